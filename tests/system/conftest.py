@@ -1,0 +1,38 @@
+"""The fixtures of the system tests. doc/testing.md shows how to use them."""
+import contextlib
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Host, Screen, Stalltop, Workloads, stage  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def machine():
+    """Where the other fixtures run their commands. Under rigs/ it is a guest."""
+    with stage.staged(stage.programs_in(stage.STALLTOP)) as folder:
+        yield Host(folder)
+
+
+@pytest.fixture
+def stalltop(machine):
+    with contextlib.closing(Stalltop(machine)) as program:
+        yield program
+
+
+@pytest.fixture
+def workloads(machine):
+    with contextlib.closing(Workloads(machine)) as started:
+        yield started
+
+
+@pytest.fixture
+def screen(machine):
+    """screen(*args, size=(80, 24), user=None, env=None, under=()) starts stalltop in tmux."""
+    with contextlib.ExitStack() as screens:
+        def start(*args, under=(), **how):
+            argv = [*under, machine.program("stalltop"), *args]
+            return screens.enter_context(contextlib.closing(Screen(machine, argv, **how)))
+
+        yield start

@@ -1,0 +1,38 @@
+# The workloads, and the pytest suites that watch them with the built program.
+
+workload_programs = \
+	tests/workloads/burn \
+	tests/workloads/crowd \
+	tests/workloads/kernels \
+	tests/workloads/tasks \
+	tests/workloads/without-perf
+
+check_PROGRAMS += $(workload_programs)
+
+# These stand alone: they take none of the program's flags or libraries.
+tests_workloads_burn_SOURCES = tests/rig/x86/tools/burn.c
+tests_workloads_burn_CPPFLAGS =
+tests_workloads_burn_LDADD = -lpthread
+tests_workloads_crowd_CPPFLAGS =
+tests_workloads_crowd_LDADD = -lpthread
+tests_workloads_kernels_CPPFLAGS =
+tests_workloads_kernels_LDADD = -lpthread
+tests_workloads_tasks_CPPFLAGS =
+tests_workloads_tasks_LDADD = -lpthread
+tests_workloads_without_perf_CPPFLAGS =
+tests_workloads_without_perf_LDADD =
+
+# The distribution's pytest comes first: one earlier on PATH may belong to another Python.
+PYTEST = $$(PATH=/usr/bin:$$PATH command -v pytest || echo pytest)
+run_pytest = STALLTOP='$(abs_builddir)/stalltop$(EXEEXT)' PYTHONDONTWRITEBYTECODE=1 $(PYTEST)
+
+.PHONY: workloads check-system check-rigs
+workloads: $(workload_programs)
+
+check-local: check-system
+
+check-system: all workloads
+	$(run_pytest) $(srcdir)/tests/system --ignore=$(srcdir)/tests/system/rigs $(PYTESTFLAGS)
+
+check-rigs: all workloads
+	$(run_pytest) $(srcdir)/tests/system/rigs $(PYTESTFLAGS)
