@@ -1,0 +1,40 @@
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(REQUIRED_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wwrite-strings -Wvla
+ARFLAGS = cr
+LDADD = libstalltop.a $(REQUIRED_LIBS)
+
+# Everything but main() is in this library, so that the unit tests can link it.
+noinst_LIBRARIES = libstalltop.a
+libstalltop_a_SOURCES =
+nodist_libstalltop_a_SOURCES =
+
+bin_PROGRAMS =
+check_PROGRAMS =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+embedded_files =
+
+include src/base/local.mk
+include src/sample/local.mk
+include src/pmu/local.mk
+include src/collect/local.mk
+include src/metric/local.mk
+include src/table/local.mk
+include src/output/local.mk
+include src/tui/local.mk
+include src/cli/local.mk
+include data/local.mk
+include themes/local.mk
+include doc/local.mk
+include tests/unit/local.mk
+include tests/system/local.mk
+
+nodist_libstalltop_a_SOURCES += embedded.c
+CLEANFILES += embedded.c
+EXTRA_DIST += data/embed.sh $(embedded_files)
+
+embedded.c: data/embed.sh $(embedded_files) Makefile
+	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) data/embed.sh $(embedded_files)) >$@.tmp && mv $@.tmp $@

@@ -1,0 +1,70 @@
+/* The columns, screens and verdicts that data/ defines. Immutable once loaded. */
+#ifndef STALLTOP_CATALOG_H
+#define STALLTOP_CATALOG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "stalltop/error.h"
+
+enum column_type {
+	COLUMN_NUMBER,
+	COLUMN_FLAG, /* 0 or 1; a boolean in JSON. */
+	COLUMN_TEXT,
+	COLUMN_VERDICT,
+};
+
+/* How a number is written for people. */
+enum number_format {
+	FORMAT_INTEGER,
+	FORMAT_FIXED1,
+	FORMAT_FIXED2,
+	FORMAT_COUNT, /* 950, 12.3k, 4.5G */
+	FORMAT_BYTES, /* 950K, 12.3M */
+	FORMAT_BAR,   /* A percentage, which a screen with room draws as a bar too. */
+};
+
+struct column {
+	const char *id;
+	const char *title;
+	const char *help; /* A sentence or two. */
+	enum column_type type;
+	enum number_format format;
+	int width;	/* Enough for the title and the usual values, without any bar. */
+	int priority;	/* 1 to 9. On a narrow screen the lowest go first. */
+	bool ascending; /* Sorts smallest first, as IDs and names do. */
+	bool stretches; /* Takes whatever width is left. */
+};
+
+struct screen {
+	const char *id;
+	const char *help;
+};
+
+struct verdict {
+	const char *id;	   /* "likely_memory" */
+	const char *label; /* "memory?" */
+	const char *help;
+	bool flagged;
+};
+
+struct catalog;
+
+struct catalog *catalog_load(struct error *err);
+void catalog_free(struct catalog *catalog); /* Accepts NULL. */
+
+/* For listing. Each returns NULL past the end. The first screen is the default. */
+const struct column *catalog_column(const struct catalog *catalog, size_t index);
+const struct screen *catalog_screen(const struct catalog *catalog, size_t index);
+const struct verdict *catalog_verdict(const struct catalog *catalog, size_t index);
+
+/* In any letter case. On failure they return NULL, and `err` suggests the nearest name. */
+const struct column *catalog_find_column(const struct catalog *catalog, const char *id,
+					 struct error *err);
+const struct screen *catalog_find_screen(const struct catalog *catalog, const char *id,
+					 struct error *err);
+
+/* Replaces a threshold, such as "ipc_threshold". Only before a model is made from the catalog. */
+int catalog_set_term(struct catalog *catalog, const char *id, double number, struct error *err);
+
+#endif

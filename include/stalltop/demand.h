@@ -1,0 +1,43 @@
+/* What someone is looking at, so that nothing else is collected. Plain data: copy it freely. */
+#ifndef STALLTOP_DEMAND_H
+#define STALLTOP_DEMAND_H
+
+#include "stalltop/snapshot.h"
+
+#define FILTER_MAX_PIDS 256
+#define DEMAND_MAX_FOCUS 64
+
+/* A task has to meet every condition that is set. Zeroed, it lets everything through. */
+struct task_filter {
+	pid_t pids[FILTER_MAX_PIDS]; /* Processes, or single threads. */
+	size_t pid_count;
+	char name[128]; /* Part of the name, in any case; or of the command line, where known. */
+	bool by_user;
+	uid_t uid;
+	bool launched;
+};
+
+/* A closer look at one task. */
+struct focus {
+	struct task_id task;
+	set_mask sets;
+};
+
+struct demand {
+	uint64_t interval_ns;
+	enum kernel_mode kernel_mode;
+	/* Only these tasks get counters. Those named by ID are listed even when idle. */
+	struct task_filter filter;
+	bool threads;
+	bool idle;
+	bool commands;
+	uint32_t figures; /* Bit n stands for figure n. The others may be left pending. */
+	set_mask sets;	  /* Besides SET_MAIN, for as many of the busiest tasks as is affordable. */
+	struct focus focus[DEMAND_MAX_FOCUS];
+	size_t focus_count;
+};
+
+bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task);
+bool task_filter_names_pid(const struct task_filter *filter, pid_t pid);
+
+#endif

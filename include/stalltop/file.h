@@ -1,0 +1,24 @@
+/* The small text files of /proc and /sys. */
+#ifndef STALLTOP_FILE_H
+#define STALLTOP_FILE_H
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "stalltop/error.h"
+
+/* Reads what fits, drops a final newline and adds a NUL. Returns the length or -errno. */
+int file_read(char *out, size_t size, const char *path_format, ...) PRINTF_LIKE(3, 4);
+
+/* The integer that the file starts with, in decimal or 0x hexadecimal, or else `fallback`. */
+long long file_read_integer(long long fallback, const char *path_format, ...) PRINTF_LIKE(2, 3);
+
+/* A list such as "0-3,8". Leaves `set` empty on failure. */
+bool file_read_cpu_list(cpu_set_t *set, const char *path_format, ...) PRINTF_LIKE(2, 3);
+
+/* In lines such as "key : value" or "key value", the start of the first value for `key`, or NULL.
+ */
+const char *file_find_value(const char *text, const char *key);
+
+#endif

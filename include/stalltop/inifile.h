@@ -1,0 +1,27 @@
+/* INI text as people save it: with a byte-order mark, CRLF, indentation or long lines. */
+#ifndef STALLTOP_INIFILE_H
+#define STALLTOP_INIFILE_H
+
+#include "stalltop/error.h"
+
+#define INIFILE_MAX_VALUE 16384
+
+/* `[kind name]`, then `key = value`. A line indented further than its key continues the value,
+ * after one space. Comments start a line with '#' or ';', or follow a value after " ;". */
+struct inifile_entry {
+	const char *kind; /* In lower case. Empty before the first section. */
+	const char *name; /* As written. Empty if the section has none. */
+	const char *key;  /* As written: compare it without regard to case. */
+	const char *value;
+	int line;
+	int section_line; /* Differs between two sections of the same name. */
+};
+
+/* Returns 0, or fills `err` and returns its code. The entry lasts only for the call. */
+typedef int inifile_handler(void *context, const struct inifile_entry *entry, struct error *err);
+
+/* Stops at the first error, whose message then starts with "path:line: ". */
+int inifile_parse(const char *path, const char *text, inifile_handler *handler, void *context,
+		  struct error *err);
+
+#endif

@@ -1,0 +1,33 @@
+/* Allocation that cannot fail: running out of memory aborts. */
+#ifndef STALLTOP_MEMORY_H
+#define STALLTOP_MEMORY_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+#include "stalltop/error.h"
+
+#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Grows `array` by one zeroed element and yields its address. Earlier addresses go stale. The
+ * capacity follows from `count`, so the array must have been made by this macro alone. */
+#define ARRAY_PUSH(array, count) \
+	((array) = array_grow((array), (count), sizeof(*(array))), &(array)[(count)++])
+
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+FILE *xopen_memstream(char **text, size_t *length) __attribute__((returns_nonnull));
+void *array_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Many small allocations with one lifetime. Starts zeroed. */
+struct arena {
+	struct arena_block *blocks;
+};
+
+void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull)); /* Zeroed. */
+const char *arena_strdup(struct arena *arena, const char *text); /* NULL stays NULL. */
+void arena_free(struct arena *arena);				 /* Leaves it ready for use. */
+
+#endif

@@ -1,0 +1,71 @@
+/* This machine: its CPUs, what perf_event_open allows here, and which groups really count. */
+#ifndef STALLTOP_PMU_H
+#define STALLTOP_PMU_H
+
+#include "stalltop/plan.h"
+#include "stalltop/snapshot.h"
+
+#define PARANOID_UNKNOWN (-100)
+
+void machine_identify(struct machine *machine);
+
+/* Each `_error` is the errno of a trial, or 0 if it worked. */
+struct perf_access {
+	int user_error;	  /* A software event on this thread, in user mode only. */
+	int kernel_error; /* The same with kernel mode. */
+	int cpu_error;	  /* The same for all tasks on one CPU. */
+	bool inherit_thread;
+	int paranoid;
+	bool seccomp; /* A filter is installed, whatever it allows. */
+	bool nmi_watchdog;
+	bool cap_perfmon, cap_sys_admin, cap_sys_ptrace, cap_bpf;
+};
+
+void perf_access_probe(struct perf_access *access);
+
+struct plan_request {
+	const struct machine *machine;
+	const struct event_menu *menu;
+	const struct perf_access *access;
+	enum counters counters;
+	enum kernel_mode kernel_mode;
+};
+
+/* Tries the menu on the calling thread. Fails, with NULL, only if the request insists on counters
+ * or on kernel mode that are not to be had. */
+const struct plan *plan_build(const struct plan_request *request, struct error *err);
+
+/* How many events of the commonest kind fit in a group that runs, beside "cycles" and
+ * "instructions". 0 if the core type cannot count. */
+unsigned pmu_spare_counters(const struct machine *machine, unsigned core_type);
+
+/* Whom a group counts. */
+struct group_target {
+	pid_t tid; /* 0 is the calling thread; -1 is every task on `cpu`. */
+	int cpu;   /* -1 is any. */
+	enum {
+		INHERIT_NONE,
+		INHERIT_THREADS,
+		INHERIT_ALL
+	} inherit;
+	bool kernel_mode;
+	bool disabled; /* Until group_enable(). */
+};
+
+/* A group of open counters. Zeroed, it is closed. */
+struct group {
+	size_t count;
+	int fds[GROUP_MAX_EVENTS];
+	struct reading last;
+};
+
+/* Opens all of the events or none. Returns 0 or -errno. */
+int group_open(struct group *group, const struct group_plan *plan, const struct machine *machine,
+	       const struct group_target *target);
+void group_enable(const struct group *group, bool enabled);
+
+/* What was counted since the last call. Leaves `delta->group` at 0. Returns 0 or -errno. */
+int group_read(struct group *group, struct reading *delta);
+void group_close(struct group *group);
+
+#endif

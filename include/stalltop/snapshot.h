@@ -1,0 +1,105 @@
+/* What happened in one interval, as raw counts. Never changes once published. */
+#ifndef STALLTOP_SNAPSHOT_H
+#define STALLTOP_SNAPSHOT_H
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+#include "stalltop/memory.h"
+#include "stalltop/plan.h"
+
+#define COMMAND_MAX_BYTES 4096
+
+/* Amounts in the interval, from whichever source was best. They add up across tasks. Formulas know
+ * each by figure_name(). */
+enum figure {
+	FIGURE_CPU_SECONDS,
+	FIGURE_SYS_SECONDS,
+	FIGURE_RUNQ_SECONDS,
+	/* The part of the CPU time that had counters attached, whether or not the kernel could
+	 * schedule them. If it is absent, its quality says why the task has no counters. */
+	FIGURE_COVERED_SECONDS,
+	FIGURE_FAULTS,
+	FIGURE_SWITCHES,
+	FIGURE_MIGRATIONS,
+	FIGURE_COUNT
+};
+
+/* One group's counts in the interval, unscaled. A task may have several readings of a group, from
+ * different threads: scale each by its own times, then add. */
+struct reading {
+	unsigned group; /* Index into the plan's groups. */
+	/* On a hybrid processor, only the share that belongs to the group's core type. */
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	uint64_t counts[GROUP_MAX_EVENTS];
+};
+
+/* IDs are reused, so a task is its ID and its start time. */
+struct task_id {
+	pid_t pid;
+	pid_t tid; /* 0 for a whole process. */
+	uint64_t start_ticks;
+};
+
+/* Strings have been through text_clean(). */
+struct task_sample {
+	struct task_id id;
+	pid_t parent;
+	uid_t uid;
+	const char *name;
+	const char *process_name; /* Of a thread's process; otherwise NULL. */
+	const char *user;
+	const char *command; /* NULL unless demanded. */
+	char state;	     /* As in ps. */
+	int nice;
+	unsigned threads;
+	uint64_t resident_bytes;
+	bool ran;      /* In this interval. */
+	bool exited;   /* In this interval. It is in no later snapshot. */
+	bool launched; /* The command that stalltop started, or a descendant. */
+	struct value figures[FIGURE_COUNT];
+	const struct reading *readings;
+	size_t reading_count;
+};
+
+struct system_sample {
+	unsigned cpu_count; /* Online now. */
+	unsigned process_count;
+	struct value busy_seconds; /* Summed over the CPUs. */
+};
+
+enum engine {
+	ENGINE_AUTO,
+	ENGINE_TASK
+};
+
+struct snapshot {
+	atomic_uint references;
+	uint64_t wall_time_ns; /* At the end of the interval, since the epoch. */
+	uint64_t interval_ns;  /* As measured. Never 0. */
+	const struct plan *plan;
+	enum engine engine; /* Never ENGINE_AUTO. */
+	struct system_sample system;
+	bool threads; /* Whether the tasks are threads, or whole processes. */
+	/* In no order: every task that ran, whatever the filter; tasks that were in an earlier
+	 * snapshot and have exited; and idle ones on demand. */
+	struct task_sample *tasks;
+	size_t task_count;
+	/* Sentences about what limits the figures, most important first. */
+	const char **notes;
+	size_t note_count;
+	struct arena arena;
+};
+
+struct snapshot *snapshot_new(const struct plan *plan); /* Empty, with one reference. */
+void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task); /* Copies. */
+void snapshot_add_note(struct snapshot *snapshot, const char *format, ...) PRINTF_LIKE(2, 3);
+const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
+void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */
+
+const char *figure_name(enum figure figure); /* "cpu_seconds" */
+const char *engine_name(enum engine engine); /* As on the command line and in JSON. */
+int task_id_compare(const struct task_id *a, const struct task_id *b);
+
+#endif

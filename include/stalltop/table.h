@@ -1,0 +1,112 @@
+/* From a snapshot to sorted rows of typed cells. No I/O. */
+#ifndef STALLTOP_TABLE_H
+#define STALLTOP_TABLE_H
+
+#include "stalltop/demand.h"
+#include "stalltop/model.h"
+
+#define TABLE_MAX_COLUMNS 128
+#define CELL_TEXT_SIZE 32
+
+enum view {
+	VIEW_PROCESSES,
+	VIEW_THREADS,
+	VIEW_COUNT
+};
+
+/* Everything that the user has chosen. Plain data: copy it, change it, set it again. */
+struct query {
+	enum view view;
+	const struct screen *screen;
+	const struct column *columns[TABLE_MAX_COLUMNS]; /* If any, they replace the screen's. */
+	size_t column_count;
+	/* Adds the columns that a script can rely on whatever the counters, unless `columns` is
+	 * set. */
+	bool for_scripts;
+	const struct column *sort; /* Need not be shown. Absent values come last either way. */
+	bool reverse;
+	size_t top; /* 0 is all. */
+	struct task_filter filter;
+	char text[128]; /* Keeps the rows that row_contains() it. */
+	bool flagged;
+	bool idle;
+	bool commands; /* Command lines in place of names. */
+	bool sticky;
+	uint64_t interval_ns;
+	enum kernel_mode kernel_mode;
+};
+
+struct cell {
+	/* For text and verdicts only the quality counts. An absent verdict has the reason why. */
+	struct value value;
+	const char *text; /* Clean text, or a verdict's ID. NULL if absent or a number. */
+	const struct verdict *verdict;
+	bool warn; /* The column's `warn` formula holds. */
+};
+
+struct row {
+	struct task_id id; /* The same from one snapshot to the next. */
+	const char *name;
+	bool low_ipc;
+	bool flagged; /* Low IPC, or a verdict that is flagged. */
+	bool idle;
+	bool exited;
+	const struct cell *cells; /* One for each of the sheet's columns. */
+};
+
+/* The machine as a whole, whatever the filters. 100 is one CPU. */
+struct summary {
+	struct value cpu_pct;
+	struct value unattributed_cpu_pct; /* Busy time that no task accounts for. */
+	struct value ipc;
+	struct value backend_pct;
+	struct value ghz;
+	const char *sentence; /* "postgres (4021) and 1 more are memory-bound: ..." */
+	bool alarming;	      /* Whether the sentence names a culprit. */
+};
+
+/* What to show. Valid until the table's snapshot or query is set again. */
+struct sheet {
+	const struct model *model;
+	const struct snapshot *snapshot;
+	const struct query *query;
+	enum view view; /* Of these rows. It lags behind the query until a snapshot answers it. */
+	const struct column *const *columns;
+	size_t column_count;
+	const struct row *rows;
+	size_t row_count;
+	struct summary summary;
+};
+
+struct table;
+
+/* Processes on the default screen, busiest first, every two seconds. */
+void query_init(struct query *query, const struct catalog *catalog);
+const char *view_name(enum view view); /* As on the command line and in JSON. */
+
+struct table *table_new(const struct model *model, const struct query *query);
+void table_free(struct table *table); /* Accepts NULL. */
+
+void table_set_query(struct table *table, const struct query *query);
+void table_set_snapshot(struct table *table, const struct snapshot *snapshot); /* Retains it. */
+
+/* NULL until the first snapshot. */
+const struct sheet *table_sheet(const struct table *table);
+
+/* What the source should collect. Ask again after setting the query or a snapshot. */
+void table_demand(const struct table *table, struct demand *demand);
+
+/* Any column of one of the sheet's rows, shown or not. */
+struct cell table_cell(const struct table *table, const struct row *row,
+		       const struct column *column);
+
+/* Whether the row's ID, user, name or known command line contains `text`, in any case. */
+bool row_contains(const struct row *row, const char *text);
+
+/* A cell for people, unpadded: "-" if absent, "~" before an estimate. A verdict comes with its mark
+ * ("! memory", "  ok"), or gives the reason why there is none. Returns `buffer` or the cell's text.
+ */
+const char *cell_format(const struct column *column, const struct cell *cell,
+			char buffer[static CELL_TEXT_SIZE]);
+
+#endif

@@ -1,0 +1,45 @@
+/* Untrusted text, its width on a terminal, and numbers as people type them. */
+#ifndef STALLTOP_TEXT_H
+#define STALLTOP_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define TEXT_CUT_MARK "..."
+
+/* Returns a copy that is valid UTF-8 and inert: controls, direction overrides, line separators and
+ * invalid bytes become '?'. Past `max_bytes` it is cut and ends with TEXT_CUT_MARK. */
+char *text_clean(const char *raw, size_t max_bytes);
+
+/* Whether the locale's character set is UTF-8. Where it is not, text_fit() writes ASCII. */
+bool text_locale_is_utf8(void);
+
+/* The number of terminal columns that text_fit() needs for all of `text`. */
+int text_width(const char *text);
+
+/* Copies as much of `text` as fits in `columns` and in `size` bytes, never half a character, with
+ * '?' for what the terminal cannot show. Returns the columns used. */
+int text_fit(char *out, size_t size, const char *text, int columns);
+
+/* Copies with truncation. The result always ends with a NUL. */
+void text_copy(char *out, size_t size, const char *text);
+
+/* Both take the whole text, apart from surrounding blanks, or fail. A number is finite, and its
+ * decimal mark is a point or a comma. */
+bool text_to_number(const char *text, double *number);
+bool text_to_integer(const char *text, long long *integer);
+
+/* Cuts the next word out of `*cursor`, in place. Words are separated by commas and blanks.
+ * Returns NULL at the end. */
+char *text_next_word(char **cursor);
+
+/* Finds the likeliest meaning of a mistyped name: offer every valid one, then read `best`. */
+struct suggestion {
+	const char *typed;
+	const char *best; /* NULL if nothing came close. */
+	size_t distance;
+};
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+
+#endif

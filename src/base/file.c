@@ -1,0 +1,105 @@
+#include "stalltop/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+PRINTF_LIKE(3, 0)
+static int read_path(char *out, size_t size, const char *path_format, va_list arguments)
+{
+	char path[PATH_MAX];
+
+	out[0] = '\0';
+	vsnprintf(path, sizeof(path), path_format, arguments);
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+
+	/* These files are made whole for the first read, and a second would double their cost. */
+	ssize_t length = read(fd, out, size - 1);
+	const int cause = errno;
+
+	close(fd);
+	if (length < 0)
+		return -cause;
+	if (length > 0 && out[length - 1] == '\n')
+		length--;
+	out[length] = '\0';
+	return (int)length;
+}
+
+int file_read(char *out, size_t size, const char *path_format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, path_format);
+	const int result = read_path(out, size, path_format, arguments);
+	va_end(arguments);
+	return result;
+}
+
+long long file_read_integer(long long fallback, const char *path_format, ...)
+{
+	va_list arguments;
+	char text[64];
+	char *end;
+
+	va_start(arguments, path_format);
+	read_path(text, sizeof(text), path_format, arguments);
+	va_end(arguments);
+
+	const long long integer = strtoll(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
+
+	return end == text ? fallback : integer;
+}
+
+bool file_read_cpu_list(cpu_set_t *set, const char *path_format, ...)
+{
+	va_list arguments;
+	char text[4096];
+
+	va_start(arguments, path_format);
+	read_path(text, sizeof(text), path_format, arguments);
+	va_end(arguments);
+
+	CPU_ZERO(set);
+	for (char *cursor = text; *cursor >= '0' && *cursor <= '9'; cursor += *cursor == ',') {
+		const unsigned long first = strtoul(cursor, &cursor, 10);
+		const unsigned long last =
+			*cursor == '-' ? strtoul(cursor + 1, &cursor, 10) : first;
+
+		for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
+			CPU_SET(cpu, set);
+	}
+	return CPU_COUNT(set) > 0;
+}
+
+const char *file_find_value(const char *text, const char *key)
+{
+	const size_t length = strlen(key);
+
+	for (const char *line = text; *line; line += *line == '\n') {
+		const char *end = strchrnul(line, '\n');
+
+		if (strncmp(line, key, length) == 0) {
+			const char *after = line + length;
+			const char *value = after + strspn(after, " \t");
+
+			if (*value == ':')
+				return value + 1 + strspn(value + 1, " \t");
+			/* With a colon further on, `key` was only the first word of a longer key.
+			 */
+			if (value > after && !memchr(value, ':', (size_t)(end - value)))
+				return value;
+		}
+		line = end;
+	}
+	return NULL;
+}

@@ -1,0 +1,186 @@
+/*
+ * inih parses sections and keys. Its lines are limited to 200 bytes when it is compiled, so the
+ * reader gives it only the head of each entry, up to the '=', and keeps the value to itself.
+ */
+#include "stalltop/inifile.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <ini.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/memory.h"
+#include "stalltop/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t"
+#define MAX_SECTION 48 /* inih cuts longer names without a word. */
+
+struct line {
+	const char *start; /* Past the indentation. */
+	size_t length;	   /* Without a comment or trailing blanks; 0 if nothing else is there. */
+	size_t indent;
+	const char *next;
+};
+
+struct parser {
+	const char *cursor;
+	int lines_read;
+	int line, section_line;
+	size_t heads_read;
+	int *head_lines; /* inih counts only what it was given. */
+	char value[INIFILE_MAX_VALUE + 1];
+	inifile_handler *handler;
+	void *context;
+	struct error *err;
+	int result;
+};
+
+static struct line line_at(const char *text)
+{
+	const char *end = text + strcspn(text, "\r\n");
+	struct line line = { .indent = strspn(text, BLANKS) };
+
+	line.start = text + line.indent;
+	line.next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+	if (*line.start == '#' || *line.start == ';')
+		return line;
+	for (const char *at = line.start; at < end && !(*at == ';' && isblank(at[-1])); at++)
+		if (!isblank((unsigned char)*at))
+			line.length = (size_t)(at - line.start) + 1;
+	return line;
+}
+
+static void advance(struct parser *parser, const struct line *line)
+{
+	parser->cursor = line->next;
+	parser->lines_read++;
+}
+
+static void append_value(struct parser *parser, const char *text, size_t length)
+{
+	const size_t used = strlen(parser->value);
+	const size_t gap = used > 0;
+
+	if (used + gap + length > INIFILE_MAX_VALUE) {
+		parser->result = error_set(parser->err, -E2BIG, "the value is longer than %d bytes",
+					   INIFILE_MAX_VALUE);
+		return;
+	}
+	snprintf(parser->value + used, sizeof(parser->value) - used, "%s%.*s", gap ? " " : "",
+		 (int)length, text);
+}
+
+/* Takes the value and its continuation lines. Returns the length of the head. */
+static size_t read_value(struct parser *parser, const struct line *first)
+{
+	const char *equals = memchr(first->start, '=', first->length);
+
+	if (!equals)
+		return first->length;
+
+	const char *value = equals + 1 + strspn(equals + 1, BLANKS);
+	const char *end = first->start + first->length;
+
+	append_value(parser, value, value < end ? (size_t)(end - value) : 0);
+	while (*parser->cursor && parser->result == 0) {
+		const struct line line = line_at(parser->cursor);
+
+		if (line.length > 0 && (line.indent <= first->indent || *line.start == '['))
+			break;
+		advance(parser, &line);
+		if (line.length > 0)
+			append_value(parser, line.start, line.length);
+	}
+	return (size_t)(equals + 1 - first->start);
+}
+
+static char *read_head(char *out, int size, void *stream)
+{
+	struct parser *parser = stream;
+	struct line line = { 0 };
+
+	while (line.length == 0) {
+		if (*parser->cursor == '\0' || parser->result < 0)
+			return NULL;
+		line = line_at(parser->cursor);
+		advance(parser, &line);
+	}
+	parser->line = parser->lines_read;
+	parser->value[0] = '\0';
+	*ARRAY_PUSH(parser->head_lines, parser->heads_read) = parser->line;
+
+	const bool section = *line.start == '[';
+	const size_t length = section ? line.length : read_value(parser, &line);
+	const size_t limit = section ? MAX_SECTION + 2 : (size_t)size / 2;
+
+	if (section)
+		parser->section_line = parser->line;
+	if (parser->result == 0 && !section && line.start[length - 1] != '=')
+		parser->result =
+			error_set(parser->err, -EINVAL, "expected [section] or key = value");
+	if (parser->result == 0 && length > limit)
+		parser->result = error_set(parser->err, -E2BIG, "the name is longer than %zu bytes",
+					   limit - (section ? 2 : 1));
+	if (parser->result < 0)
+		return NULL;
+	snprintf(out, (size_t)size, "%.*s\n", (int)length, line.start);
+	return out;
+}
+
+static int on_key(void *user, const char *section, const char *key, const char *rest)
+{
+	struct parser *parser = user;
+	char words[MAX_SECTION + 1];
+	char *cursor = words;
+
+	/* inih ends a key at a colon too, and would lose what follows it. */
+	if (*rest) {
+		parser->result = error_set(parser->err, -EINVAL, "a key cannot contain ':'");
+		return 1;
+	}
+	text_copy(words, sizeof(words), section);
+
+	char *kind = text_next_word(&cursor);
+	const char *name = text_next_word(&cursor);
+
+	for (char *letter = kind; letter && *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+
+	const struct inifile_entry entry = {
+		.kind = kind ? kind : "",
+		.name = name ? name : "",
+		.key = key,
+		.value = parser->value,
+		.line = parser->line,
+		.section_line = parser->section_line,
+	};
+
+	if (text_next_word(&cursor))
+		parser->result = error_set(parser->err, -EINVAL,
+					   "the name in [%s] is more than one word", section);
+	else
+		parser->result = parser->handler(parser->context, &entry, parser->err);
+	return 1;
+}
+
+int inifile_parse(const char *path, const char *text, inifile_handler *handler, void *context,
+		  struct error *err)
+{
+	struct parser parser = {
+		.cursor = text, .handler = handler, .context = context, .err = err
+	};
+
+	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		parser.cursor += strlen(BYTE_ORDER_MARK);
+
+	const int bad_head = ini_parse_stream(read_head, &parser, on_key, &parser);
+
+	if (bad_head > 0 && (size_t)bad_head <= parser.heads_read) {
+		parser.line = parser.head_lines[bad_head - 1];
+		parser.result = error_set(err, -EINVAL, "the section's name has no closing ']'");
+	}
+	free(parser.head_lines);
+	return parser.result < 0 ? error_prefix(err, "%s:%d", path, parser.line) : 0;
+}

@@ -1,0 +1,8 @@
+libstalltop_a_SOURCES += \
+	include/stalltop/clock.h src/base/clock.c \
+	include/stalltop/embedded.h \
+	include/stalltop/error.h src/base/error.c \
+	include/stalltop/file.h src/base/file.c \
+	include/stalltop/inifile.h src/base/inifile.c \
+	include/stalltop/memory.h src/base/memory.c \
+	include/stalltop/text.h src/base/text.c src/base/words.c

@@ -1,0 +1,101 @@
+#include "stalltop/memory.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ARENA_BLOCK_BYTES 8192
+
+struct arena_block {
+	struct arena_block *next;
+	size_t used, size;
+	alignas(max_align_t) char bytes[];
+};
+
+static void *or_abort(void *allocation)
+{
+	if (!allocation) {
+		fputs("stalltop: out of memory\n", stderr);
+		abort();
+	}
+	return allocation;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return or_abort(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *xreallocarray(void *old, size_t count, size_t size)
+{
+	return or_abort(reallocarray(old, count ? count : 1, size ? size : 1));
+}
+
+char *xstrdup(const char *text)
+{
+	return or_abort(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	const int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	return or_abort(length < 0 ? NULL : text);
+}
+
+FILE *xopen_memstream(char **text, size_t *length)
+{
+	return or_abort(open_memstream(text, length));
+}
+
+void *array_grow(void *array, size_t count, size_t size)
+{
+	/* The capacity is the next power of two, so the array can be full only at one. */
+	if ((count & (count - 1)) == 0)
+		array = xreallocarray(array, count ? 2 * count : 1, size);
+	memset((char *)array + count * size, 0, size);
+	return array;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	const size_t alignment = alignof(max_align_t);
+	const size_t padded = (size + alignment - 1) / alignment * alignment;
+	struct arena_block *block = arena->blocks;
+
+	if (!block || block->size - block->used < padded) {
+		const size_t capacity = padded > ARENA_BLOCK_BYTES ? padded : ARENA_BLOCK_BYTES;
+
+		block = xcalloc(1, sizeof(*block) + capacity);
+		block->size = capacity;
+		block->next = arena->blocks;
+		arena->blocks = block;
+	}
+	block->used += padded;
+	return block->bytes + block->used - padded;
+}
+
+const char *arena_strdup(struct arena *arena, const char *text)
+{
+	if (!text)
+		return NULL;
+
+	const size_t size = strlen(text) + 1;
+
+	return memcpy(arena_alloc(arena, size), text, size);
+}
+
+void arena_free(struct arena *arena)
+{
+	while (arena->blocks) {
+		struct arena_block *block = arena->blocks;
+
+		arena->blocks = block->next;
+		free(block);
+	}
+}

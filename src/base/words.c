@@ -1,0 +1,94 @@
+/* The part of text.h that reads what people type. */
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/text.h"
+
+#define BLANKS " \t\r\n"
+#define MAX_NAME_BYTES 96
+
+static bool only_blanks(const char *text)
+{
+	return text[strspn(text, BLANKS)] == '\0';
+}
+
+bool text_to_number(const char *text, double *number)
+{
+	char copy[64];
+	char *end;
+
+	/* strtod() would also take "inf", "nan" and hexadecimal. */
+	if (strlen(text) >= sizeof(copy) || text[strspn(text, "0123456789+-.,eE" BLANKS)])
+		return false;
+	text_copy(copy, sizeof(copy), text);
+
+	char *comma = strchr(copy, ',');
+
+	if (comma)
+		*comma = '.';
+	*number = strtod(copy, &end);
+	return end != copy && only_blanks(end) && isfinite(*number);
+}
+
+bool text_to_integer(const char *text, long long *integer)
+{
+	char *end;
+
+	errno = 0;
+	*integer = strtoll(text, &end, 10);
+	return errno == 0 && end != text && only_blanks(end);
+}
+
+char *text_next_word(char **cursor)
+{
+	char *word = *cursor + strspn(*cursor, "," BLANKS);
+	char *end = word + strcspn(word, "," BLANKS);
+
+	*cursor = *end ? end + 1 : end;
+	*end = '\0';
+	return *word ? word : NULL;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+/* Levenshtein's, without regard to case. */
+static size_t edit_distance(const char *a, const char *b)
+{
+	const size_t length = strnlen(b, MAX_NAME_BYTES);
+	size_t row[MAX_NAME_BYTES + 1] = { 0 };
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (size_t i = 0; a[i] && i < MAX_NAME_BYTES; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 0; j < length; j++) {
+			const bool same =
+				tolower((unsigned char)a[i]) == tolower((unsigned char)b[j]);
+			const size_t replaced = diagonal + !same;
+
+			diagonal = row[j + 1];
+			row[j + 1] = smaller(replaced, smaller(row[j], row[j + 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+void suggestion_offer(struct suggestion *suggestion, const char *candidate)
+{
+	const size_t length = strlen(suggestion->typed);
+	const size_t distance = edit_distance(suggestion->typed, candidate);
+	const bool close = distance <= 1 + length / 3 ||
+			   (length >= 3 && strcasestr(candidate, suggestion->typed));
+
+	if (close && (!suggestion->best || distance < suggestion->distance)) {
+		suggestion->best = candidate;
+		suggestion->distance = distance;
+	}
+}

@@ -1,0 +1,25 @@
+#include "stalltop/demand.h"
+
+#include <string.h>
+
+bool task_filter_names_pid(const struct task_filter *filter, pid_t pid)
+{
+	for (size_t i = 0; i < filter->pid_count; i++)
+		if (filter->pids[i] == pid)
+			return true;
+	return false;
+}
+
+bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task)
+{
+	if (filter->pid_count > 0 && !task_filter_names_pid(filter, task->id.pid) &&
+	    !task_filter_names_pid(filter, task->id.tid))
+		return false;
+	if (filter->name[0] && !strcasestr(task->name, filter->name) &&
+	    !(task->process_name && strcasestr(task->process_name, filter->name)) &&
+	    !(task->command && strcasestr(task->command, filter->name)))
+		return false;
+	if (filter->by_user && task->uid != filter->uid)
+		return false;
+	return task->launched || !filter->launched;
+}

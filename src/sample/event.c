@@ -1,0 +1,88 @@
+#include "stalltop/event.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/memory.h"
+#include "stalltop/text.h"
+
+#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
+#define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+#define CACHE(cache, operation, result)                                       \
+	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache |                     \
+				    PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
+				    PERF_COUNT_HW_CACHE_RESULT_##result << 16
+
+static const struct {
+	const char *name;
+	uint32_t type;
+	uint64_t config;
+} generic_events[] = {
+	{ "cycles", HARDWARE(CPU_CYCLES) },
+	{ "instructions", HARDWARE(INSTRUCTIONS) },
+	{ "ref-cycles", HARDWARE(REF_CPU_CYCLES) },
+	{ "bus-cycles", HARDWARE(BUS_CYCLES) },
+	{ "cache-references", HARDWARE(CACHE_REFERENCES) },
+	{ "cache-misses", HARDWARE(CACHE_MISSES) },
+	{ "branches", HARDWARE(BRANCH_INSTRUCTIONS) },
+	{ "branch-misses", HARDWARE(BRANCH_MISSES) },
+	{ "stalled-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+	{ "stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
+	{ "L1-dcache-loads", CACHE(L1D, READ, ACCESS) },
+	{ "L1-dcache-load-misses", CACHE(L1D, READ, MISS) },
+	{ "L1-dcache-stores", CACHE(L1D, WRITE, ACCESS) },
+	{ "L1-icache-loads", CACHE(L1I, READ, ACCESS) },
+	{ "L1-icache-load-misses", CACHE(L1I, READ, MISS) },
+	{ "LLC-loads", CACHE(LL, READ, ACCESS) },
+	{ "LLC-load-misses", CACHE(LL, READ, MISS) },
+	{ "dTLB-loads", CACHE(DTLB, READ, ACCESS) },
+	{ "dTLB-load-misses", CACHE(DTLB, READ, MISS) },
+	{ "iTLB-loads", CACHE(ITLB, READ, ACCESS) },
+	{ "iTLB-load-misses", CACHE(ITLB, READ, MISS) },
+	{ "task-clock", SOFTWARE(TASK_CLOCK) },
+	{ "page-faults", SOFTWARE(PAGE_FAULTS) },
+	{ "context-switches", SOFTWARE(CONTEXT_SWITCHES) },
+	{ "cpu-migrations", SOFTWARE(CPU_MIGRATIONS) },
+};
+
+/* Returns the text after the number, or NULL if it does not start with `prefix` and a number. */
+static const char *parse_hex(const char *text, const char *prefix, uint64_t *number)
+{
+	const size_t length = strlen(prefix);
+	char *end;
+
+	if (strncasecmp(text, prefix, length) != 0 || !isxdigit((unsigned char)text[length]))
+		return NULL;
+	errno = 0;
+	*number = strtoull(text + length, &end, 16);
+	return errno ? NULL : end + strspn(end, " \t");
+}
+
+int event_parse(struct event *event, const char *name, const char *spec, struct error *err)
+{
+	*event = (struct event){ .type = PERF_TYPE_RAW };
+	if (strlen(name) >= sizeof(event->name))
+		return error_set(err, -E2BIG, "an event's name is limited to %zu bytes",
+				 sizeof(event->name) - 1);
+	text_copy(event->name, sizeof(event->name), name);
+
+	for (size_t i = 0; i < ARRAY_LENGTH(generic_events); i++) {
+		if (strcasecmp(spec, generic_events[i].name) == 0) {
+			event->type = generic_events[i].type;
+			event->config = generic_events[i].config;
+			return 0;
+		}
+	}
+
+	const char *rest = parse_hex(spec, *spec == '0' ? "0x" : "r", &event->config);
+
+	if (rest && *rest)
+		rest = parse_hex(rest, "config1=0x", &event->config1);
+	if (!rest || *rest)
+		return error_set(err, -EINVAL,
+				 "'%s' is neither a generic event nor a code such as 0x1a2", spec);
+	return 0;
+}

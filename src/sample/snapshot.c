@@ -1,0 +1,89 @@
+#include "stalltop/snapshot.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct snapshot *snapshot_new(const struct plan *plan)
+{
+	struct snapshot *snapshot = xcalloc(1, sizeof(*snapshot));
+
+	atomic_init(&snapshot->references, 1);
+	snapshot->plan = plan_retain(plan);
+	return snapshot;
+}
+
+void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task)
+{
+	struct task_sample *copy = ARRAY_PUSH(snapshot->tasks, snapshot->task_count);
+	struct arena *arena = &snapshot->arena;
+	const size_t bytes = task->reading_count * sizeof(*task->readings);
+
+	*copy = *task;
+	copy->name = arena_strdup(arena, task->name);
+	copy->process_name = arena_strdup(arena, task->process_name);
+	copy->user = arena_strdup(arena, task->user);
+	copy->command = arena_strdup(arena, task->command);
+	copy->readings = bytes ? memcpy(arena_alloc(arena, bytes), task->readings, bytes) : NULL;
+}
+
+void snapshot_add_note(struct snapshot *snapshot, const char *format, ...)
+{
+	va_list arguments;
+	char note[256];
+
+	va_start(arguments, format);
+	vsnprintf(note, sizeof(note), format, arguments);
+	va_end(arguments);
+	*ARRAY_PUSH(snapshot->notes, snapshot->note_count) = arena_strdup(&snapshot->arena, note);
+}
+
+const struct snapshot *snapshot_retain(const struct snapshot *snapshot)
+{
+	atomic_fetch_add(&((struct snapshot *)snapshot)->references, 1);
+	return snapshot;
+}
+
+void snapshot_release(const struct snapshot *snapshot)
+{
+	struct snapshot *owned = (struct snapshot *)snapshot;
+
+	if (!owned || atomic_fetch_sub(&owned->references, 1) > 1)
+		return;
+	plan_release(owned->plan);
+	arena_free(&owned->arena);
+	free(owned->tasks);
+	free(owned->notes);
+	free(owned);
+}
+
+const char *figure_name(enum figure figure)
+{
+	static const char *const names[FIGURE_COUNT] = {
+		[FIGURE_CPU_SECONDS] = "cpu_seconds",
+		[FIGURE_SYS_SECONDS] = "sys_seconds",
+		[FIGURE_RUNQ_SECONDS] = "runq_seconds",
+		[FIGURE_COVERED_SECONDS] = "covered_seconds",
+		[FIGURE_FAULTS] = "faults",
+		[FIGURE_SWITCHES] = "switches",
+		[FIGURE_MIGRATIONS] = "migrations",
+	};
+
+	return names[figure];
+}
+
+const char *engine_name(enum engine engine)
+{
+	static const char *const names[] = { [ENGINE_AUTO] = "auto", [ENGINE_TASK] = "task" };
+
+	return names[engine];
+}
+
+int task_id_compare(const struct task_id *a, const struct task_id *b)
+{
+	if (a->pid != b->pid)
+		return a->pid < b->pid ? -1 : 1;
+	if (a->tid != b->tid)
+		return a->tid < b->tid ? -1 : 1;
+	return (a->start_ticks > b->start_ticks) - (a->start_ticks < b->start_ticks);
+}
