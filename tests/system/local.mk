@@ -15,6 +15,10 @@ tests_workloads_burn_CPPFLAGS =
 tests_workloads_burn_LDADD = -lpthread
 tests_workloads_crowd_CPPFLAGS =
 tests_workloads_crowd_LDADD = -lpthread
+tests_workloads_kernels_SOURCES = \
+	tests/workloads/kernels.c \
+	tests/workloads/kernels-data.c \
+	tests/workloads/kernels-data.h
 tests_workloads_kernels_CPPFLAGS =
 tests_workloads_kernels_LDADD = -lpthread
 tests_workloads_tasks_CPPFLAGS =
@@ -26,8 +30,16 @@ tests_workloads_without_perf_LDADD =
 PYTEST = $$(PATH=/usr/bin:$$PATH command -v pytest || echo pytest)
 run_pytest = STALLTOP='$(abs_builddir)/stalltop$(EXEEXT)' PYTHONDONTWRITEBYTECODE=1 $(PYTEST)
 
-.PHONY: workloads check-system check-rigs
+.PHONY: workloads check-programs check-unit check-system check-rigs
 workloads: $(workload_programs)
+check-programs: all $(check_PROGRAMS)
+
+# Unlike Automake's own driver, this shows cmocka's output.
+check-unit: $(TESTS)
+	@set -- $(TESTS); test $$# -gt 0 || { echo 'no unit tests: cmocka is missing' >&2; exit 1; }
+	@status=0; for test in $(TESTS); do \
+		srcdir='$(srcdir)'; export srcdir; $(AM_TESTS_ENVIRONMENT) ./$$test || status=1; \
+	done; exit $$status
 
 check-local: check-system
 
