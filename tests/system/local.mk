@@ -48,3 +48,12 @@ check-system: all workloads
 
 check-rigs: all workloads
 	$(run_pytest) $(srcdir)/tests/system/rigs $(PYTESTFLAGS)
+
+EXTRA_DIST += \
+	bootstrap \
+	tests/rig \
+	tests/system/conftest.py \
+	tests/system/harness \
+	tests/system/pytest.ini \
+	tests/system/rigs \
+	$(srcdir)/tests/system/test_*.py

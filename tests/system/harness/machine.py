@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from .wait import PATIENCE_S
+from .wait import PATIENCE_S, wait_for
 
 NOBODY = 65534
 
@@ -34,6 +34,9 @@ class Machine:
 
     def new_path(self, stem):
         return self.stage / f"{stem}-{next(self._serial)}"
+
+    def wait_for(self, condition, what):
+        return wait_for(condition, what, self.patience_s)
 
     def command(self, argv, user=None, env=None):
         """Wraps argv so that it sees none of the developer's settings. None in env unsets."""

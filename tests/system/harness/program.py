@@ -19,7 +19,8 @@ class Report(dict):
 
     def find(self, **wanted):
         """The rows that have the given values, as in find(name="burn")."""
-        return [row for row in self["rows"] if wanted.items() <= row.items()]
+        return [row for row in self["rows"]
+                if all(key in row and row[key] == value for key, value in wanted.items())]
 
     def row(self, **wanted):
         rows = self.find(**wanted)

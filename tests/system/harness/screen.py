@@ -2,8 +2,6 @@
 import re
 import shlex
 
-from .wait import wait_for
-
 # The shell outlives the command, so that its status and what it left behind can be read.
 _SUPERVISOR = 'trap : INT; "$@"; echo "[exit $?]"; exec sleep 300'
 
@@ -55,9 +53,8 @@ class Screen:
 
     def wait_until(self, condition, what="a condition", colours=False):
         """Returns the first true result of condition(text of the screen)."""
-        return wait_for(lambda: condition(self.text(colours)),
-                        lambda: f"{what} on this screen:\n{self.text()}",
-                        self._machine.patience_s)
+        return self._machine.wait_for(lambda: condition(self.text(colours)),
+                                      lambda: f"{what} on this screen:\n{self.text()}")
 
     def wait_for(self, wanted, colours=False):
         """Waits for a text or a compiled pattern, and returns the screen that has it."""

@@ -1,5 +1,4 @@
 """Processes for stalltop to look at. Each method returns once its process is at work."""
-from .wait import wait_for
 
 # A test stops its workloads; this only bounds those of a test run that was killed.
 LIFETIME_S = 300
@@ -19,8 +18,7 @@ class Workloads:
 
     def _ready(self, program, *args, **how):
         process = self.start(self._machine.program(program), *args, **how)
-        wait_for(lambda: "ready" in process.output(), f"{program} to be ready",
-                 self._machine.patience_s)
+        self._machine.wait_for(lambda: "ready" in process.output(), f"{program} to be ready")
         return process
 
     def burn(self, *names, **how):

@@ -1,0 +1,87 @@
+"""A booted rig that takes commands as the host does, so that many tests share one boot.
+
+The rigs have no network and no standard input. Commands and results travel as files in the
+stage, which the guest can write to; guest-agent is the other end.
+"""
+import itertools
+import os
+import pathlib
+import shlex
+import shutil
+import signal
+import subprocess
+
+from .machine import Machine
+
+_PROGRAMS = "/var/tmp/bin"
+
+
+class GuestProcess:
+    def __init__(self, guest, job, argv):
+        self._guest = guest
+        self._job = job
+        # The rename keeps the agent from reading half a script.
+        job.write_bytes(os.fsencode(f"exec {shlex.join(argv)}\n"))
+        job.rename(job.with_suffix(".sh"))
+        self.pid = self._number("pid", argv)
+
+    def read(self, part):
+        path = self._job.with_suffix(f".{part}")
+        return path.read_bytes() if path.exists() else b""
+
+    def _number(self, part, of):
+        def written():
+            self._guest.assert_running()
+            return self.read(part).endswith(b"\n")
+
+        self._guest.wait_for(written, f"the {part} of {of}")
+        return int(self.read(part))
+
+    def output(self):
+        return self.read("stdout").decode(errors="replace")
+
+    def signal(self, number):
+        self._guest.output(["kill", f"-{int(number)}", self.pid])
+
+    def wait(self):
+        return self._number("status", self._job.with_suffix(".sh").read_bytes())
+
+    def stop(self):
+        if not self.read("status"):
+            self._guest.run(["kill", "-KILL", "--", -self.pid])
+            self.wait()
+
+
+class Guest(Machine):
+    patience_s = 90
+
+    def __init__(self, stage, rig_command):
+        """`rig_command` is a rig's run script with options that let it write to the stage."""
+        super().__init__(stage)
+        self._jobs = (stage / "jobs" / str(number) for number in itertools.count())
+        self._log = stage / "rig.log"
+        (stage / "jobs").mkdir()
+        agent = shutil.copy(pathlib.Path(__file__).with_name("guest-agent"), stage)
+        with self._log.open("wb") as log:
+            self._rig = subprocess.Popen([*rig_command, "--", agent, _PROGRAMS], cwd=stage,
+                                         stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                                         start_new_session=True)
+
+    def assert_running(self):
+        assert self._rig.poll() is None, f"the rig stopped:\n{self._log.read_text()}"
+
+    def program(self, name):
+        return f"{_PROGRAMS}/{name}"
+
+    def start(self, argv, user=None, env=None):
+        return GuestProcess(self, next(self._jobs), self.command(argv, user, env))
+
+    def run(self, argv, **how):
+        process = self.start(argv, **how)
+        return self._completed(argv, process.wait(), process.read("stdout"),
+                               process.read("stderr"))
+
+    def close(self):
+        if self._rig.poll() is None:
+            os.killpg(self._rig.pid, signal.SIGTERM)
+            self._rig.wait()

@@ -1,0 +1,50 @@
+"""Here the usual fixtures act inside the guests that a test's `rig` mark names."""
+import contextlib
+
+import pytest
+
+from harness import Stalltop, rigs
+
+# Long enough for every multiplexed group to get its turns under emulation.
+INTERVAL_S = 1
+
+
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize("boot", metafunc.definition.get_closest_marker("rig").args)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Puts the tests of each guest together, so that it boots once."""
+    def boot_order(item):
+        if not item.get_closest_marker("rig"):
+            return -1
+        return list(rigs.BOOTS).index(item.callspec.params["boot"])
+
+    items.sort(key=boot_order)
+
+
+@pytest.fixture(scope="session")
+def guest_named():
+    """Keeps a guest running until a test asks for another."""
+    running = {}
+    with contextlib.ExitStack() as current:
+        def get(name):
+            if name not in running:
+                running.clear()
+                current.close()
+                running[name] = current.enter_context(rigs.booted(name))
+            return running[name]
+
+        yield get
+
+
+@pytest.fixture
+def machine(guest_named, boot):
+    return guest_named(boot)
+
+
+@pytest.fixture
+def stalltop(machine):
+    with contextlib.closing(Stalltop(machine, INTERVAL_S)) as program:
+        yield program

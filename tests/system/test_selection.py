@@ -1,0 +1,109 @@
+"""Which rows are shown, and in which order."""
+import os
+import pwd
+
+import pytest
+
+from harness import NOBODY, Report
+
+
+def pid_list(*processes):
+    return ",".join(str(process.pid) for process in processes)
+
+
+def test_pids_select_rows(stalltop, workloads):
+    first, _, third = (workloads.tasks("naps", 1000) for _ in range(3))
+    report = stalltop.report("-i", "-p", pid_list(first, third))
+    assert sorted(report.column("pid")) == sorted([first.pid, third.pid])
+
+
+def test_part_of_a_name_selects_rows(stalltop, workloads):
+    part = f"x{os.getpid()}x"
+    wanted = workloads.burn(f"a{part}b")
+    workloads.burn("other")
+    assert stalltop.report("-p", part).column("pid") == [wanted.pid]
+
+
+@pytest.mark.parametrize("user", [NOBODY, pwd.getpwuid(NOBODY).pw_name])
+def test_a_user_by_name_or_number_selects_rows(stalltop, workloads, user):
+    theirs = workloads.burn("theirs", user=NOBODY)
+    workloads.burn("ours")
+    report = stalltop.report("-u", user)
+    assert theirs.pid in report.column("pid")
+    assert set(report.column("user")) == {pwd.getpwuid(NOBODY).pw_name}
+
+
+def test_idle_processes_are_shown_only_on_request(stalltop, workloads):
+    sleeper = workloads.tasks("idle", "sleeper")
+    assert not stalltop.report().find(pid=sleeper.pid)
+    assert stalltop.report("-i").row(pid=sleeper.pid)["cpu_pct"] == 0
+
+
+def test_the_busiest_comes_first_and_top_keeps_only_it(stalltop, workloads):
+    before, busy, after = (workloads.tasks("idle", "before"), workloads.burn("busy"),
+                           workloads.tasks("idle", "after"))
+    three = ("-i", "-p", pid_list(before, busy, after))
+    assert stalltop.report(*three).column("pid")[0] == busy.pid
+    assert stalltop.report(*three, "--reverse").column("pid")[2] == busy.pid
+    assert stalltop.report(*three, "--top", 1).column("pid") == [busy.pid]
+
+
+def test_any_column_sorts_largest_first_even_if_it_is_not_shown(stalltop, workloads):
+    faulting, spinning = workloads.tasks("churn", "faulting"), workloads.burn("spinning")
+    options = ("-p", pid_list(faulting, spinning), "--columns", "name", "--sort", "faults_per_s")
+    assert stalltop.report(*options).column("name") == ["faulting", "spinning"]
+    assert stalltop.report(*options, "--reverse").column("name") == ["spinning", "faulting"]
+
+
+def test_command_lines_are_shown_on_request(stalltop, workloads):
+    process = workloads.tasks("idle", "short", "--an-argument")
+    only = ("-i", "-p", process.pid)
+    assert "--an-argument" not in stalltop.batch(*only)
+    assert "idle short --an-argument" in stalltop.batch(*only, "-c")
+    command = stalltop.report(*only, "-c").row(pid=process.pid)["command"]
+    assert command.endswith("tasks idle short --an-argument")
+
+
+def test_a_huge_command_line_is_cut_with_a_mark(stalltop, workloads):
+    process = workloads.tasks("idle", "long", "x" * 100_000)
+    command = stalltop.report("-i", "-c", "-p", process.pid).row(pid=process.pid)["command"]
+    assert 4000 < len(command.encode()) < 4200
+    assert command.endswith(("…", "..."))
+
+
+def test_an_exited_process_leaves_the_table_unless_rows_are_sticky(stalltop, workloads):
+    process = workloads.burn("brief")
+    plain, sticky = stalltop.stream("-i"), stalltop.stream("--sticky")
+    plain.next().row(pid=process.pid)
+    assert not sticky.next().row(pid=process.pid).get("exited")
+    process.stop()
+    plain.until(lambda report: not report.find(pid=process.pid))
+    sticky.until(lambda report: report.find(pid=process.pid, exited=True))
+    assert sticky.next().row(pid=process.pid, exited=True)["name"] == "brief"
+
+
+@pytest.mark.parametrize("view", [["-H"], ["--view", "threads"]], ids=" ".join)
+def test_the_thread_view_has_a_row_for_each_thread(stalltop, workloads, view):
+    process = workloads.burn("main", "second")
+    report = stalltop.report(*view, "-p", process.pid)
+    assert report["view"] == "threads"
+    assert report.column("pid") == [process.pid] * 2
+    assert report.row(name="main")["tid"] == process.pid
+    assert sorted(report.column("tid")) == sorted(map(int, os.listdir(f"/proc/{process.pid}/task")))
+
+
+def test_a_launched_command_is_watched_until_it_ends(stalltop, machine):
+    text = stalltop.output("-b", "-d", 0.2, "--format", "json", "--",
+                           machine.program("burn"), 1.5, "launched")
+    assert any(Report.parse(line).find(name="launched") for line in text.splitlines())
+
+
+@pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 7", 7), ("kill $$", 143)])
+def test_the_status_of_a_launched_command_is_passed_on(stalltop, script, status):
+    assert stalltop.run("-b", "-d", 0.2, "--", "sh", "-c", script).returncode == status
+
+
+def test_a_command_that_cannot_be_launched_is_named(stalltop):
+    result = stalltop.run("-b", "--", "no-such-command")
+    assert result.returncode in (1, 127)
+    assert "no-such-command" in result.stderr

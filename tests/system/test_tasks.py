@@ -1,0 +1,119 @@
+"""Tasks start, change and exit at any moment, and descriptors run out."""
+import os
+import pathlib
+import signal
+
+import pytest
+from pytest import approx
+
+from harness import wait_for
+
+every_mode = pytest.mark.parametrize("counters", ["auto", "proc"])
+
+
+def stat_fields(pid):
+    """Those of /proc/PID/stat, under their numbers in proc(5)."""
+    after_name = pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2]
+    return dict(enumerate(after_name.split(), start=3))
+
+
+def kernel_totals(pid):
+    fields = stat_fields(pid)
+    return {"cpu_pct": 100 * (int(fields[14]) + int(fields[15])) / os.sysconf("SC_CLK_TCK"),
+            "faults_per_s": int(fields[10]) + int(fields[12])}
+
+
+def freeze(process):
+    process.signal(signal.SIGSTOP)
+    wait_for(lambda: stat_fields(process.pid)[3] == "T", "the workload to stop")
+
+
+@every_mode
+@pytest.mark.parametrize("pattern", [("workers", "a", "b", "c"), ("churn", "churn"),
+                                     ("sleepers", 300)], ids=lambda pattern: pattern[0])
+def test_rates_add_up_to_the_totals_that_the_kernel_keeps(stalltop, workloads, counters, pattern):
+    """The workload runs only while it is watched, so the machine's load does not matter."""
+    process = workloads.tasks(*pattern)
+    freeze(process)
+    before = kernel_totals(process.pid)
+    stream = stalltop.stream("-d", 0.2, "-i", "-p", process.pid, "--counters", counters,
+                             under=["prlimit", "--nofile=1024"])
+    stream.next()
+    shown = dict.fromkeys(before, 0)
+
+    def add(report):
+        row = report.row(pid=process.pid)
+        for column in shown:
+            shown[column] += row[column] * report["interval_s"]
+        return row
+
+    process.signal(signal.SIGCONT)
+    stream.until(lambda report: add(report) and shown["cpu_pct"] > 80)
+    freeze(process)
+    stream.until(lambda report: add(report)["cpu_pct"] == 0)
+
+    for column, total in kernel_totals(process.pid).items():
+        assert shown[column] == approx(total - before[column], rel=0.05, abs=5), column
+
+
+@every_mode
+def test_the_busy_thread_among_300_shows_and_so_does_one_that_wakes(stalltop, workloads, counters):
+    process = workloads.tasks("sleepers", 300)
+    stream = stalltop.stream("-H", "-p", process.pid, "--counters", counters,
+                             under=["prlimit", "--nofile=1024"])
+    stream.until(lambda report: report.column("name") == ["busy"])
+    process.signal(signal.SIGUSR1)
+    stream.until(lambda report: sorted(report.column("name")) == ["busy", "woken"])
+
+
+@pytest.mark.parametrize("change", ["rename", "exec"])
+def test_a_process_shows_under_its_new_name(stalltop, workloads, machine, change):
+    args = ["changed"] if change == "rename" else [machine.program("burn"), 300, "changed"]
+    process = workloads.tasks(change, *args)
+    stream = stalltop.stream("-c", "-p", process.pid)
+    assert stream.next().column("name") == ["tasks"]
+    process.signal(signal.SIGUSR1)
+    stream.until(lambda report: report.column("name") == ["changed"])
+    row = stream.next().row(pid=process.pid)
+    assert 0 < row["cpu_pct"] < 120
+    assert ("tasks" in row["command"]) == (change == "rename")
+
+
+def test_every_process_is_listed_when_descriptors_run_out(stalltop, workloads):
+    workloads.crowd(100, 1, 100)
+    busiest = workloads.burn("busiest")
+    report = stalltop.reports("-i", refreshes=2, under=["prlimit", "--nofile=64"])[-1]
+    assert len(report.find(name="crowd-busy")) >= 100
+    assert report.row(pid=busiest.pid)["cpu_pct"] > 0
+    assert "no_descriptors" not in report.row(pid=busiest.pid)["quality"].values()
+    assert report["counters"] == "proc" or any("descriptor" in note for note in report["notes"])
+
+
+def test_a_low_soft_limit_on_descriptors_is_raised(stalltop, workloads):
+    workloads.crowd(50, 1, 50)
+    report = stalltop.report("-i", "-p", "crowd-busy", under=["prlimit", "--nofile=32:"])
+    assert len(report["rows"]) >= 50
+    assert not any("descriptor" in note for note in report["notes"])
+
+
+@pytest.mark.parametrize("view", ["processes", "threads"])
+def test_a_fork_storm_causes_no_error_and_no_leak(stalltop, workloads, view):
+    stream = stalltop.stream("-d", 0.1, "--view", view, "-p", "tasks")
+    stream.next()
+
+    def descriptors():
+        return len(os.listdir(f"/proc/{stream.process.pid}/fd"))
+
+    before = descriptors()
+    storms = [workloads.tasks("forks", lifetime_us) for lifetime_us in (100, 20_000, 250_000)]
+    for _ in range(20):
+        assert all(0 <= cpu_pct < 200 for cpu_pct in stream.next().column("cpu_pct")
+                   if cpu_pct is not None)
+    for storm in storms:
+        storm.stop()
+    stream.until(lambda report: descriptors() <= before)
+
+
+def test_cpu_time_of_short_lived_processes_is_not_lost(stalltop, workloads):
+    workloads.tasks("forks", 5000)
+    assert stalltop.report("-d", 1)["system"]["unattributed_cpu_pct"] > 3
