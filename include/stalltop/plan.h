@@ -57,7 +57,8 @@ struct plan {
 	enum counters counters; /* Never COUNTERS_AUTO. */
 	bool kernel_mode;	/* Whether counts include it. */
 	enum shortfall shortfall;
-	char reason[96]; /* The shortfall in a few words: "this VM has no PMU". */
+	char reason[96];	  /* The shortfall in a few words: "this VM has no PMU". */
+	bool made_without_a_turn; /* Another program held the whole PMU during the trials. */
 	/* Hardware groups. Other kinds of counters have none, and give only a task's figures. */
 	struct group_plan *groups;
 	size_t group_count;

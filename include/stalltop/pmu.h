@@ -35,9 +35,24 @@ struct plan_request {
  * or on kernel mode that are not to be had. */
 const struct plan *plan_build(const struct plan_request *request, struct error *err);
 
+/* Whether more free counters would have given a better plan. */
+bool plan_is_cramped(const struct plan *plan);
+
+/* Whether planning again would give the same always-on groups. Much cheaper than doing it. */
+bool plan_still_fits(const struct plan *plan, const struct plan_request *request);
+
 /* How many events of the commonest kind fit in a group that runs, beside "cycles" and
  * "instructions". 0 if the core type cannot count. */
 unsigned pmu_spare_counters(const struct machine *machine, unsigned core_type);
+
+struct perf_event_attr;
+
+/* `machine` may be NULL for a software event. */
+void event_to_attr(struct perf_event_attr *attr, const struct event *event,
+		   const struct machine *machine, unsigned core_type, bool kernel_mode);
+
+/* perf_event_open(2). Returns a descriptor that closes on exec, or -errno. */
+int perf_open(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader);
 
 /* Whom a group counts. */
 struct group_target {

@@ -1,0 +1,9 @@
+libstalltop_a_SOURCES += \
+	include/stalltop/pmu.h \
+	src/pmu/access.c \
+	src/pmu/group.c \
+	src/pmu/identify.c \
+	src/pmu/packing.h src/pmu/packing.c \
+	src/pmu/planner.c \
+	src/pmu/sysfs.h src/pmu/sysfs.c \
+	src/pmu/trial.h src/pmu/trial.c
