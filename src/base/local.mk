@@ -1,4 +1,5 @@
 libstalltop_a_SOURCES += \
+	include/stalltop/child.h src/base/child.c \
 	include/stalltop/clock.h src/base/clock.c \
 	include/stalltop/embedded.h \
 	include/stalltop/error.h src/base/error.c \

@@ -1,0 +1,6 @@
+libstalltop_a_SOURCES += \
+	include/stalltop/output.h \
+	src/output/formats.h src/output/formats.c \
+	src/output/csv.c \
+	src/output/json.c \
+	src/output/text.c

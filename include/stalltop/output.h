@@ -1,0 +1,51 @@
+/* Sheets and lists as text, CSV or JSON. Callers check the stream for errors. */
+#ifndef STALLTOP_OUTPUT_H
+#define STALLTOP_OUTPUT_H
+
+#include <stdio.h>
+
+#include "stalltop/table.h"
+
+#define LISTING_MAX_FIELDS 4
+
+enum output_format {
+	OUTPUT_TEXT,
+	OUTPUT_CSV,
+	OUTPUT_JSON,
+	OUTPUT_FORMAT_COUNT
+};
+
+struct listing_item {
+	const char *fields[LISTING_MAX_FIELDS];
+};
+
+/* Things that have names, such as the columns. The last field is a description. */
+struct listing {
+	const char *name; /* In the plural: "columns". */
+	const char *keys[LISTING_MAX_FIELDS];
+	size_t field_count;
+	struct listing_item *items;
+	size_t item_count;
+};
+
+struct output_ops {
+	const char *name; /* As on the command line. */
+	bool for_scripts; /* What its sheets' query should say. */
+	void (*write_sheet)(FILE *out, const struct sheet *sheet, bool first);
+	void (*write_listing)(FILE *out, const struct listing *listing);
+};
+
+const struct output_ops *output_ops(enum output_format format);
+
+/* For people: breaks `text` between words so that it fits 80 columns, and ends the line. The first
+ * line has already reached column `indent`, and the others are indented to it. */
+void output_paragraph(FILE *out, const char *text, int indent);
+
+/* For reports that build their own JSON. */
+struct json_object;
+
+struct json_object *output_json_document(void);		/* An object that has its "schema". */
+struct json_object *output_json_text(const char *text); /* NULL becomes null. */
+void output_json_write(FILE *out, struct json_object *document); /* On one line. Frees it. */
+
+#endif

@@ -1,0 +1,216 @@
+#include "stalltop/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "stalltop/clock.h"
+#include "stalltop/memory.h"
+#include "stalltop/text.h"
+
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND 127
+#define STATUS_SIGNALLED 128
+#define GRACE_NS (2 * NS_PER_S) /* From SIGTERM to SIGKILL. */
+#define MAX_NAME_BYTES 200
+
+enum {
+	READ_END,
+	WRITE_END
+};
+
+/* A descriptor that is not open is -1. */
+struct child {
+	pid_t pid;
+	char *name;
+	int gate[2];	/* A byte lets it exec; the end of the file sends it away. */
+	int failure[2]; /* Carries the errno of a failed exec. A good one closes it. */
+	int exits;	/* A signalfd, since a pidfd needs Linux 5.3 and a sandbox that knows it. */
+	FILE *captured;
+	sigset_t inherited_mask;
+	struct sigaction inherited_action;
+};
+
+static void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+static void listen_for_exits(struct child *child)
+{
+	/* If SIGCHLD came to us ignored, the kernel would reap the command and lose its status. */
+	const struct sigaction standard = { .sa_handler = SIG_DFL };
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	sigaction(SIGCHLD, &standard, &child->inherited_action);
+	sigprocmask(SIG_BLOCK, &signals, &child->inherited_mask);
+	child->exits = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static void child_free(struct child *child)
+{
+	for (int end = READ_END; end <= WRITE_END; end++) {
+		close_fd(&child->gate[end]);
+		close_fd(&child->failure[end]);
+	}
+	close_fd(&child->exits);
+	if (child->captured)
+		fclose(child->captured);
+	free(child->name);
+	free(child);
+}
+
+/* What the user has redirected stays redirected. */
+static void leave_terminal(FILE *captured)
+{
+	if (isatty(STDIN_FILENO))
+		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (isatty(fd))
+			dup2(fileno(captured), fd);
+	fclose(captured);
+}
+
+static _Noreturn void become_command(struct child *child, char *const argv[])
+{
+	char go;
+
+	sigaction(SIGCHLD, &child->inherited_action, NULL);
+	sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
+	close_fd(&child->gate[WRITE_END]);
+	if (child->captured)
+		leave_terminal(child->captured);
+	if (TEMP_FAILURE_RETRY(read(child->gate[READ_END], &go, 1)) != 1)
+		_exit(STATUS_CANNOT_RUN);
+	execvp(argv[0], argv);
+
+	const int cause = errno;
+
+	TEMP_FAILURE_RETRY(write(child->failure[WRITE_END], &cause, sizeof(cause)));
+	_exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+static struct child *abandon(struct child *child, const char *step, struct error *err)
+{
+	error_set(err, -errno, "cannot %s '%s': %s", step, child->name, strerror(errno));
+	child_free(child);
+	return NULL;
+}
+
+struct child *child_prepare(char *const argv[], bool capture, struct error *err)
+{
+	struct child *child = xcalloc(1, sizeof(*child));
+
+	*child = (struct child){
+		.name = text_clean(argv[0], MAX_NAME_BYTES),
+		.gate = { -1, -1 },
+		.failure = { -1, -1 },
+	};
+	listen_for_exits(child);
+	if (child->exits < 0 || pipe2(child->gate, O_CLOEXEC) < 0 ||
+	    pipe2(child->failure, O_CLOEXEC) < 0)
+		return abandon(child, "prepare to run", err);
+	if (capture && !(child->captured = tmpfile()))
+		return abandon(child, "make a file in /tmp for the output of", err);
+
+	child->pid = fork();
+	if (child->pid < 0)
+		return abandon(child, "start", err);
+	if (child->pid == 0)
+		become_command(child, argv);
+	/* The gate's other end stays open here, so that a release can never raise SIGPIPE. */
+	close_fd(&child->failure[WRITE_END]);
+	return child;
+}
+
+pid_t child_pid(const struct child *child)
+{
+	return child->pid;
+}
+
+int child_release(struct child *child, struct error *err)
+{
+	int cause = 0;
+
+	if (write(child->gate[WRITE_END], "", 1) < 0 ||
+	    TEMP_FAILURE_RETRY(read(child->failure[READ_END], &cause, sizeof(cause))) < 0)
+		cause = errno;
+	close_fd(&child->gate[READ_END]);
+	close_fd(&child->gate[WRITE_END]);
+	close_fd(&child->failure[READ_END]);
+	if (cause == 0)
+		return 0;
+	/* It is on its way out, and a signal from child_finish() would replace its status. */
+	waitid(P_PID, (id_t)child->pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
+	return error_set(err, -cause, "cannot run '%s': %s", child->name, strerror(cause));
+}
+
+int child_fd(const struct child *child)
+{
+	return child->exits;
+}
+
+bool child_has_exited(struct child *child)
+{
+	struct signalfd_siginfo notice;
+	siginfo_t info = { 0 };
+
+	while (read(child->exits, &notice, sizeof(notice)) > 0)
+		continue;
+	return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
+	       info.si_pid != 0;
+}
+
+static void end_command(struct child *child)
+{
+	const uint64_t deadline_ns = clock_now_ns() + GRACE_NS;
+	struct pollfd exits = { .fd = child->exits, .events = POLLIN };
+
+	kill(child->pid, SIGTERM);
+	kill(child->pid, SIGCONT);
+	while (!child_has_exited(child)) {
+		const uint64_t now_ns = clock_now_ns();
+
+		if (now_ns >= deadline_ns) {
+			kill(child->pid, SIGKILL);
+			return;
+		}
+		poll(&exits, 1, (int)((deadline_ns - now_ns) / NS_PER_MS) + 1);
+	}
+}
+
+static void write_captured(FILE *captured)
+{
+	char block[BUFSIZ];
+	size_t length;
+
+	if (fseek(captured, 0, SEEK_SET) < 0)
+		return;
+	while ((length = fread(block, 1, sizeof(block), captured)) > 0)
+		fwrite(block, 1, length, stdout);
+	fflush(stdout);
+}
+
+int child_finish(struct child *child)
+{
+	int status = 0;
+
+	close_fd(&child->gate[WRITE_END]);
+	if (!child_has_exited(child))
+		end_command(child);
+	TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
+	if (child->captured)
+		write_captured(child->captured);
+	child_free(child);
+	return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}

@@ -1,0 +1,141 @@
+#include "batch.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+struct batch {
+	const struct batch_options *options;
+	int signals;
+	unsigned long printed;
+	bool printing;
+	bool child_running;
+	unsigned snapshots_since_exit;
+	int failure; /* Of the output. */
+};
+
+static int open_signals(void)
+{
+	static const int endings[] = { SIGHUP, SIGINT, SIGTERM };
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_LENGTH(endings); i++) {
+		struct sigaction action;
+
+		/* Blocking a signal would bring it back from being ignored, as by nohup. */
+		if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+			sigaddset(&signals, endings[i]);
+	}
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static bool shows_alive(const struct snapshot *snapshot, pid_t pid)
+{
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		if (snapshot->tasks[i].id.pid == pid && !snapshot->tasks[i].exited)
+			return true;
+	return false;
+}
+
+static void check_child(struct batch *batch)
+{
+	const struct batch_options *options = batch->options;
+
+	if (batch->child_running && child_has_exited(options->child)) {
+		batch->child_running = false;
+		options->source->hurry(options->source);
+	}
+}
+
+/* A scan that was under way when the command ended lacks its last figures: the next has them. */
+static bool is_last_of_child(struct batch *batch, const struct snapshot *snapshot)
+{
+	const struct batch_options *options = batch->options;
+
+	check_child(batch);
+	if (!options->child || batch->child_running)
+		return false;
+	if (batch->snapshots_since_exit++ > 0 || !shows_alive(snapshot, child_pid(options->child)))
+		return true;
+	options->source->hurry(options->source);
+	return false;
+}
+
+static void refresh(struct batch *batch, struct error *err)
+{
+	const struct batch_options *options = batch->options;
+	const struct snapshot *snapshot = options->source->take(options->source);
+	struct demand demand;
+
+	if (!snapshot)
+		return;
+	table_set_snapshot(options->table, snapshot);
+	table_demand(options->table, &demand);
+	options->source->set_demand(options->source, &demand);
+
+	const bool last = is_last_of_child(batch, snapshot);
+
+	snapshot_release(snapshot);
+	options->ops->write_sheet(options->sink->stream, table_sheet(options->table),
+				  batch->printed++ == 0);
+	batch->failure = sink_flush(options->sink, batch->signals, err);
+	batch->printing = batch->failure == 0 && !last && batch->printed != options->refreshes;
+}
+
+static int run_loop(struct batch *batch, struct error *err)
+{
+	const struct batch_options *options = batch->options;
+	enum {
+		SOURCE,
+		READER,
+		CHILD,
+		SIGNALS
+	};
+
+	while (batch->printing || batch->child_running) {
+		struct signalfd_siginfo ending;
+		struct pollfd fds[] = {
+			[SOURCE] = { batch->printing ? options->source->fd : -1, POLLIN, 0 },
+			/* With no events asked for, it reports only that the reader has gone. */
+			[READER] = { batch->printing ? options->sink->fd : -1, 0, 0 },
+			[CHILD] = { batch->child_running ? child_fd(options->child) : -1, POLLIN,
+				    0 },
+			[SIGNALS] = { batch->signals, POLLIN, 0 },
+		};
+
+		if (poll(fds, ARRAY_LENGTH(fds), -1) < 0 && errno != EINTR)
+			return error_set(err, -errno, "cannot wait: %s", strerror(errno));
+		if (fds[READER].revents)
+			batch->printing = false;
+		else if (fds[SOURCE].revents)
+			refresh(batch, err);
+		if (fds[CHILD].revents)
+			check_child(batch);
+		if (read(batch->signals, &ending, sizeof(ending)) > 0)
+			return (int)ending.ssi_signo;
+	}
+	return batch->failure == -EPIPE ? 0 : batch->failure;
+}
+
+int batch_run(const struct batch_options *options, struct error *err)
+{
+	struct batch batch = {
+		.options = options,
+		.signals = open_signals(),
+		.printing = true,
+		.child_running = options->child != NULL,
+	};
+
+	if (batch.signals < 0)
+		return error_set(err, -errno, "cannot listen for signals: %s", strerror(errno));
+
+	const int result = run_loop(&batch, err);
+
+	close(batch.signals);
+	return result;
+}

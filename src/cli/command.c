@@ -1,0 +1,57 @@
+#include "command.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "complain.h"
+#include "stalltop/text.h"
+
+#define SUMMARY_INDENT 12
+
+static const struct command *const named_commands[] = {
+	NULL,
+};
+
+const struct command *command_find(const char *word)
+{
+	for (size_t i = 0; word && named_commands[i]; i++)
+		if (strcmp(word, named_commands[i]->name) == 0)
+			return named_commands[i];
+	return &live_command;
+}
+
+int command_refuse_operand(const struct command *command, const char *word, struct error *err)
+{
+	struct suggestion nearest = { .typed = word };
+
+	if (command->name)
+		return error_set(err, -EINVAL, "%s takes no argument '%s'", command->name,
+				 excerpt(word).text);
+	if (command_find(word)->name)
+		return error_set(err, -EINVAL, "'%s' has to come before the options", word);
+	for (size_t i = 0; named_commands[i]; i++)
+		suggestion_offer(&nearest, named_commands[i]->name);
+	if (nearest.best)
+		return error_set(err, -EINVAL, "unknown command '%s'; did you mean '%s'?",
+				 excerpt(word).text, nearest.best);
+	return error_set(err, -EINVAL,
+			 "unknown command '%s'; put -- before a program to run, or -p before a PID",
+			 excerpt(word).text);
+}
+
+void command_write_help(FILE *out, const struct command *command)
+{
+	fprintf(out, "Usage: stalltop %s\n", command->usage);
+	for (size_t i = 0; !command->name && named_commands[i]; i++)
+		fprintf(out, "       stalltop %s\n", named_commands[i]->usage);
+	fputc('\n', out);
+	output_paragraph(out, command->summary, 0);
+	if (!command->name)
+		fputs("\nCommands:\n", out);
+	for (size_t i = 0; !command->name && named_commands[i]; i++) {
+		fprintf(out, "  %-*s", SUMMARY_INDENT - 2, named_commands[i]->name);
+		output_paragraph(out, named_commands[i]->summary, SUMMARY_INDENT);
+	}
+	options_write_help(out, command->option_groups);
+	fputs("\nThe manual is stalltop(1).\n", out);
+}

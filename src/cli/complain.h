@@ -1,0 +1,19 @@
+/* How a command says what went wrong. */
+#ifndef STALLTOP_CLI_COMPLAIN_H
+#define STALLTOP_CLI_COMPLAIN_H
+
+#include "stalltop/error.h"
+
+#define EXIT_USAGE 2
+
+/* Prints one line on stderr. Returns `status`. */
+int complain(int status, const struct error *err);
+
+/* What the user typed, inert and short enough to leave room for the cause: excerpt(word).text */
+struct excerpt {
+	char text[120];
+};
+
+struct excerpt excerpt(const char *typed);
+
+#endif

@@ -1,0 +1,193 @@
+/* The live table, on the full screen or in batch. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "batch.h"
+#include "command.h"
+#include "complain.h"
+#include "lists.h"
+#include "stalltop/clock.h"
+#include "stalltop/collect.h"
+#include "stalltop/pmu.h"
+#include "stalltop/tui.h"
+
+#define FIRST_SCREEN_NS (500 * NS_PER_MS)
+
+/* What is not open yet is NULL. */
+struct live {
+	const struct settings *settings;
+	bool batch;
+	struct child *child;
+	struct catalog *catalog;
+	struct query query;
+	struct theme *theme;
+	struct model *model;
+	struct table *table;
+	struct source *source;
+	struct sink sink;
+};
+
+static bool wants_batch(const struct settings *settings)
+{
+	return settings->batch || settings->format != OUTPUT_TEXT || settings->output_path ||
+	       !isatty(STDOUT_FILENO);
+}
+
+static int check_pids_exist(const struct task_filter *filter, struct error *err)
+{
+	for (size_t i = 0; i < filter->pid_count; i++)
+		if (getpgid(filter->pids[i]) < 0 && errno == ESRCH)
+			return error_set(err, -ESRCH, "there is no process with PID %d",
+					 (int)filter->pids[i]);
+	return 0;
+}
+
+static int open_table(struct live *live, struct error *err)
+{
+	const double threshold = live->settings->ipc_threshold;
+	struct machine machine;
+
+	if (threshold > 0 && catalog_set_term(live->catalog, "ipc_threshold", threshold, err) < 0)
+		return err->code;
+	machine_identify(&machine);
+	live->model = model_new(live->catalog, &machine, err);
+	if (!live->model)
+		return err->code;
+	live->table = table_new(live->model, &live->query);
+	return 0;
+}
+
+static int open_source(struct live *live, struct error *err)
+{
+	const bool hasten = !live->batch && live->query.interval_ns > FIRST_SCREEN_NS;
+	const struct collect_options options = {
+		.machine = model_machine(live->model),
+		.menu = model_menu(live->model),
+		.counters = live->settings->counters,
+		.engine = live->settings->engine,
+		.launched = live->child ? child_pid(live->child) : 0,
+		.first_interval_ns = hasten ? FIRST_SCREEN_NS : 0,
+	};
+	struct demand demand;
+
+	table_demand(live->table, &demand);
+	live->source = collect_open(&options, &demand, err);
+	return live->source ? 0 : err->code;
+}
+
+/* Does all that can fail before the command runs. Returns the exit status. */
+static int live_open(struct live *live, struct error *err)
+{
+	const struct settings *settings = live->settings;
+
+	if (settings->program &&
+	    !(live->child = child_prepare(settings->program, !live->batch, err)))
+		return EXIT_FAILURE;
+	if (!(live->catalog = catalog_load(err)))
+		return EXIT_FAILURE;
+	if (settings_to_query(settings, live->catalog, &live->query, err) < 0)
+		return EXIT_USAGE;
+	if ((settings->theme || !live->batch) && !(live->theme = theme_load(settings->theme, err)))
+		return EXIT_USAGE;
+	if (check_pids_exist(&settings->filter, err) < 0 || open_table(live, err) < 0 ||
+	    open_source(live, err) < 0)
+		return EXIT_FAILURE;
+	if (live->batch && sink_open(&live->sink, settings->output_path, err) < 0)
+		return EXIT_FAILURE;
+	return EXIT_SUCCESS;
+}
+
+/* Returns the command's exit status, or 0 if there was no command. */
+static int live_close(struct live *live)
+{
+	sink_close(&live->sink);
+	if (live->source)
+		live->source->close(live->source);
+	table_free(live->table);
+	model_free(live->model);
+	theme_free(live->theme);
+	catalog_free(live->catalog);
+	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
+}
+
+static int show_batch(struct live *live, struct error *err)
+{
+	const struct batch_options options = {
+		.source = live->source,
+		.table = live->table,
+		.ops = output_ops(live->settings->format),
+		.sink = &live->sink,
+		.refreshes = live->settings->refreshes,
+		.child = live->child,
+	};
+
+	return sink_truncate(&live->sink, err) < 0 ? err->code : batch_run(&options, err);
+}
+
+static int show_screen(const struct live *live, struct error *err)
+{
+	const struct tui_options options = {
+		.model = live->model,
+		.source = live->source,
+		.table = live->table,
+		.query = &live->query,
+		.theme = live->theme,
+		.refreshes = live->settings->refreshes,
+		.child = live->child,
+	};
+
+	return tui_run(&options, err);
+}
+
+/* A shell stops a loop only if the program in it died of the signal. */
+static void die_of(int number)
+{
+	sigset_t only;
+
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	signal(number, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+}
+
+static int run_live(const struct settings *settings)
+{
+	if (settings->list_columns || settings->list_screens)
+		return lists_print(settings);
+
+	struct live live = { .settings = settings, .batch = wants_batch(settings) };
+	struct error err;
+	const int refusal = live_open(&live, &err);
+
+	if (refusal != EXIT_SUCCESS) {
+		live_close(&live);
+		return complain(refusal, &err);
+	}
+	if (live.child && child_release(live.child, &err) < 0)
+		return complain(live_close(&live), &err);
+
+	const int ending = live.batch ? show_batch(&live, &err) : show_screen(&live, &err);
+	const int status = live_close(&live);
+
+	if (ending < 0)
+		return complain(EXIT_FAILURE, &err);
+	if (ending == 0)
+		return status;
+	die_of(ending);
+	/* The first process of a container is immune to its own signals. */
+	return 128 + ending;
+}
+
+const struct command live_command = {
+	.usage = "[OPTION]... [-- COMMAND [ARGUMENT]...]",
+	.summary = "Shows which processes are stalled, and on what: IPC, backend stalls and cache "
+		   "misses. After --, it runs COMMAND and shows that alone, with its descendants.",
+	.option_groups = OPTIONS_REFRESH | OPTIONS_ROWS | OPTIONS_COLUMNS | OPTIONS_COUNTING |
+			 OPTIONS_GENERAL,
+	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_CSV | 1U << OUTPUT_JSON,
+	.launches = true,
+	.run = run_live,
+};

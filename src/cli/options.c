@@ -1,0 +1,301 @@
+#include "options.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "complain.h"
+#include "stalltop/text.h"
+
+#define HELP_INDENT 27
+#define MAX_PID (4 * 1024 * 1024) /* The kernel's PID_MAX_LIMIT. */
+
+static const char *view_choice(unsigned index)
+{
+	return index < VIEW_COUNT ? view_name(index) : NULL;
+}
+
+static const char *counters_choice(unsigned index)
+{
+	return index <= COUNTERS_PROC ? counters_name(index) : NULL;
+}
+
+static const char *engine_choice(unsigned index)
+{
+	return index <= ENGINE_TASK ? engine_name(index) : NULL;
+}
+
+static const char *format_choice(unsigned index)
+{
+	return index < OUTPUT_FORMAT_COUNT ? output_ops(index)->name : NULL;
+}
+
+/* What the option takes: "a, b or c", or "1 to 9". Empty if it is neither. The caller frees it. */
+static char *valid_values(const struct option_spec *option)
+{
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
+
+	if (option->max > 0)
+		fprintf(out, "%.10g to %.10g", option->min, option->max);
+	for (unsigned i = 0; option->choice && option->choice(i); i++) {
+		const char *joint = option->choice(i + 1) ? ", " : " or ";
+
+		fprintf(out, "%s%s", i == 0 ? "" : joint, option->choice(i));
+	}
+	fclose(out);
+	return text;
+}
+
+static int refuse(const struct option_spec *option, const char *kind, const char *value,
+		  struct error *err)
+{
+	char *valid = valid_values(option);
+
+	error_set(err, -EINVAL, "expected %s%s, not '%s'", kind, valid, excerpt(value).text);
+	free(valid);
+	return err->code;
+}
+
+static int set_flag(const struct option_spec *option, void *field, const char *value,
+		    struct error *err)
+{
+	(void)option, (void)value, (void)err;
+	*(bool *)field = true;
+	return 0;
+}
+
+static int set_threads(const struct option_spec *option, void *field, const char *value,
+		       struct error *err)
+{
+	(void)option, (void)value, (void)err;
+	*(enum view *)field = VIEW_THREADS;
+	return 0;
+}
+
+static int set_text(const struct option_spec *option, void *field, const char *value,
+		    struct error *err)
+{
+	(void)option, (void)err;
+	*(const char **)field = value;
+	return 0;
+}
+
+static int set_count(const struct option_spec *option, void *field, const char *value,
+		     struct error *err)
+{
+	long long count;
+
+	if (!text_to_integer(value, &count) || (double)count < option->min ||
+	    (double)count > option->max)
+		return refuse(option, "a whole number from ", value, err);
+	*(unsigned long *)field = (unsigned long)count;
+	return 0;
+}
+
+static int set_number(const struct option_spec *option, void *field, const char *value,
+		      struct error *err)
+{
+	double number;
+
+	if (!text_to_number(value, &number) || number < option->min || number > option->max)
+		return refuse(option, "a number from ", value, err);
+	*(double *)field = number;
+	return 0;
+}
+
+/* An enum with no negative member is an unsigned int to GCC and Clang. */
+static int set_choice(const struct option_spec *option, void *field, const char *value,
+		      struct error *err)
+{
+	for (unsigned i = 0; option->choice(i); i++) {
+		if (strcasecmp(value, option->choice(i)) == 0) {
+			*(unsigned *)field = i;
+			return 0;
+		}
+	}
+	return refuse(option, "", value, err);
+}
+
+static int add_pid(struct task_filter *filter, const char *word, struct error *err)
+{
+	long long pid;
+
+	if (!text_to_integer(word, &pid) || pid < 1 || pid > MAX_PID)
+		return error_set(err, -EINVAL, "'%s' is not a PID", excerpt(word).text);
+	if (task_filter_names_pid(filter, (pid_t)pid))
+		return 0;
+	if (filter->pid_count == FILTER_MAX_PIDS)
+		return error_set(err, -E2BIG, "more than %d PIDs", FILTER_MAX_PIDS);
+	filter->pids[filter->pid_count++] = (pid_t)pid;
+	return 0;
+}
+
+static int add_pids(struct task_filter *filter, const char *list, struct error *err)
+{
+	char *words = xstrdup(list);
+	char *cursor = words;
+	int result = 0;
+
+	for (const char *word; result == 0 && (word = text_next_word(&cursor));)
+		result = add_pid(filter, word, err);
+	free(words);
+	if (result == 0 && filter->pid_count == 0)
+		return error_set(err, -EINVAL, "the list has no PID");
+	return result;
+}
+
+static int set_tasks(const struct option_spec *option, void *field, const char *value,
+		     struct error *err)
+{
+	struct task_filter *filter = field;
+	/* "7z" is a name, but "12,x" is a list with a mistake in it. */
+	const size_t numeric = strspn(value, "0123456789-, \t\r\n");
+	const bool pids = value[numeric] == '\0' || memchr(value, ',', numeric);
+
+	(void)option;
+	if (filter->name[0] || (!pids && filter->pid_count > 0))
+		return error_set(err, -EINVAL, "expected either PIDs or one name");
+	if (pids)
+		return add_pids(filter, value, err);
+	if (strlen(value) >= sizeof(filter->name))
+		return error_set(err, -E2BIG, "the name is longer than %zu bytes",
+				 sizeof(filter->name) - 1);
+
+	/* The names that it is compared with have been cleaned too. */
+	char *name = text_clean(value, sizeof(filter->name));
+
+	text_copy(filter->name, sizeof(filter->name), name);
+	free(name);
+	return 0;
+}
+
+static int set_user(const struct option_spec *option, void *field, const char *value,
+		    struct error *err)
+{
+	struct task_filter *filter = field;
+	const struct passwd *account = getpwnam(value);
+	long long uid = account ? account->pw_uid : 0;
+
+	(void)option;
+	if (!account && (!text_to_integer(value, &uid) || uid < 0 || uid >= (uid_t)-1))
+		return error_set(err, -EINVAL, "there is no user '%s'", excerpt(value).text);
+	filter->by_user = true;
+	filter->uid = (uid_t)uid;
+	return 0;
+}
+
+#define SETS(field, how) .apply = (how), .offset = offsetof(struct settings, field)
+
+/* clang-format off */
+static const struct option_spec options[] = {
+	{ "batch", 'b', OPTIONS_REFRESH, NULL,
+	  "print each refresh, without the full screen", SETS(batch, set_flag) },
+	{ "iterations", 'n', OPTIONS_REFRESH, "N",
+	  "stop after N refreshes", SETS(refreshes, set_count), .min = 1, .max = INT_MAX },
+	{ "delay", 'd', OPTIONS_REFRESH, "SECONDS",
+	  "the interval, 2 by default", SETS(interval_s, set_number), .min = 0.1, .max = 3600 },
+	{ "theme", 0, OPTIONS_REFRESH, "NAME",
+	  "the colours of the full screen", SETS(theme, set_text) },
+
+	{ "pid", 'p', OPTIONS_ROWS, "LIST",
+	  "only these PIDs, with commas, or names that contain this text", SETS(filter, set_tasks) },
+	{ "user", 'u', OPTIONS_ROWS, "USER",
+	  "only this user, by name or number", SETS(filter, set_user) },
+	{ "view", 0, OPTIONS_ROWS, "VIEW",
+	  "what the rows are", SETS(view, set_choice), .choice = view_choice },
+	{ "threads", 'H', OPTIONS_ROWS, NULL,
+	  "the same as --view threads", SETS(view, set_threads) },
+	{ "sort", 0, OPTIONS_ROWS, "COLUMN",
+	  "order by this column, cpu_pct by default", SETS(sort, set_text) },
+	{ "reverse", 0, OPTIONS_ROWS, NULL,
+	  "reverse the order", SETS(reverse, set_flag) },
+	{ "top", 0, OPTIONS_ROWS, "N",
+	  "only the first N rows", SETS(top, set_count), .min = 1, .max = INT_MAX },
+	{ "flagged", 0, OPTIONS_ROWS, NULL,
+	  "only rows with low IPC or a verdict of trouble", SETS(flagged, set_flag) },
+	{ "idle", 'i', OPTIONS_ROWS, NULL,
+	  "list idle tasks too", SETS(idle, set_flag) },
+	{ "sticky", 0, OPTIONS_ROWS, NULL,
+	  "keep the rows of tasks that have exited", SETS(sticky, set_flag) },
+
+	{ "screen", 'S', OPTIONS_COLUMNS, "SCREEN",
+	  "show this screen's columns", SETS(screen, set_text) },
+	{ "columns", 0, OPTIONS_COLUMNS, "LIST",
+	  "show these columns, with commas", SETS(columns, set_text) },
+	{ "command-lines", 'c', OPTIONS_COLUMNS, NULL,
+	  "show command lines in place of names", SETS(commands, set_flag) },
+	{ "ipc-threshold", 0, OPTIONS_COLUMNS, "X",
+	  "flag IPC below X, 1 by default", SETS(ipc_threshold, set_number), .min = 0.01, .max = 100 },
+	{ "list-screens", 0, OPTIONS_COLUMNS, NULL,
+	  "name and explain the screens", SETS(list_screens, set_flag) },
+	{ "list-columns", 0, OPTIONS_COLUMNS, NULL,
+	  "name and explain the columns", SETS(list_columns, set_flag) },
+
+	{ "kernel", 'K', OPTIONS_COUNTING, NULL,
+	  "count kernel mode, or fail if that is denied", SETS(require_kernel, set_flag) },
+	{ "user-only", 0, OPTIONS_COUNTING, NULL,
+	  "leave kernel mode out", SETS(user_only, set_flag) },
+	{ "counters", 0, OPTIONS_COUNTING, "KIND",
+	  "use these counters, or fail", SETS(counters, set_choice), .choice = counters_choice },
+	{ "engine", 0, OPTIONS_COUNTING, "ENGINE",
+	  "how counters are attached", SETS(engine, set_choice), .choice = engine_choice },
+
+	{ "format", 0, OPTIONS_GENERAL, "FORMAT",
+	  "what to print", SETS(format, set_choice), .choice = format_choice },
+	{ "output", 'o', OPTIONS_GENERAL, "FILE",
+	  "print to FILE", SETS(output_path, set_text) },
+	{ "help", 'h', OPTIONS_GENERAL, NULL,
+	  "show this help", SETS(help, set_flag) },
+	{ "version", 'V', OPTIONS_GENERAL, NULL,
+	  "show the version", SETS(version, set_flag) },
+};
+/* clang-format on */
+
+const struct option_spec *option_at(size_t index)
+{
+	return index < ARRAY_LENGTH(options) ? &options[index] : NULL;
+}
+
+int option_apply(const struct option_spec *option, struct settings *settings, const char *value,
+		 struct error *err)
+{
+	if (option->argument && value[0] == '\0')
+		return error_set(err, -EINVAL, "the value is empty");
+	return option->apply(option, (char *)settings + option->offset, value, err);
+}
+
+static void write_option(FILE *out, const struct option_spec *option)
+{
+	char *valid = valid_values(option);
+	/* A limit that is there only for the machine's sake would be noise. */
+	char *help = valid[0] && option->max < INT_MAX ? xasprintf("%s (%s)", option->help, valid)
+						       : xstrdup(option->help);
+	int used =
+		option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
+
+	used += fprintf(out, "--%s %s", option->name, option->argument ? option->argument : "");
+	fprintf(out, "%*s", HELP_INDENT - used, "");
+	output_paragraph(out, help, HELP_INDENT);
+	free(help);
+	free(valid);
+}
+
+void options_write_help(FILE *out, unsigned groups)
+{
+	static const char *const headings[] = { "Refreshing", "Rows", "Columns", "Counting",
+						"General" };
+
+	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
+		if (!(groups & 1U << bit))
+			continue;
+		fprintf(out, "\n%s:\n", headings[bit]);
+		for (size_t i = 0; i < ARRAY_LENGTH(options); i++)
+			if (options[i].group == 1U << bit)
+				write_option(out, &options[i]);
+	}
+}

@@ -1,0 +1,38 @@
+/* The one table of options. Parsing, ranges and --help all follow from it. */
+#ifndef STALLTOP_CLI_OPTIONS_H
+#define STALLTOP_CLI_OPTIONS_H
+
+#include "settings.h"
+
+/* A command takes whole groups. They are bits, in the order of --help. */
+enum option_group {
+	OPTIONS_REFRESH = 1 << 0,
+	OPTIONS_ROWS = 1 << 1,
+	OPTIONS_COLUMNS = 1 << 2,
+	OPTIONS_COUNTING = 1 << 3,
+	OPTIONS_GENERAL = 1 << 4,
+};
+
+struct option_spec {
+	const char *name;
+	char letter; /* 0 if it has no short form. */
+	enum option_group group;
+	const char *argument; /* Its name in --help. NULL if the option takes none. */
+	const char *help;
+	int (*apply)(const struct option_spec *option, void *field, const char *value,
+		     struct error *err);
+	size_t offset;			       /* Of the field in struct settings. */
+	double min, max;		       /* For a number. */
+	const char *(*choice)(unsigned index); /* For an enum: its names, then NULL. */
+};
+
+const struct option_spec *option_at(size_t index); /* NULL past the end. */
+
+/* `value` is NULL if the option takes none, and must outlive `settings`. The message in `err`
+ * leaves it to the caller to say where the option came from. */
+int option_apply(const struct option_spec *option, struct settings *settings, const char *value,
+		 struct error *err);
+
+void options_write_help(FILE *out, unsigned groups);
+
+#endif

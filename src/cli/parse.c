@@ -1,0 +1,141 @@
+#include "parse.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "complain.h"
+#include "stalltop/text.h"
+
+/* What getopt_long() returns, besides letters. */
+enum {
+	CODE_OPERAND = 1,
+	CODE_FIRST_LONG = 256 /* Plus the option's index. */
+};
+
+/* A command's options, as getopt_long() wants them. */
+struct grammar {
+	char *letters;
+	struct option *names;
+	size_t name_count;
+};
+
+static struct grammar grammar_of(const struct command *command)
+{
+	struct grammar grammar = { 0 };
+	size_t length;
+	FILE *letters = xopen_memstream(&grammar.letters, &length);
+
+	/* '-' returns operands in place; ':' keeps getopt quiet, and marks a missing value. */
+	fputs("-:", letters);
+	for (size_t i = 0; option_at(i); i++) {
+		const struct option_spec *option = option_at(i);
+
+		if (!(option->group & command->option_groups))
+			continue;
+		if (option->letter)
+			fprintf(letters, "%c%s", option->letter, option->argument ? ":" : "");
+		*ARRAY_PUSH(grammar.names, grammar.name_count) = (struct option){
+			.name = option->name,
+			.has_arg = option->argument ? required_argument : no_argument,
+			.val = CODE_FIRST_LONG + (int)i,
+		};
+	}
+	*ARRAY_PUSH(grammar.names, grammar.name_count) = (struct option){ 0 };
+	fclose(letters);
+	return grammar;
+}
+
+static const struct option_spec *option_of(int code)
+{
+	size_t index = 0;
+
+	if (code >= CODE_FIRST_LONG)
+		return option_at((size_t)(code - CODE_FIRST_LONG));
+	while (option_at(index)->letter != code)
+		index++;
+	return option_at(index);
+}
+
+/* Names the option in the form that was typed. */
+static int blame(int code, struct error *err)
+{
+	if (code < CODE_FIRST_LONG)
+		return error_prefix(err, "-%c", code);
+	return error_prefix(err, "--%s", option_of(code)->name);
+}
+
+static int refuse_name(const struct grammar *grammar, const char *argument, struct error *err)
+{
+	struct excerpt typed = excerpt(argument + strlen("--"));
+	struct suggestion nearest = { .typed = typed.text };
+
+	typed.text[strcspn(typed.text, "=")] = '\0';
+	for (const struct option *known = grammar->names; known->name; known++)
+		suggestion_offer(&nearest, known->name);
+	if (nearest.best)
+		return error_set(err, -EINVAL, "unknown option '--%s'; did you mean '--%s'?",
+				 typed.text, nearest.best);
+	return error_set(err, -EINVAL, "unknown option '--%s'; --help lists them", typed.text);
+}
+
+static int refuse_option(const struct grammar *grammar, const char *argument, struct error *err)
+{
+	const char letter[] = { (char)optopt, '\0' };
+
+	if (optopt == 0)
+		return refuse_name(grammar, argument, err);
+	if (optopt >= CODE_FIRST_LONG)
+		return error_set(err, -EINVAL, "--%s takes no value", option_of(optopt)->name);
+	return error_set(err, -EINVAL, "unknown option '-%s'; --help lists them",
+			 excerpt(letter).text);
+}
+
+static int read_options(const struct command *command, const struct grammar *grammar, int argc,
+			char *const argv[], struct settings *settings, struct error *err)
+{
+	optind = 0; /* Starts afresh. */
+	while (!settings->help && !settings->version) {
+		const int start = optind > 0 ? optind : 1;
+		const int code = getopt_long(argc, argv, grammar->letters, grammar->names, NULL);
+
+		if (code == -1) {
+			/* At the end, all that getopt steps over is "--". */
+			settings->program = optind > start ? argv + optind : NULL;
+			break;
+		}
+		if (code == CODE_OPERAND)
+			return command_refuse_operand(command, optarg, err);
+		if (code == '?')
+			return refuse_option(grammar, argv[optind - 1], err);
+		if (code == ':') {
+			error_set(err, -EINVAL, "%s is missing", option_of(optopt)->argument);
+			return blame(optopt, err);
+		}
+		if (option_apply(option_of(code), settings, optarg, err) < 0)
+			return blame(code, err);
+	}
+	return 0;
+}
+
+int parse_arguments(const struct command *command, int argc, char *const argv[],
+		    struct settings *settings, struct error *err)
+{
+	struct grammar grammar = grammar_of(command);
+	const int result = read_options(command, &grammar, argc, argv, settings, err);
+	const char *name = command->name ? command->name : "the live table";
+
+	free(grammar.letters);
+	free(grammar.names);
+	if (result < 0 || settings->help || settings->version)
+		return result;
+	if (settings->program && !command->launches)
+		return error_set(err, -EINVAL, "%s takes no command after --", name);
+	if (settings->program && !settings->program[0])
+		return error_set(err, -EINVAL, "no command follows --");
+	if (!(command->formats & 1U << settings->format))
+		return error_set(err, -EINVAL, "--format: %s cannot print %s", name,
+				 output_ops(settings->format)->name);
+	return settings_check(settings, err);
+}

@@ -1,0 +1,90 @@
+#include "settings.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "complain.h"
+#include "stalltop/clock.h"
+#include "stalltop/text.h"
+
+int settings_check(const struct settings *settings, struct error *err)
+{
+	if (settings->require_kernel && settings->user_only)
+		return error_set(err, -EINVAL,
+				 "--kernel (-K) and --user-only contradict each other");
+	if (settings->list_screens && settings->list_columns)
+		return error_set(err, -EINVAL, "give --list-screens or --list-columns, not both");
+	if (settings->program && settings->filter.pid_count > 0)
+		return error_set(err, -EINVAL, "give PIDs with -p or a command after --, not both");
+	return 0;
+}
+
+static int add_column(struct query *query, const struct catalog *catalog, const char *id,
+		      struct error *err)
+{
+	const struct column *column = catalog_find_column(catalog, excerpt(id).text, err);
+
+	if (!column)
+		return err->code;
+	/* It would be a repeated key in JSON. */
+	for (size_t i = 0; i < query->column_count; i++)
+		if (query->columns[i] == column)
+			return error_set(err, -EINVAL, "'%s' is named twice", column->id);
+	if (query->column_count == TABLE_MAX_COLUMNS)
+		return error_set(err, -E2BIG, "more than %d columns", TABLE_MAX_COLUMNS);
+	query->columns[query->column_count++] = column;
+	return 0;
+}
+
+static int add_columns(struct query *query, const struct catalog *catalog, const char *list,
+		       struct error *err)
+{
+	char *words = xstrdup(list);
+	char *cursor = words;
+	int result = 0;
+
+	for (const char *id; result == 0 && (id = text_next_word(&cursor));)
+		result = add_column(query, catalog, id, err);
+	free(words);
+	if (result == 0 && query->column_count == 0)
+		return error_set(err, -EINVAL, "the list names no column");
+	return result;
+}
+
+static int find_names(const struct settings *settings, const struct catalog *catalog,
+		      struct query *query, struct error *err)
+{
+	if (settings->screen &&
+	    !(query->screen = catalog_find_screen(catalog, excerpt(settings->screen).text, err)))
+		return error_prefix(err, "--screen");
+	if (settings->sort &&
+	    !(query->sort = catalog_find_column(catalog, excerpt(settings->sort).text, err)))
+		return error_prefix(err, "--sort");
+	if (settings->columns && add_columns(query, catalog, settings->columns, err) < 0)
+		return error_prefix(err, "--columns");
+	return 0;
+}
+
+int settings_to_query(const struct settings *settings, const struct catalog *catalog,
+		      struct query *query, struct error *err)
+{
+	query_init(query, catalog);
+	query->view = settings->view;
+	query->for_scripts = output_ops(settings->format)->for_scripts;
+	query->reverse = settings->reverse;
+	query->top = settings->top;
+	query->filter = settings->filter;
+	query->filter.launched = settings->program != NULL;
+	query->flagged = settings->flagged;
+	query->idle = settings->idle;
+	query->commands = settings->commands;
+	query->sticky = settings->sticky;
+	if (settings->interval_s > 0)
+		query->interval_ns = (uint64_t)llround(settings->interval_s * (double)NS_PER_S);
+	if (settings->require_kernel)
+		query->kernel_mode = KERNEL_MODE_REQUIRED;
+	if (settings->user_only)
+		query->kernel_mode = KERNEL_MODE_EXCLUDED;
+	return find_names(settings, catalog, query, err);
+}

@@ -1,0 +1,40 @@
+/* What the options chose. Its strings are borrowed, and NULL where nothing was chosen. */
+#ifndef STALLTOP_CLI_SETTINGS_H
+#define STALLTOP_CLI_SETTINGS_H
+
+#include "stalltop/output.h"
+
+struct settings {
+	bool help, version;
+	enum output_format format;
+	const char *output_path;
+
+	bool list_screens, list_columns;
+	bool batch;
+	unsigned long refreshes; /* 0 is no limit. */
+	const char *theme;
+	enum view view;
+	struct task_filter filter;
+	const char *screen, *columns, *sort;
+	unsigned long top;
+	bool reverse, flagged, idle, commands, sticky;
+
+	/* 0 leaves these two to the defaults of the table and the catalog. */
+	double interval_s;
+	double ipc_threshold;
+
+	bool require_kernel, user_only;
+	enum counters counters;
+	enum engine engine;
+
+	char *const *program; /* What follows "--". */
+};
+
+/* Refuses choices that contradict each other. */
+int settings_check(const struct settings *settings, struct error *err);
+
+/* Fails if the catalog lacks a column or screen that was named. */
+int settings_to_query(const struct settings *settings, const struct catalog *catalog,
+		      struct query *query, struct error *err);
+
+#endif

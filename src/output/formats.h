@@ -1,0 +1,18 @@
+/* The formats, and how those for scripts agree to write numbers and times. */
+#ifndef STALLTOP_OUTPUT_FORMATS_H
+#define STALLTOP_OUTPUT_FORMATS_H
+
+#include "stalltop/output.h"
+
+#define NUMBER_TEXT_SIZE 32
+#define TIME_TEXT_SIZE 40
+
+extern const struct output_ops text_ops, csv_ops, json_ops;
+
+/* To three decimals below 10, two below 1000 and none above. No trailing zeros, and never "-0". */
+const char *format_number(double number, char buffer[static NUMBER_TEXT_SIZE]);
+
+/* "2026-01-31T09:30:02.004Z" */
+const char *format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE]);
+
+#endif

@@ -1,0 +1,163 @@
+/* One JSON object on one line for each refresh. To json-c, a NULL object is null. */
+#include <json.h>
+
+#include "formats.h"
+#include "stalltop/clock.h"
+
+/* Changes only when a key goes or takes another meaning. */
+#define SCHEMA 1
+
+struct json_object *output_json_document(void)
+{
+	struct json_object *document = json_object_new_object();
+
+	json_object_object_add(document, "schema", json_object_new_int(SCHEMA));
+	return document;
+}
+
+struct json_object *output_json_text(const char *text)
+{
+	return text ? json_object_new_string(text) : NULL;
+}
+
+void output_json_write(FILE *out, struct json_object *document)
+{
+	const int style = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	fprintf(out, "%s\n", json_object_to_json_string_ext(document, style));
+	json_object_put(document);
+}
+
+static void add_text(struct json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, output_json_text(text));
+}
+
+static struct json_object *new_number(struct value value)
+{
+	char text[NUMBER_TEXT_SIZE];
+
+	if (!value_known(value))
+		return NULL;
+	return json_object_new_double_s(value.number, format_number(value.number, text));
+}
+
+static struct json_object *new_cell(const struct column *column, const struct cell *cell)
+{
+	if (!value_known(cell->value))
+		return NULL;
+	if (column->type == COLUMN_NUMBER)
+		return new_number(cell->value);
+	if (column->type == COLUMN_FLAG)
+		return json_object_new_boolean(cell->value.number != 0);
+	return output_json_text(cell->text);
+}
+
+static void add_quality(struct json_object *qualities, const char *key, struct value value)
+{
+	if (value.quality != QUALITY_MEASURED)
+		add_text(qualities, key, quality_name(value.quality));
+}
+
+static struct json_object *new_rows(const struct sheet *sheet)
+{
+	struct json_object *rows = json_object_new_array();
+
+	for (const struct row *row = sheet->rows; row != sheet->rows + sheet->row_count; row++) {
+		struct json_object *object = json_object_new_object();
+		struct json_object *qualities = json_object_new_object();
+
+		for (size_t i = 0; i < sheet->column_count; i++) {
+			const struct column *column = sheet->columns[i];
+
+			json_object_object_add(object, column->id,
+					       new_cell(column, &row->cells[i]));
+			add_quality(qualities, column->id, row->cells[i].value);
+		}
+		if (row->exited)
+			json_object_object_add(object, "exited", json_object_new_boolean(true));
+		json_object_object_add(object, "quality", qualities);
+		json_object_array_add(rows, object);
+	}
+	return rows;
+}
+
+static struct json_object *new_system(const struct summary *summary)
+{
+	const struct {
+		const char *key;
+		struct value value;
+	} figures[] = {
+		{ "cpu_pct", summary->cpu_pct },
+		{ "unattributed_cpu_pct", summary->unattributed_cpu_pct },
+		{ "ipc", summary->ipc },
+		{ "backend_pct", summary->backend_pct },
+		{ "ghz", summary->ghz },
+	};
+	struct json_object *object = json_object_new_object();
+	struct json_object *qualities = json_object_new_object();
+
+	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
+		json_object_object_add(object, figures[i].key, new_number(figures[i].value));
+		add_quality(qualities, figures[i].key, figures[i].value);
+	}
+	json_object_object_add(object, "quality", qualities);
+	return object;
+}
+
+static struct json_object *new_notes(const struct snapshot *snapshot)
+{
+	struct json_object *notes = json_object_new_array();
+
+	if (snapshot->plan->counters != COUNTERS_HARDWARE)
+		json_object_array_add(notes, output_json_text(snapshot->plan->reason));
+	for (size_t i = 0; i < snapshot->note_count; i++)
+		json_object_array_add(notes, output_json_text(snapshot->notes[i]));
+	return notes;
+}
+
+static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
+{
+	const struct snapshot *snapshot = sheet->snapshot;
+	const struct plan *plan = snapshot->plan;
+	const struct value interval = value_measured(ns_to_seconds(snapshot->interval_ns));
+	struct json_object *document = output_json_document();
+	char when[TIME_TEXT_SIZE];
+
+	(void)first;
+	add_text(document, "time", format_time(snapshot->wall_time_ns, when));
+	json_object_object_add(document, "interval_s", new_number(interval));
+	add_text(document, "view", view_name(sheet->view));
+	add_text(document, "counters", counters_name(plan->counters));
+	add_text(document, "backend_basis",
+		 plan->counters == COUNTERS_HARDWARE ? model_backend_basis(sheet->model) : NULL);
+	add_text(document, "engine", engine_name(snapshot->engine));
+	json_object_object_add(document, "kernel_mode", json_object_new_boolean(plan->kernel_mode));
+	json_object_object_add(document, "notes", new_notes(snapshot));
+	json_object_object_add(document, "system", new_system(&sheet->summary));
+	json_object_object_add(document, "rows", new_rows(sheet));
+	output_json_write(out, document);
+}
+
+static void write_listing(FILE *out, const struct listing *listing)
+{
+	struct json_object *document = output_json_document();
+	struct json_object *items = json_object_new_array();
+
+	for (size_t i = 0; i < listing->item_count; i++) {
+		struct json_object *item = json_object_new_object();
+
+		for (size_t field = 0; field < listing->field_count; field++)
+			add_text(item, listing->keys[field], listing->items[i].fields[field]);
+		json_object_array_add(items, item);
+	}
+	json_object_object_add(document, listing->name, items);
+	output_json_write(out, document);
+}
+
+const struct output_ops json_ops = {
+	.name = "json",
+	.for_scripts = true,
+	.write_sheet = write_sheet,
+	.write_listing = write_listing,
+};
