@@ -44,8 +44,13 @@ void output_paragraph(FILE *out, const char *text, int indent);
 /* For reports that build their own JSON. */
 struct json_object;
 
-struct json_object *output_json_document(void);		/* An object that has its "schema". */
-struct json_object *output_json_text(const char *text); /* NULL becomes null. */
-void output_json_write(FILE *out, struct json_object *document); /* On one line. Frees it. */
+/* An object that has its "schema". */
+struct json_object *output_json_document(void);
+
+/* NULL becomes null. */
+void output_json_add_text(struct json_object *object, const char *key, const char *text);
+
+/* On one line. Frees the document. */
+void output_json_write(FILE *out, struct json_object *document);
 
 #endif

@@ -9,6 +9,7 @@
 #define SUMMARY_INDENT 12
 
 static const struct command *const named_commands[] = {
+	&doctor_command,
 	NULL,
 };
 

@@ -2,6 +2,12 @@ libstalltop_a_SOURCES += \
 	src/cli/batch.h src/cli/batch.c \
 	src/cli/command.h src/cli/command.c \
 	src/cli/complain.h src/cli/complain.c \
+	src/cli/doctor/checks.h src/cli/doctor/checks.c \
+	src/cli/doctor/doctor.c \
+	src/cli/doctor/facts.h src/cli/doctor/facts.c \
+	src/cli/doctor/finding.h src/cli/doctor/finding.c \
+	src/cli/doctor/hardware.c \
+	src/cli/doctor/permissions.c \
 	src/cli/lists.h src/cli/lists.c \
 	src/cli/live.c \
 	src/cli/options.h src/cli/options.c \

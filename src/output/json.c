@@ -15,7 +15,7 @@ struct json_object *output_json_document(void)
 	return document;
 }
 
-struct json_object *output_json_text(const char *text)
+static struct json_object *new_text(const char *text)
 {
 	return text ? json_object_new_string(text) : NULL;
 }
@@ -28,9 +28,9 @@ void output_json_write(FILE *out, struct json_object *document)
 	json_object_put(document);
 }
 
-static void add_text(struct json_object *object, const char *key, const char *text)
+void output_json_add_text(struct json_object *object, const char *key, const char *text)
 {
-	json_object_object_add(object, key, output_json_text(text));
+	json_object_object_add(object, key, new_text(text));
 }
 
 static struct json_object *new_number(struct value value)
@@ -50,13 +50,13 @@ static struct json_object *new_cell(const struct column *column, const struct ce
 		return new_number(cell->value);
 	if (column->type == COLUMN_FLAG)
 		return json_object_new_boolean(cell->value.number != 0);
-	return output_json_text(cell->text);
+	return new_text(cell->text);
 }
 
 static void add_quality(struct json_object *qualities, const char *key, struct value value)
 {
 	if (value.quality != QUALITY_MEASURED)
-		add_text(qualities, key, quality_name(value.quality));
+		output_json_add_text(qualities, key, quality_name(value.quality));
 }
 
 static struct json_object *new_rows(const struct sheet *sheet)
@@ -110,9 +110,9 @@ static struct json_object *new_notes(const struct snapshot *snapshot)
 	struct json_object *notes = json_object_new_array();
 
 	if (snapshot->plan->counters != COUNTERS_HARDWARE)
-		json_object_array_add(notes, output_json_text(snapshot->plan->reason));
+		json_object_array_add(notes, new_text(snapshot->plan->reason));
 	for (size_t i = 0; i < snapshot->note_count; i++)
-		json_object_array_add(notes, output_json_text(snapshot->notes[i]));
+		json_object_array_add(notes, new_text(snapshot->notes[i]));
 	return notes;
 }
 
@@ -125,13 +125,14 @@ static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
 	char when[TIME_TEXT_SIZE];
 
 	(void)first;
-	add_text(document, "time", format_time(snapshot->wall_time_ns, when));
+	output_json_add_text(document, "time", format_time(snapshot->wall_time_ns, when));
 	json_object_object_add(document, "interval_s", new_number(interval));
-	add_text(document, "view", view_name(sheet->view));
-	add_text(document, "counters", counters_name(plan->counters));
-	add_text(document, "backend_basis",
-		 plan->counters == COUNTERS_HARDWARE ? model_backend_basis(sheet->model) : NULL);
-	add_text(document, "engine", engine_name(snapshot->engine));
+	output_json_add_text(document, "view", view_name(sheet->view));
+	output_json_add_text(document, "counters", counters_name(plan->counters));
+	output_json_add_text(document, "backend_basis",
+			     plan->counters == COUNTERS_HARDWARE ? model_backend_basis(sheet->model)
+								 : NULL);
+	output_json_add_text(document, "engine", engine_name(snapshot->engine));
 	json_object_object_add(document, "kernel_mode", json_object_new_boolean(plan->kernel_mode));
 	json_object_object_add(document, "notes", new_notes(snapshot));
 	json_object_object_add(document, "system", new_system(&sheet->summary));
@@ -148,7 +149,8 @@ static void write_listing(FILE *out, const struct listing *listing)
 		struct json_object *item = json_object_new_object();
 
 		for (size_t field = 0; field < listing->field_count; field++)
-			add_text(item, listing->keys[field], listing->items[i].fields[field]);
+			output_json_add_text(item, listing->keys[field],
+					     listing->items[i].fields[field]);
 		json_object_array_add(items, item);
 	}
 	json_object_object_add(document, listing->name, items);

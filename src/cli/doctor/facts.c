@@ -1,0 +1,186 @@
+#include "facts.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stalltop/clock.h"
+#include "stalltop/collect.h"
+#include "stalltop/table.h"
+#include "stalltop/text.h"
+
+#define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
+#define SPINS_PER_LOOK 100000
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
+
+static int try_counting(pid_t pid)
+{
+	const struct event clock = { .type = PERF_TYPE_SOFTWARE,
+				     .config = PERF_COUNT_SW_TASK_CLOCK };
+	struct perf_event_attr attr;
+
+	event_to_attr(&attr, &clock, NULL, 0, false);
+
+	const int fd = perf_open(&attr, pid, -1, -1);
+
+	if (fd < 0)
+		return -fd;
+	close(fd);
+	return 0;
+}
+
+/* Capabilities would not tell: those held in a user namespace count for little. */
+static int try_other_user(void)
+{
+	DIR *proc = opendir("/proc");
+	int error = NOT_TRIED;
+
+	if (!proc)
+		return error;
+	for (const struct dirent *entry; error == NOT_TRIED && (entry = readdir(proc));) {
+		struct stat status;
+		long long pid;
+
+		if (!text_to_integer(entry->d_name, &pid) ||
+		    fstatat(dirfd(proc), entry->d_name, &status, 0) < 0 ||
+		    status.st_uid == getuid())
+			continue;
+		error = try_counting((pid_t)pid);
+		if (error == ESRCH)
+			error = NOT_TRIED;
+	}
+	closedir(proc);
+	return error;
+}
+
+static const char *find_container(void)
+{
+	if (getenv("KUBERNETES_SERVICE_HOST"))
+		return "Kubernetes";
+	if (access("/run/.containerenv", F_OK) == 0)
+		return "Podman";
+	return access("/.dockerenv", F_OK) == 0 ? "Docker" : NULL;
+}
+
+static const char *find_program(struct arena *arena)
+{
+	char *path = realpath("/proc/self/exe", NULL);
+	char *clean = text_clean(path ? path : PACKAGE, PATH_MAX);
+	const char *kept = arena_strdup(arena, clean);
+
+	free(clean);
+	free(path);
+	return kept;
+}
+
+static void gather_surroundings(struct facts *facts)
+{
+	struct rlimit descriptors = { 0 };
+	struct stat pids;
+
+	getrlimit(RLIMIT_NOFILE, &descriptors);
+	facts->descriptor_limit = descriptors.rlim_max;
+	facts->other_user_error = facts->access.user_error ? NOT_TRIED : try_other_user();
+	facts->container = find_container();
+	facts->own_pid_namespace =
+		stat("/proc/self/ns/pid", &pids) == 0 && pids.st_ino != FIRST_PID_NAMESPACE;
+	facts->proc_hidden = faccessat(AT_FDCWD, "/proc/1/stat", R_OK, AT_EACCESS) < 0;
+	facts->program_path = find_program(&facts->arena);
+}
+
+static const struct snapshot *spin_until_snapshot(struct source *source)
+{
+	const struct snapshot *snapshot;
+
+	while (!(snapshot = source->take(source)))
+		for (volatile unsigned spin = 0; spin < SPINS_PER_LOOK; spin++)
+			continue;
+	return snapshot;
+}
+
+static void note_columns(struct facts *facts, const struct sheet *sheet)
+{
+	for (size_t i = 0; sheet->row_count > 0 && i < sheet->column_count; i++) {
+		const struct column *column = sheet->columns[i];
+
+		/* Those that sort upwards are IDs. */
+		if (column->type == COLUMN_NUMBER && !column->ascending)
+			*ARRAY_PUSH(facts->columns, facts->column_count) = (struct column_fact){
+				.id = arena_strdup(&facts->arena, column->id),
+				.quality = sheet->rows[0].cells[i].value.quality,
+			};
+	}
+}
+
+/* One interval of the live table, so that the doctor and the table cannot disagree. */
+static int watch_self(struct facts *facts, const struct model *model, struct error *err)
+{
+	const struct collect_options options = { .machine = model_machine(model),
+						 .menu = model_menu(model) };
+	struct query query;
+	struct demand demand;
+
+	query_init(&query, model_catalog(model));
+	query.for_scripts = true;
+	query.interval_ns = TRIAL_INTERVAL_NS;
+	query.filter = (struct task_filter){ .pids = { getpid() }, .pid_count = 1 };
+
+	struct table *table = table_new(model, &query);
+
+	table_demand(table, &demand);
+
+	struct source *source = collect_open(&options, &demand, err);
+
+	if (source) {
+		const struct snapshot *snapshot = spin_until_snapshot(source);
+
+		facts->plan = plan_retain(snapshot->plan);
+		table_set_snapshot(table, snapshot);
+		note_columns(facts, table_sheet(table));
+		snapshot_release(snapshot);
+		source->close(source);
+	}
+	table_free(table);
+	return facts->plan ? 0 : err->code;
+}
+
+static int gather_counting(struct facts *facts, const struct model *model, struct error *err)
+{
+	if (watch_self(facts, model, err) < 0)
+		return err->code;
+	for (unsigned i = 0; i < facts->machine.core_type_count; i++) {
+		facts->core_names[i] = arena_strdup(&facts->arena, model_core_name(model, i));
+		if (facts->plan->counters == COUNTERS_HARDWARE)
+			facts->spare_counters[i] = pmu_spare_counters(&facts->machine, i);
+	}
+	return 0;
+}
+
+int facts_gather(struct facts *facts, struct error *err)
+{
+	*facts = (struct facts){ 0 };
+	machine_identify(&facts->machine);
+	perf_access_probe(&facts->access);
+	gather_surroundings(facts);
+
+	struct catalog *catalog = catalog_load(err);
+	struct model *model = catalog ? model_new(catalog, &facts->machine, err) : NULL;
+	const int result = model ? gather_counting(facts, model, err) : err->code;
+
+	model_free(model);
+	catalog_free(catalog);
+	return result;
+}
+
+void facts_free(struct facts *facts)
+{
+	plan_release(facts->plan);
+	free(facts->columns);
+	arena_free(&facts->arena);
+}

@@ -1,0 +1,35 @@
+/* What the doctor finds out about this machine, by trying wherever it can. It judges nothing. */
+#ifndef STALLTOP_CLI_DOCTOR_FACTS_H
+#define STALLTOP_CLI_DOCTOR_FACTS_H
+
+#include "stalltop/pmu.h"
+
+#define NOT_TRIED (-1)
+
+struct column_fact {
+	const char *id;
+	enum quality quality; /* Of its value for a busy process: the doctor itself. */
+};
+
+struct facts {
+	struct machine machine;
+	struct perf_access access;
+	const struct plan *plan;
+	const char *core_names[MACHINE_MAX_CORE_TYPES]; /* NULL where the events are generic. */
+	unsigned spare_counters[MACHINE_MAX_CORE_TYPES];
+	struct column_fact *columns; /* The figures among the default columns. */
+	size_t column_count;
+	int other_user_error;  /* The errno of counting another user's process, 0 or NOT_TRIED. */
+	const char *container; /* "Docker"; NULL if there is no sign of one. */
+	bool own_pid_namespace;
+	bool proc_hidden;
+	unsigned long long descriptor_limit; /* The hard one. */
+	const char *program_path;
+	struct arena arena;
+};
+
+/* Keeps one CPU busy for a fraction of a second. Call facts_free() even after a failure. */
+int facts_gather(struct facts *facts, struct error *err);
+void facts_free(struct facts *facts);
+
+#endif
