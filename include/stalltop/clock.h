@@ -16,6 +16,11 @@ static inline uint64_t clock_now_ns(void)
 	return clock_read_ns(CLOCK_MONOTONIC);
 }
 
+static inline uint64_t timespec_to_ns(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
 static inline double ns_to_seconds(uint64_t ns)
 {
 	return (double)ns / (double)NS_PER_S;

@@ -6,5 +6,5 @@ uint64_t clock_read_ns(clockid_t clock)
 
 	if (clock_gettime(clock, &time) < 0)
 		return 0;
-	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+	return timespec_to_ns(time);
 }

@@ -1,0 +1,211 @@
+#include "attach.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "stalltop/clock.h"
+
+/* Reading or closing an inherited group visits every thread, asleep or not. A process that has
+ * grown keeps its group for longer, so that one near the limit is not attached over and over. */
+#define WHOLE_MAX_THREADS 64
+#define WHOLE_MAX_THREADS_ATTACHED 128
+
+#define IDLE_DETACH_NS (30 * NS_PER_S)
+#define REFUSAL_WAIT_NS (30 * NS_PER_S)
+
+/* In a large process, a thread is worth counting if it has this much of the CPU time. */
+#define MINOR_THREAD_DIVISOR 1000
+
+/* A wish for counters, or to keep them. */
+struct claim {
+	struct attachment *attachment;
+	pid_t id;
+	bool whole;
+	size_t descriptors;
+	uint64_t weight;
+};
+
+struct claims {
+	const struct census *census;
+	const struct demand *demand;
+	const struct attach_policy *policy;
+	struct claim *list;
+	size_t count;
+	size_t descriptors;
+};
+
+struct activity {
+	uint64_t ran_ns, last_ran_ns;
+	bool deserving; /* Whether it should get counters if it has none. */
+	bool insisted;
+};
+
+static void consider(struct claims *claims, struct claim claim, struct activity activity)
+{
+	struct attachment *attachment = claim.attachment;
+	const uint64_t now_ns = claims->census->now_ns;
+	const uint64_t idle_ns = now_ns - activity.last_ran_ns;
+
+	if (!activity.insisted && idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns)
+		meter_close(&attachment->meter);
+
+	if (attachment->meter) {
+		/* The advantage keeps equally busy tasks from taking turns. */
+		claim.weight = 2 * activity.ran_ns;
+		claim.descriptors = meter_descriptors(attachment->meter);
+	} else if ((activity.deserving || activity.insisted) && now_ns >= attachment->retry_ns) {
+		claim.weight = activity.ran_ns;
+	} else {
+		return;
+	}
+	claims->descriptors += claim.descriptors;
+	*ARRAY_PUSH(claims->list, claims->count) = claim;
+}
+
+static bool suits_whole(const struct claims *claims, const struct process *process)
+{
+	const struct attach_policy *policy = claims->policy;
+	const size_t threads = process->identity.threads;
+
+	if (!policy->can_inherit || claims->demand->threads)
+		return false;
+	if (process->attachment.meter)
+		return threads <= WHOLE_MAX_THREADS_ATTACHED;
+	return threads == 1 || (threads <= WHOLE_MAX_THREADS &&
+				threads * policy->kit->descriptors <= policy->descriptors / 4);
+}
+
+static void consider_threads(struct claims *claims, struct process *process, bool insisted)
+{
+	const struct demand *demand = claims->demand;
+	const uint64_t minor_ns =
+		demand->threads ? 0 : process_ran_ns(process) / MINOR_THREAD_DIVISOR;
+
+	for (size_t i = 0; i < process->threads.count; i++) {
+		struct thread *thread = &process->threads.list[i];
+		const struct claim claim = { &thread->attachment, thread->tid, false,
+					     claims->policy->kit->descriptors, 0 };
+		const struct activity activity = {
+			.ran_ns = thread_ran_ns(thread),
+			.last_ran_ns = thread->last_ran_ns,
+			.deserving = thread_ran_ns(thread) > minor_ns,
+			.insisted = insisted && process->threads.count <= WHOLE_MAX_THREADS,
+		};
+
+		if (!thread->attachment.meter && !activity.deserving && !activity.insisted)
+			continue;
+
+		const struct task_sample task = demand->threads
+							? process_thread_identity(process, thread)
+							: process->identity;
+
+		if (!thread->gone && task_filter_matches(&demand->filter, &task))
+			consider(claims, claim, activity);
+		else
+			meter_close(&thread->attachment.meter);
+	}
+}
+
+static void consider_process(struct claims *claims, struct process *process)
+{
+	const struct task_sample *identity = &process->identity;
+	const bool insisted = census_insists_on(claims->census, claims->demand, identity->id.pid);
+	const struct claim claim = { &process->attachment, identity->id.pid, true,
+				     identity->threads * claims->policy->kit->descriptors, 0 };
+
+	if (identity->exited) {
+		process_detach(process);
+	} else if (!suits_whole(claims, process)) {
+		meter_close(&process->attachment.meter);
+		process->attachment.refusal = QUALITY_MEASURED;
+		consider_threads(claims, process, insisted);
+	} else {
+		const bool wanted = task_filter_matches(&claims->demand->filter, identity);
+
+		if (!wanted || !process->attachment.meter)
+			process_detach(process);
+		if (wanted)
+			consider(claims, claim,
+				 (struct activity){ process_ran_ns(process), process->last_ran_ns,
+						    identity->ran, insisted });
+	}
+}
+
+static void grant(const struct claim *claim, const struct meter_kit *kit, uint64_t now_ns)
+{
+	struct attachment *attachment = claim->attachment;
+
+	switch (-(claim->whole ? meter_open_process : meter_open_thread)(&attachment->meter, kit,
+									 claim->id)) {
+	case 0:
+	case ESRCH:
+	case EAGAIN:
+		attachment->refusal = QUALITY_MEASURED;
+		return;
+	case EMFILE:
+	case ENFILE:
+	case ENOMEM:
+		attachment->refusal = QUALITY_NO_DESCRIPTORS;
+		return;
+	case EBUSY:
+		attachment->refusal = QUALITY_NOT_SCHEDULED;
+		return;
+	case EACCES:
+	case EPERM:
+		attachment->refusal = QUALITY_DENIED;
+		break;
+	default:
+		attachment->refusal = QUALITY_UNSUPPORTED;
+	}
+	attachment->retry_ns = now_ns + REFUSAL_WAIT_NS;
+}
+
+static int by_weight(const void *a, const void *b)
+{
+	const uint64_t first = ((const struct claim *)a)->weight;
+	const uint64_t second = ((const struct claim *)b)->weight;
+
+	return (first < second) - (first > second);
+}
+
+/* Takes the counters from the claims that do not fit, and drops those claims. */
+static void ration(struct claims *claims)
+{
+	size_t left = claims->policy->descriptors, kept = 0;
+
+	qsort(claims->list, claims->count, sizeof(*claims->list), by_weight);
+	for (size_t i = 0; i < claims->count; i++) {
+		const struct claim claim = claims->list[i];
+
+		if (claim.descriptors <= left) {
+			left -= claim.descriptors;
+			claims->list[kept++] = claim;
+		} else {
+			meter_close(&claim.attachment->meter);
+			claim.attachment->refusal = QUALITY_NO_DESCRIPTORS;
+		}
+	}
+	claims->count = kept;
+}
+
+void attach_rebalance(struct census *census, const struct demand *demand,
+		      const struct attach_policy *policy)
+{
+	struct claims claims = { .census = census, .demand = demand, .policy = policy };
+
+	if (policy->kit->descriptors == 0)
+		return;
+	for (size_t i = 0; i < census->count; i++) {
+		struct process *process = census->processes[i];
+
+		/* One that has never run has no counters to review. */
+		if (process->last_ran_ns || process->touched || process->attachment.meter)
+			consider_process(&claims, process);
+	}
+	if (claims.count > 0 && claims.descriptors > policy->descriptors)
+		ration(&claims);
+	for (size_t i = 0; i < claims.count; i++)
+		if (!claims.list[i].attachment->meter)
+			grant(&claims.list[i], policy->kit, census->now_ns);
+	free(claims.list);
+}

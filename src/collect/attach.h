@@ -1,0 +1,19 @@
+/* Which tasks have counters. Each costs descriptors and slows context switches, so the busiest come
+ * first and the idle lose theirs. */
+#ifndef STALLTOP_COLLECT_ATTACH_H
+#define STALLTOP_COLLECT_ATTACH_H
+
+#include "census.h"
+
+struct attach_policy {
+	const struct meter_kit *kit;
+	size_t descriptors;
+	bool can_inherit; /* Whether the kernel can follow new threads without following children.
+			   */
+};
+
+/* Call it just after the counters were read, so that closing one loses nothing. */
+void attach_rebalance(struct census *census, const struct demand *demand,
+		      const struct attach_policy *policy);
+
+#endif

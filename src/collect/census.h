@@ -1,0 +1,53 @@
+/* What is known about the processes worth knowing: those that ran, and those that are asked for. */
+#ifndef STALLTOP_COLLECT_CENSUS_H
+#define STALLTOP_COLLECT_CENSUS_H
+
+#include "roster.h"
+#include "scanner.h"
+#include "stalltop/demand.h"
+#include "threads.h"
+
+struct process {
+	struct task_sample identity; /* Without figures or readings. It owns the strings. */
+	uint64_t ran_ns;	     /* In this interval; ODOMETER_UNKNOWN if that is not known. */
+	uint64_t last_ran_ns;
+	uint64_t described_ns;
+	bool touched;  /* Its deltas have to be reset before the next interval. */
+	bool reported; /* It has been in a snapshot, so its exit is news. */
+	struct odometer sys_ticks, faults;
+	struct threads threads;
+	struct attachment attachment; /* When it is counted whole. */
+};
+
+struct census {
+	struct scanner *scanner;
+	struct roster roster;
+	pid_t launched;
+	uint64_t now_ns;	 /* When this scan began. */
+	uint64_t previous_ticks; /* When the last one did, since boot. 0 during the first. */
+	pid_t idle_cursor;
+	/* In no order. Those that have exited are dropped by the next scan. */
+	struct process **processes;
+	size_t count;
+};
+
+int census_init(struct census *census, pid_t launched, struct error *err);
+void census_scan(struct census *census, const struct demand *demand, const struct meter_kit *kit);
+void census_free(struct census *census);
+
+/* NULL if it has gone, or was never described. */
+struct process *census_find(const struct census *census, pid_t pid);
+
+/* Whether the user named it, so that it is listed and counted even when idle. */
+bool census_insists_on(const struct census *census, const struct demand *demand, pid_t pid);
+
+/* 0 if unknown. */
+uint64_t process_ran_ns(const struct process *process);
+
+/* One of its threads as a task of its own, without figures or readings. */
+struct task_sample process_thread_identity(const struct process *process,
+					   const struct thread *thread);
+
+void process_detach(struct process *process);
+
+#endif

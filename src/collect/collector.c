@@ -1,0 +1,314 @@
+/* The thread that paces the monitor, and the source through which it is reached. */
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "monitor.h"
+#include "stalltop/clock.h"
+
+/* Before the first interval, two short looks find out who runs: the first finds the processes, and
+ * the second their threads. Each is longer than the period of most timers. */
+#define LOOK_NS (110 * NS_PER_MS)
+#define LOOKS 2
+
+/* CPU clocks lag by up to a tick, which would swamp anything shorter. */
+#define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
+
+/* The part of each interval in which the always-on group has the PMU to itself. */
+#define STAGE_ONE_PERCENT 60
+
+struct collector {
+	struct source source;
+	struct collect_options options;
+	pthread_t thread;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct demand demand;
+	const struct snapshot *published;
+	bool started, hurried, closing;
+	struct error failure; /* Of the start. */
+};
+
+/* What the thread is working to. Only it looks here. */
+struct pace {
+	struct monitor *monitor;
+	struct demand demand;
+	uint64_t began_ns;
+	bool first;
+};
+
+static bool same_filter(const struct task_filter *a, const struct task_filter *b)
+{
+	return a->pid_count == b->pid_count &&
+	       memcmp(a->pids, b->pids, a->pid_count * sizeof(*a->pids)) == 0 &&
+	       strcmp(a->name, b->name) == 0 && a->by_user == b->by_user && a->uid == b->uid &&
+	       a->launched == b->launched;
+}
+
+/* Whether the counters that were placed for one demand serve the other too. */
+static bool same_counters(const struct demand *a, const struct demand *b)
+{
+	return a->threads == b->threads && a->kernel_mode == b->kernel_mode &&
+	       same_filter(&a->filter, &b->filter);
+}
+
+/* With the lock held. Returns whether the time has come; if not, something else has changed. */
+static bool wait_until(struct collector *collector, uint64_t deadline_ns)
+{
+	const struct timespec deadline = { (time_t)(deadline_ns / NS_PER_S),
+					   (long)(deadline_ns % NS_PER_S) };
+
+	return pthread_cond_timedwait(&collector->changed, &collector->lock, &deadline) ==
+	       ETIMEDOUT;
+}
+
+static uint64_t interval_ns(const struct collector *collector, const struct pace *pace)
+{
+	const uint64_t first_ns = collector->options.first_interval_ns;
+	const uint64_t usual_ns = collector->demand.interval_ns;
+
+	if (collector->hurried)
+		return SHORTEST_INTERVAL_NS;
+	return pace->first && first_ns > 0 && first_ns < usual_ns ? first_ns : usual_ns;
+}
+
+enum wakening {
+	TIME_HAS_COME,
+	COUNTERS_MUST_MOVE,
+	CLOSING
+};
+
+/* Waits until that much of the interval has passed, and the last snapshot has been taken. */
+static enum wakening wait_for_percent(struct collector *collector, struct pace *pace,
+				      unsigned percent)
+{
+	enum wakening why = TIME_HAS_COME;
+
+	pthread_mutex_lock(&collector->lock);
+	for (;;) {
+		if (collector->closing || !same_counters(&collector->demand, &pace->demand)) {
+			why = collector->closing ? CLOSING : COUNTERS_MUST_MOVE;
+			break;
+		}
+		if (collector->published)
+			pthread_cond_wait(&collector->changed, &collector->lock);
+		else if (wait_until(collector, pace->began_ns + interval_ns(collector, pace) *
+									percent / 100) &&
+			 same_counters(&collector->demand, &pace->demand))
+			break;
+	}
+	pace->demand = collector->demand;
+	if (percent == 100 || why == COUNTERS_MUST_MOVE)
+		collector->hurried = false;
+	pthread_mutex_unlock(&collector->lock);
+	return why;
+}
+
+static void begin_afresh(struct pace *pace)
+{
+	pace->began_ns = clock_now_ns();
+	pace->first = true;
+	snapshot_release(monitor_sample(pace->monitor, &pace->demand));
+	monitor_adjust(pace->monitor, &pace->demand);
+}
+
+static void look_around(struct collector *collector, struct pace *pace)
+{
+	for (int look = 0; look < LOOKS; look++) {
+		const uint64_t deadline_ns = clock_now_ns() + LOOK_NS;
+
+		pthread_mutex_lock(&collector->lock);
+		while (!collector->closing && !wait_until(collector, deadline_ns))
+			continue;
+		pthread_mutex_unlock(&collector->lock);
+		begin_afresh(pace);
+	}
+}
+
+static void publish_interval(struct collector *collector, struct pace *pace)
+{
+	pace->began_ns = clock_now_ns();
+	pace->first = false;
+
+	const struct snapshot *snapshot = monitor_sample(pace->monitor, &pace->demand);
+
+	pthread_mutex_lock(&collector->lock);
+	collector->published = snapshot;
+	eventfd_write(collector->source.fd, 1);
+	pthread_mutex_unlock(&collector->lock);
+	monitor_adjust(pace->monitor, &pace->demand);
+}
+
+static void run_intervals(struct collector *collector, struct pace *pace)
+{
+	for (;;) {
+		enum wakening why = TIME_HAS_COME;
+
+		if (monitor_can_look_closer(pace->monitor)) {
+			why = wait_for_percent(collector, pace, STAGE_ONE_PERCENT);
+			if (why == TIME_HAS_COME)
+				monitor_look_closer(pace->monitor, &pace->demand);
+		}
+		if (why == TIME_HAS_COME)
+			why = wait_for_percent(collector, pace, 100);
+
+		if (why == CLOSING)
+			return;
+		if (why == COUNTERS_MUST_MOVE) {
+			begin_afresh(pace);
+			look_around(collector, pace);
+		} else {
+			publish_interval(collector, pace);
+		}
+	}
+}
+
+static void *collector_main(void *argument)
+{
+	struct collector *collector = argument;
+	struct pace pace = { .demand = collector->demand };
+	const bool launching = collector->options.launched != 0;
+
+	pace.monitor = monitor_new(&collector->options, &pace.demand, &collector->failure);
+	if (pace.monitor && launching)
+		begin_afresh(&pace);
+
+	pthread_mutex_lock(&collector->lock);
+	collector->started = true;
+	pthread_cond_broadcast(&collector->changed);
+	pthread_mutex_unlock(&collector->lock);
+	if (!pace.monitor)
+		return NULL;
+
+	/* A launched command is counted from its first instruction, so there is no time to look. */
+	if (!launching) {
+		begin_afresh(&pace);
+		look_around(collector, &pace);
+	}
+	run_intervals(collector, &pace);
+	monitor_free(pace.monitor);
+	return NULL;
+}
+
+static struct collector *lock_collector(struct source *source)
+{
+	struct collector *collector = (struct collector *)source;
+
+	pthread_mutex_lock(&collector->lock);
+	return collector;
+}
+
+static void unlock_and_wake(struct collector *collector)
+{
+	pthread_mutex_unlock(&collector->lock);
+	pthread_cond_broadcast(&collector->changed);
+}
+
+static const struct snapshot *take(struct source *source)
+{
+	struct collector *collector = lock_collector(source);
+	const struct snapshot *snapshot = collector->published;
+	eventfd_t ignored;
+
+	collector->published = NULL;
+	eventfd_read(source->fd, &ignored);
+	unlock_and_wake(collector);
+	return snapshot;
+}
+
+static void set_demand(struct source *source, const struct demand *demand)
+{
+	struct collector *collector = lock_collector(source);
+	const bool urgent = demand->interval_ns != collector->demand.interval_ns ||
+			    !same_counters(demand, &collector->demand);
+
+	collector->demand = *demand;
+	if (urgent)
+		unlock_and_wake(collector);
+	else
+		pthread_mutex_unlock(&collector->lock);
+}
+
+static void hurry(struct source *source)
+{
+	struct collector *collector = lock_collector(source);
+
+	collector->hurried = true;
+	unlock_and_wake(collector);
+}
+
+static void collector_free(struct collector *collector)
+{
+	snapshot_release(collector->published);
+	if (collector->source.fd >= 0)
+		close(collector->source.fd);
+	pthread_cond_destroy(&collector->changed);
+	pthread_mutex_destroy(&collector->lock);
+	free(collector);
+}
+
+static void close_collector(struct source *source)
+{
+	struct collector *collector = lock_collector(source);
+
+	collector->closing = true;
+	unlock_and_wake(collector);
+	pthread_join(collector->thread, NULL);
+	collector_free(collector);
+}
+
+/* Returns 0 or an errno. Signals are for the caller's thread, so the new one blocks them all. */
+static int start_thread(struct collector *collector)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	const int result = pthread_create(&collector->thread, NULL, collector_main, collector);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return result;
+}
+
+struct source *collect_open(const struct collect_options *options, const struct demand *demand,
+			    struct error *err)
+{
+	struct collector *collector = xcalloc(1, sizeof(*collector));
+	pthread_condattr_t monotonic;
+
+	collector->options = *options;
+	collector->demand = *demand;
+	pthread_mutex_init(&collector->lock, NULL);
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&collector->changed, &monotonic);
+	pthread_condattr_destroy(&monotonic);
+	collector->source = (struct source){ eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), take,
+					     set_demand, hurry, close_collector };
+
+	const int cause = collector->source.fd < 0 ? errno : start_thread(collector);
+
+	if (cause) {
+		error_set(err, -cause, "cannot start the collector: %s", strerror(cause));
+		collector_free(collector);
+		return NULL;
+	}
+
+	pthread_mutex_lock(&collector->lock);
+	while (!collector->started)
+		pthread_cond_wait(&collector->changed, &collector->lock);
+	pthread_mutex_unlock(&collector->lock);
+
+	if (collector->failure.code < 0) {
+		*err = collector->failure;
+		close_collector(&collector->source);
+		return NULL;
+	}
+	return &collector->source;
+}

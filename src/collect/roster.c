@@ -1,0 +1,120 @@
+#include "roster.h"
+
+#include <stdlib.h>
+
+#include "scanner.h"
+#include "stalltop/clock.h"
+#include "stalltop/memory.h"
+
+/* Probing misses a process that chose its own ID, so /proc is listed too: the less often the more
+ * processes there are, which keeps the cost near 0.03% of a CPU. */
+#define LISTING_PERIOD_NS_PER_PROCESS (5 * NS_PER_MS)
+
+/* An ID is given out a moment before its process can be found, so the last few are tried again. */
+#define PROBE_OVERLAP 16
+
+static int by_pid(const void *a, const void *b)
+{
+	return ((const struct roster_entry *)a)->pid - ((const struct roster_entry *)b)->pid;
+}
+
+struct roster_entry *roster_find(const struct roster *roster, pid_t pid)
+{
+	const struct roster_entry key = { .pid = pid };
+
+	return roster->count ? bsearch(&key, roster->entries, roster->count, sizeof(key), by_pid)
+			     : NULL;
+}
+
+static void read_clocks(struct roster *roster)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < roster->count; i++) {
+		struct roster_entry entry = roster->entries[i];
+		struct timespec time = { 0 };
+
+		if (entry.gone)
+			continue;
+		entry.gone = clock_gettime(entry.clock, &time) < 0;
+
+		const uint64_t cpu_ns = timespec_to_ns(time);
+
+		/* A clock that went back belongs to a new process with the same ID. */
+		entry.newcomer = !entry.gone && cpu_ns < entry.cpu_ns;
+		entry.ran_ns = cpu_ns < entry.cpu_ns ? cpu_ns : cpu_ns - entry.cpu_ns;
+		entry.cpu_ns = cpu_ns;
+		roster->entries[kept++] = entry;
+	}
+	roster->count = kept;
+}
+
+static void probe(const struct roster *roster, pid_t pid, struct roster *found)
+{
+	struct roster_entry entry = { .pid = pid, .newcomer = true };
+
+	/* This fails for a thread that does not lead its process, as it should. */
+	if (roster_find(roster, pid) || clock_getcpuclockid(pid, &entry.clock) != 0)
+		return;
+	entry.cpu_ns = entry.ran_ns = clock_read_ns(entry.clock);
+	*ARRAY_PUSH(found->entries, found->count) = entry;
+}
+
+/* From the back, so that it works in place and is quick when the newcomers come last. */
+static void merge(struct roster *roster, const struct roster *found)
+{
+	size_t old = roster->count, new = found->count;
+
+	if (new == 0)
+		return;
+	roster->count += new;
+	roster->entries = xreallocarray(roster->entries, roster->count, sizeof(*roster->entries));
+	for (size_t out = roster->count; new > 0;) {
+		if (old > 0 && roster->entries[old - 1].pid > found->entries[new - 1].pid)
+			roster->entries[--out] = roster->entries[--old];
+		else
+			roster->entries[--out] = found->entries[--new];
+	}
+}
+
+static void find_newcomers(struct roster *roster, uint64_t now_ns)
+{
+	const pid_t last_pid = scanner_last_pid();
+	const bool wrapped = last_pid <= 0 || last_pid < roster->last_pid;
+	const bool too_many = (size_t)(last_pid - roster->probed_up_to) > 2 * roster->count + 256;
+	const bool due =
+		now_ns - roster->listed_ns >= roster->count * LISTING_PERIOD_NS_PER_PROCESS;
+	struct roster found = { 0 };
+
+	if (wrapped || too_many || due) {
+		size_t count;
+		pid_t *pids = scanner_list(&count, "/proc");
+
+		for (size_t i = 0; i < count; i++)
+			probe(roster, pids[i], &found);
+		free(pids);
+		roster->listed_ns = now_ns;
+	} else {
+		for (pid_t pid = roster->probed_up_to + 1; pid <= last_pid; pid++)
+			probe(roster, pid, &found);
+	}
+	merge(roster, &found);
+	free(found.entries);
+
+	roster->probed_up_to = last_pid > PROBE_OVERLAP ? last_pid - PROBE_OVERLAP : 0;
+	if (!wrapped && roster->probed_up_to < roster->last_pid)
+		roster->probed_up_to = roster->last_pid;
+	roster->last_pid = last_pid;
+}
+
+void roster_update(struct roster *roster, uint64_t now_ns)
+{
+	read_clocks(roster);
+	find_newcomers(roster, now_ns);
+}
+
+void roster_free(struct roster *roster)
+{
+	free(roster->entries);
+	*roster = (struct roster){ 0 };
+}

@@ -1,0 +1,34 @@
+/* Every process, and whether it ran: one system call each, and no file. */
+#ifndef STALLTOP_COLLECT_ROSTER_H
+#define STALLTOP_COLLECT_ROSTER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+#include <time.h>
+
+struct roster_entry {
+	pid_t pid;
+	clockid_t clock;
+	uint64_t cpu_ns; /* Since it started. */
+	uint64_t ran_ns; /* Since the last update. For a newcomer, since it started. */
+	bool newcomer;
+	bool gone;		 /* It stays listed until the next update. */
+	struct process *process; /* For the roster's owner, who takes it back from an entry that has
+				    gone. */
+};
+
+/* Starts zeroed. */
+struct roster {
+	struct roster_entry *entries; /* By ID. */
+	size_t count;
+	pid_t last_pid;
+	pid_t probed_up_to;
+	uint64_t listed_ns;
+};
+
+void roster_update(struct roster *roster, uint64_t now_ns);
+struct roster_entry *roster_find(const struct roster *roster, pid_t pid);
+void roster_free(struct roster *roster);
+
+#endif

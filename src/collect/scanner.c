@@ -1,0 +1,228 @@
+#include "scanner.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libproc2/pids.h>
+#include <libproc2/stat.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "stalltop/file.h"
+#include "stalltop/memory.h"
+
+#define SELECT_MAX_PIDS 255
+
+enum {
+	ITEM_PID,
+	ITEM_PARENT,
+	ITEM_UID,
+	ITEM_USER,
+	ITEM_NAME,
+	ITEM_START,
+	ITEM_STATE,
+	ITEM_NICE,
+	ITEM_THREADS,
+	ITEM_RESIDENT_PAGES,
+	ITEM_MINOR_FAULTS,
+	ITEM_MAJOR_FAULTS,
+	ITEM_SYS_TICKS,
+	ITEM_COMMAND, /* Last, since it costs another file and is often left out. */
+	ITEM_COUNT
+};
+
+struct scanner {
+	struct pids_info *without_commands, *with_commands;
+	struct stat_info *stat;
+	locale_t utf8;
+};
+
+static bool proc_is_ours(void)
+{
+	char target[32] = "";
+
+	return readlink("/proc/self", target, sizeof(target) - 1) > 0 &&
+	       strtol(target, NULL, 10) == getpid();
+}
+
+struct scanner *scanner_new(struct error *err)
+{
+	enum pids_item items[ITEM_COUNT] = {
+		[ITEM_PID] = PIDS_ID_PID,
+		[ITEM_PARENT] = PIDS_ID_PPID,
+		[ITEM_UID] = PIDS_ID_EUID,
+		[ITEM_USER] = PIDS_ID_EUSER,
+		[ITEM_NAME] = PIDS_CMD,
+		[ITEM_START] = PIDS_TICS_BEGAN,
+		[ITEM_STATE] = PIDS_STATE,
+		[ITEM_NICE] = PIDS_NICE,
+		[ITEM_THREADS] = PIDS_NLWP,
+		[ITEM_RESIDENT_PAGES] = PIDS_RSS,
+		[ITEM_MINOR_FAULTS] = PIDS_FLT_MIN,
+		[ITEM_MAJOR_FAULTS] = PIDS_FLT_MAJ,
+		[ITEM_SYS_TICKS] = PIDS_TICS_SYSTEM,
+		[ITEM_COMMAND] = PIDS_CMDLINE,
+	};
+
+	if (!proc_is_ours()) {
+		error_set(err, -ENOENT,
+			  "/proc is not mounted, or belongs to another PID namespace");
+		return NULL;
+	}
+
+	struct scanner *scanner = xcalloc(1, sizeof(*scanner));
+
+	/* In any other locale, libproc2 turns every byte beyond ASCII into '?'. */
+	scanner->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	if (scanner->utf8)
+		uselocale(scanner->utf8);
+
+	int result = procps_pids_new(&scanner->without_commands, items, ITEM_COMMAND);
+
+	if (result == 0)
+		result = procps_pids_new(&scanner->with_commands, items, ITEM_COUNT);
+	if (result < 0) {
+		error_set(err, result, "cannot read /proc: %s", strerror(-result));
+		scanner_free(scanner);
+		return NULL;
+	}
+	/* Some sandboxes hide /proc/stat, and only the machine's total depends on it. */
+	if (procps_stat_new(&scanner->stat) < 0)
+		scanner->stat = NULL;
+	return scanner;
+}
+
+void scanner_free(struct scanner *scanner)
+{
+	if (!scanner)
+		return;
+	procps_pids_unref(&scanner->without_commands);
+	procps_pids_unref(&scanner->with_commands);
+	procps_stat_unref(&scanner->stat);
+	if (scanner->utf8) {
+		uselocale(LC_GLOBAL_LOCALE);
+		freelocale(scanner->utf8);
+	}
+	free(scanner);
+}
+
+/* Not through PIDS_VAL(), whose arguments differ between releases. */
+static struct description description_of(const struct pids_result *item, bool commands)
+{
+	return (struct description){
+		.pid = item[ITEM_PID].result.s_int,
+		.parent = item[ITEM_PARENT].result.s_int,
+		.uid = item[ITEM_UID].result.u_int,
+		.start_ticks = item[ITEM_START].result.ull_int,
+		.state = (char)item[ITEM_STATE].result.s_ch,
+		.nice = item[ITEM_NICE].result.s_int,
+		.threads = (unsigned)item[ITEM_THREADS].result.s_int,
+		.resident_bytes = item[ITEM_RESIDENT_PAGES].result.ul_int * (uint64_t)getpagesize(),
+		.faults = item[ITEM_MINOR_FAULTS].result.ul_int +
+			  item[ITEM_MAJOR_FAULTS].result.ul_int,
+		.sys_ticks = item[ITEM_SYS_TICKS].result.ull_int,
+		.name = item[ITEM_NAME].result.str ? item[ITEM_NAME].result.str : "",
+		.user = item[ITEM_USER].result.str ? item[ITEM_USER].result.str : "",
+		.command = commands ? item[ITEM_COMMAND].result.str : NULL,
+	};
+}
+
+void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, bool commands,
+		      description_handler *handler, void *context)
+{
+	struct pids_info *info = commands ? scanner->with_commands : scanner->without_commands;
+
+	for (size_t done = 0; done < count;) {
+		unsigned batch[SELECT_MAX_PIDS];
+		int size = 0;
+
+		while (size < SELECT_MAX_PIDS && done < count)
+			batch[size++] = (unsigned)pids[done++];
+
+		const struct pids_fetch *found =
+			procps_pids_select(info, batch, size, PIDS_SELECT_PID);
+
+		for (int i = 0; found && i < found->counts->total; i++) {
+			const struct description description =
+				description_of(found->stacks[i]->head, commands);
+
+			/* One that exits between its files comes back half filled. */
+			if (description.threads > 0)
+				handler(context, &description);
+		}
+	}
+}
+
+bool scanner_busy_ticks(struct scanner *scanner, uint64_t *ticks)
+{
+	/* User and nice time include the time spent running guests. */
+	enum stat_item items[] = { STAT_TIC_USER, STAT_TIC_NICE, STAT_TIC_SYSTEM, STAT_TIC_IRQ,
+				   STAT_TIC_SOFTIRQ };
+	const struct stat_stack *stack =
+		scanner->stat ? procps_stat_select(scanner->stat, items, ARRAY_LENGTH(items))
+			      : NULL;
+
+	*ticks = 0;
+	for (size_t i = 0; stack && i < ARRAY_LENGTH(items); i++)
+		*ticks += stack->head[i].result.ull_int;
+	return stack != NULL;
+}
+
+static int by_id(const void *a, const void *b)
+{
+	return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+/* Three times as fast as procps_pids_reap() with no item but the ID. */
+pid_t *scanner_list(size_t *count, const char *directory)
+{
+	DIR *stream = opendir(directory);
+	pid_t *ids = NULL;
+	bool ordered = true;
+
+	*count = 0;
+	if (!stream)
+		return NULL;
+	for (const struct dirent *entry; (entry = readdir(stream));) {
+		const pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (id <= 0)
+			continue;
+		ordered &= *count == 0 || ids[*count - 1] < id;
+		*ARRAY_PUSH(ids, *count) = id;
+	}
+	closedir(stream);
+	if (!ordered)
+		qsort(ids, *count, sizeof(*ids), by_id);
+	return ids;
+}
+
+pid_t *scanner_list_threads(size_t *count, pid_t pid)
+{
+	char directory[32];
+
+	snprintf(directory, sizeof(directory), "/proc/%d/task", pid);
+	return scanner_list(count, directory);
+}
+
+pid_t scanner_last_pid(void)
+{
+	char text[128];
+
+	file_read(text, sizeof(text), "/proc/loadavg");
+
+	const char *last_field = strrchr(text, ' ');
+
+	return last_field ? (pid_t)strtol(last_field, NULL, 10) : 0;
+}
+
+bool scanner_sees_everyone(void)
+{
+	return access("/proc/1/stat", R_OK) == 0;
+}
+
+double seconds_per_tick(void)
+{
+	return 1.0 / (double)sysconf(_SC_CLK_TCK);
+}

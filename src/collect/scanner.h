@@ -1,0 +1,50 @@
+/* What /proc says about processes and the machine. The only user of libproc2. */
+#ifndef STALLTOP_COLLECT_SCANNER_H
+#define STALLTOP_COLLECT_SCANNER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "stalltop/error.h"
+
+/* The strings are raw, and last only for the call that gets them. */
+struct description {
+	pid_t pid, parent;
+	uid_t uid;
+	uint64_t start_ticks;
+	char state;
+	int nice;
+	unsigned threads;
+	uint64_t resident_bytes;
+	uint64_t faults, sys_ticks;
+	const char *name, *user;
+	const char *command; /* NULL unless asked for. */
+};
+
+struct scanner;
+
+/* Belongs to the calling thread, whose locale it changes. */
+struct scanner *scanner_new(struct error *err);
+void scanner_free(struct scanner *scanner); /* Accepts NULL. */
+
+typedef void description_handler(void *context, const struct description *description);
+
+/* Passes over processes that have gone or are hidden. */
+void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, bool commands,
+		      description_handler *handler, void *context);
+
+/* Since boot, summed over the CPUs. */
+bool scanner_busy_ticks(struct scanner *scanner, uint64_t *ticks);
+
+/* The numeric entries of a directory of /proc, in order. The caller frees them. */
+pid_t *scanner_list(size_t *count, const char *directory);
+pid_t *scanner_list_threads(size_t *count, pid_t pid);
+
+/* The ID that the kernel gave out last, or 0. */
+pid_t scanner_last_pid(void);
+
+bool scanner_sees_everyone(void);
+double seconds_per_tick(void);
+
+#endif

@@ -1,0 +1,264 @@
+#include "threads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "scanner.h"
+#include "stalltop/clock.h"
+#include "stalltop/file.h"
+#include "stalltop/text.h"
+
+#define ALWAYS_READ_UP_TO 16
+#define HOT_FOR_NS (10 * NS_PER_S)
+#define NAME_MAX_BYTES 64
+
+/* Fields of /proc/PID/stat, as proc(5) numbers them. */
+enum {
+	STAT_STATE = 3,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
+	STAT_USER_TICKS = 14,
+	STAT_SYS_TICKS = 15,
+	STAT_NICE = 19,
+	STAT_START_TICKS = 22,
+};
+
+bool threads_have_schedstat(void)
+{
+	static _Thread_local enum {
+		UNASKED,
+		NO,
+		YES
+	} answer;
+	char text[96];
+
+	/* Where the accounting is switched off, the file is there and reads "0 0 0". */
+	if (answer == UNASKED)
+		answer = file_read(text, sizeof(text), "/proc/self/schedstat") > 0 &&
+					 strcmp(text, "0 0 0") != 0
+				 ? YES
+				 : NO;
+	return answer == YES;
+}
+
+uint64_t thread_ran_ns(const struct thread *thread)
+{
+	return thread->cpu_ns.delta == ODOMETER_UNKNOWN ? 0 : thread->cpu_ns.delta;
+}
+
+static bool read_schedstat(struct thread *thread, pid_t pid)
+{
+	char text[96];
+	char *cursor = text;
+
+	if (file_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, thread->tid) <= 0)
+		return false;
+	odometer_advance(&thread->cpu_ns, strtoull(cursor, &cursor, 10));
+	odometer_advance(&thread->runq_ns, strtoull(cursor, &cursor, 10));
+	odometer_advance(&thread->switches, strtoull(cursor, &cursor, 10));
+	return true;
+}
+
+static bool read_stat(struct thread *thread, pid_t pid)
+{
+	long long field[STAT_START_TICKS + 1];
+	char text[1024];
+
+	file_read(text, sizeof(text), "/proc/%d/task/%d/stat", pid, thread->tid);
+
+	/* The name can hold brackets and blanks of its own. */
+	const char *name = strchr(text, '(');
+	char *cursor = strrchr(text, ')');
+
+	if (!name || !cursor || strlen(cursor) < 4)
+		return false;
+	*cursor = '\0';
+	free(thread->name);
+	thread->name = text_clean(name + 1, NAME_MAX_BYTES);
+	thread->state = cursor[2];
+	cursor += 3;
+	for (int i = STAT_STATE + 1; i <= STAT_START_TICKS; i++)
+		field[i] = strtoll(cursor, &cursor, 10);
+
+	thread->nice = (int)field[STAT_NICE];
+	thread->start_ticks = (uint64_t)field[STAT_START_TICKS];
+	odometer_advance(&thread->sys_ticks, (uint64_t)field[STAT_SYS_TICKS]);
+	odometer_advance(&thread->faults,
+			 (uint64_t)(field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS]));
+	if (!threads_have_schedstat())
+		odometer_advance(&thread->cpu_ns,
+				 (uint64_t)(field[STAT_USER_TICKS] + field[STAT_SYS_TICKS]) *
+					 (uint64_t)(seconds_per_tick() * (double)NS_PER_S));
+	return true;
+}
+
+static void read_migrations(struct thread *thread, pid_t pid)
+{
+	char text[1024];
+
+	file_read(text, sizeof(text), "/proc/%d/task/%d/sched", pid, thread->tid);
+
+	const char *value = file_find_value(text, "se.nr_migrations");
+
+	if (value)
+		odometer_advance(&thread->migrations, strtoull(value, NULL, 10));
+	else
+		odometer_forget(&thread->migrations);
+}
+
+static void read_thread(struct thread *thread, const struct threads_request *request)
+{
+	const bool schedstat = threads_have_schedstat();
+
+	thread->read = true;
+	thread->gone = !(schedstat ? read_schedstat : read_stat)(thread, request->pid);
+	if (thread->gone)
+		return;
+
+	const bool changed = thread->cpu_ns.delta != 0;
+
+	if (thread_ran_ns(thread) > 0)
+		thread->last_ran_ns = request->now_ns;
+
+	if (schedstat && request->details && (changed || !thread->name)) {
+		thread->gone = !read_stat(thread, request->pid);
+	} else if (schedstat && changed) {
+		odometer_forget(&thread->sys_ticks);
+		odometer_forget(&thread->faults);
+		free(thread->name);
+		thread->name = NULL;
+	}
+
+	if (request->migrations && (changed || thread->migrations.total == ODOMETER_UNKNOWN))
+		read_migrations(thread, request->pid);
+	else if (changed)
+		odometer_forget(&thread->migrations);
+
+	/* A first reading of a thread that did not run is a baseline, and no gap. */
+	if (!changed)
+		thread->sys_ticks.delta = thread->faults.delta = thread->migrations.delta = 0;
+}
+
+static struct thread thread_new(pid_t tid, bool just_born, uint64_t now_ns)
+{
+	struct thread thread = { .tid = tid, .last_ran_ns = just_born ? now_ns : 0 };
+	struct odometer *const odometers[] = { &thread.cpu_ns,	  &thread.runq_ns,
+					       &thread.switches,  &thread.migrations,
+					       &thread.sys_ticks, &thread.faults };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(odometers) && !just_born; i++)
+		odometer_forget(odometers[i]);
+	return thread;
+}
+
+static void merge_listing(struct threads *threads, const pid_t *tids, size_t count, uint64_t now_ns)
+{
+	struct thread *merged = xcalloc(threads->count + count, sizeof(*merged));
+	size_t size = 0, old = 0, listed = 0;
+
+	while (old < threads->count || listed < count) {
+		if (old == threads->count ||
+		    (listed < count && tids[listed] < threads->list[old].tid)) {
+			merged[size++] = thread_new(tids[listed++], threads->has_history, now_ns);
+			continue;
+		}
+		merged[size] = threads->list[old++];
+		if (listed < count && tids[listed] == merged[size].tid)
+			listed++;
+		else
+			merged[size].gone = true;
+		size++;
+	}
+	free(threads->list);
+	threads->list = xreallocarray(merged, size, sizeof(*merged));
+	threads->count = size;
+}
+
+static void list_again(struct threads *threads, const struct threads_request *request)
+{
+	size_t count = 1;
+	pid_t *tids = request->expected > 1 ? scanner_list_threads(&count, request->pid) : NULL;
+
+	merge_listing(threads, request->expected > 1 ? tids : &request->pid, count,
+		      request->now_ns);
+	free(tids);
+}
+
+/* Returns the CPU time of the threads that it read. */
+static uint64_t read_threads(struct threads *threads, const struct threads_request *request)
+{
+	uint64_t ran_ns = 0;
+
+	for (size_t i = 0; i < threads->count; i++) {
+		struct thread *thread = &threads->list[i];
+		const bool hot =
+			thread->attachment.meter ||
+			(thread->last_ran_ns && request->now_ns - thread->last_ran_ns < HOT_FOR_NS);
+
+		if (thread->read || thread->gone || !(hot || threads->all_read))
+			continue;
+		read_thread(thread, request);
+		ran_ns += thread_ran_ns(thread);
+	}
+	return ran_ns;
+}
+
+void threads_update(struct threads *threads, const struct threads_request *request)
+{
+	/* A thread's time lags behind by up to a tick while it runs. */
+	const int64_t tolerance_ns = (int64_t)(request->ran_ns / 20 + NS_PER_MS);
+	const bool listed =
+		threads->count != request->expected || (request->details && threads->count > 1);
+
+	if (listed)
+		list_again(threads, request);
+	threads->all_read =
+		request->details || !threads->has_history || threads->count <= ALWAYS_READ_UP_TO;
+	threads->unexplained_ns +=
+		(int64_t)request->ran_ns - (int64_t)read_threads(threads, request);
+
+	if (threads->unexplained_ns > tolerance_ns) {
+		if (!listed)
+			list_again(threads, request);
+		threads->all_read = true;
+		read_threads(threads, request);
+	}
+	if (threads->all_read)
+		threads->unexplained_ns = 0;
+	threads->has_history = true;
+}
+
+static void thread_free(struct thread *thread)
+{
+	meter_close(&thread->attachment.meter);
+	free(thread->name);
+}
+
+void threads_begin_interval(struct threads *threads)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < threads->count; i++) {
+		struct thread *thread = &threads->list[i];
+
+		if (thread->gone) {
+			thread_free(thread);
+			continue;
+		}
+		thread->read = false;
+		thread->cpu_ns.delta = thread->runq_ns.delta = thread->switches.delta = 0;
+		thread->migrations.delta = thread->sys_ticks.delta = thread->faults.delta = 0;
+		if (kept != i)
+			threads->list[kept] = *thread;
+		kept++;
+	}
+	threads->count = kept;
+}
+
+void threads_free(struct threads *threads)
+{
+	for (size_t i = 0; i < threads->count; i++)
+		thread_free(&threads->list[i]);
+	free(threads->list);
+	*threads = (struct threads){ 0 };
+}
