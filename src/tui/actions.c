@@ -1,0 +1,207 @@
+/* What each key does in the table. */
+#include "layout.h"
+#include "panes.h"
+
+static void sort_by_id(struct ui *ui, const char *id)
+{
+	struct error err;
+	const struct column *column = catalog_find_column(ui->browser.catalog, id, &err);
+
+	if (column)
+		browser_sort_by(&ui->browser, column);
+	else
+		ui_say(ui, "%s", err.message);
+}
+
+static void sort_by_cpu(struct ui *ui, int key)
+{
+	(void)key;
+	sort_by_id(ui, "cpu_pct");
+}
+
+static void sort_by_pid(struct ui *ui, int key)
+{
+	(void)key;
+	sort_by_id(ui, "pid");
+}
+
+static void sort_by_misses(struct ui *ui, int key)
+{
+	(void)key;
+	sort_by_id(ui, "llc_misses_per_s");
+}
+
+static void sort_by_neighbour(struct ui *ui, int key)
+{
+	struct browser *browser = &ui->browser;
+	const int count = (int)browser->column_count;
+
+	for (int i = 0; i < count; i++) {
+		const int next = i + (key == '<' ? -1 : 1);
+
+		if (browser->columns[i] == browser->query.sort && next >= 0 && next < count) {
+			browser_sort_by(browser, browser->columns[next]);
+			return;
+		}
+	}
+}
+
+static void reverse_order(struct ui *ui, int key)
+{
+	(void)key;
+	browser_reverse(&ui->browser);
+}
+
+static void toggle(struct ui *ui, bool *setting)
+{
+	*setting = !*setting;
+	browser_apply(&ui->browser);
+}
+
+static void toggle_flagged(struct ui *ui, int key)
+{
+	(void)key;
+	toggle(ui, &ui->browser.query.flagged);
+}
+
+static void toggle_idle(struct ui *ui, int key)
+{
+	(void)key;
+	toggle(ui, &ui->browser.query.idle);
+}
+
+static void toggle_commands(struct ui *ui, int key)
+{
+	(void)key;
+	toggle(ui, &ui->browser.query.commands);
+}
+
+static void toggle_kernel_mode(struct ui *ui, int key)
+{
+	struct browser *browser = &ui->browser;
+	const struct plan *plan = browser->sheet ? browser->sheet->snapshot->plan : NULL;
+	const bool excluded = browser->query.kernel_mode == KERNEL_MODE_EXCLUDED;
+
+	(void)key;
+	if (plan && plan->counters != COUNTERS_HARDWARE) {
+		ui_say(ui, "Only hardware counters can leave out kernel mode.");
+	} else if (plan && !excluded && !plan->kernel_mode) {
+		ui_say(ui, "Counting kernel mode is not permitted here (stalltop doctor).");
+	} else {
+		browser->query.kernel_mode = excluded ? KERNEL_MODE_AUTO : KERNEL_MODE_EXCLUDED;
+		browser_apply(browser);
+	}
+}
+
+static void show_view(struct ui *ui, int view)
+{
+	ui->browser.query.view = (view + VIEW_COUNT) % VIEW_COUNT;
+	browser_apply(&ui->browser);
+}
+
+static void choose_view(struct ui *ui, int key)
+{
+	show_view(ui, key - '1');
+}
+
+static void cycle_view(struct ui *ui, int key)
+{
+	show_view(ui, (int)ui->browser.query.view + (key == KEY_BTAB ? -1 : 1));
+}
+
+static void toggle_threads(struct ui *ui, int key)
+{
+	(void)key;
+	show_view(ui, ui->browser.query.view == VIEW_THREADS ? VIEW_PROCESSES : VIEW_THREADS);
+}
+
+/* Columns chosen on the command line count as one more screen, after the catalog's. */
+static void cycle_screen(struct ui *ui, int key)
+{
+	struct browser *browser = &ui->browser;
+	struct query *query = &browser->query;
+	int screens = 0;
+	int current = 0;
+
+	for (; catalog_screen(browser->catalog, screens); screens++)
+		if (catalog_screen(browser->catalog, screens) == query->screen)
+			current = screens;
+	if (query->column_count > 0)
+		current = screens;
+
+	const int stops = max_int(screens + (browser->custom_column_count > 0), 1);
+	const int next = (current + (key == KEY_LEFT ? -1 : 1) + stops) % stops;
+
+	query->column_count = next == screens ? browser->custom_column_count : 0;
+	if (next < screens)
+		query->screen = catalog_screen(browser->catalog, next);
+	browser_apply(browser);
+}
+
+static void clear_filters(struct ui *ui, int key)
+{
+	struct query *query = &ui->browser.query;
+
+	(void)key;
+	query->text[0] = '\0';
+	query->filter.by_user = false;
+	query->flagged = false;
+	browser_unpin(&ui->browser);
+	browser_apply(&ui->browser);
+}
+
+static void repaint(struct ui *ui, int key)
+{
+	(void)ui;
+	(void)key;
+	clearok(curscr, true);
+}
+
+_Static_assert(VIEW_COUNT <= ACTION_MAX_KEYS, "every view has a digit in table_actions");
+#define VIEW_KEY(view) ((view) < VIEW_COUNT ? '1' + (view) : 0)
+
+const struct action table_actions[] = {
+	{ { KEY_F(1), 'h', '?' }, "Help", "Show this help", help_open },
+	{ { KEY_UP, KEY_DOWN }, NULL, "Select a row; so do a click and the wheel", grid_move },
+	{ { KEY_PPAGE, KEY_NPAGE, KEY_HOME, KEY_END },
+	  NULL,
+	  "Move by a page, or to either end",
+	  grid_move },
+	{ { KEY_F(3), '/' }, "Search", "Search for an ID, user, name or command", search_open },
+	{ { 'n' }, NULL, "Go to the next match", search_again },
+	{ { KEY_F(4), '\\' }, "Filter", "Show only the rows that contain a text", filter_open },
+	{ { 'u' }, NULL, "Show only one user's rows", user_prompt_open },
+	{ { KEY_F(6) },
+	  "Sort",
+	  "Sort by any column; so does a click on its title",
+	  sort_menu_open },
+	{ { '<', '>' }, NULL, "Sort by the column to the left or right", sort_by_neighbour },
+	{ { 'P' }, NULL, "Sort by CPU use", sort_by_cpu },
+	{ { 'M' }, NULL, "Sort by cache misses per second", sort_by_misses },
+	{ { 'N' }, NULL, "Sort by PID", sort_by_pid },
+	{ { 'R', 'I' }, NULL, "Reverse the order", reverse_order },
+	{ { '!' }, "Flagged", "Show only flagged rows, or all again", toggle_flagged },
+	{ { 'i' }, "Idle", "Show or hide idle rows", toggle_idle },
+	{ { 'c' }, NULL, "Show command lines or names", toggle_commands },
+	{ { 'H' }, NULL, "Show threads or processes", toggle_threads },
+	{ { VIEW_KEY(0), VIEW_KEY(1), VIEW_KEY(2), VIEW_KEY(3) },
+	  NULL,
+	  "Choose a view",
+	  choose_view },
+	{ { '\t', KEY_BTAB }, NULL, "Go to the next or previous view", cycle_view },
+	{ { KEY_LEFT, KEY_RIGHT }, NULL, "Go to another screen of columns", cycle_screen },
+	{ { 'd' }, NULL, "Set the time between refreshes", interval_prompt_open },
+	{ { 'K' }, NULL, "Count kernel mode, or leave it out", toggle_kernel_mode },
+	{ { KEY_ESCAPE },
+	  NULL,
+	  "Close a pane, or clear the filters and the selection",
+	  clear_filters },
+	{ { KEY_F(10), 'q' }, "Quit", "Quit", ui_quit },
+	{ 0 },
+};
+
+const struct action global_actions[] = {
+	{ { KEY_CONTROL('L') }, NULL, "Draw the whole screen again", repaint },
+	{ { KEY_F(10), 'q' }, NULL, NULL, ui_quit },
+	{ 0 },
+};

@@ -1,0 +1,183 @@
+#include "browser.h"
+
+#include "layout.h"
+
+/* A sort column that the screen lacks goes after the last of the figures. */
+static size_t place_for_sort_column(const struct sheet *sheet)
+{
+	size_t place = sheet->column_count;
+
+	while (place > 0 && (sheet->columns[place - 1]->stretches ||
+			     sheet->columns[place - 1]->type == COLUMN_VERDICT))
+		place--;
+	return place;
+}
+
+/* The column's index in the sheet, or else the number of columns. */
+static size_t index_in_sheet(const struct sheet *sheet, const struct column *column)
+{
+	size_t index = 0;
+
+	while (index < sheet->column_count && sheet->columns[index] != column)
+		index++;
+	return index;
+}
+
+static void list_columns(struct browser *browser)
+{
+	const struct sheet *sheet = browser->sheet;
+	const struct column *sort = browser->query.sort;
+	const bool missing = sort && index_in_sheet(sheet, sort) == sheet->column_count;
+	const size_t place = place_for_sort_column(sheet);
+
+	browser->column_count = 0;
+	for (size_t i = 0; i <= sheet->column_count; i++) {
+		if (missing && i == place)
+			browser->columns[browser->column_count++] = sort;
+		if (i < sheet->column_count)
+			browser->columns[browser->column_count++] = sheet->columns[i];
+	}
+}
+
+static void follow_task(struct browser *browser)
+{
+	const int count = browser_row_count(browser);
+
+	for (int i = 0; browser->pinned && i < count; i++) {
+		if (task_id_compare(&browser->sheet->rows[i].id, &browser->task) == 0) {
+			browser->position = i;
+			return;
+		}
+	}
+	browser->position = clamp_int(browser->position, 0, count - 1);
+}
+
+static void fetch_sheet(struct browser *browser)
+{
+	browser->sheet = table_sheet(browser->table);
+	if (browser->sheet)
+		list_columns(browser);
+	follow_task(browser);
+	table_demand(browser->table, &browser->demand);
+	browser->source->set_demand(browser->source, &browser->demand);
+}
+
+void browser_init(struct browser *browser, const struct tui_options *options)
+{
+	*browser = (struct browser){
+		.model = options->model,
+		.catalog = model_catalog(options->model),
+		.source = options->source,
+		.table = options->table,
+		.query = *options->query,
+		.custom_column_count = options->query->column_count,
+	};
+	fetch_sheet(browser);
+}
+
+static bool needs_new_data(const struct demand *before, const struct demand *after)
+{
+	return after->threads != before->threads || (after->idle && !before->idle) ||
+	       (after->commands && !before->commands) ||
+	       after->kernel_mode != before->kernel_mode ||
+	       after->interval_ns < before->interval_ns;
+}
+
+void browser_apply(struct browser *browser)
+{
+	const struct demand before = browser->demand;
+
+	table_set_query(browser->table, &browser->query);
+	fetch_sheet(browser);
+	if (!browser_selected(browser))
+		browser_unpin(browser);
+	if (needs_new_data(&before, &browser->demand))
+		browser->source->hurry(browser->source);
+}
+
+bool browser_refresh(struct browser *browser)
+{
+	const struct snapshot *snapshot = browser->source->take(browser->source);
+
+	if (!snapshot)
+		return false;
+	/* The rows of one view are not those of another. */
+	if (browser->sheet && browser->sheet->view != browser->query.view)
+		browser_unpin(browser);
+	table_set_snapshot(browser->table, snapshot);
+	snapshot_release(snapshot);
+	fetch_sheet(browser);
+	return true;
+}
+
+void browser_sort_by(struct browser *browser, const struct column *column)
+{
+	browser->query.sort = column;
+	browser->query.reverse = false;
+	browser_unpin(browser);
+	browser_apply(browser);
+}
+
+void browser_reverse(struct browser *browser)
+{
+	browser->query.reverse = !browser->query.reverse;
+	browser_unpin(browser);
+	browser_apply(browser);
+}
+
+int browser_row_count(const struct browser *browser)
+{
+	return browser->sheet ? (int)browser->sheet->row_count : 0;
+}
+
+struct cell browser_cell(const struct browser *browser, const struct row *row,
+			 const struct column *column)
+{
+	const size_t index = index_in_sheet(browser->sheet, column);
+
+	if (index < browser->sheet->column_count)
+		return row->cells[index];
+	return table_cell(browser->table, row, column);
+}
+
+const struct row *browser_selected(const struct browser *browser)
+{
+	if (browser->position >= browser_row_count(browser))
+		return NULL;
+
+	const struct row *row = &browser->sheet->rows[browser->position];
+
+	return !browser->pinned || task_id_compare(&row->id, &browser->task) == 0 ? row : NULL;
+}
+
+void browser_select(struct browser *browser, int position)
+{
+	const int count = browser_row_count(browser);
+
+	if (count == 0)
+		return;
+	browser->position = clamp_int(position, 0, count - 1);
+	browser->task = browser->sheet->rows[browser->position].id;
+	browser->pinned = true;
+}
+
+void browser_unpin(struct browser *browser)
+{
+	browser->pinned = false;
+	browser->position = 0;
+}
+
+bool browser_find(struct browser *browser, int start, int step)
+{
+	const int count = browser_row_count(browser);
+
+	for (int i = 0; i < count; i++) {
+		const int position = (start + i * step + count) % count;
+
+		if (row_contains(&browser->sheet->rows[position], browser->search)) {
+			browser_select(browser, position);
+			return true;
+		}
+	}
+	return false;
+}

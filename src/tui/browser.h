@@ -1,0 +1,58 @@
+/* The user's place in the table: the query, the rows that answer it, and the selection.
+ * Knows nothing of curses. */
+#ifndef STALLTOP_TUI_BROWSER_H
+#define STALLTOP_TUI_BROWSER_H
+
+#include "stalltop/tui.h"
+
+#define BROWSER_MAX_COLUMNS (TABLE_MAX_COLUMNS + 1)
+
+struct browser {
+	const struct model *model;
+	const struct catalog *catalog;
+	struct source *source;
+	struct table *table;
+
+	struct query query;	    /* Change it, then call browser_apply(). */
+	size_t custom_column_count; /* Those of --columns, which stay in the query's array. */
+	struct demand demand;
+	const struct sheet *sheet; /* NULL until the first snapshot. */
+
+	/* The sheet's columns, and the sort column if it is not among them. */
+	const struct column *columns[BROWSER_MAX_COLUMNS];
+	size_t column_count;
+
+	/* Until the user moves the selection it is the first row, whichever task that is. From then
+	 * on it is pinned to a task, and while that is not listed no row is selected. */
+	int position;
+	bool pinned;
+	struct task_id task;
+
+	char search[128];
+};
+
+void browser_init(struct browser *browser, const struct tui_options *options);
+
+/* Shows the changed query at once, and asks the source for whatever it lacks. */
+void browser_apply(struct browser *browser);
+
+/* Takes a snapshot from the source. Returns whether there was one. */
+bool browser_refresh(struct browser *browser);
+
+/* In the column's natural order, from the top. */
+void browser_sort_by(struct browser *browser, const struct column *column);
+void browser_reverse(struct browser *browser);
+
+int browser_row_count(const struct browser *browser);
+struct cell browser_cell(const struct browser *browser, const struct row *row,
+			 const struct column *column);
+
+const struct row *browser_selected(const struct browser *browser); /* May be NULL. */
+void browser_select(struct browser *browser, int position);	   /* The nearest row. */
+void browser_unpin(struct browser *browser);
+
+/* Selects the first row that contains `search`, looking from `start` in steps of 1 or -1 and
+ * going round. Returns whether there is one. */
+bool browser_find(struct browser *browser, int start, int step);
+
+#endif

@@ -1,0 +1,269 @@
+/* The pane that shows the table. Only the rows in sight are measured and drawn. */
+#include <math.h>
+#include <string.h>
+
+#include "layout.h"
+#include "panes.h"
+#include "stalltop/text.h"
+
+#define GUTTER_WIDTH 1
+#define BAR_MIN_WIDTH 4
+#define BAR_WIDTH 10
+#define BAR_DOUBLES_AT 140 /* Columns of screen. */
+#define BAR_NUMBER_WIDTH 4
+#define TEXT_MAX_WIDTH 16 /* Unless the column stretches, or its own width is more. */
+
+struct grid {
+	struct pane pane;
+	int top; /* The first row in sight. */
+
+	/* As last drawn, which is what a click refers to. */
+	struct area heading, rows;
+	size_t count;
+	const struct column *columns[BROWSER_MAX_COLUMNS];
+	struct slot slots[BROWSER_MAX_COLUMNS];
+	int value_widths[BROWSER_MAX_COLUMNS];
+};
+
+static bool is_ipc(const struct column *column)
+{
+	return strcmp(column->id, "ipc") == 0;
+}
+
+static bool is_figure(const struct column *column)
+{
+	return column->type == COLUMN_NUMBER || column->type == COLUMN_FLAG;
+}
+
+static bool has_bar(const struct column *column)
+{
+	return column->type == COLUMN_NUMBER && column->format == FORMAT_BAR;
+}
+
+static int rows_in_sight(const struct grid *grid, const struct browser *browser)
+{
+	return clamp_int(browser_row_count(browser) - grid->top, 0, grid->rows.height);
+}
+
+static int widest_value(const struct grid *grid, const struct browser *browser,
+			const struct column *column)
+{
+	int widest = 0;
+
+	for (int line = 0; line < rows_in_sight(grid, browser); line++) {
+		const struct row *row = &browser->sheet->rows[grid->top + line];
+		const struct cell cell = browser_cell(browser, row, column);
+		char buffer[CELL_TEXT_SIZE];
+
+		widest = max_int(widest, text_width(cell_format(column, &cell, buffer)));
+	}
+	return column->type == COLUMN_TEXT ? min_int(widest, TEXT_MAX_WIDTH) : widest;
+}
+
+static void arrange(struct grid *grid, const struct browser *browser)
+{
+	const int bar_width = grid->rows.width >= BAR_DOUBLES_AT ? 2 * BAR_WIDTH : BAR_WIDTH;
+
+	grid->count = browser->column_count;
+	for (size_t i = 0; i < grid->count; i++) {
+		const struct column *column = browser->columns[i];
+		const int widest = column->stretches ? 0 : widest_value(grid, browser, column);
+		const int need = max_int(max_int(column->width, text_width(column->title)), widest);
+		const bool sorted = column == browser->query.sort;
+
+		grid->columns[i] = column;
+		grid->value_widths[i] = max_int(widest, BAR_NUMBER_WIDTH);
+		grid->slots[i] = (struct slot){
+			.need = need + (is_ipc(column) ? text_width(MARK_LOW_IPC) : 0),
+			.bar = has_bar(column) ? bar_width + 1 + grid->value_widths[i] - need : 0,
+			.priority = column->priority,
+			.essential = sorted || column->stretches,
+			.stretches = column->stretches,
+		};
+	}
+	layout_fit(grid->slots, grid->count, grid->rows.width - GUTTER_WIDTH);
+}
+
+static struct pen pen_for_column(const struct grid *grid, size_t index, struct pen line)
+{
+	pen_take(&line, GUTTER_WIDTH + grid->slots[index].x);
+	return pen_take(&line, grid->slots[index].width);
+}
+
+/* 0 if the column has no room for a bar that could be read. */
+static int bar_width_of(const struct grid *grid, size_t index)
+{
+	const int width = grid->slots[index].width - grid->value_widths[index] - 1;
+
+	return has_bar(grid->columns[index]) && width >= BAR_MIN_WIDTH ? width : 0;
+}
+
+static void draw_title(const struct grid *grid, size_t index, const struct query *query)
+{
+	const struct column *column = grid->columns[index];
+	const bool sorted = column == query->sort;
+	const enum role role = sorted ? ROLE_SORTED : ROLE_HEADING;
+	const struct pen line = pen_at(grid->heading, 0);
+	struct pen pen = pen_for_column(grid, index, line);
+
+	if (is_figure(column) && bar_width_of(grid, index) == 0)
+		pen_take(&pen, pen_room(&pen) - text_width(column->title) - is_ipc(column));
+	pen_text(&pen, role, column->title);
+	if (sorted) {
+		/* The mark may use the blank after the column. */
+		pen.end = min_int(pen.end + 1, line.end);
+		pen_repeat(&pen, role,
+			   column->ascending != query->reverse ? GLYPH_ASCENDING : GLYPH_DESCENDING,
+			   1);
+	}
+}
+
+static enum role role_of(const struct row *row, const struct column *column,
+			 const struct cell *cell)
+{
+	if (row->exited || row->idle)
+		return ROLE_FADED;
+	if (!value_known(cell->value))
+		return ROLE_MUTED;
+	if (cell->verdict)
+		return cell->verdict->flagged ? ROLE_ALARM : ROLE_GOOD;
+	if (is_ipc(column) && row->low_ipc)
+		return ROLE_ALARM;
+	if (cell->warn)
+		return ROLE_WARNING;
+	return column->stretches && row->flagged ? ROLE_STRONG : ROLE_TEXT;
+}
+
+static void draw_bar(struct pen *pen, enum role role, double percent, int width)
+{
+	const int filled = (int)lround(fmin(fmax(percent, 0), 100) * width / 100);
+
+	if (role != ROLE_FADED)
+		role = role == ROLE_WARNING ? ROLE_BAR_STALLED : ROLE_BAR;
+	pen_repeat(pen, role, GLYPH_BAR, filled);
+	pen_repeat(pen, ROLE_FADED, GLYPH_BAR_EMPTY, width - filled);
+}
+
+static void draw_cell(const struct grid *grid, size_t index, const struct browser *browser,
+		      const struct row *row, struct pen pen)
+{
+	const struct column *column = grid->columns[index];
+	const struct cell cell = browser_cell(browser, row, column);
+	const enum role role = role_of(row, column, &cell);
+	char buffer[CELL_TEXT_SIZE];
+	const char *text = cell_format(column, &cell, buffer);
+
+	if (!is_figure(column)) {
+		pen_text(&pen, role, text);
+		return;
+	}
+	if (is_ipc(column))
+		pen_right(&pen, role, row->low_ipc ? MARK_LOW_IPC : " ");
+	pen_right(&pen, role, text);
+	if (value_known(cell.value))
+		draw_bar(&pen, role, cell.value.number, bar_width_of(grid, index));
+}
+
+static void draw_row(const struct grid *grid, const struct browser *browser, int line)
+{
+	const struct row *row = &browser->sheet->rows[grid->top + line];
+	struct pen pen = pen_at(grid->rows, line);
+
+	pen.selected = row == browser_selected(browser);
+	if (pen.selected)
+		pen_fill(pen, ROLE_TEXT);
+	for (size_t i = 0; i < grid->count; i++)
+		if (grid->slots[i].width > 0)
+			draw_cell(grid, i, browser, row, pen_for_column(grid, i, pen));
+	if (row->exited)
+		pen_whole(&pen, ROLE_MUTED, MARK_EXITED);
+	else if (pen.selected)
+		pen_repeat(&pen, ROLE_ACCENT, GLYPH_POINTER, 1);
+}
+
+static const char *why_empty(const struct query *query)
+{
+	if (query->flagged && !query->text[0] && !query->filter.by_user)
+		return "No row is flagged. Press ! to show them all.";
+	if (query->text[0] || query->filter.by_user)
+		return query->idle ? "No row matches. Esc clears the filters."
+				   : "No row matches. Esc clears the filters; i adds idle tasks.";
+	if (query->filter.pid_count > 0 || query->filter.name[0])
+		return query->idle ? "No task matches -p."
+				   : "No task that matches -p ran. Press i to add idle ones.";
+	return query->idle ? "No task is visible." : "No task ran. Press i to show idle ones.";
+}
+
+static void draw(struct pane *pane, struct ui *ui, struct area body)
+{
+	struct grid *grid = (struct grid *)pane;
+	const struct browser *browser = &ui->browser;
+	const int total = browser_row_count(browser);
+
+	if (!browser->sheet)
+		return;
+	grid->heading = (struct area){ body.x, body.y, body.width, body.height > 1 };
+	grid->rows = area_below(body, grid->heading.height);
+	grid->top = layout_scroll(grid->top, browser->position, grid->rows.height, total);
+	arrange(grid, browser);
+
+	pen_fill(pen_at(grid->heading, 0), ROLE_HEADING);
+	for (size_t i = 0; i < grid->count; i++)
+		if (grid->slots[i].width > 0)
+			draw_title(grid, i, &browser->query);
+	for (int line = 0; line < rows_in_sight(grid, browser); line++)
+		draw_row(grid, browser, line);
+	if (total == 0)
+		pen_paragraph(area_indent(grid->rows, 2), grid->rows.height > 2, ROLE_MUTED,
+			      why_empty(&browser->query));
+}
+
+static void click_title(const struct grid *grid, struct browser *browser, int x)
+{
+	for (size_t i = grid->count; i-- > 0;) {
+		if (grid->slots[i].width == 0 || x < GUTTER_WIDTH + grid->slots[i].x)
+			continue;
+		if (grid->columns[i] == browser->query.sort)
+			browser_reverse(browser);
+		else
+			browser_sort_by(browser, grid->columns[i]);
+		return;
+	}
+}
+
+void grid_move(struct ui *ui, int key)
+{
+	const struct grid *grid = (const struct grid *)ui->top;
+
+	browser_select(&ui->browser, ui->browser.position + ui_movement(key, grid->rows.height));
+}
+
+static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+{
+	const struct grid *grid = (const struct grid *)pane;
+	const int line = input->y - grid->rows.y;
+
+	if (input->key == KEY_WHEEL_UP || input->key == KEY_WHEEL_DOWN)
+		grid_move(ui, input->key);
+	else if (input->key != KEY_CLICK)
+		return false;
+	else if (area_contains(grid->heading, input->x, input->y))
+		click_title(grid, &ui->browser, input->x - grid->heading.x);
+	else if (line >= 0 && line < rows_in_sight(grid, &ui->browser))
+		browser_select(&ui->browser, grid->top + line);
+	return true;
+}
+
+void grid_open(struct ui *ui)
+{
+	static const struct pane_ops ops = {
+		.actions = table_actions,
+		.opaque = true,
+		.draw = draw,
+		.input = take_input,
+	};
+	struct grid *grid = xcalloc(1, sizeof(*grid));
+
+	grid->pane.ops = &ops;
+	ui_push(ui, &grid->pane);
+}

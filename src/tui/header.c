@@ -1,0 +1,326 @@
+#include "header.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <pwd.h>
+#include <stdarg.h>
+#include <string.h>
+#include <time.h>
+
+#include "layout.h"
+#include "stalltop/clock.h"
+#include "stalltop/text.h"
+
+#define PHRASE_SIZE 320
+#define TABLE_MIN_LINES 4
+#define SENTENCE_MAX_LINES 2
+#define METER_MIN_WIDTH 6
+#define METER_MAX_WIDTH 50
+#define PIDS_NAMED 4
+
+/* Adds to a text of PHRASE_SIZE bytes, after `separator` unless it is the first part. */
+PRINTF_LIKE(3, 4)
+static void append(char *phrase, const char *separator, const char *format, ...)
+{
+	size_t length = strlen(phrase);
+	va_list arguments;
+
+	if (length > 0)
+		text_copy(phrase + length, PHRASE_SIZE - length, separator);
+	length = strlen(phrase);
+	va_start(arguments, format);
+	vsnprintf(phrase + length, PHRASE_SIZE - length, format, arguments);
+	va_end(arguments);
+}
+
+static const char *estimate_mark(struct value value)
+{
+	return value.quality == QUALITY_ESTIMATED ? "~" : "";
+}
+
+/* The longest way to put it that fits in `room`. The pointer to the remedy is the last to go. */
+static void describe_counters(char *phrase, const struct plan *plan, int room)
+{
+	const char *kind =
+		plan->counters == COUNTERS_PROC ? "/proc" : counters_name(plan->counters);
+	const char *noun = plan->counters == COUNTERS_PROC ? " only" : " counters";
+
+	for (int brevity = 0; brevity < 3; brevity++) {
+		phrase[0] = '\0';
+		append(phrase, "", "%s%s", kind, brevity == 0 ? noun : "");
+		if (plan->counters == COUNTERS_HARDWARE) {
+			append(phrase, ", ", "%s", plan->kernel_mode ? "user+kernel" : "user only");
+		} else if (plan->shortfall != SHORTFALL_CHOSEN) {
+			if (plan->reason[0] && brevity < 2)
+				append(phrase, ": ", "%s", plan->reason);
+			append(phrase, " ", "(stalltop doctor)");
+		}
+		if (text_width(phrase) <= room)
+			return;
+	}
+}
+
+static void describe_cores(char *phrase, const struct model *model)
+{
+	for (unsigned i = 0; i < model_machine(model)->core_type_count; i++)
+		if (model_core_name(model, i))
+			append(phrase, " + ", "%s", model_core_name(model, i));
+}
+
+static void draw_machine(const struct browser *browser, struct pen pen)
+{
+	const struct machine *machine = model_machine(browser->model);
+	const struct sheet *sheet = browser->sheet;
+	const unsigned cpus = sheet ? sheet->snapshot->system.cpu_count : machine->cpu_count;
+	char cores[PHRASE_SIZE] = "";
+	char processor[PHRASE_SIZE] = "";
+	char count[PHRASE_SIZE] = "";
+	char speed[PHRASE_SIZE] = "";
+
+	describe_cores(cores, browser->model);
+	append(processor, "", "%s", machine->cpu_name);
+	if (cores[0])
+		append(processor, " ", processor[0] ? "(%s)" : "%s", cores);
+	append(count, "", "%u CPU%s", cpus, cpus == 1 ? "" : "s");
+	if (sheet && value_known(sheet->summary.ghz))
+		append(speed, "", "%.1f GHz", sheet->summary.ghz.number);
+
+	enum {
+		PROGRAM,
+		HOST,
+		PROCESSOR,
+		COUNT,
+		SPEED,
+		PARTS
+	};
+	const char *texts[PARTS] = { "stalltop", machine->hostname, processor, count, speed };
+	const enum role roles[PARTS] = { ROLE_ACCENT, ROLE_STRONG, ROLE_TEXT, ROLE_TEXT,
+					 ROLE_TEXT };
+	const int priorities[PARTS] = { 5, 4, 1, 3, 2 };
+	struct slot slots[PARTS];
+
+	/* Where the processor's full name does not fit, its design says the most. */
+	for (int attempt = 0; attempt < 2; attempt++) {
+		for (int i = 0; i < PARTS; i++)
+			slots[i] =
+				(struct slot){ .need = texts[i][0] ? text_width(texts[i]) + 1 : 0,
+					       .priority = priorities[i] };
+		layout_fit(slots, PARTS, pen_room(&pen));
+		if (slots[PROCESSOR].width > 0)
+			break;
+		texts[PROCESSOR] = cores;
+	}
+	for (int i = 0; i < PARTS; i++) {
+		if (slots[i].width > 0) {
+			pen_text(&pen, roles[i], texts[i]);
+			pen_take(&pen, 2);
+		}
+	}
+}
+
+static void draw_title(const struct browser *browser, struct pen pen)
+{
+	if (browser->sheet) {
+		const struct plan *plan = browser->sheet->snapshot->plan;
+		char counters[PHRASE_SIZE];
+
+		describe_counters(counters, plan, pen_room(&pen) - text_width("stalltop  "));
+		if (pen_right(&pen, plan->counters == COUNTERS_HARDWARE ? ROLE_GOOD : ROLE_NOTE,
+			      counters))
+			pen.end--;
+	}
+	draw_machine(browser, pen);
+}
+
+static void draw_meter(struct pen *pen, int width, double busy_share, struct value stalled_pct)
+{
+	const double busy_width = fmin(fmax(busy_share, 0), 1) * width;
+	const double stalled_share = value_known(stalled_pct) ? stalled_pct.number / 100 : 0;
+	const int busy = (int)lround(busy_width);
+	const int stalled = clamp_int((int)lround(busy * stalled_share), 0, busy);
+
+	pen_text(pen, ROLE_MUTED, "[");
+	pen_repeat(pen, ROLE_BAR, GLYPH_BAR, busy - stalled);
+	pen_repeat(pen, ROLE_BAR_STALLED, GLYPH_BAR_STALLED, stalled);
+	pen_repeat(pen, ROLE_FADED, GLYPH_BAR_EMPTY, width - busy);
+	pen_text(pen, ROLE_MUTED, "]  ");
+}
+
+static void draw_load(const struct sheet *sheet, struct pen pen)
+{
+	const struct summary *summary = &sheet->summary;
+	const struct system_sample *system = &sheet->snapshot->system;
+	const unsigned capacity = 100 * system->cpu_count;
+	const int digits = snprintf(NULL, 0, "%u", capacity);
+	char busy[PHRASE_SIZE] = "";
+	char stalled[PHRASE_SIZE] = "";
+	char rest[PHRASE_SIZE] = "";
+
+	if (value_known(summary->cpu_pct))
+		append(busy, "", "CPU %*.0f%% of %u  ", digits, summary->cpu_pct.number, capacity);
+	else
+		append(busy, "", "CPU -  ");
+	if (value_known(summary->backend_pct))
+		append(stalled, "", "%s%.0f%% of busy time stalled  ",
+		       estimate_mark(summary->backend_pct), summary->backend_pct.number);
+	if (value_known(summary->ipc))
+		append(rest, "", "IPC %s%.2f", estimate_mark(summary->ipc), summary->ipc.number);
+	else
+		append(rest, "", "%u processes", system->process_count);
+	if (!pen_whole(&pen, ROLE_STRONG, busy))
+		return;
+
+	/* In steps, so that the meter keeps its length when a figure gains a digit. */
+	const int room = pen_room(&pen) - (text_width(stalled) + text_width(rest) + 7) / 4 * 4;
+
+	if (room >= METER_MIN_WIDTH && value_known(summary->cpu_pct) && capacity > 0)
+		draw_meter(&pen, min_int(room, METER_MAX_WIDTH), summary->cpu_pct.number / capacity,
+			   summary->backend_pct);
+	pen_whole(&pen, ROLE_BAR_STALLED, stalled);
+	pen_whole(&pen, ROLE_STRONG, rest);
+}
+
+/* Wrapped if `limit` lines hold it, and otherwise cut to one. Returns the lines used. */
+static int draw_sentence(struct area area, int limit, enum role role, const char *text)
+{
+	const struct area nowhere = { .width = area.width };
+	struct pen pen = pen_at(area, 0);
+
+	if (!text || !text[0] || limit < 1)
+		return 0;
+	if (pen_paragraph(nowhere, 0, role, text) <= limit)
+		return pen_paragraph(area, 0, role, text);
+	pen_text(&pen, role, text);
+	return 1;
+}
+
+/* The last name is kept, because looking one up can mean asking a server. */
+static const char *user_name(uid_t uid)
+{
+	static char name[64];
+	static uid_t named;
+
+	if (!name[0] || named != uid) {
+		const struct passwd *entry = getpwuid(uid);
+
+		if (entry)
+			text_copy(name, sizeof(name), entry->pw_name);
+		else
+			snprintf(name, sizeof(name), "%u", (unsigned)uid);
+		named = uid;
+	}
+	return name;
+}
+
+static void describe_filters(char *phrase, const struct query *query)
+{
+	const struct task_filter *filter = &query->filter;
+
+	if (query->text[0])
+		append(phrase, "  ", "filter: %s", query->text);
+	if (filter->by_user)
+		append(phrase, "  ", "user: %s", user_name(filter->uid));
+	if (filter->name[0])
+		append(phrase, "  ", "name: %s", filter->name);
+	for (size_t i = 0; i < filter->pid_count && i < PIDS_NAMED; i++)
+		append(phrase, i == 0 ? "  " : ",", "%s%d", i == 0 ? "pid: " : "", filter->pids[i]);
+	if (filter->pid_count > PIDS_NAMED)
+		append(phrase, " ", "and %zu more", filter->pid_count - PIDS_NAMED);
+	if (filter->launched)
+		append(phrase, "  ", "launched only");
+	if (query->flagged)
+		append(phrase, "  ", "flagged only");
+	if (query->top > 0)
+		append(phrase, "  ", "top %zu", query->top);
+	if (query->idle)
+		append(phrase, "  ", "with idle");
+}
+
+static void draw_tabs(struct ui *ui, struct pen *pen)
+{
+	for (enum view view = 0; view < VIEW_COUNT; view++) {
+		const char *name = view_name(view);
+		const int key = '1' + (int)view;
+		const int start = pen->x;
+
+		pen_printf(pen, view == ui->browser.query.view ? ROLE_TAB : ROLE_MUTED, " %c %c%s ",
+			   key, toupper((unsigned char)name[0]), name + 1);
+		if (!ui->top->below)
+			ui_add_target(ui, start, pen, key);
+		pen_take(pen, 1);
+	}
+}
+
+/* The time of the snapshot, so that it shows how old the figures are, and needs no timer. */
+static void describe_time(char *phrase, const struct snapshot *snapshot)
+{
+	const time_t seconds = (time_t)(snapshot->wall_time_ns / NS_PER_S);
+	struct tm local;
+
+	if (localtime_r(&seconds, &local))
+		append(phrase, "  ", "%02d:%02d:%02d", local.tm_hour, local.tm_min, local.tm_sec);
+}
+
+/* Filters take a line of their own if they do not fit beside the tabs. Returns the lines used. */
+static int draw_choices(struct ui *ui, struct area area)
+{
+	const struct query *query = &ui->browser.query;
+	struct pen pen = pen_at(area, 0);
+	char filters[PHRASE_SIZE] = "";
+	char screen[PHRASE_SIZE] = "";
+
+	describe_filters(filters, query);
+	append(screen, "", " screen: %s", query->column_count > 0 ? "custom" : query->screen->id);
+	draw_tabs(ui, &pen);
+	pen_right(&pen, ROLE_MUTED, screen);
+	pen_take(&pen, 1);
+	if (pen_whole(&pen, ROLE_WARNING, filters))
+		return 1;
+	pen = pen_at(area, 1);
+	pen_text(&pen, ROLE_WARNING, filters);
+	return 2;
+}
+
+/* The load, the diagnosis and as many notes as `area` holds. Returns the lines used. */
+static int draw_findings(const struct sheet *sheet, struct area area)
+{
+	struct pen pen = pen_at(area, 0);
+	char clock[PHRASE_SIZE] = "";
+	int used = 1;
+
+	if (area.height < 1)
+		return 0;
+	describe_time(clock, sheet->snapshot);
+	if (area.width >= 80 && pen_right(&pen, ROLE_MUTED, clock))
+		pen.end--;
+	draw_load(sheet, pen);
+	used += draw_sentence(
+		area_below(area, used), min_int(area.height - used, SENTENCE_MAX_LINES),
+		sheet->summary.alarming ? ROLE_ALARM : ROLE_TEXT, sheet->summary.sentence);
+	for (size_t i = 0; i < sheet->snapshot->note_count; i++)
+		used += draw_sentence(area_below(area, used), area.height - used, ROLE_NOTE,
+				      sheet->snapshot->notes[i]);
+	return used;
+}
+
+int header_draw(struct ui *ui, struct area area)
+{
+	const struct sheet *sheet = ui->browser.sheet;
+	struct area header = area;
+	int used = 1;
+
+	/* Four lines if the table can spare them, and more only from a third of the screen. */
+	header.height = clamp_int(area.height - TABLE_MIN_LINES, area.height > 2 || !sheet,
+				  max_int(area.height / 3 + 1, 4));
+	draw_title(&ui->browser, pen_at(header, 0));
+	if (!sheet)
+		return used + draw_sentence(area_below(area, used), 1, ROLE_MUTED, "Measuring...");
+
+	struct area findings = area_below(header, used);
+
+	findings.height--;
+	used += draw_findings(sheet, findings);
+	header.height = min_int(header.height + (header.height > 1), area.height);
+	used += draw_choices(ui, area_below(header, used));
+	return min_int(used, header.height);
+}

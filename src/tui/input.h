@@ -1,0 +1,35 @@
+/* Keys and clicks, decoded. */
+#ifndef STALLTOP_TUI_INPUT_H
+#define STALLTOP_TUI_INPUT_H
+
+#include <curses.h>
+#include <stdbool.h>
+
+#define KEY_NAME_SIZE 8
+
+#define KEY_CONTROL(letter) ((letter)&0x1f)
+#define KEY_ESCAPE 0x1b
+
+/* Past those of curses, and the ones that it makes up for a terminal's extra keys. */
+enum {
+	KEY_IGNORED = 0x4000,
+	KEY_CLICK,
+	KEY_WHEEL_UP,
+	KEY_WHEEL_DOWN,
+};
+
+struct input {
+	int key;  /* A byte or a KEY_ code. Enter and Backspace have one code each. */
+	int x, y; /* Of a click. */
+};
+
+void input_start(void); /* Once curses has started. */
+void input_report_mouse(bool enabled);
+
+/* False if nothing is waiting. Waits only for the rest of an escape sequence, and briefly. */
+bool input_read(struct input *input);
+
+/* "F6", "PgUp", "q". Returns `buffer` or a constant. */
+const char *input_key_name(int key, char buffer[static KEY_NAME_SIZE]);
+
+#endif

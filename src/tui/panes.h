@@ -1,0 +1,26 @@
+/* The panes, and the actions that open them. */
+#ifndef STALLTOP_TUI_PANES_H
+#define STALLTOP_TUI_PANES_H
+
+#include "ui.h"
+
+/* Marks in the table, which the help explains. */
+#define MARK_LOW_IPC "!"
+#define MARK_EXITED "x"
+
+extern const struct action table_actions[];
+extern const struct action global_actions[]; /* For keys that the top pane has no use for. */
+
+void grid_open(struct ui *ui);
+void grid_move(struct ui *ui, int key); /* Only while the table is the top pane. */
+
+void help_open(struct ui *ui, int key);
+void sort_menu_open(struct ui *ui, int key);
+
+void search_open(struct ui *ui, int key);
+void search_again(struct ui *ui, int key);
+void filter_open(struct ui *ui, int key);
+void user_prompt_open(struct ui *ui, int key);
+void interval_prompt_open(struct ui *ui, int key);
+
+#endif

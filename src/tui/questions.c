@@ -1,0 +1,151 @@
+/* What the prompt is used to ask: a search, a filter, a user and an interval. */
+#include <pwd.h>
+
+#include "panes.h"
+#include "prompt.h"
+#include "stalltop/clock.h"
+#include "stalltop/text.h"
+
+#define INTERVAL_MIN_S 0.1
+#define INTERVAL_MAX_S 3600.0
+
+static void find_from(struct ui *ui, int start, int step)
+{
+	struct browser *browser = &ui->browser;
+
+	if (!browser_find(browser, start, step))
+		ui_say(ui, "No row contains '%s'.%s", browser->search,
+		       browser->query.idle ? ""
+					   : " Idle tasks are hidden; i in the table adds them.");
+}
+
+static void search_changed(struct ui *ui, const char *text)
+{
+	text_copy(ui->browser.search, sizeof(ui->browser.search), text);
+	if (text[0])
+		find_from(ui, 0, 1);
+}
+
+void search_again(struct ui *ui, int key)
+{
+	const int step = key == KEY_UP ? -1 : 1;
+
+	if (ui->browser.search[0])
+		find_from(ui, ui->browser.position + step, step);
+	else
+		ui_say(ui, "Nothing has been searched for yet.");
+}
+
+static void search_cancel(struct ui *ui, int key)
+{
+	browser_unpin(&ui->browser);
+	ui_close_pane(ui, key);
+}
+
+void search_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = {
+		{ { KEY_F(3), KEY_DOWN, KEY_UP }, "Next", NULL, search_again },
+		{ { KEY_ENTER }, "Done", NULL, ui_close_pane },
+		{ { KEY_ESCAPE }, "Cancel", NULL, search_cancel },
+		{ 0 },
+	};
+	static const struct question question = { "Search", actions, search_changed };
+
+	(void)key;
+	prompt_open(ui, &question, "");
+}
+
+static void filter_changed(struct ui *ui, const char *text)
+{
+	text_copy(ui->browser.query.text, sizeof(ui->browser.query.text), text);
+	browser_apply(&ui->browser);
+}
+
+static void filter_cancel(struct ui *ui, int key)
+{
+	filter_changed(ui, "");
+	ui_close_pane(ui, key);
+}
+
+void filter_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = {
+		{ { KEY_ENTER }, "Done", NULL, ui_close_pane },
+		{ { KEY_ESCAPE }, "Clear", NULL, filter_cancel },
+		{ 0 },
+	};
+	static const struct question question = { "Filter", actions, filter_changed };
+
+	(void)key;
+	prompt_open(ui, &question, ui->browser.query.text);
+}
+
+static void user_accept(struct ui *ui, int key)
+{
+	struct task_filter *filter = &ui->browser.query.filter;
+	char typed[sizeof(filter->name)];
+	char *cursor = typed;
+	long long uid = 0;
+
+	text_copy(typed, sizeof(typed), prompt_text(ui));
+
+	const char *name = text_next_word(&cursor);
+	const struct passwd *entry = name ? getpwnam(name) : NULL;
+
+	if (entry) {
+		uid = entry->pw_uid;
+	} else if (name && (!text_to_integer(name, &uid) || uid < 0 || uid >= (uid_t)-1)) {
+		ui_say(ui, "There is no user '%s'.", name);
+		return;
+	}
+	filter->by_user = name != NULL;
+	filter->uid = (uid_t)uid;
+	browser_apply(&ui->browser);
+	ui_close_pane(ui, key);
+}
+
+void user_prompt_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = {
+		{ { KEY_ENTER }, "Done", NULL, user_accept },
+		{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane },
+		{ 0 },
+	};
+	static const struct question question = { "User (blank for all)", actions, NULL };
+
+	(void)key;
+	prompt_open(ui, &question, "");
+}
+
+static void interval_accept(struct ui *ui, int key)
+{
+	const char *text = prompt_text(ui);
+	double seconds;
+
+	if (text[0]) {
+		if (!text_to_number(text, &seconds) || seconds < INTERVAL_MIN_S ||
+		    seconds > INTERVAL_MAX_S) {
+			ui_say(ui, "Give a number of seconds from %g to %g.", INTERVAL_MIN_S,
+			       INTERVAL_MAX_S);
+			return;
+		}
+		ui->browser.query.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
+		browser_apply(&ui->browser);
+	}
+	ui_close_pane(ui, key);
+}
+
+void interval_prompt_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = {
+		{ { KEY_ENTER }, "Done", NULL, interval_accept },
+		{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane },
+		{ 0 },
+	};
+	static const struct question question = { "Seconds between refreshes", actions, NULL };
+
+	(void)key;
+	prompt_open(ui, &question, "");
+	ui_say(ui, "Refreshing every %g s.", ns_to_seconds(ui->browser.query.interval_ns));
+}

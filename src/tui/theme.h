@@ -1,0 +1,61 @@
+/* What each part of the screen looks like. Knows nothing of curses. */
+#ifndef STALLTOP_TUI_THEME_H
+#define STALLTOP_TUI_THEME_H
+
+#include "stalltop/tui.h"
+
+#define STYLE_DEFAULT_COLOR (-1)
+
+/* themes/monochrome.ini says what each is for. */
+enum role {
+	ROLE_TEXT,
+	ROLE_STRONG,
+	ROLE_MUTED,
+	ROLE_FADED,
+	ROLE_ACCENT,
+	ROLE_GOOD,
+	ROLE_WARNING,
+	ROLE_ALARM,
+	ROLE_NOTE,
+	ROLE_BAR,
+	ROLE_BAR_STALLED,
+	ROLE_HEADING,
+	ROLE_SORTED,
+	ROLE_SELECTED,
+	ROLE_TAB,
+	ROLE_KEY,
+	ROLE_KEY_LABEL,
+	ROLE_COUNT
+};
+
+enum depth {
+	DEPTH_MONO,
+	DEPTH_8,
+	DEPTH_256,
+	DEPTH_COUNT
+};
+
+enum emphasis {
+	EMPHASIS_BOLD = 1,
+	EMPHASIS_DIM = 2,
+	EMPHASIS_UNDERLINE = 4,
+	EMPHASIS_REVERSE = 8,
+};
+
+struct style {
+	short foreground, background;
+	unsigned emphasis;
+};
+
+struct theme *theme_new(void); /* Plain text in every role. */
+
+/* Lays a theme file over what `theme` has. */
+int theme_parse(struct theme *theme, const char *path, const char *text, struct error *err);
+
+/* A role that the theme leaves out at one depth has the style of the next lower one. */
+struct style theme_style(const struct theme *theme, enum depth depth, enum role role);
+
+/* How a role looks within the selected row. */
+struct style theme_selected_style(const struct theme *theme, enum depth depth, enum role role);
+
+#endif

@@ -1,0 +1,194 @@
+#include "ui.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "header.h"
+#include "layout.h"
+#include "panes.h"
+#include "stalltop/text.h"
+
+#define WHEEL_LINES 3
+#define FAR_LINES (1 << 24)
+#define FOOTER_MIN_WIDTH 32
+#define KEY_BAR_MIN_LINES 4
+
+void ui_init(struct ui *ui, const struct tui_options *options)
+{
+	*ui = (struct ui){ 0 };
+	browser_init(&ui->browser, options);
+	grid_open(ui);
+}
+
+void ui_finish(struct ui *ui)
+{
+	while (ui->top)
+		ui_pop(ui);
+}
+
+void ui_push(struct ui *ui, struct pane *pane)
+{
+	pane->below = ui->top;
+	ui->top = pane;
+	ui->target_count = 0;
+}
+
+void ui_pop(struct ui *ui)
+{
+	struct pane *pane = ui->top;
+
+	ui->top = pane->below;
+	ui->target_count = 0;
+	free(pane);
+}
+
+void ui_say(struct ui *ui, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(ui->message, sizeof(ui->message), format, arguments);
+	va_end(arguments);
+}
+
+void ui_add_target(struct ui *ui, int start_x, const struct pen *pen, int key)
+{
+	if (ui->target_count < UI_MAX_TARGETS)
+		ui->targets[ui->target_count++] =
+			(struct target){ { start_x, pen->y, pen->x - start_x, 1 }, key };
+}
+
+void ui_quit(struct ui *ui, int key)
+{
+	(void)key;
+	ui->quit = true;
+}
+
+void ui_close_pane(struct ui *ui, int key)
+{
+	(void)key;
+	ui_pop(ui);
+}
+
+int ui_movement(int key, int page)
+{
+	const struct {
+		int back, forward, lines;
+	} moves[] = {
+		{ KEY_UP, KEY_DOWN, 1 },
+		{ KEY_WHEEL_UP, KEY_WHEEL_DOWN, WHEEL_LINES },
+		{ KEY_PPAGE, KEY_NPAGE, max_int(page, 1) },
+		{ KEY_HOME, KEY_END, FAR_LINES },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(moves); i++)
+		if (key == moves[i].back || key == moves[i].forward)
+			return key == moves[i].back ? -moves[i].lines : moves[i].lines;
+	return 0;
+}
+
+static int button_width(const struct action *action)
+{
+	char name[KEY_NAME_SIZE];
+
+	return text_width(input_key_name(action->keys[0], name)) + text_width(action->label) + 3;
+}
+
+static void draw_buttons(struct ui *ui, struct pen pen)
+{
+	const struct action *last = NULL;
+
+	for (const struct action *action = ui->top->ops->actions; action->run; action++)
+		if (action->label)
+			last = action;
+	/* The last button is the way out, so the others make room for it. */
+	for (const struct action *action = ui->top->ops->actions; last && action <= last;
+	     action++) {
+		const int reserved = action == last ? -2 : button_width(last) - 2;
+		const int start = pen.x;
+		char name[KEY_NAME_SIZE];
+
+		if (!action->label || button_width(action) + reserved > pen_room(&pen))
+			continue;
+		pen_text(&pen, ROLE_KEY, input_key_name(action->keys[0], name));
+		pen_printf(&pen, ROLE_KEY_LABEL, " %s", action->label);
+		ui_add_target(ui, start, &pen, action->keys[0]);
+		pen_take(&pen, 2);
+	}
+}
+
+static void draw_key_bar(struct ui *ui, struct pen pen)
+{
+	const struct pane_ops *ops = ui->top->ops;
+
+	if (ops->draw_footer) {
+		int width = pen_room(&pen);
+
+		for (const struct action *action = ops->actions; action->run; action++)
+			width -= action->label ? button_width(action) : 0;
+		ops->draw_footer(ui->top, ui, pen_take(&pen, max_int(width, FOOTER_MIN_WIDTH)));
+		pen_take(&pen, 2);
+	}
+	draw_buttons(ui, pen);
+}
+
+static void draw_panes(struct pane *pane, struct ui *ui, struct area body)
+{
+	if (!pane->ops->opaque)
+		draw_panes(pane->below, ui, body);
+	if (pane->ops->draw)
+		pane->ops->draw(pane, ui, body);
+}
+
+void ui_draw(struct ui *ui)
+{
+	const struct area screen = { 0, 0, COLS, LINES };
+	const bool has_key_bar = LINES >= KEY_BAR_MIN_LINES || ui->top->ops->draw_footer;
+	struct area body = { 0, 0, COLS, LINES - has_key_bar };
+
+	erase();
+	ui->target_count = 0;
+	ui->cursor_shown = false;
+	if (!ui->top->ops->hides_header)
+		body = area_below(body, header_draw(ui, body));
+	if (ui->message[0] && body.height > 0) {
+		struct pen pen = pen_at(body, body.height - 1);
+
+		pen_text(&pen, ROLE_WARNING, ui->message);
+		body.height--;
+	}
+	draw_panes(ui->top, ui, body);
+	if (has_key_bar)
+		draw_key_bar(ui, pen_at(screen, LINES - 1));
+	leaveok(stdscr, !ui->cursor_shown);
+	if (ui->cursor_shown)
+		move(ui->cursor_y, ui->cursor_x);
+	refresh();
+	curs_set(ui->cursor_shown);
+}
+
+static bool run_action(struct ui *ui, const struct action *actions, int key)
+{
+	for (const struct action *action = actions; action->run; action++) {
+		for (size_t i = 0; i < ACTION_MAX_KEYS; i++) {
+			if (action->keys[i] == key) {
+				action->run(ui, key);
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+void ui_input(struct ui *ui, struct input input)
+{
+	if (input.key == KEY_IGNORED)
+		return;
+	for (size_t i = 0; input.key == KEY_CLICK && i < ui->target_count; i++)
+		if (area_contains(ui->targets[i].area, input.x, input.y))
+			input.key = ui->targets[i].key;
+	ui->message[0] = '\0';
+	if (!run_action(ui, ui->top->ops->actions, input.key) &&
+	    !ui->top->ops->input(ui->top, ui, &input))
+		run_action(ui, global_actions, input.key);
+}

@@ -1,0 +1,87 @@
+/* The screen as a stack of panes between a header and a key bar. The table is at the bottom of the
+ * stack, and the top pane gets the input. A new pane is one file with a `struct pane_ops`, a
+ * function in panes.h that opens it, and a line in actions.c. */
+#ifndef STALLTOP_TUI_UI_H
+#define STALLTOP_TUI_UI_H
+
+#include "browser.h"
+#include "input.h"
+#include "pen.h"
+
+#define ACTION_MAX_KEYS 4
+#define UI_MAX_TARGETS 32
+
+struct ui;
+
+/* A table of these drives key dispatch, the key bar and the help. It ends with a zeroed entry. */
+struct action {
+	int keys[ACTION_MAX_KEYS];
+	const char *label; /* If set, the key bar shows it with the first key. */
+	const char *help;  /* NULL leaves it out of the help. */
+	void (*run)(struct ui *ui, int key);
+};
+
+struct pane;
+
+struct pane_ops {
+	const struct action *actions;
+	bool opaque; /* Hides the panes under it. */
+	bool hides_header;
+
+	/* Either may be NULL. The footer gets what the key bar leaves of the last line. */
+	void (*draw)(struct pane *pane, struct ui *ui, struct area body);
+	void (*draw_footer)(struct pane *pane, struct ui *ui, struct pen pen);
+
+	/* What none of its actions took. Returns whether it had a use for it. */
+	bool (*input)(struct pane *pane, struct ui *ui, const struct input *input);
+};
+
+/* The first member of a pane's own struct, which is released with free(). */
+struct pane {
+	const struct pane_ops *ops;
+	struct pane *below;
+};
+
+/* A place where a click counts as a key. */
+struct target {
+	struct area area;
+	int key;
+};
+
+struct ui {
+	struct browser browser;
+	struct pane *top;
+	bool quit;
+	char message[192];
+
+	/* Left by the last drawing. */
+	struct target targets[UI_MAX_TARGETS];
+	size_t target_count;
+	bool cursor_shown;
+	int cursor_x, cursor_y;
+};
+
+void ui_init(struct ui *ui, const struct tui_options *options);
+void ui_finish(struct ui *ui);
+
+void ui_draw(struct ui *ui);
+void ui_input(struct ui *ui, struct input input);
+
+void ui_push(struct ui *ui, struct pane *pane); /* Takes ownership. */
+void ui_pop(struct ui *ui);
+
+/* Shows a line above the key bar until the next key. */
+void ui_say(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* While drawing: makes what was written from `start_x` up to the pen clickable. */
+void ui_add_target(struct ui *ui, int start_x, const struct pen *pen, int key);
+
+/* Actions for any pane's table. */
+void ui_quit(struct ui *ui, int key);
+void ui_close_pane(struct ui *ui, int key);
+
+/* How many lines a key or the wheel moves through a list, with `page` of them in sight. Home and
+ * End go further than any list is long. 0 for other keys. */
+int ui_movement(int key, int page);
+
+#endif
