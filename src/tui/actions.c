@@ -197,11 +197,11 @@ const struct action table_actions[] = {
 	  "Close a pane, or clear the filters and the selection",
 	  clear_filters },
 	{ { KEY_F(10), 'q' }, "Quit", "Quit", ui_quit },
-	{ 0 },
+	{ .run = NULL },
 };
 
 const struct action global_actions[] = {
 	{ { KEY_CONTROL('L') }, NULL, "Draw the whole screen again", repaint },
 	{ { KEY_F(10), 'q' }, NULL, NULL, ui_quit },
-	{ 0 },
+	{ .run = NULL },
 };

@@ -188,7 +188,7 @@ void help_open(struct ui *ui, int key)
 		{ { KEY_ESCAPE, KEY_F(1), 'h', '?' }, "Close", NULL, ui_close_pane },
 		{ { KEY_ENTER }, NULL, NULL, ui_close_pane },
 		{ { KEY_F(10) }, "Quit", NULL, ui_quit },
-		{ 0 },
+		{ .run = NULL },
 	};
 	static const struct pane_ops ops = {
 		.actions = actions,

@@ -48,7 +48,7 @@ void search_open(struct ui *ui, int key)
 		{ { KEY_F(3), KEY_DOWN, KEY_UP }, "Next", NULL, search_again },
 		{ { KEY_ENTER }, "Done", NULL, ui_close_pane },
 		{ { KEY_ESCAPE }, "Cancel", NULL, search_cancel },
-		{ 0 },
+		{ .run = NULL },
 	};
 	static const struct question question = { "Search", actions, search_changed };
 
@@ -73,7 +73,7 @@ void filter_open(struct ui *ui, int key)
 	static const struct action actions[] = {
 		{ { KEY_ENTER }, "Done", NULL, ui_close_pane },
 		{ { KEY_ESCAPE }, "Clear", NULL, filter_cancel },
-		{ 0 },
+		{ .run = NULL },
 	};
 	static const struct question question = { "Filter", actions, filter_changed };
 
@@ -110,7 +110,7 @@ void user_prompt_open(struct ui *ui, int key)
 	static const struct action actions[] = {
 		{ { KEY_ENTER }, "Done", NULL, user_accept },
 		{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane },
-		{ 0 },
+		{ .run = NULL },
 	};
 	static const struct question question = { "User (blank for all)", actions, NULL };
 
@@ -141,7 +141,7 @@ void interval_prompt_open(struct ui *ui, int key)
 	static const struct action actions[] = {
 		{ { KEY_ENTER }, "Done", NULL, interval_accept },
 		{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane },
-		{ 0 },
+		{ .run = NULL },
 	};
 	static const struct question question = { "Seconds between refreshes", actions, NULL };
 

@@ -83,7 +83,7 @@ void sort_menu_open(struct ui *ui, int key)
 	static const struct action actions[] = {
 		{ { KEY_ENTER }, "Sort", NULL, choose },
 		{ { KEY_ESCAPE, KEY_F(6) }, "Cancel", NULL, ui_close_pane },
-		{ 0 },
+		{ .run = NULL },
 	};
 	static const struct pane_ops ops = {
 		.actions = actions,

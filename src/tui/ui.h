@@ -13,7 +13,7 @@
 
 struct ui;
 
-/* A table of these drives key dispatch, the key bar and the help. It ends with a zeroed entry. */
+/* A table of these drives key dispatch, the key bar and the help. It ends with a NULL `run`. */
 struct action {
 	int keys[ACTION_MAX_KEYS];
 	const char *label; /* If set, the key bar shows it with the first key. */
