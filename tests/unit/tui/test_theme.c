@@ -1,0 +1,120 @@
+#include "../unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../../src/tui/theme.h"
+
+static struct theme *parsed(const char *text)
+{
+	struct theme *theme = theme_new();
+	struct error err;
+
+	assert_int_equal(theme_parse(theme, "t.ini", text, &err), 0);
+	return theme;
+}
+
+static void assert_style(struct style style, int foreground, int background, unsigned emphasis)
+{
+	assert_int_equal(style.foreground, foreground);
+	assert_int_equal(style.background, background);
+	assert_int_equal(style.emphasis, emphasis);
+}
+
+static bool loads_with_color(const char *name)
+{
+	struct error err;
+	struct theme *theme = theme_load(name, &err);
+	bool colored = false;
+
+	assert_non_null(theme);
+	for (enum role role = 0; role < ROLE_COUNT; role++) {
+		const struct style style = theme_style(theme, DEPTH_256, role);
+
+		colored |= style.foreground >= 0 || style.background >= 0;
+	}
+	theme_free(theme);
+	return colored;
+}
+
+TEST(a_palette_falls_back_on_the_poorer_ones)
+{
+	struct theme *theme = parsed("[palette mono]\nalarm = bold\nkey = reverse\n"
+				     "[Palette 8]\r\nALARM = Red on Blue\r\n"
+				     "[palette 256]\nalarm = underline 203 dim\n");
+
+	assert_style(theme_style(theme, DEPTH_MONO, ROLE_ALARM), -1, -1, EMPHASIS_BOLD);
+	assert_style(theme_style(theme, DEPTH_8, ROLE_ALARM), 1, 4, 0);
+	assert_style(theme_style(theme, DEPTH_256, ROLE_ALARM), 203, -1,
+		     EMPHASIS_UNDERLINE | EMPHASIS_DIM);
+	assert_style(theme_style(theme, DEPTH_256, ROLE_KEY), -1, -1, EMPHASIS_REVERSE);
+	assert_style(theme_style(theme, DEPTH_256, ROLE_TEXT), -1, -1, 0);
+	theme_free(theme);
+}
+
+TEST(a_warning_still_stands_out_in_the_selected_row)
+{
+	struct theme *theme = parsed("[palette 8]\nalarm = bold red\nselected = reverse\n"
+				     "[palette 256]\nselected = on 237\n");
+
+	assert_style(theme_selected_style(theme, DEPTH_256, ROLE_ALARM), 1, 237, EMPHASIS_BOLD);
+	assert_style(theme_selected_style(theme, DEPTH_8, ROLE_ALARM), -1, -1,
+		     EMPHASIS_BOLD | EMPHASIS_REVERSE);
+	theme_free(theme);
+}
+
+TEST(a_mistake_is_reported_with_its_line_and_cause)
+{
+	static const char *const cases[][2] = {
+		{ "[palette 8]\nalarm = rde", "t.ini:2: 'rde' is neither" },
+		{ "[palette 8]\nalarm = 8", "t.ini:2: palette 8 has no colour '8'" },
+		{ "[palette 256]\nalarm = -1", "no colour '-1'" },
+		{ "[palette mono]\nalarm = red", "palette mono has no colour 'red'" },
+		{ "[palette 8]\nalarm = red on", "'on' needs a colour" },
+		{ "[palette 8]\nalram = red", "'alram'" },
+		{ "[palette 16]\nalarm = red", "expected [palette mono]" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		struct theme *theme = theme_new();
+		struct error err;
+
+		assert_true(theme_parse(theme, "t.ini", cases[i][0], &err) < 0);
+		assert_non_null(strstr(err.message, cases[i][1]));
+		theme_free(theme);
+	}
+}
+
+TEST(no_color_turns_colour_off_unless_a_theme_is_named)
+{
+	setenv("NO_COLOR", "", 1);
+	assert_true(loads_with_color(NULL));
+	setenv("NO_COLOR", "1", 1);
+	assert_false(loads_with_color(NULL));
+	assert_false(loads_with_color("monochrome"));
+	assert_true(loads_with_color("default"));
+	assert_true(loads_with_color("Light"));
+	assert_true(loads_with_color("colorblind"));
+}
+
+TEST(an_unknown_theme_lists_the_known_ones)
+{
+	struct error err;
+
+	assert_null(theme_load("neon", &err));
+	assert_non_null(strstr(err.message, "'neon'"));
+	assert_non_null(strstr(err.message, "default, light, monochrome, colorblind"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_palette_falls_back_on_the_poorer_ones),
+		cmocka_unit_test(a_warning_still_stands_out_in_the_selected_row),
+		cmocka_unit_test(a_mistake_is_reported_with_its_line_and_cause),
+		cmocka_unit_test(no_color_turns_colour_off_unless_a_theme_is_named),
+		cmocka_unit_test(an_unknown_theme_lists_the_known_ones),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
