@@ -12,7 +12,10 @@
 /* Grows `array` by one zeroed element and yields its address. Earlier addresses go stale. The
  * capacity follows from `count`, so the array must have been made by this macro alone. */
 #define ARRAY_PUSH(array, count) \
-	((array) = array_grow((array), (count), sizeof(*(array))), &(array)[(count)++])
+	((array) = array_grow((array), (count), ELEMENT_SIZE(array)), &(array)[(count)++])
+
+/* Through the type, since clang-tidy takes the size of a pointer element for a mistake. */
+#define ELEMENT_SIZE(array) sizeof(__typeof__((array)[0])[1])
 
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
