@@ -1,0 +1,31 @@
+# A formula can use only what is defined before it.
+embedded_files += data/quantities.ini data/columns.ini data/verdicts.ini data/screens.ini
+
+# The first CPU that matches is used, so the catch-alls come last.
+embedded_files += \
+	data/cpus/common.ini \
+	data/cpus/intel.ini \
+	data/cpus/intel-slots.ini \
+	data/cpus/haswell.ini \
+	data/cpus/broadwell.ini \
+	data/cpus/skylake.ini \
+	data/cpus/cascadelake.ini \
+	data/cpus/icelake.ini \
+	data/cpus/goldencove.ini \
+	data/cpus/redwoodcove.ini \
+	data/cpus/gracemont.ini \
+	data/cpus/crestmont.ini \
+	data/cpus/zen2.ini \
+	data/cpus/zen3.ini \
+	data/cpus/zen4.ini \
+	data/cpus/zen5.ini \
+	data/cpus/neoverse-n1.ini \
+	data/cpus/neoverse-v1.ini \
+	data/cpus/neoverse-n2.ini \
+	data/cpus/neoverse-v2.ini \
+	data/cpus/neoverse-n3.ini \
+	data/cpus/neoverse-v3.ini \
+	data/cpus/zen.ini \
+	data/cpus/pmuv3-slots.ini \
+	data/cpus/pmuv3.ini \
+	data/cpus/generic.ini

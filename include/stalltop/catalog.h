@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "stalltop/embedded.h"
 #include "stalltop/error.h"
 
 enum column_type {
@@ -24,6 +25,23 @@ enum number_format {
 	FORMAT_BAR,   /* A percentage, which a screen with room draws as a bar too. */
 };
 
+/* What a column shows in place of a formula. */
+enum field {
+	FIELD_NONE,
+	FIELD_PID,
+	FIELD_TID,
+	FIELD_PPID,
+	FIELD_USER,
+	FIELD_NAME,
+	FIELD_COMMAND,
+	FIELD_STATE,
+	FIELD_NICE,
+	FIELD_THREADS,
+	FIELD_RESIDENT_BYTES,
+	FIELD_VERDICT,
+	FIELD_COUNT
+};
+
 struct column {
 	const char *id;
 	const char *title;
@@ -34,11 +52,25 @@ struct column {
 	int priority;	/* 1 to 9. On a narrow screen the lowest go first. */
 	bool ascending; /* Sorts smallest first, as IDs and names do. */
 	bool stretches; /* Takes whatever width is left. */
+	enum field field;
+	size_t index; /* For catalog_column(). */
+};
+
+struct column_list {
+	const struct column **columns;
+	size_t count;
+};
+
+/* Columns that the program itself relies on. A catalog does not load without them. */
+struct key_columns {
+	const struct column *pid, *tid, *name, *command;
+	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct, *ghz;
 };
 
 struct screen {
 	const char *id;
 	const char *help;
+	struct column_list hardware, software; /* With a PMU, and without. */
 };
 
 struct verdict {
@@ -46,12 +78,20 @@ struct verdict {
 	const char *label; /* "memory?" */
 	const char *help;
 	bool flagged;
+	int strength;		       /* Higher is more severe. */
+	const char *singular, *plural; /* If flagged: "is memory-bound", "are memory-bound". */
 };
 
 struct catalog;
 
 struct catalog *catalog_load(struct error *err);
 void catalog_free(struct catalog *catalog); /* Accepts NULL. */
+
+/* The same from other files than the built-in ones. Paths outside data/ are ignored. */
+struct catalog *catalog_load_files(const struct embedded_file *files, struct error *err);
+
+const struct key_columns *catalog_key_columns(const struct catalog *catalog);
+const struct column_list *catalog_script_columns(const struct catalog *catalog);
 
 /* For listing. Each returns NULL past the end. The first screen is the default. */
 const struct column *catalog_column(const struct catalog *catalog, size_t index);

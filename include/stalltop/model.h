@@ -4,6 +4,7 @@
 
 #include "stalltop/catalog.h"
 #include "stalltop/event.h"
+#include "stalltop/value.h"
 
 struct model;
 
@@ -22,5 +23,21 @@ const char *model_core_name(const struct model *model, unsigned core_type);
 
 /* What backend_pct is a share of: "slots" or "cycles". NULL if the CPU cannot count it. */
 const char *model_backend_basis(const struct model *model);
+
+size_t model_quantity_count(const struct model *model);
+
+/* A term that is the same for every task, such as "ipc_threshold". Absent for any other. */
+struct value model_constant(const struct model *model, const char *term);
+
+/* What has to be collected for something to be worked out. */
+struct needs {
+	uint32_t figures; /* Bit n stands for figure n. */
+	set_mask sets;
+};
+
+/* Both add to `needs`. */
+void model_column_needs(const struct model *model, const struct column *column,
+			struct needs *needs);
+void model_verdict_needs(const struct model *model, struct needs *needs);
 
 #endif

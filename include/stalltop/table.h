@@ -51,7 +51,8 @@ struct row {
 	bool flagged; /* Low IPC, or a verdict that is flagged. */
 	bool idle;
 	bool exited;
-	const struct cell *cells; /* One for each of the sheet's columns. */
+	const struct cell *cells;	 /* One for each of the sheet's columns. */
+	const struct row_source *source; /* The table's own. */
 };
 
 /* The machine as a whole, whatever the filters. 100 is one CPU. */

@@ -1,0 +1,25 @@
+/* The inside of a model: the catalog's formulas, bound to what one machine can count. */
+#ifndef STALLTOP_METRIC_BINDING_H
+#define STALLTOP_METRIC_BINDING_H
+
+#include "cpu.h"
+#include "stalltop/model.h"
+
+struct bound_symbol {
+	const struct formula *formula; /* Of a term or a column, folded. */
+	struct value fixed;	       /* Pending if it varies. */
+	struct needs needs;
+};
+
+struct model {
+	const struct catalog *catalog;
+	struct machine machine;
+	struct arena arena;
+	struct cpu cpus[MACHINE_MAX_CORE_TYPES];
+	struct event_menu menu;
+	/* Both are ordered like the catalog's. */
+	struct bound_symbol *symbols;
+	const struct formula **rules;
+};
+
+#endif

@@ -1,0 +1,178 @@
+#include "stalltop/catalog.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "definitions.h"
+#include "stalltop/snapshot.h"
+
+#define DATA_FOLDER "data/"
+#define CPU_FOLDER "data/cpus/"
+
+static bool is_under(const char *path, const char *folder)
+{
+	return strncmp(path, folder, strlen(folder)) == 0;
+}
+
+static void define_input(struct catalog *catalog, const char *name, enum symbol_kind kind,
+			 size_t index)
+{
+	*DEFINE(catalog->symbol_names, catalog->symbols, name) =
+		(struct symbol){ kind, .index = index };
+}
+
+static void define_inputs(struct catalog *catalog)
+{
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		define_input(catalog, figure_name(figure), SYMBOL_FIGURE, figure);
+	define_input(catalog, "measured_seconds", SYMBOL_MEASURED_SECONDS, 0);
+	define_input(catalog, "seconds", SYMBOL_SECONDS, 0);
+	define_input(catalog, "kernel_mode", SYMBOL_KERNEL_MODE, 0);
+}
+
+static int load_file(struct catalog *catalog, const struct embedded_file *file, struct error *err)
+{
+	const struct section *sections;
+
+	if (document_parse(&catalog->arena, file, &sections, err) < 0)
+		return err->code;
+	if (is_under(file->path, CPU_FOLDER)) {
+		const char *base = file->path + strlen(CPU_FOLDER);
+		const size_t length = strcspn(base, ".");
+		const char *id = memcpy(arena_alloc(&catalog->arena, length + 1), base, length);
+
+		if (!sections || strcmp(sections->kind, "cpu") != 0)
+			return error_set(err, -EINVAL, "%s: it must start with [cpu]", file->path);
+		*DEFINE(catalog->cpu_names, catalog->cpus, id) = sections;
+		return 0;
+	}
+	for (const struct section *section = sections; section; section = section->next)
+		if (catalog_define(catalog, section, err) < 0)
+			return err->code;
+	return 0;
+}
+
+static int find_key_columns(struct catalog *catalog, struct error *err)
+{
+	struct key_columns *keys = &catalog->key_columns;
+	const struct {
+		const char *id;
+		const struct column **column;
+	} wanted[] = {
+		{ "pid", &keys->pid },
+		{ "tid", &keys->tid },
+		{ "name", &keys->name },
+		{ "command", &keys->command },
+		{ "cpu_pct", &keys->cpu_pct },
+		{ "ipc", &keys->ipc },
+		{ "low_ipc", &keys->low_ipc },
+		{ "backend_pct", &keys->backend_pct },
+		{ "stalled_cpu_pct", &keys->stalled_cpu_pct },
+		{ "ghz", &keys->ghz },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(wanted); i++)
+		if (!(*wanted[i].column = catalog_find_column(catalog, wanted[i].id, err)))
+			return error_set(err, -ENOENT, "the data lacks the column '%s'",
+					 wanted[i].id);
+	return 0;
+}
+
+static int load_files(struct catalog *catalog, const struct embedded_file *files, struct error *err)
+{
+	define_inputs(catalog);
+	for (const struct embedded_file *file = files; file->path; file++)
+		if (is_under(file->path, DATA_FOLDER) && load_file(catalog, file, err) < 0)
+			return err->code;
+	if (catalog->quantity_names.count < ANCHOR_COUNT || catalog->screen_names.count == 0)
+		return error_set(err, -ENOENT, "the data lacks its quantities or screens");
+	return find_key_columns(catalog, err);
+}
+
+struct catalog *catalog_load_files(const struct embedded_file *files, struct error *err)
+{
+	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
+
+	if (load_files(catalog, files, err) < 0) {
+		catalog_free(catalog);
+		return NULL;
+	}
+	return catalog;
+}
+
+struct catalog *catalog_load(struct error *err)
+{
+	return catalog_load_files(embedded_files, err);
+}
+
+static void free_named(struct name_list *list, void *array)
+{
+	free(list->names);
+	free(array);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	if (!catalog)
+		return;
+	free_named(&catalog->symbol_names, catalog->symbols);
+	free_named(&catalog->set_names, catalog->set_anchors);
+	free_named(&catalog->quantity_names, catalog->quantities);
+	free_named(&catalog->column_names, catalog->columns);
+	free_named(&catalog->screen_names, catalog->screens);
+	free_named(&catalog->verdict_names, catalog->verdicts);
+	free_named(&catalog->rule_names, catalog->rules);
+	free_named(&catalog->cpu_names, catalog->cpus);
+	arena_free(&catalog->arena);
+	free(catalog);
+}
+
+const struct key_columns *catalog_key_columns(const struct catalog *catalog)
+{
+	return &catalog->key_columns;
+}
+
+const struct column_list *catalog_script_columns(const struct catalog *catalog)
+{
+	return &catalog->script_columns;
+}
+
+const struct column *catalog_column(const struct catalog *catalog, size_t index)
+{
+	return index < catalog->column_names.count ? catalog->columns[index].column : NULL;
+}
+
+const struct screen *catalog_screen(const struct catalog *catalog, size_t index)
+{
+	return index < catalog->screen_names.count ? catalog->screens[index] : NULL;
+}
+
+const struct verdict *catalog_verdict(const struct catalog *catalog, size_t index)
+{
+	return index < catalog->verdict_names.count ? catalog->verdicts[index] : NULL;
+}
+
+const struct column *catalog_find_column(const struct catalog *catalog, const char *id,
+					 struct error *err)
+{
+	return catalog_column(catalog, name_list_find(&catalog->column_names, id, "column", err));
+}
+
+const struct screen *catalog_find_screen(const struct catalog *catalog, const char *id,
+					 struct error *err)
+{
+	return catalog_screen(catalog, name_list_find(&catalog->screen_names, id, "screen", err));
+}
+
+int catalog_set_term(struct catalog *catalog, const char *id, double number, struct error *err)
+{
+	const size_t index = name_list_find(&catalog->symbol_names, id, "term", err);
+
+	if (index == NAME_NONE)
+		return err->code;
+	if (catalog->symbols[index].kind != SYMBOL_TERM)
+		return error_set(err, -EINVAL, "'%s' is not a term", id);
+	catalog->symbols[index].formula = formula_constant(&catalog->arena, value_measured(number));
+	return 0;
+}

@@ -1,0 +1,332 @@
+#include "cpu.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The names that a CPU's formulas can use, and the values of those that are fixed. */
+struct scope {
+	struct name_list names;
+	struct value *values;
+};
+
+/* The settings of one kind of section, with each key as its last descendant has it. */
+struct merged {
+	struct name_list keys;
+	const struct setting **settings;
+};
+
+struct compiler {
+	struct cpu *cpu;
+	const struct catalog *catalog;
+	const struct section *lineage[CPU_MAX_ANCESTORS + 1]; /* The CPU's own file first. */
+	size_t generations;
+	struct scope scope;
+	struct merged events, constants, quantities;
+	struct error *err;
+};
+
+static struct value scope_lookup(void *context, size_t name)
+{
+	const struct scope *scope = context;
+
+	return scope->values[name];
+}
+
+static void scope_add(struct scope *scope, const char *name, struct value value)
+{
+	*DEFINE(scope->names, scope->values, name) = value;
+}
+
+static void scope_add_identity(struct scope *scope, const struct core_type *core, bool smt)
+{
+	const struct {
+		const char *name;
+		unsigned number;
+	} facts[] = {
+		{ "intel", core->vendor == VENDOR_INTEL },
+		{ "amd", core->vendor == VENDOR_AMD },
+		{ "arm", core->vendor == VENDOR_ARM },
+		{ "family", core->family },
+		{ "model", core->model },
+		{ "stepping", core->stepping },
+		{ "implementer", core->implementer },
+		{ "part", core->part },
+		{ "variant", core->variant },
+		{ "revision", core->revision },
+		{ "atom", core->atom },
+		{ "smt", smt },
+		{ "slots", core->slots },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(facts); i++)
+		scope_add(scope, facts[i].name, value_measured(facts[i].number));
+}
+
+static void scope_release(struct scope *scope)
+{
+	free(scope->names.names);
+	free(scope->values);
+}
+
+static const struct formula *scope_compile(struct scope *scope, struct arena *arena,
+					   const struct setting *setting, struct error *err)
+{
+	const struct formula *formula =
+		formula_compile(arena, setting->value, scope->names.names, scope->names.count, err);
+
+	if (!formula) {
+		setting_blame(setting, err);
+		return NULL;
+	}
+	return formula_fold(arena, formula, scope_lookup, scope);
+}
+
+static int first_match(const struct catalog *catalog, struct scope *scope, struct arena *arena,
+		       size_t *index, struct error *err)
+{
+	for (*index = 0; *index < catalog->cpu_names.count; ++*index) {
+		const struct setting *match = section_setting(catalog->cpus[*index], "match");
+
+		if (!match)
+			continue;
+
+		const struct formula *formula = scope_compile(scope, arena, match, err);
+
+		if (!formula)
+			return err->code;
+		if (formula_holds(formula_fixed_value(formula)))
+			return 0;
+	}
+	return error_set(err, -ENOENT, "no file in data/cpus matches this CPU");
+}
+
+int cpu_select(const struct catalog *catalog, const struct core_type *core, bool smt, size_t *index,
+	       struct error *err)
+{
+	struct scope scope = { 0 };
+	struct arena arena = { 0 };
+
+	scope_add_identity(&scope, core, smt);
+
+	const int result = first_match(catalog, &scope, &arena, index, err);
+
+	scope_release(&scope);
+	arena_free(&arena);
+	return result;
+}
+
+static int trace_lineage(struct compiler *compiler, size_t index)
+{
+	static const char *const keys[] = { "name",  "inherit",	  "match",	"encodings",
+					    "basis", "always_on", "must_count", NULL };
+	const struct name_list *ids = &compiler->catalog->cpu_names;
+	struct error *err = compiler->err;
+
+	while (index != NAME_NONE) {
+		const struct section *head = compiler->catalog->cpus[index];
+
+		if (compiler->generations > CPU_MAX_ANCESTORS) {
+			error_set(err, -ELOOP, "inheritance is circular or deeper than %d",
+				  CPU_MAX_ANCESTORS);
+			return section_blame(compiler->lineage[0], err);
+		}
+		compiler->lineage[compiler->generations++] = head;
+		index = NAME_NONE;
+		if (section_check(head, keys, 0, err) < 0 ||
+		    section_choice(head, "inherit", ids->names, ids->count, &index, err) < 0)
+			return err->code;
+	}
+	return 0;
+}
+
+static void merge(struct merged *merged, const struct section *section)
+{
+	for (const struct setting *setting = section->settings; setting; setting = setting->next) {
+		const size_t index = name_list_index(&merged->keys, setting->key);
+
+		if (index == NAME_NONE)
+			*DEFINE(merged->keys, merged->settings, setting->key) = setting;
+		else
+			merged->settings[index] = setting;
+	}
+}
+
+static int merge_lineage(struct compiler *compiler)
+{
+	static const char *const kinds[] = { "events", "constants", "quantities" };
+	struct merged *const targets[] = { &compiler->events, &compiler->constants,
+					   &compiler->quantities };
+
+	for (size_t i = compiler->generations; i-- > 0;) {
+		for (const struct section *section = compiler->lineage[i]->next; section;
+		     section = section->next) {
+			const size_t kind = names_find(kinds, ARRAY_LENGTH(kinds), section->kind,
+						       "section", compiler->err);
+
+			if (kind == NAME_NONE)
+				return section_blame(section, compiler->err);
+			merge(targets[kind], section);
+		}
+	}
+	return 0;
+}
+
+/* Events come first in the scope, so that a name's index is the event's. */
+static int compile_events(struct compiler *compiler)
+{
+	struct cpu *cpu = compiler->cpu;
+
+	for (size_t i = 0; i < compiler->events.keys.count; i++) {
+		const struct setting *setting = compiler->events.settings[i];
+
+		if (!*setting->value)
+			continue;
+
+		struct cpu_event *event = DEFINE(cpu->event_names, cpu->events, setting->key);
+
+		event->rank = NAME_NONE;
+		if (event_parse(&event->event, setting->key, setting->value, compiler->err) < 0)
+			return setting_blame(setting, compiler->err);
+		scope_add(&compiler->scope, setting->key, value_absent(QUALITY_PENDING));
+	}
+	for (size_t i = 0; i < ANCHOR_COUNT; i++) {
+		if (name_list_index(&cpu->event_names, anchor_names[i]) != i) {
+			error_set(compiler->err, -EINVAL,
+				  "the first events must be cycles and instructions");
+			return section_blame(compiler->lineage[0], compiler->err);
+		}
+	}
+	return 0;
+}
+
+static const struct setting *inherited(const struct compiler *compiler, const char *key)
+{
+	const struct setting *setting = NULL;
+
+	for (size_t i = 0; i < compiler->generations && !setting; i++)
+		setting = section_setting(compiler->lineage[i], key);
+	return setting;
+}
+
+/* Gives each event that `setting` lists, if there is one, to `mark` with its place. */
+static int mark_events(struct compiler *compiler, const struct setting *setting,
+		       void (*mark)(struct cpu_event *, size_t))
+{
+	struct cpu *cpu = compiler->cpu;
+	const char *const *names = setting ? setting_words(&cpu->arena, setting) : NULL;
+
+	for (size_t i = 0; names && names[i]; i++) {
+		const size_t event =
+			name_list_find(&cpu->event_names, names[i], "event", compiler->err);
+
+		if (event == NAME_NONE)
+			return setting_blame(setting, compiler->err);
+		mark(&cpu->events[event], i);
+	}
+	return 0;
+}
+
+static void mark_rank(struct cpu_event *event, size_t place)
+{
+	event->rank = place;
+}
+
+static void mark_must_count(struct cpu_event *event, size_t place)
+{
+	(void)place;
+	event->must_count = true;
+}
+
+static int compile_head(struct compiler *compiler)
+{
+	const struct setting *basis = inherited(compiler, "basis");
+
+	compiler->cpu->name = section_text(compiler->lineage[0], "name", NULL);
+	compiler->cpu->basis = basis ? basis->value : NULL;
+	for (size_t i = 0; i < compiler->generations; i++)
+		if (mark_events(compiler, section_setting(compiler->lineage[i], "must_count"),
+				mark_must_count) < 0)
+			return compiler->err->code;
+	return mark_events(compiler, inherited(compiler, "always_on"), mark_rank);
+}
+
+static int compile_constants(struct compiler *compiler)
+{
+	for (size_t i = 0; i < compiler->constants.keys.count; i++) {
+		const struct setting *setting = compiler->constants.settings[i];
+		const struct formula *formula = scope_compile(
+			&compiler->scope, &compiler->cpu->arena, setting, compiler->err);
+
+		if (!formula)
+			return compiler->err->code;
+		if (!value_known(formula_fixed_value(formula))) {
+			error_set(compiler->err, -EINVAL, "'%s' is not a fixed number",
+				  setting->key);
+			return setting_blame(setting, compiler->err);
+		}
+		scope_add(&compiler->scope, setting->key, formula_fixed_value(formula));
+	}
+	return 0;
+}
+
+static int compile_quantities(struct compiler *compiler)
+{
+	const struct name_list *names = &compiler->catalog->quantity_names;
+	struct cpu *cpu = compiler->cpu;
+	const struct formula *unsupported =
+		formula_constant(&cpu->arena, value_absent(QUALITY_UNSUPPORTED));
+
+	cpu->quantities = arena_alloc(&cpu->arena, names->count * sizeof(*cpu->quantities));
+	for (size_t i = 0; i < names->count; i++)
+		cpu->quantities[i] = unsupported;
+	for (size_t i = 0; i < compiler->quantities.keys.count; i++) {
+		const struct setting *setting = compiler->quantities.settings[i];
+		const size_t index = name_list_find(names, setting->key, "quantity", compiler->err);
+
+		if (index == NAME_NONE)
+			return setting_blame(setting, compiler->err);
+		if (!*setting->value)
+			continue;
+		cpu->quantities[index] =
+			scope_compile(&compiler->scope, &cpu->arena, setting, compiler->err);
+		if (!cpu->quantities[index])
+			return compiler->err->code;
+	}
+	return 0;
+}
+
+static int compile(struct compiler *compiler, size_t index, const struct core_type *core, bool smt)
+{
+	if (trace_lineage(compiler, index) < 0 || merge_lineage(compiler) < 0 ||
+	    compile_events(compiler) < 0 || compile_head(compiler) < 0)
+		return compiler->err->code;
+	scope_add_identity(&compiler->scope, core, smt);
+	return compile_constants(compiler) < 0 ? compiler->err->code : compile_quantities(compiler);
+}
+
+static void merged_release(struct merged *merged)
+{
+	free(merged->keys.names);
+	free(merged->settings);
+}
+
+int cpu_compile(struct cpu *cpu, const struct catalog *catalog, size_t index,
+		const struct core_type *core, bool smt, struct error *err)
+{
+	struct compiler compiler = { .cpu = cpu, .catalog = catalog, .err = err };
+	const int result = compile(&compiler, index, core, smt);
+
+	merged_release(&compiler.events);
+	merged_release(&compiler.constants);
+	merged_release(&compiler.quantities);
+	scope_release(&compiler.scope);
+	return result;
+}
+
+void cpu_release(struct cpu *cpu)
+{
+	free(cpu->event_names.names);
+	free(cpu->events);
+	arena_free(&cpu->arena);
+}

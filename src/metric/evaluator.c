@@ -1,0 +1,115 @@
+#include "stalltop/evaluator.h"
+
+#include <stdlib.h>
+
+#include "binding.h"
+
+struct memo {
+	uint64_t selection; /* The one that `value` belongs to. */
+	struct value value;
+};
+
+struct evaluator {
+	const struct model *model;
+	const struct counts *counts;
+	uint64_t selection;
+	struct memo *memos; /* By symbol. */
+};
+
+struct evaluator *evaluator_new(const struct model *model)
+{
+	struct evaluator *evaluator = xcalloc(1, sizeof(*evaluator));
+
+	evaluator->model = model;
+	evaluator->memos = xcalloc(model->catalog->symbol_names.count, sizeof(*evaluator->memos));
+	return evaluator;
+}
+
+void evaluator_free(struct evaluator *evaluator)
+{
+	if (!evaluator)
+		return;
+	free(evaluator->memos);
+	free(evaluator);
+}
+
+void evaluator_select(struct evaluator *evaluator, const struct counts *counts)
+{
+	evaluator->counts = counts;
+	evaluator->selection++;
+}
+
+static struct value symbol_value(void *context, size_t index)
+{
+	struct evaluator *evaluator = context;
+	const struct symbol *symbol = &evaluator->model->catalog->symbols[index];
+	struct memo *memo = &evaluator->memos[index];
+
+	switch (symbol->kind) {
+	case SYMBOL_FIGURE:
+		return evaluator->counts->figures[symbol->index];
+	case SYMBOL_MEASURED_SECONDS:
+		return evaluator->counts->measured_seconds;
+	case SYMBOL_SECONDS:
+		return value_measured(evaluator->counts->seconds);
+	case SYMBOL_KERNEL_MODE:
+		return value_measured(evaluator->counts->kernel_mode);
+	case SYMBOL_QUANTITY:
+		return evaluator->counts->quantities[symbol->index];
+	case SYMBOL_TERM:
+	case SYMBOL_COLUMN:
+		break;
+	}
+	if (memo->selection != evaluator->selection) {
+		memo->value = formula_eval(evaluator->model->symbols[index].formula, symbol_value,
+					   evaluator);
+		memo->selection = evaluator->selection;
+	}
+	return memo->value;
+}
+
+struct value evaluator_column(struct evaluator *evaluator, const struct column *column)
+{
+	const size_t symbol = evaluator->model->catalog->columns[column->index].symbol;
+
+	return symbol == NAME_NONE ? value_absent(QUALITY_UNSUPPORTED)
+				   : symbol_value(evaluator, symbol);
+}
+
+bool evaluator_warns(struct evaluator *evaluator, const struct column *column)
+{
+	const struct formula *warn = evaluator->model->catalog->columns[column->index].warn;
+
+	return warn && formula_holds(formula_eval(warn, symbol_value, evaluator));
+}
+
+struct judgement evaluator_judge(struct evaluator *evaluator)
+{
+	const struct catalog *catalog = evaluator->model->catalog;
+	struct value outcome = value_absent(QUALITY_UNSUPPORTED);
+
+	for (size_t i = 0; i < catalog->rule_names.count; i++) {
+		const struct rule *rule = &catalog->rules[i];
+
+		outcome = formula_eval(evaluator->model->rules[i], symbol_value, evaluator);
+		if (formula_holds(outcome))
+			return (struct judgement){ rule->verdict, rule->reason, outcome.quality };
+	}
+	return (struct judgement){ .quality = quality_worst(outcome.quality, QUALITY_TOO_FEW) };
+}
+
+void verdict_history_advance(struct verdict_history *history, struct judgement latest)
+{
+	const struct verdict *shown = history->shown.verdict;
+	const struct judgement challenger = history->challenger;
+
+	if (!shown || !latest.verdict || latest.verdict == shown ||
+	    latest.verdict->strength > shown->strength)
+		*history = (struct verdict_history){ .shown = latest };
+	else if (!challenger.verdict)
+		history->challenger = latest;
+	else if (challenger.verdict->strength > latest.verdict->strength)
+		*history = (struct verdict_history){ challenger, latest };
+	else
+		*history = (struct verdict_history){ .shown = latest };
+}

@@ -1,0 +1,259 @@
+/* Working out a formula's tree: wholly, or as far as its constants allow. */
+#include <math.h>
+
+#include "node.h"
+
+struct scope {
+	formula_lookup *lookup;
+	void *context;
+};
+
+static struct value eval(const struct formula *node, const struct scope *scope);
+
+/* `decisive` is the truth that settles the matter whatever the other operand is. */
+static struct value eval_logic(const struct formula *operands, bool decisive,
+			       const struct scope *scope)
+{
+	enum quality quality = QUALITY_MEASURED;
+
+	for (const struct formula *operand = operands; operand; operand = operand->next) {
+		const struct value value = eval(operand, scope);
+
+		if (value_known(value) && formula_holds(value) == decisive)
+			return (struct value){ decisive, value.quality };
+		quality = quality_worst(quality, value.quality);
+	}
+	return (struct value){ !decisive, quality };
+}
+
+static struct value eval_if(const struct formula *operands, const struct scope *scope)
+{
+	const struct value condition = eval(operands, scope);
+
+	if (!value_known(condition))
+		return condition;
+
+	struct value value =
+		eval(formula_holds(condition) ? operands->next : operands->next->next, scope);
+
+	value.quality = quality_worst(value.quality, condition.quality);
+	return value;
+}
+
+/* If no alternative is known, the reason is that of the one closest to being so. */
+static struct value eval_either(const struct formula *operands, const struct scope *scope)
+{
+	struct value best = value_absent(QUALITY_UNSUPPORTED);
+
+	for (; operands && !value_known(best); operands = operands->next) {
+		const struct value value = eval(operands, scope);
+
+		if (value.quality < best.quality)
+			best = value;
+	}
+	return best;
+}
+
+static struct value eval_require(const struct formula *operands, const struct scope *scope)
+{
+	const struct value condition = eval(operands, scope);
+	const struct value value = eval(operands->next, scope);
+
+	if (formula_holds(condition))
+		return value;
+	return value_absent(
+		quality_worst(QUALITY_TOO_FEW, quality_worst(condition.quality, value.quality)));
+}
+
+/* Takes in operand number `position`. The result is not finite if there is none. */
+static double combine(enum operation operation, double first, double so_far, double operand,
+		      size_t position)
+{
+	switch (operation) {
+	case OP_ADD:
+		return first + operand;
+	case OP_SUBTRACT:
+		return first - operand;
+	case OP_MULTIPLY:
+		return first * operand;
+	case OP_DIVIDE:
+		return operand == 0 ? NAN : first / operand;
+	case OP_LESS:
+		return first < operand;
+	case OP_LESS_EQUAL:
+		return first <= operand;
+	case OP_GREATER:
+		return first > operand;
+	case OP_GREATER_EQUAL:
+		return first >= operand;
+	case OP_EQUAL:
+		return first == operand;
+	case OP_NOT_EQUAL:
+		return first != operand;
+	case OP_MIN:
+		return fmin(so_far, operand);
+	case OP_MAX:
+		return fmax(so_far, operand);
+	case OP_AT_LEAST:
+		return first >= operand ? first : NAN;
+	case OP_ONEOF:
+		return first == operand || (position > 1 && so_far != 0);
+	case OP_BETWEEN:
+		return position == 1 ? first >= operand : so_far != 0 && first <= operand;
+	default:
+		return NAN;
+	}
+}
+
+static struct value eval_arithmetic(const struct formula *node, const struct scope *scope)
+{
+	const struct value first = eval(node->operands, scope);
+	struct value result = first;
+	size_t position = 1;
+
+	for (const struct formula *next = node->operands->next; next; next = next->next) {
+		const struct value operand = eval(next, scope);
+
+		result.quality = quality_worst(result.quality, operand.quality);
+		result.number = combine(node->operation, first.number, result.number,
+					operand.number, position++);
+	}
+	if (node->operation == OP_NOT)
+		result.number = first.number == 0;
+	if (node->operation == OP_NEGATE)
+		result.number = 0 - first.number;
+	if (node->operation == OP_ESTIMATED)
+		result.quality = quality_worst(result.quality, QUALITY_ESTIMATED);
+	if (!isfinite(result.number))
+		return value_absent(quality_worst(result.quality, QUALITY_TOO_FEW));
+	return result;
+}
+
+static struct value eval(const struct formula *node, const struct scope *scope)
+{
+	switch (node->operation) {
+	case OP_CONSTANT:
+		return node->value;
+	case OP_NAME:
+		return scope->lookup(scope->context, node->name);
+	case OP_AND:
+	case OP_OR:
+		return eval_logic(node->operands, node->operation == OP_OR, scope);
+	case OP_IF:
+		return eval_if(node->operands, scope);
+	case OP_EITHER:
+		return eval_either(node->operands, scope);
+	case OP_KNOWN:
+		return value_measured(value_known(eval(node->operands, scope)));
+	case OP_SUPPORTED:
+		return value_measured(eval(node->operands, scope).quality != QUALITY_UNSUPPORTED);
+	case OP_REQUIRE:
+		return eval_require(node->operands, scope);
+	default:
+		return eval_arithmetic(node, scope);
+	}
+}
+
+struct value formula_eval(const struct formula *formula, formula_lookup *lookup, void *context)
+{
+	return eval(formula, &(struct scope){ lookup, context });
+}
+
+static struct formula *constant_new(struct arena *arena, struct value value)
+{
+	struct formula *node = arena_alloc(arena, sizeof(*node));
+
+	*node = (struct formula){ OP_CONSTANT, .value = value };
+	return node;
+}
+
+const struct formula *formula_constant(struct arena *arena, struct value value)
+{
+	return constant_new(arena, value);
+}
+
+struct value formula_fixed_value(const struct formula *formula)
+{
+	return formula->operation == OP_CONSTANT ? formula->value : value_absent(QUALITY_PENDING);
+}
+
+/* Whether one fixed operand settles `operation`, so that the others do not matter. */
+static bool settles(enum operation operation, struct value operand)
+{
+	if (operation == OP_AND || operation == OP_OR)
+		return value_known(operand) && formula_holds(operand) == (operation == OP_OR);
+	return operation >= OP_REQUIRE && operand.quality == QUALITY_UNSUPPORTED;
+}
+
+/* `node` is a fresh copy whose operands have been folded. */
+static struct formula *simplify(struct arena *arena, struct formula *node,
+				const struct scope *scope)
+{
+	bool fixed = true;
+
+	for (const struct formula *operand = node->operands; operand; operand = operand->next) {
+		const struct value value = formula_fixed_value(operand);
+
+		if (settles(node->operation, value))
+			return constant_new(arena,
+					    (struct value){ formula_holds(value), value.quality });
+		fixed = fixed && operand->operation == OP_CONSTANT;
+	}
+	if (fixed)
+		return constant_new(arena, eval(node, scope));
+
+	struct formula *first = node->operands;
+
+	if (first->operation != OP_CONSTANT)
+		return node;
+	if (node->operation == OP_IF && !value_known(first->value))
+		return first;
+	if (node->operation == OP_IF && first->value.quality == QUALITY_MEASURED)
+		return formula_holds(first->value) ? first->next : first->next->next;
+	if (node->operation == OP_EITHER && value_known(first->value))
+		return first;
+	if (node->operation == OP_EITHER) {
+		node->operands = first->next;
+		return simplify(arena, node, scope);
+	}
+	return node;
+}
+
+static struct formula *fold(struct arena *arena, const struct formula *node,
+			    const struct scope *scope)
+{
+	struct formula *copy = arena_alloc(arena, sizeof(*copy));
+	struct formula **tail = &copy->operands;
+
+	*copy = *node;
+	if (!node->operands) {
+		const struct value value = eval(node, scope);
+
+		if (value.quality != QUALITY_PENDING)
+			*copy = (struct formula){ OP_CONSTANT, .value = value };
+		return copy;
+	}
+	for (const struct formula *operand = node->operands; operand; operand = operand->next) {
+		*tail = fold(arena, operand, scope);
+		tail = &(*tail)->next;
+	}
+	*tail = NULL;
+	return simplify(arena, copy, scope);
+}
+
+const struct formula *formula_fold(struct arena *arena, const struct formula *formula,
+				   formula_lookup *lookup, void *context)
+{
+	return fold(arena, formula, &(struct scope){ lookup, context });
+}
+
+void formula_visit(const struct formula *formula, formula_visitor *visit, void *context)
+{
+	if (formula->operation == OP_NAME)
+		visit(context, formula->name);
+	for (const struct formula *operand = formula->operands; operand; operand = operand->next) {
+		formula_visit(operand, visit, context);
+		if (formula->operation == OP_EITHER)
+			break;
+	}
+}

@@ -1,0 +1,234 @@
+#include "stalltop/model.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "binding.h"
+#include "stalltop/snapshot.h"
+
+struct needs_search {
+	const struct model *model;
+	struct needs *needs;
+};
+
+static bool supports(const struct cpu *cpu, size_t quantity)
+{
+	return formula_fixed_value(cpu->quantities[quantity]).quality != QUALITY_UNSUPPORTED;
+}
+
+/* The first core type that can count the quantity, or NULL. */
+static const struct cpu *supporter(const struct model *model, size_t quantity)
+{
+	for (unsigned i = 0; i < model->machine.core_type_count; i++)
+		if (supports(&model->cpus[i], quantity))
+			return &model->cpus[i];
+	return NULL;
+}
+
+static void mark_wanted(void *context, size_t event)
+{
+	bool *wanted = context;
+
+	wanted[event] = true;
+}
+
+static size_t most_important(const struct cpu *cpu, const bool *wanted)
+{
+	size_t best = NAME_NONE;
+
+	for (size_t i = 0; i < cpu->event_names.count; i++) {
+		if (wanted[i] && i < ANCHOR_COUNT)
+			return i;
+		if (wanted[i] &&
+		    (best == NAME_NONE || cpu->events[i].rank < cpu->events[best].rank))
+			best = i;
+	}
+	return best;
+}
+
+static int build_set(struct model *model, const struct cpu *cpu, size_t index,
+		     struct event_set *set, struct error *err)
+{
+	const struct catalog *catalog = model->catalog;
+	bool *wanted = arena_alloc(&model->arena, cpu->event_names.count * sizeof(*wanted));
+
+	for (size_t i = 0; i < catalog->quantity_names.count; i++)
+		if (catalog->quantities[i].set == index)
+			formula_visit(cpu->quantities[i], mark_wanted, wanted);
+	if (most_important(cpu, wanted) == NAME_NONE)
+		return 0;
+	for (size_t event = catalog->set_anchors[index]; event != NAME_NONE;
+	     event = most_important(cpu, wanted)) {
+		if (set->count == SET_MAX_EVENTS)
+			return error_set(err, -E2BIG, "the set '%s' has more than %d events",
+					 catalog->set_names.names[index], SET_MAX_EVENTS);
+		set->events[set->count++] = cpu->events[event].event;
+		wanted[event] = false;
+	}
+	return 0;
+}
+
+static int bind_core_type(struct model *model, unsigned index, struct error *err)
+{
+	const struct core_type *core = &model->machine.core_types[index];
+	struct cpu *cpu = &model->cpus[index];
+	struct event_set *sets = arena_alloc(&model->arena, model->menu.set_count * sizeof(*sets));
+	size_t file;
+
+	if (cpu_select(model->catalog, core, model->machine.smt, &file, err) < 0 ||
+	    cpu_compile(cpu, model->catalog, file, core, model->machine.smt, err) < 0)
+		return err->code;
+	model->menu.sets[index] = sets;
+	for (size_t i = 0; i < model->menu.set_count; i++)
+		if (build_set(model, cpu, i, &sets[i], err) < 0)
+			return err->code;
+	return 0;
+}
+
+static struct value fixed_value(void *context, size_t symbol)
+{
+	const struct model *model = context;
+
+	return model->symbols[symbol].fixed;
+}
+
+static void add_symbol_needs(void *context, size_t symbol)
+{
+	const struct needs_search *search = context;
+	const struct needs *more = &search->model->symbols[symbol].needs;
+
+	search->needs->figures |= more->figures;
+	search->needs->sets |= more->sets;
+}
+
+static void add_formula_needs(const struct model *model, const struct formula *formula,
+			      struct needs *needs)
+{
+	formula_visit(formula, add_symbol_needs, &(struct needs_search){ model, needs });
+}
+
+/* A formula uses only earlier symbols, so those are already bound. */
+static void bind_symbol(struct model *model, const struct symbol *symbol,
+			struct bound_symbol *bound)
+{
+	const uint32_t coverage = 1U << FIGURE_CPU_SECONDS | 1U << FIGURE_COVERED_SECONDS;
+
+	bound->fixed = value_absent(QUALITY_PENDING);
+	if (symbol->formula) {
+		bound->formula = formula_fold(&model->arena, symbol->formula, fixed_value, model);
+		bound->fixed = formula_fixed_value(bound->formula);
+		add_formula_needs(model, bound->formula, &bound->needs);
+	} else if (symbol->kind == SYMBOL_FIGURE) {
+		bound->needs.figures = 1U << symbol->index;
+	} else if (symbol->kind == SYMBOL_MEASURED_SECONDS) {
+		bound->needs.figures = coverage;
+	} else if (symbol->kind == SYMBOL_QUANTITY && supporter(model, symbol->index)) {
+		bound->needs.figures = coverage;
+		bound->needs.sets = 1U << model->catalog->quantities[symbol->index].set;
+	} else if (symbol->kind == SYMBOL_QUANTITY) {
+		bound->fixed = value_absent(QUALITY_UNSUPPORTED);
+	}
+}
+
+static void bind_formulas(struct model *model)
+{
+	const struct catalog *catalog = model->catalog;
+	struct arena *arena = &model->arena;
+
+	model->symbols = arena_alloc(arena, catalog->symbol_names.count * sizeof(*model->symbols));
+	for (size_t i = 0; i < catalog->symbol_names.count; i++)
+		bind_symbol(model, &catalog->symbols[i], &model->symbols[i]);
+	model->rules = arena_alloc(arena, catalog->rule_names.count * sizeof(*model->rules));
+	for (size_t i = 0; i < catalog->rule_names.count; i++)
+		model->rules[i] = formula_fold(arena, catalog->rules[i].when, fixed_value, model);
+}
+
+struct model *model_new(const struct catalog *catalog, const struct machine *machine,
+			struct error *err)
+{
+	struct model *model = xcalloc(1, sizeof(*model));
+
+	model->catalog = catalog;
+	model->machine = *machine;
+	model->menu.set_count = catalog->set_names.count;
+	for (unsigned i = 0; i < machine->core_type_count; i++) {
+		if (bind_core_type(model, i, err) < 0) {
+			model_free(model);
+			return NULL;
+		}
+	}
+	bind_formulas(model);
+	return model;
+}
+
+void model_free(struct model *model)
+{
+	if (!model)
+		return;
+	for (size_t i = 0; i < ARRAY_LENGTH(model->cpus); i++)
+		cpu_release(&model->cpus[i]);
+	arena_free(&model->arena);
+	free(model);
+}
+
+const struct catalog *model_catalog(const struct model *model)
+{
+	return model->catalog;
+}
+
+const struct machine *model_machine(const struct model *model)
+{
+	return &model->machine;
+}
+
+const struct event_menu *model_menu(const struct model *model)
+{
+	return &model->menu;
+}
+
+const char *model_set_name(const struct model *model, unsigned set)
+{
+	return set < model->menu.set_count ? model->catalog->set_names.names[set] : NULL;
+}
+
+const char *model_core_name(const struct model *model, unsigned core_type)
+{
+	return core_type < model->machine.core_type_count ? model->cpus[core_type].name : NULL;
+}
+
+const char *model_backend_basis(const struct model *model)
+{
+	const size_t quantity = name_list_index(&model->catalog->quantity_names, "backend_cycles");
+	const struct cpu *cpu = quantity == NAME_NONE ? NULL : supporter(model, quantity);
+
+	return cpu ? cpu->basis : NULL;
+}
+
+size_t model_quantity_count(const struct model *model)
+{
+	return model->catalog->quantity_names.count;
+}
+
+struct value model_constant(const struct model *model, const char *term)
+{
+	const size_t symbol = name_list_index(&model->catalog->symbol_names, term);
+
+	return symbol == NAME_NONE ? value_absent(QUALITY_UNSUPPORTED)
+				   : model->symbols[symbol].fixed;
+}
+
+void model_column_needs(const struct model *model, const struct column *column, struct needs *needs)
+{
+	const struct column_definition *definition = &model->catalog->columns[column->index];
+
+	if (definition->symbol != NAME_NONE)
+		add_symbol_needs(&(struct needs_search){ model, needs }, definition->symbol);
+	if (definition->warn)
+		add_formula_needs(model, definition->warn, needs);
+}
+
+void model_verdict_needs(const struct model *model, struct needs *needs)
+{
+	for (size_t i = 0; i < model->catalog->rule_names.count; i++)
+		add_formula_needs(model, model->rules[i], needs);
+}

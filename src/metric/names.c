@@ -1,0 +1,53 @@
+#include "names.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "stalltop/memory.h"
+
+static size_t index_of(const char *const *names, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (strcasecmp(names[i], name) == 0)
+			return i;
+	return NAME_NONE;
+}
+
+size_t name_list_add(struct name_list *list, const char *name)
+{
+	*ARRAY_PUSH(list->names, list->count) = name;
+	return list->count - 1;
+}
+
+size_t name_list_index(const struct name_list *list, const char *name)
+{
+	return index_of(list->names, list->count, name);
+}
+
+size_t name_list_find(const struct name_list *list, const char *name, const char *kind,
+		      struct error *err)
+{
+	return names_find(list->names, list->count, name, kind, err);
+}
+
+size_t names_find(const char *const *names, size_t count, const char *name, const char *kind,
+		  struct error *err)
+{
+	const size_t index = index_of(names, count, name);
+	struct suggestion suggestion = { .typed = name };
+
+	if (index != NAME_NONE)
+		return index;
+	for (size_t i = 0; i < count; i++)
+		suggestion_offer(&suggestion, names[i]);
+	names_fail(&suggestion, kind, err);
+	return NAME_NONE;
+}
+
+int names_fail(const struct suggestion *suggestion, const char *kind, struct error *err)
+{
+	if (!suggestion->best)
+		return error_set(err, -EINVAL, "unknown %s '%.96s'", kind, suggestion->typed);
+	return error_set(err, -EINVAL, "unknown %s '%.96s'; did you mean '%s'?", kind,
+			 suggestion->typed, suggestion->best);
+}

@@ -1,0 +1,31 @@
+/* Lists of names, which match in any letter case. */
+#ifndef STALLTOP_METRIC_NAMES_H
+#define STALLTOP_METRIC_NAMES_H
+
+#include <stdint.h>
+
+#include "stalltop/error.h"
+#include "stalltop/text.h"
+
+#define NAME_NONE SIZE_MAX
+
+/* The names of an array of something else, in its order. Starts zeroed; free `names`. */
+struct name_list {
+	const char **names;
+	size_t count;
+};
+
+size_t name_list_add(struct name_list *list, const char *name); /* Returns its index. */
+
+/* Each returns the first index of `name`, or NAME_NONE. Those with an `err` then fill it, calling
+ * the name a `kind`. */
+size_t name_list_index(const struct name_list *list, const char *name);
+size_t name_list_find(const struct name_list *list, const char *name, const char *kind,
+		      struct error *err);
+size_t names_find(const char *const *names, size_t count, const char *name, const char *kind,
+		  struct error *err);
+
+/* Reports an unknown name, with the suggestion if there is one. */
+int names_fail(const struct suggestion *suggestion, const char *kind, struct error *err);
+
+#endif

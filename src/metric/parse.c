@@ -1,0 +1,272 @@
+/* From the text of a formula to its tree, by precedence climbing. */
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "names.h"
+#include "node.h"
+
+#define MAX_NAME_BYTES 96
+
+enum precedence {
+	BINDS_OR,
+	BINDS_AND,
+	BINDS_NOT,
+	BINDS_COMPARISON,
+	BINDS_SUM,
+	BINDS_PRODUCT,
+	BINDS_SIGN
+};
+
+/* A token comes before any that it starts with. */
+static const struct infix {
+	const char *token;
+	enum operation operation;
+	enum precedence precedence;
+} infixes[] = {
+	{ "or", OP_OR, BINDS_OR },
+	{ "and", OP_AND, BINDS_AND },
+	{ "<=", OP_LESS_EQUAL, BINDS_COMPARISON },
+	{ "<", OP_LESS, BINDS_COMPARISON },
+	{ ">=", OP_GREATER_EQUAL, BINDS_COMPARISON },
+	{ ">", OP_GREATER, BINDS_COMPARISON },
+	{ "==", OP_EQUAL, BINDS_COMPARISON },
+	{ "!=", OP_NOT_EQUAL, BINDS_COMPARISON },
+	{ "+", OP_ADD, BINDS_SUM },
+	{ "-", OP_SUBTRACT, BINDS_SUM },
+	{ "*", OP_MULTIPLY, BINDS_PRODUCT },
+	{ "/", OP_DIVIDE, BINDS_PRODUCT },
+};
+
+static const struct function {
+	const char *name;
+	enum operation operation;
+	unsigned arguments;
+	bool or_more;
+} functions[] = {
+	{ "min", OP_MIN, 2, true },
+	{ "max", OP_MAX, 2, true },
+	{ "if", OP_IF, 3, false },
+	{ "oneof", OP_ONEOF, 2, true },
+	{ "between", OP_BETWEEN, 3, false },
+	{ "either", OP_EITHER, 2, true },
+	{ "at_least", OP_AT_LEAST, 2, false },
+	{ "require", OP_REQUIRE, 2, false },
+	{ "estimated", OP_ESTIMATED, 1, false },
+	{ "known", OP_KNOWN, 1, false },
+	{ "supported", OP_SUPPORTED, 1, false },
+};
+
+struct parser {
+	struct arena *arena;
+	const char *cursor;
+	const char *const *names;
+	size_t name_count;
+	unsigned nesting;
+	struct error *err;
+};
+
+static struct formula *parse_expression(struct parser *parser, enum precedence weakest);
+
+static bool in_name(char letter)
+{
+	return isalnum((unsigned char)letter) || letter == '_' || letter == '.';
+}
+
+static char peek(struct parser *parser)
+{
+	parser->cursor += strspn(parser->cursor, " \t\r\n");
+	return *parser->cursor;
+}
+
+static bool looking_at(struct parser *parser, const char *token)
+{
+	const size_t length = strlen(token);
+
+	peek(parser);
+	return strncasecmp(parser->cursor, token, length) == 0 &&
+	       !(in_name(*token) && in_name(parser->cursor[length]));
+}
+
+static bool take(struct parser *parser, const char *token)
+{
+	if (!looking_at(parser, token))
+		return false;
+	parser->cursor += strlen(token);
+	return true;
+}
+
+static struct formula *fail_expecting(struct parser *parser, const char *what)
+{
+	if (peek(parser))
+		error_set(parser->err, -EINVAL, "expected %s at '%.20s'", what, parser->cursor);
+	else
+		error_set(parser->err, -EINVAL, "expected %s at the end of the formula", what);
+	return NULL;
+}
+
+static struct formula *node_new(struct parser *parser, struct formula content)
+{
+	struct formula *node = arena_alloc(parser->arena, sizeof(*node));
+
+	*node = content;
+	return node;
+}
+
+static struct formula *parse_number(struct parser *parser)
+{
+	char *end;
+	const double number = strtod(parser->cursor, &end);
+
+	if (in_name(*end) || !isfinite(number))
+		return fail_expecting(parser, "a finite number");
+	parser->cursor = end;
+	return node_new(parser, (struct formula){ OP_CONSTANT, .value = value_measured(number) });
+}
+
+static struct formula *parse_arguments(struct parser *parser, const struct function *function)
+{
+	struct formula *call =
+		node_new(parser, (struct formula){ .operation = function->operation });
+	struct formula **tail = &call->operands;
+	unsigned count = 0;
+
+	do {
+		*tail = parse_expression(parser, BINDS_OR);
+		if (!*tail)
+			return NULL;
+		tail = &(*tail)->next;
+		count++;
+	} while (take(parser, ","));
+	if (!take(parser, ")"))
+		return fail_expecting(parser, "',' or ')'");
+	if (count == function->arguments || (function->or_more && count > function->arguments))
+		return call;
+	error_set(parser->err, -EINVAL, "%s() takes %u%s argument%s, not %u", function->name,
+		  function->arguments, function->or_more ? " or more" : "",
+		  function->arguments == 1 ? "" : "s", count);
+	return NULL;
+}
+
+static struct formula *parse_call(struct parser *parser, const char *name)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(functions); i++) {
+		if (strcasecmp(name, functions[i].name) == 0)
+			return parse_arguments(parser, &functions[i]);
+		suggestion_offer(&suggestion, functions[i].name);
+	}
+	names_fail(&suggestion, "function", parser->err);
+	return NULL;
+}
+
+static struct formula *parse_name(struct parser *parser)
+{
+	char name[MAX_NAME_BYTES + 1] = "";
+
+	for (size_t length = 0; in_name(*parser->cursor); length++) {
+		if (length == MAX_NAME_BYTES) {
+			error_set(parser->err, -E2BIG, "a name is limited to %d bytes",
+				  MAX_NAME_BYTES);
+			return NULL;
+		}
+		name[length] = *parser->cursor++;
+	}
+	if (take(parser, "("))
+		return parse_call(parser, name);
+
+	const size_t index =
+		names_find(parser->names, parser->name_count, name, "name", parser->err);
+
+	return index == NAME_NONE ? NULL
+				  : node_new(parser, (struct formula){ OP_NAME, .name = index });
+}
+
+static struct formula *parse_prefixed(struct parser *parser, enum operation operation,
+				      enum precedence precedence)
+{
+	struct formula *operand = parse_expression(parser, precedence);
+
+	return operand ? node_new(parser, (struct formula){ operation, .operands = operand })
+		       : NULL;
+}
+
+static struct formula *parse_operand(struct parser *parser)
+{
+	if (take(parser, "not"))
+		return parse_prefixed(parser, OP_NOT, BINDS_NOT);
+	if (take(parser, "-"))
+		return parse_prefixed(parser, OP_NEGATE, BINDS_SIGN);
+	if (take(parser, "(")) {
+		struct formula *inner = parse_expression(parser, BINDS_OR);
+
+		return !inner || take(parser, ")") ? inner : fail_expecting(parser, "')'");
+	}
+	if (isdigit((unsigned char)peek(parser)) || peek(parser) == '.')
+		return parse_number(parser);
+	if (in_name(peek(parser)))
+		return parse_name(parser);
+	return fail_expecting(parser, "a number, a name or '('");
+}
+
+static const struct infix *next_infix(struct parser *parser, enum precedence weakest)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(infixes); i++)
+		if (infixes[i].precedence >= weakest && take(parser, infixes[i].token))
+			return &infixes[i];
+	return NULL;
+}
+
+static struct formula *parse_infixes(struct parser *parser, enum precedence weakest)
+{
+	struct formula *left = parse_operand(parser);
+	const struct infix *infix;
+	bool compared = false;
+
+	while (left && (infix = next_infix(parser, weakest))) {
+		if (compared && infix->precedence == BINDS_COMPARISON) {
+			error_set(parser->err, -EINVAL, "comparisons do not chain; use between()");
+			return NULL;
+		}
+		compared = infix->precedence == BINDS_COMPARISON;
+		left->next = parse_infixes(parser, infix->precedence + 1);
+		if (!left->next)
+			return NULL;
+		left = node_new(parser, (struct formula){ infix->operation, .operands = left });
+	}
+	return left;
+}
+
+static struct formula *parse_expression(struct parser *parser, enum precedence weakest)
+{
+	if (parser->nesting > FORMULA_MAX_NESTING) {
+		error_set(parser->err, -E2BIG, "a formula is limited to %d levels of nesting",
+			  FORMULA_MAX_NESTING);
+		return NULL;
+	}
+	parser->nesting++;
+
+	struct formula *expression = parse_infixes(parser, weakest);
+
+	parser->nesting--;
+	return expression;
+}
+
+const struct formula *formula_compile(struct arena *arena, const char *text,
+				      const char *const *names, size_t name_count,
+				      struct error *err)
+{
+	struct parser parser = { arena, text, names, name_count, 0, err };
+
+	if (strnlen(text, FORMULA_MAX_BYTES + 1) > FORMULA_MAX_BYTES) {
+		error_set(err, -E2BIG, "a formula is limited to %d bytes", FORMULA_MAX_BYTES);
+		return NULL;
+	}
+
+	const struct formula *formula = parse_expression(&parser, BINDS_OR);
+
+	return formula && peek(&parser) ? fail_expecting(&parser, "an operator") : formula;
+}

@@ -1,0 +1,29 @@
+/* Adding values of which some may be absent. */
+#ifndef STALLTOP_METRIC_SUM_H
+#define STALLTOP_METRIC_SUM_H
+
+#include "definitions.h"
+
+/* A share of time from which a count is taken as whole. Clocks disagree by less. */
+#define WHOLE_SHARE 0.99
+
+/* Starts zeroed. */
+struct sum {
+	struct value known; /* Of the members that have a value. */
+	bool any_known, any_missing;
+	double known_seconds, missing_seconds;
+	double known_anchor; /* The cycles or instructions of the members that have a value. */
+	enum quality reason; /* That of the longest-running member without one. */
+	double reason_seconds;
+};
+
+void sum_add(struct sum *sum, struct value member, double seconds);
+struct value sum_result(const struct sum *sum);
+
+/* The same for arrays of all the catalog's quantities. These are extrapolated by their set's
+ * anchor, which keeps ratios to it as they were measured. */
+void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const struct value *member,
+			double seconds);
+void sum_quantities(const struct sum *sums, const struct catalog *catalog, struct value *results);
+
+#endif

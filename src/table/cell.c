@@ -1,0 +1,99 @@
+#include "cell.h"
+
+#include <string.h>
+
+static struct cell number_cell(double number)
+{
+	return (struct cell){ .value = value_measured(number) };
+}
+
+static struct cell absent_cell(enum quality reason)
+{
+	return (struct cell){ .value = value_absent(reason) };
+}
+
+static struct cell text_cell(const char *text)
+{
+	return text ? (struct cell){ .text = text } : absent_cell(QUALITY_PENDING);
+}
+
+/* A cell's text has to outlast the call. */
+static const char *state_text(char state)
+{
+	static const char *const states[] = { "R", "S", "D", "T", "t", "X", "Z", "P", "I" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(states); i++)
+		if (*states[i] == state)
+			return states[i];
+	return "?";
+}
+
+/* Kernel threads and zombies have no command line. */
+static const char *command_text(const struct task_sample *task)
+{
+	return task->command && !*task->command ? task->name : task->command;
+}
+
+static struct cell verdict_cell(const struct judgement *judgement)
+{
+	if (!judgement->verdict)
+		return absent_cell(judgement->quality);
+	return (struct cell){
+		.value = { judgement->verdict->strength, judgement->quality },
+		.text = judgement->verdict->id,
+		.verdict = judgement->verdict,
+		.warn = judgement->verdict->flagged,
+	};
+}
+
+static struct cell field_cell(const struct row_source *source, enum field field)
+{
+	const struct task_sample *task = source->task;
+
+	switch (field) {
+	case FIELD_PID:
+		return number_cell(task->id.pid);
+	case FIELD_TID:
+		return number_cell(task_number(&task->id));
+	case FIELD_PPID:
+		return number_cell(task->parent);
+	case FIELD_USER:
+		return text_cell(task->user);
+	case FIELD_NAME:
+		return text_cell(task->name);
+	case FIELD_COMMAND:
+		return text_cell(command_text(task));
+	case FIELD_STATE:
+		return text_cell(state_text(task->state));
+	case FIELD_NICE:
+		return number_cell(task->nice);
+	case FIELD_THREADS:
+		return number_cell(task->threads);
+	case FIELD_RESIDENT_BYTES:
+		return number_cell((double)task->resident_bytes);
+	case FIELD_VERDICT:
+		return verdict_cell(&source->verdicts.shown);
+	case FIELD_NONE:
+	case FIELD_COUNT:
+		break;
+	}
+	return absent_cell(QUALITY_UNSUPPORTED);
+}
+
+struct cell cell_compute(struct evaluator *evaluator, const struct row_source *source,
+			 const struct column *column)
+{
+	struct cell cell = column->field == FIELD_NONE
+				   ? (struct cell){ .value = evaluator_column(evaluator, column) }
+				   : field_cell(source, column->field);
+
+	cell.warn = cell.warn || evaluator_warns(evaluator, column);
+	return cell;
+}
+
+int cell_compare(const struct cell *a, const struct cell *b)
+{
+	if (a->value.number != b->value.number)
+		return a->value.number < b->value.number ? -1 : 1;
+	return a->text && b->text ? strcasecmp(a->text, b->text) : 0;
+}

@@ -1,0 +1,16 @@
+/* Which columns a query stands for. */
+#ifndef STALLTOP_TABLE_LAYOUT_H
+#define STALLTOP_TABLE_LAYOUT_H
+
+#include "stalltop/table.h"
+
+/* No column is in it twice. */
+struct layout {
+	const struct column *columns[TABLE_MAX_COLUMNS];
+	size_t count;
+};
+
+void layout_choose(struct layout *layout, const struct catalog *catalog, const struct query *query,
+		   enum view view, bool hardware);
+
+#endif

@@ -1,0 +1,45 @@
+/* What is known about each task, whatever the query shows. It changes once for each snapshot. */
+#ifndef STALLTOP_TABLE_ROSTER_H
+#define STALLTOP_TABLE_ROSTER_H
+
+#include "stalltop/evaluator.h"
+#include "stalltop/table.h"
+
+#define ROSTER_MAX_KEPT 1000
+
+struct row_source {
+	const struct task_sample *task;
+	struct counts counts;
+	struct verdict_history verdicts;
+	bool low_ipc;
+	bool superseded; /* It has exited, and is among those kept. */
+};
+
+/* One snapshot's tasks, sorted by ID. */
+struct generation {
+	const struct snapshot *snapshot;
+	struct converter *converter;
+	struct arena arena;
+	struct row_source *sources;
+	size_t count;
+};
+
+/* Starts zeroed, apart from the first two members. */
+struct roster {
+	const struct model *model;
+	struct evaluator *evaluator;
+	struct generation current;
+	struct row_source *kept[ROSTER_MAX_KEPT]; /* Copies of tasks that exited, oldest first. */
+	size_t kept_count;
+};
+
+/* Retains `snapshot`. A sticky query keeps those that have exited and that its filter matches. */
+void roster_advance(struct roster *roster, const struct snapshot *snapshot,
+		    const struct query *query);
+void roster_forget_exited(struct roster *roster);
+void roster_release(struct roster *roster);
+
+/* The ID that people know the task by: the thread's, or else the process's. */
+pid_t task_number(const struct task_id *id);
+
+#endif

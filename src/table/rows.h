@@ -1,0 +1,20 @@
+/* The rows that a query picks from the roster, in order. */
+#ifndef STALLTOP_TABLE_ROWS_H
+#define STALLTOP_TABLE_ROWS_H
+
+#include "layout.h"
+#include "roster.h"
+
+/* Starts zeroed. It points into the roster. */
+struct row_list {
+	struct row *rows;
+	size_t count;
+	struct cell *cells;
+};
+
+/* Replaces what the list held. */
+void row_list_build(struct row_list *list, const struct roster *roster, const struct query *query,
+		    const struct layout *layout);
+void row_list_release(struct row_list *list);
+
+#endif

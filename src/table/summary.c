@@ -1,0 +1,190 @@
+#include "summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* What the sentence is made from. Tasks that have exited are no longer worth naming. */
+struct survey {
+	struct roster *roster;
+	const struct key_columns *keys;
+	double busy_pct; /* The least CPU that a task is blamed for. */
+	const struct row_source *busiest;
+	const struct row_source *culprit;
+	const struct row_source *unjudged; /* The busiest without a verdict, if it is busy. */
+};
+
+static struct value column_of(const struct survey *survey, const struct row_source *source,
+			      const struct column *column)
+{
+	evaluator_select(survey->roster->evaluator, &source->counts);
+	return evaluator_column(survey->roster->evaluator, column);
+}
+
+static double cpu_pct_of(const struct survey *survey, const struct row_source *source)
+{
+	if (!source || !source->task->ran || source->task->exited)
+		return 0;
+
+	const struct value cpu = column_of(survey, source, survey->keys->cpu_pct);
+
+	return value_known(cpu) ? cpu.number : 0;
+}
+
+static double waste_of(const struct survey *survey, const struct row_source *source)
+{
+	const struct value stalled = column_of(survey, source, survey->keys->stalled_cpu_pct);
+
+	return value_known(stalled) ? stalled.number : cpu_pct_of(survey, source);
+}
+
+static void survey_task(struct survey *survey, const struct row_source *source)
+{
+	const struct verdict *verdict = source->verdicts.shown.verdict;
+	const double cpu_pct = cpu_pct_of(survey, source);
+
+	if (cpu_pct == 0)
+		return;
+	if (cpu_pct > cpu_pct_of(survey, survey->busiest))
+		survey->busiest = source;
+	if (cpu_pct < survey->busy_pct)
+		return;
+	if (!verdict && cpu_pct > cpu_pct_of(survey, survey->unjudged))
+		survey->unjudged = source;
+	if (verdict && verdict->flagged &&
+	    (!survey->culprit || waste_of(survey, source) > waste_of(survey, survey->culprit)))
+		survey->culprit = source;
+}
+
+static void write_task(FILE *out, const struct row_source *source)
+{
+	fprintf(out, "%s (%d)", source->task->name, (int)task_number(&source->task->id));
+}
+
+static void write_cpus(FILE *out, struct value pct)
+{
+	const char *mark = pct.quality == QUALITY_ESTIMATED ? "about " : "";
+
+	if (pct.number < 99.5)
+		fprintf(out, "%s%.0f%% of a CPU", mark, pct.number);
+	else
+		fprintf(out, "%s%.1f CPUs", mark, pct.number / 100);
+}
+
+static void write_culprits(FILE *out, const struct survey *survey)
+{
+	const struct generation *tasks = &survey->roster->current;
+	const struct verdict *verdict = survey->culprit->verdicts.shown.verdict;
+	struct value stalled = value_measured(0), used = value_measured(0);
+	size_t count = 0;
+
+	for (size_t i = 0; i < tasks->count; i++) {
+		const struct row_source *source = &tasks->sources[i];
+
+		if (source->verdicts.shown.verdict != verdict ||
+		    cpu_pct_of(survey, source) < survey->busy_pct)
+			continue;
+
+		const struct value own = column_of(survey, source, survey->keys->stalled_cpu_pct);
+
+		stalled.number += own.number;
+		stalled.quality = quality_worst(stalled.quality, own.quality);
+		used.number += cpu_pct_of(survey, source);
+		count++;
+	}
+	write_task(out, survey->culprit);
+	if (count > 1)
+		fprintf(out, " and %zu more", count - 1);
+	fprintf(out, " %s: ", count > 1 ? verdict->plural : verdict->singular);
+	write_cpus(out, value_known(stalled) ? stalled : used);
+	fputs(value_known(stalled) ? " spent waiting." : " in use.", out);
+}
+
+static void write_busiest(FILE *out, const struct survey *survey)
+{
+	write_task(out, survey->busiest);
+	fprintf(out, " is busiest, at %.1f%%.", cpu_pct_of(survey, survey->busiest));
+}
+
+static void write_sentence(FILE *out, const struct survey *survey)
+{
+	if (survey->roster->current.snapshot->plan->counters != COUNTERS_HARDWARE) {
+		if (survey->busiest) {
+			write_busiest(out, survey);
+			fputc(' ', out);
+		}
+		fputs("Stalls cannot be seen without a PMU.", out);
+	} else if (survey->culprit) {
+		write_culprits(out, survey);
+	} else if (survey->unjudged) {
+		write_task(out, survey->unjudged);
+		fprintf(out, " is busy, but whether it stalls is unknown: %s.",
+			quality_label(survey->unjudged->verdicts.shown.quality));
+	} else if (cpu_pct_of(survey, survey->busiest) >= survey->busy_pct) {
+		fputs("Nothing busy is stalled. ", out);
+		write_busiest(out, survey);
+	} else {
+		fputs("No task is busy enough for its stalls to matter.", out);
+	}
+}
+
+static void describe(struct roster *roster, struct summary *summary)
+{
+	struct survey survey = {
+		.roster = roster,
+		.keys = catalog_key_columns(model_catalog(roster->model)),
+		.busy_pct = fmax(model_constant(roster->model, "busy_cpu_pct").number, 0.01),
+	};
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
+
+	for (size_t i = 0; i < roster->current.count; i++)
+		survey_task(&survey, &roster->current.sources[i]);
+	write_sentence(out, &survey);
+	fclose(out);
+	summary->sentence = arena_strdup(&roster->current.arena, text);
+	summary->alarming = survey.culprit != NULL;
+	free(text);
+}
+
+static void add_tasks(struct totals *totals, struct generation *tasks, double seconds)
+{
+	/* With it, a sum of no tasks is zero where the plan can count, and absent where not. */
+	static const struct task_sample sleeper;
+	const struct counts nothing =
+		converter_read(tasks->converter, &sleeper, seconds, &tasks->arena);
+
+	totals_add(totals, &nothing);
+	for (size_t i = 0; i < tasks->count; i++)
+		if (tasks->sources[i].task->ran)
+			totals_add(totals, &tasks->sources[i].counts);
+}
+
+struct summary summary_compute(struct roster *roster)
+{
+	const struct key_columns *keys = catalog_key_columns(model_catalog(roster->model));
+	const struct snapshot *snapshot = roster->current.snapshot;
+	const double seconds = (double)snapshot->interval_ns / 1e9;
+	const struct value busy = snapshot->system.busy_seconds;
+	struct totals *totals = totals_new(roster->model);
+	struct summary summary = { .cpu_pct = { 100 * busy.number / seconds, busy.quality } };
+
+	add_tasks(totals, &roster->current, seconds);
+
+	const struct counts counts = totals_result(totals, seconds);
+
+	evaluator_select(roster->evaluator, &counts);
+
+	const struct value attributed = evaluator_column(roster->evaluator, keys->cpu_pct);
+
+	summary.unattributed_cpu_pct = (struct value){
+		fmax(summary.cpu_pct.number - attributed.number, 0),
+		quality_worst(busy.quality, attributed.quality),
+	};
+	summary.ipc = evaluator_column(roster->evaluator, keys->ipc);
+	summary.backend_pct = evaluator_column(roster->evaluator, keys->backend_pct);
+	summary.ghz = evaluator_column(roster->evaluator, keys->ghz);
+	totals_free(totals);
+	describe(roster, &summary);
+	return summary;
+}

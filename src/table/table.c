@@ -1,0 +1,162 @@
+#include "stalltop/table.h"
+
+#include <stdlib.h>
+
+#include "cell.h"
+#include "rows.h"
+#include "summary.h"
+
+#define DEFAULT_INTERVAL_NS 2000000000ULL
+
+struct table {
+	const struct model *model;
+	struct query query;
+	struct roster roster;
+	struct layout layout;
+	struct row_list rows;
+	struct sheet sheet;
+};
+
+void query_init(struct query *query, const struct catalog *catalog)
+{
+	*query = (struct query){
+		.view = VIEW_PROCESSES,
+		.screen = catalog_screen(catalog, 0),
+		.sort = catalog_key_columns(catalog)->cpu_pct,
+		.interval_ns = DEFAULT_INTERVAL_NS,
+		.kernel_mode = KERNEL_MODE_AUTO,
+	};
+}
+
+const char *view_name(enum view view)
+{
+	static const char *const names[VIEW_COUNT] = {
+		[VIEW_PROCESSES] = "processes",
+		[VIEW_THREADS] = "threads",
+	};
+
+	return names[view];
+}
+
+struct table *table_new(const struct model *model, const struct query *query)
+{
+	struct table *table = xcalloc(1, sizeof(*table));
+
+	table->model = model;
+	table->query = *query;
+	table->roster.model = model;
+	table->roster.evaluator = evaluator_new(model);
+	table->sheet.model = model;
+	table->sheet.query = &table->query;
+	table->sheet.columns = table->layout.columns;
+	return table;
+}
+
+void table_free(struct table *table)
+{
+	if (!table)
+		return;
+	row_list_release(&table->rows);
+	roster_release(&table->roster);
+	evaluator_free(table->roster.evaluator);
+	free(table);
+}
+
+static bool has_hardware(const struct snapshot *snapshot)
+{
+	return snapshot->plan->counters == COUNTERS_HARDWARE;
+}
+
+static void fill_sheet(struct table *table)
+{
+	struct sheet *sheet = &table->sheet;
+
+	sheet->view = sheet->snapshot->threads ? VIEW_THREADS : VIEW_PROCESSES;
+	layout_choose(&table->layout, model_catalog(table->model), &table->query, sheet->view,
+		      has_hardware(sheet->snapshot));
+	row_list_build(&table->rows, &table->roster, &table->query, &table->layout);
+	sheet->column_count = table->layout.count;
+	sheet->rows = table->rows.rows;
+	sheet->row_count = table->rows.count;
+}
+
+void table_set_query(struct table *table, const struct query *query)
+{
+	table->query = *query;
+	if (!query->sticky)
+		roster_forget_exited(&table->roster);
+	if (table->sheet.snapshot)
+		fill_sheet(table);
+}
+
+void table_set_snapshot(struct table *table, const struct snapshot *snapshot)
+{
+	/* Verdicts would take one interval for two. */
+	if (snapshot == table->sheet.snapshot)
+		return;
+	roster_advance(&table->roster, snapshot, &table->query);
+	table->sheet.snapshot = snapshot;
+	table->sheet.summary = summary_compute(&table->roster);
+	fill_sheet(table);
+}
+
+const struct sheet *table_sheet(const struct table *table)
+{
+	return table->sheet.snapshot ? &table->sheet : NULL;
+}
+
+static void demand_column(const struct table *table, const struct column *column,
+			  struct needs *needs, struct demand *demand)
+{
+	model_column_needs(table->model, column, needs);
+	if (column->field == FIELD_COMMAND)
+		demand->commands = true;
+}
+
+static void demand_layout(const struct table *table, bool hardware, struct needs *needs,
+			  struct demand *demand)
+{
+	struct layout layout;
+
+	layout_choose(&layout, model_catalog(table->model), &table->query, table->query.view,
+		      hardware);
+	for (size_t i = 0; i < layout.count; i++)
+		demand_column(table, layout.columns[i], needs, demand);
+}
+
+void table_demand(const struct table *table, struct demand *demand)
+{
+	const struct key_columns *keys = catalog_key_columns(model_catalog(table->model));
+	const struct column *const summary[] = { keys->cpu_pct, keys->ipc, keys->stalled_cpu_pct,
+						 keys->ghz };
+	const struct snapshot *snapshot = table->sheet.snapshot;
+	const struct query *query = &table->query;
+	struct needs needs = { 0 };
+
+	*demand = (struct demand){
+		.interval_ns = query->interval_ns,
+		.kernel_mode = query->kernel_mode,
+		.filter = query->filter,
+		.threads = query->view == VIEW_THREADS,
+		.idle = query->idle,
+		.commands = query->commands,
+	};
+	/* Until the first snapshot, it is not known which of the screen's two forms will show. */
+	if (!snapshot || has_hardware(snapshot))
+		demand_layout(table, true, &needs, demand);
+	if (!snapshot || !has_hardware(snapshot))
+		demand_layout(table, false, &needs, demand);
+	demand_column(table, query->sort, &needs, demand);
+	for (size_t i = 0; i < ARRAY_LENGTH(summary); i++)
+		demand_column(table, summary[i], &needs, demand);
+	model_verdict_needs(table->model, &needs);
+	demand->figures = needs.figures;
+	demand->sets = needs.sets & ~(1U << SET_MAIN);
+}
+
+struct cell table_cell(const struct table *table, const struct row *row,
+		       const struct column *column)
+{
+	evaluator_select(table->roster.evaluator, &row->source->counts);
+	return cell_compute(table->roster.evaluator, row->source, column);
+}
