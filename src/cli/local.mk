@@ -1,3 +1,6 @@
+bin_PROGRAMS += stalltop
+stalltop_SOURCES = src/cli/main.c
+
 libstalltop_a_SOURCES += \
 	src/cli/batch.h src/cli/batch.c \
 	src/cli/command.h src/cli/command.c \
