@@ -7,10 +7,9 @@
 #include <ctype.h>
 #include <errno.h>
 #include <ini.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "stalltop/memory.h"
 #include "stalltop/text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -28,8 +27,6 @@ struct parser {
 	const char *cursor;
 	int lines_read;
 	int line, section_line;
-	size_t heads_read;
-	int *head_lines; /* inih counts only what it was given. */
 	char value[INIFILE_MAX_VALUE + 1];
 	inifile_handler *handler;
 	void *context;
@@ -72,6 +69,26 @@ static void append_value(struct parser *parser, const char *text, size_t length)
 		 (int)length, text);
 }
 
+/* inih would skip what follows the name, and give an unclosed section's keys to the one before.
+ * Returns the length of the head. */
+static size_t read_section(struct parser *parser, const struct line *line)
+{
+	const char *close = memchr(line->start, ']', line->length);
+
+	parser->section_line = parser->line;
+	if (!close) {
+		parser->result =
+			error_set(parser->err, -EINVAL, "the section's name has no closing ']'");
+		return line->length;
+	}
+
+	const char *rest = close + 1 + strspn(close + 1, BLANKS);
+
+	if (rest < line->start + line->length && *rest != '#' && *rest != ';')
+		parser->result = error_set(parser->err, -EINVAL, "unexpected text after ']'");
+	return (size_t)(close + 1 - line->start);
+}
+
 /* Takes the value and its continuation lines. Returns the length of the head. */
 static size_t read_value(struct parser *parser, const struct line *first)
 {
@@ -109,14 +126,11 @@ static char *read_head(char *out, int size, void *stream)
 	}
 	parser->line = parser->lines_read;
 	parser->value[0] = '\0';
-	*ARRAY_PUSH(parser->head_lines, parser->heads_read) = parser->line;
 
 	const bool section = *line.start == '[';
-	const size_t length = section ? line.length : read_value(parser, &line);
+	const size_t length = section ? read_section(parser, &line) : read_value(parser, &line);
 	const size_t limit = section ? MAX_SECTION + 2 : (size_t)size / 2;
 
-	if (section)
-		parser->section_line = parser->line;
 	if (parser->result == 0 && !section && line.start[length - 1] != '=')
 		parser->result =
 			error_set(parser->err, -EINVAL, "expected [section] or key = value");
@@ -175,12 +189,7 @@ int inifile_parse(const char *path, const char *text, inifile_handler *handler, 
 	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		parser.cursor += strlen(BYTE_ORDER_MARK);
 
-	const int bad_head = ini_parse_stream(read_head, &parser, on_key, &parser);
-
-	if (bad_head > 0 && (size_t)bad_head <= parser.heads_read) {
-		parser.line = parser.head_lines[bad_head - 1];
-		parser.result = error_set(err, -EINVAL, "the section's name has no closing ']'");
-	}
-	free(parser.head_lines);
+	/* The reader has refused every line that inih would. */
+	ini_parse_stream(read_head, &parser, on_key, &parser);
 	return parser.result < 0 ? error_prefix(err, "%s:%d", path, parser.line) : 0;
 }

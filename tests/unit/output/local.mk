@@ -1,0 +1,6 @@
+unit_tests += \
+	tests/unit/output/test_doctor \
+	tests/unit/output/test_formats
+
+tests_unit_output_test_doctor_LDADD = $(unit_ldadd)
+tests_unit_output_test_formats_LDADD = $(unit_ldadd)
