@@ -1,0 +1,188 @@
+"""Whatever happens to the terminal, the full screen survives it or leaves it as it was."""
+import contextlib
+import os
+import pathlib
+import pty
+import random
+import select
+import signal
+import subprocess
+import termios
+
+import pytest
+
+from harness import wait_for
+
+PANES = {"table": ([], "F1 Help"), "help": (["F1"], "Esc Close"), "sort": (["F6"], "Sort by"),
+         "search": (["F3"], "Search:"), "filter": (["F4"], "Filter:")}
+TERMINAL_STATE = "alternate_on}#{cursor_flag}#{mouse_any_flag}#{keypad_cursor_flag"
+TAKEN, RESTORED = "1011", "0100"
+
+
+class Pty:
+    """stalltop on a bare pseudo-terminal, where a test can see its modes and close it."""
+
+    def __init__(self, machine, under=(), stdin=None):
+        self.master, self.slave = pty.openpty()
+        self.modes_before = self.modes()
+        self._output = b""
+        argv = machine.command([*under, machine.program("stalltop"), "-d", 3600],
+                               env={"TERM": "xterm"})
+        # A group of its own in this session: an orphaned one could not be suspended.
+        self.process = subprocess.Popen(argv, stdin=self.slave if stdin is None else stdin,
+                                        stdout=self.slave, preexec_fn=os.setpgrp)
+
+    def modes(self):
+        return termios.tcgetattr(self.slave)
+
+    def _read(self):
+        while self.master is not None and select.select([self.master], [], [], 0)[0]:
+            self._output += os.read(self.master, 65536)
+        return self._output
+
+    def wait_for(self, text):
+        """Only what was written since the last call counts."""
+        wait_for(lambda: text in self._read(), text)
+        self._output = b""
+
+    def wait_exit(self):
+        wait_for(lambda: self._read() is not None and self.process.poll() is not None, "an exit")
+        return self.process.returncode
+
+    def status(self, field):
+        text = pathlib.Path(f"/proc/{self.process.pid}/status").read_text()
+        return text.split(f"\n{field}:")[1].split()[0]
+
+    def hang_up(self):
+        os.close(self.master)
+        self.master = None
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.slave)
+        if self.master is not None:
+            self.hang_up()
+
+
+@pytest.fixture
+def on_pty(machine):
+    with contextlib.ExitStack() as stack:
+        yield lambda **how: stack.enter_context(contextlib.closing(Pty(machine, **how)))
+
+
+@pytest.mark.parametrize("pane", PANES)
+def test_every_pane_survives_any_window_size(screen, pane):
+    keys, sign = PANES[pane]
+    terminal = screen("-d", 0.1, "-i")
+    terminal.wait_for("%CPU")
+    terminal.press(*keys, "C-l")
+    for size in [(1, 1), (10, 3), (38, 10), (500, 200), (2, 50), (200, 2)]:
+        terminal.resize(*size)
+        terminal.press("Down", "PageDown")
+        terminal.resize(80, 24)
+        terminal.wait_for(sign)
+        terminal.resize(*size)
+    terminal.press("F10")
+    terminal.resize(80, 24)
+    assert terminal.wait_exit() == 0
+
+
+@pytest.mark.parametrize("size", [(1, 1), (10, 3), (38, 10), (500, 200)])
+@pytest.mark.parametrize("pane", ["table", "help", "sort"])
+def test_q_quits_at_any_size(screen, size, pane):
+    terminal = screen("-d", 0.1, "-i", size=size)
+    wait_for(lambda: terminal.variable(TERMINAL_STATE) == TAKEN, "the full screen")
+    terminal.press(*PANES[pane][0], "q")
+    wait_for(lambda: terminal.variable(TERMINAL_STATE) == RESTORED, "the normal screen")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_keys_and_clicks_never_crash_it(screen, seed):
+    chance = random.Random(seed)
+    keys = [*"h?/\\un<>RIPNM!H12cidK 09aé", *"Up Down Left Right PageUp PageDown Home End".split(),
+            *"F1 F3 F4 F6 Tab BTab Enter Enter Escape Escape BSpace DC C-l C-w C-Right".split()]
+    terminal = screen("-d", 0.1)
+    terminal.wait_for("stalltop")
+    for _ in range(40):
+        terminal.press(*chance.choices(keys, k=15))
+        width, height = chance.randint(1, 120), chance.randint(2, 40)
+        terminal.resize(width, height)
+        # Not on the last line of any of these sizes, where Quit is.
+        terminal.click(chance.randrange(width), chance.randrange(height - 1))
+        terminal.resize(120, 41)
+        terminal.wait_until(lambda text: text.split("\n")[40], "the key bar")
+    terminal.press("F10")
+    assert terminal.wait_exit() == 0
+
+
+def test_a_mouse_report_that_is_cut_short_does_not_hang_it(on_pty):
+    terminal = on_pty()
+    terminal.wait_for(b"%CPU")
+    os.write(terminal.master, b"\x1b[<0;12")
+    terminal.process.terminate()
+    assert terminal.wait_exit() == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("key, status", [("q", 0), ("F10", 0), ("C-c", 130)])
+def test_leaving_restores_the_screen_cursor_and_mouse(screen, key, status):
+    terminal = screen()
+    terminal.wait_for("%CPU")
+    assert terminal.variable(TERMINAL_STATE) == TAKEN
+    terminal.press(key)
+    assert terminal.wait_exit() == status
+    assert terminal.variable(TERMINAL_STATE) == RESTORED
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_restores_the_terminal_modes(on_pty, number):
+    terminal = on_pty(under=["env", "--default-signal"])
+    terminal.wait_for(b"%CPU")
+    assert terminal.modes() != terminal.modes_before
+    terminal.process.send_signal(number)
+    assert terminal.wait_exit() == -number
+    assert terminal.modes() == terminal.modes_before
+
+
+def test_suspending_gives_the_terminal_back_and_resuming_redraws(on_pty):
+    terminal = on_pty(under=["env", "--default-signal"])
+    terminal.wait_for(b"Quit")
+    for _ in range(2):
+        terminal.process.send_signal(signal.SIGTSTP)
+        wait_for(lambda: terminal.status("State") == "T", "it to stop")
+        terminal.wait_for(b"\x1b[?1049l")
+        assert terminal.modes() == terminal.modes_before
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.wait_for(b"Quit")
+    os.write(terminal.master, b"\x1b[21~")
+    assert terminal.wait_exit() == 0
+
+
+def test_it_exits_when_the_terminal_closes_though_sighup_is_ignored(on_pty):
+    terminal = on_pty(under=["env", "--ignore-signal=HUP"])
+    terminal.wait_for(b"%CPU")
+    terminal.hang_up()
+    assert terminal.wait_exit() == 0
+
+
+def test_it_exits_at_the_end_of_standard_input(on_pty):
+    terminal = on_pty(stdin=subprocess.DEVNULL)
+    assert terminal.wait_exit() == 0
+    assert terminal.modes() == terminal.modes_before
+
+
+def test_it_leaves_after_the_given_number_of_refreshes(screen):
+    assert screen("-n", 2, "-d", 0.1).wait_exit() == 0
+
+
+def test_it_leaves_with_the_status_of_its_command(screen):
+    assert screen("--", "sh", "-c", "exit 7").wait_exit() == 7
+
+
+@pytest.mark.parametrize("name, cause", [("dumb", "'dumb' cannot move the cursor"),
+                                         ("no-such", "'no-such' is unknown"),
+                                         (None, "TERM is not set")])
+def test_an_unusable_terminal_type_is_a_clear_error(screen, name, cause):
+    terminal = screen(env={"TERM": name}, size=(120, 24))
+    assert terminal.wait_exit() == 1
+    assert cause in terminal.text()
