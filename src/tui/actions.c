@@ -39,7 +39,7 @@ static void sort_by_neighbour(struct ui *ui, int key)
 	for (int i = 0; i < count; i++) {
 		const int next = i + (key == '<' ? -1 : 1);
 
-		if (browser->columns[i] == browser->query.sort && next >= 0 && next < count) {
+		if (browser->columns[i] == browser->sorted && next >= 0 && next < count) {
 			browser_sort_by(browser, browser->columns[next]);
 			return;
 		}
@@ -83,12 +83,14 @@ static void toggle_kernel_mode(struct ui *ui, int key)
 	const bool excluded = browser->query.kernel_mode == KERNEL_MODE_EXCLUDED;
 
 	(void)key;
-	if (plan && plan->counters != COUNTERS_HARDWARE) {
-		ui_say(ui, "Only hardware counters can leave out kernel mode.");
-	} else if (plan && !excluded && !plan->kernel_mode) {
+	if (plan && plan->counters == COUNTERS_PROC) {
+		ui_say(ui, "Without counters, kernel mode cannot be left out.");
+	} else if (plan && !excluded && !browser->kernel_mode_seen) {
 		ui_say(ui, "Counting kernel mode is not permitted here (stalltop doctor).");
 	} else {
 		browser->query.kernel_mode = excluded ? KERNEL_MODE_AUTO : KERNEL_MODE_EXCLUDED;
+		ui_say(ui, excluded ? "Counting kernel mode too, if permitted."
+				    : "Counting user mode only.");
 		browser_apply(browser);
 	}
 }

@@ -1,5 +1,7 @@
 #include "browser.h"
 
+#include <string.h>
+
 #include "layout.h"
 
 /* A sort column that the screen lacks goes after the last of the figures. */
@@ -23,16 +25,28 @@ static size_t index_in_sheet(const struct sheet *sheet, const struct column *col
 	return index;
 }
 
+/* A name and a command line take each other's place, under one title. NULL if it is not shown. */
+static const struct column *shown_for(const struct sheet *sheet, const struct column *wanted)
+{
+	if (index_in_sheet(sheet, wanted) < sheet->column_count)
+		return wanted;
+	for (size_t i = 0; wanted->stretches && i < sheet->column_count; i++)
+		if (strcmp(sheet->columns[i]->title, wanted->title) == 0)
+			return sheet->columns[i];
+	return NULL;
+}
+
 static void list_columns(struct browser *browser)
 {
 	const struct sheet *sheet = browser->sheet;
 	const struct column *sort = browser->query.sort;
-	const bool missing = sort && index_in_sheet(sheet, sort) == sheet->column_count;
+	const struct column *shown = shown_for(sheet, sort);
 	const size_t place = place_for_sort_column(sheet);
 
+	browser->sorted = shown ? shown : sort;
 	browser->column_count = 0;
 	for (size_t i = 0; i <= sheet->column_count; i++) {
-		if (missing && i == place)
+		if (!shown && i == place)
 			browser->columns[browser->column_count++] = sort;
 		if (i < sheet->column_count)
 			browser->columns[browser->column_count++] = sheet->columns[i];
@@ -104,6 +118,7 @@ bool browser_refresh(struct browser *browser)
 	/* The rows of one view are not those of another. */
 	if (browser->sheet && browser->sheet->view != browser->query.view)
 		browser_unpin(browser);
+	browser->kernel_mode_seen |= snapshot->plan->kernel_mode;
 	table_set_snapshot(browser->table, snapshot);
 	snapshot_release(snapshot);
 	fetch_sheet(browser);

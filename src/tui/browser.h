@@ -17,10 +17,12 @@ struct browser {
 	size_t custom_column_count; /* Those of --columns, which stay in the query's array. */
 	struct demand demand;
 	const struct sheet *sheet; /* NULL until the first snapshot. */
+	bool kernel_mode_seen;	   /* Then it is permitted, whatever the present plan. */
 
 	/* The sheet's columns, and the sort column if it is not among them. */
 	const struct column *columns[BROWSER_MAX_COLUMNS];
 	size_t column_count;
+	const struct column *sorted; /* The one of them that gets the mark. */
 
 	/* Until the user moves the selection it is the first row, whichever task that is. From then
 	 * on it is pinned to a task, and while that is not listed no row is selected. */

@@ -11,6 +11,8 @@
 #define BAR_WIDTH 10
 #define BAR_DOUBLES_AT 140 /* Columns of screen. */
 #define BAR_NUMBER_WIDTH 4
+#define NAME_MIN_WIDTH 13
+#define VERDICT_MIN_WIDTH 10
 #define TEXT_MAX_WIDTH 16 /* Unless the column stretches, or its own width is more. */
 
 struct grid {
@@ -60,6 +62,23 @@ static int widest_value(const struct grid *grid, const struct browser *browser,
 	return column->type == COLUMN_TEXT ? min_int(widest, TEXT_MAX_WIDTH) : widest;
 }
 
+/* The catalog's widths hold any usual value. Here names, verdicts and bars can start from less,
+ * which keeps the whole default screen within 80 columns. */
+static int width_needed(const struct column *column, int widest)
+{
+	int width = column->width;
+
+	if (column->stretches)
+		width = min_int(width, NAME_MIN_WIDTH);
+	else if (column->type == COLUMN_VERDICT)
+		width = VERDICT_MIN_WIDTH;
+	else if (has_bar(column))
+		width = BAR_NUMBER_WIDTH;
+	else if (is_ipc(column))
+		widest += text_width(MARK_LOW_IPC);
+	return max_int(max_int(width, text_width(column->title)), widest);
+}
+
 static void arrange(struct grid *grid, const struct browser *browser)
 {
 	const int bar_width = grid->rows.width >= BAR_DOUBLES_AT ? 2 * BAR_WIDTH : BAR_WIDTH;
@@ -68,13 +87,13 @@ static void arrange(struct grid *grid, const struct browser *browser)
 	for (size_t i = 0; i < grid->count; i++) {
 		const struct column *column = browser->columns[i];
 		const int widest = column->stretches ? 0 : widest_value(grid, browser, column);
-		const int need = max_int(max_int(column->width, text_width(column->title)), widest);
-		const bool sorted = column == browser->query.sort;
+		const int need = width_needed(column, widest);
+		const bool sorted = column == browser->sorted;
 
 		grid->columns[i] = column;
 		grid->value_widths[i] = max_int(widest, BAR_NUMBER_WIDTH);
 		grid->slots[i] = (struct slot){
-			.need = need + (is_ipc(column) ? text_width(MARK_LOW_IPC) : 0),
+			.need = need,
 			.bar = has_bar(column) ? bar_width + 1 + grid->value_widths[i] - need : 0,
 			.priority = column->priority,
 			.essential = sorted || column->stretches,
@@ -98,10 +117,10 @@ static int bar_width_of(const struct grid *grid, size_t index)
 	return has_bar(grid->columns[index]) && width >= BAR_MIN_WIDTH ? width : 0;
 }
 
-static void draw_title(const struct grid *grid, size_t index, const struct query *query)
+static void draw_title(const struct grid *grid, size_t index, const struct browser *browser)
 {
 	const struct column *column = grid->columns[index];
-	const bool sorted = column == query->sort;
+	const bool sorted = column == browser->sorted;
 	const enum role role = sorted ? ROLE_SORTED : ROLE_HEADING;
 	const struct pen line = pen_at(grid->heading, 0);
 	struct pen pen = pen_for_column(grid, index, line);
@@ -113,7 +132,8 @@ static void draw_title(const struct grid *grid, size_t index, const struct query
 		/* The mark may use the blank after the column. */
 		pen.end = min_int(pen.end + 1, line.end);
 		pen_repeat(&pen, role,
-			   column->ascending != query->reverse ? GLYPH_ASCENDING : GLYPH_DESCENDING,
+			   column->ascending != browser->query.reverse ? GLYPH_ASCENDING
+								       : GLYPH_DESCENDING,
 			   1);
 	}
 }
@@ -210,7 +230,7 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	pen_fill(pen_at(grid->heading, 0), ROLE_HEADING);
 	for (size_t i = 0; i < grid->count; i++)
 		if (grid->slots[i].width > 0)
-			draw_title(grid, i, &browser->query);
+			draw_title(grid, i, browser);
 	for (int line = 0; line < rows_in_sight(grid, browser); line++)
 		draw_row(grid, browser, line);
 	if (total == 0)
@@ -223,7 +243,7 @@ static void click_title(const struct grid *grid, struct browser *browser, int x)
 	for (size_t i = grid->count; i-- > 0;) {
 		if (grid->slots[i].width == 0 || x < GUTTER_WIDTH + grid->slots[i].x)
 			continue;
-		if (grid->columns[i] == browser->query.sort)
+		if (grid->columns[i] == browser->sorted)
 			browser_reverse(browser);
 		else
 			browser_sort_by(browser, grid->columns[i]);

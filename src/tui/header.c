@@ -16,6 +16,7 @@
 #define SENTENCE_MAX_LINES 2
 #define METER_MIN_WIDTH 6
 #define METER_MAX_WIDTH 50
+#define HOST_MAX_WIDTH 20
 #define PIDS_NAMED 4
 
 /* Adds to a text of PHRASE_SIZE bytes, after `separator` unless it is the first part. */
@@ -105,6 +106,7 @@ static void draw_machine(const struct browser *browser, struct pen pen)
 			slots[i] =
 				(struct slot){ .need = texts[i][0] ? text_width(texts[i]) + 1 : 0,
 					       .priority = priorities[i] };
+		slots[HOST].need = min_int(slots[HOST].need, HOST_MAX_WIDTH + 1);
 		layout_fit(slots, PARTS, pen_room(&pen));
 		if (slots[PROCESSOR].width > 0)
 			break;
@@ -112,7 +114,9 @@ static void draw_machine(const struct browser *browser, struct pen pen)
 	}
 	for (int i = 0; i < PARTS; i++) {
 		if (slots[i].width > 0) {
-			pen_text(&pen, roles[i], texts[i]);
+			struct pen part = pen_take(&pen, slots[i].need - 1);
+
+			pen_text(&part, roles[i], texts[i]);
 			pen_take(&pen, 2);
 		}
 	}
@@ -140,8 +144,8 @@ static void draw_meter(struct pen *pen, int width, double busy_share, struct val
 	const int stalled = clamp_int((int)lround(busy * stalled_share), 0, busy);
 
 	pen_text(pen, ROLE_MUTED, "[");
-	pen_repeat(pen, ROLE_BAR, GLYPH_BAR, busy - stalled);
-	pen_repeat(pen, ROLE_BAR_STALLED, GLYPH_BAR_STALLED, stalled);
+	pen_repeat(pen, ROLE_BAR, GLYPH_METER_WORKING, busy - stalled);
+	pen_repeat(pen, ROLE_BAR_STALLED, GLYPH_METER_STALLED, stalled);
 	pen_repeat(pen, ROLE_FADED, GLYPH_BAR_EMPTY, width - busy);
 	pen_text(pen, ROLE_MUTED, "]  ");
 }

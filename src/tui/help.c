@@ -83,7 +83,7 @@ static void write_marks(struct page *page)
 	write_entry(page, MARK_EXITED,
 		    "The task has exited. Such rows are dimmed, like idle ones.");
 	write_entry(page, glyph_text(GLYPH_POINTER), "The selected row.");
-	write_entry(page, glyph_text(GLYPH_BAR_STALLED),
+	write_entry(page, glyph_text(GLYPH_METER_STALLED),
 		    "In the CPU meter: busy time that was stalled in the back end.");
 }
 

@@ -12,9 +12,10 @@
 static const struct {
 	const char *utf8, *ascii;
 } glyphs[GLYPH_COUNT] = {
-	[GLYPH_BAR] = { "█", "#" },	  [GLYPH_BAR_STALLED] = { "▒", "=" },
-	[GLYPH_BAR_EMPTY] = { "·", "." }, [GLYPH_DESCENDING] = { "▼", "v" },
-	[GLYPH_ASCENDING] = { "▲", "^" }, [GLYPH_POINTER] = { "▸", ">" },
+	[GLYPH_BAR] = { "▇", "#" }, /* Short, so that the bars of two rows do not merge. */
+	[GLYPH_METER_WORKING] = { "█", "#" }, [GLYPH_METER_STALLED] = { "▒", "=" },
+	[GLYPH_BAR_EMPTY] = { "·", "." },     [GLYPH_DESCENDING] = { "▼", "v" },
+	[GLYPH_ASCENDING] = { "▲", "^" },     [GLYPH_POINTER] = { "▸", ">" },
 	[GLYPH_CUT] = { "…", "+" },
 };
 

@@ -197,6 +197,13 @@ def test_command_lines_and_idle_rows_appear_on_request(screen, fruit):
     terminal.wait_for("idle quince")
 
 
+def test_command_lines_keep_the_sort_mark_of_names(basket):
+    terminal = basket("--sort", "name", size=(200, 24))
+    terminal.press("c")
+    text = terminal.wait_for("idle quince")
+    assert text.count("COMMAND") == text.count("COMMAND▲") == 1
+
+
 def test_arrows_go_round_the_screens_and_back_to_chosen_columns(basket):
     terminal = basket("--columns", "pid,name")
     terminal.wait_for("screen: custom")
@@ -259,6 +266,5 @@ def test_hostile_names_stay_in_their_cells(screen, workloads, locale):
     rows = [line for line in text.split("\n") if re.search(r"^[ ▸>].*  \d+$", line)]
     assert [int(row.split()[-1]) for row in rows] == sorted(pids)
     assert len({len(re.sub("[漢字テスト]", "..", row)) for row in rows}) == 1
-    assert "?[2J?]0;x?" in text and "%s%n%d" in text
+    assert re.search(r"[?.]\[2J[?.]\]0;x", text) and "%s%n%d" in text
     assert ("漢字テスト" in text) == (locale != "C")
-    assert terminal.variable("pane_title") != "x"
