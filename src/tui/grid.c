@@ -13,6 +13,7 @@
 #define BAR_NUMBER_WIDTH 4
 #define NAME_MIN_WIDTH 13
 #define VERDICT_MIN_WIDTH 10
+#define VERDICT_MARK_WIDTH 2
 #define TEXT_MAX_WIDTH 16 /* Unless the column stretches, or its own width is more. */
 
 struct grid {
@@ -127,6 +128,8 @@ static void draw_title(const struct grid *grid, size_t index, const struct brows
 
 	if (is_figure(column) && bar_width_of(grid, index) == 0)
 		pen_take(&pen, pen_room(&pen) - text_width(column->title) - is_ipc(column));
+	else if (column->type == COLUMN_VERDICT)
+		pen_take(&pen, VERDICT_MARK_WIDTH);
 	pen_text(&pen, role, column->title);
 	if (sorted) {
 		/* The mark may use the blank after the column. */
