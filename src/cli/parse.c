@@ -72,8 +72,13 @@ static int refuse_name(const struct grammar *grammar, const char *argument, stru
 	struct suggestion nearest = { .typed = typed.text };
 
 	typed.text[strcspn(typed.text, "=")] = '\0';
-	for (const struct option *known = grammar->names; known->name; known++)
+	for (const struct option *known = grammar->names; known->name; known++) {
+		/* getopt would have taken a prefix that fits only one name. */
+		if (strncmp(known->name, typed.text, strlen(typed.text)) == 0)
+			return error_set(err, -EINVAL, "'--%s' is ambiguous; did you mean '--%s'?",
+					 typed.text, known->name);
 		suggestion_offer(&nearest, known->name);
+	}
 	if (nearest.best)
 		return error_set(err, -EINVAL, "unknown option '--%s'; did you mean '--%s'?",
 				 typed.text, nearest.best);

@@ -69,6 +69,7 @@ def test_the_manual_has_every_option_column_and_screen(stalltop):
 @pytest.mark.parametrize("args, cause", [
     (["--colums=pid"], "did you mean '--columns'"),
     (["--zzzzzzzz"], "unknown option '--zzzzzzzz'"),
+    (["--list"], "'--list' is ambiguous"),
     (["-bZ"], "unknown option '-Z'"),
     (["--batch=1"], "--batch takes no value"),
     (["-d"], "-d: SECONDS is missing"),

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,6 +20,10 @@
 #define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
 #define SPINS_PER_LOOK 100000
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
+
+#ifndef CAP_PERFMON
+#define CAP_PERFMON 38 /* Since Linux 5.8. */
+#endif
 
 static int try_counting(pid_t pid)
 {
@@ -88,6 +94,8 @@ static void gather_surroundings(struct facts *facts)
 	facts->descriptor_limit = descriptors.rlim_max;
 	facts->other_user_error = facts->access.user_error ? NOT_TRIED : try_other_user();
 	facts->container = find_container();
+	facts->may_gain_perfmon = prctl(PR_CAPBSET_READ, CAP_PERFMON) == 1;
+	facts->may_gain_sys_admin = prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 1;
 	facts->own_pid_namespace =
 		stat("/proc/self/ns/pid", &pids) == 0 && pids.st_ino != FIRST_PID_NAMESPACE;
 	facts->proc_hidden = faccessat(AT_FDCWD, "/proc/1/stat", R_OK, AT_EACCESS) < 0;

@@ -21,6 +21,8 @@ struct facts {
 	size_t column_count;
 	int other_user_error;  /* The errno of counting another user's process, 0 or NOT_TRIED. */
 	const char *container; /* "Docker"; NULL if there is no sign of one. */
+	/* Whether the bounding set lets sudo or setcap give them. */
+	bool may_gain_perfmon, may_gain_sys_admin;
 	bool own_pid_namespace;
 	bool proc_hidden;
 	unsigned long long descriptor_limit; /* The hard one. */

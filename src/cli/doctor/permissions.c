@@ -43,24 +43,27 @@ static void offer_container_flag(const struct facts *facts, struct finding *find
 	const bool admin = needs_sys_admin(facts);
 
 	if (facts->container && strcmp(facts->container, "Kubernetes") == 0)
-		finding_fix(finding, "Add to the container's securityContext:",
+		finding_fix(finding, "Run as root, with this in the container's securityContext:",
 			    admin ? "capabilities: {add: [SYS_ADMIN]}"
 				  : "capabilities: {add: [PERFMON]}");
 	else
-		finding_fix(finding, "Start the container with this flag of docker or podman run:",
+		finding_fix(finding,
+			    "Run as root in a container that docker or podman run was given:",
 			    admin ? "--cap-add SYS_ADMIN" : "--cap-add PERFMON");
 }
 
 static void offer_privilege(const struct facts *facts, struct finding *finding)
 {
-	if (facts->container) {
+	const bool perfmon = facts->may_gain_perfmon && !needs_sys_admin(facts);
+
+	/* A program with a file capability that it may not gain does not even start. */
+	if (!perfmon && !facts->may_gain_sys_admin) {
 		offer_container_flag(facts, finding);
 		return;
 	}
 	offer_on_program(facts, "Run it as root:", "sudo", finding);
 	offer_on_program(facts, "Give the program the capability, for everyone who can run it:",
-			 needs_sys_admin(facts) ? "sudo setcap cap_sys_admin+ep"
-						: "sudo setcap cap_perfmon+ep",
+			 perfmon ? "sudo setcap cap_perfmon+ep" : "sudo setcap cap_sys_admin+ep",
 			 finding);
 }
 

@@ -24,6 +24,8 @@ static int make_healthy(void **state)
 		.core_names = { "Zen 4" },
 		.columns = columns,
 		.column_count = ARRAY_LENGTH(columns),
+		.may_gain_perfmon = true,
+		.may_gain_sys_admin = true,
 		.descriptor_limit = 524288,
 		.program_path = "/usr/bin/stalltop",
 	};
@@ -145,6 +147,17 @@ TEST(an_ordinary_user_learns_how_to_count_the_kernel_and_other_users)
 	assert_true(says("perf_event_paranoid=1\n") && says("cap_perfmon+ep"));
 }
 
+TEST(setcap_is_offered_only_with_a_capability_that_can_be_gained)
+{
+	facts.other_user_error = EACCES;
+	facts.may_gain_perfmon = false;
+	assert_true(says("cap_sys_admin+ep"));
+
+	facts.may_gain_sys_admin = false;
+	assert_true(says("--cap-add PERFMON"));
+	assert_false(says("setcap"));
+}
+
 TEST(a_path_in_a_command_is_quoted_for_the_shell)
 {
 	facts.other_user_error = EACCES;
@@ -194,6 +207,8 @@ int main(void)
 		cmocka_unit_test_setup(
 			an_ordinary_user_learns_how_to_count_the_kernel_and_other_users,
 			make_healthy),
+		cmocka_unit_test_setup(setcap_is_offered_only_with_a_capability_that_can_be_gained,
+				       make_healthy),
 		cmocka_unit_test_setup(a_path_in_a_command_is_quoted_for_the_shell, make_healthy),
 		cmocka_unit_test_setup(the_watchdog_is_blamed_only_when_counters_are_short,
 				       make_healthy),
