@@ -13,7 +13,7 @@ AC_PROG_RANLIB
 AC_PROG_SED
 
 AC_SEARCH_LIBS([pthread_create], [pthread])
-AC_SEARCH_LIBS([fmax], [m])
+LIBS="-lm $LIBS"
 PKG_CHECK_MODULES([REQUIRED], [ncursesw libproc2 inih json-c])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
