@@ -102,13 +102,15 @@ void verdict_history_advance(struct verdict_history *history, struct judgement l
 {
 	const struct verdict *shown = history->shown.verdict;
 	const struct judgement challenger = history->challenger;
+	const bool at_once = !shown || !latest.verdict || latest.verdict == shown ||
+			     latest.verdict->strength > shown->strength;
 
-	if (!shown || !latest.verdict || latest.verdict == shown ||
-	    latest.verdict->strength > shown->strength)
-		*history = (struct verdict_history){ .shown = latest };
-	else if (!challenger.verdict)
+	if (!at_once && !challenger.verdict) {
 		history->challenger = latest;
-	else if (challenger.verdict->strength > latest.verdict->strength)
+		return;
+	}
+	/* Two that differ agree at least that the row is no worse than the stronger of them. */
+	if (!at_once && challenger.verdict->strength > latest.verdict->strength)
 		*history = (struct verdict_history){ challenger, latest };
 	else
 		*history = (struct verdict_history){ .shown = latest };

@@ -1,4 +1,5 @@
 /* Working out a formula's tree: wholly, or as far as its constants allow. */
+#include <assert.h>
 #include <math.h>
 
 #include "node.h"
@@ -28,6 +29,8 @@ static struct value eval_logic(const struct formula *operands, bool decisive,
 
 static struct value eval_if(const struct formula *operands, const struct scope *scope)
 {
+	assert(operands && operands->next && operands->next->next);
+
 	const struct value condition = eval(operands, scope);
 
 	if (!value_known(condition))
@@ -56,6 +59,8 @@ static struct value eval_either(const struct formula *operands, const struct sco
 
 static struct value eval_require(const struct formula *operands, const struct scope *scope)
 {
+	assert(operands && operands->next);
+
 	const struct value condition = eval(operands, scope);
 	const struct value value = eval(operands->next, scope);
 
@@ -107,6 +112,8 @@ static double combine(enum operation operation, double first, double so_far, dou
 
 static struct value eval_arithmetic(const struct formula *node, const struct scope *scope)
 {
+	assert(node->operands);
+
 	const struct value first = eval(node->operands, scope);
 	struct value result = first;
 	size_t position = 1;
@@ -131,6 +138,7 @@ static struct value eval_arithmetic(const struct formula *node, const struct sco
 
 static struct value eval(const struct formula *node, const struct scope *scope)
 {
+	assert(node);
 	switch (node->operation) {
 	case OP_CONSTANT:
 		return node->value;
@@ -185,10 +193,31 @@ static bool settles(enum operation operation, struct value operand)
 	return operation >= OP_REQUIRE && operand.quality == QUALITY_UNSUPPORTED;
 }
 
+/* What is left of an if() or an either() whose first operand is fixed. */
+static struct formula *choose(struct formula *node)
+{
+	struct formula *first = node->operands;
+	const struct value value = first->value;
+
+	assert(node->operation == OP_EITHER || (first->next && first->next->next));
+	if (node->operation == OP_IF && value.quality == QUALITY_MEASURED)
+		return formula_holds(value) ? first->next : first->next->next;
+	if (node->operation == OP_IF)
+		return value_known(value) ? node : first;
+	if (value_known(value) || !first->next)
+		return first;
+	node->operands = first->next;
+	return node->operands->operation == OP_CONSTANT ? choose(node) : node;
+}
+
 /* `node` is a fresh copy whose operands have been folded. */
 static struct formula *simplify(struct arena *arena, struct formula *node,
 				const struct scope *scope)
 {
+	assert(node->operands);
+
+	const bool chooses = node->operation == OP_IF || node->operation == OP_EITHER;
+	const bool first_fixed = node->operands->operation == OP_CONSTANT;
 	bool fixed = true;
 
 	for (const struct formula *operand = node->operands; operand; operand = operand->next) {
@@ -201,22 +230,7 @@ static struct formula *simplify(struct arena *arena, struct formula *node,
 	}
 	if (fixed)
 		return constant_new(arena, eval(node, scope));
-
-	struct formula *first = node->operands;
-
-	if (first->operation != OP_CONSTANT)
-		return node;
-	if (node->operation == OP_IF && !value_known(first->value))
-		return first;
-	if (node->operation == OP_IF && first->value.quality == QUALITY_MEASURED)
-		return formula_holds(first->value) ? first->next : first->next->next;
-	if (node->operation == OP_EITHER && value_known(first->value))
-		return first;
-	if (node->operation == OP_EITHER) {
-		node->operands = first->next;
-		return simplify(arena, node, scope);
-	}
-	return node;
+	return chooses && first_fixed ? choose(node) : node;
 }
 
 static struct formula *fold(struct arena *arena, const struct formula *node,
@@ -226,7 +240,9 @@ static struct formula *fold(struct arena *arena, const struct formula *node,
 	struct formula **tail = &copy->operands;
 
 	*copy = *node;
-	if (!node->operands) {
+	if (node->operation == OP_CONSTANT)
+		return copy;
+	if (node->operation == OP_NAME) {
 		const struct value value = eval(node, scope);
 
 		if (value.quality != QUALITY_PENDING)

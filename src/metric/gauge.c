@@ -240,14 +240,18 @@ static struct value event_count(void *context, size_t event)
 	return count_at(probe->gauge, probe->gauge->places[probe->quantity][event], event);
 }
 
-static struct value within_whole(struct value part, struct value whole)
+/* Where a part exceeds its whole, the one that was measured less well gives way. */
+static void reconcile(struct value *part, struct value *whole)
 {
-	if (!value_known(part) || !value_known(whole))
-		return part;
-	if (part.number > whole.number * PART_TOLERANCE + PART_SLACK)
-		return value_absent(QUALITY_IMPLAUSIBLE);
-	part.number = fmin(part.number, whole.number);
-	return part;
+	if (!value_known(*part) || !value_known(*whole) || part->number <= whole->number)
+		return;
+
+	struct value *doubted = whole->quality > part->quality ? whole : part;
+
+	if (part->number > whole->number * PART_TOLERANCE + PART_SLACK)
+		*doubted = value_absent(QUALITY_IMPLAUSIBLE);
+	else
+		doubted->number = doubted == part ? whole->number : part->number;
 }
 
 static void derive_quantities(const struct gauge *gauge, struct value *quantities)
@@ -260,7 +264,7 @@ static void derive_quantities(const struct gauge *gauge, struct value *quantitie
 		/* Vendors' corrections are averages, and can take away more than there is. */
 		quantities[i].number = fmax(quantities[i].number, 0);
 		if (whole != NAME_NONE)
-			quantities[i] = within_whole(quantities[i], quantities[whole]);
+			reconcile(&quantities[i], &quantities[whole]);
 	}
 }
 

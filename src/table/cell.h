@@ -2,7 +2,7 @@
 #ifndef STALLTOP_TABLE_CELL_H
 #define STALLTOP_TABLE_CELL_H
 
-#include "roster.h"
+#include "census.h"
 
 /* The evaluator must have the source's counts selected. */
 struct cell cell_compute(struct evaluator *evaluator, const struct row_source *source,

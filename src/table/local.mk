@@ -2,6 +2,6 @@ libstalltop_a_SOURCES += \
 	include/stalltop/table.h src/table/table.c src/table/format.c \
 	src/table/cell.h src/table/cell.c \
 	src/table/layout.h src/table/layout.c \
-	src/table/roster.h src/table/roster.c \
+	src/table/census.h src/table/census.c \
 	src/table/rows.h src/table/rows.c \
 	src/table/summary.h src/table/summary.c

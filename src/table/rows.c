@@ -108,21 +108,21 @@ static struct row make_row(struct evaluator *evaluator, const struct row_source 
 	};
 }
 
-void row_list_build(struct row_list *list, const struct roster *roster, const struct query *query,
+void row_list_build(struct row_list *list, const struct census *census, const struct query *query,
 		    const struct layout *layout)
 {
 	struct selection selection = {
-		.evaluator = roster->evaluator,
+		.evaluator = census->evaluator,
 		.query = query,
-		.candidates = xreallocarray(NULL, roster->current.count + roster->kept_count,
+		.candidates = xreallocarray(NULL, census->current.count + census->kept_count,
 					    sizeof(struct candidate)),
 	};
 	bool ascending = query->sort->ascending != query->reverse;
 
-	for (size_t i = 0; i < roster->current.count; i++)
-		consider(&selection, &roster->current.sources[i]);
-	for (size_t i = 0; i < roster->kept_count; i++)
-		consider(&selection, roster->kept[i]);
+	for (size_t i = 0; i < census->current.count; i++)
+		consider(&selection, &census->current.sources[i]);
+	for (size_t i = 0; i < census->kept_count; i++)
+		consider(&selection, census->kept[i]);
 	qsort_r(selection.candidates, selection.count, sizeof(struct candidate), compare_candidates,
 		&ascending);
 
@@ -130,7 +130,7 @@ void row_list_build(struct row_list *list, const struct roster *roster, const st
 	list->rows = xreallocarray(list->rows, list->count, sizeof(*list->rows));
 	list->cells = xreallocarray(list->cells, list->count * layout->count, sizeof(*list->cells));
 	for (size_t i = 0; i < list->count; i++)
-		list->rows[i] = make_row(roster->evaluator, selection.candidates[i].source, layout,
+		list->rows[i] = make_row(census->evaluator, selection.candidates[i].source, layout,
 					 &list->cells[i * layout->count]);
 	free(selection.candidates);
 }

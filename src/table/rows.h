@@ -1,11 +1,11 @@
-/* The rows that a query picks from the roster, in order. */
+/* The rows that a query picks from the census, in order. */
 #ifndef STALLTOP_TABLE_ROWS_H
 #define STALLTOP_TABLE_ROWS_H
 
+#include "census.h"
 #include "layout.h"
-#include "roster.h"
 
-/* Starts zeroed. It points into the roster. */
+/* Starts zeroed. It points into the census. */
 struct row_list {
 	struct row *rows;
 	size_t count;
@@ -13,7 +13,7 @@ struct row_list {
 };
 
 /* Replaces what the list held. */
-void row_list_build(struct row_list *list, const struct roster *roster, const struct query *query,
+void row_list_build(struct row_list *list, const struct census *census, const struct query *query,
 		    const struct layout *layout);
 void row_list_release(struct row_list *list);
 

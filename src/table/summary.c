@@ -5,10 +5,11 @@
 
 /* What the sentence is made from. Tasks that have exited are no longer worth naming. */
 struct survey {
-	struct roster *roster;
+	struct census *census;
 	const struct key_columns *keys;
 	double busy_pct; /* The least CPU that a task is blamed for. */
 	const struct row_source *busiest;
+	double busiest_pct;
 	const struct row_source *culprit;
 	const struct row_source *unjudged; /* The busiest without a verdict, if it is busy. */
 };
@@ -16,13 +17,13 @@ struct survey {
 static struct value column_of(const struct survey *survey, const struct row_source *source,
 			      const struct column *column)
 {
-	evaluator_select(survey->roster->evaluator, &source->counts);
-	return evaluator_column(survey->roster->evaluator, column);
+	evaluator_select(survey->census->evaluator, &source->counts);
+	return evaluator_column(survey->census->evaluator, column);
 }
 
 static double cpu_pct_of(const struct survey *survey, const struct row_source *source)
 {
-	if (!source || !source->task->ran || source->task->exited)
+	if (!source->task->ran || source->task->exited)
 		return 0;
 
 	const struct value cpu = column_of(survey, source, survey->keys->cpu_pct);
@@ -42,13 +43,13 @@ static void survey_task(struct survey *survey, const struct row_source *source)
 	const struct verdict *verdict = source->verdicts.shown.verdict;
 	const double cpu_pct = cpu_pct_of(survey, source);
 
-	if (cpu_pct == 0)
-		return;
-	if (cpu_pct > cpu_pct_of(survey, survey->busiest))
+	if (cpu_pct > survey->busiest_pct) {
 		survey->busiest = source;
+		survey->busiest_pct = cpu_pct;
+	}
 	if (cpu_pct < survey->busy_pct)
 		return;
-	if (!verdict && cpu_pct > cpu_pct_of(survey, survey->unjudged))
+	if (!verdict && (!survey->unjudged || cpu_pct > cpu_pct_of(survey, survey->unjudged)))
 		survey->unjudged = source;
 	if (verdict && verdict->flagged &&
 	    (!survey->culprit || waste_of(survey, source) > waste_of(survey, survey->culprit)))
@@ -72,7 +73,7 @@ static void write_cpus(FILE *out, struct value pct)
 
 static void write_culprits(FILE *out, const struct survey *survey)
 {
-	const struct generation *tasks = &survey->roster->current;
+	const struct generation *tasks = &survey->census->current;
 	const struct verdict *verdict = survey->culprit->verdicts.shown.verdict;
 	struct value stalled = value_measured(0), used = value_measured(0);
 	size_t count = 0;
@@ -102,24 +103,24 @@ static void write_culprits(FILE *out, const struct survey *survey)
 static void write_busiest(FILE *out, const struct survey *survey)
 {
 	write_task(out, survey->busiest);
-	fprintf(out, " is busiest, at %.1f%%.", cpu_pct_of(survey, survey->busiest));
+	fprintf(out, " is busiest, at %.1f%%.", survey->busiest_pct);
 }
 
 static void write_sentence(FILE *out, const struct survey *survey)
 {
-	if (survey->roster->current.snapshot->plan->counters != COUNTERS_HARDWARE) {
+	if (survey->census->current.snapshot->plan->counters != COUNTERS_HARDWARE) {
 		if (survey->busiest) {
 			write_busiest(out, survey);
 			fputc(' ', out);
 		}
-		fputs("Stalls cannot be seen without a PMU.", out);
+		fputs("Stalls cannot be seen in this mode.", out);
 	} else if (survey->culprit) {
 		write_culprits(out, survey);
 	} else if (survey->unjudged) {
 		write_task(out, survey->unjudged);
 		fprintf(out, " is busy, but whether it stalls is unknown: %s.",
 			quality_label(survey->unjudged->verdicts.shown.quality));
-	} else if (cpu_pct_of(survey, survey->busiest) >= survey->busy_pct) {
+	} else if (survey->busiest && survey->busiest_pct >= survey->busy_pct) {
 		fputs("Nothing busy is stalled. ", out);
 		write_busiest(out, survey);
 	} else {
@@ -127,22 +128,22 @@ static void write_sentence(FILE *out, const struct survey *survey)
 	}
 }
 
-static void describe(struct roster *roster, struct summary *summary)
+static void describe(struct census *census, struct summary *summary)
 {
 	struct survey survey = {
-		.roster = roster,
-		.keys = catalog_key_columns(model_catalog(roster->model)),
-		.busy_pct = fmax(model_constant(roster->model, "busy_cpu_pct").number, 0.01),
+		.census = census,
+		.keys = catalog_key_columns(model_catalog(census->model)),
+		.busy_pct = fmax(model_constant(census->model, "busy_cpu_pct").number, 0.01),
 	};
 	char *text;
 	size_t length;
 	FILE *out = xopen_memstream(&text, &length);
 
-	for (size_t i = 0; i < roster->current.count; i++)
-		survey_task(&survey, &roster->current.sources[i]);
+	for (size_t i = 0; i < census->current.count; i++)
+		survey_task(&survey, &census->current.sources[i]);
 	write_sentence(out, &survey);
 	fclose(out);
-	summary->sentence = arena_strdup(&roster->current.arena, text);
+	summary->sentence = arena_strdup(&census->current.arena, text);
 	summary->alarming = survey.culprit != NULL;
 	free(text);
 }
@@ -160,31 +161,31 @@ static void add_tasks(struct totals *totals, struct generation *tasks, double se
 			totals_add(totals, &tasks->sources[i].counts);
 }
 
-struct summary summary_compute(struct roster *roster)
+struct summary summary_compute(struct census *census)
 {
-	const struct key_columns *keys = catalog_key_columns(model_catalog(roster->model));
-	const struct snapshot *snapshot = roster->current.snapshot;
+	const struct key_columns *keys = catalog_key_columns(model_catalog(census->model));
+	const struct snapshot *snapshot = census->current.snapshot;
 	const double seconds = (double)snapshot->interval_ns / 1e9;
 	const struct value busy = snapshot->system.busy_seconds;
-	struct totals *totals = totals_new(roster->model);
+	struct totals *totals = totals_new(census->model);
 	struct summary summary = { .cpu_pct = { 100 * busy.number / seconds, busy.quality } };
 
-	add_tasks(totals, &roster->current, seconds);
+	add_tasks(totals, &census->current, seconds);
 
 	const struct counts counts = totals_result(totals, seconds);
 
-	evaluator_select(roster->evaluator, &counts);
+	evaluator_select(census->evaluator, &counts);
 
-	const struct value attributed = evaluator_column(roster->evaluator, keys->cpu_pct);
+	const struct value attributed = evaluator_column(census->evaluator, keys->cpu_pct);
 
 	summary.unattributed_cpu_pct = (struct value){
 		fmax(summary.cpu_pct.number - attributed.number, 0),
 		quality_worst(busy.quality, attributed.quality),
 	};
-	summary.ipc = evaluator_column(roster->evaluator, keys->ipc);
-	summary.backend_pct = evaluator_column(roster->evaluator, keys->backend_pct);
-	summary.ghz = evaluator_column(roster->evaluator, keys->ghz);
+	summary.ipc = evaluator_column(census->evaluator, keys->ipc);
+	summary.backend_pct = evaluator_column(census->evaluator, keys->backend_pct);
+	summary.ghz = evaluator_column(census->evaluator, keys->ghz);
 	totals_free(totals);
-	describe(roster, &summary);
+	describe(census, &summary);
 	return summary;
 }

@@ -2,9 +2,9 @@
 #ifndef STALLTOP_TABLE_SUMMARY_H
 #define STALLTOP_TABLE_SUMMARY_H
 
-#include "roster.h"
+#include "census.h"
 
-/* The sentence lasts until the roster advances. */
-struct summary summary_compute(struct roster *roster);
+/* The sentence lasts until the census advances. */
+struct summary summary_compute(struct census *census);
 
 #endif

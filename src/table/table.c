@@ -11,7 +11,7 @@
 struct table {
 	const struct model *model;
 	struct query query;
-	struct roster roster;
+	struct census census;
 	struct layout layout;
 	struct row_list rows;
 	struct sheet sheet;
@@ -44,8 +44,8 @@ struct table *table_new(const struct model *model, const struct query *query)
 
 	table->model = model;
 	table->query = *query;
-	table->roster.model = model;
-	table->roster.evaluator = evaluator_new(model);
+	table->census.model = model;
+	table->census.evaluator = evaluator_new(model);
 	table->sheet.model = model;
 	table->sheet.query = &table->query;
 	table->sheet.columns = table->layout.columns;
@@ -57,8 +57,8 @@ void table_free(struct table *table)
 	if (!table)
 		return;
 	row_list_release(&table->rows);
-	roster_release(&table->roster);
-	evaluator_free(table->roster.evaluator);
+	census_release(&table->census);
+	evaluator_free(table->census.evaluator);
 	free(table);
 }
 
@@ -74,7 +74,7 @@ static void fill_sheet(struct table *table)
 	sheet->view = sheet->snapshot->threads ? VIEW_THREADS : VIEW_PROCESSES;
 	layout_choose(&table->layout, model_catalog(table->model), &table->query, sheet->view,
 		      has_hardware(sheet->snapshot));
-	row_list_build(&table->rows, &table->roster, &table->query, &table->layout);
+	row_list_build(&table->rows, &table->census, &table->query, &table->layout);
 	sheet->column_count = table->layout.count;
 	sheet->rows = table->rows.rows;
 	sheet->row_count = table->rows.count;
@@ -84,7 +84,7 @@ void table_set_query(struct table *table, const struct query *query)
 {
 	table->query = *query;
 	if (!query->sticky)
-		roster_forget_exited(&table->roster);
+		census_forget_exited(&table->census);
 	if (table->sheet.snapshot)
 		fill_sheet(table);
 }
@@ -94,9 +94,9 @@ void table_set_snapshot(struct table *table, const struct snapshot *snapshot)
 	/* Verdicts would take one interval for two. */
 	if (snapshot == table->sheet.snapshot)
 		return;
-	roster_advance(&table->roster, snapshot, &table->query);
+	census_advance(&table->census, snapshot, &table->query);
 	table->sheet.snapshot = snapshot;
-	table->sheet.summary = summary_compute(&table->roster);
+	table->sheet.summary = summary_compute(&table->census);
 	fill_sheet(table);
 }
 
@@ -157,6 +157,6 @@ void table_demand(const struct table *table, struct demand *demand)
 struct cell table_cell(const struct table *table, const struct row *row,
 		       const struct column *column)
 {
-	evaluator_select(table->roster.evaluator, &row->source->counts);
-	return cell_compute(table->roster.evaluator, row->source, column);
+	evaluator_select(table->census.evaluator, &row->source->counts);
+	return cell_compute(table->census.evaluator, row->source, column);
 }

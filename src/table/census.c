@@ -1,4 +1,4 @@
-#include "roster.h"
+#include "census.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -79,31 +79,31 @@ static const struct row_source *last_figures(const struct row_source *final,
 	return earlier && (lost_verdict || !final->task->ran) ? earlier : final;
 }
 
-static void keep(struct roster *roster, const struct row_source *source)
+static void keep(struct census *census, const struct row_source *source)
 {
-	if (roster->kept_count == ROSTER_MAX_KEPT) {
-		free(roster->kept[0]);
-		roster->kept_count--;
-		memmove(roster->kept, roster->kept + 1, roster->kept_count * sizeof(*roster->kept));
+	if (census->kept_count == CENSUS_MAX_KEPT) {
+		free(census->kept[0]);
+		census->kept_count--;
+		memmove(census->kept, census->kept + 1, census->kept_count * sizeof(*census->kept));
 	}
-	roster->kept[roster->kept_count++] =
-		copy_source(source, model_quantity_count(roster->model));
+	census->kept[census->kept_count++] =
+		copy_source(source, model_quantity_count(census->model));
 }
 
-static void assess(struct roster *roster, struct row_source *source,
+static void assess(struct census *census, struct row_source *source,
 		   const struct row_source *earlier)
 {
-	struct generation *current = &roster->current;
-	const struct key_columns *keys = catalog_key_columns(model_catalog(roster->model));
+	struct generation *current = &census->current;
+	const struct key_columns *keys = catalog_key_columns(model_catalog(census->model));
 
 	source->counts =
 		converter_read(current->converter, source->task,
 			       (double)current->snapshot->interval_ns / 1e9, &current->arena);
-	evaluator_select(roster->evaluator, &source->counts);
-	source->low_ipc = formula_holds(evaluator_column(roster->evaluator, keys->low_ipc));
+	evaluator_select(census->evaluator, &source->counts);
+	source->low_ipc = formula_holds(evaluator_column(census->evaluator, keys->low_ipc));
 	if (earlier)
 		source->verdicts = earlier->verdicts;
-	verdict_history_advance(&source->verdicts, evaluator_judge(roster->evaluator));
+	verdict_history_advance(&source->verdicts, evaluator_judge(census->evaluator));
 }
 
 static void generation_release(struct generation *generation)
@@ -135,40 +135,40 @@ static struct generation generation_after(struct generation *previous, const str
 	return next;
 }
 
-void roster_advance(struct roster *roster, const struct snapshot *snapshot,
+void census_advance(struct census *census, const struct snapshot *snapshot,
 		    const struct query *query)
 {
-	struct generation previous = roster->current;
+	struct generation previous = census->current;
 
 	if (previous.snapshot && previous.snapshot->threads != snapshot->threads)
-		roster_forget_exited(roster);
-	roster->current = generation_after(&previous, roster->model, snapshot);
-	for (size_t i = 0; i < roster->current.count; i++) {
-		struct row_source *source = &roster->current.sources[i];
+		census_forget_exited(census);
+	census->current = generation_after(&previous, census->model, snapshot);
+	for (size_t i = 0; i < census->current.count; i++) {
+		struct row_source *source = &census->current.sources[i];
 		const struct row_source *earlier = find_source(&previous, source);
 
-		assess(roster, source, earlier);
+		assess(census, source, earlier);
 		if (query->sticky && source->task->exited &&
 		    task_filter_matches(&query->filter, source->task)) {
-			keep(roster, last_figures(source, earlier));
+			keep(census, last_figures(source, earlier));
 			source->superseded = true;
 		}
 	}
 	generation_release(&previous);
 }
 
-void roster_forget_exited(struct roster *roster)
+void census_forget_exited(struct census *census)
 {
-	if (roster->kept_count == 0)
+	if (census->kept_count == 0)
 		return;
-	while (roster->kept_count > 0)
-		free(roster->kept[--roster->kept_count]);
-	for (size_t i = 0; i < roster->current.count; i++)
-		roster->current.sources[i].superseded = false;
+	while (census->kept_count > 0)
+		free(census->kept[--census->kept_count]);
+	for (size_t i = 0; i < census->current.count; i++)
+		census->current.sources[i].superseded = false;
 }
 
-void roster_release(struct roster *roster)
+void census_release(struct census *census)
 {
-	roster_forget_exited(roster);
-	generation_release(&roster->current);
+	census_forget_exited(census);
+	generation_release(&census->current);
 }

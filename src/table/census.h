@@ -1,11 +1,11 @@
 /* What is known about each task, whatever the query shows. It changes once for each snapshot. */
-#ifndef STALLTOP_TABLE_ROSTER_H
-#define STALLTOP_TABLE_ROSTER_H
+#ifndef STALLTOP_TABLE_CENSUS_H
+#define STALLTOP_TABLE_CENSUS_H
 
 #include "stalltop/evaluator.h"
 #include "stalltop/table.h"
 
-#define ROSTER_MAX_KEPT 1000
+#define CENSUS_MAX_KEPT 1000
 
 struct row_source {
 	const struct task_sample *task;
@@ -25,19 +25,19 @@ struct generation {
 };
 
 /* Starts zeroed, apart from the first two members. */
-struct roster {
+struct census {
 	const struct model *model;
 	struct evaluator *evaluator;
 	struct generation current;
-	struct row_source *kept[ROSTER_MAX_KEPT]; /* Copies of tasks that exited, oldest first. */
+	struct row_source *kept[CENSUS_MAX_KEPT]; /* Copies of tasks that exited, oldest first. */
 	size_t kept_count;
 };
 
 /* Retains `snapshot`. A sticky query keeps those that have exited and that its filter matches. */
-void roster_advance(struct roster *roster, const struct snapshot *snapshot,
+void census_advance(struct census *census, const struct snapshot *snapshot,
 		    const struct query *query);
-void roster_forget_exited(struct roster *roster);
-void roster_release(struct roster *roster);
+void census_forget_exited(struct census *census);
+void census_release(struct census *census);
 
 /* The ID that people know the task by: the thread's, or else the process's. */
 pid_t task_number(const struct task_id *id);

@@ -1,0 +1,159 @@
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../../src/metric/cpu.h"
+#include "../unit.h"
+#include "stalltop/model.h"
+
+#define X86(maker, f, m) .vendor = VENDOR_##maker, .family = (f), .model = (m)
+#define ARM(maker, number) .vendor = VENDOR_ARM, .implementer = (maker), .part = (number)
+
+static bool is_encoded_as(const char *cpu, const struct event *event)
+{
+	FILE *file = fopen(ENCODINGS_PATH, "r");
+	char *row = xasprintf("%s,%s,%#llx,", cpu, event->name, (unsigned long long)event->config);
+	char line[512];
+	bool found = false;
+
+	assert_non_null(file);
+	while (!found && fgets(line, sizeof(line), file))
+		found = strncmp(line, row, strlen(row)) == 0;
+	free(row);
+	fclose(file);
+	return found;
+}
+
+/* Returns how many codes it checked. */
+static size_t check_event(struct cpu *cpu, const struct section *head, const struct event *event)
+{
+	const struct setting *encodings = section_setting(head, "encodings");
+	size_t count = 0;
+
+	if (event->type != PERF_TYPE_RAW || !section_setting(head, "match"))
+		return 0;
+	if (!encodings)
+		fail_msg("%s has raw codes but no encodings", head->path);
+	for (const char *const *row = setting_words(&cpu->arena, encodings); *row; row++, count++)
+		if (!is_encoded_as(*row, event))
+			fail_msg("%s: %s has another code on %s", head->path, event->name, *row);
+	return count;
+}
+
+TEST(every_raw_code_is_the_vendors)
+{
+	struct error err;
+	struct catalog *catalog = catalog_load(&err);
+	size_t checked = 0;
+
+	assert_non_null(catalog);
+	for (size_t i = 0; i < catalog->cpu_names.count; i++) {
+		struct cpu cpu = { 0 };
+
+		if (cpu_compile(&cpu, catalog, i, &(struct core_type){ .slots = 4 }, true, &err) <
+		    0)
+			fail_msg("%s", err.message);
+		for (size_t j = 0; j < cpu.event_names.count; j++)
+			checked += check_event(&cpu, catalog->cpus[i], &cpu.events[j].event);
+		cpu_release(&cpu);
+	}
+	assert_true(checked >= 3 * catalog->cpu_names.count);
+	catalog_free(catalog);
+}
+
+/* As "name, basis: codes", after the two anchors. A generic event shows as g and its number. */
+static void expect(struct core_type core, const char *description)
+{
+	struct error err;
+	struct catalog *catalog = catalog_load(&err);
+	struct model *model = model_new(
+		catalog, &(struct machine){ .core_type_count = 1, .core_types = { core } }, &err);
+	char text[256];
+
+	assert_non_null(model);
+
+	const struct event_set *set = &model_menu(model)->sets[0][SET_MAIN];
+	const char *name = model_core_name(model, 0), *basis = model_backend_basis(model);
+	int length =
+		snprintf(text, sizeof(text), "%s, %s:", name ? name : "-", basis ? basis : "-");
+
+	assert_string_equal(set->events[0].name, "cycles");
+	assert_string_equal(set->events[1].name, "instructions");
+	assert_int_equal(set->events[1].type, PERF_TYPE_HARDWARE);
+	for (size_t i = 2; i < set->count; i++)
+		length += snprintf(text + length, sizeof(text) - length, " %s%llx",
+				   set->events[i].type == PERF_TYPE_RAW ? "" : "g",
+				   (unsigned long long)set->events[i].config);
+	model_free(model);
+	catalog_free(catalog);
+	assert_string_equal(text, description);
+}
+
+#define EXPECT(description, ...) expect((struct core_type){ __VA_ARGS__ }, description)
+
+TEST(intel_cores_get_their_own_stall_events)
+{
+	EXPECT("Haswell, cycles: 1a2 412e 4f2e", X86(INTEL, 6, 0x3f));
+	EXPECT("Broadwell, cycles: 1a2 412e 4f2e", X86(INTEL, 6, 0x4f));
+	EXPECT("Skylake, cycles: 1a2 412e 4f2e", X86(INTEL, 6, 0x55), .stepping = 4);
+	EXPECT("Cascade Lake, cycles: 1a2 412e 4f2e", X86(INTEL, 6, 0x55), .stepping = 5);
+	EXPECT("Ice Lake, slots: 1a4 2a4 412e 4f2e 104010d", X86(INTEL, 6, 0x6a));
+	EXPECT("Golden Cove, slots: 1a4 2a4 412e 4f2e", X86(INTEL, 6, 0xcf));
+	EXPECT("Redwood Cove, slots: 1a4 2a4 412e 4f2e", X86(INTEL, 6, 0xad));
+	EXPECT("Gracemont, slots: 74 412e 4f2e", X86(INTEL, 6, 0xbe));
+	EXPECT("Crestmont, slots: 74 412e 4f2e", X86(INTEL, 6, 0xaf));
+}
+
+TEST(the_two_halves_of_a_hybrid_differ)
+{
+	EXPECT("Golden Cove, slots: 1a4 2a4 412e 4f2e", X86(INTEL, 6, 0xb7));
+	EXPECT("Gracemont, slots: 74 412e 4f2e", X86(INTEL, 6, 0xb7), .atom = true);
+	EXPECT("Redwood Cove, slots: 1a4 2a4 412e 4f2e", X86(INTEL, 6, 0xaa));
+	EXPECT("Crestmont, slots: 74 412e 4f2e", X86(INTEL, 6, 0xaa), .atom = true);
+}
+
+TEST(zen_generations_are_told_apart_within_a_family)
+{
+	EXPECT("Zen 2, -: 4843 5a43", X86(AMD, 0x17, 0x31));
+	EXPECT("Zen 3, -: 5c43 5e43", X86(AMD, 0x19, 0x0f));
+	EXPECT("Zen 4, slots: 100001ea0 dc43 de43", X86(AMD, 0x19, 0x10));
+	EXPECT("Zen 3, -: 5c43 5e43", X86(AMD, 0x19, 0x5f));
+	EXPECT("Zen 4, slots: 100001ea0 dc43 de43", X86(AMD, 0x19, 0xa0));
+	EXPECT("Zen 5, slots: 100001ea0 dc43 de43", X86(AMD, 0x1a, 0x02));
+}
+
+TEST(neoverse_cores_count_slots_where_they_can)
+{
+	EXPECT("Neoverse N1, cycles: 24 37 36", ARM(0x41, 0xd0c));
+	EXPECT("Neoverse V1, slots: 3d 37 36", ARM(0x41, 0xd40));
+	EXPECT("Neoverse N2, slots: 3d 10 37 36", ARM(0x41, 0xd49));
+	EXPECT("Neoverse N2, slots: 3d 10 37 36", ARM(0x6d, 0xd49));
+	EXPECT("Neoverse V2, slots: 3d 10 37 36", ARM(0x41, 0xd4f));
+	EXPECT("Neoverse N3, slots: 3d 37 36", ARM(0x41, 0xd8e));
+	EXPECT("Neoverse V3, slots: 3d 37 36", ARM(0x41, 0xd84));
+}
+
+TEST(an_unknown_cpu_gets_no_event_that_would_mislead)
+{
+	EXPECT("-, -:", X86(AMD, 0x17, 0x01));
+	EXPECT("-, -:", X86(AMD, 0x1a, 0x50));
+	EXPECT("-, -:", X86(OTHER, 0x18, 0x00));
+	EXPECT("-, cycles: g8 g10002 g2", ARM(0x41, 0xd08));
+	EXPECT("-, slots: 3d g10002 g2", ARM(0xc0, 0xac3), .slots = 4);
+	EXPECT("-, cycles: g8 g3 g2", X86(INTEL, 6, 0xbd), .atom = true);
+	EXPECT("-, cycles: g8 g3 g2", X86(AMD, 0xf, 0x6b));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_raw_code_is_the_vendors),
+		cmocka_unit_test(intel_cores_get_their_own_stall_events),
+		cmocka_unit_test(the_two_halves_of_a_hybrid_differ),
+		cmocka_unit_test(zen_generations_are_told_apart_within_a_family),
+		cmocka_unit_test(neoverse_cores_count_slots_where_they_can),
+		cmocka_unit_test(an_unknown_cpu_gets_no_event_that_would_mislead),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

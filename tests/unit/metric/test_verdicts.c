@@ -1,0 +1,151 @@
+#include "fixture.h"
+
+#define MEMBOUND 0.25, 0.8, 30
+#define CPUBOUND 3, 0.08, 0.01
+#define DIVIDER 0.2, 0.9, 0.01
+
+static const char *shown(pid_t pid)
+{
+	static char buffer[CELL_TEXT_SIZE];
+	const struct cell cell = fixture_cell(pid, "verdict");
+
+	return cell_format(fixture_column("verdict"), &cell, buffer);
+}
+
+static const char *after(double ipc, double backend_share, double mpki)
+{
+	fixture_zen4_task(1, "task", 1, ipc, backend_share, mpki);
+	fixture_publish();
+	return shown(1);
+}
+
+TEST(memory_takes_stalls_and_misses_that_agree)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture_zen4_task(1, "membound", 1, MEMBOUND);
+	fixture_zen4_task(2, "cpubound", 1, CPUBOUND);
+	fixture_zen4_task(3, "divider", 1, DIVIDER);
+	fixture_zen4_task(4, "not_stalled", 1, 0.25, 0.1, 30);
+	fixture_zen4_task(5, "dead_event", 1, 0.25, 0, 30);
+	fixture_zen4_task(6, "brief", 0.002, MEMBOUND);
+	fixture_publish();
+	assert_string_equal(shown(1), "! memory");
+	assert_string_equal(shown(2), "  ok");
+	assert_string_equal(shown(3), "! memory?");
+	assert_string_equal(shown(4), "! memory?");
+	assert_string_equal(shown(5), "! memory?");
+	assert_string_equal(shown(6), "  too few");
+	fixture.query.flagged = true;
+	assert_int_equal(fixture_requery()->row_count, 4);
+}
+
+TEST(misses_alone_suffice_where_stalls_cannot_be_counted)
+{
+	fixture_open(&zen2, ALL_EVENTS);
+	fixture_task(1, "many", 1, &(struct reading){ 0, SECOND, SECOND, { 3e9, 75e7, 2e7, 4e7 } },
+		     1);
+	fixture_task(2, "few", 1, &(struct reading){ 0, SECOND, SECOND, { 3e9, 75e7, 2e5, 4e5 } },
+		     1);
+	assert_string_equal(fixture_publish()->summary.sentence,
+			    "many (1) is memory-bound: 1.0 CPUs in use.");
+	assert_string_equal(shown(1), "! memory");
+	assert_string_equal(shown(2), "! memory?");
+}
+
+TEST(the_threshold_can_be_moved)
+{
+	struct error err;
+	struct catalog *catalog = catalog_load(&err);
+
+	assert_int_equal(catalog_set_term(catalog, "ipc_threshold", 0.2, &err), 0);
+	fixture_open_with(catalog, &zen4);
+	fixture_open(&zen4, ALL_EVENTS);
+	assert_string_equal(after(MEMBOUND), "  ok");
+}
+
+TEST(a_verdict_worsens_at_once_and_improves_after_two_intervals)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	assert_string_equal(after(CPUBOUND), "  ok");
+	assert_string_equal(after(MEMBOUND), "! memory");
+	assert_string_equal(after(CPUBOUND), "! memory");
+	assert_string_equal(after(MEMBOUND), "! memory");
+	assert_string_equal(after(CPUBOUND), "! memory");
+	fixture_requery();
+	assert_string_equal(shown(1), "! memory");
+	assert_string_equal(after(CPUBOUND), "  ok");
+}
+
+TEST(a_verdict_is_not_kept_alive_by_others_that_alternate)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	assert_string_equal(after(MEMBOUND), "! memory");
+	assert_string_equal(after(DIVIDER), "! memory");
+	assert_string_equal(after(CPUBOUND), "! memory?");
+}
+
+TEST(a_reused_pid_inherits_no_verdict)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	after(MEMBOUND);
+	fixture_zen4_task(1, "task", 1, CPUBOUND)->id.start_ticks = 7;
+	fixture_publish();
+	assert_string_equal(shown(1), "  ok");
+}
+
+TEST(the_sentence_names_who_wastes_most)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture_zen4_task(7, "cache", 1, MEMBOUND);
+	fixture_zen4_task(8, "postgres", 2, MEMBOUND);
+	fixture_zen4_task(9, "cc1", 4, CPUBOUND);
+	fixture_zen4_task(10, "cron", 0.01, MEMBOUND);
+
+	const struct summary *summary = &fixture_publish()->summary;
+
+	assert_string_equal(summary->sentence,
+			    "postgres (8) and 1 more are memory-bound: 2.4 CPUs spent waiting.");
+	assert_true(summary->alarming);
+}
+
+TEST(the_sentence_gives_no_all_clear_for_what_was_not_counted)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	assert_string_equal(fixture_publish()->summary.sentence,
+			    "No task is busy enough for its stalls to matter.");
+	fixture_zen4_task(1, "cc1", 1, CPUBOUND);
+	assert_string_equal(fixture_publish()->summary.sentence,
+			    "Nothing busy is stalled. cc1 (1) is busiest, at 100.0%.");
+	fixture_zen4_task(1, "cc1", 1, CPUBOUND);
+	fixture_task(2, "db", 0.5, NULL, 0)->figures[FIGURE_COVERED_SECONDS] =
+		value_absent(QUALITY_DENIED);
+	assert_string_equal(fixture_publish()->summary.sentence,
+			    "db (2) is busy, but whether it stalls is unknown: denied.");
+	assert_false(table_sheet(fixture.table)->summary.alarming);
+}
+
+TEST(the_sentence_admits_that_software_counters_see_no_stalls)
+{
+	fixture_open_with(NULL, &zen4);
+	fixture.plan->counters = COUNTERS_PROC;
+	fixture_task(1, "cc1", 0.5, NULL, 0);
+	assert_string_equal(fixture_publish()->summary.sentence,
+			    "cc1 (1) is busiest, at 50.0%. Stalls cannot be seen in this mode.");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(memory_takes_stalls_and_misses_that_agree),
+		FIXTURE_TEST(misses_alone_suffice_where_stalls_cannot_be_counted),
+		FIXTURE_TEST(the_threshold_can_be_moved),
+		FIXTURE_TEST(a_verdict_worsens_at_once_and_improves_after_two_intervals),
+		FIXTURE_TEST(a_verdict_is_not_kept_alive_by_others_that_alternate),
+		FIXTURE_TEST(a_reused_pid_inherits_no_verdict),
+		FIXTURE_TEST(the_sentence_names_who_wastes_most),
+		FIXTURE_TEST(the_sentence_gives_no_all_clear_for_what_was_not_counted),
+		FIXTURE_TEST(the_sentence_admits_that_software_counters_see_no_stalls),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
