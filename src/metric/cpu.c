@@ -277,7 +277,7 @@ static int compile_quantities(struct compiler *compiler)
 	const struct formula *unsupported =
 		formula_constant(&cpu->arena, value_absent(QUALITY_UNSUPPORTED));
 
-	cpu->quantities = arena_alloc(&cpu->arena, names->count * sizeof(*cpu->quantities));
+	cpu->quantities = arena_alloc(&cpu->arena, names->count * sizeof(struct formula *));
 	for (size_t i = 0; i < names->count; i++)
 		cpu->quantities[i] = unsupported;
 	for (size_t i = 0; i < compiler->quantities.keys.count; i++) {

@@ -90,7 +90,7 @@ static int read_columns(struct catalog *catalog, const struct setting *setting,
 
 	for (list->count = 0; ids[list->count]; list->count++)
 		;
-	list->columns = arena_alloc(&catalog->arena, list->count * sizeof(*list->columns));
+	list->columns = arena_alloc(&catalog->arena, list->count * sizeof(struct column *));
 	for (size_t i = 0; i < list->count; i++)
 		if (!(list->columns[i] = catalog_find_column(catalog, ids[i], err)))
 			return setting_blame(setting, err);

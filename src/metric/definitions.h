@@ -71,8 +71,8 @@ struct catalog {
 };
 
 /* Adds `name` to `list` and yields the new, zeroed element of `array`. */
-#define DEFINE(list, array, name)                                       \
-	((array) = array_grow((array), (list).count, sizeof(*(array))), \
+#define DEFINE(list, array, name)                                                   \
+	((array) = array_grow((array), (list).count, sizeof(__typeof__(*(array)))), \
 	 &(array)[name_list_add(&(list), (name))])
 
 /* Adds what the section defines, which may use whatever was added before. */

@@ -123,7 +123,7 @@ struct gauge *gauge_new(struct arena *arena, const struct model *model, const st
 		.core_type = core_type,
 		.min_cycles = model_constant(model, "min_cycles").number,
 		.always_on = NAME_NONE,
-		.places = arena_alloc(arena, model_quantity_count(model) * sizeof(*gauge->places)),
+		.places = arena_alloc(arena, model_quantity_count(model) * sizeof(struct place *)),
 		.tallies = arena_alloc(arena, plan->group_count * sizeof(*gauge->tallies)),
 	};
 	for (size_t group = 0; group < plan->group_count; group++)

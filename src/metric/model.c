@@ -138,7 +138,7 @@ static void bind_formulas(struct model *model)
 	model->symbols = arena_alloc(arena, catalog->symbol_names.count * sizeof(*model->symbols));
 	for (size_t i = 0; i < catalog->symbol_names.count; i++)
 		bind_symbol(model, &catalog->symbols[i], &model->symbols[i]);
-	model->rules = arena_alloc(arena, catalog->rule_names.count * sizeof(*model->rules));
+	model->rules = arena_alloc(arena, catalog->rule_names.count * sizeof(struct formula *));
 	for (size_t i = 0; i < catalog->rule_names.count; i++)
 		model->rules[i] = formula_fold(arena, catalog->rules[i].when, fixed_value, model);
 }

@@ -84,7 +84,8 @@ static void keep(struct census *census, const struct row_source *source)
 	if (census->kept_count == CENSUS_MAX_KEPT) {
 		free(census->kept[0]);
 		census->kept_count--;
-		memmove(census->kept, census->kept + 1, census->kept_count * sizeof(*census->kept));
+		memmove(census->kept, census->kept + 1,
+			census->kept_count * sizeof(struct row_source *));
 	}
 	census->kept[census->kept_count++] =
 		copy_source(source, model_quantity_count(census->model));
