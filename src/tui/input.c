@@ -29,7 +29,7 @@ void input_start(void)
 	cbreak();
 	noecho();
 	nonl();
-	keypad(stdscr, true);
+	keypad(stdscr, true); /* Loads terminfo's keys, which those below then replace. */
 	set_escdelay(SEQUENCE_WAIT_MS);
 	typeahead(-1);
 	for (size_t i = 0; i < ARRAY_LENGTH(sequences); i++) {

@@ -67,6 +67,8 @@ static void follow_window_size(void)
 static void take_over(void)
 {
 	follow_window_size();
+	/* Curses alone would do this only at the next key, which by then is in the wrong form. */
+	keypad(stdscr, true);
 	input_report_mouse(true);
 }
 
@@ -101,6 +103,9 @@ int terminal_open(struct terminal *terminal, struct error *err)
 	if (!tigetstr("cup"))
 		return refuse_terminal(terminal, "cannot move the cursor", err);
 	input_start();
+	/* Until it has been through endwin() once, ncurses flushes after every cursor movement: a
+	 * write, and over SSH a packet, for each changed cell rather than for each frame. */
+	endwin();
 	take_over();
 	return 0;
 }

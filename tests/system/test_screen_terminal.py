@@ -17,6 +17,7 @@ PANES = {"table": ([], "F1 Help"), "help": (["F1"], "Esc Close"), "sort": (["F6"
          "search": (["F3"], "Search:"), "filter": (["F4"], "Filter:")}
 TERMINAL_STATE = "alternate_on}#{cursor_flag}#{mouse_any_flag}#{keypad_cursor_flag"
 TAKEN, RESTORED = "1011", "0100"
+KEYPAD_ON, MOUSE_ON = b"\x1b[?1h", b"\x1b[?1000h"
 
 
 class Pty:
@@ -40,9 +41,9 @@ class Pty:
             self._output += os.read(self.master, 65536)
         return self._output
 
-    def wait_for(self, text):
+    def wait_for(self, *texts):
         """Only what was written since the last call counts."""
-        wait_for(lambda: text in self._read(), text)
+        wait_for(lambda: all(text in self._read() for text in texts), texts)
         self._output = b""
 
     def wait_exit(self):
@@ -153,9 +154,25 @@ def test_suspending_gives_the_terminal_back_and_resuming_redraws(on_pty):
         terminal.wait_for(b"\x1b[?1049l")
         assert terminal.modes() == terminal.modes_before
         terminal.process.send_signal(signal.SIGCONT)
-        terminal.wait_for(b"Quit")
+        terminal.wait_for(b"Quit", KEYPAD_ON, MOUSE_ON)
     os.write(terminal.master, b"\x1b[21~")
     assert terminal.wait_exit() == 0
+
+
+def test_a_frame_is_not_written_cell_by_cell(screen):
+    terminal = screen("-d", 3600, "-i", size=(120, 40))
+    terminal.wait_for("%CPU")
+    counts = pathlib.Path(f"/proc/{terminal.pid}/task/{terminal.pid}/io")
+    if not counts.exists():
+        pytest.skip("this kernel does not count a task's writes")
+
+    def writes():
+        return int(counts.read_text().split("syscw:")[1].split()[0])
+
+    before = writes()
+    terminal.press("F1")
+    terminal.wait_for("Esc Close")
+    assert writes() - before < 10
 
 
 def test_it_exits_when_the_terminal_closes_though_sighup_is_ignored(on_pty):
