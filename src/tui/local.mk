@@ -26,3 +26,5 @@ libstalltop_a_SOURCES += \
 	src/tui/tui.c \
 	src/tui/ui.c \
 	src/tui/ui.h
+
+EXTRA_DIST += tests/tools/render-capture tests/tools/screenshot
