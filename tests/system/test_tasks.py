@@ -58,12 +58,15 @@ def test_rates_add_up_to_the_totals_that_the_kernel_keeps(stalltop, workloads, c
 
 @every_mode
 def test_the_busy_thread_among_300_shows_and_so_does_one_that_wakes(stalltop, workloads, counters):
+    def running(report):
+        return sorted(row["name"] for row in report["rows"] if row["cpu_pct"])
+
     process = workloads.tasks("sleepers", 300)
     stream = stalltop.stream("-H", "-p", process.pid, "--counters", counters,
                              under=["prlimit", "--nofile=1024"])
-    stream.until(lambda report: report.column("name") == ["busy"])
+    stream.until(lambda report: running(report) == ["busy"])
     process.signal(signal.SIGUSR1)
-    stream.until(lambda report: sorted(report.column("name")) == ["busy", "woken"])
+    stream.until(lambda report: running(report) == ["busy", "woken"])
 
 
 @pytest.mark.parametrize("change", ["rename", "exec"])
