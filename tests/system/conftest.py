@@ -1,11 +1,17 @@
 """The fixtures of the system tests. doc/testing.md shows how to use them."""
 import contextlib
+import signal
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import Host, Screen, Stalltop, Workloads, stage  # noqa: E402
+
+
+def pytest_configure():
+    # Unwinding as after Ctrl-C lets the fixtures end their workloads and guests.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

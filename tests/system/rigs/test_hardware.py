@@ -41,7 +41,7 @@ def test_the_full_screen_shows_the_same(screen, pair):
     terminal = screen("-d", 1, "--sort", "llc_misses_per_s", size=(100, 24))
     text = terminal.wait_for(re.compile(
         r"COMMAND.*\n"
-        rf" *{pair['membound']} .* ~?0\.25 .*\b(7[89]|8[012])\b.*! memory +membound(?s:.*)\n"
+        rf" *{pair['membound']} .* ~?0\.25! .*\b(7[89]|8[012])\b.*! memory +membound(?s:.*)\n"
         rf" *{pair['cpubound']} .* ~?3\.0\d .* ok +cpubound"))
     assert "hardware counters" in text
     assert len(re.findall(r"^ *\d+ .*!", text, re.MULTILINE)) == 1
