@@ -41,10 +41,10 @@ def test_the_full_screen_shows_the_same(screen, pair):
     terminal = screen("-d", 1, "--sort", "llc_misses_per_s", size=(100, 24))
     text = terminal.wait_for(re.compile(
         r"COMMAND.*\n"
-        rf" *{pair['membound']} .* ~?0\.25! .*\b(7[89]|8[012])\b.*! memory +membound(?s:.*)\n"
-        rf" *{pair['cpubound']} .* ~?3\.0\d .* ok +cpubound"))
+        rf"\W*{pair['membound']} .* ~?0\.25! .*\b(7[89]|8[012])\b.*! memory +membound(?s:.*)\n"
+        rf"\W*{pair['cpubound']} .* ~?3\.0\d .* ok +cpubound"))
     assert "hardware counters" in text
-    assert len(re.findall(r"^ *\d+ .*!", text, re.MULTILINE)) == 1
+    assert len(re.findall(r"^\W*\d+ root .*!", text, re.MULTILINE)) == 1
     terminal.press("q")
     assert terminal.wait_exit() == 0
 
