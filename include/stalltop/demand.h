@@ -35,6 +35,8 @@ struct demand {
 	set_mask sets;	  /* Besides SET_MAIN, for as many of the busiest tasks as is affordable. */
 	struct focus focus[DEMAND_MAX_FOCUS];
 	size_t focus_count;
+	/* Gets every figure, and is listed even when idle. Its PID is 0 if there is none. */
+	struct task_id inspected;
 };
 
 bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task);

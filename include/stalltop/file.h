@@ -11,6 +11,9 @@
 /* Reads what fits, drops a final newline and adds a NUL. Returns the length or -errno. */
 int file_read(char *out, size_t size, const char *path_format, ...) PRINTF_LIKE(3, 4);
 
+/* All of a file whose size is not known beforehand. Empty on failure. The caller frees it. */
+char *file_read_all(const char *path);
+
 /* The integer that the file starts with, in decimal or 0x hexadecimal, or else `fallback`. */
 long long file_read_integer(long long fallback, const char *path_format, ...) PRINTF_LIKE(2, 3);
 

@@ -15,6 +15,13 @@ enum vendor {
 	VENDOR_ARM
 };
 
+/* When the kernel gives out transparent huge pages. */
+enum huge_pages {
+	HUGE_PAGES_NEVER,
+	HUGE_PAGES_ON_REQUEST,
+	HUGE_PAGES_ALWAYS
+};
+
 /* CPUs that share a PMU. Hybrid processors have several. */
 struct core_type {
 	char pmu[32];	   /* Its name in sysfs; empty if there is no PMU. */
@@ -35,7 +42,9 @@ struct machine {
 	unsigned cpu_count;  /* Online at start-up. */
 	unsigned numa_nodes;
 	bool smt;
-	double nominal_ghz;	  /* 0 if unknown. */
+	double nominal_ghz;			 /* 0 if unknown. */
+	uint64_t l1d_bytes, l2_bytes, llc_bytes; /* As the first CPU sees them; 0 if unknown. */
+	enum huge_pages huge_pages;
 	unsigned core_type_count; /* At least 1. */
 	struct core_type core_types[MACHINE_MAX_CORE_TYPES];
 };

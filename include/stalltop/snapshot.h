@@ -22,6 +22,14 @@ enum figure {
 	FIGURE_FAULTS,
 	FIGURE_SWITCHES,
 	FIGURE_MIGRATIONS,
+	/* The rest are the task's circumstances, which do not add up. Shares are from 0 to 1. */
+	FIGURE_FIRST_CIRCUMSTANCE,
+	FIGURE_PEAK_CPUS = FIGURE_FIRST_CIRCUMSTANCE, /* In the busiest 100 ms. */
+	FIGURE_QUOTA_CPUS, /* The tightest limit of its cgroups. Unsupported if there is none. */
+	FIGURE_THROTTLED_SHARE, /* Of that limit's periods. */
+	FIGURE_HUGE_PAGE_SHARE, /* Of its resident memory. */
+	FIGURE_STEAL_SHARE,	/* These two are the machine's. */
+	FIGURE_THERMAL_EVENTS,
 	FIGURE_COUNT
 };
 
@@ -66,7 +74,9 @@ struct task_sample {
 struct system_sample {
 	unsigned cpu_count; /* Online now. */
 	unsigned process_count;
-	struct value busy_seconds; /* Summed over the CPUs. */
+	struct value busy_seconds;   /* Summed over the CPUs. */
+	struct value steal_share;    /* Of the time that the CPUs wanted to run. */
+	struct value thermal_events; /* More than 0 if a CPU was slowed for being hot. */
 };
 
 enum engine {
@@ -86,6 +96,9 @@ struct snapshot {
 	 * snapshot and have exited; and idle ones on demand. */
 	struct task_sample *tasks;
 	size_t task_count;
+	/* The busiest threads of the process being inspected, busiest first. Without counters. */
+	struct task_sample *inspected_threads;
+	size_t inspected_thread_count;
 	/* Sentences about what limits the figures, most important first. */
 	const char **notes;
 	size_t note_count;
@@ -94,6 +107,7 @@ struct snapshot {
 
 struct snapshot *snapshot_new(const struct plan *plan); /* Empty, with one reference. */
 void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task); /* Copies. */
+void snapshot_add_inspected_thread(struct snapshot *snapshot, const struct task_sample *thread);
 void snapshot_add_note(struct snapshot *snapshot, const char *format, ...) PRINTF_LIKE(2, 3);
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
 void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */

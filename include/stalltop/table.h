@@ -3,7 +3,10 @@
 #define STALLTOP_TABLE_H
 
 #include "stalltop/demand.h"
-#include "stalltop/model.h"
+#include "stalltop/diagnosis.h"
+
+#define INTERVAL_MIN_S 0.1
+#define INTERVAL_MAX_S 3600.0
 
 #define TABLE_MAX_COLUMNS 128
 #define CELL_TEXT_SIZE 32
@@ -34,6 +37,9 @@ struct query {
 	bool sticky;
 	uint64_t interval_ns;
 	enum kernel_mode kernel_mode;
+	/* Rows that get stage two however little they run. A PID of 0 is none. The inspected one
+	 * gets all of it, and every figure. */
+	struct task_id selected, inspected;
 };
 
 struct cell {
@@ -55,7 +61,7 @@ struct row {
 	const struct row_source *source; /* The table's own. */
 };
 
-/* The machine as a whole, whatever the filters. 100 is one CPU. */
+/* The machine as a whole. Only the sentence heeds the filter. 100 is one CPU. */
 struct summary {
 	struct value cpu_pct;
 	struct value unattributed_cpu_pct; /* Busy time that no task accounts for. */
@@ -79,6 +85,18 @@ struct sheet {
 	struct summary summary;
 };
 
+#define TREND_POINTS 120
+#define TREND_MAX_COLUMNS 4
+
+/* A few columns of one row over its last refreshes, oldest first. */
+struct trend {
+	const struct column *columns[TREND_MAX_COLUMNS];
+	size_t column_count;
+	size_t count;
+	double seconds[TREND_POINTS]; /* How long each point lasted. */
+	struct value values[TREND_MAX_COLUMNS][TREND_POINTS];
+};
+
 struct table;
 
 /* Processes on the default screen, busiest first, every two seconds. */
@@ -100,6 +118,16 @@ void table_demand(const struct table *table, struct demand *demand);
 /* Any column of one of the sheet's rows, shown or not. */
 struct cell table_cell(const struct table *table, const struct row *row,
 		       const struct column *column);
+
+/* Fills `row` for any task of the snapshot, listed or not, but without cells. False if it is not
+ * there. It lasts as long as the sheet. */
+bool table_find(const struct table *table, const struct task_id *id, struct row *row);
+
+/* The caller releases it. */
+void table_diagnose(const struct table *table, const struct row *row, struct diagnosis *diagnosis);
+
+/* The last minute, as far as it was seen. It is kept for busy rows and for the inspected one. */
+void table_trend(const struct table *table, const struct row *row, struct trend *trend);
 
 /* Whether the row's ID, user, name or known command line contains `text`, in any case. */
 bool row_contains(const struct row *row, const char *text);

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "stalltop/memory.h"
+
 PRINTF_LIKE(3, 0)
 static int read_path(char *out, size_t size, const char *path_format, va_list arguments)
 {
@@ -43,6 +45,21 @@ int file_read(char *out, size_t size, const char *path_format, ...)
 	const int result = read_path(out, size, path_format, arguments);
 	va_end(arguments);
 	return result;
+}
+
+char *file_read_all(const char *path)
+{
+	FILE *in = fopen(path, "re");
+	char *text = NULL;
+	size_t size = 0;
+	const bool read = in && getdelim(&text, &size, '\0', in) > 0;
+
+	if (in)
+		fclose(in);
+	if (read)
+		return text;
+	free(text);
+	return xstrdup("");
 }
 
 long long file_read_integer(long long fallback, const char *path_format, ...)

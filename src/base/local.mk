@@ -1,5 +1,6 @@
 libstalltop_a_SOURCES += \
 	include/stalltop/child.h src/base/child.c \
+	include/stalltop/cgroup.h src/base/cgroup.c \
 	include/stalltop/clock.h src/base/clock.c \
 	include/stalltop/embedded.h \
 	include/stalltop/error.h src/base/error.c \

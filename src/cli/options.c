@@ -198,7 +198,7 @@ static const struct option_spec options[] = {
 	{ "iterations", 'n', OPTIONS_REFRESH, "N",
 	  "stop after N refreshes", SETS(refreshes, set_count), .min = 1, .max = INT_MAX },
 	{ "delay", 'd', OPTIONS_REFRESH, "SECONDS",
-	  "the interval, 2 by default", SETS(interval_s, set_number), .min = 0.1, .max = 3600 },
+	  "the interval, 2 by default", SETS(interval_s, set_number), .min = INTERVAL_MIN_S, .max = INTERVAL_MAX_S },
 	{ "theme", 0, OPTIONS_REFRESH, "NAME",
 	  "the colours of the full screen", SETS(theme, set_text) },
 

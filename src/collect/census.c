@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "stalltop/clock.h"
+#include "stalltop/file.h"
 #include "stalltop/text.h"
 
 /* Up to this many processes are all read at the start, so that one which wakes has a baseline for
@@ -13,6 +14,8 @@
 
 /* A sleeping process can be reniced, adopted or swapped out. */
 #define IDLE_REREADS_PER_SCAN 32
+
+#define MEMBERSHIPS_RECHECK_NS (5 * NS_PER_S)
 
 #define NAME_MAX_BYTES 64
 #define MAX_ANCESTORS 256
@@ -32,7 +35,8 @@ struct process *census_find(const struct census *census, pid_t pid)
 
 bool census_insists_on(const struct census *census, const struct demand *demand, pid_t pid)
 {
-	return pid == census->launched || task_filter_names_pid(&demand->filter, pid);
+	return pid == census->launched || pid == demand->inspected.pid ||
+	       task_filter_names_pid(&demand->filter, pid);
 }
 
 uint64_t process_ran_ns(const struct process *process)
@@ -58,6 +62,25 @@ struct task_sample process_thread_identity(const struct process *process,
 	return task;
 }
 
+const char *process_memberships(struct process *process, uint64_t now_ns)
+{
+	char text[8192];
+
+	if (process->memberships && now_ns - process->memberships_read_ns < MEMBERSHIPS_RECHECK_NS)
+		return process->memberships;
+	/* One that is exiting has been moved to the root, and is better known by where it was. */
+	if (process->memberships && process->identity.exited)
+		return process->memberships;
+
+	file_read(text, sizeof(text), "/proc/%d/cgroup", process->identity.id.pid);
+	/* A new process is often moved just after its birth, so the first answer is not trusted. */
+	process->memberships_read_ns =
+		process->memberships ? now_ns : now_ns - MEMBERSHIPS_RECHECK_NS;
+	free(process->memberships);
+	process->memberships = xstrdup(text);
+	return process->memberships;
+}
+
 void process_detach(struct process *process)
 {
 	meter_close(&process->attachment.meter);
@@ -72,6 +95,7 @@ static void process_free(struct process *process)
 	free((char *)process->identity.name);
 	free((char *)process->identity.user);
 	free((char *)process->identity.command);
+	free(process->memberships);
 	free(process);
 }
 
@@ -255,7 +279,7 @@ static void update_threads(const struct census *census, struct process *process,
 		.expected = identity->threads,
 		.ran_ns = process_ran_ns(process),
 		.now_ns = census->now_ns,
-		.details = demand->threads,
+		.details = demand->threads || identity->id.pid == demand->inspected.pid,
 		.migrations = (demand->figures >> FIGURE_MIGRATIONS & 1) && !counted,
 	};
 	const bool wants_baseline =

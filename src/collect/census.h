@@ -17,6 +17,11 @@ struct process {
 	struct odometer sys_ticks, faults;
 	struct threads threads;
 	struct attachment attachment; /* When it is counted whole. */
+	/* Read when someone asks, and kept for a while. */
+	char *memberships;
+	uint64_t memberships_read_ns;
+	struct value huge_page_share;
+	uint64_t huge_pages_read_ns;
 };
 
 struct census {
@@ -47,6 +52,9 @@ uint64_t process_ran_ns(const struct process *process);
 /* One of its threads as a task of its own, without figures or readings. */
 struct task_sample process_thread_identity(const struct process *process,
 					   const struct thread *thread);
+
+/* The text of its /proc/PID/cgroup. */
+const char *process_memberships(struct process *process, uint64_t now_ns);
 
 void process_detach(struct process *process);
 

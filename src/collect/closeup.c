@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#define MAX_THREADS_PER_TASK 8
 #define MAX_TASKS_PER_SCREEN 48
 
 /* A thread with less than this part of its process's CPU time would hardly move the figures. */
@@ -88,28 +87,15 @@ static struct subjects choose_subjects(const struct census *census, const struct
 }
 
 static size_t hottest_threads(const struct subject *subject,
-			      const struct thread *hottest[static MAX_THREADS_PER_TASK])
+			      const struct thread *hottest[static HOTTEST_THREADS])
 {
-	size_t count = 0;
-
 	if (subject->thread) {
 		hottest[0] = subject->thread;
 		return 1;
 	}
-	for (size_t i = 0; i < subject->process->threads.count; i++) {
-		const struct thread *thread = &subject->process->threads.list[i];
-		const uint64_t ran_ns = thread_ran_ns(thread);
-		size_t at = count;
 
-		if (thread->gone || ran_ns == 0)
-			continue;
-		count += count < MAX_THREADS_PER_TASK;
-		for (; at > 0 && thread_ran_ns(hottest[at - 1]) < ran_ns; at--)
-			if (at < MAX_THREADS_PER_TASK)
-				hottest[at] = hottest[at - 1];
-		if (at < MAX_THREADS_PER_TASK)
-			hottest[at] = thread;
-	}
+	size_t count = threads_hottest(&subject->process->threads, hottest);
+
 	while (count > 1 &&
 	       thread_ran_ns(hottest[count - 1]) < subject->ran_ns / MINOR_THREAD_DIVISOR)
 		count--;
@@ -120,7 +106,7 @@ static size_t hottest_threads(const struct subject *subject,
 static void plan_subject(struct closeups *wanted, const struct subject *subject,
 			 const struct plan *plan, size_t *descriptors)
 {
-	const struct thread *threads[MAX_THREADS_PER_TASK];
+	const struct thread *threads[HOTTEST_THREADS];
 	const size_t thread_count = hottest_threads(subject, threads);
 	const set_mask sets = subject->sets | 1U << SET_MAIN;
 

@@ -38,8 +38,8 @@ struct collector {
 struct pace {
 	struct monitor *monitor;
 	struct demand demand;
-	uint64_t began_ns;
-	bool first;
+	uint64_t began_ns, ticked_ns;
+	bool first, looking_closer;
 };
 
 static bool same_filter(const struct task_filter *a, const struct task_filter *b)
@@ -77,43 +77,70 @@ static uint64_t interval_ns(const struct collector *collector, const struct pace
 	return pace->first && first_ns > 0 && first_ns < usual_ns ? first_ns : usual_ns;
 }
 
-enum wakening {
-	TIME_HAS_COME,
-	COUNTERS_MUST_MOVE,
-	CLOSING
+enum step {
+	STEP_TICK,
+	STEP_LOOK_CLOSER,
+	STEP_PUBLISH,
+	STEP_MOVE_COUNTERS,
+	STEP_CLOSE
 };
 
-/* Waits until that much of the interval has passed, and the last snapshot has been taken. */
-static enum wakening wait_for_percent(struct collector *collector, struct pace *pace,
-				      unsigned percent)
+/* With the lock held. */
+static enum step next_step(const struct collector *collector, const struct pace *pace,
+			   uint64_t *when_ns)
 {
-	enum wakening why = TIME_HAS_COME;
+	const uint64_t length_ns = interval_ns(collector, pace);
+	const uint64_t tick_ns = monitor_tick_ns(pace->monitor);
+	const bool look = !pace->looking_closer && monitor_can_look_closer(pace->monitor);
+
+	*when_ns = 0;
+	if (collector->closing)
+		return STEP_CLOSE;
+	if (!same_counters(&collector->demand, &pace->demand))
+		return STEP_MOVE_COUNTERS;
+
+	*when_ns = pace->began_ns + (look ? length_ns * STAGE_ONE_PERCENT / 100 : length_ns);
+	if (tick_ns > 0 && pace->ticked_ns + tick_ns < *when_ns) {
+		*when_ns = pace->ticked_ns + tick_ns;
+		return STEP_TICK;
+	}
+	return look ? STEP_LOOK_CLOSER : STEP_PUBLISH;
+}
+
+/* Nothing is done while the last snapshot waits to be taken. */
+static enum step wait_for_step(struct collector *collector, struct pace *pace)
+{
+	uint64_t when_ns;
+	enum step step;
 
 	pthread_mutex_lock(&collector->lock);
 	for (;;) {
-		if (collector->closing || !same_counters(&collector->demand, &pace->demand)) {
-			why = collector->closing ? CLOSING : COUNTERS_MUST_MOVE;
-			break;
-		}
-		if (collector->published)
+		step = next_step(collector, pace, &when_ns);
+		if (collector->published && step != STEP_CLOSE)
 			pthread_cond_wait(&collector->changed, &collector->lock);
-		else if (wait_until(collector, pace->began_ns + interval_ns(collector, pace) *
-									percent / 100) &&
-			 same_counters(&collector->demand, &pace->demand))
+		else if (clock_now_ns() < when_ns)
+			wait_until(collector, when_ns);
+		else
 			break;
 	}
 	pace->demand = collector->demand;
-	if (percent == 100 || why == COUNTERS_MUST_MOVE)
+	if (step == STEP_PUBLISH || step == STEP_MOVE_COUNTERS)
 		collector->hurried = false;
 	pthread_mutex_unlock(&collector->lock);
-	return why;
+	return step;
+}
+
+static struct snapshot *turn_interval(struct pace *pace, bool first)
+{
+	pace->began_ns = pace->ticked_ns = clock_now_ns();
+	pace->first = first;
+	pace->looking_closer = false;
+	return monitor_sample(pace->monitor, &pace->demand);
 }
 
 static void begin_afresh(struct pace *pace)
 {
-	pace->began_ns = clock_now_ns();
-	pace->first = true;
-	snapshot_release(monitor_sample(pace->monitor, &pace->demand));
+	snapshot_release(turn_interval(pace, true));
 	monitor_adjust(pace->monitor, &pace->demand);
 }
 
@@ -132,10 +159,7 @@ static void look_around(struct collector *collector, struct pace *pace)
 
 static void publish_interval(struct collector *collector, struct pace *pace)
 {
-	pace->began_ns = clock_now_ns();
-	pace->first = false;
-
-	const struct snapshot *snapshot = monitor_sample(pace->monitor, &pace->demand);
+	const struct snapshot *snapshot = turn_interval(pace, false);
 
 	pthread_mutex_lock(&collector->lock);
 	collector->published = snapshot;
@@ -147,23 +171,24 @@ static void publish_interval(struct collector *collector, struct pace *pace)
 static void run_intervals(struct collector *collector, struct pace *pace)
 {
 	for (;;) {
-		enum wakening why = TIME_HAS_COME;
-
-		if (monitor_can_look_closer(pace->monitor)) {
-			why = wait_for_percent(collector, pace, STAGE_ONE_PERCENT);
-			if (why == TIME_HAS_COME)
-				monitor_look_closer(pace->monitor, &pace->demand);
-		}
-		if (why == TIME_HAS_COME)
-			why = wait_for_percent(collector, pace, 100);
-
-		if (why == CLOSING)
-			return;
-		if (why == COUNTERS_MUST_MOVE) {
+		switch (wait_for_step(collector, pace)) {
+		case STEP_TICK:
+			pace->ticked_ns = clock_now_ns();
+			monitor_tick(pace->monitor);
+			break;
+		case STEP_LOOK_CLOSER:
+			pace->looking_closer = true;
+			monitor_look_closer(pace->monitor, &pace->demand);
+			break;
+		case STEP_PUBLISH:
+			publish_interval(collector, pace);
+			break;
+		case STEP_MOVE_COUNTERS:
 			begin_afresh(pace);
 			look_around(collector, pace);
-		} else {
-			publish_interval(collector, pace);
+			break;
+		case STEP_CLOSE:
+			return;
 		}
 	}
 }

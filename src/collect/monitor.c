@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "attach.h"
+#include "circumstances.h"
 #include "report.h"
-#include "stalltop/clock.h"
+#include "system.h"
 
 /* An event takes 1.7 KiB of kernel memory, so this many take 54 MiB. */
 #define MAX_DESCRIPTORS 32768
@@ -29,7 +30,8 @@ struct monitor {
 	uint64_t plan_checked_ns, plan_check_period_ns;
 	struct census census;
 	struct closeups closeups;
-	struct odometer busy_ticks;
+	struct system_watch system;
+	struct circumstances circumstances;
 };
 
 static size_t raise_descriptor_limit(void)
@@ -119,7 +121,7 @@ struct monitor *monitor_new(const struct collect_options *options, const struct 
 	monitor->options = *options;
 	monitor->kernel_mode = demand->kernel_mode;
 	monitor->descriptors = raise_descriptor_limit();
-	odometer_forget(&monitor->busy_ticks);
+	system_watch_init(&monitor->system);
 	perf_access_probe(&monitor->access);
 
 	if (census_init(&monitor->census, options->launched, err) < 0 ||
@@ -135,27 +137,10 @@ void monitor_free(struct monitor *monitor)
 	if (!monitor)
 		return;
 	closeups_free(&monitor->closeups);
+	circumstances_free(&monitor->circumstances);
 	census_free(&monitor->census);
 	plan_release(monitor->plan);
 	free(monitor);
-}
-
-static struct system_sample sample_system(struct monitor *monitor)
-{
-	const struct roster *roster = &monitor->census.roster;
-	struct system_sample system = {
-		.cpu_count = (unsigned)sysconf(_SC_NPROCESSORS_ONLN),
-		.busy_seconds = value_absent(QUALITY_DENIED),
-	};
-	uint64_t ticks;
-
-	for (size_t i = 0; i < roster->count; i++)
-		system.process_count += !roster->entries[i].gone;
-	if (scanner_busy_ticks(monitor->census.scanner, &ticks)) {
-		odometer_advance(&monitor->busy_ticks, ticks);
-		system.busy_seconds = odometer_value(&monitor->busy_ticks, seconds_per_tick());
-	}
-	return system;
 }
 
 static void add_notes(const struct monitor *monitor, const struct report *report)
@@ -199,9 +184,11 @@ struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *de
 	census_scan(&monitor->census, demand, &monitor->kit);
 	closeups_end(&monitor->closeups);
 	snapshot->interval_ns = monitor->census.now_ns - began_ns;
-	snapshot->system = sample_system(monitor);
+	bursts_tick(&monitor->circumstances.bursts);
 	report_tasks(&report, &monitor->census);
 	add_notes(monitor, &report);
+	system_watch_sample(&monitor->system, &monitor->census, snapshot);
+	circumstances_add(&monitor->circumstances, snapshot, &monitor->census, demand);
 	monitor->starved = report.not_scheduled > 0;
 	return snapshot;
 }
@@ -230,6 +217,17 @@ void monitor_adjust(struct monitor *monitor, const struct demand *demand)
 	};
 
 	attach_rebalance(&monitor->census, demand, &policy);
+	bursts_begin(&monitor->circumstances.bursts, &monitor->census, demand);
+}
+
+uint64_t monitor_tick_ns(const struct monitor *monitor)
+{
+	return monitor->circumstances.bursts.count > 0 ? BURST_TICK_NS : 0;
+}
+
+void monitor_tick(struct monitor *monitor)
+{
+	bursts_tick(&monitor->circumstances.bursts);
 }
 
 void monitor_look_closer(struct monitor *monitor, const struct demand *demand)

@@ -16,6 +16,10 @@ struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *de
 /* Moves the counters to where they are needed now. Call it after each sample. */
 void monitor_adjust(struct monitor *monitor, const struct demand *demand);
 
+/* How often monitor_tick() has work within the interval, or 0. */
+uint64_t monitor_tick_ns(const struct monitor *monitor);
+void monitor_tick(struct monitor *monitor);
+
 /* Adds stage two for the rest of the interval. */
 void monitor_look_closer(struct monitor *monitor, const struct demand *demand);
 

@@ -213,28 +213,45 @@ static void report_process(struct report *report, struct process *process)
 	publish(report, &task, &coverage);
 }
 
-static void report_thread(struct report *report, const struct process *process,
-			  struct thread *thread)
+static struct task_sample thread_sample(const struct process *process, const struct thread *thread)
 {
 	struct task_sample task = process_thread_identity(process, thread);
 	const uint64_t ran_ns = thread_span_ns(process, thread);
+
+	mark_unknown(&task);
+	if (ran_ns == ODOMETER_UNKNOWN)
+		return task;
+	task.figures[FIGURE_CPU_SECONDS] = value_measured(ns_to_seconds(ran_ns));
+	task.figures[FIGURE_SYS_SECONDS] = odometer_value(&thread->sys_ticks, seconds_per_tick());
+	task.figures[FIGURE_RUNQ_SECONDS] = odometer_value(&thread->runq_ns, SECONDS_PER_NS);
+	task.figures[FIGURE_FAULTS] = odometer_value(&thread->faults, 1);
+	task.figures[FIGURE_SWITCHES] = odometer_value(&thread->switches, 1);
+	task.figures[FIGURE_MIGRATIONS] = odometer_value(&thread->migrations, 1);
+	return task;
+}
+
+static void report_thread(struct report *report, const struct process *process,
+			  struct thread *thread)
+{
+	struct task_sample task = thread_sample(process, thread);
 	struct coverage coverage = { 0 };
 
-	add_attachment(&coverage, &thread->attachment, report->kit, ran_ns);
-	if (ran_ns == ODOMETER_UNKNOWN) {
-		mark_unknown(&task);
-	} else {
-		task.figures[FIGURE_CPU_SECONDS] = value_measured(ns_to_seconds(ran_ns));
-		task.figures[FIGURE_SYS_SECONDS] =
-			odometer_value(&thread->sys_ticks, seconds_per_tick());
-		task.figures[FIGURE_RUNQ_SECONDS] =
-			odometer_value(&thread->runq_ns, SECONDS_PER_NS);
-		task.figures[FIGURE_FAULTS] = odometer_value(&thread->faults, 1);
-		task.figures[FIGURE_SWITCHES] = odometer_value(&thread->switches, 1);
-		task.figures[FIGURE_MIGRATIONS] = odometer_value(&thread->migrations, 1);
-	}
+	add_attachment(&coverage, &thread->attachment, report->kit,
+		       thread_span_ns(process, thread));
 	thread->reported = true;
 	publish(report, &task, &coverage);
+}
+
+static void report_inspected_threads(struct snapshot *snapshot, const struct process *process)
+{
+	const struct thread *hottest[HOTTEST_THREADS];
+	const size_t count = process ? threads_hottest(&process->threads, hottest) : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct task_sample thread = thread_sample(process, hottest[i]);
+
+		snapshot_add_inspected_thread(snapshot, &thread);
+	}
 }
 
 static void report_threads(struct report *report, struct process *process, bool even_idle)
@@ -254,6 +271,7 @@ void report_tasks(struct report *report, struct census *census)
 {
 	const struct demand *demand = report->demand;
 
+	report_inspected_threads(report->snapshot, census_find(census, demand->inspected.pid));
 	for (size_t i = 0; i < census->count; i++) {
 		struct process *process = census->processes[i];
 		const struct task_sample *identity = &process->identity;

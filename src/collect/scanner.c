@@ -4,13 +4,12 @@
 #include <errno.h>
 #include <libproc2/pids.h>
 #include <libproc2/stat.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "stalltop/file.h"
-#include "stalltop/memory.h"
+#include "stalltop/snapshot.h"
 
 #define SELECT_MAX_PIDS 255
 
@@ -28,14 +27,12 @@ enum {
 	ITEM_MINOR_FAULTS,
 	ITEM_MAJOR_FAULTS,
 	ITEM_SYS_TICKS,
-	ITEM_COMMAND, /* Last, since it costs another file and is often left out. */
 	ITEM_COUNT
 };
 
 struct scanner {
-	struct pids_info *without_commands, *with_commands;
+	struct pids_info *pids;
 	struct stat_info *stat;
-	locale_t utf8;
 };
 
 static bool proc_is_ours(void)
@@ -62,7 +59,7 @@ struct scanner *scanner_new(struct error *err)
 		[ITEM_MINOR_FAULTS] = PIDS_FLT_MIN,
 		[ITEM_MAJOR_FAULTS] = PIDS_FLT_MAJ,
 		[ITEM_SYS_TICKS] = PIDS_TICS_SYSTEM,
-		[ITEM_COMMAND] = PIDS_CMDLINE,
+
 	};
 
 	if (!proc_is_ours()) {
@@ -73,15 +70,8 @@ struct scanner *scanner_new(struct error *err)
 
 	struct scanner *scanner = xcalloc(1, sizeof(*scanner));
 
-	/* In any other locale, libproc2 turns every byte beyond ASCII into '?'. */
-	scanner->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-	if (scanner->utf8)
-		uselocale(scanner->utf8);
+	const int result = procps_pids_new(&scanner->pids, items, ITEM_COUNT);
 
-	int result = procps_pids_new(&scanner->without_commands, items, ITEM_COMMAND);
-
-	if (result == 0)
-		result = procps_pids_new(&scanner->with_commands, items, ITEM_COUNT);
 	if (result < 0) {
 		error_set(err, result, "cannot read /proc: %s", strerror(-result));
 		scanner_free(scanner);
@@ -97,18 +87,13 @@ void scanner_free(struct scanner *scanner)
 {
 	if (!scanner)
 		return;
-	procps_pids_unref(&scanner->without_commands);
-	procps_pids_unref(&scanner->with_commands);
+	procps_pids_unref(&scanner->pids);
 	procps_stat_unref(&scanner->stat);
-	if (scanner->utf8) {
-		uselocale(LC_GLOBAL_LOCALE);
-		freelocale(scanner->utf8);
-	}
 	free(scanner);
 }
 
 /* Not through PIDS_VAL(), whose arguments differ between releases. */
-static struct description description_of(const struct pids_result *item, bool commands)
+static struct description description_of(const struct pids_result *item)
 {
 	return (struct description){
 		.pid = item[ITEM_PID].result.s_int,
@@ -124,15 +109,41 @@ static struct description description_of(const struct pids_result *item, bool co
 		.sys_ticks = item[ITEM_SYS_TICKS].result.ull_int,
 		.name = item[ITEM_NAME].result.str ? item[ITEM_NAME].result.str : "",
 		.user = item[ITEM_USER].result.str ? item[ITEM_USER].result.str : "",
-		.command = commands ? item[ITEM_COMMAND].result.str : NULL,
 	};
+}
+
+/* libproc2 would read 128 KiB of it, and escape it by the locale. */
+static void read_command(char *out, size_t size, pid_t pid)
+{
+	int length = file_read(out, size, "/proc/%d/cmdline", pid);
+
+	while (length > 0 && out[length - 1] == '\0')
+		length--;
+	for (int i = 0; i < length; i++)
+		if (out[i] == '\0')
+			out[i] = ' ';
+}
+
+static void deliver(struct description description, bool commands, description_handler *handler,
+		    void *context)
+{
+	/* With room to spare, so that a command which is too long is seen to be. */
+	char name[128], command[COMMAND_MAX_BYTES + 64];
+
+	/* Outside a UTF-8 locale, libproc2 turns every byte beyond ASCII into '?'. */
+	if (strchr(description.name, '?') &&
+	    file_read(name, sizeof(name), "/proc/%d/comm", description.pid) > 0)
+		description.name = name;
+	if (commands) {
+		read_command(command, sizeof(command), description.pid);
+		description.command = command;
+	}
+	handler(context, &description);
 }
 
 void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, bool commands,
 		      description_handler *handler, void *context)
 {
-	struct pids_info *info = commands ? scanner->with_commands : scanner->without_commands;
-
 	for (size_t done = 0; done < count;) {
 		unsigned batch[SELECT_MAX_PIDS];
 		int size = 0;
@@ -141,31 +152,43 @@ void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, 
 			batch[size++] = (unsigned)pids[done++];
 
 		const struct pids_fetch *found =
-			procps_pids_select(info, batch, size, PIDS_SELECT_PID);
+			procps_pids_select(scanner->pids, batch, size, PIDS_SELECT_PID);
 
 		for (int i = 0; found && i < found->counts->total; i++) {
 			const struct description description =
-				description_of(found->stacks[i]->head, commands);
+				description_of(found->stacks[i]->head);
 
 			/* One that exits between its files comes back half filled. */
 			if (description.threads > 0)
-				handler(context, &description);
+				deliver(description, commands, handler, context);
 		}
 	}
 }
 
-bool scanner_busy_ticks(struct scanner *scanner, uint64_t *ticks)
-{
-	/* User and nice time include the time spent running guests. */
-	enum stat_item items[] = { STAT_TIC_USER, STAT_TIC_NICE, STAT_TIC_SYSTEM, STAT_TIC_IRQ,
-				   STAT_TIC_SOFTIRQ };
-	const struct stat_stack *stack =
-		scanner->stat ? procps_stat_select(scanner->stat, items, ARRAY_LENGTH(items))
-			      : NULL;
+/* User and nice time include the time spent running guests. */
+static enum stat_item tick_items[] = { STAT_TIC_USER, STAT_TIC_NICE,	STAT_TIC_SYSTEM,
+				       STAT_TIC_IRQ,  STAT_TIC_SOFTIRQ, STAT_TIC_STOLEN };
 
-	*ticks = 0;
-	for (size_t i = 0; stack && i < ARRAY_LENGTH(items); i++)
-		*ticks += stack->head[i].result.ull_int;
+static struct cpu_ticks ticks_of(const struct stat_result *item)
+{
+	const uint64_t user = item[0].result.ull_int + item[1].result.ull_int;
+	const uint64_t sys =
+		item[2].result.ull_int + item[3].result.ull_int + item[4].result.ull_int;
+
+	return (struct cpu_ticks){ .busy = user + sys,
+				   .sys = sys,
+				   .steal = item[5].result.ull_int };
+}
+
+bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks)
+{
+	const struct stat_stack *stack =
+		scanner->stat
+			? procps_stat_select(scanner->stat, tick_items, ARRAY_LENGTH(tick_items))
+			: NULL;
+
+	if (stack)
+		*ticks = ticks_of(stack->head);
 	return stack != NULL;
 }
 

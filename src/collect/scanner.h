@@ -24,7 +24,6 @@ struct description {
 
 struct scanner;
 
-/* Belongs to the calling thread, whose locale it changes. */
 struct scanner *scanner_new(struct error *err);
 void scanner_free(struct scanner *scanner); /* Accepts NULL. */
 
@@ -34,8 +33,13 @@ typedef void description_handler(void *context, const struct description *descri
 void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, bool commands,
 		      description_handler *handler, void *context);
 
-/* Since boot, summed over the CPUs. */
-bool scanner_busy_ticks(struct scanner *scanner, uint64_t *ticks);
+/* Since boot. */
+struct cpu_ticks {
+	uint64_t busy, sys, steal;
+};
+
+/* Summed over the CPUs. */
+bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks);
 
 /* The numeric entries of a directory of /proc, in order. The caller frees them. */
 pid_t *scanner_list(size_t *count, const char *directory);

@@ -46,6 +46,28 @@ uint64_t thread_ran_ns(const struct thread *thread)
 	return thread->cpu_ns.delta == ODOMETER_UNKNOWN ? 0 : thread->cpu_ns.delta;
 }
 
+size_t threads_hottest(const struct threads *threads,
+		       const struct thread *hottest[static HOTTEST_THREADS])
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < threads->count; i++) {
+		const struct thread *thread = &threads->list[i];
+		const uint64_t ran_ns = thread_ran_ns(thread);
+		size_t at = count;
+
+		if (thread->gone || ran_ns == 0)
+			continue;
+		count += count < HOTTEST_THREADS;
+		for (; at > 0 && thread_ran_ns(hottest[at - 1]) < ran_ns; at--)
+			if (at < HOTTEST_THREADS)
+				hottest[at] = hottest[at - 1];
+		if (at < HOTTEST_THREADS)
+			hottest[at] = thread;
+	}
+	return count;
+}
+
 static bool read_schedstat(struct thread *thread, pid_t pid)
 {
 	char text[96];

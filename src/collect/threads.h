@@ -55,6 +55,12 @@ void threads_free(struct threads *threads);
 /* 0 if unknown. */
 uint64_t thread_ran_ns(const struct thread *thread);
 
+#define HOTTEST_THREADS 8
+
+/* Those that ran most in this interval, in order. Returns how many there are. */
+size_t threads_hottest(const struct threads *threads,
+		       const struct thread *hottest[static HOTTEST_THREADS]);
+
 /* Whether the kernel keeps run-queue time and switches for each thread. */
 bool threads_have_schedstat(void);
 

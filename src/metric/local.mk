@@ -1,7 +1,7 @@
 libstalltop_a_SOURCES += \
 	include/stalltop/catalog.h src/metric/catalog.c \
 	include/stalltop/counts.h src/metric/converter.c src/metric/totals.c src/metric/sum.h \
-	include/stalltop/evaluator.h src/metric/evaluator.c \
+	include/stalltop/diagnosis.h include/stalltop/evaluator.h src/metric/evaluator.c \
 	include/stalltop/formula.h src/metric/formula.c src/metric/parse.c src/metric/node.h \
 	include/stalltop/model.h src/metric/model.c src/metric/binding.h \
 	src/metric/cpu.h src/metric/cpu.c \

@@ -117,7 +117,7 @@ void totals_add(struct totals *totals, const struct counts *member)
 	const double seconds = value_known(cpu) ? cpu.number : 0;
 
 	/* Coverage is what was covered: without a weight, it is never extrapolated. */
-	for (size_t i = 0; i < FIGURE_COUNT; i++)
+	for (size_t i = 0; i < FIGURE_FIRST_CIRCUMSTANCE; i++)
 		sum_add(&totals->figures[i], member->figures[i],
 			i == FIGURE_COVERED_SECONDS ? 0 : seconds);
 	sum_add(&totals->measured_seconds, member->measured_seconds, 0);
@@ -128,7 +128,9 @@ void totals_add(struct totals *totals, const struct counts *member)
 struct counts totals_result(struct totals *totals, double seconds)
 {
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		totals->figure_results[i] = sum_result(&totals->figures[i]);
+		totals->figure_results[i] = i < FIGURE_FIRST_CIRCUMSTANCE
+						    ? sum_result(&totals->figures[i])
+						    : value_absent(QUALITY_UNSUPPORTED);
 	sum_quantities(totals->quantities, totals->catalog, totals->quantity_results);
 	return (struct counts){
 		.figures = totals->figure_results,

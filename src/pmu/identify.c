@@ -184,10 +184,45 @@ static void shorten_cpu_name(char *out, size_t size, char *name)
 						   length ? " " : "", word);
 }
 
+static void identify_memory(struct machine *machine)
+{
+	long long last_level = 0;
+	char text[64];
+	cpu_set_t nodes;
+
+	for (int i = 0; file_read(text, sizeof(text), CPU_DIR "/cpu0/cache/index%d/type", i) > 0;
+	     i++) {
+		const long long level =
+			file_read_integer(0, CPU_DIR "/cpu0/cache/index%d/level", i);
+		const uint64_t bytes = 1024 * (uint64_t)file_read_integer(
+						      0, CPU_DIR "/cpu0/cache/index%d/size", i);
+
+		if (strcmp(text, "Instruction") == 0)
+			continue;
+		if (level == 1)
+			machine->l1d_bytes = bytes;
+		if (level == 2)
+			machine->l2_bytes = bytes;
+		if (level > last_level) {
+			machine->llc_bytes = bytes;
+			last_level = level;
+		}
+	}
+
+	file_read(text, sizeof(text), "/sys/kernel/mm/transparent_hugepage/enabled");
+	if (strstr(text, "[always]"))
+		machine->huge_pages = HUGE_PAGES_ALWAYS;
+	if (strstr(text, "[madvise]"))
+		machine->huge_pages = HUGE_PAGES_ON_REQUEST;
+
+	file_read_cpu_list(&nodes, "/sys/devices/system/node/has_memory");
+	machine->numa_nodes = CPU_COUNT(&nodes) > 0 ? (unsigned)CPU_COUNT(&nodes) : 1;
+}
+
 void machine_identify(struct machine *machine)
 {
 	struct utsname names = { 0 };
-	cpu_set_t online, nodes;
+	cpu_set_t online;
 	char cpuinfo[4096], model_name[128], short_name[sizeof(machine->cpu_name)];
 
 	*machine = (struct machine){ 0 };
@@ -199,9 +234,7 @@ void machine_identify(struct machine *machine)
 		sched_getaffinity(0, sizeof(online), &online);
 	machine->cpu_count = (unsigned)CPU_COUNT(&online);
 	machine->smt = file_read_integer(0, CPU_DIR "/smt/active") == 1;
-	machine->numa_nodes = file_read_cpu_list(&nodes, "/sys/devices/system/node/has_memory")
-				      ? (unsigned)CPU_COUNT(&nodes)
-				      : 1;
+	identify_memory(machine);
 
 	file_read(cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo");
 	copy_value(model_name, sizeof(model_name), cpuinfo, "model name");

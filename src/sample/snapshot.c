@@ -13,10 +13,8 @@ struct snapshot *snapshot_new(const struct plan *plan)
 	return snapshot;
 }
 
-void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task)
+static void copy_task(struct task_sample *copy, const struct task_sample *task, struct arena *arena)
 {
-	struct task_sample *copy = ARRAY_PUSH(snapshot->tasks, snapshot->task_count);
-	struct arena *arena = &snapshot->arena;
 	const size_t bytes = task->reading_count * sizeof(*task->readings);
 
 	*copy = *task;
@@ -25,6 +23,17 @@ void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task
 	copy->user = arena_strdup(arena, task->user);
 	copy->command = arena_strdup(arena, task->command);
 	copy->readings = bytes ? memcpy(arena_alloc(arena, bytes), task->readings, bytes) : NULL;
+}
+
+void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task)
+{
+	copy_task(ARRAY_PUSH(snapshot->tasks, snapshot->task_count), task, &snapshot->arena);
+}
+
+void snapshot_add_inspected_thread(struct snapshot *snapshot, const struct task_sample *thread)
+{
+	copy_task(ARRAY_PUSH(snapshot->inspected_threads, snapshot->inspected_thread_count), thread,
+		  &snapshot->arena);
 }
 
 void snapshot_add_note(struct snapshot *snapshot, const char *format, ...)
@@ -53,6 +62,7 @@ void snapshot_release(const struct snapshot *snapshot)
 	plan_release(owned->plan);
 	arena_free(&owned->arena);
 	free(owned->tasks);
+	free(owned->inspected_threads);
 	free(owned->notes);
 	free(owned);
 }
@@ -67,6 +77,12 @@ const char *figure_name(enum figure figure)
 		[FIGURE_FAULTS] = "faults",
 		[FIGURE_SWITCHES] = "switches",
 		[FIGURE_MIGRATIONS] = "migrations",
+		[FIGURE_PEAK_CPUS] = "peak_cpus",
+		[FIGURE_QUOTA_CPUS] = "quota_cpus",
+		[FIGURE_THROTTLED_SHARE] = "throttled_share",
+		[FIGURE_HUGE_PAGE_SHARE] = "huge_page_share",
+		[FIGURE_STEAL_SHARE] = "steal_share",
+		[FIGURE_THERMAL_EVENTS] = "thermal_events",
 	};
 
 	return names[figure];

@@ -3,9 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* What the sentence is made from. Tasks that have exited are no longer worth naming. */
+/* What the sentence is made from. Tasks outside the filter have no counters, and those that have
+ * exited are no longer worth naming, unless they are the command that was to be watched. */
 struct survey {
 	struct census *census;
+	const struct task_filter *filter;
 	const struct key_columns *keys;
 	double busy_pct; /* The least CPU that a task is blamed for. */
 	const struct row_source *busiest;
@@ -23,7 +25,10 @@ static struct value column_of(const struct survey *survey, const struct row_sour
 
 static double cpu_pct_of(const struct survey *survey, const struct row_source *source)
 {
-	if (!source->task->ran || source->task->exited)
+	const struct task_sample *task = source->task;
+
+	if (!task->ran || (task->exited && !task->launched) ||
+	    !task_filter_matches(survey->filter, task))
 		return 0;
 
 	const struct value cpu = column_of(survey, source, survey->keys->cpu_pct);
@@ -128,10 +133,12 @@ static void write_sentence(FILE *out, const struct survey *survey)
 	}
 }
 
-static void describe(struct census *census, struct summary *summary)
+static void describe(struct census *census, const struct task_filter *filter,
+		     struct summary *summary)
 {
 	struct survey survey = {
 		.census = census,
+		.filter = filter,
 		.keys = catalog_key_columns(model_catalog(census->model)),
 		.busy_pct = fmax(model_constant(census->model, "busy_cpu_pct").number, 0.01),
 	};
@@ -161,7 +168,7 @@ static void add_tasks(struct totals *totals, struct generation *tasks, double se
 			totals_add(totals, &tasks->sources[i].counts);
 }
 
-struct summary summary_compute(struct census *census)
+struct summary summary_compute(struct census *census, const struct task_filter *filter)
 {
 	const struct key_columns *keys = catalog_key_columns(model_catalog(census->model));
 	const struct snapshot *snapshot = census->current.snapshot;
@@ -178,6 +185,10 @@ struct summary summary_compute(struct census *census)
 
 	const struct value attributed = evaluator_column(census->evaluator, keys->cpu_pct);
 
+	/* The kernel samples the machine's total by ticks, and misses some. The tasks' time is
+	 * exact. */
+	if (value_known(attributed))
+		summary.cpu_pct.number = fmax(summary.cpu_pct.number, attributed.number);
 	summary.unattributed_cpu_pct = (struct value){
 		fmax(summary.cpu_pct.number - attributed.number, 0),
 		quality_worst(busy.quality, attributed.quality),
@@ -186,6 +197,6 @@ struct summary summary_compute(struct census *census)
 	summary.backend_pct = evaluator_column(census->evaluator, keys->backend_pct);
 	summary.ghz = evaluator_column(census->evaluator, keys->ghz);
 	totals_free(totals);
-	describe(census, &summary);
+	describe(census, filter, &summary);
 	return summary;
 }

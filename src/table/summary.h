@@ -5,6 +5,6 @@
 #include "census.h"
 
 /* The sentence lasts until the census advances. */
-struct summary summary_compute(struct census *census);
+struct summary summary_compute(struct census *census, const struct task_filter *filter);
 
 #endif

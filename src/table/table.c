@@ -96,7 +96,7 @@ void table_set_snapshot(struct table *table, const struct snapshot *snapshot)
 		return;
 	census_advance(&table->census, snapshot, &table->query);
 	table->sheet.snapshot = snapshot;
-	table->sheet.summary = summary_compute(&table->census);
+	table->sheet.summary = summary_compute(&table->census, &table->query.filter);
 	fill_sheet(table);
 }
 

@@ -6,9 +6,6 @@
 #include "stalltop/clock.h"
 #include "stalltop/text.h"
 
-#define INTERVAL_MIN_S 0.1
-#define INTERVAL_MAX_S 3600.0
-
 static void find_from(struct ui *ui, int start, int step)
 {
 	struct browser *browser = &ui->browser;

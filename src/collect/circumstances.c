@@ -1,0 +1,136 @@
+#include "circumstances.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "stalltop/file.h"
+
+#define BUSIEST_TASKS 16
+#define BUSY_CPUS 0.02
+
+/* The kernel walks every page table for it, which takes milliseconds for each gigabyte. */
+#define HUGE_PAGE_RECHECK_NS (15 * NS_PER_S)
+
+#define NOTEWORTHY_THROTTLED_SHARE 0.1
+
+static double kib_of(const char *text, const char *key)
+{
+	const char *value = file_find_value(text, key);
+
+	return value ? strtod(value, NULL) : 0;
+}
+
+static struct value read_huge_page_share(pid_t pid)
+{
+	char text[2048];
+	const int length = file_read(text, sizeof(text), "/proc/%d/smaps_rollup", pid);
+
+	if (length < 0)
+		return value_absent(length == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
+
+	/* Rss leaves hugetlbfs out. */
+	const double reserved = kib_of(text, "Shared_Hugetlb") + kib_of(text, "Private_Hugetlb");
+	const double transparent = kib_of(text, "AnonHugePages") + kib_of(text, "ShmemPmdMapped") +
+				   kib_of(text, "FilePmdMapped");
+	const double all = kib_of(text, "Rss") + reserved;
+
+	return all > 0 ? value_measured((reserved + transparent) / all)
+		       : value_absent(QUALITY_TOO_FEW);
+}
+
+static struct value huge_page_share(struct process *process, uint64_t now_ns)
+{
+	if (!process->huge_pages_read_ns ||
+	    now_ns - process->huge_pages_read_ns > HUGE_PAGE_RECHECK_NS) {
+		process->huge_page_share = read_huge_page_share(process->identity.id.pid);
+		process->huge_pages_read_ns = now_ns;
+	}
+	return process->huge_page_share;
+}
+
+static double cpu_seconds_of(const struct task_sample *task)
+{
+	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
+
+	return value_known(cpu) ? cpu.number : 0;
+}
+
+static int busiest_first(const void *a, const void *b)
+{
+	const double first = cpu_seconds_of(a), second = cpu_seconds_of(b);
+
+	return (first < second) - (first > second);
+}
+
+static void note_throttling(struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		const struct task_sample *task = &snapshot->tasks[i];
+		const struct value share = task->figures[FIGURE_THROTTLED_SHARE];
+
+		if (value_known(share) && share.number >= NOTEWORTHY_THROTTLED_SHARE) {
+			snapshot_add_note(
+				snapshot,
+				"%s (%d) is held back by a CPU quota of %.0f%%, in %.0f%% of periods.",
+				task->name, (int)task->id.pid,
+				100 * task->figures[FIGURE_QUOTA_CPUS].number, 100 * share.number);
+			return;
+		}
+	}
+}
+
+static void set_cheap_figures(const struct circumstances *circumstances,
+			      const struct snapshot *snapshot, struct task_sample *task)
+{
+	struct value *figures = task->figures;
+
+	for (size_t i = FIGURE_FIRST_CIRCUMSTANCE; i < FIGURE_COUNT; i++)
+		figures[i] = value_absent(QUALITY_PENDING);
+	figures[FIGURE_STEAL_SHARE] = snapshot->system.steal_share;
+	figures[FIGURE_THERMAL_EVENTS] = snapshot->system.thermal_events;
+	figures[FIGURE_PEAK_CPUS] = bursts_peak(&circumstances->bursts, task);
+	/* The ticks leave out a little at each end of the interval. */
+	figures[FIGURE_PEAK_CPUS].number =
+		fmax(figures[FIGURE_PEAK_CPUS].number,
+		     cpu_seconds_of(task) / ns_to_seconds(snapshot->interval_ns));
+}
+
+void circumstances_add(struct circumstances *circumstances, struct snapshot *snapshot,
+		       const struct census *census, const struct demand *demand)
+{
+	const double busy_seconds = BUSY_CPUS * ns_to_seconds(snapshot->interval_ns);
+	size_t busy = 0;
+
+	if (snapshot->task_count > 0)
+		qsort(snapshot->tasks, snapshot->task_count, sizeof(*snapshot->tasks),
+		      busiest_first);
+
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct task_sample *task = &snapshot->tasks[i];
+		const bool inspected = task_id_compare(&task->id, &demand->inspected) == 0;
+		const bool among_busiest = busy < BUSIEST_TASKS &&
+					   cpu_seconds_of(task) >= busy_seconds &&
+					   task_filter_matches(&demand->filter, task);
+		struct process *process = (inspected || among_busiest) && !task->exited
+						  ? census_find(census, task->id.pid)
+						  : NULL;
+
+		set_cheap_figures(circumstances, snapshot, task);
+		if (!process)
+			continue;
+		busy += among_busiest;
+		quotas_describe(&circumstances->quotas, census, process, task);
+		if (inspected || demand->figures >> FIGURE_HUGE_PAGE_SHARE & 1)
+			task->figures[FIGURE_HUGE_PAGE_SHARE] =
+				huge_page_share(process, census->now_ns);
+	}
+	quotas_prune(&circumstances->quotas, census);
+	note_throttling(snapshot);
+}
+
+void circumstances_free(struct circumstances *circumstances)
+{
+	quotas_free(&circumstances->quotas);
+	bursts_free(&circumstances->bursts);
+}

@@ -1,0 +1,20 @@
+/* What surrounds a task and changes the meaning of its figures. Some of it is dear to read, so it
+ * is looked up only for the busiest tasks and for the one being inspected. */
+#ifndef STALLTOP_COLLECT_CIRCUMSTANCES_H
+#define STALLTOP_COLLECT_CIRCUMSTANCES_H
+
+#include "bursts.h"
+#include "quota.h"
+
+/* Starts zeroed. */
+struct circumstances {
+	struct quotas quotas;
+	struct bursts bursts;
+};
+
+/* Sets the figures from FIGURE_FIRST_CIRCUMSTANCE on, for every task of the snapshot. */
+void circumstances_add(struct circumstances *circumstances, struct snapshot *snapshot,
+		       const struct census *census, const struct demand *demand);
+void circumstances_free(struct circumstances *circumstances);
+
+#endif

@@ -1,0 +1,85 @@
+#include "system.h"
+
+#include <unistd.h>
+
+#include "stalltop/file.h"
+
+/* Heat affects a whole package, so a few CPUs speak for all. */
+#define THERMAL_CPUS_READ 8
+
+#define NOTEWORTHY_STEAL_SHARE 0.05
+/* In fewer ticks than this, one tick is too large a share. */
+#define STEAL_MIN_TICKS 20
+
+void system_watch_init(struct system_watch *watch)
+{
+	*watch = (struct system_watch){ 0 };
+	odometer_forget(&watch->busy_ticks);
+	odometer_forget(&watch->steal_ticks);
+	odometer_forget(&watch->thermal_events);
+}
+
+/* Only Intel's driver keeps these counts. */
+static struct value read_thermal_events(struct system_watch *watch, unsigned cpu_count)
+{
+	static const char *const scopes[] = { "core", "package" };
+	const unsigned step = (cpu_count + THERMAL_CPUS_READ - 1) / THERMAL_CPUS_READ;
+	uint64_t total = 0;
+
+	for (unsigned cpu = 0; cpu < cpu_count && !watch->no_thermal_counts; cpu += step) {
+		for (size_t i = 0; i < ARRAY_LENGTH(scopes); i++) {
+			const long long count = file_read_integer(
+				-1,
+				"/sys/devices/system/cpu/cpu%u/thermal_throttle/%s_throttle_count",
+				cpu, scopes[i]);
+
+			watch->no_thermal_counts |= count < 0 && cpu == 0 && i == 0;
+			total += count > 0 ? (uint64_t)count : 0;
+		}
+	}
+	if (watch->no_thermal_counts)
+		return value_absent(QUALITY_UNSUPPORTED);
+	odometer_advance(&watch->thermal_events, total);
+	return odometer_value(&watch->thermal_events, 1);
+}
+
+static struct value steal_share(const struct system_watch *watch)
+{
+	const struct value busy = odometer_value(&watch->busy_ticks, 1);
+	const struct value steal = odometer_value(&watch->steal_ticks, 1);
+
+	if (!value_known(busy) || !value_known(steal))
+		return value_absent(QUALITY_PENDING);
+	if (busy.number + steal.number < STEAL_MIN_TICKS)
+		return value_absent(QUALITY_TOO_FEW);
+	return value_measured(steal.number / (busy.number + steal.number));
+}
+
+void system_watch_sample(struct system_watch *watch, const struct census *census,
+			 struct snapshot *snapshot)
+{
+	struct system_sample *system = &snapshot->system;
+	struct cpu_ticks ticks;
+
+	system->cpu_count = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+	for (size_t i = 0; i < census->roster.count; i++)
+		system->process_count += !census->roster.entries[i].gone;
+
+	system->busy_seconds = system->steal_share = value_absent(QUALITY_DENIED);
+	if (scanner_cpu_ticks(census->scanner, &ticks)) {
+		odometer_advance(&watch->busy_ticks, ticks.busy);
+		odometer_advance(&watch->steal_ticks, ticks.steal);
+		system->busy_seconds = odometer_value(&watch->busy_ticks, seconds_per_tick());
+		system->steal_share = steal_share(watch);
+	}
+	system->thermal_events = read_thermal_events(watch, system->cpu_count);
+
+	if (value_known(system->steal_share) &&
+	    system->steal_share.number >= NOTEWORTHY_STEAL_SHARE)
+		snapshot_add_note(
+			snapshot,
+			"The hypervisor withheld %.0f%% of the CPU time that was wanted (steal).",
+			100 * system->steal_share.number);
+	if (value_known(system->thermal_events) && system->thermal_events.number > 0)
+		snapshot_add_note(snapshot, "The CPU is too hot, and is slowing itself down.");
+}

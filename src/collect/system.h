@@ -1,0 +1,18 @@
+/* The machine as a whole. */
+#ifndef STALLTOP_COLLECT_SYSTEM_H
+#define STALLTOP_COLLECT_SYSTEM_H
+
+#include "census.h"
+
+struct system_watch {
+	struct odometer busy_ticks, steal_ticks, thermal_events;
+	bool no_thermal_counts;
+};
+
+void system_watch_init(struct system_watch *watch);
+
+/* Fills the snapshot's `system`, and adds a note on whatever slows the whole machine. */
+void system_watch_sample(struct system_watch *watch, const struct census *census,
+			 struct snapshot *snapshot);
+
+#endif
