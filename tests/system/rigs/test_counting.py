@@ -28,7 +28,10 @@ def has_membound_ipc(pid):
                                      ("churn", "membound")], ids=lambda pattern: pattern[0])
 def test_all_threads_are_counted_once_while_the_main_one_sleeps(stalltop, workloads, pattern):
     process = workloads.tasks(*pattern)
-    reports = stalltop.reports(*COUNTS, refreshes=3)
+    stream = stalltop.stream(*COUNTS)
+    # Under emulation, threads can start faster than groups open, which puts attaching off.
+    stream.until(has_membound_ipc(process.pid))
+    reports = [stream.next() for _ in range(3)]
     assert counted_share(reports, process.pid) == approx(1, abs=0.15)
     assert reports[-1].row(pid=process.pid)["ipc"] == MEMBOUND_IPC
 
