@@ -147,9 +147,9 @@ def test_counting_goes_on_while_a_cpu_leaves_and_returns(stalltop, workloads, ma
     stream.next()
     set_online(0)
     try:
-        report = stream.until(lambda report: report["system"]["cpu_pct"] == approx(100, abs=10))
+        report = stream.until(lambda report: report.row(pid=process.pid)["cpu_pct"] < 105)
         assert report.row(pid=process.pid)["ipc"] == MEMBOUND_IPC
     finally:
         set_online(1)
-    report = stream.until(lambda report: report["system"]["cpu_pct"] == approx(200, abs=20))
+    report = stream.until(lambda report: report.row(pid=process.pid)["cpu_pct"] > 130)
     assert report.row(pid=process.pid)["ipc"] == MEMBOUND_IPC
