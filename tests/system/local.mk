@@ -32,7 +32,10 @@ run_pytest = STALLTOP='$(abs_builddir)/stalltop$(EXEEXT)' PYTHONDONTWRITEBYTECOD
 
 .PHONY: workloads check-programs check-unit check-system check-rigs
 workloads: $(workload_programs)
-check-programs: all $(check_PROGRAMS)
+
+# `all` runs a make of its own, which must finish with the library before the tests link it.
+check-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
 # Unlike Automake's own driver, this shows cmocka's output.
 check-unit: $(TESTS)
