@@ -23,23 +23,23 @@ static const struct {
 	{ "descriptors", "Descriptors", check_descriptors },
 };
 
-struct diagnosis diagnose(const struct facts *facts)
+struct checkup diagnose(const struct facts *facts)
 {
-	struct diagnosis diagnosis = { 0 };
+	struct checkup checkup = { 0 };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(checks); i++) {
-		struct finding *finding = ARRAY_PUSH(diagnosis.findings, diagnosis.count);
+		struct finding *finding = ARRAY_PUSH(checkup.findings, checkup.count);
 
 		finding->id = checks[i].id;
 		finding->title = checks[i].title;
 		finding->status = checks[i].judge(facts, finding);
 	}
-	return diagnosis;
+	return checkup;
 }
 
-void diagnosis_free(struct diagnosis *diagnosis)
+void checkup_free(struct checkup *checkup)
 {
-	for (size_t i = 0; i < diagnosis->count; i++)
-		finding_free(&diagnosis->findings[i]);
-	free(diagnosis->findings);
+	for (size_t i = 0; i < checkup->count; i++)
+		finding_free(&checkup->findings[i]);
+	free(checkup->findings);
 }

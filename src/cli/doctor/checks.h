@@ -5,13 +5,13 @@
 #include "facts.h"
 #include "finding.h"
 
-struct diagnosis {
+struct checkup {
 	struct finding *findings; /* One for each check, whatever the facts. */
 	size_t count;
 };
 
-struct diagnosis diagnose(const struct facts *facts);
-void diagnosis_free(struct diagnosis *diagnosis);
+struct checkup diagnose(const struct facts *facts);
+void checkup_free(struct checkup *checkup);
 
 /* A check describes what it sees in `finding`, and offers a fix for what is missing. */
 typedef enum finding_status check(const struct facts *facts, struct finding *finding);

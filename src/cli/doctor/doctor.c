@@ -13,7 +13,7 @@
 
 struct report {
 	const struct facts *facts;
-	struct diagnosis diagnosis;
+	struct checkup checkup;
 };
 
 static void write_finding(FILE *out, const struct finding *finding)
@@ -40,8 +40,8 @@ static void write_text(FILE *out, const void *subject)
 	fprintf(out, "On Linux %s, stalltop uses %s counters%s%s.\n\n",
 		report->facts->machine.kernel, counters_name(plan->counters),
 		plan->reason[0] ? ": " : "", plan->reason);
-	for (size_t i = 0; i < report->diagnosis.count; i++)
-		write_finding(out, &report->diagnosis.findings[i]);
+	for (size_t i = 0; i < report->checkup.count; i++)
+		write_finding(out, &report->checkup.findings[i]);
 }
 
 static struct json_object *new_check(const struct finding *finding)
@@ -73,8 +73,8 @@ static void write_json(FILE *out, const void *subject)
 	output_json_add_text(document, "kernel", report->facts->machine.kernel);
 	output_json_add_text(document, "counters", counters_name(plan->counters));
 	output_json_add_text(document, "reason", plan->reason[0] ? plan->reason : NULL);
-	for (size_t i = 0; i < report->diagnosis.count; i++)
-		json_object_array_add(checks, new_check(&report->diagnosis.findings[i]));
+	for (size_t i = 0; i < report->checkup.count; i++)
+		json_object_array_add(checks, new_check(&report->checkup.findings[i]));
 	json_object_object_add(document, "checks", checks);
 	output_json_write(out, document);
 }
@@ -86,7 +86,7 @@ static int print_report(const struct facts *facts, const struct settings *settin
 		sink_deliver(settings->output_path,
 			     settings->format == OUTPUT_JSON ? write_json : write_text, &report);
 
-	diagnosis_free(&report.diagnosis);
+	checkup_free(&report.checkup);
 	return status;
 }
 

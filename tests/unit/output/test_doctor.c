@@ -55,13 +55,13 @@ static void deny_perf(enum shortfall shortfall, int error, int paranoid)
 /* Whether `text` is in the findings, written as "id=status: detail", then "fix: command" lines. */
 static bool says(const char *text)
 {
-	struct diagnosis diagnosis = diagnose(&facts);
+	struct checkup checkup = diagnose(&facts);
 	char *report;
 	size_t length;
 	FILE *out = xopen_memstream(&report, &length);
 
-	for (size_t i = 0; i < diagnosis.count; i++) {
-		const struct finding *finding = &diagnosis.findings[i];
+	for (size_t i = 0; i < checkup.count; i++) {
+		const struct finding *finding = &checkup.findings[i];
 
 		assert_non_null(finding->detail);
 		fprintf(out, "%s=%s: %s\n", finding->id, finding_status_name(finding->status),
@@ -77,7 +77,7 @@ static bool says(const char *text)
 	const bool found = strstr(report, text) != NULL;
 
 	free(report);
-	diagnosis_free(&diagnosis);
+	checkup_free(&checkup);
 	return found;
 }
 
