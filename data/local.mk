@@ -1,5 +1,5 @@
 # A formula can use only what is defined before it.
-embedded_files += data/quantities.ini data/columns.ini data/verdicts.ini data/screens.ini
+embedded_files += data/quantities.ini data/columns.ini data/circumstances.ini data/verdicts.ini data/screens.ini
 
 # The first CPU that matches is used, so the catch-alls come last.
 embedded_files += \

@@ -92,6 +92,7 @@ struct catalog *catalog_load_files(const struct embedded_file *files, struct err
 
 const struct key_columns *catalog_key_columns(const struct catalog *catalog);
 const struct column_list *catalog_script_columns(const struct catalog *catalog);
+const struct screen *catalog_trend(const struct catalog *catalog); /* Drawn as sparklines. */
 
 /* For listing. Each returns NULL past the end. The first screen is the default. */
 const struct column *catalog_column(const struct catalog *catalog, size_t index);

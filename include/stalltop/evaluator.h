@@ -24,6 +24,9 @@ struct value evaluator_column(struct evaluator *evaluator, const struct column *
 bool evaluator_warns(struct evaluator *evaluator, const struct column *column);
 struct judgement evaluator_judge(struct evaluator *evaluator);
 
+/* The sets worth counting next, going by these counts. */
+set_mask evaluator_leads(struct evaluator *evaluator);
+
 /* Keeps a task's verdict from flickering. Starts zeroed. */
 struct verdict_history {
 	struct judgement shown;

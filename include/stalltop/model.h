@@ -35,7 +35,7 @@ struct needs {
 	set_mask sets;
 };
 
-/* Both add to `needs`. */
+/* Both add to `needs`. Verdicts get their other sets row by row, from evaluator_leads(). */
 void model_column_needs(const struct model *model, const struct column *column,
 			struct needs *needs);
 void model_verdict_needs(const struct model *model, struct needs *needs);

@@ -22,4 +22,9 @@ struct model {
 	const struct formula **rules;
 };
 
+struct evaluator;
+
+const struct model *evaluator_model(const struct evaluator *evaluator);
+formula_lookup evaluator_symbol; /* Its context is an evaluator. */
+
 #endif

@@ -24,6 +24,14 @@ static void define_input(struct catalog *catalog, const char *name, enum symbol_
 
 static void define_inputs(struct catalog *catalog)
 {
+	static const char *const traits[TRAIT_COUNT] = {
+		[TRAIT_NUMA_NODES] = "numa_nodes",	[TRAIT_NOMINAL_GHZ] = "nominal_ghz",
+		[TRAIT_L2_BYTES] = "l2_bytes",		[TRAIT_LLC_BYTES] = "llc_bytes",
+		[TRAIT_HUGE_PAGES] = "huge_pages_mode",
+	};
+
+	for (size_t trait = 0; trait < TRAIT_COUNT; trait++)
+		define_input(catalog, traits[trait], SYMBOL_MACHINE, trait);
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
 		define_input(catalog, figure_name(figure), SYMBOL_FIGURE, figure);
 	define_input(catalog, "measured_seconds", SYMBOL_MEASURED_SECONDS, 0);
@@ -123,6 +131,10 @@ void catalog_free(struct catalog *catalog)
 	free_named(&catalog->screen_names, catalog->screens);
 	free_named(&catalog->verdict_names, catalog->verdicts);
 	free_named(&catalog->rule_names, catalog->rules);
+	free_named(&catalog->lead_names, catalog->leads);
+	free_named(&catalog->remark_names, catalog->remarks);
+	free_named(&catalog->node_names, catalog->nodes);
+	free_named(&catalog->rung_names, catalog->rungs);
 	free_named(&catalog->cpu_names, catalog->cpus);
 	arena_free(&catalog->arena);
 	free(catalog);
@@ -136,6 +148,11 @@ const struct key_columns *catalog_key_columns(const struct catalog *catalog)
 const struct column_list *catalog_script_columns(const struct catalog *catalog)
 {
 	return &catalog->script_columns;
+}
+
+const struct screen *catalog_trend(const struct catalog *catalog)
+{
+	return &catalog->trend;
 }
 
 const struct column *catalog_column(const struct catalog *catalog, size_t index)

@@ -47,8 +47,7 @@ static const char *const format_names[] = {
 	[FORMAT_FLAG] = "flag",
 };
 
-static int check_new_name(const struct section *section, const struct name_list *taken,
-			  struct error *err)
+int check_new_name(const struct section *section, const struct name_list *taken, struct error *err)
 {
 	const char *end = section->name;
 
@@ -64,15 +63,14 @@ static int check_new_name(const struct section *section, const struct name_list 
 	return section_blame(section, err);
 }
 
-static int read_reference(const struct section *section, const char *key,
-			  const struct name_list *list, size_t *index, struct error *err)
+int read_reference(const struct section *section, const char *key, const struct name_list *list,
+		   size_t *index, struct error *err)
 {
 	return section_choice(section, key, list->names, list->count, index, err);
 }
 
-/* Leaves `*formula` alone if the key is not there. */
-static int read_formula(struct catalog *catalog, const struct section *section, const char *key,
-			const struct formula **formula, struct error *err)
+int read_formula(struct catalog *catalog, const struct section *section, const char *key,
+		 const struct formula **formula, struct error *err)
 {
 	const struct setting *setting = section_setting(section, key);
 
@@ -83,8 +81,8 @@ static int read_formula(struct catalog *catalog, const struct section *section, 
 	return *formula ? 0 : setting_blame(setting, err);
 }
 
-static int read_columns(struct catalog *catalog, const struct setting *setting,
-			struct column_list *list, struct error *err)
+int read_columns(struct catalog *catalog, const struct setting *setting, struct column_list *list,
+		 struct error *err)
 {
 	const char *const *ids = setting_words(&catalog->arena, setting);
 
@@ -283,6 +281,10 @@ int catalog_define(struct catalog *catalog, const struct section *section, struc
 		{ "term", define_term },       { "column", define_column },
 		{ "screen", define_screen },   { "scripts", define_scripts },
 		{ "verdict", define_verdict }, { "rule", define_rule },
+		{ "lead", define_lead },       { "finding", define_remark },
+		{ "evidence", define_remark }, { "advice", define_remark },
+		{ "caveat", define_remark },   { "node", define_node },
+		{ "rung", define_rung },       { "trend", define_trend },
 	};
 	struct suggestion suggestion = { .typed = section->kind };
 

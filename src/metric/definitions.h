@@ -5,7 +5,8 @@
 #include "document.h"
 #include "names.h"
 #include "stalltop/catalog.h"
-#include "stalltop/formula.h"
+#include "stalltop/event.h"
+#include "template.h"
 
 /* What a name in a column's or rule's formula stands for. */
 struct symbol {
@@ -14,12 +15,22 @@ struct symbol {
 		SYMBOL_MEASURED_SECONDS,
 		SYMBOL_SECONDS,
 		SYMBOL_KERNEL_MODE,
+		SYMBOL_MACHINE,
 		SYMBOL_QUANTITY,
 		SYMBOL_TERM,
 		SYMBOL_COLUMN,
 	} kind;
-	size_t index;		       /* Of a figure or a quantity. */
+	size_t index;		       /* Of a figure, a trait of the machine or a quantity. */
 	const struct formula *formula; /* Of a term or a column. */
+};
+
+enum machine_trait {
+	TRAIT_NUMA_NODES,
+	TRAIT_NOMINAL_GHZ,
+	TRAIT_L2_BYTES,
+	TRAIT_LLC_BYTES,
+	TRAIT_HUGE_PAGES,
+	TRAIT_COUNT
 };
 
 /* Every catalog starts with these quantities, and they are also the names of their events. */
@@ -48,6 +59,40 @@ struct rule {
 	const char *reason;
 };
 
+struct lead {
+	const struct formula *when;
+	set_mask sets;
+};
+
+enum remark_kind {
+	REMARK_FINDING,
+	REMARK_EVIDENCE,
+	REMARK_ADVICE,
+	REMARK_CAVEAT,
+	REMARK_KINDS
+};
+
+/* In `verdicts` here and below, bit n stands for verdict n. */
+struct remark {
+	enum remark_kind kind;
+	uint64_t verdicts;	    /* 0 is any, or none. */
+	const struct formula *when; /* May be NULL. */
+	const char *topic;	    /* May be NULL. */
+	const struct template *text;
+};
+
+struct node_definition {
+	const char *label;
+	struct column_list share; /* Alternatives, best first. */
+	size_t parent;		  /* An earlier node, or NAME_NONE. */
+	uint64_t verdicts;	  /* Those that it can be the cause of. */
+};
+
+struct rung_definition {
+	const char *label, *ladder;
+	struct column_list mpki, miss_pct;
+};
+
 struct catalog {
 	struct arena arena;
 	struct name_list symbol_names;
@@ -64,6 +109,15 @@ struct catalog {
 	const struct verdict **verdicts;
 	struct name_list rule_names;
 	struct rule *rules;
+	struct name_list lead_names;
+	struct lead *leads;
+	struct name_list remark_names;
+	struct remark *remarks;
+	struct name_list node_names;
+	struct node_definition *nodes;
+	struct name_list rung_names;
+	struct rung_definition *rungs;
+	struct screen trend;
 	struct name_list cpu_names;
 	const struct section **cpus; /* Compiled only for the CPUs that a model needs. */
 	struct column_list script_columns;
@@ -77,5 +131,21 @@ struct catalog {
 
 /* Adds what the section defines, which may use whatever was added before. */
 int catalog_define(struct catalog *catalog, const struct section *section, struct error *err);
+
+/* Its parts that are in explanations.c. */
+int define_lead(struct catalog *catalog, const struct section *section, struct error *err);
+int define_remark(struct catalog *catalog, const struct section *section, struct error *err);
+int define_node(struct catalog *catalog, const struct section *section, struct error *err);
+int define_rung(struct catalog *catalog, const struct section *section, struct error *err);
+int define_trend(struct catalog *catalog, const struct section *section, struct error *err);
+
+/* For those. The readers that take a key leave the result alone if it is not there. */
+int check_new_name(const struct section *section, const struct name_list *taken, struct error *err);
+int read_reference(const struct section *section, const char *key, const struct name_list *list,
+		   size_t *index, struct error *err);
+int read_formula(struct catalog *catalog, const struct section *section, const char *key,
+		 const struct formula **formula, struct error *err);
+int read_columns(struct catalog *catalog, const struct setting *setting, struct column_list *list,
+		 struct error *err);
 
 #endif

@@ -33,13 +33,18 @@ void evaluator_free(struct evaluator *evaluator)
 	free(evaluator);
 }
 
+const struct model *evaluator_model(const struct evaluator *evaluator)
+{
+	return evaluator->model;
+}
+
 void evaluator_select(struct evaluator *evaluator, const struct counts *counts)
 {
 	evaluator->counts = counts;
 	evaluator->selection++;
 }
 
-static struct value symbol_value(void *context, size_t index)
+struct value evaluator_symbol(void *context, size_t index)
 {
 	struct evaluator *evaluator = context;
 	const struct symbol *symbol = &evaluator->model->catalog->symbols[index];
@@ -54,6 +59,8 @@ static struct value symbol_value(void *context, size_t index)
 		return value_measured(evaluator->counts->seconds);
 	case SYMBOL_KERNEL_MODE:
 		return value_measured(evaluator->counts->kernel_mode);
+	case SYMBOL_MACHINE:
+		return evaluator->model->symbols[index].fixed;
 	case SYMBOL_QUANTITY:
 		return evaluator->counts->quantities[symbol->index];
 	case SYMBOL_TERM:
@@ -61,8 +68,8 @@ static struct value symbol_value(void *context, size_t index)
 		break;
 	}
 	if (memo->selection != evaluator->selection) {
-		memo->value = formula_eval(evaluator->model->symbols[index].formula, symbol_value,
-					   evaluator);
+		memo->value = formula_eval(evaluator->model->symbols[index].formula,
+					   evaluator_symbol, evaluator);
 		memo->selection = evaluator->selection;
 	}
 	return memo->value;
@@ -73,14 +80,14 @@ struct value evaluator_column(struct evaluator *evaluator, const struct column *
 	const size_t symbol = evaluator->model->catalog->columns[column->index].symbol;
 
 	return symbol == NAME_NONE ? value_absent(QUALITY_UNSUPPORTED)
-				   : symbol_value(evaluator, symbol);
+				   : evaluator_symbol(evaluator, symbol);
 }
 
 bool evaluator_warns(struct evaluator *evaluator, const struct column *column)
 {
 	const struct formula *warn = evaluator->model->catalog->columns[column->index].warn;
 
-	return warn && formula_holds(formula_eval(warn, symbol_value, evaluator));
+	return warn && formula_holds(formula_eval(warn, evaluator_symbol, evaluator));
 }
 
 struct judgement evaluator_judge(struct evaluator *evaluator)
@@ -91,11 +98,23 @@ struct judgement evaluator_judge(struct evaluator *evaluator)
 	for (size_t i = 0; i < catalog->rule_names.count; i++) {
 		const struct rule *rule = &catalog->rules[i];
 
-		outcome = formula_eval(evaluator->model->rules[i], symbol_value, evaluator);
+		outcome = formula_eval(evaluator->model->rules[i], evaluator_symbol, evaluator);
 		if (formula_holds(outcome))
 			return (struct judgement){ rule->verdict, rule->reason, outcome.quality };
 	}
 	return (struct judgement){ .quality = quality_worst(outcome.quality, QUALITY_TOO_FEW) };
+}
+
+set_mask evaluator_leads(struct evaluator *evaluator)
+{
+	const struct catalog *catalog = evaluator->model->catalog;
+	set_mask sets = 0;
+
+	for (size_t i = 0; i < catalog->lead_names.count; i++)
+		if (formula_holds(
+			    formula_eval(catalog->leads[i].when, evaluator_symbol, evaluator)))
+			sets |= catalog->leads[i].sets;
+	return sets;
 }
 
 void verdict_history_advance(struct verdict_history *history, struct judgement latest)

@@ -107,6 +107,20 @@ static void add_formula_needs(const struct model *model, const struct formula *f
 	formula_visit(formula, add_symbol_needs, &(struct needs_search){ model, needs });
 }
 
+static struct value trait_of(const struct machine *machine, size_t trait)
+{
+	const double numbers[TRAIT_COUNT] = {
+		[TRAIT_NUMA_NODES] = machine->numa_nodes,
+		[TRAIT_NOMINAL_GHZ] = machine->nominal_ghz,
+		[TRAIT_L2_BYTES] = (double)machine->l2_bytes,
+		[TRAIT_LLC_BYTES] = (double)machine->llc_bytes,
+		[TRAIT_HUGE_PAGES] = machine->huge_pages,
+	};
+
+	return numbers[trait] > 0 || trait == TRAIT_HUGE_PAGES ? value_measured(numbers[trait])
+							       : value_absent(QUALITY_UNSUPPORTED);
+}
+
 /* A formula uses only earlier symbols, so those are already bound. */
 static void bind_symbol(struct model *model, const struct symbol *symbol,
 			struct bound_symbol *bound)
@@ -118,6 +132,8 @@ static void bind_symbol(struct model *model, const struct symbol *symbol,
 		bound->formula = formula_fold(&model->arena, symbol->formula, fixed_value, model);
 		bound->fixed = formula_fixed_value(bound->formula);
 		add_formula_needs(model, bound->formula, &bound->needs);
+	} else if (symbol->kind == SYMBOL_MACHINE) {
+		bound->fixed = trait_of(&model->machine, symbol->index);
 	} else if (symbol->kind == SYMBOL_FIGURE) {
 		bound->needs.figures = 1U << symbol->index;
 	} else if (symbol->kind == SYMBOL_MEASURED_SECONDS) {
@@ -229,6 +245,10 @@ void model_column_needs(const struct model *model, const struct column *column, 
 
 void model_verdict_needs(const struct model *model, struct needs *needs)
 {
+	struct needs all = { 0 };
+
 	for (size_t i = 0; i < model->catalog->rule_names.count; i++)
-		add_formula_needs(model, model->rules[i], needs);
+		add_formula_needs(model, model->rules[i], &all);
+	needs->figures |= all.figures;
+	needs->sets |= all.sets & 1U << SET_MAIN;
 }

@@ -33,6 +33,18 @@ static const struct row_source *find_source(const struct generation *generation,
 		       compare_sources);
 }
 
+const struct row_source *census_find_source(const struct census *census, const struct task_id *id)
+{
+	const struct task_sample task = { .id = *id };
+	const struct row_source *source =
+		find_source(&census->current, &(struct row_source){ .task = &task });
+
+	for (size_t i = 0; i < census->kept_count && (!source || source->superseded); i++)
+		if (task_id_compare(&census->kept[i]->task->id, id) == 0)
+			source = census->kept[i];
+	return source;
+}
+
 static size_t stored_size(const char *text)
 {
 	return text ? strlen(text) + 1 : 0;
@@ -118,6 +130,7 @@ static void generation_release(struct generation *generation)
 static struct generation generation_after(struct generation *previous, const struct model *model,
 					  const struct snapshot *snapshot)
 {
+	static const struct task_sample sleeper;
 	struct generation next = {
 		.snapshot = snapshot_retain(snapshot),
 		.sources = xcalloc(snapshot->task_count, sizeof(*next.sources)),
@@ -130,6 +143,8 @@ static struct generation generation_after(struct generation *previous, const str
 	} else {
 		next.converter = converter_new(model, snapshot->plan);
 	}
+	next.asleep = converter_read(next.converter, &sleeper, (double)snapshot->interval_ns / 1e9,
+				     &next.arena);
 	for (size_t i = 0; i < next.count; i++)
 		next.sources[i].task = &snapshot->tasks[i];
 	qsort(next.sources, next.count, sizeof(*next.sources), compare_sources);

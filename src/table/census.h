@@ -22,6 +22,7 @@ struct generation {
 	struct arena arena;
 	struct row_source *sources;
 	size_t count;
+	struct counts asleep; /* Those of any task that did not run. */
 };
 
 /* Starts zeroed, apart from the first two members. */
@@ -37,6 +38,10 @@ struct census {
 void census_advance(struct census *census, const struct snapshot *snapshot,
 		    const struct query *query);
 void census_forget_exited(struct census *census);
+
+/* In the current snapshot, or else among those kept. NULL if in neither. */
+const struct row_source *census_find_source(const struct census *census, const struct task_id *id);
+
 void census_release(struct census *census);
 
 /* The ID that people know the task by: the thread's, or else the process's. */

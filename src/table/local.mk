@@ -3,5 +3,7 @@ libstalltop_a_SOURCES += \
 	src/table/cell.h src/table/cell.c \
 	src/table/layout.h src/table/layout.c \
 	src/table/census.h src/table/census.c \
+	src/table/focus.h src/table/focus.c \
+	src/table/trails.h src/table/trails.c \
 	src/table/rows.h src/table/rows.c \
 	src/table/summary.h src/table/summary.c

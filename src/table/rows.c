@@ -90,12 +90,8 @@ static int compare_candidates(const void *a, const void *b, void *context)
 	return task_id_compare(&first->source->task->id, &second->source->task->id);
 }
 
-static struct row make_row(struct evaluator *evaluator, const struct row_source *source,
-			   const struct layout *layout, struct cell *cells)
+struct row row_of(const struct row_source *source)
 {
-	evaluator_select(evaluator, &source->counts);
-	for (size_t i = 0; i < layout->count; i++)
-		cells[i] = cell_compute(evaluator, source, layout->columns[i]);
 	return (struct row){
 		.id = source->task->id,
 		.name = source->task->name,
@@ -103,9 +99,20 @@ static struct row make_row(struct evaluator *evaluator, const struct row_source 
 		.flagged = is_flagged(source),
 		.idle = !source->task->ran,
 		.exited = source->task->exited,
-		.cells = cells,
 		.source = source,
 	};
+}
+
+static struct row make_row(struct evaluator *evaluator, const struct row_source *source,
+			   const struct layout *layout, struct cell *cells)
+{
+	struct row row = row_of(source);
+
+	evaluator_select(evaluator, &source->counts);
+	for (size_t i = 0; i < layout->count; i++)
+		cells[i] = cell_compute(evaluator, source, layout->columns[i]);
+	row.cells = cells;
+	return row;
 }
 
 void row_list_build(struct row_list *list, const struct census *census, const struct query *query,

@@ -12,6 +12,8 @@ struct row_list {
 	struct cell *cells;
 };
 
+struct row row_of(const struct row_source *source); /* Without cells. */
+
 /* Replaces what the list held. */
 void row_list_build(struct row_list *list, const struct census *census, const struct query *query,
 		    const struct layout *layout);

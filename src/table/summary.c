@@ -155,14 +155,10 @@ static void describe(struct census *census, const struct task_filter *filter,
 	free(text);
 }
 
-static void add_tasks(struct totals *totals, struct generation *tasks, double seconds)
+static void add_tasks(struct totals *totals, const struct generation *tasks)
 {
 	/* With it, a sum of no tasks is zero where the plan can count, and absent where not. */
-	static const struct task_sample sleeper;
-	const struct counts nothing =
-		converter_read(tasks->converter, &sleeper, seconds, &tasks->arena);
-
-	totals_add(totals, &nothing);
+	totals_add(totals, &tasks->asleep);
 	for (size_t i = 0; i < tasks->count; i++)
 		if (tasks->sources[i].task->ran)
 			totals_add(totals, &tasks->sources[i].counts);
@@ -177,7 +173,7 @@ struct summary summary_compute(struct census *census, const struct task_filter *
 	struct totals *totals = totals_new(census->model);
 	struct summary summary = { .cpu_pct = { 100 * busy.number / seconds, busy.quality } };
 
-	add_tasks(totals, &census->current, seconds);
+	add_tasks(totals, &census->current);
 
 	const struct counts counts = totals_result(totals, seconds);
 

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "cell.h"
+#include "focus.h"
 #include "rows.h"
 #include "summary.h"
+#include "trails.h"
 
 #define DEFAULT_INTERVAL_NS 2000000000ULL
 
@@ -12,6 +14,7 @@ struct table {
 	const struct model *model;
 	struct query query;
 	struct census census;
+	struct trails trails;
 	struct layout layout;
 	struct row_list rows;
 	struct sheet sheet;
@@ -57,6 +60,7 @@ void table_free(struct table *table)
 	if (!table)
 		return;
 	row_list_release(&table->rows);
+	trails_release(&table->trails);
 	census_release(&table->census);
 	evaluator_free(table->census.evaluator);
 	free(table);
@@ -95,6 +99,10 @@ void table_set_snapshot(struct table *table, const struct snapshot *snapshot)
 	if (snapshot == table->sheet.snapshot)
 		return;
 	census_advance(&table->census, snapshot, &table->query);
+
+	const struct focus_list focus = focus_choose(&table->census, &table->query);
+
+	trails_advance(&table->trails, &table->census, focus.sources, focus.count);
 	table->sheet.snapshot = snapshot;
 	table->sheet.summary = summary_compute(&table->census, &table->query.filter);
 	fill_sheet(table);
@@ -152,6 +160,7 @@ void table_demand(const struct table *table, struct demand *demand)
 	model_verdict_needs(table->model, &needs);
 	demand->figures = needs.figures;
 	demand->sets = needs.sets & ~(1U << SET_MAIN);
+	focus_demand(&table->census, query, demand);
 }
 
 struct cell table_cell(const struct table *table, const struct row *row,
@@ -159,4 +168,24 @@ struct cell table_cell(const struct table *table, const struct row *row,
 {
 	evaluator_select(table->census.evaluator, &row->source->counts);
 	return cell_compute(table->census.evaluator, row->source, column);
+}
+
+bool table_find(const struct table *table, const struct task_id *id, struct row *row)
+{
+	const struct row_source *source = census_find_source(&table->census, id);
+
+	if (source)
+		*row = row_of(source);
+	return source != NULL;
+}
+
+void table_diagnose(const struct table *table, const struct row *row, struct diagnosis *diagnosis)
+{
+	evaluator_select(table->census.evaluator, &row->source->counts);
+	diagnosis_make(diagnosis, table->census.evaluator, row->source->verdicts.shown);
+}
+
+void table_trend(const struct table *table, const struct row *row, struct trend *trend)
+{
+	trails_get(&table->trails, &table->census, row->source, trend);
 }

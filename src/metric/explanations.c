@@ -1,0 +1,129 @@
+/* The sections that say where to look next, and how to explain what was found. */
+#include <errno.h>
+#include <string.h>
+
+#include "definitions.h"
+
+#define MAX_VERDICTS 64
+
+/* Bit n stands for the list's name n. Leaves `*mask` alone if the key is not there. */
+static int read_mask(struct catalog *catalog, const struct section *section, const char *key,
+		     const struct name_list *list, uint64_t *mask, struct error *err)
+{
+	const struct setting *setting = section_setting(section, key);
+
+	if (!setting)
+		return 0;
+	for (const char *const *word = setting_words(&catalog->arena, setting); *word; word++) {
+		const size_t index = name_list_find(list, *word, "name", err);
+
+		if (index == NAME_NONE)
+			return setting_blame(setting, err);
+		if (index >= MAX_VERDICTS) {
+			error_set(err, -E2BIG, "only the first %d can be named here", MAX_VERDICTS);
+			return setting_blame(setting, err);
+		}
+		*mask |= UINT64_C(1) << index;
+	}
+	return 0;
+}
+
+int define_lead(struct catalog *catalog, const struct section *section, struct error *err)
+{
+	static const char *const keys[] = { "when", "sets", "reason", NULL };
+	const struct formula *when = NULL;
+	uint64_t sets = 0;
+
+	if (check_new_name(section, &catalog->lead_names, err) < 0 ||
+	    section_check(section, keys, 3, err) < 0 ||
+	    read_formula(catalog, section, "when", &when, err) < 0 ||
+	    read_mask(catalog, section, "sets", &catalog->set_names, &sets, err) < 0)
+		return err->code;
+	*DEFINE(catalog->lead_names, catalog->leads, section->name) =
+		(struct lead){ when, (set_mask)sets };
+	return 0;
+}
+
+int define_remark(struct catalog *catalog, const struct section *section, struct error *err)
+{
+	static const char *const keys[] = { "text", "verdicts", "when", "topic", "reason", NULL };
+	static const char *const kinds[REMARK_KINDS] = { "finding", "evidence", "advice",
+							 "caveat" };
+	struct remark remark = { .topic = section_text(section, "topic", NULL) };
+
+	remark.kind =
+		(enum remark_kind)names_find(kinds, REMARK_KINDS, section->kind, "section", err);
+	if (check_new_name(section, &catalog->remark_names, err) < 0 ||
+	    section_check(section, keys, 1, err) < 0 ||
+	    read_formula(catalog, section, "when", &remark.when, err) < 0 ||
+	    read_mask(catalog, section, "verdicts", &catalog->verdict_names, &remark.verdicts,
+		      err) < 0)
+		return err->code;
+
+	const struct setting *text = section_setting(section, "text");
+
+	remark.text = template_compile(&catalog->arena, text->value, &catalog->symbol_names, err);
+	if (!remark.text)
+		return setting_blame(text, err);
+	*DEFINE(catalog->remark_names, catalog->remarks, section->name) = remark;
+	return 0;
+}
+
+/* Leaves `*list` alone if the key is not there. */
+static int read_formula_columns(struct catalog *catalog, const struct section *section,
+				const char *key, struct column_list *list, struct error *err)
+{
+	const struct setting *setting = section_setting(section, key);
+
+	if (setting && read_columns(catalog, setting, list, err) < 0)
+		return err->code;
+	for (size_t i = 0; setting && i < list->count; i++) {
+		if (list->columns[i]->field != FIELD_NONE) {
+			error_set(err, -EINVAL, "'%s' has no formula", list->columns[i]->id);
+			return setting_blame(setting, err);
+		}
+	}
+	return 0;
+}
+
+int define_node(struct catalog *catalog, const struct section *section, struct error *err)
+{
+	static const char *const keys[] = { "label", "share", "parent", "verdicts", NULL };
+	struct node_definition node = { .label = section_text(section, "label", NULL),
+					.parent = NAME_NONE };
+
+	if (check_new_name(section, &catalog->node_names, err) < 0 ||
+	    section_check(section, keys, 2, err) < 0 ||
+	    read_formula_columns(catalog, section, "share", &node.share, err) < 0 ||
+	    read_reference(section, "parent", &catalog->node_names, &node.parent, err) < 0 ||
+	    read_mask(catalog, section, "verdicts", &catalog->verdict_names, &node.verdicts, err) <
+		    0)
+		return err->code;
+	*DEFINE(catalog->node_names, catalog->nodes, section->name) = node;
+	return 0;
+}
+
+int define_rung(struct catalog *catalog, const struct section *section, struct error *err)
+{
+	static const char *const keys[] = { "label", "ladder", "mpki", "miss_pct", NULL };
+	struct rung_definition rung = { .label = section_text(section, "label", NULL),
+					.ladder = section_text(section, "ladder", NULL) };
+
+	if (check_new_name(section, &catalog->rung_names, err) < 0 ||
+	    section_check(section, keys, 3, err) < 0 ||
+	    read_formula_columns(catalog, section, "mpki", &rung.mpki, err) < 0 ||
+	    read_formula_columns(catalog, section, "miss_pct", &rung.miss_pct, err) < 0)
+		return err->code;
+	*DEFINE(catalog->rung_names, catalog->rungs, section->name) = rung;
+	return 0;
+}
+
+int define_trend(struct catalog *catalog, const struct section *section, struct error *err)
+{
+	static const char *const keys[] = { "hardware", "software", NULL };
+
+	if (section_check(section, keys, 2, err) < 0 ||
+	    read_formula_columns(catalog, section, "hardware", &catalog->trend.hardware, err) < 0)
+		return err->code;
+	return read_formula_columns(catalog, section, "software", &catalog->trend.software, err);
+}
