@@ -169,6 +169,7 @@ const struct action table_actions[] = {
 	  NULL,
 	  "Move by a page, or to either end",
 	  grid_move },
+	{ { KEY_ENTER }, "Details", "Show why the selected row is slow, and what to try", detail_open },
 	{ { KEY_F(3), '/' }, "Search", "Search for an ID, user, name or command", search_open },
 	{ { 'n' }, NULL, "Go to the next match", search_again },
 	{ { KEY_F(4), '\\' }, "Filter", "Show only the rows that contain a text", filter_open },

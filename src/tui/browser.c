@@ -58,7 +58,7 @@ static void follow_task(struct browser *browser)
 	const int count = browser_row_count(browser);
 
 	for (int i = 0; browser->pinned && i < count; i++) {
-		if (task_id_compare(&browser->sheet->rows[i].id, &browser->task) == 0) {
+		if (task_id_compare(&browser->sheet->rows[i].id, &browser->query.selected) == 0) {
 			browser->position = i;
 			return;
 		}
@@ -87,6 +87,11 @@ void browser_init(struct browser *browser, const struct tui_options *options)
 		.custom_column_count = options->query->column_count,
 	};
 	fetch_sheet(browser);
+}
+
+void browser_finish(struct browser *browser)
+{
+	inspection_release(&browser->inspection);
 }
 
 static bool needs_new_data(const struct demand *before, const struct demand *after)
@@ -119,9 +124,13 @@ bool browser_refresh(struct browser *browser)
 	if (browser->sheet && browser->sheet->view != browser->query.view)
 		browser_unpin(browser);
 	browser->kernel_mode_seen |= snapshot->plan->kernel_mode;
+	/* The table hears of the selection only now, so that a cursor key costs no more than a drawing. */
+	if (browser->sheet && task_id_compare(&browser->sheet->query->selected, &browser->query.selected) != 0)
+		table_set_query(browser->table, &browser->query);
 	table_set_snapshot(browser->table, snapshot);
 	snapshot_release(snapshot);
 	fetch_sheet(browser);
+	inspection_update(&browser->inspection, browser->table);
 	return true;
 }
 
@@ -162,7 +171,7 @@ const struct row *browser_selected(const struct browser *browser)
 
 	const struct row *row = &browser->sheet->rows[browser->position];
 
-	return !browser->pinned || task_id_compare(&row->id, &browser->task) == 0 ? row : NULL;
+	return !browser->pinned || task_id_compare(&row->id, &browser->query.selected) == 0 ? row : NULL;
 }
 
 void browser_select(struct browser *browser, int position)
@@ -172,14 +181,34 @@ void browser_select(struct browser *browser, int position)
 	if (count == 0)
 		return;
 	browser->position = clamp_int(position, 0, count - 1);
-	browser->task = browser->sheet->rows[browser->position].id;
+	browser->query.selected = browser->sheet->rows[browser->position].id;
 	browser->pinned = true;
 }
 
 void browser_unpin(struct browser *browser)
 {
+	browser->query.selected = (struct task_id){ 0 };
 	browser->pinned = false;
 	browser->position = 0;
+}
+
+bool browser_inspect(struct browser *browser)
+{
+	/* Rows of a view that is on its way out will be in no further snapshot. */
+	if (!browser_selected(browser) || browser->sheet->view != browser->query.view)
+		return false;
+	browser_select(browser, browser->position);
+	inspection_take(&browser->inspection, browser->table, browser_selected(browser));
+	browser->query.inspected = browser->query.selected;
+	browser_apply(browser);
+	return true;
+}
+
+void browser_end_inspection(struct browser *browser)
+{
+	inspection_release(&browser->inspection);
+	browser->query.inspected = (struct task_id){ 0 };
+	browser_apply(browser);
 }
 
 bool browser_find(struct browser *browser, int start, int step)

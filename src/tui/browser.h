@@ -3,6 +3,7 @@
 #ifndef STALLTOP_TUI_BROWSER_H
 #define STALLTOP_TUI_BROWSER_H
 
+#include "inspection.h"
 #include "stalltop/tui.h"
 
 #define BROWSER_MAX_COLUMNS (TABLE_MAX_COLUMNS + 1)
@@ -25,15 +26,17 @@ struct browser {
 	const struct column *sorted; /* The one of them that gets the mark. */
 
 	/* Until the user moves the selection it is the first row, whichever task that is. From then
-	 * on it is pinned to a task, and while that is not listed no row is selected. */
+	 * on it is pinned to query.selected, and while that is not listed no row is selected. */
 	int position;
 	bool pinned;
-	struct task_id task;
+
+	struct inspection inspection; /* Of query.inspected. */
 
 	char search[128];
 };
 
 void browser_init(struct browser *browser, const struct tui_options *options);
+void browser_finish(struct browser *browser);
 
 /* Shows the changed query at once, and asks the source for whatever it lacks. */
 void browser_apply(struct browser *browser);
@@ -52,6 +55,10 @@ struct cell browser_cell(const struct browser *browser, const struct row *row,
 const struct row *browser_selected(const struct browser *browser); /* May be NULL. */
 void browser_select(struct browser *browser, int position);	   /* The nearest row. */
 void browser_unpin(struct browser *browser);
+
+/* Pins the selected row, and keeps `inspection` up to date for it. False if there is none. */
+bool browser_inspect(struct browser *browser);
+void browser_end_inspection(struct browser *browser);
 
 /* Selects the first row that contains `search`, looking from `start` in steps of 1 or -1 and
  * going round. Returns whether there is one. */

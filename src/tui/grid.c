@@ -1,5 +1,4 @@
 /* The pane that shows the table. Only the rows in sight are measured and drawn. */
-#include <math.h>
 #include <string.h>
 
 #include "layout.h"
@@ -159,12 +158,9 @@ static enum role role_of(const struct row *row, const struct column *column,
 
 static void draw_bar(struct pen *pen, enum role role, double percent, int width)
 {
-	const int filled = (int)lround(fmin(fmax(percent, 0), 100) * width / 100);
-
 	if (role != ROLE_FADED)
 		role = role == ROLE_WARNING ? ROLE_BAR_STALLED : ROLE_BAR;
-	pen_repeat(pen, role, GLYPH_BAR, filled);
-	pen_repeat(pen, ROLE_FADED, GLYPH_BAR_EMPTY, width - filled);
+	pen_bar(pen, role, percent, width);
 }
 
 static void draw_cell(const struct grid *grid, size_t index, const struct browser *browser,

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <pwd.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -11,13 +12,13 @@
 #include "stalltop/clock.h"
 #include "stalltop/text.h"
 
-#define PHRASE_SIZE 320
 #define TABLE_MIN_LINES 4
 #define SENTENCE_MAX_LINES 2
 #define METER_MIN_WIDTH 6
 #define METER_MAX_WIDTH 50
 #define HOST_MAX_WIDTH 20
 #define PIDS_NAMED 4
+#define STEAL_MIN_SHARE 0.02
 
 /* Adds to a text of PHRASE_SIZE bytes, after `separator` unless it is the first part. */
 PRINTF_LIKE(3, 4)
@@ -34,13 +35,8 @@ static void append(char *phrase, const char *separator, const char *format, ...)
 	va_end(arguments);
 }
 
-static const char *estimate_mark(struct value value)
-{
-	return value.quality == QUALITY_ESTIMATED ? "~" : "";
-}
-
-/* The longest way to put it that fits in `room`. The pointer to the remedy is the last to go. */
-static void describe_counters(char *phrase, const struct plan *plan, int room)
+/* The pointer to the remedy is the last to go. */
+void header_counters(char phrase[static PHRASE_SIZE], const struct plan *plan, int room)
 {
 	const char *kind =
 		plan->counters == COUNTERS_PROC ? "/proc" : counters_name(plan->counters);
@@ -77,6 +73,7 @@ static void draw_machine(const struct browser *browser, struct pen pen)
 	char processor[PHRASE_SIZE] = "";
 	char count[PHRASE_SIZE] = "";
 	char speed[PHRASE_SIZE] = "";
+	char nominal[PHRASE_SIZE] = "";
 
 	describe_cores(cores, browser->model);
 	append(processor, "", "%s", machine->cpu_name);
@@ -84,42 +81,26 @@ static void draw_machine(const struct browser *browser, struct pen pen)
 		append(processor, " ", processor[0] ? "(%s)" : "%s", cores);
 	append(count, "", "%u CPU%s", cpus, cpus == 1 ? "" : "s");
 	if (sheet && value_known(sheet->summary.ghz))
-		append(speed, "", "%.1f GHz", sheet->summary.ghz.number);
+		append(speed, "", "%s%.1f GHz", estimate_mark(sheet->summary.ghz),
+		       sheet->summary.ghz.number);
+	if (speed[0] && machine->nominal_ghz > 0)
+		append(nominal, "", "%s (nominal %.1f)", speed, machine->nominal_ghz);
 
-	enum {
-		PROGRAM,
-		HOST,
-		PROCESSOR,
-		COUNT,
-		SPEED,
-		PARTS
+	struct part parts[] = {
+		{ "stalltop", ROLE_ACCENT, 5, 0 },
+		{ machine->hostname, ROLE_STRONG, 4, HOST_MAX_WIDTH },
+		{ processor, ROLE_TEXT, 1, 0 },
+		{ count, ROLE_TEXT, 3, 0 },
+		{ nominal[0] ? nominal : speed, ROLE_TEXT, 2, 0 },
 	};
-	const char *texts[PARTS] = { "stalltop", machine->hostname, processor, count, speed };
-	const enum role roles[PARTS] = { ROLE_ACCENT, ROLE_STRONG, ROLE_TEXT, ROLE_TEXT,
-					 ROLE_TEXT };
-	const int priorities[PARTS] = { 5, 4, 1, 3, 2 };
-	struct slot slots[PARTS];
+	const struct pen nowhere = { 0 };
 
 	/* Where the processor's full name does not fit, its design says the most. */
-	for (int attempt = 0; attempt < 2; attempt++) {
-		for (int i = 0; i < PARTS; i++)
-			slots[i] =
-				(struct slot){ .need = texts[i][0] ? text_width(texts[i]) + 1 : 0,
-					       .priority = priorities[i] };
-		slots[HOST].need = min_int(slots[HOST].need, HOST_MAX_WIDTH + 1);
-		layout_fit(slots, PARTS, pen_room(&pen));
-		if (slots[PROCESSOR].width > 0)
-			break;
-		texts[PROCESSOR] = cores;
-	}
-	for (int i = 0; i < PARTS; i++) {
-		if (slots[i].width > 0) {
-			struct pen part = pen_take(&pen, slots[i].need - 1);
-
-			pen_text(&part, roles[i], texts[i]);
-			pen_take(&pen, 2);
-		}
-	}
+	if (pen_parts(nowhere, parts, ARRAY_LENGTH(parts)) > pen_room(&pen))
+		parts[2].text = cores;
+	if (pen_parts(nowhere, parts, ARRAY_LENGTH(parts)) - text_width(cores) > pen_room(&pen))
+		parts[4].text = speed;
+	pen_parts(pen, parts, ARRAY_LENGTH(parts));
 }
 
 static void draw_title(const struct browser *browser, struct pen pen)
@@ -128,7 +109,7 @@ static void draw_title(const struct browser *browser, struct pen pen)
 		const struct plan *plan = browser->sheet->snapshot->plan;
 		char counters[PHRASE_SIZE];
 
-		describe_counters(counters, plan, pen_room(&pen) - text_width("stalltop  "));
+		header_counters(counters, plan, pen_room(&pen) - text_width("stalltop  "));
 		if (pen_right(&pen, plan->counters == COUNTERS_HARDWARE ? ROLE_GOOD : ROLE_NOTE,
 			      counters))
 			pen.end--;
@@ -158,6 +139,7 @@ static void draw_load(const struct sheet *sheet, struct pen pen)
 	const int digits = snprintf(NULL, 0, "%u", capacity);
 	char busy[PHRASE_SIZE] = "";
 	char stalled[PHRASE_SIZE] = "";
+	char steal[PHRASE_SIZE] = "";
 	char rest[PHRASE_SIZE] = "";
 
 	if (value_known(summary->cpu_pct))
@@ -167,6 +149,8 @@ static void draw_load(const struct sheet *sheet, struct pen pen)
 	if (value_known(summary->backend_pct))
 		append(stalled, "", "%s%.0f%% of busy time stalled  ",
 		       estimate_mark(summary->backend_pct), summary->backend_pct.number);
+	if (value_known(system->steal_share) && system->steal_share.number >= STEAL_MIN_SHARE)
+		append(steal, "", "steal %.0f%%  ", 100 * system->steal_share.number);
 	if (value_known(summary->ipc))
 		append(rest, "", "IPC %s%.2f", estimate_mark(summary->ipc), summary->ipc.number);
 	else
@@ -175,12 +159,14 @@ static void draw_load(const struct sheet *sheet, struct pen pen)
 		return;
 
 	/* In steps, so that the meter keeps its length when a figure gains a digit. */
-	const int room = pen_room(&pen) - (text_width(stalled) + text_width(rest) + 7) / 4 * 4;
+	const int figures = text_width(stalled) + text_width(steal) + text_width(rest);
+	const int room = pen_room(&pen) - (figures + 7) / 4 * 4;
 
 	if (room >= METER_MIN_WIDTH && value_known(summary->cpu_pct) && capacity > 0)
 		draw_meter(&pen, min_int(room, METER_MAX_WIDTH), summary->cpu_pct.number / capacity,
 			   summary->backend_pct);
 	pen_whole(&pen, ROLE_BAR_STALLED, stalled);
+	pen_whole(&pen, ROLE_WARNING, steal);
 	pen_whole(&pen, ROLE_STRONG, rest);
 }
 
@@ -255,14 +241,14 @@ static void draw_tabs(struct ui *ui, struct pen *pen)
 	}
 }
 
-/* The time of the snapshot, so that it shows how old the figures are, and needs no timer. */
-static void describe_time(char *phrase, const struct snapshot *snapshot)
+const char *header_clock(const struct snapshot *snapshot, char buffer[static CLOCK_TEXT_SIZE])
 {
 	const time_t seconds = (time_t)(snapshot->wall_time_ns / NS_PER_S);
 	struct tm local;
 
-	if (localtime_r(&seconds, &local))
-		append(phrase, "  ", "%02d:%02d:%02d", local.tm_hour, local.tm_min, local.tm_sec);
+	if (!localtime_r(&seconds, &local) || !strftime(buffer, CLOCK_TEXT_SIZE, "%T", &local))
+		text_copy(buffer, CLOCK_TEXT_SIZE, "-");
+	return buffer;
 }
 
 /* Filters take a line of their own if they do not fit beside the tabs. Returns the lines used. */
@@ -285,22 +271,45 @@ static int draw_choices(struct ui *ui, struct area area)
 	return 2;
 }
 
-/* The load, the diagnosis and as many notes as `area` holds. Returns the lines used. */
-static int draw_findings(const struct sheet *sheet, struct area area)
+/* Points to the detail pane, if that takes no further line. Returns the lines used. */
+static int draw_summary(const struct ui *ui, struct area area)
 {
+	const struct summary *summary = &ui->browser.sheet->summary;
+	const struct row *selected = browser_selected(&ui->browser);
+	const struct area nowhere = { .width = area.width };
+	const int limit = min_int(area.height, SENTENCE_MAX_LINES);
+
+	if (!summary->alarming)
+		return draw_sentence(area, limit, ROLE_TEXT, summary->sentence);
+
+	/* Enter opens the selected row, which need not be a culprit. */
+	char *hinted = xasprintf("%s Enter %sshows why.", summary->sentence,
+				 selected && selected->flagged ? "" : "on its row ");
+	const int lines = pen_paragraph(nowhere, 0, ROLE_ALARM, summary->sentence);
+	const bool hint = !ui->top->below && lines <= limit &&
+			  pen_paragraph(nowhere, 0, ROLE_MUTED, hinted) == lines;
+
+	if (hint)
+		pen_paragraph(area, 0, ROLE_MUTED, hinted);
+	free(hinted);
+	return draw_sentence(area, limit, ROLE_ALARM, summary->sentence);
+}
+
+/* The load, the diagnosis and as many notes as `area` holds. Returns the lines used. */
+static int draw_findings(const struct ui *ui, struct area area)
+{
+	const struct sheet *sheet = ui->browser.sheet;
 	struct pen pen = pen_at(area, 0);
-	char clock[PHRASE_SIZE] = "";
+	char clock[CLOCK_TEXT_SIZE];
 	int used = 1;
 
 	if (area.height < 1)
 		return 0;
-	describe_time(clock, sheet->snapshot);
-	if (area.width >= 80 && pen_right(&pen, ROLE_MUTED, clock))
+	/* The time of the snapshot shows how old the figures are, and needs no timer. */
+	if (area.width >= 80 && pen_right(&pen, ROLE_MUTED, header_clock(sheet->snapshot, clock)))
 		pen.end--;
 	draw_load(sheet, pen);
-	used += draw_sentence(
-		area_below(area, used), min_int(area.height - used, SENTENCE_MAX_LINES),
-		sheet->summary.alarming ? ROLE_ALARM : ROLE_TEXT, sheet->summary.sentence);
+	used += draw_summary(ui, area_below(area, used));
 	for (size_t i = 0; i < sheet->snapshot->note_count; i++)
 		used += draw_sentence(area_below(area, used), area.height - used, ROLE_NOTE,
 				      sheet->snapshot->notes[i]);
@@ -323,7 +332,7 @@ int header_draw(struct ui *ui, struct area area)
 	struct area findings = area_below(header, used);
 
 	findings.height--;
-	used += draw_findings(sheet, findings);
+	used += draw_findings(ui, findings);
 	header.height = min_int(header.height + (header.height > 1), area.height);
 	used += draw_choices(ui, area_below(header, used));
 	return min_int(used, header.height);

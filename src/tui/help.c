@@ -1,8 +1,8 @@
 /* The help pane. It is written from the tables of actions and from the catalog. */
-#include <limits.h>
 #include <stdlib.h>
 
 #include "layout.h"
+#include "page.h"
 #include "panes.h"
 #include "stalltop/text.h"
 
@@ -11,23 +11,8 @@
 
 struct help {
 	struct pane pane;
-	int top;
-	int height, length; /* As last drawn. */
+	struct scroll scroll;
 };
-
-/* All of the text is written each time; the area clips what has scrolled away. */
-struct page {
-	struct area area;
-	int line;
-};
-
-static void write_section(struct page *page, const char *title)
-{
-	struct pen pen = pen_at(page->area, page->line + 1);
-
-	pen_text(&pen, ROLE_ACCENT, title);
-	page->line += 2;
-}
 
 static void write_entry(struct page *page, const char *term, const char *meaning)
 {
@@ -37,8 +22,7 @@ static void write_entry(struct page *page, const char *term, const char *meaning
 	pen_text(&pen, ROLE_STRONG, term);
 	if (!beside || text_width(term) + 2 > TERM_WIDTH)
 		page->line++;
-	page->line += pen_paragraph(area_indent(page->area, beside ? TERM_WIDTH : 3), page->line,
-				    ROLE_TEXT, meaning ? meaning : "");
+	page_paragraph(page, beside ? TERM_WIDTH : 3, ROLE_TEXT, meaning ? meaning : "");
 }
 
 static void write_actions(struct page *page, const struct action *actions)
@@ -74,7 +58,7 @@ static bool is_on_screen(const struct browser *browser, const struct column *col
 
 static void write_marks(struct page *page)
 {
-	write_section(page, "Marks");
+	page_heading(page, "Marks");
 	write_entry(page, MARK_LOW_IPC,
 		    "IPC is below the threshold, or the verdict is worth a look.");
 	write_entry(page, "~", "An estimate: inferred from something else, not counted.");
@@ -82,7 +66,7 @@ static void write_marks(struct page *page)
 	write_entry(page, "-", "No value, which is not the same as zero.");
 	write_entry(page, MARK_EXITED,
 		    "The task has exited. Such rows are dimmed, like idle ones.");
-	write_entry(page, glyph_text(GLYPH_POINTER), "The selected row.");
+	write_entry(page, glyph_text(GLYPH_POINTER), "The selected row. In the details, the path to the cause.");
 	write_entry(page, glyph_text(GLYPH_METER_STALLED),
 		    "In the CPU meter: busy time that was stalled in the back end.");
 }
@@ -103,7 +87,7 @@ static void write_absences(struct page *page)
 		[QUALITY_UNSUPPORTED] = "This CPU, VM or kernel does not offer the event.",
 	};
 
-	write_section(page, "Why a value is absent");
+	page_heading(page, "Why a value is absent");
 	for (enum quality reason = QUALITY_TOO_FEW; reason < ARRAY_LENGTH(meanings); reason++)
 		write_entry(page, quality_label(reason), meanings[reason]);
 }
@@ -115,26 +99,28 @@ static void write_help(struct page *page, const struct browser *browser)
 	const struct verdict *verdict;
 	const struct screen *screen;
 
-	write_section(page, "Keys");
+	page_heading(page, "Keys");
 	write_actions(page, table_actions);
 	write_actions(page, global_actions);
+	page_heading(page, "Keys in the details");
+	write_entry(page, "Up Down PgUp PgDn", "Scroll");
+	write_actions(page, detail_actions);
 	if (snapshot && snapshot->note_count > 0)
-		write_section(page, "What limits the figures now");
+		page_heading(page, "What limits the figures now");
 	for (size_t i = 0; snapshot && i < snapshot->note_count; i++)
-		page->line += pen_paragraph(area_indent(page->area, 1), page->line, ROLE_NOTE,
-					    snapshot->notes[i]);
-	write_section(page, "Columns on this screen");
+		page_paragraph(page, 1, ROLE_NOTE, snapshot->notes[i]);
+	page_heading(page, "Columns on this screen");
 	for (size_t i = 0; i < browser->column_count; i++)
 		write_column(page, browser->columns[i]);
-	write_section(page, "Verdicts");
+	page_heading(page, "Verdicts");
 	for (size_t i = 0; (verdict = catalog_verdict(browser->catalog, i)); i++)
 		write_entry(page, verdict->label, verdict->help);
 	write_marks(page);
 	write_absences(page);
-	write_section(page, "Screens");
+	page_heading(page, "Screens");
 	for (size_t i = 0; (screen = catalog_screen(browser->catalog, i)); i++)
 		write_entry(page, screen->id, screen->help);
-	write_section(page, "Other columns");
+	page_heading(page, "Other columns");
 	for (size_t i = 0; (column = catalog_column(browser->catalog, i)); i++)
 		if (!is_on_screen(browser, column))
 			write_column(page, column);
@@ -145,7 +131,6 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct help *help = (struct help *)pane;
 	struct area text = area_indent(area_below(body, 1), 1);
 	struct pen pen = pen_at(body, 0);
-	char place[48];
 
 	text.width = min_int(text.width, TEXT_MAX_WIDTH);
 
@@ -153,31 +138,23 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct page unseen = { { .width = text.width }, -1 };
 
 	write_help(&unseen, &ui->browser);
-	help->height = text.height;
-	help->length = unseen.line;
-	help->top = clamp_int(help->top, 0, help->length - help->height);
-	write_help(&(struct page){ text, -1 - help->top }, &ui->browser);
+	scroll_fit(&help->scroll, text.height, unseen.line);
+	write_help(&(struct page){ text, -1 - help->scroll.top }, &ui->browser);
 
-	snprintf(place, sizeof(place), "lines %d-%d of %d ", help->top + 1,
-		 min_int(help->top + help->height, help->length), help->length);
 	pen_fill(pen, ROLE_HEADING);
 	pen_text(&pen, ROLE_HEADING, " " PACKAGE_STRING " help ");
-	pen_right(&pen, ROLE_HEADING, place);
+	scroll_draw_place(&help->scroll, &pen, ROLE_HEADING);
 }
 
 static void move_page(struct ui *ui, int key)
 {
-	struct help *help = (struct help *)ui->top;
-	const int lines = ui_movement(key == ' ' ? KEY_NPAGE : key, help->height - 1);
-
-	help->top = clamp_int(help->top + lines, 0, help->length - help->height);
+	scroll_move(&((struct help *)ui->top)->scroll, key);
 }
 
 static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
 {
-	(void)pane;
-	move_page(ui, input->key);
-	return ui_movement(input->key, 1) != 0;
+	(void)ui;
+	return scroll_move(&((struct help *)pane)->scroll, input->key);
 }
 
 void help_open(struct ui *ui, int key)
@@ -201,6 +178,5 @@ void help_open(struct ui *ui, int key)
 
 	(void)key;
 	help->pane.ops = &ops;
-	help->length = INT_MAX / 2; /* Unknown until it is drawn, and keys can come first. */
 	ui_push(ui, &help->pane);
 }

@@ -9,11 +9,13 @@
 #define MARK_EXITED "x"
 
 extern const struct action table_actions[];
+extern const struct action detail_actions[];
 extern const struct action global_actions[]; /* For keys that the top pane has no use for. */
 
 void grid_open(struct ui *ui);
 void grid_move(struct ui *ui, int key); /* Only while the table is the top pane. */
 
+void detail_open(struct ui *ui, int key);
 void help_open(struct ui *ui, int key);
 void sort_menu_open(struct ui *ui, int key);
 

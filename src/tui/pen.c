@@ -1,6 +1,7 @@
 #include "pen.h"
 
 #include <curses.h>
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -17,6 +18,15 @@ static const struct {
 	[GLYPH_BAR_EMPTY] = { "·", "." },     [GLYPH_DESCENDING] = { "▼", "v" },
 	[GLYPH_ASCENDING] = { "▲", "^" },     [GLYPH_POINTER] = { "▸", ">" },
 	[GLYPH_CUT] = { "…", "+" },
+	[GLYPH_BULLET] = { "•", "*" },
+	[GLYPH_SPARK] = { "▁", "_" },
+	[GLYPH_SPARK + 1] = { "▂", "," },
+	[GLYPH_SPARK + 2] = { "▃", "-" },
+	[GLYPH_SPARK + 3] = { "▄", ":" },
+	[GLYPH_SPARK + 4] = { "▅", "=" },
+	[GLYPH_SPARK + 5] = { "▆", "+" },
+	[GLYPH_SPARK + 6] = { "▇", "*" },
+	[GLYPH_SPARK + 7] = { "█", "#" },
 };
 
 /* By selection and role. Global, like the colour pairs of curses that it refers to. */
@@ -58,6 +68,11 @@ void pen_set_theme(const struct theme *theme)
 const char *glyph_text(enum glyph glyph)
 {
 	return text_locale_is_utf8() ? glyphs[glyph].utf8 : glyphs[glyph].ascii;
+}
+
+const char *estimate_mark(struct value value)
+{
+	return value.quality == QUALITY_ESTIMATED ? "~" : "";
 }
 
 bool area_contains(struct area area, int x, int y)
@@ -157,12 +172,48 @@ void pen_repeat(struct pen *pen, enum role role, enum glyph glyph, int count)
 		put(pen, role, glyph_text(glyph), 1);
 }
 
+void pen_bar(struct pen *pen, enum role role, double percent, int width)
+{
+	const int filled = (int)lround(fmin(fmax(percent, 0), 100) * width / 100);
+
+	pen_repeat(pen, role, GLYPH_BAR, filled);
+	pen_repeat(pen, ROLE_FADED, GLYPH_BAR_EMPTY, width - filled);
+}
+
 void pen_fill(struct pen pen, enum role role)
 {
 	if (pen_room(&pen) == 0)
 		return;
 	attrset(A_NORMAL);
 	mvhline(pen.y, pen.x, ' ' | palette[pen.selected][role], pen_room(&pen));
+}
+
+int pen_parts(struct pen pen, const struct part *parts, size_t count)
+{
+	struct slot slots[PEN_MAX_PARTS] = { 0 };
+	int needed = -1;
+
+	count = count < PEN_MAX_PARTS ? count : PEN_MAX_PARTS;
+	for (size_t i = 0; i < count; i++) {
+		int width = text_width(parts[i].text);
+
+		if (width == 0)
+			continue;
+		if (parts[i].max_width > 0)
+			width = min_int(width, parts[i].max_width);
+		slots[i] = (struct slot){ .need = width + 1, .priority = parts[i].priority };
+		needed += width + 2;
+	}
+	layout_fit(slots, count, pen_room(&pen));
+	for (size_t i = 0; i < count; i++) {
+		if (slots[i].width > 0) {
+			struct pen part = pen_take(&pen, slots[i].need - 1);
+
+			pen_text(&part, parts[i].role, parts[i].text);
+			pen_take(&pen, 2);
+		}
+	}
+	return needed;
 }
 
 int pen_paragraph(struct area area, int line, enum role role, const char *text)

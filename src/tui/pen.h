@@ -2,7 +2,10 @@
 #ifndef STALLTOP_TUI_PEN_H
 #define STALLTOP_TUI_PEN_H
 
+#include "spark.h"
 #include "theme.h"
+
+#define PEN_MAX_PARTS 8
 
 struct area {
 	int x, y, width, height;
@@ -12,6 +15,14 @@ struct area {
 struct pen {
 	int x, y, end;
 	bool selected; /* Gives every role its look within the selected row. */
+};
+
+/* One of the phrases of a title. An empty one takes no room. */
+struct part {
+	const char *text;
+	enum role role;
+	int priority;  /* The lowest are left out first. */
+	int max_width; /* 0 is no limit. */
 };
 
 /* Each has an ASCII form. */
@@ -24,13 +35,16 @@ enum glyph {
 	GLYPH_ASCENDING,
 	GLYPH_POINTER,
 	GLYPH_CUT,
-	GLYPH_COUNT
+	GLYPH_BULLET,
+	GLYPH_SPARK, /* The lowest of its levels. */
+	GLYPH_COUNT = GLYPH_SPARK + SPARK_LEVELS
 };
 
 /* Once curses has started, and before any drawing. */
 void pen_set_theme(const struct theme *theme);
 
 const char *glyph_text(enum glyph glyph);
+const char *estimate_mark(struct value value); /* "~" or nothing. */
 
 bool area_contains(struct area area, int x, int y);
 struct area area_below(struct area area, int lines); /* What is left under its first lines. */
@@ -54,7 +68,11 @@ bool pen_whole(struct pen *pen, enum role role, const char *text);
 bool pen_right(struct pen *pen, enum role role, const char *text);
 
 void pen_repeat(struct pen *pen, enum role role, enum glyph glyph, int count);
+void pen_bar(struct pen *pen, enum role role, double percent, int width);
 void pen_fill(struct pen pen, enum role role); /* Blanks all of its room. */
+
+/* As many of the parts as fit, two blanks apart. Returns the width that all of them would need. */
+int pen_parts(struct pen pen, const struct part *parts, size_t count);
 
 /* Wraps `text` at blanks, from `line` of the area on. Returns the number of lines that all of it
  * takes, whether or not they are within the area. */

@@ -24,6 +24,7 @@ void ui_finish(struct ui *ui)
 {
 	while (ui->top)
 		ui_pop(ui);
+	browser_finish(&ui->browser);
 }
 
 void ui_push(struct ui *ui, struct pane *pane)
@@ -115,6 +116,8 @@ static void draw_buttons(struct ui *ui, struct pen pen)
 		ui_add_target(ui, start, &pen, action->keys[0]);
 		pen_take(&pen, 2);
 	}
+	if (ui->top->ops->draw_status)
+		ui->top->ops->draw_status(ui->top, &pen);
 }
 
 static void draw_key_bar(struct ui *ui, struct pen pen)

@@ -32,6 +32,9 @@ struct pane_ops {
 	void (*draw)(struct pane *pane, struct ui *ui, struct area body);
 	void (*draw_footer)(struct pane *pane, struct ui *ui, struct pen pen);
 
+	/* May be NULL. It gets what is left at the right of the key bar. */
+	void (*draw_status)(struct pane *pane, struct pen *pen);
+
 	/* What none of its actions took. Returns whether it had a use for it. */
 	bool (*input)(struct pane *pane, struct ui *ui, const struct input *input);
 };

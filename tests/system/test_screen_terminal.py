@@ -14,7 +14,8 @@ import pytest
 from harness import wait_for
 
 PANES = {"table": ([], "F1 Help"), "help": (["F1"], "Esc Close"), "sort": (["F6"], "Sort by"),
-         "search": (["F3"], "Search:"), "filter": (["F4"], "Filter:")}
+         "search": (["F3"], "Search:"), "filter": (["F4"], "Filter:"),
+         "detail": (["Enter"], "Right Next")}
 TERMINAL_STATE = "alternate_on}#{cursor_flag}#{mouse_any_flag}#{keypad_cursor_flag"
 TAKEN, RESTORED = "1011", "0100"
 KEYPAD_ON, MOUSE_ON = b"\x1b[?1h", b"\x1b[?1000h"
@@ -90,12 +91,30 @@ def test_every_pane_survives_any_window_size(screen, pane):
 
 
 @pytest.mark.parametrize("size", [(1, 1), (10, 3), (38, 10), (500, 200)])
-@pytest.mark.parametrize("pane", ["table", "help", "sort"])
+@pytest.mark.parametrize("pane", ["table", "help", "sort", "detail"])
 def test_q_quits_at_any_size(screen, size, pane):
     terminal = screen("-d", 0.1, "-i", size=size)
     wait_for(lambda: terminal.variable(TERMINAL_STATE) == TAKEN, "the full screen")
     terminal.press(*PANES[pane][0], "q")
     wait_for(lambda: terminal.variable(TERMINAL_STATE) == RESTORED, "the normal screen")
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_detail_pane_survives_random_keys_while_tasks_come_and_go(screen, workloads, seed):
+    chance = random.Random(seed)
+    keys = "Up Down Left Right Right PageUp PageDown Home End Space C-l".split()
+    workloads.start("sh", "-c", "while sleep 0.15; do :; done")
+    terminal = screen("-d", 0.1, "-i", "--sort", "pid", "--reverse")
+    for _ in range(15):
+        terminal.wait_for("Enter Details")
+        terminal.press("Home", "Enter")
+        terminal.wait_for("Right Next")
+        terminal.resize(chance.randint(1, 200), chance.randint(1, 50))
+        terminal.press(*chance.choices(keys, k=15))
+        terminal.resize(80, 24)
+        terminal.press("Enter")
+    terminal.press("F10")
+    assert terminal.wait_exit() == 0
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,0 +1,208 @@
+/* The detail pane: a title, and sections laid out in as many columns as fit. */
+#include <string.h>
+
+#include "header.h"
+#include "layout.h"
+#include "panes.h"
+#include "sections.h"
+#include "stalltop/text.h"
+
+#define MAX_COLUMNS 3
+#define COLUMN_MIN_WIDTH 37
+#define COLUMN_MAX_WIDTH 64
+#define COLUMN_GAP 3
+#define NAME_MAX_WIDTH 32
+#define ABOVE (-1) /* Across the columns, and over them. */
+
+/* In the order in which one column shows them. Places are fixed rather than balanced, so that no
+ * section jumps across the screen when another grows. */
+static const struct {
+	section_writer *write;
+	int column[MAX_COLUMNS]; /* When there are one, two and three. */
+} sections[] = {
+	{ section_finding, { ABOVE, ABOVE, ABOVE } },
+	{ section_advice, { 0, 0, 0 } },
+	{ section_caveats, { 0, 0, 0 } },
+	{ section_tree, { 0, 1, 1 } },
+	{ section_ladder, { 0, 1, 2 } },
+	{ section_trend, { 0, 0, 2 } },
+	{ section_scheduling, { 0, 1, 1 } },
+	{ section_threads, { 0, 0, 2 } },
+	{ section_counting, { 0, 1, 0 } },
+};
+
+struct detail {
+	struct pane pane;
+	struct scroll scroll;
+};
+
+/* Returns the line after the last. */
+static int write_column(struct page page, int column, int columns,
+			const struct inspection *inspection)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++)
+		if (sections[i].column[columns - 1] == column)
+			sections[i].write(&page, inspection);
+	return page.line;
+}
+
+/* From line `first` of the area on. Returns the number of lines. */
+static int write_sections(struct area area, int first, const struct inspection *inspection)
+{
+	const int room = area.width + COLUMN_GAP;
+	const int columns = clamp_int(room / (COLUMN_MIN_WIDTH + COLUMN_GAP), 1, MAX_COLUMNS);
+	const int width = min_int(room / columns - COLUMN_GAP, COLUMN_MAX_WIDTH);
+
+	area.width = columns * (width + COLUMN_GAP) - COLUMN_GAP;
+
+	/* The first section needs no blank line above it. */
+	const int start = write_column((struct page){ area, first - 1 }, ABOVE, columns, inspection);
+	int end = start;
+
+	area.width = width;
+	for (int column = 0; column < columns; column++) {
+		end = max_int(end, write_column((struct page){ area, start }, column, columns,
+						inspection));
+		area.x += width + COLUMN_GAP;
+	}
+	return end - first;
+}
+
+static void describe_figure(char *phrase, const struct inspection *inspection,
+			    const struct column *column, const char *mark)
+{
+	char buffer[CELL_TEXT_SIZE];
+
+	snprintf(phrase, PHRASE_SIZE, "%s %s%s", column->title,
+		 cell_format(column, &inspection->cells[column->index], buffer), mark);
+}
+
+static enum role describe_verdict(char *phrase, const struct inspection *inspection)
+{
+	const struct cell cell = inspection_cell(inspection, "verdict");
+	char buffer[CELL_TEXT_SIZE];
+	const char *text = cell_format(&(struct column){ .type = COLUMN_VERDICT }, &cell, buffer);
+
+	text_copy(phrase, PHRASE_SIZE, cell.verdict ? text + strspn(text, " ") : "");
+	return cell.verdict && cell.verdict->flagged ? ROLE_ALARM : ROLE_GOOD;
+}
+
+static const char *text_of(const struct inspection *inspection, const char *id)
+{
+	const char *text = inspection_cell(inspection, id).text;
+
+	return text ? text : "-";
+}
+
+static void draw_title(struct pen pen, const struct inspection *inspection)
+{
+	const struct key_columns *key = catalog_key_columns(inspection->catalog);
+	const struct task_id *task = &inspection->id;
+	char id[PHRASE_SIZE];
+	char verdict[PHRASE_SIZE];
+	char cpu[PHRASE_SIZE];
+	char ipc[PHRASE_SIZE] = "";
+
+	snprintf(id, sizeof(id), "%s %d", (task->tid ? key->tid : key->pid)->title,
+		 task->tid ? task->tid : task->pid);
+	describe_figure(cpu, inspection, key->cpu_pct, "");
+	if (inspection->snapshot->plan->counters == COUNTERS_HARDWARE)
+		describe_figure(ipc, inspection, key->ipc, inspection->low_ipc ? MARK_LOW_IPC : "");
+
+	const enum role verdict_role = describe_verdict(verdict, inspection);
+	const struct part parts[] = {
+		{ id, ROLE_TEXT, 5, 0 },
+		{ text_of(inspection, "name"), ROLE_STRONG, 6, NAME_MAX_WIDTH },
+		{ text_of(inspection, "user"), ROLE_TEXT, 1, NAME_MAX_WIDTH },
+		{ verdict, verdict_role, 4, 0 },
+		{ cpu, ROLE_TEXT, 3, 0 },
+		{ ipc, inspection->low_ipc ? ROLE_ALARM : ROLE_TEXT, 2, 0 },
+	};
+
+	pen_parts(pen, parts, ARRAY_LENGTH(parts));
+}
+
+static void draw(struct pane *pane, struct ui *ui, struct area body)
+{
+	struct scroll *scroll = &((struct detail *)pane)->scroll;
+	const struct inspection *inspection = &ui->browser.inspection;
+	struct area text = area_indent(area_below(body, 1), 1);
+	struct pen pen = pen_at(body, 0);
+
+	scroll_fit(scroll, text.height,
+		   write_sections((struct area){ .width = text.width }, 0, inspection));
+	write_sections(text, -scroll->top, inspection);
+
+	/* It looks like the row that it came from. */
+	pen.selected = true;
+	pen_fill(pen, ROLE_TEXT);
+	pen_take(&pen, 1);
+	draw_title(pen, inspection);
+}
+
+static void draw_place(struct pane *pane, struct pen *pen)
+{
+	const struct scroll *scroll = &((const struct detail *)pane)->scroll;
+
+	if (scroll->length > scroll->height)
+		scroll_draw_place(scroll, pen, ROLE_MUTED);
+}
+
+static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+{
+	(void)ui;
+	return scroll_move(&((struct detail *)pane)->scroll, input->key);
+}
+
+static void step(struct ui *ui, int key)
+{
+	struct browser *browser = &ui->browser;
+	/* If the row has left the table, the next one has taken its place. */
+	const int forward = browser_selected(browser) ? 1 : 0;
+	const int position = browser->position + (key == KEY_LEFT ? -1 : forward);
+
+	if (position < 0 || position >= browser_row_count(browser)) {
+		ui_say(ui, "There is no %s row.", key == KEY_LEFT ? "previous" : "next");
+		return;
+	}
+	browser_select(browser, position);
+	browser_inspect(browser);
+}
+
+static void leave(struct ui *ui, int key)
+{
+	browser_end_inspection(&ui->browser);
+	ui_close_pane(ui, key);
+}
+
+const struct action detail_actions[] = {
+	{ { KEY_F(1), 'h', '?' }, "Help", NULL, help_open },
+	{ { KEY_LEFT }, "Previous", "Go to the previous row", step },
+	{ { KEY_RIGHT }, "Next", "Go to the next row", step },
+	{ { KEY_ESCAPE, KEY_ENTER }, "Close", "Go back to the table", leave },
+	{ { KEY_F(10) }, "Quit", NULL, ui_quit },
+	{ .run = NULL },
+};
+
+void detail_open(struct ui *ui, int key)
+{
+	static const struct pane_ops ops = {
+		.actions = detail_actions,
+		.opaque = true,
+		.hides_header = true,
+		.draw = draw,
+		.draw_status = draw_place,
+		.input = take_input,
+	};
+
+	(void)key;
+	if (!browser_inspect(&ui->browser)) {
+		ui_say(ui, "No row is selected.");
+		return;
+	}
+
+	struct detail *detail = xcalloc(1, sizeof(*detail));
+
+	detail->pane.ops = &ops;
+	ui_push(ui, &detail->pane);
+}

@@ -1,0 +1,67 @@
+#include "inspection.h"
+
+static void copy_cells(struct inspection *inspection, const struct table *table,
+		       const struct row *row)
+{
+	size_t count = 0;
+
+	while (catalog_column(inspection->catalog, count))
+		count++;
+	inspection->cells = arena_alloc(&inspection->arena, count * sizeof(struct cell));
+	for (size_t i = 0; i < count; i++) {
+		struct cell *cell = &inspection->cells[i];
+
+		*cell = table_cell(table, row, catalog_column(inspection->catalog, i));
+		cell->text = arena_strdup(&inspection->arena, cell->text);
+	}
+}
+
+void inspection_take(struct inspection *inspection, const struct table *table,
+		     const struct row *row)
+{
+	const struct sheet *sheet = table_sheet(table);
+
+	inspection_release(inspection);
+	inspection->id = row->id;
+	inspection->presence = row->exited ? PRESENCE_EXITED : PRESENCE_LIVE;
+	inspection->low_ipc = row->low_ipc;
+	inspection->catalog = model_catalog(sheet->model);
+	inspection->snapshot = snapshot_retain(sheet->snapshot);
+	copy_cells(inspection, table, row);
+	table_diagnose(table, row, &inspection->diagnosis);
+	table_trend(table, row, &inspection->trend);
+}
+
+void inspection_update(struct inspection *inspection, const struct table *table)
+{
+	struct row row;
+
+	if (!inspection->snapshot || inspection->presence == PRESENCE_EXITED)
+		return;
+	/* The interval in which a task exits says less than the last whole one. */
+	if (!table_find(table, &inspection->id, &row))
+		inspection->presence = PRESENCE_MISSING;
+	else if (row.exited)
+		inspection->presence = PRESENCE_EXITED;
+	else
+		inspection_take(inspection, table, &row);
+}
+
+void inspection_release(struct inspection *inspection)
+{
+	if (!inspection->snapshot)
+		return;
+	snapshot_release(inspection->snapshot);
+	diagnosis_release(&inspection->diagnosis);
+	arena_free(&inspection->arena);
+	*inspection = (struct inspection){ 0 };
+}
+
+struct cell inspection_cell(const struct inspection *inspection, const char *id)
+{
+	struct error err;
+	const struct column *column = catalog_find_column(inspection->catalog, id, &err);
+
+	return column ? inspection->cells[column->index]
+		      : (struct cell){ .value = value_absent(QUALITY_UNSUPPORTED) };
+}

@@ -1,0 +1,38 @@
+/* All that the detail pane shows of one task. It is a copy, so that it outlasts the task.
+ * Knows nothing of curses. */
+#ifndef STALLTOP_TUI_INSPECTION_H
+#define STALLTOP_TUI_INSPECTION_H
+
+#include "stalltop/table.h"
+
+enum presence {
+	PRESENCE_LIVE,
+	PRESENCE_MISSING, /* Not in the latest snapshot, though it was not seen to exit. */
+	PRESENCE_EXITED,
+};
+
+struct inspection {
+	struct task_id id;
+	enum presence presence;
+	bool low_ipc;
+	const struct catalog *catalog;
+	const struct snapshot *snapshot; /* The one that the figures come from. */
+	struct cell *cells;		 /* For every column of the catalog, by its index. */
+	struct diagnosis diagnosis;
+	struct trend trend;
+	struct arena arena;
+};
+
+/* Replaces what `inspection` holds. It starts zeroed. */
+void inspection_take(struct inspection *inspection, const struct table *table,
+		     const struct row *row);
+
+/* After each snapshot. Of a task that is gone, it keeps the last figures. */
+void inspection_update(struct inspection *inspection, const struct table *table);
+
+void inspection_release(struct inspection *inspection); /* Leaves it zeroed. */
+
+/* By the column's ID. One that the catalog lacks is unsupported. */
+struct cell inspection_cell(const struct inspection *inspection, const char *id);
+
+#endif
