@@ -1,5 +1,6 @@
 /* The sections of the detail pane that are numbers, bars and sparklines. */
 #include <math.h>
+#include <string.h>
 
 #include "layout.h"
 #include "sections.h"
@@ -118,7 +119,10 @@ static void write_range(struct pen pen, const struct column *column, struct valu
 
 	snprintf(range, sizeof(range), "%s to %s", format_value(column->format, low, from),
 		 format_value(column->format, high, to));
-	pen_right(&pen, ROLE_MUTED, value_known(high) ? range : quality_label(high.quality));
+	if (!value_known(high))
+		pen_right(&pen, ROLE_MUTED, quality_label(high.quality));
+	else
+		pen_right(&pen, ROLE_MUTED, strcmp(from, to) == 0 ? to : range);
 	pen_text(&pen, ROLE_TEXT, column->title);
 }
 
@@ -160,8 +164,8 @@ void section_trend(struct page *page, const struct inspection *inspection)
 		seen_s += trend->seconds[i];
 
 	/* At short intervals the points run out before the minute does. */
-	const double span_s = trend->count == TREND_POINTS ? fmin(seen_s, TREND_SECONDS)
-							   : TREND_SECONDS;
+	const double span_s =
+		trend->count == TREND_POINTS ? fmin(seen_s, TREND_SECONDS) : TREND_SECONDS;
 
 	snprintf(title, sizeof(title), "The last %.0f seconds", span_s);
 	page_heading(page, title);

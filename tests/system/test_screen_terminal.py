@@ -104,7 +104,9 @@ def test_the_detail_pane_survives_random_keys_while_tasks_come_and_go(screen, wo
     chance = random.Random(seed)
     keys = "Up Down Left Right Right PageUp PageDown Home End Space C-l".split()
     workloads.start("sh", "-c", "while sleep 0.15; do :; done")
-    terminal = screen("-d", 0.1, "-i", "--sort", "pid", "--reverse")
+    workloads.tasks("idle", "sleeper")
+    terminal = screen("-d", 0.1, "-i", "-p", "sleep", "--sort", "pid", "--reverse")
+    terminal.wait_for("sleeper")
     for _ in range(15):
         terminal.wait_for("Enter Details")
         terminal.press("Home", "Enter")
