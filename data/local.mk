@@ -1,10 +1,14 @@
 # A formula can use only what is defined before it.
-embedded_files += data/quantities.ini data/columns.ini data/circumstances.ini data/verdicts.ini data/screens.ini
+embedded_files += data/quantities.ini data/columns.ini
+embedded_files += data/columns-topdown.ini data/columns-misses.ini
+embedded_files += data/circumstances.ini data/verdicts.ini data/screens.ini
 
 # The first CPU that matches is used, so the catch-alls come last.
 embedded_files += \
 	data/cpus/common.ini \
 	data/cpus/intel.ini \
+	data/cpus/intel-big.ini \
+	data/cpus/intel-cycles.ini \
 	data/cpus/intel-slots.ini \
 	data/cpus/haswell.ini \
 	data/cpus/broadwell.ini \
@@ -19,6 +23,7 @@ embedded_files += \
 	data/cpus/zen3.ini \
 	data/cpus/zen4.ini \
 	data/cpus/zen5.ini \
+	data/cpus/cortex-a72.ini \
 	data/cpus/neoverse-n1.ini \
 	data/cpus/neoverse-v1.ini \
 	data/cpus/neoverse-n2.ini \

@@ -31,6 +31,10 @@ struct value formula_eval(const struct formula *formula, formula_lookup *lookup,
 const struct formula *formula_fold(struct arena *arena, const struct formula *formula,
 				   formula_lookup *lookup, void *context);
 
+/* A copy with each name replaced by its entry in `definitions`, where that is not NULL. */
+const struct formula *formula_expand(struct arena *arena, const struct formula *formula,
+				     const struct formula *const *definitions);
+
 /* The value of a formula that has been folded away, or QUALITY_PENDING if it still varies. */
 struct value formula_fixed_value(const struct formula *formula);
 

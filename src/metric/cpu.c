@@ -8,6 +8,7 @@
 struct scope {
 	struct name_list names;
 	struct value *values;
+	const struct formula **terms; /* NULL for a name that is not a term. */
 };
 
 /* The settings of one kind of section, with each key as its last descendant has it. */
@@ -22,7 +23,7 @@ struct compiler {
 	const struct section *lineage[CPU_MAX_ANCESTORS + 1]; /* The CPU's own file first. */
 	size_t generations;
 	struct scope scope;
-	struct merged events, constants, quantities;
+	struct merged events, constants, terms, quantities;
 	struct error *err;
 };
 
@@ -35,6 +36,9 @@ static struct value scope_lookup(void *context, size_t name)
 
 static void scope_add(struct scope *scope, const char *name, struct value value)
 {
+	size_t count = scope->names.count;
+
+	*ARRAY_PUSH(scope->terms, count) = NULL;
 	*DEFINE(scope->names, scope->values, name) = value;
 }
 
@@ -61,12 +65,14 @@ static void scope_add_identity(struct scope *scope, const struct core_type *core
 
 	for (size_t i = 0; i < ARRAY_LENGTH(facts); i++)
 		scope_add(scope, facts[i].name, value_measured(facts[i].number));
+	scope_add(scope, "unsupported", value_absent(QUALITY_UNSUPPORTED));
 }
 
 static void scope_release(struct scope *scope)
 {
 	free(scope->names.names);
 	free(scope->values);
+	free(scope->terms);
 }
 
 static const struct formula *scope_compile(struct scope *scope, struct arena *arena,
@@ -79,7 +85,8 @@ static const struct formula *scope_compile(struct scope *scope, struct arena *ar
 		setting_blame(setting, err);
 		return NULL;
 	}
-	return formula_fold(arena, formula, scope_lookup, scope);
+	return formula_fold(arena, formula_expand(arena, formula, scope->terms), scope_lookup,
+			    scope);
 }
 
 static int first_match(const struct catalog *catalog, struct scope *scope, struct arena *arena,
@@ -154,9 +161,9 @@ static void merge(struct merged *merged, const struct section *section)
 
 static int merge_lineage(struct compiler *compiler)
 {
-	static const char *const kinds[] = { "events", "constants", "quantities" };
+	static const char *const kinds[] = { "events", "constants", "terms", "quantities" };
 	struct merged *const targets[] = { &compiler->events, &compiler->constants,
-					   &compiler->quantities };
+					   &compiler->terms, &compiler->quantities };
 
 	for (size_t i = compiler->generations; i-- > 0;) {
 		for (const struct section *section = compiler->lineage[i]->next; section;
@@ -270,6 +277,23 @@ static int compile_constants(struct compiler *compiler)
 	return 0;
 }
 
+static int compile_terms(struct compiler *compiler)
+{
+	struct scope *scope = &compiler->scope;
+
+	for (size_t i = 0; i < compiler->terms.keys.count; i++) {
+		const struct setting *setting = compiler->terms.settings[i];
+		const struct formula *formula =
+			scope_compile(scope, &compiler->cpu->arena, setting, compiler->err);
+
+		if (!formula)
+			return compiler->err->code;
+		scope_add(scope, setting->key, value_absent(QUALITY_PENDING));
+		scope->terms[scope->names.count - 1] = formula;
+	}
+	return 0;
+}
+
 static int compile_quantities(struct compiler *compiler)
 {
 	const struct name_list *names = &compiler->catalog->quantity_names;
@@ -302,7 +326,9 @@ static int compile(struct compiler *compiler, size_t index, const struct core_ty
 	    compile_events(compiler) < 0 || compile_head(compiler) < 0)
 		return compiler->err->code;
 	scope_add_identity(&compiler->scope, core, smt);
-	return compile_constants(compiler) < 0 ? compiler->err->code : compile_quantities(compiler);
+	if (compile_constants(compiler) < 0 || compile_terms(compiler) < 0)
+		return compiler->err->code;
+	return compile_quantities(compiler);
 }
 
 static void merged_release(struct merged *merged)
@@ -319,6 +345,7 @@ int cpu_compile(struct cpu *cpu, const struct catalog *catalog, size_t index,
 
 	merged_release(&compiler.events);
 	merged_release(&compiler.constants);
+	merged_release(&compiler.terms);
 	merged_release(&compiler.quantities);
 	scope_release(&compiler.scope);
 	return result;

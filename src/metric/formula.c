@@ -263,6 +263,29 @@ const struct formula *formula_fold(struct arena *arena, const struct formula *fo
 	return fold(arena, formula, &(struct scope){ lookup, context });
 }
 
+static struct formula *expand(struct arena *arena, const struct formula *node,
+			      const struct formula *const *definitions)
+{
+	struct formula *copy = arena_alloc(arena, sizeof(*copy));
+	struct formula **tail = &copy->operands;
+
+	if (node->operation == OP_NAME && definitions[node->name])
+		node = definitions[node->name];
+	*copy = *node;
+	copy->next = NULL;
+	for (const struct formula *operand = node->operands; operand; operand = operand->next) {
+		*tail = expand(arena, operand, definitions);
+		tail = &(*tail)->next;
+	}
+	return copy;
+}
+
+const struct formula *formula_expand(struct arena *arena, const struct formula *formula,
+				     const struct formula *const *definitions)
+{
+	return expand(arena, formula, definitions);
+}
+
 void formula_visit(const struct formula *formula, formula_visitor *visit, void *context)
 {
 	if (formula->operation == OP_NAME)

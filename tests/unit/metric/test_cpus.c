@@ -17,15 +17,28 @@ static bool is_encoded_as(const char *cpu, const struct event *event)
 	bool found = false;
 
 	assert_non_null(file);
-	while (!found && fgets(line, sizeof(line), file))
+	while (!found && fgets(line, sizeof(line), file)) {
+		/* A name in a formula cannot have the colon that sets off a modifier. */
+		for (char *colon = strchr(line, ':'); colon; colon = strchr(colon, ':'))
+			*colon = '.';
 		found = strncmp(line, row, strlen(row)) == 0;
+	}
 	free(row);
 	fclose(file);
 	return found;
 }
 
-/* Returns how many codes it checked. */
-static size_t check_event(struct cpu *cpu, const struct section *head, const struct event *event)
+static void mark_used(void *context, size_t event)
+{
+	bool *used = context;
+
+	used[event] = true;
+}
+
+/* Returns how many codes it checked. An event that only servers use is held against the first of
+ * the encodings alone, which is a server's. */
+static size_t check_event(struct cpu *cpu, const struct section *head, const struct event *event,
+			  bool on_clients)
 {
 	const struct setting *encodings = section_setting(head, "encodings");
 	size_t count = 0;
@@ -35,7 +48,7 @@ static size_t check_event(struct cpu *cpu, const struct section *head, const str
 	if (!encodings)
 		fail_msg("%s has raw codes but no encodings", head->path);
 	for (const char *const *row = setting_words(&cpu->arena, encodings); *row; row++, count++)
-		if (!is_encoded_as(*row, event))
+		if ((on_clients || count == 0) && !is_encoded_as(*row, event))
 			fail_msg("%s: %s has another code on %s", head->path, event->name, *row);
 	return count;
 }
@@ -53,8 +66,14 @@ TEST(every_raw_code_is_the_vendors)
 		if (cpu_compile(&cpu, catalog, i, &(struct core_type){ .slots = 4 }, true, &err) <
 		    0)
 			fail_msg("%s", err.message);
+
+		bool *used = arena_alloc(&cpu.arena, cpu.event_names.count * sizeof(*used));
+
+		for (size_t j = 0; j < catalog->quantity_names.count; j++)
+			formula_visit(cpu.quantities[j], mark_used, used);
 		for (size_t j = 0; j < cpu.event_names.count; j++)
-			checked += check_event(&cpu, catalog->cpus[i], &cpu.events[j].event);
+			checked +=
+				check_event(&cpu, catalog->cpus[i], &cpu.events[j].event, used[j]);
 		cpu_release(&cpu);
 	}
 	assert_true(checked >= 3 * catalog->cpu_names.count);
@@ -138,7 +157,7 @@ TEST(an_unknown_cpu_gets_no_event_that_would_mislead)
 	EXPECT("-, -:", X86(AMD, 0x17, 0x01));
 	EXPECT("-, -:", X86(AMD, 0x1a, 0x50));
 	EXPECT("-, -:", X86(OTHER, 0x18, 0x00));
-	EXPECT("-, cycles: g8 g10002 g2", ARM(0x41, 0xd08));
+	EXPECT("-, cycles: g8 g10002 g2", ARM(0x41, 0xd0b));
 	EXPECT("-, slots: 3d g10002 g2", ARM(0xc0, 0xac3), .slots = 4);
 	EXPECT("-, cycles: g8 g3 g2", X86(INTEL, 6, 0xbd), .atom = true);
 	EXPECT("-, cycles: g8 g3 g2", X86(AMD, 0xf, 0x6b));
