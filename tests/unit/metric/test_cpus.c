@@ -43,7 +43,7 @@ static size_t check_event(struct cpu *cpu, const struct section *head, const str
 	const struct setting *encodings = section_setting(head, "encodings");
 	size_t count = 0;
 
-	if (event->type != PERF_TYPE_RAW || !section_setting(head, "match"))
+	if (event->type != PERF_TYPE_RAW)
 		return 0;
 	if (!encodings)
 		fail_msg("%s has raw codes but no encodings", head->path);
@@ -63,6 +63,9 @@ TEST(every_raw_code_is_the_vendors)
 	for (size_t i = 0; i < catalog->cpu_names.count; i++) {
 		struct cpu cpu = { 0 };
 
+		/* A base need not be complete. It is checked through those that inherit it. */
+		if (!section_setting(catalog->cpus[i], "match"))
+			continue;
 		if (cpu_compile(&cpu, catalog, i, &(struct core_type){ .slots = 4 }, true, &err) <
 		    0)
 			fail_msg("%s", err.message);
