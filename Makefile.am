@@ -22,6 +22,7 @@ include src/sample/local.mk
 include src/pmu/local.mk
 include src/collect/local.mk
 include src/metric/local.mk
+include src/verify/local.mk
 include src/table/local.mk
 include src/output/local.mk
 include src/tui/local.mk

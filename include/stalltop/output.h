@@ -47,7 +47,8 @@ struct json_object;
 /* An object that has its "schema". */
 struct json_object *output_json_document(void);
 
-/* NULL becomes null. */
+/* NULL and absent values become null. */
+void output_json_add_number(struct json_object *object, const char *key, struct value value);
 void output_json_add_text(struct json_object *object, const char *key, const char *text);
 
 /* On one line. Frees the document. */

@@ -11,6 +11,9 @@ libstalltop_a_SOURCES += \
 	src/cli/doctor/finding.h src/cli/doctor/finding.c \
 	src/cli/doctor/hardware.c \
 	src/cli/doctor/permissions.c \
+	src/cli/doctor/proof.h src/cli/doctor/proof.c \
+	src/cli/doctor/proof_json.c \
+	src/cli/doctor/proof_text.c \
 	src/cli/lists.h src/cli/lists.c \
 	src/cli/live.c \
 	src/cli/options.h src/cli/options.c \

@@ -245,6 +245,9 @@ static const struct option_spec options[] = {
 	{ "engine", 0, OPTIONS_COUNTING, "ENGINE",
 	  "how counters are attached", SETS(engine, set_choice), .choice = engine_choice },
 
+	{ "verify", 0, OPTIONS_DOCTOR, NULL,
+	  "test each hardware event on workloads with known behaviour", SETS(verify, set_flag) },
+
 	{ "format", 0, OPTIONS_GENERAL, "FORMAT",
 	  "what to print", SETS(format, set_choice), .choice = format_choice },
 	{ "output", 'o', OPTIONS_GENERAL, "FILE",
@@ -288,7 +291,7 @@ static void write_option(FILE *out, const struct option_spec *option)
 void options_write_help(FILE *out, unsigned groups)
 {
 	static const char *const headings[] = { "Refreshing", "Rows", "Columns", "Counting",
-						"General" };
+						"Checking", "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))

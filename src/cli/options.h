@@ -10,7 +10,8 @@ enum option_group {
 	OPTIONS_ROWS = 1 << 1,
 	OPTIONS_COLUMNS = 1 << 2,
 	OPTIONS_COUNTING = 1 << 3,
-	OPTIONS_GENERAL = 1 << 4,
+	OPTIONS_DOCTOR = 1 << 4,
+	OPTIONS_GENERAL = 1 << 5,
 };
 
 struct option_spec {

@@ -27,6 +27,8 @@ struct settings {
 	enum counters counters;
 	enum engine engine;
 
+	bool verify;
+
 	char *const *program; /* What follows "--". */
 };
 

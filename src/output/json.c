@@ -42,6 +42,11 @@ static struct json_object *new_number(struct value value)
 	return json_object_new_double_s(value.number, format_number(value.number, text));
 }
 
+void output_json_add_number(struct json_object *object, const char *key, struct value value)
+{
+	json_object_object_add(object, key, new_number(value));
+}
+
 static struct json_object *new_cell(const struct column *column, const struct cell *cell)
 {
 	if (!value_known(cell->value))

@@ -1,5 +1,6 @@
 """stalltop doctor on this machine. tests/unit/output/test_doctor.c has it judge others."""
 import json
+import os
 import pathlib
 
 from harness import NOBODY, skip_or_fail
@@ -67,3 +68,11 @@ def test_an_ordinary_user_is_told_how_to_get_more(stalltop):
 def test_the_report_goes_to_the_named_file(stalltop, tmp_path):
     assert stalltop.output("doctor", "-o", tmp_path / "report") == ""
     assert "perf_event_paranoid" in (tmp_path / "report").read_text()
+
+
+def test_verifying_without_hardware_counters_fails_with_the_reason(stalltop, machine):
+    result = stalltop.run("doctor", "--verify", under=[machine.program("without-perf")])
+    assert result.returncode == 1
+    assert "seccomp" in result.stderr
+    assert os.uname().release in result.stdout
+    assert "FAILED" in result.stdout

@@ -5,6 +5,7 @@ include tests/unit/collect/local.mk
 include tests/unit/metric/local.mk
 include tests/unit/output/local.mk
 include tests/unit/tui/local.mk
+include tests/unit/verify/local.mk
 
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 check_PROGRAMS += $(unit_tests)

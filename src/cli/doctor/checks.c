@@ -12,6 +12,7 @@ static const struct {
 	{ "counters", "Counters", check_counters },
 	{ "events", "Events", check_events },
 	{ "columns", "Columns", check_columns },
+	{ "sampling", "Sampling", check_sampling },
 	{ "perf", "Perf events", check_perf },
 	{ "paranoid", "Paranoid", check_paranoid },
 	{ "capabilities", "Capabilities", check_capabilities },

@@ -6,6 +6,7 @@
 #include "../complain.h"
 #include "../sink.h"
 #include "checks.h"
+#include "proof.h"
 
 #define STATUS_WIDTH 9
 #define DETAIL_INDENT 23
@@ -94,9 +95,12 @@ static int run_doctor(const struct settings *settings)
 {
 	struct facts facts;
 	struct error err;
-	const int status = facts_gather(&facts, &err) < 0 ? complain(EXIT_FAILURE, &err)
-							  : print_report(&facts, settings);
+	int status;
 
+	if (facts_gather(&facts, &err) < 0)
+		status = complain(EXIT_FAILURE, &err);
+	else
+		status = settings->verify ? prove(&facts, settings) : print_report(&facts, settings);
 	facts_free(&facts);
 	return status;
 }
@@ -105,7 +109,7 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.usage = "doctor [OPTION]...",
 	.summary = "Says what can be measured here, why not the rest, and the fix.",
-	.option_groups = OPTIONS_GENERAL,
+	.option_groups = OPTIONS_DOCTOR | OPTIONS_GENERAL,
 	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_JSON,
 	.run = run_doctor,
 };

@@ -14,10 +14,12 @@
 
 #include "stalltop/clock.h"
 #include "stalltop/collect.h"
+#include "stalltop/file.h"
 #include "stalltop/table.h"
 #include "stalltop/text.h"
 
 #define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
+#define PMU_DIR "/sys/bus/event_source/devices"
 #define SPINS_PER_LOOK 100000
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
 
@@ -102,6 +104,31 @@ static void gather_surroundings(struct facts *facts)
 	facts->program_path = find_program(&facts->arena);
 }
 
+static void read_microcode(struct facts *facts)
+{
+	char cpuinfo[4096] = "";
+
+	file_read(cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo");
+
+	const char *version = file_find_value(cpuinfo, "microcode");
+
+	if (version)
+		snprintf(facts->microcode, sizeof(facts->microcode), "0x%llx",
+			 strtoull(version, NULL, 0));
+}
+
+static const char *find_precise_sampling(const struct machine *machine)
+{
+	const struct core_type *core = &machine->core_types[0];
+
+	if (core->vendor == VENDOR_INTEL &&
+	    file_read_integer(0, PMU_DIR "/%s/caps/max_precise", core->pmu) > 0)
+		return "PEBS";
+	if (access(PMU_DIR "/ibs_op", F_OK) == 0)
+		return "IBS";
+	return access(PMU_DIR "/arm_spe_0", F_OK) == 0 ? "Arm SPE" : NULL;
+}
+
 static const struct snapshot *spin_until_snapshot(struct source *source)
 {
 	const struct snapshot *snapshot;
@@ -176,19 +203,18 @@ int facts_gather(struct facts *facts, struct error *err)
 	machine_identify(&facts->machine);
 	perf_access_probe(&facts->access);
 	gather_surroundings(facts);
-
-	struct catalog *catalog = catalog_load(err);
-	struct model *model = catalog ? model_new(catalog, &facts->machine, err) : NULL;
-	const int result = model ? gather_counting(facts, model, err) : err->code;
-
-	model_free(model);
-	catalog_free(catalog);
-	return result;
+	read_microcode(facts);
+	facts->precise_sampling = find_precise_sampling(&facts->machine);
+	facts->catalog = catalog_load(err);
+	facts->model = facts->catalog ? model_new(facts->catalog, &facts->machine, err) : NULL;
+	return facts->model ? gather_counting(facts, facts->model, err) : err->code;
 }
 
 void facts_free(struct facts *facts)
 {
 	plan_release(facts->plan);
+	model_free(facts->model);
+	catalog_free(facts->catalog);
 	free(facts->columns);
 	arena_free(&facts->arena);
 }

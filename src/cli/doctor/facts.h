@@ -2,6 +2,7 @@
 #ifndef STALLTOP_CLI_DOCTOR_FACTS_H
 #define STALLTOP_CLI_DOCTOR_FACTS_H
 
+#include "stalltop/model.h"
 #include "stalltop/pmu.h"
 
 #define NOT_TRIED (-1)
@@ -14,6 +15,10 @@ struct column_fact {
 struct facts {
 	struct machine machine;
 	struct perf_access access;
+	char microcode[24]; /* Its version; empty if unknown. */
+	const char *precise_sampling; /* "PEBS", "IBS", "Arm SPE" or NULL. */
+	struct catalog *catalog;
+	struct model *model;
 	const struct plan *plan;
 	const char *core_names[MACHINE_MAX_CORE_TYPES]; /* NULL where the events are generic. */
 	unsigned spare_counters[MACHINE_MAX_CORE_TYPES];

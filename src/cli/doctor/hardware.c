@@ -206,3 +206,13 @@ enum finding_status check_columns(const struct facts *facts, struct finding *fin
 		offer_pmu(&facts->machine, finding);
 	return FINDING_LIMITED;
 }
+
+enum finding_status check_sampling(const struct facts *facts, struct finding *finding)
+{
+	if (facts->precise_sampling)
+		finding_say(finding, "%s is present, for samples that name the exact instruction",
+			    facts->precise_sampling);
+	else
+		finding_say(finding, "no PEBS, IBS or Arm SPE, which counting does not need");
+	return FINDING_INFO;
+}
