@@ -3,9 +3,13 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "stalltop/pmu.h"
+
+#define READ_ATTEMPTS 5
+#define READ_PAUSE_NS 500000
 
 #define PMU_TYPE_SHIFT 32
 #define ARM_CPU_CYCLES 0x11
@@ -122,8 +126,12 @@ int group_read(struct group *group, struct reading *delta)
 	struct group_record record = { 0 };
 
 	*delta = (struct reading){ 0 };
-	if (read(group->fds[0], &record, sizeof(record)) < 0)
-		return -errno;
+	/* While a thread exits, its inherited group is for a moment incomplete. */
+	for (int attempt = 1; read(group->fds[0], &record, sizeof(record)) < 0; attempt++) {
+		if (errno != ECHILD || attempt == READ_ATTEMPTS)
+			return -errno;
+		nanosleep(&(struct timespec){ .tv_nsec = READ_PAUSE_NS }, NULL);
+	}
 	/* A CPU that goes offline breaks its groups up. */
 	if (record.count != group->count)
 		return -ENODEV;
