@@ -20,3 +20,7 @@ tests_unit_metric_test_table_SOURCES = tests/unit/metric/test_table.c $(metric_f
 tests_unit_metric_test_table_LDADD = $(unit_ldadd)
 tests_unit_metric_test_verdicts_SOURCES = tests/unit/metric/test_verdicts.c $(metric_fixture)
 tests_unit_metric_test_verdicts_LDADD = $(unit_ldadd)
+
+unit_tests += tests/unit/metric/test_diagnosis
+tests_unit_metric_test_diagnosis_SOURCES = tests/unit/metric/test_diagnosis.c $(metric_fixture)
+tests_unit_metric_test_diagnosis_LDADD = $(unit_ldadd)

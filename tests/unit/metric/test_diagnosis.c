@@ -1,0 +1,162 @@
+#include "fixture.h"
+
+#include <string.h>
+
+static struct diagnosis diagnosis;
+
+static int close_all(void **state)
+{
+	diagnosis_release(&diagnosis);
+	return fixture_close(state);
+}
+
+static void diagnose_first_row(void)
+{
+	diagnosis_release(&diagnosis);
+	table_diagnose(fixture.table, &fixture_publish()->rows[0], &diagnosis);
+}
+
+static bool says(const struct sentences *sentences, const char *words)
+{
+	for (size_t i = 0; i < sentences->count; i++)
+		if (strstr(sentences->list[i], words))
+			return true;
+	return false;
+}
+
+static struct task_sample *stalled_task(void)
+{
+	struct task_sample *task = fixture_zen4_task(7, "db", 1, 0.25, 0.8, 30);
+
+	for (size_t i = FIGURE_FIRST_CIRCUMSTANCE; i < FIGURE_COUNT; i++)
+		task->figures[i] = value_absent(QUALITY_PENDING);
+	return task;
+}
+
+TEST(the_sentence_gives_its_evidence_and_the_back_end_is_lit)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	stalled_task();
+	diagnose_first_row();
+	assert_string_equal(diagnosis.sentence,
+			    "It waits for memory: 80% of slots stall in the back end; 30 of every "
+			    "1,000 instructions go to DRAM.");
+	for (size_t i = 0; i < diagnosis.node_count; i++)
+		assert_int_equal(diagnosis.nodes[i].guilty,
+				 !strcmp(diagnosis.nodes[i].label, "Back end"));
+	assert_true(diagnosis.node_count > 0);
+	assert_int_equal(diagnosis.caveats.count, 0);
+}
+
+TEST(memory_in_huge_pages_gets_no_advice_on_them)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	stalled_task()->figures[FIGURE_HUGE_PAGE_SHARE] = value_measured(0.1);
+	diagnose_first_row();
+	assert_true(says(&diagnosis.advice, "huge pages"));
+
+	stalled_task()->figures[FIGURE_HUGE_PAGE_SHARE] = value_measured(0.9);
+	diagnose_first_row();
+	assert_false(says(&diagnosis.advice, "huge pages"));
+}
+
+TEST(numa_advice_takes_more_than_one_node)
+{
+	for (unsigned nodes = 1; nodes <= 2; nodes++) {
+		struct machine machine = zen4;
+
+		machine.numa_nodes = nodes;
+		fixture_open(&machine, ALL_EVENTS);
+		stalled_task();
+		diagnose_first_row();
+		assert_int_equal(says(&diagnosis.advice, "NUMA"), nodes > 1);
+		if (nodes == 1)
+			fixture_close(NULL);
+	}
+}
+
+TEST(each_way_in_which_cpu_time_misleads_is_told_when_it_applies)
+{
+	struct machine machine = zen4;
+
+	machine.nominal_ghz = 4;
+	fixture_open(&machine, ALL_EVENTS);
+
+	struct value *figures = stalled_task()->figures;
+
+	figures[FIGURE_QUOTA_CPUS] = value_measured(1);
+	figures[FIGURE_THROTTLED_SHARE] = value_measured(0.4);
+	figures[FIGURE_STEAL_SHARE] = value_measured(0.2);
+	figures[FIGURE_THERMAL_EVENTS] = value_measured(3);
+	figures[FIGURE_PEAK_CPUS] = value_measured(4);
+	diagnose_first_row();
+	assert_true(says(&diagnosis.caveats, "stopped it in 40% of periods"));
+	assert_true(says(&diagnosis.caveats, "withheld 20%"));
+	assert_true(says(&diagnosis.caveats, "too hot"));
+	assert_true(says(&diagnosis.caveats, "400% in its busiest"));
+	assert_true(says(&diagnosis.caveats, "3 GHz, below the nominal 4"));
+}
+
+TEST(a_row_without_a_verdict_says_why_and_gets_no_advice)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture_task(7, "other", 1, NULL, 0)->figures[FIGURE_COVERED_SECONDS] =
+		value_absent(QUALITY_DENIED);
+	diagnose_first_row();
+	assert_non_null(strstr(diagnosis.sentence, "denied"));
+	assert_int_equal(diagnosis.advice.count + diagnosis.node_count + diagnosis.rung_count, 0);
+}
+
+TEST(the_sixteen_busiest_rows_and_the_selected_one_get_stage_two)
+{
+	struct demand demand;
+
+	fixture_open(&zen4, ALL_EVENTS);
+	for (pid_t pid = 1; pid <= 30; pid++)
+		fixture_zen4_task(pid, "busy", pid / 30.0, 0.25, 0.8, 30);
+	fixture.query.selected = fixture_publish()->rows[29].id;
+	fixture_requery();
+	table_demand(fixture.table, &demand);
+
+	assert_int_equal(demand.sets, 0);
+	assert_int_equal(demand.focus_count, 17);
+	for (size_t i = 0; i < demand.focus_count; i++) {
+		assert_int_equal(demand.focus[i].task.pid, i == 0 ? 1 : 31 - i);
+		assert_int_not_equal(demand.focus[i].sets, 0);
+	}
+}
+
+TEST(a_trend_holds_the_last_minute_and_the_sleep_in_it)
+{
+	struct trend trend;
+
+	fixture_open(&zen4, ALL_EVENTS);
+	for (int second = 0; second < 100; second++) {
+		if (second != 98)
+			stalled_task();
+		fixture_publish();
+	}
+	table_trend(fixture.table, &table_sheet(fixture.table)->rows[0], &trend);
+	assert_int_equal(trend.count, 60);
+	assert_near(trend.values[0][58], 0, QUALITY_MEASURED);
+	assert_quality(trend.values[1][58], QUALITY_TOO_FEW);
+	assert_near(trend.values[1][59], 0.25, QUALITY_MEASURED);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(the_sentence_gives_its_evidence_and_the_back_end_is_lit,
+					  close_all),
+		cmocka_unit_test_teardown(memory_in_huge_pages_gets_no_advice_on_them, close_all),
+		cmocka_unit_test_teardown(numa_advice_takes_more_than_one_node, close_all),
+		cmocka_unit_test_teardown(
+			each_way_in_which_cpu_time_misleads_is_told_when_it_applies, close_all),
+		cmocka_unit_test_teardown(a_row_without_a_verdict_says_why_and_gets_no_advice,
+					  close_all),
+		FIXTURE_TEST(the_sixteen_busiest_rows_and_the_selected_one_get_stage_two),
+		FIXTURE_TEST(a_trend_holds_the_last_minute_and_the_sleep_in_it),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
