@@ -7,3 +7,15 @@ doc/stalltop.1: doc/stalltop.1.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) doc && \
 	$(SED) -e 's|[@]VERSION@|$(VERSION)|g' -e 's|[@]docdir@|$(docdir)|g' \
 		$(srcdir)/doc/stalltop.1.in >$@.tmp && mv $@.tmp $@
+
+dist_doc_DATA += doc/cpus.md doc/reading.md
+
+check_PROGRAMS += tests/tools/cpu-table
+
+.PHONY: cpus-doc check-cpus-doc
+cpus-doc: tests/tools/cpu-table$(EXEEXT)
+	tests/tools/cpu-table >cpus.md.tmp && mv cpus.md.tmp $(srcdir)/doc/cpus.md
+
+check-cpus-doc: tests/tools/cpu-table$(EXEEXT)
+	@tests/tools/cpu-table | diff -u $(srcdir)/doc/cpus.md - || \
+		{ echo 'doc/cpus.md is out of date: run make cpus-doc' >&2; exit 1; }

@@ -38,13 +38,13 @@ check-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
 # Unlike Automake's own driver, this shows cmocka's output.
-check-unit: $(TESTS)
+check-unit: $(TESTS) check-cpus-doc
 	@set -- $(TESTS); test $$# -gt 0 || { echo 'no unit tests: cmocka is missing' >&2; exit 1; }
 	@status=0; for test in $(TESTS); do \
 		srcdir='$(srcdir)'; export srcdir; $(AM_TESTS_ENVIRONMENT) ./$$test || status=1; \
 	done; exit $$status
 
-check-local: check-system
+check-local: check-cpus-doc check-system
 
 check-system: all workloads
 	$(run_pytest) $(srcdir)/tests/system --ignore=$(srcdir)/tests/system/rigs $(PYTESTFLAGS)

@@ -4,6 +4,7 @@ unit_tests += \
 	tests/unit/metric/test_cpus \
 	tests/unit/metric/test_formula \
 	tests/unit/metric/test_table \
+	tests/unit/metric/test_topdown \
 	tests/unit/metric/test_verdicts
 
 metric_fixture = tests/unit/metric/fixture.h tests/unit/metric/fixture.c
@@ -18,6 +19,8 @@ tests_unit_metric_test_cpus_LDADD = $(unit_ldadd)
 tests_unit_metric_test_formula_LDADD = $(unit_ldadd)
 tests_unit_metric_test_table_SOURCES = tests/unit/metric/test_table.c $(metric_fixture)
 tests_unit_metric_test_table_LDADD = $(unit_ldadd)
+tests_unit_metric_test_topdown_SOURCES = tests/unit/metric/test_topdown.c $(metric_fixture)
+tests_unit_metric_test_topdown_LDADD = $(unit_ldadd)
 tests_unit_metric_test_verdicts_SOURCES = tests/unit/metric/test_verdicts.c $(metric_fixture)
 tests_unit_metric_test_verdicts_LDADD = $(unit_ldadd)
 

@@ -86,13 +86,13 @@ TEST(a_mistake_in_a_cpu_has_its_file_and_line)
 		       ZEN4_PATH ":1: the first events must be cycles and instructions");
 }
 
-/* The built-in data with a second set, which only this version of Zen 4 can count. */
-static void open_with_branches(void)
+/* Adds a set that only this version of Zen 4 can count, and returns it. */
+static unsigned open_with_retries(void)
 {
 	struct embedded_file files[128] = {
 		{ "data/cpus/new.ini", "[cpu]\nmatch = amd\ninherit = zen4\n"
 				       "[events]\nmisp = 0xc3\nshared = 0xc4\n"
-				       "[quantities]\nbranch_misses = if(smt, shared, misp)" },
+				       "[quantities]\nretries = if(smt, shared, misp)" },
 	};
 	size_t count = 1;
 	struct error err;
@@ -100,34 +100,35 @@ static void open_with_branches(void)
 	for (const struct embedded_file *file = embedded_files; file->path; file++)
 		files[count++] = *file;
 	files[count] = (struct embedded_file){
-		"data/more.ini",
-		"[set branch]\nanchor = instructions\n"
-		"[quantity branch_misses]\nset = branch\n"
-		"[column branch_mpki]\nformula = 1000 * branch_misses / instructions"
+		"data/more.ini", "[set retry]\nanchor = instructions\n"
+				 "[quantity retries]\nset = retry\n"
+				 "[column retry_pki]\nformula = 1000 * retries / instructions"
 	};
 	fixture_open_with(catalog_load_files(files, &err), &zen4);
 	fixture_open(&zen4, 2);
-	fixture_plan_rest(1, 1);
+
+	const unsigned set = model_menu(fixture.model)->set_count - 1;
+
+	fixture_plan_rest(set, 1);
+	return set;
 }
 
 TEST(a_further_set_is_counted_only_while_it_is_shown)
 {
 	struct demand demand;
+	const unsigned added = open_with_retries();
+	const struct event_set *set = &model_menu(fixture.model)->sets[0][added];
 
-	open_with_branches();
-
-	const struct event_set *set = &model_menu(fixture.model)->sets[0][1];
-
-	assert_string_equal(model_set_name(fixture.model, 1), "branch");
+	assert_string_equal(model_set_name(fixture.model, added), "retry");
 	assert_int_equal(set->count, 2);
 	assert_string_equal(set->events[0].name, "instructions");
 	assert_string_equal(set->events[1].name, "misp");
 	table_demand(fixture.table, &demand);
 	assert_int_equal(demand.sets, 0);
-	fixture.query.sort = fixture_column("branch_mpki");
+	fixture.query.sort = fixture_column("retry_pki");
 	fixture_requery();
 	table_demand(fixture.table, &demand);
-	assert_int_equal(demand.sets, 1U << 1);
+	assert_int_equal(demand.sets, 1U << added);
 }
 
 TEST(a_further_set_is_put_on_the_scale_of_its_anchor)
@@ -137,12 +138,12 @@ TEST(a_further_set_is_put_on_the_scale_of_its_anchor)
 		{ 1, SECOND, SECOND / 10, { 1e8, 5e6 } },
 	};
 
-	open_with_branches();
+	open_with_retries();
 	fixture_task(1, "watched", 1, readings, 2);
 	fixture_task(2, "not_yet", 1, readings, 1);
 	fixture_publish();
-	assert_near(fixture_value(1, "branch_mpki"), 50, QUALITY_SCALED);
-	assert_quality(fixture_value(2, "branch_mpki"), QUALITY_PENDING);
+	assert_near(fixture_value(1, "retry_pki"), 50, QUALITY_SCALED);
+	assert_quality(fixture_value(2, "retry_pki"), QUALITY_PENDING);
 }
 
 int main(void)

@@ -146,6 +146,7 @@ TEST(zen_generations_are_told_apart_within_a_family)
 
 TEST(neoverse_cores_count_slots_where_they_can)
 {
+	EXPECT("Cortex-A72, -: 17 16", ARM(0x41, 0xd08));
 	EXPECT("Neoverse N1, cycles: 24 37 36", ARM(0x41, 0xd0c));
 	EXPECT("Neoverse V1, slots: 3d 37 36", ARM(0x41, 0xd40));
 	EXPECT("Neoverse N2, slots: 3d 10 37 36", ARM(0x41, 0xd49));
