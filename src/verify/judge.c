@@ -44,8 +44,9 @@ static void forge(struct reading *reading, const struct group_plan *group, struc
 
 	for (size_t slot = 0; slot < group->count; slot++)
 		if (same_event(&group->events[slot], forgery.event))
-			reading->counts[slot] =
-				forgery.kind == FORGE_ZERO ? 0 : 2 * reading->counts[slot] + nudge;
+			reading->counts[slot] = forgery.kind == FORGE_ZERO
+							? 0
+							: 100 * reading->counts[slot] + nudge;
 }
 
 static struct task_sample sample_of(const struct run *run, const struct plan *plan,
@@ -163,6 +164,13 @@ static bool differs(const struct check_result *a, const struct check_result *b)
 	       fabs(a->seen.number - b->seen.number) > 1e-4 * fabs(a->seen.number);
 }
 
+/* A figure that merely vanishes, as when the event is a divisor, shows only that it is not 0. */
+static bool catches(const struct check_result *stuck, const struct check_result *raised)
+{
+	return stuck->outcome == OUTCOME_FAILED &&
+	       (value_known(stuck->seen) || raised->outcome == OUTCOME_FAILED);
+}
+
 static void find_standing(struct judge *judge, const struct core_result *core,
 			  struct event_result *result)
 {
@@ -176,7 +184,7 @@ static void find_standing(struct judge *judge, const struct core_result *core,
 	for (size_t i = 0; i < count; i++) {
 		const struct check_result *check = &core->checks[i];
 		const bool vouches =
-			check->outcome == OUTCOME_PASSED && stuck[i].outcome == OUTCOME_FAILED;
+			check->outcome == OUTCOME_PASSED && catches(&stuck[i], &raised[i]);
 		const bool accuses = check->outcome == OUTCOME_FAILED &&
 				     (differs(check, &stuck[i]) || differs(check, &raised[i]));
 

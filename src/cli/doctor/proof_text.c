@@ -24,7 +24,8 @@ static void write_machine(FILE *out, const struct facts *facts)
 	write_fact(out, "Watchdog", facts->access.nmi_watchdog ? "on" : "off");
 	write_fact(out, "Counters", counters_name(facts->plan->counters));
 	write_fact(out, "Kernel mode", facts->plan->kernel_mode ? "counted" : "not counted");
-	write_fact(out, "Sampling", facts->precise_sampling ? facts->precise_sampling : "plain");
+	write_fact(out, "Sampling",
+		   facts->precise_sampling ? facts->precise_sampling : "no PEBS, IBS or Arm SPE");
 }
 
 static void write_groups(FILE *out, const struct verification *verification, unsigned core_type)
@@ -46,7 +47,8 @@ static void write_groups(FILE *out, const struct verification *verification, uns
 			fprintf(list, "%s%s", slot ? ", " : "", group->events[slot].name);
 		fclose(list);
 		fprintf(out, "%-*s ", LABEL_WIDTH - 1,
-			group->always_on ? "always on" : model_set_name(verification->model, group->set));
+			group->always_on ? "always on"
+					 : model_set_name(verification->model, group->set));
 		output_paragraph(out, names, LABEL_WIDTH);
 		free(names);
 	}
@@ -70,8 +72,8 @@ static void write_check(FILE *out, const struct check_result *check)
 	if (check->skipped_for) {
 		fputs(check->skipped_for, line);
 	} else if (check->of_verdict) {
-		fprintf(line, "verdict is %s; expected one of: %s", check->verdict ? check->verdict : "absent",
-			check->expected);
+		fprintf(line, "verdict is %s; expected one of: %s",
+			check->verdict ? check->verdict : "absent", check->expected);
 	} else {
 		fputs(check->figure, line);
 		write_value(line, " is ", check->seen);
@@ -96,8 +98,8 @@ static void write_coverage(FILE *out, const struct event_result *result)
 	for (size_t i = 0; i < result->check_count; i++) {
 		const struct check_result *check = result->checks[i];
 
-		fprintf(list, "%s%s/%s%s", i ? ", " : "by ", workload_name(check->workload), check->id,
-			check->outcome == OUTCOME_FAILED ? " (failed)" : "");
+		fprintf(list, "%s%s/%s%s", i ? ", " : "by ", workload_name(check->workload),
+			check->id, check->outcome == OUTCOME_FAILED ? " (failed)" : "");
 	}
 	fclose(list);
 	fprintf(out, "%*s", LABEL_WIDTH, "");

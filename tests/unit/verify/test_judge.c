@@ -7,6 +7,7 @@
 #define CYCLES 3e9
 #define BACKEND 2 /* Slots of the always-on group. */
 #define MISSES 3
+#define ACCESSES 4
 
 static struct verification verification;
 static struct reading readings[WORKLOAD_COUNT];
@@ -65,6 +66,7 @@ TEST(events_that_respond_are_verified_and_figures_without_events_are_skipped)
 	assert_true(passes());
 	assert_string_equal(standing_of(BACKEND), "verified");
 	assert_string_equal(standing_of(MISSES), "verified");
+	assert_string_equal(standing_of(ACCESSES), "verified");
 	assert_string_equal(outcome_of(WORKLOAD_BRANCHY, "branch_misses"), "skipped");
 }
 
