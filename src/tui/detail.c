@@ -12,7 +12,7 @@
 #define COLUMN_MAX_WIDTH 64
 #define COLUMN_GAP 3
 #define NAME_MAX_WIDTH 32
-#define ABOVE (-1) /* Across the columns, and over them. */
+#define ABOVE (-1) /* Across the columns if the tree can spare the lines, or else in the first. */
 
 /* In the order in which one column shows them. Places are fixed rather than balanced, so that no
  * section jumps across the screen when another grows. */
@@ -36,34 +36,64 @@ struct detail {
 	struct scroll scroll;
 };
 
+struct arrangement {
+	int columns;
+	int column_width;
+	int above; /* Where the sections that ask for ABOVE go. */
+};
+
 /* Returns the line after the last. */
-static int write_column(struct page page, int column, int columns,
+static int write_column(struct page page, int column, struct arrangement arrangement,
 			const struct inspection *inspection)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++)
-		if (sections[i].column[columns - 1] == column)
+	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
+		const int wanted = sections[i].column[arrangement.columns - 1];
+
+		if ((wanted == ABOVE ? arrangement.above : wanted) == column)
 			sections[i].write(&page, inspection);
+	}
 	return page.line;
 }
 
-/* From line `first` of the area on. Returns the number of lines. */
-static int write_sections(struct area area, int first, const struct inspection *inspection)
+static int full_width(struct arrangement arrangement)
+{
+	return arrangement.columns * (arrangement.column_width + COLUMN_GAP) - COLUMN_GAP;
+}
+
+static struct arrangement arrange(struct area area, const struct inspection *inspection)
 {
 	const int room = area.width + COLUMN_GAP;
 	const int columns = clamp_int(room / (COLUMN_MIN_WIDTH + COLUMN_GAP), 1, MAX_COLUMNS);
-	const int width = min_int(room / columns - COLUMN_GAP, COLUMN_MAX_WIDTH);
+	struct arrangement arrangement = {
+		.columns = columns,
+		.column_width = min_int(room / columns - COLUMN_GAP, COLUMN_MAX_WIDTH),
+		.above = ABOVE,
+	};
+	struct page unseen = { { .width = full_width(arrangement) }, -1 };
 
-	area.width = columns * (width + COLUMN_GAP) - COLUMN_GAP;
+	unseen.line = write_column(unseen, ABOVE, arrangement, inspection);
+	section_tree(&unseen, inspection);
+	if (unseen.line > area.height)
+		arrangement.above = 0;
+	return arrangement;
+}
+
+/* From line `first` of the area on. Returns the number of lines. */
+static int write_sections(struct area area, int first, struct arrangement arrangement,
+			  const struct inspection *inspection)
+{
+	area.width = full_width(arrangement);
 
 	/* The first section needs no blank line above it. */
-	const int start = write_column((struct page){ area, first - 1 }, ABOVE, columns, inspection);
+	const int start =
+		write_column((struct page){ area, first - 1 }, ABOVE, arrangement, inspection);
 	int end = start;
 
-	area.width = width;
-	for (int column = 0; column < columns; column++) {
-		end = max_int(end, write_column((struct page){ area, start }, column, columns,
+	area.width = arrangement.column_width;
+	for (int column = 0; column < arrangement.columns; column++) {
+		end = max_int(end, write_column((struct page){ area, start }, column, arrangement,
 						inspection));
-		area.x += width + COLUMN_GAP;
+		area.x += area.width + COLUMN_GAP;
 	}
 	return end - first;
 }
@@ -127,11 +157,12 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct scroll *scroll = &((struct detail *)pane)->scroll;
 	const struct inspection *inspection = &ui->browser.inspection;
 	struct area text = area_indent(area_below(body, 1), 1);
+	const struct arrangement arrangement = arrange(text, inspection);
 	struct pen pen = pen_at(body, 0);
 
 	scroll_fit(scroll, text.height,
-		   write_sections((struct area){ .width = text.width }, 0, inspection));
-	write_sections(text, -scroll->top, inspection);
+		   write_sections((struct area){ 0 }, 0, arrangement, inspection));
+	write_sections(text, -scroll->top, arrangement, inspection);
 
 	/* It looks like the row that it came from. */
 	pen.selected = true;

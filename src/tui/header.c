@@ -275,16 +275,13 @@ static int draw_choices(struct ui *ui, struct area area)
 static int draw_summary(const struct ui *ui, struct area area)
 {
 	const struct summary *summary = &ui->browser.sheet->summary;
-	const struct row *selected = browser_selected(&ui->browser);
 	const struct area nowhere = { .width = area.width };
 	const int limit = min_int(area.height, SENTENCE_MAX_LINES);
 
 	if (!summary->alarming)
 		return draw_sentence(area, limit, ROLE_TEXT, summary->sentence);
 
-	/* Enter opens the selected row, which need not be a culprit. */
-	char *hinted = xasprintf("%s Enter %sshows why.", summary->sentence,
-				 selected && selected->flagged ? "" : "on its row ");
+	char *hinted = xasprintf("%s Enter shows why.", summary->sentence);
 	const int lines = pen_paragraph(nowhere, 0, ROLE_ALARM, summary->sentence);
 	const bool hint = !ui->top->below && lines <= limit &&
 			  pen_paragraph(nowhere, 0, ROLE_MUTED, hinted) == lines;
