@@ -1,7 +1,7 @@
 man1_MANS = doc/stalltop.1
 CLEANFILES += doc/stalltop.1
 dist_doc_DATA = doc/architecture.md doc/data-files.md doc/testing.md
-EXTRA_DIST += README.md doc/stalltop.1.in doc/screenshot.png
+EXTRA_DIST += README.md doc/stalltop.1.in doc/detail.png doc/screenshot.png
 
 doc/stalltop.1: doc/stalltop.1.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) doc && \
