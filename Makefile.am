@@ -1,8 +1,8 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(REQUIRED_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(REQUIRED_CFLAGS) $(OPTIONAL_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wvla
 ARFLAGS = cr
-LDADD = libstalltop.a $(REQUIRED_LIBS)
+LDADD = libstalltop.a $(REQUIRED_LIBS) $(OPTIONAL_LIBS)
 
 # Everything but main() is in this library, so that the unit tests can link it.
 noinst_LIBRARIES = libstalltop.a

@@ -9,12 +9,38 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AM_PROG_AR
+AM_PROG_AS
 AC_PROG_RANLIB
 AC_PROG_SED
+PKG_PROG_PKG_CONFIG
 
 AC_SEARCH_LIBS([pthread_create], [pthread])
 LIBS="-lm $LIBS"
 PKG_CHECK_MODULES([REQUIRED], [ncursesw libproc2 inih json-c])
+
+dnl OPTIONAL(name, PREFIX, what it is for, commands that clear `found` if something is missing)
+AC_DEFUN([OPTIONAL], [
+	AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $3])], [], [with_$1=check])
+	found=no
+	AS_IF([test "$with_$1" != no], [found=yes; $4])
+	AS_IF([test "$found" = no && test "$with_$1" = yes], [AC_MSG_ERROR([cannot build $3])])
+	AS_IF([test "$found" = yes], [
+		AC_DEFINE([HAVE_$2], [1], [Whether to build $3.])
+		OPTIONAL_CFLAGS="$OPTIONAL_CFLAGS $$2_CFLAGS"
+		OPTIONAL_LIBS="$OPTIONAL_LIBS $$2_LIBS"
+	], [AC_MSG_NOTICE([leaving out $3])])
+	AM_CONDITIONAL([HAVE_$2], [test "$found" = yes])
+])
+AC_SUBST([OPTIONAL_CFLAGS])
+AC_SUBST([OPTIONAL_LIBS])
+
+OPTIONAL([bpf], [BPF], [the BPF engine (libbpf and clang)], [
+	PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [], [found=no])
+	AC_CHECK_PROG([CLANG], [clang], [clang])
+	AS_IF([test -z "$CLANG"], [found=no])
+	dnl clang does not look where Debian keeps asm/types.h.
+	AC_SUBST([MULTIARCH], [$($CC -print-multiarch 2>/dev/null)])
+])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

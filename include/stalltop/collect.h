@@ -19,4 +19,7 @@ struct collect_options {
 struct source *collect_open(const struct collect_options *options, const struct demand *demand,
 			    struct error *err);
 
+/* Loads the BPF program and unloads it again. Returns 0, or fills `err` with the reason why not. */
+int collect_try_bpf(struct error *err);
+
 #endif

@@ -11,7 +11,8 @@
 struct task_filter {
 	pid_t pids[FILTER_MAX_PIDS]; /* Processes, or single threads. */
 	size_t pid_count;
-	char name[128]; /* Part of the name, in any case; or of the command line, where known. */
+	char name[128];	  /* Part of the name, in any case; or of the command line, where known. */
+	char cgroup[512]; /* It or one below it: "/system.slice". Takes `cgroups` in the demand. */
 	bool by_user;
 	uid_t uid;
 	bool launched;
@@ -31,6 +32,9 @@ struct demand {
 	bool threads;
 	bool idle;
 	bool commands;
+	bool cgroups;
+	bool cpus;
+	bool ancestors;	  /* Lists the idle ancestors of the processes that ran. */
 	uint32_t figures; /* Bit n stands for figure n. The others may be left pending. */
 	set_mask sets;	  /* Besides SET_MAIN, for as many of the busiest tasks as is affordable. */
 	struct focus focus[DEMAND_MAX_FOCUS];
@@ -41,5 +45,8 @@ struct demand {
 
 bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task);
 bool task_filter_names_pid(const struct task_filter *filter, pid_t pid);
+
+/* Whether `path` is `top` or below it. */
+bool cgroup_is_within(const char *path, const char *top);
 
 #endif

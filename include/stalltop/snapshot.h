@@ -8,7 +8,9 @@
 #include "stalltop/memory.h"
 #include "stalltop/plan.h"
 
+#define NAME_MAX_BYTES 64
 #define COMMAND_MAX_BYTES 4096
+#define CGROUP_MAX_BYTES 1024
 
 /* Amounts in the interval, from whichever source was best. They add up across tasks. Formulas know
  * each by figure_name(). */
@@ -59,6 +61,7 @@ struct task_sample {
 	const char *process_name; /* Of a thread's process; otherwise NULL. */
 	const char *user;
 	const char *command; /* NULL unless demanded. */
+	const char *cgroup;  /* "/system.slice/a.service"; NULL unless demanded. */
 	char state;	     /* As in ps. */
 	int nice;
 	unsigned threads;
@@ -66,9 +69,28 @@ struct task_sample {
 	bool ran;      /* In this interval. */
 	bool exited;   /* In this interval. It is in no later snapshot. */
 	bool launched; /* The command that stalltop started, or a descendant. */
+	/* If not 0, this is the sum of so many tasks that have a name, a user and a cgroup in
+	 * common, and that exited in the interval. Its PID is 0, and its start time only tells it
+	 * from other sums. */
+	unsigned summed;
 	struct value figures[FIGURE_COUNT];
 	const struct reading *readings;
 	size_t reading_count;
+};
+
+/* `activity` has only a name, figures and readings. */
+struct cpu_sample {
+	unsigned number;
+	unsigned core_type;
+	int node;
+	struct task_sample activity;
+};
+
+/* What stalltop itself took in the interval. */
+struct cost {
+	struct value cpu_seconds;
+	struct value resident_bytes;
+	struct value taxed_switches; /* Context switches that its counters made slower. */
 };
 
 struct system_sample {
@@ -81,7 +103,8 @@ struct system_sample {
 
 enum engine {
 	ENGINE_AUTO,
-	ENGINE_TASK
+	ENGINE_TASK,
+	ENGINE_BPF
 };
 
 struct snapshot {
@@ -91,11 +114,16 @@ struct snapshot {
 	const struct plan *plan;
 	enum engine engine; /* Never ENGINE_AUTO. */
 	struct system_sample system;
+	struct cost cost;
+	bool cgroups; /* Whether the tasks have theirs. */
 	bool threads; /* Whether the tasks are threads, or whole processes. */
 	/* In no order: every task that ran, whatever the filter; tasks that were in an earlier
 	 * snapshot and have exited; and idle ones on demand. */
 	struct task_sample *tasks;
 	size_t task_count;
+	/* On demand, by number. The task engine then counts these and not the tasks, if it may. */
+	struct cpu_sample *cpus;
+	size_t cpu_count;
 	/* The busiest threads of the process being inspected, busiest first. Without counters. */
 	struct task_sample *inspected_threads;
 	size_t inspected_thread_count;
@@ -108,6 +136,7 @@ struct snapshot {
 struct snapshot *snapshot_new(const struct plan *plan); /* Empty, with one reference. */
 void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task); /* Copies. */
 void snapshot_add_inspected_thread(struct snapshot *snapshot, const struct task_sample *thread);
+void snapshot_add_cpu(struct snapshot *snapshot, const struct cpu_sample *cpu);
 void snapshot_add_note(struct snapshot *snapshot, const char *format, ...) PRINTF_LIKE(2, 3);
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
 void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */

@@ -25,7 +25,7 @@ static const char *counters_choice(unsigned index)
 
 static const char *engine_choice(unsigned index)
 {
-	return index <= ENGINE_TASK ? engine_name(index) : NULL;
+	return index <= ENGINE_BPF ? engine_name(index) : NULL;
 }
 
 static const char *format_choice(unsigned index)
@@ -290,8 +290,8 @@ static void write_option(FILE *out, const struct option_spec *option)
 
 void options_write_help(FILE *out, unsigned groups)
 {
-	static const char *const headings[] = { "Refreshing", "Rows", "Columns", "Counting",
-						"Checking", "General" };
+	static const char *const headings[] = { "Refreshing", "Rows",	  "Columns",
+						"Counting",   "Checking", "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))

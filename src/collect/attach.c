@@ -1,6 +1,5 @@
 #include "attach.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "stalltop/clock.h"
@@ -15,6 +14,10 @@
 
 /* In a large process, a thread is worth counting if it has this much of the CPU time. */
 #define MINOR_THREAD_DIVISOR 1000
+
+/* From here on, counters would take half a per cent of a task's CPU time. */
+#define SPARED_SWITCHES_PER_CPU_S 4000
+#define SPARED_SWITCHES_PER_S 1000
 
 /* A wish for counters, or to keep them. */
 struct claim {
@@ -38,7 +41,27 @@ struct activity {
 	uint64_t ran_ns, last_ran_ns;
 	bool deserving; /* Whether it should get counters if it has none. */
 	bool insisted;
+	uint64_t switches;
 };
+
+static bool switches_too_often(const struct claims *claims, struct activity activity)
+{
+	const double switches = (double)activity.switches;
+
+	return !activity.insisted &&
+	       switches > SPARED_SWITCHES_PER_CPU_S * ns_to_seconds(activity.ran_ns) &&
+	       switches > SPARED_SWITCHES_PER_S * ns_to_seconds(claims->census->interval_ns);
+}
+
+static uint64_t switches_of(const struct thread *threads, size_t count)
+{
+	uint64_t switches = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (threads[i].switches.delta != ODOMETER_UNKNOWN)
+			switches += threads[i].switches.delta;
+	return switches;
+}
 
 static void consider(struct claims *claims, struct claim claim, struct activity activity)
 {
@@ -46,7 +69,10 @@ static void consider(struct claims *claims, struct claim claim, struct activity 
 	const uint64_t now_ns = claims->census->now_ns;
 	const uint64_t idle_ns = now_ns - activity.last_ran_ns;
 
-	if (!activity.insisted && idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns)
+	attachment->spared = switches_too_often(claims, activity) && now_ns >= attachment->retry_ns;
+	attachment->spared_ns = now_ns;
+	if (attachment->spared ||
+	    (!activity.insisted && idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns))
 		meter_close(&attachment->meter);
 
 	if (attachment->meter) {
@@ -90,8 +116,10 @@ static void consider_threads(struct claims *claims, struct process *process, boo
 			.last_ran_ns = thread->last_ran_ns,
 			.deserving = thread_ran_ns(thread) > minor_ns,
 			.insisted = insisted && process->threads.count <= WHOLE_MAX_THREADS,
+			.switches = switches_of(thread, 1),
 		};
 
+		thread->attachment.spared = false;
 		if (!thread->attachment.meter && !activity.deserving && !activity.insisted)
 			continue;
 
@@ -113,6 +141,7 @@ static void consider_process(struct claims *claims, struct process *process)
 	const struct claim claim = { &process->attachment, identity->id.pid, true,
 				     identity->threads * claims->policy->kit->descriptors, 0 };
 
+	process->attachment.spared = false;
 	if (identity->exited) {
 		process_detach(process);
 	} else if (!suits_whole(claims, process)) {
@@ -127,37 +156,19 @@ static void consider_process(struct claims *claims, struct process *process)
 		if (wanted)
 			consider(claims, claim,
 				 (struct activity){ process_ran_ns(process), process->last_ran_ns,
-						    identity->ran, insisted });
+						    identity->ran, insisted,
+						    switches_of(process->threads.list,
+								process->threads.count) });
 	}
 }
 
-static void grant(const struct claim *claim, const struct meter_kit *kit, uint64_t now_ns)
+static void grant(struct attachment *attachment, pid_t id, bool whole, const struct meter_kit *kit)
 {
-	struct attachment *attachment = claim->attachment;
-
-	switch (-(claim->whole ? meter_open_process : meter_open_thread)(&attachment->meter, kit,
-									 claim->id)) {
-	case 0:
-	case ESRCH:
-	case EAGAIN:
-		attachment->refusal = QUALITY_MEASURED;
-		return;
-	case EMFILE:
-	case ENFILE:
-	case ENOMEM:
-		attachment->refusal = QUALITY_NO_DESCRIPTORS;
-		return;
-	case EBUSY:
-		attachment->refusal = QUALITY_NOT_SCHEDULED;
-		return;
-	case EACCES:
-	case EPERM:
-		attachment->refusal = QUALITY_DENIED;
-		break;
-	default:
-		attachment->refusal = QUALITY_UNSUPPORTED;
-	}
-	attachment->retry_ns = now_ns + REFUSAL_WAIT_NS;
+	attachment->refusal = refusal_of(
+		(whole ? meter_open_process : meter_open_thread)(&attachment->meter, kit, id));
+	attachment->opened_ns = clock_now_ns();
+	if (attachment->refusal >= QUALITY_DENIED)
+		attachment->retry_ns = attachment->opened_ns + REFUSAL_WAIT_NS;
 }
 
 static int by_weight(const void *a, const void *b)
@@ -183,6 +194,7 @@ static void ration(struct claims *claims)
 		} else {
 			meter_close(&claim.attachment->meter);
 			claim.attachment->refusal = QUALITY_NO_DESCRIPTORS;
+			claim.attachment->spared = false;
 		}
 	}
 	claims->count = kept;
@@ -204,8 +216,27 @@ void attach_rebalance(struct census *census, const struct demand *demand,
 	}
 	if (claims.count > 0 && claims.descriptors > policy->descriptors)
 		ration(&claims);
-	for (size_t i = 0; i < claims.count; i++)
-		if (!claims.list[i].attachment->meter)
-			grant(&claims.list[i], policy->kit, census->now_ns);
+	for (size_t i = 0; i < claims.count; i++) {
+		const struct claim *claim = &claims.list[i];
+
+		if (!claim->attachment->meter && !claim->attachment->spared)
+			grant(claim->attachment, claim->id, claim->whole, policy->kit);
+	}
 	free(claims.list);
+}
+
+void attach_spared(struct census *census, const struct meter_kit *kit)
+{
+	for (size_t i = 0; i < census->count; i++) {
+		struct process *process = census->processes[i];
+
+		if (process->attachment.spared)
+			grant(&process->attachment, process->identity.id.pid, true, kit);
+		for (size_t t = 0; process->identity.ran && t < process->threads.count; t++) {
+			struct thread *thread = &process->threads.list[t];
+
+			if (thread->attachment.spared)
+				grant(&thread->attachment, thread->tid, false, kit);
+		}
+	}
 }

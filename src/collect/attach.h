@@ -16,4 +16,7 @@ struct attach_policy {
 void attach_rebalance(struct census *census, const struct demand *demand,
 		      const struct attach_policy *policy);
 
+/* Attaches, for the rest of the interval, to the tasks that were spared. */
+void attach_spared(struct census *census, const struct meter_kit *kit);
+
 #endif

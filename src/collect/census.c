@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/cgroup.h"
 #include "stalltop/clock.h"
 #include "stalltop/file.h"
 #include "stalltop/text.h"
@@ -17,7 +18,7 @@
 
 #define MEMBERSHIPS_RECHECK_NS (5 * NS_PER_S)
 
-#define NAME_MAX_BYTES 64
+#define ANCESTOR_REREAD_NS (10 * NS_PER_S)
 #define MAX_ANCESTORS 256
 
 int census_init(struct census *census, pid_t launched, struct error *err)
@@ -66,7 +67,8 @@ const char *process_memberships(struct process *process, uint64_t now_ns)
 {
 	char text[8192];
 
-	if (process->memberships && now_ns - process->memberships_read_ns < MEMBERSHIPS_RECHECK_NS)
+	if (process->memberships &&
+	    (now_ns == process->memberships_read_ns || now_ns < process->memberships_stale_ns))
 		return process->memberships;
 	/* One that is exiting has been moved to the root, and is better known by where it was. */
 	if (process->memberships && process->identity.exited)
@@ -74,18 +76,39 @@ const char *process_memberships(struct process *process, uint64_t now_ns)
 
 	file_read(text, sizeof(text), "/proc/%d/cgroup", process->identity.id.pid);
 	/* A new process is often moved just after its birth, so the first answer is not trusted. */
-	process->memberships_read_ns =
-		process->memberships ? now_ns : now_ns - MEMBERSHIPS_RECHECK_NS;
+	process->memberships_stale_ns = process->memberships ? now_ns + MEMBERSHIPS_RECHECK_NS : 0;
+	process->memberships_read_ns = now_ns;
 	free(process->memberships);
 	process->memberships = xstrdup(text);
+	free((char *)process->identity.cgroup);
+	process->identity.cgroup = NULL;
 	return process->memberships;
+}
+
+const char *process_cgroup(struct process *process, uint64_t now_ns)
+{
+	const char *memberships = process_memberships(process, now_ns);
+
+	if (!process->identity.cgroup) {
+		char *path = cgroup_path_of(memberships);
+
+		process->identity.cgroup = text_clean(path, CGROUP_MAX_BYTES);
+		free(path);
+	}
+	return process->identity.cgroup;
+}
+
+static void detach(struct attachment *attachment)
+{
+	meter_close(&attachment->meter);
+	attachment->spared = false;
 }
 
 void process_detach(struct process *process)
 {
-	meter_close(&process->attachment.meter);
+	detach(&process->attachment);
 	for (size_t i = 0; i < process->threads.count; i++)
-		meter_close(&process->threads.list[i].attachment.meter);
+		detach(&process->threads.list[i].attachment);
 }
 
 static void process_free(struct process *process)
@@ -95,6 +118,7 @@ static void process_free(struct process *process)
 	free((char *)process->identity.name);
 	free((char *)process->identity.user);
 	free((char *)process->identity.command);
+	free((char *)process->identity.cgroup);
 	free(process->memberships);
 	free(process);
 }
@@ -274,13 +298,14 @@ static void update_threads(const struct census *census, struct process *process,
 	const struct task_sample *identity = &process->identity;
 	const bool listed = demand->idle || census_insists_on(census, demand, identity->id.pid);
 	const bool counted = process->attachment.meter && meter_kit_has_figures(kit);
+	const bool inspected = identity->id.pid == demand->inspected.pid;
 	const struct threads_request request = {
 		.pid = identity->id.pid,
 		.expected = identity->threads,
 		.ran_ns = process_ran_ns(process),
 		.now_ns = census->now_ns,
-		.details = demand->threads || identity->id.pid == demand->inspected.pid,
-		.migrations = (demand->figures >> FIGURE_MIGRATIONS & 1) && !counted,
+		.details = demand->threads || inspected,
+		.migrations = (inspected || demand->figures >> FIGURE_MIGRATIONS & 1) && !counted,
 	};
 	const bool wants_baseline =
 		!process->threads.has_history && identity->threads <= BASELINE_MAX_THREADS;
@@ -300,20 +325,68 @@ static bool lacks_thread_names(const struct process *process)
 	return process->threads.count == 0;
 }
 
-void census_scan(struct census *census, const struct demand *demand, const struct meter_kit *kit)
+static void mark_ancestors(struct census *census, const struct demand *demand)
+{
+	for (size_t i = 0; i < census->count; i++) {
+		const struct process *child = census->processes[i];
+
+		for (int depth = 0;
+		     depth < MAX_ANCESTORS && child && (depth > 0 || child->identity.ran);
+		     depth++) {
+			const pid_t pid = child->identity.parent;
+			struct process *parent = census_find(census, pid);
+
+			if (parent && parent->ancestor_ns == census->now_ns)
+				break;
+			if (pid > 0 &&
+			    (!parent ||
+			     census->now_ns - parent->described_ns > ANCESTOR_REREAD_NS ||
+			     (demand->commands && !parent->identity.command)))
+				scanner_describe(census->scanner, &pid, 1, demand->commands,
+						 on_description, census);
+			if ((parent = census_find(census, pid)))
+				parent->ancestor_ns = census->now_ns;
+			child = parent;
+		}
+	}
+}
+
+static void update_roster(struct census *census, const struct ledger *ledger)
+{
+	pid_t *pids = NULL;
+	size_t count = 0;
+
+	if (!ledger || ledger->incomplete) {
+		roster_update(&census->roster, census->now_ns);
+		return;
+	}
+	for (size_t i = 0; i < ledger->count; i++)
+		if (count == 0 || pids[count - 1] != (pid_t)ledger->accounts[i].totals.pid)
+			*ARRAY_PUSH(pids, count) = (pid_t)ledger->accounts[i].totals.pid;
+	roster_update_only(&census->roster, census->now_ns, pids, count);
+	free(pids);
+}
+
+void census_scan(struct census *census, const struct demand *demand, const struct meter_kit *kit,
+		 const struct ledger *ledger)
 {
 	const uint64_t ticks =
 		(uint64_t)(ns_to_seconds(clock_read_ns(CLOCK_BOOTTIME)) / seconds_per_tick());
 
 	begin_interval(census);
-	census->now_ns = clock_now_ns();
-	roster_update(&census->roster, census->now_ns);
+	census->interval_ns = clock_now_ns() - census->now_ns;
+	census->now_ns += census->interval_ns;
+	update_roster(census, ledger);
 	describe(census, demand);
+	if (demand->ancestors)
+		mark_ancestors(census, demand);
 
 	for (size_t i = 0; i < census->count; i++) {
 		struct process *process = census->processes[i];
 		const bool described = process->described_ns == census->now_ns;
 
+		if (demand->cgroups && (described || (demand->idle && !process->identity.cgroup)))
+			process_cgroup(process, census->now_ns);
 		if (described && census->launched)
 			process->identity.launched = descends_from_launched(census, process);
 		if (described || (demand->threads && demand->idle && !process->identity.exited &&

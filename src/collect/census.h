@@ -2,6 +2,7 @@
 #ifndef STALLTOP_COLLECT_CENSUS_H
 #define STALLTOP_COLLECT_CENSUS_H
 
+#include "ledger.h"
 #include "roster.h"
 #include "scanner.h"
 #include "stalltop/demand.h"
@@ -12,14 +13,15 @@ struct process {
 	uint64_t ran_ns;	     /* In this interval; ODOMETER_UNKNOWN if that is not known. */
 	uint64_t last_ran_ns;
 	uint64_t described_ns;
-	bool touched;  /* Its deltas have to be reset before the next interval. */
-	bool reported; /* It has been in a snapshot, so its exit is news. */
+	uint64_t ancestor_ns; /* When it was last the ancestor of one that ran. */
+	bool touched;	      /* Its deltas have to be reset before the next interval. */
+	bool reported;	      /* It has been in a snapshot, so its exit is news. */
 	struct odometer sys_ticks, faults;
 	struct threads threads;
 	struct attachment attachment; /* When it is counted whole. */
 	/* Read when someone asks, and kept for a while. */
 	char *memberships;
-	uint64_t memberships_read_ns;
+	uint64_t memberships_read_ns, memberships_stale_ns;
 	struct value huge_page_share;
 	uint64_t huge_pages_read_ns;
 };
@@ -29,6 +31,7 @@ struct census {
 	struct roster roster;
 	pid_t launched;
 	uint64_t now_ns;	 /* When this scan began. */
+	uint64_t interval_ns;	 /* Since the last one did. */
 	uint64_t previous_ticks; /* When the last one did, since boot. 0 during the first. */
 	pid_t idle_cursor;
 	/* In no order. Those that have exited are dropped by the next scan. */
@@ -37,7 +40,10 @@ struct census {
 };
 
 int census_init(struct census *census, pid_t launched, struct error *err);
-void census_scan(struct census *census, const struct demand *demand, const struct meter_kit *kit);
+
+/* With a `ledger`, only the processes in it are taken to have run. */
+void census_scan(struct census *census, const struct demand *demand, const struct meter_kit *kit,
+		 const struct ledger *ledger);
 void census_free(struct census *census);
 
 /* NULL if it has gone, or was never described. */
@@ -55,6 +61,7 @@ struct task_sample process_thread_identity(const struct process *process,
 
 /* The text of its /proc/PID/cgroup. */
 const char *process_memberships(struct process *process, uint64_t now_ns);
+const char *process_cgroup(struct process *process, uint64_t now_ns);
 
 void process_detach(struct process *process);
 

@@ -150,6 +150,27 @@ int meter_open_process(struct meter **meter, const struct meter_kit *kit, pid_t 
 	return -EAGAIN;
 }
 
+enum quality refusal_of(int result)
+{
+	switch (-result) {
+	case 0:
+	case ESRCH:
+	case EAGAIN:
+		return QUALITY_MEASURED;
+	case EMFILE:
+	case ENFILE:
+	case ENOMEM:
+		return QUALITY_NO_DESCRIPTORS;
+	case EBUSY:
+		return QUALITY_NOT_SCHEDULED;
+	case EACCES:
+	case EPERM:
+		return QUALITY_DENIED;
+	default:
+		return QUALITY_UNSUPPORTED;
+	}
+}
+
 size_t meter_descriptors(const struct meter *meter)
 {
 	size_t descriptors = 0;

@@ -42,6 +42,10 @@ bool meter_kit_has_figures(const struct meter_kit *kit);
 int meter_open_thread(struct meter **meter, const struct meter_kit *kit, pid_t tid);
 int meter_open_process(struct meter **meter, const struct meter_kit *kit, pid_t pid);
 
+/* Why there are no counts, after a failure to open a group. QUALITY_MEASURED for one that will
+ * pass. */
+enum quality refusal_of(int result);
+
 size_t meter_descriptors(const struct meter *meter);
 
 /* Whether a thread that started during the attach may have escaped it. */

@@ -1,131 +1,37 @@
 #include "monitor.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include "attach.h"
 #include "circumstances.h"
+#include "counting.h"
+#include "cpus.h"
+#include "departed.h"
 #include "report.h"
 #include "system.h"
 
-/* An event takes 1.7 KiB of kernel memory, so this many take 54 MiB. */
-#define MAX_DESCRIPTORS 32768
-/* libproc2 reports no processes, and no error, when it cannot open their files. */
-#define RESERVED_DESCRIPTORS 64
-#define MAX_CLOSEUP_DESCRIPTORS 2048
-
-#define FIRST_PLAN_CHECK_NS NS_PER_S
-#define LAST_PLAN_CHECK_NS (16 * NS_PER_S)
-
 struct monitor {
-	struct collect_options options;
-	struct perf_access access;
-	enum kernel_mode kernel_mode; /* As demanded, whether or not it was granted. */
-	bool kernel_mode_refused;
-	const struct plan *plan;
-	struct meter_kit kit;
-	size_t descriptors;
-	bool starved; /* In the last interval, some task's counters never got a turn. */
-	uint64_t plan_checked_ns, plan_check_period_ns;
+	struct planning planning;
+	struct counting counting;
 	struct census census;
-	struct closeups closeups;
 	struct system_watch system;
+	struct cpu_watch cpus;
+	struct departed departed;
 	struct circumstances circumstances;
+	/* What the last interval showed. */
+	bool starved;
+	struct workload workload;
 };
-
-static size_t raise_descriptor_limit(void)
-{
-	struct rlimit limit = { 0 };
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-
-	const struct rlimit raised = { limit.rlim_max < MAX_DESCRIPTORS ? limit.rlim_max
-									: MAX_DESCRIPTORS,
-				       limit.rlim_max };
-
-	if (raised.rlim_cur <= limit.rlim_cur || setrlimit(RLIMIT_NOFILE, &raised) == 0)
-		limit = raised;
-
-	const size_t half = limit.rlim_cur / 2;
-
-	return limit.rlim_cur - (half < RESERVED_DESCRIPTORS ? half : RESERVED_DESCRIPTORS);
-}
-
-static struct plan_request request_for(const struct monitor *monitor)
-{
-	return (struct plan_request){
-		.machine = monitor->options.machine,
-		.menu = monitor->options.menu,
-		.access = &monitor->access,
-		.counters = monitor->options.counters,
-		.kernel_mode = monitor->kernel_mode,
-	};
-}
-
-/* The counters on this very process would compete with the trials. */
-static void detach_self(struct monitor *monitor)
-{
-	struct process *self = census_find(&monitor->census, getpid());
-
-	if (self)
-		process_detach(self);
-}
-
-/* On failure the old plan stays. */
-static int make_plan(struct monitor *monitor, struct error *err)
-{
-	const struct plan_request request = request_for(monitor);
-
-	detach_self(monitor);
-
-	const struct plan *plan = plan_build(&request, err);
-
-	if (!plan)
-		return err->code;
-	for (size_t i = 0; i < monitor->census.count; i++)
-		process_detach(monitor->census.processes[i]);
-	closeups_free(&monitor->closeups);
-	plan_release(monitor->plan);
-	monitor->plan = plan;
-	meter_kit_init(&monitor->kit, monitor->options.machine, plan);
-	monitor->plan_checked_ns = clock_now_ns();
-	monitor->plan_check_period_ns = FIRST_PLAN_CHECK_NS;
-	return 0;
-}
-
-/* Other programs take counters and give them back, so a plan that suffers is tried again. */
-static void review_plan(struct monitor *monitor)
-{
-	const struct plan_request request = request_for(monitor);
-	const uint64_t now_ns = clock_now_ns();
-	struct error ignored;
-
-	if ((!monitor->starved && !plan_is_cramped(monitor->plan)) ||
-	    now_ns - monitor->plan_checked_ns < monitor->plan_check_period_ns)
-		return;
-	monitor->plan_checked_ns = now_ns;
-	if (monitor->plan_check_period_ns < LAST_PLAN_CHECK_NS)
-		monitor->plan_check_period_ns *= 2;
-
-	detach_self(monitor);
-	if (!plan_still_fits(monitor->plan, &request))
-		make_plan(monitor, &ignored);
-}
 
 struct monitor *monitor_new(const struct collect_options *options, const struct demand *demand,
 			    struct error *err)
 {
 	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
 
-	monitor->options = *options;
-	monitor->kernel_mode = demand->kernel_mode;
-	monitor->descriptors = raise_descriptor_limit();
 	system_watch_init(&monitor->system);
-	perf_access_probe(&monitor->access);
-
 	if (census_init(&monitor->census, options->launched, err) < 0 ||
-	    make_plan(monitor, err) < 0) {
+	    planning_init(&monitor->planning, options, demand->kernel_mode, err) < 0 ||
+	    counting_init(&monitor->counting, options, &monitor->planning, err) < 0) {
 		monitor_free(monitor);
 		return NULL;
 	}
@@ -136,10 +42,12 @@ void monitor_free(struct monitor *monitor)
 {
 	if (!monitor)
 		return;
-	closeups_free(&monitor->closeups);
+	counting_release(&monitor->counting, monitor->planning.plan);
 	circumstances_free(&monitor->circumstances);
+	departed_free(&monitor->departed);
+	cpu_watch_free(&monitor->cpus);
 	census_free(&monitor->census);
-	plan_release(monitor->plan);
+	planning_release(&monitor->planning);
 	free(monitor);
 }
 
@@ -147,7 +55,7 @@ static void add_notes(const struct monitor *monitor, const struct report *report
 {
 	struct snapshot *snapshot = report->snapshot;
 
-	if (monitor->kernel_mode_refused)
+	if (monitor->planning.kernel_mode_refused)
 		snapshot_add_note(snapshot, "Counting kernel mode is denied: see stalltop doctor.");
 	if (report->not_scheduled > 0)
 		snapshot_add_note(snapshot, "Another program holds the hardware counters.");
@@ -158,65 +66,114 @@ static void add_notes(const struct monitor *monitor, const struct report *report
 			"raise ulimit -n.",
 			report->without_descriptors,
 			report->without_descriptors == 1 ? "goes" : "go");
-	if (report->denied > 0)
+	if (monitor->counting.percpu.refusal == QUALITY_DENIED)
+		snapshot_add_note(snapshot, "Counting whole CPUs is denied: see stalltop doctor.");
+	else if (report->denied > 0)
 		snapshot_add_note(
 			snapshot,
 			"Counters are denied for %u of the running tasks: see stalltop doctor.",
 			report->denied);
+	if (monitor->counting.ledger.dropped > 0)
+		snapshot_add_note(snapshot,
+				  "More than %d tasks ran, and %u time slices went uncounted: "
+				  "shorten the interval.",
+				  CHARGE_MAX_ENTRIES, monitor->counting.ledger.dropped);
 	if (!scanner_sees_everyone())
 		snapshot_add_note(snapshot,
 				  "The list is partial: /proc hides other users' processes.");
 }
 
-struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *demand)
+static double number_or_zero(struct value value)
 {
-	struct snapshot *snapshot = snapshot_new(monitor->plan);
-	struct report report = { .snapshot = snapshot,
-				 .demand = demand,
-				 .kit = &monitor->kit,
-				 .closeups = &monitor->closeups };
-	const uint64_t began_ns = monitor->census.now_ns;
-
-	snapshot->wall_time_ns = clock_read_ns(CLOCK_REALTIME);
-	snapshot->engine = ENGINE_TASK;
-	snapshot->threads = demand->threads;
-
-	census_scan(&monitor->census, demand, &monitor->kit);
-	closeups_end(&monitor->closeups);
-	snapshot->interval_ns = monitor->census.now_ns - began_ns;
-	bursts_tick(&monitor->circumstances.bursts);
-	report_tasks(&report, &monitor->census);
-	add_notes(monitor, &report);
-	system_watch_sample(&monitor->system, &monitor->census, snapshot);
-	circumstances_add(&monitor->circumstances, snapshot, &monitor->census, demand);
-	monitor->starved = report.not_scheduled > 0;
-	return snapshot;
+	return value_known(value) ? value.number : 0;
 }
 
-static size_t closeup_descriptors(const struct monitor *monitor)
+static struct workload workload_of(const struct monitor *monitor, const struct snapshot *snapshot)
 {
-	const size_t share = monitor_can_look_closer(monitor) ? monitor->descriptors / 4 : 0;
+	const struct value switches = odometer_value(&monitor->system.switches, 1);
+	double lasting_seconds = 0;
 
-	return share < MAX_CLOSEUP_DESCRIPTORS ? share : MAX_CLOSEUP_DESCRIPTORS;
+	if (!value_known(switches))
+		return (struct workload){ 0 };
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		if (!snapshot->tasks[i].summed)
+			lasting_seconds +=
+				number_or_zero(snapshot->tasks[i].figures[FIGURE_CPU_SECONDS]);
+
+	const double busy_seconds = number_or_zero(snapshot->system.busy_seconds);
+
+	return (struct workload){
+		.seconds = ns_to_seconds(snapshot->interval_ns),
+		.busy_seconds = busy_seconds,
+		.unseen_seconds = fmax(busy_seconds - lasting_seconds, 0),
+		.switches = switches.number,
+		.forks = number_or_zero(odometer_value(&monitor->system.forks, 1)),
+		.processes = snapshot->system.process_count,
+		.hardware = snapshot->plan->counters == COUNTERS_HARDWARE,
+	};
+}
+
+struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *demand)
+{
+	struct counting *counting = &monitor->counting;
+	struct census *census = &monitor->census;
+	const struct meter_kit *kit = &monitor->planning.kit;
+	struct snapshot *snapshot = snapshot_new(kit->plan);
+	const uint64_t began_ns = census->now_ns;
+	struct report report = {
+		.snapshot = snapshot,
+		.census = census,
+		.demand = demand,
+		.kit = kit,
+		.closeups = &counting->closeups,
+		.ledger = counting->tracer ? &counting->ledger : NULL,
+	};
+
+	snapshot->wall_time_ns = clock_read_ns(CLOCK_REALTIME);
+	snapshot->engine = counting->tracer ? ENGINE_BPF : ENGINE_TASK;
+	snapshot->threads = demand->threads;
+	snapshot->cgroups = demand->cgroups;
+
+	counting_end_interval(counting, kit->plan, demand);
+	census_scan(census, demand, kit, report.ledger);
+	snapshot->interval_ns = census->now_ns - began_ns;
+	bursts_tick(&monitor->circumstances.bursts);
+	report_tasks(&report);
+	departed_report(&monitor->departed, snapshot, &counting->ledger, census, demand);
+	if (demand->cpus)
+		cpu_watch_sample(&monitor->cpus, snapshot, census->scanner, &counting->percpu,
+				 kit->machine);
+	else
+		cpu_watch_free(&monitor->cpus);
+
+	add_notes(monitor, &report);
+	system_watch_sample(&monitor->system, census, snapshot);
+	snapshot->cost.taxed_switches = counting->on_cpus
+						? odometer_value(&monitor->system.switches, 1)
+						: value_measured(report.taxed_switches);
+	circumstances_add(&monitor->circumstances, snapshot, census, demand);
+	monitor->starved = report.not_scheduled > 0;
+	monitor->workload = workload_of(monitor, snapshot);
+	return snapshot;
 }
 
 void monitor_adjust(struct monitor *monitor, const struct demand *demand)
 {
-	struct error ignored;
+	struct planning *planning = &monitor->planning;
+	struct counting *counting = &monitor->counting;
 
-	if (demand->kernel_mode != monitor->kernel_mode) {
-		monitor->kernel_mode = demand->kernel_mode;
-		monitor->kernel_mode_refused = make_plan(monitor, &ignored) < 0;
+	if (planning_is_due(planning, demand->kernel_mode, monitor->starved)) {
+		counting_stand_back(counting, &monitor->census, planning->plan, false);
+
+		const struct plan *plan = planning_review(planning, demand->kernel_mode);
+
+		if (plan) {
+			counting_stand_back(counting, &monitor->census, planning->plan, true);
+			planning_adopt(planning, plan);
+		}
 	}
-	review_plan(monitor);
-
-	const struct attach_policy policy = {
-		.kit = &monitor->kit,
-		.descriptors = monitor->descriptors - closeup_descriptors(monitor),
-		.can_inherit = monitor->access.inherit_thread,
-	};
-
-	attach_rebalance(&monitor->census, demand, &policy);
+	counting_choose(counting, planning, demand, &monitor->workload);
+	counting_place(counting, &monitor->census, planning, demand);
 	bursts_begin(&monitor->circumstances.bursts, &monitor->census, demand);
 }
 
@@ -232,11 +189,10 @@ void monitor_tick(struct monitor *monitor)
 
 void monitor_look_closer(struct monitor *monitor, const struct demand *demand)
 {
-	closeups_begin(&monitor->closeups, &monitor->census, demand, &monitor->kit,
-		       closeup_descriptors(monitor));
+	counting_look_closer(&monitor->counting, &monitor->census, &monitor->planning, demand);
 }
 
 bool monitor_can_look_closer(const struct monitor *monitor)
 {
-	return monitor->plan->group_count > monitor->kit.group_count;
+	return monitor->planning.plan->counters == COUNTERS_HARDWARE;
 }

@@ -3,75 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "coverage.h"
 #include "stalltop/clock.h"
 
 #define SECONDS_PER_NS 1e-9
-
-/* Below this, the tick by which a CPU clock lags is too large a part to judge coverage by. */
-#define JUDGEABLE_NS (20 * NS_PER_MS)
-
-/* perf's clock sees as little as half of a task that only wakes and sleeps. Far less than that
- * means lost counters: the kernel takes them away when a program gains privileges. */
-#define LOST_BELOW 0.25
-#define MISSING_THREAD_BELOW 0.9
-
-/* The counters of one task in this interval. */
-struct coverage {
-	struct tally tally;
-	bool complete; /* Every thread, all of the time. */
-	uint64_t covered_ns;
-	enum quality refusal;
-};
-
-static void add_attachment(struct coverage *coverage, struct attachment *attachment,
-			   const struct meter_kit *kit, uint64_t ran_ns)
-{
-	const uint64_t before_ns = coverage->tally.enabled_ns;
-
-	if (!attachment->meter) {
-		coverage->refusal = quality_worst(coverage->refusal, attachment->refusal);
-		return;
-	}
-	if (ran_ns == 0)
-		return;
-
-	const bool works = meter_read(attachment->meter, kit, &coverage->tally);
-	const uint64_t enabled_ns = coverage->tally.enabled_ns - before_ns;
-	const double least =
-		meter_may_miss_threads(attachment->meter) ? MISSING_THREAD_BELOW : LOST_BELOW;
-	const bool lost = ran_ns != ODOMETER_UNKNOWN && ran_ns > JUDGEABLE_NS &&
-			  (double)enabled_ns < least * (double)ran_ns;
-
-	coverage->covered_ns += !works || lost || ran_ns == ODOMETER_UNKNOWN ? enabled_ns : ran_ns;
-	coverage->complete = works && !lost;
-	if (!works || lost)
-		meter_close(&attachment->meter);
-}
-
-static uint64_t thread_span_ns(const struct process *process, const struct thread *thread)
-{
-	return thread->gone || process->ran_ns == ODOMETER_UNKNOWN ? ODOMETER_UNKNOWN
-								   : thread->cpu_ns.delta;
-}
-
-static struct coverage cover_process(struct process *process, const struct meter_kit *kit)
-{
-	struct coverage coverage = { 0 };
-	const bool whole = process->attachment.meter != NULL;
-
-	add_attachment(&coverage, &process->attachment, kit, process->ran_ns);
-	if (whole || process->ran_ns == 0)
-		return coverage;
-
-	for (size_t i = 0; i < process->threads.count; i++) {
-		struct thread *thread = &process->threads.list[i];
-
-		add_attachment(&coverage, &thread->attachment, kit,
-			       thread_span_ns(process, thread));
-	}
-	coverage.complete &= process->threads.count == 1;
-	return coverage;
-}
 
 static struct value covered_seconds(const struct coverage *coverage, const struct task_sample *task,
 				    const struct plan *plan)
@@ -85,6 +20,8 @@ static struct value covered_seconds(const struct coverage *coverage, const struc
 		return value_measured(fmin(covered, cpu.number));
 	if (coverage->refusal != QUALITY_MEASURED)
 		return value_absent(coverage->refusal);
+	if (coverage->spared && plan->counters == COUNTERS_SOFTWARE)
+		return value_measured(0);
 	return value_known(cpu) && cpu.number == 0 ? cpu : value_absent(QUALITY_PENDING);
 }
 
@@ -92,7 +29,13 @@ static void count_outcome(struct report *report, const struct coverage *coverage
 			  const struct task_sample *task)
 {
 	const enum quality quality = task->figures[FIGURE_COVERED_SECONDS].quality;
+	const struct value switches = task->figures[FIGURE_SWITCHES];
+	const double cpu_seconds = task->figures[FIGURE_CPU_SECONDS].number;
 
+	if (quality == QUALITY_MEASURED && value_known(switches) && cpu_seconds > 0)
+		report->taxed_switches += switches.number *
+					  task->figures[FIGURE_COVERED_SECONDS].number /
+					  cpu_seconds;
 	if (!task->ran || report->kit->descriptors == 0 ||
 	    !task_filter_matches(&report->demand->filter, task))
 		return;
@@ -102,17 +45,10 @@ static void count_outcome(struct report *report, const struct coverage *coverage
 		coverage->tally.running_ns == 0 && coverage->tally.enabled_ns > JUDGEABLE_NS;
 }
 
-/* The software counters also cover threads that have exited, which /proc has forgotten. */
-static void take_software_figures(struct task_sample *task, const struct tally *tally)
+static void prefer(struct value *figure, struct value counted)
 {
-	double counts[SOFTWARE_EVENTS] = { 0 };
-
-	for (size_t i = 0; i < tally->count; i++)
-		for (size_t event = 0; event < SOFTWARE_EVENTS; event++)
-			counts[event] += (double)tally->readings[i].counts[event];
-	task->figures[FIGURE_FAULTS] = value_measured(counts[SOFTWARE_FAULTS]);
-	task->figures[FIGURE_SWITCHES] = value_measured(counts[SOFTWARE_SWITCHES]);
-	task->figures[FIGURE_MIGRATIONS] = value_measured(counts[SOFTWARE_MIGRATIONS]);
+	if (value_known(counted))
+		*figure = counted;
 }
 
 static void publish(struct report *report, struct task_sample *task, struct coverage *coverage)
@@ -131,8 +67,9 @@ static void publish(struct report *report, struct task_sample *task, struct cove
 	if (!threads_have_schedstat())
 		figures[FIGURE_RUNQ_SECONDS] = figures[FIGURE_SWITCHES] =
 			value_absent(QUALITY_UNSUPPORTED);
-	if (coverage->complete && meter_kit_has_figures(report->kit))
-		take_software_figures(task, &coverage->tally);
+	prefer(&figures[FIGURE_FAULTS], coverage->faults);
+	prefer(&figures[FIGURE_SWITCHES], coverage->switches);
+	prefer(&figures[FIGURE_MIGRATIONS], coverage->migrations);
 
 	figures[FIGURE_COVERED_SECONDS] = covered_seconds(coverage, task, plan);
 	count_outcome(report, coverage, task);
@@ -145,6 +82,8 @@ static void publish(struct report *report, struct task_sample *task, struct cove
 	}
 	if (!report->demand->commands)
 		task->command = NULL;
+	if (!report->demand->cgroups)
+		task->cgroup = NULL;
 	snapshot_add_task(report->snapshot, task);
 	free(coverage->tally.readings);
 }
@@ -195,10 +134,30 @@ static void mark_unknown(struct task_sample *task)
 		task->figures[i] = value_absent(QUALITY_PENDING);
 }
 
+/* Under BPF, the last interval of a task that has exited goes to the sum for its name, and its own
+ * sample only tells of the exit. */
+static bool leaves_to_sum(struct report *report, struct task_sample task, bool reported)
+{
+	if (!report->ledger || !task.exited ||
+	    census_insists_on(report->census, report->demand, task.id.pid))
+		return false;
+	mark_unknown(&task);
+	task.ran = false;
+	if (reported)
+		snapshot_add_task(report->snapshot, &task);
+	return true;
+}
+
 static void report_process(struct report *report, struct process *process)
 {
 	struct task_sample task = process->identity;
-	struct coverage coverage = cover_process(process, report->kit);
+
+	if (leaves_to_sum(report, task, process->reported))
+		return;
+
+	struct coverage coverage =
+		report->ledger ? cover_from_ledger(report->ledger, &task.id, process->ran_ns)
+			       : cover_process(process, report->kit, report->census->now_ns);
 
 	if (process->ran_ns == ODOMETER_UNKNOWN) {
 		mark_unknown(&task);
@@ -234,10 +193,15 @@ static void report_thread(struct report *report, const struct process *process,
 			  struct thread *thread)
 {
 	struct task_sample task = thread_sample(process, thread);
-	struct coverage coverage = { 0 };
 
-	add_attachment(&coverage, &thread->attachment, report->kit,
-		       thread_span_ns(process, thread));
+	if (leaves_to_sum(report, task, thread->reported))
+		return;
+
+	struct coverage coverage =
+		report->ledger ? cover_from_ledger(report->ledger, &task.id,
+						   thread_span_ns(process, thread))
+			       : cover_thread(process, thread, report->kit, report->census->now_ns);
+
 	thread->reported = true;
 	publish(report, &task, &coverage);
 }
@@ -267,16 +231,17 @@ static void report_threads(struct report *report, struct process *process, bool 
 	}
 }
 
-void report_tasks(struct report *report, struct census *census)
+void report_tasks(struct report *report)
 {
+	const struct census *census = report->census;
 	const struct demand *demand = report->demand;
 
 	report_inspected_threads(report->snapshot, census_find(census, demand->inspected.pid));
 	for (size_t i = 0; i < census->count; i++) {
 		struct process *process = census->processes[i];
 		const struct task_sample *identity = &process->identity;
-		const bool even_idle =
-			demand->idle || census_insists_on(census, demand, identity->id.pid);
+		const bool even_idle = demand->idle || process->ancestor_ns == census->now_ns ||
+				       census_insists_on(census, demand, identity->id.pid);
 
 		if (!identity->ran && !(identity->exited ? process->reported : even_idle))
 			continue;

@@ -26,24 +26,34 @@ struct roster_entry *roster_find(const struct roster *roster, pid_t pid)
 			     : NULL;
 }
 
-static void read_clocks(struct roster *roster)
+static void read_clock(struct roster_entry *entry)
+{
+	struct timespec time = { 0 };
+
+	entry->gone = clock_gettime(entry->clock, &time) < 0;
+
+	const uint64_t cpu_ns = timespec_to_ns(time);
+
+	/* A clock that went back belongs to a new process with the same ID. */
+	entry->newcomer = !entry->gone && cpu_ns < entry->cpu_ns;
+	entry->ran_ns = cpu_ns < entry->cpu_ns ? cpu_ns : cpu_ns - entry->cpu_ns;
+	entry->cpu_ns = cpu_ns;
+}
+
+static void read_clocks(struct roster *roster, bool all)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < roster->count; i++) {
 		struct roster_entry entry = roster->entries[i];
-		struct timespec time = { 0 };
 
 		if (entry.gone)
 			continue;
-		entry.gone = clock_gettime(entry.clock, &time) < 0;
-
-		const uint64_t cpu_ns = timespec_to_ns(time);
-
-		/* A clock that went back belongs to a new process with the same ID. */
-		entry.newcomer = !entry.gone && cpu_ns < entry.cpu_ns;
-		entry.ran_ns = cpu_ns < entry.cpu_ns ? cpu_ns : cpu_ns - entry.cpu_ns;
-		entry.cpu_ns = cpu_ns;
+		entry.newcomer = false;
+		entry.ran_ns = 0;
+		if (all || entry.suspect)
+			read_clock(&entry);
+		entry.suspect = false;
 		roster->entries[kept++] = entry;
 	}
 	roster->count = kept;
@@ -77,16 +87,19 @@ static void merge(struct roster *roster, const struct roster *found)
 	}
 }
 
+static bool listing_is_due(const struct roster *roster, uint64_t now_ns)
+{
+	return now_ns - roster->listed_ns >= roster->count * LISTING_PERIOD_NS_PER_PROCESS;
+}
+
 static void find_newcomers(struct roster *roster, uint64_t now_ns)
 {
 	const pid_t last_pid = scanner_last_pid();
 	const bool wrapped = last_pid <= 0 || last_pid < roster->last_pid;
 	const bool too_many = (size_t)(last_pid - roster->probed_up_to) > 2 * roster->count + 256;
-	const bool due =
-		now_ns - roster->listed_ns >= roster->count * LISTING_PERIOD_NS_PER_PROCESS;
 	struct roster found = { 0 };
 
-	if (wrapped || too_many || due) {
+	if (wrapped || too_many || listing_is_due(roster, now_ns)) {
 		size_t count;
 		pid_t *pids = scanner_list(&count, "/proc");
 
@@ -109,8 +122,30 @@ static void find_newcomers(struct roster *roster, uint64_t now_ns)
 
 void roster_update(struct roster *roster, uint64_t now_ns)
 {
-	read_clocks(roster);
+	read_clocks(roster, true);
 	find_newcomers(roster, now_ns);
+}
+
+void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pids, size_t count)
+{
+	struct roster found = { 0 };
+
+	/* A zombie leaves without running. */
+	if (listing_is_due(roster, now_ns)) {
+		roster_update(roster, now_ns);
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct roster_entry *entry = roster_find(roster, pids[i]);
+
+		if (entry)
+			entry->suspect = true;
+	}
+	read_clocks(roster, false);
+	for (size_t i = 0; i < count; i++)
+		probe(roster, pids[i], &found);
+	merge(roster, &found);
+	free(found.entries);
 }
 
 void roster_free(struct roster *roster)

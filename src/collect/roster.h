@@ -12,6 +12,7 @@ struct roster_entry {
 	clockid_t clock;
 	uint64_t cpu_ns; /* Since it started. */
 	uint64_t ran_ns; /* Since the last update. For a newcomer, since it started. */
+	bool suspect;
 	bool newcomer;
 	bool gone;		 /* It stays listed until the next update. */
 	struct process *process; /* For the roster's owner, who takes it back from an entry that has
@@ -28,6 +29,10 @@ struct roster {
 };
 
 void roster_update(struct roster *roster, uint64_t now_ns);
+
+/* The same, for a caller who knows that no others than `pids`, which are in order, can have run. */
+void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pids, size_t count);
+
 struct roster_entry *roster_find(const struct roster *roster, pid_t pid);
 void roster_free(struct roster *roster);
 

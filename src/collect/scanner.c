@@ -33,6 +33,7 @@ enum {
 struct scanner {
 	struct pids_info *pids;
 	struct stat_info *stat;
+	uint64_t switches;
 };
 
 static bool proc_is_ours(void)
@@ -165,19 +166,34 @@ void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, 
 	}
 }
 
+enum {
+	TICK_USER,
+	TICK_NICE,
+	TICK_SYSTEM,
+	TICK_IRQ,
+	TICK_SOFTIRQ,
+	TICK_STEAL,
+	TICK_CPU,
+	TICK_SWITCHES
+};
+
 /* User and nice time include the time spent running guests. */
-static enum stat_item tick_items[] = { STAT_TIC_USER, STAT_TIC_NICE,	STAT_TIC_SYSTEM,
-				       STAT_TIC_IRQ,  STAT_TIC_SOFTIRQ, STAT_TIC_STOLEN };
+static enum stat_item tick_items[] = {
+	[TICK_USER] = STAT_TIC_USER,	   [TICK_NICE] = STAT_TIC_NICE,
+	[TICK_SYSTEM] = STAT_TIC_SYSTEM,   [TICK_IRQ] = STAT_TIC_IRQ,
+	[TICK_SOFTIRQ] = STAT_TIC_SOFTIRQ, [TICK_STEAL] = STAT_TIC_STOLEN,
+	[TICK_CPU] = STAT_TIC_ID,	   [TICK_SWITCHES] = STAT_SYS_CTX_SWITCHES,
+};
 
 static struct cpu_ticks ticks_of(const struct stat_result *item)
 {
-	const uint64_t user = item[0].result.ull_int + item[1].result.ull_int;
-	const uint64_t sys =
-		item[2].result.ull_int + item[3].result.ull_int + item[4].result.ull_int;
+	const uint64_t user = item[TICK_USER].result.ull_int + item[TICK_NICE].result.ull_int;
+	const uint64_t sys = item[TICK_SYSTEM].result.ull_int + item[TICK_IRQ].result.ull_int +
+			     item[TICK_SOFTIRQ].result.ull_int;
 
 	return (struct cpu_ticks){ .busy = user + sys,
 				   .sys = sys,
-				   .steal = item[5].result.ull_int };
+				   .steal = item[TICK_STEAL].result.ull_int };
 }
 
 bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks)
@@ -187,9 +203,30 @@ bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks)
 			? procps_stat_select(scanner->stat, tick_items, ARRAY_LENGTH(tick_items))
 			: NULL;
 
-	if (stack)
-		*ticks = ticks_of(stack->head);
-	return stack != NULL;
+	if (!stack)
+		return false;
+	*ticks = ticks_of(stack->head);
+	scanner->switches = stack->head[TICK_SWITCHES].result.ul_int;
+	return true;
+}
+
+uint64_t scanner_switches(const struct scanner *scanner)
+{
+	return scanner->switches;
+}
+
+void scanner_each_cpu(struct scanner *scanner, cpu_handler *handler, void *context)
+{
+	const struct stat_reaped *reaped =
+		scanner->stat ? procps_stat_reap(scanner->stat, STAT_REAP_CPUS_ONLY, tick_items,
+						 ARRAY_LENGTH(tick_items))
+			      : NULL;
+
+	for (int i = 0; reaped && i < reaped->cpus->total; i++) {
+		const struct stat_result *item = reaped->cpus->stacks[i]->head;
+
+		handler(context, (size_t)item[TICK_CPU].result.s_int, ticks_of(item));
+	}
 }
 
 static int by_id(const void *a, const void *b)

@@ -41,6 +41,13 @@ struct cpu_ticks {
 /* Summed over the CPUs. */
 bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks);
 
+/* The machine's, as of the last scanner_cpu_ticks(). */
+uint64_t scanner_switches(const struct scanner *scanner);
+
+typedef void cpu_handler(void *context, size_t cpu, struct cpu_ticks ticks);
+
+void scanner_each_cpu(struct scanner *scanner, cpu_handler *handler, void *context);
+
 /* The numeric entries of a directory of /proc, in order. The caller frees them. */
 pid_t *scanner_list(size_t *count, const char *directory);
 pid_t *scanner_list_threads(size_t *count, pid_t pid);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "stalltop/clock.h"
 #include "stalltop/file.h"
 
 /* Heat affects a whole package, so a few CPUs speak for all. */
@@ -17,6 +18,8 @@ void system_watch_init(struct system_watch *watch)
 	odometer_forget(&watch->busy_ticks);
 	odometer_forget(&watch->steal_ticks);
 	odometer_forget(&watch->thermal_events);
+	odometer_forget(&watch->switches);
+	odometer_forget(&watch->forks);
 }
 
 /* Only Intel's driver keeps these counts. */
@@ -55,6 +58,16 @@ static struct value steal_share(const struct system_watch *watch)
 	return value_measured(steal.number / (busy.number + steal.number));
 }
 
+static void sample_cost(struct system_watch *watch, const struct census *census, struct cost *cost)
+{
+	const struct process *self = census_find(census, getpid());
+
+	odometer_advance(&watch->own_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
+	cost->cpu_seconds = odometer_value(&watch->own_cpu_ns, ns_to_seconds(1));
+	cost->resident_bytes = self ? value_measured((double)self->identity.resident_bytes)
+				    : value_absent(QUALITY_PENDING);
+}
+
 void system_watch_sample(struct system_watch *watch, const struct census *census,
 			 struct snapshot *snapshot)
 {
@@ -69,9 +82,12 @@ void system_watch_sample(struct system_watch *watch, const struct census *census
 	if (scanner_cpu_ticks(census->scanner, &ticks)) {
 		odometer_advance(&watch->busy_ticks, ticks.busy);
 		odometer_advance(&watch->steal_ticks, ticks.steal);
+		odometer_advance(&watch->switches, scanner_switches(census->scanner));
 		system->busy_seconds = odometer_value(&watch->busy_ticks, seconds_per_tick());
 		system->steal_share = steal_share(watch);
 	}
+	odometer_advance(&watch->forks, (uint64_t)scanner_last_pid());
+	sample_cost(watch, census, &snapshot->cost);
 	system->thermal_events = read_thermal_events(watch, system->cpu_count);
 
 	if (value_known(system->steal_share) &&

@@ -5,13 +5,14 @@
 #include "census.h"
 
 struct system_watch {
-	struct odometer busy_ticks, steal_ticks, thermal_events;
+	struct odometer busy_ticks, steal_ticks, thermal_events, switches, forks, own_cpu_ns;
 	bool no_thermal_counts;
 };
 
 void system_watch_init(struct system_watch *watch);
 
-/* Fills the snapshot's `system`, and adds a note on whatever slows the whole machine. */
+/* Fills the snapshot's `system` and most of its `cost`, and adds a note on whatever slows the whole
+ * machine. */
 void system_watch_sample(struct system_watch *watch, const struct census *census,
 			 struct snapshot *snapshot);
 

@@ -10,7 +10,6 @@
 
 #define ALWAYS_READ_UP_TO 16
 #define HOT_FOR_NS (10 * NS_PER_S)
-#define NAME_MAX_BYTES 64
 
 /* Fields of /proc/PID/stat, as proc(5) numbers them. */
 enum {

@@ -11,6 +11,10 @@ struct attachment {
 	struct meter *meter;
 	enum quality refusal; /* QUALITY_MEASURED if none. */
 	uint64_t retry_ns;
+	/* It switches so often that counters would slow it. It has hardware ones for the last part
+	 * of the interval, and no software ones, since /proc has the same figures. */
+	bool spared;
+	uint64_t spared_ns, opened_ns;
 };
 
 struct thread {

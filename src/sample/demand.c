@@ -10,6 +10,13 @@ bool task_filter_names_pid(const struct task_filter *filter, pid_t pid)
 	return false;
 }
 
+bool cgroup_is_within(const char *path, const char *top)
+{
+	const size_t length = strcmp(top, "/") == 0 ? 0 : strlen(top);
+
+	return strncmp(path, top, length) == 0 && (path[length] == '\0' || path[length] == '/');
+}
+
 bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task)
 {
 	if (filter->pid_count > 0 && !task_filter_names_pid(filter, task->id.pid) &&
@@ -18,6 +25,8 @@ bool task_filter_matches(const struct task_filter *filter, const struct task_sam
 	if (filter->name[0] && !strcasestr(task->name, filter->name) &&
 	    !(task->process_name && strcasestr(task->process_name, filter->name)) &&
 	    !(task->command && strcasestr(task->command, filter->name)))
+		return false;
+	if (filter->cgroup[0] && !(task->cgroup && cgroup_is_within(task->cgroup, filter->cgroup)))
 		return false;
 	if (filter->by_user && task->uid != filter->uid)
 		return false;

@@ -22,6 +22,7 @@ static void copy_task(struct task_sample *copy, const struct task_sample *task, 
 	copy->process_name = arena_strdup(arena, task->process_name);
 	copy->user = arena_strdup(arena, task->user);
 	copy->command = arena_strdup(arena, task->command);
+	copy->cgroup = arena_strdup(arena, task->cgroup);
 	copy->readings = bytes ? memcpy(arena_alloc(arena, bytes), task->readings, bytes) : NULL;
 }
 
@@ -34,6 +35,14 @@ void snapshot_add_inspected_thread(struct snapshot *snapshot, const struct task_
 {
 	copy_task(ARRAY_PUSH(snapshot->inspected_threads, snapshot->inspected_thread_count), thread,
 		  &snapshot->arena);
+}
+
+void snapshot_add_cpu(struct snapshot *snapshot, const struct cpu_sample *cpu)
+{
+	struct cpu_sample *copy = ARRAY_PUSH(snapshot->cpus, snapshot->cpu_count);
+
+	*copy = *cpu;
+	copy_task(&copy->activity, &cpu->activity, &snapshot->arena);
 }
 
 void snapshot_add_note(struct snapshot *snapshot, const char *format, ...)
@@ -63,6 +72,7 @@ void snapshot_release(const struct snapshot *snapshot)
 	arena_free(&owned->arena);
 	free(owned->tasks);
 	free(owned->inspected_threads);
+	free(owned->cpus);
 	free(owned->notes);
 	free(owned);
 }
@@ -90,7 +100,9 @@ const char *figure_name(enum figure figure)
 
 const char *engine_name(enum engine engine)
 {
-	static const char *const names[] = { [ENGINE_AUTO] = "auto", [ENGINE_TASK] = "task" };
+	static const char *const names[] = {
+		[ENGINE_AUTO] = "auto", [ENGINE_TASK] = "task", [ENGINE_BPF] = "bpf"
+	};
 
 	return names[engine];
 }

@@ -57,9 +57,10 @@ static struct row_source *copy_source(const struct row_source *source, size_t qu
 	struct kept_task *kept =
 		xcalloc(1, sizeof(*kept) + quantity_bytes + stored_size(task->name) +
 				   stored_size(task->process_name) + stored_size(task->user) +
-				   stored_size(task->command));
+				   stored_size(task->command) + stored_size(task->cgroup));
 	const char **const strings[] = { &kept->task.name, &kept->task.process_name,
-					 &kept->task.user, &kept->task.command };
+					 &kept->task.user, &kept->task.command,
+					 &kept->task.cgroup };
 	char *space = (char *)kept->quantities + quantity_bytes;
 
 	kept->task = *task;

@@ -1,0 +1,117 @@
+#include "coverage.h"
+
+/* perf's clock sees as little as half of a task that only wakes and sleeps. Far less than that
+ * means lost counters: the kernel takes them away when a program gains privileges. */
+#define LOST_BELOW 0.25
+#define MISSING_THREAD_BELOW 0.9
+
+static struct coverage coverage_new(void)
+{
+	const struct value none = value_absent(QUALITY_UNSUPPORTED);
+
+	return (struct coverage){ .faults = none, .switches = none, .migrations = none };
+}
+
+static bool falls_short(uint64_t counted_ns, uint64_t ran_ns, double least)
+{
+	return ran_ns != ODOMETER_UNKNOWN && ran_ns > JUDGEABLE_NS &&
+	       (double)counted_ns < least * (double)ran_ns;
+}
+
+static void add_attachment(struct coverage *coverage, struct attachment *attachment,
+			   const struct meter_kit *kit, uint64_t ran_ns, uint64_t now_ns)
+{
+	const uint64_t before_ns = coverage->tally.enabled_ns;
+
+	coverage->spared |= attachment->spared;
+	if (!attachment->meter) {
+		coverage->refusal = quality_worst(coverage->refusal, attachment->refusal);
+		return;
+	}
+	if (ran_ns == 0)
+		return;
+	if (attachment->spared && ran_ns != ODOMETER_UNKNOWN)
+		ran_ns = (uint64_t)((double)ran_ns * (double)(now_ns - attachment->opened_ns) /
+				    (double)(now_ns - attachment->spared_ns));
+
+	const bool works = meter_read(attachment->meter, kit, &coverage->tally);
+	const uint64_t enabled_ns = coverage->tally.enabled_ns - before_ns;
+	const bool lost = falls_short(
+		enabled_ns, ran_ns,
+		meter_may_miss_threads(attachment->meter) ? MISSING_THREAD_BELOW : LOST_BELOW);
+
+	coverage->covered_ns += !works || lost || ran_ns == ODOMETER_UNKNOWN ? enabled_ns : ran_ns;
+	coverage->complete = works && !lost && !attachment->spared;
+	if (!works || lost)
+		meter_close(&attachment->meter);
+}
+
+static struct coverage with_software_figures(struct coverage coverage, const struct meter_kit *kit)
+{
+	double counts[SOFTWARE_EVENTS] = { 0 };
+
+	if (!coverage.complete || !meter_kit_has_figures(kit))
+		return coverage;
+	for (size_t i = 0; i < coverage.tally.count; i++)
+		for (size_t event = 0; event < SOFTWARE_EVENTS; event++)
+			counts[event] += (double)coverage.tally.readings[i].counts[event];
+	coverage.faults = value_measured(counts[SOFTWARE_FAULTS]);
+	coverage.switches = value_measured(counts[SOFTWARE_SWITCHES]);
+	coverage.migrations = value_measured(counts[SOFTWARE_MIGRATIONS]);
+	return coverage;
+}
+
+uint64_t thread_span_ns(const struct process *process, const struct thread *thread)
+{
+	return thread->gone || process->ran_ns == ODOMETER_UNKNOWN ? ODOMETER_UNKNOWN
+								   : thread->cpu_ns.delta;
+}
+
+struct coverage cover_process(struct process *process, const struct meter_kit *kit, uint64_t now_ns)
+{
+	struct coverage coverage = coverage_new();
+	const bool whole = process->attachment.meter != NULL;
+
+	add_attachment(&coverage, &process->attachment, kit, process->ran_ns, now_ns);
+	for (size_t i = 0; !whole && process->ran_ns > 0 && i < process->threads.count; i++) {
+		struct thread *thread = &process->threads.list[i];
+
+		add_attachment(&coverage, &thread->attachment, kit, thread_span_ns(process, thread),
+			       now_ns);
+	}
+	coverage.complete &= whole || process->threads.count == 1;
+	return with_software_figures(coverage, kit);
+}
+
+struct coverage cover_thread(const struct process *process, struct thread *thread,
+			     const struct meter_kit *kit, uint64_t now_ns)
+{
+	struct coverage coverage = coverage_new();
+
+	add_attachment(&coverage, &thread->attachment, kit, thread_span_ns(process, thread),
+		       now_ns);
+	return with_software_figures(coverage, kit);
+}
+
+struct coverage cover_from_ledger(struct ledger *ledger, const struct task_id *task,
+				  uint64_t ran_ns)
+{
+	struct account *account = ledger_find(ledger, task->pid, task->tid);
+	struct coverage coverage = coverage_new();
+
+	if (!account || account->claimed)
+		return coverage;
+	account->claimed = true;
+	coverage.tally = account->tally;
+	account->tally = (struct tally){ 0 };
+
+	/* The program was loaded within the interval, or found the ledger full. */
+	coverage.complete = !falls_short(account->totals.cpu_ns, ran_ns, MISSING_THREAD_BELOW);
+	coverage.covered_ns =
+		coverage.complete && ran_ns != ODOMETER_UNKNOWN ? ran_ns : account->totals.cpu_ns;
+	if (coverage.complete) {
+		coverage.faults = value_measured((double)account->totals.faults);
+		coverage.switches = value_measured((double)account->totals.switches);
+	}
+	return coverage;
+}

@@ -1,0 +1,36 @@
+/* What one task's counters saw in an interval, under either engine. */
+#ifndef STALLTOP_COLLECT_COVERAGE_H
+#define STALLTOP_COLLECT_COVERAGE_H
+
+#include "census.h"
+
+/* Below this, the tick by which a CPU clock lags is too large a part to judge coverage by. */
+#define JUDGEABLE_NS UINT64_C(20000000)
+
+/* Free `tally.readings`. */
+struct coverage {
+	struct tally tally;
+	bool complete; /* Every thread, all of the time. */
+	bool spared;   /* It is left uncounted on purpose. */
+	uint64_t covered_ns;
+	enum quality refusal;
+	/* Where the counters have them too. They cover threads that have exited, which /proc
+	 * forgets. */
+	struct value faults, switches, migrations;
+};
+
+/* Both read the meters, and close those that have stopped working, so that they are attached anew.
+ */
+struct coverage cover_process(struct process *process, const struct meter_kit *kit,
+			      uint64_t now_ns);
+struct coverage cover_thread(const struct process *process, struct thread *thread,
+			     const struct meter_kit *kit, uint64_t now_ns);
+
+/* Claims the task's account, if it has one. */
+struct coverage cover_from_ledger(struct ledger *ledger, const struct task_id *task,
+				  uint64_t ran_ns);
+
+/* A thread's CPU time in the interval, or ODOMETER_UNKNOWN. */
+uint64_t thread_span_ns(const struct process *process, const struct thread *thread);
+
+#endif

@@ -1,0 +1,102 @@
+#include "cpus.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct watched_cpu {
+	int node;
+	struct odometer busy_ticks, sys_ticks;
+};
+
+struct round {
+	struct cpu_watch *watch;
+	struct snapshot *snapshot;
+	struct percpu *percpu;
+	const struct machine *machine;
+};
+
+/* A kernel without NUMA has no link, and one node. */
+static int node_of(size_t cpu)
+{
+	char *pattern = xasprintf("/sys/devices/system/cpu/cpu%zu/node[0-9]*", cpu);
+	glob_t links;
+	const int node = glob(pattern, 0, NULL, &links) == 0
+				 ? (int)strtol(strrchr(links.gl_pathv[0], 'e') + 1, NULL, 10)
+				 : 0;
+
+	globfree(&links);
+	free(pattern);
+	return node;
+}
+
+static struct watched_cpu *watched(struct cpu_watch *watch, size_t cpu)
+{
+	while (watch->count <= cpu) {
+		const int node = node_of(watch->count);
+		struct watched_cpu *added = ARRAY_PUSH(watch->list, watch->count);
+
+		added->node = node;
+		odometer_forget(&added->busy_ticks);
+		odometer_forget(&added->sys_ticks);
+	}
+	return &watch->list[cpu];
+}
+
+static struct value covered_seconds(const struct round *round, const struct tally *tally,
+				    struct value busy)
+{
+	const struct plan *plan = round->snapshot->plan;
+
+	if (plan->counters != COUNTERS_HARDWARE)
+		return value_absent(plan_absence(plan, 0, ""));
+	if (tally->count > 0)
+		return busy;
+	return value_absent(quality_worst(round->percpu->refusal, QUALITY_PENDING));
+}
+
+static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
+{
+	const struct round *round = context;
+	struct watched_cpu *history = watched(round->watch, cpu);
+	struct tally tally = { 0 };
+	char name[16];
+	struct cpu_sample sample = {
+		.number = (unsigned)cpu,
+		.core_type = core_type_of(round->machine, cpu),
+		.node = history->node,
+		.activity = { .name = name, .user = "", .ran = true },
+	};
+	struct value *figures = sample.activity.figures;
+
+	snprintf(name, sizeof(name), "cpu%zu", cpu);
+	odometer_advance(&history->busy_ticks, ticks.busy);
+	odometer_advance(&history->sys_ticks, ticks.sys);
+	if (cpu < round->percpu->count)
+		percpu_read(round->percpu, round->snapshot->plan, cpu, &tally);
+
+	for (size_t i = 0; i < FIGURE_COUNT; i++)
+		figures[i] = value_absent(QUALITY_UNSUPPORTED);
+	figures[FIGURE_CPU_SECONDS] = odometer_value(&history->busy_ticks, seconds_per_tick());
+	figures[FIGURE_SYS_SECONDS] = odometer_value(&history->sys_ticks, seconds_per_tick());
+	figures[FIGURE_COVERED_SECONDS] =
+		covered_seconds(round, &tally, figures[FIGURE_CPU_SECONDS]);
+	if (value_known(figures[FIGURE_COVERED_SECONDS])) {
+		sample.activity.readings = tally.readings;
+		sample.activity.reading_count = tally.count;
+	}
+	snapshot_add_cpu(round->snapshot, &sample);
+	free(tally.readings);
+}
+
+void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot, struct scanner *scanner,
+		      struct percpu *percpu, const struct machine *machine)
+{
+	scanner_each_cpu(scanner, on_cpu, &(struct round){ watch, snapshot, percpu, machine });
+}
+
+void cpu_watch_free(struct cpu_watch *watch)
+{
+	free(watch->list);
+	*watch = (struct cpu_watch){ 0 };
+}

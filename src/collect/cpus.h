@@ -1,0 +1,20 @@
+/* Each CPU as a row of its own. */
+#ifndef STALLTOP_COLLECT_CPUS_H
+#define STALLTOP_COLLECT_CPUS_H
+
+#include "odometer.h"
+#include "percpu.h"
+#include "scanner.h"
+
+/* Starts zeroed. */
+struct cpu_watch {
+	struct watched_cpu *list; /* By number. */
+	size_t count;
+};
+
+/* Fills the snapshot's `cpus`. A CPU's figures are pending unless the last call saw it too. */
+void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot, struct scanner *scanner,
+		      struct percpu *percpu, const struct machine *machine);
+void cpu_watch_free(struct cpu_watch *watch); /* Leaves it ready for use. */
+
+#endif
