@@ -126,9 +126,10 @@ static struct cpu_state *this_cpu(void)
 	return bpf_map_lookup_elem(&states, &only);
 }
 
-/* A function of its own, which the verifier checks once and not for every slot. `wanted` is whether
- * to charge the running task, or only to note where the counters stand. */
-__noinline int charge_slot(__u32 slot, __u32 events, bool wanted)
+/* A function of its own, which the verifier checks once and not for every slot. `slot` is wide so
+ * that older verifiers see its bound. `wanted` is whether to charge the running task, or only to
+ * note where the counters stand. */
+__noinline int charge_slot(__u64 slot, __u32 events, bool wanted)
 {
 	struct cpu_state *cpu = this_cpu();
 	const __u32 first =

@@ -55,7 +55,7 @@ class Stream:
             seen.append(self.next())
             return condition(seen[-1])
 
-        wait_for(met, lambda: f"another report than {seen[-1]}", self._patience_s)
+        wait_for(met, lambda: f"another report than {seen[-1]!s:.2000}", self._patience_s)
         return seen[-1]
 
 
