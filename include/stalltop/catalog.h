@@ -38,6 +38,11 @@ enum field {
 	FIELD_NICE,
 	FIELD_THREADS,
 	FIELD_RESIDENT_BYTES,
+	FIELD_CGROUP,
+	FIELD_PROCESSES,
+	FIELD_CPU,
+	FIELD_CORE_TYPE,
+	FIELD_NODE,
 	FIELD_VERDICT,
 	FIELD_COUNT
 };
@@ -64,6 +69,7 @@ struct column_list {
 /* Columns that the program itself relies on. A catalog does not load without them. */
 struct key_columns {
 	const struct column *pid, *tid, *name, *command;
+	const struct column *cgroup, *processes, *cpu, *core_type, *node;
 	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct, *ghz;
 };
 

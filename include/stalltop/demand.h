@@ -11,8 +11,9 @@
 struct task_filter {
 	pid_t pids[FILTER_MAX_PIDS]; /* Processes, or single threads. */
 	size_t pid_count;
-	char name[128];	  /* Part of the name, in any case; or of the command line, where known. */
-	char cgroup[512]; /* It or one below it: "/system.slice". Takes `cgroups` in the demand. */
+	char name[128]; /* Part of the name, in any case; or of the command line, where known. */
+	/* It or one below it: "/system.slice". Takes `cgroups` in the demand. */
+	char cgroup[CGROUP_MAX_BYTES + 1];
 	bool by_user;
 	uid_t uid;
 	bool launched;
@@ -44,6 +45,8 @@ struct demand {
 };
 
 bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task);
+bool task_filter_is_set(const struct task_filter *filter);
+bool task_filter_equal(const struct task_filter *a, const struct task_filter *b);
 bool task_filter_names_pid(const struct task_filter *filter, pid_t pid);
 
 /* Whether `path` is `top` or below it. */

@@ -10,10 +10,13 @@
 
 #define TABLE_MAX_COLUMNS 128
 #define CELL_TEXT_SIZE 32
+#define ROW_TEXT_SIZE (COMMAND_MAX_BYTES + 256)
 
 enum view {
 	VIEW_PROCESSES,
 	VIEW_THREADS,
+	VIEW_CGROUPS,
+	VIEW_CPUS,
 	VIEW_COUNT
 };
 
@@ -28,7 +31,8 @@ struct query {
 	bool for_scripts;
 	const struct column *sort; /* Need not be shown. Absent values come last either way. */
 	bool reverse;
-	size_t top; /* 0 is all. */
+	bool tree;  /* Of tasks, by parent. Cgroups always are one. */
+	size_t top; /* 0 is all. A tree has their ancestors besides. */
 	struct task_filter filter;
 	char text[128]; /* Keeps the rows that row_contains() it. */
 	bool flagged;
@@ -37,7 +41,7 @@ struct query {
 	bool sticky;
 	uint64_t interval_ns;
 	enum kernel_mode kernel_mode;
-	/* Rows that get stage two however little they run. A PID of 0 is none. The inspected one
+	/* Rows that get stage two however little they run. Zeroed is none. The inspected one
 	 * gets all of it, and every figure. */
 	struct task_id selected, inspected;
 };
@@ -50,15 +54,40 @@ struct cell {
 	bool warn; /* The column's `warn` formula holds. */
 };
 
+enum row_kind {
+	ROW_TASK,
+	ROW_SUM, /* Of tasks with one name that exited in the interval. */
+	ROW_CGROUP,
+	ROW_CPU,
+};
+
+/* A row's place in a tree. */
+struct branch {
+	unsigned depth;
+	uint32_t continuing; /* Bit n: a sibling follows its nth ancestor, or for bit 0 itself. */
+};
+
 struct row {
-	struct task_id id; /* The same from one snapshot to the next. */
+	enum row_kind kind;
+	struct task_id id; /* The same in each snapshot. Only a task has a PID. */
 	const char *name;
 	bool low_ipc;
 	bool flagged; /* Low IPC, or a verdict that is flagged. */
 	bool idle;
 	bool exited;
+	bool context;	 /* It is listed only for being an ancestor. */
+	unsigned summed; /* How many tasks a ROW_SUM stands for. */
+	struct branch branch;
 	const struct cell *cells;	 /* One for each of the sheet's columns. */
 	const struct row_source *source; /* The table's own. */
+};
+
+/* What stalltop itself costs. */
+struct overhead {
+	struct value cpu_pct;
+	struct value cpu_ms; /* In this refresh. */
+	struct value resident_bytes;
+	struct value taxed_switches_per_s;
 };
 
 /* The machine as a whole. Only the sentence heeds the filter. 100 is one CPU. */
@@ -68,8 +97,13 @@ struct summary {
 	struct value ipc;
 	struct value backend_pct;
 	struct value ghz;
+	struct overhead monitor;
 	const char *sentence; /* "postgres (4021) and 1 more are memory-bound: ..." */
 	bool alarming;	      /* Whether the sentence names a culprit. */
+	struct task_id culprit;
+	/* Sentences, or NULL: on busy time that is noticeably missing from the rows, and on a
+	 * filter that the view cannot heed. */
+	const char *unattributed, *unheeded;
 };
 
 /* What to show. Valid until the table's snapshot or query is set again. */
@@ -80,6 +114,8 @@ struct sheet {
 	enum view view; /* Of these rows. It lags behind the query until a snapshot answers it. */
 	const struct column *const *columns;
 	size_t column_count;
+	const struct column *label; /* The one of them that names the rows. May be NULL. */
+	bool tree;
 	const struct row *rows;
 	size_t row_count;
 	struct summary summary;
@@ -103,6 +139,8 @@ struct table;
 void query_init(struct query *query, const struct catalog *catalog);
 const char *view_name(enum view view); /* As on the command line and in JSON. */
 
+bool view_has_tasks(enum view view);
+
 struct table *table_new(const struct model *model, const struct query *query);
 void table_free(struct table *table); /* Accepts NULL. */
 
@@ -119,8 +157,8 @@ void table_demand(const struct table *table, struct demand *demand);
 struct cell table_cell(const struct table *table, const struct row *row,
 		       const struct column *column);
 
-/* Fills `row` for any task of the snapshot, listed or not, but without cells. False if it is not
- * there. It lasts as long as the sheet. */
+/* Fills `row` for any task or CPU of the snapshot, listed or not, but without cells. False if it is
+ * not there. It lasts as long as the sheet. */
 bool table_find(const struct table *table, const struct task_id *id, struct row *row);
 
 /* The caller releases it. */
@@ -137,5 +175,11 @@ bool row_contains(const struct row *row, const char *text);
  */
 const char *cell_format(const struct column *column, const struct cell *cell,
 			char buffer[static CELL_TEXT_SIZE]);
+
+/* The same, with what the sheet's label adds: the lines of a tree, as the locale can show them, a
+ * cgroup's short name, and the size of a sum. */
+const char *row_format(const struct sheet *sheet, const struct row *row,
+		       const struct column *column, const struct cell *cell,
+		       char buffer[static ROW_TEXT_SIZE]);
 
 #endif

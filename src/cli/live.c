@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "batch.h"
+#include "cgroup_option.h"
 #include "command.h"
 #include "complain.h"
 #include "lists.h"
@@ -91,7 +92,8 @@ static int live_open(struct live *live, struct error *err)
 		return EXIT_USAGE;
 	if ((settings->theme || !live->batch) && !(live->theme = theme_load(settings->theme, err)))
 		return EXIT_USAGE;
-	if (check_pids_exist(&settings->filter, err) < 0 || open_table(live, err) < 0 ||
+	if (check_pids_exist(&settings->filter, err) < 0 ||
+	    cgroup_option_check(&settings->filter, err) < 0 || open_table(live, err) < 0 ||
 	    open_source(live, err) < 0)
 		return EXIT_FAILURE;
 	if (live->batch && sink_open(&live->sink, settings->output_path, err) < 0)

@@ -4,7 +4,8 @@ stalltop_SOURCES = src/cli/main.c
 libstalltop_a_SOURCES += \
 	src/cli/batch.h src/cli/batch.c \
 	src/cli/command.h src/cli/command.c \
-	src/cli/complain.h src/cli/complain.c \
+	src/cli/complain.h src/cli/cgroup_option.c src/cli/cgroup_option.h \
+	src/cli/complain.c \
 	src/cli/doctor/checks.h src/cli/doctor/checks.c \
 	src/cli/doctor/doctor.c \
 	src/cli/doctor/facts.h src/cli/doctor/facts.c \

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cgroup_option.h"
 #include "complain.h"
 #include "stalltop/text.h"
 
@@ -189,6 +190,13 @@ static int set_user(const struct option_spec *option, void *field, const char *v
 	return 0;
 }
 
+static int set_cgroup(const struct option_spec *option, void *field, const char *value,
+		      struct error *err)
+{
+	(void)option;
+	return cgroup_option_parse(field, value, err);
+}
+
 #define SETS(field, how) .apply = (how), .offset = offsetof(struct settings, field)
 
 /* clang-format off */
@@ -206,10 +214,14 @@ static const struct option_spec options[] = {
 	  "only these PIDs, with commas, or names that contain this text", SETS(filter, set_tasks) },
 	{ "user", 'u', OPTIONS_ROWS, "USER",
 	  "only this user, by name or number", SETS(filter, set_user) },
+	{ "cgroup", 0, OPTIONS_ROWS, "PATH",
+	  "only this cgroup, and those below it", SETS(filter, set_cgroup) },
 	{ "view", 0, OPTIONS_ROWS, "VIEW",
 	  "what the rows are", SETS(view, set_choice), .choice = view_choice },
 	{ "threads", 'H', OPTIONS_ROWS, NULL,
 	  "the same as --view threads", SETS(view, set_threads) },
+	{ "tree", 0, OPTIONS_ROWS, NULL,
+	  "put each process under its parent", SETS(tree, set_flag) },
 	{ "sort", 0, OPTIONS_ROWS, "COLUMN",
 	  "order by this column, cpu_pct by default", SETS(sort, set_text) },
 	{ "reverse", 0, OPTIONS_ROWS, NULL,

@@ -73,6 +73,7 @@ int settings_to_query(const struct settings *settings, const struct catalog *cat
 	query->view = settings->view;
 	query->for_scripts = output_ops(settings->format)->for_scripts;
 	query->reverse = settings->reverse;
+	query->tree = settings->tree;
 	query->top = settings->top;
 	query->filter = settings->filter;
 	query->filter.launched = settings->program != NULL;

@@ -17,7 +17,7 @@ struct settings {
 	struct task_filter filter;
 	const char *screen, *columns, *sort;
 	unsigned long top;
-	bool reverse, flagged, idle, commands, sticky;
+	bool reverse, tree, flagged, idle, commands, sticky;
 
 	/* 0 leaves these two to the defaults of the table and the catalog. */
 	double interval_s;

@@ -42,19 +42,11 @@ struct pace {
 	bool first, looking_closer;
 };
 
-static bool same_filter(const struct task_filter *a, const struct task_filter *b)
-{
-	return a->pid_count == b->pid_count &&
-	       memcmp(a->pids, b->pids, a->pid_count * sizeof(*a->pids)) == 0 &&
-	       strcmp(a->name, b->name) == 0 && strcmp(a->cgroup, b->cgroup) == 0 &&
-	       a->by_user == b->by_user && a->uid == b->uid && a->launched == b->launched;
-}
-
 /* Whether the counters that were placed for one demand serve the other too. */
 static bool same_counters(const struct demand *a, const struct demand *b)
 {
 	return a->threads == b->threads && a->cpus == b->cpus && a->kernel_mode == b->kernel_mode &&
-	       same_filter(&a->filter, &b->filter);
+	       task_filter_equal(&a->filter, &b->filter);
 }
 
 /* With the lock held. Returns whether the time has come; if not, something else has changed. */

@@ -24,6 +24,11 @@ static const char *const field_names[FIELD_COUNT] = {
 	[FIELD_NICE] = "nice",
 	[FIELD_THREADS] = "threads",
 	[FIELD_RESIDENT_BYTES] = "resident_bytes",
+	[FIELD_CGROUP] = "cgroup",
+	[FIELD_PROCESSES] = "processes",
+	[FIELD_CPU] = "cpu",
+	[FIELD_CORE_TYPE] = "core_type",
+	[FIELD_NODE] = "node",
 	[FIELD_VERDICT] = "verdict",
 };
 
@@ -35,6 +40,8 @@ static const struct {
 	[FIELD_PPID] = { COLUMN_NUMBER, true },	     [FIELD_USER] = { COLUMN_TEXT, true },
 	[FIELD_NAME] = { COLUMN_TEXT, true },	     [FIELD_COMMAND] = { COLUMN_TEXT, true },
 	[FIELD_STATE] = { COLUMN_TEXT, true },	     [FIELD_NICE] = { COLUMN_NUMBER, true },
+	[FIELD_CGROUP] = { COLUMN_TEXT, true },	     [FIELD_CPU] = { COLUMN_NUMBER, true },
+	[FIELD_CORE_TYPE] = { COLUMN_TEXT, true },   [FIELD_NODE] = { COLUMN_NUMBER, true },
 	[FIELD_VERDICT] = { COLUMN_VERDICT, false },
 };
 

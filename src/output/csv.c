@@ -54,6 +54,8 @@ static void write_quality(FILE *out, const struct sheet *sheet, const struct row
 	}
 	if (row->exited)
 		fprintf(out, "%sexited", gap);
+	else if (row->kind == ROW_SUM)
+		fprintf(out, "%ssummed:%u", gap, row->summed);
 }
 
 static void write_sheet(FILE *out, const struct sheet *sheet, bool first)

@@ -64,6 +64,21 @@ static void add_quality(struct json_object *qualities, const char *key, struct v
 		output_json_add_text(qualities, key, quality_name(value.quality));
 }
 
+/* The keys that are not columns. */
+static void add_traits(struct json_object *object, const struct sheet *sheet, const struct row *row)
+{
+	if (row->kind == ROW_SUM)
+		output_json_add_number(object,
+				       sheet->view == VIEW_THREADS ? "threads" : "processes",
+				       value_measured(row->summed));
+	if (row->exited || row->kind == ROW_SUM)
+		json_object_object_add(object, "exited", json_object_new_boolean(true));
+	if (sheet->tree)
+		output_json_add_number(object, "depth", value_measured(row->branch.depth));
+	if (row->context)
+		json_object_object_add(object, "context", json_object_new_boolean(true));
+}
+
 static struct json_object *new_rows(const struct sheet *sheet)
 {
 	struct json_object *rows = json_object_new_array();
@@ -79,30 +94,24 @@ static struct json_object *new_rows(const struct sheet *sheet)
 					       new_cell(column, &row->cells[i]));
 			add_quality(qualities, column->id, row->cells[i].value);
 		}
-		if (row->exited)
-			json_object_object_add(object, "exited", json_object_new_boolean(true));
+		add_traits(object, sheet, row);
 		json_object_object_add(object, "quality", qualities);
 		json_object_array_add(rows, object);
 	}
 	return rows;
 }
 
-static struct json_object *new_system(const struct summary *summary)
+struct keyed_value {
+	const char *key;
+	struct value value;
+};
+
+static struct json_object *new_figures(const struct keyed_value *figures, size_t count)
 {
-	const struct {
-		const char *key;
-		struct value value;
-	} figures[] = {
-		{ "cpu_pct", summary->cpu_pct },
-		{ "unattributed_cpu_pct", summary->unattributed_cpu_pct },
-		{ "ipc", summary->ipc },
-		{ "backend_pct", summary->backend_pct },
-		{ "ghz", summary->ghz },
-	};
 	struct json_object *object = json_object_new_object();
 	struct json_object *qualities = json_object_new_object();
 
-	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
+	for (size_t i = 0; i < count; i++) {
 		json_object_object_add(object, figures[i].key, new_number(figures[i].value));
 		add_quality(qualities, figures[i].key, figures[i].value);
 	}
@@ -110,14 +119,42 @@ static struct json_object *new_system(const struct summary *summary)
 	return object;
 }
 
-static struct json_object *new_notes(const struct snapshot *snapshot)
+static struct json_object *new_system(const struct summary *summary)
 {
+	const struct keyed_value figures[] = {
+		{ "cpu_pct", summary->cpu_pct },
+		{ "unattributed_cpu_pct", summary->unattributed_cpu_pct },
+		{ "ipc", summary->ipc },
+		{ "backend_pct", summary->backend_pct },
+		{ "ghz", summary->ghz },
+	};
+
+	return new_figures(figures, ARRAY_LENGTH(figures));
+}
+
+static struct json_object *new_monitor(const struct overhead *monitor)
+{
+	const struct keyed_value figures[] = {
+		{ "cpu_pct", monitor->cpu_pct },
+		{ "cpu_ms", monitor->cpu_ms },
+		{ "resident_bytes", monitor->resident_bytes },
+		{ "taxed_switches_per_s", monitor->taxed_switches_per_s },
+	};
+
+	return new_figures(figures, ARRAY_LENGTH(figures));
+}
+
+static struct json_object *new_notes(const struct sheet *sheet)
+{
+	const struct snapshot *snapshot = sheet->snapshot;
 	struct json_object *notes = json_object_new_array();
 
 	if (snapshot->plan->counters != COUNTERS_HARDWARE)
 		json_object_array_add(notes, new_text(snapshot->plan->reason));
 	for (size_t i = 0; i < snapshot->note_count; i++)
 		json_object_array_add(notes, new_text(snapshot->notes[i]));
+	if (sheet->summary.unheeded)
+		json_object_array_add(notes, new_text(sheet->summary.unheeded));
 	return notes;
 }
 
@@ -139,8 +176,9 @@ static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
 								 : NULL);
 	output_json_add_text(document, "engine", engine_name(snapshot->engine));
 	json_object_object_add(document, "kernel_mode", json_object_new_boolean(plan->kernel_mode));
-	json_object_object_add(document, "notes", new_notes(snapshot));
+	json_object_object_add(document, "notes", new_notes(sheet));
 	json_object_object_add(document, "system", new_system(&sheet->summary));
+	json_object_object_add(document, "monitor", new_monitor(&sheet->summary.monitor));
 	json_object_object_add(document, "rows", new_rows(sheet));
 	output_json_write(out, document);
 }

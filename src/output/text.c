@@ -71,23 +71,27 @@ static void write_summary(FILE *out, const struct sheet *sheet)
 	fputc('\n', out);
 	if (summary->sentence && summary->sentence[0])
 		write_line(out, "", summary->sentence);
+	if (summary->unattributed)
+		write_line(out, "", summary->unattributed);
+	if (summary->unheeded)
+		write_line(out, "Note: ", summary->unheeded);
 	for (size_t i = 0; i < snapshot->note_count; i++)
 		write_line(out, "Note: ", snapshot->notes[i]);
 }
 
 /* A NULL row is the line of titles. */
 static const char *field_text(const struct sheet *sheet, const struct row *row, size_t index,
-			      char buffer[static CELL_TEXT_SIZE])
+			      char buffer[static ROW_TEXT_SIZE])
 {
 	const struct column *column = sheet->columns[index];
 
-	return row ? cell_format(column, &row->cells[index], buffer) : column->title;
+	return row ? row_format(sheet, row, column, &row->cells[index], buffer) : column->title;
 }
 
 static int column_width(const struct sheet *sheet, size_t index)
 {
 	const struct column *column = sheet->columns[index];
-	char buffer[CELL_TEXT_SIZE];
+	char buffer[ROW_TEXT_SIZE];
 	/* The usual width keeps one refresh in line with the next. */
 	int width = larger(column->width, text_width(column->title));
 
@@ -105,7 +109,7 @@ static void write_row(FILE *out, const struct sheet *sheet, const struct row *ro
 	for (size_t i = 0; i < sheet->column_count; i++) {
 		const enum column_type type = sheet->columns[i]->type;
 		const bool left = type == COLUMN_TEXT || type == COLUMN_VERDICT;
-		char buffer[CELL_TEXT_SIZE];
+		char buffer[ROW_TEXT_SIZE];
 		const char *text = field_text(sheet, row, i, buffer);
 		const int padding = widths[i] - text_width(text);
 

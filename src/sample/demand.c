@@ -2,6 +2,22 @@
 
 #include <string.h>
 
+bool task_filter_equal(const struct task_filter *a, const struct task_filter *b)
+{
+	return a->pid_count == b->pid_count &&
+	       memcmp(a->pids, b->pids, a->pid_count * sizeof(*a->pids)) == 0 &&
+	       strcmp(a->name, b->name) == 0 && strcmp(a->cgroup, b->cgroup) == 0 &&
+	       a->by_user == b->by_user && (!a->by_user || a->uid == b->uid) &&
+	       a->launched == b->launched;
+}
+
+bool task_filter_is_set(const struct task_filter *filter)
+{
+	static const struct task_filter none;
+
+	return !task_filter_equal(filter, &none);
+}
+
 bool task_filter_names_pid(const struct task_filter *filter, pid_t pid)
 {
 	for (size_t i = 0; i < filter->pid_count; i++)

@@ -46,11 +46,39 @@ static struct cell verdict_cell(const struct judgement *judgement)
 	};
 }
 
+#define BIT(field) (1U << (field))
+#define FIELDS_OF_ALL (BIT(FIELD_NAME) | BIT(FIELD_VERDICT))
+#define FIELDS_OF_CPUS (BIT(FIELD_CPU) | BIT(FIELD_CORE_TYPE) | BIT(FIELD_NODE))
+
+static bool has_field(const struct row_source *source, enum field field)
+{
+	static const unsigned fields[] = {
+		[ROW_TASK] = ~FIELDS_OF_CPUS,
+		[ROW_SUM] = FIELDS_OF_ALL | BIT(FIELD_USER) | BIT(FIELD_COMMAND) |
+			    BIT(FIELD_CGROUP) | BIT(FIELD_PROCESSES),
+		[ROW_CGROUP] = FIELDS_OF_ALL | BIT(FIELD_CGROUP) | BIT(FIELD_PROCESSES),
+		[ROW_CPU] = FIELDS_OF_ALL | FIELDS_OF_CPUS,
+	};
+
+	return fields[source->kind] & BIT(field);
+}
+
+static struct cell processes_cell(const struct row_source *source)
+{
+	if (source->kind == ROW_CGROUP)
+		return number_cell(source->processes);
+	if (source->of_threads)
+		return absent_cell(QUALITY_UNSUPPORTED);
+	return number_cell(source->kind == ROW_SUM ? source->task->summed : 1);
+}
+
 static struct cell field_cell(const struct row_source *source, enum field field)
 {
 	const struct task_sample *task = source->task;
 
-	switch (field) {
+	if (field == FIELD_THREADS && source->kind == ROW_SUM && source->of_threads)
+		return number_cell(task->summed);
+	switch (has_field(source, field) ? field : FIELD_NONE) {
 	case FIELD_PID:
 		return number_cell(task->id.pid);
 	case FIELD_TID:
@@ -71,6 +99,17 @@ static struct cell field_cell(const struct row_source *source, enum field field)
 		return number_cell(task->threads);
 	case FIELD_RESIDENT_BYTES:
 		return number_cell((double)task->resident_bytes);
+	case FIELD_CGROUP:
+		return text_cell(task->cgroup);
+	case FIELD_PROCESSES:
+		return processes_cell(source);
+	case FIELD_CPU:
+		return number_cell(source->cpu->number);
+	case FIELD_CORE_TYPE:
+		return source->core_type ? text_cell(source->core_type)
+					 : absent_cell(QUALITY_UNSUPPORTED);
+	case FIELD_NODE:
+		return number_cell(source->cpu->node);
 	case FIELD_VERDICT:
 		return verdict_cell(&source->verdicts.shown);
 	case FIELD_NONE:

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "groups.h"
 #include "stalltop/formula.h"
 
 /* A task that outlives its snapshot. One allocation, in which its strings follow the quantities. */
@@ -24,21 +25,21 @@ static int compare_sources(const void *a, const void *b)
 	return task_id_compare(&first->task->id, &second->task->id);
 }
 
-static const struct row_source *find_source(const struct generation *generation,
+static const struct row_source *find_source(const struct row_source *sources, size_t count,
 					    const struct row_source *like)
 {
-	if (generation->count == 0)
-		return NULL;
-	return bsearch(like, generation->sources, generation->count, sizeof(*like),
-		       compare_sources);
+	return count > 0 ? bsearch(like, sources, count, sizeof(*like), compare_sources) : NULL;
 }
 
 const struct row_source *census_find_source(const struct census *census, const struct task_id *id)
 {
 	const struct task_sample task = { .id = *id };
+	const struct row_source like = { .task = &task };
 	const struct row_source *source =
-		find_source(&census->current, &(struct row_source){ .task = &task });
+		find_source(census->current.sources, census->current.count, &like);
 
+	if (!source)
+		source = find_source(census->groups.sources, census->groups.count, &like);
 	for (size_t i = 0; i < census->kept_count && (!source || source->superseded); i++)
 		if (task_id_compare(&census->kept[i]->task->id, id) == 0)
 			source = census->kept[i];
@@ -107,12 +108,8 @@ static void keep(struct census *census, const struct row_source *source)
 static void assess(struct census *census, struct row_source *source,
 		   const struct row_source *earlier)
 {
-	struct generation *current = &census->current;
 	const struct key_columns *keys = catalog_key_columns(model_catalog(census->model));
 
-	source->counts =
-		converter_read(current->converter, source->task,
-			       (double)current->snapshot->interval_ns / 1e9, &current->arena);
 	evaluator_select(census->evaluator, &source->counts);
 	source->low_ipc = formula_holds(evaluator_column(census->evaluator, keys->low_ipc));
 	if (earlier)
@@ -146,10 +143,56 @@ static struct generation generation_after(struct generation *previous, const str
 	}
 	next.asleep = converter_read(next.converter, &sleeper, (double)snapshot->interval_ns / 1e9,
 				     &next.arena);
-	for (size_t i = 0; i < next.count; i++)
-		next.sources[i].task = &snapshot->tasks[i];
+	for (size_t i = 0; i < next.count; i++) {
+		const struct task_sample *task = &snapshot->tasks[i];
+
+		next.sources[i] = (struct row_source){
+			.kind = task->summed ? ROW_SUM : ROW_TASK,
+			.task = task,
+			.of_threads = snapshot->threads,
+			.counts = converter_read(next.converter, task, next.asleep.seconds,
+						 &next.arena),
+		};
+	}
 	qsort(next.sources, next.count, sizeof(*next.sources), compare_sources);
 	return next;
+}
+
+static enum view view_answered(const struct snapshot *snapshot, enum view wanted)
+{
+	if (snapshot->cpu_count > 0)
+		return VIEW_CPUS;
+	if (snapshot->threads)
+		return VIEW_THREADS;
+	return wanted == VIEW_CGROUPS && snapshot->cgroups ? VIEW_CGROUPS : VIEW_PROCESSES;
+}
+
+static void advance_groups(struct census *census, const struct query *query)
+{
+	struct group_list previous = census->groups;
+	struct group_list *groups = &census->groups;
+
+	*groups = (struct group_list){ 0 };
+	census->view = view_answered(census->current.snapshot, query->view);
+	if (census->view == VIEW_CPUS)
+		groups_list_cpus(groups, census);
+	else if (census->view == VIEW_CGROUPS)
+		groups_list_cgroups(groups, census, &query->filter);
+	if (groups->count > 0)
+		qsort(groups->sources, groups->count, sizeof(*groups->sources), compare_sources);
+	for (size_t i = 0; i < groups->count; i++)
+		assess(census, &groups->sources[i],
+		       find_source(previous.sources, previous.count, &groups->sources[i]));
+	group_list_release(&previous);
+}
+
+void census_regroup(struct census *census, const struct query *query)
+{
+	if (census->view == VIEW_CPUS)
+		return;
+	/* Verdicts on other sums are no history of these. */
+	group_list_release(&census->groups);
+	advance_groups(census, query);
 }
 
 void census_advance(struct census *census, const struct snapshot *snapshot,
@@ -162,7 +205,8 @@ void census_advance(struct census *census, const struct snapshot *snapshot,
 	census->current = generation_after(&previous, census->model, snapshot);
 	for (size_t i = 0; i < census->current.count; i++) {
 		struct row_source *source = &census->current.sources[i];
-		const struct row_source *earlier = find_source(&previous, source);
+		const struct row_source *earlier =
+			find_source(previous.sources, previous.count, source);
 
 		assess(census, source, earlier);
 		if (query->sticky && source->task->exited &&
@@ -171,6 +215,7 @@ void census_advance(struct census *census, const struct snapshot *snapshot,
 			source->superseded = true;
 		}
 	}
+	advance_groups(census, query);
 	generation_release(&previous);
 }
 
@@ -187,5 +232,6 @@ void census_forget_exited(struct census *census)
 void census_release(struct census *census)
 {
 	census_forget_exited(census);
+	group_list_release(&census->groups);
 	generation_release(&census->current);
 }

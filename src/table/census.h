@@ -8,11 +8,30 @@
 #define CENSUS_MAX_KEPT 1000
 
 struct row_source {
+	enum row_kind kind;
 	const struct task_sample *task;
 	struct counts counts;
 	struct verdict_history verdicts;
+	bool of_threads; /* A thread, or a sum of them. */
 	bool low_ipc;
 	bool superseded; /* It has exited, and is among those kept. */
+	union {
+		struct {			      /* ROW_CGROUP */
+			const struct task_id *parent; /* NULL at the top. */
+			unsigned processes;
+		};
+		struct { /* ROW_CPU */
+			const struct cpu_sample *cpu;
+			const char *core_type; /* NULL if unknown. */
+		};
+	};
+};
+
+/* CPUs or cgroups, sorted by ID. */
+struct group_list {
+	struct row_source *sources;
+	size_t count;
+	struct arena arena;
 };
 
 /* One snapshot's tasks, sorted by ID. */
@@ -30,6 +49,9 @@ struct census {
 	const struct model *model;
 	struct evaluator *evaluator;
 	struct generation current;
+	enum view
+		view; /* The one that the snapshot answers, or the query's if it answers several. */
+	struct group_list groups;		  /* That view's rows, unless they are tasks. */
 	struct row_source *kept[CENSUS_MAX_KEPT]; /* Copies of tasks that exited, oldest first. */
 	size_t kept_count;
 };
@@ -37,9 +59,12 @@ struct census {
 /* Retains `snapshot`. A sticky query keeps those that have exited and that its filter matches. */
 void census_advance(struct census *census, const struct snapshot *snapshot,
 		    const struct query *query);
+
+/* After a change of the query's view or filter, on which the sums of cgroups depend. */
+void census_regroup(struct census *census, const struct query *query);
 void census_forget_exited(struct census *census);
 
-/* In the current snapshot, or else among those kept. NULL if in neither. */
+/* In the current snapshot, among its groups, or else among those kept. Otherwise NULL. */
 const struct row_source *census_find_source(const struct census *census, const struct task_id *id);
 
 void census_release(struct census *census);

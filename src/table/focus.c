@@ -37,13 +37,17 @@ struct focus_list focus_choose(const struct census *census, const struct query *
 	for (size_t i = 0; i < ARRAY_LENGTH(chosen); i++) {
 		const struct row_source *source = census_find_source(census, chosen[i]);
 
-		if (source && !holds(&list, list.count, source))
+		if (source && source->kind != ROW_CGROUP && !holds(&list, list.count, source))
 			list.sources[list.count++] = source;
 	}
 
 	const size_t first = list.count;
 
-	for (size_t i = 0; i < census->current.count; i++) {
+	/* A cgroup has no counters of its own: it is as well known as its busiest members. */
+	for (size_t i = 0; census->view == VIEW_CPUS && i < census->groups.count; i++)
+		if (!holds(&list, first, &census->groups.sources[i]))
+			insert_by_cpu(&list, first, &census->groups.sources[i]);
+	for (size_t i = 0; census->view != VIEW_CPUS && i < census->current.count; i++) {
 		const struct row_source *source = &census->current.sources[i];
 
 		if (source->task->ran && !source->task->exited && !holds(&list, first, source) &&

@@ -1,10 +1,15 @@
 /* Cells as people read them. */
 #include <math.h>
+#include <string.h>
 
 #include "stalltop/table.h"
+#include "stalltop/text.h"
 
 /* Beyond this, digits in full would not fit in a cell's text. */
 #define MAX_PLAIN_NUMBER 1e18
+
+/* Deeper rows are indented no further. */
+#define MAX_LEVELS_DRAWN 16
 
 struct scale {
 	double step;
@@ -77,5 +82,39 @@ const char *cell_format(const struct column *column, const struct cell *cell,
 		snprintf(buffer, CELL_TEXT_SIZE, "%s", cell->value.number != 0 ? "yes" : "no");
 	else
 		format_number(buffer, column->format, cell->value);
+	return buffer;
+}
+
+/* Returns the end of the text. */
+static char *format_branch(char *out, struct branch branch)
+{
+	/* By whether it is the row's own level, and whether a sibling follows. */
+	static const char *const utf8[2][2] = { { "  ", "│ " }, { "└─", "├─" } };
+	static const char *const ascii[2][2] = { { "  ", "| " }, { "`-", "|-" } };
+	const char *const(*lines)[2] = branch.depth > 0 && text_locale_is_utf8() ? utf8 : ascii;
+
+	for (unsigned level = branch.depth < MAX_LEVELS_DRAWN ? branch.depth : MAX_LEVELS_DRAWN;
+	     level-- > 0;)
+		out = stpcpy(out, lines[level == 0][branch.continuing >> level & 1]);
+	return out;
+}
+
+const char *row_format(const struct sheet *sheet, const struct row *row,
+		       const struct column *column, const struct cell *cell,
+		       char buffer[static ROW_TEXT_SIZE])
+{
+	if (column != sheet->label || (row->kind == ROW_TASK && row->branch.depth == 0))
+		return cell_format(column, cell, buffer);
+
+	/* The top of a tree of cgroups is named in full, to say where the tree is. */
+	const bool shorten = row->kind == ROW_CGROUP && row->branch.depth > 0;
+	const char *text = shorten || !cell->text ? row->name : cell->text;
+	char *end = format_branch(buffer, row->branch);
+	const size_t room = ROW_TEXT_SIZE - (size_t)(end - buffer);
+
+	if (row->kind == ROW_SUM)
+		snprintf(end, room, "%s (%u exited)", text, row->summed);
+	else
+		text_copy(end, room, text);
 	return buffer;
 }

@@ -1,5 +1,18 @@
 #include "layout.h"
 
+/* What the kernel keeps for each task, and not for each CPU. */
+#define TASK_FIGURES                                                               \
+	(1U << FIGURE_RUNQ_SECONDS | 1U << FIGURE_FAULTS | 1U << FIGURE_SWITCHES | \
+	 1U << FIGURE_MIGRATIONS)
+
+struct choice {
+	struct layout *layout;
+	const struct model *model;
+	const struct key_columns *keys;
+	enum view view;
+	bool commands;
+};
+
 static void add(struct layout *layout, const struct column *column)
 {
 	for (size_t i = 0; i < layout->count; i++)
@@ -9,50 +22,98 @@ static void add(struct layout *layout, const struct column *column)
 		layout->columns[layout->count++] = column;
 }
 
-static void add_for_people(struct layout *layout, const struct column_list *list,
-			   const struct key_columns *keys, bool threads, bool commands)
+/* Whether the view's rows can have a value in it. */
+static bool suits(const struct choice *choice, const struct column *column)
 {
+	struct needs needs = { 0 };
+
+	if (view_has_tasks(choice->view) || column->field == FIELD_VERDICT)
+		return true;
+	if (column->field != FIELD_NONE)
+		return false;
+	model_column_needs(choice->model, column, &needs);
+	return choice->view != VIEW_CPUS || !(needs.figures & TASK_FIGURES);
+}
+
+static void add_for_people(const struct choice *choice, const struct column_list *list)
+{
+	const struct key_columns *keys = choice->keys;
+
 	for (size_t i = 0; i < list->count; i++) {
 		const struct column *column = list->columns[i];
 
-		if (threads && column == keys->pid)
+		if (choice->view == VIEW_THREADS && column == keys->pid)
 			column = keys->tid;
-		if (commands && column == keys->name)
+		if (choice->commands && column == keys->name)
 			column = keys->command;
-		add(layout, column);
+		if (suits(choice, column))
+			add(choice->layout, column);
 	}
+	if (choice->view == VIEW_CGROUPS)
+		add(choice->layout, keys->cgroup);
 }
 
 /* A script must find its keys whatever the options, so these add where a screen replaces. */
-static void add_for_scripts(struct layout *layout, const struct column_list *list,
-			    const struct key_columns *keys, bool threads, bool commands)
+static void add_for_scripts(const struct choice *choice, const struct column_list *list)
 {
+	const struct key_columns *keys = choice->keys;
+
 	for (size_t i = 0; i < list->count; i++) {
-		add(layout, list->columns[i]);
-		if (threads && list->columns[i] == keys->pid)
-			add(layout, keys->tid);
-		if (commands && list->columns[i] == keys->name)
-			add(layout, keys->command);
+		add(choice->layout, list->columns[i]);
+		if (choice->view == VIEW_THREADS && list->columns[i] == keys->pid)
+			add(choice->layout, keys->tid);
+		if (choice->commands && list->columns[i] == keys->name)
+			add(choice->layout, keys->command);
 	}
 }
 
-void layout_choose(struct layout *layout, const struct catalog *catalog, const struct query *query,
+static void add_view_columns(const struct choice *choice, bool for_scripts)
+{
+	if (choice->view == VIEW_CGROUPS) {
+		if (for_scripts)
+			add(choice->layout, choice->keys->cgroup);
+		add(choice->layout, choice->keys->processes);
+	} else if (choice->view == VIEW_CPUS) {
+		add(choice->layout, choice->keys->cpu);
+		add(choice->layout, choice->keys->core_type);
+		add(choice->layout, choice->keys->node);
+	}
+}
+
+void layout_choose(struct layout *layout, const struct model *model, const struct query *query,
 		   enum view view, bool hardware)
 {
-	const struct key_columns *keys = catalog_key_columns(catalog);
+	const struct catalog *catalog = model_catalog(model);
 	const struct column_list *own =
 		hardware ? &query->screen->hardware : &query->screen->software;
-	const bool threads = view == VIEW_THREADS;
+	const struct choice choice = { layout, model, catalog_key_columns(catalog), view,
+				       query->commands };
 
 	layout->count = 0;
-	if (query->column_count > 0) {
-		for (size_t i = 0; i < query->column_count; i++)
-			add(layout, query->columns[i]);
-	} else if (query->for_scripts) {
-		add_for_scripts(layout, catalog_script_columns(catalog), keys, threads,
-				query->commands);
-		add_for_scripts(layout, own, keys, threads, query->commands);
+	for (size_t i = 0; i < query->column_count; i++)
+		add(layout, query->columns[i]);
+	if (query->column_count > 0)
+		return;
+	add_view_columns(&choice, query->for_scripts);
+	if (query->for_scripts) {
+		add_for_scripts(&choice, catalog_script_columns(catalog));
+		add_for_scripts(&choice, own);
 	} else {
-		add_for_people(layout, own, keys, threads, query->commands);
+		add_for_people(&choice, own);
 	}
+}
+
+const struct column *layout_label(const struct layout *layout, enum view view)
+{
+	const struct column *label = NULL;
+
+	for (size_t i = 0; i < layout->count; i++) {
+		const enum field field = layout->columns[i]->field;
+
+		if (view == VIEW_CGROUPS && field == FIELD_CGROUP)
+			return layout->columns[i];
+		if (!label && (field == FIELD_NAME || field == FIELD_COMMAND))
+			label = layout->columns[i];
+	}
+	return label;
 }

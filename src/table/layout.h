@@ -10,7 +10,10 @@ struct layout {
 	size_t count;
 };
 
-void layout_choose(struct layout *layout, const struct catalog *catalog, const struct query *query,
+void layout_choose(struct layout *layout, const struct model *model, const struct query *query,
 		   enum view view, bool hardware);
+
+/* The column that names the rows, or NULL. */
+const struct column *layout_label(const struct layout *layout, enum view view);
 
 #endif

@@ -4,15 +4,12 @@
 #include <string.h>
 
 #include "cell.h"
-
-struct candidate {
-	const struct row_source *source;
-	struct cell key;
-};
+#include "tree.h"
 
 struct selection {
 	struct evaluator *evaluator;
 	const struct query *query;
+	bool tree;
 	struct candidate *candidates;
 	size_t count;
 };
@@ -34,13 +31,20 @@ static bool task_contains(const struct task_sample *task, const char *text)
 {
 	return contains(task->name, text) || contains(task->process_name, text) ||
 	       contains(task->user, text) || contains(task->command, text) ||
-	       number_contains(task->id.pid, text) ||
-	       (task->id.tid && number_contains(task->id.tid, text));
+	       (task->id.pid && number_contains(task->id.pid, text)) ||
+	       (task->id.tid > 0 && number_contains(task->id.tid, text));
+}
+
+static bool source_contains(const struct row_source *source, const char *text)
+{
+	return task_contains(source->task, text) ||
+	       (source->kind == ROW_CGROUP && contains(source->task->cgroup, text)) ||
+	       (source->kind == ROW_CPU && contains(source->core_type, text));
 }
 
 bool row_contains(const struct row *row, const char *text)
 {
-	return task_contains(row->source->task, text);
+	return source_contains(row->source, text);
 }
 
 static bool is_flagged(const struct row_source *source)
@@ -55,7 +59,7 @@ static bool is_listed(const struct row_source *source, const struct query *query
 	const struct task_sample *task = source->task;
 
 	if (task->exited)
-		return !source->superseded && (task->launched || query->sticky);
+		return query->sticky || (task->launched && task->ran);
 	return task->ran || query->idle || task_filter_names_pid(&query->filter, task->id.pid) ||
 	       task_filter_names_pid(&query->filter, task->id.tid);
 }
@@ -63,15 +67,51 @@ static bool is_listed(const struct row_source *source, const struct query *query
 static void consider(struct selection *selection, const struct row_source *source)
 {
 	const struct query *query = selection->query;
+	const bool wanted = is_listed(source, query) && (!query->flagged || is_flagged(source)) &&
+			    (!query->text[0] || source_contains(source, query->text));
 
-	if (!is_listed(source, query) || !task_filter_matches(&query->filter, source->task) ||
-	    (query->flagged && !is_flagged(source)) ||
-	    (query->text[0] && !task_contains(source->task, query->text)))
+	if (!wanted && !selection->tree)
 		return;
 	evaluator_select(selection->evaluator, &source->counts);
-	selection->candidates[selection->count++] =
-		(struct candidate){ source,
-				    cell_compute(selection->evaluator, source, query->sort) };
+	selection->candidates[selection->count++] = (struct candidate){
+		.source = source,
+		.key = cell_compute(selection->evaluator, source, query->sort),
+		.wanted = wanted,
+	};
+}
+
+static void consider_task(struct selection *selection, const struct row_source *source)
+{
+	if (!source->superseded && task_filter_matches(&selection->query->filter, source->task))
+		consider(selection, source);
+}
+
+static void gather(struct selection *selection, const struct census *census)
+{
+	const size_t most = census->current.count + census->kept_count + census->groups.count;
+
+	selection->candidates = xreallocarray(NULL, most, sizeof(struct candidate));
+	for (size_t i = 0; i < census->groups.count; i++)
+		consider(selection, &census->groups.sources[i]);
+	if (!view_has_tasks(census->view))
+		return;
+	for (size_t i = 0; i < census->current.count; i++)
+		consider_task(selection, &census->current.sources[i]);
+	for (size_t i = 0; i < census->kept_count; i++)
+		consider_task(selection, census->kept[i]);
+}
+
+/* Returns how many of the sorted candidates are rows, with those first. */
+static size_t pick(const struct selection *selection)
+{
+	const size_t top = selection->query->top > 0 ? selection->query->top : SIZE_MAX;
+	size_t wanted = 0;
+
+	for (size_t i = 0; i < selection->count; i++) {
+		selection->candidates[i].wanted &= wanted < top;
+		wanted += selection->candidates[i].wanted;
+	}
+	return selection->tree ? tree_arrange(selection->candidates, selection->count) : wanted;
 }
 
 static int compare_candidates(const void *a, const void *b, void *context)
@@ -87,31 +127,38 @@ static int compare_candidates(const void *a, const void *b, void *context)
 
 	if (order != 0)
 		return (order < 0) == *ascending ? -1 : 1;
+	if (first->source->kind == ROW_CGROUP)
+		return strcmp(first->source->task->cgroup, second->source->task->cgroup);
 	return task_id_compare(&first->source->task->id, &second->source->task->id);
 }
 
 struct row row_of(const struct row_source *source)
 {
 	return (struct row){
+		.kind = source->kind,
 		.id = source->task->id,
 		.name = source->task->name,
 		.low_ipc = source->low_ipc,
 		.flagged = is_flagged(source),
 		.idle = !source->task->ran,
 		.exited = source->task->exited,
+		.summed = source->task->summed,
 		.source = source,
 	};
 }
 
-static struct row make_row(struct evaluator *evaluator, const struct row_source *source,
+static struct row make_row(struct evaluator *evaluator, const struct candidate *candidate,
 			   const struct layout *layout, struct cell *cells)
 {
+	const struct row_source *source = candidate->source;
 	struct row row = row_of(source);
 
 	evaluator_select(evaluator, &source->counts);
 	for (size_t i = 0; i < layout->count; i++)
 		cells[i] = cell_compute(evaluator, source, layout->columns[i]);
 	row.cells = cells;
+	row.context = !candidate->wanted;
+	row.branch = candidate->branch;
 	return row;
 }
 
@@ -121,23 +168,20 @@ void row_list_build(struct row_list *list, const struct census *census, const st
 	struct selection selection = {
 		.evaluator = census->evaluator,
 		.query = query,
-		.candidates = xreallocarray(NULL, census->current.count + census->kept_count,
-					    sizeof(struct candidate)),
+		.tree = census->view == VIEW_CGROUPS || (query->tree && census->view != VIEW_CPUS),
 	};
 	bool ascending = query->sort->ascending != query->reverse;
 
-	for (size_t i = 0; i < census->current.count; i++)
-		consider(&selection, &census->current.sources[i]);
-	for (size_t i = 0; i < census->kept_count; i++)
-		consider(&selection, census->kept[i]);
+	gather(&selection, census);
 	qsort_r(selection.candidates, selection.count, sizeof(struct candidate), compare_candidates,
 		&ascending);
 
-	list->count = query->top > 0 && query->top < selection.count ? query->top : selection.count;
+	list->tree = selection.tree;
+	list->count = pick(&selection);
 	list->rows = xreallocarray(list->rows, list->count, sizeof(*list->rows));
 	list->cells = xreallocarray(list->cells, list->count * layout->count, sizeof(*list->cells));
 	for (size_t i = 0; i < list->count; i++)
-		list->rows[i] = make_row(census->evaluator, selection.candidates[i].source, layout,
+		list->rows[i] = make_row(census->evaluator, &selection.candidates[i], layout,
 					 &list->cells[i * layout->count]);
 	free(selection.candidates);
 }

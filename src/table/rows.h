@@ -10,6 +10,7 @@ struct row_list {
 	struct row *rows;
 	size_t count;
 	struct cell *cells;
+	bool tree;
 };
 
 struct row row_of(const struct row_source *source); /* Without cells. */

@@ -3,10 +3,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* What the sentence is made from. Tasks outside the filter have no counters, and those that have
- * exited are no longer worth naming, unless they are the command that was to be watched. */
+/* Less is lost in the coarseness of the kernel's total, which goes by ticks of 10 ms. */
+#define UNATTRIBUTED_MIN_PCT 2
+#define UNATTRIBUTED_MIN_SHARE 0.02
+#define UNATTRIBUTED_MIN_SECONDS 0.03
+
+/* What the sentence is made from: the CPUs in their view, and otherwise the tasks. Tasks outside
+ * the filter have no counters, and those that have exited are no longer worth naming, unless they
+ * are the command that was to be watched. */
 struct survey {
 	struct census *census;
+	const struct row_source *sources;
+	size_t count;
 	const struct task_filter *filter;
 	const struct key_columns *keys;
 	double busy_pct; /* The least CPU that a task is blamed for. */
@@ -28,7 +36,7 @@ static double cpu_pct_of(const struct survey *survey, const struct row_source *s
 	const struct task_sample *task = source->task;
 
 	if (!task->ran || (task->exited && !task->launched) ||
-	    !task_filter_matches(survey->filter, task))
+	    (source->kind != ROW_CPU && !task_filter_matches(survey->filter, task)))
 		return 0;
 
 	const struct value cpu = column_of(survey, source, survey->keys->cpu_pct);
@@ -63,7 +71,11 @@ static void survey_task(struct survey *survey, const struct row_source *source)
 
 static void write_task(FILE *out, const struct row_source *source)
 {
-	fprintf(out, "%s (%d)", source->task->name, (int)task_number(&source->task->id));
+	fputs(source->task->name, out);
+	if (source->kind == ROW_TASK)
+		fprintf(out, " (%d)", (int)task_number(&source->task->id));
+	else if (source->kind == ROW_SUM)
+		fprintf(out, " (%u exited)", source->task->summed);
 }
 
 static void write_cpus(FILE *out, struct value pct)
@@ -78,13 +90,12 @@ static void write_cpus(FILE *out, struct value pct)
 
 static void write_culprits(FILE *out, const struct survey *survey)
 {
-	const struct generation *tasks = &survey->census->current;
 	const struct verdict *verdict = survey->culprit->verdicts.shown.verdict;
 	struct value stalled = value_measured(0), used = value_measured(0);
 	size_t count = 0;
 
-	for (size_t i = 0; i < tasks->count; i++) {
-		const struct row_source *source = &tasks->sources[i];
+	for (size_t i = 0; i < survey->count; i++) {
+		const struct row_source *source = &survey->sources[i];
 
 		if (source->verdicts.shown.verdict != verdict ||
 		    cpu_pct_of(survey, source) < survey->busy_pct)
@@ -129,15 +140,19 @@ static void write_sentence(FILE *out, const struct survey *survey)
 		fputs("Nothing busy is stalled. ", out);
 		write_busiest(out, survey);
 	} else {
-		fputs("No task is busy enough for its stalls to matter.", out);
+		fprintf(out, "No %s is busy enough for its stalls to matter.",
+			survey->census->view == VIEW_CPUS ? "CPU" : "task");
 	}
 }
 
 static void describe(struct census *census, const struct task_filter *filter,
 		     struct summary *summary)
 {
+	const bool cpus = census->view == VIEW_CPUS;
 	struct survey survey = {
 		.census = census,
+		.sources = cpus ? census->groups.sources : census->current.sources,
+		.count = cpus ? census->groups.count : census->current.count,
 		.filter = filter,
 		.keys = catalog_key_columns(model_catalog(census->model)),
 		.busy_pct = fmax(model_constant(census->model, "busy_cpu_pct").number, 0.01),
@@ -146,22 +161,71 @@ static void describe(struct census *census, const struct task_filter *filter,
 	size_t length;
 	FILE *out = xopen_memstream(&text, &length);
 
-	for (size_t i = 0; i < census->current.count; i++)
-		survey_task(&survey, &census->current.sources[i]);
+	for (size_t i = 0; i < survey.count; i++)
+		survey_task(&survey, &survey.sources[i]);
 	write_sentence(out, &survey);
 	fclose(out);
 	summary->sentence = arena_strdup(&census->current.arena, text);
 	summary->alarming = survey.culprit != NULL;
+	if (survey.culprit)
+		summary->culprit = survey.culprit->task->id;
 	free(text);
 }
 
-static void add_tasks(struct totals *totals, const struct generation *tasks)
+/* Under a filter the rows are not meant to add up to the machine, and CPUs always do. */
+static void describe_gaps(struct census *census, const struct task_filter *filter,
+			  struct summary *summary)
 {
+	const struct value missing = summary->unattributed_cpu_pct;
+	char *text;
+	size_t length;
+
+	if (census->view == VIEW_CPUS && task_filter_is_set(filter))
+		summary->unheeded = "CPUs are counted whole, whatever the filter on tasks.";
+	if (census->view == VIEW_CPUS || task_filter_is_set(filter) || !value_known(missing) ||
+	    missing.number < UNATTRIBUTED_MIN_PCT ||
+	    missing.number < UNATTRIBUTED_MIN_SHARE * summary->cpu_pct.number ||
+	    missing.number / 100 * census->current.asleep.seconds < UNATTRIBUTED_MIN_SECONDS)
+		return;
+
+	FILE *out = xopen_memstream(&text, &length);
+
+	fputs("In no row: ", out);
+	write_cpus(out, missing);
+	fputs(census->current.snapshot->engine == ENGINE_BPF
+		      ? ", such as interrupts and tasks that are out of sight."
+		      : ". --engine bpf sees short-lived processes.",
+	      out);
+	fclose(out);
+	summary->unattributed = arena_strdup(&census->current.arena, text);
+	free(text);
+}
+
+static struct counts sum_of(struct totals *totals, const struct counts *asleep,
+			    const struct row_source *sources, size_t count)
+{
+	totals_clear(totals);
 	/* With it, a sum of no tasks is zero where the plan can count, and absent where not. */
-	totals_add(totals, &tasks->asleep);
-	for (size_t i = 0; i < tasks->count; i++)
-		if (tasks->sources[i].task->ran)
-			totals_add(totals, &tasks->sources[i].counts);
+	totals_add(totals, asleep);
+	for (size_t i = 0; i < count; i++)
+		if (sources[i].task->ran)
+			totals_add(totals, &sources[i].counts);
+	return totals_result(totals, asleep->seconds);
+}
+
+static struct value times(struct value value, double factor)
+{
+	return (struct value){ value.number * factor, value.quality };
+}
+
+static struct overhead overhead_of(const struct cost *cost, double seconds)
+{
+	return (struct overhead){
+		.cpu_pct = times(cost->cpu_seconds, 100 / seconds),
+		.cpu_ms = times(cost->cpu_seconds, 1000),
+		.resident_bytes = cost->resident_bytes,
+		.taxed_switches_per_s = times(cost->taxed_switches, 1 / seconds),
+	};
 }
 
 struct summary summary_compute(struct census *census, const struct task_filter *filter)
@@ -171,11 +235,13 @@ struct summary summary_compute(struct census *census, const struct task_filter *
 	const double seconds = (double)snapshot->interval_ns / 1e9;
 	const struct value busy = snapshot->system.busy_seconds;
 	struct totals *totals = totals_new(census->model);
-	struct summary summary = { .cpu_pct = { 100 * busy.number / seconds, busy.quality } };
-
-	add_tasks(totals, &census->current);
-
-	const struct counts counts = totals_result(totals, seconds);
+	struct summary summary = {
+		.cpu_pct = times(busy, 100 / seconds),
+		.monitor = overhead_of(&snapshot->cost, seconds),
+	};
+	const struct counts *asleep = &census->current.asleep;
+	struct counts counts =
+		sum_of(totals, asleep, census->current.sources, census->current.count);
 
 	evaluator_select(census->evaluator, &counts);
 
@@ -189,10 +255,16 @@ struct summary summary_compute(struct census *census, const struct task_filter *
 		fmax(summary.cpu_pct.number - attributed.number, 0),
 		quality_worst(busy.quality, attributed.quality),
 	};
+	/* The CPUs' counters may have taken the place of the tasks'. */
+	if (census->view == VIEW_CPUS) {
+		counts = sum_of(totals, asleep, census->groups.sources, census->groups.count);
+		evaluator_select(census->evaluator, &counts);
+	}
 	summary.ipc = evaluator_column(census->evaluator, keys->ipc);
 	summary.backend_pct = evaluator_column(census->evaluator, keys->backend_pct);
 	summary.ghz = evaluator_column(census->evaluator, keys->ghz);
 	totals_free(totals);
 	describe(census, filter, &summary);
+	describe_gaps(census, filter, &summary);
 	return summary;
 }

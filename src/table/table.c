@@ -36,9 +36,16 @@ const char *view_name(enum view view)
 	static const char *const names[VIEW_COUNT] = {
 		[VIEW_PROCESSES] = "processes",
 		[VIEW_THREADS] = "threads",
+		[VIEW_CGROUPS] = "cgroups",
+		[VIEW_CPUS] = "cpus",
 	};
 
 	return names[view];
+}
+
+bool view_has_tasks(enum view view)
+{
+	return view == VIEW_PROCESSES || view == VIEW_THREADS;
 }
 
 struct table *table_new(const struct model *model, const struct query *query)
@@ -75,20 +82,29 @@ static void fill_sheet(struct table *table)
 {
 	struct sheet *sheet = &table->sheet;
 
-	sheet->view = sheet->snapshot->threads ? VIEW_THREADS : VIEW_PROCESSES;
-	layout_choose(&table->layout, model_catalog(table->model), &table->query, sheet->view,
+	sheet->view = table->census.view;
+	layout_choose(&table->layout, table->model, &table->query, sheet->view,
 		      has_hardware(sheet->snapshot));
 	row_list_build(&table->rows, &table->census, &table->query, &table->layout);
 	sheet->column_count = table->layout.count;
+	sheet->label = layout_label(&table->layout, sheet->view);
+	sheet->tree = table->rows.tree;
 	sheet->rows = table->rows.rows;
 	sheet->row_count = table->rows.count;
 }
 
 void table_set_query(struct table *table, const struct query *query)
 {
+	const bool regroup = query->view != table->query.view ||
+			     !task_filter_equal(&query->filter, &table->query.filter);
+
 	table->query = *query;
 	if (!query->sticky)
 		census_forget_exited(&table->census);
+	if (table->sheet.snapshot && regroup) {
+		census_regroup(&table->census, query);
+		table->sheet.summary = summary_compute(&table->census, &query->filter);
+	}
 	if (table->sheet.snapshot)
 		fill_sheet(table);
 }
@@ -119,6 +135,8 @@ static void demand_column(const struct table *table, const struct column *column
 	model_column_needs(table->model, column, needs);
 	if (column->field == FIELD_COMMAND)
 		demand->commands = true;
+	if (column->field == FIELD_CGROUP)
+		demand->cgroups = true;
 }
 
 static void demand_layout(const struct table *table, bool hardware, struct needs *needs,
@@ -126,8 +144,7 @@ static void demand_layout(const struct table *table, bool hardware, struct needs
 {
 	struct layout layout;
 
-	layout_choose(&layout, model_catalog(table->model), &table->query, table->query.view,
-		      hardware);
+	layout_choose(&layout, table->model, &table->query, table->query.view, hardware);
 	for (size_t i = 0; i < layout.count; i++)
 		demand_column(table, layout.columns[i], needs, demand);
 }
@@ -146,7 +163,10 @@ void table_demand(const struct table *table, struct demand *demand)
 		.kernel_mode = query->kernel_mode,
 		.filter = query->filter,
 		.threads = query->view == VIEW_THREADS,
-		.idle = query->idle,
+		.idle = query->idle && query->view != VIEW_CPUS,
+		.cgroups = query->view == VIEW_CGROUPS || query->filter.cgroup[0],
+		.cpus = query->view == VIEW_CPUS,
+		.ancestors = query->tree && view_has_tasks(query->view),
 		.commands = query->commands,
 	};
 	/* Until the first snapshot, it is not known which of the screen's two forms will show. */

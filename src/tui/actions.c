@@ -21,8 +21,15 @@ static void sort_by_cpu(struct ui *ui, int key)
 
 static void sort_by_pid(struct ui *ui, int key)
 {
+	static const char *const ids[VIEW_COUNT] = {
+		[VIEW_PROCESSES] = "pid",
+		[VIEW_THREADS] = "pid",
+		[VIEW_CGROUPS] = "cgroup",
+		[VIEW_CPUS] = "cpu",
+	};
+
 	(void)key;
-	sort_by_id(ui, "pid");
+	sort_by_id(ui, ids[ui->browser.query.view]);
 }
 
 static void sort_by_misses(struct ui *ui, int key)
@@ -76,6 +83,21 @@ static void toggle_commands(struct ui *ui, int key)
 	toggle(ui, &ui->browser.query.commands);
 }
 
+static void toggle_tree(struct ui *ui, int key)
+{
+	(void)key;
+	if (view_has_tasks(ui->browser.query.view))
+		toggle(ui, &ui->browser.query.tree);
+	else
+		ui_say(ui, "The tree of parents is for processes and threads: press 1 or 2.");
+}
+
+static void open_row(struct ui *ui, int key)
+{
+	if (!browser_enter_cgroup(&ui->browser))
+		detail_open(ui, key);
+}
+
 static void toggle_kernel_mode(struct ui *ui, int key)
 {
 	struct browser *browser = &ui->browser;
@@ -97,8 +119,13 @@ static void toggle_kernel_mode(struct ui *ui, int key)
 
 static void show_view(struct ui *ui, int view)
 {
-	ui->browser.query.view = (view + VIEW_COUNT) % VIEW_COUNT;
-	browser_apply(&ui->browser);
+	struct browser *browser = &ui->browser;
+	const enum view next = (view + VIEW_COUNT) % VIEW_COUNT;
+
+	if (browser->in_cgroup && !view_has_tasks(next))
+		browser_leave_cgroup(browser);
+	browser->query.view = next;
+	browser_apply(browser);
 }
 
 static void choose_view(struct ui *ui, int key)
@@ -145,6 +172,10 @@ static void clear_filters(struct ui *ui, int key)
 	struct query *query = &ui->browser.query;
 
 	(void)key;
+	if (ui->browser.in_cgroup && !query->text[0]) {
+		browser_leave_cgroup(&ui->browser);
+		return;
+	}
 	query->text[0] = '\0';
 	query->filter.by_user = false;
 	query->flagged = false;
@@ -169,11 +200,18 @@ const struct action table_actions[] = {
 	  NULL,
 	  "Move by a page, or to either end",
 	  grid_move },
-	{ { KEY_ENTER }, "Details", "Show why the selected row is slow, and what to try", detail_open },
+	{ { KEY_ENTER },
+	  "Details",
+	  "Show why the selected row is slow, and what to try; or a cgroup's members",
+	  open_row },
 	{ { KEY_F(3), '/' }, "Search", "Search for an ID, user, name or command", search_open },
 	{ { 'n' }, NULL, "Go to the next match", search_again },
 	{ { KEY_F(4), '\\' }, "Filter", "Show only the rows that contain a text", filter_open },
 	{ { 'u' }, NULL, "Show only one user's rows", user_prompt_open },
+	{ { KEY_F(5), 't' },
+	  "Tree",
+	  "Put each process under its parent, or list them again",
+	  toggle_tree },
 	{ { KEY_F(6) },
 	  "Sort",
 	  "Sort by any column; so does a click on its title",
@@ -181,7 +219,7 @@ const struct action table_actions[] = {
 	{ { '<', '>' }, NULL, "Sort by the column to the left or right", sort_by_neighbour },
 	{ { 'P' }, NULL, "Sort by CPU use", sort_by_cpu },
 	{ { 'M' }, NULL, "Sort by cache misses per second", sort_by_misses },
-	{ { 'N' }, NULL, "Sort by PID", sort_by_pid },
+	{ { 'N' }, NULL, "Sort by PID, cgroup or CPU number", sort_by_pid },
 	{ { 'R', 'I' }, NULL, "Reverse the order", reverse_order },
 	{ { '!' }, "Flagged", "Show only flagged rows, or all again", toggle_flagged },
 	{ { 'i' }, "Idle", "Show or hide idle rows", toggle_idle },
@@ -197,7 +235,7 @@ const struct action table_actions[] = {
 	{ { 'K' }, NULL, "Count kernel mode, or leave it out", toggle_kernel_mode },
 	{ { KEY_ESCAPE },
 	  NULL,
-	  "Close a pane, or clear the filters and the selection",
+	  "Close a pane, leave a cgroup, or clear the filters and the selection",
 	  clear_filters },
 	{ { KEY_F(10), 'q' }, "Quit", "Quit", ui_quit },
 	{ .run = NULL },

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "layout.h"
+#include "stalltop/text.h"
 
 /* A sort column that the screen lacks goes after the last of the figures. */
 static size_t place_for_sort_column(const struct sheet *sheet)
@@ -55,15 +56,21 @@ static void list_columns(struct browser *browser)
 
 static void follow_task(struct browser *browser)
 {
+	const struct sheet *sheet = browser->sheet;
 	const int count = browser_row_count(browser);
+	const struct task_id *wanted = NULL;
 
-	for (int i = 0; browser->pinned && i < count; i++) {
-		if (task_id_compare(&browser->sheet->rows[i].id, &browser->query.selected) == 0) {
+	if (browser->pinned)
+		wanted = &browser->query.selected;
+	else if (sheet && sheet->summary.alarming)
+		wanted = &sheet->summary.culprit;
+	for (int i = 0; wanted && i < count; i++) {
+		if (task_id_compare(&sheet->rows[i].id, wanted) == 0) {
 			browser->position = i;
 			return;
 		}
 	}
-	browser->position = clamp_int(browser->position, 0, count - 1);
+	browser->position = browser->pinned ? clamp_int(browser->position, 0, count - 1) : 0;
 }
 
 static void fetch_sheet(struct browser *browser)
@@ -97,7 +104,8 @@ void browser_finish(struct browser *browser)
 static bool needs_new_data(const struct demand *before, const struct demand *after)
 {
 	return after->threads != before->threads || (after->idle && !before->idle) ||
-	       (after->commands && !before->commands) ||
+	       (after->commands && !before->commands) || (after->cgroups && !before->cgroups) ||
+	       (after->ancestors && !before->ancestors) || after->cpus != before->cpus ||
 	       after->kernel_mode != before->kernel_mode ||
 	       after->interval_ns < before->interval_ns;
 }
@@ -124,8 +132,10 @@ bool browser_refresh(struct browser *browser)
 	if (browser->sheet && browser->sheet->view != browser->query.view)
 		browser_unpin(browser);
 	browser->kernel_mode_seen |= snapshot->plan->kernel_mode;
-	/* The table hears of the selection only now, so that a cursor key costs no more than a drawing. */
-	if (browser->sheet && task_id_compare(&browser->sheet->query->selected, &browser->query.selected) != 0)
+	/* The table hears of the selection only now, so that a cursor key costs no more than a
+	 * drawing. */
+	if (browser->sheet &&
+	    task_id_compare(&browser->sheet->query->selected, &browser->query.selected) != 0)
 		table_set_query(browser->table, &browser->query);
 	table_set_snapshot(browser->table, snapshot);
 	snapshot_release(snapshot);
@@ -171,7 +181,8 @@ const struct row *browser_selected(const struct browser *browser)
 
 	const struct row *row = &browser->sheet->rows[browser->position];
 
-	return !browser->pinned || task_id_compare(&row->id, &browser->query.selected) == 0 ? row : NULL;
+	return !browser->pinned || task_id_compare(&row->id, &browser->query.selected) == 0 ? row
+											    : NULL;
 }
 
 void browser_select(struct browser *browser, int position)
@@ -189,7 +200,7 @@ void browser_unpin(struct browser *browser)
 {
 	browser->query.selected = (struct task_id){ 0 };
 	browser->pinned = false;
-	browser->position = 0;
+	follow_task(browser);
 }
 
 bool browser_inspect(struct browser *browser)
@@ -209,6 +220,49 @@ void browser_end_inspection(struct browser *browser)
 	inspection_release(&browser->inspection);
 	browser->query.inspected = (struct task_id){ 0 };
 	browser_apply(browser);
+}
+
+bool browser_enter_cgroup(struct browser *browser)
+{
+	const struct row *row = browser_selected(browser);
+	struct task_filter *filter = &browser->query.filter;
+
+	if (!row || row->kind != ROW_CGROUP)
+		return false;
+
+	const struct cell path =
+		browser_cell(browser, row, catalog_key_columns(browser->catalog)->cgroup);
+
+	browser->in_cgroup = true;
+	browser->entered = row->id;
+	text_copy(browser->outer_cgroup, sizeof(browser->outer_cgroup), filter->cgroup);
+	text_copy(filter->cgroup, sizeof(filter->cgroup), path.text);
+	/* The text that found the cgroup would hide its members. */
+	browser->query.text[0] = '\0';
+	browser->query.view = VIEW_PROCESSES;
+	browser_unpin(browser);
+	browser_apply(browser);
+	return true;
+}
+
+void browser_leave_cgroup(struct browser *browser)
+{
+	struct task_filter *filter = &browser->query.filter;
+
+	text_copy(filter->cgroup, sizeof(filter->cgroup), browser->outer_cgroup);
+	browser->in_cgroup = false;
+	browser->query.view = VIEW_CGROUPS;
+	browser->query.selected = browser->entered;
+	browser->pinned = true;
+	browser_apply(browser);
+}
+
+bool browser_on_culprit(const struct browser *browser)
+{
+	const struct row *row = browser_selected(browser);
+
+	return row && browser->sheet->summary.alarming &&
+	       task_id_compare(&row->id, &browser->sheet->summary.culprit) == 0;
 }
 
 bool browser_find(struct browser *browser, int start, int step)

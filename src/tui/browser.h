@@ -25,10 +25,16 @@ struct browser {
 	size_t column_count;
 	const struct column *sorted; /* The one of them that gets the mark. */
 
-	/* Until the user moves the selection it is the first row, whichever task that is. From then
-	 * on it is pinned to query.selected, and while that is not listed no row is selected. */
+	/* Until the user moves the selection it is the row that the summary blames, or else the
+	 * first. From then on it is pinned to query.selected, and while that is not listed no row
+	 * is selected. */
 	int position;
 	bool pinned;
+
+	/* While a cgroup's members are shown: its row, and the filter on cgroups before that. */
+	bool in_cgroup;
+	struct task_id entered;
+	char outer_cgroup[CGROUP_MAX_BYTES + 1];
 
 	struct inspection inspection; /* Of query.inspected. */
 
@@ -59,6 +65,13 @@ void browser_unpin(struct browser *browser);
 /* Pins the selected row, and keeps `inspection` up to date for it. False if there is none. */
 bool browser_inspect(struct browser *browser);
 void browser_end_inspection(struct browser *browser);
+
+/* From the selected cgroup to its processes, and back. Entering fails if none is selected. */
+bool browser_enter_cgroup(struct browser *browser);
+void browser_leave_cgroup(struct browser *browser);
+
+/* Whether the selected row is the one that the summary blames. */
+bool browser_on_culprit(const struct browser *browser);
 
 /* Selects the first row that contains `search`, looking from `start` in steps of 1 or -1 and
  * going round. Returns whether there is one. */

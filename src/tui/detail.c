@@ -121,20 +121,23 @@ static const char *text_of(const struct inspection *inspection, const char *id)
 {
 	const char *text = inspection_cell(inspection, id).text;
 
-	return text ? text : "-";
+	return text ? text : "";
 }
 
 static void draw_title(struct pen pen, const struct inspection *inspection)
 {
 	const struct key_columns *key = catalog_key_columns(inspection->catalog);
 	const struct task_id *task = &inspection->id;
-	char id[PHRASE_SIZE];
+	char id[PHRASE_SIZE] = "";
 	char verdict[PHRASE_SIZE];
 	char cpu[PHRASE_SIZE];
 	char ipc[PHRASE_SIZE] = "";
 
-	snprintf(id, sizeof(id), "%s %d", (task->tid ? key->tid : key->pid)->title,
-		 task->tid ? task->tid : task->pid);
+	if (inspection->kind == ROW_TASK)
+		snprintf(id, sizeof(id), "%s %d", (task->tid ? key->tid : key->pid)->title,
+			 task->tid ? task->tid : task->pid);
+	else if (inspection->kind == ROW_SUM)
+		snprintf(id, sizeof(id), "%u exited", inspection->summed);
 	describe_figure(cpu, inspection, key->cpu_pct, "");
 	if (inspection->snapshot->plan->counters == COUNTERS_HARDWARE)
 		describe_figure(ipc, inspection, key->ipc, inspection->low_ipc ? MARK_LOW_IPC : "");
@@ -143,7 +146,8 @@ static void draw_title(struct pen pen, const struct inspection *inspection)
 	const struct part parts[] = {
 		{ id, ROLE_TEXT, 5, 0 },
 		{ text_of(inspection, "name"), ROLE_STRONG, 6, NAME_MAX_WIDTH },
-		{ text_of(inspection, "user"), ROLE_TEXT, 1, NAME_MAX_WIDTH },
+		{ text_of(inspection, inspection->kind == ROW_CPU ? "core_type" : "user"),
+		  ROLE_TEXT, 1, NAME_MAX_WIDTH },
 		{ verdict, verdict_role, 4, 0 },
 		{ cpu, ROLE_TEXT, 3, 0 },
 		{ ipc, inspection->low_ipc ? ROLE_ALARM : ROLE_TEXT, 2, 0 },

@@ -11,6 +11,8 @@
 #define BAR_DOUBLES_AT 140 /* Columns of screen. */
 #define BAR_NUMBER_WIDTH 4
 #define NAME_MIN_WIDTH 13
+#define TREE_MIN_WIDTH 26
+#define FOOTNOTE_MIN_LINES 6 /* Of the pane. */
 #define VERDICT_MIN_WIDTH 10
 #define VERDICT_MARK_WIDTH 2
 #define TEXT_MAX_WIDTH 16 /* Unless the column stretches, or its own width is more. */
@@ -87,7 +89,8 @@ static void arrange(struct grid *grid, const struct browser *browser)
 	for (size_t i = 0; i < grid->count; i++) {
 		const struct column *column = browser->columns[i];
 		const int widest = column->stretches ? 0 : widest_value(grid, browser, column);
-		const int need = width_needed(column, widest);
+		const bool tree = browser->sheet->tree && column == browser->sheet->label;
+		const int need = tree ? TREE_MIN_WIDTH : width_needed(column, widest);
 		const bool sorted = column == browser->sorted;
 
 		grid->columns[i] = column;
@@ -143,7 +146,7 @@ static void draw_title(const struct grid *grid, size_t index, const struct brows
 static enum role role_of(const struct row *row, const struct column *column,
 			 const struct cell *cell)
 {
-	if (row->exited || row->idle)
+	if (row->exited || row->idle || row->context)
 		return ROLE_FADED;
 	if (!value_known(cell->value))
 		return ROLE_MUTED;
@@ -169,8 +172,8 @@ static void draw_cell(const struct grid *grid, size_t index, const struct browse
 	const struct column *column = grid->columns[index];
 	const struct cell cell = browser_cell(browser, row, column);
 	const enum role role = role_of(row, column, &cell);
-	char buffer[CELL_TEXT_SIZE];
-	const char *text = cell_format(column, &cell, buffer);
+	char buffer[ROW_TEXT_SIZE];
+	const char *text = row_format(browser->sheet, row, column, &cell, buffer);
 
 	if (!is_figure(column)) {
 		pen_text(&pen, role, text);
@@ -207,10 +210,25 @@ static const char *why_empty(const struct query *query)
 	if (query->text[0] || query->filter.by_user)
 		return query->idle ? "No row matches. Esc clears the filters."
 				   : "No row matches. Esc clears the filters; i adds idle tasks.";
+	if (query->filter.cgroup[0])
+		return query->idle ? "No task in this cgroup matches."
+				   : "No task in this cgroup ran. Press i to add idle ones.";
 	if (query->filter.pid_count > 0 || query->filter.name[0])
 		return query->idle ? "No task matches -p."
 				   : "No task that matches -p ran. Press i to add idle ones.";
 	return query->idle ? "No task is visible." : "No task ran. Press i to show idle ones.";
+}
+
+/* Under the rows, so that they stay in place when it comes and goes. Returns the lines used. */
+static int draw_footnote(const struct summary *summary, struct area body)
+{
+	const char *text = summary->unheeded ? summary->unheeded : summary->unattributed;
+	struct pen pen = pen_at(area_indent(body, GUTTER_WIDTH), body.height - 1);
+
+	if (!text || body.height < FOOTNOTE_MIN_LINES)
+		return 0;
+	pen_text(&pen, ROLE_NOTE, text);
+	return 1;
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
@@ -221,9 +239,11 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 
 	if (!browser->sheet)
 		return;
+	body.height -= draw_footnote(&browser->sheet->summary, body);
 	grid->heading = (struct area){ body.x, body.y, body.width, body.height > 1 };
 	grid->rows = area_below(body, grid->heading.height);
-	grid->top = layout_scroll(grid->top, browser->position, grid->rows.height, total);
+	grid->top = layout_scroll(grid->top, browser->pinned ? browser->position : 0,
+				  grid->rows.height, total);
 	arrange(grid, browser);
 
 	pen_fill(pen_at(grid->heading, 0), ROLE_HEADING);
@@ -253,8 +273,12 @@ static void click_title(const struct grid *grid, struct browser *browser, int x)
 void grid_move(struct ui *ui, int key)
 {
 	const struct grid *grid = (const struct grid *)ui->top;
+	struct browser *browser = &ui->browser;
+	/* The table does not scroll to a row that the user did not choose. */
+	const bool unseen = !browser->pinned && browser->position >= grid->rows.height;
 
-	browser_select(&ui->browser, ui->browser.position + ui_movement(key, grid->rows.height));
+	browser_select(browser,
+		       (unseen ? 0 : browser->position) + ui_movement(key, grid->rows.height));
 }
 
 static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)

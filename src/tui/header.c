@@ -1,6 +1,5 @@
 #include "header.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <pwd.h>
 #include <stdarg.h>
@@ -17,6 +16,7 @@
 #define METER_MIN_WIDTH 6
 #define METER_MAX_WIDTH 50
 #define HOST_MAX_WIDTH 20
+#define ENGINE_MARK ", bpf"
 #define PIDS_NAMED 4
 #define STEAL_MIN_SHARE 0.02
 
@@ -108,8 +108,12 @@ static void draw_title(const struct browser *browser, struct pen pen)
 	if (browser->sheet) {
 		const struct plan *plan = browser->sheet->snapshot->plan;
 		char counters[PHRASE_SIZE];
+		const int room = pen_room(&pen) - text_width("stalltop  ");
 
-		header_counters(counters, plan, pen_room(&pen) - text_width("stalltop  "));
+		header_counters(counters, plan, room);
+		if (browser->sheet->snapshot->engine == ENGINE_BPF &&
+		    text_width(counters) + text_width(ENGINE_MARK) <= room)
+			append(counters, "", ENGINE_MARK);
 		if (pen_right(&pen, plan->counters == COUNTERS_HARDWARE ? ROLE_GOOD : ROLE_NOTE,
 			      counters))
 			pen.end--;
@@ -210,6 +214,8 @@ static void describe_filters(char *phrase, const struct query *query)
 		append(phrase, "  ", "filter: %s", query->text);
 	if (filter->by_user)
 		append(phrase, "  ", "user: %s", user_name(filter->uid));
+	if (filter->cgroup[0])
+		append(phrase, "  ", "cgroup: %s", filter->cgroup);
 	if (filter->name[0])
 		append(phrase, "  ", "name: %s", filter->name);
 	for (size_t i = 0; i < filter->pid_count && i < PIDS_NAMED; i++)
@@ -228,13 +234,14 @@ static void describe_filters(char *phrase, const struct query *query)
 
 static void draw_tabs(struct ui *ui, struct pen *pen)
 {
+	static const char *const titles[VIEW_COUNT] = { "Processes", "Threads", "Cgroups", "CPUs" };
+
 	for (enum view view = 0; view < VIEW_COUNT; view++) {
-		const char *name = view_name(view);
 		const int key = '1' + (int)view;
 		const int start = pen->x;
 
-		pen_printf(pen, view == ui->browser.query.view ? ROLE_TAB : ROLE_MUTED, " %c %c%s ",
-			   key, toupper((unsigned char)name[0]), name + 1);
+		pen_printf(pen, view == ui->browser.query.view ? ROLE_TAB : ROLE_MUTED, " %c %s ",
+			   key, titles[view]);
 		if (!ui->top->below)
 			ui_add_target(ui, start, pen, key);
 		pen_take(pen, 1);
@@ -259,6 +266,8 @@ static int draw_choices(struct ui *ui, struct area area)
 	char filters[PHRASE_SIZE] = "";
 	char screen[PHRASE_SIZE] = "";
 
+	if (ui->browser.in_cgroup)
+		append(filters, "", "Esc leaves");
 	describe_filters(filters, query);
 	append(screen, "", " screen: %s", query->column_count > 0 ? "custom" : query->screen->id);
 	draw_tabs(ui, &pen);
@@ -283,7 +292,7 @@ static int draw_summary(const struct ui *ui, struct area area)
 
 	char *hinted = xasprintf("%s Enter shows why.", summary->sentence);
 	const int lines = pen_paragraph(nowhere, 0, ROLE_ALARM, summary->sentence);
-	const bool hint = !ui->top->below && lines <= limit &&
+	const bool hint = !ui->top->below && browser_on_culprit(&ui->browser) && lines <= limit &&
 			  pen_paragraph(nowhere, 0, ROLE_MUTED, hinted) == lines;
 
 	if (hint)

@@ -66,7 +66,8 @@ static void write_marks(struct page *page)
 	write_entry(page, "-", "No value, which is not the same as zero.");
 	write_entry(page, MARK_EXITED,
 		    "The task has exited. Such rows are dimmed, like idle ones.");
-	write_entry(page, glyph_text(GLYPH_POINTER), "The selected row. In the details, the path to the cause.");
+	write_entry(page, glyph_text(GLYPH_POINTER),
+		    "The selected row. In the details, the path to the cause.");
 	write_entry(page, glyph_text(GLYPH_METER_STALLED),
 		    "In the CPU meter: busy time that was stalled in the back end.");
 }
@@ -92,6 +93,35 @@ static void write_absences(struct page *page)
 		write_entry(page, quality_label(reason), meanings[reason]);
 }
 
+static void write_cost(struct page *page, const char *term, struct value value,
+		       enum number_format format, const char *unit)
+{
+	char buffer[CELL_TEXT_SIZE];
+	char *meaning = xasprintf("%s %s",
+				  cell_format(&(struct column){ .format = format },
+					      &(struct cell){ .value = value }, buffer),
+				  unit);
+
+	write_entry(page, term, meaning);
+	free(meaning);
+}
+
+static void write_overhead(struct page *page, const struct sheet *sheet)
+{
+	const struct overhead *monitor = &sheet->summary.monitor;
+
+	page_heading(page, "What stalltop costs now");
+	write_entry(page, "Engine",
+		    sheet->snapshot->engine == ENGINE_BPF
+			    ? "bpf: counters on each CPU, charged to tasks at every switch"
+			    : "task: counters on the tasks that run, or in their view on the CPUs");
+	write_cost(page, "%CPU", monitor->cpu_pct, FORMAT_FIXED2, "of the 100 that one CPU has");
+	write_cost(page, "CPU time", monitor->cpu_ms, FORMAT_FIXED1, "ms in the last refresh");
+	write_cost(page, "Memory", monitor->resident_bytes, FORMAT_BYTES, "resident");
+	write_cost(page, "Switches slowed", monitor->taxed_switches_per_s, FORMAT_COUNT,
+		   "a second: counters add to each context switch that they cover");
+}
+
 static void write_help(struct page *page, const struct browser *browser)
 {
 	const struct snapshot *snapshot = browser->sheet ? browser->sheet->snapshot : NULL;
@@ -109,6 +139,8 @@ static void write_help(struct page *page, const struct browser *browser)
 		page_heading(page, "What limits the figures now");
 	for (size_t i = 0; snapshot && i < snapshot->note_count; i++)
 		page_paragraph(page, 1, ROLE_NOTE, snapshot->notes[i]);
+	if (snapshot)
+		write_overhead(page, browser->sheet);
 	page_heading(page, "Columns on this screen");
 	for (size_t i = 0; i < browser->column_count; i++)
 		write_column(page, browser->columns[i]);

@@ -22,7 +22,9 @@ void inspection_take(struct inspection *inspection, const struct table *table,
 	const struct sheet *sheet = table_sheet(table);
 
 	inspection_release(inspection);
+	inspection->kind = row->kind;
 	inspection->id = row->id;
+	inspection->summed = row->summed;
 	inspection->presence = row->exited ? PRESENCE_EXITED : PRESENCE_LIVE;
 	inspection->low_ipc = row->low_ipc;
 	inspection->catalog = model_catalog(sheet->model);

@@ -12,7 +12,9 @@ enum presence {
 };
 
 struct inspection {
+	enum row_kind kind;
 	struct task_id id;
+	unsigned summed;
 	enum presence presence;
 	bool low_ipc;
 	const struct catalog *catalog;

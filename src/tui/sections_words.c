@@ -6,13 +6,19 @@
 
 #define BULLET_WIDTH 2
 
+static const char *noun_of(const struct inspection *inspection)
+{
+	if (inspection->kind == ROW_TASK)
+		return inspection->id.tid ? "thread" : "process";
+	return inspection->kind == ROW_CPU ? "CPU" : "sum";
+}
+
 static void write_presence(struct page *page, const struct inspection *inspection)
 {
 	const char *what = inspection->presence == PRESENCE_EXITED ? "has exited"
 								   : "was not in the last refresh";
 	char time[CLOCK_TEXT_SIZE];
-	char *text = xasprintf("This %s %s. Its figures are from %s.",
-			       inspection->id.tid ? "thread" : "process", what,
+	char *text = xasprintf("This %s %s. Its figures are from %s.", noun_of(inspection), what,
 			       header_clock(inspection->snapshot, time));
 
 	page_paragraph(page, 0, ROLE_WARNING, text);
@@ -70,6 +76,13 @@ void section_counting(struct page *page, const struct inspection *inspection)
 	char counters[PHRASE_SIZE];
 
 	page_heading(page, "How it was counted");
+	if (inspection->kind == ROW_SUM)
+		page_paragraph(
+			page, 0, ROLE_TEXT,
+			"It is the sum of the tasks of this name that exited in the interval.");
+	else if (inspection->kind == ROW_CPU)
+		page_paragraph(page, 0, ROLE_TEXT,
+			       "It is the sum of all that ran on this CPU, interrupts included.");
 	header_counters(counters, snapshot->plan, PHRASE_SIZE);
 	page_paragraph(page, 0, hardware ? ROLE_GOOD : ROLE_NOTE, counters);
 	if (hardware) {

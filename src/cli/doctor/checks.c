@@ -19,6 +19,7 @@ static const struct {
 	{ "seccomp", "Seccomp", check_seccomp },
 	{ "kernel_mode", "Kernel mode", check_kernel_mode },
 	{ "other_users", "Other users", check_other_users },
+	{ "bpf", "BPF engine", check_bpf },
 	{ "container", "Container", check_container },
 	{ "proc", "/proc", check_proc },
 	{ "descriptors", "Descriptors", check_descriptors },

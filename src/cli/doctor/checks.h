@@ -22,6 +22,6 @@ check check_sampling;
 
 /* permissions.c: what this process may do with it. */
 check check_perf, check_paranoid, check_capabilities, check_seccomp, check_kernel_mode;
-check check_other_users, check_container, check_proc, check_descriptors;
+check check_other_users, check_bpf, check_container, check_proc, check_descriptors;
 
 #endif

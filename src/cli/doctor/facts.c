@@ -203,6 +203,8 @@ int facts_gather(struct facts *facts, struct error *err)
 	machine_identify(&facts->machine);
 	perf_access_probe(&facts->access);
 	gather_surroundings(facts);
+	if (collect_try_bpf(&facts->bpf) == 0)
+		facts->bpf.code = 0;
 	read_microcode(facts);
 	facts->precise_sampling = find_precise_sampling(&facts->machine);
 	facts->catalog = catalog_load(err);

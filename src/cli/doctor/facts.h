@@ -15,7 +15,7 @@ struct column_fact {
 struct facts {
 	struct machine machine;
 	struct perf_access access;
-	char microcode[24]; /* Its version; empty if unknown. */
+	char microcode[24];	      /* Its version; empty if unknown. */
 	const char *precise_sampling; /* "PEBS", "IBS", "Arm SPE" or NULL. */
 	struct catalog *catalog;
 	struct model *model;
@@ -25,6 +25,7 @@ struct facts {
 	struct column_fact *columns; /* The figures among the default columns. */
 	size_t column_count;
 	int other_user_error;  /* The errno of counting another user's process, 0 or NOT_TRIED. */
+	struct error bpf;      /* Why the BPF engine does not load. Its code is 0 if it does. */
 	const char *container; /* "Docker"; NULL if there is no sign of one. */
 	/* Whether the bounding set lets sudo or setcap give them. */
 	bool may_gain_perfmon, may_gain_sys_admin;

@@ -194,6 +194,39 @@ enum finding_status check_other_users(const struct facts *facts, struct finding 
 	return FINDING_LIMITED;
 }
 
+static void offer_bpf_privilege(const struct facts *facts, struct finding *finding)
+{
+	if (!facts->may_gain_perfmon) {
+		finding_fix(finding, "Run as root in a container that has these capabilities:",
+			    "--cap-add BPF --cap-add PERFMON");
+		return;
+	}
+	offer_on_program(facts, "Run it as root:", "sudo", finding);
+	offer_on_program(facts, "Give the program the capabilities, for everyone who can run it:",
+			 "sudo setcap cap_bpf,cap_perfmon+ep", finding);
+}
+
+enum finding_status check_bpf(const struct facts *facts, struct finding *finding)
+{
+	const int error = -facts->bpf.code;
+
+	if (!error) {
+		finding_say(finding, "loads, so short-lived processes can be seen");
+		return FINDING_OK;
+	}
+	finding_say(finding, "does not load, so short-lived processes are missed: %s",
+		    facts->bpf.message);
+	if (error == EPERM || error == EACCES)
+		offer_bpf_privilege(facts, finding);
+	else if (strstr(facts->bpf.message, "built without"))
+		finding_fix(finding,
+			    "Install clang and libbpf's headers, and build stalltop again.", NULL);
+	else
+		finding_fix(finding, "Boot a recent kernel that was built with:",
+			    "CONFIG_BPF_SYSCALL=y CONFIG_BPF_EVENTS=y CONFIG_DEBUG_INFO_BTF=y");
+	return FINDING_LIMITED;
+}
+
 enum finding_status check_container(const struct facts *facts, struct finding *finding)
 {
 	const char *kind = facts->container;

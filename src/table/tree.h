@@ -1,0 +1,19 @@
+/* Puts rows under their parents. */
+#ifndef STALLTOP_TABLE_TREE_H
+#define STALLTOP_TABLE_TREE_H
+
+#include "census.h"
+
+struct candidate {
+	const struct row_source *source;
+	struct cell key;
+	bool wanted; /* Otherwise it is listed only if a descendant is. */
+	struct branch branch;
+};
+
+/* Takes candidates in sort order. Leaves the wanted ones and their ancestors, each before its
+ * children, and returns how many those are. One whose parent is missing is a root, and so is one of
+ * any cycle. */
+size_t tree_arrange(struct candidate *candidates, size_t count);
+
+#endif
