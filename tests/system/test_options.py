@@ -81,7 +81,7 @@ def test_the_manual_has_every_option_column_and_screen(stalltop):
     (["-n", "1.5"], "whole number"),
     (["--top", "9" * 30], "--top"),
     (["--ipc-threshold", "-1"], "--ipc-threshold"),
-    (["--view", "thraeds"], "processes or threads"),
+    (["--view", "thraeds"], "threads, cgroups or cpus"),
     (["--format", "xml"], "text, csv or json"),
     (["--counters", "\x1b[2J\n"], "'?[2J?'"),
     (["--sort", "icp_" * 5000], "--sort"),
