@@ -27,3 +27,7 @@ tests_unit_metric_test_verdicts_LDADD = $(unit_ldadd)
 unit_tests += tests/unit/metric/test_diagnosis
 tests_unit_metric_test_diagnosis_SOURCES = tests/unit/metric/test_diagnosis.c $(metric_fixture)
 tests_unit_metric_test_diagnosis_LDADD = $(unit_ldadd)
+
+unit_tests += tests/unit/metric/test_views
+tests_unit_metric_test_views_SOURCES = tests/unit/metric/test_views.c $(metric_fixture)
+tests_unit_metric_test_views_LDADD = $(unit_ldadd)

@@ -57,6 +57,9 @@ static int make_sheet(void **state)
 					  .ipc = value_absent(QUALITY_UNSUPPORTED),
 					  .backend_pct = value_absent(QUALITY_UNSUPPORTED),
 					  .ghz = { 3, QUALITY_SCALED },
+					  .monitor = { value_measured(0.5), value_measured(10),
+						       value_measured(4096),
+						       value_absent(QUALITY_PENDING) },
 					  .sentence = "All is well." };
 	return 0;
 }
@@ -83,7 +86,10 @@ TEST(json_is_one_line_with_nulls_and_their_reasons)
 		"\"kernel_mode\":false,\"notes\":[\"this VM has no PMU\",\"3 tasks are uncounted\"],"
 		"\"system\":{\"cpu_pct\":187.25,\"unattributed_cpu_pct\":0,\"ipc\":null,"
 		"\"backend_pct\":null,\"ghz\":3,\"quality\":{\"ipc\":\"unsupported\","
-		"\"backend_pct\":\"unsupported\",\"ghz\":\"scaled\"}},\"rows\":["
+		"\"backend_pct\":\"unsupported\",\"ghz\":\"scaled\"}},"
+		"\"monitor\":{\"cpu_pct\":0.5,\"cpu_ms\":10,\"resident_bytes\":4096,"
+		"\"taxed_switches_per_s\":null,\"quality\":{\"taxed_switches_per_s\":\"pending\"}},"
+		"\"rows\":["
 		"{\"name\":\"数据库\",\"pid\":4194303,\"ipc\":0.25,\"quality\":{\"ipc\":\"estimated\"}},"
 		"{\"name\":\"a/b\",\"pid\":7,\"ipc\":null,\"exited\":true,"
 		"\"quality\":{\"ipc\":\"denied\"}}]}\n");
