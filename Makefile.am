@@ -32,6 +32,7 @@ include themes/local.mk
 include doc/local.mk
 include tests/unit/local.mk
 include tests/system/local.mk
+include tests/bench/local.mk
 
 nodist_libstalltop_a_SOURCES += embedded.c
 CLEANFILES += embedded.c

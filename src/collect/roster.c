@@ -10,6 +10,10 @@
  * processes there are, which keeps the cost near 0.03% of a CPU. */
 #define LISTING_PERIOD_NS_PER_PROCESS (5 * NS_PER_MS)
 
+/* A zombie leaves without running, so even a caller who knows who ran has to look at all of them.
+ */
+#define ZOMBIE_SWEEP_NS (30 * NS_PER_S)
+
 /* An ID is given out a moment before its process can be found, so the last few are tried again. */
 #define PROBE_OVERLAP 16
 
@@ -130,8 +134,7 @@ void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pid
 {
 	struct roster found = { 0 };
 
-	/* A zombie leaves without running. */
-	if (listing_is_due(roster, now_ns)) {
+	if (now_ns - roster->listed_ns >= ZOMBIE_SWEEP_NS && listing_is_due(roster, now_ns)) {
 		roster_update(roster, now_ns);
 		return;
 	}

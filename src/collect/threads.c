@@ -224,6 +224,14 @@ static uint64_t read_threads(struct threads *threads, const struct threads_reque
 	return ran_ns;
 }
 
+static bool any_read(const struct threads *threads)
+{
+	for (size_t i = 0; i < threads->count; i++)
+		if (threads->list[i].read)
+			return true;
+	return false;
+}
+
 void threads_update(struct threads *threads, const struct threads_request *request)
 {
 	/* A thread's time lags behind by up to a tick while it runs. */
@@ -235,10 +243,11 @@ void threads_update(struct threads *threads, const struct threads_request *reque
 		list_again(threads, request);
 	threads->all_read =
 		request->details || !threads->has_history || threads->count <= ALWAYS_READ_UP_TO;
-	threads->unexplained_ns +=
-		(int64_t)request->ran_ns - (int64_t)read_threads(threads, request);
 
-	if (threads->unexplained_ns > tolerance_ns) {
+	const uint64_t explained_ns = read_threads(threads, request);
+
+	threads->unexplained_ns += (int64_t)request->ran_ns - (int64_t)explained_ns;
+	if (threads->unexplained_ns > tolerance_ns || (!threads->all_read && !any_read(threads))) {
 		if (!listed)
 			list_again(threads, request);
 		threads->all_read = true;

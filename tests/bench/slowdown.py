@@ -1,0 +1,67 @@
+"""What being watched costs. Monitors take turns, and each turn has an unwatched one on either side."""
+import statistics
+import subprocess
+import tempfile
+import time
+
+from common import PROGRAMS, STALLTOP, Monitor, running, table
+
+ROUNDS = 5
+SETTLE_S = 1.2
+
+WATCHERS = {
+    "nothing (the noise)": ["sleep", 60],
+    "top": ["top"],
+    "stalltop, default settings": [STALLTOP],
+    "stalltop --engine task": [STALLTOP, "--engine", "task"],
+    "stalltop --engine bpf": [STALLTOP, "--engine", "bpf"],
+}
+
+
+def compare(title, watchers, measure, load):
+    """`measure` gives a time. `load` keeps the workload busy while a monitor settles."""
+    slowdowns = {name: [] for name in watchers}
+    unwatched = [measure()]
+    for _ in range(ROUNDS):
+        for name, argv in watchers.items():
+            with Monitor(*argv) as monitor:
+                monitor.ignore_output()
+                load()
+                watched = measure()
+            unwatched.append(measure())
+            slowdowns[name].append(100 * (watched / statistics.mean(unwatched[-2:]) - 1))
+
+    row = table(title.format(statistics.median(unwatched)), "Slower by: median", "Range")
+    for name, percents in slowdowns.items():
+        row(name, f"{statistics.median(percents):+.1f}%",
+            f"{min(percents):+.1f} to {max(percents):+.1f}")
+
+
+def ping_pong():
+    with running("taskset", 1, PROGRAMS / "bench/pingpong") as players:
+        def measure():
+            print(file=players.stdin)
+            return float(players.stdout.readline())
+
+        pids = subprocess.check_output(["pgrep", "-d,", "-x", "pingpong"], text=True).strip()
+        compare("Pipe ping-pong, {:.0f} ns per switch",
+                {**WATCHERS, "stalltop -p, on both": [STALLTOP, "-p", pids]},
+                measure, lambda: time.sleep(SETTLE_S))
+
+
+def redis():
+    with tempfile.TemporaryDirectory() as folder, running(
+            "redis-server", "--port", 0, "--unixsocket", f"{folder}/socket", "--save", "",
+            "--dir", folder, ready="eady to accept"):
+        def measure():
+            report = subprocess.check_output(
+                ["redis-benchmark", "-s", f"{folder}/socket", "-t", "get", "-n", "200000", "--csv"],
+                text=True)
+            return 1e6 / float(report.splitlines()[-1].split(",")[1].strip('"'))
+
+        compare("Redis, {:.1f} us per request", WATCHERS, measure, measure)
+
+
+def main():
+    ping_pong()
+    redis()
