@@ -235,6 +235,7 @@ bool browser_enter_cgroup(struct browser *browser)
 
 	browser->in_cgroup = true;
 	browser->entered = row->id;
+	text_fit(browser->entered_name, sizeof(browser->entered_name), row->name, NAME_MAX_BYTES);
 	text_copy(browser->outer_cgroup, sizeof(browser->outer_cgroup), filter->cgroup);
 	text_copy(filter->cgroup, sizeof(filter->cgroup), path.text);
 	/* The text that found the cgroup would hide its members. */

@@ -34,6 +34,7 @@ struct browser {
 	/* While a cgroup's members are shown: its row, and the filter on cgroups before that. */
 	bool in_cgroup;
 	struct task_id entered;
+	char entered_name[NAME_MAX_BYTES];
 	char outer_cgroup[CGROUP_MAX_BYTES + 1];
 
 	struct inspection inspection; /* Of query.inspected. */

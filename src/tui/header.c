@@ -206,15 +206,18 @@ static const char *user_name(uid_t uid)
 	return name;
 }
 
-static void describe_filters(char *phrase, const struct query *query)
+static void describe_filters(char *phrase, const struct browser *browser)
 {
+	const struct query *query = &browser->query;
 	const struct task_filter *filter = &query->filter;
 
 	if (query->text[0])
 		append(phrase, "  ", "filter: %s", query->text);
 	if (filter->by_user)
 		append(phrase, "  ", "user: %s", user_name(filter->uid));
-	if (filter->cgroup[0])
+	if (browser->in_cgroup)
+		append(phrase, "  ", "cgroup: %s (Esc leaves)", browser->entered_name);
+	else if (filter->cgroup[0])
 		append(phrase, "  ", "cgroup: %s", filter->cgroup);
 	if (filter->name[0])
 		append(phrase, "  ", "name: %s", filter->name);
@@ -266,9 +269,7 @@ static int draw_choices(struct ui *ui, struct area area)
 	char filters[PHRASE_SIZE] = "";
 	char screen[PHRASE_SIZE] = "";
 
-	if (ui->browser.in_cgroup)
-		append(filters, "", "Esc leaves");
-	describe_filters(filters, query);
+	describe_filters(filters, &ui->browser);
 	append(screen, "", " screen: %s", query->column_count > 0 ? "custom" : query->screen->id);
 	draw_tabs(ui, &pen);
 	pen_right(&pen, ROLE_MUTED, screen);

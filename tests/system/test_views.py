@@ -82,6 +82,7 @@ def test_enter_shows_a_cgroups_members_and_escape_goes_back(screen, workloads, c
     terminal.press("/", "docker", "Enter", "Enter")
     terminal.wait_until(lambda text: " boxed\n" in text
                         and " loose\n" not in text, "the members alone")
+    terminal.wait_for("cgroup: docker 1a2b3c4d5e6f (Esc leaves)")
     terminal.press("Escape")
     assert "─other" in terminal.wait_for(re.compile("▸.*─docker 1a2b3c4d5e6f"))
 
