@@ -167,7 +167,7 @@ def test_the_selection_stays_on_its_task_when_rows_move(screen, workloads):
 
 def test_the_table_scrolls_to_follow_the_selection(basket):
     terminal = basket("--sort", "name")
-    terminal.resize(80, 8)
+    terminal.resize(100, 8)
     expect_rows(terminal, ["apple", "pear", "pineapple"])
     terminal.press("End")
     expect_rows(terminal, ["pear", "pineapple", "quince"])
