@@ -20,6 +20,8 @@ embedded_files =
 include src/base/local.mk
 include src/sample/local.mk
 include src/pmu/local.mk
+include src/profile/local.mk
+include src/estimate/local.mk
 include src/collect/local.mk
 include src/metric/local.mk
 include src/verify/local.mk

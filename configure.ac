@@ -42,6 +42,16 @@ OPTIONAL([bpf], [BPF], [the BPF engine (libbpf and clang)], [
 	AC_SUBST([MULTIARCH], [$($CC -print-multiarch 2>/dev/null)])
 ])
 
+OPTIONAL([zydis], [ZYDIS], [the estimate (Zydis, on x86-64)], [
+	AC_CHECK_DECL([__x86_64__], [], [found=no])
+	AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [ZYDIS_LIBS=-lZydis], [found=no])
+	AC_CHECK_HEADER([Zydis/Zydis.h], [], [found=no])
+])
+
+OPTIONAL([libdw], [LIBDW], [function names and source lines (libdw)], [
+	PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [found=no])
+])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -9,6 +9,7 @@
 /* Probing misses a process that chose its own ID, so /proc is listed too: the less often the more
  * processes there are, which keeps the cost near 0.03% of a CPU. */
 #define LISTING_PERIOD_NS_PER_PROCESS (5 * NS_PER_MS)
+#define LISTING_PERIOD_MIN_NS (10 * NS_PER_S)
 
 /* A zombie leaves without running, so even a caller who knows who ran has to look at all of them.
  */
@@ -93,7 +94,10 @@ static void merge(struct roster *roster, const struct roster *found)
 
 static bool listing_is_due(const struct roster *roster, uint64_t now_ns)
 {
-	return now_ns - roster->listed_ns >= roster->count * LISTING_PERIOD_NS_PER_PROCESS;
+	const uint64_t since_ns = now_ns - roster->listed_ns;
+
+	return since_ns >= roster->count * LISTING_PERIOD_NS_PER_PROCESS &&
+	       (since_ns >= LISTING_PERIOD_MIN_NS || roster->last_pid_lies);
 }
 
 static void find_newcomers(struct roster *roster, uint64_t now_ns)
@@ -109,6 +113,9 @@ static void find_newcomers(struct roster *roster, uint64_t now_ns)
 
 		for (size_t i = 0; i < count; i++)
 			probe(roster, pids[i], &found);
+		/* Some containers make /proc/loadavg up. IDs that have wrapped round look the same.
+		 */
+		roster->last_pid_lies = count > 0 && pids[count - 1] > scanner_last_pid();
 		free(pids);
 		roster->listed_ns = now_ns;
 	} else {

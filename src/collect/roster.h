@@ -25,6 +25,7 @@ struct roster {
 	size_t count;
 	pid_t last_pid;
 	pid_t probed_up_to;
+	bool last_pid_lies;
 	uint64_t listed_ns;
 };
 
