@@ -27,6 +27,7 @@ include src/metric/local.mk
 include src/verify/local.mk
 include src/table/local.mk
 include src/output/local.mk
+include src/probe/local.mk
 include src/tui/local.mk
 include src/cli/local.mk
 include data/local.mk

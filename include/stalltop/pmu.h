@@ -9,6 +9,9 @@
 
 void machine_identify(struct machine *machine);
 
+/* Replaces the sizes of the caches with those that `cpu` sees. */
+void machine_identify_caches(struct machine *machine, int cpu);
+
 /* Each `_error` is the errno of a trial, or 0 if it worked. */
 struct perf_access {
 	int user_error;	  /* A software event on this thread, in user mode only. */

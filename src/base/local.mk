@@ -1,10 +1,12 @@
 libstalltop_a_SOURCES += \
+	include/stalltop/chase.h src/base/chase.c \
 	include/stalltop/child.h src/base/child.c \
 	include/stalltop/cgroup.h src/base/cgroup.c \
 	include/stalltop/clock.h src/base/clock.c \
 	include/stalltop/embedded.h \
 	include/stalltop/error.h src/base/error.c \
 	include/stalltop/file.h src/base/file.c \
+	include/stalltop/headroom.h src/base/headroom.c \
 	include/stalltop/inifile.h src/base/inifile.c \
 	include/stalltop/memory.h src/base/memory.c \
 	include/stalltop/text.h src/base/text.c src/base/words.c

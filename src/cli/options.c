@@ -260,6 +260,9 @@ static const struct option_spec options[] = {
 	{ "verify", 0, OPTIONS_DOCTOR, NULL,
 	  "test each hardware event on workloads with known behaviour", SETS(verify, set_flag) },
 
+	{ "duration", 'd', OPTIONS_PROBE, "SECONDS",
+	  "take about this long, 10 by default", SETS(budget_s, set_number), .min = 0.1, .max = 600 },
+
 	{ "format", 0, OPTIONS_GENERAL, "FORMAT",
 	  "what to print", SETS(format, set_choice), .choice = format_choice },
 	{ "output", 'o', OPTIONS_GENERAL, "FILE",
@@ -302,8 +305,8 @@ static void write_option(FILE *out, const struct option_spec *option)
 
 void options_write_help(FILE *out, unsigned groups)
 {
-	static const char *const headings[] = { "Refreshing", "Rows",	  "Columns",
-						"Counting",   "Checking", "General" };
+	static const char *const headings[] = { "Refreshing", "Rows",	"Columns", "Counting",
+						"Checking",   "Timing", "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))

@@ -11,7 +11,8 @@ enum option_group {
 	OPTIONS_COLUMNS = 1 << 2,
 	OPTIONS_COUNTING = 1 << 3,
 	OPTIONS_DOCTOR = 1 << 4,
-	OPTIONS_GENERAL = 1 << 5,
+	OPTIONS_PROBE = 1 << 5,
+	OPTIONS_GENERAL = 1 << 6,
 };
 
 struct option_spec {

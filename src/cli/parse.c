@@ -47,23 +47,25 @@ static struct grammar grammar_of(const struct command *command)
 	return grammar;
 }
 
-static const struct option_spec *option_of(int code)
+/* A letter may stand for different options in different commands. */
+static const struct option_spec *option_of(const struct command *command, int code)
 {
 	size_t index = 0;
 
 	if (code >= CODE_FIRST_LONG)
 		return option_at((size_t)(code - CODE_FIRST_LONG));
-	while (option_at(index)->letter != code)
+	while (option_at(index)->letter != code ||
+	       !(option_at(index)->group & command->option_groups))
 		index++;
 	return option_at(index);
 }
 
 /* Names the option in the form that was typed. */
-static int blame(int code, struct error *err)
+static int blame(const struct command *command, int code, struct error *err)
 {
 	if (code < CODE_FIRST_LONG)
 		return error_prefix(err, "-%c", code);
-	return error_prefix(err, "--%s", option_of(code)->name);
+	return error_prefix(err, "--%s", option_of(command, code)->name);
 }
 
 static int refuse_name(const struct grammar *grammar, const char *argument, struct error *err)
@@ -85,14 +87,16 @@ static int refuse_name(const struct grammar *grammar, const char *argument, stru
 	return error_set(err, -EINVAL, "unknown option '--%s'; --help lists them", typed.text);
 }
 
-static int refuse_option(const struct grammar *grammar, const char *argument, struct error *err)
+static int refuse_option(const struct command *command, const struct grammar *grammar,
+			 const char *argument, struct error *err)
 {
 	const char letter[] = { (char)optopt, '\0' };
 
 	if (optopt == 0)
 		return refuse_name(grammar, argument, err);
 	if (optopt >= CODE_FIRST_LONG)
-		return error_set(err, -EINVAL, "--%s takes no value", option_of(optopt)->name);
+		return error_set(err, -EINVAL, "--%s takes no value",
+				 option_of(command, optopt)->name);
 	return error_set(err, -EINVAL, "unknown option '-%s'; --help lists them",
 			 excerpt(letter).text);
 }
@@ -113,13 +117,14 @@ static int read_options(const struct command *command, const struct grammar *gra
 		if (code == CODE_OPERAND)
 			return command_refuse_operand(command, optarg, err);
 		if (code == '?')
-			return refuse_option(grammar, argv[optind - 1], err);
+			return refuse_option(command, grammar, argv[optind - 1], err);
 		if (code == ':') {
-			error_set(err, -EINVAL, "%s is missing", option_of(optopt)->argument);
-			return blame(optopt, err);
+			error_set(err, -EINVAL, "%s is missing",
+				  option_of(command, optopt)->argument);
+			return blame(command, optopt, err);
 		}
-		if (option_apply(option_of(code), settings, optarg, err) < 0)
-			return blame(code, err);
+		if (option_apply(option_of(command, code), settings, optarg, err) < 0)
+			return blame(command, code, err);
 	}
 	return 0;
 }

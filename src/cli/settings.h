@@ -28,6 +28,7 @@ struct settings {
 	enum engine engine;
 
 	bool verify;
+	double budget_s; /* Of the probe. 0 is the default. */
 
 	char *const *program; /* What follows "--". */
 };

@@ -184,18 +184,18 @@ static void shorten_cpu_name(char *out, size_t size, char *name)
 						   length ? " " : "", word);
 }
 
-static void identify_memory(struct machine *machine)
+void machine_identify_caches(struct machine *machine, int cpu)
 {
 	long long last_level = 0;
 	char text[64];
-	cpu_set_t nodes;
 
-	for (int i = 0; file_read(text, sizeof(text), CPU_DIR "/cpu0/cache/index%d/type", i) > 0;
-	     i++) {
+	for (int i = 0;
+	     file_read(text, sizeof(text), CPU_DIR "/cpu%d/cache/index%d/type", cpu, i) > 0; i++) {
 		const long long level =
-			file_read_integer(0, CPU_DIR "/cpu0/cache/index%d/level", i);
-		const uint64_t bytes = 1024 * (uint64_t)file_read_integer(
-						      0, CPU_DIR "/cpu0/cache/index%d/size", i);
+			file_read_integer(0, CPU_DIR "/cpu%d/cache/index%d/level", cpu, i);
+		const uint64_t bytes =
+			1024 *
+			(uint64_t)file_read_integer(0, CPU_DIR "/cpu%d/cache/index%d/size", cpu, i);
 
 		if (strcmp(text, "Instruction") == 0)
 			continue;
@@ -208,7 +208,14 @@ static void identify_memory(struct machine *machine)
 			last_level = level;
 		}
 	}
+}
 
+static void identify_memory(struct machine *machine)
+{
+	char text[64];
+	cpu_set_t nodes;
+
+	machine_identify_caches(machine, 0);
 	file_read(text, sizeof(text), "/sys/kernel/mm/transparent_hugepage/enabled");
 	if (strstr(text, "[always]"))
 		machine->huge_pages = HUGE_PAGES_ALWAYS;

@@ -1,7 +1,6 @@
 libstalltop_a_SOURCES += \
 	include/stalltop/verify.h \
 	src/verify/expectations.h src/verify/expectations.c \
-	src/verify/headroom.h src/verify/headroom.c \
 	src/verify/judge.c \
 	src/verify/measure.c \
 	src/verify/workloads.h src/verify/workloads.c

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "headroom.h"
 #include "stalltop/clock.h"
+#include "stalltop/headroom.h"
 #include "stalltop/pmu.h"
 #include "workloads.h"
 
@@ -69,7 +69,8 @@ static int take_turn(const struct job *job, size_t index)
 
 	work_for(job->workspace, always_on ? ALWAYS_ON_TURN_NS : TURN_NS);
 	if (always_on) {
-		job->run->cpu_seconds += ns_to_seconds(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+		job->run->cpu_seconds +=
+			ns_to_seconds(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 		job->run->sys_seconds += sys_seconds() - sys_before;
 	}
 	result = group_read(&group, &reading);
@@ -118,7 +119,8 @@ static int measure_workload(struct verification *verification, enum workload wor
 	const size_t groups = verification->plan->group_count;
 	struct workspace workspace;
 	/* The other half stays for whatever else runs here. */
-	const char *obstacle = workspace_open(&workspace, workload, machine, headroom_bytes() / 2);
+	const char *obstacle =
+		workspace_open(&workspace, workload, machine, headroom_find().bytes / 2);
 	int result = 0;
 
 	for (unsigned core = 0; core < machine->core_type_count && result == 0; core++) {

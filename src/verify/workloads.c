@@ -3,8 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "stalltop/chase.h"
+
 #define MIB (UINT64_C(1) << 20)
-#define LINE_BYTES 64
 
 /* Arm's system caches are often not reported, so the chase is large whatever is. */
 #define CHASE_USUAL_BYTES (256 * MIB)
@@ -47,7 +48,7 @@ static uint64_t successor(uint64_t number)
 /* Of ten instructions, two load, one stores and seven add. None waits for another. */
 static void compute(struct workspace *workspace)
 {
-	_Alignas(LINE_BYTES) uint64_t cells[16] = { 0 };
+	_Alignas(CHASE_LINE_BYTES) uint64_t cells[16] = { 0 };
 	uint64_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, loaded;
 
 	/* clang-format off */
@@ -96,15 +97,9 @@ static void spin(struct workspace *workspace)
 }
 #endif
 
-/* Each cell holds the offset of the next: some prefetchers would follow a pointer. */
 static void chase(struct workspace *workspace)
 {
-	const char *memory = workspace->memory;
-	uint64_t offset = workspace->state;
-
-	for (unsigned i = 0; i < 8000; i++)
-		offset = *(const uint64_t *)(memory + offset);
-	workspace->state = offset;
+	workspace->state = chase_follow(workspace->memory, workspace->state, 8000);
 }
 
 /* The multiplications make each condition late, so that much of the wrong path is issued. */
@@ -157,18 +152,11 @@ const char *workload_name(enum workload workload)
 	return workloads[workload].name;
 }
 
-static bool map(struct workspace *workspace, size_t bytes, int advice)
+static bool map(struct workspace *workspace, size_t bytes, bool huge_pages)
 {
-	char *memory =
-		mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (memory == MAP_FAILED)
-		return false;
-	/* A kernel that refuses has no huge pages, which both chases can do without. */
-	madvise(memory, bytes, advice);
-	workspace->memory = memory;
+	workspace->memory = chase_map(bytes, huge_pages);
 	workspace->bytes = bytes;
-	return true;
+	return workspace->memory != NULL;
 }
 
 /* Every line of several times the last-level cache, in huge pages to spare the TLB. */
@@ -180,22 +168,21 @@ static bool link_lines(struct workspace *workspace, uint64_t llc_bytes, uint64_t
 		bytes *= 2;
 	while (bytes > spare_bytes)
 		bytes /= 2;
-	if (bytes < CHASE_LEAST_BYTES || bytes < 2 * llc_bytes ||
-	    !map(workspace, bytes, MADV_HUGEPAGE))
+	if (bytes < CHASE_LEAST_BYTES || bytes < 2 * llc_bytes || !map(workspace, bytes, true))
 		return false;
 
-	const uint64_t lines = bytes / LINE_BYTES;
+	const uint64_t lines = bytes / CHASE_LINE_BYTES;
 
 	for (uint64_t line = 0; line < lines; line++)
-		*(uint64_t *)(workspace->memory + line * LINE_BYTES) =
-			(successor(line) & (lines - 1)) * LINE_BYTES;
+		*(uint64_t *)(workspace->memory + line * CHASE_LINE_BYTES) =
+			(successor(line) & (lines - 1)) * CHASE_LINE_BYTES;
 	return true;
 }
 
 /* The line differs from page to page, or all would fall into a few sets of the cache. */
 static uint64_t cell_of_page(uint64_t page, uint64_t page_bytes)
 {
-	return page * page_bytes + (page ^ page >> 6) * LINE_BYTES % page_bytes;
+	return page * page_bytes + (page ^ page >> 6) * CHASE_LINE_BYTES % page_bytes;
 }
 
 /* Pages are first touched out of order, since AMD's TLBs merge those that adjoin in memory. */
@@ -205,7 +192,7 @@ static bool link_pages(struct workspace *workspace, uint64_t spare_bytes)
 	const uint64_t usual = SCATTER_BYTES / page_bytes;
 	const uint64_t pages = usual > SCATTER_LEAST_PAGES ? usual : SCATTER_LEAST_PAGES;
 
-	if (pages * page_bytes > spare_bytes || !map(workspace, pages * page_bytes, MADV_NOHUGEPAGE))
+	if (pages * page_bytes > spare_bytes || !map(workspace, pages * page_bytes, false))
 		return false;
 	for (uint64_t i = 0, page = 0; i < pages; i++) {
 		const uint64_t next = successor(page) & (pages - 1);
@@ -223,7 +210,8 @@ const char *workspace_open(struct workspace *workspace, enum workload workload,
 	*workspace = (struct workspace){ .step = workloads[workload].step };
 	if (!workspace->step)
 		return "not written for this architecture";
-	if ((workload == WORKLOAD_MEMBOUND && !link_lines(workspace, machine->llc_bytes, spare_bytes)) ||
+	if ((workload == WORKLOAD_MEMBOUND &&
+	     !link_lines(workspace, machine->llc_bytes, spare_bytes)) ||
 	    (workload == WORKLOAD_TLBHEAVY && !link_pages(workspace, spare_bytes)))
 		return "too little free memory";
 	return NULL;

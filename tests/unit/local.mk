@@ -4,6 +4,7 @@ include tests/unit/base/local.mk
 include tests/unit/collect/local.mk
 include tests/unit/metric/local.mk
 include tests/unit/output/local.mk
+include tests/unit/probe/local.mk
 include tests/unit/tui/local.mk
 include tests/unit/verify/local.mk
 

@@ -1,10 +1,12 @@
-#include "headroom.h"
+#include "stalltop/headroom.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "stalltop/cgroup.h"
 #include "stalltop/file.h"
+#include "stalltop/memory.h"
 
 static uint64_t machine_headroom(void)
 {
@@ -39,7 +41,8 @@ static uint64_t within_cgroup(const struct cgroup_directory *directory, uint64_t
 	const long long used = cgroup_usage(directory);
 
 	for (const char *const *name = limits; *name; name++) {
-		const long long limit = file_read_integer(-1, "%s/memory.%s", directory->path, *name);
+		const long long limit =
+			file_read_integer(-1, "%s/memory.%s", directory->path, *name);
 		const uint64_t left = limit > used ? (uint64_t)(limit - used) : 0;
 
 		if (limit >= 0 && left < bytes)
@@ -48,12 +51,12 @@ static uint64_t within_cgroup(const struct cgroup_directory *directory, uint64_t
 	return bytes;
 }
 
-uint64_t headroom_bytes(void)
+static uint64_t cgroup_headroom(void)
 {
 	char *memberships = file_read_all("/proc/self/cgroup");
 	char *mountinfo = file_read_all("/proc/self/mountinfo");
 	struct cgroup_directory directory = cgroup_directory_of(memberships, "memory", mountinfo);
-	uint64_t bytes = machine_headroom();
+	uint64_t bytes = UINT64_MAX;
 
 	for (bool more = directory.path; more; more = cgroup_directory_ascend(&directory))
 		bytes = within_cgroup(&directory, bytes);
@@ -61,4 +64,36 @@ uint64_t headroom_bytes(void)
 	free(mountinfo);
 	free(memberships);
 	return bytes;
+}
+
+/* `key` names the line of /proc/self/status that the kernel holds against the limit. */
+static uint64_t resource_headroom(int resource, const char *key)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
+		return UINT64_MAX;
+
+	char *status = file_read_all("/proc/self/status");
+	const char *kib = file_find_value(status, key);
+	const uint64_t used = kib ? strtoull(kib, NULL, 10) * 1024 : 0;
+
+	free(status);
+	return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
+}
+
+struct headroom headroom_find(void)
+{
+	const struct headroom all[] = {
+		{ machine_headroom(), "free memory" },
+		{ cgroup_headroom(), "the cgroup's memory limit" },
+		{ resource_headroom(RLIMIT_AS, "VmSize"), "ulimit -v" },
+		{ resource_headroom(RLIMIT_DATA, "VmData"), "ulimit -d" },
+	};
+	struct headroom least = all[0];
+
+	for (size_t i = 1; i < ARRAY_LENGTH(all); i++)
+		if (all[i].bytes < least.bytes)
+			least = all[i];
+	return least;
 }

@@ -1,0 +1,15 @@
+/* How much more memory this process can touch without being refused, swapped out or killed. */
+#ifndef STALLTOP_HEADROOM_H
+#define STALLTOP_HEADROOM_H
+
+#include <stdint.h>
+
+struct headroom {
+	uint64_t bytes;
+	const char *limit; /* What sets it, for use in a sentence: "free memory". Static. */
+};
+
+/* The least that the machine, the process's cgroups and its resource limits have left. */
+struct headroom headroom_find(void);
+
+#endif

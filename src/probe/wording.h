@@ -1,0 +1,19 @@
+/* What the text and the JSON both say. */
+#ifndef STALLTOP_PROBE_WORDING_H
+#define STALLTOP_PROBE_WORDING_H
+
+#include "stalltop/probe.h"
+
+struct size_text {
+	char text[24];
+};
+
+struct size_text size_text(uint64_t bytes); /* "1.25 MiB" */
+
+const char *describe_pages(const struct probe *probe);	  /* "huge", "mixed", "small" or NULL. */
+const char *why_no_huge_pages(const struct probe *probe); /* NULL if there were. */
+
+/* What a miss costs, or why that is not known. The caller frees it. */
+char *describe_miss(const struct probe *probe);
+
+#endif
