@@ -1,9 +1,9 @@
-check_PROGRAMS += tests/bench/pingpong
+check_PROGRAMS += tests/bench/pingpong tests/bench/estimate
 tests_bench_pingpong_LDADD =
 
 EXTRA_DIST += tests/bench/run tests/bench/common.py tests/bench/keys.py tests/bench/refresh.py \
 	tests/bench/slowdown.py
 
 .PHONY: bench
-bench: all workloads tests/bench/pingpong$(EXEEXT)
+bench: all workloads tests/bench/pingpong$(EXEEXT) tests/bench/estimate$(EXEEXT)
 	STALLTOP='$(abs_builddir)/stalltop' PYTHONDONTWRITEBYTECODE=1 $(srcdir)/tests/bench/run $(BENCH)

@@ -1,0 +1,42 @@
+/* For builds that cannot decode instructions. */
+#include "stalltop/estimator.h"
+
+#include <errno.h>
+
+int estimator_check(const struct machine *machine, struct error *err)
+{
+	(void)machine;
+#if defined(__x86_64__)
+	return error_set(err, -ENOTSUP, "this stalltop was built without Zydis");
+#else
+	return error_set(err, -ENOTSUP, "the estimate can only decode x86-64 code");
+#endif
+}
+
+struct estimator *estimator_new(const struct machine *machine, pid_t pid)
+{
+	(void)machine;
+	(void)pid;
+	return NULL;
+}
+
+void estimator_free(struct estimator *estimator)
+{
+	(void)estimator;
+}
+
+void estimator_add(void *estimator, const struct sample *sample)
+{
+	(void)estimator;
+	(void)sample;
+}
+
+struct estimate estimator_conclude(struct estimator *estimator, double expected)
+{
+	(void)estimator;
+	(void)expected;
+	return (struct estimate){
+		.quality = QUALITY_UNSUPPORTED,
+		.scattered = value_absent(QUALITY_UNSUPPORTED),
+	};
+}

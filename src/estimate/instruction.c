@@ -1,0 +1,174 @@
+#include "instruction.h"
+
+#include <Zydis/Zydis.h>
+
+#define MODE ZYDIS_MACHINE_MODE_LONG_64
+
+static uint8_t register_number(ZydisRegister name)
+{
+	const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(MODE, name);
+
+	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
+		return NO_REGISTER;
+	return whole - ZYDIS_REGISTER_RAX;
+}
+
+static enum operation operation_of(const ZydisDecodedInstruction *decoded)
+{
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_MOV:
+	case ZYDIS_MNEMONIC_MOVZX:
+		return OPERATION_MOVE;
+	case ZYDIS_MNEMONIC_MOVSX:
+	case ZYDIS_MNEMONIC_MOVSXD:
+	case ZYDIS_MNEMONIC_CDQE:
+		return OPERATION_MOVE_SIGNED;
+	case ZYDIS_MNEMONIC_LEA:
+		return OPERATION_ADDRESS;
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_INC:
+		return OPERATION_ADD;
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_DEC:
+		return OPERATION_SUBTRACT;
+	case ZYDIS_MNEMONIC_AND:
+		return OPERATION_AND;
+	case ZYDIS_MNEMONIC_OR:
+		return OPERATION_OR;
+	case ZYDIS_MNEMONIC_XOR:
+		return OPERATION_XOR;
+	case ZYDIS_MNEMONIC_SHL:
+		return OPERATION_SHIFT_LEFT;
+	case ZYDIS_MNEMONIC_SHR:
+		return OPERATION_SHIFT_RIGHT;
+	case ZYDIS_MNEMONIC_SAR:
+		return OPERATION_SHIFT_SIGNED;
+	case ZYDIS_MNEMONIC_CMP:
+	case ZYDIS_MNEMONIC_TEST:
+		return OPERATION_COMPARE;
+	case ZYDIS_MNEMONIC_JMP:
+		return decoded->raw.imm[0].is_relative ? OPERATION_JUMP : OPERATION_LEAVE;
+	case ZYDIS_MNEMONIC_CALL:
+	case ZYDIS_MNEMONIC_RET:
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_UD2:
+		return OPERATION_LEAVE;
+	default:
+		return decoded->meta.category == ZYDIS_CATEGORY_COND_BR ? OPERATION_BRANCH
+									: OPERATION_OTHER;
+	}
+}
+
+static void note_memory(struct instruction *out, const ZydisDecodedOperandMem *memory)
+{
+	const bool global = memory->base == ZYDIS_REGISTER_RIP;
+	const bool own =
+		memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS;
+	const bool stack = memory->base == ZYDIS_REGISTER_RSP && !memory->index;
+
+	if (out->access == ACCESS_DATA)
+		return;
+	out->memory = (struct memory_operand){
+		.displacement = (int32_t)memory->disp.value,
+		.base = register_number(memory->base),
+		.index = register_number(memory->index),
+		.scale = memory->scale,
+	};
+	if (memory->type == ZYDIS_MEMOP_TYPE_AGEN) {
+		if (global) {
+			out->operation = OPERATION_MOVE;
+			out->constant = (int64_t)instruction_end(out) + memory->disp.value;
+		}
+	} else if (memory->type == ZYDIS_MEMOP_TYPE_VSIB) {
+		out->access = ACCESS_OPAQUE;
+	} else {
+		out->access = global || own || stack ? ACCESS_NEAR : ACCESS_DATA;
+	}
+}
+
+/* Arithmetic is followed only where it sets a whole register from a register or a constant. */
+static void note_arithmetic(struct instruction *out, const ZydisDecodedOperand *operands)
+{
+	const ZydisDecodedOperand *source = &operands[1];
+	const bool moves = out->operation <= OPERATION_MOVE_SIGNED;
+
+	if (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].size >= 32)
+		out->target = register_number(operands[0].reg.value);
+	out->target_bits = operands[0].size;
+	out->source_bits = 64;
+
+	if (out->target == NO_REGISTER) {
+		out->operation = OPERATION_OTHER;
+	} else if (out->access != ACCESS_NONE) {
+		out->operation = moves ? OPERATION_LOAD : OPERATION_OTHER;
+	} else if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+		out->constant = source->imm.value.s;
+	} else if (source->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+		const ZydisRegister name = source->reg.value;
+
+		out->source = register_number(name);
+		out->source_bits = out->source == NO_REGISTER ? 64 : source->size;
+		if (name == ZYDIS_REGISTER_RFLAGS) /* inc and dec */
+			out->constant = 1;
+		else if (out->source == NO_REGISTER ||
+			 (name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH))
+			out->operation = OPERATION_OTHER;
+	}
+}
+
+static bool covers(const struct excerpt *excerpt, uint64_t address)
+{
+	return address - excerpt->start < excerpt->length;
+}
+
+bool instruction_decode(const struct excerpt *excerpt, uint64_t address, struct instruction *out)
+{
+	const size_t offset = address - excerpt->start;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction decoded;
+	ZydisDecoder decoder;
+
+	*out = (struct instruction){ .address = address,
+				     .target = NO_REGISTER,
+				     .source = NO_REGISTER };
+	ZydisDecoderInit(&decoder, MODE, ZYDIS_STACK_WIDTH_64);
+	if (!covers(excerpt, address) ||
+	    ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, excerpt->bytes + offset,
+					       excerpt->length - offset, &decoded, operands)))
+		return false;
+
+	out->length = decoded.length;
+	out->operation = operation_of(&decoded);
+	out->repeats = decoded.attributes &
+		       (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+	if (decoded.mnemonic == ZYDIS_MNEMONIC_NOP)
+		return true;
+	for (size_t i = 0; i < decoded.operand_count; i++) {
+		if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
+			note_memory(out, &operands[i].mem);
+		else if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+			 (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			out->written |= (uint16_t)(1U << register_number(operands[i].reg.value));
+	}
+	if (out->operation == OPERATION_BRANCH || out->operation == OPERATION_JUMP)
+		out->constant = decoded.raw.imm[0].value.s;
+	else if (out->operation != OPERATION_OTHER && out->operation < OPERATION_COMPARE)
+		note_arithmetic(out, operands);
+	return true;
+}
+
+unsigned instruction_length(const struct excerpt *excerpt, uint64_t address)
+{
+	const size_t offset = address - excerpt->start;
+	ZydisDecodedInstruction decoded;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, MODE, ZYDIS_STACK_WIDTH_64);
+	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+	if (!covers(excerpt, address) ||
+	    ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, excerpt->bytes + offset,
+						      excerpt->length - offset, &decoded)))
+		return 0;
+	return decoded.length;
+}

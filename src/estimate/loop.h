@@ -1,0 +1,25 @@
+/* How the loop around an instruction moves its address. */
+#ifndef STALLTOP_ESTIMATE_LOOP_H
+#define STALLTOP_ESTIMATE_LOOP_H
+
+#include "instruction.h"
+
+/* Bytes per trip: a constant, plus a multiple of a register that the loop leaves alone. */
+struct stride {
+	int64_t constant;
+	int64_t factor;
+	uint8_t variable;
+};
+
+/* For `listing[at]`. Zeroed if there is no simple loop, or if it is no sweep. */
+struct stride loop_stride(const struct instruction *listing, size_t count, size_t at);
+
+static inline uint64_t stride_bytes(const struct stride *stride, const uint64_t *registers)
+{
+	const uint64_t step =
+		(uint64_t)stride->constant + (uint64_t)stride->factor * registers[stride->variable];
+
+	return (int64_t)step < 0 ? -step : step;
+}
+
+#endif

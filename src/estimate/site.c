@@ -1,0 +1,141 @@
+#include "site.h"
+
+#include <string.h>
+
+#define LISTING_MAX 112
+#define LISTING_BEFORE 48
+/* How many quick instructions can retire along with the one that waited. */
+#define MAX_SKID 2
+
+/* The instructions around a sample, in the order of their addresses. */
+struct listing {
+	struct instruction items[LISTING_MAX];
+	size_t count;
+	size_t ip; /* The one at the sample's address. */
+};
+
+/* x86 cannot be decoded backwards, but a wrong start falls into step within a few instructions.
+ * Finds the earliest start whose run arrives exactly at `ip`. */
+static uint64_t find_start(const struct excerpt *excerpt, uint64_t ip)
+{
+	const size_t end = ip - excerpt->start;
+	bool tried[CODE_REACH] = { false };
+
+	for (size_t first = 0; first < end; first++) {
+		size_t offsets[CODE_REACH];
+		size_t count = 0;
+		size_t at = first;
+
+		while (at < end && !tried[at]) {
+			tried[at] = true;
+			offsets[count++] = at;
+			at += instruction_length(excerpt, excerpt->start + at);
+		}
+		if (at == end)
+			return excerpt->start +
+			       offsets[count > LISTING_BEFORE ? count - LISTING_BEFORE : 0];
+	}
+	return ip;
+}
+
+static void list(struct listing *listing, const struct excerpt *excerpt, uint64_t ip)
+{
+	uint64_t address = find_start(excerpt, ip);
+
+	listing->count = listing->ip = 0;
+	while (listing->count < LISTING_MAX &&
+	       instruction_decode(excerpt, address, &listing->items[listing->count])) {
+		address = instruction_end(&listing->items[listing->count++]);
+		if (address == ip)
+			listing->ip = listing->count;
+	}
+}
+
+static bool is_destination(const struct listing *listing, size_t at)
+{
+	for (size_t i = 0; i < listing->count; i++)
+		if (instruction_destination(&listing->items[i]) == listing->items[at].address)
+			return true;
+	return false;
+}
+
+static bool is_quick(const struct instruction *instruction)
+{
+	return instruction->operation != OPERATION_OTHER && instruction->access == ACCESS_NONE &&
+	       instruction_falls_through(instruction);
+}
+
+/* The instruction that held up `last`: itself, or a load shortly before it. */
+static size_t find_blamed(const struct listing *listing, size_t last)
+{
+	size_t at = last;
+
+	while (at > 0 && last - at < MAX_SKID && is_quick(&listing->items[at]) &&
+	       !is_destination(listing, at))
+		at--;
+
+	const struct instruction *found = &listing->items[at];
+
+	return found->access == ACCESS_DATA && instruction_falls_through(found) ? at : last;
+}
+
+/* A compare retires as one with its branch, so the sample lands wherever that goes. */
+static bool find_fused_branch(const struct listing *listing, uint64_t ip, size_t *branch)
+{
+	for (size_t i = 1; i < listing->count; i++) {
+		const struct instruction *before = &listing->items[i - 1];
+
+		if (instruction_destination(&listing->items[i]) == ip &&
+		    before->operation == OPERATION_COMPARE && before->access == ACCESS_DATA) {
+			*branch = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool find_last_run(const struct listing *listing, uint64_t ip, size_t *last)
+{
+	const bool falls_in =
+		listing->ip > 0 && instruction_falls_through(&listing->items[listing->ip - 1]);
+
+	*last = listing->ip - 1;
+	if (falls_in && listing->items[*last].access == ACCESS_DATA)
+		return true;
+	return find_fused_branch(listing, ip, last) || falls_in;
+}
+
+/* The trail goes back only as far as there is one way to have come. */
+static void follow(struct site *site, const struct listing *listing, size_t last)
+{
+	const size_t blamed = find_blamed(listing, last);
+	size_t first = blamed;
+
+	while (first > 0 && last - first + 1 < TRAIL_MAX && !is_destination(listing, first) &&
+	       instruction_falls_through(&listing->items[first - 1]))
+		first--;
+	site->trail.count = last - first + 1;
+	memcpy(site->trail.steps, &listing->items[first],
+	       site->trail.count * sizeof(*listing->items));
+	site->blamed = blamed - first;
+	if (listing->items[blamed].access == ACCESS_DATA)
+		site->stride = loop_stride(listing->items, listing->count, blamed);
+}
+
+void site_decode(struct site *site, const struct excerpt *excerpt, uint64_t ip)
+{
+	struct listing listing;
+	size_t last;
+
+	*site = (struct site){ 0 };
+	instruction_decode(excerpt, ip, &site->next);
+	if (site->next.repeats) {
+		/* It is under way, so its registers are current. */
+		site->trail.steps[site->trail.count++] = site->next;
+		site->trail.steps[0].written = 0;
+		return;
+	}
+	list(&listing, excerpt, ip);
+	if (find_last_run(&listing, ip, &last))
+		follow(site, &listing, last);
+}

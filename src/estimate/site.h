@@ -1,0 +1,22 @@
+/* What a sample at some address was waiting for, as far as the code tells. */
+#ifndef STALLTOP_ESTIMATE_SITE_H
+#define STALLTOP_ESTIMATE_SITE_H
+
+#include "loop.h"
+#include "replay.h"
+
+struct site {
+	struct trail trail;
+	size_t blamed;		 /* In the trail, unless that is empty. */
+	struct stride stride;	 /* Of the blamed instruction. */
+	struct instruction next; /* At the sample's address, and not yet run. */
+};
+
+void site_decode(struct site *site, const struct excerpt *excerpt, uint64_t ip);
+
+static inline const struct instruction *site_blamed(const struct site *site)
+{
+	return site->trail.count ? &site->trail.steps[site->blamed] : NULL;
+}
+
+#endif

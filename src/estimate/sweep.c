@@ -1,0 +1,74 @@
+#include "sweep.h"
+
+#define MIN_SAMPLES 8
+#define ONE_WAY_SHARE 0.85
+/* Any prefetcher keeps up with this. */
+#define SLOW_BYTES_PER_NS 1.0
+
+/* From each sample to the next of its thread. */
+struct moves {
+	double count, up, down, slow;
+};
+
+static struct moves count_moves(const struct observation *run, size_t count)
+{
+	const struct observation *last = NULL;
+	struct moves moves = { 0 };
+
+	for (const struct observation *at = run; at < run + count; at++) {
+		if (at->evidence != EVIDENCE_ADDRESS)
+			continue;
+		if (last && last->tid == at->tid) {
+			const bool up = at->address > last->address;
+			const uint64_t bytes =
+				up ? at->address - last->address : last->address - at->address;
+
+			moves.count++;
+			moves.up += up;
+			moves.down += at->address < last->address;
+			moves.slow += (double)bytes <
+				      SLOW_BYTES_PER_NS * (double)(at->time_ns - last->time_ns);
+		}
+		last = at;
+	}
+	return moves;
+}
+
+/* A loop that takes several trips over a line waits only on the first. So its samples pile up at
+ * one offset in the line if it waits, and are spread evenly if it computes. */
+static double pile_up(const struct observation *run, size_t count, uint64_t stride_bytes)
+{
+	const size_t bin_count = (LINE_BYTES + stride_bytes - 1) / stride_bytes;
+	double bins[LINE_BYTES] = { 0 };
+	double total = 0;
+	double largest = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (run[i].evidence != EVIDENCE_ADDRESS)
+			continue;
+
+		double *bin = &bins[run[i].address % LINE_BYTES / stride_bytes];
+
+		total++;
+		if (++*bin > largest)
+			largest = *bin;
+	}
+	if (total < MIN_SAMPLES)
+		return 0;
+	return (largest - (total - largest) / (double)(bin_count - 1)) / total;
+}
+
+struct sweep sweep_judge(const struct observation *run, size_t count)
+{
+	const struct moves moves = count_moves(run, count);
+	const uint64_t stride_bytes = run[count / 2].stride_bytes;
+	const bool one_way =
+		moves.count >= MIN_SAMPLES && (moves.up >= ONE_WAY_SHARE * moves.count ||
+					       moves.down >= ONE_WAY_SHARE * moves.count);
+
+	if (one_way && moves.slow > moves.count / 2)
+		return (struct sweep){ true, 0 };
+	if (stride_bytes && stride_bytes <= LINE_BYTES / 2)
+		return (struct sweep){ true, pile_up(run, count, stride_bytes) };
+	return (struct sweep){ one_way || (stride_bytes && stride_bytes <= 8 * LINE_BYTES), 1 };
+}

@@ -1,0 +1,15 @@
+/* Sequential access, which the prefetcher may keep up with however large the data is. */
+#ifndef STALLTOP_ESTIMATE_SWEEP_H
+#define STALLTOP_ESTIMATE_SWEEP_H
+
+#include "observation.h"
+
+struct sweep {
+	bool sequential;
+	double weight; /* The part of the samples that can have been waiting, from 0 to 1. */
+};
+
+/* `run` is the observations of one instruction, ordered by thread and then by time. */
+struct sweep sweep_judge(const struct observation *run, size_t count);
+
+#endif
