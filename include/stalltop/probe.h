@@ -26,7 +26,7 @@ struct probe {
 	struct value huge_share;		     /* Of the memory behind the points, 0 to 1. */
 	/* These two are for the size of the last point. */
 	double sequential_ns;
-	struct value small_pages_ns; /* Absent unless the points had huge pages. */
+	struct value small_pages_ns; /* Absent unless the points reached DRAM in huge pages. */
 };
 
 /* Takes about `seconds`, or as long as it takes to fill the memory, and leaves the calling thread

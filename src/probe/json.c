@@ -65,7 +65,7 @@ static struct json_object *new_huge_pages(const struct probe *probe)
 	output_json_add_number(object, "small_ns", small);
 	output_json_add_number(object, "gain",
 			       (struct value){ small.number / huge_ns, small.quality });
-	output_json_add_text(object, "reason", why_no_huge_pages(probe));
+	output_json_add_text(object, "reason", why_no_gain(probe));
 	return object;
 }
 

@@ -207,5 +207,8 @@ int probe_measure(struct probe *probe, double seconds, void (*progress)(double s
 		schedule.weight_total += sweeps * weight_of(&probe->points[i]);
 	if (time_curve(probe, sweeps, &schedule, err) < 0)
 		return err->code;
-	return probe_had_huge_pages(probe) ? time_small_pages(probe, &schedule, err) : 0;
+	/* Within a shared cache, two timings differ more by the neighbours than by the pages. */
+	if (!probe_had_huge_pages(probe) || !value_known(probe_dram_ns(probe)))
+		return 0;
+	return time_small_pages(probe, &schedule, err);
 }

@@ -61,7 +61,7 @@ static void write_comparisons(FILE *out, const struct probe *probe)
 				      largest->ns / probe->sequential_ns));
 	if (!value_known(probe->small_pages_ns)) {
 		write_and_free(out, xasprintf("The gain from huge pages is unknown: %s.",
-					      why_no_huge_pages(probe)));
+					      why_no_gain(probe)));
 		return;
 	}
 	write_and_free(out,

@@ -24,10 +24,12 @@ const char *describe_pages(const struct probe *probe)
 	return probe->huge_share.number > 0 ? "mixed" : "small";
 }
 
-const char *why_no_huge_pages(const struct probe *probe)
+const char *why_no_gain(const struct probe *probe)
 {
-	if (probe_had_huge_pages(probe))
+	if (value_known(probe->small_pages_ns))
 		return NULL;
+	if (!value_known(probe_dram_ns(probe)))
+		return "there was too little memory to get past the caches";
 	if (probe->machine.huge_pages == HUGE_PAGES_NEVER)
 		return "transparent huge pages are turned off";
 	if (!value_known(probe->huge_share))

@@ -37,7 +37,7 @@ def seeing(machine, tmp_path):
 
 def assert_stopped_short(report, left_bytes, limit):
     assert left_bytes / 8 <= report["latency"][-1]["bytes"] <= left_bytes / 2
-    assert report["dram_ns"] is None
+    assert report["dram_ns"] is report["huge_pages"]["gain"] is None
     assert limit in report["stopped_by"]
     assert "DRAM was not reached" in report["summary"] and limit in report["summary"]
 
