@@ -1,4 +1,4 @@
-"""What being watched costs. Monitors take turns, and each turn has an unwatched one on either side."""
+"""What being watched costs. Monitors take turns, with an unwatched turn on either side."""
 import statistics
 import subprocess
 import tempfile
@@ -7,7 +7,10 @@ import time
 from common import PROGRAMS, STALLTOP, Monitor, running, table
 
 ROUNDS = 5
-SETTLE_S = 1.2
+SETTLE_S = 0.9
+
+# Left to the scheduler, the two sides wander, and the noise is several times as large.
+ONE_CPU = ["taskset", "1"]
 
 WATCHERS = {
     "nothing (the noise)": ["sleep", 60],
@@ -38,7 +41,7 @@ def compare(title, watchers, measure, load):
 
 
 def ping_pong():
-    with running("taskset", 1, PROGRAMS / "bench/pingpong") as players:
+    with running(*ONE_CPU, PROGRAMS / "bench/pingpong") as players:
         def measure():
             print(file=players.stdin)
             return float(players.stdout.readline())
@@ -51,12 +54,12 @@ def ping_pong():
 
 def redis():
     with tempfile.TemporaryDirectory() as folder, running(
-            "redis-server", "--port", 0, "--unixsocket", f"{folder}/socket", "--save", "",
-            "--dir", folder, ready="eady to accept"):
+            *ONE_CPU, "redis-server", "--port", 0, "--unixsocket", f"{folder}/socket",
+            "--save", "", "--dir", folder, ready="eady to accept"):
         def measure():
             report = subprocess.check_output(
-                ["redis-benchmark", "-s", f"{folder}/socket", "-t", "get", "-n", "200000", "--csv"],
-                text=True)
+                [*ONE_CPU, "redis-benchmark", "-s", f"{folder}/socket", "-t", "get", "-n", "80000",
+                 "--csv"], text=True)
             return 1e6 / float(report.splitlines()[-1].split(",")[1].strip('"'))
 
         compare("Redis, {:.1f} us per request", WATCHERS, measure, measure)
