@@ -1,7 +1,8 @@
 # A formula can use only what is defined before it.
 embedded_files += data/quantities.ini data/columns.ini
 embedded_files += data/columns-topdown.ini data/columns-misses.ini
-embedded_files += data/circumstances.ini data/verdicts.ini data/screens.ini \
+embedded_files += data/circumstances.ini data/estimates.ini
+embedded_files += data/verdicts.ini data/screens.ini \
 	data/diagnosis.ini
 
 # The first CPU that matches is used, so the catch-alls come last.

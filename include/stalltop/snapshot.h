@@ -24,12 +24,19 @@ enum figure {
 	FIGURE_FAULTS,
 	FIGURE_SWITCHES,
 	FIGURE_MIGRATIONS,
+	/* Without a PMU: CPU time that waited for memory, at least and at most, and that could not be
+	 * looked into because it was in the kernel. */
+	FIGURE_EST_MEMORY_SECONDS,
+	FIGURE_EST_MEMORY_HIGH_SECONDS,
+	FIGURE_EST_KERNEL_SECONDS,
 	/* The rest are the task's circumstances, which do not add up. Shares are from 0 to 1. */
 	FIGURE_FIRST_CIRCUMSTANCE,
 	FIGURE_PEAK_CPUS = FIGURE_FIRST_CIRCUMSTANCE, /* In the busiest 100 ms. */
 	FIGURE_QUOTA_CPUS, /* The tightest limit of its cgroups. Unsupported if there is none. */
 	FIGURE_THROTTLED_SHARE, /* Of that limit's periods. */
 	FIGURE_HUGE_PAGE_SHARE, /* Of its resident memory. */
+	FIGURE_EST_DATA_BYTES,
+	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
 	FIGURE_STEAL_SHARE,	/* These two are the machine's. */
 	FIGURE_THERMAL_EVENTS,
 	FIGURE_COUNT

@@ -51,6 +51,7 @@ struct cell {
 	struct value value;
 	const char *text; /* Clean text, or a verdict's ID. NULL if absent or a number. */
 	const struct verdict *verdict;
+	bool undecided; /* For an absent verdict: an estimate points neither way. */
 	bool warn; /* The column's `warn` formula holds. */
 };
 

@@ -7,6 +7,7 @@
 #include "counting.h"
 #include "cpus.h"
 #include "departed.h"
+#include "estimates.h"
 #include "report.h"
 #include "system.h"
 
@@ -18,6 +19,7 @@ struct monitor {
 	struct cpu_watch cpus;
 	struct departed departed;
 	struct circumstances circumstances;
+	struct estimates estimates;
 	/* What the last interval showed. */
 	bool starved;
 	struct workload workload;
@@ -29,6 +31,7 @@ struct monitor *monitor_new(const struct collect_options *options, const struct 
 	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
 
 	system_watch_init(&monitor->system);
+	estimates_init(&monitor->estimates, options->machine, options->estimates);
 	if (census_init(&monitor->census, options->launched, err) < 0 ||
 	    planning_init(&monitor->planning, options, demand->kernel_mode, err) < 0 ||
 	    counting_init(&monitor->counting, options, &monitor->planning, err) < 0) {
@@ -44,6 +47,7 @@ void monitor_free(struct monitor *monitor)
 		return;
 	counting_release(&monitor->counting, monitor->planning.plan);
 	circumstances_free(&monitor->circumstances);
+	estimates_free(&monitor->estimates);
 	departed_free(&monitor->departed);
 	cpu_watch_free(&monitor->cpus);
 	census_free(&monitor->census);
@@ -152,6 +156,7 @@ struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *de
 						? odometer_value(&monitor->system.switches, 1)
 						: value_measured(report.taxed_switches);
 	circumstances_add(&monitor->circumstances, snapshot, census, demand);
+	estimates_add(&monitor->estimates, snapshot, census, demand);
 	monitor->starved = report.not_scheduled > 0;
 	monitor->workload = workload_of(monitor, snapshot);
 	return snapshot;
@@ -189,10 +194,17 @@ void monitor_tick(struct monitor *monitor)
 
 void monitor_look_closer(struct monitor *monitor, const struct demand *demand)
 {
-	counting_look_closer(&monitor->counting, &monitor->census, &monitor->planning, demand);
+	const struct plan *plan = monitor->planning.plan;
+
+	if (plan->counters == COUNTERS_HARDWARE)
+		counting_look_closer(&monitor->counting, &monitor->census, &monitor->planning, demand);
+	else if (!system_watch_is_quiet(&monitor->system, &monitor->census))
+		estimates_catch_newcomers(&monitor->estimates, &monitor->census, demand, plan);
 }
 
 bool monitor_can_look_closer(const struct monitor *monitor)
 {
-	return monitor->planning.plan->counters == COUNTERS_HARDWARE;
+	const struct plan *plan = monitor->planning.plan;
+
+	return plan->counters == COUNTERS_HARDWARE || estimates_apply(&monitor->estimates, plan);
 }

@@ -20,7 +20,7 @@ void monitor_adjust(struct monitor *monitor, const struct demand *demand);
 uint64_t monitor_tick_ns(const struct monitor *monitor);
 void monitor_tick(struct monitor *monitor);
 
-/* Adds stage two for the rest of the interval. */
+/* Adds stage two, or samples of tasks that have just turned busy, for the rest of the interval. */
 void monitor_look_closer(struct monitor *monitor, const struct demand *demand);
 
 /* Whether monitor_look_closer() has anything to do, and so is worth waking up for. */

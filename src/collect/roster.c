@@ -17,6 +17,7 @@
 
 /* An ID is given out a moment before its process can be found, so the last few are tried again. */
 #define PROBE_OVERLAP 16
+#define PEEK_MAX_PROBES 1024
 
 static int by_pid(const void *a, const void *b)
 {
@@ -156,6 +157,28 @@ void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pid
 		probe(roster, pids[i], &found);
 	merge(roster, &found);
 	free(found.entries);
+}
+
+pid_t *roster_peek(const struct roster *roster, uint64_t ns, size_t *count)
+{
+	const pid_t last_pid = scanner_last_pid();
+	struct roster found = { 0 };
+	pid_t *pids = NULL;
+
+	*count = 0;
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct roster_entry *entry = &roster->entries[i];
+
+		if (!entry->gone && clock_read_ns(entry->clock) >= entry->cpu_ns + ns)
+			*ARRAY_PUSH(pids, *count) = entry->pid;
+	}
+	for (pid_t pid = last_pid; pid > roster->probed_up_to && last_pid - pid < PEEK_MAX_PROBES; pid--)
+		probe(roster, pid, &found);
+	for (size_t i = 0; i < found.count; i++)
+		if (found.entries[i].cpu_ns >= ns)
+			*ARRAY_PUSH(pids, *count) = found.entries[i].pid;
+	free(found.entries);
+	return pids;
 }
 
 void roster_free(struct roster *roster)

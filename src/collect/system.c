@@ -8,6 +8,8 @@
 /* Heat affects a whole package, so a few CPUs speak for all. */
 #define THERMAL_CPUS_READ 8
 
+#define QUIET_TICKS 8
+
 #define NOTEWORTHY_STEAL_SHARE 0.05
 /* In fewer ticks than this, one tick is too large a share. */
 #define STEAL_MIN_TICKS 20
@@ -98,4 +100,11 @@ void system_watch_sample(struct system_watch *watch, const struct census *census
 			100 * system->steal_share.number);
 	if (value_known(system->thermal_events) && system->thermal_events.number > 0)
 		snapshot_add_note(snapshot, "The CPU is too hot, and is slowing itself down.");
+}
+
+bool system_watch_is_quiet(const struct system_watch *watch, const struct census *census)
+{
+	struct cpu_ticks ticks;
+
+	return scanner_cpu_ticks(census->scanner, &ticks) && ticks.busy - watch->busy_ticks.total < QUIET_TICKS;
 }

@@ -16,4 +16,7 @@ void system_watch_init(struct system_watch *watch);
 void system_watch_sample(struct system_watch *watch, const struct census *census,
 			 struct snapshot *snapshot);
 
+/* Whether the CPUs have done next to nothing since the last sample. */
+bool system_watch_is_quiet(const struct system_watch *watch, const struct census *census);
+
 #endif

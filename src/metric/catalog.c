@@ -82,6 +82,7 @@ static int find_key_columns(struct catalog *catalog, struct error *err)
 		{ "low_ipc", &keys->low_ipc },
 		{ "backend_pct", &keys->backend_pct },
 		{ "stalled_cpu_pct", &keys->stalled_cpu_pct },
+		{ "est_stalled_cpu_pct", &keys->est_stalled_cpu_pct },
 		{ "ghz", &keys->ghz },
 	};
 

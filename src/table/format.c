@@ -1,6 +1,7 @@
 /* Cells as people read them. */
 #include <math.h>
 #include <string.h>
+#include <string.h>
 
 #include "stalltop/table.h"
 #include "stalltop/text.h"
@@ -66,12 +67,21 @@ static void format_number(char *buffer, enum number_format format, struct value 
 	}
 }
 
+/* A finding that only leans on a stand-in event is firm. A guess from samples is not. */
+static char mark_of(const struct cell *verdict)
+{
+	if (verdict->value.quality == QUALITY_ESTIMATED && strchr(verdict->verdict->label, '?'))
+		return '~';
+	return verdict->verdict->flagged ? '!' : ' ';
+}
+
 const char *cell_format(const struct column *column, const struct cell *cell,
 			char buffer[static CELL_TEXT_SIZE])
 {
 	if (column->type == COLUMN_VERDICT && cell->verdict)
-		snprintf(buffer, CELL_TEXT_SIZE, "%c %s", cell->verdict->flagged ? '!' : ' ',
-			 cell->verdict->label);
+		snprintf(buffer, CELL_TEXT_SIZE, "%c %s", mark_of(cell), cell->verdict->label);
+	else if (cell->undecided)
+		snprintf(buffer, CELL_TEXT_SIZE, "~ unclear");
 	else if (column->type == COLUMN_VERDICT)
 		snprintf(buffer, CELL_TEXT_SIZE, "  %s", quality_label(cell->value.quality));
 	else if (!value_known(cell->value))

@@ -44,9 +44,19 @@ static double cpu_pct_of(const struct survey *survey, const struct row_source *s
 	return value_known(cpu) ? cpu.number : 0;
 }
 
+static bool is_estimated(const struct survey *survey)
+{
+	return survey->census->current.snapshot->plan->counters != COUNTERS_HARDWARE;
+}
+
+static struct value stalled_pct_of(const struct survey *survey, const struct row_source *source)
+{
+	return column_of(survey, source, is_estimated(survey) ? survey->keys->est_stalled_cpu_pct : survey->keys->stalled_cpu_pct);
+}
+
 static double waste_of(const struct survey *survey, const struct row_source *source)
 {
-	const struct value stalled = column_of(survey, source, survey->keys->stalled_cpu_pct);
+	const struct value stalled = stalled_pct_of(survey, source);
 
 	return value_known(stalled) ? stalled.number : cpu_pct_of(survey, source);
 }
@@ -101,7 +111,7 @@ static void write_culprits(FILE *out, const struct survey *survey)
 		    cpu_pct_of(survey, source) < survey->busy_pct)
 			continue;
 
-		const struct value own = column_of(survey, source, survey->keys->stalled_cpu_pct);
+		const struct value own = stalled_pct_of(survey, source);
 
 		stalled.number += own.number;
 		stalled.quality = quality_worst(stalled.quality, own.quality);
@@ -111,9 +121,15 @@ static void write_culprits(FILE *out, const struct survey *survey)
 	write_task(out, survey->culprit);
 	if (count > 1)
 		fprintf(out, " and %zu more", count - 1);
-	fprintf(out, " %s: ", count > 1 ? verdict->plural : verdict->singular);
+	if (is_estimated(survey))
+		fprintf(out, " probably wait%s for memory: ", count > 1 ? "" : "s");
+	else
+		fprintf(out, " %s: ", count > 1 ? verdict->plural : verdict->singular);
 	write_cpus(out, value_known(stalled) ? stalled : used);
-	fputs(value_known(stalled) ? " spent waiting." : " in use.", out);
+	if (is_estimated(survey))
+		fputs(", by estimate.", out);
+	else
+		fputs(value_known(stalled) ? " spent waiting." : " in use.", out);
 }
 
 static void write_busiest(FILE *out, const struct survey *survey)
@@ -122,16 +138,26 @@ static void write_busiest(FILE *out, const struct survey *survey)
 	fprintf(out, " is busiest, at %.1f%%.", survey->busiest_pct);
 }
 
+static void write_without_pmu(FILE *out, const struct survey *survey)
+{
+	const enum quality estimate = survey->busiest ? stalled_pct_of(survey, survey->busiest).quality : QUALITY_TOO_FEW;
+
+	if (survey->busiest)
+		write_busiest(out, survey);
+	else
+		fputs("Nothing is running.", out);
+	if (estimate >= QUALITY_DENIED)
+		fputs(" Stalls cannot be seen in this mode.", out);
+	else if (estimate == QUALITY_ESTIMATED && !survey->unjudged)
+		fputs(" Nothing seems to wait for memory.", out);
+}
+
 static void write_sentence(FILE *out, const struct survey *survey)
 {
-	if (survey->census->current.snapshot->plan->counters != COUNTERS_HARDWARE) {
-		if (survey->busiest) {
-			write_busiest(out, survey);
-			fputc(' ', out);
-		}
-		fputs("Stalls cannot be seen in this mode.", out);
-	} else if (survey->culprit) {
+	if (survey->culprit) {
 		write_culprits(out, survey);
+	} else if (is_estimated(survey)) {
+		write_without_pmu(out, survey);
 	} else if (survey->unjudged) {
 		write_task(out, survey->unjudged);
 		fprintf(out, " is busy, but whether it stalls is unknown: %s.",

@@ -1,0 +1,311 @@
+#include "estimates.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "stalltop/clock.h"
+#include "stalltop/estimator.h"
+#include "stalltop/text.h"
+
+#define MAX_SUBJECTS 32
+#define BUSY_CPUS    0.08
+
+/* Code with many hot spots needs about this many. A first answer may rest on fewer. */
+#define SAMPLES_PER_TURN 600
+#define SAMPLES_AT_FIRST 250
+
+/* Enough for the 16 busiest at once. It then refills at a rate that costs stalltop under half a per
+ * cent of a CPU, and a part is held back for tasks that have no estimate yet. */
+#define BUDGET		 (16.0 * SAMPLES_PER_TURN)
+#define BUDGET_HELD_BACK (8.0 * SAMPLES_PER_TURN)
+#define BUDGET_PER_S	 350
+
+#define LONGEST_TURN_NS (10 * NS_PER_S)
+#define STALE_NS	(90 * NS_PER_S)
+#define FORGET_NS	(10 * NS_PER_S)
+
+/* Looking for newcomers reads every process's clock once more. */
+#define NEWCOMER_NS	     (50 * NS_PER_MS)
+#define NEWCOMER_MAX_SCANNED 2000
+
+struct subject {
+	struct task_id task; /* The start time of a newcomer is 0 until it has been scanned. */
+	char name[NAME_MAX_BYTES + 1];
+	struct estimator *estimator;
+	struct sampler *samplers[HOTTEST_THREADS];
+	size_t sampler_count;
+	struct estimate estimate;
+	uint64_t busy_ns, begun_ns, judged_ns;
+};
+
+void estimates_init(struct estimates *estimates, const struct machine *machine, bool enabled)
+{
+	*estimates = (struct estimates){ .machine = machine, .enabled = enabled, .budget = BUDGET };
+}
+
+bool estimates_apply(const struct estimates *estimates, const struct plan *plan)
+{
+	return estimates->enabled && plan->counters == COUNTERS_SOFTWARE && !estimates->failure.code;
+}
+
+static bool method_suits(struct estimates *estimates)
+{
+	if (!estimates->checked)
+		estimator_check(estimates->machine, &estimates->failure);
+	estimates->checked = true;
+	return !estimates->failure.code;
+}
+
+static void stop_sampling(struct subject *subject)
+{
+	while (subject->sampler_count > 0)
+		sampler_close(subject->samplers[--subject->sampler_count]);
+}
+
+static void forget(struct estimates *estimates, size_t index)
+{
+	stop_sampling(&estimates->subjects[index]);
+	estimator_free(estimates->subjects[index].estimator);
+	estimates->subjects[index] = estimates->subjects[--estimates->count];
+}
+
+void estimates_free(struct estimates *estimates)
+{
+	while (estimates->count > 0)
+		forget(estimates, 0);
+	free(estimates->subjects);
+}
+
+static struct subject *find(const struct estimates *estimates, pid_t pid, pid_t tid)
+{
+	for (size_t i = 0; i < estimates->count; i++)
+		if (estimates->subjects[i].task.pid == pid && estimates->subjects[i].task.tid == tid)
+			return &estimates->subjects[i];
+	return NULL;
+}
+
+static struct subject *enlist(struct estimates *estimates, struct task_id task, uint64_t now_ns)
+{
+	if (estimates->count == MAX_SUBJECTS || !method_suits(estimates))
+		return NULL;
+	if (!estimates->subjects)
+		estimates->subjects = xcalloc(MAX_SUBJECTS, sizeof(*estimates->subjects));
+	estimates->subjects[estimates->count] = (struct subject){
+		.task = task,
+		.estimator = estimator_new(estimates->machine, task.pid),
+		.estimate.quality = QUALITY_PENDING,
+		.busy_ns = now_ns,
+	};
+	return &estimates->subjects[estimates->count++];
+}
+
+/* NULL if it has none, or if the ID now belongs to another task or program. */
+static struct subject *subject_of(struct estimates *estimates, const struct task_sample *task)
+{
+	struct subject *subject = find(estimates, task->id.pid, task->id.tid);
+
+	if (!subject)
+		return NULL;
+	if (!subject->name[0]) {
+		subject->task = task->id;
+		text_copy(subject->name, sizeof(subject->name), task->name);
+	}
+	if (subject->task.start_ticks == task->id.start_ticks && strcmp(subject->name, task->name) == 0)
+		return subject;
+	forget(estimates, (size_t)(subject - estimates->subjects));
+	return NULL;
+}
+
+static void sample_thread(struct subject *subject, const struct plan *plan, pid_t tid, double share)
+{
+	const unsigned limit = (unsigned)ceil(share * SAMPLES_PER_TURN);
+	const struct sampler_options options = {
+		.tid = tid, .kernel_mode = plan->kernel_mode, .registers = true, .limit = limit, .room = limit + 1,
+	};
+	const int result = sampler_open(&subject->samplers[subject->sampler_count], &options);
+
+	subject->sampler_count += result == 0;
+	if (refusal_of(result) != QUALITY_MEASURED && subject->estimate.quality != QUALITY_ESTIMATED)
+		subject->estimate.quality = refusal_of(result);
+}
+
+static void charge_turn(struct estimates *estimates, struct subject *subject, uint64_t now_ns)
+{
+	subject->begun_ns = now_ns;
+	if (subject->sampler_count > 0)
+		estimates->budget -= SAMPLES_PER_TURN;
+	else
+		subject->judged_ns = now_ns;
+}
+
+/* Each thread gets its share of the samples, so that they stand for the process's time. */
+static void begin_turn(struct estimates *estimates, struct subject *subject,
+		       const struct census *census, const struct plan *plan)
+{
+	const struct process *process = census_find(census, subject->task.pid);
+	const struct thread *hottest[HOTTEST_THREADS];
+	const size_t count = process && !subject->task.tid ? threads_hottest(&process->threads, hottest) : 0;
+	double total_ns = 0;
+
+	for (size_t i = 0; i < count; i++)
+		total_ns += (double)thread_ran_ns(hottest[i]);
+	for (size_t i = 0; i < count; i++)
+		sample_thread(subject, plan, hottest[i]->tid, (double)thread_ran_ns(hottest[i]) / total_ns);
+	if (subject->task.tid)
+		sample_thread(subject, plan, subject->task.tid, 1);
+	charge_turn(estimates, subject, census->now_ns);
+}
+
+static void judge_if_ready(struct subject *subject, uint64_t now_ns)
+{
+	const bool first = subject->estimate.quality != QUALITY_ESTIMATED;
+	double expected = 0;
+
+	for (size_t i = 0; i < subject->sampler_count; i++)
+		expected += sampler_expected(subject->samplers[i]);
+	if (subject->sampler_count == 0 ||
+	    (expected < (first ? SAMPLES_AT_FIRST : 0.8 * SAMPLES_PER_TURN) &&
+	     now_ns - subject->begun_ns < LONGEST_TURN_NS))
+		return;
+
+	for (size_t i = 0; i < subject->sampler_count; i++)
+		sampler_drain(subject->samplers[i], estimator_add, subject->estimator);
+	stop_sampling(subject);
+	subject->estimate = estimator_conclude(subject->estimator, expected);
+	subject->judged_ns = now_ns;
+}
+
+static void set_figures(struct task_sample *task, const struct estimate *estimate)
+{
+	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
+	const enum quality quality = quality_worst(estimate->quality, estimate->quality == QUALITY_ESTIMATED ? cpu.quality : QUALITY_MEASURED);
+	struct value *figures = task->figures;
+
+	figures[FIGURE_EST_MEMORY_SECONDS] = (struct value){ estimate->low * cpu.number, quality };
+	figures[FIGURE_EST_MEMORY_HIGH_SECONDS] = (struct value){ estimate->high * cpu.number, quality };
+	figures[FIGURE_EST_KERNEL_SECONDS] = (struct value){ estimate->kernel * cpu.number, quality };
+	figures[FIGURE_EST_DATA_BYTES] = (struct value){ estimate->data_bytes, quality };
+	figures[FIGURE_EST_SCATTERED_SHARE] = (struct value){
+		estimate->scattered.number, quality_worst(estimate->scattered.quality, quality) };
+}
+
+static bool deserves(const struct task_sample *task, const struct snapshot *snapshot,
+		     const struct demand *demand)
+{
+	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
+	const bool inspected = task_id_compare(&task->id, &demand->inspected) == 0;
+
+	/* The analysis would mostly find itself. */
+	return value_known(cpu) && !task->exited && !task->summed && task->id.pid != getpid() &&
+	       cpu.number > (inspected ? BUSY_CPUS / 4 : BUSY_CPUS) * ns_to_seconds(snapshot->interval_ns) &&
+	       task_filter_matches(&demand->filter, task);
+}
+
+static void estimate_task(struct estimates *estimates, struct task_sample *task,
+			  const struct snapshot *snapshot, const struct census *census,
+			  const struct demand *demand)
+{
+	struct subject *subject = subject_of(estimates, task);
+	const bool busy = deserves(task, snapshot, demand);
+	const uint64_t now_ns = census->now_ns;
+	struct estimate none = { .quality = busy ? QUALITY_PENDING : QUALITY_TOO_FEW };
+
+	if (!subject && busy && enlist(estimates, task->id, now_ns))
+		subject = subject_of(estimates, task);
+	if (subject && busy)
+		subject->busy_ns = now_ns;
+	if (subject && !task->exited)
+		judge_if_ready(subject, now_ns);
+	if (subject && subject->estimate.quality == QUALITY_ESTIMATED && now_ns - subject->judged_ns > STALE_NS)
+		subject->estimate.quality = QUALITY_PENDING;
+	if (task->figures[FIGURE_COVERED_SECONDS].quality == QUALITY_DENIED)
+		none.quality = QUALITY_DENIED;
+	set_figures(task, subject ? &subject->estimate : &none);
+}
+
+/* Of those that are busy and not being sampled, the one that has waited longest. */
+static struct subject *next_in_turn(const struct estimates *estimates, uint64_t now_ns)
+{
+	struct subject *next = NULL;
+
+	for (size_t i = 0; i < estimates->count; i++) {
+		struct subject *subject = &estimates->subjects[i];
+
+		if (subject->busy_ns == now_ns && subject->begun_ns != now_ns &&
+		    subject->sampler_count == 0 && (!next || subject->judged_ns < next->judged_ns))
+			next = subject;
+	}
+	return next;
+}
+
+static void begin_turns(struct estimates *estimates, const struct census *census, const struct plan *plan)
+{
+	for (struct subject *next; (next = next_in_turn(estimates, census->now_ns));) {
+		const double held_back = next->estimate.quality == QUALITY_PENDING ? 0 : BUDGET_HELD_BACK;
+
+		if (estimates->budget < held_back + SAMPLES_PER_TURN)
+			return;
+		begin_turn(estimates, next, census, plan);
+	}
+}
+
+void estimates_add(struct estimates *estimates, struct snapshot *snapshot, const struct census *census,
+		   const struct demand *demand)
+{
+	const struct plan *plan = snapshot->plan;
+	const bool off = !estimates->enabled || plan->counters == COUNTERS_HARDWARE;
+	const struct estimate none = { .quality = off ? QUALITY_UNSUPPORTED : plan_absence(plan, 0, "") };
+
+	estimates->budget = fmin(BUDGET, estimates->budget + BUDGET_PER_S * ns_to_seconds(snapshot->interval_ns));
+	for (size_t i = 0; i < snapshot->task_count && estimates_apply(estimates, plan); i++)
+		estimate_task(estimates, &snapshot->tasks[i], snapshot, census, demand);
+	for (size_t i = 0; i < snapshot->task_count && !estimates_apply(estimates, plan); i++)
+		set_figures(&snapshot->tasks[i], &none);
+
+	for (size_t i = estimates->count; i-- > 0;) {
+		const struct subject *subject = &estimates->subjects[i];
+
+		if (census->now_ns - subject->busy_ns > FORGET_NS + demand->interval_ns ||
+		    !census_find(census, subject->task.pid) || !subject->task.tid == demand->threads)
+			forget(estimates, i);
+	}
+	begin_turns(estimates, census, plan);
+}
+
+static void catch_newcomer(struct estimates *estimates, pid_t pid, const struct census *census,
+			   const struct plan *plan)
+{
+	if (find(estimates, pid, 0) || pid == getpid() || estimates->budget < SAMPLES_PER_TURN)
+		return;
+
+	size_t count;
+	pid_t *tids = scanner_list_threads(&count, pid);
+	/* Which of its threads are busy is not known yet, so all of them have to be sampled. */
+	struct subject *subject = count > 0 && count <= HOTTEST_THREADS
+					  ? enlist(estimates, (struct task_id){ .pid = pid }, census->now_ns)
+					  : NULL;
+
+	for (size_t i = 0; subject && i < count; i++)
+		sample_thread(subject, plan, tids[i], 1);
+	if (subject)
+		charge_turn(estimates, subject, census->now_ns);
+	free(tids);
+}
+
+void estimates_catch_newcomers(struct estimates *estimates, const struct census *census,
+			       const struct demand *demand, const struct plan *plan)
+{
+	size_t count;
+
+	if (demand->threads || task_filter_is_set(&demand->filter) ||
+	    census->roster.count > NEWCOMER_MAX_SCANNED)
+		return;
+
+	pid_t *pids = roster_peek(&census->roster, NEWCOMER_NS, &count);
+
+	for (size_t i = 0; i < count; i++)
+		catch_newcomer(estimates, pids[i], census, plan);
+	free(pids);
+}
