@@ -68,6 +68,7 @@ static int open_source(struct live *live, struct error *err)
 		.menu = model_menu(live->model),
 		.counters = live->settings->counters,
 		.engine = live->settings->engine,
+		.estimates = live->settings->estimate == ESTIMATE_AUTO,
 		.launched = live->child ? child_pid(live->child) : 0,
 		.first_interval_ns = hasten ? FIRST_SCREEN_NS : 0,
 	};

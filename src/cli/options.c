@@ -24,6 +24,13 @@ static const char *counters_choice(unsigned index)
 	return index <= COUNTERS_PROC ? counters_name(index) : NULL;
 }
 
+static const char *estimate_choice(unsigned index)
+{
+	static const char *const names[] = { [ESTIMATE_AUTO] = "auto", [ESTIMATE_OFF] = "off" };
+
+	return index < ARRAY_LENGTH(names) ? names[index] : NULL;
+}
+
 static const char *engine_choice(unsigned index)
 {
 	return index <= ENGINE_BPF ? engine_name(index) : NULL;
@@ -256,6 +263,8 @@ static const struct option_spec options[] = {
 	  "use these counters, or fail", SETS(counters, set_choice), .choice = counters_choice },
 	{ "engine", 0, OPTIONS_COUNTING, "ENGINE",
 	  "how counters are attached", SETS(engine, set_choice), .choice = engine_choice },
+	{ "estimate", 0, OPTIONS_COUNTING, "WHEN",
+	  "estimate memory waits without a PMU", SETS(estimate, set_choice), .choice = estimate_choice },
 
 	{ "verify", 0, OPTIONS_DOCTOR, NULL,
 	  "test each hardware event on workloads with known behaviour", SETS(verify, set_flag) },

@@ -26,6 +26,7 @@ struct settings {
 	bool require_kernel, user_only;
 	enum counters counters;
 	enum engine engine;
+	enum { ESTIMATE_AUTO, ESTIMATE_OFF } estimate;
 
 	bool verify;
 	double budget_s; /* Of the probe. 0 is the default. */

@@ -1,12 +1,15 @@
 #include "cpus.h"
 
 #include <glob.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/clock.h"
+
 struct watched_cpu {
 	int node;
-	struct odometer busy_ticks, sys_ticks;
+	struct odometer busy_ticks, sys_ticks, spare_ticks;
 };
 
 struct round {
@@ -39,6 +42,7 @@ static struct watched_cpu *watched(struct cpu_watch *watch, size_t cpu)
 		added->node = node;
 		odometer_forget(&added->busy_ticks);
 		odometer_forget(&added->sys_ticks);
+		odometer_forget(&added->spare_ticks);
 	}
 	return &watch->list[cpu];
 }
@@ -53,6 +57,18 @@ static struct value covered_seconds(const struct round *round, const struct tall
 	if (tally->count > 0)
 		return busy;
 	return value_absent(quality_worst(round->percpu->refusal, QUALITY_PENDING));
+}
+
+/* Busy time is sampled by ticks, which a CPU can miss, while idle time is exact. A CPU that has just
+ * come online has neither for most of the interval. */
+static struct value busy_seconds(const struct watched_cpu *history, double interval_s)
+{
+	struct value busy = odometer_value(&history->busy_ticks, seconds_per_tick());
+	const struct value spare = odometer_value(&history->spare_ticks, seconds_per_tick());
+
+	if (value_known(spare) && busy.number > 0 && busy.number + spare.number > interval_s / 3)
+		busy.number = fmax(busy.number, interval_s - spare.number);
+	return busy;
 }
 
 static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
@@ -72,12 +88,13 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	snprintf(name, sizeof(name), "cpu%zu", cpu);
 	odometer_advance(&history->busy_ticks, ticks.busy);
 	odometer_advance(&history->sys_ticks, ticks.sys);
+	odometer_advance(&history->spare_ticks, ticks.idle + ticks.steal);
 	if (cpu < round->percpu->count)
 		percpu_read(round->percpu, round->snapshot->plan, cpu, &tally);
 
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
 		figures[i] = value_absent(QUALITY_UNSUPPORTED);
-	figures[FIGURE_CPU_SECONDS] = odometer_value(&history->busy_ticks, seconds_per_tick());
+	figures[FIGURE_CPU_SECONDS] = busy_seconds(history, ns_to_seconds(round->snapshot->interval_ns));
 	figures[FIGURE_SYS_SECONDS] = odometer_value(&history->sys_ticks, seconds_per_tick());
 	figures[FIGURE_COVERED_SECONDS] =
 		covered_seconds(round, &tally, figures[FIGURE_CPU_SECONDS]);

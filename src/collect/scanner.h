@@ -35,7 +35,7 @@ void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, 
 
 /* Since boot. */
 struct cpu_ticks {
-	uint64_t busy, sys, steal;
+	uint64_t busy, sys, steal, idle;
 };
 
 /* Summed over the CPUs. */

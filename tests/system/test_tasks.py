@@ -100,8 +100,11 @@ def test_a_low_soft_limit_on_descriptors_is_raised(stalltop, workloads):
 
 
 @pytest.mark.parametrize("view", ["processes", "threads"])
-def test_a_fork_storm_causes_no_error_and_no_leak(stalltop, workloads, view):
-    stream = stalltop.stream("-d", 0.1, "--view", view, "-p", "tasks")
+@pytest.mark.parametrize("engine", ["task", "bpf"])
+def test_a_fork_storm_causes_no_error_and_no_leak(stalltop, workloads, view, engine):
+    if stalltop.run("-b", "-n", 1, "-d", 0.1, "--engine", engine).returncode != 0:
+        skip_or_fail(f"the {engine} engine cannot run here")
+    stream = stalltop.stream("-d", 0.1, "--view", view, "-p", "tasks", "--engine", engine)
     stream.next()
 
     def descriptors():
@@ -110,7 +113,7 @@ def test_a_fork_storm_causes_no_error_and_no_leak(stalltop, workloads, view):
     before = descriptors()
     storms = [workloads.tasks("forks", lifetime_us) for lifetime_us in (100, 20_000, 250_000)]
     for _ in range(20):
-        assert all(0 <= cpu_pct < 200 for cpu_pct in stream.next().column("cpu_pct")
+        assert all(0 <= cpu_pct < 150 * os.cpu_count() for cpu_pct in stream.next().column("cpu_pct")
                    if cpu_pct is not None)
     for storm in storms:
         storm.stop()
@@ -119,4 +122,4 @@ def test_a_fork_storm_causes_no_error_and_no_leak(stalltop, workloads, view):
 
 def test_cpu_time_of_short_lived_processes_is_not_lost(stalltop, workloads):
     workloads.tasks("forks", 5000)
-    assert stalltop.report("-d", 1)["system"]["unattributed_cpu_pct"] > 3
+    assert stalltop.report("-d", 1, "--engine", "task")["system"]["unattributed_cpu_pct"] > 3

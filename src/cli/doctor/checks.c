@@ -13,6 +13,7 @@ static const struct {
 	{ "events", "Events", check_events },
 	{ "columns", "Columns", check_columns },
 	{ "sampling", "Sampling", check_sampling },
+	{ "estimate", "Estimate", check_estimate },
 	{ "perf", "Perf events", check_perf },
 	{ "paranoid", "Paranoid", check_paranoid },
 	{ "capabilities", "Capabilities", check_capabilities },

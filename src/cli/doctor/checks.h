@@ -18,7 +18,7 @@ typedef enum finding_status check(const struct facts *facts, struct finding *fin
 
 /* hardware.c: what there is to count with. */
 check check_cpu, check_hypervisor, check_pmu, check_counters, check_events, check_columns;
-check check_sampling;
+check check_sampling, check_estimate;
 
 /* permissions.c: what this process may do with it. */
 check check_perf, check_paranoid, check_capabilities, check_seccomp, check_kernel_mode;

@@ -14,6 +14,7 @@
 
 #include "stalltop/clock.h"
 #include "stalltop/collect.h"
+#include "stalltop/estimator.h"
 #include "stalltop/file.h"
 #include "stalltop/table.h"
 #include "stalltop/text.h"
@@ -205,6 +206,8 @@ int facts_gather(struct facts *facts, struct error *err)
 	gather_surroundings(facts);
 	if (collect_try_bpf(&facts->bpf) == 0)
 		facts->bpf.code = 0;
+	if (estimator_check(&facts->machine, &facts->estimate) == 0)
+		facts->estimate.code = 0;
 	read_microcode(facts);
 	facts->precise_sampling = find_precise_sampling(&facts->machine);
 	facts->catalog = catalog_load(err);

@@ -26,6 +26,7 @@ struct facts {
 	size_t column_count;
 	int other_user_error;  /* The errno of counting another user's process, 0 or NOT_TRIED. */
 	struct error bpf;      /* Why the BPF engine does not load. Its code is 0 if it does. */
+	struct error estimate; /* Likewise for estimates without a PMU. */
 	const char *container; /* "Docker"; NULL if there is no sign of one. */
 	/* Whether the bounding set lets sudo or setcap give them. */
 	bool may_gain_perfmon, may_gain_sys_admin;

@@ -216,3 +216,21 @@ enum finding_status check_sampling(const struct facts *facts, struct finding *fi
 		finding_say(finding, "no PEBS, IBS or Arm SPE, which counting does not need");
 	return FINDING_INFO;
 }
+
+enum finding_status check_estimate(const struct facts *facts, struct finding *finding)
+{
+	if (facts->plan->counters == COUNTERS_HARDWARE) {
+		finding_say(finding, "not needed, since the PMU counts");
+		return FINDING_INFO;
+	}
+	if (facts->plan->counters == COUNTERS_PROC) {
+		finding_say(finding, "needs perf events");
+		return FINDING_UNTESTED;
+	}
+	if (facts->estimate.code) {
+		finding_say(finding, "none: %s", facts->estimate.message);
+		return FINDING_LIMITED;
+	}
+	finding_say(finding, "timer samples land after the load that waits, as the method needs");
+	return FINDING_OK;
+}

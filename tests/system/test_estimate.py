@@ -1,0 +1,70 @@
+"""Without a PMU, the table tells a process that waits for memory from one that computes."""
+import re
+
+import pytest
+
+from harness import NOBODY, skip_or_fail
+
+ESTIMATES = ("est_memory_pct", "est_memory_high_pct")
+SOFTWARE = ("--counters", "software")
+
+
+@pytest.fixture(autouse=True)
+def needs_estimates(stalltop, workloads):
+    probe = workloads.kernel("alu")
+    quality = stalltop.report(*SOFTWARE).row(pid=probe.pid)["quality"]["est_memory_pct"]
+    probe.stop()
+    if quality == "unsupported":
+        skip_or_fail("there are no estimates on this CPU")
+
+
+def judged(stream, *processes):
+    return stream.until(lambda report: all(
+        row["verdict"] for process in processes for row in report.find(pid=process.pid)))
+
+
+@pytest.mark.parametrize("user", [None, NOBODY])
+def test_a_chase_is_told_from_a_division_and_labelled_an_estimate(stalltop, workloads, user):
+    chase = workloads.kernel("chase", "256M", user=user)
+    divide = workloads.kernel("div", user=user)
+    report = judged(stalltop.stream(*SOFTWARE, "--sort", "est_memory_pct", user=user),
+                    chase, divide)
+    assert report.column("pid")[0] == chase.pid
+    assert report.row(pid=divide.pid)["verdict"] == "likely_cpu"
+    row = report.row(pid=chase.pid)
+    assert row["verdict"] == "likely_memory"
+    assert 50 <= row["est_memory_pct"] <= row["est_memory_high_pct"] <= 100
+    assert {row["quality"][key] for key in (*ESTIMATES, "verdict")} == {"estimated"}
+    assert row["ipc"] is None and row["llc_mpki"] is None
+
+
+def test_the_screen_marks_it_and_the_pane_explains(screen, workloads):
+    chase = workloads.kernel("chase", "256M")
+    terminal = screen(*SOFTWARE, "-d", 1, size=(120, 50))
+    terminal.wait_for(re.compile(rf"\({chase.pid}\).* probably waits? for memory(?s:.*)"
+                                 rf"{chase.pid} .*~\d+%.*~ memory\?"))
+    terminal.press("Enter")
+    text = " ".join(terminal.wait_for("It probably waits for memory").split())
+    assert "scattered" in text
+    assert "of data" in text
+
+
+def test_a_process_in_another_mount_namespace_is_estimated(stalltop, workloads, machine):
+    chase = workloads.start("unshare", "--mount", machine.program("kernels"), "chase", "256M", 300)
+    machine.wait_for(lambda: "ready" in chase.output(), "the chase")
+    report = judged(stalltop.stream(*SOFTWARE), chase)
+    assert report.row(pid=chase.pid)["verdict"] == "likely_memory"
+
+
+def test_another_users_process_is_denied(stalltop, workloads):
+    busy = workloads.kernel("alu")
+    row = stalltop.report(*SOFTWARE, user=NOBODY).row(pid=busy.pid)
+    assert row["est_memory_pct"] is None
+    assert row["quality"]["est_memory_pct"] == "denied"
+
+
+def test_it_can_be_turned_off(stalltop, workloads):
+    busy = workloads.kernel("alu")
+    row = stalltop.report(*SOFTWARE, "--estimate", "off", "-d", 1).row(pid=busy.pid)
+    assert row["verdict"] is None
+    assert row["quality"]["est_memory_pct"] == "unsupported"
