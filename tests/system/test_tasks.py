@@ -6,7 +6,7 @@ import signal
 import pytest
 from pytest import approx
 
-from harness import wait_for
+from harness import skip_or_fail, wait_for
 
 every_mode = pytest.mark.parametrize("counters", ["auto", "proc"])
 
