@@ -25,6 +25,7 @@ include src/estimate/local.mk
 include src/collect/local.mk
 include src/metric/local.mk
 include src/verify/local.mk
+include src/import/local.mk
 include src/table/local.mk
 include src/output/local.mk
 include src/probe/local.mk

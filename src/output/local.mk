@@ -4,3 +4,4 @@ libstalltop_a_SOURCES += \
 	src/output/csv.c \
 	src/output/json.c \
 	src/output/text.c
+libstalltop_a_SOURCES += include/stalltop/page.h
