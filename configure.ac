@@ -15,6 +15,7 @@ AC_PROG_SED
 PKG_PROG_PKG_CONFIG
 
 AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SEARCH_LIBS([dlopen], [dl])
 LIBS="-lm $LIBS"
 PKG_CHECK_MODULES([REQUIRED], [ncursesw libproc2 inih json-c])
 

@@ -36,6 +36,8 @@ struct event_set {
 struct event_menu {
 	size_t set_count;
 	struct event_set *sets[MACHINE_MAX_CORE_TYPES];
+	/* The one to sample for last-level misses. Its name is empty if there is none. */
+	struct event llc_misses[MACHINE_MAX_CORE_TYPES];
 };
 
 /* `spec` is a generic name as perf spells it ("cycles", "cache-misses", "dTLB-load-misses"), or a

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "stalltop/profile.h"
 #include "stalltop/table.h"
 
 #define LISTING_MAX_FIELDS 4
@@ -40,6 +41,9 @@ const struct output_ops *output_ops(enum output_format format);
 /* For people: breaks `text` between words so that it fits 80 columns, and ends the line. The first
  * line has already reached column `indent`, and the others are indented to it. */
 void output_paragraph(FILE *out, const char *text, int indent);
+
+void output_profile_text(FILE *out, const struct profile *profile);
+void output_profile_json(FILE *out, const struct profile *profile);
 
 /* For reports that build their own JSON. */
 struct json_object;

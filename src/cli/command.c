@@ -10,6 +10,7 @@
 
 static const struct command *const named_commands[] = {
 	&doctor_command,
+	&profile_command,
 	&probe_command,
 	NULL,
 };

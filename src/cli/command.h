@@ -14,7 +14,7 @@ struct command {
 	int (*run)(const struct settings *settings); /* Returns the exit status. */
 };
 
-extern const struct command live_command, doctor_command, probe_command;
+extern const struct command live_command, doctor_command, profile_command, probe_command;
 
 /* The live table if `word`, which may be NULL, names no other. */
 const struct command *command_find(const char *word);

@@ -20,5 +20,6 @@ libstalltop_a_SOURCES += \
 	src/cli/options.h src/cli/options.c \
 	src/cli/parse.h src/cli/parse.c \
 	src/cli/probe.c \
+	src/cli/profile.c \
 	src/cli/settings.h src/cli/settings.c \
 	src/cli/sink.h src/cli/sink.c

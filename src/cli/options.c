@@ -157,6 +157,13 @@ static int add_pids(struct task_filter *filter, const char *list, struct error *
 	return result;
 }
 
+static int set_pids(const struct option_spec *option, void *field, const char *value,
+		    struct error *err)
+{
+	(void)option;
+	return add_pids(field, value, err);
+}
+
 static int set_tasks(const struct option_spec *option, void *field, const char *value,
 		     struct error *err)
 {
@@ -272,6 +279,13 @@ static const struct option_spec options[] = {
 	{ "duration", 'd', OPTIONS_PROBE, "SECONDS",
 	  "take about this long, 10 by default", SETS(budget_s, set_number), .min = 0.1, .max = 600 },
 
+	{ "pid", 'p', OPTIONS_PROFILE, "PID",
+	  "sample this process, and its descendants", SETS(filter, set_pids) },
+	{ "duration", 'd', OPTIONS_PROFILE, "SECONDS",
+	  "sample it for so long, 5 by default", SETS(duration_s, set_number), .min = 0.1, .max = 86400 },
+	{ "top", 0, OPTIONS_PROFILE, "N",
+	  "only the first N functions; in text, 20 by default", SETS(top, set_count), .min = 1, .max = INT_MAX },
+
 	{ "format", 0, OPTIONS_GENERAL, "FORMAT",
 	  "what to print", SETS(format, set_choice), .choice = format_choice },
 	{ "output", 'o', OPTIONS_GENERAL, "FILE",
@@ -315,7 +329,7 @@ static void write_option(FILE *out, const struct option_spec *option)
 void options_write_help(FILE *out, unsigned groups)
 {
 	static const char *const headings[] = { "Refreshing", "Rows",	"Columns", "Counting",
-						"Checking",   "Timing", "General" };
+						"Checking",   "Timing", "Sampling", "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))

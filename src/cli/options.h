@@ -12,7 +12,8 @@ enum option_group {
 	OPTIONS_COUNTING = 1 << 3,
 	OPTIONS_DOCTOR = 1 << 4,
 	OPTIONS_PROBE = 1 << 5,
-	OPTIONS_GENERAL = 1 << 6,
+	OPTIONS_PROFILE = 1 << 6,
+	OPTIONS_GENERAL = 1 << 7,
 };
 
 struct option_spec {

@@ -30,6 +30,7 @@ struct settings {
 
 	bool verify;
 	double budget_s; /* Of the probe. 0 is the default. */
+	double duration_s; /* Of a run with -p. 0 is the default. */
 
 	char *const *program; /* What follows "--". */
 };

@@ -68,6 +68,22 @@ static int build_set(struct model *model, const struct cpu *cpu, size_t index,
 	return 0;
 }
 
+static void note_event(void *context, size_t event)
+{
+	*(size_t *)context = event;
+}
+
+/* The last event of the formula, since any before it are conditions. */
+static struct event miss_event(const struct model *model, const struct cpu *cpu)
+{
+	const size_t quantity = name_list_index(&model->catalog->quantity_names, "llc_misses");
+	size_t event = NAME_NONE;
+
+	if (quantity != NAME_NONE)
+		formula_visit(cpu->quantities[quantity], note_event, &event);
+	return event == NAME_NONE ? (struct event){ 0 } : cpu->events[event].event;
+}
+
 static int bind_core_type(struct model *model, unsigned index, struct error *err)
 {
 	const struct core_type *core = &model->machine.core_types[index];
@@ -79,6 +95,7 @@ static int bind_core_type(struct model *model, unsigned index, struct error *err
 	    cpu_compile(cpu, model->catalog, file, core, model->machine.smt, err) < 0)
 		return err->code;
 	model->menu.sets[index] = sets;
+	model->menu.llc_misses[index] = miss_event(model, cpu);
 	for (size_t i = 0; i < model->menu.set_count; i++)
 		if (build_set(model, cpu, i, &sets[i], err) < 0)
 			return err->code;

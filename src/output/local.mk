@@ -3,5 +3,6 @@ libstalltop_a_SOURCES += \
 	src/output/formats.h src/output/formats.c \
 	src/output/csv.c \
 	src/output/json.c \
+	src/output/profile.c \
 	src/output/text.c
 libstalltop_a_SOURCES += include/stalltop/page.h

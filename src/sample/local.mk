@@ -1,4 +1,5 @@
 libstalltop_a_SOURCES += \
+	src/sample/profile.c \
 	include/stalltop/demand.h src/sample/demand.c \
 	include/stalltop/event.h src/sample/event.c \
 	include/stalltop/machine.h \

@@ -1,0 +1,226 @@
+/* stalltop profile: samples a process or a command, and reports on its functions. */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "complain.h"
+#include "sink.h"
+#include "stalltop/child.h"
+#include "stalltop/clock.h"
+#include "stalltop/pmu.h"
+#include "stalltop/profiler.h"
+
+#define DEFAULT_SECONDS 5
+#define DEFAULT_TEXT_TOP 20
+
+/* Often, so that short-lived processes are still there to be asked for their files. */
+#define DRAIN_MS 10
+
+/* What is not open yet is NULL or -1. */
+struct session {
+	const struct settings *settings;
+	struct child *child;
+	struct catalog *catalog;
+	struct model *model;
+	struct profiler *profiler;
+	struct sink sink;
+	int signals;
+};
+
+static int check_usage(const struct settings *settings, struct error *err)
+{
+	if (!settings->program && settings->filter.pid_count == 0)
+		return error_set(err, -EINVAL, "profile needs -p PID, or a command after --");
+	if (settings->program && settings->duration_s > 0)
+		return error_set(err, -EINVAL, "-d goes with -p: a command is sampled until it ends");
+	if (settings->filter.pid_count > 1)
+		return error_set(err, -EINVAL, "profile takes one PID");
+	return 0;
+}
+
+/* It takes a descriptor for each thread on each CPU. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+static int open_profiler(struct session *session, struct error *err)
+{
+	const struct settings *settings = session->settings;
+	struct perf_access access;
+
+	perf_access_probe(&access);
+
+	const struct plan_request request = {
+		.machine = model_machine(session->model),
+		.menu = model_menu(session->model),
+		.access = &access,
+	};
+	const struct plan *plan = plan_build(&request, err);
+
+	if (!plan)
+		return err->code;
+	if (plan->counters == COUNTERS_PROC) {
+		error_set(err, -EACCES, "cannot sample: %s (see stalltop doctor)", plan->reason);
+		plan_release(plan);
+		return err->code;
+	}
+	session->profiler = profiler_new(&(struct profiler_options){
+		.machine = request.machine,
+		.menu = request.menu,
+		.hardware = plan->counters == COUNTERS_HARDWARE,
+		.estimate = true,
+		.kernel_mode = access.kernel_error == 0,
+		.reach = session->child ? REACH_FROM_EXEC : REACH_DESCENDANTS,
+	});
+	plan_release(plan);
+	return profiler_add_family(session->profiler,
+				   session->child ? child_pid(session->child) : settings->filter.pids[0],
+				   err);
+}
+
+static int catch_signals(struct session *session, struct error *err)
+{
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
+	struct sigaction action;
+	sigset_t caught;
+
+	sigemptyset(&caught);
+	for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
+		/* Under nohup, a hang-up is to pass unnoticed. */
+		if (numbers[i] != SIGHUP ||
+		    (sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN))
+			sigaddset(&caught, numbers[i]);
+	sigprocmask(SIG_BLOCK, &caught, NULL);
+	session->signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (session->signals < 0)
+		return error_set(err, -errno, "cannot wait for signals: %s", strerror(errno));
+	return 0;
+}
+
+/* Does all that can fail before the command runs. */
+static int session_open(struct session *session, struct error *err)
+{
+	const struct settings *settings = session->settings;
+	struct machine machine;
+
+	if (settings->program && !(session->child = child_prepare(settings->program, false, err)))
+		return err->code;
+	raise_descriptor_limit();
+	machine_identify(&machine);
+	if (catch_signals(session, err) < 0 || !(session->catalog = catalog_load(err)) ||
+	    !(session->model = model_new(session->catalog, &machine, err)) ||
+	    open_profiler(session, err) < 0 || sink_open(&session->sink, settings->output_path, err) < 0)
+		return err->code;
+	if (session->child && !settings->output_path)
+		session->sink.fd = STDERR_FILENO;
+	return 0;
+}
+
+/* Returns the command's exit status, or 0 if there was no command. */
+static int session_close(struct session *session)
+{
+	sink_close(&session->sink);
+	profiler_free(session->profiler);
+	model_free(session->model);
+	catalog_free(session->catalog);
+	if (session->signals >= 0)
+		close(session->signals);
+	return session->child ? child_finish(session->child) : EXIT_SUCCESS;
+}
+
+static void follow_command(const struct session *session)
+{
+	struct pollfd fds[] = { { .fd = child_fd(session->child), .events = POLLIN },
+				{ .fd = session->signals, .events = POLLIN } };
+	struct signalfd_siginfo signal;
+
+	while (!child_has_exited(session->child)) {
+		poll(fds, ARRAY_LENGTH(fds), DRAIN_MS);
+		profiler_drain(session->profiler);
+		/* What comes from the terminal has reached the command already. */
+		while (read(session->signals, &signal, sizeof(signal)) > 0)
+			if (signal.ssi_code != SI_KERNEL)
+				kill(child_pid(session->child), (int)signal.ssi_signo);
+	}
+}
+
+/* Until the time is up, a signal comes or the process ends. */
+static void follow_process(const struct session *session)
+{
+	const struct settings *settings = session->settings;
+	const pid_t pid = settings->filter.pids[0];
+	const double seconds = settings->duration_s > 0 ? settings->duration_s : DEFAULT_SECONDS;
+	const uint64_t deadline_ns = clock_now_ns() + (uint64_t)(seconds * (double)NS_PER_S);
+	/* Without a pidfd, the end shows only once the process has been reaped. */
+	struct pollfd fds[] = { { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN },
+				{ .fd = session->signals, .events = POLLIN } };
+
+	while (clock_now_ns() < deadline_ns && poll(fds, ARRAY_LENGTH(fds), DRAIN_MS) <= 0 &&
+	       getpgid(pid) >= 0)
+		profiler_drain(session->profiler);
+	if (fds[0].fd >= 0)
+		close(fds[0].fd);
+}
+
+static int report(struct session *session, struct error *err)
+{
+	const struct settings *settings = session->settings;
+	const bool json = settings->format == OUTPUT_JSON;
+	const struct profile_request request = {
+		.top = settings->top > 0 || json ? settings->top : DEFAULT_TEXT_TOP,
+		.lines = true,
+	};
+	struct arena arena = { 0 };
+	const struct profile *profile = profiler_report(session->profiler, request, &arena);
+
+	(json ? output_profile_json : output_profile_text)(session->sink.stream, profile);
+	arena_free(&arena);
+	return sink_truncate(&session->sink, err) < 0 ? err->code
+						      : sink_flush(&session->sink, -1, err);
+}
+
+static int run_profile(const struct settings *settings)
+{
+	struct session session = { .settings = settings, .signals = -1 };
+	struct error err;
+
+	if (check_usage(settings, &err) < 0)
+		return complain(EXIT_USAGE, &err);
+	if (session_open(&session, &err) < 0) {
+		session_close(&session);
+		return complain(EXIT_FAILURE, &err);
+	}
+	if (session.child && child_release(session.child, &err) < 0)
+		return complain(session_close(&session), &err);
+	if (session.child)
+		follow_command(&session);
+	else
+		follow_process(&session);
+
+	const int result = report(&session, &err);
+	const int status = session_close(&session);
+
+	return result < 0 && result != -EPIPE ? complain(EXIT_FAILURE, &err) : status;
+}
+
+const struct command profile_command = {
+	.name = "profile",
+	.usage = "profile [OPTION]... {-p PID | -- COMMAND [ARGUMENT]...}",
+	.summary = "Lists the functions and source lines where the time goes, with their cache "
+		   "misses, or without a PMU their estimated waits for memory.",
+	.option_groups = OPTIONS_PROFILE | OPTIONS_GENERAL,
+	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_JSON,
+	.launches = true,
+	.run = run_profile,
+};

@@ -1,0 +1,75 @@
+#include "guarded.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int guarded_root(pid_t tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/root", (int)tid);
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* Before Linux 5.6 the kernel cannot confine links, so none is followed. */
+static int locate_without_links(int root, const char *path)
+{
+	int at = fcntl(root, F_DUPFD_CLOEXEC, 0);
+
+	for (path += strspn(path, "/"); *path && at >= 0; path += strspn(path, "/")) {
+		const int length = (int)strcspn(path, "/");
+		const int parent = at;
+		char name[256];
+
+		snprintf(name, sizeof(name), "%.*s", length, path);
+		at = strcmp(name, "..") == 0 ? -1
+					     : openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		close(parent);
+		path += length;
+	}
+	return at;
+}
+
+int guarded_locate(int root, const char *path)
+{
+	const struct open_how how = {
+		.flags = O_PATH | O_CLOEXEC,
+		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+	};
+
+	if (root == OWN_ROOT)
+		return open(path, O_PATH | O_CLOEXEC);
+
+	const int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+
+	return fd < 0 && (errno == ENOSYS || errno == EPERM) ? locate_without_links(root, path) : fd;
+}
+
+int guarded_open(int located)
+{
+	struct stat status;
+	char path[32];
+	int fd = -1;
+
+	if (located < 0)
+		return -1;
+	/* Merely opening a device can act on it. Files such as /proc/kmsg have no size. */
+	if (fstat(located, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", located);
+		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	}
+	close(located);
+	return fd;
+}
+
+void guarded_close(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}

@@ -1,0 +1,225 @@
+#include "stalltop/profiler.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "feed.h"
+#include "ranking.h"
+#include "stalltop/clock.h"
+#include "stalltop/estimator.h"
+#include "stalltop/file.h"
+
+/* Left free for the files that hold symbols. */
+#define SPARE_DESCRIPTORS 128
+
+struct profiler {
+	struct feed feed;
+	struct tally tally;
+	enum profile_basis basis;
+	struct error no_estimate; /* Its code is 0 unless one was wanted, and is not to be had. */
+	double faded;		  /* The part of the unseen time that no longer counts. */
+	unsigned missed_threads;
+	int miss_cause; /* The -errno of the last of those. */
+};
+
+struct profiler *profiler_new(const struct profiler_options *options)
+{
+	struct profiler *profiler = xcalloc(1, sizeof(*profiler));
+
+	if (feed_can_sample_misses(options))
+		profiler->basis = PROFILE_MISSES;
+	else if (options->estimate && estimator_check(options->machine, &profiler->no_estimate) == 0)
+		profiler->basis = PROFILE_ESTIMATE;
+	profiler->feed = (struct feed){
+		.options = *options,
+		.misses = profiler->basis == PROFILE_MISSES,
+		.registers = profiler->basis == PROFILE_ESTIMATE,
+	};
+	profiler->tally.machine = profiler->basis == PROFILE_ESTIMATE ? options->machine : NULL;
+	return profiler;
+}
+
+void profiler_free(struct profiler *profiler)
+{
+	if (!profiler)
+		return;
+	feed_free(&profiler->feed);
+	tally_free(&profiler->tally);
+	free(profiler);
+}
+
+int profiler_add_thread(struct profiler *profiler, pid_t tid)
+{
+	return feed_add_thread(&profiler->feed, tid);
+}
+
+void profiler_keep_threads(struct profiler *profiler, const pid_t *tids, size_t count)
+{
+	profiler_drain(profiler);
+	feed_keep_threads(&profiler->feed, tids, count);
+}
+
+struct ids {
+	pid_t *list;
+	size_t count;
+};
+
+static void list_children(struct ids *processes, pid_t pid, pid_t tid)
+{
+	char *path = xasprintf("/proc/%d/task/%d/children", (int)pid, (int)tid);
+	char *text = file_read_all(path);
+	char *cursor = text;
+
+	for (long child; (child = strtol(cursor, &cursor, 10)) > 0;)
+		if (child != getpid())
+			*ARRAY_PUSH(processes->list, processes->count) = (pid_t)child;
+	free(text);
+	free(path);
+}
+
+static void list_threads(struct ids *threads, struct ids *processes, pid_t pid)
+{
+	char *path = xasprintf("/proc/%d/task", (int)pid);
+	DIR *directory = opendir(path);
+
+	free(path);
+	if (!directory) {
+		/* /proc may be hiding it. The kernel will say so, or that there is none. */
+		*ARRAY_PUSH(threads->list, threads->count) = pid;
+		return;
+	}
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		const pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (tid > 0) {
+			*ARRAY_PUSH(threads->list, threads->count) = tid;
+			list_children(processes, pid, tid);
+		}
+	}
+	closedir(directory);
+}
+
+/* Returns how many are sampled. */
+static size_t add_threads(struct profiler *profiler, const pid_t *tids, size_t count)
+{
+	size_t added = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const int result = profiler_add_thread(profiler, tids[i]);
+
+		if (result == 0) {
+			added++;
+		} else if (result != -ESRCH) {
+			profiler->missed_threads++;
+			profiler->miss_cause = result;
+		}
+	}
+	return added;
+}
+
+static int refuse(pid_t pid, int cause, struct error *err)
+{
+	if (cause == 0)
+		return error_set(err, -ESRCH, "there is no running process with PID %d", (int)pid);
+	if (cause == -EACCES || cause == -EPERM)
+		return error_set(err, cause,
+				 "sampling process %d is denied: it takes the same user or root "
+				 "(see stalltop doctor)",
+				 (int)pid);
+	return error_set(err, cause, "cannot sample process %d: %s", (int)pid,
+			 cause == -ENOMEM ? "too little locked memory is left (ulimit -l)"
+					  : strerror(-cause));
+}
+
+/* All are listed before any is added: a thread that had inherited would be sampled twice. */
+int profiler_add_family(struct profiler *profiler, pid_t pid, struct error *err)
+{
+	struct ids threads = { 0 }, processes = { 0 };
+	int spare[SPARE_DESCRIPTORS / 2][2];
+	size_t spare_count = 0;
+
+	list_threads(&threads, &processes, pid);
+
+	const size_t own = threads.count;
+
+	for (size_t i = 0; i < processes.count; i++)
+		list_threads(&threads, &processes, processes.list[i]);
+
+	size_t first = 0, added = 0;
+
+	/* The first to be added makes the buffers, so it comes before anything is put aside. */
+	while (first < own && added == 0)
+		added = add_threads(profiler, threads.list + first++, 1);
+	while (spare_count < ARRAY_LENGTH(spare) && pipe(spare[spare_count]) == 0)
+		spare_count++;
+	if (added > 0)
+		add_threads(profiler, threads.list + first, threads.count - first);
+	while (spare_count-- > 0) {
+		close(spare[spare_count][0]);
+		close(spare[spare_count][1]);
+	}
+	free(threads.list);
+	free(processes.list);
+	return added > 0 ? 0 : refuse(pid, profiler->miss_cause, err);
+}
+
+void profiler_drain(struct profiler *profiler)
+{
+	feed_drain(&profiler->feed, &profiler->tally);
+}
+
+/* Without kernel mode the timer still runs in the kernel, but gives no samples there. */
+static double unseen_samples(const struct profiler *profiler)
+{
+	const struct feed *feed = &profiler->feed;
+
+	if (feed->options.kernel_mode)
+		return 0;
+	return fmax(floor(feed_expected(feed)) - feed->delivered - feed->lost - profiler->faded, 0);
+}
+
+static void add_notes(const struct profiler *profiler, struct profile *profile, struct arena *arena)
+{
+	if (profiler->missed_threads > 0)
+		profile_add_note(profile, arena, "%u of the threads went unsampled: %s.",
+				 profiler->missed_threads, strerror(-profiler->miss_cause));
+	if (profiler->feed.lost > 0)
+		profile_add_note(profile, arena, "%.0f samples were lost to a full buffer.",
+				 profiler->feed.lost);
+	if (profiler->no_estimate.code < 0)
+		profile_add_note(profile, arena, "Waiting for memory is not estimated: %s.",
+				 profiler->no_estimate.message);
+}
+
+struct profile *profiler_report(struct profiler *profiler, struct profile_request request,
+				struct arena *arena)
+{
+	profiler_drain(profiler);
+
+	const struct ranking_terms terms = {
+		.request = request,
+		.basis = profiler->basis,
+		.unseen = unseen_samples(profiler),
+		.kernel_mode = profiler->feed.options.kernel_mode,
+	};
+	const double cpu_seconds = feed_expected(&profiler->feed) * ns_to_seconds(SAMPLE_PERIOD_NS);
+
+	tally_judge(&profiler->tally);
+
+	struct profile *profile = ranking_make(&profiler->tally, &terms, arena);
+
+	profile->cpu_seconds = cpu_seconds;
+	add_notes(profiler, profile, arena);
+	return profile;
+}
+
+void profiler_fade(struct profiler *profiler, double factor)
+{
+	profiler_drain(profiler);
+	profiler->faded += unseen_samples(profiler) * (1 - factor);
+	tally_fade(&profiler->tally, factor);
+}

@@ -1,0 +1,40 @@
+/* Counts samples by the place in the code where they fell, following processes as they change. */
+#ifndef STALLTOP_PROFILE_TALLY_H
+#define STALLTOP_PROFILE_TALLY_H
+
+#include "space.h"
+
+struct weights {
+	double samples;
+	double misses;
+	double judged;	/* The samples that an estimate covered. */
+	double waiting; /* Those of them that waited for memory. */
+};
+
+struct site {
+	struct location location;
+	struct weights weights;
+	unsigned held; /* Samples besides, which an estimate may yet blame on a neighbour. */
+};
+
+/* Starts zeroed, apart from `machine`. */
+struct tally {
+	const struct machine *machine; /* NULL if nothing is to be estimated. */
+	struct objects objects;
+	void *processes, *site_tree;
+	struct site **sites;
+	size_t site_count;
+	enum quality unjudged; /* Why the last estimate that failed did so. */
+};
+
+void tally_add_time(struct tally *tally, const struct sample *sample);
+void tally_add_miss(struct tally *tally, const struct sample *sample);
+void tally_add_notice(struct tally *tally, const struct notice *notice);
+struct site *tally_kernel(struct tally *tally);
+
+/* Has the held samples judged, in each process that has enough of them. */
+void tally_judge(struct tally *tally);
+void tally_fade(struct tally *tally, double factor);
+void tally_free(struct tally *tally);
+
+#endif
