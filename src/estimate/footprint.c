@@ -90,7 +90,7 @@ static size_t bring_addresses_first(struct observation *observations, size_t cou
 	for (size_t i = 0; i < count; i++) {
 		const struct observation observation = observations[i];
 
-		if (observation.evidence >= EVIDENCE_ADDRESS) {
+		if (observation_has_address(&observation)) {
 			observations[i] = observations[found];
 			observations[found++] = observation;
 		}

@@ -31,6 +31,8 @@ static enum operation operation_of(const ZydisDecodedInstruction *decoded)
 	case ZYDIS_MNEMONIC_SUB:
 	case ZYDIS_MNEMONIC_DEC:
 		return OPERATION_SUBTRACT;
+	case ZYDIS_MNEMONIC_IMUL:
+		return decoded->operand_count_visible == 2 ? OPERATION_MULTIPLY : OPERATION_OTHER;
 	case ZYDIS_MNEMONIC_AND:
 		return OPERATION_AND;
 	case ZYDIS_MNEMONIC_OR:
@@ -91,17 +93,14 @@ static void note_memory(struct instruction *out, const ZydisDecodedOperandMem *m
 static void note_arithmetic(struct instruction *out, const ZydisDecodedOperand *operands)
 {
 	const ZydisDecodedOperand *source = &operands[1];
-	const bool moves = out->operation <= OPERATION_MOVE_SIGNED;
 
 	if (operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].size >= 32)
 		out->target = register_number(operands[0].reg.value);
 	out->target_bits = operands[0].size;
 	out->source_bits = 64;
 
-	if (out->target == NO_REGISTER) {
+	if (out->target == NO_REGISTER || out->access != ACCESS_NONE) {
 		out->operation = OPERATION_OTHER;
-	} else if (out->access != ACCESS_NONE) {
-		out->operation = moves ? OPERATION_LOAD : OPERATION_OTHER;
 	} else if (source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
 		out->constant = source->imm.value.s;
 	} else if (source->type == ZYDIS_OPERAND_TYPE_REGISTER) {

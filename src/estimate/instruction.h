@@ -14,11 +14,10 @@ enum operation {
 	OPERATION_MOVE_SIGNED,
 	/* target = the address of `memory` */
 	OPERATION_ADDRESS,
-	/* target = what is at `memory` */
-	OPERATION_LOAD,
 	/* target = target (operator) source */
 	OPERATION_ADD,
 	OPERATION_SUBTRACT,
+	OPERATION_MULTIPLY,
 	OPERATION_AND,
 	OPERATION_OR,
 	OPERATION_XOR,

@@ -53,14 +53,40 @@ static bool add_steps(const struct loop *loop, unsigned number, int64_t scale,
 	return true;
 }
 
+static bool same_registers(const struct instruction *instruction,
+			   const struct memory_operand *memory)
+{
+	return instruction->access == ACCESS_DATA && instruction->memory.base == memory->base &&
+	       instruction->memory.index == memory->index;
+}
+
+/* Reading an element and writing it back is one access. */
+static void count_accesses(const struct loop *loop, const struct memory_operand *memory,
+			   struct stride *stride)
+{
+	for (const struct instruction *at = loop->first; at <= loop->last; at++) {
+		const struct instruction *same = loop->first;
+
+		if (!same_registers(at, memory))
+			continue;
+		while (!same_registers(same, memory) ||
+		       same->memory.displacement != at->memory.displacement)
+			same++;
+		if (same == at && stride->accesses++ == 0)
+			stride->stream = at->address;
+	}
+}
+
 struct stride loop_stride(const struct instruction *listing, size_t count, size_t at)
 {
 	const struct memory_operand *memory = &listing[at].memory;
 	struct stride stride = { 0 };
 	struct loop loop;
 
-	if (find_loop(listing, count, at, &loop) && add_steps(&loop, memory->base, 1, &stride) &&
-	    add_steps(&loop, memory->index, memory->scale, &stride))
-		return stride;
-	return (struct stride){ 0 };
+	if (!find_loop(listing, count, at, &loop) || !add_steps(&loop, memory->base, 1, &stride) ||
+	    !add_steps(&loop, memory->index, memory->scale, &stride) ||
+	    (!stride.constant && !stride.factor))
+		return (struct stride){ 0 };
+	count_accesses(&loop, memory, &stride);
+	return stride;
 }

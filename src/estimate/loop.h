@@ -9,17 +9,21 @@ struct stride {
 	int64_t constant;
 	int64_t factor;
 	uint8_t variable;
+	/* An unrolled loop makes several accesses a trip through the same registers. */
+	unsigned accesses;
+	uint64_t stream; /* The address of the first. */
 };
 
 /* For `listing[at]`. Zeroed if there is no simple loop, or if it is no sweep. */
 struct stride loop_stride(const struct instruction *listing, size_t count, size_t at);
 
+/* From one access to the next. `accesses` must not be 0. */
 static inline uint64_t stride_bytes(const struct stride *stride, const uint64_t *registers)
 {
 	const uint64_t step =
 		(uint64_t)stride->constant + (uint64_t)stride->factor * registers[stride->variable];
 
-	return (int64_t)step < 0 ? -step : step;
+	return ((int64_t)step < 0 ? -step : step) / stride->accesses;
 }
 
 #endif

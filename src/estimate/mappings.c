@@ -10,7 +10,10 @@
 #define MAX_MAPPINGS 131072
 #define MIN_PAUSE_NS (500 * NS_PER_MS)
 /* The pause after a reading, in multiples of its cost. */
-#define PAUSE_PER_COST 500
+#define PAUSE_PER_COST 1000
+/* Most numbers that are not addresses fall outside these, and are no reason to read again. */
+#define LOWEST_ADDRESS 0x10000
+#define HIGHEST_ADDRESS (UINT64_C(1) << 56)
 
 /* "start-end rwxp offset major:minor inode path". False unless it is readable. */
 static bool parse(char *line, struct mapping *mapping)
@@ -89,7 +92,8 @@ const struct mapping *mappings_find(struct mappings *mappings, uint64_t address)
 {
 	const struct mapping *found = search(mappings, address);
 
-	if (found || clock_now_ns() < mappings->next_read_ns)
+	if (found || address < LOWEST_ADDRESS || address > HIGHEST_ADDRESS ||
+	    clock_now_ns() < mappings->next_read_ns)
 		return found;
 
 	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -10,23 +10,35 @@
 #define LINE_BYTES 64
 
 enum evidence {
-	EVIDENCE_NONE,	  /* It was computing, or using data that is always near. */
-	EVIDENCE_LOST,	  /* It may have been using data, who knows where. */
-	EVIDENCE_ADDRESS, /* It was using data at `address`. */
+	EVIDENCE_NONE, /* It was computing, or using data that is always near. */
+	EVIDENCE_LOST, /* It may have been using data, anywhere in `region_bytes` if that is set. */
+	/* The rest have an address. */
+	EVIDENCE_EXACT,
+	EVIDENCE_SUCCESSOR, /* Where the load would go next, if what it fetched is a link. */
+	EVIDENCE_WITNESS,   /* Where a load was about to go. It stands for no time. */
 };
 
 struct observation {
-	uint64_t ip; /* Of the instruction to blame. */
+	uint64_t ip;	 /* Of the instruction to blame. */
+	uint64_t stream; /* Shared by the instructions of an unrolled loop; otherwise `ip`. */
 	uint64_t time_ns;
 	uint64_t address;
 	uint64_t region, region_bytes; /* The mapping that holds `address`. */
-	uint64_t stride_bytes;	       /* Per trip of its loop; 0 if unknown. */
-	double owned_bytes;	       /* How much data it stands for. */
-	double footprint_bytes;	       /* How large a cache would hold its data. */
+	uint64_t stride_bytes;	       /* From one access of the stream to the next, or 0. */
 	pid_t tid;
 	enum evidence evidence;
+	/* Worked out later. */
+	double owned_bytes;	/* How much data it stands for. */
+	double footprint_bytes; /* How large a cache would hold its data. */
+	double waiting;		/* From 0 to 1. */
 };
 
+static inline bool observation_has_address(const struct observation *observation)
+{
+	return observation->evidence >= EVIDENCE_EXACT;
+}
+
+/* For qsort(). */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 #endif

@@ -101,6 +101,9 @@ static bool compute(const struct instruction *step, const struct state *state, u
 	case OPERATION_SUBTRACT:
 		*result = old - source;
 		break;
+	case OPERATION_MULTIPLY:
+		*result = old * source;
+		break;
 	case OPERATION_AND:
 		*result = old & source;
 		break;
@@ -136,20 +139,56 @@ static void redo(const struct instruction *step, const struct state *before, str
 		learn(after, step->target, zero_extend(result, step->target_bits));
 }
 
-bool replay_address(const struct trail *trail, size_t at, const uint64_t *registers,
-		    uint64_t *address)
+static struct state sampled(const uint64_t *registers)
 {
-	const struct memory_operand *memory = &trail->steps[at].memory;
+	struct state state = { .known = ~0U };
+
+	memcpy(state.values, registers, sizeof(state.values));
+	return state;
+}
+
+static bool recover(const struct trail *trail, size_t at, const struct memory_operand *memory,
+		    const uint64_t *registers, uint64_t *address)
+{
 	struct state states[TRAIL_MAX + 1]; /* Before each step, and at the sample. */
 
-	memcpy(states[trail->count].values, registers, sizeof(states[0].values));
-	states[trail->count].known = ~0U;
-	for (size_t i = trail->count; i-- > 0;) {
-		states[i] = undo(&trail->steps[i], &states[i + 1]);
-		if (i == at && address_in(&states[i], memory, address))
-			return true;
-	}
+	states[trail->count] = sampled(registers);
+	for (size_t i = trail->count; i > at; i--)
+		states[i - 1] = undo(&trail->steps[i - 1], &states[i]);
+	if (address_in(&states[at], memory, address))
+		return true;
+	for (size_t i = at; i > 0; i--)
+		states[i - 1] = undo(&trail->steps[i - 1], &states[i]);
 	for (size_t i = 0; i < at; i++)
 		redo(&trail->steps[i], &states[i], &states[i + 1]);
 	return address_in(&states[at], memory, address);
+}
+
+bool replay_address(const struct trail *trail, size_t at, const uint64_t *registers,
+		    uint64_t *address)
+{
+	return recover(trail, at, &trail->steps[at].memory, registers, address);
+}
+
+bool replay_table(const struct trail *trail, size_t at, const uint64_t *registers,
+		  uint64_t *address)
+{
+	struct memory_operand table = trail->steps[at].memory;
+	const bool indexed = table.index != NO_REGISTER;
+
+	table.index = NO_REGISTER;
+	return indexed && recover(trail, at, &table, registers, address);
+}
+
+bool replay_ahead(const struct trail *trail, const uint64_t *registers, uint64_t *address)
+{
+	struct state state = sampled(registers);
+
+	for (size_t i = 0; i + 1 < trail->count; i++) {
+		struct state after = { .known = 1U << NO_REGISTER };
+
+		redo(&trail->steps[i], &state, &after);
+		state = after;
+	}
+	return address_in(&state, &trail->steps[trail->count - 1].memory, address);
 }

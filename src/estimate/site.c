@@ -61,7 +61,8 @@ static bool is_destination(const struct listing *listing, size_t at)
 
 static bool is_quick(const struct instruction *instruction)
 {
-	return instruction->operation != OPERATION_OTHER && instruction->access == ACCESS_NONE &&
+	return instruction->operation != OPERATION_OTHER &&
+	       instruction->operation != OPERATION_MULTIPLY && instruction->access == ACCESS_NONE &&
 	       instruction_falls_through(instruction);
 }
 
@@ -122,20 +123,44 @@ static void follow(struct site *site, const struct listing *listing, size_t last
 		site->stride = loop_stride(listing->items, listing->count, blamed);
 }
 
+static bool overwrites_address(const struct instruction *instruction)
+{
+	return instruction->access == ACCESS_DATA &&
+	       (instruction_writes(instruction, instruction->memory.base) ||
+		instruction_writes(instruction, instruction->memory.index));
+}
+
+/* A branch forwards is taken to fall through, since most are checks that seldom fail. */
+static void look_ahead(struct trail *ahead, const struct listing *listing)
+{
+	for (size_t i = 0; i < TRAIL_MAX && listing->ip + i < listing->count; i++) {
+		const struct instruction *step = &listing->items[listing->ip + i];
+
+		if (!instruction_falls_through(step) ||
+		    (step->operation == OPERATION_BRANCH && step->constant < 0))
+			return;
+		ahead->steps[i] = *step;
+		if (overwrites_address(step)) {
+			ahead->count = i + 1;
+			return;
+		}
+	}
+}
+
 void site_decode(struct site *site, const struct excerpt *excerpt, uint64_t ip)
 {
 	struct listing listing;
 	size_t last;
 
 	*site = (struct site){ 0 };
-	instruction_decode(excerpt, ip, &site->next);
-	if (site->next.repeats) {
+	list(&listing, excerpt, ip);
+	if (listing.ip < listing.count && listing.items[listing.ip].repeats) {
 		/* It is under way, so its registers are current. */
-		site->trail.steps[site->trail.count++] = site->next;
+		site->trail = (struct trail){ .steps = { listing.items[listing.ip] }, .count = 1 };
 		site->trail.steps[0].written = 0;
 		return;
 	}
-	list(&listing, excerpt, ip);
 	if (find_last_run(&listing, ip, &last))
 		follow(site, &listing, last);
+	look_ahead(&site->ahead, &listing);
 }

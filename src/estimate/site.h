@@ -7,9 +7,10 @@
 
 struct site {
 	struct trail trail;
-	size_t blamed;		 /* In the trail, unless that is empty. */
-	struct stride stride;	 /* Of the blamed instruction. */
-	struct instruction next; /* At the sample's address, and not yet run. */
+	size_t blamed;	      /* In the trail, unless that is empty. */
+	struct stride stride; /* Of the blamed instruction. */
+	/* From the sample to a load that overwrites its own address. Empty if none is near. */
+	struct trail ahead;
 };
 
 void site_decode(struct site *site, const struct excerpt *excerpt, uint64_t ip);

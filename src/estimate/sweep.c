@@ -16,7 +16,7 @@ static struct moves count_moves(const struct observation *run, size_t count)
 	struct moves moves = { 0 };
 
 	for (const struct observation *at = run; at < run + count; at++) {
-		if (at->evidence != EVIDENCE_ADDRESS)
+		if (!observation_has_address(at))
 			continue;
 		if (last && last->tid == at->tid) {
 			const bool up = at->address > last->address;
@@ -44,7 +44,7 @@ static double pile_up(const struct observation *run, size_t count, uint64_t stri
 	double largest = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (run[i].evidence != EVIDENCE_ADDRESS)
+		if (run[i].evidence != EVIDENCE_EXACT)
 			continue;
 
 		double *bin = &bins[run[i].address % LINE_BYTES / stride_bytes];

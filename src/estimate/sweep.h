@@ -9,7 +9,7 @@ struct sweep {
 	double weight; /* The part of the samples that can have been waiting, from 0 to 1. */
 };
 
-/* `run` is the observations of one instruction, ordered by thread and then by time. */
+/* `run` is the observations of one stream, ordered by thread and then by time. */
 struct sweep sweep_judge(const struct observation *run, size_t count);
 
 #endif

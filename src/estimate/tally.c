@@ -1,0 +1,143 @@
+#include "tally.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "footprint.h"
+#include "sweep.h"
+
+#define KIB 1024.0
+#define MIB (1024 * KIB)
+/* Without cache sizes, the undecided tier is as wide as it is on any server. */
+#define DEFAULT_L2_BYTES (256 * KIB)
+/* A guest is told the size of a whole socket's L3, of which it gets a part, and slowly. */
+#define MAX_FAR_BYTES (32 * MIB)
+#define MIN_FAR_BYTES (4 * MIB)
+
+/* Links nearly always lead to mapped memory, or to nothing at the end of a list. */
+#define MIN_LINK_SHARE 0.3
+#define MIN_WITNESSES 3
+
+struct tiers tiers_of(const struct machine *machine)
+{
+	const double l2_bytes = machine->l2_bytes ? (double)machine->l2_bytes : DEFAULT_L2_BYTES;
+	const double share = machine->llc_bytes ? (double)machine->llc_bytes / 4 : MAX_FAR_BYTES;
+
+	return (struct tiers){
+		.near_bytes = 2 * l2_bytes,
+		.far_bytes = fmax(fmin(share, MAX_FAR_BYTES), fmax(4 * l2_bytes, MIN_FAR_BYTES)),
+	};
+}
+
+static int compare_streams(const void *left, const void *right)
+{
+	const struct observation *a = left;
+	const struct observation *b = right;
+
+	if (a->stream != b->stream)
+		return ORDER(a->stream, b->stream);
+	return a->tid != b->tid ? ORDER(a->tid, b->tid) : ORDER(a->time_ns, b->time_ns);
+}
+
+static size_t stream_length(const struct observation *first, const struct observation *end)
+{
+	const struct observation *at = first;
+
+	while (at < end && at->stream == first->stream)
+		at++;
+	return at - first;
+}
+
+static double count_of(const struct observation *run, size_t count, enum evidence evidence)
+{
+	double found = 0;
+
+	for (size_t i = 0; i < count; i++)
+		found += run[i].evidence == evidence;
+	return found;
+}
+
+/* A load of plain data points somewhere valid now and then, by chance. */
+static void drop_false_links(struct observation *run, size_t count)
+{
+	const double links = count_of(run, count, EVIDENCE_SUCCESSOR);
+
+	if (links >= MIN_LINK_SHARE * (links + count_of(run, count, EVIDENCE_LOST)))
+		return;
+	for (size_t i = 0; i < count; i++)
+		if (run[i].evidence == EVIDENCE_SUCCESSOR)
+			run[i].evidence = EVIDENCE_LOST;
+}
+
+/* Of the addresses known for a stream, the shares that are far, and that are not near. */
+struct spread {
+	double known, far, beyond_near;
+};
+
+static struct spread spread_of(const struct observation *run, size_t count, struct tiers tiers)
+{
+	struct spread spread = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		if (!observation_has_address(&run[i]))
+			continue;
+		spread.known++;
+		spread.far += run[i].footprint_bytes > tiers.far_bytes;
+		spread.beyond_near += run[i].footprint_bytes > tiers.near_bytes;
+	}
+	if (spread.known < MIN_WITNESSES)
+		return (struct spread){ .beyond_near = 1 };
+	spread.far /= spread.known;
+	spread.beyond_near /= spread.known;
+	return spread;
+}
+
+static void add_stream(struct tally *tally, struct observation *run, size_t count,
+		       struct tiers tiers, double resident_bytes)
+{
+	const struct sweep sweep = sweep_judge(run, count);
+	const struct spread spread = spread_of(run, count, tiers);
+
+	for (struct observation *at = run; at < run + count; at++) {
+		double low = 0;
+		double high = 0;
+
+		if (at->evidence == EVIDENCE_LOST) {
+			const double most_bytes =
+				fmin(resident_bytes,
+				     at->region_bytes ? (double)at->region_bytes : INFINITY);
+
+			low = most_bytes > tiers.far_bytes ? spread.far : 0;
+			high = most_bytes > tiers.near_bytes ? spread.beyond_near : 0;
+		} else if (at->evidence != EVIDENCE_WITNESS) {
+			low = at->footprint_bytes > tiers.far_bytes;
+			high = at->footprint_bytes > tiers.near_bytes;
+		}
+		at->waiting = low * sweep.weight;
+		tally->low += at->waiting;
+		tally->high += high * sweep.weight;
+		tally->scattered += sweep.sequential ? 0 : at->waiting;
+	}
+}
+
+struct tally tally_up(struct observation *observations, size_t count, struct tiers tiers,
+		      double resident_bytes)
+{
+	struct tally tally = { 0 };
+	size_t length;
+
+	if (!count)
+		return tally;
+	qsort(observations, count, sizeof(*observations), compare_streams);
+	for (size_t i = 0; i < count; i += length) {
+		length = stream_length(&observations[i], observations + count);
+		drop_false_links(&observations[i], length);
+	}
+	tally.data_bytes = footprint_measure(observations, count, resident_bytes);
+	qsort(observations, count, sizeof(*observations), compare_streams);
+	for (size_t i = 0; i < count; i += length) {
+		length = stream_length(&observations[i], observations + count);
+		add_stream(&tally, &observations[i], length, tiers, resident_bytes);
+	}
+	return tally;
+}
