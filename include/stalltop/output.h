@@ -45,6 +45,10 @@ void output_paragraph(FILE *out, const char *text, int indent);
 void output_profile_text(FILE *out, const struct profile *profile);
 void output_profile_json(FILE *out, const struct profile *profile);
 
+/* The same after a label, which is padded to `indent`. The text may be any clean text: what the
+ * terminal cannot show becomes '?'. */
+void output_labelled(FILE *out, const char *label, const char *text, int indent);
+
 /* For reports that build their own JSON. */
 struct json_object;
 
@@ -54,6 +58,9 @@ struct json_object *output_json_document(void);
 /* NULL and absent values become null. */
 void output_json_add_number(struct json_object *object, const char *key, struct value value);
 void output_json_add_text(struct json_object *object, const char *key, const char *text);
+
+/* To at least six digits, for figures that are stored to be compared. */
+void output_json_add_precise(struct json_object *object, const char *key, struct value value);
 
 /* On one line. Frees the document. */
 void output_json_write(FILE *out, struct json_object *document);

@@ -52,7 +52,7 @@ struct cell {
 	const char *text; /* Clean text, or a verdict's ID. NULL if absent or a number. */
 	const struct verdict *verdict;
 	bool undecided; /* For an absent verdict: an estimate points neither way. */
-	bool warn; /* The column's `warn` formula holds. */
+	bool warn;	/* The column's `warn` formula holds. */
 };
 
 enum row_kind {
@@ -176,6 +176,8 @@ bool row_contains(const struct row *row, const char *text);
  */
 const char *cell_format(const struct column *column, const struct cell *cell,
 			char buffer[static CELL_TEXT_SIZE]);
+const char *value_format(enum number_format format, struct value value,
+			 char buffer[static CELL_TEXT_SIZE]);
 
 /* The same, with what the sheet's label adds: the lines of a tree, as the locale can show them, a
  * cgroup's short name, and the size of a sum. */

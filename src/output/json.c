@@ -1,5 +1,6 @@
 /* One JSON object on one line for each refresh. To json-c, a NULL object is null. */
 #include <json.h>
+#include <math.h>
 
 #include "formats.h"
 #include "stalltop/clock.h"
@@ -45,6 +46,18 @@ static struct json_object *new_number(struct value value)
 void output_json_add_number(struct json_object *object, const char *key, struct value value)
 {
 	json_object_object_add(object, key, new_number(value));
+}
+
+void output_json_add_precise(struct json_object *object, const char *key, struct value value)
+{
+	char text[NUMBER_TEXT_SIZE];
+
+	if (!value_known(value) || fabs(value.number) >= 1e5) {
+		output_json_add_number(object, key, value);
+		return;
+	}
+	snprintf(text, sizeof(text), "%.6g", value.number);
+	json_object_object_add(object, key, json_object_new_double_s(value.number, text));
 }
 
 static struct json_object *new_cell(const struct column *column, const struct cell *cell)

@@ -5,4 +5,8 @@ libstalltop_a_SOURCES += \
 	src/output/json.c \
 	src/output/profile.c \
 	src/output/text.c
-libstalltop_a_SOURCES += include/stalltop/page.h
+libstalltop_a_SOURCES += \
+	include/stalltop/page.h \
+	src/output/page_facts.h src/output/page_facts.c \
+	src/output/page_json.c \
+	src/output/page_text.c

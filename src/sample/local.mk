@@ -7,3 +7,4 @@ libstalltop_a_SOURCES += \
 	include/stalltop/snapshot.h src/sample/snapshot.c \
 	include/stalltop/source.h \
 	include/stalltop/value.h src/sample/value.c
+libstalltop_a_SOURCES += include/stalltop/spread.h src/sample/spread.c

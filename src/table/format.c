@@ -1,7 +1,6 @@
 /* Cells as people read them. */
 #include <math.h>
 #include <string.h>
-#include <string.h>
 
 #include "stalltop/table.h"
 #include "stalltop/text.h"
@@ -93,6 +92,13 @@ const char *cell_format(const struct column *column, const struct cell *cell,
 	else
 		format_number(buffer, column->format, cell->value);
 	return buffer;
+}
+
+const char *value_format(enum number_format format, struct value value,
+			 char buffer[static CELL_TEXT_SIZE])
+{
+	return cell_format(&(struct column){ .type = COLUMN_NUMBER, .format = format },
+			   &(struct cell){ .value = value }, buffer);
 }
 
 /* Returns the end of the text. */

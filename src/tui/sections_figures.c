@@ -15,13 +15,6 @@
 #define NAME_WIDTH 16
 #define TREND_SECONDS 60.0
 
-static const char *format_value(enum number_format format, struct value value,
-				char buffer[static CELL_TEXT_SIZE])
-{
-	return cell_format(&(struct column){ .type = COLUMN_NUMBER, .format = format },
-			   &(struct cell){ .value = value }, buffer);
-}
-
 /* Takes `width` columns from the pen's right end, and writes the value at their right. */
 static void write_value(struct pen *pen, int width, enum role role, enum number_format format,
 			struct value value)
@@ -30,7 +23,7 @@ static void write_value(struct pen *pen, int width, enum role role, enum number_
 	char buffer[CELL_TEXT_SIZE];
 
 	pen_right(&field, value_known(value) ? role : ROLE_MUTED,
-		  format_value(format, value, buffer));
+		  value_format(format, value, buffer));
 	pen->end = min_int(field.end, pen->end - width);
 }
 
@@ -117,8 +110,8 @@ static void write_range(struct pen pen, const struct column *column, struct valu
 	char to[CELL_TEXT_SIZE];
 	char range[2 * CELL_TEXT_SIZE + 4];
 
-	snprintf(range, sizeof(range), "%s to %s", format_value(column->format, low, from),
-		 format_value(column->format, high, to));
+	snprintf(range, sizeof(range), "%s to %s", value_format(column->format, low, from),
+		 value_format(column->format, high, to));
 	if (!value_known(high))
 		pen_right(&pen, ROLE_MUTED, quality_label(high.quality));
 	else
