@@ -42,6 +42,7 @@ struct demand {
 	size_t focus_count;
 	/* Gets every figure, and is listed even when idle. Its PID is 0 if there is none. */
 	struct task_id inspected;
+	bool source_lines; /* Of its functions. They can take long to load. */
 };
 
 bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task);

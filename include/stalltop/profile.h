@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "stalltop/memory.h"
 #include "stalltop/value.h"
 
 #define PROFILE_MAX_NOTES 8
@@ -47,6 +48,10 @@ struct profile {
 	const char *notes[PROFILE_MAX_NOTES]; /* Sentences about what limits the figures. */
 	size_t note_count;
 };
+
+/* Past PROFILE_MAX_NOTES it is dropped. */
+void profile_add_note(struct profile *profile, struct arena *arena, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 
 /* What the figures mean, in a sentence or two. */
 const char *profile_legend(enum profile_basis basis);

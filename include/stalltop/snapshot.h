@@ -7,6 +7,7 @@
 
 #include "stalltop/memory.h"
 #include "stalltop/plan.h"
+#include "stalltop/profile.h"
 
 #define NAME_MAX_BYTES 64
 #define COMMAND_MAX_BYTES 4096
@@ -134,6 +135,10 @@ struct snapshot {
 	/* The busiest threads of the process being inspected, busiest first. Without counters. */
 	struct task_sample *inspected_threads;
 	size_t inspected_thread_count;
+	/* The functions of the task being inspected, over the last several seconds. */
+	struct task_id profiled;
+	const struct profile *profile; /* NULL if there is none, and then the quality says why. */
+	enum quality profile_quality;
 	/* Sentences about what limits the figures, most important first. */
 	const char **notes;
 	size_t note_count;

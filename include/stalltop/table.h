@@ -44,6 +44,7 @@ struct query {
 	/* Rows that get stage two however little they run. Zeroed is none. The inspected one
 	 * gets all of it, and every figure. */
 	struct task_id selected, inspected;
+	bool source_lines; /* Of the inspected one's functions. */
 };
 
 struct cell {

@@ -82,7 +82,7 @@ static enum step next_step(const struct collector *collector, const struct pace 
 			   uint64_t *when_ns)
 {
 	const uint64_t length_ns = interval_ns(collector, pace);
-	const uint64_t tick_ns = monitor_tick_ns(pace->monitor);
+	const uint64_t tick_ns = monitor_tick_ns(pace->monitor, &collector->demand);
 	const bool look = !pace->looking_closer && monitor_can_look_closer(pace->monitor);
 
 	*when_ns = 0;
@@ -166,7 +166,7 @@ static void run_intervals(struct collector *collector, struct pace *pace)
 		switch (wait_for_step(collector, pace)) {
 		case STEP_TICK:
 			pace->ticked_ns = clock_now_ns();
-			monitor_tick(pace->monitor);
+			monitor_tick(pace->monitor, &pace->demand);
 			break;
 		case STEP_LOOK_CLOSER:
 			pace->looking_closer = true;
@@ -242,6 +242,7 @@ static void set_demand(struct source *source, const struct demand *demand)
 {
 	struct collector *collector = lock_collector(source);
 	const bool urgent = demand->interval_ns != collector->demand.interval_ns ||
+			    task_id_compare(&demand->inspected, &collector->demand.inspected) != 0 ||
 			    !same_counters(demand, &collector->demand);
 
 	collector->demand = *demand;

@@ -11,6 +11,7 @@ libstalltop_a_SOURCES += \
 	src/collect/cpus.h src/collect/cpus.c \
 	src/collect/departed.h src/collect/departed.c \
 	src/collect/estimates.h src/collect/estimates.c \
+	src/collect/functions.h src/collect/functions.c \
 	src/collect/ledger.h src/collect/ledger.c \
 	src/collect/meter.h src/collect/meter.c \
 	src/collect/monitor.h src/collect/monitor.c \

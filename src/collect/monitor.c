@@ -8,7 +8,9 @@
 #include "cpus.h"
 #include "departed.h"
 #include "estimates.h"
+#include "functions.h"
 #include "report.h"
+#include "stalltop/clock.h"
 #include "system.h"
 
 struct monitor {
@@ -20,6 +22,7 @@ struct monitor {
 	struct departed departed;
 	struct circumstances circumstances;
 	struct estimates estimates;
+	struct functions functions;
 	/* What the last interval showed. */
 	bool starved;
 	struct workload workload;
@@ -31,6 +34,7 @@ struct monitor *monitor_new(const struct collect_options *options, const struct 
 	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
 
 	system_watch_init(&monitor->system);
+	functions_init(&monitor->functions, options);
 	estimates_init(&monitor->estimates, options->machine, options->estimates);
 	if (census_init(&monitor->census, options->launched, err) < 0 ||
 	    planning_init(&monitor->planning, options, demand->kernel_mode, err) < 0 ||
@@ -47,6 +51,7 @@ void monitor_free(struct monitor *monitor)
 		return;
 	counting_release(&monitor->counting, monitor->planning.plan);
 	circumstances_free(&monitor->circumstances);
+	functions_free(&monitor->functions);
 	estimates_free(&monitor->estimates);
 	departed_free(&monitor->departed);
 	cpu_watch_free(&monitor->cpus);
@@ -156,6 +161,7 @@ struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *de
 						? odometer_value(&monitor->system.switches, 1)
 						: value_measured(report.taxed_switches);
 	circumstances_add(&monitor->circumstances, snapshot, census, demand);
+	functions_add(&monitor->functions, snapshot, census, demand);
 	estimates_add(&monitor->estimates, snapshot, census, demand);
 	monitor->starved = report.not_scheduled > 0;
 	monitor->workload = workload_of(monitor, snapshot);
@@ -182,14 +188,19 @@ void monitor_adjust(struct monitor *monitor, const struct demand *demand)
 	bursts_begin(&monitor->circumstances.bursts, &monitor->census, demand);
 }
 
-uint64_t monitor_tick_ns(const struct monitor *monitor)
+uint64_t monitor_tick_ns(const struct monitor *monitor, const struct demand *demand)
 {
+	_Static_assert(BURST_TICK_NS <= PROFILER_DRAIN_MS * NS_PER_MS, "one tick serves both");
+
+	if (demand->inspected.pid)
+		return BURST_TICK_NS;
 	return monitor->circumstances.bursts.count > 0 ? BURST_TICK_NS : 0;
 }
 
-void monitor_tick(struct monitor *monitor)
+void monitor_tick(struct monitor *monitor, const struct demand *demand)
 {
 	bursts_tick(&monitor->circumstances.bursts);
+	functions_tick(&monitor->functions, &monitor->census, demand, monitor->planning.plan);
 }
 
 void monitor_look_closer(struct monitor *monitor, const struct demand *demand)

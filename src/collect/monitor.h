@@ -17,8 +17,8 @@ struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *de
 void monitor_adjust(struct monitor *monitor, const struct demand *demand);
 
 /* How often monitor_tick() has work within the interval, or 0. */
-uint64_t monitor_tick_ns(const struct monitor *monitor);
-void monitor_tick(struct monitor *monitor);
+uint64_t monitor_tick_ns(const struct monitor *monitor, const struct demand *demand);
+void monitor_tick(struct monitor *monitor, const struct demand *demand);
 
 /* Adds stage two, or samples of tasks that have just turned busy, for the rest of the interval. */
 void monitor_look_closer(struct monitor *monitor, const struct demand *demand);

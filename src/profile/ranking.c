@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,18 +41,6 @@ struct ranking {
 };
 
 typedef int comparison(const void *left, const void *right);
-
-void profile_add_note(struct profile *profile, struct arena *arena, const char *format, ...)
-{
-	va_list arguments;
-	char note[640];
-
-	va_start(arguments, format);
-	vsnprintf(note, sizeof(note), format, arguments);
-	va_end(arguments);
-	if (profile->note_count < PROFILE_MAX_NOTES)
-		profile->notes[profile->note_count++] = arena_strdup(arena, note);
-}
 
 static void add_weights(struct weights *sum, const struct weights *more)
 {

@@ -16,8 +16,4 @@ struct ranking_terms {
 struct profile *ranking_make(struct tally *tally, const struct ranking_terms *terms,
 			     struct arena *arena);
 
-/* Past PROFILE_MAX_NOTES it is dropped. */
-void profile_add_note(struct profile *profile, struct arena *arena, const char *format, ...)
-	PRINTF_LIKE(3, 4);
-
 #endif

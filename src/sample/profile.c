@@ -1,5 +1,19 @@
 #include "stalltop/profile.h"
 
+#include <stdarg.h>
+
+void profile_add_note(struct profile *profile, struct arena *arena, const char *format, ...)
+{
+	va_list arguments;
+	char note[640];
+
+	va_start(arguments, format);
+	vsnprintf(note, sizeof(note), format, arguments);
+	va_end(arguments);
+	if (profile->note_count < PROFILE_MAX_NOTES)
+		profile->notes[profile->note_count++] = arena_strdup(arena, note);
+}
+
 const char *profile_legend(enum profile_basis basis)
 {
 	static const char *const legends[] = {

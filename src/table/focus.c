@@ -62,6 +62,7 @@ void focus_demand(const struct census *census, const struct query *query, struct
 	const struct focus_list list = focus_choose(census, query);
 
 	demand->inspected = query->inspected;
+	demand->source_lines = query->source_lines;
 	for (size_t i = 0; i < list.count; i++) {
 		const struct row_source *source = list.sources[i];
 		const bool inspected = task_id_compare(&source->task->id, &query->inspected) == 0;

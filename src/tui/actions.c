@@ -204,6 +204,7 @@ const struct action table_actions[] = {
 	  "Details",
 	  "Show why the selected row is slow, and what to try; or a cgroup's members",
 	  open_row },
+	{ { 'f' }, NULL, "List the functions where the selected row's time goes", functions_open },
 	{ { KEY_F(3), '/' }, "Search", "Search for an ID, user, name or command", search_open },
 	{ { 'n' }, NULL, "Go to the next match", search_again },
 	{ { KEY_F(4), '\\' }, "Filter", "Show only the rows that contain a text", filter_open },

@@ -5,6 +5,7 @@ libstalltop_a_SOURCES += \
 	src/tui/detail.c \
 	src/tui/editor.c \
 	src/tui/editor.h \
+	src/tui/functions.c \
 	src/tui/grid.c \
 	src/tui/header.c \
 	src/tui/header.h \

@@ -16,6 +16,7 @@ void grid_open(struct ui *ui);
 void grid_move(struct ui *ui, int key); /* Only while the table is the top pane. */
 
 void detail_open(struct ui *ui, int key);
+void functions_open(struct ui *ui, int key);
 void help_open(struct ui *ui, int key);
 void sort_menu_open(struct ui *ui, int key);
 

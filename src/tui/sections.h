@@ -21,4 +21,7 @@ section_writer section_trend;
 section_writer section_scheduling;
 section_writer section_threads;
 
+/* functions.c */
+section_writer section_functions;
+
 #endif

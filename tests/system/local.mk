@@ -59,4 +59,5 @@ EXTRA_DIST += \
 	tests/system/harness \
 	tests/system/pytest.ini \
 	tests/system/rigs \
+	tests/workloads/hotspot.c \
 	$(srcdir)/tests/system/test_*.py

@@ -1,4 +1,5 @@
 """On each kind of PMU, the figures are those that the rig was told to count."""
+import json
 import re
 
 import pytest
@@ -87,3 +88,17 @@ def test_a_sleeping_process_has_no_ipc_and_no_verdict_and_sorts_last(stalltop, w
         row = report.row(pid=sleeper.pid)
         assert (row["ipc"], row["verdict"]) == (None, None)
         assert not row["low_ipc"]
+
+
+def test_a_profile_gives_misses_by_function(machine, stalltop):
+    """The rig makes misses by a thread's name, so a function's are those of the thread it is in."""
+    cold, hot = machine.new_path("cold") / "cpubound", machine.new_path("hot") / "membound"
+    for link in cold, hot:
+        link.parent.mkdir()
+        link.symlink_to(machine.program("kernels"))
+    result = stalltop.run("profile", "--format", "json", "--", "sh", "-c",
+                          f"{cold} div 16K 1 && {hot} chase 16K 1")
+    functions = {function["name"]: function for function in json.loads(result.stderr)["functions"]}
+    chase, div = functions["k_chase"], functions["k_div"]
+    assert chase["llc_misses_pct"] > 50 and div["llc_misses_pct"] < 5 < div["time_pct"]
+    assert chase["est_memory_pct"] is None

@@ -1,0 +1,133 @@
+#include "functions.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "stalltop/clock.h"
+
+#define MAX_THREADS 16
+#define MAX_FUNCTIONS 100
+#define HALF_LIFE_S 5.0
+
+void functions_init(struct functions *functions, const struct collect_options *options)
+{
+	*functions = (struct functions){ .options = { .machine = options->machine,
+						      .menu = options->menu,
+						      .estimate = options->estimates,
+						      .reach = REACH_THREADS } };
+}
+
+void functions_free(struct functions *functions)
+{
+	profiler_free(functions->profiler);
+	functions->profiler = NULL;
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const uint64_t a = thread_ran_ns(*(const struct thread *const *)left);
+	const uint64_t b = thread_ran_ns(*(const struct thread *const *)right);
+
+	return (a < b) - (a > b);
+}
+
+static size_t choose_threads(struct functions *functions, const struct threads *threads,
+			     pid_t tids[static MAX_THREADS])
+{
+	size_t count = 0;
+
+	functions->left_out = 0;
+	if (functions->task.tid || threads->count == 0) {
+		tids[0] = functions->task.tid ? functions->task.tid : functions->task.pid;
+		return 1;
+	}
+
+	const struct thread **order = xcalloc(threads->count, ELEMENT_SIZE(order));
+
+	for (size_t i = 0; i < threads->count; i++)
+		order[i] = &threads->list[i];
+	qsort(order, threads->count, ELEMENT_SIZE(order), busiest_first);
+	for (size_t i = 0; i < threads->count; i++) {
+		if (order[i]->gone)
+			continue;
+		if (count < MAX_THREADS)
+			tids[count++] = order[i]->tid;
+		else if (thread_ran_ns(order[i]) > 0)
+			functions->left_out++;
+	}
+	free(order);
+	return count;
+}
+
+static void place_samplers(struct functions *functions, const struct process *process)
+{
+	pid_t tids[MAX_THREADS];
+	const size_t count = choose_threads(functions, &process->threads, tids);
+
+	profiler_keep_threads(functions->profiler, tids, count);
+	for (size_t i = 0; i < count; i++) {
+		const int result = profiler_add_thread(functions->profiler, tids[i]);
+
+		if (i == 0 || result == 0)
+			functions->refusal = result == 0 ? QUALITY_MEASURED : refusal_of(result);
+	}
+}
+
+/* Returns the process, or NULL if there is nothing to sample. */
+static const struct process *follow(struct functions *functions, const struct census *census,
+				    const struct demand *demand, const struct plan *plan)
+{
+	const struct task_id *task = &demand->inspected;
+	const struct process *process = task->pid > 0 ? census_find(census, task->pid) : NULL;
+	const bool hardware = plan->counters == COUNTERS_HARDWARE;
+
+	/* Its ID may have passed to another process. */
+	if (process && !task->tid && task_id_compare(&process->identity.id, task) != 0)
+		process = NULL;
+	if (plan->counters == COUNTERS_PROC)
+		process = NULL;
+	if (!process || task_id_compare(task, &functions->task) != 0 ||
+	    functions->options.hardware != hardware ||
+	    functions->options.kernel_mode != plan->kernel_mode)
+		functions_free(functions);
+	if (process && !functions->profiler) {
+		functions->task = *task;
+		functions->options.hardware = hardware;
+		functions->options.kernel_mode = plan->kernel_mode;
+		functions->profiler = profiler_new(&functions->options);
+		place_samplers(functions, process);
+	}
+	return process;
+}
+
+void functions_tick(struct functions *functions, const struct census *census,
+		    const struct demand *demand, const struct plan *plan)
+{
+	if (follow(functions, census, demand, plan))
+		profiler_drain(functions->profiler);
+}
+
+void functions_add(struct functions *functions, struct snapshot *snapshot,
+		   const struct census *census, const struct demand *demand)
+{
+	const struct process *process = follow(functions, census, demand, snapshot->plan);
+	const struct profile_request request = { MAX_FUNCTIONS, demand->source_lines };
+
+	snapshot->profiled = demand->inspected;
+	snapshot->profile_quality = process ? functions->refusal : QUALITY_UNSUPPORTED;
+	if (!process)
+		return;
+	if (functions->refusal == QUALITY_MEASURED) {
+		struct profile *profile =
+			profiler_report(functions->profiler, request, &snapshot->arena);
+
+		if (functions->left_out > 0)
+			profile_add_note(profile, &snapshot->arena,
+					 "Only the %d busiest threads are sampled: stalltop profile "
+					 "-p %d takes all.",
+					 MAX_THREADS, (int)functions->task.pid);
+		snapshot->profile = profile;
+	}
+	profiler_fade(functions->profiler, exp2(-ns_to_seconds(snapshot->interval_ns) / HALF_LIFE_S));
+	place_samplers(functions, process);
+}

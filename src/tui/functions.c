@@ -1,0 +1,292 @@
+/* The functions of the inspected row: a pane with all of them, and a section with the first few. */
+#include <string.h>
+
+#include "header.h"
+#include "layout.h"
+#include "panes.h"
+#include "sections.h"
+
+#define SHARE_WIDTH 8
+#define BAR_WIDTH 10
+#define OBJECT_WIDTH 20
+#define WIDE_ENOUGH 70 /* For the bar and the object. */
+#define NAME_MAX_WIDTH 64
+#define TITLE_NAME_WIDTH 32
+#define PANE_MAX_LINES 3
+#define SECTION_MAX_FUNCTIONS 5
+#define MIN_SHOWN_PCT 1
+#define WAITING_PCT 30 /* Of its own time, for a function to be one that waits. */
+
+struct functions_pane {
+	struct pane pane;
+	struct scroll scroll;
+	bool over_details;
+};
+
+/* Until the next refresh, the snapshot has that of the row that was inspected before. */
+static bool is_current(const struct inspection *inspection)
+{
+	return task_id_compare(&inspection->snapshot->profiled, &inspection->id) == 0;
+}
+
+static const struct profile *profile_of(const struct inspection *inspection)
+{
+	return is_current(inspection) ? inspection->snapshot->profile : NULL;
+}
+
+static bool waits(const struct shares *shares)
+{
+	return value_known(shares->est_memory_pct) && shares->est_memory_pct.number >= WAITING_PCT;
+}
+
+static void write_field(struct pen *pen, enum role role, const char *text)
+{
+	struct pen field = pen_take(pen, SHARE_WIDTH - 1);
+
+	pen_right(&field, role, text);
+	pen_take(pen, 1);
+}
+
+static void write_percent(struct pen *pen, enum role role, struct value value, int decimals)
+{
+	char text[CELL_TEXT_SIZE] = "-";
+
+	if (value_known(value))
+		snprintf(text, sizeof(text), "%s%.*f%%", estimate_mark(value), decimals, value.number);
+	write_field(pen, value_known(value) ? role : ROLE_MUTED, text);
+}
+
+static void write_shares(struct pen *pen, enum role role, enum profile_basis basis,
+			 const struct shares *shares)
+{
+	write_percent(pen, role, shares->time_pct, 1);
+	if (basis == PROFILE_MISSES)
+		write_percent(pen, role, shares->llc_misses_pct, 1);
+	if (basis == PROFILE_ESTIMATE)
+		write_percent(pen, waits(shares) && role != ROLE_MUTED ? ROLE_ALARM : role,
+			      shares->est_memory_pct, 0);
+	pen_take(pen, 1);
+}
+
+/* The three places that follow the shares. In a narrow window the outer two have no room. */
+struct places {
+	struct pen bar, name, object;
+};
+
+static struct places divide(struct pen pen, int width)
+{
+	const bool wide = width >= WIDE_ENOUGH;
+	struct places places = { .bar = pen_take(&pen, wide ? BAR_WIDTH + 2 : 0) };
+
+	places.name = pen_take(&pen, min_int(pen_room(&pen) - (wide ? OBJECT_WIDTH : 0), NAME_MAX_WIDTH));
+	pen_take(&pen, wide ? 2 : pen_room(&pen));
+	places.object = pen;
+	return places;
+}
+
+static void write_titles(struct pen pen, int width, enum role role, enum profile_basis basis)
+{
+	write_field(&pen, role, "TIME");
+	if (basis != PROFILE_TIME_ONLY)
+		write_field(&pen, role, basis == PROFILE_MISSES ? "MISSES" : "~MEMORY");
+	pen_take(&pen, 1);
+
+	struct places places = divide(pen, width);
+
+	pen_text(&places.name, role, "FUNCTION");
+	pen_whole(&places.object, role, "OBJECT");
+}
+
+static void write_function(struct page *page, enum profile_basis basis,
+			   const struct profile_function *function)
+{
+	struct pen pen = page_next_line(page);
+
+	write_shares(&pen, ROLE_TEXT, basis, &function->shares);
+
+	struct places places = divide(pen, page->area.width);
+
+	if (pen_room(&places.bar) > 0)
+		pen_bar(&places.bar, waits(&function->shares) ? ROLE_BAR_STALLED : ROLE_BAR,
+			function->shares.time_pct.number, BAR_WIDTH);
+	pen_text(&places.name, ROLE_STRONG, function->name);
+	if (pen_room(&places.object) > 0 && strcmp(function->name, function->object) != 0)
+		pen_text(&places.object, ROLE_TEXT, basename(function->object));
+}
+
+static void write_lines(struct page *page, enum profile_basis basis,
+			const struct profile_function *function)
+{
+	for (size_t i = 0; i < function->line_count && i < PANE_MAX_LINES; i++) {
+		const struct profile_line *line = &function->lines[i];
+
+		if (line->shares.time_pct.number < MIN_SHOWN_PCT)
+			return;
+
+		struct pen pen = page_next_line(page);
+
+		write_shares(&pen, ROLE_MUTED, basis, &line->shares);
+		pen = divide(pen, page->area.width).name;
+		pen_printf(&pen, ROLE_MUTED, "  %s:%u", basename(line->file), line->number);
+	}
+}
+
+void section_functions(struct page *page, const struct inspection *inspection)
+{
+	const struct profile *profile = profile_of(inspection);
+	bool waiting = false;
+	size_t count = 0, shown = 0;
+
+	for (; profile && count < profile->function_count &&
+	       profile->functions[count].shares.time_pct.number >= MIN_SHOWN_PCT;
+	     count++)
+		waiting |= waits(&profile->functions[count].shares);
+	if (count == 0)
+		return;
+	page_heading(page, waiting ? "Functions that wait (f for all)" : "Busiest functions (f for all)");
+	write_titles(page_next_line(page), page->area.width, ROLE_MUTED, profile->basis);
+	for (size_t i = 0; i < count && shown < SECTION_MAX_FUNCTIONS; i++) {
+		if (!waiting || waits(&profile->functions[i].shares)) {
+			write_function(page, profile->basis, &profile->functions[i]);
+			shown++;
+		}
+	}
+}
+
+static const char *why_none(const struct inspection *inspection)
+{
+	const struct snapshot *snapshot = inspection->snapshot;
+
+	if (snapshot->plan->counters == COUNTERS_PROC)
+		return "Sampling takes perf events, which are not in use: see stalltop doctor.";
+	if (inspection->presence == PRESENCE_EXITED)
+		return "It exited before it was sampled.";
+	if (!is_current(inspection))
+		return "Sampling...";
+	if (snapshot->profile_quality == QUALITY_DENIED)
+		return "Sampling it is denied: that takes the same user or root.";
+	if (snapshot->profile_quality == QUALITY_NO_DESCRIPTORS)
+		return "There are too few file descriptors to sample it: raise ulimit -n.";
+	return snapshot->profile ? "No samples yet: it has to run." : "It cannot be sampled.";
+}
+
+/* Returns the line after the last. */
+static int write_list(struct page page, const struct inspection *inspection)
+{
+	const struct profile *profile = profile_of(inspection);
+
+	if (!profile || profile->function_count == 0) {
+		page_paragraph(&page, 1, ROLE_NOTE, why_none(inspection));
+		return page.line;
+	}
+	for (size_t i = 0; i < profile->function_count; i++) {
+		write_function(&page, profile->basis, &profile->functions[i]);
+		write_lines(&page, profile->basis, &profile->functions[i]);
+	}
+	page.line++;
+	page_paragraph(&page, 1, ROLE_MUTED, profile_legend(profile->basis));
+	for (size_t i = 0; i < profile->note_count; i++)
+		page_paragraph(&page, 1, ROLE_NOTE, profile->notes[i]);
+	return page.line;
+}
+
+static void draw_title(struct pen pen, const struct inspection *inspection)
+{
+	const struct profile *profile = profile_of(inspection);
+	const struct task_id *task = &inspection->id;
+	const char *name = inspection_cell(inspection, "name").text;
+	char id[PHRASE_SIZE];
+	char samples[PHRASE_SIZE] = "";
+
+	snprintf(id, sizeof(id), "Functions of %s %d", task->tid ? "TID" : "PID",
+		 task->tid ? task->tid : task->pid);
+	if (profile)
+		snprintf(samples, sizeof(samples), "%.0f recent samples", profile->samples);
+
+	const struct part parts[] = {
+		{ id, ROLE_TEXT, 4, 0 },
+		{ name ? name : "", ROLE_STRONG, 3, TITLE_NAME_WIDTH },
+		{ inspection->presence == PRESENCE_EXITED ? "exited" : "", ROLE_ALARM, 2, 0 },
+		{ samples, ROLE_TEXT, 1, 0 },
+	};
+
+	pen.selected = true;
+	pen_fill(pen, ROLE_TEXT);
+	pen_take(&pen, 1);
+	pen_parts(pen, parts, ARRAY_LENGTH(parts));
+}
+
+static void draw(struct pane *pane, struct ui *ui, struct area body)
+{
+	struct scroll *scroll = &((struct functions_pane *)pane)->scroll;
+	const struct inspection *inspection = &ui->browser.inspection;
+	const struct profile *profile = profile_of(inspection);
+	const struct area list = area_below(body, 2);
+
+	draw_title(pen_at(body, 0), inspection);
+	if (profile && profile->function_count > 0)
+		write_titles(pen_at(body, 1), body.width, ROLE_ACCENT, profile->basis);
+	scroll_fit(scroll, list.height,
+		   write_list((struct page){ { .width = list.width }, 0 }, inspection));
+	write_list((struct page){ list, -scroll->top }, inspection);
+}
+
+static void draw_place(struct pane *pane, struct pen *pen)
+{
+	const struct scroll *scroll = &((const struct functions_pane *)pane)->scroll;
+
+	if (scroll->length > scroll->height)
+		scroll_draw_place(scroll, pen, ROLE_MUTED);
+}
+
+static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+{
+	(void)ui;
+	return scroll_move(&((struct functions_pane *)pane)->scroll, input->key);
+}
+
+static void leave(struct ui *ui, int key)
+{
+	ui->browser.query.source_lines = false;
+	if (((const struct functions_pane *)ui->top)->over_details)
+		browser_apply(&ui->browser);
+	else
+		browser_end_inspection(&ui->browser);
+	ui_close_pane(ui, key);
+}
+
+void functions_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = {
+		{ { KEY_F(1), 'h', '?' }, "Help", NULL, help_open },
+		{ { KEY_ESCAPE, 'f' }, "Close", NULL, leave },
+		{ { KEY_F(10) }, "Quit", NULL, ui_quit },
+		{ .run = NULL },
+	};
+	static const struct pane_ops ops = {
+		.actions = actions,
+		.opaque = true,
+		.hides_header = true,
+		.draw = draw,
+		.draw_status = draw_place,
+		.input = take_input,
+	};
+	struct browser *browser = &ui->browser;
+	const bool over_details = browser->inspection.snapshot != NULL;
+	const struct row *row = browser_selected(browser);
+	const bool task =
+		over_details ? browser->inspection.kind == ROW_TASK : row && row->kind == ROW_TASK;
+
+	(void)key;
+	if (!task || (!over_details && !browser_inspect(browser))) {
+		ui_say(ui, "Select a process or a thread to see its functions.");
+		return;
+	}
+	browser->query.source_lines = true;
+	browser_apply(browser);
+
+	struct functions_pane *pane = xcalloc(1, sizeof(*pane));
+
+	*pane = (struct functions_pane){ .pane.ops = &ops, .over_details = over_details };
+	ui_push(ui, &pane->pane);
+}

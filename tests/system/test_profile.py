@@ -1,0 +1,301 @@
+"""stalltop profile, and the functions pane, on programs that are built here in various ways."""
+import json
+import os
+import pathlib
+import re
+import shutil
+import signal
+
+import pytest
+
+from harness.machine import NOBODY, skip_or_fail
+
+SOURCES = pathlib.Path(__file__).parent.parent / "workloads"
+SOURCE = SOURCES / "hotspot.c"
+HOT_LINE = SOURCE.read_text().split("HOT LINE")[0].count("\n") + 1
+
+
+@pytest.fixture
+def folder(machine):
+    path = machine.new_path("built")
+    path.mkdir(mode=0o755)
+    return path
+
+
+@pytest.fixture
+def build(machine, folder):
+    def compile_with(*flags, name="hotspot"):
+        machine.output(["cc", "-O1", "-g", "-pthread", SOURCE, *flags, "-o", folder / name])
+        return folder / name
+
+    return compile_with
+
+
+@pytest.fixture
+def start(machine, workloads):
+    def until_ready(*argv, **how):
+        process = workloads.start(*argv, **how)
+        machine.wait_for(lambda: "ready" in process.output(), "the program to be ready")
+        return process
+
+    return until_ready
+
+
+@pytest.fixture
+def attach(stalltop):
+    def to(pid, *args, **how):
+        return json.loads(stalltop.output("profile", "-p", pid, "-d", 0.4, "--format", "json",
+                                          *args, **how))
+
+    return to
+
+
+@pytest.fixture
+def launch(stalltop):
+    def command(*argv, **how):
+        result = stalltop.run("profile", "--format", "json", "--", *argv, **how)
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stderr)
+
+    return command
+
+
+@pytest.fixture
+def unshare(machine):
+    if machine.run(["unshare", "--mount", "--pid", "--fork", "true"]).returncode != 0:
+        skip_or_fail("making namespaces is not permitted")
+    return ["unshare", "--mount", "--propagation", "private"]
+
+
+def expect_hot(report, name="hot"):
+    first = report["functions"][0]
+    assert first["name"] == name and first["time_pct"] > 50
+    line = first["lines"][0]
+    assert line["file"].endswith("hotspot.c") and line["line"] in (HOT_LINE, HOT_LINE + 1)
+    return first
+
+
+def split_debug_file(machine, program, debug, link=True):
+    debug.parent.mkdir(parents=True, exist_ok=True)
+    machine.output(["objcopy", "--only-keep-debug", "--compress-debug-sections", program, debug])
+    machine.output(["objcopy", "--strip-all", *[f"--add-gnu-debuglink={debug}"] * link, program])
+
+
+def wait_until_sampling(machine, process):
+    """The output file is opened once the samplers are."""
+    def has_opened():
+        return any(path.name.startswith("report") for path in
+                   (fd.resolve() for fd in pathlib.Path(f"/proc/{process.pid}/fd").iterdir()))
+
+    machine.wait_for(has_opened, "sampling to start")
+
+
+@pytest.mark.parametrize("flags", [["-fPIE", "-pie"], ["-no-pie"], ["-gsplit-dwarf"]])
+def test_a_command_has_its_function_and_line(launch, build, flags):
+    program = build(*flags)
+    report = launch(program, "spin", 0.3)
+    assert expect_hot(report)["object"] == str(program)
+    shares = [function["time_pct"] for function in report["functions"]]
+    assert shares == sorted(shares, reverse=True) and sum(shares) == pytest.approx(100, abs=0.5)
+    assert report["schema"] == 1 and report["cpu_seconds"] == pytest.approx(0.3, rel=0.5)
+
+
+def test_a_shared_library_is_named(launch, build):
+    library = build("-DONLY_HOT", "-fPIC", "-shared", name="libhot.so")
+    assert expect_hot(launch(build("-DONLY_MAIN", library), "spin", 0.2))["object"] == str(library)
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_debug_link_is_followed(machine, launch, build, folder, build_id):
+    program = build(f"-Wl,--build-id={build_id}")
+    split_debug_file(machine, program, folder / ".debug" / "hotspot.debug")
+    expect_hot(launch(program, "spin", 0.2))
+
+
+@pytest.mark.parametrize("impostor", ["fifo", "another build"])
+def test_a_false_debug_file_leaves_a_name_and_an_offset(machine, launch, build, folder, impostor):
+    program, debug = build(), folder / "hotspot.debug"
+    address = int(re.search(r"(\w+) T hot\n", machine.output(["nm", program]))[1], 16)
+    split_debug_file(machine, program, debug)
+    debug.unlink()
+    if impostor == "fifo":
+        os.mkfifo(debug)
+    else:
+        build('-DSYMBOL="wrong"', name=debug.name)
+    report = launch(program, "spin", 0.2)
+    first = report["functions"][0]
+    assert (first["name"], first["lines"]) == (f"hotspot+{address:#x}", [])
+    assert any("is stripped" in note for note in report["notes"])
+
+
+def test_a_fifo_named_as_the_shared_debug_file_is_not_opened(machine, launch, build, folder):
+    program, link = build(), folder / "link"
+    os.mkfifo(folder / "fifo")
+    link.write_bytes(bytes(folder / "fifo") + b"\0" + b"\1" * 20)
+    machine.output(["objcopy", f"--add-section=.gnu_debugaltlink={link}", program])
+    first = launch(program, "spin", 0.2)["functions"][0]
+    assert (first["name"], first["lines"]) == ("hot", [])
+
+
+def test_files_are_found_in_another_mount_namespace(machine, attach, build, start, folder, unshare):
+    program = build("-Wl,--build-id=0xabcdef0123")
+    split_debug_file(machine, program, folder / "debug/.build-id/ab/cdef0123.debug", link=False)
+    (folder / "inside").mkdir()
+    script = f"""cd {folder} && mount -t tmpfs none inside && cp hotspot inside &&
+        mkdir inside/upper inside/work && cp -r debug inside/upper &&
+        mount -t overlay -o lowerdir=/usr/lib,upperdir=inside/upper,workdir=inside/work none \
+            /usr/lib && exec inside/hotspot"""
+    process = start(*unshare, "sh", "-c", script)
+    assert not (folder / "inside/hotspot").exists()
+    expect_hot(attach(process.pid))
+
+
+@pytest.mark.parametrize("user", [None, NOBODY])
+def test_a_replaced_program_keeps_its_own_names(attach, build, start, user):
+    process = start(build(), user=user)
+    build('-DSYMBOL="newer"', name="next").rename(build(name="hotspot"))
+    expect_hot(attach(process.pid, user=user))
+
+
+def test_a_cxx_name_is_demangled(launch, build):
+    report = launch(build('-DSYMBOL="_ZN5store5Table4scanEPKci"'), "spin", 0.2)
+    expect_hot(report, "store::Table::scan(char const*, int)")
+
+
+def test_a_name_that_would_expand_without_end_stays_mangled(launch, build):
+    digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    name = "_Z1f1x1pIS_S_E" + "".join(f"S0_IS{digit}_S{digit}_E" for digit in digits[1:])
+    expect_hot(launch(build(f'-DSYMBOL="{name}"'), "spin", 0.2), name)
+
+
+def test_a_hostile_symbol_stays_text(machine, stalltop, launch, build):
+    program = build()
+    machine.output(["objcopy", "--redefine-sym", b'hot=a\x1b[2J\n"\xff\xe2\x80\xaez', program])
+    expect_hot(launch(program, "spin", 0.2), 'a?[2J?"??z')
+    assert 'a?[2J?"??z' in stalltop.run("profile", "--", program, "spin", 0.2).stderr
+
+
+@pytest.fixture
+def jit(build, start, unshare, folder):
+    """In namespaces of its own, where its PID is 1 and `folder` is /tmp."""
+    build()
+    process = start(*unshare, "--pid", "--fork", "sh", "-c",
+                    f"mount --bind {folder} /tmp && exec /tmp/hotspot jit")
+    return process.pid, process.output().split()[0], folder / "perf-1.map"
+
+
+def test_generated_code_is_named_by_the_latest_line_of_its_map(attach, jit):
+    pid, address, path = jit
+    path.write_text(f"junk\n{address} 100 stale\n{address[2:]} 100 JS:*sum \x1b a.js:3\r\n")
+    first = attach(pid)["functions"][0]
+    assert (first["name"], first["object"]) == ("JS:*sum ? a.js:3", "[jit]")
+
+
+@pytest.mark.parametrize("fault", ["fifo", "link", "stranger's", "huge"])
+def test_a_suspect_map_is_not_read(attach, jit, fault):
+    pid, address, path = jit
+    real = path.with_name("real")
+    real.write_text(f"{address} 100 planted\n")
+    if fault == "fifo":
+        os.mkfifo(path)
+    elif fault == "link":
+        path.symlink_to("real")
+    elif fault == "huge":
+        os.truncate(real.rename(path), 65 << 20)
+    else:
+        shutil.chown(real.rename(path), NOBODY)
+    report = attach(pid)
+    assert report["functions"][0]["name"] == "[jit]"
+    assert any(("64 MiB" if fault == "huge" else "perf-1.map") in n for n in report["notes"])
+
+
+def test_short_lived_children_are_named(launch, build):
+    expect_hot(launch("sh", "-c", f"for i in $(seq 20); do {build()} spin 0.01; done"))
+
+
+def test_later_threads_are_sampled_and_ctrl_c_ends_with_a_report(machine, stalltop, workloads,
+                                                                 build, start):
+    process, path = start(build(), "late"), machine.new_path("report")
+    profiler = workloads.start(stalltop.path, "profile", "-p", process.pid, "-d", 600,
+                               "--format", "json", "-o", path)
+    wait_until_sampling(machine, profiler)
+    process.signal(signal.SIGUSR1)
+    stat = pathlib.Path(f"/proc/{process.pid}/stat")
+    machine.wait_for(lambda: int(stat.read_text().split()[13]) > 10, "the thread to run")
+    profiler.signal(signal.SIGINT)
+    assert profiler.wait() == 0
+    expect_hot(json.loads(path.read_text()))
+
+
+@pytest.mark.parametrize("user", [None, NOBODY])
+def test_kernel_time_is_one_entry(launch, build, user):
+    first = launch(build(), "kernel", 0.3, user=user)["functions"][0]
+    assert first["name"] == "[kernel]" and first["time_pct"] > 80
+    assert first["est_memory_pct"] is None
+    paranoid = int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    if user and paranoid >= 2:
+        assert first["quality"]["time_pct"] == "estimated"
+
+
+def test_another_users_process_is_denied(stalltop, workloads):
+    result = stalltop.run("profile", "-p", workloads.burn("theirs").pid, user=NOBODY)
+    assert (result.returncode, result.stdout) == (1, "") and "is denied" in result.stderr
+
+
+def test_a_pointer_chase_waits_and_a_divider_does_not(attach, workloads):
+    for kernel, size, low, high in ("chase", "512M", 70, 100), ("div", "16K", 0, 10):
+        process = workloads.kernel(kernel, size)
+        report = attach(process.pid, "-d", 1, "--top", 1)
+        process.stop()
+        (first,) = report["functions"]
+        assert first["name"] == f"k_{kernel}"
+        if first["quality"].get("est_memory_pct") == "unsupported":
+            pytest.skip("this machine makes no estimates")
+        assert low <= first["est_memory_pct"] <= high
+        assert low <= first["lines"][0]["est_memory_pct"] <= high
+        assert first["llc_misses_pct"] is None
+        assert first["quality"] == {"est_memory_pct": "estimated", "llc_misses_pct": "unsupported"}
+
+
+@pytest.mark.parametrize("script, status", [("exit 7", 7), ("kill -TERM $$", 143)])
+def test_the_command_keeps_its_streams_and_status(machine, stalltop, script, status):
+    result = machine.run(["sh", "-c", 'echo in | "$@"', "sh", stalltop.path, "profile", "--",
+                          "sh", "-c", f"cat; {script}"])
+    assert (result.returncode, result.stdout) == (status, "in\n")
+    assert "Too few samples" in result.stderr
+
+
+def test_a_signal_is_passed_to_the_command(machine, stalltop, build, start):
+    path = machine.new_path("report")
+    profiler = start(stalltop.path, "profile", "-o", path, "--", build())
+    profiler.signal(signal.SIGTERM)
+    assert profiler.wait() == 143 and "samples in" in path.read_text()
+
+
+@pytest.mark.parametrize("args, status, words", [
+    ([], 2, "needs -p PID"), (["-p", "1,2"], 2, "one PID"), (["-p", "init"], 2, "not a PID"),
+    (["-d", 1, "--", "true"], 2, "-d goes with -p"), (["-p", 4194304], 1, "no running process"),
+    (["--", "/no/such"], 127, "cannot run")])
+def test_mistakes_are_named(stalltop, args, status, words):
+    result = stalltop.run("profile", *args)
+    assert result.returncode == status and words in result.stderr
+
+
+def test_f_lists_functions_and_lines_from_the_table_and_the_details(screen, build, start):
+    process = start(build())
+    terminal = screen("-d", 0.3, "-p", process.pid, size=(80, 50))
+    listing = re.compile(rf"Functions of PID {process.pid}(?s:.*)\d% .* hot +hotspot *\n"
+                         r".*hotspot\.c:\d")
+    for awaited, key in [(re.compile(rf"{process.pid} .*hotspot"), "f"), (listing, "Escape"),
+                         ("Enter Details", "Enter"),
+                         (re.compile(r"Busiest functions(?s:.*)% +hot\b"), "f"), (listing, "f")]:
+        terminal.wait_for(awaited)
+        terminal.press(key)
+    terminal.wait_for("Busiest functions")
+
+
+def test_the_pane_says_when_sampling_is_denied(screen, workloads):
+    terminal = screen("-d", 0.3, "-p", workloads.burn("theirs").pid, user=NOBODY)
+    terminal.wait_for(re.compile(r"COMMAND(?s:.*)theirs"))
+    terminal.press("f")
+    terminal.wait_for("Sampling it is denied")
