@@ -39,8 +39,10 @@ OPTIONAL([bpf], [BPF], [the BPF engine (libbpf and clang)], [
 	PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [], [found=no])
 	AC_CHECK_PROG([CLANG], [clang], [clang])
 	AS_IF([test -z "$CLANG"], [found=no])
-	dnl clang does not look where Debian keeps asm/types.h.
-	AC_SUBST([MULTIARCH], [$($CC -print-multiarch 2>/dev/null)])
+	dnl For the BPF target, clang does not look where this compiler finds asm/types.h.
+	ASM_INCLUDE=$($CC $CPPFLAGS $CFLAGS -M -include asm/types.h -x c /dev/null 2>/dev/null |
+		tr ' ' '\n' | $SED -n 's|/asm/types.h$||p')
+	AC_SUBST([ASM_INCLUDE])
 ])
 
 OPTIONAL([zydis], [ZYDIS], [the estimate (Zydis, on x86-64)], [

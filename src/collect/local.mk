@@ -33,7 +33,7 @@ CLEANFILES += charge.bpf.o
 
 charge.bpf.o: src/collect/bpf/charge.bpf.c src/collect/bpf/charge.h src/collect/bpf/kernel.h
 	$(AM_V_GEN)$(CLANG) -target bpf -O2 -g -Wall -Wextra $(BPF_CFLAGS) \
-		-idirafter /usr/include/$(MULTIARCH) -c $(srcdir)/src/collect/bpf/charge.bpf.c -o $@
+		-idirafter '$(ASM_INCLUDE)' -c $(srcdir)/src/collect/bpf/charge.bpf.c -o $@
 
 src/collect/bpf/object.$(OBJEXT): charge.bpf.o
 else

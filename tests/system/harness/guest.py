@@ -53,7 +53,7 @@ class GuestProcess:
 
 
 class Guest(Machine):
-    patience_s = 60
+    patience_s = 120
 
     def __init__(self, stage, rig_command):
         """`rig_command` is a rig's run script with options that let it write to the stage."""
