@@ -89,8 +89,11 @@ void estimator_add(void *estimator, const struct sample *sample)
 		site = site_cache_find(&self->sites, &self->code, sample->ip, sample->time_ns);
 	batch->foreign += !sample->has_registers;
 	batch->unread += !site;
-	*ARRAY_PUSH(batch->observations, batch->count) = observe(sample, site, &self->mappings);
-	if (site && observe_witness(sample, site, &self->mappings, &witness))
+
+	const struct observation seen = observe(sample, site, &self->mappings);
+
+	*ARRAY_PUSH(batch->observations, batch->count) = seen;
+	if (site && observe_witness(sample, site, &self->mappings, &seen, &witness))
 		*ARRAY_PUSH(batch->observations, batch->count) = witness;
 }
 

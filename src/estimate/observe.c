@@ -1,5 +1,7 @@
 #include "observe.h"
 
+#define OBJECT_BYTES UINT64_C(4096)
+
 static struct observation blame(const struct sample *sample, uint64_t ip, enum evidence evidence)
 {
 	return (struct observation){
@@ -23,22 +25,35 @@ static bool locate(struct observation *seen, uint64_t address, struct mappings *
 	return true;
 }
 
+static uint64_t load_ahead(const struct site *site)
+{
+	return site->ahead.count ? site->ahead.steps[site->ahead.count - 1].address : 0;
+}
+
+/* By the way round the loop if that is known, and otherwise by the way that led here. */
+static bool next_offset(const struct site *site, const uint64_t *registers, uint64_t *offset)
+{
+	if (load_ahead(site) == site_blamed(site)->address)
+		return replay_next_offset(&site->ahead, site->ahead.count - 1, registers, offset);
+	return replay_next_offset(&site->trail, site->blamed, registers, offset);
+}
+
 /* For a load whose address is beyond recovery. If it follows links, its next address is spread as
  * widely as its last. And if only the index is lost, the base tells which mapping it read. */
 static void guess(struct observation *seen, const struct site *site, const uint64_t *registers,
 		  struct mappings *mappings)
 {
-	const struct instruction *load = site_blamed(site);
-	const uint64_t next = operand_address(&load->memory, registers);
+	const struct memory_operand *memory = &site_blamed(site)->memory;
 	uint64_t table;
+	uint64_t offset;
 
-	if (replay_table(&site->trail, site->blamed, registers, &table) &&
-	    locate(seen, table, mappings)) {
-		if (next - seen->region < seen->region_bytes) {
-			seen->address = next;
+	if (!replay_table(&site->trail, site->blamed, registers, &table) ||
+	    !locate(seen, table, mappings)) {
+		if (locate(seen, operand_address(memory, registers), mappings))
 			seen->evidence = EVIDENCE_SUCCESSOR;
-		}
-	} else if (locate(seen, next, mappings)) {
+	} else if (next_offset(site, registers, &offset) &&
+		   table + offset - seen->region < seen->region_bytes) {
+		seen->address = table + offset;
 		seen->evidence = EVIDENCE_SUCCESSOR;
 	}
 }
@@ -69,13 +84,17 @@ struct observation observe(const struct sample *sample, const struct site *site,
 }
 
 bool observe_witness(const struct sample *sample, const struct site *site,
-		     struct mappings *mappings, struct observation *witness)
+		     struct mappings *mappings, const struct observation *seen,
+		     struct observation *witness)
 {
-	const struct trail *ahead = &site->ahead;
 	uint64_t address;
 
-	if (!ahead->count || !replay_ahead(ahead, sample->registers, &address))
+	if (!site->ahead.count || !replay_ahead(&site->ahead, sample->registers, &address))
 		return false;
-	*witness = blame(sample, ahead->steps[ahead->count - 1].address, EVIDENCE_WITNESS);
+	/* One visit to an object must not look like two, which would make it seem hot. */
+	if (observation_has_address(seen) &&
+	    address - seen->address + OBJECT_BYTES < 2 * OBJECT_BYTES)
+		return false;
+	*witness = blame(sample, load_ahead(site), EVIDENCE_WITNESS);
 	return locate(witness, address, mappings);
 }

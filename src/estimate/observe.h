@@ -10,8 +10,10 @@
 struct observation observe(const struct sample *sample, const struct site *site,
 			   struct mappings *mappings);
 
-/* Whether the sample caught the address of a load that was about to destroy it. */
+/* Whether the sample caught the address of a load that was about to destroy it. `seen` is what
+ * observe() made of it. */
 bool observe_witness(const struct sample *sample, const struct site *site,
-		     struct mappings *mappings, struct observation *witness);
+		     struct mappings *mappings, const struct observation *seen,
+		     struct observation *witness);
 
 #endif

@@ -180,15 +180,32 @@ bool replay_table(const struct trail *trail, size_t at, const uint64_t *register
 	return indexed && recover(trail, at, &table, registers, address);
 }
 
-bool replay_ahead(const struct trail *trail, const uint64_t *registers, uint64_t *address)
+static struct state run_to(const struct trail *trail, size_t at, const uint64_t *registers)
 {
 	struct state state = sampled(registers);
 
-	for (size_t i = 0; i + 1 < trail->count; i++) {
+	for (size_t i = 0; i < at; i++) {
 		struct state after = { .known = 1U << NO_REGISTER };
 
 		redo(&trail->steps[i], &state, &after);
 		state = after;
 	}
+	return state;
+}
+
+bool replay_ahead(const struct trail *trail, const uint64_t *registers, uint64_t *address)
+{
+	const struct state state = run_to(trail, trail->count - 1, registers);
+
 	return address_in(&state, &trail->steps[trail->count - 1].memory, address);
+}
+
+bool replay_next_offset(const struct trail *trail, size_t at, const uint64_t *registers,
+			uint64_t *offset)
+{
+	const struct state state = run_to(trail, at, registers);
+	const struct memory_operand *memory = &trail->steps[at].memory;
+
+	*offset = state.values[memory->index] * memory->scale;
+	return knows(&state, memory->index);
 }

@@ -6,7 +6,8 @@
 
 #define TRAIL_MAX 10
 
-/* Instructions that run one after the other, up to a sample or on from it. */
+/* Instructions that run one after the other, up to a sample or on from it. Those that write no
+ * register may be left out. */
 struct trail {
 	struct instruction steps[TRAIL_MAX];
 	size_t count;
@@ -19,6 +20,10 @@ bool replay_address(const struct trail *trail, size_t at, const uint64_t *regist
 /* The same without its index: where the array starts. False too if there is no index. */
 bool replay_table(const struct trail *trail, size_t at, const uint64_t *registers,
 		  uint64_t *address);
+
+/* How far into its array the step would go if the trail ran again. It must have an index. */
+bool replay_next_offset(const struct trail *trail, size_t at, const uint64_t *registers,
+			uint64_t *offset);
 
 /* The address that the last step will use, for a trail that starts at the sample. */
 bool replay_ahead(const struct trail *trail, const uint64_t *registers, uint64_t *address);

@@ -1,7 +1,5 @@
 #include "site.h"
 
-#include <string.h>
-
 #define LISTING_MAX 112
 #define LISTING_BEFORE 48
 /* How many quick instructions can retire along with the one that waited. */
@@ -110,15 +108,19 @@ static bool find_last_run(const struct listing *listing, uint64_t ip, size_t *la
 static void follow(struct site *site, const struct listing *listing, size_t last)
 {
 	const size_t blamed = find_blamed(listing, last);
+	struct trail *trail = &site->trail;
 	size_t first = blamed;
 
-	while (first > 0 && last - first + 1 < TRAIL_MAX && !is_destination(listing, first) &&
-	       instruction_falls_through(&listing->items[first - 1]))
-		first--;
-	site->trail.count = last - first + 1;
-	memcpy(site->trail.steps, &listing->items[first],
-	       site->trail.count * sizeof(*listing->items));
-	site->blamed = blamed - first;
+	for (size_t steps = last - blamed + 1;
+	     first > 0 && steps < TRAIL_MAX && !is_destination(listing, first) &&
+	     instruction_falls_through(&listing->items[first - 1]);)
+		steps += listing->items[--first].written != 0;
+	for (size_t i = first; i <= last; i++) {
+		if (i == blamed)
+			site->blamed = trail->count;
+		if (i == blamed || listing->items[i].written)
+			trail->steps[trail->count++] = listing->items[i];
+	}
 	if (listing->items[blamed].access == ACCESS_DATA)
 		site->stride = loop_stride(listing->items, listing->count, blamed);
 }
@@ -130,18 +132,33 @@ static bool overwrites_address(const struct instruction *instruction)
 		instruction_writes(instruction, instruction->memory.index));
 }
 
-/* A branch forwards is taken to fall through, since most are checks that seldom fail. */
+/* Branches back are taken, as they close loops. Those forwards are mostly checks that seldom fail.
+ * Returns `listing->count` where the way is unknown. */
+static size_t likely_next(const struct listing *listing, size_t at)
+{
+	const struct instruction *step = &listing->items[at];
+	size_t next = 0;
+
+	if (instruction_falls_through(step) &&
+	    (step->operation != OPERATION_BRANCH || step->constant >= 0))
+		return at + 1;
+	while (next < listing->count &&
+	       listing->items[next].address != instruction_destination(step))
+		next++;
+	return next;
+}
+
 static void look_ahead(struct trail *ahead, const struct listing *listing)
 {
-	for (size_t i = 0; i < TRAIL_MAX && listing->ip + i < listing->count; i++) {
-		const struct instruction *step = &listing->items[listing->ip + i];
+	size_t at = listing->ip;
+	size_t steps = 0;
 
-		if (!instruction_falls_through(step) ||
-		    (step->operation == OPERATION_BRANCH && step->constant < 0))
-			return;
-		ahead->steps[i] = *step;
-		if (overwrites_address(step)) {
-			ahead->count = i + 1;
+	for (size_t walked = 0; walked < LISTING_MAX && at < listing->count && steps < TRAIL_MAX;
+	     walked++, at = likely_next(listing, at)) {
+		if (listing->items[at].written)
+			ahead->steps[steps++] = listing->items[at];
+		if (overwrites_address(&listing->items[at])) {
+			ahead->count = steps;
 			return;
 		}
 	}

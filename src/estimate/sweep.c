@@ -4,10 +4,14 @@
 #define ONE_WAY_SHARE 0.85
 /* Any prefetcher keeps up with this. */
 #define SLOW_BYTES_PER_NS 1.0
+#define PREFETCHED_STRIDE_BYTES 512
+/* No core takes more trips around a loop. */
+#define MAX_TRIPS_PER_NS 5.0
 
 /* From each sample to the next of its thread. */
 struct moves {
 	double count, up, down, slow;
+	double leaps; /* Further than the loop can have gone. */
 };
 
 static struct moves count_moves(const struct observation *run, size_t count)
@@ -22,12 +26,14 @@ static struct moves count_moves(const struct observation *run, size_t count)
 			const bool up = at->address > last->address;
 			const uint64_t bytes =
 				up ? at->address - last->address : last->address - at->address;
+			const double speed =
+				(double)bytes / (double)(at->time_ns - last->time_ns + 1);
 
 			moves.count++;
 			moves.up += up;
 			moves.down += at->address < last->address;
-			moves.slow += (double)bytes <
-				      SLOW_BYTES_PER_NS * (double)(at->time_ns - last->time_ns);
+			moves.slow += speed < SLOW_BYTES_PER_NS;
+			moves.leaps += speed > MAX_TRIPS_PER_NS * (double)at->stride_bytes;
 		}
 		last = at;
 	}
@@ -58,17 +64,33 @@ static double pile_up(const struct observation *run, size_t count, uint64_t stri
 	return (largest - (total - largest) / (double)(bin_count - 1)) / total;
 }
 
+/* Witnesses have none. */
+static uint64_t stride_of(const struct observation *run, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (run[i].stride_bytes)
+			return run[i].stride_bytes;
+	return 0;
+}
+
 struct sweep sweep_judge(const struct observation *run, size_t count)
 {
 	const struct moves moves = count_moves(run, count);
-	const uint64_t stride_bytes = run[count / 2].stride_bytes;
+	const uint64_t stride_bytes = stride_of(run, count);
 	const bool one_way =
 		moves.count >= MIN_SAMPLES && (moves.up >= ONE_WAY_SHARE * moves.count ||
 					       moves.down >= ONE_WAY_SHARE * moves.count);
 
 	if (one_way && moves.slow > moves.count / 2)
-		return (struct sweep){ true, 0 };
-	if (stride_bytes && stride_bytes <= LINE_BYTES / 2)
-		return (struct sweep){ true, pile_up(run, count, stride_bytes) };
-	return (struct sweep){ one_way || (stride_bytes && stride_bytes <= 8 * LINE_BYTES), 1 };
+		return (struct sweep){ true, 0, 0 };
+	if (!stride_bytes || stride_bytes > LINE_BYTES / 2)
+		return (struct sweep){
+			one_way || (stride_bytes && stride_bytes <= PREFETCHED_STRIDE_BYTES), 1, 1
+		};
+
+	const double share = pile_up(run, count, stride_bytes);
+
+	/* Short runs from scattered starts wait at any offset, and look like a loop that computes.
+	 */
+	return (struct sweep){ true, share, !one_way && moves.leaps > moves.count / 2 ? 1 : share };
 }

@@ -6,7 +6,7 @@
 
 struct sweep {
 	bool sequential;
-	double weight; /* The part of the samples that can have been waiting, from 0 to 1. */
+	double low, high; /* The part of the samples that were waiting, if the data is large. */
 };
 
 /* `run` is the observations of one stream, ordered by thread and then by time. */

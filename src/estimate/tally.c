@@ -113,9 +113,9 @@ static void add_stream(struct tally *tally, struct observation *run, size_t coun
 			low = at->footprint_bytes > tiers.far_bytes;
 			high = at->footprint_bytes > tiers.near_bytes;
 		}
-		at->waiting = low * sweep.weight;
+		at->waiting = low * sweep.low;
 		tally->low += at->waiting;
-		tally->high += high * sweep.weight;
+		tally->high += high * sweep.high;
 		tally->scattered += sweep.sequential ? 0 : at->waiting;
 	}
 }

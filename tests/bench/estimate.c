@@ -10,6 +10,8 @@
 #include "stalltop/estimator.h"
 #include "stalltop/pmu.h"
 
+#define DRAIN_US 100000
+
 static int judge(struct estimator *estimator, pid_t pid, unsigned samples)
 {
 	const struct sampler_options options = { .tid = pid,
@@ -20,13 +22,15 @@ static int judge(struct estimator *estimator, pid_t pid, unsigned samples)
 
 	if (code < 0)
 		return code;
-	while (sampler_expected(sampler) < samples && kill(pid, 0) == 0)
-		usleep(20000);
 
-	const double expected = sampler_expected(sampler);
 	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	double expected = 0;
 
-	sampler_drain(sampler, estimator_add, estimator);
+	while (expected < samples && kill(pid, 0) == 0) {
+		usleep(DRAIN_US);
+		expected = sampler_expected(sampler);
+		sampler_drain(sampler, estimator_add, estimator);
+	}
 
 	const struct estimate estimate = estimator_conclude(estimator, expected);
 	const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
@@ -34,7 +38,7 @@ static int judge(struct estimator *estimator, pid_t pid, unsigned samples)
 	printf("{\"quality\": \"%s\", \"low\": %.3f, \"high\": %.3f, \"kernel\": %.3f, "
 	       "\"data_bytes\": %.0f, \"us_per_sample\": %.2f}\n",
 	       quality_name(estimate.quality), estimate.low, estimate.high, estimate.kernel,
-	       estimate.data_bytes, (double)cost_ns / 1000 / expected);
+	       estimate.data_bytes, (double)cost_ns / 1000 / (expected + 1));
 	sampler_close(sampler);
 	return 0;
 }

@@ -2,7 +2,7 @@ check_PROGRAMS += tests/bench/pingpong tests/bench/estimate
 tests_bench_pingpong_LDADD =
 
 EXTRA_DIST += tests/bench/run tests/bench/common.py tests/bench/keys.py tests/bench/refresh.py \
-	tests/bench/slowdown.py tests/bench/estimating.py
+	tests/bench/slowdown.py tests/bench/accuracy.py tests/bench/subjects.py tests/bench/scripts tests/bench/estimating.py
 
 .PHONY: bench
 bench: all workloads tests/bench/pingpong$(EXEEXT) tests/bench/estimate$(EXEEXT)

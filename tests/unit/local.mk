@@ -2,6 +2,7 @@ if HAVE_CMOCKA
 unit_tests =
 include tests/unit/base/local.mk
 include tests/unit/collect/local.mk
+include tests/unit/estimate/local.mk
 include tests/unit/metric/local.mk
 include tests/unit/output/local.mk
 include tests/unit/probe/local.mk

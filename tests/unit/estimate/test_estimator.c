@@ -1,0 +1,370 @@
+/* Made-up samples of machine code that is never run, in this process's own memory. */
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "../unit.h"
+#include "stalltop/clock.h"
+#include "stalltop/estimator.h"
+
+#define KIB UINT64_C(1024)
+#define MIB (1024 * KIB)
+#define LARGE (64 * MIB)
+#define SMALL (16 * KIB)
+#define PAGE 4096
+#define SAMPLES 600
+
+enum {
+	RAX,
+	RCX,
+	RDX,
+	RBX
+};
+
+/* The instructions, and which byte of them the samples land on. */
+#define CODE(before, after) load_code(before after, sizeof(before after) - 1, sizeof(before) - 1)
+
+#define LOAD_RAX_FROM_RBX "\x48\x8b\x03"
+#define LOAD_RAX_FROM_RAX "\x48\x8b\x00"
+#define LOAD_RAX_FROM_RBX_RAX "\x48\x8b\x04\xc3" /* mov rax, [rbx + rax * 8] */
+#define ADD_FROM_RBX "\xf2\x0f\x58\x03"		 /* addsd xmm0, [rbx] */
+
+static const struct machine machine = { .l2_bytes = 512 * KIB, .llc_bytes = 32 * MIB };
+static struct estimator *estimator;
+static char *code;
+static uint64_t large, small; /* Mappings of these sizes. */
+static uint64_t start;	      /* Of the code under test. */
+static struct sample sample;
+static uint64_t seed;
+
+static uint64_t below(uint64_t limit)
+{
+	seed = seed * 6364136223846793005 + 1442695040888963407;
+	return (seed >> 24) % limit;
+}
+
+/* Between pages that cannot be read, so that it joins no neighbour. */
+static char *map(size_t bytes)
+{
+	char *area = mmap(NULL, bytes + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	assert_int_equal(mprotect(area + PAGE, bytes, PROT_READ | PROT_WRITE), 0);
+	return memset(area + PAGE, 1, bytes);
+}
+
+static int map_all(void **state __attribute__((unused)))
+{
+	code = map(PAGE);
+	large = (uintptr_t)map(LARGE);
+	small = (uintptr_t)map(SMALL);
+	return 0;
+}
+
+static int begin(void **state __attribute__((unused)))
+{
+	estimator = estimator_new(&machine, getpid());
+	sample = (struct sample){ .has_registers = true };
+	seed = 1;
+	return 0;
+}
+
+static int end(void **state __attribute__((unused)))
+{
+	estimator_free(estimator);
+	return 0;
+}
+
+/* With traps on either side, as between functions. */
+static void load_code(const char *bytes, size_t length, size_t landing)
+{
+	memset(code, 0xcc, PAGE);
+	start = (uintptr_t)memcpy(code + PAGE / 2, bytes, length);
+	sample.ip = start + landing;
+}
+
+static void take(void)
+{
+	sample.time_ns += SAMPLE_PERIOD_NS;
+	estimator_add(estimator, &sample);
+}
+
+/* With one register at `base` plus a random number of `unit`s. */
+static void scatter(unsigned count, unsigned number, uint64_t base, uint64_t units, uint64_t unit)
+{
+	while (count--) {
+		sample.registers[number] = base + below(units) * unit;
+		take();
+	}
+}
+
+static struct estimate expect(double low, double high)
+{
+	const struct estimate estimate = estimator_conclude(estimator, 0);
+
+	assert_int_equal(estimate.quality, QUALITY_ESTIMATED);
+	assert_float_equal(estimate.low, low, 0.15);
+	assert_float_equal(estimate.high, high, 0.15);
+	return estimate;
+}
+
+TEST(scattered_loads_from_large_data_wait_and_are_blamed)
+{
+	CODE(LOAD_RAX_FROM_RBX, "");
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+
+	const struct estimate estimate = expect(1, 1);
+
+	assert_in_range(estimate.data_bytes, LARGE * 0.7, LARGE);
+	assert_true(value_known(estimate.scattered) && estimate.scattered.number > 0.9);
+	assert_int_equal(estimate.spot_count, 1);
+	assert_int_equal(estimate.spots[0].ip, start);
+	assert_int_equal(estimate.spots[0].samples, SAMPLES);
+}
+
+TEST(a_hot_corner_of_a_large_heap_does_not_wait)
+{
+	CODE(LOAD_RAX_FROM_RBX, "");
+	scatter(SAMPLES, RBX, large, 256 * KIB, 1);
+	assert_false(value_known(expect(0, 0).scattered));
+}
+
+TEST(data_between_the_caches_is_undecided)
+{
+	CODE(LOAD_RAX_FROM_RBX, "");
+	scatter(SAMPLES, RBX, large, 4 * MIB, 1);
+	expect(0, 1);
+}
+
+TEST(without_cache_sizes_only_very_large_data_waits)
+{
+	estimator_free(estimator);
+	estimator = estimator_new(&(struct machine){ 0 }, getpid());
+	CODE(LOAD_RAX_FROM_RBX, "");
+	scatter(SAMPLES, RBX, large, 16 * MIB, 1);
+	expect(0, 1);
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+	assert_true(estimator_conclude(estimator, 0).low > 0.5);
+}
+
+TEST(a_division_after_a_load_takes_the_blame)
+{
+	CODE(LOAD_RAX_FROM_RBX "\x48\xf7\xf1", "");
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+	expect(0, 0);
+}
+
+TEST(a_sample_that_lands_late_still_finds_the_load)
+{
+	CODE(LOAD_RAX_FROM_RBX "\x48\x85\xc0\x74\x10", ""); /* test rax, rax; jz */
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+	assert_int_equal(expect(1, 1).spots[0].ip, start);
+}
+
+TEST(a_compare_is_found_from_where_its_branch_went)
+{
+	CODE("\x48\x39\x03\x75\x01\xc3", "\x90"); /* cmp [rbx], rax; jne 1f; ret; 1: */
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+	assert_int_equal(expect(1, 1).spots[0].ip, start);
+}
+
+TEST(a_string_instruction_takes_its_own_samples)
+{
+	CODE("\x90", "\xf3\xaa"); /* rep stosb */
+	scatter(SAMPLES, 7, large, LARGE, 1);
+	assert_int_equal(expect(1, 1).spots[0].ip, sample.ip);
+}
+
+TEST(a_chase_is_measured_by_where_it_goes_next)
+{
+	CODE(LOAD_RAX_FROM_RAX, "");
+	scatter(SAMPLES, RAX, large, LARGE, 1);
+	expect(1, 1);
+}
+
+TEST(a_chase_by_tagged_index_is_followed_round_its_loop)
+{
+	CODE(LOAD_RAX_FROM_RBX_RAX, "\x48\xc1\xe8\x20\x75\xf6"); /* shr rax, 32; jnz back */
+	sample.registers[RBX] = large;
+	scatter(SAMPLES, RAX, 0, LARGE / 8, UINT64_C(1) << 32);
+	expect(1, 1);
+}
+
+TEST(an_overwritten_index_is_computed_again_from_its_source)
+{
+	CODE("\x48\x89\xc8\x48\x21\xd0" LOAD_RAX_FROM_RBX_RAX, ""); /* rax = rcx & rdx */
+	sample.registers[RAX] = UINT64_MAX / 3;
+	sample.registers[RBX] = large;
+	sample.registers[RDX] = LARGE / 8 - 1;
+	scatter(SAMPLES, RCX, 0, UINT32_MAX, 1);
+	expect(1, 1);
+	sample.registers[RDX] = 255;
+	scatter(SAMPLES, RCX, 0, UINT32_MAX, 1);
+	expect(0, 0);
+}
+
+TEST(an_overwritten_index_is_taken_from_a_copy)
+{
+	CODE("\x48\x89\xc1" LOAD_RAX_FROM_RBX_RAX, ""); /* mov rcx, rax */
+	sample.registers[RAX] = UINT64_MAX / 3;
+	sample.registers[RBX] = large;
+	scatter(SAMPLES, RCX, 0, LARGE / 8, 1);
+	expect(1, 1);
+}
+
+TEST(a_few_samples_before_a_load_speak_for_those_after_it)
+{
+	CODE(LOAD_RAX_FROM_RBX_RAX, "");
+	sample.registers[RBX] = large;
+	scatter(SAMPLES, RAX, UINT32_MAX, UINT32_MAX, 1);
+	expect(0, 1);
+
+	scatter(SAMPLES, RAX, UINT32_MAX, UINT32_MAX, 1);
+	sample.ip = start;
+	scatter(8, RAX, 0, LARGE / 8, 1);
+	expect(1, 1);
+}
+
+TEST(a_lost_index_into_a_small_mapping_does_not_wait)
+{
+	CODE(LOAD_RAX_FROM_RBX_RAX, "");
+	sample.registers[RBX] = small;
+	scatter(SAMPLES, RAX, UINT32_MAX, UINT32_MAX, 1);
+	expect(0, 0);
+}
+
+TEST(values_from_a_small_table_are_not_taken_for_indices)
+{
+	CODE("\x0f\xb6\x01" LOAD_RAX_FROM_RBX_RAX, ""); /* movzx eax, byte [rcx] */
+	sample.registers[RBX] = large;
+	scatter(SAMPLES, RAX, 0, LARGE / 8, 1);
+	expect(0, 1);
+}
+
+TEST(a_slow_sweep_does_not_wait)
+{
+	CODE(LOAD_RAX_FROM_RBX, "");
+	for (uint64_t i = 0; i < SAMPLES; i++) {
+		sample.registers[RBX] = large + i * 100 * KIB;
+		take();
+	}
+	expect(0, 0);
+}
+
+/* At about 8 bytes a nanosecond, going round and round. */
+static void sweep_on(uint64_t offset_in_line)
+{
+	const uint64_t line = sample.time_ns / 8 + below(100000);
+
+	sample.registers[RBX] = large + line * 64 % LARGE + offset_in_line;
+	take();
+}
+
+TEST(a_fast_sweep_waits_only_if_it_stops_at_each_new_line)
+{
+	CODE(ADD_FROM_RBX, "\x48\x83\xc3\x08\x75\xf6"); /* add rbx, 8; jnz back */
+	for (unsigned i = 0; i < SAMPLES; i++)
+		sweep_on(8 * below(8));
+	expect(0, 0);
+	for (unsigned i = 0; i < SAMPLES; i++)
+		sweep_on(0);
+	assert_true(expect(1, 1).scattered.number < 0.1);
+}
+
+TEST(an_unrolled_sweep_that_computes_does_not_wait)
+{
+	/* From [rbx] and [rbx + 32]; add rbx, 64; jnz back */
+	CODE(ADD_FROM_RBX, "\xf2\x0f\x58\x43\x20\x48\x83\xc3\x40\x75\xf1");
+	for (unsigned i = 0; i < SAMPLES; i++) {
+		sample.ip = start + (i % 2 ? 4 : 9);
+		sweep_on(0);
+	}
+	expect(0, 0);
+}
+
+TEST(code_that_a_jit_replaces_is_decoded_again)
+{
+	CODE(LOAD_RAX_FROM_RBX, "");
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+	expect(1, 1);
+	CODE("\x48\xf7\xf1", "");
+	sample.time_ns += NS_PER_S;
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+	expect(0, 0);
+}
+
+TEST(undelivered_samples_were_in_the_kernel)
+{
+	CODE(LOAD_RAX_FROM_RBX, "");
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+
+	const struct estimate estimate = estimator_conclude(estimator, 4 * SAMPLES);
+
+	assert_float_equal(estimate.kernel, 0.75, 0.001);
+	assert_float_equal(estimate.low, 0.25, 0.02);
+}
+
+TEST(there_is_a_reason_instead_of_an_estimate_without_evidence)
+{
+	CODE(LOAD_RAX_FROM_RBX, "");
+	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_TOO_FEW);
+	scatter(ESTIMATE_MIN_SAMPLES - 1, RBX, large, LARGE, 1);
+	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_TOO_FEW);
+
+	sample.ip = PAGE;
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_DENIED);
+
+	sample.has_registers = false;
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_UNSUPPORTED);
+}
+
+TEST(any_bytes_at_more_sites_than_are_cached_give_a_sound_range)
+{
+	for (size_t i = 0; i < PAGE; i++)
+		code[i] = (char)below(256);
+	for (size_t i = 0; i < PAGE; i++) {
+		sample.ip = (uintptr_t)code + i;
+		scatter(1, below(SAMPLE_REGISTERS), below(2) * large, LARGE, 1);
+	}
+
+	const struct estimate estimate = estimator_conclude(estimator, 0);
+	double samples = 0;
+
+	for (size_t i = 0; i < estimate.spot_count; i++)
+		samples += estimate.spots[i].samples;
+	assert_int_equal(samples, PAGE);
+	assert_true(estimate.low >= 0 && estimate.low <= estimate.high && estimate.high <= 1);
+}
+
+#define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(scattered_loads_from_large_data_wait_and_are_blamed),
+		CASE(a_hot_corner_of_a_large_heap_does_not_wait),
+		CASE(data_between_the_caches_is_undecided),
+		CASE(without_cache_sizes_only_very_large_data_waits),
+		CASE(a_division_after_a_load_takes_the_blame),
+		CASE(a_sample_that_lands_late_still_finds_the_load),
+		CASE(a_compare_is_found_from_where_its_branch_went),
+		CASE(a_string_instruction_takes_its_own_samples),
+		CASE(a_chase_is_measured_by_where_it_goes_next),
+		CASE(a_chase_by_tagged_index_is_followed_round_its_loop),
+		CASE(an_overwritten_index_is_computed_again_from_its_source),
+		CASE(an_overwritten_index_is_taken_from_a_copy),
+		CASE(a_few_samples_before_a_load_speak_for_those_after_it),
+		CASE(a_lost_index_into_a_small_mapping_does_not_wait),
+		CASE(values_from_a_small_table_are_not_taken_for_indices),
+		CASE(a_slow_sweep_does_not_wait),
+		CASE(a_fast_sweep_waits_only_if_it_stops_at_each_new_line),
+		CASE(an_unrolled_sweep_that_computes_does_not_wait),
+		CASE(code_that_a_jit_replaces_is_decoded_again),
+		CASE(undelivered_samples_were_in_the_kernel),
+		CASE(there_is_a_reason_instead_of_an_estimate_without_evidence),
+		CASE(any_bytes_at_more_sites_than_are_cached_give_a_sound_range),
+	};
+
+	return cmocka_run_group_tests(tests, map_all, NULL);
+}
