@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "stalltop/profile.h"
+#include "stalltop/simulation.h"
 #include "stalltop/table.h"
 
 #define LISTING_MAX_FIELDS 4
@@ -44,6 +45,10 @@ void output_paragraph(FILE *out, const char *text, int indent);
 
 void output_profile_text(FILE *out, const struct profile *profile);
 void output_profile_json(FILE *out, const struct profile *profile);
+
+/* It must have been ranked. */
+void output_simulation_text(FILE *out, const struct simulation *simulation);
+void output_simulation_json(FILE *out, const struct simulation *simulation);
 
 /* The same after a label, which is padded to `indent`. The text may be any clean text: what the
  * terminal cannot show becomes '?'. */

@@ -11,6 +11,7 @@
 static const struct command *const named_commands[] = {
 	&doctor_command,
 	&profile_command,
+	&simulate_command,
 	&probe_command,
 	NULL,
 };
@@ -27,6 +28,9 @@ int command_refuse_operand(const struct command *command, const char *word, stru
 {
 	struct suggestion nearest = { .typed = word };
 
+	if (command->max_inputs > 0)
+		return error_set(err, -EINVAL, "'%s' is one file too many%s", excerpt(word).text,
+				 command->launches ? "; put -- before a program to run" : "");
 	if (command->name)
 		return error_set(err, -EINVAL, "%s takes no argument '%s'", command->name,
 				 excerpt(word).text);

@@ -21,5 +21,8 @@ libstalltop_a_SOURCES += \
 	src/cli/parse.h src/cli/parse.c \
 	src/cli/probe.c \
 	src/cli/profile.c \
+	src/cli/relay.h src/cli/relay.c \
 	src/cli/settings.h src/cli/settings.c \
+	src/cli/simulate.c \
+	src/cli/simulate_run.h src/cli/simulate_run.c \
 	src/cli/sink.h src/cli/sink.c

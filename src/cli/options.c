@@ -11,6 +11,7 @@
 #include "complain.h"
 #include "stalltop/text.h"
 
+#define MAX_COST_CYCLES 100000
 #define HELP_INDENT 27
 #define MAX_PID (4 * 1024 * 1024) /* The kernel's PID_MAX_LIMIT. */
 
@@ -211,6 +212,32 @@ static int set_cgroup(const struct option_spec *option, void *field, const char 
 	return cgroup_option_parse(field, value, err);
 }
 
+static int set_costs(const struct option_spec *option, void *field, const char *value,
+		     struct error *err)
+{
+	struct penalty_costs *costs = field;
+	char *words = xstrdup(value);
+	char *cursor = words;
+	bool valid = true;
+
+	(void)option;
+	for (size_t i = 0; valid && i < SIM_PENALTY_COUNT; i++) {
+		const char *word = text_next_word(&cursor);
+		long long cycles = 0;
+
+		valid = word && text_to_integer(word, &cycles) && cycles >= 0 &&
+			cycles <= MAX_COST_CYCLES;
+		costs->cycles[i] = (double)cycles;
+	}
+	costs->chosen = valid && !text_next_word(&cursor);
+	free(words);
+	if (!costs->chosen)
+		return error_set(err, -EINVAL,
+				 "expected three whole numbers up to %d, as in 10,300,20, not '%s'",
+				 MAX_COST_CYCLES, excerpt(value).text);
+	return 0;
+}
+
 #define SETS(field, how) .apply = (how), .offset = offsetof(struct settings, field)
 
 /* clang-format off */
@@ -286,6 +313,11 @@ static const struct option_spec options[] = {
 	{ "top", 0, OPTIONS_PROFILE, "N",
 	  "only the first N functions; in text, 20 by default", SETS(top, set_count), .min = 1, .max = INT_MAX },
 
+	{ "costs", 0, OPTIONS_SIMULATE, "L1,LL,BR",
+	  "the cycles lost to an L1 miss, a last-level miss and a mispredict, 10,300,20 by default", SETS(costs, set_costs) },
+	{ "top", 0, OPTIONS_SIMULATE, "N",
+	  "only the N costliest functions; in text, 20 by default", SETS(top, set_count), .min = 1, .max = INT_MAX },
+
 	{ "format", 0, OPTIONS_GENERAL, "FORMAT",
 	  "what to print", SETS(format, set_choice), .choice = format_choice },
 	{ "output", 'o', OPTIONS_GENERAL, "FILE",
@@ -329,7 +361,7 @@ static void write_option(FILE *out, const struct option_spec *option)
 void options_write_help(FILE *out, unsigned groups)
 {
 	static const char *const headings[] = { "Refreshing", "Rows",	"Columns", "Counting",
-						"Checking",   "Timing", "Sampling", "General" };
+						"Checking",   "Timing", "Sampling", "Simulating", "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))

@@ -13,7 +13,8 @@ enum option_group {
 	OPTIONS_DOCTOR = 1 << 4,
 	OPTIONS_PROBE = 1 << 5,
 	OPTIONS_PROFILE = 1 << 6,
-	OPTIONS_GENERAL = 1 << 7,
+	OPTIONS_SIMULATE = 1 << 7,
+	OPTIONS_GENERAL = 1 << 8,
 };
 
 struct option_spec {

@@ -114,6 +114,10 @@ static int read_options(const struct command *command, const struct grammar *gra
 			settings->program = optind > start ? argv + optind : NULL;
 			break;
 		}
+		if (code == CODE_OPERAND && settings->input_count < command->max_inputs) {
+			settings->inputs[settings->input_count++] = optarg;
+			continue;
+		}
 		if (code == CODE_OPERAND)
 			return command_refuse_operand(command, optarg, err);
 		if (code == '?')

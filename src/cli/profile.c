@@ -1,16 +1,15 @@
 /* stalltop profile: samples a process or a command, and reports on its functions. */
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "complain.h"
+#include "relay.h"
 #include "sink.h"
 #include "stalltop/child.h"
 #include "stalltop/clock.h"
@@ -89,25 +88,6 @@ static int open_profiler(struct session *session, struct error *err)
 				   err);
 }
 
-static int catch_signals(struct session *session, struct error *err)
-{
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
-	struct sigaction action;
-	sigset_t caught;
-
-	sigemptyset(&caught);
-	for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
-		/* Under nohup, a hang-up is to pass unnoticed. */
-		if (numbers[i] != SIGHUP ||
-		    (sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN))
-			sigaddset(&caught, numbers[i]);
-	sigprocmask(SIG_BLOCK, &caught, NULL);
-	session->signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (session->signals < 0)
-		return error_set(err, -errno, "cannot wait for signals: %s", strerror(errno));
-	return 0;
-}
-
 /* Does all that can fail before the command runs. */
 static int session_open(struct session *session, struct error *err)
 {
@@ -118,7 +98,7 @@ static int session_open(struct session *session, struct error *err)
 		return err->code;
 	raise_descriptor_limit();
 	machine_identify(&machine);
-	if (catch_signals(session, err) < 0 || !(session->catalog = catalog_load(err)) ||
+	if ((session->signals = relay_open(err)) < 0 || !(session->catalog = catalog_load(err)) ||
 	    !(session->model = model_new(session->catalog, &machine, err)) ||
 	    open_profiler(session, err) < 0 || sink_open(&session->sink, settings->output_path, err) < 0)
 		return err->code;
@@ -143,15 +123,11 @@ static void follow_command(const struct session *session)
 {
 	struct pollfd fds[] = { { .fd = child_fd(session->child), .events = POLLIN },
 				{ .fd = session->signals, .events = POLLIN } };
-	struct signalfd_siginfo signal;
 
 	while (!child_has_exited(session->child)) {
 		poll(fds, ARRAY_LENGTH(fds), DRAIN_MS);
 		profiler_drain(session->profiler);
-		/* What comes from the terminal has reached the command already. */
-		while (read(session->signals, &signal, sizeof(signal)) > 0)
-			if (signal.ssi_code != SI_KERNEL)
-				kill(child_pid(session->child), (int)signal.ssi_signo);
+		relay_forward(session->signals, session->child);
 	}
 }
 

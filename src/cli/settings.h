@@ -4,6 +4,13 @@
 
 #include "stalltop/output.h"
 
+#define SETTINGS_MAX_INPUTS 2
+
+struct penalty_costs {
+	bool chosen;
+	double cycles[SIM_PENALTY_COUNT];
+};
+
 struct settings {
 	bool help, version;
 	enum output_format format;
@@ -32,6 +39,10 @@ struct settings {
 	double budget_s; /* Of the probe. 0 is the default. */
 	double duration_s; /* Of a run with -p. 0 is the default. */
 
+	struct penalty_costs costs;
+
+	const char *inputs[SETTINGS_MAX_INPUTS]; /* The files that were named. */
+	unsigned input_count;
 	char *const *program; /* What follows "--". */
 };
 

@@ -4,6 +4,8 @@ libstalltop_a_SOURCES += \
 	src/output/csv.c \
 	src/output/json.c \
 	src/output/profile.c \
+	src/output/simulation_json.c \
+	src/output/simulation_text.c \
 	src/output/text.c
 libstalltop_a_SOURCES += \
 	include/stalltop/page.h \

@@ -1,0 +1,83 @@
+/* Source text for the costliest lines. The paths come from the file, and may name anything. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stalltop/simulation.h"
+#include "stalltop/text.h"
+
+#define MAX_FUNCTIONS 100
+#define MAX_SOURCE_BYTES (16L * 1024 * 1024)
+#define MAX_TEXT_BYTES 200
+
+/* Files in /proc claim to be empty, and some of them block or lose what is read. */
+static bool is_source(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && status->st_size > 0 &&
+	       status->st_size <= MAX_SOURCE_BYTES;
+}
+
+/* NULL on failure. The caller frees it. */
+static char *read_source(const char *path, struct stat *status)
+{
+	/* Merely opening a device can set it off. */
+	if (stat(path, status) < 0 || !is_source(status))
+		return NULL;
+
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char *text = NULL;
+
+	if (fd < 0)
+		return NULL;
+	if (fstat(fd, status) == 0 && is_source(status)) {
+		text = xcalloc((size_t)status->st_size + 1, 1);
+		if (read(fd, text, (size_t)status->st_size) < 0)
+			text[0] = '\0';
+	}
+	close(fd);
+	return text;
+}
+
+/* Without its indentation. NULL if the text has no such line. */
+static const char *copy_line(struct arena *arena, const char *text, uint64_t number)
+{
+	for (uint64_t i = 1; i < number && *text; i++) {
+		text = strchrnul(text, '\n');
+		text += *text == '\n';
+	}
+	if (number == 0 || !*text)
+		return NULL;
+
+	char raw[2 * MAX_TEXT_BYTES];
+
+	text_copy(raw, sizeof(raw), text + strspn(text, " \t"));
+	raw[strcspn(raw, "\r\n")] = '\0';
+	for (char *tab = raw; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+
+	char *clean = text_clean(raw, MAX_TEXT_BYTES);
+	const char *copy = arena_strdup(arena, clean);
+
+	free(clean);
+	return copy;
+}
+
+void simulation_annotate(struct simulation *simulation)
+{
+	for (size_t i = 0; i < simulation->shown_count && i < MAX_FUNCTIONS; i++) {
+		struct sim_function *function = simulation->functions[i];
+		struct stat status;
+		char *text = read_source(function->file, &status);
+
+		if (!text)
+			continue;
+		function->source_is_newer =
+			simulation->written != 0 && status.st_mtime > simulation->written;
+		for (size_t j = 0; j < function->line_count && j < SIM_ANNOTATED_LINES; j++)
+			function->lines[j]->source =
+				copy_line(&simulation->arena, text, function->lines[j]->number);
+		free(text);
+	}
+}
