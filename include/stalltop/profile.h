@@ -44,7 +44,7 @@ struct profile {
 	double cpu_seconds;
 	const struct profile_function *functions; /* Largest first. */
 	size_t function_count;
-	size_t omitted_count; /* Smaller functions that were not asked for. */
+	size_t omitted_count;		      /* Smaller functions that were not asked for. */
 	const char *notes[PROFILE_MAX_NOTES]; /* Sentences about what limits the figures. */
 	size_t note_count;
 };

@@ -39,9 +39,9 @@ struct notice {
 	} kind;
 	pid_t pid, tid;
 	uint64_t time_ns;
-	pid_t parent;		/* NOTICE_FORK */
+	pid_t parent;		     /* NOTICE_FORK */
 	struct code_mapping mapping; /* NOTICE_MAP */
-	uint64_t lost;		/* NOTICE_LOST: how many records found no room. */
+	uint64_t lost;		     /* NOTICE_LOST: how many records found no room. */
 };
 
 struct sampler_options {
@@ -65,7 +65,7 @@ typedef void sample_handler(void *context, const struct sample *sample);
 typedef void notice_handler(void *context, const struct notice *notice);
 
 /* Returns 0 or -errno. */
-int sampler_open(struct sampler **sampler, const struct sampler_options *options);
+int sampler_open(struct sampler **out, const struct sampler_options *options);
 void sampler_close(struct sampler *sampler); /* Accepts NULL. */
 
 /* Samples another thread into the same buffer. Only with `inherit`. Returns 0 or -errno. */

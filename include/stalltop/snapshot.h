@@ -25,8 +25,8 @@ enum figure {
 	FIGURE_FAULTS,
 	FIGURE_SWITCHES,
 	FIGURE_MIGRATIONS,
-	/* Without a PMU: CPU time that waited for memory, at least and at most, and that could not be
-	 * looked into because it was in the kernel. */
+	/* Without a PMU: CPU time that waited for memory, at least and at most, and that could not
+	 * be looked into because it was in the kernel. */
 	FIGURE_EST_MEMORY_SECONDS,
 	FIGURE_EST_MEMORY_HIGH_SECONDS,
 	FIGURE_EST_KERNEL_SECONDS,
@@ -38,7 +38,7 @@ enum figure {
 	FIGURE_HUGE_PAGE_SHARE, /* Of its resident memory. */
 	FIGURE_EST_DATA_BYTES,
 	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
-	FIGURE_STEAL_SHARE,	/* These two are the machine's. */
+	FIGURE_STEAL_SHARE,	    /* These two are the machine's. */
 	FIGURE_THERMAL_EVENTS,
 	FIGURE_COUNT
 };

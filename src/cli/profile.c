@@ -38,7 +38,8 @@ static int check_usage(const struct settings *settings, struct error *err)
 	if (!settings->program && settings->filter.pid_count == 0)
 		return error_set(err, -EINVAL, "profile needs -p PID, or a command after --");
 	if (settings->program && settings->duration_s > 0)
-		return error_set(err, -EINVAL, "-d goes with -p: a command is sampled until it ends");
+		return error_set(err, -EINVAL,
+				 "-d goes with -p: a command is sampled until it ends");
 	if (settings->filter.pid_count > 1)
 		return error_set(err, -EINVAL, "profile takes one PID");
 	return 0;
@@ -83,9 +84,9 @@ static int open_profiler(struct session *session, struct error *err)
 		.reach = session->child ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});
 	plan_release(plan);
-	return profiler_add_family(session->profiler,
-				   session->child ? child_pid(session->child) : settings->filter.pids[0],
-				   err);
+	return profiler_add_family(
+		session->profiler,
+		session->child ? child_pid(session->child) : settings->filter.pids[0], err);
 }
 
 /* Does all that can fail before the command runs. */
@@ -100,7 +101,8 @@ static int session_open(struct session *session, struct error *err)
 	machine_identify(&machine);
 	if ((session->signals = relay_open(err)) < 0 || !(session->catalog = catalog_load(err)) ||
 	    !(session->model = model_new(session->catalog, &machine, err)) ||
-	    open_profiler(session, err) < 0 || sink_open(&session->sink, settings->output_path, err) < 0)
+	    open_profiler(session, err) < 0 ||
+	    sink_open(&session->sink, settings->output_path, err) < 0)
 		return err->code;
 	if (session->child && !settings->output_path)
 		session->sink.fd = STDERR_FILENO;

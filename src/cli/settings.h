@@ -33,10 +33,13 @@ struct settings {
 	bool require_kernel, user_only;
 	enum counters counters;
 	enum engine engine;
-	enum { ESTIMATE_AUTO, ESTIMATE_OFF } estimate;
+	enum {
+		ESTIMATE_AUTO,
+		ESTIMATE_OFF
+	} estimate;
 
 	bool verify;
-	double budget_s; /* Of the probe. 0 is the default. */
+	double budget_s;   /* Of the probe. 0 is the default. */
 	double duration_s; /* Of a run with -p. 0 is the default. */
 
 	struct penalty_costs costs;

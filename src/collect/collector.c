@@ -241,9 +241,10 @@ static const struct snapshot *take(struct source *source)
 static void set_demand(struct source *source, const struct demand *demand)
 {
 	struct collector *collector = lock_collector(source);
-	const bool urgent = demand->interval_ns != collector->demand.interval_ns ||
-			    task_id_compare(&demand->inspected, &collector->demand.inspected) != 0 ||
-			    !same_counters(demand, &collector->demand);
+	const bool urgent =
+		demand->interval_ns != collector->demand.interval_ns ||
+		task_id_compare(&demand->inspected, &collector->demand.inspected) != 0 ||
+		!same_counters(demand, &collector->demand);
 
 	collector->demand = *demand;
 	if (urgent)

@@ -122,12 +122,14 @@ void functions_add(struct functions *functions, struct snapshot *snapshot,
 			profiler_report(functions->profiler, request, &snapshot->arena);
 
 		if (functions->left_out > 0)
-			profile_add_note(profile, &snapshot->arena,
-					 "Only the %d busiest threads are sampled: stalltop profile "
-					 "-p %d takes all.",
-					 MAX_THREADS, (int)functions->task.pid);
+			profile_add_note(
+				profile, &snapshot->arena,
+				"Only the %d busiest threads are sampled: stalltop profile "
+				"-p %d takes all.",
+				MAX_THREADS, (int)functions->task.pid);
 		snapshot->profile = profile;
 	}
-	profiler_fade(functions->profiler, exp2(-ns_to_seconds(snapshot->interval_ns) / HALF_LIFE_S));
+	profiler_fade(functions->profiler,
+		      exp2(-ns_to_seconds(snapshot->interval_ns) / HALF_LIFE_S));
 	place_samplers(functions, process);
 }

@@ -208,7 +208,8 @@ void monitor_look_closer(struct monitor *monitor, const struct demand *demand)
 	const struct plan *plan = monitor->planning.plan;
 
 	if (plan->counters == COUNTERS_HARDWARE)
-		counting_look_closer(&monitor->counting, &monitor->census, &monitor->planning, demand);
+		counting_look_closer(&monitor->counting, &monitor->census, &monitor->planning,
+				     demand);
 	else if (!system_watch_is_quiet(&monitor->system, &monitor->census))
 		estimates_catch_newcomers(&monitor->estimates, &monitor->census, demand, plan);
 }

@@ -14,8 +14,8 @@ static void write_share(FILE *out, struct value value, int decimals)
 	char text[16] = "-";
 
 	if (value_known(value))
-		snprintf(text, sizeof(text), "%s%.*f%%", value.quality == QUALITY_ESTIMATED ? "~" : "",
-			 decimals, value.number);
+		snprintf(text, sizeof(text), "%s%.*f%%",
+			 value.quality == QUALITY_ESTIMATED ? "~" : "", decimals, value.number);
 	fprintf(out, "%7s  ", text);
 }
 
@@ -68,7 +68,8 @@ void output_profile_text(FILE *out, const struct profile *profile)
 					      [PROFILE_MISSES] = " MISSES  ",
 					      [PROFILE_ESTIMATE] = "~MEMORY  " };
 
-	fprintf(out, "%.0f samples in %.2f s of CPU time\n", profile->samples, profile->cpu_seconds);
+	fprintf(out, "%.0f samples in %.2f s of CPU time\n", profile->samples,
+		profile->cpu_seconds);
 	if (profile->function_count > 0)
 		fprintf(out, "\n   TIME  %s%-*s  OBJECT\n", titles[profile->basis], NAME_WIDTH,
 			"FUNCTION");

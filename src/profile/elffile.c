@@ -99,7 +99,8 @@ static bool has_checksum(int fd, uint32_t wanted)
 		for (int bit = 0; bit < 8; bit++)
 			table[i] = table[i] >> 1 ^ (table[i] & 1 ? CRC32_POLYNOMIAL : 0);
 	}
-	for (off_t at = 0; at < status.st_size && (length = pread(fd, block, sizeof(block), at)) > 0;
+	for (off_t at = 0;
+	     at < status.st_size && (length = pread(fd, block, sizeof(block), at)) > 0;
 	     at += length)
 		for (ssize_t i = 0; i < length; i++)
 			crc = crc >> 8 ^ table[(crc ^ block[i]) & 0xff];
@@ -139,7 +140,8 @@ static struct elffile try_build_id(const struct wanted *wanted)
 		return (struct elffile){ 0 };
 	for (size_t i = 0; i < wanted->id_bytes; i++)
 		snprintf(hex + 2 * i, sizeof(hex) - 2 * i, "%02x", wanted->id[i]);
-	return try_path(wanted, xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
+	return try_path(wanted,
+			xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
 }
 
 struct elffile elffile_find_debug(Elf *elf, const char *path, int root)

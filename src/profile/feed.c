@@ -88,7 +88,8 @@ static int open_tap(struct feed *feed, pid_t tid, int cpu)
 	struct tap tap = { .tid = cpu < 0 ? tid : 0 };
 	int result = sampler_open(&tap.timer, &options);
 
-	for (unsigned type = 0; feed->misses && result == 0 && type < machine->core_type_count; type++)
+	for (unsigned type = 0; feed->misses && result == 0 && type < machine->core_type_count;
+	     type++)
 		if (cpu < 0 || machine->core_type_count == 1 ||
 		    CPU_ISSET(cpu, &machine->core_types[type].cpus))
 			result = open_misses(&tap.misses[type], &feed->options, type, options);

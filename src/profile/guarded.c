@@ -28,8 +28,9 @@ static int locate_without_links(int root, const char *path)
 		char name[256];
 
 		snprintf(name, sizeof(name), "%.*s", length, path);
-		at = strcmp(name, "..") == 0 ? -1
-					     : openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		at = strcmp(name, "..") == 0
+			     ? -1
+			     : openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 		close(parent);
 		path += length;
 	}
@@ -48,7 +49,8 @@ int guarded_locate(int root, const char *path)
 
 	const int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 
-	return fd < 0 && (errno == ENOSYS || errno == EPERM) ? locate_without_links(root, path) : fd;
+	return fd < 0 && (errno == ENOSYS || errno == EPERM) ? locate_without_links(root, path)
+							     : fd;
 }
 
 int guarded_open(int located)

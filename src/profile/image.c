@@ -50,14 +50,16 @@ static void add_functions(struct symtab *functions, Elf *elf)
 
 		Elf_Data *data = elf_getdata(section, NULL);
 
-		for (int i = 0; functions->count < MAX_RANGES && gelf_getsym(data, i, &symbol); i++) {
+		for (int i = 0; functions->count < MAX_RANGES && gelf_getsym(data, i, &symbol);
+		     i++) {
 			const int type = GELF_ST_TYPE(symbol.st_info);
 			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
 
 			if ((type == STT_FUNC || type == STT_GNU_IFUNC) &&
 			    symbol.st_shndx != SHN_UNDEF && name && *name)
-				symtab_add(functions, (struct range){ symbol.st_value, symbol.st_size,
-								      rank_of(&symbol, name), name });
+				symtab_add(functions,
+					   (struct range){ symbol.st_value, symbol.st_size,
+							   rank_of(&symbol, name), name });
 		}
 	}
 }
@@ -181,8 +183,9 @@ static void load_lines(struct image *image)
 		for (ptrdiff_t at = 0; die.addr && image->units.count < MAX_RANGES &&
 				       (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
 			if (start > 0 && end > start)
-				symtab_add(&image->units, (struct range){ start, end - start,
-									  dwarf_dieoffset(&die), NULL });
+				symtab_add(&image->units,
+					   (struct range){ start, end - start,
+							   dwarf_dieoffset(&die), NULL });
 	}
 	symtab_sort(&image->units);
 }

@@ -32,7 +32,8 @@ struct profiler *profiler_new(const struct profiler_options *options)
 
 	if (feed_can_sample_misses(options))
 		profiler->basis = PROFILE_MISSES;
-	else if (options->estimate && estimator_check(options->machine, &profiler->no_estimate) == 0)
+	else if (options->estimate &&
+		 estimator_check(options->machine, &profiler->no_estimate) == 0)
 		profiler->basis = PROFILE_ESTIMATE;
 	profiler->feed = (struct feed){
 		.options = *options,

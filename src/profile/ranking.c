@@ -139,7 +139,8 @@ static struct value waiting_share(const struct ranking *ranking, const struct ru
 
 static struct shares shares_of(const struct ranking *ranking, const struct run *run)
 {
-	const bool inferred = run->entries->object == ranking->kernel && !ranking->terms->kernel_mode;
+	const bool inferred =
+		run->entries->object == ranking->kernel && !ranking->terms->kernel_mode;
 
 	return (struct shares){
 		.samples = round(run->weights.samples),
@@ -162,9 +163,9 @@ static const char *keep_clean(struct arena *arena, const char *raw, size_t max_b
 static const char *name_of(const struct entry *entry, struct arena *arena)
 {
 	const struct place *place = &entry->place;
-	char *made = place->name
-			     ? symbol_demangle(place->name)
-			     : xasprintf("%s+0x%" PRIx64, basename(entry->object->path), place->start);
+	char *made = place->name ? symbol_demangle(place->name)
+				 : xasprintf("%s+0x%" PRIx64, basename(entry->object->path),
+					     place->start);
 	const char *name = keep_clean(arena, made ? made : place->name, SYMBOL_MAX_BYTES);
 
 	free(made);
@@ -232,7 +233,8 @@ static void explain_names(struct profile *profile, const struct run *runs, struc
 		if (profile->functions[i].shares.time_pct.number < 5)
 			return;
 		if (object->perfmap.too_large)
-			profile_add_note(profile, arena, "/tmp/perf-%d.map is over the limit of %d MiB.",
+			profile_add_note(profile, arena,
+					 "/tmp/perf-%d.map is over the limit of %d MiB.",
 					 (int)object->perfmap.pid, PERFMAP_MAX_MIB);
 		else if (object->kind == OBJECT_GENERATED && entry->place.name == object->path)
 			profile_add_note(profile, arena,
@@ -243,7 +245,8 @@ static void explain_names(struct profile *profile, const struct run *runs, struc
 			continue;
 		else if (object->image)
 			profile_add_note(profile, arena,
-					 "%s is stripped: install its debug symbols for names.", path);
+					 "%s is stripped: install its debug symbols for names.",
+					 path);
 		else
 			profile_add_note(profile, arena, "%s could not be read for names.", path);
 		return;
@@ -286,10 +289,11 @@ struct profile *ranking_make(struct tally *tally, const struct ranking_terms *te
 	profile->omitted_count = count - profile->function_count;
 	add_functions(&ranking, runs, profile);
 	if (profile->samples < FEW_SAMPLES)
-		profile_add_note(profile, arena,
-				 "Too few samples (%.0f) for the shares to be trusted: it takes %d ms "
-				 "of CPU time.",
-				 profile->samples, FEW_SAMPLES * (SAMPLE_PERIOD_NS / 1000000));
+		profile_add_note(
+			profile, arena,
+			"Too few samples (%.0f) for the shares to be trusted: it takes %d ms "
+			"of CPU time.",
+			profile->samples, FEW_SAMPLES * (SAMPLE_PERIOD_NS / 1000000));
 	if (image_shortcoming())
 		profile_add_note(profile, arena, "%s", image_shortcoming());
 	explain_names(profile, runs, arena);

@@ -113,8 +113,8 @@ int sampler_open(struct sampler **out, const struct sampler_options *options)
 	}
 	sampler.ring = (const char *)sampler.header + page;
 	if (!options->from_exec)
-	ioctl(sampler.fd, options->limit ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE,
-	      options->limit);
+		ioctl(sampler.fd, options->limit ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE,
+		      options->limit);
 	*out = memcpy(xcalloc(1, sizeof(sampler)), &sampler, sizeof(sampler));
 	return 0;
 }
@@ -219,7 +219,9 @@ static void pass_notice(const struct sampler *sampler, uint64_t position, size_t
 	copy_out(sampler, position, &record, bytes - sizeof(trailer));
 	copy_out(sampler, position + bytes - sizeof(trailer), &trailer, sizeof(trailer));
 
-	struct notice notice = { .pid = (pid_t)trailer.pid, .tid = (pid_t)trailer.tid, .time_ns = trailer.time_ns };
+	struct notice notice = { .pid = (pid_t)trailer.pid,
+				 .tid = (pid_t)trailer.tid,
+				 .time_ns = trailer.time_ns };
 
 	if (decode_notice(&record, &notice))
 		handler(context, &notice);

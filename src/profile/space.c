@@ -52,7 +52,8 @@ static void splice_regions(struct space *space, size_t first, size_t last,
 
 	if (count > space->count)
 		space->regions = xreallocarray(space->regions, count, sizeof(*pieces));
-	memmove(space->regions + first + piece_count, space->regions + last, tail * sizeof(*pieces));
+	memmove(space->regions + first + piece_count, space->regions + last,
+		tail * sizeof(*pieces));
 	memcpy(space->regions + first, pieces, piece_count * sizeof(*pieces));
 	space->count = count;
 }

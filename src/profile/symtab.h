@@ -22,7 +22,8 @@ void symtab_sort(struct symtab *symtab); /* After adding, and before finding. */
 const struct range *symtab_find(const struct symtab *symtab, uint64_t address); /* Or NULL. */
 void symtab_free(struct symtab *symtab); /* Leaves it ready for use. */
 
-/* A C++ name as in the source, where libstdc++ is installed; otherwise NULL. The caller frees it. */
+/* A C++ name as in the source, where libstdc++ is installed; otherwise NULL. The caller frees it.
+ */
 char *symbol_demangle(const char *name);
 
 #endif

@@ -54,12 +54,14 @@ static struct site *site_in(struct process *process, uint64_t address)
 {
 	struct tally *tally = process->tally;
 
-	return site_at(tally, space_locate(&process->space, &tally->objects, process->tid, address));
+	return site_at(tally,
+		       space_locate(&process->space, &tally->objects, process->tid, address));
 }
 
 static int compare_processes(const void *left, const void *right)
 {
-	return ((const struct process *)left)->space.pid - ((const struct process *)right)->space.pid;
+	return ((const struct process *)left)->space.pid -
+	       ((const struct process *)right)->space.pid;
 }
 
 static struct process *find_process(const struct tally *tally, pid_t pid)

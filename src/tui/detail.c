@@ -215,7 +215,7 @@ const struct action detail_actions[] = {
 	{ { KEY_F(1), 'h', '?' }, "Help", NULL, help_open },
 	{ { KEY_LEFT }, "Previous", "Go to the previous row", step },
 	{ { KEY_RIGHT }, "Next", "Go to the next row", step },
-	{ { 'f' }, "Functions", "List the row's functions", functions_open },
+	{ { 'f' }, NULL, "List the row's functions", functions_open },
 	{ { KEY_ESCAPE, KEY_ENTER }, "Close", "Go back to the table", leave },
 	{ { KEY_F(10) }, "Quit", NULL, ui_quit },
 	{ .run = NULL },

@@ -52,7 +52,8 @@ static void write_percent(struct pen *pen, enum role role, struct value value, i
 	char text[CELL_TEXT_SIZE] = "-";
 
 	if (value_known(value))
-		snprintf(text, sizeof(text), "%s%.*f%%", estimate_mark(value), decimals, value.number);
+		snprintf(text, sizeof(text), "%s%.*f%%", estimate_mark(value), decimals,
+			 value.number);
 	write_field(pen, value_known(value) ? role : ROLE_MUTED, text);
 }
 
@@ -78,7 +79,8 @@ static struct places divide(struct pen pen, int width)
 	const bool wide = width >= WIDE_ENOUGH;
 	struct places places = { .bar = pen_take(&pen, wide ? BAR_WIDTH + 2 : 0) };
 
-	places.name = pen_take(&pen, min_int(pen_room(&pen) - (wide ? OBJECT_WIDTH : 0), NAME_MAX_WIDTH));
+	places.name =
+		pen_take(&pen, min_int(pen_room(&pen) - (wide ? OBJECT_WIDTH : 0), NAME_MAX_WIDTH));
 	pen_take(&pen, wide ? 2 : pen_room(&pen));
 	places.object = pen;
 	return places;
@@ -143,7 +145,8 @@ void section_functions(struct page *page, const struct inspection *inspection)
 		waiting |= waits(&profile->functions[count].shares);
 	if (count == 0)
 		return;
-	page_heading(page, waiting ? "Functions that wait (f for all)" : "Busiest functions (f for all)");
+	page_heading(page,
+		     waiting ? "Functions that wait (f for all)" : "Busiest functions (f for all)");
 	write_titles(page_next_line(page), page->area.width, ROLE_MUTED, profile->basis);
 	for (size_t i = 0; i < count && shown < SECTION_MAX_FUNCTIONS; i++) {
 		if (!waiting || waits(&profile->functions[i].shares)) {

@@ -138,8 +138,9 @@ def test_a_fifo_named_as_the_shared_debug_file_is_not_opened(machine, launch, bu
 
 
 def test_files_are_found_in_another_mount_namespace(machine, attach, build, start, folder, unshare):
-    program = build("-Wl,--build-id=0xabcdef0123")
-    split_debug_file(machine, program, folder / "debug/.build-id/ab/cdef0123.debug", link=False)
+    program = build("-Wl,--build-id=0xabcdef0123456789")
+    debug = folder / "debug/.build-id/ab/cdef0123456789.debug"
+    split_debug_file(machine, program, debug, link=False)
     (folder / "inside").mkdir()
     script = f"""cd {folder} && mount -t tmpfs none inside && cp hotspot inside &&
         mkdir inside/upper inside/work && cp -r debug inside/upper &&

@@ -6,7 +6,6 @@
  *   hotspot jit              in anonymous memory, whose address it prints
  *
  * -DSYMBOL='"name"' renames the function. -DONLY_HOT and -DONLY_MAIN split it into two files. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>

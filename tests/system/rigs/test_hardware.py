@@ -102,3 +102,10 @@ def test_a_profile_gives_misses_by_function(machine, stalltop):
     chase, div = functions["k_chase"], functions["k_div"]
     assert chase["llc_misses_pct"] > 50 and div["llc_misses_pct"] < 5 < div["time_pct"]
     assert chase["est_memory_pct"] is None
+
+
+def test_the_functions_pane_has_misses(screen, workloads):
+    terminal = screen("-d", 1, "-p", workloads.burn("membound").pid)
+    terminal.wait_for(re.compile(r"COMMAND(?s:.*)membound"))
+    terminal.press("f")
+    terminal.wait_for(re.compile(r"TIME +MISSES .*\n *[\d.]+% +[\d.]+% "))
