@@ -15,6 +15,7 @@ INSTALL = 'case "$*" in *install*) echo noise; : >"$ROOT/missing" ;; esac'
 STAND_INS = {
     "id": "echo 0",
     "gcc": "",
+    "clang": "",
     "automake": "",
     "pkg-config": '! grep -qx -- "$2" "$ROOT/missing"',
     "autoreconf": 'echo noise; printf "#!/bin/sh\\ntouch Makefile" >../configure;'
@@ -64,6 +65,14 @@ def test_the_program_gets_the_arguments_folder_and_streams_to_itself(checkout):
     checkout.lack("inih")
     result = checkout.bootstrap("run", "-p", "two words")
     assert (result.returncode, result.stdout) == (3, "[/][-p][two words]typed")
+
+
+def test_an_optional_library_that_cannot_be_had_does_not_stop_the_build(checkout):
+    checkout.provide("apt-get", "exit 100")
+    checkout.lack("libbpf")
+    result = checkout.bootstrap("run")
+    assert result.returncode == 3
+    assert "libbpf-dev" in result.stderr
 
 
 @pytest.mark.parametrize("manager, packages", [("apt-get", "libinih-dev libproc2-dev"),
