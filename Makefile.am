@@ -19,6 +19,7 @@ embedded_files =
 
 include src/base/local.mk
 include src/sample/local.mk
+include src/stat/local.mk
 include src/pmu/local.mk
 include src/profile/local.mk
 include src/estimate/local.mk

@@ -2,8 +2,10 @@
 #ifndef STALLTOP_CHILD_H
 #define STALLTOP_CHILD_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "stalltop/error.h"
@@ -14,6 +16,18 @@ struct child;
  * what the command would write to the terminal is kept for child_finish() and it reads nothing from
  * the terminal: a full-screen interface owns it. */
 struct child *child_prepare(char *const argv[], bool capture, struct error *err);
+
+/* What this program was started with, of the things that it changes and a command inherits. */
+struct heritage {
+	sigset_t blocked, ignored;
+	struct rlimit descriptors;
+};
+
+void heritage_note(struct heritage *heritage);
+
+/* For a command that is launched after signals or limits have changed. Nothing is captured. */
+struct child *child_prepare_with(char *const argv[], const struct heritage *heritage,
+				 struct error *err);
 
 pid_t child_pid(const struct child *child);
 

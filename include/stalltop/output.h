@@ -50,8 +50,7 @@ void output_profile_json(FILE *out, const struct profile *profile);
 void output_simulation_text(FILE *out, const struct simulation *simulation);
 void output_simulation_json(FILE *out, const struct simulation *simulation);
 
-/* The same after a label, which is padded to `indent`. The text may be any clean text: what the
- * terminal cannot show becomes '?'. */
+/* The same after a label, which is padded to `indent`. */
 void output_labelled(FILE *out, const char *label, const char *text, int indent);
 
 /* For reports that build their own JSON. */
@@ -66,6 +65,14 @@ void output_json_add_text(struct json_object *object, const char *key, const cha
 
 /* To at least six digits, for figures that are stored to be compared. */
 void output_json_add_precise(struct json_object *object, const char *key, struct value value);
+
+void output_json_add_flag(struct json_object *object, const char *key, bool flag);
+void output_json_add_sentences(struct json_object *object, const char *key, const char *const *list,
+			       size_t count);
+
+/* Both return the new member. Without a key, an object is added to an array. */
+struct json_object *output_json_add_object(struct json_object *parent, const char *key);
+struct json_object *output_json_add_array(struct json_object *parent, const char *key);
 
 /* On one line. Frees the document. */
 void output_json_write(FILE *out, struct json_object *document);

@@ -21,10 +21,16 @@ struct page_input {
 	size_t run_count;
 	const char *const *notes;
 	size_t note_count;
+	bool attached; /* The time is that of the watch, not of the program's work. */
+	bool failed;   /* A run failed, or was interrupted. */
 };
 
 /* Sums of counts over the runs go through the live table's formulas and rules. */
 void page_write_text(FILE *out, const struct page_input *input);
 void page_write_json(FILE *out, const struct page_input *input);
+
+/* The share of the time on its kind of core that a group of the plan was counted for. Absent if
+ * there was no such time. */
+struct value page_counted_pct(const struct page_input *input, size_t group);
 
 #endif

@@ -67,7 +67,8 @@ struct group_target {
 		INHERIT_ALL
 	} inherit;
 	bool kernel_mode;
-	bool disabled; /* Until group_enable(). */
+	bool disabled;	/* Until group_enable(). */
+	bool from_exec; /* Or, if it is disabled, until the thread's next exec. */
 };
 
 /* A group of open counters. Zeroed, it is closed. */

@@ -2,6 +2,7 @@
 #ifndef STALLTOP_PROFILER_H
 #define STALLTOP_PROFILER_H
 
+#include "stalltop/estimator.h"
 #include "stalltop/plan.h"
 #include "stalltop/profile.h"
 #include "stalltop/snapshot.h"
@@ -54,5 +55,11 @@ struct profile *profiler_report(struct profiler *profiler, struct profile_reques
 
 /* Multiplies the weight of the samples so far, so that a live profile follows its program. */
 void profiler_fade(struct profiler *profiler, double factor);
+
+/* Fails if an estimate was wanted, and is not to be had on this machine. */
+int profiler_check_estimate(const struct profiler *profiler, struct error *err);
+
+/* Of all the processes together, since the start. It has no spots. */
+struct estimate profiler_estimate(struct profiler *profiler);
 
 #endif

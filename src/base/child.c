@@ -33,8 +33,6 @@ struct child {
 	int failure[2]; /* Carries the errno of a failed exec. A good one closes it. */
 	int exits;	/* A signalfd, since a pidfd needs Linux 5.3 and a sandbox that knows it. */
 	FILE *captured;
-	sigset_t inherited_mask;
-	struct sigaction inherited_action;
 };
 
 static void close_fd(int *fd)
@@ -52,8 +50,8 @@ static void listen_for_exits(struct child *child)
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
-	sigaction(SIGCHLD, &standard, &child->inherited_action);
-	sigprocmask(SIG_BLOCK, &signals, &child->inherited_mask);
+	sigaction(SIGCHLD, &standard, NULL);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
 	child->exits = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
@@ -81,12 +79,32 @@ static void leave_terminal(FILE *captured)
 	fclose(captured);
 }
 
-static _Noreturn void become_command(struct child *child, char *const argv[])
+void heritage_note(struct heritage *heritage)
+{
+	struct sigaction action;
+
+	sigprocmask(SIG_BLOCK, NULL, &heritage->blocked);
+	sigemptyset(&heritage->ignored);
+	for (int number = 1; number < NSIG; number++)
+		if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+			sigaddset(&heritage->ignored, number);
+	getrlimit(RLIMIT_NOFILE, &heritage->descriptors);
+}
+
+static void hand_down(const struct heritage *heritage)
+{
+	for (int number = 1; number < NSIG; number++)
+		signal(number, sigismember(&heritage->ignored, number) == 1 ? SIG_IGN : SIG_DFL);
+	sigprocmask(SIG_SETMASK, &heritage->blocked, NULL);
+	setrlimit(RLIMIT_NOFILE, &heritage->descriptors);
+}
+
+static _Noreturn void become_command(struct child *child, char *const argv[],
+				     const struct heritage *heritage)
 {
 	char go;
 
-	sigaction(SIGCHLD, &child->inherited_action, NULL);
-	sigprocmask(SIG_SETMASK, &child->inherited_mask, NULL);
+	hand_down(heritage);
 	close_fd(&child->gate[WRITE_END]);
 	if (child->captured)
 		leave_terminal(child->captured);
@@ -107,7 +125,8 @@ static struct child *abandon(struct child *child, const char *step, struct error
 	return NULL;
 }
 
-struct child *child_prepare(char *const argv[], bool capture, struct error *err)
+static struct child *prepare(char *const argv[], bool capture, const struct heritage *heritage,
+			     struct error *err)
 {
 	struct child *child = xcalloc(1, sizeof(*child));
 
@@ -127,10 +146,24 @@ struct child *child_prepare(char *const argv[], bool capture, struct error *err)
 	if (child->pid < 0)
 		return abandon(child, "start", err);
 	if (child->pid == 0)
-		become_command(child, argv);
+		become_command(child, argv, heritage);
 	/* The gate's other end stays open here, so that a release can never raise SIGPIPE. */
 	close_fd(&child->failure[WRITE_END]);
 	return child;
+}
+
+struct child *child_prepare(char *const argv[], bool capture, struct error *err)
+{
+	struct heritage heritage;
+
+	heritage_note(&heritage);
+	return prepare(argv, capture, &heritage, err);
+}
+
+struct child *child_prepare_with(char *const argv[], const struct heritage *heritage,
+				 struct error *err)
+{
+	return prepare(argv, false, heritage, err);
 }
 
 pid_t child_pid(const struct child *child)

@@ -10,3 +10,4 @@ libstalltop_a_SOURCES += \
 	include/stalltop/inifile.h src/base/inifile.c \
 	include/stalltop/memory.h src/base/memory.c \
 	include/stalltop/text.h src/base/text.c src/base/words.c
+libstalltop_a_SOURCES += include/stalltop/family.h src/base/family.c

@@ -11,12 +11,13 @@ struct command {
 	unsigned option_groups;
 	unsigned formats;			     /* Bit n stands for output format n. */
 	bool launches;				     /* Whether it takes a program after "--". */
-	unsigned max_inputs; /* How many files it takes as arguments. */
+	unsigned max_inputs;			     /* How many files it takes as arguments. */
 	int (*run)(const struct settings *settings); /* Returns the exit status. */
 };
 
 extern const struct command live_command, doctor_command, profile_command, probe_command;
 extern const struct command simulate_command;
+extern const struct command stat_command, diff_command;
 
 /* The live table if `word`, which may be NULL, names no other. */
 const struct command *command_find(const char *word);

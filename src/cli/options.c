@@ -282,22 +282,22 @@ static const struct option_spec options[] = {
 	  "show these columns, with commas", SETS(columns, set_text) },
 	{ "command-lines", 'c', OPTIONS_COLUMNS, NULL,
 	  "show command lines in place of names", SETS(commands, set_flag) },
-	{ "ipc-threshold", 0, OPTIONS_COLUMNS, "X",
+	{ "ipc-threshold", 0, OPTIONS_COLUMNS | OPTIONS_STAT, "X",
 	  "flag IPC below X, 1 by default", SETS(ipc_threshold, set_number), .min = 0.01, .max = 100 },
 	{ "list-screens", 0, OPTIONS_COLUMNS, NULL,
 	  "name and explain the screens", SETS(list_screens, set_flag) },
 	{ "list-columns", 0, OPTIONS_COLUMNS, NULL,
 	  "name and explain the columns", SETS(list_columns, set_flag) },
 
-	{ "kernel", 'K', OPTIONS_COUNTING, NULL,
+	{ "kernel", 'K', OPTIONS_COUNTING | OPTIONS_STAT, NULL,
 	  "count kernel mode, or fail if that is denied", SETS(require_kernel, set_flag) },
-	{ "user-only", 0, OPTIONS_COUNTING, NULL,
+	{ "user-only", 0, OPTIONS_COUNTING | OPTIONS_STAT, NULL,
 	  "leave kernel mode out", SETS(user_only, set_flag) },
-	{ "counters", 0, OPTIONS_COUNTING, "KIND",
+	{ "counters", 0, OPTIONS_COUNTING | OPTIONS_STAT, "KIND",
 	  "use these counters, or fail", SETS(counters, set_choice), .choice = counters_choice },
 	{ "engine", 0, OPTIONS_COUNTING, "ENGINE",
 	  "how counters are attached", SETS(engine, set_choice), .choice = engine_choice },
-	{ "estimate", 0, OPTIONS_COUNTING, "WHEN",
+	{ "estimate", 0, OPTIONS_COUNTING | OPTIONS_STAT, "WHEN",
 	  "estimate memory waits without a PMU", SETS(estimate, set_choice), .choice = estimate_choice },
 
 	{ "verify", 0, OPTIONS_DOCTOR, NULL,
@@ -317,6 +317,16 @@ static const struct option_spec options[] = {
 	  "the cycles lost to an L1 miss, a last-level miss and a mispredict, 10,300,20 by default", SETS(costs, set_costs) },
 	{ "top", 0, OPTIONS_SIMULATE, "N",
 	  "only the N costliest functions; in text, 20 by default", SETS(top, set_count), .min = 1, .max = INT_MAX },
+
+	{ "pid", 'p', OPTIONS_STAT, "PID",
+	  "count this process, and its descendants", SETS(filter, set_pids) },
+	{ "duration", 'd', OPTIONS_STAT, "SECONDS",
+	  "count it for so long, 5 by default", SETS(duration_s, set_number), .min = 0.1, .max = 86400 },
+	{ "repeat", 'r', OPTIONS_STAT, "N",
+	  "run the command N times, and give the spread", SETS(repeats, set_count), .min = 1, .max = 10000 },
+
+	{ "fail-if", 0, OPTIONS_DIFF, "FORMULA",
+	  "exit with status 1 if this holds, as in 'change.elapsed_s > 5'", SETS(fail_if, set_text) },
 
 	{ "format", 0, OPTIONS_GENERAL, "FORMAT",
 	  "what to print", SETS(format, set_choice), .choice = format_choice },
@@ -360,15 +370,16 @@ static void write_option(FILE *out, const struct option_spec *option)
 
 void options_write_help(FILE *out, unsigned groups)
 {
-	static const char *const headings[] = { "Refreshing", "Rows",	"Columns", "Counting",
-						"Checking",   "Timing", "Sampling", "Simulating", "General" };
+	static const char *const headings[] = { "Refreshing", "Rows",	   "Columns",  "Counting",
+						"Checking",   "Timing",	   "Sampling", "Simulating",
+						"Counting",   "Comparing", "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))
 			continue;
 		fprintf(out, "\n%s:\n", headings[bit]);
 		for (size_t i = 0; i < ARRAY_LENGTH(options); i++)
-			if (options[i].group == 1U << bit)
+			if (options[i].group & 1U << bit)
 				write_option(out, &options[i]);
 	}
 }

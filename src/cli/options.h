@@ -14,13 +14,15 @@ enum option_group {
 	OPTIONS_PROBE = 1 << 5,
 	OPTIONS_PROFILE = 1 << 6,
 	OPTIONS_SIMULATE = 1 << 7,
-	OPTIONS_GENERAL = 1 << 8,
+	OPTIONS_STAT = 1 << 8,
+	OPTIONS_DIFF = 1 << 9,
+	OPTIONS_GENERAL = 1 << 10,
 };
 
 struct option_spec {
 	const char *name;
-	char letter; /* 0 if it has no short form. */
-	enum option_group group;
+	char letter;	      /* 0 if it has no short form. */
+	unsigned group;	      /* Or several, if no command takes two of them. */
 	const char *argument; /* Its name in --help. NULL if the option takes none. */
 	const char *help;
 	int (*apply)(const struct option_spec *option, void *field, const char *value,

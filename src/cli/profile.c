@@ -1,22 +1,16 @@
 /* stalltop profile: samples a process or a command, and reports on its functions. */
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "complain.h"
-#include "relay.h"
+#include "follow.h"
 #include "sink.h"
 #include "stalltop/child.h"
-#include "stalltop/clock.h"
 #include "stalltop/pmu.h"
 #include "stalltop/profiler.h"
 
-#define DEFAULT_SECONDS 5
 #define DEFAULT_TEXT_TOP 20
 
 /* Often, so that short-lived processes are still there to be asked for their files. */
@@ -32,27 +26,6 @@ struct session {
 	struct sink sink;
 	int signals;
 };
-
-static int check_usage(const struct settings *settings, struct error *err)
-{
-	if (!settings->program && settings->filter.pid_count == 0)
-		return error_set(err, -EINVAL, "profile needs -p PID, or a command after --");
-	if (settings->program && settings->duration_s > 0)
-		return error_set(err, -EINVAL,
-				 "-d goes with -p: a command is sampled until it ends");
-	if (settings->filter.pid_count > 1)
-		return error_set(err, -EINVAL, "profile takes one PID");
-	return 0;
-}
-
-/* It takes a descriptor for each thread on each CPU. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
 
 static int open_profiler(struct session *session, struct error *err)
 {
@@ -97,9 +70,9 @@ static int session_open(struct session *session, struct error *err)
 
 	if (settings->program && !(session->child = child_prepare(settings->program, false, err)))
 		return err->code;
-	raise_descriptor_limit();
 	machine_identify(&machine);
-	if ((session->signals = relay_open(err)) < 0 || !(session->catalog = catalog_load(err)) ||
+	if ((session->signals = follow_prepare(err)) < 0 ||
+	    !(session->catalog = catalog_load(err)) ||
 	    !(session->model = model_new(session->catalog, &machine, err)) ||
 	    open_profiler(session, err) < 0 ||
 	    sink_open(&session->sink, settings->output_path, err) < 0)
@@ -121,34 +94,9 @@ static int session_close(struct session *session)
 	return session->child ? child_finish(session->child) : EXIT_SUCCESS;
 }
 
-static void follow_command(const struct session *session)
+static void drain(void *profiler)
 {
-	struct pollfd fds[] = { { .fd = child_fd(session->child), .events = POLLIN },
-				{ .fd = session->signals, .events = POLLIN } };
-
-	while (!child_has_exited(session->child)) {
-		poll(fds, ARRAY_LENGTH(fds), DRAIN_MS);
-		profiler_drain(session->profiler);
-		relay_forward(session->signals, session->child);
-	}
-}
-
-/* Until the time is up, a signal comes or the process ends. */
-static void follow_process(const struct session *session)
-{
-	const struct settings *settings = session->settings;
-	const pid_t pid = settings->filter.pids[0];
-	const double seconds = settings->duration_s > 0 ? settings->duration_s : DEFAULT_SECONDS;
-	const uint64_t deadline_ns = clock_now_ns() + (uint64_t)(seconds * (double)NS_PER_S);
-	/* Without a pidfd, the end shows only once the process has been reaped. */
-	struct pollfd fds[] = { { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN },
-				{ .fd = session->signals, .events = POLLIN } };
-
-	while (clock_now_ns() < deadline_ns && poll(fds, ARRAY_LENGTH(fds), DRAIN_MS) <= 0 &&
-	       getpgid(pid) >= 0)
-		profiler_drain(session->profiler);
-	if (fds[0].fd >= 0)
-		close(fds[0].fd);
+	profiler_drain(profiler);
 }
 
 static int report(struct session *session, struct error *err)
@@ -173,7 +121,7 @@ static int run_profile(const struct settings *settings)
 	struct session session = { .settings = settings, .signals = -1 };
 	struct error err;
 
-	if (check_usage(settings, &err) < 0)
+	if (follow_check_usage("profile", settings, &err) < 0)
 		return complain(EXIT_USAGE, &err);
 	if (session_open(&session, &err) < 0) {
 		session_close(&session);
@@ -181,10 +129,13 @@ static int run_profile(const struct settings *settings)
 	}
 	if (session.child && child_release(session.child, &err) < 0)
 		return complain(session_close(&session), &err);
+
+	const struct follower follower = { session.signals, DRAIN_MS, drain, session.profiler };
+
 	if (session.child)
-		follow_command(&session);
+		follow_command(session.child, &follower);
 	else
-		follow_process(&session);
+		follow_process(settings, &follower);
 
 	const int result = report(&session, &err);
 	const int status = session_close(&session);

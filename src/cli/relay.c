@@ -29,12 +29,16 @@ int relay_open(struct error *err)
 	return signals;
 }
 
-void relay_forward(int signals, const struct child *child)
+bool relay_forward(int signals, const struct child *child)
 {
 	struct signalfd_siginfo signal;
+	bool ending = false;
 
-	/* What comes from the terminal has reached the command already. */
-	while (read(signals, &signal, sizeof(signal)) > 0)
+	while (read(signals, &signal, sizeof(signal)) > 0) {
+		ending |= signal.ssi_signo != SIGUSR1 && signal.ssi_signo != SIGUSR2;
+		/* What comes from the terminal has reached the command already. */
 		if (signal.ssi_code != SI_KERNEL)
 			kill(child_pid(child), (int)signal.ssi_signo);
+	}
+	return ending;
 }

@@ -1,4 +1,5 @@
-/* Signals that are meant for a launched command, and must not end the program that reports on it. */
+/* Signals that are meant for a launched command, and must not end the program that reports on it.
+ */
 #ifndef STALLTOP_CLI_RELAY_H
 #define STALLTOP_CLI_RELAY_H
 
@@ -8,7 +9,7 @@
  * come, or an error. */
 int relay_open(struct error *err);
 
-/* Passes on those that have come. Never blocks. */
-void relay_forward(int signals, const struct child *child);
+/* Passes on those that have come. Never blocks. Returns whether one of them asked for an end. */
+bool relay_forward(int signals, const struct child *child);
 
 #endif

@@ -39,8 +39,10 @@ struct settings {
 	} estimate;
 
 	bool verify;
-	double budget_s;   /* Of the probe. 0 is the default. */
-	double duration_s; /* Of a run with -p. 0 is the default. */
+	double budget_s;       /* Of the probe. 0 is the default. */
+	double duration_s;     /* Of a run with -p. 0 is the default. */
+	unsigned long repeats; /* 0 unless -r was given. */
+	const char *fail_if;
 
 	struct penalty_costs costs;
 

@@ -10,7 +10,7 @@
 #include "stalltop/text.h"
 
 #define MAX_SUBJECTS 32
-#define BUSY_CPUS    0.08
+#define BUSY_CPUS 0.08
 
 /* Code with many hot spots needs about this many. A first answer may rest on fewer. */
 #define SAMPLES_PER_TURN 600
@@ -18,16 +18,16 @@
 
 /* Enough for the 16 busiest at once. It then refills at a rate that costs stalltop under half a per
  * cent of a CPU, and a part is held back for tasks that have no estimate yet. */
-#define BUDGET		 (16.0 * SAMPLES_PER_TURN)
+#define BUDGET (16.0 * SAMPLES_PER_TURN)
 #define BUDGET_HELD_BACK (8.0 * SAMPLES_PER_TURN)
-#define BUDGET_PER_S	 350
+#define BUDGET_PER_S 350
 
 #define LONGEST_TURN_NS (10 * NS_PER_S)
-#define STALE_NS	(90 * NS_PER_S)
-#define FORGET_NS	(10 * NS_PER_S)
+#define STALE_NS (90 * NS_PER_S)
+#define FORGET_NS (10 * NS_PER_S)
 
 /* Looking for newcomers reads every process's clock once more. */
-#define NEWCOMER_NS	     (50 * NS_PER_MS)
+#define NEWCOMER_NS (50 * NS_PER_MS)
 #define NEWCOMER_MAX_SCANNED 2000
 
 struct subject {
@@ -47,7 +47,8 @@ void estimates_init(struct estimates *estimates, const struct machine *machine, 
 
 bool estimates_apply(const struct estimates *estimates, const struct plan *plan)
 {
-	return estimates->enabled && plan->counters == COUNTERS_SOFTWARE && !estimates->failure.code;
+	return estimates->enabled && plan->counters == COUNTERS_SOFTWARE &&
+	       !estimates->failure.code;
 }
 
 static bool method_suits(struct estimates *estimates)
@@ -81,7 +82,8 @@ void estimates_free(struct estimates *estimates)
 static struct subject *find(const struct estimates *estimates, pid_t pid, pid_t tid)
 {
 	for (size_t i = 0; i < estimates->count; i++)
-		if (estimates->subjects[i].task.pid == pid && estimates->subjects[i].task.tid == tid)
+		if (estimates->subjects[i].task.pid == pid &&
+		    estimates->subjects[i].task.tid == tid)
 			return &estimates->subjects[i];
 	return NULL;
 }
@@ -112,7 +114,8 @@ static struct subject *subject_of(struct estimates *estimates, const struct task
 		subject->task = task->id;
 		text_copy(subject->name, sizeof(subject->name), task->name);
 	}
-	if (subject->task.start_ticks == task->id.start_ticks && strcmp(subject->name, task->name) == 0)
+	if (subject->task.start_ticks == task->id.start_ticks &&
+	    strcmp(subject->name, task->name) == 0)
 		return subject;
 	forget(estimates, (size_t)(subject - estimates->subjects));
 	return NULL;
@@ -122,12 +125,17 @@ static void sample_thread(struct subject *subject, const struct plan *plan, pid_
 {
 	const unsigned limit = (unsigned)ceil(share * SAMPLES_PER_TURN);
 	const struct sampler_options options = {
-		.tid = tid, .kernel_mode = plan->kernel_mode, .registers = true, .limit = limit, .room = limit + 1,
+		.tid = tid,
+		.kernel_mode = plan->kernel_mode,
+		.registers = true,
+		.limit = limit,
+		.room = limit + 1,
 	};
 	const int result = sampler_open(&subject->samplers[subject->sampler_count], &options);
 
 	subject->sampler_count += result == 0;
-	if (refusal_of(result) != QUALITY_MEASURED && subject->estimate.quality != QUALITY_ESTIMATED)
+	if (refusal_of(result) != QUALITY_MEASURED &&
+	    subject->estimate.quality != QUALITY_ESTIMATED)
 		subject->estimate.quality = refusal_of(result);
 }
 
@@ -146,13 +154,15 @@ static void begin_turn(struct estimates *estimates, struct subject *subject,
 {
 	const struct process *process = census_find(census, subject->task.pid);
 	const struct thread *hottest[HOTTEST_THREADS];
-	const size_t count = process && !subject->task.tid ? threads_hottest(&process->threads, hottest) : 0;
+	const size_t count =
+		process && !subject->task.tid ? threads_hottest(&process->threads, hottest) : 0;
 	double total_ns = 0;
 
 	for (size_t i = 0; i < count; i++)
 		total_ns += (double)thread_ran_ns(hottest[i]);
 	for (size_t i = 0; i < count; i++)
-		sample_thread(subject, plan, hottest[i]->tid, (double)thread_ran_ns(hottest[i]) / total_ns);
+		sample_thread(subject, plan, hottest[i]->tid,
+			      (double)thread_ran_ns(hottest[i]) / total_ns);
 	if (subject->task.tid)
 		sample_thread(subject, plan, subject->task.tid, 1);
 	charge_turn(estimates, subject, census->now_ns);
@@ -177,18 +187,23 @@ static void judge_if_ready(struct subject *subject, uint64_t now_ns)
 	subject->judged_ns = now_ns;
 }
 
-static void set_figures(struct task_sample *task, const struct estimate *estimate)
+void estimates_set_figures(struct task_sample *task, const struct estimate *estimate)
 {
 	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
-	const enum quality quality = quality_worst(estimate->quality, estimate->quality == QUALITY_ESTIMATED ? cpu.quality : QUALITY_MEASURED);
+	const enum quality quality = quality_worst(
+		estimate->quality,
+		estimate->quality == QUALITY_ESTIMATED ? cpu.quality : QUALITY_MEASURED);
 	struct value *figures = task->figures;
 
 	figures[FIGURE_EST_MEMORY_SECONDS] = (struct value){ estimate->low * cpu.number, quality };
-	figures[FIGURE_EST_MEMORY_HIGH_SECONDS] = (struct value){ estimate->high * cpu.number, quality };
-	figures[FIGURE_EST_KERNEL_SECONDS] = (struct value){ estimate->kernel * cpu.number, quality };
+	figures[FIGURE_EST_MEMORY_HIGH_SECONDS] =
+		(struct value){ estimate->high * cpu.number, quality };
+	figures[FIGURE_EST_KERNEL_SECONDS] =
+		(struct value){ estimate->kernel * cpu.number, quality };
 	figures[FIGURE_EST_DATA_BYTES] = (struct value){ estimate->data_bytes, quality };
-	figures[FIGURE_EST_SCATTERED_SHARE] = (struct value){
-		estimate->scattered.number, quality_worst(estimate->scattered.quality, quality) };
+	figures[FIGURE_EST_SCATTERED_SHARE] =
+		(struct value){ estimate->scattered.number,
+				quality_worst(estimate->scattered.quality, quality) };
 }
 
 static bool deserves(const struct task_sample *task, const struct snapshot *snapshot,
@@ -199,7 +214,8 @@ static bool deserves(const struct task_sample *task, const struct snapshot *snap
 
 	/* The analysis would mostly find itself. */
 	return value_known(cpu) && !task->exited && !task->summed && task->id.pid != getpid() &&
-	       cpu.number > (inspected ? BUSY_CPUS / 4 : BUSY_CPUS) * ns_to_seconds(snapshot->interval_ns) &&
+	       cpu.number > (inspected ? BUSY_CPUS / 4 : BUSY_CPUS) *
+				    ns_to_seconds(snapshot->interval_ns) &&
 	       task_filter_matches(&demand->filter, task);
 }
 
@@ -218,11 +234,12 @@ static void estimate_task(struct estimates *estimates, struct task_sample *task,
 		subject->busy_ns = now_ns;
 	if (subject && !task->exited)
 		judge_if_ready(subject, now_ns);
-	if (subject && subject->estimate.quality == QUALITY_ESTIMATED && now_ns - subject->judged_ns > STALE_NS)
+	if (subject && subject->estimate.quality == QUALITY_ESTIMATED &&
+	    now_ns - subject->judged_ns > STALE_NS)
 		subject->estimate.quality = QUALITY_PENDING;
 	if (task->figures[FIGURE_COVERED_SECONDS].quality == QUALITY_DENIED)
 		none.quality = QUALITY_DENIED;
-	set_figures(task, subject ? &subject->estimate : &none);
+	estimates_set_figures(task, subject ? &subject->estimate : &none);
 }
 
 /* Of those that are busy and not being sampled, the one that has waited longest. */
@@ -240,10 +257,12 @@ static struct subject *next_in_turn(const struct estimates *estimates, uint64_t 
 	return next;
 }
 
-static void begin_turns(struct estimates *estimates, const struct census *census, const struct plan *plan)
+static void begin_turns(struct estimates *estimates, const struct census *census,
+			const struct plan *plan)
 {
 	for (struct subject *next; (next = next_in_turn(estimates, census->now_ns));) {
-		const double held_back = next->estimate.quality == QUALITY_PENDING ? 0 : BUDGET_HELD_BACK;
+		const double held_back =
+			next->estimate.quality == QUALITY_PENDING ? 0 : BUDGET_HELD_BACK;
 
 		if (estimates->budget < held_back + SAMPLES_PER_TURN)
 			return;
@@ -251,24 +270,27 @@ static void begin_turns(struct estimates *estimates, const struct census *census
 	}
 }
 
-void estimates_add(struct estimates *estimates, struct snapshot *snapshot, const struct census *census,
-		   const struct demand *demand)
+void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
+		   const struct census *census, const struct demand *demand)
 {
 	const struct plan *plan = snapshot->plan;
 	const bool off = !estimates->enabled || plan->counters == COUNTERS_HARDWARE;
-	const struct estimate none = { .quality = off ? QUALITY_UNSUPPORTED : plan_absence(plan, 0, "") };
+	const struct estimate none = { .quality = off ? QUALITY_UNSUPPORTED
+						      : plan_absence(plan, 0, "") };
 
-	estimates->budget = fmin(BUDGET, estimates->budget + BUDGET_PER_S * ns_to_seconds(snapshot->interval_ns));
+	estimates->budget = fmin(
+		BUDGET, estimates->budget + BUDGET_PER_S * ns_to_seconds(snapshot->interval_ns));
 	for (size_t i = 0; i < snapshot->task_count && estimates_apply(estimates, plan); i++)
 		estimate_task(estimates, &snapshot->tasks[i], snapshot, census, demand);
 	for (size_t i = 0; i < snapshot->task_count && !estimates_apply(estimates, plan); i++)
-		set_figures(&snapshot->tasks[i], &none);
+		estimates_set_figures(&snapshot->tasks[i], &none);
 
 	for (size_t i = estimates->count; i-- > 0;) {
 		const struct subject *subject = &estimates->subjects[i];
 
 		if (census->now_ns - subject->busy_ns > FORGET_NS + demand->interval_ns ||
-		    !census_find(census, subject->task.pid) || !subject->task.tid == demand->threads)
+		    !census_find(census, subject->task.pid) ||
+		    !subject->task.tid == demand->threads)
 			forget(estimates, i);
 	}
 	begin_turns(estimates, census, plan);
@@ -283,9 +305,10 @@ static void catch_newcomer(struct estimates *estimates, pid_t pid, const struct 
 	size_t count;
 	pid_t *tids = scanner_list_threads(&count, pid);
 	/* Which of its threads are busy is not known yet, so all of them have to be sampled. */
-	struct subject *subject = count > 0 && count <= HOTTEST_THREADS
-					  ? enlist(estimates, (struct task_id){ .pid = pid }, census->now_ns)
-					  : NULL;
+	struct subject *subject =
+		count > 0 && count <= HOTTEST_THREADS
+			? enlist(estimates, (struct task_id){ .pid = pid }, census->now_ns)
+			: NULL;
 
 	for (size_t i = 0; subject && i < count; i++)
 		sample_thread(subject, plan, tids[i], 1);

@@ -8,7 +8,7 @@
 struct estimates {
 	const struct machine *machine;
 	bool enabled;
-	bool checked;	      /* Whether the method suits this CPU is found out when first needed. */
+	bool checked; /* Whether the method suits this CPU is found out when first needed. */
 	struct error failure; /* Its code is 0 if it does. */
 	double budget;	      /* In samples. */
 	struct subject *subjects;
@@ -23,11 +23,16 @@ bool estimates_apply(const struct estimates *estimates, const struct plan *plan)
 
 /* Sets the estimated figures of every task, and starts sampling those whose turn it is. The tasks
  * have to be in order, busiest first. */
-void estimates_add(struct estimates *estimates, struct snapshot *snapshot, const struct census *census,
-		   const struct demand *demand);
+void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
+		   const struct census *census, const struct demand *demand);
 
 /* Within an interval: starts on processes that have turned busy since it began. */
 void estimates_catch_newcomers(struct estimates *estimates, const struct census *census,
 			       const struct demand *demand, const struct plan *plan);
+
+struct estimate;
+
+/* Shares out the task's CPU time as the estimate says. */
+void estimates_set_figures(struct task_sample *task, const struct estimate *estimate);
 
 #endif

@@ -76,21 +76,15 @@ static int add_thread(struct meter *meter, const struct meter_kit *kit,
 	return 0;
 }
 
-static int open_threads(struct meter **out, const struct meter_kit *kit, const pid_t *tids,
-			size_t count, bool inherit)
+int meter_open_threads(struct meter **out, const struct meter_kit *kit, const pid_t *tids,
+		       size_t count, struct group_target target)
 {
 	struct meter *meter =
 		xcalloc(1, sizeof(*meter) + count * kit->group_count * sizeof(struct group));
 	int result = 0;
 
 	for (size_t i = 0; i < count && result == 0; i++) {
-		const struct group_target target = {
-			.tid = tids[i],
-			.cpu = -1,
-			.inherit = inherit ? INHERIT_THREADS : INHERIT_NONE,
-			.kernel_mode = kit->plan->kernel_mode,
-		};
-
+		target.tid = tids[i];
 		result = add_thread(meter, kit, &target);
 		/* The thread has exited, before its group was begun or before it was complete. */
 		if (result == -ESRCH || result == -ENODEV)
@@ -102,6 +96,18 @@ static int open_threads(struct meter **out, const struct meter_kit *kit, const p
 		meter_close(&meter);
 	*out = meter;
 	return result;
+}
+
+static int open_threads(struct meter **meter, const struct meter_kit *kit, const pid_t *tids,
+			size_t count, bool inherit)
+{
+	const struct group_target target = {
+		.cpu = -1,
+		.inherit = inherit ? INHERIT_THREADS : INHERIT_NONE,
+		.kernel_mode = kit->plan->kernel_mode,
+	};
+
+	return meter_open_threads(meter, kit, tids, count, target);
 }
 
 int meter_open_thread(struct meter **meter, const struct meter_kit *kit, pid_t tid)
@@ -169,6 +175,12 @@ enum quality refusal_of(int result)
 	default:
 		return QUALITY_UNSUPPORTED;
 	}
+}
+
+void meter_enable(const struct meter *meter, bool enabled)
+{
+	for (size_t i = 0; i < meter->count; i++)
+		group_enable(&meter->groups[i], enabled);
 }
 
 size_t meter_descriptors(const struct meter *meter)

@@ -42,6 +42,11 @@ bool meter_kit_has_figures(const struct meter_kit *kit);
 int meter_open_thread(struct meter **meter, const struct meter_kit *kit, pid_t tid);
 int meter_open_process(struct meter **meter, const struct meter_kit *kit, pid_t pid);
 
+/* The same for each of `tids` that still exists, with `target` saying how. */
+int meter_open_threads(struct meter **out, const struct meter_kit *kit, const pid_t *tids,
+		       size_t count, struct group_target target);
+void meter_enable(const struct meter *meter, bool enabled);
+
 /* Why there are no counts, after a failure to open a group. QUALITY_MEASURED for one that will
  * pass. */
 enum quality refusal_of(int result);

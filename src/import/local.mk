@@ -6,3 +6,5 @@ libstalltop_a_SOURCES += \
 	src/import/cachegrind/rank.c \
 	src/import/cachegrind/reader.c \
 	src/import/cachegrind/store.h src/import/cachegrind/store.c
+libstalltop_a_SOURCES += \
+	include/stalltop/saved.h src/import/saved.c src/import/json_file.h src/import/json_file.c

@@ -60,6 +60,39 @@ void output_json_add_precise(struct json_object *object, const char *key, struct
 	json_object_object_add(object, key, json_object_new_double_s(value.number, text));
 }
 
+struct json_object *output_json_add_object(struct json_object *parent, const char *key)
+{
+	struct json_object *object = json_object_new_object();
+
+	if (key)
+		json_object_object_add(parent, key, object);
+	else
+		json_object_array_add(parent, object);
+	return object;
+}
+
+struct json_object *output_json_add_array(struct json_object *parent, const char *key)
+{
+	struct json_object *array = json_object_new_array();
+
+	json_object_object_add(parent, key, array);
+	return array;
+}
+
+void output_json_add_flag(struct json_object *object, const char *key, bool flag)
+{
+	json_object_object_add(object, key, json_object_new_boolean(flag));
+}
+
+void output_json_add_sentences(struct json_object *object, const char *key, const char *const *list,
+			       size_t count)
+{
+	struct json_object *array = output_json_add_array(object, key);
+
+	for (size_t i = 0; i < count; i++)
+		json_object_array_add(array, json_object_new_string(list[i]));
+}
+
 static struct json_object *new_cell(const struct column *column, const struct cell *cell)
 {
 	if (!value_known(cell->value))

@@ -12,3 +12,4 @@ libstalltop_a_SOURCES += \
 	src/output/page_facts.h src/output/page_facts.c \
 	src/output/page_json.c \
 	src/output/page_text.c
+libstalltop_a_SOURCES += src/output/comparison_json.c src/output/comparison_text.c

@@ -25,8 +25,4 @@ void page_facts_release(struct page_facts *facts);
 /* An absent one if the catalog has no such column. */
 const struct page_metric *page_metric(const struct page_facts *facts, const char *id);
 
-/* The share of the time on its kind of core that a group of the plan was counted for. Absent if
- * there was no such time. */
-struct value page_counted_pct(const struct page_input *input, size_t group);
-
 #endif

@@ -4,39 +4,6 @@
 #include "page_facts.h"
 #include "stalltop/output.h"
 
-static struct json_object *add_object(struct json_object *parent, const char *key)
-{
-	struct json_object *object = json_object_new_object();
-
-	if (key)
-		json_object_object_add(parent, key, object);
-	else
-		json_object_array_add(parent, object);
-	return object;
-}
-
-static struct json_object *add_array(struct json_object *parent, const char *key)
-{
-	struct json_object *array = json_object_new_array();
-
-	json_object_object_add(parent, key, array);
-	return array;
-}
-
-static void add_flag(struct json_object *object, const char *key, bool flag)
-{
-	json_object_object_add(object, key, json_object_new_boolean(flag));
-}
-
-static void add_sentences(struct json_object *object, const char *key, const char *const *list,
-			  size_t count)
-{
-	struct json_object *array = add_array(object, key);
-
-	for (size_t i = 0; i < count; i++)
-		json_object_array_add(array, json_object_new_string(list[i]));
-}
-
 static void add_known_text(struct json_object *object, const char *key, const char *text)
 {
 	output_json_add_text(object, key, text[0] ? text : NULL);
@@ -46,7 +13,7 @@ static void add_setting(struct json_object *document, const struct page_input *i
 {
 	const struct machine *machine = model_machine(input->model);
 	const struct plan *plan = input->plan;
-	struct json_object *object = add_object(document, "machine");
+	struct json_object *object = output_json_add_object(document, "machine");
 
 	add_known_text(object, "hostname", machine->hostname);
 	add_known_text(object, "cpu", machine->cpu_name);
@@ -56,7 +23,7 @@ static void add_setting(struct json_object *document, const struct page_input *i
 						  : NULL);
 	add_known_text(object, "kernel", machine->kernel);
 	output_json_add_text(document, "counters", counters_name(plan->counters));
-	add_flag(document, "kernel_mode", plan->kernel_mode);
+	output_json_add_flag(document, "kernel_mode", plan->kernel_mode);
 	output_json_add_text(document, "backend_basis",
 			     plan->counters == COUNTERS_HARDWARE ? model_backend_basis(input->model)
 								 : NULL);
@@ -73,9 +40,9 @@ static void add_spread(struct json_object *object, const struct spread *spread)
 
 static void add_metrics(struct json_object *document, const struct page_facts *facts)
 {
-	struct json_object *metrics = add_object(document, "metrics");
-	struct json_object *qualities = add_object(document, "quality");
-	struct json_object *spreads = add_object(document, "spread");
+	struct json_object *metrics = output_json_add_object(document, "metrics");
+	struct json_object *qualities = output_json_add_object(document, "quality");
+	struct json_object *spreads = output_json_add_object(document, "spread");
 
 	for (size_t i = 0; i < facts->metric_count; i++) {
 		const struct page_metric *metric = &facts->metrics[i];
@@ -83,14 +50,14 @@ static void add_metrics(struct json_object *document, const struct page_facts *f
 		const bool flag = metric->column && metric->column->type == COLUMN_FLAG;
 
 		if (flag && known)
-			add_flag(metrics, metric->id, metric->value.number != 0);
+			output_json_add_flag(metrics, metric->id, metric->value.number != 0);
 		else
 			output_json_add_precise(metrics, metric->id, metric->value);
 		if (metric->value.quality != QUALITY_MEASURED)
 			output_json_add_text(qualities, metric->id,
 					     quality_name(metric->value.quality));
 		if (known && !flag && metric->spread.count > 1)
-			add_spread(add_object(spreads, metric->id), &metric->spread);
+			add_spread(output_json_add_object(spreads, metric->id), &metric->spread);
 	}
 	if (facts->diagnosis.judgement.quality != QUALITY_MEASURED)
 		output_json_add_text(qualities, "verdict",
@@ -101,7 +68,7 @@ static void add_groups(struct json_object *array, const struct page_input *input
 {
 	for (size_t i = 0; i < input->plan->group_count; i++) {
 		const struct group_plan *group = &input->plan->groups[i];
-		struct json_object *object = add_object(array, NULL);
+		struct json_object *object = output_json_add_object(array, NULL);
 		const char *names[GROUP_MAX_EVENTS];
 
 		for (size_t slot = 0; slot < group->count; slot++)
@@ -109,8 +76,8 @@ static void add_groups(struct json_object *array, const struct page_input *input
 		output_json_add_text(object, "set", model_set_name(input->model, group->set));
 		output_json_add_text(object, "core",
 				     model_core_name(input->model, group->core_type));
-		add_flag(object, "always_on", group->always_on);
-		add_sentences(object, "events", names, group->count);
+		output_json_add_flag(object, "always_on", group->always_on);
+		output_json_add_sentences(object, "events", names, group->count);
 		output_json_add_number(object, "counted_pct", page_counted_pct(input, i));
 	}
 }
@@ -125,16 +92,20 @@ void page_write_json(FILE *out, const struct page_input *input)
 	output_json_add_text(document, "origin", input->origin);
 	output_json_add_text(document, "subject", input->subject);
 	output_json_add_number(document, "runs", value_measured((double)input->run_count));
+	output_json_add_flag(document, "attached", input->attached);
+	output_json_add_flag(document, "failed", input->failed);
 	add_setting(document, input);
 	add_metrics(document, &facts);
 	output_json_add_text(document, "verdict",
 			     diagnosis->judgement.verdict ? diagnosis->judgement.verdict->id
 							  : NULL);
 	output_json_add_text(document, "diagnosis", diagnosis->sentence);
-	add_sentences(document, "advice", diagnosis->advice.list, diagnosis->advice.count);
-	add_sentences(document, "caveats", diagnosis->caveats.list, diagnosis->caveats.count);
-	add_groups(add_array(document, "groups"), input);
-	add_sentences(document, "notes", input->notes, input->note_count);
+	output_json_add_sentences(document, "advice", diagnosis->advice.list,
+				  diagnosis->advice.count);
+	output_json_add_sentences(document, "caveats", diagnosis->caveats.list,
+				  diagnosis->caveats.count);
+	add_groups(output_json_add_array(document, "groups"), input);
+	output_json_add_sentences(document, "notes", input->notes, input->note_count);
 	output_json_write(out, document);
 	page_facts_release(&facts);
 }

@@ -78,19 +78,11 @@ static struct json_object *new_sequence(struct sequence *sequence)
 	return array;
 }
 
-static struct json_object *add_object(struct json_object *parent, const char *key)
-{
-	struct json_object *object = json_object_new_object();
-
-	json_object_object_add(parent, key, object);
-	return object;
-}
-
 static void add_assumptions(struct json_object *document, const struct simulation *simulation)
 {
 	static const char *const keys[SIM_PENALTY_COUNT] = { "l1_miss", "ll_miss", "mispredict" };
-	struct json_object *caches = add_object(document, "caches");
-	struct json_object *costs = add_object(document, "costs");
+	struct json_object *caches = output_json_add_object(document, "caches");
+	struct json_object *costs = output_json_add_object(document, "costs");
 
 	for (enum sim_cache cache = 0; cache < SIM_CACHE_COUNT; cache++)
 		output_json_add_text(caches, sim_cache_name(cache), simulation->caches[cache]);
@@ -120,8 +112,8 @@ void output_simulation_json(FILE *out, const struct simulation *simulation)
 	json_object_object_add(document, "simulated", json_object_new_boolean(true));
 	output_json_add_text(document, "subject", simulation->subject);
 	add_assumptions(document, simulation);
-	add_counts(add_object(document, "totals"), simulation, &simulation->totals);
-	add_metrics(add_object(document, "metrics"), simulation);
+	add_counts(output_json_add_object(document, "totals"), simulation, &simulation->totals);
+	add_metrics(output_json_add_object(document, "metrics"), simulation);
 	json_object_object_add(document, "notes", notes);
 	for (size_t i = 0; i < simulation->note_count; i++)
 		json_object_array_add(notes, json_object_new_string(simulation->notes[i]));

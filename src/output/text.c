@@ -182,11 +182,6 @@ const struct output_ops text_ops = {
 
 void output_labelled(FILE *out, const char *label, const char *text, int indent)
 {
-	const size_t size = strlen(text) + 1;
-	char *shown = xcalloc(size, 1);
-
-	text_fit(shown, size, text, text_width(text));
 	fprintf(out, "%-*s", indent, label);
-	output_paragraph(out, shown, indent);
-	free(shown);
+	output_paragraph(out, text, indent);
 }

@@ -92,6 +92,7 @@ int group_open(struct group *group, const struct group_plan *plan, const struct 
 		attr.inherit_thread = target->inherit == INHERIT_THREADS;
 		/* The leader waits for the others, so that all of them count the same span. */
 		attr.disabled = i == 0;
+		attr.enable_on_exec = i == 0 && target->from_exec;
 
 		const int fd = perf_open(&attr, target->tid, target->cpu, i ? group->fds[0] : -1);
 

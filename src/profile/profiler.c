@@ -1,6 +1,5 @@
 #include "stalltop/profiler.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +10,7 @@
 #include "ranking.h"
 #include "stalltop/clock.h"
 #include "stalltop/estimator.h"
-#include "stalltop/file.h"
+#include "stalltop/family.h"
 
 /* Left free for the files that hold symbols. */
 #define SPARE_DESCRIPTORS 128
@@ -64,46 +63,6 @@ void profiler_keep_threads(struct profiler *profiler, const pid_t *tids, size_t 
 	feed_keep_threads(&profiler->feed, tids, count);
 }
 
-struct ids {
-	pid_t *list;
-	size_t count;
-};
-
-static void list_children(struct ids *processes, pid_t pid, pid_t tid)
-{
-	char *path = xasprintf("/proc/%d/task/%d/children", (int)pid, (int)tid);
-	char *text = file_read_all(path);
-	char *cursor = text;
-
-	for (long child; (child = strtol(cursor, &cursor, 10)) > 0;)
-		if (child != getpid())
-			*ARRAY_PUSH(processes->list, processes->count) = (pid_t)child;
-	free(text);
-	free(path);
-}
-
-static void list_threads(struct ids *threads, struct ids *processes, pid_t pid)
-{
-	char *path = xasprintf("/proc/%d/task", (int)pid);
-	DIR *directory = opendir(path);
-
-	free(path);
-	if (!directory) {
-		/* /proc may be hiding it. The kernel will say so, or that there is none. */
-		*ARRAY_PUSH(threads->list, threads->count) = pid;
-		return;
-	}
-	for (const struct dirent *entry; (entry = readdir(directory));) {
-		const pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (tid > 0) {
-			*ARRAY_PUSH(threads->list, threads->count) = tid;
-			list_children(processes, pid, tid);
-		}
-	}
-	closedir(directory);
-}
-
 /* Returns how many are sampled. */
 static size_t add_threads(struct profiler *profiler, const pid_t *tids, size_t count)
 {
@@ -139,21 +98,14 @@ static int refuse(pid_t pid, int cause, struct error *err)
 /* All are listed before any is added: a thread that had inherited would be sampled twice. */
 int profiler_add_family(struct profiler *profiler, pid_t pid, struct error *err)
 {
-	struct ids threads = { 0 }, processes = { 0 };
+	struct family family = family_list(pid);
+	const struct ids threads = family.threads;
 	int spare[SPARE_DESCRIPTORS / 2][2];
 	size_t spare_count = 0;
-
-	list_threads(&threads, &processes, pid);
-
-	const size_t own = threads.count;
-
-	for (size_t i = 0; i < processes.count; i++)
-		list_threads(&threads, &processes, processes.list[i]);
-
 	size_t first = 0, added = 0;
 
 	/* The first to be added makes the buffers, so it comes before anything is put aside. */
-	while (first < own && added == 0)
+	while (first < family.own_threads && added == 0)
 		added = add_threads(profiler, threads.list + first++, 1);
 	while (spare_count < ARRAY_LENGTH(spare) && pipe(spare[spare_count]) == 0)
 		spare_count++;
@@ -163,8 +115,7 @@ int profiler_add_family(struct profiler *profiler, pid_t pid, struct error *err)
 		close(spare[spare_count][0]);
 		close(spare[spare_count][1]);
 	}
-	free(threads.list);
-	free(processes.list);
+	family_release(&family);
 	return added > 0 ? 0 : refuse(pid, profiler->miss_cause, err);
 }
 
@@ -223,4 +174,18 @@ void profiler_fade(struct profiler *profiler, double factor)
 	profiler_drain(profiler);
 	profiler->faded += unseen_samples(profiler) * (1 - factor);
 	tally_fade(&profiler->tally, factor);
+}
+
+int profiler_check_estimate(const struct profiler *profiler, struct error *err)
+{
+	*err = profiler->no_estimate;
+	return err->code;
+}
+
+struct estimate profiler_estimate(struct profiler *profiler)
+{
+	profiler_drain(profiler);
+	tally_judge(&profiler->tally);
+	return tally_estimate(&profiler->tally,
+			      profiler->feed.delivered + unseen_samples(profiler));
 }

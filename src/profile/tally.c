@@ -1,5 +1,6 @@
 #include "tally.h"
 
+#include <math.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -86,6 +87,18 @@ static struct process *get_process(struct tally *tally, pid_t pid, pid_t tid)
 	return process;
 }
 
+static void add_waits(struct waits *waits, const struct estimate *estimate, double samples)
+{
+	waits->judged += samples;
+	waits->low += estimate->low * samples;
+	waits->high += estimate->high * samples;
+	waits->data_bytes = fmax(waits->data_bytes, estimate->data_bytes);
+	if (!value_known(estimate->scattered))
+		return;
+	waits->patterned += estimate->low * samples;
+	waits->scattered += estimate->low * samples * estimate->scattered.number;
+}
+
 /* A timer interrupts after the instruction that waited. Where the estimate knows which that was,
  * the time goes to it too, so that a line's time and its waiting agree. */
 static void settle(struct process *process)
@@ -99,6 +112,8 @@ static void settle(struct process *process)
 
 	if (estimate.quality != QUALITY_ESTIMATED)
 		process->tally->unjudged = estimate.quality;
+	else
+		add_waits(&process->tally->waits, &estimate, count);
 	for (size_t i = 0; estimate.quality == QUALITY_ESTIMATED && i < estimate.spot_count; i++) {
 		const struct spot *spot = &estimate.spots[i];
 		struct weights *weights = &site_in(process, spot->ip)->weights;
@@ -134,6 +149,7 @@ void tally_add_time(struct tally *tally, const struct sample *sample)
 	if (!process->estimator)
 		process->estimator = estimator_new(tally->machine, sample->pid);
 	estimator_add(process->estimator, sample);
+	tally->waits.samples++;
 	site->held++;
 	*ARRAY_PUSH(process->held, process->held_count) = site;
 	if (process->held_count == BATCH_SAMPLES)
@@ -216,6 +232,30 @@ static void judge_node(const void *node, VISIT visit, int depth)
 void tally_judge(struct tally *tally)
 {
 	twalk(tally->processes, judge_node);
+}
+
+/* The judged samples stand for the rest, if they are the greater part. */
+struct estimate tally_estimate(const struct tally *tally, double total)
+{
+	const struct waits *waits = &tally->waits;
+
+	if (waits->judged <= waits->samples / 2)
+		return (struct estimate){ .quality =
+						  quality_worst(tally->unjudged, QUALITY_TOO_FEW) };
+
+	const double user = waits->samples / fmax(total, waits->samples);
+
+	return (struct estimate){
+		.quality = QUALITY_ESTIMATED,
+		.low = user * waits->low / waits->judged,
+		.high = user * waits->high / waits->judged,
+		.kernel = 1 - user,
+		.data_bytes = waits->data_bytes,
+		.scattered = waits->patterned > 0
+				     ? (struct value){ waits->scattered / waits->patterned,
+						       QUALITY_ESTIMATED }
+				     : value_absent(QUALITY_TOO_FEW),
+	};
 }
 
 void tally_fade(struct tally *tally, double factor)

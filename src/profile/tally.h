@@ -3,6 +3,7 @@
 #define STALLTOP_PROFILE_TALLY_H
 
 #include "space.h"
+#include "stalltop/estimator.h"
 
 struct weights {
 	double samples;
@@ -17,6 +18,14 @@ struct site {
 	unsigned held; /* Samples besides, which an estimate may yet blame on a neighbour. */
 };
 
+/* Samples of user code in all processes, and what the estimates made of them. */
+struct waits {
+	double samples, judged;
+	double low, high;
+	double patterned, scattered; /* Of `low`: whose pattern is known, and is not a sweep. */
+	double data_bytes;	     /* The largest. */
+};
+
 /* Starts zeroed, apart from `machine`. */
 struct tally {
 	const struct machine *machine; /* NULL if nothing is to be estimated. */
@@ -24,6 +33,7 @@ struct tally {
 	void *processes, *site_tree;
 	struct site **sites;
 	size_t site_count;
+	struct waits waits;
 	enum quality unjudged; /* Why the last estimate that failed did so. */
 };
 
@@ -34,6 +44,9 @@ struct site *tally_kernel(struct tally *tally);
 
 /* Has the held samples judged, in each process that has enough of them. */
 void tally_judge(struct tally *tally);
+
+/* `total` is the number of samples that all the CPU time stands for. */
+struct estimate tally_estimate(const struct tally *tally, double total);
 void tally_fade(struct tally *tally, double factor);
 void tally_free(struct tally *tally);
 

@@ -1,0 +1,24 @@
+/* A file that should hold one JSON object, with errors that say where it does not. */
+#ifndef STALLTOP_IMPORT_JSON_FILE_H
+#define STALLTOP_IMPORT_JSON_FILE_H
+
+#include <json.h>
+
+#include "stalltop/error.h"
+
+/* Starts zeroed, apart from `name`. */
+struct json_file {
+	const char *name; /* For errors. */
+	char *text;	  /* UTF-8, and ends with a NUL. */
+	size_t length;
+	struct json_object *root;
+};
+
+/* "-" is standard input. Release it either way. */
+int json_file_read(struct json_file *file, const char *path, size_t max_mib, struct error *err);
+void json_file_release(struct json_file *file);
+
+/* Puts the file's name before the message, and the first line that has `key`, or else line 1. */
+int json_file_blame(const struct json_file *file, const char *key, struct error *err);
+
+#endif

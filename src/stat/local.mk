@@ -1,0 +1,6 @@
+libstalltop_a_SOURCES += \
+	include/stalltop/stopwatch.h src/stat/stopwatch.c \
+	src/stat/laps.c \
+	src/stat/rota.h src/stat/rota.c \
+	src/stat/usage.h src/stat/usage.c
+libstalltop_a_SOURCES += include/stalltop/comparison.h src/stat/comparison.c src/stat/guard.c
