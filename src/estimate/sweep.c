@@ -4,6 +4,8 @@
 #define ONE_WAY_SHARE 0.85
 /* Any prefetcher keeps up with this. */
 #define SLOW_BYTES_PER_NS 1.0
+/* A loop whose samples pile up this much does wait, and may wait at the other offsets too. */
+#define UNEVEN_SHARE 0.15
 #define PREFETCHED_STRIDE_BYTES 512
 /* No core takes more trips around a loop. */
 #define MAX_TRIPS_PER_NS 5.0
@@ -90,7 +92,8 @@ struct sweep sweep_judge(const struct observation *run, size_t count)
 
 	const double share = pile_up(run, count, stride_bytes);
 
-	/* Short runs from scattered starts wait at any offset, and look like a loop that computes.
-	 */
-	return (struct sweep){ true, share, !one_way && moves.leaps > moves.count / 2 ? 1 : share };
+	/* Short runs from scattered starts wait at any offset. */
+	const bool leaping = !one_way && moves.leaps > moves.count / 2;
+
+	return (struct sweep){ true, share, leaping || share >= UNEVEN_SHARE ? 1 : share };
 }

@@ -49,11 +49,14 @@ def case_of(watcher, small_time, time):
                 rounds[-1]["us_per_sample"])
 
 
-def run_kernel(name, size, small_ns=None):
-    with running(KERNELS, name, size, 0.9) as kernel:
+def run_kernel(name, size, small_ns=None, seconds=1):
+    with running(KERNELS, name, size, seconds) as kernel:
         watcher = watch(kernel.pid, 1)
         ns = float(kernel.stdout.readline().split()[0])
-    return ns, case_of(watcher, small_ns or ns, ns)
+        in_time = watcher.poll() is not None
+    case = case_of(watcher, small_ns or ns, ns)
+    # On a busy machine, the kernel can end before it has had the CPU for all the samples.
+    return (ns, case) if in_time else run_kernel(name, size, small_ns, 2 * seconds)
 
 
 def count(cases, condition):

@@ -270,6 +270,14 @@ TEST(a_fast_sweep_waits_only_if_it_stops_at_each_new_line)
 	assert_true(expect(1, 1).scattered.number < 0.1);
 }
 
+TEST(a_sweep_that_stops_at_some_lines_is_undecided)
+{
+	CODE(ADD_FROM_RBX, "\x48\x83\xc3\x08\x75\xf6");
+	for (unsigned i = 0; i < SAMPLES; i++)
+		sweep_on(i % 4 ? 8 * below(8) : 0);
+	expect(0.25, 1);
+}
+
 TEST(an_unrolled_sweep_that_computes_does_not_wait)
 {
 	/* From [rbx] and [rbx + 32]; add rbx, 64; jnz back */
@@ -359,6 +367,7 @@ int main(void)
 		CASE(values_from_a_small_table_are_not_taken_for_indices),
 		CASE(a_slow_sweep_does_not_wait),
 		CASE(a_fast_sweep_waits_only_if_it_stops_at_each_new_line),
+		CASE(a_sweep_that_stops_at_some_lines_is_undecided),
 		CASE(an_unrolled_sweep_that_computes_does_not_wait),
 		CASE(code_that_a_jit_replaces_is_decoded_again),
 		CASE(undelivered_samples_were_in_the_kernel),
