@@ -19,3 +19,5 @@ cpus-doc: tests/tools/cpu-table$(EXEEXT)
 check-cpus-doc: tests/tools/cpu-table$(EXEEXT)
 	@tests/tools/cpu-table | diff -u $(srcdir)/doc/cpus.md - || \
 		{ echo 'doc/cpus.md is out of date: run make cpus-doc' >&2; exit 1; }
+
+dist_doc_DATA += doc/tutorial.md doc/matrix.c

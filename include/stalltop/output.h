@@ -50,7 +50,7 @@ void output_profile_json(FILE *out, const struct profile *profile);
 void output_simulation_text(FILE *out, const struct simulation *simulation);
 void output_simulation_json(FILE *out, const struct simulation *simulation);
 
-/* The same after a label, which is padded to `indent`. */
+/* The same after a label, which is padded to `indent`. It breaks a word that fits no line. */
 void output_labelled(FILE *out, const char *label, const char *text, int indent);
 
 /* For reports that build their own JSON. */

@@ -180,8 +180,32 @@ const struct output_ops text_ops = {
 	.write_listing = write_listing,
 };
 
+/* Writes the word and a blank, with more blanks wherever it would outgrow `columns`. */
+static void split_word(FILE *out, const char *word, int columns)
+{
+	const size_t size = strlen(word) + 1;
+	char *shown = xcalloc(size, 1);
+	char piece[PAGE_WIDTH * MB_LEN_MAX];
+
+	text_fit(shown, size, word, text_width(word));
+	for (const char *rest = shown; text_fit(piece, sizeof(piece), rest, columns) > 0;
+	     rest += strlen(piece))
+		fprintf(out, "%s ", piece);
+	free(shown);
+}
+
 void output_labelled(FILE *out, const char *label, const char *text, int indent)
 {
+	char *words = xstrdup(text);
+	char *rest = NULL, *split;
+	size_t length;
+	FILE *pieces = xopen_memstream(&split, &length);
+
+	for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+		split_word(pieces, word, PAGE_WIDTH - indent);
+	fclose(pieces);
 	fprintf(out, "%-*s", indent, label);
-	output_paragraph(out, text, indent);
+	output_paragraph(out, split, indent);
+	free(split);
+	free(words);
 }

@@ -60,6 +60,7 @@ CLEANFILES += rigs.log
 
 EXTRA_DIST += \
 	bootstrap \
+	tests/data/stat-schema-1.json \
 	tests/rig \
 	tests/system/conftest.py \
 	tests/system/harness \
