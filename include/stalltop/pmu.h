@@ -32,6 +32,9 @@ struct plan_request {
 	const struct perf_access *access;
 	enum counters counters;
 	enum kernel_mode kernel_mode;
+	/* Prefer more groups that fit beside the always-on one, whose counts then need no scaling.
+	 */
+	bool spare_always_on;
 };
 
 /* Tries the menu on the calling thread. Fails, with NULL, only if the request insists on counters

@@ -58,6 +58,7 @@ static const struct plan *make_plan(const struct study *study, struct error *err
 		.menu = model_menu(study->model),
 		.access = &access,
 		.counters = settings->counters,
+		.spare_always_on = true,
 	};
 
 	if (settings->require_kernel)

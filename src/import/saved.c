@@ -66,9 +66,15 @@ static struct json_object *member(const struct json_object *object, const char *
 static const char *text_at(const struct reader *reader, const char *pointer)
 {
 	struct json_object *found = NULL;
+	char number[32];
 
 	if (json_pointer_get(reader->file.root, pointer, &found) < 0)
 		return NULL;
+	/* A tool that rewrites the file may turn 2 into 2.0. */
+	if (json_object_is_type(found, json_type_double)) {
+		snprintf(number, sizeof(number), "%.15g", json_object_get_double(found));
+		return keep(reader->report, number, sizeof(number));
+	}
 	return keep(reader->report, json_object_get_string(found), TEXT_MAX_BYTES);
 }
 

@@ -9,6 +9,9 @@
 /* Cycles and instructions: without both there is no IPC. */
 #define ESSENTIAL_EVENTS 2
 
+/* An anchor and three events. Smaller groups would be too many to take turns. */
+#define SMALLEST_USEFUL_GROUP 4
+
 static struct group_plan group_of(const struct trials *trials, unsigned set,
 				  const struct event *events, size_t count)
 {
@@ -101,15 +104,29 @@ static bool try_adding(const struct trials *trials, struct group_plan *group,
 	return false;
 }
 
+/* Only Arm's counters are all alike, so only there does a group's size say whether it fits. */
+static size_t rotating_limit(const struct trials *trials, const struct group_plan *always_on)
+{
+	if (!trials->spare_always_on ||
+	    trials->machine->core_types[trials->core_type].vendor != VENDOR_ARM)
+		return GROUP_MAX_EVENTS;
+
+	const size_t total =
+		ESSENTIAL_EVENTS + pmu_spare_counters(trials->machine, trials->core_type);
+
+	return total >= always_on->count + SMALLEST_USEFUL_GROUP ? total - always_on->count
+								 : GROUP_MAX_EVENTS;
+}
+
 /* Fills one group after another, in order, so that events which belong together stay together. */
 static void pack_rotating(struct plan *plan, const struct trials *trials, unsigned index,
-			  const struct event_set *set, size_t first)
+			  const struct event_set *set, size_t first, size_t limit)
 {
 	const struct group_plan anchor_only = group_of(trials, index, set->events, 1);
 	struct group_plan group = anchor_only;
 
 	for (size_t i = first; i < set->count; i++) {
-		if (try_adding(trials, &group, &set->events[i]))
+		if (group.count < limit && try_adding(trials, &group, &set->events[i]))
 			continue;
 
 		struct group_plan next = anchor_only;
@@ -146,13 +163,14 @@ enum trial_outcome pack_menu(struct plan *plan, const struct trials *trials,
 	const struct event_set main =
 		available_events(plan, trials, &sets[SET_MAIN], ESSENTIAL_EVENTS);
 	const struct group_plan always_on = pack_always_on(trials, &main);
+	const size_t limit = rotating_limit(trials, &always_on);
 
 	*ARRAY_PUSH(plan->groups, plan->group_count) = always_on;
-	pack_rotating(plan, trials, SET_MAIN, &main, always_on.count);
+	pack_rotating(plan, trials, SET_MAIN, &main, always_on.count, limit);
 	for (unsigned i = SET_MAIN + 1; i < menu->set_count; i++) {
 		const struct event_set set = available_events(plan, trials, &sets[i], 1);
 
-		pack_rotating(plan, trials, i, &set, 1);
+		pack_rotating(plan, trials, i, &set, 1, limit);
 	}
 	return outcome;
 }

@@ -61,6 +61,7 @@ static enum shortfall plan_hardware(struct plan *plan, const struct plan_request
 		struct trials trials;
 
 		trials_begin(&trials, request->machine, i, plan->kernel_mode);
+		trials.spare_always_on = request->spare_always_on;
 
 		const enum trial_outcome outcome = pack_menu(plan, &trials, request->menu);
 

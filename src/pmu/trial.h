@@ -17,7 +17,8 @@ struct trials {
 	const struct machine *machine;
 	unsigned core_type;
 	bool kernel_mode;
-	bool reachable; /* Whether this thread may run on the core type. */
+	bool reachable;	      /* Whether this thread may run on the core type. */
+	bool spare_always_on; /* As in a plan_request. */
 	bool moved;
 	cpu_set_t affinity;
 };

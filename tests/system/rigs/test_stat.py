@@ -42,7 +42,6 @@ def test_a_memory_bound_command_gets_its_known_figures(stalltop, membound):
 def test_the_page_of_a_running_process_points_at_the_cause(stalltop, workloads):
     page = stalltop.output("stat", "-p", workloads.burn("membound").pid, "-d", 1,
                            env={"LANG": "C"})
-    print(page)
     assert page.isascii() and max(map(len, page.splitlines())) <= 80
     for part in ("IPC       0.25 (low)", "! memory", "Where the time goes\n", "\n> ", "MPKI",
                  "What to try", "Counted   main"):
