@@ -70,7 +70,8 @@ struct column_list {
 struct key_columns {
 	const struct column *pid, *tid, *name, *command;
 	const struct column *cgroup, *processes, *cpu, *core_type, *node;
-	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct, *est_stalled_cpu_pct, *ghz;
+	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct,
+		*est_stalled_cpu_pct, *ghz;
 };
 
 struct screen {

@@ -8,7 +8,7 @@ struct judgement {
 	const struct verdict *verdict; /* NULL if no rule holds. */
 	const char *reason;	       /* The rule's, as a sentence. */
 	enum quality quality;	       /* Of the evidence, or why there is no verdict. */
-	bool undecided; /* There is an estimate, and it points neither way. */
+	bool undecided;		       /* There is an estimate, and it points neither way. */
 };
 
 /* For one thread at a time. */

@@ -12,7 +12,8 @@ struct circumstances {
 	struct bursts bursts;
 };
 
-/* Sets the figures from FIGURE_FIRST_CIRCUMSTANCE on, for every task of the snapshot, and puts the busiest first. */
+/* Sets the figures from FIGURE_FIRST_CIRCUMSTANCE on, for every task of the snapshot, and puts the
+ * busiest first. */
 void circumstances_add(struct circumstances *circumstances, struct snapshot *snapshot,
 		       const struct census *census, const struct demand *demand);
 void circumstances_free(struct circumstances *circumstances);

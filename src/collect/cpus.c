@@ -59,8 +59,8 @@ static struct value covered_seconds(const struct round *round, const struct tall
 	return value_absent(quality_worst(round->percpu->refusal, QUALITY_PENDING));
 }
 
-/* Busy time is sampled by ticks, which a CPU can miss, while idle time is exact. A CPU that has just
- * come online has neither for most of the interval. */
+/* Busy time is sampled by ticks, which a CPU can miss, while idle time is exact. A CPU that has
+ * just come online has neither for most of the interval. */
 static struct value busy_seconds(const struct watched_cpu *history, double interval_s)
 {
 	struct value busy = odometer_value(&history->busy_ticks, seconds_per_tick());
@@ -94,7 +94,8 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
 		figures[i] = value_absent(QUALITY_UNSUPPORTED);
-	figures[FIGURE_CPU_SECONDS] = busy_seconds(history, ns_to_seconds(round->snapshot->interval_ns));
+	figures[FIGURE_CPU_SECONDS] =
+		busy_seconds(history, ns_to_seconds(round->snapshot->interval_ns));
 	figures[FIGURE_SYS_SECONDS] = odometer_value(&history->sys_ticks, seconds_per_tick());
 	figures[FIGURE_COVERED_SECONDS] =
 		covered_seconds(round, &tally, figures[FIGURE_CPU_SECONDS]);

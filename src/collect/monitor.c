@@ -190,6 +190,7 @@ void monitor_adjust(struct monitor *monitor, const struct demand *demand)
 
 uint64_t monitor_tick_ns(const struct monitor *monitor, const struct demand *demand)
 {
+	/* NOLINTNEXTLINE(misc-redundant-expression): the two are equal only by choice. */
 	_Static_assert(BURST_TICK_NS <= PROFILER_DRAIN_MS * NS_PER_MS, "one tick serves both");
 
 	if (demand->inspected.pid)

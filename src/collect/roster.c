@@ -172,7 +172,8 @@ pid_t *roster_peek(const struct roster *roster, uint64_t ns, size_t *count)
 		if (!entry->gone && clock_read_ns(entry->clock) >= entry->cpu_ns + ns)
 			*ARRAY_PUSH(pids, *count) = entry->pid;
 	}
-	for (pid_t pid = last_pid; pid > roster->probed_up_to && last_pid - pid < PEEK_MAX_PROBES; pid--)
+	for (pid_t pid = last_pid; pid > roster->probed_up_to && last_pid - pid < PEEK_MAX_PROBES;
+	     pid--)
 		probe(roster, pid, &found);
 	for (size_t i = 0; i < found.count; i++)
 		if (found.entries[i].cpu_ns >= ns)

@@ -34,7 +34,8 @@ void roster_update(struct roster *roster, uint64_t now_ns);
 /* The same, for a caller who knows that no others than `pids`, which are in order, can have run. */
 void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pids, size_t count);
 
-/* The processes that have run for `ns` since the last update, new ones too. The caller frees them. */
+/* The processes that have run for `ns` since the last update, new ones too. The caller frees them.
+ */
 pid_t *roster_peek(const struct roster *roster, uint64_t ns, size_t *count);
 
 struct roster_entry *roster_find(const struct roster *roster, pid_t pid);

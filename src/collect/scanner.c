@@ -184,7 +184,8 @@ static enum stat_item tick_items[] = {
 	[TICK_USER] = STAT_TIC_USER,	   [TICK_NICE] = STAT_TIC_NICE,
 	[TICK_SYSTEM] = STAT_TIC_SYSTEM,   [TICK_IRQ] = STAT_TIC_IRQ,
 	[TICK_SOFTIRQ] = STAT_TIC_SOFTIRQ, [TICK_STEAL] = STAT_TIC_STOLEN,
-	[TICK_IDLE] = STAT_TIC_IDLE, [TICK_IOWAIT] = STAT_TIC_IOWAIT, [TICK_CPU] = STAT_TIC_ID,	   [TICK_SWITCHES] = STAT_SYS_CTX_SWITCHES,
+	[TICK_IDLE] = STAT_TIC_IDLE,	   [TICK_IOWAIT] = STAT_TIC_IOWAIT,
+	[TICK_CPU] = STAT_TIC_ID,	   [TICK_SWITCHES] = STAT_SYS_CTX_SWITCHES,
 };
 
 static struct cpu_ticks ticks_of(const struct stat_result *item)
@@ -194,7 +195,9 @@ static struct cpu_ticks ticks_of(const struct stat_result *item)
 			     item[TICK_SOFTIRQ].result.ull_int;
 
 	return (struct cpu_ticks){ .busy = user + sys,
-				   .sys = sys, .idle = item[TICK_IDLE].result.ull_int + item[TICK_IOWAIT].result.ull_int,
+				   .sys = sys,
+				   .idle = item[TICK_IDLE].result.ull_int +
+					   item[TICK_IOWAIT].result.ull_int,
 				   .steal = item[TICK_STEAL].result.ull_int };
 }
 

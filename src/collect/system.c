@@ -106,5 +106,6 @@ bool system_watch_is_quiet(const struct system_watch *watch, const struct census
 {
 	struct cpu_ticks ticks;
 
-	return scanner_cpu_ticks(census->scanner, &ticks) && ticks.busy - watch->busy_ticks.total < QUIET_TICKS;
+	return scanner_cpu_ticks(census->scanner, &ticks) &&
+	       ticks.busy - watch->busy_ticks.total < QUIET_TICKS;
 }

@@ -97,15 +97,18 @@ struct judgement evaluator_judge(struct evaluator *evaluator)
 
 	for (size_t i = 0; i < catalog->rule_names.count; i++) {
 		const struct rule *rule = &catalog->rules[i];
-		const struct value holds = formula_eval(evaluator->model->rules[i], evaluator_symbol, evaluator);
+		const struct value holds =
+			formula_eval(evaluator->model->rules[i], evaluator_symbol, evaluator);
 
 		if (formula_holds(holds))
-			return (struct judgement){ rule->verdict, rule->reason, holds.quality, false };
+			return (struct judgement){ rule->verdict, rule->reason, holds.quality,
+						   false };
 		/* A rule that is plainly false says nothing about why no other holds. */
 		if (holds.quality != QUALITY_UNSUPPORTED && holds.quality >= QUALITY_ESTIMATED)
 			outcome = holds;
 	}
-	return (struct judgement){ .quality = quality_worst(outcome.quality, QUALITY_TOO_FEW), .undecided = outcome.quality == QUALITY_ESTIMATED };
+	return (struct judgement){ .quality = quality_worst(outcome.quality, QUALITY_TOO_FEW),
+				   .undecided = outcome.quality == QUALITY_ESTIMATED };
 }
 
 set_mask evaluator_leads(struct evaluator *evaluator)

@@ -37,7 +37,8 @@ static const char *command_text(const struct task_sample *task)
 static struct cell verdict_cell(const struct judgement *judgement)
 {
 	if (!judgement->verdict)
-		return (struct cell){ .value = value_absent(judgement->quality), .undecided = judgement->undecided };
+		return (struct cell){ .value = value_absent(judgement->quality),
+				      .undecided = judgement->undecided };
 	return (struct cell){
 		.value = { judgement->verdict->strength, judgement->quality },
 		.text = judgement->verdict->id,

@@ -51,7 +51,9 @@ static bool is_estimated(const struct survey *survey)
 
 static struct value stalled_pct_of(const struct survey *survey, const struct row_source *source)
 {
-	return column_of(survey, source, is_estimated(survey) ? survey->keys->est_stalled_cpu_pct : survey->keys->stalled_cpu_pct);
+	return column_of(survey, source,
+			 is_estimated(survey) ? survey->keys->est_stalled_cpu_pct
+					      : survey->keys->stalled_cpu_pct);
 }
 
 static double waste_of(const struct survey *survey, const struct row_source *source)
@@ -140,7 +142,8 @@ static void write_busiest(FILE *out, const struct survey *survey)
 
 static void write_without_pmu(FILE *out, const struct survey *survey)
 {
-	const enum quality estimate = survey->busiest ? stalled_pct_of(survey, survey->busiest).quality : QUALITY_TOO_FEW;
+	const enum quality estimate =
+		survey->busiest ? stalled_pct_of(survey, survey->busiest).quality : QUALITY_TOO_FEW;
 
 	if (survey->busiest)
 		write_busiest(out, survey);

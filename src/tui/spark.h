@@ -19,8 +19,8 @@ struct series {
 /* The least and greatest known values. If there is none, both have the latest reason. */
 void series_range(const struct series *series, struct value *low, struct value *high);
 
-/* The height of one of `cells` that share the last `span_s` seconds: its mean, from level 0 for zero
- * to the last level for `ceiling`. SPARK_GAP if nothing is known of that time. */
+/* The height of one of `cells` that share the last `span_s` seconds: its mean, from level 0 for
+ * zero to the last level for `ceiling`. SPARK_GAP if nothing is known of that time. */
 int spark_level(const struct series *series, double span_s, double ceiling, int cell, int cells);
 
 #endif

@@ -106,12 +106,14 @@ def test_nothing_stays_loaded_after_a_kill(stalltop, machine):
 
 def test_auto_takes_up_bpf_for_short_lived_processes(stalltop, workloads, brief):
     workloads.start("sh", "-c", f"while :; do {brief}; done")
-    assert stalltop.stream().until(lambda report: report.find(name="brief", pid=None))
+    assert stalltop.stream("--engine", "auto").until(
+        lambda report: report.find(name="brief", pid=None))
 
 
 def test_without_privilege_auto_carries_on_and_bpf_is_an_error(stalltop, workloads, brief):
     workloads.start("sh", "-c", f"while :; do {brief}; done")
-    assert {report["engine"] for report in stalltop.reports(refreshes=3, user=NOBODY)} == {"task"}
+    reports = stalltop.reports("--engine", "auto", refreshes=3, user=NOBODY)
+    assert {report["engine"] for report in reports} == {"task"}
     refused = stalltop.run("-b", "--engine", "bpf", user=NOBODY)
     assert refused.returncode == 1
     assert "CAP_BPF" in refused.stderr

@@ -168,14 +168,14 @@ def test_a_signal_restores_the_terminal_modes(on_pty, number):
 
 def test_suspending_gives_the_terminal_back_and_resuming_redraws(on_pty):
     terminal = on_pty(under=["env", "--default-signal"])
-    terminal.wait_for(b"Quit")
+    terminal.wait_for(b"Help")
     for _ in range(2):
         terminal.process.send_signal(signal.SIGTSTP)
         wait_for(lambda: terminal.status("State") == "T", "it to stop")
         terminal.wait_for(b"\x1b[?1049l")
         assert terminal.modes() == terminal.modes_before
         terminal.process.send_signal(signal.SIGCONT)
-        terminal.wait_for(b"Quit", KEYPAD_ON, MOUSE_ON)
+        terminal.wait_for(b"Help", KEYPAD_ON, MOUSE_ON)
     os.write(terminal.master, b"\x1b[21~")
     assert terminal.wait_exit() == 0
 

@@ -113,8 +113,8 @@ def test_a_fork_storm_causes_no_error_and_no_leak(stalltop, workloads, view, eng
     before = descriptors()
     storms = [workloads.tasks("forks", lifetime_us) for lifetime_us in (100, 20_000, 250_000)]
     for _ in range(20):
-        assert all(0 <= cpu_pct < 150 * os.cpu_count() for cpu_pct in stream.next().column("cpu_pct")
-                   if cpu_pct is not None)
+        assert all(0 <= cpu_pct < 150 * os.cpu_count()
+                   for cpu_pct in stream.next().column("cpu_pct") if cpu_pct is not None)
     for storm in storms:
         storm.stop()
     stream.until(lambda report: descriptors() <= before)

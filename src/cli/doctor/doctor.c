@@ -100,7 +100,8 @@ static int run_doctor(const struct settings *settings)
 	if (facts_gather(&facts, &err) < 0)
 		status = complain(EXIT_FAILURE, &err);
 	else
-		status = settings->verify ? prove(&facts, settings) : print_report(&facts, settings);
+		status =
+			settings->verify ? prove(&facts, settings) : print_report(&facts, settings);
 	facts_free(&facts);
 	return status;
 }

@@ -103,7 +103,8 @@ static struct json_object *new_core_type(const struct proof *proof, unsigned ind
 
 	for (size_t i = 0; i < facts->plan->group_count; i++)
 		if (facts->plan->groups[i].core_type == index)
-			json_object_array_add(groups, new_group(facts->model, &facts->plan->groups[i]));
+			json_object_array_add(groups,
+					      new_group(facts->model, &facts->plan->groups[i]));
 	for (size_t i = 0; i < result->check_count; i++)
 		json_object_array_add(checks, new_check(&result->checks[i]));
 	for (size_t i = 0; i < result->event_count; i++)

@@ -216,7 +216,7 @@ static void charge_task(struct cpu_state *cpu, struct task_struct *task, __u64 s
 }
 
 SEC("tp_btf/sched_switch")
-int on_switch(__u64 *arguments)
+int on_switch(const __u64 *arguments)
 {
 	struct cpu_state *cpu = this_cpu();
 
@@ -228,7 +228,7 @@ int on_switch(__u64 *arguments)
 }
 
 SEC("tp_btf/sched_process_exit")
-int on_exit(__u64 *arguments)
+int on_exit(const __u64 *arguments)
 {
 	struct task_struct *task = (struct task_struct *)arguments[0];
 	struct cpu_state *cpu = this_cpu();
@@ -243,7 +243,7 @@ int on_exit(__u64 *arguments)
 
 /* Returns how many charges found the ledger full since the last orders. */
 SEC("raw_tp")
-int obey(__u64 *arguments)
+int obey(const __u64 *arguments)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct cpu_state *cpu = this_cpu();

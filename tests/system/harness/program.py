@@ -65,7 +65,8 @@ class Stalltop:
     def __init__(self, machine, interval_s=INTERVAL_S):
         self.machine = machine
         self.path = machine.program("stalltop")
-        self._batch = ["-b", "-d", interval_s]
+        # What `auto` chooses depends on whatever else the machine is doing.
+        self._batch = ["-b", "-d", interval_s, "--engine", "task"]
         self._streams = []
 
     def run(self, *args, under=(), **how):

@@ -2,8 +2,9 @@
 
 #include "../../../src/tui/spark.h"
 
-#define SERIES(values, ...) \
-	(&(struct series){ values, (const double[]){ __VA_ARGS__ }, sizeof(values) / sizeof(*(values)) })
+#define SERIES(values, ...)                                         \
+	(&(struct series){ values, (const double[]){ __VA_ARGS__ }, \
+			   sizeof(values) / sizeof(*(values)) })
 
 /* A digit for each level, and a point for a gap. */
 static const char *drawn(const struct series *series, double span_s, double ceiling, int cells)

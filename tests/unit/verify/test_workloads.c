@@ -50,14 +50,16 @@ TEST(the_tlb_chase_visits_each_page_once)
 	struct workspace workspace;
 
 	assert_null(workspace_open(&workspace, WORKLOAD_TLBHEAVY, &machine, 512 * MIB));
-	assert_int_equal(blocks_visited(&workspace, getpagesize()), workspace.bytes / getpagesize());
+	assert_int_equal(blocks_visited(&workspace, getpagesize()),
+			 workspace.bytes / getpagesize());
 	workspace_close(&workspace);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_memory_chase_visits_every_line_and_keeps_within_the_spare_memory),
+		cmocka_unit_test(
+			the_memory_chase_visits_every_line_and_keeps_within_the_spare_memory),
 		cmocka_unit_test(a_chase_that_would_fit_the_cache_is_not_run),
 		cmocka_unit_test(the_tlb_chase_visits_each_page_once),
 	};
