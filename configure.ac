@@ -17,7 +17,7 @@ PKG_PROG_PKG_CONFIG
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([dlopen], [dl])
 LIBS="-lm $LIBS"
-PKG_CHECK_MODULES([REQUIRED], [ncursesw libproc2 inih json-c])
+PKG_CHECK_MODULES([REQUIRED], [ncursesw libproc2 inih json-c libzstd])
 
 dnl OPTIONAL(name, PREFIX, what it is for, commands that clear `found` if something is missing)
 AC_DEFUN([OPTIONAL], [

@@ -1,0 +1,36 @@
+/* Random access to the snapshots of a recording. */
+#ifndef STALLTOP_PLAYBACK_H
+#define STALLTOP_PLAYBACK_H
+
+#include "stalltop/snapshot.h"
+
+/* A run of consecutive snapshots, as the recorder summed it up. It needs no decoding. */
+struct stretch {
+	size_t first, count;
+	uint64_t from_ns, to_ns; /* The wall times of its first and last snapshot. */
+	size_t worst;		 /* The snapshot with the most stalled CPU time. */
+	struct value worst_stalled_cpus;
+};
+
+struct playback;
+
+/* `path` is "-" for standard input. Fails, with NULL, for what is not a recording that this version
+ * can read, or holds no snapshot. */
+struct playback *playback_open(const char *path, struct error *err);
+void playback_close(struct playback *playback); /* Accepts NULL. */
+
+const struct machine *playback_machine(const struct playback *playback);
+size_t playback_count(const struct playback *playback);
+const struct stretch *playback_stretches(const struct playback *playback, size_t *count);
+
+/* The first snapshot taken at or after that time, or else the last. */
+size_t playback_find(struct playback *playback, uint64_t wall_time_ns);
+
+/* With threads or with processes for tasks, as far as the recording has the choice. The caller
+ * releases it. NULL if that part is damaged. Reading in order is quickest. */
+const struct snapshot *playback_read(struct playback *playback, size_t index, bool threads);
+
+/* The next thing that was found wrong with the file, as a sentence, or NULL. Each is given once. */
+const char *playback_next_warning(struct playback *playback);
+
+#endif

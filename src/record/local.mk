@@ -1,0 +1,1 @@
+libstalltop_a_SOURCES += include/stalltop/playback.h
