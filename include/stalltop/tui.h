@@ -3,6 +3,7 @@
 #define STALLTOP_TUI_H
 
 #include "stalltop/child.h"
+#include "stalltop/playback.h"
 #include "stalltop/source.h"
 #include "stalltop/table.h"
 
@@ -16,6 +17,7 @@ void theme_free(struct theme *theme); /* Accepts NULL. */
 struct tui_options {
 	const struct model *model;
 	struct source *source;
+	struct playback *playback; /* A recording to browse, in place of `source`. */
 	struct table *table;
 	const struct query *query; /* The one that the table starts with. */
 	const struct theme *theme;
