@@ -32,6 +32,7 @@ embedded_files += \
 	data/cpus/neoverse-v2.ini \
 	data/cpus/neoverse-n3.ini \
 	data/cpus/neoverse-v3.ini \
+	data/cpus/unknown.ini \
 	data/cpus/zen.ini \
 	data/cpus/pmuv3-slots.ini \
 	data/cpus/pmuv3.ini \

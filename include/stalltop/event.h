@@ -44,4 +44,6 @@ struct event_menu {
  * raw code in hexadecimal: "0x1a2", "r1a2", "0x4c2 config1=0x8". */
 int event_parse(struct event *event, const char *name, const char *spec, struct error *err);
 
+const char *event_generic_name(const struct event *event); /* NULL for a raw code. */
+
 #endif

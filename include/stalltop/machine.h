@@ -19,7 +19,8 @@ enum vendor {
 enum huge_pages {
 	HUGE_PAGES_NEVER,
 	HUGE_PAGES_ON_REQUEST,
-	HUGE_PAGES_ALWAYS
+	HUGE_PAGES_ALWAYS,
+	HUGE_PAGES_UNKNOWN
 };
 
 /* CPUs that share a PMU. Hybrid processors have several. */
@@ -32,6 +33,7 @@ struct core_type {
 	unsigned implementer, part, variant, revision; /* Arm */
 	unsigned slots; /* Pipeline width, where the PMU states it; otherwise 0. */
 	bool atom;	/* The E-cores of an Intel hybrid. */
+	bool unknown;	/* Counts came from elsewhere, and nothing says from which CPU. */
 };
 
 struct machine {

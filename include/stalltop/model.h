@@ -8,6 +8,17 @@
 
 struct model;
 
+/* A processor that a user can name in place of the one at hand. */
+struct processor {
+	const char *name; /* Lasts as long as the catalog. */
+	struct machine machine;
+	unsigned named_type; /* The core type that the name stands for. A hybrid has the other too. */
+};
+
+/* In any letter case. On failure `err` lists the names. */
+int processor_find(const struct catalog *catalog, const char *name, struct processor *processor,
+		   struct error *err);
+
 /* `catalog` must outlive the model; `machine` is copied. An unknown CPU gets generic events. */
 struct model *model_new(const struct catalog *catalog, const struct machine *machine,
 			struct error *err);
@@ -23,6 +34,12 @@ const char *model_core_name(const struct model *model, unsigned core_type);
 
 /* What backend_pct is a share of: "slots" or "cycles". NULL if the CPU cannot count it. */
 const char *model_backend_basis(const struct model *model);
+
+/* What else perf may call an event, as in "a, b + c". Empty if there is nothing. */
+const char *model_aliases(const struct model *model, unsigned core_type, const char *event);
+
+/* The general counters that a group can count on while the NMI watchdog runs. */
+unsigned model_group_counters(const struct model *model, unsigned core_type);
 
 size_t model_quantity_count(const struct model *model);
 

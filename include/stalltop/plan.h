@@ -42,6 +42,7 @@ struct group_plan {
 	/* True for one group of SET_MAIN for each core type. The others take turns, on demand, and
 	 * so do events of SET_MAIN that did not fit. */
 	bool always_on;
+	bool never_waited; /* Another tool counted it all the time, so it needs no scaling. */
 	size_t count;
 	struct event events[GROUP_MAX_EVENTS];
 };

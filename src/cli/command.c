@@ -9,7 +9,7 @@
 #define SUMMARY_INDENT 12
 
 static const struct command *const named_commands[] = {
-	&doctor_command,   &stat_command,  &diff_command, &profile_command,
+	&doctor_command,   &stat_command,  &diff_command, &explain_command, &profile_command,
 	&simulate_command, &probe_command, NULL,
 };
 

@@ -328,6 +328,11 @@ static const struct option_spec options[] = {
 	{ "fail-if", 0, OPTIONS_DIFF, "FORMULA",
 	  "exit with status 1 if this holds, as in 'change.elapsed_s > 5'", SETS(fail_if, set_text) },
 
+	{ "cpu", 0, OPTIONS_EXPLAIN, "MODEL",
+	  "the CPU that perf ran on, such as icelake or zen4", SETS(cpu_model, set_text) },
+	{ "command", 0, OPTIONS_EXPLAIN, NULL,
+	  "print the perf stat line that counts all events of that CPU", SETS(perf_command, set_flag) },
+
 	{ "format", 0, OPTIONS_GENERAL, "FORMAT",
 	  "what to print", SETS(format, set_choice), .choice = format_choice },
 	{ "output", 'o', OPTIONS_GENERAL, "FILE",
@@ -372,7 +377,7 @@ void options_write_help(FILE *out, unsigned groups)
 {
 	static const char *const headings[] = { "Refreshing", "Rows",	   "Columns",  "Counting",
 						"Checking",   "Timing",	   "Sampling", "Simulating",
-						"Counting",   "Comparing", "General" };
+						"Counting",   "Comparing", "Explaining", "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))

@@ -16,7 +16,8 @@ enum option_group {
 	OPTIONS_SIMULATE = 1 << 7,
 	OPTIONS_STAT = 1 << 8,
 	OPTIONS_DIFF = 1 << 9,
-	OPTIONS_GENERAL = 1 << 10,
+	OPTIONS_EXPLAIN = 1 << 10,
+	OPTIONS_GENERAL = 1 << 11,
 };
 
 struct option_spec {

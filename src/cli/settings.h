@@ -46,6 +46,9 @@ struct settings {
 
 	struct penalty_costs costs;
 
+	const char *cpu_model;
+	bool perf_command;
+
 	const char *inputs[SETTINGS_MAX_INPUTS]; /* The files that were named. */
 	unsigned input_count;
 	char *const *program; /* What follows "--". */

@@ -4,13 +4,11 @@
 
 #include <json.h>
 
-#include "stalltop/error.h"
+#include "stalltop/textfile.h"
 
-/* Starts zeroed, apart from `name`. */
+/* Starts zeroed, apart from the name of `input`. */
 struct json_file {
-	const char *name; /* For errors. */
-	char *text;	  /* UTF-8, and ends with a NUL. */
-	size_t length;
+	struct textfile input;
 	struct json_object *root;
 };
 

@@ -236,7 +236,7 @@ int saved_read(struct saved_report *report, const char *path, struct error *err)
 	*report = (struct saved_report){ 0 };
 	report->name =
 		strcmp(path, "-") == 0 ? "standard input" : keep(report, path, FILE_NAME_MAX_BYTES);
-	reader.file.name = report->name;
+	reader.file.input.name = report->name;
 
 	int result = json_file_read(&reader.file, path, SAVED_MAX_MIB, err);
 

@@ -23,7 +23,7 @@ struct compiler {
 	const struct section *lineage[CPU_MAX_ANCESTORS + 1]; /* The CPU's own file first. */
 	size_t generations;
 	struct scope scope;
-	struct merged events, constants, terms, quantities;
+	struct merged events, constants, terms, quantities, aliases;
 	struct error *err;
 };
 
@@ -59,6 +59,7 @@ static void scope_add_identity(struct scope *scope, const struct core_type *core
 		{ "variant", core->variant },
 		{ "revision", core->revision },
 		{ "atom", core->atom },
+		{ "unknown", core->unknown },
 		{ "smt", smt },
 		{ "slots", core->slots },
 	};
@@ -126,7 +127,7 @@ int cpu_select(const struct catalog *catalog, const struct core_type *core, bool
 static int trace_lineage(struct compiler *compiler, size_t index)
 {
 	static const char *const keys[] = { "name",  "inherit",	  "match",	"encodings",
-					    "basis", "always_on", "must_count", NULL };
+					    "basis", "always_on", "must_count", "counters", NULL };
 	const struct name_list *ids = &compiler->catalog->cpu_names;
 	struct error *err = compiler->err;
 
@@ -161,9 +162,9 @@ static void merge(struct merged *merged, const struct section *section)
 
 static int merge_lineage(struct compiler *compiler)
 {
-	static const char *const kinds[] = { "events", "constants", "terms", "quantities" };
+	static const char *const kinds[] = { "events", "constants", "terms", "quantities", "aliases", "processors" };
 	struct merged *const targets[] = { &compiler->events, &compiler->constants,
-					   &compiler->terms, &compiler->quantities };
+					   &compiler->terms, &compiler->quantities, &compiler->aliases };
 
 	for (size_t i = compiler->generations; i-- > 0;) {
 		for (const struct section *section = compiler->lineage[i]->next; section;
@@ -173,7 +174,8 @@ static int merge_lineage(struct compiler *compiler)
 
 			if (kind == NAME_NONE)
 				return section_blame(section, compiler->err);
-			merge(targets[kind], section);
+			if (kind < ARRAY_LENGTH(targets))
+				merge(targets[kind], section);
 		}
 	}
 	return 0;
@@ -191,8 +193,11 @@ static int compile_events(struct compiler *compiler)
 			continue;
 
 		struct cpu_event *event = DEFINE(cpu->event_names, cpu->events, setting->key);
+		const size_t aliases = name_list_index(&compiler->aliases.keys, setting->key);
 
 		event->rank = NAME_NONE;
+		if (aliases != NAME_NONE)
+			event->aliases = compiler->aliases.settings[aliases]->value;
 		if (event_parse(&event->event, setting->key, setting->value, compiler->err) < 0)
 			return setting_blame(setting, compiler->err);
 		scope_add(&compiler->scope, setting->key, value_absent(QUALITY_PENDING));
@@ -251,8 +256,9 @@ static int compile_head(struct compiler *compiler)
 
 	compiler->cpu->name = section_text(compiler->lineage[0], "name", NULL);
 	compiler->cpu->basis = basis ? basis->value : NULL;
-	for (size_t i = 0; i < compiler->generations; i++)
-		if (mark_events(compiler, section_setting(compiler->lineage[i], "must_count"),
+	for (size_t i = compiler->generations; i-- > 0;)
+		if (section_integer(compiler->lineage[i], "counters", 2, SET_MAX_EVENTS, &compiler->cpu->counters, compiler->err) < 0 ||
+		    mark_events(compiler, section_setting(compiler->lineage[i], "must_count"),
 				mark_must_count) < 0)
 			return compiler->err->code;
 	return mark_events(compiler, inherited(compiler, "always_on"), mark_rank);
@@ -347,6 +353,7 @@ int cpu_compile(struct cpu *cpu, const struct catalog *catalog, size_t index,
 	merged_release(&compiler.constants);
 	merged_release(&compiler.terms);
 	merged_release(&compiler.quantities);
+	merged_release(&compiler.aliases);
 	scope_release(&compiler.scope);
 	return result;
 }

@@ -9,6 +9,7 @@
 
 struct cpu_event {
 	struct event event;
+	const char *aliases; /* NULL if there are none. */
 	bool must_count;
 	size_t rank; /* Its place in `always_on`; after all of those if it has none. */
 };
@@ -18,6 +19,7 @@ struct cpu {
 	struct arena arena;
 	const char *name;  /* NULL for a catch-all. */
 	const char *basis; /* NULL if there is none. */
+	int counters;
 	struct name_list event_names;
 	struct cpu_event *events;
 	/* One for each of the catalog's quantities, folded. Its names are indexes of events. */

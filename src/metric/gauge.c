@@ -209,7 +209,7 @@ static void scale_always_on(struct gauge *gauge)
 	tally->cycles_seen = share * anchor_count(gauge, ANCHOR_CYCLES).number;
 	/* With only user mode counted, a task that stays in the kernel rightly has no cycles. */
 	if (tally->cycles_seen == 0 && gauge->plan->kernel_mode &&
-	    tally->running_ns >= MUST_TICK_NS)
+	    gauge->anchors[ANCHOR_CYCLES].group != NAME_NONE && tally->running_ns >= MUST_TICK_NS)
 		tally->quality = QUALITY_IMPLAUSIBLE;
 }
 
@@ -229,7 +229,8 @@ static void scale_by_anchor(struct gauge *gauge, size_t group)
 	} else {
 		tally->factor = whole.number / tally->counts[0];
 		tally->cycles_seen = anchor_count(gauge, ANCHOR_CYCLES).number / tally->factor;
-		tally->quality = QUALITY_SCALED;
+		tally->quality =
+			gauge->plan->groups[group].never_waited ? whole.quality : QUALITY_SCALED;
 	}
 }
 

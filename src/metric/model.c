@@ -134,6 +134,8 @@ static struct value trait_of(const struct machine *machine, size_t trait)
 		[TRAIT_HUGE_PAGES] = machine->huge_pages,
 	};
 
+	if (trait == TRAIT_HUGE_PAGES && machine->huge_pages == HUGE_PAGES_UNKNOWN)
+		return value_absent(QUALITY_UNSUPPORTED);
 	return numbers[trait] > 0 || trait == TRAIT_HUGE_PAGES ? value_measured(numbers[trait])
 							       : value_absent(QUALITY_UNSUPPORTED);
 }
@@ -235,6 +237,19 @@ const char *model_backend_basis(const struct model *model)
 	const struct cpu *cpu = quantity == NAME_NONE ? NULL : supporter(model, quantity);
 
 	return cpu ? cpu->basis : NULL;
+}
+
+const char *model_aliases(const struct model *model, unsigned core_type, const char *event)
+{
+	const struct cpu *cpu = &model->cpus[core_type];
+	const size_t index = name_list_index(&cpu->event_names, event);
+
+	return index != NAME_NONE && cpu->events[index].aliases ? cpu->events[index].aliases : "";
+}
+
+unsigned model_group_counters(const struct model *model, unsigned core_type)
+{
+	return (unsigned)model->cpus[core_type].counters;
 }
 
 size_t model_quantity_count(const struct model *model)

@@ -86,3 +86,11 @@ int event_parse(struct event *event, const char *name, const char *spec, struct 
 				 "'%s' is neither a generic event nor a code such as 0x1a2", spec);
 	return 0;
 }
+
+const char *event_generic_name(const struct event *event)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(generic_events); i++)
+		if (event->type == generic_events[i].type && event->config == generic_events[i].config)
+			return generic_events[i].name;
+	return NULL;
+}

@@ -61,6 +61,7 @@ CLEANFILES += rigs.log
 EXTRA_DIST += \
 	bootstrap \
 	tests/data/stat-schema-1.json \
+	tests/data/perf-stat \
 	tests/rig \
 	tests/system/conftest.py \
 	tests/system/harness \

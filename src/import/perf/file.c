@@ -1,0 +1,293 @@
+#include "file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#define HEADING "Performance counter stats for "
+#define FILE_HEADING "# started on "
+#define QUOTING " \t>|`"
+
+/* From the least to the most distinctive. Other text is easily taken for the default layout. */
+enum layout {
+	LAYOUT_TEXT,
+	LAYOUT_CSV,
+	LAYOUT_JSON,
+};
+
+struct reader {
+	struct perf_file *file;
+	struct error *err;
+	int number; /* Of the line. */
+	enum layout layout;
+	char separator[PERF_SEPARATOR_SIZE];
+	const char *margin; /* What precedes the heading on its line. */
+	size_t margin_length;
+	/* A count waits here, since its share comes after any further lines of comment. */
+	struct perf_line held;
+	int held_number;
+	int broken_number; /* A line since the last count that began like one, or 0. */
+};
+
+/* Terminals, browsers and locales put these in. Returns the bytes that `text` starts with. */
+static size_t find_stand_in(const char *text, const char **plain)
+{
+	static const char *const pairs[][2] = {
+		{ "\xef\xbb\xbf", "" },	 /* Byte-order mark. */
+		{ "\xe2\x80\x8b", "" },	 /* Zero-width space. */
+		{ "\xe2\x80\xaf", " " }, /* Narrow no-break space. */
+		{ "\xe2\x80\x89", " " }, /* Thin space. */
+		{ "\xc2\xa0", " " },	 /* No-break space. */
+		{ "\xe2\x80\x99", "'" }, /* Swiss grouping. */
+		{ "\xd9\xac", "'" },	 /* Arabic grouping. */
+		{ "\xd9\xab", "." },	 /* Arabic decimal mark. */
+		{ "&lt;", "<" },	 { "&gt;", ">" },
+	};
+
+	*plain = "";
+	if (text[0] == '\033' && text[1] == '[') {
+		const size_t length = 2 + strspn(text + 2, "0123456789;?");
+
+		return length + (text[length] != '\0');
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(pairs); i++) {
+		if (*text == *pairs[i][0] && !strncmp(text, pairs[i][0], strlen(pairs[i][0]))) {
+			*plain = pairs[i][1];
+			return strlen(pairs[i][0]);
+		}
+	}
+	return 0;
+}
+
+static void make_plain(char *text)
+{
+	char *out = text;
+
+	for (const char *next = text; *next;) {
+		const char *plain;
+		const size_t length = find_stand_in(next, &plain);
+
+		if (length > 0) {
+			out = mempcpy(out, plain, strlen(plain));
+			next += length;
+		} else if (*next == '\xa0' && out > text && isdigit((unsigned char)out[-1])) {
+			*out++ = ' '; /* The no-break space of Latin-1. */
+			next++;
+		} else {
+			*out++ = *next++;
+		}
+	}
+	*out = '\0';
+}
+
+/* A spreadsheet adds them, and perf never does. */
+static void drop_quotes(char *text)
+{
+	char *out = text;
+
+	for (; *text; text++)
+		if (*text != '"')
+			*out++ = *text;
+	*out = '\0';
+}
+
+/* A log puts the same before every line, but for the digits of its clock. */
+static char *skip_margin(const struct reader *reader, char *text)
+{
+	size_t length = 0;
+
+	while (length < reader->margin_length &&
+	       (text[length] == reader->margin[length] ||
+		(isdigit((unsigned char)text[length]) &&
+		 isdigit((unsigned char)reader->margin[length]))))
+		length++;
+	if (length == reader->margin_length)
+		text += length;
+	return text + strspn(text, QUOTING);
+}
+
+static int release_held(struct reader *reader)
+{
+	const int number = reader->held_number;
+
+	reader->held_number = 0;
+	return number ? perf_sums_add(&reader->file->sums, &reader->held, number, reader->err) : 0;
+}
+
+static void start_afresh(struct reader *reader, enum layout layout)
+{
+	perf_sums_clear(&reader->file->sums);
+	reader->held_number = reader->broken_number = 0;
+	reader->layout = layout;
+}
+
+static int hold(struct reader *reader, const struct perf_line *line, enum layout layout)
+{
+	if (layout > reader->layout)
+		start_afresh(reader, layout);
+	if (release_held(reader) < 0)
+		return reader->err->code;
+	reader->held = *line;
+	reader->held_number = reader->number;
+	reader->broken_number = 0;
+	return 0;
+}
+
+static int read_heading(struct reader *reader, const char *text, const char *heading)
+{
+	if (reader->file->heading)
+		return error_set(reader->err, -EINVAL,
+				 "%d: truncated: a report starts before the last has ended",
+				 reader->number);
+	start_afresh(reader, LAYOUT_TEXT);
+	reader->file->heading = heading + strlen(HEADING);
+	reader->margin = text;
+	reader->margin_length = (size_t)(heading - text);
+	while (reader->margin_length > 0 && text[reader->margin_length - 1] == ' ')
+		reader->margin_length--;
+	return 0;
+}
+
+static bool read_footer(struct perf_file *file, const char *text)
+{
+	const struct {
+		const char *label;
+		struct value *value;
+	} times[] = { { "time elapsed", &file->elapsed },
+		      { "user", &file->user },
+		      { "sys", &file->sys } };
+	double seconds;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(times); i++) {
+		if (perf_line_seconds(text, times[i].label, &seconds)) {
+			if (!value_known(*times[i].value))
+				*times[i].value = value_measured(seconds);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Whether a line that is no count is the start of one, or a damaged one. */
+static bool looks_broken(const struct reader *reader, const char *text)
+{
+	const size_t digits = strspn(text, "0123456789.,");
+
+	if (reader->layout == LAYOUT_JSON)
+		return *text == '{' && (strstr(text, "counter-value") || !strchr(text, '}'));
+	if (reader->layout == LAYOUT_CSV) {
+		/* Further lines of comment have several empty fields, and a summary has a name. */
+		char gap[3 * PERF_SEPARATOR_SIZE];
+
+		snprintf(gap, sizeof(gap), "%1$s%1$s%1$s", reader->separator);
+		return !strstr(text, gap) &&
+		       (*text == '<' || strncmp(text, "CPU", strlen("CPU")) == 0 ||
+			(digits > 0 && (!text[digits] || strstr(text, reader->separator))));
+	}
+	/* A figure that stands alone, or as a percentage, is the rest of a wrapped comment. */
+	return reader->file->heading && (digits > 0 || *text == '-') && text[digits] != '%' &&
+	       isdigit((unsigned char)text[*text == '-']) && !strchr(" \t", text[digits]);
+}
+
+static int read_count(struct reader *reader, char *text)
+{
+	const bool headed = reader->file->heading != NULL;
+	struct perf_line line;
+
+	if (!headed && *text == '{' && perf_line_from_json(&line, text) &&
+	    (strchr(text, '}') || text[strlen(text) - 1] == ' '))
+		return hold(reader, &line, LAYOUT_JSON);
+	if (reader->layout != LAYOUT_JSON)
+		drop_quotes(text);
+	if (!headed && reader->layout <= LAYOUT_CSV &&
+	    perf_line_from_csv(&line, text, reader->separator))
+		return hold(reader, &line, LAYOUT_CSV);
+	if (reader->layout == LAYOUT_TEXT && perf_line_from_text(&line, text))
+		return hold(reader, &line, LAYOUT_TEXT);
+	if (reader->layout == LAYOUT_TEXT && reader->held_number && reader->held.share == 1)
+		perf_line_share(text, &reader->held.share);
+	if (!looks_broken(reader, text))
+		return 0;
+	if (headed)
+		return error_set(reader->err, -EINVAL, "%d: this count is damaged", reader->number);
+	reader->broken_number = reader->number;
+	return 0;
+}
+
+static int read_line(struct reader *reader, char *text)
+{
+	struct perf_file *file = reader->file;
+
+	make_plain(text);
+
+	const char *heading = strcasestr(text, HEADING);
+	const bool ended = value_known(file->elapsed);
+
+	if ((heading && ended) || (strstr(text, FILE_HEADING) && (ended || reader->layout)))
+		file->has_more_reports = true;
+	if (file->has_more_reports)
+		return 0;
+	if (heading)
+		return read_heading(reader, text, heading);
+	text = skip_margin(reader, text);
+	if (!*text || read_footer(file, text) || ended)
+		return 0;
+
+	const int broken = reader->layout == LAYOUT_TEXT ? 0 : reader->broken_number;
+
+	if (read_count(reader, text) < 0)
+		return reader->err->code;
+	if (broken && reader->held_number == reader->number && reader->file->sums.count > 0)
+		return error_set(reader->err, -EINVAL, "%d: this count is damaged", broken);
+	return 0;
+}
+
+static int check_whole(const struct reader *reader)
+{
+	const struct perf_file *file = reader->file;
+	const struct perf_sums *sums = &file->sums;
+
+	if (file->heading && !value_known(file->elapsed))
+		return error_set(reader->err, -EINVAL,
+				 "%d: truncated: it ends before \"seconds time elapsed\"",
+				 reader->number);
+	if (sums->count == 0)
+		return error_set(reader->err, -EINVAL, "%d: found no counts of perf stat",
+				 reader->number);
+	if (reader->broken_number)
+		return error_set(reader->err, -EINVAL, "%d: truncated: this count is incomplete",
+				 reader->broken_number);
+	/* perf leaves out the threads that did nothing. */
+	if (sums->lines < sums->lines_before && !sums->by_thread)
+		return error_set(reader->err, -EINVAL,
+				 "%d: truncated: the last interval has %zu of %zu counts",
+				 reader->number, sums->lines, sums->lines_before);
+	return 0;
+}
+
+int perf_file_read(struct perf_file *file, char *text, size_t length, struct error *err)
+{
+	const struct value none = value_absent(QUALITY_UNSUPPORTED);
+	struct reader reader = { .file = file, .err = err };
+	const char *const end = text + length;
+
+	*file = (struct perf_file){ .elapsed = none, .user = none, .sys = none };
+	if (strspn(text, " \t\r\n") == length)
+		return error_set(err, -ENODATA, "1: it is empty; perf stat prints to stderr, so "
+						"save it with -o FILE");
+	while (text < end) {
+		const size_t size = strcspn(text, "\r\n");
+		char *next = text + size + strspn(text + size, "\r");
+
+		reader.number++;
+		if (text + size < end && !text[size])
+			return error_set(err, -EINVAL, "%d: binary data, not the text of perf stat",
+					 reader.number);
+		next += *next == '\n';
+		text[size] = '\0';
+		if (size <= PERFSTAT_MAX_LINE && read_line(&reader, text) < 0)
+			return err->code;
+		text = next;
+	}
+	return release_held(&reader) < 0 ? err->code : check_whole(&reader);
+}
