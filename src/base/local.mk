@@ -9,5 +9,6 @@ libstalltop_a_SOURCES += \
 	include/stalltop/headroom.h src/base/headroom.c \
 	include/stalltop/inifile.h src/base/inifile.c \
 	include/stalltop/memory.h src/base/memory.c \
+	include/stalltop/moment.h src/base/moment.c \
 	include/stalltop/text.h src/base/text.c src/base/words.c
 libstalltop_a_SOURCES += include/stalltop/family.h src/base/family.c
