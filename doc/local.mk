@@ -1,6 +1,6 @@
 man1_MANS = doc/stalltop.1
 CLEANFILES += doc/stalltop.1
-dist_doc_DATA = doc/architecture.md doc/data-files.md doc/testing.md
+dist_doc_DATA = doc/architecture.md doc/data-files.md doc/performance.md doc/testing.md
 EXTRA_DIST += README.md doc/stalltop.1.in doc/detail.png doc/screenshot.png
 
 doc/stalltop.1: doc/stalltop.1.in Makefile

@@ -15,7 +15,7 @@
 /* In a large process, a thread is worth counting if it has this much of the CPU time. */
 #define MINOR_THREAD_DIVISOR 1000
 
-/* From here on, counters would take half a per cent of a task's CPU time. */
+/* From here on, counters would take over half a per cent of a task's CPU time. */
 #define SPARED_SWITCHES_PER_CPU_S 4000
 #define SPARED_SWITCHES_PER_S 1000
 

@@ -2,8 +2,10 @@
 
 #define SCAN_S_PER_PROCESS 0.9e-6
 
-/* Without a PMU the program reads no counters, only the scheduler's own totals. */
-#define BARE_SWITCH_TAX_S 0.15e-6
+/* What BPF adds to a context switch. Without a PMU the program reads no counters, only the
+ * scheduler's own totals. With one, this is a guess from what software counters cost. */
+#define BARE_SWITCH_TAX_S 0.25e-6
+#define SWITCH_TAX_S 1.5e-6
 
 /* Loading costs 60 ms of CPU and 10 MiB, which a small saving would never repay. */
 #define WORTH_LOADING_S 2e-3

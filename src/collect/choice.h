@@ -25,7 +25,4 @@ struct choice {
 /* Returns whether to use BPF now. It is taken up at once, and given up only after a while. */
 bool choice_advance(struct choice *choice, const struct workload *workload);
 
-/* What a task's or a CPU's counters add to one context switch. */
-#define SWITCH_TAX_S 1.1e-6
-
 #endif

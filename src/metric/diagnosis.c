@@ -67,7 +67,7 @@ static const char *why_no_verdict(enum quality quality)
 	case QUALITY_UNSUPPORTED:
 		return "No verdict, because stalls cannot be counted here (stalltop doctor)";
 	default:
-		return "No verdict, because it ran too little to judge";
+		return "No verdict, because too little of it was counted to judge";
 	}
 }
 
