@@ -8,7 +8,7 @@ doc/stalltop.1: doc/stalltop.1.in Makefile
 	$(SED) -e 's|[@]VERSION@|$(VERSION)|g' -e 's|[@]docdir@|$(docdir)|g' \
 		$(srcdir)/doc/stalltop.1.in >$@.tmp && mv $@.tmp $@
 
-dist_doc_DATA += doc/cpus.md doc/reading.md
+dist_doc_DATA += doc/cpus.md doc/estimate.md doc/reading.md
 
 check_PROGRAMS += tests/tools/cpu-table
 

@@ -14,7 +14,7 @@
 #define PERIOD_NS 200000
 #define SAMPLES 80
 #define MIN_SAMPLES 20
-#define MAX_CPU_NS (150 * NS_PER_MS)
+#define MAX_CPU_NS (300 * NS_PER_MS)
 #define MIN_SHARE 0.6
 
 struct line {
@@ -68,13 +68,22 @@ static void take(void *context, const struct sample *sample)
 static double run(struct trial *trial, struct sampler *sampler, const struct line *at)
 {
 	const uint64_t stop_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_CPU_NS;
+	double drain_at = SAMPLES;
 	uint64_t load;
+	bool late;
 
-	do
+	do {
 		load = chase(&at);
-	while (sampler_expected(sampler) < SAMPLES &&
-	       clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < stop_ns);
-	sampler_drain(sampler, take, trial);
+		late = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) >= stop_ns;
+
+		/* While the host runs another guest, this count advances and no samples come. */
+		const double expected = sampler_expected(sampler);
+
+		if (late || expected >= drain_at) {
+			sampler_drain(sampler, take, trial);
+			drain_at = expected + SAMPLES;
+		}
+	} while (!late && trial->samples < SAMPLES / 2);
 
 	const struct estimate estimate = estimator_conclude(trial->estimator, 0);
 
