@@ -28,7 +28,8 @@ struct estimate {
 };
 
 /* Whether timer samples land on this CPU where the method assumes. It takes some milliseconds of
- * the calling thread. Returns 0, or fills `err` with the reason why there can be no estimates. */
+ * the calling thread. Returns 0, or fills `err` with the reason why there can be no estimates:
+ * -ENOSYS if the build cannot make any. */
 int estimator_check(const struct machine *machine, struct error *err);
 
 /* For one process. It only ever reads from it, and remembers the code that it has decoded. */

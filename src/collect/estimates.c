@@ -1,5 +1,6 @@
 #include "estimates.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "stalltop/estimator.h"
 #include "stalltop/text.h"
 
+#define MAX_CHECKS 3
 #define MAX_SUBJECTS 32
 #define BUSY_CPUS 0.08
 
@@ -47,16 +49,21 @@ void estimates_init(struct estimates *estimates, const struct machine *machine, 
 
 bool estimates_apply(const struct estimates *estimates, const struct plan *plan)
 {
-	return estimates->enabled && plan->counters == COUNTERS_SOFTWARE &&
-	       !estimates->failure.code;
+	return estimates->enabled && plan->counters == COUNTERS_SOFTWARE && !estimates->unsuitable;
 }
 
-static bool method_suits(struct estimates *estimates)
+/* A check can fail only because the machine was too busy, so it gets a few refreshes to pass in. */
+static bool method_suits(struct estimates *estimates, uint64_t now_ns)
 {
-	if (!estimates->checked)
-		estimator_check(estimates->machine, &estimates->failure);
-	estimates->checked = true;
-	return !estimates->failure.code;
+	struct error failure;
+
+	if (estimates->suits || estimates->checked_ns == now_ns)
+		return estimates->suits;
+	estimates->checked_ns = now_ns;
+	estimates->suits = estimator_check(estimates->machine, &failure) == 0;
+	estimates->unsuitable = !estimates->suits &&
+				(failure.code == -ENOSYS || ++estimates->failures == MAX_CHECKS);
+	return estimates->suits;
 }
 
 static void stop_sampling(struct subject *subject)
@@ -90,7 +97,7 @@ static struct subject *find(const struct estimates *estimates, pid_t pid, pid_t 
 
 static struct subject *enlist(struct estimates *estimates, struct task_id task, uint64_t now_ns)
 {
-	if (estimates->count == MAX_SUBJECTS || !method_suits(estimates))
+	if (estimates->count == MAX_SUBJECTS || !method_suits(estimates, now_ns))
 		return NULL;
 	if (!estimates->subjects)
 		estimates->subjects = xcalloc(MAX_SUBJECTS, sizeof(*estimates->subjects));

@@ -8,9 +8,11 @@
 struct estimates {
 	const struct machine *machine;
 	bool enabled;
-	bool checked; /* Whether the method suits this CPU is found out when first needed. */
-	struct error failure; /* Its code is 0 if it does. */
-	double budget;	      /* In samples. */
+	/* Whether the method suits this CPU is found out when first needed. */
+	bool suits, unsuitable;
+	unsigned failures;
+	uint64_t checked_ns;
+	double budget; /* In samples. */
 	struct subject *subjects;
 	size_t count;
 };

@@ -7,9 +7,9 @@ int estimator_check(const struct machine *machine, struct error *err)
 {
 	(void)machine;
 #if defined(__x86_64__)
-	return error_set(err, -ENOTSUP, "this stalltop was built without Zydis");
+	return error_set(err, -ENOSYS, "this stalltop was built without Zydis");
 #else
-	return error_set(err, -ENOTSUP, "the estimate can only decode x86-64 code");
+	return error_set(err, -ENOSYS, "the estimate can only decode x86-64 code");
 #endif
 }
 
