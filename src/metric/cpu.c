@@ -126,8 +126,9 @@ int cpu_select(const struct catalog *catalog, const struct core_type *core, bool
 
 static int trace_lineage(struct compiler *compiler, size_t index)
 {
-	static const char *const keys[] = { "name",  "inherit",	  "match",	"encodings",
-					    "basis", "always_on", "must_count", "counters", NULL };
+	static const char *const keys[] = { "name",	  "inherit",  "match",
+					    "encodings",  "basis",    "always_on",
+					    "must_count", "counters", NULL };
 	const struct name_list *ids = &compiler->catalog->cpu_names;
 	struct error *err = compiler->err;
 
@@ -162,9 +163,11 @@ static void merge(struct merged *merged, const struct section *section)
 
 static int merge_lineage(struct compiler *compiler)
 {
-	static const char *const kinds[] = { "events", "constants", "terms", "quantities", "aliases", "processors" };
+	static const char *const kinds[] = { "events",	   "constants", "terms",
+					     "quantities", "aliases",	"processors" };
 	struct merged *const targets[] = { &compiler->events, &compiler->constants,
-					   &compiler->terms, &compiler->quantities, &compiler->aliases };
+					   &compiler->terms, &compiler->quantities,
+					   &compiler->aliases };
 
 	for (size_t i = compiler->generations; i-- > 0;) {
 		for (const struct section *section = compiler->lineage[i]->next; section;
@@ -257,7 +260,8 @@ static int compile_head(struct compiler *compiler)
 	compiler->cpu->name = section_text(compiler->lineage[0], "name", NULL);
 	compiler->cpu->basis = basis ? basis->value : NULL;
 	for (size_t i = compiler->generations; i-- > 0;)
-		if (section_integer(compiler->lineage[i], "counters", 2, SET_MAX_EVENTS, &compiler->cpu->counters, compiler->err) < 0 ||
+		if (section_integer(compiler->lineage[i], "counters", 3, SET_MAX_EVENTS,
+				    &compiler->cpu->counters, compiler->err) < 0 ||
 		    mark_events(compiler, section_setting(compiler->lineage[i], "must_count"),
 				mark_must_count) < 0)
 			return compiler->err->code;

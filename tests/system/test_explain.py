@@ -122,6 +122,12 @@ def test_an_event_is_set_against_the_cycles_of_its_own_group(explain, shares, or
     assert (page["ipc"], page["backend_pct"], page["frontend_pct"]) == approx((0.5, 70, 10))
 
 
+def test_ipc_comes_from_every_group_that_has_both_counts(explain):
+    page = explain(report("1000000000 cycles (25.00%)", "2000000000 instructions (25.00%)",
+                          "1000000000 cycles (75.00%)", "400000000 instructions (75.00%)"))
+    assert page["ipc"] == approx(0.8)
+
+
 def test_a_share_on_a_later_line_of_comment_counts(explain):
     page = explain(report("900000000 cycles  (80.00%)", "900000000 instructions # 1.00 insn",
                           "      # 0.50 stalled cycles per insn  (40.00%)", "300 msec task-clock"))

@@ -5,6 +5,7 @@
 
 #include "match.h"
 
+#define ANCHORS 2
 #define SOFTWARE_EVENTS "task-clock,duration_time,context-switches,cpu-migrations,page-faults"
 
 struct writer {
@@ -32,32 +33,42 @@ static void write_event(const struct writer *writer, const struct event *event)
 		fprintf(writer->out, "r%" PRIx64, event->config);
 }
 
-static unsigned counters_for(const struct writer *writer, const struct event *event)
+static void write_group(const struct writer *writer, const struct event *const *events,
+			size_t count)
 {
-	return !(writer->fixed_instructions && strcmp(event->name, "instructions") == 0);
+	fputs(" -e '{", writer->out);
+	for (size_t i = 0; i < count; i++) {
+		if (i > 0)
+			fputc(',', writer->out);
+		write_event(writer, events[i]);
+	}
+	fputs("}'", writer->out);
 }
 
-/* As many groups as it takes, each led by the set's anchor. */
-static void write_set(const struct writer *writer, const struct event_set *set)
+/* As many groups as it takes. Each starts with cycles and instructions, so that IPC covers the
+ * whole run although the groups take turns. */
+static void write_set(const struct writer *writer, const struct event_set *set,
+		      const struct event_set *main)
 {
-	unsigned used = 0;
-	bool open = false;
+	const struct event *group[SET_MAX_EVENTS + ANCHORS] = { &main->events[0],
+								&main->events[1] };
+	const size_t room = writer->counters + writer->fixed_instructions;
+	size_t count = ANCHORS;
 
-	for (size_t i = 1; i < set->count; i++) {
-		if (perf_event_is_privileged(&set->events[i]))
+	for (size_t i = 0; i < set->count; i++) {
+		const struct event *event = &set->events[i];
+
+		if (perf_event_is_privileged(event) || strcmp(event->name, group[0]->name) == 0 ||
+		    strcmp(event->name, group[1]->name) == 0)
 			continue;
-		if (!open || used + counters_for(writer, &set->events[i]) > writer->counters) {
-			fputs(open ? "}' -e '{" : " -e '{", writer->out);
-			write_event(writer, &set->events[0]);
-			used = counters_for(writer, &set->events[0]);
-			open = true;
+		if (count == room) {
+			write_group(writer, group, count);
+			count = ANCHORS;
 		}
-		fputc(',', writer->out);
-		write_event(writer, &set->events[i]);
-		used += counters_for(writer, &set->events[i]);
+		group[count++] = event;
 	}
-	if (open)
-		fputs("}'", writer->out);
+	if (count > ANCHORS)
+		write_group(writer, group, count);
 }
 
 static void write_core_type(FILE *out, const struct model *model, unsigned index)
@@ -74,8 +85,10 @@ static void write_core_type(FILE *out, const struct model *model, unsigned index
 	/* An event that never waits for its turn shows how long the task was on this core type. */
 	if (hybrid)
 		fprintf(out, " -e %s/instructions/D", writer.pmu);
-	for (size_t set = 0; set < model_menu(model)->set_count; set++)
-		write_set(&writer, &model_menu(model)->sets[index][set]);
+	/* The first group sees all of the start-up, so it had better be the least important. */
+	for (size_t set = model_menu(model)->set_count; set-- > 0;)
+		write_set(&writer, &model_menu(model)->sets[index][set],
+			  &model_menu(model)->sets[index][SET_MAIN]);
 }
 
 char *perfstat_command(const struct catalog *catalog, const struct processor *processor,

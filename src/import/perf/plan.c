@@ -22,6 +22,8 @@ struct planner {
 	double presence; /* The share of the time that the task spent here; 0 if not divided. */
 	double enabled_ns;
 	const struct perf_match *anchors[ANCHORS]; /* Those of the always-on group, or NULL. */
+	double wholes[ANCHORS];			   /* Their counts for the whole time. */
+	double anchored_share;			   /* Of the time in which they were counted. */
 };
 
 /* Of the time on this core type. */
@@ -80,15 +82,16 @@ static const struct perf_match *find_anchor(const struct planner *planner, size_
  * rely on its other anchor, or on perf's scaling by time. */
 static double anchor_count(const struct planner *planner, size_t anchor, size_t group)
 {
-	const double whole = count_of(planner, planner->anchors[anchor]);
+	const double whole = planner->wholes[anchor];
 
 	for (size_t i = 0; i < ANCHORS; i++) {
 		const struct perf_match *main = planner->anchors[(anchor + i) % ANCHORS];
 		const struct perf_match *own = find_anchor(planner, (anchor + i) % ANCHORS, group);
 
-		if (own && main && count_of(planner, main) > 0 &&
+		if (own && main && planner->wholes[(anchor + i) % ANCHORS] > 0 &&
 		    fmin(share_of(planner, own), share_of(planner, main)) < WHOLE)
-			return whole * count_of(planner, own) / count_of(planner, main);
+			return whole * count_of(planner, own) /
+			       planner->wholes[(anchor + i) % ANCHORS];
 	}
 	return whole;
 }
@@ -106,16 +109,41 @@ static void choose_anchors(struct planner *planner)
 			planner, i, group < planner->matches->group_count ? group : PERF_ANY_GROUP);
 }
 
+/* One group of many sees little of a run, so all that have both anchors are put together. */
+static void pool_anchors(struct planner *planner)
+{
+	double seen[ANCHORS] = { 0 }, shares = 0;
+
+	for (size_t group = 0; group < planner->matches->group_count; group++) {
+		const struct perf_match *pair[ANCHORS] = { find_anchor(planner, 0, group),
+							   find_anchor(planner, 1, group) };
+
+		if (!pair[0] || !pair[1])
+			continue;
+		shares += share_of(planner, pair[0]);
+		for (size_t i = 0; i < ANCHORS; i++)
+			seen[i] += count_of(planner, pair[i]) * share_of(planner, pair[0]);
+	}
+	planner->anchored_share = shares > 0 ? fmin(1, shares) : 1;
+	for (size_t i = 0; i < ANCHORS; i++) {
+		if (shares > 0) {
+			planner->wholes[i] = seen[i] / shares;
+		} else if (planner->anchors[i]) {
+			planner->wholes[i] = count_of(planner, planner->anchors[i]);
+			planner->anchored_share = fmin(planner->anchored_share,
+						       share_of(planner, planner->anchors[i]));
+		}
+	}
+}
+
 static void add_always_on(struct planner *planner)
 {
 	const struct event_set *set = &planner->sets[SET_MAIN];
 	const struct perf_match *const *anchors = planner->anchors;
-	double share = 1;
+	const double cycles = anchors[0] ? count_of(planner, anchors[0]) : 0;
+	const double factor = cycles > 0 ? planner->wholes[0] / cycles : 1;
 
-	for (size_t i = 0; i < ANCHORS; i++)
-		if (anchors[i])
-			share = fmin(share, share_of(planner, anchors[i]));
-	start_group(planner, SET_MAIN, share);
+	start_group(planner, SET_MAIN, planner->anchored_share);
 	last_group(planner)->always_on = true;
 	for (size_t i = 0; i < set->count && i < GROUP_MAX_EVENTS; i++) {
 		const struct perf_match *match = i < ANCHORS ? anchors[i] : NULL;
@@ -124,7 +152,9 @@ static void add_always_on(struct planner *planner)
 			match = perf_match_find(planner->matches, set->events[i].name,
 						anchors[0]->group);
 		if (match)
-			add_count(planner, &set->events[i], count_of(planner, match));
+			add_count(planner, &set->events[i],
+				  i < ANCHORS ? planner->wholes[i]
+					      : factor * count_of(planner, match));
 	}
 }
 
@@ -228,8 +258,9 @@ void perf_plan(struct perfstat *result, const struct perf_matches *matches, bool
 			&matches[i], .presence = total > 0 ? largest_share(&matches[i]) / total : 0
 		};
 		choose_anchors(planner);
+		pool_anchors(planner);
 		explain_absences(planner);
-		weights[i] = 1 + (planner->anchors[0] ? count_of(planner, planner->anchors[0]) : 0);
+		weights[i] = 1 + planner->wholes[0];
 		weight += weights[i];
 	}
 	for (unsigned i = 0; i < types; i++) {
