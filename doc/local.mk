@@ -21,3 +21,4 @@ check-cpus-doc: tests/tools/cpu-table$(EXEEXT)
 		{ echo 'doc/cpus.md is out of date: run make cpus-doc' >&2; exit 1; }
 
 dist_doc_DATA += doc/tutorial.md doc/matrix.c
+dist_doc_DATA += doc/prometheus.md

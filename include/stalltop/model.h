@@ -12,7 +12,8 @@ struct model;
 struct processor {
 	const char *name; /* Lasts as long as the catalog. */
 	struct machine machine;
-	unsigned named_type; /* The core type that the name stands for. A hybrid has the other too. */
+	unsigned named_type; /* The core type that the name stands for. A hybrid has the other too.
+			      */
 };
 
 /* In any letter case. On failure `err` lists the names. */

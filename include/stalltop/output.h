@@ -14,6 +14,7 @@ enum output_format {
 	OUTPUT_TEXT,
 	OUTPUT_CSV,
 	OUTPUT_JSON,
+	OUTPUT_PROMETHEUS, /* Its ops write nothing: running totals take an exporter. */
 	OUTPUT_FORMAT_COUNT
 };
 

@@ -2,13 +2,13 @@
 #ifndef STALLTOP_PERFSTAT_H
 #define STALLTOP_PERFSTAT_H
 
-#include "stalltop/textfile.h"
 #include "stalltop/model.h"
 #include "stalltop/page.h"
+#include "stalltop/textfile.h"
 
 #define PERFSTAT_MAX_MIB 32
-#define PERFSTAT_MAX_LINE 8192	    /* Longer lines are taken for other text. */
-#define PERFSTAT_MAX_EVENTS 2048    /* Each cgroup's count separately. */
+#define PERFSTAT_MAX_LINE 8192	   /* Longer lines are taken for other text. */
+#define PERFSTAT_MAX_EVENTS 2048   /* Each cgroup's count separately. */
 #define PERFSTAT_MAX_SERIES 262144 /* Events, times CPUs or threads. */
 
 /* All that a page needs. */

@@ -66,6 +66,16 @@ static bool is_last_of_child(struct batch *batch, const struct snapshot *snapsho
 	return false;
 }
 
+static void write_sheet(const struct batch_options *options, bool first)
+{
+	const struct sheet *sheet = table_sheet(options->table);
+
+	if (options->exporter)
+		exporter_write(options->exporter, options->sink->stream, sheet);
+	else
+		options->ops->write_sheet(options->sink->stream, sheet, first);
+}
+
 static void refresh(struct batch *batch, struct error *err)
 {
 	const struct batch_options *options = batch->options;
@@ -81,8 +91,7 @@ static void refresh(struct batch *batch, struct error *err)
 	const bool last = is_last_of_child(batch, snapshot);
 
 	snapshot_release(snapshot);
-	options->ops->write_sheet(options->sink->stream, table_sheet(options->table),
-				  batch->printed++ == 0);
+	write_sheet(options, batch->printed++ == 0);
 	batch->failure = sink_flush(options->sink, batch->signals, err);
 	batch->printing = batch->failure == 0 && !last && batch->printed != options->refreshes;
 }

@@ -4,6 +4,7 @@
 
 #include "sink.h"
 #include "stalltop/child.h"
+#include "stalltop/exporter.h"
 #include "stalltop/output.h"
 #include "stalltop/source.h"
 
@@ -11,6 +12,7 @@ struct batch_options {
 	struct source *source;
 	struct table *table;
 	const struct output_ops *ops;
+	struct exporter *exporter; /* If not NULL, it writes in place of `ops`. */
 	struct sink *sink;
 	unsigned long refreshes; /* Stop printing after this many; 0 is never. */
 	struct child *child;	 /* Waited for, even once the printing has stopped. May be NULL. */

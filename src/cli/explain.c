@@ -33,7 +33,8 @@ static int explain_file(const struct settings *settings, const struct catalog *c
 	struct error err;
 	int status;
 
-	if (textfile_read(&file, path, PERFSTAT_MAX_MIB, &err) < 0 || perfstat_read(&result, &file, catalog, processor, &err) < 0) {
+	if (textfile_read(&file, path, PERFSTAT_MAX_MIB, &err) < 0 ||
+	    perfstat_read(&result, &file, catalog, processor, &err) < 0) {
 		status = complain(EXIT_FAILURE, &err);
 	} else {
 		const struct page_input input = {
@@ -48,7 +49,8 @@ static int explain_file(const struct settings *settings, const struct catalog *c
 		};
 
 		status = sink_deliver(settings->output_path,
-				      settings->format == OUTPUT_JSON ? write_json : write_text, &input);
+				      settings->format == OUTPUT_JSON ? write_json : write_text,
+				      &input);
 	}
 	perfstat_release(&result);
 	free(file.text);
@@ -105,7 +107,8 @@ static int run_explain(const struct settings *settings)
 const struct command explain_command = {
 	.name = "explain",
 	.usage = "explain [OPTION]... FILE",
-	.summary = "Gives figures, a verdict and advice from the output of perf stat on any machine.",
+	.summary =
+		"Gives figures, a verdict and advice from the output of perf stat on any machine.",
 	.option_groups = OPTIONS_EXPLAIN | OPTIONS_GENERAL,
 	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_JSON,
 	.max_inputs = 1,

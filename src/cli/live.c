@@ -27,6 +27,7 @@ struct live {
 	struct model *model;
 	struct table *table;
 	struct source *source;
+	struct exporter *exporter;
 	struct sink sink;
 };
 
@@ -79,6 +80,17 @@ static int open_source(struct live *live, struct error *err)
 	return live->source ? 0 : err->code;
 }
 
+static int open_output(struct live *live, struct error *err)
+{
+	const struct settings *settings = live->settings;
+
+	if (settings->format != OUTPUT_PROMETHEUS)
+		return sink_open(&live->sink, settings->output_path, err);
+	live->exporter = exporter_new(live->model, settings->max_series, err);
+	return live->exporter ? sink_open_replacing(&live->sink, settings->output_path, err)
+			      : err->code;
+}
+
 /* Does all that can fail before the command runs. Returns the exit status. */
 static int live_open(struct live *live, struct error *err)
 {
@@ -97,7 +109,7 @@ static int live_open(struct live *live, struct error *err)
 	    cgroup_option_check(&settings->filter, err) < 0 || open_table(live, err) < 0 ||
 	    open_source(live, err) < 0)
 		return EXIT_FAILURE;
-	if (live->batch && sink_open(&live->sink, settings->output_path, err) < 0)
+	if (live->batch && open_output(live, err) < 0)
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
 }
@@ -106,6 +118,7 @@ static int live_open(struct live *live, struct error *err)
 static int live_close(struct live *live)
 {
 	sink_close(&live->sink);
+	exporter_free(live->exporter);
 	if (live->source)
 		live->source->close(live->source);
 	table_free(live->table);
@@ -121,6 +134,7 @@ static int show_batch(struct live *live, struct error *err)
 		.source = live->source,
 		.table = live->table,
 		.ops = output_ops(live->settings->format),
+		.exporter = live->exporter,
 		.sink = &live->sink,
 		.refreshes = live->settings->refreshes,
 		.child = live->child,
@@ -190,7 +204,8 @@ const struct command live_command = {
 		   "misses. After --, it runs COMMAND and shows that alone, with its descendants.",
 	.option_groups = OPTIONS_REFRESH | OPTIONS_ROWS | OPTIONS_COLUMNS | OPTIONS_COUNTING |
 			 OPTIONS_GENERAL,
-	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_CSV | 1U << OUTPUT_JSON,
+	.formats =
+		1U << OUTPUT_TEXT | 1U << OUTPUT_CSV | 1U << OUTPUT_JSON | 1U << OUTPUT_PROMETHEUS,
 	.launches = true,
 	.run = run_live,
 };

@@ -9,6 +9,7 @@
 
 #include "cgroup_option.h"
 #include "complain.h"
+#include "stalltop/exporter.h"
 #include "stalltop/text.h"
 
 #define MAX_COST_CYCLES 100000
@@ -275,6 +276,8 @@ static const struct option_spec options[] = {
 	  "list idle tasks too", SETS(idle, set_flag) },
 	{ "sticky", 0, OPTIONS_ROWS, NULL,
 	  "keep the rows of tasks that have exited", SETS(sticky, set_flag) },
+	{ "max-series", 0, OPTIONS_ROWS, "N",
+	  "for Prometheus, keep N names apart, 100 by default", SETS(max_series, set_count), .min = 1, .max = EXPORTER_MAX_NAMES },
 
 	{ "screen", 'S', OPTIONS_COLUMNS, "SCREEN",
 	  "show this screen's columns", SETS(screen, set_text) },
@@ -375,9 +378,10 @@ static void write_option(FILE *out, const struct option_spec *option)
 
 void options_write_help(FILE *out, unsigned groups)
 {
-	static const char *const headings[] = { "Refreshing", "Rows",	   "Columns",  "Counting",
-						"Checking",   "Timing",	   "Sampling", "Simulating",
-						"Counting",   "Comparing", "Explaining", "General" };
+	static const char *const headings[] = { "Refreshing", "Rows",	    "Columns",
+						"Counting",   "Checking",   "Timing",
+						"Sampling",   "Simulating", "Counting",
+						"Comparing",  "Explaining", "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))

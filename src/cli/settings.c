@@ -6,7 +6,28 @@
 
 #include "complain.h"
 #include "stalltop/clock.h"
+#include "stalltop/exporter.h"
 #include "stalltop/text.h"
+
+static int check_prometheus(const struct settings *settings, struct error *err)
+{
+	if (settings->view != VIEW_PROCESSES && settings->view != VIEW_CGROUPS)
+		return error_set(
+			err, -EINVAL,
+			"--format prometheus takes the view of processes or of cgroups, not of %s",
+			view_name(settings->view));
+	if (settings->list_screens || settings->list_columns)
+		return error_set(err, -EINVAL, "--format prometheus cannot print a list");
+	if (settings->columns || settings->screen)
+		return error_set(
+			err, -EINVAL,
+			"--format prometheus has fixed metrics: leave out --columns and --screen");
+	/* Totals that grew only while a row was listed would give wrong rates. */
+	if (settings->top > 0 || settings->flagged)
+		return error_set(err, -EINVAL,
+				 "--format prometheus takes --max-series, not --top or --flagged");
+	return 0;
+}
 
 int settings_check(const struct settings *settings, struct error *err)
 {
@@ -17,6 +38,10 @@ int settings_check(const struct settings *settings, struct error *err)
 		return error_set(err, -EINVAL, "give --list-screens or --list-columns, not both");
 	if (settings->program && settings->filter.pid_count > 0)
 		return error_set(err, -EINVAL, "give PIDs with -p or a command after --, not both");
+	if (settings->format == OUTPUT_PROMETHEUS)
+		return check_prometheus(settings, err);
+	if (settings->max_series > 0)
+		return error_set(err, -EINVAL, "--max-series is only for --format prometheus");
 	return 0;
 }
 
@@ -87,5 +112,8 @@ int settings_to_query(const struct settings *settings, const struct catalog *cat
 		query->kernel_mode = KERNEL_MODE_REQUIRED;
 	if (settings->user_only)
 		query->kernel_mode = KERNEL_MODE_EXCLUDED;
+	if (settings->format == OUTPUT_PROMETHEUS &&
+	    exporter_choose_columns(query, catalog, err) < 0)
+		return err->code;
 	return find_names(settings, catalog, query, err);
 }

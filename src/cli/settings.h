@@ -15,6 +15,7 @@ struct settings {
 	bool help, version;
 	enum output_format format;
 	const char *output_path;
+	unsigned long max_series; /* 0 is the default. */
 
 	bool list_screens, list_columns;
 	bool batch;

@@ -14,6 +14,8 @@
 #include "complain.h"
 #include "stalltop/memory.h"
 
+#define REPLACED_MODE 0644
+
 static int fail(const struct sink *sink, struct error *err)
 {
 	const int cause = errno;
@@ -24,20 +26,78 @@ static int fail(const struct sink *sink, struct error *err)
 			 strerror(cause));
 }
 
+static bool is_standard_output(const char *path)
+{
+	return !path || strcmp(path, "-") == 0;
+}
+
+static void open_stream(struct sink *sink)
+{
+	/* These would end the program before it had cleaned up or named the cause. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	sink->stream = xopen_memstream(&sink->pending, &sink->pending_bytes);
+}
+
 int sink_open(struct sink *sink, const char *path, struct error *err)
 {
 	*sink = (struct sink){ .fd = STDOUT_FILENO };
-	if (path && strcmp(path, "-") != 0) {
+	if (!is_standard_output(path)) {
 		sink->path = path;
 		sink->fd = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
 		if (sink->fd < 0)
 			return fail(sink, err);
 	}
-	/* These would end the program before it had cleaned up or named the cause. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	sink->stream = xopen_memstream(&sink->pending, &sink->pending_bytes);
+	open_stream(sink);
 	return 0;
+}
+
+/* Beside the file, as rename() stays within a file system, and named so that no *.prom matches. */
+static int open_temporary(struct sink *sink, char **name, struct error *err)
+{
+	const char *slash = strrchr(sink->replaced, '/');
+	const int folder_length = slash ? (int)(slash + 1 - sink->replaced) : 0;
+
+	*name = xasprintf("%.*s.stalltop-XXXXXX", folder_length, sink->replaced);
+	sink->fd = mkostemp(*name, O_CLOEXEC);
+	return sink->fd < 0 ? fail(sink, err) : 0;
+}
+
+static int close_temporary(struct sink *sink)
+{
+	const int fd = sink->fd;
+
+	sink->fd = -1;
+	return close(fd);
+}
+
+static int check_folder(struct sink *sink, struct error *err)
+{
+	char *temporary;
+	const int result = open_temporary(sink, &temporary, err);
+
+	if (result == 0) {
+		close_temporary(sink);
+		unlink(temporary);
+	}
+	free(temporary);
+	return result;
+}
+
+int sink_open_replacing(struct sink *sink, const char *path, struct error *err)
+{
+	struct stat status;
+
+	if (is_standard_output(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+		return sink_open(sink, path, err);
+	*sink = (struct sink){ .fd = -1, .path = path };
+	open_stream(sink);
+	if (lstat(path, &status) < 0 && errno == ENOENT)
+		sink->replaced = xstrdup(path);
+	/* Unlike realpath(), stat() heeds fs.protected_symlinks. */
+	else if (stat(path, &status) < 0 || !(sink->replaced = realpath(path, NULL)))
+		return fail(sink, err);
+	return check_folder(sink, err);
 }
 
 int sink_truncate(const struct sink *sink, struct error *err)
@@ -58,7 +118,7 @@ static bool wait_for_room(const struct sink *sink, int interrupt_fd)
 	return TEMP_FAILURE_RETRY(poll(fds, ARRAY_LENGTH(fds), -1)) < 0 || fds[0].revents;
 }
 
-int sink_flush(struct sink *sink, int interrupt_fd, struct error *err)
+static int write_pending(struct sink *sink, int interrupt_fd, struct error *err)
 {
 	size_t done = 0;
 
@@ -78,13 +138,39 @@ int sink_flush(struct sink *sink, int interrupt_fd, struct error *err)
 	return fseek(sink->stream, 0, SEEK_SET) < 0 ? fail(sink, err) : 0;
 }
 
+/* There is no fsync(): what a crash loses was stale by the next boot anyway. */
+static int replace(struct sink *sink, struct error *err)
+{
+	char *temporary;
+	int result = open_temporary(sink, &temporary, err);
+
+	if (result == 0) {
+		result = fchmod(sink->fd, REPLACED_MODE) < 0 ? fail(sink, err)
+							     : write_pending(sink, -1, err);
+		if (close_temporary(sink) < 0 && result == 0)
+			result = fail(sink, err);
+		if (result == 0 && rename(temporary, sink->replaced) < 0)
+			result = fail(sink, err);
+		if (result < 0)
+			unlink(temporary);
+	}
+	free(temporary);
+	return result;
+}
+
+int sink_flush(struct sink *sink, int interrupt_fd, struct error *err)
+{
+	return sink->replaced ? replace(sink, err) : write_pending(sink, interrupt_fd, err);
+}
+
 void sink_close(struct sink *sink)
 {
 	if (!sink->stream)
 		return;
 	fclose(sink->stream);
 	free(sink->pending);
-	if (sink->path)
+	free(sink->replaced);
+	if (sink->path && sink->fd >= 0)
 		close(sink->fd);
 	sink->stream = NULL;
 }

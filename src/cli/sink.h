@@ -11,13 +11,18 @@ struct sink {
 	FILE *stream; /* In memory, until sink_flush(). */
 	char *pending;
 	size_t pending_bytes;
-	int fd;
+	int fd;		  /* -1 between the flushes of a file that is replaced. */
 	const char *path; /* NULL for standard output. */
+	char *replaced;	  /* The file that each flush replaces, or NULL. */
 };
 
 /* NULL and "-" are standard output. A file keeps its contents until sink_truncate(). */
 int sink_open(struct sink *sink, const char *path, struct error *err);
 int sink_truncate(const struct sink *sink, struct error *err);
+
+/* The same, but each flush replaces a regular file at one stroke, with one that anybody can read.
+ * A symbolic link is followed. */
+int sink_open_replacing(struct sink *sink, const char *path, struct error *err);
 
 /* Waits for a slow reader, unless `interrupt_fd`, which may be -1, is readable: then it drops the
  * rest. Fails with -EPIPE if the reader has gone, which is nothing to complain of. */

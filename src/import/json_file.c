@@ -22,8 +22,8 @@ static int parse(struct json_file *file, size_t start, struct error *err)
 {
 	struct json_tokener *tokener = json_tokener_new();
 
-	file->root =
-		json_tokener_parse_ex(tokener, file->input.text + start, (int)(file->input.length - start));
+	file->root = json_tokener_parse_ex(tokener, file->input.text + start,
+					   (int)(file->input.length - start));
 
 	const enum json_tokener_error problem = json_tokener_get_error(tokener);
 	size_t end = start + json_tokener_get_parse_end(tokener);
@@ -47,14 +47,16 @@ int json_file_read(struct json_file *file, const char *path, size_t max_mib, str
 	if (textfile_read(&file->input, path, max_mib, err) < 0)
 		return err->code;
 
-	size_t start = strncmp(file->input.text, UTF8_BOM, strlen(UTF8_BOM)) == 0 ? strlen(UTF8_BOM) : 0;
+	size_t start =
+		strncmp(file->input.text, UTF8_BOM, strlen(UTF8_BOM)) == 0 ? strlen(UTF8_BOM) : 0;
 
 	start += strspn(file->input.text + start, BLANKS);
 	if (file->input.text[start] == '{')
 		return parse(file, start, err);
 	error_set(err, -EINVAL, "%s",
-		  start == file->input.length ? "the file is empty"
-					: "not a JSON report: save one with --format json -o FILE");
+		  start == file->input.length
+			  ? "the file is empty"
+			  : "not a JSON report: save one with --format json -o FILE");
 	return textfile_blame(&file->input, start, err);
 }
 

@@ -63,7 +63,8 @@ static int read_processor(const struct setting *setting, struct processor *proce
 		if (strcmp(words[i], "p-core") == 0 || strcmp(words[i], "e-core") == 0)
 			make_hybrid(processor, *words[i] == 'e');
 		else if (!read_number(&processor->machine.core_types[0], words[i]))
-			result = error_set(err, -EINVAL, "'%s' is no part of an identity", words[i]);
+			result =
+				error_set(err, -EINVAL, "'%s' is no part of an identity", words[i]);
 	}
 	arena_free(&arena);
 	return result < 0 ? setting_blame(setting, err) : 0;

@@ -13,6 +13,7 @@ const struct output_ops *output_ops(enum output_format format)
 		[OUTPUT_TEXT] = &text_ops,
 		[OUTPUT_CSV] = &csv_ops,
 		[OUTPUT_JSON] = &json_ops,
+		[OUTPUT_PROMETHEUS] = &prometheus_ops,
 	};
 
 	return formats[format];

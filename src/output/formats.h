@@ -7,7 +7,7 @@
 #define NUMBER_TEXT_SIZE 32
 #define TIME_TEXT_SIZE 40
 
-extern const struct output_ops text_ops, csv_ops, json_ops;
+extern const struct output_ops text_ops, csv_ops, json_ops, prometheus_ops;
 
 /* To three decimals below 10, two below 1000 and none above. No trailing zeros, and never "-0". */
 const char *format_number(double number, char buffer[static NUMBER_TEXT_SIZE]);

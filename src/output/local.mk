@@ -13,3 +13,7 @@ libstalltop_a_SOURCES += \
 	src/output/page_json.c \
 	src/output/page_text.c
 libstalltop_a_SOURCES += src/output/comparison_json.c src/output/comparison_text.c
+libstalltop_a_SOURCES += \
+	include/stalltop/exporter.h \
+	src/output/prometheus.c \
+	src/output/series.h src/output/series.c

@@ -90,7 +90,8 @@ int event_parse(struct event *event, const char *name, const char *spec, struct 
 const char *event_generic_name(const struct event *event)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(generic_events); i++)
-		if (event->type == generic_events[i].type && event->config == generic_events[i].config)
+		if (event->type == generic_events[i].type &&
+		    event->config == generic_events[i].config)
 			return generic_events[i].name;
 	return NULL;
 }

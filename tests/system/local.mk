@@ -60,6 +60,7 @@ CLEANFILES += rigs.log
 
 EXTRA_DIST += \
 	bootstrap \
+	tests/data/prometheus-rules.yml \
 	tests/data/stat-schema-1.json \
 	tests/data/perf-stat \
 	tests/rig \

@@ -91,6 +91,20 @@ def test_running_needs_no_test_tools(checkout):
     assert "libcmocka-dev" in checkout.bootstrap("check").stderr
 
 
+def test_servers_that_the_tests_need_neither_start_nor_stay_enabled(checkout):
+    checkout.provide("apt-get", INSTALL)
+    # The administrator has a node exporter already.
+    checkout.provide("systemctl", '[ "$*" != "cat prometheus" ]')
+    checkout.bootstrap("install", "test")
+    mask, install, unmask, disable = [
+        call for call in (checkout.root / "calls").read_text().splitlines()
+        if call.startswith("systemctl -q") or " install " in call]
+    assert " prometheus " in install
+    assert mask == "systemctl -q mask --runtime prometheus.service"
+    assert unmask == "systemctl -q unmask --runtime prometheus.service"
+    assert disable == "systemctl -q disable prometheus.service"
+
+
 def test_a_user_goes_through_sudo_the_first_time_only(checkout):
     checkout.provide("id", "echo 1000")
     checkout.provide("sudo", 'exec "$@"')

@@ -96,10 +96,9 @@ static char *skip_margin(const struct reader *reader, char *text)
 {
 	size_t length = 0;
 
-	while (length < reader->margin_length &&
-	       (text[length] == reader->margin[length] ||
-		(isdigit((unsigned char)text[length]) &&
-		 isdigit((unsigned char)reader->margin[length]))))
+	while (length < reader->margin_length && (text[length] == reader->margin[length] ||
+						  (isdigit((unsigned char)text[length]) &&
+						   isdigit((unsigned char)reader->margin[length]))))
 		length++;
 	if (length == reader->margin_length)
 		text += length;
@@ -273,8 +272,9 @@ int perf_file_read(struct perf_file *file, char *text, size_t length, struct err
 
 	*file = (struct perf_file){ .elapsed = none, .user = none, .sys = none };
 	if (strspn(text, " \t\r\n") == length)
-		return error_set(err, -ENODATA, "1: it is empty; perf stat prints to stderr, so "
-						"save it with -o FILE");
+		return error_set(err, -ENODATA,
+				 "1: it is empty; perf stat prints to stderr, so "
+				 "save it with -o FILE");
 	while (text < end) {
 		const size_t size = strcspn(text, "\r\n");
 		char *next = text + size + strspn(text + size, "\r");

@@ -396,7 +396,7 @@ static bool json_number(const char *text, const char *key, double *number)
 
 bool perf_line_from_json(struct perf_line *line, const char *text)
 {
-	static const char *const places[] = { "cpu",   "core",	 "cache", "cluster",
+	static const char *const places[] = { "cpu", "core",   "cache", "cluster",
 					      "die", "socket", "node" };
 	const char *count = json_value(text, "counter-value");
 	char metric[PERF_NAME_SIZE];

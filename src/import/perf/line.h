@@ -10,16 +10,16 @@
 #define PERF_SEPARATOR_SIZE 9
 
 struct perf_line {
-	double time;		     /* The end of its interval; 0 without -I. */
-	char place[PERF_NAME_SIZE];  /* A CPU, core, socket or thread; empty for the total. */
+	double time;		    /* The end of its interval; 0 without -I. */
+	char place[PERF_NAME_SIZE]; /* A CPU, core, socket or thread; empty for the total. */
 	bool of_thread;
-	struct value count;	     /* Scaled up by perf. Or unsupported, or not scheduled. */
+	struct value count; /* Scaled up by perf. Or unsupported, or not scheduled. */
 	char unit[PERF_NAME_SIZE];
 	char event[PERF_NAME_SIZE];
 	char cgroup[PERF_NAME_SIZE];
-	double share;		     /* Of the time, from 0 to 1. */
-	double running_ns; /* 0 in the default layout. */
-	double cpus_utilized;	     /* What perf derived from a clock; otherwise 0. */
+	double share;	      /* Of the time, from 0 to 1. */
+	double running_ns;    /* 0 in the default layout. */
+	double cpus_utilized; /* What perf derived from a clock; otherwise 0. */
 };
 
 /* Each says whether the text is a count in its layout. */

@@ -30,7 +30,8 @@ const struct event **perf_menu_events(const struct model *model, unsigned core_t
 		for (size_t i = 0; i < set->count; i++) {
 			size_t known = 0;
 
-			while (known < count && strcmp(events[known]->name, set->events[i].name) != 0)
+			while (known < count &&
+			       strcmp(events[known]->name, set->events[i].name) != 0)
 				known++;
 			if (known == count)
 				*ARRAY_PUSH(events, count) = &set->events[i];
@@ -155,7 +156,8 @@ static void divide_run(struct perf_matches *result, struct perf_match *run, size
 		       const struct event_set *main)
 {
 	const struct event *first = run[0].event, *last = run[count - 1].event;
-	const bool backwards = last == &main->events[0] && first != last && first != &main->events[1];
+	const bool backwards =
+		last == &main->events[0] && first != last && first != &main->events[1];
 	size_t start = 0;
 
 	for (size_t i = 0; i < count; i++) {

@@ -79,9 +79,10 @@ void perf_note_missing(struct perfstat *result, const struct perf_matches *match
 	const bool missing = note_absent(result, matches, QUALITY_PENDING, "Missing events");
 
 	if (!processor)
-		perf_note(result, "Only what holds on every CPU is derived. Name the CPU with --cpu "
-				  "for stalls and cache misses, and add --command for the perf stat "
-				  "line that counts them.");
+		perf_note(result,
+			  "Only what holds on every CPU is derived. Name the CPU with --cpu "
+			  "for stalls and cache misses, and add --command for the perf stat "
+			  "line that counts them.");
 	else if (missing)
 		perf_note(result,
 			  "stalltop explain --cpu %s --command prints the perf stat line that "

@@ -56,7 +56,8 @@ static struct value seconds_of(const struct perf_count *count)
 		return value_absent(QUALITY_UNSUPPORTED);
 
 	const struct perf_sum *sum = count->sum;
-	/* Without a unit, old versions print milliseconds with decimals, and new ones nanoseconds. */
+	/* Without a unit, old versions print milliseconds with decimals, and new ones nanoseconds.
+	 */
 	const bool milliseconds = *sum->unit ? strncasecmp(sum->unit, "ms", strlen("ms")) == 0
 					     : sum->scaled != floor(sum->scaled);
 
@@ -82,8 +83,8 @@ static void read_times(struct import *import)
 	const struct perf_file *file = &import->file;
 	struct page_run *run = &import->result->run;
 	const struct perf_count *cpu_clock = find_software(import, "cpu-clock", NULL);
-	const struct value clock =
-		either(seconds_of(find_software(import, "task-clock", NULL)), seconds_of(cpu_clock));
+	const struct value clock = either(seconds_of(find_software(import, "task-clock", NULL)),
+					  seconds_of(cpu_clock));
 	const struct value user =
 		either(file->user, seconds_of(find_software(import, "user_time", NULL)));
 	const struct value sys =
@@ -91,20 +92,21 @@ static void read_times(struct import *import)
 	const struct value both = { user.number + sys.number,
 				    quality_worst(user.quality, sys.quality) };
 
-	run->seconds = either(file->elapsed, seconds_of(find_software(import, "duration_time", NULL)));
+	run->seconds =
+		either(file->elapsed, seconds_of(find_software(import, "duration_time", NULL)));
 	if (!value_known(file->elapsed) && file->sums.time > 0)
 		run->seconds = value_measured(file->sums.time);
 	if (!value_known(run->seconds) && value_known(clock) &&
 	    file->sums.cpus_utilized >= MIN_UTILIZED)
-		run->seconds =
-			(struct value){ clock.number / file->sums.cpus_utilized, QUALITY_ESTIMATED };
+		run->seconds = (struct value){ clock.number / file->sums.cpus_utilized,
+					       QUALITY_ESTIMATED };
 
 	/* Without a heading, the sign of -a is that perf then chooses cpu-clock. */
-	import->whole_cpus = !file->sums.by_cgroup && !file->sums.by_thread &&
-			     (file->sums.by_cpu ||
-			      (file->heading ? strstr(file->heading, "'system wide'") ||
-						       strstr(file->heading, "'CPU(s) ")
-					     : cpu_clock != NULL));
+	import->whole_cpus =
+		!file->sums.by_cgroup && !file->sums.by_thread &&
+		(file->sums.by_cpu || (file->heading ? strstr(file->heading, "'system wide'") ||
+							       strstr(file->heading, "'CPU(s) ")
+						     : cpu_clock != NULL));
 	/* The user and system times are those of the command that perf ran, and of nothing else. */
 	if (file->sums.by_cgroup || file->sums.by_thread) {
 		run->task.figures[FIGURE_CPU_SECONDS] = clock;
@@ -171,7 +173,8 @@ static enum perf_mode choose_mode(const struct import *import)
 		}
 	}
 	for (enum perf_mode mode = 0; mode < PERF_MODE_COUNT; mode++) {
-		votes[mode] += PERFSTAT_MAX_EVENTS * (size_t)(2 * cycles[mode] + instructions[mode]);
+		votes[mode] +=
+			PERFSTAT_MAX_EVENTS * (size_t)(2 * cycles[mode] + instructions[mode]);
 		if (votes[mode] > votes[best])
 			best = mode;
 	}
@@ -211,7 +214,8 @@ static int match_all(struct import *import, bool smt)
 static int name_counts(struct import *import)
 {
 	import->count = import->file.sums.count;
-	import->counts = arena_alloc(&import->result->arena, import->count * sizeof(*import->counts));
+	import->counts =
+		arena_alloc(&import->result->arena, import->count * sizeof(*import->counts));
 	for (size_t i = 0; i < import->count; i++) {
 		struct perf_count *count = &import->counts[i];
 
@@ -285,12 +289,15 @@ static void add_notes(struct import *import)
 	if (import->file.has_more_reports)
 		perf_note(result, "The file has several reports. This is the first.");
 	if (import->whole_cpus)
-		perf_note(result, "perf counted whole CPUs. Their clocks run while they are idle, so "
-				  "the CPU time is unknown.");
+		perf_note(result,
+			  "perf counted whole CPUs. Their clocks run while they are idle, so "
+			  "the CPU time is unknown.");
 	if (import->mode == PERF_MODE_KERNEL)
 		perf_note(result, "Only kernel mode was counted.");
 	if (import->machine.core_type_count > 1)
-		perf_note(result, "The kinds of cores are added up. A figure that was counted on only one kind is extended to the rest, and marked as scaled.");
+		perf_note(
+			result,
+			"The kinds of cores are added up. A figure that was counted on only one kind is extended to the rest, and marked as scaled.");
 	perf_note_missing(result, import->matches, import->processor);
 	perf_note_unused(result, import->counts, import->count);
 }

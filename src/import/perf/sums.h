@@ -23,7 +23,7 @@ struct perf_sums {
 	bool by_cpu, by_thread, by_cgroup;
 	double time; /* The end of the last interval. */
 	double cpus_utilized;
-	double clock_ns; /* The time that the last task-clock ran. */
+	double clock_ns;	    /* The time that the last task-clock ran. */
 	size_t lines, lines_before; /* Of the last interval, and of the one before. */
 	void *index;
 	size_t series_count;

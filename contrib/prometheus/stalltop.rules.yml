@@ -1,0 +1,50 @@
+# For rule_files in prometheus.yml. Counts are summed before they are divided, and a ratio is left
+# out where nothing was counted. A series has either the label name or the label cgroup.
+groups:
+  - name: stalltop-fleet
+    rules:
+      - record: name:stalltop_instructions_per_cycle:ratio_rate5m
+        expr: |
+          sum by (name, cgroup) (rate(stalltop_instructions_total[5m]))
+          / (sum by (name, cgroup) (rate(stalltop_cycles_total[5m])) > 0)
+      - record: name:stalltop_backend_stalled_per_cycle:ratio_rate5m
+        expr: |
+          sum by (name, cgroup) (rate(stalltop_backend_stalled_cycles_total[5m]))
+          / (sum by (name, cgroup) (rate(stalltop_backend_covered_cycles_total[5m])) > 0)
+      - record: name:stalltop_llc_misses_per_kiloinstruction:ratio_rate5m
+        expr: |
+          1000 * sum by (name, cgroup) (rate(stalltop_llc_misses_total[5m]))
+          / (sum by (name, cgroup) (rate(stalltop_llc_covered_instructions_total[5m])) > 0)
+
+  - name: stalltop-alerts
+    rules:
+      # Low IPC; misses that at 200 cycles each would explain 30% of the cycles; 5% of a CPU; and,
+      # where it can be counted, a back end that is stalled for 40% of the time. The window is
+      # short because a burst stays in it after it has ended.
+      - alert: StalltopMemoryBound
+        expr: |
+          rate(stalltop_instructions_total[3m]) / rate(stalltop_cycles_total[3m]) < 1
+          and
+            200 * rate(stalltop_llc_misses_total[3m])
+            / rate(stalltop_llc_covered_instructions_total[3m])
+            * rate(stalltop_instructions_total[3m]) / rate(stalltop_cycles_total[3m]) >= 0.3
+          and rate(stalltop_cpu_seconds_total[3m]) >= 0.05
+          unless
+            rate(stalltop_backend_stalled_cycles_total[3m])
+            / rate(stalltop_backend_covered_cycles_total[3m]) < 0.4
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.name $labels.cgroup }} on {{ $labels.instance }} has been memory-bound
+            for ten minutes, at an IPC of {{ printf "%.2f" $value }}.
+      - alert: StalltopStale
+        expr: |
+          timestamp(stalltop_last_refresh_timestamp_seconds)
+          - stalltop_last_refresh_timestamp_seconds > 3 * stalltop_refresh_interval_seconds + 60
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: stalltop on {{ $labels.instance }} has stopped refreshing its file.

@@ -1,0 +1,122 @@
+# For promtool test rules.
+rule_files: [../../contrib/prometheus/stalltop.rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: ratios weigh machines by their work, and leave out what was not counted
+    interval: 1m
+    input_series:
+      - {series: 'stalltop_cpu_seconds_total{name="db",instance="a"}', values: 0+60x20}
+      - {series: 'stalltop_cycles_total{name="db",instance="a"}', values: 0+180x20}
+      - {series: 'stalltop_instructions_total{name="db",instance="a"}', values: 0+60x20}
+      - {series: 'stalltop_llc_misses_total{name="db",instance="a"}', values: 0+15x20}
+      - {series: 'stalltop_llc_covered_instructions_total{name="db",instance="a"}', values: 0+60x20}
+      - {series: 'stalltop_backend_stalled_cycles_total{name="db",instance="a"}', values: 0+135x20}
+      - {series: 'stalltop_backend_covered_cycles_total{name="db",instance="a"}', values: 0+180x20}
+      - {series: 'stalltop_cycles_total{name="db",instance="b"}', values: 0+60x20}
+      - {series: 'stalltop_instructions_total{name="db",instance="b"}', values: 0+120x20}
+      - {series: 'stalltop_cycles_total{name="idle",instance="a"}', values: 0+0x20}
+      - {series: 'stalltop_instructions_total{name="idle",instance="a"}', values: 0+0x20}
+    promql_expr_test:
+      - expr: name:stalltop_instructions_per_cycle:ratio_rate5m
+        eval_time: 10m
+        exp_samples:
+          - labels: 'name:stalltop_instructions_per_cycle:ratio_rate5m{name="db"}'
+            value: 0.75
+      - expr: name:stalltop_backend_stalled_per_cycle:ratio_rate5m
+        eval_time: 10m
+        exp_samples:
+          - labels: 'name:stalltop_backend_stalled_per_cycle:ratio_rate5m{name="db"}'
+            value: 0.75
+      - expr: name:stalltop_llc_misses_per_kiloinstruction:ratio_rate5m
+        eval_time: 10m
+        exp_samples:
+          - labels: 'name:stalltop_llc_misses_per_kiloinstruction:ratio_rate5m{name="db"}'
+            value: 250
+
+  - name: memory-bound fires after ten minutes, whether or not stalls can be counted
+    interval: 1m
+    input_series:
+      - {series: 'stalltop_cpu_seconds_total{name="db",instance="a"}', values: 0+60x20}
+      - {series: 'stalltop_cycles_total{name="db",instance="a"}', values: 0+1000x20}
+      - {series: 'stalltop_instructions_total{name="db",instance="a"}', values: 0+250x20}
+      - {series: 'stalltop_llc_misses_total{name="db",instance="a"}', values: 0+10x20}
+      - {series: 'stalltop_llc_covered_instructions_total{name="db",instance="a"}', values: 0+250x20}
+      - {series: 'stalltop_backend_stalled_cycles_total{name="db",instance="a"}', values: 0+800x20}
+      - {series: 'stalltop_backend_covered_cycles_total{name="db",instance="a"}', values: 0+1000x20}
+      - {series: 'stalltop_cpu_seconds_total{cgroup="/db",instance="a"}', values: 0+60x20}
+      - {series: 'stalltop_cycles_total{cgroup="/db",instance="a"}', values: 0+1000x20}
+      - {series: 'stalltop_instructions_total{cgroup="/db",instance="a"}', values: 0+250x20}
+      - {series: 'stalltop_llc_misses_total{cgroup="/db",instance="a"}', values: 0+10x20}
+      - {series: 'stalltop_llc_covered_instructions_total{cgroup="/db",instance="a"}', values: 0+250x20}
+    alert_rule_test:
+      - {alertname: StalltopMemoryBound, eval_time: 9m, exp_alerts: []}
+      - alertname: StalltopMemoryBound
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {name: db, instance: a, severity: warning}
+            exp_annotations:
+              summary: db on a has been memory-bound for ten minutes, at an IPC of 0.25.
+          - exp_labels: {cgroup: /db, instance: a, severity: warning}
+            exp_annotations:
+              summary: /db on a has been memory-bound for ten minutes, at an IPC of 0.25.
+
+  - name: memory-bound needs every one of its conditions
+    interval: 1m
+    input_series:
+      - {series: 'stalltop_cpu_seconds_total{name="high-ipc"}', values: 0+60x20}
+      - {series: 'stalltop_cycles_total{name="high-ipc"}', values: 0+1000x20}
+      - {series: 'stalltop_instructions_total{name="high-ipc"}', values: 0+1500x20}
+      - {series: 'stalltop_llc_misses_total{name="high-ipc"}', values: 0+10x20}
+      - {series: 'stalltop_llc_covered_instructions_total{name="high-ipc"}', values: 0+1500x20}
+      - {series: 'stalltop_backend_stalled_cycles_total{name="high-ipc"}', values: 0+800x20}
+      - {series: 'stalltop_backend_covered_cycles_total{name="high-ipc"}', values: 0+1000x20}
+      - {series: 'stalltop_cpu_seconds_total{name="few-misses"}', values: 0+60x20}
+      - {series: 'stalltop_cycles_total{name="few-misses"}', values: 0+1000x20}
+      - {series: 'stalltop_instructions_total{name="few-misses"}', values: 0+250x20}
+      - {series: 'stalltop_llc_misses_total{name="few-misses"}', values: 0+1x20}
+      - {series: 'stalltop_llc_covered_instructions_total{name="few-misses"}', values: 0+250x20}
+      - {series: 'stalltop_backend_stalled_cycles_total{name="few-misses"}', values: 0+800x20}
+      - {series: 'stalltop_backend_covered_cycles_total{name="few-misses"}', values: 0+1000x20}
+      - {series: 'stalltop_cpu_seconds_total{name="few-stalls"}', values: 0+60x20}
+      - {series: 'stalltop_cycles_total{name="few-stalls"}', values: 0+1000x20}
+      - {series: 'stalltop_instructions_total{name="few-stalls"}', values: 0+250x20}
+      - {series: 'stalltop_llc_misses_total{name="few-stalls"}', values: 0+10x20}
+      - {series: 'stalltop_llc_covered_instructions_total{name="few-stalls"}', values: 0+250x20}
+      - {series: 'stalltop_backend_stalled_cycles_total{name="few-stalls"}', values: 0+200x20}
+      - {series: 'stalltop_backend_covered_cycles_total{name="few-stalls"}', values: 0+1000x20}
+      - {series: 'stalltop_cpu_seconds_total{name="little-cpu"}', values: 0+1x20}
+      - {series: 'stalltop_cycles_total{name="little-cpu"}', values: 0+1000x20}
+      - {series: 'stalltop_instructions_total{name="little-cpu"}', values: 0+250x20}
+      - {series: 'stalltop_llc_misses_total{name="little-cpu"}', values: 0+10x20}
+      - {series: 'stalltop_llc_covered_instructions_total{name="little-cpu"}', values: 0+250x20}
+      - {series: 'stalltop_backend_stalled_cycles_total{name="little-cpu"}', values: 0+800x20}
+      - {series: 'stalltop_backend_covered_cycles_total{name="little-cpu"}', values: 0+1000x20}
+      - {series: 'stalltop_cpu_seconds_total{name="burst"}', values: 0+60x6 360+0x13}
+      - {series: 'stalltop_cycles_total{name="burst"}', values: 0+1000x6 6000+0x13}
+      - {series: 'stalltop_instructions_total{name="burst"}', values: 0+250x6 1500+0x13}
+      - {series: 'stalltop_llc_misses_total{name="burst"}', values: 0+10x6 60+0x13}
+      - {series: 'stalltop_llc_covered_instructions_total{name="burst"}', values: 0+250x6 1500+0x13}
+      - {series: 'stalltop_backend_stalled_cycles_total{name="burst"}', values: 0+800x6 4800+0x13}
+      - {series: 'stalltop_backend_covered_cycles_total{name="burst"}', values: 0+1000x6 6000+0x13}
+    alert_rule_test:
+      - {alertname: StalltopMemoryBound, eval_time: 11m, exp_alerts: []}
+      - {alertname: StalltopMemoryBound, eval_time: 20m, exp_alerts: []}
+
+  - name: stale fires for a file that stopped, and not for a long interval
+    interval: 1m
+    input_series:
+      - {series: 'stalltop_last_refresh_timestamp_seconds{instance="stopped"}', values: 0+0x20}
+      - {series: 'stalltop_refresh_interval_seconds{instance="stopped"}', values: 10+0x20}
+      - {series: 'stalltop_last_refresh_timestamp_seconds{instance="fresh"}', values: 0+60x20}
+      - {series: 'stalltop_refresh_interval_seconds{instance="fresh"}', values: 10+0x20}
+      - {series: 'stalltop_last_refresh_timestamp_seconds{instance="hourly"}', values: 0+0x20}
+      - {series: 'stalltop_refresh_interval_seconds{instance="hourly"}', values: 3600+0x20}
+    alert_rule_test:
+      - {alertname: StalltopStale, eval_time: 4m, exp_alerts: []}
+      - alertname: StalltopStale
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {instance: stopped, severity: warning}
+            exp_annotations:
+              summary: stalltop on stopped has stopped refreshing its file.
