@@ -116,6 +116,8 @@ struct task_sample *fixture_task(pid_t pid, const char *name, double cpu_seconds
 		.reading_count = reading_count,
 	};
 
+	for (size_t i = FIGURE_EST_MEMORY_SECONDS; i < FIGURE_COUNT; i++)
+		task.figures[i] = value_absent(QUALITY_UNSUPPORTED);
 	task.figures[FIGURE_CPU_SECONDS] = value_measured(cpu_seconds);
 	task.figures[FIGURE_COVERED_SECONDS] = value_measured(cpu_seconds);
 	snapshot_add_task(fixture.next, &task);

@@ -26,11 +26,7 @@ static bool says(const struct sentences *sentences, const char *words)
 
 static struct task_sample *stalled_task(void)
 {
-	struct task_sample *task = fixture_zen4_task(7, "db", 1, 0.25, 0.8, 30);
-
-	for (size_t i = FIGURE_FIRST_CIRCUMSTANCE; i < FIGURE_COUNT; i++)
-		task->figures[i] = value_absent(QUALITY_PENDING);
-	return task;
+	return fixture_zen4_task(7, "db", 1, 0.25, 0.8, 30);
 }
 
 TEST(the_sentence_gives_its_evidence_and_the_back_end_is_lit)

@@ -140,10 +140,11 @@ TEST(a_script_gets_the_same_keys_without_a_pmu)
 	fixture.next->threads = true;
 	assert_null(strstr(columns_of(fixture_publish()), "ipc"));
 	fixture.query.for_scripts = fixture.query.commands = true;
-	assert_string_equal(columns_of(fixture_requery()),
-			    "pid tid user name command cpu_pct sys_pct ipc low_ipc backend_pct "
-			    "stalled_cpu_pct llc_miss_pct llc_mpki llc_misses_per_s measured_pct "
-			    "faults_per_s switches_per_s migrations_per_s runq_pct verdict");
+	assert_string_equal(
+		columns_of(fixture_requery()),
+		"pid tid user name command cpu_pct sys_pct ipc low_ipc backend_pct "
+		"stalled_cpu_pct llc_miss_pct llc_mpki llc_misses_per_s measured_pct "
+		"faults_per_s switches_per_s migrations_per_s runq_pct verdict est_memory_pct est_memory_high_pct");
 	fixture.query.columns[fixture.query.column_count++] = fixture_column("ghz");
 	assert_string_equal(columns_of(fixture_requery()), "ghz");
 }

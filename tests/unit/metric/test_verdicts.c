@@ -133,9 +133,40 @@ TEST(the_sentence_admits_that_software_counters_see_no_stalls)
 			    "cc1 (1) is busiest, at 50.0%. Stalls cannot be seen in this mode.");
 }
 
+static void add_estimated(pid_t pid, const char *name, double low, double high)
+{
+	struct value *figures = fixture_task(pid, name, 1, NULL, 0)->figures;
+
+	figures[FIGURE_EST_MEMORY_SECONDS] = (struct value){ low, QUALITY_ESTIMATED };
+	figures[FIGURE_EST_MEMORY_HIGH_SECONDS] = (struct value){ high, QUALITY_ESTIMATED };
+	figures[FIGURE_EST_KERNEL_SECONDS] = (struct value){ 0, QUALITY_ESTIMATED };
+}
+
+TEST(an_estimate_gives_a_marked_verdict_only_where_it_decides)
+{
+	static const char *const expected[] = { "~ memory?", "~ cpu?", "~ unclear", "~ unclear" };
+	char buffer[CELL_TEXT_SIZE];
+
+	fixture_open_with(NULL, &zen4);
+	fixture.plan->counters = COUNTERS_SOFTWARE;
+	add_estimated(1, "db", 0.8, 0.9);
+	add_estimated(2, "cc1", 0.1, 0.2);
+	add_estimated(3, "mixed", 0.3, 0.3);
+	add_estimated(4, "middling", 0, 0.9);
+	assert_string_equal(fixture_publish()->summary.sentence,
+			    "db (1) probably waits for memory: about 80% of a CPU, by estimate.");
+	for (pid_t pid = 1; pid <= 4; pid++) {
+		const struct cell cell = fixture_cell(pid, "verdict");
+
+		assert_string_equal(cell_format(fixture_column("verdict"), &cell, buffer),
+				    expected[pid - 1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(an_estimate_gives_a_marked_verdict_only_where_it_decides),
 		FIXTURE_TEST(memory_takes_stalls_and_misses_that_agree),
 		FIXTURE_TEST(misses_alone_suffice_where_stalls_cannot_be_counted),
 		FIXTURE_TEST(the_threshold_can_be_moved),
