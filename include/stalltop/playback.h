@@ -2,7 +2,7 @@
 #ifndef STALLTOP_PLAYBACK_H
 #define STALLTOP_PLAYBACK_H
 
-#include "stalltop/snapshot.h"
+#include "stalltop/recorder.h"
 
 /* A run of consecutive snapshots, as the recorder summed it up. It needs no decoding. */
 struct stretch {
@@ -20,8 +20,13 @@ struct playback *playback_open(const char *path, struct error *err);
 void playback_close(struct playback *playback); /* Accepts NULL. */
 
 const struct machine *playback_machine(const struct playback *playback);
+const struct recording_scope *playback_scope(const struct playback *playback);
 size_t playback_count(const struct playback *playback);
 const struct stretch *playback_stretches(const struct playback *playback, size_t *count);
+
+/* Snapshots will be in the terms of this model, which is one of playback_machine(). Call it once,
+ * before playback_find() or playback_read(). The model must outlive the playback. */
+void playback_bind(struct playback *playback, const struct model *model);
 
 /* The first snapshot taken at or after that time, or else the last. */
 size_t playback_find(struct playback *playback, uint64_t wall_time_ns);

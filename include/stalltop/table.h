@@ -39,6 +39,7 @@ struct query {
 	bool idle;
 	bool commands; /* Command lines in place of names. */
 	bool sticky;
+	bool cgroups; /* Collects each task's cgroup, even if nothing shows it. */
 	uint64_t interval_ns;
 	enum kernel_mode kernel_mode;
 	/* Rows that get stage two however little they run. Zeroed is none. The inspected one
@@ -99,6 +100,7 @@ struct summary {
 	struct value ipc;
 	struct value backend_pct;
 	struct value ghz;
+	struct value stalled_cpus; /* Of the tasks for which it is known. 1 is one CPU. */
 	struct overhead monitor;
 	const char *sentence; /* "postgres (4021) and 1 more are memory-bound: ..." */
 	bool alarming;	      /* Whether the sentence names a culprit. */

@@ -66,14 +66,18 @@ static bool is_last_of_child(struct batch *batch, const struct snapshot *snapsho
 	return false;
 }
 
-static void write_sheet(const struct batch_options *options, bool first)
+static int write_sheet(const struct batch *batch, bool first, struct error *err)
 {
+	const struct batch_options *options = batch->options;
 	const struct sheet *sheet = table_sheet(options->table);
 
+	if (options->recorder)
+		return recorder_write(options->recorder, sheet->snapshot, sheet->summary.stalled_cpus, err);
 	if (options->exporter)
 		exporter_write(options->exporter, options->sink->stream, sheet);
 	else
 		options->ops->write_sheet(options->sink->stream, sheet, first);
+	return sink_flush(options->sink, batch->signals, err);
 }
 
 static void refresh(struct batch *batch, struct error *err)
@@ -91,8 +95,7 @@ static void refresh(struct batch *batch, struct error *err)
 	const bool last = is_last_of_child(batch, snapshot);
 
 	snapshot_release(snapshot);
-	write_sheet(options, batch->printed++ == 0);
-	batch->failure = sink_flush(options->sink, batch->signals, err);
+	batch->failure = write_sheet(batch, batch->printed++ == 0, err);
 	batch->printing = batch->failure == 0 && !last && batch->printed != options->refreshes;
 }
 
@@ -111,7 +114,7 @@ static int run_loop(struct batch *batch, struct error *err)
 		struct pollfd fds[] = {
 			[SOURCE] = { batch->printing ? options->source->fd : -1, POLLIN, 0 },
 			/* With no events asked for, it reports only that the reader has gone. */
-			[READER] = { batch->printing ? options->sink->fd : -1, 0, 0 },
+			[READER] = { batch->printing && !options->recorder ? options->sink->fd : -1, 0, 0 },
 			[CHILD] = { batch->child_running ? child_fd(options->child) : -1, POLLIN,
 				    0 },
 			[SIGNALS] = { batch->signals, POLLIN, 0 },

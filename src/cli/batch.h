@@ -6,6 +6,7 @@
 #include "stalltop/child.h"
 #include "stalltop/exporter.h"
 #include "stalltop/output.h"
+#include "stalltop/recorder.h"
 #include "stalltop/source.h"
 
 struct batch_options {
@@ -13,6 +14,7 @@ struct batch_options {
 	struct table *table;
 	const struct output_ops *ops;
 	struct exporter *exporter; /* If not NULL, it writes in place of `ops`. */
+	struct recorder *recorder; /* If not NULL, it takes the snapshots, and nothing is printed. */
 	struct sink *sink;
 	unsigned long refreshes; /* Stop printing after this many; 0 is never. */
 	struct child *child;	 /* Waited for, even once the printing has stopped. May be NULL. */

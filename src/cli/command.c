@@ -10,7 +10,7 @@
 
 static const struct command *const named_commands[] = {
 	&doctor_command,  &stat_command,     &diff_command,  &explain_command,
-	&profile_command, &simulate_command, &probe_command, NULL,
+	&profile_command, &simulate_command, &probe_command, &record_command, &replay_command, NULL,
 };
 
 const struct command *command_find(const char *word)

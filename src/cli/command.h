@@ -17,6 +17,7 @@ struct command {
 
 extern const struct command live_command, doctor_command, profile_command, probe_command;
 extern const struct command explain_command, simulate_command;
+extern const struct command record_command, replay_command;
 extern const struct command stat_command, diff_command;
 
 /* The live table if `word`, which may be NULL, names no other. */

@@ -1,5 +1,6 @@
 #include "complain.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +13,20 @@ int complain(int status, const struct error *err)
 	fprintf(stderr, "stalltop: %s\n", message);
 	free(message);
 	return status;
+}
+
+/* A shell stops a loop only if the program in it died of the signal. */
+int die_of(int number)
+{
+	sigset_t only;
+
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	signal(number, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+	/* The first process of a container is immune to its own signals. */
+	return 128 + number;
 }
 
 struct excerpt excerpt(const char *typed)

@@ -9,6 +9,9 @@
 /* Prints one line on stderr. Returns `status`. */
 int complain(int status, const struct error *err);
 
+/* Ends the program by that signal. Should it survive, returns the exit status. */
+int die_of(int number);
+
 /* What the user typed, inert and short enough to leave room for the cause: excerpt(word).text */
 struct excerpt {
 	char text[120];

@@ -1,6 +1,5 @@
 /* The live table, on the full screen or in batch. */
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include "command.h"
 #include "complain.h"
 #include "lists.h"
+#include "live.h"
 #include "stalltop/clock.h"
 #include "stalltop/collect.h"
 #include "stalltop/pmu.h"
@@ -19,6 +19,7 @@
 /* What is not open yet is NULL. */
 struct live {
 	const struct settings *settings;
+	const struct recorder_options *recording; /* NULL unless it is to be recorded. */
 	bool batch;
 	struct child *child;
 	struct catalog *catalog;
@@ -28,14 +29,9 @@ struct live {
 	struct table *table;
 	struct source *source;
 	struct exporter *exporter;
+	struct recorder *recorder;
 	struct sink sink;
 };
-
-static bool wants_batch(const struct settings *settings)
-{
-	return settings->batch || settings->format != OUTPUT_TEXT || settings->output_path ||
-	       !isatty(STDOUT_FILENO);
-}
 
 static int check_pids_exist(const struct task_filter *filter, struct error *err)
 {
@@ -80,10 +76,25 @@ static int open_source(struct live *live, struct error *err)
 	return live->source ? 0 : err->code;
 }
 
+static int open_recorder(struct live *live, struct error *err)
+{
+	struct recorder_options options = *live->recording;
+	struct demand demand;
+
+	table_demand(live->table, &demand);
+	options.model = live->model;
+	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
+						  demand.idle };
+	live->recorder = recorder_open(&options, err);
+	return live->recorder ? 0 : err->code;
+}
+
 static int open_output(struct live *live, struct error *err)
 {
 	const struct settings *settings = live->settings;
 
+	if (live->recording && open_recorder(live, err) < 0)
+		return err->code;
 	if (settings->format != OUTPUT_PROMETHEUS)
 		return sink_open(&live->sink, settings->output_path, err);
 	live->exporter = exporter_new(live->model, settings->max_series, err);
@@ -103,6 +114,8 @@ static int live_open(struct live *live, struct error *err)
 		return EXIT_FAILURE;
 	if (settings_to_query(settings, live->catalog, &live->query, err) < 0)
 		return EXIT_USAGE;
+	if (live->recording)
+		live->query.for_scripts = live->query.cgroups = true;
 	if ((settings->theme || !live->batch) && !(live->theme = theme_load(settings->theme, err)))
 		return EXIT_USAGE;
 	if (check_pids_exist(&settings->filter, err) < 0 ||
@@ -117,6 +130,9 @@ static int live_open(struct live *live, struct error *err)
 /* Returns the command's exit status, or 0 if there was no command. */
 static int live_close(struct live *live)
 {
+	struct error ignored; /* It has written nothing, or show_batch() has closed it. */
+
+	recorder_close(live->recorder, &ignored);
 	sink_close(&live->sink);
 	exporter_free(live->exporter);
 	if (live->source)
@@ -135,12 +151,17 @@ static int show_batch(struct live *live, struct error *err)
 		.table = live->table,
 		.ops = output_ops(live->settings->format),
 		.exporter = live->exporter,
+		.recorder = live->recorder,
 		.sink = &live->sink,
 		.refreshes = live->settings->refreshes,
 		.child = live->child,
 	};
 
-	return sink_truncate(&live->sink, err) < 0 ? err->code : batch_run(&options, err);
+	const int ending = sink_truncate(&live->sink, err) < 0 ? err->code : batch_run(&options, err);
+	const int closing = recorder_close(live->recorder, err);
+
+	live->recorder = NULL;
+	return closing < 0 ? closing : ending;
 }
 
 static int show_screen(const struct live *live, struct error *err)
@@ -158,24 +179,9 @@ static int show_screen(const struct live *live, struct error *err)
 	return tui_run(&options, err);
 }
 
-/* A shell stops a loop only if the program in it died of the signal. */
-static void die_of(int number)
+int live_run(const struct settings *settings, const struct recorder_options *recording)
 {
-	sigset_t only;
-
-	sigemptyset(&only);
-	sigaddset(&only, number);
-	signal(number, SIG_DFL);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	raise(number);
-}
-
-static int run_live(const struct settings *settings)
-{
-	if (settings->list_columns || settings->list_screens)
-		return lists_print(settings);
-
-	struct live live = { .settings = settings, .batch = wants_batch(settings) };
+	struct live live = { .settings = settings, .recording = recording, .batch = recording || settings_want_batch(settings) };
 	struct error err;
 	const int refusal = live_open(&live, &err);
 
@@ -191,11 +197,14 @@ static int run_live(const struct settings *settings)
 
 	if (ending < 0)
 		return complain(EXIT_FAILURE, &err);
-	if (ending == 0)
-		return status;
-	die_of(ending);
-	/* The first process of a container is immune to its own signals. */
-	return 128 + ending;
+	return ending ? die_of(ending) : status;
+}
+
+static int run_live(const struct settings *settings)
+{
+	if (settings->list_columns || settings->list_screens)
+		return lists_print(settings);
+	return live_run(settings, NULL);
 }
 
 const struct command live_command = {

@@ -18,11 +18,12 @@ libstalltop_a_SOURCES += \
 	src/cli/follow.h src/cli/follow.c src/cli/stat.c src/cli/diff.c \
 	src/cli/explain.c \
 	src/cli/lists.h src/cli/lists.c \
-	src/cli/live.c \
+	src/cli/live.h src/cli/live.c \
 	src/cli/options.h src/cli/options.c \
 	src/cli/parse.h src/cli/parse.c \
 	src/cli/probe.c \
 	src/cli/profile.c \
+	src/cli/record.c src/cli/replay.c \
 	src/cli/relay.h src/cli/relay.c \
 	src/cli/settings.h src/cli/settings.c \
 	src/cli/simulate.c \

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <pwd.h>
@@ -13,6 +14,8 @@
 #include "stalltop/text.h"
 
 #define MAX_COST_CYCLES 100000
+#define MIN_FILE_BYTES 4096
+#define MAX_FILE_BYTES 0x1p40
 #define HELP_INDENT 27
 #define MAX_PID (4 * 1024 * 1024) /* The kernel's PID_MAX_LIMIT. */
 
@@ -239,28 +242,55 @@ static int set_costs(const struct option_spec *option, void *field, const char *
 	return 0;
 }
 
+/* A number, and perhaps K, M or G, which "B" or "iB" may follow. All are powers of 1024. */
+static int set_size(const struct option_spec *option, void *field, const char *value,
+		    struct error *err)
+{
+	static const char units[] = "KMG";
+	char *digits = xstrdup(value);
+	const size_t length = strspn(value, "0123456789., ");
+	const char *rest = value + length;
+	const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+	double bytes = 0;
+
+	(void)option;
+	digits[length] = '\0';
+	rest += unit != NULL;
+	if (!text_to_number(digits, &bytes) ||
+	    (*rest && strcasecmp(rest, "B") != 0 && strcasecmp(rest, "iB") != 0))
+		bytes = 0;
+	free(digits);
+	if (unit)
+		bytes *= (double)(UINT64_C(1024) << 10 * (unit - units));
+	if (bytes < MIN_FILE_BYTES || bytes > MAX_FILE_BYTES)
+		return error_set(err, -EINVAL, "expected a size from 4K to 1024G, as in 100M, not '%s'",
+				 excerpt(value).text);
+	*(uint64_t *)field = (uint64_t)bytes;
+	return 0;
+}
+
 #define SETS(field, how) .apply = (how), .offset = offsetof(struct settings, field)
 
 /* clang-format off */
 static const struct option_spec options[] = {
-	{ "batch", 'b', OPTIONS_REFRESH, NULL,
+	{ "batch", 'b', OPTIONS_REFRESH | OPTIONS_REPLAY, NULL,
 	  "print each refresh, without the full screen", SETS(batch, set_flag) },
-	{ "iterations", 'n', OPTIONS_REFRESH, "N",
+	{ "iterations", 'n', OPTIONS_REFRESH | OPTIONS_RECORD | OPTIONS_REPLAY, "N",
 	  "stop after N refreshes", SETS(refreshes, set_count), .min = 1, .max = INT_MAX },
-	{ "delay", 'd', OPTIONS_REFRESH, "SECONDS",
+	{ "delay", 'd', OPTIONS_REFRESH | OPTIONS_RECORD, "SECONDS",
 	  "the interval, 2 by default", SETS(interval_s, set_number), .min = INTERVAL_MIN_S, .max = INTERVAL_MAX_S },
-	{ "theme", 0, OPTIONS_REFRESH, "NAME",
+	{ "theme", 0, OPTIONS_REFRESH | OPTIONS_REPLAY, "NAME",
 	  "the colours of the full screen", SETS(theme, set_text) },
 
-	{ "pid", 'p', OPTIONS_ROWS, "LIST",
+	{ "pid", 'p', OPTIONS_ROWS | OPTIONS_RECORD, "LIST",
 	  "only these PIDs, with commas, or names that contain this text", SETS(filter, set_tasks) },
-	{ "user", 'u', OPTIONS_ROWS, "USER",
+	{ "user", 'u', OPTIONS_ROWS | OPTIONS_RECORD, "USER",
 	  "only this user, by name or number", SETS(filter, set_user) },
-	{ "cgroup", 0, OPTIONS_ROWS, "PATH",
+	{ "cgroup", 0, OPTIONS_ROWS | OPTIONS_RECORD, "PATH",
 	  "only this cgroup, and those below it", SETS(filter, set_cgroup) },
 	{ "view", 0, OPTIONS_ROWS, "VIEW",
 	  "what the rows are", SETS(view, set_choice), .choice = view_choice },
-	{ "threads", 'H', OPTIONS_ROWS, NULL,
+	{ "threads", 'H', OPTIONS_ROWS | OPTIONS_RECORD, NULL,
 	  "the same as --view threads", SETS(view, set_threads) },
 	{ "tree", 0, OPTIONS_ROWS, NULL,
 	  "put each process under its parent", SETS(tree, set_flag) },
@@ -272,18 +302,18 @@ static const struct option_spec options[] = {
 	  "only the first N rows", SETS(top, set_count), .min = 1, .max = INT_MAX },
 	{ "flagged", 0, OPTIONS_ROWS, NULL,
 	  "only rows with low IPC or a verdict of trouble", SETS(flagged, set_flag) },
-	{ "idle", 'i', OPTIONS_ROWS, NULL,
+	{ "idle", 'i', OPTIONS_ROWS | OPTIONS_RECORD, NULL,
 	  "list idle tasks too", SETS(idle, set_flag) },
 	{ "sticky", 0, OPTIONS_ROWS, NULL,
 	  "keep the rows of tasks that have exited", SETS(sticky, set_flag) },
 	{ "max-series", 0, OPTIONS_ROWS, "N",
 	  "for Prometheus, keep N names apart, 100 by default", SETS(max_series, set_count), .min = 1, .max = EXPORTER_MAX_NAMES },
 
-	{ "screen", 'S', OPTIONS_COLUMNS, "SCREEN",
+	{ "screen", 'S', OPTIONS_COLUMNS | OPTIONS_RECORD, "SCREEN",
 	  "show this screen's columns", SETS(screen, set_text) },
 	{ "columns", 0, OPTIONS_COLUMNS, "LIST",
 	  "show these columns, with commas", SETS(columns, set_text) },
-	{ "command-lines", 'c', OPTIONS_COLUMNS, NULL,
+	{ "command-lines", 'c', OPTIONS_COLUMNS | OPTIONS_RECORD, NULL,
 	  "show command lines in place of names", SETS(commands, set_flag) },
 	{ "ipc-threshold", 0, OPTIONS_COLUMNS | OPTIONS_STAT, "X",
 	  "flag IPC below X, 1 by default", SETS(ipc_threshold, set_number), .min = 0.01, .max = 100 },
@@ -336,6 +366,16 @@ static const struct option_spec options[] = {
 	{ "command", 0, OPTIONS_EXPLAIN, NULL,
 	  "print the perf stat line that counts all events of that CPU", SETS(perf_command, set_flag) },
 
+	{ "force", 0, OPTIONS_RECORD, NULL,
+	  "replace FILE if it exists; with --max-size, rotate it", SETS(force, set_flag) },
+	{ "max-size", 0, OPTIONS_RECORD, "SIZE",
+	  "at this size, such as 100M, rename FILE to FILE.1 and go on", SETS(max_bytes, set_size) },
+	{ "keep", 0, OPTIONS_RECORD, "N",
+	  "keep N old files, 4 by default", SETS(old_files, set_count), .min = 1, .max = 1000 },
+
+	{ "from", 0, OPTIONS_REPLAY, "TIME",
+	  "start at 14:05, 2026-03-01T14:05, +10m from the start or -10m from the end", SETS(from, set_text) },
+
 	{ "format", 0, OPTIONS_GENERAL, "FORMAT",
 	  "what to print", SETS(format, set_choice), .choice = format_choice },
 	{ "output", 'o', OPTIONS_GENERAL, "FILE",
@@ -381,7 +421,7 @@ void options_write_help(FILE *out, unsigned groups)
 	static const char *const headings[] = { "Refreshing", "Rows",	    "Columns",
 						"Counting",   "Checking",   "Timing",
 						"Sampling",   "Simulating", "Counting",
-						"Comparing",  "Explaining", "General" };
+						"Comparing",  "Explaining", "Recording", "Replaying", "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))

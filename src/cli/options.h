@@ -17,7 +17,9 @@ enum option_group {
 	OPTIONS_STAT = 1 << 8,
 	OPTIONS_DIFF = 1 << 9,
 	OPTIONS_EXPLAIN = 1 << 10,
-	OPTIONS_GENERAL = 1 << 11,
+	OPTIONS_RECORD = 1 << 11,
+	OPTIONS_REPLAY = 1 << 12,
+	OPTIONS_GENERAL = 1 << 13,
 };
 
 struct option_spec {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "complain.h"
 #include "stalltop/clock.h"
@@ -27,6 +28,12 @@ static int check_prometheus(const struct settings *settings, struct error *err)
 		return error_set(err, -EINVAL,
 				 "--format prometheus takes --max-series, not --top or --flagged");
 	return 0;
+}
+
+bool settings_want_batch(const struct settings *settings)
+{
+	return settings->batch || settings->format != OUTPUT_TEXT || settings->output_path ||
+	       !isatty(STDOUT_FILENO);
 }
 
 int settings_check(const struct settings *settings, struct error *err)

@@ -50,10 +50,18 @@ struct settings {
 	const char *cpu_model;
 	bool perf_command;
 
+	bool force;
+	uint64_t max_bytes; /* 0 is no limit. */
+	unsigned long old_files; /* 0 is the default. */
+	const char *from;
+
 	const char *inputs[SETTINGS_MAX_INPUTS]; /* The files that were named. */
 	unsigned input_count;
 	char *const *program; /* What follows "--". */
 };
+
+/* Whether a table is to be printed, and not shown on the full screen. */
+bool settings_want_batch(const struct settings *settings);
 
 /* Refuses choices that contradict each other. */
 int settings_check(const struct settings *settings, struct error *err);

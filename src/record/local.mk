@@ -1,1 +1,8 @@
-libstalltop_a_SOURCES += include/stalltop/playback.h
+libstalltop_a_SOURCES += \
+	include/stalltop/playback.h src/record/playback.c \
+	include/stalltop/recorder.h src/record/recorder.c \
+	src/record/fields.h src/record/fields.c \
+	src/record/frame.h src/record/frame.c \
+	src/record/index.h src/record/index.c \
+	src/record/lines.h src/record/header.c src/record/plan.c src/record/sample.c \
+	src/record/reader.h src/record/reader.c

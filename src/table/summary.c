@@ -257,6 +257,24 @@ static struct overhead overhead_of(const struct cost *cost, double seconds)
 	};
 }
 
+static struct value stalled_cpus_of(struct census *census, const struct key_columns *keys)
+{
+	const struct survey survey = { .census = census, .keys = keys };
+	struct value sum = value_absent(QUALITY_TOO_FEW);
+
+	for (size_t i = 0; i < census->current.count; i++) {
+		const struct row_source *source = &census->current.sources[i];
+		const struct value own = source->task->ran ? stalled_pct_of(&survey, source)
+							   : value_absent(QUALITY_TOO_FEW);
+
+		if (!value_known(own))
+			continue;
+		sum.number += own.number / 100;
+		sum.quality = value_known(sum) ? quality_worst(sum.quality, own.quality) : own.quality;
+	}
+	return sum;
+}
+
 struct summary summary_compute(struct census *census, const struct task_filter *filter)
 {
 	const struct key_columns *keys = catalog_key_columns(model_catalog(census->model));
@@ -266,6 +284,7 @@ struct summary summary_compute(struct census *census, const struct task_filter *
 	struct totals *totals = totals_new(census->model);
 	struct summary summary = {
 		.cpu_pct = times(busy, 100 / seconds),
+		.stalled_cpus = stalled_cpus_of(census, keys),
 		.monitor = overhead_of(&snapshot->cost, seconds),
 	};
 	const struct counts *asleep = &census->current.asleep;

@@ -164,7 +164,7 @@ void table_demand(const struct table *table, struct demand *demand)
 		.filter = query->filter,
 		.threads = query->view == VIEW_THREADS,
 		.idle = query->idle && query->view != VIEW_CPUS,
-		.cgroups = query->view == VIEW_CGROUPS || query->filter.cgroup[0],
+		.cgroups = query->cgroups || query->view == VIEW_CGROUPS || query->filter.cgroup[0],
 		.cpus = query->view == VIEW_CPUS,
 		.ancestors = query->tree && view_has_tasks(query->view),
 		.commands = query->commands,

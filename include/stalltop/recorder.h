@@ -1,0 +1,35 @@
+/* Writes snapshots to a file, as doc/recording.md specifies. */
+#ifndef STALLTOP_RECORDER_H
+#define STALLTOP_RECORDER_H
+
+#include "stalltop/demand.h"
+#include "stalltop/model.h"
+
+/* What the recorder was asked to keep. */
+struct recording_scope {
+	struct task_filter filter;
+	bool threads, commands, idle;
+};
+
+/* The path and the model must outlive the recorder. */
+struct recorder_options {
+	const char *path;
+	const struct model *model;
+	struct recording_scope scope;
+	bool force;	    /* An existing file is replaced, or with `max_bytes` rotated. */
+	uint64_t max_bytes; /* Of one file; 0 is no limit. */
+	unsigned old_files; /* With `max_bytes`: PATH.1 is the newest of so many. */
+};
+
+struct recorder;
+
+struct recorder *recorder_open(const struct recorder_options *options, struct error *err);
+
+/* When it returns, the file has the snapshot. After a failure, only close the recorder. */
+int recorder_write(struct recorder *recorder, const struct snapshot *snapshot,
+		   struct value stalled_cpus, struct error *err);
+
+/* Ends the last frame and frees the recorder. Accepts NULL. */
+int recorder_close(struct recorder *recorder, struct error *err);
+
+#endif

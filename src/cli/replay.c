@@ -1,0 +1,231 @@
+/* stalltop replay: the table, from a recording made on any machine. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "command.h"
+#include "complain.h"
+#include "lists.h"
+#include "sink.h"
+#include "stalltop/moment.h"
+#include "stalltop/tui.h"
+
+/* Verdicts settle over a few refreshes, so these are read before --from, and not printed. */
+#define LEAD_IN 16
+
+/* What is not open yet is NULL. */
+struct replay {
+	const struct settings *settings;
+	bool batch;
+	struct catalog *catalog;
+	struct query query;
+	struct theme *theme;
+	struct playback *playback;
+	struct model *model;
+	struct table *table;
+	size_t first;
+	struct sink sink;
+};
+
+static void warn(const char *sentence)
+{
+	struct error warning;
+
+	error_set(&warning, 0, "%s", sentence);
+	complain(EXIT_SUCCESS, &warning);
+}
+
+static int check_view(const struct replay *replay, struct error *err)
+{
+	const bool threads = playback_scope(replay->playback)->threads;
+	const enum view view = replay->query.view;
+
+	if (view == VIEW_CPUS)
+		return error_set(err, -ENODATA, "a recording has no view of CPUs");
+	if (view == VIEW_THREADS && !threads)
+		return error_set(err, -ENODATA, "the recording has no threads: that takes record -H");
+	if (view == VIEW_CGROUPS && threads)
+		return error_set(err, -ENODATA,
+				 "the recording was made with -H, so it has no view of cgroups");
+	return 0;
+}
+
+/* Tasks outside the recorder's filter had no counters, so that filter is the default. */
+static void fit_query(struct replay *replay)
+{
+	const struct recording_scope *scope = playback_scope(replay->playback);
+	struct query *query = &replay->query;
+
+	if (!task_filter_is_set(&query->filter))
+		query->filter = scope->filter;
+	if (scope->threads && query->view != VIEW_THREADS) {
+		warn("The recording was made with -H: it has threads, and no view of processes.");
+		query->view = VIEW_THREADS;
+	}
+	if (query->commands && !scope->commands) {
+		warn("The recording has no command lines: that takes record -c.");
+		query->commands = false;
+	}
+	if (query->idle && !scope->idle)
+		warn("The recording has no idle tasks: that takes record -i.");
+}
+
+static int find_first(struct replay *replay, struct error *err)
+{
+	size_t count;
+	const struct stretch *stretches = playback_stretches(replay->playback, &count);
+	const uint64_t from_ns = stretches[0].from_ns, to_ns = stretches[count - 1].to_ns;
+	const char *typed = replay->settings->from + strspn(replay->settings->from, " \t");
+	const struct moment_frame frame = { typed[0] == '-' ? to_ns : from_ns, from_ns, to_ns };
+	uint64_t time_ns;
+
+	if (moment_parse(typed, frame, &time_ns, err) < 0)
+		return error_prefix(err, "--from");
+	if (time_ns > to_ns)
+		return error_set(err, -ERANGE, "--from: the recording ends before '%s'",
+				 excerpt(typed).text);
+	replay->first = playback_find(replay->playback, time_ns);
+	return 0;
+}
+
+static int open_model(struct replay *replay, struct error *err)
+{
+	const double threshold = replay->settings->ipc_threshold;
+
+	if (threshold > 0 && catalog_set_term(replay->catalog, "ipc_threshold", threshold, err) < 0)
+		return err->code;
+	replay->model = model_new(replay->catalog, playback_machine(replay->playback), err);
+	if (!replay->model)
+		return err->code;
+	playback_bind(replay->playback, replay->model);
+	return 0;
+}
+
+/* Returns the exit status. */
+static int replay_open(struct replay *replay, struct error *err)
+{
+	const struct settings *settings = replay->settings;
+
+	if (!(replay->catalog = catalog_load(err)))
+		return EXIT_FAILURE;
+	if (settings_to_query(settings, replay->catalog, &replay->query, err) < 0)
+		return EXIT_USAGE;
+	if ((settings->theme || !replay->batch) && !(replay->theme = theme_load(settings->theme, err)))
+		return EXIT_USAGE;
+	if (!(replay->playback = playback_open(settings->inputs[0], err)) ||
+	    open_model(replay, err) < 0 || check_view(replay, err) < 0)
+		return EXIT_FAILURE;
+	if (settings->from && find_first(replay, err) < 0)
+		return EXIT_USAGE;
+	fit_query(replay);
+	replay->table = table_new(replay->model, &replay->query);
+	return EXIT_SUCCESS;
+}
+
+static void replay_close(struct replay *replay)
+{
+	sink_close(&replay->sink);
+	table_free(replay->table);
+	playback_close(replay->playback);
+	model_free(replay->model);
+	theme_free(replay->theme);
+	catalog_free(replay->catalog);
+}
+
+static int print_sheets(struct replay *replay, struct error *err)
+{
+	const struct output_ops *ops = output_ops(replay->settings->format);
+	const unsigned long limit = replay->settings->refreshes;
+	unsigned long printed = 0;
+
+	for (size_t i = replay->first > LEAD_IN ? replay->first - LEAD_IN : 0;
+	     i < playback_count(replay->playback) && (limit == 0 || printed < limit); i++) {
+		const struct snapshot *snapshot =
+			playback_read(replay->playback, i, replay->query.view == VIEW_THREADS);
+
+		for (const char *warning; (warning = playback_next_warning(replay->playback));)
+			warn(warning);
+		if (!snapshot)
+			continue;
+		table_set_snapshot(replay->table, snapshot);
+		snapshot_release(snapshot);
+		if (i < replay->first)
+			continue;
+		ops->write_sheet(replay->sink.stream, table_sheet(replay->table), printed++ == 0);
+		if (sink_flush(&replay->sink, -1, err) < 0)
+			return err->code == -EPIPE ? 0 : err->code;
+	}
+	return printed ? 0 : error_set(err, -EBADMSG, "no sample could be read");
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+	struct stat a, b;
+
+	return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+static int show_batch(struct replay *replay, struct error *err)
+{
+	const struct settings *settings = replay->settings;
+
+	if (settings->output_path && is_same_file(settings->output_path, settings->inputs[0]))
+		return error_set(err, -EEXIST, "-o would overwrite the recording");
+	if (sink_open(&replay->sink, settings->output_path, err) < 0 ||
+	    sink_truncate(&replay->sink, err) < 0)
+		return err->code;
+	return print_sheets(replay, err);
+}
+
+static int show_screen(const struct replay *replay, struct error *err)
+{
+	const struct tui_options options = {
+		.model = replay->model,
+		.playback = replay->playback,
+		.table = replay->table,
+		.query = &replay->query,
+		.theme = replay->theme,
+		.refreshes = replay->settings->refreshes,
+	};
+
+	return tui_run(&options, err);
+}
+
+static int run_replay(const struct settings *settings)
+{
+	struct replay replay = { .settings = settings, .batch = settings_want_batch(settings) };
+	struct error err;
+	int ending = 0;
+
+	if (settings->list_columns || settings->list_screens)
+		return lists_print(settings);
+	if (settings->input_count == 0) {
+		error_set(&err, -EINVAL, "replay needs a recording, or - for standard input");
+		return complain(EXIT_USAGE, &err);
+	}
+	/* The keys would have to come from the same place. */
+	if (strcmp(settings->inputs[0], "-") == 0)
+		replay.batch = true;
+
+	const int refusal = replay_open(&replay, &err);
+
+	if (refusal == EXIT_SUCCESS)
+		ending = replay.batch ? show_batch(&replay, &err) : show_screen(&replay, &err);
+	replay_close(&replay);
+	if (refusal != EXIT_SUCCESS || ending < 0)
+		return complain(ending < 0 ? EXIT_FAILURE : refusal, &err);
+	return ending ? die_of(ending) : EXIT_SUCCESS;
+}
+
+const struct command replay_command = {
+	.name = "replay",
+	.usage = "replay [OPTION]... FILE",
+	.summary = "Shows a recording from any machine as the live table would have. It needs no "
+		   "privilege.",
+	.option_groups = OPTIONS_REPLAY | OPTIONS_ROWS | OPTIONS_COLUMNS | OPTIONS_GENERAL,
+	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_CSV | 1U << OUTPUT_JSON,
+	.max_inputs = 1,
+	.run = run_replay,
+};

@@ -1,0 +1,233 @@
+#include "frame.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fields.h"
+#include "stalltop/clock.h"
+
+/* Seeking decodes one frame, and damage loses one. */
+#define FRAME_SPAN_NS (120 * NS_PER_S)
+#define FRAME_TARGET_BYTES (4 * MIB)
+
+#define COMPRESSION_LEVEL 6
+#define WINDOW_LOG 20
+#define TABLE_LOG 16
+#define CHECK_BYTES 4
+
+struct summary_record {
+	uint64_t frame_bytes, count, from_ns, to_ns, worst;
+	struct value worst_stalled_cpus;
+};
+
+#define SUBJECT struct summary_record
+static const struct member summary_members[] = {
+	MEMBER("frame_bytes", U64, frame_bytes),
+	MEMBER("count", U64, count),
+	MEMBER("from_ns", U64, from_ns),
+	MEMBER("to_ns", U64, to_ns),
+	MEMBER("worst", U64, worst),
+	MEMBER("worst_stalled_cpus", VALUE, worst_stalled_cpus),
+	{ 0 },
+};
+#undef SUBJECT
+
+const char *line_text(struct json_object *line)
+{
+	return json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+uint32_t read_le32(const unsigned char *bytes)
+{
+	uint32_t number;
+
+	memcpy(&number, bytes, sizeof(number));
+	return le32toh(number);
+}
+
+static void write_le32(unsigned char *bytes, uint32_t number)
+{
+	number = htole32(number);
+	memcpy(bytes, &number, sizeof(number));
+}
+
+/* FNV-1a. zstd checks nothing in a skippable frame. */
+static uint32_t check_of(const unsigned char *bytes, size_t size)
+{
+	uint32_t hash = 2166136261U;
+
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ bytes[i]) * 16777619U;
+	return hash;
+}
+
+int write_fully(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+		if (written < 0)
+			return -errno;
+		done += (size_t)written;
+	}
+	return 0;
+}
+
+static int emit(struct frame_writer *writer, const void *bytes, size_t size)
+{
+	writer->file_bytes += size;
+	return write_fully(writer->fd, bytes, size);
+}
+
+static ZSTD_CCtx *new_context(void)
+{
+	ZSTD_CCtx *context = ZSTD_createCCtx();
+
+	if (!context)
+		return NULL;
+	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+	/* A sample is most like the one before, so more memory would gain nothing. */
+	ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_LOG);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, TABLE_LOG);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, TABLE_LOG);
+	return context;
+}
+
+static int compress(struct frame_writer *writer, const char *text, ZSTD_EndDirective directive)
+{
+	ZSTD_inBuffer in = { text, strlen(text), 0 };
+	unsigned char bytes[16384];
+	size_t left;
+	int result;
+
+	if (!writer->context && !(writer->context = new_context()))
+		return -ENOMEM;
+	writer->text_bytes += in.size;
+	do {
+		ZSTD_outBuffer out = { bytes, sizeof(bytes), 0 };
+
+		left = ZSTD_compressStream2(writer->context, &out, &in, directive);
+		result = ZSTD_isError(left) ? -ENOMEM : emit(writer, bytes, out.pos);
+	} while (result == 0 && (in.pos < in.size || (directive != ZSTD_e_continue && left > 0)));
+	return result;
+}
+
+static int add_line(struct frame_writer *writer, const char *text, ZSTD_EndDirective directive)
+{
+	const int result = compress(writer, text, ZSTD_e_continue);
+
+	return result < 0 ? result : compress(writer, "\n", directive);
+}
+
+int frame_add_line(struct frame_writer *writer, const char *text)
+{
+	return add_line(writer, text, ZSTD_e_continue);
+}
+
+int frame_add_sample(struct frame_writer *writer, const char *text, uint64_t time_ns,
+		     struct value stalled_cpus)
+{
+	struct stretch *stretch = &writer->stretch;
+	const struct value worst = stretch->worst_stalled_cpus;
+
+	if (stretch->count == 0)
+		stretch->from_ns = time_ns;
+	if (stretch->count == 0 ||
+	    (value_known(stalled_cpus) &&
+	     (!value_known(worst) || stalled_cpus.number > worst.number))) {
+		stretch->worst = stretch->count;
+		stretch->worst_stalled_cpus = stalled_cpus;
+	}
+	stretch->to_ns = time_ns;
+	stretch->count++;
+	return add_line(writer, text, ZSTD_e_flush);
+}
+
+/* A clock that was set back ends the frame too, since the difference wraps. */
+bool frame_is_full(const struct frame_writer *writer)
+{
+	return writer->stretch.to_ns - writer->stretch.from_ns >= FRAME_SPAN_NS ||
+	       writer->stretch.count >= FRAME_MAX_SAMPLES ||
+	       writer->text_bytes >= FRAME_TARGET_BYTES;
+}
+
+static int add_summary(struct frame_writer *writer)
+{
+	const struct stretch *stretch = &writer->stretch;
+	const struct summary_record record = {
+		.frame_bytes = writer->file_bytes - writer->frame_offset,
+		.count = stretch->count,
+		.from_ns = stretch->from_ns,
+		.to_ns = stretch->to_ns,
+		.worst = stretch->worst,
+		.worst_stalled_cpus = stretch->worst_stalled_cpus,
+	};
+	struct json_object *json = members_encode(summary_members, &record);
+	unsigned char bytes[SUMMARY_MAX_BYTES];
+	unsigned char *text = bytes + SKIPPABLE_HEAD_BYTES;
+	const size_t length = strlen(line_text(json));
+
+	write_le32(bytes, SUMMARY_MAGIC);
+	write_le32(bytes + sizeof(uint32_t), (uint32_t)(length + CHECK_BYTES));
+	memcpy(text, line_text(json), length);
+	write_le32(text + length, check_of(text, length));
+	json_object_put(json);
+	return emit(writer, bytes, SKIPPABLE_HEAD_BYTES + length + CHECK_BYTES);
+}
+
+int frame_end(struct frame_writer *writer)
+{
+	if (writer->text_bytes == 0)
+		return 0;
+
+	int result = compress(writer, "", ZSTD_e_end);
+
+	if (result == 0)
+		result = add_summary(writer);
+	writer->frame_offset = writer->file_bytes;
+	writer->text_bytes = 0;
+	writer->stretch = (struct stretch){ 0 };
+	return result;
+}
+
+void frame_writer_release(struct frame_writer *writer)
+{
+	ZSTD_freeCCtx(writer->context);
+	*writer = (struct frame_writer){ .fd = writer->fd };
+}
+
+size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
+		      struct stretch *stretch)
+{
+	if (size < SKIPPABLE_HEAD_BYTES || read_le32(bytes) != SUMMARY_MAGIC)
+		return 0;
+
+	const size_t total = SKIPPABLE_HEAD_BYTES + (size_t)read_le32(bytes + sizeof(uint32_t));
+	const size_t length = total - SKIPPABLE_HEAD_BYTES - CHECK_BYTES;
+	const unsigned char *payload = bytes + SKIPPABLE_HEAD_BYTES;
+	char text[SUMMARY_MAX_BYTES] = { 0 };
+	struct summary_record record = { 0 };
+
+	if (total > size || total > SUMMARY_MAX_BYTES || length >= sizeof(text) ||
+	    check_of(payload, length) != read_le32(payload + length))
+		return 0;
+
+	struct json_object *json = json_tokener_parse(memcpy(text, payload, length));
+	const bool valid = members_decode(summary_members, json, &record, NULL) &&
+			   record.frame_bytes == frame_bytes && record.count <= FRAME_MAX_SAMPLES &&
+			   record.worst < record.count;
+
+	json_object_put(json);
+	*stretch = (struct stretch){
+		.count = record.count,
+		.from_ns = record.from_ns,
+		.to_ns = record.to_ns,
+		.worst = record.worst,
+		.worst_stalled_cpus = record.worst_stalled_cpus,
+	};
+	return valid ? total : 0;
+}

@@ -1,0 +1,47 @@
+/* Lines on their way into zstd frames, and the summary that follows each frame. */
+#ifndef STALLTOP_RECORD_FRAME_H
+#define STALLTOP_RECORD_FRAME_H
+
+#include <json.h>
+#include <zstd.h>
+
+#include "stalltop/playback.h"
+
+#define MIB ((size_t)1024 * 1024)
+#define LINE_MAX_MIB 32
+#define FRAME_MAX_MIB 64
+#define FRAME_MAX_SAMPLES 600
+
+#define SUMMARY_MAGIC (ZSTD_MAGIC_SKIPPABLE_START + 7)
+#define SKIPPABLE_HEAD_BYTES 8
+#define SUMMARY_MAX_BYTES 512
+
+/* Starts zeroed, apart from `fd`. */
+struct frame_writer {
+	int fd;
+	ZSTD_CCtx *context;
+	uint64_t file_bytes;
+	uint64_t frame_offset;
+	size_t text_bytes;	/* In this frame. */
+	struct stretch stretch; /* Likewise. Its `first` is 0. */
+};
+
+/* These return 0 or -errno. A sample is in the file when frame_add_sample() returns. */
+int frame_add_line(struct frame_writer *writer, const char *text);
+int frame_add_sample(struct frame_writer *writer, const char *text, uint64_t time_ns,
+		     struct value stalled_cpus);
+int frame_end(struct frame_writer *writer); /* Does nothing if no frame has begun. */
+
+bool frame_is_full(const struct frame_writer *writer);
+void frame_writer_release(struct frame_writer *writer); /* Leaves `fd` open. */
+
+/* The length of the summary at `bytes`, or 0 unless it is intact and is that of a frame of
+ * `frame_bytes`. */
+size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
+		      struct stretch *stretch);
+
+const char *line_text(struct json_object *line); /* Lasts as long as `line`. */
+uint32_t read_le32(const unsigned char *bytes);
+int write_fully(int fd, const void *bytes, size_t size);
+
+#endif

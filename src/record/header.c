@@ -1,0 +1,178 @@
+/* The first line: the format, the machine and what was kept. */
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "fields.h"
+#include "lines.h"
+
+#define FORMAT_NAME "stalltop-recording"
+#define FORMAT_VERSION 1
+
+static const char *const vendors[] = {
+	[VENDOR_OTHER] = "other",
+	[VENDOR_INTEL] = "intel",
+	[VENDOR_AMD] = "amd",
+	[VENDOR_ARM] = "arm",
+};
+
+static const char *const huge_page_modes[] = {
+	[HUGE_PAGES_NEVER] = "never",
+	[HUGE_PAGES_ON_REQUEST] = "madvise",
+	[HUGE_PAGES_ALWAYS] = "always",
+	[HUGE_PAGES_UNKNOWN] = "unknown",
+};
+
+#define SUBJECT struct core_type
+static const struct member core_members[] = {
+	CHARS_MEMBER("pmu", pmu),
+	MEMBER("pmu_type", UNSIGNED, pmu_type),
+	CHOICE_MEMBER("vendor", vendor, vendors, VENDOR_OTHER),
+	MEMBER("family", UNSIGNED, family),
+	MEMBER("model", UNSIGNED, model),
+	MEMBER("stepping", UNSIGNED, stepping),
+	MEMBER("implementer", UNSIGNED, implementer),
+	MEMBER("part", UNSIGNED, part),
+	MEMBER("variant", UNSIGNED, variant),
+	MEMBER("revision", UNSIGNED, revision),
+	MEMBER("slots", UNSIGNED, slots),
+	MEMBER("atom", FLAG, atom),
+	{ 0 },
+};
+#undef SUBJECT
+
+#define SUBJECT struct machine
+static const struct member machine_members[] = {
+	CHARS_MEMBER("hostname", hostname),
+	CHARS_MEMBER("kernel", kernel),
+	CHARS_MEMBER("cpu_name", cpu_name),
+	CHARS_MEMBER("hypervisor", hypervisor),
+	MEMBER("cpu_count", UNSIGNED, cpu_count),
+	MEMBER("numa_nodes", UNSIGNED, numa_nodes),
+	MEMBER("smt", FLAG, smt),
+	MEMBER("nominal_ghz", REAL, nominal_ghz),
+	MEMBER("l1d_bytes", U64, l1d_bytes),
+	MEMBER("l2_bytes", U64, l2_bytes),
+	MEMBER("llc_bytes", U64, llc_bytes),
+	CHOICE_MEMBER("huge_pages", huge_pages, huge_page_modes, HUGE_PAGES_UNKNOWN),
+	{ 0 },
+};
+#undef SUBJECT
+
+#define SUBJECT struct recording_scope
+static const struct member scope_members[] = {
+	MEMBER("threads", FLAG, threads),
+	MEMBER("commands", FLAG, commands),
+	MEMBER("idle", FLAG, idle),
+	CHARS_MEMBER("name", filter.name),
+	CHARS_MEMBER("cgroup", filter.cgroup),
+	MEMBER("by_user", FLAG, filter.by_user),
+	MEMBER("uid", UNSIGNED, filter.uid),
+	MEMBER("launched", FLAG, filter.launched),
+	{ 0 },
+};
+#undef SUBJECT
+
+enum line_kind line_kind(struct json_object *line)
+{
+	if (json_object_object_get(line, "format"))
+		return LINE_HEADER;
+	if (json_object_object_get(line, "time_ns"))
+		return LINE_SAMPLE;
+	return json_object_object_get(line, "plan") ? LINE_PLAN : LINE_UNKNOWN;
+}
+
+struct json_object *header_encode(const struct header *header)
+{
+	const struct task_filter *filter = &header->scope.filter;
+	struct json_object *line = json_object_new_object();
+	struct json_object *machine = members_encode(machine_members, &header->machine);
+	struct json_object *scope = members_encode(scope_members, &header->scope);
+
+	for (unsigned i = 0; i < header->machine.core_type_count; i++) {
+		const struct core_type *type = &header->machine.core_types[i];
+		struct json_object *core = members_encode(core_members, type);
+
+		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+			if (CPU_ISSET(cpu, &type->cpus))
+				list_append(core, "cpus", json_object_new_int(cpu));
+		list_append(machine, "core_types", core);
+	}
+	for (size_t i = 0; i < filter->pid_count; i++)
+		list_append(scope, "pids", json_object_new_int(filter->pids[i]));
+	json_object_object_add(line, "format", json_object_new_string(FORMAT_NAME));
+	json_object_object_add(line, "version", json_object_new_int(FORMAT_VERSION));
+	json_object_object_add(line, "machine", machine);
+	json_object_object_add(line, "scope", scope);
+	return line;
+}
+
+static bool core_decode(struct json_object *json, struct core_type *type, struct arena *arena)
+{
+	struct json_object *cpus;
+	size_t count;
+	uint64_t cpu;
+
+	if (!list_decode(json, "cpus", CPU_SETSIZE, &cpus, &count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (!count_decode(json_object_array_get_idx(cpus, i), CPU_SETSIZE - 1, &cpu))
+			return false;
+		CPU_SET(cpu, &type->cpus);
+	}
+	return members_decode(core_members, json, type, arena);
+}
+
+static bool machine_decode(struct json_object *json, struct machine *machine, struct arena *arena)
+{
+	struct json_object *types;
+	size_t count;
+
+	if (!list_decode(json, "core_types", MACHINE_MAX_CORE_TYPES, &types, &count) || count == 0)
+		return false;
+	machine->core_type_count = (unsigned)count;
+	for (size_t i = 0; i < count; i++)
+		if (!core_decode(json_object_array_get_idx(types, i), &machine->core_types[i], arena))
+			return false;
+	return members_decode(machine_members, json, machine, arena);
+}
+
+static bool scope_decode(struct json_object *json, struct recording_scope *scope,
+			 struct arena *arena)
+{
+	struct json_object *pids;
+	uint64_t pid;
+
+	if (!list_decode(json, "pids", FILTER_MAX_PIDS, &pids, &scope->filter.pid_count))
+		return false;
+	for (size_t i = 0; i < scope->filter.pid_count; i++) {
+		if (!count_decode(json_object_array_get_idx(pids, i), INT_MAX, &pid))
+			return false;
+		scope->filter.pids[i] = (pid_t)pid;
+	}
+	return members_decode(scope_members, json, scope, arena);
+}
+
+int header_decode(struct json_object *line, struct header *header, struct error *err)
+{
+	const char *format = json_object_get_string(json_object_object_get(line, "format"));
+	struct arena arena = { 0 };
+	uint64_t version;
+
+	if (!format || strcmp(format, FORMAT_NAME) != 0)
+		return error_set(err, -ENOTSUP, "not a stalltop recording: it has no header");
+	if (!count_decode(json_object_object_get(line, "version"), UINT_MAX, &version) || !version)
+		return error_set(err, -ENOTSUP, "the header has no valid version");
+	if (version > FORMAT_VERSION)
+		return error_set(err, -ENOTSUP,
+				 "format version %u needs a newer stalltop; this one reads version %d",
+				 (unsigned)version, FORMAT_VERSION);
+	memset(header, 0, sizeof(*header));
+
+	const bool valid =
+		machine_decode(json_object_object_get(line, "machine"), &header->machine, &arena) &&
+		scope_decode(json_object_object_get(line, "scope"), &header->scope, &arena);
+
+	arena_free(&arena);
+	return valid ? 0 : error_set(err, -ENOTSUP, "the header's machine or scope is not valid");
+}

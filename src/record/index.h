@@ -1,0 +1,33 @@
+/* Where the frames of a recording are. */
+#ifndef STALLTOP_RECORD_INDEX_H
+#define STALLTOP_RECORD_INDEX_H
+
+#include "frame.h"
+
+#define INDEX_MAX_WARNINGS 100
+
+struct frame_place {
+	int fd;
+	uint64_t offset;
+};
+
+/* Starts zeroed. Release it even after a failure. */
+struct index {
+	int fd;
+	/* Lines that came without a summary are framed again, in memory, so that every stretch
+	 * is a small frame that decodes alone. */
+	struct frame_writer reframed;
+	struct stretch *stretches;
+	struct frame_place *places; /* One for each stretch. */
+	size_t count, place_count;
+	char *warnings[INDEX_MAX_WARNINGS];
+	size_t warning_count;
+};
+
+int index_build(struct index *index, const char *path, struct error *err);
+void index_release(struct index *index);
+
+size_t index_sample_count(const struct index *index);
+void index_warn(struct index *index, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

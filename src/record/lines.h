@@ -1,0 +1,49 @@
+/* The three kinds of line in a recording. Their keys and names are a promise: only ever add. */
+#ifndef STALLTOP_RECORD_LINES_H
+#define STALLTOP_RECORD_LINES_H
+
+#include <json.h>
+
+#include "stalltop/recorder.h"
+
+#define PLAN_MAX_GROUPS 512
+#define GROUP_IGNORED (-1)
+
+enum line_kind {
+	LINE_UNKNOWN,
+	LINE_HEADER,
+	LINE_PLAN,
+	LINE_SAMPLE
+};
+
+enum line_kind line_kind(struct json_object *line);
+
+struct header {
+	struct machine machine;
+	struct recording_scope scope;
+};
+
+struct json_object *header_encode(const struct header *header);
+
+/* Fails with -ENOTSUP for anything but a header of a version that this one can read. */
+int header_decode(struct json_object *line, struct header *header, struct error *err);
+
+/* A recorded plan, in the terms of the reader's model. */
+struct mapped_plan {
+	const struct plan *plan;
+	size_t recorded_count;
+	int groups[PLAN_MAX_GROUPS]; /* Where each recorded group is in it, or GROUP_IGNORED. */
+};
+
+struct json_object *plan_encode(const struct plan *plan, const struct model *model);
+
+/* Releases the plan that `mapped` held. After a failure it holds none. */
+bool plan_decode(struct json_object *line, const struct model *model, struct mapped_plan *mapped);
+
+struct json_object *sample_encode(const struct snapshot *snapshot, struct value stalled_cpus);
+struct snapshot *sample_decode(struct json_object *line, const struct mapped_plan *mapped);
+
+/* Only what a stretch needs. */
+bool sample_glance(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus);
+
+#endif

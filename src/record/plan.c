@@ -1,0 +1,177 @@
+/* The line that says what the counts of the samples after it stand for. */
+#include <string.h>
+
+#include "fields.h"
+#include "lines.h"
+
+#define PLAN_MAX_OMITTED 4096
+
+static const char *const counter_kinds[] = {
+	[COUNTERS_HARDWARE] = "hardware",
+	[COUNTERS_SOFTWARE] = "software",
+	[COUNTERS_PROC] = "proc",
+};
+
+static const char *const shortfalls[] = {
+	[SHORTFALL_NONE] = "none",
+	[SHORTFALL_CHOSEN] = "chosen",
+	[SHORTFALL_NO_PMU] = "no_pmu",
+	[SHORTFALL_PMU_COUNTS_NOTHING] = "pmu_counts_nothing",
+	[SHORTFALL_PARANOID] = "paranoid",
+	[SHORTFALL_SECCOMP] = "seccomp",
+	[SHORTFALL_SECURITY_POLICY] = "security_policy",
+	[SHORTFALL_NO_PERF_EVENTS] = "no_perf_events",
+};
+
+#define SUBJECT struct plan
+static const struct member plan_members[] = {
+	CHOICE_MEMBER("counters", counters, counter_kinds, COUNTERS_PROC),
+	MEMBER("kernel_mode", FLAG, kernel_mode),
+	CHOICE_MEMBER("shortfall", shortfall, shortfalls, SHORTFALL_NO_PMU),
+	CHARS_MEMBER("reason", reason),
+	MEMBER("made_without_a_turn", FLAG, made_without_a_turn),
+	{ 0 },
+};
+#undef SUBJECT
+
+#define SUBJECT struct group_plan
+static const struct member group_members[] = {
+	MEMBER("core_type", UNSIGNED, core_type),
+	MEMBER("always_on", FLAG, always_on),
+	{ 0 },
+};
+#undef SUBJECT
+
+#define SUBJECT struct event
+static const struct member event_members[] = {
+	CHARS_MEMBER("name", name),
+	MEMBER("type", UNSIGNED, type),
+	MEMBER("config", U64, config),
+	MEMBER("config1", U64, config1),
+	{ 0 },
+};
+#undef SUBJECT
+
+#define SUBJECT struct omitted_event
+static const struct member omitted_members[] = {
+	MEMBER("core_type", UNSIGNED, core_type),
+	CHARS_MEMBER("name", name),
+	{ 0 },
+};
+#undef SUBJECT
+
+struct json_object *plan_encode(const struct plan *plan, const struct model *model)
+{
+	struct json_object *line = json_object_new_object();
+	struct json_object *json = members_encode(plan_members, plan);
+
+	for (size_t i = 0; i < plan->group_count; i++) {
+		const struct group_plan *group = &plan->groups[i];
+		struct json_object *item = members_encode(group_members, group);
+
+		json_object_object_add(item, "set",
+				       json_object_new_string(model_set_name(model, group->set)));
+		for (size_t slot = 0; slot < group->count; slot++)
+			list_append(item, "events",
+				    members_encode(event_members, &group->events[slot]));
+		list_append(json, "groups", item);
+	}
+	for (size_t i = 0; i < plan->omitted_count; i++) {
+		struct json_object *item = members_encode(omitted_members, &plan->omitted[i]);
+
+		value_encode(item, "reason", value_absent(plan->omitted[i].reason));
+		list_append(json, "omitted", item);
+	}
+	json_object_object_add(line, "plan", json);
+	return line;
+}
+
+static bool group_decode(struct json_object *json, struct group_plan *group, struct arena *arena)
+{
+	struct json_object *events;
+
+	if (!list_decode(json, "events", GROUP_MAX_EVENTS, &events, &group->count))
+		return false;
+	for (size_t i = 0; i < group->count; i++)
+		if (!members_decode(event_members, json_object_array_get_idx(events, i),
+				    &group->events[i], arena))
+			return false;
+	return group->count > 0 && members_decode(group_members, json, group, arena);
+}
+
+/* Counts are scaled by the set's anchor, so a set with another anchor is another set. */
+static bool find_set(const struct model *model, const char *name, struct group_plan *group)
+{
+	const struct event_menu *menu = model_menu(model);
+
+	if (group->always_on)
+		return true;
+	for (group->set = 0; name && group->set < menu->set_count; group->set++)
+		if (strcmp(model_set_name(model, group->set), name) == 0)
+			return strcmp(menu->sets[group->core_type][group->set].events[0].name,
+				      group->events[0].name) == 0;
+	return false;
+}
+
+static bool groups_decode(struct json_object *json, const struct model *model, struct plan *plan,
+			  struct mapped_plan *mapped, struct arena *arena)
+{
+	struct json_object *groups;
+
+	if (!list_decode(json, "groups", PLAN_MAX_GROUPS, &groups, &mapped->recorded_count))
+		return false;
+	for (size_t i = 0; i < mapped->recorded_count; i++) {
+		struct json_object *item = json_object_array_get_idx(groups, i);
+		const char *set = json_object_get_string(json_object_object_get(item, "set"));
+		struct group_plan group = { .set = SET_MAIN };
+
+		if (!group_decode(item, &group, arena) ||
+		    group.core_type >= model_machine(model)->core_type_count)
+			return false;
+		mapped->groups[i] = GROUP_IGNORED;
+		if (find_set(model, set, &group)) {
+			mapped->groups[i] = (int)plan->group_count;
+			*ARRAY_PUSH(plan->groups, plan->group_count) = group;
+		}
+	}
+	return true;
+}
+
+static bool omitted_decode(struct json_object *json, struct plan *plan, struct arena *arena)
+{
+	struct json_object *list;
+	size_t count;
+
+	if (!list_decode(json, "omitted", PLAN_MAX_OMITTED, &list, &count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		struct json_object *item = json_object_array_get_idx(list, i);
+		struct omitted_event *omitted = ARRAY_PUSH(plan->omitted, plan->omitted_count);
+		struct value reason;
+
+		if (!members_decode(omitted_members, item, omitted, arena) ||
+		    omitted->core_type >= MACHINE_MAX_CORE_TYPES ||
+		    !value_decode(json_object_object_get(item, "reason"), &reason) ||
+		    value_known(reason))
+			return false;
+		omitted->reason = reason.quality;
+	}
+	return true;
+}
+
+bool plan_decode(struct json_object *line, const struct model *model, struct mapped_plan *mapped)
+{
+	struct json_object *json = json_object_object_get(line, "plan");
+	struct plan *plan = plan_new();
+	struct arena arena = { 0 };
+	const bool valid = members_decode(plan_members, json, plan, &arena) &&
+			   groups_decode(json, model, plan, mapped, &arena) &&
+			   omitted_decode(json, plan, &arena);
+
+	arena_free(&arena);
+	plan_release(mapped->plan);
+	mapped->plan = valid ? plan : NULL;
+	if (!valid)
+		plan_release(plan);
+	return valid;
+}

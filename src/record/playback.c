@@ -1,0 +1,283 @@
+#include "stalltop/playback.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "index.h"
+#include "lines.h"
+#include "reader.h"
+#include "stalltop/clock.h"
+
+/* Stepping back and forth across the end of a frame then decodes nothing. */
+#define CACHED_FRAMES 2
+
+struct decoded {
+	const struct stretch *stretch; /* NULL if the slot is empty. */
+	const struct snapshot *snapshots[FRAME_MAX_SAMPLES]; /* NULL where damaged. */
+	size_t count;
+};
+
+struct playback {
+	struct index index;
+	struct header header;
+	const struct model *model;
+	struct mapped_plan plan;
+	struct decoded cache[CACHED_FRAMES];
+	size_t newest; /* Of the cache. */
+	bool *blamed;  /* By stretch: whether it has had its warning. */
+	size_t warnings_given;
+};
+
+/* A frame on its way through lines_read(). */
+struct pass {
+	struct playback *playback;
+	struct decoded *decoded;
+	size_t lines;
+	struct error refusal;
+};
+
+static int read_stretch(struct pass *pass, size_t stretch,
+			int (*take)(void *, struct json_object *, const char *, struct error *),
+			struct error *err)
+{
+	const struct frame_place *place = &pass->playback->index.places[stretch];
+	struct line_reader reader = { place->fd, place->offset, false, take, pass, 0 };
+
+	return lines_read(&reader, err);
+}
+
+/* A header counts only once its frame's checksum has held, so this never stops the reading. */
+static int take_header(void *context, struct json_object *line, const char *text, struct error *err)
+{
+	struct pass *pass = context;
+
+	(void)text, (void)err;
+	if (pass->lines++ == 0)
+		header_decode(line, &pass->playback->header, &pass->refusal);
+	return 0;
+}
+
+static int find_header(struct playback *playback, struct error *err)
+{
+	int result = error_set(err, -ENODATA, "it holds no whole sample");
+
+	if (playback->index.count == 0 && playback->index.warning_count > 0)
+		return error_set(err, result, "it is cut short or damaged, and holds no whole sample");
+	for (size_t i = 0; i < playback->index.count; i++) {
+		struct pass pass = { .playback = playback };
+
+		result = read_stretch(&pass, i, take_header, err);
+		if (result == 0 && pass.lines == 0)
+			header_decode(NULL, &playback->header, &pass.refusal);
+		if (result == 0) {
+			*err = pass.refusal;
+			return err->code;
+		}
+		if (result == -E2BIG)
+			break;
+		error_prefix(err, "every frame is damaged");
+	}
+	return result;
+}
+
+struct playback *playback_open(const char *path, struct error *err)
+{
+	struct playback *playback = xcalloc(1, sizeof(*playback));
+
+	if (index_build(&playback->index, path, err) < 0 || find_header(playback, err) < 0) {
+		if (strcmp(path, "-") == 0)
+			error_prefix(err, "cannot replay standard input");
+		else
+			error_prefix(err, "cannot replay '%.200s'", path);
+		playback_close(playback);
+		return NULL;
+	}
+	playback->blamed = xcalloc(playback->index.count, sizeof(*playback->blamed));
+	return playback;
+}
+
+static void forget(struct decoded *decoded)
+{
+	while (decoded->count > 0) {
+		snapshot_release(decoded->snapshots[--decoded->count]);
+		decoded->snapshots[decoded->count] = NULL;
+	}
+}
+
+void playback_close(struct playback *playback)
+{
+	if (!playback)
+		return;
+	for (size_t i = 0; i < CACHED_FRAMES; i++)
+		forget(&playback->cache[i]);
+	plan_release(playback->plan.plan);
+	index_release(&playback->index);
+	free(playback->blamed);
+	free(playback);
+}
+
+void playback_bind(struct playback *playback, const struct model *model)
+{
+	playback->model = model;
+}
+
+const struct machine *playback_machine(const struct playback *playback)
+{
+	return &playback->header.machine;
+}
+
+const struct recording_scope *playback_scope(const struct playback *playback)
+{
+	return &playback->header.scope;
+}
+
+size_t playback_count(const struct playback *playback)
+{
+	return index_sample_count(&playback->index);
+}
+
+const struct stretch *playback_stretches(const struct playback *playback, size_t *count)
+{
+	*count = playback->index.count;
+	return playback->index.stretches;
+}
+
+/* Files can be joined, but one model has to fit them all. */
+static int check_header(const struct playback *playback, struct json_object *line,
+			struct error *err)
+{
+	const struct machine *first = playback_machine(playback);
+	struct header header;
+
+	if (header_decode(line, &header, err) < 0)
+		return err->code;
+
+	const struct machine *other = &header.machine;
+
+	if (strcmp(other->hostname, first->hostname) != 0 ||
+	    strcmp(other->cpu_name, first->cpu_name) != 0 || other->smt != first->smt ||
+	    other->core_type_count != first->core_type_count ||
+	    other->core_types[0].model != first->core_types[0].model ||
+	    other->core_types[0].part != first->core_types[0].part)
+		return error_set(err, -EINVAL, "they are from another machine");
+	return 0;
+}
+
+static int take_line(void *context, struct json_object *line, const char *text, struct error *err)
+{
+	struct pass *pass = context;
+	struct playback *playback = pass->playback;
+	struct decoded *decoded = pass->decoded;
+	const enum line_kind kind = line_kind(line);
+
+	(void)text;
+	if (pass->lines++ == 0 || kind == LINE_HEADER)
+		return check_header(playback, line, err);
+	if (kind == LINE_PLAN && !plan_decode(line, playback->model, &playback->plan))
+		return error_set(err, -EBADMSG, "their plan is not valid");
+	if (kind == LINE_SAMPLE && decoded->count == decoded->stretch->count)
+		return error_set(err, -EBADMSG, "their frame does not match its summary");
+	if (kind == LINE_SAMPLE) {
+		decoded->snapshots[decoded->count] = sample_decode(line, &playback->plan);
+		decoded->count++;
+	}
+	return 0;
+}
+
+static void blame(struct playback *playback, size_t index, size_t lost, const char *cause)
+{
+	const time_t seconds = (time_t)(playback->index.stretches[index].from_ns / NS_PER_S);
+	char when[32] = "?";
+	struct tm local;
+
+	if (playback->blamed[index])
+		return;
+	playback->blamed[index] = true;
+	if (localtime_r(&seconds, &local))
+		strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S", &local);
+	index_warn(&playback->index, "Skipped %zu sample%s of the damaged frame from %s (%s).", lost,
+		   lost == 1 ? "" : "s", when, cause);
+}
+
+static const struct decoded *decode(struct playback *playback, size_t index)
+{
+	const struct stretch *stretch = &playback->index.stretches[index];
+
+	for (size_t i = 0; i < CACHED_FRAMES; i++) {
+		if (playback->cache[i].stretch == stretch) {
+			playback->newest = i;
+			return &playback->cache[i];
+		}
+	}
+	playback->newest = (playback->newest + 1) % CACHED_FRAMES;
+
+	struct pass pass = { .playback = playback, .decoded = &playback->cache[playback->newest] };
+	struct error err = { .message = "a value is missing or out of range" };
+	size_t lost = 0;
+
+	forget(pass.decoded);
+	pass.decoded->stretch = stretch;
+	plan_release(playback->plan.plan);
+	playback->plan.plan = NULL;
+	if (read_stretch(&pass, index, take_line, &err) < 0)
+		forget(pass.decoded);
+	for (size_t i = 0; i < stretch->count; i++)
+		lost += !pass.decoded->snapshots[i];
+	if (lost > 0)
+		blame(playback, index, lost, err.message);
+	return pass.decoded;
+}
+
+size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
+{
+	/* Not by halving: the clock may have been set back. */
+	for (size_t index = 0; index < playback->index.count; index++) {
+		const struct stretch *stretch = &playback->index.stretches[index];
+
+		if (stretch->from_ns >= wall_time_ns)
+			return stretch->first;
+		if (stretch->to_ns < wall_time_ns)
+			continue;
+
+		const struct decoded *decoded = decode(playback, index);
+
+		for (size_t i = 0; i < decoded->count; i++)
+			if (decoded->snapshots[i] &&
+			    decoded->snapshots[i]->wall_time_ns >= wall_time_ns)
+				return stretch->first + i;
+	}
+	return playback_count(playback) - 1;
+}
+
+static int compare_with_stretch(const void *key, const void *element)
+{
+	const size_t index = *(const size_t *)key;
+	const struct stretch *stretch = element;
+
+	return index < stretch->first ? -1 : index >= stretch->first + stretch->count;
+}
+
+const struct snapshot *playback_read(struct playback *playback, size_t index, bool threads)
+{
+	const struct stretch *all = playback->index.stretches;
+	const struct stretch *stretch =
+		bsearch(&index, all, playback->index.count, sizeof(*all), compare_with_stretch);
+
+	(void)threads; /* A sample of version 1 has one kind of task. */
+	if (!stretch)
+		return NULL;
+
+	const struct snapshot *snapshot =
+		decode(playback, (size_t)(stretch - all))->snapshots[index - stretch->first];
+
+	return snapshot ? snapshot_retain(snapshot) : NULL;
+}
+
+const char *playback_next_warning(struct playback *playback)
+{
+	if (playback->warnings_given == playback->index.warning_count)
+		return NULL;
+	return playback->index.warnings[playback->warnings_given++];
+}

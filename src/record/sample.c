@@ -1,0 +1,203 @@
+/* The line that holds one snapshot. */
+#include "fields.h"
+#include "lines.h"
+
+#define SAMPLE_MAX_TASKS 100000
+#define SAMPLE_MAX_NOTES 32
+#define NOTE_MAX_BYTES 255
+#define USER_MAX_BYTES 256
+#define TASK_MAX_READINGS 16384
+
+/* A reading is an array. */
+enum {
+	AT_GROUP,
+	AT_ENABLED,
+	AT_RUNNING,
+	AT_COUNTS
+};
+
+static const char *const engines[] = { [ENGINE_TASK] = "task", [ENGINE_BPF] = "bpf" };
+
+#define SUBJECT struct snapshot
+static const struct member sample_members[] = {
+	MEMBER("time_ns", U64, wall_time_ns),
+	MEMBER("interval_ns", U64, interval_ns),
+	CHOICE_MEMBER("engine", engine, engines, ENGINE_TASK),
+	MEMBER("cgroups", FLAG, cgroups),
+	MEMBER("threads", FLAG, threads),
+	MEMBER("cpu_count", UNSIGNED, system.cpu_count),
+	MEMBER("process_count", UNSIGNED, system.process_count),
+	MEMBER("busy_seconds", VALUE, system.busy_seconds),
+	MEMBER("steal_share", VALUE, system.steal_share),
+	MEMBER("thermal_events", VALUE, system.thermal_events),
+	MEMBER("own_cpu_seconds", VALUE, cost.cpu_seconds),
+	MEMBER("own_resident_bytes", VALUE, cost.resident_bytes),
+	MEMBER("taxed_switches", VALUE, cost.taxed_switches),
+	{ 0 },
+};
+#undef SUBJECT
+
+/* What seldom changes comes first and together, which compresses best. */
+#define SUBJECT struct task_sample
+static const struct member task_members[] = {
+	MEMBER("pid", INT, id.pid),
+	MEMBER("tid", INT, id.tid),
+	MEMBER("start_ticks", U64, id.start_ticks),
+	MEMBER("parent", INT, parent),
+	MEMBER("uid", UNSIGNED, uid),
+	TEXT_MEMBER("name", name, NAME_MAX_BYTES),
+	TEXT_MEMBER("process_name", process_name, NAME_MAX_BYTES),
+	TEXT_MEMBER("user", user, USER_MAX_BYTES),
+	TEXT_MEMBER("command", command, COMMAND_MAX_BYTES),
+	TEXT_MEMBER("cgroup", cgroup, CGROUP_MAX_BYTES),
+	MEMBER("nice", INT, nice),
+	MEMBER("threads", UNSIGNED, threads),
+	MEMBER("resident_bytes", U64, resident_bytes),
+	MEMBER("launched", FLAG, launched),
+	MEMBER("state", LETTER, state),
+	MEMBER("ran", FLAG, ran),
+	MEMBER("exited", FLAG, exited),
+	MEMBER("summed", UNSIGNED, summed),
+	{ 0 },
+};
+#undef SUBJECT
+
+static struct json_object *reading_encode(const struct reading *reading, const struct plan *plan)
+{
+	struct json_object *json = json_object_new_array();
+
+	json_object_array_add(json, json_object_new_uint64(reading->group));
+	json_object_array_add(json, json_object_new_uint64(reading->enabled_ns));
+	json_object_array_add(json, json_object_new_uint64(reading->running_ns));
+	for (size_t slot = 0; slot < plan->groups[reading->group].count; slot++)
+		json_object_array_add(json, json_object_new_uint64(reading->counts[slot]));
+	return json;
+}
+
+static struct json_object *task_encode(const struct task_sample *task, const struct plan *plan)
+{
+	struct json_object *json = members_encode(task_members, task);
+	struct json_object *figures = json_object_new_object();
+
+	for (unsigned i = 0; i < FIGURE_COUNT; i++)
+		value_encode(figures, figure_name(i), task->figures[i]);
+	json_object_object_add(json, "figures", figures);
+	for (size_t i = 0; i < task->reading_count; i++)
+		if (task->readings[i].group < plan->group_count)
+			list_append(json, "readings", reading_encode(&task->readings[i], plan));
+	return json;
+}
+
+struct json_object *sample_encode(const struct snapshot *snapshot, struct value stalled_cpus)
+{
+	struct json_object *line = members_encode(sample_members, snapshot);
+
+	/* It marks the kind of line, so it is there even if it is 0. */
+	json_object_object_add(line, "time_ns", json_object_new_uint64(snapshot->wall_time_ns));
+	value_encode(line, "stalled_cpus", stalled_cpus);
+	for (size_t i = 0; i < snapshot->note_count; i++)
+		list_append(line, "notes", json_object_new_string(snapshot->notes[i]));
+	json_object_object_add(line, "tasks", json_object_new_array());
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		list_append(line, "tasks", task_encode(&snapshot->tasks[i], snapshot->plan));
+	return line;
+}
+
+/* Adds to `readings`, unless the group is ignored. */
+static bool reading_decode(struct json_object *json, const struct mapped_plan *mapped,
+			   struct reading *readings, size_t *count)
+{
+	uint64_t numbers[AT_COUNTS + GROUP_MAX_EVENTS] = { 0 };
+	const size_t length =
+		json_object_is_type(json, json_type_array) ? json_object_array_length(json) : 0;
+
+	if (length < AT_COUNTS || length > ARRAY_LENGTH(numbers))
+		return false;
+	for (size_t i = 0; i < length; i++)
+		if (!count_decode(json_object_array_get_idx(json, i), UINT64_MAX, &numbers[i]))
+			return false;
+	if (numbers[AT_GROUP] >= mapped->recorded_count)
+		return false;
+	if (mapped->groups[numbers[AT_GROUP]] == GROUP_IGNORED)
+		return true;
+
+	struct reading *reading = &readings[(*count)++];
+
+	reading->group = (unsigned)mapped->groups[numbers[AT_GROUP]];
+	reading->enabled_ns = numbers[AT_ENABLED];
+	reading->running_ns = numbers[AT_RUNNING];
+	for (size_t slot = 0; slot < GROUP_MAX_EVENTS; slot++)
+		reading->counts[slot] = numbers[AT_COUNTS + slot];
+	return length == AT_COUNTS + mapped->plan->groups[reading->group].count;
+}
+
+static bool task_decode(struct json_object *json, const struct mapped_plan *mapped,
+			struct task_sample *task, struct arena *arena)
+{
+	struct json_object *figures = json_object_object_get(json, "figures"), *list;
+	size_t count;
+
+	if (!members_decode(task_members, json, task, arena) || !task->name || task->id.pid < 0 ||
+	    task->id.tid < 0 || !list_decode(json, "readings", TASK_MAX_READINGS, &list, &count))
+		return false;
+	if (!task->user)
+		task->user = "?";
+	for (unsigned i = 0; i < FIGURE_COUNT; i++)
+		if (!value_decode(json_object_object_get(figures, figure_name(i)), &task->figures[i]))
+			return false;
+
+	struct reading *readings = count ? arena_alloc(arena, count * sizeof(*readings)) : NULL;
+
+	task->readings = readings;
+	for (size_t i = 0; i < count; i++)
+		if (!reading_decode(json_object_array_get_idx(list, i), mapped, readings,
+				    &task->reading_count))
+			return false;
+	return true;
+}
+
+static bool fill_snapshot(struct json_object *line, const struct mapped_plan *mapped,
+			  struct snapshot *snapshot)
+{
+	struct json_object *tasks, *notes;
+	size_t task_count, note_count;
+
+	if (!members_decode(sample_members, line, snapshot, &snapshot->arena) ||
+	    snapshot->interval_ns == 0 ||
+	    !list_decode(line, "tasks", SAMPLE_MAX_TASKS, &tasks, &task_count) ||
+	    !list_decode(line, "notes", SAMPLE_MAX_NOTES, &notes, &note_count))
+		return false;
+	for (size_t i = 0; i < note_count; i++) {
+		const char *note = text_decode(json_object_array_get_idx(notes, i), NOTE_MAX_BYTES,
+					       &snapshot->arena);
+
+		if (!note)
+			return false;
+		*ARRAY_PUSH(snapshot->notes, snapshot->note_count) = note;
+	}
+	for (size_t i = 0; i < task_count; i++)
+		if (!task_decode(json_object_array_get_idx(tasks, i), mapped,
+				 ARRAY_PUSH(snapshot->tasks, snapshot->task_count), &snapshot->arena))
+			return false;
+	return true;
+}
+
+struct snapshot *sample_decode(struct json_object *line, const struct mapped_plan *mapped)
+{
+	if (!mapped->plan)
+		return NULL;
+
+	struct snapshot *snapshot = snapshot_new(mapped->plan);
+
+	snapshot->profile_quality = QUALITY_UNSUPPORTED;
+	if (fill_snapshot(line, mapped, snapshot))
+		return snapshot;
+	snapshot_release(snapshot);
+	return NULL;
+}
+
+bool sample_glance(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus)
+{
+	return count_decode(json_object_object_get(line, "time_ns"), INT64_MAX, time_ns) &&
+	       value_decode(json_object_object_get(line, "stalled_cpus"), stalled_cpus);
+}
