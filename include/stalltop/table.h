@@ -125,6 +125,7 @@ struct sheet {
 	struct summary summary;
 };
 
+#define TREND_SECONDS 60
 #define TREND_POINTS 120
 #define TREND_MAX_COLUMNS 4
 
@@ -150,6 +151,9 @@ void table_free(struct table *table); /* Accepts NULL. */
 
 void table_set_query(struct table *table, const struct query *query);
 void table_set_snapshot(struct table *table, const struct snapshot *snapshot); /* Retains it. */
+
+/* Drops every snapshot, with the verdicts, trends and exited tasks that came of them. */
+void table_forget(struct table *table);
 
 /* NULL until the first snapshot. */
 const struct sheet *table_sheet(const struct table *table);

@@ -234,4 +234,6 @@ void census_release(struct census *census)
 	census_forget_exited(census);
 	group_list_release(&census->groups);
 	generation_release(&census->current);
+	census->groups = (struct group_list){ 0 };
+	census->current = (struct generation){ 0 };
 }

@@ -67,7 +67,7 @@ void census_forget_exited(struct census *census);
 /* In the current snapshot, among its groups, or else among those kept. Otherwise NULL. */
 const struct row_source *census_find_source(const struct census *census, const struct task_id *id);
 
-void census_release(struct census *census);
+void census_release(struct census *census); /* Leaves it as it started. */
 
 /* The ID that people know the task by: the thread's, or else the process's. */
 pid_t task_number(const struct task_id *id);

@@ -124,6 +124,13 @@ void table_set_snapshot(struct table *table, const struct snapshot *snapshot)
 	fill_sheet(table);
 }
 
+void table_forget(struct table *table)
+{
+	trails_release(&table->trails);
+	census_release(&table->census);
+	table->sheet.snapshot = NULL;
+}
+
 const struct sheet *table_sheet(const struct table *table)
 {
 	return table->sheet.snapshot ? &table->sheet : NULL;

@@ -5,8 +5,6 @@
 
 #include "stalltop/clock.h"
 
-#define TREND_SECONDS 60
-
 struct trail {
 	struct task_id task;
 	double unwanted_seconds;

@@ -105,6 +105,8 @@ static void toggle_kernel_mode(struct ui *ui, int key)
 	const bool excluded = browser->query.kernel_mode == KERNEL_MODE_EXCLUDED;
 
 	(void)key;
+	if (ui_refuse_in_replay(ui, "Changing what is counted"))
+		return;
 	if (plan && plan->counters == COUNTERS_PROC) {
 		ui_say(ui, "Without counters, kernel mode cannot be left out.");
 	} else if (plan && !excluded && !browser->kernel_mode_seen) {

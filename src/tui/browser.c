@@ -80,7 +80,8 @@ static void fetch_sheet(struct browser *browser)
 		list_columns(browser);
 	follow_task(browser);
 	table_demand(browser->table, &browser->demand);
-	browser->source->set_demand(browser->source, &browser->demand);
+	if (browser->source)
+		browser->source->set_demand(browser->source, &browser->demand);
 }
 
 void browser_init(struct browser *browser, const struct tui_options *options)
@@ -88,7 +89,7 @@ void browser_init(struct browser *browser, const struct tui_options *options)
 	*browser = (struct browser){
 		.model = options->model,
 		.catalog = model_catalog(options->model),
-		.source = options->source,
+		.source = options->playback ? NULL : options->source,
 		.table = options->table,
 		.query = *options->query,
 		.custom_column_count = options->query->column_count,
@@ -118,8 +119,29 @@ void browser_apply(struct browser *browser)
 	fetch_sheet(browser);
 	if (!browser_selected(browser))
 		browser_unpin(browser);
-	if (needs_new_data(&before, &browser->demand))
+	if (browser->source && needs_new_data(&before, &browser->demand))
 		browser->source->hurry(browser->source);
+}
+
+/* The rows of one view are not those of another. */
+static void unpin_if_view_changes(struct browser *browser)
+{
+	if (browser->sheet && browser->sheet->view != browser->query.view)
+		browser_unpin(browser);
+}
+
+void browser_show(struct browser *browser, const struct snapshot *snapshot)
+{
+	unpin_if_view_changes(browser);
+	browser->kernel_mode_seen |= snapshot->plan->kernel_mode;
+	/* The table hears of the selection only now, so that a cursor key costs no more than a
+	 * drawing. */
+	if (browser->sheet &&
+	    task_id_compare(&browser->sheet->query->selected, &browser->query.selected) != 0)
+		table_set_query(browser->table, &browser->query);
+	table_set_snapshot(browser->table, snapshot);
+	fetch_sheet(browser);
+	inspection_update(&browser->inspection, browser->table);
 }
 
 bool browser_refresh(struct browser *browser)
@@ -128,20 +150,31 @@ bool browser_refresh(struct browser *browser)
 
 	if (!snapshot)
 		return false;
-	/* The rows of one view are not those of another. */
-	if (browser->sheet && browser->sheet->view != browser->query.view)
-		browser_unpin(browser);
-	browser->kernel_mode_seen |= snapshot->plan->kernel_mode;
-	/* The table hears of the selection only now, so that a cursor key costs no more than a
-	 * drawing. */
-	if (browser->sheet &&
-	    task_id_compare(&browser->sheet->query->selected, &browser->query.selected) != 0)
-		table_set_query(browser->table, &browser->query);
-	table_set_snapshot(browser->table, snapshot);
+	browser_show(browser, snapshot);
 	snapshot_release(snapshot);
-	fetch_sheet(browser);
-	inspection_update(&browser->inspection, browser->table);
 	return true;
+}
+
+void browser_forget(struct browser *browser)
+{
+	unpin_if_view_changes(browser);
+	table_forget(browser->table);
+	table_set_query(browser->table, &browser->query);
+	browser->sheet = NULL;
+	/* Earlier on, a task that has exited is alive again. */
+	browser->inspection.presence = PRESENCE_MISSING;
+}
+
+const struct task_sample *browser_task_of_user(const struct browser *browser, const char *name,
+					       uid_t uid)
+{
+	for (size_t i = 0; browser->sheet && i < browser->sheet->snapshot->task_count; i++) {
+		const struct task_sample *task = &browser->sheet->snapshot->tasks[i];
+
+		if (task->user && (name ? strcmp(task->user, name) == 0 : task->uid == uid))
+			return task;
+	}
+	return NULL;
 }
 
 void browser_sort_by(struct browser *browser, const struct column *column)

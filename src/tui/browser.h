@@ -11,7 +11,7 @@
 struct browser {
 	const struct model *model;
 	const struct catalog *catalog;
-	struct source *source;
+	struct source *source; /* NULL in a replay. */
 	struct table *table;
 
 	struct query query;	    /* Change it, then call browser_apply(). */
@@ -50,6 +50,14 @@ void browser_apply(struct browser *browser);
 
 /* Takes a snapshot from the source. Returns whether there was one. */
 bool browser_refresh(struct browser *browser);
+
+/* For a replay: shows the snapshot that follows the last, or the first after forgetting them. */
+void browser_show(struct browser *browser, const struct snapshot *snapshot);
+void browser_forget(struct browser *browser);
+
+/* A task of the user with that name, or if it is NULL with that ID, in the snapshot. Else NULL. */
+const struct task_sample *browser_task_of_user(const struct browser *browser, const char *name,
+					       uid_t uid);
 
 /* In the column's natural order, from the top. */
 void browser_sort_by(struct browser *browser, const struct column *column);

@@ -161,6 +161,14 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
 	struct scroll *scroll = &((struct detail *)pane)->scroll;
 	const struct inspection *inspection = &ui->browser.inspection;
+
+	if (ui->player.playback && inspection_has_pending(inspection) && body.height > 2) {
+		struct pen note = pen_at(area_indent(body, 1), body.height - 1);
+
+		pen_text(&note, ROLE_NOTE, "What is pending was not recorded in this sample.");
+		body.height--;
+	}
+
 	struct area text = area_indent(area_below(body, 1), 1);
 	const struct arrangement arrangement = arrange(text, inspection);
 	struct pen pen = pen_at(body, 0);
@@ -227,6 +235,7 @@ void detail_open(struct ui *ui, int key)
 		.actions = detail_actions,
 		.opaque = true,
 		.hides_header = true,
+		.replays = true,
 		.draw = draw,
 		.draw_status = draw_place,
 		.input = take_input,

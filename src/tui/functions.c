@@ -281,6 +281,8 @@ void functions_open(struct ui *ui, int key)
 		over_details ? browser->inspection.kind == ROW_TASK : row && row->kind == ROW_TASK;
 
 	(void)key;
+	if (ui_refuse_in_replay(ui, "Listing functions"))
+		return;
 	if (!task || (!over_details && !browser_inspect(browser))) {
 		ui_say(ui, "Select a process or a thread to see its functions.");
 		return;

@@ -1,7 +1,9 @@
 /* The pane that shows the table. Only the rows in sight are measured and drawn. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "layout.h"
+#include "omissions.h"
 #include "panes.h"
 #include "stalltop/text.h"
 
@@ -220,9 +222,8 @@ static const char *why_empty(const struct query *query)
 }
 
 /* Under the rows, so that they stay in place when it comes and goes. Returns the lines used. */
-static int draw_footnote(const struct summary *summary, struct area body)
+static int draw_footnote(const char *text, struct area body)
 {
-	const char *text = summary->unheeded ? summary->unheeded : summary->unattributed;
 	struct pen pen = pen_at(area_indent(body, GUTTER_WIDTH), body.height - 1);
 
 	if (!text || body.height < FOOTNOTE_MIN_LINES)
@@ -239,7 +240,20 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 
 	if (!browser->sheet)
 		return;
-	body.height -= draw_footnote(&browser->sheet->summary, body);
+	if (ui->player.playback && omitted_view(browser)) {
+		grid->heading = grid->rows = (struct area){ 0 };
+		pen_paragraph(area_indent(body, 2), body.height > 2, ROLE_NOTE,
+			      omitted_view(browser));
+		return;
+	}
+
+	const struct summary *summary = &browser->sheet->summary;
+	char *omitted = ui->player.playback ? omitted_parts(browser) : NULL;
+
+	body.height -= draw_footnote(omitted, body);
+	free(omitted);
+	body.height -=
+		draw_footnote(summary->unheeded ? summary->unheeded : summary->unattributed, body);
 	grid->heading = (struct area){ body.x, body.y, body.width, body.height > 1 };
 	grid->rows = area_below(body, grid->heading.height);
 	grid->top = layout_scroll(grid->top, browser->pinned ? browser->position : 0,
@@ -302,6 +316,7 @@ void grid_open(struct ui *ui)
 	static const struct pane_ops ops = {
 		.actions = table_actions,
 		.opaque = true,
+		.replays = true,
 		.draw = draw,
 		.input = take_input,
 	};

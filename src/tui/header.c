@@ -88,7 +88,7 @@ static void draw_machine(const struct browser *browser, struct pen pen)
 
 	struct part parts[] = {
 		{ "stalltop", ROLE_ACCENT, 5, 0 },
-		{ machine->hostname, ROLE_STRONG, 4, HOST_MAX_WIDTH },
+		{ browser->source ? machine->hostname : "", ROLE_STRONG, 4, HOST_MAX_WIDTH },
 		{ processor, ROLE_TEXT, 1, 0 },
 		{ count, ROLE_TEXT, 3, 0 },
 		{ nominal[0] ? nominal : speed, ROLE_TEXT, 2, 0 },
@@ -189,15 +189,19 @@ static int draw_sentence(struct area area, int limit, enum role role, const char
 }
 
 /* The last name is kept, because looking one up can mean asking a server. */
-static const char *user_name(uid_t uid)
+static const char *user_name(const struct browser *browser, uid_t uid)
 {
 	static char name[64];
 	static uid_t named;
 
 	if (!name[0] || named != uid) {
-		const struct passwd *entry = getpwuid(uid);
+		/* A recording's users are not this machine's. */
+		const struct passwd *entry = browser->source ? getpwuid(uid) : NULL;
+		const struct task_sample *task = browser_task_of_user(browser, NULL, uid);
 
-		if (entry)
+		if (task)
+			text_copy(name, sizeof(name), task->user);
+		else if (entry)
 			text_copy(name, sizeof(name), entry->pw_name);
 		else
 			snprintf(name, sizeof(name), "%u", (unsigned)uid);
@@ -214,7 +218,7 @@ static void describe_filters(char *phrase, const struct browser *browser)
 	if (query->text[0])
 		append(phrase, "  ", "filter: %s", query->text);
 	if (filter->by_user)
-		append(phrase, "  ", "user: %s", user_name(filter->uid));
+		append(phrase, "  ", "user: %s", user_name(browser, filter->uid));
 	if (browser->in_cgroup)
 		append(phrase, "  ", "cgroup: %s (Esc leaves)", browser->entered_name);
 	else if (filter->cgroup[0])
@@ -251,12 +255,17 @@ static void draw_tabs(struct ui *ui, struct pen *pen)
 	}
 }
 
-const char *header_clock(const struct snapshot *snapshot, char buffer[static CLOCK_TEXT_SIZE])
+const char *header_time(uint64_t wall_time_ns, enum time_form form,
+			char buffer[static CLOCK_TEXT_SIZE])
 {
-	const time_t seconds = (time_t)(snapshot->wall_time_ns / NS_PER_S);
+	const time_t seconds = (time_t)(wall_time_ns / NS_PER_S);
 	struct tm local;
 
-	if (!localtime_r(&seconds, &local) || !strftime(buffer, CLOCK_TEXT_SIZE, "%T", &local))
+	if (!localtime_r(&seconds, &local) || !strftime(buffer, CLOCK_TEXT_SIZE,
+							form == TIME_IN_FULL   ? "%F %T %Z"
+							: form == TIME_OF_YEAR ? "%m-%d %R"
+									       : "%T",
+							&local))
 		text_copy(buffer, CLOCK_TEXT_SIZE, "-");
 	return buffer;
 }
@@ -313,7 +322,9 @@ static int draw_findings(const struct ui *ui, struct area area)
 	if (area.height < 1)
 		return 0;
 	/* The time of the snapshot shows how old the figures are, and needs no timer. */
-	if (area.width >= 80 && pen_right(&pen, ROLE_MUTED, header_clock(sheet->snapshot, clock)))
+	if (area.width >= 80 && !ui->player.playback &&
+	    pen_right(&pen, ROLE_MUTED,
+		      header_time(sheet->snapshot->wall_time_ns, TIME_OF_DAY, clock)))
 		pen.end--;
 	draw_load(sheet, pen);
 	used += draw_summary(ui, area_below(area, used));
@@ -334,7 +345,9 @@ int header_draw(struct ui *ui, struct area area)
 				  max_int(area.height / 3 + 1, 4));
 	draw_title(&ui->browser, pen_at(header, 0));
 	if (!sheet)
-		return used + draw_sentence(area_below(area, used), 1, ROLE_MUTED, "Measuring...");
+		return used + draw_sentence(area_below(area, used), 1, ROLE_MUTED,
+					    ui->player.playback ? "No sample can be read."
+								: "Measuring...");
 
 	struct area findings = area_below(header, used);
 

@@ -5,7 +5,7 @@
 #include "ui.h"
 
 #define PHRASE_SIZE 320
-#define CLOCK_TEXT_SIZE 16
+#define CLOCK_TEXT_SIZE 40
 
 /* Draws at the top of `area`, less of it where the area is low. Returns the lines used. */
 int header_draw(struct ui *ui, struct area area);
@@ -13,7 +13,14 @@ int header_draw(struct ui *ui, struct area area);
 /* Which counters are in use and why, in the longest way that fits in `room` columns. */
 void header_counters(char phrase[static PHRASE_SIZE], const struct plan *plan, int room);
 
-/* The snapshot's time of day. Returns `buffer`. */
-const char *header_clock(const struct snapshot *snapshot, char buffer[static CLOCK_TEXT_SIZE]);
+enum time_form {
+	TIME_OF_DAY,
+	TIME_OF_YEAR,
+	TIME_IN_FULL
+};
+
+/* In local time. Returns `buffer`. */
+const char *header_time(uint64_t wall_time_ns, enum time_form form,
+			char buffer[static CLOCK_TEXT_SIZE]);
 
 #endif

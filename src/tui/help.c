@@ -5,6 +5,7 @@
 #include "page.h"
 #include "panes.h"
 #include "stalltop/text.h"
+#include "timeline.h"
 
 #define TERM_WIDTH 22
 #define TEXT_MAX_WIDTH 110
@@ -72,6 +73,18 @@ static void write_marks(struct page *page)
 		    "In the CPU meter: busy time that was stalled in the back end.");
 }
 
+static void write_replay(struct page *page)
+{
+	page_heading(page, "Keys in a replay");
+	write_actions(page, replay_actions);
+	page_heading(page, "The timeline");
+	write_entry(page, glyph_text(GLYPH_PLAYHEAD), "The sample that is shown.");
+	write_entry(page, MARK_PEAK, "One of the worst stalls.");
+	write_entry(page, glyph_text(GLYPH_SPARK + SPARK_LEVELS / 2),
+		    "The higher, the more CPU time was stalled.");
+	write_entry(page, glyph_text(GLYPH_BAR_EMPTY), "Stalls were not counted.");
+}
+
 static void write_absences(struct page *page)
 {
 	static const char *const meanings[] = {
@@ -106,11 +119,12 @@ static void write_cost(struct page *page, const char *term, struct value value,
 	free(meaning);
 }
 
-static void write_overhead(struct page *page, const struct sheet *sheet)
+static void write_overhead(struct page *page, const struct browser *browser)
 {
+	const struct sheet *sheet = browser->sheet;
 	const struct overhead *monitor = &sheet->summary.monitor;
 
-	page_heading(page, "What stalltop costs now");
+	page_heading(page, browser->source ? "What stalltop costs now" : "What recording cost");
 	write_entry(page, "Engine",
 		    sheet->snapshot->engine == ENGINE_BPF
 			    ? "bpf: counters on each CPU, charged to tasks at every switch"
@@ -129,6 +143,8 @@ static void write_help(struct page *page, const struct browser *browser)
 	const struct verdict *verdict;
 	const struct screen *screen;
 
+	if (!browser->source)
+		write_replay(page);
 	page_heading(page, "Keys");
 	write_actions(page, table_actions);
 	write_actions(page, global_actions);
@@ -140,7 +156,7 @@ static void write_help(struct page *page, const struct browser *browser)
 	for (size_t i = 0; snapshot && i < snapshot->note_count; i++)
 		page_paragraph(page, 1, ROLE_NOTE, snapshot->notes[i]);
 	if (snapshot)
-		write_overhead(page, browser->sheet);
+		write_overhead(page, browser);
 	page_heading(page, "Columns on this screen");
 	for (size_t i = 0; i < browser->column_count; i++)
 		write_column(page, browser->columns[i]);

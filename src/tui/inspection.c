@@ -59,6 +59,18 @@ void inspection_release(struct inspection *inspection)
 	*inspection = (struct inspection){ 0 };
 }
 
+bool inspection_has_pending(const struct inspection *inspection)
+{
+	const struct diagnosis *diagnosis = &inspection->diagnosis;
+	bool pending = inspection_cell(inspection, "verdict").value.quality == QUALITY_PENDING;
+
+	for (size_t i = 0; i < diagnosis->node_count; i++)
+		pending |= diagnosis->nodes[i].share.quality == QUALITY_PENDING;
+	for (size_t i = 0; i < diagnosis->rung_count; i++)
+		pending |= diagnosis->rungs[i].mpki.quality == QUALITY_PENDING;
+	return pending;
+}
+
 struct cell inspection_cell(const struct inspection *inspection, const char *id)
 {
 	struct error err;

@@ -34,6 +34,9 @@ void inspection_update(struct inspection *inspection, const struct table *table)
 
 void inspection_release(struct inspection *inspection); /* Leaves it zeroed. */
 
+/* Whether its verdict, or a line of its tree or ladder, has not been counted yet. */
+bool inspection_has_pending(const struct inspection *inspection);
+
 /* By the column's ID. One that the catalog lacks is unsupported. */
 struct cell inspection_cell(const struct inspection *inspection, const char *id);
 

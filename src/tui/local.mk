@@ -16,14 +16,21 @@ libstalltop_a_SOURCES += \
 	src/tui/inspection.h \
 	src/tui/layout.c \
 	src/tui/layout.h \
+	src/tui/omissions.c \
+	src/tui/omissions.h \
 	src/tui/page.c \
 	src/tui/page.h \
 	src/tui/panes.h \
+	src/tui/peaks.c \
+	src/tui/peaks.h \
 	src/tui/pen.c \
 	src/tui/pen.h \
+	src/tui/player.c \
+	src/tui/player.h \
 	src/tui/prompt.c \
 	src/tui/prompt.h \
 	src/tui/questions.c \
+	src/tui/replay.c \
 	src/tui/sections.h \
 	src/tui/sections_figures.c \
 	src/tui/sections_words.c \
@@ -34,6 +41,8 @@ libstalltop_a_SOURCES += \
 	src/tui/terminal.h \
 	src/tui/theme.c \
 	src/tui/theme.h \
+	src/tui/timeline.c \
+	src/tui/timeline.h \
 	src/tui/tui.c \
 	src/tui/ui.c \
 	src/tui/ui.h

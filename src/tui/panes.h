@@ -10,6 +10,7 @@
 
 extern const struct action table_actions[];
 extern const struct action detail_actions[];
+extern const struct action replay_actions[];
 extern const struct action global_actions[]; /* For keys that the top pane has no use for. */
 
 void grid_open(struct ui *ui);

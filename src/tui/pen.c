@@ -18,10 +18,11 @@ static const struct {
 	[GLYPH_BAR_EMPTY] = { "·", "." },     [GLYPH_DESCENDING] = { "▼", "v" },
 	[GLYPH_ASCENDING] = { "▲", "^" },     [GLYPH_POINTER] = { "▸", ">" },
 	[GLYPH_CUT] = { "…", "+" },	      [GLYPH_BULLET] = { "•", "*" },
-	[GLYPH_SPARK] = { "▁", "_" },	      [GLYPH_SPARK + 1] = { "▂", "," },
-	[GLYPH_SPARK + 2] = { "▃", "-" },     [GLYPH_SPARK + 3] = { "▄", ":" },
-	[GLYPH_SPARK + 4] = { "▅", "=" },     [GLYPH_SPARK + 5] = { "▆", "+" },
-	[GLYPH_SPARK + 6] = { "▇", "*" },     [GLYPH_SPARK + 7] = { "█", "#" },
+	[GLYPH_PLAYHEAD] = { "◆", "@" },      [GLYPH_SPARK] = { "▁", "_" },
+	[GLYPH_SPARK + 1] = { "▂", "," },     [GLYPH_SPARK + 2] = { "▃", "-" },
+	[GLYPH_SPARK + 3] = { "▄", ":" },     [GLYPH_SPARK + 4] = { "▅", "=" },
+	[GLYPH_SPARK + 5] = { "▆", "+" },     [GLYPH_SPARK + 6] = { "▇", "*" },
+	[GLYPH_SPARK + 7] = { "█", "#" },
 };
 
 /* By selection and role. Global, like the colour pairs of curses that it refers to. */

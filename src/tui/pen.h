@@ -36,6 +36,7 @@ enum glyph {
 	GLYPH_POINTER,
 	GLYPH_CUT,
 	GLYPH_BULLET,
+	GLYPH_PLAYHEAD,
 	GLYPH_SPARK, /* The lowest of its levels. */
 	GLYPH_COUNT = GLYPH_SPARK + SPARK_LEVELS
 };

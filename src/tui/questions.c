@@ -88,12 +88,17 @@ static void user_accept(struct ui *ui, int key)
 	text_copy(typed, sizeof(typed), prompt_text(ui));
 
 	const char *name = text_next_word(&cursor);
-	const struct passwd *entry = name ? getpwnam(name) : NULL;
+	const struct passwd *entry = name && !ui->player.playback ? getpwnam(name) : NULL;
+	const struct task_sample *task =
+		name && ui->player.playback ? browser_task_of_user(&ui->browser, name, 0) : NULL;
 
-	if (entry) {
+	if (task) {
+		uid = task->uid;
+	} else if (entry) {
 		uid = entry->pw_uid;
 	} else if (name && (!text_to_integer(name, &uid) || uid < 0 || uid >= (uid_t)-1)) {
-		ui_say(ui, "There is no user '%s'.", name);
+		ui_say(ui, "There is no user '%s'%s.", name,
+		       ui->player.playback ? " in this sample" : "");
 		return;
 	}
 	filter->by_user = name != NULL;
@@ -143,6 +148,8 @@ void interval_prompt_open(struct ui *ui, int key)
 	static const struct question question = { "Seconds between refreshes", actions, NULL };
 
 	(void)key;
+	if (ui_refuse_in_replay(ui, "Setting the interval"))
+		return;
 	prompt_open(ui, &question, "");
 	ui_say(ui, "Refreshing every %g s.", ns_to_seconds(ui->browser.query.interval_ns));
 }

@@ -13,7 +13,6 @@
 #define FIGURE_WIDTH 8
 #define ID_WIDTH 8
 #define NAME_WIDTH 16
-#define TREND_SECONDS 60.0
 
 /* Takes `width` columns from the pen's right end, and writes the value at their right. */
 static void write_value(struct pen *pen, int width, enum role role, enum number_format format,

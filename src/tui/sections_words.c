@@ -19,7 +19,7 @@ static void write_presence(struct page *page, const struct inspection *inspectio
 								   : "was not in the last refresh";
 	char time[CLOCK_TEXT_SIZE];
 	char *text = xasprintf("This %s %s. Its figures are from %s.", noun_of(inspection), what,
-			       header_clock(inspection->snapshot, time));
+			       header_time(inspection->snapshot->wall_time_ns, TIME_OF_DAY, time));
 
 	page_paragraph(page, 0, ROLE_WARNING, text);
 	free(text);

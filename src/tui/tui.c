@@ -1,4 +1,5 @@
-/* The event loop. It sleeps until a key, a snapshot, a signal or the child's exit. */
+/* The event loop. It sleeps until a key, a snapshot, a signal, the child's exit or, while a
+ * recording plays, its next sample. */
 #include "stalltop/tui.h"
 
 #include <errno.h>
@@ -41,7 +42,8 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 		[WATCH_INPUT] = { .fd = STDIN_FILENO, .events = POLLIN },
 		[WATCH_OUTPUT] = { .fd = STDOUT_FILENO }, /* Only for a hang-up. */
 		[WATCH_SIGNALS] = { .fd = terminal->signal_fd, .events = POLLIN },
-		[WATCH_SOURCE] = { .fd = options->source->fd, .events = POLLIN },
+		[WATCH_SOURCE] = { .fd = options->playback ? -1 : options->source->fd,
+				   .events = POLLIN },
 		[WATCH_CHILD] = { .fd = options->child ? child_fd(options->child) : -1,
 				  .events = POLLIN },
 	};
@@ -52,7 +54,8 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 		ui_draw(ui);
 		if (options->refreshes > 0 && refreshes >= options->refreshes)
 			break;
-		if (poll(watches, WATCH_COUNT, more_keys ? 0 : -1) < 0) {
+		if (poll(watches, WATCH_COUNT, more_keys ? 0 : player_timeout_ms(&ui->player)) <
+		    0) {
 			if (errno == EINTR)
 				continue;
 			return error_set(err, -errno, "cannot wait for input: %s", strerror(errno));
@@ -69,7 +72,8 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 			break;
 		if (watches[WATCH_INPUT].revents || more_keys)
 			more_keys = take_keys(ui);
-		if (watches[WATCH_SOURCE].revents && browser_refresh(&ui->browser))
+		if (watches[WATCH_SOURCE].revents ? browser_refresh(&ui->browser)
+						  : player_tick(&ui->player))
 			refreshes++;
 	}
 	return 0;

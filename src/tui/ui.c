@@ -7,16 +7,20 @@
 #include "layout.h"
 #include "panes.h"
 #include "stalltop/text.h"
+#include "timeline.h"
 
 #define WHEEL_LINES 3
 #define FAR_LINES (1 << 24)
 #define FOOTER_MIN_WIDTH 32
 #define KEY_BAR_MIN_LINES 4
+#define MAX_BUTTONS 24
 
 void ui_init(struct ui *ui, const struct tui_options *options)
 {
 	*ui = (struct ui){ 0 };
 	browser_init(&ui->browser, options);
+	if (options->playback)
+		player_init(&ui->player, options->playback, &ui->browser);
 	grid_open(ui);
 }
 
@@ -50,6 +54,13 @@ void ui_say(struct ui *ui, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(ui->message, sizeof(ui->message), format, arguments);
 	va_end(arguments);
+}
+
+bool ui_refuse_in_replay(struct ui *ui, const char *what)
+{
+	if (ui->player.playback)
+		ui_say(ui, "%s takes a live machine, and this is a replay.", what);
+	return ui->player.playback != NULL;
 }
 
 void ui_add_target(struct ui *ui, int start_x, const struct pen *pen, int key)
@@ -95,21 +106,46 @@ static int button_width(const struct action *action)
 	return text_width(input_key_name(action->keys[0], name)) + text_width(action->label) + 3;
 }
 
+static bool takes_replay_keys(const struct ui *ui)
+{
+	return ui->player.playback && ui->top->ops->replays;
+}
+
+/* Those of a replay come after the pane's first, which is the help. Returns how many. */
+static size_t list_buttons(const struct ui *ui, struct action buttons[static MAX_BUTTONS])
+{
+	size_t count = 0;
+
+	for (const struct action *action = ui->top->ops->actions; action->run; action++) {
+		if (action->label && count < MAX_BUTTONS)
+			buttons[count++] = *action;
+		if (action != ui->top->ops->actions || !takes_replay_keys(ui))
+			continue;
+		for (const struct action *extra = replay_actions; extra->run; extra++) {
+			if (!extra->label || count == MAX_BUTTONS)
+				continue;
+			buttons[count] = *extra;
+			if (extra->keys[0] == ' ' && ui->player.playing)
+				buttons[count].label = "Stop";
+			count++;
+		}
+	}
+	return count;
+}
+
 static void draw_buttons(struct ui *ui, struct pen pen)
 {
-	const struct action *last = NULL;
+	struct action buttons[MAX_BUTTONS];
+	const size_t count = list_buttons(ui, buttons);
 
-	for (const struct action *action = ui->top->ops->actions; action->run; action++)
-		if (action->label)
-			last = action;
 	/* The last button is the way out, so the others make room for it. */
-	for (const struct action *action = ui->top->ops->actions; last && action <= last;
-	     action++) {
-		const int reserved = action == last ? -2 : button_width(last) - 2;
+	for (size_t i = 0; i < count; i++) {
+		const struct action *action = &buttons[i];
+		const int reserved = i + 1 == count ? -2 : button_width(&buttons[count - 1]) - 2;
 		const int start = pen.x;
 		char name[KEY_NAME_SIZE];
 
-		if (!action->label || button_width(action) + reserved > pen_room(&pen))
+		if (button_width(action) + reserved > pen_room(&pen))
 			continue;
 		pen_text(&pen, ROLE_KEY, input_key_name(action->keys[0], name));
 		pen_printf(&pen, ROLE_KEY_LABEL, " %s", action->label);
@@ -143,6 +179,35 @@ static void draw_panes(struct pane *pane, struct ui *ui, struct area body)
 		pane->ops->draw(pane, ui, body);
 }
 
+/* At the bottom, and wrapped if a third of the area holds it. Returns the lines used. */
+static int draw_message(struct ui *ui, struct area body)
+{
+	const char *warning = ui->player.playback && !ui->message[0]
+				      ? playback_next_warning(ui->player.playback)
+				      : NULL;
+
+	if (warning)
+		ui_say(ui, "%s", warning);
+	if (!ui->message[0] || body.height < 1)
+		return 0;
+
+	const int lines =
+		pen_paragraph((struct area){ .width = body.width }, 0, ROLE_WARNING, ui->message);
+	struct pen pen = pen_at(body, body.height - 1);
+
+	if (lines > 1 && lines <= body.height / 3)
+		return pen_paragraph(body, body.height - lines, ROLE_WARNING, ui->message);
+	pen_text(&pen, ROLE_WARNING, ui->message);
+	return 1;
+}
+
+static const struct pane *background_of(const struct pane *pane)
+{
+	while (!pane->ops->opaque)
+		pane = pane->below;
+	return pane;
+}
+
 void ui_draw(struct ui *ui)
 {
 	const struct area screen = { 0, 0, COLS, LINES };
@@ -152,14 +217,11 @@ void ui_draw(struct ui *ui)
 	erase();
 	ui->target_count = 0;
 	ui->cursor_shown = false;
-	if (!ui->top->ops->hides_header)
+	if (ui->player.playback && background_of(ui->top)->ops->replays)
+		body = area_below(body, timeline_draw(ui, body));
+	if (!background_of(ui->top)->ops->hides_header)
 		body = area_below(body, header_draw(ui, body));
-	if (ui->message[0] && body.height > 0) {
-		struct pen pen = pen_at(body, body.height - 1);
-
-		pen_text(&pen, ROLE_WARNING, ui->message);
-		body.height--;
-	}
+	body.height -= draw_message(ui, body);
 	draw_panes(ui->top, ui, body);
 	if (has_key_bar)
 		draw_key_bar(ui, pen_at(screen, LINES - 1));
@@ -191,7 +253,13 @@ void ui_input(struct ui *ui, struct input input)
 		if (area_contains(ui->targets[i].area, input.x, input.y))
 			input.key = ui->targets[i].key;
 	ui->message[0] = '\0';
+	if (takes_replay_keys(ui) &&
+	    (input.key == KEY_CLICK ? timeline_click(ui, input.x, input.y)
+				    : run_action(ui, replay_actions, input.key)))
+		return;
 	if (!run_action(ui, ui->top->ops->actions, input.key) &&
 	    !ui->top->ops->input(ui->top, ui, &input))
 		run_action(ui, global_actions, input.key);
+	if (ui->player.playback)
+		player_follow_query(&ui->player);
 }

@@ -7,6 +7,7 @@
 #include "browser.h"
 #include "input.h"
 #include "pen.h"
+#include "player.h"
 
 #define ACTION_MAX_KEYS 4
 #define UI_MAX_TARGETS 32
@@ -27,6 +28,7 @@ struct pane_ops {
 	const struct action *actions;
 	bool opaque; /* Hides the panes under it. */
 	bool hides_header;
+	bool replays; /* In a replay, it has the timeline and the keys for that. */
 
 	/* Either may be NULL. The footer gets what the key bar leaves of the last line. */
 	void (*draw)(struct pane *pane, struct ui *ui, struct area body);
@@ -53,13 +55,15 @@ struct target {
 
 struct ui {
 	struct browser browser;
+	struct player player;
 	struct pane *top;
 	bool quit;
-	char message[192];
+	char message[512];
 
 	/* Left by the last drawing. */
 	struct target targets[UI_MAX_TARGETS];
 	size_t target_count;
+	struct area track; /* Of the timeline. */
 	bool cursor_shown;
 	int cursor_x, cursor_y;
 };
@@ -75,6 +79,9 @@ void ui_pop(struct ui *ui);
 
 /* Shows a line above the key bar until the next key. */
 void ui_say(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* In a replay, says that `what` takes a live machine. Returns whether it did. */
+bool ui_refuse_in_replay(struct ui *ui, const char *what);
 
 /* While drawing: makes what was written from `start_x` up to the pen clickable. */
 void ui_add_target(struct ui *ui, int start_x, const struct pen *pen, int key);

@@ -11,5 +11,8 @@ tests_unit_base_test_inifile_LDADD = $(unit_ldadd)
 tests_unit_base_test_memory_LDADD = $(unit_ldadd)
 tests_unit_base_test_text_LDADD = $(unit_ldadd)
 
+unit_tests += tests/unit/base/test_moment
+tests_unit_base_test_moment_LDADD = $(unit_ldadd)
+
 unit_tests += tests/unit/base/test_cgroup
 tests_unit_base_test_cgroup_LDADD = $(unit_ldadd)

@@ -1,0 +1,147 @@
+#include "player.h"
+
+#include <math.h>
+
+#include "stalltop/clock.h"
+
+#define SPEED_MIN 0.125
+#define SPEED_MAX 256.0
+#define VERDICT_SAMPLES 2 /* So many earlier ones bear on a verdict. */
+
+static const struct snapshot *read_sample(const struct player *player, size_t index)
+{
+	return playback_read(player->playback, index, player->browser->query.view == VIEW_THREADS);
+}
+
+static size_t minus(size_t index, size_t count)
+{
+	return index > count ? index - count : 0;
+}
+
+/* The limits also hold where the recorder's clock was set. */
+static size_t start_of_history(const struct player *player, size_t index, uint64_t wall_time_ns)
+{
+	const uint64_t span_ns = TREND_SECONDS * NS_PER_S;
+	const size_t earliest = minus(index, TREND_POINTS);
+	const size_t found = playback_find(player->playback,
+					   wall_time_ns > span_ns ? wall_time_ns - span_ns : 0);
+
+	return minus(found < earliest || found > index ? earliest : found, VERDICT_SAMPLES);
+}
+
+static void gather_history(struct player *player, size_t index, uint64_t wall_time_ns)
+{
+	browser_forget(player->browser);
+	for (size_t i = start_of_history(player, index, wall_time_ns); i < index; i++) {
+		const struct snapshot *snapshot = read_sample(player, i);
+
+		if (snapshot)
+			browser_show(player->browser, snapshot);
+		snapshot_release(snapshot);
+	}
+	player->view = player->browser->query.view;
+	player->inspected = player->browser->query.inspected;
+}
+
+static uint64_t pause_ns(const struct player *player)
+{
+	const double recorded_s = ns_to_seconds(player->browser->sheet->snapshot->interval_ns);
+
+	return (uint64_t)(fmin(recorded_s, INTERVAL_MAX_S) / player->speed * (double)NS_PER_S);
+}
+
+bool player_go(struct player *player, size_t index)
+{
+	const bool backwards = index < player->position;
+	const struct snapshot *snapshot = NULL;
+
+	/* Going back from 0 wraps around, which ends the search too. */
+	while (index < player->count && !(snapshot = read_sample(player, index)))
+		index = backwards ? index - 1 : index + 1;
+	if (!snapshot)
+		return false;
+	if (index != player->position + 1)
+		gather_history(player, index, snapshot->wall_time_ns);
+	browser_show(player->browser, snapshot);
+	snapshot_release(snapshot);
+	player->position = index;
+	player->due_ns = clock_now_ns() + pause_ns(player);
+	return true;
+}
+
+void player_init(struct player *player, struct playback *playback, struct browser *browser)
+{
+	size_t stretch_count;
+	const struct stretch *stretches = playback_stretches(playback, &stretch_count);
+
+	*player = (struct player){
+		.playback = playback,
+		.browser = browser,
+		.count = playback_count(playback),
+		.peaks = peaks_find(stretches, stretch_count),
+		.speed = 1,
+	};
+	player_go(player, 0);
+}
+
+void player_follow_query(struct player *player)
+{
+	const struct query *query = &player->browser->query;
+
+	if (query->view != player->view ||
+	    task_id_compare(&query->inspected, &player->inspected) != 0)
+		player_go(player, player->position);
+}
+
+struct moment_frame player_frame(const struct player *player)
+{
+	const struct sheet *sheet = player->browser->sheet;
+	size_t count;
+	const struct stretch *stretches = playback_stretches(player->playback, &count);
+
+	return (struct moment_frame){
+		.now_ns = sheet ? sheet->snapshot->wall_time_ns : stretches[0].from_ns,
+		.from_ns = stretches[0].from_ns,
+		.to_ns = stretches[count - 1].to_ns,
+	};
+}
+
+void player_play(struct player *player)
+{
+	player->playing = player->browser->sheet != NULL;
+	if (player->playing)
+		player->due_ns = clock_now_ns() + pause_ns(player);
+}
+
+void player_scale_speed(struct player *player, double factor)
+{
+	player->speed = fmin(fmax(player->speed * factor, SPEED_MIN), SPEED_MAX);
+	if (player->playing)
+		player_play(player);
+}
+
+int player_timeout_ms(const struct player *player)
+{
+	if (!player->playing)
+		return -1;
+
+	const uint64_t now_ns = clock_now_ns();
+
+	return player->due_ns > now_ns ? (int)((player->due_ns - now_ns) / NS_PER_MS) + 1 : 0;
+}
+
+bool player_tick(struct player *player)
+{
+	if (player_timeout_ms(player) != 0)
+		return false;
+
+	const uint64_t was_due_ns = player->due_ns;
+	const bool moved = player_go(player, player->position + 1);
+	const uint64_t on_pace_ns = was_due_ns + pause_ns(player);
+
+	/* Reading and drawing must not slow the pace, nor a suspension be made up for. */
+	if (on_pace_ns > clock_now_ns())
+		player->due_ns = on_pace_ns;
+	player->playing = moved && player->position + 1 < player->count;
+	return moved;
+}

@@ -1,0 +1,46 @@
+/* A place in a recording, which it shows in a browser. Knows nothing of curses. */
+#ifndef STALLTOP_TUI_PLAYER_H
+#define STALLTOP_TUI_PLAYER_H
+
+#include "browser.h"
+#include "peaks.h"
+#include "stalltop/moment.h"
+
+struct player {
+	struct playback *playback; /* NULL unless this is a replay. */
+	struct browser *browser;
+	size_t count, position;
+	struct peaks peaks;
+
+	bool playing;
+	double speed;
+	uint64_t due_ns; /* While playing: when the next sample is, by clock_now_ns(). */
+
+	/* What the browser's history was gathered for. */
+	enum view view;
+	struct task_id inspected;
+};
+
+/* Paused on the first sample that can be read. */
+void player_init(struct player *player, struct playback *playback, struct browser *browser);
+
+/* Shows that sample, with the history that playing up to it would give. Past a damaged one it goes
+ * on in the same direction. Returns false, and stays, if there is none. */
+bool player_go(struct player *player, size_t index);
+
+/* After a change of the browser's query: reads the sample again if that would add anything. */
+void player_follow_query(struct player *player);
+
+/* The times of this sample, the first and the last. */
+struct moment_frame player_frame(const struct player *player);
+
+void player_play(struct player *player);
+void player_scale_speed(struct player *player, double factor); /* Within limits. */
+
+/* How long poll() may sleep, which is -1 unless it is playing. */
+int player_timeout_ms(const struct player *player);
+
+/* Shows the next sample if it is due, and returns whether it did. It pauses at the end. */
+bool player_tick(struct player *player);
+
+#endif

@@ -1,0 +1,15 @@
+/* The lines above everything else in a replay: which sample this is, and where it lies. */
+#ifndef STALLTOP_TUI_TIMELINE_H
+#define STALLTOP_TUI_TIMELINE_H
+
+#include "ui.h"
+
+#define MARK_PEAK "!"
+
+/* Draws at the top of `area`, less where the area is low. Returns the lines used. */
+int timeline_draw(struct ui *ui, struct area area);
+
+/* Goes to the sample under a click. False if the click was elsewhere. */
+bool timeline_click(struct ui *ui, int x, int y);
+
+#endif
