@@ -5,8 +5,8 @@
 const char *omitted_view(const struct browser *browser)
 {
 	static const char *const sentences[VIEW_COUNT] = {
-		[VIEW_PROCESSES] = "Processes were not recorded.",
-		[VIEW_THREADS] = "Threads were not recorded. stalltop record -H keeps them.",
+		[VIEW_PROCESSES] = "Threads were recorded in place of processes: press 2.",
+		[VIEW_THREADS] = "Threads were not recorded: that takes stalltop record -H.",
 		[VIEW_CGROUPS] = "Cgroups were not recorded.",
 		[VIEW_CPUS] = "CPUs were not recorded one by one.",
 	};
