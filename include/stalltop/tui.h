@@ -18,6 +18,7 @@ struct tui_options {
 	const struct model *model;
 	struct source *source;
 	struct playback *playback; /* A recording to browse, in place of `source`. */
+	size_t first_sample;	   /* Of the recording. */
 	struct table *table;
 	const struct query *query; /* The one that the table starts with. */
 	const struct theme *theme;

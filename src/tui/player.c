@@ -69,8 +69,9 @@ bool player_go(struct player *player, size_t index)
 	return true;
 }
 
-void player_init(struct player *player, struct playback *playback, struct browser *browser)
+void player_init(struct player *player, const struct tui_options *options, struct browser *browser)
 {
+	struct playback *playback = options->playback;
 	size_t stretch_count;
 	const struct stretch *stretches = playback_stretches(playback, &stretch_count);
 
@@ -78,10 +79,12 @@ void player_init(struct player *player, struct playback *playback, struct browse
 		.playback = playback,
 		.browser = browser,
 		.count = playback_count(playback),
+		.position = options->first_sample,
 		.peaks = peaks_find(stretches, stretch_count),
 		.speed = 1,
 	};
-	player_go(player, 0);
+	if (!player_go(player, player->position) && player->position > 0)
+		player_go(player, player->position - 1);
 }
 
 void player_follow_query(struct player *player)

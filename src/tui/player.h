@@ -21,8 +21,8 @@ struct player {
 	struct task_id inspected;
 };
 
-/* Paused on the first sample that can be read. */
-void player_init(struct player *player, struct playback *playback, struct browser *browser);
+/* Paused on the first sample asked for, or the nearest after or else before it that is whole. */
+void player_init(struct player *player, const struct tui_options *options, struct browser *browser);
 
 /* Shows that sample, with the history that playing up to it would give. Past a damaged one it goes
  * on in the same direction. Returns false, and stays, if there is none. */

@@ -20,7 +20,7 @@ void ui_init(struct ui *ui, const struct tui_options *options)
 	*ui = (struct ui){ 0 };
 	browser_init(&ui->browser, options);
 	if (options->playback)
-		player_init(&ui->player, options->playback, &ui->browser);
+		player_init(&ui->player, options, &ui->browser);
 	grid_open(ui);
 }
 

@@ -65,6 +65,10 @@ def test_it_opens_paused_and_steps_both_ways(replay):
         terminal.wait_for(shown)
 
 
+def test_it_can_open_at_a_time(screen, recording):
+    arrives(screen("replay", "--from", "+1m", recording), 31)
+
+
 def test_playing_pauses_at_the_end(replay):
     terminal = replay()
     terminal.type("- ")
