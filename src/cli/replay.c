@@ -44,7 +44,8 @@ static int check_view(const struct replay *replay, struct error *err)
 	if (view == VIEW_CPUS)
 		return error_set(err, -ENODATA, "a recording has no view of CPUs");
 	if (view == VIEW_THREADS && !threads)
-		return error_set(err, -ENODATA, "the recording has no threads: that takes record -H");
+		return error_set(err, -ENODATA,
+				 "the recording has no threads: that takes record -H");
 	if (view == VIEW_CGROUPS && threads)
 		return error_set(err, -ENODATA,
 				 "the recording was made with -H, so it has no view of cgroups");
@@ -111,7 +112,8 @@ static int replay_open(struct replay *replay, struct error *err)
 		return EXIT_FAILURE;
 	if (settings_to_query(settings, replay->catalog, &replay->query, err) < 0)
 		return EXIT_USAGE;
-	if ((settings->theme || !replay->batch) && !(replay->theme = theme_load(settings->theme, err)))
+	if ((settings->theme || !replay->batch) &&
+	    !(replay->theme = theme_load(settings->theme, err)))
 		return EXIT_USAGE;
 	if (!(replay->playback = playback_open(settings->inputs[0], err)) ||
 	    open_model(replay, err) < 0 || check_view(replay, err) < 0)
@@ -184,6 +186,7 @@ static int show_screen(const struct replay *replay, struct error *err)
 	const struct tui_options options = {
 		.model = replay->model,
 		.playback = replay->playback,
+		.first_sample = replay->first,
 		.table = replay->table,
 		.query = &replay->query,
 		.theme = replay->theme,
