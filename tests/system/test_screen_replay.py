@@ -118,7 +118,7 @@ def test_what_a_recording_cannot_give_is_said(replay):
     terminal = replay()
     for key, shown in [("d", "interval takes a live machine"), ("K", "counted takes a live"),
                        ("f", "functions takes a live"), ("2", "Threads were not recorded"),
-                       ("4", "CPUs were not recorded"), ("3", "db  "), ("1", "postgres"),
+                       ("4", "CPUs were not recorded"), ("3", "─db"), ("1", "postgres"),
                        ("i", "Not recorded in this sample: idle tasks"), ("c", "command lines")]:
         terminal.type(key)
         terminal.wait_for(shown)
