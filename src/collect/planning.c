@@ -17,9 +17,11 @@ void planning_adopt(struct planning *planning, const struct plan *plan)
 int planning_init(struct planning *planning, const struct collect_options *options,
 		  enum kernel_mode kernel_mode, struct error *err)
 {
-	*planning =
-		(struct planning){ .request = { options->machine, options->menu, &planning->access,
-						options->counters, kernel_mode } };
+	*planning = (struct planning){ .request = { .machine = options->machine,
+						    .menu = options->menu,
+						    .access = &planning->access,
+						    .counters = options->counters,
+						    .kernel_mode = kernel_mode } };
 	perf_access_probe(&planning->access);
 
 	const struct plan *plan = plan_build(&planning->request, err);

@@ -11,7 +11,9 @@ from harness import Host, Screen, Stalltop, Workloads, stage  # noqa: E402
 
 def pytest_configure():
     # Unwinding as after Ctrl-C lets the fixtures end their workloads and guests.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A shell's background job starts with the other two ignored, which workloads would inherit.
+    for number in signal.SIGTERM, signal.SIGINT, signal.SIGQUIT:
+        signal.signal(number, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

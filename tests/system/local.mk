@@ -44,7 +44,10 @@ check-unit: $(TESTS) check-cpus-doc
 		srcdir='$(srcdir)'; export srcdir; $(AM_TESTS_ENVIRONMENT) ./$$test || status=1; \
 	done; exit $$status
 
-check-local: check-cpus-doc check-system
+# Enough to show that the program works, in about a minute.
+check-local: check-cpus-doc all workloads
+	cd $(srcdir)/tests/system && \
+	$(run_pytest) test_batch.py test_counters.py test_names.py test_options.py $(PYTESTFLAGS)
 
 check-system: all workloads
 	$(run_pytest) $(srcdir)/tests/system --ignore=$(srcdir)/tests/system/rigs $(PYTESTFLAGS)
