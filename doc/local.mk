@@ -22,3 +22,5 @@ check-cpus-doc: tests/tools/cpu-table$(EXEEXT)
 
 dist_doc_DATA += doc/tutorial.md doc/matrix.c
 dist_doc_DATA += doc/prometheus.md
+
+dist_doc_DATA += doc/recording.md contrib/record/stalltop-record.service

@@ -6,6 +6,7 @@ include tests/unit/estimate/local.mk
 include tests/unit/metric/local.mk
 include tests/unit/output/local.mk
 include tests/unit/probe/local.mk
+include tests/unit/record/local.mk
 include tests/unit/tui/local.mk
 include tests/unit/verify/local.mk
 
