@@ -122,11 +122,14 @@ static size_t list_buttons(const struct ui *ui, struct action buttons[static MAX
 		if (action != ui->top->ops->actions || !takes_replay_keys(ui))
 			continue;
 		for (const struct action *extra = replay_actions; extra->run; extra++) {
-			if (!extra->label || count == MAX_BUTTONS)
+			const bool steps = extra->keys[0] == ',' || extra->keys[0] == '.';
+
+			/* Any more would push out the button that closes a pane. */
+			if (!extra->label || count == MAX_BUTTONS || (ui->top->below && !steps))
 				continue;
 			buttons[count] = *extra;
 			if (extra->keys[0] == ' ' && ui->player.playing)
-				buttons[count].label = "Stop";
+				buttons[count].label = "Pause";
 			count++;
 		}
 	}

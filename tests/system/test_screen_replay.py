@@ -143,6 +143,12 @@ def test_only_a_replay_offers_its_keys(replay, screen):
         assert ("Keys in a replay" in terminal.wait_for("Esc Close")) == offered
 
 
+def test_the_details_keep_their_way_out_in_80_columns(replay):
+    terminal = replay()
+    terminal.press("Enter")
+    assert ". Step" in terminal.wait_for("Esc Close")
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_random_keys_and_clicks_never_crash_a_replay(replay, seed):
     chance = random.Random(seed)
