@@ -200,6 +200,7 @@ static bool member_decode(const struct member *member, struct json_object *json,
 			  struct arena *arena)
 {
 	uint64_t count;
+	double real;
 
 	switch (member->type) {
 	case MEMBER_FLAG:
@@ -207,8 +208,7 @@ static bool member_decode(const struct member *member, struct json_object *json,
 		return json_object_is_type(json, json_type_boolean);
 	case MEMBER_INT:
 		*(int *)field = json_object_get_int(json);
-		return json_object_is_type(json, json_type_int) &&
-		       *(int *)field == json_object_get_int64(json);
+		return real_decode(json, &real) && real == *(int *)field;
 	case MEMBER_UNSIGNED:
 		*(unsigned *)field = (unsigned)json_object_get_uint64(json);
 		return count_decode(json, UINT_MAX, &count);
@@ -233,7 +233,8 @@ bool members_decode(const struct member *members, struct json_object *object, vo
 		return false;
 	for (const struct member *member = members; member->key; member++) {
 		struct json_object *json = json_object_object_get(object, member->key);
-		const bool has_default = member->type == MEMBER_VALUE || member->type == MEMBER_CHOICE;
+		const bool has_default =
+			member->type == MEMBER_VALUE || member->type == MEMBER_CHOICE;
 
 		if ((json || has_default) &&
 		    !member_decode(member, json, (char *)subject + member->offset, arena))
