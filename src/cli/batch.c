@@ -72,7 +72,8 @@ static int write_sheet(const struct batch *batch, bool first, struct error *err)
 	const struct sheet *sheet = table_sheet(options->table);
 
 	if (options->recorder)
-		return recorder_write(options->recorder, sheet->snapshot, sheet->summary.stalled_cpus, err);
+		return recorder_write(options->recorder, sheet->snapshot,
+				      sheet->summary.stalled_cpus, err);
 	if (options->exporter)
 		exporter_write(options->exporter, options->sink->stream, sheet);
 	else
@@ -114,7 +115,8 @@ static int run_loop(struct batch *batch, struct error *err)
 		struct pollfd fds[] = {
 			[SOURCE] = { batch->printing ? options->source->fd : -1, POLLIN, 0 },
 			/* With no events asked for, it reports only that the reader has gone. */
-			[READER] = { batch->printing && !options->recorder ? options->sink->fd : -1, 0, 0 },
+			[READER] = { batch->printing && !options->recorder ? options->sink->fd : -1,
+				     0, 0 },
 			[CHILD] = { batch->child_running ? child_fd(options->child) : -1, POLLIN,
 				    0 },
 			[SIGNALS] = { batch->signals, POLLIN, 0 },

@@ -14,7 +14,8 @@ struct batch_options {
 	struct table *table;
 	const struct output_ops *ops;
 	struct exporter *exporter; /* If not NULL, it writes in place of `ops`. */
-	struct recorder *recorder; /* If not NULL, it takes the snapshots, and nothing is printed. */
+	struct recorder
+		*recorder; /* If not NULL, it takes the snapshots, and nothing is printed. */
 	struct sink *sink;
 	unsigned long refreshes; /* Stop printing after this many; 0 is never. */
 	struct child *child;	 /* Waited for, even once the printing has stopped. May be NULL. */

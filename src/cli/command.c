@@ -9,8 +9,8 @@
 #define SUMMARY_INDENT 12
 
 static const struct command *const named_commands[] = {
-	&doctor_command,  &stat_command,     &diff_command,  &explain_command,
-	&profile_command, &simulate_command, &probe_command, &record_command, &replay_command, NULL,
+	&doctor_command,   &stat_command,  &diff_command,   &explain_command, &profile_command,
+	&simulate_command, &probe_command, &record_command, &replay_command,  NULL,
 };
 
 const struct command *command_find(const char *word)

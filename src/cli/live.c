@@ -157,7 +157,8 @@ static int show_batch(struct live *live, struct error *err)
 		.child = live->child,
 	};
 
-	const int ending = sink_truncate(&live->sink, err) < 0 ? err->code : batch_run(&options, err);
+	const int ending =
+		sink_truncate(&live->sink, err) < 0 ? err->code : batch_run(&options, err);
 	const int closing = recorder_close(live->recorder, err);
 
 	live->recorder = NULL;
@@ -181,7 +182,9 @@ static int show_screen(const struct live *live, struct error *err)
 
 int live_run(const struct settings *settings, const struct recorder_options *recording)
 {
-	struct live live = { .settings = settings, .recording = recording, .batch = recording || settings_want_batch(settings) };
+	struct live live = { .settings = settings,
+			     .recording = recording,
+			     .batch = recording || settings_want_batch(settings) };
 	struct error err;
 	const int refusal = live_open(&live, &err);
 

@@ -263,7 +263,8 @@ static int set_size(const struct option_spec *option, void *field, const char *v
 	if (unit)
 		bytes *= (double)(UINT64_C(1024) << 10 * (unit - units));
 	if (bytes < MIN_FILE_BYTES || bytes > MAX_FILE_BYTES)
-		return error_set(err, -EINVAL, "expected a size from 4K to 1024G, as in 100M, not '%s'",
+		return error_set(err, -EINVAL,
+				 "expected a size from 4K to 1024G, as in 100M, not '%s'",
 				 excerpt(value).text);
 	*(uint64_t *)field = (uint64_t)bytes;
 	return 0;
@@ -421,7 +422,8 @@ void options_write_help(FILE *out, unsigned groups)
 	static const char *const headings[] = { "Refreshing", "Rows",	    "Columns",
 						"Counting",   "Checking",   "Timing",
 						"Sampling",   "Simulating", "Counting",
-						"Comparing",  "Explaining", "Recording", "Replaying", "General" };
+						"Comparing",  "Explaining", "Recording",
+						"Replaying",  "General" };
 
 	for (unsigned bit = 0; bit < ARRAY_LENGTH(headings); bit++) {
 		if (!(groups & 1U << bit))

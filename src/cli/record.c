@@ -25,7 +25,8 @@ static int run_record(const struct settings *settings)
 		.path = settings->inputs[0],
 		.force = settings->force,
 		.max_bytes = settings->max_bytes,
-		.old_files = settings->old_files ? (unsigned)settings->old_files : DEFAULT_OLD_FILES,
+		.old_files =
+			settings->old_files ? (unsigned)settings->old_files : DEFAULT_OLD_FILES,
 	};
 	struct error err;
 
@@ -37,7 +38,8 @@ static int run_record(const struct settings *settings)
 const struct command record_command = {
 	.name = "record",
 	.usage = "record [OPTION]... FILE [-- COMMAND [ARGUMENT]...]",
-	.summary = "Saves what the table collects to FILE, without a terminal, until it is stopped.",
+	.summary =
+		"Saves what the table collects to FILE, without a terminal, until it is stopped.",
 	.option_groups = OPTIONS_RECORD | OPTIONS_COUNTING | OPTIONS_GENERAL,
 	.formats = 1U << OUTPUT_TEXT,
 	.launches = true,

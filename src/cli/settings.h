@@ -51,7 +51,7 @@ struct settings {
 	bool perf_command;
 
 	bool force;
-	uint64_t max_bytes; /* 0 is no limit. */
+	uint64_t max_bytes;	 /* 0 is no limit. */
 	unsigned long old_files; /* 0 is the default. */
 	const char *from;
 

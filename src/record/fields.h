@@ -32,10 +32,25 @@ struct member {
 };
 
 /* For the lists, with SUBJECT defined as the structure. */
-#define MEMBER(name, kind, field) { .key = (name), .type = MEMBER_##kind, .offset = offsetof(SUBJECT, field) }
-#define TEXT_MEMBER(name, field, max) { .key = (name), .type = MEMBER_TEXT, .offset = offsetof(SUBJECT, field), .limit = (max) }
-#define CHARS_MEMBER(name, field) { .key = (name), .type = MEMBER_CHARS, .offset = offsetof(SUBJECT, field), .limit = sizeof(((SUBJECT *)0)->field) }
-#define CHOICE_MEMBER(name, field, list, unknown) { (name), MEMBER_CHOICE, offsetof(SUBJECT, field), ARRAY_LENGTH(list), (list), (unknown) }
+#define MEMBER(name, kind, field)                                                        \
+	{                                                                                \
+		.key = (name), .type = MEMBER_##kind, .offset = offsetof(SUBJECT, field) \
+	}
+#define TEXT_MEMBER(name, field, max)                                                   \
+	{                                                                               \
+		.key = (name), .type = MEMBER_TEXT, .offset = offsetof(SUBJECT, field), \
+		.limit = (max)                                                          \
+	}
+#define CHARS_MEMBER(name, field)                                                        \
+	{                                                                                \
+		.key = (name), .type = MEMBER_CHARS, .offset = offsetof(SUBJECT, field), \
+		.limit = sizeof(((SUBJECT *)0)->field)                                   \
+	}
+#define CHOICE_MEMBER(name, field, list, unknown)                                            \
+	{                                                                                    \
+		(name), MEMBER_CHOICE, offsetof(SUBJECT, field), ARRAY_LENGTH(list), (list), \
+			(unknown)                                                            \
+	}
 
 /* Leaves out what is zero, false, NULL or unsupported. */
 struct json_object *members_encode(const struct member *members, const void *subject);

@@ -136,9 +136,8 @@ int frame_add_sample(struct frame_writer *writer, const char *text, uint64_t tim
 
 	if (stretch->count == 0)
 		stretch->from_ns = time_ns;
-	if (stretch->count == 0 ||
-	    (value_known(stalled_cpus) &&
-	     (!value_known(worst) || stalled_cpus.number > worst.number))) {
+	if (stretch->count == 0 || (value_known(stalled_cpus) &&
+				    (!value_known(worst) || stalled_cpus.number > worst.number))) {
 		stretch->worst = stretch->count;
 		stretch->worst_stalled_cpus = stalled_cpus;
 	}

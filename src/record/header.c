@@ -132,7 +132,8 @@ static bool machine_decode(struct json_object *json, struct machine *machine, st
 		return false;
 	machine->core_type_count = (unsigned)count;
 	for (size_t i = 0; i < count; i++)
-		if (!core_decode(json_object_array_get_idx(types, i), &machine->core_types[i], arena))
+		if (!core_decode(json_object_array_get_idx(types, i), &machine->core_types[i],
+				 arena))
 			return false;
 	return members_decode(machine_members, json, machine, arena);
 }
@@ -164,9 +165,10 @@ int header_decode(struct json_object *line, struct header *header, struct error 
 	if (!count_decode(json_object_object_get(line, "version"), UINT_MAX, &version) || !version)
 		return error_set(err, -ENOTSUP, "the header has no valid version");
 	if (version > FORMAT_VERSION)
-		return error_set(err, -ENOTSUP,
-				 "format version %u needs a newer stalltop; this one reads version %d",
-				 (unsigned)version, FORMAT_VERSION);
+		return error_set(
+			err, -ENOTSUP,
+			"format version %u needs a newer stalltop; this one reads version %d",
+			(unsigned)version, FORMAT_VERSION);
 	memset(header, 0, sizeof(*header));
 
 	const bool valid =

@@ -124,7 +124,8 @@ static int reframe_line(void *context, struct json_object *line, const char *tex
 	if (kind == LINE_SAMPLE)
 		return reframe_sample(scan, line, text, err);
 	if (kind != LINE_UNKNOWN)
-		return replace_line(scan, kind == LINE_PLAN ? &scan->plan : &scan->header, text, err);
+		return replace_line(scan, kind == LINE_PLAN ? &scan->plan : &scan->header, text,
+				    err);
 	scan->bad_lines += !line;
 	return 0;
 }
@@ -135,7 +136,8 @@ static int reframe(struct scan *scan, bool plain, struct error *err)
 	struct index *index = scan->index;
 	const size_t before = index->count;
 
-	scan->reader = (struct line_reader){ index->fd, scan->offset, plain, reframe_line, scan, 0 };
+	scan->reader =
+		(struct line_reader){ index->fd, scan->offset, plain, reframe_line, scan, 0 };
 
 	const int result = lines_read(&scan->reader, err);
 
@@ -185,7 +187,9 @@ static bool hop(struct scan *scan)
 			continue;
 
 		const size_t summary_size =
-			ZSTD_isError(size) ? 0 : summary_decode(bytes + size, got - size, size, &stretch);
+			ZSTD_isError(size)
+				? 0
+				: summary_decode(bytes + size, got - size, size, &stretch);
 
 		if (summary_size == 0)
 			break;
@@ -211,7 +215,8 @@ static void resynchronise(struct scan *scan)
 			scan->offset += (size_t)(found - bytes);
 			return;
 		}
-		scan->offset = got < FIRST_LOOK_BYTES ? scan->size : scan->offset + got - MAGIC_BYTES;
+		scan->offset =
+			got < FIRST_LOOK_BYTES ? scan->size : scan->offset + got - MAGIC_BYTES;
 	}
 }
 
@@ -253,8 +258,9 @@ static int scan_next(struct scan *scan, struct error *err)
 		warn_of_cut(scan->index);
 		return 0;
 	}
-	index_warn(scan->index, "Skipped a damaged part, between bytes %" PRIu64 " and %" PRIu64 ".",
-		   start, scan->offset);
+	index_warn(scan->index,
+		   "Skipped a damaged part, between bytes %" PRIu64 " and %" PRIu64 ".", start,
+		   scan->offset);
 	if (++scan->damaged > INDEX_MAX_WARNINGS && scan->index->count == 0)
 		return error_set(err, -EBADMSG, "its first %d frames are all damaged",
 				 INDEX_MAX_WARNINGS);

@@ -14,7 +14,7 @@
 #define CACHED_FRAMES 2
 
 struct decoded {
-	const struct stretch *stretch; /* NULL if the slot is empty. */
+	const struct stretch *stretch;			     /* NULL if the slot is empty. */
 	const struct snapshot *snapshots[FRAME_MAX_SAMPLES]; /* NULL where damaged. */
 	size_t count;
 };
@@ -64,7 +64,8 @@ static int find_header(struct playback *playback, struct error *err)
 	int result = error_set(err, -ENODATA, "it holds no whole sample");
 
 	if (playback->index.count == 0 && playback->index.warning_count > 0)
-		return error_set(err, result, "it is cut short or damaged, and holds no whole sample");
+		return error_set(err, result,
+				 "it is cut short or damaged, and holds no whole sample");
 	for (size_t i = 0; i < playback->index.count; i++) {
 		struct pass pass = { .playback = playback };
 
@@ -197,8 +198,8 @@ static void blame(struct playback *playback, size_t index, size_t lost, const ch
 	playback->blamed[index] = true;
 	if (localtime_r(&seconds, &local))
 		strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S", &local);
-	index_warn(&playback->index, "Skipped %zu sample%s of the damaged frame from %s (%s).", lost,
-		   lost == 1 ? "" : "s", when, cause);
+	index_warn(&playback->index, "Skipped %zu sample%s of the damaged frame from %s (%s).",
+		   lost, lost == 1 ? "" : "s", when, cause);
 }
 
 static const struct decoded *decode(struct playback *playback, size_t index)

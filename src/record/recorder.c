@@ -84,8 +84,8 @@ static int begin_file(struct recorder *recorder, bool retire)
 
 	if (result < 0)
 		return result;
-	recorder->writer.fd = open(recorder->options.path,
-				   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	recorder->writer.fd = open(recorder->options.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+				   S_IRUSR | S_IWUSR);
 	return recorder->writer.fd < 0 ? -errno : 0;
 }
 

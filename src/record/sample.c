@@ -143,7 +143,8 @@ static bool task_decode(struct json_object *json, const struct mapped_plan *mapp
 	if (!task->user)
 		task->user = "?";
 	for (unsigned i = 0; i < FIGURE_COUNT; i++)
-		if (!value_decode(json_object_object_get(figures, figure_name(i)), &task->figures[i]))
+		if (!value_decode(json_object_object_get(figures, figure_name(i)),
+				  &task->figures[i]))
 			return false;
 
 	struct reading *readings = count ? arena_alloc(arena, count * sizeof(*readings)) : NULL;
@@ -177,7 +178,8 @@ static bool fill_snapshot(struct json_object *line, const struct mapped_plan *ma
 	}
 	for (size_t i = 0; i < task_count; i++)
 		if (!task_decode(json_object_array_get_idx(tasks, i), mapped,
-				 ARRAY_PUSH(snapshot->tasks, snapshot->task_count), &snapshot->arena))
+				 ARRAY_PUSH(snapshot->tasks, snapshot->task_count),
+				 &snapshot->arena))
 			return false;
 	return true;
 }

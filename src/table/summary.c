@@ -270,7 +270,8 @@ static struct value stalled_cpus_of(struct census *census, const struct key_colu
 		if (!value_known(own))
 			continue;
 		sum.number += own.number / 100;
-		sum.quality = value_known(sum) ? quality_worst(sum.quality, own.quality) : own.quality;
+		sum.quality =
+			value_known(sum) ? quality_worst(sum.quality, own.quality) : own.quality;
 	}
 	return sum;
 }

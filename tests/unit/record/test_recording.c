@@ -72,7 +72,9 @@ static int record(void **state __attribute__((unused)))
 		const struct sheet *sheet = publish(i);
 
 		printed[i] = json_of(sheet);
-		assert_int_equal(recorder_write(recorder, sheet->snapshot, sheet->summary.stalled_cpus, &err), 0);
+		assert_int_equal(recorder_write(recorder, sheet->snapshot,
+						sheet->summary.stalled_cpus, &err),
+				 0);
 		sizes[i] = file_size();
 	}
 	return recorder_close(recorder, &err);
@@ -163,7 +165,8 @@ TEST(a_cut_keeps_every_sample_that_was_written_before_it)
 
 		assert_in_range(outcome.read, whole, whole + 1);
 		/* Only a cut between frames cannot be told from an end. */
-		assert_true(outcome.warned || outcome.read % PER_FRAME == 0 || outcome.read == SAMPLES);
+		assert_true(outcome.warned || outcome.read % PER_FRAME == 0 ||
+			    outcome.read == SAMPLES);
 	}
 }
 
