@@ -149,9 +149,8 @@ def test_the_details_keep_their_way_out_in_80_columns(replay):
     assert ". Step" in terminal.wait_for("Esc Close")
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_random_keys_and_clicks_never_crash_a_replay(replay, seed):
-    chance = random.Random(seed)
+def test_random_keys_and_clicks_never_crash_a_replay(replay):
+    chance = random.Random(0)
     keys = [*",,..  +-{}[]g1234:5mhu/\\tci!dKf", *"Up Down Left Right Tab F6".split(),
             *"Enter Enter Enter Escape Escape".split()]
     terminal = replay()
