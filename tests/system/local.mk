@@ -52,14 +52,8 @@ check-local: check-cpus-doc all workloads
 check-system: all workloads
 	$(run_pytest) $(srcdir)/tests/system --ignore=$(srcdir)/tests/system/rigs $(PYTESTFLAGS)
 
-# The tests mostly wait for intervals to pass, so two guests at a time take little longer than one.
-# Status 5 is a half in which PYTESTFLAGS selects nothing.
-run_rigs = $(run_pytest) $(srcdir)/tests/system/rigs $(PYTESTFLAGS) || test $$? = 5
 check-rigs: all workloads
-	{ export RIG_HALF=1; $(run_rigs); } >rigs.log 2>&1 & \
-	export RIG_HALF=0; $(run_rigs); first=$$?; \
-	wait $$!; second=$$?; cat rigs.log; test $$first$$second = 00
-CLEANFILES += rigs.log
+	$(run_pytest) $(srcdir)/tests/system/rigs $(PYTESTFLAGS)
 
 EXTRA_DIST += \
 	bootstrap \

@@ -54,6 +54,8 @@ class GuestProcess:
 
 class Guest(Machine):
     patience_s = 120
+    # Emulated CPUs are slow enough without sharing them evenly with busy loops.
+    yielding = ("nice", "-n", 15)
 
     def __init__(self, stage, rig_command):
         """`rig_command` is a rig's run script with options that let it write to the stage."""

@@ -25,6 +25,9 @@ class Machine:
     is_root = True
     patience_s = PATIENCE_S
 
+    # What a workload is started under.
+    yielding = ()
+
     def __init__(self, stage):
         self.stage = stage
         self._serial = itertools.count()

@@ -17,7 +17,7 @@ class Workloads:
         return self._processes[-1]
 
     def _ready(self, program, *args, **how):
-        process = self.start(self._machine.program(program), *args, **how)
+        process = self.start(*self._machine.yielding, self._machine.program(program), *args, **how)
         self._machine.wait_for(lambda: "ready" in process.output(), f"{program} to be ready")
         return process
 

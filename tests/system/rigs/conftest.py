@@ -1,6 +1,5 @@
 """Here the usual fixtures act inside the guests that a test's `rig` mark names."""
 import contextlib
-import os
 
 import pytest
 
@@ -16,18 +15,13 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Puts the tests of each guest together, so that it boots once.
-
-    RIG_HALF=0 or 1 keeps only every other guest.
-    """
+    """Puts the tests of each guest together, so that it boots once."""
     def boot_order(item):
         if not item.get_closest_marker("rig"):
             return -1
         return list(rigs.BOOTS).index(item.callspec.params["boot"])
 
     items.sort(key=boot_order)
-    if "RIG_HALF" in os.environ:
-        items[:] = [item for item in items if boot_order(item) % 2 == int(os.environ["RIG_HALF"])]
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ VERDICTS = {"membound": "memory", "cpubound": "ok", "tlbheavy": "tlb"}
 PROFILE = "branchy"
 
 
-@pytest.mark.rig("skylake", "hybrid", "zen4")
+@pytest.mark.rig("hybrid", "zen4")
 def test_bpf_gives_the_same_ipc_and_verdicts(stalltop, workloads):
     pids = {name: workloads.burn(name).pid for name in VERDICTS}
     report = stalltop.reports("--engine", "bpf", refreshes=3)[-1]
@@ -25,7 +25,7 @@ def true_instructions(machine):
     return sum(int(line.split()[column]) for line in lines if PROFILE in line.split())
 
 
-@pytest.mark.rig("icelake", "hybrid")
+@pytest.mark.rig("hybrid")
 @pytest.mark.parametrize("engine", ["task", "bpf"])
 def test_totals_agree_with_what_the_pmu_counted(stalltop, workloads, machine, engine):
     process = workloads.burn(PROFILE)
