@@ -40,6 +40,12 @@ static inline bool value_known(struct value value)
 	return value.quality <= QUALITY_ESTIMATED;
 }
 
+/* For weighing and ranking, never for showing. */
+static inline double value_or_zero(struct value value)
+{
+	return value_known(value) ? value.number : 0;
+}
+
 static inline enum quality quality_worst(enum quality a, enum quality b)
 {
 	return a > b ? a : b;

@@ -51,9 +51,7 @@ static struct value huge_page_share(struct process *process, uint64_t now_ns)
 
 static double cpu_seconds_of(const struct task_sample *task)
 {
-	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
-
-	return value_known(cpu) ? cpu.number : 0;
+	return value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
 }
 
 static int busiest_first(const void *a, const void *b)

@@ -92,11 +92,6 @@ static void add_notes(const struct monitor *monitor, const struct report *report
 				  "The list is partial: /proc hides other users' processes.");
 }
 
-static double number_or_zero(struct value value)
-{
-	return value_known(value) ? value.number : 0;
-}
-
 static struct workload workload_of(const struct monitor *monitor, const struct snapshot *snapshot)
 {
 	const struct value switches = odometer_value(&monitor->system.switches, 1);
@@ -107,16 +102,16 @@ static struct workload workload_of(const struct monitor *monitor, const struct s
 	for (size_t i = 0; i < snapshot->task_count; i++)
 		if (!snapshot->tasks[i].summed)
 			lasting_seconds +=
-				number_or_zero(snapshot->tasks[i].figures[FIGURE_CPU_SECONDS]);
+				value_or_zero(snapshot->tasks[i].figures[FIGURE_CPU_SECONDS]);
 
-	const double busy_seconds = number_or_zero(snapshot->system.busy_seconds);
+	const double busy_seconds = value_or_zero(snapshot->system.busy_seconds);
 
 	return (struct workload){
 		.seconds = ns_to_seconds(snapshot->interval_ns),
 		.busy_seconds = busy_seconds,
 		.unseen_seconds = fmax(busy_seconds - lasting_seconds, 0),
 		.switches = switches.number,
-		.forks = number_or_zero(odometer_value(&monitor->system.forks, 1)),
+		.forks = value_or_zero(odometer_value(&monitor->system.forks, 1)),
 		.processes = snapshot->system.process_count,
 		.hardware = snapshot->plan->counters == COUNTERS_HARDWARE,
 	};

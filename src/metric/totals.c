@@ -59,10 +59,7 @@ struct value sum_result(const struct sum *sum)
 static double anchor_amount(const struct catalog *catalog, const struct value *quantities,
 			    size_t quantity)
 {
-	const struct value anchor =
-		quantities[catalog->set_anchors[catalog->quantities[quantity].set]];
-
-	return value_known(anchor) ? anchor.number : 0;
+	return value_or_zero(quantities[catalog->set_anchors[catalog->quantities[quantity].set]]);
 }
 
 void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const struct value *member,
@@ -114,7 +111,7 @@ void totals_clear(struct totals *totals)
 void totals_add(struct totals *totals, const struct counts *member)
 {
 	const struct value cpu = member->figures[FIGURE_CPU_SECONDS];
-	const double seconds = value_known(cpu) ? cpu.number : 0;
+	const double seconds = value_or_zero(cpu);
 
 	/* Coverage is what was covered: without a weight, it is never extrapolated. */
 	for (size_t i = 0; i < FIGURE_FIRST_CIRCUMSTANCE; i++)

@@ -2,9 +2,7 @@
 
 static double cpu_seconds_of(const struct row_source *source)
 {
-	const struct value cpu = source->counts.figures[FIGURE_CPU_SECONDS];
-
-	return value_known(cpu) ? cpu.number : 0;
+	return value_or_zero(source->counts.figures[FIGURE_CPU_SECONDS]);
 }
 
 static bool holds(const struct focus_list *list, size_t count, const struct row_source *source)

@@ -39,9 +39,7 @@ static double cpu_pct_of(const struct survey *survey, const struct row_source *s
 	    (source->kind != ROW_CPU && !task_filter_matches(survey->filter, task)))
 		return 0;
 
-	const struct value cpu = column_of(survey, source, survey->keys->cpu_pct);
-
-	return value_known(cpu) ? cpu.number : 0;
+	return value_or_zero(column_of(survey, source, survey->keys->cpu_pct));
 }
 
 static bool is_estimated(const struct survey *survey)
