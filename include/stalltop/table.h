@@ -20,6 +20,12 @@ enum view {
 	VIEW_COUNT
 };
 
+enum user_column {
+	USER_COLUMN_AS_LISTED,
+	USER_COLUMN_SHOWN,
+	USER_COLUMN_HIDDEN
+};
+
 /* Everything that the user has chosen. Plain data: copy it, change it, set it again. */
 struct query {
 	enum view view;
@@ -37,6 +43,9 @@ struct query {
 	char text[128]; /* Keeps the rows that row_contains() it. */
 	bool flagged;
 	bool idle;
+	double idle_below_pct;	  /* A task that uses less CPU counts as idle. */
+	struct task_filter watch; /* If it is set, the rows that it lets through are marked. */
+	enum user_column user_column;
 	bool commands; /* Command lines in place of names. */
 	bool sticky;
 	bool cgroups; /* Collects each task's cgroup, even if nothing shows it. */
@@ -78,6 +87,7 @@ struct row {
 	bool flagged; /* Low IPC, or a verdict that is flagged. */
 	bool idle;
 	bool exited;
+	bool watched;
 	bool context;	 /* It is listed only for being an ancestor. */
 	unsigned summed; /* How many tasks a ROW_SUM stands for. */
 	struct branch branch;

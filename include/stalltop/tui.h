@@ -14,6 +14,11 @@ struct theme;
 struct theme *theme_load(const char *name, struct error *err);
 void theme_free(struct theme *theme); /* Accepts NULL. */
 
+/* Stores what the user has chosen, for later runs. Returns the file's path, which lasts as long as
+ * `context`, or NULL with `err` filled. */
+typedef const char *tui_saver(void *context, const struct query *query, const char *theme,
+			      struct error *err);
+
 struct tui_options {
 	const struct model *model;
 	struct source *source;
@@ -24,6 +29,10 @@ struct tui_options {
 	const struct theme *theme;
 	unsigned long refreshes; /* Leave after this many; 0 is never. */
 	struct child *child;	 /* Leave when it has exited; may be NULL. */
+	bool readonly;		 /* No signal may be sent. */
+	tui_saver *save;
+	void *save_context;
+	const char *const *warnings; /* From before the screen opened. NULL, or ends with it. */
 };
 
 /* Runs until the user quits, a signal asks it to or the terminal goes away, and restores the
