@@ -24,4 +24,7 @@ bool file_read_cpu_list(cpu_set_t *set, const char *path_format, ...) PRINTF_LIK
  */
 const char *file_find_value(const char *text, const char *key);
 
+/* Raises the soft limit on open files towards `wanted`, as far as is allowed. Returns the limit. */
+size_t file_raise_limit(size_t wanted);
+
 #endif

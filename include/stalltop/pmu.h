@@ -5,6 +5,7 @@
 #include "stalltop/plan.h"
 #include "stalltop/snapshot.h"
 
+#define PMU_DIR "/sys/bus/event_source/devices"
 #define PARANOID_UNKNOWN (-100)
 
 void machine_identify(struct machine *machine);

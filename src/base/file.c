@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "stalltop/memory.h"
@@ -119,4 +120,18 @@ const char *file_find_value(const char *text, const char *key)
 		line = end;
 	}
 	return NULL;
+}
+
+size_t file_raise_limit(size_t wanted)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+
+	const struct rlimit raised = { limit.rlim_max < wanted ? limit.rlim_max : wanted,
+				       limit.rlim_max };
+
+	if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+		return raised.rlim_cur;
+	return limit.rlim_cur;
 }

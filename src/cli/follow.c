@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "relay.h"
 #include "stalltop/clock.h"
+#include "stalltop/file.h"
 
 #define DEFAULT_SECONDS 5
 
@@ -25,18 +25,10 @@ int follow_check_usage(const char *name, const struct settings *settings, struct
 	return 0;
 }
 
-/* Counters take several for each thread, and samplers one for each thread on each CPU. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 int follow_prepare(struct error *err)
 {
-	raise_descriptor_limit();
+	/* Counters take several for each thread, and samplers one for each thread on each CPU. */
+	file_raise_limit(SIZE_MAX);
 	return relay_open(err);
 }
 

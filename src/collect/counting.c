@@ -1,10 +1,10 @@
 #include "counting.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "attach.h"
+#include "stalltop/file.h"
 
 /* An event takes 1.7 KiB of kernel memory, so this many take 54 MiB. */
 #define MAX_DESCRIPTORS 32768
@@ -12,22 +12,13 @@
 #define RESERVED_DESCRIPTORS 64
 #define MAX_CLOSEUP_DESCRIPTORS 2048
 
-static size_t raise_descriptor_limit(void)
+static size_t descriptor_budget(void)
 {
-	struct rlimit limit = { 0 };
+	const size_t raised = file_raise_limit(MAX_DESCRIPTORS);
+	const size_t limit = raised < MAX_DESCRIPTORS ? raised : MAX_DESCRIPTORS;
+	const size_t half = limit / 2;
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-
-	const struct rlimit raised = { limit.rlim_max < MAX_DESCRIPTORS ? limit.rlim_max
-									: MAX_DESCRIPTORS,
-				       limit.rlim_max };
-
-	if (raised.rlim_cur <= limit.rlim_cur || setrlimit(RLIMIT_NOFILE, &raised) == 0)
-		limit = raised;
-
-	const size_t half = limit.rlim_cur / 2;
-
-	return limit.rlim_cur - (half < RESERVED_DESCRIPTORS ? half : RESERVED_DESCRIPTORS);
+	return limit - (half < RESERVED_DESCRIPTORS ? half : RESERVED_DESCRIPTORS);
 }
 
 static void stop_bpf(struct counting *counting, const struct plan *plan)
@@ -72,7 +63,7 @@ int counting_init(struct counting *counting, const struct collect_options *optio
 	*counting = (struct counting){
 		.wanted = options->engine,
 		.launched = options->launched,
-		.descriptors = raise_descriptor_limit(),
+		.descriptors = descriptor_budget(),
 	};
 	if (options->engine == ENGINE_BPF && start_bpf(counting, planning, err) < 0)
 		return error_prefix(err, "no BPF engine");

@@ -2,10 +2,9 @@
 #ifndef STALLTOP_PMU_SYSFS_H
 #define STALLTOP_PMU_SYSFS_H
 
-#include "stalltop/event.h"
+#include "stalltop/pmu.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
-#define PMU_DIR "/sys/bus/event_source/devices"
 
 /* 0 if the set is empty. */
 int first_cpu(const cpu_set_t *cpus);

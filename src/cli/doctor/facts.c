@@ -20,7 +20,6 @@
 #include "stalltop/text.h"
 
 #define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
-#define PMU_DIR "/sys/bus/event_source/devices"
 #define SPINS_PER_LOOK 100000
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
 
