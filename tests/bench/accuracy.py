@@ -1,6 +1,8 @@
 """How well the estimate finds memory waits. The truth is the time that small data saves."""
 import collections
 import json
+import pathlib
+import re
 import statistics
 import subprocess
 
@@ -12,8 +14,14 @@ SIZES = ["16M", "64M", "512M"]
 KERNELS = PROGRAMS / "workloads/kernels"
 WITHOUT_DATA = {"addchain", "alu", "div", "branch", "spin", "atomic", "syscall"}
 
-# The cuts of data/verdicts.ini.
-MEMORY, CPU = 0.5, 0.2
+
+def cut(rule):
+    """The share that a verdict rule holds the estimate against."""
+    text = (pathlib.Path(__file__).parents[2] / "data/verdicts.ini").read_text()
+    return int(re.search(rf"\[rule {rule}]\nwhen *= est_memory_pct \S+ (\d+)", text)[1]) / 100
+
+
+MEMORY, CPU = cut("sampled_waiting"), cut("sampled_computing")
 
 
 class Case(collections.namedtuple("Case", "truth low high kernel quality cost_us")):
