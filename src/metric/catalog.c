@@ -120,6 +120,31 @@ struct catalog *catalog_load(struct error *err)
 	return catalog_load_files(embedded_files, err);
 }
 
+static bool is_foreign(const struct section *section)
+{
+	return strcmp(section->kind, "options") == 0 || strcmp(section->kind, "theme") == 0 ||
+	       strcmp(section->kind, "palette") == 0;
+}
+
+struct catalog *catalog_load_with(const struct embedded_file *user_files, struct error *err)
+{
+	struct catalog *catalog = catalog_load(err);
+
+	for (const struct embedded_file *file = user_files; catalog && file->path; file++) {
+		const struct section *section;
+		int result = document_parse(&catalog->arena, file, &section, err);
+
+		for (; result == 0 && section; section = section->next)
+			if (!is_foreign(section))
+				result = catalog_define(catalog, section, err);
+		if (result < 0) {
+			catalog_free(catalog);
+			return NULL;
+		}
+	}
+	return catalog;
+}
+
 static void free_named(struct name_list *list, void *array)
 {
 	free(list->names);
