@@ -87,7 +87,7 @@ static int run_explain(const struct settings *settings)
 {
 	struct processor processor;
 	struct error err;
-	struct catalog *catalog = catalog_load(&err);
+	struct catalog *catalog = config_catalog(settings->config, &err);
 	int status;
 
 	if (!catalog)

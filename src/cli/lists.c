@@ -51,7 +51,7 @@ static void write_list(FILE *out, const void *subject)
 int lists_print(const struct settings *settings)
 {
 	struct error err;
-	struct catalog *catalog = catalog_load(&err);
+	struct catalog *catalog = config_catalog(settings->config, &err);
 
 	if (!catalog)
 		return complain(EXIT_FAILURE, &err);

@@ -110,7 +110,7 @@ static int live_open(struct live *live, struct error *err)
 	if (settings->program &&
 	    !(live->child = child_prepare(settings->program, !live->batch, err)))
 		return EXIT_FAILURE;
-	if (!(live->catalog = catalog_load(err)))
+	if (!(live->catalog = config_catalog(settings->config, err)))
 		return EXIT_FAILURE;
 	if (settings_to_query(settings, live->catalog, &live->query, err) < 0)
 		return EXIT_USAGE;

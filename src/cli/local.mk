@@ -6,6 +6,7 @@ libstalltop_a_SOURCES += \
 	src/cli/command.h src/cli/command.c \
 	src/cli/complain.h src/cli/cgroup_option.c src/cli/cgroup_option.h \
 	src/cli/complain.c \
+	src/cli/config/config.h src/cli/config/config.c \
 	src/cli/doctor/checks.h src/cli/doctor/checks.c \
 	src/cli/doctor/doctor.c \
 	src/cli/doctor/facts.h src/cli/doctor/facts.c \
@@ -20,6 +21,7 @@ libstalltop_a_SOURCES += \
 	src/cli/lists.h src/cli/lists.c \
 	src/cli/live.h src/cli/live.c \
 	src/cli/options.h src/cli/options.c \
+	src/cli/values.h src/cli/values.c \
 	src/cli/parse.h src/cli/parse.c \
 	src/cli/probe.c \
 	src/cli/profile.c \

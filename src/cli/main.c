@@ -1,10 +1,12 @@
 #include <fcntl.h>
 #include <locale.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "complain.h"
 #include "parse.h"
 #include "sink.h"
+#include "stalltop/textfile.h"
 
 /* If one of the three were closed, a counter would take its number, and output would go to that.
  * What stands in for it fails in the same way, being open for the wrong direction. */
@@ -25,11 +27,28 @@ static void write_line(FILE *out, const void *text)
 	fprintf(out, "%s\n", (const char *)text);
 }
 
+/* Layers are added in the order in which they override each other. */
+static int configure(const struct settings *settings, struct config *config, struct error *err)
+{
+	struct textfile file = { .name = settings->config_path };
+
+	if (!settings->config_path)
+		return 0;
+
+	const int result = textfile_read(&file, settings->config_path, 1, err);
+
+	if (result == 0)
+		config_add_layer(config, file.name, file.text);
+	free(file.text);
+	return result;
+}
+
 int main(int argc, char *argv[])
 {
 	const struct command *command = command_find(argc > 1 ? argv[1] : NULL);
 	const int skipped = command->name ? 1 : 0;
-	struct settings settings = { 0 };
+	struct config config = { 0 };
+	struct settings settings = { .config = &config };
 	struct error err;
 
 	reserve_standard_descriptors();
@@ -41,5 +60,10 @@ int main(int argc, char *argv[])
 		return sink_deliver(NULL, write_help, command);
 	if (settings.version)
 		return sink_deliver(NULL, write_line, PACKAGE_STRING);
-	return command->run(&settings);
+
+	const int status = configure(&settings, &config, &err) < 0 ? complain(EXIT_USAGE, &err)
+								   : command->run(&settings);
+
+	config_release(&config);
+	return status;
 }

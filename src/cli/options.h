@@ -22,14 +22,18 @@ enum option_group {
 	OPTIONS_GENERAL = 1 << 13,
 };
 
+struct option_spec;
+
+typedef int option_setter(const struct option_spec *option, void *field, const char *value,
+			  struct error *err);
+
 struct option_spec {
 	const char *name;
 	char letter;	      /* 0 if it has no short form. */
 	unsigned group;	      /* Or several, if no command takes two of them. */
 	const char *argument; /* Its name in --help. NULL if the option takes none. */
 	const char *help;
-	int (*apply)(const struct option_spec *option, void *field, const char *value,
-		     struct error *err);
+	option_setter *apply;
 	size_t offset;			       /* Of the field in struct settings. */
 	double min, max;		       /* For a number. */
 	const char *(*choice)(unsigned index); /* For an enum: its names, then NULL. */

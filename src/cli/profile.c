@@ -72,7 +72,7 @@ static int session_open(struct session *session, struct error *err)
 		return err->code;
 	machine_identify(&machine);
 	if ((session->signals = follow_prepare(err)) < 0 ||
-	    !(session->catalog = catalog_load(err)) ||
+	    !(session->catalog = config_catalog(settings->config, err)) ||
 	    !(session->model = model_new(session->catalog, &machine, err)) ||
 	    open_profiler(session, err) < 0 ||
 	    sink_open(&session->sink, settings->output_path, err) < 0)

@@ -108,7 +108,7 @@ static int replay_open(struct replay *replay, struct error *err)
 {
 	const struct settings *settings = replay->settings;
 
-	if (!(replay->catalog = catalog_load(err)))
+	if (!(replay->catalog = config_catalog(settings->config, err)))
 		return EXIT_FAILURE;
 	if (settings_to_query(settings, replay->catalog, &replay->query, err) < 0)
 		return EXIT_USAGE;

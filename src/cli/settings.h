@@ -2,6 +2,7 @@
 #ifndef STALLTOP_CLI_SETTINGS_H
 #define STALLTOP_CLI_SETTINGS_H
 
+#include "config/config.h"
 #include "stalltop/output.h"
 
 #define SETTINGS_MAX_INPUTS 2
@@ -13,6 +14,8 @@ struct penalty_costs {
 
 struct settings {
 	bool help, version;
+	const char *config_path;
+	const struct config *config; /* Never NULL once a command runs. */
 	enum output_format format;
 	const char *output_path;
 	unsigned long max_series; /* 0 is the default. */

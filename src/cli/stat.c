@@ -77,7 +77,7 @@ static int study_open(struct study *study, struct error *err)
 	heritage_note(&study->heritage);
 	machine_identify(&machine);
 	study->subject = describe_subject(settings);
-	if (!(study->catalog = catalog_load(err)) ||
+	if (!(study->catalog = config_catalog(settings->config, err)) ||
 	    (settings->ipc_threshold > 0 &&
 	     catalog_set_term(study->catalog, "ipc_threshold", settings->ipc_threshold, err) < 0) ||
 	    !(study->model = model_new(study->catalog, &machine, err)) ||

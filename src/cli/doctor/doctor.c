@@ -97,7 +97,7 @@ static int run_doctor(const struct settings *settings)
 	struct error err;
 	int status;
 
-	if (facts_gather(&facts, &err) < 0)
+	if (facts_gather(&facts, settings->config, &err) < 0)
 		status = complain(EXIT_FAILURE, &err);
 	else
 		status =

@@ -197,7 +197,7 @@ static int gather_counting(struct facts *facts, const struct model *model, struc
 	return 0;
 }
 
-int facts_gather(struct facts *facts, struct error *err)
+int facts_gather(struct facts *facts, const struct config *config, struct error *err)
 {
 	*facts = (struct facts){ 0 };
 	machine_identify(&facts->machine);
@@ -209,7 +209,7 @@ int facts_gather(struct facts *facts, struct error *err)
 		facts->estimate.code = 0;
 	read_microcode(facts);
 	facts->precise_sampling = find_precise_sampling(&facts->machine);
-	facts->catalog = catalog_load(err);
+	facts->catalog = config_catalog(config, err);
 	facts->model = facts->catalog ? model_new(facts->catalog, &facts->machine, err) : NULL;
 	return facts->model ? gather_counting(facts, facts->model, err) : err->code;
 }

@@ -2,6 +2,7 @@
 #ifndef STALLTOP_CLI_DOCTOR_FACTS_H
 #define STALLTOP_CLI_DOCTOR_FACTS_H
 
+#include "../config/config.h"
 #include "stalltop/model.h"
 #include "stalltop/pmu.h"
 
@@ -38,7 +39,7 @@ struct facts {
 };
 
 /* Keeps one CPU busy for a fraction of a second. Call facts_free() even after a failure. */
-int facts_gather(struct facts *facts, struct error *err);
+int facts_gather(struct facts *facts, const struct config *config, struct error *err);
 void facts_free(struct facts *facts);
 
 #endif

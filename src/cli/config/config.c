@@ -1,0 +1,55 @@
+#include "config.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+void config_add_layer(struct config *config, const char *path, const char *text)
+{
+	config->layers =
+		xreallocarray(config->layers, config->layer_count + 2, sizeof(*config->layers));
+	config->layers[config->layer_count++] = (struct embedded_file){
+		.path = arena_strdup(&config->arena, path),
+		.text = arena_strdup(&config->arena, text),
+	};
+	config->layers[config->layer_count] = (struct embedded_file){ 0 };
+}
+
+void config_warn(struct config *config, const char *format, ...)
+{
+	struct error warning;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(warning.message, sizeof(warning.message), format, arguments);
+	va_end(arguments);
+	config->warnings = xreallocarray(config->warnings, config->warning_count + 2,
+					 ELEMENT_SIZE(config->warnings));
+	config->warnings[config->warning_count++] = arena_strdup(&config->arena, warning.message);
+	config->warnings[config->warning_count] = NULL;
+}
+
+const struct embedded_file *config_layers(const struct config *config)
+{
+	static const struct embedded_file none = { 0 };
+
+	return config->layers ? config->layers : &none;
+}
+
+const char *const *config_warnings(const struct config *config)
+{
+	static const char *const none = NULL;
+
+	return config->warnings ? config->warnings : &none;
+}
+
+struct catalog *config_catalog(const struct config *config, struct error *err)
+{
+	return catalog_load_with(config_layers(config), err);
+}
+
+void config_release(struct config *config)
+{
+	free(config->layers);
+	free(config->warnings);
+	arena_free(&config->arena);
+}

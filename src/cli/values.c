@@ -1,0 +1,228 @@
+#include "values.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cgroup_option.h"
+#include "complain.h"
+#include "stalltop/text.h"
+
+#define MAX_COST_CYCLES 100000
+#define MIN_FILE_BYTES 4096
+#define MAX_FILE_BYTES 0x1p40
+#define MAX_PID (4 * 1024 * 1024) /* The kernel's PID_MAX_LIMIT. */
+
+char *valid_values(const struct option_spec *option)
+{
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
+
+	if (option->max > 0)
+		fprintf(out, "%.10g to %.10g", option->min, option->max);
+	for (unsigned i = 0; option->choice && option->choice(i); i++) {
+		const char *joint = option->choice(i + 1) ? ", " : " or ";
+
+		fprintf(out, "%s%s", i == 0 ? "" : joint, option->choice(i));
+	}
+	fclose(out);
+	return text;
+}
+
+static int refuse(const struct option_spec *option, const char *kind, const char *value,
+		  struct error *err)
+{
+	char *valid = valid_values(option);
+
+	error_set(err, -EINVAL, "expected %s%s, not '%s'", kind, valid, excerpt(value).text);
+	free(valid);
+	return err->code;
+}
+
+int set_flag(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	(void)option, (void)value, (void)err;
+	*(bool *)field = true;
+	return 0;
+}
+
+int set_threads(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	(void)option, (void)value, (void)err;
+	*(enum view *)field = VIEW_THREADS;
+	return 0;
+}
+
+int set_text(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	(void)option, (void)err;
+	*(const char **)field = value;
+	return 0;
+}
+
+int set_count(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	long long count;
+
+	if (!text_to_integer(value, &count) || (double)count < option->min ||
+	    (double)count > option->max)
+		return refuse(option, "a whole number from ", value, err);
+	*(unsigned long *)field = (unsigned long)count;
+	return 0;
+}
+
+int set_number(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	double number;
+
+	if (!text_to_number(value, &number) || number < option->min || number > option->max)
+		return refuse(option, "a number from ", value, err);
+	*(double *)field = number;
+	return 0;
+}
+
+/* An enum with no negative member is an unsigned int to GCC and Clang. */
+int set_choice(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	for (unsigned i = 0; option->choice(i); i++) {
+		if (strcasecmp(value, option->choice(i)) == 0) {
+			*(unsigned *)field = i;
+			return 0;
+		}
+	}
+	return refuse(option, "", value, err);
+}
+
+static int add_pid(struct task_filter *filter, const char *word, struct error *err)
+{
+	long long pid;
+
+	if (!text_to_integer(word, &pid) || pid < 1 || pid > MAX_PID)
+		return error_set(err, -EINVAL, "'%s' is not a PID", excerpt(word).text);
+	if (task_filter_names_pid(filter, (pid_t)pid))
+		return 0;
+	if (filter->pid_count == FILTER_MAX_PIDS)
+		return error_set(err, -E2BIG, "more than %d PIDs", FILTER_MAX_PIDS);
+	filter->pids[filter->pid_count++] = (pid_t)pid;
+	return 0;
+}
+
+static int add_pids(struct task_filter *filter, const char *list, struct error *err)
+{
+	char *words = xstrdup(list);
+	char *cursor = words;
+	int result = 0;
+
+	for (const char *word; result == 0 && (word = text_next_word(&cursor));)
+		result = add_pid(filter, word, err);
+	free(words);
+	if (result == 0 && filter->pid_count == 0)
+		return error_set(err, -EINVAL, "the list has no PID");
+	return result;
+}
+
+int set_pids(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	(void)option;
+	return add_pids(field, value, err);
+}
+
+int set_tasks(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	struct task_filter *filter = field;
+	/* "7z" is a name, but "12,x" is a list with a mistake in it. */
+	const size_t numeric = strspn(value, "0123456789-, \t\r\n");
+	const bool pids = value[numeric] == '\0' || memchr(value, ',', numeric);
+
+	(void)option;
+	if (filter->name[0] || (!pids && filter->pid_count > 0))
+		return error_set(err, -EINVAL, "expected either PIDs or one name");
+	if (pids)
+		return add_pids(filter, value, err);
+	if (strlen(value) >= sizeof(filter->name))
+		return error_set(err, -E2BIG, "the name is longer than %zu bytes",
+				 sizeof(filter->name) - 1);
+
+	/* The names that it is compared with have been cleaned too. */
+	char *name = text_clean(value, sizeof(filter->name));
+
+	text_copy(filter->name, sizeof(filter->name), name);
+	free(name);
+	return 0;
+}
+
+int set_user(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	struct task_filter *filter = field;
+	const struct passwd *account = getpwnam(value);
+	long long uid = account ? account->pw_uid : 0;
+
+	(void)option;
+	if (!account && (!text_to_integer(value, &uid) || uid < 0 || uid >= (uid_t)-1))
+		return error_set(err, -EINVAL, "there is no user '%s'", excerpt(value).text);
+	filter->by_user = true;
+	filter->uid = (uid_t)uid;
+	return 0;
+}
+
+int set_cgroup(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	(void)option;
+	return cgroup_option_parse(field, value, err);
+}
+
+int set_costs(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	struct penalty_costs *costs = field;
+	char *words = xstrdup(value);
+	char *cursor = words;
+	bool valid = true;
+
+	(void)option;
+	for (size_t i = 0; valid && i < SIM_PENALTY_COUNT; i++) {
+		const char *word = text_next_word(&cursor);
+		long long cycles = 0;
+
+		valid = word && text_to_integer(word, &cycles) && cycles >= 0 &&
+			cycles <= MAX_COST_CYCLES;
+		costs->cycles[i] = (double)cycles;
+	}
+	costs->chosen = valid && !text_next_word(&cursor);
+	free(words);
+	if (!costs->chosen)
+		return error_set(err, -EINVAL,
+				 "expected three whole numbers up to %d, as in 10,300,20, not '%s'",
+				 MAX_COST_CYCLES, excerpt(value).text);
+	return 0;
+}
+
+/* A number, and perhaps K, M or G, which "B" or "iB" may follow. All are powers of 1024. */
+int set_size(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	static const char units[] = "KMG";
+	char *digits = xstrdup(value);
+	const size_t length = strspn(value, "0123456789., ");
+	const char *rest = value + length;
+	const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+	double bytes = 0;
+
+	(void)option;
+	digits[length] = '\0';
+	rest += unit != NULL;
+	if (!text_to_number(digits, &bytes) ||
+	    (*rest && strcasecmp(rest, "B") != 0 && strcasecmp(rest, "iB") != 0))
+		bytes = 0;
+	free(digits);
+	if (unit)
+		bytes *= (double)(UINT64_C(1024) << 10 * (unit - units));
+	if (bytes < MIN_FILE_BYTES || bytes > MAX_FILE_BYTES)
+		return error_set(err, -EINVAL,
+				 "expected a size from 4K to 1024G, as in 100M, not '%s'",
+				 excerpt(value).text);
+	*(uint64_t *)field = (uint64_t)bytes;
+	return 0;
+}
