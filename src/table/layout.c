@@ -80,6 +80,46 @@ static void add_view_columns(const struct choice *choice, bool for_scripts)
 	}
 }
 
+static const struct column *user_column_of(const struct catalog *catalog)
+{
+	const struct column *column;
+
+	for (size_t i = 0; (column = catalog_column(catalog, i)); i++)
+		if (column->field == FIELD_USER)
+			break;
+	return column;
+}
+
+/* Unless it is there already, it goes after the task's ID, or else first. */
+static void show_user(const struct choice *choice)
+{
+	const struct column *user = user_column_of(model_catalog(choice->model));
+	struct layout *layout = choice->layout;
+	size_t place = layout->count;
+
+	if (!user || !suits(choice, user))
+		return;
+	add(layout, user);
+	if (place == layout->count)
+		return;
+	for (; place > 0 && layout->columns[place - 1] != choice->keys->pid &&
+	       layout->columns[place - 1] != choice->keys->tid;
+	     place--)
+		layout->columns[place] = layout->columns[place - 1];
+	layout->columns[place] = user;
+}
+
+static void hide_user(struct layout *layout)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < layout->count; i++)
+		if (layout->columns[i]->field != FIELD_USER)
+			layout->columns[kept++] = layout->columns[i];
+	if (kept > 0)
+		layout->count = kept;
+}
+
 void layout_choose(struct layout *layout, const struct model *model, const struct query *query,
 		   enum view view, bool hardware)
 {
@@ -92,15 +132,19 @@ void layout_choose(struct layout *layout, const struct model *model, const struc
 	layout->count = 0;
 	for (size_t i = 0; i < query->column_count; i++)
 		add(layout, query->columns[i]);
-	if (query->column_count > 0)
-		return;
-	add_view_columns(&choice, query->for_scripts);
-	if (query->for_scripts) {
-		add_for_scripts(&choice, catalog_script_columns(catalog));
-		add_for_scripts(&choice, own);
-	} else {
-		add_for_people(&choice, own);
+	if (query->column_count == 0) {
+		add_view_columns(&choice, query->for_scripts);
+		if (query->for_scripts) {
+			add_for_scripts(&choice, catalog_script_columns(catalog));
+			add_for_scripts(&choice, own);
+		} else {
+			add_for_people(&choice, own);
+		}
 	}
+	if (query->user_column == USER_COLUMN_SHOWN)
+		show_user(&choice);
+	else if (query->user_column == USER_COLUMN_HIDDEN && !query->for_scripts)
+		hide_user(layout);
 }
 
 const struct column *layout_label(const struct layout *layout, enum view view)

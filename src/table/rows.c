@@ -54,13 +54,31 @@ static bool is_flagged(const struct row_source *source)
 	return source->low_ipc || (verdict && verdict->flagged);
 }
 
+static bool is_idle(const struct row_source *source, const struct query *query)
+{
+	const struct value cpu = source->counts.figures[FIGURE_CPU_SECONDS];
+
+	if (!source->task->ran)
+		return true;
+	return (source->kind == ROW_TASK || source->kind == ROW_SUM) && value_known(cpu) &&
+	       100 * cpu.number < query->idle_below_pct * source->counts.seconds;
+}
+
+static bool is_watched(const struct row_source *source, const struct query *query)
+{
+	return (source->kind == ROW_TASK || source->kind == ROW_SUM) &&
+	       task_filter_is_set(&query->watch) &&
+	       task_filter_matches(&query->watch, source->task);
+}
+
 static bool is_listed(const struct row_source *source, const struct query *query)
 {
 	const struct task_sample *task = source->task;
 
 	if (task->exited)
 		return query->sticky || (task->launched && task->ran);
-	return task->ran || query->idle || task_filter_names_pid(&query->filter, task->id.pid) ||
+	return !is_idle(source, query) || query->idle ||
+	       task_filter_names_pid(&query->filter, task->id.pid) ||
 	       task_filter_names_pid(&query->filter, task->id.tid);
 }
 
@@ -132,7 +150,7 @@ static int compare_candidates(const void *a, const void *b, void *context)
 	return task_id_compare(&first->source->task->id, &second->source->task->id);
 }
 
-struct row row_of(const struct row_source *source)
+struct row row_of(const struct row_source *source, const struct query *query)
 {
 	return (struct row){
 		.kind = source->kind,
@@ -140,18 +158,20 @@ struct row row_of(const struct row_source *source)
 		.name = source->task->name,
 		.low_ipc = source->low_ipc,
 		.flagged = is_flagged(source),
-		.idle = !source->task->ran,
+		.idle = is_idle(source, query),
+		.watched = is_watched(source, query),
 		.exited = source->task->exited,
 		.summed = source->task->summed,
 		.source = source,
 	};
 }
 
-static struct row make_row(struct evaluator *evaluator, const struct candidate *candidate,
+static struct row make_row(const struct selection *selection, const struct candidate *candidate,
 			   const struct layout *layout, struct cell *cells)
 {
 	const struct row_source *source = candidate->source;
-	struct row row = row_of(source);
+	struct evaluator *evaluator = selection->evaluator;
+	struct row row = row_of(source, selection->query);
 
 	evaluator_select(evaluator, &source->counts);
 	for (size_t i = 0; i < layout->count; i++)
@@ -181,7 +201,7 @@ void row_list_build(struct row_list *list, const struct census *census, const st
 	list->rows = xreallocarray(list->rows, list->count, sizeof(*list->rows));
 	list->cells = xreallocarray(list->cells, list->count * layout->count, sizeof(*list->cells));
 	for (size_t i = 0; i < list->count; i++)
-		list->rows[i] = make_row(census->evaluator, &selection.candidates[i], layout,
+		list->rows[i] = make_row(&selection, &selection.candidates[i], layout,
 					 &list->cells[i * layout->count]);
 	free(selection.candidates);
 }

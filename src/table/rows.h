@@ -13,7 +13,7 @@ struct row_list {
 	bool tree;
 };
 
-struct row row_of(const struct row_source *source); /* Without cells. */
+struct row row_of(const struct row_source *source, const struct query *query); /* Without cells. */
 
 /* Replaces what the list held. */
 void row_list_build(struct row_list *list, const struct census *census, const struct query *query,

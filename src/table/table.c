@@ -202,7 +202,7 @@ bool table_find(const struct table *table, const struct task_id *id, struct row 
 	const struct row_source *source = census_find_source(&table->census, id);
 
 	if (source)
-		*row = row_of(source);
+		*row = row_of(source, &table->query);
 	return source != NULL;
 }
 
