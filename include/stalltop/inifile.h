@@ -24,4 +24,8 @@ typedef int inifile_handler(void *context, const struct inifile_entry *entry, st
 int inifile_parse(const char *path, const char *text, inifile_handler *handler, void *context,
 		  struct error *err);
 
+/* The same, but each section, even an empty one, starts with an entry whose key is empty. */
+int inifile_parse_with_sections(const char *path, const char *text, inifile_handler *handler,
+				void *context, struct error *err);
+
 #endif

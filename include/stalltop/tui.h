@@ -8,11 +8,20 @@
 #include "stalltop/table.h"
 
 struct theme;
+struct themes;
 
-/* NULL asks for the default, which is monochrome if NO_COLOR is set. Needs no terminal. On failure
+/* The built-in themes and those of `user_files`, which may be NULL, end with a NULL path and are
+ * not kept. A file themes/NAME.ini is a theme. In any other, [palette] sections belong to the last
+ * [theme NAME], or before the first to every theme; other sections are skipped. Needs no terminal.
+ */
+struct themes *themes_load(const struct embedded_file *user_files, struct error *err);
+void themes_free(struct themes *themes); /* Accepts NULL. */
+
+/* In any letter case. NULL asks for the default, which is monochrome if NO_COLOR is set. On failure
  * it returns NULL, and `err` lists the themes. */
-struct theme *theme_load(const char *name, struct error *err);
-void theme_free(struct theme *theme); /* Accepts NULL. */
+const struct theme *themes_find(const struct themes *themes, const char *name, struct error *err);
+const struct theme *themes_at(const struct themes *themes, size_t index); /* NULL past the end. */
+const char *theme_name(const struct theme *theme);
 
 /* Stores what the user has chosen, for later runs. Returns the file's path, which lasts as long as
  * `context`, or NULL with `err` filled. */
@@ -26,10 +35,11 @@ struct tui_options {
 	size_t first_sample;	   /* Of the recording. */
 	struct table *table;
 	const struct query *query; /* The one that the table starts with. */
-	const struct theme *theme;
-	unsigned long refreshes; /* Leave after this many; 0 is never. */
-	struct child *child;	 /* Leave when it has exited; may be NULL. */
-	bool readonly;		 /* No signal may be sent. */
+	const struct themes *themes;
+	const struct theme *theme; /* The one of them that it starts with. */
+	unsigned long refreshes;   /* Leave after this many; 0 is never. */
+	struct child *child;	   /* Leave when it has exited; may be NULL. */
+	bool readonly;		   /* No signal may be sent. */
 	tui_saver *save;
 	void *save_context;
 	const char *const *warnings; /* From before the screen opened. NULL, or ends with it. */

@@ -32,6 +32,7 @@ struct parser {
 	void *context;
 	struct error *err;
 	int result;
+	bool announces_sections;
 };
 
 static struct line line_at(const char *text)
@@ -113,6 +114,17 @@ static size_t read_value(struct parser *parser, const struct line *first)
 	return (size_t)(equals + 1 - first->start);
 }
 
+static int on_key(void *user, const char *section, const char *key, const char *rest);
+
+/* inih says nothing of a section until it has a key. */
+static void announce_section(struct parser *parser, const struct line *line, size_t length)
+{
+	char section[MAX_SECTION + 1];
+
+	snprintf(section, sizeof(section), "%.*s", (int)length - 2, line->start + 1);
+	on_key(parser, section, "", "");
+}
+
 static char *read_head(char *out, int size, void *stream)
 {
 	struct parser *parser = stream;
@@ -137,6 +149,8 @@ static char *read_head(char *out, int size, void *stream)
 	if (parser->result == 0 && length > limit)
 		parser->result = error_set(parser->err, -E2BIG, "the name is longer than %zu bytes",
 					   limit - (section ? 2 : 1));
+	if (parser->result == 0 && section && parser->announces_sections)
+		announce_section(parser, &line, length);
 	if (parser->result < 0)
 		return NULL;
 	snprintf(out, (size_t)size, "%.*s\n", (int)length, line.start);
@@ -179,6 +193,16 @@ static int on_key(void *user, const char *section, const char *key, const char *
 	return 1;
 }
 
+static int parse(struct parser *parser, const char *path)
+{
+	if (strncmp(parser->cursor, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		parser->cursor += strlen(BYTE_ORDER_MARK);
+
+	/* The reader has refused every line that inih would. */
+	ini_parse_stream(read_head, parser, on_key, parser);
+	return parser->result < 0 ? error_prefix(parser->err, "%s:%d", path, parser->line) : 0;
+}
+
 int inifile_parse(const char *path, const char *text, inifile_handler *handler, void *context,
 		  struct error *err)
 {
@@ -186,10 +210,17 @@ int inifile_parse(const char *path, const char *text, inifile_handler *handler, 
 		.cursor = text, .handler = handler, .context = context, .err = err
 	};
 
-	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		parser.cursor += strlen(BYTE_ORDER_MARK);
+	return parse(&parser, path);
+}
 
-	/* The reader has refused every line that inih would. */
-	ini_parse_stream(read_head, &parser, on_key, &parser);
-	return parser.result < 0 ? error_prefix(err, "%s:%d", path, parser.line) : 0;
+int inifile_parse_with_sections(const char *path, const char *text, inifile_handler *handler,
+				void *context, struct error *err)
+{
+	struct parser parser = { .cursor = text,
+				 .handler = handler,
+				 .context = context,
+				 .err = err,
+				 .announces_sections = true };
+
+	return parse(&parser, path);
 }

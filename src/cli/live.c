@@ -24,7 +24,8 @@ struct live {
 	struct child *child;
 	struct catalog *catalog;
 	struct query query;
-	struct theme *theme;
+	struct themes *themes;
+	const struct theme *theme;
 	struct model *model;
 	struct table *table;
 	struct source *source;
@@ -116,7 +117,9 @@ static int live_open(struct live *live, struct error *err)
 		return EXIT_USAGE;
 	if (live->recording)
 		live->query.for_scripts = live->query.cgroups = true;
-	if ((settings->theme || !live->batch) && !(live->theme = theme_load(settings->theme, err)))
+	if (!(live->themes = themes_load(config_layers(settings->config), err)))
+		return EXIT_FAILURE;
+	if (!(live->theme = themes_find(live->themes, settings->theme, err)))
 		return EXIT_USAGE;
 	if (check_pids_exist(&settings->filter, err) < 0 ||
 	    cgroup_option_check(&settings->filter, err) < 0 || open_table(live, err) < 0 ||
@@ -139,7 +142,7 @@ static int live_close(struct live *live)
 		live->source->close(live->source);
 	table_free(live->table);
 	model_free(live->model);
-	theme_free(live->theme);
+	themes_free(live->themes);
 	catalog_free(live->catalog);
 	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
 }
@@ -172,6 +175,7 @@ static int show_screen(const struct live *live, struct error *err)
 		.source = live->source,
 		.table = live->table,
 		.query = &live->query,
+		.themes = live->themes,
 		.theme = live->theme,
 		.refreshes = live->settings->refreshes,
 		.child = live->child,

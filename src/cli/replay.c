@@ -20,7 +20,8 @@ struct replay {
 	bool batch;
 	struct catalog *catalog;
 	struct query query;
-	struct theme *theme;
+	struct themes *themes;
+	const struct theme *theme;
 	struct playback *playback;
 	struct model *model;
 	struct table *table;
@@ -112,8 +113,9 @@ static int replay_open(struct replay *replay, struct error *err)
 		return EXIT_FAILURE;
 	if (settings_to_query(settings, replay->catalog, &replay->query, err) < 0)
 		return EXIT_USAGE;
-	if ((settings->theme || !replay->batch) &&
-	    !(replay->theme = theme_load(settings->theme, err)))
+	if (!(replay->themes = themes_load(config_layers(settings->config), err)))
+		return EXIT_FAILURE;
+	if (!(replay->theme = themes_find(replay->themes, settings->theme, err)))
 		return EXIT_USAGE;
 	if (!(replay->playback = playback_open(settings->inputs[0], err)) ||
 	    open_model(replay, err) < 0 || check_view(replay, err) < 0)
@@ -131,7 +133,7 @@ static void replay_close(struct replay *replay)
 	table_free(replay->table);
 	playback_close(replay->playback);
 	model_free(replay->model);
-	theme_free(replay->theme);
+	themes_free(replay->themes);
 	catalog_free(replay->catalog);
 }
 
@@ -189,6 +191,7 @@ static int show_screen(const struct replay *replay, struct error *err)
 		.first_sample = replay->first,
 		.table = replay->table,
 		.query = &replay->query,
+		.themes = replay->themes,
 		.theme = replay->theme,
 		.refreshes = replay->settings->refreshes,
 	};

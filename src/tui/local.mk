@@ -41,6 +41,7 @@ libstalltop_a_SOURCES += \
 	src/tui/terminal.h \
 	src/tui/theme.c \
 	src/tui/theme.h \
+	src/tui/themes.c \
 	src/tui/timeline.c \
 	src/tui/timeline.h \
 	src/tui/tui.c \

@@ -5,18 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "stalltop/embedded.h"
-#include "stalltop/inifile.h"
 #include "stalltop/text.h"
-
-#define THEME_FOLDER "themes/"
-#define BASE_THEME "monochrome"
-#define NAME_SIZE 32
-
-struct theme {
-	struct style styles[DEPTH_COUNT][ROLE_COUNT];
-	bool given[DEPTH_COUNT][ROLE_COUNT];
-};
 
 static const struct style plain = { STYLE_DEFAULT_COLOR, STYLE_DEFAULT_COLOR, 0 };
 
@@ -35,6 +24,7 @@ static const char *const role_names[ROLE_COUNT] = {
 	[ROLE_HEADING] = "heading",
 	[ROLE_SORTED] = "sorted",
 	[ROLE_SELECTED] = "selected",
+	[ROLE_WATCHED] = "watched",
 	[ROLE_TAB] = "tab",
 	[ROLE_KEY] = "key",
 	[ROLE_KEY_LABEL] = "key_label",
@@ -56,12 +46,31 @@ static int index_of(const char *word, const char *const *names, size_t count)
 	return -1;
 }
 
+static void offer_all(struct suggestion *nearest, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		suggestion_offer(nearest, names[i]);
+}
+
+static int refuse(const struct suggestion *nearest, const char *problem, struct error *err)
+{
+	if (!nearest->best)
+		return error_set(err, -EINVAL, "'%.64s' %s", nearest->typed, problem);
+	return error_set(err, -EINVAL, "'%.64s' %s; did you mean '%s'?", nearest->typed, problem,
+			 nearest->best);
+}
+
 static int parse_color(short *color, const char *word, enum depth depth, struct error *err)
 {
 	long long number = index_of(word, color_names, ARRAY_LENGTH(color_names));
 
-	if (number < 0 && !text_to_integer(word, &number))
-		return error_set(err, -EINVAL, "'%s' is neither a colour nor an attribute", word);
+	if (number < 0 && !text_to_integer(word, &number)) {
+		struct suggestion nearest = { .typed = word };
+
+		offer_all(&nearest, color_names, ARRAY_LENGTH(color_names));
+		offer_all(&nearest, emphasis_names, ARRAY_LENGTH(emphasis_names));
+		return refuse(&nearest, "is neither a colour nor an attribute", err);
+	}
 	if (number < 0 || number >= depth_colors[depth])
 		return error_set(err, -EINVAL, "palette %s has no colour '%s'", depth_names[depth],
 				 word);
@@ -92,17 +101,20 @@ static int parse_style(struct style *style, char *words, enum depth depth, struc
 	return 0;
 }
 
-static int take_entry(void *context, const struct inifile_entry *entry, struct error *err)
+int theme_take_entry(struct theme *theme, const struct inifile_entry *entry, struct error *err)
 {
-	struct theme *theme = context;
 	const int depth = index_of(entry->name, depth_names, DEPTH_COUNT);
 	const int role = index_of(entry->key, role_names, ROLE_COUNT);
 
 	if (strcmp(entry->kind, "palette") != 0 || depth < 0)
 		return error_set(err, -EINVAL,
 				 "expected [palette mono], [palette 8] or [palette 256]");
-	if (role < 0)
-		return error_set(err, -EINVAL, "no part of the screen is called '%s'", entry->key);
+	if (role < 0) {
+		struct suggestion nearest = { .typed = entry->key };
+
+		offer_all(&nearest, role_names, ROLE_COUNT);
+		return refuse(&nearest, "is no part of the screen", err);
+	}
 
 	char *words = xstrdup(entry->value);
 	const int status = parse_style(&theme->styles[depth][role], words, depth, err);
@@ -112,60 +124,21 @@ static int take_entry(void *context, const struct inifile_entry *entry, struct e
 	return status;
 }
 
-struct theme *theme_new(void)
+void theme_overlay(struct theme *theme, const struct theme *over)
 {
-	return xcalloc(1, sizeof(struct theme));
-}
-
-int theme_parse(struct theme *theme, const char *path, const char *text, struct error *err)
-{
-	return inifile_parse(path, text, take_entry, theme, err);
-}
-
-/* False if the file is no theme. */
-static bool name_of(const struct embedded_file *file, char name[static NAME_SIZE])
-{
-	if (strncmp(file->path, THEME_FOLDER, strlen(THEME_FOLDER)) != 0)
-		return false;
-	text_copy(name, NAME_SIZE, file->path + strlen(THEME_FOLDER));
-	name[strcspn(name, ".")] = '\0';
-	return true;
-}
-
-static int apply_named(struct theme *theme, const char *wanted, struct error *err)
-{
-	char known[sizeof(err->message) / 2] = "";
-	char name[NAME_SIZE];
-
-	for (const struct embedded_file *file = embedded_files; file->path; file++) {
-		const size_t length = strlen(known);
-
-		if (!name_of(file, name))
-			continue;
-		if (strcasecmp(name, wanted) == 0)
-			return theme_parse(theme, file->path, file->text, err);
-		snprintf(known + length, sizeof(known) - length, "%s%s", length ? ", " : "", name);
+	for (enum depth depth = 0; depth < DEPTH_COUNT; depth++) {
+		for (enum role role = 0; role < ROLE_COUNT; role++) {
+			if (over->given[depth][role]) {
+				theme->styles[depth][role] = over->styles[depth][role];
+				theme->given[depth][role] = true;
+			}
+		}
 	}
-	return error_set(err, -EINVAL, "unknown theme '%.64s' (choose from %s)", wanted, known);
 }
 
-struct theme *theme_load(const char *name, struct error *err)
+const char *theme_name(const struct theme *theme)
 {
-	const char *no_color = getenv("NO_COLOR");
-	struct theme *theme = theme_new();
-
-	if (!name)
-		name = no_color && no_color[0] ? BASE_THEME : "default";
-	if (apply_named(theme, BASE_THEME, err) < 0 || apply_named(theme, name, err) < 0) {
-		theme_free(theme);
-		return NULL;
-	}
-	return theme;
-}
-
-void theme_free(struct theme *theme)
-{
-	free(theme);
+	return theme->name;
 }
 
 struct style theme_style(const struct theme *theme, enum depth depth, enum role role)

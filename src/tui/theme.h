@@ -2,9 +2,11 @@
 #ifndef STALLTOP_TUI_THEME_H
 #define STALLTOP_TUI_THEME_H
 
+#include "stalltop/inifile.h"
 #include "stalltop/tui.h"
 
 #define STYLE_DEFAULT_COLOR (-1)
+#define THEME_NAME_SIZE 40
 
 /* themes/monochrome.ini says what each is for. */
 enum role {
@@ -22,6 +24,7 @@ enum role {
 	ROLE_HEADING,
 	ROLE_SORTED,
 	ROLE_SELECTED,
+	ROLE_WATCHED,
 	ROLE_TAB,
 	ROLE_KEY,
 	ROLE_KEY_LABEL,
@@ -47,10 +50,17 @@ struct style {
 	unsigned emphasis;
 };
 
-struct theme *theme_new(void); /* Plain text in every role. */
+/* Zeroed, it is plain text in every role. */
+struct theme {
+	char name[THEME_NAME_SIZE];
+	struct style styles[DEPTH_COUNT][ROLE_COUNT];
+	bool given[DEPTH_COUNT][ROLE_COUNT];
+};
 
-/* Lays a theme file over what `theme` has. */
-int theme_parse(struct theme *theme, const char *path, const char *text, struct error *err);
+/* Takes one line of a [palette] section, and refuses any other. */
+int theme_take_entry(struct theme *theme, const struct inifile_entry *entry, struct error *err);
+
+void theme_overlay(struct theme *theme, const struct theme *over); /* Copies what `over` gives. */
 
 /* A role that the theme leaves out at one depth has the style of the next lower one. */
 struct style theme_style(const struct theme *theme, enum depth depth, enum role role);

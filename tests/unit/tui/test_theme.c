@@ -5,13 +5,29 @@
 
 #include "../../../src/tui/theme.h"
 
-static struct theme *parsed(const char *text)
+static struct themes *themes;
+
+static struct themes *load(const char *path, const char *text, struct error *err)
 {
-	struct theme *theme = theme_new();
+	const struct embedded_file files[] = { { path, text }, { NULL, NULL } };
+
+	themes_free(themes);
+	themes = themes_load(files, err);
+	return themes;
+}
+
+/* It lasts until the next is loaded. */
+static const struct theme *found(const char *path, const char *text, const char *name)
+{
 	struct error err;
 
-	assert_int_equal(theme_parse(theme, "t.ini", text, &err), 0);
-	return theme;
+	assert_non_null(load(path, text, &err));
+	return themes_find(themes, name, &err);
+}
+
+static const struct theme *parsed(const char *text)
+{
+	return found("/etc/themes/t.ini", text, "t");
 }
 
 static void assert_style(struct style style, int foreground, int background, unsigned emphasis)
@@ -23,8 +39,7 @@ static void assert_style(struct style style, int foreground, int background, uns
 
 static bool loads_with_color(const char *name)
 {
-	struct error err;
-	struct theme *theme = theme_load(name, &err);
+	const struct theme *theme = found("config.ini", "", name);
 	bool colored = false;
 
 	assert_non_null(theme);
@@ -33,15 +48,14 @@ static bool loads_with_color(const char *name)
 
 		colored |= style.foreground >= 0 || style.background >= 0;
 	}
-	theme_free(theme);
 	return colored;
 }
 
 TEST(a_palette_falls_back_on_the_poorer_ones)
 {
-	struct theme *theme = parsed("[palette mono]\nalarm = bold\nkey = reverse\n"
-				     "[Palette 8]\r\nALARM = Red on Blue\r\n"
-				     "[palette 256]\nalarm = underline 203 dim\n");
+	const struct theme *theme = parsed("[palette mono]\nalarm = bold\nkey = reverse\n"
+					   "[Palette 8]\r\nALARM = Red on Blue\r\n"
+					   "[palette 256]\nalarm = underline 203 dim\n");
 
 	assert_style(theme_style(theme, DEPTH_MONO, ROLE_ALARM), -1, -1, EMPHASIS_BOLD);
 	assert_style(theme_style(theme, DEPTH_8, ROLE_ALARM), 1, 4, 0);
@@ -49,18 +63,16 @@ TEST(a_palette_falls_back_on_the_poorer_ones)
 		     EMPHASIS_UNDERLINE | EMPHASIS_DIM);
 	assert_style(theme_style(theme, DEPTH_256, ROLE_KEY), -1, -1, EMPHASIS_REVERSE);
 	assert_style(theme_style(theme, DEPTH_256, ROLE_TEXT), -1, -1, 0);
-	theme_free(theme);
 }
 
 TEST(a_warning_still_stands_out_in_the_selected_row)
 {
-	struct theme *theme = parsed("[palette 8]\nalarm = bold red\nselected = reverse\n"
-				     "[palette 256]\nselected = on 237\n");
+	const struct theme *theme = parsed("[palette 8]\nalarm = bold red\nselected = reverse\n"
+					   "[palette 256]\nselected = on 237\n");
 
 	assert_style(theme_selected_style(theme, DEPTH_256, ROLE_ALARM), 1, 237, EMPHASIS_BOLD);
 	assert_style(theme_selected_style(theme, DEPTH_8, ROLE_ALARM), -1, -1,
 		     EMPHASIS_BOLD | EMPHASIS_REVERSE);
-	theme_free(theme);
 }
 
 TEST(a_mistake_is_reported_with_its_line_and_cause)
@@ -71,17 +83,21 @@ TEST(a_mistake_is_reported_with_its_line_and_cause)
 		{ "[palette 256]\nalarm = -1", "no colour '-1'" },
 		{ "[palette mono]\nalarm = red", "palette mono has no colour 'red'" },
 		{ "[palette 8]\nalarm = red on", "'on' needs a colour" },
-		{ "[palette 8]\nalram = red", "'alram'" },
+		{ "[palette 8]\nalram = red", "did you mean 'alarm'?" },
+		{ "[palette 8]\nalarm = bolt", "did you mean 'bold'?" },
+		{ "[theme a]\ninherit = ligth",
+		  "t.ini:2: unknown theme 'ligth'; did you mean 'light'" },
+		{ "[theme a]\ninherit = b\n[theme b]\ninherit = a", "inherits from itself" },
+		{ "[theme a]\nalarm = red", "t.ini:2: unknown key 'alarm'" },
+		{ "\n[theme]\n", "t.ini:2: a theme needs a name" },
 		{ "[palette 16]\nalarm = red", "expected [palette mono]" },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-		struct theme *theme = theme_new();
 		struct error err;
 
-		assert_true(theme_parse(theme, "t.ini", cases[i][0], &err) < 0);
+		assert_null(load("t.ini", cases[i][0], &err));
 		assert_non_null(strstr(err.message, cases[i][1]));
-		theme_free(theme);
 	}
 }
 
@@ -101,9 +117,25 @@ TEST(an_unknown_theme_lists_the_known_ones)
 {
 	struct error err;
 
-	assert_null(theme_load("neon", &err));
+	assert_null(themes_find(load("config.ini", "", &err), "neon", &err));
 	assert_non_null(strstr(err.message, "'neon'"));
 	assert_non_null(strstr(err.message, "default, light, monochrome, colorblind"));
+}
+
+TEST(palettes_adjust_every_theme_until_one_is_named)
+{
+	static const char text[] = "[options]\ndelay = 1\n[palette 256]\nkey = 1\n"
+				   "[theme bare]\n[palette 256]\ngood = 2\n"
+				   "[theme child]\ninherit = later\n[palette 256]\nbar = 3\n"
+				   "[theme later]\ninherit = bare\n";
+	const struct theme *theme = found("config.ini", text, "Child");
+
+	assert_style(theme_style(theme, DEPTH_256, ROLE_KEY), 1, -1, 0);
+	assert_style(theme_style(theme, DEPTH_256, ROLE_GOOD), 2, -1, 0);
+	assert_style(theme_style(theme, DEPTH_256, ROLE_BAR), 3, -1, 0);
+	theme = found("config.ini", text, "default");
+	assert_style(theme_style(theme, DEPTH_256, ROLE_KEY), 1, -1, 0);
+	assert_style(theme_style(theme, DEPTH_256, ROLE_GOOD), 114, -1, 0);
 }
 
 int main(void)
@@ -113,6 +145,7 @@ int main(void)
 		cmocka_unit_test(a_warning_still_stands_out_in_the_selected_row),
 		cmocka_unit_test(a_mistake_is_reported_with_its_line_and_cause),
 		cmocka_unit_test(no_color_turns_colour_off_unless_a_theme_is_named),
+		cmocka_unit_test(palettes_adjust_every_theme_until_one_is_named),
 		cmocka_unit_test(an_unknown_theme_lists_the_known_ones),
 	};
 
