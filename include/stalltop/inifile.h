@@ -2,9 +2,14 @@
 #ifndef STALLTOP_INIFILE_H
 #define STALLTOP_INIFILE_H
 
+#include <stdbool.h>
+
 #include "stalltop/error.h"
 
 #define INIFILE_MAX_VALUE 16384
+
+/* The kind of section in which " #" starts a comment too, and quotes keep a value whole. */
+#define INIFILE_OPTIONS "options"
 
 /* `[kind name]`, then `key = value`. A line indented further than its key continues the value,
  * after one space. Comments start a line with '#' or ';', or follow a value after " ;". */
@@ -27,5 +32,8 @@ int inifile_parse(const char *path, const char *text, inifile_handler *handler, 
 /* The same, but each section, even an empty one, starts with an entry whose key is empty. */
 int inifile_parse_with_sections(const char *path, const char *text, inifile_handler *handler,
 				void *context, struct error *err);
+
+/* For the names of options: letter case does not count, and '_' is '-'. */
+bool inifile_same_key(const char *one, const char *other);
 
 #endif

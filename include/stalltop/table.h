@@ -6,9 +6,11 @@
 #include "stalltop/diagnosis.h"
 
 #define INTERVAL_MIN_S 0.1
+#define INTERVAL_DEFAULT_S 2
 #define INTERVAL_MAX_S 3600.0
 
 #define TABLE_MAX_COLUMNS 128
+#define TABLE_MAX_EXTRAS 16
 #define CELL_TEXT_SIZE 32
 #define ROW_TEXT_SIZE (COMMAND_MAX_BYTES + 256)
 
@@ -32,6 +34,8 @@ struct query {
 	const struct screen *screen;
 	const struct column *columns[TABLE_MAX_COLUMNS]; /* If any, they replace the screen's. */
 	size_t column_count;
+	const struct column *extras[TABLE_MAX_EXTRAS]; /* They join a screen's, before the name. */
+	size_t extra_count;
 	/* Adds the columns that a script can rely on whatever the counters, unless `columns` is
 	 * set. */
 	bool for_scripts;
@@ -152,6 +156,10 @@ struct table;
 
 /* Processes on the default screen, busiest first, every two seconds. */
 void query_init(struct query *query, const struct catalog *catalog);
+
+/* If `columns` is set, it goes among those too. */
+void query_add_extra(struct query *query, const struct column *column);
+
 const char *view_name(enum view view); /* As on the command line and in JSON. */
 
 bool view_has_tasks(enum view view);

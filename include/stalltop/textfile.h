@@ -2,7 +2,7 @@
 #ifndef STALLTOP_TEXTFILE_H
 #define STALLTOP_TEXTFILE_H
 
-#include <stddef.h>
+#include <stdio.h>
 
 #include "stalltop/error.h"
 
@@ -15,6 +15,7 @@ struct textfile {
 
 /* "-" is standard input. */
 int textfile_read(struct textfile *file, const char *path, size_t max_mib, struct error *err);
+int textfile_read_stream(struct textfile *file, FILE *in, size_t max_mib, struct error *err);
 
 /* Puts the file's name before the message, and the line that has the byte at `offset`. */
 int textfile_blame(const struct textfile *file, size_t offset, struct error *err);

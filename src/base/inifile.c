@@ -10,18 +10,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "iniline.h"
 #include "stalltop/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define BLANKS " \t"
 #define MAX_SECTION 48 /* inih cuts longer names without a word. */
-
-struct line {
-	const char *start; /* Past the indentation. */
-	size_t length;	   /* Without a comment or trailing blanks; 0 if nothing else is there. */
-	size_t indent;
-	const char *next;
-};
 
 struct parser {
 	const char *cursor;
@@ -32,23 +24,9 @@ struct parser {
 	void *context;
 	struct error *err;
 	int result;
+	bool among_options;
 	bool announces_sections;
 };
-
-static struct line line_at(const char *text)
-{
-	const char *end = text + strcspn(text, "\r\n");
-	struct line line = { .indent = strspn(text, BLANKS) };
-
-	line.start = text + line.indent;
-	line.next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
-	if (*line.start == '#' || *line.start == ';')
-		return line;
-	for (const char *at = line.start; at < end && !(*at == ';' && isblank(at[-1])); at++)
-		if (!isblank((unsigned char)*at))
-			line.length = (size_t)(at - line.start) + 1;
-	return line;
-}
 
 static void advance(struct parser *parser, const struct line *line)
 {
@@ -75,7 +53,10 @@ static void append_value(struct parser *parser, const char *text, size_t length)
 static size_t read_section(struct parser *parser, const struct line *line)
 {
 	const char *close = memchr(line->start, ']', line->length);
+	const char *kind = line->start + 1 + strspn(line->start + 1, BLANKS);
 
+	parser->among_options = strcspn(kind, BLANKS ",]") == strlen(INIFILE_OPTIONS) &&
+				strncasecmp(kind, INIFILE_OPTIONS, strlen(INIFILE_OPTIONS)) == 0;
 	parser->section_line = parser->line;
 	if (!close) {
 		parser->result =
@@ -103,7 +84,7 @@ static size_t read_value(struct parser *parser, const struct line *first)
 
 	append_value(parser, value, value < end ? (size_t)(end - value) : 0);
 	while (*parser->cursor && parser->result == 0) {
-		const struct line line = line_at(parser->cursor);
+		const struct line line = line_at(parser->cursor, parser->among_options);
 
 		if (line.length > 0 && (line.indent <= first->indent || *line.start == '['))
 			break;
@@ -133,7 +114,7 @@ static char *read_head(char *out, int size, void *stream)
 	while (line.length == 0) {
 		if (*parser->cursor == '\0' || parser->result < 0)
 			return NULL;
-		line = line_at(parser->cursor);
+		line = line_at(parser->cursor, parser->among_options);
 		advance(parser, &line);
 	}
 	parser->line = parser->lines_read;
@@ -195,8 +176,7 @@ static int on_key(void *user, const char *section, const char *key, const char *
 
 static int parse(struct parser *parser, const char *path)
 {
-	if (strncmp(parser->cursor, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		parser->cursor += strlen(BYTE_ORDER_MARK);
+	parser->cursor = text_after_mark(parser->cursor);
 
 	/* The reader has refused every line that inih would. */
 	ini_parse_stream(read_head, parser, on_key, parser);
@@ -223,4 +203,16 @@ int inifile_parse_with_sections(const char *path, const char *text, inifile_hand
 				 .announces_sections = true };
 
 	return parse(&parser, path);
+}
+
+static int fold(char letter)
+{
+	return letter == '_' ? '-' : tolower((unsigned char)letter);
+}
+
+bool inifile_same_key(const char *one, const char *other)
+{
+	for (; *one && fold(*one) == fold(*other); one++)
+		other++;
+	return *one == *other;
 }

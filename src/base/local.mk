@@ -12,3 +12,7 @@ libstalltop_a_SOURCES += \
 	include/stalltop/moment.h src/base/moment.c \
 	include/stalltop/text.h src/base/text.c src/base/words.c
 libstalltop_a_SOURCES += include/stalltop/family.h src/base/family.c
+
+libstalltop_a_SOURCES += \
+	include/stalltop/iniedit.h src/base/iniedit.c \
+	src/base/iniline.h src/base/iniline.c

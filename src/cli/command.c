@@ -21,6 +21,13 @@ const struct command *command_find(const char *word)
 	return &live_command;
 }
 
+const struct command *command_at(size_t index)
+{
+	if (index == 0)
+		return &live_command;
+	return index < ARRAY_LENGTH(named_commands) ? named_commands[index - 1] : NULL;
+}
+
 int command_refuse_operand(const struct command *command, const char *word, struct error *err)
 {
 	struct suggestion nearest = { .typed = word };
@@ -56,6 +63,8 @@ void command_write_help(FILE *out, const struct command *command)
 		fprintf(out, "  %-*s", SUMMARY_INDENT - 2, named_commands[i]->name);
 		output_paragraph(out, named_commands[i]->summary, SUMMARY_INDENT);
 	}
-	options_write_help(out, command->option_groups);
-	fputs("\nThe manual is stalltop(1).\n", out);
+	options_write_help(out, command->option_groups, command->formats);
+	fputs("\n--no-NAME turns off what a configuration file turned on.\n"
+	      "The manuals are stalltop(1) and stalltop.conf(5).\n",
+	      out);
 }

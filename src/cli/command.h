@@ -23,6 +23,8 @@ extern const struct command stat_command, diff_command;
 /* The live table if `word`, which may be NULL, names no other. */
 const struct command *command_find(const char *word);
 
+const struct command *command_at(size_t index); /* The live table is first. NULL past the end. */
+
 /* Says what is wrong with a word that no option accounts for. */
 int command_refuse_operand(const struct command *command, const char *word, struct error *err);
 

@@ -7,6 +7,7 @@
 #include "cgroup_option.h"
 #include "command.h"
 #include "complain.h"
+#include "config/saver.h"
 #include "lists.h"
 #include "live.h"
 #include "stalltop/clock.h"
@@ -170,6 +171,10 @@ static int show_batch(struct live *live, struct error *err)
 
 static int show_screen(const struct live *live, struct error *err)
 {
+	struct saver saver = { .command = &live_command,
+			       .settings = live->settings,
+			       .catalog = live->catalog,
+			       .themes = live->themes };
 	const struct tui_options options = {
 		.model = live->model,
 		.source = live->source,
@@ -179,9 +184,15 @@ static int show_screen(const struct live *live, struct error *err)
 		.theme = live->theme,
 		.refreshes = live->settings->refreshes,
 		.child = live->child,
+		.readonly = live->settings->readonly,
+		.save = saver_save,
+		.save_context = &saver,
+		.warnings = config_warnings(live->settings->config),
 	};
+	const int ending = tui_run(&options, err);
 
-	return tui_run(&options, err);
+	saver_release(&saver);
+	return ending;
 }
 
 int live_run(const struct settings *settings, const struct recorder_options *recording)

@@ -2,11 +2,20 @@ bin_PROGRAMS += stalltop
 stalltop_SOURCES = src/cli/main.c
 
 libstalltop_a_SOURCES += \
+	src/cli/assignments.h src/cli/assignments.c \
 	src/cli/batch.h src/cli/batch.c \
 	src/cli/command.h src/cli/command.c \
 	src/cli/complain.h src/cli/cgroup_option.c src/cli/cgroup_option.h \
 	src/cli/complain.c \
 	src/cli/config/config.h src/cli/config/config.c \
+	src/cli/config/dump.h src/cli/config/dump.c \
+	src/cli/config/events.h src/cli/config/events.c \
+	src/cli/config/files.h src/cli/config/files.c \
+	src/cli/config/look.h src/cli/config/look.c \
+	src/cli/config/saver.h src/cli/config/saver.c \
+	src/cli/config/sections.h src/cli/config/sections.c \
+	src/cli/config/setup.h src/cli/config/setup.c \
+	src/cli/config/store.h src/cli/config/store.c \
 	src/cli/doctor/checks.h src/cli/doctor/checks.c \
 	src/cli/doctor/doctor.c \
 	src/cli/doctor/facts.h src/cli/doctor/facts.c \

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "complain.h"
+#include "config/dump.h"
+#include "config/setup.h"
 #include "parse.h"
 #include "sink.h"
-#include "stalltop/textfile.h"
 
 /* If one of the three were closed, a counter would take its number, and output would go to that.
  * What stands in for it fails in the same way, being open for the wrong direction. */
@@ -27,43 +28,52 @@ static void write_line(FILE *out, const void *text)
 	fprintf(out, "%s\n", (const char *)text);
 }
 
-/* Layers are added in the order in which they override each other. */
-static int configure(const struct settings *settings, struct config *config, struct error *err)
+static void print_warnings(const struct config *config)
 {
-	struct textfile file = { .name = settings->config_path };
+	struct error warning;
 
-	if (!settings->config_path)
-		return 0;
+	for (const char *const *text = config_warnings(config); *text; text++) {
+		error_set(&warning, 0, "%s", *text);
+		complain(EXIT_SUCCESS, &warning);
+	}
+}
 
-	const int result = textfile_read(&file, settings->config_path, 1, err);
+static int run(struct setup *setup, int argc, char *argv[])
+{
+	const struct command *command = setup->command;
+	struct settings *settings = &setup->settings;
+	struct error err;
 
-	if (result == 0)
-		config_add_layer(config, file.name, file.text);
-	free(file.text);
-	return result;
+	if (parse_arguments(command, argc, argv, &setup->typed, settings, &err) < 0)
+		return complain(EXIT_USAGE, &err);
+	if (settings->help)
+		return sink_deliver(NULL, write_help, command);
+	if (settings->version)
+		return sink_deliver(NULL, write_line, PACKAGE_STRING);
+
+	const int configured = setup_configure(setup, &err);
+	const bool has_names = setup->config.layer_count > 0 || settings->dump_config;
+
+	print_warnings(&setup->config);
+	if (configured < 0 || parse_check(command, settings, &err) < 0 ||
+	    (has_names && setup_check_names(settings, &err) < 0))
+		return complain(EXIT_USAGE, &err);
+	if (settings->dump_config)
+		return dump_print(&setup->config, command, &setup->typed, settings->output_path);
+	return command->run(settings);
 }
 
 int main(int argc, char *argv[])
 {
-	const struct command *command = command_find(argc > 1 ? argv[1] : NULL);
-	const int skipped = command->name ? 1 : 0;
-	struct config config = { 0 };
-	struct settings settings = { .config = &config };
-	struct error err;
+	struct setup setup = { .command = command_find(argc > 1 ? argv[1] : NULL) };
+	const int skipped = setup.command->name ? 1 : 0;
 
 	reserve_standard_descriptors();
 	/* Only the character set: numbers have a point in every locale. */
 	setlocale(LC_CTYPE, "");
-	if (parse_arguments(command, argc - skipped, argv + skipped, &settings, &err) < 0)
-		return complain(EXIT_USAGE, &err);
-	if (settings.help)
-		return sink_deliver(NULL, write_help, command);
-	if (settings.version)
-		return sink_deliver(NULL, write_line, PACKAGE_STRING);
 
-	const int status = configure(&settings, &config, &err) < 0 ? complain(EXIT_USAGE, &err)
-								   : command->run(&settings);
+	const int status = run(&setup, argc - skipped, argv + skipped);
 
-	config_release(&config);
+	setup_release(&setup);
 	return status;
 }

@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "config/events.h"
 #include "stalltop/exporter.h"
+#include "stalltop/inifile.h"
 #include "values.h"
 
 #define HELP_INDENT 27
@@ -43,11 +46,13 @@ static const struct option_spec options[] = {
 	{ "batch", 'b', OPTIONS_REFRESH | OPTIONS_REPLAY, NULL,
 	  "print each refresh, without the full screen", SETS(batch, set_flag) },
 	{ "iterations", 'n', OPTIONS_REFRESH | OPTIONS_RECORD | OPTIONS_REPLAY, "N",
-	  "stop after N refreshes", SETS(refreshes, set_count), .min = 1, .max = INT_MAX },
+	  "stop after N refreshes; 0 is never", SETS(refreshes, set_count), .min = 0, .max = INT_MAX },
 	{ "delay", 'd', OPTIONS_REFRESH | OPTIONS_RECORD, "SECONDS",
 	  "the interval, 2 by default", SETS(interval_s, set_number), .min = INTERVAL_MIN_S, .max = INTERVAL_MAX_S },
 	{ "theme", 0, OPTIONS_REFRESH | OPTIONS_REPLAY, "NAME",
 	  "the colours of the full screen", SETS(theme, set_text) },
+	{ "readonly", 0, OPTIONS_REFRESH, NULL,
+	  "allow no signal to be sent from the full screen", SETS(readonly, set_flag) },
 
 	{ "pid", 'p', OPTIONS_ROWS | OPTIONS_RECORD, "LIST",
 	  "only these PIDs, with commas, or names that contain this text", SETS(filter, set_tasks) },
@@ -80,14 +85,16 @@ static const struct option_spec options[] = {
 	  "show this screen's columns", SETS(screen, set_text) },
 	{ "columns", 0, OPTIONS_COLUMNS, "LIST",
 	  "show these columns, with commas", SETS(columns, set_text) },
+	{ "event", 'e', OPTIONS_COLUMNS | OPTIONS_RECORD, "EVENT",
+	  "add a column with this event's count; may be repeated", SETS(events, set_events) },
 	{ "command-lines", 'c', OPTIONS_COLUMNS | OPTIONS_RECORD, NULL,
 	  "show command lines in place of names", SETS(commands, set_flag) },
 	{ "ipc-threshold", 0, OPTIONS_COLUMNS | OPTIONS_STAT, "X",
 	  "flag IPC below X, 1 by default", SETS(ipc_threshold, set_number), .min = 0.01, .max = 100 },
 	{ "list-screens", 0, OPTIONS_COLUMNS, NULL,
-	  "name and explain the screens", SETS(list_screens, set_flag) },
+	  "name and explain the screens", SETS(list_screens, set_flag), .typed_only = true },
 	{ "list-columns", 0, OPTIONS_COLUMNS, NULL,
-	  "name and explain the columns", SETS(list_columns, set_flag) },
+	  "name and explain the columns", SETS(list_columns, set_flag), .typed_only = true },
 
 	{ "kernel", 'K', OPTIONS_COUNTING | OPTIONS_STAT, NULL,
 	  "count kernel mode, or fail if that is denied", SETS(require_kernel, set_flag) },
@@ -131,7 +138,7 @@ static const struct option_spec options[] = {
 	{ "cpu", 0, OPTIONS_EXPLAIN, "MODEL",
 	  "the CPU that perf ran on, such as icelake or zen4", SETS(cpu_model, set_text) },
 	{ "command", 0, OPTIONS_EXPLAIN, NULL,
-	  "print the perf stat line that counts all events of that CPU", SETS(perf_command, set_flag) },
+	  "print the perf stat line that counts all events of that CPU", SETS(perf_command, set_flag), .typed_only = true },
 
 	{ "force", 0, OPTIONS_RECORD, NULL,
 	  "replace FILE if it exists; with --max-size, rotate it", SETS(force, set_flag) },
@@ -144,21 +151,53 @@ static const struct option_spec options[] = {
 	  "start at 14:05, 2026-03-01T14:05, +10m from the start or -10m from the end", SETS(from, set_text) },
 
 	{ "config", 0, OPTIONS_GENERAL, "FILE",
-	  "read FILE in place of ~/.config/stalltop/config.ini", SETS(config_path, set_text) },
+	  "read FILE in place of ~/.config/stalltop/config.ini", SETS(config_path, set_text), .typed_only = true },
+	{ "no-config", 0, OPTIONS_GENERAL, NULL,
+	  "read no configuration file", SETS(no_config, set_flag), .typed_only = true },
+	{ "dump-config", 0, OPTIONS_GENERAL, NULL,
+	  "print the settings in effect, as a configuration file", SETS(dump_config, set_flag), .typed_only = true },
 	{ "format", 0, OPTIONS_GENERAL, "FORMAT",
 	  "what to print", SETS(format, set_choice), .choice = format_choice },
 	{ "output", 'o', OPTIONS_GENERAL, "FILE",
 	  "print to FILE", SETS(output_path, set_text) },
 	{ "help", 'h', OPTIONS_GENERAL, NULL,
-	  "show this help", SETS(help, set_flag) },
+	  "show this help", SETS(help, set_flag), .typed_only = true },
 	{ "version", 'V', OPTIONS_GENERAL, NULL,
-	  "show the version", SETS(version, set_flag) },
+	  "show the version", SETS(version, set_flag), .typed_only = true },
 };
 /* clang-format on */
 
 const struct option_spec *option_at(size_t index)
 {
 	return index < ARRAY_LENGTH(options) ? &options[index] : NULL;
+}
+
+const struct option_spec *option_find(const char *name, unsigned groups)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(options); i++)
+		if (options[i].group & groups && inifile_same_key(options[i].name, name))
+			return &options[i];
+	return NULL;
+}
+
+bool option_is_among(const char *name, const char *names)
+{
+	for (size_t length; *names; names += length + (names[length] == ' ')) {
+		length = strcspn(names, " ");
+		if (length == strlen(name) && strncmp(names, name, length) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool option_can_be_negated(const struct option_spec *option)
+{
+	return !option->argument && !option->typed_only;
+}
+
+unsigned option_choices(const struct option_spec *option, unsigned formats)
+{
+	return option->choice == format_choice ? formats : ALL_CHOICES;
 }
 
 int option_apply(const struct option_spec *option, struct settings *settings, const char *value,
@@ -169,9 +208,9 @@ int option_apply(const struct option_spec *option, struct settings *settings, co
 	return option->apply(option, (char *)settings + option->offset, value, err);
 }
 
-static void write_option(FILE *out, const struct option_spec *option)
+static void write_option(FILE *out, const struct option_spec *option, unsigned formats)
 {
-	char *valid = valid_values(option);
+	char *valid = valid_values(option, option_choices(option, formats));
 	/* A limit that is there only for the machine's sake would be noise. */
 	char *help = valid[0] && option->max < INT_MAX ? xasprintf("%s (%s)", option->help, valid)
 						       : xstrdup(option->help);
@@ -185,7 +224,7 @@ static void write_option(FILE *out, const struct option_spec *option)
 	free(valid);
 }
 
-void options_write_help(FILE *out, unsigned groups)
+void options_write_help(FILE *out, unsigned groups, unsigned formats)
 {
 	static const char *const headings[] = { "Refreshing", "Rows",	    "Columns",
 						"Counting",   "Checking",   "Timing",
@@ -199,6 +238,6 @@ void options_write_help(FILE *out, unsigned groups)
 		fprintf(out, "\n%s:\n", headings[bit]);
 		for (size_t i = 0; i < ARRAY_LENGTH(options); i++)
 			if (options[i].group & 1U << bit)
-				write_option(out, &options[i]);
+				write_option(out, &options[i], formats);
 	}
 }

@@ -37,15 +37,28 @@ struct option_spec {
 	size_t offset;			       /* Of the field in struct settings. */
 	double min, max;		       /* For a number. */
 	const char *(*choice)(unsigned index); /* For an enum: its names, then NULL. */
+	bool typed_only;		       /* No file sets it, and it has no --no- form. */
 };
 
 const struct option_spec *option_at(size_t index); /* NULL past the end. */
+
+/* The first in those groups with that name, as a file may spell it. NULL if there is none. */
+const struct option_spec *option_find(const char *name, unsigned groups);
+
+/* Whether `name` is one of `names`, which are separated by spaces. */
+bool option_is_among(const char *name, const char *names);
+
+/* Whether --no-NAME takes it back. */
+bool option_can_be_negated(const struct option_spec *option);
+
+/* Bit n stands for choice n, and is set if a command that prints `formats` takes it. */
+unsigned option_choices(const struct option_spec *option, unsigned formats);
 
 /* `value` is NULL if the option takes none, and must outlive `settings`. The message in `err`
  * leaves it to the caller to say where the option came from. */
 int option_apply(const struct option_spec *option, struct settings *settings, const char *value,
 		 struct error *err);
 
-void options_write_help(FILE *out, unsigned groups);
+void options_write_help(FILE *out, unsigned groups, unsigned formats);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "command.h"
 #include "complain.h"
+#include "config/saver.h"
 #include "lists.h"
 #include "sink.h"
 #include "stalltop/moment.h"
@@ -185,6 +186,10 @@ static int show_batch(struct replay *replay, struct error *err)
 
 static int show_screen(const struct replay *replay, struct error *err)
 {
+	struct saver saver = { .command = &replay_command,
+			       .settings = replay->settings,
+			       .catalog = replay->catalog,
+			       .themes = replay->themes };
 	const struct tui_options options = {
 		.model = replay->model,
 		.playback = replay->playback,
@@ -194,9 +199,14 @@ static int show_screen(const struct replay *replay, struct error *err)
 		.themes = replay->themes,
 		.theme = replay->theme,
 		.refreshes = replay->settings->refreshes,
+		.save = saver_save,
+		.save_context = &saver,
+		.warnings = config_warnings(replay->settings->config),
 	};
+	const int ending = tui_run(&options, err);
 
-	return tui_run(&options, err);
+	saver_release(&saver);
+	return ending;
 }
 
 static int run_replay(const struct settings *settings)

@@ -5,10 +5,26 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "assignments.h"
 #include "complain.h"
 #include "stalltop/clock.h"
 #include "stalltop/exporter.h"
 #include "stalltop/text.h"
+
+int settings_blame(const struct settings *settings, const char *name, struct error *err)
+{
+	const struct assignment *origin = assignments_find(settings->chosen, name);
+
+	return origin ? assignment_blame(origin, err) : err->code;
+}
+
+static int refuse_both_modes(const struct settings *settings, struct error *err)
+{
+	const struct assignment *origin = assignments_find(settings->chosen, "user-only");
+
+	error_set(err, -EINVAL, "--kernel (-K) and --user-only contradict each other");
+	return origin->path ? assignment_blame(origin, err) : err->code;
+}
 
 static int check_prometheus(const struct settings *settings, struct error *err)
 {
@@ -23,6 +39,9 @@ static int check_prometheus(const struct settings *settings, struct error *err)
 		return error_set(
 			err, -EINVAL,
 			"--format prometheus has fixed metrics: leave out --columns and --screen");
+	if (settings->events.count > 0)
+		return error_set(err, -EINVAL,
+				 "--format prometheus has fixed metrics: leave out -e");
 	/* Totals that grew only while a row was listed would give wrong rates. */
 	if (settings->top > 0 || settings->flagged)
 		return error_set(err, -EINVAL,
@@ -39,8 +58,7 @@ bool settings_want_batch(const struct settings *settings)
 int settings_check(const struct settings *settings, struct error *err)
 {
 	if (settings->require_kernel && settings->user_only)
-		return error_set(err, -EINVAL,
-				 "--kernel (-K) and --user-only contradict each other");
+		return refuse_both_modes(settings, err);
 	if (settings->list_screens && settings->list_columns)
 		return error_set(err, -EINVAL, "give --list-screens or --list-columns, not both");
 	if (settings->program && settings->filter.pid_count > 0)
@@ -89,12 +107,20 @@ static int find_names(const struct settings *settings, const struct catalog *cat
 {
 	if (settings->screen &&
 	    !(query->screen = catalog_find_screen(catalog, excerpt(settings->screen).text, err)))
-		return error_prefix(err, "--screen");
+		return settings_blame(settings, "screen", err);
 	if (settings->sort &&
 	    !(query->sort = catalog_find_column(catalog, excerpt(settings->sort).text, err)))
-		return error_prefix(err, "--sort");
+		return settings_blame(settings, "sort", err);
 	if (settings->columns && add_columns(query, catalog, settings->columns, err) < 0)
-		return error_prefix(err, "--columns");
+		return settings_blame(settings, "columns", err);
+	for (size_t i = 0; i < settings->events.count; i++) {
+		const struct column *column =
+			catalog_find_column(catalog, settings->events.items[i].id, err);
+
+		if (!column)
+			return settings_blame(settings, "event", err);
+		query_add_extra(query, column);
+	}
 	return 0;
 }
 

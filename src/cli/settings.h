@@ -12,10 +12,22 @@ struct penalty_costs {
 	double cycles[SIM_PENALTY_COUNT];
 };
 
+struct event_choices {
+	struct event_choice {
+		char typed[256];
+		char id[41]; /* Of its column. A section's heading has room for no more. */
+	} items[TABLE_MAX_EXTRAS];
+	size_t count;
+};
+
+struct assignments;
+
 struct settings {
 	bool help, version;
 	const char *config_path;
-	const struct config *config; /* Never NULL once a command runs. */
+	bool no_config, dump_config;
+	const struct assignments *chosen; /* Where each setting came from. */
+	const struct config *config;	  /* Never NULL once a command runs. */
 	enum output_format format;
 	const char *output_path;
 	unsigned long max_series; /* 0 is the default. */
@@ -24,6 +36,8 @@ struct settings {
 	bool batch;
 	unsigned long refreshes; /* 0 is no limit. */
 	const char *theme;
+	bool readonly;
+	struct event_choices events;
 	enum view view;
 	struct task_filter filter;
 	const char *screen, *columns, *sort;
@@ -65,6 +79,9 @@ struct settings {
 
 /* Whether a table is to be printed, and not shown on the full screen. */
 bool settings_want_batch(const struct settings *settings);
+
+/* Puts before the message where that option was set: "--name: " or "path:line: name: ". */
+int settings_blame(const struct settings *settings, const char *name, struct error *err);
 
 /* Refuses choices that contradict each other. */
 int settings_check(const struct settings *settings, struct error *err);

@@ -16,7 +16,7 @@
 #define MAX_FILE_BYTES 0x1p40
 #define MAX_PID (4 * 1024 * 1024) /* The kernel's PID_MAX_LIMIT. */
 
-char *valid_values(const struct option_spec *option)
+char *valid_values(const struct option_spec *option, unsigned choices)
 {
 	char *text;
 	size_t length;
@@ -24,10 +24,11 @@ char *valid_values(const struct option_spec *option)
 
 	if (option->max > 0)
 		fprintf(out, "%.10g to %.10g", option->min, option->max);
-	for (unsigned i = 0; option->choice && option->choice(i); i++) {
-		const char *joint = option->choice(i + 1) ? ", " : " or ";
+	for (unsigned i = 0, written = 0; option->choice && option->choice(i); i++) {
+		const char *joint = option->choice(i + 1) && choices >> (i + 1) ? ", " : " or ";
 
-		fprintf(out, "%s%s", i == 0 ? "" : joint, option->choice(i));
+		if (choices & 1U << i)
+			fprintf(out, "%s%s", written++ == 0 ? "" : joint, option->choice(i));
 	}
 	fclose(out);
 	return text;
@@ -36,7 +37,7 @@ char *valid_values(const struct option_spec *option)
 static int refuse(const struct option_spec *option, const char *kind, const char *value,
 		  struct error *err)
 {
-	char *valid = valid_values(option);
+	char *valid = valid_values(option, ALL_CHOICES);
 
 	error_set(err, -EINVAL, "expected %s%s, not '%s'", kind, valid, excerpt(value).text);
 	free(valid);

@@ -4,8 +4,11 @@
 
 #include "options.h"
 
-/* What the option takes: "a, b or c", or "1 to 9". Empty if it is neither. The caller frees it. */
-char *valid_values(const struct option_spec *option);
+#define ALL_CHOICES (~0U)
+
+/* What the option takes: "a, b or c", or "1 to 9". Empty if it is neither. Bit n of `choices`
+ * stands for choice n. The caller frees it. */
+char *valid_values(const struct option_spec *option, unsigned choices);
 
 option_setter set_flag;	   /* bool */
 option_setter set_text;	   /* const char * */

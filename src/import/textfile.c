@@ -19,23 +19,13 @@ int textfile_blame(const struct textfile *file, size_t offset, struct error *err
 	return error_prefix(err, "%s:%zu", file->name, line);
 }
 
-static int slurp(struct textfile *file, const char *path, size_t max_mib, struct error *err)
+static int slurp(struct textfile *file, FILE *in, size_t max_mib, struct error *err)
 {
-	FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-
-	if (!in)
-		return error_set(err, -errno, "%s: %s", file->name, strerror(errno));
-
 	/* Pages that the file does not reach are never touched. */
 	file->text = xcalloc(max_mib * MIB + 2, 1);
 	file->length = fread(file->text, 1, max_mib * MIB + 1, in);
-
-	const int cause = ferror(in) ? errno : 0;
-
-	if (in != stdin)
-		fclose(in);
-	if (cause)
-		return error_set(err, -cause, "%s: %s", file->name, strerror(cause));
+	if (ferror(in))
+		return error_set(err, -errno, "%s: %s", file->name, strerror(errno));
 	if (file->length <= max_mib * MIB)
 		return 0;
 	error_set(err, -EFBIG, "the file is larger than the limit of %zu MiB", max_mib);
@@ -65,10 +55,24 @@ static void convert_utf16(struct textfile *file)
 	file->length = (size_t)(to - converted);
 }
 
-int textfile_read(struct textfile *file, const char *path, size_t max_mib, struct error *err)
+int textfile_read_stream(struct textfile *file, FILE *in, size_t max_mib, struct error *err)
 {
-	if (slurp(file, path, max_mib, err) < 0)
+	if (slurp(file, in, max_mib, err) < 0)
 		return err->code;
 	convert_utf16(file);
 	return 0;
+}
+
+int textfile_read(struct textfile *file, const char *path, size_t max_mib, struct error *err)
+{
+	FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+
+	if (!in)
+		return error_set(err, -errno, "%s: %s", file->name, strerror(errno));
+
+	const int result = textfile_read_stream(file, in, max_mib, err);
+
+	if (in != stdin)
+		fclose(in);
+	return result;
 }

@@ -120,6 +120,38 @@ static void hide_user(struct layout *layout)
 		layout->count = kept;
 }
 
+static bool names_rows(const struct column *column)
+{
+	return column->field == FIELD_NAME || column->field == FIELD_COMMAND;
+}
+
+/* A list of cgroups has no name, and ends with the cgroup. */
+static void insert_before_name(const struct column **columns, size_t *count,
+			       const struct column *column)
+{
+	size_t place = 0;
+
+	for (size_t i = 0; i < *count; i++)
+		if (columns[i] == column)
+			return;
+	if (*count == TABLE_MAX_COLUMNS)
+		return;
+	while (place < *count && !names_rows(columns[place]) &&
+	       !(place + 1 == *count && columns[place]->field == FIELD_CGROUP))
+		place++;
+	for (size_t i = (*count)++; i > place; i--)
+		columns[i] = columns[i - 1];
+	columns[place] = column;
+}
+
+void query_add_extra(struct query *query, const struct column *column)
+{
+	if (query->column_count > 0)
+		insert_before_name(query->columns, &query->column_count, column);
+	if (query->extra_count < TABLE_MAX_EXTRAS)
+		query->extras[query->extra_count++] = column;
+}
+
 void layout_choose(struct layout *layout, const struct model *model, const struct query *query,
 		   enum view view, bool hardware)
 {
@@ -140,6 +172,8 @@ void layout_choose(struct layout *layout, const struct model *model, const struc
 		} else {
 			add_for_people(&choice, own);
 		}
+		for (size_t i = 0; i < query->extra_count; i++)
+			insert_before_name(layout->columns, &layout->count, query->extras[i]);
 	}
 	if (query->user_column == USER_COLUMN_SHOWN)
 		show_user(&choice);
@@ -156,7 +190,7 @@ const struct column *layout_label(const struct layout *layout, enum view view)
 
 		if (view == VIEW_CGROUPS && field == FIELD_CGROUP)
 			return layout->columns[i];
-		if (!label && (field == FIELD_NAME || field == FIELD_COMMAND))
+		if (!label && names_rows(layout->columns[i]))
 			label = layout->columns[i];
 	}
 	return label;

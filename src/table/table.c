@@ -1,4 +1,5 @@
 #include "stalltop/table.h"
+#include "stalltop/clock.h"
 
 #include <stdlib.h>
 
@@ -7,8 +8,6 @@
 #include "rows.h"
 #include "summary.h"
 #include "trails.h"
-
-#define DEFAULT_INTERVAL_NS 2000000000ULL
 
 struct table {
 	const struct model *model;
@@ -26,7 +25,7 @@ void query_init(struct query *query, const struct catalog *catalog)
 		.view = VIEW_PROCESSES,
 		.screen = catalog_screen(catalog, 0),
 		.sort = catalog_key_columns(catalog)->cpu_pct,
-		.interval_ns = DEFAULT_INTERVAL_NS,
+		.interval_ns = INTERVAL_DEFAULT_S * NS_PER_S,
 		.kernel_mode = KERNEL_MODE_AUTO,
 	};
 }

@@ -77,7 +77,7 @@ def test_the_manual_has_every_option_column_and_screen(stalltop):
     (["-d", "0.01"], "0.1 to 3600"),
     (["--delay", "3601"], "--delay"),
     (["-d", "nan"], "'nan'"),
-    (["-n", "0"], "whole number"),
+    (["-n", "-1"], "whole number"),
     (["-n", "1.5"], "whole number"),
     (["--top", "9" * 30], "--top"),
     (["--ipc-threshold", "-1"], "--ipc-threshold"),

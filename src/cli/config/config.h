@@ -9,6 +9,7 @@
 struct config {
 	struct embedded_file *layers;
 	size_t layer_count;
+	size_t file_count; /* The first so many layers are files. The rest were generated. */
 	const char **warnings;
 	size_t warning_count;
 	struct arena arena;

@@ -44,7 +44,8 @@ class Machine:
     def command(self, argv, user=None, env=None):
         """Wraps argv so that it sees none of the developer's settings. None in env unsets."""
         settings = {"LANG": "C.UTF-8", "LC_ALL": None, "NO_COLOR": None, "COLUMNS": None,
-                    "LINES": None, "XDG_CONFIG_HOME": self.stage / "no-config", **(env or {})}
+                    "LINES": None, "XDG_CONFIG_HOME": self.stage / "no-config",
+                    "HOME": self.stage / "no-home", "TIPTOP": None, **(env or {})}
         words = ["env"]
         words += [f"--unset={name}" for name, value in settings.items() if value is None]
         words += [f"{name}={value}" for name, value in settings.items() if value is not None]

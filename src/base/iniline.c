@@ -1,0 +1,50 @@
+#include "iniline.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* `start` if the line has no quoted value. */
+static const char *closing_quote(const char *start, const char *end)
+{
+	const char *equals = start + strcspn(start, "=#;\r\n");
+
+	if (*equals != '=')
+		return start;
+
+	const char *open = equals + 1 + strspn(equals + 1, BLANKS);
+
+	if (*open != '"' && *open != '\'')
+		return start;
+
+	const char *close = memchr(open + 1, *open, (size_t)(end - open - 1));
+
+	return close ? close : start;
+}
+
+struct line line_at(const char *text, bool among_options)
+{
+	const char *end = text + strcspn(text, "\r\n");
+	struct line line = { .indent = strspn(text, BLANKS) };
+
+	line.start = text + line.indent;
+	line.next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+	if (*line.start == '#' || *line.start == ';')
+		return line;
+	for (const char *at = among_options ? closing_quote(line.start, end) : line.start; at < end;
+	     at++) {
+		if ((*at == ';' || (among_options && *at == '#')) && isblank((unsigned char)at[-1]))
+			break;
+		if (!isblank((unsigned char)*at))
+			line.length = (size_t)(at - line.start) + 1;
+	}
+	return line;
+}
+
+const char *text_after_mark(const char *text)
+{
+	const size_t length = strlen(BYTE_ORDER_MARK);
+
+	return strncmp(text, BYTE_ORDER_MARK, length) == 0 ? text + length : text;
+}

@@ -1,0 +1,127 @@
+#include "events.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../complain.h"
+#include "stalltop/text.h"
+
+#define SUFFIX_ROOM 4 /* "_16" */
+#define MIN_WIDTH 7
+#define MAX_TITLE 20
+
+static bool is_taken(const struct event_choices *events, const char *id)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (strcasecmp(events->items[i].id, id) == 0)
+			return true;
+	/* JSON has this key in every row. */
+	return strcasecmp(id, "quality") == 0;
+}
+
+static void choose_id(const struct event_choices *events, struct event_choice *event)
+{
+	char *id = event->id;
+	size_t length = 0;
+	bool gap = false;
+
+	if (!isalpha((unsigned char)event->typed[0]))
+		id[length++] = 'e';
+	for (const char *at = event->typed; *at && length + 2 + SUFFIX_ROOM <= sizeof(event->id);
+	     at++) {
+		const bool kept = isalnum((unsigned char)*at) || *at == '_';
+
+		if (kept && gap)
+			id[length++] = '_';
+		if (kept)
+			id[length++] = *at;
+		gap = !kept;
+	}
+	id[length] = '\0';
+	for (unsigned serial = 2; is_taken(events, id); serial++)
+		snprintf(id + length, sizeof(event->id) - length, "_%u", serial);
+}
+
+static int add_event(struct event_choices *events, const char *start, size_t length,
+		     struct error *err)
+{
+	struct event_choice event = { 0 };
+
+	while (length > 0 && start[length - 1] == ' ')
+		length--;
+	if (length == 0)
+		return error_set(err, -EINVAL, "the list has an empty event");
+	if (length >= sizeof(event.typed))
+		return error_set(err, -E2BIG, "an event is longer than %zu bytes",
+				 sizeof(event.typed) - 1);
+	memcpy(event.typed, start, length);
+	/* These would end the line of INI text that it goes into. */
+	for (const char *at = event.typed; *at; at++)
+		if (!isascii((unsigned char)*at) || iscntrl((unsigned char)*at) || *at == ';')
+			return error_set(err, -EINVAL, "'%s' is not an event",
+					 excerpt(event.typed).text);
+	for (size_t i = 0; i < events->count; i++)
+		if (strcasecmp(events->items[i].typed, event.typed) == 0)
+			return 0;
+	if (events->count == ARRAY_LENGTH(events->items))
+		return error_set(err, -E2BIG, "more than %zu events", events->count);
+	choose_id(events, &event);
+	events->items[events->count++] = event;
+	return 0;
+}
+
+int set_events(const struct option_spec *option, void *field, const char *value, struct error *err)
+{
+	(void)option;
+	for (const char *start = value;; start++) {
+		size_t length = 0;
+
+		start += strspn(start, " ");
+		for (bool inside = false; start[length] && (inside || start[length] != ','); length++)
+			inside ^= start[length] == '/';
+		if (add_event(field, start, length, err) < 0)
+			return err->code;
+		start += length;
+		if (*start == '\0')
+			return 0;
+	}
+}
+
+static void add_layer(struct config *config, const struct event_choice *event)
+{
+	const int title = (int)strnlen(event->typed, MAX_TITLE);
+	char *text = xasprintf("[events]\ncount_of_%s = %s\n\n"
+			       "[column %s]\ntitle = %.*s\nformula = count_of_%s\nformat = count\n"
+			       "width = %d\npriority = 9\nhelp = The count of %s in the interval.\n",
+			       event->id, event->typed, event->id, title, event->typed, event->id,
+			       title < MIN_WIDTH ? MIN_WIDTH : title + 1, event->typed);
+
+	config_add_layer(config, EVENT_LAYER_PATH, text);
+	free(text);
+}
+
+int events_add_layers(struct config *config, const struct settings *settings, struct error *err)
+{
+	if (settings->events.count == 0)
+		return 0;
+	for (size_t i = 0; i < settings->events.count; i++)
+		add_layer(config, &settings->events.items[i]);
+
+	struct catalog *catalog = config_catalog(config, err);
+
+	catalog_free(catalog);
+	if (catalog)
+		return 0;
+
+	/* A line of text that the user never saw is no help. */
+	const struct error cause = *err;
+	const char *after_line = strstr(cause.message, ": ");
+
+	if (!after_line ||
+	    strncmp(cause.message, EVENT_LAYER_PATH ":", strlen(EVENT_LAYER_PATH ":")) != 0)
+		return err->code;
+	error_set(err, cause.code, "%s", after_line + 2);
+	return settings_blame(settings, "event", err);
+}

@@ -1,0 +1,206 @@
+#include "files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stalltop/textfile.h"
+
+#define SYSTEM_FOLDER "/etc/stalltop"
+#define MAIN_FILE "config.ini"
+#define MAX_FOLDER_FILES 256
+
+/* A relative path would depend on the current directory, where anybody may have left files. */
+static char *user_folder(void)
+{
+	const char *base = getenv("XDG_CONFIG_HOME");
+	const char *home = getenv("HOME");
+
+	if (base && base[0] == '/')
+		return xasprintf("%s/stalltop", base);
+	return home && home[0] == '/' ? xasprintf("%s/.config/stalltop", home) : NULL;
+}
+
+char *config_user_path(void)
+{
+	char *folder = user_folder();
+	char *path = folder ? xasprintf("%s/" MAIN_FILE, folder) : NULL;
+
+	free(folder);
+	return path;
+}
+
+static bool is_roots_alone(const struct stat *status)
+{
+	return status->st_uid == 0 && !(status->st_mode & S_IWOTH) &&
+	       (status->st_gid == 0 || !(status->st_mode & S_IWGRP));
+}
+
+static int distrust(struct error *err)
+{
+	return error_set(err, -EPERM, "this is root, and another user owns it or can change it");
+}
+
+int config_check_trust(const char *path, struct error *err)
+{
+	struct stat status;
+
+	if (geteuid() != 0)
+		return 0;
+
+	char *part = xstrdup(path);
+	bool trusted = stat(path, &status) < 0 || is_roots_alone(&status);
+
+	/* Whoever owns a folder or a link on the way can make it lead to any file of root's. */
+	for (char *slash; trusted && (slash = strrchr(part, '/')); *slash = '\0')
+		trusted = lstat(part, &status) < 0 || status.st_uid == 0;
+	free(part);
+	return trusted ? 0 : distrust(err);
+}
+
+/* Frees the file's text. */
+static int add_text(struct config *config, struct textfile *file, int reading, struct error *err)
+{
+	int result = reading;
+
+	if (result == 0 && strlen(file->text) < file->length) {
+		error_set(err, -EILSEQ, "there is a NUL byte; save the file as UTF-8 text");
+		result = textfile_blame(file, strlen(file->text), err);
+	}
+	if (result == 0)
+		config_add_layer(config, file->name, file->text);
+	free(file->text);
+	return result;
+}
+
+static int read_named(struct config *config, const char *path, struct error *err)
+{
+	struct textfile file = { .name = strcmp(path, "-") == 0 ? "standard input" : path };
+
+	return add_text(config, &file, textfile_read(&file, path, CONFIG_MAX_MIB, err), err);
+}
+
+static int check_opened(int fd, struct error *err)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+		return error_set(err, -EINVAL, "it is not a regular file");
+	/* The path may have led elsewhere when it was checked. */
+	return geteuid() == 0 && !is_roots_alone(&status) ? distrust(err) : 0;
+}
+
+static FILE *open_default(const char *path, struct error *err)
+{
+	if (config_check_trust(path, err) < 0)
+		return NULL;
+
+	/* A FIFO would wait for a writer. */
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (!in) {
+		error_set(err, -errno, "%s", strerror(errno));
+		return NULL;
+	}
+	if (check_opened(fd, err) == 0)
+		return in;
+	fclose(in);
+	return NULL;
+}
+
+static int read_default(struct config *config, const char *folder, const char *name,
+			struct error *err)
+{
+	char *path = xasprintf("%s/%s", folder, name);
+	struct textfile file = { .name = path };
+	struct stat status;
+	const bool absent = lstat(path, &status) < 0 && errno == ENOENT;
+	FILE *in = absent ? NULL : open_default(path, err);
+	int result = 0;
+
+	if (in) {
+		result = textfile_read_stream(&file, in, CONFIG_MAX_MIB, err);
+		result = add_text(config, &file, result, err);
+		fclose(in);
+	} else if (!absent) {
+		config_warn(config, "%s is skipped: %s", path, err->message);
+	}
+	free(path);
+	return result;
+}
+
+/* Editors keep their locks and backups under names that start with a dot. */
+static int is_ini(const struct dirent *entry)
+{
+	return fnmatch("*.ini", entry->d_name, FNM_PERIOD) == 0;
+}
+
+static int read_folder(struct config *config, const char *parent, const char *name,
+		       struct error *err)
+{
+	char *folder = xasprintf("%s/%s", parent, name);
+	struct dirent **entries = NULL;
+	const int count = scandir(folder, &entries, is_ini, alphasort);
+	int result = 0;
+
+	if (count < 0 && errno != ENOENT)
+		config_warn(config, "%s is skipped: %s", folder, strerror(errno));
+	if (count > MAX_FOLDER_FILES)
+		result = error_set(err, -E2BIG, "%s: there are more than %d files", folder,
+				   MAX_FOLDER_FILES);
+	for (int i = 0; i < count; i++) {
+		if (result == 0)
+			result = read_default(config, folder, entries[i]->d_name, err);
+		free(entries[i]);
+	}
+	free(entries);
+	free(folder);
+	return result;
+}
+
+static int read_place(struct config *config, const char *folder, bool with_main, struct error *err)
+{
+	struct stat status;
+
+	/* After su, HOME may be a folder that cannot even be searched. */
+	if (!folder || stat(folder, &status) < 0)
+		return 0;
+	if (read_folder(config, folder, "cpus", err) < 0 ||
+	    read_folder(config, folder, "themes", err) < 0)
+		return err->code;
+	return with_main ? read_default(config, folder, MAIN_FILE, err) : 0;
+}
+
+int config_read_files(struct config *config, const char *named, struct error *err)
+{
+	char *folder = user_folder();
+	int result = read_place(config, SYSTEM_FOLDER, true, err);
+
+	if (result == 0)
+		result = read_place(config, folder, !named, err);
+	if (result == 0 && named)
+		result = read_named(config, named, err);
+	config->file_count = config->layer_count;
+	free(folder);
+	return result;
+}
+
+const char *config_name_in(const char *path, const char *folder)
+{
+	const char *slash = strrchr(path, '/');
+	const size_t length = strlen(folder);
+
+	if (!slash || (size_t)(slash - path) < length)
+		return NULL;
+
+	const char *start = slash - length;
+	const bool whole = start == path || start[-1] == '/';
+
+	return whole && strncmp(start, folder, length) == 0 ? slash + 1 : NULL;
+}

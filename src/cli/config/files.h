@@ -1,0 +1,22 @@
+/* Where configuration files are, and which of them may be read. */
+#ifndef STALLTOP_CLI_CONFIG_FILES_H
+#define STALLTOP_CLI_CONFIG_FILES_H
+
+#include "config.h"
+
+#define CONFIG_MAX_MIB 1
+
+/* The user's config.ini, whether or not it exists. NULL without a home. The caller frees it. */
+char *config_user_path(void);
+
+/* Adds the system's files and the user's. `named`, unless NULL, stands in for the user's
+ * config.ini, and is the one file whose absence is an error. */
+int config_read_files(struct config *config, const char *named, struct error *err);
+
+/* Fails if this is root, and another user decides what is at `path`, which need not exist. */
+int config_check_trust(const char *path, struct error *err);
+
+/* For a file in cpus/ or themes/, as `folder` says, its name with ".ini". Otherwise NULL. */
+const char *config_name_in(const char *path, const char *folder);
+
+#endif

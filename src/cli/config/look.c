@@ -1,0 +1,104 @@
+#include "look.h"
+
+#include <stdlib.h>
+
+#include "stalltop/clock.h"
+#include "stalltop/text.h"
+
+const char *aspect_option(enum aspect aspect)
+{
+	static const char *const names[ASPECT_COUNT] = {
+		[ASPECT_VIEW] = "view",
+		[ASPECT_SCREEN] = "screen",
+		[ASPECT_COLUMNS] = "columns",
+		[ASPECT_SORT] = "sort",
+		[ASPECT_REVERSE] = "reverse",
+		[ASPECT_DELAY] = "delay",
+		[ASPECT_THEME] = "theme",
+		[ASPECT_TREE] = "tree",
+		[ASPECT_IDLE] = "idle",
+		[ASPECT_STICKY] = "sticky",
+		[ASPECT_COMMAND_LINES] = "command-lines",
+	};
+
+	return names[aspect];
+}
+
+static const char *answer(bool yes)
+{
+	return yes ? "yes" : "no";
+}
+
+static const char *seconds_text(struct arena *arena, double seconds)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.10g", seconds);
+	return arena_strdup(arena, text);
+}
+
+static const char *extend(struct arena *arena, const char *list, const char *word)
+{
+	char *longer = xasprintf("%s%s%s", list, list[0] ? " " : "", word);
+	const char *kept = arena_strdup(arena, longer);
+
+	free(longer);
+	return kept;
+}
+
+struct look look_of_query(struct arena *arena, const struct query *query, const char *theme)
+{
+	const char *columns = "";
+
+	for (size_t i = 0; i < query->column_count; i++)
+		columns = extend(arena, columns, query->columns[i]->id);
+	return (struct look){ {
+		[ASPECT_VIEW] = view_name(query->view),
+		[ASPECT_SCREEN] = arena_strdup(arena, query->screen->id),
+		[ASPECT_COLUMNS] = columns,
+		[ASPECT_SORT] = arena_strdup(arena, query->sort->id),
+		[ASPECT_REVERSE] = answer(query->reverse),
+		[ASPECT_DELAY] = seconds_text(arena, (double)query->interval_ns / (double)NS_PER_S),
+		[ASPECT_THEME] = arena_strdup(arena, theme),
+		[ASPECT_TREE] = answer(query->tree),
+		[ASPECT_IDLE] = answer(query->idle),
+		[ASPECT_STICKY] = answer(query->sticky),
+		[ASPECT_COMMAND_LINES] = answer(query->commands),
+	} };
+}
+
+static const char *tidy_list(struct arena *arena, const char *typed)
+{
+	char *words = xstrdup(typed);
+	char *cursor = words;
+	const char *list = "", *word;
+
+	for (size_t i = 0; i <= TABLE_MAX_COLUMNS && (word = text_next_word(&cursor)); i++)
+		list = extend(arena, list, word);
+	free(words);
+	return list;
+}
+
+struct look look_of_settings(struct arena *arena, const struct settings *settings,
+			     const struct look *defaults)
+{
+	struct look look = { {
+		[ASPECT_VIEW] = view_name(settings->view),
+		[ASPECT_SCREEN] = arena_strdup(arena, settings->screen),
+		[ASPECT_COLUMNS] = settings->columns ? tidy_list(arena, settings->columns) : NULL,
+		[ASPECT_SORT] = arena_strdup(arena, settings->sort),
+		[ASPECT_REVERSE] = answer(settings->reverse),
+		[ASPECT_DELAY] =
+			settings->interval_s > 0 ? seconds_text(arena, settings->interval_s) : NULL,
+		[ASPECT_THEME] = arena_strdup(arena, settings->theme),
+		[ASPECT_TREE] = answer(settings->tree),
+		[ASPECT_IDLE] = answer(settings->idle),
+		[ASPECT_STICKY] = answer(settings->sticky),
+		[ASPECT_COMMAND_LINES] = answer(settings->commands),
+	} };
+
+	for (size_t i = 0; i < ASPECT_COUNT; i++)
+		if (!look.values[i])
+			look.values[i] = defaults->values[i];
+	return look;
+}

@@ -1,0 +1,205 @@
+#include "sections.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "../complain.h"
+#include "stalltop/inifile.h"
+#include "stalltop/text.h"
+
+/* Of the table's options in [options], these mean the same to every command that has them. */
+#define FOR_EVERY_COMMAND "kernel user-only counters engine estimate ipc-threshold"
+/* A recording may lack the view or the tasks, and its output is not the table's. */
+#define NOT_FOR_REPLAY "view threads pid user cgroup batch iterations format output"
+#define NOT_FOR_PROMETHEUS \
+	"view threads tree sort reverse top flagged idle sticky screen columns event command-lines"
+
+struct reader {
+	struct config *config;
+	const struct command *command;
+	struct assignments *list;
+	const char *path;
+};
+
+static int find_command(const char *name, const struct command **found, struct error *err)
+{
+	struct suggestion nearest = { .typed = name };
+
+	for (size_t i = 0; (*found = command_at(i)); i++) {
+		const char *known = (*found)->name ? (*found)->name : "";
+
+		if (strcasecmp(name, known) == 0)
+			return 0;
+		if (known[0])
+			suggestion_offer(&nearest, known);
+	}
+	if (nearest.best)
+		return error_set(err, -EINVAL, "unknown command in [options %s]; did you mean '%s'?",
+				 name, nearest.best);
+	return error_set(err, -EINVAL, "unknown command in [options %s]", name);
+}
+
+static int refuse_key(const struct command *command, unsigned groups, const char *key,
+		      struct error *err)
+{
+	const struct excerpt typed = excerpt(key);
+	struct suggestion nearest = { .typed = typed.text };
+	const struct option_spec *option;
+
+	if (option_find(key, ~0U))
+		return error_set(err, -EINVAL, "%s has no option '%s'", command->name, typed.text);
+	for (size_t i = 0; (option = option_at(i)); i++)
+		if (option->group & groups && !option->typed_only)
+			suggestion_offer(&nearest, option->name);
+	if (nearest.best)
+		return error_set(err, -EINVAL, "unknown option '%s'; did you mean '%s'?",
+				 typed.text, nearest.best);
+	return error_set(err, -EINVAL, "unknown option '%s'; --help lists them", typed.text);
+}
+
+static const char *unquote(struct arena *arena, const char *value)
+{
+	const size_t length = strlen(value);
+
+	if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
+		return arena_strdup(arena, value);
+	return memcpy(arena_alloc(arena, length), value + 1, length - 2);
+}
+
+static int read_value(struct assignment *assignment, const char *value, struct error *err)
+{
+	static const char *const answers[] = { "no", "yes", "false", "true",
+					       "off", "on", "0", "1" };
+
+	if (assignment->option->argument) {
+		assignment->value = value;
+		assignment->cancels = value[0] == '\0';
+		return 0;
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(answers); i++) {
+		if (strcasecmp(value, answers[i]) == 0) {
+			assignment->cancels = i % 2 == 0;
+			return 0;
+		}
+	}
+	return error_set(err, -EINVAL, "%s: expected yes or no, not '%s'", assignment->option->name,
+			 excerpt(value).text);
+}
+
+static int read_entry(void *context, const struct inifile_entry *entry, struct error *err)
+{
+	const struct reader *reader = context;
+	const struct command *command;
+
+	if (!entry->kind[0])
+		return error_set(err, -EINVAL, "'%s' needs a section above it, such as [options]",
+				 excerpt(entry->key).text);
+	if (strcmp(entry->kind, INIFILE_OPTIONS) != 0)
+		return 0;
+	if (find_command(entry->name, &command, err) < 0)
+		return err->code;
+
+	const unsigned groups = command->name ? command->option_groups : ~0U;
+	const struct option_spec *own = option_find(entry->key, command->option_groups);
+	struct assignment assignment = { .option = own ? own : option_find(entry->key, groups),
+					 .path = reader->path,
+					 .line = entry->line,
+					 .for_command = command->name != NULL };
+
+	if (!assignment.option)
+		return refuse_key(command, groups, entry->key, err);
+	if (assignment.option->typed_only)
+		return error_set(err, -EINVAL, "--%s is only for the command line",
+				 assignment.option->name);
+	if (command != reader->command)
+		return 0;
+	if (read_value(&assignment, unquote(&reader->config->arena, entry->value), err) < 0)
+		return err->code;
+	assignments_add(reader->list, &assignment);
+	return 0;
+}
+
+int sections_read(struct config *config, const struct command *command, struct assignments *list,
+		  struct error *err)
+{
+	for (const struct embedded_file *file = config_layers(config); file->path; file++) {
+		struct reader reader = { config, command, list, file->path };
+
+		if (inifile_parse(file->path, file->text, read_entry, &reader, err) < 0)
+			return err->code;
+	}
+	return 0;
+}
+
+/* Whether an option in [options] holds for a command that has one of that name. */
+static bool reaches(const char *name, const struct command *command)
+{
+	if (command == &live_command || !option_find(name, live_command.option_groups))
+		return true;
+	if (command == &replay_command)
+		return !option_is_among(name, NOT_FOR_REPLAY);
+	return option_is_among(name, FOR_EVERY_COMMAND);
+}
+
+static int read_for(struct config *config, const struct command *command,
+		    struct assignments *chosen, struct error *err)
+{
+	struct assignments general = { 0 };
+	const int result = sections_read(config, &live_command, &general, err);
+
+	for (size_t i = 0; i < general.count; i++) {
+		struct assignment *item = &general.items[i];
+
+		item->option = option_find(item->option->name, command->option_groups);
+		if (item->option && reaches(item->option->name, command))
+			assignments_add(chosen, item);
+	}
+	assignments_release(&general);
+	return result < 0 || !command->name ? result : sections_read(config, command, chosen, err);
+}
+
+static bool is_typed(const struct assignments *chosen, const char *name)
+{
+	const struct assignment *found = assignments_find(chosen, name);
+
+	return found && !found->path;
+}
+
+/* A file is written for every run, so what cannot apply to this one is no mistake. */
+static void drop_unsuited(struct assignments *chosen, const struct settings *settings)
+{
+	if (is_typed(chosen, "list-columns") || is_typed(chosen, "list-screens") ||
+	    is_typed(chosen, "dump-config"))
+		assignments_drop_configured(chosen, "output");
+	if (is_typed(chosen, "list-columns") || is_typed(chosen, "list-screens") ||
+	    is_typed(chosen, "command"))
+		assignments_drop_configured(chosen, "format");
+	assignments_drop_configured(chosen, settings->program ? "pid duration" : "repeat");
+	if (!assignments_find(chosen, "max-size"))
+		assignments_drop_configured(chosen, "keep");
+
+	const struct assignment *format = assignments_find(chosen, "format");
+	const bool prometheus = format && !format->cancels &&
+				strcasecmp(format->value, output_ops(OUTPUT_PROMETHEUS)->name) == 0;
+
+	assignments_drop_configured(chosen, prometheus ? NOT_FOR_PROMETHEUS : "max-series");
+}
+
+int sections_resolve(struct config *config, const struct command *command,
+		     const struct assignments *typed, struct assignments *chosen,
+		     struct settings *settings, struct error *err)
+{
+	const struct settings before = *settings;
+
+	*settings = (struct settings){ .config = config,
+				       .chosen = chosen,
+				       .program = before.program,
+				       .input_count = before.input_count };
+	memcpy(settings->inputs, before.inputs, sizeof(before.inputs));
+	assignments_release(chosen);
+	if (read_for(config, command, chosen, err) < 0)
+		return err->code;
+	assignments_add_all(chosen, typed);
+	drop_unsuited(chosen, settings);
+	return assignments_apply(chosen, settings, err);
+}
