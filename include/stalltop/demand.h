@@ -50,6 +50,10 @@ bool task_filter_is_set(const struct task_filter *filter);
 bool task_filter_equal(const struct task_filter *a, const struct task_filter *b);
 bool task_filter_names_pid(const struct task_filter *filter, pid_t pid);
 
+/* From what people type: a list of PIDs, and either that or part of a name. */
+int task_filter_add_pids(struct task_filter *filter, const char *list, struct error *err);
+int task_filter_add_tasks(struct task_filter *filter, const char *value, struct error *err);
+
 /* Whether `path` is `top` or below it. */
 bool cgroup_is_within(const char *path, const char *top);
 

@@ -34,6 +34,7 @@ struct query {
 	const struct screen *screen;
 	const struct column *columns[TABLE_MAX_COLUMNS]; /* If any, they replace the screen's. */
 	size_t column_count;
+	bool adapts_columns; /* They were chosen for another view, and change as a screen's do. */
 	const struct column *extras[TABLE_MAX_EXTRAS]; /* They join a screen's, before the name. */
 	size_t extra_count;
 	/* Adds the columns that a script can rely on whatever the counters, unless `columns` is
@@ -58,6 +59,7 @@ struct query {
 	/* Rows that get stage two however little they run. Zeroed is none. The inspected one
 	 * gets all of it, and every figure. */
 	struct task_id selected, inspected;
+	bool follow;	   /* The selected row is listed even when idle, or past `top`. */
 	bool source_lines; /* Of the inspected one's functions. */
 };
 
@@ -192,6 +194,8 @@ void table_diagnose(const struct table *table, const struct row *row, struct dia
 
 /* The last minute, as far as it was seen. It is kept for busy rows and for the inspected one. */
 void table_trend(const struct table *table, const struct row *row, struct trend *trend);
+
+const struct task_sample *row_task(const struct row *row); /* Only for a ROW_TASK. */
 
 /* Whether the row's ID, user, name or known command line contains `text`, in any case. */
 bool row_contains(const struct row *row, const char *text);

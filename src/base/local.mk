@@ -16,3 +16,4 @@ libstalltop_a_SOURCES += include/stalltop/family.h src/base/family.c
 libstalltop_a_SOURCES += \
 	include/stalltop/iniedit.h src/base/iniedit.c \
 	src/base/iniline.h src/base/iniline.c
+libstalltop_a_SOURCES += include/stalltop/recipient.h src/base/recipient.c

@@ -14,7 +14,6 @@
 #define MAX_COST_CYCLES 100000
 #define MIN_FILE_BYTES 4096
 #define MAX_FILE_BYTES 0x1p40
-#define MAX_PID (4 * 1024 * 1024) /* The kernel's PID_MAX_LIMIT. */
 
 char *valid_values(const struct option_spec *option, unsigned choices)
 {
@@ -98,62 +97,16 @@ int set_choice(const struct option_spec *option, void *field, const char *value,
 	return refuse(option, "", value, err);
 }
 
-static int add_pid(struct task_filter *filter, const char *word, struct error *err)
-{
-	long long pid;
-
-	if (!text_to_integer(word, &pid) || pid < 1 || pid > MAX_PID)
-		return error_set(err, -EINVAL, "'%s' is not a PID", excerpt(word).text);
-	if (task_filter_names_pid(filter, (pid_t)pid))
-		return 0;
-	if (filter->pid_count == FILTER_MAX_PIDS)
-		return error_set(err, -E2BIG, "more than %d PIDs", FILTER_MAX_PIDS);
-	filter->pids[filter->pid_count++] = (pid_t)pid;
-	return 0;
-}
-
-static int add_pids(struct task_filter *filter, const char *list, struct error *err)
-{
-	char *words = xstrdup(list);
-	char *cursor = words;
-	int result = 0;
-
-	for (const char *word; result == 0 && (word = text_next_word(&cursor));)
-		result = add_pid(filter, word, err);
-	free(words);
-	if (result == 0 && filter->pid_count == 0)
-		return error_set(err, -EINVAL, "the list has no PID");
-	return result;
-}
-
 int set_pids(const struct option_spec *option, void *field, const char *value, struct error *err)
 {
 	(void)option;
-	return add_pids(field, value, err);
+	return task_filter_add_pids(field, value, err);
 }
 
 int set_tasks(const struct option_spec *option, void *field, const char *value, struct error *err)
 {
-	struct task_filter *filter = field;
-	/* "7z" is a name, but "12,x" is a list with a mistake in it. */
-	const size_t numeric = strspn(value, "0123456789-, \t\r\n");
-	const bool pids = value[numeric] == '\0' || memchr(value, ',', numeric);
-
 	(void)option;
-	if (filter->name[0] || (!pids && filter->pid_count > 0))
-		return error_set(err, -EINVAL, "expected either PIDs or one name");
-	if (pids)
-		return add_pids(filter, value, err);
-	if (strlen(value) >= sizeof(filter->name))
-		return error_set(err, -E2BIG, "the name is longer than %zu bytes",
-				 sizeof(filter->name) - 1);
-
-	/* The names that it is compared with have been cleaned too. */
-	char *name = text_clean(value, sizeof(filter->name));
-
-	text_copy(filter->name, sizeof(filter->name), name);
-	free(name);
-	return 0;
+	return task_filter_add_tasks(field, value, err);
 }
 
 int set_user(const struct option_spec *option, void *field, const char *value, struct error *err)

@@ -35,6 +35,14 @@ static bool suits(const struct choice *choice, const struct column *column)
 	return choice->view != VIEW_CPUS || !(needs.figures & TASK_FIGURES);
 }
 
+static bool lists(const struct column_list *list, const struct column *column)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->columns[i] == column)
+			return true;
+	return false;
+}
+
 static void add_for_people(const struct choice *choice, const struct column_list *list)
 {
 	const struct key_columns *keys = choice->keys;
@@ -42,7 +50,7 @@ static void add_for_people(const struct choice *choice, const struct column_list
 	for (size_t i = 0; i < list->count; i++) {
 		const struct column *column = list->columns[i];
 
-		if (choice->view == VIEW_THREADS && column == keys->pid)
+		if (choice->view == VIEW_THREADS && column == keys->pid && !lists(list, keys->tid))
 			column = keys->tid;
 		if (choice->commands && column == keys->name)
 			column = keys->command;
@@ -78,6 +86,27 @@ static void add_view_columns(const struct choice *choice, bool for_scripts)
 		add(choice->layout, choice->keys->core_type);
 		add(choice->layout, choice->keys->node);
 	}
+}
+
+/* Columns that were chosen for cgroups or CPUs do not tell one task from another. */
+static void add_adapted(const struct choice *choice, const struct query *query)
+{
+	const struct key_columns *keys = choice->keys;
+	const struct column *columns[TABLE_MAX_COLUMNS];
+	const struct column_list list = { columns, query->column_count };
+
+	for (size_t i = 0; i < list.count; i++)
+		columns[i] = query->columns[i];
+
+	const bool nameless = view_has_tasks(choice->view) && !lists(&list, keys->name) &&
+			      !lists(&list, keys->command) && !lists(&list, keys->pid);
+
+	add_view_columns(choice, false);
+	if (nameless)
+		add(choice->layout, choice->view == VIEW_THREADS ? keys->tid : keys->pid);
+	add_for_people(choice, &list);
+	if (nameless)
+		add(choice->layout, choice->commands ? keys->command : keys->name);
 }
 
 static const struct column *user_column_of(const struct catalog *catalog)
@@ -162,9 +191,12 @@ void layout_choose(struct layout *layout, const struct model *model, const struc
 				       query->commands };
 
 	layout->count = 0;
-	for (size_t i = 0; i < query->column_count; i++)
-		add(layout, query->columns[i]);
-	if (query->column_count == 0) {
+	if (query->column_count > 0 && query->adapts_columns) {
+		add_adapted(&choice, query);
+	} else if (query->column_count > 0) {
+		for (size_t i = 0; i < query->column_count; i++)
+			add(layout, query->columns[i]);
+	} else {
 		add_view_columns(&choice, query->for_scripts);
 		if (query->for_scripts) {
 			add_for_scripts(&choice, catalog_script_columns(catalog));

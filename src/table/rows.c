@@ -47,6 +47,11 @@ bool row_contains(const struct row *row, const char *text)
 	return source_contains(row->source, text);
 }
 
+const struct task_sample *row_task(const struct row *row)
+{
+	return row->source->task;
+}
+
 static bool is_flagged(const struct row_source *source)
 {
 	const struct verdict *verdict = source->verdicts.shown.verdict;
@@ -71,13 +76,18 @@ static bool is_watched(const struct row_source *source, const struct query *quer
 	       task_filter_matches(&query->watch, source->task);
 }
 
+static bool is_followed(const struct row_source *source, const struct query *query)
+{
+	return query->follow && task_id_compare(&source->task->id, &query->selected) == 0;
+}
+
 static bool is_listed(const struct row_source *source, const struct query *query)
 {
 	const struct task_sample *task = source->task;
 
 	if (task->exited)
 		return query->sticky || (task->launched && task->ran);
-	return !is_idle(source, query) || query->idle ||
+	return !is_idle(source, query) || query->idle || is_followed(source, query) ||
 	       task_filter_names_pid(&query->filter, task->id.pid) ||
 	       task_filter_names_pid(&query->filter, task->id.tid);
 }
@@ -126,7 +136,7 @@ static size_t pick(const struct selection *selection)
 	size_t wanted = 0;
 
 	for (size_t i = 0; i < selection->count; i++) {
-		selection->candidates[i].wanted &= wanted < top;
+		selection->candidates[i].wanted &= wanted < top || is_followed(selection->candidates[i].source, selection->query);
 		wanted += selection->candidates[i].wanted;
 	}
 	return selection->tree ? tree_arrange(selection->candidates, selection->count) : wanted;

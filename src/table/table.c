@@ -169,7 +169,7 @@ void table_demand(const struct table *table, struct demand *demand)
 		.kernel_mode = query->kernel_mode,
 		.filter = query->filter,
 		.threads = query->view == VIEW_THREADS,
-		.idle = query->idle && query->view != VIEW_CPUS,
+		.idle = (query->idle || query->follow) && query->view != VIEW_CPUS,
 		.cgroups = query->cgroups || query->view == VIEW_CGROUPS || query->filter.cgroup[0],
 		.cpus = query->view == VIEW_CPUS,
 		.ancestors = query->tree && view_has_tasks(query->view),

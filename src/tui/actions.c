@@ -77,10 +77,94 @@ static void toggle_idle(struct ui *ui, int key)
 	toggle(ui, &ui->browser.query.idle);
 }
 
+/* Chosen columns are shown as they are, so there one takes the place of the other. */
 static void toggle_commands(struct ui *ui, int key)
 {
+	const struct key_columns *keys = catalog_key_columns(ui->browser.catalog);
+	struct query *query = &ui->browser.query;
+	const struct column **only = NULL;
+	size_t found = 0;
+
 	(void)key;
-	toggle(ui, &ui->browser.query.commands);
+	for (size_t i = 0; i < query->column_count; i++) {
+		if (query->columns[i] == keys->name || query->columns[i] == keys->command) {
+			only = &query->columns[i];
+			found++;
+		}
+	}
+	if (found == 1) {
+		query->commands = *only == keys->command;
+		*only = query->commands ? keys->name : keys->command;
+	}
+	toggle(ui, &query->commands);
+}
+
+static void toggle_sticky(struct ui *ui, int key)
+{
+	(void)key;
+	toggle(ui, &ui->browser.query.sticky);
+}
+
+static void toggle_user_column(struct ui *ui, int key)
+{
+	struct browser *browser = &ui->browser;
+	bool shown = false;
+
+	(void)key;
+	if (!view_has_tasks(browser->query.view)) {
+		ui_say(ui, "Only processes and threads have a user: press 1 or 2.");
+		return;
+	}
+	for (size_t i = 0; browser->sheet && i < browser->sheet->column_count; i++)
+		shown |= browser->sheet->columns[i]->field == FIELD_USER;
+	browser->query.user_column = shown ? USER_COLUMN_HIDDEN : USER_COLUMN_SHOWN;
+	browser_apply(browser);
+}
+
+static void toggle_follow(struct ui *ui, int key)
+{
+	(void)key;
+	if (ui->browser.query.follow)
+		toggle(ui, &ui->browser.query.follow);
+	else if (!browser_follow(&ui->browser))
+		ui_say(ui, "No row is selected.");
+}
+
+static void toggle_freeze(struct ui *ui, int key)
+{
+	(void)key;
+	if (ui->player.playback) {
+		ui->player.playing = false;
+		ui_say(ui, "The replay is paused. Space plays it.");
+	} else if (ui->browser.sheet) {
+		browser_set_frozen(&ui->browser, !ui->browser.frozen);
+	}
+}
+
+static void save_choices(struct ui *ui, int key)
+{
+	const struct tui_options *options = ui->options;
+	struct error err;
+
+	(void)key;
+	if (!options->save) {
+		ui_say(ui, "Settings cannot be saved from this screen.");
+		return;
+	}
+
+	const char *path =
+		options->save(options->save_context, &ui->browser.query, theme_name(ui->theme), &err);
+
+	if (path)
+		ui_report(ui, "Saved the settings in %s", path);
+	else
+		ui_report(ui, "The settings are not saved: %s", err.message);
+}
+
+static void deny_debug_mode(struct ui *ui, int key)
+{
+	(void)key;
+	ui_say(ui, "There is no debug mode. e lists messages, and stalltop doctor checks the counters.");
 }
 
 static void toggle_tree(struct ui *ui, int key)
@@ -146,7 +230,7 @@ static void toggle_threads(struct ui *ui, int key)
 	show_view(ui, ui->browser.query.view == VIEW_THREADS ? VIEW_PROCESSES : VIEW_THREADS);
 }
 
-/* Columns chosen on the command line count as one more screen, after the catalog's. */
+/* Columns that the user has chosen count as one more screen, after the catalog's. */
 static void cycle_screen(struct ui *ui, int key)
 {
 	struct browser *browser = &ui->browser;
@@ -160,10 +244,10 @@ static void cycle_screen(struct ui *ui, int key)
 	if (query->column_count > 0)
 		current = screens;
 
-	const int stops = max_int(screens + (browser->custom_column_count > 0), 1);
-	const int next = (current + (key == KEY_LEFT ? -1 : 1) + stops) % stops;
+	const int stops = max_int(screens + (browser->custom.count > 0), 1);
+	const int next = (current + (key == KEY_LEFT || key == '-' ? -1 : 1) + stops) % stops;
 
-	query->column_count = next == screens ? browser->custom_column_count : 0;
+	query->column_count = next == screens ? browser->custom.count : 0;
 	if (next < screens)
 		query->screen = catalog_screen(browser->catalog, next);
 	browser_apply(browser);
@@ -202,15 +286,13 @@ const struct action table_actions[] = {
 	  NULL,
 	  "Move by a page, or to either end",
 	  grid_move },
-	{ { KEY_ENTER },
-	  "Details",
-	  "Show why the selected row is slow, and what to try; or a cgroup's members",
-	  open_row },
-	{ { 'f' }, NULL, "List the functions where the selected row's time goes", functions_open },
+	{ { KEY_F(2), 'C' }, "Columns", "Choose the columns, their order and the theme", setup_open },
 	{ { KEY_F(3), '/' }, "Search", "Search for an ID, user, name or command", search_open },
 	{ { 'n' }, NULL, "Go to the next match", search_again },
 	{ { KEY_F(4), '\\' }, "Filter", "Show only the rows that contain a text", filter_open },
 	{ { 'u' }, NULL, "Show only one user's rows", user_prompt_open },
+	{ { 'p' }, NULL, "Show only some PIDs, or names that contain a text", tasks_prompt_open },
+	{ { 'w' }, NULL, "Highlight some PIDs, or names that contain a text", watch_prompt_open },
 	{ { KEY_F(5), 't' },
 	  "Tree",
 	  "Put each process under its parent, or list them again",
@@ -224,18 +306,30 @@ const struct action table_actions[] = {
 	{ { 'M' }, NULL, "Sort by cache misses per second", sort_by_misses },
 	{ { 'N' }, NULL, "Sort by PID, cgroup or CPU number", sort_by_pid },
 	{ { 'R', 'I' }, NULL, "Reverse the order", reverse_order },
+	{ { KEY_ENTER },
+	  "Details",
+	  "Show why the selected row is slow, and what to try; or a cgroup's members",
+	  open_row },
+	{ { 'f' }, NULL, "List the functions where the selected row's time goes", functions_open },
+	{ { 'F' }, NULL, "Follow the selected row through sorting and idleness, or stop", toggle_follow },
+	{ { KEY_F(9), 'k' }, "Kill", "Send a signal to the selected process", signal_menu_open },
 	{ { '!' }, "Flagged", "Show only flagged rows, or all again", toggle_flagged },
 	{ { 'i' }, "Idle", "Show or hide idle rows", toggle_idle },
 	{ { 'c' }, NULL, "Show command lines or names", toggle_commands },
+	{ { 'S' }, NULL, "Keep the rows of tasks that exit, or drop them", toggle_sticky },
+	{ { 'U' }, NULL, "Show or hide the user column", toggle_user_column },
 	{ { 'H' }, NULL, "Show threads or processes", toggle_threads },
 	{ { VIEW_KEY(0), VIEW_KEY(1), VIEW_KEY(2), VIEW_KEY(3) },
 	  NULL,
 	  "Choose a view",
 	  choose_view },
 	{ { '\t', KEY_BTAB }, NULL, "Go to the next or previous view", cycle_view },
-	{ { KEY_LEFT, KEY_RIGHT }, NULL, "Go to another screen of columns", cycle_screen },
-	{ { 'd' }, NULL, "Set the time between refreshes", interval_prompt_open },
+	{ { KEY_LEFT, KEY_RIGHT, '-', '+' }, NULL, "Go to another screen of columns", cycle_screen },
+	{ { 'd', 's' }, NULL, "Set the time between refreshes", interval_prompt_open },
 	{ { 'K' }, NULL, "Count kernel mode, or leave it out", toggle_kernel_mode },
+	{ { 'e' }, NULL, "List the warnings and messages so far", messages_open },
+	{ { 'W' }, NULL, "Save the settings for later runs", save_choices },
+	{ { 'g' }, NULL, NULL, deny_debug_mode },
 	{ { KEY_ESCAPE },
 	  NULL,
 	  "Close a pane, leave a cgroup, or clear the filters and the selection",
@@ -245,6 +339,7 @@ const struct action table_actions[] = {
 };
 
 const struct action global_actions[] = {
+	{ { 'Z' }, NULL, "Freeze the figures, or let them change again", toggle_freeze },
 	{ { KEY_CONTROL('L') }, NULL, "Draw the whole screen again", repaint },
 	{ { KEY_F(10), 'q' }, NULL, NULL, ui_quit },
 	{ .run = NULL },

@@ -5,8 +5,7 @@
 #include "layout.h"
 #include "stalltop/text.h"
 
-/* A sort column that the screen lacks goes after the last of the figures. */
-static size_t place_for_sort_column(const struct sheet *sheet)
+size_t browser_end_of_figures(const struct sheet *sheet)
 {
 	size_t place = sheet->column_count;
 
@@ -42,7 +41,7 @@ static void list_columns(struct browser *browser)
 	const struct sheet *sheet = browser->sheet;
 	const struct column *sort = browser->query.sort;
 	const struct column *shown = shown_for(sheet, sort);
-	const size_t place = place_for_sort_column(sheet);
+	const size_t place = browser_end_of_figures(sheet); /* If the screen lacks it. */
 
 	browser->sorted = shown ? shown : sort;
 	browser->column_count = 0;
@@ -92,7 +91,7 @@ void browser_init(struct browser *browser, const struct tui_options *options)
 		.source = options->playback ? NULL : options->source,
 		.table = options->table,
 		.query = *options->query,
-		.custom_column_count = options->query->column_count,
+		.custom = { options->query->column_count, options->query->view },
 	};
 	fetch_sheet(browser);
 }
@@ -107,6 +106,8 @@ static bool needs_new_data(const struct demand *before, const struct demand *aft
 	return after->threads != before->threads || (after->idle && !before->idle) ||
 	       (after->commands && !before->commands) || (after->cgroups && !before->cgroups) ||
 	       (after->ancestors && !before->ancestors) || after->cpus != before->cpus ||
+	       after->filter.pid_count != before->filter.pid_count ||
+	       memcmp(after->filter.pids, before->filter.pids, sizeof(after->filter.pids)) != 0 ||
 	       after->kernel_mode != before->kernel_mode ||
 	       after->interval_ns < before->interval_ns;
 }
@@ -115,12 +116,53 @@ void browser_apply(struct browser *browser)
 {
 	const struct demand before = browser->demand;
 
+	browser->query.adapts_columns = browser->query.view != browser->custom.view;
 	table_set_query(browser->table, &browser->query);
 	fetch_sheet(browser);
 	if (!browser_selected(browser))
 		browser_unpin(browser);
-	if (browser->source && needs_new_data(&before, &browser->demand))
+	if (!browser->source || !needs_new_data(&before, &browser->demand))
+		return;
+	browser->lacks_data = true;
+	browser->source->hurry(browser->source);
+}
+
+void browser_set_columns(struct browser *browser, const struct column *const *columns, size_t count)
+{
+	struct query *query = &browser->query;
+
+	for (size_t i = 0; i < count; i++)
+		query->columns[i] = columns[i];
+	query->column_count = count;
+	query->user_column = USER_COLUMN_AS_LISTED;
+	browser->custom = (struct custom_columns){ count, query->view };
+	browser_apply(browser);
+}
+
+void browser_set_frozen(struct browser *browser, bool frozen)
+{
+	browser->frozen = frozen;
+	browser->lacks_data = false;
+	/* The snapshot that has waited is as old as the freeze. */
+	if (!frozen && browser_refresh(browser))
 		browser->source->hurry(browser->source);
+}
+
+bool browser_follow(struct browser *browser)
+{
+	const struct row *row = browser_selected(browser);
+
+	if (!row)
+		return false;
+	if (row->kind == ROW_TASK)
+		snprintf(browser->followed, sizeof(browser->followed), "%s (%d)", row->name,
+			 row->id.tid ? row->id.tid : row->id.pid);
+	else
+		text_copy(browser->followed, sizeof(browser->followed), row->name);
+	browser_select(browser, browser->position);
+	browser->query.follow = true;
+	browser_apply(browser);
+	return true;
 }
 
 /* The rows of one view are not those of another. */
@@ -177,19 +219,24 @@ const struct task_sample *browser_task_of_user(const struct browser *browser, co
 	return NULL;
 }
 
+static void apply_order(struct browser *browser)
+{
+	if (!browser->query.follow)
+		browser_unpin(browser);
+	browser_apply(browser);
+}
+
 void browser_sort_by(struct browser *browser, const struct column *column)
 {
 	browser->query.sort = column;
 	browser->query.reverse = false;
-	browser_unpin(browser);
-	browser_apply(browser);
+	apply_order(browser);
 }
 
 void browser_reverse(struct browser *browser)
 {
 	browser->query.reverse = !browser->query.reverse;
-	browser_unpin(browser);
-	browser_apply(browser);
+	apply_order(browser);
 }
 
 int browser_row_count(const struct browser *browser)
@@ -225,13 +272,18 @@ void browser_select(struct browser *browser, int position)
 	if (count == 0)
 		return;
 	browser->position = clamp_int(position, 0, count - 1);
-	browser->query.selected = browser->sheet->rows[browser->position].id;
+
+	const struct task_id *id = &browser->sheet->rows[browser->position].id;
+
+	browser->query.follow &= task_id_compare(id, &browser->query.selected) == 0;
+	browser->query.selected = *id;
 	browser->pinned = true;
 }
 
 void browser_unpin(struct browser *browser)
 {
 	browser->query.selected = (struct task_id){ 0 };
+	browser->query.follow = false;
 	browser->pinned = false;
 	follow_task(browser);
 }
@@ -287,6 +339,7 @@ void browser_leave_cgroup(struct browser *browser)
 	browser->in_cgroup = false;
 	browser->query.view = VIEW_CGROUPS;
 	browser->query.selected = browser->entered;
+	browser->query.follow = false;
 	browser->pinned = true;
 	browser_apply(browser);
 }

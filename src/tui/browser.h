@@ -8,6 +8,12 @@
 
 #define BROWSER_MAX_COLUMNS (TABLE_MAX_COLUMNS + 1)
 
+/* Those of --columns or of F2, which stay in the query's array while a screen is shown. */
+struct custom_columns {
+	size_t count;
+	enum view view; /* The one that they were chosen for. */
+};
+
 struct browser {
 	const struct model *model;
 	const struct catalog *catalog;
@@ -15,7 +21,7 @@ struct browser {
 	struct table *table;
 
 	struct query query;	    /* Change it, then call browser_apply(). */
-	size_t custom_column_count; /* Those of --columns, which stay in the query's array. */
+	struct custom_columns custom;
 	struct demand demand;
 	const struct sheet *sheet; /* NULL until the first snapshot. */
 	bool kernel_mode_seen;	   /* Then it is permitted, whatever the present plan. */
@@ -30,6 +36,11 @@ struct browser {
 	 * is selected. */
 	int position;
 	bool pinned;
+	char followed[NAME_MAX_BYTES + 16]; /* While query.follow is set: "name (PID)". */
+
+	/* While it is frozen no snapshot is taken, and so the source waits. */
+	bool frozen;
+	bool lacks_data; /* The query has asked for more since it froze. */
 
 	/* While a cgroup's members are shown: its row, and the filter on cgroups before that. */
 	bool in_cgroup;
@@ -59,9 +70,21 @@ void browser_forget(struct browser *browser);
 const struct task_sample *browser_task_of_user(const struct browser *browser, const char *name,
 					       uid_t uid);
 
-/* In the column's natural order, from the top. */
+/* In the column's natural order, and from the top unless a row is followed. */
 void browser_sort_by(struct browser *browser, const struct column *column);
 void browser_reverse(struct browser *browser);
+
+/* Replaces the screen's columns. */
+void browser_set_columns(struct browser *browser, const struct column *const *columns, size_t count);
+
+/* The index past the last of the sheet's figures, before its verdict and names. */
+size_t browser_end_of_figures(const struct sheet *sheet);
+
+/* Keeps the selected row selected and listed, until another is selected or it is unpinned. False if
+ * there is none. */
+bool browser_follow(struct browser *browser);
+
+void browser_set_frozen(struct browser *browser, bool frozen); /* Not in a replay. */
 
 int browser_row_count(const struct browser *browser);
 struct cell browser_cell(const struct browser *browser, const struct row *row,

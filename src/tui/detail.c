@@ -4,6 +4,7 @@
 #include "header.h"
 #include "layout.h"
 #include "panes.h"
+#include "reader.h"
 #include "sections.h"
 #include "stalltop/text.h"
 
@@ -30,11 +31,6 @@ static const struct {
 	{ section_scheduling, { 0, 1, 1 } },
 	{ section_threads, { 0, 0, 2 } },
 	{ section_counting, { 0, 1, 0 } },
-};
-
-struct detail {
-	struct pane pane;
-	struct scroll scroll;
 };
 
 struct arrangement {
@@ -159,7 +155,7 @@ static void draw_title(struct pen pen, const struct inspection *inspection)
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
-	struct scroll *scroll = &((struct detail *)pane)->scroll;
+	struct scroll *scroll = &((struct scrolling_pane *)pane)->scroll;
 	const struct inspection *inspection = &ui->browser.inspection;
 
 	if (ui->player.playback && inspection_has_pending(inspection) && body.height > 2) {
@@ -182,20 +178,6 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	pen_fill(pen, ROLE_TEXT);
 	pen_take(&pen, 1);
 	draw_title(pen, inspection);
-}
-
-static void draw_place(struct pane *pane, struct pen *pen)
-{
-	const struct scroll *scroll = &((const struct detail *)pane)->scroll;
-
-	if (scroll->length > scroll->height)
-		scroll_draw_place(scroll, pen, ROLE_MUTED);
-}
-
-static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
-{
-	(void)ui;
-	return scroll_move(&((struct detail *)pane)->scroll, input->key);
 }
 
 static void step(struct ui *ui, int key)
@@ -237,8 +219,8 @@ void detail_open(struct ui *ui, int key)
 		.hides_header = true,
 		.replays = true,
 		.draw = draw,
-		.draw_status = draw_place,
-		.input = take_input,
+		.draw_status = scrolling_pane_status,
+		.input = scrolling_pane_input,
 	};
 
 	(void)key;
@@ -247,7 +229,7 @@ void detail_open(struct ui *ui, int key)
 		return;
 	}
 
-	struct detail *detail = xcalloc(1, sizeof(*detail));
+	struct scrolling_pane *detail = xcalloc(1, sizeof(*detail));
 
 	detail->pane.ops = &ops;
 	ui_push(ui, &detail->pane);

@@ -4,6 +4,7 @@
 #include "header.h"
 #include "layout.h"
 #include "panes.h"
+#include "reader.h"
 #include "sections.h"
 
 #define SHARE_WIDTH 8
@@ -18,8 +19,7 @@
 #define WAITING_PCT 30 /* Of its own time, for a function to be one that waits. */
 
 struct functions_pane {
-	struct pane pane;
-	struct scroll scroll;
+	struct scrolling_pane base;
 	bool over_details;
 };
 
@@ -221,7 +221,7 @@ static void draw_title(struct pen pen, const struct inspection *inspection)
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
-	struct scroll *scroll = &((struct functions_pane *)pane)->scroll;
+	struct scroll *scroll = &((struct scrolling_pane *)pane)->scroll;
 	const struct inspection *inspection = &ui->browser.inspection;
 	const struct profile *profile = profile_of(inspection);
 	const struct area list = area_below(body, 2);
@@ -232,20 +232,6 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	scroll_fit(scroll, list.height,
 		   write_list((struct page){ { .width = list.width }, 0 }, inspection));
 	write_list((struct page){ list, -scroll->top }, inspection);
-}
-
-static void draw_place(struct pane *pane, struct pen *pen)
-{
-	const struct scroll *scroll = &((const struct functions_pane *)pane)->scroll;
-
-	if (scroll->length > scroll->height)
-		scroll_draw_place(scroll, pen, ROLE_MUTED);
-}
-
-static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
-{
-	(void)ui;
-	return scroll_move(&((struct functions_pane *)pane)->scroll, input->key);
 }
 
 static void leave(struct ui *ui, int key)
@@ -271,8 +257,8 @@ void functions_open(struct ui *ui, int key)
 		.opaque = true,
 		.hides_header = true,
 		.draw = draw,
-		.draw_status = draw_place,
-		.input = take_input,
+		.draw_status = scrolling_pane_status,
+		.input = scrolling_pane_input,
 	};
 	struct browser *browser = &ui->browser;
 	const bool over_details = browser->inspection.snapshot != NULL;
@@ -292,6 +278,6 @@ void functions_open(struct ui *ui, int key)
 
 	struct functions_pane *pane = xcalloc(1, sizeof(*pane));
 
-	*pane = (struct functions_pane){ .pane.ops = &ops, .over_details = over_details };
-	ui_push(ui, &pane->pane);
+	*pane = (struct functions_pane){ .base.pane.ops = &ops, .over_details = over_details };
+	ui_push(ui, &pane->base.pane);
 }

@@ -148,6 +148,8 @@ static void draw_title(const struct grid *grid, size_t index, const struct brows
 static enum role role_of(const struct row *row, const struct column *column,
 			 const struct cell *cell)
 {
+	if (row->watched && column->field != FIELD_NONE && column->field != FIELD_VERDICT)
+		return ROLE_WATCHED;
 	if (row->exited || row->idle || row->context)
 		return ROLE_FADED;
 	if (!value_known(cell->value))
@@ -203,6 +205,8 @@ static void draw_row(const struct grid *grid, const struct browser *browser, int
 		pen_whole(&pen, ROLE_MUTED, MARK_EXITED);
 	else if (pen.selected)
 		pen_repeat(&pen, ROLE_ACCENT, GLYPH_POINTER, 1);
+	else if (row->watched)
+		pen_whole(&pen, ROLE_WATCHED, MARK_WATCHED);
 }
 
 static const char *why_empty(const struct query *query)
@@ -284,10 +288,18 @@ static void click_title(const struct grid *grid, struct browser *browser, int x)
 	}
 }
 
-void grid_move(struct ui *ui, int key)
+bool grid_has_dropped(const struct pane *pane, const struct column *column)
 {
-	const struct grid *grid = (const struct grid *)ui->top;
-	struct browser *browser = &ui->browser;
+	const struct grid *grid = (const struct grid *)pane;
+
+	for (size_t i = 0; i < grid->count; i++)
+		if (grid->columns[i] == column)
+			return grid->slots[i].width == 0;
+	return false;
+}
+
+static void move_selection(const struct grid *grid, struct browser *browser, int key)
+{
 	/* The table does not scroll to a row that the user did not choose. */
 	const bool unseen = !browser->pinned && browser->position >= grid->rows.height;
 
@@ -295,13 +307,18 @@ void grid_move(struct ui *ui, int key)
 		       (unseen ? 0 : browser->position) + ui_movement(key, grid->rows.height));
 }
 
+void grid_move(struct ui *ui, int key)
+{
+	move_selection((const struct grid *)ui->top, &ui->browser, key);
+}
+
 static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
 {
 	const struct grid *grid = (const struct grid *)pane;
 	const int line = input->y - grid->rows.y;
 
-	if (input->key == KEY_WHEEL_UP || input->key == KEY_WHEEL_DOWN)
-		grid_move(ui, input->key);
+	if (input_is_wheel(input))
+		move_selection(grid, &ui->browser, input->key);
 	else if (input->key != KEY_CLICK)
 		return false;
 	else if (area_contains(grid->heading, input->x, input->y))

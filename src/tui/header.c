@@ -210,11 +210,27 @@ static const char *user_name(const struct browser *browser, uid_t uid)
 	return name;
 }
 
+static void describe_tasks(char *phrase, const struct task_filter *filter, const char *name_label,
+			   const char *pid_label)
+{
+	if (filter->name[0])
+		append(phrase, "  ", "%s: %s", name_label, filter->name);
+	if (filter->pid_count > 0)
+		append(phrase, "  ", "%s: %d", pid_label, filter->pids[0]);
+	for (size_t i = 1; i < filter->pid_count && i < PIDS_NAMED; i++)
+		append(phrase, ",", "%d", filter->pids[i]);
+	if (filter->pid_count > PIDS_NAMED)
+		append(phrase, " ", "and %zu more", filter->pid_count - PIDS_NAMED);
+}
+
 static void describe_filters(char *phrase, const struct browser *browser)
 {
 	const struct query *query = &browser->query;
 	const struct task_filter *filter = &query->filter;
 
+	if (query->follow)
+		append(phrase, "  ", "following: %s%s", browser->followed,
+		       browser_selected(browser) ? "" : ", gone");
 	if (query->text[0])
 		append(phrase, "  ", "filter: %s", query->text);
 	if (filter->by_user)
@@ -223,12 +239,8 @@ static void describe_filters(char *phrase, const struct browser *browser)
 		append(phrase, "  ", "cgroup: %s (Esc leaves)", browser->entered_name);
 	else if (filter->cgroup[0])
 		append(phrase, "  ", "cgroup: %s", filter->cgroup);
-	if (filter->name[0])
-		append(phrase, "  ", "name: %s", filter->name);
-	for (size_t i = 0; i < filter->pid_count && i < PIDS_NAMED; i++)
-		append(phrase, i == 0 ? "  " : ",", "%s%d", i == 0 ? "pid: " : "", filter->pids[i]);
-	if (filter->pid_count > PIDS_NAMED)
-		append(phrase, " ", "and %zu more", filter->pid_count - PIDS_NAMED);
+	describe_tasks(phrase, filter, "name", "pid");
+	describe_tasks(phrase, &query->watch, "watch", "watch");
 	if (filter->launched)
 		append(phrase, "  ", "launched only");
 	if (query->flagged)
@@ -237,6 +249,8 @@ static void describe_filters(char *phrase, const struct browser *browser)
 		append(phrase, "  ", "top %zu", query->top);
 	if (query->idle)
 		append(phrase, "  ", "with idle");
+	if (query->sticky)
+		append(phrase, "  ", "with exited");
 }
 
 static void draw_tabs(struct ui *ui, struct pen *pen)
@@ -332,6 +346,19 @@ static int draw_findings(const struct ui *ui, struct area area)
 		used += draw_sentence(area_below(area, used), area.height - used, ROLE_NOTE,
 				      sheet->snapshot->notes[i]);
 	return used;
+}
+
+int header_draw_frozen(const struct ui *ui, struct area area)
+{
+	const struct browser *browser = &ui->browser;
+	struct pen pen = pen_at(area, 0);
+	char clock[CLOCK_TEXT_SIZE];
+
+	pen_fill(pen, ROLE_SORTED);
+	pen_printf(&pen, ROLE_SORTED, " FROZEN at %s. Z resumes%s.",
+		   header_time(browser->sheet->snapshot->wall_time_ns, TIME_OF_DAY, clock),
+		   browser->lacks_data ? ", and collects what this view lacks" : "");
+	return 1;
 }
 
 int header_draw(struct ui *ui, struct area area)

@@ -10,6 +10,9 @@
 /* Draws at the top of `area`, less of it where the area is low. Returns the lines used. */
 int header_draw(struct ui *ui, struct area area);
 
+/* The line that says that the figures are frozen, above any pane. Returns the lines used. */
+int header_draw_frozen(const struct ui *ui, struct area area);
+
 /* Which counters are in use and why, in the longest way that fits in `room` columns. */
 void header_counters(char phrase[static PHRASE_SIZE], const struct plan *plan, int room);
 

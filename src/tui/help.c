@@ -1,19 +1,12 @@
 /* The help pane. It is written from the tables of actions and from the catalog. */
 #include <stdlib.h>
 
-#include "layout.h"
-#include "page.h"
 #include "panes.h"
+#include "reader.h"
 #include "stalltop/text.h"
 #include "timeline.h"
 
 #define TERM_WIDTH 22
-#define TEXT_MAX_WIDTH 110
-
-struct help {
-	struct pane pane;
-	struct scroll scroll;
-};
 
 static void write_entry(struct page *page, const char *term, const char *meaning)
 {
@@ -67,6 +60,7 @@ static void write_marks(struct page *page)
 	write_entry(page, "-", "No value, which is not the same as zero.");
 	write_entry(page, MARK_EXITED,
 		    "The task has exited. Such rows are dimmed, like idle ones.");
+	write_entry(page, MARK_WATCHED, "The task is watched.");
 	write_entry(page, glyph_text(GLYPH_POINTER),
 		    "The selected row. In the details, the path to the cause.");
 	write_entry(page, glyph_text(GLYPH_METER_STALLED),
@@ -136,8 +130,9 @@ static void write_overhead(struct page *page, const struct browser *browser)
 		   "a second: counters add to each context switch that they cover");
 }
 
-static void write_help(struct page *page, const struct browser *browser)
+static void write_help(struct page *page, const struct ui *ui)
 {
+	const struct browser *browser = &ui->browser;
 	const struct snapshot *snapshot = browser->sheet ? browser->sheet->snapshot : NULL;
 	const struct column *column;
 	const struct verdict *verdict;
@@ -151,6 +146,9 @@ static void write_help(struct page *page, const struct browser *browser)
 	page_heading(page, "Keys in the details");
 	write_entry(page, "Up Down PgUp PgDn", "Scroll");
 	write_actions(page, detail_actions);
+	page_heading(page, "Keys for choosing columns");
+	write_entry(page, "Letters", "Search the available columns");
+	write_actions(page, setup_actions);
 	if (snapshot && snapshot->note_count > 0)
 		page_heading(page, "What limits the figures now");
 	for (size_t i = 0; snapshot && i < snapshot->note_count; i++)
@@ -174,57 +172,8 @@ static void write_help(struct page *page, const struct browser *browser)
 			write_column(page, column);
 }
 
-static void draw(struct pane *pane, struct ui *ui, struct area body)
-{
-	struct help *help = (struct help *)pane;
-	struct area text = area_indent(area_below(body, 1), 1);
-	struct pen pen = pen_at(body, 0);
-
-	text.width = min_int(text.width, TEXT_MAX_WIDTH);
-
-	/* The first section needs no blank line above it. */
-	struct page unseen = { { .width = text.width }, -1 };
-
-	write_help(&unseen, &ui->browser);
-	scroll_fit(&help->scroll, text.height, unseen.line);
-	write_help(&(struct page){ text, -1 - help->scroll.top }, &ui->browser);
-
-	pen_fill(pen, ROLE_HEADING);
-	pen_text(&pen, ROLE_HEADING, " " PACKAGE_STRING " help ");
-	scroll_draw_place(&help->scroll, &pen, ROLE_HEADING);
-}
-
-static void move_page(struct ui *ui, int key)
-{
-	scroll_move(&((struct help *)ui->top)->scroll, key);
-}
-
-static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
-{
-	(void)ui;
-	return scroll_move(&((struct help *)pane)->scroll, input->key);
-}
-
 void help_open(struct ui *ui, int key)
 {
-	static const struct action actions[] = {
-		{ { KEY_NPAGE, ' ' }, "More", NULL, move_page },
-		{ { KEY_PPAGE }, "Back", NULL, move_page },
-		{ { KEY_ESCAPE, KEY_F(1), 'h', '?' }, "Close", NULL, ui_close_pane },
-		{ { KEY_ENTER }, NULL, NULL, ui_close_pane },
-		{ { KEY_F(10) }, "Quit", NULL, ui_quit },
-		{ .run = NULL },
-	};
-	static const struct pane_ops ops = {
-		.actions = actions,
-		.opaque = true,
-		.hides_header = true,
-		.draw = draw,
-		.input = take_input,
-	};
-	struct help *help = xcalloc(1, sizeof(*help));
-
 	(void)key;
-	help->pane.ops = &ops;
-	ui_push(ui, &help->pane);
+	reader_open(ui, PACKAGE_STRING " help", write_help);
 }

@@ -20,8 +20,13 @@ enum {
 
 struct input {
 	int key;  /* A byte or a KEY_ code. Enter and Backspace have one code each. */
-	int x, y; /* Of a click. */
+	int x, y; /* Of a click or the wheel. */
 };
+
+static inline bool input_is_wheel(const struct input *input)
+{
+	return input->key == KEY_WHEEL_UP || input->key == KEY_WHEEL_DOWN;
+}
 
 void input_start(void); /* Once curses has started. */
 void input_report_mouse(bool enabled);

@@ -14,8 +14,15 @@ libstalltop_a_SOURCES += \
 	src/tui/input.h \
 	src/tui/inspection.c \
 	src/tui/inspection.h \
+	src/tui/journal.c \
+	src/tui/journal.h \
 	src/tui/layout.c \
 	src/tui/layout.h \
+	src/tui/lineup.c \
+	src/tui/lineup.h \
+	src/tui/menu.c \
+	src/tui/menu.h \
+	src/tui/messages.c \
 	src/tui/omissions.c \
 	src/tui/omissions.h \
 	src/tui/page.c \
@@ -30,10 +37,16 @@ libstalltop_a_SOURCES += \
 	src/tui/prompt.c \
 	src/tui/prompt.h \
 	src/tui/questions.c \
+	src/tui/reader.c \
+	src/tui/reader.h \
 	src/tui/replay.c \
 	src/tui/sections.h \
 	src/tui/sections_figures.c \
 	src/tui/sections_words.c \
+	src/tui/setup.c \
+	src/tui/signal_menu.c \
+	src/tui/signals.c \
+	src/tui/signals.h \
 	src/tui/sort_menu.c \
 	src/tui/spark.c \
 	src/tui/spark.h \

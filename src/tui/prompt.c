@@ -3,8 +3,6 @@
 #include <limits.h>
 #include <string.h>
 
-#include "editor.h"
-
 struct prompt {
 	struct pane pane;
 	struct pane_ops ops;
@@ -12,14 +10,13 @@ struct prompt {
 	struct editor editor;
 };
 
-static void draw_footer(struct pane *pane, struct ui *ui, struct pen pen)
+void prompt_draw(struct ui *ui, struct pen pen, const char *label, const struct editor *editor)
 {
-	const struct prompt *prompt = (const struct prompt *)pane;
 	int column;
 
-	pen_printf(&pen, ROLE_ACCENT, "%s: ", prompt->question->label);
+	pen_printf(&pen, ROLE_ACCENT, "%s: ", label);
 
-	const char *text = editor_visible(&prompt->editor, pen_room(&pen), &column);
+	const char *text = editor_visible(editor, pen_room(&pen), &column);
 
 	ui->cursor_shown = pen_room(&pen) > 0;
 	ui->cursor_x = pen.x + column;
@@ -27,7 +24,14 @@ static void draw_footer(struct pane *pane, struct ui *ui, struct pen pen)
 	pen_text(&pen, ROLE_TEXT, text);
 }
 
-static bool edit_with(struct editor *editor, int key)
+static void draw_footer(struct pane *pane, struct ui *ui, struct pen pen)
+{
+	const struct prompt *prompt = (const struct prompt *)pane;
+
+	prompt_draw(ui, pen, prompt->question->label, &prompt->editor);
+}
+
+bool prompt_edit(struct editor *editor, int key)
 {
 	static const struct {
 		int key;
@@ -63,7 +67,9 @@ static bool take_input(struct pane *pane, struct ui *ui, const struct input *inp
 	struct prompt *prompt = (struct prompt *)pane;
 	const struct editor before = prompt->editor;
 
-	if (!edit_with(&prompt->editor, input->key))
+	if (input_is_wheel(input))
+		return pane->below->ops->input(pane->below, ui, input);
+	if (!prompt_edit(&prompt->editor, input->key))
 		return false;
 	if (prompt->question->changed && strcmp(before.text, prompt->editor.text) != 0)
 		prompt->question->changed(ui, prompt->editor.text);

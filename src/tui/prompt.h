@@ -2,6 +2,7 @@
 #ifndef STALLTOP_TUI_PROMPT_H
 #define STALLTOP_TUI_PROMPT_H
 
+#include "editor.h"
 #include "ui.h"
 
 struct question {
@@ -15,5 +16,9 @@ void prompt_open(struct ui *ui, const struct question *question, const char *ini
 
 /* For a question's actions: what has been typed. It goes when the pane is closed. */
 const char *prompt_text(const struct ui *ui);
+
+/* For other panes that take text. Editing returns whether it is a key for that. */
+bool prompt_edit(struct editor *editor, int key);
+void prompt_draw(struct ui *ui, struct pen pen, const char *label, const struct editor *editor);
 
 #endif

@@ -1,10 +1,13 @@
-/* What the prompt is used to ask: a search, a filter, a user and an interval. */
+/* What the prompt is used to ask: a search, a filter, a user, tasks and an interval. */
 #include <pwd.h>
+#include <string.h>
 
 #include "panes.h"
 #include "prompt.h"
 #include "stalltop/clock.h"
 #include "stalltop/text.h"
+
+#define DONE_OR_CANCEL(accept) { { { KEY_ENTER }, "Done", NULL, accept }, { { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane }, { .run = NULL } }
 
 static void find_from(struct ui *ui, int start, int step)
 {
@@ -109,12 +112,56 @@ static void user_accept(struct ui *ui, int key)
 
 void user_prompt_open(struct ui *ui, int key)
 {
-	static const struct action actions[] = {
-		{ { KEY_ENTER }, "Done", NULL, user_accept },
-		{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane },
-		{ .run = NULL },
-	};
+	static const struct action actions[] = DONE_OR_CANCEL(user_accept);
 	static const struct question question = { "User (blank for all)", actions, NULL };
+
+	(void)key;
+	prompt_open(ui, &question, "");
+}
+
+/* Replaces the PIDs or the name of `filter` by what was typed. */
+static void accept_tasks(struct ui *ui, struct task_filter *filter)
+{
+	const char *text = prompt_text(ui);
+	struct task_filter typed = *filter;
+	struct error err;
+
+	typed.pid_count = 0;
+	typed.name[0] = '\0';
+	if (text[strspn(text, " ")] && task_filter_add_tasks(&typed, text, &err) < 0) {
+		ui_say(ui, "%s.", err.message);
+		return;
+	}
+	*filter = typed;
+	browser_apply(&ui->browser);
+	ui_pop(ui);
+}
+
+static void tasks_accept(struct ui *ui, int key)
+{
+	(void)key;
+	accept_tasks(ui, &ui->browser.query.filter);
+}
+
+void tasks_prompt_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = DONE_OR_CANCEL(tasks_accept);
+	static const struct question question = { "PIDs or name (blank for all)", actions, NULL };
+
+	(void)key;
+	prompt_open(ui, &question, "");
+}
+
+static void watch_accept(struct ui *ui, int key)
+{
+	(void)key;
+	accept_tasks(ui, &ui->browser.query.watch);
+}
+
+void watch_prompt_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = DONE_OR_CANCEL(watch_accept);
+	static const struct question question = { "Watch PIDs or name (blank for none)", actions, NULL };
 
 	(void)key;
 	prompt_open(ui, &question, "");
@@ -140,11 +187,7 @@ static void interval_accept(struct ui *ui, int key)
 
 void interval_prompt_open(struct ui *ui, int key)
 {
-	static const struct action actions[] = {
-		{ { KEY_ENTER }, "Done", NULL, interval_accept },
-		{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane },
-		{ .run = NULL },
-	};
+	static const struct action actions[] = DONE_OR_CANCEL(interval_accept);
 	static const struct question question = { "Seconds between refreshes", actions, NULL };
 
 	(void)key;

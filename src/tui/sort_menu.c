@@ -1,5 +1,6 @@
 /* The pane that offers every column of the catalog to sort by. */
 #include "layout.h"
+#include "menu.h"
 #include "panes.h"
 #include "stalltop/text.h"
 
@@ -8,24 +9,17 @@
 
 struct sort_menu {
 	struct pane pane;
-	int count, position, top;
+	struct menu list;
 	int title_width, id_width;
-	struct area list; /* As last drawn. */
 };
 
-static void draw_entry(const struct sort_menu *menu, const struct browser *browser, int line)
+static void draw_entry(const struct sort_menu *menu, const struct browser *browser, int index)
 {
-	const struct column *column = catalog_column(browser->catalog, menu->top + line);
-	struct pen pen = pen_at(menu->list, line);
-
-	pen.selected = menu->top + line == menu->position;
-	pen_fill(pen, ROLE_TEXT);
-
-	struct pen gutter = pen_take(&pen, 2);
+	const struct column *column = catalog_column(browser->catalog, index);
+	struct pen pen = menu_line(&menu->list, index, true);
 	struct pen title = pen_take(&pen, menu->title_width + 2);
 	struct pen id = pen_take(&pen, menu->id_width + 2);
 
-	pen_repeat(&gutter, ROLE_ACCENT, GLYPH_POINTER, pen.selected);
 	pen_text(&title, ROLE_STRONG, column->title);
 	pen_text(&id, ROLE_TEXT, column->id);
 	pen_text(&pen, ROLE_MUTED, column->help);
@@ -34,48 +28,44 @@ static void draw_entry(const struct sort_menu *menu, const struct browser *brows
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
 	struct sort_menu *menu = (struct sort_menu *)pane;
-	const struct column *chosen = catalog_column(ui->browser.catalog, menu->position);
+	const struct column *chosen = catalog_column(ui->browser.catalog, menu->list.position);
 	struct pen pen = pen_at(body, 0);
+	struct area list = area_below(body, 1);
 	char place[32];
 
-	snprintf(place, sizeof(place), "%d of %d ", menu->position + 1, menu->count);
+	snprintf(place, sizeof(place), "%d of %d ", menu->list.position + 1, menu->list.count);
 	pen_fill(pen, ROLE_HEADING);
 	pen_text(&pen, ROLE_HEADING, "  Sort by ");
 	pen_right(&pen, ROLE_HEADING, place);
 
-	menu->list = area_below(body, 1);
 	if (body.height >= DESCRIPTION_FROM_HEIGHT) {
-		menu->list.height -= DESCRIPTION_LINES + 1;
+		list.height -= DESCRIPTION_LINES + 1;
 		pen_paragraph(area_indent(body, 2), body.height - DESCRIPTION_LINES, ROLE_TEXT,
 			      chosen->help);
 	}
-	menu->top = layout_scroll(menu->top, menu->position, menu->list.height, menu->count);
-	for (int line = 0; line < menu->list.height && menu->top + line < menu->count; line++)
-		draw_entry(menu, &ui->browser, line);
+
+	const int end = menu_fit(&menu->list, list);
+
+	for (int i = menu->list.top; i < end; i++)
+		draw_entry(menu, &ui->browser, i);
 }
 
 static void choose(struct ui *ui, int key)
 {
 	const struct sort_menu *menu = (const struct sort_menu *)ui->top;
 
-	browser_sort_by(&ui->browser, catalog_column(ui->browser.catalog, menu->position));
+	browser_sort_by(&ui->browser, catalog_column(ui->browser.catalog, menu->list.position));
 	ui_close_pane(ui, key);
 }
 
 static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
 {
 	struct sort_menu *menu = (struct sort_menu *)pane;
-	const int lines = ui_movement(input->key, menu->list.height);
-	const int clicked = menu->top + input->y - menu->list.y;
 
-	if (input->key == KEY_CLICK && area_contains(menu->list, input->x, input->y) &&
-	    clicked < menu->count) {
-		menu->position = clicked;
-		choose(ui, input->key);
-		return true;
-	}
-	menu->position = clamp_int(menu->position + lines, 0, menu->count - 1);
-	return lines != 0;
+	if (!menu_click(&menu->list, input))
+		return menu_move(&menu->list, input->key);
+	choose(ui, input->key);
+	return true;
 }
 
 void sort_menu_open(struct ui *ui, int key)
@@ -95,11 +85,11 @@ void sort_menu_open(struct ui *ui, int key)
 	const struct column *column;
 
 	(void)key;
-	for (; (column = catalog_column(ui->browser.catalog, menu->count)); menu->count++) {
+	for (; (column = catalog_column(ui->browser.catalog, menu->list.count)); menu->list.count++) {
 		menu->title_width = max_int(menu->title_width, text_width(column->title));
 		menu->id_width = max_int(menu->id_width, text_width(column->id));
 		if (column == ui->browser.query.sort)
-			menu->position = menu->count;
+			menu->list.position = menu->list.count;
 	}
 	menu->pane.ops = &ops;
 	ui_push(ui, &menu->pane);

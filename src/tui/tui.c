@@ -42,8 +42,7 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 		[WATCH_INPUT] = { .fd = STDIN_FILENO, .events = POLLIN },
 		[WATCH_OUTPUT] = { .fd = STDOUT_FILENO }, /* Only for a hang-up. */
 		[WATCH_SIGNALS] = { .fd = terminal->signal_fd, .events = POLLIN },
-		[WATCH_SOURCE] = { .fd = options->playback ? -1 : options->source->fd,
-				   .events = POLLIN },
+		[WATCH_SOURCE] = { .fd = -1, .events = POLLIN },
 		[WATCH_CHILD] = { .fd = options->child ? child_fd(options->child) : -1,
 				  .events = POLLIN },
 	};
@@ -54,6 +53,8 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 		ui_draw(ui);
 		if (options->refreshes > 0 && refreshes >= options->refreshes)
 			break;
+		if (!options->playback)
+			watches[WATCH_SOURCE].fd = ui->browser.frozen ? -1 : options->source->fd;
 		if (poll(watches, WATCH_COUNT, more_keys ? 0 : player_timeout_ms(&ui->player)) <
 		    0) {
 			if (errno == EINTR)
@@ -72,8 +73,7 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 			break;
 		if (watches[WATCH_INPUT].revents || more_keys)
 			more_keys = take_keys(ui);
-		if (watches[WATCH_SOURCE].revents ? browser_refresh(&ui->browser)
-						  : player_tick(&ui->player))
+		if (watches[WATCH_SOURCE].revents && !ui->browser.frozen ? browser_refresh(&ui->browser) : player_tick(&ui->player))
 			refreshes++;
 	}
 	return 0;
@@ -86,7 +86,6 @@ int tui_run(const struct tui_options *options, struct error *err)
 
 	if (terminal_open(&terminal, err) < 0)
 		return err->code;
-	pen_set_theme(options->theme);
 	ui_init(&ui, options);
 
 	const int status = run_loop(&ui, &terminal, options, err);

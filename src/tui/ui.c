@@ -14,14 +14,28 @@
 #define FOOTER_MIN_WIDTH 32
 #define KEY_BAR_MIN_LINES 4
 #define MAX_BUTTONS 24
+#define CROWDED_MAX_WIDTH 80 /* Up to here, buttons move closer together rather than go. */
+
+static void mention_warnings(struct ui *ui)
+{
+	size_t count = 0;
+
+	while (ui->options->warnings && ui->options->warnings[count])
+		count++;
+	if (count > 0)
+		ui_say(ui, "%zu warning%s at the start: press e to read %s.", count,
+		       count == 1 ? "" : "s", count == 1 ? "it" : "them");
+}
 
 void ui_init(struct ui *ui, const struct tui_options *options)
 {
-	*ui = (struct ui){ 0 };
+	*ui = (struct ui){ .options = options };
+	ui_set_theme(ui, options->theme);
 	browser_init(&ui->browser, options);
 	if (options->playback)
 		player_init(&ui->player, options, &ui->browser);
 	grid_open(ui);
+	mention_warnings(ui);
 }
 
 void ui_finish(struct ui *ui)
@@ -29,6 +43,14 @@ void ui_finish(struct ui *ui)
 	while (ui->top)
 		ui_pop(ui);
 	browser_finish(&ui->browser);
+	journal_release(&ui->journal);
+}
+
+void ui_set_theme(struct ui *ui, const struct theme *theme)
+{
+	if (theme != ui->theme)
+		pen_set_theme(theme);
+	ui->theme = theme;
 }
 
 void ui_push(struct ui *ui, struct pane *pane)
@@ -44,6 +66,8 @@ void ui_pop(struct ui *ui)
 
 	ui->top = pane->below;
 	ui->target_count = 0;
+	if (pane->ops->release)
+		pane->ops->release(pane);
 	free(pane);
 }
 
@@ -54,6 +78,16 @@ void ui_say(struct ui *ui, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(ui->message, sizeof(ui->message), format, arguments);
 	va_end(arguments);
+}
+
+void ui_report(struct ui *ui, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(ui->message, sizeof(ui->message), format, arguments);
+	va_end(arguments);
+	journal_add(&ui->journal, ui->message);
 }
 
 bool ui_refuse_in_replay(struct ui *ui, const char *what)
@@ -99,16 +133,22 @@ int ui_movement(int key, int page)
 	return 0;
 }
 
-static int button_width(const struct action *action)
+static int button_width(const struct action *action, int gap)
 {
 	char name[KEY_NAME_SIZE];
 
-	return text_width(input_key_name(action->keys[0], name)) + text_width(action->label) + 3;
+	return text_width(input_key_name(action->keys[0], name)) + text_width(action->label) + 1 + gap;
 }
 
 static bool takes_replay_keys(const struct ui *ui)
 {
 	return ui->player.playback && ui->top->ops->replays;
+}
+
+static bool is_offered(const struct ui *ui, const struct action *action)
+{
+	return action->label &&
+	       (action->run != signal_menu_open || !(ui->options->readonly || ui->player.playback));
 }
 
 /* Those of a replay come after the pane's first, which is the help. Returns how many. */
@@ -117,7 +157,7 @@ static size_t list_buttons(const struct ui *ui, struct action buttons[static MAX
 	size_t count = 0;
 
 	for (const struct action *action = ui->top->ops->actions; action->run; action++) {
-		if (action->label && count < MAX_BUTTONS)
+		if (is_offered(ui, action) && count < MAX_BUTTONS)
 			buttons[count++] = *action;
 		if (action != ui->top->ops->actions || !takes_replay_keys(ui))
 			continue;
@@ -136,24 +176,44 @@ static size_t list_buttons(const struct ui *ui, struct action buttons[static MAX
 	return count;
 }
 
+/* The others make room for Enter, and for the last button, which is the way out. */
+static int width_reserved_after(const struct action *buttons, size_t index, size_t count, int gap)
+{
+	int width = 0;
+
+	for (size_t i = index + 1; i < count; i++)
+		if (i + 1 == count || buttons[i].keys[0] == KEY_ENTER)
+			width += button_width(&buttons[i], gap);
+	return width;
+}
+
+static int gap_between(const struct action *buttons, size_t count, int room)
+{
+	int width = -2;
+
+	for (size_t i = 0; i < count; i++)
+		width += button_width(&buttons[i], 2);
+	return width > room && room <= CROWDED_MAX_WIDTH ? 1 : 2;
+}
+
 static void draw_buttons(struct ui *ui, struct pen pen)
 {
 	struct action buttons[MAX_BUTTONS];
 	const size_t count = list_buttons(ui, buttons);
+	const int gap = gap_between(buttons, count, pen_room(&pen));
 
-	/* The last button is the way out, so the others make room for it. */
 	for (size_t i = 0; i < count; i++) {
 		const struct action *action = &buttons[i];
-		const int reserved = i + 1 == count ? -2 : button_width(&buttons[count - 1]) - 2;
 		const int start = pen.x;
 		char name[KEY_NAME_SIZE];
 
-		if (button_width(action) + reserved > pen_room(&pen))
+		if (button_width(action, 0) + width_reserved_after(buttons, i, count, gap) >
+		    pen_room(&pen))
 			continue;
 		pen_text(&pen, ROLE_KEY, input_key_name(action->keys[0], name));
 		pen_printf(&pen, ROLE_KEY_LABEL, " %s", action->label);
 		ui_add_target(ui, start, &pen, action->keys[0]);
-		pen_take(&pen, 2);
+		pen_take(&pen, gap);
 	}
 	if (ui->top->ops->draw_status)
 		ui->top->ops->draw_status(ui->top, &pen);
@@ -167,7 +227,7 @@ static void draw_key_bar(struct ui *ui, struct pen pen)
 		int width = pen_room(&pen);
 
 		for (const struct action *action = ops->actions; action->run; action++)
-			width -= action->label ? button_width(action) : 0;
+			width -= action->label ? button_width(action, 2) : 0;
 		ops->draw_footer(ui->top, ui, pen_take(&pen, max_int(width, FOOTER_MIN_WIDTH)));
 		pen_take(&pen, 2);
 	}
@@ -190,7 +250,7 @@ static int draw_message(struct ui *ui, struct area body)
 				      : NULL;
 
 	if (warning)
-		ui_say(ui, "%s", warning);
+		ui_report(ui, "%s", warning);
 	if (!ui->message[0] || body.height < 1)
 		return 0;
 
@@ -220,6 +280,10 @@ void ui_draw(struct ui *ui)
 	erase();
 	ui->target_count = 0;
 	ui->cursor_shown = false;
+	if (ui->browser.sheet)
+		journal_add_notes(&ui->journal, ui->browser.sheet->snapshot);
+	if (ui->browser.frozen)
+		body = area_below(body, header_draw_frozen(ui, body));
 	if (ui->player.playback && background_of(ui->top)->ops->replays)
 		body = area_below(body, timeline_draw(ui, body));
 	if (!background_of(ui->top)->ops->hides_header)

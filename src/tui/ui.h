@@ -6,6 +6,7 @@
 
 #include "browser.h"
 #include "input.h"
+#include "journal.h"
 #include "pen.h"
 #include "player.h"
 
@@ -39,6 +40,8 @@ struct pane_ops {
 
 	/* What none of its actions took. Returns whether it had a use for it. */
 	bool (*input)(struct pane *pane, struct ui *ui, const struct input *input);
+
+	void (*release)(struct pane *pane); /* May be NULL. Comes before free(). */
 };
 
 /* The first member of a pane's own struct, which is released with free(). */
@@ -54,6 +57,9 @@ struct target {
 };
 
 struct ui {
+	const struct tui_options *options;
+	const struct theme *theme;
+	struct journal journal;
 	struct browser browser;
 	struct player player;
 	struct pane *top;
@@ -79,6 +85,11 @@ void ui_pop(struct ui *ui);
 
 /* Shows a line above the key bar until the next key. */
 void ui_say(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The same, and keeps it for the pane of messages. */
+void ui_report(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
+
+void ui_set_theme(struct ui *ui, const struct theme *theme);
 
 /* In a replay, says that `what` takes a live machine. Returns whether it did. */
 bool ui_refuse_in_replay(struct ui *ui, const char *what);

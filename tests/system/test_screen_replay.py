@@ -151,7 +151,7 @@ def test_the_details_keep_their_way_out_in_80_columns(replay):
 
 def test_random_keys_and_clicks_never_crash_a_replay(replay):
     chance = random.Random(0)
-    keys = [*",,..  +-{}[]g1234:5mhu/\\tci!dKf", *"Up Down Left Right Tab F6".split(),
+    keys = [*",,..  +-{}[]g1234:5mhu/\\tci!dKfCFZSUkpwe", *"Up Down Left Right Tab F6".split(),
             *"Enter Enter Enter Escape Escape".split()]
     terminal = replay()
     for _ in range(20):
@@ -161,5 +161,5 @@ def test_random_keys_and_clicks_never_crash_a_replay(replay):
         terminal.click(chance.randrange(width), 1)
         terminal.resize(120, 41)
         terminal.wait_until(lambda text: text.split("\n")[40], "the key bar")
-    terminal.press("F10")
+    terminal.press("F10", "F10")
     assert terminal.wait_exit() == 0

@@ -15,7 +15,9 @@ from harness import wait_for
 
 PANES = {"table": ([], "F1 Help"), "help": (["F1"], "Esc Close"), "sort": (["F6"], "Sort by"),
          "search": (["F3"], "Search:"), "filter": (["F4"], "Filter:"),
-         "detail": (["Enter"], "Right Next")}
+         "detail": (["Enter"], "Right Next"), "columns": (["F2"], "Available"),
+         "messages": (["e"], "Since the start"), "signal": (["F9"], "Send a signal"),
+         "watch": (["w"], "Watch PIDs"), "frozen": (["Z"], "FROZEN")}
 TERMINAL_STATE = "alternate_on}#{cursor_flag}#{mouse_any_flag}#{keypad_cursor_flag"
 TAKEN, RESTORED = "1011", "0100"
 KEYPAD_ON, MOUSE_ON = b"\x1b[?1h", b"\x1b[?1000h"
@@ -74,9 +76,10 @@ def on_pty(machine):
 
 
 @pytest.mark.parametrize("pane", PANES)
-def test_every_pane_survives_any_window_size(screen, pane):
+def test_every_pane_survives_any_window_size(screen, workloads, pane):
     keys, sign = PANES[pane]
-    terminal = screen("-d", 0.1, "-i")
+    own = ["-p", workloads.tasks("idle", "bystander").pid] if pane == "signal" else []
+    terminal = screen("-d", 0.1, "-i", *own)
     terminal.wait_for("%CPU")
     terminal.press(*keys, "C-l")
     for size in [(1, 1), (10, 3), (38, 10), (500, 200), (2, 50), (200, 2)]:
@@ -85,7 +88,7 @@ def test_every_pane_survives_any_window_size(screen, pane):
         terminal.resize(80, 24)
         terminal.wait_for(sign)
         terminal.resize(*size)
-    terminal.press("F10")
+    terminal.press("F10", "F10")  # The first only closes the choice of columns.
     terminal.resize(80, 24)
     assert terminal.wait_exit() == 0
 
@@ -120,11 +123,13 @@ def test_the_detail_pane_survives_random_keys_while_tasks_come_and_go(screen, wo
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_random_keys_and_clicks_never_crash_it(screen, seed):
+def test_random_keys_and_clicks_never_crash_it(screen, machine, seed):
     chance = random.Random(seed)
-    keys = [*"h?/\\un<>RIPNM!H12cidK 09aé", *"Up Down Left Right PageUp PageDown Home End".split(),
-            *"F1 F3 F4 F6 Tab BTab Enter Enter Escape Escape BSpace DC C-l C-w C-Right".split()]
-    terminal = screen("-d", 0.1)
+    keys = [*"h?/\\un<>RIPNM!H12cidK 09aéCFZSUkpwesgW+-[]",
+            *"Up Down Left Right PageUp PageDown Home End".split(),
+            *"F1 F2 F3 F4 F6 F9 Tab BTab Enter Enter Escape Escape BSpace DC".split(),
+            *"C-l C-w C-Right".split()]
+    terminal = screen("-d", 0.1, "--readonly", env={"XDG_CONFIG_HOME": machine.new_path("config")})
     terminal.wait_for("stalltop")
     for _ in range(40):
         terminal.press(*chance.choices(keys, k=15))
@@ -134,7 +139,7 @@ def test_random_keys_and_clicks_never_crash_it(screen, seed):
         terminal.click(chance.randrange(width), chance.randrange(height - 1))
         terminal.resize(120, 41)
         terminal.wait_until(lambda text: text.split("\n")[40], "the key bar")
-    terminal.press("F10")
+    terminal.press("F10", "F10")
     assert terminal.wait_exit() == 0
 
 

@@ -41,6 +41,9 @@ class Screen:
         place = f"\x1b[<0;{column + 1};{line + 1}"
         self.type(f"{place}M{place}m")
 
+    def wheel(self, column, line, down=True):
+        self.type(f"\x1b[<{64 + down};{column + 1};{line + 1}M")
+
     def resize(self, columns, lines):
         self.tmux("resize-window", "-x", columns, "-y", lines)
 

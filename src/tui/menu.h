@@ -1,0 +1,26 @@
+/* A list that scrolls, with one entry highlighted. */
+#ifndef STALLTOP_TUI_MENU_H
+#define STALLTOP_TUI_MENU_H
+
+#include "input.h"
+#include "pen.h"
+
+struct menu {
+	int count, position;
+	int top;	  /* The first entry in sight. */
+	struct area area; /* As last drawn. */
+};
+
+/* Before each drawing. Returns the index past the last entry in sight. */
+int menu_fit(struct menu *menu, struct area area);
+
+/* Starts an entry's line, and returns a pen for its text. Without the focus, the highlighted entry
+ * has only its pointer. */
+struct pen menu_line(const struct menu *menu, int index, bool focused);
+
+bool menu_move(struct menu *menu, int key); /* Returns whether it is a key for that. */
+
+/* Highlights the entry under a click. Returns whether the input was such a click. */
+bool menu_click(struct menu *menu, const struct input *input);
+
+#endif

@@ -1,0 +1,74 @@
+#include "reader.h"
+
+#include "layout.h"
+
+#define TEXT_MAX_WIDTH 110
+
+struct reader {
+	struct scrolling_pane base;
+	const char *title;
+	text_writer *write;
+};
+
+bool scrolling_pane_input(struct pane *pane, struct ui *ui, const struct input *input)
+{
+	(void)ui;
+	return scroll_move(&((struct scrolling_pane *)pane)->scroll, input->key);
+}
+
+void scrolling_pane_status(struct pane *pane, struct pen *pen)
+{
+	const struct scroll *scroll = &((const struct scrolling_pane *)pane)->scroll;
+
+	if (scroll->length > scroll->height)
+		scroll_draw_place(scroll, pen, ROLE_MUTED);
+}
+
+static void draw(struct pane *pane, struct ui *ui, struct area body)
+{
+	struct reader *reader = (struct reader *)pane;
+	struct scroll *scroll = &reader->base.scroll;
+	struct area text = area_indent(area_below(body, 1), 1);
+	struct pen pen = pen_at(body, 0);
+
+	text.width = min_int(text.width, TEXT_MAX_WIDTH);
+
+	/* The first section needs no blank line above it. */
+	struct page unseen = { { .width = text.width }, -1 };
+
+	reader->write(&unseen, ui);
+	scroll_fit(scroll, text.height, unseen.line);
+	reader->write(&(struct page){ text, -1 - scroll->top }, ui);
+
+	pen_fill(pen, ROLE_HEADING);
+	pen_printf(&pen, ROLE_HEADING, " %s ", reader->title);
+	scroll_draw_place(scroll, &pen, ROLE_HEADING);
+}
+
+static void move_page(struct ui *ui, int key)
+{
+	scroll_move(&((struct scrolling_pane *)ui->top)->scroll, key);
+}
+
+void reader_open(struct ui *ui, const char *title, text_writer *write)
+{
+	static const struct action actions[] = {
+		{ { KEY_NPAGE, ' ' }, "More", NULL, move_page },
+		{ { KEY_PPAGE }, "Back", NULL, move_page },
+		{ { KEY_ESCAPE, KEY_F(1), 'h', '?' }, "Close", NULL, ui_close_pane },
+		{ { KEY_ENTER, 'e' }, NULL, NULL, ui_close_pane },
+		{ { KEY_F(10) }, "Quit", NULL, ui_quit },
+		{ .run = NULL },
+	};
+	static const struct pane_ops ops = {
+		.actions = actions,
+		.opaque = true,
+		.hides_header = true,
+		.draw = draw,
+		.input = scrolling_pane_input,
+	};
+	struct reader *reader = xcalloc(1, sizeof(*reader));
+
+	*reader = (struct reader){ .base.pane.ops = &ops, .title = title, .write = write };
+	ui_push(ui, &reader->base.pane);
+}

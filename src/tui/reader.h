@@ -1,0 +1,24 @@
+/* Panes of text that scrolls. */
+#ifndef STALLTOP_TUI_READER_H
+#define STALLTOP_TUI_READER_H
+
+#include "page.h"
+#include "ui.h"
+
+/* The first member of such a pane's own struct. */
+struct scrolling_pane {
+	struct pane pane;
+	struct scroll scroll;
+};
+
+/* For its `struct pane_ops`. */
+bool scrolling_pane_input(struct pane *pane, struct ui *ui, const struct input *input);
+void scrolling_pane_status(struct pane *pane, struct pen *pen);
+
+/* Writes a whole text, which starts with a page_heading(). */
+typedef void text_writer(struct page *page, const struct ui *ui);
+
+/* Opens a pane with nothing but a title and a text. */
+void reader_open(struct ui *ui, const char *title, text_writer *write);
+
+#endif

@@ -1,0 +1,196 @@
+/* The pane that sends a signal to the selected process. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "header.h"
+#include "menu.h"
+#include "panes.h"
+#include "prompt.h"
+#include "signals.h"
+#include "stalltop/recipient.h"
+#include "stalltop/text.h"
+
+#define NAME_MAX_WIDTH 32
+
+struct signal_menu {
+	struct pane pane;
+	struct menu menu;
+	struct editor typed;
+	struct recipient recipient;
+	pid_t thread; /* The one that was selected, or 0. */
+	char name[NAME_MAX_BYTES + 1];
+	char user[NAME_MAX_BYTES + 1];
+};
+
+static bool names_no_signal(const struct signal_menu *self)
+{
+	return self->typed.text[0] && signals_find(self->typed.text) < 0;
+}
+
+static void draw_title(const struct signal_menu *self, struct pen pen)
+{
+	char pid[PHRASE_SIZE];
+	char user[PHRASE_SIZE];
+
+	snprintf(pid, sizeof(pid), "PID %d", (int)self->recipient.pid);
+	snprintf(user, sizeof(user), "user %s", self->user);
+
+	const struct part parts[] = {
+		{ "Send a signal to", ROLE_HEADING, 1, 0 },
+		{ self->name, ROLE_SORTED, 3, NAME_MAX_WIDTH },
+		{ pid, ROLE_HEADING, 4, 0 },
+		{ user, ROLE_HEADING, 2, NAME_MAX_WIDTH },
+	};
+
+	pen_fill(pen, ROLE_HEADING);
+	pen_take(&pen, 2);
+	pen_parts(pen, parts, ARRAY_LENGTH(parts));
+}
+
+static void draw(struct pane *pane, struct ui *ui, struct area body)
+{
+	struct signal_menu *self = (struct signal_menu *)pane;
+	struct pen note = pen_at(area_indent(body, 2), 1);
+	const int end = menu_fit(&self->menu, area_below(body, 2));
+
+	(void)ui;
+	draw_title(self, pen_at(body, 0));
+	if (recipient_has_exited(&self->recipient))
+		pen_text(&note, ROLE_ALARM, "It has exited.");
+	else if (self->thread)
+		pen_printf(&note, ROLE_WARNING,
+			   "The signal goes to the whole process, not to thread %d alone.",
+			   (int)self->thread);
+	else
+		pen_text(&note, ROLE_MUTED, "Choose one, or type its name or number.");
+	for (int i = self->menu.top; i < end; i++) {
+		const struct signal_info info = signals_at(i);
+		struct pen pen = menu_line(&self->menu, i, !names_no_signal(self));
+
+		pen_printf(&pen, ROLE_TEXT, "%2d  ", info.number);
+		pen_printf(&pen, ROLE_STRONG, "%-10s", info.name);
+		pen_text(&pen, ROLE_MUTED, info.meaning);
+	}
+}
+
+static void draw_footer(struct pane *pane, struct ui *ui, struct pen pen)
+{
+	const struct signal_menu *self = (const struct signal_menu *)pane;
+	char label[PHRASE_SIZE];
+
+	snprintf(label, sizeof(label), "Signal [%s]",
+		 names_no_signal(self) ? "?" : signals_at(self->menu.position).name);
+	prompt_draw(ui, pen, label, &self->typed);
+}
+
+static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+{
+	struct signal_menu *self = (struct signal_menu *)pane;
+
+	(void)ui;
+	if (menu_move(&self->menu, input->key) || menu_click(&self->menu, input)) {
+		editor_set(&self->typed, "");
+		return true;
+	}
+
+	const struct editor before = self->typed;
+
+	if (!prompt_edit(&self->typed, input->key))
+		return false;
+	if (strcmp(before.text, self->typed.text) != 0 && !names_no_signal(self))
+		self->menu.position = self->typed.text[0] ? signals_find(self->typed.text) : 0;
+	return true;
+}
+
+static void send_signal(struct ui *ui, int key)
+{
+	const struct signal_menu *self = (const struct signal_menu *)ui->top;
+	const struct signal_info info = signals_at(self->menu.position);
+	const int pid = self->recipient.pid;
+
+	if (names_no_signal(self)) {
+		ui_say(ui, "There is no signal '%s'.", self->typed.text);
+		return;
+	}
+
+	const int status = recipient_signal(&self->recipient, info.number);
+
+	if (status == 0)
+		ui_report(ui, "Sent %s to %s (%d).", info.name, self->name, pid);
+	else
+		ui_report(ui, "Cannot send %s to %s (%d): %s.", info.name, self->name, pid,
+			  status == -ESRCH ? "it has exited" : strerror(-status));
+	ui_close_pane(ui, key);
+}
+
+static void release(struct pane *pane)
+{
+	recipient_close(&((struct signal_menu *)pane)->recipient);
+}
+
+/* NULL if a signal can be sent to it. */
+static const char *objection_to(const struct row *row)
+{
+	if (!row)
+		return "No row is selected.";
+	if (row->kind == ROW_CGROUP)
+		return "A signal goes to a process, not to a cgroup. Enter lists its processes.";
+	if (row->kind == ROW_CPU)
+		return "A signal goes to a process, not to a CPU. Press 1 for processes.";
+	if (row->kind == ROW_SUM)
+		return "This row is a sum of tasks that have exited.";
+	return row->exited ? "This task has exited." : NULL;
+}
+
+static void describe(struct signal_menu *self, const struct row *row)
+{
+	const struct task_sample *task = row_task(row);
+
+	self->thread = row->id.tid;
+	text_copy(self->name, sizeof(self->name),
+		  task->process_name ? task->process_name : task->name);
+	text_copy(self->user, sizeof(self->user), task->user ? task->user : "unknown");
+}
+
+void signal_menu_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = {
+		{ { KEY_ENTER }, "Send", NULL, send_signal },
+		{ { KEY_ESCAPE, KEY_F(9) }, "Cancel", NULL, ui_close_pane },
+		{ .run = NULL },
+	};
+	static const struct pane_ops ops = {
+		.actions = actions,
+		.opaque = true,
+		.draw = draw,
+		.draw_footer = draw_footer,
+		.input = take_input,
+		.release = release,
+	};
+	const struct row *row = browser_selected(&ui->browser);
+	const char *objection =
+		ui->options->readonly ? "Sending signals is forbidden (--readonly)." : objection_to(row);
+	struct recipient recipient;
+
+	(void)key;
+	if (ui_refuse_in_replay(ui, "Sending a signal"))
+		return;
+	if (objection) {
+		ui_say(ui, "%s", objection);
+		return;
+	}
+	if (recipient_open(&recipient, row->id.pid, row->id.tid, row->id.start_ticks) < 0) {
+		ui_say(ui, "%s has exited.", row->name);
+		return;
+	}
+
+	struct signal_menu *self = xcalloc(1, sizeof(*self));
+
+	self->pane.ops = &ops;
+	self->menu.count = signals_count();
+	self->recipient = recipient;
+	describe(self, row);
+	browser_select(&ui->browser, ui->browser.position);
+	ui_push(ui, &self->pane);
+}
