@@ -144,6 +144,8 @@ static void toggle_freeze(struct ui *ui, int key)
 static void save_choices(struct ui *ui, int key)
 {
 	const struct tui_options *options = ui->options;
+	const struct sheet *sheet = ui->browser.sheet;
+	struct query query = ui->browser.query;
 	struct error err;
 
 	(void)key;
@@ -152,8 +154,15 @@ static void save_choices(struct ui *ui, int key)
 		return;
 	}
 
+	/* A later run shows chosen columns as they are, so it gets those of this view. */
+	if (sheet && query.adapts_columns && query.column_count > 0) {
+		query.column_count = sheet->column_count;
+		for (size_t i = 0; i < sheet->column_count; i++)
+			query.columns[i] = sheet->columns[i];
+	}
+
 	const char *path =
-		options->save(options->save_context, &ui->browser.query, theme_name(ui->theme), &err);
+		options->save(options->save_context, &query, theme_name(ui->theme), &err);
 
 	if (path)
 		ui_report(ui, "Saved the settings in %s", path);
@@ -164,7 +173,8 @@ static void save_choices(struct ui *ui, int key)
 static void deny_debug_mode(struct ui *ui, int key)
 {
 	(void)key;
-	ui_say(ui, "There is no debug mode. e lists messages, and stalltop doctor checks the counters.");
+	ui_say(ui,
+	       "There is no debug mode. e lists messages, and stalltop doctor checks the counters.");
 }
 
 static void toggle_tree(struct ui *ui, int key)
@@ -286,7 +296,10 @@ const struct action table_actions[] = {
 	  NULL,
 	  "Move by a page, or to either end",
 	  grid_move },
-	{ { KEY_F(2), 'C' }, "Columns", "Choose the columns, their order and the theme", setup_open },
+	{ { KEY_F(2), 'C' },
+	  "Columns",
+	  "Choose the columns, their order and the theme",
+	  setup_open },
 	{ { KEY_F(3), '/' }, "Search", "Search for an ID, user, name or command", search_open },
 	{ { 'n' }, NULL, "Go to the next match", search_again },
 	{ { KEY_F(4), '\\' }, "Filter", "Show only the rows that contain a text", filter_open },
@@ -311,7 +324,10 @@ const struct action table_actions[] = {
 	  "Show why the selected row is slow, and what to try; or a cgroup's members",
 	  open_row },
 	{ { 'f' }, NULL, "List the functions where the selected row's time goes", functions_open },
-	{ { 'F' }, NULL, "Follow the selected row through sorting and idleness, or stop", toggle_follow },
+	{ { 'F' },
+	  NULL,
+	  "Follow the selected row through sorting and idleness, or stop",
+	  toggle_follow },
 	{ { KEY_F(9), 'k' }, "Kill", "Send a signal to the selected process", signal_menu_open },
 	{ { '!' }, "Flagged", "Show only flagged rows, or all again", toggle_flagged },
 	{ { 'i' }, "Idle", "Show or hide idle rows", toggle_idle },
@@ -324,7 +340,10 @@ const struct action table_actions[] = {
 	  "Choose a view",
 	  choose_view },
 	{ { '\t', KEY_BTAB }, NULL, "Go to the next or previous view", cycle_view },
-	{ { KEY_LEFT, KEY_RIGHT, '-', '+' }, NULL, "Go to another screen of columns", cycle_screen },
+	{ { KEY_LEFT, KEY_RIGHT, '-', '+' },
+	  NULL,
+	  "Go to another screen of columns",
+	  cycle_screen },
 	{ { 'd', 's' }, NULL, "Set the time between refreshes", interval_prompt_open },
 	{ { 'K' }, NULL, "Count kernel mode, or leave it out", toggle_kernel_mode },
 	{ { 'e' }, NULL, "List the warnings and messages so far", messages_open },

@@ -106,8 +106,10 @@ bool lineup_is_unsupported(const struct browser *browser, const struct column *c
 	model_column_needs(browser->model, column, &needs);
 	if (needs.figures & QUOTA_FIGURES)
 		return false;
-	for (; asked < ROWS_ASKED && find_witness(browser, asked, &row); asked++)
+	for (size_t i = 0; asked < ROWS_ASKED && find_witness(browser, i, &row); i++) {
 		if (table_cell(browser->table, &row, column).value.quality != QUALITY_UNSUPPORTED)
 			return false;
+		asked += row.kind != ROW_SUM; /* A sum lacks much that a task has. */
+	}
 	return asked > 0;
 }

@@ -12,7 +12,6 @@
 
 #define SHOWN_WIDTH 22
 #define THEMES_WIDTH 16
-#define AVAILABLE_MAX_WIDTH 110
 #define SIDE_BY_SIDE_FROM 64 /* Columns. With fewer, only the list with the focus shows. */
 #define TITLE_WIDTH 11
 #define ID_WIDTH 25
@@ -90,10 +89,10 @@ static void draw_available(const struct setup *setup, const struct ui *ui, int i
 	struct pen id = pen_take(&pen, ID_WIDTH);
 
 	title.end--;
-	pen_text(&title, unsupported ? ROLE_FADED : ROLE_STRONG, column->title);
-	pen_text(&id, unsupported ? ROLE_FADED : ROLE_TEXT, column->id);
+	pen_text(&title, unsupported ? ROLE_MUTED : ROLE_STRONG, column->title);
+	pen_text(&id, unsupported ? ROLE_MUTED : ROLE_TEXT, column->id);
 	if (wide)
-		pen_text(&pen, unsupported ? ROLE_FADED : ROLE_MUTED, column->help);
+		pen_text(&pen, ROLE_MUTED, column->help);
 }
 
 static void draw_theme(const struct setup *setup, const struct ui *ui, int index, struct pen pen)
@@ -126,8 +125,7 @@ static void draw_lists(struct setup *setup, const struct ui *ui, struct area are
 						    struct pen) = { draw_shown, draw_available,
 								    draw_theme };
 	const int rest = area.width - SHOWN_WIDTH - THEMES_WIDTH - 2;
-	const int widths[LIST_COUNT] = { SHOWN_WIDTH, min_int(rest, AVAILABLE_MAX_WIDTH),
-					 THEMES_WIDTH };
+	const int widths[LIST_COUNT] = { SHOWN_WIDTH, rest, THEMES_WIDTH };
 	const bool beside = area.width >= SIDE_BY_SIDE_FROM;
 
 	for (enum list list = 0; list < LIST_COUNT; list++) {
@@ -278,7 +276,8 @@ static void take_mouse(struct setup *setup, struct ui *ui, const struct input *i
 	for (enum list list = 0; list < LIST_COUNT; list++) {
 		struct menu *menu = &setup->menus[list];
 		const int before = list == setup->focus ? menu->position : -1;
-		const bool on_box = list == LIST_AVAILABLE && input->x < menu->area.x + CHECK_BOX_END;
+		const bool on_box =
+			list == LIST_AVAILABLE && input->x < menu->area.x + CHECK_BOX_END;
 
 		if (!area_contains(menu->area, input->x, max_int(input->y, menu->area.y)))
 			continue;

@@ -53,7 +53,7 @@ def test_a_save_that_fails_says_why(pair):
 
 def test_escape_undoes_the_columns_and_the_theme(pair):
     terminal = pair()
-    before = terminal.wait_for("F1 Help", colours=True)
+    before = terminal.wait_for("Quit", colours=True)
     terminal.press("C", "Space", "Left", "Down", "Down")
     terminal.wait_until(lambda text: "monochrome" in text and "38;5;" not in text, colours=True)
     terminal.press("Escape")

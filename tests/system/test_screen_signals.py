@@ -1,11 +1,12 @@
 """Signals from the full screen. Each screen lists only processes that its test has started."""
+import os
 import pathlib
 import re
 import signal
 
 import pytest
 
-from harness import wait_for
+from harness import NOBODY, wait_for
 
 
 def state_of(process):
@@ -82,6 +83,14 @@ def test_a_thread_stands_for_its_process(screen, workloads):
     terminal.wait_for(re.compile(rf"leader +PID {process.pid}.*\n.*the whole process"))
     terminal.press("Enter")
     expect_state(process, "Z")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes two users")
+def test_a_signal_that_is_not_permitted_says_so(aimed, victim):
+    terminal = aimed(user=NOBODY)
+    terminal.press("k", "Enter")
+    terminal.wait_for(f"({victim.pid}): Operation not permitted.")
+    assert state_of(victim) == "S"
 
 
 def test_readonly_forbids_signals(aimed, victim):

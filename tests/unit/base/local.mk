@@ -16,3 +16,6 @@ tests_unit_base_test_moment_LDADD = $(unit_ldadd)
 
 unit_tests += tests/unit/base/test_cgroup
 tests_unit_base_test_cgroup_LDADD = $(unit_ldadd)
+
+unit_tests += tests/unit/base/test_recipient
+tests_unit_base_test_recipient_LDADD = $(unit_ldadd)
