@@ -36,6 +36,7 @@ include src/cli/local.mk
 include data/local.mk
 include themes/local.mk
 include contrib/local.mk
+include completions/local.mk
 include doc/local.mk
 include tests/unit/local.mk
 include tests/system/local.mk

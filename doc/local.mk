@@ -1,12 +1,18 @@
 man1_MANS = doc/stalltop.1
-CLEANFILES += doc/stalltop.1
+man5_MANS = doc/stalltop.conf.5
+CLEANFILES += $(man1_MANS) $(man5_MANS)
 dist_doc_DATA = doc/architecture.md doc/data-files.md doc/performance.md doc/testing.md
-EXTRA_DIST += README.md doc/stalltop.1.in doc/detail.png doc/screenshot.png
+EXTRA_DIST += README.md doc/stalltop.1.in doc/stalltop.conf.5.in doc/detail.png doc/screenshot.png
+
+fill_in_manual = $(MKDIR_P) doc && \
+	$(SED) -e 's|[@]VERSION@|$(VERSION)|g' -e 's|[@]docdir@|$(docdir)|g' \
+		$(srcdir)/$@.in >$@.tmp && mv $@.tmp $@
 
 doc/stalltop.1: doc/stalltop.1.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) doc && \
-	$(SED) -e 's|[@]VERSION@|$(VERSION)|g' -e 's|[@]docdir@|$(docdir)|g' \
-		$(srcdir)/doc/stalltop.1.in >$@.tmp && mv $@.tmp $@
+	$(AM_V_GEN)$(fill_in_manual)
+
+doc/stalltop.conf.5: doc/stalltop.conf.5.in Makefile
+	$(AM_V_GEN)$(fill_in_manual)
 
 dist_doc_DATA += doc/cpus.md doc/estimate.md doc/reading.md
 

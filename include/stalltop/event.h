@@ -45,5 +45,6 @@ struct event_menu {
 int event_parse(struct event *event, const char *name, const char *spec, struct error *err);
 
 const char *event_generic_name(const struct event *event); /* NULL for a raw code. */
+const char *event_generic_at(size_t index);		   /* For listing. NULL past the end. */
 
 #endif

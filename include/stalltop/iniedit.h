@@ -21,9 +21,10 @@ char *iniedit_append(const char *text, const char *more);
  * lines. The result is inert, ends its lines with LF, and has no blank line to spare. */
 char *iniedit_without(const char *text, const char *kind);
 
-/* Gives `name` to a first section of that kind that has none. If the first is of another kind,
- * it adds one before it. */
-char *iniedit_name_section(const char *text, const char *kind, const char *name);
+/* Sees to it that the first section of kind `member` follows one of `kind`. That gets `name`, which
+ * may be empty, unless it has its own. */
+char *iniedit_ensure_heading(const char *text, const char *kind, const char *name,
+			     const char *member);
 
 /* An option's value as it has to be written to be read back. NULL if it cannot be. */
 char *iniedit_quote(const char *value);

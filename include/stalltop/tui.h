@@ -12,7 +12,8 @@ struct themes;
 
 /* The built-in themes and those of `user_files`, which may be NULL, end with a NULL path and are
  * not kept. A file themes/NAME.ini is a theme. In any other, [palette] sections belong to the last
- * [theme NAME], or before the first to every theme; other sections are skipped. Needs no terminal.
+ * [theme NAME], or to every theme before the first and after a bare [theme]; other sections are
+ * skipped. Needs no terminal.
  */
 struct themes *themes_load(const struct embedded_file *user_files, struct error *err);
 void themes_free(struct themes *themes); /* Accepts NULL. */

@@ -72,8 +72,8 @@ static bool walk_next(struct walk *walk)
 	} else {
 		walk->role = ROLE_KEY;
 		walk->key_indent = line->indent;
-		snprintf(walk->key, sizeof(walk->key), "%.*s", (int)strcspn(line->start, "= \t\r\n"),
-			 line->start);
+		snprintf(walk->key, sizeof(walk->key), "%.*s",
+			 (int)strcspn(line->start, "= \t\r\n"), line->start);
 	}
 	return true;
 }
@@ -177,8 +177,8 @@ char *iniedit_set(const char *text, const struct iniedit_key *key, const char *v
 			write_span(out, place.last_key.start - place.last_key.indent,
 				   place.last_key.start);
 		else
-			fprintf(out, "%s[%s%s%s]%s", *text_after_mark(text) ? newline : "", key->kind,
-				key->name[0] ? " " : "", key->name, newline);
+			fprintf(out, "%s[%s%s%s]%s", *text_after_mark(text) ? newline : "",
+				key->kind, key->name[0] ? " " : "", key->name, newline);
 		fprintf(out, "%s =%s%s%s%s", key->key, value[0] ? " " : "", value, newline, end);
 	}
 	fclose(out);
@@ -212,8 +212,8 @@ static void write_inert(FILE *out, const struct line *line)
 			       line->start - line->indent);
 
 	for (char *rest = copy; rest;) {
-		char *clean = text_clean(strsep(&rest, "\t"), (size_t)(line->next - line->start) +
-								      line->indent);
+		char *clean = text_clean(strsep(&rest, "\t"),
+					 (size_t)(line->next - line->start) + line->indent);
 
 		fprintf(out, "%s%c", clean, rest ? '\t' : '\n');
 		free(clean);
@@ -242,19 +242,20 @@ char *iniedit_without(const char *text, const char *kind)
 	return result;
 }
 
-char *iniedit_name_section(const char *text, const char *kind, const char *name)
+char *iniedit_ensure_heading(const char *text, const char *kind, const char *name,
+			     const char *member)
 {
-	struct walk walk = walk_start(text);
+	for (struct walk walk = walk_start(text); walk_next(&walk);) {
+		const bool there = strcasecmp(walk.kind, kind) == 0;
 
-	while (walk_next(&walk) && walk.role != ROLE_HEADING)
-		;
-
-	const bool there = strcasecmp(walk.kind, kind) == 0;
-
-	if (walk.role != ROLE_HEADING || (there && walk.name[0]))
-		return xstrdup(text);
-	return xasprintf("%.*s[%s %s]\n%s", (int)(walk.line.start - text), text, kind, name,
-			 there ? walk.line.next : walk.line.start);
+		if (there && (walk.name[0] || !name[0]))
+			break;
+		if (there || strcasecmp(walk.kind, member) == 0)
+			return xasprintf("%.*s[%s%s%s]\n%s", (int)(walk.line.start - text), text,
+					 kind, name[0] ? " " : "", name,
+					 there ? walk.line.next : walk.line.start);
+	}
+	return xstrdup(text);
 }
 
 char *iniedit_quote(const char *value)

@@ -7,6 +7,7 @@ libstalltop_a_SOURCES += \
 	src/cli/command.h src/cli/command.c \
 	src/cli/complain.h src/cli/cgroup_option.c src/cli/cgroup_option.h \
 	src/cli/complain.c \
+	src/cli/complete.h src/cli/complete.c \
 	src/cli/config/config.h src/cli/config/config.c \
 	src/cli/config/dump.h src/cli/config/dump.c \
 	src/cli/config/events.h src/cli/config/events.c \

@@ -1,9 +1,11 @@
 #include <fcntl.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "complain.h"
+#include "complete.h"
 #include "config/dump.h"
 #include "config/setup.h"
 #include "parse.h"
@@ -71,6 +73,8 @@ int main(int argc, char *argv[])
 	reserve_standard_descriptors();
 	/* Only the character set: numbers have a point in every locale. */
 	setlocale(LC_CTYPE, "");
+	if (argc > 1 && strcmp(argv[1], COMPLETE_COMMAND) == 0)
+		return complete_run(argv + 2);
 
 	const int status = run(&setup, argc - skipped, argv + skipped);
 

@@ -87,6 +87,11 @@ int event_parse(struct event *event, const char *name, const char *spec, struct 
 	return 0;
 }
 
+const char *event_generic_at(size_t index)
+{
+	return index < ARRAY_LENGTH(generic_events) ? generic_events[index].name : NULL;
+}
+
 const char *event_generic_name(const struct event *event)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(generic_events); i++)

@@ -97,6 +97,8 @@ static int inherit(const struct reader *reader, const struct inifile_entry *entr
 {
 	struct definition *theme = reader->current;
 
+	if (!theme)
+		return error_set(err, -EINVAL, "a theme needs a name, as in [theme mine]");
 	if (strcasecmp(entry->key, "inherit") != 0)
 		return error_set(err, -EINVAL,
 				 "unknown key '%.64s'; a theme has only 'inherit', and its styles "
@@ -122,9 +124,11 @@ static int take_entry(void *context, const struct inifile_entry *entry, struct e
 	if (strcmp(entry->kind, "theme") == 0) {
 		if (entry->line != entry->section_line)
 			return inherit(reader, entry, err);
-		return reader->theme_file && !entry->name[0]
-			       ? 0
-			       : begin_theme(reader, entry->name, err);
+		if (entry->name[0])
+			return begin_theme(reader, entry->name, err);
+		if (!reader->theme_file)
+			reader->current = NULL;
+		return 0;
 	}
 	if (strcmp(entry->kind, "palette") != 0 && !reader->theme_file)
 		return 0;

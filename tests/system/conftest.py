@@ -1,5 +1,6 @@
 """The fixtures of the system tests. doc/testing.md shows how to use them."""
 import contextlib
+import os
 import signal
 
 import pytest
@@ -19,6 +20,9 @@ def pytest_configure():
 @pytest.fixture(scope="session")
 def machine():
     """Where the other fixtures run their commands. Under rigs/ it is a guest."""
+    # No variable can move this folder, and tests of the defaults would fail for no clear reason.
+    if os.path.exists("/etc/stalltop"):
+        pytest.exit("/etc/stalltop would change what the tests see: move it aside", 1)
     with stage.staged(stage.programs_in(stage.STALLTOP)) as folder:
         yield Host(folder)
 

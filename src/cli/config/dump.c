@@ -15,17 +15,14 @@
 #define LITERAL(number) #number
 #define TEXT_OF(macro) LITERAL(macro)
 
-/* A file in themes/ takes its name from its path, which one file for all does not keep. */
+/* Which theme a palette belongs to depends on its file, so in one file for all it must be said. */
 static char *definitions_of(const struct embedded_file *layer)
 {
 	const char *theme = config_name_in(layer->path, "themes");
+	const char *extension = theme ? strrchr(theme, '.') : NULL;
 	char *text = iniedit_without(layer->text, INIFILE_OPTIONS);
-
-	if (!theme || !text[0])
-		return text;
-
-	char *name = xasprintf("%.*s", (int)strcspn(theme, "."), theme);
-	char *named = iniedit_name_section(text, "theme", name);
+	char *name = extension ? xasprintf("%.*s", (int)(extension - theme), theme) : xstrdup("");
+	char *named = iniedit_ensure_heading(text, "theme", name, "palette");
 
 	free(name);
 	free(text);

@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "../complain.h"
-#include "stalltop/text.h"
+#include "files.h"
+#include "stalltop/iniedit.h"
 
 #define SUFFIX_ROOM 4 /* "_16" */
 #define MIN_WIDTH 7
@@ -17,8 +18,8 @@ static bool is_taken(const struct event_choices *events, const char *id)
 	for (size_t i = 0; i < events->count; i++)
 		if (strcasecmp(events->items[i].id, id) == 0)
 			return true;
-	/* JSON has this key in every row. */
-	return strcasecmp(id, "quality") == 0;
+	/* Rows in JSON and CSV have these besides their columns. */
+	return option_is_among(id, "time quality exited context watched");
 }
 
 static void choose_id(const struct event_choices *events, struct event_choice *event)
@@ -89,15 +90,32 @@ int set_events(const struct option_spec *option, void *field, const char *value,
 	}
 }
 
+static bool is_users_own(const struct config *config, const struct event_choice *event)
+{
+	const struct iniedit_key key = { "events", "", event->id };
+
+	for (const struct embedded_file *layer = config_layers(config); layer->path; layer++)
+		if (!config_name_in(layer->path, "cpus") && iniedit_has(layer->text, &key))
+			return strcmp(event->typed, event->id) == 0;
+	return false;
+}
+
 static void add_layer(struct config *config, const struct event_choice *event)
 {
 	const int title = (int)strnlen(event->typed, MAX_TITLE);
-	char *text = xasprintf("[events]\ncount_of_%s = %s\n\n"
-			       "[column %s]\ntitle = %.*s\nformula = count_of_%s\nformat = count\n"
-			       "width = %d\npriority = 9\nhelp = The count of %s in the interval.\n",
-			       event->id, event->typed, event->id, title, event->typed, event->id,
-			       title < MIN_WIDTH ? MIN_WIDTH : title + 1, event->typed);
+	const char *prefix = is_users_own(config, event) ? "" : "count_of_";
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
 
+	if (prefix[0])
+		fprintf(out, "[events]\n%s%s = %s\n\n", prefix, event->id, event->typed);
+	fprintf(out, "[column %s]\ntitle = %.*s\nformula = %s%s\n", event->id, title, event->typed,
+		prefix, event->id);
+	fprintf(out, "format = count\nwidth = %d\npriority = 9\n",
+		title < MIN_WIDTH ? MIN_WIDTH : title + 1);
+	fprintf(out, "help = The count of %s in the interval.\n", event->typed);
+	fclose(out);
 	config_add_layer(config, EVENT_LAYER_PATH, text);
 	free(text);
 }

@@ -89,7 +89,7 @@ TEST(a_mistake_is_reported_with_its_line_and_cause)
 		  "t.ini:2: unknown theme 'ligth'; did you mean 'light'" },
 		{ "[theme a]\ninherit = b\n[theme b]\ninherit = a", "inherits from itself" },
 		{ "[theme a]\nalarm = red", "t.ini:2: unknown key 'alarm'" },
-		{ "\n[theme]\n", "t.ini:2: a theme needs a name" },
+		{ "[theme]\ninherit = light\n", "t.ini:2: a theme needs a name" },
 		{ "[palette 16]\nalarm = red", "expected [palette mono]" },
 	};
 
