@@ -49,7 +49,7 @@ def test_a_file_sets_options_and_adds_a_column(run):
 
 
 @pytest.mark.parametrize("text", [
-    "[OPTIONS]\nDelay = 0,5\nCommand_Lines = TRUE\n",
+    "[OPTIONS]\nDelay =\xa00,5\nCommand_Lines = TRUE\n",
     "\ufeff[options]\r\ndelay=\"0.5\" ; fast\r\ncommand-lines = 'on' # long\r\n",
     "[options]\ndelay = 9\n[options]\n  delay = 0.5\n  command-lines = 1",
     "[options]\ndelay = 0.5\ncommand-lines = yes\n".encode("utf-16"),

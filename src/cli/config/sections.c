@@ -14,6 +14,8 @@
 #define NOT_FOR_PROMETHEUS \
 	"view threads tree sort reverse top flagged idle sticky screen columns event command-lines"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 struct reader {
 	struct config *config;
 	const struct command *command;
@@ -34,8 +36,9 @@ static int find_command(const char *name, const struct command **found, struct e
 			suggestion_offer(&nearest, known);
 	}
 	if (nearest.best)
-		return error_set(err, -EINVAL, "unknown command in [options %s]; did you mean '%s'?",
-				 name, nearest.best);
+		return error_set(err, -EINVAL,
+				 "unknown command in [options %s]; did you mean '%s'?", name,
+				 nearest.best);
 	return error_set(err, -EINVAL, "unknown command in [options %s]", name);
 }
 
@@ -57,19 +60,30 @@ static int refuse_key(const struct command *command, unsigned groups, const char
 	return error_set(err, -EINVAL, "unknown option '%s'; --help lists them", typed.text);
 }
 
-static const char *unquote(struct arena *arena, const char *value)
+/* A value pasted from a web page may have no-break spaces round it. */
+static const char *unwrap(struct arena *arena, const char *value)
 {
-	const size_t length = strlen(value);
+	const size_t space = strlen(NO_BREAK_SPACE);
 
-	if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
-		return arena_strdup(arena, value);
-	return memcpy(arena_alloc(arena, length), value + 1, length - 2);
+	while (strncmp(value, NO_BREAK_SPACE, space) == 0)
+		value += space + strspn(value + space, " ");
+
+	size_t length = strlen(value);
+
+	while (length >= space && memcmp(value + length - space, NO_BREAK_SPACE, space) == 0)
+		length -= space;
+	if (length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0]) {
+		value++;
+		length -= 2;
+	}
+	return memcpy(arena_alloc(arena, length + 1), value, length);
 }
 
 static int read_value(struct assignment *assignment, const char *value, struct error *err)
 {
-	static const char *const answers[] = { "no", "yes", "false", "true",
-					       "off", "on", "0", "1" };
+	static const char *const answers[] = {
+		"no", "yes", "false", "true", "off", "on", "0", "1"
+	};
 
 	if (assignment->option->argument) {
 		assignment->value = value;
@@ -113,7 +127,7 @@ static int read_entry(void *context, const struct inifile_entry *entry, struct e
 				 assignment.option->name);
 	if (command != reader->command)
 		return 0;
-	if (read_value(&assignment, unquote(&reader->config->arena, entry->value), err) < 0)
+	if (read_value(&assignment, unwrap(&reader->config->arena, entry->value), err) < 0)
 		return err->code;
 	assignments_add(reader->list, &assignment);
 	return 0;
