@@ -23,6 +23,7 @@ enum number_format {
 	FORMAT_COUNT, /* 950, 12.3k, 4.5G */
 	FORMAT_BYTES, /* 950K, 12.3M */
 	FORMAT_BAR,   /* A percentage, which a screen with room draws as a bar too. */
+	FORMAT_AUTO,  /* Three digits whatever the size: 0.00123, 1.23, 12.3k */
 };
 
 /* What a column shows in place of a formula. */
@@ -53,6 +54,7 @@ struct column {
 	const char *help; /* A sentence or two. */
 	enum column_type type;
 	enum number_format format;
+	int decimals;	/* If not 0, a fixed number of them in place of FORMAT_AUTO. */
 	int width;	/* Enough for the title and the usual values, without any bar. */
 	int priority;	/* 1 to 9. On a narrow screen the lowest go first. */
 	bool ascending; /* Sorts smallest first, as IDs and names do. */
@@ -109,6 +111,11 @@ const struct screen *catalog_trend(const struct catalog *catalog); /* Drawn as s
 const struct column *catalog_column(const struct catalog *catalog, size_t index);
 const struct screen *catalog_screen(const struct catalog *catalog, size_t index);
 const struct verdict *catalog_verdict(const struct catalog *catalog, size_t index);
+
+struct user_event;
+
+/* NULL past the end. pmu_check_event() finds the mistakes that only sysfs can show. */
+const struct user_event *catalog_user_event(const struct catalog *catalog, size_t index);
 
 /* In any letter case. On failure they return NULL, and `err` suggests the nearest name. */
 const struct column *catalog_find_column(const struct catalog *catalog, const char *id,

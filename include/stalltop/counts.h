@@ -9,8 +9,10 @@
 struct counts {
 	const struct value *figures;	/* FIGURE_COUNT of them. */
 	const struct value *quantities; /* model_quantity_count() of them. */
-	struct value measured_seconds;	/* The CPU time in which the counters really ran. */
-	double seconds;			/* The interval. */
+	/* model_total_count() of them. NULL if this interval is all that there is. */
+	const struct value *totals;
+	struct value measured_seconds; /* The CPU time in which the counters really ran. */
+	double seconds;		       /* The interval. */
 	bool kernel_mode;
 };
 
@@ -21,7 +23,7 @@ struct converter *converter_new(const struct model *model,
 				const struct plan *plan); /* Retains `plan`. */
 void converter_free(struct converter *converter);	  /* Accepts NULL. */
 
-/* The result points into `task`, and into `arena` or the converter. A task without readings takes
+/* The result points into `task`, and into `arena` or the converter. A task that did not run takes
  * nothing from the arena. */
 struct counts converter_read(struct converter *converter, const struct task_sample *task,
 			     double seconds, struct arena *arena);
@@ -37,5 +39,15 @@ void totals_add(struct totals *totals, const struct counts *member);
 
 /* The result points into `totals`, and lasts until they change. Without members it is pending. */
 struct counts totals_result(struct totals *totals, double seconds);
+
+/* One row's counts over all its intervals so far. Release it with free(). */
+struct accrual;
+
+struct accrual *accrual_new(const struct model *model);
+
+/* Adds an interval, and gives `counts` its totals in `arena`. Intervals without a count are made
+ * up for as the members of a sum are. */
+void accrual_advance(struct accrual *accrual, const struct model *model, struct counts *counts,
+		     struct arena *arena);
 
 #endif

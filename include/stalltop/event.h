@@ -11,6 +11,7 @@
 #define EVENT_NAME_SIZE 80
 #define SET_MAX_EVENTS 16
 #define MENU_MAX_SETS 32
+#define MAX_USER_EVENTS 64
 
 /* The set that is counted all the time. It starts with "cycles" and "instructions", and goes on in
  * order of importance: where counters are scarce, it loses events from the end. */
@@ -19,10 +20,13 @@
 /* Bit n stands for set n. */
 typedef uint32_t set_mask;
 
+/* Bit n stands for the user's event n. */
+typedef uint64_t event_mask;
+
 struct event {
 	char name[EVENT_NAME_SIZE];
 	uint32_t type; /* PERF_TYPE_* */
-	uint64_t config, config1;
+	uint64_t config, config1, config2;
 };
 
 /* Events that answer one question. The first is the anchor, "cycles" or "instructions". It joins
@@ -38,6 +42,13 @@ struct event_menu {
 	struct event_set *sets[MACHINE_MAX_CORE_TYPES];
 	/* The one to sample for last-level misses. Its name is empty if there is none. */
 	struct event llc_misses[MACHINE_MAX_CORE_TYPES];
+	const struct user_event *user_events;
+	size_t user_event_count;
+	/* For each of those, the event of the CPU's file that it names, or NULL. */
+	const struct event **named[MACHINE_MAX_CORE_TYPES];
+	/* The user's events that one column uses together. */
+	event_mask *bundles;
+	size_t bundle_count;
 };
 
 /* `spec` is a generic name as perf spells it ("cycles", "cache-misses", "dTLB-load-misses"), or a
@@ -46,5 +57,12 @@ int event_parse(struct event *event, const char *name, const char *spec, struct 
 
 const char *event_generic_name(const struct event *event); /* NULL for a raw code. */
 const char *event_generic_at(size_t index);		   /* For listing. NULL past the end. */
+
+struct suggestion;
+
+void event_suggest_generic(struct suggestion *suggestion);
+
+/* The member called "config", "config1" or "config2", or NULL. */
+uint64_t *event_config(struct event *event, const char *name);
 
 #endif

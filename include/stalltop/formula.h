@@ -15,12 +15,16 @@ struct formula;
 typedef struct value formula_lookup(void *context, size_t name);
 typedef void formula_visitor(void *context, size_t name);
 
+/* The name that `total(x)` is looked up by. */
+#define FORMULA_TOTAL_NAME "total(%s)"
+
 /* A name matches in any case, and becomes its first index in `names`, which is not kept. On
  * failure, returns NULL and fills `err`. */
 const struct formula *formula_compile(struct arena *arena, const char *text,
 				      const char *const *names, size_t name_count,
 				      struct error *err);
 const struct formula *formula_constant(struct arena *arena, struct value value);
+const struct formula *formula_name(struct arena *arena, size_t name);
 
 /* Looks up only the names that the result depends on. It has the worst quality among them, and is
  * too_few where arithmetic would give no finite number. */
@@ -40,6 +44,14 @@ struct value formula_fixed_value(const struct formula *formula);
 
 /* Visits each use of a name, but only in the first alternative of an either(). */
 void formula_visit(const struct formula *formula, formula_visitor *visit, void *context);
+
+/* Visits every use of a name, with the number of operations above it. */
+typedef void formula_walker(void *context, size_t name, size_t depth);
+void formula_walk(const struct formula *formula, formula_walker *visit, void *context);
+
+/* How many numbers, names and operations formula_expand() would give. */
+size_t formula_expanded_size(const struct formula *formula,
+			     const struct formula *const *definitions);
 
 static inline bool formula_holds(struct value condition)
 {

@@ -43,6 +43,7 @@ const char *model_aliases(const struct model *model, unsigned core_type, const c
 unsigned model_group_counters(const struct model *model, unsigned core_type);
 
 size_t model_quantity_count(const struct model *model);
+size_t model_total_count(const struct model *model); /* Those that some formula uses. */
 
 /* A term that is the same for every task, such as "ipc_threshold". Absent for any other. */
 struct value model_constant(const struct model *model, const char *term);
@@ -51,6 +52,7 @@ struct value model_constant(const struct model *model, const char *term);
 struct needs {
 	uint32_t figures; /* Bit n stands for figure n. */
 	set_mask sets;
+	event_mask events;
 };
 
 /* Both add to `needs`. Verdicts get their other sets row by row, from evaluator_leads(). */

@@ -42,6 +42,9 @@ struct group_plan {
 	/* True for one group of SET_MAIN for each core type. The others take turns, on demand, and
 	 * so do events of SET_MAIN that did not fit. */
 	bool always_on;
+	/* The user's events that need no counter. It has no anchor, serves every core type, and is
+	 * counted all the time beside the always-on group. Such groups come last. */
+	bool software;
 	bool never_waited; /* Another tool counted it all the time, so it needs no scaling. */
 	size_t count;
 	struct event events[GROUP_MAX_EVENTS];
@@ -60,7 +63,7 @@ struct plan {
 	enum shortfall shortfall;
 	char reason[96];	  /* The shortfall in a few words: "this VM has no PMU". */
 	bool made_without_a_turn; /* Another program held the whole PMU during the trials. */
-	/* Hardware groups. Other kinds of counters have none, and give only a task's figures. */
+	/* Without hardware counters there are only software groups, besides a task's figures. */
 	struct group_plan *groups;
 	size_t group_count;
 	struct omitted_event *omitted;
@@ -70,6 +73,17 @@ struct plan {
 struct plan *plan_new(void); /* Empty, with one reference. */
 const struct plan *plan_retain(const struct plan *plan);
 void plan_release(const struct plan *plan); /* Accepts NULL. */
+
+static inline bool group_takes_turns(const struct group_plan *group)
+{
+	return !group->always_on && !group->software;
+}
+
+void plan_omit(struct plan *plan, unsigned core_type, const char *event_name, enum quality reason);
+
+/* The first group that has the event, and its place there. NULL if there is none. */
+const struct group_plan *plan_find_event(const struct plan *plan, const char *event_name,
+					 size_t *slot);
 
 /* Why an event that is in no group is missing. */
 enum quality plan_absence(const struct plan *plan, unsigned core_type, const char *event_name);

@@ -36,7 +36,14 @@ struct plan_request {
 	/* Prefer more groups that fit beside the always-on one, whose counts then need no scaling.
 	 */
 	bool spare_always_on;
+	event_mask events;	/* Those of the user's that are to be counted. */
+	bool events_may_change; /* Then the others are pending, and not unsupported. */
 };
+
+/* Fails for a name that nothing knows, or a PMU that cannot count for a task. An event that only
+ * this machine lacks is no mistake. */
+int pmu_check_event(const struct user_event *user, const struct machine *machine,
+		    struct error *err);
 
 /* Tries the menu on the calling thread. Fails, with NULL, only if the request insists on counters
  * or on kernel mode that are not to be had. */

@@ -38,6 +38,7 @@ enum figure {
 	FIGURE_HUGE_PAGE_SHARE, /* Of its resident memory. */
 	FIGURE_EST_DATA_BYTES,
 	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
+	FIGURE_LAST_CPU,	    /* For a process, that of its first thread. */
 	FIGURE_STEAL_SHARE,	    /* These two are the machine's. */
 	FIGURE_THERMAL_EVENTS,
 	FIGURE_COUNT
@@ -47,7 +48,8 @@ enum figure {
  * different threads: scale each by its own times, then add. */
 struct reading {
 	unsigned group; /* Index into the plan's groups. */
-	/* On a hybrid processor, only the share that belongs to the group's core type. */
+	/* On a hybrid processor, only the share that belongs to the group's core type. For a task's
+	 * software group, its CPU time, and the part of that which was counted. */
 	uint64_t enabled_ns;
 	uint64_t running_ns;
 	uint64_t counts[GROUP_MAX_EVENTS];

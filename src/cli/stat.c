@@ -65,6 +65,9 @@ static const struct plan *make_plan(const struct study *study, struct error *err
 		request.kernel_mode = KERNEL_MODE_REQUIRED;
 	if (settings->user_only)
 		request.kernel_mode = KERNEL_MODE_EXCLUDED;
+	/* The report has every column. */
+	for (size_t i = 0; i < request.menu->bundle_count; i++)
+		request.events |= request.menu->bundles[i];
 	perf_access_probe(&access);
 	return plan_build(&request, err);
 }

@@ -48,7 +48,8 @@ static bool switches_too_often(const struct claims *claims, struct activity acti
 {
 	const double switches = (double)activity.switches;
 
-	return !activity.insisted &&
+	/* Someone who asks for a software event, such as switches, wants it of these tasks most. */
+	return !activity.insisted && claims->policy->kit->software_count == 0 &&
 	       switches > SPARED_SWITCHES_PER_CPU_S * ns_to_seconds(activity.ran_ns) &&
 	       switches > SPARED_SWITCHES_PER_S * ns_to_seconds(claims->census->interval_ns);
 }

@@ -54,6 +54,8 @@ struct task_sample process_thread_identity(const struct process *process,
 	task.process_name = task.name;
 	task.ran = thread_ran_ns(thread) > 0;
 	task.exited |= thread->gone;
+	task.figures[FIGURE_LAST_CPU] =
+		thread->name ? value_measured(thread->last_cpu) : value_absent(QUALITY_PENDING);
 	if (thread->name) {
 		task.id.start_ticks = thread->start_ticks;
 		task.name = thread->name;
@@ -202,6 +204,7 @@ static void update_identity(struct process *process, const struct description *d
 	identity->uid = description->uid;
 	identity->state = description->state;
 	identity->nice = description->nice;
+	identity->figures[FIGURE_LAST_CPU] = value_measured(description->last_cpu);
 	identity->threads = description->threads;
 	identity->resident_bytes = description->resident_bytes;
 	/* A leader that has exited looks like a zombie while its other threads go on. */

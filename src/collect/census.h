@@ -9,8 +9,9 @@
 #include "threads.h"
 
 struct process {
-	struct task_sample identity; /* Without figures or readings. It owns the strings. */
-	uint64_t ran_ns;	     /* In this interval; ODOMETER_UNKNOWN if that is not known. */
+	struct task_sample
+		identity; /* No readings, and no figure but the last CPU. It owns the strings. */
+	uint64_t ran_ns;  /* In this interval; ODOMETER_UNKNOWN if that is not known. */
 	uint64_t last_ran_ns;
 	uint64_t described_ns;
 	uint64_t ancestor_ns; /* When it was last the ancestor of one that ran. */

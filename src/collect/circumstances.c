@@ -84,7 +84,8 @@ static void set_cheap_figures(const struct circumstances *circumstances,
 	struct value *figures = task->figures;
 
 	for (size_t i = FIGURE_FIRST_CIRCUMSTANCE; i < FIGURE_COUNT; i++)
-		figures[i] = value_absent(QUALITY_PENDING);
+		if (i != FIGURE_LAST_CPU)
+			figures[i] = value_absent(QUALITY_PENDING);
 	figures[FIGURE_STEAL_SHARE] = snapshot->system.steal_share;
 	figures[FIGURE_THERMAL_EVENTS] = snapshot->system.thermal_events;
 	figures[FIGURE_PEAK_CPUS] = bursts_peak(&circumstances->bursts, task);

@@ -114,7 +114,7 @@ static void plan_subject(struct closeups *wanted, const struct subject *subject,
 		for (unsigned i = 0; i < plan->group_count; i++) {
 			const struct group_plan *group = &plan->groups[i];
 
-			if (group->always_on || !(sets >> group->set & 1) ||
+			if (!group_takes_turns(group) || !(sets >> group->set & 1) ||
 			    group->count > *descriptors)
 				continue;
 			*descriptors -= group->count;
@@ -143,7 +143,7 @@ static void take_over_group(struct closeup *closeup, struct closeups *old)
 static bool has_rotating_groups(const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->group_count; i++)
-		if (!plan->groups[i].always_on)
+		if (group_takes_turns(&plan->groups[i]))
 			return true;
 	return false;
 }

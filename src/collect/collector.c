@@ -46,7 +46,7 @@ struct pace {
 static bool same_counters(const struct demand *a, const struct demand *b)
 {
 	return a->threads == b->threads && a->cpus == b->cpus && a->kernel_mode == b->kernel_mode &&
-	       task_filter_equal(&a->filter, &b->filter);
+	       a->events == b->events && task_filter_equal(&a->filter, &b->filter);
 }
 
 /* With the lock held. Returns whether the time has come; if not, something else has changed. */

@@ -114,7 +114,7 @@ void counting_choose(struct counting *counting, const struct planning *planning,
 
 static size_t closeup_descriptors(const struct counting *counting, const struct planning *planning)
 {
-	const bool needed = planning->plan->group_count > planning->kit.group_count;
+	const bool needed = planning->kit.first_software > planning->kit.group_count;
 	const size_t share = needed ? counting->descriptors / 4 : 0;
 
 	return share < MAX_CLOSEUP_DESCRIPTORS ? share : MAX_CLOSEUP_DESCRIPTORS;
@@ -132,26 +132,28 @@ void counting_place(struct counting *counting, struct census *census,
 {
 	const bool was_on_cpus = counting->on_cpus;
 
-	if (counting->tracer || (demand->cpus && planning->plan->counters == COUNTERS_HARDWARE))
+	if (counting->tracer || (demand->cpus && planning->plan->group_count > 0))
 		percpu_open(&counting->percpu, &planning->kit);
 	else
 		percpu_close(&counting->percpu, planning->plan);
+	percpu_count_software(&counting->percpu, &planning->kit, demand->cpus);
 	counting->on_cpus =
 		counting->percpu.count > 0 && counting->percpu.refusal != QUALITY_DENIED;
 
-	if (counting->on_cpus && !was_on_cpus)
+	if (counting->on_cpus != was_on_cpus)
 		detach_tasks(counting, census);
 	if (counting->tracer)
 		tracer_keep_up(counting->tracer, &counting->percpu, planning->plan,
 			       demand->threads);
-	if (!counting->on_cpus)
-		attach_rebalance(census, demand,
-				 &(struct attach_policy){
-					 .kit = &planning->kit,
-					 .descriptors = counting->descriptors -
-							closeup_descriptors(counting, planning),
-					 .can_inherit = planning->access.inherit_thread,
-				 });
+	if (!counting->on_cpus || counting->tracer)
+		attach_rebalance(
+			census, demand,
+			&(struct attach_policy){
+				.kit = counting->on_cpus ? &planning->software_kit : &planning->kit,
+				.descriptors = counting->descriptors -
+					       closeup_descriptors(counting, planning),
+				.can_inherit = planning->access.inherit_thread,
+			});
 }
 
 void counting_look_closer(struct counting *counting, struct census *census,

@@ -17,7 +17,7 @@ struct counting {
 	struct tracer *tracer; /* NULL under the task engine. */
 	struct ledger ledger;  /* The last interval's. */
 	struct percpu percpu;
-	bool on_cpus; /* Whether `percpu` is in use, and no task has counters. */
+	bool on_cpus; /* Whether `percpu` is in use, and tasks have at most software groups. */
 	struct closeups closeups;
 };
 

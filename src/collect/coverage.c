@@ -1,5 +1,7 @@
 #include "coverage.h"
 
+#include <stdlib.h>
+
 /* perf's clock sees as little as half of a task that only wakes and sleeps. Far less than that
  * means lost counters: the kernel takes them away when a program gains privileges. */
 #define LOST_BELOW 0.25
@@ -18,6 +20,15 @@ static bool falls_short(uint64_t counted_ns, uint64_t ran_ns, double least)
 	       (double)counted_ns < least * (double)ran_ns;
 }
 
+/* Counters that were opened well into the interval, as after loading BPF, missed its start. */
+static uint64_t since_opening(const struct attachment *attachment, uint64_t ran_ns, uint64_t now_ns)
+{
+	if (attachment->opened_ns <= attachment->spared_ns)
+		return ran_ns;
+	return (uint64_t)((double)ran_ns * (double)(now_ns - attachment->opened_ns) /
+			  (double)(now_ns - attachment->spared_ns));
+}
+
 static void add_attachment(struct coverage *coverage, struct attachment *attachment,
 			   const struct meter_kit *kit, uint64_t ran_ns, uint64_t now_ns)
 {
@@ -31,16 +42,19 @@ static void add_attachment(struct coverage *coverage, struct attachment *attachm
 	if (ran_ns == 0)
 		return;
 	if (attachment->spared && ran_ns != ODOMETER_UNKNOWN)
-		ran_ns = (uint64_t)((double)ran_ns * (double)(now_ns - attachment->opened_ns) /
-				    (double)(now_ns - attachment->spared_ns));
+		ran_ns = since_opening(attachment, ran_ns, now_ns);
 
 	const bool works = meter_read(attachment->meter, kit, &coverage->tally);
 	const uint64_t enabled_ns = coverage->tally.enabled_ns - before_ns;
 	const bool lost = falls_short(
 		enabled_ns, ran_ns,
 		meter_may_miss_threads(attachment->meter) ? MISSING_THREAD_BELOW : LOST_BELOW);
+	const uint64_t covered_ns =
+		!works || lost || ran_ns == ODOMETER_UNKNOWN ? enabled_ns : ran_ns;
+	const uint64_t open_ns = since_opening(attachment, covered_ns, now_ns);
 
-	coverage->covered_ns += !works || lost || ran_ns == ODOMETER_UNKNOWN ? enabled_ns : ran_ns;
+	coverage->covered_ns += covered_ns;
+	coverage->software_ns += open_ns > enabled_ns ? open_ns : enabled_ns;
 	coverage->complete = works && !lost && !attachment->spared;
 	if (!works || lost)
 		meter_close(&attachment->meter);
@@ -54,7 +68,8 @@ static struct coverage with_software_figures(struct coverage coverage, const str
 		return coverage;
 	for (size_t i = 0; i < coverage.tally.count; i++)
 		for (size_t event = 0; event < SOFTWARE_EVENTS; event++)
-			counts[event] += (double)coverage.tally.readings[i].counts[event];
+			if (coverage.tally.readings[i].group == kit->indexes[0])
+				counts[event] += (double)coverage.tally.readings[i].counts[event];
 	coverage.faults = value_measured(counts[SOFTWARE_FAULTS]);
 	coverage.switches = value_measured(counts[SOFTWARE_SWITCHES]);
 	coverage.migrations = value_measured(counts[SOFTWARE_MIGRATIONS]);
@@ -114,4 +129,25 @@ struct coverage cover_from_ledger(struct ledger *ledger, const struct task_id *t
 		coverage.switches = value_measured((double)account->totals.switches);
 	}
 	return coverage;
+}
+
+void coverage_add_software(struct coverage *coverage, struct coverage software)
+{
+	for (size_t i = 0; i < software.tally.count; i++)
+		tally_add(&coverage->tally, &software.tally.readings[i]);
+	coverage->software_ns = software.software_ns;
+	free(software.tally.readings);
+}
+
+void coverage_time_software(struct coverage *coverage, const struct plan *plan, uint64_t ran_ns)
+{
+	for (size_t i = 0; i < coverage->tally.count; i++) {
+		struct reading *reading = &coverage->tally.readings[i];
+
+		if (reading->group < plan->group_count && plan->groups[reading->group].software) {
+			reading->running_ns = coverage->software_ns;
+			reading->enabled_ns =
+				ran_ns > coverage->software_ns ? ran_ns : coverage->software_ns;
+		}
+	}
 }

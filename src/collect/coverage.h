@@ -13,6 +13,7 @@ struct coverage {
 	bool complete; /* Every thread, all of the time. */
 	bool spared;   /* It is left uncounted on purpose. */
 	uint64_t covered_ns;
+	uint64_t software_ns; /* The same for the plan's software groups. */
 	enum quality refusal;
 	/* Where the counters have them too. They cover threads that have exited, which /proc
 	 * forgets. */
@@ -29,6 +30,12 @@ struct coverage cover_thread(const struct process *process, struct thread *threa
 /* Claims the task's account, if it has one. */
 struct coverage cover_from_ledger(struct ledger *ledger, const struct task_id *task,
 				  uint64_t ran_ns);
+
+/* Takes over what a kit of software groups alone saw. */
+void coverage_add_software(struct coverage *coverage, struct coverage software);
+
+/* Gives the readings of software groups the times by which they are to be scaled. */
+void coverage_time_software(struct coverage *coverage, const struct plan *plan, uint64_t ran_ns);
 
 /* A thread's CPU time in the interval, or ODOMETER_UNKNOWN. */
 uint64_t thread_span_ns(const struct process *process, const struct thread *thread);

@@ -52,7 +52,7 @@ static struct value covered_seconds(const struct round *round, const struct tall
 {
 	const struct plan *plan = round->snapshot->plan;
 
-	if (plan->counters != COUNTERS_HARDWARE)
+	if (plan->group_count == 0)
 		return value_absent(plan_absence(plan, 0, ""));
 	if (tally->count > 0)
 		return busy;
@@ -92,8 +92,14 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	if (cpu < round->percpu->count)
 		percpu_read(round->percpu, round->snapshot->plan, cpu, &tally);
 
+	/* They run all the time, so one that ran for less was opened late. */
+	for (size_t i = 0; i < tally.count; i++)
+		if (round->snapshot->plan->groups[tally.readings[i].group].software)
+			tally.readings[i].enabled_ns = round->snapshot->interval_ns;
+
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
 		figures[i] = value_absent(QUALITY_UNSUPPORTED);
+	figures[FIGURE_LAST_CPU] = value_measured((double)cpu);
 	figures[FIGURE_CPU_SECONDS] =
 		busy_seconds(history, ns_to_seconds(round->snapshot->interval_ns));
 	figures[FIGURE_SYS_SECONDS] = odometer_value(&history->sys_ticks, seconds_per_tick());

@@ -167,7 +167,7 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 	if (figures[FIGURE_SYS_SECONDS].number > figures[FIGURE_CPU_SECONDS].number)
 		figures[FIGURE_SYS_SECONDS] = figures[FIGURE_CPU_SECONDS];
 	figures[FIGURE_COVERED_SECONDS] = figures[FIGURE_CPU_SECONDS];
-	figures[FIGURE_RUNQ_SECONDS] = figures[FIGURE_MIGRATIONS] =
+	figures[FIGURE_RUNQ_SECONDS] = figures[FIGURE_MIGRATIONS] = figures[FIGURE_LAST_CPU] =
 		value_absent(QUALITY_UNSUPPORTED);
 	task.readings = tally.readings;
 	task.reading_count = tally.count;

@@ -17,18 +17,30 @@ struct meter {
 static const struct group_plan software_group = {
 	.count = SOFTWARE_EVENTS,
 	.events = {
-		[SOFTWARE_CLOCK] = { "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, 0 },
-		[SOFTWARE_FAULTS] = { "faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 0 },
-		[SOFTWARE_SWITCHES] = { "switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 0 },
-		[SOFTWARE_MIGRATIONS] = { "migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, 0 },
+		[SOFTWARE_CLOCK] = { "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, 0, 0 },
+		[SOFTWARE_FAULTS] = { "faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 0, 0 },
+		[SOFTWARE_SWITCHES] = { "switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 0, 0 },
+		[SOFTWARE_MIGRATIONS] = { "migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS, 0, 0 },
 	},
 };
 
+void meter_kit_init_software(struct meter_kit *kit, const struct machine *machine,
+			     const struct plan *plan)
+{
+	*kit = (struct meter_kit){ .machine = machine,
+				   .plan = plan,
+				   .first_software = plan->group_count };
+	while (kit->first_software > 0 && plan->groups[kit->first_software - 1].software) {
+		kit->descriptors += plan->groups[--kit->first_software].count;
+		kit->software_count++;
+	}
+}
+
 void meter_kit_init(struct meter_kit *kit, const struct machine *machine, const struct plan *plan)
 {
-	*kit = (struct meter_kit){ .machine = machine, .plan = plan };
-
+	meter_kit_init_software(kit, machine, plan);
 	if (plan->counters == COUNTERS_SOFTWARE) {
+		kit->indexes[0] = (unsigned)plan->group_count;
 		kit->groups[kit->group_count++] = software_group;
 		if (!plan->kernel_mode)
 			kit->groups[0].count = SOFTWARE_CLOCK + 1;
@@ -45,7 +57,20 @@ void meter_kit_init(struct meter_kit *kit, const struct machine *machine, const 
 
 bool meter_kit_has_figures(const struct meter_kit *kit)
 {
-	return kit->plan->counters == COUNTERS_SOFTWARE && kit->plan->kernel_mode;
+	return kit->plan->counters == COUNTERS_SOFTWARE && kit->plan->kernel_mode &&
+	       kit->group_count > 0;
+}
+
+static size_t groups_per_thread(const struct meter_kit *kit)
+{
+	return kit->group_count + kit->software_count;
+}
+
+static const struct group_plan *group_at(const struct meter_kit *kit, size_t index)
+{
+	return index < kit->group_count
+		       ? &kit->groups[index]
+		       : &kit->plan->groups[kit->first_software + index - kit->group_count];
 }
 
 static void close_groups_from(struct meter *meter, size_t first)
@@ -59,10 +84,10 @@ static int add_thread(struct meter *meter, const struct meter_kit *kit,
 {
 	const size_t before = meter->count;
 
-	for (size_t i = 0; i < kit->group_count; i++) {
+	for (size_t i = 0; i < groups_per_thread(kit); i++) {
 		struct group *group = &meter->groups[meter->count];
 		struct reading ignored;
-		int result = group_open(group, &kit->groups[i], kit->machine, target);
+		int result = group_open(group, group_at(kit, i), kit->machine, target);
 
 		meter->count += result == 0;
 		/* A thread that was born while the group was half built makes every read fail. */
@@ -80,7 +105,7 @@ int meter_open_threads(struct meter **out, const struct meter_kit *kit, const pi
 		       size_t count, struct group_target target)
 {
 	struct meter *meter =
-		xcalloc(1, sizeof(*meter) + count * kit->group_count * sizeof(struct group));
+		xcalloc(1, sizeof(*meter) + count * groups_per_thread(kit) * sizeof(struct group));
 	int result = 0;
 
 	for (size_t i = 0; i < count && result == 0; i++) {
@@ -218,9 +243,27 @@ static void share_enabled_time(struct reading *readings, size_t count)
 	}
 }
 
+static bool read_software(struct group *groups, const struct meter_kit *kit, struct tally *tally)
+{
+	for (size_t i = 0; i < kit->software_count; i++) {
+		struct reading reading;
+
+		if (group_read(&groups[i], &reading) < 0)
+			return false;
+		reading.group = (unsigned)(kit->first_software + i);
+		tally_add(tally, &reading);
+		/* With no other group, the first of these tells how long the meter counted. */
+		if (kit->group_count + i == 0) {
+			tally->enabled_ns += reading.enabled_ns;
+			tally->running_ns += reading.running_ns;
+		}
+	}
+	return true;
+}
+
 bool meter_read(struct meter *meter, const struct meter_kit *kit, struct tally *tally)
 {
-	for (size_t first = 0; first < meter->count; first += kit->group_count) {
+	for (size_t first = 0; first < meter->count; first += groups_per_thread(kit)) {
 		struct reading readings[MACHINE_MAX_CORE_TYPES];
 
 		for (size_t i = 0; i < kit->group_count; i++) {
@@ -235,6 +278,8 @@ bool meter_read(struct meter *meter, const struct meter_kit *kit, struct tally *
 			tally->running_ns += readings[i].running_ns;
 			tally_add(tally, &readings[i]);
 		}
+		if (!read_software(&meter->groups[first + kit->group_count], kit, tally))
+			return false;
 	}
 	return true;
 }

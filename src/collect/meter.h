@@ -9,9 +9,10 @@ struct meter_kit {
 	const struct machine *machine;
 	const struct plan *plan;
 	size_t group_count;
-	unsigned indexes[MACHINE_MAX_CORE_TYPES]; /* Into the plan's groups. */
+	unsigned indexes[MACHINE_MAX_CORE_TYPES]; /* Into the plan's groups, or past them. */
 	struct group_plan groups[MACHINE_MAX_CORE_TYPES];
-	size_t descriptors; /* For one thread. 0 if the plan has no counters. */
+	size_t first_software, software_count; /* The plan's software groups, which it has too. */
+	size_t descriptors;		       /* For one thread. 0 if the plan has no counters. */
 };
 
 /* The software group. Without kernel mode it has only the clock: the kernel leaves the switches
@@ -34,6 +35,10 @@ struct tally {
 struct meter;
 
 void meter_kit_init(struct meter_kit *kit, const struct machine *machine, const struct plan *plan);
+
+/* A kit of the plan's software groups alone, for tasks whose other counts come from elsewhere. */
+void meter_kit_init_software(struct meter_kit *kit, const struct machine *machine,
+			     const struct plan *plan);
 
 /* Whether the counters give faults, switches and migrations. */
 bool meter_kit_has_figures(const struct meter_kit *kit);

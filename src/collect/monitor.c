@@ -11,6 +11,7 @@
 #include "functions.h"
 #include "report.h"
 #include "stalltop/clock.h"
+#include "stalltop/user_event.h"
 #include "system.h"
 
 struct monitor {
@@ -37,7 +38,7 @@ struct monitor *monitor_new(const struct collect_options *options, const struct 
 	functions_init(&monitor->functions, options);
 	estimates_init(&monitor->estimates, options->machine, options->estimates);
 	if (census_init(&monitor->census, options->launched, err) < 0 ||
-	    planning_init(&monitor->planning, options, demand->kernel_mode, err) < 0 ||
+	    planning_init(&monitor->planning, options, demand, err) < 0 ||
 	    counting_init(&monitor->counting, options, &monitor->planning, err) < 0) {
 		monitor_free(monitor);
 		return NULL;
@@ -58,6 +59,26 @@ void monitor_free(struct monitor *monitor)
 	census_free(&monitor->census);
 	planning_release(&monitor->planning);
 	free(monitor);
+}
+
+static void note_missing_event(const struct plan_request *request, struct snapshot *snapshot)
+{
+	for (size_t i = 0, slot; request->events && i < request->menu->user_event_count; i++) {
+		const struct user_event *user = &request->menu->user_events[i];
+
+		if (!(request->events >> i & 1) ||
+		    plan_find_event(snapshot->plan, user->event.name, &slot))
+			continue;
+
+		const bool denied =
+			plan_absence(snapshot->plan, 0, user->event.name) == QUALITY_DENIED;
+
+		snapshot_add_note(snapshot, "The event %s %s.", user->name,
+				  denied && !snapshot->plan->kernel_mode
+					  ? "is counted only with kernel mode"
+					  : "cannot be counted here");
+		return;
+	}
 }
 
 static void add_notes(const struct monitor *monitor, const struct report *report)
@@ -87,6 +108,7 @@ static void add_notes(const struct monitor *monitor, const struct report *report
 				  "More than %d tasks ran, and %u time slices went uncounted: "
 				  "shorten the interval.",
 				  CHARGE_MAX_ENTRIES, monitor->counting.ledger.dropped);
+	note_missing_event(&monitor->planning.request, snapshot);
 	if (!scanner_sees_everyone())
 		snapshot_add_note(snapshot,
 				  "The list is partial: /proc hides other users' processes.");
@@ -131,6 +153,9 @@ struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *de
 		.kit = kit,
 		.closeups = &counting->closeups,
 		.ledger = counting->tracer ? &counting->ledger : NULL,
+		.software_kit = counting->tracer && counting->on_cpus && kit->software_count > 0
+					? &monitor->planning.software_kit
+					: NULL,
 	};
 
 	snapshot->wall_time_ns = clock_read_ns(CLOCK_REALTIME);
@@ -168,10 +193,10 @@ void monitor_adjust(struct monitor *monitor, const struct demand *demand)
 	struct planning *planning = &monitor->planning;
 	struct counting *counting = &monitor->counting;
 
-	if (planning_is_due(planning, demand->kernel_mode, monitor->starved)) {
+	if (planning_is_due(planning, demand, monitor->starved)) {
 		counting_stand_back(counting, &monitor->census, planning->plan, false);
 
-		const struct plan *plan = planning_review(planning, demand->kernel_mode);
+		const struct plan *plan = planning_review(planning, demand);
 
 		if (plan) {
 			counting_stand_back(counting, &monitor->census, planning->plan, true);

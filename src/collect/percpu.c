@@ -21,7 +21,7 @@ static int open_on(struct cpu_counters *counters, const struct meter_kit *kit, s
 		.tid = -1,
 		.cpu = (int)cpu,
 		.kernel_mode = kit->plan->kernel_mode,
-		.disabled = !plan->always_on,
+		.disabled = group_takes_turns(plan),
 	};
 	const int result = group_open(&counters->groups[index], plan, kit->machine, &target);
 
@@ -73,6 +73,25 @@ void percpu_open(struct percpu *percpu, const struct meter_kit *kit)
 	}
 }
 
+void percpu_count_software(struct percpu *percpu, const struct meter_kit *kit, bool wanted)
+{
+	for (size_t cpu = 0; cpu < percpu->count; cpu++) {
+		struct cpu_counters *counters = &percpu->cpus[cpu];
+
+		for (size_t i = kit->first_software; i < kit->plan->group_count; i++) {
+			if (!wanted)
+				group_close(&counters->groups[i]);
+			if (!wanted || !counters->online || counters->groups[i].count > 0)
+				continue;
+
+			const int result = open_on(counters, kit, cpu, (unsigned)i);
+
+			if (refusal_of(result) == QUALITY_DENIED)
+				percpu->refusal = QUALITY_DENIED;
+		}
+	}
+}
+
 void percpu_prepare(struct percpu *percpu, const struct meter_kit *kit, set_mask sets,
 		    size_t descriptors)
 {
@@ -81,7 +100,8 @@ void percpu_prepare(struct percpu *percpu, const struct meter_kit *kit, set_mask
 	for (unsigned i = 0; i < plan->group_count; i++) {
 		const struct group_plan *group = &plan->groups[i];
 
-		for (size_t cpu = 0; cpu < percpu->count && (sets >> group->set & 1); cpu++) {
+		for (size_t cpu = 0;
+		     cpu < percpu->count && !group->software && (sets >> group->set & 1); cpu++) {
 			struct cpu_counters *counters = &percpu->cpus[cpu];
 
 			if (counters->online && counters->groups[counters->first_group].count > 0 &&
@@ -99,7 +119,7 @@ void percpu_rotate(struct percpu *percpu, const struct plan *plan, set_mask sets
 	for (size_t i = 0; i < plan->group_count; i++) {
 		const struct group_plan *group = &plan->groups[i];
 
-		if (group->always_on || !((sets ^ percpu->rotating) >> group->set & 1))
+		if (!group_takes_turns(group) || !((sets ^ percpu->rotating) >> group->set & 1))
 			continue;
 		for (size_t cpu = 0; cpu < percpu->count; cpu++)
 			group_enable(&percpu->cpus[cpu].groups[i], sets >> group->set & 1);

@@ -24,6 +24,9 @@ struct percpu {
 /* Opens the always-on group on each online CPU that lacks it. */
 void percpu_open(struct percpu *percpu, const struct meter_kit *kit);
 
+/* Opens or closes the plan's software groups, which only the CPUs view wants here. */
+void percpu_count_software(struct percpu *percpu, const struct meter_kit *kit, bool wanted);
+
 /* Opens the groups of `sets` that are not open yet, for as long as the descriptors last. */
 void percpu_prepare(struct percpu *percpu, const struct meter_kit *kit, set_mask sets,
 		    size_t descriptors);

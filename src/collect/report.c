@@ -74,8 +74,11 @@ static void publish(struct report *report, struct task_sample *task, struct cove
 	figures[FIGURE_COVERED_SECONDS] = covered_seconds(coverage, task, plan);
 	count_outcome(report, coverage, task);
 
-	if (plan->counters == COUNTERS_HARDWARE && coverage->tally.count > 0 &&
+	if (plan->group_count > 0 && coverage->tally.count > 0 &&
 	    value_known(figures[FIGURE_COVERED_SECONDS])) {
+		coverage_time_software(
+			coverage, plan,
+			(uint64_t)(value_or_zero(figures[FIGURE_CPU_SECONDS]) / SECONDS_PER_NS));
 		closeups_tally(report->closeups, &task->id, &coverage->tally);
 		task->readings = coverage->tally.readings;
 		task->reading_count = coverage->tally.count;
@@ -131,7 +134,8 @@ static void sum_thread_figures(struct task_sample *task, const struct process *p
 static void mark_unknown(struct task_sample *task)
 {
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		task->figures[i] = value_absent(QUALITY_PENDING);
+		if (i != FIGURE_LAST_CPU)
+			task->figures[i] = value_absent(QUALITY_PENDING);
 }
 
 /* Under BPF, the last interval of a task that has exited goes to the sum for its name, and its own
@@ -159,6 +163,9 @@ static void report_process(struct report *report, struct process *process)
 		report->ledger ? cover_from_ledger(report->ledger, &task.id, process->ran_ns)
 			       : cover_process(process, report->kit, report->census->now_ns);
 
+	if (report->software_kit)
+		coverage_add_software(&coverage, cover_process(process, report->software_kit,
+							       report->census->now_ns));
 	if (process->ran_ns == ODOMETER_UNKNOWN) {
 		mark_unknown(&task);
 	} else if (task.ran) {
@@ -202,6 +209,9 @@ static void report_thread(struct report *report, const struct process *process,
 						   thread_span_ns(process, thread))
 			       : cover_thread(process, thread, report->kit, report->census->now_ns);
 
+	if (report->software_kit)
+		coverage_add_software(&coverage, cover_thread(process, thread, report->software_kit,
+							      report->census->now_ns));
 	thread->reported = true;
 	publish(report, &task, &coverage);
 }

@@ -10,7 +10,8 @@ struct report {
 	const struct demand *demand;
 	const struct meter_kit *kit;
 	const struct closeups *closeups;
-	struct ledger *ledger; /* NULL under the task engine. */
+	struct ledger *ledger;		      /* NULL under the task engine. */
+	const struct meter_kit *software_kit; /* What tasks have beside the ledger, or NULL. */
 	/* Results: how many of the wanted tasks that ran went uncounted, by reason. */
 	unsigned denied, without_descriptors, not_scheduled;
 	double taxed_switches; /* Those of the tasks that had counters. */

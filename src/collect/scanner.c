@@ -22,6 +22,7 @@ enum {
 	ITEM_START,
 	ITEM_STATE,
 	ITEM_NICE,
+	ITEM_LAST_CPU,
 	ITEM_THREADS,
 	ITEM_RESIDENT_PAGES,
 	ITEM_MINOR_FAULTS,
@@ -55,6 +56,7 @@ struct scanner *scanner_new(struct error *err)
 		[ITEM_START] = PIDS_TICS_BEGAN,
 		[ITEM_STATE] = PIDS_STATE,
 		[ITEM_NICE] = PIDS_NICE,
+		[ITEM_LAST_CPU] = PIDS_PROCESSOR,
 		[ITEM_THREADS] = PIDS_NLWP,
 		[ITEM_RESIDENT_PAGES] = PIDS_RSS,
 		[ITEM_MINOR_FAULTS] = PIDS_FLT_MIN,
@@ -103,6 +105,7 @@ static struct description description_of(const struct pids_result *item)
 		.start_ticks = item[ITEM_START].result.ull_int,
 		.state = (char)item[ITEM_STATE].result.s_ch,
 		.nice = item[ITEM_NICE].result.s_int,
+		.last_cpu = item[ITEM_LAST_CPU].result.s_int,
 		.threads = (unsigned)item[ITEM_THREADS].result.s_int,
 		.resident_bytes = item[ITEM_RESIDENT_PAGES].result.ul_int * (uint64_t)getpagesize(),
 		.faults = item[ITEM_MINOR_FAULTS].result.ul_int +

@@ -15,6 +15,7 @@ struct description {
 	uint64_t start_ticks;
 	char state;
 	int nice;
+	int last_cpu;
 	unsigned threads;
 	uint64_t resident_bytes;
 	uint64_t faults, sys_ticks;

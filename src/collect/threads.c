@@ -20,6 +20,7 @@ enum {
 	STAT_SYS_TICKS = 15,
 	STAT_NICE = 19,
 	STAT_START_TICKS = 22,
+	STAT_LAST_CPU = 39,
 };
 
 bool threads_have_schedstat(void)
@@ -82,7 +83,7 @@ static bool read_schedstat(struct thread *thread, pid_t pid)
 
 static bool read_stat(struct thread *thread, pid_t pid)
 {
-	long long field[STAT_START_TICKS + 1];
+	long long field[STAT_LAST_CPU + 1];
 	char text[1024];
 
 	file_read(text, sizeof(text), "/proc/%d/task/%d/stat", pid, thread->tid);
@@ -98,10 +99,11 @@ static bool read_stat(struct thread *thread, pid_t pid)
 	thread->name = text_clean(name + 1, NAME_MAX_BYTES);
 	thread->state = cursor[2];
 	cursor += 3;
-	for (int i = STAT_STATE + 1; i <= STAT_START_TICKS; i++)
+	for (int i = STAT_STATE + 1; i <= STAT_LAST_CPU; i++)
 		field[i] = strtoll(cursor, &cursor, 10);
 
 	thread->nice = (int)field[STAT_NICE];
+	thread->last_cpu = (int)field[STAT_LAST_CPU];
 	thread->start_ticks = (uint64_t)field[STAT_START_TICKS];
 	odometer_advance(&thread->sys_ticks, (uint64_t)field[STAT_SYS_TICKS]);
 	odometer_advance(&thread->faults,

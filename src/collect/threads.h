@@ -29,6 +29,7 @@ struct thread {
 	char *name;
 	char state;
 	int nice;
+	int last_cpu;
 	uint64_t start_ticks;
 	struct odometer sys_ticks, faults;
 };

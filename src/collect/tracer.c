@@ -134,6 +134,8 @@ static void order_cpu(struct tracer *tracer, struct cpu_counters *counters, size
 		const size_t index = orders.first_group + slot;
 		const struct group *group = &counters->groups[index];
 
+		if (plan->groups[index].software)
+			break;
 		if (counters->changed)
 			hand_over(tracer, cpu, slot, group);
 		if (slot == 0 || sets >> plan->groups[index].set & 1)

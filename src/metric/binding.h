@@ -9,6 +9,7 @@ struct bound_symbol {
 	const struct formula *formula; /* Of a term or a column, folded. */
 	struct value fixed;	       /* Pending if it varies. */
 	struct needs needs;
+	bool bound;
 };
 
 struct model {

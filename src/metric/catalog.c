@@ -32,11 +32,26 @@ static void define_inputs(struct catalog *catalog)
 
 	for (size_t trait = 0; trait < TRAIT_COUNT; trait++)
 		define_input(catalog, traits[trait], SYMBOL_MACHINE, trait);
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+	for (enum figure figure = 0; figure < FIGURE_FIRST_CIRCUMSTANCE; figure++)
+		add_count(catalog, figure_name(figure), SYMBOL_FIGURE, figure);
+	for (enum figure figure = FIGURE_FIRST_CIRCUMSTANCE; figure < FIGURE_COUNT; figure++)
 		define_input(catalog, figure_name(figure), SYMBOL_FIGURE, figure);
 	define_input(catalog, "measured_seconds", SYMBOL_MEASURED_SECONDS, 0);
 	define_input(catalog, "seconds", SYMBOL_SECONDS, 0);
 	define_input(catalog, "kernel_mode", SYMBOL_KERNEL_MODE, 0);
+}
+
+int catalog_add_cpu(struct catalog *catalog, const char *path, const struct section *head,
+		    struct error *err)
+{
+	const char *base = basename(path);
+	const size_t length = strcspn(base, ".");
+	const char *id = memcpy(arena_alloc(&catalog->arena, length + 1), base, length);
+
+	if (!head || strcmp(head->kind, "cpu") != 0)
+		return error_set(err, -EINVAL, "%s: it must start with [cpu]", path);
+	*DEFINE(catalog->cpu_names, catalog->cpus, id) = head;
+	return 0;
 }
 
 static int load_file(struct catalog *catalog, const struct embedded_file *file, struct error *err)
@@ -45,16 +60,8 @@ static int load_file(struct catalog *catalog, const struct embedded_file *file, 
 
 	if (document_parse(&catalog->arena, file, &sections, err) < 0)
 		return err->code;
-	if (is_under(file->path, CPU_FOLDER)) {
-		const char *base = file->path + strlen(CPU_FOLDER);
-		const size_t length = strcspn(base, ".");
-		const char *id = memcpy(arena_alloc(&catalog->arena, length + 1), base, length);
-
-		if (!sections || strcmp(sections->kind, "cpu") != 0)
-			return error_set(err, -EINVAL, "%s: it must start with [cpu]", file->path);
-		*DEFINE(catalog->cpu_names, catalog->cpus, id) = sections;
-		return 0;
-	}
+	if (is_under(file->path, CPU_FOLDER))
+		return catalog_add_cpu(catalog, file->path, sections, err);
 	for (const struct section *section = sections; section; section = section->next)
 		if (catalog_define(catalog, section, err) < 0)
 			return err->code;
@@ -120,31 +127,6 @@ struct catalog *catalog_load(struct error *err)
 	return catalog_load_files(embedded_files, err);
 }
 
-static bool is_foreign(const struct section *section)
-{
-	return strcmp(section->kind, "options") == 0 || strcmp(section->kind, "theme") == 0 ||
-	       strcmp(section->kind, "palette") == 0;
-}
-
-struct catalog *catalog_load_with(const struct embedded_file *user_files, struct error *err)
-{
-	struct catalog *catalog = catalog_load(err);
-
-	for (const struct embedded_file *file = user_files; catalog && file->path; file++) {
-		const struct section *section;
-		int result = document_parse(&catalog->arena, file, &section, err);
-
-		for (; result == 0 && section; section = section->next)
-			if (!is_foreign(section))
-				result = catalog_define(catalog, section, err);
-		if (result < 0) {
-			catalog_free(catalog);
-			return NULL;
-		}
-	}
-	return catalog;
-}
-
 static void free_named(struct name_list *list, void *array)
 {
 	free(list->names);
@@ -167,6 +149,8 @@ void catalog_free(struct catalog *catalog)
 	free_named(&catalog->node_names, catalog->nodes);
 	free_named(&catalog->rung_names, catalog->rungs);
 	free_named(&catalog->cpu_names, catalog->cpus);
+	free(catalog->user_events);
+	free(catalog->totalled);
 	arena_free(&catalog->arena);
 	free(catalog);
 }
@@ -193,7 +177,7 @@ const struct column *catalog_column(const struct catalog *catalog, size_t index)
 
 const struct screen *catalog_screen(const struct catalog *catalog, size_t index)
 {
-	return index < catalog->screen_names.count ? catalog->screens[index] : NULL;
+	return index < catalog->screen_names.count ? catalog->screens[index].screen : NULL;
 }
 
 const struct verdict *catalog_verdict(const struct catalog *catalog, size_t index)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gauge.h"
+#include "software.h"
 #include "stalltop/counts.h"
 #include "sum.h"
 
@@ -14,6 +15,7 @@ struct converter {
 	size_t quantity_count;
 	struct arena arena;
 	struct gauge *gauges[MACHINE_MAX_CORE_TYPES];
+	struct software_events software;
 	/* The quantities of every task that has counted nothing, by the reason. For one that slept,
 	 * which is QUALITY_MEASURED, they are 0 where the plan has the events. */
 	struct value *uncounted[QUALITIES];
@@ -51,6 +53,7 @@ struct converter *converter_new(const struct model *model, const struct plan *pl
 				      converter->quantity_count * sizeof(*converter->sums));
 	for (unsigned i = 0; i < model->machine.core_type_count; i++)
 		converter->gauges[i] = gauge_new(&converter->arena, model, plan, i);
+	converter->software = software_events_find(model, plan, &converter->arena);
 	for (enum quality reason = 0; reason < QUALITIES; reason++) {
 		converter->uncounted[reason] = quantities_new(converter, &converter->arena);
 		for (size_t i = 0; i < converter->quantity_count; i++)
@@ -107,8 +110,8 @@ static void extend(const struct converter *converter, struct value *quantities, 
 	}
 }
 
-struct counts converter_read(struct converter *converter, const struct task_sample *task,
-			     double seconds, struct arena *arena)
+static struct counts read_hardware(struct converter *converter, const struct task_sample *task,
+				   double seconds, struct arena *arena)
 {
 	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
 	const struct value covered = task->figures[FIGURE_COVERED_SECONDS];
@@ -135,5 +138,21 @@ struct counts converter_read(struct converter *converter, const struct task_samp
 	counts.quantities = quantities;
 	counts.measured_seconds =
 		value_measured(covered_seconds * times.running_seconds / times.enabled_seconds);
+	return counts;
+}
+
+struct counts converter_read(struct converter *converter, const struct task_sample *task,
+			     double seconds, struct arena *arena)
+{
+	struct counts counts = read_hardware(converter, task, seconds, arena);
+
+	if (converter->software.count > 0 && (task->ran || task->reading_count > 0)) {
+		struct value *quantities =
+			memcpy(quantities_new(converter, arena), counts.quantities,
+			       converter->quantity_count * sizeof(*quantities));
+
+		software_events_read(&converter->software, task, quantities);
+		counts.quantities = quantities;
+	}
 	return counts;
 }

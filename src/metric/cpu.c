@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Terms are written out where they are used, so each one can double the size. */
+#define MAX_EXPANDED_SIZE 2048
+
 /* The names that a CPU's formulas can use, and the values of those that are fixed. */
 struct scope {
 	struct name_list names;
@@ -82,6 +85,12 @@ static const struct formula *scope_compile(struct scope *scope, struct arena *ar
 	const struct formula *formula =
 		formula_compile(arena, setting->value, scope->names.names, scope->names.count, err);
 
+	if (formula && formula_expanded_size(formula, scope->terms) > MAX_EXPANDED_SIZE) {
+		error_set(err, -E2BIG,
+			  "with its terms written out, a formula is limited to %d parts",
+			  MAX_EXPANDED_SIZE);
+		formula = NULL;
+	}
 	if (!formula) {
 		setting_blame(setting, err);
 		return NULL;
@@ -96,7 +105,8 @@ static int first_match(const struct catalog *catalog, struct scope *scope, struc
 	for (*index = 0; *index < catalog->cpu_names.count; ++*index) {
 		const struct setting *match = section_setting(catalog->cpus[*index], "match");
 
-		if (!match)
+		if (!match ||
+		    name_list_index(&catalog->cpu_names, catalog->cpu_names.names[*index]) < *index)
 			continue;
 
 		const struct formula *formula = scope_compile(scope, arena, match, err);
@@ -124,6 +134,16 @@ int cpu_select(const struct catalog *catalog, const struct core_type *core, bool
 	return result;
 }
 
+/* A file that inherits from its own name means the one that it replaces. */
+static size_t parent_of(const struct name_list *ids, size_t child, size_t named)
+{
+	const bool replaces = named != NAME_NONE && child + 1 < ids->count &&
+			      strcasecmp(ids->names[named], ids->names[child]) == 0 &&
+			      strcasecmp(ids->names[named], ids->names[child + 1]) == 0;
+
+	return replaces ? child + 1 : named;
+}
+
 static int trace_lineage(struct compiler *compiler, size_t index)
 {
 	static const char *const keys[] = { "name",	  "inherit",  "match",
@@ -141,10 +161,13 @@ static int trace_lineage(struct compiler *compiler, size_t index)
 			return section_blame(compiler->lineage[0], err);
 		}
 		compiler->lineage[compiler->generations++] = head;
-		index = NAME_NONE;
+
+		size_t named = NAME_NONE;
+
 		if (section_check(head, keys, 0, err) < 0 ||
-		    section_choice(head, "inherit", ids->names, ids->count, &index, err) < 0)
+		    section_choice(head, "inherit", ids->names, ids->count, &named, err) < 0)
 			return err->code;
+		index = parent_of(ids, index, named);
 	}
 	return 0;
 }
@@ -330,15 +353,31 @@ static int compile_quantities(struct compiler *compiler)
 	return 0;
 }
 
+static void add_user_events(struct cpu *cpu, const struct catalog *catalog)
+{
+	for (size_t quantity = 0; quantity < catalog->quantity_names.count; quantity++) {
+		const struct user_event *user =
+			catalog_user_event(catalog, user_event_of(catalog, quantity));
+
+		if (!user)
+			continue;
+		cpu->quantities[quantity] = formula_name(&cpu->arena, cpu->event_names.count);
+		*DEFINE(cpu->event_names, cpu->events, user->event.name) =
+			(struct cpu_event){ .event = user->event, .rank = NAME_NONE };
+	}
+}
+
 static int compile(struct compiler *compiler, size_t index, const struct core_type *core, bool smt)
 {
 	if (trace_lineage(compiler, index) < 0 || merge_lineage(compiler) < 0 ||
 	    compile_events(compiler) < 0 || compile_head(compiler) < 0)
 		return compiler->err->code;
 	scope_add_identity(&compiler->scope, core, smt);
-	if (compile_constants(compiler) < 0 || compile_terms(compiler) < 0)
+	if (compile_constants(compiler) < 0 || compile_terms(compiler) < 0 ||
+	    compile_quantities(compiler) < 0)
 		return compiler->err->code;
-	return compile_quantities(compiler);
+	add_user_events(compiler->cpu, compiler->catalog);
+	return 0;
 }
 
 static void merged_release(struct merged *merged)
@@ -359,6 +398,26 @@ int cpu_compile(struct cpu *cpu, const struct catalog *catalog, size_t index,
 	merged_release(&compiler.quantities);
 	merged_release(&compiler.aliases);
 	scope_release(&compiler.scope);
+	return result;
+}
+
+int cpu_check(const struct catalog *catalog, size_t index, struct error *err)
+{
+	const struct setting *match = section_setting(catalog->cpus[index], "match");
+	const struct core_type core = { .slots = 8 };
+	struct scope scope = { 0 };
+	struct cpu cpu = { 0 };
+	int result = 0;
+
+	/* A base need not be complete. It is checked with the files that inherit from it. */
+	if (!match)
+		return 0;
+	scope_add_identity(&scope, &core, false);
+	if (!scope_compile(&scope, &cpu.arena, match, err) ||
+	    cpu_compile(&cpu, catalog, index, &core, false, err) < 0)
+		result = err->code;
+	scope_release(&scope);
+	cpu_release(&cpu);
 	return result;
 }
 

@@ -21,7 +21,7 @@ struct cpu {
 	const char *basis; /* NULL if there is none. */
 	int counters;
 	struct name_list event_names;
-	struct cpu_event *events;
+	struct cpu_event *events; /* The user's come last. */
 	/* One for each of the catalog's quantities, folded. Its names are indexes of events. */
 	const struct formula **quantities;
 };
@@ -33,6 +33,9 @@ int cpu_select(const struct catalog *catalog, const struct core_type *core, bool
 /* Call cpu_release() even if this fails. */
 int cpu_compile(struct cpu *cpu, const struct catalog *catalog, size_t index,
 		const struct core_type *core, bool smt, struct error *err);
+
+/* Looks for mistakes in one of the catalog's CPUs, without a machine for it. */
+int cpu_check(const struct catalog *catalog, size_t index, struct error *err);
 void cpu_release(struct cpu *cpu);
 
 #endif

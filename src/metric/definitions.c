@@ -3,12 +3,20 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/event.h"
 
 #define MAX_COLUMN_WIDTH 200
 #define MAX_STRENGTH 100
+#define MAX_DECIMALS 9
+#define MAX_LISTED_COLUMNS 100
+#define MAX_TITLE_BYTES 64
+#define MAX_LABEL_BYTES 24
+
+/* Enough for any number in FORMAT_AUTO. */
+#define USUAL_WIDTH 8
 
 const char *const anchor_names[ANCHOR_COUNT] = { "cycles", "instructions" };
 
@@ -46,28 +54,63 @@ static const struct {
 };
 
 /* To the files a flag is one more format, and to the program a type. */
-#define FORMAT_FLAG (FORMAT_BAR + 1)
+#define FORMAT_FLAG (FORMAT_AUTO + 1)
 
 static const char *const format_names[] = {
 	[FORMAT_INTEGER] = "integer", [FORMAT_FIXED1] = "fixed1", [FORMAT_FIXED2] = "fixed2",
 	[FORMAT_COUNT] = "count",     [FORMAT_BYTES] = "bytes",	  [FORMAT_BAR] = "bar",
-	[FORMAT_FLAG] = "flag",
+	[FORMAT_AUTO] = "auto",	      [FORMAT_FLAG] = "flag",
 };
 
-int check_new_name(const struct section *section, const struct name_list *taken, struct error *err)
+int check_name(const char *name, const char *kind, const struct name_list *taken, struct error *err)
 {
-	const char *end = section->name;
+	const char *end = name;
 
 	while (isalnum((unsigned char)*end) || *end == '_')
 		end++;
-	if (*end || !isalpha((unsigned char)*section->name))
-		error_set(err, -EINVAL, "a %s needs a name of letters, digits and '_'",
-			  section->kind);
-	else if (name_list_index(taken, section->name) != NAME_NONE)
-		error_set(err, -EEXIST, "the name '%s' is taken", section->name);
-	else
+	if (*end || !isalpha((unsigned char)*name))
+		return error_set(
+			err, -EINVAL,
+			"this %s needs a name of letters, digits and '_', with a letter first",
+			kind);
+	if (name_list_index(taken, name) != NAME_NONE)
+		return error_set(err, -EEXIST, "the name '%s' is taken", name);
+	return 0;
+}
+
+int check_new_name(const struct section *section, const struct name_list *taken, struct error *err)
+{
+	return check_name(section->name, section->kind, taken, err) < 0
+		       ? section_blame(section, err)
+		       : 0;
+}
+
+/* The earlier definition that a user's section changes, or NAME_NONE. */
+static size_t overridden(const struct catalog *catalog, const struct name_list *list,
+			 const struct section *section)
+{
+	return catalog->overlaid ? name_list_index(list, section->name) : NAME_NONE;
+}
+
+static int check_length(const struct section *section, const char *key, size_t max_bytes,
+			struct error *err)
+{
+	if (strlen(section_text(section, key, "")) <= max_bytes)
 		return 0;
-	return section_blame(section, err);
+	error_set(err, -E2BIG, "a %s is limited to %zu bytes", key, max_bytes);
+	return setting_blame(section_setting(section, key), err);
+}
+
+static void keep_total(void *context, size_t name, size_t depth)
+{
+	struct catalog *catalog = context;
+	struct symbol *symbol = &catalog->symbols[name];
+
+	(void)depth;
+	if (symbol->kind == SYMBOL_TOTAL && symbol->index == NAME_NONE) {
+		symbol->index = catalog->total_count;
+		*ARRAY_PUSH(catalog->totalled, catalog->total_count) = name - 1;
+	}
 }
 
 int read_reference(const struct section *section, const char *key, const struct name_list *list,
@@ -85,7 +128,10 @@ int read_formula(struct catalog *catalog, const struct section *section, const c
 		return 0;
 	*formula = formula_compile(&catalog->arena, setting->value, catalog->symbol_names.names,
 				   catalog->symbol_names.count, err);
-	return *formula ? 0 : setting_blame(setting, err);
+	if (!*formula)
+		return setting_blame(setting, err);
+	formula_walk(*formula, keep_total, catalog);
+	return 0;
 }
 
 int read_columns(struct catalog *catalog, const struct setting *setting, struct column_list *list,
@@ -95,6 +141,10 @@ int read_columns(struct catalog *catalog, const struct setting *setting, struct 
 
 	for (list->count = 0; ids[list->count]; list->count++)
 		;
+	if (list->count > MAX_LISTED_COLUMNS) {
+		error_set(err, -E2BIG, "a list is limited to %d columns", MAX_LISTED_COLUMNS);
+		return setting_blame(setting, err);
+	}
 	list->columns = arena_alloc(&catalog->arena, list->count * sizeof(struct column *));
 	for (size_t i = 0; i < list->count; i++)
 		if (!(list->columns[i] = catalog_find_column(catalog, ids[i], err)))
@@ -106,6 +156,16 @@ static size_t add_symbol(struct catalog *catalog, const char *name, struct symbo
 {
 	*DEFINE(catalog->symbol_names, catalog->symbols, name) = symbol;
 	return catalog->symbol_names.count - 1;
+}
+
+void add_count(struct catalog *catalog, const char *name, enum symbol_kind kind, size_t index)
+{
+	char *total = xasprintf(FORMULA_TOTAL_NAME, name);
+
+	add_symbol(catalog, name, (struct symbol){ kind, .index = index });
+	add_symbol(catalog, arena_strdup(&catalog->arena, total),
+		   (struct symbol){ SYMBOL_TOTAL, .index = NAME_NONE });
+	free(total);
 }
 
 static int define_set(struct catalog *catalog, const struct section *section, struct error *err)
@@ -144,72 +204,152 @@ static int define_quantity(struct catalog *catalog, const struct section *sectio
 		return section_blame(section, err);
 	}
 	*DEFINE(catalog->quantity_names, catalog->quantities, section->name) = quantity;
-	add_symbol(catalog, section->name, (struct symbol){ SYMBOL_QUANTITY, .index = index });
+	add_count(catalog, section->name, SYMBOL_QUANTITY, index);
 	return 0;
 }
 
 static int define_term(struct catalog *catalog, const struct section *section, struct error *err)
 {
 	static const char *const keys[] = { "formula", "reason", NULL };
-	struct symbol term = { .kind = SYMBOL_TERM };
+	const size_t old = overridden(catalog, &catalog->symbol_names, section);
+	const bool overrides = old != NAME_NONE && catalog->symbols[old].kind == SYMBOL_TERM;
+	struct symbol term = { SYMBOL_TERM, .section = section,
+			       .users_formula = catalog->overlaid };
 
-	if (check_new_name(section, &catalog->symbol_names, err) < 0 ||
+	if ((!overrides && check_new_name(section, &catalog->symbol_names, err) < 0) ||
 	    section_check(section, keys, 1, err) < 0 ||
 	    read_formula(catalog, section, "formula", &term.formula, err) < 0)
 		return err->code;
-	add_symbol(catalog, section->name, term);
+	if (overrides)
+		catalog->symbols[old] = term;
+	else
+		add_symbol(catalog, section->name, term);
 	return 0;
 }
 
-static int read_appearance(const struct section *section, struct column *column, struct error *err)
+static int read_format(const struct section *section, size_t format, struct column *column,
+		       struct error *err)
 {
-	size_t field = FIELD_NONE;
+	int decimals = -1;
 
-	if (section_choice(section, "field", field_names, FIELD_COUNT, &field, err) < 0)
-		return err->code;
-
-	size_t format = field == FIELD_NONE ? FORMAT_FIXED1 : FORMAT_INTEGER;
-
-	column->title = section_text(section, "title", section->name);
-	column->help = section_text(section, "help", "");
-	column->width = (int)strlen(column->title) + 1;
-	column->priority = 5;
 	if (section_choice(section, "format", format_names, ARRAY_LENGTH(format_names), &format,
 			   err) < 0 ||
-	    section_integer(section, "width", 1, MAX_COLUMN_WIDTH, &column->width, err) < 0 ||
-	    section_integer(section, "priority", 1, 9, &column->priority, err) < 0 ||
-	    section_flag(section, "stretches", &column->stretches, err) < 0)
+	    section_integer(section, "decimals", 0, MAX_DECIMALS, &decimals, err) < 0)
 		return err->code;
-	column->field = (enum field)field;
-	column->ascending = field_traits[field].ascending;
-	column->type = format == FORMAT_FLAG ? COLUMN_FLAG : field_traits[field].type;
+	if (decimals >= 0)
+		format = decimals > 0 ? FORMAT_AUTO : FORMAT_INTEGER;
+	column->decimals = decimals > 0 ? decimals : 0;
+	column->type = field_traits[column->field].type;
+	if (format == FORMAT_FLAG && column->type == COLUMN_NUMBER)
+		column->type = COLUMN_FLAG;
 	column->format = format == FORMAT_FLAG ? FORMAT_INTEGER : (enum number_format)format;
 	return 0;
 }
 
-/* A column may be named after a quantity. In formulas the name still means the quantity. */
-static int define_column(struct catalog *catalog, const struct section *section, struct error *err)
+static int read_appearance(const struct column_definition *definition, struct error *err)
 {
-	static const char *const keys[] = { "title",	"formula", "field", "format",	 "width",
-					    "priority", "warn",	   "help",  "stretches", NULL };
-	struct column *column = arena_alloc(&catalog->arena, sizeof(*column));
-	struct column_definition definition = { column, NAME_NONE, NULL };
-	struct symbol symbol = { .kind = SYMBOL_COLUMN };
+	const struct section *section = definition->section;
+	struct column *column = definition->column;
+	const enum number_format usual = definition->usual_format;
+	size_t field = FIELD_NONE;
 
-	if (check_new_name(section, &catalog->column_names, err) < 0 ||
-	    section_check(section, keys, 0, err) < 0 || read_appearance(section, column, err) < 0 ||
-	    read_formula(catalog, section, "formula", &symbol.formula, err) < 0)
+	if (section_choice(section, "field", field_names, FIELD_COUNT, &field, err) < 0)
 		return err->code;
-	if ((column->field == FIELD_NONE) == !symbol.formula) {
+	column->field = (enum field)field;
+	column->ascending = field_traits[field].ascending;
+	if (check_length(section, "title", MAX_TITLE_BYTES, err) < 0 ||
+	    read_format(section, field == FIELD_NONE ? usual : FORMAT_INTEGER, column, err) < 0)
+		return err->code;
+
+	const int least = column->decimals > 2 ? column->decimals + 6 : USUAL_WIDTH;
+
+	column->title = section_text(section, "title", column->id);
+	column->help = section_text(section, "help", "");
+	column->width = text_width(column->title) + 1;
+	if (usual == FORMAT_AUTO && column->width < least)
+		column->width = least;
+	column->priority = 5;
+	if (section_integer(section, "width", 1, MAX_COLUMN_WIDTH, &column->width, err) < 0 ||
+	    section_integer(section, "priority", 1, 9, &column->priority, err) < 0)
+		return err->code;
+	return section_flag(section, "stretches", &column->stretches, err);
+}
+
+/* Rows in JSON and CSV have these besides their columns. */
+static int check_column_id(const struct catalog *catalog, const struct section *section,
+			   struct error *err)
+{
+	const char *keys[] = { "time", "quality", "exited", "context", "watched" };
+
+	if (check_new_name(section, &(struct name_list){ keys, ARRAY_LENGTH(keys) }, err) < 0)
+		return err->code;
+	return check_new_name(section, &catalog->column_names, err);
+}
+
+/* A column may be named after a quantity. In formulas the name still means the quantity. */
+static int read_column(struct catalog *catalog, const struct section *given,
+		       struct column_definition *definition, struct error *err)
+{
+	struct symbol symbol = { SYMBOL_COLUMN, .section = given,
+				 .users_formula = catalog->overlaid };
+
+	if (read_appearance(definition, err) < 0 ||
+	    read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
+		return err->code;
+	if ((definition->column->field == FIELD_NONE) ==
+	    !section_setting(definition->section, "formula")) {
 		error_set(err, -EINVAL, "a column needs either 'formula' or 'field'");
+		return section_blame(given, err);
+	}
+	if (symbol.formula && definition->symbol != NAME_NONE)
+		catalog->symbols[definition->symbol] = symbol;
+	else if (symbol.formula)
+		definition->symbol = add_symbol(catalog, given->name, symbol);
+	if (!*section_text(given, "warn", "kept")) {
+		definition->warn = NULL;
+		return 0;
+	}
+	return read_formula(catalog, given, "warn", &definition->warn, err);
+}
+
+static int override_column(struct catalog *catalog, const struct section *section,
+			   struct column_definition *definition, struct error *err)
+{
+	const enum field field = definition->column->field;
+
+	/* The program relies on what the built-in fields show. */
+	if (strcasecmp(section_text(section, "field", field_names[field]), field_names[field]) !=
+		    0 ||
+	    (field != FIELD_NONE && section_setting(section, "formula"))) {
+		error_set(err, -EINVAL, "the field of '%s' cannot change; define a new column",
+			  definition->column->id);
 		return section_blame(section, err);
 	}
-	if (symbol.formula)
-		definition.symbol = add_symbol(catalog, section->name, symbol);
-	if (read_formula(catalog, section, "warn", &definition.warn, err) < 0)
+	definition->section = section_over(&catalog->arena, section, definition->section);
+	return read_column(catalog, section, definition, err);
+}
+
+static int define_column(struct catalog *catalog, const struct section *section, struct error *err)
+{
+	static const char *const keys[] = { "title",	"formula",   "field",	 "format",
+					    "decimals", "width",     "priority", "warn",
+					    "help",	"stretches", NULL };
+	const size_t old = overridden(catalog, &catalog->column_names, section);
+
+	if (section_check(section, keys, 0, err) < 0)
 		return err->code;
+	if (old != NAME_NONE)
+		return override_column(catalog, section, &catalog->columns[old], err);
+
+	struct column *column = arena_alloc(&catalog->arena, sizeof(*column));
+	struct column_definition definition = { column, NAME_NONE, NULL, section,
+						catalog->overlaid ? FORMAT_AUTO : FORMAT_FIXED1 };
+
 	column->id = section->name;
 	column->index = catalog->column_names.count;
+	if (check_column_id(catalog, section, err) < 0 ||
+	    read_column(catalog, section, &definition, err) < 0)
+		return err->code;
 	*DEFINE(catalog->column_names, catalog->columns, section->name) = definition;
 	return 0;
 }
@@ -217,20 +357,32 @@ static int define_column(struct catalog *catalog, const struct section *section,
 static int define_screen(struct catalog *catalog, const struct section *section, struct error *err)
 {
 	static const char *const keys[] = { "hardware", "software", "help", NULL };
-	struct screen *screen = arena_alloc(&catalog->arena, sizeof(*screen));
+	size_t index = overridden(catalog, &catalog->screen_names, section);
+
+	if (index != NAME_NONE) {
+		section = section_over(&catalog->arena, section, catalog->screens[index].section);
+	} else if (check_new_name(section, &catalog->screen_names, err) == 0) {
+		struct screen *added = arena_alloc(&catalog->arena, sizeof(*added));
+
+		added->id = section->name;
+		index = catalog->screen_names.count;
+		DEFINE(catalog->screen_names, catalog->screens, section->name)->screen = added;
+	} else {
+		return err->code;
+	}
+
+	struct screen *screen = catalog->screens[index].screen;
 	const struct setting *software = section_setting(section, "software");
 
-	if (check_new_name(section, &catalog->screen_names, err) < 0 ||
-	    section_check(section, keys, 1, err) < 0 ||
+	catalog->screens[index].section = section;
+	screen->help = section_text(section, "help", "");
+	if (section_check(section, keys, 1, err) < 0 ||
 	    read_columns(catalog, section_setting(section, "hardware"), &screen->hardware, err) < 0)
 		return err->code;
 	screen->software = screen->hardware;
-	if (software && read_columns(catalog, software, &screen->software, err) < 0)
-		return err->code;
-	screen->id = section->name;
-	screen->help = section_text(section, "help", "");
-	*DEFINE(catalog->screen_names, catalog->screens, section->name) = screen;
-	return 0;
+	return software && *software->value
+		       ? read_columns(catalog, software, &screen->software, err)
+		       : 0;
 }
 
 static int define_scripts(struct catalog *catalog, const struct section *section, struct error *err)
@@ -251,6 +403,7 @@ static int define_verdict(struct catalog *catalog, const struct section *section
 	if (check_new_name(section, &catalog->verdict_names, err) < 0 ||
 	    section_flag(section, "flagged", &verdict->flagged, err) < 0 ||
 	    section_check(section, keys, verdict->flagged ? 5 : 3, err) < 0 ||
+	    check_length(section, "label", MAX_LABEL_BYTES, err) < 0 ||
 	    section_integer(section, "strength", 0, MAX_STRENGTH, &verdict->strength, err) < 0)
 		return err->code;
 	verdict->id = section->name;
@@ -265,16 +418,29 @@ static int define_verdict(struct catalog *catalog, const struct section *section
 static int define_rule(struct catalog *catalog, const struct section *section, struct error *err)
 {
 	static const char *const keys[] = { "when", "verdict", "reason", NULL };
-	struct rule rule = { .reason = section_text(section, "reason", NULL) };
+	const size_t old = overridden(catalog, &catalog->rule_names, section);
 	size_t verdict = 0;
 
-	if (check_new_name(section, &catalog->rule_names, err) < 0 ||
+	if (old != NAME_NONE)
+		section = section_over(&catalog->arena, section, catalog->rules[old].section);
+
+	struct rule rule = { .reason = section_text(section, "reason", NULL), .section = section };
+
+	if ((old == NAME_NONE && check_new_name(section, &catalog->rule_names, err) < 0) ||
 	    section_check(section, keys, 3, err) < 0 ||
 	    read_formula(catalog, section, "when", &rule.when, err) < 0 ||
 	    read_reference(section, "verdict", &catalog->verdict_names, &verdict, err) < 0)
 		return err->code;
 	rule.verdict = catalog->verdicts[verdict];
+	if (old != NAME_NONE) {
+		catalog->rules[old] = rule;
+		return 0;
+	}
 	*DEFINE(catalog->rule_names, catalog->rules, section->name) = rule;
+	/* After the built-in rules, which leave no busy task without a verdict, it would not hold.
+	 */
+	if (catalog->overlaid)
+		MOVE_LAST(catalog->rule_names, catalog->rules, catalog->user_rule_count++);
 	return 0;
 }
 
@@ -292,6 +458,7 @@ int catalog_define(struct catalog *catalog, const struct section *section, struc
 		{ "evidence", define_remark }, { "advice", define_remark },
 		{ "caveat", define_remark },   { "node", define_node },
 		{ "rung", define_rung },       { "trend", define_trend },
+		{ "events", define_events },
 	};
 	struct suggestion suggestion = { .typed = section->kind };
 
@@ -300,6 +467,14 @@ int catalog_define(struct catalog *catalog, const struct section *section, struc
 			return kinds[i].define(catalog, section, err);
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
 		suggestion_offer(&suggestion, kinds[i].kind);
-	names_fail(&suggestion, "section", err);
+	suggestion_offer(&suggestion, "options");
+	suggestion_offer(&suggestion, "theme");
+	suggestion_offer(&suggestion, "palette");
+	if (!*section->kind)
+		error_set(err, -EINVAL, "'%s' comes before any [section]", section->settings->key);
+	else if (strcmp(section->kind, "cpu") == 0)
+		error_set(err, -EINVAL, "a CPU needs a file of its own, in the folder cpus/");
+	else
+		names_fail(&suggestion, "section", err);
 	return section_blame(section, err);
 }

@@ -5,7 +5,7 @@
 #include "document.h"
 #include "names.h"
 #include "stalltop/catalog.h"
-#include "stalltop/event.h"
+#include "stalltop/user_event.h"
 #include "template.h"
 
 /* What a name in a column's or rule's formula stands for. */
@@ -17,11 +17,17 @@ struct symbol {
 		SYMBOL_KERNEL_MODE,
 		SYMBOL_MACHINE,
 		SYMBOL_QUANTITY,
+		SYMBOL_TOTAL, /* Of the symbol before it. */
 		SYMBOL_TERM,
 		SYMBOL_COLUMN,
 	} kind;
-	size_t index;		       /* Of a figure, a trait of the machine or a quantity. */
-	const struct formula *formula; /* Of a term or a column. */
+	/* Of a figure, a trait of the machine, a quantity or a total. NAME_NONE for a total that no
+	 * formula uses. */
+	size_t index;
+	/* Of a term or a column. */
+	const struct formula *formula;
+	const struct section *section;
+	bool users_formula;
 };
 
 enum machine_trait {
@@ -51,12 +57,20 @@ struct column_definition {
 	struct column *column;
 	size_t symbol;		    /* NAME_NONE for a field. */
 	const struct formula *warn; /* May be NULL. */
+	const struct section *section;
+	enum number_format usual_format; /* Unless the section has one. */
+};
+
+struct screen_definition {
+	struct screen *screen;
+	const struct section *section;
 };
 
 struct rule {
 	const struct formula *when;
 	const struct verdict *verdict;
 	const char *reason;
+	const struct section *section;
 };
 
 struct lead {
@@ -101,14 +115,19 @@ struct catalog {
 	enum anchor *set_anchors;
 	struct name_list quantity_names;
 	struct quantity *quantities;
+	struct user_event *user_events; /* They are the last of the quantities. */
+	size_t user_event_count;
+	size_t *totalled; /* The symbols whose totals are kept. */
+	size_t total_count;
 	struct name_list column_names;
 	struct column_definition *columns;
 	struct name_list screen_names;
-	const struct screen **screens;
+	struct screen_definition *screens;
 	struct name_list verdict_names;
 	const struct verdict **verdicts;
 	struct name_list rule_names;
 	struct rule *rules;
+	size_t user_rule_count; /* They come first. */
 	struct name_list lead_names;
 	struct lead *leads;
 	struct name_list remark_names;
@@ -119,9 +138,12 @@ struct catalog {
 	struct rung_definition *rungs;
 	struct screen trend;
 	struct name_list cpu_names;
-	const struct section **cpus; /* Compiled only for the CPUs that a model needs. */
+	/* Compiled only for the CPUs that a model needs. The first of a name replaces the others.
+	 */
+	const struct section **cpus;
 	struct column_list script_columns;
 	struct key_columns key_columns;
+	bool overlaid; /* What is defined from now on is a user's, and may override. */
 };
 
 /* Adds `name` to `list` and yields the new, zeroed element of `array`. */
@@ -129,10 +151,23 @@ struct catalog {
 	((array) = array_grow((array), (list).count, sizeof(__typeof__(*(array)))), \
 	 &(array)[name_list_add(&(list), (name))])
 
+#define MOVE_LAST(list, array, index) \
+	name_list_move_last(&(list), (array), ELEMENT_SIZE(array), (index))
+
+int catalog_add_cpu(struct catalog *catalog, const char *path, const struct section *head,
+		    struct error *err);
+
+/* Fails if a formula depends on itself, or goes too deep through others. */
+int check_chains(const struct catalog *catalog, struct error *err);
+
+/* The index of the user's event that a quantity is, or NAME_NONE. */
+size_t user_event_of(const struct catalog *catalog, size_t quantity);
+
 /* Adds what the section defines, which may use whatever was added before. */
 int catalog_define(struct catalog *catalog, const struct section *section, struct error *err);
 
-/* Its parts that are in explanations.c. */
+/* Its parts that are in other files. */
+int define_events(struct catalog *catalog, const struct section *section, struct error *err);
 int define_lead(struct catalog *catalog, const struct section *section, struct error *err);
 int define_remark(struct catalog *catalog, const struct section *section, struct error *err);
 int define_node(struct catalog *catalog, const struct section *section, struct error *err);
@@ -140,6 +175,9 @@ int define_rung(struct catalog *catalog, const struct section *section, struct e
 int define_trend(struct catalog *catalog, const struct section *section, struct error *err);
 
 /* For those. The readers that take a key leave the result alone if it is not there. */
+void add_count(struct catalog *catalog, const char *name, enum symbol_kind kind, size_t index);
+int check_name(const char *name, const char *kind, const struct name_list *taken,
+	       struct error *err);
 int check_new_name(const struct section *section, const struct name_list *taken, struct error *err);
 int read_reference(const struct section *section, const char *key, const struct name_list *list,
 		   size_t *index, struct error *err);

@@ -1,24 +1,53 @@
 #include "document.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "names.h"
 #include "stalltop/inifile.h"
+
+#define MAX_KEYS 512
 
 struct builder {
 	struct arena *arena;
 	const char *path;
 	struct section *first, *last;
 	struct setting **tail;
+	size_t key_count;
+	bool untrusted;
 };
+
+static const char *keep_text(const struct builder *builder, const char *text)
+{
+	if (!builder->untrusted)
+		return arena_strdup(builder->arena, text);
+
+	char *spaced = xstrdup(text);
+
+	for (char *tab = spaced; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+
+	char *clean = text_clean(spaced, INIFILE_MAX_VALUE);
+
+	text = arena_strdup(builder->arena, clean);
+	free(clean);
+	free(spaced);
+	return text;
+}
+
+static bool is_foreign(const char *kind)
+{
+	return strcmp(kind, "options") == 0 || strcmp(kind, "theme") == 0 ||
+	       strcmp(kind, "palette") == 0;
+}
 
 static void start_section(struct builder *builder, const struct inifile_entry *entry)
 {
 	struct section *section = arena_alloc(builder->arena, sizeof(*section));
 
-	section->kind = arena_strdup(builder->arena, entry->kind);
-	section->name = arena_strdup(builder->arena, entry->name);
+	section->kind = keep_text(builder, entry->kind);
+	section->name = keep_text(builder, entry->name);
 	section->path = builder->path;
 	section->line = entry->section_line;
 	if (builder->last)
@@ -27,21 +56,26 @@ static void start_section(struct builder *builder, const struct inifile_entry *e
 		builder->first = section;
 	builder->last = section;
 	builder->tail = &section->settings;
+	builder->key_count = 0;
 }
 
 static int add_entry(void *context, const struct inifile_entry *entry, struct error *err)
 {
 	struct builder *builder = context;
 
+	if (builder->untrusted && is_foreign(entry->kind))
+		return 0;
 	if (!builder->last || builder->last->line != entry->section_line)
 		start_section(builder, entry);
 	if (section_setting(builder->last, entry->key))
 		return error_set(err, -EINVAL, "'%s' is set twice", entry->key);
+	if (builder->key_count++ == MAX_KEYS)
+		return error_set(err, -E2BIG, "a section is limited to %d keys", MAX_KEYS);
 
 	struct setting *setting = arena_alloc(builder->arena, sizeof(*setting));
 
-	setting->key = arena_strdup(builder->arena, entry->key);
-	setting->value = arena_strdup(builder->arena, entry->value);
+	setting->key = keep_text(builder, entry->key);
+	setting->value = keep_text(builder, entry->value);
 	setting->path = builder->path;
 	setting->line = entry->line;
 	*builder->tail = setting;
@@ -49,14 +83,52 @@ static int add_entry(void *context, const struct inifile_entry *entry, struct er
 	return 0;
 }
 
-int document_parse(struct arena *arena, const struct embedded_file *file,
-		   const struct section **sections, struct error *err)
+static int parse(struct builder builder, const struct embedded_file *file,
+		 const struct section **sections, struct error *err)
 {
-	struct builder builder = { .arena = arena, .path = arena_strdup(arena, file->path) };
-	const int result = inifile_parse(file->path, file->text, add_entry, &builder, err);
+	builder.path = keep_text(&builder, file->path);
+
+	const int result = inifile_parse(builder.path, file->text, add_entry, &builder, err);
 
 	*sections = builder.first;
 	return result;
+}
+
+int document_parse(struct arena *arena, const struct embedded_file *file,
+		   const struct section **sections, struct error *err)
+{
+	return parse((struct builder){ .arena = arena }, file, sections, err);
+}
+
+int document_parse_untrusted(struct arena *arena, const struct embedded_file *file,
+			     const struct section **sections, struct error *err)
+{
+	return parse((struct builder){ .arena = arena, .untrusted = true }, file, sections, err);
+}
+
+static struct setting **append(struct arena *arena, struct setting **tail,
+			       const struct setting *setting)
+{
+	*tail = memcpy(arena_alloc(arena, sizeof(*setting)), setting, sizeof(*setting));
+	(*tail)->next = NULL;
+	return &(*tail)->next;
+}
+
+const struct section *section_over(struct arena *arena, const struct section *over,
+				   const struct section *under)
+{
+	struct section *merged = memcpy(arena_alloc(arena, sizeof(*over)), over, sizeof(*over));
+	struct setting **tail = &merged->settings;
+
+	for (const struct setting *old = under->settings; old; old = old->next) {
+		const struct setting *newer = section_setting(over, old->key);
+
+		tail = append(arena, tail, newer ? newer : old);
+	}
+	for (const struct setting *added = over->settings; added; added = added->next)
+		if (!section_setting(under, added->key))
+			tail = append(arena, tail, added);
+	return merged;
 }
 
 const struct setting *section_setting(const struct section *section, const char *key)

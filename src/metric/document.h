@@ -26,6 +26,14 @@ struct section {
 int document_parse(struct arena *arena, const struct embedded_file *file,
 		   const struct section **sections, struct error *err);
 
+/* The same for a user's file. Its text is cleaned, and options and themes are left out. */
+int document_parse_untrusted(struct arena *arena, const struct embedded_file *file,
+			     const struct section **sections, struct error *err);
+
+/* A copy of `over`, with the keys of `under` that it lacks. Those of `under` keep their order. */
+const struct section *section_over(struct arena *arena, const struct section *over,
+				   const struct section *under);
+
 const struct setting *section_setting(const struct section *section,
 				      const char *key); /* Or NULL. */
 const char *section_text(const struct section *section, const char *key, const char *fallback);

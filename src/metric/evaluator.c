@@ -63,6 +63,11 @@ struct value evaluator_symbol(void *context, size_t index)
 		return evaluator->model->symbols[index].fixed;
 	case SYMBOL_QUANTITY:
 		return evaluator->counts->quantities[symbol->index];
+	case SYMBOL_TOTAL:
+		if (!evaluator->counts->totals)
+			return evaluator_symbol(evaluator, index - 1);
+		return symbol->index == NAME_NONE ? value_absent(QUALITY_UNSUPPORTED)
+						  : evaluator->counts->totals[symbol->index];
 	case SYMBOL_TERM:
 	case SYMBOL_COLUMN:
 		break;

@@ -180,6 +180,14 @@ const struct formula *formula_constant(struct arena *arena, struct value value)
 	return constant_new(arena, value);
 }
 
+const struct formula *formula_name(struct arena *arena, size_t name)
+{
+	struct formula *node = arena_alloc(arena, sizeof(*node));
+
+	*node = (struct formula){ OP_NAME, .name = name };
+	return node;
+}
+
 struct value formula_fixed_value(const struct formula *formula)
 {
 	return formula->operation == OP_CONSTANT ? formula->value : value_absent(QUALITY_PENDING);
@@ -295,4 +303,29 @@ void formula_visit(const struct formula *formula, formula_visitor *visit, void *
 		if (formula->operation == OP_EITHER)
 			break;
 	}
+}
+
+static void walk(const struct formula *node, size_t depth, formula_walker *visit, void *context)
+{
+	if (node->operation == OP_NAME)
+		visit(context, node->name, depth);
+	for (const struct formula *operand = node->operands; operand; operand = operand->next)
+		walk(operand, depth + 1, visit, context);
+}
+
+void formula_walk(const struct formula *formula, formula_walker *visit, void *context)
+{
+	walk(formula, 0, visit, context);
+}
+
+size_t formula_expanded_size(const struct formula *formula,
+			     const struct formula *const *definitions)
+{
+	size_t size = 1;
+
+	if (formula->operation == OP_NAME && definitions[formula->name])
+		formula = definitions[formula->name];
+	for (const struct formula *operand = formula->operands; operand; operand = operand->next)
+		size += formula_expanded_size(operand, definitions);
+	return size;
 }

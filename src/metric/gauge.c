@@ -287,7 +287,7 @@ struct gauge_times gauge_read(struct gauge *gauge, const struct task_sample *tas
 		scale_always_on(gauge);
 		for (size_t group = 0; group < plan->group_count; group++)
 			if (plan->groups[group].core_type == gauge->core_type &&
-			    group != gauge->always_on)
+			    group_takes_turns(&plan->groups[group]))
 				scale_by_anchor(gauge, group);
 		derive_quantities(gauge, quantities);
 	}

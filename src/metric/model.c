@@ -53,7 +53,7 @@ static int build_set(struct model *model, const struct cpu *cpu, size_t index,
 	bool *wanted = arena_alloc(&model->arena, cpu->event_names.count * sizeof(*wanted));
 
 	for (size_t i = 0; i < catalog->quantity_names.count; i++)
-		if (catalog->quantities[i].set == index)
+		if (catalog->quantities[i].set == index && user_event_of(catalog, i) == NAME_NONE)
 			formula_visit(cpu->quantities[i], mark_wanted, wanted);
 	if (most_important(cpu, wanted) == NAME_NONE)
 		return 0;
@@ -84,6 +84,24 @@ static struct event miss_event(const struct model *model, const struct cpu *cpu)
 	return event == NAME_NONE ? (struct event){ 0 } : cpu->events[event].event;
 }
 
+static const struct event **named_events(struct model *model, const struct cpu *cpu)
+{
+	const struct event_menu *menu = &model->menu;
+	const struct event **named =
+		arena_alloc(&model->arena, menu->user_event_count * sizeof(struct event *));
+
+	for (size_t i = 0; i < menu->user_event_count; i++) {
+		const struct user_event *user = &menu->user_events[i];
+		const size_t index = user->form == SPEC_NAME ? name_list_index(&cpu->event_names,
+									       user->terms[0].name)
+							     : NAME_NONE;
+
+		if (index != NAME_NONE)
+			named[i] = &cpu->events[index].event;
+	}
+	return named;
+}
+
 static int bind_core_type(struct model *model, unsigned index, struct error *err)
 {
 	const struct core_type *core = &model->machine.core_types[index];
@@ -95,6 +113,7 @@ static int bind_core_type(struct model *model, unsigned index, struct error *err
 	    cpu_compile(cpu, model->catalog, file, core, model->machine.smt, err) < 0)
 		return err->code;
 	model->menu.sets[index] = sets;
+	model->menu.named[index] = named_events(model, cpu);
 	model->menu.llc_misses[index] = miss_event(model, cpu);
 	for (size_t i = 0; i < model->menu.set_count; i++)
 		if (build_set(model, cpu, i, &sets[i], err) < 0)
@@ -116,12 +135,24 @@ static void add_symbol_needs(void *context, size_t symbol)
 
 	search->needs->figures |= more->figures;
 	search->needs->sets |= more->sets;
+	search->needs->events |= more->events;
+}
+
+/* Only trying shows whether a user's event counts, so every alternative of an either() needs its
+ * own. */
+static void add_symbol_events(void *context, size_t symbol, size_t depth)
+{
+	const struct needs_search *search = context;
+
+	(void)depth;
+	search->needs->events |= search->model->symbols[symbol].needs.events;
 }
 
 static void add_formula_needs(const struct model *model, const struct formula *formula,
 			      struct needs *needs)
 {
 	formula_visit(formula, add_symbol_needs, &(struct needs_search){ model, needs });
+	formula_walk(formula, add_symbol_events, &(struct needs_search){ model, needs });
 }
 
 static struct value trait_of(const struct machine *machine, size_t trait)
@@ -140,14 +171,23 @@ static struct value trait_of(const struct machine *machine, size_t trait)
 							       : value_absent(QUALITY_UNSUPPORTED);
 }
 
-/* A formula uses only earlier symbols, so those are already bound. */
-static void bind_symbol(struct model *model, const struct symbol *symbol,
-			struct bound_symbol *bound)
+/* A formula that a user has overridden can use later symbols, so each binds what it uses first. */
+static void bind_symbol(void *context, size_t index, size_t depth)
 {
+	struct model *model = context;
+	const struct symbol *symbol = &model->catalog->symbols[index];
+	struct bound_symbol *bound = &model->symbols[index];
 	const uint32_t coverage = 1U << FIGURE_CPU_SECONDS | 1U << FIGURE_COVERED_SECONDS;
 
+	if (bound->bound)
+		return;
+	bound->bound = true;
 	bound->fixed = value_absent(QUALITY_PENDING);
-	if (symbol->formula) {
+	if (symbol->kind == SYMBOL_TOTAL) {
+		bind_symbol(model, index - 1, depth);
+		*bound = model->symbols[index - 1];
+	} else if (symbol->formula) {
+		formula_walk(symbol->formula, bind_symbol, model);
 		bound->formula = formula_fold(&model->arena, symbol->formula, fixed_value, model);
 		bound->fixed = formula_fixed_value(bound->formula);
 		add_formula_needs(model, bound->formula, &bound->needs);
@@ -158,8 +198,11 @@ static void bind_symbol(struct model *model, const struct symbol *symbol,
 	} else if (symbol->kind == SYMBOL_MEASURED_SECONDS) {
 		bound->needs.figures = coverage;
 	} else if (symbol->kind == SYMBOL_QUANTITY && supporter(model, symbol->index)) {
+		const size_t event = user_event_of(model->catalog, symbol->index);
+
 		bound->needs.figures = coverage;
 		bound->needs.sets = 1U << model->catalog->quantities[symbol->index].set;
+		bound->needs.events = event == NAME_NONE ? 0 : (event_mask)1 << event;
 	} else if (symbol->kind == SYMBOL_QUANTITY) {
 		bound->fixed = value_absent(QUALITY_UNSUPPORTED);
 	}
@@ -172,10 +215,23 @@ static void bind_formulas(struct model *model)
 
 	model->symbols = arena_alloc(arena, catalog->symbol_names.count * sizeof(*model->symbols));
 	for (size_t i = 0; i < catalog->symbol_names.count; i++)
-		bind_symbol(model, &catalog->symbols[i], &model->symbols[i]);
+		bind_symbol(model, i, 0);
 	model->rules = arena_alloc(arena, catalog->rule_names.count * sizeof(struct formula *));
 	for (size_t i = 0; i < catalog->rule_names.count; i++)
 		model->rules[i] = formula_fold(arena, catalog->rules[i].when, fixed_value, model);
+}
+
+static void list_bundles(struct model *model)
+{
+	const struct column *column;
+
+	for (size_t i = 0; (column = catalog_column(model->catalog, i)); i++) {
+		struct needs needs = { 0 };
+
+		model_column_needs(model, column, &needs);
+		if (needs.events)
+			*ARRAY_PUSH(model->menu.bundles, model->menu.bundle_count) = needs.events;
+	}
 }
 
 struct model *model_new(const struct catalog *catalog, const struct machine *machine,
@@ -186,6 +242,8 @@ struct model *model_new(const struct catalog *catalog, const struct machine *mac
 	model->catalog = catalog;
 	model->machine = *machine;
 	model->menu.set_count = catalog->set_names.count;
+	model->menu.user_events = catalog->user_events;
+	model->menu.user_event_count = catalog->user_event_count;
 	for (unsigned i = 0; i < machine->core_type_count; i++) {
 		if (bind_core_type(model, i, err) < 0) {
 			model_free(model);
@@ -193,6 +251,7 @@ struct model *model_new(const struct catalog *catalog, const struct machine *mac
 		}
 	}
 	bind_formulas(model);
+	list_bundles(model);
 	return model;
 }
 
@@ -202,6 +261,7 @@ void model_free(struct model *model)
 		return;
 	for (size_t i = 0; i < ARRAY_LENGTH(model->cpus); i++)
 		cpu_release(&model->cpus[i]);
+	free(model->menu.bundles);
 	arena_free(&model->arena);
 	free(model);
 }
@@ -282,5 +342,6 @@ void model_verdict_needs(const struct model *model, struct needs *needs)
 	for (size_t i = 0; i < model->catalog->rule_names.count; i++)
 		add_formula_needs(model, model->rules[i], &all);
 	needs->figures |= all.figures;
+	needs->events |= all.events;
 	needs->sets |= all.sets & 1U << SET_MAIN;
 }

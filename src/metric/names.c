@@ -1,6 +1,7 @@
 #include "names.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/memory.h"
@@ -17,6 +18,23 @@ size_t name_list_add(struct name_list *list, const char *name)
 {
 	*ARRAY_PUSH(list->names, list->count) = name;
 	return list->count - 1;
+}
+
+static void move_last(void *array, size_t count, size_t size, size_t index)
+{
+	char *place = (char *)array + index * size;
+	const size_t between = (count - 1 - index) * size;
+	void *last = memcpy(xcalloc(1, size), place + between, size);
+
+	memmove(place + size, place, between);
+	memcpy(place, last, size);
+	free(last);
+}
+
+void name_list_move_last(struct name_list *list, void *array, size_t size, size_t index)
+{
+	move_last(list->names, list->count, ELEMENT_SIZE(list->names), index);
+	move_last(array, list->count, size, index);
 }
 
 size_t name_list_index(const struct name_list *list, const char *name)

@@ -17,6 +17,9 @@ struct name_list {
 
 size_t name_list_add(struct name_list *list, const char *name); /* Returns its index. */
 
+/* Moves the last name to `index`, and the last of `array`, whose elements have `size` bytes. */
+void name_list_move_last(struct name_list *list, void *array, size_t size, size_t index);
+
 /* Each returns the first index of `name`, or NAME_NONE. Those with an `err` then fill it, calling
  * the name a `kind`. */
 size_t name_list_index(const struct name_list *list, const char *name);

@@ -150,10 +150,36 @@ static struct formula *parse_arguments(struct parser *parser, const struct funct
 	return NULL;
 }
 
+/* A total is a name of its own, which exists only for what can be added up. */
+static struct formula *parse_total(struct parser *parser)
+{
+	const struct formula *count = parse_expression(parser, BINDS_OR);
+	char name[MAX_NAME_BYTES + sizeof(FORMULA_TOTAL_NAME)] = "";
+
+	if (!count)
+		return NULL;
+	if (!take(parser, ")"))
+		return fail_expecting(parser, "')'");
+	if (count->operation == OP_NAME)
+		snprintf(name, sizeof(name), FORMULA_TOTAL_NAME, parser->names[count->name]);
+
+	const size_t index =
+		names_find(parser->names, parser->name_count, name, "name", parser->err);
+
+	if (index != NAME_NONE)
+		return node_new(parser, (struct formula){ OP_NAME, .name = index });
+	error_set(parser->err, -EINVAL,
+		  "total() takes the name of an event, a quantity or a count such as faults");
+	return NULL;
+}
+
 static struct formula *parse_call(struct parser *parser, const char *name)
 {
 	struct suggestion suggestion = { .typed = name };
 
+	if (strcasecmp(name, "total") == 0)
+		return parse_total(parser);
+	suggestion_offer(&suggestion, "total");
 	for (size_t i = 0; i < ARRAY_LENGTH(functions); i++) {
 		if (strcasecmp(name, functions[i].name) == 0)
 			return parse_arguments(parser, &functions[i]);

@@ -7,7 +7,7 @@
 /* These are sampled by the live table alone. */
 #define LIVE_FIGURES                                                                       \
 	(1U << FIGURE_PEAK_CPUS | 1U << FIGURE_QUOTA_CPUS | 1U << FIGURE_THROTTLED_SHARE | \
-	 1U << FIGURE_HUGE_PAGE_SHARE)
+	 1U << FIGURE_HUGE_PAGE_SHARE | 1U << FIGURE_LAST_CPU)
 
 /* The first metrics: elapsed time, and then these. */
 static const struct amount {

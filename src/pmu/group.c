@@ -32,7 +32,8 @@ static void address_pmu(struct perf_event_attr *attr, const struct machine *mach
 		attr->type = type->pmu_type;
 		return;
 	}
-	if (attr->type == PERF_TYPE_SOFTWARE || machine->core_type_count == 1)
+	if ((attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE) ||
+	    machine->core_type_count == 1)
 		return;
 
 	/* Arm's driver takes no PMU in a generic event before Linux 6.6. */
@@ -54,6 +55,7 @@ void event_to_attr(struct perf_event_attr *attr, const struct event *event,
 		.type = event->type,
 		.config = event->config,
 		.config1 = event->config1,
+		.config2 = event->config2,
 		.exclude_kernel = !kernel_mode,
 		.exclude_hv = !kernel_mode,
 	};

@@ -1,10 +1,8 @@
 #include "packing.h"
 
-#include <errno.h>
 #include <linux/perf_event.h>
 
-#include "stalltop/text.h"
-#include "sysfs.h"
+#include "wishes.h"
 
 /* Cycles and instructions: without both there is no IPC. */
 #define ESSENTIAL_EVENTS 2
@@ -22,54 +20,40 @@ static struct group_plan group_of(const struct trials *trials, unsigned set,
 	return group;
 }
 
-static void omit(struct plan *plan, const struct trials *trials, const struct event *event,
-		 enum quality reason)
+/* An event that this PMU lacks or forbids goes into `plan`, if there is one. */
+static bool is_available(struct plan *plan, const struct trials *trials, const struct event *event)
 {
-	if (!plan)
-		return;
+	const enum quality quality = trial_availability(trials, event);
 
-	struct omitted_event *omitted = ARRAY_PUSH(plan->omitted, plan->omitted_count);
-
-	omitted->core_type = trials->core_type;
-	omitted->reason = reason;
-	text_copy(omitted->name, sizeof(omitted->name), event->name);
+	if (plan && quality != QUALITY_MEASURED)
+		plan_omit(plan, trials->core_type, event->name, quality);
+	return quality == QUALITY_MEASURED;
 }
 
-/* Asking for the event alone tells one that does not exist from one that does not fit. */
-static int open_alone(const struct trials *trials, const struct event *event)
-{
-	const struct group_plan alone = group_of(trials, 0, event, 1);
-	const struct group_target self = { .cpu = -1,
-					   .kernel_mode = trials->kernel_mode,
-					   .disabled = true };
-	struct group group;
-	const int result = group_open(&group, &alone, trials->machine, &self);
-
-	group_close(&group);
-	return result;
-}
-
-/* The set without what this PMU lacks or forbids, which goes into `plan` if there is one. */
 static struct event_set available_events(struct plan *plan, const struct trials *trials,
 					 const struct event_set *set, size_t taken_for_granted)
 {
-	const struct core_type *type = &trials->machine->core_types[trials->core_type];
 	struct event_set available = { 0 };
 
-	for (size_t i = 0; i < set->count; i++) {
-		const struct event *event = &set->events[i];
-		int result = 0;
-
-		if (i >= taken_for_granted)
-			result = sysfs_disowns_event(type, event) ? -ENOENT
-								  : open_alone(trials, event);
-		if (result == 0)
-			available.events[available.count++] = *event;
-		else
-			omit(plan, trials, event,
-			     result == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
-	}
+	for (size_t i = 0; i < set->count; i++)
+		if (i < taken_for_granted || is_available(plan, trials, &set->events[i]))
+			available.events[available.count++] = set->events[i];
 	return available;
+}
+
+static void drop_unavailable(struct plan *plan, const struct trials *trials, struct wishes *wishes)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < wishes->count; i++) {
+		if (is_available(plan, trials, &wishes->events[i])) {
+			wishes->with_next[kept] = wishes->with_next[i];
+			wishes->events[kept++] = wishes->events[i];
+		} else if (kept > 0) {
+			wishes->with_next[kept - 1] &= wishes->with_next[i];
+		}
+	}
+	wishes->count = kept;
 }
 
 /* Shrinks until the group runs. If not even the essentials do, another program holds the PMU: then
@@ -92,16 +76,65 @@ static struct group_plan pack_always_on(const struct trials *trials, const struc
 	return group;
 }
 
+/* Adds all of the events or none. */
+static bool try_adding_all(const struct trials *trials, struct group_plan *group,
+			   const struct event *events, size_t count)
+{
+	if (group->count + count > GROUP_MAX_EVENTS)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		group->events[group->count++] = events[i];
+	if (trial_run(trials, group) == TRIAL_COUNTS)
+		return true;
+	group->count -= count;
+	return false;
+}
+
 static bool try_adding(const struct trials *trials, struct group_plan *group,
 		       const struct event *event)
 {
-	if (group->count == GROUP_MAX_EVENTS)
-		return false;
-	group->events[group->count++] = *event;
-	if (trial_run(trials, group) == TRIAL_COUNTS)
-		return true;
-	group->count--;
-	return false;
+	return try_adding_all(trials, group, event, 1);
+}
+
+/* How many of the wishes from `first` on belong together. */
+static size_t cluster_size(const struct wishes *wishes, size_t first)
+{
+	size_t size = 1;
+
+	while (wishes->with_next[first + size - 1])
+		size++;
+	return size;
+}
+
+/* The main set, with the user's events that fit just after the essentials: what someone asked for
+ * by name is the last to be scaled. The others stay in `wishes`. */
+static struct event_set main_set(struct plan *plan, const struct trials *trials,
+				 const struct plan_request *request, struct wishes *wishes)
+{
+	const struct event_set usual = available_events(
+		plan, trials, &request->menu->sets[trials->core_type][SET_MAIN], ESSENTIAL_EVENTS);
+	struct group_plan first = group_of(trials, SET_MAIN, usual.events, ESSENTIAL_EVENTS);
+	struct event_set main = { 0 };
+	size_t left = 0;
+
+	wishes_gather(wishes, request, trials->core_type);
+	drop_unavailable(plan, trials, wishes);
+	for (size_t at = 0, size; at < wishes->count; at += size) {
+		size = cluster_size(wishes, at);
+		if (usual.count - ESSENTIAL_EVENTS + first.count + size <= SET_MAX_EVENTS &&
+		    try_adding_all(trials, &first, &wishes->events[at], size))
+			continue;
+		for (size_t i = at; i < at + size; i++) {
+			wishes->with_next[left] = wishes->with_next[i];
+			wishes->events[left++] = wishes->events[i];
+		}
+	}
+	wishes->count = left;
+	for (size_t i = 0; i < first.count; i++)
+		main.events[main.count++] = first.events[i];
+	for (size_t i = ESSENTIAL_EVENTS; i < usual.count; i++)
+		main.events[main.count++] = usual.events[i];
+	return main;
 }
 
 /* Only Arm's counters are all alike, so only there does a group's size say whether it fits. */
@@ -119,27 +152,51 @@ static size_t rotating_limit(const struct trials *trials, const struct group_pla
 }
 
 /* Fills one group after another, in order, so that events which belong together stay together. */
-static void pack_rotating(struct plan *plan, const struct trials *trials, unsigned index,
-			  const struct event_set *set, size_t first, size_t limit)
+struct packer {
+	struct plan *plan;
+	const struct trials *trials;
+	size_t limit;
+	struct group_plan group;
+};
+
+static void close_group(struct packer *packer)
 {
-	const struct group_plan anchor_only = group_of(trials, index, set->events, 1);
-	struct group_plan group = anchor_only;
+	if (packer->group.count > 1)
+		*ARRAY_PUSH(packer->plan->groups, packer->plan->group_count) = packer->group;
+	packer->group.count = 1;
+}
 
-	for (size_t i = first; i < set->count; i++) {
-		if (group.count < limit && try_adding(trials, &group, &set->events[i]))
-			continue;
+/* Puts all of the events into the open group, or else into a new one. */
+static bool pack_together(struct packer *packer, const struct event *events, size_t count)
+{
+	struct group_plan next = packer->group;
 
-		struct group_plan next = anchor_only;
+	if (next.count + count <= packer->limit &&
+	    try_adding_all(packer->trials, &packer->group, events, count))
+		return true;
+	next.count = 1;
+	if (packer->group.count == 1 || !try_adding_all(packer->trials, &next, events, count))
+		return false;
+	close_group(packer);
+	packer->group = next;
+	return true;
+}
 
-		if (group.count == 1 || !try_adding(trials, &next, &set->events[i])) {
-			omit(plan, trials, &set->events[i], QUALITY_NOT_SCHEDULED);
-			continue;
-		}
-		*ARRAY_PUSH(plan->groups, plan->group_count) = group;
-		group = next;
+static void pack_each(struct packer *packer, const struct event *events, size_t first, size_t end)
+{
+	for (size_t i = first; i < end; i++)
+		if (!pack_together(packer, &events[i], 1))
+			plan_omit(packer->plan, packer->trials->core_type, events[i].name,
+				  QUALITY_NOT_SCHEDULED);
+}
+
+static void pack_wishes(struct packer *packer, const struct wishes *wishes)
+{
+	for (size_t at = 0, size; at < wishes->count; at += size) {
+		size = cluster_size(wishes, at);
+		if (size == 1 || !pack_together(packer, &wishes->events[at], size))
+			pack_each(packer, wishes->events, at, at + size);
 	}
-	if (group.count > 1)
-		*ARRAY_PUSH(plan->groups, plan->group_count) = group;
 }
 
 static enum trial_outcome try_essentials(const struct trials *trials, const struct event_set *main)
@@ -152,33 +209,38 @@ static enum trial_outcome try_essentials(const struct trials *trials, const stru
 }
 
 enum trial_outcome pack_menu(struct plan *plan, const struct trials *trials,
-			     const struct event_menu *menu)
+			     const struct plan_request *request)
 {
-	const struct event_set *sets = menu->sets[trials->core_type];
+	const struct event_set *sets = request->menu->sets[trials->core_type];
 	const enum trial_outcome outcome = try_essentials(trials, &sets[SET_MAIN]);
 
 	if (outcome != TRIAL_COUNTS && outcome != TRIAL_NEVER_RUNS)
 		return outcome;
 
-	const struct event_set main =
-		available_events(plan, trials, &sets[SET_MAIN], ESSENTIAL_EVENTS);
+	struct wishes wishes;
+	const struct event_set main = main_set(plan, trials, request, &wishes);
 	const struct group_plan always_on = pack_always_on(trials, &main);
-	const size_t limit = rotating_limit(trials, &always_on);
+	struct packer packer = { plan, trials, rotating_limit(trials, &always_on),
+				 group_of(trials, SET_MAIN, main.events, 1) };
 
 	*ARRAY_PUSH(plan->groups, plan->group_count) = always_on;
-	pack_rotating(plan, trials, SET_MAIN, &main, always_on.count, limit);
-	for (unsigned i = SET_MAIN + 1; i < menu->set_count; i++) {
+	pack_each(&packer, main.events, always_on.count, main.count);
+	pack_wishes(&packer, &wishes);
+	close_group(&packer);
+	for (unsigned i = SET_MAIN + 1; i < request->menu->set_count; i++) {
 		const struct event_set set = available_events(plan, trials, &sets[i], 1);
 
-		pack_rotating(plan, trials, i, &set, 1, limit);
+		packer.group = group_of(trials, i, set.events, 1);
+		pack_each(&packer, set.events, 1, set.count);
+		close_group(&packer);
 	}
 	return outcome;
 }
 
-size_t pack_always_on_count(const struct trials *trials, const struct event_menu *menu)
+size_t pack_always_on_count(const struct trials *trials, const struct plan_request *request)
 {
-	const struct event_set main = available_events(
-		NULL, trials, &menu->sets[trials->core_type][SET_MAIN], ESSENTIAL_EVENTS);
+	struct wishes wishes;
+	const struct event_set main = main_set(NULL, trials, request, &wishes);
 
 	return pack_always_on(trials, &main).count;
 }

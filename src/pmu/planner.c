@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "packing.h"
+#include "wishes.h"
 
 /* Debian and Ubuntu deny everything from this level up. Upstream kernels treat it as 2. */
 #define PARANOID_DENIES_ALL 3
@@ -63,7 +64,7 @@ static enum shortfall plan_hardware(struct plan *plan, const struct plan_request
 		trials_begin(&trials, request->machine, i, plan->kernel_mode);
 		trials.spare_always_on = request->spare_always_on;
 
-		const enum trial_outcome outcome = pack_menu(plan, &trials, request->menu);
+		const enum trial_outcome outcome = pack_menu(plan, &trials, request);
 
 		trials_end(&trials);
 		plan->made_without_a_turn |= outcome == TRIAL_NEVER_RUNS;
@@ -102,6 +103,7 @@ const struct plan *plan_build(const struct plan_request *request, struct error *
 	struct plan *plan = plan_new();
 
 	choose_counters(plan, request);
+	wishes_finish_plan(plan, request);
 	explain(plan, request);
 
 	if (request->counters != COUNTERS_AUTO && request->counters != plan->counters)
@@ -122,7 +124,7 @@ const struct plan *plan_build(const struct plan_request *request, struct error *
 bool plan_is_cramped(const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->group_count; i++)
-		if (plan->groups[i].set == SET_MAIN && !plan->groups[i].always_on)
+		if (plan->groups[i].set == SET_MAIN && group_takes_turns(&plan->groups[i]))
 			return true;
 	for (size_t i = 0; i < plan->omitted_count; i++)
 		if (plan->omitted[i].reason == QUALITY_NOT_SCHEDULED)
@@ -141,7 +143,7 @@ bool plan_still_fits(const struct plan *plan, const struct plan_request *request
 		if (!group->always_on)
 			continue;
 		trials_begin(&trials, request->machine, group->core_type, plan->kernel_mode);
-		fits = pack_always_on_count(&trials, request->menu) == group->count &&
+		fits = pack_always_on_count(&trials, request) == group->count &&
 		       !(plan->made_without_a_turn && trial_run(&trials, group) == TRIAL_COUNTS);
 		trials_end(&trials);
 	}

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "stalltop/clock.h"
+#include "sysfs.h"
 
 /* A group that fits runs at once. One that has to share gets its turn within a tick or so. */
 #define PATIENCE_NS (5 * NS_PER_MS)
@@ -67,4 +68,25 @@ enum trial_outcome trial_run(const struct trials *trials, const struct group_pla
 
 	group_close(&group);
 	return outcome;
+}
+
+enum quality trial_availability(const struct trials *trials, const struct event *event)
+{
+	const struct group_plan alone = { .core_type = trials->core_type,
+					  .count = 1,
+					  .events = { *event } };
+	const struct group_target self = { .cpu = -1,
+					   .kernel_mode = trials->kernel_mode,
+					   .disabled = true };
+	struct group group;
+
+	if (sysfs_disowns_event(&trials->machine->core_types[trials->core_type], event))
+		return QUALITY_UNSUPPORTED;
+
+	const int result = group_open(&group, &alone, trials->machine, &self);
+
+	group_close(&group);
+	if (result == 0)
+		return QUALITY_MEASURED;
+	return result == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED;
 }

@@ -30,4 +30,8 @@ void trials_end(const struct trials *trials);
 
 enum trial_outcome trial_run(const struct trials *trials, const struct group_plan *plan);
 
+/* QUALITY_MEASURED if the event opens alone, which tells one that does not exist from one that
+ * does not fit. Otherwise why it is absent. */
+enum quality trial_availability(const struct trials *trials, const struct event *event);
+
 #endif

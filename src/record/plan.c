@@ -38,17 +38,16 @@ static const struct member plan_members[] = {
 static const struct member group_members[] = {
 	MEMBER("core_type", UNSIGNED, core_type),
 	MEMBER("always_on", FLAG, always_on),
+	MEMBER("software", FLAG, software),
 	{ 0 },
 };
 #undef SUBJECT
 
 #define SUBJECT struct event
 static const struct member event_members[] = {
-	CHARS_MEMBER("name", name),
-	MEMBER("type", UNSIGNED, type),
-	MEMBER("config", U64, config),
-	MEMBER("config1", U64, config1),
-	{ 0 },
+	CHARS_MEMBER("name", name),	 MEMBER("type", UNSIGNED, type),
+	MEMBER("config", U64, config),	 MEMBER("config1", U64, config1),
+	MEMBER("config2", U64, config2), { 0 },
 };
 #undef SUBJECT
 
@@ -104,7 +103,7 @@ static bool find_set(const struct model *model, const char *name, struct group_p
 {
 	const struct event_menu *menu = model_menu(model);
 
-	if (group->always_on)
+	if (!group_takes_turns(group))
 		return true;
 	for (group->set = 0; name && group->set < menu->set_count; group->set++)
 		if (strcmp(model_set_name(model, group->set), name) == 0)

@@ -46,6 +46,41 @@ static const struct {
 	{ "page-faults", SOFTWARE(PAGE_FAULTS) },
 	{ "context-switches", SOFTWARE(CONTEXT_SWITCHES) },
 	{ "cpu-migrations", SOFTWARE(CPU_MIGRATIONS) },
+	{ "cpu-clock", SOFTWARE(CPU_CLOCK) },
+	{ "minor-faults", SOFTWARE(PAGE_FAULTS_MIN) },
+	{ "major-faults", SOFTWARE(PAGE_FAULTS_MAJ) },
+	{ "alignment-faults", SOFTWARE(ALIGNMENT_FAULTS) },
+	{ "emulation-faults", SOFTWARE(EMULATION_FAULTS) },
+	{ "cgroup-switches", SOFTWARE(CGROUP_SWITCHES) },
+	{ "L1-dcache-store-misses", CACHE(L1D, WRITE, MISS) },
+	{ "L1-dcache-prefetches", CACHE(L1D, PREFETCH, ACCESS) },
+	{ "L1-dcache-prefetch-misses", CACHE(L1D, PREFETCH, MISS) },
+	{ "L1-icache-prefetches", CACHE(L1I, PREFETCH, ACCESS) },
+	{ "L1-icache-prefetch-misses", CACHE(L1I, PREFETCH, MISS) },
+	{ "branch-loads", CACHE(BPU, READ, ACCESS) },
+	{ "branch-load-misses", CACHE(BPU, READ, MISS) },
+	{ "node-loads", CACHE(NODE, READ, ACCESS) },
+	{ "node-load-misses", CACHE(NODE, READ, MISS) },
+	{ "LLC-stores", CACHE(LL, WRITE, ACCESS) },
+	{ "LLC-store-misses", CACHE(LL, WRITE, MISS) },
+	{ "LLC-prefetches", CACHE(LL, PREFETCH, ACCESS) },
+	{ "LLC-prefetch-misses", CACHE(LL, PREFETCH, MISS) },
+	{ "dTLB-stores", CACHE(DTLB, WRITE, ACCESS) },
+	{ "dTLB-store-misses", CACHE(DTLB, WRITE, MISS) },
+	{ "dTLB-prefetches", CACHE(DTLB, PREFETCH, ACCESS) },
+	{ "dTLB-prefetch-misses", CACHE(DTLB, PREFETCH, MISS) },
+	{ "node-stores", CACHE(NODE, WRITE, ACCESS) },
+	{ "node-store-misses", CACHE(NODE, WRITE, MISS) },
+	{ "node-prefetches", CACHE(NODE, PREFETCH, ACCESS) },
+	{ "node-prefetch-misses", CACHE(NODE, PREFETCH, MISS) },
+	/* Second names. */
+	{ "cpu-cycles", HARDWARE(CPU_CYCLES) },
+	{ "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS) },
+	{ "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+	{ "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
+	{ "faults", SOFTWARE(PAGE_FAULTS) },
+	{ "cs", SOFTWARE(CONTEXT_SWITCHES) },
+	{ "migrations", SOFTWARE(CPU_MIGRATIONS) },
 };
 
 /* Returns the text after the number, or NULL if it does not start with `prefix` and a number. */
@@ -99,4 +134,19 @@ const char *event_generic_name(const struct event *event)
 		    event->config == generic_events[i].config)
 			return generic_events[i].name;
 	return NULL;
+}
+
+void event_suggest_generic(struct suggestion *suggestion)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(generic_events); i++)
+		suggestion_offer(suggestion, generic_events[i].name);
+}
+
+uint64_t *event_config(struct event *event, const char *name)
+{
+	if (strcasecmp(name, "config") == 0)
+		return &event->config;
+	if (strcasecmp(name, "config1") == 0)
+		return &event->config1;
+	return strcasecmp(name, "config2") == 0 ? &event->config2 : NULL;
 }

@@ -8,3 +8,4 @@ libstalltop_a_SOURCES += \
 	include/stalltop/source.h \
 	include/stalltop/value.h src/sample/value.c
 libstalltop_a_SOURCES += include/stalltop/spread.h src/sample/spread.c
+libstalltop_a_SOURCES += include/stalltop/user_event.h src/sample/user_event.c

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "stalltop/memory.h"
+#include "stalltop/text.h"
 
 struct plan *plan_new(void)
 {
@@ -28,6 +29,25 @@ void plan_release(const struct plan *plan)
 	free(owned->groups);
 	free(owned->omitted);
 	free(owned);
+}
+
+void plan_omit(struct plan *plan, unsigned core_type, const char *event_name, enum quality reason)
+{
+	struct omitted_event *omitted = ARRAY_PUSH(plan->omitted, plan->omitted_count);
+
+	omitted->core_type = core_type;
+	omitted->reason = reason;
+	text_copy(omitted->name, sizeof(omitted->name), event_name);
+}
+
+const struct group_plan *plan_find_event(const struct plan *plan, const char *event_name,
+					 size_t *slot)
+{
+	for (size_t i = 0; i < plan->group_count; i++)
+		for (*slot = 0; *slot < plan->groups[i].count; ++*slot)
+			if (strcmp(plan->groups[i].events[*slot].name, event_name) == 0)
+				return &plan->groups[i];
+	return NULL;
 }
 
 enum quality plan_absence(const struct plan *plan, unsigned core_type, const char *event_name)

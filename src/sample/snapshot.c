@@ -96,6 +96,7 @@ const char *figure_name(enum figure figure)
 		[FIGURE_QUOTA_CPUS] = "quota_cpus",
 		[FIGURE_THROTTLED_SHARE] = "throttled_share",
 		[FIGURE_HUGE_PAGE_SHARE] = "huge_page_share",
+		[FIGURE_LAST_CPU] = "last_cpu",
 		[FIGURE_STEAL_SHARE] = "steal_share",
 		[FIGURE_THERMAL_EVENTS] = "thermal_events",
 	};

@@ -17,7 +17,7 @@ static int open_post(struct post *post, const struct stopwatch_options *options,
 		.disabled = takes_turns || options->launched,
 		.from_exec = !takes_turns && options->launched,
 	};
-	int result = post->kit.group_count > 0 ? -EINVAL : 0;
+	int result = post->kit.group_count + post->kit.software_count > 0 ? -EINVAL : 0;
 
 	for (int i = 0; i < ATTACH_ATTEMPTS && (result == -EINVAL || result == -ECHILD); i++) {
 		struct family family = family_list(options->pid);
@@ -32,7 +32,7 @@ static int open_post(struct post *post, const struct stopwatch_options *options,
 static void open_turns(struct rota *rota, const struct stopwatch_options *options)
 {
 	for (unsigned i = 0; i < options->plan->group_count; i++) {
-		if (options->plan->groups[i].always_on)
+		if (!group_takes_turns(&options->plan->groups[i]))
 			continue;
 
 		struct post *post = ARRAY_PUSH(rota->turns, rota->turn_count);
@@ -73,6 +73,8 @@ int rota_open(struct rota *rota, const struct stopwatch_options *options)
 	meter_kit_init(&rota->software.kit, machine, &rota->software_plan);
 	if (options->plan->counters == COUNTERS_HARDWARE)
 		meter_kit_init(&rota->always_on.kit, machine, options->plan);
+	else
+		meter_kit_init_software(&rota->always_on.kit, machine, options->plan);
 
 	int result = open_post(&rota->software, options, false);
 

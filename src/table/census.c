@@ -6,7 +6,8 @@
 #include "groups.h"
 #include "stalltop/formula.h"
 
-/* A task that outlives its snapshot. One allocation, in which its strings follow the quantities. */
+/* A task that outlives its snapshot. One allocation, in which its totals and strings follow the
+ * quantities. */
 struct kept_task {
 	struct row_source source;
 	struct task_sample task;
@@ -51,18 +52,21 @@ static size_t stored_size(const char *text)
 	return text ? strlen(text) + 1 : 0;
 }
 
-static struct row_source *copy_source(const struct row_source *source, size_t quantity_count)
+static struct row_source *copy_source(const struct row_source *source, const struct model *model,
+				      const struct value *totals)
 {
+	const size_t quantity_count = model_quantity_count(model);
+	const size_t total_bytes = model_total_count(model) * sizeof(struct value);
 	const struct task_sample *task = source->task;
 	const size_t quantity_bytes = quantity_count * sizeof(struct value);
 	struct kept_task *kept =
-		xcalloc(1, sizeof(*kept) + quantity_bytes + stored_size(task->name) +
+		xcalloc(1, sizeof(*kept) + quantity_bytes + total_bytes + stored_size(task->name) +
 				   stored_size(task->process_name) + stored_size(task->user) +
 				   stored_size(task->command) + stored_size(task->cgroup));
 	const char **const strings[] = { &kept->task.name, &kept->task.process_name,
 					 &kept->task.user, &kept->task.command,
 					 &kept->task.cgroup };
-	char *space = (char *)kept->quantities + quantity_bytes;
+	char *space = (char *)kept->quantities + quantity_bytes + total_bytes;
 
 	kept->task = *task;
 	kept->task.exited = true;
@@ -80,6 +84,9 @@ static struct row_source *copy_source(const struct row_source *source, size_t qu
 	kept->source.counts.figures = kept->task.figures;
 	kept->source.counts.quantities =
 		memcpy(kept->quantities, source->counts.quantities, quantity_bytes);
+	if (totals)
+		kept->source.counts.totals =
+			memcpy(&kept->quantities[quantity_count], totals, total_bytes);
 	return &kept->source;
 }
 
@@ -93,7 +100,8 @@ static const struct row_source *last_figures(const struct row_source *final,
 	return earlier && (lost_verdict || !final->task->ran) ? earlier : final;
 }
 
-static void keep(struct census *census, const struct row_source *source)
+static void keep(struct census *census, const struct row_source *final,
+		 const struct row_source *earlier)
 {
 	if (census->kept_count == CENSUS_MAX_KEPT) {
 		free(census->kept[0]);
@@ -102,7 +110,7 @@ static void keep(struct census *census, const struct row_source *source)
 			census->kept_count * sizeof(struct row_source *));
 	}
 	census->kept[census->kept_count++] =
-		copy_source(source, model_quantity_count(census->model));
+		copy_source(last_figures(final, earlier), census->model, final->counts.totals);
 }
 
 static void assess(struct census *census, struct row_source *source,
@@ -171,6 +179,7 @@ static void advance_groups(struct census *census, const struct query *query)
 {
 	struct group_list previous = census->groups;
 	struct group_list *groups = &census->groups;
+	const enum view before = census->view;
 
 	*groups = (struct group_list){ 0 };
 	census->view = view_answered(census->current.snapshot, query->view);
@@ -180,6 +189,10 @@ static void advance_groups(struct census *census, const struct query *query)
 		groups_list_cgroups(groups, census, &query->filter);
 	if (groups->count > 0)
 		qsort(groups->sources, groups->count, sizeof(*groups->sources), compare_sources);
+	if (census->view != before)
+		accruals_clear(&census->group_accruals);
+	accruals_advance(&census->group_accruals, census->model, groups->sources, groups->count,
+			 &groups->arena);
 	for (size_t i = 0; i < groups->count; i++)
 		assess(census, &groups->sources[i],
 		       find_source(previous.sources, previous.count, &groups->sources[i]));
@@ -192,6 +205,7 @@ void census_regroup(struct census *census, const struct query *query)
 		return;
 	/* Verdicts on other sums are no history of these. */
 	group_list_release(&census->groups);
+	accruals_clear(&census->group_accruals);
 	advance_groups(census, query);
 }
 
@@ -200,9 +214,13 @@ void census_advance(struct census *census, const struct snapshot *snapshot,
 {
 	struct generation previous = census->current;
 
-	if (previous.snapshot && previous.snapshot->threads != snapshot->threads)
+	if (previous.snapshot && previous.snapshot->threads != snapshot->threads) {
 		census_forget_exited(census);
+		accruals_clear(&census->task_accruals);
+	}
 	census->current = generation_after(&previous, census->model, snapshot);
+	accruals_advance(&census->task_accruals, census->model, census->current.sources,
+			 census->current.count, &census->current.arena);
 	for (size_t i = 0; i < census->current.count; i++) {
 		struct row_source *source = &census->current.sources[i];
 		const struct row_source *earlier =
@@ -211,7 +229,7 @@ void census_advance(struct census *census, const struct snapshot *snapshot,
 		assess(census, source, earlier);
 		if (query->sticky && source->task->exited &&
 		    task_filter_matches(&query->filter, source->task)) {
-			keep(census, last_figures(source, earlier));
+			keep(census, source, earlier);
 			source->superseded = true;
 		}
 	}
@@ -233,6 +251,8 @@ void census_release(struct census *census)
 {
 	census_forget_exited(census);
 	group_list_release(&census->groups);
+	accruals_clear(&census->task_accruals);
+	accruals_clear(&census->group_accruals);
 	generation_release(&census->current);
 	census->groups = (struct group_list){ 0 };
 	census->current = (struct generation){ 0 };

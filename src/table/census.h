@@ -2,6 +2,7 @@
 #ifndef STALLTOP_TABLE_CENSUS_H
 #define STALLTOP_TABLE_CENSUS_H
 
+#include "accruals.h"
 #include "stalltop/evaluator.h"
 #include "stalltop/table.h"
 
@@ -54,6 +55,7 @@ struct census {
 	struct group_list groups;		  /* That view's rows, unless they are tasks. */
 	struct row_source *kept[CENSUS_MAX_KEPT]; /* Copies of tasks that exited, oldest first. */
 	size_t kept_count;
+	struct accruals task_accruals, group_accruals;
 };
 
 /* Retains `snapshot`. A sticky query keeps those that have exited and that its filter matches. */

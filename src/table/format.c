@@ -36,7 +36,18 @@ static void format_scaled(char *buffer, const char *mark, double number, const s
 	snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f%c", mark, fabs(number) < 99.95, number, *suffix);
 }
 
-static void format_number(char *buffer, enum number_format format, struct value value)
+static void format_auto(char *buffer, const char *mark, double number, int decimals)
+{
+	if (decimals > 0)
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f", mark, decimals, number);
+	else if (fabs(number) < 999.5)
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*g", mark, fabs(number) < 1e-3 ? 2 : 3,
+			 number);
+	else
+		format_scaled(buffer, mark, number, &decimal);
+}
+
+static void format_number(char *buffer, const struct column *column, struct value value)
 {
 	const char *mark = value.quality == QUALITY_ESTIMATED ? "~" : "";
 
@@ -44,7 +55,10 @@ static void format_number(char *buffer, enum number_format format, struct value 
 		snprintf(buffer, CELL_TEXT_SIZE, "%s%.1e", mark, value.number);
 		return;
 	}
-	switch (format) {
+	switch (column->format) {
+	case FORMAT_AUTO:
+		format_auto(buffer, mark, value.number, column->decimals);
+		break;
 	case FORMAT_INTEGER:
 		snprintf(buffer, CELL_TEXT_SIZE, "%s%.0f", mark, value.number);
 		break;
@@ -90,7 +104,7 @@ const char *cell_format(const struct column *column, const struct cell *cell,
 	else if (column->type == COLUMN_FLAG)
 		snprintf(buffer, CELL_TEXT_SIZE, "%s", cell->value.number != 0 ? "yes" : "no");
 	else
-		format_number(buffer, column->format, cell->value);
+		format_number(buffer, column, cell->value);
 	return buffer;
 }
 

@@ -1,5 +1,6 @@
 libstalltop_a_SOURCES += \
 	include/stalltop/table.h src/table/table.c src/table/format.c \
+	src/table/accruals.h src/table/accruals.c \
 	src/table/cell.h src/table/cell.c \
 	src/table/layout.h src/table/layout.c \
 	src/table/census.h src/table/census.c \

@@ -185,6 +185,7 @@ void table_demand(const struct table *table, struct demand *demand)
 		demand_column(table, summary[i], &needs, demand);
 	model_verdict_needs(table->model, &needs);
 	demand->figures = needs.figures;
+	demand->events = needs.events;
 	demand->sets = needs.sets & ~(1U << SET_MAIN);
 	focus_demand(&table->census, query, demand);
 }

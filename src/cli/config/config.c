@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "stalltop/pmu.h"
+
 void config_add_layer(struct config *config, const char *path, const char *text)
 {
 	config->layers =
@@ -44,7 +46,19 @@ const char *const *config_warnings(const struct config *config)
 
 struct catalog *config_catalog(const struct config *config, struct error *err)
 {
-	return catalog_load_with(config_layers(config), err);
+	struct catalog *catalog = catalog_load_with(config_layers(config), err);
+	const struct user_event *event;
+	struct machine machine;
+
+	for (size_t i = 0; catalog && (event = catalog_user_event(catalog, i)); i++) {
+		if (i == 0)
+			machine_identify(&machine);
+		if (pmu_check_event(event, &machine, err) < 0) {
+			catalog_free(catalog);
+			return NULL;
+		}
+	}
+	return catalog;
 }
 
 void config_release(struct config *config)

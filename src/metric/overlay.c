@@ -1,0 +1,150 @@
+/* A user's files, laid over the built-in definitions. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu.h"
+
+#define MAX_USER_SECTIONS 1024
+#define CPU_FOLDER "cpus/"
+
+/* Sections are defined in this order, so that a file can have them in any. */
+enum phase {
+	PHASE_QUANTITIES,
+	PHASE_EVENTS,
+	PHASE_FORMULAS,
+	PHASE_LISTS,
+	PHASE_COUNT
+};
+
+struct overlay {
+	struct catalog *catalog;
+	const struct section **sections;
+	size_t count;
+	const struct section **cpus; /* The heads of the files. */
+	size_t cpu_count;
+};
+
+static bool is_among(const char *kind, const char *const *kinds)
+{
+	while (*kinds && strcmp(kind, *kinds) != 0)
+		kinds++;
+	return *kinds != NULL;
+}
+
+static enum phase phase_of(const struct section *section)
+{
+	if (is_among(section->kind, (const char *const[]){ "set", "quantity", NULL }))
+		return PHASE_QUANTITIES;
+	if (is_among(section->kind, (const char *const[]){ "screen", "scripts", "trend", NULL }))
+		return PHASE_LISTS;
+	return strcmp(section->kind, "events") == 0 ? PHASE_EVENTS : PHASE_FORMULAS;
+}
+
+static bool is_cpu_file(const char *path)
+{
+	const size_t folder = (size_t)(basename(path) - path), length = strlen(CPU_FOLDER);
+
+	return folder >= length && strncmp(path + folder - length, CPU_FOLDER, length) == 0 &&
+	       (folder == length || path[folder - length - 1] == '/');
+}
+
+/* It goes before all others, or else just before the one that it replaces. */
+static int add_cpu(struct overlay *overlay, const char *path, const struct section *head,
+		   struct error *err)
+{
+	struct catalog *catalog = overlay->catalog;
+
+	if (catalog_add_cpu(catalog, path, head, err) < 0)
+		return err->code;
+
+	const size_t last = catalog->cpu_names.count - 1;
+	const char *id = catalog->cpu_names.names[last];
+	const size_t replaced = name_list_index(&catalog->cpu_names, id);
+
+	if (replaced < last && strcasecmp(section_text(head, "inherit", ""), id) == 0)
+		catalog->cpus[last] = section_over(&catalog->arena, head, catalog->cpus[replaced]);
+	*ARRAY_PUSH(overlay->cpus, overlay->cpu_count) = catalog->cpus[last];
+	MOVE_LAST(catalog->cpu_names, catalog->cpus, replaced < last ? replaced : 0);
+	return 0;
+}
+
+/* All [events] become one section, in which a later file has the last word. */
+static void add_section(struct overlay *overlay, const struct section *section)
+{
+	for (size_t i = 0; i < overlay->count && phase_of(section) == PHASE_EVENTS; i++) {
+		if (phase_of(overlay->sections[i]) == PHASE_EVENTS) {
+			overlay->sections[i] = section_over(&overlay->catalog->arena, section,
+							    overlay->sections[i]);
+			return;
+		}
+	}
+	*ARRAY_PUSH(overlay->sections, overlay->count) = section;
+}
+
+static int add_file(struct overlay *overlay, const struct embedded_file *file, size_t *room,
+		    struct error *err)
+{
+	const struct section *first;
+	size_t events = 0;
+
+	if (document_parse_untrusted(&overlay->catalog->arena, file, &first, err) < 0)
+		return err->code;
+	for (const struct section *section = first; section; section = section->next) {
+		events += phase_of(section) == PHASE_EVENTS;
+		if ((*room)-- == 0 || events > MAX_USER_EVENTS) {
+			error_set(err, -E2BIG,
+				  "a configuration is limited to %d sections, and %d of [events]",
+				  MAX_USER_SECTIONS, MAX_USER_EVENTS);
+			return section_blame(section, err);
+		}
+	}
+	if (is_cpu_file(file->path))
+		return add_cpu(overlay, file->path, first, err);
+	for (const struct section *section = first; section; section = section->next)
+		add_section(overlay, section);
+	return 0;
+}
+
+/* A mistake shows at once, and not only on the machines that the file matches. */
+static int check_cpus(const struct overlay *overlay, struct error *err)
+{
+	const struct catalog *catalog = overlay->catalog;
+
+	for (size_t i = 0; i < catalog->cpu_names.count; i++)
+		for (size_t own = 0; own < overlay->cpu_count; own++)
+			if (catalog->cpus[i] == overlay->cpus[own] &&
+			    cpu_check(catalog, i, err) < 0)
+				return err->code;
+	return 0;
+}
+
+static int apply(struct overlay *overlay, const struct embedded_file *files, struct error *err)
+{
+	size_t room = MAX_USER_SECTIONS;
+
+	for (const struct embedded_file *file = files; file->path; file++)
+		if (add_file(overlay, file, &room, err) < 0)
+			return err->code;
+	overlay->catalog->overlaid = true;
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+		for (size_t i = 0; i < overlay->count; i++)
+			if (phase_of(overlay->sections[i]) == phase &&
+			    catalog_define(overlay->catalog, overlay->sections[i], err) < 0)
+				return err->code;
+	return check_cpus(overlay, err) < 0 ? err->code : check_chains(overlay->catalog, err);
+}
+
+struct catalog *catalog_load_with(const struct embedded_file *user_files, struct error *err)
+{
+	struct overlay overlay = { .catalog = catalog_load(err) };
+
+	if (overlay.catalog && user_files && user_files->path &&
+	    apply(&overlay, user_files, err) < 0) {
+		catalog_free(overlay.catalog);
+		overlay.catalog = NULL;
+	}
+	free(overlay.sections);
+	free(overlay.cpus);
+	return overlay.catalog;
+}
