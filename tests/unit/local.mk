@@ -5,6 +5,7 @@ include tests/unit/collect/local.mk
 include tests/unit/estimate/local.mk
 include tests/unit/metric/local.mk
 include tests/unit/output/local.mk
+include tests/unit/pmu/local.mk
 include tests/unit/probe/local.mk
 include tests/unit/record/local.mk
 include tests/unit/tui/local.mk

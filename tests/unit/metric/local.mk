@@ -31,3 +31,7 @@ tests_unit_metric_test_diagnosis_LDADD = $(unit_ldadd)
 unit_tests += tests/unit/metric/test_views
 tests_unit_metric_test_views_SOURCES = tests/unit/metric/test_views.c $(metric_fixture)
 tests_unit_metric_test_views_LDADD = $(unit_ldadd)
+
+unit_tests += tests/unit/metric/test_overlay
+tests_unit_metric_test_overlay_SOURCES = tests/unit/metric/test_overlay.c $(metric_fixture)
+tests_unit_metric_test_overlay_LDADD = $(unit_ldadd)

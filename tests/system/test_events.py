@@ -1,0 +1,98 @@
+"""The events that a user defines, as far as they need no PMU."""
+import json
+import os
+
+import pytest
+from pytest import approx
+
+from harness.machine import skip_or_fail
+
+CONFIG = """
+[events]
+run_ns = task-clock
+minor  = type=1 config=0x5
+csw    = context-switches
+ghost  = nowhere/event=0x3c/
+
+[column run_pct]
+formula = run_ns / seconds / 1e7
+[column run_total]
+formula = total(run_ns)
+[column run]
+formula = run_ns
+[column minor]
+formula = minor
+[column csw]
+formula = csw
+[column ghost]
+formula = ghost
+"""
+
+
+@pytest.fixture
+def config(machine):
+    path = machine.new_path("config")
+    path.write_text(CONFIG)
+    return "--config", path
+
+
+@pytest.mark.parametrize("engine", ["task", "bpf"])
+def test_a_software_event_has_a_value_in_the_first_refresh(stalltop, workloads, config, engine):
+    if engine == "bpf" and stalltop.run("-b", "-n", 1, "-d", 0.1, "--engine", "bpf").returncode:
+        skip_or_fail("the BPF engine cannot run here")
+    pid = workloads.burn("busy").pid
+    first, second = (report.row(pid=pid) for report in stalltop.reports(
+        *config, "--engine", engine, "--columns", "pid,cpu_pct,run_pct,run,run_total,ghost",
+        refreshes=2))
+    assert first["run_pct"] == approx(first["cpu_pct"], rel=0.25)
+    assert second["run_total"] == approx(first["run"] + second["run"], rel=1e-4)
+    assert (second["ghost"], second["quality"]["ghost"]) == (None, "unsupported")
+
+
+def test_switches_are_denied_and_not_zero_without_kernel_mode(stalltop, workloads, config):
+    pid = workloads.burn("busy").pid
+    row = stalltop.report(*config, "--user-only", "--columns", "pid,run,csw").row(pid=pid)
+    assert row["run"] > 0
+    assert (row["csw"], row["quality"]["csw"]) == (None, "denied")
+
+
+def test_only_the_events_of_shown_columns_are_opened(stalltop, workloads, config):
+    pid = workloads.burn("busy").pid
+
+    def descriptors(columns):
+        stream = stalltop.stream(*config, "--counters", "software", "--estimate", "off",
+                                 "-p", pid, "--columns", columns)
+        stream.next()
+        folder = f"/proc/{stream.process.pid}/fd"
+        return sum("perf_event" in os.path.realpath(f"{folder}/{fd}") for fd in os.listdir(folder))
+
+    assert descriptors("pid,run,minor") == descriptors("pid") + 2
+
+
+def test_last_cpu_is_the_one_that_a_task_is_bound_to(stalltop, workloads):
+    pid, cpu = workloads.burn("busy").pid, max(os.sched_getaffinity(0))
+    os.sched_setaffinity(pid, {cpu})
+    for view in "processes", "threads":
+        report = stalltop.report("--view", view, "-d", 0.1, "--columns", "pid,last_cpu", "-p", pid)
+        assert report.row(pid=pid)["last_cpu"] == cpu
+
+
+def test_a_recording_replays_with_its_events_and_opens_without(stalltop, workloads, machine, config):
+    pid, path = workloads.burn("busy").pid, machine.new_path("recording")
+    config[1].write_text(CONFIG + "[screen default]\nhardware = run\nsoftware = run\n")
+    stalltop.output("record", *config, "-d", 0.3, "-n", 1, "-p", pid, path)
+
+    def replayed(*args):
+        return json.loads(stalltop.output("replay", "--format", "json", *args, path))["rows"][0]
+
+    assert replayed(*config)["run"] > 0
+    assert replayed()["cpu_pct"] > 0
+    config[1].write_text(CONFIG.replace("task-clock", "page-faults"))
+    assert replayed(*config, "--columns", "run")["run"] is None
+
+
+def test_an_unknown_event_is_an_error_with_the_nearest_name(stalltop, config):
+    config[1].write_text("[events]\nmine = task-clok\n")
+    result = stalltop.run(*config, "-b", "-n", 1)
+    assert result.returncode != 0
+    assert f"{config[1]}:2: unknown event 'task-clok'; did you mean 'task-clock'?" in result.stderr
