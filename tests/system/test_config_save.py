@@ -65,7 +65,8 @@ def test_a_named_file_is_saved_to_and_keeps_its_owner(start, machine, tmp_path):
     write(named, "[options]\nthreads = yes\ncolumns = pid\n")
     os.chown(named, NOBODY, NOBODY)
     save(start("--config", named, "--view", "processes", "-S", "tlb"))
-    assert named.read_text() == "[options]\nthreads = no\ncolumns =\nscreen = tlb\n"
+    assert named.read_text() == ("[options]\nthreads = no\ncolumns =\nview = processes\n"
+                                 "screen = tlb\n")
     assert named.stat().st_uid == NOBODY
 
 
