@@ -25,9 +25,11 @@ static bool overrides(const struct assignment *later, const struct assignment *e
 			return !earlier->cancels && strcmp(later->value, earlier->value) == 0;
 		return earlier->path || earlier->cancels;
 	}
-	if ((later->path == earlier->path && later->for_command == earlier->for_command) ||
-	    !are_rivals(name, earlier->option->name))
+	if (!are_rivals(name, earlier->option->name))
 		return false;
+	/* Rivals side by side both stay, to be judged together, unless they set the same field. */
+	if (later->path == earlier->path && later->for_command == earlier->for_command)
+		return !later->cancels && later->option->offset == earlier->option->offset;
 	/* --no-threads takes back "view = threads", and no other view. */
 	return !later->cancels || (earlier->value && strcasecmp(earlier->value, name) == 0);
 }

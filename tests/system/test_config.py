@@ -154,6 +154,7 @@ def test_the_user_overrides_the_system(run, machine, tmp_path):
     ("kernel = yes", ["--user-only"], "user-only = yes", "kernel = yes"),
     ("threads = yes", ["--view", "cpus"], "view = cpus", "threads = yes"),
     ("view = threads", ["--no-threads"], "threads = no", "view = threads"),
+    ("", ["-H", "--view", "cpus"], "view = cpus", "threads = yes"),
     ("tree = yes", ["--no-tree"], "tree = no", "tree = yes"),
     ("iterations = 3", ["-n", 0], "iterations = 0", "iterations = 3"),
 ])

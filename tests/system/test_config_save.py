@@ -95,3 +95,21 @@ def test_a_file_that_was_broken_since_the_start_is_left_alone(start, path):
     write(path, "[options\n")
     save(shown, "config.ini:1:")
     assert path.read_text() == "[options\n"
+
+
+def test_root_makes_no_file_in_another_users_home(start, machine, path):
+    if not machine.is_root:
+        skip_or_fail("it takes root")
+    path.parents[1].mkdir()
+    os.chown(path.parents[1], NOBODY, NOBODY)
+    save(start("--tree"), "another user")
+    assert not path.parent.exists()
+
+
+def test_a_read_only_folder_is_reported(screen, machine):
+    folder = machine.new_path("config")
+    folder.mkdir(0o555)
+    shown = screen(size=(200, 24), env={"XDG_CONFIG_HOME": folder},
+                   user=NOBODY if machine.is_root else None)
+    shown.wait_for("PID")
+    save(shown, "config.ini: Permission denied")
