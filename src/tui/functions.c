@@ -234,31 +234,36 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	write_list((struct page){ list, -scroll->top }, inspection);
 }
 
-static void leave(struct ui *ui, int key)
+static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+{
+	if (input->key == 'f')
+		ui_pop(ui);
+	else if (input_asks_for_help(input))
+		help_open(ui, input->key);
+	else
+		return scrolling_pane_input(pane, ui, input);
+	return true;
+}
+
+static void release(struct pane *pane, struct ui *ui)
 {
 	ui->browser.query.source_lines = false;
-	if (((const struct functions_pane *)ui->top)->over_details)
+	if (((const struct functions_pane *)pane)->over_details)
 		browser_apply(&ui->browser);
 	else
 		browser_end_inspection(&ui->browser);
-	ui_close_pane(ui, key);
 }
 
 void functions_open(struct ui *ui, int key)
 {
-	static const struct action actions[] = {
-		{ { KEY_F(1), 'h', '?' }, "Help", NULL, help_open },
-		{ { KEY_ESCAPE, 'f' }, "Close", NULL, leave },
-		{ { KEY_F(10) }, "Quit", NULL, ui_quit },
-		{ .run = NULL },
-	};
 	static const struct pane_ops ops = {
-		.actions = actions,
+		.actions = scrolling_pane_actions,
 		.opaque = true,
 		.hides_header = true,
 		.draw = draw,
 		.draw_status = scrolling_pane_status,
-		.input = scrolling_pane_input,
+		.input = take_input,
+		.release = release,
 	};
 	struct browser *browser = &ui->browser;
 	const bool over_details = browser->inspection.snapshot != NULL;

@@ -28,6 +28,11 @@ static inline bool input_is_wheel(const struct input *input)
 	return input->key == KEY_WHEEL_UP || input->key == KEY_WHEEL_DOWN;
 }
 
+static inline bool input_asks_for_help(const struct input *input)
+{
+	return input->key == KEY_F(1) || input->key == 'h' || input->key == '?';
+}
+
 void input_start(void); /* Once curses has started. */
 void input_report_mouse(bool enabled);
 

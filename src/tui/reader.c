@@ -50,22 +50,31 @@ static void move_page(struct ui *ui, int key)
 	scroll_move(&((struct scrolling_pane *)ui->top)->scroll, key);
 }
 
+const struct action scrolling_pane_actions[] = {
+	{ { KEY_NPAGE, ' ' }, "More", NULL, move_page },
+	{ { KEY_PPAGE }, "Back", NULL, move_page },
+	{ { KEY_ESCAPE, KEY_ENTER }, "Close", NULL, ui_close_pane },
+	{ { KEY_F(10) }, "Quit", NULL, ui_quit },
+	{ .run = NULL },
+};
+
+static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+{
+	/* The keys that open a reader close it too. */
+	if (!input_asks_for_help(input) && input->key != 'e')
+		return scrolling_pane_input(pane, ui, input);
+	ui_pop(ui);
+	return true;
+}
+
 void reader_open(struct ui *ui, const char *title, text_writer *write)
 {
-	static const struct action actions[] = {
-		{ { KEY_NPAGE, ' ' }, "More", NULL, move_page },
-		{ { KEY_PPAGE }, "Back", NULL, move_page },
-		{ { KEY_ESCAPE, KEY_F(1), 'h', '?' }, "Close", NULL, ui_close_pane },
-		{ { KEY_ENTER, 'e' }, NULL, NULL, ui_close_pane },
-		{ { KEY_F(10) }, "Quit", NULL, ui_quit },
-		{ .run = NULL },
-	};
 	static const struct pane_ops ops = {
-		.actions = actions,
+		.actions = scrolling_pane_actions,
 		.opaque = true,
 		.hides_header = true,
 		.draw = draw,
-		.input = scrolling_pane_input,
+		.input = take_input,
 	};
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 

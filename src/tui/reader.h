@@ -12,6 +12,7 @@ struct scrolling_pane {
 };
 
 /* For its `struct pane_ops`. */
+extern const struct action scrolling_pane_actions[];
 bool scrolling_pane_input(struct pane *pane, struct ui *ui, const struct input *input);
 void scrolling_pane_status(struct pane *pane, struct pen *pen);
 

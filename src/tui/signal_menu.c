@@ -124,8 +124,9 @@ static void send_signal(struct ui *ui, int key)
 	ui_close_pane(ui, key);
 }
 
-static void release(struct pane *pane)
+static void release(struct pane *pane, struct ui *ui)
 {
+	(void)ui;
 	recipient_close(&((struct signal_menu *)pane)->recipient);
 }
 
@@ -169,8 +170,8 @@ void signal_menu_open(struct ui *ui, int key)
 		.release = release,
 	};
 	const struct row *row = browser_selected(&ui->browser);
-	const char *objection =
-		ui->options->readonly ? "Sending signals is forbidden (--readonly)." : objection_to(row);
+	const char *objection = ui->options->readonly ? "Sending signals is forbidden (--readonly)."
+						      : objection_to(row);
 	struct recipient recipient;
 
 	(void)key;

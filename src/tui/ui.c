@@ -67,7 +67,7 @@ void ui_pop(struct ui *ui)
 	ui->top = pane->below;
 	ui->target_count = 0;
 	if (pane->ops->release)
-		pane->ops->release(pane);
+		pane->ops->release(pane, ui);
 	free(pane);
 }
 
@@ -137,7 +137,8 @@ static int button_width(const struct action *action, int gap)
 {
 	char name[KEY_NAME_SIZE];
 
-	return text_width(input_key_name(action->keys[0], name)) + text_width(action->label) + 1 + gap;
+	return text_width(input_key_name(action->keys[0], name)) + text_width(action->label) + 1 +
+	       gap;
 }
 
 static bool takes_replay_keys(const struct ui *ui)

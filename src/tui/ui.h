@@ -41,7 +41,7 @@ struct pane_ops {
 	/* What none of its actions took. Returns whether it had a use for it. */
 	bool (*input)(struct pane *pane, struct ui *ui, const struct input *input);
 
-	void (*release)(struct pane *pane); /* May be NULL. Comes before free(). */
+	void (*release)(struct pane *pane, struct ui *ui); /* May be NULL. As the pane closes. */
 };
 
 /* The first member of a pane's own struct, which is released with free(). */

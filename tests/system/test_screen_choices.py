@@ -45,6 +45,23 @@ def test_columns_are_added_moved_removed_and_saved(pair, machine):
     again.wait_for("▸ light")
 
 
+def test_the_screen_knows_the_users_columns_themes_and_warnings(pair, tmp_path):
+    folder = tmp_path / "stalltop"
+    (folder / "themes").mkdir(parents=True)
+    (folder / "themes/dusk.ini").write_text("[theme]\ninherit = light\n[palette 256]\nkey = 99\n")
+    (folder / "config.ini").write_text("[column twice]\ntitle = X2\nformula = 2 * cpu_pct\n"
+                                       "help = Double the use.\n")
+    (folder / "cpus").symlink_to("cpus")
+    terminal = pair("--theme", "dusk", env={"XDG_CONFIG_HOME": tmp_path})
+    assert "38;5;99m" in terminal.wait_for("1 warning at the start", colours=True)
+    terminal.press("e")
+    terminal.wait_for(re.compile("At the start(?s:.*)skipped"))
+    terminal.press("e", "F1", "End")
+    terminal.wait_for("Double the use. [twice]")
+    terminal.press("F1")
+    assert "warning" not in terminal.wait_for("F1 Help")
+
+
 def test_a_save_that_fails_says_why(pair):
     terminal = pair(env={"XDG_CONFIG_HOME": "/dev/null/config"})
     terminal.press("W")
