@@ -77,7 +77,7 @@ def test_last_cpu_is_the_one_that_a_task_is_bound_to(stalltop, workloads):
         assert report.row(pid=pid)["last_cpu"] == cpu
 
 
-def test_a_recording_replays_with_its_events_and_opens_without(stalltop, workloads, machine, config):
+def test_a_recording_replays_with_its_events_and_without(stalltop, workloads, machine, config):
     pid, path = workloads.burn("busy").pid, machine.new_path("recording")
     config[1].write_text(CONFIG + "[screen default]\nhardware = run\nsoftware = run\n")
     stalltop.output("record", *config, "-d", 0.3, "-n", 1, "-p", pid, path)
