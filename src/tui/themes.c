@@ -104,14 +104,23 @@ static int inherit(const struct reader *reader, const struct inifile_entry *entr
 				 "unknown key '%.64s'; a theme has only 'inherit', and its styles "
 				 "go under [palette mono], [palette 8] or [palette 256]",
 				 entry->key);
-	if (strcasecmp(entry->value, theme->own.name) == 0)
+
+	char *words = theme_words(entry->value);
+	char *cursor = words;
+	const char *parent = arena_strdup(&reader->themes->arena, text_next_word(&cursor));
+	const bool single = parent && !text_next_word(&cursor);
+
+	free(words);
+	if (!single)
+		return error_set(err, -EINVAL, "'inherit' takes the name of one theme");
+	if (strcasecmp(parent, theme->own.name) == 0)
 		return 0;
 
 	char *place = xasprintf("%s:%d", reader->path, entry->line);
 
 	/* The styles of an earlier theme of this name would hide the parent's. */
 	memset(theme->own.given, 0, sizeof(theme->own.given));
-	theme->parent = arena_strdup(&reader->themes->arena, entry->value);
+	theme->parent = parent;
 	theme->place = arena_strdup(&reader->themes->arena, place);
 	free(place);
 	return 0;

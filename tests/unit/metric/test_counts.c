@@ -203,6 +203,17 @@ TEST(only_a_sleeper_has_counts_of_zero)
 	assert_quality(fixture_value(3, "cycles"), QUALITY_PENDING);
 }
 
+TEST(a_task_below_the_idle_threshold_is_not_listed)
+{
+	fixture_open(&zen2, ALL_EVENTS);
+	fixture.query.idle_below_pct = 10;
+	fixture_task(1, "light", 0.05, NULL, 0);
+	fixture_task(2, "heavy", 0.5, NULL, 0);
+	fixture_publish();
+	assert_int_equal(table_sheet(fixture.table)->row_count, 1);
+	assert_string_equal(table_sheet(fixture.table)->rows[0].name, "heavy");
+}
+
 TEST(software_counters_never_give_an_ipc)
 {
 	fixture_open_with(NULL, &zen4);
@@ -265,6 +276,7 @@ int main(void)
 		FIXTURE_TEST(a_measured_part_outweighs_an_extrapolated_whole),
 		FIXTURE_TEST(time_without_counters_is_extrapolated),
 		FIXTURE_TEST(only_a_sleeper_has_counts_of_zero),
+		FIXTURE_TEST(a_task_below_the_idle_threshold_is_not_listed),
 		FIXTURE_TEST(software_counters_never_give_an_ipc),
 		FIXTURE_TEST(the_machine_has_the_ratios_of_summed_counts),
 		FIXTURE_TEST(a_sum_is_extrapolated_only_from_a_third_or_more),

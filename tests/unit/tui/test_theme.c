@@ -88,6 +88,7 @@ TEST(a_mistake_is_reported_with_its_line_and_cause)
 		{ "[theme a]\ninherit = ligth",
 		  "t.ini:2: unknown theme 'ligth'; did you mean 'light'" },
 		{ "[theme a]\ninherit = b\n[theme b]\ninherit = a", "inherits from itself" },
+		{ "[palette 256]\nalarm = bold #ff0000", "'#ff0000' is neither" },
 		{ "[theme a]\nalarm = red", "t.ini:2: unknown key 'alarm'" },
 		{ "[theme]\ninherit = light\n", "t.ini:2: a theme needs a name" },
 		{ "[palette 16]\nalarm = red", "expected [palette mono]" },
@@ -124,10 +125,11 @@ TEST(an_unknown_theme_lists_the_known_ones)
 
 TEST(palettes_adjust_every_theme_until_one_is_named)
 {
-	static const char text[] = "[options]\ndelay = 1\n[palette 256]\nkey = 1\n"
-				   "[theme bare]\n[palette 256]\ngood = 2\n"
-				   "[theme child]\ninherit = later\n[palette 256]\nbar = 3\n"
-				   "[theme later]\ninherit = bare\n";
+	static const char text[] =
+		"[options]\ndelay = 1\n[palette 256]\nkey = 1\n"
+		"[theme bare]\n[palette 256]\ngood = 2\n"
+		"[theme child]\ninherit = \"later\" # ok\n[palette 256]\nbar = 3\n"
+		"[theme later]\ninherit = bare\n";
 	const struct theme *theme = found("config.ini", text, "Child");
 
 	assert_style(theme_style(theme, DEPTH_256, ROLE_KEY), 1, -1, 0);
