@@ -8,6 +8,7 @@
 #include "stalltop/inifile.h"
 
 #define MAX_KEYS 512
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct builder {
 	struct arena *arena;
@@ -18,22 +19,64 @@ struct builder {
 	bool untrusted;
 };
 
-static const char *keep_text(const struct builder *builder, const char *text)
+/* Text that was pasted from a page has no-break spaces. */
+static char *with_plain_spaces(const char *text)
+{
+	char *plain = xstrdup(text), *out = plain;
+
+	for (; *text; text++) {
+		const bool no_break = strncmp(text, NO_BREAK_SPACE, 2) == 0;
+
+		*out++ = *text;
+		if (no_break || *text == '\t')
+			out[-1] = ' ';
+		text += no_break;
+	}
+	*out = '\0';
+	return plain;
+}
+
+/* Outside prose, a '#' can only start a comment, and quotes can only be left over from a shell. */
+static char *bare_value(char *text, bool prose)
+{
+	char *comment = prose ? NULL : strstr(text, " #");
+	char *end = comment ? comment : text + strlen(text);
+
+	text += strspn(text, " ");
+	while (end > text && end[-1] == ' ')
+		end--;
+	if (!prose && end - text >= 2 && strchr("\"'", *text) && end[-1] == *text)
+		text++, end--;
+	*(end > text ? end : text) = '\0';
+	return text;
+}
+
+static const char *keep(const struct builder *builder, const char *text, bool prose)
 {
 	if (!builder->untrusted)
 		return arena_strdup(builder->arena, text);
 
-	char *spaced = xstrdup(text);
-
-	for (char *tab = spaced; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
-
-	char *clean = text_clean(spaced, INIFILE_MAX_VALUE);
+	char *plain = with_plain_spaces(text);
+	char *clean = text_clean(bare_value(plain, prose), INIFILE_MAX_VALUE);
 
 	text = arena_strdup(builder->arena, clean);
 	free(clean);
-	free(spaced);
+	free(plain);
 	return text;
+}
+
+static const char *keep_text(const struct builder *builder, const char *text)
+{
+	return keep(builder, text, true);
+}
+
+static bool holds_prose(const char *key)
+{
+	static const char *const keys[] = { "title",  "help", "label",	  "text",
+					    "reason", "name", "singular", "plural" };
+	struct error unused;
+
+	return names_find(keys, ARRAY_LENGTH(keys), key, "key", &unused) != NAME_NONE;
 }
 
 static bool is_foreign(const char *kind)
@@ -75,7 +118,8 @@ static int add_entry(void *context, const struct inifile_entry *entry, struct er
 	struct setting *setting = arena_alloc(builder->arena, sizeof(*setting));
 
 	setting->key = keep_text(builder, entry->key);
-	setting->value = keep_text(builder, entry->value);
+	setting->value =
+		keep(builder, entry->value, !builder->untrusted || holds_prose(setting->key));
 	setting->path = builder->path;
 	setting->line = entry->line;
 	*builder->tail = setting;

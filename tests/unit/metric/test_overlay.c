@@ -97,6 +97,17 @@ TEST(a_bare_column_shows_three_digits_under_an_inert_title)
 	assert_string_equal(fixture_column("big")->title, "a?[2Jb");
 }
 
+TEST(pasted_text_means_what_it_looks_like)
+{
+	open_with("c", "[events]\ne = 'cpu/event=1/' # walks\n"
+		       "[column c]\nformula\u00a0=\u00a02\u00a0* 3 # six\ntitle = N #");
+	fixture_zen4_task(1, "a", 1, 1, 0.1, 0);
+	fixture_publish();
+	assert_string_equal(shown(1, "c"), "6");
+	assert_string_equal(fixture_column("c")->title, "N #");
+	assert_string_equal(catalog_user_event(fixture.catalog, 0)->pmu, "cpu");
+}
+
 TEST(a_mistake_has_its_file_line_and_cause)
 {
 	static const char *const cases[][2] = {
@@ -235,6 +246,7 @@ int main(void)
 		FIXTURE_TEST(an_override_changes_only_the_keys_that_it_gives),
 		FIXTURE_TEST(a_users_rule_comes_before_the_built_in_ones),
 		FIXTURE_TEST(a_bare_column_shows_three_digits_under_an_inert_title),
+		FIXTURE_TEST(pasted_text_means_what_it_looks_like),
 		FIXTURE_TEST(a_mistake_has_its_file_line_and_cause),
 		FIXTURE_TEST(chains_of_terms_cannot_exhaust_time_or_the_stack),
 		FIXTURE_TEST(only_the_events_of_shown_columns_are_demanded),
