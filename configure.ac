@@ -55,6 +55,10 @@ OPTIONAL([libdw], [LIBDW], [function names and source lines (libdw)], [
 	PKG_CHECK_MODULES([LIBDW], [libdw libelf], [], [found=no])
 ])
 
+OPTIONAL([expat], [EXPAT], [the reader of .tiptoprc (expat)], [
+	PKG_CHECK_MODULES([EXPAT], [expat >= 2.4], [], [found=no])
+])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -8,6 +8,9 @@
 #include "stalltop/embedded.h"
 #include "stalltop/error.h"
 
+#define COLUMN_MAX_DECIMALS 9
+#define CATALOG_TIPTOP_FILE "data/tiptop.ini" /* Embedded, but not loaded unless it is added. */
+
 enum column_type {
 	COLUMN_NUMBER,
 	COLUMN_FLAG, /* 0 or 1; a boolean in JSON. */
@@ -60,6 +63,9 @@ struct column {
 	bool ascending; /* Sorts smallest first, as IDs and names do. */
 	bool stretches; /* Takes whatever width is left. */
 	enum field field;
+	/* For tiptop's layout. Either may be NULL. */
+	const char *tiptop_header;
+	const struct picture *tiptop_format;
 	size_t index; /* For catalog_column(). */
 };
 
@@ -78,6 +84,8 @@ struct key_columns {
 
 struct screen {
 	const char *id;
+	const char *tiptop_name; /* Any clean text. The ID, unless the screen came from tiptop. */
+	bool builtin;
 	const char *help;
 	struct column_list hardware, software; /* With a PMU, and without. */
 };
@@ -116,6 +124,10 @@ struct user_event;
 
 /* NULL past the end. pmu_check_event() finds the mistakes that only sysfs can show. */
 const struct user_event *catalog_user_event(const struct catalog *catalog, size_t index);
+
+/* From now on catalog_screen() gives only these, in this order. The array is not kept. */
+void catalog_list_screens(struct catalog *catalog, const struct screen *const *screens,
+			  size_t count);
 
 /* In any letter case. On failure they return NULL, and `err` suggests the nearest name. */
 const struct column *catalog_find_column(const struct catalog *catalog, const char *id,

@@ -9,8 +9,9 @@ struct collect_options {
 	const struct event_menu *menu;
 	enum counters counters;
 	enum engine engine;
-	bool estimates; /* Whether to make them where there is no PMU. */
-	pid_t launched; /* A child that waits to exec, or 0. It has its counters on return. */
+	bool estimates;	 /* Whether to make them where there is no PMU. */
+	bool keeps_idle; /* A task that has counters never loses them for being idle. */
+	pid_t launched;	 /* A child that waits to exec, or 0. It has its counters on return. */
 	/* For a screen, which should not stay empty for a whole interval. 0 is the demand's. */
 	uint64_t first_interval_ns;
 };

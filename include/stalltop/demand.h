@@ -5,13 +5,16 @@
 #include "stalltop/snapshot.h"
 
 #define FILTER_MAX_PIDS 256
+#define FILTER_NAME_SIZE 128
 #define DEMAND_MAX_FOCUS 64
 
 /* A task has to meet every condition that is set. Zeroed, it lets everything through. */
 struct task_filter {
 	pid_t pids[FILTER_MAX_PIDS]; /* Processes, or single threads. */
 	size_t pid_count;
-	char name[128]; /* Part of the name, in any case; or of the command line, where known. */
+	/* Part of the name, in any case; or of the command line, where known. */
+	char name[FILTER_NAME_SIZE];
+	bool exact; /* Only in this case, and where the command line is known, only of that. */
 	/* It or one below it: "/system.slice". Takes `cgroups` in the demand. */
 	char cgroup[CGROUP_MAX_BYTES + 1];
 	bool by_user;

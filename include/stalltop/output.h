@@ -15,6 +15,7 @@ enum output_format {
 	OUTPUT_CSV,
 	OUTPUT_JSON,
 	OUTPUT_PROMETHEUS, /* Its ops write nothing: running totals take an exporter. */
+	OUTPUT_TIPTOP,
 	OUTPUT_FORMAT_COUNT
 };
 
@@ -39,6 +40,9 @@ struct output_ops {
 };
 
 const struct output_ops *output_ops(enum output_format format);
+
+/* Whether tiptop's layout gives it a place of its own in each row, as it does the PID. */
+bool tiptop_has_place_for(const struct column *column);
 
 /* For people: breaks `text` between words so that it fits 80 columns, and ends the line. The first
  * line has already reached column `indent`, and the others are indented to it. */

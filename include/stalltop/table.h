@@ -9,6 +9,8 @@
 #define INTERVAL_DEFAULT_S 2
 #define INTERVAL_MAX_S 3600.0
 
+#define IDLE_BELOW_MAX_PCT 1e6
+
 #define TABLE_MAX_COLUMNS 128
 #define TABLE_MAX_EXTRAS 16
 #define CELL_TEXT_SIZE 32
@@ -53,6 +55,9 @@ struct query {
 	enum user_column user_column;
 	bool commands; /* Command lines in place of names. */
 	bool sticky;
+	bool epoch,
+		numbered; /* Whether output gives the Unix time, and the number of the refresh. */
+	unsigned long first_refresh;
 	bool cgroups; /* Collects each task's cgroup, even if nothing shows it. */
 	uint64_t interval_ns;
 	enum kernel_mode kernel_mode;
@@ -136,6 +141,7 @@ struct sheet {
 	size_t column_count;
 	const struct column *label; /* The one of them that names the rows. May be NULL. */
 	bool tree;
+	unsigned long refresh; /* Counts the snapshots, from the query's `first_refresh`. */
 	const struct row *rows;
 	size_t row_count;
 	struct summary summary;

@@ -17,3 +17,4 @@ libstalltop_a_SOURCES += \
 	include/stalltop/iniedit.h src/base/iniedit.c \
 	src/base/iniline.h src/base/iniline.c
 libstalltop_a_SOURCES += include/stalltop/recipient.h src/base/recipient.c
+libstalltop_a_SOURCES += include/stalltop/picture.h src/base/picture.c

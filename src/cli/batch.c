@@ -7,6 +7,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "complain.h"
+
 struct batch {
 	const struct batch_options *options;
 	int signals;
@@ -66,6 +68,17 @@ static bool is_last_of_child(struct batch *batch, const struct snapshot *snapsho
 	return false;
 }
 
+/* tiptop's layout has no place for notes. */
+static void explain_missing_counters(const struct plan *plan)
+{
+	struct error note;
+
+	if (plan->counters == COUNTERS_HARDWARE)
+		return;
+	error_set(&note, 0, "hardware events show as '?': %s", plan->reason);
+	complain(0, &note);
+}
+
 static int write_sheet(const struct batch *batch, bool first, struct error *err)
 {
 	const struct batch_options *options = batch->options;
@@ -74,6 +87,8 @@ static int write_sheet(const struct batch *batch, bool first, struct error *err)
 	if (options->recorder)
 		return recorder_write(options->recorder, sheet->snapshot,
 				      sheet->summary.stalled_cpus, err);
+	if (first && options->ops == output_ops(OUTPUT_TIPTOP))
+		explain_missing_counters(sheet->snapshot->plan);
 	if (options->exporter)
 		exporter_write(options->exporter, options->sink->stream, sheet);
 	else

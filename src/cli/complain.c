@@ -1,16 +1,31 @@
 #include "complain.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "stalltop/text.h"
+
+/* Not stderr itself, which a launched command inherits. */
+static FILE *error_log;
+
+int complain_into(const char *path, struct error *err)
+{
+	error_log = fopen(path, "we");
+	if (!error_log)
+		return error_set(err, -errno, "cannot write to '%s': %s", excerpt(path).text,
+				 strerror(errno));
+	setvbuf(error_log, NULL, _IONBF, 0);
+	return 0;
+}
 
 int complain(int status, const struct error *err)
 {
 	char *message = text_clean(err->message, sizeof(err->message));
 
-	fprintf(stderr, "stalltop: %s\n", message);
+	fprintf(error_log ? error_log : stderr, "stalltop: %s\n", message);
 	free(message);
 	return status;
 }

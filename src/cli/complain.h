@@ -9,6 +9,9 @@
 /* Prints one line on stderr. Returns `status`. */
 int complain(int status, const struct error *err);
 
+/* Sends all later complaints to that file, which is emptied. */
+int complain_into(const char *path, struct error *err);
+
 /* Ends the program by that signal. Should it survive, returns the exit status. */
 int die_of(int number);
 

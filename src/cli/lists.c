@@ -30,14 +30,15 @@ static struct listing list_columns(const struct catalog *catalog)
 	return listing;
 }
 
-static struct listing list_screens(const struct catalog *catalog)
+static struct listing list_screens(const struct catalog *catalog, enum output_format format)
 {
 	struct listing listing = { .name = "screens", .keys = { "id", "help" }, .field_count = 2 };
 	const struct screen *screen;
 
 	for (size_t i = 0; (screen = catalog_screen(catalog, i)); i++)
-		*ARRAY_PUSH(listing.items, listing.item_count) =
-			(struct listing_item){ { screen->id, screen->help } };
+		*ARRAY_PUSH(listing.items, listing.item_count) = (struct listing_item){
+			{ format == OUTPUT_TIPTOP ? screen->tiptop_name : screen->id, screen->help }
+		};
 	return listing;
 }
 
@@ -58,7 +59,8 @@ int lists_print(const struct settings *settings)
 
 	const struct request request = {
 		.ops = output_ops(settings->format),
-		.listing = settings->list_columns ? list_columns(catalog) : list_screens(catalog),
+		.listing = settings->list_columns ? list_columns(catalog)
+						  : list_screens(catalog, settings->format),
 	};
 	const int status = sink_deliver(settings->output_path, write_list, &request);
 

@@ -14,6 +14,7 @@
 #include "stalltop/collect.h"
 #include "stalltop/pmu.h"
 #include "stalltop/tui.h"
+#include "tiptop/dialect.h"
 
 #define FIRST_SCREEN_NS (500 * NS_PER_MS)
 
@@ -68,6 +69,7 @@ static int open_source(struct live *live, struct error *err)
 		.counters = live->settings->counters,
 		.engine = live->settings->engine,
 		.estimates = live->settings->estimate == ESTIMATE_AUTO,
+		.keeps_idle = live->settings->no_collect,
 		.launched = live->child ? child_pid(live->child) : 0,
 		.first_interval_ns = hasten ? FIRST_SCREEN_NS : 0,
 	};
@@ -116,6 +118,8 @@ static int live_open(struct live *live, struct error *err)
 		return EXIT_FAILURE;
 	if (settings_to_query(settings, live->catalog, &live->query, err) < 0)
 		return EXIT_USAGE;
+	if (live->child && settings->config->like_tiptop)
+		live->query.filter.pids[live->query.filter.pid_count++] = child_pid(live->child);
 	if (live->recording)
 		live->query.for_scripts = live->query.cgroups = true;
 	if (!(live->themes = themes_load(config_layers(settings->config), err)))
@@ -157,7 +161,7 @@ static int show_batch(struct live *live, struct error *err)
 		.exporter = live->exporter,
 		.recorder = live->recorder,
 		.sink = &live->sink,
-		.refreshes = live->settings->refreshes,
+		.refreshes = dialect_refreshes(live->settings),
 		.child = live->child,
 	};
 
@@ -215,7 +219,10 @@ int live_run(const struct settings *settings, const struct recorder_options *rec
 
 	if (ending < 0)
 		return complain(EXIT_FAILURE, &err);
-	return ending ? die_of(ending) : status;
+	if (ending)
+		return die_of(ending);
+	/* tiptop does not pass a command's status on. */
+	return settings->config->like_tiptop ? EXIT_SUCCESS : status;
 }
 
 static int run_live(const struct settings *settings)
@@ -231,8 +238,8 @@ const struct command live_command = {
 		   "misses. After --, it runs COMMAND and shows that alone, with its descendants.",
 	.option_groups = OPTIONS_REFRESH | OPTIONS_ROWS | OPTIONS_COLUMNS | OPTIONS_COUNTING |
 			 OPTIONS_GENERAL,
-	.formats =
-		1U << OUTPUT_TEXT | 1U << OUTPUT_CSV | 1U << OUTPUT_JSON | 1U << OUTPUT_PROMETHEUS,
+	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_CSV | 1U << OUTPUT_JSON |
+		   1U << OUTPUT_PROMETHEUS | 1U << OUTPUT_TIPTOP,
 	.launches = true,
 	.run = run_live,
 };

@@ -41,3 +41,7 @@ libstalltop_a_SOURCES += \
 	src/cli/simulate.c \
 	src/cli/simulate_run.h src/cli/simulate_run.c \
 	src/cli/sink.h src/cli/sink.c
+libstalltop_a_SOURCES += \
+	src/cli/tiptop/dialect.h src/cli/tiptop/dialect.c \
+	src/cli/tiptop/layers.h src/cli/tiptop/layers.c \
+	src/cli/tiptop/screens.h src/cli/tiptop/screens.c

@@ -30,6 +30,21 @@ static void write_line(FILE *out, const void *text)
 	fprintf(out, "%s\n", (const char *)text);
 }
 
+static const char features[] = PACKAGE_STRING "\nOptional parts:"
+#ifdef HAVE_BPF
+					      " bpf"
+#endif
+#ifdef HAVE_EXPAT
+					      " expat"
+#endif
+#ifdef HAVE_LIBDW
+					      " libdw"
+#endif
+#ifdef HAVE_ZYDIS
+					      " zydis"
+#endif
+	;
+
 static void print_warnings(const struct config *config)
 {
 	struct error warning;
@@ -48,10 +63,18 @@ static int run(struct setup *setup, int argc, char *argv[])
 
 	if (parse_arguments(command, argc, argv, &setup->typed, settings, &err) < 0)
 		return complain(EXIT_USAGE, &err);
+	if (settings->help && setup->dialect.spoken) {
+		command_write_help(stderr, command);
+		return EXIT_SUCCESS;
+	}
 	if (settings->help)
 		return sink_deliver(NULL, write_help, command);
 	if (settings->version)
 		return sink_deliver(NULL, write_line, PACKAGE_STRING);
+	if (settings->features)
+		return sink_deliver(NULL, write_line, features);
+	if (settings->error_log && complain_into(settings->error_log, &err) < 0)
+		return complain(EXIT_FAILURE, &err);
 
 	const int configured = setup_configure(setup, &err);
 	const bool has_names = setup->config.layer_count > 0 || settings->dump_config;
@@ -68,6 +91,15 @@ static int run(struct setup *setup, int argc, char *argv[])
 int main(int argc, char *argv[])
 {
 	struct setup setup = { .command = command_find(argc > 1 ? argv[1] : NULL) };
+	const struct dialect dialect = dialect_detect(argv, &setup.config);
+
+	if (dialect.patterns)
+		setup.command = &live_command;
+	if (dialect.spoken && setup.command == &live_command) {
+		setup.dialect = dialect;
+		setup.settings.dialect = &setup.dialect;
+	}
+
 	const int skipped = setup.command->name ? 1 : 0;
 
 	reserve_standard_descriptors();
@@ -79,5 +111,5 @@ int main(int argc, char *argv[])
 	const int status = run(&setup, argc - skipped, argv + skipped);
 
 	setup_release(&setup);
-	return status;
+	return setup.dialect.spoken && status == EXIT_USAGE ? EXIT_FAILURE : status;
 }

@@ -39,6 +39,13 @@ static const char *format_choice(unsigned index)
 	return index < OUTPUT_FORMAT_COUNT ? output_ops(index)->name : NULL;
 }
 
+static int refuse_debugging(const struct option_spec *option, void *field, const char *value,
+			    struct error *err)
+{
+	(void)option, (void)field, (void)value;
+	return error_set(err, -ENOTSUP, "there is no debugging mode; try stalltop doctor");
+}
+
 #define SETS(field, how) .apply = (how), .offset = offsetof(struct settings, field)
 
 /* clang-format off */
@@ -53,6 +60,17 @@ static const struct option_spec options[] = {
 	  "the colours of the full screen", SETS(theme, set_text) },
 	{ "readonly", 0, OPTIONS_REFRESH, NULL,
 	  "allow no signal to be sent from the full screen", SETS(readonly, set_flag) },
+
+	{ "epoch", 0, OPTIONS_REFRESH, NULL,
+	  "give the Unix time of each refresh", SETS(epoch, set_flag) },
+	{ "timestamp", 0, OPTIONS_REFRESH, NULL,
+	  "give the number of each refresh", SETS(timestamp, set_flag) },
+	{ "tiptoprc", 'W', OPTIONS_REFRESH, "DIR",
+	  "read the .tiptoprc in DIR", SETS(tiptoprc, set_text), .typed_only = true },
+	{ "error-log", 'E', OPTIONS_REFRESH, "FILE",
+	  "write warnings and errors to FILE", SETS(error_log, set_text), .typed_only = true },
+	{ "tiptop-debug", 'g', OPTIONS_REFRESH, NULL,
+	  "refused, as in Debian's tiptop", .apply = refuse_debugging, .typed_only = true },
 
 	{ "pid", 'p', OPTIONS_ROWS | OPTIONS_RECORD, "LIST",
 	  "only these PIDs, with commas, or names that contain this text", SETS(filter, set_tasks) },
@@ -76,6 +94,10 @@ static const struct option_spec options[] = {
 	  "only rows with low IPC or a verdict of trouble", SETS(flagged, set_flag) },
 	{ "idle", 'i', OPTIONS_ROWS | OPTIONS_RECORD, NULL,
 	  "list idle tasks too", SETS(idle, set_flag) },
+	{ "cpu-min", 0, OPTIONS_ROWS, "PERCENT",
+	  "count a task as idle below this %CPU", SETS(cpu_min_pct, set_number), .max = IDLE_BELOW_MAX_PCT },
+	{ "watch", 'w', OPTIONS_ROWS, "LIST",
+	  "mark these PIDs, or names that contain this text", SETS(watch, set_tasks) },
 	{ "sticky", 0, OPTIONS_ROWS, NULL,
 	  "keep the rows of tasks that have exited", SETS(sticky, set_flag) },
 	{ "max-series", 0, OPTIONS_ROWS, "N",
@@ -89,6 +111,10 @@ static const struct option_spec options[] = {
 	  "add a column with this event's count; may be repeated", SETS(events, set_events) },
 	{ "command-lines", 'c', OPTIONS_COLUMNS | OPTIONS_RECORD, NULL,
 	  "show command lines in place of names", SETS(commands, set_flag) },
+	{ "user-column", 'U', OPTIONS_COLUMNS, NULL,
+	  "show the user on every screen", SETS(user_column, set_flag) },
+	{ "only-conf", 0, OPTIONS_COLUMNS, NULL,
+	  "leave out the built-in screens", SETS(only_conf, set_flag) },
 	{ "ipc-threshold", 0, OPTIONS_COLUMNS | OPTIONS_STAT, "X",
 	  "flag IPC below X, 1 by default", SETS(ipc_threshold, set_number), .min = 0.01, .max = 100 },
 	{ "list-screens", 0, OPTIONS_COLUMNS, NULL,
@@ -104,6 +130,8 @@ static const struct option_spec options[] = {
 	  "use these counters, or fail", SETS(counters, set_choice), .choice = counters_choice },
 	{ "engine", 0, OPTIONS_COUNTING, "ENGINE",
 	  "how counters are attached", SETS(engine, set_choice), .choice = engine_choice },
+	{ "no-collect", 0, OPTIONS_COUNTING, NULL,
+	  "never take counters from idle tasks", SETS(no_collect, set_flag) },
 	{ "estimate", 0, OPTIONS_COUNTING | OPTIONS_STAT, "WHEN",
 	  "estimate memory waits without a PMU", SETS(estimate, set_choice), .choice = estimate_choice },
 
@@ -162,6 +190,8 @@ static const struct option_spec options[] = {
 	  "print to FILE", SETS(output_path, set_text) },
 	{ "help", 'h', OPTIONS_GENERAL, NULL,
 	  "show this help", SETS(help, set_flag), .typed_only = true },
+	{ "features", 'v', OPTIONS_GENERAL, NULL,
+	  "show the version, and what this build includes", SETS(features, set_flag), .typed_only = true },
 	{ "version", 'V', OPTIONS_GENERAL, NULL,
 	  "show the version", SETS(version, set_flag), .typed_only = true },
 };

@@ -7,6 +7,7 @@
 
 #include "complain.h"
 #include "stalltop/text.h"
+#include "tiptop/dialect.h"
 
 /* What getopt_long() returns, besides letters. */
 enum {
@@ -164,13 +165,15 @@ static int read_options(const struct command *command, const struct grammar *gra
 	optind = 0; /* Starts afresh. */
 	while (!settings->help && !settings->version) {
 		const int start = optind > 0 ? optind : 1;
-		const int code = getopt_long(argc, argv, grammar->letters, grammar->names, NULL);
+		int code = getopt_long(argc, argv, grammar->letters, grammar->names, NULL);
 
 		if (code == -1) {
 			/* At the end, all that getopt steps over is "--". */
 			settings->program = optind > start ? argv + optind : NULL;
 			break;
 		}
+		if (code == CODE_OPERAND && settings->dialect && settings->dialect->patterns)
+			code = 'p';
 		if (code == CODE_OPERAND && settings->input_count < command->max_inputs) {
 			settings->inputs[settings->input_count++] = optarg;
 			continue;
@@ -185,11 +188,16 @@ static int read_options(const struct command *command, const struct grammar *gra
 			return blame(command, optopt, err);
 		}
 
-		const struct assignment given = { .option = option_of(command, code),
-						  .value = optarg,
-						  .cancels = code >= CODE_FIRST_NEGATED };
+		struct assignment given = { .option = option_of(command, code),
+					    .value = optarg,
+					    .cancels = code >= CODE_FIRST_NEGATED };
 
-		if (!given.cancels && option_apply(given.option, settings, optarg, err) < 0)
+		if (settings->dialect && !dialect_rewrite(settings->dialect, typed, &given))
+			continue;
+		/* In the dialect the last -p or -w counts, and these settings are only a trial. */
+		if (settings->dialect)
+			settings->filter = settings->watch = (struct task_filter){ 0 };
+		if (!given.cancels && option_apply(given.option, settings, given.value, err) < 0)
 			return blame(command, code, err);
 		assignments_add(typed, &given);
 	}

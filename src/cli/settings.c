@@ -10,6 +10,8 @@
 #include "stalltop/clock.h"
 #include "stalltop/exporter.h"
 #include "stalltop/text.h"
+#include "tiptop/dialect.h"
+#include "tiptop/screens.h"
 
 int settings_blame(const struct settings *settings, const char *name, struct error *err)
 {
@@ -63,6 +65,9 @@ int settings_check(const struct settings *settings, struct error *err)
 		return error_set(err, -EINVAL, "give --list-screens or --list-columns, not both");
 	if (settings->program && settings->filter.pid_count > 0)
 		return error_set(err, -EINVAL, "give PIDs with -p or a command after --, not both");
+	if (settings->format == OUTPUT_TIPTOP && !view_has_tasks(settings->view))
+		return error_set(err, -EINVAL, "tiptop's layout has no view of %s",
+				 view_name(settings->view));
 	if (settings->format == OUTPUT_PROMETHEUS)
 		return check_prometheus(settings, err);
 	if (settings->max_series > 0)
@@ -106,7 +111,7 @@ static int find_names(const struct settings *settings, const struct catalog *cat
 		      struct query *query, struct error *err)
 {
 	if (settings->screen &&
-	    !(query->screen = catalog_find_screen(catalog, excerpt(settings->screen).text, err)))
+	    !(query->screen = screens_find(catalog, excerpt(settings->screen).text, err)))
 		return settings_blame(settings, "screen", err);
 	if (settings->sort &&
 	    !(query->sort = catalog_find_column(catalog, excerpt(settings->sort).text, err)))
@@ -139,6 +144,12 @@ int settings_to_query(const struct settings *settings, const struct catalog *cat
 	query->idle = settings->idle;
 	query->commands = settings->commands;
 	query->sticky = settings->sticky;
+	query->idle_below_pct = settings->cpu_min_pct;
+	query->watch = settings->watch;
+	query->epoch = settings->epoch;
+	query->numbered = settings->timestamp;
+	if (settings->user_column)
+		query->user_column = USER_COLUMN_SHOWN;
 	if (settings->interval_s > 0)
 		query->interval_ns = (uint64_t)llround(settings->interval_s * (double)NS_PER_S);
 	if (settings->require_kernel)
@@ -148,5 +159,9 @@ int settings_to_query(const struct settings *settings, const struct catalog *cat
 	if (settings->format == OUTPUT_PROMETHEUS &&
 	    exporter_choose_columns(query, catalog, err) < 0)
 		return err->code;
-	return find_names(settings, catalog, query, err);
+	if (find_names(settings, catalog, query, err) < 0)
+		return err->code;
+	if (settings->config->like_tiptop)
+		dialect_adapt_query(settings, query);
+	return 0;
 }

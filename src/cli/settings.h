@@ -22,6 +22,8 @@ struct event_choices {
 
 struct assignments;
 
+struct dialect;
+
 struct settings {
 	bool help, version;
 	const char *config_path;
@@ -47,6 +49,12 @@ struct settings {
 	/* 0 leaves these two to the defaults of the table and the catalog. */
 	double interval_s;
 	double ipc_threshold;
+
+	const struct dialect *dialect; /* While the command line is read as tiptop's; else NULL. */
+	const char *tiptoprc, *error_log;
+	double cpu_min_pct;
+	struct task_filter watch;
+	bool features, epoch, timestamp, user_column, only_conf, no_collect;
 
 	bool require_kernel, user_only;
 	enum counters counters;

@@ -72,13 +72,13 @@ static void consider(struct claims *claims, struct claim claim, struct activity 
 
 	attachment->spared = switches_too_often(claims, activity) && now_ns >= attachment->retry_ns;
 	attachment->spared_ns = now_ns;
-	if (attachment->spared ||
-	    (!activity.insisted && idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns))
+	if (attachment->spared || (!activity.insisted && !claims->policy->keeps_idle &&
+				   idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns))
 		meter_close(&attachment->meter);
 
 	if (attachment->meter) {
 		/* The advantage keeps equally busy tasks from taking turns. */
-		claim.weight = 2 * activity.ran_ns;
+		claim.weight = claims->policy->keeps_idle ? UINT64_MAX : 2 * activity.ran_ns;
 		claim.descriptors = meter_descriptors(attachment->meter);
 	} else if ((activity.deserving || activity.insisted) && now_ns >= attachment->retry_ns) {
 		claim.weight = activity.ran_ns;

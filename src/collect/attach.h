@@ -8,6 +8,7 @@
 struct attach_policy {
 	const struct meter_kit *kit;
 	size_t descriptors;
+	bool keeps_idle;  /* Then it is first come, first served. */
 	bool can_inherit; /* Whether the kernel can follow new threads without following children.
 			   */
 };

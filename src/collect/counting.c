@@ -62,6 +62,7 @@ int counting_init(struct counting *counting, const struct collect_options *optio
 {
 	*counting = (struct counting){
 		.wanted = options->engine,
+		.keeps_idle = options->keeps_idle,
 		.launched = options->launched,
 		.descriptors = descriptor_budget(),
 	};
@@ -153,6 +154,7 @@ void counting_place(struct counting *counting, struct census *census,
 				.descriptors = counting->descriptors -
 					       closeup_descriptors(counting, planning),
 				.can_inherit = planning->access.inherit_thread,
+				.keeps_idle = counting->keeps_idle,
 			});
 }
 

@@ -10,6 +10,7 @@
 
 struct counting {
 	enum engine wanted;
+	bool keeps_idle;
 	pid_t launched;
 	size_t descriptors;
 	struct choice choice;

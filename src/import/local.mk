@@ -19,3 +19,17 @@ libstalltop_a_SOURCES += \
 	src/import/perf/notes.h src/import/perf/notes.c \
 	src/import/perf/plan.h src/import/perf/plan.c \
 	src/import/perf/sums.h src/import/perf/sums.c
+
+libstalltop_a_SOURCES += \
+	include/stalltop/tiptoprc.h src/import/tiptoprc/tiptoprc.c \
+	src/import/tiptoprc/counter.h src/import/tiptoprc/counter.c \
+	src/import/tiptoprc/expression.h src/import/tiptoprc/expression.c \
+	src/import/tiptoprc/options.h src/import/tiptoprc/options.c \
+	src/import/tiptoprc/screen.h src/import/tiptoprc/screen.c \
+	src/import/tiptoprc/writer.h src/import/tiptoprc/writer.c \
+	src/import/tiptoprc/xml.h
+if HAVE_EXPAT
+libstalltop_a_SOURCES += src/import/tiptoprc/xml.c
+else
+libstalltop_a_SOURCES += src/import/tiptoprc/xml_absent.c
+endif

@@ -104,7 +104,9 @@ static int load_files(struct catalog *catalog, const struct embedded_file *files
 {
 	define_inputs(catalog);
 	for (const struct embedded_file *file = files; file->path; file++)
-		if (is_under(file->path, DATA_FOLDER) && load_file(catalog, file, err) < 0)
+		if (is_under(file->path, DATA_FOLDER) &&
+		    strcmp(file->path, CATALOG_TIPTOP_FILE) != 0 &&
+		    load_file(catalog, file, err) < 0)
 			return err->code;
 	if (catalog->quantity_names.count < ANCHOR_COUNT || catalog->screen_names.count == 0)
 		return error_set(err, -ENOENT, "the data lacks its quantities or screens");
@@ -177,7 +179,18 @@ const struct column *catalog_column(const struct catalog *catalog, size_t index)
 
 const struct screen *catalog_screen(const struct catalog *catalog, size_t index)
 {
+	if (catalog->listed_screens)
+		return index < catalog->listed_screen_count ? catalog->listed_screens[index] : NULL;
 	return index < catalog->screen_names.count ? catalog->screens[index].screen : NULL;
+}
+
+void catalog_list_screens(struct catalog *catalog, const struct screen *const *screens,
+			  size_t count)
+{
+	const size_t size = count * sizeof(struct screen *);
+
+	catalog->listed_screens = memcpy(arena_alloc(&catalog->arena, size), screens, size);
+	catalog->listed_screen_count = count;
 }
 
 const struct verdict *catalog_verdict(const struct catalog *catalog, size_t index)
@@ -194,7 +207,15 @@ const struct column *catalog_find_column(const struct catalog *catalog, const ch
 const struct screen *catalog_find_screen(const struct catalog *catalog, const char *id,
 					 struct error *err)
 {
-	return catalog_screen(catalog, name_list_find(&catalog->screen_names, id, "screen", err));
+	const size_t index = name_list_find(&catalog->screen_names, id, "screen", err);
+
+	if (index == NAME_NONE)
+		return NULL;
+	for (size_t i = 0; catalog_screen(catalog, i); i++)
+		if (catalog_screen(catalog, i) == catalog->screens[index].screen)
+			return catalog->screens[index].screen;
+	error_set(err, -ENOENT, "the screen '%s' has been left out", id);
+	return NULL;
 }
 
 int catalog_set_term(struct catalog *catalog, const char *id, double number, struct error *err)

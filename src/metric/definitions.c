@@ -7,10 +7,10 @@
 #include <string.h>
 
 #include "stalltop/event.h"
+#include "stalltop/picture.h"
 
 #define MAX_COLUMN_WIDTH 200
 #define MAX_STRENGTH 100
-#define MAX_DECIMALS 9
 #define MAX_LISTED_COLUMNS 100
 #define MAX_TITLE_BYTES 64
 #define MAX_LABEL_BYTES 24
@@ -234,7 +234,7 @@ static int read_format(const struct section *section, size_t format, struct colu
 
 	if (section_choice(section, "format", format_names, ARRAY_LENGTH(format_names), &format,
 			   err) < 0 ||
-	    section_integer(section, "decimals", 0, MAX_DECIMALS, &decimals, err) < 0)
+	    section_integer(section, "decimals", 0, COLUMN_MAX_DECIMALS, &decimals, err) < 0)
 		return err->code;
 	if (decimals >= 0)
 		format = decimals > 0 ? FORMAT_AUTO : FORMAT_INTEGER;
@@ -275,6 +275,37 @@ static int read_appearance(const struct column_definition *definition, struct er
 	return section_flag(section, "stretches", &column->stretches, err);
 }
 
+/* Quotes keep the blanks at both ends. Within them, a backslash keeps the next character. */
+static const char *unquote(struct arena *arena, const char *text)
+{
+	const size_t length = text ? strlen(text) : 0;
+
+	if (length < 2 || text[0] != '"' || text[length - 1] != '"')
+		return text;
+
+	char *inner = arena_alloc(arena, length);
+
+	for (size_t from = 1, to = 0; from < length - 1; from++) {
+		from += text[from] == '\\' && from + 2 < length;
+		inner[to++] = text[from];
+	}
+	return inner;
+}
+
+static int read_tiptop_layout(struct arena *arena, const struct column_definition *definition,
+			      struct error *err)
+{
+	const struct setting *format = section_setting(definition->section, "tiptop_format");
+	struct column *column = definition->column;
+
+	column->tiptop_header =
+		unquote(arena, section_text(definition->section, "tiptop_header", NULL));
+	if (format &&
+	    !(column->tiptop_format = picture_parse(arena, unquote(arena, format->value), err)))
+		return setting_blame(format, err);
+	return 0;
+}
+
 /* Rows in JSON and CSV have these besides their columns. */
 static int check_column_id(const struct catalog *catalog, const struct section *section,
 			   struct error *err)
@@ -294,6 +325,7 @@ static int read_column(struct catalog *catalog, const struct section *given,
 				 .users_formula = catalog->overlaid };
 
 	if (read_appearance(definition, err) < 0 ||
+	    read_tiptop_layout(&catalog->arena, definition, err) < 0 ||
 	    read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
 		return err->code;
 	if ((definition->column->field == FIELD_NONE) ==
@@ -331,9 +363,11 @@ static int override_column(struct catalog *catalog, const struct section *sectio
 
 static int define_column(struct catalog *catalog, const struct section *section, struct error *err)
 {
-	static const char *const keys[] = { "title",	"formula",   "field",	 "format",
-					    "decimals", "width",     "priority", "warn",
-					    "help",	"stretches", NULL };
+	static const char *const keys[] = { "title",	 "formula",	  "field",
+					    "format",	 "decimals",	  "width",
+					    "priority",	 "warn",	  "help",
+					    "stretches", "tiptop_header", "tiptop_format",
+					    NULL };
 	const size_t old = overridden(catalog, &catalog->column_names, section);
 
 	if (section_check(section, keys, 0, err) < 0)
@@ -356,7 +390,7 @@ static int define_column(struct catalog *catalog, const struct section *section,
 
 static int define_screen(struct catalog *catalog, const struct section *section, struct error *err)
 {
-	static const char *const keys[] = { "hardware", "software", "help", NULL };
+	static const char *const keys[] = { "hardware", "software", "help", "tiptop_name", NULL };
 	size_t index = overridden(catalog, &catalog->screen_names, section);
 
 	if (index != NAME_NONE) {
@@ -365,6 +399,7 @@ static int define_screen(struct catalog *catalog, const struct section *section,
 		struct screen *added = arena_alloc(&catalog->arena, sizeof(*added));
 
 		added->id = section->name;
+		added->builtin = !catalog->overlaid;
 		index = catalog->screen_names.count;
 		DEFINE(catalog->screen_names, catalog->screens, section->name)->screen = added;
 	} else {
@@ -376,6 +411,8 @@ static int define_screen(struct catalog *catalog, const struct section *section,
 
 	catalog->screens[index].section = section;
 	screen->help = section_text(section, "help", "");
+	screen->tiptop_name =
+		unquote(&catalog->arena, section_text(section, "tiptop_name", screen->id));
 	if (section_check(section, keys, 1, err) < 0 ||
 	    read_columns(catalog, section_setting(section, "hardware"), &screen->hardware, err) < 0)
 		return err->code;

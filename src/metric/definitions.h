@@ -123,6 +123,8 @@ struct catalog {
 	struct column_definition *columns;
 	struct name_list screen_names;
 	struct screen_definition *screens;
+	const struct screen **listed_screens; /* NULL is all of them. */
+	size_t listed_screen_count;
 	struct name_list verdict_names;
 	const struct verdict **verdicts;
 	struct name_list rule_names;

@@ -63,7 +63,8 @@ static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
 	char when[TIME_TEXT_SIZE];
 
 	if (first) {
-		fputs("time,", out);
+		fprintf(out, "time,%s%s", sheet->query->numbered ? "refresh," : "",
+			sheet->query->epoch ? "epoch," : "");
 		for (size_t i = 0; i < sheet->column_count; i++)
 			fprintf(out, "%s,", sheet->columns[i]->id);
 		fputs("quality" END_OF_RECORD, out);
@@ -71,6 +72,10 @@ static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
 	format_time(sheet->snapshot->wall_time_ns, when);
 	for (const struct row *row = sheet->rows; row != sheet->rows + sheet->row_count; row++) {
 		fprintf(out, "%s,", when);
+		if (sheet->query->numbered)
+			fprintf(out, "%lu,", sheet->refresh);
+		if (sheet->query->epoch)
+			fprintf(out, "%lld,", sheet_epoch(sheet));
 		for (size_t i = 0; i < sheet->column_count; i++) {
 			write_cell(out, sheet->columns[i], &row->cells[i]);
 			fputc(',', out);

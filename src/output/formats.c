@@ -10,10 +10,9 @@
 const struct output_ops *output_ops(enum output_format format)
 {
 	static const struct output_ops *const formats[OUTPUT_FORMAT_COUNT] = {
-		[OUTPUT_TEXT] = &text_ops,
-		[OUTPUT_CSV] = &csv_ops,
-		[OUTPUT_JSON] = &json_ops,
-		[OUTPUT_PROMETHEUS] = &prometheus_ops,
+		[OUTPUT_TEXT] = &text_ops,     [OUTPUT_CSV] = &csv_ops,
+		[OUTPUT_JSON] = &json_ops,     [OUTPUT_PROMETHEUS] = &prometheus_ops,
+		[OUTPUT_TIPTOP] = &tiptop_ops,
 	};
 
 	return formats[format];
@@ -46,4 +45,23 @@ const char *format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE
 	snprintf(buffer + length, TIME_TEXT_SIZE - length, ".%03uZ",
 		 (unsigned)(wall_time_ns % NS_PER_S / NS_PER_MS));
 	return buffer;
+}
+
+long long sheet_epoch(const struct sheet *sheet)
+{
+	return (long long)(sheet->snapshot->wall_time_ns / NS_PER_S);
+}
+
+void write_stamp_titles(FILE *out, const struct sheet *sheet)
+{
+	fprintf(out, "%s%s", sheet->query->numbered ? "timest " : "",
+		sheet->query->epoch ? "     epoch " : "");
+}
+
+void write_stamps(FILE *out, const struct sheet *sheet)
+{
+	if (sheet->query->numbered)
+		fprintf(out, "%6lu ", sheet->refresh);
+	if (sheet->query->epoch)
+		fprintf(out, "%10lld ", sheet_epoch(sheet));
 }

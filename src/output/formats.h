@@ -7,12 +7,18 @@
 #define NUMBER_TEXT_SIZE 32
 #define TIME_TEXT_SIZE 40
 
-extern const struct output_ops text_ops, csv_ops, json_ops, prometheus_ops;
+extern const struct output_ops text_ops, csv_ops, json_ops, prometheus_ops, tiptop_ops;
 
 /* To three decimals below 10, two below 1000 and none above. No trailing zeros, and never "-0". */
 const char *format_number(double number, char buffer[static NUMBER_TEXT_SIZE]);
 
 /* "2026-01-31T09:30:02.004Z" */
 const char *format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE]);
+
+/* The fields of --timestamp and --epoch that start a line of text, if the query has them. */
+void write_stamp_titles(FILE *out, const struct sheet *sheet);
+void write_stamps(FILE *out, const struct sheet *sheet);
+
+long long sheet_epoch(const struct sheet *sheet); /* In seconds. */
 
 #endif

@@ -214,6 +214,11 @@ static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
 
 	(void)first;
 	output_json_add_text(document, "time", format_time(snapshot->wall_time_ns, when));
+	if (sheet->query->numbered)
+		output_json_add_number(document, "refresh", value_measured((double)sheet->refresh));
+	if (sheet->query->epoch)
+		output_json_add_number(document, "epoch",
+				       value_measured((double)sheet_epoch(sheet)));
 	json_object_object_add(document, "interval_s", new_number(interval));
 	output_json_add_text(document, "view", view_name(sheet->view));
 	output_json_add_text(document, "counters", counters_name(plan->counters));

@@ -17,3 +17,4 @@ libstalltop_a_SOURCES += \
 	include/stalltop/exporter.h \
 	src/output/prometheus.c \
 	src/output/series.h src/output/series.c
+libstalltop_a_SOURCES += src/output/tiptop.c

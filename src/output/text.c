@@ -106,6 +106,7 @@ static void write_row(FILE *out, const struct sheet *sheet, const struct row *ro
 {
 	int owed = 0; /* Padding waits for the next field, so that no line ends in blanks. */
 
+	(row ? write_stamps : write_stamp_titles)(out, sheet);
 	for (size_t i = 0; i < sheet->column_count; i++) {
 		const enum column_type type = sheet->columns[i]->type;
 		const bool left = type == COLUMN_TEXT || type == COLUMN_VERDICT;
@@ -117,7 +118,8 @@ static void write_row(FILE *out, const struct sheet *sheet, const struct row *ro
 		write_shown(out, text);
 		owed = 1 + (left ? padding : 0);
 	}
-	fputs(row && row->exited ? " (exited)\n" : "\n", out);
+	fprintf(out, "%s%s\n", row && row->exited ? " (exited)" : "",
+		row && row->watched ? " <---" : "");
 }
 
 static void write_sheet(FILE *out, const struct sheet *sheet, bool first)

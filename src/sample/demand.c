@@ -14,7 +14,7 @@ bool task_filter_equal(const struct task_filter *a, const struct task_filter *b)
 	       memcmp(a->pids, b->pids, a->pid_count * sizeof(*a->pids)) == 0 &&
 	       strcmp(a->name, b->name) == 0 && strcmp(a->cgroup, b->cgroup) == 0 &&
 	       a->by_user == b->by_user && (!a->by_user || a->uid == b->uid) &&
-	       a->launched == b->launched;
+	       a->launched == b->launched && a->exact == b->exact;
 }
 
 bool task_filter_is_set(const struct task_filter *filter)
@@ -89,14 +89,24 @@ bool cgroup_is_within(const char *path, const char *top)
 	return strncmp(path, top, length) == 0 && (path[length] == '\0' || path[length] == '/');
 }
 
+static bool name_matches(const struct task_filter *filter, const struct task_sample *task)
+{
+	char *(*const find)(const char *, const char *) = filter->exact ? strstr : strcasestr;
+
+	if (task->command && find(task->command, filter->name))
+		return true;
+	if (task->command && filter->exact)
+		return false;
+	return find(task->name, filter->name) ||
+	       (task->process_name && find(task->process_name, filter->name));
+}
+
 bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task)
 {
 	if (filter->pid_count > 0 && !task_filter_names_pid(filter, task->id.pid) &&
 	    !task_filter_names_pid(filter, task->id.tid))
 		return false;
-	if (filter->name[0] && !strcasestr(task->name, filter->name) &&
-	    !(task->process_name && strcasestr(task->process_name, filter->name)) &&
-	    !(task->command && strcasestr(task->command, filter->name)))
+	if (filter->name[0] && !name_matches(filter, task))
 		return false;
 	if (filter->cgroup[0] && !(task->cgroup && cgroup_is_within(task->cgroup, filter->cgroup)))
 		return false;

@@ -118,6 +118,8 @@ void table_set_snapshot(struct table *table, const struct snapshot *snapshot)
 	const struct focus_list focus = focus_choose(&table->census, &table->query);
 
 	trails_advance(&table->trails, &table->census, focus.sources, focus.count);
+	table->sheet.refresh =
+		table->sheet.snapshot ? table->sheet.refresh + 1 : table->query.first_refresh;
 	table->sheet.snapshot = snapshot;
 	table->sheet.summary = summary_compute(&table->census, &table->query.filter);
 	fill_sheet(table);

@@ -82,7 +82,7 @@ def test_the_manual_has_every_option_column_and_screen(stalltop):
     (["--top", "9" * 30], "--top"),
     (["--ipc-threshold", "-1"], "--ipc-threshold"),
     (["--view", "thraeds"], "threads, cgroups or cpus"),
-    (["--format", "xml"], "text, csv, json or prometheus"),
+    (["--format", "xml"], "text, csv, json, prometheus or tiptop"),
     (["--counters", "\x1b[2J\n"], "'?[2J?'"),
     (["--sort", "icp_" * 5000], "--sort"),
     (["--sort", "cpu-pct"], "cpu_pct"),

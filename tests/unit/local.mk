@@ -3,6 +3,7 @@ unit_tests =
 include tests/unit/base/local.mk
 include tests/unit/collect/local.mk
 include tests/unit/estimate/local.mk
+include tests/unit/import/local.mk
 include tests/unit/metric/local.mk
 include tests/unit/output/local.mk
 include tests/unit/pmu/local.mk

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "../tiptop/screens.h"
 #include "stalltop/pmu.h"
 
 void config_add_layer(struct config *config, const char *path, const char *text)
@@ -57,6 +58,10 @@ struct catalog *config_catalog(const struct config *config, struct error *err)
 			catalog_free(catalog);
 			return NULL;
 		}
+	}
+	if (catalog && screens_arrange(catalog, config, err) < 0) {
+		catalog_free(catalog);
+		return NULL;
 	}
 	return catalog;
 }

@@ -12,6 +12,8 @@ struct config {
 	size_t file_count; /* The first so many layers are files. The rest were generated. */
 	const char **warnings;
 	size_t warning_count;
+	bool like_tiptop; /* Its screens come first, and count as they do there. */
+	bool only_own_screens;
 	struct arena arena;
 };
 

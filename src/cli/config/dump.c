@@ -38,6 +38,7 @@ char *dump_definitions(const struct config *config, size_t first, const char *ex
 		const struct embedded_file *layer = &config->layers[i];
 
 		if (config_name_in(layer->path, "cpus") ||
+		    (!existing && strcmp(layer->path, CATALOG_TIPTOP_FILE) == 0) ||
 		    (!existing && strcmp(layer->path, EVENT_LAYER_PATH) == 0))
 			continue;
 

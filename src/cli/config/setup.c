@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "../tiptop/layers.h"
 #include "events.h"
 #include "files.h"
 #include "stalltop/tui.h"
@@ -22,8 +23,9 @@ int setup_configure(struct setup *setup, struct error *err)
 	if (!settings->no_config &&
 	    config_read_files(&setup->config, settings->config_path, err) < 0)
 		return err->code;
-	if (resolve(setup, err) < 0)
+	if (tiptop_read_file(setup, err) < 0 || resolve(setup, err) < 0)
 		return err->code;
+	tiptop_add_screens(setup);
 	return events_add_layers(&setup->config, settings, err);
 }
 

@@ -2,6 +2,7 @@
 #ifndef STALLTOP_CLI_CONFIG_SETUP_H
 #define STALLTOP_CLI_CONFIG_SETUP_H
 
+#include "../tiptop/dialect.h"
 #include "sections.h"
 
 /* Stays at one address, as the settings point into it. Starts zeroed, apart from `command`. */
@@ -9,6 +10,7 @@ struct setup {
 	const struct command *command;
 	struct assignments typed, chosen;
 	struct config config;
+	struct dialect dialect;
 	struct settings settings;
 };
 

@@ -1,0 +1,116 @@
+#include "layers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "../config/files.h"
+#include "stalltop/pmu.h"
+#include "stalltop/tiptoprc.h"
+
+#define FILE_NAME ".tiptoprc"
+
+static char *file_at(const char *place)
+{
+	struct stat status;
+
+	if (stat(place, &status) == 0 && !S_ISDIR(status.st_mode))
+		return xstrdup(place);
+	return xasprintf("%s/" FILE_NAME, place);
+}
+
+/* NULL if there is none to read. Only -W insists on one. */
+static char *choose_file(struct setup *setup)
+{
+	const char *variable = getenv("TIPTOP"), *home = getenv("HOME");
+	const bool named = variable && *variable;
+	struct stat status;
+	struct error distrust;
+
+	if (setup->settings.tiptoprc)
+		return file_at(setup->settings.tiptoprc);
+	if (setup->settings.no_config ||
+	    !(named || (setup->dialect.spoken && home && *home == '/')))
+		return NULL;
+
+	char *path = file_at(named ? variable : home);
+	const bool exists = stat(path, &status) == 0;
+
+	if (exists && (named || config_check_trust(path, &distrust) == 0))
+		return path;
+	if (exists)
+		config_warn(&setup->config, "%s is not read: %s", path, distrust.message);
+	else if (named)
+		config_warn(&setup->config, "$TIPTOP: %s: %s", path, strerror(errno));
+	free(path);
+	return NULL;
+}
+
+static int add_translation(struct config *config, const struct textfile *file, struct error *err)
+{
+	struct catalog *builtin = catalog_load(err);
+	struct translation translation;
+	struct machine machine;
+
+	if (!builtin)
+		return err->code;
+	machine_identify(&machine);
+
+	const int result = tiptoprc_translate(file, machine.core_types, builtin, &translation, err);
+
+	if (result == 0)
+		config_add_layer(config, file->name, translation.ini);
+	for (size_t i = 0; i < translation.message_count; i++)
+		config_warn(config, "%s", translation.messages[i]);
+	translation_release(&translation);
+	catalog_free(builtin);
+	return result;
+}
+
+static int invert_toggles(struct setup *setup, const char *path, struct error *err)
+{
+	struct assignments filed = { 0 };
+	const int result = sections_read(&setup->config, setup->command, &filed, err);
+
+	for (size_t i = 0; i < setup->typed.count; i++) {
+		struct assignment *typed = &setup->typed.items[i];
+		const struct assignment *before = assignments_find(&filed, typed->option->name);
+
+		if (before && !before->cancels &&
+		    option_is_among(typed->option->name, TIPTOP_TOGGLES) &&
+		    (setup->dialect.spoken || strcmp(before->path, path) == 0))
+			typed->cancels = true;
+	}
+	assignments_release(&filed);
+	return result;
+}
+
+int tiptop_read_file(struct setup *setup, struct error *err)
+{
+	char *path = setup->command == &live_command ? choose_file(setup) : NULL;
+	struct textfile file = { .name = path };
+	int result = path ? textfile_read(&file, path, TIPTOPRC_MAX_MIB, err) : 0;
+
+	if (path && result == 0)
+		result = add_translation(&setup->config, &file, err);
+	if (result == 0 && (path || setup->dialect.spoken))
+		result = invert_toggles(setup, path ? path : "", err);
+	free(file.text);
+	free(path);
+	return result;
+}
+
+void tiptop_add_screens(struct setup *setup)
+{
+	struct settings *settings = &setup->settings;
+	struct config *config = &setup->config;
+
+	if (setup->dialect.spoken)
+		dialect_choose_format(settings);
+	config->only_own_screens = settings->only_conf;
+	config->like_tiptop = setup->dialect.spoken || settings->format == OUTPUT_TIPTOP;
+	for (const struct embedded_file *file = embedded_files; file->path; file++)
+		if (config->like_tiptop && strcmp(file->path, CATALOG_TIPTOP_FILE) == 0)
+			config_add_layer(config, file->path, file->text);
+}
