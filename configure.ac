@@ -57,6 +57,8 @@ OPTIONAL([libdw], [LIBDW], [function names and source lines (libdw)], [
 
 OPTIONAL([expat], [EXPAT], [the reader of .tiptoprc (expat)], [
 	PKG_CHECK_MODULES([EXPAT], [expat >= 2.4], [], [found=no])
+	dnl It is loaded when a file is read.
+	EXPAT_LIBS=
 ])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

@@ -275,21 +275,19 @@ static int read_appearance(const struct column_definition *definition, struct er
 	return section_flag(section, "stretches", &column->stretches, err);
 }
 
-/* Quotes keep the blanks at both ends. Within them, a backslash keeps the next character. */
-static const char *unquote(struct arena *arena, const char *text)
+/* A backslash keeps the next character, which might otherwise start a comment. */
+static const char *unescape(struct arena *arena, const char *text)
 {
-	const size_t length = text ? strlen(text) : 0;
-
-	if (length < 2 || text[0] != '"' || text[length - 1] != '"')
+	if (!text || !strchr(text, '\\'))
 		return text;
 
-	char *inner = arena_alloc(arena, length);
+	char *plain = arena_alloc(arena, strlen(text) + 1);
 
-	for (size_t from = 1, to = 0; from < length - 1; from++) {
-		from += text[from] == '\\' && from + 2 < length;
-		inner[to++] = text[from];
+	for (char *end = plain; *text; text++) {
+		text += text[0] == '\\' && text[1];
+		*end++ = *text;
 	}
-	return inner;
+	return plain;
 }
 
 static int read_tiptop_layout(struct arena *arena, const struct column_definition *definition,
@@ -299,9 +297,9 @@ static int read_tiptop_layout(struct arena *arena, const struct column_definitio
 	struct column *column = definition->column;
 
 	column->tiptop_header =
-		unquote(arena, section_text(definition->section, "tiptop_header", NULL));
+		unescape(arena, section_text(definition->section, "tiptop_header", NULL));
 	if (format &&
-	    !(column->tiptop_format = picture_parse(arena, unquote(arena, format->value), err)))
+	    !(column->tiptop_format = picture_parse(arena, unescape(arena, format->value), err)))
 		return setting_blame(format, err);
 	return 0;
 }
@@ -412,7 +410,7 @@ static int define_screen(struct catalog *catalog, const struct section *section,
 	catalog->screens[index].section = section;
 	screen->help = section_text(section, "help", "");
 	screen->tiptop_name =
-		unquote(&catalog->arena, section_text(section, "tiptop_name", screen->id));
+		unescape(&catalog->arena, section_text(section, "tiptop_name", screen->id));
 	if (section_check(section, keys, 1, err) < 0 ||
 	    read_columns(catalog, section_setting(section, "hardware"), &screen->hardware, err) < 0)
 		return err->code;

@@ -119,6 +119,8 @@ static void add_traits(struct json_object *object, const struct sheet *sheet, co
 				       value_measured(row->summed));
 	if (row->exited || row->kind == ROW_SUM)
 		json_object_object_add(object, "exited", json_object_new_boolean(true));
+	if (row->watched)
+		output_json_add_flag(object, "watched", true);
 	if (sheet->tree)
 		output_json_add_number(object, "depth", value_measured(row->branch.depth));
 	if (row->context)

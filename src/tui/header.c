@@ -159,6 +159,11 @@ static void draw_load(const struct sheet *sheet, struct pen pen)
 		append(rest, "", "IPC %s%.2f", estimate_mark(summary->ipc), summary->ipc.number);
 	else
 		append(rest, "", "%u processes", system->process_count);
+	if (sheet->query->numbered)
+		append(rest, "  ", "refresh %lu", sheet->refresh);
+	if (sheet->query->epoch)
+		append(rest, "  ", "epoch %lld",
+		       (long long)(sheet->snapshot->wall_time_ns / NS_PER_S));
 	if (!pen_whole(&pen, ROLE_STRONG, busy))
 		return;
 

@@ -1,6 +1,8 @@
 """tiptop's flags, files and batch layout work, and its defects stay behind."""
+import os
 import re
 import shutil
+import signal
 import time
 
 import pytest
@@ -93,13 +95,13 @@ def test_both_screens_of_the_memory_sample_show_in_our_own_layout(stalltop):
 
 
 def test_a_dump_stands_in_for_the_file(stalltop, tiptop, rc, tmp_path):
-    flags = rc(("1/8", " ; %-7.3f\\%%"), ("1/0+5", "%4.0f"), ("nope", "%f"))
+    flags = rc(("1/8", " ; # %-7.3f\\%%"), ("1/0+5", "%4.0f"), ("nope", "%f"))
     dump = tmp_path / "dump.ini"
     dump.write_text(stalltop.output(*flags[:2], "--dump-config"))
     assert '# <column header="  c2" expr="nope"' in dump.read_text()
     original, converted = tiptop(*flags, "-p", 1), tiptop("--config", dump, "-S", "mine", "-p", 1)
     assert original.stdout.split("\n")[2:] == converted.stdout.split("\n")[2:]
-    assert " ; 0.125  \\%    - " in rows(converted)[0]
+    assert " ; # 0.125  \\%    - " in rows(converted)[0]
 
 
 @pytest.mark.parametrize("expr, form, cause", [
@@ -206,3 +208,23 @@ def test_the_flags_work_in_our_own_formats(stalltop, workloads):
     assert stalltop.batch(*stamps, "--format", "csv").startswith("time,refresh,epoch,pid,")
     assert re.search(rf"^ +0 \d{{10}} +{pid} .* one <---$", stalltop.batch(*stamps, "-w", pid),
                      re.MULTILINE)
+    assert stalltop.report("-w", pid, "-d", 0.1).row(watched=True)["pid"] == pid
+
+
+def test_the_full_screen_shows_a_files_columns_and_the_stamps(screen):
+    terminal = screen("-W", SAMPLES / "software", "-S", "soft", "--epoch", "--timestamp",
+                      size=(100, 24))
+    terminal.wait_for(re.compile(r"refresh \d+  epoch \d{10}(?s:.*)run_ms +total_s"))
+
+
+@pytest.mark.parametrize("flags, counted", [((), True), (("--no-collect",), False)])
+def test_no_collect_leaves_idle_tasks_their_counters(stalltop, workloads, flags, counted):
+    early = workloads.crowd(40, 1, 40)
+    stream = stalltop.stream("-W", SAMPLES / "software", "-S", "soft", "-d", 0.2, "--estimate",
+                             "off", *flags, under=["prlimit", "--nofile=64"])
+    stream.until(lambda report: "no_descriptors" in str(report.find(name="crowd-busy")))
+    os.killpg(early.pid, signal.SIGSTOP)
+    late = workloads.burn("late").pid
+    for _ in range(4):
+        report = stream.until(lambda report: report.find(pid=late))
+    assert (report.row(pid=late)["rc_soft_run_ms"] is not None) == counted

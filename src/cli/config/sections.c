@@ -11,8 +11,9 @@
 #define FOR_EVERY_COMMAND "kernel user-only counters engine estimate ipc-threshold"
 /* A recording may lack the view or the tasks, and its output is not the table's. */
 #define NOT_FOR_REPLAY "view threads pid user cgroup batch iterations format output"
-#define NOT_FOR_PROMETHEUS \
-	"view threads tree sort reverse top flagged idle sticky screen columns event command-lines"
+#define NOT_FOR_PROMETHEUS                                                                           \
+	"view threads tree sort reverse top flagged idle sticky screen columns event command-lines " \
+	"cpu-min watch user-column"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 

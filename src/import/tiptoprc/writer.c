@@ -103,7 +103,7 @@ void writer_quoted(struct writer *writer, const char *key, const char *text)
 
 	fprintf(writer->out, "%s = \"", key);
 	for (const char *at = clean; *at; at++)
-		fprintf(writer->out, "%s%c", strchr(";\\", *at) ? "\\" : "", *at);
+		fprintf(writer->out, "%s%c", strchr(";#\\", *at) ? "\\" : "", *at);
 	fputs("\"\n", writer->out);
 	free(clean);
 }
