@@ -178,10 +178,11 @@ def test_a_user_filters_even_without_an_account(tiptop, workloads):
     assert [row.split()[0] for row in rows(result)] == [str(pid)]
 
 
-def test_watch_uid_keeps_its_value(tiptop, tmp_path):
+def test_watch_uid_and_watch_name_keep_their_values(tiptop, tmp_path):
     (tmp_path / ".tiptoprc").write_text(
-        f'<tiptop><options><option name="watch_uid" value="{NOBODY}"/></options></tiptop>')
-    assert f"watching uid {NOBODY} " in tiptop("-W", tmp_path).stdout
+        f'<tiptop><options><option name="watch_uid" value="{NOBODY}"/>'
+        '<option name="watch_name" value="a #b"/></options></tiptop>')
+    assert f"watching pid 'a #b'\nwatching uid {NOBODY} " in tiptop("-W", tmp_path).stdout
 
 
 def test_a_name_is_whole_and_inert(tiptop, workloads):

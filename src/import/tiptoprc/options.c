@@ -2,8 +2,10 @@
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/iniedit.h"
 #include "stalltop/table.h"
 #include "stalltop/text.h"
 
@@ -51,6 +53,20 @@ static void write_number(struct writer *writer, const struct element *element,
 		fprintf(writer->out, "%s = %.10g\n", option->key, allowed);
 }
 
+static void write_name(struct writer *writer, const struct element *element, const char *key,
+		       const char *name)
+{
+	char *clean = text_clean(name, strlen(name));
+	char *quoted = strlen(clean) < FILTER_NAME_SIZE ? iniedit_quote(clean) : NULL;
+
+	if (quoted)
+		fprintf(writer->out, "%s = %s\n", key, quoted);
+	else
+		writer_skip(writer, element, "name", "its value is too long, or cannot be quoted");
+	free(quoted);
+	free(clean);
+}
+
 static void write_option(struct writer *writer, const struct element *element,
 			 const struct known_option *option)
 {
@@ -59,10 +75,8 @@ static void write_option(struct writer *writer, const struct element *element,
 
 	if (!value[strspn(value, " ")])
 		writer_skip(writer, element, "name", "it has no value");
-	else if (option->kind == KIND_NAME && strlen(value) >= FILTER_NAME_SIZE)
-		writer_skip(writer, element, "name", "its value is too long");
 	else if (option->kind == KIND_NAME)
-		writer_text(writer, option->key, value);
+		write_name(writer, element, option->key, value);
 	else if (!text_to_number(value, &number))
 		writer_skip(writer, element, "name", "its value is not a number");
 	else if (option->kind == KIND_FLAG)
