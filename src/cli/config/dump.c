@@ -60,7 +60,7 @@ char *dump_definitions(const struct config *config, size_t first, const char *ex
 /* A list of PIDs or events may have been given in parts. NULL if the option was not given. */
 static char *value_of(const struct assignments *list, const struct option_spec *option)
 {
-	const bool adds_up = option_is_among(option->name, "pid event");
+	const bool adds_up = option_is_among(option->name, "pid watch event");
 	char *value = NULL;
 
 	for (size_t i = 0; i < list->count; i++) {
