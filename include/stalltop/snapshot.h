@@ -44,6 +44,10 @@ enum figure {
 	FIGURE_COUNT
 };
 
+#define ESTIMATE_FIGURES                                                          \
+	(1U << FIGURE_EST_MEMORY_SECONDS | 1U << FIGURE_EST_MEMORY_HIGH_SECONDS | \
+	 1U << FIGURE_EST_KERNEL_SECONDS)
+
 /* One group's counts in the interval, unscaled. A task may have several readings of a group, from
  * different threads: scale each by its own times, then add. */
 struct reading {

@@ -68,6 +68,7 @@ static struct value busy_seconds(const struct watched_cpu *history, double inter
 
 	if (value_known(spare) && busy.number > 0 && busy.number + spare.number > interval_s / 3)
 		busy.number = fmax(busy.number, interval_s - spare.number);
+	busy.number = fmin(busy.number, interval_s);
 	return busy;
 }
 

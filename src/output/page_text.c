@@ -255,8 +255,10 @@ static void write_groups(FILE *out, const struct page_input *input, unsigned cor
 		else
 			fprintf(line, "%.*f%%", share.number < 1, share.number);
 	}
-	if (ftell(line) > 0)
+	if (ftell(line) > 0) {
+		fputs(" (each group's share of the run)", line);
 		fputc('\n', out);
+	}
 	entry_end(&entry, out, "Counted");
 }
 

@@ -1,9 +1,9 @@
 #include "layout.h"
 
-/* What the kernel keeps for each task, and not for each CPU. */
+/* What is kept for each task, and not for each CPU. */
 #define TASK_FIGURES                                                               \
 	(1U << FIGURE_RUNQ_SECONDS | 1U << FIGURE_FAULTS | 1U << FIGURE_SWITCHES | \
-	 1U << FIGURE_MIGRATIONS)
+	 1U << FIGURE_MIGRATIONS | ESTIMATE_FIGURES)
 
 struct choice {
 	struct layout *layout;

@@ -298,6 +298,10 @@ struct summary summary_compute(struct census *census, const struct task_filter *
 	 * exact. */
 	if (value_known(attributed))
 		summary.cpu_pct.number = fmax(summary.cpu_pct.number, attributed.number);
+	/* Nor are they all read at one instant, so a full machine can seem more than full. */
+	if (snapshot->system.cpu_count > 0)
+		summary.cpu_pct.number =
+			fmin(summary.cpu_pct.number, 100.0 * snapshot->system.cpu_count);
 	summary.unattributed_cpu_pct = (struct value){
 		fmax(summary.cpu_pct.number - attributed.number, 0),
 		quality_worst(busy.quality, attributed.quality),

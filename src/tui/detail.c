@@ -129,7 +129,11 @@ static void draw_title(struct pen pen, const struct inspection *inspection)
 	char verdict[PHRASE_SIZE];
 	char cpu[PHRASE_SIZE];
 	char ipc[PHRASE_SIZE] = "";
+	const char *user = text_of(inspection, "user");
+	char owner[PHRASE_SIZE];
 
+	/* A service is often named as its user is. */
+	snprintf(owner, sizeof(owner), "%s%s", user[0] ? "user " : "", user);
 	if (inspection->kind == ROW_TASK)
 		snprintf(id, sizeof(id), "%s %d", (task->tid ? key->tid : key->pid)->title,
 			 task->tid ? task->tid : task->pid);
@@ -143,8 +147,8 @@ static void draw_title(struct pen pen, const struct inspection *inspection)
 	const struct part parts[] = {
 		{ id, ROLE_TEXT, 5, 0 },
 		{ text_of(inspection, "name"), ROLE_STRONG, 6, NAME_MAX_WIDTH },
-		{ text_of(inspection, inspection->kind == ROW_CPU ? "core_type" : "user"),
-		  ROLE_TEXT, 1, NAME_MAX_WIDTH },
+		{ inspection->kind == ROW_CPU ? text_of(inspection, "core_type") : owner, ROLE_TEXT,
+		  1, NAME_MAX_WIDTH },
 		{ verdict, verdict_role, 4, 0 },
 		{ cpu, ROLE_TEXT, 3, 0 },
 		{ ipc, inspection->low_ipc ? ROLE_ALARM : ROLE_TEXT, 2, 0 },

@@ -66,19 +66,22 @@ static void write_shares(struct pen *pen, enum role role, enum profile_basis bas
 	if (basis == PROFILE_ESTIMATE)
 		write_percent(pen, waits(shares) && role != ROLE_MUTED ? ROLE_ALARM : role,
 			      shares->est_memory_pct, 0);
-	pen_take(pen, 1);
 }
 
-/* The three places that follow the shares. In a narrow window the outer two have no room. */
+/* The bar stands beside the time that it shows. In a narrow window it has no room, nor has the
+ * object. */
 struct places {
-	struct pen bar, name, object;
+	struct pen bar, shares, name, object;
 };
 
-static struct places divide(struct pen pen, int width)
+static struct places divide(struct pen pen, int width, enum profile_basis basis)
 {
 	const bool wide = width >= WIDE_ENOUGH;
-	struct places places = { .bar = pen_take(&pen, wide ? BAR_WIDTH + 2 : 0) };
+	struct places places;
 
+	pen_take(&pen, wide);
+	places.bar = pen_take(&pen, wide ? BAR_WIDTH : 0);
+	places.shares = pen_take(&pen, (basis == PROFILE_TIME_ONLY ? 1 : 2) * SHARE_WIDTH + 1);
 	places.name =
 		pen_take(&pen, min_int(pen_room(&pen) - (wide ? OBJECT_WIDTH : 0), NAME_MAX_WIDTH));
 	pen_take(&pen, wide ? 2 : pen_room(&pen));
@@ -88,13 +91,11 @@ static struct places divide(struct pen pen, int width)
 
 static void write_titles(struct pen pen, int width, enum role role, enum profile_basis basis)
 {
-	write_field(&pen, role, "TIME");
+	struct places places = divide(pen, width, basis);
+
+	write_field(&places.shares, role, "TIME");
 	if (basis != PROFILE_TIME_ONLY)
-		write_field(&pen, role, basis == PROFILE_MISSES ? "MISSES" : "~MEMORY");
-	pen_take(&pen, 1);
-
-	struct places places = divide(pen, width);
-
+		write_field(&places.shares, role, basis == PROFILE_MISSES ? "MISSES" : "~MEMORY");
 	pen_text(&places.name, role, "FUNCTION");
 	pen_whole(&places.object, role, "OBJECT");
 }
@@ -102,12 +103,9 @@ static void write_titles(struct pen pen, int width, enum role role, enum profile
 static void write_function(struct page *page, enum profile_basis basis,
 			   const struct profile_function *function)
 {
-	struct pen pen = page_next_line(page);
+	struct places places = divide(page_next_line(page), page->area.width, basis);
 
-	write_shares(&pen, ROLE_TEXT, basis, &function->shares);
-
-	struct places places = divide(pen, page->area.width);
-
+	write_shares(&places.shares, ROLE_TEXT, basis, &function->shares);
 	if (pen_room(&places.bar) > 0)
 		pen_bar(&places.bar, waits(&function->shares) ? ROLE_BAR_STALLED : ROLE_BAR,
 			function->shares.time_pct.number, BAR_WIDTH);
@@ -125,11 +123,10 @@ static void write_lines(struct page *page, enum profile_basis basis,
 		if (line->shares.time_pct.number < MIN_SHOWN_PCT)
 			return;
 
-		struct pen pen = page_next_line(page);
+		struct places places = divide(page_next_line(page), page->area.width, basis);
 
-		write_shares(&pen, ROLE_MUTED, basis, &line->shares);
-		pen = divide(pen, page->area.width).name;
-		pen_printf(&pen, ROLE_MUTED, "  %s:%u", basename(line->file), line->number);
+		write_shares(&places.shares, ROLE_MUTED, basis, &line->shares);
+		pen_printf(&places.name, ROLE_MUTED, "  %s:%u", basename(line->file), line->number);
 	}
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "layout.h"
+#include "lineup.h"
 #include "omissions.h"
 #include "panes.h"
 #include "stalltop/text.h"
@@ -100,7 +101,7 @@ static void arrange(struct grid *grid, const struct browser *browser)
 		grid->slots[i] = (struct slot){
 			.need = need,
 			.bar = has_bar(column) ? bar_width + 1 + grid->value_widths[i] - need : 0,
-			.priority = column->priority,
+			.priority = lineup_is_unsupported(browser, column) ? 0 : column->priority,
 			.essential = sorted || column->stretches,
 			.stretches = column->stretches,
 		};
@@ -253,9 +254,12 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 
 	const struct summary *summary = &browser->sheet->summary;
 	char *omitted = ui->player.playback ? omitted_parts(browser) : NULL;
+	char *unavailable = omitted_columns(browser);
 
 	body.height -= draw_footnote(omitted, body);
+	body.height -= draw_footnote(unavailable, body);
 	free(omitted);
+	free(unavailable);
 	body.height -=
 		draw_footnote(summary->unheeded ? summary->unheeded : summary->unattributed, body);
 	grid->heading = (struct area){ body.x, body.y, body.width, body.height > 1 };

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "lineup.h"
+
 const char *omitted_view(const struct browser *browser)
 {
 	static const char *const sentences[VIEW_COUNT] = {
@@ -40,27 +42,50 @@ static bool lacks_column(const struct browser *browser, const struct column *col
 	return pending;
 }
 
-static void add_part(char **sentence, const char *part)
+static void add_part(char **sentence, const char *lead, const char *part)
 {
 	char *before = *sentence;
 
-	*sentence = before ? xasprintf("%s, %s", before, part)
-			   : xasprintf("Not recorded in this sample: %s", part);
+	*sentence = before ? xasprintf("%s, %s", before, part) : xasprintf("%s: %s", lead, part);
 	free(before);
 }
 
 char *omitted_parts(const struct browser *browser)
 {
+	static const char lead[] = "Not recorded in this sample";
 	char *sentence = NULL;
 
 	if (lacks_idle_tasks(browser))
-		add_part(&sentence, "idle tasks");
+		add_part(&sentence, lead, "idle tasks");
 	for (size_t i = 0; i < browser->column_count; i++) {
 		const struct column *column = browser->columns[i];
 
 		if (lacks_column(browser, column))
-			add_part(&sentence,
+			add_part(&sentence, lead,
 				 column->field == FIELD_COMMAND ? "command lines" : column->title);
+	}
+	return sentence;
+}
+
+static const char *why_unavailable(const struct browser *browser, const struct column *column)
+{
+	struct needs needs = { 0 };
+
+	model_column_needs(browser->model, column, &needs);
+	return needs.sets && browser->sheet->snapshot->plan->counters != COUNTERS_HARDWARE
+		       ? "Not available without hardware counters"
+		       : "Not available here";
+}
+
+char *omitted_columns(const struct browser *browser)
+{
+	char *sentence = NULL;
+
+	for (size_t i = 0; i < browser->column_count; i++) {
+		const struct column *column = browser->columns[i];
+
+		if (column->type == COLUMN_NUMBER && lineup_is_unsupported(browser, column))
+			add_part(&sentence, why_unavailable(browser, column), column->title);
 	}
 	return sentence;
 }

@@ -213,6 +213,14 @@ def test_arrows_go_round_the_screens_and_back_to_chosen_columns(basket):
     assert "USER" not in terminal.wait_for("screen: custom")
 
 
+def test_a_screen_that_cannot_be_filled_says_why(screen, workloads):
+    process = workloads.burn("toiler")
+    terminal = screen("-d", 0.2, "--counters", "software", "-S", "cache", "-p", process.pid)
+    terminal.wait_for("Not available without hardware counters: IPC, ")
+    terminal.press("Left", "Left")
+    assert "Not available" not in terminal.wait_for(re.compile(r"screen: default(?s:.*)toiler"))
+
+
 def test_help_explains_keys_columns_verdicts_and_absences(basket):
     terminal = basket(size=(120, 400))
     terminal.press("?")

@@ -29,7 +29,7 @@ def test_enter_opens_the_selected_row_until_it_is_closed(details, workloads, key
     process = workloads.burn("toiler")
     terminal = details(process)
     user = pwd.getpwuid(os.getuid()).pw_name
-    expect_title(terminal, rf"PID {process.pid}  toiler  {user} .*%CPU [1-9]")
+    expect_title(terminal, rf"PID {process.pid}  toiler  user {user} .*%CPU [1-9]")
     terminal.press(key)
     terminal.wait_for(re.compile(rf"▸ *{process.pid} (?s:.*)Enter Details"))
 

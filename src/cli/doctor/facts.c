@@ -143,7 +143,13 @@ static void note_columns(struct facts *facts, const struct sheet *sheet)
 {
 	for (size_t i = 0; sheet->row_count > 0 && i < sheet->column_count; i++) {
 		const struct column *column = sheet->columns[i];
+		struct needs needs = { 0 };
 
+		model_column_needs(sheet->model, column, &needs);
+		/* Nothing is missing where counts take the estimate's place. */
+		if (sheet->snapshot->plan->counters == COUNTERS_HARDWARE &&
+		    needs.figures & ESTIMATE_FIGURES)
+			continue;
 		/* Those that sort upwards are IDs. */
 		if (column->type == COLUMN_NUMBER && !column->ascending)
 			*ARRAY_PUSH(facts->columns, facts->column_count) = (struct column_fact){

@@ -19,7 +19,8 @@ def test_the_first_page_has_the_finding_the_advice_and_the_path_to_the_cause(scr
     terminal.wait_for(re.compile(r"memory-bound.* Enter shows why\."))
     terminal.press("Enter")
     text = terminal.wait_for(re.compile(r"(?i)▸ back.end (?s:.*)▸ memory.* \d+%"))
-    assert re.match(rf" PID {stalled.pid}  membound  root  ! memory  %CPU \S+  IPC 0\.25!", text)
+    assert re.match(rf" PID {stalled.pid}  membound  user root  ! memory  %CPU \S+  IPC 0\.25!",
+                    text)
     assert re.search(r"What to try.*\n • \w", text)
     assert share(text, "back.end") == approx(ANSWERS["membound"]["backend"], abs=2)
     assert "It waits for memory" in text
@@ -31,5 +32,5 @@ def test_the_first_page_has_the_finding_the_advice_and_the_path_to_the_cause(scr
     assert misses == approx(ANSWERS["membound"]["llc-miss"], rel=0.05)
 
     terminal.press("Right")
-    text = terminal.wait_for(re.compile(rf"PID {healthy.pid}  cpubound  root  ok"))
+    text = terminal.wait_for(re.compile(rf"PID {healthy.pid}  cpubound  user root  ok"))
     assert not re.search(r"(?i)▸ back.end", text)

@@ -108,4 +108,4 @@ def test_the_functions_pane_has_misses(screen, workloads):
     terminal = screen("-d", 1, "-p", workloads.burn("membound").pid)
     terminal.wait_for(re.compile(r"COMMAND(?s:.*)membound"))
     terminal.press("f")
-    terminal.wait_for(re.compile(r"TIME +MISSES .*\n *[\d.]+% +[\d.]+% "))
+    terminal.wait_for(re.compile(r"TIME +MISSES .*\n\D*[\d.]+% +[\d.]+% "))

@@ -68,3 +68,4 @@ def test_the_plain_doctor_tells_a_working_pmu_and_finds_pebs(stalltop, boot):
     assert checks["pmu"]["status"] == ("missing" if boot == "zeros" else "ok")
     if boot != "zeros":
         assert ("PEBS is present" in checks["sampling"]["detail"]) == (boot == "icelake")
+        assert checks["columns"]["status"] == "ok"

@@ -241,6 +241,19 @@ TEST(the_machine_has_the_ratios_of_summed_counts)
 	assert_near(summary->backend_pct, 62, QUALITY_MEASURED);
 }
 
+TEST(the_machine_is_never_more_than_full)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture.next->system.cpu_count = 2;
+	fixture.next->system.busy_seconds = value_measured(2.06);
+	fixture_task(1, "make", 2, NULL, 0);
+
+	const struct summary *summary = &fixture_publish()->summary;
+
+	assert_near(summary->cpu_pct, 200, QUALITY_MEASURED);
+	assert_near(summary->unattributed_cpu_pct, 0, QUALITY_MEASURED);
+}
+
 static struct summary summary_beside_denied(double cpu_seconds)
 {
 	fixture_zen4_task(1, "own", 1, 2, 0.1, 0);
@@ -279,6 +292,7 @@ int main(void)
 		FIXTURE_TEST(a_task_below_the_idle_threshold_is_not_listed),
 		FIXTURE_TEST(software_counters_never_give_an_ipc),
 		FIXTURE_TEST(the_machine_has_the_ratios_of_summed_counts),
+		FIXTURE_TEST(the_machine_is_never_more_than_full),
 		FIXTURE_TEST(a_sum_is_extrapolated_only_from_a_third_or_more),
 	};
 
