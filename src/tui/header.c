@@ -16,7 +16,6 @@
 #define METER_MIN_WIDTH 6
 #define METER_MAX_WIDTH 50
 #define HOST_MAX_WIDTH 20
-#define ENGINE_MARK ", bpf"
 #define PIDS_NAMED 4
 #define STEAL_MIN_SHARE 0.02
 
@@ -36,8 +35,9 @@ static void append(char *phrase, const char *separator, const char *format, ...)
 }
 
 /* The pointer to the remedy is the last to go. */
-void header_counters(char phrase[static PHRASE_SIZE], const struct plan *plan, int room)
+void header_counters(char phrase[static PHRASE_SIZE], const struct snapshot *snapshot, int room)
 {
+	const struct plan *plan = snapshot->plan;
 	const char *kind =
 		plan->counters == COUNTERS_PROC ? "/proc" : counters_name(plan->counters);
 	const char *noun = plan->counters == COUNTERS_PROC ? " only" : " counters";
@@ -45,6 +45,8 @@ void header_counters(char phrase[static PHRASE_SIZE], const struct plan *plan, i
 	for (int brevity = 0; brevity < 3; brevity++) {
 		phrase[0] = '\0';
 		append(phrase, "", "%s%s", kind, brevity == 0 ? noun : "");
+		if (snapshot->engine == ENGINE_BPF)
+			append(phrase, ", ", "%s", engine_name(snapshot->engine));
 		if (plan->counters == COUNTERS_HARDWARE) {
 			append(phrase, ", ", "%s", plan->kernel_mode ? "user+kernel" : "user only");
 		} else if (plan->shortfall != SHORTFALL_CHOSEN) {
@@ -110,10 +112,7 @@ static void draw_title(const struct browser *browser, struct pen pen)
 		char counters[PHRASE_SIZE];
 		const int room = pen_room(&pen) - text_width("stalltop  ");
 
-		header_counters(counters, plan, room);
-		if (browser->sheet->snapshot->engine == ENGINE_BPF &&
-		    text_width(counters) + text_width(ENGINE_MARK) <= room)
-			append(counters, "", ENGINE_MARK);
+		header_counters(counters, browser->sheet->snapshot, room);
 		if (pen_right(&pen, plan->counters == COUNTERS_HARDWARE ? ROLE_GOOD : ROLE_NOTE,
 			      counters))
 			pen.end--;

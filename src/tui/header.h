@@ -14,7 +14,7 @@ int header_draw(struct ui *ui, struct area area);
 int header_draw_frozen(const struct ui *ui, struct area area);
 
 /* Which counters are in use and why, in the longest way that fits in `room` columns. */
-void header_counters(char phrase[static PHRASE_SIZE], const struct plan *plan, int room);
+void header_counters(char phrase[static PHRASE_SIZE], const struct snapshot *snapshot, int room);
 
 enum time_form {
 	TIME_OF_DAY,

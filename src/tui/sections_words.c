@@ -83,7 +83,7 @@ void section_counting(struct page *page, const struct inspection *inspection)
 	else if (inspection->kind == ROW_CPU)
 		page_paragraph(page, 0, ROLE_TEXT,
 			       "It is the sum of all that ran on this CPU, interrupts included.");
-	header_counters(counters, snapshot->plan, PHRASE_SIZE);
+	header_counters(counters, inspection->snapshot, PHRASE_SIZE);
 	page_paragraph(page, 0, hardware ? ROLE_GOOD : ROLE_NOTE, counters);
 	if (hardware) {
 		char *coverage = describe_coverage(inspection);

@@ -19,6 +19,7 @@ static struct cell cells[2][3];
 static struct row rows[2];
 static struct plan plan;
 static struct snapshot snapshot;
+static struct query query;
 static struct sheet sheet;
 static struct catalog *catalog;
 static struct model *model;
@@ -49,6 +50,7 @@ static int make_sheet(void **state)
 				      .note_count = 1 };
 	sheet = (struct sheet){ .model = model,
 				.snapshot = &snapshot,
+				.query = &query,
 				.columns = shown,
 				.column_count = ARRAY_LENGTH(shown),
 				.rows = rows,
