@@ -41,6 +41,7 @@ include doc/local.mk
 include tests/unit/local.mk
 include tests/system/local.mk
 include tests/bench/local.mk
+include tests/fuzz/local.mk
 
 nodist_libstalltop_a_SOURCES += embedded.c
 CLEANFILES += embedded.c

@@ -1,0 +1,22 @@
+# Builds the fuzzer with clang, in a folder of a tree that any compiler has configured and built.
+# local.mk passes the variables that are not set here.
+
+FUZZ_CC = clang
+flags = -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+
+# Only what input can reach is compiled again. The rest comes from the tree's own library.
+reached = src/base/% src/sample/% src/metric/% src/import/% src/record/% src/table/% \
+	src/output/% src/estimate/% src/cli/config/% src/cli/tiptop/% \
+	$(addprefix src/cli/,assignments.c options.c settings.c values.c) \
+	$(addprefix src/profile/,elffile.c image.c perfmap.c symtab.c) \
+	src/pmu/resolve.c src/stat/comparison.c src/tui/theme.c src/tui/themes.c
+objects = $(patsubst %.c,%.o,$(filter %.c,$(filter $(reached),$(library_sources)) $(fuzz_sources)))
+
+fuzz/fuzzer: $(addprefix fuzz/,$(objects)) libstalltop.a
+	@$(FUZZ_CC) $(flags) -Wl,--wrap=guarded_locate -o $@ $^ $(libraries)
+
+fuzz/%.o: $(srcdir)/%.c
+	@mkdir -p $(@D)
+	@$(FUZZ_CC) $(compile_flags) -U_FORTIFY_SOURCE $(flags) -MMD -MP -c -o $@ $<
+
+-include $(addprefix fuzz/,$(objects:.o=.d))

@@ -1,0 +1,143 @@
+/* A user's files, taken as far as a start of the program takes them, and then into a table. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../src/cli/config/dump.h"
+#include "../../src/cli/config/events.h"
+#include "../../src/cli/config/files.h"
+#include "../../src/cli/config/setup.h"
+#include "fuzz.h"
+#include "stalltop/tiptoprc.h"
+#include "stalltop/tui.h"
+
+/* Release the setup either way. */
+static struct catalog *load(struct setup *setup, const char *path, const char *text,
+			    struct error *err)
+{
+	*setup = (struct setup){ .command = &live_command };
+	config_add_layer(&setup->config, path, text);
+	setup->config.file_count = 1;
+	if (sections_resolve(&setup->config, setup->command, &setup->typed, &setup->chosen,
+			     &setup->settings, err) < 0 ||
+	    events_add_layers(&setup->config, &setup->settings, err) < 0)
+		return NULL;
+	return config_catalog(&setup->config, err);
+}
+
+/* On the last screen unless one is chosen, since that is the user's own. */
+static void show(const struct setup *setup, const struct catalog *catalog, size_t choice)
+{
+	const struct processor processor = some_processor(catalog, choice);
+	const struct column *column;
+	struct query query;
+	struct error err;
+
+	for (size_t i = 0; (column = catalog_column(catalog, i)); i++) {
+		require_inert(column->title);
+		require_inert(column->help);
+	}
+	if (settings_check(&setup->settings, &err) < 0 ||
+	    settings_to_query(&setup->settings, catalog, &query, &err) < 0) {
+		require_reason(&err);
+		return;
+	}
+	for (size_t i = 0; !setup->settings.screen && catalog_screen(catalog, i); i++)
+		query.screen = catalog_screen(catalog, i);
+	show_made_up_tasks(catalog, &processor.machine, &query);
+}
+
+static void require_loads(const char *text, size_t choice)
+{
+	struct setup setup;
+	struct error err;
+	struct catalog *catalog = load(&setup, "written.ini", text, &err);
+
+	if (!catalog)
+		fail(err.message, text);
+	show(&setup, catalog, choice);
+	catalog_free(catalog);
+	setup_release(&setup);
+}
+
+static void require_dump_loads(struct setup *setup, size_t choice)
+{
+	const struct scratch dump = scratch_with("", 0);
+	struct textfile file = { .name = "dump" };
+	struct error err;
+
+	if (dump_print(&setup->config, setup->command, &setup->typed, dump.path) != EXIT_SUCCESS)
+		return;
+	REQUIRE(textfile_read(&file, dump.path, CONFIG_MAX_MIB, &err) == 0, err.message);
+	require_loads(file.text, choice);
+	free(file.text);
+}
+
+void fuzz_config(struct input input)
+{
+	struct setup setup;
+	struct error err;
+	struct catalog *catalog = load(&setup, "config.ini", input.text, &err);
+
+	if (catalog) {
+		show(&setup, catalog, input.size);
+		require_dump_loads(&setup, input.size);
+	} else {
+		require_reason(&err);
+	}
+	catalog_free(catalog);
+	setup_release(&setup);
+}
+
+/* A file has an effect only on the processors that it matches. */
+void fuzz_cpu(struct input input)
+{
+	const size_t choice = strstr(input.text, "amd") ? 2 : strstr(input.text, "arm") ? 3 : 0;
+	struct setup setup;
+	struct error err;
+	struct catalog *catalog = load(&setup, "cpus/mine.ini", input.text, &err);
+
+	if (catalog)
+		show(&setup, catalog, choice + (choice == 0 && input.size % 2));
+	else
+		require_reason(&err);
+	catalog_free(catalog);
+	setup_release(&setup);
+}
+
+void fuzz_theme(struct input input)
+{
+	static const char *const paths[] = { "themes/mine.ini", "config.ini" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
+		const struct embedded_file files[] = { { .path = paths[i], .text = input.text },
+						       { 0 } };
+		struct error err;
+		struct themes *themes = themes_load(files, &err);
+		const struct theme *theme;
+
+		if (!themes)
+			require_reason(&err);
+		for (size_t j = 0; themes && (theme = themes_at(themes, j)); j++) {
+			require_inert(theme_name(theme));
+			REQUIRE(themes_find(themes, theme_name(theme), &err) == theme, err.message);
+		}
+		themes_free(themes);
+	}
+}
+
+void fuzz_tiptoprc(struct input input)
+{
+	const struct textfile file = { ".tiptoprc", (char *)input.text, input.size };
+	const struct processor processor = some_processor(builtin_catalog(), 0);
+	struct translation translation;
+	struct error err;
+
+	if (tiptoprc_translate(&file, processor.machine.core_types, builtin_catalog(), &translation,
+			       &err) == 0) {
+		require_inert(translation.ini);
+		require_loads(translation.ini, 0);
+	} else {
+		require_reason(&err);
+	}
+	translation_release(&translation);
+}

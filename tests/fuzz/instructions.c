@@ -1,0 +1,63 @@
+/* Machine code, sampled at each of its first bytes and taken on to the estimate's tally. */
+#include <math.h>
+#include <string.h>
+
+#include "../../src/estimate/observe.h"
+#include "../../src/estimate/tally.h"
+#include "fuzz.h"
+
+#ifdef HAVE_ZYDIS
+
+#define CODE_START 0x400000
+#define DATA_START UINT64_C(0x10000000)
+#define SAMPLES 24
+
+/* They point into the data, unless the bytes after the code say otherwise. */
+static struct sample sample_at(size_t offset, struct input input, size_t code_size)
+{
+	struct sample sample = { .tid = 1, .time_ns = offset * SAMPLE_PERIOD_NS };
+	const size_t spare = input.size - code_size;
+
+	sample.ip = CODE_START + offset;
+	for (size_t i = 0; i < SAMPLE_REGISTERS; i++)
+		sample.registers[i] = i % 2 ? DATA_START + i * offset * 4096 : i * offset;
+	memcpy(sample.registers, input.text + code_size,
+	       spare < sizeof(sample.registers) ? spare : sizeof(sample.registers));
+	return sample;
+}
+
+void fuzz_instructions(struct input input)
+{
+	struct mapping data = { .start = DATA_START, .end = 16 * DATA_START };
+	struct mappings mappings = { .list = &data, .count = 1, .next_read_ns = UINT64_MAX };
+	struct excerpt excerpt = { .start = CODE_START, .length = sizeof(excerpt.bytes) };
+	struct observation seen[2 * SAMPLES];
+	size_t count = 0;
+
+	if (input.size < excerpt.length)
+		excerpt.length = input.size;
+	memcpy(excerpt.bytes, input.text, excerpt.length);
+	for (size_t offset = 0, i = 0; offset < excerpt.length && i < SAMPLES; i++) {
+		const struct sample sample = sample_at(offset, input, excerpt.length);
+		const unsigned length = instruction_length(&excerpt, sample.ip);
+		struct site site;
+
+		REQUIRE(offset + length <= excerpt.length, "length");
+		site_decode(&site, &excerpt, sample.ip);
+		REQUIRE(!site.trail.count || site.blamed < site.trail.count, "blame");
+		seen[count] = observe(&sample, &site, &mappings);
+		count += 1 +
+			 observe_witness(&sample, &site, &mappings, &seen[count], &seen[count + 1]);
+		offset += length ? length : 1;
+	}
+	if (count == 0)
+		return;
+
+	const struct tally tally = tally_up(seen, count, tiers_of(&(struct machine){ 0 }), 1e9);
+
+	REQUIRE(tally.low >= 0 && tally.low <= tally.high + 1e-9 && tally.high <= count + 1e-9,
+		"tally");
+	REQUIRE(isfinite(tally.data_bytes), "size");
+}
+
+#endif

@@ -1,0 +1,144 @@
+/*
+ * No mutation of compressed bytes gets past zstd's checksum, so an input that starts with "pack" is
+ * a script for the recorder's own frame writer. Its lines go into a frame, apart from these:
+ *
+ *   end [COUNT WORST FROM TO]   ends the frame, with a summary that may lie
+ *   cut BYTES                   takes back the last so many bytes
+ *   raw TEXT                    goes between the frames as it is
+ *
+ * Any other input is the file itself.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../../src/record/frame.h"
+#include "../../src/record/lines.h"
+#include "fuzz.h"
+
+#define MAX_SAMPLES 8
+
+static bool starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+static void obey(struct frame_writer *writer, const char *line)
+{
+	struct stretch *stretch = &writer->stretch;
+	uint64_t number = 0;
+
+	if (starts_with(line, "end")) {
+		sscanf(line, "end %zu %zu %" SCNu64 " %" SCNu64, &stretch->count, &stretch->worst,
+		       &stretch->from_ns, &stretch->to_ns);
+		frame_end(writer);
+	} else if (sscanf(line, "cut %" SCNu64, &number) == 1) {
+		const off_t size = lseek(writer->fd, -(off_t)(number % 4096), SEEK_END);
+
+		REQUIRE(size < 0 || ftruncate(writer->fd, size) == 0, line);
+	} else if (starts_with(line, "raw ")) {
+		write_fully(writer->fd, line + 4, strlen(line + 4));
+	} else if (sscanf(line, "{\"time_ns\":%" SCNu64, &number) == 1) {
+		frame_add_sample(writer, line, number, value_measured(1));
+	} else {
+		frame_add_line(writer, line);
+	}
+}
+
+static struct scratch pack(const char *script)
+{
+	const struct scratch file = scratch_with("", 0);
+	struct frame_writer writer = { .fd = file.fd };
+	char *copy = xstrdup(script), *rest = copy;
+
+	for (strsep(&rest, "\n"); rest;)
+		obey(&writer, strsep(&rest, "\n"));
+	frame_writer_release(&writer);
+	free(copy);
+	return file;
+}
+
+static void require_round_trip(const struct snapshot *snapshot, const struct model *model)
+{
+	struct mapped_plan mapped = { 0 };
+	struct json_object *plan = plan_encode(snapshot->plan, model);
+	struct json_object *first = sample_encode(snapshot, value_measured(1));
+	struct json_object *parsed = json_tokener_parse(line_text(first));
+
+	REQUIRE(plan_decode(plan, model, &mapped), line_text(plan));
+
+	const struct snapshot *again = sample_decode(parsed, &mapped);
+
+	REQUIRE(again, line_text(first));
+
+	struct json_object *second = sample_encode(again, value_measured(1));
+
+	REQUIRE(strcmp(line_text(first), line_text(second)) == 0, line_text(second));
+	json_object_put(second);
+	snapshot_release(again);
+	json_object_put(parsed);
+	json_object_put(first);
+	json_object_put(plan);
+	plan_release(mapped.plan);
+}
+
+static struct query choose_query(const struct playback *playback, size_t choice)
+{
+	const struct recording_scope *scope = playback_scope(playback);
+	struct query query;
+
+	query_init(&query, builtin_catalog());
+	query.view = scope->threads ? VIEW_THREADS : choice & 1 ? VIEW_CGROUPS : VIEW_PROCESSES;
+	query.tree = choice & 2;
+	query.sticky = query.idle = choice & 4;
+	query.commands = scope->commands;
+	query.filter = scope->filter;
+	return query;
+}
+
+static void replay(struct playback *playback, const struct model *model, size_t choice)
+{
+	const struct query query = choose_query(playback, choice);
+	struct table *table = table_new(model, &query);
+	const size_t count = playback_count(playback);
+	size_t stretch_count;
+	const struct stretch *stretches = playback_stretches(playback, &stretch_count);
+
+	playback_bind(playback, model);
+	for (size_t i = 0; i < stretch_count; i++)
+		REQUIRE(stretches[i].worst - stretches[i].first < stretches[i].count, "summary");
+	REQUIRE(playback_find(playback, stretches[stretch_count - 1].to_ns) < count, "seek");
+	for (size_t i = 0; i < count && i < MAX_SAMPLES; i++) {
+		const struct snapshot *snapshot = playback_read(playback, i, false);
+
+		if (snapshot)
+			table_set_snapshot(table, snapshot);
+		snapshot_release(snapshot);
+	}
+	if (table_sheet(table)) {
+		show_table(table);
+		require_round_trip(table_sheet(table)->snapshot, model);
+	}
+	for (const char *warning; (warning = playback_next_warning(playback));)
+		REQUIRE(warning[0], "warning");
+	table_free(table);
+}
+
+void fuzz_recording(struct input input)
+{
+	const struct scratch file = starts_with(input.text, "pack")
+					    ? pack(input.text)
+					    : scratch_with(input.text, input.size);
+	struct error err;
+	struct playback *playback = playback_open(file.path, &err);
+	struct model *model =
+		playback ? model_new(builtin_catalog(), playback_machine(playback), &err) : NULL;
+
+	if (model)
+		replay(playback, model, input.size);
+	else
+		require_reason(&err);
+	playback_close(playback);
+	model_free(model);
+}

@@ -1,0 +1,127 @@
+/* The files of explain, simulate and diff. Each report that is printed as JSON must read back. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "fuzz.h"
+#include "stalltop/comparison.h"
+#include "stalltop/perfstat.h"
+
+static void compare(const struct saved_report *before, const struct saved_report *after)
+{
+	struct comparison comparison = { 0 };
+	struct error err;
+
+	if (comparison_make(&comparison, before, after, &err) == 0) {
+		comparison_test(&comparison, "change.cpu_s > 5 and p.cpu_s < 0.05", &err);
+		comparison_write_text(capture_begin(), &comparison);
+		capture_end(OUTPUT_TEXT);
+		comparison_write_json(capture_begin(), &comparison);
+		capture_end(OUTPUT_JSON);
+	}
+	comparison_release(&comparison);
+}
+
+static void require_reads_back(void)
+{
+	struct saved_report report = { 0 };
+	struct error err;
+	const struct scratch file = capture_save(OUTPUT_JSON);
+
+	REQUIRE(saved_read(&report, file.path, &err) == 0, err.message);
+	saved_release(&report);
+}
+
+static void explain(const struct perfstat *result)
+{
+	const struct page_input page = {
+		.origin = "explain",
+		.subject = result->subject ? result->subject : "input",
+		.model = result->model,
+		.plan = result->plan,
+		.runs = &result->run,
+		.run_count = 1,
+		.notes = result->notes,
+		.note_count = result->note_count,
+	};
+
+	page_write_text(capture_begin(), &page);
+	capture_end(OUTPUT_TEXT);
+	page_write_json(capture_begin(), &page);
+	require_reads_back();
+}
+
+/* The size chooses the processor, or none. */
+void fuzz_perf(struct input input)
+{
+	const struct processor processor = some_processor(builtin_catalog(), input.size / 2);
+	struct textfile file = { "input", xcalloc(input.size + 1, 1), input.size };
+	struct perfstat result = { 0 };
+	struct error err;
+
+	memcpy(file.text, input.text, input.size);
+	if (perfstat_read(&result, &file, builtin_catalog(), input.size % 2 ? &processor : NULL,
+			  &err) == 0)
+		explain(&result);
+	else
+		require_reason(&err);
+	perfstat_release(&result);
+	free(file.text);
+}
+
+static void simulate(struct simulation *simulation, const char *source)
+{
+	static const double costs[SIM_PENALTY_COUNT] = { 10, 300, 20 };
+
+	simulation_rank(simulation, costs, 0);
+	/* So that no file but the input itself is read. */
+	for (size_t i = 0; i < simulation->function_count; i++)
+		simulation->functions[i]->file = source;
+	simulation_annotate(simulation);
+	output_simulation_text(capture_begin(), simulation);
+	capture_end(OUTPUT_TEXT);
+	output_simulation_json(capture_begin(), simulation);
+	require_reads_back();
+}
+
+void fuzz_cachegrind(struct input input)
+{
+	const struct scratch file = scratch_with(input.text, input.size);
+	struct simulation simulation = { 0 }, sum = { 0 };
+	struct error err;
+	FILE *in = fopen(file.path, "re");
+
+	if (cachegrind_read(&simulation, in, "input", &err) == 0) {
+		if (simulation_merge(&sum, &simulation, &err) == 0)
+			simulation_merge(&sum, &simulation, &err);
+		simulate(&simulation, file.path);
+	} else {
+		require_reason(&err);
+	}
+	fclose(in);
+	simulation_free(&sum);
+	simulation_free(&simulation);
+}
+
+static bool read_report(struct saved_report *report, const char *text, size_t size)
+{
+	struct error err;
+
+	if (saved_read(report, scratch_with(text, size).path, &err) == 0)
+		return true;
+	require_reason(&err);
+	return false;
+}
+
+/* Two reports with a form feed between them, or one that is compared with itself. */
+void fuzz_report(struct input input)
+{
+	const char *gap = memchr(input.text, '\f', input.size);
+	const size_t first_size = gap ? (size_t)(gap - input.text) : input.size;
+	struct saved_report before = { 0 }, after = { 0 };
+
+	if (read_report(&before, input.text, first_size) &&
+	    (!gap || read_report(&after, gap + 1, input.size - first_size - 1)))
+		compare(&before, gap ? &after : &before);
+	saved_release(&after);
+	saved_release(&before);
+}
