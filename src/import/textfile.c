@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "stalltop/memory.h"
 
@@ -21,9 +22,15 @@ int textfile_blame(const struct textfile *file, size_t offset, struct error *err
 
 static int slurp(struct textfile *file, FILE *in, size_t max_mib, struct error *err)
 {
-	/* Pages that the file does not reach are never touched. */
-	file->text = xcalloc(max_mib * MIB + 2, 1);
-	file->length = fread(file->text, 1, max_mib * MIB + 1, in);
+	const size_t most = max_mib * MIB + 1;
+	size_t room = 0;
+
+	for (file->length = 0; file->length == room && room < most;) {
+		room = MIN(2 * room + BUFSIZ, most);
+		file->text = xreallocarray(file->text, room + 1, 1);
+		file->length += fread(file->text + file->length, 1, room - file->length, in);
+	}
+	file->text[file->length] = '\0';
 	if (ferror(in))
 		return error_set(err, -errno, "%s: %s", file->name, strerror(errno));
 	if (file->length <= max_mib * MIB)
