@@ -23,4 +23,8 @@ struct cgroup_directory cgroup_directory_of(const char *memberships, const char 
 /* Moves up one level. Returns false, and changes nothing, at the top. */
 bool cgroup_directory_ascend(struct cgroup_directory *directory);
 
+/* As strcmp(), but with the slash before all else, so that "/a/b" is not parted from "/a" by
+ * "/a.slice". */
+int cgroup_compare_paths(const char *one, const char *other);
+
 #endif

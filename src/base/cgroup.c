@@ -95,3 +95,13 @@ bool cgroup_directory_ascend(struct cgroup_directory *directory)
 		*slash = '\0';
 	return slash != NULL;
 }
+
+int cgroup_compare_paths(const char *one, const char *other)
+{
+	const unsigned char *first = (const unsigned char *)one;
+	const unsigned char *second = (const unsigned char *)other;
+
+	while (*first && *first == *second)
+		first++, second++;
+	return (*first == '/' ? 1 : *first) - (*second == '/' ? 1 : *second);
+}

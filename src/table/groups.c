@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cgroup_name.h"
+#include "stalltop/cgroup.h"
 
 /* With a PID of 0, these keep the IDs apart from those of any task. */
 #define CPU_TID (-1)
@@ -136,15 +137,10 @@ static void add_cgroup(const struct walk *walk, const struct member *members, si
 	}
 }
 
-/* With the slash before all else, so that "/a/b" is not parted from "/a" by "/a.slice". */
 static int compare_paths(const void *a, const void *b)
 {
-	const unsigned char *first = (const unsigned char *)((const struct member *)a)->path;
-	const unsigned char *second = (const unsigned char *)((const struct member *)b)->path;
-
-	while (*first && *first == *second)
-		first++, second++;
-	return (*first == '/' ? 1 : *first) - (*second == '/' ? 1 : *second);
+	return cgroup_compare_paths(((const struct member *)a)->path,
+				    ((const struct member *)b)->path);
 }
 
 static const char *below_root(const char *path)

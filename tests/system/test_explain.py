@@ -66,6 +66,15 @@ def test_each_layout_adds_up_once(explain, name, cycles, instructions):
     assert (page["cycles"], page["instructions"]) == approx((cycles, instructions), abs=2)
 
 
+def test_cgroups_side_by_side_add_up_in_any_order(explain):
+    counts = {"b/x": 1, "b": 20, "b.slice": 300, "/a": 4000, "a/y/z": 50000}
+    lines = [f"{count}000000,,{event},{cgroup},1000000000,100.00,,\n"
+             for event in ("cycles", "instructions") for cgroup, count in counts.items()]
+    page = explain("".join(lines) + "7000000,,cycles,other,1000000000,100.00,,\n")
+    assert page["cycles"] == 4320e6
+    assert "the cgroup b and 2 more" in page["notes"] and "other events" in page["notes"]
+
+
 @pytest.mark.parametrize("name, pattern", [
     ("icelake-intervals-cpus.txt", r"(\d+) +cycles"),
     ("icelake-intervals-cpus.json", r'"(\d+)\.0+", "unit" : "", "event" : "cycles"'),

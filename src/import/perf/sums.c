@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/cgroup.h"
+
 /* An entry of the index. That of an event in one place knows how often it has come up in the
  * interval. That of an event's first, second or later mention knows its sum. */
 struct series {
@@ -146,48 +148,68 @@ static bool is_below(const char *child, const char *parent)
 	return strncmp(child, parent, length) == 0 && child[length] == '/' && child[length + 1];
 }
 
-/* Whether sum `index` is the first of a cgroup that lies in no other of the file. */
-static bool starts_outermost(const struct perf_sums *sums, size_t index)
+/* The sums of one cgroup, in the order of the file. */
+struct cgroup_sums {
+	struct perf_sum **sums;
+	size_t count;
+};
+
+/* Each cgroup's sums come together, and are followed by those of the cgroups inside it. */
+static int compare_by_cgroup(const void *left, const void *right)
 {
-	const char *cgroup = sums->sums[index].cgroup;
+	const struct perf_sum *a = *(struct perf_sum *const *)left;
+	const struct perf_sum *b = *(struct perf_sum *const *)right;
+	int order = cgroup_compare_paths(a->cgroup + strspn(a->cgroup, "/"),
+					 b->cgroup + strspn(b->cgroup, "/"));
 
-	for (size_t i = 0; i < sums->count; i++) {
-		const char *other = sums->sums[i].cgroup;
-
-		if (*other && (is_below(cgroup, other) || (i < index && !strcmp(cgroup, other))))
-			return false;
-	}
-	return *cgroup != '\0';
+	if (order == 0)
+		order = strcmp(a->cgroup, b->cgroup);
+	return order ? order : (a > b) - (a < b);
 }
 
-static size_t next_of(const struct perf_sums *sums, size_t index, const char *cgroup)
+/* The cgroups that lie in no other of the file. The result is in the arena. */
+static struct cgroup_sums *list_outermost(struct perf_sums *sums, size_t *count)
 {
-	while (index < sums->count && strcmp(sums->sums[index].cgroup, cgroup) != 0)
-		index++;
-	return index;
+	struct perf_sum **sorted = arena_alloc(&sums->arena, sums->count * ELEMENT_SIZE(sorted));
+	struct cgroup_sums *list = arena_alloc(&sums->arena, sums->count * sizeof(*list));
+	const char *outer = NULL;
+
+	for (size_t i = 0; i < sums->count; i++)
+		sorted[i] = &sums->sums[i];
+	qsort(sorted, sums->count, ELEMENT_SIZE(sorted), compare_by_cgroup);
+	*count = 0;
+	for (size_t i = 0; i < sums->count; i++) {
+		const char *cgroup = sorted[i]->cgroup;
+
+		if (outer && strcmp(cgroup, outer) == 0) {
+			list[*count - 1].count++;
+		} else if (*cgroup && !(outer && is_below(cgroup, outer))) {
+			list[(*count)++] = (struct cgroup_sums){ &sorted[i], 1 };
+			outer = cgroup;
+		}
+	}
+	return list;
 }
 
 /* Adds one cgroup to another, unless they have different events. */
-static bool merge(struct perf_sums *sums, const char *into, const char *from, bool really)
+static bool merge(const struct cgroup_sums *into, const struct cgroup_sums *from)
 {
-	size_t a = next_of(sums, 0, into), b = next_of(sums, 0, from);
-
-	for (; a < sums->count && b < sums->count;
-	     a = next_of(sums, a + 1, into), b = next_of(sums, b + 1, from)) {
-		struct perf_sum *total = &sums->sums[a];
-		const struct perf_sum *part = &sums->sums[b];
-
-		if (strcmp(total->event, part->event) != 0)
+	if (into->count != from->count)
+		return false;
+	for (size_t i = 0; i < into->count; i++)
+		if (strcmp(into->sums[i]->event, from->sums[i]->event) != 0)
 			return false;
-		if (!really)
-			continue;
+	for (size_t i = 0; i < into->count; i++) {
+		struct perf_sum *total = into->sums[i];
+		const struct perf_sum *part = from->sums[i];
+
 		total->scaled += part->scaled;
 		total->raw += part->raw;
 		total->shares += part->shares;
 		total->counted += part->counted;
 		total->missed += part->missed;
 	}
-	return a == b;
+	return true;
 }
 
 static void keep_only(struct perf_sums *sums, const char *cgroup)
@@ -202,28 +224,30 @@ static void keep_only(struct perf_sums *sums, const char *cgroup)
 
 char *perf_sums_merge_cgroups(struct perf_sums *sums)
 {
-	const char *first = NULL;
-	size_t named = 0, added = 0, unlike = 0;
+	size_t named = 0, added = 0, count;
 
 	for (size_t i = 0; i < sums->count; i++)
 		named += sums->sums[i].cgroup[0] != '\0';
 	/* A few are stray words, which the default layout cannot tell from cgroups. */
 	sums->by_cgroup = 2 * named > sums->count;
-	for (size_t i = 0; sums->by_cgroup && i < sums->count; i++) {
-		const char *cgroup = sums->sums[i].cgroup;
-
-		if (!starts_outermost(sums, i))
-			continue;
-		if (!first)
-			first = cgroup;
-		else if (merge(sums, first, cgroup, false))
-			added += merge(sums, first, cgroup, true);
-		else
-			unlike++;
-	}
-	keep_only(sums, first ? first : "");
-	if (!first)
+	if (!sums->by_cgroup) {
+		keep_only(sums, "");
 		return NULL;
+	}
+
+	const struct cgroup_sums *outermost = list_outermost(sums, &count);
+	const struct cgroup_sums *earliest = outermost;
+
+	for (size_t i = 1; i < count; i++)
+		if (outermost[i].sums[0] < earliest->sums[0])
+			earliest = &outermost[i];
+	for (size_t i = 0; i < count; i++)
+		added += &outermost[i] != earliest && merge(earliest, &outermost[i]);
+
+	const char *first = earliest->sums[0]->cgroup;
+	const bool unlike = added + 1 < count;
+
+	keep_only(sums, first);
 
 	char *others = added ? xasprintf(" and %zu more", added) : xstrdup("");
 	char *note =
