@@ -2,7 +2,9 @@
 # local.mk passes the variables that are not set here.
 
 FUZZ_CC = clang
-flags = -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+# Tracing each comparison makes runs several times slower, and tells little about text.
+flags = -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined,float-cast-overflow \
+	-fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp,stack-depth
 
 # Only what input can reach is compiled again. The rest comes from the tree's own library.
 reached = src/base/% src/sample/% src/metric/% src/import/% src/record/% src/table/% \

@@ -4,6 +4,7 @@ fuzz_sources = \
 	tests/fuzz/formula.c \
 	tests/fuzz/ini.c \
 	tests/fuzz/instructions.c \
+	tests/fuzz/mutate.c \
 	tests/fuzz/recording.c \
 	tests/fuzz/reports.c \
 	tests/fuzz/symbols.c \
