@@ -1,6 +1,9 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(REQUIRED_CFLAGS) $(OPTIONAL_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(REQUIRED_CFLAGS) $(OPTIONAL_CFLAGS) \
+	$(HARDENING_CPPFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
-	-Wwrite-strings -Wvla
+	-Wwrite-strings -Wvla $(HARDENING_CFLAGS)
+AM_CCASFLAGS = $(HARDENING_CFLAGS)
+AM_LDFLAGS = $(HARDENING_LDFLAGS)
 ARFLAGS = cr
 LDADD = libstalltop.a $(REQUIRED_LIBS) $(OPTIONAL_LIBS)
 
@@ -49,3 +52,6 @@ EXTRA_DIST += data/embed.sh $(embedded_files)
 
 embedded.c: data/embed.sh $(embedded_files) Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) data/embed.sh $(embedded_files)) >$@.tmp && mv $@.tmp $@
+
+# `all` runs a make of its own, which would race with this one for the files of a second goal.
+$(and $(filter all,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS)),.NOTPARALLEL):

@@ -2,8 +2,9 @@ AC_PREREQ([2.69])
 AC_INIT([stalltop], [0.1.0])
 AC_CONFIG_SRCDIR([include/stalltop/snapshot.h])
 AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
@@ -13,6 +14,7 @@ AM_PROG_AS
 AC_PROG_RANLIB
 AC_PROG_SED
 PKG_PROG_PKG_CONFIG
+HARDENING
 
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([dlopen], [dl])
