@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "stalltop/file.h"
+#include "stalltop/kernel.h"
 
 /* As proc_pid_stat(5) numbers them. */
 enum {

@@ -8,6 +8,7 @@
 #include "relay.h"
 #include "stalltop/clock.h"
 #include "stalltop/file.h"
+#include "stalltop/kernel.h"
 
 #define DEFAULT_SECONDS 5
 

@@ -114,10 +114,10 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	free(tally.readings);
 }
 
-void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot, struct scanner *scanner,
-		      struct percpu *percpu, const struct machine *machine)
+void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot, struct percpu *percpu,
+		      const struct machine *machine)
 {
-	scanner_each_cpu(scanner, on_cpu, &(struct round){ watch, snapshot, percpu, machine });
+	scanner_each_cpu(on_cpu, &(struct round){ watch, snapshot, percpu, machine });
 }
 
 void cpu_watch_free(struct cpu_watch *watch)

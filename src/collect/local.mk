@@ -27,6 +27,12 @@ libstalltop_a_SOURCES += \
 
 EXTRA_DIST += src/collect/bpf/charge.bpf.c src/collect/bpf/kernel.h
 
+if HAVE_LIBPROC2
+libstalltop_a_SOURCES += src/collect/procps.h src/collect/procps4.c
+else
+libstalltop_a_SOURCES += src/collect/procps.h src/collect/procps3.c
+endif
+
 if HAVE_BPF
 libstalltop_a_SOURCES += src/collect/tracer.c src/collect/bpf/object.S
 CLEANFILES += charge.bpf.o

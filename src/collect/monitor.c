@@ -170,8 +170,7 @@ struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *de
 	report_tasks(&report);
 	departed_report(&monitor->departed, snapshot, &counting->ledger, census, demand);
 	if (demand->cpus)
-		cpu_watch_sample(&monitor->cpus, snapshot, census->scanner, &counting->percpu,
-				 kit->machine);
+		cpu_watch_sample(&monitor->cpus, snapshot, &counting->percpu, kit->machine);
 	else
 		cpu_watch_free(&monitor->cpus);
 

@@ -2,38 +2,16 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <libproc2/pids.h>
-#include <libproc2/stat.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "procps.h"
 #include "stalltop/file.h"
 #include "stalltop/snapshot.h"
 
-#define SELECT_MAX_PIDS 255
-
-enum {
-	ITEM_PID,
-	ITEM_PARENT,
-	ITEM_UID,
-	ITEM_USER,
-	ITEM_NAME,
-	ITEM_START,
-	ITEM_STATE,
-	ITEM_NICE,
-	ITEM_LAST_CPU,
-	ITEM_THREADS,
-	ITEM_RESIDENT_PAGES,
-	ITEM_MINOR_FAULTS,
-	ITEM_MAJOR_FAULTS,
-	ITEM_SYS_TICKS,
-	ITEM_COUNT
-};
-
 struct scanner {
-	struct pids_info *pids;
-	struct stat_info *stat;
+	struct proclib *library;
 	uint64_t switches;
 };
 
@@ -47,24 +25,6 @@ static bool proc_is_ours(void)
 
 struct scanner *scanner_new(struct error *err)
 {
-	enum pids_item items[ITEM_COUNT] = {
-		[ITEM_PID] = PIDS_ID_PID,
-		[ITEM_PARENT] = PIDS_ID_PPID,
-		[ITEM_UID] = PIDS_ID_EUID,
-		[ITEM_USER] = PIDS_ID_EUSER,
-		[ITEM_NAME] = PIDS_CMD,
-		[ITEM_START] = PIDS_TICS_BEGAN,
-		[ITEM_STATE] = PIDS_STATE,
-		[ITEM_NICE] = PIDS_NICE,
-		[ITEM_LAST_CPU] = PIDS_PROCESSOR,
-		[ITEM_THREADS] = PIDS_NLWP,
-		[ITEM_RESIDENT_PAGES] = PIDS_RSS,
-		[ITEM_MINOR_FAULTS] = PIDS_FLT_MIN,
-		[ITEM_MAJOR_FAULTS] = PIDS_FLT_MAJ,
-		[ITEM_SYS_TICKS] = PIDS_TICS_SYSTEM,
-
-	};
-
 	if (!proc_is_ours()) {
 		error_set(err, -ENOENT,
 			  "/proc is not mounted, or belongs to another PID namespace");
@@ -73,16 +33,13 @@ struct scanner *scanner_new(struct error *err)
 
 	struct scanner *scanner = xcalloc(1, sizeof(*scanner));
 
-	const int result = procps_pids_new(&scanner->pids, items, ITEM_COUNT);
+	const int result = proclib_open(&scanner->library);
 
 	if (result < 0) {
 		error_set(err, result, "cannot read /proc: %s", strerror(-result));
 		scanner_free(scanner);
 		return NULL;
 	}
-	/* Some sandboxes hide /proc/stat, and only the machine's total depends on it. */
-	if (procps_stat_new(&scanner->stat) < 0)
-		scanner->stat = NULL;
 	return scanner;
 }
 
@@ -90,33 +47,11 @@ void scanner_free(struct scanner *scanner)
 {
 	if (!scanner)
 		return;
-	procps_pids_unref(&scanner->pids);
-	procps_stat_unref(&scanner->stat);
+	proclib_close(scanner->library);
 	free(scanner);
 }
 
-/* Not through PIDS_VAL(), whose arguments differ between releases. */
-static struct description description_of(const struct pids_result *item)
-{
-	return (struct description){
-		.pid = item[ITEM_PID].result.s_int,
-		.parent = item[ITEM_PARENT].result.s_int,
-		.uid = item[ITEM_UID].result.u_int,
-		.start_ticks = item[ITEM_START].result.ull_int,
-		.state = (char)item[ITEM_STATE].result.s_ch,
-		.nice = item[ITEM_NICE].result.s_int,
-		.last_cpu = item[ITEM_LAST_CPU].result.s_int,
-		.threads = (unsigned)item[ITEM_THREADS].result.s_int,
-		.resident_bytes = item[ITEM_RESIDENT_PAGES].result.ul_int * (uint64_t)getpagesize(),
-		.faults = item[ITEM_MINOR_FAULTS].result.ul_int +
-			  item[ITEM_MAJOR_FAULTS].result.ul_int,
-		.sys_ticks = item[ITEM_SYS_TICKS].result.ull_int,
-		.name = item[ITEM_NAME].result.str ? item[ITEM_NAME].result.str : "",
-		.user = item[ITEM_USER].result.str ? item[ITEM_USER].result.str : "",
-	};
-}
-
-/* libproc2 would read 128 KiB of it, and escape it by the locale. */
+/* procps would read 128 KiB of it, and escape it by the locale. */
 static void read_command(char *out, size_t size, pid_t pid)
 {
 	int length = file_read(out, size, "/proc/%d/cmdline", pid);
@@ -128,9 +63,16 @@ static void read_command(char *out, size_t size, pid_t pid)
 			out[i] = ' ';
 }
 
-static void deliver(struct description description, bool commands, description_handler *handler,
-		    void *context)
+struct delivery {
+	bool commands;
+	description_handler *handler;
+	void *context;
+};
+
+static void deliver(void *context, const struct description *found)
 {
+	const struct delivery *delivery = context;
+	struct description description = *found;
 	/* With room to spare, so that a command which is too long is seen to be. */
 	char name[128], command[COMMAND_MAX_BYTES + 64];
 
@@ -138,84 +80,69 @@ static void deliver(struct description description, bool commands, description_h
 	if (strchr(description.name, '?') &&
 	    file_read(name, sizeof(name), "/proc/%d/comm", description.pid) > 0)
 		description.name = name;
-	if (commands) {
+	if (delivery->commands) {
 		read_command(command, sizeof(command), description.pid);
 		description.command = command;
 	}
-	handler(context, &description);
+	delivery->handler(delivery->context, &description);
 }
 
 void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, bool commands,
 		      description_handler *handler, void *context)
 {
-	for (size_t done = 0; done < count;) {
-		unsigned batch[SELECT_MAX_PIDS];
-		int size = 0;
+	struct delivery delivery = { commands, handler, context };
 
-		while (size < SELECT_MAX_PIDS && done < count)
-			batch[size++] = (unsigned)pids[done++];
+	for (size_t done = 0; done < count; done += PROCLIB_MAX_PIDS) {
+		const size_t left = count - done;
 
-		const struct pids_fetch *found =
-			procps_pids_select(scanner->pids, batch, size, PIDS_SELECT_PID);
-
-		for (int i = 0; found && i < found->counts->total; i++) {
-			const struct description description =
-				description_of(found->stacks[i]->head);
-
-			/* One that exits between its files comes back half filled. */
-			if (description.threads > 0)
-				deliver(description, commands, handler, context);
-		}
+		proclib_describe(scanner->library, pids + done,
+				 left < PROCLIB_MAX_PIDS ? left : PROCLIB_MAX_PIDS, deliver,
+				 &delivery);
 	}
 }
 
+/* The columns of /proc/stat. procps 3.3 reads no single CPU, and exits if the file is hidden. */
 enum {
 	TICK_USER,
 	TICK_NICE,
 	TICK_SYSTEM,
+	TICK_IDLE,
+	TICK_IOWAIT,
 	TICK_IRQ,
 	TICK_SOFTIRQ,
 	TICK_STEAL,
-	TICK_IDLE,
-	TICK_IOWAIT,
-	TICK_CPU,
-	TICK_SWITCHES
+	TICK_COUNT
 };
 
 /* User and nice time include the time spent running guests. */
-static enum stat_item tick_items[] = {
-	[TICK_USER] = STAT_TIC_USER,	   [TICK_NICE] = STAT_TIC_NICE,
-	[TICK_SYSTEM] = STAT_TIC_SYSTEM,   [TICK_IRQ] = STAT_TIC_IRQ,
-	[TICK_SOFTIRQ] = STAT_TIC_SOFTIRQ, [TICK_STEAL] = STAT_TIC_STOLEN,
-	[TICK_IDLE] = STAT_TIC_IDLE,	   [TICK_IOWAIT] = STAT_TIC_IOWAIT,
-	[TICK_CPU] = STAT_TIC_ID,	   [TICK_SWITCHES] = STAT_SYS_CTX_SWITCHES,
-};
-
-static struct cpu_ticks ticks_of(const struct stat_result *item)
+static struct cpu_ticks parse_ticks(char *cursor)
 {
-	const uint64_t user = item[TICK_USER].result.ull_int + item[TICK_NICE].result.ull_int;
-	const uint64_t sys = item[TICK_SYSTEM].result.ull_int + item[TICK_IRQ].result.ull_int +
-			     item[TICK_SOFTIRQ].result.ull_int;
+	uint64_t ticks[TICK_COUNT];
 
-	return (struct cpu_ticks){ .busy = user + sys,
+	for (size_t i = 0; i < TICK_COUNT; i++)
+		ticks[i] = strtoull(cursor, &cursor, 10);
+
+	const uint64_t sys = ticks[TICK_SYSTEM] + ticks[TICK_IRQ] + ticks[TICK_SOFTIRQ];
+
+	return (struct cpu_ticks){ .busy = ticks[TICK_USER] + ticks[TICK_NICE] + sys,
 				   .sys = sys,
-				   .idle = item[TICK_IDLE].result.ull_int +
-					   item[TICK_IOWAIT].result.ull_int,
-				   .steal = item[TICK_STEAL].result.ull_int };
+				   .idle = ticks[TICK_IDLE] + ticks[TICK_IOWAIT],
+				   .steal = ticks[TICK_STEAL] };
 }
 
+/* Some sandboxes hide /proc/stat, and only the machine's totals depend on it. */
 bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks)
 {
-	const struct stat_stack *stack =
-		scanner->stat
-			? procps_stat_select(scanner->stat, tick_items, ARRAY_LENGTH(tick_items))
-			: NULL;
+	char *text = file_read_all("/proc/stat");
+	const char *switches = file_find_value(text, "ctxt");
+	const bool found = switches && strncmp(text, "cpu ", strlen("cpu ")) == 0;
 
-	if (!stack)
-		return false;
-	*ticks = ticks_of(stack->head);
-	scanner->switches = stack->head[TICK_SWITCHES].result.ul_int;
-	return true;
+	if (found) {
+		*ticks = parse_ticks(text + strlen("cpu "));
+		scanner->switches = strtoull(switches, NULL, 10);
+	}
+	free(text);
+	return found;
 }
 
 uint64_t scanner_switches(const struct scanner *scanner)
@@ -223,18 +150,16 @@ uint64_t scanner_switches(const struct scanner *scanner)
 	return scanner->switches;
 }
 
-void scanner_each_cpu(struct scanner *scanner, cpu_handler *handler, void *context)
+void scanner_each_cpu(cpu_handler *handler, void *context)
 {
-	const struct stat_reaped *reaped =
-		scanner->stat ? procps_stat_reap(scanner->stat, STAT_REAP_CPUS_ONLY, tick_items,
-						 ARRAY_LENGTH(tick_items))
-			      : NULL;
+	char *text = file_read_all("/proc/stat");
 
-	for (int i = 0; reaped && i < reaped->cpus->total; i++) {
-		const struct stat_result *item = reaped->cpus->stacks[i]->head;
+	for (char *cursor = text; (cursor = strstr(cursor, "\ncpu"));) {
+		const size_t cpu = strtoul(cursor + strlen("\ncpu"), &cursor, 10);
 
-		handler(context, (size_t)item[TICK_CPU].result.s_int, ticks_of(item));
+		handler(context, cpu, parse_ticks(cursor));
 	}
+	free(text);
 }
 
 static int by_id(const void *a, const void *b)

@@ -1,4 +1,4 @@
-/* What /proc says about processes and the machine. The only user of libproc2. */
+/* What /proc says about processes and the machine. */
 #ifndef STALLTOP_COLLECT_SCANNER_H
 #define STALLTOP_COLLECT_SCANNER_H
 
@@ -47,7 +47,7 @@ uint64_t scanner_switches(const struct scanner *scanner);
 
 typedef void cpu_handler(void *context, size_t cpu, struct cpu_ticks ticks);
 
-void scanner_each_cpu(struct scanner *scanner, cpu_handler *handler, void *context);
+void scanner_each_cpu(cpu_handler *handler, void *context);
 
 /* The numeric entries of a directory of /proc, in order. The caller frees them. */
 pid_t *scanner_list(size_t *count, const char *directory);

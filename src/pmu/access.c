@@ -1,14 +1,10 @@
 #include <errno.h>
-#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 
 #include "stalltop/file.h"
+#include "stalltop/kernel.h"
 #include "stalltop/pmu.h"
-
-/* Linux 5.8 added these, and older headers lack them. */
-#define CAPABILITY_PERFMON 38
-#define CAPABILITY_BPF 39
 
 static int try_software_event(struct group_target target)
 {
@@ -37,8 +33,8 @@ static void read_credentials(struct perf_access *access)
 	const uint64_t capabilities = effective ? strtoull(effective, NULL, 16) : 0;
 
 	access->seccomp = seccomp && *seccomp != '0';
-	access->cap_perfmon = capabilities >> CAPABILITY_PERFMON & 1;
-	access->cap_bpf = capabilities >> CAPABILITY_BPF & 1;
+	access->cap_perfmon = capabilities >> CAP_PERFMON & 1;
+	access->cap_bpf = capabilities >> CAP_BPF & 1;
 	access->cap_sys_admin = capabilities >> CAP_SYS_ADMIN & 1;
 	access->cap_sys_ptrace = capabilities >> CAP_SYS_PTRACE & 1;
 }

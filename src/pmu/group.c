@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "stalltop/kernel.h"
 #include "stalltop/pmu.h"
 
 #define READ_ATTEMPTS 5
@@ -91,7 +92,8 @@ int group_open(struct group *group, const struct group_plan *plan, const struct 
 		attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 				   PERF_FORMAT_TOTAL_TIME_RUNNING;
 		attr.inherit = target->inherit != INHERIT_NONE;
-		attr.inherit_thread = target->inherit == INHERIT_THREADS;
+		if (target->inherit == INHERIT_THREADS)
+			perf_attr_inherit_threads_only(&attr);
 		/* The leader waits for the others, so that all of them count the same span. */
 		attr.disabled = i == 0;
 		attr.enable_on_exec = i == 0 && target->from_exec;

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 
+#include "stalltop/kernel.h"
+
 #include "resolve.h"
 
 static bool resolve(const struct plan_request *request, unsigned core_type, size_t index,

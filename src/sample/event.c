@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/kernel.h"
 #include "stalltop/memory.h"
 #include "stalltop/text.h"
 

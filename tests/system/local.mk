@@ -4,6 +4,7 @@ workload_programs = \
 	tests/workloads/burn \
 	tests/workloads/crowd \
 	tests/workloads/kernels \
+	tests/workloads/old-kernel \
 	tests/workloads/tasks \
 	tests/workloads/without-perf
 
@@ -21,6 +22,8 @@ tests_workloads_kernels_SOURCES = \
 	tests/workloads/kernels-data.h
 tests_workloads_kernels_CPPFLAGS =
 tests_workloads_kernels_LDADD = -lpthread
+tests_workloads_old_kernel_CPPFLAGS =
+tests_workloads_old_kernel_LDADD =
 tests_workloads_tasks_CPPFLAGS =
 tests_workloads_tasks_LDADD = -lpthread
 tests_workloads_without_perf_CPPFLAGS =
@@ -65,5 +68,6 @@ EXTRA_DIST += \
 	tests/system/harness \
 	tests/system/pytest.ini \
 	tests/system/rigs \
+	tests/workloads/filtered.h \
 	tests/workloads/hotspot.c \
 	$(srcdir)/tests/system/test_*.py

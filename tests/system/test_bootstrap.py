@@ -14,10 +14,11 @@ PROGRAM = '#!/bin/sh\nprintf "[%s]" "$PWD" "$@"; cat; exit 3\n'
 INSTALL = 'case "$*" in *install*) echo noise; : >"$ROOT/missing" ;; esac'
 STAND_INS = {
     "id": "echo 0",
+    "apt-cache": 'echo "Package: $3"',
     "gcc": "",
     "clang": "",
     "automake": "",
-    "pkg-config": '! grep -qx -- "$2" "$ROOT/missing"',
+    "pkg-config": '! grep -qx -- "${2%% *}" "$ROOT/missing"',
     "autoreconf": 'echo noise; printf "#!/bin/sh\\ntouch Makefile" >../configure;'
                   "chmod +x ../configure",
     "make": 'echo noise; cp "$ROOT/program" stalltop; chmod +x stalltop',
@@ -79,10 +80,32 @@ def test_an_optional_library_that_cannot_be_had_does_not_stop_the_build(checkout
                                                ("dnf", "inih-devel procps-ng-devel")])
 def test_only_what_is_missing_is_named_and_installed(checkout, manager, packages):
     checkout.provide(manager, INSTALL)
-    checkout.lack("inih", "libproc2")
-    assert f"missing packages: {packages}\n" in checkout.bootstrap("run").stderr
+    checkout.lack("inih", "libproc2", "libprocps")
+    assert f"missing packages: {packages}" in checkout.bootstrap("run").stderr
     assert checkout.calls(manager)[-1].endswith(packages)
     assert checkout.calls("sudo") == []
+
+
+def test_a_release_with_the_older_procps_gets_its_package(checkout):
+    checkout.provide("apt-get", INSTALL)
+    checkout.provide("apt-cache", "exit 100")
+    checkout.lack("libproc2", "libprocps")
+    assert checkout.bootstrap("run").returncode == 3
+    assert checkout.calls("apt-get")[-1].endswith(" libprocps-dev")
+
+
+def test_the_older_procps_is_enough(checkout):
+    checkout.lack("libproc2")
+    assert checkout.bootstrap("install", "build").returncode == 0
+
+
+def test_one_unavailable_extra_does_not_cost_the_others(checkout):
+    checkout.provide("apt-get", 'case "$*" in *libbpf-dev*) exit 100 ;;'
+                                '*libdw-dev) echo libbpf >"$ROOT/missing" ;; esac')
+    checkout.lack("libbpf", "libdw")
+    result = checkout.bootstrap("run")
+    assert result.returncode == 3
+    assert "too old on this system: libbpf-dev\n" in result.stderr
 
 
 def test_running_needs_no_test_tools(checkout):

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -16,16 +15,13 @@
 #include "stalltop/collect.h"
 #include "stalltop/estimator.h"
 #include "stalltop/file.h"
+#include "stalltop/kernel.h"
 #include "stalltop/table.h"
 #include "stalltop/text.h"
 
 #define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
 #define SPINS_PER_LOOK 100000
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
-
-#ifndef CAP_PERFMON
-#define CAP_PERFMON 38 /* Since Linux 5.8. */
-#endif
 
 static int try_counting(pid_t pid)
 {

@@ -9,7 +9,7 @@ import pytest
 
 TOP = pathlib.Path(__file__).resolve().parents[3]
 STALLTOP = pathlib.Path(os.environ.get("STALLTOP", TOP / "build/stalltop")).resolve()
-WORKLOADS = ("burn", "crowd", "kernels", "tasks", "without-perf")
+WORKLOADS = ("burn", "crowd", "kernels", "old-kernel", "tasks", "without-perf")
 
 
 def programs_in(stalltop):
