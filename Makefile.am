@@ -17,7 +17,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = .ci .clang-format .clang-tidy .flake8
 embedded_files =
 
 include src/base/local.mk
@@ -41,6 +41,7 @@ include themes/local.mk
 include contrib/local.mk
 include completions/local.mk
 include doc/local.mk
+include debian/local.mk
 include tests/unit/local.mk
 include tests/system/local.mk
 include tests/bench/local.mk
@@ -52,6 +53,9 @@ EXTRA_DIST += data/embed.sh $(embedded_files)
 
 embedded.c: data/embed.sh $(embedded_files) Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) data/embed.sh $(embedded_files)) >$@.tmp && mv $@.tmp $@
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 # `all` runs a make of its own, which would race with this one for the files of a second goal.
 $(and $(filter all,$(MAKECMDGOALS)),$(word 2,$(MAKECMDGOALS)),.NOTPARALLEL):

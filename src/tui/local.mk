@@ -57,7 +57,7 @@ libstalltop_a_SOURCES += \
 	src/tui/themes.c \
 	src/tui/timeline.c \
 	src/tui/timeline.h \
-	src/tui/tui.c \
+	include/stalltop/tui.h src/tui/tui.c \
 	src/tui/ui.c \
 	src/tui/ui.h
 
