@@ -244,6 +244,10 @@ struct estimate tally_estimate(const struct tally *tally, double total)
 						  quality_worst(tally->unjudged, QUALITY_TOO_FEW) };
 
 	const double user = waits->samples / fmax(total, waits->samples);
+	const struct value scattered =
+		waits->patterned > 0
+			? (struct value){ waits->scattered / waits->patterned, QUALITY_ESTIMATED }
+			: value_absent(QUALITY_TOO_FEW);
 
 	return (struct estimate){
 		.quality = QUALITY_ESTIMATED,
@@ -251,10 +255,7 @@ struct estimate tally_estimate(const struct tally *tally, double total)
 		.high = user * waits->high / waits->judged,
 		.kernel = 1 - user,
 		.data_bytes = waits->data_bytes,
-		.scattered = waits->patterned > 0
-				     ? (struct value){ waits->scattered / waits->patterned,
-						       QUALITY_ESTIMATED }
-				     : value_absent(QUALITY_TOO_FEW),
+		.scattered = scattered,
 	};
 }
 
