@@ -1,4 +1,4 @@
-/* INI text as people save it: with a byte-order mark, CRLF, indentation or long lines. */
+/* INI text as people save it: with a byte-order mark, CRLF, no-break spaces or long lines. */
 #ifndef STALLTOP_INIFILE_H
 #define STALLTOP_INIFILE_H
 
@@ -14,10 +14,11 @@
 /* `[kind name]`, then `key = value`. A line indented further than its key continues the value,
  * after one space. Comments start a line with '#' or ';', or follow a value after " ;". */
 struct inifile_entry {
-	const char *kind; /* In lower case. Empty before the first section. */
-	const char *name; /* As written. Empty if the section has none. */
-	const char *key;  /* As written: compare it without regard to case. */
-	const char *value;
+	const char *kind;  /* In lower case. Empty before the first section. */
+	const char *name;  /* As written. Empty if the section has none. */
+	const char *key;   /* As written: compare it without regard to case. */
+	const char *value; /* For prose, which may hold quotes and '#'. */
+	const char *bare;  /* For all else: without a "# comment", or quotes round it. */
 	int line;
 	int section_line; /* Differs between two sections of the same name. */
 };

@@ -73,7 +73,7 @@ static bool walk_next(struct walk *walk)
 		walk->role = ROLE_KEY;
 		walk->key_indent = line->indent;
 		snprintf(walk->key, sizeof(walk->key), "%.*s",
-			 (int)strcspn(line->start, "= \t\r\n"), line->start);
+			 (int)strcspn(line->start, "= \t\r\n" NO_BREAK_SPACE), line->start);
 	}
 	return true;
 }

@@ -14,12 +14,14 @@
 #include "stalltop/text.h"
 
 #define MAX_SECTION 48 /* inih cuts longer names without a word. */
+#define QUOTES "\"'"
 
 struct parser {
 	const char *cursor;
 	int lines_read;
 	int line, section_line;
 	char value[INIFILE_MAX_VALUE + 1];
+	char bare[INIFILE_MAX_VALUE + 1];
 	inifile_handler *handler;
 	void *context;
 	struct error *err;
@@ -138,11 +140,88 @@ static char *read_head(char *out, int size, void *stream)
 	return out;
 }
 
+/* In bytes. Text that was pasted from a page has no-break spaces. */
+static size_t blank_at(const char *text)
+{
+	if (strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
+		return strlen(NO_BREAK_SPACE);
+	return isblank((unsigned char)*text) ? 1 : 0;
+}
+
+static char *trim(char *text)
+{
+	while (blank_at(text))
+		text += blank_at(text);
+
+	char *end = text;
+
+	for (char *at = text; *at;) {
+		if (blank_at(at))
+			at += blank_at(at);
+		else
+			end = ++at;
+	}
+	*end = '\0';
+	return text;
+}
+
+static char *with_plain_spaces(char *text)
+{
+	char *out = text;
+
+	for (const char *at = text; *at; out++) {
+		const size_t blank = blank_at(at);
+
+		*out = *at;
+		if (blank)
+			*out = ' ';
+		at += blank ? blank : 1;
+	}
+	*out = '\0';
+	return trim(text);
+}
+
+/* In a palette, "#ff0000" is a colour that has to be refused, and not a comment. */
+static void cut_comment(char *text, bool palette)
+{
+	for (char *at = text; (at = strchr(at, '#')); at++) {
+		if (at > text && (palette ? at[1] == ' ' || !at[1] : at[-1] == ' ')) {
+			*at = '\0';
+			return;
+		}
+	}
+}
+
+static char *unquote(char *text)
+{
+	const size_t length = strlen(text);
+
+	if (length < 2 || !strchr(QUOTES, *text) || text[length - 1] != *text)
+		return text;
+	text[length - 1] = '\0';
+	return text + 1;
+}
+
+static void take_value(struct parser *parser, struct inifile_entry *entry)
+{
+	const bool palette = strcmp(entry->kind, "palette") == 0;
+
+	/* An option may name a file or a process, so the blanks within it stay as they are. */
+	entry->value =
+		parser->among_options ? trim(parser->value) : with_plain_spaces(parser->value);
+	text_copy(parser->bare, sizeof(parser->bare), entry->value);
+	if (!parser->among_options)
+		cut_comment(parser->bare, palette);
+	/* Each word of a style may have its own quotes. */
+	for (char *at = parser->bare; palette && (at = strpbrk(at, QUOTES));)
+		*at = ' ';
+	entry->bare = unquote(trim(parser->bare));
+}
+
 static int on_key(void *user, const char *section, const char *key, const char *rest)
 {
 	struct parser *parser = user;
-	char words[MAX_SECTION + 1];
-	char *cursor = words;
+	char words[MAX_SECTION + 1], plain_key[INI_MAX_LINE];
 
 	/* inih ends a key at a colon too, and would lose what follows it. */
 	if (*rest) {
@@ -150,22 +229,24 @@ static int on_key(void *user, const char *section, const char *key, const char *
 		return 1;
 	}
 	text_copy(words, sizeof(words), section);
+	text_copy(plain_key, sizeof(plain_key), key);
 
+	char *cursor = with_plain_spaces(words);
 	char *kind = text_next_word(&cursor);
 	const char *name = text_next_word(&cursor);
 
 	for (char *letter = kind; letter && *letter; letter++)
 		*letter = (char)tolower((unsigned char)*letter);
 
-	const struct inifile_entry entry = {
+	struct inifile_entry entry = {
 		.kind = kind ? kind : "",
 		.name = name ? name : "",
-		.key = key,
-		.value = parser->value,
+		.key = with_plain_spaces(plain_key),
 		.line = parser->line,
 		.section_line = parser->section_line,
 	};
 
+	take_value(parser, &entry);
 	if (text_next_word(&cursor))
 		parser->result = error_set(parser->err, -EINVAL,
 					   "the name in [%s] is more than one word", section);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct line {
 	const char *start; /* Past the indentation. */

@@ -8,7 +8,6 @@
 #include "stalltop/inifile.h"
 
 #define MAX_KEYS 512
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct builder {
 	struct arena *arena;
@@ -19,55 +18,16 @@ struct builder {
 	bool untrusted;
 };
 
-/* Text that was pasted from a page has no-break spaces. */
-static char *with_plain_spaces(const char *text)
-{
-	char *plain = xstrdup(text), *out = plain;
-
-	for (; *text; text++) {
-		const bool no_break = strncmp(text, NO_BREAK_SPACE, 2) == 0;
-
-		*out++ = *text;
-		if (no_break || *text == '\t')
-			out[-1] = ' ';
-		text += no_break;
-	}
-	*out = '\0';
-	return plain;
-}
-
-/* Outside prose, a '#' can only start a comment, and quotes can only be left over from a shell. */
-static char *bare_value(char *text, bool prose)
-{
-	char *comment = prose ? NULL : strstr(text, " #");
-	char *end = comment ? comment : text + strlen(text);
-
-	text += strspn(text, " ");
-	while (end > text && end[-1] == ' ')
-		end--;
-	if (!prose && end - text >= 2 && strchr("\"'", *text) && end[-1] == *text)
-		text++, end--;
-	*(end > text ? end : text) = '\0';
-	return text;
-}
-
-static const char *keep(const struct builder *builder, const char *text, bool prose)
+static const char *keep_text(const struct builder *builder, const char *text)
 {
 	if (!builder->untrusted)
 		return arena_strdup(builder->arena, text);
 
-	char *plain = with_plain_spaces(text);
-	char *clean = text_clean(bare_value(plain, prose), INIFILE_MAX_VALUE);
+	char *clean = text_clean(text, INIFILE_MAX_VALUE);
 
 	text = arena_strdup(builder->arena, clean);
 	free(clean);
-	free(plain);
 	return text;
-}
-
-static const char *keep_text(const struct builder *builder, const char *text)
-{
-	return keep(builder, text, true);
 }
 
 static bool holds_prose(const char *key)
@@ -116,10 +76,10 @@ static int add_entry(void *context, const struct inifile_entry *entry, struct er
 		return error_set(err, -E2BIG, "a section is limited to %d keys", MAX_KEYS);
 
 	struct setting *setting = arena_alloc(builder->arena, sizeof(*setting));
+	const bool verbatim = !builder->untrusted || holds_prose(entry->key);
 
 	setting->key = keep_text(builder, entry->key);
-	setting->value =
-		keep(builder, entry->value, !builder->untrusted || holds_prose(setting->key));
+	setting->value = keep_text(builder, verbatim ? entry->value : entry->bare);
 	setting->path = builder->path;
 	setting->line = entry->line;
 	*builder->tail = setting;

@@ -7,8 +7,6 @@
 
 #include "stalltop/text.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 static const struct style plain = { STYLE_DEFAULT_COLOR, STYLE_DEFAULT_COLOR, 0 };
 
 static const char *const role_names[ROLE_COUNT] = {
@@ -103,24 +101,6 @@ static int parse_style(struct style *style, char *words, enum depth depth, struc
 	return 0;
 }
 
-char *theme_words(const char *value)
-{
-	char *words = xstrdup(value);
-
-	for (char *at = words; *at; at++) {
-		/* "#ff0000" is a colour that has to be refused, and not a comment. */
-		if (at[0] == '#' && at > words && (at[1] == ' ' || !at[1])) {
-			*at = '\0';
-			break;
-		}
-		if (strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
-			memset(at, ' ', strlen(NO_BREAK_SPACE));
-		else if (*at == '"' || *at == '\'')
-			*at = ' ';
-	}
-	return words;
-}
-
 int theme_take_entry(struct theme *theme, const struct inifile_entry *entry, struct error *err)
 {
 	const int depth = index_of(entry->name, depth_names, DEPTH_COUNT);
@@ -136,7 +116,7 @@ int theme_take_entry(struct theme *theme, const struct inifile_entry *entry, str
 		return refuse(&nearest, "is no part of the screen", err);
 	}
 
-	char *words = theme_words(entry->value);
+	char *words = xstrdup(entry->bare);
 	const int status = parse_style(&theme->styles[depth][role], words, depth, err);
 
 	free(words);

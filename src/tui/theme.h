@@ -57,9 +57,6 @@ struct theme {
 	bool given[DEPTH_COUNT][ROLE_COUNT];
 };
 
-/* A copy of a value without quotes, no-break spaces or a "# comment". The caller frees it. */
-char *theme_words(const char *value);
-
 /* Takes one line of a [palette] section, and refuses any other. */
 int theme_take_entry(struct theme *theme, const struct inifile_entry *entry, struct error *err);
 

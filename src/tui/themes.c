@@ -105,7 +105,7 @@ static int inherit(const struct reader *reader, const struct inifile_entry *entr
 				 "go under [palette mono], [palette 8] or [palette 256]",
 				 entry->key);
 
-	char *words = theme_words(entry->value);
+	char *words = xstrdup(entry->bare);
 	char *cursor = words;
 	const char *parent = arena_strdup(&reader->themes->arena, text_next_word(&cursor));
 	const bool single = parent && !text_next_word(&cursor);

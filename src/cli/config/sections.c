@@ -15,8 +15,6 @@
 	"view threads tree sort reverse top flagged idle sticky screen columns event command-lines " \
 	"cpu-min watch user-column"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 struct reader {
 	struct config *config;
 	const struct command *command;
@@ -59,25 +57,6 @@ static int refuse_key(const struct command *command, unsigned groups, const char
 		return error_set(err, -EINVAL, "unknown option '%s'; did you mean '%s'?",
 				 typed.text, nearest.best);
 	return error_set(err, -EINVAL, "unknown option '%s'; --help lists them", typed.text);
-}
-
-/* A value pasted from a web page may have no-break spaces round it. */
-static const char *unwrap(struct arena *arena, const char *value)
-{
-	const size_t space = strlen(NO_BREAK_SPACE);
-
-	while (strncmp(value, NO_BREAK_SPACE, space) == 0)
-		value += space + strspn(value + space, " ");
-
-	size_t length = strlen(value);
-
-	while (length >= space && memcmp(value + length - space, NO_BREAK_SPACE, space) == 0)
-		length -= space;
-	if (length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0]) {
-		value++;
-		length -= 2;
-	}
-	return memcpy(arena_alloc(arena, length + 1), value, length);
 }
 
 static int read_value(struct assignment *assignment, const char *value, struct error *err)
@@ -128,7 +107,7 @@ static int read_entry(void *context, const struct inifile_entry *entry, struct e
 				 assignment.option->name);
 	if (command != reader->command)
 		return 0;
-	if (read_value(&assignment, unwrap(&reader->config->arena, entry->value), err) < 0)
+	if (read_value(&assignment, arena_strdup(&reader->config->arena, entry->bare), err) < 0)
 		return err->code;
 	assignments_add(reader->list, &assignment);
 	return 0;
