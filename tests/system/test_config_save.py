@@ -41,6 +41,22 @@ def test_saving_makes_the_file_and_leaves_filters_out(start, path):
                                 "delay = 0.2\ntheme = light\n")
 
 
+def test_the_user_column_and_the_idle_threshold_are_saved(start, path):
+    save(start("-U", "--cpu-min", "2,5"))
+    assert path.read_text() == "[options]\nuser-column = yes\ncpu-min = 2.5\n"
+
+
+def test_a_screen_of_a_tiptoprc_is_saved_with_its_definition(start, stalltop, path, tmp_path):
+    write(tmp_path / ".tiptoprc", '<tiptop><screen name="mine" desc="Mine">'
+          '<column header=" TWICE" format="%6.1f" expr="2 * CPU_TOT"/></screen></tiptop>')
+    save(start("-W", tmp_path, "-S", "mine"))
+    for again in (), ("-W", tmp_path):
+        result = stalltop.run("-b", "-n", 1, "-d", 0.1, *again,
+                              env={"XDG_CONFIG_HOME": path.parents[1]})
+        assert (result.returncode, result.stderr) == (0, "")
+        assert "TWICE" in result.stdout
+
+
 def test_saving_keeps_the_link_the_mode_and_every_byte_written_by_hand(start, path, tmp_path):
     real = tmp_path / "dotfiles/stalltop.ini"
     write(real, BY_HAND)

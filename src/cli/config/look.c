@@ -19,6 +19,8 @@ const char *aspect_option(enum aspect aspect)
 		[ASPECT_IDLE] = "idle",
 		[ASPECT_STICKY] = "sticky",
 		[ASPECT_COMMAND_LINES] = "command-lines",
+		[ASPECT_USER_COLUMN] = "user-column",
+		[ASPECT_CPU_MIN] = "cpu-min",
 	};
 
 	return names[aspect];
@@ -29,11 +31,11 @@ static const char *answer(bool yes)
 	return yes ? "yes" : "no";
 }
 
-static const char *seconds_text(struct arena *arena, double seconds)
+static const char *number_text(struct arena *arena, double number)
 {
 	char text[32];
 
-	snprintf(text, sizeof(text), "%.10g", seconds);
+	snprintf(text, sizeof(text), "%.10g", number);
 	return arena_strdup(arena, text);
 }
 
@@ -58,12 +60,14 @@ struct look look_of_query(struct arena *arena, const struct query *query, const 
 		[ASPECT_COLUMNS] = columns,
 		[ASPECT_SORT] = arena_strdup(arena, query->sort->id),
 		[ASPECT_REVERSE] = answer(query->reverse),
-		[ASPECT_DELAY] = seconds_text(arena, (double)query->interval_ns / (double)NS_PER_S),
+		[ASPECT_DELAY] = number_text(arena, (double)query->interval_ns / (double)NS_PER_S),
 		[ASPECT_THEME] = arena_strdup(arena, theme),
 		[ASPECT_TREE] = answer(query->tree),
 		[ASPECT_IDLE] = answer(query->idle),
 		[ASPECT_STICKY] = answer(query->sticky),
 		[ASPECT_COMMAND_LINES] = answer(query->commands),
+		[ASPECT_USER_COLUMN] = answer(query->user_column == USER_COLUMN_SHOWN),
+		[ASPECT_CPU_MIN] = number_text(arena, query->idle_below_pct),
 	} };
 }
 
@@ -89,12 +93,14 @@ struct look look_of_settings(struct arena *arena, const struct settings *setting
 		[ASPECT_SORT] = arena_strdup(arena, settings->sort),
 		[ASPECT_REVERSE] = answer(settings->reverse),
 		[ASPECT_DELAY] =
-			settings->interval_s > 0 ? seconds_text(arena, settings->interval_s) : NULL,
+			settings->interval_s > 0 ? number_text(arena, settings->interval_s) : NULL,
 		[ASPECT_THEME] = arena_strdup(arena, settings->theme),
 		[ASPECT_TREE] = answer(settings->tree),
 		[ASPECT_IDLE] = answer(settings->idle),
 		[ASPECT_STICKY] = answer(settings->sticky),
 		[ASPECT_COMMAND_LINES] = answer(settings->commands),
+		[ASPECT_USER_COLUMN] = answer(settings->user_column),
+		[ASPECT_CPU_MIN] = number_text(arena, settings->cpu_min_pct),
 	} };
 
 	for (size_t i = 0; i < ASPECT_COUNT; i++)
