@@ -6,6 +6,7 @@
 #include "stalltop/text.h"
 
 #define USER_EVENT_MAX_NAME 64
+#define USER_EVENT_UNNAMED "count_of_" /* Starts the name made up for an event of -e. */
 #define SPEC_MAX_BYTES 255
 #define SPEC_MAX_TERMS 16
 
@@ -24,6 +25,7 @@ struct spec_term {
 
 struct user_event {
 	const char *name;
+	const char *label;  /* For messages: its name, or its text if the user gave it none. */
 	const char *origin; /* "config.ini:12" */
 	/* Its name tells apart two definitions that a recording and a configuration may have under
 	 * one name. Its code is set only for SPEC_CODE. */

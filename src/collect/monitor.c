@@ -61,24 +61,37 @@ void monitor_free(struct monitor *monitor)
 	free(monitor);
 }
 
-static void note_missing_event(const struct plan_request *request, struct snapshot *snapshot)
+/* Names those that lack only kernel mode, or else the others. */
+static void note_missing_events(const struct plan_request *request, struct snapshot *snapshot,
+				bool for_kernel_mode)
 {
+	const struct plan *plan = snapshot->plan;
+	char *labels;
+	size_t length, count = 0;
+	FILE *out = xopen_memstream(&labels, &length);
+
 	for (size_t i = 0, slot; request->events && i < request->menu->user_event_count; i++) {
 		const struct user_event *user = &request->menu->user_events[i];
 
-		if (!(request->events >> i & 1) ||
-		    plan_find_event(snapshot->plan, user->event.name, &slot))
+		if (!(request->events >> i & 1) || plan_find_event(plan, user->event.name, &slot))
 			continue;
 
-		const bool denied =
-			plan_absence(snapshot->plan, 0, user->event.name) == QUALITY_DENIED;
+		const bool denied = plan_absence(plan, 0, user->event.name) == QUALITY_DENIED;
 
-		snapshot_add_note(snapshot, "The event %s %s.", user->name,
-				  denied && !snapshot->plan->kernel_mode
-					  ? "is counted only with kernel mode"
-					  : "cannot be counted here");
-		return;
+		if ((denied && !plan->kernel_mode) == for_kernel_mode)
+			fprintf(out, "%s%s", count++ ? ", " : "", user->label);
 	}
+	fclose(out);
+
+	const char *plural = count > 1 ? "s" : "";
+
+	if (count > 0 && for_kernel_mode)
+		snapshot_add_note(snapshot, "The event%s %s %s counted only with kernel mode.",
+				  plural, labels, count > 1 ? "are" : "is");
+	else if (count > 0)
+		snapshot_add_note(snapshot, "The event%s %s cannot be counted here.", plural,
+				  labels);
+	free(labels);
 }
 
 static void add_notes(const struct monitor *monitor, const struct report *report)
@@ -108,7 +121,8 @@ static void add_notes(const struct monitor *monitor, const struct report *report
 				  "More than %d tasks ran, and %u time slices went uncounted: "
 				  "shorten the interval.",
 				  CHARGE_MAX_ENTRIES, monitor->counting.ledger.dropped);
-	note_missing_event(&monitor->planning.request, snapshot);
+	note_missing_events(&monitor->planning.request, snapshot, true);
+	note_missing_events(&monitor->planning.request, snapshot, false);
 	if (!scanner_sees_everyone())
 		snapshot_add_note(snapshot,
 				  "The list is partial: /proc hides other users' processes.");

@@ -152,10 +152,12 @@ int user_event_parse(struct user_event *event, const char *name, const char *spe
 	const size_t size = strlen(spec) + 1;
 	uint32_t digest = 0;
 
-	*event = (struct user_event){ .name = name, .form = SPEC_CODE };
+	*event = (struct user_event){ .name = name, .label = name, .form = SPEC_CODE };
 	if (strlen(name) > USER_EVENT_MAX_NAME || size > SPEC_MAX_BYTES + 1)
 		return error_set(err, -E2BIG, "an event is limited to %d bytes, and its name to %d",
 				 SPEC_MAX_BYTES, USER_EVENT_MAX_NAME);
+	if (strncmp(name, USER_EVENT_UNNAMED, strlen(USER_EVENT_UNNAMED)) == 0)
+		event->label = arena_strdup(arena, spec);
 	if (read_spec(event, memcpy(arena_alloc(arena, size), spec, size), err) < 0)
 		return err->code;
 	for (; *spec; spec++)

@@ -96,3 +96,8 @@ def test_an_unknown_event_is_an_error_with_the_nearest_name(stalltop, config):
     result = stalltop.run(*config, "-b", "-n", 1)
     assert result.returncode != 0
     assert f"{config[1]}:2: unknown event 'task-clok'; did you mean 'task-clock'?" in result.stderr
+
+
+def test_each_event_that_cannot_be_counted_is_named_as_it_was_typed(stalltop):
+    text = stalltop.run("-bn1", "-d", 0.1, "--counters", "software", "-e", "r1a2,r1a3").stdout
+    assert "The events r1a2, r1a3 cannot be counted here." in text

@@ -8,6 +8,7 @@
 #include "../complain.h"
 #include "files.h"
 #include "stalltop/iniedit.h"
+#include "stalltop/user_event.h"
 
 #define SUFFIX_ROOM 4 /* "_16" */
 #define MIN_WIDTH 7
@@ -80,7 +81,8 @@ int set_events(const struct option_spec *option, void *field, const char *value,
 		size_t length = 0;
 
 		start += strspn(start, " ");
-		for (bool inside = false; start[length] && (inside || start[length] != ','); length++)
+		for (bool inside = false; start[length] && (inside || start[length] != ',');
+		     length++)
 			inside ^= start[length] == '/';
 		if (add_event(field, start, length, err) < 0)
 			return err->code;
@@ -103,7 +105,7 @@ static bool is_users_own(const struct config *config, const struct event_choice 
 static void add_layer(struct config *config, const struct event_choice *event)
 {
 	const int title = (int)strnlen(event->typed, MAX_TITLE);
-	const char *prefix = is_users_own(config, event) ? "" : "count_of_";
+	const char *prefix = is_users_own(config, event) ? "" : USER_EVENT_UNNAMED;
 	char *text;
 	size_t length;
 	FILE *out = xopen_memstream(&text, &length);
