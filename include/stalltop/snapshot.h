@@ -66,7 +66,8 @@ struct task_id {
 	uint64_t start_ticks;
 };
 
-/* Strings have been through text_clean(). */
+/* Start one with task_sample_blank(): in a zeroed one, every figure is a measured 0. Strings have
+ * been through text_clean(). */
 struct task_sample {
 	struct task_id id;
 	pid_t parent;
@@ -150,6 +151,13 @@ struct snapshot {
 	size_t note_count;
 	struct arena arena;
 };
+
+/* Every figure is absent for that reason, and all else is zero. */
+struct task_sample task_sample_blank(enum quality reason);
+
+/* Sets the amounts that the kernel counts to a measured 0: for a task that is known to have slept,
+ * or to start a sum. Estimates and circumstances stay as they are. */
+void task_sample_zero_amounts(struct task_sample *task);
 
 struct snapshot *snapshot_new(const struct plan *plan); /* Empty, with one reference. */
 void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task); /* Copies. */

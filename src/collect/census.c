@@ -165,6 +165,7 @@ static struct process *process_new(struct census *census, const struct roster_en
 	const bool just_born = entry->newcomer && census->previous_ticks > 0 &&
 			       start_ticks + 1 >= census->previous_ticks;
 
+	process->identity = task_sample_blank(QUALITY_PENDING);
 	process->identity.id = (struct task_id){ .pid = entry->pid, .start_ticks = start_ticks };
 	process->ran_ns = entry->newcomer && !just_born ? ODOMETER_UNKNOWN : entry->ran_ns;
 	process->threads.has_history = just_born;

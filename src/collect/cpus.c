@@ -82,11 +82,14 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 		.number = (unsigned)cpu,
 		.core_type = core_type_of(round->machine, cpu),
 		.node = history->node,
-		.activity = { .name = name, .user = "", .ran = true },
+		.activity = task_sample_blank(QUALITY_UNSUPPORTED),
 	};
 	struct value *figures = sample.activity.figures;
 
 	snprintf(name, sizeof(name), "cpu%zu", cpu);
+	sample.activity.name = name;
+	sample.activity.user = "";
+	sample.activity.ran = true;
 	odometer_advance(&history->busy_ticks, ticks.busy);
 	odometer_advance(&history->sys_ticks, ticks.sys);
 	odometer_advance(&history->spare_ticks, ticks.idle + ticks.steal);
@@ -98,8 +101,6 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 		if (round->snapshot->plan->groups[tally.readings[i].group].software)
 			tally.readings[i].enabled_ns = round->snapshot->interval_ns;
 
-	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		figures[i] = value_absent(QUALITY_UNSUPPORTED);
 	figures[FIGURE_LAST_CPU] = value_measured((double)cpu);
 	figures[FIGURE_CPU_SECONDS] =
 		busy_seconds(history, ns_to_seconds(round->snapshot->interval_ns));

@@ -137,22 +137,23 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 {
 	const struct charge *first = &leavers->account->totals;
 	char *name = text_clean(first->name, NAME_MAX_BYTES), *user = user_name(first->uid);
-	struct task_sample task = {
-		.id.start_ticks = hash(hash(2 * (uint64_t)first->uid + first->launched + 1, name),
-				       leavers->cgroup),
-		.parent = (pid_t)first->parent,
-		.uid = first->uid,
-		.name = name,
-		.user = user,
-		.command = "",
-		.cgroup = leavers->cgroup,
-		.state = 'X',
-		.ran = true,
-		.launched = first->launched,
-	};
+	struct task_sample task = task_sample_blank(QUALITY_UNSUPPORTED);
 	struct value *figures = task.figures;
 	struct tally tally = { 0 };
 
+	task.id.start_ticks =
+		hash(hash(2 * (uint64_t)first->uid + first->launched + 1, name), leavers->cgroup);
+	task.parent = (pid_t)first->parent;
+	task.uid = first->uid;
+	task.name = name;
+	task.user = user;
+	task.command = "";
+	task.cgroup = leavers->cgroup;
+	task.state = 'X';
+	task.ran = true;
+	task.launched = first->launched;
+	figures[FIGURE_CPU_SECONDS] = figures[FIGURE_SYS_SECONDS] = value_measured(0);
+	figures[FIGURE_FAULTS] = figures[FIGURE_SWITCHES] = value_measured(0);
 	for (size_t i = 0; i < count; i++) {
 		const struct account *account = leavers[i].account;
 
@@ -167,8 +168,6 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 	if (figures[FIGURE_SYS_SECONDS].number > figures[FIGURE_CPU_SECONDS].number)
 		figures[FIGURE_SYS_SECONDS] = figures[FIGURE_CPU_SECONDS];
 	figures[FIGURE_COVERED_SECONDS] = figures[FIGURE_CPU_SECONDS];
-	figures[FIGURE_RUNQ_SECONDS] = figures[FIGURE_MIGRATIONS] = figures[FIGURE_LAST_CPU] =
-		value_absent(QUALITY_UNSUPPORTED);
 	task.readings = tally.readings;
 	task.reading_count = tally.count;
 	snapshot_add_task(snapshot, &task);

@@ -131,21 +131,13 @@ static void sum_thread_figures(struct task_sample *task, const struct process *p
 	}
 }
 
-static void mark_unknown(struct task_sample *task)
-{
-	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		if (i != FIGURE_LAST_CPU)
-			task->figures[i] = value_absent(QUALITY_PENDING);
-}
-
 /* Under BPF, the last interval of a task that has exited goes to the sum for its name, and its own
- * sample only tells of the exit. */
+ * sample, which is its identity and has no amounts, only tells of the exit. */
 static bool leaves_to_sum(struct report *report, struct task_sample task, bool reported)
 {
 	if (!report->ledger || !task.exited ||
 	    census_insists_on(report->census, report->demand, task.id.pid))
 		return false;
-	mark_unknown(&task);
 	task.ran = false;
 	if (reported)
 		snapshot_add_task(report->snapshot, &task);
@@ -166,9 +158,9 @@ static void report_process(struct report *report, struct process *process)
 	if (report->software_kit)
 		coverage_add_software(&coverage, cover_process(process, report->software_kit,
 							       report->census->now_ns));
-	if (process->ran_ns == ODOMETER_UNKNOWN) {
-		mark_unknown(&task);
-	} else if (task.ran) {
+	if (process->ran_ns != ODOMETER_UNKNOWN)
+		task_sample_zero_amounts(&task);
+	if (process->ran_ns != ODOMETER_UNKNOWN && task.ran) {
 		task.figures[FIGURE_CPU_SECONDS] = value_measured(ns_to_seconds(process->ran_ns));
 		task.figures[FIGURE_SYS_SECONDS] =
 			odometer_value(&process->sys_ticks, seconds_per_tick());
@@ -184,7 +176,6 @@ static struct task_sample thread_sample(const struct process *process, const str
 	struct task_sample task = process_thread_identity(process, thread);
 	const uint64_t ran_ns = thread_span_ns(process, thread);
 
-	mark_unknown(&task);
 	if (ran_ns == ODOMETER_UNKNOWN)
 		return task;
 	task.figures[FIGURE_CPU_SECONDS] = value_measured(ns_to_seconds(ran_ns));
@@ -199,11 +190,10 @@ static struct task_sample thread_sample(const struct process *process, const str
 static void report_thread(struct report *report, const struct process *process,
 			  struct thread *thread)
 {
-	struct task_sample task = thread_sample(process, thread);
-
-	if (leaves_to_sum(report, task, thread->reported))
+	if (leaves_to_sum(report, process_thread_identity(process, thread), thread->reported))
 		return;
 
+	struct task_sample task = thread_sample(process, thread);
 	struct coverage coverage =
 		report->ledger ? cover_from_ledger(report->ledger, &task.id,
 						   thread_span_ns(process, thread))

@@ -4,6 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct task_sample task_sample_blank(enum quality reason)
+{
+	struct task_sample task = { 0 };
+
+	for (size_t i = 0; i < FIGURE_COUNT; i++)
+		task.figures[i] = value_absent(reason);
+	return task;
+}
+
+void task_sample_zero_amounts(struct task_sample *task)
+{
+	for (size_t i = 0; i < FIGURE_EST_MEMORY_SECONDS; i++)
+		task->figures[i] = value_measured(0);
+}
+
 struct snapshot *snapshot_new(const struct plan *plan)
 {
 	struct snapshot *snapshot = xcalloc(1, sizeof(*snapshot));

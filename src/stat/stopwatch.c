@@ -202,8 +202,7 @@ void stopwatch_record(struct stopwatch *watch, struct laps *laps)
 	struct value *figures = run->task.figures;
 
 	run->seconds = value_measured(ns_to_seconds(watch->stop_ns - watch->start_ns));
-	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		figures[i] = value_absent(QUALITY_UNSUPPORTED);
+	run->task = task_sample_blank(QUALITY_UNSUPPORTED);
 	if (watch->options.launched)
 		watch->after = usage_of_children();
 	set_accounts(watch, figures);

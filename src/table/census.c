@@ -136,7 +136,6 @@ static void generation_release(struct generation *generation)
 static struct generation generation_after(struct generation *previous, const struct model *model,
 					  const struct snapshot *snapshot)
 {
-	static const struct task_sample sleeper;
 	struct generation next = {
 		.snapshot = snapshot_retain(snapshot),
 		.sources = xcalloc(snapshot->task_count, sizeof(*next.sources)),
@@ -149,7 +148,12 @@ static struct generation generation_after(struct generation *previous, const str
 	} else {
 		next.converter = converter_new(model, snapshot->plan);
 	}
-	next.asleep = converter_read(next.converter, &sleeper, (double)snapshot->interval_ns / 1e9,
+
+	struct task_sample *sleeper = arena_alloc(&next.arena, sizeof(*sleeper));
+
+	*sleeper = task_sample_blank(QUALITY_TOO_FEW);
+	task_sample_zero_amounts(sleeper);
+	next.asleep = converter_read(next.converter, sleeper, (double)snapshot->interval_ns / 1e9,
 				     &next.arena);
 	for (size_t i = 0; i < next.count; i++) {
 		const struct task_sample *task = &snapshot->tasks[i];

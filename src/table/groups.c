@@ -74,6 +74,7 @@ static struct task_sample *cgroup_task(struct arena *arena, const char *path, si
 {
 	struct task_sample *task = arena_alloc(arena, sizeof(*task));
 
+	*task = task_sample_blank(QUALITY_UNSUPPORTED);
 	task->cgroup = length > 0 ? memcpy(arena_alloc(arena, length + 1), path, length) : "/";
 	task->id = (struct task_id){ .tid = CGROUP_TID, .start_ticks = hash(task->cgroup) };
 

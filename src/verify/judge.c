@@ -53,14 +53,14 @@ static struct task_sample sample_of(const struct run *run, const struct plan *pl
 				    struct forgery forgery, struct arena *arena)
 {
 	struct reading *readings = arena_alloc(arena, plan->group_count * sizeof(*readings));
-	struct task_sample task = { .ran = true, .readings = readings };
+	struct task_sample task = task_sample_blank(QUALITY_UNSUPPORTED);
 
+	task.ran = true;
+	task.readings = readings;
 	for (size_t i = 0; !run->obstacle && i < plan->group_count; i++) {
 		readings[task.reading_count++] = run->readings[i];
 		forge(&readings[i], &plan->groups[i], forgery);
 	}
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-		task.figures[figure] = value_absent(QUALITY_UNSUPPORTED);
 	task.figures[FIGURE_CPU_SECONDS] = value_measured(run->cpu_seconds);
 	task.figures[FIGURE_COVERED_SECONDS] = value_measured(run->cpu_seconds);
 	task.figures[FIGURE_SYS_SECONDS] = value_measured(run->sys_seconds);

@@ -120,8 +120,7 @@ static void read_figures(struct import *import)
 {
 	struct value *figures = import->result->run.task.figures;
 
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-		figures[figure] = value_absent(QUALITY_UNSUPPORTED);
+	import->result->run.task = task_sample_blank(QUALITY_UNSUPPORTED);
 	read_times(import);
 	figures[FIGURE_COVERED_SECONDS] = figures[FIGURE_CPU_SECONDS];
 	figures[FIGURE_FAULTS] = events_of(find_software(import, "page-faults", "faults"), false);

@@ -107,17 +107,15 @@ int fixture_close(void **state)
 struct task_sample *fixture_task(pid_t pid, const char *name, double cpu_seconds,
 				 const struct reading *readings, size_t reading_count)
 {
-	struct task_sample task = {
-		.id = { .pid = pid },
-		.name = name,
-		.user = "alice",
-		.ran = cpu_seconds > 0,
-		.readings = readings,
-		.reading_count = reading_count,
-	};
+	struct task_sample task = task_sample_blank(QUALITY_UNSUPPORTED);
 
-	for (size_t i = FIGURE_EST_MEMORY_SECONDS; i < FIGURE_COUNT; i++)
-		task.figures[i] = value_absent(QUALITY_UNSUPPORTED);
+	task.id.pid = pid;
+	task.name = name;
+	task.user = "alice";
+	task.ran = cpu_seconds > 0;
+	task.readings = readings;
+	task.reading_count = reading_count;
+	task_sample_zero_amounts(&task);
 	task.figures[FIGURE_CPU_SECONDS] = value_measured(cpu_seconds);
 	task.figures[FIGURE_COVERED_SECONDS] = value_measured(cpu_seconds);
 	snapshot_add_task(fixture.next, &task);
