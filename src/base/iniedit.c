@@ -55,6 +55,15 @@ static void read_heading(struct walk *walk)
 	walk->key_indent = SIZE_MAX;
 }
 
+static void read_key(struct walk *walk)
+{
+	const char *start = walk->line.start;
+	char key[NAME_SIZE];
+
+	snprintf(key, sizeof(key), "%.*s", (int)strcspn(start, "=\r\n"), start);
+	text_copy(walk->key, sizeof(walk->key), without_blanks(key));
+}
+
 static bool walk_next(struct walk *walk)
 {
 	struct line *line = &walk->line;
@@ -72,8 +81,7 @@ static bool walk_next(struct walk *walk)
 	} else {
 		walk->role = ROLE_KEY;
 		walk->key_indent = line->indent;
-		snprintf(walk->key, sizeof(walk->key), "%.*s",
-			 (int)strcspn(line->start, "= \t\r\n" NO_BREAK_SPACE), line->start);
+		read_key(walk);
 	}
 	return true;
 }

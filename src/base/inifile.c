@@ -129,6 +129,10 @@ static char *read_head(char *out, int size, void *stream)
 	if (parser->result == 0 && !section && line.start[length - 1] != '=')
 		parser->result =
 			error_set(parser->err, -EINVAL, "expected [section] or key = value");
+	/* inih takes these for blanks, and would find a comment or a section behind them. */
+	if (parser->result == 0 && strcspn(line.start, "\f\v\r\n") < length)
+		parser->result = error_set(parser->err, -EINVAL,
+					   "a name cannot contain a form feed or a vertical tab");
 	if (parser->result == 0 && length > limit)
 		parser->result = error_set(parser->err, -E2BIG, "the name is longer than %zu bytes",
 					   limit - (section ? 2 : 1));
@@ -138,31 +142,6 @@ static char *read_head(char *out, int size, void *stream)
 		return NULL;
 	snprintf(out, (size_t)size, "%.*s\n", (int)length, line.start);
 	return out;
-}
-
-/* In bytes. Text that was pasted from a page has no-break spaces. */
-static size_t blank_at(const char *text)
-{
-	if (strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
-		return strlen(NO_BREAK_SPACE);
-	return isblank((unsigned char)*text) ? 1 : 0;
-}
-
-static char *trim(char *text)
-{
-	while (blank_at(text))
-		text += blank_at(text);
-
-	char *end = text;
-
-	for (char *at = text; *at;) {
-		if (blank_at(at))
-			at += blank_at(at);
-		else
-			end = ++at;
-	}
-	*end = '\0';
-	return text;
 }
 
 static char *with_plain_spaces(char *text)
@@ -178,7 +157,7 @@ static char *with_plain_spaces(char *text)
 		at += blank ? blank : 1;
 	}
 	*out = '\0';
-	return trim(text);
+	return without_blanks(text);
 }
 
 /* In a palette, "#ff0000" is a colour that has to be refused, and not a comment. */
@@ -208,14 +187,14 @@ static void take_value(struct parser *parser, struct inifile_entry *entry)
 
 	/* An option may name a file or a process, so the blanks within it stay as they are. */
 	entry->value =
-		parser->among_options ? trim(parser->value) : with_plain_spaces(parser->value);
+		parser->among_options ? without_blanks(parser->value) : with_plain_spaces(parser->value);
 	text_copy(parser->bare, sizeof(parser->bare), entry->value);
 	if (!parser->among_options)
 		cut_comment(parser->bare, palette);
 	/* Each word of a style may have its own quotes. */
 	for (char *at = parser->bare; palette && (at = strpbrk(at, QUOTES));)
 		*at = ' ';
-	entry->bare = unquote(trim(parser->bare));
+	entry->bare = unquote(without_blanks(parser->bare));
 }
 
 static int on_key(void *user, const char *section, const char *key, const char *rest)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* `start` if the line has no quoted value. */
@@ -40,6 +41,30 @@ struct line line_at(const char *text, bool among_options)
 			line.length = (size_t)(at - line.start) + 1;
 	}
 	return line;
+}
+
+size_t blank_at(const char *text)
+{
+	if (strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
+		return strlen(NO_BREAK_SPACE);
+	return isblank((unsigned char)*text) ? 1 : 0;
+}
+
+char *without_blanks(char *text)
+{
+	while (blank_at(text))
+		text += blank_at(text);
+
+	char *end = text;
+
+	for (char *at = text; *at;) {
+		if (blank_at(at))
+			at += blank_at(at);
+		else
+			end = ++at;
+	}
+	*end = '\0';
+	return text;
 }
 
 const char *text_after_mark(const char *text)

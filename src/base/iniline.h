@@ -6,7 +6,6 @@
 #include <stddef.h>
 
 #define BLANKS " \t"
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct line {
 	const char *start; /* Past the indentation. */
@@ -17,6 +16,12 @@ struct line {
 
 /* Among options, " #" starts a comment too, and none starts within a quoted value. */
 struct line line_at(const char *text, bool among_options);
+
+/* Its size in bytes, or 0. Text that was pasted from a page has no-break spaces. */
+size_t blank_at(const char *text);
+
+/* Cuts them from both ends, in place. */
+char *without_blanks(char *text);
 
 /* Past any byte-order mark. */
 const char *text_after_mark(const char *text);

@@ -93,6 +93,7 @@ TEST(an_error_names_its_line_and_ends_the_parse)
 		      "//a=1 2|f:5: refused in the section of line 4");
 	assert_parsed("# one\n\nwords\na = 1", "f:3: expected [section] or key = value");
 	assert_parsed("a:b = 1", "f:1: a key cannot contain ':'");
+	assert_parsed("\f[a] = 1", "f:1: a name cannot contain a form feed or a vertical tab");
 }
 
 TEST(keys_under_an_unclosed_section_do_not_go_to_the_one_before)
