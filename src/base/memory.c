@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* At 0, each allocation is a block of its own, whose end a sanitizer can see. */
+#ifndef ARENA_BLOCK_BYTES
 #define ARENA_BLOCK_BYTES 8192
+#endif
 
 struct arena_block {
 	struct arena_block *next;
@@ -68,8 +71,8 @@ void *arena_alloc(struct arena *arena, size_t size)
 	const size_t padded = (size + alignment - 1) / alignment * alignment;
 	struct arena_block *block = arena->blocks;
 
-	if (!block || block->size - block->used < padded) {
-		const size_t capacity = padded > ARENA_BLOCK_BYTES ? padded : ARENA_BLOCK_BYTES;
+	if (!block || block->used + padded > block->size) {
+		const size_t capacity = size > ARENA_BLOCK_BYTES ? size : ARENA_BLOCK_BYTES;
 
 		block = xcalloc(1, sizeof(*block) + capacity);
 		block->size = capacity;

@@ -19,6 +19,7 @@ fuzz/fuzzer: $(addprefix fuzz/,$(objects)) libstalltop.a
 
 fuzz/%.o: $(srcdir)/%.c
 	@mkdir -p $(@D)
-	@$(FUZZ_CC) $(compile_flags) -U_FORTIFY_SOURCE $(flags) -MMD -MP -c -o $@ $<
+	@$(FUZZ_CC) $(compile_flags) -U_FORTIFY_SOURCE -DARENA_BLOCK_BYTES=0 $(flags) \
+		-MMD -MP -c -o $@ $<
 
 -include $(addprefix fuzz/,$(objects:.o=.d))
