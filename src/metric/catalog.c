@@ -131,7 +131,7 @@ struct catalog *catalog_load(struct error *err)
 
 static void free_named(struct name_list *list, void *array)
 {
-	free(list->names);
+	name_list_release(list);
 	free(array);
 }
 

@@ -74,7 +74,7 @@ static void scope_add_identity(struct scope *scope, const struct core_type *core
 
 static void scope_release(struct scope *scope)
 {
-	free(scope->names.names);
+	name_list_release(&scope->names);
 	free(scope->values);
 	free(scope->terms);
 }
@@ -382,7 +382,7 @@ static int compile(struct compiler *compiler, size_t index, const struct core_ty
 
 static void merged_release(struct merged *merged)
 {
-	free(merged->keys.names);
+	name_list_release(&merged->keys);
 	free(merged->settings);
 }
 
@@ -423,7 +423,7 @@ int cpu_check(const struct catalog *catalog, size_t index, struct error *err)
 
 void cpu_release(struct cpu *cpu)
 {
-	free(cpu->event_names.names);
+	name_list_release(&cpu->event_names);
 	free(cpu->events);
 	arena_free(&cpu->arena);
 }

@@ -62,6 +62,11 @@ static const char *const format_names[] = {
 	[FORMAT_AUTO] = "auto",	      [FORMAT_FLAG] = "flag",
 };
 
+static int refuse_taken(const char *name, struct error *err)
+{
+	return error_set(err, -EEXIST, "the name '%s' is taken", name);
+}
+
 int check_name(const char *name, const char *kind, const struct name_list *taken, struct error *err)
 {
 	const char *end = name;
@@ -73,9 +78,7 @@ int check_name(const char *name, const char *kind, const struct name_list *taken
 			err, -EINVAL,
 			"this %s needs a name of letters, digits and '_', with a letter first",
 			kind);
-	if (name_list_index(taken, name) != NAME_NONE)
-		return error_set(err, -EEXIST, "the name '%s' is taken", name);
-	return 0;
+	return name_list_index(taken, name) == NAME_NONE ? 0 : refuse_taken(name, err);
 }
 
 int check_new_name(const struct section *section, const struct name_list *taken, struct error *err)
@@ -308,10 +311,12 @@ static int read_tiptop_layout(struct arena *arena, const struct column_definitio
 static int check_column_id(const struct catalog *catalog, const struct section *section,
 			   struct error *err)
 {
-	const char *keys[] = { "time", "quality", "exited", "context", "watched" };
+	static const char *const keys[] = { "time", "quality", "exited", "context", "watched" };
 
-	if (check_new_name(section, &(struct name_list){ keys, ARRAY_LENGTH(keys) }, err) < 0)
-		return err->code;
+	if (names_index(keys, ARRAY_LENGTH(keys), section->name) != NAME_NONE) {
+		refuse_taken(section->name, err);
+		return section_blame(section, err);
+	}
 	return check_new_name(section, &catalog->column_names, err);
 }
 

@@ -34,9 +34,8 @@ static bool holds_prose(const char *key)
 {
 	static const char *const keys[] = { "title",  "help", "label",	  "text",
 					    "reason", "name", "singular", "plural" };
-	struct error unused;
 
-	return names_find(keys, ARRAY_LENGTH(keys), key, "key", &unused) != NAME_NONE;
+	return names_index(keys, ARRAY_LENGTH(keys), key) != NAME_NONE;
 }
 
 static bool is_foreign(const char *kind)

@@ -1,12 +1,13 @@
 #include "names.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/memory.h"
 
-static size_t index_of(const char *const *names, size_t count, const char *name)
+size_t names_index(const char *const *names, size_t count, const char *name)
 {
 	for (size_t i = 0; i < count; i++)
 		if (strcasecmp(names[i], name) == 0)
@@ -14,10 +15,54 @@ static size_t index_of(const char *const *names, size_t count, const char *name)
 	return NAME_NONE;
 }
 
+/* The slot that has the name, or else the empty one that it would get. */
+static size_t *slot_for(const struct name_list *list, const char *name)
+{
+	size_t at = 0;
+
+	for (const char *letter = name; *letter; letter++)
+		at = at * 131 + (size_t)tolower((unsigned char)*letter);
+	/* Spreads names that differ only in their last letter. */
+	at = (size_t)(at * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+	for (;; at++) {
+		size_t *slot = &list->slots[at % list->slot_count];
+
+		if (*slot == 0 || strcasecmp(list->names[*slot - 1], name) == 0)
+			return slot;
+	}
+}
+
+static void enter(struct name_list *list, size_t index)
+{
+	size_t *slot = slot_for(list, list->names[index]);
+
+	if (*slot == 0)
+		*slot = index + 1;
+}
+
+static void enter_all(struct name_list *list)
+{
+	free(list->slots);
+	list->slot_count = 4 * list->count;
+	list->slots = xcalloc(list->slot_count, sizeof(*list->slots));
+	for (size_t i = 0; i < list->count; i++)
+		enter(list, i);
+}
+
 size_t name_list_add(struct name_list *list, const char *name)
 {
 	*ARRAY_PUSH(list->names, list->count) = name;
+	if (2 * list->count > list->slot_count)
+		enter_all(list);
+	else
+		enter(list, list->count - 1);
 	return list->count - 1;
+}
+
+void name_list_release(const struct name_list *list)
+{
+	free(list->names);
+	free(list->slots);
 }
 
 static void move_last(void *array, size_t count, size_t size, size_t index)
@@ -35,23 +80,28 @@ void name_list_move_last(struct name_list *list, void *array, size_t size, size_
 {
 	move_last(list->names, list->count, ELEMENT_SIZE(list->names), index);
 	move_last(array, list->count, size, index);
+	enter_all(list);
 }
 
 size_t name_list_index(const struct name_list *list, const char *name)
 {
-	return index_of(list->names, list->count, name);
+	const size_t entry = list->count ? *slot_for(list, name) : 0;
+
+	return entry ? entry - 1 : NAME_NONE;
 }
 
 size_t name_list_find(const struct name_list *list, const char *name, const char *kind,
 		      struct error *err)
 {
-	return names_find(list->names, list->count, name, kind, err);
+	const size_t index = name_list_index(list, name);
+
+	return index != NAME_NONE ? index : names_find(list->names, list->count, name, kind, err);
 }
 
 size_t names_find(const char *const *names, size_t count, const char *name, const char *kind,
 		  struct error *err)
 {
-	const size_t index = index_of(names, count, name);
+	const size_t index = names_index(names, count, name);
 	struct suggestion suggestion = { .typed = name };
 
 	if (index != NAME_NONE)

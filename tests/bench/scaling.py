@@ -32,6 +32,10 @@ def perf_cgroups(count):
                    for i in range(count) for event in EVENTS)
 
 
+def perf_groups(count):
+    return "".join(perf_line(i, event) for i in range(count) for event in EVENTS[:2])
+
+
 def cachegrind(count):
     body = "".join(f"fl=file{i // 10}.c\nfn=function{i}\n"
                    + "".join(f"{line} 9 3 1\n" for line in range(1, 11)) for i in range(count))
@@ -101,6 +105,7 @@ CASES = [
     ("perf output: intervals", 4000, reading(perf_intervals, "explain")),
     ("perf output: threads", 2000, reading(perf_threads, "explain")),
     ("perf output: cgroups", 40, reading(perf_cgroups, "explain")),
+    ("perf output: groups", 100, reading(perf_groups, "explain", "--cpu", "icelake")),
     ("Cachegrind file: functions", 1000, reading(cachegrind, "simulate", "--format", "json")),
     ("Recording: samples", 100, reading(lambda count: recording(count, 20), "replay", "-b")),
     ("Configuration: columns", 100, reading(configuration, "--list-columns", "--config")),

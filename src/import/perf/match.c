@@ -187,6 +187,9 @@ static void find_groups(struct perf_matches *result, const struct event_set *mai
 			end++;
 		divide_run(result, &matches[start], end - start, main);
 	}
+	result->group_starts = xcalloc(result->group_count, sizeof(*result->group_starts));
+	for (size_t i = result->count; i-- > 0;)
+		result->group_starts[matches[i].group] = i;
 }
 
 void perf_match(struct perf_matches *result, const struct model *model, unsigned core_type,
@@ -204,14 +207,23 @@ void perf_match(struct perf_matches *result, const struct model *model, unsigned
 	find_groups(result, &model_menu(model)->sets[core_type][SET_MAIN]);
 }
 
+void perf_matches_release(struct perf_matches *matches)
+{
+	free(matches->matches);
+	free(matches->group_starts);
+	*matches = (struct perf_matches){ 0 };
+}
+
 const struct perf_match *perf_match_find(const struct perf_matches *matches, const char *event,
 					 size_t group)
 {
-	for (size_t i = 0; i < matches->count; i++) {
+	const bool any = group == PERF_ANY_GROUP;
+
+	for (size_t i = any ? 0 : matches->group_starts[group];
+	     i < matches->count && (any || matches->matches[i].group == group); i++) {
 		const struct perf_match *match = &matches->matches[i];
 
-		if ((group == PERF_ANY_GROUP || match->group == group) &&
-		    value_known(match->scaled) && strcmp(match->event->name, event) == 0)
+		if (value_known(match->scaled) && strcmp(match->event->name, event) == 0)
 			return match;
 	}
 	return NULL;

@@ -21,10 +21,11 @@ struct perf_match {
 	size_t group;
 };
 
-/* Of one core type, in the order of the file. Starts zeroed; free `matches`. */
+/* Of one core type, in the order of the file. Starts zeroed. */
 struct perf_matches {
 	struct perf_match *matches;
 	size_t count;
+	size_t *group_starts; /* The first match of each. The others follow it. */
 	size_t group_count;
 };
 
@@ -33,6 +34,7 @@ struct perf_matches {
 /* Marks the counts that it uses. */
 void perf_match(struct perf_matches *result, const struct model *model, unsigned core_type,
 		struct perf_count *counts, size_t count);
+void perf_matches_release(struct perf_matches *matches); /* Leaves it zeroed. */
 
 /* The first that has a count, or NULL. */
 const struct perf_match *perf_match_find(const struct perf_matches *matches, const char *event,

@@ -182,10 +182,8 @@ static enum perf_mode choose_mode(const struct import *import)
 
 static void forget_matches(struct import *import)
 {
-	for (unsigned i = 0; i < MACHINE_MAX_CORE_TYPES; i++) {
-		free(import->matches[i].matches);
-		import->matches[i] = (struct perf_matches){ 0 };
-	}
+	for (unsigned i = 0; i < MACHINE_MAX_CORE_TYPES; i++)
+		perf_matches_release(&import->matches[i]);
 	model_free(import->result->model);
 	import->result->model = NULL;
 }
@@ -373,7 +371,7 @@ int perfstat_read(struct perfstat *result, struct textfile *file, const struct c
 		error_set(err, status, "%s:%s", file->name, cause.message);
 	}
 	for (unsigned i = 0; i < MACHINE_MAX_CORE_TYPES; i++)
-		free(import.matches[i].matches);
+		perf_matches_release(&import.matches[i]);
 	perf_sums_clear(&import.file.sums);
 	return status;
 }
