@@ -9,3 +9,12 @@ EXTRA_DIST += tests/bench/recording.py tests/bench/scaling.py
 .PHONY: bench
 bench: all workloads tests/bench/pingpong$(EXEEXT) tests/bench/estimate$(EXEEXT)
 	STALLTOP='$(abs_builddir)/stalltop' PYTHONDONTWRITEBYTECODE=1 $(srcdir)/tests/bench/run $(BENCH)
+
+check_PROGRAMS += tests/bench/storm
+tests_bench_storm_LDADD = -lpthread
+EXTRA_DIST += tests/bench/soak.py
+
+.PHONY: soak
+soak: all tests/bench/storm$(EXEEXT)
+	STALLTOP='$(abs_builddir)/stalltop' PYTHONDONTWRITEBYTECODE=1 SOAK_MINUTES='$(SOAK_MINUTES)' \
+		$(srcdir)/tests/bench/run soak
