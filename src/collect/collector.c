@@ -1,5 +1,6 @@
 /* The thread that paces the monitor, and the source through which it is reached. */
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -288,6 +289,10 @@ static int start_thread(struct collector *collector)
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	/* malloc_trim() leaves the top of a thread's own arena alone, and loading BPF on this
+	 * thread would leave 12 MiB there. */
+	mallopt(M_ARENA_MAX, 1);
 
 	const int result = pthread_create(&collector->thread, NULL, collector_main, collector);
 
