@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "stalltop/text.h"
 
@@ -35,6 +38,10 @@ int die_of(int number)
 {
 	sigset_t only;
 
+#ifdef __SANITIZE_ADDRESS__
+	/* It would look only at exit(). */
+	__lsan_do_leak_check();
+#endif
 	sigemptyset(&only);
 	sigaddset(&only, number);
 	signal(number, SIG_DFL);

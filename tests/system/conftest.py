@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Host, Screen, Stalltop, Workloads, stage  # noqa: E402
+from harness import Host, Screen, Stalltop, Workloads, sanitizer, stage  # noqa: E402
 
 
 def pytest_configure():
@@ -15,6 +15,37 @@ def pytest_configure():
     # A shell's background job starts with the other two ignored, which workloads would inherit.
     for number in signal.SIGTERM, signal.SIGINT, signal.SIGQUIT:
         signal.signal(number, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    if sanitizer.built_in():
+        for item in items:
+            if mark := item.get_closest_marker("unsanitized"):
+                item.add_marker(pytest.mark.skip(f"needs a plain build: {mark.args[0]}"))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item):
+    if reports := (item.funcargs or {}).get("sanitizer_reports"):
+        reports.end_programs()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_reports():
+    """None for a plain build."""
+    if not sanitizer.built_in():
+        yield None
+        return
+    with contextlib.closing(sanitizer.Reports()) as reports:
+        yield reports
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(sanitizer_reports):
+    """Set up before a test's other fixtures, so that it looks after they have ended."""
+    yield
+    if sanitizer_reports and (text := sanitizer_reports.take()):
+        pytest.fail(text, pytrace=False)
 
 
 @pytest.fixture(scope="session")

@@ -29,12 +29,16 @@ tests_workloads_tasks_LDADD = -lpthread
 tests_workloads_without_perf_CPPFLAGS =
 tests_workloads_without_perf_LDADD =
 
+check_PROGRAMS += tests/tools/faulty
+tests_tools_faulty_LDADD = -lpthread
+
 # The distribution's pytest comes first: one earlier on PATH may belong to another Python.
 PYTEST = $$(PATH=/usr/bin:$$PATH command -v pytest || echo pytest)
 run_pytest = STALLTOP='$(abs_builddir)/stalltop$(EXEEXT)' PYTHONDONTWRITEBYTECODE=1 $(PYTEST)
 
-.PHONY: workloads check-programs check-unit check-system check-rigs
+.PHONY: workloads unit-programs check-programs check-unit check-system check-rigs
 workloads: $(workload_programs)
+unit-programs: $(TESTS)
 
 # `all` runs a make of its own, which must finish with the library before the tests link it.
 check-programs: all

@@ -66,6 +66,7 @@ def test_a_busy_process_is_counted_without_descriptors_of_its_own(stalltop, work
     assert sum(row["measured_pct"] == 100 for row in rows) >= 95
 
 
+@pytest.mark.threads
 def test_threads_are_kept_apart(stalltop, workloads):
     process = workloads.tasks("workers", "one", "two")
     report = stalltop.report("--engine", "bpf", "-H", "-p", process.pid)
@@ -104,10 +105,23 @@ def test_nothing_stays_loaded_after_a_kill(stalltop, machine):
     machine.wait_for(lambda: not still_there(), "the programs to be unloaded")
 
 
+@pytest.mark.threads
 def test_auto_takes_up_bpf_for_short_lived_processes(stalltop, workloads, brief):
     workloads.start("sh", "-c", f"while :; do {brief}; done")
     assert stalltop.stream("--engine", "auto").until(
         lambda report: report.find(name="brief", pid=None))
+
+
+@pytest.mark.unsanitized("a sanitizer has its own allocator")
+def test_taking_up_bpf_later_holds_no_more_memory_than_starting_with_it(stalltop, workloads, brief):
+    def anonymous_kib(engine):
+        stream = stalltop.stream("--engine", engine, "--top", 1, "--estimate", "off")
+        stream.until(lambda report: report["engine"] == "bpf")
+        status = stalltop.machine.output(["cat", f"/proc/{stream.process.pid}/status"])
+        return int(status.split("RssAnon:")[1].split()[0])
+
+    workloads.start("sh", "-c", f"while :; do {brief}; done")
+    assert anonymous_kib("auto") < 2 * anonymous_kib("bpf")
 
 
 def test_without_privilege_auto_carries_on_and_bpf_is_an_error(stalltop, workloads, brief):

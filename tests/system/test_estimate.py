@@ -38,6 +38,7 @@ def test_a_chase_is_told_from_a_division_and_labelled_an_estimate(stalltop, work
     assert row["ipc"] is None and row["llc_mpki"] is None
 
 
+@pytest.mark.threads
 def test_the_screen_marks_it_and_the_pane_explains(screen, workloads):
     chase = workloads.kernel("chase", "256M")
     terminal = screen(*SOFTWARE, "-d", 1, size=(120, 50))

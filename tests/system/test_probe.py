@@ -79,6 +79,7 @@ def test_huge_pages_that_were_not_granted_give_no_gain(stalltop):
     assert "huge pages" in huge["reason"]
 
 
+@pytest.mark.unsanitized("a sanitizer reserves terabytes of address space")
 @pytest.mark.parametrize("option, limit", [("--as", "ulimit -v"), ("--data", "ulimit -d")])
 def test_it_keeps_within_a_resource_limit(stalltop, option, limit):
     under = ["prlimit", f"{option}={96 * MIB}"]

@@ -282,6 +282,7 @@ def test_mistakes_are_named(stalltop, args, status, words):
     assert result.returncode == status and words in result.stderr
 
 
+@pytest.mark.threads
 def test_f_lists_functions_and_lines_from_the_table_and_the_details(screen, build, start):
     process = start(build())
     terminal = screen("-d", 0.3, "-p", process.pid, size=(80, 50))

@@ -94,6 +94,7 @@ def test_what_cannot_be_replayed_is_refused_by_name(stalltop, path, text, spoil,
     assert cause in result.stderr and path.name in result.stderr
 
 
+@pytest.mark.threads
 def test_a_recording_is_private_json_lines_and_keeps_its_filter(stalltop, workloads, path):
     pid = workloads.burn("membound").pid
     stalltop.output("record", *QUICK, "-n", 2, "-p", pid, "-c", path)

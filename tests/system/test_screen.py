@@ -142,6 +142,7 @@ def test_flagged_only_explains_an_empty_table(basket):
     assert "flagged only" in terminal.wait_for("No row is flagged")
 
 
+@pytest.mark.threads
 def test_a_shorter_interval_takes_effect_at_once(screen, workloads):
     terminal = screen("-d", 3600)
     terminal.wait_for("%CPU")
@@ -188,6 +189,7 @@ def test_threads_appear_without_waiting_for_the_interval(screen, workloads, key)
     terminal.wait_gone("follower")
 
 
+@pytest.mark.threads
 def test_command_lines_and_idle_rows_appear_on_request(screen, fruit):
     terminal = screen("-d", 3600, "-p", "quince", size=(200, 24))
     terminal.wait_for("Press i")
@@ -204,6 +206,7 @@ def test_command_lines_keep_the_sort_mark_of_names(basket):
     assert text.count("COMMAND") == text.count("COMMAND▲") == 1
 
 
+@pytest.mark.threads
 def test_arrows_go_round_the_screens_and_back_to_chosen_columns(basket):
     terminal = basket("--columns", "pid,name")
     terminal.wait_for("screen: custom")

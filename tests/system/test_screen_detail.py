@@ -55,6 +55,7 @@ def test_arrows_step_through_the_rows_and_the_table_follows(details, workloads):
     terminal.wait_for(re.compile(rf"▸ *{second.pid} "))
 
 
+@pytest.mark.threads
 def test_the_busiest_threads_are_those_of_the_row_shown(details, workloads):
     terminal = details(workloads.burn("leader", "follower"), size=(130, 40))
     terminal.wait_for(re.compile(r"Busiest of 2 threads(?s:.*)\d+ follower +[▇·]+ +[1-9]\d*%"))
@@ -65,6 +66,7 @@ def test_a_thread_is_named_by_its_tid(details, workloads):
     expect_title(terminal, r"TID \d+  (leader|follower)")
 
 
+@pytest.mark.threads
 def test_a_task_that_exits_keeps_its_last_figures(details, workloads):
     process, other = workloads.burn("mortal"), workloads.tasks("idle", "survivor")
     terminal = details(process, other)

@@ -102,7 +102,7 @@ def test_q_quits_at_any_size(screen, size, pane):
     wait_for(lambda: terminal.variable(TERMINAL_STATE) == RESTORED, "the normal screen")
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.threads), 1])
 def test_the_detail_pane_survives_random_keys_while_tasks_come_and_go(screen, workloads, seed):
     chance = random.Random(seed)
     keys = "Up Down Left Right Right PageUp PageDown Home End Space C-l".split()
@@ -122,7 +122,7 @@ def test_the_detail_pane_survives_random_keys_while_tasks_come_and_go(screen, wo
     assert terminal.wait_exit() == 0
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.threads), 1, 2])
 def test_random_keys_and_clicks_never_crash_it(screen, machine, seed):
     chance = random.Random(seed)
     keys = [*"h?/\\un<>RIPNM!H12cidK 09aéCFZSUkpwesgW+-[]",
@@ -171,6 +171,7 @@ def test_a_signal_restores_the_terminal_modes(on_pty, number):
     assert terminal.modes() == terminal.modes_before
 
 
+@pytest.mark.threads
 def test_suspending_gives_the_terminal_back_and_resuming_redraws(on_pty):
     terminal = on_pty(under=["env", "--default-signal"])
     terminal.wait_for(b"Help")
@@ -218,6 +219,7 @@ def test_it_leaves_after_the_given_number_of_refreshes(screen):
     assert screen("-n", 2, "-d", 0.1).wait_exit() == 0
 
 
+@pytest.mark.threads
 def test_it_leaves_with_the_status_of_its_command(screen):
     assert screen("--", "sh", "-c", "exit 7").wait_exit() == 7
 

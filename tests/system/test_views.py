@@ -72,6 +72,7 @@ def test_a_bad_cgroup_is_refused(stalltop, typed, status, cause):
     assert cause in result.stderr
 
 
+@pytest.mark.threads
 def test_enter_shows_a_cgroups_members_and_escape_goes_back(screen, workloads, cgroups):
     cgroups.put(workloads.burn("boxed"), CONTAINER)
     cgroups.put(workloads.burn("loose"), "other")
@@ -99,6 +100,7 @@ def test_each_cpu_has_a_row_with_its_own_load(stalltop, workloads, machine):
                for note in stalltop.report("--view", "cpus", "-u", 0)["notes"])
 
 
+@pytest.mark.threads
 def test_a_cpu_has_a_detail_pane(screen):
     terminal = screen("-d", 0.2)
     terminal.wait_for("PID")
