@@ -9,6 +9,7 @@ libstalltop_a_SOURCES += \
 	include/stalltop/headroom.h src/base/headroom.c \
 	include/stalltop/inifile.h src/base/inifile.c \
 	include/stalltop/kernel.h \
+	include/stalltop/leaks.h \
 	include/stalltop/memory.h src/base/memory.c \
 	include/stalltop/moment.h src/base/moment.c \
 	include/stalltop/text.h src/base/text.c src/base/words.c

@@ -5,10 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
 
+#include "stalltop/leaks.h"
 #include "stalltop/text.h"
 
 /* Not stderr itself, which a launched command inherits. */
@@ -38,10 +36,7 @@ int die_of(int number)
 {
 	sigset_t only;
 
-#ifdef __SANITIZE_ADDRESS__
-	/* It would look only at exit(). */
-	__lsan_do_leak_check();
-#endif
+	LEAKS_CHECK_NOW();
 	sigemptyset(&only);
 	sigaddset(&only, number);
 	signal(number, SIG_DFL);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "stalltop/leaks.h"
 #include "stalltop/memory.h"
 
 enum {
@@ -88,9 +89,14 @@ void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
 	for (size_t i = 0; i < count; i++)
 		batch[i] = (unsigned)pids[i];
 
+	/* libproc2 keeps its buffers and user names in thread-local variables that no call frees,
+	 * so they are lost once, when the thread ends. */
+	LEAKS_EXCUSE_BEGIN();
+
 	const struct pids_fetch *found =
 		procps_pids_select(library->pids, batch, (int)count, PIDS_SELECT_PID);
 
+	LEAKS_EXCUSE_END();
 	for (int i = 0; found && i < found->counts->total; i++) {
 		const struct description description = description_of(found->stacks[i]->head);
 

@@ -40,9 +40,10 @@ def test_stack_frames_have_canaries():
     assert "__stack_chk_fail" in readelf("--dyn-syms")
 
 
+@pytest.mark.unsanitized("_FORTIFY_SOURCE would hide errors from a sanitizer")
 def test_an_optimised_build_checks_the_sizes_of_buffers(configured):
-    if "-fsanitize" in configured or re.search(r"\bCFLAGS=(?![^']*-O[1-3sg])", configured):
-        pytest.skip("_FORTIFY_SOURCE needs the optimiser, and no sanitizer")
+    if re.search(r"\bCFLAGS=(?![^']*-O[1-3sg])", configured):
+        pytest.skip("_FORTIFY_SOURCE needs the optimiser")
     assert "__snprintf_chk" in readelf("--dyn-syms")
 
 

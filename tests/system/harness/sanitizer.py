@@ -29,9 +29,7 @@ class Reports:
         suppressions.chmod(0o644)
         self._log = f"log_path={self._folder}/report"
         os.environ.update(
-            # The quick unwinder stops at a library's first frame, short of what is suppressed.
-            ASAN_OPTIONS=f"{self._log}:detect_stack_use_after_return=1:fast_unwind_on_malloc=0:"
-                         "malloc_context_size=8",
+            ASAN_OPTIONS=f"{self._log}:detect_stack_use_after_return=1",
             LSAN_OPTIONS=f"suppressions={suppressions}:print_suppressions=0",
             UBSAN_OPTIONS=f"{self._log}:print_stacktrace=1",
             TSAN_OPTIONS=f"{self._log}:atexit_sleep_ms=0:io_sync=0")
