@@ -28,6 +28,7 @@ struct grammar {
 	char *letters;
 	struct option *names;
 	size_t name_count;
+	size_t full_count; /* The names after so many are abbreviations. */
 	struct arena arena;
 };
 
@@ -58,7 +59,7 @@ static bool is_contested(const struct option *names, size_t count, const char *n
 
 static void add_abbreviations(struct grammar *grammar)
 {
-	const size_t count = grammar->name_count;
+	const size_t count = grammar->full_count = grammar->name_count;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct option full = grammar->names[i];
@@ -130,7 +131,9 @@ static int refuse_name(const struct grammar *grammar, const char *argument, stru
 	struct suggestion nearest = { .typed = typed.text };
 
 	typed.text[strcspn(typed.text, "=")] = '\0';
-	for (const struct option *known = grammar->names; known->name; known++) {
+	for (size_t i = 0; i < grammar->full_count; i++) {
+		const struct option *known = &grammar->names[i];
+
 		/* getopt would have taken a prefix that fits only one name. */
 		if (strncmp(known->name, typed.text, strlen(typed.text)) == 0)
 			return error_set(err, -EINVAL, "'--%s' is ambiguous; did you mean '--%s'?",

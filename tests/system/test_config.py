@@ -183,16 +183,6 @@ def test_a_section_for_a_command_holds_for_that_one_alone(run):
     assert not good(run(text, *QUICK)).startswith("{")
 
 
-@pytest.mark.parametrize("args, meant", [
-    (["--re"], "reverse = yes"),
-    (["--d", 3], "delay = 3"),
-    (["simulate", "--c", "1,2,3"], "costs = 1,2,3"),
-    (["stat", "--co", "proc"], "counters = proc"),
-])
-def test_an_abbreviation_outlasts_the_options_added_since(run, args, meant):
-    assert meant in good(run(None, *args, "--dump-config")).splitlines()
-
-
 def test_help_lists_only_the_formats_of_its_command(run):
     assert "(text or json)" in good(run(None, "stat", "--help"))
     assert "(text, csv or json)" in good(run(None, "replay", "--help"))

@@ -188,3 +188,34 @@ def test_a_reader_that_has_stopped_does_not_keep_a_signal_from_ending_it(stallto
         wait_for(lambda: not select.select([], [pipe], [], 0)[1], "the pipe to fill")
         process.signal(signal.SIGTERM)
         assert process.wait() == -signal.SIGTERM
+
+
+ROWS = "pid user cgroup view threads tree sort reverse top flagged idle sticky max-series "
+COLUMNS = "screen columns command-lines ipc-threshold list-screens list-columns "
+COUNTING = "kernel user-only counters engine estimate "
+FIRST_RELEASE = {
+    "": ROWS + COLUMNS + COUNTING + "batch iterations delay theme",
+    "doctor": "verify",
+    "stat": "ipc-threshold kernel user-only counters estimate pid duration repeat",
+    "diff": "fail-if",
+    "explain": "cpu command",
+    "profile": "pid duration top",
+    "simulate": "costs top",
+    "probe": "duration",
+    "record": COUNTING + "iterations delay pid user cgroup threads idle screen command-lines "
+                         "force max-size keep",
+    "replay": ROWS + COLUMNS + "batch iterations theme from",
+}
+
+
+@pytest.mark.parametrize("command", FIRST_RELEASE)
+def test_every_abbreviation_of_the_first_release_keeps_its_meaning(machine, command):
+    names = f"{FIRST_RELEASE[command]} format output help version".split()
+    meanings = {name[:end]: name for name in names for end in range(1, len(name) + 1)
+                if end == len(name) or sum(other.startswith(name[:end]) for other in names) == 1}
+    # No option takes an empty value, and the complaint gives its full name.
+    script = f'for word; do "$0" {command} "--$word=" 2>&1; done'
+    said = machine.run(["sh", "-c", script, machine.program("stalltop"), *meanings]).stdout
+    understood = [re.sub(r"stalltop: --([\w-]+)(: the value is empty| takes no value)", r"\1", line)
+                  for line in said.splitlines()]
+    assert dict(zip(meanings, understood)) == meanings
