@@ -1,6 +1,5 @@
 """The fixtures of the system tests. doc/testing.md shows how to use them."""
 import contextlib
-import os
 import signal
 
 import pytest
@@ -51,9 +50,7 @@ def no_sanitizer_report(sanitizer_reports):
 @pytest.fixture(scope="session")
 def machine():
     """Where the other fixtures run their commands. Under rigs/ it is a guest."""
-    # No variable can move this folder, and tests of the defaults would fail for no clear reason.
-    if os.path.exists("/etc/stalltop"):
-        pytest.exit("/etc/stalltop would change what the tests see: move it aside", 1)
+    stage.hide_system_configuration()
     with stage.staged(stage.programs_in(stage.STALLTOP)) as folder:
         yield Host(folder)
 
