@@ -235,7 +235,53 @@ static int resolve_name(const struct resolver *resolver, const struct user_event
 	return result;
 }
 
-static int resolve_tracepoint(const struct user_event *user, struct event *event)
+/* Offers the name of each folder in `parent`. The caller calls globfree(). */
+static void offer_folders(struct suggestion *nearest, glob_t *entries, const char *parent)
+{
+	char *pattern = xasprintf("%s/*/", parent);
+
+	*entries = (glob_t){ 0 };
+	glob(pattern, 0, NULL, entries);
+	for (size_t i = 0; i < entries->gl_pathc; i++) {
+		*strrchr(entries->gl_pathv[i], '/') = '\0';
+		suggestion_offer(nearest, basename(entries->gl_pathv[i]));
+	}
+	free(pattern);
+}
+
+/* A subsystem that is absent may be in a module, so it is a slip only if another one has the event.
+ * Nothing can be said where tracefs is not readable. */
+static int check_tracepoint(const char *mount, const struct user_event *user, struct error *err)
+{
+	const char *name = user->terms[0].name;
+	struct suggestion system = { .typed = user->pmu }, point = { .typed = name };
+	char folder[PATH_MAX];
+	glob_t systems, points = { 0 };
+	int result = 0;
+
+	snprintf(folder, sizeof(folder), "%s/events", mount);
+	offer_folders(&system, &systems, folder);
+	if (system.best) {
+		snprintf(folder, sizeof(folder), "%s/events/%s", mount, system.best);
+		offer_folders(&point, &points, folder);
+	}
+
+	const bool system_exists = system.best && strcmp(system.best, user->pmu) == 0;
+	const bool point_exists = point.best && strcmp(point.best, name) == 0;
+
+	if (point.best && system_exists != point_exists)
+		result =
+			error_set(err, -EINVAL, "unknown tracepoint '%s:%s'; did you mean '%s:%s'?",
+				  user->pmu, name, system.best, point.best);
+	else if (system_exists && !point_exists && points.gl_pathc > 0)
+		result = error_set(err, -EINVAL, "unknown tracepoint '%s:%s'; %s lists them",
+				   user->pmu, name, folder);
+	globfree(&points);
+	globfree(&systems);
+	return result;
+}
+
+static int resolve_tracepoint(const struct user_event *user, struct event *event, struct error *err)
 {
 	static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
 	long long id = -1;
@@ -245,6 +291,9 @@ static int resolve_tracepoint(const struct user_event *user, struct event *event
 				       user->terms[0].name);
 	event->type = PERF_TYPE_TRACEPOINT;
 	event->config = (uint64_t)id;
+	for (size_t i = 0; i < ARRAY_LENGTH(mounts) && id < 0; i++)
+		if (check_tracepoint(mounts[i], user, err) < 0)
+			return err->code;
 	return id < 0 ? -ENOTSUP : 0;
 }
 
@@ -258,7 +307,7 @@ int event_resolve(const struct resolver *resolver, const struct user_event *user
 	case SPEC_PMU:
 		return resolve_in_pmu(resolver, user->pmu, user, event, err);
 	case SPEC_TRACEPOINT:
-		return resolve_tracepoint(user, event);
+		return resolve_tracepoint(user, event, err);
 	case SPEC_CODE:
 		break;
 	}

@@ -101,3 +101,21 @@ def test_an_unknown_event_is_an_error_with_the_nearest_name(stalltop, config):
 def test_each_event_that_cannot_be_counted_is_named_as_it_was_typed(stalltop):
     text = stalltop.run("-bn1", "-d", 0.1, "--counters", "software", "-e", "r1a2,r1a3").stdout
     assert "The events r1a2, r1a3 cannot be counted here." in text
+
+
+@pytest.mark.parametrize("typed, status, said", [
+    ("sched:sched_wakup", 2, "'sched:sched_wakup'; did you mean 'sched:sched_wakeup'?"),
+    ("shed:sched_wakeup", 2, "'shed:sched_wakeup'; did you mean 'sched:sched_wakeup'?"),
+    ("sched:nonsense", 2, "'sched:nonsense'; /sys/kernel/tracing/events/sched lists them"),
+    ("module:unloaded", 0, "The event module:unloaded cannot be counted here."),
+])
+def test_a_mistyped_tracepoint_is_an_error(stalltop, machine, tmp_path, typed, status, said):
+    (tmp_path / "events/sched/sched_wakeup").mkdir(parents=True)
+    (tmp_path / "events/sched/sched_wakeup/id").write_text("1\n")
+    under = ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /sys/kernel/tracing && exec "$@"',
+             tmp_path]
+    if machine.run([*under, "true"]).returncode != 0:
+        pytest.skip("it takes a mount namespace")
+    result = stalltop.run("-bn1", "-d", 0.1, "-e", typed, under=under)
+    assert result.returncode == status
+    assert said in (result.stderr if status else result.stdout)
