@@ -25,7 +25,7 @@ struct spec_term {
 
 struct user_event {
 	const char *name;
-	const char *label;  /* For messages: its name, or its text if the user gave it none. */
+	const char *label;  /* For messages: its term name=, its name, or for -e its text. */
 	const char *origin; /* "config.ini:12" */
 	/* Its name tells apart two definitions that a recording and a configuration may have under
 	 * one name. Its code is set only for SPEC_CODE. */

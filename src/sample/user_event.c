@@ -69,8 +69,10 @@ static int read_terms(struct user_event *event, char *text, struct error *err)
 			return error_set(err, -EINVAL, "expected a term such as event=0x3c at '%s'",
 					 name);
 		/* It is only perf's label for the event. */
-		if (strcasecmp(name, "name") == 0)
+		if (strcasecmp(name, "name") == 0) {
+			event->label = word && is_word(word) ? word : event->label;
 			continue;
+		}
 		if (word && !read_number(word, &term.value))
 			return error_set(err, -EINVAL, "%s must be a number of 64 bits, not '%s'",
 					 name, word);

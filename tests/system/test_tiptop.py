@@ -229,3 +229,18 @@ def test_no_collect_leaves_idle_tasks_their_counters(stalltop, workloads, flags,
     for _ in range(4):
         report = stream.until(lambda report: report.find(pid=late))
     assert (report.row(pid=late)["rc_soft_run_ms"] is not None) == counted
+
+
+def test_only_conf_needs_a_screen_except_for_prometheus(stalltop, tmp_path):
+    (tmp_path / ".tiptoprc").write_text("<tiptop/>")
+    flags = "-W", tmp_path, "--only-conf"
+    assert "only-conf leaves no screen" in stalltop.run(*flags, "-n", 1).stderr
+    assert "stalltop_info" in stalltop.batch(*flags, "--format", "prometheus", "-d", 0.1)
+
+
+def test_a_counter_that_cannot_be_counted_is_named_by_its_alias(stalltop, tmp_path):
+    (tmp_path / ".tiptoprc").write_text("""<tiptop><screen name="s">
+        <counter alias="Walks" type="RAW" config="0x1a2"/>
+        <column header="x" format="%f" expr="delta(Walks)"/></screen></tiptop>""")
+    report = stalltop.report("-W", tmp_path, "-S", "s", "--counters", "software", "-d", 0.1)
+    assert "The event Walks cannot be counted here." in report["notes"]

@@ -108,7 +108,8 @@ void tiptop_add_screens(struct setup *setup)
 
 	if (setup->dialect.spoken)
 		dialect_choose_format(settings);
-	config->only_own_screens = settings->only_conf;
+	/* The metrics for Prometheus depend on no screen. */
+	config->only_own_screens = settings->only_conf && settings->format != OUTPUT_PROMETHEUS;
 	config->like_tiptop = setup->dialect.spoken || settings->format == OUTPUT_TIPTOP;
 	for (const struct embedded_file *file = embedded_files; file->path; file++)
 		if (config->like_tiptop && strcmp(file->path, CATALOG_TIPTOP_FILE) == 0)

@@ -33,7 +33,9 @@ int screens_arrange(struct catalog *catalog, const struct config *config, struct
 			    (origin == ORIGIN_USER || !config->only_own_screens))
 				*ARRAY_PUSH(listed, count) = screen;
 	if (count == 0)
-		return error_set(err, -ENOENT, "--only-conf: no file defines a screen");
+		return error_set(
+			err, -ENOENT,
+			"only-conf leaves no screen: no .tiptoprc or configuration file defines one");
 	catalog_list_screens(catalog, listed, count);
 	free(listed);
 	return 0;

@@ -113,8 +113,9 @@ static void write_events(const struct draft *draft)
 		if (!alias->used)
 			writer_skip(draft->writer, alias->element, "alias", "no column uses it");
 		else
-			fprintf(out, "%s = type=%" PRIu32 " config=0x%" PRIx64 "\n", alias->id,
-				alias->event.type, alias->event.config);
+			fprintf(out, "%s = type=%" PRIu32 " config=0x%" PRIx64 " name=%.64s\n",
+				alias->id, alias->event.type, alias->event.config,
+				element_get(alias->element, "alias", ""));
 	}
 }
 
