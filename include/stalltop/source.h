@@ -18,7 +18,9 @@ struct source {
 	/* Ends the interval under way early. */
 	void (*hurry)(struct source *source);
 
-	void (*close)(struct source *source);
+	/* False if it is still held up by a read. Then call it again, or keep what the source was
+	 * opened with until the program exits. */
+	bool (*close)(struct source *source);
 };
 
 #endif

@@ -143,12 +143,12 @@ static int live_close(struct live *live)
 	recorder_close(live->recorder, &ignored);
 	sink_close(&live->sink);
 	exporter_free(live->exporter);
-	if (live->source)
-		live->source->close(live->source);
-	table_free(live->table);
-	model_free(live->model);
-	themes_free(live->themes);
-	catalog_free(live->catalog);
+	if (!live->source || live->source->close(live->source)) {
+		table_free(live->table);
+		model_free(live->model);
+		themes_free(live->themes);
+		catalog_free(live->catalog);
+	}
 	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
 }
 

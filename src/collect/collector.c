@@ -11,6 +11,8 @@
 #include "monitor.h"
 #include "stalltop/clock.h"
 
+#define CLOSING_PATIENCE_S 2
+
 /* Before the first interval, two short looks find out who runs: the first finds the processes, and
  * the second their threads. Each is longer than the period of most timers. */
 #define LOOK_NS (110 * NS_PER_MS)
@@ -272,14 +274,21 @@ static void collector_free(struct collector *collector)
 	free(collector);
 }
 
-static void close_collector(struct source *source)
+/* Another process can hold a read of its files in /proc, or of a FUSE file, for as long as it
+ * likes. The clock is the wall's, as only glibc 2.31 and later can join by another. */
+static bool close_collector(struct source *source)
 {
 	struct collector *collector = lock_collector(source);
+	struct timespec deadline;
 
 	collector->closing = true;
 	unlock_and_wake(collector);
-	pthread_join(collector->thread, NULL);
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += CLOSING_PATIENCE_S;
+	if (pthread_timedjoin_np(collector->thread, NULL, &deadline) != 0)
+		return false;
 	collector_free(collector);
+	return true;
 }
 
 /* Returns 0 or an errno. Signals are for the caller's thread, so the new one blocks them all. */
@@ -331,7 +340,8 @@ struct source *collect_open(const struct collect_options *options, const struct 
 
 	if (collector->failure.code < 0) {
 		*err = collector->failure;
-		close_collector(&collector->source);
+		pthread_join(collector->thread, NULL);
+		collector_free(collector);
 		return NULL;
 	}
 	return &collector->source;

@@ -181,7 +181,8 @@ static int watch_self(struct facts *facts, const struct model *model, struct err
 		table_set_snapshot(table, snapshot);
 		note_columns(facts, table_sheet(table));
 		snapshot_release(snapshot);
-		source->close(source);
+		while (!source->close(source))
+			continue;
 	}
 	table_free(table);
 	return facts->plan ? 0 : err->code;
