@@ -24,6 +24,11 @@ bool file_read_cpu_list(cpu_set_t *set, const char *path_format, ...) PRINTF_LIK
  */
 const char *file_find_value(const char *text, const char *key);
 
+/* For a path that cannot be trusted. Opens what an O_PATH descriptor has located, if it is a
+ * regular file with something in it. Takes over `located`, which may be -1. Returns a descriptor or
+ * -1. */
+int file_open_located(int located);
+
 /* Raises the soft limit on open files towards `wanted`, as far as is allowed. Returns the limit. */
 size_t file_raise_limit(size_t wanted);
 

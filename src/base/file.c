@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "stalltop/memory.h"
@@ -120,6 +121,23 @@ const char *file_find_value(const char *text, const char *key)
 		line = end;
 	}
 	return NULL;
+}
+
+int file_open_located(int located)
+{
+	struct stat status;
+	char path[32];
+	int fd = -1;
+
+	if (located < 0)
+		return -1;
+	/* Merely opening a device can act on it. Files such as /proc/kmsg have no size. */
+	if (fstat(located, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", located);
+		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	}
+	close(located);
+	return fd;
 }
 
 size_t file_raise_limit(size_t wanted)

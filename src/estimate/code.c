@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "stalltop/file.h"
+
 #define PAGE_BYTES UINT64_C(4096)
 
 /* The process controls the path, and merely opening a device or a FIFO can have effects. */
@@ -14,17 +16,13 @@ static int open_regular(const char *path, uint64_t inode)
 {
 	const int handle = open(path, O_PATH | O_CLOEXEC);
 	struct stat status;
-	char again[32];
-	int fd = -1;
 
 	if (handle < 0)
 		return -1;
-	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode) && status.st_ino == inode) {
-		snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
-		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	}
+	if (fstat(handle, &status) == 0 && status.st_ino == inode)
+		return file_open_located(handle);
 	close(handle);
-	return fd;
+	return -1;
 }
 
 /* Following a link in map_files takes a capability, but reading its text does not. */

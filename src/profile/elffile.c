@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "guarded.h"
+#include "stalltop/file.h"
 #include "stalltop/memory.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
@@ -124,7 +125,7 @@ static struct elffile try_path(const struct wanted *wanted, char *path)
 	struct elffile file = { 0 };
 
 	for (size_t i = wanted->root == OWN_ROOT; i < ARRAY_LENGTH(roots) && !file.elf; i++) {
-		file = elffile_open(guarded_open(guarded_locate(roots[i], path)));
+		file = elffile_open(file_open_located(guarded_locate(roots[i], path)));
 		if (file.elf && !is_wanted(&file, wanted))
 			elffile_close(&file);
 	}

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -52,23 +51,6 @@ int guarded_locate(int root, const char *path)
 
 	return fd < 0 && (errno == ENOSYS || errno == EPERM) ? locate_without_links(root, path)
 							     : fd;
-}
-
-int guarded_open(int located)
-{
-	struct stat status;
-	char path[32];
-	int fd = -1;
-
-	if (located < 0)
-		return -1;
-	/* Merely opening a device can act on it. Files such as /proc/kmsg have no size. */
-	if (fstat(located, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
-		snprintf(path, sizeof(path), "/proc/self/fd/%d", located);
-		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	}
-	close(located);
-	return fd;
 }
 
 void guarded_close(int fd)

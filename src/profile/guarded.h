@@ -9,12 +9,8 @@
 /* The directory that a task sees as "/". */
 int guarded_root(pid_t tid);
 
-/* An O_PATH descriptor, which opens nothing yet. No link leads out of `root`. */
+/* An O_PATH descriptor, for file_open_located(). No link leads out of `root`. */
 int guarded_locate(int root, const char *path);
-
-/* Opens what was located if it is a regular file with something in it, and never waits. Takes over
- * `located`, which may be -1. */
-int guarded_open(int located);
 
 void guarded_close(int fd); /* Accepts -1. */
 

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "guarded.h"
+#include "stalltop/file.h"
 
 #define DELETED " (deleted)"
 
@@ -112,7 +113,7 @@ static void try_file(struct object *object, int root, const char *path)
 	const int located = guarded_locate(root, path);
 
 	if (located >= 0 && fstat(located, &status) == 0 && status.st_ino == object->inode)
-		object->fd = guarded_open(located);
+		object->fd = file_open_located(located);
 	else
 		guarded_close(located);
 }

@@ -31,7 +31,7 @@ static void open_file(struct perfmap *map)
 	if (map->fd >= 0 || map->directory < 0)
 		return;
 	snprintf(name, sizeof(name), "perf-%d.map", (int)map->pid);
-	map->fd = guarded_open(openat(map->directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+	map->fd = file_open_located(openat(map->directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
 	if (map->fd >= 0 &&
 	    (fstat(map->fd, &status) < 0 || (status.st_uid != map->uid && status.st_uid != 0))) {
 		close(map->fd);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "stalltop/file.h"
 #include "stalltop/simulation.h"
 #include "stalltop/text.h"
 
@@ -12,26 +13,15 @@
 #define MAX_SOURCE_BYTES (16L * 1024 * 1024)
 #define MAX_TEXT_BYTES 200
 
-/* Files in /proc claim to be empty, and some of them block or lose what is read. */
-static bool is_source(const struct stat *status)
-{
-	return S_ISREG(status->st_mode) && status->st_size > 0 &&
-	       status->st_size <= MAX_SOURCE_BYTES;
-}
-
 /* NULL on failure. The caller frees it. */
 static char *read_source(const char *path, struct stat *status)
 {
-	/* Merely opening a device can set it off. */
-	if (stat(path, status) < 0 || !is_source(status))
-		return NULL;
-
-	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	const int fd = file_open_located(open(path, O_PATH | O_CLOEXEC));
 	char *text = NULL;
 
 	if (fd < 0)
 		return NULL;
-	if (fstat(fd, status) == 0 && is_source(status)) {
+	if (fstat(fd, status) == 0 && status->st_size <= MAX_SOURCE_BYTES) {
 		text = xcalloc((size_t)status->st_size + 1, 1);
 		if (read(fd, text, (size_t)status->st_size) < 0)
 			text[0] = '\0';
