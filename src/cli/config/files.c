@@ -95,7 +95,7 @@ static int check_opened(int fd, struct error *err)
 	return geteuid() == 0 && !is_roots_alone(&status) ? distrust(err) : 0;
 }
 
-static FILE *open_default(const char *path, struct error *err)
+FILE *config_open_trusted(const char *path, struct error *err)
 {
 	if (config_check_trust(path, err) < 0)
 		return NULL;
@@ -121,7 +121,7 @@ static int read_default(struct config *config, const char *folder, const char *n
 	struct textfile file = { .name = path };
 	struct stat status;
 	const bool absent = lstat(path, &status) < 0 && errno == ENOENT;
-	FILE *in = absent ? NULL : open_default(path, err);
+	FILE *in = absent ? NULL : config_open_trusted(path, err);
 	int result = 0;
 
 	if (in) {

@@ -2,6 +2,8 @@
 #ifndef STALLTOP_CLI_CONFIG_FILES_H
 #define STALLTOP_CLI_CONFIG_FILES_H
 
+#include <stdio.h>
+
 #include "config.h"
 
 #define CONFIG_MAX_MIB 1
@@ -15,6 +17,9 @@ int config_read_files(struct config *config, const char *named, struct error *er
 
 /* Fails if this is root, and another user decides what is at `path`, which need not exist. */
 int config_check_trust(const char *path, struct error *err);
+
+/* Opens a file that the user did not type: NULL unless it is regular and passes that check. */
+FILE *config_open_trusted(const char *path, struct error *err);
 
 /* For a file in cpus/ or themes/, as `folder` says, its name with ".ini". Otherwise NULL. */
 const char *config_name_in(const char *path, const char *folder);

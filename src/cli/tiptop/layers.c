@@ -20,31 +20,53 @@ static char *file_at(const char *place)
 	return xasprintf("%s/" FILE_NAME, place);
 }
 
-/* NULL if there is none to read. Only -W insists on one. */
-static char *choose_file(struct setup *setup)
+/* The file that the environment leads to, which su and sudo -E take from another user. NULL if
+ * there is none to read. The caller frees `*path` either way. */
+static FILE *open_implied(struct setup *setup, char **path)
 {
 	const char *variable = getenv("TIPTOP"), *home = getenv("HOME");
 	const bool named = variable && *variable;
 	struct stat status;
 	struct error distrust;
 
-	if (setup->settings.tiptoprc)
-		return file_at(setup->settings.tiptoprc);
 	if (setup->settings.no_config ||
 	    !(named || (setup->dialect.spoken && home && *home == '/')))
 		return NULL;
+	*path = file_at(named ? variable : home);
+	if (stat(*path, &status) < 0) {
+		if (named)
+			config_warn(&setup->config, "$TIPTOP: %s: %s", *path, strerror(errno));
+		return NULL;
+	}
 
-	char *path = file_at(named ? variable : home);
-	const bool exists = stat(path, &status) == 0;
+	FILE *in = config_open_trusted(*path, &distrust);
 
-	if (exists && (named || config_check_trust(path, &distrust) == 0))
-		return path;
-	if (exists)
-		config_warn(&setup->config, "%s is not read: %s", path, distrust.message);
-	else if (named)
-		config_warn(&setup->config, "$TIPTOP: %s: %s", path, strerror(errno));
-	free(path);
-	return NULL;
+	if (!in)
+		config_warn(&setup->config, "%s is not read: %s", *path, distrust.message);
+	return in;
+}
+
+/* Leaves `*path` NULL if there is no file to read. Only -W insists on one. */
+static int read_chosen(struct setup *setup, char **path, struct textfile *file, struct error *err)
+{
+	if (setup->settings.tiptoprc) {
+		file->name = *path = file_at(setup->settings.tiptoprc);
+		return textfile_read(file, *path, TIPTOPRC_MAX_MIB, err);
+	}
+
+	FILE *in = open_implied(setup, path);
+
+	if (!in) {
+		free(*path);
+		*path = NULL;
+		return 0;
+	}
+	file->name = *path;
+
+	const int result = textfile_read_stream(file, in, TIPTOPRC_MAX_MIB, err);
+
+	fclose(in);
+	return result;
 }
 
 static int add_translation(struct config *config, const struct textfile *file, struct error *err)
@@ -88,9 +110,9 @@ static int invert_toggles(struct setup *setup, const char *path, struct error *e
 
 int tiptop_read_file(struct setup *setup, struct error *err)
 {
-	char *path = setup->command == &live_command ? choose_file(setup) : NULL;
-	struct textfile file = { .name = path };
-	int result = path ? textfile_read(&file, path, TIPTOPRC_MAX_MIB, err) : 0;
+	char *path = NULL;
+	struct textfile file = { 0 };
+	int result = setup->command == &live_command ? read_chosen(setup, &path, &file, err) : 0;
 
 	if (path && result == 0)
 		result = add_translation(&setup->config, &file, err);
