@@ -30,6 +30,7 @@ include src/collect/local.mk
 include src/metric/local.mk
 include src/verify/local.mk
 include src/import/local.mk
+include src/compare/local.mk
 include src/record/local.mk
 include src/table/local.mk
 include src/output/local.mk

@@ -52,7 +52,4 @@ static inline bool change_is_beyond_noise(const struct change *change)
  * if it is no such formula, and with -ENODATA if it cannot be decided. */
 int comparison_test(const struct comparison *comparison, const char *text, struct error *err);
 
-void comparison_write_text(FILE *out, const struct comparison *comparison);
-void comparison_write_json(FILE *out, const struct comparison *comparison);
-
 #endif

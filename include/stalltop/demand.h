@@ -4,6 +4,12 @@
 
 #include "stalltop/snapshot.h"
 
+#define INTERVAL_MIN_S 0.1
+#define INTERVAL_DEFAULT_S 2
+#define INTERVAL_MAX_S 3600.0
+
+#define IDLE_BELOW_MAX_PCT 1e6
+
 #define FILTER_MAX_PIDS 256
 #define FILTER_NAME_SIZE 128
 #define DEMAND_MAX_FOCUS 64

@@ -17,6 +17,9 @@
 /* Through the type, since clang-tidy takes the size of a pointer element for a mistake. */
 #define ELEMENT_SIZE(array) sizeof(__typeof__((array)[0])[1])
 
+/* For what a library allocates. Returns its argument, unless that is NULL. */
+void *or_abort(void *allocation) __attribute__((returns_nonnull));
+
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

@@ -82,4 +82,9 @@ struct json_object *output_json_add_array(struct json_object *parent, const char
 /* On one line. Frees the document. */
 void output_json_write(FILE *out, struct json_object *document);
 
+struct comparison;
+
+void comparison_write_text(FILE *out, const struct comparison *comparison);
+void comparison_write_json(FILE *out, const struct comparison *comparison);
+
 #endif

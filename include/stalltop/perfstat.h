@@ -3,7 +3,7 @@
 #define STALLTOP_PERFSTAT_H
 
 #include "stalltop/model.h"
-#include "stalltop/page.h"
+#include "stalltop/page_input.h"
 #include "stalltop/textfile.h"
 
 #define PERFSTAT_MAX_MIB 32

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_STOPWATCH_H
 #define STALLTOP_STOPWATCH_H
 
-#include "stalltop/page.h"
+#include "stalltop/page_input.h"
 
 /* How often to call stopwatch_tick(). A turn lasts for three of the kernel's own rotations. */
 #define STOPWATCH_TICK_MS 12

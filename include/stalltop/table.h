@@ -5,12 +5,6 @@
 #include "stalltop/demand.h"
 #include "stalltop/diagnosis.h"
 
-#define INTERVAL_MIN_S 0.1
-#define INTERVAL_DEFAULT_S 2
-#define INTERVAL_MAX_S 3600.0
-
-#define IDLE_BELOW_MAX_PCT 1e6
-
 #define TABLE_MAX_COLUMNS 128
 #define TABLE_MAX_EXTRAS 16
 #define CELL_TEXT_SIZE 32

@@ -16,7 +16,7 @@ struct arena_block {
 	alignas(max_align_t) char bytes[];
 };
 
-static void *or_abort(void *allocation)
+void *or_abort(void *allocation)
 {
 	if (!allocation) {
 		fputs("stalltop: out of memory\n", stderr);

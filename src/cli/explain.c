@@ -6,6 +6,7 @@
 #include "command.h"
 #include "complain.h"
 #include "sink.h"
+#include "stalltop/page.h"
 #include "stalltop/perfstat.h"
 
 static void write_text(FILE *out, const void *input)

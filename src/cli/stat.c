@@ -9,6 +9,7 @@
 #include "follow.h"
 #include "sink.h"
 #include "stalltop/file.h"
+#include "stalltop/page.h"
 #include "stalltop/pmu.h"
 #include "stalltop/stopwatch.h"
 #include "stalltop/text.h"

@@ -8,7 +8,7 @@ libstalltop_a_SOURCES += \
 	src/output/simulation_text.c \
 	src/output/text.c
 libstalltop_a_SOURCES += \
-	include/stalltop/page.h \
+	include/stalltop/page.h include/stalltop/page_input.h \
 	src/output/page_facts.h src/output/page_facts.c \
 	src/output/page_json.c \
 	src/output/page_text.c

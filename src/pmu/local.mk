@@ -1,5 +1,6 @@
 libstalltop_a_SOURCES += \
 	include/stalltop/pmu.h \
+	include/stalltop/sampler.h src/pmu/sampler.c \
 	src/pmu/access.c \
 	src/pmu/group.c \
 	src/pmu/identify.c \

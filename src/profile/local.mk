@@ -1,7 +1,4 @@
 libstalltop_a_SOURCES += \
-	include/stalltop/sampler.h src/profile/sampler.c
-
-libstalltop_a_SOURCES += \
 	include/stalltop/profile.h \
 	include/stalltop/profiler.h src/profile/profiler.c \
 	src/profile/feed.h src/profile/feed.c \

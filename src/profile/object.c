@@ -37,8 +37,7 @@ static struct object *intern(struct objects *objects, struct object key)
 
 	*object = key;
 	object->fd = object->root = -1;
-	if (!tsearch(object, &objects->tree, compare))
-		abort();
+	or_abort(tsearch(object, &objects->tree, compare));
 	return object;
 }
 

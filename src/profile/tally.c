@@ -39,8 +39,7 @@ static struct site *site_at(struct tally *tally, struct location location)
 	struct site *site = xcalloc(1, sizeof(*site));
 
 	site->location = location;
-	if (!tsearch(site, &tally->site_tree, compare_sites))
-		abort();
+	or_abort(tsearch(site, &tally->site_tree, compare_sites));
 	*ARRAY_PUSH(tally->sites, tally->site_count) = site;
 	return site;
 }
@@ -80,8 +79,7 @@ static struct process *get_process(struct tally *tally, pid_t pid, pid_t tid)
 	if (!process) {
 		process = xcalloc(1, sizeof(*process));
 		*process = (struct process){ .space.pid = pid, .tally = tally };
-		if (!tsearch(process, &tally->processes, compare_processes))
-			abort();
+		or_abort(tsearch(process, &tally->processes, compare_processes));
 	}
 	process->tid = tid;
 	return process;

@@ -158,13 +158,11 @@ static int read_frame(struct splitter *splitter, ZSTD_DCtx *context, struct erro
 int lines_read(struct line_reader *reader, struct error *err)
 {
 	struct splitter *splitter = xcalloc(1, sizeof(*splitter));
-	ZSTD_DCtx *context = ZSTD_createDCtx();
+	ZSTD_DCtx *context = or_abort(ZSTD_createDCtx());
 	int result;
 
 	splitter->reader = reader;
-	splitter->tokener = json_tokener_new_ex(LINE_MAX_DEPTH);
-	if (!context || !splitter->tokener)
-		abort();
+	splitter->tokener = or_abort(json_tokener_new_ex(LINE_MAX_DEPTH));
 	result = reader->plain ? read_plain(splitter, err) : read_frame(splitter, context, err);
 	ZSTD_freeDCtx(context);
 	json_tokener_free(splitter->tokener);

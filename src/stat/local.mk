@@ -3,4 +3,3 @@ libstalltop_a_SOURCES += \
 	src/stat/laps.c \
 	src/stat/rota.h src/stat/rota.c \
 	src/stat/usage.h src/stat/usage.c
-libstalltop_a_SOURCES += include/stalltop/comparison.h src/stat/comparison.c src/stat/guard.c

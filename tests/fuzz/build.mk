@@ -11,7 +11,7 @@ reached = src/base/% src/sample/% src/metric/% src/import/% src/record/% src/tab
 	src/output/% src/estimate/% src/cli/config/% src/cli/tiptop/% \
 	$(addprefix src/cli/,assignments.c options.c settings.c values.c) \
 	$(addprefix src/profile/,elffile.c image.c perfmap.c symtab.c) \
-	src/pmu/resolve.c src/stat/comparison.c src/tui/theme.c src/tui/themes.c
+	src/pmu/resolve.c src/compare/% src/tui/theme.c src/tui/themes.c
 objects = $(patsubst %.c,%.o,$(filter %.c,$(filter $(reached),$(library_sources)) $(fuzz_sources)))
 
 fuzz/fuzzer: $(addprefix fuzz/,$(objects)) libstalltop.a

@@ -40,10 +40,8 @@ static int compare_lines(const void *left, const void *right)
 static void *find_or_copy(struct arena *arena, void **index, const void *key, size_t size,
 			  int (*compare)(const void *, const void *))
 {
-	void **entry = (void **)tsearch(key, index, compare);
+	void **entry = (void **)or_abort(tsearch(key, index, compare));
 
-	if (!entry)
-		abort(); /* Out of memory. */
 	if (*entry == key)
 		*entry = memcpy(arena_alloc(arena, size), key, size);
 	return *entry;

@@ -31,8 +31,7 @@ static struct series *entry_for(struct perf_sums *sums, char *key)
 
 	if (!found) {
 		entry->key = arena_strdup(&sums->arena, key);
-		if (!tsearch(entry, &sums->index, compare_entries))
-			abort();
+		or_abort(tsearch(entry, &sums->index, compare_entries));
 		sums->series_count++;
 	}
 	free(key);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/demand.h"
 #include "stalltop/iniedit.h"
-#include "stalltop/table.h"
 #include "stalltop/text.h"
 
 enum kind {

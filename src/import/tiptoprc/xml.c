@@ -92,12 +92,10 @@ static enum XML_Error parse_as(const char *encoding, struct reader *reader,
 	/* XML allows nothing before its declaration, but pasted text often has a blank line. */
 	const size_t blanks = strspn(file->text, " \t\r\n");
 
-	*reader = (struct reader){ .parser = expat.XML_ParserCreate(encoding),
+	*reader = (struct reader){ .parser = or_abort(expat.XML_ParserCreate(encoding)),
 				   .arena = reader->arena,
 				   .slots = { &reader->root },
 				   .err = reader->err };
-	if (!reader->parser)
-		abort();
 	for (size_t i = 0; i < blanks; i++)
 		reader->lines_skipped += file->text[i] == '\n';
 	expat.XML_SetUserData(reader->parser, reader);
