@@ -138,4 +138,7 @@ const struct screen *catalog_find_screen(const struct catalog *catalog, const ch
 /* Replaces a threshold, such as "ipc_threshold". Only before a model is made from the catalog. */
 int catalog_set_term(struct catalog *catalog, const char *id, double number, struct error *err);
 
+/* Rows in JSON and CSV have such a key besides their columns. */
+bool column_id_is_reserved(const char *id);
+
 #endif

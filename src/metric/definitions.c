@@ -7,62 +7,14 @@
 #include <string.h>
 
 #include "stalltop/event.h"
-#include "stalltop/picture.h"
 
-#define MAX_COLUMN_WIDTH 200
 #define MAX_STRENGTH 100
 #define MAX_LISTED_COLUMNS 100
-#define MAX_TITLE_BYTES 64
 #define MAX_LABEL_BYTES 24
-
-/* Enough for any number in FORMAT_AUTO. */
-#define USUAL_WIDTH 8
 
 const char *const anchor_names[ANCHOR_COUNT] = { "cycles", "instructions" };
 
-static const char *const field_names[FIELD_COUNT] = {
-	[FIELD_NONE] = "",
-	[FIELD_PID] = "pid",
-	[FIELD_TID] = "tid",
-	[FIELD_PPID] = "ppid",
-	[FIELD_USER] = "user",
-	[FIELD_NAME] = "name",
-	[FIELD_COMMAND] = "command",
-	[FIELD_STATE] = "state",
-	[FIELD_NICE] = "nice",
-	[FIELD_THREADS] = "threads",
-	[FIELD_RESIDENT_BYTES] = "resident_bytes",
-	[FIELD_CGROUP] = "cgroup",
-	[FIELD_PROCESSES] = "processes",
-	[FIELD_CPU] = "cpu",
-	[FIELD_CORE_TYPE] = "core_type",
-	[FIELD_NODE] = "node",
-	[FIELD_VERDICT] = "verdict",
-};
-
-static const struct {
-	enum column_type type;
-	bool ascending;
-} field_traits[FIELD_COUNT] = {
-	[FIELD_PID] = { COLUMN_NUMBER, true },	     [FIELD_TID] = { COLUMN_NUMBER, true },
-	[FIELD_PPID] = { COLUMN_NUMBER, true },	     [FIELD_USER] = { COLUMN_TEXT, true },
-	[FIELD_NAME] = { COLUMN_TEXT, true },	     [FIELD_COMMAND] = { COLUMN_TEXT, true },
-	[FIELD_STATE] = { COLUMN_TEXT, true },	     [FIELD_NICE] = { COLUMN_NUMBER, true },
-	[FIELD_CGROUP] = { COLUMN_TEXT, true },	     [FIELD_CPU] = { COLUMN_NUMBER, true },
-	[FIELD_CORE_TYPE] = { COLUMN_TEXT, true },   [FIELD_NODE] = { COLUMN_NUMBER, true },
-	[FIELD_VERDICT] = { COLUMN_VERDICT, false },
-};
-
-/* To the files a flag is one more format, and to the program a type. */
-#define FORMAT_FLAG (FORMAT_AUTO + 1)
-
-static const char *const format_names[] = {
-	[FORMAT_INTEGER] = "integer", [FORMAT_FIXED1] = "fixed1", [FORMAT_FIXED2] = "fixed2",
-	[FORMAT_COUNT] = "count",     [FORMAT_BYTES] = "bytes",	  [FORMAT_BAR] = "bar",
-	[FORMAT_AUTO] = "auto",	      [FORMAT_FLAG] = "flag",
-};
-
-static int refuse_taken(const char *name, struct error *err)
+int refuse_taken(const char *name, struct error *err)
 {
 	return error_set(err, -EEXIST, "the name '%s' is taken", name);
 }
@@ -89,14 +41,14 @@ int check_new_name(const struct section *section, const struct name_list *taken,
 }
 
 /* The earlier definition that a user's section changes, or NAME_NONE. */
-static size_t overridden(const struct catalog *catalog, const struct name_list *list,
-			 const struct section *section)
+size_t overridden(const struct catalog *catalog, const struct name_list *list,
+		  const struct section *section)
 {
 	return catalog->overlaid ? name_list_index(list, section->name) : NAME_NONE;
 }
 
-static int check_length(const struct section *section, const char *key, size_t max_bytes,
-			struct error *err)
+int check_length(const struct section *section, const char *key, size_t max_bytes,
+		 struct error *err)
 {
 	if (strlen(section_text(section, key, "")) <= max_bytes)
 		return 0;
@@ -155,7 +107,7 @@ int read_columns(struct catalog *catalog, const struct setting *setting, struct 
 	return 0;
 }
 
-static size_t add_symbol(struct catalog *catalog, const char *name, struct symbol symbol)
+size_t add_symbol(struct catalog *catalog, const char *name, struct symbol symbol)
 {
 	*DEFINE(catalog->symbol_names, catalog->symbols, name) = symbol;
 	return catalog->symbol_names.count - 1;
@@ -230,56 +182,8 @@ static int define_term(struct catalog *catalog, const struct section *section, s
 	return 0;
 }
 
-static int read_format(const struct section *section, size_t format, struct column *column,
-		       struct error *err)
-{
-	int decimals = -1;
-
-	if (section_choice(section, "format", format_names, ARRAY_LENGTH(format_names), &format,
-			   err) < 0 ||
-	    section_integer(section, "decimals", 0, COLUMN_MAX_DECIMALS, &decimals, err) < 0)
-		return err->code;
-	if (decimals >= 0)
-		format = decimals > 0 ? FORMAT_AUTO : FORMAT_INTEGER;
-	column->decimals = decimals > 0 ? decimals : 0;
-	column->type = field_traits[column->field].type;
-	if (format == FORMAT_FLAG && column->type == COLUMN_NUMBER)
-		column->type = COLUMN_FLAG;
-	column->format = format == FORMAT_FLAG ? FORMAT_INTEGER : (enum number_format)format;
-	return 0;
-}
-
-static int read_appearance(const struct column_definition *definition, struct error *err)
-{
-	const struct section *section = definition->section;
-	struct column *column = definition->column;
-	const enum number_format usual = definition->usual_format;
-	size_t field = FIELD_NONE;
-
-	if (section_choice(section, "field", field_names, FIELD_COUNT, &field, err) < 0)
-		return err->code;
-	column->field = (enum field)field;
-	column->ascending = field_traits[field].ascending;
-	if (check_length(section, "title", MAX_TITLE_BYTES, err) < 0 ||
-	    read_format(section, field == FIELD_NONE ? usual : FORMAT_INTEGER, column, err) < 0)
-		return err->code;
-
-	const int least = column->decimals > 2 ? column->decimals + 6 : USUAL_WIDTH;
-
-	column->title = section_text(section, "title", column->id);
-	column->help = section_text(section, "help", "");
-	column->width = text_width(column->title) + 1;
-	if (usual == FORMAT_AUTO && column->width < least)
-		column->width = least;
-	column->priority = 5;
-	if (section_integer(section, "width", 1, MAX_COLUMN_WIDTH, &column->width, err) < 0 ||
-	    section_integer(section, "priority", 1, 9, &column->priority, err) < 0)
-		return err->code;
-	return section_flag(section, "stretches", &column->stretches, err);
-}
-
 /* A backslash keeps the next character, which might otherwise start a comment. */
-static const char *unescape(struct arena *arena, const char *text)
+const char *unescape(struct arena *arena, const char *text)
 {
 	if (!text || !strchr(text, '\\'))
 		return text;
@@ -291,104 +195,6 @@ static const char *unescape(struct arena *arena, const char *text)
 		*end++ = *text;
 	}
 	return plain;
-}
-
-static int read_tiptop_layout(struct arena *arena, const struct column_definition *definition,
-			      struct error *err)
-{
-	const struct setting *format = section_setting(definition->section, "tiptop_format");
-	struct column *column = definition->column;
-
-	column->tiptop_header =
-		unescape(arena, section_text(definition->section, "tiptop_header", NULL));
-	if (format &&
-	    !(column->tiptop_format = picture_parse(arena, unescape(arena, format->value), err)))
-		return setting_blame(format, err);
-	return 0;
-}
-
-/* Rows in JSON and CSV have these besides their columns. */
-static int check_column_id(const struct catalog *catalog, const struct section *section,
-			   struct error *err)
-{
-	static const char *const keys[] = { "time", "quality", "exited", "context", "watched" };
-
-	if (names_index(keys, ARRAY_LENGTH(keys), section->name) != NAME_NONE) {
-		refuse_taken(section->name, err);
-		return section_blame(section, err);
-	}
-	return check_new_name(section, &catalog->column_names, err);
-}
-
-/* A column may be named after a quantity. In formulas the name still means the quantity. */
-static int read_column(struct catalog *catalog, const struct section *given,
-		       struct column_definition *definition, struct error *err)
-{
-	struct symbol symbol = { SYMBOL_COLUMN, .section = given,
-				 .users_formula = catalog->overlaid };
-
-	if (read_appearance(definition, err) < 0 ||
-	    read_tiptop_layout(&catalog->arena, definition, err) < 0 ||
-	    read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
-		return err->code;
-	if ((definition->column->field == FIELD_NONE) ==
-	    !section_setting(definition->section, "formula")) {
-		error_set(err, -EINVAL, "a column needs either 'formula' or 'field'");
-		return section_blame(given, err);
-	}
-	if (symbol.formula && definition->symbol != NAME_NONE)
-		catalog->symbols[definition->symbol] = symbol;
-	else if (symbol.formula)
-		definition->symbol = add_symbol(catalog, given->name, symbol);
-	if (!*section_text(given, "warn", "kept")) {
-		definition->warn = NULL;
-		return 0;
-	}
-	return read_formula(catalog, given, "warn", &definition->warn, err);
-}
-
-static int override_column(struct catalog *catalog, const struct section *section,
-			   struct column_definition *definition, struct error *err)
-{
-	const enum field field = definition->column->field;
-
-	/* The program relies on what the built-in fields show. */
-	if (strcasecmp(section_text(section, "field", field_names[field]), field_names[field]) !=
-		    0 ||
-	    (field != FIELD_NONE && section_setting(section, "formula"))) {
-		error_set(err, -EINVAL, "the field of '%s' cannot change; define a new column",
-			  definition->column->id);
-		return section_blame(section, err);
-	}
-	definition->section = section_over(&catalog->arena, section, definition->section);
-	return read_column(catalog, section, definition, err);
-}
-
-static int define_column(struct catalog *catalog, const struct section *section, struct error *err)
-{
-	static const char *const keys[] = { "title",	 "formula",	  "field",
-					    "format",	 "decimals",	  "width",
-					    "priority",	 "warn",	  "help",
-					    "stretches", "tiptop_header", "tiptop_format",
-					    NULL };
-	const size_t old = overridden(catalog, &catalog->column_names, section);
-
-	if (section_check(section, keys, 0, err) < 0)
-		return err->code;
-	if (old != NAME_NONE)
-		return override_column(catalog, section, &catalog->columns[old], err);
-
-	struct column *column = arena_alloc(&catalog->arena, sizeof(*column));
-	struct column_definition definition = { column, NAME_NONE, NULL, section,
-						catalog->overlaid ? FORMAT_AUTO : FORMAT_FIXED1 };
-
-	column->id = section->name;
-	column->index = catalog->column_names.count;
-	if (check_column_id(catalog, section, err) < 0 ||
-	    read_column(catalog, section, &definition, err) < 0)
-		return err->code;
-	*DEFINE(catalog->column_names, catalog->columns, section->name) = definition;
-	return 0;
 }
 
 static int define_screen(struct catalog *catalog, const struct section *section, struct error *err)

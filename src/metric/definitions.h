@@ -169,6 +169,7 @@ size_t user_event_of(const struct catalog *catalog, size_t quantity);
 int catalog_define(struct catalog *catalog, const struct section *section, struct error *err);
 
 /* Its parts that are in other files. */
+int define_column(struct catalog *catalog, const struct section *section, struct error *err);
 int define_events(struct catalog *catalog, const struct section *section, struct error *err);
 int define_lead(struct catalog *catalog, const struct section *section, struct error *err);
 int define_remark(struct catalog *catalog, const struct section *section, struct error *err);
@@ -177,7 +178,14 @@ int define_rung(struct catalog *catalog, const struct section *section, struct e
 int define_trend(struct catalog *catalog, const struct section *section, struct error *err);
 
 /* For those. The readers that take a key leave the result alone if it is not there. */
+size_t add_symbol(struct catalog *catalog, const char *name, struct symbol symbol);
 void add_count(struct catalog *catalog, const char *name, enum symbol_kind kind, size_t index);
+size_t overridden(const struct catalog *catalog, const struct name_list *list,
+		  const struct section *section);
+const char *unescape(struct arena *arena, const char *text);
+int refuse_taken(const char *name, struct error *err);
+int check_length(const struct section *section, const char *key, size_t max_bytes,
+		 struct error *err);
 int check_name(const char *name, const char *kind, const struct name_list *taken,
 	       struct error *err);
 int check_new_name(const struct section *section, const struct name_list *taken, struct error *err);

@@ -5,7 +5,7 @@ libstalltop_a_SOURCES += \
 	include/stalltop/evaluator.h src/metric/evaluator.c \
 	include/stalltop/formula.h src/metric/formula.c src/metric/parse.c src/metric/node.h \
 	include/stalltop/model.h src/metric/model.c src/metric/binding.h \
-	src/metric/accrual.c src/metric/chains.c src/metric/overlay.c \
+	src/metric/accrual.c src/metric/chains.c src/metric/columns.c src/metric/overlay.c \
 	src/metric/processors.c src/metric/user_events.c \
 	src/metric/cpu.h src/metric/cpu.c \
 	src/metric/definitions.h src/metric/definitions.c src/metric/explanations.c \

@@ -19,8 +19,7 @@ static bool is_taken(const struct event_choices *events, const char *id)
 	for (size_t i = 0; i < events->count; i++)
 		if (strcasecmp(events->items[i].id, id) == 0)
 			return true;
-	/* Rows in JSON and CSV have these besides their columns. */
-	return option_is_among(id, "time quality exited context watched");
+	return column_id_is_reserved(id);
 }
 
 static void choose_id(const struct event_choices *events, struct event_choice *event)
