@@ -12,6 +12,7 @@ libstalltop_a_SOURCES += \
 	include/stalltop/leaks.h \
 	include/stalltop/memory.h src/base/memory.c \
 	include/stalltop/moment.h src/base/moment.c \
+	include/stalltop/task_stat.h src/base/task_stat.c \
 	include/stalltop/text.h src/base/text.c src/base/words.c
 libstalltop_a_SOURCES += include/stalltop/family.h src/base/family.c
 

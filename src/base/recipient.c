@@ -9,38 +9,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "stalltop/file.h"
 #include "stalltop/kernel.h"
-
-/* As proc_pid_stat(5) numbers them. */
-enum {
-	STAT_STATE = 3,
-	STAT_THREADS = 20,
-	STAT_START_TICKS = 22
-};
+#include "stalltop/task_stat.h"
 
 /* False if the task is gone, or is all that is left of a process that has exited. */
 static bool read_start(pid_t pid, pid_t tid, uint64_t *start_ticks)
 {
-	unsigned long long field[STAT_START_TICKS + 1];
-	char text[1024];
+	struct task_stat stat;
 
-	if (file_read(text, sizeof(text), "/proc/%d/task/%d/stat", pid, tid) <= 0)
+	if (!task_stat_read(&stat, pid, tid))
 		return false;
-
-	/* The name can hold brackets and blanks of its own. */
-	char *cursor = strrchr(text, ')');
-
-	if (!cursor || strlen(cursor) < 4)
-		return false;
-
-	const bool dead = cursor[2] == 'Z' || cursor[2] == 'X';
-
-	cursor += 3;
-	for (int i = STAT_STATE + 1; i <= STAT_START_TICKS; i++)
-		field[i] = strtoull(cursor, &cursor, 10);
-	*start_ticks = field[STAT_START_TICKS];
-	return !dead || field[STAT_THREADS] > 1;
+	*start_ticks = (uint64_t)stat.field[STAT_START_TICKS];
+	return (stat.state != 'Z' && stat.state != 'X') || stat.field[STAT_THREADS] > 1;
 }
 
 static bool started_at(pid_t pid, pid_t tid, uint64_t start_ticks)

@@ -6,22 +6,11 @@
 #include "scanner.h"
 #include "stalltop/clock.h"
 #include "stalltop/file.h"
+#include "stalltop/task_stat.h"
 #include "stalltop/text.h"
 
 #define ALWAYS_READ_UP_TO 16
 #define HOT_FOR_NS (10 * NS_PER_S)
-
-/* Fields of /proc/PID/stat, as proc(5) numbers them. */
-enum {
-	STAT_STATE = 3,
-	STAT_MINOR_FAULTS = 10,
-	STAT_MAJOR_FAULTS = 12,
-	STAT_USER_TICKS = 14,
-	STAT_SYS_TICKS = 15,
-	STAT_NICE = 19,
-	STAT_START_TICKS = 22,
-	STAT_LAST_CPU = 39,
-};
 
 bool threads_have_schedstat(void)
 {
@@ -83,25 +72,14 @@ static bool read_schedstat(struct thread *thread, pid_t pid)
 
 static bool read_stat(struct thread *thread, pid_t pid)
 {
-	long long field[STAT_LAST_CPU + 1];
-	char text[1024];
+	struct task_stat stat;
+	const long long *field = stat.field;
 
-	file_read(text, sizeof(text), "/proc/%d/task/%d/stat", pid, thread->tid);
-
-	/* The name can hold brackets and blanks of its own. */
-	const char *name = strchr(text, '(');
-	char *cursor = strrchr(text, ')');
-
-	if (!name || !cursor || strlen(cursor) < 4)
+	if (!task_stat_read(&stat, pid, thread->tid))
 		return false;
-	*cursor = '\0';
 	free(thread->name);
-	thread->name = text_clean(name + 1, NAME_MAX_BYTES);
-	thread->state = cursor[2];
-	cursor += 3;
-	for (int i = STAT_STATE + 1; i <= STAT_LAST_CPU; i++)
-		field[i] = strtoll(cursor, &cursor, 10);
-
+	thread->name = text_clean(stat.name, NAME_MAX_BYTES);
+	thread->state = stat.state;
 	thread->nice = (int)field[STAT_NICE];
 	thread->last_cpu = (int)field[STAT_LAST_CPU];
 	thread->start_ticks = (uint64_t)field[STAT_START_TICKS];

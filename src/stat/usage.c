@@ -8,15 +8,7 @@
 #include "stalltop/clock.h"
 #include "stalltop/family.h"
 #include "stalltop/file.h"
-
-/* Fields of /proc/PID/stat, as proc(5) numbers them. */
-enum {
-	FIRST_NUMBER = 4,
-	FIRST_FAULTS = 10,
-	USER_TICKS = 14,
-	SYS_TICKS = 15,
-	REAPED_SYS_TICKS = 17,
-};
+#include "stalltop/task_stat.h"
 
 static double seconds_of(struct timeval time)
 {
@@ -38,25 +30,19 @@ struct usage usage_of_children(void)
 
 static bool add_process(struct usage *usage, pid_t pid)
 {
-	char text[1024] = "";
+	struct task_stat stat;
 
-	file_read(text, sizeof(text), "/proc/%d/stat", pid);
-
-	char *cursor = strrchr(text, ')');
-
-	if (!cursor || strlen(cursor) < sizeof(") R"))
+	if (!task_stat_read(&stat, pid, 0))
 		return false;
-	cursor += strlen(") R");
-	for (int field = FIRST_NUMBER; field <= REAPED_SYS_TICKS; field++) {
-		const double number = (double)strtoll(cursor, &cursor, 10);
 
-		if (field >= USER_TICKS)
-			usage->cpu_seconds += number * seconds_per_tick();
-		else if (field >= FIRST_FAULTS)
-			usage->faults += number;
-		if (field == SYS_TICKS || field == REAPED_SYS_TICKS)
-			usage->sys_seconds += number * seconds_per_tick();
-	}
+	const long long *field = stat.field;
+	const long long user = field[STAT_USER_TICKS] + field[STAT_REAPED_USER_TICKS];
+	const long long sys = field[STAT_SYS_TICKS] + field[STAT_REAPED_SYS_TICKS];
+
+	usage->cpu_seconds += (double)(user + sys) * seconds_per_tick();
+	usage->sys_seconds += (double)sys * seconds_per_tick();
+	for (int i = STAT_MINOR_FAULTS; i <= STAT_REAPED_MAJOR_FAULTS; i++)
+		usage->faults += (double)field[i];
 	return true;
 }
 
