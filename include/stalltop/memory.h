@@ -7,6 +7,9 @@
 
 #include "stalltop/error.h"
 
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Grows `array` by one zeroed element and yields its address. Earlier addresses go stale. The
@@ -34,6 +37,8 @@ struct arena {
 
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull)); /* Zeroed. */
 const char *arena_strdup(struct arena *arena, const char *text); /* NULL stays NULL. */
-void arena_free(struct arena *arena);				 /* Leaves it ready for use. */
+const char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+void arena_leave(void *allocation);   /* Does nothing: for tdestroy(). */
+void arena_free(struct arena *arena); /* Leaves it ready for use. */
 
 #endif

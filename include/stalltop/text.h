@@ -4,8 +4,10 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define TEXT_CUT_MARK "..."
+#define TEXT_HASH_START UINT64_C(0xcbf29ce484222325)
 
 /* Returns a copy that is valid UTF-8 and inert: controls, direction overrides, line separators and
  * invalid bytes become '?'. Past `max_bytes` it is cut and ends with TEXT_CUT_MARK. */
@@ -23,6 +25,12 @@ int text_fit(char *out, size_t size, const char *text, int columns);
 
 /* Copies with truncation. The result always ends with a NUL. */
 void text_copy(char *out, size_t size, const char *text);
+
+/* The size of the byte-order mark that it starts with, or 0. */
+size_t text_mark_length(const char *text);
+
+/* FNV-1a. `seed` is TEXT_HASH_START, or the hash of what came before. NULL counts as empty. */
+uint64_t text_hash(uint64_t seed, const char *text);
 
 /* Both take the whole text, apart from surrounding blanks, or fail. A number is finite, and its
  * decimal mark is a point or a comma. */

@@ -36,7 +36,7 @@ struct place {
 
 static struct walk walk_start(const char *text)
 {
-	return (struct walk){ .line.next = text_after_mark(text), .key_indent = SIZE_MAX };
+	return (struct walk){ .line.next = text + text_mark_length(text), .key_indent = SIZE_MAX };
 }
 
 static void read_heading(struct walk *walk)
@@ -130,7 +130,7 @@ static void write_span(FILE *out, const char *from, const char *to)
 static void write_lines(FILE *out, const char *text, const char *to)
 {
 	write_span(out, text, to);
-	if (to > text_after_mark(text) && to[-1] != '\n' && to[-1] != '\r')
+	if (to > text + text_mark_length(text) && to[-1] != '\n' && to[-1] != '\r')
 		fputs(line_end_of(text), out);
 }
 
@@ -185,7 +185,7 @@ char *iniedit_set(const char *text, const struct iniedit_key *key, const char *v
 			write_span(out, place.last_key.start - place.last_key.indent,
 				   place.last_key.start);
 		else
-			fprintf(out, "%s[%s%s%s]%s", *text_after_mark(text) ? newline : "",
+			fprintf(out, "%s[%s%s%s]%s", text[text_mark_length(text)] ? newline : "",
 				key->kind, key->name[0] ? " " : "", key->name, newline);
 		fprintf(out, "%s =%s%s%s%s", key->key, value[0] ? " " : "", value, newline, end);
 	}
@@ -201,7 +201,7 @@ char *iniedit_append(const char *text, const char *more)
 	FILE *out = xopen_memstream(&result, &length);
 
 	write_lines(out, text, text + strlen(text));
-	if (*text_after_mark(text))
+	if (text[text_mark_length(text)])
 		fputs(newline, out);
 	for (const char *at = more; *at; at++) {
 		if (*at == '\n')

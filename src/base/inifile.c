@@ -236,7 +236,7 @@ static int on_key(void *user, const char *section, const char *key, const char *
 
 static int parse(struct parser *parser, const char *path)
 {
-	parser->cursor = text_after_mark(parser->cursor);
+	parser->cursor += text_mark_length(parser->cursor);
 
 	/* The reader has refused every line that inih would. */
 	ini_parse_stream(read_head, parser, on_key, parser);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* `start` if the line has no quoted value. */
 static const char *closing_quote(const char *start, const char *end)
@@ -65,11 +64,4 @@ char *without_blanks(char *text)
 	}
 	*end = '\0';
 	return text;
-}
-
-const char *text_after_mark(const char *text)
-{
-	const size_t length = strlen(BYTE_ORDER_MARK);
-
-	return strncmp(text, BYTE_ORDER_MARK, length) == 0 ? text + length : text;
 }

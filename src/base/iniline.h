@@ -23,7 +23,4 @@ size_t blank_at(const char *text);
 /* Cuts them from both ends, in place. */
 char *without_blanks(char *text);
 
-/* Past any byte-order mark. */
-const char *text_after_mark(const char *text);
-
 #endif

@@ -117,13 +117,6 @@ static int by_kind(const void *a, const void *b)
 }
 
 /* FNV-1a, so that a sum is the same row from one snapshot to the next. */
-static uint64_t hash(uint64_t seed, const char *text)
-{
-	for (; text && *text; text++)
-		seed = (seed ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-	return seed;
-}
-
 static char *user_name(uid_t uid)
 {
 	struct passwd entry, *found = NULL;
@@ -141,8 +134,8 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 	struct value *figures = task.figures;
 	struct tally tally = { 0 };
 
-	task.id.start_ticks =
-		hash(hash(2 * (uint64_t)first->uid + first->launched + 1, name), leavers->cgroup);
+	task.id.start_ticks = text_hash(
+		text_hash(2 * (uint64_t)first->uid + first->launched + 1, name), leavers->cgroup);
 	task.parent = (pid_t)first->parent;
 	task.uid = first->uid;
 	task.name = name;

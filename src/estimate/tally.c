@@ -4,10 +4,9 @@
 #include <stdlib.h>
 
 #include "footprint.h"
+#include "stalltop/memory.h"
 #include "sweep.h"
 
-#define KIB 1024.0
-#define MIB (1024 * KIB)
 /* Without cache sizes, the undecided tier is as wide as it is on any server. */
 #define DEFAULT_L2_BYTES (256 * KIB)
 /* A guest is told the size of a whole socket's L3, of which it gets a part, and slowly. */

@@ -9,8 +9,6 @@
 
 #include "stalltop/memory.h"
 
-#define MIB ((size_t)1 << 20)
-
 int textfile_blame(const struct textfile *file, size_t offset, struct error *err)
 {
 	size_t line = 1;

@@ -115,12 +115,9 @@ size_t add_symbol(struct catalog *catalog, const char *name, struct symbol symbo
 
 void add_count(struct catalog *catalog, const char *name, enum symbol_kind kind, size_t index)
 {
-	char *total = xasprintf(FORMULA_TOTAL_NAME, name);
-
 	add_symbol(catalog, name, (struct symbol){ kind, .index = index });
-	add_symbol(catalog, arena_strdup(&catalog->arena, total),
+	add_symbol(catalog, arena_printf(&catalog->arena, FORMULA_TOTAL_NAME, name),
 		   (struct symbol){ SYMBOL_TOTAL, .index = NAME_NONE });
-	free(total);
 }
 
 static int define_set(struct catalog *catalog, const struct section *section, struct error *err)

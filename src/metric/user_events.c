@@ -39,11 +39,7 @@ static int add_event(struct catalog *catalog, struct user_event *event,
 {
 	if (catalog->user_event_count == MAX_USER_EVENTS)
 		return error_set(err, -E2BIG, "there can be at most %d events", MAX_USER_EVENTS);
-
-	char *origin = xasprintf("%s:%d", setting->path, setting->line);
-
-	event->origin = arena_strdup(&catalog->arena, origin);
-	free(origin);
+	event->origin = arena_printf(&catalog->arena, "%s:%d", setting->path, setting->line);
 	if (event->form == SPEC_NAME)
 		look_up_name(catalog, event);
 	*ARRAY_PUSH(catalog->user_events, catalog->user_event_count) = *event;

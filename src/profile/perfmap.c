@@ -9,8 +9,7 @@
 #include "guarded.h"
 #include "stalltop/file.h"
 #include "stalltop/memory.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "stalltop/text.h"
 
 /* Of a line of /proc/PID/status that has several. */
 static long last_number(const char *status, const char *key, long fallback)
@@ -86,8 +85,7 @@ void perfmap_refresh(struct perfmap *map)
 
 	char *cursor = map->text;
 
-	if (strncmp(cursor, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		cursor += strlen(BYTE_ORDER_MARK);
+	cursor += text_mark_length(cursor);
 	while (cursor)
 		add_line(&map->symtab, strsep(&cursor, "\r\n"));
 	symtab_sort(&map->symtab);

@@ -5,9 +5,9 @@
 #include <json.h>
 #include <zstd.h>
 
+#include "stalltop/memory.h"
 #include "stalltop/playback.h"
 
-#define MIB ((size_t)1024 * 1024)
 #define LINE_MAX_MIB 32
 #define FRAME_MAX_MIB 64
 #define FRAME_MAX_SAMPLES 600

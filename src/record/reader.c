@@ -7,13 +7,13 @@
 #include <zstd_errors.h>
 
 #include "frame.h"
+#include "stalltop/text.h"
 
 #define CHUNK_BYTES 65536
 #define WINDOW_MAX_LOG 27
 #define LINE_MAX_DEPTH 16
 /* json-c takes most of a kilobyte for an object, however short its text. */
 #define LINE_MAX_CONTAINERS 1000000
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct splitter {
 	struct line_reader *reader;
@@ -48,8 +48,7 @@ static int finish_line(struct splitter *splitter, bool terminated, struct error 
 	if (splitter->length == 0)
 		return 0;
 	splitter->length = 0;
-	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		text += strlen(BYTE_ORDER_MARK);
+	text += text_mark_length(text);
 	text += strspn(text, " \t\r");
 	if (text == end)
 		return 0;

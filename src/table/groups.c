@@ -5,6 +5,7 @@
 
 #include "cgroup_name.h"
 #include "stalltop/cgroup.h"
+#include "stalltop/text.h"
 
 /* With a PID of 0, these keep the IDs apart from those of any task. */
 #define CPU_TID (-1)
@@ -61,22 +62,14 @@ void groups_list_cpus(struct group_list *list, const struct census *census)
 }
 
 /* FNV-1a, so that a cgroup is the same row from one snapshot to the next. */
-static uint64_t hash(const char *text)
-{
-	uint64_t sum = UINT64_C(0xcbf29ce484222325);
-
-	for (; *text; text++)
-		sum = (sum ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-	return sum;
-}
-
 static struct task_sample *cgroup_task(struct arena *arena, const char *path, size_t length)
 {
 	struct task_sample *task = arena_alloc(arena, sizeof(*task));
 
 	*task = task_sample_blank(QUALITY_UNSUPPORTED);
 	task->cgroup = length > 0 ? memcpy(arena_alloc(arena, length + 1), path, length) : "/";
-	task->id = (struct task_id){ .tid = CGROUP_TID, .start_ticks = hash(task->cgroup) };
+	task->id = (struct task_id){ .tid = CGROUP_TID,
+				     .start_ticks = text_hash(TEXT_HASH_START, task->cgroup) };
 
 	char *name = cgroup_short_name(task->cgroup);
 

@@ -15,7 +15,6 @@
 #define SENTENCE_MAX_LINES 2
 #define METER_MIN_WIDTH 6
 #define METER_MAX_WIDTH 50
-#define HOST_MAX_WIDTH 20
 #define PIDS_NAMED 4
 #define STEAL_MIN_SHARE 0.02
 

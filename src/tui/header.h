@@ -4,6 +4,8 @@
 
 #include "ui.h"
 
+#define HOST_MAX_WIDTH 20
+
 #define PHRASE_SIZE 320
 #define CLOCK_TEXT_SIZE 40
 

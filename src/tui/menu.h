@@ -5,6 +5,10 @@
 #include "input.h"
 #include "pen.h"
 
+/* What is said of the highlighted entry, under a list that has the room. */
+#define DESCRIPTION_LINES 3
+#define DESCRIPTION_FROM_HEIGHT 10
+
 struct menu {
 	int count, position;
 	int top;	  /* The first entry in sight. */

@@ -17,8 +17,6 @@
 #define ID_WIDTH 25
 #define HELP_MIN_WIDTH 16
 #define CHECK_BOX_END 5
-#define DESCRIPTION_LINES 3
-#define DESCRIPTION_FROM_HEIGHT 10
 #define PREVIEW_FROM_HEIGHT 16
 
 enum list {

@@ -4,9 +4,6 @@
 #include "panes.h"
 #include "stalltop/text.h"
 
-#define DESCRIPTION_LINES 3
-#define DESCRIPTION_FROM_HEIGHT 10
-
 struct sort_menu {
 	struct pane pane;
 	struct menu list;
@@ -85,7 +82,8 @@ void sort_menu_open(struct ui *ui, int key)
 	const struct column *column;
 
 	(void)key;
-	for (; (column = catalog_column(ui->browser.catalog, menu->list.count)); menu->list.count++) {
+	for (; (column = catalog_column(ui->browser.catalog, menu->list.count));
+	     menu->list.count++) {
 		menu->title_width = max_int(menu->title_width, text_width(column->title));
 		menu->id_width = max_int(menu->id_width, text_width(column->id));
 		if (column == ui->browser.query.sort)

@@ -9,7 +9,6 @@
 #define STATUS_MIN_LINES 3 /* Of the area. */
 #define TRACK_MIN_LINES 9
 #define LABELS_MIN_WIDTH 60
-#define HOST_MAX_WIDTH 20
 #define MIN_CEILING_CPUS 1.0 /* So that a quiet recording looks quiet. */
 #define DAY_NS (86400 * NS_PER_S)
 

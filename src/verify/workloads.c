@@ -4,8 +4,7 @@
 #include <unistd.h>
 
 #include "stalltop/chase.h"
-
-#define MIB (UINT64_C(1) << 20)
+#include "stalltop/memory.h"
 
 /* Arm's system caches are often not reported, so the chase is large whatever is. */
 #define CHASE_USUAL_BYTES (256 * MIB)

@@ -31,21 +31,9 @@ static const char *answer(bool yes)
 	return yes ? "yes" : "no";
 }
 
-static const char *number_text(struct arena *arena, double number)
-{
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.10g", number);
-	return arena_strdup(arena, text);
-}
-
 static const char *extend(struct arena *arena, const char *list, const char *word)
 {
-	char *longer = xasprintf("%s%s%s", list, list[0] ? " " : "", word);
-	const char *kept = arena_strdup(arena, longer);
-
-	free(longer);
-	return kept;
+	return arena_printf(arena, "%s%s%s", list, list[0] ? " " : "", word);
 }
 
 struct look look_of_query(struct arena *arena, const struct query *query, const char *theme)
@@ -60,14 +48,15 @@ struct look look_of_query(struct arena *arena, const struct query *query, const 
 		[ASPECT_COLUMNS] = columns,
 		[ASPECT_SORT] = arena_strdup(arena, query->sort->id),
 		[ASPECT_REVERSE] = answer(query->reverse),
-		[ASPECT_DELAY] = number_text(arena, (double)query->interval_ns / (double)NS_PER_S),
+		[ASPECT_DELAY] =
+			arena_printf(arena, "%.10g", (double)query->interval_ns / (double)NS_PER_S),
 		[ASPECT_THEME] = arena_strdup(arena, theme),
 		[ASPECT_TREE] = answer(query->tree),
 		[ASPECT_IDLE] = answer(query->idle),
 		[ASPECT_STICKY] = answer(query->sticky),
 		[ASPECT_COMMAND_LINES] = answer(query->commands),
 		[ASPECT_USER_COLUMN] = answer(query->user_column == USER_COLUMN_SHOWN),
-		[ASPECT_CPU_MIN] = number_text(arena, query->idle_below_pct),
+		[ASPECT_CPU_MIN] = arena_printf(arena, "%.10g", query->idle_below_pct),
 	} };
 }
 
@@ -92,15 +81,16 @@ struct look look_of_settings(struct arena *arena, const struct settings *setting
 		[ASPECT_COLUMNS] = settings->columns ? tidy_list(arena, settings->columns) : NULL,
 		[ASPECT_SORT] = arena_strdup(arena, settings->sort),
 		[ASPECT_REVERSE] = answer(settings->reverse),
-		[ASPECT_DELAY] =
-			settings->interval_s > 0 ? number_text(arena, settings->interval_s) : NULL,
+		[ASPECT_DELAY] = settings->interval_s > 0
+					 ? arena_printf(arena, "%.10g", settings->interval_s)
+					 : NULL,
 		[ASPECT_THEME] = arena_strdup(arena, settings->theme),
 		[ASPECT_TREE] = answer(settings->tree),
 		[ASPECT_IDLE] = answer(settings->idle),
 		[ASPECT_STICKY] = answer(settings->sticky),
 		[ASPECT_COMMAND_LINES] = answer(settings->commands),
 		[ASPECT_USER_COLUMN] = answer(settings->user_column),
-		[ASPECT_CPU_MIN] = number_text(arena, settings->cpu_min_pct),
+		[ASPECT_CPU_MIN] = arena_printf(arena, "%.10g", settings->cpu_min_pct),
 	} };
 
 	for (size_t i = 0; i < ASPECT_COUNT; i++)

@@ -54,10 +54,7 @@ static bool take_out(struct assignments *typed, const struct option_spec *option
 
 static const char *number_text(const struct dialect *dialect, double number)
 {
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.10g", number);
-	return arena_strdup(&dialect->config->arena, text);
+	return arena_printf(&dialect->config->arena, "%.10g", number);
 }
 
 static const char *delay_text(const struct dialect *dialect, const char *typed)

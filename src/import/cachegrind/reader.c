@@ -6,15 +6,14 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "stalltop/memory.h"
 #include "stalltop/text.h"
 #include "store.h"
 
 #define MAX_FILE_MIB 256
 #define MAX_LINE_MIB 4 /* Room for the longest command line. */
-#define MIB ((size_t)1024 * 1024)
 #define MAX_QUOTE_BYTES 40
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum section {
 	IN_HEADER,
@@ -231,8 +230,8 @@ static int take_line(struct reader *reader, struct error *err)
 {
 	char *text = reader->line;
 
-	if (reader->line_number == 1 && after(text, BYTE_ORDER_MARK))
-		text += strlen(BYTE_ORDER_MARK);
+	if (reader->line_number == 1)
+		text += text_mark_length(text);
 	text += strspn(text, BLANKS);
 	if (*text == '\0' || (*text == '#' && reader->section >= IN_COUNTS))
 		return 0;

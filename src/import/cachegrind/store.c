@@ -130,19 +130,14 @@ void simulation_note(struct simulation *simulation, const char *text)
 		arena_strdup(&simulation->arena, text);
 }
 
-static void leave_to_arena(void *entry)
-{
-	(void)entry;
-}
-
 void simulation_free(struct simulation *simulation)
 {
 	for (size_t i = 0; i < simulation->function_count; i++) {
-		tdestroy(simulation->functions[i]->line_index, leave_to_arena);
+		tdestroy(simulation->functions[i]->line_index, arena_leave);
 		free((void *)simulation->functions[i]->lines);
 	}
-	tdestroy(simulation->function_index, leave_to_arena);
-	tdestroy(simulation->name_index, leave_to_arena);
+	tdestroy(simulation->function_index, arena_leave);
+	tdestroy(simulation->name_index, arena_leave);
 	free((void *)simulation->functions);
 	free((void *)simulation->notes);
 	arena_free(&simulation->arena);

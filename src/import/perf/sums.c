@@ -120,14 +120,9 @@ int perf_sums_add(struct perf_sums *sums, const struct perf_line *line, int numb
 	return 0;
 }
 
-static void leave_to_arena(void *entry)
-{
-	(void)entry;
-}
-
 void perf_sums_clear(struct perf_sums *sums)
 {
-	tdestroy(sums->index, leave_to_arena);
+	tdestroy(sums->index, arena_leave);
 	free(sums->sums);
 	arena_free(&sums->arena);
 	*sums = (struct perf_sums){ 0 };

@@ -6,9 +6,8 @@
 #include "../unit.h"
 #include "stalltop/clock.h"
 #include "stalltop/estimator.h"
+#include "stalltop/memory.h"
 
-#define KIB UINT64_C(1024)
-#define MIB (1024 * KIB)
 #define LARGE (64 * MIB)
 #define SMALL (16 * KIB)
 #define PAGE 4096

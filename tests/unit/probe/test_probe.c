@@ -8,9 +8,6 @@
 #include "stalltop/memory.h"
 #include "stalltop/probe.h"
 
-#define KIB UINT64_C(1024)
-#define MIB (KIB * KIB)
-
 static uint64_t lap_bytes(const char *memory, uint64_t most)
 {
 	uint64_t bytes = CHASE_LINE_BYTES;

@@ -4,8 +4,7 @@
 
 #include "../../../src/verify/workloads.h"
 #include "../unit.h"
-
-#define MIB (UINT64_C(1) << 20)
+#include "stalltop/memory.h"
 
 static const struct machine machine = { .llc_bytes = 32 * MIB };
 
