@@ -71,12 +71,8 @@ static bool is_last_of_child(struct batch *batch, const struct snapshot *snapsho
 /* tiptop's layout has no place for notes. */
 static void explain_missing_counters(const struct plan *plan)
 {
-	struct error note;
-
-	if (plan->counters == COUNTERS_HARDWARE)
-		return;
-	error_set(&note, 0, "hardware events show as '?': %s", plan->reason);
-	complain(0, &note);
+	if (plan->counters != COUNTERS_HARDWARE)
+		remark("hardware events show as '?': %s", plan->reason);
 }
 
 static int write_sheet(const struct batch *batch, bool first, struct error *err)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,17 @@ int complain(int status, const struct error *err)
 	fprintf(error_log ? error_log : stderr, "stalltop: %s\n", message);
 	free(message);
 	return status;
+}
+
+void remark(const char *format, ...)
+{
+	struct error note = { 0 };
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(note.message, sizeof(note.message), format, arguments);
+	va_end(arguments);
+	complain(EXIT_SUCCESS, &note);
 }
 
 /* A shell stops a loop only if the program in it died of the signal. */

@@ -9,6 +9,9 @@
 /* Prints one line on stderr. Returns `status`. */
 int complain(int status, const struct error *err);
 
+/* The same for what is no failure. */
+void remark(const char *format, ...) PRINTF_LIKE(1, 2);
+
 /* Sends all later complaints to that file, which is emptied. */
 int complain_into(const char *path, struct error *err);
 

@@ -7,13 +7,12 @@
 #include "cgroup_option.h"
 #include "command.h"
 #include "complain.h"
-#include "config/saver.h"
+#include "display.h"
 #include "lists.h"
 #include "live.h"
 #include "stalltop/clock.h"
 #include "stalltop/collect.h"
 #include "stalltop/pmu.h"
-#include "stalltop/tui.h"
 #include "tiptop/dialect.h"
 
 #define FIRST_SCREEN_NS (500 * NS_PER_MS)
@@ -24,10 +23,7 @@ struct live {
 	const struct recorder_options *recording; /* NULL unless it is to be recorded. */
 	bool batch;
 	struct child *child;
-	struct catalog *catalog;
-	struct query query;
-	struct themes *themes;
-	const struct theme *theme;
+	struct display display;
 	struct model *model;
 	struct table *table;
 	struct source *source;
@@ -47,22 +43,19 @@ static int check_pids_exist(const struct task_filter *filter, struct error *err)
 
 static int open_table(struct live *live, struct error *err)
 {
-	const double threshold = live->settings->ipc_threshold;
 	struct machine machine;
 
-	if (threshold > 0 && catalog_set_term(live->catalog, "ipc_threshold", threshold, err) < 0)
-		return err->code;
 	machine_identify(&machine);
-	live->model = model_new(live->catalog, &machine, err);
+	live->model = settings_to_model(live->settings, live->display.catalog, &machine, err);
 	if (!live->model)
 		return err->code;
-	live->table = table_new(live->model, &live->query);
+	live->table = table_new(live->model, &live->display.query);
 	return 0;
 }
 
 static int open_source(struct live *live, struct error *err)
 {
-	const bool hasten = !live->batch && live->query.interval_ns > FIRST_SCREEN_NS;
+	const bool hasten = !live->batch && live->display.query.interval_ns > FIRST_SCREEN_NS;
 	const struct collect_options options = {
 		.machine = model_machine(live->model),
 		.menu = model_menu(live->model),
@@ -114,18 +107,16 @@ static int live_open(struct live *live, struct error *err)
 	if (settings->program &&
 	    !(live->child = child_prepare(settings->program, !live->batch, err)))
 		return EXIT_FAILURE;
-	if (!(live->catalog = config_catalog(settings->config, err)))
-		return EXIT_FAILURE;
-	if (settings_to_query(settings, live->catalog, &live->query, err) < 0)
-		return EXIT_USAGE;
+
+	const int status = display_open(&live->display, settings, err);
+
+	if (status != EXIT_SUCCESS)
+		return status;
 	if (live->child && settings->config->like_tiptop)
-		live->query.filter.pids[live->query.filter.pid_count++] = child_pid(live->child);
+		live->display.query.filter.pids[live->display.query.filter.pid_count++] =
+			child_pid(live->child);
 	if (live->recording)
-		live->query.for_scripts = live->query.cgroups = true;
-	if (!(live->themes = themes_load(config_layers(settings->config), err)))
-		return EXIT_FAILURE;
-	if (!(live->theme = themes_find(live->themes, settings->theme, err)))
-		return EXIT_USAGE;
+		live->display.query.for_scripts = live->display.query.cgroups = true;
 	if (check_pids_exist(&settings->filter, err) < 0 ||
 	    cgroup_option_check(&settings->filter, err) < 0 || open_table(live, err) < 0 ||
 	    open_source(live, err) < 0)
@@ -146,8 +137,7 @@ static int live_close(struct live *live)
 	if (!live->source || live->source->close(live->source)) {
 		table_free(live->table);
 		model_free(live->model);
-		themes_free(live->themes);
-		catalog_free(live->catalog);
+		display_close(&live->display);
 	}
 	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
 }
@@ -175,28 +165,15 @@ static int show_batch(struct live *live, struct error *err)
 
 static int show_screen(const struct live *live, struct error *err)
 {
-	struct saver saver = { .command = &live_command,
-			       .settings = live->settings,
-			       .catalog = live->catalog,
-			       .themes = live->themes };
 	const struct tui_options options = {
 		.model = live->model,
 		.source = live->source,
 		.table = live->table,
-		.query = &live->query,
-		.themes = live->themes,
-		.theme = live->theme,
-		.refreshes = live->settings->refreshes,
 		.child = live->child,
 		.readonly = live->settings->readonly,
-		.save = saver_save,
-		.save_context = &saver,
-		.warnings = config_warnings(live->settings->config),
 	};
-	const int ending = tui_run(&options, err);
 
-	saver_release(&saver);
-	return ending;
+	return display_run(&live->display, &live_command, options, err);
 }
 
 int live_run(const struct settings *settings, const struct recorder_options *recording)

@@ -28,6 +28,7 @@ libstalltop_a_SOURCES += \
 	src/cli/doctor/proof_text.c \
 	src/cli/follow.h src/cli/follow.c src/cli/stat.c src/cli/diff.c \
 	src/cli/explain.c \
+	src/cli/display.h src/cli/display.c \
 	src/cli/lists.h src/cli/lists.c \
 	src/cli/live.h src/cli/live.c \
 	src/cli/options.h src/cli/options.c \

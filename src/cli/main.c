@@ -47,12 +47,8 @@ static const char features[] = PACKAGE_STRING "\nOptional parts:"
 
 static void print_warnings(const struct config *config)
 {
-	struct error warning;
-
-	for (const char *const *text = config_warnings(config); *text; text++) {
-		error_set(&warning, 0, "%s", *text);
-		complain(EXIT_SUCCESS, &warning);
-	}
+	for (const char *const *text = config_warnings(config); *text; text++)
+		remark("%s", *text);
 }
 
 static int run(struct setup *setup, int argc, char *argv[])

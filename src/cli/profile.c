@@ -11,8 +11,6 @@
 #include "stalltop/pmu.h"
 #include "stalltop/profiler.h"
 
-#define DEFAULT_TEXT_TOP 20
-
 /* Often, so that short-lived processes are still there to be asked for their files. */
 #define DRAIN_MS 10
 
@@ -104,7 +102,7 @@ static int report(struct session *session, struct error *err)
 	const struct settings *settings = session->settings;
 	const bool json = settings->format == OUTPUT_JSON;
 	const struct profile_request request = {
-		.top = settings->top > 0 || json ? settings->top : DEFAULT_TEXT_TOP,
+		.top = settings_function_limit(settings),
 		.lines = true,
 	};
 	struct arena arena = { 0 };

@@ -6,11 +6,10 @@
 
 #include "command.h"
 #include "complain.h"
-#include "config/saver.h"
+#include "display.h"
 #include "lists.h"
 #include "sink.h"
 #include "stalltop/moment.h"
-#include "stalltop/tui.h"
 
 /* Verdicts settle over a few refreshes, so these are read before --from, and not printed. */
 #define LEAD_IN 16
@@ -19,10 +18,7 @@
 struct replay {
 	const struct settings *settings;
 	bool batch;
-	struct catalog *catalog;
-	struct query query;
-	struct themes *themes;
-	const struct theme *theme;
+	struct display display;
 	struct playback *playback;
 	struct model *model;
 	struct table *table;
@@ -30,18 +26,10 @@ struct replay {
 	struct sink sink;
 };
 
-static void warn(const char *sentence)
-{
-	struct error warning;
-
-	error_set(&warning, 0, "%s", sentence);
-	complain(EXIT_SUCCESS, &warning);
-}
-
 static int check_view(const struct replay *replay, struct error *err)
 {
 	const bool threads = playback_scope(replay->playback)->threads;
-	const enum view view = replay->query.view;
+	const enum view view = replay->display.query.view;
 
 	if (view == VIEW_CPUS)
 		return error_set(err, -ENODATA, "a recording has no view of CPUs");
@@ -58,20 +46,20 @@ static int check_view(const struct replay *replay, struct error *err)
 static void fit_query(struct replay *replay)
 {
 	const struct recording_scope *scope = playback_scope(replay->playback);
-	struct query *query = &replay->query;
+	struct query *query = &replay->display.query;
 
 	if (!task_filter_is_set(&query->filter))
 		query->filter = scope->filter;
 	if (scope->threads && query->view != VIEW_THREADS) {
-		warn("The recording was made with -H: it has threads, and no view of processes.");
+		remark("The recording was made with -H: it has threads, and no view of processes.");
 		query->view = VIEW_THREADS;
 	}
 	if (query->commands && !scope->commands) {
-		warn("The recording has no command lines: that takes record -c.");
+		remark("The recording has no command lines: that takes record -c.");
 		query->commands = false;
 	}
 	if (query->idle && !scope->idle)
-		warn("The recording has no idle tasks: that takes record -i.");
+		remark("The recording has no idle tasks: that takes record -i.");
 }
 
 static int find_first(struct replay *replay, struct error *err)
@@ -94,11 +82,8 @@ static int find_first(struct replay *replay, struct error *err)
 
 static int open_model(struct replay *replay, struct error *err)
 {
-	const double threshold = replay->settings->ipc_threshold;
-
-	if (threshold > 0 && catalog_set_term(replay->catalog, "ipc_threshold", threshold, err) < 0)
-		return err->code;
-	replay->model = model_new(replay->catalog, playback_machine(replay->playback), err);
+	replay->model = settings_to_model(replay->settings, replay->display.catalog,
+					  playback_machine(replay->playback), err);
 	if (!replay->model)
 		return err->code;
 	playback_bind(replay->playback, replay->model);
@@ -109,22 +94,17 @@ static int open_model(struct replay *replay, struct error *err)
 static int replay_open(struct replay *replay, struct error *err)
 {
 	const struct settings *settings = replay->settings;
+	const int status = display_open(&replay->display, settings, err);
 
-	if (!(replay->catalog = config_catalog(settings->config, err)))
-		return EXIT_FAILURE;
-	if (settings_to_query(settings, replay->catalog, &replay->query, err) < 0)
-		return EXIT_USAGE;
-	if (!(replay->themes = themes_load(config_layers(settings->config), err)))
-		return EXIT_FAILURE;
-	if (!(replay->theme = themes_find(replay->themes, settings->theme, err)))
-		return EXIT_USAGE;
+	if (status != EXIT_SUCCESS)
+		return status;
 	if (!(replay->playback = playback_open(settings->inputs[0], err)) ||
 	    open_model(replay, err) < 0 || check_view(replay, err) < 0)
 		return EXIT_FAILURE;
 	if (settings->from && find_first(replay, err) < 0)
 		return EXIT_USAGE;
 	fit_query(replay);
-	replay->table = table_new(replay->model, &replay->query);
+	replay->table = table_new(replay->model, &replay->display.query);
 	return EXIT_SUCCESS;
 }
 
@@ -134,8 +114,7 @@ static void replay_close(struct replay *replay)
 	table_free(replay->table);
 	playback_close(replay->playback);
 	model_free(replay->model);
-	themes_free(replay->themes);
-	catalog_free(replay->catalog);
+	display_close(&replay->display);
 }
 
 static int print_sheets(struct replay *replay, struct error *err)
@@ -146,11 +125,11 @@ static int print_sheets(struct replay *replay, struct error *err)
 
 	for (size_t i = replay->first > LEAD_IN ? replay->first - LEAD_IN : 0;
 	     i < playback_count(replay->playback) && (limit == 0 || printed < limit); i++) {
-		const struct snapshot *snapshot =
-			playback_read(replay->playback, i, replay->query.view == VIEW_THREADS);
+		const struct snapshot *snapshot = playback_read(
+			replay->playback, i, replay->display.query.view == VIEW_THREADS);
 
 		for (const char *warning; (warning = playback_next_warning(replay->playback));)
-			warn(warning);
+			remark("%s", warning);
 		if (!snapshot)
 			continue;
 		table_set_snapshot(replay->table, snapshot);
@@ -186,27 +165,14 @@ static int show_batch(struct replay *replay, struct error *err)
 
 static int show_screen(const struct replay *replay, struct error *err)
 {
-	struct saver saver = { .command = &replay_command,
-			       .settings = replay->settings,
-			       .catalog = replay->catalog,
-			       .themes = replay->themes };
 	const struct tui_options options = {
 		.model = replay->model,
 		.playback = replay->playback,
 		.first_sample = replay->first,
 		.table = replay->table,
-		.query = &replay->query,
-		.themes = replay->themes,
-		.theme = replay->theme,
-		.refreshes = replay->settings->refreshes,
-		.save = saver_save,
-		.save_context = &saver,
-		.warnings = config_warnings(replay->settings->config),
 	};
-	const int ending = tui_run(&options, err);
 
-	saver_release(&saver);
-	return ending;
+	return display_run(&replay->display, &replay_command, options, err);
 }
 
 static int run_replay(const struct settings *settings)

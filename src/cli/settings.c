@@ -13,6 +13,8 @@
 #include "tiptop/dialect.h"
 #include "tiptop/screens.h"
 
+#define FUNCTIONS_IN_TEXT 20
+
 int settings_blame(const struct settings *settings, const char *name, struct error *err)
 {
 	const struct assignment *origin = assignments_find(settings->chosen, name);
@@ -55,6 +57,12 @@ bool settings_want_batch(const struct settings *settings)
 {
 	return settings->batch || settings->format != OUTPUT_TEXT || settings->output_path ||
 	       !isatty(STDOUT_FILENO);
+}
+
+size_t settings_function_limit(const struct settings *settings)
+{
+	return settings->top > 0 || settings->format == OUTPUT_JSON ? settings->top
+								    : FUNCTIONS_IN_TEXT;
 }
 
 int settings_check(const struct settings *settings, struct error *err)
@@ -164,4 +172,14 @@ int settings_to_query(const struct settings *settings, const struct catalog *cat
 	if (settings->config->like_tiptop)
 		dialect_adapt_query(settings, query);
 	return 0;
+}
+
+struct model *settings_to_model(const struct settings *settings, struct catalog *catalog,
+				const struct machine *machine, struct error *err)
+{
+	const double threshold = settings->ipc_threshold;
+
+	if (threshold > 0 && catalog_set_term(catalog, "ipc_threshold", threshold, err) < 0)
+		return NULL;
+	return model_new(catalog, machine, err);
 }

@@ -88,6 +88,9 @@ struct settings {
 /* Whether a table is to be printed, and not shown on the full screen. */
 bool settings_want_batch(const struct settings *settings);
 
+/* How many functions a report lists. 0 is all. */
+size_t settings_function_limit(const struct settings *settings);
+
 /* Puts before the message where that option was set: "--name: " or "path:line: name: ". */
 int settings_blame(const struct settings *settings, const char *name, struct error *err);
 
@@ -97,5 +100,9 @@ int settings_check(const struct settings *settings, struct error *err);
 /* Fails if the catalog lacks a column or screen that was named. */
 int settings_to_query(const struct settings *settings, const struct catalog *catalog,
 		      struct query *query, struct error *err);
+
+/* Applies --ipc-threshold to the catalog first. */
+struct model *settings_to_model(const struct settings *settings, struct catalog *catalog,
+				const struct machine *machine, struct error *err);
 
 #endif

@@ -8,8 +8,6 @@
 #include "simulate_run.h"
 #include "sink.h"
 
-#define DEFAULT_TEXT_TOP 20
-
 static void write_report(FILE *out, struct simulation *simulation, const struct settings *settings)
 {
 	static const double usual_costs[SIM_PENALTY_COUNT] = {
@@ -18,7 +16,7 @@ static void write_report(FILE *out, struct simulation *simulation, const struct 
 	const bool json = settings->format == OUTPUT_JSON;
 
 	simulation_rank(simulation, settings->costs.chosen ? settings->costs.cycles : usual_costs,
-			settings->top > 0 || json ? settings->top : DEFAULT_TEXT_TOP);
+			settings_function_limit(settings));
 	simulation_annotate(simulation);
 	(json ? output_simulation_json : output_simulation_text)(out, simulation);
 }

@@ -82,9 +82,7 @@ static int study_open(struct study *study, struct error *err)
 	machine_identify(&machine);
 	study->subject = describe_subject(settings);
 	if (!(study->catalog = config_catalog(settings->config, err)) ||
-	    (settings->ipc_threshold > 0 &&
-	     catalog_set_term(study->catalog, "ipc_threshold", settings->ipc_threshold, err) < 0) ||
-	    !(study->model = model_new(study->catalog, &machine, err)) ||
+	    !(study->model = settings_to_model(settings, study->catalog, &machine, err)) ||
 	    !(study->plan = make_plan(study, err)) ||
 	    sink_open(&study->sink, settings->output_path, err) < 0 ||
 	    (study->signals = follow_prepare(err)) < 0)

@@ -161,15 +161,9 @@ static void write_text(FILE *out, const void *text)
 
 static void mention_cpu_files(const struct config *config)
 {
-	struct error note;
-
-	for (const struct embedded_file *layer = config_layers(config); layer->path; layer++) {
-		if (config_name_in(layer->path, "cpus")) {
-			error_set(&note, 0, "%s is left out: a CPU needs a file of its own",
-				  layer->path);
-			complain(EXIT_SUCCESS, &note);
-		}
-	}
+	for (const struct embedded_file *layer = config_layers(config); layer->path; layer++)
+		if (config_name_in(layer->path, "cpus"))
+			remark("%s is left out: a CPU needs a file of its own", layer->path);
 }
 
 int dump_print(struct config *config, const struct command *command,
