@@ -222,10 +222,10 @@ def test_the_full_screen_shows_a_files_columns_and_the_stamps(screen):
 def test_no_collect_leaves_idle_tasks_their_counters(stalltop, workloads, flags, counted):
     early = workloads.crowd(40, 1, 40)
     stream = stalltop.stream("-W", SAMPLES / "software", "-S", "soft", "-d", 0.2, "--estimate",
-                             "off", *flags, under=["prlimit", "--nofile=64"])
+                             "off", "-p", "crowd-", *flags, under=["prlimit", "--nofile=64"])
     stream.until(lambda report: "no_descriptors" in str(report.find(name="crowd-busy")))
     os.killpg(early.pid, signal.SIGSTOP)
-    late = workloads.burn("late").pid
+    late = workloads.burn("crowd-late").pid
     for _ in range(4):
         report = stream.until(lambda report: report.find(pid=late))
     assert (report.row(pid=late)["rc_soft_run_ms"] is not None) == counted
