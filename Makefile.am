@@ -17,7 +17,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .ci .clang-format .clang-tidy .flake8
+EXTRA_DIST = CONTRIBUTING.md .ci .clang-format .clang-tidy .flake8
 embedded_files =
 
 include src/base/local.mk

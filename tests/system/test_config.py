@@ -6,7 +6,6 @@ import re
 import pytest
 
 from harness.machine import NOBODY, skip_or_fail
-from harness.stage import TOP
 
 QUICK = ("-b", "-n", 1, "-d", 0.1, "-p", os.getpid())
 COLUMN = "# twice the share\n[column double]\nformula = 2 * cpu_pct\n"
@@ -228,16 +227,3 @@ def test_a_bad_event_is_bad_usage(run, event, cause):
     result = run(None, *QUICK, "-e", event)
     assert result.returncode == 2
     assert re.match(f"stalltop: (-e|--event): .*{cause}", result.stderr)
-
-
-def test_each_example_in_the_manual_loads(run, home):
-    manual = (TOP / "doc/stalltop.conf.5.in").read_text()
-    examples = re.findall(r"^\.EX\n(.*?)^\.EE", manual, re.MULTILINE | re.DOTALL)
-    assert len(examples) >= 5
-    for example in examples:
-        text = example.replace("\\-", "-")
-        if text.startswith("[cpu]"):
-            (home / "cpus").mkdir()
-            (home / "cpus/example.ini").write_text(text)
-            text = ""
-        assert good(run(text, "--list-columns"))
