@@ -186,8 +186,8 @@ static void take_value(struct parser *parser, struct inifile_entry *entry)
 	const bool palette = strcmp(entry->kind, "palette") == 0;
 
 	/* An option may name a file or a process, so the blanks within it stay as they are. */
-	entry->value =
-		parser->among_options ? without_blanks(parser->value) : with_plain_spaces(parser->value);
+	entry->value = parser->among_options ? without_blanks(parser->value)
+					     : with_plain_spaces(parser->value);
 	text_copy(parser->bare, sizeof(parser->bare), entry->value);
 	if (!parser->among_options)
 		cut_comment(parser->bare, palette);

@@ -136,7 +136,9 @@ static size_t pick(const struct selection *selection)
 	size_t wanted = 0;
 
 	for (size_t i = 0; i < selection->count; i++) {
-		selection->candidates[i].wanted &= wanted < top || is_followed(selection->candidates[i].source, selection->query);
+		selection->candidates[i].wanted &=
+			wanted < top ||
+			is_followed(selection->candidates[i].source, selection->query);
 		wanted += selection->candidates[i].wanted;
 	}
 	return selection->tree ? tree_arrange(selection->candidates, selection->count) : wanted;

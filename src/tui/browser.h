@@ -20,7 +20,7 @@ struct browser {
 	struct source *source; /* NULL in a replay. */
 	struct table *table;
 
-	struct query query;	    /* Change it, then call browser_apply(). */
+	struct query query; /* Change it, then call browser_apply(). */
 	struct custom_columns custom;
 	struct demand demand;
 	const struct sheet *sheet; /* NULL until the first snapshot. */
@@ -75,7 +75,8 @@ void browser_sort_by(struct browser *browser, const struct column *column);
 void browser_reverse(struct browser *browser);
 
 /* Replaces the screen's columns. */
-void browser_set_columns(struct browser *browser, const struct column *const *columns, size_t count);
+void browser_set_columns(struct browser *browser, const struct column *const *columns,
+			 size_t count);
 
 /* The index past the last of the sheet's figures, before its verdict and names. */
 size_t browser_end_of_figures(const struct sheet *sheet);

@@ -161,7 +161,7 @@ const char *input_key_name(int key, char buffer[static KEY_NAME_SIZE])
 		{ KEY_RIGHT, "Right" }, { KEY_PPAGE, "PgUp" }, { KEY_NPAGE, "PgDn" },
 		{ KEY_HOME, "Home" },	{ KEY_END, "End" },    { KEY_ENTER, "Enter" },
 		{ KEY_ESCAPE, "Esc" },	{ '\t', "Tab" },       { KEY_BTAB, "Shift-Tab" },
-		{ ' ', "Space" }, { KEY_DC, "Del" },
+		{ ' ', "Space" },	{ KEY_DC, "Del" },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)

@@ -7,7 +7,14 @@
 #include "stalltop/clock.h"
 #include "stalltop/text.h"
 
-#define DONE_OR_CANCEL(accept) { { { KEY_ENTER }, "Done", NULL, accept }, { { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane }, { .run = NULL } }
+#define DONE_OR_CANCEL(accept)                                             \
+	{                                                                  \
+		{ { KEY_ENTER }, "Done", NULL, accept },                   \
+			{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane }, \
+		{                                                          \
+			.run = NULL                                        \
+		}                                                          \
+	}
 
 static void find_from(struct ui *ui, int start, int step)
 {
@@ -161,7 +168,8 @@ static void watch_accept(struct ui *ui, int key)
 void watch_prompt_open(struct ui *ui, int key)
 {
 	static const struct action actions[] = DONE_OR_CANCEL(watch_accept);
-	static const struct question question = { "Watch PIDs or name (blank for none)", actions, NULL };
+	static const struct question question = { "Watch PIDs or name (blank for none)", actions,
+						  NULL };
 
 	(void)key;
 	prompt_open(ui, &question, "");

@@ -73,7 +73,9 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 			break;
 		if (watches[WATCH_INPUT].revents || more_keys)
 			more_keys = take_keys(ui);
-		if (watches[WATCH_SOURCE].revents && !ui->browser.frozen ? browser_refresh(&ui->browser) : player_tick(&ui->player))
+		if (watches[WATCH_SOURCE].revents && !ui->browser.frozen
+			    ? browser_refresh(&ui->browser)
+			    : player_tick(&ui->player))
 			refreshes++;
 	}
 	return 0;

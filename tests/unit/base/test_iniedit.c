@@ -19,10 +19,12 @@ static char *set(const char *text, const char *key, const char *value)
 
 TEST(only_the_value_changes_on_a_line_written_by_hand)
 {
-	assert_text(set(MARK "[ Options ] ; a\r\n\tCommand_Lines\t=  'on'  # b\r\n", "command-lines", "no"),
+	assert_text(set(MARK "[ Options ] ; a\r\n\tCommand_Lines\t=  'on'  # b\r\n",
+			"command-lines", "no"),
 		    MARK "[ Options ] ; a\r\n\tCommand_Lines\t=  no  # b\r\n");
 	assert_text(set("[options]\ndelay=1", "delay", "3"), "[options]\ndelay=3");
-	assert_text(set("[options]\nsort = \"a ;b\" ; c\n", "sort", "x"), "[options]\nsort = x ; c\n");
+	assert_text(set("[options]\nsort = \"a ;b\" ; c\n", "sort", "x"),
+		    "[options]\nsort = x ; c\n");
 }
 
 TEST(a_value_can_be_emptied_and_filled_beside_a_comment)
@@ -33,8 +35,9 @@ TEST(a_value_can_be_emptied_and_filled_beside_a_comment)
 
 TEST(the_comments_within_a_continued_value_stay)
 {
-	assert_text(set("[options]\ncolumns = a\n  b ; one\n# two\n  c\n\ntree = 1\n", "columns", "x"),
-		    "[options]\ncolumns = x\n  ; one\n# two\n\ntree = 1\n");
+	assert_text(
+		set("[options]\ncolumns = a\n  b ; one\n# two\n  c\n\ntree = 1\n", "columns", "x"),
+		"[options]\ncolumns = x\n  ; one\n# two\n\ntree = 1\n");
 }
 
 TEST(the_last_of_two_values_changes_since_it_is_the_one_that_counts)
@@ -70,7 +73,9 @@ TEST(appended_lines_end_as_those_of_the_file_do)
 
 TEST(a_section_that_is_left_out_leaves_its_comments_and_no_controls)
 {
-	assert_text(iniedit_without(MARK "\n[options]\r\n# \x1b[2J\r\na = 1\n b\n\n\n[x]\nk = 1\n\t2\n\n", "options"),
+	assert_text(iniedit_without(
+			    MARK "\n[options]\r\n# \x1b[2J\r\na = 1\n b\n\n\n[x]\nk = 1\n\t2\n\n",
+			    "options"),
 		    "# ?[2J\n\n[x]\nk = 1\n\t2\n");
 }
 
