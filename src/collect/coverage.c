@@ -108,10 +108,8 @@ struct coverage cover_thread(const struct process *process, struct thread *threa
 	return with_software_figures(coverage, kit);
 }
 
-struct coverage cover_from_ledger(struct ledger *ledger, const struct task_id *task,
-				  uint64_t ran_ns)
+struct coverage cover_from_account(struct account *account, uint64_t ran_ns)
 {
-	struct account *account = ledger_find(ledger, task->pid, task->tid);
 	struct coverage coverage = coverage_new();
 
 	if (!account || account->claimed)

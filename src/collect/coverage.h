@@ -27,9 +27,8 @@ struct coverage cover_process(struct process *process, const struct meter_kit *k
 struct coverage cover_thread(const struct process *process, struct thread *thread,
 			     const struct meter_kit *kit, uint64_t now_ns);
 
-/* Claims the task's account, if it has one. */
-struct coverage cover_from_ledger(struct ledger *ledger, const struct task_id *task,
-				  uint64_t ran_ns);
+/* Claims the task's account, which may be NULL. */
+struct coverage cover_from_account(struct account *account, uint64_t ran_ns);
 
 /* Takes over what a kit of software groups alone saw. */
 void coverage_add_software(struct coverage *coverage, struct coverage software);

@@ -88,7 +88,9 @@ void ledger_settle(struct ledger *ledger)
 	qsort(ledger->accounts, ledger->count, sizeof(*ledger->accounts), by_visible_id);
 }
 
-struct account *ledger_find(const struct ledger *ledger, pid_t pid, pid_t tid)
+/* One with that ID whose task has exited or not, as wanted, or else any with that ID. */
+static struct account *find_preferring(const struct ledger *ledger, pid_t pid, pid_t tid,
+				       bool exited)
 {
 	const struct charge key = { .pid = (uint32_t)pid, .tid = (uint32_t)tid };
 	struct account *found = ledger->count ? bsearch(&key, ledger->accounts, ledger->count,
@@ -99,10 +101,22 @@ struct account *ledger_find(const struct ledger *ledger, pid_t pid, pid_t tid)
 		return NULL;
 	while (found > ledger->accounts && by_visible_id(&key, found - 1) == 0)
 		found--;
-	while (found->totals.exited && found + 1 < ledger->accounts + ledger->count &&
-	       by_visible_id(&key, found + 1) == 0)
+	while ((found->totals.exited != 0) != exited &&
+	       found + 1 < ledger->accounts + ledger->count && by_visible_id(&key, found + 1) == 0)
 		found++;
 	return found;
+}
+
+struct account *ledger_find(const struct ledger *ledger, pid_t pid, pid_t tid)
+{
+	return find_preferring(ledger, pid, tid, false);
+}
+
+struct account *ledger_find_exited(const struct ledger *ledger, pid_t pid, pid_t tid)
+{
+	struct account *found = find_preferring(ledger, pid, tid, true);
+
+	return found && found->totals.exited ? found : NULL;
 }
 
 void ledger_clear(struct ledger *ledger)

@@ -30,6 +30,7 @@ void ledger_settle(struct ledger *ledger);
 /* An ID can have been used more than once in an interval; this prefers the task that still lives.
  */
 struct account *ledger_find(const struct ledger *ledger, pid_t pid, pid_t tid);
+struct account *ledger_find_exited(const struct ledger *ledger, pid_t pid, pid_t tid);
 
 void ledger_clear(struct ledger *ledger); /* Frees what it holds. */
 

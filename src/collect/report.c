@@ -144,6 +144,17 @@ static bool leaves_to_sum(struct report *report, struct task_sample task, bool r
 	return true;
 }
 
+/* Once its PID has gone to another process, the account that is still open is that one's. */
+static struct account *account_of(const struct report *report, const struct process *process,
+				  pid_t tid)
+{
+	const pid_t pid = process->identity.id.pid;
+	const struct process *holder = census_find(report->census, pid);
+
+	return holder && holder != process ? ledger_find_exited(report->ledger, pid, tid)
+					   : ledger_find(report->ledger, pid, tid);
+}
+
 static void report_process(struct report *report, struct process *process)
 {
 	struct task_sample task = process->identity;
@@ -152,7 +163,7 @@ static void report_process(struct report *report, struct process *process)
 		return;
 
 	struct coverage coverage =
-		report->ledger ? cover_from_ledger(report->ledger, &task.id, process->ran_ns)
+		report->ledger ? cover_from_account(account_of(report, process, 0), process->ran_ns)
 			       : cover_process(process, report->kit, report->census->now_ns);
 
 	if (report->software_kit)
@@ -195,8 +206,8 @@ static void report_thread(struct report *report, const struct process *process,
 
 	struct task_sample task = thread_sample(process, thread);
 	struct coverage coverage =
-		report->ledger ? cover_from_ledger(report->ledger, &task.id,
-						   thread_span_ns(process, thread))
+		report->ledger ? cover_from_account(account_of(report, process, thread->tid),
+						    thread_span_ns(process, thread))
 			       : cover_thread(process, thread, report->kit, report->census->now_ns);
 
 	if (report->software_kit)

@@ -82,6 +82,50 @@ def test_a_process_shows_under_its_new_name(stalltop, workloads, machine, change
     assert ("tasks" in row["command"]) == (change == "rename")
 
 
+# The first process of a PID namespace: a sleeper has PID 100 until the cue, and then a busy loop.
+REUSE = """
+as_100() { echo 99 >/proc/sys/kernel/ns_last_pid; "$@" >/dev/null & }
+cue=$1 tasks=$2 burn=$3; shift 3
+as_100 "$tasks" idle old
+"$@" &
+read -r _ <"$cue"
+kill -KILL 100; wait 100
+as_100 "$burn" 300 new
+wait
+"""
+
+
+@pytest.mark.parametrize("engine", ["task", "bpf"])
+def test_a_reused_pid_gets_a_new_row_with_its_own_counts(stalltop, machine, engine):
+    own_pids = ["unshare", "--pid", "--fork", "--mount-proc"]
+    if stalltop.run("-b", "-n", 1, "-d", 0.1, "--engine", engine, under=own_pids).returncode != 0:
+        skip_or_fail(f"the {engine} engine cannot run in a PID namespace here")
+    cue = machine.new_path("cue")
+    os.mkfifo(cue)
+    stream = stalltop.stream(
+        "--engine", engine, "-p", 100, "--sticky", "--columns", "pid,name,cpu_pct,measured_pct",
+        under=[*own_pids, "sh", "-c", REUSE, "sh", cue, machine.program("tasks"),
+               machine.program("burn")])
+    stream.until(lambda report: report.find(name="old", cpu_pct=0))
+    cue.write_text("\n")
+    report = stream.until(lambda report: report.find(name="new", measured_pct=100))
+    assert sorted(report.column("name")) == ["new", "old"]
+    assert 0 < report.row(pid=100, name="new")["cpu_pct"] < 120
+    assert (report.row(pid=100, name="old", exited=True)["cpu_pct"] or 0) < 3
+
+
+def test_an_interval_that_a_stop_stretched_is_measured(stalltop, workloads):
+    process = workloads.burn("burn")
+    stream = stalltop.stream("-p", process.pid, "--estimate", "off")
+    stream.next()
+    freeze(stream.process)
+    before = kernel_totals(process.pid)["cpu_pct"]
+    wait_for(lambda: kernel_totals(process.pid)["cpu_pct"] > before + 80, "two intervals of work")
+    stream.process.signal(signal.SIGCONT)
+    report = stream.until(lambda report: report["interval_s"] > 0.75)
+    assert 0 < report.row(pid=process.pid)["cpu_pct"] < 120
+
+
 def test_every_process_is_listed_when_descriptors_run_out(stalltop, workloads):
     workloads.crowd(100, 1, 100)
     busiest = workloads.burn("busiest")
