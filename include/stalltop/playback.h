@@ -2,6 +2,7 @@
 #ifndef STALLTOP_PLAYBACK_H
 #define STALLTOP_PLAYBACK_H
 
+#include "stalltop/moment.h"
 #include "stalltop/recorder.h"
 
 /* A run of consecutive snapshots, as the recorder summed it up. It needs no decoding. */
@@ -27,6 +28,9 @@ const struct stretch *playback_stretches(const struct playback *playback, size_t
 /* Snapshots will be in the terms of this model, which is one of playback_machine(). Call it once,
  * before playback_find() or playback_read(). The model must outlive the playback. */
 void playback_bind(struct playback *playback, const struct model *model);
+
+/* From the earliest time to the latest. After a clock was set back, those are not the two ends. */
+struct moment_frame playback_period(const struct playback *playback, uint64_t now_ns);
 
 /* The first snapshot taken at or after that time, or else the last. */
 size_t playback_find(struct playback *playback, uint64_t wall_time_ns);

@@ -66,14 +66,15 @@ static int find_first(struct replay *replay, struct error *err)
 {
 	size_t count;
 	const struct stretch *stretches = playback_stretches(replay->playback, &count);
-	const uint64_t from_ns = stretches[0].from_ns, to_ns = stretches[count - 1].to_ns;
 	const char *typed = replay->settings->from + strspn(replay->settings->from, " \t");
-	const struct moment_frame frame = { typed[0] == '-' ? to_ns : from_ns, from_ns, to_ns };
+	const struct moment_frame frame =
+		playback_period(replay->playback, typed[0] == '-' ? stretches[count - 1].to_ns
+								  : stretches[0].from_ns);
 	uint64_t time_ns;
 
 	if (moment_parse(typed, frame, &time_ns, err) < 0)
 		return error_prefix(err, "--from");
-	if (time_ns > to_ns)
+	if (time_ns > frame.to_ns)
 		return error_set(err, -ERANGE, "--from: the recording ends before '%s'",
 				 excerpt(typed).text);
 	replay->first = playback_find(replay->playback, time_ns);

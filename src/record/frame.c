@@ -146,7 +146,11 @@ int frame_add_sample(struct frame_writer *writer, const char *text, uint64_t tim
 	return add_line(writer, text, ZSTD_e_flush);
 }
 
-/* A clock that was set back ends the frame too, since the difference wraps. */
+bool frame_ends_before(const struct frame_writer *writer, uint64_t time_ns)
+{
+	return writer->stretch.count > 0 && time_ns < writer->stretch.to_ns;
+}
+
 bool frame_is_full(const struct frame_writer *writer)
 {
 	return writer->stretch.to_ns - writer->stretch.from_ns >= FRAME_SPAN_NS ||

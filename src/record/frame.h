@@ -33,6 +33,10 @@ int frame_add_sample(struct frame_writer *writer, const char *text, uint64_t tim
 int frame_end(struct frame_writer *writer); /* Does nothing if no frame has begun. */
 
 bool frame_is_full(const struct frame_writer *writer);
+
+/* Times never go back within a frame, so that its summary spans them all. */
+bool frame_ends_before(const struct frame_writer *writer, uint64_t time_ns);
+
 void frame_writer_release(struct frame_writer *writer); /* Leaves `fd` open. */
 
 /* The length of the summary at `bytes`, or 0 unless it is intact and is that of a frame of

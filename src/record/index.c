@@ -93,6 +93,8 @@ static int reframe_sample(struct scan *scan, struct json_object *line, const cha
 		return 0;
 	}
 	scan->reader.text_bytes = 0;
+	if (frame_ends_before(writer, time_ns) && end_reframed(scan->index, err) < 0)
+		return err->code;
 	if (writer->text_bytes == 0 && (result = frame_add_line(writer, scan->header)) == 0)
 		result = frame_add_line(writer, scan->plan);
 	if (result == 0)

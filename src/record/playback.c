@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "index.h"
@@ -233,13 +234,15 @@ static const struct decoded *decode(struct playback *playback, size_t index)
 
 size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 {
+	const struct stretch *next = NULL;
+
 	/* Not by halving: the clock may have been set back. */
 	for (size_t index = 0; index < playback->index.count; index++) {
 		const struct stretch *stretch = &playback->index.stretches[index];
 
-		if (stretch->from_ns >= wall_time_ns)
-			return stretch->first;
-		if (stretch->to_ns < wall_time_ns)
+		if (stretch->from_ns >= wall_time_ns && (!next || stretch->from_ns < next->from_ns))
+			next = stretch;
+		if (stretch->from_ns > wall_time_ns || stretch->to_ns < wall_time_ns)
 			continue;
 
 		const struct decoded *decoded = decode(playback, index);
@@ -249,7 +252,20 @@ size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 			    decoded->snapshots[i]->wall_time_ns >= wall_time_ns)
 				return stretch->first + i;
 	}
-	return playback_count(playback) - 1;
+	return next ? next->first : playback_count(playback) - 1;
+}
+
+struct moment_frame playback_period(const struct playback *playback, uint64_t now_ns)
+{
+	struct moment_frame period = { .now_ns = now_ns, .from_ns = UINT64_MAX };
+
+	for (size_t i = 0; i < playback->index.count; i++) {
+		const struct stretch *stretch = &playback->index.stretches[i];
+
+		period.from_ns = MIN(period.from_ns, MIN(stretch->from_ns, stretch->to_ns));
+		period.to_ns = MAX(period.to_ns, MAX(stretch->from_ns, stretch->to_ns));
+	}
+	return period;
 }
 
 static int compare_with_stretch(const void *key, const void *element)

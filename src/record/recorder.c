@@ -155,6 +155,8 @@ static int write_sample(struct recorder *recorder, const struct snapshot *snapsh
 	struct frame_writer *writer = &recorder->writer;
 	int result = adopt_plan(recorder, snapshot->plan);
 
+	if (result == 0 && frame_ends_before(writer, snapshot->wall_time_ns))
+		result = frame_end(writer);
 	if (result == 0)
 		result = make_room(recorder, strlen(text));
 	if (result == 0 && writer->text_bytes == 0) {

@@ -102,11 +102,8 @@ struct moment_frame player_frame(const struct player *player)
 	size_t count;
 	const struct stretch *stretches = playback_stretches(player->playback, &count);
 
-	return (struct moment_frame){
-		.now_ns = sheet ? sheet->snapshot->wall_time_ns : stretches[0].from_ns,
-		.from_ns = stretches[0].from_ns,
-		.to_ns = stretches[count - 1].to_ns,
-	};
+	return playback_period(player->playback,
+			       sheet ? sheet->snapshot->wall_time_ns : stretches[0].from_ns);
 }
 
 void player_play(struct player *player)

@@ -100,13 +100,15 @@ static void draw_track(const struct player *player, struct pen pen)
 
 static void draw_ends(const struct player *player, struct pen *pen)
 {
+	size_t count;
+	const struct stretch *stretches = playback_stretches(player->playback, &count);
 	const struct moment_frame frame = player_frame(player);
 	const enum time_form form =
 		frame.to_ns >= frame.from_ns + DAY_NS ? TIME_OF_YEAR : TIME_OF_DAY;
 	char time[CLOCK_TEXT_SIZE];
 
-	pen_printf(pen, ROLE_MUTED, "%s ", header_time(frame.from_ns, form, time));
-	pen_right(pen, ROLE_MUTED, header_time(frame.to_ns, form, time));
+	pen_printf(pen, ROLE_MUTED, "%s ", header_time(stretches[0].from_ns, form, time));
+	pen_right(pen, ROLE_MUTED, header_time(stretches[count - 1].to_ns, form, time));
 	pen->end--;
 }
 

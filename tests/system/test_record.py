@@ -54,6 +54,18 @@ def test_table_options_apply_to_a_recording(stalltop):
     assert "takes record -c" in stalltop.run("replay", "-c", VERSION_1).stderr
 
 
+def test_a_time_is_found_on_either_side_of_a_clock_that_was_set_back(stalltop, path, text):
+    lines = [json.loads(line) for line in text.splitlines()]
+    samples = [line for line in lines if "time_ns" in line]
+    for sample, second in zip(samples, [7200, 7210, 3600, 3610]):
+        sample["time_ns"] = second * 10**9
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    times = [report["time"] for report in replay(stalltop, path)]
+    assert [time[11:19] for time in times] == ["02:00:00", "02:00:10", "01:00:00", "01:00:10"]
+    for time in times:
+        assert replay(stalltop, path, "--from", time[:19] + "Z", "-n", 1)[0]["time"] == time
+
+
 @pytest.mark.parametrize("resave", [
     lambda text: text,
     lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n").rstrip(),
