@@ -1,37 +1,47 @@
 """Whatever happens to the terminal, the full screen survives it or leaves it as it was."""
 import contextlib
+import fcntl
 import os
 import pathlib
 import pty
 import random
 import select
 import signal
+import struct
 import subprocess
 import termios
 
 import pytest
 
-from harness import wait_for
+from harness import stage, wait_for
 
-PANES = {"table": ([], "F1 Help"), "help": (["F1"], "Esc Close"), "sort": (["F6"], "Sort by"),
-         "search": (["F3"], "Search:"), "filter": (["F4"], "Filter:"),
-         "detail": (["Enter"], "Right Next"), "columns": (["F2"], "Available"),
-         "messages": (["e"], "Since the start"), "signal": (["F9"], "Send a signal"),
-         "watch": (["w"], "Watch PIDs"), "frozen": (["Z"], "FROZEN")}
+F1, F2, F3, F4 = "\x1bOP", "\x1bOQ", "\x1bOR", "\x1bOS"
+F6, F9, F10 = "\x1b[17~", "\x1b[20~", "\x1b[21~"
+DOWN, PAGE_DOWN, REDRAW = "\x1bOB", "\x1b[6~", "\x0c"
+# What opens each, and a word that shows it to be open.
+PANES = {"table": ("", "Help"), "help": (F1, "Close"), "sort": (F6, "Sort by"),
+         "search": (F3, "Search:"), "filter": (F4, "Filter:"), "user": ("u", "User (blank"),
+         "detail": ("\r", "Next"), "columns": (F2, "Available"), "tree": ("t", "Help"),
+         "messages": ("e", "Since the start"), "watch": ("w", "Watch PIDs")}
+LIVE_PANES = {"signal": (F9, "Send a signal"), "functions": ("f", "Functions of"),
+              "interval": ("d", "Seconds between"), "frozen": ("Z", "FROZEN"),
+              "threads": ("2", "TID"), "cgroups": ("3", "CGROUP"), "cpus": ("4", "NODE")}
+REPLAY_PANES = {"time": ("g", "Go to:")}
+SIZES = [(1, 1), (10, 3), (38, 10), (500, 200), (2, 50), (200, 2)]
+RECORDING = stage.TOP / "tests/data/recording-version-1.st"
 TERMINAL_STATE = "alternate_on}#{cursor_flag}#{mouse_any_flag}#{keypad_cursor_flag"
 TAKEN, RESTORED = "1011", "0100"
-KEYPAD_ON, MOUSE_ON = b"\x1b[?1h", b"\x1b[?1000h"
+KEYPAD_ON, MOUSE_ON, CLEAR = b"\x1b[?1h", b"\x1b[?1000h", b"\x1b[2J"
 
 
 class Pty:
     """stalltop on a bare pseudo-terminal, where a test can see its modes and close it."""
 
-    def __init__(self, machine, under=(), stdin=None):
+    def __init__(self, machine, args=("-d", 3600), under=(), stdin=None):
         self.master, self.slave = pty.openpty()
         self.modes_before = self.modes()
         self._output = b""
-        argv = machine.command([*under, machine.program("stalltop"), "-d", 3600],
-                               env={"TERM": "xterm"})
+        argv = machine.command([*under, machine.program("stalltop"), *args], env={"TERM": "xterm"})
         # A group of its own in this session: an orphaned one could not be suspended.
         self.process = subprocess.Popen(argv, stdin=self.slave if stdin is None else stdin,
                                         stdout=self.slave, preexec_fn=os.setpgrp)
@@ -45,9 +55,24 @@ class Pty:
         return self._output
 
     def wait_for(self, *texts):
-        """Only what was written since the last call counts."""
-        wait_for(lambda: all(text in self._read() for text in texts), texts)
-        self._output = b""
+        """Only what was written since the last call counts, and that is returned."""
+        def written():
+            ended = self.process.poll() is not None
+            found = all(text in self._read() for text in texts)
+            assert found or not ended, f"status {self.process.returncode} before {texts}"
+            return found
+
+        wait_for(written, texts, pause_s=0.003)
+        output, self._output = self._output, b""
+        return output
+
+    def type(self, keys):
+        os.write(self.master, keys.encode())
+
+    def resize(self, columns, lines):
+        """The kernel sends no signal itself, as this is not the controlling terminal."""
+        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
+        self.process.send_signal(signal.SIGWINCH)
 
     def wait_exit(self):
         wait_for(lambda: self._read() is not None and self.process.poll() is not None, "an exit")
@@ -75,31 +100,51 @@ def on_pty(machine):
         yield lambda **how: stack.enter_context(contextlib.closing(Pty(machine, **how)))
 
 
-@pytest.mark.parametrize("pane", PANES)
-def test_every_pane_survives_any_window_size(screen, workloads, pane):
-    keys, sign = PANES[pane]
-    own = ["-p", workloads.tasks("idle", "bystander").pid] if pane == "signal" else []
-    terminal = screen("-d", 0.1, "-i", *own)
-    terminal.wait_for("%CPU")
-    terminal.press(*keys, "C-l")
-    for size in [(1, 1), (10, 3), (38, 10), (500, 200), (2, 50), (200, 2)]:
+def go_through_every_size(terminal, keys, sign):
+    """Each size waits for its frames, which tmux does not show apart."""
+    def is_open():
+        terminal.type(REDRAW)
+        return sign.encode() in terminal.wait_for(CLEAR)
+
+    terminal.type(keys)
+    wait_for(is_open, sign)
+    for size in SIZES:
         terminal.resize(*size)
-        terminal.press("Down", "PageDown")
-        terminal.resize(80, 24)
-        terminal.wait_for(sign)
-        terminal.resize(*size)
-    terminal.press("F10", "F10")  # The first only closes the choice of columns.
+        terminal.wait_for(CLEAR)
+        terminal.type(DOWN + PAGE_DOWN + REDRAW)
+        terminal.wait_for(CLEAR)
     terminal.resize(80, 24)
+    terminal.wait_for(CLEAR, sign.encode())
+    terminal.resize(1, 1)
+    terminal.wait_for(CLEAR)
+    terminal.type(F10 + F10)  # The first only closes the choice of columns.
     assert terminal.wait_exit() == 0
 
 
-@pytest.mark.parametrize("size", [(1, 1), (10, 3), (38, 10), (500, 200)])
-@pytest.mark.parametrize("pane", ["table", "help", "sort", "detail"])
-def test_q_quits_at_any_size(screen, size, pane):
-    terminal = screen("-d", 0.1, "-i", size=size)
-    wait_for(lambda: terminal.variable(TERMINAL_STATE) == TAKEN, "the full screen")
-    terminal.press(*PANES[pane][0], "q")
-    wait_for(lambda: terminal.variable(TERMINAL_STATE) == RESTORED, "the normal screen")
+@pytest.mark.parametrize("pane", {**PANES, **LIVE_PANES})
+def test_every_pane_survives_any_window_size(on_pty, workloads, pane):
+    own = workloads.burn("bystander")
+    terminal = on_pty(args=["-d", 0.1, "-i", *(["-p", own.pid] if pane in LIVE_PANES else [])])
+    terminal.wait_for(b"bystander", b"%CPU")
+    go_through_every_size(terminal, *{**PANES, **LIVE_PANES}[pane])
+
+
+@pytest.mark.parametrize("pane", {**PANES, **REPLAY_PANES})
+def test_every_pane_of_a_replay_survives_any_window_size(on_pty, pane):
+    terminal = on_pty(args=["replay", RECORDING])
+    terminal.wait_for(b"%CPU")
+    go_through_every_size(terminal, *{**PANES, **REPLAY_PANES}[pane])
+
+
+@pytest.mark.parametrize("size", SIZES[:4])
+@pytest.mark.parametrize("pane", ["table", "help", "sort", "detail", "messages"])
+def test_q_quits_at_any_size(on_pty, size, pane):
+    terminal = on_pty(args=["replay", RECORDING])
+    terminal.wait_for(b"%CPU")
+    terminal.resize(*size)
+    terminal.wait_for(CLEAR)
+    terminal.type(PANES[pane][0] + "q")
+    assert terminal.wait_exit() == 0
 
 
 @pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.threads), 1])
@@ -125,9 +170,9 @@ def test_the_detail_pane_survives_random_keys_while_tasks_come_and_go(screen, wo
 @pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.threads), 1, 2])
 def test_random_keys_and_clicks_never_crash_it(screen, machine, seed):
     chance = random.Random(seed)
-    keys = [*"h?/\\un<>RIPNM!H12cidK 09aéCFZSUkpwesgW+-[]",
+    keys = [*"h?/\\un<>RIPNM!H1234tfcidK 09aéCFZSUkpwesgW+-[]",
             *"Up Down Left Right PageUp PageDown Home End".split(),
-            *"F1 F2 F3 F4 F6 F9 Tab BTab Enter Enter Escape Escape BSpace DC".split(),
+            *"F1 F2 F3 F4 F5 F6 F9 Tab BTab Enter Enter Escape Escape BSpace DC".split(),
             *"C-l C-w C-Right".split()]
     terminal = screen("-d", 0.1, "--readonly", env={"XDG_CONFIG_HOME": machine.new_path("config")})
     terminal.wait_for("stalltop")
@@ -146,7 +191,7 @@ def test_random_keys_and_clicks_never_crash_it(screen, machine, seed):
 def test_a_mouse_report_that_is_cut_short_does_not_hang_it(on_pty):
     terminal = on_pty()
     terminal.wait_for(b"%CPU")
-    os.write(terminal.master, b"\x1b[<0;12")
+    terminal.type("\x1b[<0;12")
     terminal.process.terminate()
     assert terminal.wait_exit() == -signal.SIGTERM
 
@@ -182,7 +227,7 @@ def test_suspending_gives_the_terminal_back_and_resuming_redraws(on_pty):
         assert terminal.modes() == terminal.modes_before
         terminal.process.send_signal(signal.SIGCONT)
         terminal.wait_for(b"Help", KEYPAD_ON, MOUSE_ON)
-    os.write(terminal.master, b"\x1b[21~")
+    terminal.type(F10)
     assert terminal.wait_exit() == 0
 
 
@@ -202,8 +247,10 @@ def test_a_frame_is_not_written_cell_by_cell(screen):
     assert writes() - before < 10
 
 
-def test_it_exits_when_the_terminal_closes_though_sighup_is_ignored(on_pty):
-    terminal = on_pty(under=["env", "--ignore-signal=HUP"])
+@pytest.mark.parametrize("args", [["-d", 3600], ["-b", "-d", 0.1], ["replay", RECORDING]],
+                         ids=["live", "batch", "replay"])
+def test_it_exits_when_the_terminal_closes_though_sighup_is_ignored(on_pty, args):
+    terminal = on_pty(args=args, under=["env", "--ignore-signal=HUP"])
     terminal.wait_for(b"%CPU")
     terminal.hang_up()
     assert terminal.wait_exit() == 0
