@@ -120,6 +120,15 @@ def test_a_counter_that_cannot_be_read_spoils_the_whole_cell(tiptop, rc, workloa
     assert rows(tiptop(*flags, "-p", workloads.burn("one").pid))[0].split()[1] == "?"
 
 
+def test_system_and_user_time_cover_every_thread(tiptop, rc, workloads):
+    """The main thread only waits, while the others take page faults."""
+    flags = rc(("CPU_TOT", "%6.1f"), ("CPU_SYS", "%6.1f"), ("CPU_USER", "%6.1f"))
+    result = tiptop(*flags, "-d", 0.5, "-p", workloads.tasks("churn", "churn").pid)
+    total, system, user = map(float, rows(result)[0].split()[1:4])
+    assert system > total / 4 > 0
+    assert system + user == pytest.approx(total, abs=0.2)
+
+
 def test_aliases_keep_their_case_and_screens_their_names(tiptop, tmp_path):
     (tmp_path / ".tiptoprc").write_text("<tiptop>" + 2 * """<screen name="default" desc="Mine">
         <counter alias="a" type="1" config="1"/><counter alias="A" type="1" config="2"/>
