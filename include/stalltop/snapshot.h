@@ -111,6 +111,7 @@ struct cost {
 struct system_sample {
 	unsigned cpu_count; /* Online now. */
 	unsigned process_count;
+	bool partial;		     /* Some of the machine's tasks are out of sight. */
 	struct value busy_seconds;   /* Summed over the CPUs. */
 	struct value steal_share;    /* Of the time that the CPUs wanted to run. */
 	struct value thermal_events; /* More than 0 if a CPU was slowed for being hot. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "stalltop/clock.h"
+#include "system.h"
 
 struct watched_cpu {
 	int node;
@@ -61,9 +62,10 @@ static struct value covered_seconds(const struct round *round, const struct tall
 
 /* Busy time is sampled by ticks, which a CPU can miss, while idle time is exact. A CPU that has
  * just come online has neither for most of the interval. */
-static struct value busy_seconds(const struct watched_cpu *history, double interval_s)
+static struct value busy_seconds(const struct watched_cpu *history, uint64_t interval_ns)
 {
-	struct value busy = odometer_value(&history->busy_ticks, seconds_per_tick());
+	const double interval_s = ns_to_seconds(interval_ns);
+	struct value busy = system_ticks_seconds(&history->busy_ticks, 1, interval_ns);
 	const struct value spare = odometer_value(&history->spare_ticks, seconds_per_tick());
 
 	if (value_known(spare) && busy.number > 0 && busy.number + spare.number > interval_s / 3)
@@ -102,9 +104,9 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 			tally.readings[i].enabled_ns = round->snapshot->interval_ns;
 
 	figures[FIGURE_LAST_CPU] = value_measured((double)cpu);
-	figures[FIGURE_CPU_SECONDS] =
-		busy_seconds(history, ns_to_seconds(round->snapshot->interval_ns));
-	figures[FIGURE_SYS_SECONDS] = odometer_value(&history->sys_ticks, seconds_per_tick());
+	figures[FIGURE_CPU_SECONDS] = busy_seconds(history, round->snapshot->interval_ns);
+	figures[FIGURE_SYS_SECONDS] =
+		system_ticks_seconds(&history->sys_ticks, 1, round->snapshot->interval_ns);
 	figures[FIGURE_COVERED_SECONDS] =
 		covered_seconds(round, &tally, figures[FIGURE_CPU_SECONDS]);
 	if (value_known(figures[FIGURE_COVERED_SECONDS])) {

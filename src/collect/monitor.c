@@ -123,9 +123,6 @@ static void add_notes(const struct monitor *monitor, const struct report *report
 				  CHARGE_MAX_ENTRIES, monitor->counting.ledger.dropped);
 	note_missing_events(&monitor->planning.request, snapshot, true);
 	note_missing_events(&monitor->planning.request, snapshot, false);
-	if (!scanner_sees_everyone())
-		snapshot_add_note(snapshot,
-				  "The list is partial: /proc hides other users' processes.");
 }
 
 static struct workload workload_of(const struct monitor *monitor, const struct snapshot *snapshot)

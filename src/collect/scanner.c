@@ -2,13 +2,18 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "procps.h"
+#include "stalltop/collect.h"
 #include "stalltop/file.h"
 #include "stalltop/snapshot.h"
+
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
 
 struct scanner {
 	struct proclib *library;
@@ -210,9 +215,16 @@ pid_t scanner_last_pid(void)
 	return last_field ? (pid_t)strtol(last_field, NULL, 10) : 0;
 }
 
-bool scanner_sees_everyone(void)
+bool collect_proc_hides_users(void)
 {
-	return access("/proc/1/stat", R_OK) == 0;
+	return faccessat(AT_FDCWD, "/proc/1/stat", R_OK, AT_EACCESS) < 0;
+}
+
+bool collect_in_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != FIRST_PID_NAMESPACE;
 }
 
 double seconds_per_tick(void)

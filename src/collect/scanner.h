@@ -56,7 +56,6 @@ pid_t *scanner_list_threads(size_t *count, pid_t pid);
 /* The ID that the kernel gave out last, or 0. */
 pid_t scanner_last_pid(void);
 
-bool scanner_sees_everyone(void);
 double seconds_per_tick(void);
 
 #endif

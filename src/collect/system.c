@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "stalltop/clock.h"
+#include "stalltop/collect.h"
 #include "stalltop/file.h"
 
 /* Heat affects a whole package, so a few CPUs speak for all. */
@@ -13,6 +14,20 @@
 #define NOTEWORTHY_STEAL_SHARE 0.05
 /* In fewer ticks than this, one tick is too large a share. */
 #define STEAL_MIN_TICKS 20
+
+/* Ticks are sampled, and read a little after the interval ends, so only a gross excess is false. */
+#define IMPOSSIBLE_FACTOR 2
+#define IMPOSSIBLE_SLACK_S 1
+
+struct value system_ticks_seconds(const struct odometer *ticks, unsigned cpu_count,
+				  uint64_t interval_ns)
+{
+	const struct value seconds = odometer_value(ticks, seconds_per_tick());
+	const double most = IMPOSSIBLE_FACTOR * ns_to_seconds(interval_ns) + IMPOSSIBLE_SLACK_S;
+
+	return value_or_zero(seconds) > cpu_count * most ? value_absent(QUALITY_IMPLAUSIBLE)
+							 : seconds;
+}
 
 void system_watch_init(struct system_watch *watch)
 {
@@ -48,14 +63,11 @@ static struct value read_thermal_events(struct system_watch *watch, unsigned cpu
 	return odometer_value(&watch->thermal_events, 1);
 }
 
-static struct value steal_share(const struct system_watch *watch)
+static struct value steal_share(struct value busy, struct value steal)
 {
-	const struct value busy = odometer_value(&watch->busy_ticks, 1);
-	const struct value steal = odometer_value(&watch->steal_ticks, 1);
-
 	if (!value_known(busy) || !value_known(steal))
-		return value_absent(QUALITY_PENDING);
-	if (busy.number + steal.number < STEAL_MIN_TICKS)
+		return value_absent(quality_worst(busy.quality, steal.quality));
+	if (busy.number + steal.number < STEAL_MIN_TICKS * seconds_per_tick())
 		return value_absent(QUALITY_TOO_FEW);
 	return value_measured(steal.number / (busy.number + steal.number));
 }
@@ -70,12 +82,26 @@ static void sample_cost(struct system_watch *watch, const struct census *census,
 				    : value_absent(QUALITY_PENDING);
 }
 
+static void note_hidden_tasks(struct snapshot *snapshot)
+{
+	const char *cause = NULL;
+
+	if (collect_proc_hides_users())
+		cause = "/proc hides other users' processes";
+	else if (collect_in_pid_namespace())
+		cause = "a PID namespace hides the host's processes";
+	snapshot->system.partial = cause != NULL;
+	if (cause)
+		snapshot_add_note(snapshot, "The list is partial: %s.", cause);
+}
+
 void system_watch_sample(struct system_watch *watch, const struct census *census,
 			 struct snapshot *snapshot)
 {
 	struct system_sample *system = &snapshot->system;
 	struct cpu_ticks ticks;
 
+	note_hidden_tasks(snapshot);
 	system->cpu_count = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
 	for (size_t i = 0; i < census->roster.count; i++)
 		system->process_count += !census->roster.entries[i].gone;
@@ -85,8 +111,16 @@ void system_watch_sample(struct system_watch *watch, const struct census *census
 		odometer_advance(&watch->busy_ticks, ticks.busy);
 		odometer_advance(&watch->steal_ticks, ticks.steal);
 		odometer_advance(&watch->switches, scanner_switches(census->scanner));
-		system->busy_seconds = odometer_value(&watch->busy_ticks, seconds_per_tick());
-		system->steal_share = steal_share(watch);
+		system->busy_seconds = system_ticks_seconds(&watch->busy_ticks, system->cpu_count,
+							    snapshot->interval_ns);
+		system->steal_share =
+			steal_share(system->busy_seconds,
+				    system_ticks_seconds(&watch->steal_ticks, system->cpu_count,
+							 snapshot->interval_ns));
+	} else {
+		snapshot_add_note(
+			snapshot,
+			"/proc/stat is hidden: there is no total load, and no view of CPUs.");
 	}
 	odometer_advance(&watch->forks, (uint64_t)scanner_last_pid());
 	sample_cost(watch, census, &snapshot->cost);

@@ -11,8 +11,13 @@ struct system_watch {
 
 void system_watch_init(struct system_watch *watch);
 
+/* What a count of /proc/stat gained. Absent if it went back, or leapt by more than the CPUs could
+ * have done, as a container's made-up file can. */
+struct value system_ticks_seconds(const struct odometer *ticks, unsigned cpu_count,
+				  uint64_t interval_ns);
+
 /* Fills the snapshot's `system` and most of its `cost`, and adds a note on whatever slows the whole
- * machine. */
+ * machine or hides part of it. */
 void system_watch_sample(struct system_watch *watch, const struct census *census,
 			 struct snapshot *snapshot);
 

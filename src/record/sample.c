@@ -27,6 +27,7 @@ static const struct member sample_members[] = {
 	MEMBER("threads", FLAG, threads),
 	MEMBER("cpu_count", UNSIGNED, system.cpu_count),
 	MEMBER("process_count", UNSIGNED, system.process_count),
+	MEMBER("partial", FLAG, system.partial),
 	MEMBER("busy_seconds", VALUE, system.busy_seconds),
 	MEMBER("steal_share", VALUE, system.steal_share),
 	MEMBER("thermal_events", VALUE, system.thermal_events),

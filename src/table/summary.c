@@ -199,6 +199,14 @@ static void describe(struct census *census, const struct task_filter *filter,
 	free(text);
 }
 
+static const char *likely_gap(const struct snapshot *snapshot)
+{
+	if (snapshot->engine == ENGINE_BPF)
+		return ", such as interrupts and tasks that are out of sight.";
+	return snapshot->system.partial ? ", such as tasks that are out of sight or short-lived."
+					: ". --engine bpf sees short-lived processes.";
+}
+
 /* Under a filter the rows are not meant to add up to the machine, and CPUs always do. */
 static void describe_gaps(struct census *census, const struct task_filter *filter,
 			  struct summary *summary)
@@ -219,10 +227,7 @@ static void describe_gaps(struct census *census, const struct task_filter *filte
 
 	fputs("In no row: ", out);
 	write_cpus(out, missing);
-	fputs(census->current.snapshot->engine == ENGINE_BPF
-		      ? ", such as interrupts and tasks that are out of sight."
-		      : ". --engine bpf sees short-lived processes.",
-	      out);
+	fputs(likely_gap(census->current.snapshot), out);
 	fclose(out);
 	summary->unattributed = arena_strdup(&census->current.arena, text);
 	free(text);

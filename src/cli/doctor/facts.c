@@ -21,7 +21,6 @@
 
 #define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
 #define SPINS_PER_LOOK 100000
-#define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
 
 static int try_counting(pid_t pid)
 {
@@ -86,7 +85,6 @@ static const char *find_program(struct arena *arena)
 static void gather_surroundings(struct facts *facts)
 {
 	struct rlimit descriptors = { 0 };
-	struct stat pids;
 
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	facts->descriptor_limit = descriptors.rlim_max;
@@ -94,9 +92,8 @@ static void gather_surroundings(struct facts *facts)
 	facts->container = find_container();
 	facts->may_gain_perfmon = prctl(PR_CAPBSET_READ, CAP_PERFMON) == 1;
 	facts->may_gain_sys_admin = prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 1;
-	facts->own_pid_namespace =
-		stat("/proc/self/ns/pid", &pids) == 0 && pids.st_ino != FIRST_PID_NAMESPACE;
-	facts->proc_hidden = faccessat(AT_FDCWD, "/proc/1/stat", R_OK, AT_EACCESS) < 0;
+	facts->own_pid_namespace = collect_in_pid_namespace();
+	facts->proc_hidden = collect_proc_hides_users();
 	facts->program_path = find_program(&facts->arena);
 }
 
