@@ -5,8 +5,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
+#include "destination.h"
 #include "stalltop/leaks.h"
 #include "stalltop/text.h"
 
@@ -15,10 +16,16 @@ static FILE *error_log;
 
 int complain_into(const char *path, struct error *err)
 {
-	error_log = fopen(path, "we");
-	if (!error_log)
-		return error_set(err, -errno, "cannot write to '%s': %s", excerpt(path).text,
-				 strerror(errno));
+	const int fd = destination_open(path, err);
+
+	if (fd < 0)
+		return fd;
+	/* EINVAL is for a pipe or a terminal, which has nothing to empty. */
+	if ((ftruncate(fd, 0) < 0 && errno != EINVAL) || !(error_log = fdopen(fd, "w"))) {
+		destination_fail(path, err);
+		close(fd);
+		return err->code;
+	}
 	setvbuf(error_log, NULL, _IONBF, 0);
 	return 0;
 }

@@ -1,9 +1,11 @@
 /* stalltop record: the live table's snapshots, saved for `replay`. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
 #include "complain.h"
+#include "destination.h"
 #include "live.h"
 
 #define DEFAULT_OLD_FILES 4
@@ -32,6 +34,15 @@ static int run_record(const struct settings *settings)
 
 	if (check_usage(settings, &err) < 0)
 		return complain(EXIT_USAGE, &err);
+
+	char *found = destination_find(recording.path, &err);
+
+	if (!found) {
+		destination_blame(recording.path, &err);
+		return complain(EXIT_FAILURE, &err);
+	}
+	/* The recorder takes the path as typed, and refuses any link at its end. */
+	free(found);
 	return live_run(settings, &recording);
 }
 

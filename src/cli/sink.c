@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "complain.h"
+#include "destination.h"
 #include "stalltop/memory.h"
 
 #define REPLACED_MODE 0644
@@ -20,10 +21,9 @@ static int fail(const struct sink *sink, struct error *err)
 {
 	const int cause = errno;
 
-	if (!sink->path)
-		return error_set(err, -cause, "cannot write the output: %s", strerror(cause));
-	return error_set(err, -cause, "cannot write to '%s': %s", excerpt(sink->path).text,
-			 strerror(cause));
+	if (sink->path)
+		return destination_fail(sink->path, err);
+	return error_set(err, -cause, "cannot write the output: %s", strerror(cause));
 }
 
 static bool is_standard_output(const char *path)
@@ -44,9 +44,9 @@ int sink_open(struct sink *sink, const char *path, struct error *err)
 	*sink = (struct sink){ .fd = STDOUT_FILENO };
 	if (!is_standard_output(path)) {
 		sink->path = path;
-		sink->fd = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
+		sink->fd = destination_open(path, err);
 		if (sink->fd < 0)
-			return fail(sink, err);
+			return err->code;
 	}
 	open_stream(sink);
 	return 0;
@@ -84,6 +84,22 @@ static int check_folder(struct sink *sink, struct error *err)
 	return result;
 }
 
+static int find_replaced(struct sink *sink, struct error *err)
+{
+	char *found = destination_find(sink->path, err);
+
+	if (!found)
+		return destination_blame(sink->path, err);
+	/* /dev/stdout leads to a link in /proc, and on to a file that is already open. */
+	sink->replaced = strncmp(found, "/proc/", strlen("/proc/")) == 0 ? realpath(found, NULL)
+									 : xstrdup(found);
+
+	const int result = sink->replaced ? 0 : fail(sink, err);
+
+	free(found);
+	return result;
+}
+
 int sink_open_replacing(struct sink *sink, const char *path, struct error *err)
 {
 	struct stat status;
@@ -92,12 +108,7 @@ int sink_open_replacing(struct sink *sink, const char *path, struct error *err)
 		return sink_open(sink, path, err);
 	*sink = (struct sink){ .fd = -1, .path = path };
 	open_stream(sink);
-	if (lstat(path, &status) < 0 && errno == ENOENT)
-		sink->replaced = xstrdup(path);
-	/* Unlike realpath(), stat() heeds fs.protected_symlinks. */
-	else if (stat(path, &status) < 0 || !(sink->replaced = realpath(path, NULL)))
-		return fail(sink, err);
-	return check_folder(sink, err);
+	return find_replaced(sink, err) < 0 ? err->code : check_folder(sink, err);
 }
 
 int sink_truncate(const struct sink *sink, struct error *err)

@@ -2,18 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../destination.h"
 #include "files.h"
 #include "stalltop/textfile.h"
 
-#define MAX_LINKS 40	 /* As in the kernel. */
 #define FOLDER_MODE 0700 /* As the XDG Base Directory Specification asks. */
 #define FILE_MODE 0644
 
@@ -40,26 +38,6 @@ char *store_read(const char *path, struct error *err)
 	}
 	free(file.text);
 	return NULL;
-}
-
-/* realpath() would fail on a link to a file that is yet to be made. The caller frees it. */
-static char *follow_links(const char *path)
-{
-	char *current = xstrdup(path);
-	char target[PATH_MAX];
-	ssize_t length;
-
-	for (int i = 0; i < MAX_LINKS && (length = readlink(current, target, PATH_MAX - 1)) > 0;
-	     i++) {
-		target[length] = '\0';
-
-		char *next = target[0] == '/' ? xstrdup(target)
-					      : xasprintf("%s/%s", dirname(current), target);
-
-		free(current);
-		current = next;
-	}
-	return current;
 }
 
 static int make_folders(char *path, struct error *err)
@@ -122,7 +100,11 @@ static int replace(const char *path, const char *text, struct error *err)
 
 int store_write(const char *path, const char *text, struct error *err)
 {
-	char *target = follow_links(path);
+	char *target = destination_find(path, err);
+
+	if (!target)
+		return err->code;
+
 	/* A limit on the size of files would end the program with the terminal still raw. */
 	const sighandler_t before = signal(SIGXFSZ, SIG_IGN);
 	const int result = make_folders(target, err) < 0 ? err->code : replace(target, text, err);
