@@ -1,4 +1,5 @@
 libstalltop_a_SOURCES += \
+	include/stalltop/capability.h src/base/capability.c \
 	include/stalltop/chase.h src/base/chase.c \
 	include/stalltop/child.h src/base/child.c \
 	include/stalltop/cgroup.h src/base/cgroup.c \

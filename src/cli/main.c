@@ -9,6 +9,7 @@
 #include "config/dump.h"
 #include "config/setup.h"
 #include "parse.h"
+#include "privilege.h"
 #include "sink.h"
 
 /* If one of the three were closed, a counter would take its number, and output would go to that.
@@ -86,6 +87,11 @@ static int run(struct setup *setup, int argc, char *argv[])
 
 int main(int argc, char *argv[])
 {
+	struct error err;
+
+	if (privilege_check(&err) < 0)
+		return complain(EXIT_FAILURE, &err);
+
 	struct setup setup = { .command = command_find(argc > 1 ? argv[1] : NULL) };
 	const struct dialect dialect = dialect_detect(argv, &setup.config);
 

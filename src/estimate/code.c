@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "stalltop/capability.h"
 #include "stalltop/file.h"
 
 #define PAGE_BYTES UINT64_C(4096)
@@ -77,7 +78,9 @@ bool code_read(struct code *code, uint64_t address, struct excerpt *excerpt)
 		char path[32];
 
 		snprintf(path, sizeof(path), "/proc/%d/mem", code->mappings->pid);
+		capability_borrow();
 		code->memory_fd = open(path, O_RDONLY | O_CLOEXEC);
+		capability_return();
 		code->file_fd = -1;
 		code->file_start = 0;
 		code->opened = true;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/capability.h"
 #include "stalltop/file.h"
 
 #define CONFIG_BITS 64
@@ -286,9 +287,12 @@ static int resolve_tracepoint(const struct user_event *user, struct event *event
 	static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
 	long long id = -1;
 
+	/* Both names are plain words, so the path stays within tracefs. */
+	capability_borrow();
 	for (size_t i = 0; i < ARRAY_LENGTH(mounts) && id < 0; i++)
 		id = file_read_integer(-1, "%s/events/%s/%s/id", mounts[i], user->pmu,
 				       user->terms[0].name);
+	capability_return();
 	event->type = PERF_TYPE_TRACEPOINT;
 	event->config = (uint64_t)id;
 	for (size_t i = 0; i < ARRAY_LENGTH(mounts) && id < 0; i++)

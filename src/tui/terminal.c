@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -38,6 +39,32 @@ static void do_nothing(int number)
 	(void)number;
 }
 
+/* With file capabilities, ncurses 6.4 still loads the user's own descriptions of terminals, and a
+ * malformed one could take over the program (CVE-2023-29491). So it sees only these variables.
+ * The array is static, since another thread may be reading it. */
+static SCREEN *new_screen(void)
+{
+	static const char *const harmless[] = { "TERM=",     "LINES=", "COLUMNS=",
+						"ESCDELAY=", "TZ=",    "NCURSES_NO_UTF8_ACS=" };
+	static char *reduced[ARRAY_LENGTH(harmless) + 1];
+	char **const whole = environ;
+	size_t count = 0;
+
+	if (!getauxval(AT_SECURE))
+		return newterm(NULL, stdout, stdin);
+	for (char **entry = whole; *entry; entry++)
+		for (size_t i = 0; i < ARRAY_LENGTH(harmless) && count < ARRAY_LENGTH(harmless);
+		     i++)
+			if (strncmp(*entry, harmless[i], strlen(harmless[i])) == 0)
+				reduced[count++] = *entry;
+	environ = reduced;
+
+	SCREEN *screen = newterm(NULL, stdout, stdin);
+
+	environ = whole;
+	return screen;
+}
+
 /* Curses takes over every signal that it finds unhandled, and then discards a pending SIGTSTP with
  * each update. So while it starts, all of them appear to be handled. */
 static SCREEN *start_curses(void)
@@ -48,7 +75,7 @@ static SCREEN *start_curses(void)
 	for (size_t i = 0; i < ARRAY_LENGTH(watched); i++)
 		sigaction(watched[i], &handled, &saved[i]);
 
-	SCREEN *screen = newterm(NULL, stdout, stdin);
+	SCREEN *screen = new_screen();
 
 	for (size_t i = 0; i < ARRAY_LENGTH(watched); i++)
 		sigaction(watched[i], &saved[i], NULL);
@@ -99,7 +126,12 @@ int terminal_open(struct terminal *terminal, struct error *err)
 		return err->code;
 	terminal->screen = start_curses();
 	if (!terminal->screen)
-		return refuse_terminal(terminal, "is unknown", err);
+		return refuse_terminal(
+			terminal,
+			getauxval(AT_SECURE)
+				? "is unknown to the system, whose terminfo alone is read with file capabilities"
+				: "is unknown",
+			err);
 	if (!tigetstr("cup"))
 		return refuse_terminal(terminal, "cannot move the cursor", err);
 	input_start();
