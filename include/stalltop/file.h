@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "stalltop/error.h"
 
@@ -28,6 +29,9 @@ const char *file_find_value(const char *text, const char *key);
  * regular file with something in it. Takes over `located`, which may be -1. Returns a descriptor or
  * -1. */
 int file_open_located(int located);
+
+/* Whether `user`, who chose the file, could read it by its mode. Groups do not count. */
+bool file_is_open_to(int fd, uid_t user);
 
 /* Raises the soft limit on open files towards `wanted`, as far as is allowed. Returns the limit. */
 size_t file_raise_limit(size_t wanted);

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/types.h>
 #include <time.h>
 
 #include "stalltop/memory.h"
@@ -81,6 +82,7 @@ struct simulation {
 	size_t shown_count; /* Set by simulation_rank(), as are the costs. */
 	double costs[SIM_PENALTY_COUNT];
 	time_t written; /* 0 if it is unknown. */
+	uid_t author;	/* The file's owner, who chose the paths in it; 0 if it is unknown. */
 	const char **notes;
 	size_t note_count;
 

@@ -140,6 +140,14 @@ int file_open_located(int located)
 	return fd;
 }
 
+bool file_is_open_to(int fd, uid_t user)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 &&
+	       (user == 0 || status.st_uid == user || status.st_mode & S_IROTH);
+}
+
 size_t file_raise_limit(size_t wanted)
 {
 	struct rlimit limit = { 0 };

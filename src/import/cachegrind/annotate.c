@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,15 +14,28 @@
 #define MAX_SOURCE_BYTES (16L * 1024 * 1024)
 #define MAX_TEXT_BYTES 200
 
-/* NULL on failure. The caller frees it. */
-static char *read_source(const char *path, struct stat *status)
+/* As root, this has the kernel check that the author may search the folders on the way. */
+static int locate_as(const char *path, uid_t author)
 {
-	const int fd = file_open_located(open(path, O_PATH | O_CLOEXEC));
+	const uid_t before = (uid_t)setfsuid(author);
+	const int located = open(path, O_PATH | O_CLOEXEC);
+
+	setfsuid(before);
+	return located;
+}
+
+/* NULL on failure. The caller frees it. */
+static char *read_source(const char *path, uid_t author, struct stat *status)
+{
+	const bool own = author == 0 || author == geteuid();
+	const int fd =
+		file_open_located(own ? open(path, O_PATH | O_CLOEXEC) : locate_as(path, author));
 	char *text = NULL;
 
 	if (fd < 0)
 		return NULL;
-	if (fstat(fd, status) == 0 && status->st_size <= MAX_SOURCE_BYTES) {
+	if (fstat(fd, status) == 0 && status->st_size <= MAX_SOURCE_BYTES &&
+	    (own || file_is_open_to(fd, author))) {
 		text = xcalloc((size_t)status->st_size + 1, 1);
 		if (read(fd, text, (size_t)status->st_size) < 0)
 			text[0] = '\0';
@@ -59,7 +73,7 @@ void simulation_annotate(struct simulation *simulation)
 	for (size_t i = 0; i < simulation->shown_count && i < MAX_FUNCTIONS; i++) {
 		struct sim_function *function = simulation->functions[i];
 		struct stat status;
-		char *text = read_source(function->file, &status);
+		char *text = read_source(function->file, simulation->author, &status);
 
 		if (!text)
 			continue;

@@ -262,6 +262,7 @@ static int read_lines(struct reader *reader, struct error *err)
 		if ((uint64_t)status.st_size > MAX_FILE_MIB * MIB)
 			return refuse_size(err);
 		reader->simulation->written = status.st_mtime;
+		reader->simulation->author = status.st_uid;
 	}
 	while ((result = next_line(reader, err)) > 0)
 		if (take_line(reader, err) < 0)
