@@ -7,15 +7,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "elfcost.h"
 #include "guarded.h"
 #include "stalltop/file.h"
 #include "stalltop/memory.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define MAX_ID_BYTES 64
-#define MAX_SECTIONS 4096
-#define MAX_LOADED_BYTES (UINT64_C(2) << 30)
-#define DEFLATE_MAX_RATIO 1032
+#define MAX_SUMMED_BYTES (INT64_C(2) << 30)
+#define MAX_SPARSENESS 32 /* A file system that compresses saves less than this. */
 #define CRC32_POLYNOMIAL 0xedb88320U
 
 /* How to know the right file: by its build ID if there is one, and otherwise by its checksum. */
@@ -23,42 +23,8 @@ struct wanted {
 	const unsigned char *id;
 	size_t id_bytes;
 	uint32_t crc;
-	int root;
+	struct elffile_origin origin;
 };
-
-/* A small file can be sparse or compressed, and claim any size. */
-static bool fits_in_memory(Elf *elf)
-{
-	uint64_t room = MAX_LOADED_BYTES;
-	size_t count, names;
-
-	if (elf_getshdrnum(elf, &count) < 0 || count > MAX_SECTIONS ||
-	    elf_getshdrstrndx(elf, &names) < 0)
-		return false;
-	for (int pass = 0; pass < 2; pass++, room = MAX_LOADED_BYTES) {
-		/* Only the second pass reads from sections, once the first has shown it safe. */
-		for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-			GElf_Shdr header;
-			GElf_Chdr packed;
-
-			if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
-				continue;
-
-			const char *name = pass ? elf_strptr(elf, names, header.sh_name) : NULL;
-			uint64_t bytes = header.sh_size;
-
-			if (name && strncmp(name, ".zdebug", strlen(".zdebug")) == 0)
-				bytes *= DEFLATE_MAX_RATIO;
-			if (!pass && bytes <= room && header.sh_flags & SHF_COMPRESSED &&
-			    gelf_getchdr(section, &packed) && packed.ch_size > bytes)
-				bytes = packed.ch_size;
-			if (bytes > room)
-				return false;
-			room -= bytes;
-		}
-	}
-	return true;
-}
 
 struct elffile elffile_open(int fd)
 {
@@ -67,9 +33,9 @@ struct elffile elffile_open(int fd)
 	elf_version(EV_CURRENT);
 
 	/* Not mapped: whoever owns the file could then end us with SIGBUS, by truncating it. */
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	Elf *elf = elfcost_allows_begin(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
 
-	if (elf && elf_kind(elf) == ELF_K_ELF && fits_in_memory(elf))
+	if (elf && elf_kind(elf) == ELF_K_ELF && elfcost_allows_names(elf))
 		return (struct elffile){ elf, fd };
 	elf_end(elf);
 	close(fd);
@@ -85,6 +51,14 @@ void elffile_close(struct elffile *file)
 	*file = (struct elffile){ 0 };
 }
 
+/* Holes cost their owner nothing, and us seconds. A new file may have no blocks yet. */
+static bool is_worth_summing(const struct stat *status)
+{
+	const off_t stored = status->st_blocks * S_BLKSIZE + (1 << 20);
+
+	return status->st_size <= MAX_SUMMED_BYTES && status->st_size / MAX_SPARSENESS <= stored;
+}
+
 static bool has_checksum(int fd, uint32_t wanted)
 {
 	unsigned char block[BUFSIZ];
@@ -93,7 +67,7 @@ static bool has_checksum(int fd, uint32_t wanted)
 	struct stat status;
 	ssize_t length;
 
-	if (fstat(fd, &status) < 0 || (uint64_t)status.st_size > MAX_LOADED_BYTES)
+	if (fstat(fd, &status) < 0 || !is_worth_summing(&status))
 		return false;
 	for (uint32_t i = 0; i < ARRAY_LENGTH(table); i++) {
 		table[i] = i;
@@ -112,6 +86,8 @@ static bool is_wanted(const struct elffile *file, const struct wanted *wanted)
 {
 	const void *id;
 
+	if (!file_is_open_to(file->fd, wanted->origin.owner))
+		return false;
 	if (wanted->id_bytes == 0)
 		return has_checksum(file->fd, wanted->crc);
 	return dwelf_elf_gnu_build_id(file->elf, &id) == (ssize_t)wanted->id_bytes &&
@@ -121,10 +97,10 @@ static bool is_wanted(const struct elffile *file, const struct wanted *wanted)
 /* Frees `path`. */
 static struct elffile try_path(const struct wanted *wanted, char *path)
 {
-	const int roots[] = { wanted->root, OWN_ROOT };
+	const int roots[] = { wanted->origin.root, OWN_ROOT };
 	struct elffile file = { 0 };
 
-	for (size_t i = wanted->root == OWN_ROOT; i < ARRAY_LENGTH(roots) && !file.elf; i++) {
+	for (size_t i = roots[0] == OWN_ROOT; i < ARRAY_LENGTH(roots) && !file.elf; i++) {
 		file = elffile_open(file_open_located(guarded_locate(roots[i], path)));
 		if (file.elf && !is_wanted(&file, wanted))
 			elffile_close(&file);
@@ -145,7 +121,7 @@ static struct elffile try_build_id(const struct wanted *wanted)
 			xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
 }
 
-struct elffile elffile_find_debug(Elf *elf, const char *path, int root)
+struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_origin origin)
 {
 	/* What goes before and after the program's directory, in the order in which GDB looks. */
 	static const char *const places[][2] = { { "", "" },
@@ -153,7 +129,7 @@ struct elffile elffile_find_debug(Elf *elf, const char *path, int root)
 						 { DEBUG_DIRECTORY, "" } };
 	const void *id = NULL;
 	const ssize_t id_bytes = dwelf_elf_gnu_build_id(elf, &id);
-	struct wanted wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0, 0, root };
+	struct wanted wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0, 0, origin };
 	const char *link = dwelf_elf_gnu_debuglink(elf, &wanted.crc);
 	const char *slash = strrchr(path, '/');
 	struct elffile file = try_build_id(&wanted);
@@ -166,9 +142,10 @@ struct elffile elffile_find_debug(Elf *elf, const char *path, int root)
 	return file;
 }
 
-struct elffile elffile_find_shared(const char *name, const void *id, size_t id_bytes, int root)
+struct elffile elffile_find_shared(const char *name, const void *id, size_t id_bytes,
+				   struct elffile_origin origin)
 {
-	const struct wanted wanted = { id, id_bytes, 0, root };
+	const struct wanted wanted = { id, id_bytes, 0, origin };
 	const struct elffile file = try_build_id(&wanted);
 	const char *relative = strstr(name, "/.dwz/");
 

@@ -4,6 +4,7 @@
 
 #include <elfutils/libdw.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Zeroed, it is closed. */
 struct elffile {
@@ -11,14 +12,21 @@ struct elffile {
 	int fd;
 };
 
+/* Of the program that names a debug file. */
+struct elffile_origin {
+	int root;
+	uid_t owner; /* Who chose the name, so must be able to read the file. */
+};
+
 /* Takes over `fd`, which may be -1. Stays closed if it is not ELF, or too large to load. */
 struct elffile elffile_open(int fd);
 void elffile_close(struct elffile *file);
 
-/* By build ID, then by .gnu_debuglink; under `root`, then under our own. */
-struct elffile elffile_find_debug(Elf *elf, const char *path, int root);
+/* By build ID, then by .gnu_debuglink; under its root, then under our own. */
+struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_origin origin);
 
 /* The file into which dwz moved what several debug files share. */
-struct elffile elffile_find_shared(const char *name, const void *id, size_t id_bytes, int root);
+struct elffile elffile_find_shared(const char *name, const void *id, size_t id_bytes,
+				   struct elffile_origin origin);
 
 #endif

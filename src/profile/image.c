@@ -6,23 +6,34 @@
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "elfcost.h"
 #include "elffile.h"
 #include "stalltop/memory.h"
 #include "symtab.h"
 
 #define MAX_RANGES (4 << 20)
+#define MAX_UNITS (1 << 17) /* libdw keeps a kilobyte for each, however small. */
 #define MAX_SEGMENTS 256
+#define MAX_RANKED_BYTES 256 /* Millions of symbols can share one endless name. */
+
+enum admission {
+	UNDECIDED,
+	ADMITTED,
+	REFUSED
+};
 
 struct image {
-	int root;
+	struct elffile_origin origin;
 	struct elffile program, debug, shared;
 	struct symtab segments; /* By offset in the file. The rank is the address. */
 	struct symtab functions;
 	struct symtab frames; /* Functions without names, from the tables for unwinding. */
 	bool lines_tried;
 	Dwarf *dwarf, *shared_dwarf;
-	struct symtab units; /* The rank is the offset of the unit's DIE. */
+	struct symtab units;	    /* The rank is the offset of the unit's DIE. */
+	enum admission *admissions; /* Of the lines of each of `units`. */
 };
 
 const char *image_shortcoming(void)
@@ -34,8 +45,25 @@ const char *image_shortcoming(void)
 static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 {
 	const bool local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
+	const size_t length = strnlen(name, MAX_RANKED_BYTES);
+	uint64_t underscores = 0;
 
-	return UINT64_MAX - (strspn(name, "_") << 32) - ((uint64_t)local << 31) - strlen(name);
+	while (underscores < length && name[underscores] == '_')
+		underscores++;
+	return UINT64_MAX - (underscores << 32) - ((uint64_t)local << 31) - length;
+}
+
+/* Otherwise libelf searches the whole table for the end of each name. */
+static bool is_terminated(Elf *elf, size_t strings)
+{
+	Elf_Scn *section = elf_getscn(elf, strings);
+	GElf_Shdr header;
+	GElf_Chdr packed;
+
+	if (!gelf_getshdr(section, &header) || header.sh_type != SHT_STRTAB)
+		return false;
+	return elf_strptr(elf, strings,
+			  (gelf_getchdr(section, &packed) ? packed.ch_size : header.sh_size) - 1);
 }
 
 static void add_functions(struct symtab *functions, Elf *elf)
@@ -45,7 +73,8 @@ static void add_functions(struct symtab *functions, Elf *elf)
 		GElf_Sym symbol;
 
 		if (!gelf_getshdr(section, &header) ||
-		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) ||
+		    !is_terminated(elf, header.sh_link))
 			continue;
 
 		Elf_Data *data = elf_getdata(section, NULL);
@@ -107,6 +136,11 @@ static void add_segments(struct image *image)
 
 struct image *image_open(int fd, const char *path, int root)
 {
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return NULL;
+
 	const struct elffile program = elffile_open(fcntl(fd, F_DUPFD_CLOEXEC, 0));
 
 	if (!program.elf)
@@ -114,9 +148,9 @@ struct image *image_open(int fd, const char *path, int root)
 
 	struct image *image = xcalloc(1, sizeof(*image));
 
-	image->root = root;
+	image->origin = (struct elffile_origin){ root, status.st_uid };
 	image->program = program;
-	image->debug = elffile_find_debug(program.elf, path, root);
+	image->debug = elffile_find_debug(program.elf, path, image->origin);
 	add_segments(image);
 	add_functions(&image->functions, program.elf);
 	if (image->debug.elf)
@@ -138,12 +172,15 @@ void image_close(struct image *image)
 	symtab_free(&image->functions);
 	symtab_free(&image->frames);
 	symtab_free(&image->units);
+	free(image->admissions);
 	free(image);
 }
 
 static Dwarf *dwarf_of(const struct elffile *file)
 {
-	return file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+	return file->elf && elfcost_allows_dwarf(file->elf)
+		       ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL)
+		       : NULL;
 }
 
 /* Left to itself, libdw would open whatever path the file names, even a FIFO. */
@@ -155,7 +192,7 @@ static bool supply_shared(struct image *image)
 
 	if (id_bytes <= 0)
 		return id_bytes == 0;
-	image->shared = elffile_find_shared(name, id, (size_t)id_bytes, image->root);
+	image->shared = elffile_find_shared(name, id, (size_t)id_bytes, image->origin);
 	image->shared_dwarf = dwarf_of(&image->shared);
 	if (!image->shared_dwarf ||
 	    dwelf_dwarf_gnu_debugaltlink(image->shared_dwarf, &name, &id) != 0)
@@ -176,11 +213,14 @@ static void load_lines(struct image *image)
 		image->dwarf = dwarf_of(&image->program);
 	if (!image->dwarf || !supply_shared(image))
 		return;
-	while (dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
+	for (size_t units = 0, ranges = 0;
+	     units < MAX_UNITS &&
+	     dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;
+	     units++) {
 		Dwarf_Addr base, start, end;
 
 		/* The linker leaves code that it has discarded at address 0. */
-		for (ptrdiff_t at = 0; die.addr && image->units.count < MAX_RANGES &&
+		for (ptrdiff_t at = 0; die.addr && ranges++ < MAX_RANGES &&
 				       (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
 			if (start > 0 && end > start)
 				symtab_add(&image->units,
@@ -188,6 +228,16 @@ static void load_lines(struct image *image)
 							   dwarf_dieoffset(&die), NULL });
 	}
 	symtab_sort(&image->units);
+	image->admissions = xcalloc(image->units.count + 1, sizeof(*image->admissions));
+}
+
+static bool admits(struct image *image, const struct range *unit, Dwarf_Die *die)
+{
+	enum admission *admission = &image->admissions[unit - image->units.ranges];
+
+	if (*admission == UNDECIDED)
+		*admission = elfcost_allows_lines(image->dwarf, die) ? ADMITTED : REFUSED;
+	return *admission == ADMITTED;
 }
 
 static void find_line(struct image *image, uint64_t address, struct place *place)
@@ -199,9 +249,10 @@ static void find_line(struct image *image, uint64_t address, struct place *place
 		load_lines(image);
 
 	const struct range *unit = symtab_find(&image->units, address);
-	Dwarf_Line *line = unit && dwarf_offdie(image->dwarf, unit->rank, &die)
-				   ? dwarf_getsrc_die(&die, address)
-				   : NULL;
+	Dwarf_Line *line =
+		unit && dwarf_offdie(image->dwarf, unit->rank, &die) && admits(image, unit, &die)
+			? dwarf_getsrc_die(&die, address)
+			: NULL;
 
 	if (line && dwarf_lineno(line, &number) == 0 && number > 0) {
 		place->file = dwarf_linesrc(line, NULL, NULL);

@@ -1,6 +1,7 @@
 libstalltop_a_SOURCES += \
 	include/stalltop/profile.h \
 	include/stalltop/profiler.h src/profile/profiler.c \
+	src/profile/allowance.h src/profile/allowance.c \
 	src/profile/feed.h src/profile/feed.c \
 	src/profile/guarded.h src/profile/guarded.c \
 	src/profile/image.h \
@@ -13,6 +14,7 @@ libstalltop_a_SOURCES += \
 
 if HAVE_LIBDW
 libstalltop_a_SOURCES += src/profile/elffile.h src/profile/elffile.c src/profile/image.c
+libstalltop_a_SOURCES += src/profile/elfcost.h src/profile/elfcost.c
 else
 libstalltop_a_SOURCES += src/profile/image_absent.c
 endif

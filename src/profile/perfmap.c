@@ -6,10 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "allowance.h"
 #include "guarded.h"
 #include "stalltop/file.h"
 #include "stalltop/memory.h"
 #include "stalltop/text.h"
+
+#define MAX_GROWTH 16 /* A line of six bytes makes a range, and ranges are sorted. */
 
 /* Of a line of /proc/PID/status that has several. */
 static long last_number(const char *status, const char *key, long fallback)
@@ -21,7 +24,8 @@ static long last_number(const char *status, const char *key, long fallback)
 	return fallback;
 }
 
-/* Anyone can write to /tmp, so a link or a stranger's file there says nothing of the process. */
+/* Anyone can write to /tmp, so a link or a stranger's file there says nothing of the process.
+ * A secret of root's can be put there by a hard link or a mount. */
 static void open_file(struct perfmap *map)
 {
 	struct stat status;
@@ -32,7 +36,8 @@ static void open_file(struct perfmap *map)
 	snprintf(name, sizeof(name), "perf-%d.map", (int)map->pid);
 	map->fd = file_open_located(openat(map->directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
 	if (map->fd >= 0 &&
-	    (fstat(map->fd, &status) < 0 || (status.st_uid != map->uid && status.st_uid != 0))) {
+	    (fstat(map->fd, &status) < 0 || (status.st_uid != map->uid && status.st_uid != 0) ||
+	     !file_is_open_to(map->fd, map->uid))) {
 		close(map->fd);
 		map->fd = -1;
 	}
@@ -73,7 +78,8 @@ void perfmap_refresh(struct perfmap *map)
 	open_file(map);
 	if (map->fd < 0 || fstat(map->fd, &status) < 0 || (size_t)status.st_size == map->bytes)
 		return;
-	map->too_large = status.st_size > (off_t)PERFMAP_MAX_MIB << 20;
+	map->too_large = status.st_size > (off_t)PERFMAP_MAX_MIB << 20 ||
+			 !allowance_covers((uint64_t)status.st_size * MAX_GROWTH);
 	if (map->too_large)
 		return;
 	symtab_free(&map->symtab);

@@ -233,9 +233,10 @@ static void explain_names(struct profile *profile, const struct run *runs, struc
 		if (profile->functions[i].shares.time_pct.number < 5)
 			return;
 		if (object->perfmap.too_large)
-			profile_add_note(profile, arena,
-					 "/tmp/perf-%d.map is over the limit of %d MiB.",
-					 (int)object->perfmap.pid, PERFMAP_MAX_MIB);
+			profile_add_note(
+				profile, arena,
+				"/tmp/perf-%d.map is over the limit of %d MiB, or too large for the free memory.",
+				(int)object->perfmap.pid, PERFMAP_MAX_MIB);
 		else if (object->kind == OBJECT_GENERATED && entry->place.name == object->path)
 			profile_add_note(profile, arena,
 					 "Generated code has names if its runtime writes them to "

@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Host, Screen, Stalltop, Workloads, sanitizer, stage  # noqa: E402
+from harness.machine import skip_or_fail  # noqa: E402
 
 
 def pytest_configure():
@@ -76,3 +77,17 @@ def screen(machine):
             return screens.enter_context(contextlib.closing(Screen(machine, argv, **how)))
 
         yield start
+
+
+@pytest.fixture
+def folder(machine):
+    path = machine.new_path("built")
+    path.mkdir(mode=0o755)
+    return path
+
+
+@pytest.fixture
+def unshare(machine):
+    if machine.run(["unshare", "--mount", "--pid", "--fork", "true"]).returncode != 0:
+        skip_or_fail("making namespaces is not permitted")
+    return ["unshare", "--mount", "--propagation", "private"]

@@ -3,23 +3,20 @@ import json
 import os
 import pathlib
 import re
+import select
 import shutil
 import signal
+import socket
+import struct
+from stat import S_IFCHR
 
 import pytest
 
-from harness.machine import NOBODY, skip_or_fail
+from harness.machine import NOBODY
 
 SOURCES = pathlib.Path(__file__).parent.parent / "workloads"
 SOURCE = SOURCES / "hotspot.c"
 HOT_LINE = SOURCE.read_text().split("HOT LINE")[0].count("\n") + 1
-
-
-@pytest.fixture
-def folder(machine):
-    path = machine.new_path("built")
-    path.mkdir(mode=0o755)
-    return path
 
 
 @pytest.fixture
@@ -58,13 +55,6 @@ def launch(stalltop):
         return json.loads(result.stderr)
 
     return command
-
-
-@pytest.fixture
-def unshare(machine):
-    if machine.run(["unshare", "--mount", "--pid", "--fork", "true"]).returncode != 0:
-        skip_or_fail("making namespaces is not permitted")
-    return ["unshare", "--mount", "--propagation", "private"]
 
 
 def expect_hot(report, name="hot"):
@@ -192,13 +182,15 @@ def test_generated_code_is_named_by_the_latest_line_of_its_map(attach, jit):
     assert (first["name"], first["object"]) == ("JS:*sum ? a.js:3", "[jit]")
 
 
-@pytest.mark.parametrize("fault", ["fifo", "link", "stranger's", "huge"])
+@pytest.mark.parametrize("fault", ["fifo", "link", "stranger's", "huge", "device"])
 def test_a_suspect_map_is_not_read(attach, jit, fault):
     pid, address, path = jit
     real = path.with_name("real")
     real.write_text(f"{address} 100 planted\n")
     if fault == "fifo":
         os.mkfifo(path)
+    elif fault == "device":
+        os.mknod(path, S_IFCHR | 0o644, os.stat("/dev/zero").st_rdev)
     elif fault == "link":
         path.symlink_to("real")
     elif fault == "huge":
@@ -301,3 +293,164 @@ def test_the_pane_says_when_sampling_is_denied(screen, workloads):
     terminal.wait_for(re.compile(r"COMMAND(?s:.*)theirs"))
     terminal.press("f")
     terminal.wait_for("Sampling it is denied")
+
+
+def test_a_fifo_in_place_of_split_dwarf_is_not_opened(launch, build, folder):
+    program = build("-gsplit-dwarf")
+    (part,) = folder.glob("*.dwo")
+    part.unlink()
+    os.mkfifo(part)
+    os.mkfifo(f"{program}.dwp")
+    expect_hot(launch(program, "spin", 0.2))
+
+
+def test_no_symbol_server_is_asked(machine, stalltop, screen, build, start, folder):
+    program = build("-s", "-Wl,--build-id")
+    pid = start(program, user=NOBODY).pid
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}",
+               "DEBUGINFOD_CACHE_PATH": folder / "cache", "no_proxy": "*"}
+
+        def was_asked():
+            return select.select([server], [], [], 0)[0]
+
+        # LeakSanitizer cannot work under strace.
+        traced = machine.output(["strace", "-f", "-qq", "-o", folder / "calls", "-e", "signal=none",
+                                 "-e", "trace=%network", "-E", "LSAN_OPTIONS=detect_leaks=0",
+                                 stalltop.path, "profile", "-p", pid, "-d", 0.4], env=env)
+        assert "is stripped" in traced and (folder / "calls").read_text() == ""
+        terminal = screen("-d", 0.2, "-p", pid, env=env)
+        terminal.wait_for(re.compile(rf"{pid} .*hotspot"))
+        terminal.press("f")
+        terminal.wait_for("hotspot+0x")
+        assert not was_asked()
+
+        client = machine.start(["debuginfod-find", "debuginfo", program], env=env)
+        try:
+            machine.wait_for(was_asked, "a real client to be noticed")
+        finally:
+            client.stop()
+
+
+def section_header(machine, program, name):
+    """Its place in the file, and that of its contents."""
+    index, offset = re.search(rf"\[ *(\d+)\] {name} +\w+ +\w+ (\w+)",
+                              machine.output(["readelf", "-SW", program])).groups()
+    return int.from_bytes(program.read_bytes()[40:48], "little") + 64 * int(index), int(offset, 16)
+
+
+def patch(path, place, data, size=None):
+    with path.open("r+b") as file:
+        file.seek(place)
+        file.write(data)
+        if size:
+            file.truncate(size)
+
+
+@pytest.fixture
+def frugally(machine, stalltop, start, folder):
+    """The first function of a profile, which must not have taken much memory."""
+    def profile(program):
+        process = start(program, user=NOBODY)
+        command = machine.command([stalltop.path, "profile", "-p", process.pid, "-d", 0.3,
+                                   "--format", "json", "-o", folder / "report"])
+        _, status, usage = os.wait4(os.spawnvp(os.P_NOWAIT, "timeout",
+                                               ["timeout", "-sKILL", "30", *command]), 0)
+        program.unlink()
+        assert status == 0 and usage.ru_maxrss < 300 << 10
+        return json.loads((folder / "report").read_text())["functions"][0]
+
+    return profile
+
+
+@pytest.mark.parametrize("fault", ["sparse", "bomb", "garbage", "endless"])
+def test_a_false_line_table_costs_only_the_lines(machine, frugally, build, folder, fault):
+    program = build("-gz" if fault == "bomb" else "-gz=none")
+    header, contents = section_header(machine, program, ".debug_line")
+    if fault == "sparse":
+        patch(program, header + 32, struct.pack("Q", 1 << 36), 1 << 37)
+    elif fault == "bomb":
+        patch(program, contents + 8, struct.pack("Q", 1 << 36))
+    elif fault == "garbage":
+        patch(program, contents, b"\xff" * 64)
+    else:
+        # Each further byte is a row of the table.
+        whole, end = program.read_bytes(), 1 << 20
+        length, = struct.unpack_from("I", whole, contents)
+        table = whole[contents + 4:contents + 4 + length] + b"\1" * (33 << 20)
+        patch(program, end, struct.pack("I", len(table)) + table)
+        patch(program, header + 24, struct.pack("QQ", end, len(table) + 4))
+    first = frugally(program)
+    assert (first["name"], first["lines"]) == ("hot", [])
+
+
+@pytest.mark.parametrize("fault", ["symbols", "sections"])
+def test_a_table_that_claims_gigabytes_is_not_loaded(machine, frugally, build, fault):
+    program = build()
+    if fault == "symbols":
+        place = section_header(machine, program, ".symtab")[0] + 32
+        patch(program, place, struct.pack("Q", 24 << 26), 1 << 37)
+    else:
+        table, = struct.unpack_from("Q", program.read_bytes(), 40)
+        patch(program, 60, struct.pack("H", 0))
+        patch(program, table + 32, struct.pack("Q", 1 << 22), 1 << 37)
+    assert frugally(program)["name"].startswith("hotspot+0x")
+
+
+@pytest.mark.parametrize("impostor", ["fifo", "device", "link"])
+def test_what_takes_the_place_of_a_program_is_not_read(attach, build, start, impostor):
+    program = build()
+    pid = start(program, user=NOBODY).pid
+    program.unlink()
+    if impostor == "link":
+        program.symlink_to(build('-DSYMBOL="wrong"', name="other"))
+    elif impostor == "fifo":
+        os.mkfifo(program)
+    else:
+        os.mknod(program, S_IFCHR | 0o644, os.stat("/dev/zero").st_rdev)
+    expect_hot(attach(pid))
+
+
+def test_a_debug_file_that_is_cut_short_while_open_costs_only_the_lines(machine, screen, build,
+                                                                        start, folder):
+    program, debug = build(), folder / "hotspot.debug"
+    split_debug_file(machine, program, debug)
+    pid = start(program).pid
+    terminal = screen("-d", 0.2, "-p", pid, size=(80, 50))
+    terminal.wait_for(re.compile(rf"{pid} .*hotspot"))
+    terminal.press("Enter")
+    terminal.wait_for(re.compile(r"Busiest functions(?s:.*)% +hot\b"))
+    os.truncate(debug, 0)
+    terminal.press("f")
+    seen = set()
+
+    def has_refreshed(text):
+        if re.search(r"Functions of PID(?s:.*) hot +hotspot", text):
+            seen.add(text)
+        return len(seen) > 2
+
+    terminal.wait_until(has_refreshed, "two more refreshes")
+    terminal.press("q", "q")
+    assert terminal.wait_exit() == 0
+
+
+def test_a_debug_file_that_the_programs_owner_cannot_read_is_not_used(machine, attach, build, start,
+                                                                      folder):
+    program, debug = build(), folder / "hotspot.debug"
+    split_debug_file(machine, program, debug)
+    pid = start(program, user=NOBODY).pid
+    shutil.chown(program, NOBODY)
+    expect_hot(attach(pid))
+    debug.chmod(0o600)
+    assert attach(pid)["functions"][0]["name"].startswith("hotspot+0x")
+
+
+def test_a_map_that_the_process_cannot_read_is_not_used(attach, build, start, unshare, folder):
+    build()
+    process = start(*unshare, "sh", "-c", f"mount --bind {folder} /tmp && exec setpriv "
+                    f"--reuid={NOBODY} --regid={NOBODY} --clear-groups /tmp/hotspot jit")
+    path = folder / f"perf-{process.pid}.map"
+    path.write_text(f"{process.output().split()[0]} 100 secret\n")
+    for mode, name in (0o644, "secret"), (0o600, "[jit]"):
+        path.chmod(mode)
+        assert attach(process.pid)["functions"][0]["name"] == name
