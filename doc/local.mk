@@ -31,4 +31,4 @@ dist_doc_DATA += doc/tutorial.md doc/matrix.c
 dist_doc_DATA += doc/prometheus.md
 
 dist_doc_DATA += doc/recording.md contrib/record/stalltop-record.service
-dist_doc_DATA += doc/migrating.md doc/installing.md
+dist_doc_DATA += doc/migrating.md doc/security.md doc/installing.md
