@@ -15,6 +15,7 @@ ONCE = ("-b", "-n", 1, "-d", 0.1)
 WRITERS = {"batch": (*ONCE, "-o"), "errors": (*ONCE, "-E"), "dump": ("--dump-config", "-o"),
            "prometheus": (*ONCE, "--format", "prometheus", "-o")}
 RECORD = ("record", "-n", 1, "-d", 0.1)
+privileged = pytest.mark.unsanitized("a sanitizer can read neither its options nor the threads")
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +37,7 @@ def copy(stalltop, folder):
 
 
 @pytest.mark.parametrize("mode, word", [(0o4755, "setuid"), (0o2755, "setgid")])
+@privileged
 def test_it_refuses_to_run_setuid_or_setgid(machine, copy, mode, word):
     os.chown(copy, NOBODY - 1, NOBODY - 1)
     copy.chmod(mode)
@@ -44,6 +46,7 @@ def test_it_refuses_to_run_setuid_or_setgid(machine, copy, mode, word):
     assert f"refusing to run {word}" in result.stderr and "setcap" in result.stderr
 
 
+@privileged
 def test_a_file_capability_works_and_does_not_reach_the_command(machine, copy, workloads):
     machine.output(["setcap", "cap_perfmon+ep", copy])
     assert "CAP_PERFMON" in machine.run([copy, "doctor"], user=NOBODY).stdout
@@ -52,6 +55,7 @@ def test_a_file_capability_works_and_does_not_reach_the_command(machine, copy, w
     assert re.findall(r"Cap(?:Prm|Eff|Amb):\t(\w+)", status) == ["0" * 16] * 3
 
 
+@privileged
 def test_a_capability_over_files_serves_only_the_estimate(machine, copy, folder, workloads):
     machine.output(["setcap", "cap_perfmon,cap_sys_ptrace,cap_dac_override+ep", copy])
     secret = folder / "secret"
@@ -66,6 +70,7 @@ def test_a_capability_over_files_serves_only_the_estimate(machine, copy, folder,
     assert report["functions"][0]["quality"]["est_memory_pct"] != "denied"
 
 
+@privileged
 def test_with_a_capability_only_the_systems_terminfo_is_read(machine, copy, folder):
     (folder / "source").write_text("homemade,\n\tuse=tmux-256color,\n")
     machine.output(["tic", "-x", "-o", folder / "terminfo", folder / "source"])
