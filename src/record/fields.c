@@ -183,7 +183,8 @@ static unsigned choice_decode(const struct member *member, struct json_object *j
 static bool string_decode(const struct member *member, struct json_object *json, void *field,
 			  struct arena *arena)
 {
-	const char *text = text_decode(json, member->limit, arena);
+	const char *text =
+		text_decode(json, member->type == MEMBER_LETTER ? 1 : member->limit, arena);
 
 	if (!text)
 		return false;
