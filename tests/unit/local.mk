@@ -8,6 +8,7 @@ include tests/unit/metric/local.mk
 include tests/unit/output/local.mk
 include tests/unit/pmu/local.mk
 include tests/unit/probe/local.mk
+include tests/unit/property/local.mk
 include tests/unit/record/local.mk
 include tests/unit/tui/local.mk
 include tests/unit/verify/local.mk

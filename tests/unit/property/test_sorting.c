@@ -1,0 +1,97 @@
+/* Every column orders the rows completely, whatever is absent or equal. */
+#include <math.h>
+#include <string.h>
+
+#include "chance.h"
+
+#define SEEDS 12
+#define TASKS 20
+
+static bool is_before(const struct row *a, const struct row *b)
+{
+	const struct column *column = fixture.query.sort;
+	const struct cell first = table_cell(fixture.table, a, column);
+	const struct cell second = table_cell(fixture.table, b, column);
+	double difference = first.value.number - second.value.number;
+
+	if (value_known(first.value) != value_known(second.value))
+		return value_known(first.value);
+	if (!value_known(first.value))
+		return a->id.pid < b->id.pid;
+	assert_true(isfinite(difference));
+	if (difference == 0 && first.text)
+		difference = strcasecmp(first.text, second.text);
+	if (difference == 0)
+		return a->id.pid < b->id.pid;
+	return (difference < 0) == (column->ascending != fixture.query.reverse);
+}
+
+static void add_tasks(void)
+{
+	fixture.query.idle = true;
+	fixture.query.columns[fixture.query.column_count++] = fixture_column("pid");
+	for (pid_t pid = 1; pid <= TASKS; pid++)
+		chance_task(pid);
+}
+
+PROPERTY(any_column_sorts_both_ways_with_absent_values_last, SEEDS)
+{
+	add_tasks();
+	fixture_publish();
+	for (size_t i = 0; (fixture.query.sort = catalog_column(fixture.catalog, i / 2)); i++) {
+		fixture.query.reverse = i % 2;
+
+		const struct sheet *sheet = fixture_requery();
+
+		assert_int_equal(sheet->row_count, TASKS);
+		for (size_t row = 1; row < TASKS; row++)
+			if (!is_before(&sheet->rows[row - 1], &sheet->rows[row]))
+				fail_msg("row %zu is out of order by %s", row,
+					 fixture.query.sort->id);
+	}
+}
+
+PROPERTY(the_order_of_a_snapshots_tasks_changes_no_list_or_tree, SEEDS)
+{
+	add_tasks();
+
+	struct snapshot *shuffled = snapshot_new(fixture.plan);
+	struct table *table = table_new(fixture.model, &fixture.query);
+
+	shuffled->interval_ns = SECOND;
+	for (size_t i = 0; i < TASKS; i++) {
+		const size_t place = chance_below(i + 1);
+
+		snapshot_add_task(shuffled, &fixture.next->tasks[i]);
+
+		const struct task_sample added = shuffled->tasks[i];
+
+		shuffled->tasks[i] = shuffled->tasks[place];
+		shuffled->tasks[place] = added;
+	}
+	table_set_snapshot(table, shuffled);
+	fixture_publish();
+	for (size_t i = 0; (fixture.query.sort = catalog_column(fixture.catalog, i)); i++) {
+		fixture.query.reverse = chance_below(2);
+		fixture.query.tree = chance_below(2);
+		table_set_query(table, &fixture.query);
+
+		const struct sheet *expected = fixture_requery(), *actual = table_sheet(table);
+
+		assert_int_equal(actual->row_count, TASKS);
+		for (size_t row = 0; row < TASKS; row++)
+			assert_int_equal(actual->rows[row].id.pid, expected->rows[row].id.pid);
+	}
+	table_free(table);
+	snapshot_release(shuffled);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		PROPERTY_TEST(any_column_sorts_both_ways_with_absent_values_last),
+		PROPERTY_TEST(the_order_of_a_snapshots_tasks_changes_no_list_or_tree),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
