@@ -123,8 +123,8 @@ def test_a_tree_has_the_idle_parent_of_a_busy_process(stalltop, workloads, machi
 
 @pytest.mark.parametrize("locale, corner", [("C.UTF-8", "[└├]─"), ("C", "[`|]-")])
 def test_t_draws_the_tree_in_any_locale(screen, workloads, locale, corner):
-    workloads.burn("leaf")
-    terminal = screen("-d", 0.2, "-p", "leaf", size=(140, 70), env={"LANG": locale})
+    family = f"{os.getpid()},{workloads.burn('leaf').pid}"
+    terminal = screen("-d", 0.2, "-p", family, size=(140, 24), env={"LANG": locale})
     terminal.wait_for(" leaf")
     terminal.press("t")
     terminal.wait_for(re.compile(f"{corner}leaf"))
