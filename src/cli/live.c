@@ -134,11 +134,14 @@ static int live_close(struct live *live)
 	recorder_close(live->recorder, &ignored);
 	sink_close(&live->sink);
 	exporter_free(live->exporter);
-	if (!live->source || live->source->close(live->source)) {
-		table_free(live->table);
-		model_free(live->model);
-		display_close(&live->display);
+	/* A collector that is still held up may yet use these two. */
+	if (live->source && !live->source->close(live->source)) {
+		live->model = NULL;
+		live->display.catalog = NULL;
 	}
+	table_free(live->table);
+	model_free(live->model);
+	display_close(&live->display);
 	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
 }
 
