@@ -18,12 +18,15 @@ PAGES = [str(path.relative_to(TOP)) for pattern in ("*.md", "doc/*.md", "doc/*.i
 NOT_RUN = {
     r"sh: (\./bootstrap|\.ci/run|\.ci/lint|make -C build (check|cpus-doc))": "it runs the tests",
     r"sh: (autoreconf|\./configure|make deb)": "it builds the program: see .ci/package",
-    r"sh: sudo make -C build bench": "it takes many minutes",
-    r"sh: sudo (cp|systemctl)": "it changes the machine",
+    r"sh: (sudo make -C build bench|make fuzz)": "it takes many minutes",
+    r"sh: sudo (?!make)": "it changes the machine",
     r"c: ": "it is a part of a program",
     r"python: @pytest.mark.rig": "it is a test for a rig",
     r"text: ": "it is a diagram or output",
 }
+
+# The tests may run as root, so a command has to be one of these, and to name no absolute path.
+HARMLESS = re.compile(r"(?!.*[ =>]/)(stalltop|cc|\./matrix|kill \$!|ln -s|zstdcat)( |$)")
 
 # For what only the reader's machine has.
 STAND_INS = {
@@ -89,9 +92,20 @@ def excuses_for(language, text):
     return {pattern for pattern in NOT_RUN if re.match(pattern, f"{language}: {text}")}
 
 
+def with_stand_ins(command):
+    for pattern, stand_in in STAND_INS.items():
+        command = re.sub(pattern, stand_in, command)
+    return command
+
+
+def can_run(language, text):
+    if language == "sh":
+        return HARMLESS.match(with_stand_ins(text))
+    return language in ("ini", "promql")
+
+
 def runnable(language, page):
-    return [text for its, text in examples_of(page)
-            if its == language and not excuses_for(its, text)]
+    return [text for its, text in examples_of(page) if its == language and can_run(its, text)]
 
 
 def pages_with(language):
@@ -114,9 +128,7 @@ def furnish(home):
 
 
 def script_of(page):
-    script = "\n".join(runnable("sh", page))
-    for pattern, stand_in in STAND_INS.items():
-        script = re.sub(pattern, stand_in, script)
+    script = "\n".join(map(with_stand_ins, runnable("sh", page)))
     # The function of that name would be found first.
     script = script.replace("command -v stalltop", "type -P stalltop")
     return f"{PRELUDE}{script}\necho all ran"
@@ -170,7 +182,6 @@ def test_the_queries_of_a_page_parse(tmp_path, page):
 
 
 def test_each_example_runs_or_has_a_reason_and_each_reason_an_example():
-    examples = [example for page in PAGES for example in examples_of(page)]
-    assert {language for language, text in examples
-            if not excuses_for(language, text)} == {"sh", "ini", "promql"}
-    assert set().union(*(excuses_for(*example) for example in examples)) == set(NOT_RUN)
+    left = [example for page in PAGES for example in examples_of(page) if not can_run(*example)]
+    assert [example for example in left if not excuses_for(*example)] == []
+    assert set().union(*(excuses_for(*example) for example in left)) == set(NOT_RUN)
