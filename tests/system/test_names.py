@@ -1,6 +1,7 @@
 """Names and arguments are chosen by whoever owns the process. They stay text in every format."""
 import csv
 import io
+import os
 import re
 import unicodedata
 
@@ -37,6 +38,18 @@ def assert_inert(text):
 def width(text):
     return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) == "W" else 1
                for c in text)
+
+
+@pytest.mark.parametrize("view", ["processes", "threads"])
+def test_a_name_that_mimics_proc_stat_changes_no_figure(stalltop, workloads, view):
+    process = workloads.burn("a) Z 1 (b", "c\n) Z 9 9 9")
+    report = stalltop.report("--view", view, "-p", process.pid,
+                             "--columns", "name,state,ppid,nice,cpu_pct")
+    names = ["a) Z 1 (b", "c?) Z 9 9 9"]
+    assert sorted(report.column("name")) == (names if view == "threads" else names[:1])
+    for row in report["rows"]:
+        assert (row["state"], row["ppid"], row["nice"]) == ("R", os.getpid(), os.nice(0))
+        assert row["cpu_pct"] > 0
 
 
 @with_and_without_arguments

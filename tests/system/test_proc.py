@@ -67,14 +67,24 @@ def test_without_proc_stat_tasks_are_shown_and_the_machine_is_unknown(stalltop, 
     assert says(report, "/proc/stat is hidden")
 
 
+def made_up_stat(first_digit):
+    """An idle machine whose CPUs 1 to 69 are offline."""
+    ticks = f"{first_digit}000000 0 1000 1000 0 0 0 0 0 0"
+    return f"cpu  {ticks}\ncpu0 {ticks}\ncpu70 {ticks}\nctxt 1000\n".encode()
+
+
+def test_cpus_keep_their_numbers_across_a_gap(stalltop, machine):
+    path = machine.new_path("stat")
+    path.write_bytes(made_up_stat(5))
+    report = stalltop.report("-d", 0.1, "--view", "cpus",
+                             under=with_mount("--bind", path, "/proc/stat"))
+    assert report.column("cpu") == [0, 70]
+
+
 @pytest.mark.parametrize("digit", [1, 9], ids=["back", "ahead"])
 def test_a_jump_in_proc_stat_costs_one_interval(stalltop, machine, digit):
-    def made_up(first_digit):
-        ticks = f"{first_digit}000000 0 1000 1000 0 0 0 0 0 0"
-        return f"cpu  {ticks}\ncpu0 {ticks}\nctxt 1000\n".encode()
-
     path = machine.new_path("stat")
-    path.write_bytes(made_up(5))
+    path.write_bytes(made_up_stat(5))
     stream = stalltop.stream("-d", 0.1, "--view", "cpus",
                              under=with_mount("--bind", path, "/proc/stat"))
     whole, one_cpu = [], []
@@ -86,7 +96,7 @@ def test_a_jump_in_proc_stat_costs_one_interval(stalltop, machine, digit):
 
     stream.until(lambda report: report["system"]["cpu_pct"] is not None)
     with path.open("r+b") as file:
-        os.pwrite(file.fileno(), made_up(digit), 0)
+        os.pwrite(file.fileno(), made_up_stat(digit), 0)
     stream.until(both_had_a_gap_and_are_back)
     assert whole.count(None) == one_cpu.count(None) == 1
     assert set(one_cpu) == {None, 0}

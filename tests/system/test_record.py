@@ -129,7 +129,7 @@ def test_nothing_is_overwritten_unasked_or_through_a_link(stalltop, path):
     assert len(replay(stalltop, path)) == 1 and path.stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_only_a_killed_recorder_leaves_a_warning(stalltop, machine, path, ending):
     recorder = machine.start([stalltop.path, "record", *QUICK, path])
     try:
