@@ -68,13 +68,19 @@ def test_a_save_that_fails_says_why(pair):
     terminal.wait_for(re.compile("not saved: (?s:.*)directory"))
 
 
+def look_of(text):
+    """The words and the colours. Which colour a blank has is up to curses."""
+    colour = re.compile(r"\x1b\[[\d;]*m")
+    return colour.sub("", text).split(), set(colour.findall(text))
+
+
 def test_escape_undoes_the_columns_and_the_theme(pair):
     terminal = pair()
-    before = terminal.wait_for("Quit", colours=True)
+    before = look_of(terminal.wait_for("Quit", colours=True))
     terminal.press("C", "Space", "Left", "Down", "Down")
     terminal.wait_until(lambda text: "monochrome" in text and "38;5;" not in text, colours=True)
     terminal.press("Escape")
-    terminal.wait_until(lambda text: text == before, "the first screen", colours=True)
+    terminal.wait_until(lambda text: look_of(text) == before, "the first screen", colours=True)
 
 
 def test_columns_are_chosen_with_the_mouse_in_ascii(pair):
