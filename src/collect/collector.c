@@ -21,6 +21,9 @@
 /* CPU clocks lag by up to a tick, which would swamp anything shorter. */
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
 
+/* A scan that loses more than this, and more than an interval, is no picture of one moment. */
+#define HELD_UP_NS NS_PER_S
+
 /* The part of each interval in which the always-on group has the PMU to itself. */
 #define STAGE_ONE_PERCENT 60
 
@@ -42,7 +45,7 @@ struct pace {
 	struct monitor *monitor;
 	struct demand demand;
 	uint64_t began_ns, ticked_ns;
-	bool first, looking_closer;
+	bool first, looking_closer, dropped;
 };
 
 /* Whether the counters that were placed for one demand serve the other too. */
@@ -152,10 +155,27 @@ static void look_around(struct collector *collector, struct pace *pace)
 	}
 }
 
+/* As by Ctrl-Z. What it read afterwards covers more time than the interval says. */
+static bool was_held_up(const struct pace *pace, uint64_t own_before_ns)
+{
+	const uint64_t own_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - own_before_ns;
+	const uint64_t took_ns = clock_now_ns() - pace->began_ns;
+
+	return took_ns > own_ns + HELD_UP_NS && took_ns > own_ns + pace->demand.interval_ns;
+}
+
 static void publish_interval(struct collector *collector, struct pace *pace)
 {
+	const uint64_t own_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	const struct snapshot *snapshot = turn_interval(pace, false);
 
+	/* Never twice running: on a machine that holds up every scan, rough figures beat none. */
+	pace->dropped = !pace->dropped && was_held_up(pace, own_before_ns);
+	if (pace->dropped) {
+		snapshot_release(snapshot);
+		begin_afresh(pace);
+		return;
+	}
 	pthread_mutex_lock(&collector->lock);
 	collector->published = snapshot;
 	eventfd_write(collector->source.fd, 1);
