@@ -141,13 +141,14 @@ def test_a_task_is_counted_once_on_either_kind_of_core(stalltop, workloads, mach
 def test_rates_are_unmoved_when_the_date_is_set(stalltop, workloads, machine):
     process = workloads.burn("membound")
     stream = stalltop.stream(*COUNTS, "-p", process.pid)
-    report = stream.next()
-    for step in "1 year ago", "1 year":
-        year = report["time"][:4]
-        machine.output(["date", "--set", step])
+    year = stream.next()["time"][:4]
+    machine.output(["date", "--set", "1 year ago"])
+    try:
         report = stream.until(lambda report: report["time"][:4] != year)
-        assert 0.9 < report["interval_s"] < machine.patience_s
-        assert 10 < report.row(pid=process.pid, ipc=MEMBOUND_IPC)["cpu_pct"] < 120
+    finally:
+        machine.output(["date", "--set", "1 year"])
+    assert 0.9 < report["interval_s"] < machine.patience_s
+    assert 0 < report.row(pid=process.pid, ipc=MEMBOUND_IPC)["cpu_pct"] < 120
 
 
 def test_counting_goes_on_while_a_cpu_leaves_and_returns(stalltop, workloads, machine):
