@@ -87,12 +87,15 @@ static int check_folder(struct sink *sink, struct error *err)
 static int find_replaced(struct sink *sink, struct error *err)
 {
 	char *found = destination_find(sink->path, err);
+	struct stat status;
 
 	if (!found)
 		return destination_blame(sink->path, err);
 	/* /dev/stdout leads to a link in /proc, and on to a file that is already open. */
-	sink->replaced = strncmp(found, "/proc/", strlen("/proc/")) == 0 ? realpath(found, NULL)
-									 : xstrdup(found);
+	sink->replaced = lstat(found, &status) == 0 && S_ISLNK(status.st_mode) &&
+					 strncmp(found, "/proc/", strlen("/proc/")) == 0
+				 ? realpath(found, NULL)
+				 : xstrdup(found);
 
 	const int result = sink->replaced ? 0 : fail(sink, err);
 

@@ -136,6 +136,12 @@ def test_dev_stdout_reaches_whatever_the_shell_opened(machine, stalltop, folder,
     assert (folder / "out").stat().st_size > 0
 
 
+def test_metrics_can_be_written_below_the_root_of_a_process(stalltop, folder):
+    """As from a container, to the host's /proc/1/root."""
+    stalltop.output(*WRITERS["prometheus"], f"/proc/self/root{folder}/out")
+    assert "# TYPE" in (folder / "out").read_text()
+
+
 def test_a_loop_of_links_is_an_error(stalltop, folder):
     (folder / "out").symlink_to("out")
     result = stalltop.run(*WRITERS["dump"], folder / "out")
