@@ -12,4 +12,7 @@ struct headroom {
 /* The least that the machine, the process's cgroups and its resource limits have left. */
 struct headroom headroom_find(void);
 
+/* The same, if a cgroup gave up even the page cache that is in use, with which it may be full. */
+struct headroom headroom_find_evicting(void);
+
 #endif

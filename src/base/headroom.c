@@ -19,26 +19,36 @@ static uint64_t machine_headroom(void)
 	return bytes;
 }
 
+static long long stat_bytes(const char *stat, const char *key)
+{
+	const char *value = file_find_value(stat, key);
+
+	return value ? strtoll(value, NULL, 10) : 0;
+}
+
 /* Page cache that is not in use gives way, so it does not count. */
-static long long cgroup_usage(const struct cgroup_directory *directory)
+static long long cgroup_usage(const struct cgroup_directory *directory, bool evicting)
 {
 	char stat[4096] = "";
 
 	file_read(stat, sizeof(stat), "%s/memory.stat", directory->path);
 
-	const char *idle =
-		file_find_value(stat, directory->unified ? "inactive_file" : "total_inactive_file");
+	const long long idle =
+		stat_bytes(stat, directory->unified ? "inactive_file" : "total_inactive_file");
+	const long long active =
+		stat_bytes(stat, directory->unified ? "active_file" : "total_active_file");
 	const long long used = file_read_integer(0, "%s/memory.%s", directory->path,
 						 directory->unified ? "current" : "usage_in_bytes");
-	const long long needed = used - (idle ? strtoll(idle, NULL, 10) : 0);
+	const long long needed = used - idle - (evicting ? active : 0);
 
 	return needed > 0 ? needed : 0;
 }
 
-static uint64_t within_cgroup(const struct cgroup_directory *directory, uint64_t bytes)
+static uint64_t within_cgroup(const struct cgroup_directory *directory, bool evicting,
+			      uint64_t bytes)
 {
 	static const char *const limits[] = { "max", "high", "limit_in_bytes", NULL };
-	const long long used = cgroup_usage(directory);
+	const long long used = cgroup_usage(directory, evicting);
 
 	for (const char *const *name = limits; *name; name++) {
 		const long long limit =
@@ -51,7 +61,7 @@ static uint64_t within_cgroup(const struct cgroup_directory *directory, uint64_t
 	return bytes;
 }
 
-static uint64_t cgroup_headroom(void)
+static uint64_t cgroup_headroom(bool evicting)
 {
 	char *memberships = file_read_all("/proc/self/cgroup");
 	char *mountinfo = file_read_all("/proc/self/mountinfo");
@@ -59,7 +69,7 @@ static uint64_t cgroup_headroom(void)
 	uint64_t bytes = UINT64_MAX;
 
 	for (bool more = directory.path; more; more = cgroup_directory_ascend(&directory))
-		bytes = within_cgroup(&directory, bytes);
+		bytes = within_cgroup(&directory, evicting, bytes);
 	free(directory.path);
 	free(mountinfo);
 	free(memberships);
@@ -82,11 +92,11 @@ static uint64_t resource_headroom(int resource, const char *key)
 	return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
 }
 
-struct headroom headroom_find(void)
+static struct headroom least_headroom(bool evicting)
 {
 	const struct headroom all[] = {
 		{ machine_headroom(), "free memory" },
-		{ cgroup_headroom(), "the cgroup's memory limit" },
+		{ cgroup_headroom(evicting), "the cgroup's memory limit" },
 		{ resource_headroom(RLIMIT_AS, "VmSize"), "ulimit -v" },
 		{ resource_headroom(RLIMIT_DATA, "VmData"), "ulimit -d" },
 	};
@@ -96,4 +106,14 @@ struct headroom headroom_find(void)
 		if (all[i].bytes < least.bytes)
 			least = all[i];
 	return least;
+}
+
+struct headroom headroom_find(void)
+{
+	return least_headroom(false);
+}
+
+struct headroom headroom_find_evicting(void)
+{
+	return least_headroom(true);
 }

@@ -6,6 +6,9 @@
 #include "stalltop/file.h"
 #include "stalltop/headroom.h"
 
+/* Where memory is short is where a profile is wanted, and most programs need far less. */
+#define ALWAYS_ALLOWED_BYTES (UINT64_C(64) << 20)
+
 static uint64_t resident_bytes(void)
 {
 	char text[128];
@@ -24,6 +27,8 @@ bool allowance_covers(uint64_t bytes)
 
 	const uint64_t used = resident_bytes();
 
+	if (used + bytes <= ALWAYS_ALLOWED_BYTES)
+		return true;
 	return used + bytes <= ALLOWANCE_MAX_BYTES &&
-	       used + bytes <= (used + headroom_find().bytes) / 2;
+	       used + bytes <= (used + headroom_find_evicting().bytes) / 2;
 }

@@ -9,7 +9,7 @@
 #define ALLOWANCE_MAX_BYTES (UINT64_C(4) << 30)
 
 /* Whether the program, with so much more, stays within that maximum and within half of the memory
- * that it could have. Ask just before loading. */
+ * that it could have, or stays small. Ask just before loading. */
 bool allowance_covers(uint64_t bytes);
 
 #endif

@@ -91,3 +91,19 @@ def unshare(machine):
     if machine.run(["unshare", "--mount", "--pid", "--fork", "true"]).returncode != 0:
         skip_or_fail("making namespaces is not permitted")
     return ["unshare", "--mount", "--propagation", "private"]
+
+
+@pytest.fixture
+def seeing(machine, tmp_path):
+    """seeing({file in /proc: text}) gives a command under which those files read so."""
+    if machine.run(["unshare", "-rm", "mount", "--bind", "/dev/null", "/proc/meminfo"]).returncode:
+        pytest.skip("cannot make a mount namespace")
+
+    def command(files):
+        script = ""
+        for index, (name, text) in enumerate(files.items()):
+            (tmp_path / str(index)).write_text(text)
+            script += f"mount --bind {tmp_path}/{index} /proc/{name.replace('self', '$$')}; "
+        return ["unshare", "-rm", "sh", "-ec", script + 'exec "$@"', "sh"]
+
+    return command

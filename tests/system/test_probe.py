@@ -19,22 +19,6 @@ def probe(stalltop, **how):
     return json.loads(stalltop.output(*BRIEFLY, "--format", "json", **how))
 
 
-@pytest.fixture
-def seeing(machine, tmp_path):
-    """seeing({file in /proc: text}) gives a command under which those files read so."""
-    if machine.run(["unshare", "-rm", "mount", "--bind", "/dev/null", "/proc/meminfo"]).returncode:
-        pytest.skip("cannot make a mount namespace")
-
-    def command(files):
-        script = ""
-        for index, (name, text) in enumerate(files.items()):
-            (tmp_path / str(index)).write_text(text)
-            script += f"mount --bind {tmp_path}/{index} /proc/{name.replace('self', '$$')}; "
-        return ["unshare", "-rm", "sh", "-ec", script + 'exec "$@"', "sh"]
-
-    return command
-
-
 def assert_stopped_short(report, left_bytes, limit):
     assert left_bytes / 8 <= report["latency"][-1]["bytes"] <= left_bytes / 2
     assert report["dram_ns"] is report["huge_pages"]["gain"] is None
