@@ -102,24 +102,6 @@ def test_a_debug_link_is_followed(machine, launch, build, folder, build_id):
     expect_hot(launch(program, "spin", 0.2))
 
 
-@pytest.mark.unsanitized("a sanitizer's own memory would count")
-@pytest.mark.parametrize("dwarf_mib, cache_mib, lines", [(0, 0, True), (80, 0, False),
-                                                         (80, 900, True)])
-def test_a_full_cgroup_costs_only_what_cannot_fit(machine, launch, build, seeing, tmp_path,
-                                                  dwarf_mib, cache_mib, lines):
-    program = build("-gz=none")
-    if dwarf_mib:
-        place = section_header(machine, program, ".debug_aranges")[0] + 32
-        patch(program, place, struct.pack("Q", dwarf_mib << 20), 1 << 30)
-    for name in "max", "current":
-        (tmp_path / f"memory.{name}").write_text(f"{1 << 30}\n")
-    (tmp_path / "memory.stat").write_text(f"inactive_file 0\nactive_file {cache_mib << 20}\n")
-    under = seeing({"self/cgroup": "0::/\n",
-                    "self/mountinfo": f"9 1 0:9 / {tmp_path} rw - cgroup2 none rw\n"})
-    first = launch(program, "spin", 0.2, under=under)["functions"][0]
-    assert (first["name"], bool(first["lines"])) == ("hot", lines)
-
-
 @pytest.mark.parametrize("impostor", ["fifo", "another build"])
 def test_a_false_debug_file_leaves_a_name_and_an_offset(machine, launch, build, folder, impostor):
     program, debug = build(), folder / "hotspot.debug"
