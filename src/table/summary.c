@@ -138,6 +138,14 @@ static void write_busiest(FILE *out, const struct survey *survey)
 	fprintf(out, " is busiest, at %.1f%%.", survey->busiest_pct);
 }
 
+/* Under a filter the sentence says nothing of the other tasks, which may be busy or stalled. */
+static const char *scope_of(const struct survey *survey)
+{
+	return survey->census->view != VIEW_CPUS && task_filter_is_set(survey->filter)
+		       ? " that is watched"
+		       : "";
+}
+
 static void write_without_pmu(FILE *out, const struct survey *survey)
 {
 	const enum quality estimate =
@@ -146,7 +154,7 @@ static void write_without_pmu(FILE *out, const struct survey *survey)
 	if (survey->busiest)
 		write_busiest(out, survey);
 	else
-		fputs("Nothing is running.", out);
+		fprintf(out, "Nothing%s is running.", scope_of(survey));
 	if (estimate >= QUALITY_DENIED)
 		fputs(" Stalls cannot be seen in this mode.", out);
 	else if (estimate == QUALITY_ESTIMATED && !survey->unjudged)
@@ -167,8 +175,8 @@ static void write_sentence(FILE *out, const struct survey *survey)
 		fputs("Nothing busy is stalled. ", out);
 		write_busiest(out, survey);
 	} else {
-		fprintf(out, "No %s is busy enough for its stalls to matter.",
-			survey->census->view == VIEW_CPUS ? "CPU" : "task");
+		fprintf(out, "No %s%s is busy enough for its stalls to matter.",
+			survey->census->view == VIEW_CPUS ? "CPU" : "task", scope_of(survey));
 	}
 }
 

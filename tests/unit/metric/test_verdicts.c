@@ -133,6 +133,17 @@ TEST(the_sentence_admits_that_software_counters_see_no_stalls)
 			    "cc1 (1) is busiest, at 50.0%. Stalls cannot be seen in this mode.");
 }
 
+TEST(the_sentence_under_a_filter_does_not_speak_for_the_machine)
+{
+	fixture_open_with(NULL, &zen4);
+	fixture.plan->counters = COUNTERS_SOFTWARE;
+	fixture.query.filter = (struct task_filter){ .pids = { 2 }, .pid_count = 1 };
+	fixture_requery();
+	fixture_task(1, "cc1", 1, NULL, 0);
+	assert_string_equal(fixture_publish()->summary.sentence,
+			    "Nothing that is watched is running.");
+}
+
 static void add_estimated(pid_t pid, const char *name, double low, double high)
 {
 	struct value *figures = fixture_task(pid, name, 1, NULL, 0)->figures;
@@ -176,6 +187,7 @@ int main(void)
 		FIXTURE_TEST(the_sentence_names_who_wastes_most),
 		FIXTURE_TEST(the_sentence_gives_no_all_clear_for_what_was_not_counted),
 		FIXTURE_TEST(the_sentence_admits_that_software_counters_see_no_stalls),
+		FIXTURE_TEST(the_sentence_under_a_filter_does_not_speak_for_the_machine),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
