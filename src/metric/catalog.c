@@ -201,7 +201,19 @@ const struct verdict *catalog_verdict(const struct catalog *catalog, size_t inde
 const struct column *catalog_find_column(const struct catalog *catalog, const char *id,
 					 struct error *err)
 {
-	return catalog_column(catalog, name_list_find(&catalog->column_names, id, "column", err));
+	const size_t index = name_list_find(&catalog->column_names, id, "column", err);
+
+	/* People type the heading that they see, and the ID nearest to that may be another's. */
+	for (size_t i = 0; index == NAME_NONE && i < catalog->column_names.count; i++) {
+		const struct column *column = catalog->columns[i].column;
+
+		if (strcasecmp(column->title, id) == 0) {
+			names_fail(&(struct suggestion){ .typed = id, .best = column->id },
+				   "column", err);
+			break;
+		}
+	}
+	return catalog_column(catalog, index);
 }
 
 const struct screen *catalog_find_screen(const struct catalog *catalog, const char *id,

@@ -74,6 +74,17 @@ int read_reference(const struct section *section, const char *key, const struct 
 	return section_choice(section, key, list->names, list->count, index, err);
 }
 
+/* perf's names have hyphens, which a formula reads as subtractions of unknown names. */
+static void explain_generic_event(const char *formula, struct error *err)
+{
+	const char *event;
+
+	for (size_t i = 0; (event = event_generic_at(i)); i++)
+		if (strchr(event, '-') && strcasestr(formula, event))
+			error_set(err, -EINVAL,
+				  "to use '%s' in a formula, give it a name in [events]", event);
+}
+
 int read_formula(struct catalog *catalog, const struct section *section, const char *key,
 		 const struct formula **formula, struct error *err)
 {
@@ -83,8 +94,10 @@ int read_formula(struct catalog *catalog, const struct section *section, const c
 		return 0;
 	*formula = formula_compile(&catalog->arena, setting->value, catalog->symbol_names.names,
 				   catalog->symbol_names.count, err);
-	if (!*formula)
+	if (!*formula) {
+		explain_generic_event(setting->value, err);
 		return setting_blame(setting, err);
+	}
 	formula_walk(*formula, keep_total, catalog);
 	return 0;
 }
@@ -317,6 +330,10 @@ int catalog_define(struct catalog *catalog, const struct section *section, struc
 		error_set(err, -EINVAL, "'%s' comes before any [section]", section->settings->key);
 	else if (strcmp(section->kind, "cpu") == 0)
 		error_set(err, -EINVAL, "a CPU needs a file of its own, in the folder cpus/");
+	else if (strcmp(section->kind, "threshold") == 0 ||
+		 strcmp(section->kind, "thresholds") == 0)
+		error_set(err, -EINVAL,
+			  "a threshold is a term, such as [term ipc_threshold] with a formula");
 	else
 		names_fail(&suggestion, "section", err);
 	return section_blame(section, err);

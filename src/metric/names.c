@@ -2,10 +2,13 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/memory.h"
+
+#define MAX_LISTED_CHOICES 16
 
 size_t names_index(const char *const *names, size_t count, const char *name)
 {
@@ -98,6 +101,16 @@ size_t name_list_find(const struct name_list *list, const char *name, const char
 	return index != NAME_NONE ? index : names_find(list->names, list->count, name, kind, err);
 }
 
+static void list_choices(const char *const *names, size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		const size_t used = strlen(err->message);
+
+		snprintf(err->message + used, sizeof(err->message) - used, "%s%s%s",
+			 i == 0 ? " (choose from " : ", ", names[i], i + 1 == count ? ")" : "");
+	}
+}
+
 size_t names_find(const char *const *names, size_t count, const char *name, const char *kind,
 		  struct error *err)
 {
@@ -109,6 +122,8 @@ size_t names_find(const char *const *names, size_t count, const char *name, cons
 	for (size_t i = 0; i < count; i++)
 		suggestion_offer(&suggestion, names[i]);
 	names_fail(&suggestion, kind, err);
+	if (!suggestion.best && count <= MAX_LISTED_CHOICES)
+		list_choices(names, count, err);
 	return NAME_NONE;
 }
 

@@ -37,7 +37,7 @@ TEST(names_match_in_any_case_or_get_a_suggestion)
 	assert_null(catalog_find_column(fixture.catalog, "backend", &err));
 	assert_string_equal(err.message, "unknown column 'backend'; did you mean 'backend_pct'?");
 	assert_null(catalog_find_screen(fixture.catalog, "qqqqqq", &err));
-	assert_string_equal(err.message, "unknown screen 'qqqqqq'");
+	assert_non_null(strstr(err.message, "unknown screen 'qqqqqq' (choose from default, "));
 	assert_true(catalog_set_term(fixture.catalog, "ipc", 1, &err) < 0);
 	assert_string_equal(err.message, "'ipc' is not a term");
 }
@@ -78,8 +78,10 @@ TEST(a_mistake_in_a_cpu_has_its_file_and_line)
 {
 	expect_refusal(ZEN4_PATH, "[cpu]\nmatch = amd\ninherit = zen5",
 		       ZEN4_PATH ":1: inheritance is circular or deeper than 16");
-	expect_refusal(ZEN4_PATH, "[cpu]\nmatch = amd\ninherit = zen\nalways_on = stalls",
-		       ZEN4_PATH ":4: unknown event 'stalls'");
+	expect_refusal(
+		ZEN4_PATH, "[cpu]\nmatch = amd\ninherit = zen\nalways_on = stalls",
+		ZEN4_PATH
+		":4: unknown event 'stalls' (choose from cycles, instructions, ex_ret_brn, ex_ret_brn_misp)");
 	expect_refusal(ZEN4_PATH, "[cpu]\nmatch = amd\ninherit = zen\n[constants]\nwidth = cycles",
 		       ZEN4_PATH ":5: 'width' is not a fixed number");
 	expect_refusal(ZEN4_PATH, "[cpu]\nmatch = amd",

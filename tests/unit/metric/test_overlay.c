@@ -112,6 +112,18 @@ TEST(a_mistake_has_its_file_line_and_cause)
 {
 	static const char *const cases[][2] = {
 		{ "[event]\na = cs", "c:1: unknown section 'event'; did you mean 'events'?" },
+		{ "[thresholds]\nipc = 1",
+		  "c:1: a threshold is a term, such as [term ipc_threshold]" },
+		{ "[screen s]\ncolumns = pid",
+		  "c:2: unknown key 'columns' (choose from hardware, software," },
+		{ "[column a]\nformula = 1\nformat = %5.1f",
+		  "c:3: unknown format '%5.1f' (choose from " },
+		{ "[screen s]\nhardware = %CPU",
+		  "c:2: unknown column '%CPU'; did you mean 'cpu_pct'?" },
+		{ "[column a]\nformula = page-faults / 2",
+		  "c:2: to use 'page-faults' in a formula, give it a name in [events]" },
+		{ "[column a]\nformula = cycels-faults",
+		  "c:2: unknown name 'cycels'; did you mean 'cycles'?" },
 		{ "[events]\nfaults = cs", "c:2: the name 'faults' is taken" },
 		{ "[events]\na-b = cs", "c:2: this event needs a name of letters" },
 		{ "[events]\na = cpu/event=zz/", "c:2: event must be a number" },
