@@ -38,6 +38,21 @@ static bool holds_prose(const char *key)
 	return names_index(keys, ARRAY_LENGTH(keys), key) != NAME_NONE;
 }
 
+/* Quotes and '#' are part of prose, unless one pair of quotes holds all but a comment. */
+static const char *keep_prose(const struct builder *builder, const char *text)
+{
+	const char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+
+	if (!builder->untrusted || !close || (close[1] && close[1 + strspn(close + 1, " ")] != '#'))
+		return keep_text(builder, text);
+
+	char *inside = xasprintf("%.*s", (int)(close - text - 1), text + 1);
+
+	text = keep_text(builder, inside);
+	free(inside);
+	return text;
+}
+
 static bool is_foreign(const char *kind)
 {
 	return strcmp(kind, "options") == 0 || strcmp(kind, "theme") == 0 ||
@@ -78,7 +93,8 @@ static int add_entry(void *context, const struct inifile_entry *entry, struct er
 	const bool verbatim = !builder->untrusted || holds_prose(entry->key);
 
 	setting->key = keep_text(builder, entry->key);
-	setting->value = keep_text(builder, verbatim ? entry->value : entry->bare);
+	setting->value =
+		verbatim ? keep_prose(builder, entry->value) : keep_text(builder, entry->bare);
 	setting->path = builder->path;
 	setting->line = entry->line;
 	*builder->tail = setting;

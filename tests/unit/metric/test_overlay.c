@@ -108,6 +108,13 @@ TEST(pasted_text_means_what_it_looks_like)
 	assert_string_equal(catalog_user_event(fixture.catalog, 0)->pmu, "cpu");
 }
 
+TEST(quotes_round_a_whole_title_are_not_part_of_it)
+{
+	open_with("c", "[column ipc]\ntitle = \"I # C\" # mine\nhelp = 'Fast' or 'slow'");
+	assert_string_equal(fixture_column("ipc")->title, "I # C");
+	assert_string_equal(fixture_column("ipc")->help, "'Fast' or 'slow'");
+}
+
 TEST(a_mistake_has_its_file_line_and_cause)
 {
 	static const char *const cases[][2] = {
@@ -259,6 +266,7 @@ int main(void)
 		FIXTURE_TEST(a_users_rule_comes_before_the_built_in_ones),
 		FIXTURE_TEST(a_bare_column_shows_three_digits_under_an_inert_title),
 		FIXTURE_TEST(pasted_text_means_what_it_looks_like),
+		FIXTURE_TEST(quotes_round_a_whole_title_are_not_part_of_it),
 		FIXTURE_TEST(a_mistake_has_its_file_line_and_cause),
 		FIXTURE_TEST(chains_of_terms_cannot_exhaust_time_or_the_stack),
 		FIXTURE_TEST(only_the_events_of_shown_columns_are_demanded),
