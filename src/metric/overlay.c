@@ -6,6 +6,7 @@
 #include "cpu.h"
 
 #define MAX_USER_SECTIONS 1024
+#define MAX_TYPO_DISTANCE 2
 #define CPU_FOLDER "cpus/"
 
 /* Sections are defined in this order, so that a file can have them in any. */
@@ -119,8 +120,42 @@ static int check_cpus(const struct overlay *overlay, struct error *err)
 	return 0;
 }
 
+static bool is_mentioned(const struct overlay *overlay, const char *name)
+{
+	for (size_t i = 0; i < overlay->count; i++)
+		for (const struct setting *at = overlay->sections[i]->settings; at; at = at->next)
+			if (strcasestr(at->value, name))
+				return true;
+	return false;
+}
+
+/* A misspelt threshold would pass for a new term, and move nothing. The first `builtin` symbols
+ * are not the user's. */
+static int check_terms(const struct overlay *overlay, size_t builtin, struct error *err)
+{
+	const struct catalog *catalog = overlay->catalog;
+
+	for (size_t i = builtin; i < catalog->symbol_names.count; i++) {
+		struct suggestion suggestion = { .typed = catalog->symbol_names.names[i] };
+
+		if (catalog->symbols[i].kind != SYMBOL_TERM)
+			continue;
+		for (size_t known = 0; known < builtin; known++)
+			if (catalog->symbols[known].kind == SYMBOL_TERM)
+				suggestion_offer(&suggestion, catalog->symbol_names.names[known]);
+		if (suggestion.best && suggestion.distance <= MAX_TYPO_DISTANCE &&
+		    !is_mentioned(overlay, suggestion.typed)) {
+			error_set(err, -EINVAL, "nothing uses the term '%s'; did you mean '%s'?",
+				  suggestion.typed, suggestion.best);
+			return section_blame(catalog->symbols[i].section, err);
+		}
+	}
+	return 0;
+}
+
 static int apply(struct overlay *overlay, const struct embedded_file *files, struct error *err)
 {
+	const size_t builtin = overlay->catalog->symbol_names.count;
 	size_t room = MAX_USER_SECTIONS;
 
 	for (const struct embedded_file *file = files; file->path; file++)
@@ -132,7 +167,9 @@ static int apply(struct overlay *overlay, const struct embedded_file *files, str
 			if (phase_of(overlay->sections[i]) == phase &&
 			    catalog_define(overlay->catalog, overlay->sections[i], err) < 0)
 				return err->code;
-	return check_cpus(overlay, err) < 0 ? err->code : check_chains(overlay->catalog, err);
+	if (check_cpus(overlay, err) < 0 || check_terms(overlay, builtin, err) < 0)
+		return err->code;
+	return check_chains(overlay->catalog, err);
 }
 
 struct catalog *catalog_load_with(const struct embedded_file *user_files, struct error *err)

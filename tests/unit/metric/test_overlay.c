@@ -115,6 +115,14 @@ TEST(quotes_round_a_whole_title_are_not_part_of_it)
 	assert_string_equal(fixture_column("ipc")->help, "'Fast' or 'slow'");
 }
 
+TEST(a_term_like_a_threshold_is_a_typo_only_if_nothing_uses_it)
+{
+	expect_refusal("c", "\n[term ipc_treshold]\nformula = 0.5",
+		       "c:2: nothing uses the term 'ipc_treshold'; did you mean 'ipc_threshold'?");
+	open_with("c", "[term ipc_threshold2]\nformula = 2\n[term spare]\nformula = 1\n"
+		       "[advice a]\ntext = Aim for {IPC_threshold2}.");
+}
+
 TEST(a_mistake_has_its_file_line_and_cause)
 {
 	static const char *const cases[][2] = {
@@ -267,6 +275,7 @@ int main(void)
 		FIXTURE_TEST(a_bare_column_shows_three_digits_under_an_inert_title),
 		FIXTURE_TEST(pasted_text_means_what_it_looks_like),
 		FIXTURE_TEST(quotes_round_a_whole_title_are_not_part_of_it),
+		FIXTURE_TEST(a_term_like_a_threshold_is_a_typo_only_if_nothing_uses_it),
 		FIXTURE_TEST(a_mistake_has_its_file_line_and_cause),
 		FIXTURE_TEST(chains_of_terms_cannot_exhaust_time_or_the_stack),
 		FIXTURE_TEST(only_the_events_of_shown_columns_are_demanded),
