@@ -63,6 +63,7 @@ struct column {
 	bool ascending; /* Sorts smallest first, as IDs and names do. */
 	bool stretches; /* Takes whatever width is left. */
 	enum field field;
+	const struct column *original; /* If its formula only names another column, that one. */
 	/* For tiptop's layout. Either may be NULL. */
 	const char *tiptop_header;
 	const struct picture *tiptop_format;

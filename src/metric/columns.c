@@ -132,6 +132,15 @@ static int check_column_id(const struct catalog *catalog, const struct section *
 	return check_new_name(section, &catalog->column_names, err);
 }
 
+static const struct column *original_of(const struct catalog *catalog, const char *formula)
+{
+	const size_t symbol = name_list_index(&catalog->symbol_names, formula);
+
+	if (symbol == NAME_NONE || catalog->symbols[symbol].kind != SYMBOL_COLUMN)
+		return NULL;
+	return catalog_column(catalog, name_list_index(&catalog->column_names, formula));
+}
+
 /* A column may be named after a quantity. In formulas the name still means the quantity. */
 static int read_column(struct catalog *catalog, const struct section *given,
 		       struct column_definition *definition, struct error *err)
@@ -148,6 +157,8 @@ static int read_column(struct catalog *catalog, const struct section *given,
 		error_set(err, -EINVAL, "a column needs either 'formula' or 'field'");
 		return section_blame(given, err);
 	}
+	definition->column->original =
+		original_of(catalog, section_text(definition->section, "formula", ""));
 	if (symbol.formula && definition->symbol != NAME_NONE)
 		catalog->symbols[definition->symbol] = symbol;
 	else if (symbol.formula)

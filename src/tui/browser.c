@@ -25,11 +25,20 @@ static size_t index_in_sheet(const struct sheet *sheet, const struct column *col
 	return index;
 }
 
+static const struct column *original_of(const struct column *column)
+{
+	return column->original ? column->original : column;
+}
+
 /* A name and a command line take each other's place, under one title. NULL if it is not shown. */
 static const struct column *shown_for(const struct sheet *sheet, const struct column *wanted)
 {
 	if (index_in_sheet(sheet, wanted) < sheet->column_count)
 		return wanted;
+	/* Nearly every screen of a .tiptoprc has its own copy of %CPU. */
+	for (size_t i = 0; i < sheet->column_count; i++)
+		if (original_of(sheet->columns[i]) == original_of(wanted))
+			return sheet->columns[i];
 	for (size_t i = 0; wanted->stretches && i < sheet->column_count; i++)
 		if (strcmp(sheet->columns[i]->title, wanted->title) == 0)
 			return sheet->columns[i];

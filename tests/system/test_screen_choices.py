@@ -160,3 +160,13 @@ def test_the_wheel_moves_through_each_pane(pair, keys, wanted):
     terminal.press("C-l", *keys)
     terminal.wheel(10, 12)
     terminal.wait_for(wanted)
+
+
+def test_a_copy_of_the_sort_column_stands_for_it(pair, machine):
+    folder = machine.new_path("rc")
+    folder.mkdir(parents=True)
+    (folder / ".tiptoprc").write_text('<tiptop><screen name="own">'
+                                      '<column header="BUSY" format="%5.1f" expr="CPU_TOT"/>'
+                                      '</screen></tiptop>')
+    terminal = pair("-W", folder, "-S", "own")
+    assert re.search(r"(?m)^ +PID +BUSY[▼v] +COMMAND$", terminal.wait_for("BUSY"))
