@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "stalltop/error.h"
+
 #define TEXT_CUT_MARK "..."
 #define TEXT_HASH_START UINT64_C(0xcbf29ce484222325)
 
@@ -49,5 +51,8 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+
+/* "unknown KIND 'typed'", with the best offer if there is one. */
+int suggestion_fail(const struct suggestion *suggestion, const char *kind, struct error *err);
 
 #endif

@@ -92,3 +92,11 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 		suggestion->distance = distance;
 	}
 }
+
+int suggestion_fail(const struct suggestion *suggestion, const char *kind, struct error *err)
+{
+	if (!suggestion->best)
+		return error_set(err, -EINVAL, "unknown %s '%.96s'", kind, suggestion->typed);
+	return error_set(err, -EINVAL, "unknown %s '%.96s'; did you mean '%s'?", kind,
+			 suggestion->typed, suggestion->best);
+}

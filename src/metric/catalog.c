@@ -208,8 +208,8 @@ const struct column *catalog_find_column(const struct catalog *catalog, const ch
 		const struct column *column = catalog->columns[i].column;
 
 		if (strcasecmp(column->title, id) == 0) {
-			names_fail(&(struct suggestion){ .typed = id, .best = column->id },
-				   "column", err);
+			suggestion_fail(&(struct suggestion){ .typed = id, .best = column->id },
+					"column", err);
 			break;
 		}
 	}

@@ -335,6 +335,6 @@ int catalog_define(struct catalog *catalog, const struct section *section, struc
 		error_set(err, -EINVAL,
 			  "a threshold is a term, such as [term ipc_threshold] with a formula");
 	else
-		names_fail(&suggestion, "section", err);
+		suggestion_fail(&suggestion, "section", err);
 	return section_blame(section, err);
 }

@@ -121,16 +121,8 @@ size_t names_find(const char *const *names, size_t count, const char *name, cons
 		return index;
 	for (size_t i = 0; i < count; i++)
 		suggestion_offer(&suggestion, names[i]);
-	names_fail(&suggestion, kind, err);
+	suggestion_fail(&suggestion, kind, err);
 	if (!suggestion.best && count <= MAX_LISTED_CHOICES)
 		list_choices(names, count, err);
 	return NAME_NONE;
-}
-
-int names_fail(const struct suggestion *suggestion, const char *kind, struct error *err)
-{
-	if (!suggestion->best)
-		return error_set(err, -EINVAL, "unknown %s '%.96s'", kind, suggestion->typed);
-	return error_set(err, -EINVAL, "unknown %s '%.96s'; did you mean '%s'?", kind,
-			 suggestion->typed, suggestion->best);
 }

@@ -32,7 +32,4 @@ size_t name_list_find(const struct name_list *list, const char *name, const char
 size_t names_find(const char *const *names, size_t count, const char *name, const char *kind,
 		  struct error *err);
 
-/* Reports an unknown name, with the suggestion if there is one. */
-int names_fail(const struct suggestion *suggestion, const char *kind, struct error *err);
-
 #endif

@@ -185,7 +185,7 @@ static struct formula *parse_call(struct parser *parser, const char *name)
 			return parse_arguments(parser, &functions[i]);
 		suggestion_offer(&suggestion, functions[i].name);
 	}
-	names_fail(&suggestion, "function", parser->err);
+	suggestion_fail(&suggestion, "function", parser->err);
 	return NULL;
 }
 

@@ -50,8 +50,7 @@ static int check_spelling(const char *name, const char *kind, const char *const 
 		suggestion_offer(&nearest, *usual);
 	if (!nearest.best || nearest.distance == 0 || nearest.distance > 2)
 		return -ENOTSUP;
-	return error_set(err, -EINVAL, "unknown %s '%s'; did you mean '%s'?", kind, name,
-			 nearest.best);
+	return suggestion_fail(&nearest, kind, err);
 }
 
 /* sysfs has its names in lower case, and people may not. The caller calls globfree(). */
@@ -205,8 +204,7 @@ static int refuse_name(const struct user_event *user, const glob_t *known, struc
 	for (size_t i = 0; i < known->gl_pathc; i++)
 		suggestion_offer(&nearest, basename(known->gl_pathv[i]));
 	if (nearest.best)
-		return error_set(err, -EINVAL, "unknown event '%s'; did you mean '%s'?",
-				 nearest.typed, nearest.best);
+		return suggestion_fail(&nearest, "event", err);
 	return error_set(err, -EINVAL,
 			 "unknown event '%s'; write cpu/%s/ if only other machines have it",
 			 nearest.typed, nearest.typed);

@@ -115,6 +115,11 @@ def test_a_bad_column_is_skipped_alone_with_its_line(tiptop, rc, expr, form, cau
     assert "tiptoprc:1: counter 'x' is skipped: config takes bit operators" in result.stderr
 
 
+def test_a_misspelt_event_gets_the_nearest_name(tiptop, rc):
+    result = tiptop(*rc(("7", "%4.0f"), counters='<counter alias="x" config="INSTRUCTION"/>'))
+    assert "'INSTRUCTION'; did you mean 'INSTRUCTIONS'?" in result.stderr
+
+
 def test_a_counter_that_cannot_be_read_spoils_the_whole_cell(tiptop, rc, workloads):
     flags = rc(("x+1", "%4.0f"), counters='<counter alias="x" type="SOFTWARE" config="999"/>')
     assert rows(tiptop(*flags, "-p", workloads.burn("one").pid))[0].split()[1] == "?"

@@ -54,8 +54,7 @@ static int refuse_key(const struct command *command, unsigned groups, const char
 		if (option->group & groups && !option->typed_only)
 			suggestion_offer(&nearest, option->name);
 	if (nearest.best)
-		return error_set(err, -EINVAL, "unknown option '%s'; did you mean '%s'?",
-				 typed.text, nearest.best);
+		return suggestion_fail(&nearest, "option", err);
 	return error_set(err, -EINVAL, "unknown option '%s'; --help lists them", typed.text);
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "stalltop/formula.h"
+#include "stalltop/text.h"
 
 #define DIGITS "0123456789"
 #define TOKEN_SIZE 128
@@ -120,12 +121,17 @@ static int read_config_name(const struct parser *parser, uint64_t *value)
 		{ "OP_READ", "OP_WRITE", "OP_PREFETCH" },
 		{ "RESULT_ACCESS", "RESULT_MISS" },
 	};
+	struct suggestion nearest = { .typed = parser->token };
 
-	for (size_t group = 0; group < ARRAY_LENGTH(groups); group++)
-		for (*value = 0; *value < ARRAY_LENGTH(*groups) && groups[group][*value]; ++*value)
+	for (size_t group = 0; group < ARRAY_LENGTH(groups); group++) {
+		for (*value = 0; *value < ARRAY_LENGTH(*groups) && groups[group][*value];
+		     ++*value) {
 			if (strcasecmp(parser->token, groups[group][*value]) == 0)
 				return 0;
-	return error_set(parser->err, -EINVAL, "unknown event name '%s'", parser->token);
+			suggestion_offer(&nearest, groups[group][*value]);
+		}
+	}
+	return suggestion_fail(&nearest, "event name", parser->err);
 }
 
 static int read_integer(const struct parser *parser, uint64_t *value)
