@@ -86,7 +86,7 @@ struct key_columns {
 struct screen {
 	const char *id;
 	const char *tiptop_name; /* Any clean text. The ID, unless the screen came from tiptop. */
-	bool builtin;
+	bool builtin, from_tiptop;
 	const char *help;
 	struct column_list hardware, software; /* With a PMU, and without. */
 };

@@ -230,6 +230,7 @@ static int define_screen(struct catalog *catalog, const struct section *section,
 
 	catalog->screens[index].section = section;
 	screen->help = section_text(section, "help", "");
+	screen->from_tiptop = section_setting(section, "tiptop_name") != NULL;
 	screen->tiptop_name =
 		unescape(&catalog->arena, section_text(section, "tiptop_name", screen->id));
 	if (section_check(section, keys, 1, err) < 0 ||

@@ -169,6 +169,19 @@ def test_home_is_read_only_in_the_dialect_and_the_current_directory_never(stallt
     assert "Run time" in stalltop.output("--list-screens", env={"TIPTOP": tmp_path})
 
 
+def test_a_script_is_unmoved_by_config_ini_unless_it_names_it(tiptop, tmp_path):
+    path = tmp_path / "stalltop/config.ini"
+    path.parent.mkdir()
+    path.write_text("[options]\nscreen = mine\nsort = pid\nuser-column = yes\n"
+                    "[screen mine]\nhardware = pid faults_per_s name\n")
+    saved = {"XDG_CONFIG_HOME": tmp_path}
+    assert header(tiptop(env=saved)) == DEFAULT_HEADER
+    assert "user" in header(tiptop("-U", env=saved))
+    assert header(tiptop("-W", SAMPLES / "software", "-S", 2, env=saved)) == SOFT_HEADER
+    assert "Screen 2: mine" in tiptop("-S", "mine", env=saved).stdout
+    assert "Screen 2: mine" in tiptop("--config", path).stdout
+
+
 def test_toggles_cancel_and_invert_the_file(stalltop, tiptop):
     assert header(tiptop("-U", "-U")) == DEFAULT_HEADER
     assert "user" not in header(tiptop("-W", SAMPLES / "software", "-U"))

@@ -14,6 +14,7 @@ struct config {
 	size_t warning_count;
 	bool like_tiptop; /* Its screens come first, and count as they do there. */
 	bool only_own_screens;
+	bool for_tiptop_script; /* The files have no say in its table. */
 	struct arena arena;
 };
 

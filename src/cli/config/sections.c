@@ -20,6 +20,7 @@ struct reader {
 	const struct command *command;
 	struct assignments *list;
 	const char *path;
+	bool table_ignored;
 };
 
 static int find_command(const char *name, const struct command **found, struct error *err)
@@ -104,7 +105,8 @@ static int read_entry(void *context, const struct inifile_entry *entry, struct e
 	if (assignment.option->typed_only)
 		return error_set(err, -EINVAL, "--%s is only for the command line",
 				 assignment.option->name);
-	if (command != reader->command)
+	if (command != reader->command ||
+	    (reader->table_ignored && !option_is_among(assignment.option->name, FOR_EVERY_COMMAND)))
 		return 0;
 	if (read_value(&assignment, arena_strdup(&reader->config->arena, entry->bare), err) < 0)
 		return err->code;
@@ -115,8 +117,10 @@ static int read_entry(void *context, const struct inifile_entry *entry, struct e
 int sections_read(struct config *config, const struct command *command, struct assignments *list,
 		  struct error *err)
 {
-	for (const struct embedded_file *file = config_layers(config); file->path; file++) {
-		struct reader reader = { config, command, list, file->path };
+	for (size_t i = 0; i < config->layer_count; i++) {
+		const struct embedded_file *file = &config->layers[i];
+		struct reader reader = { config, command, list, file->path,
+					 config->for_tiptop_script && i < config->file_count };
 
 		if (inifile_parse(file->path, file->text, read_entry, &reader, err) < 0)
 			return err->code;

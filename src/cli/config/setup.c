@@ -23,6 +23,7 @@ int setup_configure(struct setup *setup, struct error *err)
 	if (!settings->no_config &&
 	    config_read_files(&setup->config, settings->config_path, err) < 0)
 		return err->code;
+	setup->config.for_tiptop_script = tiptop_runs_script(setup);
 	if (tiptop_read_file(setup, err) < 0 || resolve(setup, err) < 0)
 		return err->code;
 	tiptop_add_screens(setup);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "../config/files.h"
 #include "stalltop/pmu.h"
@@ -106,6 +107,15 @@ static int invert_toggles(struct setup *setup, const char *path, struct error *e
 	}
 	assignments_release(&filed);
 	return result;
+}
+
+bool tiptop_runs_script(const struct setup *setup)
+{
+	const struct settings *typed = &setup->settings;
+
+	return setup->dialect.spoken && setup->command == &live_command && !typed->config_path &&
+	       !typed->dump_config &&
+	       (typed->batch || typed->format != OUTPUT_TEXT || !isatty(STDOUT_FILENO));
 }
 
 int tiptop_read_file(struct setup *setup, struct error *err)

@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In tiptop's order. */
+/* In tiptop's order, so that a screen in config.ini moves none of its numbers. */
 enum origin {
 	ORIGIN_TIPTOP,
+	ORIGIN_TIPTOPRC,
 	ORIGIN_USER,
 	ORIGIN_STALLTOP,
 	ORIGIN_COUNT
@@ -17,7 +18,14 @@ static enum origin origin_of(const struct screen *screen)
 {
 	if (strcmp(screen->id, "tiptop_default") == 0 || strcmp(screen->id, "tiptop_branch") == 0)
 		return ORIGIN_TIPTOP;
-	return screen->builtin ? ORIGIN_STALLTOP : ORIGIN_USER;
+	if (screen->builtin)
+		return ORIGIN_STALLTOP;
+	return screen->from_tiptop ? ORIGIN_TIPTOPRC : ORIGIN_USER;
+}
+
+static bool is_users(enum origin origin)
+{
+	return origin == ORIGIN_TIPTOPRC || origin == ORIGIN_USER;
 }
 
 int screens_arrange(struct catalog *catalog, const struct config *config, struct error *err)
@@ -30,7 +38,7 @@ int screens_arrange(struct catalog *catalog, const struct config *config, struct
 	for (enum origin origin = 0; origin < ORIGIN_COUNT; origin++)
 		for (size_t i = 0; (screen = catalog_screen(catalog, i)); i++)
 			if (origin_of(screen) == origin &&
-			    (origin == ORIGIN_USER || !config->only_own_screens))
+			    (is_users(origin) || !config->only_own_screens))
 				*ARRAY_PUSH(listed, count) = screen;
 	if (count == 0)
 		return error_set(
