@@ -66,20 +66,25 @@ def test_a_busy_process_is_counted_without_descriptors_of_its_own(stalltop, work
     assert sum(row["measured_pct"] == 100 for row in rows) >= 95
 
 
+def covers(*names):
+    """Not in every refresh: some kernels leave switches out of the tracepoint."""
+    return lambda report: all(report.find(name=name, measured_pct=100) for name in names)
+
+
 @pytest.mark.threads
 def test_threads_are_kept_apart(stalltop, workloads):
     process = workloads.tasks("workers", "one", "two")
-    report = stalltop.report("--engine", "bpf", "-H", "-p", process.pid)
-    for name in "one", "two":
-        assert report.row(name=name)["measured_pct"] == 100
+    stream = stalltop.stream("--engine", "bpf", "-H", "-p", process.pid)
+    report = stream.until(covers("one", "two"))
+    assert report.row(name="one")["tid"] != report.row(name="two")["tid"]
 
 
 def test_ids_are_those_of_our_pid_namespace(stalltop, machine):
     script = f'{machine.program("burn")} 60 inside & exec "$@"'
-    report = stalltop.report("--engine", "bpf", under=[
-        "unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script, "sh"])
+    report = stalltop.stream("--engine", "bpf", under=[
+        "unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script, "sh"
+    ]).until(covers("inside"))
     assert report.row(name="inside")["pid"] == 2
-    assert report.row(name="inside")["measured_pct"] == 100
     assert set(report.column("name")) <= {"inside", "stalltop"}
 
 
