@@ -20,6 +20,6 @@ fuzz/fuzzer: $(addprefix fuzz/,$(objects)) libstalltop.a
 fuzz/%.o: $(srcdir)/%.c
 	@mkdir -p $(@D)
 	@$(FUZZ_CC) $(compile_flags) -U_FORTIFY_SOURCE -DARENA_BLOCK_BYTES=0 $(flags) \
-		-MMD -MP -c -o $@ $<
+		-Werror=implicit-function-declaration -MMD -MP -c -o $@ $<
 
 -include $(addprefix fuzz/,$(objects:.o=.d))

@@ -4,6 +4,7 @@
 
 #include "fuzz.h"
 #include "stalltop/comparison.h"
+#include "stalltop/page.h"
 #include "stalltop/perfstat.h"
 
 static void compare(const struct saved_report *before, const struct saved_report *after)
