@@ -167,8 +167,10 @@ static bool was_held_up(const struct pace *pace, uint64_t own_before_ns)
 static void publish_interval(struct collector *collector, struct pace *pace)
 {
 	const uint64_t own_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-	const struct snapshot *snapshot = turn_interval(pace, false);
+	struct snapshot *snapshot = turn_interval(pace, false);
 
+	if (pace->dropped)
+		snapshot_add_note(snapshot, "An interval is left out: stalltop was held up.");
 	/* Never twice running: on a machine that holds up every scan, rough figures beat none. */
 	pace->dropped = !pace->dropped && was_held_up(pace, own_before_ns);
 	if (pace->dropped) {

@@ -127,4 +127,6 @@ def test_a_scan_that_was_held_up_is_dropped(stalltop, machine):
         time.sleep(HELD_S)
         file.write(made_up_stat(5).replace(b"5000000", b"5000100"))
     printed = stream.process.output().count("\n")
-    assert {stream.next().row(cpu=0)["cpu_pct"] for _ in range(printed + 2)} == {0}
+    reports = [stream.next() for _ in range(printed + 2)]
+    assert {report.row(cpu=0)["cpu_pct"] for report in reports} == {0}
+    assert any("left out" in note for report in reports for note in report["notes"])
