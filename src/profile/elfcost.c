@@ -171,7 +171,7 @@ bool elfcost_allows_lines(Dwarf *dwarf, Dwarf_Die *unit)
 	uint64_t total = 0;
 
 	if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) != 0)
-		return false;
+		return true; /* It has none to load. */
 	/* By now libdw has unpacked them in place. */
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;

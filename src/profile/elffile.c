@@ -24,6 +24,7 @@ struct wanted {
 	size_t id_bytes;
 	uint32_t crc;
 	struct elffile_origin origin;
+	bool too_large; /* One was found that could not be loaded to check. */
 };
 
 struct elffile elffile_open(int fd)
@@ -34,12 +35,13 @@ struct elffile elffile_open(int fd)
 
 	/* Not mapped: whoever owns the file could then end us with SIGBUS, by truncating it. */
 	Elf *elf = elfcost_allows_begin(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+	const bool is_elf = elf && elf_kind(elf) == ELF_K_ELF;
 
-	if (elf && elf_kind(elf) == ELF_K_ELF && elfcost_allows_names(elf))
-		return (struct elffile){ elf, fd };
+	if (is_elf && elfcost_allows_names(elf))
+		return (struct elffile){ .elf = elf, .fd = fd };
 	elf_end(elf);
 	close(fd);
-	return (struct elffile){ 0 };
+	return (struct elffile){ .too_large = is_elf };
 }
 
 void elffile_close(struct elffile *file)
@@ -95,21 +97,23 @@ static bool is_wanted(const struct elffile *file, const struct wanted *wanted)
 }
 
 /* Frees `path`. */
-static struct elffile try_path(const struct wanted *wanted, char *path)
+static struct elffile try_path(struct wanted *wanted, char *path)
 {
 	const int roots[] = { wanted->origin.root, OWN_ROOT };
 	struct elffile file = { 0 };
 
 	for (size_t i = roots[0] == OWN_ROOT; i < ARRAY_LENGTH(roots) && !file.elf; i++) {
 		file = elffile_open(file_open_located(guarded_locate(roots[i], path)));
+		wanted->too_large |= file.too_large;
 		if (file.elf && !is_wanted(&file, wanted))
 			elffile_close(&file);
 	}
 	free(path);
+	file.too_large = !file.elf && wanted->too_large;
 	return file;
 }
 
-static struct elffile try_build_id(const struct wanted *wanted)
+static struct elffile try_build_id(struct wanted *wanted)
 {
 	char hex[2 * MAX_ID_BYTES + 1];
 
@@ -129,7 +133,7 @@ struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_ori
 						 { DEBUG_DIRECTORY, "" } };
 	const void *id = NULL;
 	const ssize_t id_bytes = dwelf_elf_gnu_build_id(elf, &id);
-	struct wanted wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0, 0, origin };
+	struct wanted wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0, .origin = origin };
 	const char *link = dwelf_elf_gnu_debuglink(elf, &wanted.crc);
 	const char *slash = strrchr(path, '/');
 	struct elffile file = try_build_id(&wanted);
@@ -145,7 +149,7 @@ struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_ori
 struct elffile elffile_find_shared(const char *name, const void *id, size_t id_bytes,
 				   struct elffile_origin origin)
 {
-	const struct wanted wanted = { id, id_bytes, 0, origin };
+	struct wanted wanted = { id, id_bytes, .origin = origin };
 	const struct elffile file = try_build_id(&wanted);
 	const char *relative = strstr(name, "/.dwz/");
 

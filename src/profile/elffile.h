@@ -10,6 +10,7 @@
 struct elffile {
 	Elf *elf;
 	int fd;
+	bool too_large; /* Why it is closed. */
 };
 
 /* Of the program that names a debug file. */

@@ -30,7 +30,7 @@ struct image {
 	struct symtab segments; /* By offset in the file. The rank is the address. */
 	struct symtab functions;
 	struct symtab frames; /* Functions without names, from the tables for unwinding. */
-	bool lines_tried;
+	bool lines_tried, lines_refused;
 	Dwarf *dwarf, *shared_dwarf;
 	struct symtab units;	    /* The rank is the offset of the unit's DIE. */
 	enum admission *admissions; /* Of the lines of each of `units`. */
@@ -176,11 +176,19 @@ void image_close(struct image *image)
 	free(image);
 }
 
-static Dwarf *dwarf_of(const struct elffile *file)
+bool image_is_too_large(const struct image *image)
 {
-	return file->elf && elfcost_allows_dwarf(file->elf)
-		       ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL)
-		       : NULL;
+	return image->debug.too_large || image->shared.too_large || image->lines_refused;
+}
+
+static Dwarf *dwarf_of(struct image *image, const struct elffile *file)
+{
+	if (!file->elf)
+		return NULL;
+	if (elfcost_allows_dwarf(file->elf))
+		return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	image->lines_refused = true;
+	return NULL;
 }
 
 /* Left to itself, libdw would open whatever path the file names, even a FIFO. */
@@ -193,7 +201,7 @@ static bool supply_shared(struct image *image)
 	if (id_bytes <= 0)
 		return id_bytes == 0;
 	image->shared = elffile_find_shared(name, id, (size_t)id_bytes, image->origin);
-	image->shared_dwarf = dwarf_of(&image->shared);
+	image->shared_dwarf = dwarf_of(image, &image->shared);
 	if (!image->shared_dwarf ||
 	    dwelf_dwarf_gnu_debugaltlink(image->shared_dwarf, &name, &id) != 0)
 		return false;
@@ -208,9 +216,9 @@ static void load_lines(struct image *image)
 	Dwarf_Die die;
 
 	image->lines_tried = true;
-	image->dwarf = dwarf_of(&image->debug);
+	image->dwarf = dwarf_of(image, &image->debug);
 	if (!image->dwarf)
-		image->dwarf = dwarf_of(&image->program);
+		image->dwarf = dwarf_of(image, &image->program);
 	if (!image->dwarf || !supply_shared(image))
 		return;
 	for (size_t units = 0, ranges = 0;
@@ -237,6 +245,7 @@ static bool admits(struct image *image, const struct range *unit, Dwarf_Die *die
 
 	if (*admission == UNDECIDED)
 		*admission = elfcost_allows_lines(image->dwarf, die) ? ADMITTED : REFUSED;
+	image->lines_refused |= *admission == REFUSED;
 	return *admission == ADMITTED;
 }
 

@@ -27,4 +27,7 @@ void image_close(struct image *image); /* Accepts NULL. */
 /* `offset` is in the file. Lines are loaded when they are first asked for. */
 struct place image_find(struct image *image, uint64_t offset, bool line);
 
+/* Whether debug information has been left unread so far, for the memory that it would take. */
+bool image_is_too_large(const struct image *image);
+
 #endif

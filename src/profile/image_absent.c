@@ -25,3 +25,9 @@ struct place image_find(struct image *image, uint64_t offset, bool line)
 	(void)image, (void)line;
 	return (struct place){ .start = offset };
 }
+
+bool image_is_too_large(const struct image *image)
+{
+	(void)image;
+	return false;
+}

@@ -222,7 +222,7 @@ static size_t list_entries(struct ranking *ranking, struct entry *entries)
 	return count;
 }
 
-/* Of the largest function that lacks a name. */
+/* Of the largest function that lacks a name, or lines that its file has. */
 static void explain_names(struct profile *profile, const struct run *runs, struct arena *arena)
 {
 	for (size_t i = 0; i < profile->function_count; i++) {
@@ -242,6 +242,9 @@ static void explain_names(struct profile *profile, const struct run *runs, struc
 					 "Generated code has names if its runtime writes them to "
 					 "/tmp/perf-%d.map.",
 					 (int)object->perfmap.pid);
+		else if (object->image && image_is_too_large(object->image))
+			profile_add_note(profile, arena,
+					 "The debug information of %s is too large to load.", path);
 		else if (entry->place.name || image_shortcoming())
 			continue;
 		else if (object->image)

@@ -411,8 +411,19 @@ def test_a_full_cgroup_costs_only_what_cannot_fit(machine, launch, build, seeing
     (tmp_path / "memory.stat").write_text(f"inactive_file 0\nactive_file {cache_mib << 20}\n")
     under = seeing({"self/cgroup": "0::/\n",
                     "self/mountinfo": f"9 1 0:9 / {tmp_path} rw - cgroup2 none rw\n"})
-    first = launch(program, "spin", 0.2, under=under)["functions"][0]
+    report = launch(program, "spin", 0.2, under=under)
+    first = report["functions"][0]
     assert (first["name"], bool(first["lines"])) == ("hot", lines)
+    assert any("too large to load" in note for note in report["notes"]) != lines
+
+
+def test_a_debug_file_that_is_too_large_is_not_called_missing(machine, launch, build, folder):
+    program, debug = build(), folder / "hotspot.debug"
+    split_debug_file(machine, program, debug)
+    place = section_header(machine, debug, ".symtab")[0] + 32
+    patch(debug, place, struct.pack("Q", 24 << 26), 1 << 37)
+    notes = " ".join(launch(program, "spin", 0.2)["notes"])
+    assert "too large to load" in notes and "stripped" not in notes
 
 
 @pytest.mark.parametrize("impostor", ["fifo", "device", "link"])
