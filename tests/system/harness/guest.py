@@ -17,12 +17,9 @@ _PROGRAMS = "/var/tmp/bin"
 
 
 class GuestProcess:
-    def __init__(self, guest, job, argv):
+    def __init__(self, guest, argv):
         self._guest = guest
-        self._job = job
-        # The rename keeps the agent from reading half a script.
-        job.write_bytes(os.fsencode(f"exec {shlex.join(argv)}\n"))
-        job.rename(job.with_suffix(".sh"))
+        self._job = guest.submit(f"exec {shlex.join(argv)}")
         self.pid = self._number("pid", argv)
 
     def read(self, part):
@@ -48,7 +45,8 @@ class GuestProcess:
 
     def stop(self):
         if not self.read("status"):
-            self._guest.run(["kill", "-KILL", "--", -self.pid])
+            # The shell's own kill: starting a program takes a busy guest half a second.
+            self._guest.submit(f"kill -KILL -- -{self.pid}")
             self.wait()
 
 
@@ -75,8 +73,16 @@ class Guest(Machine):
     def program(self, name):
         return f"{_PROGRAMS}/{name}"
 
+    def submit(self, script):
+        """Gives the path, less a suffix, of the files that tell of the job."""
+        job = next(self._jobs)
+        # The rename keeps the agent from reading half a script.
+        job.write_bytes(os.fsencode(script + "\n"))
+        job.rename(job.with_suffix(".sh"))
+        return job
+
     def start(self, argv, user=None, env=None):
-        return GuestProcess(self, next(self._jobs), self.command(argv, user, env))
+        return GuestProcess(self, self.command(argv, user, env))
 
     def run(self, argv, **how):
         process = self.start(argv, **how)

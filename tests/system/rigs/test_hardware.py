@@ -50,6 +50,7 @@ def test_the_full_screen_shows_the_same(screen, pair):
     assert terminal.wait_exit() == 0
 
 
+@pytest.mark.rig("generic", "hybrid")
 def test_each_thread_has_its_own_figures_in_the_thread_view(stalltop, workloads):
     process = workloads.tasks("workers", "membound", "cpubound")
     report = stalltop.report("-H", "-p", process.pid)
@@ -104,6 +105,7 @@ def test_a_profile_gives_misses_by_function(machine, stalltop):
     assert chase["est_memory_pct"] is None
 
 
+@pytest.mark.rig("generic", "hybrid")
 def test_the_functions_pane_has_misses(screen, workloads):
     terminal = screen("-d", 1, "-p", workloads.burn("membound").pid)
     terminal.wait_for(re.compile(r"COMMAND(?s:.*)membound"))
