@@ -8,7 +8,7 @@ import tempfile
 
 from common import STALLTOP, running, table
 
-TURNS = 5
+TURNS = 11
 SECOND = 10**9
 EVENTS = ["cycles", "instructions", "cache-misses", "cache-references", "branches"]
 
@@ -126,16 +126,20 @@ def cpu_ms(args, home):
     return 1000 * (usage.ru_utime + usage.ru_stime)
 
 
-def least_cpu_ms(case, count):
-    with tempfile.TemporaryDirectory() as folder:
-        with case(pathlib.Path(folder, "input"), count) as args:
-            return min(cpu_ms(args, folder) for _ in range(TURNS))
+def least_cpu_ms(case, counts):
+    """The sizes take turns, as a shared machine's speed drifts."""
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        commands = [stack.enter_context(case(pathlib.Path(folder, str(count)), count))
+                    for count in counts]
+        turns = [[cpu_ms(args, folder) for args in commands] for _ in range(TURNS)]
+    return map(min, zip(*turns))
 
 
 def main():
     row = table("Input", "Size at 1x", "CPU ms: size 1", "1x", "10x", "Ratio")
     for name, count, case in CASES:
         # Without the cost of starting, which would hide a part that grows faster.
-        start, usual, tenfold = (least_cpu_ms(case, size) for size in (1, count, 10 * count))
+        start, usual, tenfold = least_cpu_ms(case, (1, count, 10 * count))
         row(name, f"{count:,}", f"{start:.1f}", f"{usual:.1f}", f"{tenfold:.1f}",
             f"{(tenfold - start) / (usual - start):.1f}" if usual > start else "-")
