@@ -59,6 +59,12 @@ def test_options_may_be_written_as_people_write_them(run, text):
     assert "\ncommand-lines = yes\n" in dump
 
 
+def test_a_tilde_in_the_output_is_home(stalltop, tmp_path):
+    (tmp_path / "mine.ini").write_text("[options]\noutput = ~/log\n")
+    assert stalltop.batch("--config", tmp_path / "mine.ini", env={"HOME": tmp_path}) == ""
+    assert "PID" in (tmp_path / "log").read_text()
+
+
 @pytest.mark.parametrize("text, line, cause", [
     ("[options]\n\ndealy = 1", 3, "did you mean 'delay'"),
     ("[options]\ndelay = 0", 2, "0.1 to 3600"),

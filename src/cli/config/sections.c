@@ -1,6 +1,7 @@
 #include "sections.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../complain.h"
@@ -80,6 +81,17 @@ static int read_value(struct assignment *assignment, const char *value, struct e
 			 excerpt(value).text);
 }
 
+/* On the command line, the shell would have expanded it. */
+static const char *keep_value(struct arena *arena, const struct option_spec *option,
+			      const char *value)
+{
+	const char *home = getenv("HOME");
+	const bool at_home = strcmp(option->name, "output") == 0 && strncmp(value, "~/", 2) == 0;
+
+	return at_home && home && home[0] == '/' ? arena_printf(arena, "%s%s", home, value + 1)
+						 : arena_strdup(arena, value);
+}
+
 static int read_entry(void *context, const struct inifile_entry *entry, struct error *err)
 {
 	const struct reader *reader = context;
@@ -108,7 +120,10 @@ static int read_entry(void *context, const struct inifile_entry *entry, struct e
 	if (command != reader->command ||
 	    (reader->table_ignored && !option_is_among(assignment.option->name, FOR_EVERY_COMMAND)))
 		return 0;
-	if (read_value(&assignment, arena_strdup(&reader->config->arena, entry->bare), err) < 0)
+
+	const char *value = keep_value(&reader->config->arena, assignment.option, entry->bare);
+
+	if (read_value(&assignment, value, err) < 0)
 		return err->code;
 	assignments_add(reader->list, &assignment);
 	return 0;
