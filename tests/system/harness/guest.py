@@ -10,10 +10,13 @@ import shlex
 import shutil
 import signal
 import subprocess
+import time
 
 from .machine import Machine
 
 _PROGRAMS = "/var/tmp/bin"
+_SILENCE_S = 60
+FROZE = "the guest froze"
 
 
 class GuestProcess:
@@ -27,11 +30,7 @@ class GuestProcess:
         return path.read_bytes() if path.exists() else b""
 
     def _number(self, part, of):
-        def written():
-            self._guest.assert_running()
-            return self.read(part).endswith(b"\n")
-
-        self._guest.wait_for(written, f"the {part} of {of}")
+        self._guest.wait_for(lambda: self.read(part).endswith(b"\n"), f"the {part} of {of}")
         return int(self.read(part))
 
     def output(self):
@@ -60,6 +59,7 @@ class Guest(Machine):
         super().__init__(stage)
         self._jobs = (stage / "jobs" / str(number) for number in itertools.count())
         self._log = stage / "rig.log"
+        self._beats, self._heard_at = 0, None
         (stage / "jobs").mkdir()
         agent = shutil.copy(pathlib.Path(__file__).with_name("guest-agent"), stage)
         with self._log.open("wb") as log:
@@ -67,8 +67,23 @@ class Guest(Machine):
                                          stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                                          start_new_session=True)
 
-    def assert_running(self):
-        assert self._rig.poll() is None, f"the rig stopped:\n{self._log.read_text()}"
+    def is_frozen(self):
+        """Whether the agent, which adds to a file every second, has long stopped doing so."""
+        pulse = self.stage / "pulse"
+        beats = pulse.stat().st_size if pulse.exists() else 0
+        if beats > self._beats:
+            self._beats, self._heard_at = beats, time.monotonic()
+        return beats > 0 and time.monotonic() - self._heard_at > _SILENCE_S
+
+    def wait_for(self, condition, what):
+        def met_while_running():
+            if self._rig.poll() is not None:
+                raise RuntimeError(f"the rig stopped:\n{self._log.read_text()}")
+            if self.is_frozen():
+                raise RuntimeError(FROZE)
+            return condition()
+
+        return super().wait_for(met_while_running, what)
 
     def program(self, name):
         return f"{_PROGRAMS}/{name}"

@@ -2,8 +2,10 @@
 import contextlib
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 from harness import Stalltop, rigs
+from harness.guest import FROZE
 
 # Long enough for every multiplexed group to get its turns under emulation.
 INTERVAL_S = 1
@@ -24,13 +26,28 @@ def pytest_collection_modifyitems(items):
     items.sort(key=boot_order)
 
 
+def pytest_runtest_protocol(item, nextitem):
+    """A guest can freeze with no stalltop running. Only that earns a test a second try."""
+    if not item.get_closest_marker("rig"):
+        return None
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    if any(FROZE in report.longreprtext for report in reports):
+        item.warn(pytest.PytestWarning(f"{FROZE}, so this was run again on a new one"))
+        reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
+
+
 @pytest.fixture(scope="session")
 def guest_named():
     """Keeps a guest running until a test asks for another."""
     running = {}
     with contextlib.ExitStack() as current:
         def get(name):
-            if name not in running:
+            if name not in running or running[name].is_frozen():
                 running.clear()
                 current.close()
                 running[name] = current.enter_context(rigs.booted(name))
