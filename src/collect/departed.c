@@ -116,7 +116,6 @@ static int by_kind(const void *a, const void *b)
 	return first->cgroup ? strcmp(first->cgroup, second->cgroup) : 0;
 }
 
-/* FNV-1a, so that a sum is the same row from one snapshot to the next. */
 static char *user_name(uid_t uid)
 {
 	struct passwd entry, *found = NULL;
@@ -134,6 +133,7 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 	struct value *figures = task.figures;
 	struct tally tally = { 0 };
 
+	/* So that a sum is the same row from one snapshot to the next. */
 	task.id.start_ticks = text_hash(
 		text_hash(2 * (uint64_t)first->uid + first->launched + 1, name), leavers->cgroup);
 	task.parent = (pid_t)first->parent;

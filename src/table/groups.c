@@ -61,7 +61,7 @@ void groups_list_cpus(struct group_list *list, const struct census *census)
 	}
 }
 
-/* FNV-1a, so that a cgroup is the same row from one snapshot to the next. */
+/* Its ID is a hash of the path, so that it is the same row from one snapshot to the next. */
 static struct task_sample *cgroup_task(struct arena *arena, const char *path, size_t length)
 {
 	struct task_sample *task = arena_alloc(arena, sizeof(*task));
