@@ -15,15 +15,22 @@
 #define MAIN_FILE "config.ini"
 #define MAX_FOLDER_FILES 256
 
+const char *config_home(void)
+{
+	const char *home = getenv("HOME");
+
+	return home && home[0] == '/' ? home : NULL;
+}
+
 /* A relative path would depend on the current directory, where anybody may have left files. */
 static char *user_folder(void)
 {
 	const char *base = getenv("XDG_CONFIG_HOME");
-	const char *home = getenv("HOME");
+	const char *home = config_home();
 
 	if (base && base[0] == '/')
 		return xasprintf("%s/stalltop", base);
-	return home && home[0] == '/' ? xasprintf("%s/.config/stalltop", home) : NULL;
+	return home ? xasprintf("%s/.config/stalltop", home) : NULL;
 }
 
 char *config_user_path(void)

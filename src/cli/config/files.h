@@ -8,6 +8,9 @@
 
 #define CONFIG_MAX_MIB 1
 
+/* $HOME, or NULL if it is no absolute path. */
+const char *config_home(void);
+
 /* The user's config.ini, whether or not it exists. NULL without a home. The caller frees it. */
 char *config_user_path(void);
 

@@ -1,10 +1,10 @@
 #include "sections.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "../complain.h"
+#include "files.h"
 #include "stalltop/inifile.h"
 #include "stalltop/text.h"
 
@@ -85,11 +85,11 @@ static int read_value(struct assignment *assignment, const char *value, struct e
 static const char *keep_value(struct arena *arena, const struct option_spec *option,
 			      const char *value)
 {
-	const char *home = getenv("HOME");
+	const char *home = config_home();
 	const bool at_home = strcmp(option->name, "output") == 0 && strncmp(value, "~/", 2) == 0;
 
-	return at_home && home && home[0] == '/' ? arena_printf(arena, "%s%s", home, value + 1)
-						 : arena_strdup(arena, value);
+	return at_home && home ? arena_printf(arena, "%s%s", home, value + 1)
+			       : arena_strdup(arena, value);
 }
 
 static int read_entry(void *context, const struct inifile_entry *entry, struct error *err)

@@ -25,13 +25,12 @@ static char *file_at(const char *place)
  * there is none to read. The caller frees `*path` either way. */
 static FILE *open_implied(struct setup *setup, char **path)
 {
-	const char *variable = getenv("TIPTOP"), *home = getenv("HOME");
+	const char *variable = getenv("TIPTOP"), *home = config_home();
 	const bool named = variable && *variable;
 	struct stat status;
 	struct error distrust;
 
-	if (setup->settings.no_config ||
-	    !(named || (setup->dialect.spoken && home && *home == '/')))
+	if (setup->settings.no_config || !(named || (setup->dialect.spoken && home)))
 		return NULL;
 	*path = file_at(named ? variable : home);
 	if (stat(*path, &status) < 0) {
