@@ -114,18 +114,18 @@ def test_running_needs_no_test_tools(checkout):
     assert "libcmocka-dev" in checkout.bootstrap("check").stderr
 
 
-def test_servers_that_the_tests_need_neither_start_nor_stay_enabled(checkout):
-    checkout.provide("apt-get", INSTALL)
-    # The administrator has a node exporter already.
-    checkout.provide("systemctl", '[ "$*" != "cat prometheus" ]')
-    checkout.bootstrap("install", "test")
-    mask, install, unmask, disable = [
-        call for call in (checkout.root / "calls").read_text().splitlines()
-        if call.startswith("systemctl -q") or " install " in call]
-    assert " prometheus " in install
-    assert mask == "systemctl -q mask --runtime prometheus.service"
-    assert unmask == "systemctl -q unmask --runtime prometheus.service"
-    assert disable == "systemctl -q disable prometheus.service"
+def test_servers_are_unpacked_and_systemd_is_left_alone(checkout):
+    checkout.provide("apt-get", 'case "$*" in *download*) touch server.deb ;; esac')
+    checkout.provide("dpkg-deb", "")
+    checkout.provide("systemctl", "")
+    checkout.bootstrap("install", "test", "bench")
+    _, download, install = (call.split() for call in checkout.calls("apt-get")[:3])
+    servers = {"prometheus", "prometheus-node-exporter", "redis-server"}
+    assert "download" in download and servers <= set(download)
+    assert "install" in install and not servers & set(install)
+    assert checkout.calls("dpkg-deb") == ["dpkg-deb --extract server.deb ."]
+    assert checkout.calls("systemctl") == []
+    assert not list(checkout.root.rglob("*.deb"))
 
 
 def test_a_user_goes_through_sudo_the_first_time_only(checkout):

@@ -8,11 +8,16 @@ import urllib.parse
 import urllib.request
 
 from .machine import HostProcess, skip_or_fail
+from .stage import TOP
 from .wait import wait_for
+
+# Where bootstrap unpacks them on Debian.
+UNPACKED = TOP / "build/servers/usr/bin"
 
 
 def _tool(name):
-    return shutil.which(name) or skip_or_fail(f"{name} is not installed")
+    return (shutil.which(name) or shutil.which(name, path=UNPACKED)
+            or skip_or_fail(f"{name} is not installed"))
 
 
 def promtool(*args, text=""):
