@@ -88,6 +88,9 @@ struct task_sample {
 	 * common, and that exited in the interval. Its PID is 0, and its start time only tells it
 	 * from other sums. */
 	unsigned summed;
+	/* In a recording: the nameless sum of the tasks that its filter left out. It counts towards
+	 * the machine's figures, and matches no filter. */
+	bool unselected;
 	struct value figures[FIGURE_COUNT];
 	const struct reading *readings;
 	size_t reading_count;

@@ -59,6 +59,7 @@ static const struct member task_members[] = {
 	MEMBER("ran", FLAG, ran),
 	MEMBER("exited", FLAG, exited),
 	MEMBER("summed", UNSIGNED, summed),
+	MEMBER("unselected", FLAG, unselected),
 	{ 0 },
 };
 #undef SUBJECT

@@ -103,6 +103,8 @@ static bool name_matches(const struct task_filter *filter, const struct task_sam
 
 bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task)
 {
+	if (task->unselected)
+		return false;
 	if (filter->pid_count > 0 && !task_filter_names_pid(filter, task->id.pid) &&
 	    !task_filter_names_pid(filter, task->id.tid))
 		return false;
