@@ -34,8 +34,11 @@ size_t text_mark_length(const char *text);
 /* FNV-1a. `seed` is TEXT_HASH_START, or the hash of what came before. NULL counts as empty. */
 uint64_t text_hash(uint64_t seed, const char *text);
 
+/* Fails if `text` starts with a number whose comma may separate thousands, as in "1,000". */
+int text_check_comma(const char *text, struct error *err);
+
 /* Both take the whole text, apart from surrounding blanks, or fail. A number is finite, and its
- * decimal mark is a point or a comma. */
+ * decimal mark is a point, or a comma that passes that check. */
 bool text_to_number(const char *text, double *number);
 bool text_to_integer(const char *text, long long *integer);
 

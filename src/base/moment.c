@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "stalltop/clock.h"
+#include "stalltop/text.h"
 
 #define MINUTE_S 60
 #define HOUR_S 3600
@@ -41,7 +42,7 @@ static double take_fraction(const char **cursor)
 {
 	double fraction = 0, weight = 1;
 
-	if (!take_one_of(cursor, "."))
+	if (!take_one_of(cursor, ".,"))
 		return 0;
 	while (isdigit((unsigned char)**cursor)) {
 		weight /= 10;
@@ -155,10 +156,11 @@ static bool parse_duration(const char *cursor, double *seconds)
 	static const int unit_s[] = { 1, MINUTE_S, HOUR_S, DAY_S };
 
 	do {
+		struct error ambiguity;
 		int whole;
 
 		cursor += strspn(cursor, " ");
-		if (!take_number(&cursor, 9, INT32_MAX, &whole))
+		if (text_check_comma(cursor, &ambiguity) < 0 || !take_number(&cursor, 9, INT32_MAX, &whole))
 			return false;
 
 		const double amount = whole + take_fraction(&cursor);
@@ -184,6 +186,8 @@ int moment_parse(const char *text, struct moment_frame frame, uint64_t *wall_tim
 	const char *start = text + strspn(text, " \t");
 	double seconds = 0;
 
+	if (text_check_comma(start, err) < 0)
+		return err->code;
 	if (*start == '+' && parse_duration(start + 1, &seconds))
 		*wall_time_ns = frame.now_ns + to_ns(fmin(seconds, LATEST_S / 2));
 	else if (*start == '-' && parse_duration(start + 1, &seconds))

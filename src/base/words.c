@@ -8,6 +8,7 @@
 #include "stalltop/text.h"
 
 #define BLANKS " \t\r\n"
+#define DIGITS "0123456789"
 #define MAX_NAME_BYTES 96
 
 static bool only_blanks(const char *text)
@@ -15,13 +16,31 @@ static bool only_blanks(const char *text)
 	return text[strspn(text, BLANKS)] == '\0';
 }
 
+int text_check_comma(const char *text, struct error *err)
+{
+	const char *whole = text + strspn(text, BLANKS "+-");
+	const int digits = (int)strspn(whole, DIGITS);
+	const char *group = whole + digits + 1;
+
+	if (whole[strspn(whole, "0")] == ',' || whole[digits] != ',' || strspn(group, DIGITS) != 3)
+		return 0;
+	/* A second mark settles what the comma means, but no number has two. */
+	if (group[3] == ',' || group[3] == '.')
+		return error_set(err, -EINVAL, "write '%.*s' without separators of thousands",
+				 (int)strspn(whole, DIGITS ",."), whole);
+	return error_set(err, -EINVAL, "'%.*s,%.3s' is ambiguous: write %.*s%.3s or %.*s.%.3s",
+			 digits, whole, group, digits, whole, group, digits, whole, group);
+}
+
 bool text_to_number(const char *text, double *number)
 {
+	struct error ambiguity;
 	char copy[64];
 	char *end;
 
 	/* strtod() would also take "inf", "nan" and hexadecimal. */
-	if (strlen(text) >= sizeof(copy) || text[strspn(text, "0123456789+-.,eE" BLANKS)])
+	if (strlen(text) >= sizeof(copy) || text[strspn(text, DIGITS "+-.,eE" BLANKS)] ||
+	    text_check_comma(text, &ambiguity) < 0)
 		return false;
 	text_copy(copy, sizeof(copy), text);
 

@@ -68,6 +68,8 @@ int set_count(const struct option_spec *option, void *field, const char *value, 
 {
 	long long count;
 
+	if (strchr(value, ','))
+		return refuse(option, "a whole number without a comma, from ", value, err);
 	if (!text_to_integer(value, &count) || (double)count < option->min ||
 	    (double)count > option->max)
 		return refuse(option, "a whole number from ", value, err);
@@ -79,6 +81,8 @@ int set_number(const struct option_spec *option, void *field, const char *value,
 {
 	double number;
 
+	if (text_check_comma(value, err) < 0)
+		return err->code;
 	if (!text_to_number(value, &number) || number < option->min || number > option->max)
 		return refuse(option, "a number from ", value, err);
 	*(double *)field = number;
@@ -158,6 +162,10 @@ int set_costs(const struct option_spec *option, void *field, const char *value, 
 int set_size(const struct option_spec *option, void *field, const char *value, struct error *err)
 {
 	static const char units[] = "KMG";
+
+	if (text_check_comma(value, err) < 0)
+		return err->code;
+
 	char *digits = xstrdup(value);
 	const size_t length = strspn(value, "0123456789., ");
 	const char *rest = value + length;

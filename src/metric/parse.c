@@ -7,6 +7,7 @@
 
 #include "names.h"
 #include "node.h"
+#include "stalltop/text.h"
 
 #define MAX_NAME_BYTES 96
 
@@ -66,6 +67,7 @@ struct parser {
 	size_t name_count;
 	unsigned nesting;
 	struct error *err;
+	const char *number, *number_end; /* The text of the last one. */
 };
 
 static struct formula *parse_expression(struct parser *parser, enum precedence weakest);
@@ -98,8 +100,25 @@ static bool take(struct parser *parser, const char *token)
 	return true;
 }
 
+static bool at_comma_in_digits(const struct parser *parser)
+{
+	return parser->cursor == parser->number_end && parser->cursor[0] == ',' &&
+	       isdigit((unsigned char)parser->cursor[1]);
+}
+
+static struct formula *refuse_comma(struct parser *parser, const char *number)
+{
+	error_set(parser->err, -EINVAL,
+		  "'%.*s' is ambiguous: write a number as 1000 or 0.5, and a blank after a comma "
+		  "between arguments",
+		  (int)strspn(number, "0123456789.,"), number);
+	return NULL;
+}
+
 static struct formula *fail_expecting(struct parser *parser, const char *what)
 {
+	if (at_comma_in_digits(parser))
+		return refuse_comma(parser, parser->number);
 	if (peek(parser))
 		error_set(parser->err, -EINVAL, "expected %s at '%.20s'", what, parser->cursor);
 	else
@@ -122,8 +141,29 @@ static struct formula *parse_number(struct parser *parser)
 
 	if (in_name(*end) || !isfinite(number))
 		return fail_expecting(parser, "a finite number");
-	parser->cursor = end;
+	parser->number = parser->cursor;
+	parser->cursor = parser->number_end = end;
 	return node_new(parser, (struct formula){ OP_CONSTANT, .value = value_measured(number) });
+}
+
+/* After an argument: whether the comma may be part of a number, as in min(x, 1,000) or
+ * max(x, 0,5). Only oneof() has a use for constants side by side. */
+static bool may_split_number(const struct parser *parser, const struct function *function,
+			     const struct formula *argument)
+{
+	struct error ambiguity;
+
+	if (!at_comma_in_digits(parser))
+		return false;
+
+	const char *digits = parser->cursor + 1;
+	const char *after = digits + strspn(digits, "0123456789");
+	const bool thousands = text_check_comma(parser->number, &ambiguity) < 0;
+
+	if (function->operation == OP_ONEOF)
+		return thousands && digits[0] == '0';
+	return thousands ||
+	       (argument->operation == OP_CONSTANT && strchr(",)", after[strspn(after, " ")]));
 }
 
 static struct formula *parse_arguments(struct parser *parser, const struct function *function)
@@ -131,17 +171,25 @@ static struct formula *parse_arguments(struct parser *parser, const struct funct
 	struct formula *call =
 		node_new(parser, (struct formula){ .operation = function->operation });
 	struct formula **tail = &call->operands;
+	const char *split = NULL;
+	bool constant = true;
 	unsigned count = 0;
 
 	do {
 		*tail = parse_expression(parser, BINDS_OR);
 		if (!*tail)
 			return NULL;
+		if (!split && may_split_number(parser, function, *tail))
+			split = parser->number;
+		constant &= (*tail)->operation == OP_CONSTANT;
 		tail = &(*tail)->next;
 		count++;
 	} while (take(parser, ","));
 	if (!take(parser, ")"))
 		return fail_expecting(parser, "',' or ')'");
+	/* With no argument to spare, every comma has to be a separator. */
+	if (split && !constant && count > function->arguments)
+		return refuse_comma(parser, split);
 	if (count == function->arguments || (function->or_more && count > function->arguments))
 		return call;
 	error_set(parser->err, -EINVAL, "%s() takes %u%s argument%s, not %u", function->name,
@@ -285,7 +333,7 @@ const struct formula *formula_compile(struct arena *arena, const char *text,
 				      const char *const *names, size_t name_count,
 				      struct error *err)
 {
-	struct parser parser = { arena, text, names, name_count, 0, err };
+	struct parser parser = { arena, text, names, name_count, .err = err };
 
 	if (strnlen(text, FORMULA_MAX_BYTES + 1) > FORMULA_MAX_BYTES) {
 		error_set(err, -E2BIG, "a formula is limited to %d bytes", FORMULA_MAX_BYTES);

@@ -178,8 +178,13 @@ void watch_prompt_open(struct ui *ui, int key)
 static void interval_accept(struct ui *ui, int key)
 {
 	const char *text = prompt_text(ui);
+	struct error err;
 	double seconds;
 
+	if (text_check_comma(text, &err) < 0) {
+		ui_say(ui, "%s.", err.message);
+		return;
+	}
 	if (text[0]) {
 		if (!text_to_number(text, &seconds) || seconds < INTERVAL_MIN_S ||
 		    seconds > INTERVAL_MAX_S) {

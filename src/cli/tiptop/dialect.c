@@ -82,7 +82,8 @@ bool dialect_rewrite(const struct dialect *dialect, struct assignments *typed,
 		return true;
 	if (option_is_among(name, TIPTOP_TOGGLES))
 		return !take_out(typed, given->option);
-	if (strcmp(name, "delay") == 0)
+	/* tiptop would stop at the comma, and take a number that was not meant. */
+	if (strcmp(name, "delay") == 0 && !strchr(given->value, ','))
 		given->value = delay_text(dialect, given->value);
 	if (strcmp(name, "iterations") == 0 && strcmp(given->value, "0") == 0)
 		*given = (struct assignment){ given->option, "", .cancels = true };

@@ -71,12 +71,15 @@ static void write_option(struct writer *writer, const struct element *element,
 			 const struct known_option *option)
 {
 	const char *value = element_get(element, "value", "");
+	struct error ambiguity;
 	double number;
 
 	if (!value[strspn(value, " ")])
 		writer_skip(writer, element, "name", "it has no value");
 	else if (option->kind == KIND_NAME)
 		write_name(writer, element, option->key, value);
+	else if (text_check_comma(value, &ambiguity) < 0)
+		writer_skip(writer, element, "name", ambiguity.message);
 	else if (!text_to_number(value, &number))
 		writer_skip(writer, element, "name", "its value is not a number");
 	else if (option->kind == KIND_FLAG)

@@ -147,6 +147,31 @@ TEST(a_mistake_is_named)
 	expect_error("", "expected a number, a name or '(' at the end of the formula");
 }
 
+TEST(a_comma_that_may_be_part_of_a_number_is_refused)
+{
+	const char *const cases[][2] = {
+		{ "min(cycles, 1,000)", "1,000" },	 { "max(2 * 1,500,cycles)", "1,500," },
+		{ "max(cycles, 0,5)", "0,5" },		 { "oneof(cycles, 1,000)", "1,000" },
+		{ "at_least(cycles, 1,000)", "1,000" }, { "cycles > 1,000", "1,000" },
+		{ "(cycles * 0,5)", "0,5" },
+	};
+	char message[256];
+
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		snprintf(message, sizeof(message),
+			 "'%s' is ambiguous: write a number as 1000 or 0.5, and a blank after a "
+			 "comma between arguments",
+			 cases[i][1]);
+		expect_error(cases[i][0], message);
+	}
+	expect("min(cycles, 1, 500)", 1, QUALITY_MEASURED);
+	expect("max(cycles/2,100)", 100, QUALITY_MEASURED);
+	expect("min(cycles/2,5,cycles)", 5, QUALITY_MEASURED);
+	expect("max(1,2,3)", 3, QUALITY_MEASURED);
+	expect("between(cycles,1,100)", 1, QUALITY_MEASURED);
+	expect("oneof(cycles,85,100)", 1, QUALITY_MEASURED);
+}
+
 TEST(size_and_nesting_are_limited)
 {
 	char text[FORMULA_MAX_BYTES + 2] = "";
@@ -173,6 +198,7 @@ int main(void)
 		cmocka_unit_test(either_takes_the_first_that_is_known),
 		cmocka_unit_test(what_cannot_matter_is_not_demanded),
 		cmocka_unit_test(a_mistake_is_named),
+		cmocka_unit_test(a_comma_that_may_be_part_of_a_number_is_refused),
 		cmocka_unit_test(size_and_nesting_are_limited),
 	};
 
