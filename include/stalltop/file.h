@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "stalltop/error.h"
@@ -32,6 +33,8 @@ int file_open_located(int located);
 
 /* Whether `user`, who chose the file, could read it by its mode. Groups do not count. */
 bool file_is_open_to(int fd, uid_t user);
+
+bool file_is_same(const struct stat *one, const struct stat *other);
 
 /* Raises the soft limit on open files towards `wanted`, as far as is allowed. Returns the limit. */
 size_t file_raise_limit(size_t wanted);

@@ -1,4 +1,4 @@
-/* Allocation that cannot fail: running out of memory aborts. */
+/* Allocation that cannot fail: running out of memory ends the program. */
 #ifndef STALLTOP_MEMORY_H
 #define STALLTOP_MEMORY_H
 
@@ -19,6 +19,9 @@
 
 /* Through the type, since clang-tidy takes the size of a pointer element for a mistake. */
 #define ELEMENT_SIZE(array) sizeof(__typeof__((array)[0])[1])
+
+/* Says so, with any limit that is set, and exits with status 1. */
+_Noreturn void out_of_memory(void);
 
 /* For what a library allocates. Returns its argument, unless that is NULL. */
 void *or_abort(void *allocation) __attribute__((returns_nonnull));

@@ -11,6 +11,8 @@ struct stretch {
 	uint64_t from_ns, to_ns; /* The wall times of its first and last snapshot. */
 	size_t worst;		 /* The snapshot with the most stalled CPU time. */
 	struct value worst_stalled_cpus;
+	bool starts_run; /* A recorder began here, perhaps with another scope than the one before.
+			  */
 };
 
 struct playback;
@@ -21,6 +23,8 @@ struct playback *playback_open(const char *path, struct error *err);
 void playback_close(struct playback *playback); /* Accepts NULL. */
 
 const struct machine *playback_machine(const struct playback *playback);
+
+/* If the file holds several runs, the narrowest scope that covers them all. */
 const struct recording_scope *playback_scope(const struct playback *playback);
 size_t playback_count(const struct playback *playback);
 const struct stretch *playback_stretches(const struct playback *playback, size_t *count);

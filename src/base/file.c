@@ -148,6 +148,11 @@ bool file_is_open_to(int fd, uid_t user)
 	       (user == 0 || status.st_uid == user || status.st_mode & S_IROTH);
 }
 
+bool file_is_same(const struct stat *one, const struct stat *other)
+{
+	return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
 size_t file_raise_limit(size_t wanted)
 {
 	struct rlimit limit = { 0 };

@@ -22,3 +22,5 @@ libstalltop_a_SOURCES += \
 	src/base/iniline.h src/base/iniline.c
 libstalltop_a_SOURCES += include/stalltop/recipient.h src/base/recipient.c
 libstalltop_a_SOURCES += include/stalltop/picture.h src/base/picture.c
+libstalltop_a_SOURCES += include/stalltop/replacement.h src/base/replacement.c
+libstalltop_a_SOURCES += include/stalltop/json_parse.h src/base/json_parse.c

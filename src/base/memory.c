@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 /* At 0, each allocation is a block of its own, whose end a sanitizer can see. */
 #ifndef ARENA_BLOCK_BYTES
@@ -16,12 +18,28 @@ struct arena_block {
 	alignas(max_align_t) char bytes[];
 };
 
+static void name_limit(int resource, const char *option)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+		fprintf(stderr, "; ulimit %s is %llu KiB", option,
+			(unsigned long long)limit.rlim_cur / KIB);
+}
+
+_Noreturn void out_of_memory(void)
+{
+	fputs("stalltop: out of memory", stderr);
+	name_limit(RLIMIT_AS, "-v");
+	name_limit(RLIMIT_DATA, "-d");
+	fputc('\n', stderr);
+	_exit(EXIT_FAILURE);
+}
+
 void *or_abort(void *allocation)
 {
-	if (!allocation) {
-		fputs("stalltop: out of memory\n", stderr);
-		abort();
-	}
+	if (!allocation)
+		out_of_memory();
 	return allocation;
 }
 

@@ -2,12 +2,11 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "complain.h"
+#include "relay.h"
 
 struct batch {
 	const struct batch_options *options;
@@ -18,23 +17,6 @@ struct batch {
 	unsigned snapshots_since_exit;
 	int failure; /* Of the output. */
 };
-
-static int open_signals(void)
-{
-	static const int endings[] = { SIGHUP, SIGINT, SIGTERM };
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_LENGTH(endings); i++) {
-		struct sigaction action;
-
-		/* Blocking a signal would bring it back from being ignored, as by nohup. */
-		if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-			sigaddset(&signals, endings[i]);
-	}
-	pthread_sigmask(SIG_BLOCK, &signals, NULL);
-	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-}
 
 static bool shows_alive(const struct snapshot *snapshot, pid_t pid)
 {
@@ -122,7 +104,6 @@ static int run_loop(struct batch *batch, struct error *err)
 	};
 
 	while (batch->printing || batch->child_running) {
-		struct signalfd_siginfo ending;
 		struct pollfd fds[] = {
 			[SOURCE] = { batch->printing ? options->source->fd : -1, POLLIN, 0 },
 			/* With no events asked for, it reports only that the reader has gone. */
@@ -141,8 +122,11 @@ static int run_loop(struct batch *batch, struct error *err)
 			refresh(batch, err);
 		if (fds[CHILD].revents)
 			check_child(batch);
-		if (read(batch->signals, &ending, sizeof(ending)) > 0)
-			return (int)ending.ssi_signo;
+
+		const int ending = relay_take(batch->signals);
+
+		if (ending)
+			return ending;
 	}
 	return batch->failure == -EPIPE ? 0 : batch->failure;
 }
@@ -151,13 +135,13 @@ int batch_run(const struct batch_options *options, struct error *err)
 {
 	struct batch batch = {
 		.options = options,
-		.signals = open_signals(),
+		.signals = relay_open_endings(err),
 		.printing = true,
 		.child_running = options->child != NULL,
 	};
 
 	if (batch.signals < 0)
-		return error_set(err, -errno, "cannot listen for signals: %s", strerror(errno));
+		return err->code;
 
 	const int result = run_loop(&batch, err);
 

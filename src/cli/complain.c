@@ -5,36 +5,48 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "destination.h"
 #include "stalltop/leaks.h"
+#include "stalltop/replacement.h"
 #include "stalltop/text.h"
 
 /* Not stderr itself, which a launched command inherits. */
-static FILE *error_log;
+static int error_fd = STDERR_FILENO;
 
 int complain_into(const char *path, struct error *err)
 {
-	const int fd = destination_open(path, err);
+	struct replacement file;
+	char *target;
+	int fd;
 
-	if (fd < 0)
-		return fd;
-	/* EINVAL is for a pipe or a terminal, which has nothing to empty. */
-	if ((ftruncate(fd, 0) < 0 && errno != EINVAL) || !(error_log = fdopen(fd, "w"))) {
-		destination_fail(path, err);
-		close(fd);
+	if (destination_open(path, &fd, &target, err) < 0)
 		return err->code;
+	if (!target) {
+		error_fd = fd;
+		return 0;
 	}
-	setvbuf(error_log, NULL, _IONBF, 0);
-	return 0;
+
+	int result = replacement_open(&file, target, MODE_INHERITED);
+
+	if (result == 0 && (result = replacement_commit(&file, false)) == 0)
+		error_fd = file.fd;
+	else
+		replacement_close(&file);
+	free(target);
+	if (result == 0)
+		return 0;
+	error_set(err, result, "%s", strerror(-result));
+	return destination_blame(path, err);
 }
 
 int complain(int status, const struct error *err)
 {
 	char *message = text_clean(err->message, sizeof(err->message));
 
-	fprintf(error_log ? error_log : stderr, "stalltop: %s\n", message);
+	dprintf(error_fd, "stalltop: %s\n", message);
 	free(message);
 	return status;
 }

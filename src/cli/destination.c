@@ -12,7 +12,9 @@
 #include <unistd.h>
 
 #include "complain.h"
+#include "stalltop/file.h"
 #include "stalltop/memory.h"
+#include "stalltop/recorder.h"
 
 #define MAX_LINKS 40 /* As in the kernel. */
 
@@ -26,12 +28,6 @@ struct step {
 int destination_blame(const char *path, struct error *err)
 {
 	return error_prefix(err, "cannot write to '%s'", excerpt(path).text);
-}
-
-int destination_fail(const char *path, struct error *err)
-{
-	error_set(err, -errno, "%s", strerror(errno));
-	return destination_blame(path, err);
 }
 
 static bool is_strangers(const struct stat *status)
@@ -142,34 +138,71 @@ char *destination_find(const char *path, struct error *err)
 	return NULL;
 }
 
-/* What stands at the end now is checked again, and then nothing else may take its place. */
-static int open_found(const char *found, struct error *err)
+static bool is_open_as(int fd, const struct stat *file)
 {
-	const char *slash = strrchr(found, '/');
-	const struct step step = { xasprintf("%.*s", slash ? (int)(slash + 1 - found) : 0, found),
-				   xstrdup(found), "" };
-	int flags = O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC;
 	struct stat status;
-	int result = 0;
 
-	if (lstat(found, &status) < 0) {
-		flags |= O_EXCL;
-	} else if (!is_in_proc(&step)) {
-		flags |= O_NOFOLLOW;
-		result = check_step(&step, &status, err);
-	}
-	if (result == 0 && (result = open(found, flags, DEFFILEMODE)) < 0)
-		result = error_set(err, -errno, "%s", strerror(errno));
-	free(step.folder);
-	free(step.name);
-	return result;
+	return fstat(fd, &status) == 0 && file_is_same(&status, file) &&
+	       (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
-int destination_open(const char *path, struct error *err)
+/* The descriptor of this process that the name stands for, or -1. Writing through it keeps what the
+ * shell's >> or a launched command has put there. */
+static int own_descriptor(const struct step *step, const struct stat *file)
+{
+	const int named =
+		is_in_proc(step) ? (int)strtol(step->name + strlen(step->folder), NULL, 10) : -1;
+	const int candidates[] = { named, STDOUT_FILENO, STDERR_FILENO };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(candidates); i++)
+		if (is_open_as(candidates[i], file))
+			return candidates[i];
+	return -1;
+}
+
+/* Leaves `*fd` at -1 for a file that is to be replaced. What stands at the end now is checked
+ * again, and then nothing else may take its place. */
+static int open_stream(const struct step *step, int *fd, struct error *err)
+{
+	const int flags = O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC;
+	struct stat status;
+
+	if (stat(step->name, &status) < 0)
+		return errno == ENOENT ? 0 : error_set(err, -errno, "%s", strerror(errno));
+
+	const int own = own_descriptor(step, &status);
+
+	if (own >= 0)
+		*fd = fcntl(own, F_DUPFD_CLOEXEC, 0);
+	else if (is_in_proc(step))
+		*fd = open(step->name, flags);
+	else if (S_ISREG(status.st_mode))
+		return recorder_check_unlocked(step->name, err);
+	else if (check_step(step, &status, err) < 0)
+		return err->code;
+	else
+		*fd = open(step->name, flags | O_NOFOLLOW);
+	return *fd < 0 ? error_set(err, -errno, "%s", strerror(errno)) : 0;
+}
+
+int destination_open(const char *path, int *fd, char **target, struct error *err)
 {
 	char *found = destination_find(path, err);
-	const int fd = found ? open_found(found, err) : -1;
 
-	free(found);
-	return fd < 0 ? destination_blame(path, err) : fd;
+	*fd = -1;
+	*target = NULL;
+	if (!found)
+		return destination_blame(path, err);
+
+	const char *slash = strrchr(found, '/');
+	const struct step step = { xasprintf("%.*s", slash ? (int)(slash + 1 - found) : 0, found),
+				   found, "" };
+	const int result = open_stream(&step, fd, err);
+
+	free(step.folder);
+	if (result == 0 && *fd < 0)
+		*target = found;
+	else
+		free(found);
+	return result < 0 ? destination_blame(path, err) : 0;
 }

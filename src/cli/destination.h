@@ -9,11 +9,12 @@
  * The message does not name `path`. The caller frees the result. */
 char *destination_find(const char *path, struct error *err);
 
-/* Finds it, then opens or creates it without emptying it. Returns a descriptor or -errno. */
-int destination_open(const char *path, struct error *err);
+/* Finds it. If it is a regular file or does not exist, sets `*target` to the path to replace, which
+ * the caller frees, and `*fd` to -1. Opens anything else for writing, and leaves `*target` NULL: a
+ * pipe, a device, or a file that is open already, such as /dev/stdout. */
+int destination_open(const char *path, int *fd, char **target, struct error *err);
 
-/* Both name `path`: the first before the message that `err` has, the second before errno's. */
+/* Names `path` before the message that `err` has. */
 int destination_blame(const char *path, struct error *err);
-int destination_fail(const char *path, struct error *err);
 
 #endif

@@ -93,9 +93,9 @@ static int open_output(struct live *live, struct error *err)
 	if (live->recording && open_recorder(live, err) < 0)
 		return err->code;
 	if (settings->format != OUTPUT_PROMETHEUS)
-		return sink_open(&live->sink, settings->output_path, err);
+		return sink_open(&live->sink, settings->output_path, SINK_STREAM, err);
 	live->exporter = exporter_new(live->model, settings->max_series, err);
-	return live->exporter ? sink_open_replacing(&live->sink, settings->output_path, err)
+	return live->exporter ? sink_open(&live->sink, settings->output_path, SINK_METRICS, err)
 			      : err->code;
 }
 
@@ -158,8 +158,7 @@ static int show_batch(struct live *live, struct error *err)
 		.child = live->child,
 	};
 
-	const int ending =
-		sink_truncate(&live->sink, err) < 0 ? err->code : batch_run(&options, err);
+	const int ending = batch_run(&options, err);
 	const int closing = recorder_close(live->recorder, err);
 
 	live->recorder = NULL;

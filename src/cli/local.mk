@@ -48,3 +48,4 @@ libstalltop_a_SOURCES += \
 	src/cli/tiptop/layers.h src/cli/tiptop/layers.c \
 	src/cli/tiptop/screens.h src/cli/tiptop/screens.c
 libstalltop_a_SOURCES += src/cli/privilege.h src/cli/privilege.c
+libstalltop_a_SOURCES += src/cli/inputs.h src/cli/inputs.c

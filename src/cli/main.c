@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "complete.h"
 #include "config/dump.h"
 #include "config/setup.h"
+#include "inputs.h"
 #include "parse.h"
 #include "privilege.h"
 #include "sink.h"
@@ -70,12 +72,20 @@ static int run(struct setup *setup, int argc, char *argv[])
 		return sink_deliver(NULL, write_line, PACKAGE_STRING);
 	if (settings->features)
 		return sink_deliver(NULL, write_line, features);
-	if (settings->error_log && complain_into(settings->error_log, &err) < 0)
-		return complain(EXIT_FAILURE, &err);
+	/* A launched command inherits signals as they are, so with one this is done later. */
+	if (!settings->program) {
+		signal(SIGINT, SIG_DFL); /* A script's background job starts with it ignored. */
+		signal(SIGXFSZ, SIG_IGN);
+	}
 
+	const char *error_log = settings->error_log;
 	const int configured = setup_configure(setup, &err);
 	const bool has_names = setup->config.layer_count > 0 || settings->dump_config;
+	struct error refusal;
 
+	if (inputs_check(setup, error_log, &refusal) < 0 ||
+	    (error_log && complain_into(error_log, &refusal) < 0))
+		return complain(EXIT_FAILURE, &refusal);
 	print_warnings(&setup->config);
 	if (configured < 0 || parse_check(command, settings, &err) < 0 ||
 	    (has_names && setup_check_names(settings, &err) < 0))

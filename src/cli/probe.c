@@ -67,14 +67,13 @@ static int report(struct sink *sink, const struct settings *settings, struct err
 {
 	struct probe probe;
 
-	if (measure(&probe, settings->budget_s > 0 ? settings->budget_s : USUAL_SECONDS, err) < 0 ||
-	    sink_truncate(sink, err) < 0)
+	if (measure(&probe, settings->budget_s > 0 ? settings->budget_s : USUAL_SECONDS, err) < 0)
 		return err->code;
 	if (settings->format == OUTPUT_JSON)
 		probe_write_json(sink->stream, &probe);
 	else
 		probe_write_text(sink->stream, &probe);
-	return sink_flush(sink, -1, err);
+	return sink_finish(sink, -1, err);
 }
 
 static int run_probe(const struct settings *settings)
@@ -83,12 +82,12 @@ static int run_probe(const struct settings *settings)
 	struct error err;
 
 	/* First, so that a mistake in the path costs no wait. */
-	int result = sink_open(&sink, settings->output_path, &err);
+	int result = sink_open_report(&sink, settings, &err);
 
 	if (result == 0)
 		result = report(&sink, settings, &err);
 	sink_close(&sink);
-	return result == 0 || result == -EPIPE ? EXIT_SUCCESS : complain(EXIT_FAILURE, &err);
+	return result == 0 ? EXIT_SUCCESS : complain(EXIT_FAILURE, &err);
 }
 
 const struct command probe_command = {

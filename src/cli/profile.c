@@ -72,11 +72,8 @@ static int session_open(struct session *session, struct error *err)
 	if ((session->signals = follow_prepare(err)) < 0 ||
 	    !(session->catalog = config_catalog(settings->config, err)) ||
 	    !(session->model = model_new(session->catalog, &machine, err)) ||
-	    open_profiler(session, err) < 0 ||
-	    sink_open(&session->sink, settings->output_path, err) < 0)
+	    open_profiler(session, err) < 0 || sink_open_report(&session->sink, settings, err) < 0)
 		return err->code;
-	if (session->child && !settings->output_path)
-		session->sink.fd = STDERR_FILENO;
 	return 0;
 }
 
@@ -97,7 +94,7 @@ static void drain(void *profiler)
 	profiler_drain(profiler);
 }
 
-static int report(struct session *session, struct error *err)
+static void write_report(struct session *session)
 {
 	const struct settings *settings = session->settings;
 	const bool json = settings->format == OUTPUT_JSON;
@@ -110,8 +107,6 @@ static int report(struct session *session, struct error *err)
 
 	(json ? output_profile_json : output_profile_text)(session->sink.stream, profile);
 	arena_free(&arena);
-	return sink_truncate(&session->sink, err) < 0 ? err->code
-						      : sink_flush(&session->sink, -1, err);
 }
 
 static int run_profile(const struct settings *settings)
@@ -135,10 +130,18 @@ static int run_profile(const struct settings *settings)
 	else
 		follow_process(settings, &follower);
 
-	const int result = report(&session, &err);
-	const int status = session_close(&session);
+	write_report(&session);
 
-	return result < 0 && result != -EPIPE ? complain(EXIT_FAILURE, &err) : status;
+	const int status = session.child ? child_finish(session.child) : EXIT_SUCCESS;
+
+	session.child = NULL;
+	if (status != EXIT_SUCCESS)
+		sink_spare_old_report(&session.sink);
+
+	const int result = sink_finish(&session.sink, -1, &err);
+
+	session_close(&session);
+	return result < 0 ? complain(EXIT_FAILURE, &err) : status;
 }
 
 const struct command profile_command = {

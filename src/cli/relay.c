@@ -8,25 +8,50 @@
 
 #include "stalltop/memory.h"
 
-int relay_open(struct error *err)
+static bool is_ignored(int number)
 {
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
 	struct sigaction action;
+
+	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static int open_signals(const int *numbers, size_t count, struct error *err)
+{
 	sigset_t caught;
 
 	sigemptyset(&caught);
-	for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
+	for (size_t i = 0; i < count; i++)
 		/* Under nohup, a hang-up is to pass unnoticed. */
-		if (numbers[i] != SIGHUP ||
-		    (sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN))
+		if (numbers[i] != SIGHUP || !is_ignored(SIGHUP))
 			sigaddset(&caught, numbers[i]);
-	sigprocmask(SIG_BLOCK, &caught, NULL);
+	pthread_sigmask(SIG_BLOCK, &caught, NULL);
 
 	const int signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 
 	if (signals < 0)
 		return error_set(err, -errno, "cannot wait for signals: %s", strerror(errno));
 	return signals;
+}
+
+int relay_open_endings(struct error *err)
+{
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
+
+	return open_signals(numbers, ARRAY_LENGTH(numbers), err);
+}
+
+int relay_open(struct error *err)
+{
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
+
+	return open_signals(numbers, ARRAY_LENGTH(numbers), err);
+}
+
+int relay_take(int signals)
+{
+	struct signalfd_siginfo signal;
+
+	return read(signals, &signal, sizeof(signal)) > 0 ? (int)signal.ssi_signo : 0;
 }
 
 bool relay_forward(int signals, const struct child *child)
@@ -36,8 +61,11 @@ bool relay_forward(int signals, const struct child *child)
 
 	while (read(signals, &signal, sizeof(signal)) > 0) {
 		ending |= signal.ssi_signo != SIGUSR1 && signal.ssi_signo != SIGUSR2;
-		/* What comes from the terminal has reached the command already. */
-		if (signal.ssi_code != SI_KERNEL)
+		/* A command that inherited an ignored SIGINT would run on. Otherwise, what comes
+		 * from the terminal has reached it already. */
+		if (signal.ssi_signo == SIGINT && is_ignored(SIGINT))
+			kill(child_pid(child), SIGTERM);
+		else if (signal.ssi_code != SI_KERNEL)
 			kill(child_pid(child), (int)signal.ssi_signo);
 	}
 	return ending;

@@ -2,12 +2,13 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "complain.h"
 #include "display.h"
 #include "lists.h"
+#include "relay.h"
 #include "sink.h"
 #include "stalltop/moment.h"
 
@@ -118,7 +119,8 @@ static void replay_close(struct replay *replay)
 	display_close(&replay->display);
 }
 
-static int print_sheets(struct replay *replay, struct error *err)
+/* Returns the signal that ended it, if one did. */
+static int print_sheets(struct replay *replay, int signals, struct error *err)
 {
 	const struct output_ops *ops = output_ops(replay->settings->format);
 	const unsigned long limit = replay->settings->refreshes;
@@ -138,30 +140,32 @@ static int print_sheets(struct replay *replay, struct error *err)
 		if (i < replay->first)
 			continue;
 		ops->write_sheet(replay->sink.stream, table_sheet(replay->table), printed++ == 0);
-		if (sink_flush(&replay->sink, -1, err) < 0)
+		if (sink_flush(&replay->sink, signals, err) < 0)
 			return err->code == -EPIPE ? 0 : err->code;
+
+		const int ending = relay_take(signals);
+
+		if (ending)
+			return ending;
 	}
-	return printed ? 0 : error_set(err, -EBADMSG, "no sample could be read");
-}
-
-static bool is_same_file(const char *one, const char *other)
-{
-	struct stat a, b;
-
-	return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
+	return printed ? sink_finish(&replay->sink, signals, err)
+		       : error_set(err, -EBADMSG, "no sample could be read");
 }
 
 static int show_batch(struct replay *replay, struct error *err)
 {
-	const struct settings *settings = replay->settings;
-
-	if (settings->output_path && is_same_file(settings->output_path, settings->inputs[0]))
-		return error_set(err, -EEXIST, "-o would overwrite the recording");
-	if (sink_open(&replay->sink, settings->output_path, err) < 0 ||
-	    sink_truncate(&replay->sink, err) < 0)
+	if (sink_open_report(&replay->sink, replay->settings, err) < 0)
 		return err->code;
-	return print_sheets(replay, err);
+
+	const int signals = relay_open_endings(err);
+
+	if (signals < 0)
+		return signals;
+
+	const int result = print_sheets(replay, signals, err);
+
+	close(signals);
+	return result;
 }
 
 static int show_screen(const struct replay *replay, struct error *err)

@@ -1,10 +1,10 @@
 /* stalltop simulate: misses by function and line, from a run of Cachegrind or from its file. */
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "command.h"
 #include "complain.h"
+#include "inputs.h"
 #include "simulate_run.h"
 #include "sink.h"
 
@@ -21,11 +21,14 @@ static void write_report(FILE *out, struct simulation *simulation, const struct 
 	(json ? output_simulation_json : output_simulation_text)(out, simulation);
 }
 
-/* A reader that has gone is no failure. */
-static int deliver(struct sink *sink, int interrupt_fd, struct error *err)
+/* The source files are inputs too, which only the counts name. */
+static int check_sources(const struct simulation *simulation, const struct settings *settings,
+			 struct error *err)
 {
-	if (sink_truncate(sink, err) < 0 || sink_flush(sink, interrupt_fd, err) < 0)
-		return err->code == -EPIPE ? 0 : err->code;
+	for (size_t i = 0; i < simulation->shown_count; i++)
+		if (inputs_check_one(settings->output_path, simulation->functions[i]->file, err) <
+		    0)
+			return err->code;
 	return 0;
 }
 
@@ -35,10 +38,12 @@ static int report_on_file(const struct settings *settings, struct simulation *si
 	struct error err;
 
 	if (simulate_load(simulation, settings->inputs[0], &err) < 0 ||
-	    sink_open(sink, settings->output_path, &err) < 0)
+	    sink_open_report(sink, settings, &err) < 0)
 		return complain(EXIT_FAILURE, &err);
 	write_report(sink->stream, simulation, settings);
-	return deliver(sink, -1, &err) < 0 ? complain(EXIT_FAILURE, &err) : EXIT_SUCCESS;
+	if (check_sources(simulation, settings, &err) < 0 || sink_finish(sink, -1, &err) < 0)
+		return complain(EXIT_FAILURE, &err);
+	return EXIT_SUCCESS;
 }
 
 static int report_on_command(const struct settings *settings, struct simulation *simulation,
@@ -50,15 +55,17 @@ static int report_on_command(const struct settings *settings, struct simulation 
 
 	/* Before the run, so that a mistake in the path costs no wait. */
 	if (result == 0)
-		result = sink_open(sink, settings->output_path, &err);
+		result = sink_open_report(sink, settings, &err);
 	if (result == 0)
 		result = simulate_run_collect(&run, simulation, &err);
 	if (result == 0) {
-		if (!settings->output_path)
-			sink->fd = STDERR_FILENO;
 		write_report(sink->stream, simulation, settings);
-		result = deliver(sink, run.signals, &err);
+		result = check_sources(simulation, settings, &err);
 	}
+	if (result == 0 && run.status != EXIT_SUCCESS)
+		sink_spare_old_report(sink);
+	if (result == 0)
+		result = sink_finish(sink, run.signals, &err);
 	simulate_run_close(&run);
 	return result < 0 ? complain(run.status ? run.status : EXIT_FAILURE, &err) : run.status;
 }

@@ -1,11 +1,9 @@
 #include "sink.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,132 +11,82 @@
 
 #include "complain.h"
 #include "destination.h"
+#include "settings.h"
 #include "stalltop/memory.h"
 
-#define REPLACED_MODE 0644
+#define METRICS_MODE 0644
 
-static int fail(const struct sink *sink, struct error *err)
+static int check(const struct sink *sink, int result, struct error *err)
 {
-	const int cause = errno;
-
-	if (sink->path)
-		return destination_fail(sink->path, err);
-	return error_set(err, -cause, "cannot write the output: %s", strerror(cause));
+	if (result == 0)
+		return 0;
+	error_set(err, result, "%s", strerror(-result));
+	return sink->path ? destination_blame(sink->path, err)
+			  : error_prefix(err, "cannot write the output");
 }
 
-static bool is_standard_output(const char *path)
+static int begin_file(struct sink *sink)
 {
-	return !path || strcmp(path, "-") == 0;
+	return replacement_open(&sink->file, sink->target,
+				sink->mode == SINK_METRICS ? METRICS_MODE : MODE_INHERITED);
 }
 
-static void open_stream(struct sink *sink)
+int sink_open(struct sink *sink, const char *path, enum sink_mode mode, struct error *err)
 {
+	*sink = (struct sink){ .mode = mode, .fd = STDOUT_FILENO, .file.fd = -1 };
 	/* These would end the program before it had cleaned up or named the cause. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	sink->stream = xopen_memstream(&sink->pending, &sink->pending_bytes);
-}
-
-int sink_open(struct sink *sink, const char *path, struct error *err)
-{
-	*sink = (struct sink){ .fd = STDOUT_FILENO };
-	if (!is_standard_output(path)) {
-		sink->path = path;
-		sink->fd = destination_open(path, err);
-		if (sink->fd < 0)
-			return err->code;
-	}
-	open_stream(sink);
-	return 0;
-}
-
-/* Beside the file, as rename() stays within a file system, and named so that no *.prom matches. */
-static int open_temporary(struct sink *sink, char **name, struct error *err)
-{
-	const char *slash = strrchr(sink->replaced, '/');
-	const int folder_length = slash ? (int)(slash + 1 - sink->replaced) : 0;
-
-	*name = xasprintf("%.*s.stalltop-XXXXXX", folder_length, sink->replaced);
-	sink->fd = mkostemp(*name, O_CLOEXEC);
-	return sink->fd < 0 ? fail(sink, err) : 0;
-}
-
-static int close_temporary(struct sink *sink)
-{
-	const int fd = sink->fd;
-
-	sink->fd = -1;
-	return close(fd);
-}
-
-static int check_folder(struct sink *sink, struct error *err)
-{
-	char *temporary;
-	const int result = open_temporary(sink, &temporary, err);
-
-	if (result == 0) {
-		close_temporary(sink);
-		unlink(temporary);
-	}
-	free(temporary);
-	return result;
-}
-
-static int find_replaced(struct sink *sink, struct error *err)
-{
-	char *found = destination_find(sink->path, err);
-	struct stat status;
-
-	if (!found)
-		return destination_blame(sink->path, err);
-	/* /dev/stdout leads to a link in /proc, and on to a file that is already open. */
-	sink->replaced = lstat(found, &status) == 0 && S_ISLNK(status.st_mode) &&
-					 strncmp(found, "/proc/", strlen("/proc/")) == 0
-				 ? realpath(found, NULL)
-				 : xstrdup(found);
-
-	const int result = sink->replaced ? 0 : fail(sink, err);
-
-	free(found);
-	return result;
-}
-
-int sink_open_replacing(struct sink *sink, const char *path, struct error *err)
-{
-	struct stat status;
-
-	if (is_standard_output(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
-		return sink_open(sink, path, err);
-	*sink = (struct sink){ .fd = -1, .path = path };
-	open_stream(sink);
-	return find_replaced(sink, err) < 0 ? err->code : check_folder(sink, err);
-}
-
-int sink_truncate(const struct sink *sink, struct error *err)
-{
-	struct stat status;
-
-	if (!sink->path || fstat(sink->fd, &status) < 0 || !S_ISREG(status.st_mode))
+	if (!path || strcmp(path, "-") == 0)
 		return 0;
-	return ftruncate(sink->fd, 0) < 0 ? fail(sink, err) : 0;
+	sink->path = path;
+	if (destination_open(path, &sink->fd, &sink->target, err) < 0)
+		return err->code;
+	if (!sink->target)
+		return 0;
+
+	/* A trial, so that a mistake in the path costs no wait, and a killed run leaves nothing. */
+	const int result = begin_file(sink);
+
+	replacement_close(&sink->file);
+	return check(sink, result, err);
 }
 
-/* A file is always ready, so no signal leaves half a line in one. */
-static bool wait_for_room(const struct sink *sink, int interrupt_fd)
+int sink_open_report(struct sink *sink, const struct settings *settings, struct error *err)
 {
-	struct pollfd fds[] = { { .fd = sink->fd, .events = POLLOUT },
+	const int result = sink_open(sink, settings->output_path, SINK_REPORT, err);
+
+	if (settings->program && !settings->output_path)
+		sink->fd = STDERR_FILENO;
+	return result;
+}
+
+void sink_spare_old_report(struct sink *sink)
+{
+	struct stat old;
+
+	if (!sink->target || stat(sink->target, &old) < 0 || old.st_size == 0)
+		return;
+	remark("the run failed, so '%s' is left as it was", excerpt(sink->path).text);
+	free(sink->target);
+	sink->path = sink->target = NULL;
+	sink->fd = STDERR_FILENO;
+}
+
+static bool wait_for_room(int fd, int interrupt_fd)
+{
+	struct pollfd fds[] = { { .fd = fd, .events = POLLOUT },
 				{ .fd = interrupt_fd, .events = POLLIN } };
 
 	return TEMP_FAILURE_RETRY(poll(fds, ARRAY_LENGTH(fds), -1)) < 0 || fds[0].revents;
 }
 
-static int write_pending(struct sink *sink, int interrupt_fd, struct error *err)
+static int write_to_reader(const struct sink *sink, int interrupt_fd)
 {
 	size_t done = 0;
 
-	if (fflush(sink->stream) != 0)
-		return fail(sink, err);
-	while (done < sink->pending_bytes && wait_for_room(sink, interrupt_fd)) {
+	while (done < sink->pending_bytes && wait_for_room(sink->fd, interrupt_fd)) {
 		/* A pipe that has room takes this much without blocking. */
 		const size_t left = sink->pending_bytes - done;
 		const ssize_t written =
@@ -147,34 +95,56 @@ static int write_pending(struct sink *sink, int interrupt_fd, struct error *err)
 		if (written >= 0)
 			done += (size_t)written;
 		else if (errno != EINTR && errno != EAGAIN)
-			return fail(sink, err);
+			return -errno;
 	}
-	return fseek(sink->stream, 0, SEEK_SET) < 0 ? fail(sink, err) : 0;
+	return 0;
 }
 
-/* There is no fsync(): what a crash loses was stale by the next boot anyway. */
-static int replace(struct sink *sink, struct error *err)
+static int write_to_file(struct sink *sink, bool commit)
 {
-	char *temporary;
-	int result = open_temporary(sink, &temporary, err);
+	int result = sink->file.fd < 0 ? begin_file(sink) : 0;
 
-	if (result == 0) {
-		result = fchmod(sink->fd, REPLACED_MODE) < 0 ? fail(sink, err)
-							     : write_pending(sink, -1, err);
-		if (close_temporary(sink) < 0 && result == 0)
-			result = fail(sink, err);
-		if (result == 0 && rename(temporary, sink->replaced) < 0)
-			result = fail(sink, err);
-		if (result < 0)
-			unlink(temporary);
+	if (result == 0)
+		result = write_fully(sink->file.fd, sink->pending, sink->pending_bytes);
+	/* Metrics are not synced: what a crash loses was stale by the next boot anyway. */
+	if (result == 0 && commit && !sink->committed)
+		result = replacement_commit(&sink->file, sink->mode != SINK_METRICS);
+	sink->committed = result == 0 && commit && sink->mode != SINK_METRICS;
+	if (result < 0 || sink->mode == SINK_METRICS)
+		replacement_close(&sink->file);
+	return result;
+}
+
+static int flush(struct sink *sink, bool commit, int interrupt_fd)
+{
+	sigset_t all, before;
+	int result;
+
+	if (fflush(sink->stream) != 0 || ferror(sink->stream))
+		out_of_memory();
+	if (sink->target) {
+		/* Dying halfway would leave the temporary file behind. */
+		sigfillset(&all);
+		pthread_sigmask(SIG_BLOCK, &all, &before);
+		result = write_to_file(sink, commit);
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	} else {
+		result = write_to_reader(sink, interrupt_fd);
 	}
-	free(temporary);
+	rewind(sink->stream);
 	return result;
 }
 
 int sink_flush(struct sink *sink, int interrupt_fd, struct error *err)
 {
-	return sink->replaced ? replace(sink, err) : write_pending(sink, interrupt_fd, err);
+	return check(sink, flush(sink, sink->mode != SINK_REPORT, interrupt_fd), err);
+}
+
+int sink_finish(struct sink *sink, int interrupt_fd, struct error *err)
+{
+	const int result = flush(sink, true, interrupt_fd);
+
+	return check(sink, result == -EPIPE ? 0 : result, err);
 }
 
 void sink_close(struct sink *sink)
@@ -183,25 +153,32 @@ void sink_close(struct sink *sink)
 		return;
 	fclose(sink->stream);
 	free(sink->pending);
-	free(sink->replaced);
+	replacement_close(&sink->file);
+	free(sink->target);
 	if (sink->path && sink->fd >= 0)
 		close(sink->fd);
 	sink->stream = NULL;
 }
 
+int sink_save(const char *path, void (*write_all)(FILE *out, const void *subject),
+	      const void *subject, struct error *err)
+{
+	struct sink sink;
+	int result = sink_open(&sink, path, SINK_REPORT, err);
+
+	if (result == 0) {
+		write_all(sink.stream, subject);
+		result = sink_finish(&sink, -1, err);
+	}
+	sink_close(&sink);
+	return result;
+}
+
 int sink_deliver(const char *path, void (*write_all)(FILE *out, const void *subject),
 		 const void *subject)
 {
-	struct sink sink;
 	struct error err;
-	int result = sink_open(&sink, path, &err);
 
-	if (result == 0)
-		result = sink_truncate(&sink, &err);
-	if (result == 0) {
-		write_all(sink.stream, subject);
-		result = sink_flush(&sink, -1, &err);
-	}
-	sink_close(&sink);
-	return result == 0 || result == -EPIPE ? EXIT_SUCCESS : complain(EXIT_FAILURE, &err);
+	return sink_save(path, write_all, subject, &err) < 0 ? complain(EXIT_FAILURE, &err)
+							     : EXIT_SUCCESS;
 }

@@ -84,11 +84,9 @@ static int study_open(struct study *study, struct error *err)
 	if (!(study->catalog = config_catalog(settings->config, err)) ||
 	    !(study->model = settings_to_model(settings, study->catalog, &machine, err)) ||
 	    !(study->plan = make_plan(study, err)) ||
-	    sink_open(&study->sink, settings->output_path, err) < 0 ||
+	    sink_open_report(&study->sink, settings, err) < 0 ||
 	    (study->signals = follow_prepare(err)) < 0)
 		return err->code;
-	if (settings->program && !settings->output_path)
-		study->sink.fd = STDERR_FILENO;
 	return 0;
 }
 
@@ -220,7 +218,9 @@ static int report(struct study *study, struct error *err)
 	input.note_count = study->laps.note_count;
 	(study->settings->format == OUTPUT_JSON ? page_write_json
 						: page_write_text)(study->sink.stream, &input);
-	return sink_truncate(&study->sink, err) < 0 ? err->code : sink_flush(&study->sink, -1, err);
+	if (input.failed)
+		sink_spare_old_report(&study->sink);
+	return sink_finish(&study->sink, -1, err);
 }
 
 static int run_stat(const struct settings *settings)
@@ -233,7 +233,7 @@ static int run_stat(const struct settings *settings)
 	if (study_open(&study, &err) < 0 ||
 	    (settings->program ? count_runs(&study, &err) : count_process(&study, &err)) < 0)
 		study.status = complain(study.status ? study.status : EXIT_FAILURE, &err);
-	if (study.laps.run_count > 0 && report(&study, &err) < 0 && err.code != -EPIPE)
+	if (study.laps.run_count > 0 && report(&study, &err) < 0)
 		study.status = complain(EXIT_FAILURE, &err);
 	study_close(&study);
 	return study.status;

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/json_parse.h"
 #include "stalltop/memory.h"
 
+#define MAX_DEPTH 32
 #define BLANKS " \t\r\n"
 #define UTF8_BOM "\xef\xbb\xbf"
 
@@ -20,25 +22,23 @@ int json_file_blame(const struct json_file *file, const char *key, struct error 
 
 static int parse(struct json_file *file, size_t start, struct error *err)
 {
-	struct json_tokener *tokener = json_tokener_new();
+	const struct json_parsed parsed =
+		json_parse(file->input.text + start, file->input.length - start, MAX_DEPTH);
+	size_t end = start + parsed.end;
 
-	file->root = json_tokener_parse_ex(tokener, file->input.text + start,
-					   (int)(file->input.length - start));
-
-	const enum json_tokener_error problem = json_tokener_get_error(tokener);
-	size_t end = start + json_tokener_get_parse_end(tokener);
-
-	json_tokener_free(tokener);
+	file->root = parsed.root;
 	end += file->root ? strspn(file->input.text + end, BLANKS) : 0;
 	if (file->root && end == file->input.length)
 		return 0;
 	if (file->root)
 		error_set(err, -EINVAL,
 			  "more follows the first JSON object, so this is not one report");
-	else if (problem == json_tokener_continue)
+	else if (parsed.error == json_tokener_continue)
 		error_set(err, -EINVAL, "the file is truncated: it ends inside the JSON");
+	else if (parsed.error == json_tokener_error_depth)
+		error_set(err, -E2BIG, "the JSON is nested more than %d levels deep", MAX_DEPTH);
 	else
-		error_set(err, -EINVAL, "bad JSON: %s", json_tokener_error_desc(problem));
+		error_set(err, -EINVAL, "bad JSON: %s", json_tokener_error_desc(parsed.error));
 	return textfile_blame(&file->input, end, err);
 }
 

@@ -7,6 +7,7 @@
 
 #include "fields.h"
 #include "stalltop/clock.h"
+#include "stalltop/json_parse.h"
 
 /* Seeking decodes one frame, and damage loses one. */
 #define FRAME_SPAN_NS (120 * NS_PER_S)
@@ -20,6 +21,7 @@
 struct summary_record {
 	uint64_t frame_bytes, count, from_ns, to_ns, worst;
 	struct value worst_stalled_cpus;
+	bool starts_run;
 };
 
 #define SUBJECT struct summary_record
@@ -30,13 +32,18 @@ static const struct member summary_members[] = {
 	MEMBER("to_ns", U64, to_ns),
 	MEMBER("worst", U64, worst),
 	MEMBER("worst_stalled_cpus", VALUE, worst_stalled_cpus),
+	MEMBER("starts_run", FLAG, starts_run),
 	{ 0 },
 };
 #undef SUBJECT
 
 const char *line_text(struct json_object *line)
 {
-	return json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE);
+	const char *text = json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	if (!text)
+		out_of_memory();
+	return text;
 }
 
 uint32_t read_le32(const unsigned char *bytes)
@@ -63,19 +70,6 @@ static uint32_t check_of(const unsigned char *bytes, size_t size)
 	return hash;
 }
 
-int write_fully(int fd, const void *bytes, size_t size)
-{
-	for (size_t done = 0; done < size;) {
-		const ssize_t written =
-			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
-
-		if (written < 0)
-			return -errno;
-		done += (size_t)written;
-	}
-	return 0;
-}
-
 static int emit(struct frame_writer *writer, const void *bytes, size_t size)
 {
 	writer->file_bytes += size;
@@ -84,10 +78,8 @@ static int emit(struct frame_writer *writer, const void *bytes, size_t size)
 
 static ZSTD_CCtx *new_context(void)
 {
-	ZSTD_CCtx *context = ZSTD_createCCtx();
+	ZSTD_CCtx *context = or_abort(ZSTD_createCCtx());
 
-	if (!context)
-		return NULL;
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
 	/* A sample is most like the one before, so more memory would gain nothing. */
@@ -104,14 +96,17 @@ static int compress(struct frame_writer *writer, const char *text, ZSTD_EndDirec
 	size_t left;
 	int result;
 
-	if (!writer->context && !(writer->context = new_context()))
-		return -ENOMEM;
+	if (!writer->context)
+		writer->context = new_context();
 	writer->text_bytes += in.size;
 	do {
 		ZSTD_outBuffer out = { bytes, sizeof(bytes), 0 };
 
 		left = ZSTD_compressStream2(writer->context, &out, &in, directive);
-		result = ZSTD_isError(left) ? -ENOMEM : emit(writer, bytes, out.pos);
+		/* With these parameters, only an allocation can fail. */
+		if (ZSTD_isError(left))
+			out_of_memory();
+		result = emit(writer, bytes, out.pos);
 	} while (result == 0 && (in.pos < in.size || (directive != ZSTD_e_continue && left > 0)));
 	return result;
 }
@@ -168,6 +163,7 @@ static int add_summary(struct frame_writer *writer)
 		.to_ns = stretch->to_ns,
 		.worst = stretch->worst,
 		.worst_stalled_cpus = stretch->worst_stalled_cpus,
+		.starts_run = stretch->starts_run,
 	};
 	struct json_object *json = members_encode(summary_members, &record);
 	unsigned char bytes[SUMMARY_MAX_BYTES];
@@ -219,7 +215,8 @@ size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_by
 	    check_of(payload, length) != read_le32(payload + length))
 		return 0;
 
-	struct json_object *json = json_tokener_parse(memcpy(text, payload, length));
+	struct json_object *json =
+		json_parse(memcpy(text, payload, length), length, JSON_TOKENER_DEFAULT_DEPTH).root;
 	const bool valid = members_decode(summary_members, json, &record, NULL) &&
 			   record.frame_bytes == frame_bytes && record.count <= FRAME_MAX_SAMPLES &&
 			   record.worst < record.count;
@@ -231,6 +228,7 @@ size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_by
 		.to_ns = record.to_ns,
 		.worst = record.worst,
 		.worst_stalled_cpus = record.worst_stalled_cpus,
+		.starts_run = record.starts_run,
 	};
 	return valid ? total : 0;
 }

@@ -7,6 +7,7 @@
 
 #include "stalltop/memory.h"
 #include "stalltop/playback.h"
+#include "stalltop/replacement.h"
 
 #define LINE_MAX_MIB 32
 #define FRAME_MAX_MIB 64
@@ -46,6 +47,5 @@ size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_by
 
 const char *line_text(struct json_object *line); /* Lasts as long as `line`. */
 uint32_t read_le32(const unsigned char *bytes);
-int write_fully(int fd, const void *bytes, size_t size);
 
 #endif

@@ -178,3 +178,13 @@ int header_decode(struct json_object *line, struct header *header, struct error 
 	arena_free(&arena);
 	return valid ? 0 : error_set(err, -ENOTSUP, "the header's machine or scope is not valid");
 }
+
+bool header_same_machine(const struct header *one, const struct header *other)
+{
+	const struct machine *a = &one->machine, *b = &other->machine;
+
+	return strcmp(a->hostname, b->hostname) == 0 && strcmp(a->cpu_name, b->cpu_name) == 0 &&
+	       a->smt == b->smt && a->core_type_count == b->core_type_count &&
+	       a->core_types[0].model == b->core_types[0].model &&
+	       a->core_types[0].part == b->core_types[0].part;
+}

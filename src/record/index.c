@@ -74,6 +74,8 @@ static int end_reframed(struct index *index, struct error *err)
 {
 	struct frame_writer *writer = &index->reframed;
 
+	/* Each may have another header than the one before. */
+	writer->stretch.starts_run = writer->stretch.count > 0;
 	if (writer->stretch.count > 0)
 		add_stretch(index, writer->stretch,
 			    (struct frame_place){ writer->fd, writer->frame_offset });
@@ -133,13 +135,12 @@ static int reframe_line(void *context, struct json_object *line, const char *tex
 }
 
 /* Returns what lines_read() does. Nothing is kept from a damaged frame. */
-static int reframe(struct scan *scan, bool plain, struct error *err)
+static int reframe(struct scan *scan, uint64_t start, uint64_t end, bool plain, struct error *err)
 {
 	struct index *index = scan->index;
 	const size_t before = index->count;
 
-	scan->reader =
-		(struct line_reader){ index->fd, scan->offset, plain, reframe_line, scan, 0 };
+	scan->reader = (struct line_reader){ index->fd, start, end, plain, reframe_line, scan, 0 };
 
 	const int result = lines_read(&scan->reader, err);
 
@@ -249,7 +250,7 @@ static int scan_next(struct scan *scan, struct error *err)
 	}
 	if (magic == ZSTD_MAGICNUMBER && hop(scan))
 		return 0;
-	if (magic == ZSTD_MAGICNUMBER && (result = reframe(scan, false, err)) == 0) {
+	if (magic == ZSTD_MAGICNUMBER && (result = reframe(scan, start, 0, false, err)) == 0) {
 		scan->offset = scan->reader.offset;
 		return 0;
 	}
@@ -258,6 +259,16 @@ static int scan_next(struct scan *scan, struct error *err)
 	resynchronise(scan);
 	if (result == -ENODATA && scan->offset >= scan->size) {
 		warn_of_cut(scan->index);
+		return 0;
+	}
+	/* A recorder that was killed leaves its frame open, and the next one adds to the file. */
+	if (magic == ZSTD_MAGICNUMBER && result == -EBADMSG && scan->offset < scan->size)
+		result = reframe(scan, start, scan->offset, false, err);
+	if (magic == ZSTD_MAGICNUMBER && result == -ENODATA) {
+		index_warn(scan->index,
+			   "The recording is cut short at byte %" PRIu64
+			   ", and then goes on: a sample may be missing there.",
+			   scan->offset);
 		return 0;
 	}
 	index_warn(scan->index,
@@ -321,7 +332,7 @@ static int scan_file(struct scan *scan, struct error *err)
 	int result = sniff(bytes, got, err);
 
 	if (result == 1) {
-		result = reframe(scan, true, err);
+		result = reframe(scan, 0, 0, true, err);
 		if (result == -ENODATA)
 			warn_of_cut(scan->index);
 		return result == -ENODATA ? 0 : result;

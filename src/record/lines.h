@@ -28,6 +28,9 @@ struct json_object *header_encode(const struct header *header);
 /* Fails with -ENOTSUP for anything but a header of a version that this one can read. */
 int header_decode(struct json_object *line, struct header *header, struct error *err);
 
+/* Whether one model fits both. */
+bool header_same_machine(const struct header *one, const struct header *other);
+
 /* A recorded plan, in the terms of the reader's model. */
 struct mapped_plan {
 	const struct plan *plan;
@@ -40,8 +43,13 @@ struct json_object *plan_encode(const struct plan *plan, const struct model *mod
 /* Releases the plan that `mapped` held. After a failure it holds none. */
 bool plan_decode(struct json_object *line, const struct model *model, struct mapped_plan *mapped);
 
-struct json_object *sample_encode(const struct snapshot *snapshot, struct value stalled_cpus);
-struct snapshot *sample_decode(struct json_object *line, const struct mapped_plan *mapped);
+/* Names only the tasks that match `filter`. */
+struct json_object *sample_encode(const struct snapshot *snapshot, const struct task_filter *filter,
+				  struct value stalled_cpus);
+
+/* NULL if it is not valid. Then `err` is set only if it is past a limit. */
+struct snapshot *sample_decode(struct json_object *line, const struct mapped_plan *mapped,
+			       struct error *err);
 
 /* Only what a stretch needs. */
 bool sample_glance(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus);

@@ -44,7 +44,9 @@ static int read_stretch(struct pass *pass, size_t stretch,
 			struct error *err)
 {
 	const struct frame_place *place = &pass->playback->index.places[stretch];
-	struct line_reader reader = { place->fd, place->offset, false, take, pass, 0 };
+	struct line_reader reader = {
+		.fd = place->fd, .offset = place->offset, .take = take, .context = pass
+	};
 
 	return lines_read(&reader, err);
 }
@@ -84,6 +86,32 @@ static int find_header(struct playback *playback, struct error *err)
 	return result;
 }
 
+static int widen_scope(void *context, struct json_object *line, const char *text, struct error *err)
+{
+	struct recording_scope *scope = &((struct pass *)context)->playback->header.scope;
+	struct header header;
+
+	(void)text;
+	if (header_decode(line, &header, err) < 0)
+		return err->code;
+	scope->commands |= header.scope.commands;
+	scope->idle |= header.scope.idle;
+	if (!task_filter_equal(&scope->filter, &header.scope.filter))
+		scope->filter = (struct task_filter){ 0 };
+	return 1;
+}
+
+/* With the first run's filter alone, the tasks of the later ones would be hidden. */
+static void cover_every_run(struct playback *playback)
+{
+	struct error ignored; /* The frame gets its warning when it is decoded. */
+
+	for (size_t i = 1; i < playback->index.count; i++)
+		if (playback->index.stretches[i].starts_run)
+			read_stretch(&(struct pass){ .playback = playback }, i, widen_scope,
+				     &ignored);
+}
+
 struct playback *playback_open(const char *path, struct error *err)
 {
 	struct playback *playback = xcalloc(1, sizeof(*playback));
@@ -96,6 +124,7 @@ struct playback *playback_open(const char *path, struct error *err)
 		playback_close(playback);
 		return NULL;
 	}
+	cover_every_run(playback);
 	playback->blamed = xcalloc(playback->index.count, sizeof(*playback->blamed));
 	return playback;
 }
@@ -150,19 +179,11 @@ const struct stretch *playback_stretches(const struct playback *playback, size_t
 static int check_header(const struct playback *playback, struct json_object *line,
 			struct error *err)
 {
-	const struct machine *first = playback_machine(playback);
 	struct header header;
 
 	if (header_decode(line, &header, err) < 0)
 		return err->code;
-
-	const struct machine *other = &header.machine;
-
-	if (strcmp(other->hostname, first->hostname) != 0 ||
-	    strcmp(other->cpu_name, first->cpu_name) != 0 || other->smt != first->smt ||
-	    other->core_type_count != first->core_type_count ||
-	    other->core_types[0].model != first->core_types[0].model ||
-	    other->core_types[0].part != first->core_types[0].part)
+	if (!header_same_machine(&header, &playback->header))
 		return error_set(err, -EINVAL, "they are from another machine");
 	return 0;
 }
@@ -182,13 +203,13 @@ static int take_line(void *context, struct json_object *line, const char *text, 
 	if (kind == LINE_SAMPLE && decoded->count == decoded->stretch->count)
 		return error_set(err, -EBADMSG, "their frame does not match its summary");
 	if (kind == LINE_SAMPLE) {
-		decoded->snapshots[decoded->count] = sample_decode(line, &playback->plan);
+		decoded->snapshots[decoded->count] = sample_decode(line, &playback->plan, err);
 		decoded->count++;
 	}
 	return 0;
 }
 
-static void blame(struct playback *playback, size_t index, size_t lost, const char *cause)
+static void blame(struct playback *playback, size_t index, size_t lost, const struct error *cause)
 {
 	const time_t seconds = (time_t)(playback->index.stretches[index].from_ns / NS_PER_S);
 	char when[32] = "?";
@@ -199,8 +220,9 @@ static void blame(struct playback *playback, size_t index, size_t lost, const ch
 	playback->blamed[index] = true;
 	if (localtime_r(&seconds, &local))
 		strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S", &local);
-	index_warn(&playback->index, "Skipped %zu sample%s of the damaged frame from %s (%s).",
-		   lost, lost == 1 ? "" : "s", when, cause);
+	index_warn(&playback->index, "Skipped %zu sample%s of the %sframe from %s (%s).", lost,
+		   lost == 1 ? "" : "s", cause->code == -E2BIG ? "" : "damaged ", when,
+		   cause->message);
 }
 
 static const struct decoded *decode(struct playback *playback, size_t index)
@@ -228,7 +250,7 @@ static const struct decoded *decode(struct playback *playback, size_t index)
 	for (size_t i = 0; i < stretch->count; i++)
 		lost += !pass.decoded->snapshots[i];
 	if (lost > 0)
-		blame(playback, index, lost, err.message);
+		blame(playback, index, lost, &err);
 	return pass.decoded;
 }
 

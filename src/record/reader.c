@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <zstd_errors.h>
 
 #include "frame.h"
+#include "stalltop/json_parse.h"
 #include "stalltop/text.h"
 
 #define CHUNK_BYTES 65536
@@ -17,7 +19,6 @@
 
 struct splitter {
 	struct line_reader *reader;
-	struct json_tokener *tokener;
 	char *line;
 	size_t length, capacity;
 	char input[CHUNK_BYTES], output[CHUNK_BYTES];
@@ -55,9 +56,15 @@ static int finish_line(struct splitter *splitter, bool terminated, struct error 
 	if (end - text > LINE_MAX_CONTAINERS && count_containers(text) > LINE_MAX_CONTAINERS)
 		return error_set(err, -E2BIG, "a line has more than %d objects and arrays",
 				 LINE_MAX_CONTAINERS);
-	json_tokener_reset(splitter->tokener);
-	if (*text == '{')
-		line = json_tokener_parse_ex(splitter->tokener, text, (int)(end - text));
+	if (*text == '{') {
+		const struct json_parsed parsed =
+			json_parse(text, (size_t)(end - text), LINE_MAX_DEPTH);
+
+		if (parsed.error == json_tokener_error_depth)
+			return error_set(err, -E2BIG, "a line is nested more than %d levels deep",
+					 LINE_MAX_DEPTH);
+		line = parsed.root;
+	}
 	if (!line && !terminated && *text == '{')
 		return error_set(err, -ENODATA, "the last line is cut short");
 
@@ -113,6 +120,8 @@ static int read_plain(struct splitter *splitter, struct error *err)
 
 static int blame_frame(size_t code, struct error *err)
 {
+	if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation)
+		out_of_memory();
 	if (ZSTD_getErrorCode(code) == ZSTD_error_frameParameter_windowTooLarge)
 		return error_set(err, -E2BIG, "a frame needs a window of more than %zu MiB",
 				 ((size_t)1 << WINDOW_MAX_LOG) / MIB);
@@ -129,8 +138,11 @@ static int read_frame(struct splitter *splitter, ZSTD_DCtx *context, struct erro
 	for (size_t wanted = 1; wanted > 0;) {
 		/* A full output buffer may have left more behind. */
 		if (in.pos == in.size && out.pos < out.size) {
-			const ssize_t got = read_at(reader->fd, splitter->input, CHUNK_BYTES,
-						    reader->offset, err);
+			const size_t size = reader->end
+						    ? MIN(reader->end - reader->offset, CHUNK_BYTES)
+						    : CHUNK_BYTES;
+			const ssize_t got =
+				read_at(reader->fd, splitter->input, size, reader->offset, err);
 
 			if (got <= 0)
 				return got < 0 ? (int)got
@@ -161,10 +173,8 @@ int lines_read(struct line_reader *reader, struct error *err)
 	int result;
 
 	splitter->reader = reader;
-	splitter->tokener = or_abort(json_tokener_new_ex(LINE_MAX_DEPTH));
 	result = reader->plain ? read_plain(splitter, err) : read_frame(splitter, context, err);
 	ZSTD_freeDCtx(context);
-	json_tokener_free(splitter->tokener);
 	free(splitter->line);
 	free(splitter);
 	return result;

@@ -12,6 +12,7 @@
 struct line_reader {
 	int fd;
 	uint64_t offset; /* Where to start, and afterwards how far it got. */
+	uint64_t end;	 /* If not 0, a frame is read as if the file ended here. */
 	bool plain;
 	/* `line` is NULL if it is not a JSON object. Anything but 0 stops the reading, and is
 	 * returned. */

@@ -1,7 +1,6 @@
 #include "stalltop/recorder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,23 +8,26 @@
 
 #include "frame.h"
 #include "lines.h"
+#include "reader.h"
+#include "rotation.h"
 
 struct recorder {
 	struct recorder_options options;
-	struct frame_writer writer;
-	struct json_object *header;
+	struct rotation rotation;
+	struct frame_writer writer; /* Its `fd` is -1 until there is a file to add to. */
+	struct header header;
+	struct json_object *header_line;
 	const struct plan *plan; /* Retained, with its line. */
 	struct json_object *plan_line;
 	bool failed;
 };
 
-/* Age 0 is the file being written. The caller frees it. */
-static char *path_of(const struct recorder *recorder, unsigned age)
-{
-	const char *path = recorder->options.path;
-
-	return age ? xasprintf("%s.%u", path, age) : xstrdup(path);
-}
+/* A sample on its way into the file. */
+struct entry {
+	const char *text;
+	uint64_t time_ns;
+	struct value stalled_cpus;
+};
 
 static int fail(struct recorder *recorder, int code, struct error *err)
 {
@@ -34,89 +36,87 @@ static int fail(struct recorder *recorder, int code, struct error *err)
 			 strerror(-code));
 }
 
-static int check_names_are_free(const struct recorder *recorder, struct error *err)
+static uint64_t size_of(int fd)
 {
-	const struct recorder_options *options = &recorder->options;
-	const unsigned oldest = options->max_bytes ? options->old_files : 0;
-	int result = 0;
+	struct stat status;
 
-	for (unsigned age = 0; result == 0 && age <= oldest; age++) {
-		char *path = path_of(recorder, age);
-		struct stat status;
-		const bool exists = lstat(path, &status) == 0;
+	return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
 
-		if (exists && !S_ISREG(status.st_mode))
-			result = error_set(err, -EEXIST, "'%s' exists, and is %s", path,
-					   S_ISLNK(status.st_mode) ? "a symbolic link"
-								   : "not a regular file");
-		else if (exists && !options->force)
-			result = error_set(err, -EEXIST, "'%s' exists; --force %s it", path,
-					   options->max_bytes ? "rotates" : "replaces");
-		free(path);
+/* Abandons any frame that is under way. */
+static void write_at_end_of(struct recorder *recorder, int fd)
+{
+	struct frame_writer *writer = &recorder->writer;
+
+	frame_writer_release(writer);
+	writer->fd = fd;
+	writer->file_bytes = writer->frame_offset = size_of(fd);
+	writer->stretch.starts_run = true;
+}
+
+static int take_header(void *header, struct json_object *line, const char *text, struct error *err)
+{
+	(void)text;
+	return header_decode(line, header, err) < 0 ? err->code : 1;
+}
+
+/* A restart that rotated would push history out, however little it recorded. A file that others
+ * can read must not get new samples. */
+static bool can_continue(const struct recorder *recorder)
+{
+	struct header first;
+	struct line_reader reader = { .fd = recorder->rotation.fd,
+				      .take = take_header,
+				      .context = &first };
+	struct stat status;
+	struct error ignored;
+
+	return recorder->options.max_bytes && fstat(reader.fd, &status) == 0 &&
+	       status.st_uid == geteuid() && !(status.st_mode & (S_IRWXG | S_IRWXO)) &&
+	       status.st_nlink == 1 && lines_read(&reader, &ignored) == 1 &&
+	       header_same_machine(&first, &recorder->header) &&
+	       first.scope.threads == recorder->header.scope.threads;
+}
+
+static int open_file(struct recorder *recorder, struct error *err)
+{
+	if (rotation_open(&recorder->rotation, &recorder->options, err) < 0) {
+		recorder->failed = true;
+		return err->code;
 	}
-	return result;
-}
-
-/* Frees the name. The file is never truncated, since its mode and its links would stay. */
-static int retire_file(const struct recorder *recorder)
-{
-	const struct recorder_options *options = &recorder->options;
-	int result = 0;
-
-	if (access(options->path, F_OK) < 0)
-		return 0;
-	if (!options->max_bytes || !options->old_files)
-		return unlink(options->path) < 0 ? -errno : 0;
-	for (unsigned age = options->old_files; result == 0 && age > 0; age--) {
-		char *from = path_of(recorder, age - 1), *to = path_of(recorder, age);
-
-		if (rename(from, to) < 0 && errno != ENOENT)
-			result = -errno;
-		free(from);
-		free(to);
-	}
-	return result;
-}
-
-static int begin_file(struct recorder *recorder, bool retire)
-{
-	const int result = retire ? retire_file(recorder) : 0;
-
-	if (result < 0)
-		return result;
-	recorder->writer.fd = open(recorder->options.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-				   S_IRUSR | S_IWUSR);
-	return recorder->writer.fd < 0 ? -errno : 0;
-}
-
-static int end_file(struct recorder *recorder)
-{
-	int result = recorder->failed ? 0 : frame_end(&recorder->writer);
-
-	if (recorder->writer.fd >= 0 && close(recorder->writer.fd) < 0 && result == 0)
-		result = -errno;
-	recorder->writer.fd = -1;
-	frame_writer_release(&recorder->writer);
-	return result;
+	write_at_end_of(recorder, can_continue(recorder) ? recorder->rotation.fd : -1);
+	return 0;
 }
 
 struct recorder *recorder_open(const struct recorder_options *options, struct error *err)
 {
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
-	const struct header header = { *model_machine(options->model), options->scope };
+	struct error ignored;
 
 	recorder->options = *options;
+	recorder->header = (struct header){ *model_machine(options->model), options->scope };
+	recorder->header_line = header_encode(&recorder->header);
+	if (open_file(recorder, err) == 0)
+		return recorder;
+	recorder_close(recorder, &ignored);
+	return NULL;
+}
 
-	int result = check_names_are_free(recorder, err);
+/* Another program has changed the file, as logrotate's copytruncate does. */
+static bool was_changed(const struct recorder *recorder)
+{
+	return recorder->writer.fd >= 0 &&
+	       size_of(recorder->writer.fd) != recorder->writer.file_bytes;
+}
 
-	if (result == 0 && (result = begin_file(recorder, options->force)) < 0)
-		fail(recorder, result, err);
-	if (result < 0) {
-		free(recorder);
-		return NULL;
-	}
-	recorder->header = header_encode(&header);
-	return recorder;
+static int end_frame(struct recorder *recorder)
+{
+	if (recorder->writer.text_bytes == 0)
+		return 0;
+
+	const int result = frame_end(&recorder->writer);
+
+	return result == 0 && fdatasync(recorder->writer.fd) < 0 ? -errno : result;
 }
 
 static int adopt_plan(struct recorder *recorder, const struct plan *plan)
@@ -127,59 +127,114 @@ static int adopt_plan(struct recorder *recorder, const struct plan *plan)
 	json_object_put(recorder->plan_line);
 	recorder->plan = plan_retain(plan);
 	recorder->plan_line = plan_encode(plan, recorder->options.model);
-	return frame_end(&recorder->writer);
+	return end_frame(recorder);
 }
 
-/* Rotates while the sample is still sure to fit, however badly it compresses. */
-static int make_room(struct recorder *recorder, size_t sample_bytes)
+/* Whether the sample is sure to fit, however badly it compresses. */
+static bool has_room(const struct recorder *recorder, const struct entry *entry)
 {
 	const uint64_t limit = recorder->options.max_bytes, used = recorder->writer.file_bytes;
 
+	if (recorder->writer.fd < 0)
+		return false;
 	if (limit == 0 || used == 0)
-		return 0;
+		return true;
 
-	const size_t text_bytes = strlen(line_text(recorder->header)) +
-				  strlen(line_text(recorder->plan_line)) + sample_bytes;
+	const size_t text_bytes = strlen(line_text(recorder->header_line)) +
+				  strlen(line_text(recorder->plan_line)) + strlen(entry->text);
 
-	if (used + ZSTD_compressBound(text_bytes) + SUMMARY_MAX_BYTES <= limit)
-		return 0;
-
-	const int result = end_file(recorder);
-
-	return result < 0 ? result : begin_file(recorder, true);
+	return used + ZSTD_compressBound(text_bytes) + SUMMARY_MAX_BYTES <= limit;
 }
 
-static int write_sample(struct recorder *recorder, const struct snapshot *snapshot,
-			const char *text, struct value stalled_cpus)
+static int add_entry(struct recorder *recorder, const struct entry *entry)
 {
 	struct frame_writer *writer = &recorder->writer;
-	int result = adopt_plan(recorder, snapshot->plan);
+	int result = 0;
 
-	if (result == 0 && frame_ends_before(writer, snapshot->wall_time_ns))
-		result = frame_end(writer);
-	if (result == 0)
-		result = make_room(recorder, strlen(text));
-	if (result == 0 && writer->text_bytes == 0) {
-		result = frame_add_line(writer, line_text(recorder->header));
-		if (result == 0)
-			result = frame_add_line(writer, line_text(recorder->plan_line));
+	if (writer->text_bytes == 0 &&
+	    (result = frame_add_line(writer, line_text(recorder->header_line))) == 0)
+		result = frame_add_line(writer, line_text(recorder->plan_line));
+	return result < 0
+		       ? result
+		       : frame_add_sample(writer, entry->text, entry->time_ns, entry->stalled_cpus);
+}
+
+static int add_to_next_file(struct recorder *recorder, const struct entry *entry)
+{
+	struct replacement next = { .fd = -1 };
+	int result = end_frame(recorder);
+
+	if (result == 0 && (result = rotation_begin(&recorder->rotation, &next)) == 0) {
+		write_at_end_of(recorder, next.fd);
+		result = add_entry(recorder, entry);
 	}
 	if (result == 0)
-		result = frame_add_sample(writer, text, snapshot->wall_time_ns, stalled_cpus);
-	return result == 0 && frame_is_full(writer) ? frame_end(writer) : result;
+		result = rotation_commit(&recorder->rotation, &next);
+	replacement_close(&next);
+	return result;
+}
+
+static int add_to_this_file(struct recorder *recorder, const struct entry *entry)
+{
+	const int fd = recorder->writer.fd;
+	const uint64_t before = recorder->writer.file_bytes;
+	int result = add_entry(recorder, entry);
+
+	/* It was emptied during that write, so it now starts in the middle of a frame. */
+	if (result == 0 && size_of(fd) < before) {
+		result = ftruncate(fd, 0) < 0 ? -errno : 0;
+		write_at_end_of(recorder, fd);
+		return result < 0 ? result : add_entry(recorder, entry);
+	}
+	/* A part of a sample is of no use, and every start on a full disk would add another. */
+	if (result < 0 && size_of(fd) > before && ftruncate(fd, (off_t)before) < 0)
+		return -errno;
+	return result;
+}
+
+static int write_entry(struct recorder *recorder, const struct plan *plan,
+		       const struct entry *entry)
+{
+	if (was_changed(recorder))
+		write_at_end_of(recorder, recorder->writer.fd);
+
+	int result = adopt_plan(recorder, plan);
+
+	if (result == 0 && frame_ends_before(&recorder->writer, entry->time_ns))
+		result = end_frame(recorder);
+	if (result == 0)
+		result = has_room(recorder, entry) ? add_to_this_file(recorder, entry)
+						   : add_to_next_file(recorder, entry);
+	return result == 0 && frame_is_full(&recorder->writer) ? end_frame(recorder) : result;
+}
+
+/* What went on into a deleted file would be lost. The old files are this recorder's own by now. */
+static int reopen_if_deleted(struct recorder *recorder, struct error *err)
+{
+	struct stat status;
+
+	if (fstat(recorder->rotation.fd, &status) < 0 || status.st_nlink > 0)
+		return 0;
+	rotation_close(&recorder->rotation);
+	recorder->options.force = lstat(recorder->options.path, &status) < 0 || status.st_size == 0;
+	return open_file(recorder, err);
 }
 
 int recorder_write(struct recorder *recorder, const struct snapshot *snapshot,
 		   struct value stalled_cpus, struct error *err)
 {
-	struct json_object *line = sample_encode(snapshot, stalled_cpus);
-	const char *text = line_text(line);
+	if (reopen_if_deleted(recorder, err) < 0)
+		return err->code;
+
+	struct json_object *line =
+		sample_encode(snapshot, &recorder->options.scope.filter, stalled_cpus);
+	const struct entry entry = { line_text(line), snapshot->wall_time_ns, stalled_cpus };
 	int result;
 
-	if (strlen(text) > LINE_MAX_MIB * MIB)
+	if (strlen(entry.text) > LINE_MAX_MIB * MIB)
 		result = error_set(err, -E2BIG, "a sample of %zu tasks is larger than %d MiB",
 				   snapshot->task_count, LINE_MAX_MIB);
-	else if ((result = write_sample(recorder, snapshot, text, stalled_cpus)) < 0)
+	else if ((result = write_entry(recorder, snapshot->plan, &entry)) < 0)
 		fail(recorder, result, err);
 	json_object_put(line);
 	return result;
@@ -190,13 +245,15 @@ int recorder_close(struct recorder *recorder, struct error *err)
 	if (!recorder)
 		return 0;
 
-	const int result = end_file(recorder);
+	int result = recorder->failed || was_changed(recorder) ? 0 : end_frame(recorder);
+	const int closing = rotation_close(&recorder->rotation);
 
-	if (result < 0)
+	if (result < 0 || (result = closing) < 0)
 		fail(recorder, result, err);
+	frame_writer_release(&recorder->writer);
 	plan_release(recorder->plan);
 	json_object_put(recorder->plan_line);
-	json_object_put(recorder->header);
+	json_object_put(recorder->header_line);
 	free(recorder);
 	return result;
 }

@@ -1,6 +1,9 @@
 /* The line that holds one snapshot. */
+#include <errno.h>
+
 #include "fields.h"
 #include "lines.h"
+#include "selection.h"
 
 #define SAMPLE_MAX_TASKS 100000
 #define SAMPLE_MAX_NOTES 32
@@ -90,9 +93,13 @@ static struct json_object *task_encode(const struct task_sample *task, const str
 	return json;
 }
 
-struct json_object *sample_encode(const struct snapshot *snapshot, struct value stalled_cpus)
+struct json_object *sample_encode(const struct snapshot *snapshot, const struct task_filter *filter,
+				  struct value stalled_cpus)
 {
 	struct json_object *line = members_encode(sample_members, snapshot);
+	struct arena arena = { 0 };
+	size_t count;
+	const struct task_sample *tasks = selection_apply(snapshot, filter, &count, &arena);
 
 	/* It marks the kind of line, so it is there even if it is 0. */
 	json_object_object_add(line, "time_ns", json_object_new_uint64(snapshot->wall_time_ns));
@@ -100,8 +107,9 @@ struct json_object *sample_encode(const struct snapshot *snapshot, struct value 
 	for (size_t i = 0; i < snapshot->note_count; i++)
 		list_append(line, "notes", json_object_new_string(snapshot->notes[i]));
 	json_object_object_add(line, "tasks", json_object_new_array());
-	for (size_t i = 0; i < snapshot->task_count; i++)
-		list_append(line, "tasks", task_encode(&snapshot->tasks[i], snapshot->plan));
+	for (size_t i = 0; i < count; i++)
+		list_append(line, "tasks", task_encode(&tasks[i], snapshot->plan));
+	arena_free(&arena);
 	return line;
 }
 
@@ -186,10 +194,18 @@ static bool fill_snapshot(struct json_object *line, const struct mapped_plan *ma
 	return true;
 }
 
-struct snapshot *sample_decode(struct json_object *line, const struct mapped_plan *mapped)
+struct snapshot *sample_decode(struct json_object *line, const struct mapped_plan *mapped,
+			       struct error *err)
 {
+	struct json_object *tasks;
+	size_t count;
+
 	if (!mapped->plan)
 		return NULL;
+	if (list_decode(line, "tasks", SIZE_MAX, &tasks, &count) && count > SAMPLE_MAX_TASKS) {
+		error_set(err, -E2BIG, "a sample has more than %d tasks", SAMPLE_MAX_TASKS);
+		return NULL;
+	}
 
 	struct snapshot *snapshot = snapshot_new(mapped->plan);
 

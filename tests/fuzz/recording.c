@@ -63,16 +63,17 @@ static void require_round_trip(const struct snapshot *snapshot, const struct mod
 {
 	struct mapped_plan mapped = { 0 };
 	struct json_object *plan = plan_encode(snapshot->plan, model);
-	struct json_object *first = sample_encode(snapshot, value_measured(1));
+	static const struct task_filter everything;
+	struct json_object *first = sample_encode(snapshot, &everything, value_measured(1));
 	struct json_object *parsed = json_tokener_parse(line_text(first));
 
 	REQUIRE(plan_decode(plan, model, &mapped), line_text(plan));
 
-	const struct snapshot *again = sample_decode(parsed, &mapped);
+	const struct snapshot *again = sample_decode(parsed, &mapped, &(struct error){ 0 });
 
 	REQUIRE(again, line_text(first));
 
-	struct json_object *second = sample_encode(again, value_measured(1));
+	struct json_object *second = sample_encode(again, &everything, value_measured(1));
 
 	REQUIRE(strcmp(line_text(first), line_text(second)) == 0, line_text(second));
 	json_object_put(second);

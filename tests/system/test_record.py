@@ -1,5 +1,7 @@
 """stalltop record, and stalltop replay in batch."""
+import contextlib
 import json
+import os
 import pathlib
 import signal
 import subprocess
@@ -7,7 +9,8 @@ import subprocess
 import pytest
 from pytest import approx
 
-from harness.machine import NOBODY
+from harness.cgroups import Cgroups
+from harness.machine import NOBODY, skip_or_fail
 from harness.program import Report
 from harness.wait import wait_for
 
@@ -148,11 +151,141 @@ def test_a_file_that_cannot_grow_ends_the_recording_and_still_replays(stalltop, 
     assert replay(stalltop, path)
 
 
-def test_rotation_keeps_so_many_files_that_each_replay(stalltop, path):
-    for _ in range(2):
-        stalltop.output("record", *QUICK, "-n", 4, "-i", "--max-size", "4k", "--keep", 2,
-                        "--force", path)
-    files = [path.with_suffix(suffix) for suffix in (".2", ".1", "")]
-    assert set(path.parent.glob(f"{path.name}.*")) == set(files[:2])
-    times = [report["time"] for file in files for report in replay(stalltop, file)]
+def times_in(stalltop, *files):
+    return [report["time"] for file in files for report in replay(stalltop, file)]
+
+
+def files_in(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_rotation_keeps_so_many_files_that_each_replay(stalltop, folder):
+    stalltop.output("record", *QUICK, "-n", 8, "-i", "--max-size", "4k", "--keep", 2, folder / "r")
+    assert sorted(files_in(folder)) == ["r", "r.1", "r.2"]
+    times = times_in(stalltop, folder / "r.2", folder / "r.1", folder / "r")
     assert times == sorted(set(times)) and 3 <= len(times) < 8
+
+
+@pytest.fixture
+def history(stalltop, folder):
+    """Gives the command that left a recording with two old files."""
+    command = ["record", *QUICK, "--force", "--max-size", "1M", "--keep", 2, folder / "r"]
+    stalltop.output(*command, "-n", 1, "-p", 1)
+    for name in "r.1", "r.2":
+        (folder / name).write_bytes(VERSION_1.read_bytes())
+    return command
+
+
+@pytest.mark.parametrize("options", [[], ["--max-size", "1M"], ["--max-size", "1M", "-H"]],
+                         ids=["replaced", "continued", "rotated"])
+def test_a_start_that_fails_changes_no_file(stalltop, folder, history, options):
+    before = files_in(folder)
+    command = ["record", *QUICK, "--force", *options, folder / "r"]
+    assert stalltop.run(*command, "--", "./missing").returncode == 127
+    for room in 100, len(before["r"]) + 100:
+        result = stalltop.run(*command, "-i", under=["prlimit", f"--fsize={room}"])
+        assert result.returncode == 1 and "File too large" in result.stderr
+    assert files_in(folder) == before
+
+
+def test_a_start_that_fails_leaves_no_new_file(stalltop, folder):
+    assert stalltop.run("record", folder / "r", "--", "./missing").returncode == 127
+    assert not files_in(folder)
+
+
+def test_short_runs_add_to_the_file_and_push_no_history_out(stalltop, workloads, folder, history):
+    before = files_in(folder)
+    pids = [workloads.start("sleep", 300).pid for _ in range(3)]
+    for pid in pids:
+        stalltop.output(*history, "-n", 1, "-c", "-p", pid)
+    after = files_in(folder)
+    assert after.pop("r").startswith(before.pop("r")) and after == before
+    reports = replay(stalltop, folder / "r", "-i", "-c")
+    assert [report.column("pid") for report in reports] == [[pid] for pid in [1, *pids]]
+    assert reports[-1]["rows"][0]["command"] == "sleep 300"
+
+
+def test_a_file_that_others_can_read_is_rotated_and_not_continued(stalltop, folder, history):
+    (folder / "r").chmod(0o644)
+    before = files_in(folder)
+    stalltop.output(*history, "-n", 1)
+    assert (folder / "r.1").read_bytes() == before["r"]
+    assert (folder / "r").stat().st_mode & 0o777 == 0o600
+
+
+def start_recorder(stalltop, workloads, path, *args, samples=2):
+    recorder = workloads.start(stalltop.path, "record", *QUICK, "-p", 1, *args, path)
+    wait_for_samples(stalltop, path, samples)
+    return recorder
+
+
+def wait_for_samples(stalltop, path, count):
+    wait_for(lambda: stalltop.run("replay", "--format", "json", path).stdout.count("\n") >= count,
+             f"{count} samples", pause_s=0.1)
+
+
+@pytest.mark.parametrize("cut", [0, 5])
+def test_the_samples_of_a_killed_recorder_outlast_a_restart(stalltop, workloads, path, cut):
+    start_recorder(stalltop, workloads, path, samples=3).stop()
+    os.truncate(path, path.stat().st_size - cut)
+    before = times_in(stalltop, path)
+    stalltop.output("record", *QUICK, "-n", 2, "--force", "--max-size", "1M", path)
+    after = times_in(stalltop, path)
+    assert after[:-2] == before and len(before) >= 2
+    assert "damaged" not in stalltop.run("replay", path).stderr
+
+
+@pytest.mark.parametrize("second", [["record", *QUICK, "-n", 1, "--force"],
+                                    ["record", *QUICK, "-n", 1, "--force", "--max-size", "1M"],
+                                    ["--list-screens", "-o"]])
+def test_a_running_recorders_file_is_refused_to_others(stalltop, workloads, path, second):
+    start_recorder(stalltop, workloads, path)
+    first = times_in(stalltop, path)[0]
+    result = stalltop.run(*second, path)
+    assert result.returncode == 1 and "is writing it" in result.stderr
+    assert times_in(stalltop, path)[0] == first
+
+
+@pytest.mark.parametrize("rotate", [lambda path: os.truncate(path, 0), os.remove],
+                         ids=["copytruncate", "deleted"])
+def test_a_file_that_is_emptied_under_the_recorder_stays_a_recording(stalltop, workloads, path,
+                                                                     rotate):
+    recorder = start_recorder(stalltop, workloads, path)
+    before = times_in(stalltop, path)
+    rotate(path)
+    wait_for_samples(stalltop, path, 2)
+    recorder.signal(signal.SIGTERM)
+    recorder.wait()
+    assert stalltop.run("replay", path).stderr == "" and times_in(stalltop, path)[0] > before[-1]
+
+
+@pytest.mark.unsanitized("LeakSanitizer does not work under strace")
+def test_a_closed_frame_is_on_the_disk(stalltop, path):
+    calls = stalltop.run("record", *QUICK, "-n", 2, path, under=[
+        "strace", "-qq", "-y", "-e", "trace=write,fsync,fdatasync"]).stderr
+    *_, last_write, last = (call for call in calls.splitlines() if path.name in call)
+    assert "frame_bytes" in last_write and last.startswith("fdatasync(")
+
+
+@pytest.mark.parametrize("engine", ["task", "bpf"])
+@pytest.mark.parametrize("selection", ["-p PID", "-p chosen", "-u 4242", "--cgroup", "--"])
+def test_a_recording_names_only_what_was_selected(stalltop, workloads, folder, selection, engine):
+    if not stalltop.machine.is_root:
+        skip_or_fail("only root can act as two users, and load BPF")
+    other = workloads.burn("password123")
+    chosen = workloads.burn("chosen", user=4242)
+    with contextlib.ExitStack() as stack:
+        words = selection.replace("PID", str(chosen.pid)).split()
+        if selection == "--cgroup":
+            cgroups = stack.enter_context(contextlib.closing(Cgroups(stalltop.machine)))
+            words.append(cgroups.put(chosen, "selected"))
+        if selection == "--":
+            words += [stalltop.machine.program("burn"), "-r", 1, "chosen"]
+        stalltop.output("record", *QUICK, "--engine", engine, "-c", "-i", "-n", 2, folder / "r",
+                        *words)
+    text = zstd("-d", given=(folder / "r").read_bytes())
+    assert b"password123" not in text and b'"pid":%d,' % other.pid not in text
+    tasks = json.loads(text.splitlines()[-1])["tasks"]
+    assert set(tasks.pop()) <= {"name", "ran", "unselected", "figures", "readings"}
+    assert {task["name"] for task in tasks} == {"chosen"}
+    assert set(replay(stalltop, folder / "r", "-p", "o")[-1].column("name")) == {"chosen"}

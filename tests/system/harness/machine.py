@@ -45,7 +45,8 @@ class Machine:
         """Wraps argv so that it sees none of the developer's settings. None in env unsets."""
         settings = {"LANG": "C.UTF-8", "LC_ALL": None, "NO_COLOR": None, "COLUMNS": None,
                     "LINES": None, "XDG_CONFIG_HOME": self.stage / "no-config",
-                    "HOME": self.stage / "no-home", "TIPTOP": None, **(env or {})}
+                    "HOME": self.stage / "no-home", "TIPTOP": None, "XDG_STATE_HOME": None,
+                    **(env or {})}
         words = ["env"]
         words += [f"--unset={name}" for name, value in settings.items() if value is None]
         words += [f"{name}={value}" for name, value in settings.items() if value is not None]
@@ -82,6 +83,9 @@ class HostProcess:
 
     def signal(self, number):
         self._popen.send_signal(number)
+
+    def has_ended(self):
+        return self._popen.poll() is not None
 
     def wait(self):
         return self._popen.wait(PATIENCE_S)

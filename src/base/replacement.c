@@ -1,0 +1,186 @@
+#include "stalltop/replacement.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "stalltop/clock.h"
+#include "stalltop/memory.h"
+
+#define NAME_ATTEMPTS 100
+
+static int status_of(long result)
+{
+	return result < 0 ? -errno : 0;
+}
+
+int write_fully(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+		if (written < 0)
+			return -errno;
+		done += (size_t)written;
+	}
+	return 0;
+}
+
+/* The caller frees it. */
+static char *folder_of(const char *path)
+{
+	char *copy = xstrdup(path);
+	char *folder = xstrdup(dirname(copy));
+
+	free(copy);
+	return folder;
+}
+
+/* Beside the file, as rename() stays within a file system, and named so that no *.prom matches.
+ * mkstemp() would not heed the umask or the folder's default ACL. */
+static int create_temporary(struct replacement *replacement, mode_t mode)
+{
+	char *folder = folder_of(replacement->path);
+	int result = -EEXIST;
+
+	for (int attempt = 0; result == -EEXIST && attempt < NAME_ATTEMPTS; attempt++) {
+		char *name =
+			xasprintf("%s/.stalltop-%llx", folder, (unsigned long long)clock_now_ns());
+
+		replacement->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+		result = status_of(replacement->fd);
+		if (result == 0)
+			replacement->temporary = name;
+		else
+			free(name);
+	}
+	free(folder);
+	return result;
+}
+
+static int inherit(const struct replacement *replacement, const struct stat *old)
+{
+	if (lgetxattr(replacement->path, "system.posix_acl_access", NULL, 0) > 0 ||
+	    fchown(replacement->fd, old->st_uid, old->st_gid) < 0 ||
+	    fchmod(replacement->fd, old->st_mode & ACCESSPERMS) < 0)
+		return -EPERM;
+	return 0;
+}
+
+static int open_old(const struct replacement *replacement)
+{
+	return open(replacement->path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+int replacement_open(struct replacement *replacement, const char *path, mode_t mode)
+{
+	*replacement = (struct replacement){ .fd = -1, .path = path, .mode = mode };
+	if (mode != MODE_INHERITED) {
+		const int result = create_temporary(replacement, mode);
+
+		return result < 0 ? result : status_of(fchmod(replacement->fd, mode));
+	}
+
+	/* A rename would get round a file that is read-only, or is a running program. */
+	const int old_fd = open_old(replacement);
+	struct stat old;
+
+	if (old_fd < 0)
+		return errno == ENOENT && *path ? create_temporary(replacement, DEFFILEMODE)
+						: -errno;
+
+	int result = status_of(fstat(old_fd, &old));
+
+	close(old_fd);
+	if (result == 0 && (result = create_temporary(replacement, S_IRUSR | S_IWUSR)) == 0)
+		result = inherit(replacement, &old);
+	if (result != -EACCES && result != -EPERM && result != -EROFS)
+		return result;
+	replacement_close(replacement);
+	replacement->fd = memfd_create("replacement", MFD_CLOEXEC);
+	return status_of(replacement->fd);
+}
+
+static int copy_to(int to, off_t offset, int from)
+{
+	char bytes[16 * BUFSIZ];
+	int result = status_of(lseek(to, offset, SEEK_SET));
+	ssize_t got = 1;
+
+	for (off_t done = 0; result == 0 && got > 0; done += got) {
+		got = pread(from, bytes, sizeof(bytes), done);
+		result = got < 0 ? -errno : write_fully(to, bytes, (size_t)got);
+	}
+	return result;
+}
+
+/* A first copy behind the old contents proves that there is room, and can be taken back. */
+static int overwrite(struct replacement *replacement)
+{
+	const int fd = open_old(replacement);
+
+	if (fd < 0)
+		return -errno;
+
+	const off_t old_bytes = lseek(fd, 0, SEEK_END);
+	int result = copy_to(fd, old_bytes, replacement->fd);
+
+	if (result == 0)
+		result = status_of(fsync(fd));
+	if (result == 0)
+		result = copy_to(fd, 0, replacement->fd);
+	if (ftruncate(fd, result == 0 ? lseek(fd, 0, SEEK_CUR) : old_bytes) < 0 && result == 0)
+		result = -errno;
+	replacement_close(replacement);
+	replacement->fd = fd;
+	return result < 0 ? result : status_of(fsync(fd));
+}
+
+/* A failure is no loss: the folder may not be readable, and the name is written back soon. */
+static void sync_folder(const char *path)
+{
+	char *folder = folder_of(path);
+	const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	free(folder);
+}
+
+int replacement_commit(struct replacement *replacement, bool durable)
+{
+	if (!replacement->temporary)
+		return overwrite(replacement);
+	if (durable && fsync(replacement->fd) < 0)
+		return -errno;
+	if (rename(replacement->temporary, replacement->path) < 0)
+		return errno == EBUSY && replacement->mode == MODE_INHERITED
+			       ? overwrite(replacement)
+			       : -errno;
+	free(replacement->temporary);
+	replacement->temporary = NULL;
+	if (durable)
+		sync_folder(replacement->path);
+	return 0;
+}
+
+int replacement_close(struct replacement *replacement)
+{
+	const int result = replacement->fd < 0 ? 0 : status_of(close(replacement->fd));
+
+	if (replacement->temporary)
+		unlink(replacement->temporary);
+	free(replacement->temporary);
+	replacement->temporary = NULL;
+	replacement->fd = -1;
+	return result;
+}

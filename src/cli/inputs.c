@@ -1,0 +1,65 @@
+#include "inputs.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "complain.h"
+#include "stalltop/file.h"
+
+static bool is_regular_output(const char *output, struct stat *status)
+{
+	return output && strcmp(output, "-") != 0 && stat(output, status) == 0 &&
+	       S_ISREG(status->st_mode);
+}
+
+int inputs_check_one(const char *output, const char *input, struct error *err)
+{
+	struct stat written, read;
+
+	if (!input || !is_regular_output(output, &written))
+		return 0;
+
+	const bool is_stdin = strcmp(input, "-") == 0;
+
+	if ((is_stdin ? fstat(STDIN_FILENO, &read) : stat(input, &read)) < 0 ||
+	    !file_is_same(&written, &read))
+		return 0;
+	if (is_stdin)
+		return error_set(err, -EEXIST, "writing to '%s' would overwrite standard input",
+				 excerpt(output).text);
+	return error_set(err, -EEXIST, "writing to '%s' would overwrite the input '%s'",
+			 excerpt(output).text, excerpt(input).text);
+}
+
+static int check_output(const char *output, const struct setup *setup, struct error *err)
+{
+	const struct settings *settings = &setup->settings;
+	const char *const named[] = { settings->inputs[0], settings->inputs[1], "-",
+				      settings->config_path, settings->tiptoprc };
+
+	/* The file that `record` names is its output, and is no input of itself. */
+	for (size_t i = 0; i < ARRAY_LENGTH(named); i++)
+		if (named[i] != output && inputs_check_one(output, named[i], err) < 0)
+			return err->code;
+	for (const struct embedded_file *file = config_layers(&setup->config); file->path; file++)
+		if (inputs_check_one(output, file->path, err) < 0)
+			return err->code;
+	for (char *const *word = settings->program; word && *word; word++)
+		if (inputs_check_one(output, *word, err) < 0)
+			return err->code;
+	return 0;
+}
+
+int inputs_check(const struct setup *setup, const char *error_log, struct error *err)
+{
+	const struct settings *settings = &setup->settings;
+	const char *const outputs[] = { settings->output_path, error_log,
+					setup->command == &record_command ? settings->inputs[0]
+									  : NULL };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(outputs); i++)
+		if (check_output(outputs[i], setup, err) < 0)
+			return err->code;
+	return 0;
+}

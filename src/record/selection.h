@@ -1,0 +1,13 @@
+/* Keeps what the user did not select out of a recording. */
+#ifndef STALLTOP_RECORD_SELECTION_H
+#define STALLTOP_RECORD_SELECTION_H
+
+#include "stalltop/demand.h"
+
+/* The tasks that match `filter`, and one nameless sum of the others that ran. The result lies in
+ * `arena`, and borrows its strings from the snapshot. */
+struct task_sample *selection_apply(const struct snapshot *snapshot,
+				    const struct task_filter *filter, size_t *count,
+				    struct arena *arena);
+
+#endif
