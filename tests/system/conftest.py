@@ -97,7 +97,7 @@ def unshare(machine):
 def seeing(machine, tmp_path):
     """seeing({file in /proc: text}) gives a command under which those files read so."""
     if machine.run(["unshare", "-rm", "mount", "--bind", "/dev/null", "/proc/meminfo"]).returncode:
-        pytest.skip("cannot make a mount namespace")
+        skip_or_fail("cannot make a mount namespace")
 
     def command(files):
         script = ""

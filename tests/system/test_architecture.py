@@ -6,8 +6,7 @@ import os
 import re
 import subprocess
 
-import pytest
-
+from harness import skip_or_fail
 from harness.stage import STALLTOP, TOP
 
 SOURCES = sorted((TOP / "src").rglob("*.[ch]"))
@@ -15,6 +14,8 @@ PRINTS_OR_EXITS = {"stderr", "exit", "_exit", "_Exit", "abort", "perror", "print
                    "__printf_chk", "puts", "putchar", "err", "errx", "warn", "warnx", "error"}
 # Each is explained under the table.
 MAY_EXIT = {"src/base/memory.c", "src/base/child.c"}
+# Exported so that tests can call them.
+FOR_TESTS = {"catalog_load_files"}
 
 
 def name_of(path):
@@ -46,7 +47,7 @@ def symbols(*options):
                for source in SOURCES if source.suffixes == [".c"]}
     built = list(filter(os.path.exists, objects))
     if not built:
-        pytest.skip("the program's objects are not beside it")
+        skip_or_fail("the program's objects are not beside it")
     listing = subprocess.check_output(["nm", "-gPA", *options, *built], text=True)
     found = collections.defaultdict(set)
     for path, name in re.findall(r"^(.*): (\S+)", listing, re.MULTILINE):
@@ -123,9 +124,10 @@ def test_only_the_cli_prints_or_exits():
 
 
 def test_no_function_is_left_that_nothing_calls():
-    paths = [*SOURCES, *(TOP / "tests").rglob("*.[ch]")]
-    mentions = collections.Counter(re.findall(r"\w+", "".join(path.read_text() for path in paths)))
-    assert [name for name in homes() if mentions.get(name) == 1 and name != "main"] == []
+    """One that only its own file calls is static, and the compiler watches those."""
+    linked = set().union(*used().values())
+    defined = {name for name in homes() if name.isidentifier() and not name.startswith("__")}
+    assert defined - linked == {"main", *FOR_TESTS}
 
 
 def test_no_source_file_is_over_600_lines():

@@ -58,12 +58,31 @@ def test_every_listed_column_and_screen_can_be_shown(stalltop):
         assert str(os.getpid()) in stalltop.output(*QUICK, "-S", screen, "-p", os.getpid())
 
 
-def test_the_manual_has_every_option_column_and_screen(stalltop):
-    words = set(re.findall(r"[-\w]+", re.sub(r"\\f[BIRP]|\\", "", MANUAL.read_text())))
-    options = re.findall(r"^  (?:(-\w), | {4})(--[-\w]+)", stalltop.output("--help"), re.MULTILINE)
-    assert ("-b", "--batch") in options
-    names = {name for option in options for name in option if name}
-    assert {*names, *listed(stalltop, "columns"), *listed(stalltop, "screens")} - words == set()
+def entries_in(heading=""):
+    """The tags of the manual's entries, in one section or in all, without their markup."""
+    text = MANUAL.read_text()
+    section = text.split(f"\n.SH {heading}\n")[1].split("\n.SH ")[0] if heading else text
+    return [re.sub(r'^\.\w+ |\\f[BIRP]|\\|"', "", tag)
+            for tag in re.findall(r"^\.TP.*\n(.*)", section, re.MULTILINE)]
+
+
+def test_the_manual_has_an_entry_for_every_column_and_screen(stalltop):
+    untitled = (re.sub(r"\(.*?\)", "", tag) for tag in entries_in("COLUMNS"))
+    assert set(re.findall(r"\w+", " ".join(untitled))) == set(listed(stalltop, "columns"))
+    assert set(entries_in("SCREENS")) == set(listed(stalltop, "screens"))
+
+
+@pytest.mark.parametrize("command", ["", "doctor", "stat", "diff", "profile", "explain", "simulate",
+                                     "probe", "record", "replay"])
+def test_the_manual_has_an_entry_for_every_option(stalltop, command):
+    options = re.findall(r"^  (?:(-\w), | {4})(--[-\w]+)",
+                         stalltop.output(*command.split(), "--help"), re.MULTILINE)
+    assert ("-h", "--help") in options
+    described = [set(re.findall(r"-[-\w]+", tag)) for tag in entries_in()]
+    # It has a section to itself.
+    described.append({"--verify"})
+    assert [option for option in options
+            if not any(set(option) - {""} <= names for names in described)] == []
 
 
 @pytest.mark.parametrize("args, cause", [

@@ -65,10 +65,9 @@ def test_huge_pages_that_were_not_granted_give_no_gain(stalltop):
 
 @pytest.mark.unsanitized("a sanitizer reserves terabytes of address space")
 @pytest.mark.parametrize("option, limit", [("--as", "ulimit -v"), ("--data", "ulimit -d")])
+@pytest.mark.unsanitized("a sanitizer needs more address space")
 def test_it_keeps_within_a_resource_limit(stalltop, option, limit):
     under = ["prlimit", f"{option}={96 * MIB}"]
-    if stalltop.run("--version", under=under).returncode:
-        pytest.skip("a sanitizer needs more address space")
     assert_stopped_short(probe(stalltop, under=under), 96 * MIB, limit)
 
 

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import NOBODY, wait_for
+from harness import NOBODY, skip_or_fail, wait_for
 
 JSON = ("stat", "--format", "json")
 SPIN = "i=0; while [ $i -lt 40000 ]; do i=$((i + 1)); done"
@@ -103,10 +103,10 @@ def test_attaching_ends_early_with_a_report(stalltop, workloads, ends):
 
 
 def test_without_a_pmu_a_pointer_chase_gets_a_labelled_estimate(stalltop, machine):
+    if "zydis" not in stalltop.output("--features"):
+        skip_or_fail("this build makes no estimates")
     report = stat(stalltop, "--counters", "software", "--", machine.program("kernels"), "chase",
                   "256M", 1.5)
-    if "not estimated" in " ".join(report["notes"]):
-        pytest.skip(report["notes"][0])
     assert report["quality"]["est_memory_pct"] == "estimated"
     assert report["metrics"]["est_memory_pct"] > 20
 
