@@ -17,10 +17,12 @@
 /* A task has to meet every condition that is set. Zeroed, it lets everything through. */
 struct task_filter {
 	pid_t pids[FILTER_MAX_PIDS]; /* Processes, or single threads. */
+	/* The process of each, or 0 if task_filter_find_processes() has not looked it up. */
+	pid_t processes[FILTER_MAX_PIDS];
 	size_t pid_count;
-	/* Part of the name, in any case; or of the command line, where known. */
-	char name[FILTER_NAME_SIZE];
-	bool exact; /* Only in this case, and where the command line is known, only of that. */
+	char name[FILTER_NAME_SIZE]; /* Part of the name, in any case. */
+	bool by_command;	     /* It may also be part of the command line. */
+	bool exact; /* Only in this case, and with `by_command` only of the command line. */
 	/* It or one below it: "/system.slice". Takes `cgroups` in the demand. */
 	char cgroup[CGROUP_MAX_BYTES + 1];
 	bool by_user;
@@ -58,7 +60,16 @@ struct demand {
 bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task);
 bool task_filter_is_set(const struct task_filter *filter);
 bool task_filter_equal(const struct task_filter *a, const struct task_filter *b);
-bool task_filter_names_pid(const struct task_filter *filter, pid_t pid);
+
+/* Whether the IDs name this thread or its process; for a whole process, it or any of its threads.
+ */
+bool task_filter_names(const struct task_filter *filter, const struct task_id *id);
+
+/* Whether the task matches, or could once its command line is known. */
+bool task_filter_may_match(const struct task_filter *filter, const struct task_sample *task);
+
+/* Looks the IDs up in /proc, so it is only for a filter on the tasks of this machine. */
+void task_filter_find_processes(struct task_filter *filter);
 
 /* From what people type: a list of PIDs, and either that or part of a name. */
 int task_filter_add_pids(struct task_filter *filter, const char *list, struct error *err);

@@ -81,9 +81,12 @@ struct task_sample {
 	int nice;
 	unsigned threads;
 	uint64_t resident_bytes;
-	bool ran;      /* In this interval. */
-	bool exited;   /* In this interval. It is in no later snapshot. */
+	bool ran; /* In this interval. */
+	/* In this interval, and it is in no later snapshot. Only a zombie, whose state is 'Z', can
+	 * have exited earlier and stay: it is listed like an idle task until it is reaped. */
+	bool exited;
 	bool launched; /* The command that stalltop started, or a descendant. */
+	bool self;     /* The stalltop that took the snapshot. */
 	/* If not 0, this is the sum of so many tasks that have a name, a user and a cgroup in
 	 * common, and that exited in the interval. Its PID is 0, and its start time only tells it
 	 * from other sums. */

@@ -19,6 +19,7 @@ enum task_stat_field {
 	STAT_NICE = 19,
 	STAT_THREADS,
 	STAT_START_TICKS = 22,
+	STAT_RESIDENT_PAGES = 24,
 	STAT_LAST_CPU = 39,
 };
 
@@ -30,5 +31,12 @@ struct task_stat {
 
 /* Of the whole process if `tid` is 0. False if the task is gone. */
 bool task_stat_read(struct task_stat *stat, pid_t pid, pid_t tid);
+
+/* A process's memory can be read only through a thread that lives. This is `pid` itself, unless
+ * that thread has exited and another has not. */
+pid_t task_live_thread(pid_t pid);
+
+/* The PID of a thread's process, or `tid` itself if /proc does not tell. */
+pid_t task_process_of(pid_t tid);
 
 #endif

@@ -49,8 +49,10 @@ static void fit_query(struct replay *replay)
 	const struct recording_scope *scope = playback_scope(replay->playback);
 	struct query *query = &replay->display.query;
 
-	if (!task_filter_is_set(&query->filter))
+	if (!task_filter_is_set(&query->filter)) {
 		query->filter = scope->filter;
+		query->filter.by_command = scope->commands;
+	}
 	if (scope->threads && query->view != VIEW_THREADS) {
 		remark("The recording was made with -H: it has threads, and no view of processes.");
 		query->view = VIEW_THREADS;

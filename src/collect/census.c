@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "stalltop/cgroup.h"
 #include "stalltop/clock.h"
@@ -37,7 +38,7 @@ struct process *census_find(const struct census *census, pid_t pid)
 bool census_insists_on(const struct census *census, const struct demand *demand, pid_t pid)
 {
 	return pid == census->launched || pid == demand->inspected.pid ||
-	       task_filter_names_pid(&demand->filter, pid);
+	       task_filter_names(&demand->filter, &(struct task_id){ .pid = pid });
 }
 
 uint64_t process_ran_ns(const struct process *process)
@@ -76,7 +77,7 @@ const char *process_memberships(struct process *process, uint64_t now_ns)
 	if (process->memberships && process->identity.exited)
 		return process->memberships;
 
-	file_read(text, sizeof(text), "/proc/%d/cgroup", process->identity.id.pid);
+	file_read(text, sizeof(text), "/proc/%d/cgroup", process->live_tid);
 	/* A new process is often moved just after its birth, so the first answer is not trusted. */
 	process->memberships_stale_ns = process->memberships ? now_ns + MEMBERSHIPS_RECHECK_NS : 0;
 	process->memberships_read_ns = now_ns;
@@ -167,6 +168,7 @@ static struct process *process_new(struct census *census, const struct roster_en
 
 	process->identity = task_sample_blank(QUALITY_PENDING);
 	process->identity.id = (struct task_id){ .pid = entry->pid, .start_ticks = start_ticks };
+	process->identity.self = entry->pid == getpid();
 	process->ran_ns = entry->newcomer && !just_born ? ODOMETER_UNKNOWN : entry->ran_ns;
 	process->threads.has_history = just_born;
 	if (!just_born) {
@@ -201,6 +203,7 @@ static void update_identity(struct process *process, const struct description *d
 		process->attachment.retry_ns = 0;
 	replace_text(&identity->user, description->user, NAME_MAX_BYTES);
 	replace_text(&identity->command, description->command, COMMAND_MAX_BYTES);
+	process->live_tid = description->live_tid;
 	identity->parent = description->parent;
 	identity->uid = description->uid;
 	identity->state = description->state;

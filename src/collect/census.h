@@ -12,6 +12,7 @@ struct process {
 	struct task_sample
 		identity; /* No readings, and no figure but the last CPU. It owns the strings. */
 	uint64_t ran_ns;  /* In this interval; ODOMETER_UNKNOWN if that is not known. */
+	pid_t live_tid;	  /* See task_live_thread(). */
 	uint64_t last_ran_ns;
 	uint64_t described_ns;
 	uint64_t ancestor_ns; /* When it was last the ancestor of one that ran. */

@@ -43,7 +43,7 @@ static struct value huge_page_share(struct process *process, uint64_t now_ns)
 {
 	if (!process->huge_pages_read_ns ||
 	    now_ns - process->huge_pages_read_ns > HUGE_PAGE_RECHECK_NS) {
-		process->huge_page_share = read_huge_page_share(process->identity.id.pid);
+		process->huge_page_share = read_huge_page_share(process->live_tid);
 		process->huge_pages_read_ns = now_ns;
 	}
 	return process->huge_page_share;

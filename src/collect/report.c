@@ -135,7 +135,7 @@ static void sum_thread_figures(struct task_sample *task, const struct process *p
  * sample, which is its identity and has no amounts, only tells of the exit. */
 static bool leaves_to_sum(struct report *report, struct task_sample task, bool reported)
 {
-	if (!report->ledger || !task.exited ||
+	if (!report->ledger || !task.exited || (task.state == 'Z' && !task.ran) ||
 	    census_insists_on(report->census, report->demand, task.id.pid))
 		return false;
 	task.ran = false;
@@ -187,8 +187,11 @@ static struct task_sample thread_sample(const struct process *process, const str
 	struct task_sample task = process_thread_identity(process, thread);
 	const uint64_t ran_ns = thread_span_ns(process, thread);
 
-	if (ran_ns == ODOMETER_UNKNOWN)
+	if (ran_ns == ODOMETER_UNKNOWN) {
+		if (process->ran_ns == 0)
+			task_sample_zero_amounts(&task);
 		return task;
+	}
 	task.figures[FIGURE_CPU_SECONDS] = value_measured(ns_to_seconds(ran_ns));
 	task.figures[FIGURE_SYS_SECONDS] = odometer_value(&thread->sys_ticks, seconds_per_tick());
 	task.figures[FIGURE_RUNQ_SECONDS] = odometer_value(&thread->runq_ns, SECONDS_PER_NS);
@@ -234,10 +237,11 @@ static void report_threads(struct report *report, struct process *process, bool 
 	for (size_t i = 0; i < process->threads.count; i++) {
 		struct thread *thread = &process->threads.list[i];
 		const bool exited = thread->gone || process->identity.exited;
-		const bool named = task_filter_names_pid(&report->demand->filter, thread->tid);
+		const bool zombie = !thread->gone && thread->state == 'Z';
 
+		thread->reported |= zombie && even_idle;
 		if (thread->name &&
-		    (thread_ran_ns(thread) > 0 || (exited ? thread->reported : even_idle || named)))
+		    (thread_ran_ns(thread) > 0 || (exited ? thread->reported : even_idle)))
 			report_thread(report, process, thread);
 	}
 }
@@ -254,6 +258,8 @@ void report_tasks(struct report *report)
 		const bool even_idle = demand->idle || process->ancestor_ns == census->now_ns ||
 				       census_insists_on(census, demand, identity->id.pid);
 
+		/* A zombie is described anew in each scan, and listed like an idle process. */
+		process->reported |= identity->state == 'Z' && even_idle;
 		if (!identity->ran && !(identity->exited ? process->reported : even_idle))
 			continue;
 		if (demand->threads) {

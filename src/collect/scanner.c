@@ -12,6 +12,7 @@
 #include "stalltop/collect.h"
 #include "stalltop/file.h"
 #include "stalltop/snapshot.h"
+#include "stalltop/task_stat.h"
 
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
 
@@ -74,6 +75,21 @@ struct delivery {
 	void *context;
 };
 
+/* Once the main thread has exited, the process's own file shows a zombie without memory. */
+static void describe_by_live_thread(struct description *description)
+{
+	struct task_stat stat;
+
+	description->live_tid = task_live_thread(description->pid);
+	if (!task_stat_read(&stat, description->pid, description->live_tid))
+		return;
+	description->state = stat.state;
+	description->nice = (int)stat.field[STAT_NICE];
+	description->last_cpu = (int)stat.field[STAT_LAST_CPU];
+	description->resident_bytes =
+		(uint64_t)stat.field[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize();
+}
+
 static void deliver(void *context, const struct description *found)
 {
 	const struct delivery *delivery = context;
@@ -85,8 +101,11 @@ static void deliver(void *context, const struct description *found)
 	if (strchr(description.name, '?') &&
 	    file_read(name, sizeof(name), "/proc/%d/comm", description.pid) > 0)
 		description.name = name;
+	description.live_tid = description.pid;
+	if (description.state == 'Z' && description.threads > 1)
+		describe_by_live_thread(&description);
 	if (delivery->commands) {
-		read_command(command, sizeof(command), description.pid);
+		read_command(command, sizeof(command), description.live_tid);
 		description.command = command;
 	}
 	delivery->handler(delivery->context, &description);

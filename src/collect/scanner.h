@@ -11,6 +11,7 @@
 /* The strings are raw, and last only for the call that gets them. */
 struct description {
 	pid_t pid, parent;
+	pid_t live_tid; /* See task_live_thread(). */
 	uid_t uid;
 	uint64_t start_ticks;
 	char state;

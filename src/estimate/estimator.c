@@ -7,6 +7,7 @@
 #include "observe.h"
 #include "site_cache.h"
 #include "stalltop/file.h"
+#include "stalltop/task_stat.h"
 #include "tally.h"
 
 /* Later samples are taken to be like these. */
@@ -24,6 +25,7 @@ struct batch {
 };
 
 struct estimator {
+	pid_t pid;
 	struct tiers tiers;
 	struct mappings mappings;
 	struct code code;
@@ -39,7 +41,7 @@ struct estimator *estimator_new(const struct machine *machine, pid_t pid)
 	struct estimator *estimator = xcalloc(1, sizeof(*estimator));
 
 	estimator->tiers = tiers_of(machine);
-	estimator->mappings.pid = pid;
+	estimator->pid = pid;
 	estimator->code.mappings = &estimator->mappings;
 	return estimator;
 }
@@ -83,8 +85,10 @@ void estimator_add(void *estimator, const struct sample *sample)
 	batch->user += !sample->kernel;
 	if (sample->kernel || batch->count + 2 > MAX_OBSERVATIONS)
 		return;
-	if ((size_t)batch->observed++ % ESTIMATE_MIN_SAMPLES == 0)
+	if ((size_t)batch->observed++ % ESTIMATE_MIN_SAMPLES == 0) {
+		self->mappings.pid = task_live_thread(self->pid);
 		note_resident(self);
+	}
 	if (sample->has_registers)
 		site = site_cache_find(&self->sites, &self->code, sample->ip, sample->time_ns);
 	batch->foreign += !sample->has_registers;

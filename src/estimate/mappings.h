@@ -13,7 +13,7 @@ struct mapping {
 
 /* Starts zeroed, apart from `pid`. */
 struct mappings {
-	pid_t pid;
+	pid_t pid;	      /* Or the ID of any of its threads. */
 	struct mapping *list; /* The readable ones, in order. Adjacent data is one entry. */
 	size_t count;
 	uint64_t next_read_ns;

@@ -58,6 +58,7 @@ static const struct member task_members[] = {
 	MEMBER("threads", UNSIGNED, threads),
 	MEMBER("resident_bytes", U64, resident_bytes),
 	MEMBER("launched", FLAG, launched),
+	MEMBER("self", FLAG, self),
 	MEMBER("state", LETTER, state),
 	MEMBER("ran", FLAG, ran),
 	MEMBER("exited", FLAG, exited),

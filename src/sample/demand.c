@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/task_stat.h"
 #include "stalltop/text.h"
 
 #define MAX_PID (4 * 1024 * 1024) /* The kernel's PID_MAX_LIMIT. */
@@ -14,7 +15,8 @@ bool task_filter_equal(const struct task_filter *a, const struct task_filter *b)
 	       memcmp(a->pids, b->pids, a->pid_count * sizeof(*a->pids)) == 0 &&
 	       strcmp(a->name, b->name) == 0 && strcmp(a->cgroup, b->cgroup) == 0 &&
 	       a->by_user == b->by_user && (!a->by_user || a->uid == b->uid) &&
-	       a->launched == b->launched && a->exact == b->exact;
+	       a->launched == b->launched && a->exact == b->exact &&
+	       (!a->name[0] || a->by_command == b->by_command);
 }
 
 bool task_filter_is_set(const struct task_filter *filter)
@@ -24,12 +26,28 @@ bool task_filter_is_set(const struct task_filter *filter)
 	return !task_filter_equal(filter, &none);
 }
 
-bool task_filter_names_pid(const struct task_filter *filter, pid_t pid)
+static bool names_pid(const struct task_filter *filter, pid_t pid)
 {
 	for (size_t i = 0; i < filter->pid_count; i++)
 		if (filter->pids[i] == pid)
 			return true;
 	return false;
+}
+
+bool task_filter_names(const struct task_filter *filter, const struct task_id *id)
+{
+	for (size_t i = 0; i < filter->pid_count; i++)
+		if (filter->pids[i] == id->pid ||
+		    (id->tid ? filter->pids[i] == id->tid
+			     : id->pid && filter->processes[i] == id->pid))
+			return true;
+	return false;
+}
+
+void task_filter_find_processes(struct task_filter *filter)
+{
+	for (size_t i = 0; i < filter->pid_count; i++)
+		filter->processes[i] = task_process_of(filter->pids[i]);
 }
 
 static int add_pid(struct task_filter *filter, const char *word, struct error *err)
@@ -38,10 +56,11 @@ static int add_pid(struct task_filter *filter, const char *word, struct error *e
 
 	if (!text_to_integer(word, &pid) || pid < 1 || pid > MAX_PID)
 		return error_set(err, -EINVAL, "'%.64s' is not a PID", word);
-	if (task_filter_names_pid(filter, (pid_t)pid))
+	if (names_pid(filter, (pid_t)pid))
 		return 0;
 	if (filter->pid_count == FILTER_MAX_PIDS)
 		return error_set(err, -E2BIG, "more than %d PIDs", FILTER_MAX_PIDS);
+	filter->processes[filter->pid_count] = 0;
 	filter->pids[filter->pid_count++] = (pid_t)pid;
 	return 0;
 }
@@ -92,27 +111,38 @@ bool cgroup_is_within(const char *path, const char *top)
 static bool name_matches(const struct task_filter *filter, const struct task_sample *task)
 {
 	char *(*const find)(const char *, const char *) = filter->exact ? strstr : strcasestr;
+	/* The text is among stalltop's own arguments. */
+	const bool by_command = filter->by_command && !task->self;
 
-	if (task->command && find(task->command, filter->name))
+	if (by_command && task->command && find(task->command, filter->name))
 		return true;
-	if (task->command && filter->exact)
+	if (by_command && filter->exact)
 		return false;
 	return find(task->name, filter->name) ||
 	       (task->process_name && find(task->process_name, filter->name));
 }
 
-bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task)
+static bool matches_but_for_name(const struct task_filter *filter, const struct task_sample *task)
 {
 	if (task->unselected)
 		return false;
-	if (filter->pid_count > 0 && !task_filter_names_pid(filter, task->id.pid) &&
-	    !task_filter_names_pid(filter, task->id.tid))
-		return false;
-	if (filter->name[0] && !name_matches(filter, task))
+	if (filter->pid_count > 0 && !task_filter_names(filter, &task->id))
 		return false;
 	if (filter->cgroup[0] && !(task->cgroup && cgroup_is_within(task->cgroup, filter->cgroup)))
 		return false;
 	if (filter->by_user && task->uid != filter->uid)
 		return false;
 	return task->launched || !filter->launched;
+}
+
+bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task)
+{
+	return matches_but_for_name(filter, task) &&
+	       (!filter->name[0] || name_matches(filter, task));
+}
+
+bool task_filter_may_match(const struct task_filter *filter, const struct task_sample *task)
+{
+	return filter->by_command ? matches_but_for_name(filter, task)
+				  : task_filter_matches(filter, task);
 }

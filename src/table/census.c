@@ -52,8 +52,8 @@ static size_t stored_size(const char *text)
 	return text ? strlen(text) + 1 : 0;
 }
 
-static struct row_source *copy_source(const struct row_source *source, const struct model *model,
-				      const struct value *totals)
+static struct kept_task *copy_source(const struct row_source *source, const struct model *model,
+				     const struct value *totals)
 {
 	const size_t quantity_count = model_quantity_count(model);
 	const size_t total_bytes = model_total_count(model) * sizeof(struct value);
@@ -87,7 +87,7 @@ static struct row_source *copy_source(const struct row_source *source, const str
 	if (totals)
 		kept->source.counts.totals =
 			memcpy(&kept->quantities[quantity_count], totals, total_bytes);
-	return &kept->source;
+	return kept;
 }
 
 /* A task's final interval may hold no more than its exit. The one before then says more. */
@@ -103,14 +103,24 @@ static const struct row_source *last_figures(const struct row_source *final,
 static void keep(struct census *census, const struct row_source *final,
 		 const struct row_source *earlier)
 {
+	const struct task_sample *task = final->task;
+
+	/* A zombie comes again in every snapshot. */
+	for (size_t i = 0; task->state == 'Z' && i < census->kept_count; i++)
+		if (task_id_compare(&census->kept[i]->task->id, &task->id) == 0)
+			return;
 	if (census->kept_count == CENSUS_MAX_KEPT) {
 		free(census->kept[0]);
 		census->kept_count--;
 		memmove(census->kept, census->kept + 1,
 			census->kept_count * sizeof(struct row_source *));
 	}
-	census->kept[census->kept_count++] =
+
+	struct kept_task *kept =
 		copy_source(last_figures(final, earlier), census->model, final->counts.totals);
+
+	kept->task.state = task->state;
+	census->kept[census->kept_count++] = &kept->source;
 }
 
 static void assess(struct census *census, struct row_source *source,

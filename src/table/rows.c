@@ -84,12 +84,12 @@ static bool is_followed(const struct row_source *source, const struct query *que
 static bool is_listed(const struct row_source *source, const struct query *query)
 {
 	const struct task_sample *task = source->task;
+	const bool even_idle = query->idle || task_filter_names(&query->filter, &task->id);
 
 	if (task->exited)
-		return query->sticky || (task->launched && task->ran);
-	return !is_idle(source, query) || query->idle || is_followed(source, query) ||
-	       task_filter_names_pid(&query->filter, task->id.pid) ||
-	       task_filter_names_pid(&query->filter, task->id.tid);
+		return query->sticky || (task->launched && task->ran) ||
+		       (task->state == 'Z' && even_idle);
+	return !is_idle(source, query) || even_idle || is_followed(source, query);
 }
 
 static void consider(struct selection *selection, const struct row_source *source)

@@ -47,12 +47,20 @@ bool view_has_tasks(enum view view)
 	return view == VIEW_PROCESSES || view == VIEW_THREADS;
 }
 
+/* A column can make command lines known, but only the option makes a filter search them. */
+static void adopt_query(struct table *table, const struct query *query)
+{
+	table->query = *query;
+	table->query.filter.by_command |= query->commands;
+	table->query.watch.by_command |= query->commands;
+}
+
 struct table *table_new(const struct model *model, const struct query *query)
 {
 	struct table *table = xcalloc(1, sizeof(*table));
 
 	table->model = model;
-	table->query = *query;
+	adopt_query(table, query);
 	table->census.model = model;
 	table->census.evaluator = evaluator_new(model);
 	table->sheet.model = model;
@@ -94,15 +102,18 @@ static void fill_sheet(struct table *table)
 
 void table_set_query(struct table *table, const struct query *query)
 {
-	const bool regroup = query->view != table->query.view ||
-			     !task_filter_equal(&query->filter, &table->query.filter);
+	const struct query before = table->query;
 
-	table->query = *query;
+	adopt_query(table, query);
+
+	const bool regroup = query->view != before.view ||
+			     !task_filter_equal(&table->query.filter, &before.filter);
+
 	if (!query->sticky)
 		census_forget_exited(&table->census);
 	if (table->sheet.snapshot && regroup) {
-		census_regroup(&table->census, query);
-		table->sheet.summary = summary_compute(&table->census, &query->filter);
+		census_regroup(&table->census, &table->query);
+		table->sheet.summary = summary_compute(&table->census, &table->query.filter);
 	}
 	if (table->sheet.snapshot)
 		fill_sheet(table);

@@ -1,6 +1,7 @@
 """Which rows are shown, and in which order."""
 import os
 import pwd
+import signal
 
 import pytest
 
@@ -107,3 +108,59 @@ def test_a_command_that_cannot_be_launched_is_named(stalltop):
     result = stalltop.run("-b", "--", "no-such-command")
     assert result.returncode in (1, 127)
     assert "no-such-command" in result.stderr
+
+
+@pytest.mark.parametrize("columns", [("--columns", "pid,command"), ("--sort", "command")],
+                         ids=" ".join)
+def test_columns_do_not_change_what_a_text_selects(stalltop, workloads, columns):
+    text = f"y{os.getpid()}y"
+    named, argued = workloads.tasks("idle", text), workloads.tasks("idle", "argued", text)
+    assert stalltop.report("-i", "-p", text, *columns).column("pid") == [named.pid]
+    watching = stalltop.report("-p", pid_list(named, argued), "-w", text, *columns)
+    assert [row["pid"] for row in watching.find(watched=True)] == [named.pid]
+
+
+def test_a_text_selects_by_command_line_on_request_but_never_stalltop(stalltop, workloads,
+                                                                      machine):
+    text = f"z{os.getpid()}z"
+    argued = workloads.tasks("idle", "argued", text)
+    assert stalltop.report("-i", "-c", "-p", text).column("pid") == [argued.pid]
+    path = machine.new_path("recording")
+    stalltop.output("record", "-n", 1, "-d", 0.1, "-i", "-c", "-p", text, path)
+    for options, selected in ((), [argued.pid]), (("-c", "-p", text), [argued.pid]), \
+            (("-p", text), []):
+        replayed = stalltop.output("replay", "--format", "json", "-i", *options, path)
+        assert Report.parse(replayed).column("pid") == selected
+
+
+def second_thread(process):
+    return max(set(map(int, os.listdir(f"/proc/{process.pid}/task"))) - {process.pid})
+
+
+def test_the_id_of_a_thread_selects_its_process_or_itself(stalltop, workloads, machine):
+    process = workloads.tasks("workers", "second")
+    tid = second_thread(process)
+    report = stalltop.report("-p", tid, "-w", tid)
+    assert report.column("pid") == [process.pid]
+    assert report.row(watched=True)["cpu_pct"] > 0
+    assert stalltop.report("-H", "-p", tid).column("tid") == [tid]
+    path = machine.new_path("recording")
+    stalltop.output("record", "-n", 1, "-d", 0.1, "-p", tid, path)
+    replayed = Report.parse(stalltop.output("replay", "--format", "json", path))
+    assert replayed.column("pid") == [process.pid]
+
+
+@pytest.mark.parametrize("view", ["processes", "threads"])
+def test_the_id_of_an_idle_thread_selects_a_row(stalltop, workloads, view):
+    process = workloads.tasks("workers", "second")
+    process.signal(signal.SIGSTOP)
+    report = stalltop.report("--view", view, "-p", second_thread(process))
+    assert report.column("name") == ["second" if view == "threads" else "tasks"]
+
+
+@pytest.mark.parametrize("command", ["stat", "profile"])
+def test_stat_and_profile_take_a_thread_for_its_process(stalltop, workloads, command):
+    process = workloads.tasks("workers", "second")
+    tid = second_thread(process)
+    text = stalltop.output(command, "-d", 0.3, "-p", tid)
+    assert f"tasks (PID {process.pid})" in text if command == "stat" else "spin" in text

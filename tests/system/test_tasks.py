@@ -6,7 +6,7 @@ import signal
 import pytest
 from pytest import approx
 
-from harness import skip_or_fail, wait_for
+from harness import NOBODY, skip_or_fail, wait_for
 
 every_mode = pytest.mark.parametrize("counters", ["auto", "proc"])
 
@@ -167,3 +167,60 @@ def test_a_fork_storm_causes_no_error_and_no_leak(stalltop, workloads, view, eng
 def test_cpu_time_of_short_lived_processes_is_not_lost(stalltop, workloads):
     workloads.tasks("forks", 5000)
     assert stalltop.report("-d", 1, "--engine", "task")["system"]["unattributed_cpu_pct"] > 3
+
+
+def need_engine(stalltop, engine):
+    trial = stalltop.run("-b", "-n", 1, "-d", 0.1, "--engine", engine)
+    if trial.returncode != 0:
+        skip_or_fail(trial.stderr)
+
+
+@pytest.mark.parametrize("engine, user", [("task", None), ("task", NOBODY), ("bpf", None)])
+def test_a_process_whose_main_thread_has_exited_is_like_any_other(stalltop, workloads, engine,
+                                                                  user):
+    need_engine(stalltop, engine)
+    process = workloads.tasks("leaderless", "worker", user=user)
+    wait_for(lambda: stat_fields(process.pid)[3] == "Z", "the main thread to exit")
+    stream = stalltop.stream(
+        "--engine", engine, "--counters", "software", "-p", process.pid, "--columns",
+        "state,resident_bytes,command,measured_pct,est_memory_pct,huge_pages_pct", user=user)
+    row = stream.until(lambda report: report["rows"][0]["quality"].get("est_memory_pct")
+                       not in ("pending", "too_few"))["rows"][0]
+    assert row["state"] == "R" and row["resident_bytes"] > 100_000
+    assert row["command"].endswith("tasks leaderless worker")
+    assert row["measured_pct"] > 0 and row["huge_pages_pct"] is not None
+    assert "denied" not in row["quality"].values()
+
+
+@pytest.mark.parametrize("user", [None, NOBODY])
+def test_stat_and_profile_see_a_process_whose_main_thread_has_exited(stalltop, workloads, user):
+    process = workloads.tasks("leaderless", "worker", user=user)
+    wait_for(lambda: stat_fields(process.pid)[3] == "Z", "the main thread to exit")
+    assert "denied" not in stalltop.output("stat", "-d", 0.5, "-p", process.pid, user=user)
+    assert "spin" in stalltop.output("profile", "-d", 0.3, "-p", process.pid, user=user)
+
+
+@pytest.mark.parametrize("engine", ["task", "bpf"])
+@pytest.mark.parametrize("options", ["-i", "-p {}", "-H -p {}"])
+def test_a_zombie_has_a_row_until_it_is_reaped(stalltop, workloads, engine, options):
+    need_engine(stalltop, engine)
+    parent = workloads.tasks("zombie", "defunct")
+    pid = int(parent.output().split()[0])
+    stream = stalltop.stream("-d", 0.1, "--engine", engine, *options.format(pid).split(),
+                             "--columns", "pid,name,state,cpu_pct")
+    for _ in range(3):
+        assert stream.next().row(pid=pid, name="defunct", state="Z")["cpu_pct"] == 0
+    parent.signal(signal.SIGUSR1)
+    stream.until(lambda report: not report.find(pid=pid))
+
+
+@pytest.mark.parametrize("options", ["--engine task", "--engine bpf", "--engine task --sticky"])
+def test_a_process_that_becomes_a_zombie_keeps_its_one_row(stalltop, workloads, options):
+    need_engine(stalltop, options.split()[1])
+    process = workloads.burn("doomed")
+    stream = stalltop.stream("-d", 0.1, "-i", *options.split(), "--columns", "pid,state")
+    stream.next()
+    process.signal(signal.SIGKILL)
+    stream.until(lambda report: report.row(pid=process.pid)["state"] == "Z")
+    for _ in range(3):
+        assert stream.next().row(pid=process.pid)["state"] == "Z"

@@ -110,6 +110,31 @@ static void run_workers(char **args)
 	rest(NULL);
 }
 
+static void run_leaderless(char **args)
+{
+	for (; *args; args++)
+		start(spin, *args);
+	ready();
+	pthread_exit(NULL);
+}
+
+static void run_zombie(char **args)
+{
+	const pid_t child = fork();
+	siginfo_t ending;
+
+	if (child == 0) {
+		prctl(PR_SET_NAME, args[0]);
+		_exit(0);
+	}
+	waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT);
+	printf("%d ", (int)child);
+	ready();
+	await_cue();
+	wait(NULL);
+	rest(NULL);
+}
+
 static void run_sleepers(char **args)
 {
 	for (long left = strtol(args[0], NULL, 10); left > 0; left--)
@@ -176,6 +201,8 @@ static const struct pattern {
 } patterns[] = {
 	{ "idle", run_idle, "NAME: sleeps under that name" },
 	{ "workers", run_workers, "NAME...: the main thread sleeps, one thread per name spins" },
+	{ "leaderless", run_leaderless, "NAME...: like workers, but the main thread exits" },
+	{ "zombie", run_zombie, "NAME: prints the PID of a child that has exited, then reaps it" },
 	{ "sleepers", run_sleepers, "COUNT: so many sleep, \"busy\" spins, then \"woken\" too" },
 	{ "churn", run_churn, "NAME: one thread after another faults for 50 ms and exits" },
 	{ "naps", run_naps, "MICROSECONDS: sleeps that long, over and over" },
