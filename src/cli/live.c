@@ -1,6 +1,7 @@
 /* The live table, on the full screen or in batch. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "batch.h"
@@ -79,6 +80,9 @@ static int open_recorder(struct live *live, struct error *err)
 	struct demand demand;
 
 	table_demand(live->table, &demand);
+	/* A replay cannot look up the process of a thread. */
+	if (!demand.threads)
+		memcpy(demand.filter.pids, demand.filter.processes, sizeof(demand.filter.pids));
 	options.model = live->model;
 	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
 						  demand.idle };
@@ -115,6 +119,8 @@ static int live_open(struct live *live, struct error *err)
 	if (live->child && settings->config->like_tiptop)
 		live->display.query.filter.pids[live->display.query.filter.pid_count++] =
 			child_pid(live->child);
+	task_filter_find_processes(&live->display.query.filter);
+	task_filter_find_processes(&live->display.query.watch);
 	if (live->recording)
 		live->display.query.for_scripts = live->display.query.cgroups = true;
 	if (check_pids_exist(&settings->filter, err) < 0 ||

@@ -103,8 +103,14 @@ int set_choice(const struct option_spec *option, void *field, const char *value,
 
 int set_pids(const struct option_spec *option, void *field, const char *value, struct error *err)
 {
+	struct task_filter *filter = field;
+	const int result = task_filter_add_pids(filter, value, err);
+
 	(void)option;
-	return task_filter_add_pids(field, value, err);
+	/* These commands take whole processes, so the ID of a thread stands for its process. */
+	task_filter_find_processes(filter);
+	memcpy(filter->pids, filter->processes, sizeof(filter->pids));
+	return result;
 }
 
 int set_tasks(const struct option_spec *option, void *field, const char *value, struct error *err)

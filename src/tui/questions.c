@@ -135,10 +135,13 @@ static void accept_tasks(struct ui *ui, struct task_filter *filter)
 
 	typed.pid_count = 0;
 	typed.name[0] = '\0';
+	typed.by_command = false;
 	if (text[strspn(text, " ")] && task_filter_add_tasks(&typed, text, &err) < 0) {
 		ui_say(ui, "%s.", err.message);
 		return;
 	}
+	if (!ui->player.playback)
+		task_filter_find_processes(&typed);
 	*filter = typed;
 	browser_apply(&ui->browser);
 	ui_pop(ui);
