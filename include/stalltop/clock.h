@@ -21,6 +21,11 @@ static inline uint64_t timespec_to_ns(struct timespec time)
 	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+static inline struct timespec ns_to_timespec(uint64_t ns)
+{
+	return (struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
+}
+
 static inline double ns_to_seconds(uint64_t ns)
 {
 	return (double)ns / (double)NS_PER_S;

@@ -74,8 +74,8 @@ struct task_sample {
 	uid_t uid;
 	const char *name;
 	const char *process_name; /* Of a thread's process; otherwise NULL. */
-	const char *user;
-	const char *command; /* NULL unless demanded. */
+	const char *user;	  /* The number, until the name is known. */
+	const char *command; /* NULL unless demanded, selected by the filter, and read by now. */
 	const char *cgroup;  /* "/system.slice/a.service"; NULL unless demanded. */
 	char state;	     /* As in ps. */
 	int nice;
@@ -137,8 +137,9 @@ struct snapshot {
 	enum engine engine; /* Never ENGINE_AUTO. */
 	struct system_sample system;
 	struct cost cost;
-	bool cgroups; /* Whether the tasks have theirs. */
-	bool threads; /* Whether the tasks are threads, or whole processes. */
+	const char *filter_user; /* Of the filter's UID, as for a task. NULL in a replay. */
+	bool cgroups;		 /* Whether the tasks have theirs. */
+	bool threads;		 /* Whether the tasks are threads, or whole processes. */
 	/* In no order: every task that ran, whatever the filter; tasks that were in an earlier
 	 * snapshot and have exited; and idle ones on demand. */
 	struct task_sample *tasks;

@@ -119,7 +119,8 @@ static void process_free(struct process *process)
 	meter_close(&process->attachment.meter);
 	threads_free(&process->threads);
 	free((char *)process->identity.name);
-	free((char *)process->identity.user);
+	lookup_cancel(&process->huge_pages_lookup);
+	lookup_cancel(&process->command_lookup);
 	free((char *)process->identity.command);
 	free((char *)process->identity.cgroup);
 	free(process->memberships);
@@ -179,30 +180,33 @@ static struct process *process_new(struct census *census, const struct roster_en
 	return process;
 }
 
-/* Returns whether the text changed. */
-static bool replace_text(const char **text, const char *raw, size_t max_bytes)
+/* Returns whether the name changed. */
+static bool update_name(struct task_sample *identity, const char *raw)
 {
-	if (*text && raw && strcmp(*text, raw) == 0)
+	if (identity->name && strcmp(identity->name, raw) == 0)
 		return false;
 
-	char *clean = raw ? text_clean(raw, max_bytes) : NULL;
-	const bool changed = !*text || !clean || strcmp(*text, clean) != 0;
+	char *clean = text_clean(raw, NAME_MAX_BYTES);
+	const bool changed = !identity->name || strcmp(identity->name, clean) != 0;
 
-	free((char *)*text);
-	*text = clean;
+	free((char *)identity->name);
+	identity->name = clean;
 	return changed;
 }
 
 static void update_identity(struct process *process, const struct description *description)
 {
 	struct task_sample *identity = &process->identity;
-	const bool renamed = replace_text(&identity->name, description->name, NAME_MAX_BYTES);
+	const bool renamed = update_name(identity, description->name);
 
 	/* After an exec or a change of user, counters that were denied may be allowed. */
 	if (renamed || identity->uid != description->uid)
 		process->attachment.retry_ns = 0;
-	replace_text(&identity->user, description->user, NAME_MAX_BYTES);
-	replace_text(&identity->command, description->command, COMMAND_MAX_BYTES);
+	/* The old command line would belong to another program. */
+	if (renamed) {
+		free((char *)identity->command);
+		identity->command = NULL;
+	}
 	process->live_tid = description->live_tid;
 	identity->parent = description->parent;
 	identity->uid = description->uid;
@@ -260,7 +264,7 @@ static bool needs_describing(struct census *census, const struct demand *demand,
 		return true;
 	if (!demand->idle)
 		return false;
-	if (!process || (demand->commands && !process->identity.command))
+	if (!process)
 		return true;
 	if (entry->pid <= census->idle_cursor || *idle_rereads == IDLE_REREADS_PER_SCAN)
 		return false;
@@ -284,7 +288,7 @@ static void describe(struct census *census, const struct demand *demand)
 	}
 	if (idle_rereads < IDLE_REREADS_PER_SCAN)
 		census->idle_cursor = 0;
-	scanner_describe(census->scanner, pids, count, demand->commands, on_description, census);
+	scanner_describe(census->scanner, pids, count, on_description, census);
 	free(pids);
 }
 
@@ -332,7 +336,7 @@ static bool lacks_thread_names(const struct process *process)
 	return process->threads.count == 0;
 }
 
-static void mark_ancestors(struct census *census, const struct demand *demand)
+static void mark_ancestors(struct census *census)
 {
 	for (size_t i = 0; i < census->count; i++) {
 		const struct process *child = census->processes[i];
@@ -346,11 +350,8 @@ static void mark_ancestors(struct census *census, const struct demand *demand)
 			if (parent && parent->ancestor_ns == census->now_ns)
 				break;
 			if (pid > 0 &&
-			    (!parent ||
-			     census->now_ns - parent->described_ns > ANCESTOR_REREAD_NS ||
-			     (demand->commands && !parent->identity.command)))
-				scanner_describe(census->scanner, &pid, 1, demand->commands,
-						 on_description, census);
+			    (!parent || census->now_ns - parent->described_ns > ANCESTOR_REREAD_NS))
+				scanner_describe(census->scanner, &pid, 1, on_description, census);
 			if ((parent = census_find(census, pid)))
 				parent->ancestor_ns = census->now_ns;
 			child = parent;
@@ -386,7 +387,7 @@ void census_scan(struct census *census, const struct demand *demand, const struc
 	update_roster(census, ledger);
 	describe(census, demand);
 	if (demand->ancestors)
-		mark_ancestors(census, demand);
+		mark_ancestors(census);
 
 	for (size_t i = 0; i < census->count; i++) {
 		struct process *process = census->processes[i];

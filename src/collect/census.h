@@ -3,6 +3,7 @@
 #define STALLTOP_COLLECT_CENSUS_H
 
 #include "ledger.h"
+#include "lookup.h"
 #include "roster.h"
 #include "scanner.h"
 #include "stalltop/demand.h"
@@ -10,7 +11,7 @@
 
 struct process {
 	struct task_sample
-		identity; /* No readings, and no figure but the last CPU. It owns the strings. */
+		identity; /* No user, readings, or figure but the last CPU. It owns the strings. */
 	uint64_t ran_ns;  /* In this interval; ODOMETER_UNKNOWN if that is not known. */
 	pid_t live_tid;	  /* See task_live_thread(). */
 	uint64_t last_ran_ns;
@@ -25,7 +26,7 @@ struct process {
 	char *memberships;
 	uint64_t memberships_read_ns, memberships_stale_ns;
 	struct value huge_page_share;
-	uint64_t huge_pages_read_ns;
+	struct lookup huge_pages_lookup, command_lookup;
 };
 
 struct census {

@@ -21,14 +21,17 @@ static double kib_of(const char *text, const char *key)
 	return value ? strtod(value, NULL) : 0;
 }
 
-static struct value read_huge_page_share(pid_t pid)
+static char *read_rollup(id_t tid)
 {
 	char text[2048];
-	const int length = file_read(text, sizeof(text), "/proc/%d/smaps_rollup", pid);
+	const int length = file_read(text, sizeof(text), "/proc/%u/smaps_rollup", tid);
 
-	if (length < 0)
-		return value_absent(length == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
+	errno = -length;
+	return length < 0 ? NULL : xstrdup(text);
+}
 
+static struct value huge_page_share_of(const char *text)
+{
 	/* Rss leaves hugetlbfs out. */
 	const double reserved = kib_of(text, "Shared_Hugetlb") + kib_of(text, "Private_Hugetlb");
 	const double transparent = kib_of(text, "AnonHugePages") + kib_of(text, "ShmemPmdMapped") +
@@ -39,14 +42,31 @@ static struct value read_huge_page_share(pid_t pid)
 		       : value_absent(QUALITY_TOO_FEW);
 }
 
+static void request_huge_pages(struct workers *workers, struct process *process, uint64_t now_ns)
+{
+	struct lookup *lookup = &process->huge_pages_lookup;
+
+	if (!lookup->begun_ns)
+		process->huge_page_share = value_absent(QUALITY_PENDING);
+	if (!lookup->begun_ns || now_ns - lookup->begun_ns > HUGE_PAGE_RECHECK_NS)
+		lookup_begin(lookup, workers, read_rollup, (id_t)process->live_tid, now_ns);
+}
+
 static struct value huge_page_share(struct process *process, uint64_t now_ns)
 {
-	if (!process->huge_pages_read_ns ||
-	    now_ns - process->huge_pages_read_ns > HUGE_PAGE_RECHECK_NS) {
-		process->huge_page_share = read_huge_page_share(process->live_tid);
-		process->huge_pages_read_ns = now_ns;
+	struct lookup *lookup = &process->huge_pages_lookup;
+	char *text;
+
+	if (lookup_finish(lookup, &text)) {
+		process->huge_page_share =
+			text ? huge_page_share_of(text)
+			     : value_absent(errno == EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
+		free(text);
 	}
-	return process->huge_page_share;
+	/* A figure is not carried forward for as long as a read is stuck. */
+	return now_ns - lookup->begun_ns > HUGE_PAGE_RECHECK_NS && lookup->job
+		       ? value_absent(QUALITY_PENDING)
+		       : process->huge_page_share;
 }
 
 static double cpu_seconds_of(const struct task_sample *task)
@@ -99,7 +119,8 @@ void circumstances_add(struct circumstances *circumstances, struct snapshot *sna
 		       const struct census *census, const struct demand *demand)
 {
 	const double busy_seconds = BUSY_CPUS * ns_to_seconds(snapshot->interval_ns);
-	size_t busy = 0;
+	size_t *with_huge_pages = NULL; /* Indexes of tasks. */
+	size_t busy = 0, count = 0;
 
 	if (snapshot->task_count > 0)
 		qsort(snapshot->tasks, snapshot->task_count, sizeof(*snapshot->tasks),
@@ -120,16 +141,31 @@ void circumstances_add(struct circumstances *circumstances, struct snapshot *sna
 			continue;
 		busy += among_busiest;
 		quotas_describe(&circumstances->quotas, census, process, task);
-		if (inspected || demand->figures >> FIGURE_HUGE_PAGE_SHARE & 1)
-			task->figures[FIGURE_HUGE_PAGE_SHARE] =
-				huge_page_share(process, census->now_ns);
+		if (inspected || demand->figures >> FIGURE_HUGE_PAGE_SHARE & 1) {
+			request_huge_pages(circumstances->workers, process, census->now_ns);
+			*ARRAY_PUSH(with_huge_pages, count) = i;
+		}
 	}
+	workers_run(circumstances->workers);
+	for (size_t i = 0; i < count; i++) {
+		struct task_sample *task = &snapshot->tasks[with_huge_pages[i]];
+
+		task->figures[FIGURE_HUGE_PAGE_SHARE] =
+			huge_page_share(census_find(census, task->id.pid), census->now_ns);
+	}
+	free(with_huge_pages);
 	quotas_prune(&circumstances->quotas, census);
 	note_throttling(snapshot);
 }
 
+void circumstances_init(struct circumstances *circumstances)
+{
+	*circumstances = (struct circumstances){ .workers = workers_new() };
+}
+
 void circumstances_free(struct circumstances *circumstances)
 {
+	workers_free(circumstances->workers);
 	quotas_free(&circumstances->quotas);
 	bursts_free(&circumstances->bursts);
 }

@@ -6,11 +6,13 @@
 #include "bursts.h"
 #include "quota.h"
 
-/* Starts zeroed. */
 struct circumstances {
 	struct quotas quotas;
 	struct bursts bursts;
+	struct workers *workers;
 };
+
+void circumstances_init(struct circumstances *circumstances);
 
 /* Sets the figures from FIGURE_FIRST_CIRCUMSTANCE on, for every task of the snapshot, and puts the
  * busiest first. */

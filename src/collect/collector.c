@@ -58,8 +58,7 @@ static bool same_counters(const struct demand *a, const struct demand *b)
 /* With the lock held. Returns whether the time has come; if not, something else has changed. */
 static bool wait_until(struct collector *collector, uint64_t deadline_ns)
 {
-	const struct timespec deadline = { (time_t)(deadline_ns / NS_PER_S),
-					   (long)(deadline_ns % NS_PER_S) };
+	const struct timespec deadline = ns_to_timespec(deadline_ns);
 
 	return pthread_cond_timedwait(&collector->changed, &collector->lock, &deadline) ==
 	       ETIMEDOUT;

@@ -1,7 +1,6 @@
 #include "departed.h"
 
 #include <fts.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -116,19 +115,10 @@ static int by_kind(const void *a, const void *b)
 	return first->cgroup ? strcmp(first->cgroup, second->cgroup) : 0;
 }
 
-static char *user_name(uid_t uid)
-{
-	struct passwd entry, *found = NULL;
-	char buffer[4096];
-
-	getpwuid_r(uid, &entry, buffer, sizeof(buffer), &found);
-	return found ? text_clean(found->pw_name, NAME_MAX_BYTES) : xasprintf("%u", uid);
-}
-
 static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, size_t count)
 {
 	const struct charge *first = &leavers->account->totals;
-	char *name = text_clean(first->name, NAME_MAX_BYTES), *user = user_name(first->uid);
+	char *name = text_clean(first->name, NAME_MAX_BYTES);
 	struct task_sample task = task_sample_blank(QUALITY_UNSUPPORTED);
 	struct value *figures = task.figures;
 	struct tally tally = { 0 };
@@ -139,8 +129,6 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 	task.parent = (pid_t)first->parent;
 	task.uid = first->uid;
 	task.name = name;
-	task.user = user;
-	task.command = "";
 	task.cgroup = leavers->cgroup;
 	task.state = 'X';
 	task.ran = true;
@@ -165,7 +153,6 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 	task.reading_count = tally.count;
 	snapshot_add_task(snapshot, &task);
 	free(tally.readings);
-	free(user);
 	free(name);
 }
 

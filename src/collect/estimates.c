@@ -32,19 +32,31 @@
 #define NEWCOMER_NS (50 * NS_PER_MS)
 #define NEWCOMER_MAX_SCANNED 2000
 
-struct subject {
-	struct task_id task; /* The start time of a newcomer is 0 until it has been scanned. */
-	char name[NAME_MAX_BYTES + 1];
+/* Judging samples reads the process's mappings and code, which can block. */
+struct analysis {
+	struct job job;
 	struct estimator *estimator;
 	struct sampler *samplers[HOTTEST_THREADS];
 	size_t sampler_count;
 	struct estimate estimate;
-	uint64_t busy_ns, begun_ns, judged_ns;
+};
+
+struct subject {
+	struct task_id task; /* The start time of a newcomer is 0 until it has been scanned. */
+	char name[NAME_MAX_BYTES + 1];
+	struct estimator *estimator; /* NULL while the analysis has it. */
+	struct job *analysis;
+	struct sampler *samplers[HOTTEST_THREADS];
+	size_t sampler_count;
+	struct estimate estimate;
+	uint64_t busy_ns, begun_ns, analysis_ns, judged_ns;
 };
 
 void estimates_init(struct estimates *estimates, const struct machine *machine, bool enabled)
 {
-	*estimates = (struct estimates){ .machine = machine, .enabled = enabled, .budget = BUDGET };
+	*estimates = (struct estimates){
+		.machine = machine, .enabled = enabled, .budget = BUDGET, .workers = workers_new()
+	};
 }
 
 bool estimates_apply(const struct estimates *estimates, const struct plan *plan)
@@ -66,16 +78,19 @@ static bool method_suits(struct estimates *estimates, uint64_t now_ns)
 	return estimates->suits;
 }
 
-static void stop_sampling(struct subject *subject)
+static void close_samplers(struct sampler **samplers, size_t *count)
 {
-	while (subject->sampler_count > 0)
-		sampler_close(subject->samplers[--subject->sampler_count]);
+	while (*count > 0)
+		sampler_close(samplers[--*count]);
 }
 
 static void forget(struct estimates *estimates, size_t index)
 {
-	stop_sampling(&estimates->subjects[index]);
-	estimator_free(estimates->subjects[index].estimator);
+	struct subject *subject = &estimates->subjects[index];
+
+	close_samplers(subject->samplers, &subject->sampler_count);
+	job_release(subject->analysis);
+	estimator_free(subject->estimator);
 	estimates->subjects[index] = estimates->subjects[--estimates->count];
 }
 
@@ -84,6 +99,7 @@ void estimates_free(struct estimates *estimates)
 	while (estimates->count > 0)
 		forget(estimates, 0);
 	free(estimates->subjects);
+	workers_free(estimates->workers);
 }
 
 static struct subject *find(const struct estimates *estimates, pid_t pid, pid_t tid)
@@ -175,23 +191,70 @@ static void begin_turn(struct estimates *estimates, struct subject *subject,
 	charge_turn(estimates, subject, census->now_ns);
 }
 
-static void judge_if_ready(struct subject *subject, uint64_t now_ns)
+static double expected_samples(struct sampler *const *samplers, size_t count)
 {
-	const bool first = subject->estimate.quality != QUALITY_ESTIMATED;
 	double expected = 0;
 
-	for (size_t i = 0; i < subject->sampler_count; i++)
-		expected += sampler_expected(subject->samplers[i]);
+	for (size_t i = 0; i < count; i++)
+		expected += sampler_expected(samplers[i]);
+	return expected;
+}
+
+static void analysis_run(struct job *job)
+{
+	struct analysis *analysis = (struct analysis *)job;
+	const double expected = expected_samples(analysis->samplers, analysis->sampler_count);
+
+	for (size_t i = 0; i < analysis->sampler_count; i++)
+		sampler_drain(analysis->samplers[i], estimator_add, analysis->estimator);
+	close_samplers(analysis->samplers, &analysis->sampler_count);
+	analysis->estimate = estimator_conclude(analysis->estimator, expected);
+}
+
+static void analysis_destroy(struct job *job)
+{
+	struct analysis *analysis = (struct analysis *)job;
+
+	close_samplers(analysis->samplers, &analysis->sampler_count);
+	estimator_free(analysis->estimator);
+	free(analysis);
+}
+
+static void analyse_if_ready(struct workers *workers, struct subject *subject, uint64_t now_ns)
+{
+	const bool first = subject->estimate.quality != QUALITY_ESTIMATED;
+	const double expected = expected_samples(subject->samplers, subject->sampler_count);
+
 	if (subject->sampler_count == 0 ||
 	    (expected < (first ? SAMPLES_AT_FIRST : 0.8 * SAMPLES_PER_TURN) &&
 	     now_ns - subject->begun_ns < LONGEST_TURN_NS))
 		return;
 
-	for (size_t i = 0; i < subject->sampler_count; i++)
-		sampler_drain(subject->samplers[i], estimator_add, subject->estimator);
-	stop_sampling(subject);
-	subject->estimate = estimator_conclude(subject->estimator, expected);
-	subject->judged_ns = now_ns;
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+
+	*analysis = (struct analysis){ .job = { .run = analysis_run, .destroy = analysis_destroy },
+				       .estimator = subject->estimator,
+				       .sampler_count = subject->sampler_count };
+	memcpy(analysis->samplers, subject->samplers, sizeof(analysis->samplers));
+	subject->estimator = NULL;
+	subject->sampler_count = 0;
+	subject->analysis = &analysis->job;
+	subject->analysis_ns = now_ns;
+	workers_submit(workers, &analysis->job);
+}
+
+static void take_analysis(struct subject *subject)
+{
+	struct analysis *analysis = (struct analysis *)subject->analysis;
+
+	if (!job_is_done(subject->analysis))
+		return;
+	subject->estimate = analysis->estimate;
+	subject->judged_ns = subject->analysis_ns;
+	subject->estimator = analysis->estimator;
+	analysis->estimator = NULL;
+	job_release(subject->analysis);
+	subject->analysis = NULL;
 }
 
 void estimates_set_figures(struct task_sample *task, const struct estimate *estimate)
@@ -226,21 +289,30 @@ static bool deserves(const struct task_sample *task, const struct snapshot *snap
 	       task_filter_matches(&demand->filter, task);
 }
 
-static void estimate_task(struct estimates *estimates, struct task_sample *task,
-			  const struct snapshot *snapshot, const struct census *census,
-			  const struct demand *demand)
+static void review_task(struct estimates *estimates, const struct task_sample *task, bool busy,
+			uint64_t now_ns)
 {
 	struct subject *subject = subject_of(estimates, task);
-	const bool busy = deserves(task, snapshot, demand);
-	const uint64_t now_ns = census->now_ns;
-	struct estimate none = { .quality = busy ? QUALITY_PENDING : QUALITY_TOO_FEW };
 
 	if (!subject && busy && enlist(estimates, task->id, now_ns))
 		subject = subject_of(estimates, task);
 	if (subject && busy)
 		subject->busy_ns = now_ns;
 	if (subject && !task->exited)
-		judge_if_ready(subject, now_ns);
+		analyse_if_ready(estimates->workers, subject, now_ns);
+}
+
+static void estimate_task(const struct estimates *estimates, struct task_sample *task, bool busy,
+			  uint64_t now_ns)
+{
+	struct subject *subject = find(estimates, task->id.pid, task->id.tid);
+	struct estimate none = { .quality = busy ? QUALITY_PENDING : QUALITY_TOO_FEW };
+
+	/* A task that has exited can share its ID with a new one. */
+	if (subject && subject->task.start_ticks != task->id.start_ticks)
+		subject = NULL;
+	if (subject)
+		take_analysis(subject);
 	if (subject && subject->estimate.quality == QUALITY_ESTIMATED &&
 	    now_ns - subject->judged_ns > STALE_NS)
 		subject->estimate.quality = QUALITY_PENDING;
@@ -258,7 +330,8 @@ static struct subject *next_in_turn(const struct estimates *estimates, uint64_t 
 		struct subject *subject = &estimates->subjects[i];
 
 		if (subject->busy_ns == now_ns && subject->begun_ns != now_ns &&
-		    subject->sampler_count == 0 && (!next || subject->judged_ns < next->judged_ns))
+		    subject->sampler_count == 0 && !subject->analysis &&
+		    (!next || subject->judged_ns < next->judged_ns))
 			next = subject;
 	}
 	return next;
@@ -288,9 +361,18 @@ void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
 	estimates->budget = fmin(
 		BUDGET, estimates->budget + BUDGET_PER_S * ns_to_seconds(snapshot->interval_ns));
 	for (size_t i = 0; i < snapshot->task_count && estimates_apply(estimates, plan); i++)
-		estimate_task(estimates, &snapshot->tasks[i], snapshot, census, demand);
-	for (size_t i = 0; i < snapshot->task_count && !estimates_apply(estimates, plan); i++)
-		estimates_set_figures(&snapshot->tasks[i], &none);
+		review_task(estimates, &snapshot->tasks[i],
+			    deserves(&snapshot->tasks[i], snapshot, demand), census->now_ns);
+	workers_run(estimates->workers);
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct task_sample *task = &snapshot->tasks[i];
+
+		if (estimates_apply(estimates, plan))
+			estimate_task(estimates, task, deserves(task, snapshot, demand),
+				      census->now_ns);
+		else
+			estimates_set_figures(task, &none);
+	}
 
 	for (size_t i = estimates->count; i-- > 0;) {
 		const struct subject *subject = &estimates->subjects[i];

@@ -13,6 +13,7 @@ struct estimates {
 	unsigned failures;
 	uint64_t checked_ns;
 	double budget; /* In samples. */
+	struct workers *workers;
 	struct subject *subjects;
 	size_t count;
 };

@@ -6,6 +6,7 @@ libstalltop_a_SOURCES += \
 	src/collect/choice.h src/collect/choice.c \
 	src/collect/circumstances.h src/collect/circumstances.c \
 	src/collect/closeup.h src/collect/closeup.c \
+	src/collect/commands.h src/collect/commands.c \
 	src/collect/counting.h src/collect/counting.c \
 	src/collect/coverage.h src/collect/coverage.c \
 	src/collect/cpus.h src/collect/cpus.c \
@@ -13,6 +14,7 @@ libstalltop_a_SOURCES += \
 	src/collect/estimates.h src/collect/estimates.c \
 	src/collect/functions.h src/collect/functions.c \
 	src/collect/ledger.h src/collect/ledger.c \
+	src/collect/lookup.h src/collect/lookup.c \
 	src/collect/meter.h src/collect/meter.c \
 	src/collect/monitor.h src/collect/monitor.c \
 	src/collect/percpu.h src/collect/percpu.c \
@@ -23,6 +25,8 @@ libstalltop_a_SOURCES += \
 	src/collect/scanner.h src/collect/scanner.c \
 	src/collect/system.h src/collect/system.c \
 	src/collect/threads.h src/collect/threads.c \
+	src/collect/users.h src/collect/users.c \
+	src/collect/workers.h src/collect/workers.c \
 	src/collect/odometer.h src/collect/tracer.h src/collect/bpf/charge.h
 
 EXTRA_DIST += src/collect/bpf/charge.bpf.c src/collect/bpf/kernel.h

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "circumstances.h"
+#include "commands.h"
 #include "counting.h"
 #include "cpus.h"
 #include "departed.h"
@@ -13,6 +14,7 @@
 #include "stalltop/clock.h"
 #include "stalltop/user_event.h"
 #include "system.h"
+#include "users.h"
 
 struct monitor {
 	struct planning planning;
@@ -24,6 +26,8 @@ struct monitor {
 	struct circumstances circumstances;
 	struct estimates estimates;
 	struct functions functions;
+	struct users users;
+	struct workers *command_workers;
 	/* What the last interval showed. */
 	bool starved;
 	struct workload workload;
@@ -35,6 +39,9 @@ struct monitor *monitor_new(const struct collect_options *options, const struct 
 	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
 
 	system_watch_init(&monitor->system);
+	circumstances_init(&monitor->circumstances);
+	users_init(&monitor->users);
+	monitor->command_workers = workers_new();
 	functions_init(&monitor->functions, options);
 	estimates_init(&monitor->estimates, options->machine, options->estimates);
 	if (census_init(&monitor->census, options->launched, err) < 0 ||
@@ -57,6 +64,8 @@ void monitor_free(struct monitor *monitor)
 	departed_free(&monitor->departed);
 	cpu_watch_free(&monitor->cpus);
 	census_free(&monitor->census);
+	users_free(&monitor->users);
+	workers_free(monitor->command_workers);
 	planning_release(&monitor->planning);
 	free(monitor);
 }
@@ -190,6 +199,9 @@ struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *de
 	snapshot->cost.taxed_switches = counting->on_cpus
 						? odometer_value(&monitor->system.switches, 1)
 						: value_measured(report.taxed_switches);
+	/* All counts have been read by now, so waiting for the workers distorts none. */
+	commands_add(monitor->command_workers, snapshot, census, demand);
+	users_add(&monitor->users, snapshot, &demand->filter, census->now_ns);
 	circumstances_add(&monitor->circumstances, snapshot, census, demand);
 	functions_add(&monitor->functions, snapshot, census, demand);
 	estimates_add(&monitor->estimates, snapshot, census, demand);

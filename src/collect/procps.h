@@ -12,7 +12,7 @@ struct proclib;
 int proclib_open(struct proclib **library);
 void proclib_close(struct proclib *library); /* Accepts NULL. */
 
-/* Like scanner_describe(), for at most PROCLIB_MAX_PIDS and without commands. Bytes of a name
+/* Like scanner_describe(), for at most PROCLIB_MAX_PIDS. Bytes of a name
  * that are beyond ASCII may have become '?'. */
 void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context);

@@ -37,7 +37,6 @@ static struct description description_of(const proc_t *process)
 		.faults = process->min_flt + process->maj_flt,
 		.sys_ticks = process->stime,
 		.name = process->cmd,
-		.user = process->euser,
 	};
 }
 
@@ -47,7 +46,7 @@ void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
 	memcpy(library->pids, pids, count * sizeof(*pids));
 	library->pids[count] = 0;
 
-	PROCTAB *table = openproc(PROC_PID | PROC_FILLSTAT | PROC_FILLUSR, library->pids);
+	PROCTAB *table = openproc(PROC_PID | PROC_FILLSTAT, library->pids);
 
 	if (!table)
 		return;

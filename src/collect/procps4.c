@@ -11,7 +11,6 @@ enum {
 	ITEM_PID,
 	ITEM_PARENT,
 	ITEM_UID,
-	ITEM_USER,
 	ITEM_NAME,
 	ITEM_START,
 	ITEM_STATE,
@@ -35,7 +34,6 @@ int proclib_open(struct proclib **library)
 		[ITEM_PID] = PIDS_ID_PID,
 		[ITEM_PARENT] = PIDS_ID_PPID,
 		[ITEM_UID] = PIDS_ID_EUID,
-		[ITEM_USER] = PIDS_ID_EUSER,
 		[ITEM_NAME] = PIDS_CMD,
 		[ITEM_START] = PIDS_TICS_BEGAN,
 		[ITEM_STATE] = PIDS_STATE,
@@ -77,7 +75,6 @@ static struct description description_of(const struct pids_result *item)
 			  item[ITEM_MAJOR_FAULTS].result.ul_int,
 		.sys_ticks = item[ITEM_SYS_TICKS].result.ull_int,
 		.name = item[ITEM_NAME].result.str ? item[ITEM_NAME].result.str : "",
-		.user = item[ITEM_USER].result.str ? item[ITEM_USER].result.str : "",
 	};
 }
 
@@ -89,7 +86,7 @@ void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
 	for (size_t i = 0; i < count; i++)
 		batch[i] = (unsigned)pids[i];
 
-	/* libproc2 keeps its buffers and user names in thread-local variables that no call frees,
+	/* libproc2 keeps its buffers in thread-local variables that no call frees,
 	 * so they are lost once, when the thread ends. */
 	LEAKS_EXCUSE_BEGIN();
 

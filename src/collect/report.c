@@ -83,8 +83,6 @@ static void publish(struct report *report, struct task_sample *task, struct cove
 		task->readings = coverage->tally.readings;
 		task->reading_count = coverage->tally.count;
 	}
-	if (!report->demand->commands)
-		task->command = NULL;
 	if (!report->demand->cgroups)
 		task->cgroup = NULL;
 	snapshot_add_task(report->snapshot, task);

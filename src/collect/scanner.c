@@ -57,20 +57,7 @@ void scanner_free(struct scanner *scanner)
 	free(scanner);
 }
 
-/* procps would read 128 KiB of it, and escape it by the locale. */
-static void read_command(char *out, size_t size, pid_t pid)
-{
-	int length = file_read(out, size, "/proc/%d/cmdline", pid);
-
-	while (length > 0 && out[length - 1] == '\0')
-		length--;
-	for (int i = 0; i < length; i++)
-		if (out[i] == '\0')
-			out[i] = ' ';
-}
-
 struct delivery {
-	bool commands;
 	description_handler *handler;
 	void *context;
 };
@@ -94,8 +81,7 @@ static void deliver(void *context, const struct description *found)
 {
 	const struct delivery *delivery = context;
 	struct description description = *found;
-	/* With room to spare, so that a command which is too long is seen to be. */
-	char name[128], command[COMMAND_MAX_BYTES + 64];
+	char name[128];
 
 	/* Outside a UTF-8 locale, libproc2 turns every byte beyond ASCII into '?'. */
 	if (strchr(description.name, '?') &&
@@ -104,17 +90,13 @@ static void deliver(void *context, const struct description *found)
 	description.live_tid = description.pid;
 	if (description.state == 'Z' && description.threads > 1)
 		describe_by_live_thread(&description);
-	if (delivery->commands) {
-		read_command(command, sizeof(command), description.live_tid);
-		description.command = command;
-	}
 	delivery->handler(delivery->context, &description);
 }
 
-void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, bool commands,
+void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context)
 {
-	struct delivery delivery = { commands, handler, context };
+	struct delivery delivery = { handler, context };
 
 	for (size_t done = 0; done < count; done += PROCLIB_MAX_PIDS) {
 		const size_t left = count - done;

@@ -8,7 +8,7 @@
 
 #include "stalltop/error.h"
 
-/* The strings are raw, and last only for the call that gets them. */
+/* The name is raw, and lasts only for the call that gets it. */
 struct description {
 	pid_t pid, parent;
 	pid_t live_tid; /* See task_live_thread(). */
@@ -20,8 +20,7 @@ struct description {
 	unsigned threads;
 	uint64_t resident_bytes;
 	uint64_t faults, sys_ticks;
-	const char *name, *user;
-	const char *command; /* NULL unless asked for. */
+	const char *name;
 };
 
 struct scanner;
@@ -32,7 +31,7 @@ void scanner_free(struct scanner *scanner); /* Accepts NULL. */
 typedef void description_handler(void *context, const struct description *description);
 
 /* Passes over processes that have gone or are hidden. */
-void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count, bool commands,
+void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context);
 
 /* Since boot. */

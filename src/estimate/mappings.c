@@ -1,6 +1,7 @@
 #include "mappings.h"
 
 #include <stdbool.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,6 +58,8 @@ static void read_list(struct mappings *mappings)
 	free(path);
 	if (!file)
 		return;
+	/* exit() takes the lock of every stream, and would wait for a read that is stuck. */
+	__fsetlocking(file, FSETLOCKING_BYCALLER);
 	/* The list of a process that has exited is empty, and the old one is of more use. */
 	for (bool first = true; getline(&line, &size, file) > 0; first = false) {
 		struct mapping mapping;

@@ -1,0 +1,85 @@
+#include "commands.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/file.h"
+#include "stalltop/text.h"
+
+/* procps would read 128 KiB of it, and escape it by the locale. */
+static char *read_command(id_t tid)
+{
+	/* With room to spare, so that a command which is too long is seen to be. */
+	char text[COMMAND_MAX_BYTES + 64];
+	int length = file_read(text, sizeof(text), "/proc/%u/cmdline", tid);
+
+	while (length > 0 && text[length - 1] == '\0')
+		length--;
+	for (int i = 0; i < length; i++)
+		if (text[i] == '\0')
+			text[i] = ' ';
+	return text_clean(text, COMMAND_MAX_BYTES);
+}
+
+static void take_command(struct process *process)
+{
+	char *command;
+
+	if (!lookup_finish(&process->command_lookup, &command))
+		return;
+	/* A process that has exited since the scan has none, and is better known by the last. */
+	if (!*command && process->identity.command) {
+		free(command);
+		return;
+	}
+	free((char *)process->identity.command);
+	process->identity.command = command;
+}
+
+/* NULL unless the task's command line is needed and can still be read. */
+static struct process *process_to_read(const struct task_sample *task, const struct census *census,
+				       const struct demand *demand)
+{
+	return !task->exited && !task->summed && task_filter_may_match(&demand->filter, task)
+		       ? census_find(census, task->id.pid)
+		       : NULL;
+}
+
+static void read_commands(struct workers *workers, struct snapshot *snapshot,
+			  const struct census *census, const struct demand *demand)
+{
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct process *process = process_to_read(&snapshot->tasks[i], census, demand);
+
+		if (!process)
+			continue;
+		take_command(process);
+		if (process->described_ns > process->command_lookup.begun_ns)
+			lookup_begin(&process->command_lookup, workers, read_command,
+				     (id_t)process->live_tid, census->now_ns);
+	}
+	workers_run(workers);
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct task_sample *task = &snapshot->tasks[i];
+		struct process *process = process_to_read(task, census, demand);
+
+		if (!process) {
+			task->command = task->command ? task->command : "";
+			continue;
+		}
+		take_command(process);
+		if (process->identity.command &&
+		    (!task->command || strcmp(task->command, process->identity.command) != 0))
+			task->command = arena_strdup(&snapshot->arena, process->identity.command);
+	}
+}
+
+void commands_add(struct workers *workers, struct snapshot *snapshot, const struct census *census,
+		  const struct demand *demand)
+{
+	if (demand->commands)
+		read_commands(workers, snapshot, census, demand);
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		if (!demand->commands || !task_filter_matches(&demand->filter, &snapshot->tasks[i]))
+			snapshot->tasks[i].command = NULL;
+}

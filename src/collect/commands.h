@@ -1,0 +1,12 @@
+/* Command lines. They are in their processes' memory, so reading one can block. */
+#ifndef STALLTOP_COLLECT_COMMANDS_H
+#define STALLTOP_COLLECT_COMMANDS_H
+
+#include "census.h"
+
+/* Gives the tasks that the filter selects their command lines, if those are demanded, and leaves
+ * all other tasks without. A task whose read is stuck keeps the one that it had, if any. */
+void commands_add(struct workers *workers, struct snapshot *snapshot, const struct census *census,
+		  const struct demand *demand);
+
+#endif

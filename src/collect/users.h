@@ -1,0 +1,22 @@
+/* The names of users. A directory server can be slow, so they are cached and never waited for long.
+ */
+#ifndef STALLTOP_COLLECT_USERS_H
+#define STALLTOP_COLLECT_USERS_H
+
+#include "stalltop/demand.h"
+#include "workers.h"
+
+struct users {
+	struct workers *workers;
+	void *tree; /* For tsearch(). */
+};
+
+void users_init(struct users *users);
+void users_free(struct users *users);
+
+/* Sets `user` for every task of the snapshot, and `filter_user`. It is the number until the name
+ * has arrived. */
+void users_add(struct users *users, struct snapshot *snapshot, const struct task_filter *filter,
+	       uint64_t now_ns);
+
+#endif

@@ -1,0 +1,40 @@
+/* Threads for reads that can block, so that the collector's own thread never does. A read of
+ * another process's memory waits for its mmap lock, and a user's name may come from a server. */
+#ifndef STALLTOP_COLLECT_WORKERS_H
+#define STALLTOP_COLLECT_WORKERS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* While fewer jobs than this are stuck, they delay no others. */
+#define WORKERS_MAX 64
+
+/* The first member of a structure that holds all that the job reads and writes. */
+struct job {
+	void (*run)(struct job *job);
+	void (*destroy)(struct job *job); /* Frees the structure, on any thread. */
+	/* The rest is private. */
+	atomic_uint references;
+	atomic_bool done;
+	unsigned batch;
+	struct job *next;
+};
+
+/* Each kind of read has its own, so that one kind cannot take all the threads. They are started
+ * when there is work, and end when there has been none for a while. Calls are for one thread. */
+struct workers;
+
+struct workers *workers_new(void);
+void workers_free(struct workers *workers); /* Accepts NULL, and waits for no job. */
+
+/* The caller may not touch the job's structure until it is done, and releases it in any case. */
+void workers_submit(struct workers *workers, struct job *job);
+
+/* Starts the jobs that were submitted since the last call, and waits 0.1 s at most for them. Those
+ * that take longer go on, and are never waited for again. */
+void workers_run(struct workers *workers);
+
+bool job_is_done(const struct job *job); /* False for NULL. */
+void job_release(struct job *job);	 /* Accepts NULL. A job that has not begun is cancelled. */
+
+#endif
