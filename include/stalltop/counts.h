@@ -37,6 +37,10 @@ void totals_free(struct totals *totals); /* Accepts NULL. */
 void totals_clear(struct totals *totals);
 void totals_add(struct totals *totals, const struct counts *member);
 
+/* Adds what the member would have counted in `seconds` at its own rates, so that the rates of the
+ * sum are the sums of its members'. */
+void totals_add_rates(struct totals *totals, const struct counts *member, double seconds);
+
 /* The result points into `totals`, and lasts until they change. Without members it is pending. */
 struct counts totals_result(struct totals *totals, double seconds);
 

@@ -94,6 +94,9 @@ struct task_sample {
 	/* In a recording: the nameless sum of the tasks that its filter left out. It counts towards
 	 * the machine's figures, and matches no filter. */
 	bool unselected;
+	/* The time between the two reads that its amounts come from, which a scan that is held up
+	 * makes longer or shorter. 0 if it is the snapshot's interval. */
+	uint64_t interval_ns;
 	struct value figures[FIGURE_COUNT];
 	const struct reading *readings;
 	size_t reading_count;
@@ -166,6 +169,12 @@ struct task_sample task_sample_blank(enum quality reason);
 /* Sets the amounts that the kernel counts to a measured 0: for a task that is known to have slept,
  * or to start a sum. Estimates and circumstances stay as they are. */
 void task_sample_zero_amounts(struct task_sample *task);
+
+/* What its amounts are divided by, for rates. */
+double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot);
+
+/* The difference in time that is too small to matter to a rate over that interval. */
+uint64_t interval_tolerance_ns(uint64_t interval_ns);
 
 struct snapshot *snapshot_new(const struct plan *plan); /* Empty, with one reference. */
 void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task); /* Copies. */

@@ -7,6 +7,7 @@
 #include "stalltop/cgroup.h"
 #include "stalltop/clock.h"
 #include "stalltop/file.h"
+#include "stalltop/task_stat.h"
 #include "stalltop/text.h"
 
 /* Up to this many processes are all read at the start, so that one which wakes has a baseline for
@@ -53,6 +54,8 @@ struct task_sample process_thread_identity(const struct process *process,
 
 	task.id.tid = thread->tid;
 	task.process_name = task.name;
+	if (thread->read)
+		task.interval_ns = thread->interval_ns;
 	task.ran = thread_ran_ns(thread) > 0;
 	task.exited |= thread->gone;
 	task.figures[FIGURE_LAST_CPU] =
@@ -155,6 +158,7 @@ static void mark_vanished(struct roster_entry *entry)
 
 	entry->process = NULL;
 	process->identity.exited = true;
+	process->identity.interval_ns = entry->interval_ns;
 	process->ran_ns = ODOMETER_UNKNOWN;
 	odometer_forget(&process->sys_ticks);
 	odometer_forget(&process->faults);
@@ -240,6 +244,8 @@ static void on_description(void *context, const struct description *description)
 	struct process *process = entry->process;
 
 	update_identity(process, description);
+	process->identity.interval_ns = entry->interval_ns;
+	process->since_ns = entry->read_ns - entry->interval_ns;
 	process->touched = true;
 	process->described_ns = census->now_ns;
 	process->identity.ran = process_ran_ns(process) > 0;
@@ -314,6 +320,7 @@ static void update_threads(const struct census *census, struct process *process,
 		.pid = identity->id.pid,
 		.expected = identity->threads,
 		.ran_ns = process_ran_ns(process),
+		.since_ns = process->since_ns,
 		.now_ns = census->now_ns,
 		.details = demand->threads || inspected,
 		.migrations = (inspected || demand->figures >> FIGURE_MIGRATIONS & 1) && !counted,
@@ -375,15 +382,46 @@ static void update_roster(struct census *census, const struct ledger *ledger)
 	free(pids);
 }
 
-void census_scan(struct census *census, const struct demand *demand, const struct meter_kit *kit,
-		 const struct ledger *ledger)
+void census_catch_up(const struct census *census, struct process *process)
+{
+	const pid_t pid = process->identity.id.pid;
+	struct task_stat stat;
+
+	if (!process->identity.ran || process->identity.exited)
+		return;
+
+	struct roster_entry *entry = roster_find(&census->roster, pid);
+
+	if (clock_now_ns() - entry->read_ns <= interval_tolerance_ns(census->interval_ns) ||
+	    !task_stat_read(&stat, pid, 0) ||
+	    (uint64_t)stat.field[STAT_START_TICKS] != process->identity.id.start_ticks)
+		return;
+	roster_read_again(entry);
+	process->ran_ns = entry->ran_ns;
+	process->identity.interval_ns = entry->interval_ns;
+	odometer_extend(&process->sys_ticks, (uint64_t)stat.field[STAT_SYS_TICKS]);
+	odometer_extend(&process->faults,
+			(uint64_t)(stat.field[STAT_MINOR_FAULTS] + stat.field[STAT_MAJOR_FAULTS]));
+}
+
+void census_read_threads(const struct census *census, struct process *process,
+			 const struct demand *demand, const struct meter_kit *kit)
+{
+	if (process->described_ns == census->now_ns ||
+	    (demand->threads && demand->idle && !process->identity.exited &&
+	     lacks_thread_names(process)))
+		update_threads(census, process, demand, kit);
+}
+
+void census_scan(struct census *census, const struct demand *demand, const struct ledger *ledger,
+		 uint64_t now_ns)
 {
 	const uint64_t ticks =
 		(uint64_t)(ns_to_seconds(clock_read_ns(CLOCK_BOOTTIME)) / seconds_per_tick());
 
 	begin_interval(census);
-	census->interval_ns = clock_now_ns() - census->now_ns;
-	census->now_ns += census->interval_ns;
+	census->interval_ns = now_ns - census->now_ns;
+	census->now_ns = now_ns;
 	update_roster(census, ledger);
 	describe(census, demand);
 	if (demand->ancestors)
@@ -397,9 +435,6 @@ void census_scan(struct census *census, const struct demand *demand, const struc
 			process_cgroup(process, census->now_ns);
 		if (described && census->launched)
 			process->identity.launched = descends_from_launched(census, process);
-		if (described || (demand->threads && demand->idle && !process->identity.exited &&
-				  lacks_thread_names(process)))
-			update_threads(census, process, demand, kit);
 	}
 	census->previous_ticks = ticks;
 }

@@ -11,9 +11,10 @@
 
 struct process {
 	struct task_sample
-		identity; /* No user, readings, or figure but the last CPU. It owns the strings. */
-	uint64_t ran_ns;  /* In this interval; ODOMETER_UNKNOWN if that is not known. */
-	pid_t live_tid;	  /* See task_live_thread(). */
+		identity;  /* No user, readings, or figure but the last CPU. It owns the strings. */
+	uint64_t ran_ns;   /* In this interval; ODOMETER_UNKNOWN if that is not known. */
+	pid_t live_tid;	   /* See task_live_thread(). */
+	uint64_t since_ns; /* When its own interval began. Its identity has the length. */
 	uint64_t last_ran_ns;
 	uint64_t described_ns;
 	uint64_t ancestor_ns; /* When it was last the ancestor of one that ran. */
@@ -45,8 +46,15 @@ struct census {
 int census_init(struct census *census, pid_t launched, struct error *err);
 
 /* With a `ledger`, only the processes in it are taken to have run. */
-void census_scan(struct census *census, const struct demand *demand, const struct meter_kit *kit,
-		 const struct ledger *ledger);
+void census_scan(struct census *census, const struct demand *demand, const struct ledger *ledger,
+		 uint64_t now_ns);
+
+/* Each process takes these two after the scan, just before its counters are read, so that all its
+ * amounts cover the same time. The first reads its totals again if the scan has been held up. */
+void census_catch_up(const struct census *census, struct process *process);
+void census_read_threads(const struct census *census, struct process *process,
+			 const struct demand *demand, const struct meter_kit *kit);
+
 void census_free(struct census *census);
 
 /* NULL if it has gone, or was never described. */

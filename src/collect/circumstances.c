@@ -112,7 +112,7 @@ static void set_cheap_figures(const struct circumstances *circumstances,
 	/* The ticks leave out a little at each end of the interval. */
 	figures[FIGURE_PEAK_CPUS].number =
 		fmax(figures[FIGURE_PEAK_CPUS].number,
-		     cpu_seconds_of(task) / ns_to_seconds(snapshot->interval_ns));
+		     cpu_seconds_of(task) / task_sample_seconds(task, snapshot));
 }
 
 void circumstances_add(struct circumstances *circumstances, struct snapshot *snapshot,

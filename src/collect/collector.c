@@ -21,9 +21,6 @@
 /* CPU clocks lag by up to a tick, which would swamp anything shorter. */
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
 
-/* A scan that loses more than this, and more than an interval, is no picture of one moment. */
-#define HELD_UP_NS NS_PER_S
-
 /* The part of each interval in which the always-on group has the PMU to itself. */
 #define STAGE_ONE_PERCENT 60
 
@@ -44,8 +41,8 @@ struct collector {
 struct pace {
 	struct monitor *monitor;
 	struct demand demand;
-	uint64_t began_ns, ticked_ns;
-	bool first, looking_closer, dropped;
+	uint64_t began_ns, scanned_ns, ticked_ns;
+	bool first, looking_closer;
 };
 
 /* Whether the counters that were placed for one demand serve the other too. */
@@ -96,7 +93,12 @@ static enum step next_step(const struct collector *collector, const struct pace 
 	if (!same_counters(&collector->demand, &pace->demand))
 		return STEP_MOVE_COUNTERS;
 
-	*when_ns = pace->began_ns + (look ? length_ns * STAGE_ONE_PERCENT / 100 : length_ns);
+	/* The tasks that a slow scan read last still get half an interval. */
+	const uint64_t began_ns = pace->scanned_ns - pace->began_ns > length_ns / 2
+					  ? pace->scanned_ns - length_ns / 2
+					  : pace->began_ns;
+
+	*when_ns = began_ns + (look ? length_ns * STAGE_ONE_PERCENT / 100 : length_ns);
 	if (tick_ns > 0 && pace->ticked_ns + tick_ns < *when_ns) {
 		*when_ns = pace->ticked_ns + tick_ns;
 		return STEP_TICK;
@@ -132,7 +134,11 @@ static struct snapshot *turn_interval(struct pace *pace, bool first)
 	pace->began_ns = pace->ticked_ns = clock_now_ns();
 	pace->first = first;
 	pace->looking_closer = false;
-	return monitor_sample(pace->monitor, &pace->demand);
+
+	struct snapshot *snapshot = monitor_sample(pace->monitor, &pace->demand);
+
+	pace->scanned_ns = clock_now_ns();
+	return snapshot;
 }
 
 static void begin_afresh(struct pace *pace)
@@ -154,29 +160,10 @@ static void look_around(struct collector *collector, struct pace *pace)
 	}
 }
 
-/* As by Ctrl-Z. What it read afterwards covers more time than the interval says. */
-static bool was_held_up(const struct pace *pace, uint64_t own_before_ns)
-{
-	const uint64_t own_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - own_before_ns;
-	const uint64_t took_ns = clock_now_ns() - pace->began_ns;
-
-	return took_ns > own_ns + HELD_UP_NS && took_ns > own_ns + pace->demand.interval_ns;
-}
-
 static void publish_interval(struct collector *collector, struct pace *pace)
 {
-	const uint64_t own_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-	struct snapshot *snapshot = turn_interval(pace, false);
+	const struct snapshot *snapshot = turn_interval(pace, false);
 
-	if (pace->dropped)
-		snapshot_add_note(snapshot, "An interval is left out: stalltop was held up.");
-	/* Never twice running: on a machine that holds up every scan, rough figures beat none. */
-	pace->dropped = !pace->dropped && was_held_up(pace, own_before_ns);
-	if (pace->dropped) {
-		snapshot_release(snapshot);
-		begin_afresh(pace);
-		return;
-	}
 	pthread_mutex_lock(&collector->lock);
 	collector->published = snapshot;
 	eventfd_write(collector->source.fd, 1);

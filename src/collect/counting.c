@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "attach.h"
+#include "stalltop/clock.h"
 #include "stalltop/file.h"
 
 /* An event takes 1.7 KiB of kernel memory, so this many take 54 MiB. */
@@ -82,6 +83,8 @@ void counting_end_interval(struct counting *counting, const struct plan *plan,
 			   const struct demand *demand)
 {
 	ledger_clear(&counting->ledger);
+	counting->ledger.interval_ns = clock_now_ns() - counting->ended_ns;
+	counting->ended_ns += counting->ledger.interval_ns;
 	if (counting->tracer)
 		tracer_turn(counting->tracer, &counting->percpu, plan, demand->threads,
 			    &counting->ledger);

@@ -17,6 +17,7 @@ struct counting {
 	bool bpf_failed;       /* Then it is not tried again. */
 	struct tracer *tracer; /* NULL under the task engine. */
 	struct ledger ledger;  /* The last interval's. */
+	uint64_t ended_ns;     /* When that interval ended. */
 	struct percpu percpu;
 	bool on_cpus; /* Whether `percpu` is in use, and tasks have at most software groups. */
 	struct closeups closeups;

@@ -18,6 +18,7 @@ struct round {
 	struct snapshot *snapshot;
 	struct percpu *percpu;
 	const struct machine *machine;
+	uint64_t since_ns; /* The last read, or 0. */
 };
 
 /* A kernel without NUMA has no link, and one node. */
@@ -78,6 +79,8 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 {
 	const struct round *round = context;
 	struct watched_cpu *history = watched(round->watch, cpu);
+	const uint64_t interval_ns = round->since_ns ? round->watch->read_ns - round->since_ns
+						     : round->snapshot->interval_ns;
 	struct tally tally = { 0 };
 	char name[16];
 	struct cpu_sample sample = {
@@ -92,6 +95,7 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	sample.activity.name = name;
 	sample.activity.user = "";
 	sample.activity.ran = true;
+	sample.activity.interval_ns = interval_ns;
 	odometer_advance(&history->busy_ticks, ticks.busy);
 	odometer_advance(&history->sys_ticks, ticks.sys);
 	odometer_advance(&history->spare_ticks, ticks.idle + ticks.steal);
@@ -101,12 +105,11 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	/* They run all the time, so one that ran for less was opened late. */
 	for (size_t i = 0; i < tally.count; i++)
 		if (round->snapshot->plan->groups[tally.readings[i].group].software)
-			tally.readings[i].enabled_ns = round->snapshot->interval_ns;
+			tally.readings[i].enabled_ns = interval_ns;
 
 	figures[FIGURE_LAST_CPU] = value_measured((double)cpu);
-	figures[FIGURE_CPU_SECONDS] = busy_seconds(history, round->snapshot->interval_ns);
-	figures[FIGURE_SYS_SECONDS] =
-		system_ticks_seconds(&history->sys_ticks, 1, round->snapshot->interval_ns);
+	figures[FIGURE_CPU_SECONDS] = busy_seconds(history, interval_ns);
+	figures[FIGURE_SYS_SECONDS] = system_ticks_seconds(&history->sys_ticks, 1, interval_ns);
 	figures[FIGURE_COVERED_SECONDS] =
 		covered_seconds(round, &tally, figures[FIGURE_CPU_SECONDS]);
 	if (value_known(figures[FIGURE_COVERED_SECONDS])) {
@@ -120,7 +123,9 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot, struct percpu *percpu,
 		      const struct machine *machine)
 {
-	scanner_each_cpu(on_cpu, &(struct round){ watch, snapshot, percpu, machine });
+	scanner_each_cpu(on_cpu,
+			 &(struct round){ watch, snapshot, percpu, machine, watch->read_ns },
+			 &watch->read_ns);
 }
 
 void cpu_watch_free(struct cpu_watch *watch)

@@ -10,6 +10,7 @@
 struct cpu_watch {
 	struct watched_cpu *list; /* By number. */
 	size_t count;
+	uint64_t read_ns;
 };
 
 /* Fills the snapshot's `cpus`. A CPU's figures are pending unless the last call saw it too. */

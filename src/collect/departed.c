@@ -115,7 +115,8 @@ static int by_kind(const void *a, const void *b)
 	return first->cgroup ? strcmp(first->cgroup, second->cgroup) : 0;
 }
 
-static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, size_t count)
+static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, size_t count,
+		    uint64_t interval_ns)
 {
 	const struct charge *first = &leavers->account->totals;
 	char *name = text_clean(first->name, NAME_MAX_BYTES);
@@ -132,6 +133,7 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 	task.cgroup = leavers->cgroup;
 	task.state = 'X';
 	task.ran = true;
+	task.interval_ns = interval_ns;
 	task.launched = first->launched;
 	figures[FIGURE_CPU_SECONDS] = figures[FIGURE_SYS_SECONDS] = value_measured(0);
 	figures[FIGURE_FAULTS] = figures[FIGURE_SWITCHES] = value_measured(0);
@@ -181,7 +183,7 @@ void departed_report(struct departed *departed, struct snapshot *snapshot, struc
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && by_kind(&leavers[first], &leavers[end]) == 0)
 			end++;
-		add_sum(snapshot, &leavers[first], end - first);
+		add_sum(snapshot, &leavers[first], end - first, ledger->interval_ns);
 	}
 	free(leavers);
 }

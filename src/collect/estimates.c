@@ -285,7 +285,7 @@ static bool deserves(const struct task_sample *task, const struct snapshot *snap
 	/* The analysis would mostly find itself. */
 	return value_known(cpu) && !task->exited && !task->summed && !task->self &&
 	       cpu.number > (inspected ? BUSY_CPUS / 4 : BUSY_CPUS) *
-				    ns_to_seconds(snapshot->interval_ns) &&
+				    task_sample_seconds(task, snapshot) &&
 	       task_filter_matches(&demand->filter, task);
 }
 

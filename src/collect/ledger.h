@@ -18,6 +18,7 @@ struct ledger {
 	size_t entry_count;
 	struct account *accounts; /* By ID. */
 	size_t count;
+	uint64_t interval_ns;
 	unsigned dropped; /* Charges that found no room. */
 	bool incomplete;  /* Tasks may have run that are not in it. */
 };

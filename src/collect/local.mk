@@ -27,7 +27,7 @@ libstalltop_a_SOURCES += \
 	src/collect/threads.h src/collect/threads.c \
 	src/collect/users.h src/collect/users.c \
 	src/collect/workers.h src/collect/workers.c \
-	src/collect/odometer.h src/collect/tracer.h src/collect/bpf/charge.h
+	src/collect/odometer.h src/collect/read_timer.h src/collect/tracer.h src/collect/bpf/charge.h
 
 EXTRA_DIST += src/collect/bpf/charge.bpf.c src/collect/bpf/kernel.h
 

@@ -159,13 +159,28 @@ static struct workload workload_of(const struct monitor *monitor, const struct s
 	};
 }
 
+/* Most tasks are read at the same point of every scan, and so cost a recording no more bytes. */
+static void drop_usual_intervals(struct snapshot *snapshot)
+{
+	const uint64_t usual_ns = snapshot->interval_ns,
+		       tolerance_ns = interval_tolerance_ns(usual_ns);
+
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct task_sample *task = &snapshot->tasks[i];
+
+		if (!task->ran || (task->interval_ns + tolerance_ns >= usual_ns &&
+				   task->interval_ns <= usual_ns + tolerance_ns))
+			task->interval_ns = 0;
+	}
+}
+
 struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *demand)
 {
 	struct counting *counting = &monitor->counting;
 	struct census *census = &monitor->census;
 	const struct meter_kit *kit = &monitor->planning.kit;
 	struct snapshot *snapshot = snapshot_new(kit->plan);
-	const uint64_t began_ns = census->now_ns;
+	const uint64_t now_ns = system_watch_read(&monitor->system, census->scanner);
 	struct report report = {
 		.snapshot = snapshot,
 		.census = census,
@@ -184,11 +199,12 @@ struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *de
 	snapshot->cgroups = demand->cgroups;
 
 	counting_end_interval(counting, kit->plan, demand);
-	census_scan(census, demand, kit, report.ledger);
-	snapshot->interval_ns = census->now_ns - began_ns;
+	census_scan(census, demand, report.ledger, now_ns);
+	snapshot->interval_ns = census->interval_ns;
 	bursts_tick(&monitor->circumstances.bursts);
 	report_tasks(&report);
 	departed_report(&monitor->departed, snapshot, &counting->ledger, census, demand);
+	drop_usual_intervals(snapshot);
 	if (demand->cpus)
 		cpu_watch_sample(&monitor->cpus, snapshot, &counting->percpu, kit->machine);
 	else

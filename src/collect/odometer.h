@@ -27,6 +27,16 @@ static inline void odometer_advance(struct odometer *odometer, uint64_t total)
 	odometer->total = total;
 }
 
+/* For a second reading in the same interval. */
+static inline void odometer_extend(struct odometer *odometer, uint64_t total)
+{
+	const uint64_t before = odometer->delta;
+
+	odometer_advance(odometer, total);
+	if (odometer->delta != ODOMETER_UNKNOWN)
+		odometer->delta = before == ODOMETER_UNKNOWN ? before : before + odometer->delta;
+}
+
 static inline struct value odometer_value(const struct odometer *odometer, double unit)
 {
 	return odometer->delta == ODOMETER_UNKNOWN ? value_absent(QUALITY_PENDING)

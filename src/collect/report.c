@@ -249,13 +249,16 @@ void report_tasks(struct report *report)
 	const struct census *census = report->census;
 	const struct demand *demand = report->demand;
 
-	report_inspected_threads(report->snapshot, census_find(census, demand->inspected.pid));
 	for (size_t i = 0; i < census->count; i++) {
 		struct process *process = census->processes[i];
 		const struct task_sample *identity = &process->identity;
 		const bool even_idle = demand->idle || process->ancestor_ns == census->now_ns ||
 				       census_insists_on(census, demand, identity->id.pid);
 
+		/* The ledger's counts were all taken before the scan. */
+		if (!report->ledger)
+			census_catch_up(census, process);
+		census_read_threads(census, process, demand, report->kit);
 		/* A zombie is described anew in each scan, and listed like an idle process. */
 		process->reported |= identity->state == 'Z' && even_idle;
 		if (!identity->ran && !(identity->exited ? process->reported : even_idle))
@@ -267,4 +270,5 @@ void report_tasks(struct report *report)
 			report_process(report, process);
 		}
 	}
+	report_inspected_threads(report->snapshot, census_find(census, demand->inspected.pid));
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "read_timer.h"
 #include "scanner.h"
 #include "stalltop/clock.h"
 #include "stalltop/memory.h"
@@ -32,11 +33,13 @@ struct roster_entry *roster_find(const struct roster *roster, pid_t pid)
 			     : NULL;
 }
 
-static void read_clock(struct roster_entry *entry)
+static void read_clock(struct roster_entry *entry, struct read_timer *timer)
 {
 	struct timespec time = { 0 };
 
-	entry->gone = clock_gettime(entry->clock, &time) < 0;
+	do
+		entry->gone = clock_gettime(entry->clock, &time) < 0;
+	while (read_timer_retry(timer));
 
 	const uint64_t cpu_ns = timespec_to_ns(time);
 
@@ -44,10 +47,27 @@ static void read_clock(struct roster_entry *entry)
 	entry->newcomer = !entry->gone && cpu_ns < entry->cpu_ns;
 	entry->ran_ns = cpu_ns < entry->cpu_ns ? cpu_ns : cpu_ns - entry->cpu_ns;
 	entry->cpu_ns = cpu_ns;
+	entry->interval_ns = timer->now_ns - entry->read_ns;
+	entry->read_ns = timer->now_ns;
 }
 
-static void read_clocks(struct roster *roster, bool all)
+void roster_read_again(struct roster_entry *entry)
 {
+	struct read_timer timer = read_timer_start();
+	struct roster_entry again = *entry;
+
+	read_clock(&again, &timer);
+	if (again.gone || again.newcomer)
+		return;
+	entry->cpu_ns = again.cpu_ns;
+	entry->read_ns = again.read_ns;
+	entry->ran_ns += again.ran_ns;
+	entry->interval_ns += again.interval_ns;
+}
+
+static void read_clocks(struct roster *roster, bool all, uint64_t now_ns)
+{
+	struct read_timer timer = read_timer_start();
 	size_t kept = 0;
 
 	for (size_t i = 0; i < roster->count; i++) {
@@ -57,8 +77,12 @@ static void read_clocks(struct roster *roster, bool all)
 			continue;
 		entry.newcomer = false;
 		entry.ran_ns = 0;
-		if (all || entry.suspect)
-			read_clock(&entry);
+		if (all || entry.suspect) {
+			read_clock(&entry, &timer);
+		} else {
+			entry.interval_ns = now_ns - entry.read_ns;
+			entry.read_ns = now_ns;
+		}
 		entry.suspect = false;
 		roster->entries[kept++] = entry;
 	}
@@ -67,12 +91,16 @@ static void read_clocks(struct roster *roster, bool all)
 
 static void probe(const struct roster *roster, pid_t pid, struct roster *found)
 {
-	struct roster_entry entry = { .pid = pid, .newcomer = true };
+	struct roster_entry entry = { .pid = pid, .read_ns = roster->updated_ns };
 
 	/* This fails for a thread that does not lead its process, as it should. */
 	if (roster_find(roster, pid) || clock_getcpuclockid(pid, &entry.clock) != 0)
 		return;
-	entry.cpu_ns = entry.ran_ns = clock_read_ns(entry.clock);
+
+	struct read_timer timer = read_timer_start();
+
+	read_clock(&entry, &timer);
+	entry.newcomer = true;
 	*ARRAY_PUSH(found->entries, found->count) = entry;
 }
 
@@ -134,8 +162,9 @@ static void find_newcomers(struct roster *roster, uint64_t now_ns)
 
 void roster_update(struct roster *roster, uint64_t now_ns)
 {
-	read_clocks(roster, true);
+	read_clocks(roster, true, now_ns);
 	find_newcomers(roster, now_ns);
+	roster->updated_ns = now_ns;
 }
 
 void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pids, size_t count)
@@ -152,11 +181,12 @@ void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pid
 		if (entry)
 			entry->suspect = true;
 	}
-	read_clocks(roster, false);
+	read_clocks(roster, false, now_ns);
 	for (size_t i = 0; i < count; i++)
 		probe(roster, pids[i], &found);
 	merge(roster, &found);
 	free(found.entries);
+	roster->updated_ns = now_ns;
 }
 
 pid_t *roster_peek(const struct roster *roster, uint64_t ns, size_t *count)

@@ -10,8 +10,10 @@
 struct roster_entry {
 	pid_t pid;
 	clockid_t clock;
-	uint64_t cpu_ns; /* Since it started. */
-	uint64_t ran_ns; /* Since the last update. For a newcomer, since it started. */
+	uint64_t cpu_ns;      /* Since it started. */
+	uint64_t ran_ns;      /* Since the last update. For a newcomer, since it started. */
+	uint64_t read_ns;     /* When `cpu_ns` held. */
+	uint64_t interval_ns; /* The time that `ran_ns` is part of. */
 	bool suspect;
 	bool newcomer;
 	bool gone;		 /* It stays listed until the next update. */
@@ -26,13 +28,16 @@ struct roster {
 	pid_t last_pid;
 	pid_t probed_up_to;
 	bool last_pid_lies;
-	uint64_t listed_ns;
+	uint64_t listed_ns, updated_ns;
 };
 
 void roster_update(struct roster *roster, uint64_t now_ns);
 
 /* The same, for a caller who knows that no others than `pids`, which are in order, can have run. */
 void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pids, size_t count);
+
+/* Extends the entry's interval to now. Does nothing if its process has gone. */
+void roster_read_again(struct roster_entry *entry);
 
 /* The processes that have run for `ns` since the last update, new ones too. The caller frees them.
  */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "procps.h"
+#include "read_timer.h"
 #include "stalltop/collect.h"
 #include "stalltop/file.h"
 #include "stalltop/snapshot.h"
@@ -136,10 +137,23 @@ static struct cpu_ticks parse_ticks(char *cursor)
 				   .steal = ticks[TICK_STEAL] };
 }
 
-/* Some sandboxes hide /proc/stat, and only the machine's totals depend on it. */
-bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks)
+static char *read_proc_stat(uint64_t *read_ns)
 {
-	char *text = file_read_all("/proc/stat");
+	struct read_timer timer = read_timer_start();
+	char *text = NULL;
+
+	do {
+		free(text);
+		text = file_read_all("/proc/stat");
+	} while (read_timer_retry(&timer));
+	*read_ns = timer.now_ns;
+	return text;
+}
+
+/* Some sandboxes hide /proc/stat, and only the machine's totals depend on it. */
+bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks, uint64_t *read_ns)
+{
+	char *text = read_proc_stat(read_ns);
 	const char *switches = file_find_value(text, "ctxt");
 	const bool found = switches && strncmp(text, "cpu ", strlen("cpu ")) == 0;
 
@@ -156,9 +170,9 @@ uint64_t scanner_switches(const struct scanner *scanner)
 	return scanner->switches;
 }
 
-void scanner_each_cpu(cpu_handler *handler, void *context)
+void scanner_each_cpu(cpu_handler *handler, void *context, uint64_t *read_ns)
 {
-	char *text = file_read_all("/proc/stat");
+	char *text = read_proc_stat(read_ns);
 
 	for (char *cursor = text; (cursor = strstr(cursor, "\ncpu"));) {
 		const size_t cpu = strtoul(cursor + strlen("\ncpu"), &cursor, 10);

@@ -39,15 +39,16 @@ struct cpu_ticks {
 	uint64_t busy, sys, steal, idle;
 };
 
-/* Summed over the CPUs. */
-bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks);
+/* Summed over the CPUs. Gives the time of the read too, even if it fails. */
+bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks, uint64_t *read_ns);
 
 /* The machine's, as of the last scanner_cpu_ticks(). */
 uint64_t scanner_switches(const struct scanner *scanner);
 
 typedef void cpu_handler(void *context, size_t cpu, struct cpu_ticks ticks);
 
-void scanner_each_cpu(cpu_handler *handler, void *context);
+/* Sets `read_ns` before the first call of the handler. */
+void scanner_each_cpu(cpu_handler *handler, void *context, uint64_t *read_ns);
 
 /* The numeric entries of a directory of /proc, in order. The caller frees them. */
 pid_t *scanner_list(size_t *count, const char *directory);

@@ -72,11 +72,11 @@ static struct value steal_share(struct value busy, struct value steal)
 	return value_measured(steal.number / (busy.number + steal.number));
 }
 
-static void sample_cost(struct system_watch *watch, const struct census *census, struct cost *cost)
+static void sample_cost(const struct system_watch *watch, const struct census *census,
+			struct cost *cost)
 {
 	const struct process *self = census_find(census, getpid());
 
-	odometer_advance(&watch->own_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
 	cost->cpu_seconds = odometer_value(&watch->own_cpu_ns, ns_to_seconds(1));
 	cost->resident_bytes = self ? value_measured((double)self->identity.resident_bytes)
 				    : value_absent(QUALITY_PENDING);
@@ -95,11 +95,25 @@ static void note_hidden_tasks(struct snapshot *snapshot)
 		snapshot_add_note(snapshot, "The list is partial: %s.", cause);
 }
 
+uint64_t system_watch_read(struct system_watch *watch, struct scanner *scanner)
+{
+	struct cpu_ticks ticks;
+	uint64_t read_ns;
+
+	watch->has_ticks = scanner_cpu_ticks(scanner, &ticks, &read_ns);
+	if (watch->has_ticks) {
+		odometer_advance(&watch->busy_ticks, ticks.busy);
+		odometer_advance(&watch->steal_ticks, ticks.steal);
+		odometer_advance(&watch->switches, scanner_switches(scanner));
+	}
+	odometer_advance(&watch->own_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
+	return read_ns;
+}
+
 void system_watch_sample(struct system_watch *watch, const struct census *census,
 			 struct snapshot *snapshot)
 {
 	struct system_sample *system = &snapshot->system;
-	struct cpu_ticks ticks;
 
 	note_hidden_tasks(snapshot);
 	system->cpu_count = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
@@ -107,10 +121,7 @@ void system_watch_sample(struct system_watch *watch, const struct census *census
 		system->process_count += !census->roster.entries[i].gone;
 
 	system->busy_seconds = system->steal_share = value_absent(QUALITY_DENIED);
-	if (scanner_cpu_ticks(census->scanner, &ticks)) {
-		odometer_advance(&watch->busy_ticks, ticks.busy);
-		odometer_advance(&watch->steal_ticks, ticks.steal);
-		odometer_advance(&watch->switches, scanner_switches(census->scanner));
+	if (watch->has_ticks) {
 		system->busy_seconds = system_ticks_seconds(&watch->busy_ticks, system->cpu_count,
 							    snapshot->interval_ns);
 		system->steal_share =
@@ -139,7 +150,8 @@ void system_watch_sample(struct system_watch *watch, const struct census *census
 bool system_watch_is_quiet(const struct system_watch *watch, const struct census *census)
 {
 	struct cpu_ticks ticks;
+	uint64_t read_ns;
 
-	return scanner_cpu_ticks(census->scanner, &ticks) &&
+	return scanner_cpu_ticks(census->scanner, &ticks, &read_ns) &&
 	       ticks.busy - watch->busy_ticks.total < QUIET_TICKS;
 }

@@ -6,7 +6,7 @@
 
 struct system_watch {
 	struct odometer busy_ticks, steal_ticks, thermal_events, switches, forks, own_cpu_ns;
-	bool no_thermal_counts;
+	bool has_ticks, no_thermal_counts;
 };
 
 void system_watch_init(struct system_watch *watch);
@@ -15,6 +15,9 @@ void system_watch_init(struct system_watch *watch);
  * have done, as a container's made-up file can. */
 struct value system_ticks_seconds(const struct odometer *ticks, unsigned cpu_count,
 				  uint64_t interval_ns);
+
+/* Reads the machine's totals, and returns when. That is the end of the snapshot's interval. */
+uint64_t system_watch_read(struct system_watch *watch, struct scanner *scanner);
 
 /* Fills the snapshot's `system` and most of its `cost`, and adds a note on whatever slows the whole
  * machine or hides part of it. */

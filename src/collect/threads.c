@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "read_timer.h"
 #include "scanner.h"
 #include "stalltop/clock.h"
 #include "stalltop/file.h"
@@ -57,12 +58,17 @@ size_t threads_hottest(const struct threads *threads,
 	return count;
 }
 
-static bool read_schedstat(struct thread *thread, pid_t pid)
+static bool read_schedstat(struct thread *thread, pid_t pid, struct read_timer *timer)
 {
 	char text[96];
 	char *cursor = text;
+	int length;
 
-	if (file_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, thread->tid) <= 0)
+	do
+		length = file_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid,
+				   thread->tid);
+	while (read_timer_retry(timer));
+	if (length <= 0)
 		return false;
 	odometer_advance(&thread->cpu_ns, strtoull(cursor, &cursor, 10));
 	odometer_advance(&thread->runq_ns, strtoull(cursor, &cursor, 10));
@@ -110,9 +116,17 @@ static void read_migrations(struct thread *thread, pid_t pid)
 static void read_thread(struct thread *thread, const struct threads_request *request)
 {
 	const bool schedstat = threads_have_schedstat();
+	/* A thread that was not read in the last scan had not run, so its totals held until then.
+	 */
+	const uint64_t since_ns =
+		thread->read_ns > request->since_ns ? thread->read_ns : request->since_ns;
+	struct read_timer timer = read_timer_start();
 
 	thread->read = true;
-	thread->gone = !(schedstat ? read_schedstat : read_stat)(thread, request->pid);
+	thread->gone = !(schedstat ? read_schedstat(thread, request->pid, &timer)
+				   : read_stat(thread, request->pid));
+	thread->read_ns = timer.now_ns;
+	thread->interval_ns = timer.now_ns - since_ns;
 	if (thread->gone)
 		return;
 

@@ -23,6 +23,7 @@ struct thread {
 	bool gone; /* It stays listed until the next one. */
 	bool reported;
 	uint64_t last_ran_ns;
+	uint64_t read_ns, interval_ns; /* When it was last read, and how long the deltas took. */
 	struct odometer cpu_ns, runq_ns, switches, migrations;
 	struct attachment attachment;
 	/* Only with `details`. */
@@ -47,6 +48,7 @@ struct threads_request {
 	pid_t pid;
 	unsigned expected; /* How many threads the process has. */
 	uint64_t ran_ns;   /* Its CPU time in the interval. */
+	uint64_t since_ns; /* When that interval began. */
 	uint64_t now_ns;
 	bool details; /* Of every thread. */
 	bool migrations;

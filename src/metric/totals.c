@@ -122,6 +122,28 @@ void totals_add(struct totals *totals, const struct counts *member)
 	totals->kernel_mode = totals->kernel_mode && member->kernel_mode;
 }
 
+static const struct value *scale(struct value *out, const struct value *values, size_t count,
+				 double factor)
+{
+	for (size_t i = 0; i < count; i++)
+		out[i] = (struct value){ values[i].number * factor, values[i].quality };
+	return out;
+}
+
+void totals_add_rates(struct totals *totals, const struct counts *member, double seconds)
+{
+	const double factor = seconds / member->seconds;
+	struct counts scaled = *member;
+
+	/* The results are free to use, since they last only until the totals change. */
+	scaled.figures =
+		scale(totals->figure_results, member->figures, FIGURE_FIRST_CIRCUMSTANCE, factor);
+	scaled.quantities = scale(totals->quantity_results, member->quantities,
+				  totals->catalog->quantity_names.count, factor);
+	scaled.measured_seconds.number *= factor;
+	totals_add(totals, &scaled);
+}
+
 struct counts totals_result(struct totals *totals, double seconds)
 {
 	for (size_t i = 0; i < FIGURE_COUNT; i++)

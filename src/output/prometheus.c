@@ -174,7 +174,8 @@ static void add_tasks(struct exporter *exporter, const struct sheet *sheet)
 		if (!task->ran || !task_filter_matches(&sheet->query->filter, task))
 			continue;
 
-		const struct counts counts = converter_read(converter, task, seconds, &arena);
+		const struct counts counts = converter_read(
+			converter, task, task_sample_seconds(task, snapshot), &arena);
 		const char *name = sheet->query->view == VIEW_CGROUPS ? task->cgroup : task->name;
 
 		*ARRAY_PUSH(list, count) = contribution_of(exporter, name, &counts);

@@ -63,6 +63,7 @@ static const struct member task_members[] = {
 	MEMBER("ran", FLAG, ran),
 	MEMBER("exited", FLAG, exited),
 	MEMBER("summed", UNSIGNED, summed),
+	MEMBER("interval_ns", U64, interval_ns),
 	MEMBER("unselected", FLAG, unselected),
 	{ 0 },
 };

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/clock.h"
+
 struct task_sample task_sample_blank(enum quality reason)
 {
 	struct task_sample task = { 0 };
@@ -17,6 +19,16 @@ void task_sample_zero_amounts(struct task_sample *task)
 {
 	for (size_t i = 0; i < FIGURE_EST_MEMORY_SECONDS; i++)
 		task->figures[i] = value_measured(0);
+}
+
+double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot)
+{
+	return ns_to_seconds(task->interval_ns ? task->interval_ns : snapshot->interval_ns);
+}
+
+uint64_t interval_tolerance_ns(uint64_t interval_ns)
+{
+	return interval_ns / 200 + NS_PER_MS;
 }
 
 struct snapshot *snapshot_new(const struct plan *plan)

@@ -172,8 +172,8 @@ static struct generation generation_after(struct generation *previous, const str
 			.kind = task->summed ? ROW_SUM : ROW_TASK,
 			.task = task,
 			.of_threads = snapshot->threads,
-			.counts = converter_read(next.converter, task, next.asleep.seconds,
-						 &next.arena),
+			.counts = converter_read(next.converter, task,
+						 task_sample_seconds(task, snapshot), &next.arena),
 		};
 	}
 	qsort(next.sources, next.count, sizeof(*next.sources), compare_sources);

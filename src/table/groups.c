@@ -53,7 +53,8 @@ void groups_list_cpus(struct group_list *list, const struct census *census)
 		*ARRAY_PUSH(list->sources, list->count) = (struct row_source){
 			.kind = ROW_CPU,
 			.task = task,
-			.counts = converter_read(current->converter, task, current->asleep.seconds,
+			.counts = converter_read(current->converter, task,
+						 task_sample_seconds(task, current->snapshot),
 						 &list->arena),
 			.cpu = cpu,
 			.core_type = core_type_name(census->model, cpu->core_type),
@@ -110,7 +111,8 @@ static void add_cgroup(const struct walk *walk, const struct member *members, si
 		const struct task_sample *member = members[i].source->task;
 
 		if (member->ran)
-			totals_add(walk->totals, &members[i].source->counts);
+			totals_add_rates(walk->totals, &members[i].source->counts,
+					 walk->census->current.asleep.seconds);
 		task->ran |= member->ran;
 		source.processes += member->summed ? member->summed : 1;
 	}

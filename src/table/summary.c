@@ -249,7 +249,7 @@ static struct counts sum_of(struct totals *totals, const struct counts *asleep,
 	totals_add(totals, asleep);
 	for (size_t i = 0; i < count; i++)
 		if (sources[i].task->ran)
-			totals_add(totals, &sources[i].counts);
+			totals_add_rates(totals, &sources[i].counts, asleep->seconds);
 	return totals_result(totals, asleep->seconds);
 }
 

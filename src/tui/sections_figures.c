@@ -215,7 +215,7 @@ void section_threads(struct page *page, const struct inspection *inspection)
 		struct pen pen = page_next_line(page);
 		struct pen id = pen_take(&pen, ID_WIDTH);
 
-		cpu_pct.number *= 100 / ns_to_seconds(snapshot->interval_ns);
+		cpu_pct.number *= 100 / task_sample_seconds(thread, snapshot);
 		pen_printf(&id, ROLE_MUTED, "%7d", thread->id.tid);
 		write_share(pen, NAME_WIDTH, thread->name, cpu_pct, false);
 	}

@@ -1,15 +1,11 @@
 """/proc hides some of the machine, or gives counts that cannot be true."""
-import fcntl
 import os
-import signal
-import time
 
 import pytest
 
-from harness import NOBODY, skip_or_fail, wait_for
+from harness import NOBODY, skip_or_fail
 
 PARTIAL = "The list is partial"
-HELD_S = 1.2  # Past the second that a scan may lose.
 OWN_PIDS = ["unshare", "--pid", "--fork", "--mount-proc"]
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 
@@ -104,29 +100,3 @@ def test_a_jump_in_proc_stat_costs_one_interval(stalltop, machine, digit):
     stream.until(both_had_a_gap_and_are_back)
     assert whole.count(None) == one_cpu.count(None) == 1
     assert set(one_cpu) == {None, 0}
-
-
-def takes_lease(file):
-    fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # Unlike SIGIO, it does not end this process.
-    try:
-        return fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK) == 0
-    except BlockingIOError:
-        return False
-
-
-def test_a_scan_that_was_held_up_is_dropped(stalltop, machine):
-    """A lease holds the scan at /proc/stat, as a stop would, while the CPUs work on."""
-    path = machine.new_path("stat")
-    path.write_bytes(made_up_stat(5))
-    stream = stalltop.stream("-d", 0.1, "--view", "cpus", "--estimate", "off",
-                             under=with_mount("--bind", path, "/proc/stat"))
-    stream.next()
-    with path.open("r+b", buffering=0) as file:
-        wait_for(lambda: takes_lease(file), "stalltop to close the file")
-        wait_for(lambda: fcntl.fcntl(file, fcntl.F_GETLEASE) != fcntl.F_WRLCK, "a scan")
-        time.sleep(HELD_S)
-        file.write(made_up_stat(5).replace(b"5000000", b"5000100"))
-    printed = stream.process.output().count("\n")
-    reports = [stream.next() for _ in range(printed + 2)]
-    assert {report.row(cpu=0)["cpu_pct"] for report in reports} == {0}
-    assert any("left out" in note for report in reports for note in report["notes"])

@@ -41,6 +41,7 @@ static void add_task(pid_t pid, bool threads)
 	task->id.tid = threads ? pid : 0;
 	task->process_name = threads ? chance_text(NAME_MAX_BYTES) : NULL;
 	task->id.start_ticks = chance_below(8) ? 1 : UINT64_MAX - pid;
+	task->interval_ns = chance_below(3) ? 0 : chance_between(0.1, 3) * SECOND;
 	task->exited = !chance_below(6);
 	task->launched = !chance_below(6);
 	if (task->id.start_ticks > 1 && chance_below(2)) {

@@ -174,10 +174,45 @@ PROPERTY(the_machine_is_the_sum_of_its_processes_whichever_are_listed, SEEDS)
 	assert_is("unattributed_cpu_pct", summary.unattributed_cpu_pct, 100 * elsewhere_seconds);
 }
 
+PROPERTY(a_sum_has_the_rates_of_members_that_were_read_at_other_times, SEEDS)
+{
+	double cpu_pct = 0, faults_per_s = 0, misses_per_s = 0;
+
+	choose_members();
+	for (size_t i = 0; i < member_count; i++) {
+		const struct member *member = &members[i];
+		const struct reading *reading = &member->reading;
+		const double seconds = chance_between(1, 3);
+
+		add_member(member, (pid_t)i + 1)->interval_ns = (uint64_t)(seconds * 1e9);
+		cpu_pct += 100 * member->cpu_seconds / seconds;
+		faults_per_s += member->faults / seconds;
+		misses_per_s += (double)reading->counts[3] * (double)reading->enabled_ns /
+				(double)reading->running_ns / seconds;
+	}
+	fixture.next->cgroups = true;
+	fixture.next->system.busy_seconds = value_measured(cpu_pct / 100 + 0.5);
+
+	const struct sheet *sheet = fixture_publish();
+	double rows_pct = 0;
+
+	for (size_t i = 0; i < sheet->row_count; i++)
+		rows_pct += value_of(&sheet->rows[i], "cpu_pct").number;
+	assert_is("the rows' cpu_pct", value_measured(rows_pct), cpu_pct);
+	assert_is("unattributed_cpu_pct", sheet->summary.unattributed_cpu_pct, 50);
+
+	fixture.query.view = VIEW_CGROUPS;
+	sheet = fixture_requery();
+	assert_is("cpu_pct", value_of(sheet->rows, "cpu_pct"), cpu_pct);
+	assert_is("faults_per_s", value_of(sheet->rows, "faults_per_s"), faults_per_s);
+	assert_is("llc_misses_per_s", value_of(sheet->rows, "llc_misses_per_s"), misses_per_s);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		PROPERTY_TEST(a_cgroup_is_the_sum_of_the_processes_within_it),
+		PROPERTY_TEST(a_sum_has_the_rates_of_members_that_were_read_at_other_times),
 		PROPERTY_TEST(a_process_is_the_sum_of_its_threads),
 		PROPERTY_TEST(the_machine_is_the_sum_of_its_processes_whichever_are_listed),
 	};
