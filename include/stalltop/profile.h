@@ -47,7 +47,11 @@ struct profile {
 	size_t omitted_count;		      /* Smaller functions that were not asked for. */
 	const char *notes[PROFILE_MAX_NOTES]; /* Sentences about what limits the figures. */
 	size_t note_count;
+	bool loading; /* A newer one is overdue, because names are loading. */
 };
+
+/* With all that it points to. */
+struct profile *profile_copy(const struct profile *profile, struct arena *arena);
 
 /* Past PROFILE_MAX_NOTES it is dropped. */
 void profile_add_note(struct profile *profile, struct arena *arena, const char *format, ...)

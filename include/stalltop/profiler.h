@@ -1,4 +1,6 @@
-/* Samples running programs, and makes a profile of them. It only ever reads from them. */
+/* Samples running programs, and makes a profile of them. It only ever reads from them. What can
+ * block or take long is done on a thread of its own, for which only profiler_report() and
+ * profiler_estimate() wait. Those two and profiler_latest() need a thread to have been added. */
 #ifndef STALLTOP_PROFILER_H
 #define STALLTOP_PROFILER_H
 
@@ -49,9 +51,20 @@ struct profile_request {
 	bool lines;
 };
 
-/* Of all samples so far. This is what loads symbols. The result lives in `arena`. */
+/* Of all samples so far. The result lives in `arena`. Once `interrupt_fd` is readable, it does
+ * without the names that are still to be loaded. Fails if the profiler's thread is stuck. */
 struct profile *profiler_report(struct profiler *profiler, struct profile_request request,
-				struct arena *arena);
+				int interrupt_fd, struct arena *arena, struct error *err);
+
+/* For a live view: starts a report in the background, unless one is under way or the last was begun
+ * less than `period_ns` ago. Addresses that wait for their file to be read again are listed as
+ * "[loading]". */
+void profiler_request(struct profiler *profiler, struct profile_request request,
+		      uint64_t period_ns);
+
+/* A copy, in `arena`, of the last report that was finished. It is empty if nothing has run yet, and
+ * NULL while the first is under way. */
+struct profile *profiler_latest(struct profiler *profiler, struct arena *arena);
 
 /* Multiplies the weight of the samples so far, so that a live profile follows its program. */
 void profiler_fade(struct profiler *profiler, double factor);

@@ -6,6 +6,7 @@
 #include "command.h"
 #include "complain.h"
 #include "follow.h"
+#include "relay.h"
 #include "sink.h"
 #include "stalltop/child.h"
 #include "stalltop/pmu.h"
@@ -94,7 +95,7 @@ static void drain(void *profiler)
 	profiler_drain(profiler);
 }
 
-static void write_report(struct session *session)
+static int write_report(struct session *session, struct error *err)
 {
 	const struct settings *settings = session->settings;
 	const bool json = settings->format == OUTPUT_JSON;
@@ -103,10 +104,18 @@ static void write_report(struct session *session)
 		.lines = true,
 	};
 	struct arena arena = { 0 };
-	const struct profile *profile = profiler_report(session->profiler, request, &arena);
 
+	/* One signal ends the sampling, and only a further one the loading of names. */
+	relay_take(session->signals);
+
+	const struct profile *profile =
+		profiler_report(session->profiler, request, session->signals, &arena, err);
+
+	if (!profile)
+		return err->code;
 	(json ? output_profile_json : output_profile_text)(session->sink.stream, profile);
 	arena_free(&arena);
+	return 0;
 }
 
 static int run_profile(const struct settings *settings)
@@ -130,7 +139,10 @@ static int run_profile(const struct settings *settings)
 	else
 		follow_process(settings, &follower);
 
-	write_report(&session);
+	if (write_report(&session, &err) < 0) {
+		session_close(&session);
+		return complain(EXIT_FAILURE, &err);
+	}
 
 	const int status = session.child ? child_finish(session.child) : EXIT_SUCCESS;
 

@@ -100,28 +100,40 @@ static const struct process *follow(struct functions *functions, const struct ce
 	return process;
 }
 
+/* Twice in each interval, so that a refresh finds a recent report without waiting for one. */
+static void request_report(struct functions *functions, const struct demand *demand)
+{
+	profiler_request(functions->profiler,
+			 (struct profile_request){ MAX_FUNCTIONS, demand->source_lines },
+			 demand->interval_ns / 2);
+}
+
 void functions_tick(struct functions *functions, const struct census *census,
 		    const struct demand *demand, const struct plan *plan)
 {
-	if (follow(functions, census, demand, plan))
-		profiler_drain(functions->profiler);
+	if (!follow(functions, census, demand, plan))
+		return;
+	profiler_drain(functions->profiler);
+	request_report(functions, demand);
 }
 
 void functions_add(struct functions *functions, struct snapshot *snapshot,
 		   const struct census *census, const struct demand *demand)
 {
 	const struct process *process = follow(functions, census, demand, snapshot->plan);
-	const struct profile_request request = { MAX_FUNCTIONS, demand->source_lines };
 
 	snapshot->profiled = demand->inspected;
 	snapshot->profile_quality = process ? functions->refusal : QUALITY_UNSUPPORTED;
 	if (!process)
 		return;
 	if (functions->refusal == QUALITY_MEASURED) {
-		struct profile *profile =
-			profiler_report(functions->profiler, request, &snapshot->arena);
+		request_report(functions, demand);
 
-		if (functions->left_out > 0)
+		struct profile *profile = profiler_latest(functions->profiler, &snapshot->arena);
+
+		if (!profile)
+			snapshot->profile_quality = QUALITY_PENDING;
+		else if (functions->left_out > 0)
 			profile_add_note(
 				profile, &snapshot->arena,
 				"Only the %d busiest threads are sampled: stalltop profile "

@@ -1,13 +1,13 @@
 #include "elffile.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "elfcost.h"
 #include "guarded.h"
 #include "stalltop/file.h"
 #include "stalltop/memory.h"
@@ -24,7 +24,6 @@ struct wanted {
 	size_t id_bytes;
 	uint32_t crc;
 	struct elffile_origin origin;
-	bool too_large; /* One was found that could not be loaded to check. */
 };
 
 struct elffile elffile_open(int fd)
@@ -33,15 +32,14 @@ struct elffile elffile_open(int fd)
 		return (struct elffile){ 0 };
 	elf_version(EV_CURRENT);
 
-	/* Not mapped: whoever owns the file could then end us with SIGBUS, by truncating it. */
-	Elf *elf = elfcost_allows_begin(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
-	const bool is_elf = elf && elf_kind(elf) == ELF_K_ELF;
+	/* Not mapped: touching the holes of a file in tmpfs would allocate memory that stays. */
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 
-	if (is_elf && elfcost_allows_names(elf))
+	if (elf && elf_kind(elf) == ELF_K_ELF)
 		return (struct elffile){ .elf = elf, .fd = fd };
 	elf_end(elf);
 	close(fd);
-	return (struct elffile){ .too_large = is_elf };
+	return (struct elffile){ 0 };
 }
 
 void elffile_close(struct elffile *file)
@@ -96,24 +94,23 @@ static bool is_wanted(const struct elffile *file, const struct wanted *wanted)
 	       memcmp(id, wanted->id, wanted->id_bytes) == 0;
 }
 
-/* Frees `path`. */
-static struct elffile try_path(struct wanted *wanted, char *path)
+/* Frees `path`. The search ends when memory runs out, so that errno still tells of that. */
+static struct elffile try_path(const struct wanted *wanted, char *path)
 {
 	const int roots[] = { wanted->origin.root, OWN_ROOT };
 	struct elffile file = { 0 };
 
-	for (size_t i = roots[0] == OWN_ROOT; i < ARRAY_LENGTH(roots) && !file.elf; i++) {
+	for (size_t i = roots[0] == OWN_ROOT;
+	     i < ARRAY_LENGTH(roots) && !file.elf && errno != ENOMEM; i++) {
 		file = elffile_open(file_open_located(guarded_locate(roots[i], path)));
-		wanted->too_large |= file.too_large;
 		if (file.elf && !is_wanted(&file, wanted))
 			elffile_close(&file);
 	}
 	free(path);
-	file.too_large = !file.elf && wanted->too_large;
 	return file;
 }
 
-static struct elffile try_build_id(struct wanted *wanted)
+static struct elffile try_build_id(const struct wanted *wanted)
 {
 	char hex[2 * MAX_ID_BYTES + 1];
 
@@ -149,7 +146,7 @@ struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_ori
 struct elffile elffile_find_shared(const char *name, const void *id, size_t id_bytes,
 				   struct elffile_origin origin)
 {
-	struct wanted wanted = { id, id_bytes, .origin = origin };
+	const struct wanted wanted = { id, id_bytes, .origin = origin };
 	const struct elffile file = try_build_id(&wanted);
 	const char *relative = strstr(name, "/.dwz/");
 

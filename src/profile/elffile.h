@@ -10,7 +10,6 @@
 struct elffile {
 	Elf *elf;
 	int fd;
-	bool too_large; /* Why it is closed. */
 };
 
 /* Of the program that names a debug file. */
@@ -19,7 +18,7 @@ struct elffile_origin {
 	uid_t owner; /* Who chose the name, so must be able to read the file. */
 };
 
-/* Takes over `fd`, which may be -1. Stays closed if it is not ELF, or too large to load. */
+/* Takes over `fd`, which may be -1. Stays closed if it is not ELF. */
 struct elffile elffile_open(int fd);
 void elffile_close(struct elffile *file);
 

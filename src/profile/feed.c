@@ -233,15 +233,31 @@ static int by_time(const void *left, const void *right)
 	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
-static void release(const struct queued *queued)
+void records_tally(const struct records *records, struct tally *tally)
 {
-	if (queued->kind == QUEUED_NOTICE)
-		free((char *)queued->notice.mapping.path);
+	for (size_t i = 0; i < records->count; i++) {
+		const struct queued *queued = &records->list[i];
+
+		if (queued->kind == QUEUED_TIME)
+			tally_add_time(tally, &queued->sample);
+		else if (queued->kind == QUEUED_MISS)
+			tally_add_miss(tally, &queued->sample);
+		else
+			tally_add_notice(tally, &queued->notice);
+	}
+}
+
+void records_free(struct records *records)
+{
+	for (size_t i = 0; i < records->count; i++)
+		if (records->list[i].kind == QUEUED_NOTICE)
+			free((char *)records->list[i].notice.mapping.path);
+	free(records->list);
 }
 
 /* Code may be mapped on one CPU and sampled on another while the taps are being emptied. After a
  * second round, nothing is missing from before the end of the first. */
-void feed_drain(struct feed *feed, struct tally *tally)
+struct records feed_drain(struct feed *feed)
 {
 	empty_taps(feed);
 
@@ -249,27 +265,22 @@ void feed_drain(struct feed *feed, struct tally *tally)
 
 	empty_taps(feed);
 
-	struct queued *queue = feed->queue;
+	struct records records = { .list = feed->queue };
 	const size_t count = feed->queued_count;
 
 	feed->queue = NULL;
 	feed->queued_count = 0;
 	if (count > 0)
-		qsort(queue, count, sizeof(*queue), by_time);
+		qsort(records.list, count, sizeof(*records.list), by_time);
 	for (size_t i = 0; i < count; i++) {
-		if (queue[i].time_ns > complete_ns) {
-			*ARRAY_PUSH(feed->queue, feed->queued_count) = queue[i];
-			continue;
+		if (records.list[i].time_ns > complete_ns) {
+			*ARRAY_PUSH(feed->queue, feed->queued_count) = records.list[i];
+		} else {
+			records.count++;
+			records.timer_samples += records.list[i].kind == QUEUED_TIME;
 		}
-		if (queue[i].kind == QUEUED_TIME)
-			tally_add_time(tally, &queue[i].sample);
-		else if (queue[i].kind == QUEUED_MISS)
-			tally_add_miss(tally, &queue[i].sample);
-		else
-			tally_add_notice(tally, &queue[i].notice);
-		release(&queue[i]);
 	}
-	free(queue);
+	return records;
 }
 
 double feed_expected(const struct feed *feed)
@@ -284,7 +295,5 @@ double feed_expected(const struct feed *feed)
 void feed_free(struct feed *feed)
 {
 	close_taps(feed);
-	for (size_t i = 0; i < feed->queued_count; i++)
-		release(&feed->queue[i]);
-	free(feed->queue);
+	records_free(&(struct records){ .list = feed->queue, .count = feed->queued_count });
 }

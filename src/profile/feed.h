@@ -13,6 +13,16 @@ struct tap {
 	struct sampler *misses[MACHINE_MAX_CORE_TYPES];
 };
 
+/* Samples and notices, in order of time. */
+struct records {
+	struct queued *list;
+	size_t count;
+	size_t timer_samples;
+};
+
+void records_tally(const struct records *records, struct tally *tally);
+void records_free(struct records *records);
+
 /* Starts zeroed, apart from `options`, `misses` and `registers`. */
 struct feed {
 	struct profiler_options options;
@@ -32,7 +42,7 @@ bool feed_can_sample_misses(const struct profiler_options *options);
 
 int feed_add_thread(struct feed *feed, pid_t tid); /* Returns 0 or -errno. */
 void feed_keep_threads(struct feed *feed, const pid_t *tids, size_t count);
-void feed_drain(struct feed *feed, struct tally *tally);
+struct records feed_drain(struct feed *feed);  /* Never blocks. */
 double feed_expected(const struct feed *feed); /* Timer samples, since the start. */
 void feed_free(struct feed *feed);
 

@@ -2,27 +2,17 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "elfcost.h"
 #include "elffile.h"
 #include "stalltop/memory.h"
 #include "symtab.h"
 
-#define MAX_RANGES (4 << 20)
-#define MAX_UNITS (1 << 17) /* libdw keeps a kilobyte for each, however small. */
 #define MAX_SEGMENTS 256
 #define MAX_RANKED_BYTES 256 /* Millions of symbols can share one endless name. */
-
-enum admission {
-	UNDECIDED,
-	ADMITTED,
-	REFUSED
-};
 
 struct image {
 	struct elffile_origin origin;
@@ -30,10 +20,9 @@ struct image {
 	struct symtab segments; /* By offset in the file. The rank is the address. */
 	struct symtab functions;
 	struct symtab frames; /* Functions without names, from the tables for unwinding. */
-	bool lines_tried, lines_refused;
+	bool functions_tried, lines_tried;
 	Dwarf *dwarf, *shared_dwarf;
-	struct symtab units;	    /* The rank is the offset of the unit's DIE. */
-	enum admission *admissions; /* Of the lines of each of `units`. */
+	struct symtab units; /* The rank is the offset of the unit's DIE. */
 };
 
 const char *image_shortcoming(void)
@@ -79,8 +68,7 @@ static void add_functions(struct symtab *functions, Elf *elf)
 
 		Elf_Data *data = elf_getdata(section, NULL);
 
-		for (int i = 0; functions->count < MAX_RANGES && gelf_getsym(data, i, &symbol);
-		     i++) {
+		for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 			const int type = GELF_ST_TYPE(symbol.st_info);
 			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
 
@@ -101,7 +89,7 @@ static void add_frames(struct image *image, const GElf_Phdr *segment)
 					       DW_EH_PE_datarel | DW_EH_PE_sdata4 };
 	const size_t first_pair = 3;
 
-	if (segment->p_filesz > MAX_RANGES * sizeof(int32_t[2]) || image->frames.count > 0)
+	if (image->frames.count > 0)
 		return;
 
 	const Elf_Data *data = elf_getdata_rawchunk(image->program.elf, (int64_t)segment->p_offset,
@@ -118,33 +106,42 @@ static void add_frames(struct image *image, const GElf_Phdr *segment)
 					   .size = UINT32_MAX });
 }
 
+static void load_functions(struct image *image)
+{
+	GElf_Phdr segment;
+
+	image->functions_tried = true;
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(image->program.elf, i, &segment); i++)
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			add_frames(image, &segment);
+	symtab_sort(&image->frames);
+	add_functions(&image->functions, image->program.elf);
+	if (image->debug.elf)
+		add_functions(&image->functions, image->debug.elf);
+	symtab_sort(&image->functions);
+}
+
 static void add_segments(struct image *image)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(image->program.elf, i, &segment); i++) {
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(image->program.elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
 			symtab_add(&image->segments,
 				   (struct range){ segment.p_offset, segment.p_filesz,
 						   segment.p_vaddr, NULL });
-		if (segment.p_type == PT_GNU_EH_FRAME)
-			add_frames(image, &segment);
-	}
 	symtab_sort(&image->segments);
-	symtab_sort(&image->frames);
 }
 
 struct image *image_open(int fd, const char *path, int root)
 {
+	struct elffile program = elffile_open(fd);
 	struct stat status;
 
-	if (fstat(fd, &status) < 0)
+	if (!program.elf || fstat(fd, &status) < 0) {
+		elffile_close(&program);
 		return NULL;
-
-	const struct elffile program = elffile_open(fcntl(fd, F_DUPFD_CLOEXEC, 0));
-
-	if (!program.elf)
-		return NULL;
+	}
 
 	struct image *image = xcalloc(1, sizeof(*image));
 
@@ -152,10 +149,6 @@ struct image *image_open(int fd, const char *path, int root)
 	image->program = program;
 	image->debug = elffile_find_debug(program.elf, path, image->origin);
 	add_segments(image);
-	add_functions(&image->functions, program.elf);
-	if (image->debug.elf)
-		add_functions(&image->functions, image->debug.elf);
-	symtab_sort(&image->functions);
 	return image;
 }
 
@@ -172,23 +165,12 @@ void image_close(struct image *image)
 	symtab_free(&image->functions);
 	symtab_free(&image->frames);
 	symtab_free(&image->units);
-	free(image->admissions);
 	free(image);
 }
 
-bool image_is_too_large(const struct image *image)
+static Dwarf *dwarf_of(const struct elffile *file)
 {
-	return image->debug.too_large || image->shared.too_large || image->lines_refused;
-}
-
-static Dwarf *dwarf_of(struct image *image, const struct elffile *file)
-{
-	if (!file->elf)
-		return NULL;
-	if (elfcost_allows_dwarf(file->elf))
-		return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	image->lines_refused = true;
-	return NULL;
+	return file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
 }
 
 /* Left to itself, libdw would open whatever path the file names, even a FIFO. */
@@ -201,7 +183,7 @@ static bool supply_shared(struct image *image)
 	if (id_bytes <= 0)
 		return id_bytes == 0;
 	image->shared = elffile_find_shared(name, id, (size_t)id_bytes, image->origin);
-	image->shared_dwarf = dwarf_of(image, &image->shared);
+	image->shared_dwarf = dwarf_of(&image->shared);
 	if (!image->shared_dwarf ||
 	    dwelf_dwarf_gnu_debugaltlink(image->shared_dwarf, &name, &id) != 0)
 		return false;
@@ -216,40 +198,47 @@ static void load_lines(struct image *image)
 	Dwarf_Die die;
 
 	image->lines_tried = true;
-	image->dwarf = dwarf_of(image, &image->debug);
+	image->dwarf = dwarf_of(&image->debug);
 	if (!image->dwarf)
-		image->dwarf = dwarf_of(image, &image->program);
+		image->dwarf = dwarf_of(&image->program);
 	if (!image->dwarf || !supply_shared(image))
 		return;
-	for (size_t units = 0, ranges = 0;
-	     units < MAX_UNITS &&
-	     dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;
-	     units++) {
+	while (dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
 		Dwarf_Addr base, start, end;
 
 		/* The linker leaves code that it has discarded at address 0. */
-		for (ptrdiff_t at = 0; die.addr && ranges++ < MAX_RANGES &&
-				       (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
+		for (ptrdiff_t at = 0;
+		     die.addr && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
 			if (start > 0 && end > start)
 				symtab_add(&image->units,
 					   (struct range){ start, end - start,
 							   dwarf_dieoffset(&die), NULL });
 	}
 	symtab_sort(&image->units);
-	image->admissions = xcalloc(image->units.count + 1, sizeof(*image->admissions));
 }
 
-static bool admits(struct image *image, const struct range *unit, Dwarf_Die *die)
+static uint64_t address_of(const struct image *image, uint64_t offset)
 {
-	enum admission *admission = &image->admissions[unit - image->units.ranges];
+	const struct range *segment = symtab_find(&image->segments, offset);
 
-	if (*admission == UNDECIDED)
-		*admission = elfcost_allows_lines(image->dwarf, die) ? ADMITTED : REFUSED;
-	image->lines_refused |= *admission == REFUSED;
-	return *admission == ADMITTED;
+	return segment ? offset - segment->start + segment->rank : offset;
 }
 
-static void find_line(struct image *image, uint64_t address, struct place *place)
+struct place image_find_function(struct image *image, uint64_t offset)
+{
+	if (!image->functions_tried)
+		load_functions(image);
+
+	const uint64_t address = address_of(image, offset);
+	const struct range *function = symtab_find(&image->functions, address);
+
+	if (!function)
+		function = symtab_find(&image->frames, address);
+	return function ? (struct place){ .start = function->start, .name = function->name }
+			: (struct place){ .start = address };
+}
+
+struct place image_find_line(struct image *image, uint64_t offset)
 {
 	Dwarf_Die die;
 	int number;
@@ -257,30 +246,13 @@ static void find_line(struct image *image, uint64_t address, struct place *place
 	if (!image->lines_tried)
 		load_lines(image);
 
+	const uint64_t address = address_of(image, offset);
 	const struct range *unit = symtab_find(&image->units, address);
-	Dwarf_Line *line =
-		unit && dwarf_offdie(image->dwarf, unit->rank, &die) && admits(image, unit, &die)
-			? dwarf_getsrc_die(&die, address)
-			: NULL;
+	Dwarf_Line *line = unit && dwarf_offdie(image->dwarf, unit->rank, &die)
+				   ? dwarf_getsrc_die(&die, address)
+				   : NULL;
 
-	if (line && dwarf_lineno(line, &number) == 0 && number > 0) {
-		place->file = dwarf_linesrc(line, NULL, NULL);
-		place->line = (unsigned)number;
-	}
-}
-
-struct place image_find(struct image *image, uint64_t offset, bool line)
-{
-	const struct range *segment = symtab_find(&image->segments, offset);
-	const uint64_t address = segment ? offset - segment->start + segment->rank : offset;
-	const struct range *function = symtab_find(&image->functions, address);
-	struct place place = { .start = address };
-
-	if (!function)
-		function = symtab_find(&image->frames, address);
-	if (function)
-		place = (struct place){ .start = function->start, .name = function->name };
-	if (line)
-		find_line(image, address, &place);
-	return place;
+	if (!line || dwarf_lineno(line, &number) != 0 || number <= 0)
+		return (struct place){ 0 };
+	return (struct place){ .file = dwarf_linesrc(line, NULL, NULL), .line = (unsigned)number };
 }

@@ -1,9 +1,11 @@
 /* The functions and source lines of an ELF file. It is read with libelf and libdw, but not libdwfl,
- * which would open files by itself and ask debuginfod servers. */
+ * which would open files by itself and ask debuginfod servers.
+ *
+ * These libraries believe the sizes that a file claims, so this is for use in a subprocess. Clear
+ * errno first: it is ENOMEM after a call that left something out for lack of memory. */
 #ifndef STALLTOP_PROFILE_IMAGE_H
 #define STALLTOP_PROFILE_IMAGE_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct image;
@@ -19,15 +21,13 @@ struct place {
 /* What this build cannot do, as a sentence; or NULL. */
 const char *image_shortcoming(void);
 
-/* Debug files are looked for under `root`, then under our own. The arguments are borrowed for the
- * life of the image. NULL if the file is not ELF. */
+/* Takes over `fd`, which may be -1. Debug files are looked for under `root`, then under our own.
+ * NULL if the file is not ELF. */
 struct image *image_open(int fd, const char *path, int root);
 void image_close(struct image *image); /* Accepts NULL. */
 
-/* `offset` is in the file. Lines are loaded when they are first asked for. */
-struct place image_find(struct image *image, uint64_t offset, bool line);
-
-/* Whether debug information has been left unread so far, for the memory that it would take. */
-bool image_is_too_large(const struct image *image);
+/* `offset` is in the file. Each loads its tables when it is first called. */
+struct place image_find_function(struct image *image, uint64_t offset); /* `start` and `name` */
+struct place image_find_line(struct image *image, uint64_t offset);	/* `file` and `line` */
 
 #endif

@@ -20,14 +20,14 @@ void image_close(struct image *image)
 	(void)image;
 }
 
-struct place image_find(struct image *image, uint64_t offset, bool line)
+struct place image_find_function(struct image *image, uint64_t offset)
 {
-	(void)image, (void)line;
+	(void)image;
 	return (struct place){ .start = offset };
 }
 
-bool image_is_too_large(const struct image *image)
+struct place image_find_line(struct image *image, uint64_t offset)
 {
-	(void)image;
-	return false;
+	(void)image, (void)offset;
+	return (struct place){ 0 };
 }

@@ -1,7 +1,6 @@
 libstalltop_a_SOURCES += \
 	include/stalltop/profile.h \
 	include/stalltop/profiler.h src/profile/profiler.c \
-	src/profile/allowance.h src/profile/allowance.c \
 	src/profile/feed.h src/profile/feed.c \
 	src/profile/guarded.h src/profile/guarded.c \
 	src/profile/image.h \
@@ -9,12 +8,15 @@ libstalltop_a_SOURCES += \
 	src/profile/perfmap.h src/profile/perfmap.c \
 	src/profile/ranking.h src/profile/ranking.c \
 	src/profile/space.h src/profile/space.c \
+	src/profile/stall.h \
+	src/profile/subprocess.h src/profile/subprocess.c \
+	src/profile/symbolizer.h src/profile/symbolizer.c \
 	src/profile/symtab.h src/profile/symtab.c \
-	src/profile/tally.h src/profile/tally.c
+	src/profile/tally.h src/profile/tally.c \
+	src/profile/worker.h src/profile/worker.c
 
 if HAVE_LIBDW
 libstalltop_a_SOURCES += src/profile/elffile.h src/profile/elffile.c src/profile/image.c
-libstalltop_a_SOURCES += src/profile/elfcost.h src/profile/elfcost.c
 else
 libstalltop_a_SOURCES += src/profile/image_absent.c
 endif

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "guarded.h"
-#include "stalltop/file.h"
+#include "stalltop/memory.h"
 
 #define DELETED " (deleted)"
 
@@ -88,7 +88,6 @@ static void free_object(void *node)
 
 	if (object->kind == OBJECT_GENERATED && object->reached)
 		perfmap_free(&object->perfmap);
-	image_close(object->image);
 	guarded_close(object->fd);
 	guarded_close(object->root);
 	free(object->path);
@@ -104,15 +103,17 @@ void objects_free(struct objects *objects)
  * and overlayfs a mapping and stat() name different ones. */
 static void try_file(struct object *object, int root, const char *path)
 {
-	struct stat status;
+	struct statx status;
 
 	if (object->fd >= 0)
 		return;
 
 	const int located = guarded_locate(root, path);
 
-	if (located >= 0 && fstat(located, &status) == 0 && status.st_ino == object->inode)
-		object->fd = file_open_located(located);
+	if (located >= 0 &&
+	    statx(located, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 &&
+	    status.stx_ino == object->inode)
+		object->fd = located;
 	else
 		guarded_close(located);
 }
@@ -125,14 +126,15 @@ static void reach_file(struct object *object, const struct witness *witness)
 	object->root = guarded_root(witness->tid);
 	if (object->root < 0)
 		object->root = guarded_root(witness->parent);
-	try_file(object, object->root, object->path);
-	try_file(object, OWN_ROOT, object->path);
 
-	/* These two lead even to a deleted file. The second takes privilege. */
-	snprintf(link, sizeof(link), "/proc/%d/exe", (int)witness->tid);
-	try_file(object, OWN_ROOT, link);
+	/* The links lead even to a deleted file. This one takes privilege, but asks no file system.
+	 */
 	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, (int)witness->tid,
 		 witness->start, witness->end);
+	try_file(object, OWN_ROOT, link);
+	try_file(object, object->root, object->path);
+	try_file(object, OWN_ROOT, object->path);
+	snprintf(link, sizeof(link), "/proc/%d/exe", (int)witness->tid);
 	try_file(object, OWN_ROOT, link);
 }
 
@@ -145,26 +147,4 @@ void object_reach(struct object *object, const struct witness *witness)
 	if (object->kind == OBJECT_GENERATED)
 		perfmap_init(&object->perfmap, witness->pid, witness->tid);
 	object->reached = object->kind != OBJECT_FILE || object->fd >= 0;
-}
-
-void object_load(struct object *object)
-{
-	if (object->kind == OBJECT_GENERATED && object->reached)
-		perfmap_refresh(&object->perfmap);
-	if (object->fd >= 0 && !object->loaded) {
-		object->image = image_open(object->fd, object->path, object->root);
-		object->loaded = true;
-	}
-}
-
-struct place object_find(const struct object *object, uint64_t offset, bool line)
-{
-	if (object->image)
-		return image_find(object->image, offset, line);
-	if (object->kind == OBJECT_FILE)
-		return (struct place){ .start = offset };
-
-	const struct range *range = symtab_find(&object->perfmap.symtab, offset);
-
-	return (struct place){ .name = range ? range->name : object->path };
 }

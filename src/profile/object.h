@@ -2,9 +2,10 @@
 #ifndef STALLTOP_PROFILE_OBJECT_H
 #define STALLTOP_PROFILE_OBJECT_H
 
-#include "image.h"
 #include "perfmap.h"
+#include "stalltop/headroom.h"
 #include "stalltop/sampler.h"
+#include "subprocess.h"
 
 enum object_kind {
 	OBJECT_FILE,
@@ -12,14 +13,27 @@ enum object_kind {
 	OBJECT_OPAQUE, /* It has no parts: "[kernel]". */
 };
 
+enum symbol_part {
+	SYMBOL_NAME,
+	SYMBOL_LINE,
+	SYMBOL_PARTS
+};
+
+/* How the last attempt to read a part went. Zeroed, there has been no failure. */
+struct symbol_load {
+	enum subprocess_status status;
+	uint64_t next_ns;	/* The earliest time for another. */
+	struct headroom memory; /* What it was allowed. `limit` is NULL unless memory was short. */
+};
+
 struct object {
 	enum object_kind kind;
 	uint64_t device, inode; /* Generated code has a serial number for an inode. */
 	char *path;		/* Not yet cleaned. */
 	bool reached;		/* Whether object_reach() has nothing left to do. */
+	/* Both have O_PATH. Closing any other kind can wait for a FUSE server, even at exit. */
 	int fd, root;
-	bool loaded;
-	struct image *image;
+	struct symbol_load loads[SYMBOL_PARTS];
 	struct perfmap perfmap;
 };
 
@@ -42,13 +56,7 @@ struct witness {
 	uint64_t start, end;
 };
 
-/* Opens what will be needed for names, while that is still possible. Reads none of it. */
+/* Locates what will be needed for names, while that is still possible. Reads none of it. */
 void object_reach(struct object *object, const struct witness *witness);
-
-/* Loads the symbols, or brings them up to date. Earlier places go stale. */
-void object_load(struct object *object);
-
-/* `offset` is in the file; for generated code, it is the address. */
-struct place object_find(const struct object *object, uint64_t offset, bool line);
 
 #endif

@@ -6,13 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "allowance.h"
 #include "guarded.h"
 #include "stalltop/file.h"
 #include "stalltop/memory.h"
 #include "stalltop/text.h"
-
-#define MAX_GROWTH 16 /* A line of six bytes makes a range, and ranges are sorted. */
 
 /* Of a line of /proc/PID/status that has several. */
 static long last_number(const char *status, const char *key, long fallback)
@@ -24,23 +21,28 @@ static long last_number(const char *status, const char *key, long fallback)
 	return fallback;
 }
 
-/* Anyone can write to /tmp, so a link or a stranger's file there says nothing of the process.
- * A secret of root's can be put there by a hard link or a mount. */
-static void open_file(struct perfmap *map)
+static int locate(const struct perfmap *map)
 {
-	struct stat status;
 	char name[32];
 
-	if (map->fd >= 0 || map->directory < 0)
-		return;
 	snprintf(name, sizeof(name), "perf-%d.map", (int)map->pid);
-	map->fd = file_open_located(openat(map->directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
-	if (map->fd >= 0 &&
-	    (fstat(map->fd, &status) < 0 || (status.st_uid != map->uid && status.st_uid != 0) ||
-	     !file_is_open_to(map->fd, map->uid))) {
-		close(map->fd);
-		map->fd = -1;
-	}
+	return openat(map->directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* Anyone can write to /tmp, so a link or a stranger's file there says nothing of the process.
+ * A secret of root's can be put there by a hard link or a mount. */
+int perfmap_open(const struct perfmap *map)
+{
+	const int located = locate(map);
+	const int fd =
+		file_open_located(located >= 0 ? located : fcntl(map->first, F_DUPFD_CLOEXEC, 0));
+	struct stat status;
+
+	if (fd >= 0 && fstat(fd, &status) == 0 &&
+	    (status.st_uid == map->uid || status.st_uid == 0) && file_is_open_to(fd, map->uid))
+		return fd;
+	guarded_close(fd);
+	return -1;
 }
 
 void perfmap_init(struct perfmap *map, pid_t pid, pid_t tid)
@@ -51,12 +53,17 @@ void perfmap_init(struct perfmap *map, pid_t pid, pid_t tid)
 	file_read(status, sizeof(status), "/proc/%d/status", (int)tid);
 	*map = (struct perfmap){
 		.directory = guarded_locate(root, "/tmp"),
-		.fd = -1,
 		.pid = (pid_t)last_number(status, "NStgid", pid),
 		.uid = (uid_t)last_number(status, "Uid", geteuid()),
 	};
 	guarded_close(root);
-	open_file(map);
+	map->first = locate(map);
+}
+
+void perfmap_free(struct perfmap *map)
+{
+	guarded_close(map->directory);
+	guarded_close(map->first);
 }
 
 /* "START SIZE name", in hexadecimal. Where code was replaced, the later line wins. */
@@ -71,36 +78,22 @@ static void add_line(struct symtab *symtab, const char *line)
 		symtab_add(symtab, (struct range){ start, size, symtab->count, name });
 }
 
-void perfmap_refresh(struct perfmap *map)
+struct perfmap_names perfmap_read(int fd)
 {
 	struct stat status;
+	const size_t bytes = fd >= 0 && fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+	struct perfmap_names names = { .text = xcalloc(bytes + 1, 1) };
 
-	open_file(map);
-	if (map->fd < 0 || fstat(map->fd, &status) < 0 || (size_t)status.st_size == map->bytes)
-		return;
-	map->too_large = status.st_size > (off_t)PERFMAP_MAX_MIB << 20 ||
-			 !allowance_covers((uint64_t)status.st_size * MAX_GROWTH);
-	if (map->too_large)
-		return;
-	symtab_free(&map->symtab);
-	free(map->text);
-	map->bytes = (size_t)status.st_size;
-	map->text = xcalloc(map->bytes + 1, 1);
-	if (pread(map->fd, map->text, map->bytes, 0) < 0)
-		return;
-
-	char *cursor = map->text;
-
-	cursor += text_mark_length(cursor);
-	while (cursor)
-		add_line(&map->symtab, strsep(&cursor, "\r\n"));
-	symtab_sort(&map->symtab);
+	if (bytes > 0 && pread(fd, names.text, bytes, 0) > 0)
+		for (char *cursor = names.text + text_mark_length(names.text); cursor;)
+			add_line(&names.symtab, strsep(&cursor, "\r\n"));
+	symtab_sort(&names.symtab);
+	guarded_close(fd);
+	return names;
 }
 
-void perfmap_free(struct perfmap *map)
+void perfmap_names_free(struct perfmap_names *names)
 {
-	guarded_close(map->directory);
-	guarded_close(map->fd);
-	symtab_free(&map->symtab);
-	free(map->text);
+	symtab_free(&names->symtab);
+	free(names->text);
 }

@@ -2,29 +2,33 @@
 #ifndef STALLTOP_PROFILE_PERFMAP_H
 #define STALLTOP_PROFILE_PERFMAP_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 #include "symtab.h"
 
-#define PERFMAP_MAX_MIB 64
-
+/* Where the map is. The descriptors have O_PATH, or are -1. */
 struct perfmap {
 	int directory; /* The process's /tmp, which outlasts it. */
-	int fd;
-	pid_t pid; /* As the process knows itself. */
+	int first;     /* The file as it was first seen, in case it is deleted. */
+	pid_t pid;     /* As the process knows itself. */
 	uid_t uid;
-	bool too_large;
+};
+
+struct perfmap_names {
 	char *text;
-	size_t bytes;
 	struct symtab symtab;
 };
 
-/* While the thread is alive. Reads no names. */
+/* While the thread is alive. Does not open the file. */
 void perfmap_init(struct perfmap *map, pid_t pid, pid_t tid);
-
-/* Reads the file, if it has appeared or grown. Earlier names go stale. */
-void perfmap_refresh(struct perfmap *map);
 void perfmap_free(struct perfmap *map);
+
+/* Returns a descriptor for reading, or -1 if there is no map that can be trusted. */
+int perfmap_open(const struct perfmap *map);
+
+/* Takes over `fd`, which may be -1. It reads a file of any size, so it is for use in a subprocess.
+ */
+struct perfmap_names perfmap_read(int fd);
+void perfmap_names_free(struct perfmap_names *names);
 
 #endif

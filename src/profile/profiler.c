@@ -6,18 +6,21 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "feed.h"
-#include "ranking.h"
 #include "stalltop/clock.h"
 #include "stalltop/estimator.h"
 #include "stalltop/family.h"
+#include "worker.h"
 
 /* Left free for the files that hold symbols. */
 #define SPARE_DESCRIPTORS 128
 
+/* A live report that takes longer is said to be loading. */
+#define OVERDUE_NS NS_PER_S
+
 struct profiler {
 	struct feed feed;
-	struct tally tally;
+	struct worker *worker;		  /* NULL until a thread is added. */
+	struct profile_request requested; /* Of the last report. */
 	enum profile_basis basis;
 	struct error no_estimate; /* Its code is 0 unless one was wanted, and is not to be had. */
 	double faded;		  /* The part of the unseen time that no longer counts. */
@@ -39,7 +42,6 @@ struct profiler *profiler_new(const struct profiler_options *options)
 		.misses = profiler->basis == PROFILE_MISSES,
 		.registers = profiler->basis == PROFILE_ESTIMATE,
 	};
-	profiler->tally.machine = profiler->basis == PROFILE_ESTIMATE ? options->machine : NULL;
 	return profiler;
 }
 
@@ -48,13 +50,17 @@ void profiler_free(struct profiler *profiler)
 	if (!profiler)
 		return;
 	feed_free(&profiler->feed);
-	tally_free(&profiler->tally);
+	worker_stop(profiler->worker);
 	free(profiler);
 }
 
 int profiler_add_thread(struct profiler *profiler, pid_t tid)
 {
-	return feed_add_thread(&profiler->feed, tid);
+	const struct machine *machine =
+		profiler->basis == PROFILE_ESTIMATE ? profiler->feed.options.machine : NULL;
+	const int result = profiler->worker ? 0 : worker_start(&profiler->worker, machine);
+
+	return result < 0 ? result : feed_add_thread(&profiler->feed, tid);
 }
 
 void profiler_keep_threads(struct profiler *profiler, const pid_t *tids, size_t count)
@@ -121,7 +127,16 @@ int profiler_add_family(struct profiler *profiler, pid_t pid, struct error *err)
 
 void profiler_drain(struct profiler *profiler)
 {
-	feed_drain(&profiler->feed, &profiler->tally);
+	struct feed *feed = &profiler->feed;
+	struct records records = feed_drain(feed);
+
+	if (records.count == 0) {
+		records_free(&records);
+	} else if (!worker_post(profiler->worker,
+				(struct profile_job){ JOB_TALLY, .records = records })) {
+		feed->delivered -= (double)records.timer_samples;
+		feed->lost += (double)records.timer_samples;
+	}
 }
 
 /* Without kernel mode the timer still runs in the kernel, but gives no samples there. */
@@ -147,8 +162,7 @@ static void add_notes(const struct profiler *profiler, struct profile *profile, 
 				 profiler->no_estimate.message);
 }
 
-struct profile *profiler_report(struct profiler *profiler, struct profile_request request,
-				struct arena *arena)
+static void post_report(struct profiler *profiler, struct profile_request request)
 {
 	profiler_drain(profiler);
 
@@ -157,14 +171,47 @@ struct profile *profiler_report(struct profiler *profiler, struct profile_reques
 		.basis = profiler->basis,
 		.unseen = unseen_samples(profiler),
 		.kernel_mode = profiler->feed.options.kernel_mode,
+		.cpu_seconds = feed_expected(&profiler->feed) * ns_to_seconds(SAMPLE_PERIOD_NS),
 	};
-	const double cpu_seconds = feed_expected(&profiler->feed) * ns_to_seconds(SAMPLE_PERIOD_NS);
 
-	tally_judge(&profiler->tally);
+	profiler->requested = request;
+	worker_post(profiler->worker, (struct profile_job){ JOB_REPORT, .terms = terms });
+}
 
-	struct profile *profile = ranking_make(&profiler->tally, &terms, arena);
+struct profile *profiler_report(struct profiler *profiler, struct profile_request request,
+				int interrupt_fd, struct arena *arena, struct error *err)
+{
+	post_report(profiler, request);
+	if (!worker_wait(profiler->worker, interrupt_fd)) {
+		error_set(err, -ETIMEDOUT,
+			  "cannot finish the profile: a read of the process's memory or a search "
+			  "for its files is stuck");
+		return NULL;
+	}
+	return profiler_latest(profiler, arena);
+}
 
-	profile->cpu_seconds = cpu_seconds;
+void profiler_request(struct profiler *profiler, struct profile_request request, uint64_t period_ns)
+{
+	if (feed_expected(&profiler->feed) < 1)
+		return;
+
+	const struct report_timing last = worker_report_timing(profiler->worker);
+
+	if (!last.pending && (last.posted_ns == 0 || request.lines != profiler->requested.lines ||
+			      clock_now_ns() - last.posted_ns >= period_ns))
+		post_report(profiler, request);
+}
+
+struct profile *profiler_latest(struct profiler *profiler, struct arena *arena)
+{
+	const struct report_timing last = worker_report_timing(profiler->worker);
+	struct profile *profile = last.posted_ns == 0 ? arena_alloc(arena, sizeof(*profile))
+						      : worker_copy_report(profiler->worker, arena);
+
+	if (!profile)
+		return NULL;
+	profile->loading = last.pending && clock_now_ns() - last.posted_ns > OVERDUE_NS;
 	add_notes(profiler, profile, arena);
 	return profile;
 }
@@ -172,8 +219,9 @@ struct profile *profiler_report(struct profiler *profiler, struct profile_reques
 void profiler_fade(struct profiler *profiler, double factor)
 {
 	profiler_drain(profiler);
-	profiler->faded += unseen_samples(profiler) * (1 - factor);
-	tally_fade(&profiler->tally, factor);
+	if (profiler->worker &&
+	    worker_post(profiler->worker, (struct profile_job){ JOB_FADE, .factor = factor }))
+		profiler->faded += unseen_samples(profiler) * (1 - factor);
 }
 
 int profiler_check_estimate(const struct profiler *profiler, struct error *err)
@@ -185,7 +233,10 @@ int profiler_check_estimate(const struct profiler *profiler, struct error *err)
 struct estimate profiler_estimate(struct profiler *profiler)
 {
 	profiler_drain(profiler);
-	tally_judge(&profiler->tally);
-	return tally_estimate(&profiler->tally,
-			      profiler->feed.delivered + unseen_samples(profiler));
+
+	const double total = profiler->feed.delivered + unseen_samples(profiler);
+
+	worker_post(profiler->worker, (struct profile_job){ JOB_ESTIMATE, .total = total });
+	return worker_wait(profiler->worker, -1) ? worker_estimate(profiler->worker)
+						 : (struct estimate){ .quality = QUALITY_PENDING };
 }

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "image.h"
 #include "stalltop/text.h"
 
-#define SYMBOL_MAX_BYTES 1024
 #define PATH_MAX_BYTES 1024
 
 /* A share of fewer samples is mostly chance. */
@@ -15,14 +15,16 @@
 #define MIN_MISSES 20
 #define FEW_SAMPLES 200
 
+#define MAX_FAILURE_NOTES 3
+
 /* What has faded below this is no longer listed. */
 #define MIN_WEIGHT 0.25
 
 struct entry {
 	const struct object *object;
-	uint64_t offset;
-	struct place place;
+	struct site *site;
 	struct weights weights;
+	const struct symbol *function;
 };
 
 /* Neighbouring entries that have a function or a line in common. */
@@ -35,6 +37,7 @@ struct run {
 struct ranking {
 	const struct ranking_terms *terms;
 	const struct tally *tally;
+	const struct symbolizer *symbolizer;
 	const struct object *kernel;
 	struct weights total;
 	struct arena *arena;
@@ -60,18 +63,18 @@ static int by_function(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
 
-	if (a->place.start != b->place.start)
-		return a->place.start < b->place.start ? -1 : 1;
+	if (a->function->start != b->function->start)
+		return a->function->start < b->function->start ? -1 : 1;
 
 	const int order = compare_text(a->object->path, b->object->path);
 
-	return order ? order : compare_text(a->place.name, b->place.name);
+	return order ? order : compare_text(a->function->name, b->function->name);
 }
 
 static int by_line(const void *left, const void *right)
 {
-	const struct place *a = &((const struct entry *)left)->place;
-	const struct place *b = &((const struct entry *)right)->place;
+	const struct symbol *a = &((const struct entry *)left)->site->symbol;
+	const struct symbol *b = &((const struct entry *)right)->site->symbol;
 
 	if (a->line != b->line)
 		return a->line < b->line ? -1 : 1;
@@ -151,45 +154,53 @@ static struct shares shares_of(const struct ranking *ranking, const struct run *
 	};
 }
 
-static const char *keep_clean(struct arena *arena, const char *raw, size_t max_bytes)
+static const char *clean_path(const struct object *object, struct arena *arena)
 {
-	char *clean = text_clean(raw, max_bytes);
+	char *clean = text_clean(object->path, PATH_MAX_BYTES);
 	const char *kept = arena_strdup(arena, clean);
 
 	free(clean);
 	return kept;
 }
 
-static const char *name_of(const struct entry *entry, struct arena *arena)
+static const char *name_of(const struct entry *entry, const char *path, struct arena *arena)
 {
-	const struct place *place = &entry->place;
-	char *made = place->name ? symbol_demangle(place->name)
-				 : xasprintf("%s+0x%" PRIx64, basename(entry->object->path),
-					     place->start);
-	const char *name = keep_clean(arena, made ? made : place->name, SYMBOL_MAX_BYTES);
+	const struct symbol *symbol = entry->function;
 
-	free(made);
-	return name;
+	if (symbol->name)
+		return arena_strdup(arena, symbol->name);
+	if (entry->object->kind != OBJECT_FILE)
+		return path;
+	return arena_printf(arena, "%s+0x%" PRIx64, basename(path), symbol->start);
+}
+
+static void resolve(const struct ranking *ranking, enum symbol_part part, const struct run *runs,
+		    size_t run_count)
+{
+	struct site **sites = xcalloc(ranking->tally->site_count, ELEMENT_SIZE(sites));
+	size_t count = 0;
+
+	for (size_t i = 0; i < run_count; i++)
+		for (size_t j = 0; j < runs[i].count; j++)
+			sites[count++] = runs[i].entries[j].site;
+	symbolizer_resolve(ranking->symbolizer, part, sites, count);
+	free(sites);
 }
 
 static void add_lines(const struct ranking *ranking, const struct run *run,
 		      struct profile_function *function)
 {
 	size_t count;
-
-	for (struct entry *entry = run->entries; entry < run->entries + run->count; entry++)
-		entry->place = object_find(entry->object, entry->offset, true);
-
 	struct run *runs = find_runs(run->entries, run->count, by_line, &count);
 	struct profile_line *lines = arena_alloc(ranking->arena, count * sizeof(*lines));
 
 	for (size_t i = 0; i < count; i++) {
-		const struct place *place = &runs[i].entries->place;
+		const struct symbol *symbol = &runs[i].entries->site->symbol;
 
-		if (place->file)
+		if (symbol->file)
 			lines[function->line_count++] = (struct profile_line){
-				keep_clean(ranking->arena, place->file, PATH_MAX_BYTES),
-				place->line,
+				arena_strdup(ranking->arena, symbol->file),
+				symbol->line,
 				shares_of(ranking, &runs[i]),
 			};
 	}
@@ -197,57 +208,85 @@ static void add_lines(const struct ranking *ranking, const struct run *run,
 	free(runs);
 }
 
-/* All objects are loaded before any place is taken, since loading makes places stale. */
 static size_t list_entries(struct ranking *ranking, struct entry *entries)
 {
 	const struct tally *tally = ranking->tally;
 	size_t count = 0;
 
 	for (size_t i = 0; i < tally->site_count; i++) {
-		const struct site *site = tally->sites[i];
-		struct entry entry = { site->location.object, site->location.offset,
-				       .weights = site->weights };
+		struct site *site = tally->sites[i];
+		struct entry entry = { site->location.object, site, .weights = site->weights };
 
 		entry.weights.samples += site->held;
 		if (entry.object == ranking->kernel)
 			entry.weights.samples += ranking->terms->unseen;
 		if (entry.weights.samples + entry.weights.misses < MIN_WEIGHT)
 			continue;
-		object_load(site->location.object);
 		add_weights(&ranking->total, &entry.weights);
 		entries[count++] = entry;
 	}
-	for (size_t i = 0; i < count; i++)
-		entries[i].place = object_find(entries[i].object, entries[i].offset, false);
 	return count;
 }
 
-/* Of the largest function that lacks a name, or lines that its file has. */
+/* An offset in place of a name that is still to come would pass for a function without one. */
+static void find_functions(const struct ranking *ranking, struct entry *entries, size_t count)
+{
+	static char loading[] = "[loading]";
+	static const struct symbol pending = { .name = loading };
+
+	resolve(ranking, SYMBOL_NAME, &(struct run){ .entries = entries, .count = count }, 1);
+	for (struct entry *entry = entries; entry < entries + count; entry++)
+		entry->function =
+			symbolizer_is_pending(entry->site) ? &pending : &entry->site->symbol;
+}
+
+/* A file without symbols falls into many small functions, so none is too small to count here. */
+static void explain_failures(struct profile *profile, const struct run *runs, size_t count,
+			     struct arena *arena)
+{
+	const struct object *noted[MAX_FAILURE_NOTES];
+	size_t noted_count = 0;
+
+	for (size_t i = 0; i < count && noted_count < MAX_FAILURE_NOTES; i++) {
+		const struct object *object = runs[i].entries->object;
+		bool repeated = false;
+
+		for (size_t j = 0; j < noted_count; j++)
+			repeated |= noted[j] == object;
+		for (enum symbol_part part = 0; part < SYMBOL_PARTS && !repeated; part++) {
+			char *sentence = symbolizer_explain(object, part);
+
+			if (!sentence)
+				continue;
+			profile_add_note(profile, arena, "%s", sentence);
+			free(sentence);
+			noted[noted_count++] = object;
+			break;
+		}
+	}
+}
+
+/* Of the largest function that lacks a name. */
 static void explain_names(struct profile *profile, const struct run *runs, struct arena *arena)
 {
 	for (size_t i = 0; i < profile->function_count; i++) {
-		const struct entry *entry = runs[i].entries;
-		const struct object *object = entry->object;
+		const struct object *object = runs[i].entries->object;
+		const enum subprocess_status status = object->loads[SYMBOL_NAME].status;
 		const char *path = profile->functions[i].object;
 
 		if (profile->functions[i].shares.time_pct.number < 5)
 			return;
-		if (object->perfmap.too_large)
-			profile_add_note(
-				profile, arena,
-				"/tmp/perf-%d.map is over the limit of %d MiB, or too large for the free memory.",
-				(int)object->perfmap.pid, PERFMAP_MAX_MIB);
-		else if (object->kind == OBJECT_GENERATED && entry->place.name == object->path)
+		if (runs[i].entries->function->name || object->kind == OBJECT_OPAQUE ||
+		    (status != SUBPROCESS_OK && status != SUBPROCESS_FAILED))
+			continue;
+		if (object->kind == OBJECT_GENERATED)
 			profile_add_note(profile, arena,
 					 "Generated code has names if its runtime writes them to "
 					 "/tmp/perf-%d.map.",
 					 (int)object->perfmap.pid);
-		else if (object->image && image_is_too_large(object->image))
-			profile_add_note(profile, arena,
-					 "The debug information of %s is too large to load.", path);
-		else if (entry->place.name || image_shortcoming())
+		else if (image_shortcoming())
 			continue;
-		else if (object->image)
+		else if (object->reached && status == SUBPROCESS_OK)
 			profile_add_note(profile, arena,
 					 "%s is stripped: install its debug symbols for names.",
 					 path);
@@ -264,10 +303,14 @@ static void add_functions(const struct ranking *ranking, const struct run *runs,
 	struct profile_function *functions =
 		arena_alloc(arena, (profile->function_count + 1) * sizeof(*functions));
 
+	if (ranking->terms->request.lines)
+		resolve(ranking, SYMBOL_LINE, runs, profile->function_count);
 	for (size_t i = 0; i < profile->function_count; i++) {
+		const char *path = clean_path(runs[i].entries->object, arena);
+
 		functions[i] = (struct profile_function){
-			.name = name_of(runs[i].entries, arena),
-			.object = keep_clean(arena, runs[i].entries->object->path, PATH_MAX_BYTES),
+			.name = name_of(runs[i].entries, path, arena),
+			.object = path,
 			.shares = shares_of(ranking, &runs[i]),
 		};
 		if (ranking->terms->request.lines)
@@ -277,17 +320,21 @@ static void add_functions(const struct ranking *ranking, const struct run *runs,
 }
 
 struct profile *ranking_make(struct tally *tally, const struct ranking_terms *terms,
-			     struct arena *arena)
+			     const struct symbolizer *symbolizer, struct arena *arena)
 {
-	struct ranking ranking = { terms, tally, tally_kernel(tally)->location.object,
+	struct ranking ranking = { terms, tally, symbolizer, tally_kernel(tally)->location.object,
 				   .arena = arena };
 	struct profile *profile = arena_alloc(arena, sizeof(*profile));
 	struct entry *entries = xcalloc(tally->site_count, sizeof(*entries));
 	const size_t top = terms->request.top;
 	size_t count = list_entries(&ranking, entries);
+
+	find_functions(&ranking, entries, count);
+
 	struct run *runs = find_runs(entries, count, by_function, &count);
 
 	profile->basis = terms->basis;
+	profile->cpu_seconds = terms->cpu_seconds;
 	profile->samples = round(ranking.total.samples);
 	profile->function_count = top > 0 && top < count ? top : count;
 	profile->omitted_count = count - profile->function_count;
@@ -300,6 +347,7 @@ struct profile *ranking_make(struct tally *tally, const struct ranking_terms *te
 			profile->samples, FEW_SAMPLES * (SAMPLE_PERIOD_NS / 1000000));
 	if (image_shortcoming())
 		profile_add_note(profile, arena, "%s", image_shortcoming());
+	explain_failures(profile, runs, count, arena);
 	explain_names(profile, runs, arena);
 	free(runs);
 	free(entries);

@@ -3,7 +3,7 @@
 #define STALLTOP_PROFILE_RANKING_H
 
 #include "stalltop/profiler.h"
-#include "tally.h"
+#include "symbolizer.h"
 
 struct ranking_terms {
 	struct profile_request request;
@@ -11,9 +11,10 @@ struct ranking_terms {
 	/* Time that no sample showed, in samples. It goes to the kernel, as an estimate. */
 	double unseen;
 	bool kernel_mode;
+	double cpu_seconds;
 };
 
 struct profile *ranking_make(struct tally *tally, const struct ranking_terms *terms,
-			     struct arena *arena);
+			     const struct symbolizer *symbolizer, struct arena *arena);
 
 #endif

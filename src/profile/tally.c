@@ -39,6 +39,7 @@ static struct site *site_at(struct tally *tally, struct location location)
 	struct site *site = xcalloc(1, sizeof(*site));
 
 	site->location = location;
+	site->symbol.start = location.object->kind == OBJECT_FILE ? location.offset : 0;
 	or_abort(tsearch(site, &tally->site_tree, compare_sites));
 	*ARRAY_PUSH(tally->sites, tally->site_count) = site;
 	return site;
@@ -267,10 +268,19 @@ void tally_fade(struct tally *tally, double factor)
 	}
 }
 
+static void free_site(void *node)
+{
+	struct site *site = node;
+
+	free(site->symbol.name);
+	free(site->symbol.file);
+	free(site);
+}
+
 void tally_free(struct tally *tally)
 {
 	tdestroy(tally->processes, free_process);
-	tdestroy(tally->site_tree, free);
+	tdestroy(tally->site_tree, free_site);
 	free(tally->sites);
 	objects_free(&tally->objects);
 }

@@ -12,8 +12,17 @@ struct weights {
 	double waiting; /* Those of them that waited for memory. */
 };
 
+/* What the symbolizer has found. The strings are cleaned, owned, and NULL where unknown. */
+struct symbol {
+	bool resolved[SYMBOL_PARTS];
+	uint64_t start; /* Of the function, where that is known; otherwise the address itself. */
+	char *name, *file;
+	unsigned line;
+};
+
 struct site {
 	struct location location;
+	struct symbol symbol;
 	struct weights weights;
 	unsigned held; /* Samples besides, which an estimate may yet blame on a neighbour. */
 };

@@ -14,6 +14,35 @@ void profile_add_note(struct profile *profile, struct arena *arena, const char *
 		profile->notes[profile->note_count++] = arena_strdup(arena, note);
 }
 
+static struct profile_function copy_function(struct profile_function function, struct arena *arena)
+{
+	struct profile_line *lines = arena_alloc(arena, function.line_count * sizeof(*lines));
+
+	for (size_t i = 0; i < function.line_count; i++) {
+		lines[i] = function.lines[i];
+		lines[i].file = arena_strdup(arena, lines[i].file);
+	}
+	function.name = arena_strdup(arena, function.name);
+	function.object = arena_strdup(arena, function.object);
+	function.lines = lines;
+	return function;
+}
+
+struct profile *profile_copy(const struct profile *profile, struct arena *arena)
+{
+	struct profile *copy = arena_alloc(arena, sizeof(*copy));
+	struct profile_function *functions =
+		arena_alloc(arena, profile->function_count * sizeof(*functions));
+
+	*copy = *profile;
+	for (size_t i = 0; i < profile->function_count; i++)
+		functions[i] = copy_function(profile->functions[i], arena);
+	copy->functions = functions;
+	for (size_t i = 0; i < profile->note_count; i++)
+		copy->notes[i] = arena_strdup(arena, profile->notes[i]);
+	return copy;
+}
+
 const char *profile_legend(enum profile_basis basis)
 {
 	static const char *const legends[] = {

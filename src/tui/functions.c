@@ -34,6 +34,16 @@ static const struct profile *profile_of(const struct inspection *inspection)
 	return is_current(inspection) ? inspection->snapshot->profile : NULL;
 }
 
+static bool is_loading(const struct inspection *inspection)
+{
+	const struct profile *profile = profile_of(inspection);
+
+	if (profile)
+		return profile->loading;
+	return is_current(inspection) && inspection->presence != PRESENCE_EXITED &&
+	       inspection->snapshot->profile_quality == QUALITY_PENDING;
+}
+
 static bool waits(const struct shares *shares)
 {
 	return value_known(shares->est_memory_pct) && shares->est_memory_pct.number >= WAITING_PCT;
@@ -140,10 +150,14 @@ void section_functions(struct page *page, const struct inspection *inspection)
 	       profile->functions[count].shares.time_pct.number >= MIN_SHOWN_PCT;
 	     count++)
 		waiting |= waits(&profile->functions[count].shares);
+	if (count == 0 && is_loading(inspection))
+		page_heading(page, "Loading function names...");
 	if (count == 0)
 		return;
 	page_heading(page,
 		     waiting ? "Functions that wait (f for all)" : "Busiest functions (f for all)");
+	if (is_loading(inspection))
+		page_paragraph(page, 1, ROLE_NOTE, "Loading names for newer samples...");
 	write_titles(page_next_line(page), page->area.width, ROLE_MUTED, profile->basis);
 	for (size_t i = 0; i < count && shown < SECTION_MAX_FUNCTIONS; i++) {
 		if (!waiting || waits(&profile->functions[i].shares)) {
@@ -163,6 +177,8 @@ static const char *why_none(const struct inspection *inspection)
 		return "It exited before it was sampled.";
 	if (!is_current(inspection))
 		return "Sampling...";
+	if (is_loading(inspection))
+		return "Loading function names...";
 	if (snapshot->profile_quality == QUALITY_DENIED)
 		return "Sampling it is denied: that takes the same user or root.";
 	if (snapshot->profile_quality == QUALITY_NO_DESCRIPTORS)
@@ -200,7 +216,9 @@ static void draw_title(struct pen pen, const struct inspection *inspection)
 
 	snprintf(id, sizeof(id), "Functions of %s %d", task->tid ? "TID" : "PID",
 		 task->tid ? task->tid : task->pid);
-	if (profile)
+	if (profile && is_loading(inspection))
+		snprintf(samples, sizeof(samples), "loading names for newer samples");
+	else if (profile)
 		snprintf(samples, sizeof(samples), "%.0f recent samples", profile->samples);
 
 	const struct part parts[] = {

@@ -1,5 +1,6 @@
 /* The names of a profile: perf-PID.map, and ELF files. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "../../src/profile/image.h"
 #include "../../src/profile/perfmap.h"
@@ -9,9 +10,8 @@
 
 void fuzz_perfmap(struct input input)
 {
-	struct perfmap map = { .directory = -1, .fd = scratch_with(input.text, input.size).fd };
+	struct perfmap_names map = perfmap_read(dup(scratch_with(input.text, input.size).fd));
 
-	perfmap_refresh(&map);
 	for (size_t i = 0; i < map.symtab.count; i++) {
 		const struct range *range = &map.symtab.ranges[i];
 		const struct range *found = symtab_find(&map.symtab, range->start);
@@ -19,8 +19,7 @@ void fuzz_perfmap(struct input input)
 		REQUIRE(found && found->start == range->start && found->rank >= range->rank,
 			range->name);
 	}
-	map.fd = -1;
-	perfmap_free(&map);
+	perfmap_names_free(&map);
 }
 
 /* The linker puts this in place of the search for debug files, so that no name in an input opens
@@ -35,14 +34,15 @@ int __wrap_guarded_locate(int root, const char *path)
 
 void fuzz_elf(struct input input)
 {
-	struct image *image = image_open(scratch_with(input.text, input.size).fd, "/input", -1);
+	struct image *image =
+		image_open(dup(scratch_with(input.text, input.size).fd), "/input", -1);
 
 	for (size_t offset = 0; image && offset < input.size; offset += OFFSET_STEP) {
-		const struct place place = image_find(image, offset, true);
+		const char *name = image_find_function(image, offset).name;
+		const char *file = image_find_line(image, offset).file;
 
 		/* The sanitizer checks that each string ends. */
-		free(xasprintf("%s %s", place.name ? place.name : "",
-			       place.file ? place.file : ""));
+		free(xasprintf("%s %s", name ? name : "", file ? file : ""));
 	}
 	image_close(image);
 }

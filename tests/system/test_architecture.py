@@ -13,7 +13,7 @@ SOURCES = sorted((TOP / "src").rglob("*.[ch]"))
 PRINTS_OR_EXITS = {"stderr", "exit", "_exit", "_Exit", "abort", "perror", "printf",
                    "__printf_chk", "puts", "putchar", "err", "errx", "warn", "warnx", "error"}
 # Each is explained under the table.
-MAY_EXIT = {"src/base/memory.c", "src/base/child.c"}
+MAY_EXIT = {"src/base/memory.c", "src/base/child.c", "src/profile/subprocess.c"}
 # Exported so that tests can call them.
 FOR_TESTS = {"catalog_load_files"}
 

@@ -1,7 +1,10 @@
 """stalltop profile, and the functions pane, on programs that are built here in various ways."""
+import contextlib
+import ctypes
 import json
 import os
 import pathlib
+import platform
 import re
 import select
 import shutil
@@ -12,11 +15,12 @@ from stat import S_IFCHR
 
 import pytest
 
-from harness.machine import NOBODY
+from harness.machine import NOBODY, skip_or_fail
 
 SOURCES = pathlib.Path(__file__).parent.parent / "workloads"
 SOURCE = SOURCES / "hotspot.c"
 HOT_LINE = SOURCE.read_text().split("HOT LINE")[0].count("\n") + 1
+LIMITED = pytest.mark.unsanitized("a sanitizer takes a refused allocation for an error")
 
 
 @pytest.fixture
@@ -71,11 +75,19 @@ def split_debug_file(machine, program, debug, link=True):
     machine.output(["objcopy", "--strip-all", *[f"--add-gnu-debuglink={debug}"] * link, program])
 
 
+def open_pane(screen, pid, key, *args, **how):
+    terminal = screen("-d", 0.2, "-p", pid, *args, size=(200, 50), **how)
+    terminal.wait_for(re.compile(rf"{pid} .*hotspot"))
+    terminal.press(key)
+    return terminal
+
+
 def wait_until_sampling(machine, process):
-    """The output file is opened once the samplers are."""
+    """The profiler's thread starts first, and then a ring buffer is mapped for each CPU."""
     def has_opened():
-        return any(path.name.startswith("report") for path in
-                   (fd.resolve() for fd in pathlib.Path(f"/proc/{process.pid}/fd").iterdir()))
+        folder = pathlib.Path(f"/proc/{process.pid}")
+        return (len(list((folder / "task").iterdir())) > 1
+                and (folder / "maps").read_text().count("[perf_event]") >= os.cpu_count())
 
     machine.wait_for(has_opened, "sampling to start")
 
@@ -182,7 +194,8 @@ def test_generated_code_is_named_by_the_latest_line_of_its_map(attach, jit):
     assert (first["name"], first["object"]) == ("JS:*sum ? a.js:3", "[jit]")
 
 
-@pytest.mark.parametrize("fault", ["fifo", "link", "stranger's", "huge", "device"])
+@pytest.mark.parametrize("fault", ["fifo", "link", "stranger's", "device",
+                                   pytest.param("huge", marks=LIMITED)])
 def test_a_suspect_map_is_not_read(attach, jit, fault):
     pid, address, path = jit
     real = path.with_name("real")
@@ -194,12 +207,13 @@ def test_a_suspect_map_is_not_read(attach, jit, fault):
     elif fault == "link":
         path.symlink_to("real")
     elif fault == "huge":
-        os.truncate(real.rename(path), 65 << 20)
+        os.truncate(real.rename(path), 1 << 30)
     else:
         shutil.chown(real.rename(path), NOBODY)
     report = attach(pid)
     assert report["functions"][0]["name"] == "[jit]"
-    assert any(("64 MiB" if fault == "huge" else "perf-1.map") in n for n in report["notes"])
+    words = "limit of 256 MiB" if fault == "huge" else "perf-1.map"
+    assert any(words in note for note in report["notes"])
 
 
 def test_short_lived_children_are_named(launch, build):
@@ -235,15 +249,18 @@ def test_another_users_process_is_denied(stalltop, workloads):
     assert (result.returncode, result.stdout) == (1, "") and "is denied" in result.stderr
 
 
-def test_a_pointer_chase_waits_and_a_divider_does_not(attach, workloads):
+def test_a_pointer_chase_waits_and_a_divider_does_not(stalltop, attach, workloads):
+    if platform.machine() != "x86_64" or "zydis" not in stalltop.output("--features"):
+        skip_or_fail("estimates take x86-64 and a build with Zydis")
+    if any(pathlib.Path("/sys/bus/event_source/devices").glob("cpu*")):
+        pytest.skip("with a PMU, misses are sampled in place of the estimate")
     for kernel, size, low, high in ("chase", "512M", 70, 100), ("div", "16K", 0, 10):
         process = workloads.kernel(kernel, size)
         report = attach(process.pid, "-d", 1, "--top", 1)
         process.stop()
         (first,) = report["functions"]
         assert first["name"] == f"k_{kernel}"
-        if first["quality"].get("est_memory_pct") == "unsupported":
-            pytest.skip("this machine makes no estimates")
+        assert first["est_memory_pct"] is not None, report["notes"]
         assert low <= first["est_memory_pct"] <= high
         assert low <= first["lines"][0]["est_memory_pct"] <= high
         assert first["llc_misses_pct"] is None
@@ -363,6 +380,7 @@ def frugally(machine, stalltop, start, folder):
     return profile
 
 
+@LIMITED
 @pytest.mark.parametrize("fault", ["sparse", "bomb", "garbage", "endless"])
 def test_a_false_line_table_costs_only_the_lines(machine, frugally, build, folder, fault):
     program = build("-gz" if fault == "bomb" else "-gz=none")
@@ -384,6 +402,40 @@ def test_a_false_line_table_costs_only_the_lines(machine, frugally, build, folde
     assert (first["name"], first["lines"]) == ("hot", [])
 
 
+@pytest.fixture
+def many_rows(machine, build, folder):
+    """A program of a few dozen KB whose compressed line table has 20 million rows."""
+    program, table = build("-gz=none"), folder / "table"
+    machine.output(["objcopy", f"--dump-section=.debug_line={table}", program])
+    rows = table.read_bytes()[4:] + b"\1" * 20_000_000
+    table.write_bytes(struct.pack("I", len(rows)) + rows)
+    machine.output(["objcopy", f"--update-section=.debug_line={table}", program])
+    machine.output(["objcopy", "--compress-debug-sections", program])
+    table.unlink()
+    assert program.stat().st_size < 64 << 10
+    return program
+
+
+ROWS_REFUSED = re.compile(r"source lines of \S+hotspot were not loaded: .* limit of 256 MiB")
+
+
+@LIMITED
+def test_millions_of_rows_cost_a_profile_only_the_lines(frugally, many_rows, folder):
+    first = frugally(many_rows)
+    assert (first["name"], first["lines"]) == ("hot", [])
+    assert ROWS_REFUSED.search((folder / "report").read_text())
+
+
+@LIMITED
+def test_millions_of_rows_leave_no_memory_with_the_pane(screen, start, many_rows):
+    terminal = open_pane(screen, start(many_rows, user=NOBODY).pid, "f")
+    text = terminal.wait_for(re.compile(r"% .* hot +hotspot"))
+    status = pathlib.Path(f"/proc/{terminal.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 64 << 10
+    assert ROWS_REFUSED.search(text)
+
+
+@LIMITED
 @pytest.mark.parametrize("fault", ["symbols", "sections"])
 def test_a_table_that_claims_gigabytes_is_not_loaded(machine, frugally, build, fault):
     program = build()
@@ -414,16 +466,18 @@ def test_a_full_cgroup_costs_only_what_cannot_fit(machine, launch, build, seeing
     report = launch(program, "spin", 0.2, under=under)
     first = report["functions"][0]
     assert (first["name"], bool(first["lines"])) == ("hot", lines)
-    assert any("too large to load" in note for note in report["notes"]) != lines
+    assert any("limit of 16 MiB, which follows from the cgroup's memory limit" in note
+               for note in report["notes"]) != lines
 
 
+@LIMITED
 def test_a_debug_file_that_is_too_large_is_not_called_missing(machine, launch, build, folder):
     program, debug = build(), folder / "hotspot.debug"
     split_debug_file(machine, program, debug)
     place = section_header(machine, debug, ".symtab")[0] + 32
     patch(debug, place, struct.pack("Q", 24 << 26), 1 << 37)
     notes = " ".join(launch(program, "spin", 0.2)["notes"])
-    assert "too large to load" in notes and "stripped" not in notes
+    assert "limit of 256 MiB" in notes and "stripped" not in notes
 
 
 @pytest.mark.parametrize("impostor", ["fifo", "device", "link"])
@@ -483,3 +537,168 @@ def test_a_map_that_the_process_cannot_read_is_not_used(attach, build, start, un
     for mode, name in (0o644, "secret"), (0o600, "[jit]"):
         path.chmod(mode)
         assert attach(process.pid)["functions"][0]["name"] == name
+
+
+class Gate:
+    """Holds up whoever opens a file, as a stalled file system does, until it is closed."""
+
+    FAN_CLOEXEC, FAN_CLASS_CONTENT, FAN_MARK_ADD, FAN_OPEN_PERM, AT_FDCWD = 1, 4, 1, 0x10000, -100
+
+    def __init__(self, path):
+        libc = ctypes.CDLL(None)
+        self._fd = libc.fanotify_init(self.FAN_CLOEXEC | self.FAN_CLASS_CONTENT, os.O_RDONLY)
+        if self._fd < 0 or libc.fanotify_mark(self._fd, self.FAN_MARK_ADD,
+                                              ctypes.c_uint64(self.FAN_OPEN_PERM), self.AT_FDCWD,
+                                              bytes(path)) < 0:
+            skip_or_fail("holding up an open() takes root and fanotify")
+
+    def wait_for_reader(self, machine):
+        """The PID of a process that is being held up."""
+        machine.wait_for(lambda: select.select([self._fd], [], [], 0)[0], "the file to be opened")
+        fd, pid = struct.unpack_from("ii", os.read(self._fd, 24), 16)
+        os.close(fd)
+        return pid
+
+    def close(self):
+        if self._fd >= 0:
+            os.close(self._fd)
+        self._fd = -1
+
+
+@pytest.fixture
+def stalled(build, start):
+    """The PID of a program whose file cannot be opened for now, and the gate before that file."""
+    program = build()
+    pid = start(program).pid
+    with contextlib.closing(Gate(program)) as gate:
+        yield pid, gate
+
+
+def has_ended(pid):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return pathlib.Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    return True
+
+
+def expect_refreshes_while_loading(terminal):
+    """In the detail pane, whose trend grows with each refresh."""
+    seen = set()
+
+    def has_refreshed(text):
+        assert "hotspot+0x" not in text and "[unknown]" not in text
+        if "Loading function names" in text:
+            seen.add(text)
+        return len(seen) > 2
+
+    terminal.wait_until(has_refreshed, "three refreshes while names are loading")
+
+
+@pytest.mark.threads
+def test_refreshes_go_on_while_names_are_loading(machine, screen, stalled):
+    pid, gate = stalled
+    terminal = open_pane(screen, pid, "Enter")
+    gate.wait_for_reader(machine)
+    expect_refreshes_while_loading(terminal)
+    terminal.press("f")
+    terminal.wait_for(re.compile(r"Functions of PID(?s:.*)Loading function names"))
+    gate.close()
+    terminal.wait_for(re.compile(r"% .* hot +hotspot *\n.*hotspot\.c:\d"))
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("ending", ["Escape", "q", signal.SIGTERM, signal.SIGKILL])
+def test_the_reader_of_symbols_ends_with_the_pane(machine, screen, stalled, ending):
+    pid, gate = stalled
+    terminal = open_pane(screen, pid, "f")
+    reader = gate.wait_for_reader(machine)
+    assert pathlib.Path(f"/proc/{reader}/comm").read_text() == "stalltop-syms\n"
+    held = [os.readlink(fd) for fd in pathlib.Path(f"/proc/{reader}/fd").iterdir()]
+    assert not [name for name in held if re.search("perf_event|/dev/pts", name)]
+    if ending == "Escape":
+        terminal.press(ending)
+        machine.wait_for(lambda: not os.path.exists(f"/proc/{reader}"), "it to be reaped")
+        return
+    if ending == "q":
+        terminal.press("q", "q")
+    else:
+        os.kill(terminal.pid, ending)
+    assert terminal.wait_exit() == (0 if ending == "q" else 128 + ending)
+    machine.wait_for(lambda: has_ended(reader), "it to end")
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("target, number, cause", [
+    ("stalltop", signal.SIGTERM, "a signal interrupted it"),
+    ("reader", signal.SIGSEGV, "crashed or was killed"),
+    ("reader", signal.SIGXCPU, "more CPU time than the limit of 10 s"),
+    (None, None, "no answer for 5 s")])
+def test_a_profile_does_without_names_that_do_not_come(machine, stalltop, workloads, stalled,
+                                                       target, number, cause):
+    pid, gate = stalled
+    profiler = workloads.start(stalltop.path, "profile", "-p", pid, "-d", 0.3, "--format", "json")
+    reader = gate.wait_for_reader(machine)
+    assert re.search(r"Max cpu time +10 ", pathlib.Path(f"/proc/{reader}/limits").read_text())
+    if target:
+        os.kill(reader if target == "reader" else profiler.pid, number)
+    if target == "reader":
+        gate.close()
+    assert profiler.wait() == 0
+    report = json.loads(profiler.output())
+    assert report["functions"][0]["name"].startswith("hotspot+0x")
+    assert any(cause in note for note in report["notes"])
+    assert not any("stripped" in note for note in report["notes"])
+
+
+def test_a_file_is_not_read_again_for_addresses_that_have_names(machine, screen, build, start):
+    program = build()
+    process = start(program)
+    terminal = open_pane(screen, process.pid, "f")
+    terminal.wait_for(re.compile(r"\d{3} recent samples(?s:.*)% .* hot +hotspot"))
+    process.signal(signal.SIGSTOP)
+
+    def reports_come_without_the_file():
+        """The samples fade. If the last new addresses are held up, it is tried again."""
+        seen = set()
+
+        def is_decided(text):
+            seen.update(re.findall(r"\d+ recent samples", text))
+            return len(seen) > 4 or "loading names" in text
+
+        with contextlib.closing(Gate(program)):
+            terminal.wait_until(is_decided, "new reports, or none")
+        return len(seen) > 4
+
+    machine.wait_for(reports_come_without_the_file, "new reports")
+
+
+@pytest.fixture
+def blocked_maps(build, start, unshare, folder):
+    """A PID, and a command under which opening its maps blocks."""
+    pid = start(build()).pid
+    os.mkfifo(folder / "fifo")
+    return pid, [*unshare, "sh", "-c",
+                 f'mount --bind {folder}/fifo /proc/{pid}/maps && exec "$@"', "sh"]
+
+
+@pytest.mark.threads
+def test_maps_that_block_hold_up_no_refresh(screen, blocked_maps):
+    pid, under = blocked_maps
+    terminal = open_pane(screen, pid, "Enter", "--estimate", "off", under=under)
+    expect_refreshes_while_loading(terminal)
+    terminal.press("q", "q")
+    assert terminal.wait_exit() == 0
+
+
+def test_maps_that_block_do_not_keep_a_profile_from_ending(machine, stalltop, workloads,
+                                                           blocked_maps):
+    pid, under = blocked_maps
+    profiler = workloads.start(*under, "sh", "-c", 'exec "$@" 2>&1', "sh", stalltop.path,
+                               "profile", "-p", pid, "-d", 0.2)
+
+    def is_stuck():
+        return any(path.read_text() in ("wait_for_partner", "fifo_open")
+                   for path in pathlib.Path(f"/proc/{profiler.pid}/task").glob("*/wchan"))
+
+    machine.wait_for(is_stuck, "the maps to be opened")
+    machine.wait_for(lambda: profiler.signal(signal.SIGTERM) or profiler.output(), "an error")
+    assert profiler.wait() == 1 and "is stuck" in profiler.output()
