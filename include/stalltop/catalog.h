@@ -64,6 +64,8 @@ struct column {
 	bool stretches; /* Takes whatever width is left. */
 	enum field field;
 	const struct column *original; /* If its formula only names another column, that one. */
+	const struct column
+		*estimate; /* Sorted by in its place where it is lacking. May be NULL. */
 	/* For tiptop's layout. Either may be NULL. */
 	const char *tiptop_header;
 	const struct picture *tiptop_format;

@@ -35,11 +35,19 @@ struct listing {
 struct output_ops {
 	const char *name; /* As on the command line. */
 	bool for_scripts; /* What its sheets' query should say. */
+	bool has_notes;	  /* Whether it has a place for a sheet's notes. */
+	/* Whether the rows have such a key of their own, beside the columns. May be NULL. */
+	bool (*adds_key)(const struct sheet *sheet, const char *key);
 	void (*write_sheet)(FILE *out, const struct sheet *sheet, bool first);
 	void (*write_listing)(FILE *out, const struct listing *listing);
 };
 
 const struct output_ops *output_ops(enum output_format format);
+
+/* The key of each of the sheet's columns: its ID, with an underscore after it if the format adds
+ * that key itself. They live in `arena`. */
+const char *const *output_column_keys(const struct output_ops *ops, const struct sheet *sheet,
+				      struct arena *arena);
 
 /* Whether tiptop's layout gives it a place of its own in each row, as it does the PID. */
 bool tiptop_has_place_for(const struct column *column);

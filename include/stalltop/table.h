@@ -36,7 +36,8 @@ struct query {
 	/* Adds the columns that a script can rely on whatever the counters, unless `columns` is
 	 * set. */
 	bool for_scripts;
-	const struct column *sort; /* Need not be shown. Absent values come last either way. */
+	/* Need not be shown. Absent values come last either way, the busiest of them first. */
+	const struct column *sort;
 	bool reverse;
 	bool tree;  /* Of tasks, by parent. Cgroups always are one. */
 	size_t top; /* 0 is all. A tree has their ancestors besides. */
@@ -134,6 +135,10 @@ struct sheet {
 	const struct column *const *columns;
 	size_t column_count;
 	const struct column *label; /* The one of them that names the rows. May be NULL. */
+	/* The query's. If that cannot be filled here, its estimate or else %CPU, and then the note
+	 * says so. */
+	const struct column *sort;
+	const char *sort_note;
 	bool tree;
 	unsigned long refresh; /* Counts the snapshots, from the query's `first_refresh`. */
 	const struct row *rows;

@@ -160,7 +160,8 @@ static bool parse_duration(const char *cursor, double *seconds)
 		int whole;
 
 		cursor += strspn(cursor, " ");
-		if (text_check_comma(cursor, &ambiguity) < 0 || !take_number(&cursor, 9, INT32_MAX, &whole))
+		if (text_check_comma(cursor, &ambiguity) < 0 ||
+		    !take_number(&cursor, 9, INT32_MAX, &whole))
 			return false;
 
 		const double amount = whole + take_fraction(&cursor);

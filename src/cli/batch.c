@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "complain.h"
+#include "notes.h"
 #include "relay.h"
 
 struct batch {
@@ -15,6 +16,7 @@ struct batch {
 	bool printing;
 	bool child_running;
 	unsigned snapshots_since_exit;
+	struct notes_given notes;
 	int failure; /* Of the output. */
 };
 
@@ -57,7 +59,7 @@ static void explain_missing_counters(const struct plan *plan)
 		remark("hardware events show as '?': %s", plan->reason);
 }
 
-static int write_sheet(const struct batch *batch, bool first, struct error *err)
+static int write_sheet(struct batch *batch, bool first, struct error *err)
 {
 	const struct batch_options *options = batch->options;
 	const struct sheet *sheet = table_sheet(options->table);
@@ -67,6 +69,7 @@ static int write_sheet(const struct batch *batch, bool first, struct error *err)
 				      sheet->summary.stalled_cpus, err);
 	if (first && options->ops == output_ops(OUTPUT_TIPTOP))
 		explain_missing_counters(sheet->snapshot->plan);
+	notes_print(&batch->notes, options->ops, sheet);
 	if (options->exporter)
 		exporter_write(options->exporter, options->sink->stream, sheet);
 	else

@@ -4,6 +4,7 @@ stalltop_SOURCES = src/cli/main.c
 libstalltop_a_SOURCES += \
 	src/cli/assignments.h src/cli/assignments.c \
 	src/cli/batch.h src/cli/batch.c \
+	src/cli/notes.h src/cli/notes.c \
 	src/cli/destination.h src/cli/destination.c \
 	src/cli/command.h src/cli/command.c \
 	src/cli/complain.h src/cli/cgroup_option.c src/cli/cgroup_option.h \

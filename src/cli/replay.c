@@ -8,6 +8,7 @@
 #include "complain.h"
 #include "display.h"
 #include "lists.h"
+#include "notes.h"
 #include "relay.h"
 #include "sink.h"
 #include "stalltop/moment.h"
@@ -126,6 +127,7 @@ static int print_sheets(struct replay *replay, int signals, struct error *err)
 {
 	const struct output_ops *ops = output_ops(replay->settings->format);
 	const unsigned long limit = replay->settings->refreshes;
+	struct notes_given notes = { 0 };
 	unsigned long printed = 0;
 
 	for (size_t i = replay->first > LEAD_IN ? replay->first - LEAD_IN : 0;
@@ -141,6 +143,7 @@ static int print_sheets(struct replay *replay, int signals, struct error *err)
 		snapshot_release(snapshot);
 		if (i < replay->first)
 			continue;
+		notes_print(&notes, ops, table_sheet(replay->table));
 		ops->write_sheet(replay->sink.stream, table_sheet(replay->table), printed++ == 0);
 		if (sink_flush(&replay->sink, signals, err) < 0)
 			return err->code == -EPIPE ? 0 : err->code;

@@ -141,6 +141,20 @@ static const struct column *original_of(const struct catalog *catalog, const cha
 	return catalog_column(catalog, name_list_index(&catalog->column_names, formula));
 }
 
+/* The estimate names the columns, because it is defined after them. */
+static int read_estimated(struct catalog *catalog, const struct section *given,
+			  const struct column *estimate, struct error *err)
+{
+	const struct setting *setting = section_setting(given, "estimate_of");
+	struct column_list list = { 0 };
+
+	if (setting && read_columns(catalog, setting, &list, err) < 0)
+		return err->code;
+	for (size_t i = 0; i < list.count; i++)
+		catalog->columns[list.columns[i]->index].column->estimate = estimate;
+	return 0;
+}
+
 /* A column may be named after a quantity. In formulas the name still means the quantity. */
 static int read_column(struct catalog *catalog, const struct section *given,
 		       struct column_definition *definition, struct error *err)
@@ -150,6 +164,7 @@ static int read_column(struct catalog *catalog, const struct section *given,
 
 	if (read_appearance(definition, err) < 0 ||
 	    read_tiptop_layout(&catalog->arena, definition, err) < 0 ||
+	    read_estimated(catalog, given, definition->column, err) < 0 ||
 	    read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
 		return err->code;
 	if ((definition->column->field == FIELD_NONE) ==
@@ -189,11 +204,11 @@ static int override_column(struct catalog *catalog, const struct section *sectio
 
 int define_column(struct catalog *catalog, const struct section *section, struct error *err)
 {
-	static const char *const keys[] = { "title",	 "formula",	  "field",
-					    "format",	 "decimals",	  "width",
-					    "priority",	 "warn",	  "help",
-					    "stretches", "tiptop_header", "tiptop_format",
-					    NULL };
+	static const char *const keys[] = {
+		"title",	 "formula",	  "field",	 "format", "decimals",
+		"width",	 "priority",	  "warn",	 "help",   "stretches",
+		"tiptop_header", "tiptop_format", "estimate_of", NULL
+	};
 	const size_t old = overridden(catalog, &catalog->column_names, section);
 
 	if (section_check(section, keys, 0, err) < 0)

@@ -40,7 +40,8 @@ static void write_cell(FILE *out, const struct column *column, const struct cell
 }
 
 /* "backend_pct:estimated llc_mpki:not_scheduled exited" */
-static void write_quality(FILE *out, const struct sheet *sheet, const struct row *row)
+static void write_quality(FILE *out, const struct sheet *sheet, const char *const *keys,
+			  const struct row *row)
 {
 	const char *gap = "";
 
@@ -49,7 +50,7 @@ static void write_quality(FILE *out, const struct sheet *sheet, const struct row
 
 		if (quality == QUALITY_MEASURED)
 			continue;
-		fprintf(out, "%s%s:%s", gap, sheet->columns[i]->id, quality_name(quality));
+		fprintf(out, "%s%s:%s", gap, keys[i], quality_name(quality));
 		gap = " ";
 	}
 	if (row->exited)
@@ -58,15 +59,23 @@ static void write_quality(FILE *out, const struct sheet *sheet, const struct row
 		fprintf(out, "%ssummed:%u", gap, row->summed);
 }
 
+static bool adds_key(const struct sheet *sheet, const char *key)
+{
+	return (sheet->query->numbered && strcmp(key, "refresh") == 0) ||
+	       (sheet->query->epoch && strcmp(key, "epoch") == 0);
+}
+
 static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
 {
+	struct arena arena = { 0 };
+	const char *const *keys = output_column_keys(&csv_ops, sheet, &arena);
 	char when[TIME_TEXT_SIZE];
 
 	if (first) {
 		fprintf(out, "time,%s%s", sheet->query->numbered ? "refresh," : "",
 			sheet->query->epoch ? "epoch," : "");
 		for (size_t i = 0; i < sheet->column_count; i++)
-			fprintf(out, "%s,", sheet->columns[i]->id);
+			fprintf(out, "%s,", keys[i]);
 		fputs("quality" END_OF_RECORD, out);
 	}
 	format_time(sheet->snapshot->wall_time_ns, when);
@@ -80,9 +89,10 @@ static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
 			write_cell(out, sheet->columns[i], &row->cells[i]);
 			fputc(',', out);
 		}
-		write_quality(out, sheet, row);
+		write_quality(out, sheet, keys, row);
 		fputs(END_OF_RECORD, out);
 	}
+	arena_free(&arena);
 }
 
 static void write_record(FILE *out, const char *const *fields, size_t count)
@@ -103,6 +113,7 @@ static void write_listing(FILE *out, const struct listing *listing)
 const struct output_ops csv_ops = {
 	.name = "csv",
 	.for_scripts = true,
+	.adds_key = adds_key,
 	.write_sheet = write_sheet,
 	.write_listing = write_listing,
 };

@@ -1,6 +1,7 @@
 /* One JSON object on one line for each refresh. To json-c, a NULL object is null. */
 #include <json.h>
 #include <math.h>
+#include <string.h>
 
 #include "formats.h"
 #include "stalltop/clock.h"
@@ -127,8 +128,16 @@ static void add_traits(struct json_object *object, const struct sheet *sheet, co
 		json_object_object_add(object, "context", json_object_new_boolean(true));
 }
 
+/* Its other keys are reserved, or are built-in columns with the same meaning. */
+static bool adds_key(const struct sheet *sheet, const char *key)
+{
+	return sheet->tree && strcmp(key, "depth") == 0;
+}
+
 static struct json_object *new_rows(const struct sheet *sheet)
 {
+	struct arena arena = { 0 };
+	const char *const *keys = output_column_keys(&json_ops, sheet, &arena);
 	struct json_object *rows = json_object_new_array();
 
 	for (const struct row *row = sheet->rows; row != sheet->rows + sheet->row_count; row++) {
@@ -136,16 +145,15 @@ static struct json_object *new_rows(const struct sheet *sheet)
 		struct json_object *qualities = json_object_new_object();
 
 		for (size_t i = 0; i < sheet->column_count; i++) {
-			const struct column *column = sheet->columns[i];
-
-			json_object_object_add(object, column->id,
-					       new_cell(column, &row->cells[i]));
-			add_quality(qualities, column->id, row->cells[i].value);
+			json_object_object_add(object, keys[i],
+					       new_cell(sheet->columns[i], &row->cells[i]));
+			add_quality(qualities, keys[i], row->cells[i].value);
 		}
 		add_traits(object, sheet, row);
 		json_object_object_add(object, "quality", qualities);
 		json_object_array_add(rows, object);
 	}
+	arena_free(&arena);
 	return rows;
 }
 
@@ -203,6 +211,8 @@ static struct json_object *new_notes(const struct sheet *sheet)
 		json_object_array_add(notes, new_text(snapshot->notes[i]));
 	if (sheet->summary.unheeded)
 		json_object_array_add(notes, new_text(sheet->summary.unheeded));
+	if (sheet->sort_note)
+		json_object_array_add(notes, new_text(sheet->sort_note));
 	return notes;
 }
 
@@ -256,6 +266,8 @@ static void write_listing(FILE *out, const struct listing *listing)
 const struct output_ops json_ops = {
 	.name = "json",
 	.for_scripts = true,
+	.has_notes = true,
+	.adds_key = adds_key,
 	.write_sheet = write_sheet,
 	.write_listing = write_listing,
 };

@@ -1,6 +1,7 @@
 /* The page for scripts. `stalltop diff` reads it back, so no key may go or change its meaning. */
 #include <json.h>
 
+#include "formats.h"
 #include "page_facts.h"
 #include "stalltop/output.h"
 
@@ -38,8 +39,10 @@ static void add_spread(struct json_object *object, const struct spread *spread)
 	output_json_add_number(object, "n", value_measured((double)spread->count));
 }
 
-static void add_metrics(struct json_object *document, const struct page_facts *facts)
+static void add_metrics(struct json_object *document, const struct model *model,
+			const struct page_facts *facts)
 {
+	struct arena arena = { 0 };
 	struct json_object *metrics = output_json_add_object(document, "metrics");
 	struct json_object *qualities = output_json_add_object(document, "quality");
 	struct json_object *spreads = output_json_add_object(document, "spread");
@@ -48,17 +51,21 @@ static void add_metrics(struct json_object *document, const struct page_facts *f
 		const struct page_metric *metric = &facts->metrics[i];
 		const bool known = value_known(metric->value);
 		const bool flag = metric->column && metric->column->type == COLUMN_FLAG;
+		/* A user's column may be named after a plain amount, which comes first. */
+		const char *key = metric->column && page_metric(facts, metric->id) != metric
+					  ? column_spare_key(model, metric->column, &arena)
+					  : metric->id;
 
 		if (flag && known)
-			output_json_add_flag(metrics, metric->id, metric->value.number != 0);
+			output_json_add_flag(metrics, key, metric->value.number != 0);
 		else
-			output_json_add_precise(metrics, metric->id, metric->value);
+			output_json_add_precise(metrics, key, metric->value);
 		if (metric->value.quality != QUALITY_MEASURED)
-			output_json_add_text(qualities, metric->id,
-					     quality_name(metric->value.quality));
+			output_json_add_text(qualities, key, quality_name(metric->value.quality));
 		if (known && !flag && metric->spread.count > 1)
-			add_spread(output_json_add_object(spreads, metric->id), &metric->spread);
+			add_spread(output_json_add_object(spreads, key), &metric->spread);
 	}
+	arena_free(&arena);
 	if (facts->diagnosis.judgement.quality != QUALITY_MEASURED)
 		output_json_add_text(qualities, "verdict",
 				     quality_name(facts->diagnosis.judgement.quality));
@@ -95,7 +102,7 @@ void page_write_json(FILE *out, const struct page_input *input)
 	output_json_add_flag(document, "attached", input->attached);
 	output_json_add_flag(document, "failed", input->failed);
 	add_setting(document, input);
-	add_metrics(document, &facts);
+	add_metrics(document, input->model, &facts);
 	output_json_add_text(document, "verdict",
 			     diagnosis->judgement.verdict ? diagnosis->judgement.verdict->id
 							  : NULL);

@@ -1,4 +1,5 @@
 /* Version 0.0.4 of the text format, without timestamps, which the textfile collector refuses. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -220,6 +221,17 @@ static bool resembles_rest(const char *name)
 	       name[length + strspn(name + length, "_")] == '\0';
 }
 
+/* Ends the line. An amount that the decimals would lose keeps its significant digits. */
+static void write_amount(FILE *out, double amount, int decimals)
+{
+	char text[NUMBER_TEXT_SIZE];
+
+	if (amount > 0 && amount < pow(10, -decimals))
+		fprintf(out, " %s\n", format_number(amount, text));
+	else
+		fprintf(out, " %.*f\n", decimals, amount);
+}
+
 static void write_counter(FILE *out, const struct series_set *set, size_t index, const char *label)
 {
 	char *metric = xasprintf("stalltop_%s_total", counters[index].name);
@@ -236,9 +248,8 @@ static void write_counter(FILE *out, const struct series_set *set, size_t index,
 		headed = true;
 		fprintf(out, "%s{%s=\"", metric, label);
 		write_escaped(out, series->name ? series->name : REST_NAME);
-		fprintf(out, "%s\"} %.*f\n",
-			series->name && resembles_rest(series->name) ? "_" : "", decimals,
-			series->totals.numbers[index]);
+		fputs(series->name && resembles_rest(series->name) ? "_\"}" : "\"}", out);
+		write_amount(out, series->totals.numbers[index], decimals);
 	}
 	free(metric);
 }
@@ -270,12 +281,12 @@ static void write_info(FILE *out, const struct sheet *sheet, bool backend_estima
 }
 
 /* The label lets one stalltop for each view write into the same folder. */
-static void write_seconds(FILE *out, const struct query *query, const char *metric, double seconds,
+static void write_overall(FILE *out, const struct query *query, const char *metric, double amount,
 			  const char *help)
 {
 	write_heading(out, metric, strstr(metric, "_total") ? "counter" : "gauge", help);
-	fprintf(out, "%s{view=\"%s\"} %.*f\n", metric, view_name(query->view), SECONDS_DECIMALS,
-		seconds);
+	fprintf(out, "%s{view=\"%s\"}", metric, view_name(query->view));
+	write_amount(out, amount, strstr(metric, "_seconds") ? SECONDS_DECIMALS : 0);
 }
 
 void exporter_write(struct exporter *exporter, FILE *out, const struct sheet *sheet)
@@ -286,13 +297,15 @@ void exporter_write(struct exporter *exporter, FILE *out, const struct sheet *sh
 	add_unattributed(exporter, sheet);
 
 	write_info(out, sheet, exporter->backend_estimated);
-	write_seconds(out, query, "stalltop_last_refresh_timestamp_seconds",
+	write_overall(out, query, "stalltop_last_refresh_timestamp_seconds",
 		      ns_to_seconds(sheet->snapshot->wall_time_ns),
 		      "When the last interval ended, since the epoch.");
-	write_seconds(out, query, "stalltop_refresh_interval_seconds",
+	write_overall(out, query, "stalltop_refresh_interval_seconds",
 		      ns_to_seconds(query->interval_ns), "The interval that was asked for.");
+	write_overall(out, query, "stalltop_process_list_partial", sheet->snapshot->system.partial,
+		      "1 if hidepid or a PID namespace hides processes from stalltop, else 0.");
 	if (value_known(exporter->unattributed_seconds))
-		write_seconds(out, query, "stalltop_unattributed_cpu_seconds_total",
+		write_overall(out, query, "stalltop_unattributed_cpu_seconds_total",
 			      exporter->unattributed_seconds.number,
 			      "The machine's busy time that no task accounts for.");
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++)

@@ -75,6 +75,8 @@ static void write_summary(FILE *out, const struct sheet *sheet)
 		write_line(out, "", summary->unattributed);
 	if (summary->unheeded)
 		write_line(out, "Note: ", summary->unheeded);
+	if (sheet->sort_note)
+		write_line(out, "Note: ", sheet->sort_note);
 	for (size_t i = 0; i < snapshot->note_count; i++)
 		write_line(out, "Note: ", snapshot->notes[i]);
 }
@@ -178,6 +180,7 @@ static void write_listing(FILE *out, const struct listing *listing)
 
 const struct output_ops text_ops = {
 	.name = "text",
+	.has_notes = true,
 	.write_sheet = write_sheet,
 	.write_listing = write_listing,
 };

@@ -100,7 +100,7 @@ static void write_header(FILE *out, const struct sheet *sheet)
 	fprintf(out, "  PID %s", shows_user(sheet) ? " user      " : "");
 	for (size_t i = 0; i < sheet->column_count; i++) {
 		const struct column *column = sheet->columns[i];
-		const bool sorted = column == sheet->query->sort;
+		const bool sorted = column == sheet->sort;
 
 		if (tiptop_has_place_for(column))
 			continue;

@@ -100,10 +100,9 @@ static void consider(struct selection *selection, const struct row_source *sourc
 
 	if (!wanted && !selection->tree)
 		return;
-	evaluator_select(selection->evaluator, &source->counts);
 	selection->candidates[selection->count++] = (struct candidate){
 		.source = source,
-		.key = cell_compute(selection->evaluator, source, query->sort),
+		.cpu_seconds = value_or_zero(source->counts.figures[FIGURE_CPU_SECONDS]),
 		.wanted = wanted,
 	};
 }
@@ -144,10 +143,54 @@ static size_t pick(const struct selection *selection)
 	return selection->tree ? tree_arrange(selection->candidates, selection->count) : wanted;
 }
 
+/* Whether waiting would give the column no value in any row. Idle rows are no evidence, since they
+ * lack some figures even where those work. */
+static bool is_lacking(const struct selection *selection, const struct census *census,
+		       const struct column *column)
+{
+	bool asked = false;
+
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct row_source *source = selection->candidates[i].source;
+
+		if (!source->task->ran && column->field == FIELD_NONE)
+			continue;
+		evaluator_select(selection->evaluator, &source->counts);
+		if (cell_compute(selection->evaluator, source, column).value.quality <
+		    QUALITY_DENIED)
+			return false;
+		asked = true;
+	}
+	if (asked || column->field != FIELD_NONE)
+		return asked;
+	evaluator_select(selection->evaluator, &census->current.asleep);
+	return evaluator_column(selection->evaluator, column).quality >= QUALITY_DENIED;
+}
+
+static const struct column *choose_sort(const struct selection *selection,
+					const struct census *census)
+{
+	const struct column *wanted = selection->query->sort;
+	const struct column *estimate = !wanted->estimate && wanted->original
+						? wanted->original->estimate
+						: wanted->estimate;
+
+	if (!is_lacking(selection, census, wanted))
+		return wanted;
+	if (estimate && !is_lacking(selection, census, estimate))
+		return estimate;
+	return catalog_key_columns(model_catalog(census->model))->cpu_pct;
+}
+
+struct ordering {
+	bool ascending;
+	bool ties_by_id; /* Equal names keep their places, but of equal amounts the busier leads. */
+};
+
 static int compare_candidates(const void *a, const void *b, void *context)
 {
 	const struct candidate *first = a, *second = b;
-	const bool *ascending = context;
+	const struct ordering *ordering = context;
 	const bool known = value_known(first->key.value);
 
 	if (known != value_known(second->key.value))
@@ -156,10 +199,27 @@ static int compare_candidates(const void *a, const void *b, void *context)
 	const int order = known ? cell_compare(&first->key, &second->key) : 0;
 
 	if (order != 0)
-		return (order < 0) == *ascending ? -1 : 1;
+		return (order < 0) == ordering->ascending ? -1 : 1;
+	if (!(known && ordering->ties_by_id) && first->cpu_seconds != second->cpu_seconds)
+		return first->cpu_seconds > second->cpu_seconds ? -1 : 1;
 	if (first->source->kind == ROW_CGROUP)
 		return strcmp(first->source->task->cgroup, second->source->task->cgroup);
 	return task_id_compare(&first->source->task->id, &second->source->task->id);
+}
+
+static void sort_candidates(const struct selection *selection, const struct column *column)
+{
+	struct ordering ordering = { column->ascending != selection->query->reverse,
+				     column->ascending };
+
+	for (size_t i = 0; i < selection->count; i++) {
+		struct candidate *candidate = &selection->candidates[i];
+
+		evaluator_select(selection->evaluator, &candidate->source->counts);
+		candidate->key = cell_compute(selection->evaluator, candidate->source, column);
+	}
+	qsort_r(selection->candidates, selection->count, sizeof(struct candidate),
+		compare_candidates, &ordering);
 }
 
 struct row row_of(const struct row_source *source, const struct query *query)
@@ -202,12 +262,10 @@ void row_list_build(struct row_list *list, const struct census *census, const st
 		.query = query,
 		.tree = census->view == VIEW_CGROUPS || (query->tree && census->view != VIEW_CPUS),
 	};
-	bool ascending = query->sort->ascending != query->reverse;
 
 	gather(&selection, census);
-	qsort_r(selection.candidates, selection.count, sizeof(struct candidate), compare_candidates,
-		&ascending);
-
+	list->sort = choose_sort(&selection, census);
+	sort_candidates(&selection, list->sort);
 	list->tree = selection.tree;
 	list->count = pick(&selection);
 	list->rows = xreallocarray(list->rows, list->count, sizeof(*list->rows));

@@ -10,6 +10,7 @@ struct row_list {
 	struct row *rows;
 	size_t count;
 	struct cell *cells;
+	const struct column *sort; /* As in the sheet. */
 	bool tree;
 };
 

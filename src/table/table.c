@@ -17,6 +17,7 @@ struct table {
 	struct layout layout;
 	struct row_list rows;
 	struct sheet sheet;
+	char sort_note[160];
 };
 
 void query_init(struct query *query, const struct catalog *catalog)
@@ -95,6 +96,11 @@ static void fill_sheet(struct table *table)
 	row_list_build(&table->rows, &table->census, &table->query, &table->layout);
 	sheet->column_count = table->layout.count;
 	sheet->label = layout_label(&table->layout, sheet->view);
+	sheet->sort = table->rows.sort;
+	snprintf(table->sort_note, sizeof(table->sort_note),
+		 "Sorted by %s, as %s is not available here.", sheet->sort->id,
+		 table->query.sort->id);
+	sheet->sort_note = sheet->sort == table->query.sort ? NULL : table->sort_note;
 	sheet->tree = table->rows.tree;
 	sheet->rows = table->rows.rows;
 	sheet->row_count = table->rows.count;
@@ -194,6 +200,8 @@ void table_demand(const struct table *table, struct demand *demand)
 	if (!snapshot || !has_hardware(snapshot))
 		demand_layout(table, false, &needs, demand);
 	demand_column(table, query->sort, &needs, demand);
+	if (query->sort->estimate)
+		demand_column(table, query->sort->estimate, &needs, demand);
 	for (size_t i = 0; i < ARRAY_LENGTH(summary); i++)
 		demand_column(table, summary[i], &needs, demand);
 	model_verdict_needs(table->model, &needs);

@@ -7,6 +7,7 @@
 struct candidate {
 	const struct row_source *source;
 	struct cell key;
+	double cpu_seconds;
 	bool wanted; /* Otherwise it is listed only if a descendant is. */
 	struct branch branch;
 };

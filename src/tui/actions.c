@@ -42,11 +42,16 @@ static void sort_by_neighbour(struct ui *ui, int key)
 {
 	struct browser *browser = &ui->browser;
 	const int count = (int)browser->column_count;
+	const struct column *current = browser->sorted;
 
+	/* From a column that is lacking it goes on, and not back to the one with the mark. */
+	for (int i = 0; i < count; i++)
+		if (browser->columns[i] == browser->query.sort)
+			current = browser->query.sort;
 	for (int i = 0; i < count; i++) {
 		const int next = i + (key == '<' ? -1 : 1);
 
-		if (browser->columns[i] == browser->sorted && next >= 0 && next < count) {
+		if (browser->columns[i] == current && next >= 0 && next < count) {
 			browser_sort_by(browser, browser->columns[next]);
 			return;
 		}

@@ -48,7 +48,7 @@ static const struct column *shown_for(const struct sheet *sheet, const struct co
 static void list_columns(struct browser *browser)
 {
 	const struct sheet *sheet = browser->sheet;
-	const struct column *sort = browser->query.sort;
+	const struct column *sort = sheet->sort;
 	const struct column *shown = shown_for(sheet, sort);
 	const size_t place = browser_end_of_figures(sheet); /* If the screen lacks it. */
 

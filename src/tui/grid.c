@@ -256,6 +256,7 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	char *omitted = ui->player.playback ? omitted_parts(browser) : NULL;
 	char *unavailable = omitted_columns(browser);
 
+	body.height -= draw_footnote(browser->sheet->sort_note, body);
 	body.height -= draw_footnote(omitted, body);
 	body.height -= draw_footnote(unavailable, body);
 	free(omitted);

@@ -133,3 +133,79 @@ def test_numbers_have_a_point_in_every_locale(stalltop, workloads, german):
     assert None not in row
     assert float(row["cpu_pct"]) > 0
     assert re.search(rf"{process.pid} +\d+\.\d", stalltop.batch(*options, env=german))
+
+
+WITHOUT_PMU = ("--counters", "proc", "-i", "--sort", "stalled_cpu_pct")
+BY_CPU = "Sorted by cpu_pct, as stalled_cpu_pct is not available here."
+
+
+def table_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("view", ["processes", "threads"])
+def test_sorting_by_a_column_that_is_lacking_lists_the_busiest(stalltop, workloads, view):
+    workloads.burn("burn")
+    report = stalltop.report(*WITHOUT_PMU, "--view", view)
+    assert report.column("cpu_pct") == sorted(report.column("cpu_pct"), reverse=True)
+    assert report["rows"][0]["cpu_pct"] > 0 and BY_CPU in report["notes"]
+
+
+def test_each_format_says_what_it_is_sorted_by_instead(stalltop, tmp_path):
+    live = ("-b", "-n", 2, "-d", 0.1, *WITHOUT_PMU)
+    stalltop.output("record", "-n", 2, "-d", 0.1, "--counters", "proc", tmp_path / "recording")
+    for args in live, ("replay", tmp_path / "recording", "--sort", "stalled_cpu_pct"):
+        assert f"Note: {BY_CPU}" in stalltop.output(*args)
+        assert stalltop.run(*args, "--format", "csv").stderr.count(BY_CPU) == 1
+
+
+def test_the_screen_marks_the_column_that_it_is_sorted_by_instead(screen):
+    shown = screen("-d", 0.2, "--counters", "proc", "--sort", "pid", "-i")
+    shown.wait_for("PID")
+    shown.press("M")
+    text = shown.wait_for("Sorted by cpu_pct, as llc_misses_per_s is not available here.")
+    assert "%CPU▼" in text and "MISS/s" not in text
+
+
+@pytest.fixture
+def with_columns(tmp_path):
+    def options(**formulas):
+        (tmp_path / "own.ini").write_text("".join(
+            f"[column {name}]\nformula = {formula}\n" for name, formula in formulas.items()))
+        return "--config", tmp_path / "own.ini"
+
+    return options
+
+
+def test_a_small_value_keeps_its_digits(stalltop, with_columns):
+    args = (*with_columns(small=0.0004), "-d", 0.1, "-p", 1, "--columns", "small")
+    assert stalltop.report(*args).column("small") == [0.0004]
+    assert table_of(stalltop.batch(*args, "--format", "csv"))[0]["small"] == "0.0004"
+    assert stalltop.batch(*args).split()[-1] == "0.0004"
+
+
+def test_a_column_named_depth_and_the_depth_in_a_tree_both_come_out(stalltop, with_columns):
+    args = (*with_columns(depth=42, depth_="estimated(43)"), "-d", 0.1, "-p", 1,
+            "--columns", "depth,depth_")
+    quality = {"quality": {"depth_": "estimated"}}
+    assert stalltop.report(*args)["rows"] == [{"depth": 42, "depth_": 43, **quality}]
+    result = stalltop.run("-n", 1, "--format", "json", "--tree", *args)
+    assert Report.parse(result.stdout)["rows"] == [
+        {"depth": 0, "depth_": 43, "depth__": 42, **quality}]
+    assert "depth is given as depth__" in result.stderr
+
+
+def test_csv_has_no_heading_twice(stalltop, with_columns):
+    args = (*with_columns(epoch=7, refresh="estimated(8)"), "-d", 0.1, "-p", 1, "--format", "csv",
+            "--columns", "epoch,refresh")
+    (row,) = table_of(stalltop.batch(*args, "--epoch", "--timestamp"))
+    assert (row["epoch_"], row["refresh_"], row["refresh"]) == ("7", "8", "0")
+    assert int(row["epoch"]) > 1e9 and row["quality"] == "refresh_:estimated"
+    assert table_of(stalltop.batch(*args))[0]["epoch"] == "7"
+
+
+def test_a_column_does_not_replace_a_metric_of_stat(stalltop, with_columns, tmp_path):
+    stalltop.output("stat", *with_columns(elapsed_s=-1), "--format", "json",
+                    "-o", tmp_path / "report", "--", "true")
+    metrics = Report.parse((tmp_path / "report").read_text())["metrics"]
+    assert metrics["elapsed_s"] > 0 and metrics["elapsed_s_"] == -1

@@ -54,6 +54,23 @@ def test_a_container_says_that_its_list_is_partial(stalltop):
     assert says(report, f"{PARTIAL}: a PID namespace")
 
 
+@pytest.mark.parametrize("under", [OWN_PIDS, [*with_proc("hidepid=2"), *AS_NOBODY]],
+                         ids=["namespace", "hidepid"])
+@pytest.mark.parametrize("form", ["csv", "prometheus", "tiptop"])
+def test_a_format_without_notes_says_once_that_the_list_is_partial(stalltop, under, form):
+    result = stalltop.run("-n", 3, "-d", 0.1, "--format", form, under=under)
+    assert (result.returncode, result.stderr.count(PARTIAL)) == (0, 1)
+    if form == "prometheus":
+        assert 'stalltop_process_list_partial{view="processes"} 1\n' in result.stdout
+
+
+def test_prometheus_and_json_agree_on_whether_the_list_is_partial(stalltop):
+    partial = says(stalltop.report("-d", 0.1), PARTIAL)
+    result = stalltop.run("-n", 1, "-d", 0.1, "--format", "prometheus")
+    assert f'stalltop_process_list_partial{{view="processes"}} {partial:d}\n' in result.stdout
+    assert (PARTIAL in result.stderr) == partial
+
+
 def test_the_proc_of_another_pid_namespace_is_refused(stalltop):
     result = stalltop.run("-b", "-n", 1, under=["unshare", "--pid", "--fork"])
     assert result.returncode == 1 and "another PID namespace" in result.stderr

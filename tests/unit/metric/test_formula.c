@@ -150,9 +150,12 @@ TEST(a_mistake_is_named)
 TEST(a_comma_that_may_be_part_of_a_number_is_refused)
 {
 	const char *const cases[][2] = {
-		{ "min(cycles, 1,000)", "1,000" },	 { "max(2 * 1,500,cycles)", "1,500," },
-		{ "max(cycles, 0,5)", "0,5" },		 { "oneof(cycles, 1,000)", "1,000" },
-		{ "at_least(cycles, 1,000)", "1,000" }, { "cycles > 1,000", "1,000" },
+		{ "min(cycles, 1,000)", "1,000" },
+		{ "max(2 * 1,500,cycles)", "1,500," },
+		{ "max(cycles, 0,5)", "0,5" },
+		{ "oneof(cycles, 1,000)", "1,000" },
+		{ "at_least(cycles, 1,000)", "1,000" },
+		{ "cycles > 1,000", "1,000" },
 		{ "(cycles * 0,5)", "0,5" },
 	};
 	char message[256];

@@ -57,6 +57,32 @@ TEST(rows_sort_with_absent_values_last_and_ties_by_id)
 	assert_string_equal(sorted_by("pid", false), "sshd awk Gcc db");
 }
 
+/* `share` of its time waits for memory. */
+static void add_estimated(pid_t pid, const char *name, double cpu_seconds, struct value share)
+{
+	fixture_task(pid, name, cpu_seconds, NULL, 0)->figures[FIGURE_EST_MEMORY_SECONDS] =
+		(struct value){ share.number * cpu_seconds, share.quality };
+}
+
+TEST(a_column_that_is_lacking_is_sorted_by_its_estimate_or_else_by_cpu_use)
+{
+	fixture_open(&zen4, 0);
+	fixture.plan->counters = COUNTERS_SOFTWARE;
+	add_estimated(1, "init", 0.01, value_absent(QUALITY_TOO_FEW));
+	add_estimated(2, "small", 0.1, (struct value){ 0.9, QUALITY_ESTIMATED });
+	add_estimated(3, "large", 1, (struct value){ 0.5, QUALITY_ESTIMATED });
+	add_estimated(4, "new", 2, value_absent(QUALITY_PENDING));
+	assert_null(fixture_publish()->sort_note);
+	assert_string_equal(sorted_by("stalled_cpu_pct", false), "large small new init");
+	assert_string_equal(
+		fixture_requery()->sort_note,
+		"Sorted by est_stalled_cpu_pct, as stalled_cpu_pct is not available here.");
+	assert_string_equal(sorted_by("llc_misses_per_s", true), "small large new init");
+	assert_string_equal(sorted_by("backend_pct", false), "small large new init");
+	assert_string_equal(sorted_by("ipc", false), "new large small init");
+	assert_string_equal(fixture_requery()->sort->id, "cpu_pct");
+}
+
 TEST(filters_apply_before_top)
 {
 	publish_crowd();
@@ -191,6 +217,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(rows_sort_with_absent_values_last_and_ties_by_id),
+		FIXTURE_TEST(a_column_that_is_lacking_is_sorted_by_its_estimate_or_else_by_cpu_use),
 		FIXTURE_TEST(filters_apply_before_top),
 		FIXTURE_TEST(an_idle_task_is_listed_only_on_request),
 		FIXTURE_TEST(only_a_launched_task_is_shown_after_its_exit_and_only_once),

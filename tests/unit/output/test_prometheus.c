@@ -65,6 +65,15 @@ static void namesakes_add_up_and_outlast_their_processes(void **state)
 	assert_lacks("\"other\"");
 }
 
+static void a_small_amount_is_not_zero(void **state)
+{
+	(void)state;
+	run(1, "db", 4e-7)->figures[FIGURE_FAULTS] = (struct value){ 0.4, QUALITY_SCALED };
+	refresh();
+	assert_has("stalltop_cpu_seconds_total{name=\"db\"} 0.0000004\n");
+	assert_has("stalltop_page_faults_total{name=\"db\"} 0.4\n");
+}
+
 static void a_denominator_skips_the_work_that_its_numerator_missed(void **state)
 {
 	(void)state;
@@ -172,6 +181,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		EXPORT_TEST(namesakes_add_up_and_outlast_their_processes),
+		EXPORT_TEST(a_small_amount_is_not_zero),
 		EXPORT_TEST(a_denominator_skips_the_work_that_its_numerator_missed),
 		EXPORT_TEST(an_estimate_comes_with_the_time_that_it_covers),
 		EXPORT_TEST(stalls_from_a_stand_in_event_are_declared_as_estimates),

@@ -7,9 +7,17 @@
 #define SEEDS 12
 #define TASKS 20
 
+static bool is_busier(const struct row *a, const struct row *b)
+{
+	const double first = value_or_zero(row_task(a)->figures[FIGURE_CPU_SECONDS]);
+	const double second = value_or_zero(row_task(b)->figures[FIGURE_CPU_SECONDS]);
+
+	return first != second ? first > second : a->id.pid < b->id.pid;
+}
+
 static bool is_before(const struct row *a, const struct row *b)
 {
-	const struct column *column = fixture.query.sort;
+	const struct column *column = table_sheet(fixture.table)->sort;
 	const struct cell first = table_cell(fixture.table, a, column);
 	const struct cell second = table_cell(fixture.table, b, column);
 	double difference = first.value.number - second.value.number;
@@ -17,12 +25,12 @@ static bool is_before(const struct row *a, const struct row *b)
 	if (value_known(first.value) != value_known(second.value))
 		return value_known(first.value);
 	if (!value_known(first.value))
-		return a->id.pid < b->id.pid;
+		return is_busier(a, b);
 	assert_true(isfinite(difference));
 	if (difference == 0 && first.text)
 		difference = strcasecmp(first.text, second.text);
 	if (difference == 0)
-		return a->id.pid < b->id.pid;
+		return column->ascending ? a->id.pid < b->id.pid : is_busier(a, b);
 	return (difference < 0) == (column->ascending != fixture.query.reverse);
 }
 
