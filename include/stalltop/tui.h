@@ -44,6 +44,7 @@ struct tui_options {
 	tui_saver *save;
 	void *save_context;
 	const char *const *warnings; /* From before the screen opened. NULL, or ends with it. */
+	const char *const *notes;    /* Likewise, but these are shown at once. */
 };
 
 /* Runs until the user quits, a signal asks it to or the terminal goes away, and restores the

@@ -1,4 +1,4 @@
-/* One line of INI text, as the parser and the editor both have to see it. */
+/* One line of INI text, as the parser and a dump both have to see it. */
 #ifndef STALLTOP_BASE_INILINE_H
 #define STALLTOP_BASE_INILINE_H
 

@@ -18,7 +18,7 @@ libstalltop_a_SOURCES += \
 libstalltop_a_SOURCES += include/stalltop/family.h src/base/family.c
 
 libstalltop_a_SOURCES += \
-	include/stalltop/iniedit.h src/base/iniedit.c \
+	include/stalltop/inidump.h src/base/inidump.c \
 	src/base/iniline.h src/base/iniline.c
 libstalltop_a_SOURCES += include/stalltop/recipient.h src/base/recipient.c
 libstalltop_a_SOURCES += include/stalltop/picture.h src/base/picture.c

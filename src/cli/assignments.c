@@ -1,7 +1,10 @@
 #include "assignments.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "complain.h"
 
 static bool are_rivals(const char *one, const char *other)
 {
@@ -70,6 +73,18 @@ const struct assignment *assignments_find(const struct assignments *list, const 
 	return NULL;
 }
 
+const struct assignment *assignments_find_configured(const struct assignments *list,
+						     const char *names)
+{
+	for (size_t i = list->count; i-- > 0;) {
+		const struct assignment *item = &list->items[i];
+
+		if (item->path && !item->cancels && option_is_among(item->option->name, names))
+			return item;
+	}
+	return NULL;
+}
+
 bool assignments_have_rival(const struct assignments *list, const char *name)
 {
 	for (size_t i = 0; i < list->count; i++)
@@ -87,6 +102,27 @@ int assignments_apply(const struct assignments *list, struct settings *settings,
 			return assignment_blame(item, err);
 	}
 	return 0;
+}
+
+int assignment_read_value(struct assignment *assignment, const char *value, struct error *err)
+{
+	static const char *const answers[] = {
+		"no", "yes", "false", "true", "off", "on", "0", "1"
+	};
+
+	if (assignment->option->argument) {
+		assignment->value = value;
+		assignment->cancels = value[0] == '\0';
+		return 0;
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(answers); i++) {
+		if (strcasecmp(value, answers[i]) == 0) {
+			assignment->cancels = i % 2 == 0;
+			return 0;
+		}
+	}
+	return error_set(err, -EINVAL, "%s: expected yes or no, not '%s'", assignment->option->name,
+			 excerpt(value).text);
 }
 
 int assignment_blame(const struct assignment *assignment, struct error *err)

@@ -32,7 +32,14 @@ void assignments_drop_configured(struct assignments *list, const char *names);
 const struct assignment *assignments_find(const struct assignments *list, const char *name);
 bool assignments_have_rival(const struct assignments *list, const char *name);
 
+/* The last one by which a file sets one of `names`, or NULL. */
+const struct assignment *assignments_find_configured(const struct assignments *list,
+						     const char *names);
+
 int assignments_apply(const struct assignments *list, struct settings *settings, struct error *err);
+
+/* Takes the value as a file gives it: an empty one cancels, and a flag has yes or no. */
+int assignment_read_value(struct assignment *assignment, const char *value, struct error *err);
 
 /* Puts "--name: " before the message, or "path:line: name: ". */
 int assignment_blame(const struct assignment *assignment, struct error *err);

@@ -37,7 +37,7 @@ static int present(const struct settings *settings, const struct comparison *com
 	if (outcome > 0)
 		error_set(&err, -ERANGE, "'%s' holds", excerpt(settings->fail_if).text);
 	if (outcome != 0)
-		error_prefix(&err, "--fail-if");
+		settings_blame(settings, "fail-if", &err);
 	if (outcome == -EINVAL)
 		return complain(EXIT_USAGE, &err);
 

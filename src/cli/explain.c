@@ -93,14 +93,17 @@ static int run_explain(const struct settings *settings)
 
 	if (!catalog)
 		return complain(EXIT_FAILURE, &err);
-	if ((settings->cpu_model &&
-	     processor_find(catalog, settings->cpu_model, &processor, &err) < 0) ||
-	    check_usage(settings, &err) < 0)
+	if (settings->cpu_model &&
+	    processor_find(catalog, settings->cpu_model, &processor, &err) < 0) {
+		settings_blame_file(settings, "cpu", &err);
 		status = complain(EXIT_USAGE, &err);
-	else if (settings->perf_command)
+	} else if (check_usage(settings, &err) < 0) {
+		status = complain(EXIT_USAGE, &err);
+	} else if (settings->perf_command) {
 		status = print_command(settings, catalog, &processor);
-	else
+	} else {
 		status = explain_file(settings, catalog, settings->cpu_model ? &processor : NULL);
+	}
 	catalog_free(catalog);
 	return status;
 }

@@ -42,6 +42,15 @@ static int check_pids_exist(const struct task_filter *filter, struct error *err)
 	return 0;
 }
 
+static int check_filter(const struct settings *settings, struct error *err)
+{
+	if (check_pids_exist(&settings->filter, err) < 0)
+		return settings_blame_file(settings, "pid", err);
+	if (cgroup_option_check(&settings->filter, err) < 0)
+		return settings_blame_file(settings, "cgroup", err);
+	return 0;
+}
+
 static int open_table(struct live *live, struct error *err)
 {
 	struct machine machine;
@@ -71,7 +80,7 @@ static int open_source(struct live *live, struct error *err)
 
 	table_demand(live->table, &demand);
 	live->source = collect_open(&options, &demand, err);
-	return live->source ? 0 : err->code;
+	return live->source ? 0 : settings_blame_counting(live->settings, err);
 }
 
 static int open_recorder(struct live *live, struct error *err)
@@ -96,11 +105,13 @@ static int open_output(struct live *live, struct error *err)
 
 	if (live->recording && open_recorder(live, err) < 0)
 		return err->code;
-	if (settings->format != OUTPUT_PROMETHEUS)
-		return sink_open(&live->sink, settings->output_path, SINK_STREAM, err);
-	live->exporter = exporter_new(live->model, settings->max_series, err);
-	return live->exporter ? sink_open(&live->sink, settings->output_path, SINK_METRICS, err)
-			      : err->code;
+	if (settings->format == OUTPUT_PROMETHEUS &&
+	    !(live->exporter = exporter_new(live->model, settings->max_series, err)))
+		return err->code;
+	if (sink_open(&live->sink, settings->output_path,
+		      live->exporter ? SINK_METRICS : SINK_STREAM, err) < 0)
+		return settings_blame_file(settings, "output", err);
+	return 0;
 }
 
 /* Does all that can fail before the command runs. Returns the exit status. */
@@ -116,6 +127,8 @@ static int live_open(struct live *live, struct error *err)
 
 	if (status != EXIT_SUCCESS)
 		return status;
+	if (!live->batch)
+		display_restore(&live->display, NULL);
 	if (live->child && settings->config->like_tiptop)
 		live->display.query.filter.pids[live->display.query.filter.pid_count++] =
 			child_pid(live->child);
@@ -123,8 +136,7 @@ static int live_open(struct live *live, struct error *err)
 	task_filter_find_processes(&live->display.query.watch);
 	if (live->recording)
 		live->display.query.for_scripts = live->display.query.cgroups = true;
-	if (check_pids_exist(&settings->filter, err) < 0 ||
-	    cgroup_option_check(&settings->filter, err) < 0 || open_table(live, err) < 0 ||
+	if (check_filter(settings, err) < 0 || open_table(live, err) < 0 ||
 	    open_source(live, err) < 0)
 		return EXIT_FAILURE;
 	if (live->batch && open_output(live, err) < 0)
@@ -171,7 +183,7 @@ static int show_batch(struct live *live, struct error *err)
 	return closing < 0 ? closing : ending;
 }
 
-static int show_screen(const struct live *live, struct error *err)
+static int show_screen(struct live *live, struct error *err)
 {
 	const struct tui_options options = {
 		.model = live->model,
@@ -181,7 +193,7 @@ static int show_screen(const struct live *live, struct error *err)
 		.readonly = live->settings->readonly,
 	};
 
-	return display_run(&live->display, &live_command, options, err);
+	return display_run(&live->display, options, err);
 }
 
 int live_run(const struct settings *settings, const struct recorder_options *recording)

@@ -15,10 +15,9 @@ libstalltop_a_SOURCES += \
 	src/cli/config/events.h src/cli/config/events.c \
 	src/cli/config/files.h src/cli/config/files.c \
 	src/cli/config/look.h src/cli/config/look.c \
-	src/cli/config/saver.h src/cli/config/saver.c \
 	src/cli/config/sections.h src/cli/config/sections.c \
 	src/cli/config/setup.h src/cli/config/setup.c \
-	src/cli/config/store.h src/cli/config/store.c \
+	src/cli/config/state.h src/cli/config/state.c \
 	src/cli/doctor/checks.h src/cli/doctor/checks.c \
 	src/cli/doctor/doctor.c \
 	src/cli/doctor/facts.h src/cli/doctor/facts.c \

@@ -28,22 +28,6 @@ struct replay {
 	struct sink sink;
 };
 
-static int check_view(const struct replay *replay, struct error *err)
-{
-	const bool threads = playback_scope(replay->playback)->threads;
-	const enum view view = replay->display.query.view;
-
-	if (view == VIEW_CPUS)
-		return error_set(err, -ENODATA, "a recording has no view of CPUs");
-	if (view == VIEW_THREADS && !threads)
-		return error_set(err, -ENODATA,
-				 "the recording has no threads: that takes record -H");
-	if (view == VIEW_CGROUPS && threads)
-		return error_set(err, -ENODATA,
-				 "the recording was made with -H, so it has no view of cgroups");
-	return 0;
-}
-
 /* Tasks outside the recorder's filter had no counters, so that filter is the default. */
 static void fit_query(struct replay *replay)
 {
@@ -77,10 +61,11 @@ static int find_first(struct replay *replay, struct error *err)
 	uint64_t time_ns;
 
 	if (moment_parse(typed, frame, &time_ns, err) < 0)
-		return error_prefix(err, "--from");
-	if (time_ns > frame.to_ns)
-		return error_set(err, -ERANGE, "--from: the recording ends before '%s'",
-				 excerpt(typed).text);
+		return settings_blame(replay->settings, "from", err);
+	if (time_ns > frame.to_ns) {
+		error_set(err, -ERANGE, "the recording ends before '%s'", excerpt(typed).text);
+		return settings_blame(replay->settings, "from", err);
+	}
 	replay->first = playback_find(replay->playback, time_ns);
 	return 0;
 }
@@ -104,7 +89,11 @@ static int replay_open(struct replay *replay, struct error *err)
 	if (status != EXIT_SUCCESS)
 		return status;
 	if (!(replay->playback = playback_open(settings->inputs[0], err)) ||
-	    open_model(replay, err) < 0 || check_view(replay, err) < 0)
+	    open_model(replay, err) < 0)
+		return EXIT_FAILURE;
+	if (!replay->batch)
+		display_restore(&replay->display, replay->playback);
+	if (display_check_view(&replay->display, replay->playback, err) < 0)
 		return EXIT_FAILURE;
 	if (settings->from && find_first(replay, err) < 0)
 		return EXIT_USAGE;
@@ -173,7 +162,7 @@ static int show_batch(struct replay *replay, struct error *err)
 	return result;
 }
 
-static int show_screen(const struct replay *replay, struct error *err)
+static int show_screen(struct replay *replay, struct error *err)
 {
 	const struct tui_options options = {
 		.model = replay->model,
@@ -182,7 +171,7 @@ static int show_screen(const struct replay *replay, struct error *err)
 		.table = replay->table,
 	};
 
-	return display_run(&replay->display, &replay_command, options, err);
+	return display_run(&replay->display, options, err);
 }
 
 static int run_replay(const struct settings *settings)

@@ -22,6 +22,24 @@ int settings_blame(const struct settings *settings, const char *name, struct err
 	return origin ? assignment_blame(origin, err) : err->code;
 }
 
+int settings_blame_file(const struct settings *settings, const char *names, struct error *err)
+{
+	const struct assignment *origin = assignments_find_configured(settings->chosen, names);
+
+	return origin ? assignment_blame(origin, err) : err->code;
+}
+
+int settings_blame_counting(const struct settings *settings, struct error *err)
+{
+	if (err->code == -ENOTSUP && settings->counters != COUNTERS_AUTO)
+		settings_blame_file(settings, "counters", err);
+	else if (err->code == -EACCES && settings->require_kernel)
+		settings_blame_file(settings, "kernel", err);
+	else if (settings->engine == ENGINE_BPF)
+		settings_blame_file(settings, "engine", err);
+	return err->code;
+}
+
 static int refuse_both_modes(const struct settings *settings, struct error *err)
 {
 	const struct assignment *origin = assignments_find(settings->chosen, "user-only");
@@ -73,12 +91,14 @@ int settings_check(const struct settings *settings, struct error *err)
 		return error_set(err, -EINVAL, "give --list-screens or --list-columns, not both");
 	if (settings->program && settings->filter.pid_count > 0)
 		return error_set(err, -EINVAL, "give PIDs with -p or a command after --, not both");
-	if (settings->format == OUTPUT_TIPTOP && !view_has_tasks(settings->view))
-		return error_set(err, -EINVAL, "tiptop's layout has no view of %s",
-				 view_name(settings->view));
-	if (settings->format == OUTPUT_PROMETHEUS)
-		return check_prometheus(settings, err);
-	if (settings->max_series > 0)
+	if (settings->format == OUTPUT_TIPTOP && !view_has_tasks(settings->view)) {
+		error_set(err, -EINVAL, "tiptop's layout has no view of %s",
+			  view_name(settings->view));
+		return settings_blame_file(settings, "view format", err);
+	}
+	if (settings->format == OUTPUT_PROMETHEUS && check_prometheus(settings, err) < 0)
+		return settings_blame_file(settings, "format", err);
+	if (settings->format != OUTPUT_PROMETHEUS && settings->max_series > 0)
 		return error_set(err, -EINVAL, "--max-series is only for --format prometheus");
 	return 0;
 }

@@ -94,6 +94,13 @@ size_t settings_function_limit(const struct settings *settings);
 /* Puts before the message where that option was set: "--name: " or "path:line: name: ". */
 int settings_blame(const struct settings *settings, const char *name, struct error *err);
 
+/* The same only if a file set one of `names`, which are separated by spaces. It is for a failure
+ * that the message explains well enough to whoever typed the option. */
+int settings_blame_file(const struct settings *settings, const char *names, struct error *err);
+
+/* The same for the option that insisted on counters which could not be opened. */
+int settings_blame_counting(const struct settings *settings, struct error *err);
+
 /* Refuses choices that contradict each other. */
 int settings_check(const struct settings *settings, struct error *err);
 

@@ -59,7 +59,7 @@ int sink_open_report(struct sink *sink, const struct settings *settings, struct 
 
 	if (settings->program && !settings->output_path)
 		sink->fd = STDERR_FILENO;
-	return result;
+	return result < 0 ? settings_blame_file(settings, "output", err) : 0;
 }
 
 void sink_spare_old_report(struct sink *sink)

@@ -70,7 +70,12 @@ static const struct plan *make_plan(const struct study *study, struct error *err
 	for (size_t i = 0; i < request.menu->bundle_count; i++)
 		request.events |= request.menu->bundles[i];
 	perf_access_probe(&access);
-	return plan_build(&request, err);
+
+	const struct plan *plan = plan_build(&request, err);
+
+	if (!plan)
+		settings_blame_counting(settings, err);
+	return plan;
 }
 
 static int study_open(struct study *study, struct error *err)

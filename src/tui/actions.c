@@ -352,7 +352,7 @@ const struct action table_actions[] = {
 	{ { 'd', 's' }, NULL, "Set the time between refreshes", interval_prompt_open },
 	{ { 'K' }, NULL, "Count kernel mode, or leave it out", toggle_kernel_mode },
 	{ { 'e' }, NULL, "List the warnings and messages so far", messages_open },
-	{ { 'W' }, NULL, "Save the settings for later runs", save_choices },
+	{ { 'W' }, NULL, "Save the settings of the full screen for later runs", save_choices },
 	{ { 'g' }, NULL, NULL, deny_debug_mode },
 	{ { KEY_ESCAPE },
 	  NULL,

@@ -190,13 +190,15 @@ def test_threads_appear_without_waiting_for_the_interval(screen, workloads, key)
 
 
 @pytest.mark.threads
-def test_command_lines_and_idle_rows_appear_on_request(screen, fruit):
-    terminal = screen("-d", 3600, "-p", "quince", size=(200, 24))
+def test_command_lines_and_idle_rows_appear_on_request(screen, workloads):
+    name = f"medlar{os.getpid()}"
+    workloads.tasks("idle", name)
+    terminal = screen("-d", 3600, "-p", name, size=(200, 24))
     terminal.wait_for("Press i")
     terminal.press("i")
-    expect_rows(terminal, ["quince"])
+    expect_rows(terminal, [name])
     terminal.press("c")
-    terminal.wait_for("idle quince")
+    terminal.wait_for(f"idle {name}")
 
 
 def test_command_lines_keep_the_sort_mark_of_names(basket):

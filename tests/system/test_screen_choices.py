@@ -31,7 +31,7 @@ def click_on(terminal, word, offset=0):
 
 
 def test_columns_are_added_moved_removed_and_saved(pair, machine):
-    env = {"XDG_CONFIG_HOME": machine.new_path("config")}
+    env = {"XDG_STATE_HOME": machine.new_path("state")}
     terminal = pair("--columns", "pid,cpu_pct,name", env=env)
     terminal.press("F2", "ppid", "Space")
     expect_titles(terminal, "PID", "%CPU", "PPID", "COMMAND")
@@ -63,7 +63,7 @@ def test_the_screen_knows_the_users_columns_themes_and_warnings(pair, tmp_path):
 
 
 def test_a_save_that_fails_says_why(pair):
-    terminal = pair(env={"XDG_CONFIG_HOME": "/dev/null/config"})
+    terminal = pair(env={"XDG_STATE_HOME": "/dev/null/state"})
     terminal.press("W")
     terminal.wait_for(re.compile("not saved: (?s:.*)directory"))
 

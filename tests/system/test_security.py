@@ -123,7 +123,7 @@ def test_a_link_planted_further_along_is_noticed(stalltop, folder, planted, writ
 
 
 def test_saving_does_not_go_through_a_planted_link(screen, planted):
-    terminal = screen(size=(250, 24), user=NOBODY, env={"XDG_CONFIG_HOME": planted})
+    terminal = screen(size=(250, 24), user=NOBODY, env={"XDG_STATE_HOME": planted})
     terminal.wait_for("PID")
     terminal.press("W")
     terminal.wait_for("another user's symbolic link")

@@ -8,7 +8,7 @@
 #include "../sink.h"
 #include "events.h"
 #include "files.h"
-#include "stalltop/iniedit.h"
+#include "stalltop/inidump.h"
 #include "stalltop/inifile.h"
 #include "stalltop/text.h"
 
@@ -20,32 +20,32 @@ static char *definitions_of(const struct embedded_file *layer)
 {
 	const char *theme = config_name_in(layer->path, "themes");
 	const char *extension = theme ? strrchr(theme, '.') : NULL;
-	char *text = iniedit_without(layer->text, INIFILE_OPTIONS);
+	char *text = inidump_without(layer->text, INIFILE_OPTIONS);
 	char *name = extension ? xasprintf("%.*s", (int)(extension - theme), theme) : xstrdup("");
-	char *named = iniedit_ensure_heading(text, "theme", name, "palette");
+	char *named = inidump_ensure_heading(text, "theme", name, "palette");
 
 	free(name);
 	free(text);
 	return named;
 }
 
-char *dump_definitions(const struct config *config, size_t first, const char *existing)
+/* All but the options, with their comments. The options of -e stand for its layers. */
+static char *dump_definitions(const struct config *config)
 {
 	char *all = xstrdup("");
-	char *present = iniedit_without(existing ? existing : "", INIFILE_OPTIONS);
 
-	for (size_t i = config->layer_count; i-- > first;) {
+	for (size_t i = config->layer_count; i-- > 0;) {
 		const struct embedded_file *layer = &config->layers[i];
 
 		if (config_name_in(layer->path, "cpus") ||
-		    (!existing && strcmp(layer->path, CATALOG_TIPTOP_FILE) == 0) ||
-		    (!existing && strcmp(layer->path, EVENT_LAYER_PATH) == 0))
+		    strcmp(layer->path, CATALOG_TIPTOP_FILE) == 0 ||
+		    strcmp(layer->path, EVENT_LAYER_PATH) == 0)
 			continue;
 
 		char *own = definitions_of(layer);
 
 		/* A later layer that is itself a dump has this one in it. */
-		if (!strstr(all, own) && !strstr(present, own)) {
+		if (!strstr(all, own)) {
 			char *longer = xasprintf("%s%s%s", own, all[0] ? "\n" : "", all);
 
 			free(all);
@@ -53,7 +53,6 @@ char *dump_definitions(const struct config *config, size_t first, const char *ex
 		}
 		free(own);
 	}
-	free(present);
 	return all;
 }
 
@@ -94,7 +93,7 @@ static char *default_of(const struct assignments *list, const struct option_spec
 
 static int write_option(FILE *out, const char *name, const char *value, struct error *err)
 {
-	char *quoted = iniedit_quote(value);
+	char *quoted = inidump_quote(value);
 
 	if (!quoted)
 		return error_set(err, -EINVAL, "--%s: a file cannot hold the value '%s'", name,
@@ -169,7 +168,7 @@ static void mention_cpu_files(const struct config *config)
 int dump_print(struct config *config, const struct command *command,
 	       const struct assignments *typed, const char *output_path)
 {
-	char *definitions = dump_definitions(config, 0, NULL);
+	char *definitions = dump_definitions(config);
 	struct error err;
 	char *text;
 	size_t length;

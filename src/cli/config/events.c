@@ -7,7 +7,7 @@
 
 #include "../complain.h"
 #include "files.h"
-#include "stalltop/iniedit.h"
+#include "stalltop/inifile.h"
 #include "stalltop/user_event.h"
 
 #define SUFFIX_ROOM 4 /* "_16" */
@@ -91,14 +91,30 @@ int set_events(const struct option_spec *option, void *field, const char *value,
 	}
 }
 
+struct event_search {
+	const char *id;
+	bool found;
+};
+
+static int seek_event(void *context, const struct inifile_entry *entry, struct error *err)
+{
+	struct event_search *search = context;
+
+	(void)err;
+	search->found |= strcmp(entry->kind, "events") == 0 && !entry->name[0] &&
+			 inifile_same_key(entry->key, search->id);
+	return 0;
+}
+
 static bool is_users_own(const struct config *config, const struct event_choice *event)
 {
-	const struct iniedit_key key = { "events", "", event->id };
+	struct event_search search = { event->id, false };
+	struct error ignored; /* Loading the catalog reports it. */
 
 	for (const struct embedded_file *layer = config_layers(config); layer->path; layer++)
-		if (!config_name_in(layer->path, "cpus") && iniedit_has(layer->text, &key))
-			return strcmp(event->typed, event->id) == 0;
-	return false;
+		if (!config_name_in(layer->path, "cpus"))
+			inifile_parse(layer->path, layer->text, seek_event, &search, &ignored);
+	return search.found && strcmp(event->typed, event->id) == 0;
 }
 
 static void add_layer(struct config *config, const struct event_choice *event)

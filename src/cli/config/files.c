@@ -23,23 +23,14 @@ const char *config_home(void)
 }
 
 /* A relative path would depend on the current directory, where anybody may have left files. */
-static char *user_folder(void)
+char *config_xdg_path(const char *variable, const char *usual, const char *name)
 {
-	const char *base = getenv("XDG_CONFIG_HOME");
+	const char *base = getenv(variable);
 	const char *home = config_home();
 
 	if (base && base[0] == '/')
-		return xasprintf("%s/stalltop", base);
-	return home ? xasprintf("%s/.config/stalltop", home) : NULL;
-}
-
-char *config_user_path(void)
-{
-	char *folder = user_folder();
-	char *path = folder ? xasprintf("%s/" MAIN_FILE, folder) : NULL;
-
-	free(folder);
-	return path;
+		return xasprintf("%s/%s", base, name);
+	return home ? xasprintf("%s/%s/%s", home, usual, name) : NULL;
 }
 
 static bool is_roots_alone(const struct stat *status)
@@ -121,10 +112,8 @@ FILE *config_open_trusted(const char *path, struct error *err)
 	return NULL;
 }
 
-static int read_default(struct config *config, const char *folder, const char *name,
-			struct error *err)
+int config_read_default(struct config *config, const char *path, struct error *err)
 {
-	char *path = xasprintf("%s/%s", folder, name);
 	struct textfile file = { .name = path };
 	struct stat status;
 	const bool absent = lstat(path, &status) < 0 && errno == ENOENT;
@@ -138,8 +127,14 @@ static int read_default(struct config *config, const char *folder, const char *n
 	} else if (!absent) {
 		config_warn(config, "%s is skipped: %s", path, err->message);
 	}
-	free(path);
 	return result;
+}
+
+static int read_default(struct config *config, const char *folder, const char *name,
+			struct error *err)
+{
+	return config_read_default(config, arena_printf(&config->arena, "%s/%s", folder, name),
+				   err);
 }
 
 /* Editors keep their locks and backups under names that start with a dot. */
@@ -186,7 +181,7 @@ static int read_place(struct config *config, const char *folder, bool with_main,
 
 int config_read_files(struct config *config, const char *named, struct error *err)
 {
-	char *folder = user_folder();
+	char *folder = config_xdg_path("XDG_CONFIG_HOME", ".config", "stalltop");
 	int result = read_place(config, SYSTEM_FOLDER, true, err);
 
 	if (result == 0)

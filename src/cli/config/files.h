@@ -11,8 +11,13 @@
 /* $HOME, or NULL if it is no absolute path. */
 const char *config_home(void);
 
-/* The user's config.ini, whether or not it exists. NULL without a home. The caller frees it. */
-char *config_user_path(void);
+/* `name` in the XDG base directory of that variable, or else in `usual` under the home. NULL if
+ * there is neither. The caller frees it. */
+char *config_xdg_path(const char *variable, const char *usual, const char *name);
+
+/* Adds a file that the user did not name. It may be absent, and is skipped with a warning if it
+ * cannot be opened or trusted. */
+int config_read_default(struct config *config, const char *path, struct error *err);
 
 /* Adds the system's files and the user's. `named`, unless NULL, stands in for the user's
  * config.ini, and is the one file whose absence is an error. */

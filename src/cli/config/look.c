@@ -1,9 +1,6 @@
 #include "look.h"
 
-#include <stdlib.h>
-
 #include "stalltop/clock.h"
-#include "stalltop/text.h"
 
 const char *aspect_option(enum aspect aspect)
 {
@@ -55,46 +52,9 @@ struct look look_of_query(struct arena *arena, const struct query *query, const 
 		[ASPECT_IDLE] = answer(query->idle),
 		[ASPECT_STICKY] = answer(query->sticky),
 		[ASPECT_COMMAND_LINES] = answer(query->commands),
-		[ASPECT_USER_COLUMN] = answer(query->user_column == USER_COLUMN_SHOWN),
+		[ASPECT_USER_COLUMN] = query->user_column == USER_COLUMN_HIDDEN
+					       ? LOOK_USER_HIDDEN
+					       : answer(query->user_column == USER_COLUMN_SHOWN),
 		[ASPECT_CPU_MIN] = arena_printf(arena, "%.10g", query->idle_below_pct),
 	} };
-}
-
-static const char *tidy_list(struct arena *arena, const char *typed)
-{
-	char *words = xstrdup(typed);
-	char *cursor = words;
-	const char *list = "", *word;
-
-	for (size_t i = 0; i <= TABLE_MAX_COLUMNS && (word = text_next_word(&cursor)); i++)
-		list = extend(arena, list, word);
-	free(words);
-	return list;
-}
-
-struct look look_of_settings(struct arena *arena, const struct settings *settings,
-			     const struct look *defaults)
-{
-	struct look look = { {
-		[ASPECT_VIEW] = view_name(settings->view),
-		[ASPECT_SCREEN] = arena_strdup(arena, settings->screen),
-		[ASPECT_COLUMNS] = settings->columns ? tidy_list(arena, settings->columns) : NULL,
-		[ASPECT_SORT] = arena_strdup(arena, settings->sort),
-		[ASPECT_REVERSE] = answer(settings->reverse),
-		[ASPECT_DELAY] = settings->interval_s > 0
-					 ? arena_printf(arena, "%.10g", settings->interval_s)
-					 : NULL,
-		[ASPECT_THEME] = arena_strdup(arena, settings->theme),
-		[ASPECT_TREE] = answer(settings->tree),
-		[ASPECT_IDLE] = answer(settings->idle),
-		[ASPECT_STICKY] = answer(settings->sticky),
-		[ASPECT_COMMAND_LINES] = answer(settings->commands),
-		[ASPECT_USER_COLUMN] = answer(settings->user_column),
-		[ASPECT_CPU_MIN] = arena_printf(arena, "%.10g", settings->cpu_min_pct),
-	} };
-
-	for (size_t i = 0; i < ASPECT_COUNT; i++)
-		if (!look.values[i])
-			look.values[i] = defaults->values[i];
-	return look;
 }

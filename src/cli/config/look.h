@@ -2,9 +2,9 @@
 #ifndef STALLTOP_CLI_CONFIG_LOOK_H
 #define STALLTOP_CLI_CONFIG_LOOK_H
 
-#include "../settings.h"
+#include "stalltop/table.h"
 
-/* A screen comes before the columns, since in a later file it would take them back. */
+/* The view comes before the columns, which may suit no other. */
 enum aspect {
 	ASPECT_VIEW,
 	ASPECT_SCREEN,
@@ -17,10 +17,13 @@ enum aspect {
 	ASPECT_IDLE,
 	ASPECT_STICKY,
 	ASPECT_COMMAND_LINES,
-	ASPECT_USER_COLUMN,
 	ASPECT_CPU_MIN,
+	ASPECT_USER_COLUMN, /* Last, as restoring another would undo LOOK_USER_HIDDEN. */
 	ASPECT_COUNT
 };
+
+/* The key U can hide the user where a screen lists it, which no option does. */
+#define LOOK_USER_HIDDEN "hidden"
 
 /* Equal values have equal texts, but for their letter case. */
 struct look {
@@ -31,9 +34,5 @@ const char *aspect_option(enum aspect aspect);
 
 /* The texts live in `arena`. */
 struct look look_of_query(struct arena *arena, const struct query *query, const char *theme);
-
-/* It looks no name up, so the settings may have ones that nothing defines. */
-struct look look_of_settings(struct arena *arena, const struct settings *settings,
-			     const struct look *defaults);
 
 #endif

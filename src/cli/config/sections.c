@@ -60,27 +60,6 @@ static int refuse_key(const struct command *command, unsigned groups, const char
 	return error_set(err, -EINVAL, "unknown option '%s'; --help lists them", typed.text);
 }
 
-static int read_value(struct assignment *assignment, const char *value, struct error *err)
-{
-	static const char *const answers[] = {
-		"no", "yes", "false", "true", "off", "on", "0", "1"
-	};
-
-	if (assignment->option->argument) {
-		assignment->value = value;
-		assignment->cancels = value[0] == '\0';
-		return 0;
-	}
-	for (size_t i = 0; i < ARRAY_LENGTH(answers); i++) {
-		if (strcasecmp(value, answers[i]) == 0) {
-			assignment->cancels = i % 2 == 0;
-			return 0;
-		}
-	}
-	return error_set(err, -EINVAL, "%s: expected yes or no, not '%s'", assignment->option->name,
-			 excerpt(value).text);
-}
-
 /* On the command line, the shell would have expanded it. */
 static const char *keep_value(struct arena *arena, const struct option_spec *option,
 			      const char *value)
@@ -123,7 +102,7 @@ static int read_entry(void *context, const struct inifile_entry *entry, struct e
 
 	const char *value = keep_value(&reader->config->arena, assignment.option, entry->bare);
 
-	if (read_value(&assignment, value, err) < 0)
+	if (assignment_read_value(&assignment, value, err) < 0)
 		return err->code;
 	assignments_add(reader->list, &assignment);
 	return 0;

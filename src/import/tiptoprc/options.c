@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "stalltop/demand.h"
-#include "stalltop/iniedit.h"
+#include "stalltop/inidump.h"
 #include "stalltop/text.h"
 
 enum kind {
@@ -57,7 +57,7 @@ static void write_name(struct writer *writer, const struct element *element, con
 		       const char *name)
 {
 	char *clean = text_clean(name, strlen(name));
-	char *quoted = strlen(clean) < FILTER_NAME_SIZE ? iniedit_quote(clean) : NULL;
+	char *quoted = strlen(clean) < FILTER_NAME_SIZE ? inidump_quote(clean) : NULL;
 
 	if (quoted)
 		fprintf(writer->out, "%s = %s\n", key, quoted);

@@ -19,5 +19,5 @@ tests_unit_base_test_cgroup_LDADD = $(unit_ldadd)
 
 unit_tests += tests/unit/base/test_recipient
 tests_unit_base_test_recipient_LDADD = $(unit_ldadd)
-unit_tests += tests/unit/base/test_iniedit
-tests_unit_base_test_iniedit_LDADD = $(unit_ldadd)
+unit_tests += tests/unit/base/test_inidump
+tests_unit_base_test_inidump_LDADD = $(unit_ldadd)
