@@ -26,7 +26,7 @@ static void mention_warnings(struct ui *ui)
 	for (; options->notes && options->notes[notes]; notes++)
 		ui_report(ui, "%s", options->notes[notes]);
 	if (notes > 0 && count + notes > 1)
-		ui_say(ui, "%s. Press e for %zu more.", options->notes[0], count + notes - 1);
+		ui_say(ui, "%s (press e for %zu more)", options->notes[0], count + notes - 1);
 	else if (count > 0)
 		ui_say(ui, "%zu warning%s at the start: press e to read %s.", count,
 		       count == 1 ? "" : "s", count == 1 ? "it" : "them");
