@@ -112,8 +112,13 @@ static struct run *find_runs(struct entry *entries, size_t count, comparison *co
 
 static struct value percent(double part, double whole, enum quality quality)
 {
-	return whole > 0 ? (struct value){ round(10000 * part / whole) / 100, quality }
-			 : value_absent(QUALITY_TOO_FEW);
+	if (whole <= 0)
+		return value_absent(QUALITY_TOO_FEW);
+
+	const double pct = 100 * part / whole;
+
+	/* Two decimals would make nothing of a few samples among many. */
+	return (struct value){ pct < 0.1 ? pct : round(100 * pct) / 100, quality };
 }
 
 static struct value miss_share(const struct ranking *ranking, const struct run *run)
