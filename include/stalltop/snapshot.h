@@ -140,9 +140,11 @@ struct snapshot {
 	enum engine engine; /* Never ENGINE_AUTO. */
 	struct system_sample system;
 	struct cost cost;
-	const char *filter_user; /* Of the filter's UID, as for a task. NULL in a replay. */
-	bool cgroups;		 /* Whether the tasks have theirs. */
-	bool threads;		 /* Whether the tasks are threads, or whole processes. */
+	/* The user that the demand's filter names, who may have no task. NULL if not known. */
+	const char *filter_user;
+	uid_t filter_uid;
+	bool cgroups; /* Whether the tasks have theirs. */
+	bool threads; /* Whether the tasks are threads, or whole processes. */
 	/* In no order: every task that ran, whatever the filter; tasks that were in an earlier
 	 * snapshot and have exited; and idle ones on demand. */
 	struct task_sample *tasks;
@@ -183,6 +185,9 @@ void snapshot_add_cpu(struct snapshot *snapshot, const struct cpu_sample *cpu);
 void snapshot_add_note(struct snapshot *snapshot, const char *format, ...) PRINTF_LIKE(2, 3);
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
 void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */
+
+/* As its tasks have it, or NULL if the snapshot does not know that user. */
+const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid);
 
 const char *figure_name(enum figure figure); /* "cpu_seconds" */
 const char *engine_name(enum engine engine); /* As on the command line and in JSON. */

@@ -20,7 +20,8 @@ struct lookup {
 void lookup_begin(struct lookup *lookup, struct workers *workers, lookup_function *find, id_t id,
 		  uint64_t now_ns);
 
-/* False unless a job has ended. Otherwise gives its text, which the caller frees, and its errno. */
+/* False unless a job has ended. Otherwise gives its text, which the caller frees, and sets errno.
+ */
 bool lookup_finish(struct lookup *lookup, char **text);
 
 void lookup_cancel(struct lookup *lookup);

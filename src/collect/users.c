@@ -77,12 +77,13 @@ static void request_name(struct users *users, uid_t uid, uint64_t now_ns)
 		lookup_begin(&user->lookup, users->workers, find_name, uid, now_ns);
 }
 
+/* NULL if it is not known. */
 static const char *name_of(struct users *users, uid_t uid, struct arena *arena)
 {
 	struct user *user = user_of(users, uid);
 
 	lookup_finish(&user->lookup, &user->name);
-	return user->name ? arena_strdup(arena, user->name) : arena_printf(arena, "%u", uid);
+	return arena_strdup(arena, user->name);
 }
 
 void users_add(struct users *users, struct snapshot *snapshot, const struct task_filter *filter,
@@ -93,8 +94,13 @@ void users_add(struct users *users, struct snapshot *snapshot, const struct task
 	for (size_t i = 0; i < snapshot->task_count; i++)
 		request_name(users, snapshot->tasks[i].uid, now_ns);
 	workers_run(users->workers);
+	snapshot->filter_uid = filter->uid;
 	if (filter->by_user)
 		snapshot->filter_user = name_of(users, filter->uid, &snapshot->arena);
-	for (size_t i = 0; i < snapshot->task_count; i++)
-		snapshot->tasks[i].user = name_of(users, snapshot->tasks[i].uid, &snapshot->arena);
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct task_sample *task = &snapshot->tasks[i];
+		const char *name = name_of(users, task->uid, &snapshot->arena);
+
+		task->user = name ? name : arena_printf(&snapshot->arena, "%u", task->uid);
+	}
 }

@@ -14,8 +14,7 @@ struct users {
 void users_init(struct users *users);
 void users_free(struct users *users);
 
-/* Sets `user` for every task of the snapshot, and `filter_user`. It is the number until the name
- * has arrived. */
+/* Sets `filter_user`, and `user` for every task, which is the number until the name has arrived. */
 void users_add(struct users *users, struct snapshot *snapshot, const struct task_filter *filter,
 	       uint64_t now_ns);
 

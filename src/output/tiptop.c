@@ -1,6 +1,5 @@
 /* tiptop's batch layout, for the scripts that read it. */
 #include <inttypes.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,11 +64,10 @@ static void write_preamble(FILE *out, const struct sheet *sheet)
 	write_tasks(out, "watching", &query->watch);
 	write_tasks(out, "only", &query->filter);
 	if (query->filter.by_user) {
-		const struct passwd *account = getpwuid(query->filter.uid);
-		char *name = text_clean(account ? account->pw_name : "?", NAME_MAX_BYTES);
+		const char *name = snapshot_user_name(sheet->snapshot, query->filter.uid);
 
-		fprintf(out, "watching uid %u '%s'\n", (unsigned)query->filter.uid, name);
-		free(name);
+		fprintf(out, "watching uid %u '%s'\n", (unsigned)query->filter.uid,
+			name ? name : "?");
 	}
 	for (size_t i = 0; catalog_screen(model_catalog(sheet->model), i); i++)
 		if (catalog_screen(model_catalog(sheet->model), i) == query->screen)

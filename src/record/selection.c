@@ -3,8 +3,9 @@
 /* The machine's figures need no more than the CPU time and the groups that are always on. */
 static const enum figure summed_figures[] = { FIGURE_CPU_SECONDS, FIGURE_COVERED_SECONDS };
 
-static void add_figure(struct value *sum, struct value part)
+static void add_figure(struct value *sum, struct value part, double factor)
 {
+	part.number *= factor;
 	if (!value_known(*sum))
 		*sum = part;
 	else if (value_known(part))
@@ -12,7 +13,8 @@ static void add_figure(struct value *sum, struct value part)
 				       quality_worst(sum->quality, part.quality) };
 }
 
-static void add_reading(struct reading *sums, size_t *count, const struct reading *part)
+static void add_reading(struct reading *sums, size_t *count, const struct reading *part,
+			double factor)
 {
 	size_t at = 0;
 
@@ -20,10 +22,10 @@ static void add_reading(struct reading *sums, size_t *count, const struct readin
 		at++;
 	*count += at == *count;
 	sums[at].group = part->group;
-	sums[at].enabled_ns += part->enabled_ns;
-	sums[at].running_ns += part->running_ns;
+	sums[at].enabled_ns += (uint64_t)(factor * (double)part->enabled_ns);
+	sums[at].running_ns += (uint64_t)(factor * (double)part->running_ns);
 	for (size_t slot = 0; slot < GROUP_MAX_EVENTS; slot++)
-		sums[at].counts[slot] += part->counts[slot];
+		sums[at].counts[slot] += (uint64_t)(factor * (double)part->counts[slot]);
 }
 
 struct task_sample *selection_apply(const struct snapshot *snapshot,
@@ -45,14 +47,20 @@ struct task_sample *selection_apply(const struct snapshot *snapshot,
 		}
 		if (!task->ran)
 			continue;
+
+		/* The sum has the snapshot's interval, and the rates of its members. */
+		const double factor =
+			task_sample_seconds(&rest, snapshot) / task_sample_seconds(task, snapshot);
+
 		rest.ran = true;
 		for (size_t j = 0; j < ARRAY_LENGTH(summed_figures); j++)
 			add_figure(&rest.figures[summed_figures[j]],
-				   task->figures[summed_figures[j]]);
+				   task->figures[summed_figures[j]], factor);
 		for (size_t j = 0; j < task->reading_count; j++)
 			if (task->readings[j].group < plan->group_count &&
 			    plan->groups[task->readings[j].group].always_on)
-				add_reading(readings, &rest.reading_count, &task->readings[j]);
+				add_reading(readings, &rest.reading_count, &task->readings[j],
+					    factor);
 	}
 	rest.name = "";
 	rest.unselected = true;

@@ -104,6 +104,16 @@ void snapshot_release(const struct snapshot *snapshot)
 	free(owned);
 }
 
+const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid)
+{
+	if (snapshot->filter_user && snapshot->filter_uid == uid)
+		return snapshot->filter_user;
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		if (snapshot->tasks[i].uid == uid && !snapshot->tasks[i].unselected)
+			return snapshot->tasks[i].user;
+	return NULL;
+}
+
 const char *figure_name(enum figure figure)
 {
 	static const char *const names[FIGURE_COUNT] = {

@@ -1,7 +1,6 @@
 #include "header.h"
 
 #include <math.h>
-#include <pwd.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -196,20 +195,15 @@ static const char *user_name(const struct browser *browser, uid_t uid)
 {
 	static char name[64];
 	static uid_t named;
+	const char *known =
+		browser->sheet ? snapshot_user_name(browser->sheet->snapshot, uid) : NULL;
 
-	if (!name[0] || named != uid) {
-		/* A recording's users are not this machine's. */
-		const struct passwd *entry = browser->source ? getpwuid(uid) : NULL;
-		const struct task_sample *task = browser_task_of_user(browser, NULL, uid);
-
-		if (task)
-			text_copy(name, sizeof(name), task->user);
-		else if (entry)
-			text_copy(name, sizeof(name), entry->pw_name);
-		else
-			snprintf(name, sizeof(name), "%u", (unsigned)uid);
-		named = uid;
-	}
+	/* In a replay the user may have no task in this sample, so the last name stays. */
+	if (known)
+		text_copy(name, sizeof(name), known);
+	else if (!name[0] || named != uid)
+		snprintf(name, sizeof(name), "%u", (unsigned)uid);
+	named = uid;
 	return name;
 }
 

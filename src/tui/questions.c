@@ -100,7 +100,7 @@ static void user_accept(struct ui *ui, int key)
 	const char *name = text_next_word(&cursor);
 	const struct passwd *entry = name && !ui->player.playback ? getpwnam(name) : NULL;
 	const struct task_sample *task =
-		name && ui->player.playback ? browser_task_of_user(&ui->browser, name, 0) : NULL;
+		name && ui->player.playback ? browser_task_of_user(&ui->browser, name) : NULL;
 
 	if (task) {
 		uid = task->uid;

@@ -152,3 +152,12 @@ def test_a_scan_that_is_held_up_distorts_no_rate(stalltop, workloads, machine, v
     assert all(0 < report["rows"][0]["cpu_pct"] < 115 for report in reports)
     # No interval is left out.
     assert max(report["interval_s"] for report in reports) > 1
+
+
+@pytest.mark.parametrize("uid, name", [(54321, "late"), (54322, "?")])
+def test_a_filters_user_is_named_even_without_a_task(stalltop, machine, uid, name):
+    passwd = machine.new_path("passwd")
+    passwd.write_text("late:x:54321:54321::/:/bin/sh\n")
+    text = stalltop.batch("-d", 0.1, "--format", "tiptop", "-u", uid,
+                          under=covering(passwd, "/etc/passwd"))
+    assert f"watching uid {uid} '{name}'" in text

@@ -8,3 +8,6 @@ EXTRA_DIST += tests/unit/collect/worker.h
 
 unit_tests += tests/unit/collect/test_choice
 tests_unit_collect_test_choice_LDADD = $(unit_ldadd)
+
+unit_tests += tests/unit/collect/test_workers
+tests_unit_collect_test_workers_LDADD = $(unit_ldadd)

@@ -74,6 +74,18 @@ static void a_small_amount_is_not_zero(void **state)
 	assert_has("stalltop_page_faults_total{name=\"db\"} 0.4\n");
 }
 
+static void a_tasks_own_interval_changes_no_total(void **state)
+{
+	(void)state;
+	run(1, "db", 1.5)->interval_ns = 1500000000;
+	refresh();
+	run(1, "db", 0.5)->interval_ns = 600000000;
+	refresh();
+	assert_has("stalltop_cpu_seconds_total{name=\"db\"} 2.000000\n");
+	assert_has("stalltop_cycles_total{name=\"db\"} 6000000000\n");
+	assert_has("stalltop_llc_misses_total{name=\"db\"} 30000000\n");
+}
+
 static void a_denominator_skips_the_work_that_its_numerator_missed(void **state)
 {
 	(void)state;
@@ -182,6 +194,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		EXPORT_TEST(namesakes_add_up_and_outlast_their_processes),
 		EXPORT_TEST(a_small_amount_is_not_zero),
+		EXPORT_TEST(a_tasks_own_interval_changes_no_total),
 		EXPORT_TEST(a_denominator_skips_the_work_that_its_numerator_missed),
 		EXPORT_TEST(an_estimate_comes_with_the_time_that_it_covers),
 		EXPORT_TEST(stalls_from_a_stand_in_event_are_declared_as_estimates),
