@@ -133,6 +133,19 @@ def test_a_text_selects_by_command_line_on_request_but_never_stalltop(stalltop, 
         assert Report.parse(replayed).column("pid") == selected
 
 
+def test_in_tiptops_dialect_a_text_selects_by_name_or_else_by_command_line(stalltop, workloads):
+    text = f"w{os.getpid()}w"
+    named, argued = workloads.tasks("idle", text), workloads.tasks("idle", "argued", text.upper())
+
+    def selected(*options):
+        lines = stalltop.batch("--format", "tiptop", "-i", *options).partition("COMMAND")[2]
+        return [int(line.split()[0].rstrip("+")) for line in lines.splitlines() if line.strip()]
+
+    assert selected("-p", text) == [named.pid]
+    assert selected("-p", text.upper()) == []
+    assert selected("-c", "-p", text.upper()) == [argued.pid]
+
+
 def second_thread(process):
     return max(set(map(int, os.listdir(f"/proc/{process.pid}/task"))) - {process.pid})
 
