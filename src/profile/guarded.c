@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -51,6 +52,20 @@ int guarded_locate(int root, const char *path)
 
 	return fd < 0 && (errno == ENOSYS || errno == EPERM) ? locate_without_links(root, path)
 							     : fd;
+}
+
+int guarded_locate_cached(int root, const char *path)
+{
+	const bool own = root == OWN_ROOT;
+	const struct open_how how = {
+		.flags = O_PATH | O_CLOEXEC,
+		.resolve = RESOLVE_CACHED | RESOLVE_NO_SYMLINKS | (own ? 0 : RESOLVE_IN_ROOT),
+	};
+	const int fd = (int)syscall(SYS_openat2, own ? AT_FDCWD : root, path, &how, sizeof(how));
+
+	if (fd >= 0 || (errno != ENOSYS && errno != EPERM && errno != EINVAL))
+		return fd;
+	return own ? open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC) : locate_without_links(root, path);
 }
 
 void guarded_close(int fd)

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "guarded.h"
+#include "stalltop/file.h"
 #include "stalltop/memory.h"
 
 #define DELETED " (deleted)"
@@ -101,14 +102,15 @@ void objects_free(struct objects *objects)
 
 /* The path may have been given to another file since. Devices are not compared, because on btrfs
  * and overlayfs a mapping and stat() name different ones. */
-static void try_file(struct object *object, int root, const char *path)
+static void try_file(struct object *object, int (*locate)(int, const char *), int root,
+		     const char *path)
 {
 	struct statx status;
 
 	if (object->fd >= 0)
 		return;
 
-	const int located = guarded_locate(root, path);
+	const int located = locate(root, path);
 
 	if (located >= 0 &&
 	    statx(located, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 &&
@@ -131,11 +133,11 @@ static void reach_file(struct object *object, const struct witness *witness)
 	 */
 	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, (int)witness->tid,
 		 witness->start, witness->end);
-	try_file(object, OWN_ROOT, link);
-	try_file(object, object->root, object->path);
-	try_file(object, OWN_ROOT, object->path);
+	try_file(object, guarded_locate, OWN_ROOT, link);
+	try_file(object, guarded_locate_cached, object->root, object->path);
+	try_file(object, guarded_locate_cached, OWN_ROOT, object->path);
 	snprintf(link, sizeof(link), "/proc/%d/exe", (int)witness->tid);
-	try_file(object, OWN_ROOT, link);
+	try_file(object, guarded_locate, OWN_ROOT, link);
 }
 
 void object_reach(struct object *object, const struct witness *witness)
@@ -147,4 +149,14 @@ void object_reach(struct object *object, const struct witness *witness)
 	if (object->kind == OBJECT_GENERATED)
 		perfmap_init(&object->perfmap, witness->pid, witness->tid);
 	object->reached = object->kind != OBJECT_FILE || object->fd >= 0;
+	/* Another process may lead to a file that the last search did not find. */
+	if (object->loads[SYMBOL_NAME].status == SUBPROCESS_FAILED)
+		object->loads[SYMBOL_NAME].status = SUBPROCESS_OK;
+}
+
+int object_open(struct object *object)
+{
+	try_file(object, guarded_locate, object->root, object->path);
+	try_file(object, guarded_locate, OWN_ROOT, object->path);
+	return file_open_located(object->fd);
 }

@@ -59,4 +59,8 @@ struct witness {
 /* Locates what will be needed for names, while that is still possible. Reads none of it. */
 void object_reach(struct object *object, const struct witness *witness);
 
+/* For use in a subprocess: opens a file for reading, with a search for it if it was not reached.
+ * Returns a descriptor or -1. */
+int object_open(struct object *object);
+
 #endif

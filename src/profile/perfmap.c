@@ -21,21 +21,35 @@ static long last_number(const char *status, const char *key, long fallback)
 	return fallback;
 }
 
+struct file_name {
+	char text[32];
+};
+
+static struct file_name name_of(const struct perfmap *map)
+{
+	struct file_name name;
+
+	snprintf(name.text, sizeof(name.text), "perf-%d.map", (int)map->pid);
+	return name;
+}
+
 static int locate(const struct perfmap *map)
 {
-	char name[32];
+	const int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
+	const int directory = guarded_locate(map->root, "/tmp");
+	int located = openat(map->directory, name_of(map).text, flags);
 
-	snprintf(name, sizeof(name), "perf-%d.map", (int)map->pid);
-	return openat(map->directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (located < 0)
+		located = openat(directory, name_of(map).text, flags);
+	guarded_close(directory);
+	return located >= 0 ? located : fcntl(map->first, F_DUPFD_CLOEXEC, 0);
 }
 
 /* Anyone can write to /tmp, so a link or a stranger's file there says nothing of the process.
  * A secret of root's can be put there by a hard link or a mount. */
 int perfmap_open(const struct perfmap *map)
 {
-	const int located = locate(map);
-	const int fd =
-		file_open_located(located >= 0 ? located : fcntl(map->first, F_DUPFD_CLOEXEC, 0));
+	const int fd = file_open_located(locate(map));
 	struct stat status;
 
 	if (fd >= 0 && fstat(fd, &status) == 0 &&
@@ -52,16 +66,18 @@ void perfmap_init(struct perfmap *map, pid_t pid, pid_t tid)
 
 	file_read(status, sizeof(status), "/proc/%d/status", (int)tid);
 	*map = (struct perfmap){
-		.directory = guarded_locate(root, "/tmp"),
+		.root = root,
+		.directory = guarded_locate_cached(root, "/tmp"),
 		.pid = (pid_t)last_number(status, "NStgid", pid),
 		.uid = (uid_t)last_number(status, "Uid", geteuid()),
 	};
-	guarded_close(root);
-	map->first = locate(map);
+	map->first =
+		map->directory < 0 ? -1 : guarded_locate_cached(map->directory, name_of(map).text);
 }
 
 void perfmap_free(struct perfmap *map)
 {
+	guarded_close(map->root);
 	guarded_close(map->directory);
 	guarded_close(map->first);
 }

@@ -8,7 +8,8 @@
 
 /* Where the map is. The descriptors have O_PATH, or are -1. */
 struct perfmap {
-	int directory; /* The process's /tmp, which outlasts it. */
+	int root;
+	int directory; /* The process's /tmp, if it was cached. It outlasts the process. */
 	int first;     /* The file as it was first seen, in case it is deleted. */
 	pid_t pid;     /* As the process knows itself. */
 	uid_t uid;

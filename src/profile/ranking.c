@@ -291,7 +291,7 @@ static void explain_names(struct profile *profile, const struct run *runs, struc
 					 (int)object->perfmap.pid);
 		else if (image_shortcoming())
 			continue;
-		else if (object->reached && status == SUBPROCESS_OK)
+		else if (status == SUBPROCESS_OK)
 			profile_add_note(profile, arena,
 					 "%s is stripped: install its debug symbols for names.",
 					 path);

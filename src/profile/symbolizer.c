@@ -7,7 +7,6 @@
 
 #include "image.h"
 #include "stall.h"
-#include "stalltop/file.h"
 #include "stalltop/text.h"
 
 #define MAX_MEMORY_BYTES (256 * MIB)
@@ -64,11 +63,12 @@ static enum subprocess_status answer_from_perfmap(void *context, FILE *out)
 static enum subprocess_status answer_from_image(void *context, FILE *out)
 {
 	const struct query *query = context;
-	const struct object *object = query->object;
+	struct object *object = query->object;
+	const int fd = object_open(object);
 
 	errno = 0;
 
-	struct image *image = image_open(file_open_located(object->fd), object->path, object->root);
+	struct image *image = image_open(fd, object->path, object->root);
 	bool limited = errno == ENOMEM;
 
 	if (!image)
@@ -161,7 +161,7 @@ static bool needs_query(const struct site *site, enum symbol_part part)
 	const struct object *object = site->location.object;
 	const enum subprocess_status status = object->loads[part].status;
 
-	if (!object->reached || (status != SUBPROCESS_OK && status != SUBPROCESS_NOT_STARTED))
+	if (status != SUBPROCESS_OK && status != SUBPROCESS_NOT_STARTED)
 		return false;
 	/* A JIT compiler reuses addresses, so its names are never kept. */
 	if (object->kind == OBJECT_GENERATED)

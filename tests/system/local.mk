@@ -74,4 +74,5 @@ EXTRA_DIST += \
 	tests/system/rigs \
 	tests/workloads/filtered.h \
 	tests/workloads/hotspot.c \
+	tests/workloads/stalling-fuse.py \
 	$(srcdir)/tests/system/test_*.py

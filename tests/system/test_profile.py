@@ -11,6 +11,7 @@ import shutil
 import signal
 import socket
 import struct
+import sys
 from stat import S_IFCHR
 
 import pytest
@@ -626,9 +627,8 @@ def test_the_reader_of_symbols_ends_with_the_pane(machine, screen, stalled, endi
     machine.wait_for(lambda: has_ended(reader), "it to end")
 
 
-@pytest.mark.threads
 @pytest.mark.parametrize("target, number, cause", [
-    ("stalltop", signal.SIGTERM, "a signal interrupted it"),
+    pytest.param("stalltop", signal.SIGTERM, "a signal interrupted it", marks=pytest.mark.threads),
     ("reader", signal.SIGSEGV, "crashed or was killed"),
     ("reader", signal.SIGXCPU, "more CPU time than the limit of 10 s"),
     (None, None, "no answer for 5 s")])
@@ -652,7 +652,7 @@ def test_a_profile_does_without_names_that_do_not_come(machine, stalltop, worklo
 def test_a_file_is_not_read_again_for_addresses_that_have_names(machine, screen, build, start):
     program = build()
     process = start(program)
-    terminal = open_pane(screen, process.pid, "f")
+    terminal = open_pane(screen, process.pid, "f", "--estimate", "off")
     terminal.wait_for(re.compile(r"\d{3} recent samples(?s:.*)% .* hot +hotspot"))
     process.signal(signal.SIGSTOP)
 
@@ -702,3 +702,32 @@ def test_maps_that_block_do_not_keep_a_profile_from_ending(machine, stalltop, wo
     machine.wait_for(is_stuck, "the maps to be opened")
     machine.wait_for(lambda: profiler.signal(signal.SIGTERM) or profiler.output(), "an error")
     assert profiler.wait() == 1 and "is stuck" in profiler.output()
+
+
+@pytest.fixture
+def on_fuse(machine, build, start, unshare, folder):
+    """A FUSE server, a program with a library from it, and a command to run beside that."""
+    if not os.access("/dev/fuse", os.W_OK):
+        skip_or_fail("serving a file takes /dev/fuse")
+    library, mount = build("-DONLY_HOT", "-fPIC", "-shared", name="libhot.so"), folder / "mount"
+    mount.mkdir()
+    server = start(*unshare, sys.executable, SOURCES / "stalling-fuse.py", library, mount)
+    inside = ["nsenter", f"--mount=/proc/{server.pid}/ns/mnt", "setpriv", f"--reuid={NOBODY}",
+              f"--regid={NOBODY}", "--clear-groups"]
+    program = build("-DONLY_MAIN", f"-L{folder}", "-lhot", f"-Wl,-rpath,{mount}")
+    yield server, start(*inside, program).pid, inside
+    server.stop()
+
+
+def test_a_library_on_fuse_is_named_and_its_stall_does_not_delay_quitting(machine, attach, screen,
+                                                                          on_fuse):
+    """Without privilege the library is found by its path, and not even SIGKILL ends that wait."""
+    server, pid, inside = on_fuse
+    expect_hot(attach(pid, under=inside))
+    server.signal(signal.SIGUSR1)
+    machine.wait_for(lambda: "stalled" in server.output(), "the server to stall")
+    terminal = open_pane(screen, pid, "f", "--estimate", "off", under=inside)
+    machine.wait_for(lambda: "ignored" in server.output(), "a request")
+    terminal.wait_for("Loading function names")
+    terminal.press("q", "q")
+    assert terminal.wait_exit() == 0
