@@ -189,6 +189,9 @@ void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */
 /* As its tasks have it, or NULL if the snapshot does not know that user. */
 const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid);
 
+/* The reverse, among its tasks. */
+bool snapshot_find_user(const struct snapshot *snapshot, const char *name, uid_t *uid);
+
 const char *figure_name(enum figure figure); /* "cpu_seconds" */
 const char *engine_name(enum engine engine); /* As on the command line and in JSON. */
 int task_id_compare(const struct task_id *a, const struct task_id *b);

@@ -15,6 +15,7 @@
 #include "stalltop/collect.h"
 #include "stalltop/pmu.h"
 #include "tiptop/dialect.h"
+#include "user_option.h"
 
 #define FIRST_SCREEN_NS (500 * NS_PER_MS)
 
@@ -127,6 +128,8 @@ static int live_open(struct live *live, struct error *err)
 
 	if (status != EXIT_SUCCESS)
 		return status;
+	if (user_option_apply(settings, NULL, &live->display.query.filter, err) < 0)
+		return EXIT_USAGE;
 	if (!live->batch)
 		display_restore(&live->display, NULL);
 	if (live->child && settings->config->like_tiptop)

@@ -49,3 +49,4 @@ libstalltop_a_SOURCES += \
 	src/cli/tiptop/screens.h src/cli/tiptop/screens.c
 libstalltop_a_SOURCES += src/cli/privilege.h src/cli/privilege.c
 libstalltop_a_SOURCES += src/cli/inputs.h src/cli/inputs.c
+libstalltop_a_SOURCES += src/cli/user_option.h src/cli/user_option.c

@@ -75,7 +75,7 @@ static const struct option_spec options[] = {
 	{ "pid", 'p', OPTIONS_ROWS | OPTIONS_RECORD, "LIST",
 	  "only these PIDs, with commas, or names that contain this text", SETS(filter, set_tasks) },
 	{ "user", 'u', OPTIONS_ROWS | OPTIONS_RECORD, "USER",
-	  "only this user, by name or number", SETS(filter, set_user) },
+	  "only this user, by name or number", SETS(user, set_text) },
 	{ "cgroup", 0, OPTIONS_ROWS | OPTIONS_RECORD, "PATH",
 	  "only this cgroup, and those below it", SETS(filter, set_cgroup) },
 	{ "view", 0, OPTIONS_ROWS, "VIEW",

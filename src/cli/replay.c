@@ -12,6 +12,7 @@
 #include "relay.h"
 #include "sink.h"
 #include "stalltop/moment.h"
+#include "user_option.h"
 
 /* Verdicts settle over a few refreshes, so these are read before --from, and not printed. */
 #define LEAD_IN 16
@@ -95,7 +96,8 @@ static int replay_open(struct replay *replay, struct error *err)
 		display_restore(&replay->display, replay->playback);
 	if (display_check_view(&replay->display, replay->playback, err) < 0)
 		return EXIT_FAILURE;
-	if (settings->from && find_first(replay, err) < 0)
+	if ((settings->from && find_first(replay, err) < 0) ||
+	    user_option_apply(settings, replay->playback, &replay->display.query.filter, err) < 0)
 		return EXIT_USAGE;
 	fit_query(replay);
 	replay->table = table_new(replay->model, &replay->display.query);

@@ -41,7 +41,8 @@ struct settings {
 	bool readonly;
 	struct event_choices events;
 	enum view view;
-	struct task_filter filter;
+	struct task_filter filter; /* Without the user, whom a replay finds in its recording. */
+	const char *user;
 	const char *screen, *columns, *sort;
 	unsigned long top;
 	bool reverse, tree, flagged, idle, commands, sticky;

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -117,20 +116,6 @@ int set_tasks(const struct option_spec *option, void *field, const char *value, 
 {
 	(void)option;
 	return task_filter_add_tasks(field, value, err);
-}
-
-int set_user(const struct option_spec *option, void *field, const char *value, struct error *err)
-{
-	struct task_filter *filter = field;
-	const struct passwd *account = getpwnam(value);
-	long long uid = account ? account->pw_uid : 0;
-
-	(void)option;
-	if (!account && (!text_to_integer(value, &uid) || uid < 0 || uid >= (uid_t)-1))
-		return error_set(err, -EINVAL, "there is no user '%s'", excerpt(value).text);
-	filter->by_user = true;
-	filter->uid = (uid_t)uid;
-	return 0;
 }
 
 int set_cgroup(const struct option_spec *option, void *field, const char *value, struct error *err)

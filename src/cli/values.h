@@ -20,6 +20,6 @@ option_setter set_threads; /* enum view */
 option_setter set_costs;   /* struct penalty_costs */
 
 /* Each sets its part of a struct task_filter. */
-option_setter set_pids, set_tasks, set_user, set_cgroup;
+option_setter set_pids, set_tasks, set_cgroup;
 
 #endif

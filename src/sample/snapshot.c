@@ -114,6 +114,19 @@ const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid)
 	return NULL;
 }
 
+bool snapshot_find_user(const struct snapshot *snapshot, const char *name, uid_t *uid)
+{
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		const struct task_sample *task = &snapshot->tasks[i];
+
+		if (task->user && !task->unselected && strcmp(task->user, name) == 0) {
+			*uid = task->uid;
+			return true;
+		}
+	}
+	return false;
+}
+
 const char *figure_name(enum figure figure)
 {
 	static const char *const names[FIGURE_COUNT] = {

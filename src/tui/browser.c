@@ -216,17 +216,6 @@ void browser_forget(struct browser *browser)
 	browser->inspection.presence = PRESENCE_MISSING;
 }
 
-const struct task_sample *browser_task_of_user(const struct browser *browser, const char *name)
-{
-	for (size_t i = 0; browser->sheet && i < browser->sheet->snapshot->task_count; i++) {
-		const struct task_sample *task = &browser->sheet->snapshot->tasks[i];
-
-		if (task->user && strcmp(task->user, name) == 0)
-			return task;
-	}
-	return NULL;
-}
-
 static void apply_order(struct browser *browser)
 {
 	if (!browser->query.follow)

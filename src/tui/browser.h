@@ -66,9 +66,6 @@ bool browser_refresh(struct browser *browser);
 void browser_show(struct browser *browser, const struct snapshot *snapshot);
 void browser_forget(struct browser *browser);
 
-/* A task of the user with that name in the snapshot. Else NULL. */
-const struct task_sample *browser_task_of_user(const struct browser *browser, const char *name);
-
 /* In the column's natural order, and from the top unless a row is followed. */
 void browser_sort_by(struct browser *browser, const struct column *column);
 void browser_reverse(struct browser *browser);

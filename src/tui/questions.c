@@ -98,12 +98,15 @@ static void user_accept(struct ui *ui, int key)
 	text_copy(typed, sizeof(typed), prompt_text(ui));
 
 	const char *name = text_next_word(&cursor);
-	const struct passwd *entry = name && !ui->player.playback ? getpwnam(name) : NULL;
-	const struct task_sample *task =
-		name && ui->player.playback ? browser_task_of_user(&ui->browser, name) : NULL;
+	const struct sheet *sheet = ui->browser.sheet;
+	uid_t listed;
+	/* A look-up may block, so it is only for a user who has no task. */
+	const bool is_listed = name && sheet && snapshot_find_user(sheet->snapshot, name, &listed);
+	const struct passwd *entry =
+		name && !is_listed && !ui->player.playback ? getpwnam(name) : NULL;
 
-	if (task) {
-		uid = task->uid;
+	if (is_listed) {
+		uid = listed;
 	} else if (entry) {
 		uid = entry->pw_uid;
 	} else if (name && (!text_to_integer(name, &uid) || uid < 0 || uid >= (uid_t)-1)) {

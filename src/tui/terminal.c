@@ -22,9 +22,9 @@ static int watch_signals(struct terminal *terminal, struct error *err)
 	for (size_t i = 0; i < ARRAY_LENGTH(watched); i++) {
 		struct sigaction action;
 
-		/* What the parent had us ignore, as nohup does, stays ignored. */
+		/* What the parent had us ignore, as nohup does, stays ignored, apart from these. */
 		sigaction(watched[i], NULL, &action);
-		if (action.sa_handler != SIG_IGN || watched[i] == SIGWINCH)
+		if (action.sa_handler != SIG_IGN || watched[i] == SIGWINCH || watched[i] == SIGINT)
 			sigaddset(&set, watched[i]);
 	}
 	terminal->signal_fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);

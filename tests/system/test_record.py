@@ -87,6 +87,13 @@ def test_names_from_a_file_cannot_control_the_terminal(stalltop, path, text):
     assert "a?[2Jb" in stalltop.output("replay", path)
 
 
+def test_a_user_is_one_of_the_recorded_machine(stalltop, path, text):
+    path.write_bytes(text.replace(b'"user":"root"', b'"user":"nobody"'))
+    assert replay(stalltop, path, "-u", "nobody") == replay(stalltop, path)
+    result = stalltop.run("replay", "-u", "root", path)
+    assert result.returncode == 2 and "no user 'root' in the recording" in result.stderr
+
+
 def test_a_sample_with_a_wrong_index_is_skipped(stalltop, path, text):
     head, _, tail = text.rpartition(b'"readings":[[')
     path.write_bytes(head + b'"readings":[[999' + tail[tail.index(b","):])
