@@ -29,6 +29,11 @@ const struct recording_scope *playback_scope(const struct playback *playback);
 size_t playback_count(const struct playback *playback);
 const struct stretch *playback_stretches(const struct playback *playback, size_t *count);
 
+/* For a recorder that is to add to the file. zstd can read nothing after a frame that was left
+ * open, so such a file is first copied to `fd` with that frame closed. Returns 0 or -errno. */
+bool playback_is_cut(const struct playback *playback);
+int playback_copy_closed(const struct playback *playback, int fd);
+
 /* Snapshots will be in the terms of this model, which is one of playback_machine(). Call it once,
  * before playback_find() or playback_read(). The model must outlive the playback. */
 void playback_bind(struct playback *playback, const struct model *model);

@@ -9,6 +9,7 @@
 struct recording_scope {
 	struct task_filter filter;
 	bool threads, commands, idle;
+	bool selected_only; /* The file names no task outside the filter. */
 };
 
 /* The path and the model must outlive the recorder. */

@@ -4,6 +4,7 @@
 #define STALLTOP_REPLACEMENT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* As a mode: that of the old file, with its owner and group, or else 666 less the umask. */
@@ -31,5 +32,6 @@ int replacement_commit(struct replacement *replacement, bool durable);
 int replacement_close(struct replacement *replacement);
 
 int write_fully(int fd, const void *bytes, size_t size);
+int copy_bytes(int to, int from, uint64_t start, uint64_t end); /* Or to the end of `from`. */
 
 #endif

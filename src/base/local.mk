@@ -24,3 +24,4 @@ libstalltop_a_SOURCES += include/stalltop/recipient.h src/base/recipient.c
 libstalltop_a_SOURCES += include/stalltop/picture.h src/base/picture.c
 libstalltop_a_SOURCES += include/stalltop/replacement.h src/base/replacement.c
 libstalltop_a_SOURCES += include/stalltop/json_parse.h src/base/json_parse.c
+libstalltop_a_SOURCES += include/stalltop/thread.h src/base/thread.c

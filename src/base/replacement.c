@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "stalltop/memory.h"
 
 #define NAME_ATTEMPTS 100
+#define ACL_ATTRIBUTE "system.posix_acl_access"
 
 static int status_of(long result)
 {
@@ -31,6 +33,19 @@ int write_fully(int fd, const void *bytes, size_t size)
 		done += (size_t)written;
 	}
 	return 0;
+}
+
+int copy_bytes(int to, int from, uint64_t start, uint64_t end)
+{
+	char bytes[16 * BUFSIZ];
+	int result = 0;
+	ssize_t got = 1;
+
+	for (; result == 0 && got > 0 && start < end; start += (uint64_t)got) {
+		got = pread(from, bytes, MIN(sizeof(bytes), end - start), (off_t)start);
+		result = got < 0 ? -errno : write_fully(to, bytes, (size_t)got);
+	}
+	return result;
 }
 
 /* The caller frees it. */
@@ -67,7 +82,9 @@ static int create_temporary(struct replacement *replacement, mode_t mode)
 
 static int inherit(const struct replacement *replacement, const struct stat *old)
 {
-	if (lgetxattr(replacement->path, "system.posix_acl_access", NULL, 0) > 0 ||
+	/* The folder's default ACL could let others in whom the old file kept out. */
+	fremovexattr(replacement->fd, ACL_ATTRIBUTE);
+	if (lgetxattr(replacement->path, ACL_ATTRIBUTE, NULL, 0) > 0 ||
 	    fchown(replacement->fd, old->st_uid, old->st_gid) < 0 ||
 	    fchmod(replacement->fd, old->st_mode & ACCESSPERMS) < 0)
 		return -EPERM;
@@ -110,15 +127,7 @@ int replacement_open(struct replacement *replacement, const char *path, mode_t m
 
 static int copy_to(int to, off_t offset, int from)
 {
-	char bytes[16 * BUFSIZ];
-	int result = status_of(lseek(to, offset, SEEK_SET));
-	ssize_t got = 1;
-
-	for (off_t done = 0; result == 0 && got > 0; done += got) {
-		got = pread(from, bytes, sizeof(bytes), done);
-		result = got < 0 ? -errno : write_fully(to, bytes, (size_t)got);
-	}
-	return result;
+	return lseek(to, offset, SEEK_SET) < 0 ? -errno : copy_bytes(to, from, 0, UINT64_MAX);
 }
 
 /* A first copy behind the old contents proves that there is room, and can be taken back. */

@@ -24,7 +24,7 @@ int text_check_comma(const char *text, struct error *err)
 
 	if (whole[strspn(whole, "0")] == ',' || whole[digits] != ',' || strspn(group, DIGITS) != 3)
 		return 0;
-	/* A second mark settles what the comma means, but no number has two. */
+	/* With a second mark, as in 1,000.5, the comma can only separate thousands. */
 	if (group[3] == ',' || group[3] == '.')
 		return error_set(err, -EINVAL, "write '%.*s' without separators of thousands",
 				 (int)strspn(whole, DIGITS ",."), whole);

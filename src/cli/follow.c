@@ -58,9 +58,12 @@ void follow_process(const struct settings *settings, const struct follower *foll
 	struct pollfd fds[] = { { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN },
 				{ .fd = follower->signals, .events = POLLIN } };
 
-	while (clock_now_ns() < deadline_ns &&
-	       poll(fds, ARRAY_LENGTH(fds), follower->tick_ms) <= 0 && getpgid(pid) >= 0)
+	while (clock_now_ns() < deadline_ns) {
+		poll(fds, ARRAY_LENGTH(fds), follower->tick_ms);
+		if (fds[0].revents || relay_take(follower->signals) || getpgid(pid) < 0)
+			break;
 		follower->tick(follower->context);
+	}
 	if (fds[0].fd >= 0)
 		close(fds[0].fd);
 }

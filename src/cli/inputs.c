@@ -1,6 +1,7 @@
 #include "inputs.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -32,6 +33,24 @@ int inputs_check_one(const char *output, const char *input, struct error *err)
 			 excerpt(output).text, excerpt(input).text);
 }
 
+static int check_command(const char *output, char *const *argv, struct error *err)
+{
+	const char *search = strchr(argv[0], '/') ? NULL : getenv("PATH");
+	char *folders = search ? xstrdup(search) : NULL, *rest = folders;
+	int result = 0;
+
+	for (const char *folder; result == 0 && (folder = strsep(&rest, ":"));) {
+		char *path = xasprintf("%s/%s", *folder ? folder : ".", argv[0]);
+
+		result = inputs_check_one(output, path, err);
+		free(path);
+	}
+	free(folders);
+	for (argv += search != NULL; result == 0 && *argv; argv++)
+		result = inputs_check_one(output, *argv, err);
+	return result;
+}
+
 static int check_output(const char *output, const struct setup *setup, struct error *err)
 {
 	const struct settings *settings = &setup->settings;
@@ -45,10 +64,7 @@ static int check_output(const char *output, const struct setup *setup, struct er
 	for (const struct embedded_file *file = config_layers(&setup->config); file->path; file++)
 		if (inputs_check_one(output, file->path, err) < 0)
 			return err->code;
-	for (char *const *word = settings->program; word && *word; word++)
-		if (inputs_check_one(output, *word, err) < 0)
-			return err->code;
-	return 0;
+	return settings->program ? check_command(output, settings->program, err) : 0;
 }
 
 int inputs_check(const struct setup *setup, const char *error_log, struct error *err)

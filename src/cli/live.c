@@ -95,7 +95,7 @@ static int open_recorder(struct live *live, struct error *err)
 		memcpy(demand.filter.pids, demand.filter.processes, sizeof(demand.filter.pids));
 	options.model = live->model;
 	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
-						  demand.idle };
+						  demand.idle, .selected_only = true };
 	live->recorder = recorder_open(&options, err);
 	return live->recorder ? 0 : err->code;
 }

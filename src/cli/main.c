@@ -12,6 +12,7 @@
 #include "inputs.h"
 #include "parse.h"
 #include "privilege.h"
+#include "relay.h"
 #include "sink.h"
 
 /* If one of the three were closed, a counter would take its number, and output would go to that.
@@ -72,11 +73,10 @@ static int run(struct setup *setup, int argc, char *argv[])
 		return sink_deliver(NULL, write_line, PACKAGE_STRING);
 	if (settings->features)
 		return sink_deliver(NULL, write_line, features);
-	/* A launched command inherits signals as they are, so with one this is done later. */
-	if (!settings->program) {
-		signal(SIGINT, SIG_DFL); /* A script's background job starts with it ignored. */
+	relay_init(settings->program != NULL);
+	/* A launched command would inherit this, so then it waits for sink_open(). */
+	if (!settings->program)
 		signal(SIGXFSZ, SIG_IGN);
-	}
 
 	const char *error_log = settings->error_log;
 	const int configured = setup_configure(setup, &err);

@@ -6,7 +6,6 @@
 #include "command.h"
 #include "complain.h"
 #include "follow.h"
-#include "relay.h"
 #include "sink.h"
 #include "stalltop/child.h"
 #include "stalltop/pmu.h"
@@ -104,9 +103,6 @@ static int write_report(struct session *session, struct error *err)
 		.lines = true,
 	};
 	struct arena arena = { 0 };
-
-	/* One signal ends the sampling, and only a further one the loading of names. */
-	relay_take(session->signals);
 
 	const struct profile *profile =
 		profiler_report(session->profiler, request, session->signals, &arena, err);

@@ -8,11 +8,32 @@
 
 #include "stalltop/memory.h"
 
+static bool is_shielded;
+
 static bool is_ignored(int number)
 {
 	struct sigaction action;
 
 	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static void end_unless_from_terminal(int number, siginfo_t *info, void *context)
+{
+	(void)context;
+	if (info->si_code != SI_KERNEL) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+}
+
+void relay_init(bool launches)
+{
+	const struct sigaction action = { .sa_sigaction = end_unless_from_terminal,
+					  .sa_flags = SA_SIGINFO | SA_RESTART };
+
+	is_shielded = is_ignored(SIGINT);
+	if (is_shielded && !launches)
+		sigaction(SIGINT, &action, NULL);
 }
 
 static int open_signals(const int *numbers, size_t count, struct error *err)
@@ -47,11 +68,19 @@ int relay_open(struct error *err)
 	return open_signals(numbers, ARRAY_LENGTH(numbers), err);
 }
 
+static bool take(int signals, struct signalfd_siginfo *signal)
+{
+	while (read(signals, signal, sizeof(*signal)) > 0)
+		if (!is_shielded || signal->ssi_signo != SIGINT || signal->ssi_code != SI_KERNEL)
+			return true;
+	return false;
+}
+
 int relay_take(int signals)
 {
 	struct signalfd_siginfo signal;
 
-	return read(signals, &signal, sizeof(signal)) > 0 ? (int)signal.ssi_signo : 0;
+	return take(signals, &signal) ? (int)signal.ssi_signo : 0;
 }
 
 bool relay_forward(int signals, const struct child *child)
@@ -59,11 +88,11 @@ bool relay_forward(int signals, const struct child *child)
 	struct signalfd_siginfo signal;
 	bool ending = false;
 
-	while (read(signals, &signal, sizeof(signal)) > 0) {
+	while (take(signals, &signal)) {
 		ending |= signal.ssi_signo != SIGUSR1 && signal.ssi_signo != SIGUSR2;
 		/* A command that inherited an ignored SIGINT would run on. Otherwise, what comes
 		 * from the terminal has reached it already. */
-		if (signal.ssi_signo == SIGINT && is_ignored(SIGINT))
+		if (signal.ssi_signo == SIGINT && is_shielded)
 			kill(child_pid(child), SIGTERM);
 		else if (signal.ssi_code != SI_KERNEL)
 			kill(child_pid(child), (int)signal.ssi_signo);

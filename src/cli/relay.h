@@ -1,9 +1,15 @@
 /* The signals that end a command, received through a descriptor so that it can clean up first.
- * SIGINT counts even if it was ignored at the start, as it is in a script's background job. */
+ *
+ * A script's background job starts with SIGINT ignored, to shield it from Ctrl-C. It stays shielded
+ * from the terminal, but a SIGINT from kill(1) ends it. */
 #ifndef STALLTOP_CLI_RELAY_H
 #define STALLTOP_CLI_RELAY_H
 
 #include "stalltop/child.h"
+
+/* Call it first. Unless a command is to be launched, which inherits the signals as they are, it
+ * lets SIGINT end the program. */
+void relay_init(bool launches);
 
 /* Both block their signals, so call them after child_prepare(). They return a descriptor that is
  * readable when one has come, or an error. The second adds those that are only passed on. */

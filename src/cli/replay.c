@@ -39,6 +39,11 @@ static void fit_query(struct replay *replay)
 		query->filter = scope->filter;
 		query->filter.by_command = scope->commands;
 	}
+	/* Only the recorder could tell the process of a thread. */
+	for (size_t i = 0; i < query->filter.pid_count; i++)
+		for (size_t j = 0; j < scope->filter.pid_count; j++)
+			if (scope->filter.pids[j] == query->filter.pids[i])
+				query->filter.processes[i] = scope->filter.processes[j];
 	if (scope->threads && query->view != VIEW_THREADS) {
 		remark("The recording was made with -H: it has threads, and no view of processes.");
 		query->view = VIEW_THREADS;

@@ -57,6 +57,7 @@ int sink_open_report(struct sink *sink, const struct settings *settings, struct 
 {
 	const int result = sink_open(sink, settings->output_path, SINK_REPORT, err);
 
+	sink->measured = settings->input_count == 0;
 	if (settings->program && !settings->output_path)
 		sink->fd = STDERR_FILENO;
 	return result < 0 ? settings_blame_file(settings, "output", err) : 0;
@@ -128,6 +129,8 @@ static int flush(struct sink *sink, bool commit, int interrupt_fd)
 		pthread_sigmask(SIG_BLOCK, &all, &before);
 		result = write_to_file(sink, commit);
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
+		if (result < 0 && sink->measured)
+			write_fully(STDERR_FILENO, sink->pending, sink->pending_bytes);
 	} else {
 		result = write_to_reader(sink, interrupt_fd);
 	}

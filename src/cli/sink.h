@@ -28,6 +28,8 @@ struct sink {
 	char *target;	  /* The regular file, after any links. */
 	struct replacement file;
 	bool committed;
+	bool measured; /* The report cannot be made again, so it goes to stderr if all else fails.
+			*/
 };
 
 /* NULL and "-" are standard output. It creates and changes nothing, but fails if it could not. */

@@ -45,14 +45,15 @@ int user_option_apply(const struct settings *settings, struct playback *playback
 
 	if (!user)
 		return 0;
-	if (playback)
-		filter->by_user = read_number(user, &filter->uid) ||
-				  find_recorded(playback, user, &filter->uid);
-	else
-		filter->by_user = find_here(user, &filter->uid) || read_number(user, &filter->uid);
-	if (filter->by_user)
-		return 0;
-	error_set(err, -EINVAL, "there is no user '%s'%s", excerpt(user).text,
-		  playback ? " in the recording" : "");
-	return settings_blame(settings, "user", err);
+	filter->by_user = true;
+	if (!playback && !find_here(user, &filter->uid) && !read_number(user, &filter->uid)) {
+		error_set(err, -EINVAL, "there is no user '%s'", excerpt(user).text);
+		return settings_blame(settings, "user", err);
+	}
+	if (playback && !read_number(user, &filter->uid) &&
+	    !find_recorded(playback, user, &filter->uid)) {
+		remark("The recording has no task of the user '%s'.", excerpt(user).text);
+		filter->uid = (uid_t)-1;
+	}
+	return 0;
 }

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -10,6 +9,7 @@
 
 #include "monitor.h"
 #include "stalltop/clock.h"
+#include "stalltop/thread.h"
 
 #define CLOSING_PATIENCE_S 2
 
@@ -299,41 +299,21 @@ static bool close_collector(struct source *source)
 	return true;
 }
 
-/* Returns 0 or an errno. Signals are for the caller's thread, so the new one blocks them all. */
-static int start_thread(struct collector *collector)
-{
-	sigset_t all, before;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-
-	/* malloc_trim() leaves the top of a thread's own arena alone, and loading BPF on this
-	 * thread would leave 12 MiB there. */
-	mallopt(M_ARENA_MAX, 1);
-
-	const int result = pthread_create(&collector->thread, NULL, collector_main, collector);
-
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return result;
-}
-
 struct source *collect_open(const struct collect_options *options, const struct demand *demand,
 			    struct error *err)
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
-	pthread_condattr_t monotonic;
 
 	collector->options = *options;
 	collector->demand = *demand;
 	pthread_mutex_init(&collector->lock, NULL);
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&collector->changed, &monotonic);
-	pthread_condattr_destroy(&monotonic);
+	condition_init(&collector->changed);
 	collector->source = (struct source){ eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), take,
 					     set_demand, hurry, close_collector };
 
-	const int cause = collector->source.fd < 0 ? errno : start_thread(collector);
+	const int cause = collector->source.fd < 0 ? errno
+						   : thread_start(&collector->thread, NULL,
+								  collector_main, collector);
 
 	if (cause) {
 		error_set(err, -cause, "cannot start the collector: %s", strerror(cause));

@@ -27,7 +27,7 @@ static void take_command(struct process *process)
 
 	if (!lookup_finish(&process->command_lookup, &command))
 		return;
-	/* A process that has exited since the scan has none, and is better known by the last. */
+	/* A process that has exited since the scan reads as empty, so its earlier one is kept. */
 	if (!*command && process->identity.command) {
 		free(command);
 		return;

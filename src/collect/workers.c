@@ -1,12 +1,10 @@
 #include "workers.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "stalltop/clock.h"
 #include "stalltop/memory.h"
+#include "stalltop/thread.h"
 
 /* The wait is counted in steps, so that time in which all of stalltop is throttled or stopped does
  * not use it up. */
@@ -47,14 +45,10 @@ static bool is_cancelled(const struct job *job)
 struct workers *workers_new(void)
 {
 	struct workers *workers = xcalloc(1, sizeof(*workers));
-	pthread_condattr_t monotonic;
 
 	pthread_mutex_init(&workers->lock, NULL);
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&workers->has_work, &monotonic);
-	pthread_cond_init(&workers->batch_done, &monotonic);
-	pthread_condattr_destroy(&monotonic);
+	condition_init(&workers->has_work);
+	condition_init(&workers->batch_done);
 	workers->last = &workers->first;
 	return workers;
 }
@@ -85,14 +79,6 @@ static struct job *dequeue(struct workers *workers, struct job **link)
 	return job;
 }
 
-/* Returns false if the time ran out. */
-static bool wait_for(struct workers *workers, pthread_cond_t *condition, uint64_t ns)
-{
-	const struct timespec deadline = ns_to_timespec(clock_now_ns() + ns);
-
-	return pthread_cond_timedwait(condition, &workers->lock, &deadline) != ETIMEDOUT;
-}
-
 static void run_first_job(struct workers *workers)
 {
 	struct job *job = dequeue(workers, &workers->first);
@@ -121,7 +107,7 @@ static void *worker_main(void *argument)
 			run_first_job(workers);
 		else /* One idle thread is enough. */
 			needed = workers->threads - workers->busy == 1 &&
-				 wait_for(workers, &workers->has_work, IDLE_NS);
+				 condition_wait_for(&workers->has_work, &workers->lock, IDLE_NS);
 	}
 	workers->threads--;
 	unlock_and_leave(workers);
@@ -134,17 +120,13 @@ static void start_threads(struct workers *workers)
 {
 	const unsigned more = workers->threads > 0 ? workers->threads : 1;
 	pthread_attr_t attributes;
-	sigset_t all, before;
 	pthread_t thread;
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
 	for (unsigned i = 0; i < more && i < workers->queued && workers->threads < WORKERS_MAX; i++)
-		workers->threads += pthread_create(&thread, &attributes, worker_main, workers) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+		workers->threads += thread_start(&thread, &attributes, worker_main, workers) == 0;
 	pthread_attr_destroy(&attributes);
 }
 
@@ -172,7 +154,7 @@ void workers_run(struct workers *workers)
 	for (unsigned step = 0; step < WAIT_STEPS && workers->awaited > 0; step++) {
 		const unsigned begun = workers->begun;
 
-		wait_for(workers, &workers->batch_done, WAIT_STEP_NS);
+		condition_wait_for(&workers->batch_done, &workers->lock, WAIT_STEP_NS);
 		if (workers->first && workers->begun == begun && workers->busy == workers->threads)
 			start_threads(workers);
 	}

@@ -247,6 +247,17 @@ void records_tally(const struct records *records, struct tally *tally)
 	}
 }
 
+void records_drop_samples(struct records *records)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < records->count; i++)
+		if (records->list[i].kind == QUEUED_NOTICE)
+			records->list[kept++] = records->list[i];
+	records->list = xreallocarray(records->list, kept, sizeof(*records->list));
+	records->count = kept;
+}
+
 void records_free(struct records *records)
 {
 	for (size_t i = 0; i < records->count; i++)

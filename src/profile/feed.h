@@ -21,6 +21,7 @@ struct records {
 };
 
 void records_tally(const struct records *records, struct tally *tally);
+void records_drop_samples(struct records *records);
 void records_free(struct records *records);
 
 /* Starts zeroed, apart from `options`, `misses` and `registers`. */

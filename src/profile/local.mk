@@ -13,7 +13,7 @@ libstalltop_a_SOURCES += \
 	src/profile/symbolizer.h src/profile/symbolizer.c \
 	src/profile/symtab.h src/profile/symtab.c \
 	src/profile/tally.h src/profile/tally.c \
-	src/profile/worker.h src/profile/worker.c
+	src/profile/tally_thread.h src/profile/tally_thread.c
 
 if HAVE_LIBDW
 libstalltop_a_SOURCES += src/profile/elffile.h src/profile/elffile.c src/profile/image.c

@@ -9,7 +9,7 @@
 #include "stalltop/clock.h"
 #include "stalltop/estimator.h"
 #include "stalltop/family.h"
-#include "worker.h"
+#include "tally_thread.h"
 
 /* Left free for the files that hold symbols. */
 #define SPARE_DESCRIPTORS 128
@@ -19,7 +19,7 @@
 
 struct profiler {
 	struct feed feed;
-	struct worker *worker;		  /* NULL until a thread is added. */
+	struct tally_thread *thread;	  /* NULL until a thread is added. */
 	struct profile_request requested; /* Of the last report. */
 	enum profile_basis basis;
 	struct error no_estimate; /* Its code is 0 unless one was wanted, and is not to be had. */
@@ -50,7 +50,7 @@ void profiler_free(struct profiler *profiler)
 	if (!profiler)
 		return;
 	feed_free(&profiler->feed);
-	worker_stop(profiler->worker);
+	tally_thread_stop(profiler->thread);
 	free(profiler);
 }
 
@@ -58,7 +58,7 @@ int profiler_add_thread(struct profiler *profiler, pid_t tid)
 {
 	const struct machine *machine =
 		profiler->basis == PROFILE_ESTIMATE ? profiler->feed.options.machine : NULL;
-	const int result = profiler->worker ? 0 : worker_start(&profiler->worker, machine);
+	const int result = profiler->thread ? 0 : tally_thread_start(&profiler->thread, machine);
 
 	return result < 0 ? result : feed_add_thread(&profiler->feed, tid);
 }
@@ -132,8 +132,8 @@ void profiler_drain(struct profiler *profiler)
 
 	if (records.count == 0) {
 		records_free(&records);
-	} else if (!worker_post(profiler->worker,
-				(struct profile_job){ JOB_TALLY, .records = records })) {
+	} else if (!tally_thread_post(profiler->thread,
+				      (struct profile_job){ JOB_TALLY, .records = records })) {
 		feed->delivered -= (double)records.timer_samples;
 		feed->lost += (double)records.timer_samples;
 	}
@@ -175,14 +175,14 @@ static void post_report(struct profiler *profiler, struct profile_request reques
 	};
 
 	profiler->requested = request;
-	worker_post(profiler->worker, (struct profile_job){ JOB_REPORT, .terms = terms });
+	tally_thread_post(profiler->thread, (struct profile_job){ JOB_REPORT, .terms = terms });
 }
 
 struct profile *profiler_report(struct profiler *profiler, struct profile_request request,
 				int interrupt_fd, struct arena *arena, struct error *err)
 {
 	post_report(profiler, request);
-	if (!worker_wait(profiler->worker, interrupt_fd)) {
+	if (!tally_thread_wait(profiler->thread, interrupt_fd)) {
 		error_set(err, -ETIMEDOUT,
 			  "cannot finish the profile: a read of the process's memory or a search "
 			  "for its files is stuck");
@@ -196,7 +196,7 @@ void profiler_request(struct profiler *profiler, struct profile_request request,
 	if (feed_expected(&profiler->feed) < 1)
 		return;
 
-	const struct report_timing last = worker_report_timing(profiler->worker);
+	const struct report_timing last = tally_thread_report_timing(profiler->thread);
 
 	if (!last.pending && (last.posted_ns == 0 || request.lines != profiler->requested.lines ||
 			      clock_now_ns() - last.posted_ns >= period_ns))
@@ -205,9 +205,10 @@ void profiler_request(struct profiler *profiler, struct profile_request request,
 
 struct profile *profiler_latest(struct profiler *profiler, struct arena *arena)
 {
-	const struct report_timing last = worker_report_timing(profiler->worker);
-	struct profile *profile = last.posted_ns == 0 ? arena_alloc(arena, sizeof(*profile))
-						      : worker_copy_report(profiler->worker, arena);
+	const struct report_timing last = tally_thread_report_timing(profiler->thread);
+	struct profile *profile = last.posted_ns == 0
+					  ? arena_alloc(arena, sizeof(*profile))
+					  : tally_thread_copy_report(profiler->thread, arena);
 
 	if (!profile)
 		return NULL;
@@ -219,8 +220,8 @@ struct profile *profiler_latest(struct profiler *profiler, struct arena *arena)
 void profiler_fade(struct profiler *profiler, double factor)
 {
 	profiler_drain(profiler);
-	if (profiler->worker &&
-	    worker_post(profiler->worker, (struct profile_job){ JOB_FADE, .factor = factor }))
+	if (profiler->thread &&
+	    tally_thread_post(profiler->thread, (struct profile_job){ JOB_FADE, .factor = factor }))
 		profiler->faded += unseen_samples(profiler) * (1 - factor);
 }
 
@@ -236,7 +237,8 @@ struct estimate profiler_estimate(struct profiler *profiler)
 
 	const double total = profiler->feed.delivered + unseen_samples(profiler);
 
-	worker_post(profiler->worker, (struct profile_job){ JOB_ESTIMATE, .total = total });
-	return worker_wait(profiler->worker, -1) ? worker_estimate(profiler->worker)
-						 : (struct estimate){ .quality = QUALITY_PENDING };
+	tally_thread_post(profiler->thread, (struct profile_job){ JOB_ESTIMATE, .total = total });
+	return tally_thread_wait(profiler->thread, -1)
+		       ? tally_thread_estimate(profiler->thread)
+		       : (struct estimate){ .quality = QUALITY_PENDING };
 }

@@ -161,7 +161,9 @@ static bool needs_query(const struct site *site, enum symbol_part part)
 	const struct object *object = site->location.object;
 	const enum subprocess_status status = object->loads[part].status;
 
-	if (status != SUBPROCESS_OK && status != SUBPROCESS_NOT_STARTED)
+	/* Two of the failures are not the file's fault, and are tried again. */
+	if (status != SUBPROCESS_OK && status != SUBPROCESS_NOT_STARTED &&
+	    status != SUBPROCESS_TIMED_OUT)
 		return false;
 	/* A JIT compiler reuses addresses, so its names are never kept. */
 	if (object->kind == OBJECT_GENERATED)

@@ -64,6 +64,7 @@ static const struct member scope_members[] = {
 	MEMBER("threads", FLAG, threads),
 	MEMBER("commands", FLAG, commands),
 	MEMBER("idle", FLAG, idle),
+	MEMBER("selected_only", FLAG, selected_only),
 	CHARS_MEMBER("name", filter.name),
 	CHARS_MEMBER("cgroup", filter.cgroup),
 	MEMBER("by_user", FLAG, filter.by_user),
@@ -98,8 +99,10 @@ struct json_object *header_encode(const struct header *header)
 				list_append(core, "cpus", json_object_new_int(cpu));
 		list_append(machine, "core_types", core);
 	}
-	for (size_t i = 0; i < filter->pid_count; i++)
+	for (size_t i = 0; i < filter->pid_count; i++) {
 		list_append(scope, "pids", json_object_new_int(filter->pids[i]));
+		list_append(scope, "processes", json_object_new_int(filter->processes[i]));
+	}
 	json_object_object_add(line, "format", json_object_new_string(FORMAT_NAME));
 	json_object_object_add(line, "version", json_object_new_int(FORMAT_VERSION));
 	json_object_object_add(line, "machine", machine);
@@ -138,20 +141,29 @@ static bool machine_decode(struct json_object *json, struct machine *machine, st
 	return members_decode(machine_members, json, machine, arena);
 }
 
+static bool pids_decode(struct json_object *json, const char *key, pid_t *pids, size_t *count)
+{
+	struct json_object *list;
+	uint64_t pid;
+
+	if (!list_decode(json, key, FILTER_MAX_PIDS, &list, count))
+		return false;
+	for (size_t i = 0; i < *count; i++) {
+		if (!count_decode(json_object_array_get_idx(list, i), INT_MAX, &pid))
+			return false;
+		pids[i] = (pid_t)pid;
+	}
+	return true;
+}
+
 static bool scope_decode(struct json_object *json, struct recording_scope *scope,
 			 struct arena *arena)
 {
-	struct json_object *pids;
-	uint64_t pid;
+	struct task_filter *filter = &scope->filter;
 
-	if (!list_decode(json, "pids", FILTER_MAX_PIDS, &pids, &scope->filter.pid_count))
-		return false;
-	for (size_t i = 0; i < scope->filter.pid_count; i++) {
-		if (!count_decode(json_object_array_get_idx(pids, i), INT_MAX, &pid))
-			return false;
-		scope->filter.pids[i] = (pid_t)pid;
-	}
-	return members_decode(scope_members, json, scope, arena);
+	return pids_decode(json, "pids", filter->pids, &filter->pid_count) &&
+	       pids_decode(json, "processes", filter->processes, &(size_t){ 0 }) &&
+	       members_decode(scope_members, json, scope, arena);
 }
 
 int header_decode(struct json_object *line, struct header *header, struct error *err)
@@ -179,10 +191,8 @@ int header_decode(struct json_object *line, struct header *header, struct error 
 	return valid ? 0 : error_set(err, -ENOTSUP, "the header's machine or scope is not valid");
 }
 
-bool header_same_machine(const struct header *one, const struct header *other)
+bool machine_is_same(const struct machine *a, const struct machine *b)
 {
-	const struct machine *a = &one->machine, *b = &other->machine;
-
 	return strcmp(a->hostname, b->hostname) == 0 && strcmp(a->cpu_name, b->cpu_name) == 0 &&
 	       a->smt == b->smt && a->core_type_count == b->core_type_count &&
 	       a->core_types[0].model == b->core_types[0].model &&

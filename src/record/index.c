@@ -199,6 +199,8 @@ static bool hop(struct scan *scan)
 		add_stretch(scan->index, stretch,
 			    (struct frame_place){ scan->index->fd, scan->offset });
 		scan->offset += size + summary_size;
+		scan->index->tail_offset = scan->offset;
+		scan->index->reframed_tail_offset = scan->index->reframed.file_bytes;
 		return true;
 	}
 	return false;
@@ -261,7 +263,7 @@ static int scan_next(struct scan *scan, struct error *err)
 		warn_of_cut(scan->index);
 		return 0;
 	}
-	/* A recorder that was killed leaves its frame open, and the next one adds to the file. */
+	/* A recorder that was killed leaves its frame open, and cat may put others after it. */
 	if (magic == ZSTD_MAGICNUMBER && result == -EBADMSG && scan->offset < scan->size)
 		result = reframe(scan, start, scan->offset, false, err);
 	if (magic == ZSTD_MAGICNUMBER && result == -ENODATA) {
@@ -360,6 +362,7 @@ int index_build(struct index *index, const char *path, struct error *err)
 
 	const int result = scan_file(&scan, err);
 
+	index->is_cut = index->tail_offset < scan.size;
 	if (scan.bad_lines > 0)
 		index_warn(index, "Skipped %zu damaged line%s.", scan.bad_lines,
 			   scan.bad_lines == 1 ? "" : "s");

@@ -20,6 +20,10 @@ struct index {
 	struct stretch *stretches;
 	struct frame_place *places; /* One for each stretch. */
 	size_t count, place_count;
+	/* The tail is what follows the last summary. It starts here in the file, and in `reframed`.
+	 */
+	uint64_t tail_offset, reframed_tail_offset;
+	bool is_cut; /* There is a tail. */
 	char *warnings[INDEX_MAX_WARNINGS];
 	size_t warning_count;
 };

@@ -29,7 +29,7 @@ struct json_object *header_encode(const struct header *header);
 int header_decode(struct json_object *line, struct header *header, struct error *err);
 
 /* Whether one model fits both. */
-bool header_same_machine(const struct header *one, const struct header *other);
+bool machine_is_same(const struct machine *a, const struct machine *b);
 
 /* A recorded plan, in the terms of the reader's model. */
 struct mapped_plan {

@@ -7,4 +7,5 @@ libstalltop_a_SOURCES += \
 	src/record/lines.h src/record/header.c src/record/plan.c src/record/sample.c \
 	src/record/reader.h src/record/reader.c \
 	src/record/rotation.h src/record/rotation.c \
+	src/record/scope.h src/record/scope.c \
 	src/record/selection.h src/record/selection.c

@@ -9,6 +9,7 @@
 #include "index.h"
 #include "lines.h"
 #include "reader.h"
+#include "scope.h"
 #include "stalltop/clock.h"
 
 /* Stepping back and forth across the end of a frame then decodes nothing. */
@@ -94,10 +95,7 @@ static int widen_scope(void *context, struct json_object *line, const char *text
 	(void)text;
 	if (header_decode(line, &header, err) < 0)
 		return err->code;
-	scope->commands |= header.scope.commands;
-	scope->idle |= header.scope.idle;
-	if (!task_filter_equal(&scope->filter, &header.scope.filter))
-		scope->filter = (struct task_filter){ 0 };
+	scope_widen(scope, &header.scope);
 	return 1;
 }
 
@@ -164,6 +162,21 @@ const struct recording_scope *playback_scope(const struct playback *playback)
 	return &playback->header.scope;
 }
 
+bool playback_is_cut(const struct playback *playback)
+{
+	return playback->index.is_cut;
+}
+
+int playback_copy_closed(const struct playback *playback, int fd)
+{
+	const struct index *index = &playback->index;
+	const int result = copy_bytes(fd, index->fd, 0, index->tail_offset);
+
+	return result < 0 ? result
+			  : copy_bytes(fd, index->reframed.fd, index->reframed_tail_offset,
+				       UINT64_MAX);
+}
+
 size_t playback_count(const struct playback *playback)
 {
 	return index_sample_count(&playback->index);
@@ -183,7 +196,7 @@ static int check_header(const struct playback *playback, struct json_object *lin
 
 	if (header_decode(line, &header, err) < 0)
 		return err->code;
-	if (!header_same_machine(&header, &playback->header))
+	if (!machine_is_same(&header.machine, playback_machine(playback)))
 		return error_set(err, -EINVAL, "they are from another machine");
 	return 0;
 }

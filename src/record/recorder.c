@@ -8,8 +8,8 @@
 
 #include "frame.h"
 #include "lines.h"
-#include "reader.h"
 #include "rotation.h"
+#include "scope.h"
 
 struct recorder {
 	struct recorder_options options;
@@ -54,49 +54,16 @@ static void write_at_end_of(struct recorder *recorder, int fd)
 	writer->stretch.starts_run = true;
 }
 
-static int take_header(void *header, struct json_object *line, const char *text, struct error *err)
-{
-	(void)text;
-	return header_decode(line, header, err) < 0 ? err->code : 1;
-}
-
-/* A restart that rotated would push history out, however little it recorded. A file that others
- * can read must not get new samples. */
-static bool can_continue(const struct recorder *recorder)
-{
-	struct header first;
-	struct line_reader reader = { .fd = recorder->rotation.fd,
-				      .take = take_header,
-				      .context = &first };
-	struct stat status;
-	struct error ignored;
-
-	return recorder->options.max_bytes && fstat(reader.fd, &status) == 0 &&
-	       status.st_uid == geteuid() && !(status.st_mode & (S_IRWXG | S_IRWXO)) &&
-	       status.st_nlink == 1 && lines_read(&reader, &ignored) == 1 &&
-	       header_same_machine(&first, &recorder->header) &&
-	       first.scope.threads == recorder->header.scope.threads;
-}
-
-static int open_file(struct recorder *recorder, struct error *err)
-{
-	if (rotation_open(&recorder->rotation, &recorder->options, err) < 0) {
-		recorder->failed = true;
-		return err->code;
-	}
-	write_at_end_of(recorder, can_continue(recorder) ? recorder->rotation.fd : -1);
-	return 0;
-}
-
 struct recorder *recorder_open(const struct recorder_options *options, struct error *err)
 {
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 	struct error ignored;
 
 	recorder->options = *options;
+	recorder->writer.fd = -1;
 	recorder->header = (struct header){ *model_machine(options->model), options->scope };
 	recorder->header_line = header_encode(&recorder->header);
-	if (open_file(recorder, err) == 0)
+	if (rotation_open(&recorder->rotation, &recorder->options, err) == 0)
 		return recorder;
 	recorder_close(recorder, &ignored);
 	return NULL;
@@ -169,7 +136,8 @@ static int add_to_next_file(struct recorder *recorder, const struct entry *entry
 		result = add_entry(recorder, entry);
 	}
 	if (result == 0)
-		result = rotation_commit(&recorder->rotation, &next);
+		result = rotation_commit(&recorder->rotation, &next,
+					 recorder->options.max_bytes > 0);
 	replacement_close(&next);
 	return result;
 }
@@ -192,14 +160,54 @@ static int add_to_this_file(struct recorder *recorder, const struct entry *entry
 	return result;
 }
 
+static bool is_private(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && status.st_uid == geteuid() && status.st_nlink == 1 &&
+	       !(status.st_mode & (S_IRWXG | S_IRWXO));
+}
+
+static int close_last_frame(struct recorder *recorder, const struct playback *old)
+{
+	struct replacement next;
+	int result = rotation_begin(&recorder->rotation, &next);
+
+	if (result == 0 && (result = playback_copy_closed(old, next.fd)) == 0)
+		result = rotation_commit(&recorder->rotation, &next, false);
+	replacement_close(&next);
+	return result;
+}
+
+/* Adds to the last run's file where it may, since each rotation pushes the oldest file out. */
+static int continue_file(struct recorder *recorder)
+{
+	struct error ignored; /* A file that is no recording is rotated. */
+	struct playback *old = is_private(recorder->rotation.fd)
+				       ? playback_open(recorder->options.path, &ignored)
+				       : NULL;
+	int result = 0;
+
+	if (old && machine_is_same(playback_machine(old), &recorder->header.machine) &&
+	    scope_may_continue(playback_scope(old), &recorder->header.scope)) {
+		result = playback_is_cut(old) ? close_last_frame(recorder, old) : 0;
+		write_at_end_of(recorder, recorder->rotation.fd);
+	}
+	playback_close(old);
+	return result;
+}
+
 static int write_entry(struct recorder *recorder, const struct plan *plan,
 		       const struct entry *entry)
 {
-	if (was_changed(recorder))
+	int result = 0;
+
+	if (recorder->writer.fd < 0 && recorder->options.max_bytes)
+		result = continue_file(recorder);
+	else if (was_changed(recorder))
 		write_at_end_of(recorder, recorder->writer.fd);
-
-	int result = adopt_plan(recorder, plan);
-
+	if (result == 0)
+		result = adopt_plan(recorder, plan);
 	if (result == 0 && frame_ends_before(&recorder->writer, entry->time_ns))
 		result = end_frame(recorder);
 	if (result == 0)
@@ -208,7 +216,7 @@ static int write_entry(struct recorder *recorder, const struct plan *plan,
 	return result == 0 && frame_is_full(&recorder->writer) ? end_frame(recorder) : result;
 }
 
-/* What went on into a deleted file would be lost. The old files are this recorder's own by now. */
+/* Samples that went on into a deleted file would be lost. */
 static int reopen_if_deleted(struct recorder *recorder, struct error *err)
 {
 	struct stat status;
@@ -216,8 +224,10 @@ static int reopen_if_deleted(struct recorder *recorder, struct error *err)
 	if (fstat(recorder->rotation.fd, &status) < 0 || status.st_nlink > 0)
 		return 0;
 	rotation_close(&recorder->rotation);
+	write_at_end_of(recorder, -1);
+	/* Old files may exist by now, but a file that another program has put here must stay. */
 	recorder->options.force = lstat(recorder->options.path, &status) < 0 || status.st_size == 0;
-	return open_file(recorder, err);
+	return rotation_open(&recorder->rotation, &recorder->options, err);
 }
 
 int recorder_write(struct recorder *recorder, const struct snapshot *snapshot,

@@ -136,7 +136,7 @@ static int shift_old_files(const struct recorder_options *options)
 	return result;
 }
 
-int rotation_commit(struct rotation *rotation, struct replacement *next)
+int rotation_commit(struct rotation *rotation, struct replacement *next, bool keep)
 {
 	struct stat present;
 
@@ -144,8 +144,8 @@ int rotation_commit(struct rotation *rotation, struct replacement *next)
 		return -errno;
 
 	/* An empty file is no history. */
-	const bool keep = rotation->options->max_bytes &&
-			  lstat(rotation->options->path, &present) == 0 && present.st_size > 0;
+	keep = keep && lstat(rotation->options->path, &present) == 0 && present.st_size > 0;
+
 	int result = keep ? shift_old_files(rotation->options) : 0;
 
 	if (result < 0 || (result = replacement_commit(next, true)) < 0)

@@ -17,9 +17,9 @@ int rotation_open(struct rotation *rotation, const struct recorder_options *opti
 		  struct error *err);
 
 /* These return 0 or -errno. The first starts the next file, under another name. The second, once
- * that holds a sample, retires the present one and takes over `next->fd`. */
+ * that holds a sample, takes over `next->fd`. The present file then becomes PATH.1 if `keep`. */
 int rotation_begin(const struct rotation *rotation, struct replacement *next);
-int rotation_commit(struct rotation *rotation, struct replacement *next);
+int rotation_commit(struct rotation *rotation, struct replacement *next, bool keep);
 
 int rotation_close(struct rotation *rotation);
 

@@ -128,7 +128,7 @@ HEAD = '{"schema": 1, "origin": "stat",\n'
     (HEAD + '"metrics": {\n"ipc": NaN}}', ':3: "ipc" is not a number'),
     (HEAD + '"metrics": {"a": 1}, "spread": {"a": 2}}', ':2: "a" has a spread'),
     (HEAD + '"metrics": ' + json.dumps(dict.fromkeys(range(513))) + "}", ":2: more than 512"),
-    ('{"a":' * 1000, ":1: bad JSON: nesting too deep"),
+    ('{"a":' * 1000, ":1: the JSON is nested more than 32"),
     (None, ":1: the file is larger than the limit of 32 MiB"),
 ], ids=range(14))
 def test_a_bad_file_gets_its_name_line_and_cause(stalltop, tmp_path, text, cause):

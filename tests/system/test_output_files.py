@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import stat
+import struct
 
 import pytest
 
@@ -73,6 +74,12 @@ def test_an_input_is_never_the_output(machine, stalltop, folder, reader, alias):
     assert given.read_bytes() == other.read_bytes() == content
 
 
+def test_a_program_that_is_found_on_the_path_is_an_input(stalltop, out):
+    result = stalltop.run("stat", "-o", out, "--", out.name, env={"PATH": f"/bin:{out.parent}"})
+    assert "would overwrite" in result.stderr
+    assert_untouched(out)
+
+
 def test_the_configuration_and_a_source_file_are_inputs_too(stalltop, folder):
     config = folder / "stalltop/config.ini"
     config.parent.mkdir()
@@ -89,6 +96,11 @@ def test_an_old_report_stays_until_the_new_one_is_whole(stalltop, out, command):
     result = stalltop.run(*writing(command, out), under=["prlimit", "--fsize=8"])
     assert result.returncode == 1 and "File too large" in result.stderr
     assert_untouched(out)
+
+
+def test_a_measurement_that_cannot_be_saved_goes_to_standard_error(stalltop, out):
+    result = stalltop.run(*writing("stat", out), under=["prlimit", "--fsize=8"])
+    assert json.loads(result.stderr.splitlines()[0])["origin"] == "stat"
 
 
 def test_a_replay_that_fails_after_its_first_sample_leaves_the_old_report(stalltop, out):
@@ -135,6 +147,16 @@ def test_a_new_report_keeps_the_link_the_mode_and_the_owner(machine, stalltop, o
     stalltop.output(*writing("stat", link))
     assert link.is_symlink() and json.loads(out.read_text())["origin"] == "stat"
     assert (stat.S_IMODE(out.stat().st_mode), out.stat().st_uid) == (0o640, owner)
+
+
+def test_a_folders_default_acl_opens_no_report_to_others(stalltop, out):
+    out.chmod(0o640)
+    # The kernel's encoding: a version, then a tag, permissions and an ID for each entry.
+    entries = [(1, 6, 0), (2, 4, NOBODY), (4, 4, 0), (0x10, 4, 0), (0x20, 0, 0)]
+    os.setxattr(out.parent, "system.posix_acl_default",
+                struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries))
+    stalltop.output(*writing("stat", out))
+    assert stalltop.machine.run(["cat", out], user=NOBODY).returncode == 1
 
 
 def test_a_running_program_and_a_read_only_file_are_not_replaced(stalltop, workloads, folder, out):
@@ -197,6 +219,18 @@ def test_sigint_ends_a_background_job_of_a_script(machine, stalltop, workloads, 
         return job.has_ended()
 
     machine.wait_for(interrupt, "its end")
+
+
+@pytest.mark.parametrize("command", ["stat", "record r"])
+def test_ctrl_c_leaves_a_background_job_of_a_script_alone(screen, folder, command):
+    job = "echo ready; until [ -e go ]; do sleep 0.05; done; echo finished"
+    terminal = screen(*command.split(), "--", "sh", "-c", job, size=(100, 60),
+                      under=["env", "--ignore-signal=INT", f"--chdir={folder}"])
+    terminal.wait_for("ready")
+    terminal.press("C-c")
+    terminal.wait_for("^C")
+    (folder / "go").touch()
+    assert terminal.wait_exit() == 0 and "finished" in terminal.text()
 
 
 @pytest.mark.unsanitized("a sanitizer reserves terabytes")

@@ -91,7 +91,8 @@ def test_a_user_is_one_of_the_recorded_machine(stalltop, path, text):
     path.write_bytes(text.replace(b'"user":"root"', b'"user":"nobody"'))
     assert replay(stalltop, path, "-u", "nobody") == replay(stalltop, path)
     result = stalltop.run("replay", "-u", "root", path)
-    assert result.returncode == 2 and "no user 'root' in the recording" in result.stderr
+    assert result.returncode == 0 and "no task of the user 'root'" in result.stderr
+    assert replay(stalltop, path, "-u", "root")[-1]["rows"] == []
 
 
 def test_a_sample_with_a_wrong_index_is_skipped(stalltop, path, text):
@@ -239,7 +240,32 @@ def test_the_samples_of_a_killed_recorder_outlast_a_restart(stalltop, workloads,
     stalltop.output("record", *QUICK, "-n", 2, "--force", "--max-size", "1M", path)
     after = times_in(stalltop, path)
     assert after[:-2] == before and len(before) >= 2
-    assert "damaged" not in stalltop.run("replay", path).stderr
+    assert stalltop.run("replay", path).stderr == ""
+    assert zstd("-d", given=path.read_bytes()).count(b'"time_ns"') == len(after)
+
+
+def test_files_that_are_joined_replay_whole_after_a_killed_recorder(stalltop, workloads, folder):
+    start_recorder(stalltop, workloads, folder / "a").stop()
+    stalltop.output("record", *QUICK, "-n", 2, folder / "b")
+    (folder / "both").write_bytes((folder / "a").read_bytes() + (folder / "b").read_bytes())
+    assert times_in(stalltop, folder / "both") == times_in(stalltop, folder / "a", folder / "b")
+    assert replay(stalltop, folder / "both")[-1] == replay(stalltop, folder / "b")[-1]
+
+
+@pytest.mark.parametrize("first, second", [(["-c"], []), ([], ["-p", 1]), (["-u", 0], ["-p", 1])])
+def test_a_file_that_holds_more_than_a_run_selects_is_rotated(stalltop, folder, first, second):
+    for options in first, second:
+        stalltop.output("record", *QUICK, "-n", 1, "--force", "--max-size", "1M", folder / "r",
+                        *options)
+    assert [len(replay(stalltop, folder / name)) for name in ("r.1", "r")] == [1, 1]
+
+
+@pytest.mark.parametrize("filtered", [False, True])
+def test_a_thread_that_was_recorded_replays_as_its_process(stalltop, workloads, path, filtered):
+    pid = workloads.burn("one", "two").pid
+    tid = max({int(name) for name in os.listdir(f"/proc/{pid}/task")} - {pid})
+    stalltop.output("record", *QUICK, "-n", 1, "-p", tid, path)
+    assert replay(stalltop, path, *["-p", tid] * filtered)[0].column("pid") == [pid]
 
 
 @pytest.mark.parametrize("second", [["record", *QUICK, "-n", 1, "--force"],

@@ -1,7 +1,7 @@
 /* The thread that keeps a profiler's tally and makes its reports. It does everything that can block
  * or take long: reading a process's maps and memory, finding its files and waiting for symbols. */
-#ifndef STALLTOP_PROFILE_WORKER_H
-#define STALLTOP_PROFILE_WORKER_H
+#ifndef STALLTOP_PROFILE_TALLY_THREAD_H
+#define STALLTOP_PROFILE_TALLY_THREAD_H
 
 #include "feed.h"
 #include "ranking.h"
@@ -26,24 +26,25 @@ struct report_timing {
 	uint64_t posted_ns;
 };
 
-struct worker;
+struct tally_thread;
 
 /* `machine` is copied, and is NULL if nothing is to be estimated. Returns 0 or -errno. */
-int worker_start(struct worker **out, const struct machine *machine);
+int tally_thread_start(struct tally_thread **out, const struct machine *machine);
 
-/* Never waits: the thread frees the worker when it can. Accepts NULL. */
-void worker_stop(struct worker *worker);
+/* Never waits: the thread frees the thread when it can. Accepts NULL. */
+void tally_thread_stop(struct tally_thread *thread);
 
 /* Takes over the records. Returns false if they were dropped, because too many are waiting. A
  * report or an estimate is never dropped. */
-bool worker_post(struct worker *worker, struct profile_job job);
+bool tally_thread_post(struct tally_thread *thread, struct profile_job job);
 
 /* Returns whether all jobs have been done, which they are not if the thread is stuck. Once
  * `interrupt_fd` is readable, no more symbols are loaded. It may be -1. */
-bool worker_wait(struct worker *worker, int interrupt_fd);
+bool tally_thread_wait(struct tally_thread *thread, int interrupt_fd);
 
-struct report_timing worker_report_timing(struct worker *worker);
-struct profile *worker_copy_report(struct worker *worker, struct arena *arena); /* Or NULL. */
-struct estimate worker_estimate(struct worker *worker);
+struct report_timing tally_thread_report_timing(struct tally_thread *thread);
+struct profile *tally_thread_copy_report(struct tally_thread *thread,
+					 struct arena *arena); /* Or NULL. */
+struct estimate tally_thread_estimate(struct tally_thread *thread);
 
 #endif
