@@ -90,9 +90,6 @@ static int open_recorder(struct live *live, struct error *err)
 	struct demand demand;
 
 	table_demand(live->table, &demand);
-	/* A replay cannot look up the process of a thread. */
-	if (!demand.threads)
-		memcpy(demand.filter.pids, demand.filter.processes, sizeof(demand.filter.pids));
 	options.model = live->model;
 	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
 						  demand.idle, .selected_only = true };
