@@ -1,5 +1,6 @@
 """The fixtures of the system tests. doc/testing.md shows how to use them."""
 import contextlib
+import fcntl
 import signal
 
 import pytest
@@ -10,6 +11,11 @@ from harness import Host, Screen, Stalltop, Workloads, sanitizer, stage  # noqa:
 from harness.machine import skip_or_fail  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption("--guests", default="icelake,zen4",
+                     help="the guests that the rig tests boot: names with commas, or `all`")
+
+
 def pytest_configure():
     # Unwinding as after Ctrl-C lets the fixtures end their workloads and guests.
     # A shell's background job starts with the other two ignored, which workloads would inherit.
@@ -17,11 +23,25 @@ def pytest_configure():
         signal.signal(number, signal.default_int_handler)
 
 
+def is_serial(item):
+    return item.get_closest_marker("serial") is not None
+
+
 def pytest_collection_modifyitems(items):
+    # A serial test waits for all the others, so its worker must have none of them left.
+    items.sort(key=is_serial)
     if sanitizer.built_in():
         for item in items:
             if mark := item.get_closest_marker("unsanitized"):
                 item.add_marker(pytest.mark.skip(f"needs a plain build: {mark.args[0]}"))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    """Keeps a serial test apart from the tests of pytest-xdist's other workers."""
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if is_serial(item) else fcntl.LOCK_SH)
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)

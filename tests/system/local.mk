@@ -56,11 +56,15 @@ check-local: check-cpus-doc all workloads
 	cd $(srcdir)/tests/system && \
 	$(run_pytest) test_batch.py test_counters.py test_names.py test_options.py $(PYTESTFLAGS)
 
+# The tests mostly wait, so there are more workers than CPUs.
+TEST_JOBS = $$((3 * $$(nproc) < 12 ? 3 * $$(nproc) : 12))
+
 check-system: all workloads
-	$(run_pytest) $(srcdir)/tests/system --ignore=$(srcdir)/tests/system/rigs $(PYTESTFLAGS)
+	$(run_pytest) -n $(TEST_JOBS) $(srcdir)/tests/system --ignore=$(srcdir)/tests/system/rigs \
+		$(PYTESTFLAGS)
 
 check-rigs: all workloads
-	$(run_pytest) $(srcdir)/tests/system/rigs $(PYTESTFLAGS)
+	$(run_pytest) $(srcdir)/tests/system/rigs $(GUESTS:%=--guests=%) $(PYTESTFLAGS)
 
 EXTRA_DIST += \
 	bootstrap \

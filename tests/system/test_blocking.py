@@ -87,9 +87,9 @@ def test_a_stuck_read_is_not_repeated_and_does_not_outlive_sigterm(stalltop, wor
 
 def test_a_process_that_has_exited_keeps_its_command_line(stalltop, machine):
     text = stalltop.output("-b", "-c", "-d", 0.1, "--engine", "task", "--format", "json", "--",
-                           machine.program("burn"), 0.6, "brief")
-    rows = [row for line in text.splitlines() for row in Report.parse(line).find(name="brief")]
-    assert rows and all(row["command"].endswith("burn 0.6 brief") for row in rows)
+                           machine.program("burn"), 0.6, "finishing")
+    rows = [row for line in text.splitlines() for row in Report.parse(line).find(name="finishing")]
+    assert rows and all(row["command"].endswith("burn 0.6 finishing") for row in rows)
 
 
 @pytest.mark.parametrize("file, column", [("smaps_rollup", "huge_pages_pct"),
@@ -103,7 +103,7 @@ def test_a_stuck_read_of_memory_costs_one_cell(stalltop, workloads, fifo, file, 
     report = stream.until(lambda report: report.row(pid=healthy.pid)["quality"].get(column)
                           not in ("pending", "too_few"))
     if report.row(pid=healthy.pid)["quality"].get(column) == "unsupported":
-        pytest.skip("this machine has no estimates")
+        skip_or_fail("this machine has no estimates")
     assert report.row(pid=healthy.pid)[column] is not None
     stream.until(lambda _: blocked_threads(stream.process))
     for _ in range(2):
@@ -136,6 +136,7 @@ def test_users_are_numbers_until_their_names_arrive(stalltop, workloads, machine
         assert set(stream.next().column("user")) == {"late"}
 
 
+@pytest.mark.serial
 @pytest.mark.parametrize("view, file", [("processes", "loadavg"), ("threads", "loadavg"),
                                         ("cgroups", "loadavg"), ("processes", "stat")])
 def test_a_scan_that_is_held_up_distorts_no_rate(stalltop, workloads, machine, view, file):

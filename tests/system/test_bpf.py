@@ -35,6 +35,7 @@ def brief(machine):
     return path / "brief"
 
 
+@pytest.mark.serial
 def test_a_thousand_short_runs_are_accounted_for(stalltop, workloads, machine, brief):
     runner = workloads.start("/usr/bin/python3", "-c", SHORT_RUNS, brief, 1000)
     machine.wait_for(lambda: "ready" in runner.output(), "the runner")
@@ -57,6 +58,7 @@ def test_a_thousand_short_runs_are_accounted_for(stalltop, workloads, machine, b
     assert seen["faults_per_s"] == approx(faults, rel=0.1)
 
 
+@pytest.mark.serial
 def test_a_busy_process_is_counted_without_descriptors_of_its_own(stalltop, workloads):
     workloads.crowd(100, 1, 100)
     report = stalltop.report("--engine", "bpf", under=["prlimit", "--nofile=48"])

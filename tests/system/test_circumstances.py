@@ -14,6 +14,7 @@ while True:
 """
 
 
+@pytest.mark.serial
 def test_a_burst_shows_above_the_average(stalltop, workloads, machine):
     process = workloads.start("/usr/bin/python3", "-c", BURSTS)
     machine.wait_for(lambda: "ready" in process.output(), "the workload")

@@ -147,7 +147,7 @@ def test_the_user_overrides_the_system(run, machine, tmp_path):
         COLUMN + "[options]\ndelay = 7\nreadonly = yes\ntree = yes\n")
     private = ["unshare", "-m", "sh", "-c", f'mount --bind {tmp_path}/etc /etc && exec "$@"', "sh"]
     if machine.run([*private, "true"]).returncode != 0:
-        pytest.skip("it takes a mount namespace")
+        skip_or_fail("it takes a mount namespace")
     dump = good(run("[options]\ndelay = 3\nreadonly = no", "--dump-config", under=private))
     assert {"delay = 3", "readonly = no", "tree = yes"} <= set(dump.splitlines())
     assert good(run(dump, "--dump-config", under=private)) == dump

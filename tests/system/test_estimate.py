@@ -23,6 +23,7 @@ def judged(stream, *processes):
         row["verdict"] for process in processes for row in report.find(pid=process.pid)))
 
 
+@pytest.mark.serial
 @pytest.mark.parametrize("user", [None, NOBODY])
 def test_a_chase_is_told_from_a_division_and_labelled_an_estimate(stalltop, workloads, user):
     chase = workloads.kernel("chase", "256M", user=user)
@@ -38,6 +39,7 @@ def test_a_chase_is_told_from_a_division_and_labelled_an_estimate(stalltop, work
     assert row["ipc"] is None and row["llc_mpki"] is None
 
 
+@pytest.mark.serial
 @pytest.mark.threads
 def test_the_screen_marks_it_and_the_pane_explains(screen, workloads):
     chase = workloads.kernel("chase", "256M")
@@ -50,6 +52,7 @@ def test_the_screen_marks_it_and_the_pane_explains(screen, workloads):
     assert "of data" in text
 
 
+@pytest.mark.serial
 def test_a_process_in_another_mount_namespace_is_estimated(stalltop, workloads, machine):
     chase = workloads.start("unshare", "--mount", machine.program("kernels"), "chase", "256M", 300)
     machine.wait_for(lambda: "ready" in chase.output(), "the chase")

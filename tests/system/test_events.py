@@ -115,7 +115,7 @@ def test_a_mistyped_tracepoint_is_an_error(stalltop, machine, tmp_path, typed, s
     under = ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /sys/kernel/tracing && exec "$@"',
              tmp_path]
     if machine.run([*under, "true"]).returncode != 0:
-        pytest.skip("it takes a mount namespace")
+        skip_or_fail("it takes a mount namespace")
     result = stalltop.run("-bn1", "-d", 0.1, "-e", typed, under=under)
     assert result.returncode == status
     assert said in (result.stderr if status else result.stdout)

@@ -26,6 +26,7 @@ def assert_stopped_short(report, left_bytes, limit):
     assert "DRAM was not reached" in report["summary"] and limit in report["summary"]
 
 
+@pytest.mark.serial
 def test_memory_is_slower_than_the_first_cache_and_than_reading_in_order(stalltop):
     report = probe(stalltop)
     sizes = [point["bytes"] for point in report["latency"]]
@@ -65,7 +66,6 @@ def test_huge_pages_that_were_not_granted_give_no_gain(stalltop):
 
 @pytest.mark.unsanitized("a sanitizer reserves terabytes of address space")
 @pytest.mark.parametrize("option, limit", [("--as", "ulimit -v"), ("--data", "ulimit -d")])
-@pytest.mark.unsanitized("a sanitizer needs more address space")
 def test_it_keeps_within_a_resource_limit(stalltop, option, limit):
     under = ["prlimit", f"{option}={96 * MIB}"]
     assert_stopped_short(probe(stalltop, under=under), 96 * MIB, limit)

@@ -301,24 +301,26 @@ def test_a_closed_frame_is_on_the_disk(stalltop, path):
 
 
 @pytest.mark.parametrize("engine", ["task", "bpf"])
-@pytest.mark.parametrize("selection", ["-p PID", "-p chosen", "-u 4242", "--cgroup", "--"])
+@pytest.mark.parametrize("selection", ["-p {pid}", "-p {name}", "-u {uid}", "--cgroup", "--"])
 def test_a_recording_names_only_what_was_selected(stalltop, workloads, folder, selection, engine):
     if not stalltop.machine.is_root:
         skip_or_fail("only root can act as two users, and load BPF")
     other = workloads.burn("password123")
-    chosen = workloads.burn("chosen", user=4242)
+    # Other tests run at the same time, so the name and the user are this one's own.
+    name, uid = f"chosen{other.pid}.", 100_000 + other.pid
+    chosen = workloads.burn(name, user=uid)
     with contextlib.ExitStack() as stack:
-        words = selection.replace("PID", str(chosen.pid)).split()
+        words = selection.format(pid=chosen.pid, name=name, uid=uid).split()
         if selection == "--cgroup":
             cgroups = stack.enter_context(contextlib.closing(Cgroups(stalltop.machine)))
             words.append(cgroups.put(chosen, "selected"))
         if selection == "--":
-            words += [stalltop.machine.program("burn"), "-r", 1, "chosen"]
+            words += [stalltop.machine.program("burn"), "-r", 1, name]
         stalltop.output("record", *QUICK, "--engine", engine, "-c", "-i", "-n", 2, folder / "r",
                         *words)
     text = zstd("-d", given=(folder / "r").read_bytes())
     assert b"password123" not in text and b'"pid":%d,' % other.pid not in text
     tasks = json.loads(text.splitlines()[-1])["tasks"]
     assert set(tasks.pop()) <= {"name", "ran", "unselected", "figures", "readings"}
-    assert {task["name"] for task in tasks} == {"chosen"}
-    assert set(replay(stalltop, folder / "r", "-p", "o")[-1].column("name")) == {"chosen"}
+    assert {task["name"] for task in tasks} == {name}
+    assert set(replay(stalltop, folder / "r", "-p", "o")[-1].column("name")) == {name}

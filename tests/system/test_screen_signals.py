@@ -1,5 +1,4 @@
 """Signals from the full screen. Each screen lists only processes that its test has started."""
-import os
 import pathlib
 import re
 import signal
@@ -85,7 +84,6 @@ def test_a_thread_stands_for_its_process(screen, workloads):
     expect_state(process, "Z")
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="it takes two users")
 def test_a_signal_that_is_not_permitted_says_so(aimed, victim):
     terminal = aimed(user=NOBODY)
     terminal.press("k", "Enter")

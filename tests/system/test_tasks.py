@@ -126,6 +126,7 @@ def test_an_interval_that_a_stop_stretched_is_measured(stalltop, workloads):
     assert 0 < report.row(pid=process.pid)["cpu_pct"] < 120
 
 
+@pytest.mark.serial
 def test_every_process_is_listed_when_descriptors_run_out(stalltop, workloads):
     workloads.crowd(100, 1, 100)
     busiest = workloads.burn("busiest")
@@ -136,6 +137,7 @@ def test_every_process_is_listed_when_descriptors_run_out(stalltop, workloads):
     assert report["counters"] == "proc" or any("descriptor" in note for note in report["notes"])
 
 
+@pytest.mark.serial
 def test_a_low_soft_limit_on_descriptors_is_raised(stalltop, workloads):
     workloads.crowd(50, 1, 50)
     report = stalltop.report("-i", "-p", "crowd-busy", under=["prlimit", "--nofile=32:"])
@@ -164,6 +166,7 @@ def test_a_fork_storm_causes_no_error_and_no_leak(stalltop, workloads, view, eng
     stream.until(lambda report: descriptors() <= before)
 
 
+@pytest.mark.serial
 def test_cpu_time_of_short_lived_processes_is_not_lost(stalltop, workloads):
     workloads.tasks("forks", 5000)
     assert stalltop.report("-d", 1, "--engine", "task")["system"]["unattributed_cpu_pct"] > 3

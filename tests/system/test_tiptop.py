@@ -8,7 +8,7 @@ import time
 import pytest
 
 from harness import stage
-from harness.machine import NOBODY
+from harness.machine import NOBODY, skip_or_fail
 
 SAMPLES = stage.TOP / "tests/data/tiptoprc"
 DEFAULT_HEADER = "  PID [ %CPU] %SYS    P   Mcycle   Minstr   IPC  %MISS  %BMIS  %BUS COMMAND "
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("has_expat")
 @pytest.fixture
 def has_expat(stalltop):
     if "expat" not in stalltop.output("-v"):
-        pytest.skip("built without expat")
+        skip_or_fail("built without expat")
 
 
 @pytest.fixture
@@ -245,6 +245,7 @@ def test_the_full_screen_shows_a_files_columns_and_the_stamps(screen):
     terminal.wait_for(re.compile(r"refresh \d+  epoch \d{10}(?s:.*)run_ms +total_s"))
 
 
+@pytest.mark.serial
 @pytest.mark.parametrize("flags, counted", [((), True), (("--no-collect",), False)])
 def test_no_collect_leaves_idle_tasks_their_counters(stalltop, workloads, flags, counted):
     early = workloads.crowd(40, 1, 40)

@@ -112,10 +112,10 @@ def test_a_cpu_has_a_detail_pane(screen):
 
 @pytest.mark.parametrize("view", ["processes", "threads"])
 def test_a_tree_has_the_idle_parent_of_a_busy_process(stalltop, workloads, machine, view):
-    shell = workloads.start("sh", "-c", '"$0" -r 300 offspring; :', machine.program("burn"))
+    shell = workloads.start("sh", "-c", '"$0" -r 300 "$1"; :', machine.program("burn"), view)
     machine.wait_for(lambda: "ready" in shell.output(), "the child")
     report = stalltop.report("--tree", "--view", view)
-    parent, child = report.row(pid=shell.pid), report.find(name="offspring")[0]
+    parent, child = report.row(pid=shell.pid), report.find(name=view)[0]
     assert parent["context"] and parent["cpu_pct"] in (0, None)
     assert report["rows"].index(child) == report["rows"].index(parent) + 1
     assert child["depth"] == parent["depth"] + 1
@@ -132,6 +132,7 @@ def test_t_draws_the_tree_in_any_locale(screen, workloads, locale, corner):
     terminal.wait_gone(f"{corner[-1]}leaf")
 
 
+@pytest.mark.serial
 def test_short_lived_processes_are_missed_openly_by_the_task_engine(stalltop, workloads, screen):
     workloads.start(*FORKS)
     hint = re.compile(r"In no row: .* CPUs?\b.* short-lived")

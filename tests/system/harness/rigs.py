@@ -22,7 +22,6 @@ BOOTS = {
     "zen4": (X86, "--machine zen4"),
     "zeros": (X86, "--machine zeros"),
     "none": (X86, "--machine none"),
-    "paranoid": (X86, "--machine generic --paranoid 3"),
     "scarce": (X86, "--machine skylake --counters 2 --stolen 1"),
     "arm64": (ARM64, ""),
 }

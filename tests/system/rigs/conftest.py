@@ -16,14 +16,18 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """Puts the tests of each guest together, so that it boots once."""
-    def boot_order(item):
-        if not item.get_closest_marker("rig"):
-            return -1
-        return list(rigs.BOOTS).index(item.callspec.params["boot"])
+def pytest_collection_modifyitems(config, items):
+    """Keeps the tests of the chosen guests, each guest's together so that it boots once."""
+    def boot_of(item):
+        return item.callspec.params["boot"] if item.get_closest_marker("rig") else None
 
-    items.sort(key=boot_order)
+    typed = config.getoption("guests")
+    guests = list(rigs.BOOTS) if typed == "all" else typed.split(",")
+    if unknown := set(guests) - set(rigs.BOOTS):
+        raise pytest.UsageError(f"no guest is named {', '.join(unknown)}")
+    order = [None, *guests]
+    config.hook.pytest_deselected(items=[item for item in items if boot_of(item) not in order])
+    items[:] = [item for boot in order for item in items if boot_of(item) == boot]
 
 
 def pytest_runtest_protocol(item, nextitem):

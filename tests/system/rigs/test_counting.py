@@ -7,7 +7,7 @@ from pytest import approx
 from harness import NOBODY
 from harness.rigs import ANSWERS, CYCLES_PER_S
 
-pytestmark = pytest.mark.rig("generic")
+pytestmark = pytest.mark.rig("zen4")
 
 COUNTS = ("--columns", "pid,name,cpu_pct,cycles,ipc,measured_pct")
 MEMBOUND_IPC = approx(ANSWERS["membound"]["ipc"], rel=0.02)
@@ -73,7 +73,7 @@ def test_kernel_mode_is_counted_unless_left_out(stalltop, workloads, options, ke
     assert counted_share(reports, process.pid) == approx(share, rel=0.15)
 
 
-@pytest.mark.rig("generic", "icelake")
+@pytest.mark.rig("icelake", "generic")
 def test_a_user_gets_counters_for_their_own_processes_only(stalltop, workloads):
     own, other = workloads.burn("membound", user=NOBODY), workloads.burn("cpubound")
     report = stalltop.report(user=NOBODY)

@@ -48,7 +48,7 @@ def test_totals_agree_with_what_the_pmu_counted(stalltop, workloads, machine, en
     assert sum(counted) == approx(true_instructions(machine) - before, rel=0.03)
 
 
-@pytest.mark.rig("generic")
+@pytest.mark.rig("zen4")
 def test_bpf_counts_on_a_cpu_that_went_offline_and_came_back(stalltop, workloads, machine):
     stream = stalltop.stream("--engine", "bpf")
     stream.next()

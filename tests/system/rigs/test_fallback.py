@@ -39,8 +39,18 @@ def test_insisting_on_hardware_without_a_pmu_is_an_error(stalltop):
     assert "PMU" in result.stderr
 
 
-@pytest.mark.rig("paranoid")
-def test_paranoid_3_leaves_a_user_with_proc_and_names_the_setting(stalltop, workloads):
+@pytest.fixture
+def paranoid_3(machine):
+    def set_level(level):
+        machine.output(["sh", "-c", f"echo {level} >/proc/sys/kernel/perf_event_paranoid"])
+
+    set_level(3)
+    yield
+    set_level(2)
+
+
+@pytest.mark.rig("zen4")
+def test_paranoid_3_leaves_a_user_with_proc_and_names_the_setting(stalltop, workloads, paranoid_3):
     process = workloads.burn("membound", user=NOBODY)
     report = stalltop.report(user=NOBODY)
     assert report["counters"] == "proc"
@@ -48,13 +58,13 @@ def test_paranoid_3_leaves_a_user_with_proc_and_names_the_setting(stalltop, work
     assert_no_hardware_figures(report.row(pid=process.pid), "denied")
 
 
-@pytest.mark.rig("paranoid")
-def test_paranoid_3_does_not_hold_root_back(stalltop, workloads):
+@pytest.mark.rig("zen4")
+def test_paranoid_3_does_not_hold_root_back(stalltop, workloads, paranoid_3):
     process = workloads.burn("membound")
     assert stalltop.report("--counters", "hardware").row(pid=process.pid)["verdict"] == "memory"
 
 
-@pytest.mark.rig("generic")
+@pytest.mark.rig("zen4")
 @pytest.mark.parametrize("counters", ["software", "proc"])
 def test_a_pmu_is_left_alone_when_other_counters_are_asked_for(stalltop, workloads, counters):
     process = workloads.burn("membound")

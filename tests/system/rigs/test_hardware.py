@@ -50,7 +50,7 @@ def test_the_full_screen_shows_the_same(screen, pair):
     assert terminal.wait_exit() == 0
 
 
-@pytest.mark.rig("generic", "hybrid")
+@pytest.mark.rig("zen4", "hybrid")
 def test_each_thread_has_its_own_figures_in_the_thread_view(stalltop, workloads):
     process = workloads.tasks("workers", "membound", "cpubound")
     report = stalltop.report("-H", "-p", process.pid)
@@ -72,14 +72,14 @@ def test_low_ipc_without_misses_is_flagged_but_not_called_memory(stalltop, workl
     assert row["verdict"] not in ("memory", "ok")
 
 
-@pytest.mark.rig("generic")
+@pytest.mark.rig("zen4")
 def test_the_threshold_decides_which_rows_are_flagged(stalltop, pair):
     assert stalltop.report("--flagged").column("pid") == [pair["membound"]]
     assert stalltop.report("--ipc-threshold", 3.5).row(pid=pair["cpubound"])["low_ipc"] is True
     assert stalltop.report("--ipc-threshold", 0.2).row(pid=pair["membound"])["low_ipc"] is False
 
 
-@pytest.mark.rig("generic")
+@pytest.mark.rig("zen4")
 def test_a_sleeping_process_has_no_ipc_and_no_verdict_and_sorts_last(stalltop, workloads, pair):
     sleeper = workloads.tasks("idle", "membound-idle")
     for direction in [], ["--reverse"]:
@@ -105,7 +105,7 @@ def test_a_profile_gives_misses_by_function(machine, stalltop):
     assert chase["est_memory_pct"] is None
 
 
-@pytest.mark.rig("generic", "hybrid")
+@pytest.mark.rig("zen4", "hybrid")
 def test_the_functions_pane_has_misses(screen, workloads):
     terminal = screen("-d", 1, "-p", workloads.burn("membound").pid)
     terminal.wait_for(re.compile(r"COMMAND(?s:.*)membound"))

@@ -1,7 +1,7 @@
 """CPU quotas, in a guest, whose cgroups are ours to change."""
 import pytest
 
-pytestmark = pytest.mark.rig("none")
+pytestmark = pytest.mark.rig("zen4")
 
 COLUMNS = ("--columns", "pid,cpu_pct,quota_pct,throttled_pct")
 
@@ -10,7 +10,6 @@ def test_a_process_held_back_by_its_parent_cgroup_is_named(stalltop, workloads, 
     held, free = workloads.burn("held"), workloads.burn("free")
     machine.output(["sh", "-ec", f"""
         cd /sys/fs/cgroup
-        echo +cpu > cgroup.subtree_control
         mkdir -p limited/inner
         echo 20000 100000 > limited/cpu.max
         echo {held.pid} > limited/inner/cgroup.procs"""])

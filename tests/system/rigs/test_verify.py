@@ -43,7 +43,7 @@ def test_a_user_gets_a_report_to_paste_with_each_verdict(stalltop):
         assert f"/{verdict}_verdict: verdict is {verdict};" in text
 
 
-@pytest.mark.rig("generic")
+@pytest.mark.rig("zen4")
 def test_a_memory_limit_skips_the_chases_and_kills_nothing(stalltop):
     limited = ["sh", "-c", """cd /sys/fs/cgroup && echo +memory >cgroup.subtree_control &&
                mkdir small && echo 60M >small/memory.max && echo $$ >small/cgroup.procs &&
