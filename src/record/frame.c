@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -151,6 +152,22 @@ bool frame_is_full(const struct frame_writer *writer)
 	return writer->stretch.to_ns - writer->stretch.from_ns >= FRAME_SPAN_NS ||
 	       writer->stretch.count >= FRAME_MAX_SAMPLES ||
 	       writer->text_bytes >= FRAME_TARGET_BYTES;
+}
+
+bool frame_text_fits(const char *text, uint64_t room)
+{
+	const size_t length = strlen(text);
+
+	if (ZSTD_compressBound(length) <= room)
+		return true;
+
+	/* A frame's earlier text only helps. The other half is a margin for its smaller tables. */
+	const size_t half = room / 2;
+	void *trial = xreallocarray(NULL, half + 1, 1);
+	const bool fits = !ZSTD_isError(ZSTD_compress(trial, half, text, length, 1));
+
+	free(trial);
+	return fits;
 }
 
 static int add_summary(struct frame_writer *writer)

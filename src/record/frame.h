@@ -35,6 +35,9 @@ int frame_end(struct frame_writer *writer); /* Does nothing if no frame has begu
 
 bool frame_is_full(const struct frame_writer *writer);
 
+/* Whether adding the text to any frame will take at most `room` bytes. */
+bool frame_text_fits(const char *text, uint64_t room);
+
 /* Times never go back within a frame, so that its summary spans them all. */
 bool frame_ends_before(const struct frame_writer *writer, uint64_t time_ns);
 

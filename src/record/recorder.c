@@ -97,7 +97,6 @@ static int adopt_plan(struct recorder *recorder, const struct plan *plan)
 	return end_frame(recorder);
 }
 
-/* Whether the sample is sure to fit, however badly it compresses. */
 static bool has_room(const struct recorder *recorder, const struct entry *entry)
 {
 	const uint64_t limit = recorder->options.max_bytes, used = recorder->writer.file_bytes;
@@ -106,11 +105,15 @@ static bool has_room(const struct recorder *recorder, const struct entry *entry)
 		return false;
 	if (limit == 0 || used == 0)
 		return true;
+	if (used + SUMMARY_MAX_BYTES >= limit)
+		return false;
 
-	const size_t text_bytes = strlen(line_text(recorder->header_line)) +
-				  strlen(line_text(recorder->plan_line)) + strlen(entry->text);
+	char *text = xasprintf("%s%s%s", line_text(recorder->header_line),
+			       line_text(recorder->plan_line), entry->text);
+	const bool fits = frame_text_fits(text, limit - used - SUMMARY_MAX_BYTES);
 
-	return used + ZSTD_compressBound(text_bytes) + SUMMARY_MAX_BYTES <= limit;
+	free(text);
+	return fits;
 }
 
 static int add_entry(struct recorder *recorder, const struct entry *entry)
@@ -204,8 +207,6 @@ static int write_entry(struct recorder *recorder, const struct plan *plan,
 
 	if (recorder->writer.fd < 0 && recorder->options.max_bytes)
 		result = continue_file(recorder);
-	else if (was_changed(recorder))
-		write_at_end_of(recorder, recorder->writer.fd);
 	if (result == 0)
 		result = adopt_plan(recorder, plan);
 	if (result == 0 && frame_ends_before(&recorder->writer, entry->time_ns))
@@ -230,10 +231,32 @@ static int reopen_if_deleted(struct recorder *recorder, struct error *err)
 	return rotation_open(&recorder->rotation, &recorder->options, err);
 }
 
+/* `echo >FILE` leaves a line end, behind which no sample could be read. */
+static int restart_if_changed(struct recorder *recorder, struct error *err)
+{
+	const int fd = recorder->writer.fd;
+	unsigned char start[sizeof(uint32_t) + 1] = { 0 };
+
+	if (!was_changed(recorder))
+		return 0;
+
+	const ssize_t count = pread(fd, start, sizeof(uint32_t), 0);
+
+	if (count > 0 && read_le32(start) != ZSTD_MAGICNUMBER) {
+		if (strcmp((const char *)start, "\n") != 0)
+			return error_set(err, -EEXIST, "another program has overwritten '%s'",
+					 recorder->options.path);
+		if (ftruncate(fd, 0) < 0)
+			return fail(recorder, -errno, err);
+	}
+	write_at_end_of(recorder, fd);
+	return 0;
+}
+
 int recorder_write(struct recorder *recorder, const struct snapshot *snapshot,
 		   struct value stalled_cpus, struct error *err)
 {
-	if (reopen_if_deleted(recorder, err) < 0)
+	if (reopen_if_deleted(recorder, err) < 0 || restart_if_changed(recorder, err) < 0)
 		return err->code;
 
 	struct json_object *line =

@@ -174,6 +174,15 @@ def test_rotation_keeps_so_many_files_that_each_replay(stalltop, folder):
     assert times == sorted(set(times)) and 3 <= len(times) < 8
 
 
+def test_a_file_is_filled_although_a_sample_is_larger_before_compression(stalltop, workloads,
+                                                                         folder):
+    pid = workloads.tasks("sleepers", 300).pid
+    stalltop.output("record", *QUICK, "-n", 6, "-i", "-H", "-p", pid, "--max-size", "40k",
+                    folder / "r")
+    assert list(files_in(folder)) == ["r"] and len(times_in(stalltop, folder / "r")) == 6
+    assert len(zstd("-d", given=(folder / "r").read_bytes())) > 6 * 40 * 1024
+
+
 @pytest.fixture
 def history(stalltop, folder):
     """Gives the command that left a recording with two old files."""
@@ -279,8 +288,9 @@ def test_a_running_recorders_file_is_refused_to_others(stalltop, workloads, path
     assert times_in(stalltop, path)[0] == first
 
 
-@pytest.mark.parametrize("rotate", [lambda path: os.truncate(path, 0), os.remove],
-                         ids=["copytruncate", "deleted"])
+@pytest.mark.parametrize("rotate", [lambda path: os.truncate(path, 0), os.remove,
+                                    lambda path: path.write_text("\n")],
+                         ids=["copytruncate", "deleted", "echo"])
 def test_a_file_that_is_emptied_under_the_recorder_stays_a_recording(stalltop, workloads, path,
                                                                      rotate):
     recorder = start_recorder(stalltop, workloads, path)
@@ -290,6 +300,15 @@ def test_a_file_that_is_emptied_under_the_recorder_stays_a_recording(stalltop, w
     recorder.signal(signal.SIGTERM)
     recorder.wait()
     assert stalltop.run("replay", path).stderr == "" and times_in(stalltop, path)[0] > before[-1]
+
+
+def test_a_recorder_stops_if_another_program_overwrites_its_file(stalltop, workloads, path):
+    recorder = start_recorder(stalltop, workloads, path)
+    # While it is stopped, no write of its own can fall between the truncation and the text.
+    recorder.signal(signal.SIGSTOP)
+    path.write_text("Mine.\n")
+    recorder.signal(signal.SIGCONT)
+    assert recorder.wait() == 1 and path.read_bytes().startswith(b"Mine.\n")
 
 
 @pytest.mark.unsanitized("LeakSanitizer does not work under strace")
