@@ -72,9 +72,10 @@ static int check_recorded(const struct playback *playback, enum view view, struc
 }
 
 /* Adds the saved aspect to `restored`, and takes the outcome, unless that fails. */
-static int restore_aspect(struct display *display, const struct playback *playback,
-			  enum aspect aspect, struct assignments *restored, struct error *err)
+static int restore_aspect(struct display *display, enum aspect aspect, struct assignments *restored,
+			  struct error *err)
 {
+	const struct playback *playback = display->playback;
 	const struct assignments *chosen = display->settings->chosen;
 	struct assignment saved = {
 		.option = option_find(aspect_option(aspect), display->command->option_groups),
@@ -140,6 +141,7 @@ void display_restore(struct display *display, const struct playback *playback)
 	struct outcome configured;
 	struct error err;
 
+	display->playback = playback;
 	display->command = playback ? &replay_command : &live_command;
 	if (display->settings->no_config || !(display->state_path = state_path()))
 		return;
@@ -152,7 +154,7 @@ void display_restore(struct display *display, const struct playback *playback)
 	for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
 		if (state_holds(&display->state, aspect, &display->configured) &&
 		    suits_run(display, aspect) &&
-		    restore_aspect(display, playback, aspect, &restored, &err) < 0)
+		    restore_aspect(display, aspect, &restored, &err) < 0)
 			config_warn(&display->store, "A saved setting is skipped: %s", err.message);
 	assignments_release(&restored);
 }
@@ -201,6 +203,16 @@ static struct look lasting_look(struct display *display, const struct query *sho
 	return look;
 }
 
+/* A replay has no interval, and its recording may leave no choice of command lines or view. */
+static bool user_can_choose(const struct display *display, enum aspect aspect)
+{
+	if (display->playback && aspect == ASPECT_COMMAND_LINES)
+		return playback_scope(display->playback)->commands;
+	if (display->playback && aspect == ASPECT_VIEW)
+		return !playback_scope(display->playback)->threads;
+	return takes(display->command, aspect);
+}
+
 static const char *save(void *context, const struct query *query, const char *theme,
 			struct error *err)
 {
@@ -216,9 +228,8 @@ static const char *save(void *context, const struct query *query, const char *th
 	const struct look look = lasting_look(display, query, theme);
 	struct state state = state_of_change(&display->configured, &look);
 
-	/* A replay has no interval, and leaves the live table's as it was. */
 	for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-		if (!takes(display->command, aspect)) {
+		if (!user_can_choose(display, aspect)) {
 			state.saved.values[aspect] = display->state.saved.values[aspect];
 			state.configured.values[aspect] = display->state.configured.values[aspect];
 		}

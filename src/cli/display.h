@@ -15,7 +15,8 @@ struct display {
 
 	/* The rest is set by display_restore(). */
 	const struct command *command;
-	char *state_path; /* NULL if there is to be no such file. */
+	const struct playback *playback; /* NULL for the live table. */
+	char *state_path;		 /* NULL if there is to be no such file. */
 	struct state state;
 	struct look configured;	  /* What the files alone give. */
 	size_t configured_events; /* The query's later extras were typed. */

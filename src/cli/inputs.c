@@ -46,8 +46,14 @@ static int check_command(const char *output, char *const *argv, struct error *er
 		free(path);
 	}
 	free(folders);
-	for (argv += search != NULL; result == 0 && *argv; argv++)
+	for (argv += search != NULL; result == 0 && *argv; argv++) {
+		const char *equals = strchr(*argv, '=');
+
 		result = inputs_check_one(output, *argv, err);
+		/* As in --file=NAME, or dd's if=NAME. */
+		if (result == 0 && equals)
+			result = inputs_check_one(output, equals + 1, err);
+	}
 	return result;
 }
 
@@ -64,7 +70,20 @@ static int check_output(const char *output, const struct setup *setup, struct er
 	for (const struct embedded_file *file = config_layers(&setup->config); file->path; file++)
 		if (inputs_check_one(output, file->path, err) < 0)
 			return err->code;
-	return settings->program ? check_command(output, settings->program, err) : 0;
+	return settings->program && settings->program[0]
+		       ? check_command(output, settings->program, err)
+		       : 0;
+}
+
+/* Two streams may share a terminal or a pipe, but a file would keep only one of them. */
+static bool is_one_file(const char *one, const char *other)
+{
+	struct stat first, second;
+
+	if (stat(one, &first) < 0)
+		return strcmp(one, other) == 0 && strcmp(one, "-") != 0;
+	return strncmp(one, "/dev/", strlen("/dev/")) != 0 && is_regular_output(other, &second) &&
+	       file_is_same(&first, &second);
 }
 
 int inputs_check(const struct setup *setup, const char *error_log, struct error *err)
@@ -74,6 +93,9 @@ int inputs_check(const struct setup *setup, const char *error_log, struct error 
 					setup->command == &record_command ? settings->inputs[0]
 									  : NULL };
 
+	if (settings->output_path && error_log && is_one_file(settings->output_path, error_log))
+		return error_set(err, -EEXIST, "'%s' cannot be both the output and the error log",
+				 excerpt(error_log).text);
 	for (size_t i = 0; i < ARRAY_LENGTH(outputs); i++)
 		if (check_output(outputs[i], setup, err) < 0)
 			return err->code;

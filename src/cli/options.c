@@ -73,7 +73,7 @@ static const struct option_spec options[] = {
 	  "refused, as in Debian's tiptop", .apply = refuse_debugging, .typed_only = true },
 
 	{ "pid", 'p', OPTIONS_ROWS | OPTIONS_RECORD, "LIST",
-	  "only these PIDs, with commas, or names that contain this text", SETS(filter, set_tasks) },
+	  "only these PIDs, with commas, or names that contain this text; with -c, command lines too", SETS(filter, set_tasks) },
 	{ "user", 'u', OPTIONS_ROWS | OPTIONS_RECORD, "USER",
 	  "only this user, by name or number", SETS(user, set_text) },
 	{ "cgroup", 0, OPTIONS_ROWS | OPTIONS_RECORD, "PATH",
@@ -169,7 +169,7 @@ static const struct option_spec options[] = {
 	  "print the perf stat line that counts all events of that CPU", SETS(perf_command, set_flag), .typed_only = true },
 
 	{ "force", 0, OPTIONS_RECORD, NULL,
-	  "replace FILE if it exists; with --max-size, rotate it", SETS(force, set_flag) },
+	  "replace FILE if it exists; with --max-size, add to it", SETS(force, set_flag) },
 	{ "max-size", 0, OPTIONS_RECORD, "SIZE",
 	  "at this size, such as 100M, rename FILE to FILE.1 and go on", SETS(max_bytes, set_size) },
 	{ "keep", 0, OPTIONS_RECORD, "N",

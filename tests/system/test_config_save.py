@@ -201,3 +201,11 @@ def test_a_read_only_folder_is_reported(screen, machine):
                    user=NOBODY if machine.is_root else None)
     shown.wait_for("PID")
     save(shown, "stalltop: Permission denied")
+
+
+def test_a_replay_without_command_lines_leaves_them_as_they_were_saved(start, path, recording):
+    live = start(*OWN)
+    live.press("c")
+    save(live)
+    save(start("replay", recording))
+    assert saved(path)["command-lines"] == "yes"

@@ -74,6 +74,19 @@ def test_an_input_is_never_the_output(machine, stalltop, folder, reader, alias):
     assert given.read_bytes() == other.read_bytes() == content
 
 
+def test_a_file_that_a_command_names_after_an_equals_sign_is_an_input(stalltop, out):
+    result = stalltop.run("stat", "-o", out, "--", "dd", f"if={out}", "of=/dev/null")
+    assert result.returncode == 1 and "would overwrite" in result.stderr
+    assert_untouched(out)
+
+
+@pytest.mark.parametrize("name", ["out", "new"])
+def test_the_output_is_not_the_error_log(stalltop, out, name):
+    result = stalltop.run(*ONCE, "-o", out.parent / name, "-E", out.parent / name)
+    assert result.returncode == 1 and "both the output and the error log" in result.stderr
+    assert_untouched(out)
+
+
 def test_a_program_that_is_found_on_the_path_is_an_input(stalltop, out):
     result = stalltop.run("stat", "-o", out, "--", out.name, env={"PATH": f"/bin:{out.parent}"})
     assert "would overwrite" in result.stderr
