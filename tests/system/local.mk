@@ -21,6 +21,8 @@ tests_workloads_kernels_SOURCES = \
 	tests/workloads/kernels-data.c \
 	tests/workloads/kernels-data.h
 tests_workloads_kernels_CPPFLAGS =
+# Tests look for its source lines, whatever CFLAGS has.
+tests_workloads_kernels_CFLAGS = $(AM_CFLAGS) -g
 tests_workloads_kernels_LDADD = -lpthread
 tests_workloads_old_kernel_CPPFLAGS =
 tests_workloads_old_kernel_LDADD =
