@@ -10,7 +10,9 @@ class Screen:
     def __init__(self, machine, argv, size=(80, 24), user=None, env=None):
         self._machine = machine
         self._socket = f"/tmp/{machine.stage.name}-{machine.new_path('tmux').name}"
-        command = machine.command(argv, user, {"TERM": "tmux-256color", **(env or {})})
+        # What the key W saves must not reach the next test.
+        own = {"TERM": "tmux-256color", "XDG_STATE_HOME": machine.new_path("state")}
+        command = machine.command(argv, user, {**own, **(env or {})})
         self.tmux("start-server", ";", "set", "-g", "status", "off", ";",
                   "set", "-s", "escape-time", 0, ";",
                   "new-session", "-d", "-x", size[0], "-y", size[1],
