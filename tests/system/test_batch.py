@@ -147,7 +147,9 @@ def table_of(text):
 def test_sorting_by_a_column_that_is_lacking_lists_the_busiest(stalltop, workloads, view):
     workloads.burn("burn")
     report = stalltop.report(*WITHOUT_PMU, "--view", view)
-    assert report.column("cpu_pct") == sorted(report.column("cpu_pct"), reverse=True)
+    # A task that has just exited may have no figure.
+    known = [cpu_pct for cpu_pct in report.column("cpu_pct") if cpu_pct is not None]
+    assert known == sorted(known, reverse=True)
     assert report["rows"][0]["cpu_pct"] > 0 and BY_CPU in report["notes"]
 
 

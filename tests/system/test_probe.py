@@ -46,6 +46,7 @@ def test_it_times_the_cpu_that_taskset_chose(stalltop):
     assert probe(stalltop, under=["taskset", "-c", cpu])["pinned_to"] == cpu
 
 
+@pytest.mark.serial
 @pytest.mark.parametrize("locale, bar", [("C.UTF-8", "█"), ("C", "#")])
 def test_the_chart_fits_80_columns_in_the_characters_of_the_locale(stalltop, locale, bar):
     result = stalltop.run(*BRIEFLY, env={"LC_ALL": locale})
