@@ -13,6 +13,7 @@ struct site {
 	struct trail ahead;
 };
 
+/* The excerpt starts at most CODE_REACH bytes before `ip`. */
 void site_decode(struct site *site, const struct excerpt *excerpt, uint64_t ip);
 
 static inline const struct instruction *site_blamed(const struct site *site)

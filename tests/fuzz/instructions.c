@@ -37,7 +37,8 @@ void fuzz_instructions(struct input input)
 	if (input.size < excerpt.length)
 		excerpt.length = input.size;
 	memcpy(excerpt.bytes, input.text, excerpt.length);
-	for (size_t offset = 0, i = 0; offset < excerpt.length && i < SAMPLES; i++) {
+	for (size_t offset = 0, i = 0;
+	     offset < excerpt.length && offset <= CODE_REACH && i < SAMPLES; i++) {
 		const struct sample sample = sample_at(offset, input, excerpt.length);
 		const unsigned length = instruction_length(&excerpt, sample.ip);
 		struct site site;
