@@ -233,8 +233,8 @@ def test_every_abbreviation_of_the_first_release_keeps_its_meaning(machine, comm
     meanings = {name[:end]: name for name in names for end in range(1, len(name) + 1)
                 if end == len(name) or sum(other.startswith(name[:end]) for other in names) == 1}
     # No option takes an empty value, and the complaint gives its full name.
-    script = f'for word; do "$0" {command} "--$word=" 2>&1; done'
-    said = machine.run(["sh", "-c", script, machine.program("stalltop"), *meanings]).stdout
-    understood = [re.sub(r"stalltop: --([\w-]+)(: the value is empty| takes no value)", r"\1", line)
-                  for line in said.splitlines()]
-    assert dict(zip(meanings, understood)) == meanings
+    complaint = r"stalltop: --([\w-]+)(: the value is empty| takes no value)\n"
+    program = [machine.program("stalltop"), *command.split()]
+    understood = {word: re.sub(complaint, r"\1", machine.run([*program, f"--{word}="]).stderr)
+                  for word in meanings}
+    assert understood == meanings
