@@ -3,6 +3,8 @@ import json
 import os
 import pathlib
 
+import pytest
+
 from harness import NOBODY, skip_or_fail
 
 
@@ -32,6 +34,8 @@ def test_the_paranoid_level_is_the_kernels(stalltop):
     assert f"is {level}" in examine(stalltop)[1]["paranoid"]["detail"]
 
 
+# Both runs must see the same users, and other tests start processes as nobody.
+@pytest.mark.serial
 def test_the_text_has_every_finding_and_each_command_on_a_line_of_its_own(stalltop):
     low_limit = ["prlimit", "--nofile=256"]
     text = stalltop.output("doctor", under=low_limit)
