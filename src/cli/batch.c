@@ -96,6 +96,14 @@ static void refresh(struct batch *batch, struct error *err)
 	batch->printing = batch->failure == 0 && !last && batch->printed != options->refreshes;
 }
 
+/* A terminal that closes during a write gives EIO, as a failing disk does. */
+static bool reader_has_gone(const struct batch *batch)
+{
+	if (batch->failure != -EIO || batch->options->recorder)
+		return batch->failure == -EPIPE;
+	return poll(&(struct pollfd){ .fd = batch->options->sink->fd }, 1, 0) > 0;
+}
+
 static int run_loop(struct batch *batch, struct error *err)
 {
 	const struct batch_options *options = batch->options;
@@ -131,7 +139,7 @@ static int run_loop(struct batch *batch, struct error *err)
 		if (ending)
 			return ending;
 	}
-	return batch->failure == -EPIPE ? 0 : batch->failure;
+	return reader_has_gone(batch) ? 0 : batch->failure;
 }
 
 int batch_run(const struct batch_options *options, struct error *err)

@@ -256,6 +256,15 @@ def test_it_exits_when_the_terminal_closes_though_sighup_is_ignored(on_pty, args
     assert terminal.wait_exit() == 0
 
 
+def test_a_terminal_that_closes_in_the_middle_of_a_write_is_no_error(on_pty):
+    # Every thread in JSON is more than a terminal buffers, so the write is still under way.
+    terminal = on_pty(args=["-b", "-H", "-i", "-d", 0.1, "--format", "json"],
+                      under=["env", "--ignore-signal=HUP"])
+    wait_for(lambda: select.select([terminal.master], [], [], 0)[0], "the first output")
+    terminal.hang_up()
+    assert terminal.wait_exit() == 0
+
+
 def test_it_exits_at_the_end_of_standard_input(on_pty):
     terminal = on_pty(stdin=subprocess.DEVNULL)
     assert terminal.wait_exit() == 0
