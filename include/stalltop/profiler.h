@@ -1,6 +1,6 @@
 /* Samples running programs, and makes a profile of them. It only ever reads from them. What can
  * block or take long is done on a thread of its own, for which only profiler_report() and
- * profiler_estimate() wait. Those two and profiler_latest() need a thread to have been added. */
+ * profiler_estimate() wait. Those two need a thread to have been added. */
 #ifndef STALLTOP_PROFILER_H
 #define STALLTOP_PROFILER_H
 

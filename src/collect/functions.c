@@ -1,5 +1,6 @@
 #include "functions.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -68,8 +69,10 @@ static void place_samplers(struct functions *functions, const struct process *pr
 	for (size_t i = 0; i < count; i++) {
 		const int result = profiler_add_thread(functions->profiler, tids[i]);
 
+		/* EAGAIN means that the profiler's own thread could not be started. */
 		if (i == 0 || result == 0)
-			functions->refusal = result == 0 ? QUALITY_MEASURED : refusal_of(result);
+			functions->refusal =
+				result == -EAGAIN ? QUALITY_UNSUPPORTED : refusal_of(result);
 	}
 }
 

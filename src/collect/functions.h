@@ -10,7 +10,7 @@ struct functions {
 	struct profiler_options options;
 	struct task_id task;
 	struct profiler *profiler;
-	enum quality refusal; /* QUALITY_MEASURED if some thread is being sampled. */
+	enum quality refusal; /* QUALITY_MEASURED unless sampling was refused. */
 	size_t left_out;      /* Threads that ran, but were not among the busiest. */
 };
 

@@ -205,6 +205,9 @@ void profiler_request(struct profiler *profiler, struct profile_request request,
 
 struct profile *profiler_latest(struct profiler *profiler, struct arena *arena)
 {
+	if (!profiler->thread)
+		return arena_alloc(arena, sizeof(struct profile));
+
 	const struct report_timing last = tally_thread_report_timing(profiler->thread);
 	struct profile *profile = last.posted_ns == 0
 					  ? arena_alloc(arena, sizeof(*profile))

@@ -313,6 +313,14 @@ def test_the_pane_says_when_sampling_is_denied(screen, workloads):
     terminal.wait_for("Sampling it is denied")
 
 
+def test_the_pane_opens_when_no_thread_can_be_started(machine, screen, workloads):
+    terminal = screen("-d", 0.3, "-p", workloads.burn("mine", user=NOBODY).pid, user=NOBODY)
+    terminal.wait_for(re.compile(r"COMMAND(?s:.*)mine"))
+    machine.output(["prlimit", "--pid", terminal.pid, "--nproc=1"], user=NOBODY)
+    terminal.press("f")
+    terminal.wait_for("It cannot be sampled")
+
+
 def test_a_fifo_in_place_of_split_dwarf_is_not_opened(launch, build, folder):
     program = build("-gsplit-dwarf")
     (part,) = folder.glob("*.dwo")
