@@ -6,6 +6,7 @@ import os
 import pathlib
 import platform
 import re
+import resource
 import select
 import shutil
 import signal
@@ -316,9 +317,12 @@ def test_the_pane_says_when_sampling_is_denied(screen, workloads):
 def test_the_pane_opens_when_no_thread_can_be_started(machine, screen, workloads):
     terminal = screen("-d", 0.3, "-p", workloads.burn("mine", user=NOBODY).pid, user=NOBODY)
     terminal.wait_for(re.compile(r"COMMAND(?s:.*)mine"))
-    machine.output(["prlimit", "--pid", terminal.pid, "--nproc=1"], user=NOBODY)
+    machine.output(["prlimit", "--pid", terminal.pid, "--nproc=1:"], user=NOBODY)
     terminal.press("f")
     terminal.wait_for("It cannot be sampled")
+    usual = resource.getrlimit(resource.RLIMIT_NPROC)[0]
+    machine.output(["prlimit", "--pid", terminal.pid, f"--nproc={usual}:"], user=NOBODY)
+    terminal.wait_for(re.compile(r"TIME.*FUNCTION"))
 
 
 def test_a_fifo_in_place_of_split_dwarf_is_not_opened(launch, build, folder):
