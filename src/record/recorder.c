@@ -231,23 +231,32 @@ static int reopen_if_deleted(struct recorder *recorder, struct error *err)
 	return rotation_open(&recorder->rotation, &recorder->options, err);
 }
 
-/* `echo >FILE` leaves a line end, behind which no sample could be read. */
+/* `echo >FILE` leaves a line end, behind which no sample could be read. If a new frame was begun
+ * between its truncation and its write, that lies before the frame or over its first byte. */
+static bool was_emptied_by_echo(const unsigned char *start, ssize_t count)
+{
+	return start[0] == '\n' && (count == 1 || read_le32(start + 1) == ZSTD_MAGICNUMBER ||
+				    read_le32(start) >> 8 == ZSTD_MAGICNUMBER >> 8);
+}
+
 static int restart_if_changed(struct recorder *recorder, struct error *err)
 {
 	const int fd = recorder->writer.fd;
-	unsigned char start[sizeof(uint32_t) + 1] = { 0 };
+	unsigned char start[1 + sizeof(uint32_t)] = { 0 };
 
-	if (!was_changed(recorder))
+	if (fd < 0)
 		return 0;
 
-	const ssize_t count = pread(fd, start, sizeof(uint32_t), 0);
+	const ssize_t count = pread(fd, start, sizeof(start), 0);
 
-	if (count > 0 && read_le32(start) != ZSTD_MAGICNUMBER) {
-		if (strcmp((const char *)start, "\n") != 0)
-			return error_set(err, -EEXIST, "another program has overwritten '%s'",
-					 recorder->options.path);
+	if (was_emptied_by_echo(start, count)) {
 		if (ftruncate(fd, 0) < 0)
 			return fail(recorder, -errno, err);
+	} else if (!was_changed(recorder)) {
+		return 0;
+	} else if (count > 0 && read_le32(start) != ZSTD_MAGICNUMBER) {
+		return error_set(err, -EEXIST, "another program has overwritten '%s'",
+				 recorder->options.path);
 	}
 	write_at_end_of(recorder, fd);
 	return 0;

@@ -288,9 +288,17 @@ def test_a_running_recorders_file_is_refused_to_others(stalltop, workloads, path
     assert times_in(stalltop, path)[0] == first
 
 
+def overwrite_start(path, start):
+    with path.open("r+b") as file:
+        file.write(start)
+
+
+# In the last two, the recorder has started again between echo's truncation and its write.
 @pytest.mark.parametrize("rotate", [lambda path: os.truncate(path, 0), os.remove,
-                                    lambda path: path.write_text("\n")],
-                         ids=["copytruncate", "deleted", "echo"])
+                                    lambda path: path.write_text("\n"),
+                                    lambda path: overwrite_start(path, b"\n"),
+                                    lambda path: overwrite_start(path, b"\n\x28\xb5\x2f\xfd")],
+                         ids=["copytruncate", "deleted", "echo", "echo-over", "echo-before"])
 def test_a_file_that_is_emptied_under_the_recorder_stays_a_recording(stalltop, workloads, path,
                                                                      rotate):
     recorder = start_recorder(stalltop, workloads, path)
