@@ -8,7 +8,8 @@
 
 #include "stalltop/text.h"
 
-/* Beyond any count, and small enough for sums and products to stay finite. */
+/* Real figures lie well within these bounds, which keep sums, products and quotients finite. */
+#define MIN_REAL 1e-30
 #define MAX_REAL 1e30
 
 /* Most figures are whole nanoseconds, which the shorter form gives back exactly. */
@@ -25,6 +26,8 @@ static struct json_object *real_encode(double number)
 static bool real_decode(struct json_object *json, double *number)
 {
 	*number = json_object_get_double(json);
+	if (fabs(*number) < MIN_REAL)
+		*number = 0;
 	return (json_object_is_type(json, json_type_double) ||
 		json_object_is_type(json, json_type_int)) &&
 	       fabs(*number) <= MAX_REAL;
