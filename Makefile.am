@@ -2,41 +2,17 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/include $(REQUIRED_CFLAGS) $(OPTIONA
 	$(HARDENING_CPPFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wvla $(HARDENING_CFLAGS)
-AM_CCASFLAGS = $(HARDENING_CFLAGS)
 AM_LDFLAGS = $(HARDENING_LDFLAGS)
 ARFLAGS = cr
 LDADD = libstalltop.a $(REQUIRED_LIBS) $(OPTIONAL_LIBS)
 
-# Everything but main() is in this library, so that the unit tests can link it.
-noinst_LIBRARIES = libstalltop.a
-libstalltop_a_SOURCES =
-nodist_libstalltop_a_SOURCES =
-
-bin_PROGRAMS =
 check_PROGRAMS =
-TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = CONTRIBUTING.md .ci .clang-format .clang-tidy .flake8
 embedded_files =
 
-include src/base/local.mk
-include src/sample/local.mk
-include src/stat/local.mk
-include src/pmu/local.mk
-include src/profile/local.mk
-include src/estimate/local.mk
-include src/collect/local.mk
-include src/metric/local.mk
-include src/verify/local.mk
-include src/import/local.mk
-include src/compare/local.mk
-include src/record/local.mk
-include src/table/local.mk
-include src/output/local.mk
-include src/probe/local.mk
-include src/tui/local.mk
-include src/cli/local.mk
+include src/local.mk
 include data/local.mk
 include themes/local.mk
 include contrib/local.mk
@@ -48,7 +24,6 @@ include tests/system/local.mk
 include tests/bench/local.mk
 include tests/fuzz/local.mk
 
-nodist_libstalltop_a_SOURCES += embedded.c
 CLEANFILES += embedded.c
 EXTRA_DIST += data/embed.sh $(embedded_files)
 

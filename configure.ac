@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([stalltop], [0.1.0])
-AC_CONFIG_SRCDIR([include/stalltop/snapshot.h])
+AC_CONFIG_SRCDIR([include/stalltop/model/snapshot.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
@@ -10,7 +10,6 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AM_PROG_AR
-AM_PROG_AS
 AC_PROG_RANLIB
 AC_PROG_SED
 PKG_PROG_PKG_CONFIG

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Prints C source that holds the named text files, as include/stalltop/embedded.h declares them.
+# Prints C source that holds the named text files, as include/stalltop/base/embedded.h declares them.
 set -eu
 
-echo '#include "stalltop/embedded.h"'
+echo '#include "stalltop/base/embedded.h"'
 echo 'const struct embedded_file embedded_files[] = {'
 for file in "$@"; do
 	printf '{ "%s", ""\n' "$file"

@@ -1,4 +1,4 @@
-#include "stalltop/capability.h"
+#include "stalltop/base/capability.h"
 
 #include <errno.h>
 #include <linux/capability.h>

@@ -1,4 +1,4 @@
-#include "stalltop/child.h"
+#include "stalltop/base/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "stalltop/clock.h"
-#include "stalltop/memory.h"
-#include "stalltop/text.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/base/text.h"
 
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127

@@ -1,4 +1,4 @@
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 
 uint64_t clock_read_ns(clockid_t clock)
 {

@@ -1,4 +1,4 @@
-#include "stalltop/error.h"
+#include "stalltop/base/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,12 +1,12 @@
-#include "stalltop/inidump.h"
+#include "stalltop/base/inidump.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "iniline.h"
-#include "stalltop/inifile.h"
-#include "stalltop/memory.h"
-#include "stalltop/text.h"
+#include "stalltop/base/inifile.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/base/text.h"
 
 #define NAME_SIZE 128
 

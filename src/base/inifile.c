@@ -2,7 +2,7 @@
  * inih parses sections and keys. Its lines are limited to 200 bytes when it is compiled, so the
  * reader gives it only the head of each entry, up to the '=', and keeps the value to itself.
  */
-#include "stalltop/inifile.h"
+#include "stalltop/base/inifile.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "iniline.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 #define MAX_SECTION 48 /* inih cuts longer names without a word. */
 #define QUOTES "\"'"

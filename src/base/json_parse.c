@@ -1,9 +1,9 @@
-#include "stalltop/json_parse.h"
+#include "stalltop/base/json_parse.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 
 #define SPARE_BYTES (64 * KIB)
 

@@ -1,4 +1,4 @@
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 
 #include <stdalign.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "stalltop/replacement.h"
+#include "stalltop/base/replacement.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,8 +11,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "stalltop/clock.h"
-#include "stalltop/memory.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/memory.h"
 
 #define NAME_ATTEMPTS 100
 #define ACL_ATTRIBUTE "system.posix_acl_access"

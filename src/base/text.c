@@ -1,11 +1,11 @@
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 #include <langinfo.h>
 #include <stdint.h>
 #include <string.h>
 #include <wchar.h>
 
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 
 /* One character, or one byte that is part of none. */
 struct character {

@@ -1,10 +1,10 @@
-#include "stalltop/thread.h"
+#include "stalltop/base/thread.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
 
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 
 int thread_start(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
 		 void *argument)

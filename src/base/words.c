@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 #define BLANKS " \t\r\n"
 #define DIGITS "0123456789"

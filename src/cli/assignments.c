@@ -1,10 +1,10 @@
-#include "assignments.h"
+#include "stalltop/cli/assignments.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "complain.h"
+#include "stalltop/cli/complain.h"
 
 static bool are_rivals(const char *one, const char *other)
 {

@@ -1,13 +1,13 @@
-#include "batch.h"
+#include "stalltop/cli/batch.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "complain.h"
-#include "notes.h"
-#include "relay.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/notes.h"
+#include "stalltop/cli/relay.h"
 
 struct batch {
 	const struct batch_options *options;

@@ -1,14 +1,14 @@
-#include "cgroup_option.h"
+#include "stalltop/cli/cgroup_option.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "complain.h"
-#include "stalltop/cgroup.h"
-#include "stalltop/file.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/proc/cgroup.h"
+#include "stalltop/proc/file.h"
 
 #define USUAL_MOUNT "/sys/fs/cgroup"
 

@@ -1,10 +1,10 @@
-#include "command.h"
+#include "stalltop/cli/command.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "complain.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/complain.h"
 
 #define SUMMARY_INDENT 12
 

@@ -1,4 +1,4 @@
-#include "complain.h"
+#include "stalltop/cli/complain.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "destination.h"
-#include "stalltop/leaks.h"
-#include "stalltop/replacement.h"
-#include "stalltop/text.h"
+#include "stalltop/base/leaks.h"
+#include "stalltop/base/replacement.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/destination.h"
 
 /* Not stderr itself, which a launched command inherits. */
 static int error_fd = STDERR_FILENO;

@@ -1,4 +1,4 @@
-#include "destination.h"
+#include "stalltop/cli/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,10 +11,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "complain.h"
-#include "stalltop/file.h"
-#include "stalltop/memory.h"
-#include "stalltop/recorder.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/proc/file.h"
+#include "stalltop/record/recorder.h"
 
 #define MAX_LINKS 40 /* As in the kernel. */
 

@@ -1,11 +1,11 @@
-#include "display.h"
+#include "stalltop/cli/display.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "complain.h"
-#include "config/sections.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/config/sections.h"
 
 int display_open(struct display *display, const struct settings *settings, struct error *err)
 {

@@ -1,14 +1,14 @@
-#include "follow.h"
+#include "stalltop/cli/follow.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "relay.h"
-#include "stalltop/clock.h"
-#include "stalltop/file.h"
-#include "stalltop/kernel.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/kernel.h"
+#include "stalltop/cli/relay.h"
+#include "stalltop/proc/file.h"
 
 #define DEFAULT_SECONDS 5
 

@@ -1,12 +1,12 @@
-#include "inputs.h"
+#include "stalltop/cli/inputs.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "complain.h"
-#include "stalltop/file.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/proc/file.h"
 
 static bool is_regular_output(const char *output, struct stat *status)
 {

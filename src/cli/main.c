@@ -5,15 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "complain.h"
-#include "complete.h"
 #include "config/dump.h"
-#include "config/setup.h"
-#include "inputs.h"
 #include "parse.h"
 #include "privilege.h"
-#include "relay.h"
-#include "sink.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/config/setup.h"
+#include "stalltop/cli/inputs.h"
+#include "stalltop/cli/relay.h"
+#include "stalltop/cli/sink.h"
+#include "stalltop/cmd/complete/complete.h"
 
 /* If one of the three were closed, a counter would take its number, and output would go to that.
  * What stands in for it fails in the same way, being open for the wrong direction. */

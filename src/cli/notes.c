@@ -1,8 +1,8 @@
-#include "notes.h"
+#include "stalltop/cli/notes.h"
 
 #include <string.h>
 
-#include "complain.h"
+#include "stalltop/cli/complain.h"
 
 static void mention_keys(const struct output_ops *ops, const struct sheet *sheet)
 {

@@ -1,4 +1,4 @@
-#include "options.h"
+#include "stalltop/cli/options.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "config/events.h"
-#include "stalltop/exporter.h"
-#include "stalltop/inifile.h"
+#include "stalltop/base/inifile.h"
+#include "stalltop/export/exporter.h"
 #include "values.h"
 
 #define HELP_INDENT 27

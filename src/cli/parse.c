@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "complain.h"
-#include "stalltop/text.h"
-#include "tiptop/dialect.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/compat/tiptop/dialect.h"
 
 /* What getopt_long() returns, besides letters. */
 enum {

@@ -2,8 +2,8 @@
 #ifndef STALLTOP_CLI_PARSE_H
 #define STALLTOP_CLI_PARSE_H
 
-#include "assignments.h"
-#include "command.h"
+#include "stalltop/cli/assignments.h"
+#include "stalltop/cli/command.h"
 
 /* `argv[0]` is skipped. Stops early at --help or --version. Any failure is bad usage. */
 int parse_arguments(const struct command *command, int argc, char *const argv[],

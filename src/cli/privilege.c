@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/capability.h"
+#include "stalltop/base/capability.h"
 
 static int refuse_bits(struct error *err)
 {

@@ -1,4 +1,4 @@
-#include "relay.h"
+#include "stalltop/cli/relay.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -6,7 +6,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 
 static bool is_shielded;
 

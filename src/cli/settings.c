@@ -1,17 +1,17 @@
-#include "settings.h"
+#include "stalltop/cli/settings.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "assignments.h"
-#include "complain.h"
-#include "stalltop/clock.h"
-#include "stalltop/exporter.h"
-#include "stalltop/text.h"
-#include "tiptop/dialect.h"
-#include "tiptop/screens.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/assignments.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/compat/tiptop/dialect.h"
+#include "stalltop/compat/tiptop/screens.h"
+#include "stalltop/export/exporter.h"
 
 #define FUNCTIONS_IN_TEXT 20
 

@@ -1,4 +1,4 @@
-#include "sink.h"
+#include "stalltop/cli/sink.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,10 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "complain.h"
-#include "destination.h"
-#include "settings.h"
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/destination.h"
+#include "stalltop/cli/settings.h"
 
 #define METRICS_MODE 0644
 

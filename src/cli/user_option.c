@@ -1,10 +1,10 @@
-#include "user_option.h"
+#include "stalltop/cli/user_option.h"
 
 #include <errno.h>
 #include <pwd.h>
 
-#include "complain.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/complain.h"
 
 static bool read_number(const char *text, uid_t *uid)
 {

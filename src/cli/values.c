@@ -6,9 +6,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cgroup_option.h"
-#include "complain.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/cgroup_option.h"
+#include "stalltop/cli/complain.h"
 
 #define MAX_COST_CYCLES 100000
 #define MIN_FILE_BYTES 4096

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_CLI_VALUES_H
 #define STALLTOP_CLI_VALUES_H
 
-#include "options.h"
+#include "stalltop/cli/options.h"
 
 #define ALL_CHOICES (~0U)
 

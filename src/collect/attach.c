@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 
 /* Reading or closing an inherited group visits every thread, asleep or not. A process that has
  * grown keeps its group for longer, so that one near the limit is not attached over and over. */

@@ -3,7 +3,7 @@
 #ifndef STALLTOP_COLLECT_ATTACH_H
 #define STALLTOP_COLLECT_ATTACH_H
 
-#include "census.h"
+#include "stalltop/collect/process_table.h"
 
 struct attach_policy {
 	const struct meter_kit *kit;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "stalltop/file.h"
+#include "stalltop/proc/file.h"
 
 #define MAX_WATCHED 128
 #define WATCHED_WITHIN_NS (30 * NS_PER_S)

@@ -1,336 +1,281 @@
-/* The thread that paces the monitor, and the source through which it is reached. */
-#include <errno.h>
-#include <malloc.h>
-#include <pthread.h>
+#include "collector.h"
+
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
-#include "monitor.h"
-#include "stalltop/clock.h"
-#include "stalltop/thread.h"
+#include "commands.h"
+#include "counter_placement.h"
+#include "cpus.h"
+#include "exited_tasks.h"
+#include "functions.h"
+#include "gauges.h"
+#include "snapshot_builder.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/collect/estimates.h"
+#include "stalltop/model/user_event.h"
+#include "system.h"
+#include "users.h"
 
-#define CLOSING_PATIENCE_S 2
-
-/* Before the first interval, two short looks find out who runs: the first finds the processes, and
- * the second their threads. Each is longer than the period of most timers. */
-#define LOOK_NS (110 * NS_PER_MS)
-#define LOOKS 2
-
-/* CPU clocks lag by up to a tick, which would swamp anything shorter. */
-#define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
-
-/* The part of each interval in which the always-on group has the PMU to itself. */
-#define STAGE_ONE_PERCENT 60
-
-struct collector {
-	struct source source;
-	struct collect_options options;
-	pthread_t thread;
-
-	pthread_mutex_t lock;
-	pthread_cond_t changed;
-	struct demand demand;
-	const struct snapshot *published;
-	bool started, hurried, closing;
-	struct error failure; /* Of the start. */
+struct monitor {
+	struct planning planning;
+	struct counting counting;
+	struct census census;
+	struct system_watch system;
+	struct cpu_watch cpus;
+	struct departed departed;
+	struct circumstances circumstances;
+	struct estimates estimates;
+	struct functions functions;
+	struct users users;
+	struct workers *command_workers;
+	/* What the last interval showed. */
+	bool starved;
+	struct workload workload;
 };
 
-/* What the thread is working to. Only it looks here. */
-struct pace {
-	struct monitor *monitor;
-	struct demand demand;
-	uint64_t began_ns, scanned_ns, ticked_ns;
-	bool first, looking_closer;
-};
-
-/* Whether the counters that were placed for one demand serve the other too. */
-static bool same_counters(const struct demand *a, const struct demand *b)
-{
-	return a->threads == b->threads && a->cpus == b->cpus && a->kernel_mode == b->kernel_mode &&
-	       a->events == b->events && task_filter_equal(&a->filter, &b->filter);
-}
-
-/* With the lock held. Returns whether the time has come; if not, something else has changed. */
-static bool wait_until(struct collector *collector, uint64_t deadline_ns)
-{
-	const struct timespec deadline = ns_to_timespec(deadline_ns);
-
-	return pthread_cond_timedwait(&collector->changed, &collector->lock, &deadline) ==
-	       ETIMEDOUT;
-}
-
-static uint64_t interval_ns(const struct collector *collector, const struct pace *pace)
-{
-	const uint64_t first_ns = collector->options.first_interval_ns;
-	const uint64_t usual_ns = collector->demand.interval_ns;
-
-	if (collector->hurried)
-		return SHORTEST_INTERVAL_NS;
-	return pace->first && first_ns > 0 && first_ns < usual_ns ? first_ns : usual_ns;
-}
-
-enum step {
-	STEP_TICK,
-	STEP_LOOK_CLOSER,
-	STEP_PUBLISH,
-	STEP_MOVE_COUNTERS,
-	STEP_CLOSE
-};
-
-/* With the lock held. */
-static enum step next_step(const struct collector *collector, const struct pace *pace,
-			   uint64_t *when_ns)
-{
-	const uint64_t length_ns = interval_ns(collector, pace);
-	const uint64_t tick_ns = monitor_tick_ns(pace->monitor, &collector->demand);
-	const bool look = !pace->looking_closer && monitor_can_look_closer(pace->monitor);
-
-	*when_ns = 0;
-	if (collector->closing)
-		return STEP_CLOSE;
-	if (!same_counters(&collector->demand, &pace->demand))
-		return STEP_MOVE_COUNTERS;
-
-	/* The tasks that a slow scan read last still get half an interval. */
-	const uint64_t began_ns = pace->scanned_ns - pace->began_ns > length_ns / 2
-					  ? pace->scanned_ns - length_ns / 2
-					  : pace->began_ns;
-
-	*when_ns = began_ns + (look ? length_ns * STAGE_ONE_PERCENT / 100 : length_ns);
-	if (tick_ns > 0 && pace->ticked_ns + tick_ns < *when_ns) {
-		*when_ns = pace->ticked_ns + tick_ns;
-		return STEP_TICK;
-	}
-	return look ? STEP_LOOK_CLOSER : STEP_PUBLISH;
-}
-
-/* Nothing is done while the last snapshot waits to be taken. */
-static enum step wait_for_step(struct collector *collector, struct pace *pace)
-{
-	uint64_t when_ns;
-	enum step step;
-
-	pthread_mutex_lock(&collector->lock);
-	for (;;) {
-		step = next_step(collector, pace, &when_ns);
-		if (collector->published && step != STEP_CLOSE)
-			pthread_cond_wait(&collector->changed, &collector->lock);
-		else if (clock_now_ns() < when_ns)
-			wait_until(collector, when_ns);
-		else
-			break;
-	}
-	pace->demand = collector->demand;
-	if (step == STEP_PUBLISH || step == STEP_MOVE_COUNTERS)
-		collector->hurried = false;
-	pthread_mutex_unlock(&collector->lock);
-	return step;
-}
-
-static struct snapshot *turn_interval(struct pace *pace, bool first)
-{
-	pace->began_ns = pace->ticked_ns = clock_now_ns();
-	pace->first = first;
-	pace->looking_closer = false;
-
-	struct snapshot *snapshot = monitor_sample(pace->monitor, &pace->demand);
-
-	pace->scanned_ns = clock_now_ns();
-	return snapshot;
-}
-
-static void begin_afresh(struct pace *pace)
-{
-	snapshot_release(turn_interval(pace, true));
-	monitor_adjust(pace->monitor, &pace->demand);
-}
-
-static void look_around(struct collector *collector, struct pace *pace)
-{
-	for (int look = 0; look < LOOKS; look++) {
-		const uint64_t deadline_ns = clock_now_ns() + LOOK_NS;
-
-		pthread_mutex_lock(&collector->lock);
-		while (!collector->closing && !wait_until(collector, deadline_ns))
-			continue;
-		pthread_mutex_unlock(&collector->lock);
-		begin_afresh(pace);
-	}
-}
-
-static void publish_interval(struct collector *collector, struct pace *pace)
-{
-	const struct snapshot *snapshot = turn_interval(pace, false);
-
-	pthread_mutex_lock(&collector->lock);
-	collector->published = snapshot;
-	eventfd_write(collector->source.fd, 1);
-	pthread_mutex_unlock(&collector->lock);
-	monitor_adjust(pace->monitor, &pace->demand);
-}
-
-static void run_intervals(struct collector *collector, struct pace *pace)
-{
-	for (;;) {
-		switch (wait_for_step(collector, pace)) {
-		case STEP_TICK:
-			pace->ticked_ns = clock_now_ns();
-			monitor_tick(pace->monitor, &pace->demand);
-			break;
-		case STEP_LOOK_CLOSER:
-			pace->looking_closer = true;
-			monitor_look_closer(pace->monitor, &pace->demand);
-			break;
-		case STEP_PUBLISH:
-			publish_interval(collector, pace);
-			break;
-		case STEP_MOVE_COUNTERS:
-			begin_afresh(pace);
-			look_around(collector, pace);
-			break;
-		case STEP_CLOSE:
-			return;
-		}
-	}
-}
-
-static void *collector_main(void *argument)
-{
-	struct collector *collector = argument;
-	struct pace pace = { .demand = collector->demand };
-	const bool launching = collector->options.launched != 0;
-
-	pace.monitor = monitor_new(&collector->options, &pace.demand, &collector->failure);
-	if (pace.monitor && launching)
-		begin_afresh(&pace);
-
-	pthread_mutex_lock(&collector->lock);
-	collector->started = true;
-	pthread_cond_broadcast(&collector->changed);
-	pthread_mutex_unlock(&collector->lock);
-	if (!pace.monitor)
-		return NULL;
-
-	/* A launched command is counted from its first instruction, so there is no time to look. */
-	if (!launching) {
-		begin_afresh(&pace);
-		look_around(collector, &pace);
-	}
-	run_intervals(collector, &pace);
-	monitor_free(pace.monitor);
-	return NULL;
-}
-
-static struct collector *lock_collector(struct source *source)
-{
-	struct collector *collector = (struct collector *)source;
-
-	pthread_mutex_lock(&collector->lock);
-	return collector;
-}
-
-static void unlock_and_wake(struct collector *collector)
-{
-	pthread_mutex_unlock(&collector->lock);
-	pthread_cond_broadcast(&collector->changed);
-}
-
-static const struct snapshot *take(struct source *source)
-{
-	struct collector *collector = lock_collector(source);
-	const struct snapshot *snapshot = collector->published;
-	eventfd_t ignored;
-
-	collector->published = NULL;
-	eventfd_read(source->fd, &ignored);
-	unlock_and_wake(collector);
-	return snapshot;
-}
-
-static void set_demand(struct source *source, const struct demand *demand)
-{
-	struct collector *collector = lock_collector(source);
-	const bool urgent =
-		demand->interval_ns != collector->demand.interval_ns ||
-		task_id_compare(&demand->inspected, &collector->demand.inspected) != 0 ||
-		!same_counters(demand, &collector->demand);
-
-	collector->demand = *demand;
-	if (urgent)
-		unlock_and_wake(collector);
-	else
-		pthread_mutex_unlock(&collector->lock);
-}
-
-static void hurry(struct source *source)
-{
-	struct collector *collector = lock_collector(source);
-
-	collector->hurried = true;
-	unlock_and_wake(collector);
-}
-
-static void collector_free(struct collector *collector)
-{
-	snapshot_release(collector->published);
-	if (collector->source.fd >= 0)
-		close(collector->source.fd);
-	pthread_cond_destroy(&collector->changed);
-	pthread_mutex_destroy(&collector->lock);
-	free(collector);
-}
-
-/* Another process can hold a read of its files in /proc, or of a FUSE file, for as long as it
- * likes. The clock is the wall's, as only glibc 2.31 and later can join by another. */
-static bool close_collector(struct source *source)
-{
-	struct collector *collector = lock_collector(source);
-	struct timespec deadline;
-
-	collector->closing = true;
-	unlock_and_wake(collector);
-	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += CLOSING_PATIENCE_S;
-	if (pthread_timedjoin_np(collector->thread, NULL, &deadline) != 0)
-		return false;
-	collector_free(collector);
-	return true;
-}
-
-struct source *collect_open(const struct collect_options *options, const struct demand *demand,
+struct monitor *monitor_new(const struct collect_options *options, const struct demand *demand,
 			    struct error *err)
 {
-	struct collector *collector = xcalloc(1, sizeof(*collector));
+	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
 
-	collector->options = *options;
-	collector->demand = *demand;
-	pthread_mutex_init(&collector->lock, NULL);
-	condition_init(&collector->changed);
-	collector->source = (struct source){ eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), take,
-					     set_demand, hurry, close_collector };
-
-	const int cause = collector->source.fd < 0 ? errno
-						   : thread_start(&collector->thread, NULL,
-								  collector_main, collector);
-
-	if (cause) {
-		error_set(err, -cause, "cannot start the collector: %s", strerror(cause));
-		collector_free(collector);
+	system_watch_init(&monitor->system);
+	circumstances_init(&monitor->circumstances);
+	users_init(&monitor->users);
+	monitor->command_workers = workers_new();
+	functions_init(&monitor->functions, options);
+	estimates_init(&monitor->estimates, options->machine, options->estimates);
+	if (census_init(&monitor->census, options->launched, err) < 0 ||
+	    planning_init(&monitor->planning, options, demand, err) < 0 ||
+	    counting_init(&monitor->counting, options, &monitor->planning, err) < 0) {
+		monitor_free(monitor);
 		return NULL;
 	}
+	return monitor;
+}
 
-	pthread_mutex_lock(&collector->lock);
-	while (!collector->started)
-		pthread_cond_wait(&collector->changed, &collector->lock);
-	pthread_mutex_unlock(&collector->lock);
+void monitor_free(struct monitor *monitor)
+{
+	if (!monitor)
+		return;
+	counting_release(&monitor->counting, monitor->planning.plan);
+	circumstances_free(&monitor->circumstances);
+	functions_free(&monitor->functions);
+	estimates_free(&monitor->estimates);
+	departed_free(&monitor->departed);
+	cpu_watch_free(&monitor->cpus);
+	census_free(&monitor->census);
+	users_free(&monitor->users);
+	workers_free(monitor->command_workers);
+	planning_release(&monitor->planning);
+	free(monitor);
+}
 
-	if (collector->failure.code < 0) {
-		*err = collector->failure;
-		pthread_join(collector->thread, NULL);
-		collector_free(collector);
-		return NULL;
+/* Names those that lack only kernel mode, or else the others. */
+static void note_missing_events(const struct plan_request *request, struct snapshot *snapshot,
+				bool for_kernel_mode)
+{
+	const struct plan *plan = snapshot->plan;
+	char *labels;
+	size_t length, count = 0;
+	FILE *out = xopen_memstream(&labels, &length);
+
+	for (size_t i = 0, slot; request->events && i < request->menu->user_event_count; i++) {
+		const struct user_event *user = &request->menu->user_events[i];
+
+		if (!(request->events >> i & 1) || plan_find_event(plan, user->event.name, &slot))
+			continue;
+
+		const bool denied = plan_absence(plan, 0, user->event.name) == QUALITY_DENIED;
+
+		if ((denied && !plan->kernel_mode) == for_kernel_mode)
+			fprintf(out, "%s%s", count++ ? ", " : "", user->label);
 	}
-	return &collector->source;
+	fclose(out);
+
+	const char *plural = count > 1 ? "s" : "";
+
+	if (count > 0 && for_kernel_mode)
+		snapshot_add_note(snapshot, "The event%s %s %s counted only with kernel mode.",
+				  plural, labels, count > 1 ? "are" : "is");
+	else if (count > 0)
+		snapshot_add_note(snapshot, "The event%s %s cannot be counted here.", plural,
+				  labels);
+	free(labels);
+}
+
+static void add_notes(const struct monitor *monitor, const struct report *report)
+{
+	struct snapshot *snapshot = report->snapshot;
+
+	if (monitor->planning.kernel_mode_refused)
+		snapshot_add_note(snapshot, "Counting kernel mode is denied: see stalltop doctor.");
+	if (report->not_scheduled > 0)
+		snapshot_add_note(snapshot, "Another program holds the hardware counters.");
+	if (report->without_descriptors > 0)
+		snapshot_add_note(
+			snapshot,
+			"%u of the running tasks %s uncounted for lack of file descriptors: "
+			"raise ulimit -n.",
+			report->without_descriptors,
+			report->without_descriptors == 1 ? "goes" : "go");
+	if (monitor->counting.percpu.refusal == QUALITY_DENIED)
+		snapshot_add_note(snapshot, "Counting whole CPUs is denied: see stalltop doctor.");
+	else if (report->denied > 0)
+		snapshot_add_note(
+			snapshot,
+			"Counters are denied for %u of the running tasks: see stalltop doctor.",
+			report->denied);
+	if (monitor->counting.ledger.dropped > 0)
+		snapshot_add_note(snapshot,
+				  "More than %d tasks ran, and %u time slices went uncounted: "
+				  "shorten the interval.",
+				  CHARGE_MAX_ENTRIES, monitor->counting.ledger.dropped);
+	note_missing_events(&monitor->planning.request, snapshot, true);
+	note_missing_events(&monitor->planning.request, snapshot, false);
+}
+
+static struct workload workload_of(const struct monitor *monitor, const struct snapshot *snapshot)
+{
+	const struct value switches = odometer_value(&monitor->system.switches, 1);
+	double lasting_seconds = 0;
+
+	if (!value_known(switches))
+		return (struct workload){ 0 };
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		if (!snapshot->tasks[i].summed)
+			lasting_seconds +=
+				value_or_zero(snapshot->tasks[i].figures[FIGURE_CPU_SECONDS]);
+
+	const double busy_seconds = value_or_zero(snapshot->system.busy_seconds);
+
+	return (struct workload){
+		.seconds = ns_to_seconds(snapshot->interval_ns),
+		.busy_seconds = busy_seconds,
+		.unseen_seconds = fmax(busy_seconds - lasting_seconds, 0),
+		.switches = switches.number,
+		.forks = value_or_zero(odometer_value(&monitor->system.forks, 1)),
+		.processes = snapshot->system.process_count,
+		.hardware = snapshot->plan->counters == COUNTERS_HARDWARE,
+	};
+}
+
+/* Most tasks are read at the same point of every scan, and so cost a recording no more bytes. */
+static void drop_usual_intervals(struct snapshot *snapshot)
+{
+	const uint64_t usual_ns = snapshot->interval_ns,
+		       tolerance_ns = interval_tolerance_ns(usual_ns);
+
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct task_sample *task = &snapshot->tasks[i];
+
+		if (!task->ran || (task->interval_ns + tolerance_ns >= usual_ns &&
+				   task->interval_ns <= usual_ns + tolerance_ns))
+			task->interval_ns = 0;
+	}
+}
+
+struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *demand)
+{
+	struct counting *counting = &monitor->counting;
+	struct census *census = &monitor->census;
+	const struct meter_kit *kit = &monitor->planning.kit;
+	struct snapshot *snapshot = snapshot_new(kit->plan);
+	const uint64_t now_ns = system_watch_read(&monitor->system, census->scanner);
+	struct report report = {
+		.snapshot = snapshot,
+		.census = census,
+		.demand = demand,
+		.kit = kit,
+		.closeups = &counting->closeups,
+		.ledger = counting->tracer ? &counting->ledger : NULL,
+		.software_kit = counting->tracer && counting->on_cpus && kit->software_count > 0
+					? &monitor->planning.software_kit
+					: NULL,
+	};
+
+	snapshot->wall_time_ns = clock_read_ns(CLOCK_REALTIME);
+	snapshot->engine = counting->tracer ? ENGINE_BPF : ENGINE_TASK;
+	snapshot->threads = demand->threads;
+	snapshot->cgroups = demand->cgroups;
+
+	counting_end_interval(counting, kit->plan, demand);
+	census_scan(census, demand, report.ledger, now_ns);
+	snapshot->interval_ns = census->interval_ns;
+	bursts_tick(&monitor->circumstances.bursts);
+	report_tasks(&report);
+	departed_report(&monitor->departed, snapshot, &counting->ledger, census, demand);
+	drop_usual_intervals(snapshot);
+	if (demand->cpus)
+		cpu_watch_sample(&monitor->cpus, snapshot, &counting->percpu, kit->machine);
+	else
+		cpu_watch_free(&monitor->cpus);
+
+	add_notes(monitor, &report);
+	system_watch_sample(&monitor->system, census, snapshot);
+	snapshot->cost.taxed_switches = counting->on_cpus
+						? odometer_value(&monitor->system.switches, 1)
+						: value_measured(report.taxed_switches);
+	/* All counts have been read by now, so waiting for the workers distorts none. */
+	commands_add(monitor->command_workers, snapshot, census, demand);
+	users_add(&monitor->users, snapshot, &demand->filter, census->now_ns);
+	circumstances_add(&monitor->circumstances, snapshot, census, demand);
+	functions_add(&monitor->functions, snapshot, census, demand);
+	estimates_add(&monitor->estimates, snapshot, census, demand);
+	monitor->starved = report.not_scheduled > 0;
+	monitor->workload = workload_of(monitor, snapshot);
+	return snapshot;
+}
+
+void monitor_adjust(struct monitor *monitor, const struct demand *demand)
+{
+	struct planning *planning = &monitor->planning;
+	struct counting *counting = &monitor->counting;
+
+	if (planning_is_due(planning, demand, monitor->starved)) {
+		counting_stand_back(counting, &monitor->census, planning->plan, false);
+
+		const struct plan *plan = planning_review(planning, demand);
+
+		if (plan) {
+			counting_stand_back(counting, &monitor->census, planning->plan, true);
+			planning_adopt(planning, plan);
+		}
+	}
+	counting_choose(counting, planning, demand, &monitor->workload);
+	counting_place(counting, &monitor->census, planning, demand);
+	bursts_begin(&monitor->circumstances.bursts, &monitor->census, demand);
+}
+
+uint64_t monitor_tick_ns(const struct monitor *monitor, const struct demand *demand)
+{
+	/* NOLINTNEXTLINE(misc-redundant-expression): the two are equal only by choice. */
+	_Static_assert(BURST_TICK_NS <= PROFILER_DRAIN_MS * NS_PER_MS, "one tick serves both");
+
+	if (demand->inspected.pid)
+		return BURST_TICK_NS;
+	return monitor->circumstances.bursts.count > 0 ? BURST_TICK_NS : 0;
+}
+
+void monitor_tick(struct monitor *monitor, const struct demand *demand)
+{
+	bursts_tick(&monitor->circumstances.bursts);
+	functions_tick(&monitor->functions, &monitor->census, demand, monitor->planning.plan);
+}
+
+void monitor_look_closer(struct monitor *monitor, const struct demand *demand)
+{
+	const struct plan *plan = monitor->planning.plan;
+
+	if (plan->counters == COUNTERS_HARDWARE)
+		counting_look_closer(&monitor->counting, &monitor->census, &monitor->planning,
+				     demand);
+	else if (!system_watch_is_quiet(&monitor->system, &monitor->census))
+		estimates_catch_newcomers(&monitor->estimates, &monitor->census, demand, plan);
+}
+
+bool monitor_can_look_closer(const struct monitor *monitor)
+{
+	const struct plan *plan = monitor->planning.plan;
+
+	return plan->counters == COUNTERS_HARDWARE || estimates_apply(&monitor->estimates, plan);
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/file.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
+#include "stalltop/proc/file.h"
 
 /* procps would read 128 KiB of it, and escape it by the locale. */
 static char *read_command(id_t tid)

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_COVERAGE_H
 #define STALLTOP_COLLECT_COVERAGE_H
 
-#include "census.h"
+#include "stalltop/collect/process_table.h"
 
 /* Below this, the tick by which a CPU clock lags is too large a part to judge coverage by. */
 #define JUDGEABLE_NS UINT64_C(20000000)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 #include "system.h"
 
 struct watched_cpu {

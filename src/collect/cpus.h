@@ -2,9 +2,9 @@
 #ifndef STALLTOP_COLLECT_CPUS_H
 #define STALLTOP_COLLECT_CPUS_H
 
-#include "odometer.h"
-#include "percpu.h"
-#include "scanner.h"
+#include "stalltop/collect/delta_counter.h"
+#include "stalltop/perf/cpu_counters.h"
+#include "stalltop/proc/scanner.h"
 
 /* Starts zeroed. */
 struct cpu_watch {

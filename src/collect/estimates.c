@@ -1,4 +1,4 @@
-#include "estimates.h"
+#include "stalltop/collect/estimates.h"
 
 #include <errno.h>
 #include <math.h>
@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/clock.h"
-#include "stalltop/estimator.h"
-#include "stalltop/text.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
+#include "stalltop/estimate/estimator.h"
 
 #define MAX_CHECKS 3
 #define MAX_SUBJECTS 32

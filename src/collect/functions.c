@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 
 #define MAX_THREADS 16
 #define MAX_FUNCTIONS 100

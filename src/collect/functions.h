@@ -2,9 +2,9 @@
 #ifndef STALLTOP_COLLECT_FUNCTIONS_H
 #define STALLTOP_COLLECT_FUNCTIONS_H
 
-#include "census.h"
-#include "stalltop/collect.h"
-#include "stalltop/profiler.h"
+#include "stalltop/collect/collect.h"
+#include "stalltop/collect/process_table.h"
+#include "stalltop/profile/profiler.h"
 
 struct functions {
 	struct profiler_options options;

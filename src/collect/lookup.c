@@ -1,9 +1,9 @@
-#include "lookup.h"
+#include "stalltop/collect/lookup.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 
 struct lookup_job {
 	struct job job;

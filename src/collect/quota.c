@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/cgroup.h"
-#include "stalltop/clock.h"
-#include "stalltop/file.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/proc/cgroup.h"
+#include "stalltop/proc/file.h"
 
 #define LIMIT_RECHECK_NS (10 * NS_PER_S)
 

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_QUOTA_H
 #define STALLTOP_COLLECT_QUOTA_H
 
-#include "census.h"
+#include "stalltop/collect/process_table.h"
 
 /* Starts zeroed. */
 struct quotas {

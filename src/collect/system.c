@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "stalltop/clock.h"
-#include "stalltop/collect.h"
-#include "stalltop/file.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/collect/collect.h"
+#include "stalltop/proc/file.h"
 
 /* Heat affects a whole package, so a few CPUs speak for all. */
 #define THERMAL_CPUS_READ 8

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_SYSTEM_H
 #define STALLTOP_COLLECT_SYSTEM_H
 
-#include "census.h"
+#include "stalltop/collect/process_table.h"
 
 struct system_watch {
 	struct odometer busy_ticks, steal_ticks, thermal_events, switches, forks, own_cpu_ns;

@@ -1,14 +1,14 @@
-#include "threads.h"
+#include "stalltop/collect/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "read_timer.h"
-#include "scanner.h"
-#include "stalltop/clock.h"
-#include "stalltop/file.h"
-#include "stalltop/task_stat.h"
-#include "stalltop/text.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
+#include "stalltop/collect/read_timer.h"
+#include "stalltop/proc/file.h"
+#include "stalltop/proc/scanner.h"
+#include "stalltop/proc/task_stat.h"
 
 #define ALWAYS_READ_UP_TO 16
 #define HOT_FOR_NS (10 * NS_PER_S)

@@ -3,8 +3,8 @@
 #ifndef STALLTOP_COLLECT_USERS_H
 #define STALLTOP_COLLECT_USERS_H
 
-#include "stalltop/demand.h"
-#include "workers.h"
+#include "stalltop/collect/workers.h"
+#include "stalltop/model/demand.h"
 
 struct users {
 	struct workers *workers;

@@ -1,10 +1,10 @@
-#include "workers.h"
+#include "stalltop/collect/workers.h"
 
 #include <stdlib.h>
 
-#include "stalltop/clock.h"
-#include "stalltop/memory.h"
-#include "stalltop/thread.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/base/thread.h"
 
 /* The wait is counted in steps, so that time in which all of stalltop is throttled or stopped does
  * not use it up. */

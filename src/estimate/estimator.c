@@ -1,14 +1,14 @@
-#include "stalltop/estimator.h"
+#include "stalltop/estimate/estimator.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "observe.h"
-#include "site_cache.h"
-#include "stalltop/file.h"
-#include "stalltop/task_stat.h"
+#include "stalltop/proc/file.h"
+#include "stalltop/proc/task_stat.h"
 #include "tally.h"
+#include "x86/observe.h"
+#include "x86/site_cache.h"
 
 /* Later samples are taken to be like these. */
 #define MAX_OBSERVATIONS 262144

@@ -1,5 +1,5 @@
 /* For builds that cannot decode instructions. */
-#include "stalltop/estimator.h"
+#include "stalltop/estimate/estimator.h"
 
 #include <errno.h>
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/clock.h"
-#include "stalltop/memory.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/memory.h"
 
 #define MAX_MAPPINGS 131072
 #define MIN_PAUSE_NS (500 * NS_PER_MS)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "footprint.h"
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 #include "sweep.h"
 
 /* Without cache sizes, the undecided tier is as wide as it is on any server. */

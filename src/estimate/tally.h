@@ -3,7 +3,7 @@
 #define STALLTOP_ESTIMATE_TALLY_H
 
 #include "observation.h"
-#include "stalltop/machine.h"
+#include "stalltop/model/machine.h"
 
 /* Data up to `near_bytes` causes no waits, and data past `far_bytes` does. */
 struct tiers {

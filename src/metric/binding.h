@@ -3,7 +3,7 @@
 #define STALLTOP_METRIC_BINDING_H
 
 #include "cpu.h"
-#include "stalltop/model.h"
+#include "stalltop/metric/model.h"
 
 struct bound_symbol {
 	const struct formula *formula; /* Of a term or a column, folded. */

@@ -1,11 +1,11 @@
-#include "stalltop/catalog.h"
+#include "stalltop/metric/catalog.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "definitions.h"
-#include "stalltop/snapshot.h"
+#include "stalltop/model/snapshot.h"
 
 #define DATA_FOLDER "data/"
 #define CPU_FOLDER "data/cpus/"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "definitions.h"
-#include "stalltop/picture.h"
+#include "stalltop/base/printf_format.h"
 
 #define MAX_COLUMN_WIDTH 200
 #define MAX_TITLE_BYTES 64

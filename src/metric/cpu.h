@@ -3,7 +3,7 @@
 #define STALLTOP_METRIC_CPU_H
 
 #include "definitions.h"
-#include "stalltop/event.h"
+#include "stalltop/model/event.h"
 
 #define CPU_MAX_ANCESTORS 16
 

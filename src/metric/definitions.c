@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/event.h"
+#include "stalltop/model/event.h"
 
 #define MAX_STRENGTH 100
 #define MAX_LISTED_COLUMNS 100

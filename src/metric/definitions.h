@@ -4,8 +4,8 @@
 
 #include "document.h"
 #include "names.h"
-#include "stalltop/catalog.h"
-#include "stalltop/user_event.h"
+#include "stalltop/metric/catalog.h"
+#include "stalltop/model/user_event.h"
 #include "template.h"
 
 /* What a name in a column's or rule's formula stands for. */

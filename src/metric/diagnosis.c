@@ -1,4 +1,4 @@
-#include "stalltop/diagnosis.h"
+#include "stalltop/metric/diagnosis.h"
 
 #include <stdlib.h>
 #include <string.h>

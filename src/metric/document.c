@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "names.h"
-#include "stalltop/inifile.h"
+#include "stalltop/base/inifile.h"
 
 #define MAX_KEYS 512
 

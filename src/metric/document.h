@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-#include "stalltop/embedded.h"
-#include "stalltop/memory.h"
+#include "stalltop/base/embedded.h"
+#include "stalltop/base/memory.h"
 
 struct setting {
 	const char *key, *value;

@@ -1,4 +1,4 @@
-#include "stalltop/evaluator.h"
+#include "stalltop/metric/evaluator.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
-#include "stalltop/model.h"
+#include "stalltop/metric/model.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #include "binding.h"
-#include "stalltop/snapshot.h"
+#include "stalltop/model/snapshot.h"
 
 struct needs_search {
 	const struct model *model;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 
 #define MAX_LISTED_CHOICES 16
 

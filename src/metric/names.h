@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-#include "stalltop/error.h"
-#include "stalltop/text.h"
+#include "stalltop/base/error.h"
+#include "stalltop/base/text.h"
 
 #define NAME_NONE SIZE_MAX
 

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_METRIC_NODE_H
 #define STALLTOP_METRIC_NODE_H
 
-#include "stalltop/formula.h"
+#include "stalltop/metric/formula.h"
 
 enum operation {
 	OP_CONSTANT,

@@ -7,7 +7,7 @@
 
 #include "names.h"
 #include "node.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 #define MAX_NAME_BYTES 96
 

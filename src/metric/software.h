@@ -3,7 +3,7 @@
 #define STALLTOP_METRIC_SOFTWARE_H
 
 #include "binding.h"
-#include "stalltop/snapshot.h"
+#include "stalltop/model/snapshot.h"
 
 struct software_events {
 	struct software_event *list;

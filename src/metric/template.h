@@ -3,7 +3,7 @@
 #define STALLTOP_METRIC_TEMPLATE_H
 
 #include "names.h"
-#include "stalltop/formula.h"
+#include "stalltop/metric/formula.h"
 
 struct template;
 

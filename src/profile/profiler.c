@@ -1,4 +1,4 @@
-#include "stalltop/profiler.h"
+#include "stalltop/profile/profiler.h"
 
 #include <errno.h>
 #include <math.h>
@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/clock.h"
-#include "stalltop/estimator.h"
-#include "stalltop/family.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/estimate/estimator.h"
+#include "stalltop/proc/descendants.h"
 #include "tally_thread.h"
 
 /* Left free for the files that hold symbols. */

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "image.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
+#include "stalltop/symbols/elf_symbols.h"
 
 #define PATH_MAX_BYTES 1024
 

@@ -2,8 +2,8 @@
 #ifndef STALLTOP_PROFILE_RANKING_H
 #define STALLTOP_PROFILE_RANKING_H
 
-#include "stalltop/profiler.h"
-#include "symbolizer.h"
+#include "stalltop/profile/profiler.h"
+#include "stalltop/symbols/symbolizer.h"
 
 struct ranking_terms {
 	struct profile_request request;

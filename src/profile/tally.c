@@ -1,10 +1,10 @@
-#include "tally.h"
+#include "stalltop/profile/tally.h"
 
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
 
-#include "stalltop/estimator.h"
+#include "stalltop/estimate/estimator.h"
 
 /* Enough for a steady estimate, and few enough to follow a program through its phases. */
 #define BATCH_SAMPLES 2000

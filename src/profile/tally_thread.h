@@ -3,8 +3,8 @@
 #ifndef STALLTOP_PROFILE_TALLY_THREAD_H
 #define STALLTOP_PROFILE_TALLY_THREAD_H
 
-#include "feed.h"
 #include "ranking.h"
+#include "stalltop/sampling/ordered_events.h"
 
 /* Jobs are done in the order in which they were posted. Each tallies its records first. */
 struct profile_job {

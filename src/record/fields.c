@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 /* Real figures lie well within these bounds, which keep sums, products and quotients finite. */
 #define MIN_REAL 1e-30

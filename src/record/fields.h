@@ -5,8 +5,8 @@
 #include <json.h>
 #include <stdint.h>
 
-#include "stalltop/memory.h"
-#include "stalltop/value.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/model/value.h"
 
 enum member_type {
 	MEMBER_FLAG,

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "fields.h"
-#include "stalltop/clock.h"
-#include "stalltop/json_parse.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/json_parse.h"
 
 /* Seeking decodes one frame, and damage loses one. */
 #define FRAME_SPAN_NS (120 * NS_PER_S)

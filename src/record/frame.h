@@ -5,9 +5,9 @@
 #include <json.h>
 #include <zstd.h>
 
-#include "stalltop/memory.h"
-#include "stalltop/playback.h"
-#include "stalltop/replacement.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/base/replacement.h"
+#include "stalltop/record/playback.h"
 
 #define LINE_MAX_MIB 32
 #define FRAME_MAX_MIB 64

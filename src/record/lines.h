@@ -4,7 +4,7 @@
 
 #include <json.h>
 
-#include "stalltop/recorder.h"
+#include "stalltop/record/recorder.h"
 
 #define PLAN_MAX_GROUPS 512
 #define GROUP_IGNORED (-1)

@@ -1,4 +1,4 @@
-#include "stalltop/playback.h"
+#include "stalltop/record/playback.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 #include "lines.h"
 #include "reader.h"
 #include "scope.h"
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 
 /* Stepping back and forth across the end of a frame then decodes nothing. */
 #define CACHED_FRAMES 2

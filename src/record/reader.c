@@ -8,8 +8,8 @@
 #include <zstd_errors.h>
 
 #include "frame.h"
-#include "stalltop/json_parse.h"
-#include "stalltop/text.h"
+#include "stalltop/base/json_parse.h"
+#include "stalltop/base/text.h"
 
 #define CHUNK_BYTES 65536
 #define WINDOW_MAX_LOG 27

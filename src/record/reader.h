@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "stalltop/error.h"
+#include "stalltop/base/error.h"
 
 struct line_reader {
 	int fd;

@@ -1,4 +1,4 @@
-#include "stalltop/recorder.h"
+#include "stalltop/record/recorder.h"
 
 #include <errno.h>
 #include <stdlib.h>

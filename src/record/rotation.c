@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/file.h"
+#include "stalltop/proc/file.h"
 
 #define PRIVATE_MODE (S_IRUSR | S_IWUSR)
 

@@ -2,8 +2,8 @@
 #ifndef STALLTOP_RECORD_ROTATION_H
 #define STALLTOP_RECORD_ROTATION_H
 
-#include "stalltop/recorder.h"
-#include "stalltop/replacement.h"
+#include "stalltop/base/replacement.h"
+#include "stalltop/record/recorder.h"
 
 struct rotation {
 	const struct recorder_options *options;

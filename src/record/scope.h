@@ -2,7 +2,7 @@
 #ifndef STALLTOP_RECORD_SCOPE_H
 #define STALLTOP_RECORD_SCOPE_H
 
-#include "stalltop/recorder.h"
+#include "stalltop/record/recorder.h"
 
 /* Makes `scope` cover `other` too. */
 void scope_widen(struct recording_scope *scope, const struct recording_scope *other);

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_RECORD_SELECTION_H
 #define STALLTOP_RECORD_SELECTION_H
 
-#include "stalltop/demand.h"
+#include "stalltop/model/demand.h"
 
 /* The tasks that match `filter`, and one nameless sum of the others that ran. The result lies in
  * `arena`, and borrows its strings from the snapshot. */

@@ -6,7 +6,7 @@
 #include "panes.h"
 #include "reader.h"
 #include "sections.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 #define MAX_COLUMNS 3
 #define COLUMN_MIN_WIDTH 37

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 static bool is_continuation(unsigned char byte)
 {

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "column_picker.h"
 #include "layout.h"
-#include "lineup.h"
 #include "omissions.h"
 #include "panes.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 #define GUTTER_WIDTH 1
 #define BAR_MIN_WIDTH 4

@@ -7,8 +7,8 @@
 #include <time.h>
 
 #include "layout.h"
-#include "stalltop/clock.h"
-#include "stalltop/text.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
 
 #define TABLE_MIN_LINES 4
 #define SENTENCE_MAX_LINES 2

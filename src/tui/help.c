@@ -3,7 +3,7 @@
 
 #include "panes.h"
 #include "reader.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 #include "timeline.h"
 
 #define TERM_WIDTH 22

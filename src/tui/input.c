@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 
 #define SEQUENCE_WAIT_MS 25
 #define SEQUENCE_MAX_BYTES 32

@@ -3,7 +3,7 @@
 #ifndef STALLTOP_TUI_INSPECTION_H
 #define STALLTOP_TUI_INSPECTION_H
 
-#include "stalltop/table.h"
+#include "stalltop/view/view.h"
 
 enum presence {
 	PRESENCE_LIVE,

@@ -3,7 +3,7 @@
 #define STALLTOP_TUI_MENU_H
 
 #include "input.h"
-#include "pen.h"
+#include "painter.h"
 
 /* What is said of the highlighted entry, under a list that has the room. */
 #define DESCRIPTION_LINES 3

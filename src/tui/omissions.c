@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lineup.h"
+#include "column_picker.h"
 
 const char *omitted_view(const struct browser *browser)
 {

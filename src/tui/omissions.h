@@ -2,7 +2,7 @@
 #ifndef STALLTOP_TUI_OMISSIONS_H
 #define STALLTOP_TUI_OMISSIONS_H
 
-#include "browser.h"
+#include "view_state.h"
 
 /* In a replay: why the query's view has no rows, or NULL if it has. */
 const char *omitted_view(const struct browser *browser);

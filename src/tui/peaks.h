@@ -2,7 +2,7 @@
 #ifndef STALLTOP_TUI_PEAKS_H
 #define STALLTOP_TUI_PEAKS_H
 
-#include "stalltop/playback.h"
+#include "stalltop/record/playback.h"
 
 #define PEAKS_MAX 9
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 
 #define SPEED_MIN 0.125
 #define SPEED_MAX 256.0

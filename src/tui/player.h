@@ -2,9 +2,9 @@
 #ifndef STALLTOP_TUI_PLAYER_H
 #define STALLTOP_TUI_PLAYER_H
 
-#include "browser.h"
 #include "peaks.h"
-#include "stalltop/moment.h"
+#include "stalltop/base/time_parse.h"
+#include "view_state.h"
 
 struct player {
 	struct playback *playback; /* NULL unless this is a replay. */

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_TUI_READER_H
 #define STALLTOP_TUI_READER_H
 
-#include "page.h"
+#include "text_pane.h"
 #include "ui.h"
 
 /* The first member of such a pane's own struct. */

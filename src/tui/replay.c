@@ -2,7 +2,7 @@
 #include "header.h"
 #include "panes.h"
 #include "prompt.h"
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 
 static void step(struct ui *ui, int key)
 {

@@ -4,7 +4,7 @@
 #define STALLTOP_TUI_SECTIONS_H
 
 #include "inspection.h"
-#include "page.h"
+#include "text_pane.h"
 
 typedef void section_writer(struct page *page, const struct inspection *inspection);
 

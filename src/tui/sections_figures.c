@@ -5,8 +5,8 @@
 #include "layout.h"
 #include "sections.h"
 #include "spark.h"
-#include "stalltop/clock.h"
-#include "stalltop/text.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
 
 #define INDENT 2
 #define PERCENT_WIDTH 6 /* " ~100%" */

@@ -2,13 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "column_picker.h"
 #include "header.h"
 #include "layout.h"
-#include "lineup.h"
 #include "menu.h"
 #include "panes.h"
 #include "prompt.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 #define SHOWN_WIDTH 22
 #define THEMES_WIDTH 16

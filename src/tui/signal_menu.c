@@ -8,8 +8,8 @@
 #include "panes.h"
 #include "prompt.h"
 #include "signals.h"
-#include "stalltop/recipient.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
+#include "stalltop/proc/process_handle.h"
 
 #define NAME_MAX_WIDTH 32
 

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "stalltop/memory.h"
-#include "stalltop/text.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/base/text.h"
 
 /* With one, pressing k twice would turn TERM into KILL. */
 #define MIN_LETTERS 2

@@ -2,7 +2,7 @@
 #include "layout.h"
 #include "menu.h"
 #include "panes.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 struct sort_menu {
 	struct pane pane;

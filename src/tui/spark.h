@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "stalltop/value.h"
+#include "stalltop/model/value.h"
 
 #define SPARK_LEVELS 8
 #define SPARK_GAP (-1)

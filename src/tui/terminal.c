@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "input.h"
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 
 static const int watched[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH };
 

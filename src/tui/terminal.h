@@ -5,7 +5,7 @@
 #include <curses.h>
 #include <signal.h>
 
-#include "stalltop/error.h"
+#include "stalltop/base/error.h"
 
 struct terminal {
 	SCREEN *screen;

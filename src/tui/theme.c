@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 static const struct style plain = { STYLE_DEFAULT_COLOR, STYLE_DEFAULT_COLOR, 0 };
 

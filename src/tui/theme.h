@@ -2,8 +2,8 @@
 #ifndef STALLTOP_TUI_THEME_H
 #define STALLTOP_TUI_THEME_H
 
-#include "stalltop/inifile.h"
-#include "stalltop/tui.h"
+#include "stalltop/base/inifile.h"
+#include "stalltop/tui/tui.h"
 
 #define STYLE_DEFAULT_COLOR (-1)
 #define THEME_NAME_SIZE 40

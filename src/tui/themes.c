@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "stalltop/inifile.h"
-#include "stalltop/text.h"
+#include "stalltop/base/inifile.h"
+#include "stalltop/base/text.h"
 #include "theme.h"
 
 #define THEME_FOLDER "themes/"

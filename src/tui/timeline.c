@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "header.h"
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 
 #define STATUS_MIN_LINES 3 /* Of the area. */
 #define TRACK_MIN_LINES 9

@@ -1,6 +1,6 @@
 /* The event loop. It sleeps until a key, a snapshot, a signal, the child's exit or, while a
  * recording plays, its next sample. */
-#include "stalltop/tui.h"
+#include "stalltop/tui/tui.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -6,7 +6,7 @@
 #include "header.h"
 #include "layout.h"
 #include "panes.h"
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 #include "timeline.h"
 
 #define WHEEL_LINES 3

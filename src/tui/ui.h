@@ -4,11 +4,11 @@
 #ifndef STALLTOP_TUI_UI_H
 #define STALLTOP_TUI_UI_H
 
-#include "browser.h"
 #include "input.h"
-#include "journal.h"
-#include "pen.h"
+#include "message_log.h"
+#include "painter.h"
 #include "player.h"
+#include "view_state.h"
 
 #define ACTION_MAX_KEYS 4
 #define UI_MAX_TARGETS 32

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/clock.h"
-#include "stalltop/estimator.h"
-#include "stalltop/pmu.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/estimate/estimator.h"
+#include "stalltop/perf/pmu.h"
 
 #define DRAIN_US 100000
 

@@ -7,11 +7,9 @@ flags = -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined,float-cast-ov
 	-fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp,stack-depth
 
 # Only what input can reach is compiled again. The rest comes from the tree's own library.
-reached = src/base/% src/sample/% src/metric/% src/import/% src/record/% src/table/% \
-	src/output/% src/estimate/% src/cli/config/% src/cli/tiptop/% \
-	$(addprefix src/cli/,assignments.c options.c settings.c values.c) \
-	$(addprefix src/profile/,elffile.c image.c perfmap.c symtab.c) \
-	src/pmu/resolve.c src/compare/% src/tui/theme.c src/tui/themes.c
+reached = $(addprefix src/,$(addsuffix /%,base model metric record analysis view export report \
+	estimate cli compat cmd/diff cmd/explain cmd/simulate symbols)) \
+	src/perf/resolve.c src/tui/theme.c src/tui/themes.c
 objects = $(patsubst %.c,%.o,$(filter %.c,$(filter $(reached),$(library_sources)) $(fuzz_sources)))
 
 fuzz/fuzzer: $(addprefix fuzz/,$(objects)) libstalltop.a

@@ -4,11 +4,11 @@
 
 #include "../../src/cli/config/dump.h"
 #include "../../src/cli/config/events.h"
-#include "../../src/cli/config/files.h"
-#include "../../src/cli/config/setup.h"
+#include "../../src/compat/tiptop/rc/tiptoprc.h"
 #include "fuzz.h"
-#include "stalltop/tiptoprc.h"
-#include "stalltop/tui.h"
+#include "stalltop/cli/config/files.h"
+#include "stalltop/cli/config/setup.h"
+#include "stalltop/tui/tui.h"
 
 /* Release the setup either way. */
 static struct catalog *load(struct setup *setup, const char *path, const char *text,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "stalltop/formula.h"
+#include "stalltop/metric/formula.h"
 
 static const char *const names[] = {
 	"cycles", "instructions", "zero", "huge", "scaled", "denied", "missing", "total(cycles)",

@@ -2,8 +2,8 @@
 #ifndef STALLTOP_TESTS_FUZZ_H
 #define STALLTOP_TESTS_FUZZ_H
 
-#include "stalltop/output.h"
-#include "stalltop/textfile.h"
+#include "stalltop/base/textfile.h"
+#include "stalltop/export/output.h"
 
 struct input {
 	const char *text; /* All the bytes, and then a NUL. */

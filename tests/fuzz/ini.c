@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "stalltop/inidump.h"
-#include "stalltop/inifile.h"
+#include "stalltop/base/inidump.h"
+#include "stalltop/base/inifile.h"
 
 static int accept_entry(void *context, const struct inifile_entry *entry, struct error *err)
 {

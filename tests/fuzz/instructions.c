@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "../../src/estimate/observe.h"
 #include "../../src/estimate/tally.h"
+#include "../../src/estimate/x86/observe.h"
 #include "fuzz.h"
 
 #ifdef HAVE_ZYDIS

@@ -19,7 +19,7 @@ run_fuzzer = $(srcdir)/tests/fuzz/run fuzz/fuzzer
 .PHONY: fuzzer fuzz check-fuzz clean-fuzz
 fuzzer: libstalltop.a
 	@$(MAKE) -f $(srcdir)/tests/fuzz/build.mk srcdir='$(srcdir)' \
-		library_sources='$(libstalltop_a_SOURCES)' fuzz_sources='$(fuzz_sources)' \
+		library_sources='$(library_sources)' fuzz_sources='$(fuzz_sources)' \
 		compile_flags='$(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS)' \
 		libraries='$(LDFLAGS) $(REQUIRED_LIBS) $(OPTIONAL_LIBS) $(LIBS)'
 

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../src/cmd/diff/comparison.h"
+#include "../../src/cmd/explain/perfstat.h"
 #include "fuzz.h"
-#include "stalltop/comparison.h"
-#include "stalltop/page.h"
-#include "stalltop/perfstat.h"
+#include "stalltop/report/run_report.h"
 
 static void compare(const struct saved_report *before, const struct saved_report *after)
 {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "fuzz.h"
-#include "stalltop/clock.h"
+#include "stalltop/base/clock.h"
 
 #define DIAGNOSED_ROWS 2
 

@@ -38,25 +38,18 @@ tests_tools_faulty_LDADD = -lpthread
 PYTEST = $$(PATH=/usr/bin:$$PATH command -v pytest || echo pytest)
 run_pytest = STALLTOP='$(abs_builddir)/stalltop$(EXEEXT)' PYTHONDONTWRITEBYTECODE=1 $(PYTEST)
 
-.PHONY: workloads unit-programs check-programs check-unit check-system check-rigs
+.PHONY: workloads check-programs check-system check-rigs
 workloads: $(workload_programs)
-unit-programs: $(TESTS)
 
 # `all` runs a make of its own, which must finish with the library before the tests link it.
 check-programs: all
-	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
-
-# Unlike Automake's own driver, this shows cmocka's output.
-check-unit: $(TESTS) check-cpus-doc
-	@set -- $(TESTS); test $$# -gt 0 || { echo 'no unit tests: cmocka is missing' >&2; exit 1; }
-	@status=0; for test in $(TESTS); do \
-		srcdir='$(srcdir)'; export srcdir; $(AM_TESTS_ENVIRONMENT) ./$$test || status=1; \
-	done; exit $$status
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS) unit-programs
 
 # Enough to show that the program works, in about a minute.
-check-local: check-cpus-doc all workloads
+check-local: check-unit all workloads
 	cd $(srcdir)/tests/system && \
-	$(run_pytest) test_batch.py test_counters.py test_names.py test_options.py $(PYTESTFLAGS)
+	$(run_pytest) export/test_batch.py export/test_names.py collect/test_counter_choice.py \
+		cli/test_options.py $(PYTESTFLAGS)
 
 # The tests mostly wait, so there are more workers than CPUs.
 TEST_JOBS = $$((3 * $$(nproc) < 12 ? 3 * $$(nproc) : 12))
@@ -68,17 +61,5 @@ check-system: all workloads
 check-rigs: all workloads
 	$(run_pytest) $(srcdir)/tests/system/rigs $(GUESTS:%=--guests=%) $(PYTESTFLAGS)
 
-EXTRA_DIST += \
-	bootstrap \
-	tests/data/prometheus-rules.yml \
-	tests/data/stat-schema-1.json \
-	tests/data/perf-stat \
-	tests/rig \
-	tests/system/conftest.py \
-	tests/system/harness \
-	tests/system/pytest.ini \
-	tests/system/rigs \
-	tests/workloads/filtered.h \
-	tests/workloads/hotspot.c \
-	tests/workloads/stalling-fuse.py \
-	$(srcdir)/tests/system/test_*.py
+EXTRA_DIST += bootstrap tests/rig tests/system tests/tools/render-capture tests/tools/screenshot \
+	tests/workloads/filtered.h tests/workloads/hotspot.c tests/workloads/stalling-fuse.py

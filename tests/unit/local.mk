@@ -1,22 +1,39 @@
-if HAVE_CMOCKA
-unit_tests =
-include tests/unit/base/local.mk
-include tests/unit/collect/local.mk
-include tests/unit/estimate/local.mk
-include tests/unit/import/local.mk
-include tests/unit/metric/local.mk
-include tests/unit/output/local.mk
-include tests/unit/pmu/local.mk
-include tests/unit/probe/local.mk
-include tests/unit/property/local.mk
-include tests/unit/record/local.mk
-include tests/unit/tui/local.mk
-include tests/unit/verify/local.mk
+# Each test_*.c under tests/unit is a program. The other C files there are shared by all of them.
 
-AM_CPPFLAGS += $(CMOCKA_CFLAGS)
-check_PROGRAMS += $(unit_tests)
-TESTS += $(unit_tests)
+unit_sources := $(call find_files,tests/unit,*.c)
+unit_objects = $(unit_sources:.c=.o)
+unit_support = $(foreach object,$(unit_objects),$(if $(findstring /test_,$(object)),,$(object)))
+all_unit_tests = $(basename $(filter-out $(unit_support),$(unit_objects)))
+
+if HAVE_CMOCKA
+if HAVE_ZYDIS
+unit_tests = $(all_unit_tests)
+else
+unit_tests = $(filter-out tests/unit/estimate/%,$(all_unit_tests))
+endif
 endif
 
-unit_ldadd = $(LDADD) $(CMOCKA_LIBS)
-EXTRA_DIST += tests/unit/unit.h tests/data
+AM_CPPFLAGS += $(CMOCKA_CFLAGS)
+
+$(unit_objects): %.o: %.c config.h
+	$(AM_V_CC)$(compile_object) -DTEST_DATA='"$(abs_srcdir)/tests/data"'
+
+-include $(unit_objects:.o=.d)
+
+# As an archive, so that a test links only the support that it uses.
+tests/unit/libsupport.a: $(unit_support)
+	$(AM_V_AR)rm -f $@ && $(AR) $(ARFLAGS) $@ $^ && $(RANLIB) $@
+
+$(all_unit_tests): %: %.o tests/unit/libsupport.a libstalltop.a
+	$(AM_V_CCLD)$(LINK) $^ $(REQUIRED_LIBS) $(OPTIONAL_LIBS) $(CMOCKA_LIBS) $(LIBS)
+
+.PHONY: unit-programs check-unit
+unit-programs: $(unit_tests)
+
+check-unit: $(unit_tests) check-cpus-doc
+	@test -n '$(unit_tests)' || { echo 'no unit tests: cmocka is missing' >&2; exit 1; }
+	@status=0; for test in $(unit_tests); do srcdir='$(srcdir)' ./$$test || status=1; done; \
+		exit $$status
+
+CLEANFILES += $(unit_objects) $(unit_objects:.o=.d) $(all_unit_tests) tests/unit/libsupport.a
+EXTRA_DIST += $(call find_files,tests/unit,*.[ch]) tests/data

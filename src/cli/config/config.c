@@ -1,10 +1,10 @@
-#include "config.h"
+#include "stalltop/cli/config/config.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "../tiptop/screens.h"
-#include "stalltop/pmu.h"
+#include "stalltop/compat/tiptop/screens.h"
+#include "stalltop/perf/pmu.h"
 
 void config_add_layer(struct config *config, const char *path, const char *text)
 {

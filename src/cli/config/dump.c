@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../complain.h"
-#include "../sink.h"
 #include "events.h"
-#include "files.h"
-#include "stalltop/inidump.h"
-#include "stalltop/inifile.h"
-#include "stalltop/text.h"
+#include "stalltop/base/inidump.h"
+#include "stalltop/base/inifile.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/config/files.h"
+#include "stalltop/cli/sink.h"
 
 #define LITERAL(number) #number
 #define TEXT_OF(macro) LITERAL(macro)

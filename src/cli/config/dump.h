@@ -2,7 +2,7 @@
 #ifndef STALLTOP_CLI_CONFIG_DUMP_H
 #define STALLTOP_CLI_CONFIG_DUMP_H
 
-#include "sections.h"
+#include "stalltop/cli/config/sections.h"
 
 /* Returns the exit status. */
 int dump_print(struct config *config, const struct command *command,

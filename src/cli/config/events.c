@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../complain.h"
-#include "files.h"
-#include "stalltop/inifile.h"
-#include "stalltop/user_event.h"
+#include "stalltop/base/inifile.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/config/files.h"
+#include "stalltop/model/user_event.h"
 
 #define SUFFIX_ROOM 4 /* "_16" */
 #define MIN_WIDTH 7

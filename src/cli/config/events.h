@@ -2,7 +2,7 @@
 #ifndef STALLTOP_CLI_CONFIG_EVENTS_H
 #define STALLTOP_CLI_CONFIG_EVENTS_H
 
-#include "../options.h"
+#include "stalltop/cli/options.h"
 
 #define EVENT_LAYER_PATH "-e"
 

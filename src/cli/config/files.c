@@ -1,4 +1,4 @@
-#include "files.h"
+#include "stalltop/cli/config/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "stalltop/textfile.h"
+#include "stalltop/base/textfile.h"
 
 #define SYSTEM_FOLDER "/etc/stalltop"
 #define MAIN_FILE "config.ini"

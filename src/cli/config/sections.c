@@ -1,12 +1,12 @@
-#include "sections.h"
+#include "stalltop/cli/config/sections.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "../complain.h"
-#include "files.h"
-#include "stalltop/inifile.h"
-#include "stalltop/text.h"
+#include "stalltop/base/inifile.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/config/files.h"
 
 /* Of the table's options in [options], these mean the same to every command that has them. */
 #define FOR_EVERY_COMMAND "kernel user-only counters engine estimate ipc-threshold"

@@ -1,11 +1,11 @@
-#include "setup.h"
+#include "stalltop/cli/config/setup.h"
 
 #include <errno.h>
 
-#include "../tiptop/layers.h"
 #include "events.h"
-#include "files.h"
-#include "stalltop/tui.h"
+#include "stalltop/cli/config/files.h"
+#include "stalltop/compat/tiptop/layers.h"
+#include "stalltop/tui/tui.h"
 
 static int resolve(struct setup *setup, struct error *err)
 {

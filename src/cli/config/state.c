@@ -1,15 +1,15 @@
-#include "state.h"
+#include "stalltop/cli/config/state.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../complain.h"
-#include "../destination.h"
-#include "../sink.h"
-#include "files.h"
-#include "stalltop/inifile.h"
+#include "stalltop/base/inifile.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/config/files.h"
+#include "stalltop/cli/destination.h"
+#include "stalltop/cli/sink.h"
 
 #define FOLDER_MODE 0700 /* As the XDG Base Directory Specification asks. */
 #define SAVED "saved"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "../unit.h"
-#include "stalltop/child.h"
+#include "stalltop/base/child.h"
 
 #define PATIENCE_MS 30000
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "../unit.h"
-#include "stalltop/inidump.h"
+#include "stalltop/base/inidump.h"
 
 #define MARK "\xef\xbb\xbf"
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "../unit.h"
-#include "stalltop/inifile.h"
-#include "stalltop/memory.h"
+#include "stalltop/base/inifile.h"
+#include "stalltop/base/memory.h"
 
 #define ENTRIES "column/ipc/title=IPC|column/ipc/formula=a / b|"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "../unit.h"
-#include "stalltop/memory.h"
+#include "stalltop/base/memory.h"
 
 TEST(a_growing_array_keeps_its_elements_and_zeroes_new_ones)
 {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "../unit.h"
-#include "stalltop/memory.h"
-#include "stalltop/text.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/base/text.h"
 
 static void assert_cleaned(const char *raw, size_t max_bytes, const char *expected)
 {

@@ -1,7 +1,7 @@
 #include "../unit.h"
 
-#include "../../../src/collect/threads.h"
-#include "worker.h"
+#include "../worker.h"
+#include "stalltop/collect/threads.h"
 
 #define WORKERS 40
 

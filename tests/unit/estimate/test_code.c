@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../../../src/estimate/code.h"
+#include "../../../src/estimate/x86/code.h"
 #include "../unit.h"
 
 #define PAGE 4096

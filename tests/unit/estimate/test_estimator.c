@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "../unit.h"
-#include "stalltop/clock.h"
-#include "stalltop/estimator.h"
-#include "stalltop/memory.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/estimate/estimator.h"
 
 #define LARGE (64 * MIB)
 #define SMALL (16 * KIB)

@@ -3,7 +3,7 @@
 #define STALLTOP_TESTS_METRIC_FIXTURE_H
 
 #include "../unit.h"
-#include "stalltop/table.h"
+#include "stalltop/view/view.h"
 
 #define SECOND 1000000000ULL
 #define ALL_EVENTS GROUP_MAX_EVENTS

@@ -4,14 +4,14 @@
 
 #include "../../../src/metric/cpu.h"
 #include "../unit.h"
-#include "stalltop/model.h"
+#include "stalltop/metric/model.h"
 
 #define X86(maker, f, m) .vendor = VENDOR_##maker, .family = (f), .model = (m)
 #define ARM(maker, number) .vendor = VENDOR_ARM, .implementer = (maker), .part = (number)
 
 static bool is_encoded_as(const char *cpu, const struct event *event)
 {
-	FILE *file = fopen(ENCODINGS_PATH, "r");
+	FILE *file = fopen(TEST_DATA "/event-encodings.csv", "r");
 	char *row = xasprintf("%s,%s,%#llx,", cpu, event->name, (unsigned long long)event->config);
 	char line[512];
 	bool found = false;

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "../unit.h"
-#include "stalltop/formula.h"
+#include "stalltop/metric/formula.h"
 
 static const char *const names[] = {
 	"cycles", "EXE.1_PORTS", "rough", "waiting", "lacking", "smt"

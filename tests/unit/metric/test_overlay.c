@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fixture.h"
-#include "stalltop/user_event.h"
+#include "stalltop/model/user_event.h"
 
 #define CPU_PATH "/etc/stalltop/cpus/lab.ini"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/text.h"
+#include "stalltop/base/text.h"
 
 static unsigned seed; /* 0 unless a property is being tried. */
 static uint64_t generator;

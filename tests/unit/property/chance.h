@@ -3,7 +3,7 @@
 #define STALLTOP_TESTS_PROPERTY_CHANCE_H
 
 #include "../metric/fixture.h"
-#include "stalltop/output.h"
+#include "stalltop/export/output.h"
 
 /* A test that must hold for seeds 1 to `seeds`, each with a new Zen 4 fixture. If it fails, the
  * seed is printed. List it with PROPERTY_TEST(). */

@@ -8,7 +8,7 @@
 #include <wctype.h>
 
 #include "chance.h"
-#include "stalltop/exporter.h"
+#include "stalltop/export/exporter.h"
 
 #define SEEDS 10
 #define TASKS 40

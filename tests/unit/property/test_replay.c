@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "chance.h"
-#include "stalltop/playback.h"
+#include "stalltop/record/playback.h"
 
 #define PATH "test_replay.st"
 #define SEEDS 12

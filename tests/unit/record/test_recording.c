@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "../metric/fixture.h"
-#include "stalltop/output.h"
-#include "stalltop/playback.h"
+#include "stalltop/export/output.h"
+#include "stalltop/record/playback.h"
 
 #define PATH "test_recording.st"
 #define SAMPLES 8

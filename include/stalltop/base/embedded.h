@@ -1,0 +1,13 @@
+/* The files of data/ and themes/, compiled in. */
+#ifndef STALLTOP_BASE_EMBEDDED_H
+#define STALLTOP_BASE_EMBEDDED_H
+
+struct embedded_file {
+	const char *path; /* From the top of the source tree: "themes/light.ini". */
+	const char *text;
+};
+
+/* In the order of `embedded_files` in the makefiles. Ends with a NULL path. */
+extern const struct embedded_file embedded_files[];
+
+#endif

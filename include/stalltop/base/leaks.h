@@ -1,0 +1,20 @@
+/* What LeakSanitizer cannot know by itself. In any other build, these do nothing. */
+#ifndef STALLTOP_BASE_LEAKS_H
+#define STALLTOP_BASE_LEAKS_H
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* What this thread allocates between the two is never reported. */
+#define LEAKS_EXCUSE_BEGIN() __lsan_disable()
+#define LEAKS_EXCUSE_END() __lsan_enable()
+
+/* For an ending that does not go through exit(). */
+#define LEAKS_CHECK_NOW() __lsan_do_leak_check()
+#else
+#define LEAKS_EXCUSE_BEGIN() ((void)0)
+#define LEAKS_EXCUSE_END() ((void)0)
+#define LEAKS_CHECK_NOW() ((void)0)
+#endif
+
+#endif

@@ -1,0 +1,23 @@
+/* Chains of dependent loads. The first word of a cache line holds the offset of the next line:
+ * some prefetchers would follow a pointer. */
+#ifndef STALLTOP_BASE_POINTER_CHASE_H
+#define STALLTOP_BASE_POINTER_CHASE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define CHASE_LINE_BYTES 64
+
+/* Memory for munmap(), or NULL with errno set. Huge pages are only asked for, and aligning to them
+ * briefly takes up to twice the address space. `bytes` is a whole number of pages. */
+char *chase_map(uint64_t bytes, bool huge_pages);
+
+/* Makes a random cycle through the first `linked` bytes, which may be 0, into one through the first
+ * `bytes`. Every line is visited once in a lap. */
+void chase_link_randomly(char *memory, uint64_t linked, uint64_t bytes);
+void chase_link_in_order(char *memory, uint64_t bytes);
+
+/* Returns the offset that it has reached. */
+uint64_t chase_follow(const char *memory, uint64_t offset, uint64_t loads);
+
+#endif

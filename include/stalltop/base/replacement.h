@@ -1,0 +1,37 @@
+/* The one way in which a file is written: its successor is made beside it, and gets its name only
+ * once it is whole. Until then the old file is untouched. */
+#ifndef STALLTOP_BASE_REPLACEMENT_H
+#define STALLTOP_BASE_REPLACEMENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* As a mode: that of the old file, with its owner and group, or else 666 less the umask. */
+#define MODE_INHERITED 0
+
+struct replacement {
+	int fd; /* Where to write, before the commit and after it. -1 when closed. */
+	const char *path;
+	char *temporary; /* The successor's name until the commit, if it has one. */
+	mode_t mode;
+};
+
+/* All return 0 or -errno. `path` is kept, and must not end in a symbolic link. Close the
+ * replacement even after a failure. */
+int replacement_open(struct replacement *replacement, const char *path, mode_t mode);
+
+/* If `durable`, both the contents and the name are on the disk when it returns.
+ *
+ * With MODE_INHERITED, a file that cannot be replaced by one like it is overwritten instead, once
+ * there has proved to be room. That is so for a mount point, a file with an ACL, another user's
+ * file, and one in a folder that may not be written to. */
+int replacement_commit(struct replacement *replacement, bool durable);
+
+/* Discards the successor, unless it has been committed. */
+int replacement_close(struct replacement *replacement);
+
+int write_fully(int fd, const void *bytes, size_t size);
+int copy_bytes(int to, int from, uint64_t start, uint64_t end); /* Or to the end of `from`. */
+
+#endif

@@ -1,0 +1,23 @@
+/* How repeated measurements scatter, and whether two lots of them differ. */
+#ifndef STALLTOP_BASE_STATS_H
+#define STALLTOP_BASE_STATS_H
+
+#include <stddef.h>
+
+#include "stalltop/model/value.h"
+
+/* Starts zeroed. */
+struct spread {
+	size_t count;
+	double mean;
+	double deviation; /* The sample's standard deviation. 0 for fewer than two. */
+	double min, max;
+};
+
+void spread_add(struct spread *spread, double number);
+
+/* Welch's t-test, two-sided: the chance of means so far apart if both lots have the same true one.
+ * Absent unless each has at least two measurements. */
+struct value spread_p_value(const struct spread *a, const struct spread *b);
+
+#endif

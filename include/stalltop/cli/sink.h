@@ -1,0 +1,61 @@
+/* Where a command's output goes: standard output, or the file of -o. */
+#ifndef STALLTOP_CLI_SINK_H
+#define STALLTOP_CLI_SINK_H
+
+#include <stdio.h>
+
+#include "stalltop/base/error.h"
+#include "stalltop/base/replacement.h"
+
+struct settings;
+
+/* How a regular file is written. Anything else, and a file that is already open as /dev/stdout or
+ * the like, gets each flush as it comes. */
+enum sink_mode {
+	SINK_REPORT,  /* The old file stays until sink_finish(). */
+	SINK_STREAM,  /* The old file stays until the first flush, and later ones are added. */
+	SINK_METRICS, /* Each flush replaces the file, with one that anybody can read. */
+};
+
+/* Stays at one address from sink_open() to sink_close(). */
+struct sink {
+	FILE *stream; /* In memory, until sink_flush(). */
+	char *pending;
+	size_t pending_bytes;
+	enum sink_mode mode;
+	const char *path; /* As typed. NULL for standard output. */
+	int fd;		  /* -1 for a regular file. */
+	char *target;	  /* The regular file, after any links. */
+	struct replacement file;
+	bool committed;
+	bool measured; /* The report cannot be made again, so it goes to stderr if all else fails.
+			*/
+};
+
+/* NULL and "-" are standard output. It creates and changes nothing, but fails if it could not. */
+int sink_open(struct sink *sink, const char *path, enum sink_mode mode, struct error *err);
+
+/* For -o. Without it, a launched command keeps standard output, and this is standard error. */
+int sink_open_report(struct sink *sink, const struct settings *settings, struct error *err);
+
+/* For the report of a failed run, before it is flushed. If it would replace an earlier report, it
+ * goes to standard error instead. */
+void sink_spare_old_report(struct sink *sink);
+
+/* Waits for a slow reader, unless `interrupt_fd`, which may be -1, is readable: then it drops the
+ * rest. Fails with -EPIPE if the reader has gone, which is nothing to complain of. */
+int sink_flush(struct sink *sink, int interrupt_fd, struct error *err);
+
+/* The last flush, which puts a file on the disk under its name. A reader may have gone. */
+int sink_finish(struct sink *sink, int interrupt_fd, struct error *err);
+void sink_close(struct sink *sink); /* Accepts a zeroed one. */
+
+/* All of the above, for output that is written at once. */
+int sink_save(const char *path, void (*write_all)(FILE *out, const void *subject),
+	      const void *subject, struct error *err);
+
+/* The same, but it prints a failure, and returns the exit status. */
+int sink_deliver(const char *path, void (*write_all)(FILE *out, const void *subject),
+		 const void *subject);
+
+#endif

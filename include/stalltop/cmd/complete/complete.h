@@ -1,0 +1,13 @@
+/* stalltop complete: what the scripts in completions/ ask for. */
+#ifndef STALLTOP_CMD_COMPLETE_COMPLETE_H
+#define STALLTOP_CMD_COMPLETE_COMPLETE_H
+
+#define COMPLETE_COMMAND "complete"
+
+/* `words` follow the program's name, end with the one being typed, and then with NULL. The first
+ * line of output says what fits there: "words", "list", "files", "folders", "users", "pids", or
+ * "program N" if word N starts a command to run. The first two are followed by candidates, each
+ * perhaps with a tab and a description. Returns the exit status. */
+int complete_run(char *const words[]);
+
+#endif

@@ -1,0 +1,31 @@
+/* The live source: a thread that scans the processes and reads their counters. */
+#ifndef STALLTOP_COLLECT_COLLECT_H
+#define STALLTOP_COLLECT_COLLECT_H
+
+#include "stalltop/model/source.h"
+
+struct collect_options {
+	const struct machine *machine; /* Both must outlive the source. */
+	const struct event_menu *menu;
+	enum counters counters;
+	enum engine engine;
+	bool estimates;	 /* Whether to make them where there is no PMU. */
+	bool keeps_idle; /* A task that has counters never loses them for being idle. */
+	pid_t launched;	 /* A child that waits to exec, or 0. It has its counters on return. */
+	/* For a screen, which should not stay empty for a whole interval. 0 is the demand's. */
+	uint64_t first_interval_ns;
+};
+
+/* Raises the limit on open files. Fails, with NULL, if /proc cannot be read, or if the options or
+ * the demand insist on what is not to be had. */
+struct source *collect_open(const struct collect_options *options, const struct demand *demand,
+			    struct error *err);
+
+/* The two ways in which tasks are out of sight: /proc's hidepid option, and a PID namespace. */
+bool collect_proc_hides_users(void);
+bool collect_in_pid_namespace(void);
+
+/* Loads the BPF program and unloads it again. Returns 0, or fills `err` with the reason why not. */
+int collect_try_bpf(struct error *err);
+
+#endif

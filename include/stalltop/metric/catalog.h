@@ -1,0 +1,147 @@
+/* The columns, screens and verdicts that data/ defines. Immutable once loaded. */
+#ifndef STALLTOP_METRIC_CATALOG_H
+#define STALLTOP_METRIC_CATALOG_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "stalltop/base/embedded.h"
+#include "stalltop/base/error.h"
+
+#define COLUMN_MAX_DECIMALS 9
+#define CATALOG_TIPTOP_FILE "data/tiptop.ini" /* Embedded, but not loaded unless it is added. */
+
+enum column_type {
+	COLUMN_NUMBER,
+	COLUMN_FLAG, /* 0 or 1; a boolean in JSON. */
+	COLUMN_TEXT,
+	COLUMN_VERDICT,
+};
+
+/* How a number is written for people. */
+enum number_format {
+	FORMAT_INTEGER,
+	FORMAT_FIXED1,
+	FORMAT_FIXED2,
+	FORMAT_COUNT, /* 950, 12.3k, 4.5G */
+	FORMAT_BYTES, /* 950K, 12.3M */
+	FORMAT_BAR,   /* A percentage, which a screen with room draws as a bar too. */
+	FORMAT_AUTO,  /* Three digits whatever the size: 0.00123, 1.23, 12.3k */
+};
+
+/* What a column shows in place of a formula. */
+enum field {
+	FIELD_NONE,
+	FIELD_PID,
+	FIELD_TID,
+	FIELD_PPID,
+	FIELD_USER,
+	FIELD_NAME,
+	FIELD_COMMAND,
+	FIELD_STATE,
+	FIELD_NICE,
+	FIELD_THREADS,
+	FIELD_RESIDENT_BYTES,
+	FIELD_CGROUP,
+	FIELD_PROCESSES,
+	FIELD_CPU,
+	FIELD_CORE_TYPE,
+	FIELD_NODE,
+	FIELD_VERDICT,
+	FIELD_COUNT
+};
+
+struct column {
+	const char *id;
+	const char *title;
+	const char *help; /* A sentence or two. */
+	enum column_type type;
+	enum number_format format;
+	int decimals;	/* If not 0, a fixed number of them in place of FORMAT_AUTO. */
+	int width;	/* Enough for the title and the usual values, without any bar. */
+	int priority;	/* 1 to 9. On a narrow screen the lowest go first. */
+	bool ascending; /* Sorts smallest first, as IDs and names do. */
+	bool stretches; /* Takes whatever width is left. */
+	enum field field;
+	const struct column *original; /* If its formula only names another column, that one. */
+	const struct column
+		*estimate; /* Sorted by in its place where it is lacking. May be NULL. */
+	/* For tiptop's layout. Either may be NULL. */
+	const char *tiptop_header;
+	const struct picture *tiptop_format;
+	size_t index; /* For catalog_column(). */
+};
+
+struct column_list {
+	const struct column **columns;
+	size_t count;
+};
+
+/* Columns that the program itself relies on. A catalog does not load without them. */
+struct key_columns {
+	const struct column *pid, *tid, *name, *command;
+	const struct column *cgroup, *processes, *cpu, *core_type, *node;
+	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct,
+		*est_stalled_cpu_pct, *ghz;
+};
+
+struct screen {
+	const char *id;
+	const char *tiptop_name; /* Any clean text. The ID, unless the screen came from tiptop. */
+	bool builtin, from_tiptop;
+	const char *help;
+	struct column_list hardware, software; /* With a PMU, and without. */
+};
+
+struct verdict {
+	const char *id;	   /* "likely_memory" */
+	const char *label; /* "memory?" */
+	const char *help;
+	bool flagged;
+	int strength;		       /* Higher is more severe. */
+	const char *singular, *plural; /* If flagged: "is memory-bound", "are memory-bound". */
+};
+
+struct catalog;
+
+struct catalog *catalog_load(struct error *err);
+void catalog_free(struct catalog *catalog); /* Accepts NULL. */
+
+/* The built-in definitions, then those of `user_files`, which end with a NULL path and are not
+ * kept. Sections for options and themes are skipped. A file in a folder `cpus/` describes a CPU. */
+struct catalog *catalog_load_with(const struct embedded_file *user_files, struct error *err);
+
+/* The same from other files than the built-in ones. Paths outside data/ are ignored. */
+struct catalog *catalog_load_files(const struct embedded_file *files, struct error *err);
+
+const struct key_columns *catalog_key_columns(const struct catalog *catalog);
+const struct column_list *catalog_script_columns(const struct catalog *catalog);
+const struct screen *catalog_trend(const struct catalog *catalog); /* Drawn as sparklines. */
+
+/* For listing. Each returns NULL past the end. The first screen is the default. */
+const struct column *catalog_column(const struct catalog *catalog, size_t index);
+const struct screen *catalog_screen(const struct catalog *catalog, size_t index);
+const struct verdict *catalog_verdict(const struct catalog *catalog, size_t index);
+
+struct user_event;
+
+/* NULL past the end. pmu_check_event() finds the mistakes that only sysfs can show. */
+const struct user_event *catalog_user_event(const struct catalog *catalog, size_t index);
+
+/* From now on catalog_screen() gives only these, in this order. The array is not kept. */
+void catalog_list_screens(struct catalog *catalog, const struct screen *const *screens,
+			  size_t count);
+
+/* In any letter case. On failure they return NULL, and `err` suggests the nearest name. */
+const struct column *catalog_find_column(const struct catalog *catalog, const char *id,
+					 struct error *err);
+const struct screen *catalog_find_screen(const struct catalog *catalog, const char *id,
+					 struct error *err);
+
+/* Replaces a threshold, such as "ipc_threshold". Only before a model is made from the catalog. */
+int catalog_set_term(struct catalog *catalog, const char *id, double number, struct error *err);
+
+/* Rows in JSON and CSV have such a key besides their columns. */
+bool column_id_is_reserved(const char *id);
+
+#endif

@@ -1,0 +1,57 @@
+/* From a task's raw readings to amounts that mean the same on every CPU, and sums of those. */
+#ifndef STALLTOP_METRIC_COUNTS_H
+#define STALLTOP_METRIC_COUNTS_H
+
+#include "stalltop/metric/model.h"
+#include "stalltop/model/snapshot.h"
+
+/* All that formulas know about a task, or a sum of tasks. It owns nothing. */
+struct counts {
+	const struct value *figures;	/* FIGURE_COUNT of them. */
+	const struct value *quantities; /* model_quantity_count() of them. */
+	/* model_total_count() of them. NULL if this interval is all that there is. */
+	const struct value *totals;
+	struct value measured_seconds; /* The CPU time in which the counters really ran. */
+	double seconds;		       /* The interval. */
+	bool kernel_mode;
+};
+
+/* Knows where in a plan's groups each event of a model is. For one thread at a time. */
+struct converter;
+
+struct converter *converter_new(const struct model *model,
+				const struct plan *plan); /* Retains `plan`. */
+void converter_free(struct converter *converter);	  /* Accepts NULL. */
+
+/* The result points into `task`, and into `arena` or the converter. A task that did not run takes
+ * nothing from the arena. */
+struct counts converter_read(struct converter *converter, const struct task_sample *task,
+			     double seconds, struct arena *arena);
+
+/* A sum that remembers how much of its members each amount covers. Where some lack an amount, it is
+ * extrapolated if a third of the CPU time has it, and otherwise absent for their reason. */
+struct totals;
+
+struct totals *totals_new(const struct model *model);
+void totals_free(struct totals *totals); /* Accepts NULL. */
+void totals_clear(struct totals *totals);
+void totals_add(struct totals *totals, const struct counts *member);
+
+/* Adds what the member would have counted in `seconds` at its own rates, so that the rates of the
+ * sum are the sums of its members'. */
+void totals_add_rates(struct totals *totals, const struct counts *member, double seconds);
+
+/* The result points into `totals`, and lasts until they change. Without members it is pending. */
+struct counts totals_result(struct totals *totals, double seconds);
+
+/* One row's counts over all its intervals so far. Release it with free(). */
+struct accrual;
+
+struct accrual *accrual_new(const struct model *model);
+
+/* Adds an interval, and gives `counts` its totals in `arena`. Intervals without a count are made
+ * up for as the members of a sum are. */
+void accrual_advance(struct accrual *accrual, const struct model *model, struct counts *counts,
+		     struct arena *arena);
+
+#endif

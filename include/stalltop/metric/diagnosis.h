@@ -1,0 +1,50 @@
+/* Why a task is as fast or as slow as it is, and what to try, in a form that any output can draw.
+ * data/diagnosis.ini has the words and the shape. */
+#ifndef STALLTOP_METRIC_DIAGNOSIS_H
+#define STALLTOP_METRIC_DIAGNOSIS_H
+
+#include "stalltop/metric/evaluator.h"
+
+/* One line of the top-down tree. Children follow their parent. */
+struct tree_node {
+	const char *label;
+	const struct column *column;
+	int depth; /* 0 to 2. Those at depth 2 overlap, and need not add up to their parent. */
+	struct value share; /* Per cent. */
+	bool guilty;	    /* On the path to the cause. */
+};
+
+/* A cache, a TLB or the branch predictor. Each rung of a ladder gets the misses of the one above.
+ */
+struct rung {
+	const char *label;
+	bool starts_ladder;
+	struct value mpki;
+	struct value miss_pct;
+	bool warn;
+};
+
+struct sentences {
+	const char **list;
+	size_t count;
+};
+
+struct diagnosis {
+	struct judgement judgement;
+	const char *sentence; /* The finding with its evidence, or why there is none. Never NULL. */
+	struct sentences advice;  /* Most promising first. */
+	struct sentences caveats; /* The other ways in which %CPU misleads here. */
+	/* Without what the CPU cannot count, so either may be empty. */
+	struct tree_node *nodes;
+	size_t node_count;
+	struct rung *rungs;
+	size_t rung_count;
+	struct arena arena;
+};
+
+/* Explains `judgement` by the evaluator's selected counts. */
+void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
+		    struct judgement judgement);
+void diagnosis_release(struct diagnosis *diagnosis);
+
+#endif

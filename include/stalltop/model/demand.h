@@ -1,0 +1,81 @@
+/* What someone is looking at, so that nothing else is collected. Plain data: copy it freely. */
+#ifndef STALLTOP_MODEL_DEMAND_H
+#define STALLTOP_MODEL_DEMAND_H
+
+#include "stalltop/model/snapshot.h"
+
+#define INTERVAL_MIN_S 0.1
+#define INTERVAL_DEFAULT_S 2
+#define INTERVAL_MAX_S 3600.0
+
+#define IDLE_BELOW_MAX_PCT 1e6
+
+#define FILTER_MAX_PIDS 256
+#define FILTER_NAME_SIZE 128
+#define DEMAND_MAX_FOCUS 64
+
+/* A task has to meet every condition that is set. Zeroed, it lets everything through. */
+struct task_filter {
+	pid_t pids[FILTER_MAX_PIDS]; /* Processes, or single threads. */
+	/* The process of each, or 0 if task_filter_find_processes() has not looked it up. */
+	pid_t processes[FILTER_MAX_PIDS];
+	size_t pid_count;
+	char name[FILTER_NAME_SIZE]; /* Part of the name, in any case. */
+	bool by_command;	     /* It may also be part of the command line. */
+	bool exact; /* Only in this case, and with `by_command` only of the command line. */
+	/* It or one below it: "/system.slice". Takes `cgroups` in the demand. */
+	char cgroup[CGROUP_MAX_BYTES + 1];
+	bool by_user;
+	uid_t uid;
+	bool launched;
+};
+
+/* A closer look at one task. */
+struct focus {
+	struct task_id task;
+	set_mask sets;
+};
+
+struct demand {
+	uint64_t interval_ns;
+	enum kernel_mode kernel_mode;
+	/* Only these tasks get counters. Those named by ID are listed even when idle. */
+	struct task_filter filter;
+	bool threads;
+	bool idle;
+	bool commands;
+	bool cgroups;
+	bool cpus;
+	bool ancestors;	  /* Lists the idle ancestors of the processes that ran. */
+	uint32_t figures; /* Bit n stands for figure n. The others may be left pending. */
+	set_mask sets;	  /* Besides SET_MAIN, for as many of the busiest tasks as is affordable. */
+	event_mask events; /* The user's, for every task that has counters. */
+	struct focus focus[DEMAND_MAX_FOCUS];
+	size_t focus_count;
+	/* Gets every figure, and is listed even when idle. Its PID is 0 if there is none. */
+	struct task_id inspected;
+	bool source_lines; /* Of its functions. They can take long to load. */
+};
+
+bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task);
+bool task_filter_is_set(const struct task_filter *filter);
+bool task_filter_equal(const struct task_filter *a, const struct task_filter *b);
+
+/* Whether the IDs name this thread or its process; for a whole process, it or any of its threads.
+ */
+bool task_filter_names(const struct task_filter *filter, const struct task_id *id);
+
+/* Whether the task matches, or could once its command line is known. */
+bool task_filter_may_match(const struct task_filter *filter, const struct task_sample *task);
+
+/* Looks the IDs up in /proc, so it is only for a filter on the tasks of this machine. */
+void task_filter_find_processes(struct task_filter *filter);
+
+/* From what people type: a list of PIDs, and either that or part of a name. */
+int task_filter_add_pids(struct task_filter *filter, const char *list, struct error *err);
+int task_filter_add_tasks(struct task_filter *filter, const char *value, struct error *err);
+
+/* Whether `path` is `top` or below it. */
+bool cgroup_is_within(const char *path, const char *top);
+
+#endif

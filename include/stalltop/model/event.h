@@ -1,0 +1,68 @@
+/* Hardware events, and the menu of those that the formulas for a machine can use. */
+#ifndef STALLTOP_MODEL_EVENT_H
+#define STALLTOP_MODEL_EVENT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "stalltop/base/error.h"
+#include "stalltop/model/machine.h"
+
+#define EVENT_NAME_SIZE 80
+#define SET_MAX_EVENTS 16
+#define MENU_MAX_SETS 32
+#define MAX_USER_EVENTS 64
+
+/* The set that is counted all the time. It starts with "cycles" and "instructions", and goes on in
+ * order of importance: where counters are scarce, it loses events from the end. */
+#define SET_MAIN 0
+
+/* Bit n stands for set n. */
+typedef uint32_t set_mask;
+
+/* Bit n stands for the user's event n. */
+typedef uint64_t event_mask;
+
+struct event {
+	char name[EVENT_NAME_SIZE];
+	uint32_t type; /* PERF_TYPE_* */
+	uint64_t config, config1, config2;
+};
+
+/* Events that answer one question. The first is the anchor, "cycles" or "instructions". It joins
+ * every group made from the set, so counts taken at different times can be put on one scale. */
+struct event_set {
+	size_t count; /* 0 if this core type has nothing for the set. */
+	struct event events[SET_MAX_EVENTS];
+};
+
+/* A set has the same index for every core type. */
+struct event_menu {
+	size_t set_count;
+	struct event_set *sets[MACHINE_MAX_CORE_TYPES];
+	/* The one to sample for last-level misses. Its name is empty if there is none. */
+	struct event llc_misses[MACHINE_MAX_CORE_TYPES];
+	const struct user_event *user_events;
+	size_t user_event_count;
+	/* For each of those, the event of the CPU's file that it names, or NULL. */
+	const struct event **named[MACHINE_MAX_CORE_TYPES];
+	/* The user's events that one column uses together. */
+	event_mask *bundles;
+	size_t bundle_count;
+};
+
+/* `spec` is a generic name as perf spells it ("cycles", "cache-misses", "dTLB-load-misses"), or a
+ * raw code in hexadecimal: "0x1a2", "r1a2", "0x4c2 config1=0x8". */
+int event_parse(struct event *event, const char *name, const char *spec, struct error *err);
+
+const char *event_generic_name(const struct event *event); /* NULL for a raw code. */
+const char *event_generic_at(size_t index);		   /* For listing. NULL past the end. */
+
+struct suggestion;
+
+void event_suggest_generic(struct suggestion *suggestion);
+
+/* The member called "config", "config1" or "config2", or NULL. */
+uint64_t *event_config(struct event *event, const char *name);
+
+#endif

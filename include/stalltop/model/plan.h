@@ -1,0 +1,93 @@
+/* What is counted on this machine and in which groups, as found by trying. Immutable. */
+#ifndef STALLTOP_MODEL_PLAN_H
+#define STALLTOP_MODEL_PLAN_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "stalltop/model/event.h"
+#include "stalltop/model/value.h"
+
+#define GROUP_MAX_EVENTS 10
+
+enum counters {
+	COUNTERS_AUTO,
+	COUNTERS_HARDWARE,
+	COUNTERS_SOFTWARE,
+	COUNTERS_PROC
+};
+
+enum kernel_mode {
+	KERNEL_MODE_AUTO,
+	KERNEL_MODE_REQUIRED,
+	KERNEL_MODE_EXCLUDED
+};
+
+/* Why the counters are not hardware ones. */
+enum shortfall {
+	SHORTFALL_NONE,
+	SHORTFALL_CHOSEN, /* The user asked for less. */
+	SHORTFALL_NO_PMU,
+	SHORTFALL_PMU_COUNTS_NOTHING,
+	SHORTFALL_PARANOID,
+	SHORTFALL_SECCOMP,
+	SHORTFALL_SECURITY_POLICY,
+	SHORTFALL_NO_PERF_EVENTS,
+};
+
+/* Events that are on the PMU together or not at all. The first is the anchor of their set. */
+struct group_plan {
+	unsigned core_type;
+	unsigned set;
+	/* True for one group of SET_MAIN for each core type. The others take turns, on demand, and
+	 * so do events of SET_MAIN that did not fit. */
+	bool always_on;
+	/* The user's events that need no counter. It has no anchor, serves every core type, and is
+	 * counted all the time beside the always-on group. Such groups come last. */
+	bool software;
+	bool never_waited; /* Another tool counted it all the time, so it needs no scaling. */
+	size_t count;
+	struct event events[GROUP_MAX_EVENTS];
+};
+
+struct omitted_event {
+	unsigned core_type;
+	char name[EVENT_NAME_SIZE];
+	enum quality reason;
+};
+
+struct plan {
+	atomic_uint references;
+	enum counters counters; /* Never COUNTERS_AUTO. */
+	bool kernel_mode;	/* Whether counts include it. */
+	enum shortfall shortfall;
+	char reason[96];	  /* The shortfall in a few words: "this VM has no PMU". */
+	bool made_without_a_turn; /* Another program held the whole PMU during the trials. */
+	/* Without hardware counters there are only software groups, besides a task's figures. */
+	struct group_plan *groups;
+	size_t group_count;
+	struct omitted_event *omitted;
+	size_t omitted_count;
+};
+
+struct plan *plan_new(void); /* Empty, with one reference. */
+const struct plan *plan_retain(const struct plan *plan);
+void plan_release(const struct plan *plan); /* Accepts NULL. */
+
+static inline bool group_takes_turns(const struct group_plan *group)
+{
+	return !group->always_on && !group->software;
+}
+
+void plan_omit(struct plan *plan, unsigned core_type, const char *event_name, enum quality reason);
+
+/* The first group that has the event, and its place there. NULL if there is none. */
+const struct group_plan *plan_find_event(const struct plan *plan, const char *event_name,
+					 size_t *slot);
+
+/* Why an event that is in no group is missing. */
+enum quality plan_absence(const struct plan *plan, unsigned core_type, const char *event_name);
+
+const char *counters_name(enum counters counters); /* As on the command line and in JSON. */
+
+#endif

@@ -1,0 +1,63 @@
+/* Where a program's time went, by function and source line. Data only. */
+#ifndef STALLTOP_MODEL_PROFILE_H
+#define STALLTOP_MODEL_PROFILE_H
+
+#include <stddef.h>
+
+#include "stalltop/base/memory.h"
+#include "stalltop/model/value.h"
+
+#define PROFILE_MAX_NOTES 8
+
+struct shares {
+	double samples;
+	struct value time_pct;	     /* Of all the CPU time. */
+	struct value llc_misses_pct; /* Of all the last-level misses. */
+	struct value est_memory_pct; /* Of its own time. */
+};
+
+struct profile_line {
+	const char *file;
+	unsigned number;
+	struct shares shares;
+};
+
+/* Strings have been through text_clean(). */
+struct profile_function {
+	const char *name;   /* Without a symbol, the object and an offset: "gzip+0x4a10". */
+	const char *object; /* A path, or a word in brackets: "[kernel]". */
+	struct shares shares;
+	const struct profile_line *lines; /* Largest first. */
+	size_t line_count;
+};
+
+/* What a profile says about memory. */
+enum profile_basis {
+	PROFILE_TIME_ONLY,
+	PROFILE_MISSES,
+	PROFILE_ESTIMATE
+};
+
+struct profile {
+	enum profile_basis basis;
+	double samples;
+	double cpu_seconds;
+	const struct profile_function *functions; /* Largest first. */
+	size_t function_count;
+	size_t omitted_count;		      /* Smaller functions that were not asked for. */
+	const char *notes[PROFILE_MAX_NOTES]; /* Sentences about what limits the figures. */
+	size_t note_count;
+	bool loading; /* A newer one is overdue, because names are loading. */
+};
+
+/* With all that it points to. */
+struct profile *profile_copy(const struct profile *profile, struct arena *arena);
+
+/* Past PROFILE_MAX_NOTES it is dropped. */
+void profile_add_note(struct profile *profile, struct arena *arena, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* What the figures mean, in a sentence or two. */
+const char *profile_legend(enum profile_basis basis);
+
+#endif

@@ -1,0 +1,199 @@
+/* What happened in one interval, as raw counts. Never changes once published. */
+#ifndef STALLTOP_MODEL_SNAPSHOT_H
+#define STALLTOP_MODEL_SNAPSHOT_H
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+#include "stalltop/base/memory.h"
+#include "stalltop/model/plan.h"
+#include "stalltop/model/profile.h"
+
+#define NAME_MAX_BYTES 64
+#define COMMAND_MAX_BYTES 4096
+#define CGROUP_MAX_BYTES 1024
+
+/* Amounts in the interval, from whichever source was best. They add up across tasks. Formulas know
+ * each by figure_name(). */
+enum figure {
+	FIGURE_CPU_SECONDS,
+	FIGURE_SYS_SECONDS,
+	FIGURE_RUNQ_SECONDS,
+	/* The part of the CPU time that had counters attached, whether or not the kernel could
+	 * schedule them. If it is absent, its quality says why the task has no counters. */
+	FIGURE_COVERED_SECONDS,
+	FIGURE_FAULTS,
+	FIGURE_SWITCHES,
+	FIGURE_MIGRATIONS,
+	/* Without a PMU: CPU time that waited for memory, at least and at most, and that could not
+	 * be looked into because it was in the kernel. */
+	FIGURE_EST_MEMORY_SECONDS,
+	FIGURE_EST_MEMORY_HIGH_SECONDS,
+	FIGURE_EST_KERNEL_SECONDS,
+	/* The rest are the task's circumstances, which do not add up. Shares are from 0 to 1. */
+	FIGURE_FIRST_CIRCUMSTANCE,
+	FIGURE_PEAK_CPUS = FIGURE_FIRST_CIRCUMSTANCE, /* In the busiest 100 ms. */
+	FIGURE_QUOTA_CPUS, /* The tightest limit of its cgroups. Unsupported if there is none. */
+	FIGURE_THROTTLED_SHARE, /* Of that limit's periods. */
+	FIGURE_HUGE_PAGE_SHARE, /* Of its resident memory. */
+	FIGURE_EST_DATA_BYTES,
+	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
+	FIGURE_LAST_CPU,	    /* For a process, that of its first thread. */
+	FIGURE_STEAL_SHARE,	    /* These two are the machine's. */
+	FIGURE_THERMAL_EVENTS,
+	FIGURE_COUNT
+};
+
+#define ESTIMATE_FIGURES                                                          \
+	(1U << FIGURE_EST_MEMORY_SECONDS | 1U << FIGURE_EST_MEMORY_HIGH_SECONDS | \
+	 1U << FIGURE_EST_KERNEL_SECONDS)
+
+/* One group's counts in the interval, unscaled. A task may have several readings of a group, from
+ * different threads: scale each by its own times, then add. */
+struct reading {
+	unsigned group; /* Index into the plan's groups. */
+	/* On a hybrid processor, only the share that belongs to the group's core type. For a task's
+	 * software group, its CPU time, and the part of that which was counted. */
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+	uint64_t counts[GROUP_MAX_EVENTS];
+};
+
+/* IDs are reused, so a task is its ID and its start time. */
+struct task_id {
+	pid_t pid;
+	pid_t tid; /* 0 for a whole process. */
+	uint64_t start_ticks;
+};
+
+/* Start one with task_sample_blank(): in a zeroed one, every figure is a measured 0. Strings have
+ * been through text_clean(). */
+struct task_sample {
+	struct task_id id;
+	pid_t parent;
+	uid_t uid;
+	const char *name;
+	const char *process_name; /* Of a thread's process; otherwise NULL. */
+	const char *user;	  /* The number, until the name is known. */
+	const char *command; /* NULL unless demanded, selected by the filter, and read by now. */
+	const char *cgroup;  /* "/system.slice/a.service"; NULL unless demanded. */
+	char state;	     /* As in ps. */
+	int nice;
+	unsigned threads;
+	uint64_t resident_bytes;
+	bool ran; /* In this interval. */
+	/* In this interval, and it is in no later snapshot. Only a zombie, whose state is 'Z', can
+	 * have exited earlier and stay: it is listed like an idle task until it is reaped. */
+	bool exited;
+	bool launched; /* The command that stalltop started, or a descendant. */
+	bool self;     /* The stalltop that took the snapshot. */
+	/* If not 0, this is the sum of so many tasks that have a name, a user and a cgroup in
+	 * common, and that exited in the interval. Its PID is 0, and its start time only tells it
+	 * from other sums. */
+	unsigned summed;
+	/* In a recording: the nameless sum of the tasks that its filter left out. It counts towards
+	 * the machine's figures, and matches no filter. */
+	bool unselected;
+	/* The time between the two reads that its amounts come from, which a scan that is held up
+	 * makes longer or shorter. 0 if it is the snapshot's interval. */
+	uint64_t interval_ns;
+	struct value figures[FIGURE_COUNT];
+	const struct reading *readings;
+	size_t reading_count;
+};
+
+/* `activity` has only a name, figures and readings. */
+struct cpu_sample {
+	unsigned number;
+	unsigned core_type;
+	int node;
+	struct task_sample activity;
+};
+
+/* What stalltop itself took in the interval. */
+struct cost {
+	struct value cpu_seconds;
+	struct value resident_bytes;
+	struct value taxed_switches; /* Context switches that its counters made slower. */
+};
+
+struct system_sample {
+	unsigned cpu_count; /* Online now. */
+	unsigned process_count;
+	bool partial;		     /* Some of the machine's tasks are out of sight. */
+	struct value busy_seconds;   /* Summed over the CPUs. */
+	struct value steal_share;    /* Of the time that the CPUs wanted to run. */
+	struct value thermal_events; /* More than 0 if a CPU was slowed for being hot. */
+};
+
+enum engine {
+	ENGINE_AUTO,
+	ENGINE_TASK,
+	ENGINE_BPF
+};
+
+struct snapshot {
+	atomic_uint references;
+	uint64_t wall_time_ns; /* At the end of the interval, since the epoch. */
+	uint64_t interval_ns;  /* As measured. Never 0. */
+	const struct plan *plan;
+	enum engine engine; /* Never ENGINE_AUTO. */
+	struct system_sample system;
+	struct cost cost;
+	/* The user that the demand's filter names, who may have no task. NULL if not known. */
+	const char *filter_user;
+	uid_t filter_uid;
+	bool cgroups; /* Whether the tasks have theirs. */
+	bool threads; /* Whether the tasks are threads, or whole processes. */
+	/* In no order: every task that ran, whatever the filter; tasks that were in an earlier
+	 * snapshot and have exited; and idle ones on demand. */
+	struct task_sample *tasks;
+	size_t task_count;
+	/* On demand, by number. The task engine then counts these and not the tasks, if it may. */
+	struct cpu_sample *cpus;
+	size_t cpu_count;
+	/* The busiest threads of the process being inspected, busiest first. Without counters. */
+	struct task_sample *inspected_threads;
+	size_t inspected_thread_count;
+	/* The functions of the task being inspected, over the last several seconds. */
+	struct task_id profiled;
+	const struct profile *profile; /* NULL if there is none, and then the quality says why. */
+	enum quality profile_quality;
+	/* Sentences about what limits the figures, most important first. */
+	const char **notes;
+	size_t note_count;
+	struct arena arena;
+};
+
+/* Every figure is absent for that reason, and all else is zero. */
+struct task_sample task_sample_blank(enum quality reason);
+
+/* Sets the amounts that the kernel counts to a measured 0: for a task that is known to have slept,
+ * or to start a sum. Estimates and circumstances stay as they are. */
+void task_sample_zero_amounts(struct task_sample *task);
+
+/* What its amounts are divided by, for rates. */
+double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot);
+
+/* The difference in time that is too small to matter to a rate over that interval. */
+uint64_t interval_tolerance_ns(uint64_t interval_ns);
+
+struct snapshot *snapshot_new(const struct plan *plan); /* Empty, with one reference. */
+void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task); /* Copies. */
+void snapshot_add_inspected_thread(struct snapshot *snapshot, const struct task_sample *thread);
+void snapshot_add_cpu(struct snapshot *snapshot, const struct cpu_sample *cpu);
+void snapshot_add_note(struct snapshot *snapshot, const char *format, ...) PRINTF_LIKE(2, 3);
+const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
+void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */
+
+/* As its tasks have it, or NULL if the snapshot does not know that user. */
+const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid);
+
+/* The reverse, among its tasks. */
+bool snapshot_find_user(const struct snapshot *snapshot, const char *name, uid_t *uid);
+
+const char *figure_name(enum figure figure); /* "cpu_seconds" */
+const char *engine_name(enum engine engine); /* As on the command line and in JSON. */
+int task_id_compare(const struct task_id *a, const struct task_id *b);
+
+#endif

@@ -1,0 +1,57 @@
+/* A number that knows how far it can be trusted, or why there is none. */
+#ifndef STALLTOP_MODEL_VALUE_H
+#define STALLTOP_MODEL_VALUE_H
+
+#include <stdbool.h>
+
+/* From best to worst. Arithmetic takes the worst quality among its inputs, so the reasons that will
+ * not go away by waiting come last. */
+enum quality {
+	QUALITY_MEASURED,
+	QUALITY_SCALED,	   /* Counted for part of the time or of the threads, and extrapolated. */
+	QUALITY_ESTIMATED, /* Inferred from something else. */
+	/* The rest are absent. */
+	QUALITY_TOO_FEW,	/* Too little happened for a ratio to mean anything. */
+	QUALITY_PENDING,	/* Not counted yet. */
+	QUALITY_NOT_SCHEDULED,	/* The kernel found no free counter. */
+	QUALITY_NO_DESCRIPTORS, /* Busier tasks took the file descriptors. */
+	QUALITY_IMPLAUSIBLE,	/* The counts contradict each other. */
+	QUALITY_DENIED,
+	QUALITY_UNSUPPORTED,
+};
+
+struct value {
+	double number; /* Finite. Means nothing when absent. */
+	enum quality quality;
+};
+
+static inline struct value value_measured(double number)
+{
+	return (struct value){ number, QUALITY_MEASURED };
+}
+
+static inline struct value value_absent(enum quality reason)
+{
+	return (struct value){ 0, reason };
+}
+
+static inline bool value_known(struct value value)
+{
+	return value.quality <= QUALITY_ESTIMATED;
+}
+
+/* For weighing and ranking, never for showing. */
+static inline double value_or_zero(struct value value)
+{
+	return value_known(value) ? value.number : 0;
+}
+
+static inline enum quality quality_worst(enum quality a, enum quality b)
+{
+	return a > b ? a : b;
+}
+
+const char *quality_name(enum quality quality);	 /* As in JSON: "not_scheduled". */
+const char *quality_label(enum quality quality); /* For people, at most 11 columns: "too few". */
+
+#endif

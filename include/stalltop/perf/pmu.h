@@ -1,0 +1,101 @@
+/* This machine: its CPUs, what perf_event_open allows here, and which groups really count. */
+#ifndef STALLTOP_PERF_PMU_H
+#define STALLTOP_PERF_PMU_H
+
+#include "stalltop/model/plan.h"
+#include "stalltop/model/snapshot.h"
+
+#define PMU_DIR "/sys/bus/event_source/devices"
+#define PARANOID_UNKNOWN (-100)
+
+void machine_identify(struct machine *machine);
+
+/* Replaces the sizes of the caches with those that `cpu` sees. */
+void machine_identify_caches(struct machine *machine, int cpu);
+
+/* Each `_error` is the errno of a trial, or 0 if it worked. */
+struct perf_access {
+	int user_error;	  /* A software event on this thread, in user mode only. */
+	int kernel_error; /* The same with kernel mode. */
+	int cpu_error;	  /* The same for all tasks on one CPU. */
+	bool inherit_thread;
+	int paranoid;
+	bool seccomp; /* A filter is installed, whatever it allows. */
+	bool nmi_watchdog;
+	bool cap_perfmon, cap_sys_admin, cap_sys_ptrace, cap_bpf;
+};
+
+void perf_access_probe(struct perf_access *access);
+
+struct plan_request {
+	const struct machine *machine;
+	const struct event_menu *menu;
+	const struct perf_access *access;
+	enum counters counters;
+	enum kernel_mode kernel_mode;
+	/* Prefer more groups that fit beside the always-on one, whose counts then need no scaling.
+	 */
+	bool spare_always_on;
+	event_mask events;	/* Those of the user's that are to be counted. */
+	bool events_may_change; /* Then the others are pending, and not unsupported. */
+};
+
+/* Fails for a name that nothing knows, or a PMU that cannot count for a task. An event that only
+ * this machine lacks is no mistake. */
+int pmu_check_event(const struct user_event *user, const struct machine *machine,
+		    struct error *err);
+
+/* Tries the menu on the calling thread. Fails, with NULL, only if the request insists on counters
+ * or on kernel mode that are not to be had. */
+const struct plan *plan_build(const struct plan_request *request, struct error *err);
+
+/* Whether more free counters would have given a better plan. */
+bool plan_is_cramped(const struct plan *plan);
+
+/* Whether planning again would give the same always-on groups. Much cheaper than doing it. */
+bool plan_still_fits(const struct plan *plan, const struct plan_request *request);
+
+/* How many events of the commonest kind fit in a group that runs, beside "cycles" and
+ * "instructions". 0 if the core type cannot count. */
+unsigned pmu_spare_counters(const struct machine *machine, unsigned core_type);
+
+struct perf_event_attr;
+
+/* `machine` may be NULL for a software event. */
+void event_to_attr(struct perf_event_attr *attr, const struct event *event,
+		   const struct machine *machine, unsigned core_type, bool kernel_mode);
+
+/* perf_event_open(2). Returns a descriptor that closes on exec, or -errno. */
+int perf_open(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader);
+
+/* Whom a group counts. */
+struct group_target {
+	pid_t tid; /* 0 is the calling thread; -1 is every task on `cpu`. */
+	int cpu;   /* -1 is any. */
+	enum {
+		INHERIT_NONE,
+		INHERIT_THREADS,
+		INHERIT_ALL
+	} inherit;
+	bool kernel_mode;
+	bool disabled;	/* Until group_enable(). */
+	bool from_exec; /* Or, if it is disabled, until the thread's next exec. */
+};
+
+/* A group of open counters. Zeroed, it is closed. */
+struct group {
+	size_t count;
+	int fds[GROUP_MAX_EVENTS];
+	struct reading last;
+};
+
+/* Opens all of the events or none. Returns 0 or -errno. */
+int group_open(struct group *group, const struct group_plan *plan, const struct machine *machine,
+	       const struct group_target *target);
+void group_enable(const struct group *group, bool enabled);
+
+/* What was counted since the last call. Leaves `delta->group` at 0. Returns 0 or -errno. */
+int group_read(struct group *group, struct reading *delta);
+void group_close(struct group *group);
+
+#endif

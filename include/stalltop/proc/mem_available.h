@@ -1,0 +1,18 @@
+/* How much more memory this process can touch without being refused, swapped out or killed. */
+#ifndef STALLTOP_PROC_MEM_AVAILABLE_H
+#define STALLTOP_PROC_MEM_AVAILABLE_H
+
+#include <stdint.h>
+
+struct headroom {
+	uint64_t bytes;
+	const char *limit; /* What sets it, for use in a sentence: "free memory". Static. */
+};
+
+/* The least that the machine, the process's cgroups and its resource limits have left. */
+struct headroom headroom_find(void);
+
+/* The same, if a cgroup gave up even the page cache that is in use, with which it may be full. */
+struct headroom headroom_find_evicting(void);
+
+#endif

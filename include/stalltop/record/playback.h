@@ -1,0 +1,54 @@
+/* Random access to the snapshots of a recording. */
+#ifndef STALLTOP_RECORD_PLAYBACK_H
+#define STALLTOP_RECORD_PLAYBACK_H
+
+#include "stalltop/base/time_parse.h"
+#include "stalltop/record/recorder.h"
+
+/* A run of consecutive snapshots, as the recorder summed it up. It needs no decoding. */
+struct stretch {
+	size_t first, count;
+	uint64_t from_ns, to_ns; /* The wall times of its first and last snapshot. */
+	size_t worst;		 /* The snapshot with the most stalled CPU time. */
+	struct value worst_stalled_cpus;
+	bool starts_run; /* A recorder began here, perhaps with another scope than the one before.
+			  */
+};
+
+struct playback;
+
+/* `path` is "-" for standard input. Fails, with NULL, for what is not a recording that this version
+ * can read, or holds no snapshot. */
+struct playback *playback_open(const char *path, struct error *err);
+void playback_close(struct playback *playback); /* Accepts NULL. */
+
+const struct machine *playback_machine(const struct playback *playback);
+
+/* If the file holds several runs, the narrowest scope that covers them all. */
+const struct recording_scope *playback_scope(const struct playback *playback);
+size_t playback_count(const struct playback *playback);
+const struct stretch *playback_stretches(const struct playback *playback, size_t *count);
+
+/* For a recorder that is to add to the file. zstd can read nothing after a frame that was left
+ * open, so such a file is first copied to `fd` with that frame closed. Returns 0 or -errno. */
+bool playback_is_cut(const struct playback *playback);
+int playback_copy_closed(const struct playback *playback, int fd);
+
+/* Snapshots will be in the terms of this model, which is one of playback_machine(). Call it once,
+ * before playback_find() or playback_read(). The model must outlive the playback. */
+void playback_bind(struct playback *playback, const struct model *model);
+
+/* From the earliest time to the latest. After a clock was set back, those are not the two ends. */
+struct moment_frame playback_period(const struct playback *playback, uint64_t now_ns);
+
+/* The first snapshot taken at or after that time, or else the last. */
+size_t playback_find(struct playback *playback, uint64_t wall_time_ns);
+
+/* With threads or with processes for tasks, as far as the recording has the choice. The caller
+ * releases it. NULL if that part is damaged. Reading in order is quickest. */
+const struct snapshot *playback_read(struct playback *playback, size_t index, bool threads);
+
+/* The next thing that was found wrong with the file, as a sentence, or NULL. Each is given once. */
+const char *playback_next_warning(struct playback *playback);
+
+#endif

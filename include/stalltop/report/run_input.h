@@ -1,0 +1,26 @@
+/* The runs of one program, as stat counts them and explain reads them. Data only. */
+#ifndef STALLTOP_REPORT_RUN_INPUT_H
+#define STALLTOP_REPORT_RUN_INPUT_H
+
+#include "stalltop/metric/model.h"
+#include "stalltop/model/snapshot.h"
+
+struct page_run {
+	struct task_sample task; /* Only its figures and readings matter. */
+	struct value seconds;	 /* Elapsed. */
+};
+
+struct page_input {
+	const char *origin;  /* The command that made it: "stat" or "explain". */
+	const char *subject; /* Clean text: a command line, a process or a file. */
+	const struct model *model;
+	const struct plan *plan;
+	const struct page_run *runs; /* At least one. */
+	size_t run_count;
+	const char *const *notes;
+	size_t note_count;
+	bool attached; /* The time is that of the watch, not of the program's work. */
+	bool failed;   /* A run failed, or was interrupted. */
+};
+
+#endif

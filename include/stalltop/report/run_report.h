@@ -1,0 +1,17 @@
+/* One program's figures, verdict and advice as one page, wherever the counts came from. */
+#ifndef STALLTOP_REPORT_RUN_REPORT_H
+#define STALLTOP_REPORT_RUN_REPORT_H
+
+#include <stdio.h>
+
+#include "stalltop/report/run_input.h"
+
+/* Sums of counts over the runs go through the live table's formulas and rules. */
+void page_write_text(FILE *out, const struct page_input *input);
+void page_write_json(FILE *out, const struct page_input *input);
+
+/* The share of the time on its kind of core that a group of the plan was counted for. Absent if
+ * there was no such time. */
+struct value page_counted_pct(const struct page_input *input, size_t group);
+
+#endif

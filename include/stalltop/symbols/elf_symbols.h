@@ -1,0 +1,33 @@
+/* The functions and source lines of an ELF file. It is read with libelf and libdw, but not libdwfl,
+ * which would open files by itself and ask debuginfod servers.
+ *
+ * These libraries believe the sizes that a file claims, so this is for use in a subprocess. Clear
+ * errno first: it is ENOMEM after a call that left something out for lack of memory. */
+#ifndef STALLTOP_SYMBOLS_ELF_SYMBOLS_H
+#define STALLTOP_SYMBOLS_ELF_SYMBOLS_H
+
+#include <stdint.h>
+
+struct image;
+
+/* Strings belong to the image, are not yet cleaned, and are NULL where unknown. */
+struct place {
+	uint64_t start; /* Of the function, where that is known; otherwise the address itself. */
+	const char *name;
+	const char *file;
+	unsigned line;
+};
+
+/* What this build cannot do, as a sentence; or NULL. */
+const char *image_shortcoming(void);
+
+/* Takes over `fd`, which may be -1. Debug files are looked for under `root`, then under our own.
+ * NULL if the file is not ELF. */
+struct image *image_open(int fd, const char *path, int root);
+void image_close(struct image *image); /* Accepts NULL. */
+
+/* `offset` is in the file. Each loads its tables when it is first called. */
+struct place image_find_function(struct image *image, uint64_t offset); /* `start` and `name` */
+struct place image_find_line(struct image *image, uint64_t offset);	/* `file` and `line` */
+
+#endif

@@ -1,0 +1,39 @@
+/* Runs a function in a child process, whose memory and CPU time the kernel limits. Whatever the
+ * function allocates is given back at its end, and if it crashes or blocks, stalltop does not. */
+#ifndef STALLTOP_SYMBOLS_SUBPROCESS_H
+#define STALLTOP_SYMBOLS_SUBPROCESS_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SUBPROCESS_CPU_LIMIT_S 10
+
+enum subprocess_status {
+	SUBPROCESS_OK,
+	SUBPROCESS_MEMORY_LIMIT = EXIT_FAILURE, /* How libdw and or_abort() exit for lack of it. */
+	SUBPROCESS_CRASHED,
+	SUBPROCESS_FAILED, /* For the function's own use. */
+	SUBPROCESS_CPU_LIMIT,
+	SUBPROCESS_STALLED,
+	SUBPROCESS_TIMED_OUT,
+	SUBPROCESS_CANCELLED,
+	SUBPROCESS_NOT_STARTED,
+};
+
+struct subprocess {
+	/* It sees a copy of the caller's memory, and of its descriptors only those with O_PATH. */
+	enum subprocess_status (*function)(void *context, FILE *out);
+	void *context;
+	uint64_t memory_bytes; /* On top of what it inherits. */
+	uint64_t deadline_ns;
+	const atomic_bool *cancelled;
+	uint64_t cpu_ns; /* What it took, if it ended by itself. */
+};
+
+/* Waits for the child. Writes to `out` what the function wrote, which is incomplete if it did not
+ * return. The calling thread must have all signals blocked. */
+enum subprocess_status subprocess_run(struct subprocess *subprocess, FILE *out);
+
+#endif

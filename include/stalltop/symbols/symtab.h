@@ -1,0 +1,29 @@
+/* Named ranges of addresses. */
+#ifndef STALLTOP_SYMBOLS_SYMTAB_H
+#define STALLTOP_SYMBOLS_SYMTAB_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct range {
+	uint64_t start, size;
+	uint64_t rank;	  /* Among those with one start, the highest wins. */
+	const char *name; /* Borrowed, and not yet cleaned. */
+};
+
+/* Starts zeroed. */
+struct symtab {
+	struct range *ranges;
+	size_t count;
+};
+
+void symtab_add(struct symtab *symtab, struct range range);
+void symtab_sort(struct symtab *symtab); /* After adding, and before finding. */
+const struct range *symtab_find(const struct symtab *symtab, uint64_t address); /* Or NULL. */
+void symtab_free(struct symtab *symtab); /* Leaves it ready for use. */
+
+/* A C++ name as in the source, where libstdc++ is installed; otherwise NULL. The caller frees it.
+ */
+char *symbol_demangle(const char *name);
+
+#endif

@@ -1,0 +1,59 @@
+#include "stalltop/base/stats.h"
+
+#include <math.h>
+
+#define INTEGRATION_STEPS 2000
+
+/* Welford's update, which does not lose a small spread in large numbers. */
+void spread_add(struct spread *spread, double number)
+{
+	const double before = (double)spread->count, step = number - spread->mean;
+
+	spread->mean += step / (before + 1);
+	if (spread->count++ == 0) {
+		spread->min = spread->max = number;
+		return;
+	}
+
+	const double squares = spread->deviation * spread->deviation * (before - 1);
+
+	spread->deviation = sqrt((squares + step * (number - spread->mean)) / before);
+	spread->min = fmin(spread->min, number);
+	spread->max = fmax(spread->max, number);
+}
+
+/* With t = sqrt(freedom) * cot(x), Student's density is in proportion to sin(x)^(freedom - 1), and
+ * the tail beyond t lies between 0 and x. This is that area, by the midpoint rule. */
+static double tail_area(double end, double freedom)
+{
+	const double step = end / INTEGRATION_STEPS;
+	double area = 0;
+
+	for (int i = 0; i < INTEGRATION_STEPS; i++)
+		area += step * pow(sin((i + 0.5) * step), freedom - 1);
+	return area;
+}
+
+static double variance_of_mean(const struct spread *spread)
+{
+	return spread->deviation * spread->deviation / (double)spread->count;
+}
+
+struct value spread_p_value(const struct spread *a, const struct spread *b)
+{
+	if (a->count < 2 || b->count < 2)
+		return value_absent(QUALITY_TOO_FEW);
+
+	const double variance = variance_of_mean(a) + variance_of_mean(b);
+
+	if (variance == 0)
+		return value_measured(a->mean == b->mean);
+
+	const double share = variance_of_mean(a) / variance;
+	const double freedom = 1 / (share * share / (double)(a->count - 1) +
+				    (1 - share) * (1 - share) / (double)(b->count - 1));
+	const double t = fabs(a->mean - b->mean) / sqrt(variance);
+	const double p = tail_area(atan2(sqrt(freedom), t), freedom) / tail_area(M_PI_2, freedom);
+
+	return isfinite(p) ? value_measured(fmin(p, 1)) : value_absent(QUALITY_IMPLAUSIBLE);
+}

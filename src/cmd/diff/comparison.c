@@ -1,0 +1,197 @@
+#include "comparison.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In order of preference. Output of perf stat may have been cut before its elapsed time. */
+static const struct decider {
+	const char *id, *name;
+} deciders[] = {
+	{ "estimated_cycles", "estimated cycles" },
+	{ "elapsed_s", "elapsed time" },
+	{ "cpu_s", "CPU time" },
+};
+
+static struct value change_pct(struct value before, struct value after)
+{
+	const enum quality quality = quality_worst(before.quality, after.quality);
+	const double pct = before.number == after.number
+				   ? 0
+				   : 100 * (after.number - before.number) / fabs(before.number);
+
+	return isfinite(pct) ? (struct value){ pct, quality }
+			     : value_absent(quality_worst(quality, QUALITY_TOO_FEW));
+}
+
+/* One of the two may be NULL. */
+static void add_change(struct changes *changes, const struct saved_metric *before,
+		       const struct saved_metric *after)
+{
+	static const struct saved_metric missing = { .value.quality = QUALITY_UNSUPPORTED };
+	const struct saved_metric *from = before ? before : &missing,
+				  *to = after ? after : &missing;
+
+	*ARRAY_PUSH(changes->list, changes->count) = (struct change){
+		.id = before ? from->id : to->id,
+		.before = from->value,
+		.after = to->value,
+		.pct = change_pct(from->value, to->value),
+		.p_value = spread_p_value(&from->spread, &to->spread),
+	};
+}
+
+static const struct saved_metric *find(const struct saved_metrics *metrics, const char *id)
+{
+	for (size_t i = 0; i < metrics->count; i++)
+		if (strcmp(metrics->list[i].id, id) == 0)
+			return &metrics->list[i];
+	return NULL;
+}
+
+static void pair_metrics(struct changes *changes, const struct saved_metrics *before,
+			 const struct saved_metrics *after)
+{
+	for (size_t i = 0; i < before->count; i++)
+		add_change(changes, &before->list[i], find(after, before->list[i].id));
+	for (size_t i = 0; i < after->count; i++)
+		if (!find(before, after->list[i].id))
+			add_change(changes, NULL, &after->list[i]);
+}
+
+static double size_of(const struct change *change)
+{
+	return fabs(change->after.number - change->before.number);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+
+	if (size_of(a) != size_of(b))
+		return size_of(a) > size_of(b) ? -1 : 1;
+	return strcmp(a->id, b->id);
+}
+
+static void pair_functions(struct changes *changes, const struct saved_metrics *before,
+			   const struct saved_metrics *after)
+{
+	for (size_t b = 0, a = 0; b < before->count || a < after->count;) {
+		int order = b < before->count ? -1 : 1;
+
+		if (b < before->count && a < after->count)
+			order = strcmp(before->list[b].id, after->list[a].id);
+		add_change(changes, order <= 0 ? &before->list[b] : NULL,
+			   order >= 0 ? &after->list[a] : NULL);
+		b += order <= 0;
+		a += order >= 0;
+	}
+	if (changes->count > 0)
+		qsort(changes->list, changes->count, sizeof(*changes->list), largest_first);
+	while (changes->count > COMPARISON_MAX_FUNCTIONS ||
+	       (changes->count > 0 && size_of(&changes->list[changes->count - 1]) == 0))
+		changes->count--;
+}
+
+static void warn_of_conditions(struct comparison *comparison)
+{
+	for (size_t i = 0; i < SAVED_CONDITIONS; i++) {
+		const struct saved_condition *before = &comparison->before->conditions[i];
+		const struct saved_condition *after = &comparison->after->conditions[i];
+
+		if (before->text && after->text && strcmp(before->text, after->text) != 0)
+			*ARRAY_PUSH(comparison->warnings, comparison->warning_count) =
+				xasprintf("The %s differs: '%s' before, '%s' after.", before->label,
+					  before->text, after->text);
+	}
+}
+
+static char *describe_noise(const struct comparison *comparison)
+{
+	const struct change *change = comparison->decider;
+	const char *side = change_is_beyond_noise(change) ? "beyond" : "within";
+
+	if (comparison->before->simulated)
+		return xstrdup(", in a simulation");
+	if (!value_known(change->p_value))
+		return xstrdup(". The noise is unknown: that takes stat -r for both");
+	if (change->p_value.number < 0.001)
+		return xasprintf(", which is %s the noise (p < 0.001)", side);
+	return xasprintf(", which is %s the noise (p = %.3f)", side, change->p_value.number);
+}
+
+static void decide_by(struct comparison *comparison, const struct change *change, const char *name)
+{
+	static const char *const findings[] = {
+		[BETTER_NEITHER] = "Neither is better",
+		[BETTER_BEFORE] = "After is worse",
+		[BETTER_AFTER] = "After is better",
+	};
+	const double pct = change->pct.number;
+
+	comparison->decider = change;
+	if (pct == 0 || (value_known(change->p_value) && !change_is_beyond_noise(change)))
+		comparison->better = BETTER_NEITHER;
+	else
+		comparison->better = pct < 0 ? BETTER_AFTER : BETTER_BEFORE;
+
+	char *noise = describe_noise(comparison);
+
+	comparison->summary =
+		xasprintf("%s: %s %s by %.1f%%%s.", findings[comparison->better], name,
+			  pct == 0 ? "changed" : (pct < 0 ? "fell" : "rose"), fabs(pct), noise);
+	free(noise);
+}
+
+/* Returns why there is no decision, or NULL. */
+static const char *decide(struct comparison *comparison)
+{
+	if (comparison->before->failed || comparison->after->failed)
+		return "a run failed or was interrupted";
+	if (comparison->before->attached || comparison->after->attached)
+		return "with -p, the time is that of the watch and not of the work";
+	for (size_t i = 0; i < ARRAY_LENGTH(deciders); i++) {
+		for (size_t m = 0; m < comparison->metrics.count; m++) {
+			const struct change *change = &comparison->metrics.list[m];
+
+			if (strcmp(change->id, deciders[i].id) == 0 && value_known(change->pct)) {
+				decide_by(comparison, change, deciders[i].name);
+				return NULL;
+			}
+		}
+	}
+	return comparison->before->simulated ? "a report has no estimated cycles"
+					     : "a report has no time";
+}
+
+int comparison_make(struct comparison *comparison, const struct saved_report *before,
+		    const struct saved_report *after, struct error *err)
+{
+	*comparison = (struct comparison){ .before = before, .after = after };
+	if (before->simulated != after->simulated)
+		return error_set(
+			err, -EINVAL,
+			"%s is from %s and %s from %s: a simulation cannot be compared with "
+			"a measurement",
+			before->name, before->origin, after->name, after->origin);
+	pair_metrics(&comparison->metrics, &before->metrics, &after->metrics);
+	pair_functions(&comparison->functions, &before->functions, &after->functions);
+	warn_of_conditions(comparison);
+
+	const char *obstacle = decide(comparison);
+
+	if (obstacle)
+		comparison->summary = xasprintf("Which is better cannot be told: %s.", obstacle);
+	return 0;
+}
+
+void comparison_release(struct comparison *comparison)
+{
+	for (size_t i = 0; i < comparison->warning_count; i++)
+		free(comparison->warnings[i]);
+	free(comparison->warnings);
+	free(comparison->summary);
+	free(comparison->metrics.list);
+	free(comparison->functions.list);
+}

@@ -1,0 +1,254 @@
+#include "saved.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/json_file.h"
+#include "stalltop/base/text.h"
+
+#define NEWEST_SCHEMA 1
+#define ID_MAX_BYTES 64
+#define TEXT_MAX_BYTES 4096
+#define FILE_NAME_MAX_BYTES 200
+
+/* Far past any count, and small enough for the statistics to stay finite. */
+#define LARGEST_NUMBER 1e100
+#define MAX_RUNS 1e9
+
+static const struct {
+	const char *label, *pointer;
+} conditions[SAVED_CONDITIONS] = {
+	{ "command", "/subject" },
+	{ "source of the counts", "/origin" },
+	{ "host", "/machine/hostname" },
+	{ "CPU", "/machine/cpu" },
+	{ "number of CPUs", "/machine/cpus" },
+	{ "kernel", "/machine/kernel" },
+	{ "kind of counters", "/counters" },
+	{ "counting of kernel mode", "/kernel_mode" },
+	{ "simulated I1 cache", "/caches/I1" },
+	{ "simulated D1 cache", "/caches/D1" },
+	{ "simulated LL cache", "/caches/LL" },
+	{ "cost of an L1 miss", "/costs/l1_miss" },
+	{ "cost of a last-level miss", "/costs/ll_miss" },
+	{ "cost of a mispredict", "/costs/mispredict" },
+};
+
+struct reader {
+	struct saved_report *report;
+	struct json_file file;
+	struct error *err;
+};
+
+static const char *keep(struct saved_report *report, const char *raw, size_t max_bytes)
+{
+	if (!raw)
+		return NULL;
+
+	char *clean = text_clean(raw, max_bytes);
+	const char *kept = arena_strdup(&report->arena, clean);
+
+	free(clean);
+	return kept;
+}
+
+/* NULL if `object` is no object, or if the member is missing or null. */
+static struct json_object *member(const struct json_object *object, const char *key)
+{
+	struct json_object *found = NULL;
+
+	json_object_object_get_ex(object, key, &found);
+	return found;
+}
+
+static const char *text_at(const struct reader *reader, const char *pointer)
+{
+	struct json_object *found = NULL;
+	char number[32];
+
+	if (json_pointer_get(reader->file.root, pointer, &found) < 0)
+		return NULL;
+	/* A tool that rewrites the file may turn 2 into 2.0. */
+	if (json_object_is_type(found, json_type_double)) {
+		snprintf(number, sizeof(number), "%.15g", json_object_get_double(found));
+		return keep(reader->report, number, sizeof(number));
+	}
+	return keep(reader->report, json_object_get_string(found), TEXT_MAX_BYTES);
+}
+
+static int refuse(const struct reader *reader, const char *key, const char *problem)
+{
+	error_set(reader->err, -EINVAL, "\"%s\" %s", keep(reader->report, key, ID_MAX_BYTES),
+		  problem);
+	return json_file_blame(&reader->file, key, reader->err);
+}
+
+static bool get_number(const struct json_object *json, double *number)
+{
+	*number = json_object_get_double(json);
+	return (json_object_is_type(json, json_type_double) ||
+		json_object_is_type(json, json_type_int)) &&
+	       fabs(*number) <= LARGEST_NUMBER;
+}
+
+static bool get_spread(const struct json_object *json, struct spread *spread)
+{
+	double count;
+
+	if (!get_number(member(json, "n"), &count) || count < 1 || count > MAX_RUNS)
+		return false;
+	spread->count = (size_t)count;
+	return get_number(member(json, "mean"), &spread->mean) &&
+	       get_number(member(json, "stddev"), &spread->deviation) && spread->deviation >= 0;
+}
+
+static enum quality quality_of(const struct reader *reader, const char *id, bool present)
+{
+	const char *name = json_object_get_string(member(member(reader->file.root, "quality"), id));
+
+	for (enum quality quality = 0; name && quality <= QUALITY_UNSUPPORTED; quality++)
+		if (strcmp(name, quality_name(quality)) == 0 &&
+		    present == (quality <= QUALITY_ESTIMATED))
+			return quality;
+	return present ? QUALITY_MEASURED : QUALITY_UNSUPPORTED;
+}
+
+static int read_metric(const struct reader *reader, const char *id, const struct json_object *json)
+{
+	struct saved_metrics *metrics = &reader->report->metrics;
+	const struct json_object *spread = member(member(reader->file.root, "spread"), id);
+	struct saved_metric metric = {
+		.id = keep(reader->report, id, ID_MAX_BYTES),
+		.value.quality = quality_of(reader, id, json != NULL),
+	};
+
+	if (metrics->count == SAVED_MAX_METRICS) {
+		error_set(reader->err, -E2BIG, "more than %d metrics", SAVED_MAX_METRICS);
+		return json_file_blame(&reader->file, id, reader->err);
+	}
+	if (json_object_is_type(json, json_type_boolean))
+		metric.value.number = json_object_get_boolean(json);
+	else if (json && !get_number(json, &metric.value.number))
+		return refuse(reader, id, "is not a number, or is out of range");
+	if (json && spread && !get_spread(spread, &metric.spread))
+		return refuse(reader, id, "has a spread without a valid n, mean and stddev");
+	*ARRAY_PUSH(metrics->list, metrics->count) = metric;
+	return 0;
+}
+
+static int read_metrics(const struct reader *reader, const char *key)
+{
+	struct json_object *object = member(reader->file.root, key);
+
+	if (!json_object_is_type(object, json_type_object))
+		return refuse(reader, key, "is missing, or is not an object");
+
+	const struct json_object_iterator end = json_object_iter_end(object);
+
+	for (struct json_object_iterator at = json_object_iter_begin(object);
+	     !json_object_iter_equal(&at, &end); json_object_iter_next(&at))
+		if (read_metric(reader, json_object_iter_peek_name(&at),
+				json_object_iter_peek_value(&at)) < 0)
+			return reader->err->code;
+	return 0;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return strcmp(((const struct saved_metric *)a)->id, ((const struct saved_metric *)b)->id);
+}
+
+/* A function is listed once for each file that it has code from. */
+static void merge_namesakes(struct saved_metrics *functions)
+{
+	size_t last = 0;
+
+	if (functions->count == 0)
+		return;
+	qsort(functions->list, functions->count, sizeof(*functions->list), compare_ids);
+	for (size_t i = 1; i < functions->count; i++) {
+		if (compare_ids(&functions->list[last], &functions->list[i]) == 0)
+			functions->list[last].value.number += functions->list[i].value.number;
+		else
+			functions->list[++last] = functions->list[i];
+	}
+	functions->count = last + 1;
+}
+
+static int read_functions(const struct reader *reader)
+{
+	struct saved_metrics *functions = &reader->report->functions;
+	const struct json_object *array = member(reader->file.root, "functions");
+
+	if (!json_object_is_type(array, json_type_array))
+		return refuse(reader, "functions", "is missing, or is not a list");
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		const struct json_object *function = json_object_array_get_idx(array, i);
+		const char *name = json_object_get_string(member(function, "name"));
+		double lost;
+
+		if (name && get_number(member(function, "estimated_cycles_lost"), &lost))
+			*ARRAY_PUSH(functions->list, functions->count) = (struct saved_metric){
+				.id = keep(reader->report, name, TEXT_MAX_BYTES),
+				.value = value_measured(lost),
+			};
+	}
+	merge_namesakes(functions);
+	return 0;
+}
+
+static int read_report(const struct reader *reader)
+{
+	struct saved_report *report = reader->report;
+	const struct json_object *root = reader->file.root;
+	double schema;
+
+	if (!get_number(member(root, "schema"), &schema) || schema < 1)
+		return refuse(reader, "schema", "is missing, so this is not a report of stalltop");
+	if (schema > NEWEST_SCHEMA)
+		return refuse(reader, "schema", "is newer than this stalltop can read");
+	report->origin = text_at(reader, "/origin");
+	report->simulated = report->origin && strcmp(report->origin, "simulate") == 0;
+	if (!report->origin || (!report->simulated && strcmp(report->origin, "stat") != 0 &&
+				strcmp(report->origin, "explain") != 0))
+		return refuse(
+			reader, "origin",
+			"does not say stat, explain or simulate, whose reports alone can be compared");
+	report->subject = text_at(reader, "/subject");
+	report->verdict = text_at(reader, "/verdict");
+	report->attached = json_object_get_boolean(member(root, "attached"));
+	report->failed = json_object_get_boolean(member(root, "failed"));
+	for (size_t i = 0; i < SAVED_CONDITIONS; i++)
+		report->conditions[i] =
+			(struct saved_condition){ conditions[i].label,
+						  text_at(reader, conditions[i].pointer) };
+	if (report->simulated && (read_metrics(reader, "totals") < 0 || read_functions(reader) < 0))
+		return reader->err->code;
+	return read_metrics(reader, "metrics");
+}
+
+int saved_read(struct saved_report *report, const char *path, struct error *err)
+{
+	struct reader reader = { .report = report, .err = err };
+
+	*report = (struct saved_report){ 0 };
+	report->name =
+		strcmp(path, "-") == 0 ? "standard input" : keep(report, path, FILE_NAME_MAX_BYTES);
+	reader.file.input.name = report->name;
+
+	int result = json_file_read(&reader.file, path, SAVED_MAX_MIB, err);
+
+	if (result == 0)
+		result = read_report(&reader);
+	json_file_release(&reader.file);
+	return result;
+}
+
+void saved_release(struct saved_report *report)
+{
+	free(report->metrics.list);
+	free(report->functions.list);
+	arena_free(&report->arena);
+}

@@ -1,0 +1,224 @@
+#include "facts.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stalltop/base/clock.h"
+#include "stalltop/base/kernel.h"
+#include "stalltop/base/text.h"
+#include "stalltop/collect/collect.h"
+#include "stalltop/estimate/estimator.h"
+#include "stalltop/proc/file.h"
+#include "stalltop/view/view.h"
+
+#define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
+#define SPINS_PER_LOOK 100000
+
+static int try_counting(pid_t pid)
+{
+	const struct event clock = { .type = PERF_TYPE_SOFTWARE,
+				     .config = PERF_COUNT_SW_TASK_CLOCK };
+	struct perf_event_attr attr;
+
+	event_to_attr(&attr, &clock, NULL, 0, false);
+
+	const int fd = perf_open(&attr, pid, -1, -1);
+
+	if (fd < 0)
+		return -fd;
+	close(fd);
+	return 0;
+}
+
+/* Capabilities would not tell: those held in a user namespace count for little. */
+static int try_other_user(void)
+{
+	DIR *proc = opendir("/proc");
+	int error = NOT_TRIED;
+
+	if (!proc)
+		return error;
+	for (const struct dirent *entry; error == NOT_TRIED && (entry = readdir(proc));) {
+		struct stat status;
+		long long pid;
+
+		if (!text_to_integer(entry->d_name, &pid) ||
+		    fstatat(dirfd(proc), entry->d_name, &status, 0) < 0 ||
+		    status.st_uid == getuid())
+			continue;
+		error = try_counting((pid_t)pid);
+		if (error == ESRCH)
+			error = NOT_TRIED;
+	}
+	closedir(proc);
+	return error;
+}
+
+static const char *find_container(void)
+{
+	if (getenv("KUBERNETES_SERVICE_HOST"))
+		return "Kubernetes";
+	if (access("/run/.containerenv", F_OK) == 0)
+		return "Podman";
+	return access("/.dockerenv", F_OK) == 0 ? "Docker" : NULL;
+}
+
+static const char *find_program(struct arena *arena)
+{
+	char *path = realpath("/proc/self/exe", NULL);
+	char *clean = text_clean(path ? path : PACKAGE, PATH_MAX);
+	const char *kept = arena_strdup(arena, clean);
+
+	free(clean);
+	free(path);
+	return kept;
+}
+
+static void gather_surroundings(struct facts *facts)
+{
+	struct rlimit descriptors = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &descriptors);
+	facts->descriptor_limit = descriptors.rlim_max;
+	facts->other_user_error = facts->access.user_error ? NOT_TRIED : try_other_user();
+	facts->container = find_container();
+	facts->may_gain_perfmon = prctl(PR_CAPBSET_READ, CAP_PERFMON) == 1;
+	facts->may_gain_sys_admin = prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 1;
+	facts->own_pid_namespace = collect_in_pid_namespace();
+	facts->proc_hidden = collect_proc_hides_users();
+	facts->program_path = find_program(&facts->arena);
+}
+
+static void read_microcode(struct facts *facts)
+{
+	char cpuinfo[4096] = "";
+
+	file_read(cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo");
+
+	const char *version = file_find_value(cpuinfo, "microcode");
+
+	if (version)
+		snprintf(facts->microcode, sizeof(facts->microcode), "0x%llx",
+			 strtoull(version, NULL, 0));
+}
+
+static const char *find_precise_sampling(const struct machine *machine)
+{
+	const struct core_type *core = &machine->core_types[0];
+
+	if (core->vendor == VENDOR_INTEL &&
+	    file_read_integer(0, PMU_DIR "/%s/caps/max_precise", core->pmu) > 0)
+		return "PEBS";
+	if (access(PMU_DIR "/ibs_op", F_OK) == 0)
+		return "IBS";
+	return access(PMU_DIR "/arm_spe_0", F_OK) == 0 ? "Arm SPE" : NULL;
+}
+
+static const struct snapshot *spin_until_snapshot(struct source *source)
+{
+	const struct snapshot *snapshot;
+
+	while (!(snapshot = source->take(source)))
+		for (volatile unsigned spin = 0; spin < SPINS_PER_LOOK; spin++)
+			continue;
+	return snapshot;
+}
+
+static void note_columns(struct facts *facts, const struct sheet *sheet)
+{
+	for (size_t i = 0; sheet->row_count > 0 && i < sheet->column_count; i++) {
+		const struct column *column = sheet->columns[i];
+		struct needs needs = { 0 };
+
+		model_column_needs(sheet->model, column, &needs);
+		/* Nothing is missing where counts take the estimate's place. */
+		if (sheet->snapshot->plan->counters == COUNTERS_HARDWARE &&
+		    needs.figures & ESTIMATE_FIGURES)
+			continue;
+		/* Those that sort upwards are IDs. */
+		if (column->type == COLUMN_NUMBER && !column->ascending)
+			*ARRAY_PUSH(facts->columns, facts->column_count) = (struct column_fact){
+				.id = arena_strdup(&facts->arena, column->id),
+				.quality = sheet->rows[0].cells[i].value.quality,
+			};
+	}
+}
+
+/* One interval of the live table, so that the doctor and the table cannot disagree. */
+static int watch_self(struct facts *facts, const struct model *model, struct error *err)
+{
+	const struct collect_options options = { .machine = model_machine(model),
+						 .menu = model_menu(model) };
+	struct query query;
+	struct demand demand;
+
+	query_init(&query, model_catalog(model));
+	query.for_scripts = true;
+	query.interval_ns = TRIAL_INTERVAL_NS;
+	query.filter = (struct task_filter){ .pids = { getpid() }, .pid_count = 1 };
+
+	struct table *table = table_new(model, &query);
+
+	table_demand(table, &demand);
+
+	struct source *source = collect_open(&options, &demand, err);
+
+	if (source) {
+		const struct snapshot *snapshot = spin_until_snapshot(source);
+
+		facts->plan = plan_retain(snapshot->plan);
+		table_set_snapshot(table, snapshot);
+		note_columns(facts, table_sheet(table));
+		snapshot_release(snapshot);
+		while (!source->close(source))
+			continue;
+	}
+	table_free(table);
+	return facts->plan ? 0 : err->code;
+}
+
+static int gather_counting(struct facts *facts, const struct model *model, struct error *err)
+{
+	if (watch_self(facts, model, err) < 0)
+		return err->code;
+	for (unsigned i = 0; i < facts->machine.core_type_count; i++) {
+		facts->core_names[i] = arena_strdup(&facts->arena, model_core_name(model, i));
+		if (facts->plan->counters == COUNTERS_HARDWARE)
+			facts->spare_counters[i] = pmu_spare_counters(&facts->machine, i);
+	}
+	return 0;
+}
+
+int facts_gather(struct facts *facts, const struct config *config, struct error *err)
+{
+	*facts = (struct facts){ 0 };
+	machine_identify(&facts->machine);
+	perf_access_probe(&facts->access);
+	gather_surroundings(facts);
+	if (collect_try_bpf(&facts->bpf) == 0)
+		facts->bpf.code = 0;
+	if (estimator_check(&facts->machine, &facts->estimate) == 0)
+		facts->estimate.code = 0;
+	read_microcode(facts);
+	facts->precise_sampling = find_precise_sampling(&facts->machine);
+	facts->catalog = config_catalog(config, err);
+	facts->model = facts->catalog ? model_new(facts->catalog, &facts->machine, err) : NULL;
+	return facts->model ? gather_counting(facts, facts->model, err) : err->code;
+}
+
+void facts_free(struct facts *facts)
+{
+	plan_release(facts->plan);
+	model_free(facts->model);
+	catalog_free(facts->catalog);
+	free(facts->columns);
+	arena_free(&facts->arena);
+}

@@ -1,0 +1,151 @@
+/* Runs each workload in a thread of its name, and counts it with one group at a time. */
+#include <pthread.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "stalltop/base/clock.h"
+#include "stalltop/perf/pmu.h"
+#include "stalltop/proc/mem_available.h"
+#include "workloads.h"
+
+/* Groups take several short turns, so that a disturbance falls on all of them alike. */
+#define ROUNDS 3
+#define TURN_NS (7 * NS_PER_MS)
+#define ALWAYS_ON_TURN_NS (25 * NS_PER_MS)
+#define WARM_UP_NS (20 * NS_PER_MS)
+
+struct job {
+	const struct verification *verification;
+	unsigned core_type;
+	enum workload workload;
+	struct workspace *workspace;
+	struct run *run;
+	int result; /* 0 or -errno. */
+};
+
+/* By the thread's own clock, so that a busy machine does not cut the work short. */
+static void work_for(struct workspace *workspace, uint64_t ns)
+{
+	const uint64_t end_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + ns;
+
+	do
+		workspace->step(workspace);
+	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns);
+}
+
+static double sys_seconds(void)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
+}
+
+static void add_reading(struct reading *sum, const struct reading *more)
+{
+	sum->enabled_ns += more->enabled_ns;
+	sum->running_ns += more->running_ns;
+	for (size_t i = 0; i < GROUP_MAX_EVENTS; i++)
+		sum->counts[i] += more->counts[i];
+}
+
+static int take_turn(const struct job *job, size_t index)
+{
+	const struct plan *plan = job->verification->plan;
+	const bool always_on = plan->groups[index].always_on;
+	const struct group_target self = { .cpu = -1, .kernel_mode = plan->kernel_mode };
+	struct group group;
+	struct reading reading;
+	int result = group_open(&group, &plan->groups[index],
+				model_machine(job->verification->model), &self);
+
+	if (result < 0)
+		return result;
+	/* Starting counters can take a hypervisor long. This leaves that out. */
+	group_read(&group, &reading);
+
+	const double sys_before = sys_seconds();
+	const uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	work_for(job->workspace, always_on ? ALWAYS_ON_TURN_NS : TURN_NS);
+	if (always_on) {
+		job->run->cpu_seconds +=
+			ns_to_seconds(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+		job->run->sys_seconds += sys_seconds() - sys_before;
+	}
+	result = group_read(&group, &reading);
+	add_reading(&job->run->readings[index], &reading);
+	group_close(&group);
+	return result;
+}
+
+static void *do_job(void *argument)
+{
+	struct job *job = argument;
+	const struct plan *plan = job->verification->plan;
+	const struct machine *machine = model_machine(job->verification->model);
+	cpu_set_t cpus;
+
+	pthread_setname_np(pthread_self(), workload_name(job->workload));
+	if (machine->core_type_count > 1 && sched_getaffinity(0, sizeof(cpus), &cpus) == 0) {
+		CPU_AND(&cpus, &cpus, &machine->core_types[job->core_type].cpus);
+		if (sched_setaffinity(0, sizeof(cpus), &cpus) < 0) {
+			job->run->obstacle = "may not run on these CPUs";
+			return NULL;
+		}
+	}
+	work_for(job->workspace, WARM_UP_NS);
+	for (unsigned round = 0; round < ROUNDS; round++)
+		for (size_t i = 0; i < plan->group_count && job->result == 0; i++)
+			if (plan->groups[i].core_type == job->core_type)
+				job->result = take_turn(job, i);
+	return NULL;
+}
+
+static int run_in_thread(struct job *job)
+{
+	pthread_t thread;
+	const int error = pthread_create(&thread, NULL, do_job, job);
+
+	if (error)
+		return -error;
+	pthread_join(thread, NULL);
+	return job->result;
+}
+
+static int measure_workload(struct verification *verification, enum workload workload)
+{
+	const struct machine *machine = model_machine(verification->model);
+	const size_t groups = verification->plan->group_count;
+	struct workspace workspace;
+	/* The other half stays for whatever else runs here. */
+	const char *obstacle =
+		workspace_open(&workspace, workload, machine, headroom_find().bytes / 2);
+	int result = 0;
+
+	for (unsigned core = 0; core < machine->core_type_count && result == 0; core++) {
+		struct run *run = &verification->cores[core].runs[workload];
+
+		run->obstacle = obstacle;
+		run->readings = arena_alloc(&verification->arena, groups * sizeof(*run->readings));
+		for (size_t i = 0; i < groups; i++)
+			run->readings[i].group = i;
+		if (!obstacle)
+			result = run_in_thread(
+				&(struct job){ verification, core, workload, &workspace, run, 0 });
+	}
+	workspace_close(&workspace);
+	return result;
+}
+
+int verification_measure(struct verification *verification, struct error *err)
+{
+	for (enum workload workload = 0; workload < WORKLOAD_COUNT; workload++) {
+		const int result = measure_workload(verification, workload);
+
+		if (result < 0)
+			return error_set(err, result, "cannot count the workload %s: %s",
+					 workload_name(workload), strerror(-result));
+	}
+	return 0;
+}

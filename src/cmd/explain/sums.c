@@ -1,0 +1,254 @@
+#include "sums.h"
+
+#include <errno.h>
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/proc/cgroup.h"
+
+/* An entry of the index. That of an event in one place knows how often it has come up in the
+ * interval. That of an event's first, second or later mention knows its sum. */
+struct series {
+	const char *key;
+	double time;
+	size_t mentions;
+	size_t sum; /* Plus 1. */
+};
+
+static int compare_entries(const void *a, const void *b)
+{
+	return strcmp(((const struct series *)a)->key, ((const struct series *)b)->key);
+}
+
+/* Frees `key`. */
+static struct series *entry_for(struct perf_sums *sums, char *key)
+{
+	struct series **found =
+		tfind(&(struct series){ .key = key }, &sums->index, compare_entries);
+	struct series *entry = found ? *found : arena_alloc(&sums->arena, sizeof(*entry));
+
+	if (!found) {
+		entry->key = arena_strdup(&sums->arena, key);
+		or_abort(tsearch(entry, &sums->index, compare_entries));
+		sums->series_count++;
+	}
+	free(key);
+	return entry;
+}
+
+static struct perf_sum *sum_for(struct perf_sums *sums, const struct perf_line *line)
+{
+	struct series *series =
+		entry_for(sums, xasprintf("@%s\n%s\n%s", line->place, line->event, line->cgroup));
+
+	series->mentions = series->time == line->time ? series->mentions + 1 : 1;
+	series->time = line->time;
+
+	struct series *mention = entry_for(
+		sums, xasprintf("%zu\n%s\n%s", series->mentions, line->event, line->cgroup));
+
+	if (mention->sum == 0) {
+		*ARRAY_PUSH(sums->sums, sums->count) = (struct perf_sum){
+			.event = arena_strdup(&sums->arena, line->event),
+			.unit = arena_strdup(&sums->arena, line->unit),
+			.cgroup = arena_strdup(&sums->arena, line->cgroup),
+			.absence = QUALITY_UNSUPPORTED,
+		};
+		mention->sum = sums->count;
+	}
+	return &sums->sums[mention->sum - 1];
+}
+
+/* With -x and -j, perf cuts the share down to a whole percentage. The times give the rest. */
+static double exact_share(const struct perf_sums *sums, const struct perf_line *line)
+{
+	const double share = sums->clock_ns > 0 ? line->running_ns / sums->clock_ns : 0;
+
+	return line->share < 1 && fabs(floor(100 * share) - 100 * line->share) < 1e-6 && share > 0
+		       ? share
+		       : line->share;
+}
+
+static void add_line(struct perf_sum *sum, const struct perf_line *line, double share)
+{
+	if (value_known(line->count)) {
+		sum->scaled += line->count.number;
+		sum->raw += line->count.number * share;
+		sum->shares += share;
+		sum->counted++;
+	} else if (line->count.quality == QUALITY_NOT_SCHEDULED) {
+		sum->absence = QUALITY_NOT_SCHEDULED;
+		/* With the whole share, it is the task that did not run. */
+		sum->missed += line->share < 1;
+	}
+}
+
+int perf_sums_add(struct perf_sums *sums, const struct perf_line *line, int number,
+		  struct error *err)
+{
+	/* Beside intervals, a line without a time is other text or repeats them as a summary. */
+	if (sums->time > 0 && line->time == 0)
+		return 0;
+	if (sums->time == 0 && line->time > 0)
+		perf_sums_clear(sums);
+	if (line->time < sums->time)
+		return error_set(err, -EINVAL, "%d: the time goes back; give one run at a time",
+				 number);
+	if (line->time > sums->time) {
+		sums->lines_before = sums->lines;
+		sums->lines = 0;
+		sums->time = line->time;
+	}
+	if (sums->count == 0)
+		sums->first_line = number;
+	sums->lines++;
+	sums->by_thread |= line->of_thread;
+	sums->by_cpu |= line->place[0] && !line->of_thread;
+	if (line->cpus_utilized > 0 && !line->place[0] && !line->cgroup[0])
+		sums->cpus_utilized = line->cpus_utilized;
+	if (strncasecmp(line->event, "task-clock", strlen("task-clock")) == 0)
+		sums->clock_ns = line->running_ns;
+	add_line(sum_for(sums, line), line, exact_share(sums, line));
+	if (sums->count > PERFSTAT_MAX_EVENTS)
+		return error_set(err, -E2BIG, "%d: more than %d events", number,
+				 PERFSTAT_MAX_EVENTS);
+	if (sums->series_count > PERFSTAT_MAX_SERIES + sums->count)
+		return error_set(err, -E2BIG, "%d: more than %d counts in an interval", number,
+				 PERFSTAT_MAX_SERIES);
+	return 0;
+}
+
+void perf_sums_clear(struct perf_sums *sums)
+{
+	tdestroy(sums->index, arena_leave);
+	free(sums->sums);
+	arena_free(&sums->arena);
+	*sums = (struct perf_sums){ 0 };
+}
+
+static bool is_below(const char *child, const char *parent)
+{
+	child += strspn(child, "/");
+	parent += strspn(parent, "/");
+
+	size_t length = strlen(parent);
+
+	while (length > 0 && parent[length - 1] == '/')
+		length--;
+	if (length == 0)
+		return *child != '\0';
+	return strncmp(child, parent, length) == 0 && child[length] == '/' && child[length + 1];
+}
+
+/* The sums of one cgroup, in the order of the file. */
+struct cgroup_sums {
+	struct perf_sum **sums;
+	size_t count;
+};
+
+/* Each cgroup's sums come together, and are followed by those of the cgroups inside it. */
+static int compare_by_cgroup(const void *left, const void *right)
+{
+	const struct perf_sum *a = *(struct perf_sum *const *)left;
+	const struct perf_sum *b = *(struct perf_sum *const *)right;
+	int order = cgroup_compare_paths(a->cgroup + strspn(a->cgroup, "/"),
+					 b->cgroup + strspn(b->cgroup, "/"));
+
+	if (order == 0)
+		order = strcmp(a->cgroup, b->cgroup);
+	return order ? order : (a > b) - (a < b);
+}
+
+/* The cgroups that lie in no other of the file. The result is in the arena. */
+static struct cgroup_sums *list_outermost(struct perf_sums *sums, size_t *count)
+{
+	struct perf_sum **sorted = arena_alloc(&sums->arena, sums->count * ELEMENT_SIZE(sorted));
+	struct cgroup_sums *list = arena_alloc(&sums->arena, sums->count * sizeof(*list));
+	const char *outer = NULL;
+
+	for (size_t i = 0; i < sums->count; i++)
+		sorted[i] = &sums->sums[i];
+	qsort(sorted, sums->count, ELEMENT_SIZE(sorted), compare_by_cgroup);
+	*count = 0;
+	for (size_t i = 0; i < sums->count; i++) {
+		const char *cgroup = sorted[i]->cgroup;
+
+		if (outer && strcmp(cgroup, outer) == 0) {
+			list[*count - 1].count++;
+		} else if (*cgroup && !(outer && is_below(cgroup, outer))) {
+			list[(*count)++] = (struct cgroup_sums){ &sorted[i], 1 };
+			outer = cgroup;
+		}
+	}
+	return list;
+}
+
+/* Adds one cgroup to another, unless they have different events. */
+static bool merge(const struct cgroup_sums *into, const struct cgroup_sums *from)
+{
+	if (into->count != from->count)
+		return false;
+	for (size_t i = 0; i < into->count; i++)
+		if (strcmp(into->sums[i]->event, from->sums[i]->event) != 0)
+			return false;
+	for (size_t i = 0; i < into->count; i++) {
+		struct perf_sum *total = into->sums[i];
+		const struct perf_sum *part = from->sums[i];
+
+		total->scaled += part->scaled;
+		total->raw += part->raw;
+		total->shares += part->shares;
+		total->counted += part->counted;
+		total->missed += part->missed;
+	}
+	return true;
+}
+
+static void keep_only(struct perf_sums *sums, const char *cgroup)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < sums->count; i++)
+		if (strcmp(sums->sums[i].cgroup, cgroup) == 0)
+			sums->sums[kept++] = sums->sums[i];
+	sums->count = kept;
+}
+
+char *perf_sums_merge_cgroups(struct perf_sums *sums)
+{
+	size_t named = 0, added = 0, count;
+
+	for (size_t i = 0; i < sums->count; i++)
+		named += sums->sums[i].cgroup[0] != '\0';
+	/* A few are stray words, which the default layout cannot tell from cgroups. */
+	sums->by_cgroup = 2 * named > sums->count;
+	if (!sums->by_cgroup) {
+		keep_only(sums, "");
+		return NULL;
+	}
+
+	const struct cgroup_sums *outermost = list_outermost(sums, &count);
+	const struct cgroup_sums *earliest = outermost;
+
+	for (size_t i = 1; i < count; i++)
+		if (outermost[i].sums[0] < earliest->sums[0])
+			earliest = &outermost[i];
+	for (size_t i = 0; i < count; i++)
+		added += &outermost[i] != earliest && merge(earliest, &outermost[i]);
+
+	const char *first = earliest->sums[0]->cgroup;
+	const bool unlike = added + 1 < count;
+
+	keep_only(sums, first);
+
+	char *others = added ? xasprintf(" and %zu more", added) : xstrdup("");
+	char *note =
+		xasprintf("These are the counts of the cgroup %s%s. Cgroups inside are "
+			  "included once.%s",
+			  first, others, unlike ? " Cgroups with other events are left out." : "");
+
+	free(others);
+	return note;
+}

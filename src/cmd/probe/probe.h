@@ -1,0 +1,58 @@
+/* What a load costs on this machine, by timing alone. */
+#ifndef STALLTOP_CMD_PROBE_PROBE_H
+#define STALLTOP_CMD_PROBE_PROBE_H
+
+#include <stdio.h>
+
+#include "stalltop/base/error.h"
+#include "stalltop/model/machine.h"
+#include "stalltop/model/value.h"
+#include "stalltop/proc/mem_available.h"
+
+#define PROBE_MAX_POINTS 128
+#define PROBE_MAX_CACHES 3
+
+struct probe_point {
+	uint64_t bytes;
+	double ns; /* For one random load that depends on the one before. */
+};
+
+struct probe {
+	struct machine machine; /* With the caches of the CPU that was timed. */
+	int cpu;		/* -1 if the thread could not be pinned. */
+	struct headroom headroom;
+	struct probe_point points[PROBE_MAX_POINTS]; /* Smallest first. */
+	size_t point_count;			     /* At least 2. */
+	struct value huge_share;		     /* Of the memory behind the points, 0 to 1. */
+	/* These two are for the size of the last point. */
+	double sequential_ns;
+	struct value small_pages_ns; /* Absent unless the points reached DRAM in huge pages. */
+};
+
+/* Takes about `seconds`, or as long as it takes to fill the memory, and leaves the calling thread
+ * pinned. `progress`, which may be NULL, is told the share that is done. */
+int probe_measure(struct probe *probe, double seconds, void (*progress)(double share),
+		  struct error *err);
+
+struct probe_cache {
+	const char *name; /* "L1d", "L2" or "LLC". */
+	uint64_t bytes;
+	const struct probe_point *hit; /* Well inside it. NULL if the points end before that. */
+};
+
+/* The caches whose size is known, smallest first. Returns their number. */
+size_t probe_caches(const struct probe *probe, struct probe_cache caches[PROBE_MAX_CACHES]);
+
+const struct probe_point *probe_largest(const struct probe *probe);
+const struct probe_point *probe_nearest(const struct probe *probe, double bytes);
+
+/* The least working set of which most loads are sure to miss every cache. */
+uint64_t probe_dram_bytes(const struct machine *machine);
+struct value probe_dram_ns(const struct probe *probe); /* Absent if the points end before it. */
+
+bool probe_had_huge_pages(const struct probe *probe);
+
+void probe_write_text(FILE *out, const struct probe *probe);
+void probe_write_json(FILE *out, const struct probe *probe);
+
+#endif

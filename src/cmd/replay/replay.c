@@ -1,0 +1,219 @@
+/* stalltop replay: the table, from a recording made on any machine. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "stalltop/base/time_parse.h"
+#include "stalltop/cli/command.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/display.h"
+#include "stalltop/cli/notes.h"
+#include "stalltop/cli/relay.h"
+#include "stalltop/cli/sink.h"
+#include "stalltop/cli/user_option.h"
+#include "stalltop/cmd/top/lists.h"
+
+/* Verdicts settle over a few refreshes, so these are read before --from, and not printed. */
+#define LEAD_IN 16
+
+/* What is not open yet is NULL. */
+struct replay {
+	const struct settings *settings;
+	bool batch;
+	struct display display;
+	struct playback *playback;
+	struct model *model;
+	struct table *table;
+	size_t first;
+	struct sink sink;
+};
+
+/* Tasks outside the recorder's filter had no counters, so that filter is the default. */
+static void fit_query(struct replay *replay)
+{
+	const struct recording_scope *scope = playback_scope(replay->playback);
+	struct query *query = &replay->display.query;
+
+	if (!task_filter_is_set(&query->filter)) {
+		query->filter = scope->filter;
+		query->filter.by_command = scope->commands;
+	}
+	/* Only the recorder could tell the process of a thread. */
+	for (size_t i = 0; i < query->filter.pid_count; i++)
+		for (size_t j = 0; j < scope->filter.pid_count; j++)
+			if (scope->filter.pids[j] == query->filter.pids[i])
+				query->filter.processes[i] = scope->filter.processes[j];
+	if (scope->threads && query->view != VIEW_THREADS) {
+		remark("The recording was made with -H: it has threads, and no view of processes.");
+		query->view = VIEW_THREADS;
+	}
+	if (query->commands && !scope->commands) {
+		remark("The recording has no command lines: that takes record -c.");
+		query->commands = false;
+	}
+	if (query->idle && !scope->idle)
+		remark("The recording has no idle tasks: that takes record -i.");
+}
+
+static int find_first(struct replay *replay, struct error *err)
+{
+	size_t count;
+	const struct stretch *stretches = playback_stretches(replay->playback, &count);
+	const char *typed = replay->settings->from + strspn(replay->settings->from, " \t");
+	const struct moment_frame frame =
+		playback_period(replay->playback, typed[0] == '-' ? stretches[count - 1].to_ns
+								  : stretches[0].from_ns);
+	uint64_t time_ns;
+
+	if (moment_parse(typed, frame, &time_ns, err) < 0)
+		return settings_blame(replay->settings, "from", err);
+	if (time_ns > frame.to_ns) {
+		error_set(err, -ERANGE, "the recording ends before '%s'", excerpt(typed).text);
+		return settings_blame(replay->settings, "from", err);
+	}
+	replay->first = playback_find(replay->playback, time_ns);
+	return 0;
+}
+
+static int open_model(struct replay *replay, struct error *err)
+{
+	replay->model = settings_to_model(replay->settings, replay->display.catalog,
+					  playback_machine(replay->playback), err);
+	if (!replay->model)
+		return err->code;
+	playback_bind(replay->playback, replay->model);
+	return 0;
+}
+
+/* Returns the exit status. */
+static int replay_open(struct replay *replay, struct error *err)
+{
+	const struct settings *settings = replay->settings;
+	const int status = display_open(&replay->display, settings, err);
+
+	if (status != EXIT_SUCCESS)
+		return status;
+	if (!(replay->playback = playback_open(settings->inputs[0], err)) ||
+	    open_model(replay, err) < 0)
+		return EXIT_FAILURE;
+	if (!replay->batch)
+		display_restore(&replay->display, replay->playback);
+	if (display_check_view(&replay->display, replay->playback, err) < 0)
+		return EXIT_FAILURE;
+	if ((settings->from && find_first(replay, err) < 0) ||
+	    user_option_apply(settings, replay->playback, &replay->display.query.filter, err) < 0)
+		return EXIT_USAGE;
+	fit_query(replay);
+	replay->table = table_new(replay->model, &replay->display.query);
+	return EXIT_SUCCESS;
+}
+
+static void replay_close(struct replay *replay)
+{
+	sink_close(&replay->sink);
+	table_free(replay->table);
+	playback_close(replay->playback);
+	model_free(replay->model);
+	display_close(&replay->display);
+}
+
+/* Returns the signal that ended it, if one did. */
+static int print_sheets(struct replay *replay, int signals, struct error *err)
+{
+	const struct output_ops *ops = output_ops(replay->settings->format);
+	const unsigned long limit = replay->settings->refreshes;
+	struct notes_given notes = { 0 };
+	unsigned long printed = 0;
+
+	for (size_t i = replay->first > LEAD_IN ? replay->first - LEAD_IN : 0;
+	     i < playback_count(replay->playback) && (limit == 0 || printed < limit); i++) {
+		const struct snapshot *snapshot = playback_read(
+			replay->playback, i, replay->display.query.view == VIEW_THREADS);
+
+		for (const char *warning; (warning = playback_next_warning(replay->playback));)
+			remark("%s", warning);
+		if (!snapshot)
+			continue;
+		table_set_snapshot(replay->table, snapshot);
+		snapshot_release(snapshot);
+		if (i < replay->first)
+			continue;
+		notes_print(&notes, ops, table_sheet(replay->table));
+		ops->write_sheet(replay->sink.stream, table_sheet(replay->table), printed++ == 0);
+		if (sink_flush(&replay->sink, signals, err) < 0)
+			return err->code == -EPIPE ? 0 : err->code;
+
+		const int ending = relay_take(signals);
+
+		if (ending)
+			return ending;
+	}
+	return printed ? sink_finish(&replay->sink, signals, err)
+		       : error_set(err, -EBADMSG, "no sample could be read");
+}
+
+static int show_batch(struct replay *replay, struct error *err)
+{
+	if (sink_open_report(&replay->sink, replay->settings, err) < 0)
+		return err->code;
+
+	const int signals = relay_open_endings(err);
+
+	if (signals < 0)
+		return signals;
+
+	const int result = print_sheets(replay, signals, err);
+
+	close(signals);
+	return result;
+}
+
+static int show_screen(struct replay *replay, struct error *err)
+{
+	const struct tui_options options = {
+		.model = replay->model,
+		.playback = replay->playback,
+		.first_sample = replay->first,
+		.table = replay->table,
+	};
+
+	return display_run(&replay->display, options, err);
+}
+
+static int run_replay(const struct settings *settings)
+{
+	struct replay replay = { .settings = settings, .batch = settings_want_batch(settings) };
+	struct error err;
+	int ending = 0;
+
+	if (settings->list_columns || settings->list_screens)
+		return lists_print(settings);
+	if (settings->input_count == 0) {
+		error_set(&err, -EINVAL, "replay needs a recording, or - for standard input");
+		return complain(EXIT_USAGE, &err);
+	}
+	/* The keys would have to come from the same place. */
+	if (strcmp(settings->inputs[0], "-") == 0)
+		replay.batch = true;
+
+	const int refusal = replay_open(&replay, &err);
+
+	if (refusal == EXIT_SUCCESS)
+		ending = replay.batch ? show_batch(&replay, &err) : show_screen(&replay, &err);
+	replay_close(&replay);
+	if (refusal != EXIT_SUCCESS || ending < 0)
+		return complain(ending < 0 ? EXIT_FAILURE : refusal, &err);
+	return ending ? die_of(ending) : EXIT_SUCCESS;
+}
+
+const struct command replay_command = {
+	.name = "replay",
+	.usage = "replay [OPTION]... FILE",
+	.summary = "Shows a recording from any machine as the live table would have. It needs no "
+		   "privilege.",
+	.option_groups = OPTIONS_REPLAY | OPTIONS_ROWS | OPTIONS_COLUMNS | OPTIONS_GENERAL,
+	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_CSV | 1U << OUTPUT_JSON,
+	.max_inputs = 1,
+	.run = run_replay,
+};

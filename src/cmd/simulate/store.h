@@ -1,0 +1,22 @@
+/* Building a simulation. */
+#ifndef STALLTOP_CMD_SIMULATE_STORE_H
+#define STALLTOP_CMD_SIMULATE_STORE_H
+
+#include "stalltop/cmd/simulate/simulation.h"
+
+#define STORE_MAX_NAME_BYTES 2048
+
+/* Where counts belong. The names come from store_name(). */
+struct place {
+	const char *file, *function;
+	uint64_t line;
+};
+
+/* A clean copy that lives as long as the simulation. Equal names get the same address. */
+const char *store_name(struct simulation *simulation, const char *raw);
+
+/* Adds to a line, its function and the totals. Fails past the limits on their number and size. */
+int store_add(struct simulation *simulation, const struct place *place,
+	      const struct sim_counts *counts, struct error *err);
+
+#endif

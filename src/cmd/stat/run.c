@@ -1,0 +1,229 @@
+#include "run.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rota.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/collect/estimates.h"
+#include "stalltop/profile/profiler.h"
+#include "usage.h"
+
+/* Accounts in /proc vanish with their process, so they are read now and then. */
+#define ACCOUNTS_EVERY_NS (200 * NS_PER_MS)
+
+/* The counters' clock and the kernel's accounts differ by start-up costs and stolen time. Past
+ * these, one of them has missed some of the program. */
+#define CLOCKS_RATIO 1.5
+#define CLOCKS_SLACK_S 0.05
+
+/* Waits for a CPU are known for the first thread, so only if that did this much of the work. */
+#define SOLE_THREAD_SHARE 0.95
+
+struct stopwatch {
+	struct stopwatch_options options;
+	struct rota rota;
+	struct profiler *profiler; /* NULL if there is to be no estimate. */
+	struct error unsampled;
+	uint64_t start_ns, stop_ns, accounts_ns;
+	struct usage before, after;
+	bool accounts_stale; /* The process went before the last reading. */
+	double thread_seconds, runq_seconds;
+	bool counts_intact;
+	struct reading software;
+	struct tally hardware;
+};
+
+static int refuse(pid_t pid, int cause, struct error *err)
+{
+	if (cause == -ESRCH)
+		return error_set(err, cause, "there is no running process with PID %d", (int)pid);
+	if (refusal_of(cause) == QUALITY_DENIED)
+		return error_set(
+			err, cause,
+			"counting process %d is denied: it and its descendants must be yours, "
+			"unless you are root (see stalltop doctor)",
+			(int)pid);
+	return error_set(err, cause, "cannot count process %d: %s", (int)pid, strerror(-cause));
+}
+
+static void start_sampling(struct stopwatch *watch)
+{
+	const struct stopwatch_options *options = &watch->options;
+
+	if (!options->estimate || options->plan->counters != COUNTERS_SOFTWARE)
+		return;
+	watch->profiler = profiler_new(&(struct profiler_options){
+		.machine = model_machine(options->model),
+		.menu = model_menu(options->model),
+		.estimate = true,
+		.kernel_mode = options->plan->kernel_mode,
+		.reach = options->launched ? REACH_FROM_EXEC : REACH_DESCENDANTS,
+	});
+	if (profiler_check_estimate(watch->profiler, &watch->unsampled) < 0 ||
+	    profiler_add_family(watch->profiler, options->pid, &watch->unsampled) < 0) {
+		profiler_free(watch->profiler);
+		watch->profiler = NULL;
+	}
+}
+
+struct stopwatch *stopwatch_start(const struct stopwatch_options *options, struct error *err)
+{
+	struct stopwatch *watch = xcalloc(1, sizeof(*watch));
+
+	watch->options = *options;
+	start_sampling(watch);
+
+	int result = rota_open(&watch->rota, options);
+
+	watch->start_ns = watch->accounts_ns = clock_now_ns();
+	if (options->launched)
+		watch->before = usage_of_children();
+	else if (result == 0 && !usage_of_family(&watch->before, options->pid))
+		result = -ESRCH;
+	watch->after = watch->before;
+	if (result == 0)
+		return watch;
+	refuse(options->pid, result, err);
+	stopwatch_free(watch);
+	return NULL;
+}
+
+/* A total falls when a descendant is orphaned, or its process has begun to exit. */
+static void read_accounts(struct stopwatch *watch)
+{
+	struct usage usage;
+
+	watch->accounts_ns = clock_now_ns();
+	watch->accounts_stale = !usage_of_family(&usage, watch->options.pid) ||
+				usage.cpu_seconds < watch->after.cpu_seconds;
+	if (!watch->accounts_stale)
+		watch->after = usage;
+}
+
+void stopwatch_tick(struct stopwatch *watch)
+{
+	rota_advance(&watch->rota);
+	if (watch->profiler)
+		profiler_drain(watch->profiler);
+	if (!watch->options.launched && clock_now_ns() - watch->accounts_ns > ACCOUNTS_EVERY_NS)
+		read_accounts(watch);
+}
+
+void stopwatch_stop(struct stopwatch *watch)
+{
+	watch->stop_ns = clock_now_ns();
+	watch->counts_intact = rota_read(&watch->rota, &watch->software, &watch->hardware);
+	if (watch->options.launched)
+		usage_of_thread(watch->options.pid, &watch->thread_seconds, &watch->runq_seconds);
+	else
+		read_accounts(watch);
+}
+
+static bool exceeds(double seconds, double other)
+{
+	return seconds > CLOCKS_RATIO * other + CLOCKS_SLACK_S;
+}
+
+static void set_accounts(const struct stopwatch *watch, struct value *figures)
+{
+	const struct usage *before = &watch->before, *after = &watch->after;
+	const enum quality quality = watch->accounts_stale ? QUALITY_ESTIMATED : QUALITY_MEASURED;
+	const double cpu_seconds = after->cpu_seconds - before->cpu_seconds;
+
+	figures[FIGURE_CPU_SECONDS] = (struct value){ cpu_seconds, quality };
+	figures[FIGURE_SYS_SECONDS] =
+		(struct value){ fmax(after->sys_seconds - before->sys_seconds, 0), quality };
+	figures[FIGURE_FAULTS] = (struct value){ fmax(after->faults - before->faults, 0), quality };
+	if (watch->options.launched)
+		figures[FIGURE_SWITCHES] = value_measured(after->switches - before->switches);
+	if (watch->thread_seconds > SOLE_THREAD_SHARE * cpu_seconds)
+		figures[FIGURE_RUNQ_SECONDS] = value_measured(watch->runq_seconds);
+}
+
+static void set_counted(const struct stopwatch *watch, struct value *figures, struct laps *laps)
+{
+	const uint64_t *counts = watch->software.counts;
+	const double counted = ns_to_seconds(counts[SOFTWARE_CLOCK]);
+	struct value *cpu = &figures[FIGURE_CPU_SECONDS];
+
+	if (watch->options.launched && exceeds(counted, cpu->number))
+		laps_note(laps, "The counters saw far more CPU time than the command was charged: "
+				"it left children behind, or the hypervisor took the CPU away.");
+	if (exceeds(cpu->number, counted)) {
+		laps_note(laps,
+			  "The counters missed much of the CPU time. The kernel takes them off "
+			  "a program that gains privileges, such as sudo.");
+		figures[FIGURE_COVERED_SECONDS] = value_measured(counted);
+		return;
+	}
+	if (!watch->options.launched || exceeds(counted, cpu->number))
+		*cpu = value_measured(counted);
+	figures[FIGURE_COVERED_SECONDS] = *cpu;
+	figures[FIGURE_SYS_SECONDS].number = fmin(figures[FIGURE_SYS_SECONDS].number, cpu->number);
+	if (!meter_kit_has_figures(&watch->rota.software.kit))
+		return;
+	figures[FIGURE_FAULTS] = value_measured((double)counts[SOFTWARE_FAULTS]);
+	figures[FIGURE_SWITCHES] = value_measured((double)counts[SOFTWARE_SWITCHES]);
+	figures[FIGURE_MIGRATIONS] = value_measured((double)counts[SOFTWARE_MIGRATIONS]);
+}
+
+static void set_estimate(const struct stopwatch *watch, struct task_sample *task, struct laps *laps)
+{
+	if (watch->unsampled.code < 0)
+		laps_note(laps, "Waiting for memory is not estimated: %s.",
+			  watch->unsampled.message);
+	if (!watch->profiler)
+		return;
+
+	const struct estimate estimate = profiler_estimate(watch->profiler);
+
+	estimates_set_figures(task, &estimate);
+}
+
+static void set_readings(const struct stopwatch *watch, struct task_sample *task, struct laps *laps)
+{
+	const size_t bytes = watch->hardware.count * sizeof(struct reading);
+
+	if (watch->rota.turn_failure < 0)
+		laps_note(laps, "Some groups could not be opened: %s.",
+			  strerror(-watch->rota.turn_failure));
+	if (bytes == 0)
+		return;
+	task->readings = memcpy(arena_alloc(&laps->arena, bytes), watch->hardware.readings, bytes);
+	task->reading_count = watch->hardware.count;
+}
+
+void stopwatch_record(struct stopwatch *watch, struct laps *laps)
+{
+	struct page_run *run = ARRAY_PUSH(laps->runs, laps->run_count);
+	struct value *figures = run->task.figures;
+
+	run->seconds = value_measured(ns_to_seconds(watch->stop_ns - watch->start_ns));
+	run->task = task_sample_blank(QUALITY_UNSUPPORTED);
+	if (watch->options.launched)
+		watch->after = usage_of_children();
+	set_accounts(watch, figures);
+	if (watch->options.plan->counters == COUNTERS_PROC) {
+		figures[FIGURE_COVERED_SECONDS].quality = plan_absence(watch->options.plan, 0, "");
+	} else if (!watch->counts_intact) {
+		figures[FIGURE_COVERED_SECONDS].quality = QUALITY_IMPLAUSIBLE;
+		laps_note(laps, "The counters could not be read. A CPU may have gone offline.");
+	} else {
+		set_counted(watch, figures, laps);
+		set_readings(watch, &run->task, laps);
+	}
+	set_estimate(watch, &run->task, laps);
+}
+
+void stopwatch_free(struct stopwatch *watch)
+{
+	if (!watch)
+		return;
+	profiler_free(watch->profiler);
+	rota_close(&watch->rota);
+	free(watch->hardware.readings);
+	free(watch);
+}

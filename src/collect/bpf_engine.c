@@ -1,0 +1,210 @@
+#include "bpf_engine.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DRAIN_BATCH 128
+
+/* The compiled program, from object.S. */
+extern const char charge_object[], charge_object_end[];
+
+struct tracer {
+	struct bpf_object *object;
+	struct bpf_link *links[2];
+	int obey, counters, ledgers[2];
+	struct orders orders;
+	unsigned dropped;
+	bool started, whole_interval;
+};
+
+static int check_kernel(struct error *err)
+{
+	if (access("/sys/kernel/btf/vmlinux", R_OK) < 0)
+		return error_set(err, -ENOENT, "this kernel has no BTF (CONFIG_DEBUG_INFO_BTF)");
+
+	/* Loading the kernel's types takes 40 ms, so a cheap call goes first. */
+	const int fd = bpf_map_create(BPF_MAP_TYPE_QUEUE, NULL, 0, sizeof(int), 1, NULL);
+
+	if (fd >= 0)
+		return close(fd);
+	if (fd == -EPERM || fd == -EACCES)
+		return error_set(err, fd,
+				 "BPF is denied: it takes root, or CAP_BPF and CAP_PERFMON");
+	return error_set(err, fd, "this kernel has no BPF: %s", strerror(-fd));
+}
+
+static int load(struct tracer *tracer)
+{
+	static const char *const hooks[] = { "on_switch", "on_exit" };
+	struct bpf_object *object = tracer->object = bpf_object__open_mem(
+		charge_object, (size_t)(charge_object_end - charge_object),
+		&(struct bpf_object_open_opts){ .sz = sizeof(struct bpf_object_open_opts),
+						.object_name = "stalltop" });
+
+	if (!object)
+		return -errno;
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "counters"),
+				 (__u32)libbpf_num_possible_cpus() * CHARGE_MAX_SLOTS *
+					 CHARGE_MAX_EVENTS);
+
+	const int result = bpf_object__load(object);
+
+	if (result < 0)
+		return result;
+	for (size_t i = 0; i < ARRAY_LENGTH(hooks); i++) {
+		tracer->links[i] =
+			bpf_program__attach(bpf_object__find_program_by_name(object, hooks[i]));
+		if (!tracer->links[i])
+			return -errno;
+	}
+	tracer->obey = bpf_program__fd(bpf_object__find_program_by_name(object, "obey"));
+	tracer->counters = bpf_object__find_map_fd_by_name(object, "counters");
+	tracer->ledgers[0] = bpf_object__find_map_fd_by_name(object, "ledger0");
+	tracer->ledgers[1] = bpf_object__find_map_fd_by_name(object, "ledger1");
+	return 0;
+}
+
+struct tracer *tracer_open(pid_t launched, struct error *err)
+{
+	struct stat namespace;
+
+	/* It would print the verifier's whole log over the screen. */
+	libbpf_set_print(NULL);
+	if (stat("/proc/self/ns/pid", &namespace) < 0) {
+		error_set(err, -errno, "cannot identify the PID namespace: %s", strerror(errno));
+		return NULL;
+	}
+	if (check_kernel(err) < 0)
+		return NULL;
+
+	struct tracer *tracer = xcalloc(1, sizeof(*tracer));
+	const int result = load(tracer);
+
+	/* The kernel's types, which libbpf has freed, are larger than all the rest of stalltop. */
+	malloc_trim(0);
+	if (result < 0) {
+		error_set(err, result,
+			  "the kernel refused the BPF program (%s): it takes Linux 5.11, "
+			  "and root or CAP_BPF and CAP_PERFMON",
+			  strerror(-result));
+		tracer_close(tracer);
+		return NULL;
+	}
+	tracer->orders.pid_namespace = namespace.st_ino;
+	tracer->orders.launched = (__u64)launched;
+	return tracer;
+}
+
+void tracer_close(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	for (size_t i = 0; i < ARRAY_LENGTH(tracer->links); i++)
+		bpf_link__destroy(tracer->links[i]);
+	bpf_object__close(tracer->object);
+	free(tracer);
+}
+
+static void hand_over(const struct tracer *tracer, size_t cpu, size_t slot,
+		      const struct group *group)
+{
+	for (size_t i = 0; i < group->count; i++) {
+		const __u32 key = (__u32)((cpu * CHARGE_MAX_SLOTS + slot) * CHARGE_MAX_EVENTS + i);
+
+		bpf_map_update_elem(tracer->counters, &key, &group->fds[i], BPF_ANY);
+	}
+}
+
+static void order_cpu(struct tracer *tracer, struct cpu_counters *counters, size_t cpu,
+		      const struct plan *plan, set_mask sets)
+{
+	struct orders orders = tracer->orders;
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &orders, .ctx_size_in = sizeof(orders),
+		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = (__u32)cpu);
+
+	orders.first_group = counters->first_group;
+	for (size_t slot = 0;
+	     slot < CHARGE_MAX_SLOTS && orders.first_group + slot < plan->group_count; slot++) {
+		const size_t index = orders.first_group + slot;
+		const struct group *group = &counters->groups[index];
+
+		if (plan->groups[index].software)
+			break;
+		if (counters->changed)
+			hand_over(tracer, cpu, slot, group);
+		if (slot == 0 || sets >> plan->groups[index].set & 1)
+			orders.shape[slot / SHAPE_SLOTS_PER_WORD] |=
+				(__u64)group->count << slot % SHAPE_SLOTS_PER_WORD * SHAPE_BITS;
+	}
+	counters->changed = false;
+	/* This fails only for a CPU that has just gone offline. */
+	if (bpf_prog_test_run_opts(tracer->obey, &run) == 0)
+		tracer->dropped += run.retval;
+}
+
+void tracer_order(struct tracer *tracer, struct percpu *percpu, const struct plan *plan,
+		  set_mask sets)
+{
+	for (size_t cpu = 0; cpu < percpu->count; cpu++)
+		if (percpu->cpus[cpu].online)
+			order_cpu(tracer, &percpu->cpus[cpu], cpu, plan, sets);
+}
+
+static void drain(int map, struct ledger *ledger)
+{
+	struct charge_key keys[DRAIN_BATCH];
+	struct charge charges[DRAIN_BATCH];
+	__u32 position = 0;
+
+	for (int result = 0; result == 0;) {
+		__u32 count = DRAIN_BATCH;
+
+		/* The last batch comes with ENOENT. */
+		result = bpf_map_lookup_and_delete_batch(map, &position, &position, keys, charges,
+							 &count, NULL);
+		for (size_t i = 0; i < count && (result == 0 || result == -ENOENT); i++)
+			ledger_add(ledger, &keys[i], &charges[i]);
+	}
+}
+
+void tracer_turn(struct tracer *tracer, struct percpu *percpu, const struct plan *plan,
+		 bool threads, struct ledger *ledger)
+{
+	const int quiet = tracer->ledgers[tracer->orders.ledger];
+
+	tracer->orders.ledger ^= 1;
+	tracer->orders.threads = threads;
+	tracer_order(tracer, percpu, plan, 0);
+	drain(quiet, ledger);
+	ledger_settle(ledger);
+	ledger->dropped = tracer->dropped;
+	ledger->incomplete = tracer->dropped > 0 || !tracer->whole_interval;
+	tracer->dropped = 0;
+	tracer->whole_interval = tracer->started;
+}
+
+void tracer_keep_up(struct tracer *tracer, struct percpu *percpu, const struct plan *plan,
+		    bool threads)
+{
+	struct ledger stale = { 0 };
+
+	if (!tracer->started) {
+		tracer_turn(tracer, percpu, plan, threads, &stale);
+		ledger_clear(&stale);
+		tracer->started = true;
+	}
+	for (size_t cpu = 0; cpu < percpu->count; cpu++)
+		if (percpu->cpus[cpu].changed)
+			order_cpu(tracer, &percpu->cpus[cpu], cpu, plan, 0);
+}
+
+void tracer_discard(struct tracer *tracer)
+{
+	tracer->started = false;
+}

@@ -1,0 +1,171 @@
+#include "gauges.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "stalltop/proc/file.h"
+
+#define BUSIEST_TASKS 16
+#define BUSY_CPUS 0.02
+
+/* The kernel walks every page table for it, which takes milliseconds for each gigabyte. */
+#define HUGE_PAGE_RECHECK_NS (15 * NS_PER_S)
+
+#define NOTEWORTHY_THROTTLED_SHARE 0.1
+
+static double kib_of(const char *text, const char *key)
+{
+	const char *value = file_find_value(text, key);
+
+	return value ? strtod(value, NULL) : 0;
+}
+
+static char *read_rollup(id_t tid)
+{
+	char text[2048];
+	const int length = file_read(text, sizeof(text), "/proc/%u/smaps_rollup", tid);
+
+	errno = -length;
+	return length < 0 ? NULL : xstrdup(text);
+}
+
+static struct value huge_page_share_of(const char *text)
+{
+	/* Rss leaves hugetlbfs out. */
+	const double reserved = kib_of(text, "Shared_Hugetlb") + kib_of(text, "Private_Hugetlb");
+	const double transparent = kib_of(text, "AnonHugePages") + kib_of(text, "ShmemPmdMapped") +
+				   kib_of(text, "FilePmdMapped");
+	const double all = kib_of(text, "Rss") + reserved;
+
+	return all > 0 ? value_measured((reserved + transparent) / all)
+		       : value_absent(QUALITY_TOO_FEW);
+}
+
+static void request_huge_pages(struct workers *workers, struct process *process, uint64_t now_ns)
+{
+	struct lookup *lookup = &process->huge_pages_lookup;
+
+	if (!lookup->begun_ns)
+		process->huge_page_share = value_absent(QUALITY_PENDING);
+	if (!lookup->begun_ns || now_ns - lookup->begun_ns > HUGE_PAGE_RECHECK_NS)
+		lookup_begin(lookup, workers, read_rollup, (id_t)process->live_tid, now_ns);
+}
+
+static struct value huge_page_share(struct process *process, uint64_t now_ns)
+{
+	struct lookup *lookup = &process->huge_pages_lookup;
+	char *text;
+
+	if (lookup_finish(lookup, &text)) {
+		process->huge_page_share =
+			text ? huge_page_share_of(text)
+			     : value_absent(errno == EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
+		free(text);
+	}
+	/* A figure is not carried forward for as long as a read is stuck. */
+	return now_ns - lookup->begun_ns > HUGE_PAGE_RECHECK_NS && lookup->job
+		       ? value_absent(QUALITY_PENDING)
+		       : process->huge_page_share;
+}
+
+static double cpu_seconds_of(const struct task_sample *task)
+{
+	return value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
+}
+
+static int busiest_first(const void *a, const void *b)
+{
+	const double first = cpu_seconds_of(a), second = cpu_seconds_of(b);
+
+	return (first < second) - (first > second);
+}
+
+static void note_throttling(struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		const struct task_sample *task = &snapshot->tasks[i];
+		const struct value share = task->figures[FIGURE_THROTTLED_SHARE];
+
+		if (value_known(share) && share.number >= NOTEWORTHY_THROTTLED_SHARE) {
+			snapshot_add_note(
+				snapshot,
+				"%s (%d) is held back by a CPU quota of %.0f%%, in %.0f%% of periods.",
+				task->name, (int)task->id.pid,
+				100 * task->figures[FIGURE_QUOTA_CPUS].number, 100 * share.number);
+			return;
+		}
+	}
+}
+
+static void set_cheap_figures(const struct circumstances *circumstances,
+			      const struct snapshot *snapshot, struct task_sample *task)
+{
+	struct value *figures = task->figures;
+
+	for (size_t i = FIGURE_FIRST_CIRCUMSTANCE; i < FIGURE_COUNT; i++)
+		if (i != FIGURE_LAST_CPU)
+			figures[i] = value_absent(QUALITY_PENDING);
+	figures[FIGURE_STEAL_SHARE] = snapshot->system.steal_share;
+	figures[FIGURE_THERMAL_EVENTS] = snapshot->system.thermal_events;
+	figures[FIGURE_PEAK_CPUS] = bursts_peak(&circumstances->bursts, task);
+	/* The ticks leave out a little at each end of the interval. */
+	figures[FIGURE_PEAK_CPUS].number =
+		fmax(figures[FIGURE_PEAK_CPUS].number,
+		     cpu_seconds_of(task) / task_sample_seconds(task, snapshot));
+}
+
+void circumstances_add(struct circumstances *circumstances, struct snapshot *snapshot,
+		       const struct census *census, const struct demand *demand)
+{
+	const double busy_seconds = BUSY_CPUS * ns_to_seconds(snapshot->interval_ns);
+	size_t *with_huge_pages = NULL; /* Indexes of tasks. */
+	size_t busy = 0, count = 0;
+
+	if (snapshot->task_count > 0)
+		qsort(snapshot->tasks, snapshot->task_count, sizeof(*snapshot->tasks),
+		      busiest_first);
+
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct task_sample *task = &snapshot->tasks[i];
+		const bool inspected = task_id_compare(&task->id, &demand->inspected) == 0;
+		const bool among_busiest = busy < BUSIEST_TASKS &&
+					   cpu_seconds_of(task) >= busy_seconds &&
+					   task_filter_matches(&demand->filter, task);
+		struct process *process = (inspected || among_busiest) && !task->exited
+						  ? census_find(census, task->id.pid)
+						  : NULL;
+
+		set_cheap_figures(circumstances, snapshot, task);
+		if (!process)
+			continue;
+		busy += among_busiest;
+		quotas_describe(&circumstances->quotas, census, process, task);
+		if (inspected || demand->figures >> FIGURE_HUGE_PAGE_SHARE & 1) {
+			request_huge_pages(circumstances->workers, process, census->now_ns);
+			*ARRAY_PUSH(with_huge_pages, count) = i;
+		}
+	}
+	workers_run(circumstances->workers);
+	for (size_t i = 0; i < count; i++) {
+		struct task_sample *task = &snapshot->tasks[with_huge_pages[i]];
+
+		task->figures[FIGURE_HUGE_PAGE_SHARE] =
+			huge_page_share(census_find(census, task->id.pid), census->now_ns);
+	}
+	free(with_huge_pages);
+	quotas_prune(&circumstances->quotas, census);
+	note_throttling(snapshot);
+}
+
+void circumstances_init(struct circumstances *circumstances)
+{
+	*circumstances = (struct circumstances){ .workers = workers_new() };
+}
+
+void circumstances_free(struct circumstances *circumstances)
+{
+	workers_free(circumstances->workers);
+	quotas_free(&circumstances->quotas);
+	bursts_free(&circumstances->bursts);
+}

@@ -1,0 +1,449 @@
+#include "stalltop/collect/process_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
+#include "stalltop/proc/cgroup.h"
+#include "stalltop/proc/file.h"
+#include "stalltop/proc/task_stat.h"
+
+/* Up to this many processes are all read at the start, so that one which wakes has a baseline for
+ * its first interval. Beyond it, that would delay the first screen. */
+#define BASELINE_MAX_PROCESSES 1500
+#define BASELINE_MAX_THREADS 16
+
+/* A sleeping process can be reniced, adopted or swapped out. */
+#define IDLE_REREADS_PER_SCAN 32
+
+#define MEMBERSHIPS_RECHECK_NS (5 * NS_PER_S)
+
+#define ANCESTOR_REREAD_NS (10 * NS_PER_S)
+#define MAX_ANCESTORS 256
+
+int census_init(struct census *census, pid_t launched, struct error *err)
+{
+	*census = (struct census){ .scanner = scanner_new(err), .launched = launched };
+	return census->scanner ? 0 : err->code;
+}
+
+struct process *census_find(const struct census *census, pid_t pid)
+{
+	const struct roster_entry *entry = roster_find(&census->roster, pid);
+
+	return entry ? entry->process : NULL;
+}
+
+bool census_insists_on(const struct census *census, const struct demand *demand, pid_t pid)
+{
+	return pid == census->launched || pid == demand->inspected.pid ||
+	       task_filter_names(&demand->filter, &(struct task_id){ .pid = pid });
+}
+
+uint64_t process_ran_ns(const struct process *process)
+{
+	return process->ran_ns == ODOMETER_UNKNOWN ? 0 : process->ran_ns;
+}
+
+struct task_sample process_thread_identity(const struct process *process,
+					   const struct thread *thread)
+{
+	struct task_sample task = process->identity;
+
+	task.id.tid = thread->tid;
+	task.process_name = task.name;
+	if (thread->read)
+		task.interval_ns = thread->interval_ns;
+	task.ran = thread_ran_ns(thread) > 0;
+	task.exited |= thread->gone;
+	task.figures[FIGURE_LAST_CPU] =
+		thread->name ? value_measured(thread->last_cpu) : value_absent(QUALITY_PENDING);
+	if (thread->name) {
+		task.id.start_ticks = thread->start_ticks;
+		task.name = thread->name;
+		task.state = thread->state;
+		task.nice = thread->nice;
+	}
+	return task;
+}
+
+const char *process_memberships(struct process *process, uint64_t now_ns)
+{
+	char text[8192];
+
+	if (process->memberships &&
+	    (now_ns == process->memberships_read_ns || now_ns < process->memberships_stale_ns))
+		return process->memberships;
+	/* One that is exiting has been moved to the root, and is better known by where it was. */
+	if (process->memberships && process->identity.exited)
+		return process->memberships;
+
+	file_read(text, sizeof(text), "/proc/%d/cgroup", process->live_tid);
+	/* A new process is often moved just after its birth, so the first answer is not trusted. */
+	process->memberships_stale_ns = process->memberships ? now_ns + MEMBERSHIPS_RECHECK_NS : 0;
+	process->memberships_read_ns = now_ns;
+	free(process->memberships);
+	process->memberships = xstrdup(text);
+	free((char *)process->identity.cgroup);
+	process->identity.cgroup = NULL;
+	return process->memberships;
+}
+
+const char *process_cgroup(struct process *process, uint64_t now_ns)
+{
+	const char *memberships = process_memberships(process, now_ns);
+
+	if (!process->identity.cgroup) {
+		char *path = cgroup_path_of(memberships);
+
+		process->identity.cgroup = text_clean(path, CGROUP_MAX_BYTES);
+		free(path);
+	}
+	return process->identity.cgroup;
+}
+
+static void detach(struct attachment *attachment)
+{
+	meter_close(&attachment->meter);
+	attachment->spared = false;
+}
+
+void process_detach(struct process *process)
+{
+	detach(&process->attachment);
+	for (size_t i = 0; i < process->threads.count; i++)
+		detach(&process->threads.list[i].attachment);
+}
+
+static void process_free(struct process *process)
+{
+	meter_close(&process->attachment.meter);
+	threads_free(&process->threads);
+	free((char *)process->identity.name);
+	lookup_cancel(&process->huge_pages_lookup);
+	lookup_cancel(&process->command_lookup);
+	free((char *)process->identity.command);
+	free((char *)process->identity.cgroup);
+	free(process->memberships);
+	free(process);
+}
+
+static void begin_interval(struct census *census)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < census->count; i++) {
+		struct process *process = census->processes[i];
+
+		if (process->identity.exited) {
+			process_free(process);
+			continue;
+		}
+		census->processes[kept++] = process;
+		if (!process->touched)
+			continue;
+		process->touched = process->identity.ran = false;
+		process->ran_ns = process->sys_ticks.delta = process->faults.delta = 0;
+		threads_begin_interval(&process->threads);
+	}
+	census->count = kept;
+}
+
+/* What it did before it vanished is known only to its counters. */
+static void mark_vanished(struct roster_entry *entry)
+{
+	struct process *process = entry->process;
+
+	entry->process = NULL;
+	process->identity.exited = true;
+	process->identity.interval_ns = entry->interval_ns;
+	process->ran_ns = ODOMETER_UNKNOWN;
+	odometer_forget(&process->sys_ticks);
+	odometer_forget(&process->faults);
+}
+
+static struct process *process_new(struct census *census, const struct roster_entry *entry,
+				   uint64_t start_ticks)
+{
+	struct process *process = xcalloc(1, sizeof(*process));
+	const bool just_born = entry->newcomer && census->previous_ticks > 0 &&
+			       start_ticks + 1 >= census->previous_ticks;
+
+	process->identity = task_sample_blank(QUALITY_PENDING);
+	process->identity.id = (struct task_id){ .pid = entry->pid, .start_ticks = start_ticks };
+	process->identity.self = entry->pid == getpid();
+	process->ran_ns = entry->newcomer && !just_born ? ODOMETER_UNKNOWN : entry->ran_ns;
+	process->threads.has_history = just_born;
+	if (!just_born) {
+		odometer_forget(&process->sys_ticks);
+		odometer_forget(&process->faults);
+	}
+	*ARRAY_PUSH(census->processes, census->count) = process;
+	return process;
+}
+
+/* Returns whether the name changed. */
+static bool update_name(struct task_sample *identity, const char *raw)
+{
+	if (identity->name && strcmp(identity->name, raw) == 0)
+		return false;
+
+	char *clean = text_clean(raw, NAME_MAX_BYTES);
+	const bool changed = !identity->name || strcmp(identity->name, clean) != 0;
+
+	free((char *)identity->name);
+	identity->name = clean;
+	return changed;
+}
+
+static void update_identity(struct process *process, const struct description *description)
+{
+	struct task_sample *identity = &process->identity;
+	const bool renamed = update_name(identity, description->name);
+
+	/* After an exec or a change of user, counters that were denied may be allowed. */
+	if (renamed || identity->uid != description->uid)
+		process->attachment.retry_ns = 0;
+	/* The old command line would belong to another program. */
+	if (renamed) {
+		free((char *)identity->command);
+		identity->command = NULL;
+	}
+	process->live_tid = description->live_tid;
+	identity->parent = description->parent;
+	identity->uid = description->uid;
+	identity->state = description->state;
+	identity->nice = description->nice;
+	identity->figures[FIGURE_LAST_CPU] = value_measured(description->last_cpu);
+	identity->threads = description->threads;
+	identity->resident_bytes = description->resident_bytes;
+	/* A leader that has exited looks like a zombie while its other threads go on. */
+	identity->exited = (description->state == 'Z' || description->state == 'X') &&
+			   description->threads <= 1;
+}
+
+static void on_description(void *context, const struct description *description)
+{
+	struct census *census = context;
+	struct roster_entry *entry = roster_find(&census->roster, description->pid);
+
+	if (!entry)
+		return;
+	if (entry->process && entry->process->identity.id.start_ticks != description->start_ticks) {
+		mark_vanished(entry);
+		entry->newcomer = true;
+		entry->ran_ns = entry->cpu_ns;
+	}
+	if (entry->process)
+		entry->process->ran_ns = entry->ran_ns;
+	else
+		entry->process = process_new(census, entry, description->start_ticks);
+
+	struct process *process = entry->process;
+
+	update_identity(process, description);
+	process->identity.interval_ns = entry->interval_ns;
+	process->since_ns = entry->read_ns - entry->interval_ns;
+	process->touched = true;
+	process->described_ns = census->now_ns;
+	process->identity.ran = process_ran_ns(process) > 0;
+	odometer_advance(&process->sys_ticks, description->sys_ticks);
+	odometer_advance(&process->faults, description->faults);
+	if (process->identity.ran)
+		process->last_ran_ns = census->now_ns;
+	if (process->identity.exited)
+		entry->process = NULL;
+}
+
+static bool needs_describing(struct census *census, const struct demand *demand,
+			     const struct roster_entry *entry, size_t *idle_rereads)
+{
+	const struct process *process = entry->process;
+	const bool first_scan = census->previous_ticks == 0;
+
+	if (first_scan ? census->roster.count <= BASELINE_MAX_PROCESSES
+		       : entry->ran_ns > 0 || entry->newcomer)
+		return true;
+	if (census_insists_on(census, demand, entry->pid))
+		return true;
+	if (!demand->idle)
+		return false;
+	if (!process)
+		return true;
+	if (entry->pid <= census->idle_cursor || *idle_rereads == IDLE_REREADS_PER_SCAN)
+		return false;
+	census->idle_cursor = entry->pid;
+	++*idle_rereads;
+	return true;
+}
+
+static void describe(struct census *census, const struct demand *demand)
+{
+	pid_t *pids = NULL;
+	size_t count = 0, idle_rereads = 0;
+
+	for (size_t i = 0; i < census->roster.count; i++) {
+		struct roster_entry *entry = &census->roster.entries[i];
+
+		if (entry->gone && entry->process)
+			mark_vanished(entry);
+		if (!entry->gone && needs_describing(census, demand, entry, &idle_rereads))
+			*ARRAY_PUSH(pids, count) = entry->pid;
+	}
+	if (idle_rereads < IDLE_REREADS_PER_SCAN)
+		census->idle_cursor = 0;
+	scanner_describe(census->scanner, pids, count, on_description, census);
+	free(pids);
+}
+
+static bool descends_from_launched(const struct census *census, const struct process *process)
+{
+	for (int depth = 0; process && depth < MAX_ANCESTORS; depth++) {
+		if (process->identity.launched || process->identity.id.pid == census->launched ||
+		    process->identity.parent == census->launched)
+			return true;
+		process = census_find(census, process->identity.parent);
+	}
+	return false;
+}
+
+static void update_threads(const struct census *census, struct process *process,
+			   const struct demand *demand, const struct meter_kit *kit)
+{
+	const struct task_sample *identity = &process->identity;
+	const bool listed = demand->idle || census_insists_on(census, demand, identity->id.pid);
+	const bool counted = process->attachment.meter && meter_kit_has_figures(kit);
+	const bool inspected = identity->id.pid == demand->inspected.pid;
+	const struct threads_request request = {
+		.pid = identity->id.pid,
+		.expected = identity->threads,
+		.ran_ns = process_ran_ns(process),
+		.since_ns = process->since_ns,
+		.now_ns = census->now_ns,
+		.details = demand->threads || inspected,
+		.migrations = (inspected || demand->figures >> FIGURE_MIGRATIONS & 1) && !counted,
+	};
+	const bool wants_baseline =
+		!process->threads.has_history && identity->threads <= BASELINE_MAX_THREADS;
+
+	if (identity->ran || wants_baseline || (demand->threads && listed)) {
+		process->touched = true;
+		threads_update(&process->threads, &request);
+	}
+}
+
+/* Whether a list of idle threads would show this process without names. */
+static bool lacks_thread_names(const struct process *process)
+{
+	for (size_t i = 0; i < process->threads.count; i++)
+		if (!process->threads.list[i].name)
+			return true;
+	return process->threads.count == 0;
+}
+
+static void mark_ancestors(struct census *census)
+{
+	for (size_t i = 0; i < census->count; i++) {
+		const struct process *child = census->processes[i];
+
+		for (int depth = 0;
+		     depth < MAX_ANCESTORS && child && (depth > 0 || child->identity.ran);
+		     depth++) {
+			const pid_t pid = child->identity.parent;
+			struct process *parent = census_find(census, pid);
+
+			if (parent && parent->ancestor_ns == census->now_ns)
+				break;
+			if (pid > 0 &&
+			    (!parent || census->now_ns - parent->described_ns > ANCESTOR_REREAD_NS))
+				scanner_describe(census->scanner, &pid, 1, on_description, census);
+			if ((parent = census_find(census, pid)))
+				parent->ancestor_ns = census->now_ns;
+			child = parent;
+		}
+	}
+}
+
+static void update_roster(struct census *census, const struct ledger *ledger)
+{
+	pid_t *pids = NULL;
+	size_t count = 0;
+
+	if (!ledger || ledger->incomplete) {
+		roster_update(&census->roster, census->now_ns);
+		return;
+	}
+	for (size_t i = 0; i < ledger->count; i++)
+		if (count == 0 || pids[count - 1] != (pid_t)ledger->accounts[i].totals.pid)
+			*ARRAY_PUSH(pids, count) = (pid_t)ledger->accounts[i].totals.pid;
+	roster_update_only(&census->roster, census->now_ns, pids, count);
+	free(pids);
+}
+
+void census_catch_up(const struct census *census, struct process *process)
+{
+	const pid_t pid = process->identity.id.pid;
+	struct task_stat stat;
+
+	if (!process->identity.ran || process->identity.exited)
+		return;
+
+	struct roster_entry *entry = roster_find(&census->roster, pid);
+
+	if (clock_now_ns() - entry->read_ns <= interval_tolerance_ns(census->interval_ns) ||
+	    !task_stat_read(&stat, pid, 0) ||
+	    (uint64_t)stat.field[STAT_START_TICKS] != process->identity.id.start_ticks)
+		return;
+	roster_read_again(entry);
+	process->ran_ns = entry->ran_ns;
+	process->identity.interval_ns = entry->interval_ns;
+	odometer_extend(&process->sys_ticks, (uint64_t)stat.field[STAT_SYS_TICKS]);
+	odometer_extend(&process->faults,
+			(uint64_t)(stat.field[STAT_MINOR_FAULTS] + stat.field[STAT_MAJOR_FAULTS]));
+}
+
+void census_read_threads(const struct census *census, struct process *process,
+			 const struct demand *demand, const struct meter_kit *kit)
+{
+	if (process->described_ns == census->now_ns ||
+	    (demand->threads && demand->idle && !process->identity.exited &&
+	     lacks_thread_names(process)))
+		update_threads(census, process, demand, kit);
+}
+
+void census_scan(struct census *census, const struct demand *demand, const struct ledger *ledger,
+		 uint64_t now_ns)
+{
+	const uint64_t ticks =
+		(uint64_t)(ns_to_seconds(clock_read_ns(CLOCK_BOOTTIME)) / seconds_per_tick());
+
+	begin_interval(census);
+	census->interval_ns = now_ns - census->now_ns;
+	census->now_ns = now_ns;
+	update_roster(census, ledger);
+	describe(census, demand);
+	if (demand->ancestors)
+		mark_ancestors(census);
+
+	for (size_t i = 0; i < census->count; i++) {
+		struct process *process = census->processes[i];
+		const bool described = process->described_ns == census->now_ns;
+
+		if (demand->cgroups && (described || (demand->idle && !process->identity.cgroup)))
+			process_cgroup(process, census->now_ns);
+		if (described && census->launched)
+			process->identity.launched = descends_from_launched(census, process);
+	}
+	census->previous_ticks = ticks;
+}
+
+void census_free(struct census *census)
+{
+	for (size_t i = 0; i < census->count; i++)
+		process_free(census->processes[i]);
+	free(census->processes);
+	roster_free(&census->roster);
+	scanner_free(census->scanner);
+}

@@ -1,1 +1,0 @@
-libstalltop_a_SOURCES += include/stalltop/comparison.h src/compare/comparison.c src/compare/guard.c

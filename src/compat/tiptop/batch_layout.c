@@ -1,0 +1,201 @@
+/* tiptop's batch layout, for the scripts that read it. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/clock.h"
+#include "stalltop/base/printf_format.h"
+#include "stalltop/base/text.h"
+#include "stalltop/export/formats.h"
+
+#define MAX_COMMAND_BYTES 99
+#define MAX_ROW_BYTES 199
+
+bool tiptop_has_place_for(const struct column *column)
+{
+	return column->field == FIELD_PID || column->field == FIELD_TID ||
+	       column->field == FIELD_USER || column->field == FIELD_NAME ||
+	       column->field == FIELD_COMMAND;
+}
+
+static bool shows_user(const struct sheet *sheet)
+{
+	for (size_t i = 0; i < sheet->column_count; i++)
+		if (sheet->columns[i]->field == FIELD_USER)
+			return true;
+	return false;
+}
+
+static void write_machine(FILE *out, const struct sheet *sheet)
+{
+	const time_t now = (time_t)(sheet->snapshot->wall_time_ns / NS_PER_S);
+	const uint64_t minutes = clock_read_ns(CLOCK_BOOTTIME) / NS_PER_S / 60;
+	double load[3];
+	char date[64];
+	struct tm local;
+
+	fprintf(out, "tiptop - up %" PRIu64 " days, %" PRIu64 ":%02" PRIu64 ", load average: ",
+		minutes / 60 / 24, minutes / 60 % 24, minutes % 60);
+	if (getloadavg(load, 3) == 3)
+		fprintf(out, "%.2f, %.2f, %.2f\n", load[0], load[1], load[2]);
+	else
+		fputs("?, ?, ?\n", out);
+	tzset();
+	strftime(date, sizeof(date), "%a %b %e %H:%M:%S %Z %Y", localtime_r(&now, &local));
+	fprintf(out, "%s\n", date);
+}
+
+static void write_tasks(FILE *out, const char *verb, const struct task_filter *filter)
+{
+	if (filter->pid_count > 0)
+		fprintf(out, "%s pid %d\n", verb, (int)filter->pids[0]);
+	else if (filter->name[0])
+		fprintf(out, "%s pid '%s'\n", verb, filter->name);
+}
+
+static void write_preamble(FILE *out, const struct sheet *sheet)
+{
+	const struct query *query = sheet->query;
+	size_t screen = 0;
+
+	write_machine(out, sheet);
+	fprintf(out, "delay: %.2f  idle: %d  threads: %d\n", ns_to_seconds(query->interval_ns),
+		query->idle, query->view == VIEW_THREADS);
+	write_tasks(out, "watching", &query->watch);
+	write_tasks(out, "only", &query->filter);
+	if (query->filter.by_user) {
+		const char *name = snapshot_user_name(sheet->snapshot, query->filter.uid);
+
+		fprintf(out, "watching uid %u '%s'\n", (unsigned)query->filter.uid,
+			name ? name : "?");
+	}
+	for (size_t i = 0; catalog_screen(model_catalog(sheet->model), i); i++)
+		if (catalog_screen(model_catalog(sheet->model), i) == query->screen)
+			screen = i;
+	fprintf(out, "Screen %zu: %s\n\n", screen, query->screen->tiptop_name);
+}
+
+static int width_of(const struct column *column)
+{
+	if (column->tiptop_header)
+		return text_width(column->tiptop_header);
+	return column->width > text_width(column->title) ? column->width
+							 : text_width(column->title);
+}
+
+static void write_aligned(FILE *out, const struct column *column, const char *text)
+{
+	const int padding = width_of(column) - text_width(text);
+
+	fprintf(out, "%*s%s", padding > 0 ? padding : 0, "", text);
+}
+
+static void write_header(FILE *out, const struct sheet *sheet)
+{
+	bool after_sorted = false;
+
+	write_stamp_titles(out, sheet);
+	fprintf(out, "  PID %s", shows_user(sheet) ? " user      " : "");
+	for (size_t i = 0; i < sheet->column_count; i++) {
+		const struct column *column = sheet->columns[i];
+		const bool sorted = column == sheet->sort;
+
+		if (tiptop_has_place_for(column))
+			continue;
+		fputc(sorted ? '[' : (after_sorted ? ']' : ' '), out);
+		write_aligned(out, column,
+			      column->tiptop_header ? column->tiptop_header : column->title);
+		after_sorted = sorted;
+	}
+	fprintf(out, "%cCOMMAND \n", after_sorted ? ']' : ' ');
+}
+
+static void write_cell(FILE *out, const struct column *column, const struct cell *cell)
+{
+	char buffer[CELL_TEXT_SIZE];
+
+	if (!value_known(cell->value))
+		write_aligned(out, column, cell->value.quality == QUALITY_TOO_FEW ? "-" : "?");
+	else if (column->tiptop_format && !cell->text)
+		picture_write(out, column->tiptop_format, cell->value.number);
+	else
+		/* A verdict's ID is one word, as a script that counts fields needs. */
+		write_aligned(out, column,
+			      cell->text ? cell->text : cell_format(column, cell, buffer));
+	fputc(' ', out);
+}
+
+/* The length of as many whole characters as fit. */
+static int cut_at(const char *text, size_t max_bytes)
+{
+	size_t length = strnlen(text, max_bytes);
+
+	while (length > 0 && (text[length] & 0xc0) == 0x80)
+		length--;
+	return (int)length;
+}
+
+static void write_fields(FILE *out, const struct sheet *sheet, const struct row *row)
+{
+	const struct task_sample *task = row_task(row);
+	const char *label = sheet->query->commands && task->command ? task->command : task->name;
+	const bool leader = row->id.tid == 0 || row->id.tid == row->id.pid;
+	const int mark = task->threads > 1 ? '+' : ' ';
+
+	fprintf(out, "%5d%c ", (int)(leader ? row->id.pid : row->id.tid), leader ? mark : '-');
+	if (shows_user(sheet))
+		fprintf(out, "%-10s ", task->user ? task->user : "?");
+	for (size_t i = 0; i < sheet->column_count; i++)
+		if (!tiptop_has_place_for(sheet->columns[i]))
+			write_cell(out, sheet->columns[i], &row->cells[i]);
+	if (sheet->query->commands && !*label)
+		label = "[null]";
+	fprintf(out, "%.*s", cut_at(label, MAX_COMMAND_BYTES), label);
+}
+
+static void write_row(FILE *out, const struct sheet *sheet, const struct row *row)
+{
+	char *text;
+	size_t length;
+	FILE *fields = xopen_memstream(&text, &length);
+
+	write_fields(fields, sheet, row);
+	fclose(fields);
+	write_stamps(out, sheet);
+	fprintf(out, "%.*s%s%s\n", cut_at(text, MAX_ROW_BYTES), text,
+		row->exited && sheet->query->sticky ? " DEAD" : "", row->watched ? " <---" : "");
+	free(text);
+}
+
+static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
+{
+	bool any = false;
+
+	if (first) {
+		write_preamble(out, sheet);
+		write_header(out, sheet);
+	}
+	/* A sum of tasks that have exited has no PID to be listed under. */
+	for (size_t i = 0; i < sheet->row_count; i++) {
+		if (sheet->rows[i].kind == ROW_TASK) {
+			write_row(out, sheet, &sheet->rows[i]);
+			any = true;
+		}
+	}
+	if (any)
+		fputc('\n', out);
+}
+
+static void write_listing(FILE *out, const struct listing *listing)
+{
+	fprintf(out, "Available %s:\n", listing->name);
+	for (size_t i = 0; i < listing->item_count; i++)
+		fprintf(out, "%2zu: '%s', %s\n", i, listing->items[i].fields[0],
+			listing->items[i].fields[listing->field_count - 1]);
+}
+
+const struct output_ops tiptop_ops = {
+	.name = "tiptop",
+	.write_sheet = write_sheet,
+	.write_listing = write_listing,
+};

@@ -1,0 +1,178 @@
+#include "screen.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "counter.h"
+#include "expression.h"
+#include "stalltop/base/printf_format.h"
+#include "stalltop/base/text.h"
+
+#define MAX_COUNTERS 16				   /* As in tiptop. */
+#define MAX_COUNTERS_IN_FILE (MAX_USER_EVENTS - 4) /* tiptop's own screens take the rest. */
+#define MAX_COLUMNS 64
+#define MAX_HEADER_BYTES 64
+
+struct alias {
+	const struct element *element;
+	const char *id;
+	struct event event;
+	bool used;
+};
+
+struct draft_column {
+	const struct element *element;
+	const char *id;
+	const struct picture *picture;
+	char *formula;
+};
+
+struct draft {
+	struct writer *writer;
+	char *prefix; /* Of its IDs, which keeps them from replacing built-in ones. */
+	struct alias aliases[MAX_COUNTERS];
+	size_t alias_count;
+	struct draft_column columns[MAX_COLUMNS];
+	size_t column_count;
+};
+
+static struct alias *find_alias(struct draft *draft, const char *name)
+{
+	for (size_t i = 0; i < draft->alias_count; i++)
+		if (strcmp(element_get(draft->aliases[i].element, "alias", ""), name) == 0)
+			return &draft->aliases[i];
+	return NULL;
+}
+
+static const char *use_alias(void *draft, const char *name)
+{
+	struct alias *alias = find_alias(draft, name);
+
+	if (!alias)
+		return NULL;
+	alias->used = true;
+	return alias->id;
+}
+
+static int add_counter(struct draft *draft, const struct element *element,
+		       const struct core_type *cpu, struct error *err)
+{
+	const char *name = element_get(element, "alias", "");
+	struct alias alias = { .element = element };
+
+	if (counter_read(element, cpu, &alias.event, err) < 0)
+		return err->code;
+	if (find_alias(draft, name))
+		return error_set(err, -EEXIST, "an earlier counter has that alias");
+	if (draft->alias_count == MAX_COUNTERS)
+		return error_set(err, -E2BIG, "a screen is limited to %d counters", MAX_COUNTERS);
+	if (draft->writer->counter_count++ >= MAX_COUNTERS_IN_FILE)
+		return error_set(err, -E2BIG, "a file is limited to %d counters",
+				 MAX_COUNTERS_IN_FILE);
+	alias.id = writer_new_id(draft->writer, draft->prefix, name);
+	draft->aliases[draft->alias_count++] = alias;
+	return 0;
+}
+
+static int add_column(struct draft *draft, const struct element *element, struct error *err)
+{
+	static const char *const required[] = { "header", "format", "expr", NULL };
+	const char *header = element_get(element, "header", "");
+	struct draft_column column = { .element = element };
+
+	if (element_require(element, required, err) < 0)
+		return err->code;
+	if (strlen(header) > MAX_HEADER_BYTES)
+		return error_set(err, -E2BIG, "a header is limited to %d bytes", MAX_HEADER_BYTES);
+	if (draft->column_count == MAX_COLUMNS)
+		return error_set(err, -E2BIG, "a screen is limited to %d columns", MAX_COLUMNS);
+	column.picture =
+		picture_parse(&draft->writer->arena, element_get(element, "format", ""), err);
+	if (!column.picture)
+		return err->code;
+	column.formula =
+		expression_to_formula(element_get(element, "expr", ""), use_alias, draft, err);
+	if (!column.formula)
+		return err->code;
+	column.id = writer_new_id(draft->writer, draft->prefix, header);
+	draft->columns[draft->column_count++] = column;
+	return 0;
+}
+
+static void write_events(const struct draft *draft)
+{
+	FILE *out = draft->writer->out;
+
+	if (draft->alias_count > 0)
+		fputs("[events]\n", out);
+	for (size_t i = 0; i < draft->alias_count; i++) {
+		const struct alias *alias = &draft->aliases[i];
+
+		if (!alias->used)
+			writer_skip(draft->writer, alias->element, "alias", "no column uses it");
+		else
+			fprintf(out, "%s = type=%" PRIu32 " config=0x%" PRIx64 " name=%.64s\n",
+				alias->id, alias->event.type, alias->event.config,
+				element_get(alias->element, "alias", ""));
+	}
+}
+
+/* The nearest that the full screen has to the picture. */
+static void write_appearance(FILE *out, const char *header, const struct picture *picture)
+{
+	const int title_width = (int)strlen(header + strspn(header, " ")) + 1;
+	const int precision = picture->precision;
+
+	fprintf(out, "width = %d\n", picture->width > title_width ? picture->width : title_width);
+	if (picture->conversion == 'f' || picture->conversion == 'F')
+		fprintf(out, "decimals = %d\n",
+			precision < COLUMN_MAX_DECIMALS ? precision : COLUMN_MAX_DECIMALS);
+}
+
+static void write_column(struct writer *writer, const struct draft_column *column)
+{
+	const char *header = element_get(column->element, "header", "");
+
+	fprintf(writer->out, "\n[column %s]\n", column->id);
+	writer_text(writer, "title", header[strspn(header, " ")] ? header : "_");
+	fprintf(writer->out, "formula = %s\n", column->formula);
+	write_appearance(writer->out, header, column->picture);
+	writer_text(writer, "help", element_get(column->element, "desc", "(unknown)"));
+	writer_quoted(writer, "tiptop_header", header);
+	writer_quoted(writer, "tiptop_format", element_get(column->element, "format", ""));
+}
+
+void screen_translate(struct writer *writer, const struct element *element,
+		      const struct core_type *cpu)
+{
+	const char *name = element_get(element, "name", "(no name)");
+	const char *id = writer_new_id(writer, "", name);
+	struct draft draft = { .writer = writer, .prefix = xasprintf("rc_%.18s_", id) };
+	struct error err;
+
+	fputc('\n', writer->out);
+	for (const struct element *child = element->children; child; child = child->next) {
+		const bool counter = element_is(child, "counter");
+
+		if (!counter && !element_is(child, "column"))
+			writer_comment(writer, child);
+		else if (counter ? add_counter(&draft, child, cpu, &err) < 0
+				 : add_column(&draft, child, &err) < 0)
+			writer_skip(writer, child, counter ? "alias" : "header", err.message);
+	}
+	write_events(&draft);
+	for (size_t i = 0; i < draft.column_count; i++) {
+		write_column(writer, &draft.columns[i]);
+		free(draft.columns[i].formula);
+	}
+	fprintf(writer->out, "\n[screen %s]\n", id);
+	writer_quoted(writer, "tiptop_name", name);
+	writer_text(writer, "help", element_get(element, "desc", "(no desc)"));
+	fputs("hardware = pid", writer->out);
+	for (size_t i = 0; i < draft.column_count; i++)
+		fprintf(writer->out, " %s", draft.columns[i].id);
+	fputs(" name\n", writer->out);
+	free(draft.prefix);
+}

@@ -1,0 +1,45 @@
+/* The INI text and the messages that a translation adds up to. */
+#ifndef STALLTOP_COMPAT_TIPTOP_RC_WRITER_H
+#define STALLTOP_COMPAT_TIPTOP_RC_WRITER_H
+
+#include <stdbool.h>
+
+#include "tiptoprc.h"
+#include "xml.h"
+
+struct writer {
+	const char *path;
+	FILE *out;
+	struct translation *translation;
+	struct arena arena;
+	const char **ids; /* Those that were given out. */
+	size_t id_count;
+	unsigned counter_count;
+};
+
+/* Names match in any letter case. */
+bool element_is(const struct element *element, const char *name);
+const char *element_get(const struct element *element, const char *name, const char *fallback);
+
+/* Fails unless it has all of `names`, which ends with NULL, and none is empty. */
+int element_require(const struct element *element, const char *const *names, struct error *err);
+
+/* Keeps the element and its children as a comment. */
+void writer_comment(struct writer *writer, const struct element *element);
+
+/* A message, which is also a comment. */
+void writer_warn(struct writer *writer, const struct element *element, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* Both of the above. `label` is the attribute that names the element. */
+void writer_skip(struct writer *writer, const struct element *element, const char *label,
+		 const char *cause);
+
+/* `key = text`: without outer blanks, or in quotes that keep it exactly. */
+void writer_text(struct writer *writer, const char *key, const char *text);
+void writer_quoted(struct writer *writer, const char *key, const char *text);
+
+/* `prefix` and the words of `text`, made into an ID that differs from all earlier ones. */
+const char *writer_new_id(struct writer *writer, const char *prefix, const char *text);
+
+#endif

@@ -1,0 +1,104 @@
+#include "code.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stalltop/base/capability.h"
+#include "stalltop/proc/file.h"
+
+#define PAGE_BYTES UINT64_C(4096)
+
+/* The process controls the path, and merely opening a device or a FIFO can have effects. */
+static int open_regular(const char *path, uint64_t inode)
+{
+	const int handle = open(path, O_PATH | O_CLOEXEC);
+	struct stat status;
+
+	if (handle < 0)
+		return -1;
+	if (fstat(handle, &status) == 0 && status.st_ino == inode)
+		return file_open_located(handle);
+	close(handle);
+	return -1;
+}
+
+/* Following a link in map_files takes a capability, but reading its text does not. */
+static int open_mapped_file(pid_t pid, const struct mapping *mapping)
+{
+	char link[80];
+	char path[PATH_MAX + 32] = "";
+
+	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
+		 mapping->end);
+
+	const int fd = open_regular(link, mapping->inode);
+	const int prefix = snprintf(path, sizeof(path), "/proc/%d/root", pid);
+
+	if (fd >= 0 || readlink(link, path + prefix, PATH_MAX) < 0)
+		return fd;
+	return open_regular(path, mapping->inode);
+}
+
+static bool fill(struct excerpt *excerpt, int fd, uint64_t position, uint64_t address)
+{
+	const ssize_t length = pread(fd, excerpt->bytes, excerpt->length, (off_t)position);
+
+	excerpt->length = length > 0 ? (size_t)length : 0;
+	return excerpt->start + excerpt->length > address;
+}
+
+static bool read_from(struct code *code, uint64_t start, uint64_t address, struct excerpt *excerpt)
+{
+	excerpt->start = start;
+	excerpt->length = address + CODE_REACH - start;
+	if (code->memory_fd >= 0)
+		return fill(excerpt, code->memory_fd, start, address);
+
+	const struct mapping *mapping = mappings_find(code->mappings, address);
+
+	if (!mapping || !mapping->inode || start < mapping->start)
+		return false;
+	if (code->file_start != mapping->start) {
+		if (code->file_fd >= 0)
+			close(code->file_fd);
+		code->file_fd = open_mapped_file(code->mappings->pid, mapping);
+		code->file_start = mapping->start;
+	}
+	return code->file_fd >= 0 &&
+	       fill(excerpt, code->file_fd, start - mapping->start + mapping->offset, address);
+}
+
+bool code_read(struct code *code, uint64_t address, struct excerpt *excerpt)
+{
+	if (!code->opened) {
+		char path[32];
+
+		snprintf(path, sizeof(path), "/proc/%d/mem", code->mappings->pid);
+		capability_borrow();
+		code->memory_fd = open(path, O_RDONLY | O_CLOEXEC);
+		capability_return();
+		code->file_fd = -1;
+		code->file_start = 0;
+		code->opened = true;
+	}
+	if (address < PAGE_BYTES)
+		return false;
+	if (read_from(code, address - CODE_REACH, address, excerpt))
+		return true;
+	/* The page before may be unmapped. */
+	return address % PAGE_BYTES < CODE_REACH &&
+	       read_from(code, address - address % PAGE_BYTES, address, excerpt);
+}
+
+void code_close(struct code *code)
+{
+	if (code->opened && code->memory_fd >= 0)
+		close(code->memory_fd);
+	if (code->opened && code->file_fd >= 0)
+		close(code->file_fd);
+	code->opened = false;
+}

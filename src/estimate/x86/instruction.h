@@ -1,0 +1,88 @@
+/* x86-64 instructions, reduced to what they do to addresses. */
+#ifndef STALLTOP_ESTIMATE_X86_INSTRUCTION_H
+#define STALLTOP_ESTIMATE_X86_INSTRUCTION_H
+
+#include "code.h"
+
+/* Registers are numbered as in struct sample. */
+#define NO_REGISTER 16
+
+enum operation {
+	OPERATION_OTHER,
+	/* target = source */
+	OPERATION_MOVE,
+	OPERATION_MOVE_SIGNED,
+	/* target = the address of `memory` */
+	OPERATION_ADDRESS,
+	/* target = target (operator) source */
+	OPERATION_ADD,
+	OPERATION_SUBTRACT,
+	OPERATION_MULTIPLY,
+	OPERATION_AND,
+	OPERATION_OR,
+	OPERATION_XOR,
+	OPERATION_SHIFT_LEFT,
+	OPERATION_SHIFT_RIGHT,
+	OPERATION_SHIFT_SIGNED,
+	/* These change no register that matters. */
+	OPERATION_COMPARE,
+	OPERATION_BRANCH, /* Conditional, by `constant` bytes from its end. */
+	OPERATION_JUMP,	  /* The same, always. */
+	OPERATION_LEAVE,  /* A call, a return or an indirect jump. */
+};
+
+enum access {
+	ACCESS_NONE,
+	ACCESS_NEAR,   /* The stack, a global or a thread's own variable. */
+	ACCESS_OPAQUE, /* Through a vector of addresses. */
+	ACCESS_DATA,
+};
+
+struct memory_operand {
+	int32_t displacement;
+	uint8_t base, index, scale;
+};
+
+struct instruction {
+	uint64_t address;
+	int64_t constant; /* The source, if that is NO_REGISTER. */
+	struct memory_operand memory;
+	enum operation operation;
+	enum access access;
+	uint16_t written; /* A bit for each register. */
+	uint8_t length;
+	uint8_t target, source;
+	uint8_t target_bits, source_bits;
+	bool repeats; /* A string instruction, which an interrupt can stop halfway. */
+};
+
+/* Both fail on what is invalid or outside the excerpt; the length is then 0. */
+bool instruction_decode(const struct excerpt *excerpt, uint64_t address, struct instruction *out);
+unsigned instruction_length(const struct excerpt *excerpt, uint64_t address);
+
+static inline uint64_t instruction_end(const struct instruction *instruction)
+{
+	return instruction->address + instruction->length;
+}
+
+/* Where a branch or a jump goes. 0 for the rest. */
+static inline uint64_t instruction_destination(const struct instruction *instruction)
+{
+	if (instruction->operation != OPERATION_BRANCH && instruction->operation != OPERATION_JUMP)
+		return 0;
+	return instruction_end(instruction) + (uint64_t)instruction->constant;
+}
+
+/* Whether the instruction after it can be the next to run. */
+static inline bool instruction_falls_through(const struct instruction *instruction)
+{
+	return instruction->operation != OPERATION_JUMP &&
+	       instruction->operation != OPERATION_LEAVE;
+}
+
+static inline bool instruction_writes(const struct instruction *instruction, unsigned number)
+{
+	return instruction->written >> number & 1;
+}
+
+#endif

@@ -1,0 +1,119 @@
+/* CSV as in RFC 4180: one header, then a record for each row of each refresh. */
+#include <string.h>
+
+#include "stalltop/export/formats.h"
+
+#define END_OF_RECORD "\r\n"
+
+static void write_text(FILE *out, const char *text)
+{
+	/* A spreadsheet would evaluate these even in quotes; an apostrophe marks them as text. */
+	const char first = text[strspn(text, " ")];
+	const bool formula = first != '\0' && strchr("=+-@", first);
+
+	/* In many locales, spreadsheets split at semicolons too. */
+	if (!formula && !strpbrk(text, "\",;")) {
+		fputs(text, out);
+		return;
+	}
+	fputs(formula ? "\"'" : "\"", out);
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', out);
+		fputc(*text, out);
+	}
+	fputc('"', out);
+}
+
+static void write_cell(FILE *out, const struct column *column, const struct cell *cell)
+{
+	char number[NUMBER_TEXT_SIZE];
+
+	if (!value_known(cell->value))
+		return;
+	if (column->type == COLUMN_NUMBER)
+		fputs(format_number(cell->value.number, number), out);
+	else if (column->type == COLUMN_FLAG)
+		fputs(cell->value.number != 0 ? "true" : "false", out);
+	else if (cell->text)
+		write_text(out, cell->text);
+}
+
+/* "backend_pct:estimated llc_mpki:not_scheduled exited" */
+static void write_quality(FILE *out, const struct sheet *sheet, const char *const *keys,
+			  const struct row *row)
+{
+	const char *gap = "";
+
+	for (size_t i = 0; i < sheet->column_count; i++) {
+		const enum quality quality = row->cells[i].value.quality;
+
+		if (quality == QUALITY_MEASURED)
+			continue;
+		fprintf(out, "%s%s:%s", gap, keys[i], quality_name(quality));
+		gap = " ";
+	}
+	if (row->exited)
+		fprintf(out, "%sexited", gap);
+	else if (row->kind == ROW_SUM)
+		fprintf(out, "%ssummed:%u", gap, row->summed);
+}
+
+static bool adds_key(const struct sheet *sheet, const char *key)
+{
+	return (sheet->query->numbered && strcmp(key, "refresh") == 0) ||
+	       (sheet->query->epoch && strcmp(key, "epoch") == 0);
+}
+
+static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
+{
+	struct arena arena = { 0 };
+	const char *const *keys = output_column_keys(&csv_ops, sheet, &arena);
+	char when[TIME_TEXT_SIZE];
+
+	if (first) {
+		fprintf(out, "time,%s%s", sheet->query->numbered ? "refresh," : "",
+			sheet->query->epoch ? "epoch," : "");
+		for (size_t i = 0; i < sheet->column_count; i++)
+			fprintf(out, "%s,", keys[i]);
+		fputs("quality" END_OF_RECORD, out);
+	}
+	format_time(sheet->snapshot->wall_time_ns, when);
+	for (const struct row *row = sheet->rows; row != sheet->rows + sheet->row_count; row++) {
+		fprintf(out, "%s,", when);
+		if (sheet->query->numbered)
+			fprintf(out, "%lu,", sheet->refresh);
+		if (sheet->query->epoch)
+			fprintf(out, "%lld,", sheet_epoch(sheet));
+		for (size_t i = 0; i < sheet->column_count; i++) {
+			write_cell(out, sheet->columns[i], &row->cells[i]);
+			fputc(',', out);
+		}
+		write_quality(out, sheet, keys, row);
+		fputs(END_OF_RECORD, out);
+	}
+	arena_free(&arena);
+}
+
+static void write_record(FILE *out, const char *const *fields, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		write_text(out, fields[i]);
+		fputs(i + 1 < count ? "," : END_OF_RECORD, out);
+	}
+}
+
+static void write_listing(FILE *out, const struct listing *listing)
+{
+	write_record(out, listing->keys, listing->field_count);
+	for (size_t i = 0; i < listing->item_count; i++)
+		write_record(out, listing->items[i].fields, listing->field_count);
+}
+
+const struct output_ops csv_ops = {
+	.name = "csv",
+	.for_scripts = true,
+	.adds_key = adds_key,
+	.write_sheet = write_sheet,
+	.write_listing = write_listing,
+};

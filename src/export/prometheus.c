@@ -1,0 +1,316 @@
+/* Version 0.0.4 of the text format, without timestamps, which the textfile collector refuses. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "series.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/export/exporter.h"
+#include "stalltop/export/formats.h"
+#include "stalltop/metric/evaluator.h"
+
+#define REST_NAME "other"
+#define SECONDS_DECIMALS 6
+
+/* What is read from each task. The first few are columns, and the rest are its figures. */
+enum input {
+	CYCLES,
+	INSTRUCTIONS,
+	BACKEND_CYCLES,
+	LLC_ACCESSES,
+	LLC_MISSES,
+	COLUMN_INPUTS,
+	CPU = COLUMN_INPUTS + FIGURE_CPU_SECONDS,
+	RUNQ = COLUMN_INPUTS + FIGURE_RUNQ_SECONDS,
+	FAULTS = COLUMN_INPUTS + FIGURE_FAULTS,
+	SWITCHES = COLUMN_INPUTS + FIGURE_SWITCHES,
+	EST_LOW = COLUMN_INPUTS + FIGURE_EST_MEMORY_SECONDS,
+	EST_HIGH = COLUMN_INPUTS + FIGURE_EST_MEMORY_HIGH_SECONDS,
+	INPUT_COUNT = COLUMN_INPUTS + FIGURE_COUNT
+};
+
+/* Those after the inputs are there only to have the figures collected. */
+static const char *const column_ids[] = {
+	[CYCLES] = "cycles",
+	[INSTRUCTIONS] = "instructions",
+	[BACKEND_CYCLES] = "backend_cycles",
+	[LLC_ACCESSES] = "llc_accesses",
+	[LLC_MISSES] = "llc_misses",
+	"runq_pct",
+	"faults_per_s",
+	"switches_per_s",
+	"est_memory_pct",
+	"est_memory_high_pct",
+};
+
+/* A counter grows only while its partner is known too. The two sides of a ratio name each other, so
+ * they cover the same work however often either is missing. */
+struct counter {
+	const char *name; /* Between "stalltop_" and "_total". */
+	enum input amount, partner;
+	const char *help;
+};
+
+/* clang-format off */
+static const struct counter counters[] = {
+	{ "cpu_seconds", CPU, CPU,
+	  "Time on a CPU, whether working or stalled." },
+	{ "run_queue_seconds", RUNQ, RUNQ,
+	  "Time spent ready to run but waiting for a CPU." },
+	{ "page_faults", FAULTS, FAULTS,
+	  "Page faults, minor and major." },
+	{ "context_switches", SWITCHES, SWITCHES,
+	  "Context switches, voluntary or not." },
+	{ "cycles", CYCLES, INSTRUCTIONS,
+	  "CPU cycles." },
+	{ "instructions", INSTRUCTIONS, CYCLES,
+	  "Instructions retired. Divide by stalltop_cycles_total." },
+	{ "cycles_covered_cpu_seconds", CPU, CYCLES,
+	  "The CPU time for which cycles are known." },
+	{ "backend_stalled_cycles", BACKEND_CYCLES, CYCLES,
+	  "Cycles' worth of slots stalled in the back end. Divide by stalltop_backend_covered_cycles_total." },
+	{ "backend_covered_cycles", CYCLES, BACKEND_CYCLES,
+	  "The cycles for which backend stalls are known." },
+	{ "llc_misses", LLC_MISSES, INSTRUCTIONS,
+	  "Last-level cache misses. Divide by stalltop_llc_covered_instructions_total." },
+	{ "llc_covered_instructions", INSTRUCTIONS, LLC_MISSES,
+	  "The instructions for which last-level cache misses are known." },
+	{ "llc_accesses", LLC_ACCESSES, LLC_MISSES,
+	  "Last-level cache accesses." },
+	{ "llc_missed_accesses", LLC_MISSES, LLC_ACCESSES,
+	  "The part of stalltop_llc_accesses_total that missed." },
+	{ "memory_wait_estimated_seconds", EST_LOW, CPU,
+	  "Without a PMU: the low end of an estimate of the CPU time spent waiting for memory." },
+	{ "memory_wait_estimated_high_seconds", EST_HIGH, CPU,
+	  "Without a PMU: the high end of that estimate." },
+	{ "memory_wait_estimated_covered_cpu_seconds", CPU, EST_LOW,
+	  "The CPU time for which there is an estimate." },
+};
+/* clang-format on */
+
+_Static_assert(ARRAY_LENGTH(counters) <= SERIES_MAX_AMOUNTS, "a series holds every counter");
+
+struct exporter {
+	const struct column *columns[ARRAY_LENGTH(column_ids)];
+	struct evaluator *evaluator;
+	struct series_set series;
+	struct value unattributed_seconds;
+	bool backend_estimated; /* This CPU has only a stand-in for the event. */
+};
+
+static int find_columns(const struct column **columns, const struct catalog *catalog,
+			struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(column_ids); i++)
+		if (!(columns[i] = catalog_find_column(catalog, column_ids[i], err)))
+			return err->code;
+	return 0;
+}
+
+int exporter_choose_columns(struct query *query, const struct catalog *catalog, struct error *err)
+{
+	query->column_count = ARRAY_LENGTH(column_ids);
+	return find_columns(query->columns, catalog, err);
+}
+
+struct exporter *exporter_new(const struct model *model, size_t max_names, struct error *err)
+{
+	struct exporter *exporter = xcalloc(1, sizeof(*exporter));
+
+	if (find_columns(exporter->columns, model_catalog(model), err) < 0) {
+		free(exporter);
+		return NULL;
+	}
+	exporter->evaluator = evaluator_new(model);
+	exporter->series.limit = max_names > 0 ? max_names : EXPORTER_DEFAULT_NAMES;
+	exporter->unattributed_seconds = value_absent(QUALITY_PENDING);
+	return exporter;
+}
+
+void exporter_free(struct exporter *exporter)
+{
+	if (!exporter)
+		return;
+	series_set_release(&exporter->series);
+	evaluator_free(exporter->evaluator);
+	free(exporter);
+}
+
+static struct contribution contribution_of(struct exporter *exporter, const char *name,
+					   const struct counts *counts)
+{
+	struct contribution result = { .name = name };
+	struct value inputs[INPUT_COUNT];
+
+	evaluator_select(exporter->evaluator, counts);
+	for (size_t i = 0; i < COLUMN_INPUTS; i++)
+		inputs[i] = evaluator_column(exporter->evaluator, exporter->columns[i]);
+	memcpy(&inputs[COLUMN_INPUTS], counts->figures, FIGURE_COUNT * sizeof(*inputs));
+	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++) {
+		const struct value amount = inputs[counters[i].amount];
+
+		result.amounts.known[i] =
+			value_known(amount) && value_known(inputs[counters[i].partner]);
+		if (result.amounts.known[i] && amount.number > 0)
+			result.amounts.numbers[i] = amount.number;
+	}
+	exporter->backend_estimated |= inputs[BACKEND_CYCLES].quality == QUALITY_ESTIMATED;
+	result.cpu_seconds = value_known(inputs[CPU]) ? inputs[CPU].number : 0;
+	return result;
+}
+
+/* From the tasks, since the rows leave out those that have exited, and sum cgroups into parents. */
+static void add_tasks(struct exporter *exporter, const struct sheet *sheet)
+{
+	const struct snapshot *snapshot = sheet->snapshot;
+	const double seconds = ns_to_seconds(snapshot->interval_ns);
+	struct converter *converter = converter_new(sheet->model, snapshot->plan);
+	struct arena arena = { 0 };
+	struct contribution *list = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		const struct task_sample *task = &snapshot->tasks[i];
+
+		if (!task->ran || !task_filter_matches(&sheet->query->filter, task))
+			continue;
+
+		const struct counts counts = converter_read(
+			converter, task, task_sample_seconds(task, snapshot), &arena);
+		const char *name = sheet->query->view == VIEW_CGROUPS ? task->cgroup : task->name;
+
+		*ARRAY_PUSH(list, count) = contribution_of(exporter, name, &counts);
+	}
+	series_set_add(&exporter->series, list, count, seconds);
+	free(list);
+	arena_free(&arena);
+	converter_free(converter);
+}
+
+static void add_unattributed(struct exporter *exporter, const struct sheet *sheet)
+{
+	const struct value pct = sheet->summary.unattributed_cpu_pct;
+	struct value *total = &exporter->unattributed_seconds;
+
+	if (value_known(pct))
+		*total = value_measured(total->number +
+					pct.number / 100 *
+						ns_to_seconds(sheet->snapshot->interval_ns));
+}
+
+static void write_escaped(FILE *out, const char *text)
+{
+	for (; *text; text++) {
+		if (strchr("\\\"\n", *text))
+			fputc('\\', out);
+		fputc(*text == '\n' ? 'n' : *text, out);
+	}
+}
+
+static void write_heading(FILE *out, const char *metric, const char *type, const char *help)
+{
+	fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", metric, help, metric, type);
+}
+
+/* "other", "other_" and so on each take one more underscore, which keeps all names apart. */
+static bool resembles_rest(const char *name)
+{
+	const size_t length = strlen(REST_NAME);
+
+	return strncmp(name, REST_NAME, length) == 0 &&
+	       name[length + strspn(name + length, "_")] == '\0';
+}
+
+/* Ends the line. An amount that the decimals would lose keeps its significant digits. */
+static void write_amount(FILE *out, double amount, int decimals)
+{
+	char text[NUMBER_TEXT_SIZE];
+
+	if (amount > 0 && amount < pow(10, -decimals))
+		fprintf(out, " %s\n", format_number(amount, text));
+	else
+		fprintf(out, " %.*f\n", decimals, amount);
+}
+
+static void write_counter(FILE *out, const struct series_set *set, size_t index, const char *label)
+{
+	char *metric = xasprintf("stalltop_%s_total", counters[index].name);
+	const int decimals = strstr(metric, "_seconds_") ? SECONDS_DECIMALS : 0;
+	bool headed = false;
+
+	for (size_t i = 0; i <= set->count; i++) {
+		const struct series *series = i < set->count ? &set->named[i] : &set->rest;
+
+		if (!series->totals.known[index])
+			continue;
+		if (!headed)
+			write_heading(out, metric, "counter", counters[index].help);
+		headed = true;
+		fprintf(out, "%s{%s=\"", metric, label);
+		write_escaped(out, series->name ? series->name : REST_NAME);
+		fputs(series->name && resembles_rest(series->name) ? "_\"}" : "\"}", out);
+		write_amount(out, series->totals.numbers[index], decimals);
+	}
+	free(metric);
+}
+
+static void write_info(FILE *out, const struct sheet *sheet, bool backend_estimated)
+{
+	const struct plan *plan = sheet->snapshot->plan;
+	const bool hardware = plan->counters == COUNTERS_HARDWARE;
+	const char *const labels[][2] = {
+		{ "counters", counters_name(plan->counters) },
+		{ "engine", engine_name(sheet->snapshot->engine) },
+		{ "kernel_mode", plan->kernel_mode ? "true" : "false" },
+		{ "backend_basis", hardware ? model_backend_basis(sheet->model) : NULL },
+		{ "backend_estimated", backend_estimated ? "true" : NULL },
+		{ "cpu_model", model_machine(sheet->model)->cpu_name },
+		{ "version", PACKAGE_VERSION },
+	};
+
+	write_heading(out, "stalltop_info", "gauge", "How stalltop counts. Always 1.");
+	fprintf(out, "stalltop_info{view=\"%s\"", view_name(sheet->query->view));
+	for (size_t i = 0; i < ARRAY_LENGTH(labels); i++) {
+		if (!labels[i][1] || !labels[i][1][0])
+			continue;
+		fprintf(out, ",%s=\"", labels[i][0]);
+		write_escaped(out, labels[i][1]);
+		fputc('"', out);
+	}
+	fputs("} 1\n", out);
+}
+
+/* The label lets one stalltop for each view write into the same folder. */
+static void write_overall(FILE *out, const struct query *query, const char *metric, double amount,
+			  const char *help)
+{
+	write_heading(out, metric, strstr(metric, "_total") ? "counter" : "gauge", help);
+	fprintf(out, "%s{view=\"%s\"}", metric, view_name(query->view));
+	write_amount(out, amount, strstr(metric, "_seconds") ? SECONDS_DECIMALS : 0);
+}
+
+void exporter_write(struct exporter *exporter, FILE *out, const struct sheet *sheet)
+{
+	const struct query *query = sheet->query;
+
+	add_tasks(exporter, sheet);
+	add_unattributed(exporter, sheet);
+
+	write_info(out, sheet, exporter->backend_estimated);
+	write_overall(out, query, "stalltop_last_refresh_timestamp_seconds",
+		      ns_to_seconds(sheet->snapshot->wall_time_ns),
+		      "When the last interval ended, since the epoch.");
+	write_overall(out, query, "stalltop_refresh_interval_seconds",
+		      ns_to_seconds(query->interval_ns), "The interval that was asked for.");
+	write_overall(out, query, "stalltop_process_list_partial", sheet->snapshot->system.partial,
+		      "1 if hidepid or a PID namespace hides processes from stalltop, else 0.");
+	if (value_known(exporter->unattributed_seconds))
+		write_overall(out, query, "stalltop_unattributed_cpu_seconds_total",
+			      exporter->unattributed_seconds.number,
+			      "The machine's busy time that no task accounts for.");
+	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++)
+		write_counter(out, &exporter->series, i,
+			      query->view == VIEW_CGROUPS ? "cgroup" : "name");
+}
+
+const struct output_ops prometheus_ops = { .name = "prometheus", .for_scripts = true };

@@ -1,0 +1,216 @@
+/* Plain text for people and logs. A column grows to its widest cell, so nothing is ever cut. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/text.h"
+#include "stalltop/export/formats.h"
+
+#define PAGE_WIDTH 80
+#define GAP 2
+
+static int larger(int a, int b)
+{
+	return a > b ? a : b;
+}
+
+/* With '?' for what the locale cannot show, as text_width() assumes. */
+static void write_shown(FILE *out, const char *text)
+{
+	const size_t size = strlen(text) + 1;
+	char *shown = xcalloc(size, 1);
+
+	text_fit(shown, size, text, INT_MAX);
+	fputs(shown, out);
+	free(shown);
+}
+
+static void write_line(FILE *out, const char *prefix, const char *text)
+{
+	fputs(prefix, out);
+	write_shown(out, text);
+	fputc('\n', out);
+}
+
+static void write_mode(FILE *out, const struct sheet *sheet)
+{
+	const struct plan *plan = sheet->snapshot->plan;
+	char when[TIME_TEXT_SIZE];
+
+	fputs("stalltop  ", out);
+	write_shown(out, model_machine(sheet->model)->hostname);
+	fprintf(out, "  %s  ", format_time(sheet->snapshot->wall_time_ns, when));
+	if (plan->counters == COUNTERS_HARDWARE)
+		write_line(out, "hardware counters, ",
+			   plan->kernel_mode ? "user+kernel" : "user only");
+	else
+		fprintf(out, "%s counters: %s%s\n", counters_name(plan->counters), plan->reason,
+			plan->shortfall == SHORTFALL_CHOSEN ? "" : " (stalltop doctor)");
+}
+
+static const char *estimate_mark(struct value value)
+{
+	return value.quality == QUALITY_ESTIMATED ? "~" : "";
+}
+
+static void write_summary(FILE *out, const struct sheet *sheet)
+{
+	const struct summary *summary = &sheet->summary;
+	const struct snapshot *snapshot = sheet->snapshot;
+
+	if (value_known(summary->cpu_pct))
+		fprintf(out, "CPU %.0f%%", summary->cpu_pct.number);
+	else
+		fputs("CPU -", out);
+	fprintf(out, " of %u", 100 * snapshot->system.cpu_count);
+	if (value_known(summary->backend_pct))
+		fprintf(out, "  %s%.0f%% of busy time stalled", estimate_mark(summary->backend_pct),
+			summary->backend_pct.number);
+	if (value_known(summary->ipc))
+		fprintf(out, "  IPC %s%.2f", estimate_mark(summary->ipc), summary->ipc.number);
+	fputc('\n', out);
+	if (summary->sentence && summary->sentence[0])
+		write_line(out, "", summary->sentence);
+	if (summary->unattributed)
+		write_line(out, "", summary->unattributed);
+	if (summary->unheeded)
+		write_line(out, "Note: ", summary->unheeded);
+	if (sheet->sort_note)
+		write_line(out, "Note: ", sheet->sort_note);
+	for (size_t i = 0; i < snapshot->note_count; i++)
+		write_line(out, "Note: ", snapshot->notes[i]);
+}
+
+/* A NULL row is the line of titles. */
+static const char *field_text(const struct sheet *sheet, const struct row *row, size_t index,
+			      char buffer[static ROW_TEXT_SIZE])
+{
+	const struct column *column = sheet->columns[index];
+
+	return row ? row_format(sheet, row, column, &row->cells[index], buffer) : column->title;
+}
+
+static int column_width(const struct sheet *sheet, size_t index)
+{
+	const struct column *column = sheet->columns[index];
+	char buffer[ROW_TEXT_SIZE];
+	/* The usual width keeps one refresh in line with the next. */
+	int width = larger(column->width, text_width(column->title));
+
+	for (size_t i = 0; i < sheet->row_count; i++)
+		width = larger(width,
+			       text_width(field_text(sheet, &sheet->rows[i], index, buffer)));
+	return width;
+}
+
+static void write_row(FILE *out, const struct sheet *sheet, const struct row *row,
+		      const int *widths)
+{
+	int owed = 0; /* Padding waits for the next field, so that no line ends in blanks. */
+
+	(row ? write_stamps : write_stamp_titles)(out, sheet);
+	for (size_t i = 0; i < sheet->column_count; i++) {
+		const enum column_type type = sheet->columns[i]->type;
+		const bool left = type == COLUMN_TEXT || type == COLUMN_VERDICT;
+		char buffer[ROW_TEXT_SIZE];
+		const char *text = field_text(sheet, row, i, buffer);
+		const int padding = widths[i] - text_width(text);
+
+		fprintf(out, "%*s", owed + (left ? 0 : padding), "");
+		write_shown(out, text);
+		owed = 1 + (left ? padding : 0);
+	}
+	fprintf(out, "%s%s\n", row && row->exited ? " (exited)" : "",
+		row && row->watched ? " <---" : "");
+}
+
+static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
+{
+	int *widths = xcalloc(sheet->column_count, sizeof(*widths));
+
+	if (!first)
+		fputc('\n', out);
+	write_mode(out, sheet);
+	write_summary(out, sheet);
+	for (size_t i = 0; i < sheet->column_count; i++)
+		widths[i] = column_width(sheet, i);
+	write_row(out, sheet, NULL, widths);
+	for (size_t i = 0; i < sheet->row_count; i++)
+		write_row(out, sheet, &sheet->rows[i], widths);
+	free(widths);
+}
+
+void output_paragraph(FILE *out, const char *text, int indent)
+{
+	char *words = xstrdup(text);
+	char *rest = NULL;
+	int used = indent;
+
+	for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+		const int width = text_width(word);
+
+		if (used > indent && used + 1 + width > PAGE_WIDTH) {
+			fprintf(out, "\n%*s", indent, "");
+			used = indent;
+		} else if (used > indent) {
+			fputc(' ', out);
+			used++;
+		}
+		write_shown(out, word);
+		used += width;
+	}
+	fputc('\n', out);
+	free(words);
+}
+
+/* The name and the description. The fields between them are for scripts. */
+static void write_listing(FILE *out, const struct listing *listing)
+{
+	int indent = 0;
+
+	for (size_t i = 0; i < listing->item_count; i++)
+		indent = larger(indent, text_width(listing->items[i].fields[0]) + GAP);
+	for (size_t i = 0; i < listing->item_count; i++) {
+		const char *const *fields = listing->items[i].fields;
+
+		fprintf(out, "%-*s", indent, fields[0]);
+		output_paragraph(out, fields[listing->field_count - 1], indent);
+	}
+}
+
+const struct output_ops text_ops = {
+	.name = "text",
+	.has_notes = true,
+	.write_sheet = write_sheet,
+	.write_listing = write_listing,
+};
+
+/* Writes the word and a blank, with more blanks wherever it would outgrow `columns`. */
+static void split_word(FILE *out, const char *word, int columns)
+{
+	const size_t size = strlen(word) + 1;
+	char *shown = xcalloc(size, 1);
+	char piece[PAGE_WIDTH * MB_LEN_MAX];
+
+	text_fit(shown, size, word, text_width(word));
+	for (const char *rest = shown; text_fit(piece, sizeof(piece), rest, columns) > 0;
+	     rest += strlen(piece))
+		fprintf(out, "%s ", piece);
+	free(shown);
+}
+
+void output_labelled(FILE *out, const char *label, const char *text, int indent)
+{
+	char *words = xstrdup(text);
+	char *rest = NULL, *split;
+	size_t length;
+	FILE *pieces = xopen_memstream(&split, &length);
+
+	for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+		split_word(pieces, word, PAGE_WIDTH - indent);
+	fclose(pieces);
+	fprintf(out, "%-*s", indent, label);
+	output_paragraph(out, split, indent);
+	free(split);
+	free(words);
+}

@@ -1,0 +1,69 @@
+# Every C file under src/ is built, so a new file or folder needs no entry here. The exceptions
+# are the files that depend on an optional library, and those that stand in for them.
+
+# $(call find_files,FOLDER,PATTERN) lists files at any depth, relative to the top of the tree.
+find_files = $(sort $(shell cd $(srcdir) && find $(1) -name '$(2)'))
+
+not_in_library = src/cli/main.c src/collect/bpf/%
+
+if HAVE_LIBPROC2
+not_in_library += src/proc/procps3.c
+else
+not_in_library += src/proc/procps4.c
+endif
+
+if HAVE_BPF
+not_in_library += src/collect/bpf_engine_absent.c
+bpf_object = src/collect/bpf/object.o
+else
+not_in_library += src/collect/bpf_engine.c
+endif
+
+if HAVE_ZYDIS
+not_in_library += src/estimate/estimator_absent.c
+else
+not_in_library += $(filter-out %_absent.c,$(call find_files,src/estimate,*.c))
+endif
+
+if HAVE_LIBDW
+not_in_library += src/symbols/elf_symbols_absent.c
+else
+not_in_library += src/symbols/elf_symbols.c src/symbols/elffile.c
+endif
+
+if HAVE_EXPAT
+not_in_library += src/compat/tiptop/rc/xml_absent.c
+else
+not_in_library += src/compat/tiptop/rc/xml.c
+endif
+
+library_sources := $(filter-out $(not_in_library),$(call find_files,src,*.c))
+library_objects = $(library_sources:.c=.o)
+
+# Everything but main() is in this library, so that the unit tests can link it.
+noinst_LIBRARIES = libstalltop.a
+libstalltop_a_SOURCES =
+nodist_libstalltop_a_SOURCES = embedded.c
+libstalltop_a_LIBADD = $(library_objects) $(bpf_object)
+libstalltop_a_DEPENDENCIES = $(libstalltop_a_LIBADD)
+
+bin_PROGRAMS = stalltop
+stalltop_SOURCES = src/cli/main.c
+
+compile_object = $(MKDIR_P) $(@D) && $(COMPILE) -MMD -MP -c -o $@ $<
+
+$(library_objects): %.o: %.c config.h
+	$(AM_V_CC)$(compile_object)
+
+-include $(library_objects:.o=.d)
+
+charge.bpf.o: $(call find_files,src/collect/bpf,*.[ch])
+	$(AM_V_GEN)$(CLANG) -target bpf -O2 -g -Wall -Wextra -I$(srcdir)/include $(BPF_CFLAGS) \
+		-idirafter '$(ASM_INCLUDE)' -c $(srcdir)/src/collect/bpf/charge.bpf.c -o $@
+
+src/collect/bpf/object.o: src/collect/bpf/object.S charge.bpf.o
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(HARDENING_CFLAGS) $(CFLAGS) -c -o $@ $<
+
+embedded_files += src/cmd/doctor/verify/expectations.ini
+CLEANFILES += charge.bpf.o $(libstalltop_a_LIBADD) $(library_objects:.o=.d)
+EXTRA_DIST += $(call find_files,src include,*.[chS])

@@ -1,0 +1,161 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/metric/counts.h"
+#include "sum.h"
+
+#define MIN_KNOWN_SHARE (1.0 / 3)
+
+struct totals {
+	const struct catalog *catalog;
+	struct sum figures[FIGURE_COUNT];
+	struct sum measured_seconds;
+	struct sum *quantities;
+	bool kernel_mode;
+	struct value figure_results[FIGURE_COUNT];
+	struct value *quantity_results;
+};
+
+void sum_add(struct sum *sum, struct value member, double seconds)
+{
+	if (value_known(member)) {
+		sum->known.number += member.number;
+		sum->known.quality = quality_worst(sum->known.quality, member.quality);
+		sum->known_seconds += seconds;
+		sum->any_known = true;
+		return;
+	}
+	if (!sum->any_missing || seconds > sum->reason_seconds) {
+		sum->reason = member.quality;
+		sum->reason_seconds = seconds;
+	}
+	sum->missing_seconds += seconds;
+	sum->any_missing = true;
+}
+
+/* `whole_anchor` is that of all the members, or 0 to extrapolate by time. */
+static struct value extrapolate(const struct sum *sum, double whole_anchor)
+{
+	const double seconds = sum->known_seconds + sum->missing_seconds;
+	struct value result = sum->known;
+
+	if (!sum->any_known || sum->known_seconds < MIN_KNOWN_SHARE * seconds)
+		return value_absent(sum->any_missing ? sum->reason : QUALITY_PENDING);
+	if (sum->known_seconds >= WHOLE_SHARE * seconds)
+		return result;
+	if (whole_anchor > 0 && sum->known_anchor > 0)
+		result.number *= whole_anchor / sum->known_anchor;
+	else
+		result.number *= seconds / sum->known_seconds;
+	result.quality = quality_worst(result.quality, QUALITY_SCALED);
+	return result;
+}
+
+struct value sum_result(const struct sum *sum)
+{
+	return extrapolate(sum, 0);
+}
+
+static double anchor_amount(const struct catalog *catalog, const struct value *quantities,
+			    size_t quantity)
+{
+	return value_or_zero(quantities[catalog->set_anchors[catalog->quantities[quantity].set]]);
+}
+
+void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const struct value *member,
+			double seconds)
+{
+	for (size_t i = 0; i < catalog->quantity_names.count; i++) {
+		sum_add(&sums[i], member[i], seconds);
+		if (value_known(member[i]))
+			sums[i].known_anchor += anchor_amount(catalog, member, i);
+	}
+}
+
+void sum_quantities(const struct sum *sums, const struct catalog *catalog, struct value *results)
+{
+	for (size_t i = 0; i < ANCHOR_COUNT; i++)
+		results[i] = sum_result(&sums[i]);
+	for (size_t i = ANCHOR_COUNT; i < catalog->quantity_names.count; i++)
+		results[i] = extrapolate(&sums[i], anchor_amount(catalog, results, i));
+}
+
+struct totals *totals_new(const struct model *model)
+{
+	struct totals *totals = xcalloc(1, sizeof(*totals));
+
+	totals->catalog = model_catalog(model);
+	totals->quantities = xcalloc(model_quantity_count(model), sizeof(struct sum));
+	totals->quantity_results = xcalloc(model_quantity_count(model), sizeof(struct value));
+	totals_clear(totals);
+	return totals;
+}
+
+void totals_free(struct totals *totals)
+{
+	if (!totals)
+		return;
+	free(totals->quantities);
+	free(totals->quantity_results);
+	free(totals);
+}
+
+void totals_clear(struct totals *totals)
+{
+	memset(totals->figures, 0, sizeof(totals->figures));
+	memset(totals->quantities, 0, totals->catalog->quantity_names.count * sizeof(struct sum));
+	totals->measured_seconds = (struct sum){ 0 };
+	totals->kernel_mode = true;
+}
+
+void totals_add(struct totals *totals, const struct counts *member)
+{
+	const struct value cpu = member->figures[FIGURE_CPU_SECONDS];
+	const double seconds = value_or_zero(cpu);
+
+	/* Coverage is what was covered: without a weight, it is never extrapolated. */
+	for (size_t i = 0; i < FIGURE_FIRST_CIRCUMSTANCE; i++)
+		sum_add(&totals->figures[i], member->figures[i],
+			i == FIGURE_COVERED_SECONDS ? 0 : seconds);
+	sum_add(&totals->measured_seconds, member->measured_seconds, 0);
+	sum_add_quantities(totals->quantities, totals->catalog, member->quantities, seconds);
+	totals->kernel_mode = totals->kernel_mode && member->kernel_mode;
+}
+
+static const struct value *scale(struct value *out, const struct value *values, size_t count,
+				 double factor)
+{
+	for (size_t i = 0; i < count; i++)
+		out[i] = (struct value){ values[i].number * factor, values[i].quality };
+	return out;
+}
+
+void totals_add_rates(struct totals *totals, const struct counts *member, double seconds)
+{
+	const double factor = seconds / member->seconds;
+	struct counts scaled = *member;
+
+	/* The results are free to use, since they last only until the totals change. */
+	scaled.figures =
+		scale(totals->figure_results, member->figures, FIGURE_FIRST_CIRCUMSTANCE, factor);
+	scaled.quantities = scale(totals->quantity_results, member->quantities,
+				  totals->catalog->quantity_names.count, factor);
+	scaled.measured_seconds.number *= factor;
+	totals_add(totals, &scaled);
+}
+
+struct counts totals_result(struct totals *totals, double seconds)
+{
+	for (size_t i = 0; i < FIGURE_COUNT; i++)
+		totals->figure_results[i] = i < FIGURE_FIRST_CIRCUMSTANCE
+						    ? sum_result(&totals->figures[i])
+						    : value_absent(QUALITY_UNSUPPORTED);
+	sum_quantities(totals->quantities, totals->catalog, totals->quantity_results);
+	return (struct counts){
+		.figures = totals->figure_results,
+		.quantities = totals->quantity_results,
+		.measured_seconds = sum_result(&totals->measured_seconds),
+		.seconds = seconds,
+		.kernel_mode = totals->kernel_mode,
+	};
+}

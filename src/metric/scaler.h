@@ -1,0 +1,26 @@
+/* The quantities that a task ran up on one core type, from its readings of that type's groups. */
+#ifndef STALLTOP_METRIC_SCALER_H
+#define STALLTOP_METRIC_SCALER_H
+
+#include "binding.h"
+#include "stalltop/model/snapshot.h"
+
+struct gauge;
+
+/* Of the always-on group. */
+struct gauge_times {
+	double enabled_seconds, running_seconds;
+};
+
+/* It lives in `arena`. The model and the plan must outlive it. */
+struct gauge *gauge_new(struct arena *arena, const struct model *model, const struct plan *plan,
+			unsigned core_type);
+
+/* QUALITY_MEASURED if the plan has the events for the quantity; otherwise why not. */
+enum quality gauge_availability(const struct gauge *gauge, size_t quantity);
+
+/* Fills `quantities`, unless the time enabled is 0: then the task did not run on this type. */
+struct gauge_times gauge_read(struct gauge *gauge, const struct task_sample *task,
+			      struct value *quantities);
+
+#endif

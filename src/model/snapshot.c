@@ -1,0 +1,173 @@
+#include "stalltop/model/snapshot.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/clock.h"
+
+struct task_sample task_sample_blank(enum quality reason)
+{
+	struct task_sample task = { 0 };
+
+	for (size_t i = 0; i < FIGURE_COUNT; i++)
+		task.figures[i] = value_absent(reason);
+	return task;
+}
+
+void task_sample_zero_amounts(struct task_sample *task)
+{
+	for (size_t i = 0; i < FIGURE_EST_MEMORY_SECONDS; i++)
+		task->figures[i] = value_measured(0);
+}
+
+double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot)
+{
+	return ns_to_seconds(task->interval_ns ? task->interval_ns : snapshot->interval_ns);
+}
+
+uint64_t interval_tolerance_ns(uint64_t interval_ns)
+{
+	return interval_ns / 200 + NS_PER_MS;
+}
+
+struct snapshot *snapshot_new(const struct plan *plan)
+{
+	struct snapshot *snapshot = xcalloc(1, sizeof(*snapshot));
+
+	atomic_init(&snapshot->references, 1);
+	snapshot->plan = plan_retain(plan);
+	return snapshot;
+}
+
+static void copy_task(struct task_sample *copy, const struct task_sample *task, struct arena *arena)
+{
+	const size_t bytes = task->reading_count * sizeof(*task->readings);
+
+	*copy = *task;
+	copy->name = arena_strdup(arena, task->name);
+	copy->process_name = arena_strdup(arena, task->process_name);
+	copy->user = arena_strdup(arena, task->user);
+	copy->command = arena_strdup(arena, task->command);
+	copy->cgroup = arena_strdup(arena, task->cgroup);
+	copy->readings = bytes ? memcpy(arena_alloc(arena, bytes), task->readings, bytes) : NULL;
+}
+
+void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task)
+{
+	copy_task(ARRAY_PUSH(snapshot->tasks, snapshot->task_count), task, &snapshot->arena);
+}
+
+void snapshot_add_inspected_thread(struct snapshot *snapshot, const struct task_sample *thread)
+{
+	copy_task(ARRAY_PUSH(snapshot->inspected_threads, snapshot->inspected_thread_count), thread,
+		  &snapshot->arena);
+}
+
+void snapshot_add_cpu(struct snapshot *snapshot, const struct cpu_sample *cpu)
+{
+	struct cpu_sample *copy = ARRAY_PUSH(snapshot->cpus, snapshot->cpu_count);
+
+	*copy = *cpu;
+	copy_task(&copy->activity, &cpu->activity, &snapshot->arena);
+}
+
+void snapshot_add_note(struct snapshot *snapshot, const char *format, ...)
+{
+	va_list arguments;
+	char note[256];
+
+	va_start(arguments, format);
+	vsnprintf(note, sizeof(note), format, arguments);
+	va_end(arguments);
+	*ARRAY_PUSH(snapshot->notes, snapshot->note_count) = arena_strdup(&snapshot->arena, note);
+}
+
+const struct snapshot *snapshot_retain(const struct snapshot *snapshot)
+{
+	atomic_fetch_add(&((struct snapshot *)snapshot)->references, 1);
+	return snapshot;
+}
+
+void snapshot_release(const struct snapshot *snapshot)
+{
+	struct snapshot *owned = (struct snapshot *)snapshot;
+
+	if (!owned || atomic_fetch_sub(&owned->references, 1) > 1)
+		return;
+	plan_release(owned->plan);
+	arena_free(&owned->arena);
+	free(owned->tasks);
+	free(owned->inspected_threads);
+	free(owned->cpus);
+	free(owned->notes);
+	free(owned);
+}
+
+const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid)
+{
+	if (snapshot->filter_user && snapshot->filter_uid == uid)
+		return snapshot->filter_user;
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		if (snapshot->tasks[i].uid == uid && !snapshot->tasks[i].unselected)
+			return snapshot->tasks[i].user;
+	return NULL;
+}
+
+bool snapshot_find_user(const struct snapshot *snapshot, const char *name, uid_t *uid)
+{
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		const struct task_sample *task = &snapshot->tasks[i];
+
+		if (task->user && !task->unselected && strcmp(task->user, name) == 0) {
+			*uid = task->uid;
+			return true;
+		}
+	}
+	return false;
+}
+
+const char *figure_name(enum figure figure)
+{
+	static const char *const names[FIGURE_COUNT] = {
+		[FIGURE_CPU_SECONDS] = "cpu_seconds",
+		[FIGURE_SYS_SECONDS] = "sys_seconds",
+		[FIGURE_RUNQ_SECONDS] = "runq_seconds",
+		[FIGURE_COVERED_SECONDS] = "covered_seconds",
+		[FIGURE_FAULTS] = "faults",
+		[FIGURE_SWITCHES] = "switches",
+		[FIGURE_MIGRATIONS] = "migrations",
+		[FIGURE_EST_MEMORY_SECONDS] = "est_memory_seconds",
+		[FIGURE_EST_MEMORY_HIGH_SECONDS] = "est_memory_high_seconds",
+		[FIGURE_EST_KERNEL_SECONDS] = "est_kernel_seconds",
+		[FIGURE_EST_DATA_BYTES] = "est_data_size",
+		[FIGURE_EST_SCATTERED_SHARE] = "est_scattered_share",
+		[FIGURE_PEAK_CPUS] = "peak_cpus",
+		[FIGURE_QUOTA_CPUS] = "quota_cpus",
+		[FIGURE_THROTTLED_SHARE] = "throttled_share",
+		[FIGURE_HUGE_PAGE_SHARE] = "huge_page_share",
+		[FIGURE_LAST_CPU] = "last_cpu",
+		[FIGURE_STEAL_SHARE] = "steal_share",
+		[FIGURE_THERMAL_EVENTS] = "thermal_events",
+	};
+
+	return names[figure];
+}
+
+const char *engine_name(enum engine engine)
+{
+	static const char *const names[] = {
+		[ENGINE_AUTO] = "auto", [ENGINE_TASK] = "task", [ENGINE_BPF] = "bpf"
+	};
+
+	return names[engine];
+}
+
+int task_id_compare(const struct task_id *a, const struct task_id *b)
+{
+	if (a->pid != b->pid)
+		return a->pid < b->pid ? -1 : 1;
+	if (a->tid != b->tid)
+		return a->tid < b->tid ? -1 : 1;
+	return (a->start_ticks > b->start_ticks) - (a->start_ticks < b->start_ticks);
+}

@@ -1,0 +1,157 @@
+#include "stalltop/perf/cpu_counters.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "stalltop/proc/file.h"
+
+unsigned core_type_of(const struct machine *machine, size_t cpu)
+{
+	for (unsigned i = 1; i < machine->core_type_count; i++)
+		if (CPU_ISSET(cpu, &machine->core_types[i].cpus))
+			return i;
+	return 0;
+}
+
+static int open_on(struct cpu_counters *counters, const struct meter_kit *kit, size_t cpu,
+		   unsigned index)
+{
+	const struct group_plan *plan = &kit->plan->groups[index];
+	const struct group_target target = {
+		.tid = -1,
+		.cpu = (int)cpu,
+		.kernel_mode = kit->plan->kernel_mode,
+		.disabled = group_takes_turns(plan),
+	};
+	const int result = group_open(&counters->groups[index], plan, kit->machine, &target);
+
+	counters->changed |= result == 0;
+	return result;
+}
+
+static void close_on(struct cpu_counters *counters, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->group_count; i++) {
+		/* A BPF map may still hold the events, and they would go on using the PMU. */
+		group_enable(&counters->groups[i], false);
+		group_close(&counters->groups[i]);
+	}
+}
+
+void percpu_open(struct percpu *percpu, const struct meter_kit *kit)
+{
+	const struct plan *plan = kit->plan;
+	cpu_set_t online;
+
+	if (!file_read_cpu_list(&online, "/sys/devices/system/cpu/online"))
+		sched_getaffinity(0, sizeof(online), &online);
+	percpu->refusal = QUALITY_MEASURED;
+
+	for (size_t cpu = 0, left = (size_t)CPU_COUNT(&online); left > 0 || cpu < percpu->count;
+	     cpu++) {
+		if (cpu == percpu->count)
+			ARRAY_PUSH(percpu->cpus, percpu->count)->groups =
+				xcalloc(plan->group_count, sizeof(struct group));
+
+		struct cpu_counters *counters = &percpu->cpus[cpu];
+
+		counters->online = CPU_ISSET(cpu, &online);
+		left -= counters->online;
+		if (!counters->online)
+			close_on(counters, plan);
+		if (!counters->online || plan->counters != COUNTERS_HARDWARE)
+			continue;
+		counters->first_group = kit->indexes[core_type_of(kit->machine, cpu)];
+		if (counters->groups[counters->first_group].count > 0)
+			continue;
+
+		const int result = open_on(counters, kit, cpu, counters->first_group);
+
+		/* ENODEV is a CPU that has just gone offline. */
+		if (result < 0 && result != -ENODEV)
+			percpu->refusal = refusal_of(result);
+	}
+}
+
+void percpu_count_software(struct percpu *percpu, const struct meter_kit *kit, bool wanted)
+{
+	for (size_t cpu = 0; cpu < percpu->count; cpu++) {
+		struct cpu_counters *counters = &percpu->cpus[cpu];
+
+		for (size_t i = kit->first_software; i < kit->plan->group_count; i++) {
+			if (!wanted)
+				group_close(&counters->groups[i]);
+			if (!wanted || !counters->online || counters->groups[i].count > 0)
+				continue;
+
+			const int result = open_on(counters, kit, cpu, (unsigned)i);
+
+			if (refusal_of(result) == QUALITY_DENIED)
+				percpu->refusal = QUALITY_DENIED;
+		}
+	}
+}
+
+void percpu_prepare(struct percpu *percpu, const struct meter_kit *kit, set_mask sets,
+		    size_t descriptors)
+{
+	const struct plan *plan = kit->plan;
+
+	for (unsigned i = 0; i < plan->group_count; i++) {
+		const struct group_plan *group = &plan->groups[i];
+
+		for (size_t cpu = 0;
+		     cpu < percpu->count && !group->software && (sets >> group->set & 1); cpu++) {
+			struct cpu_counters *counters = &percpu->cpus[cpu];
+
+			if (counters->online && counters->groups[counters->first_group].count > 0 &&
+			    counters->groups[i].count == 0 &&
+			    core_type_of(kit->machine, cpu) == group->core_type &&
+			    percpu->rotating_descriptors + group->count <= descriptors &&
+			    open_on(counters, kit, cpu, i) == 0)
+				percpu->rotating_descriptors += group->count;
+		}
+	}
+}
+
+void percpu_rotate(struct percpu *percpu, const struct plan *plan, set_mask sets)
+{
+	for (size_t i = 0; i < plan->group_count; i++) {
+		const struct group_plan *group = &plan->groups[i];
+
+		if (!group_takes_turns(group) || !((sets ^ percpu->rotating) >> group->set & 1))
+			continue;
+		for (size_t cpu = 0; cpu < percpu->count; cpu++)
+			group_enable(&percpu->cpus[cpu].groups[i], sets >> group->set & 1);
+	}
+	percpu->rotating = sets;
+}
+
+void percpu_read(struct percpu *percpu, const struct plan *plan, size_t cpu, struct tally *tally)
+{
+	struct cpu_counters *counters = &percpu->cpus[cpu];
+
+	for (unsigned i = 0; i < plan->group_count; i++) {
+		struct reading reading;
+
+		if (counters->groups[i].count == 0 || (!tally && !plan->groups[i].always_on))
+			continue;
+		if (group_read(&counters->groups[i], &reading) < 0) {
+			close_on(counters, plan);
+			return;
+		}
+		reading.group = i;
+		if (tally)
+			tally_add(tally, &reading);
+	}
+}
+
+void percpu_close(struct percpu *percpu, const struct plan *plan)
+{
+	for (size_t cpu = 0; cpu < percpu->count; cpu++) {
+		close_on(&percpu->cpus[cpu], plan);
+		free(percpu->cpus[cpu].groups);
+	}
+	free(percpu->cpus);
+	*percpu = (struct percpu){ 0 };
+}

@@ -1,0 +1,92 @@
+#include "trial.h"
+
+#include <errno.h>
+
+#include "stalltop/base/clock.h"
+#include "sysfs.h"
+
+/* A group that fits runs at once. One that has to share gets its turn within a tick or so. */
+#define PATIENCE_NS (5 * NS_PER_MS)
+
+void trials_begin(struct trials *trials, const struct machine *machine, unsigned core_type,
+		  bool kernel_mode)
+{
+	*trials = (struct trials){
+		.machine = machine,
+		.core_type = core_type,
+		.kernel_mode = kernel_mode,
+		.reachable = true,
+	};
+	if (machine->core_type_count == 1)
+		return;
+
+	trials->moved =
+		sched_getaffinity(0, sizeof(cpu_set_t), &trials->affinity) == 0 &&
+		sched_setaffinity(0, sizeof(cpu_set_t), &machine->core_types[core_type].cpus) == 0;
+	trials->reachable = trials->moved;
+}
+
+void trials_end(const struct trials *trials)
+{
+	if (trials->moved)
+		sched_setaffinity(0, sizeof(cpu_set_t), &trials->affinity);
+}
+
+static void do_some_work(void)
+{
+	for (volatile int i = 0; i < 2000; i++)
+		continue;
+}
+
+static enum trial_outcome watch(struct group *group)
+{
+	const struct reading *total = &group->last;
+	const uint64_t give_up_ns = clock_now_ns() + 100 * PATIENCE_NS;
+	struct reading delta;
+
+	do {
+		do_some_work();
+		if (group_read(group, &delta) < 0)
+			return TRIAL_REFUSED;
+		if (total->counts[0] > 0)
+			return TRIAL_COUNTS;
+	} while (total->enabled_ns < PATIENCE_NS && clock_now_ns() < give_up_ns);
+
+	return total->running_ns > 0 ? TRIAL_COUNTS_NOTHING : TRIAL_NEVER_RUNS;
+}
+
+enum trial_outcome trial_run(const struct trials *trials, const struct group_plan *plan)
+{
+	const struct group_target self = { .cpu = -1, .kernel_mode = trials->kernel_mode };
+	struct group group;
+	const int result = group_open(&group, plan, trials->machine, &self);
+
+	if (result < 0)
+		return result == -EACCES || result == -EPERM ? TRIAL_DENIED : TRIAL_REFUSED;
+
+	const enum trial_outcome outcome = trials->reachable ? watch(&group) : TRIAL_COUNTS;
+
+	group_close(&group);
+	return outcome;
+}
+
+enum quality trial_availability(const struct trials *trials, const struct event *event)
+{
+	const struct group_plan alone = { .core_type = trials->core_type,
+					  .count = 1,
+					  .events = { *event } };
+	const struct group_target self = { .cpu = -1,
+					   .kernel_mode = trials->kernel_mode,
+					   .disabled = true };
+	struct group group;
+
+	if (sysfs_disowns_event(&trials->machine->core_types[trials->core_type], event))
+		return QUALITY_UNSUPPORTED;
+
+	const int result = group_open(&group, &alone, trials->machine, &self);
+
+	group_close(&group);
+	if (result == 0)
+		return QUALITY_MEASURED;
+	return result == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED;
+}

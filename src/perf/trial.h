@@ -1,0 +1,37 @@
+/* Trying a group on the calling thread. That it opens proves little: the kernel checks a group
+ * against an empty PMU, and a hypervisor may offer counters that never move. */
+#ifndef STALLTOP_PERF_TRIAL_H
+#define STALLTOP_PERF_TRIAL_H
+
+#include "stalltop/perf/pmu.h"
+
+enum trial_outcome {
+	TRIAL_COUNTS,
+	TRIAL_COUNTS_NOTHING, /* It runs, and its first event stays at 0. */
+	TRIAL_NEVER_RUNS,
+	TRIAL_REFUSED,
+	TRIAL_DENIED,
+};
+
+struct trials {
+	const struct machine *machine;
+	unsigned core_type;
+	bool kernel_mode;
+	bool reachable;	      /* Whether this thread may run on the core type. */
+	bool spare_always_on; /* As in a plan_request. */
+	bool moved;
+	cpu_set_t affinity;
+};
+
+/* The thread stays on the core type until trials_end(). */
+void trials_begin(struct trials *trials, const struct machine *machine, unsigned core_type,
+		  bool kernel_mode);
+void trials_end(const struct trials *trials);
+
+enum trial_outcome trial_run(const struct trials *trials, const struct group_plan *plan);
+
+/* QUALITY_MEASURED if the event opens alone, which tells one that does not exist from one that
+ * does not fit. Otherwise why it is absent. */
+enum quality trial_availability(const struct trials *trials, const struct event *event);
+
+#endif

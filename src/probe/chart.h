@@ -1,9 +1,0 @@
-/* Latency against size, both on a log scale, in 80 columns. */
-#ifndef STALLTOP_PROBE_CHART_H
-#define STALLTOP_PROBE_CHART_H
-
-#include "stalltop/probe.h"
-
-void chart_write(FILE *out, const struct probe *probe, bool utf8);
-
-#endif

@@ -1,0 +1,168 @@
+#include "stalltop/proc/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stalltop/base/memory.h"
+
+PRINTF_LIKE(3, 0)
+static int read_path(char *out, size_t size, const char *path_format, va_list arguments)
+{
+	char path[PATH_MAX];
+
+	out[0] = '\0';
+	vsnprintf(path, sizeof(path), path_format, arguments);
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+
+	/* These files are made whole for the first read, and a second would double their cost. */
+	ssize_t length = read(fd, out, size - 1);
+	const int cause = errno;
+
+	close(fd);
+	if (length < 0)
+		return -cause;
+	if (length > 0 && out[length - 1] == '\n')
+		length--;
+	out[length] = '\0';
+	return (int)length;
+}
+
+int file_read(char *out, size_t size, const char *path_format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, path_format);
+	const int result = read_path(out, size, path_format, arguments);
+	va_end(arguments);
+	return result;
+}
+
+char *file_read_all(const char *path)
+{
+	FILE *in = fopen(path, "re");
+	char *text = NULL;
+	size_t size = 0;
+	const bool read = in && getdelim(&text, &size, '\0', in) > 0;
+
+	if (in)
+		fclose(in);
+	if (read)
+		return text;
+	free(text);
+	return xstrdup("");
+}
+
+long long file_read_integer(long long fallback, const char *path_format, ...)
+{
+	va_list arguments;
+	char text[64];
+	char *end;
+
+	va_start(arguments, path_format);
+	read_path(text, sizeof(text), path_format, arguments);
+	va_end(arguments);
+
+	const long long integer = strtoll(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
+
+	return end == text ? fallback : integer;
+}
+
+bool file_read_cpu_list(cpu_set_t *set, const char *path_format, ...)
+{
+	va_list arguments;
+	char text[4096];
+
+	va_start(arguments, path_format);
+	read_path(text, sizeof(text), path_format, arguments);
+	va_end(arguments);
+
+	CPU_ZERO(set);
+	for (char *cursor = text; *cursor >= '0' && *cursor <= '9'; cursor += *cursor == ',') {
+		const unsigned long first = strtoul(cursor, &cursor, 10);
+		const unsigned long last =
+			*cursor == '-' ? strtoul(cursor + 1, &cursor, 10) : first;
+
+		for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
+			CPU_SET(cpu, set);
+	}
+	return CPU_COUNT(set) > 0;
+}
+
+const char *file_find_value(const char *text, const char *key)
+{
+	const size_t length = strlen(key);
+
+	for (const char *line = text; *line; line += *line == '\n') {
+		const char *end = strchrnul(line, '\n');
+
+		if (strncmp(line, key, length) == 0) {
+			const char *after = line + length;
+			const char *value = after + strspn(after, " \t");
+
+			if (*value == ':')
+				return value + 1 + strspn(value + 1, " \t");
+			/* With a colon further on, `key` was only the first word of a longer key.
+			 */
+			if (value > after && !memchr(value, ':', (size_t)(end - value)))
+				return value;
+		}
+		line = end;
+	}
+	return NULL;
+}
+
+int file_open_located(int located)
+{
+	struct stat status;
+	char path[32];
+	int fd = -1;
+
+	if (located < 0)
+		return -1;
+	/* Merely opening a device can act on it. Files such as /proc/kmsg have no size. */
+	if (fstat(located, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", located);
+		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	}
+	close(located);
+	return fd;
+}
+
+bool file_is_open_to(int fd, uid_t user)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 &&
+	       (user == 0 || status.st_uid == user || status.st_mode & S_IROTH);
+}
+
+bool file_is_same(const struct stat *one, const struct stat *other)
+{
+	return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
+size_t file_raise_limit(size_t wanted)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+
+	const struct rlimit raised = { limit.rlim_max < wanted ? limit.rlim_max : wanted,
+				       limit.rlim_max };
+
+	if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+		return raised.rlim_cur;
+	return limit.rlim_cur;
+}

@@ -1,0 +1,59 @@
+#include "procps.h"
+
+#include <proc/readproc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "stalltop/base/memory.h"
+
+struct proclib {
+	pid_t pids[PROCLIB_MAX_PIDS + 1]; /* Ends with 0. */
+};
+
+int proclib_open(struct proclib **library)
+{
+	*library = xcalloc(1, sizeof(**library));
+	return 0;
+}
+
+void proclib_close(struct proclib *library)
+{
+	free(library);
+}
+
+static struct description description_of(const proc_t *process)
+{
+	return (struct description){
+		.pid = process->tid,
+		.parent = process->ppid,
+		.uid = (uid_t)process->euid,
+		.start_ticks = process->start_time,
+		.state = process->state,
+		.nice = (int)process->nice,
+		.last_cpu = process->processor,
+		.threads = (unsigned)process->nlwp,
+		.resident_bytes = (uint64_t)process->rss * (uint64_t)getpagesize(),
+		.faults = process->min_flt + process->maj_flt,
+		.sys_ticks = process->stime,
+		.name = process->cmd,
+	};
+}
+
+void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
+		      description_handler *handler, void *context)
+{
+	memcpy(library->pids, pids, count * sizeof(*pids));
+	library->pids[count] = 0;
+
+	PROCTAB *table = openproc(PROC_PID | PROC_FILLSTAT, library->pids);
+
+	if (!table)
+		return;
+	for (proc_t *process; (process = readproc(table, NULL)); freeproc(process)) {
+		const struct description description = description_of(process);
+
+		handler(context, &description);
+	}
+	closeproc(table);
+}

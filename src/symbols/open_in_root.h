@@ -1,0 +1,22 @@
+/* Opening files whose names an untrusted process chose. All return a descriptor or -1. */
+#ifndef STALLTOP_SYMBOLS_OPEN_IN_ROOT_H
+#define STALLTOP_SYMBOLS_OPEN_IN_ROOT_H
+
+#include <sys/types.h>
+
+#define OWN_ROOT (-1)
+
+/* The directory that a task sees as "/". */
+int guarded_root(pid_t tid);
+
+/* An O_PATH descriptor, for file_open_located(). No link leads out of `root`. */
+int guarded_locate(int root, const char *path);
+
+/* The same, but it follows no link, and fails if the file system would have to be asked. A thread
+ * that waits for a FUSE server cannot be killed, and keeps its process from exiting. Before
+ * Linux 5.12 it does ask. */
+int guarded_locate_cached(int root, const char *path);
+
+void guarded_close(int fd); /* Accepts -1. */
+
+#endif

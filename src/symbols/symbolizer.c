@@ -1,0 +1,252 @@
+#include "stalltop/symbols/symbolizer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/text.h"
+#include "stalltop/profile/stall.h"
+#include "stalltop/symbols/elf_symbols.h"
+
+#define MAX_MEMORY_BYTES (256 * MIB)
+#define MIN_MEMORY_BYTES (16 * MIB) /* A profile is wanted most where memory is short. */
+#define MAX_TEXT_BYTES 1024
+
+/* In a live view new addresses keep turning up, and each query reads the file anew. So after a
+ * first allowance of CPU time, queries of one file take at most 1/30 of a CPU for names and 1/100
+ * for lines. */
+#define BURST_CPU_NS (500 * NS_PER_MS)
+static const uint64_t pause_per_cost[] = { [SYMBOL_NAME] = 30, [SYMBOL_LINE] = 100 };
+
+/* Sites of one object. */
+struct query {
+	struct object *object;
+	enum symbol_part part;
+	struct site **sites;
+	size_t count;
+};
+
+/* The subprocess writes a line for each site: the function's start or the line's number, a space,
+ * and the name of the function or the file, which is empty if unknown. */
+static void write_answer(FILE *out, uint64_t number, const char *raw)
+{
+	char *text = text_clean(raw ? raw : "", MAX_TEXT_BYTES);
+
+	fprintf(out, "%" PRIu64 " %s\n", number, text);
+	free(text);
+}
+
+static void write_name(FILE *out, uint64_t start, const char *name)
+{
+	char *demangled = name ? symbol_demangle(name) : NULL;
+
+	write_answer(out, start, demangled ? demangled : name);
+	free(demangled);
+}
+
+static enum subprocess_status answer_from_perfmap(void *context, FILE *out)
+{
+	const struct query *query = context;
+	struct perfmap_names names = perfmap_read(perfmap_open(&query->object->perfmap));
+
+	for (size_t i = 0; i < query->count; i++) {
+		const struct range *range =
+			symtab_find(&names.symtab, query->sites[i]->location.offset);
+
+		write_name(out, 0, range ? range->name : NULL);
+	}
+	perfmap_names_free(&names);
+	return SUBPROCESS_OK;
+}
+
+static enum subprocess_status answer_from_image(void *context, FILE *out)
+{
+	const struct query *query = context;
+	struct object *object = query->object;
+	const int fd = object_open(object);
+
+	errno = 0;
+
+	struct image *image = image_open(fd, object->path, object->root);
+	bool limited = errno == ENOMEM;
+
+	if (!image)
+		return limited ? SUBPROCESS_MEMORY_LIMIT : SUBPROCESS_FAILED;
+	for (size_t i = 0; i < query->count; i++) {
+		const uint64_t offset = query->sites[i]->location.offset;
+		const struct place place = query->part == SYMBOL_NAME
+						   ? image_find_function(image, offset)
+						   : image_find_line(image, offset);
+
+		limited |= errno == ENOMEM;
+		if (query->part == SYMBOL_NAME)
+			write_name(out, place.start, place.name);
+		else
+			write_answer(out, place.line, place.file);
+	}
+	image_close(image);
+	return limited ? SUBPROCESS_MEMORY_LIMIT : SUBPROCESS_OK;
+}
+
+static void store_answer(struct symbol *symbol, enum symbol_part part, const char *answer)
+{
+	char *rest;
+	const uint64_t number = strtoull(answer, &rest, 10);
+	char *text = rest[0] && rest[1] ? text_clean(rest + 1, MAX_TEXT_BYTES) : NULL;
+
+	symbol->resolved[part] = true;
+	if (part == SYMBOL_NAME) {
+		free(symbol->name);
+		symbol->name = text;
+		symbol->start = number;
+	} else {
+		symbol->file = text;
+		symbol->line = (unsigned)number;
+	}
+}
+
+static struct headroom memory_limit(void)
+{
+	const struct headroom left = headroom_find_evicting();
+	const uint64_t half = left.bytes / 2;
+
+	if (half >= MAX_MEMORY_BYTES)
+		return (struct headroom){ MAX_MEMORY_BYTES, NULL };
+	return (struct headroom){ half > MIN_MEMORY_BYTES ? half : MIN_MEMORY_BYTES, left.limit };
+}
+
+/* A token bucket, kept as the time at which it has a token again. */
+static void charge(struct symbol_load *load, uint64_t cpu_ns, uint64_t factor)
+{
+	const uint64_t now_ns = clock_now_ns(), burst_ns = BURST_CPU_NS * factor;
+
+	if (load->next_ns + burst_ns < now_ns)
+		load->next_ns = now_ns - burst_ns;
+	load->next_ns += cpu_ns * factor;
+}
+
+static void run_query(const struct symbolizer *symbolizer, struct query *query)
+{
+	struct symbol_load *load = &query->object->loads[query->part];
+	char *answers;
+	size_t length;
+	FILE *out = xopen_memstream(&answers, &length);
+
+	load->memory = memory_limit();
+
+	struct subprocess subprocess = {
+		.function = query->object->kind == OBJECT_FILE ? answer_from_image
+							       : answer_from_perfmap,
+		.context = query,
+		.memory_bytes = load->memory.bytes,
+		.deadline_ns = symbolizer->deadline_ns,
+		.cancelled = symbolizer->cancelled,
+	};
+
+	load->status = subprocess_run(&subprocess, out);
+	charge(load, subprocess.cpu_ns, pause_per_cost[query->part]);
+	fclose(out);
+
+	char *cursor = or_abort(answers);
+
+	/* A line that was cut short would be a false name. */
+	for (size_t i = 0; i < query->count && strchr(cursor, '\n'); i++)
+		store_answer(&query->sites[i]->symbol, query->part, strsep(&cursor, "\n"));
+	free(answers);
+}
+
+static bool needs_query(const struct site *site, enum symbol_part part)
+{
+	const struct object *object = site->location.object;
+	const enum subprocess_status status = object->loads[part].status;
+
+	/* Two of the failures are not the file's fault, and are tried again. */
+	if (status != SUBPROCESS_OK && status != SUBPROCESS_NOT_STARTED &&
+	    status != SUBPROCESS_TIMED_OUT)
+		return false;
+	/* A JIT compiler reuses addresses, so its names are never kept. */
+	if (object->kind == OBJECT_GENERATED)
+		return part == SYMBOL_NAME;
+	return object->kind == OBJECT_FILE && !site->symbol.resolved[part] &&
+	       !image_shortcoming() && (part == SYMBOL_NAME || site->symbol.resolved[SYMBOL_NAME]);
+}
+
+bool symbolizer_is_pending(const struct site *site)
+{
+	return !site->symbol.resolved[SYMBOL_NAME] && needs_query(site, SYMBOL_NAME) &&
+	       site->location.object->loads[SYMBOL_NAME].status == SUBPROCESS_OK;
+}
+
+static int by_object(const void *left, const void *right)
+{
+	const uintptr_t a = (uintptr_t)(*(struct site *const *)left)->location.object;
+	const uintptr_t b = (uintptr_t)(*(struct site *const *)right)->location.object;
+
+	return (a > b) - (a < b);
+}
+
+void symbolizer_resolve(const struct symbolizer *symbolizer, enum symbol_part part,
+			struct site **sites, size_t count)
+{
+	size_t needed = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (needs_query(sites[i], part))
+			sites[needed++] = sites[i];
+	qsort(sites, needed, ELEMENT_SIZE(sites), by_object);
+	for (size_t i = 0; i < needed;) {
+		struct query query = { sites[i]->location.object, part, &sites[i], 0 };
+
+		for (; i < needed && sites[i]->location.object == query.object; i++)
+			query.count++;
+		if (clock_now_ns() >= query.object->loads[part].next_ns)
+			run_query(symbolizer, &query);
+	}
+}
+
+static char *describe_failure(const struct symbol_load *load)
+{
+	switch (load->status) {
+	case SUBPROCESS_OK:
+	case SUBPROCESS_FAILED:
+		break;
+	case SUBPROCESS_CRASHED:
+		return xstrdup("the process that read them crashed or was killed");
+	case SUBPROCESS_MEMORY_LIMIT:
+		return xasprintf("they need more memory than the limit of %" PRIu64 " MiB%s%s",
+				 load->memory.bytes / MIB,
+				 load->memory.limit ? ", which follows from " : "",
+				 load->memory.limit ? load->memory.limit : "");
+	case SUBPROCESS_CPU_LIMIT:
+		return xasprintf("they need more CPU time than the limit of %d s",
+				 SUBPROCESS_CPU_LIMIT_S);
+	case SUBPROCESS_STALLED:
+		return xasprintf("the file system gave no answer for %d s", STALL_LIMIT_S);
+	case SUBPROCESS_TIMED_OUT:
+		return xasprintf("the limit of %d s for all files had passed", SYMBOLIZER_LIMIT_S);
+	case SUBPROCESS_CANCELLED:
+		return xstrdup("a signal interrupted it");
+	case SUBPROCESS_NOT_STARTED:
+		return xstrdup("a process to read them could not be started");
+	}
+	return NULL;
+}
+
+char *symbolizer_explain(const struct object *object, enum symbol_part part)
+{
+	char *cause = describe_failure(&object->loads[part]);
+
+	if (!cause)
+		return NULL;
+
+	char *path = object->kind == OBJECT_GENERATED
+			     ? xasprintf("/tmp/perf-%d.map", (int)object->perfmap.pid)
+			     : text_clean(object->path, MAX_TEXT_BYTES / 4);
+	char *sentence = xasprintf("The %s of %s were not loaded: %s.",
+				   part == SYMBOL_NAME ? "symbols" : "source lines", path, cause);
+
+	free(path);
+	free(cause);
+	return sentence;
+}

@@ -1,0 +1,101 @@
+#include "stalltop/symbols/symtab.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/memory.h"
+
+/* How many smaller ranges may lie within one, before the address. */
+#define MAX_NESTED 8
+
+/* Each reference to an earlier part of a name can double what it expands to. */
+#define MAX_MANGLED_BYTES 1024
+#define MAX_BACK_REFERENCES 32
+
+void symtab_add(struct symtab *symtab, struct range range)
+{
+	if (range.size > 0)
+		*ARRAY_PUSH(symtab->ranges, symtab->count) = range;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+void symtab_sort(struct symtab *symtab)
+{
+	if (symtab->count > 0)
+		qsort(symtab->ranges, symtab->count, sizeof(*symtab->ranges), by_start);
+}
+
+const struct range *symtab_find(const struct symtab *symtab, uint64_t address)
+{
+	size_t low = 0, high = symtab->count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (symtab->ranges[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t back = 1; back <= low && back <= MAX_NESTED; back++) {
+		const struct range *range = &symtab->ranges[low - back];
+
+		if (address - range->start < range->size)
+			return range;
+	}
+	return NULL;
+}
+
+void symtab_free(struct symtab *symtab)
+{
+	free(symtab->ranges);
+	*symtab = (struct symtab){ 0 };
+}
+
+static char *(*cxa_demangle)(const char *name, char *buffer, size_t *size, int *status);
+
+static void find_demangler(void)
+{
+	void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
+
+	if (library)
+		*(void **)&cxa_demangle = dlsym(library, "__cxa_demangle");
+}
+
+/* They look like "S_", "S1A_" and "T0_". */
+static unsigned count_back_references(const char *name)
+{
+	unsigned count = 0;
+
+	for (const char *at = name; (at = strpbrk(at, "ST")); at++) {
+		const size_t digits = strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+
+		if (at[1 + digits] == '_') {
+			count++;
+			at += digits;
+		}
+	}
+	return count;
+}
+
+char *symbol_demangle(const char *name)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	int status;
+
+	if (strncmp(name, "_Z", 2) != 0 || strlen(name) > MAX_MANGLED_BYTES ||
+	    count_back_references(name) > MAX_BACK_REFERENCES)
+		return NULL;
+	pthread_once(&once, find_demangler);
+	return cxa_demangle ? cxa_demangle(name, NULL, NULL, &status) : NULL;
+}

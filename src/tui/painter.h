@@ -1,0 +1,82 @@
+/* Drawing that is clipped, themed and safe for untrusted text. */
+#ifndef STALLTOP_TUI_PAINTER_H
+#define STALLTOP_TUI_PAINTER_H
+
+#include "spark.h"
+#include "theme.h"
+
+#define PEN_MAX_PARTS 8
+
+struct area {
+	int x, y, width, height;
+};
+
+/* Writes along one line, and never at or past `end`. */
+struct pen {
+	int x, y, end;
+	bool selected; /* Gives every role its look within the selected row. */
+};
+
+/* One of the phrases of a title. An empty one takes no room. */
+struct part {
+	const char *text;
+	enum role role;
+	int priority;  /* The lowest are left out first. */
+	int max_width; /* 0 is no limit. */
+};
+
+/* Each has an ASCII form. */
+enum glyph {
+	GLYPH_BAR,
+	GLYPH_METER_WORKING,
+	GLYPH_METER_STALLED,
+	GLYPH_BAR_EMPTY,
+	GLYPH_DESCENDING,
+	GLYPH_ASCENDING,
+	GLYPH_POINTER,
+	GLYPH_CUT,
+	GLYPH_BULLET,
+	GLYPH_PLAYHEAD,
+	GLYPH_SPARK, /* The lowest of its levels. */
+	GLYPH_COUNT = GLYPH_SPARK + SPARK_LEVELS
+};
+
+/* Once curses has started, and before any drawing. */
+void pen_set_theme(const struct theme *theme);
+
+const char *glyph_text(enum glyph glyph);
+const char *estimate_mark(struct value value); /* "~" or nothing. */
+
+bool area_contains(struct area area, int x, int y);
+struct area area_below(struct area area, int lines); /* What is left under its first lines. */
+struct area area_indent(struct area area, int columns);
+
+/* A pen for a line outside the area has no room, and so draws nothing. */
+struct pen pen_at(struct area area, int line);
+int pen_room(const struct pen *pen);
+
+/* Moves past the next `width` columns, and returns a pen for them alone. */
+struct pen pen_take(struct pen *pen, int width);
+
+/* Text that does not fit ends with a mark. */
+void pen_text(struct pen *pen, enum role role, const char *text);
+void pen_printf(struct pen *pen, enum role role, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* All of the text or none, for numbers. Returns whether it fitted. */
+bool pen_whole(struct pen *pen, enum role role, const char *text);
+
+/* Like pen_whole(), at the right end, which then moves to the start of the text. */
+bool pen_right(struct pen *pen, enum role role, const char *text);
+
+void pen_repeat(struct pen *pen, enum role role, enum glyph glyph, int count);
+void pen_bar(struct pen *pen, enum role role, double percent, int width);
+void pen_fill(struct pen pen, enum role role); /* Blanks all of its room. */
+
+/* As many of the parts as fit, two blanks apart. Returns the width that all of them would need. */
+int pen_parts(struct pen pen, const struct part *parts, size_t count);
+
+/* Wraps `text` at blanks, from `line` of the area on. Returns the number of lines that all of it
+ * takes, whether or not they are within the area. */
+int pen_paragraph(struct area area, int line, enum role role, const char *text);
+
+#endif

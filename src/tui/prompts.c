@@ -1,0 +1,217 @@
+/* What the prompt is used to ask: a search, a filter, a user, tasks and an interval. */
+#include <pwd.h>
+#include <string.h>
+
+#include "panes.h"
+#include "prompt.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
+
+#define DONE_OR_CANCEL(accept)                                             \
+	{                                                                  \
+		{ { KEY_ENTER }, "Done", NULL, accept },                   \
+			{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane }, \
+		{                                                          \
+			.run = NULL                                        \
+		}                                                          \
+	}
+
+static void find_from(struct ui *ui, int start, int step)
+{
+	struct browser *browser = &ui->browser;
+
+	if (!browser_find(browser, start, step))
+		ui_say(ui, "No row contains '%s'.%s", browser->search,
+		       browser->query.idle ? ""
+					   : " Idle tasks are hidden; i in the table adds them.");
+}
+
+static void search_changed(struct ui *ui, const char *text)
+{
+	text_copy(ui->browser.search, sizeof(ui->browser.search), text);
+	if (text[0])
+		find_from(ui, 0, 1);
+}
+
+void search_again(struct ui *ui, int key)
+{
+	const int step = key == KEY_UP ? -1 : 1;
+
+	if (ui->browser.search[0])
+		find_from(ui, ui->browser.position + step, step);
+	else
+		ui_say(ui, "Nothing has been searched for yet.");
+}
+
+static void search_cancel(struct ui *ui, int key)
+{
+	browser_unpin(&ui->browser);
+	ui_close_pane(ui, key);
+}
+
+void search_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = {
+		{ { KEY_F(3), KEY_DOWN, KEY_UP }, "Next", NULL, search_again },
+		{ { KEY_ENTER }, "Done", NULL, ui_close_pane },
+		{ { KEY_ESCAPE }, "Cancel", NULL, search_cancel },
+		{ .run = NULL },
+	};
+	static const struct question question = { "Search", actions, search_changed };
+
+	(void)key;
+	prompt_open(ui, &question, "");
+}
+
+static void filter_changed(struct ui *ui, const char *text)
+{
+	text_copy(ui->browser.query.text, sizeof(ui->browser.query.text), text);
+	browser_apply(&ui->browser);
+}
+
+static void filter_cancel(struct ui *ui, int key)
+{
+	filter_changed(ui, "");
+	ui_close_pane(ui, key);
+}
+
+void filter_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = {
+		{ { KEY_ENTER }, "Done", NULL, ui_close_pane },
+		{ { KEY_ESCAPE }, "Clear", NULL, filter_cancel },
+		{ .run = NULL },
+	};
+	static const struct question question = { "Filter", actions, filter_changed };
+
+	(void)key;
+	prompt_open(ui, &question, ui->browser.query.text);
+}
+
+static void user_accept(struct ui *ui, int key)
+{
+	struct task_filter *filter = &ui->browser.query.filter;
+	char typed[sizeof(filter->name)];
+	char *cursor = typed;
+	long long uid = 0;
+
+	text_copy(typed, sizeof(typed), prompt_text(ui));
+
+	const char *name = text_next_word(&cursor);
+	const struct sheet *sheet = ui->browser.sheet;
+	uid_t listed;
+	/* A look-up may block, so it is only for a user who has no task. */
+	const bool is_listed = name && sheet && snapshot_find_user(sheet->snapshot, name, &listed);
+	const struct passwd *entry =
+		name && !is_listed && !ui->player.playback ? getpwnam(name) : NULL;
+
+	if (is_listed) {
+		uid = listed;
+	} else if (entry) {
+		uid = entry->pw_uid;
+	} else if (name && (!text_to_integer(name, &uid) || uid < 0 || uid >= (uid_t)-1)) {
+		ui_say(ui, "There is no user '%s'%s.", name,
+		       ui->player.playback ? " in this sample" : "");
+		return;
+	}
+	filter->by_user = name != NULL;
+	filter->uid = (uid_t)uid;
+	browser_apply(&ui->browser);
+	ui_close_pane(ui, key);
+}
+
+void user_prompt_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = DONE_OR_CANCEL(user_accept);
+	static const struct question question = { "User (blank for all)", actions, NULL };
+
+	(void)key;
+	prompt_open(ui, &question, "");
+}
+
+/* Replaces the PIDs or the name of `filter` by what was typed. */
+static void accept_tasks(struct ui *ui, struct task_filter *filter)
+{
+	const char *text = prompt_text(ui);
+	struct task_filter typed = *filter;
+	struct error err;
+
+	typed.pid_count = 0;
+	typed.name[0] = '\0';
+	typed.by_command = false;
+	if (text[strspn(text, " ")] && task_filter_add_tasks(&typed, text, &err) < 0) {
+		ui_say(ui, "%s.", err.message);
+		return;
+	}
+	if (!ui->player.playback)
+		task_filter_find_processes(&typed);
+	*filter = typed;
+	browser_apply(&ui->browser);
+	ui_pop(ui);
+}
+
+static void tasks_accept(struct ui *ui, int key)
+{
+	(void)key;
+	accept_tasks(ui, &ui->browser.query.filter);
+}
+
+void tasks_prompt_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = DONE_OR_CANCEL(tasks_accept);
+	static const struct question question = { "PIDs or name (blank for all)", actions, NULL };
+
+	(void)key;
+	prompt_open(ui, &question, "");
+}
+
+static void watch_accept(struct ui *ui, int key)
+{
+	(void)key;
+	accept_tasks(ui, &ui->browser.query.watch);
+}
+
+void watch_prompt_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = DONE_OR_CANCEL(watch_accept);
+	static const struct question question = { "Watch PIDs or name (blank for none)", actions,
+						  NULL };
+
+	(void)key;
+	prompt_open(ui, &question, "");
+}
+
+static void interval_accept(struct ui *ui, int key)
+{
+	const char *text = prompt_text(ui);
+	struct error err;
+	double seconds;
+
+	if (text_check_comma(text, &err) < 0) {
+		ui_say(ui, "%s.", err.message);
+		return;
+	}
+	if (text[0]) {
+		if (!text_to_number(text, &seconds) || seconds < INTERVAL_MIN_S ||
+		    seconds > INTERVAL_MAX_S) {
+			ui_say(ui, "Give a number of seconds from %g to %g.", INTERVAL_MIN_S,
+			       INTERVAL_MAX_S);
+			return;
+		}
+		ui->browser.query.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
+		browser_apply(&ui->browser);
+	}
+	ui_close_pane(ui, key);
+}
+
+void interval_prompt_open(struct ui *ui, int key)
+{
+	static const struct action actions[] = DONE_OR_CANCEL(interval_accept);
+	static const struct question question = { "Seconds between refreshes", actions, NULL };
+
+	(void)key;
+	if (ui_refuse_in_replay(ui, "Setting the interval"))
+		return;
+	prompt_open(ui, &question, "");
+	ui_say(ui, "Refreshing every %g s.", ns_to_seconds(ui->browser.query.interval_ns));
+}

@@ -1,0 +1,150 @@
+/* Cells as people read them. */
+#include <math.h>
+#include <string.h>
+
+#include "stalltop/base/text.h"
+#include "stalltop/view/view.h"
+
+/* Beyond this, digits in full would not fit in a cell's text. */
+#define MAX_PLAIN_NUMBER 1e18
+
+/* Deeper rows are indented no further. */
+#define MAX_LEVELS_DRAWN 16
+
+struct scale {
+	double step;
+	const char *suffixes;
+};
+
+static const struct scale decimal = { 1000, "kMGTPE" }, binary = { 1024, "KMGTPE" };
+
+/* At most three digits and a suffix. */
+static void format_scaled(char *buffer, const char *mark, double number, const struct scale *scale)
+{
+	const char *suffix = scale->suffixes;
+
+	if (fabs(number) < 999.5) {
+		/* A rare event is not none. */
+		const int decimals = number != 0 && fabs(number) < 0.95;
+
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f", mark, decimals, number);
+		return;
+	}
+	number /= scale->step;
+	for (; fabs(number) >= 999.5 && suffix[1]; suffix++)
+		number /= scale->step;
+	snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f%c", mark, fabs(number) < 99.95, number, *suffix);
+}
+
+static void format_auto(char *buffer, const char *mark, double number, int decimals)
+{
+	if (decimals > 0)
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f", mark, decimals, number);
+	else if (fabs(number) < 999.5)
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*g", mark, fabs(number) < 1e-3 ? 2 : 3,
+			 number);
+	else
+		format_scaled(buffer, mark, number, &decimal);
+}
+
+static void format_number(char *buffer, const struct column *column, struct value value)
+{
+	const char *mark = value.quality == QUALITY_ESTIMATED ? "~" : "";
+
+	if (fabs(value.number) >= MAX_PLAIN_NUMBER) {
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.1e", mark, value.number);
+		return;
+	}
+	switch (column->format) {
+	case FORMAT_AUTO:
+		format_auto(buffer, mark, value.number, column->decimals);
+		break;
+	case FORMAT_INTEGER:
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.0f", mark, value.number);
+		break;
+	case FORMAT_FIXED1:
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.1f", mark, value.number);
+		break;
+	case FORMAT_FIXED2:
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.2f", mark, value.number);
+		break;
+	case FORMAT_COUNT:
+		format_scaled(buffer, mark, value.number, &decimal);
+		break;
+	case FORMAT_BYTES:
+		format_scaled(buffer, mark, value.number, &binary);
+		break;
+	case FORMAT_BAR:
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.0f%%", mark, value.number);
+		break;
+	}
+}
+
+/* A finding that only leans on a stand-in event is firm. A guess from samples is not. */
+static char mark_of(const struct cell *verdict)
+{
+	if (verdict->value.quality == QUALITY_ESTIMATED && strchr(verdict->verdict->label, '?'))
+		return '~';
+	return verdict->verdict->flagged ? '!' : ' ';
+}
+
+const char *cell_format(const struct column *column, const struct cell *cell,
+			char buffer[static CELL_TEXT_SIZE])
+{
+	if (column->type == COLUMN_VERDICT && cell->verdict)
+		snprintf(buffer, CELL_TEXT_SIZE, "%c %s", mark_of(cell), cell->verdict->label);
+	else if (cell->undecided)
+		snprintf(buffer, CELL_TEXT_SIZE, "~ unclear");
+	else if (column->type == COLUMN_VERDICT)
+		snprintf(buffer, CELL_TEXT_SIZE, "  %s", quality_label(cell->value.quality));
+	else if (!value_known(cell->value))
+		snprintf(buffer, CELL_TEXT_SIZE, "-");
+	else if (column->type == COLUMN_TEXT)
+		return cell->text;
+	else if (column->type == COLUMN_FLAG)
+		snprintf(buffer, CELL_TEXT_SIZE, "%s", cell->value.number != 0 ? "yes" : "no");
+	else
+		format_number(buffer, column, cell->value);
+	return buffer;
+}
+
+const char *value_format(enum number_format format, struct value value,
+			 char buffer[static CELL_TEXT_SIZE])
+{
+	return cell_format(&(struct column){ .type = COLUMN_NUMBER, .format = format },
+			   &(struct cell){ .value = value }, buffer);
+}
+
+/* Returns the end of the text. */
+static char *format_branch(char *out, struct branch branch)
+{
+	/* By whether it is the row's own level, and whether a sibling follows. */
+	static const char *const utf8[2][2] = { { "  ", "│ " }, { "└─", "├─" } };
+	static const char *const ascii[2][2] = { { "  ", "| " }, { "`-", "|-" } };
+	const char *const(*lines)[2] = branch.depth > 0 && text_locale_is_utf8() ? utf8 : ascii;
+
+	for (unsigned level = branch.depth < MAX_LEVELS_DRAWN ? branch.depth : MAX_LEVELS_DRAWN;
+	     level-- > 0;)
+		out = stpcpy(out, lines[level == 0][branch.continuing >> level & 1]);
+	return out;
+}
+
+const char *row_format(const struct sheet *sheet, const struct row *row,
+		       const struct column *column, const struct cell *cell,
+		       char buffer[static ROW_TEXT_SIZE])
+{
+	if (column != sheet->label || (row->kind == ROW_TASK && row->branch.depth == 0))
+		return cell_format(column, cell, buffer);
+
+	/* The top of a tree of cgroups is named in full, to say where the tree is. */
+	const bool shorten = row->kind == ROW_CGROUP && row->branch.depth > 0;
+	const char *text = shorten || !cell->text ? row->name : cell->text;
+	char *end = format_branch(buffer, row->branch);
+	const size_t room = ROW_TEXT_SIZE - (size_t)(end - buffer);
+
+	if (row->kind == ROW_SUM)
+		snprintf(end, room, "%s (%u exited)", text, row->summed);
+	else
+		text_copy(end, room, text);
+	return buffer;
+}

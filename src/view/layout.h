@@ -1,0 +1,19 @@
+/* Which columns a query stands for. */
+#ifndef STALLTOP_VIEW_LAYOUT_H
+#define STALLTOP_VIEW_LAYOUT_H
+
+#include "stalltop/view/view.h"
+
+/* No column is in it twice. */
+struct layout {
+	const struct column *columns[TABLE_MAX_COLUMNS];
+	size_t count;
+};
+
+void layout_choose(struct layout *layout, const struct model *model, const struct query *query,
+		   enum view view, bool hardware);
+
+/* The column that names the rows, or NULL. */
+const struct column *layout_label(const struct layout *layout, enum view view);
+
+#endif

@@ -1,0 +1,54 @@
+#include "../unit.h"
+
+#include "../../../src/collect/engine_selector.h"
+
+static const struct workload quiet = {
+	.seconds = 2, .busy_seconds = 4, .switches = 2000, .processes = 300
+};
+static const struct workload build = { .seconds = 2,
+				       .busy_seconds = 4,
+				       .unseen_seconds = 3,
+				       .switches = 2000,
+				       .forks = 200,
+				       .processes = 300 };
+
+TEST(bpf_is_taken_up_at_once_and_given_up_slowly)
+{
+	struct choice choice = { 0 };
+
+	assert_false(choice_advance(&choice, &quiet));
+	assert_true(choice_advance(&choice, &build));
+	for (int i = 0; i < 14; i++)
+		assert_true(choice_advance(&choice, &quiet));
+	assert_false(choice_advance(&choice, &quiet));
+}
+
+TEST(unexplained_time_without_forks_is_not_short_lived_work)
+{
+	struct workload interrupts = build;
+
+	interrupts.forks = 0;
+	assert_false(choice_advance(&(struct choice){ 0 }, &interrupts));
+}
+
+TEST(many_processes_call_for_bpf_unless_its_tax_is_larger)
+{
+	struct workload crowded = quiet;
+
+	crowded.processes = 10000;
+	crowded.hardware = true;
+	assert_true(choice_advance(&(struct choice){ 0 }, &crowded));
+	crowded.switches = 100000;
+	assert_false(choice_advance(&(struct choice){ 0 }, &crowded));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(bpf_is_taken_up_at_once_and_given_up_slowly),
+		cmocka_unit_test(unexplained_time_without_forks_is_not_short_lived_work),
+		cmocka_unit_test(many_processes_call_for_bpf_unless_its_tax_is_larger),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,208 @@
+/* The exporter's totals over made-up snapshots. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "../metric/fixture.h"
+#include "stalltop/export/exporter.h"
+
+#define assert_has(text) assert_non_null(strstr(output, text))
+#define assert_lacks(text) assert_null(strstr(output, text))
+#define EXPORT_TEST(name) cmocka_unit_test_setup_teardown(name, open_two_names, close_all)
+
+static struct exporter *exporter;
+static char *output;
+
+static int open_two_names(void **state)
+{
+	struct error err;
+
+	(void)state;
+	fixture_open(&zen4, ALL_EVENTS);
+	exporter = exporter_new(fixture.model, 2, &err);
+	return exporter ? 0 : -1;
+}
+
+static int close_all(void **state)
+{
+	exporter_free(exporter);
+	free(output);
+	output = NULL;
+	return fixture_close(state);
+}
+
+static struct task_sample *run(pid_t pid, const char *name, double cpu_seconds)
+{
+	return fixture_zen4_task(pid, name, cpu_seconds, 0.5, 0.75, 10);
+}
+
+static void refresh(void)
+{
+	size_t length;
+
+	free(output);
+
+	FILE *out = xopen_memstream(&output, &length);
+
+	exporter_write(exporter, out, fixture_publish());
+	fclose(out);
+}
+
+static void namesakes_add_up_and_outlast_their_processes(void **state)
+{
+	(void)state;
+	run(1, "db", 1);
+	run(2, "db", 0.5)->exited = true;
+	refresh();
+	refresh();
+	run(3, "db", 0.5);
+	refresh();
+	assert_has("stalltop_cpu_seconds_total{name=\"db\"} 2.000000\n");
+	assert_has("stalltop_cycles_total{name=\"db\"} 6000000000\n");
+	assert_has("stalltop_instructions_total{name=\"db\"} 3000000000\n");
+	assert_has("stalltop_backend_stalled_cycles_total{name=\"db\"} 4500000000\n");
+	assert_has("stalltop_llc_misses_total{name=\"db\"} 30000000\n");
+	assert_has("stalltop_llc_accesses_total{name=\"db\"} 60000000\n");
+	assert_lacks("\"other\"");
+}
+
+static void a_small_amount_is_not_zero(void **state)
+{
+	(void)state;
+	run(1, "db", 4e-7)->figures[FIGURE_FAULTS] = (struct value){ 0.4, QUALITY_SCALED };
+	refresh();
+	assert_has("stalltop_cpu_seconds_total{name=\"db\"} 0.0000004\n");
+	assert_has("stalltop_page_faults_total{name=\"db\"} 0.4\n");
+}
+
+static void a_tasks_own_interval_changes_no_total(void **state)
+{
+	(void)state;
+	run(1, "db", 1.5)->interval_ns = 1500000000;
+	refresh();
+	run(1, "db", 0.5)->interval_ns = 600000000;
+	refresh();
+	assert_has("stalltop_cpu_seconds_total{name=\"db\"} 2.000000\n");
+	assert_has("stalltop_cycles_total{name=\"db\"} 6000000000\n");
+	assert_has("stalltop_llc_misses_total{name=\"db\"} 30000000\n");
+}
+
+static void a_denominator_skips_the_work_that_its_numerator_missed(void **state)
+{
+	(void)state;
+	/* More stalls than slots cannot be, so they are absent. */
+	fixture_zen4_task(1, "db", 1, 0.5, 2, 10);
+	refresh();
+	assert_lacks("stalltop_backend_");
+	run(1, "db", 1);
+	refresh();
+	assert_has("stalltop_cycles_total{name=\"db\"} 6000000000\n");
+	assert_has("stalltop_backend_covered_cycles_total{name=\"db\"} 3000000000\n");
+	assert_has("stalltop_backend_stalled_cycles_total{name=\"db\"} 2250000000\n");
+}
+
+static void an_estimate_comes_with_the_time_that_it_covers(void **state)
+{
+	(void)state;
+	run(1, "db", 1)->figures[FIGURE_EST_MEMORY_SECONDS] = value_absent(QUALITY_PENDING);
+	run(2, "db", 0.5)->figures[FIGURE_EST_MEMORY_SECONDS] =
+		(struct value){ 0.25, QUALITY_ESTIMATED };
+	refresh();
+	assert_has("_estimated_seconds_total{name=\"db\"} 0.250000\n");
+	assert_has("_estimated_covered_cpu_seconds_total{name=\"db\"} 0.500000\n");
+}
+
+static void stalls_from_a_stand_in_event_are_declared_as_estimates(void **state)
+{
+	const struct reading reading = { .enabled_ns = SECOND,
+					 .running_ns = SECOND,
+					 .counts = { 3e9, 1e9, 1e6, 1e6, 1e6, 1e6 } };
+	struct error err;
+
+	run(1, "db", 1);
+	refresh();
+	assert_lacks("backend_estimated");
+	close_all(state);
+	fixture_open(&skylake, ALL_EVENTS);
+	exporter = exporter_new(fixture.model, 2, &err);
+	fixture_task(1, "db", 1, &reading, 1);
+	refresh();
+	assert_has("backend_estimated=\"true\"");
+}
+
+static void the_rest_stays_apart_from_processes_named_like_it(void **state)
+{
+	(void)state;
+	run(1, "a", 0.125);
+	run(2, "b", 0.125);
+	run(3, "other", 1);
+	run(4, "other_", 0.5);
+	refresh();
+	assert_has("stalltop_cpu_seconds_total{name=\"other\"} 0.250000\n");
+	assert_has("stalltop_cpu_seconds_total{name=\"other_\"} 1.000000\n");
+	assert_has("stalltop_cpu_seconds_total{name=\"other__\"} 0.500000\n");
+}
+
+static void a_busy_newcomer_displaces_a_name_after_ten_idle_minutes(void **state)
+{
+	(void)state;
+	run(1, "steady", 1);
+	run(2, "dozing", 1);
+	refresh();
+	for (int second = 1; second <= 601; second++) {
+		assert_has("\"dozing\"");
+		run(1, "steady", 1);
+		run(2, "dozing", 0.001);
+		run(3, "new", 0.5);
+		refresh();
+	}
+	assert_lacks("\"dozing\"");
+	assert_has("stalltop_cpu_seconds_total{name=\"steady\"} 602.000000\n");
+	assert_has("stalltop_cpu_seconds_total{name=\"new\"} 0.500000\n");
+	assert_has("stalltop_cpu_seconds_total{name=\"other\"} 300.000000\n");
+}
+
+static void a_name_that_was_never_busy_yields_only_to_a_busy_one(void **state)
+{
+	(void)state;
+	run(1, "steady", 1);
+	run(2, "daemon", 0.001);
+	refresh();
+	run(3, "new", 0.002);
+	refresh();
+	assert_lacks("\"new\"");
+	run(3, "new", 1);
+	refresh();
+	assert_has("\"new\"");
+	assert_lacks("\"daemon\"");
+}
+
+static void a_cgroup_has_only_its_own_tasks(void **state)
+{
+	(void)state;
+	fixture.query.view = VIEW_CGROUPS;
+	fixture.next->cgroups = true;
+	run(1, "a", 1)->cgroup = "/web";
+	run(2, "b", 0.5)->cgroup = "/web/worker";
+	refresh();
+	assert_has("stalltop_cpu_seconds_total{cgroup=\"/web\"} 1.000000\n");
+	assert_has("stalltop_cpu_seconds_total{cgroup=\"/web/worker\"} 0.500000\n");
+	assert_lacks("cgroup=\"/\"");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		EXPORT_TEST(namesakes_add_up_and_outlast_their_processes),
+		EXPORT_TEST(a_small_amount_is_not_zero),
+		EXPORT_TEST(a_tasks_own_interval_changes_no_total),
+		EXPORT_TEST(a_denominator_skips_the_work_that_its_numerator_missed),
+		EXPORT_TEST(an_estimate_comes_with_the_time_that_it_covers),
+		EXPORT_TEST(stalls_from_a_stand_in_event_are_declared_as_estimates),
+		EXPORT_TEST(the_rest_stays_apart_from_processes_named_like_it),
+		EXPORT_TEST(a_busy_newcomer_displaces_a_name_after_ten_idle_minutes),
+		EXPORT_TEST(a_name_that_was_never_busy_yields_only_to_a_busy_one),
+		EXPORT_TEST(a_cgroup_has_only_its_own_tasks),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,3 +1,0 @@
-unit_tests += tests/unit/import/test_tiptoprc
-
-tests_unit_import_test_tiptoprc_LDADD = $(unit_ldadd)

@@ -1,0 +1,94 @@
+#include "../unit.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "../worker.h"
+#include "stalltop/perf/task_counters.h"
+
+static const struct machine machine = { .core_type_count = 1 };
+static const struct plan software = { .counters = COUNTERS_SOFTWARE };
+
+static struct meter *meter_on_self(struct meter_kit *kit)
+{
+	struct perf_access access;
+	struct meter *meter;
+
+	perf_access_probe(&access);
+	if (!access.inherit_thread) {
+		print_message("perf is denied here, or older than Linux 5.13\n");
+		skip();
+	}
+	meter_kit_init(kit, &machine, &software);
+	assert_int_equal(meter_open_process(&meter, kit, getpid()), 0);
+	return meter;
+}
+
+static uint64_t counted_ns(struct meter *meter, const struct meter_kit *kit)
+{
+	struct tally tally = { 0 };
+
+	assert_true(meter_read(meter, kit, &tally));
+	free(tally.readings);
+	return tally.enabled_ns;
+}
+
+TEST(old_new_and_exited_threads_are_all_counted)
+{
+	struct worker old, new;
+	struct meter_kit kit;
+
+	worker_start(&old);
+
+	struct meter *meter = meter_on_self(&kit);
+
+	worker_start(&new);
+	worker_burst(&old);
+	worker_burst(&new);
+	worker_stop(&new);
+	assert_true(counted_ns(meter, &kit) >= 2 * BURST_NS * 9 / 10);
+	assert_int_equal(meter_descriptors(meter), 2 * kit.descriptors);
+	worker_stop(&old);
+	meter_close(&meter);
+}
+
+TEST(a_child_process_is_not_counted_as_its_parent)
+{
+	struct meter_kit kit;
+	struct meter *meter = meter_on_self(&kit);
+	const pid_t child = fork();
+
+	if (child == 0) {
+		burn(10 * BURST_NS);
+		_exit(0);
+	}
+	waitpid(child, NULL, 0);
+	assert_true(counted_ns(meter, &kit) < 5 * BURST_NS);
+	meter_close(&meter);
+}
+
+TEST(only_readings_that_need_no_scaling_are_merged)
+{
+	const struct reading whole = { .enabled_ns = 10, .running_ns = 10, .counts = { 7 } };
+	const struct reading shared = { .enabled_ns = 10, .running_ns = 5, .counts = { 3 } };
+	struct tally tally = { 0 };
+
+	tally_add(&tally, &shared);
+	tally_add(&tally, &whole);
+	tally_add(&tally, &whole);
+	assert_int_equal(tally.count, 2);
+	assert_int_equal(tally.readings[0].counts[0], 3);
+	assert_int_equal(tally.readings[1].counts[0], 14);
+	free(tally.readings);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(old_new_and_exited_threads_are_all_counted),
+		cmocka_unit_test(a_child_process_is_not_counted_as_its_parent),
+		cmocka_unit_test(only_readings_that_need_no_scaling_are_merged),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

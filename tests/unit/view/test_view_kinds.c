@@ -1,0 +1,258 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../../src/analysis/cgroup_name.h"
+#include "../metric/fixture.h"
+#include "stalltop/base/text.h"
+
+#define ID "1a2b3c4d5e6f0123456789abcdef0123456789abcdef0123456789abcdef0123"
+#define POD_SLICE "/kubepods.slice/kubepods-burstable-pod9f8e7d6c_1111_2222_3333_444455556666.slice"
+#define POD_DIRECTORY "/kubepods/burstable/pod9f8e7d6c-1111-2222-3333-444455556666"
+
+/* The labels as an ASCII terminal shows them, with '*' after a row that is only context. */
+static const char *drawn(const struct sheet *sheet)
+{
+	static char text[1024];
+	char buffer[ROW_TEXT_SIZE];
+	size_t length = 0;
+
+	text[0] = '\0';
+	for (const struct row *row = sheet->rows; row != sheet->rows + sheet->row_count; row++) {
+		const struct cell cell = table_cell(fixture.table, row, sheet->label);
+
+		length += snprintf(text + length, sizeof(text) - length, "%s%s\n",
+				   row_format(sheet, row, sheet->label, &cell, buffer),
+				   row->context ? "*" : "");
+	}
+	return text;
+}
+
+static struct cell cell_named(const char *name, const char *column)
+{
+	const struct sheet *sheet = table_sheet(fixture.table);
+
+	for (size_t i = 0; i < sheet->row_count; i++)
+		if (strcmp(sheet->rows[i].name, name) == 0)
+			return table_cell(fixture.table, &sheet->rows[i], fixture_column(column));
+	fail_msg("no row for %s", name);
+	return (struct cell){ 0 };
+}
+
+TEST(containers_pods_and_units_get_short_names)
+{
+	static const char *const cases[][2] = {
+		{ "/", "/" },
+		{ "/system.slice/a\\x2db\\x20c.service", "a-b c.service" },
+		{ "/caf\\xc3\\xa9\\x1b[2J\\x00\\x2", "café?[2J\\x00\\x2" },
+		{ "/system.slice/docker-" ID ".scope", "docker 1a2b3c4d5e6f" },
+		{ "/docker/" ID, "docker 1a2b3c4d5e6f" },
+		{ "/docker/" ID "/init", "init" },
+		{ "/docker/1a2b", "1a2b" },
+		{ "/machine.slice/libpod-" ID ".scope", "podman 1a2b3c4d5e6f" },
+		{ "/libpod_parent/libpod-" ID, "podman 1a2b3c4d5e6f" },
+		{ "/machine.slice/libpod-conmon-" ID ".scope", "conmon 1a2b3c4d5e6f" },
+		{ POD_SLICE, "pod 9f8e7d6c" },
+		{ POD_SLICE "/cri-containerd-" ID ".scope", "containerd 1a2b3c4d5e6f" },
+		{ POD_SLICE ":cri-containerd:" ID, "containerd 1a2b3c4d5e6f" },
+		{ POD_SLICE "/crio-" ID ".scope", "cri-o 1a2b3c4d5e6f" },
+		{ POD_DIRECTORY, "pod 9f8e7d6c" },
+		{ POD_DIRECTORY "/" ID, "container 1a2b3c4d5e6f" },
+		{ "/kubepods.slice", "kubepods.slice" },
+		{ "/system.slice/podman.service", "podman.service" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		char *name = cgroup_short_name(cases[i][0]);
+
+		assert_string_equal(name, cases[i][1]);
+		free(name);
+	}
+}
+
+static const struct sheet *publish_cgroups(double db_ipc, double db_backend, double db_mpki)
+{
+	fixture.query.view = VIEW_CGROUPS;
+	fixture.next->cgroups = true;
+	fixture_zen4_task(1, "db", 0.9, db_ipc, db_backend, db_mpki)->cgroup = "/a/db";
+	fixture_zen4_task(2, "web", 0.2, 3, 0.1, 0)->cgroup = "/a.b";
+	fixture_zen4_task(3, "cc", 0.1, 3, 0.1, 0)->cgroup = "/a";
+	fixture_task(4, "cron", 0, NULL, 0)->cgroup = "/quiet";
+	return fixture_publish();
+}
+
+TEST(a_cgroup_sums_the_counts_below_it_and_never_averages_ratios)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	assert_string_equal(drawn(publish_cgroups(0.25, 0.8, 30)), "/\n|-a\n| `-db\n`-a.b\n");
+	assert_near(cell_named("a", "cpu_pct").value, 100, QUALITY_MEASURED);
+	assert_near(cell_named("a", "ipc").value, 0.9 * 0.25 + 0.1 * 3, QUALITY_MEASURED);
+	assert_near(cell_named("/", "processes").value, 4, QUALITY_MEASURED);
+	assert_string_equal(cell_named("db", "cgroup").text, "/a/db");
+	assert_string_equal(cell_named("db", "verdict").text, "memory");
+	assert_false(value_known(cell_named("db", "pid").value));
+	assert_false(value_known(cell_named("db", "user").value));
+}
+
+TEST(a_cgroups_verdict_does_not_flicker)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	publish_cgroups(0.25, 0.8, 30);
+	publish_cgroups(3, 0.1, 0);
+	fixture_requery();
+	assert_string_equal(cell_named("db", "verdict").text, "memory");
+	publish_cgroups(3, 0.1, 0);
+	assert_string_equal(cell_named("db", "verdict").text, "ok");
+}
+
+TEST(cgroups_heed_the_order_and_the_filters)
+{
+	struct demand demand;
+
+	fixture_open(&zen4, ALL_EVENTS);
+	publish_cgroups(0.25, 0.8, 30);
+	table_demand(fixture.table, &demand);
+	assert_true(demand.cgroups);
+	assert_int_equal(demand.focus[0].task.pid, 1);
+	assert_int_not_equal(demand.focus[0].sets, 0);
+
+	fixture.query.idle = fixture.query.reverse = true;
+	assert_string_equal(drawn(fixture_requery()), "/\n|-quiet\n|-a.b\n`-a\n  `-db\n");
+	text_copy(fixture.query.filter.cgroup, sizeof(fixture.query.filter.cgroup), "/a");
+	assert_string_equal(drawn(fixture_requery()), "/a\n`-db\n");
+	fixture.query.view = VIEW_PROCESSES;
+	assert_string_equal(drawn(fixture_requery()), "cc\ndb\n");
+}
+
+static void add_cpu(unsigned number, double ipc, double backend_share, double mpki)
+{
+	struct cpu_sample cpu = { .number = number, .node = (int)number };
+
+	cpu.activity = *fixture_zen4_task(0, number ? "cpu1" : "cpu0", 1, ipc, backend_share, mpki);
+	fixture.next->task_count--;
+	snapshot_add_cpu(fixture.next, &cpu);
+}
+
+TEST(the_summary_and_the_leads_come_from_the_cpus_in_their_view)
+{
+	struct demand demand;
+
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture.query.view = VIEW_CPUS;
+	add_cpu(0, 3, 0.1, 0);
+	add_cpu(1, 0.25, 0.8, 30);
+	fixture_task(7, "uncounted", 2, NULL, 0);
+
+	const struct sheet *sheet = fixture_publish();
+
+	assert_int_equal(sheet->row_count, 2);
+	assert_near(sheet->summary.ipc, 1.625, QUALITY_MEASURED);
+	assert_string_equal(sheet->summary.sentence,
+			    "cpu1 is memory-bound: 80% of a CPU spent waiting.");
+	assert_int_equal(task_id_compare(&sheet->summary.culprit, &sheet->rows[1].id), 0);
+	assert_near(cell_named("cpu1", "node").value, 1, QUALITY_MEASURED);
+	table_demand(fixture.table, &demand);
+	assert_true(demand.cpus);
+	assert_int_equal(demand.focus_count, 2);
+	assert_int_not_equal(demand.focus[1].sets, 0);
+}
+
+TEST(a_tree_keeps_the_ancestors_of_the_rows_that_are_chosen)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture.query.tree = true;
+	fixture_task(1, "init", 0, NULL, 0);
+	fixture_task(2, "cron", 0, NULL, 0)->parent = 1;
+	fixture_zen4_task(3, "make", 0.1, 3, 0.1, 0)->parent = 1;
+	fixture_zen4_task(4, "ld", 0.3, 0.25, 0.8, 30)->parent = 3;
+	fixture_zen4_task(5, "cc", 0.9, 3, 0.1, 0)->parent = 3;
+	assert_string_equal(drawn(fixture_publish()), "init*\n`-make\n  |-cc\n  `-ld\n");
+	fixture.query.top = 1;
+	assert_string_equal(drawn(fixture_requery()), "init*\n`-make*\n  `-cc\n");
+	fixture.query.flagged = true;
+	assert_string_equal(drawn(fixture_requery()), "init*\n`-make*\n  `-ld\n");
+}
+
+TEST(cycles_and_missing_parents_lose_no_row)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture.query.tree = true;
+	fixture_task(1, "hen", 0.4, NULL, 0)->parent = 2;
+	fixture_task(2, "egg", 0.3, NULL, 0)->parent = 1;
+	fixture_task(3, "self", 0.2, NULL, 0)->parent = 3;
+	fixture_task(4, "orphan", 0.1, NULL, 0)->parent = 99;
+	assert_string_equal(drawn(fixture_publish()), "egg\n`-hen\nself\norphan\n");
+}
+
+TEST(a_chain_of_any_length_is_a_tree)
+{
+	const pid_t length = 20000;
+	char buffer[ROW_TEXT_SIZE];
+
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture.query.tree = true;
+	for (pid_t pid = 1; pid <= length; pid++)
+		fixture_task(pid, "sh", pid == length, NULL, 0)->parent = pid - 1;
+
+	const struct sheet *sheet = fixture_publish();
+	const struct row *last = &sheet->rows[length - 1];
+	const struct cell cell = table_cell(fixture.table, last, sheet->label);
+
+	assert_int_equal(last->branch.depth, length - 1);
+	assert_int_equal(strlen(row_format(sheet, last, sheet->label, &cell, buffer)), 2 * 16 + 2);
+}
+
+TEST(exited_tasks_are_shown_as_their_sum_and_not_twice)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+
+	struct task_sample *task = fixture_zen4_task(0, "cc1", 1, 0.25, 0.8, 30);
+
+	task->id.start_ticks = 1;
+	task->summed = 12;
+	task = fixture_task(9, "cc1", 0, NULL, 0);
+	task->exited = task->launched = true;
+
+	const struct sheet *sheet = fixture_publish();
+
+	assert_string_equal(drawn(sheet), "cc1 (12 exited)\n");
+	assert_false(value_known(cell_named("cc1", "pid").value));
+	assert_near(cell_named("cc1", "processes").value, 12, QUALITY_MEASURED);
+	assert_string_equal(sheet->summary.sentence,
+			    "cc1 (12 exited) is memory-bound: 80% of a CPU spent waiting.");
+}
+
+static const char *gap_with(double busy_seconds, double task_seconds, enum engine engine)
+{
+	fixture.next->engine = engine;
+	fixture.next->system.busy_seconds = value_measured(busy_seconds);
+	fixture_task(1, "make", task_seconds, NULL, 0);
+	return fixture_publish()->summary.unattributed;
+}
+
+TEST(time_that_is_in_no_row_is_told_once_it_is_noticeable)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	assert_null(gap_with(0.11, 0.1, ENGINE_TASK));
+	assert_null(gap_with(10, 9.9, ENGINE_TASK));
+	assert_string_equal(gap_with(0.5, 0.1, ENGINE_TASK),
+			    "In no row: 40% of a CPU. --engine bpf sees short-lived processes.");
+	assert_null(strstr(gap_with(0.5, 0.1, ENGINE_BPF), "--engine"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(containers_pods_and_units_get_short_names),
+		FIXTURE_TEST(a_cgroup_sums_the_counts_below_it_and_never_averages_ratios),
+		FIXTURE_TEST(a_cgroups_verdict_does_not_flicker),
+		FIXTURE_TEST(cgroups_heed_the_order_and_the_filters),
+		FIXTURE_TEST(the_summary_and_the_leads_come_from_the_cpus_in_their_view),
+		FIXTURE_TEST(a_tree_keeps_the_ancestors_of_the_rows_that_are_chosen),
+		FIXTURE_TEST(cycles_and_missing_parents_lose_no_row),
+		FIXTURE_TEST(a_chain_of_any_length_is_a_tree),
+		FIXTURE_TEST(exited_tasks_are_shown_as_their_sum_and_not_twice),
+		FIXTURE_TEST(time_that_is_in_no_row_is_told_once_it_is_noticeable),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
