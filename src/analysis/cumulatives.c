@@ -7,38 +7,39 @@
 /* Only a task says when it has gone. Other rows are forgotten after so many refreshes away. */
 #define MAX_ABSENCES 1000
 
-struct accrual_entry {
+struct cumulative_entry {
 	struct task_id id;
 	unsigned absences;
-	struct accrual *accrual;
+	struct cumulative *cumulative;
 };
 
-static void carry_over(struct accruals *next, struct accrual_entry entry, bool gone)
+static void carry_over(struct cumulatives *next, struct cumulative_entry entry, bool gone)
 {
 	if (gone)
-		free(entry.accrual);
+		free(entry.cumulative);
 	else
 		*ARRAY_PUSH(next->entries, next->count) = entry;
 }
 
-void accruals_advance(struct accruals *accruals, const struct model *model,
-		      struct row_source *sources, size_t count, struct arena *arena)
+void cumulatives_advance(struct cumulatives *cumulatives, const struct model *model,
+			 struct row_source *sources, size_t count, struct arena *arena)
 {
-	struct accruals next = { 0 };
+	struct cumulatives next = { 0 };
 	size_t old = 0, new = 0;
 
 	if (model_total_count(model) == 0)
 		return;
-	while (old < accruals->count || new < count) {
-		int order = old < accruals->count ? -1 : 1;
+	while (old < cumulatives->count || new < count) {
+		int order = old < cumulatives->count ? -1 : 1;
 
-		if (old < accruals->count && new < count)
-			order = task_id_compare(&accruals->entries[old].id, &sources[new].task->id);
+		if (old < cumulatives->count && new < count)
+			order = task_id_compare(&cumulatives->entries[old].id,
+						&sources[new].task->id);
 
-		struct accrual_entry entry =
-			order > 0 ? (struct accrual_entry){ sources[new].task->id, 0,
-							    accrual_new(model) }
-				  : accruals->entries[old++];
+		struct cumulative_entry entry =
+			order > 0 ? (struct cumulative_entry){ sources[new].task->id, 0,
+							       cumulative_new(model) }
+				  : cumulatives->entries[old++];
 
 		entry.absences = order < 0 ? entry.absences + 1 : 0;
 		if (order < 0) {
@@ -46,17 +47,17 @@ void accruals_advance(struct accruals *accruals, const struct model *model,
 				   entry.id.pid == 0 && entry.absences > MAX_ABSENCES);
 			continue;
 		}
-		accrual_advance(entry.accrual, model, &sources[new].counts, arena);
+		cumulative_advance(entry.cumulative, model, &sources[new].counts, arena);
 		carry_over(&next, entry, sources[new ++].task->exited);
 	}
-	free(accruals->entries);
-	*accruals = next;
+	free(cumulatives->entries);
+	*cumulatives = next;
 }
 
-void accruals_clear(struct accruals *accruals)
+void cumulatives_clear(struct cumulatives *cumulatives)
 {
-	for (size_t i = 0; i < accruals->count; i++)
-		free(accruals->entries[i].accrual);
-	free(accruals->entries);
-	*accruals = (struct accruals){ 0 };
+	for (size_t i = 0; i < cumulatives->count; i++)
+		free(cumulatives->entries[i].cumulative);
+	free(cumulatives->entries);
+	*cumulatives = (struct cumulatives){ 0 };
 }

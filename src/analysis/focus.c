@@ -27,13 +27,13 @@ static void insert_by_cpu(struct focus_list *list, size_t first, const struct ro
 		list->sources[at] = source;
 }
 
-struct focus_list focus_choose(const struct census *census, const struct query *query)
+struct focus_list focus_choose(const struct row_store *store, const struct query *query)
 {
 	const struct task_id *const chosen[] = { &query->inspected, &query->selected };
 	struct focus_list list = { 0 };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(chosen); i++) {
-		const struct row_source *source = census_find_source(census, chosen[i]);
+		const struct row_source *source = row_store_find_source(store, chosen[i]);
 
 		if (source && source->kind != ROW_CGROUP && !holds(&list, list.count, source))
 			list.sources[list.count++] = source;
@@ -42,11 +42,11 @@ struct focus_list focus_choose(const struct census *census, const struct query *
 	const size_t first = list.count;
 
 	/* A cgroup has no counters of its own: it is as well known as its busiest members. */
-	for (size_t i = 0; census->view == VIEW_CPUS && i < census->groups.count; i++)
-		if (!holds(&list, first, &census->groups.sources[i]))
-			insert_by_cpu(&list, first, &census->groups.sources[i]);
-	for (size_t i = 0; census->view != VIEW_CPUS && i < census->current.count; i++) {
-		const struct row_source *source = &census->current.sources[i];
+	for (size_t i = 0; store->view == VIEW_CPUS && i < store->groups.count; i++)
+		if (!holds(&list, first, &store->groups.sources[i]))
+			insert_by_cpu(&list, first, &store->groups.sources[i]);
+	for (size_t i = 0; store->view != VIEW_CPUS && i < store->current.count; i++) {
+		const struct row_source *source = &store->current.sources[i];
 
 		if (source->task->ran && !source->task->exited && !holds(&list, first, source) &&
 		    task_filter_matches(&query->filter, source->task))
@@ -55,9 +55,9 @@ struct focus_list focus_choose(const struct census *census, const struct query *
 	return list;
 }
 
-void focus_demand(const struct census *census, const struct query *query, struct demand *demand)
+void focus_demand(const struct row_store *store, const struct query *query, struct demand *demand)
 {
-	const struct focus_list list = focus_choose(census, query);
+	const struct focus_list list = focus_choose(store, query);
 
 	demand->inspected = query->inspected;
 	demand->source_lines = query->source_lines;
@@ -65,10 +65,10 @@ void focus_demand(const struct census *census, const struct query *query, struct
 		const struct row_source *source = list.sources[i];
 		const bool inspected = task_id_compare(&source->task->id, &query->inspected) == 0;
 
-		evaluator_select(census->evaluator, &source->counts);
+		evaluator_select(store->evaluator, &source->counts);
 		demand->focus[demand->focus_count++] = (struct focus){
 			source->task->id,
-			inspected ? ~(set_mask)0 : evaluator_leads(census->evaluator),
+			inspected ? ~(set_mask)0 : evaluator_drilldown_rules(store->evaluator),
 		};
 	}
 }

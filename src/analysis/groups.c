@@ -18,8 +18,8 @@ struct member {
 
 struct walk {
 	struct group_list *list;
-	const struct census *census;
-	struct totals *totals;
+	const struct row_store *store;
+	struct aggregate *totals;
 };
 
 static const void *copy_to(struct arena *arena, const void *data, size_t size)
@@ -40,9 +40,9 @@ static const char *core_type_name(const struct model *model, unsigned index)
 	return design ? design : core->pmu;
 }
 
-void groups_list_cpus(struct group_list *list, const struct census *census)
+void groups_list_cpus(struct group_list *list, const struct row_store *store)
 {
-	const struct generation *current = &census->current;
+	const struct generation *current = &store->current;
 
 	for (size_t i = 0; i < current->snapshot->cpu_count; i++) {
 		const struct cpu_sample *cpu = &current->snapshot->cpus[i];
@@ -53,11 +53,11 @@ void groups_list_cpus(struct group_list *list, const struct census *census)
 		*ARRAY_PUSH(list->sources, list->count) = (struct row_source){
 			.kind = ROW_CPU,
 			.task = task,
-			.counts = converter_read(current->converter, task,
-						 task_sample_seconds(task, current->snapshot),
-						 &list->arena),
+			.counts = normalizer_read(current->normalizer, task,
+						  task_sample_seconds(task, current->snapshot),
+						  &list->arena),
 			.cpu = cpu,
-			.core_type = core_type_name(census->model, cpu->core_type),
+			.core_type = core_type_name(store->model, cpu->core_type),
 		};
 	}
 }
@@ -81,8 +81,8 @@ static struct task_sample *cgroup_task(struct arena *arena, const char *path, si
 
 static struct counts keep_totals(const struct walk *walk)
 {
-	struct counts counts = totals_result(walk->totals, walk->census->current.asleep.seconds);
-	const size_t quantity_count = model_quantity_count(walk->census->model);
+	struct counts counts = aggregate_result(walk->totals, walk->store->current.asleep.seconds);
+	const size_t quantity_count = model_quantity_count(walk->store->model);
 	struct arena *arena = &walk->list->arena;
 
 	counts.figures = copy_to(arena, counts.figures, FIGURE_COUNT * sizeof(struct value));
@@ -105,14 +105,14 @@ static void add_cgroup(const struct walk *walk, const struct member *members, si
 	struct task_sample *task = cgroup_task(&walk->list->arena, members->path, length);
 	struct row_source source = { .kind = ROW_CGROUP, .task = task, .parent = parent };
 
-	totals_clear(walk->totals);
-	totals_add(walk->totals, &walk->census->current.asleep);
+	aggregate_clear(walk->totals);
+	aggregate_add(walk->totals, &walk->store->current.asleep);
 	for (size_t i = 0; i < count; i++) {
 		const struct task_sample *member = members[i].source->task;
 
 		if (member->ran)
-			totals_add_rates(walk->totals, &members[i].source->counts,
-					 walk->census->current.asleep.seconds);
+			aggregate_add_rates(walk->totals, &members[i].source->counts,
+					    walk->store->current.asleep.seconds);
 		task->ran |= member->ran;
 		source.processes += member->summed ? member->summed : 1;
 	}
@@ -144,15 +144,15 @@ static const char *below_root(const char *path)
 	return path && path[0] == '/' && path[1] ? path : "";
 }
 
-void groups_list_cgroups(struct group_list *list, const struct census *census,
+void groups_list_cgroups(struct group_list *list, const struct row_store *store,
 			 const struct task_filter *filter)
 {
-	const struct walk walk = { list, census, totals_new(census->model) };
+	const struct walk walk = { list, store, aggregate_new(store->model) };
 	struct member *members = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < census->current.count; i++) {
-		const struct row_source *source = &census->current.sources[i];
+	for (size_t i = 0; i < store->current.count; i++) {
+		const struct row_source *source = &store->current.sources[i];
 		const struct task_sample *task = source->task;
 
 		if ((task->ran || !task->exited) && task_filter_matches(filter, task))
@@ -163,7 +163,7 @@ void groups_list_cgroups(struct group_list *list, const struct census *census,
 		qsort(members, count, sizeof(*members), compare_paths);
 		add_cgroup(&walk, members, count, strlen(below_root(filter->cgroup)), NULL);
 	}
-	totals_free(walk.totals);
+	aggregate_free(walk.totals);
 	free(members);
 }
 

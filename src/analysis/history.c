@@ -19,12 +19,12 @@ static struct trail *find(const struct trails *trails, const struct task_id *tas
 	return NULL;
 }
 
-static void begin(struct trend *trend, const struct census *census)
+static void begin(struct trend *trend, const struct row_store *store)
 {
-	const struct screen *screen = catalog_trend(model_catalog(census->model));
+	const struct screen *screen = catalog_trend(model_catalog(store->model));
 	const struct column_list *list =
-		census->current.snapshot->plan->counters == COUNTERS_HARDWARE ? &screen->hardware
-									      : &screen->software;
+		store->current.snapshot->plan->counters == COUNTERS_HARDWARE ? &screen->hardware
+									     : &screen->software;
 
 	trend->count = 0;
 	trend->column_count = list->count < TREND_MAX_COLUMNS ? list->count : TREND_MAX_COLUMNS;
@@ -41,7 +41,7 @@ static void drop_oldest(struct trend *trend)
 			trend->count * sizeof(struct value));
 }
 
-static void append(struct trend *trend, const struct census *census, const struct counts *counts)
+static void append(struct trend *trend, const struct row_store *store, const struct counts *counts)
 {
 	double seconds = counts->seconds;
 
@@ -52,10 +52,10 @@ static void append(struct trend *trend, const struct census *census, const struc
 		seconds -= trend->seconds[0];
 		drop_oldest(trend);
 	}
-	evaluator_select(census->evaluator, counts);
+	evaluator_select(store->evaluator, counts);
 	for (size_t i = 0; i < trend->column_count; i++)
 		trend->values[i][trend->count] =
-			evaluator_column(census->evaluator, trend->columns[i]);
+			evaluator_column(store->evaluator, trend->columns[i]);
 	trend->seconds[trend->count++] = counts->seconds;
 }
 
@@ -72,10 +72,10 @@ static struct trail *make_room(struct trails *trails)
 	return trails->list[stalest];
 }
 
-void trails_advance(struct trails *trails, const struct census *census,
+void trails_advance(struct trails *trails, const struct row_store *store,
 		    const struct row_source *const *wanted, size_t wanted_count)
 {
-	const double seconds = ns_to_seconds(census->current.snapshot->interval_ns);
+	const double seconds = ns_to_seconds(store->current.snapshot->interval_ns);
 
 	for (size_t i = 0; i < trails->count; i++)
 		trails->list[i]->unwanted_seconds += seconds;
@@ -85,23 +85,23 @@ void trails_advance(struct trails *trails, const struct census *census,
 		if (!trail) {
 			trail = make_room(trails);
 			trail->task = wanted[i]->task->id;
-			begin(&trail->trend, census);
+			begin(&trail->trend, store);
 		}
 		trail->unwanted_seconds = 0;
 	}
 	for (size_t i = 0; i < trails->count; i++) {
 		const struct row_source *source =
-			census_find_source(census, &trails->list[i]->task);
+			row_store_find_source(store, &trails->list[i]->task);
 
 		/* A snapshot leaves out the tasks that slept. One that has exited has no more past.
 		 */
 		if (!source || source->task->ran || !source->task->exited)
-			append(&trails->list[i]->trend, census,
-			       source ? &source->counts : &census->current.asleep);
+			append(&trails->list[i]->trend, store,
+			       source ? &source->counts : &store->current.asleep);
 	}
 }
 
-void trails_get(const struct trails *trails, const struct census *census,
+void trails_get(const struct trails *trails, const struct row_store *store,
 		const struct row_source *source, struct trend *trend)
 {
 	const struct trail *trail = find(trails, &source->task->id);
@@ -110,8 +110,8 @@ void trails_get(const struct trails *trails, const struct census *census,
 		*trend = trail->trend;
 		return;
 	}
-	begin(trend, census);
-	append(trend, census, &source->counts);
+	begin(trend, store);
+	append(trend, store, &source->counts);
 }
 
 void trails_release(struct trails *trails)

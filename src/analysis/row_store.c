@@ -32,18 +32,19 @@ static const struct row_source *find_source(const struct row_source *sources, si
 	return count > 0 ? bsearch(like, sources, count, sizeof(*like), compare_sources) : NULL;
 }
 
-const struct row_source *census_find_source(const struct census *census, const struct task_id *id)
+const struct row_source *row_store_find_source(const struct row_store *store,
+					       const struct task_id *id)
 {
 	const struct task_sample task = { .id = *id };
 	const struct row_source like = { .task = &task };
 	const struct row_source *source =
-		find_source(census->current.sources, census->current.count, &like);
+		find_source(store->current.sources, store->current.count, &like);
 
 	if (!source)
-		source = find_source(census->groups.sources, census->groups.count, &like);
-	for (size_t i = 0; i < census->kept_count && (!source || source->superseded); i++)
-		if (task_id_compare(&census->kept[i]->task->id, id) == 0)
-			source = census->kept[i];
+		source = find_source(store->groups.sources, store->groups.count, &like);
+	for (size_t i = 0; i < store->kept_count && (!source || source->superseded); i++)
+		if (task_id_compare(&store->kept[i]->task->id, id) == 0)
+			source = store->kept[i];
 	return source;
 }
 
@@ -100,44 +101,44 @@ static const struct row_source *last_figures(const struct row_source *final,
 	return earlier && (lost_verdict || !final->task->ran) ? earlier : final;
 }
 
-static void keep(struct census *census, const struct row_source *final,
+static void keep(struct row_store *store, const struct row_source *final,
 		 const struct row_source *earlier)
 {
 	const struct task_sample *task = final->task;
 
 	/* A zombie comes again in every snapshot. */
-	for (size_t i = 0; task->state == 'Z' && i < census->kept_count; i++)
-		if (task_id_compare(&census->kept[i]->task->id, &task->id) == 0)
+	for (size_t i = 0; task->state == 'Z' && i < store->kept_count; i++)
+		if (task_id_compare(&store->kept[i]->task->id, &task->id) == 0)
 			return;
-	if (census->kept_count == CENSUS_MAX_KEPT) {
-		free(census->kept[0]);
-		census->kept_count--;
-		memmove(census->kept, census->kept + 1,
-			census->kept_count * sizeof(struct row_source *));
+	if (store->kept_count == ROW_STORE_MAX_KEPT) {
+		free(store->kept[0]);
+		store->kept_count--;
+		memmove(store->kept, store->kept + 1,
+			store->kept_count * sizeof(struct row_source *));
 	}
 
 	struct kept_task *kept =
-		copy_source(last_figures(final, earlier), census->model, final->counts.totals);
+		copy_source(last_figures(final, earlier), store->model, final->counts.totals);
 
 	kept->task.state = task->state;
-	census->kept[census->kept_count++] = &kept->source;
+	store->kept[store->kept_count++] = &kept->source;
 }
 
-static void assess(struct census *census, struct row_source *source,
+static void assess(struct row_store *store, struct row_source *source,
 		   const struct row_source *earlier)
 {
-	const struct key_columns *keys = catalog_key_columns(model_catalog(census->model));
+	const struct key_columns *keys = catalog_key_columns(model_catalog(store->model));
 
-	evaluator_select(census->evaluator, &source->counts);
-	source->low_ipc = formula_holds(evaluator_column(census->evaluator, keys->low_ipc));
+	evaluator_select(store->evaluator, &source->counts);
+	source->low_ipc = formula_holds(evaluator_column(store->evaluator, keys->low_ipc));
 	if (earlier)
 		source->verdicts = earlier->verdicts;
-	verdict_history_advance(&source->verdicts, evaluator_judge(census->evaluator));
+	verdict_history_advance(&source->verdicts, evaluator_judge(store->evaluator));
 }
 
 static void generation_release(struct generation *generation)
 {
-	converter_free(generation->converter);
+	normalizer_free(generation->normalizer);
 	arena_free(&generation->arena);
 	free(generation->sources);
 	snapshot_release(generation->snapshot);
@@ -153,18 +154,18 @@ static struct generation generation_after(struct generation *previous, const str
 	};
 
 	if (previous->snapshot && previous->snapshot->plan == snapshot->plan) {
-		next.converter = previous->converter;
-		previous->converter = NULL;
+		next.normalizer = previous->normalizer;
+		previous->normalizer = NULL;
 	} else {
-		next.converter = converter_new(model, snapshot->plan);
+		next.normalizer = normalizer_new(model, snapshot->plan);
 	}
 
 	struct task_sample *sleeper = arena_alloc(&next.arena, sizeof(*sleeper));
 
 	*sleeper = task_sample_blank(QUALITY_TOO_FEW);
 	task_sample_zero_amounts(sleeper);
-	next.asleep = converter_read(next.converter, sleeper, (double)snapshot->interval_ns / 1e9,
-				     &next.arena);
+	next.asleep = normalizer_read(next.normalizer, sleeper, (double)snapshot->interval_ns / 1e9,
+				      &next.arena);
 	for (size_t i = 0; i < next.count; i++) {
 		const struct task_sample *task = &snapshot->tasks[i];
 
@@ -172,15 +173,15 @@ static struct generation generation_after(struct generation *previous, const str
 			.kind = task->summed ? ROW_SUM : ROW_TASK,
 			.task = task,
 			.of_threads = snapshot->threads,
-			.counts = converter_read(next.converter, task,
-						 task_sample_seconds(task, snapshot), &next.arena),
+			.counts = normalizer_read(next.normalizer, task,
+						  task_sample_seconds(task, snapshot), &next.arena),
 		};
 	}
 	qsort(next.sources, next.count, sizeof(*next.sources), compare_sources);
 	return next;
 }
 
-static enum view view_answered(const struct snapshot *snapshot, enum view wanted)
+static enum view_kind view_answered(const struct snapshot *snapshot, enum view_kind wanted)
 {
 	if (snapshot->cpu_count > 0)
 		return VIEW_CPUS;
@@ -189,85 +190,85 @@ static enum view view_answered(const struct snapshot *snapshot, enum view wanted
 	return wanted == VIEW_CGROUPS && snapshot->cgroups ? VIEW_CGROUPS : VIEW_PROCESSES;
 }
 
-static void advance_groups(struct census *census, const struct query *query)
+static void advance_groups(struct row_store *store, const struct query *query)
 {
-	struct group_list previous = census->groups;
-	struct group_list *groups = &census->groups;
-	const enum view before = census->view;
+	struct group_list previous = store->groups;
+	struct group_list *groups = &store->groups;
+	const enum view_kind before = store->view;
 
 	*groups = (struct group_list){ 0 };
-	census->view = view_answered(census->current.snapshot, query->view);
-	if (census->view == VIEW_CPUS)
-		groups_list_cpus(groups, census);
-	else if (census->view == VIEW_CGROUPS)
-		groups_list_cgroups(groups, census, &query->filter);
+	store->view = view_answered(store->current.snapshot, query->view);
+	if (store->view == VIEW_CPUS)
+		groups_list_cpus(groups, store);
+	else if (store->view == VIEW_CGROUPS)
+		groups_list_cgroups(groups, store, &query->filter);
 	if (groups->count > 0)
 		qsort(groups->sources, groups->count, sizeof(*groups->sources), compare_sources);
-	if (census->view != before)
-		accruals_clear(&census->group_accruals);
-	accruals_advance(&census->group_accruals, census->model, groups->sources, groups->count,
-			 &groups->arena);
+	if (store->view != before)
+		cumulatives_clear(&store->group_cumulatives);
+	cumulatives_advance(&store->group_cumulatives, store->model, groups->sources, groups->count,
+			    &groups->arena);
 	for (size_t i = 0; i < groups->count; i++)
-		assess(census, &groups->sources[i],
+		assess(store, &groups->sources[i],
 		       find_source(previous.sources, previous.count, &groups->sources[i]));
 	group_list_release(&previous);
 }
 
-void census_regroup(struct census *census, const struct query *query)
+void row_store_regroup(struct row_store *store, const struct query *query)
 {
-	if (census->view == VIEW_CPUS)
+	if (store->view == VIEW_CPUS)
 		return;
 	/* Verdicts on other sums are no history of these. */
-	group_list_release(&census->groups);
-	accruals_clear(&census->group_accruals);
-	advance_groups(census, query);
+	group_list_release(&store->groups);
+	cumulatives_clear(&store->group_cumulatives);
+	advance_groups(store, query);
 }
 
-void census_advance(struct census *census, const struct snapshot *snapshot,
-		    const struct query *query)
+void row_store_advance(struct row_store *store, const struct snapshot *snapshot,
+		       const struct query *query)
 {
-	struct generation previous = census->current;
+	struct generation previous = store->current;
 
 	if (previous.snapshot && previous.snapshot->threads != snapshot->threads) {
-		census_forget_exited(census);
-		accruals_clear(&census->task_accruals);
+		row_store_forget_exited(store);
+		cumulatives_clear(&store->task_cumulatives);
 	}
-	census->current = generation_after(&previous, census->model, snapshot);
-	accruals_advance(&census->task_accruals, census->model, census->current.sources,
-			 census->current.count, &census->current.arena);
-	for (size_t i = 0; i < census->current.count; i++) {
-		struct row_source *source = &census->current.sources[i];
+	store->current = generation_after(&previous, store->model, snapshot);
+	cumulatives_advance(&store->task_cumulatives, store->model, store->current.sources,
+			    store->current.count, &store->current.arena);
+	for (size_t i = 0; i < store->current.count; i++) {
+		struct row_source *source = &store->current.sources[i];
 		const struct row_source *earlier =
 			find_source(previous.sources, previous.count, source);
 
-		assess(census, source, earlier);
+		assess(store, source, earlier);
 		if (query->sticky && source->task->exited &&
 		    task_filter_matches(&query->filter, source->task)) {
-			keep(census, source, earlier);
+			keep(store, source, earlier);
 			source->superseded = true;
 		}
 	}
-	advance_groups(census, query);
+	advance_groups(store, query);
 	generation_release(&previous);
 }
 
-void census_forget_exited(struct census *census)
+void row_store_forget_exited(struct row_store *store)
 {
-	if (census->kept_count == 0)
+	if (store->kept_count == 0)
 		return;
-	while (census->kept_count > 0)
-		free(census->kept[--census->kept_count]);
-	for (size_t i = 0; i < census->current.count; i++)
-		census->current.sources[i].superseded = false;
+	while (store->kept_count > 0)
+		free(store->kept[--store->kept_count]);
+	for (size_t i = 0; i < store->current.count; i++)
+		store->current.sources[i].superseded = false;
 }
 
-void census_release(struct census *census)
+void row_store_release(struct row_store *store)
 {
-	census_forget_exited(census);
-	group_list_release(&census->groups);
-	accruals_clear(&census->task_accruals);
-	accruals_clear(&census->group_accruals);
-	generation_release(&census->current);
-	census->groups = (struct group_list){ 0 };
-	census->current = (struct generation){ 0 };
+	row_store_forget_exited(store);
+	group_list_release(&store->groups);
+	cumulatives_clear(&store->task_cumulatives);
+	cumulatives_clear(&store->group_cumulatives);
+	generation_release(&store->current);
+	store->groups = (struct group_list){ 0 };
+	store->current = (struct generation){ 0 };
 }

@@ -12,7 +12,7 @@
  * the filter have no counters, and those that have exited are no longer worth naming, unless they
  * are the command that was to be watched. */
 struct survey {
-	struct census *census;
+	struct row_store *store;
 	const struct row_source *sources;
 	size_t count;
 	const struct task_filter *filter;
@@ -27,8 +27,8 @@ struct survey {
 static struct value column_of(const struct survey *survey, const struct row_source *source,
 			      const struct column *column)
 {
-	evaluator_select(survey->census->evaluator, &source->counts);
-	return evaluator_column(survey->census->evaluator, column);
+	evaluator_select(survey->store->evaluator, &source->counts);
+	return evaluator_column(survey->store->evaluator, column);
 }
 
 static double cpu_pct_of(const struct survey *survey, const struct row_source *source)
@@ -44,7 +44,7 @@ static double cpu_pct_of(const struct survey *survey, const struct row_source *s
 
 static bool is_estimated(const struct survey *survey)
 {
-	return survey->census->current.snapshot->plan->counters != COUNTERS_HARDWARE;
+	return survey->store->current.snapshot->plan->counters != COUNTERS_HARDWARE;
 }
 
 static struct value stalled_pct_of(const struct survey *survey, const struct row_source *source)
@@ -141,7 +141,7 @@ static void write_busiest(FILE *out, const struct survey *survey)
 /* Under a filter the sentence says nothing of the other tasks, which may be busy or stalled. */
 static const char *scope_of(const struct survey *survey)
 {
-	return survey->census->view != VIEW_CPUS && task_filter_is_set(survey->filter)
+	return survey->store->view != VIEW_CPUS && task_filter_is_set(survey->filter)
 		       ? " that is watched"
 		       : "";
 }
@@ -176,21 +176,21 @@ static void write_sentence(FILE *out, const struct survey *survey)
 		write_busiest(out, survey);
 	} else {
 		fprintf(out, "No %s%s is busy enough for its stalls to matter.",
-			survey->census->view == VIEW_CPUS ? "CPU" : "task", scope_of(survey));
+			survey->store->view == VIEW_CPUS ? "CPU" : "task", scope_of(survey));
 	}
 }
 
-static void describe(struct census *census, const struct task_filter *filter,
+static void describe(struct row_store *store, const struct task_filter *filter,
 		     struct summary *summary)
 {
-	const bool cpus = census->view == VIEW_CPUS;
+	const bool cpus = store->view == VIEW_CPUS;
 	struct survey survey = {
-		.census = census,
-		.sources = cpus ? census->groups.sources : census->current.sources,
-		.count = cpus ? census->groups.count : census->current.count,
+		.store = store,
+		.sources = cpus ? store->groups.sources : store->current.sources,
+		.count = cpus ? store->groups.count : store->current.count,
 		.filter = filter,
-		.keys = catalog_key_columns(model_catalog(census->model)),
-		.busy_pct = fmax(model_constant(census->model, "busy_cpu_pct").number, 0.01),
+		.keys = catalog_key_columns(model_catalog(store->model)),
+		.busy_pct = fmax(model_constant(store->model, "busy_cpu_pct").number, 0.01),
 	};
 	char *text;
 	size_t length;
@@ -200,7 +200,7 @@ static void describe(struct census *census, const struct task_filter *filter,
 		survey_task(&survey, &survey.sources[i]);
 	write_sentence(out, &survey);
 	fclose(out);
-	summary->sentence = arena_strdup(&census->current.arena, text);
+	summary->sentence = arena_strdup(&store->current.arena, text);
 	summary->alarming = survey.culprit != NULL;
 	if (survey.culprit)
 		summary->culprit = survey.culprit->task->id;
@@ -216,41 +216,41 @@ static const char *likely_gap(const struct snapshot *snapshot)
 }
 
 /* Under a filter the rows are not meant to add up to the machine, and CPUs always do. */
-static void describe_gaps(struct census *census, const struct task_filter *filter,
+static void describe_gaps(struct row_store *store, const struct task_filter *filter,
 			  struct summary *summary)
 {
 	const struct value missing = summary->unattributed_cpu_pct;
 	char *text;
 	size_t length;
 
-	if (census->view == VIEW_CPUS && task_filter_is_set(filter))
+	if (store->view == VIEW_CPUS && task_filter_is_set(filter))
 		summary->unheeded = "CPUs are counted whole, whatever the filter on tasks.";
-	if (census->view == VIEW_CPUS || task_filter_is_set(filter) || !value_known(missing) ||
+	if (store->view == VIEW_CPUS || task_filter_is_set(filter) || !value_known(missing) ||
 	    missing.number < UNATTRIBUTED_MIN_PCT ||
 	    missing.number < UNATTRIBUTED_MIN_SHARE * summary->cpu_pct.number ||
-	    missing.number / 100 * census->current.asleep.seconds < UNATTRIBUTED_MIN_SECONDS)
+	    missing.number / 100 * store->current.asleep.seconds < UNATTRIBUTED_MIN_SECONDS)
 		return;
 
 	FILE *out = xopen_memstream(&text, &length);
 
 	fputs("In no row: ", out);
 	write_cpus(out, missing);
-	fputs(likely_gap(census->current.snapshot), out);
+	fputs(likely_gap(store->current.snapshot), out);
 	fclose(out);
-	summary->unattributed = arena_strdup(&census->current.arena, text);
+	summary->unattributed = arena_strdup(&store->current.arena, text);
 	free(text);
 }
 
-static struct counts sum_of(struct totals *totals, const struct counts *asleep,
+static struct counts sum_of(struct aggregate *totals, const struct counts *asleep,
 			    const struct row_source *sources, size_t count)
 {
-	totals_clear(totals);
+	aggregate_clear(totals);
 	/* With it, a sum of no tasks is zero where the plan can count, and absent where not. */
-	totals_add(totals, asleep);
+	aggregate_add(totals, asleep);
 	for (size_t i = 0; i < count; i++)
 		if (sources[i].task->ran)
-			totals_add_rates(totals, &sources[i].counts, asleep->seconds);
-	return totals_result(totals, asleep->seconds);
+			aggregate_add_rates(totals, &sources[i].counts, asleep->seconds);
+	return aggregate_result(totals, asleep->seconds);
 }
 
 static struct value times(struct value value, double factor)
@@ -264,17 +264,17 @@ static struct overhead overhead_of(const struct cost *cost, double seconds)
 		.cpu_pct = times(cost->cpu_seconds, 100 / seconds),
 		.cpu_ms = times(cost->cpu_seconds, 1000),
 		.resident_bytes = cost->resident_bytes,
-		.taxed_switches_per_s = times(cost->taxed_switches, 1 / seconds),
+		.instrumented_switches_per_s = times(cost->instrumented_switches, 1 / seconds),
 	};
 }
 
-static struct value stalled_cpus_of(struct census *census, const struct key_columns *keys)
+static struct value stalled_cpus_of(struct row_store *store, const struct key_columns *keys)
 {
-	const struct survey survey = { .census = census, .keys = keys };
+	const struct survey survey = { .store = store, .keys = keys };
 	struct value sum = value_absent(QUALITY_TOO_FEW);
 
-	for (size_t i = 0; i < census->current.count; i++) {
-		const struct row_source *source = &census->current.sources[i];
+	for (size_t i = 0; i < store->current.count; i++) {
+		const struct row_source *source = &store->current.sources[i];
 		const struct value own = source->task->ran ? stalled_pct_of(&survey, source)
 							   : value_absent(QUALITY_TOO_FEW);
 
@@ -287,25 +287,24 @@ static struct value stalled_cpus_of(struct census *census, const struct key_colu
 	return sum;
 }
 
-struct summary summary_compute(struct census *census, const struct task_filter *filter)
+struct summary summary_compute(struct row_store *store, const struct task_filter *filter)
 {
-	const struct key_columns *keys = catalog_key_columns(model_catalog(census->model));
-	const struct snapshot *snapshot = census->current.snapshot;
+	const struct key_columns *keys = catalog_key_columns(model_catalog(store->model));
+	const struct snapshot *snapshot = store->current.snapshot;
 	const double seconds = (double)snapshot->interval_ns / 1e9;
 	const struct value busy = snapshot->system.busy_seconds;
-	struct totals *totals = totals_new(census->model);
+	struct aggregate *totals = aggregate_new(store->model);
 	struct summary summary = {
 		.cpu_pct = times(busy, 100 / seconds),
-		.stalled_cpus = stalled_cpus_of(census, keys),
+		.stalled_cpus = stalled_cpus_of(store, keys),
 		.monitor = overhead_of(&snapshot->cost, seconds),
 	};
-	const struct counts *asleep = &census->current.asleep;
-	struct counts counts =
-		sum_of(totals, asleep, census->current.sources, census->current.count);
+	const struct counts *asleep = &store->current.asleep;
+	struct counts counts = sum_of(totals, asleep, store->current.sources, store->current.count);
 
-	evaluator_select(census->evaluator, &counts);
+	evaluator_select(store->evaluator, &counts);
 
-	const struct value attributed = evaluator_column(census->evaluator, keys->cpu_pct);
+	const struct value attributed = evaluator_column(store->evaluator, keys->cpu_pct);
 
 	/* The kernel samples the machine's total by ticks, and misses some. The tasks' time is
 	 * exact. */
@@ -320,15 +319,15 @@ struct summary summary_compute(struct census *census, const struct task_filter *
 		quality_worst(busy.quality, attributed.quality),
 	};
 	/* The CPUs' counters may have taken the place of the tasks'. */
-	if (census->view == VIEW_CPUS) {
-		counts = sum_of(totals, asleep, census->groups.sources, census->groups.count);
-		evaluator_select(census->evaluator, &counts);
+	if (store->view == VIEW_CPUS) {
+		counts = sum_of(totals, asleep, store->groups.sources, store->groups.count);
+		evaluator_select(store->evaluator, &counts);
 	}
-	summary.ipc = evaluator_column(census->evaluator, keys->ipc);
-	summary.backend_pct = evaluator_column(census->evaluator, keys->backend_pct);
-	summary.ghz = evaluator_column(census->evaluator, keys->ghz);
-	totals_free(totals);
-	describe(census, filter, &summary);
-	describe_gaps(census, filter, &summary);
+	summary.ipc = evaluator_column(store->evaluator, keys->ipc);
+	summary.backend_pct = evaluator_column(store->evaluator, keys->backend_pct);
+	summary.ghz = evaluator_column(store->evaluator, keys->ghz);
+	aggregate_free(totals);
+	describe(store, filter, &summary);
+	describe_gaps(store, filter, &summary);
 	return summary;
 }

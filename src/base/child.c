@@ -79,32 +79,32 @@ static void leave_terminal(FILE *captured)
 	fclose(captured);
 }
 
-void heritage_note(struct heritage *heritage)
+void inherited_state_note(struct inherited_state *inherited)
 {
 	struct sigaction action;
 
-	sigprocmask(SIG_BLOCK, NULL, &heritage->blocked);
-	sigemptyset(&heritage->ignored);
+	sigprocmask(SIG_BLOCK, NULL, &inherited->blocked);
+	sigemptyset(&inherited->ignored);
 	for (int number = 1; number < NSIG; number++)
 		if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
-			sigaddset(&heritage->ignored, number);
-	getrlimit(RLIMIT_NOFILE, &heritage->descriptors);
+			sigaddset(&inherited->ignored, number);
+	getrlimit(RLIMIT_NOFILE, &inherited->descriptors);
 }
 
-static void hand_down(const struct heritage *heritage)
+static void hand_down(const struct inherited_state *inherited)
 {
 	for (int number = 1; number < NSIG; number++)
-		signal(number, sigismember(&heritage->ignored, number) == 1 ? SIG_IGN : SIG_DFL);
-	sigprocmask(SIG_SETMASK, &heritage->blocked, NULL);
-	setrlimit(RLIMIT_NOFILE, &heritage->descriptors);
+		signal(number, sigismember(&inherited->ignored, number) == 1 ? SIG_IGN : SIG_DFL);
+	sigprocmask(SIG_SETMASK, &inherited->blocked, NULL);
+	setrlimit(RLIMIT_NOFILE, &inherited->descriptors);
 }
 
 static _Noreturn void become_command(struct child *child, char *const argv[],
-				     const struct heritage *heritage)
+				     const struct inherited_state *inherited)
 {
 	char go;
 
-	hand_down(heritage);
+	hand_down(inherited);
 	close_fd(&child->gate[WRITE_END]);
 	if (child->captured)
 		leave_terminal(child->captured);
@@ -125,8 +125,8 @@ static struct child *abandon(struct child *child, const char *step, struct error
 	return NULL;
 }
 
-static struct child *prepare(char *const argv[], bool capture, const struct heritage *heritage,
-			     struct error *err)
+static struct child *prepare(char *const argv[], bool capture,
+			     const struct inherited_state *inherited, struct error *err)
 {
 	struct child *child = xcalloc(1, sizeof(*child));
 
@@ -146,7 +146,7 @@ static struct child *prepare(char *const argv[], bool capture, const struct heri
 	if (child->pid < 0)
 		return abandon(child, "start", err);
 	if (child->pid == 0)
-		become_command(child, argv, heritage);
+		become_command(child, argv, inherited);
 	/* The gate's other end stays open here, so that a release can never raise SIGPIPE. */
 	close_fd(&child->failure[WRITE_END]);
 	return child;
@@ -154,16 +154,16 @@ static struct child *prepare(char *const argv[], bool capture, const struct heri
 
 struct child *child_prepare(char *const argv[], bool capture, struct error *err)
 {
-	struct heritage heritage;
+	struct inherited_state inherited;
 
-	heritage_note(&heritage);
-	return prepare(argv, capture, &heritage, err);
+	inherited_state_note(&inherited);
+	return prepare(argv, capture, &inherited, err);
 }
 
-struct child *child_prepare_with(char *const argv[], const struct heritage *heritage,
+struct child *child_prepare_with(char *const argv[], const struct inherited_state *inherited,
 				 struct error *err)
 {
-	return prepare(argv, false, heritage, err);
+	return prepare(argv, false, inherited, err);
 }
 
 pid_t child_pid(const struct child *child)

@@ -5,21 +5,21 @@
 #define INTEGRATION_STEPS 2000
 
 /* Welford's update, which does not lose a small spread in large numbers. */
-void spread_add(struct spread *spread, double number)
+void stats_add(struct stats *stats, double number)
 {
-	const double before = (double)spread->count, step = number - spread->mean;
+	const double before = (double)stats->count, step = number - stats->mean;
 
-	spread->mean += step / (before + 1);
-	if (spread->count++ == 0) {
-		spread->min = spread->max = number;
+	stats->mean += step / (before + 1);
+	if (stats->count++ == 0) {
+		stats->min = stats->max = number;
 		return;
 	}
 
-	const double squares = spread->deviation * spread->deviation * (before - 1);
+	const double squares = stats->deviation * stats->deviation * (before - 1);
 
-	spread->deviation = sqrt((squares + step * (number - spread->mean)) / before);
-	spread->min = fmin(spread->min, number);
-	spread->max = fmax(spread->max, number);
+	stats->deviation = sqrt((squares + step * (number - stats->mean)) / before);
+	stats->min = fmin(stats->min, number);
+	stats->max = fmax(stats->max, number);
 }
 
 /* With t = sqrt(freedom) * cot(x), Student's density is in proportion to sin(x)^(freedom - 1), and
@@ -34,12 +34,12 @@ static double tail_area(double end, double freedom)
 	return area;
 }
 
-static double variance_of_mean(const struct spread *spread)
+static double variance_of_mean(const struct stats *stats)
 {
-	return spread->deviation * spread->deviation / (double)spread->count;
+	return stats->deviation * stats->deviation / (double)stats->count;
 }
 
-struct value spread_p_value(const struct spread *a, const struct spread *b)
+struct value stats_p_value(const struct stats *a, const struct stats *b)
 {
 	if (a->count < 2 || b->count < 2)
 		return value_absent(QUALITY_TOO_FEW);

@@ -44,17 +44,17 @@ static void convert_utf16(struct textfile *file)
 	if (strncmp(file->text, "\xff\xfe", 2) != 0 && strncmp(file->text, "\xfe\xff", 2) != 0)
 		return;
 
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	iconv_t normalizer = iconv_open("UTF-8", "UTF-16");
 
-	if ((intptr_t)converter == -1)
+	if ((intptr_t)normalizer == -1)
 		return;
 
 	size_t left = file->length, room = 2 * file->length;
 	char *converted = xcalloc(room + 1, 1);
 	char *from = file->text, *to = converted;
 
-	iconv(converter, &from, &left, &to, &room);
-	iconv_close(converter);
+	iconv(normalizer, &from, &left, &to, &room);
+	iconv_close(normalizer);
 	free(file->text);
 	file->text = converted;
 	file->length = (size_t)(to - converted);

@@ -181,8 +181,8 @@ static uint64_t to_ns(double seconds)
 	return (uint64_t)llround(fmin(fmax(seconds, 0), LATEST_S) * 1e6) * 1000;
 }
 
-int moment_parse(const char *text, struct moment_frame frame, uint64_t *wall_time_ns,
-		 struct error *err)
+int time_parse(const char *text, struct moment_frame frame, uint64_t *wall_time_ns,
+	       struct error *err)
 {
 	const char *start = text + strspn(text, " \t");
 	double seconds = 0;

@@ -59,21 +59,21 @@ static void explain_missing_counters(const struct plan *plan)
 		remark("hardware events show as '?': %s", plan->reason);
 }
 
-static int write_sheet(struct batch *batch, bool first, struct error *err)
+static int write_table(struct batch *batch, bool first, struct error *err)
 {
 	const struct batch_options *options = batch->options;
-	const struct sheet *sheet = table_sheet(options->table);
+	const struct table *table = view_table(options->view);
 
 	if (options->recorder)
-		return recorder_write(options->recorder, sheet->snapshot,
-				      sheet->summary.stalled_cpus, err);
+		return recorder_write(options->recorder, table->snapshot,
+				      table->summary.stalled_cpus, err);
 	if (first && options->ops == output_ops(OUTPUT_TIPTOP))
-		explain_missing_counters(sheet->snapshot->plan);
-	notes_print(&batch->notes, options->ops, sheet);
+		explain_missing_counters(table->snapshot->plan);
+	notes_print(&batch->notes, options->ops, table);
 	if (options->exporter)
-		exporter_write(options->exporter, options->sink->stream, sheet);
+		exporter_write(options->exporter, options->sink->stream, table);
 	else
-		options->ops->write_sheet(options->sink->stream, sheet, first);
+		options->ops->write_table(options->sink->stream, table, first);
 	return sink_flush(options->sink, batch->signals, err);
 }
 
@@ -85,14 +85,14 @@ static void refresh(struct batch *batch, struct error *err)
 
 	if (!snapshot)
 		return;
-	table_set_snapshot(options->table, snapshot);
-	table_demand(options->table, &demand);
+	view_set_snapshot(options->view, snapshot);
+	view_demand(options->view, &demand);
 	options->source->set_demand(options->source, &demand);
 
 	const bool last = is_last_of_child(batch, snapshot);
 
 	snapshot_release(snapshot);
-	batch->failure = write_sheet(batch, batch->printed++ == 0, err);
+	batch->failure = write_table(batch, batch->printed++ == 0, err);
 	batch->printing = batch->failure == 0 && !last && batch->printed != options->refreshes;
 }
 

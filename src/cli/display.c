@@ -56,7 +56,7 @@ static int resolve(const struct display *display, const struct assignments *over
 	return theme ? 0 : err->code;
 }
 
-static int check_recorded(const struct playback *playback, enum view view, struct error *err)
+static int check_recorded(const struct playback *playback, enum view_kind view, struct error *err)
 {
 	const bool threads = playback_scope(playback)->threads;
 
@@ -83,7 +83,8 @@ static int restore_aspect(struct display *display, enum aspect aspect, struct as
 		.line = display->state.lines[aspect],
 	};
 	const char *value = display->state.saved.values[aspect];
-	const bool hides = aspect == ASPECT_USER_COLUMN && strcasecmp(value, LOOK_USER_HIDDEN) == 0;
+	const bool hides =
+		aspect == ASPECT_USER_COLUMN && strcasecmp(value, SAVED_VIEW_USER_HIDDEN) == 0;
 	struct assignments over = { 0 };
 	struct outcome outcome;
 
@@ -121,7 +122,7 @@ static bool suits_run(const struct display *display, enum aspect aspect)
 {
 	const struct assignment *sort = assignments_find(display->settings->chosen, "sort");
 	const char *saved_view = display->state.saved.values[ASPECT_VIEW];
-	enum view view = 0;
+	enum view_kind view = 0;
 
 	if (aspect == ASPECT_REVERSE)
 		return !sort || sort->path;
@@ -129,7 +130,7 @@ static bool suits_run(const struct display *display, enum aspect aspect)
 		return takes(display->command, aspect);
 	if (!saved_view)
 		saved_view = display->configured.values[ASPECT_VIEW];
-	while (view < VIEW_COUNT && strcasecmp(view_name(view), saved_view) != 0)
+	while (view < VIEW_COUNT && strcasecmp(view_kind_name(view), saved_view) != 0)
 		view++;
 	return view == display->query.view ||
 	       (view_has_tasks(view) && view_has_tasks(display->query.view));
@@ -147,8 +148,8 @@ void display_restore(struct display *display, const struct playback *playback)
 		return;
 	/* It fails only on a mistake that the command line has overridden. */
 	resolve(display, &restored, &configured, &err);
-	display->configured = look_of_query(&display->store.arena, &configured.query,
-					    theme_name(configured.theme));
+	display->configured = saved_view_of_query(&display->store.arena, &configured.query,
+						  theme_name(configured.theme));
 	display->configured_events = configured.query.extra_count;
 	display->state = state_read(display->state_path, &display->store);
 	for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
@@ -186,8 +187,8 @@ static bool is_typed_event(const struct display *display, const struct column *c
 }
 
 /* The column of a typed -e does not exist in a later run. */
-static struct look lasting_look(struct display *display, const struct query *shown,
-				const char *theme)
+static struct saved_view lasting_saved_view(struct display *display, const struct query *shown,
+					    const char *theme)
 {
 	struct query query = *shown;
 
@@ -196,11 +197,11 @@ static struct look lasting_look(struct display *display, const struct query *sho
 		if (!is_typed_event(display, shown->columns[i]))
 			query.columns[query.column_count++] = shown->columns[i];
 
-	struct look look = look_of_query(&display->store.arena, &query, theme);
+	struct saved_view saved = saved_view_of_query(&display->store.arena, &query, theme);
 
 	if (is_typed_event(display, query.sort))
-		look.values[ASPECT_SORT] = display->configured.values[ASPECT_SORT];
-	return look;
+		saved.values[ASPECT_SORT] = display->configured.values[ASPECT_SORT];
+	return saved;
 }
 
 /* A replay has no interval, and its recording may leave no choice of command lines or view. */
@@ -225,8 +226,8 @@ static const char *save(void *context, const struct query *query, const char *th
 		return NULL;
 	}
 
-	const struct look look = lasting_look(display, query, theme);
-	struct state state = state_of_change(&display->configured, &look);
+	const struct saved_view saved = lasting_saved_view(display, query, theme);
+	struct state state = state_of_change(&display->configured, &saved);
 
 	for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
 		if (!user_can_choose(display, aspect)) {

@@ -14,7 +14,7 @@
 
 static const char *view_choice(unsigned index)
 {
-	return index < VIEW_COUNT ? view_name(index) : NULL;
+	return index < VIEW_COUNT ? view_kind_name(index) : NULL;
 }
 
 static const char *counters_choice(unsigned index)

@@ -54,7 +54,7 @@ static int check_prometheus(const struct settings *settings, struct error *err)
 		return error_set(
 			err, -EINVAL,
 			"--format prometheus takes the view of processes or of cgroups, not of %s",
-			view_name(settings->view));
+			view_kind_name(settings->view));
 	if (settings->list_screens || settings->list_columns)
 		return error_set(err, -EINVAL, "--format prometheus cannot print a list");
 	if (settings->columns || settings->screen)
@@ -93,7 +93,7 @@ int settings_check(const struct settings *settings, struct error *err)
 		return error_set(err, -EINVAL, "give PIDs with -p or a command after --, not both");
 	if (settings->format == OUTPUT_TIPTOP && !view_has_tasks(settings->view)) {
 		error_set(err, -EINVAL, "tiptop's layout has no view of %s",
-			  view_name(settings->view));
+			  view_kind_name(settings->view));
 		return settings_blame_file(settings, "view format", err);
 	}
 	if (settings->format == OUTPUT_PROMETHEUS && check_prometheus(settings, err) < 0)

@@ -52,7 +52,7 @@ int set_flag(const struct option_spec *option, void *field, const char *value, s
 int set_threads(const struct option_spec *option, void *field, const char *value, struct error *err)
 {
 	(void)option, (void)value, (void)err;
-	*(enum view *)field = VIEW_THREADS;
+	*(enum view_kind *)field = VIEW_THREADS;
 	return 0;
 }
 

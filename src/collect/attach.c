@@ -29,7 +29,7 @@ struct claim {
 };
 
 struct claims {
-	const struct census *census;
+	const struct process_table *table;
 	const struct demand *demand;
 	const struct attach_policy *policy;
 	struct claim *list;
@@ -49,9 +49,9 @@ static bool switches_too_often(const struct claims *claims, struct activity acti
 	const double switches = (double)activity.switches;
 
 	/* Someone who asks for a software event, such as switches, wants it of these tasks most. */
-	return !activity.insisted && claims->policy->kit->software_count == 0 &&
+	return !activity.insisted && claims->policy->spec->software_count == 0 &&
 	       switches > SPARED_SWITCHES_PER_CPU_S * ns_to_seconds(activity.ran_ns) &&
-	       switches > SPARED_SWITCHES_PER_S * ns_to_seconds(claims->census->interval_ns);
+	       switches > SPARED_SWITCHES_PER_S * ns_to_seconds(claims->table->interval_ns);
 }
 
 static uint64_t switches_of(const struct thread *threads, size_t count)
@@ -59,7 +59,7 @@ static uint64_t switches_of(const struct thread *threads, size_t count)
 	uint64_t switches = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (threads[i].switches.delta != ODOMETER_UNKNOWN)
+		if (threads[i].switches.delta != DELTA_UNKNOWN)
 			switches += threads[i].switches.delta;
 	return switches;
 }
@@ -67,19 +67,19 @@ static uint64_t switches_of(const struct thread *threads, size_t count)
 static void consider(struct claims *claims, struct claim claim, struct activity activity)
 {
 	struct attachment *attachment = claim.attachment;
-	const uint64_t now_ns = claims->census->now_ns;
+	const uint64_t now_ns = claims->table->now_ns;
 	const uint64_t idle_ns = now_ns - activity.last_ran_ns;
 
 	attachment->spared = switches_too_often(claims, activity) && now_ns >= attachment->retry_ns;
 	attachment->spared_ns = now_ns;
 	if (attachment->spared || (!activity.insisted && !claims->policy->keeps_idle &&
 				   idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns))
-		meter_close(&attachment->meter);
+		task_counters_close(&attachment->counters);
 
-	if (attachment->meter) {
+	if (attachment->counters) {
 		/* The advantage keeps equally busy tasks from taking turns. */
 		claim.weight = claims->policy->keeps_idle ? UINT64_MAX : 2 * activity.ran_ns;
-		claim.descriptors = meter_descriptors(attachment->meter);
+		claim.descriptors = task_counters_descriptors(attachment->counters);
 	} else if ((activity.deserving || activity.insisted) && now_ns >= attachment->retry_ns) {
 		claim.weight = activity.ran_ns;
 	} else {
@@ -96,10 +96,10 @@ static bool suits_whole(const struct claims *claims, const struct process *proce
 
 	if (!policy->can_inherit || claims->demand->threads)
 		return false;
-	if (process->attachment.meter)
+	if (process->attachment.counters)
 		return threads <= WHOLE_MAX_THREADS_ATTACHED;
 	return threads == 1 || (threads <= WHOLE_MAX_THREADS &&
-				threads * policy->kit->descriptors <= policy->descriptors / 4);
+				threads * policy->spec->descriptors <= policy->descriptors / 4);
 }
 
 static void consider_threads(struct claims *claims, struct process *process, bool insisted)
@@ -111,7 +111,7 @@ static void consider_threads(struct claims *claims, struct process *process, boo
 	for (size_t i = 0; i < process->threads.count; i++) {
 		struct thread *thread = &process->threads.list[i];
 		const struct claim claim = { &thread->attachment, thread->tid, false,
-					     claims->policy->kit->descriptors, 0 };
+					     claims->policy->spec->descriptors, 0 };
 		const struct activity activity = {
 			.ran_ns = thread_ran_ns(thread),
 			.last_ran_ns = thread->last_ran_ns,
@@ -121,7 +121,7 @@ static void consider_threads(struct claims *claims, struct process *process, boo
 		};
 
 		thread->attachment.spared = false;
-		if (!thread->attachment.meter && !activity.deserving && !activity.insisted)
+		if (!thread->attachment.counters && !activity.deserving && !activity.insisted)
 			continue;
 
 		const struct task_sample task = demand->threads
@@ -131,28 +131,29 @@ static void consider_threads(struct claims *claims, struct process *process, boo
 		if (!thread->gone && task_filter_matches(&demand->filter, &task))
 			consider(claims, claim, activity);
 		else
-			meter_close(&thread->attachment.meter);
+			task_counters_close(&thread->attachment.counters);
 	}
 }
 
 static void consider_process(struct claims *claims, struct process *process)
 {
 	const struct task_sample *identity = &process->identity;
-	const bool insisted = census_insists_on(claims->census, claims->demand, identity->id.pid);
+	const bool insisted =
+		process_table_insists_on(claims->table, claims->demand, identity->id.pid);
 	const struct claim claim = { &process->attachment, identity->id.pid, true,
-				     identity->threads * claims->policy->kit->descriptors, 0 };
+				     identity->threads * claims->policy->spec->descriptors, 0 };
 
 	process->attachment.spared = false;
 	if (identity->exited) {
 		process_detach(process);
 	} else if (!suits_whole(claims, process)) {
-		meter_close(&process->attachment.meter);
+		task_counters_close(&process->attachment.counters);
 		process->attachment.refusal = QUALITY_MEASURED;
 		consider_threads(claims, process, insisted);
 	} else {
 		const bool wanted = task_filter_matches(&claims->demand->filter, identity);
 
-		if (!wanted || !process->attachment.meter)
+		if (!wanted || !process->attachment.counters)
 			process_detach(process);
 		if (wanted)
 			consider(claims, claim,
@@ -163,10 +164,12 @@ static void consider_process(struct claims *claims, struct process *process)
 	}
 }
 
-static void grant(struct attachment *attachment, pid_t id, bool whole, const struct meter_kit *kit)
+static void grant(struct attachment *attachment, pid_t id, bool whole,
+		  const struct group_spec *spec)
 {
-	attachment->refusal = refusal_of(
-		(whole ? meter_open_process : meter_open_thread)(&attachment->meter, kit, id));
+	attachment->refusal =
+		refusal_of((whole ? task_counters_open_process
+				  : task_counters_open_thread)(&attachment->counters, spec, id));
 	attachment->opened_ns = clock_now_ns();
 	if (attachment->refusal >= QUALITY_DENIED)
 		attachment->retry_ns = attachment->opened_ns + REFUSAL_WAIT_NS;
@@ -193,7 +196,7 @@ static void ration(struct claims *claims)
 			left -= claim.descriptors;
 			claims->list[kept++] = claim;
 		} else {
-			meter_close(&claim.attachment->meter);
+			task_counters_close(&claim.attachment->counters);
 			claim.attachment->refusal = QUALITY_NO_DESCRIPTORS;
 			claim.attachment->spared = false;
 		}
@@ -201,18 +204,18 @@ static void ration(struct claims *claims)
 	claims->count = kept;
 }
 
-void attach_rebalance(struct census *census, const struct demand *demand,
+void attach_rebalance(struct process_table *table, const struct demand *demand,
 		      const struct attach_policy *policy)
 {
-	struct claims claims = { .census = census, .demand = demand, .policy = policy };
+	struct claims claims = { .table = table, .demand = demand, .policy = policy };
 
-	if (policy->kit->descriptors == 0)
+	if (policy->spec->descriptors == 0)
 		return;
-	for (size_t i = 0; i < census->count; i++) {
-		struct process *process = census->processes[i];
+	for (size_t i = 0; i < table->count; i++) {
+		struct process *process = table->processes[i];
 
 		/* One that has never run has no counters to review. */
-		if (process->last_ran_ns || process->touched || process->attachment.meter)
+		if (process->last_ran_ns || process->touched || process->attachment.counters)
 			consider_process(&claims, process);
 	}
 	if (claims.count > 0 && claims.descriptors > policy->descriptors)
@@ -220,24 +223,24 @@ void attach_rebalance(struct census *census, const struct demand *demand,
 	for (size_t i = 0; i < claims.count; i++) {
 		const struct claim *claim = &claims.list[i];
 
-		if (!claim->attachment->meter && !claim->attachment->spared)
-			grant(claim->attachment, claim->id, claim->whole, policy->kit);
+		if (!claim->attachment->counters && !claim->attachment->spared)
+			grant(claim->attachment, claim->id, claim->whole, policy->spec);
 	}
 	free(claims.list);
 }
 
-void attach_spared(struct census *census, const struct meter_kit *kit)
+void attach_spared(struct process_table *table, const struct group_spec *spec)
 {
-	for (size_t i = 0; i < census->count; i++) {
-		struct process *process = census->processes[i];
+	for (size_t i = 0; i < table->count; i++) {
+		struct process *process = table->processes[i];
 
 		if (process->attachment.spared)
-			grant(&process->attachment, process->identity.id.pid, true, kit);
+			grant(&process->attachment, process->identity.id.pid, true, spec);
 		for (size_t t = 0; process->identity.ran && t < process->threads.count; t++) {
 			struct thread *thread = &process->threads.list[t];
 
 			if (thread->attachment.spared)
-				grant(&thread->attachment, thread->tid, false, kit);
+				grant(&thread->attachment, thread->tid, false, spec);
 		}
 	}
 }

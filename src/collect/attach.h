@@ -6,7 +6,7 @@
 #include "stalltop/collect/process_table.h"
 
 struct attach_policy {
-	const struct meter_kit *kit;
+	const struct group_spec *spec;
 	size_t descriptors;
 	bool keeps_idle;  /* Then it is first come, first served. */
 	bool can_inherit; /* Whether the kernel can follow new threads without following children.
@@ -14,10 +14,10 @@ struct attach_policy {
 };
 
 /* Call it just after the counters were read, so that closing one loses nothing. */
-void attach_rebalance(struct census *census, const struct demand *demand,
+void attach_rebalance(struct process_table *table, const struct demand *demand,
 		      const struct attach_policy *policy);
 
 /* Attaches, for the rest of the interval, to the tasks that were spared. */
-void attach_spared(struct census *census, const struct meter_kit *kit);
+void attach_spared(struct process_table *table, const struct group_spec *spec);
 
 #endif

@@ -8,14 +8,16 @@ static_assert(CHARGE_MAX_EVENTS == GROUP_MAX_EVENTS, "a charge holds one reading
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-struct ledger_entry {
+struct bpf_counts_entry {
 	struct charge_key key;
 	struct charge charge;
 };
 
-void ledger_add(struct ledger *ledger, const struct charge_key *key, const struct charge *charge)
+void bpf_counts_add(struct bpf_counts *bpf_counts, const struct charge_key *key,
+		    const struct charge *charge)
 {
-	*ARRAY_PUSH(ledger->entries, ledger->entry_count) = (struct ledger_entry){ *key, *charge };
+	*ARRAY_PUSH(bpf_counts->entries, bpf_counts->entry_count) =
+		(struct bpf_counts_entry){ *key, *charge };
 }
 
 static int by_task(const void *a, const void *b)
@@ -37,10 +39,10 @@ static int by_visible_id(const void *a, const void *b)
 					 : COMPARE(first->tid, second->tid);
 }
 
-static void credit(struct account *account, const struct ledger_entry *entry)
+static void credit(struct bpf_task *bpf_task, const struct bpf_counts_entry *entry)
 {
 	const struct charge *charge = &entry->charge;
-	struct charge *totals = &account->totals;
+	struct charge *totals = &bpf_task->totals;
 	struct reading reading = {
 		.group = entry->key.first_group + entry->key.slot,
 		.enabled_ns = charge->enabled_ns,
@@ -48,11 +50,11 @@ static void credit(struct account *account, const struct ledger_entry *entry)
 	};
 
 	memcpy(reading.counts, charge->counts, sizeof(reading.counts));
-	tally_add(&account->tally, &reading);
+	tally_add(&bpf_task->tally, &reading);
 	if (entry->key.slot != 0)
 		return;
-	account->tally.enabled_ns += charge->enabled_ns;
-	account->tally.running_ns += charge->running_ns;
+	bpf_task->tally.enabled_ns += charge->enabled_ns;
+	bpf_task->tally.running_ns += charge->running_ns;
 
 	/* The core type on which it exited, or else ran most, has the latest name and IDs. */
 	const struct charge before = *totals;
@@ -67,63 +69,66 @@ static void credit(struct account *account, const struct ledger_entry *entry)
 	totals->name[CHARGE_NAME_SIZE - 1] = '\0';
 }
 
-void ledger_settle(struct ledger *ledger)
+void bpf_counts_settle(struct bpf_counts *bpf_counts)
 {
-	if (ledger->entry_count == 0)
+	if (bpf_counts->entry_count == 0)
 		return;
-	qsort(ledger->entries, ledger->entry_count, sizeof(*ledger->entries), by_task);
-	ledger->accounts = xcalloc(ledger->entry_count, sizeof(*ledger->accounts));
+	qsort(bpf_counts->entries, bpf_counts->entry_count, sizeof(*bpf_counts->entries), by_task);
+	bpf_counts->tasks = xcalloc(bpf_counts->entry_count, sizeof(*bpf_counts->tasks));
 
-	for (size_t i = 0; i < ledger->entry_count;) {
-		const struct ledger_entry *first = &ledger->entries[i];
-		struct account account = { 0 };
+	for (size_t i = 0; i < bpf_counts->entry_count;) {
+		const struct bpf_counts_entry *first = &bpf_counts->entries[i];
+		struct bpf_task bpf_task = { 0 };
 
-		for (; i < ledger->entry_count && by_task(first, &ledger->entries[i]) == 0; i++)
-			credit(&account, &ledger->entries[i]);
-		if (account.totals.pid)
-			ledger->accounts[ledger->count++] = account;
+		for (; i < bpf_counts->entry_count && by_task(first, &bpf_counts->entries[i]) == 0;
+		     i++)
+			credit(&bpf_task, &bpf_counts->entries[i]);
+		if (bpf_task.totals.pid)
+			bpf_counts->tasks[bpf_counts->count++] = bpf_task;
 		else
-			free(account.tally.readings);
+			free(bpf_task.tally.readings);
 	}
-	qsort(ledger->accounts, ledger->count, sizeof(*ledger->accounts), by_visible_id);
+	qsort(bpf_counts->tasks, bpf_counts->count, sizeof(*bpf_counts->tasks), by_visible_id);
 }
 
 /* One with that ID whose task has exited or not, as wanted, or else any with that ID. */
-static struct account *find_preferring(const struct ledger *ledger, pid_t pid, pid_t tid,
-				       bool exited)
+static struct bpf_task *find_preferring(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid,
+					bool exited)
 {
 	const struct charge key = { .pid = (uint32_t)pid, .tid = (uint32_t)tid };
-	struct account *found = ledger->count ? bsearch(&key, ledger->accounts, ledger->count,
-							sizeof(*found), by_visible_id)
-					      : NULL;
+	struct bpf_task *found = bpf_counts->count
+					 ? bsearch(&key, bpf_counts->tasks, bpf_counts->count,
+						   sizeof(*found), by_visible_id)
+					 : NULL;
 
 	if (!found)
 		return NULL;
-	while (found > ledger->accounts && by_visible_id(&key, found - 1) == 0)
+	while (found > bpf_counts->tasks && by_visible_id(&key, found - 1) == 0)
 		found--;
 	while ((found->totals.exited != 0) != exited &&
-	       found + 1 < ledger->accounts + ledger->count && by_visible_id(&key, found + 1) == 0)
+	       found + 1 < bpf_counts->tasks + bpf_counts->count &&
+	       by_visible_id(&key, found + 1) == 0)
 		found++;
 	return found;
 }
 
-struct account *ledger_find(const struct ledger *ledger, pid_t pid, pid_t tid)
+struct bpf_task *bpf_counts_find(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid)
 {
-	return find_preferring(ledger, pid, tid, false);
+	return find_preferring(bpf_counts, pid, tid, false);
 }
 
-struct account *ledger_find_exited(const struct ledger *ledger, pid_t pid, pid_t tid)
+struct bpf_task *bpf_counts_find_exited(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid)
 {
-	struct account *found = find_preferring(ledger, pid, tid, true);
+	struct bpf_task *found = find_preferring(bpf_counts, pid, tid, true);
 
 	return found && found->totals.exited ? found : NULL;
 }
 
-void ledger_clear(struct ledger *ledger)
+void bpf_counts_clear(struct bpf_counts *bpf_counts)
 {
-	for (size_t i = 0; i < ledger->count; i++)
-		free(ledger->accounts[i].tally.readings);
-	free(ledger->accounts);
-	free(ledger->entries);
-	*ledger = (struct ledger){ 0 };
+	for (size_t i = 0; i < bpf_counts->count; i++)
+		free(bpf_counts->tasks[i].tally.readings);
+	free(bpf_counts->tasks);
+	free(bpf_counts->entries);
+	*bpf_counts = (struct bpf_counts){ 0 };
 }

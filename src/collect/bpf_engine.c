@@ -14,7 +14,7 @@
 /* The compiled program, from object.S. */
 extern const char charge_object[], charge_object_end[];
 
-struct tracer {
+struct bpf_engine {
 	struct bpf_object *object;
 	struct bpf_link *links[2];
 	int obey, counters, ledgers[2];
@@ -39,10 +39,10 @@ static int check_kernel(struct error *err)
 	return error_set(err, fd, "this kernel has no BPF: %s", strerror(-fd));
 }
 
-static int load(struct tracer *tracer)
+static int load(struct bpf_engine *bpf)
 {
 	static const char *const hooks[] = { "on_switch", "on_exit" };
-	struct bpf_object *object = tracer->object = bpf_object__open_mem(
+	struct bpf_object *object = bpf->object = bpf_object__open_mem(
 		charge_object, (size_t)(charge_object_end - charge_object),
 		&(struct bpf_object_open_opts){ .sz = sizeof(struct bpf_object_open_opts),
 						.object_name = "stalltop" });
@@ -58,19 +58,19 @@ static int load(struct tracer *tracer)
 	if (result < 0)
 		return result;
 	for (size_t i = 0; i < ARRAY_LENGTH(hooks); i++) {
-		tracer->links[i] =
+		bpf->links[i] =
 			bpf_program__attach(bpf_object__find_program_by_name(object, hooks[i]));
-		if (!tracer->links[i])
+		if (!bpf->links[i])
 			return -errno;
 	}
-	tracer->obey = bpf_program__fd(bpf_object__find_program_by_name(object, "obey"));
-	tracer->counters = bpf_object__find_map_fd_by_name(object, "counters");
-	tracer->ledgers[0] = bpf_object__find_map_fd_by_name(object, "ledger0");
-	tracer->ledgers[1] = bpf_object__find_map_fd_by_name(object, "ledger1");
+	bpf->obey = bpf_program__fd(bpf_object__find_program_by_name(object, "obey"));
+	bpf->counters = bpf_object__find_map_fd_by_name(object, "counters");
+	bpf->ledgers[0] = bpf_object__find_map_fd_by_name(object, "ledger0");
+	bpf->ledgers[1] = bpf_object__find_map_fd_by_name(object, "ledger1");
 	return 0;
 }
 
-struct tracer *tracer_open(pid_t launched, struct error *err)
+struct bpf_engine *bpf_engine_open(pid_t launched, struct error *err)
 {
 	struct stat namespace;
 
@@ -83,8 +83,8 @@ struct tracer *tracer_open(pid_t launched, struct error *err)
 	if (check_kernel(err) < 0)
 		return NULL;
 
-	struct tracer *tracer = xcalloc(1, sizeof(*tracer));
-	const int result = load(tracer);
+	struct bpf_engine *bpf = xcalloc(1, sizeof(*bpf));
+	const int result = load(bpf);
 
 	/* The kernel's types, which libbpf has freed, are larger than all the rest of stalltop. */
 	malloc_trim(0);
@@ -93,38 +93,38 @@ struct tracer *tracer_open(pid_t launched, struct error *err)
 			  "the kernel refused the BPF program (%s): it takes Linux 5.11, "
 			  "and root or CAP_BPF and CAP_PERFMON",
 			  strerror(-result));
-		tracer_close(tracer);
+		bpf_engine_close(bpf);
 		return NULL;
 	}
-	tracer->orders.pid_namespace = namespace.st_ino;
-	tracer->orders.launched = (__u64)launched;
-	return tracer;
+	bpf->orders.pid_namespace = namespace.st_ino;
+	bpf->orders.launched = (__u64)launched;
+	return bpf;
 }
 
-void tracer_close(struct tracer *tracer)
+void bpf_engine_close(struct bpf_engine *bpf)
 {
-	if (!tracer)
+	if (!bpf)
 		return;
-	for (size_t i = 0; i < ARRAY_LENGTH(tracer->links); i++)
-		bpf_link__destroy(tracer->links[i]);
-	bpf_object__close(tracer->object);
-	free(tracer);
+	for (size_t i = 0; i < ARRAY_LENGTH(bpf->links); i++)
+		bpf_link__destroy(bpf->links[i]);
+	bpf_object__close(bpf->object);
+	free(bpf);
 }
 
-static void hand_over(const struct tracer *tracer, size_t cpu, size_t slot,
+static void hand_over(const struct bpf_engine *bpf, size_t cpu, size_t slot,
 		      const struct group *group)
 {
 	for (size_t i = 0; i < group->count; i++) {
 		const __u32 key = (__u32)((cpu * CHARGE_MAX_SLOTS + slot) * CHARGE_MAX_EVENTS + i);
 
-		bpf_map_update_elem(tracer->counters, &key, &group->fds[i], BPF_ANY);
+		bpf_map_update_elem(bpf->counters, &key, &group->fds[i], BPF_ANY);
 	}
 }
 
-static void order_cpu(struct tracer *tracer, struct cpu_counters *counters, size_t cpu,
+static void order_cpu(struct bpf_engine *bpf, struct cpu_counters *counters, size_t cpu,
 		      const struct plan *plan, set_mask sets)
 {
-	struct orders orders = tracer->orders;
+	struct orders orders = bpf->orders;
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &orders, .ctx_size_in = sizeof(orders),
 		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = (__u32)cpu);
 
@@ -137,26 +137,26 @@ static void order_cpu(struct tracer *tracer, struct cpu_counters *counters, size
 		if (plan->groups[index].software)
 			break;
 		if (counters->changed)
-			hand_over(tracer, cpu, slot, group);
+			hand_over(bpf, cpu, slot, group);
 		if (slot == 0 || sets >> plan->groups[index].set & 1)
 			orders.shape[slot / SHAPE_SLOTS_PER_WORD] |=
 				(__u64)group->count << slot % SHAPE_SLOTS_PER_WORD * SHAPE_BITS;
 	}
 	counters->changed = false;
 	/* This fails only for a CPU that has just gone offline. */
-	if (bpf_prog_test_run_opts(tracer->obey, &run) == 0)
-		tracer->dropped += run.retval;
+	if (bpf_prog_test_run_opts(bpf->obey, &run) == 0)
+		bpf->dropped += run.retval;
 }
 
-void tracer_order(struct tracer *tracer, struct percpu *percpu, const struct plan *plan,
-		  set_mask sets)
+void bpf_engine_order(struct bpf_engine *bpf, struct percpu *percpu, const struct plan *plan,
+		      set_mask sets)
 {
 	for (size_t cpu = 0; cpu < percpu->count; cpu++)
 		if (percpu->cpus[cpu].online)
-			order_cpu(tracer, &percpu->cpus[cpu], cpu, plan, sets);
+			order_cpu(bpf, &percpu->cpus[cpu], cpu, plan, sets);
 }
 
-static void drain(int map, struct ledger *ledger)
+static void drain(int map, struct bpf_counts *bpf_counts)
 {
 	struct charge_key keys[DRAIN_BATCH];
 	struct charge charges[DRAIN_BATCH];
@@ -169,42 +169,42 @@ static void drain(int map, struct ledger *ledger)
 		result = bpf_map_lookup_and_delete_batch(map, &position, &position, keys, charges,
 							 &count, NULL);
 		for (size_t i = 0; i < count && (result == 0 || result == -ENOENT); i++)
-			ledger_add(ledger, &keys[i], &charges[i]);
+			bpf_counts_add(bpf_counts, &keys[i], &charges[i]);
 	}
 }
 
-void tracer_turn(struct tracer *tracer, struct percpu *percpu, const struct plan *plan,
-		 bool threads, struct ledger *ledger)
+void bpf_engine_turn(struct bpf_engine *bpf, struct percpu *percpu, const struct plan *plan,
+		     bool threads, struct bpf_counts *bpf_counts)
 {
-	const int quiet = tracer->ledgers[tracer->orders.ledger];
+	const int quiet = bpf->ledgers[bpf->orders.bpf_counts];
 
-	tracer->orders.ledger ^= 1;
-	tracer->orders.threads = threads;
-	tracer_order(tracer, percpu, plan, 0);
-	drain(quiet, ledger);
-	ledger_settle(ledger);
-	ledger->dropped = tracer->dropped;
-	ledger->incomplete = tracer->dropped > 0 || !tracer->whole_interval;
-	tracer->dropped = 0;
-	tracer->whole_interval = tracer->started;
+	bpf->orders.bpf_counts ^= 1;
+	bpf->orders.threads = threads;
+	bpf_engine_order(bpf, percpu, plan, 0);
+	drain(quiet, bpf_counts);
+	bpf_counts_settle(bpf_counts);
+	bpf_counts->dropped = bpf->dropped;
+	bpf_counts->incomplete = bpf->dropped > 0 || !bpf->whole_interval;
+	bpf->dropped = 0;
+	bpf->whole_interval = bpf->started;
 }
 
-void tracer_keep_up(struct tracer *tracer, struct percpu *percpu, const struct plan *plan,
-		    bool threads)
+void bpf_engine_keep_up(struct bpf_engine *bpf, struct percpu *percpu, const struct plan *plan,
+			bool threads)
 {
-	struct ledger stale = { 0 };
+	struct bpf_counts stale = { 0 };
 
-	if (!tracer->started) {
-		tracer_turn(tracer, percpu, plan, threads, &stale);
-		ledger_clear(&stale);
-		tracer->started = true;
+	if (!bpf->started) {
+		bpf_engine_turn(bpf, percpu, plan, threads, &stale);
+		bpf_counts_clear(&stale);
+		bpf->started = true;
 	}
 	for (size_t cpu = 0; cpu < percpu->count; cpu++)
 		if (percpu->cpus[cpu].changed)
-			order_cpu(tracer, &percpu->cpus[cpu], cpu, plan, 0);
+			order_cpu(bpf, &percpu->cpus[cpu], cpu, plan, 0);
 }
 
-void tracer_discard(struct tracer *tracer)
+void bpf_engine_discard(struct bpf_engine *bpf)
 {
-	tracer->started = false;
+	bpf->started = false;
 }

@@ -48,17 +48,18 @@ static int by_weight(const void *a, const void *b)
 	return (first->weight < second->weight) - (first->weight > second->weight);
 }
 
-void bursts_begin(struct bursts *bursts, const struct census *census, const struct demand *demand)
+void bursts_begin(struct bursts *bursts, const struct process_table *table,
+		  const struct demand *demand)
 {
 	const uint64_t lately_ns =
-		census->now_ns > WATCHED_WITHIN_NS ? census->now_ns - WATCHED_WITHIN_NS : 0;
+		table->now_ns > WATCHED_WITHIN_NS ? table->now_ns - WATCHED_WITHIN_NS : 0;
 
 	bursts_free(bursts);
 	if (!(demand->figures >> FIGURE_PEAK_CPUS & 1) && !demand->inspected.pid)
 		return;
 
-	for (size_t i = 0; i < census->count; i++) {
-		const struct process *process = census->processes[i];
+	for (size_t i = 0; i < table->count; i++) {
+		const struct process *process = table->processes[i];
 
 		if (!demand->threads)
 			offer(bursts, demand, &process->identity, process_ran_ns(process),

@@ -16,14 +16,14 @@
 #include "system.h"
 #include "users.h"
 
-struct monitor {
-	struct planning planning;
-	struct counting counting;
-	struct census census;
+struct collector {
+	struct replanner replanner;
+	struct counter_placement placement;
+	struct process_table table;
 	struct system_watch system;
 	struct cpu_watch cpus;
-	struct departed departed;
-	struct circumstances circumstances;
+	struct exited_tasks exited;
+	struct gauges gauges;
 	struct estimates estimates;
 	struct functions functions;
 	struct users users;
@@ -33,41 +33,42 @@ struct monitor {
 	struct workload workload;
 };
 
-struct monitor *monitor_new(const struct collect_options *options, const struct demand *demand,
-			    struct error *err)
+struct collector *collector_new(const struct collect_options *options, const struct demand *demand,
+				struct error *err)
 {
-	struct monitor *monitor = xcalloc(1, sizeof(*monitor));
+	struct collector *collector = xcalloc(1, sizeof(*collector));
 
-	system_watch_init(&monitor->system);
-	circumstances_init(&monitor->circumstances);
-	users_init(&monitor->users);
-	monitor->command_workers = workers_new();
-	functions_init(&monitor->functions, options);
-	estimates_init(&monitor->estimates, options->machine, options->estimates);
-	if (census_init(&monitor->census, options->launched, err) < 0 ||
-	    planning_init(&monitor->planning, options, demand, err) < 0 ||
-	    counting_init(&monitor->counting, options, &monitor->planning, err) < 0) {
-		monitor_free(monitor);
+	system_watch_init(&collector->system);
+	gauges_init(&collector->gauges);
+	users_init(&collector->users);
+	collector->command_workers = workers_new();
+	functions_init(&collector->functions, options);
+	estimates_init(&collector->estimates, options->machine, options->estimates);
+	if (process_table_init(&collector->table, options->launched, err) < 0 ||
+	    replanner_init(&collector->replanner, options, demand, err) < 0 ||
+	    counter_placement_init(&collector->placement, options, &collector->replanner, err) <
+		    0) {
+		collector_free(collector);
 		return NULL;
 	}
-	return monitor;
+	return collector;
 }
 
-void monitor_free(struct monitor *monitor)
+void collector_free(struct collector *collector)
 {
-	if (!monitor)
+	if (!collector)
 		return;
-	counting_release(&monitor->counting, monitor->planning.plan);
-	circumstances_free(&monitor->circumstances);
-	functions_free(&monitor->functions);
-	estimates_free(&monitor->estimates);
-	departed_free(&monitor->departed);
-	cpu_watch_free(&monitor->cpus);
-	census_free(&monitor->census);
-	users_free(&monitor->users);
-	workers_free(monitor->command_workers);
-	planning_release(&monitor->planning);
-	free(monitor);
+	counter_placement_release(&collector->placement, collector->replanner.plan);
+	gauges_free(&collector->gauges);
+	functions_free(&collector->functions);
+	estimates_free(&collector->estimates);
+	exited_tasks_free(&collector->exited);
+	cpu_watch_free(&collector->cpus);
+	process_table_free(&collector->table);
+	users_free(&collector->users);
+	workers_free(collector->command_workers);
+	replanner_release(&collector->replanner);
+	free(collector);
 }
 
 /* Names those that lack only kernel mode, or else the others. */
@@ -79,8 +80,9 @@ static void note_missing_events(const struct plan_request *request, struct snaps
 	size_t length, count = 0;
 	FILE *out = xopen_memstream(&labels, &length);
 
-	for (size_t i = 0, slot; request->events && i < request->menu->user_event_count; i++) {
-		const struct user_event *user = &request->menu->user_events[i];
+	for (size_t i = 0, slot; request->events && i < request->cpu_events->user_event_count;
+	     i++) {
+		const struct user_event *user = &request->cpu_events->user_events[i];
 
 		if (!(request->events >> i & 1) || plan_find_event(plan, user->event.name, &slot))
 			continue;
@@ -103,11 +105,11 @@ static void note_missing_events(const struct plan_request *request, struct snaps
 	free(labels);
 }
 
-static void add_notes(const struct monitor *monitor, const struct report *report)
+static void add_notes(const struct collector *collector, const struct report *report)
 {
 	struct snapshot *snapshot = report->snapshot;
 
-	if (monitor->planning.kernel_mode_refused)
+	if (collector->replanner.kernel_mode_refused)
 		snapshot_add_note(snapshot, "Counting kernel mode is denied: see stalltop doctor.");
 	if (report->not_scheduled > 0)
 		snapshot_add_note(snapshot, "Another program holds the hardware counters.");
@@ -118,25 +120,26 @@ static void add_notes(const struct monitor *monitor, const struct report *report
 			"raise ulimit -n.",
 			report->without_descriptors,
 			report->without_descriptors == 1 ? "goes" : "go");
-	if (monitor->counting.percpu.refusal == QUALITY_DENIED)
+	if (collector->placement.percpu.refusal == QUALITY_DENIED)
 		snapshot_add_note(snapshot, "Counting whole CPUs is denied: see stalltop doctor.");
 	else if (report->denied > 0)
 		snapshot_add_note(
 			snapshot,
 			"Counters are denied for %u of the running tasks: see stalltop doctor.",
 			report->denied);
-	if (monitor->counting.ledger.dropped > 0)
+	if (collector->placement.bpf_counts.dropped > 0)
 		snapshot_add_note(snapshot,
 				  "More than %d tasks ran, and %u time slices went uncounted: "
 				  "shorten the interval.",
-				  CHARGE_MAX_ENTRIES, monitor->counting.ledger.dropped);
-	note_missing_events(&monitor->planning.request, snapshot, true);
-	note_missing_events(&monitor->planning.request, snapshot, false);
+				  CHARGE_MAX_ENTRIES, collector->placement.bpf_counts.dropped);
+	note_missing_events(&collector->replanner.request, snapshot, true);
+	note_missing_events(&collector->replanner.request, snapshot, false);
 }
 
-static struct workload workload_of(const struct monitor *monitor, const struct snapshot *snapshot)
+static struct workload workload_of(const struct collector *collector,
+				   const struct snapshot *snapshot)
 {
-	const struct value switches = odometer_value(&monitor->system.switches, 1);
+	const struct value switches = delta_counter_value(&collector->system.switches, 1);
 	double lasting_seconds = 0;
 
 	if (!value_known(switches))
@@ -153,7 +156,7 @@ static struct workload workload_of(const struct monitor *monitor, const struct s
 		.busy_seconds = busy_seconds,
 		.unseen_seconds = fmax(busy_seconds - lasting_seconds, 0),
 		.switches = switches.number,
-		.forks = value_or_zero(odometer_value(&monitor->system.forks, 1)),
+		.forks = value_or_zero(delta_counter_value(&collector->system.forks, 1)),
 		.processes = snapshot->system.process_count,
 		.hardware = snapshot->plan->counters == COUNTERS_HARDWARE,
 	};
@@ -174,108 +177,109 @@ static void drop_usual_intervals(struct snapshot *snapshot)
 	}
 }
 
-struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *demand)
+struct snapshot *collector_sample(struct collector *collector, const struct demand *demand)
 {
-	struct counting *counting = &monitor->counting;
-	struct census *census = &monitor->census;
-	const struct meter_kit *kit = &monitor->planning.kit;
-	struct snapshot *snapshot = snapshot_new(kit->plan);
-	const uint64_t now_ns = system_watch_read(&monitor->system, census->scanner);
+	struct counter_placement *placement = &collector->placement;
+	struct process_table *table = &collector->table;
+	const struct group_spec *spec = &collector->replanner.spec;
+	struct snapshot *snapshot = snapshot_new(spec->plan);
+	const uint64_t now_ns = system_watch_read(&collector->system, table->scanner);
 	struct report report = {
 		.snapshot = snapshot,
-		.census = census,
+		.table = table,
 		.demand = demand,
-		.kit = kit,
-		.closeups = &counting->closeups,
-		.ledger = counting->tracer ? &counting->ledger : NULL,
-		.software_kit = counting->tracer && counting->on_cpus && kit->software_count > 0
-					? &monitor->planning.software_kit
-					: NULL,
+		.spec = spec,
+		.drilldowns = &placement->drilldowns,
+		.bpf_counts = placement->bpf ? &placement->bpf_counts : NULL,
+		.software_spec = placement->bpf && placement->on_cpus && spec->software_count > 0
+					 ? &collector->replanner.software_spec
+					 : NULL,
 	};
 
 	snapshot->wall_time_ns = clock_read_ns(CLOCK_REALTIME);
-	snapshot->engine = counting->tracer ? ENGINE_BPF : ENGINE_TASK;
+	snapshot->engine = placement->bpf ? ENGINE_BPF : ENGINE_TASK;
 	snapshot->threads = demand->threads;
 	snapshot->cgroups = demand->cgroups;
 
-	counting_end_interval(counting, kit->plan, demand);
-	census_scan(census, demand, report.ledger, now_ns);
-	snapshot->interval_ns = census->interval_ns;
-	bursts_tick(&monitor->circumstances.bursts);
+	counter_placement_end_interval(placement, spec->plan, demand);
+	process_table_scan(table, demand, report.bpf_counts, now_ns);
+	snapshot->interval_ns = table->interval_ns;
+	bursts_tick(&collector->gauges.bursts);
 	report_tasks(&report);
-	departed_report(&monitor->departed, snapshot, &counting->ledger, census, demand);
+	exited_tasks_report(&collector->exited, snapshot, &placement->bpf_counts, table, demand);
 	drop_usual_intervals(snapshot);
 	if (demand->cpus)
-		cpu_watch_sample(&monitor->cpus, snapshot, &counting->percpu, kit->machine);
+		cpu_watch_sample(&collector->cpus, snapshot, &placement->percpu, spec->machine);
 	else
-		cpu_watch_free(&monitor->cpus);
+		cpu_watch_free(&collector->cpus);
 
-	add_notes(monitor, &report);
-	system_watch_sample(&monitor->system, census, snapshot);
-	snapshot->cost.taxed_switches = counting->on_cpus
-						? odometer_value(&monitor->system.switches, 1)
-						: value_measured(report.taxed_switches);
+	add_notes(collector, &report);
+	system_watch_sample(&collector->system, table, snapshot);
+	snapshot->cost.instrumented_switches =
+		placement->on_cpus ? delta_counter_value(&collector->system.switches, 1)
+				   : value_measured(report.instrumented_switches);
 	/* All counts have been read by now, so waiting for the workers distorts none. */
-	commands_add(monitor->command_workers, snapshot, census, demand);
-	users_add(&monitor->users, snapshot, &demand->filter, census->now_ns);
-	circumstances_add(&monitor->circumstances, snapshot, census, demand);
-	functions_add(&monitor->functions, snapshot, census, demand);
-	estimates_add(&monitor->estimates, snapshot, census, demand);
-	monitor->starved = report.not_scheduled > 0;
-	monitor->workload = workload_of(monitor, snapshot);
+	commands_add(collector->command_workers, snapshot, table, demand);
+	users_add(&collector->users, snapshot, &demand->filter, table->now_ns);
+	gauges_add(&collector->gauges, snapshot, table, demand);
+	functions_add(&collector->functions, snapshot, table, demand);
+	estimates_add(&collector->estimates, snapshot, table, demand);
+	collector->starved = report.not_scheduled > 0;
+	collector->workload = workload_of(collector, snapshot);
 	return snapshot;
 }
 
-void monitor_adjust(struct monitor *monitor, const struct demand *demand)
+void collector_adjust(struct collector *collector, const struct demand *demand)
 {
-	struct planning *planning = &monitor->planning;
-	struct counting *counting = &monitor->counting;
+	struct replanner *replanner = &collector->replanner;
+	struct counter_placement *placement = &collector->placement;
 
-	if (planning_is_due(planning, demand, monitor->starved)) {
-		counting_stand_back(counting, &monitor->census, planning->plan, false);
+	if (replanner_is_due(replanner, demand, collector->starved)) {
+		counter_placement_stand_back(placement, &collector->table, replanner->plan, false);
 
-		const struct plan *plan = planning_review(planning, demand);
+		const struct plan *plan = replanner_review(replanner, demand);
 
 		if (plan) {
-			counting_stand_back(counting, &monitor->census, planning->plan, true);
-			planning_adopt(planning, plan);
+			counter_placement_stand_back(placement, &collector->table, replanner->plan,
+						     true);
+			replanner_adopt(replanner, plan);
 		}
 	}
-	counting_choose(counting, planning, demand, &monitor->workload);
-	counting_place(counting, &monitor->census, planning, demand);
-	bursts_begin(&monitor->circumstances.bursts, &monitor->census, demand);
+	counter_placement_choose(placement, replanner, demand, &collector->workload);
+	counter_placement_place(placement, &collector->table, replanner, demand);
+	bursts_begin(&collector->gauges.bursts, &collector->table, demand);
 }
 
-uint64_t monitor_tick_ns(const struct monitor *monitor, const struct demand *demand)
+uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand)
 {
 	/* NOLINTNEXTLINE(misc-redundant-expression): the two are equal only by choice. */
 	_Static_assert(BURST_TICK_NS <= PROFILER_DRAIN_MS * NS_PER_MS, "one tick serves both");
 
 	if (demand->inspected.pid)
 		return BURST_TICK_NS;
-	return monitor->circumstances.bursts.count > 0 ? BURST_TICK_NS : 0;
+	return collector->gauges.bursts.count > 0 ? BURST_TICK_NS : 0;
 }
 
-void monitor_tick(struct monitor *monitor, const struct demand *demand)
+void collector_tick(struct collector *collector, const struct demand *demand)
 {
-	bursts_tick(&monitor->circumstances.bursts);
-	functions_tick(&monitor->functions, &monitor->census, demand, monitor->planning.plan);
+	bursts_tick(&collector->gauges.bursts);
+	functions_tick(&collector->functions, &collector->table, demand, collector->replanner.plan);
 }
 
-void monitor_look_closer(struct monitor *monitor, const struct demand *demand)
+void monitor_drill_down(struct collector *collector, const struct demand *demand)
 {
-	const struct plan *plan = monitor->planning.plan;
+	const struct plan *plan = collector->replanner.plan;
 
 	if (plan->counters == COUNTERS_HARDWARE)
-		counting_look_closer(&monitor->counting, &monitor->census, &monitor->planning,
-				     demand);
-	else if (!system_watch_is_quiet(&monitor->system, &monitor->census))
-		estimates_catch_newcomers(&monitor->estimates, &monitor->census, demand, plan);
+		counting_drill_down(&collector->placement, &collector->table, &collector->replanner,
+				    demand);
+	else if (!system_watch_is_quiet(&collector->system, &collector->table))
+		estimates_catch_newcomers(&collector->estimates, &collector->table, demand, plan);
 }
 
-bool monitor_can_look_closer(const struct monitor *monitor)
+bool monitor_can_drill_down(const struct collector *collector)
 {
-	const struct plan *plan = monitor->planning.plan;
+	const struct plan *plan = collector->replanner.plan;
 
-	return plan->counters == COUNTERS_HARDWARE || estimates_apply(&monitor->estimates, plan);
+	return plan->counters == COUNTERS_HARDWARE || estimates_apply(&collector->estimates, plan);
 }

@@ -4,26 +4,26 @@
 
 #include "stalltop/collect/collect.h"
 
-struct monitor;
+struct collector;
 
-struct monitor *monitor_new(const struct collect_options *options, const struct demand *demand,
-			    struct error *err);
-void monitor_free(struct monitor *monitor); /* Accepts NULL. */
+struct collector *collector_new(const struct collect_options *options, const struct demand *demand,
+				struct error *err);
+void collector_free(struct collector *collector); /* Accepts NULL. */
 
 /* Ends the interval, and begins the next. */
-struct snapshot *monitor_sample(struct monitor *monitor, const struct demand *demand);
+struct snapshot *collector_sample(struct collector *collector, const struct demand *demand);
 
 /* Moves the counters to where they are needed now. Call it after each sample. */
-void monitor_adjust(struct monitor *monitor, const struct demand *demand);
+void collector_adjust(struct collector *collector, const struct demand *demand);
 
-/* How often monitor_tick() has work within the interval, or 0. */
-uint64_t monitor_tick_ns(const struct monitor *monitor, const struct demand *demand);
-void monitor_tick(struct monitor *monitor, const struct demand *demand);
+/* How often collector_tick() has work within the interval, or 0. */
+uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand);
+void collector_tick(struct collector *collector, const struct demand *demand);
 
 /* Adds stage two, or samples of tasks that have just turned busy, for the rest of the interval. */
-void monitor_look_closer(struct monitor *monitor, const struct demand *demand);
+void monitor_drill_down(struct collector *collector, const struct demand *demand);
 
-/* Whether monitor_look_closer() has anything to do, and so is worth waking up for. */
-bool monitor_can_look_closer(const struct monitor *monitor);
+/* Whether monitor_drill_down() has anything to do, and so is worth waking up for. */
+bool monitor_can_drill_down(const struct collector *collector);
 
 #endif

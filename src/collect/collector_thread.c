@@ -1,4 +1,4 @@
-/* The thread that paces the monitor, and the source through which it is reached. */
+/* The thread that paces the collector, and the source through which it is reached. */
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -24,7 +24,7 @@
 /* The part of each interval in which the always-on group has the PMU to itself. */
 #define STAGE_ONE_PERCENT 60
 
-struct collector {
+struct collector_thread {
 	struct source source;
 	struct collect_options options;
 	pthread_t thread;
@@ -39,10 +39,10 @@ struct collector {
 
 /* What the thread is working to. Only it looks here. */
 struct pace {
-	struct monitor *monitor;
+	struct collector *collector;
 	struct demand demand;
 	uint64_t began_ns, scanned_ns, ticked_ns;
-	bool first, looking_closer;
+	bool first, drilling_down;
 };
 
 /* Whether the counters that were placed for one demand serve the other too. */
@@ -53,44 +53,43 @@ static bool same_counters(const struct demand *a, const struct demand *b)
 }
 
 /* With the lock held. Returns whether the time has come; if not, something else has changed. */
-static bool wait_until(struct collector *collector, uint64_t deadline_ns)
+static bool wait_until(struct collector_thread *thread, uint64_t deadline_ns)
 {
 	const struct timespec deadline = ns_to_timespec(deadline_ns);
 
-	return pthread_cond_timedwait(&collector->changed, &collector->lock, &deadline) ==
-	       ETIMEDOUT;
+	return pthread_cond_timedwait(&thread->changed, &thread->lock, &deadline) == ETIMEDOUT;
 }
 
-static uint64_t interval_ns(const struct collector *collector, const struct pace *pace)
+static uint64_t interval_ns(const struct collector_thread *thread, const struct pace *pace)
 {
-	const uint64_t first_ns = collector->options.first_interval_ns;
-	const uint64_t usual_ns = collector->demand.interval_ns;
+	const uint64_t first_ns = thread->options.first_interval_ns;
+	const uint64_t usual_ns = thread->demand.interval_ns;
 
-	if (collector->hurried)
+	if (thread->hurried)
 		return SHORTEST_INTERVAL_NS;
 	return pace->first && first_ns > 0 && first_ns < usual_ns ? first_ns : usual_ns;
 }
 
 enum step {
 	STEP_TICK,
-	STEP_LOOK_CLOSER,
+	STEP_DRILL_DOWN,
 	STEP_PUBLISH,
 	STEP_MOVE_COUNTERS,
 	STEP_CLOSE
 };
 
 /* With the lock held. */
-static enum step next_step(const struct collector *collector, const struct pace *pace,
+static enum step next_step(const struct collector_thread *thread, const struct pace *pace,
 			   uint64_t *when_ns)
 {
-	const uint64_t length_ns = interval_ns(collector, pace);
-	const uint64_t tick_ns = monitor_tick_ns(pace->monitor, &collector->demand);
-	const bool look = !pace->looking_closer && monitor_can_look_closer(pace->monitor);
+	const uint64_t length_ns = interval_ns(thread, pace);
+	const uint64_t tick_ns = collector_tick_ns(pace->collector, &thread->demand);
+	const bool look = !pace->drilling_down && monitor_can_drill_down(pace->collector);
 
 	*when_ns = 0;
-	if (collector->closing)
+	if (thread->closing)
 		return STEP_CLOSE;
-	if (!same_counters(&collector->demand, &pace->demand))
+	if (!same_counters(&thread->demand, &pace->demand))
 		return STEP_MOVE_COUNTERS;
 
 	/* The tasks that a slow scan read last still get half an interval. */
@@ -103,29 +102,29 @@ static enum step next_step(const struct collector *collector, const struct pace 
 		*when_ns = pace->ticked_ns + tick_ns;
 		return STEP_TICK;
 	}
-	return look ? STEP_LOOK_CLOSER : STEP_PUBLISH;
+	return look ? STEP_DRILL_DOWN : STEP_PUBLISH;
 }
 
 /* Nothing is done while the last snapshot waits to be taken. */
-static enum step wait_for_step(struct collector *collector, struct pace *pace)
+static enum step wait_for_step(struct collector_thread *thread, struct pace *pace)
 {
 	uint64_t when_ns;
 	enum step step;
 
-	pthread_mutex_lock(&collector->lock);
+	pthread_mutex_lock(&thread->lock);
 	for (;;) {
-		step = next_step(collector, pace, &when_ns);
-		if (collector->published && step != STEP_CLOSE)
-			pthread_cond_wait(&collector->changed, &collector->lock);
+		step = next_step(thread, pace, &when_ns);
+		if (thread->published && step != STEP_CLOSE)
+			pthread_cond_wait(&thread->changed, &thread->lock);
 		else if (clock_now_ns() < when_ns)
-			wait_until(collector, when_ns);
+			wait_until(thread, when_ns);
 		else
 			break;
 	}
-	pace->demand = collector->demand;
+	pace->demand = thread->demand;
 	if (step == STEP_PUBLISH || step == STEP_MOVE_COUNTERS)
-		collector->hurried = false;
-	pthread_mutex_unlock(&collector->lock);
+		thread->hurried = false;
+	pthread_mutex_unlock(&thread->lock);
 	return step;
 }
 
@@ -133,9 +132,9 @@ static struct snapshot *turn_interval(struct pace *pace, bool first)
 {
 	pace->began_ns = pace->ticked_ns = clock_now_ns();
 	pace->first = first;
-	pace->looking_closer = false;
+	pace->drilling_down = false;
 
-	struct snapshot *snapshot = monitor_sample(pace->monitor, &pace->demand);
+	struct snapshot *snapshot = collector_sample(pace->collector, &pace->demand);
 
 	pace->scanned_ns = clock_now_ns();
 	return snapshot;
@@ -144,51 +143,51 @@ static struct snapshot *turn_interval(struct pace *pace, bool first)
 static void begin_afresh(struct pace *pace)
 {
 	snapshot_release(turn_interval(pace, true));
-	monitor_adjust(pace->monitor, &pace->demand);
+	collector_adjust(pace->collector, &pace->demand);
 }
 
-static void look_around(struct collector *collector, struct pace *pace)
+static void look_around(struct collector_thread *thread, struct pace *pace)
 {
 	for (int look = 0; look < LOOKS; look++) {
 		const uint64_t deadline_ns = clock_now_ns() + LOOK_NS;
 
-		pthread_mutex_lock(&collector->lock);
-		while (!collector->closing && !wait_until(collector, deadline_ns))
+		pthread_mutex_lock(&thread->lock);
+		while (!thread->closing && !wait_until(thread, deadline_ns))
 			continue;
-		pthread_mutex_unlock(&collector->lock);
+		pthread_mutex_unlock(&thread->lock);
 		begin_afresh(pace);
 	}
 }
 
-static void publish_interval(struct collector *collector, struct pace *pace)
+static void publish_interval(struct collector_thread *thread, struct pace *pace)
 {
 	const struct snapshot *snapshot = turn_interval(pace, false);
 
-	pthread_mutex_lock(&collector->lock);
-	collector->published = snapshot;
-	eventfd_write(collector->source.fd, 1);
-	pthread_mutex_unlock(&collector->lock);
-	monitor_adjust(pace->monitor, &pace->demand);
+	pthread_mutex_lock(&thread->lock);
+	thread->published = snapshot;
+	eventfd_write(thread->source.fd, 1);
+	pthread_mutex_unlock(&thread->lock);
+	collector_adjust(pace->collector, &pace->demand);
 }
 
-static void run_intervals(struct collector *collector, struct pace *pace)
+static void run_intervals(struct collector_thread *thread, struct pace *pace)
 {
 	for (;;) {
-		switch (wait_for_step(collector, pace)) {
+		switch (wait_for_step(thread, pace)) {
 		case STEP_TICK:
 			pace->ticked_ns = clock_now_ns();
-			monitor_tick(pace->monitor, &pace->demand);
+			collector_tick(pace->collector, &pace->demand);
 			break;
-		case STEP_LOOK_CLOSER:
-			pace->looking_closer = true;
-			monitor_look_closer(pace->monitor, &pace->demand);
+		case STEP_DRILL_DOWN:
+			pace->drilling_down = true;
+			monitor_drill_down(pace->collector, &pace->demand);
 			break;
 		case STEP_PUBLISH:
-			publish_interval(collector, pace);
+			publish_interval(thread, pace);
 			break;
 		case STEP_MOVE_COUNTERS:
 			begin_afresh(pace);
-			look_around(collector, pace);
+			look_around(thread, pace);
 			break;
 		case STEP_CLOSE:
 			return;
@@ -196,141 +195,140 @@ static void run_intervals(struct collector *collector, struct pace *pace)
 	}
 }
 
-static void *collector_main(void *argument)
+static void *collector_thread_main(void *argument)
 {
-	struct collector *collector = argument;
-	struct pace pace = { .demand = collector->demand };
-	const bool launching = collector->options.launched != 0;
+	struct collector_thread *thread = argument;
+	struct pace pace = { .demand = thread->demand };
+	const bool launching = thread->options.launched != 0;
 
-	pace.monitor = monitor_new(&collector->options, &pace.demand, &collector->failure);
-	if (pace.monitor && launching)
+	pace.collector = collector_new(&thread->options, &pace.demand, &thread->failure);
+	if (pace.collector && launching)
 		begin_afresh(&pace);
 
-	pthread_mutex_lock(&collector->lock);
-	collector->started = true;
-	pthread_cond_broadcast(&collector->changed);
-	pthread_mutex_unlock(&collector->lock);
-	if (!pace.monitor)
+	pthread_mutex_lock(&thread->lock);
+	thread->started = true;
+	pthread_cond_broadcast(&thread->changed);
+	pthread_mutex_unlock(&thread->lock);
+	if (!pace.collector)
 		return NULL;
 
 	/* A launched command is counted from its first instruction, so there is no time to look. */
 	if (!launching) {
 		begin_afresh(&pace);
-		look_around(collector, &pace);
+		look_around(thread, &pace);
 	}
-	run_intervals(collector, &pace);
-	monitor_free(pace.monitor);
+	run_intervals(thread, &pace);
+	collector_free(pace.collector);
 	return NULL;
 }
 
-static struct collector *lock_collector(struct source *source)
+static struct collector_thread *lock_collector_thread(struct source *source)
 {
-	struct collector *collector = (struct collector *)source;
+	struct collector_thread *thread = (struct collector_thread *)source;
 
-	pthread_mutex_lock(&collector->lock);
-	return collector;
+	pthread_mutex_lock(&thread->lock);
+	return thread;
 }
 
-static void unlock_and_wake(struct collector *collector)
+static void unlock_and_wake(struct collector_thread *thread)
 {
-	pthread_mutex_unlock(&collector->lock);
-	pthread_cond_broadcast(&collector->changed);
+	pthread_mutex_unlock(&thread->lock);
+	pthread_cond_broadcast(&thread->changed);
 }
 
 static const struct snapshot *take(struct source *source)
 {
-	struct collector *collector = lock_collector(source);
-	const struct snapshot *snapshot = collector->published;
+	struct collector_thread *thread = lock_collector_thread(source);
+	const struct snapshot *snapshot = thread->published;
 	eventfd_t ignored;
 
-	collector->published = NULL;
+	thread->published = NULL;
 	eventfd_read(source->fd, &ignored);
-	unlock_and_wake(collector);
+	unlock_and_wake(thread);
 	return snapshot;
 }
 
 static void set_demand(struct source *source, const struct demand *demand)
 {
-	struct collector *collector = lock_collector(source);
-	const bool urgent =
-		demand->interval_ns != collector->demand.interval_ns ||
-		task_id_compare(&demand->inspected, &collector->demand.inspected) != 0 ||
-		!same_counters(demand, &collector->demand);
+	struct collector_thread *thread = lock_collector_thread(source);
+	const bool urgent = demand->interval_ns != thread->demand.interval_ns ||
+			    task_id_compare(&demand->inspected, &thread->demand.inspected) != 0 ||
+			    !same_counters(demand, &thread->demand);
 
-	collector->demand = *demand;
+	thread->demand = *demand;
 	if (urgent)
-		unlock_and_wake(collector);
+		unlock_and_wake(thread);
 	else
-		pthread_mutex_unlock(&collector->lock);
+		pthread_mutex_unlock(&thread->lock);
 }
 
 static void hurry(struct source *source)
 {
-	struct collector *collector = lock_collector(source);
+	struct collector_thread *thread = lock_collector_thread(source);
 
-	collector->hurried = true;
-	unlock_and_wake(collector);
+	thread->hurried = true;
+	unlock_and_wake(thread);
 }
 
-static void collector_free(struct collector *collector)
+static void collector_thread_free(struct collector_thread *thread)
 {
-	snapshot_release(collector->published);
-	if (collector->source.fd >= 0)
-		close(collector->source.fd);
-	pthread_cond_destroy(&collector->changed);
-	pthread_mutex_destroy(&collector->lock);
-	free(collector);
+	snapshot_release(thread->published);
+	if (thread->source.fd >= 0)
+		close(thread->source.fd);
+	pthread_cond_destroy(&thread->changed);
+	pthread_mutex_destroy(&thread->lock);
+	free(thread);
 }
 
 /* Another process can hold a read of its files in /proc, or of a FUSE file, for as long as it
  * likes. The clock is the wall's, as only glibc 2.31 and later can join by another. */
-static bool close_collector(struct source *source)
+static bool close_collector_thread(struct source *source)
 {
-	struct collector *collector = lock_collector(source);
+	struct collector_thread *thread = lock_collector_thread(source);
 	struct timespec deadline;
 
-	collector->closing = true;
-	unlock_and_wake(collector);
+	thread->closing = true;
+	unlock_and_wake(thread);
 	clock_gettime(CLOCK_REALTIME, &deadline);
 	deadline.tv_sec += CLOSING_PATIENCE_S;
-	if (pthread_timedjoin_np(collector->thread, NULL, &deadline) != 0)
+	if (pthread_timedjoin_np(thread->thread, NULL, &deadline) != 0)
 		return false;
-	collector_free(collector);
+	collector_thread_free(thread);
 	return true;
 }
 
 struct source *collect_open(const struct collect_options *options, const struct demand *demand,
 			    struct error *err)
 {
-	struct collector *collector = xcalloc(1, sizeof(*collector));
+	struct collector_thread *thread = xcalloc(1, sizeof(*thread));
 
-	collector->options = *options;
-	collector->demand = *demand;
-	pthread_mutex_init(&collector->lock, NULL);
-	condition_init(&collector->changed);
-	collector->source = (struct source){ eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), take,
-					     set_demand, hurry, close_collector };
+	thread->options = *options;
+	thread->demand = *demand;
+	pthread_mutex_init(&thread->lock, NULL);
+	condition_init(&thread->changed);
+	thread->source = (struct source){ eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), take, set_demand,
+					  hurry, close_collector_thread };
 
-	const int cause = collector->source.fd < 0 ? errno
-						   : thread_start(&collector->thread, NULL,
-								  collector_main, collector);
+	const int cause = thread->source.fd < 0 ? errno
+						: thread_start(&thread->thread, NULL,
+							       collector_thread_main, thread);
 
 	if (cause) {
 		error_set(err, -cause, "cannot start the collector: %s", strerror(cause));
-		collector_free(collector);
+		collector_thread_free(thread);
 		return NULL;
 	}
 
-	pthread_mutex_lock(&collector->lock);
-	while (!collector->started)
-		pthread_cond_wait(&collector->changed, &collector->lock);
-	pthread_mutex_unlock(&collector->lock);
+	pthread_mutex_lock(&thread->lock);
+	while (!thread->started)
+		pthread_cond_wait(&thread->changed, &thread->lock);
+	pthread_mutex_unlock(&thread->lock);
 
-	if (collector->failure.code < 0) {
-		*err = collector->failure;
-		pthread_join(collector->thread, NULL);
-		collector_free(collector);
+	if (thread->failure.code < 0) {
+		*err = thread->failure;
+		pthread_join(thread->thread, NULL);
+		collector_thread_free(thread);
 		return NULL;
 	}
-	return &collector->source;
+	return &thread->source;
 }

@@ -37,31 +37,32 @@ static void take_command(struct process *process)
 }
 
 /* NULL unless the task's command line is needed and can still be read. */
-static struct process *process_to_read(const struct task_sample *task, const struct census *census,
+static struct process *process_to_read(const struct task_sample *task,
+				       const struct process_table *table,
 				       const struct demand *demand)
 {
 	return !task->exited && !task->summed && task_filter_may_match(&demand->filter, task)
-		       ? census_find(census, task->id.pid)
+		       ? process_table_find(table, task->id.pid)
 		       : NULL;
 }
 
 static void read_commands(struct workers *workers, struct snapshot *snapshot,
-			  const struct census *census, const struct demand *demand)
+			  const struct process_table *table, const struct demand *demand)
 {
 	for (size_t i = 0; i < snapshot->task_count; i++) {
-		struct process *process = process_to_read(&snapshot->tasks[i], census, demand);
+		struct process *process = process_to_read(&snapshot->tasks[i], table, demand);
 
 		if (!process)
 			continue;
 		take_command(process);
 		if (process->described_ns > process->command_lookup.begun_ns)
 			lookup_begin(&process->command_lookup, workers, read_command,
-				     (id_t)process->live_tid, census->now_ns);
+				     (id_t)process->live_tid, table->now_ns);
 	}
 	workers_run(workers);
 	for (size_t i = 0; i < snapshot->task_count; i++) {
 		struct task_sample *task = &snapshot->tasks[i];
-		struct process *process = process_to_read(task, census, demand);
+		struct process *process = process_to_read(task, table, demand);
 
 		if (!process) {
 			task->command = task->command ? task->command : "";
@@ -74,11 +75,11 @@ static void read_commands(struct workers *workers, struct snapshot *snapshot,
 	}
 }
 
-void commands_add(struct workers *workers, struct snapshot *snapshot, const struct census *census,
-		  const struct demand *demand)
+void commands_add(struct workers *workers, struct snapshot *snapshot,
+		  const struct process_table *table, const struct demand *demand)
 {
 	if (demand->commands)
-		read_commands(workers, snapshot, census, demand);
+		read_commands(workers, snapshot, table, demand);
 	for (size_t i = 0; i < snapshot->task_count; i++)
 		if (!demand->commands || !task_filter_matches(&demand->filter, &snapshot->tasks[i]))
 			snapshot->tasks[i].command = NULL;

@@ -6,7 +6,7 @@
 
 /* Gives the tasks that the filter selects their command lines, if those are demanded, and leaves
  * all other tasks without. A task whose read is stuck keeps the one that it had, if any. */
-void commands_add(struct workers *workers, struct snapshot *snapshot, const struct census *census,
-		  const struct demand *demand);
+void commands_add(struct workers *workers, struct snapshot *snapshot,
+		  const struct process_table *table, const struct demand *demand);
 
 #endif

@@ -11,7 +11,7 @@
 #define MAX_DESCRIPTORS 32768
 /* libproc2 reports no processes, and no error, when it cannot open their files. */
 #define RESERVED_DESCRIPTORS 64
-#define MAX_CLOSEUP_DESCRIPTORS 2048
+#define MAX_DRILLDOWN_DESCRIPTORS 2048
 
 static size_t descriptor_budget(void)
 {
@@ -22,174 +22,178 @@ static size_t descriptor_budget(void)
 	return limit - (half < RESERVED_DESCRIPTORS ? half : RESERVED_DESCRIPTORS);
 }
 
-static void stop_bpf(struct counting *counting, const struct plan *plan)
+static void stop_bpf(struct counter_placement *placement, const struct plan *plan)
 {
-	tracer_close(counting->tracer);
-	counting->tracer = NULL;
-	percpu_close(&counting->percpu, plan);
+	bpf_engine_close(placement->bpf);
+	placement->bpf = NULL;
+	percpu_close(&placement->percpu, plan);
 }
 
-static int start_bpf(struct counting *counting, const struct planning *planning, struct error *err)
+static int start_bpf(struct counter_placement *placement, const struct replanner *replanner,
+		     struct error *err)
 {
-	const struct plan *plan = planning->plan;
+	const struct plan *plan = replanner->plan;
 
 	if (plan->counters == COUNTERS_PROC)
 		return error_set(err, -ENOTSUP, "it has no counters to read: %s", plan->reason);
-	counting->tracer = tracer_open(counting->launched, err);
-	if (!counting->tracer)
+	placement->bpf = bpf_engine_open(placement->launched, err);
+	if (!placement->bpf)
 		return err->code;
-	percpu_open(&counting->percpu, &planning->kit);
+	percpu_open(&placement->percpu, &replanner->spec);
 
-	const enum quality refusal = counting->percpu.refusal;
+	const enum quality refusal = placement->percpu.refusal;
 
 	if (refusal == QUALITY_MEASURED)
 		return 0;
-	stop_bpf(counting, plan);
+	stop_bpf(placement, plan);
 	return error_set(err, -EACCES, "the CPUs' counters cannot be opened: %s",
 			 quality_label(refusal));
 }
 
 int collect_try_bpf(struct error *err)
 {
-	struct tracer *tracer = tracer_open(0, err);
-	const int result = tracer ? 0 : err->code;
+	struct bpf_engine *bpf = bpf_engine_open(0, err);
+	const int result = bpf ? 0 : err->code;
 
-	tracer_close(tracer);
+	bpf_engine_close(bpf);
 	return result;
 }
 
-int counting_init(struct counting *counting, const struct collect_options *options,
-		  const struct planning *planning, struct error *err)
+int counter_placement_init(struct counter_placement *placement,
+			   const struct collect_options *options, const struct replanner *replanner,
+			   struct error *err)
 {
-	*counting = (struct counting){
+	*placement = (struct counter_placement){
 		.wanted = options->engine,
 		.keeps_idle = options->keeps_idle,
 		.launched = options->launched,
 		.descriptors = descriptor_budget(),
 	};
-	if (options->engine == ENGINE_BPF && start_bpf(counting, planning, err) < 0)
+	if (options->engine == ENGINE_BPF && start_bpf(placement, replanner, err) < 0)
 		return error_prefix(err, "no BPF engine");
 	return 0;
 }
 
-void counting_release(struct counting *counting, const struct plan *plan)
+void counter_placement_release(struct counter_placement *placement, const struct plan *plan)
 {
-	stop_bpf(counting, plan);
-	ledger_clear(&counting->ledger);
-	closeups_free(&counting->closeups);
+	stop_bpf(placement, plan);
+	bpf_counts_clear(&placement->bpf_counts);
+	drilldowns_free(&placement->drilldowns);
 }
 
-void counting_end_interval(struct counting *counting, const struct plan *plan,
-			   const struct demand *demand)
+void counter_placement_end_interval(struct counter_placement *placement, const struct plan *plan,
+				    const struct demand *demand)
 {
-	ledger_clear(&counting->ledger);
-	counting->ledger.interval_ns = clock_now_ns() - counting->ended_ns;
-	counting->ended_ns += counting->ledger.interval_ns;
-	if (counting->tracer)
-		tracer_turn(counting->tracer, &counting->percpu, plan, demand->threads,
-			    &counting->ledger);
-	percpu_rotate(&counting->percpu, plan, 0);
-	closeups_end(&counting->closeups);
+	bpf_counts_clear(&placement->bpf_counts);
+	placement->bpf_counts.interval_ns = clock_now_ns() - placement->ended_ns;
+	placement->ended_ns += placement->bpf_counts.interval_ns;
+	if (placement->bpf)
+		bpf_engine_turn(placement->bpf, &placement->percpu, plan, demand->threads,
+				&placement->bpf_counts);
+	percpu_rotate(&placement->percpu, plan, 0);
+	drilldowns_end(&placement->drilldowns);
 
 	/* Otherwise nothing would notice that a CPU had gone offline and come back. */
-	for (size_t cpu = 0; !demand->cpus && cpu < counting->percpu.count; cpu++)
-		percpu_read(&counting->percpu, plan, cpu, NULL);
+	for (size_t cpu = 0; !demand->cpus && cpu < placement->percpu.count; cpu++)
+		percpu_read(&placement->percpu, plan, cpu, NULL);
 }
 
-void counting_choose(struct counting *counting, const struct planning *planning,
-		     const struct demand *demand, const struct workload *workload)
+void counter_placement_choose(struct counter_placement *placement,
+			      const struct replanner *replanner, const struct demand *demand,
+			      const struct workload *workload)
 {
 	struct error ignored;
 
-	if (counting->wanted != ENGINE_AUTO || counting->bpf_failed)
+	if (placement->wanted != ENGINE_AUTO || placement->bpf_failed)
 		return;
 
 	/* To watch a few named processes, there is no need to tax all the others. */
-	const bool bpf =
-		choice_advance(&counting->choice, workload) && demand->filter.pid_count == 0;
+	const bool bpf = engine_selector_advance(&placement->selector, workload) &&
+			 demand->filter.pid_count == 0;
 
-	if (!bpf && counting->tracer)
-		stop_bpf(counting, planning->plan);
-	if (bpf && !counting->tracer) {
-		percpu_close(&counting->percpu, planning->plan);
-		counting->bpf_failed = start_bpf(counting, planning, &ignored) < 0;
+	if (!bpf && placement->bpf)
+		stop_bpf(placement, replanner->plan);
+	if (bpf && !placement->bpf) {
+		percpu_close(&placement->percpu, replanner->plan);
+		placement->bpf_failed = start_bpf(placement, replanner, &ignored) < 0;
 	}
 }
 
-static size_t closeup_descriptors(const struct counting *counting, const struct planning *planning)
+static size_t drilldown_descriptors(const struct counter_placement *placement,
+				    const struct replanner *replanner)
 {
-	const bool needed = planning->kit.first_software > planning->kit.group_count;
-	const size_t share = needed ? counting->descriptors / 4 : 0;
+	const bool needed = replanner->spec.first_software > replanner->spec.group_count;
+	const size_t share = needed ? placement->descriptors / 4 : 0;
 
-	return share < MAX_CLOSEUP_DESCRIPTORS ? share : MAX_CLOSEUP_DESCRIPTORS;
+	return share < MAX_DRILLDOWN_DESCRIPTORS ? share : MAX_DRILLDOWN_DESCRIPTORS;
 }
 
-static void detach_tasks(struct counting *counting, struct census *census)
+static void detach_tasks(struct counter_placement *placement, struct process_table *table)
 {
-	for (size_t i = 0; i < census->count; i++)
-		process_detach(census->processes[i]);
-	closeups_free(&counting->closeups);
+	for (size_t i = 0; i < table->count; i++)
+		process_detach(table->processes[i]);
+	drilldowns_free(&placement->drilldowns);
 }
 
-void counting_place(struct counting *counting, struct census *census,
-		    const struct planning *planning, const struct demand *demand)
+void counter_placement_place(struct counter_placement *placement, struct process_table *table,
+			     const struct replanner *replanner, const struct demand *demand)
 {
-	const bool was_on_cpus = counting->on_cpus;
+	const bool was_on_cpus = placement->on_cpus;
 
-	if (counting->tracer || (demand->cpus && planning->plan->group_count > 0))
-		percpu_open(&counting->percpu, &planning->kit);
+	if (placement->bpf || (demand->cpus && replanner->plan->group_count > 0))
+		percpu_open(&placement->percpu, &replanner->spec);
 	else
-		percpu_close(&counting->percpu, planning->plan);
-	percpu_count_software(&counting->percpu, &planning->kit, demand->cpus);
-	counting->on_cpus =
-		counting->percpu.count > 0 && counting->percpu.refusal != QUALITY_DENIED;
+		percpu_close(&placement->percpu, replanner->plan);
+	percpu_count_software(&placement->percpu, &replanner->spec, demand->cpus);
+	placement->on_cpus =
+		placement->percpu.count > 0 && placement->percpu.refusal != QUALITY_DENIED;
 
-	if (counting->on_cpus != was_on_cpus)
-		detach_tasks(counting, census);
-	if (counting->tracer)
-		tracer_keep_up(counting->tracer, &counting->percpu, planning->plan,
-			       demand->threads);
-	if (!counting->on_cpus || counting->tracer)
-		attach_rebalance(
-			census, demand,
-			&(struct attach_policy){
-				.kit = counting->on_cpus ? &planning->software_kit : &planning->kit,
-				.descriptors = counting->descriptors -
-					       closeup_descriptors(counting, planning),
-				.can_inherit = planning->access.inherit_thread,
-				.keeps_idle = counting->keeps_idle,
-			});
+	if (placement->on_cpus != was_on_cpus)
+		detach_tasks(placement, table);
+	if (placement->bpf)
+		bpf_engine_keep_up(placement->bpf, &placement->percpu, replanner->plan,
+				   demand->threads);
+	if (!placement->on_cpus || placement->bpf)
+		attach_rebalance(table, demand,
+				 &(struct attach_policy){
+					 .spec = placement->on_cpus ? &replanner->software_spec
+								    : &replanner->spec,
+					 .descriptors = placement->descriptors -
+							drilldown_descriptors(placement, replanner),
+					 .can_inherit = replanner->access.inherit_thread,
+					 .keeps_idle = placement->keeps_idle,
+				 });
 }
 
-void counting_look_closer(struct counting *counting, struct census *census,
-			  const struct planning *planning, const struct demand *demand)
+void counting_drill_down(struct counter_placement *placement, struct process_table *table,
+			 const struct replanner *replanner, const struct demand *demand)
 {
 	set_mask sets = demand->sets | 1U << SET_MAIN;
 
-	if (!counting->on_cpus) {
-		attach_spared(census, &planning->kit);
-		closeups_begin(&counting->closeups, census, demand, &planning->kit,
-			       closeup_descriptors(counting, planning));
+	if (!placement->on_cpus) {
+		attach_spared(table, &replanner->spec);
+		drilldowns_begin(&placement->drilldowns, table, demand, &replanner->spec,
+				 drilldown_descriptors(placement, replanner));
 		return;
 	}
 	for (size_t i = 0; i < demand->focus_count; i++)
 		sets |= demand->focus[i].sets;
-	percpu_prepare(&counting->percpu, &planning->kit, sets, counting->descriptors / 2);
-	if (counting->tracer)
-		tracer_order(counting->tracer, &counting->percpu, planning->plan, sets);
-	percpu_rotate(&counting->percpu, planning->plan, sets);
+	percpu_prepare(&placement->percpu, &replanner->spec, sets, placement->descriptors / 2);
+	if (placement->bpf)
+		bpf_engine_order(placement->bpf, &placement->percpu, replanner->plan, sets);
+	percpu_rotate(&placement->percpu, replanner->plan, sets);
 }
 
-void counting_stand_back(struct counting *counting, struct census *census, const struct plan *plan,
-			 bool all)
+void counter_placement_stand_back(struct counter_placement *placement, struct process_table *table,
+				  const struct plan *plan, bool all)
 {
-	struct process *self = census_find(census, getpid());
+	struct process *self = process_table_find(table, getpid());
 
-	percpu_close(&counting->percpu, plan);
+	percpu_close(&placement->percpu, plan);
 	if (all)
-		detach_tasks(counting, census);
+		detach_tasks(placement, table);
 	else if (self)
 		process_detach(self);
-	if (all && counting->tracer)
-		tracer_discard(counting->tracer);
+	if (all && placement->bpf)
+		bpf_engine_discard(placement->bpf);
 }

@@ -8,43 +8,46 @@
 #include "engine_selector.h"
 #include "replanner.h"
 
-struct counting {
+struct counter_placement {
 	enum engine wanted;
 	bool keeps_idle;
 	pid_t launched;
 	size_t descriptors;
-	struct choice choice;
-	bool bpf_failed;       /* Then it is not tried again. */
-	struct tracer *tracer; /* NULL under the task engine. */
-	struct ledger ledger;  /* The last interval's. */
-	uint64_t ended_ns;     /* When that interval ended. */
+	struct engine_selector selector;
+	bool bpf_failed;	      /* Then it is not tried again. */
+	struct bpf_engine *bpf;	      /* NULL under the task engine. */
+	struct bpf_counts bpf_counts; /* The last interval's. */
+	uint64_t ended_ns;	      /* When that interval ended. */
 	struct percpu percpu;
 	bool on_cpus; /* Whether `percpu` is in use, and tasks have at most software groups. */
-	struct closeups closeups;
+	struct drilldowns drilldowns;
 };
 
 /* Raises the limit on open files. Fails only if the options insist on an engine that cannot run. */
-int counting_init(struct counting *counting, const struct collect_options *options,
-		  const struct planning *planning, struct error *err);
-void counting_release(struct counting *counting, const struct plan *plan);
+int counter_placement_init(struct counter_placement *placement,
+			   const struct collect_options *options, const struct replanner *replanner,
+			   struct error *err);
+void counter_placement_release(struct counter_placement *placement, const struct plan *plan);
 
-/* Ends stage two, and with BPF fills the ledger. */
-void counting_end_interval(struct counting *counting, const struct plan *plan,
-			   const struct demand *demand);
+/* Ends stage two, and with BPF fills the BPF counts. */
+void counter_placement_end_interval(struct counter_placement *placement, const struct plan *plan,
+				    const struct demand *demand);
 
 /* Changes engine if the workload calls for it. */
-void counting_choose(struct counting *counting, const struct planning *planning,
-		     const struct demand *demand, const struct workload *workload);
+void counter_placement_choose(struct counter_placement *placement,
+			      const struct replanner *replanner, const struct demand *demand,
+			      const struct workload *workload);
 
 /* Puts the always-on groups where they are needed now. */
-void counting_place(struct counting *counting, struct census *census,
-		    const struct planning *planning, const struct demand *demand);
+void counter_placement_place(struct counter_placement *placement, struct process_table *table,
+			     const struct replanner *replanner, const struct demand *demand);
 
-void counting_look_closer(struct counting *counting, struct census *census,
-			  const struct planning *planning, const struct demand *demand);
+void counting_drill_down(struct counter_placement *placement, struct process_table *table,
+			 const struct replanner *replanner, const struct demand *demand);
 
-/* Closes the groups that count this process, or with `all` every group, until counting_place(). */
-void counting_stand_back(struct counting *counting, struct census *census, const struct plan *plan,
-			 bool all);
+/* Closes the groups that count this process, or with `all` every group, until
+ * counter_placement_place(). */
+void counter_placement_stand_back(struct counter_placement *placement, struct process_table *table,
+				  const struct plan *plan, bool all);
 
 #endif

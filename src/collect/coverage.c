@@ -16,7 +16,7 @@ static struct coverage coverage_new(void)
 
 static bool falls_short(uint64_t counted_ns, uint64_t ran_ns, double least)
 {
-	return ran_ns != ODOMETER_UNKNOWN && ran_ns > JUDGEABLE_NS &&
+	return ran_ns != DELTA_UNKNOWN && ran_ns > JUDGEABLE_NS &&
 	       (double)counted_ns < least * (double)ran_ns;
 }
 
@@ -30,45 +30,46 @@ static uint64_t since_opening(const struct attachment *attachment, uint64_t ran_
 }
 
 static void add_attachment(struct coverage *coverage, struct attachment *attachment,
-			   const struct meter_kit *kit, uint64_t ran_ns, uint64_t now_ns)
+			   const struct group_spec *spec, uint64_t ran_ns, uint64_t now_ns)
 {
 	const uint64_t before_ns = coverage->tally.enabled_ns;
 
 	coverage->spared |= attachment->spared;
-	if (!attachment->meter) {
+	if (!attachment->counters) {
 		coverage->refusal = quality_worst(coverage->refusal, attachment->refusal);
 		return;
 	}
 	if (ran_ns == 0)
 		return;
-	if (attachment->spared && ran_ns != ODOMETER_UNKNOWN)
+	if (attachment->spared && ran_ns != DELTA_UNKNOWN)
 		ran_ns = since_opening(attachment, ran_ns, now_ns);
 
-	const bool works = meter_read(attachment->meter, kit, &coverage->tally);
+	const bool works = task_counters_read(attachment->counters, spec, &coverage->tally);
 	const uint64_t enabled_ns = coverage->tally.enabled_ns - before_ns;
-	const bool lost = falls_short(
-		enabled_ns, ran_ns,
-		meter_may_miss_threads(attachment->meter) ? MISSING_THREAD_BELOW : LOST_BELOW);
-	const uint64_t covered_ns =
-		!works || lost || ran_ns == ODOMETER_UNKNOWN ? enabled_ns : ran_ns;
+	const bool lost = falls_short(enabled_ns, ran_ns,
+				      task_counters_may_miss_threads(attachment->counters)
+					      ? MISSING_THREAD_BELOW
+					      : LOST_BELOW);
+	const uint64_t covered_ns = !works || lost || ran_ns == DELTA_UNKNOWN ? enabled_ns : ran_ns;
 	const uint64_t open_ns = since_opening(attachment, covered_ns, now_ns);
 
 	coverage->covered_ns += covered_ns;
 	coverage->software_ns += open_ns > enabled_ns ? open_ns : enabled_ns;
 	coverage->complete = works && !lost && !attachment->spared;
 	if (!works || lost)
-		meter_close(&attachment->meter);
+		task_counters_close(&attachment->counters);
 }
 
-static struct coverage with_software_figures(struct coverage coverage, const struct meter_kit *kit)
+static struct coverage with_software_figures(struct coverage coverage,
+					     const struct group_spec *spec)
 {
 	double counts[SOFTWARE_EVENTS] = { 0 };
 
-	if (!coverage.complete || !meter_kit_has_figures(kit))
+	if (!coverage.complete || !group_spec_has_figures(spec))
 		return coverage;
 	for (size_t i = 0; i < coverage.tally.count; i++)
 		for (size_t event = 0; event < SOFTWARE_EVENTS; event++)
-			if (coverage.tally.readings[i].group == kit->indexes[0])
+			if (coverage.tally.readings[i].group == spec->indexes[0])
 				counts[event] += (double)coverage.tally.readings[i].counts[event];
 	coverage.faults = value_measured(counts[SOFTWARE_FAULTS]);
 	coverage.switches = value_measured(counts[SOFTWARE_SWITCHES]);
@@ -78,53 +79,54 @@ static struct coverage with_software_figures(struct coverage coverage, const str
 
 uint64_t thread_span_ns(const struct process *process, const struct thread *thread)
 {
-	return thread->gone || process->ran_ns == ODOMETER_UNKNOWN ? ODOMETER_UNKNOWN
-								   : thread->cpu_ns.delta;
+	return thread->gone || process->ran_ns == DELTA_UNKNOWN ? DELTA_UNKNOWN
+								: thread->cpu_ns.delta;
 }
 
-struct coverage cover_process(struct process *process, const struct meter_kit *kit, uint64_t now_ns)
+struct coverage cover_process(struct process *process, const struct group_spec *spec,
+			      uint64_t now_ns)
 {
 	struct coverage coverage = coverage_new();
-	const bool whole = process->attachment.meter != NULL;
+	const bool whole = process->attachment.counters != NULL;
 
-	add_attachment(&coverage, &process->attachment, kit, process->ran_ns, now_ns);
+	add_attachment(&coverage, &process->attachment, spec, process->ran_ns, now_ns);
 	for (size_t i = 0; !whole && process->ran_ns > 0 && i < process->threads.count; i++) {
 		struct thread *thread = &process->threads.list[i];
 
-		add_attachment(&coverage, &thread->attachment, kit, thread_span_ns(process, thread),
-			       now_ns);
+		add_attachment(&coverage, &thread->attachment, spec,
+			       thread_span_ns(process, thread), now_ns);
 	}
 	coverage.complete &= whole || process->threads.count == 1;
-	return with_software_figures(coverage, kit);
+	return with_software_figures(coverage, spec);
 }
 
 struct coverage cover_thread(const struct process *process, struct thread *thread,
-			     const struct meter_kit *kit, uint64_t now_ns)
+			     const struct group_spec *spec, uint64_t now_ns)
 {
 	struct coverage coverage = coverage_new();
 
-	add_attachment(&coverage, &thread->attachment, kit, thread_span_ns(process, thread),
+	add_attachment(&coverage, &thread->attachment, spec, thread_span_ns(process, thread),
 		       now_ns);
-	return with_software_figures(coverage, kit);
+	return with_software_figures(coverage, spec);
 }
 
-struct coverage cover_from_account(struct account *account, uint64_t ran_ns)
+struct coverage cover_from_bpf_task(struct bpf_task *bpf_task, uint64_t ran_ns)
 {
 	struct coverage coverage = coverage_new();
 
-	if (!account || account->claimed)
+	if (!bpf_task || bpf_task->claimed)
 		return coverage;
-	account->claimed = true;
-	coverage.tally = account->tally;
-	account->tally = (struct tally){ 0 };
+	bpf_task->claimed = true;
+	coverage.tally = bpf_task->tally;
+	bpf_task->tally = (struct tally){ 0 };
 
-	/* The program was loaded within the interval, or found the ledger full. */
-	coverage.complete = !falls_short(account->totals.cpu_ns, ran_ns, MISSING_THREAD_BELOW);
+	/* The program was loaded within the interval, or found the BPF counts full. */
+	coverage.complete = !falls_short(bpf_task->totals.cpu_ns, ran_ns, MISSING_THREAD_BELOW);
 	coverage.covered_ns =
-		coverage.complete && ran_ns != ODOMETER_UNKNOWN ? ran_ns : account->totals.cpu_ns;
+		coverage.complete && ran_ns != DELTA_UNKNOWN ? ran_ns : bpf_task->totals.cpu_ns;
 	if (coverage.complete) {
-		coverage.faults = value_measured((double)account->totals.faults);
-		coverage.switches = value_measured((double)account->totals.switches);
+		coverage.faults = value_measured((double)bpf_task->totals.faults);
+		coverage.switches = value_measured((double)bpf_task->totals.switches);
 	}
 	return coverage;
 }

@@ -22,21 +22,21 @@ struct coverage {
 
 /* Both read the meters, and close those that have stopped working, so that they are attached anew.
  */
-struct coverage cover_process(struct process *process, const struct meter_kit *kit,
+struct coverage cover_process(struct process *process, const struct group_spec *spec,
 			      uint64_t now_ns);
 struct coverage cover_thread(const struct process *process, struct thread *thread,
-			     const struct meter_kit *kit, uint64_t now_ns);
+			     const struct group_spec *spec, uint64_t now_ns);
 
 /* Claims the task's account, which may be NULL. */
-struct coverage cover_from_account(struct account *account, uint64_t ran_ns);
+struct coverage cover_from_bpf_task(struct bpf_task *bpf_task, uint64_t ran_ns);
 
-/* Takes over what a kit of software groups alone saw. */
+/* Takes over what a spec of software groups alone saw. */
 void coverage_add_software(struct coverage *coverage, struct coverage software);
 
 /* Gives the readings of software groups the times by which they are to be scaled. */
 void coverage_time_software(struct coverage *coverage, const struct plan *plan, uint64_t ran_ns);
 
-/* A thread's CPU time in the interval, or ODOMETER_UNKNOWN. */
+/* A thread's CPU time in the interval, or DELTA_UNKNOWN. */
 uint64_t thread_span_ns(const struct process *process, const struct thread *thread);
 
 #endif

@@ -10,7 +10,7 @@
 
 struct watched_cpu {
 	int node;
-	struct odometer busy_ticks, sys_ticks, spare_ticks;
+	struct delta_counter busy_ticks, sys_ticks, spare_ticks;
 };
 
 struct round {
@@ -42,9 +42,9 @@ static struct watched_cpu *watched(struct cpu_watch *watch, size_t cpu)
 		struct watched_cpu *added = ARRAY_PUSH(watch->list, watch->count);
 
 		added->node = node;
-		odometer_forget(&added->busy_ticks);
-		odometer_forget(&added->sys_ticks);
-		odometer_forget(&added->spare_ticks);
+		delta_counter_forget(&added->busy_ticks);
+		delta_counter_forget(&added->sys_ticks);
+		delta_counter_forget(&added->spare_ticks);
 	}
 	return &watch->list[cpu];
 }
@@ -67,7 +67,7 @@ static struct value busy_seconds(const struct watched_cpu *history, uint64_t int
 {
 	const double interval_s = ns_to_seconds(interval_ns);
 	struct value busy = system_ticks_seconds(&history->busy_ticks, 1, interval_ns);
-	const struct value spare = odometer_value(&history->spare_ticks, seconds_per_tick());
+	const struct value spare = delta_counter_value(&history->spare_ticks, seconds_per_tick());
 
 	if (value_known(spare) && busy.number > 0 && busy.number + spare.number > interval_s / 3)
 		busy.number = fmax(busy.number, interval_s - spare.number);
@@ -96,9 +96,9 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	sample.activity.user = "";
 	sample.activity.ran = true;
 	sample.activity.interval_ns = interval_ns;
-	odometer_advance(&history->busy_ticks, ticks.busy);
-	odometer_advance(&history->sys_ticks, ticks.sys);
-	odometer_advance(&history->spare_ticks, ticks.idle + ticks.steal);
+	delta_counter_advance(&history->busy_ticks, ticks.busy);
+	delta_counter_advance(&history->sys_ticks, ticks.sys);
+	delta_counter_advance(&history->spare_ticks, ticks.idle + ticks.steal);
 	if (cpu < round->percpu->count)
 		percpu_read(round->percpu, round->snapshot->plan, cpu, &tally);
 

@@ -7,7 +7,7 @@
 /* A thread with less than this part of its process's CPU time would hardly move the figures. */
 #define MINOR_THREAD_DIVISOR 50
 
-struct closeup {
+struct drilldown {
 	struct task_id task;
 	pid_t tid;
 	unsigned group_index;
@@ -56,12 +56,13 @@ static int by_importance(const void *a, const void *b)
 	return (first->ran_ns < second->ran_ns) - (first->ran_ns > second->ran_ns);
 }
 
-static struct subjects choose_subjects(const struct census *census, const struct demand *demand)
+static struct subjects choose_subjects(const struct process_table *table,
+				       const struct demand *demand)
 {
 	struct subjects subjects = { 0 };
 
-	for (size_t i = 0; i < census->count; i++) {
-		const struct process *process = census->processes[i];
+	for (size_t i = 0; i < table->count; i++) {
+		const struct process *process = table->processes[i];
 
 		if (!process->identity.ran || process->attachment.refusal == QUALITY_DENIED)
 			continue;
@@ -103,7 +104,7 @@ static size_t hottest_threads(const struct subject *subject,
 }
 
 /* Lists the groups that a subject needs, unopened, for as long as the descriptors last. */
-static void plan_subject(struct closeups *wanted, const struct subject *subject,
+static void plan_subject(struct drilldowns *wanted, const struct subject *subject,
 			 const struct plan *plan, size_t *descriptors)
 {
 	const struct thread *threads[HOTTEST_THREADS];
@@ -114,26 +115,26 @@ static void plan_subject(struct closeups *wanted, const struct subject *subject,
 		for (unsigned i = 0; i < plan->group_count; i++) {
 			const struct group_plan *group = &plan->groups[i];
 
-			if (!group_takes_turns(group) || !(sets >> group->set & 1) ||
+			if (!group_is_multiplexed(group) || !(sets >> group->set & 1) ||
 			    group->count > *descriptors)
 				continue;
 			*descriptors -= group->count;
-			*ARRAY_PUSH(wanted->list, wanted->count) = (struct closeup){
+			*ARRAY_PUSH(wanted->list, wanted->count) = (struct drilldown){
 				.task = subject->task, .tid = threads[t]->tid, .group_index = i
 			};
 		}
 	}
 }
 
-static void take_over_group(struct closeup *closeup, struct closeups *old)
+static void take_over_group(struct drilldown *drilldown, struct drilldowns *old)
 {
 	for (size_t i = 0; i < old->count; i++) {
-		struct closeup *candidate = &old->list[i];
+		struct drilldown *candidate = &old->list[i];
 
-		if (candidate->tid == closeup->tid &&
-		    candidate->group_index == closeup->group_index &&
-		    task_id_compare(&candidate->task, &closeup->task) == 0) {
-			closeup->group = candidate->group;
+		if (candidate->tid == drilldown->tid &&
+		    candidate->group_index == drilldown->group_index &&
+		    task_id_compare(&candidate->task, &drilldown->task) == 0) {
+			drilldown->group = candidate->group;
 			candidate->group.count = 0;
 			return;
 		}
@@ -143,74 +144,75 @@ static void take_over_group(struct closeup *closeup, struct closeups *old)
 static bool has_rotating_groups(const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->group_count; i++)
-		if (group_takes_turns(&plan->groups[i]))
+		if (group_is_multiplexed(&plan->groups[i]))
 			return true;
 	return false;
 }
 
-void closeups_begin(struct closeups *closeups, const struct census *census,
-		    const struct demand *demand, const struct meter_kit *kit, size_t descriptors)
+void drilldowns_begin(struct drilldowns *drilldowns, const struct process_table *table,
+		      const struct demand *demand, const struct group_spec *spec,
+		      size_t descriptors)
 {
-	if (!has_rotating_groups(kit->plan))
+	if (!has_rotating_groups(spec->plan))
 		return;
 
-	const struct subjects subjects = choose_subjects(census, demand);
-	struct closeups wanted = { 0 };
+	const struct subjects subjects = choose_subjects(table, demand);
+	struct drilldowns wanted = { 0 };
 
 	for (size_t i = 0; i < subjects.count; i++)
-		plan_subject(&wanted, &subjects.list[i], kit->plan, &descriptors);
+		plan_subject(&wanted, &subjects.list[i], spec->plan, &descriptors);
 	free(subjects.list);
 
 	for (size_t i = 0; i < wanted.count; i++)
-		take_over_group(&wanted.list[i], closeups);
-	closeups_free(closeups);
-	*closeups = wanted;
+		take_over_group(&wanted.list[i], drilldowns);
+	drilldowns_free(drilldowns);
+	*drilldowns = wanted;
 
-	for (size_t i = 0; i < closeups->count; i++) {
-		struct closeup *closeup = &closeups->list[i];
-		const struct group_target target = { .tid = closeup->tid,
+	for (size_t i = 0; i < drilldowns->count; i++) {
+		struct drilldown *drilldown = &drilldowns->list[i];
+		const struct group_target target = { .tid = drilldown->tid,
 						     .cpu = -1,
-						     .kernel_mode = kit->plan->kernel_mode,
+						     .kernel_mode = spec->plan->kernel_mode,
 						     .disabled = true };
 
 		/* If this fails, the thread has gone or is not ours, and its figures stay pending.
 		 */
-		if (closeup->group.count == 0)
-			group_open(&closeup->group, &kit->plan->groups[closeup->group_index],
-				   kit->machine, &target);
-		group_enable(&closeup->group, true);
-		closeup->enabled = closeup->group.count > 0;
+		if (drilldown->group.count == 0)
+			group_open(&drilldown->group, &spec->plan->groups[drilldown->group_index],
+				   spec->machine, &target);
+		group_enable(&drilldown->group, true);
+		drilldown->enabled = drilldown->group.count > 0;
 	}
 }
 
-void closeups_end(struct closeups *closeups)
+void drilldowns_end(struct drilldowns *drilldowns)
 {
-	for (size_t i = 0; i < closeups->count; i++) {
-		struct closeup *closeup = &closeups->list[i];
+	for (size_t i = 0; i < drilldowns->count; i++) {
+		struct drilldown *drilldown = &drilldowns->list[i];
 
-		closeup->reading = (struct reading){ 0 };
-		if (!closeup->enabled)
+		drilldown->reading = (struct reading){ 0 };
+		if (!drilldown->enabled)
 			continue;
-		closeup->enabled = false;
-		group_enable(&closeup->group, false);
-		if (group_read(&closeup->group, &closeup->reading) < 0)
-			group_close(&closeup->group);
-		closeup->reading.group = closeup->group_index;
+		drilldown->enabled = false;
+		group_enable(&drilldown->group, false);
+		if (group_read(&drilldown->group, &drilldown->reading) < 0)
+			group_close(&drilldown->group);
+		drilldown->reading.group = drilldown->group_index;
 	}
 }
 
-void closeups_tally(const struct closeups *closeups, const struct task_id *task,
-		    struct tally *tally)
+void drilldowns_tally(const struct drilldowns *drilldowns, const struct task_id *task,
+		      struct tally *tally)
 {
-	for (size_t i = 0; i < closeups->count; i++)
-		if (task_id_compare(&closeups->list[i].task, task) == 0)
-			tally_add(tally, &closeups->list[i].reading);
+	for (size_t i = 0; i < drilldowns->count; i++)
+		if (task_id_compare(&drilldowns->list[i].task, task) == 0)
+			tally_add(tally, &drilldowns->list[i].reading);
 }
 
-void closeups_free(struct closeups *closeups)
+void drilldowns_free(struct drilldowns *drilldowns)
 {
-	for (size_t i = 0; i < closeups->count; i++)
-		group_close(&closeups->list[i].group);
-	free(closeups->list);
-	*closeups = (struct closeups){ 0 };
+	for (size_t i = 0; i < drilldowns->count; i++)
+		group_close(&drilldowns->list[i].group);
+	free(drilldowns->list);
+	*drilldowns = (struct drilldowns){ 0 };
 }

@@ -6,22 +6,23 @@
 #include "stalltop/collect/process_table.h"
 
 /* Starts zeroed. */
-struct closeups {
-	struct closeup *list;
+struct drilldowns {
+	struct drilldown *list;
 	size_t count;
 };
 
 /* Chooses the tasks from the demand and the last scan, and starts counting. */
-void closeups_begin(struct closeups *closeups, const struct census *census,
-		    const struct demand *demand, const struct meter_kit *kit, size_t descriptors);
+void drilldowns_begin(struct drilldowns *drilldowns, const struct process_table *table,
+		      const struct demand *demand, const struct group_spec *spec,
+		      size_t descriptors);
 
 /* Stops counting. The groups stay open, since the same ones are likely to be wanted again. */
-void closeups_end(struct closeups *closeups);
+void drilldowns_end(struct drilldowns *drilldowns);
 
-/* Adds what was counted for one task before the last closeups_end(). */
-void closeups_tally(const struct closeups *closeups, const struct task_id *task,
-		    struct tally *tally);
+/* Adds what was counted for one task before the last drilldowns_end(). */
+void drilldowns_tally(const struct drilldowns *drilldowns, const struct task_id *task,
+		      struct tally *tally);
 
-void closeups_free(struct closeups *closeups); /* Leaves them ready for use. */
+void drilldowns_free(struct drilldowns *drilldowns); /* Leaves them ready for use. */
 
 #endif

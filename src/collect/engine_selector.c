@@ -31,11 +31,11 @@ static bool bpf_is_better(const struct workload *workload)
 	return misses_work || scan_s - tax_s >= WORTH_LOADING_S;
 }
 
-bool choice_advance(struct choice *choice, const struct workload *workload)
+bool engine_selector_advance(struct engine_selector *selector, const struct workload *workload)
 {
 	if (bpf_is_better(workload))
-		*choice = (struct choice){ .bpf = true };
-	else if (choice->bpf && (choice->doubted_seconds += workload->seconds) >= PATIENCE_S)
-		*choice = (struct choice){ .bpf = false };
-	return choice->bpf;
+		*selector = (struct engine_selector){ .bpf = true };
+	else if (selector->bpf && (selector->doubted_seconds += workload->seconds) >= PATIENCE_S)
+		*selector = (struct engine_selector){ .bpf = false };
+	return selector->bpf;
 }

@@ -17,12 +17,12 @@ struct workload {
 };
 
 /* Starts zeroed, with the task engine. */
-struct choice {
+struct engine_selector {
 	bool bpf;
 	double doubted_seconds; /* For how long the task engine has looked better than BPF. */
 };
 
 /* Returns whether to use BPF now. It is taken up at once, and given up only after a while. */
-bool choice_advance(struct choice *choice, const struct workload *workload);
+bool engine_selector_advance(struct engine_selector *selector, const struct workload *workload);
 
 #endif

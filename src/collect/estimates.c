@@ -173,9 +173,9 @@ static void charge_turn(struct estimates *estimates, struct subject *subject, ui
 
 /* Each thread gets its share of the samples, so that they stand for the process's time. */
 static void begin_turn(struct estimates *estimates, struct subject *subject,
-		       const struct census *census, const struct plan *plan)
+		       const struct process_table *table, const struct plan *plan)
 {
-	const struct process *process = census_find(census, subject->task.pid);
+	const struct process *process = process_table_find(table, subject->task.pid);
 	const struct thread *hottest[HOTTEST_THREADS];
 	const size_t count =
 		process && !subject->task.tid ? threads_hottest(&process->threads, hottest) : 0;
@@ -188,7 +188,7 @@ static void begin_turn(struct estimates *estimates, struct subject *subject,
 			      (double)thread_ran_ns(hottest[i]) / total_ns);
 	if (subject->task.tid)
 		sample_thread(subject, plan, subject->task.tid, 1);
-	charge_turn(estimates, subject, census->now_ns);
+	charge_turn(estimates, subject, table->now_ns);
 }
 
 static double expected_samples(struct sampler *const *samplers, size_t count)
@@ -337,21 +337,21 @@ static struct subject *next_in_turn(const struct estimates *estimates, uint64_t 
 	return next;
 }
 
-static void begin_turns(struct estimates *estimates, const struct census *census,
+static void begin_turns(struct estimates *estimates, const struct process_table *table,
 			const struct plan *plan)
 {
-	for (struct subject *next; (next = next_in_turn(estimates, census->now_ns));) {
+	for (struct subject *next; (next = next_in_turn(estimates, table->now_ns));) {
 		const double held_back =
 			next->estimate.quality == QUALITY_PENDING ? 0 : BUDGET_HELD_BACK;
 
 		if (estimates->budget < held_back + SAMPLES_PER_TURN)
 			return;
-		begin_turn(estimates, next, census, plan);
+		begin_turn(estimates, next, table, plan);
 	}
 }
 
 void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
-		   const struct census *census, const struct demand *demand)
+		   const struct process_table *table, const struct demand *demand)
 {
 	const struct plan *plan = snapshot->plan;
 	const bool off = !estimates->enabled || plan->counters == COUNTERS_HARDWARE;
@@ -362,14 +362,14 @@ void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
 		BUDGET, estimates->budget + BUDGET_PER_S * ns_to_seconds(snapshot->interval_ns));
 	for (size_t i = 0; i < snapshot->task_count && estimates_apply(estimates, plan); i++)
 		review_task(estimates, &snapshot->tasks[i],
-			    deserves(&snapshot->tasks[i], snapshot, demand), census->now_ns);
+			    deserves(&snapshot->tasks[i], snapshot, demand), table->now_ns);
 	workers_run(estimates->workers);
 	for (size_t i = 0; i < snapshot->task_count; i++) {
 		struct task_sample *task = &snapshot->tasks[i];
 
 		if (estimates_apply(estimates, plan))
 			estimate_task(estimates, task, deserves(task, snapshot, demand),
-				      census->now_ns);
+				      table->now_ns);
 		else
 			estimates_set_figures(task, &none);
 	}
@@ -377,16 +377,16 @@ void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
 	for (size_t i = estimates->count; i-- > 0;) {
 		const struct subject *subject = &estimates->subjects[i];
 
-		if (census->now_ns - subject->busy_ns > FORGET_NS + demand->interval_ns ||
-		    !census_find(census, subject->task.pid) ||
+		if (table->now_ns - subject->busy_ns > FORGET_NS + demand->interval_ns ||
+		    !process_table_find(table, subject->task.pid) ||
 		    !subject->task.tid == demand->threads)
 			forget(estimates, i);
 	}
-	begin_turns(estimates, census, plan);
+	begin_turns(estimates, table, plan);
 }
 
-static void catch_newcomer(struct estimates *estimates, pid_t pid, const struct census *census,
-			   const struct plan *plan)
+static void catch_newcomer(struct estimates *estimates, pid_t pid,
+			   const struct process_table *table, const struct plan *plan)
 {
 	if (find(estimates, pid, 0) || pid == getpid() || estimates->budget < SAMPLES_PER_TURN)
 		return;
@@ -396,28 +396,28 @@ static void catch_newcomer(struct estimates *estimates, pid_t pid, const struct 
 	/* Which of its threads are busy is not known yet, so all of them have to be sampled. */
 	struct subject *subject =
 		count > 0 && count <= HOTTEST_THREADS
-			? enlist(estimates, (struct task_id){ .pid = pid }, census->now_ns)
+			? enlist(estimates, (struct task_id){ .pid = pid }, table->now_ns)
 			: NULL;
 
 	for (size_t i = 0; subject && i < count; i++)
 		sample_thread(subject, plan, tids[i], 1);
 	if (subject)
-		charge_turn(estimates, subject, census->now_ns);
+		charge_turn(estimates, subject, table->now_ns);
 	free(tids);
 }
 
-void estimates_catch_newcomers(struct estimates *estimates, const struct census *census,
+void estimates_catch_newcomers(struct estimates *estimates, const struct process_table *table,
 			       const struct demand *demand, const struct plan *plan)
 {
 	size_t count;
 
 	if (demand->threads || task_filter_is_set(&demand->filter) ||
-	    census->roster.count > NEWCOMER_MAX_SCANNED)
+	    table->scan.count > NEWCOMER_MAX_SCANNED)
 		return;
 
-	pid_t *pids = roster_peek(&census->roster, NEWCOMER_NS, &count);
+	pid_t *pids = pid_scan_peek(&table->scan, NEWCOMER_NS, &count);
 
 	for (size_t i = 0; i < count; i++)
-		catch_newcomer(estimates, pids[i], census, plan);
+		catch_newcomer(estimates, pids[i], table, plan);
 	free(pids);
 }

@@ -20,20 +20,20 @@ struct known_cgroup {
 	char *path;
 };
 
-struct leaver {
-	const struct account *account;
+struct exited_task {
+	const struct bpf_task *bpf_task;
 	const char *cgroup; /* NULL unless demanded. */
 };
 
-void departed_free(struct departed *departed)
+void exited_tasks_free(struct exited_tasks *exited)
 {
-	for (size_t i = 0; i < departed->cgroup_count; i++)
-		free(departed->cgroups[i].path);
-	free(departed->cgroups);
-	*departed = (struct departed){ 0 };
+	for (size_t i = 0; i < exited->cgroup_count; i++)
+		free(exited->cgroups[i].path);
+	free(exited->cgroups);
+	*exited = (struct exited_tasks){ 0 };
 }
 
-static void list_cgroups(struct departed *departed)
+static void list_cgroups(struct exited_tasks *exited)
 {
 	char *mountinfo = file_read_all("/proc/self/mountinfo");
 	struct cgroup_directory top = cgroup_directory_of("0::/", "cpu", mountinfo);
@@ -42,12 +42,11 @@ static void list_cgroups(struct departed *departed)
 			     : NULL;
 	struct stat status;
 
-	departed_free(departed);
+	exited_tasks_free(exited);
 	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
 		if (entry->fts_info == FTS_D && entry->fts_level > 0 &&
 		    stat(entry->fts_path, &status) == 0)
-			*ARRAY_PUSH(departed->cgroups,
-				    departed->cgroup_count) = (struct known_cgroup){
+			*ARRAY_PUSH(exited->cgroups, exited->cgroup_count) = (struct known_cgroup){
 				status.st_ino,
 				text_clean(entry->fts_path + top.mount_length, CGROUP_MAX_BYTES),
 			};
@@ -57,53 +56,55 @@ static void list_cgroups(struct departed *departed)
 	free(mountinfo);
 }
 
-static const char *path_of_id(const struct departed *departed, uint64_t id)
+static const char *path_of_id(const struct exited_tasks *exited, uint64_t id)
 {
-	for (size_t i = 0; i < departed->cgroup_count; i++)
-		if (departed->cgroups[i].id == id)
-			return departed->cgroups[i].path;
+	for (size_t i = 0; i < exited->cgroup_count; i++)
+		if (exited->cgroups[i].id == id)
+			return exited->cgroups[i].path;
 	return NULL;
 }
 
 /* Under cgroup v1, or once its cgroup has been removed, a task is put with its nearest ancestor. */
-static const char *cgroup_of(const struct departed *departed, const struct account *account,
-			     const struct ledger *ledger, const struct census *census)
+static const char *cgroup_of(const struct exited_tasks *exited, const struct bpf_task *bpf_task,
+			     const struct bpf_counts *bpf_counts, const struct process_table *table)
 {
-	const char *path = path_of_id(departed, account->totals.cgroup_id);
-	pid_t pid = (pid_t)account->totals.pid;
+	const char *path = path_of_id(exited, bpf_task->totals.cgroup_id);
+	pid_t pid = (pid_t)bpf_task->totals.pid;
 
 	for (int i = 0; !path && i < MAX_ANCESTORS; i++) {
-		struct process *process = census_find(census, pid);
+		struct process *process = process_table_find(table, pid);
 
 		if (process)
-			return process_cgroup(process, census->now_ns);
-		account =
-			i == 0 ? account : ledger_find(ledger, pid, account->totals.tid ? pid : 0);
-		if (!account)
+			return process_cgroup(process, table->now_ns);
+		bpf_task =
+			i == 0 ? bpf_task
+			       : bpf_counts_find(bpf_counts, pid, bpf_task->totals.tid ? pid : 0);
+		if (!bpf_task)
 			break;
-		pid = (pid_t)account->totals.parent;
+		pid = (pid_t)bpf_task->totals.parent;
 	}
 	return path ? path : "/";
 }
 
-static void learn_cgroups(struct departed *departed, const struct ledger *ledger, uint64_t now_ns)
+static void learn_cgroups(struct exited_tasks *exited, const struct bpf_counts *bpf_counts,
+			  uint64_t now_ns)
 {
-	for (size_t i = 0; i < ledger->count && now_ns - departed->cgroups_listed_ns >= RELIST_NS;
+	for (size_t i = 0; i < bpf_counts->count && now_ns - exited->cgroups_listed_ns >= RELIST_NS;
 	     i++) {
-		const struct account *account = &ledger->accounts[i];
+		const struct bpf_task *bpf_task = &bpf_counts->tasks[i];
 
-		if (!account->claimed && account->totals.cgroup_id != ROOT_CGROUP_ID &&
-		    !path_of_id(departed, account->totals.cgroup_id)) {
-			list_cgroups(departed);
-			departed->cgroups_listed_ns = now_ns;
+		if (!bpf_task->claimed && bpf_task->totals.cgroup_id != ROOT_CGROUP_ID &&
+		    !path_of_id(exited, bpf_task->totals.cgroup_id)) {
+			list_cgroups(exited);
+			exited->cgroups_listed_ns = now_ns;
 		}
 	}
 }
 
 static int by_kind(const void *a, const void *b)
 {
-	const struct leaver *first = a, *second = b;
-	const struct charge *one = &first->account->totals, *other = &second->account->totals;
+	const struct exited_task *first = a, *second = b;
+	const struct charge *one = &first->bpf_task->totals, *other = &second->bpf_task->totals;
 	const int order = strcmp(one->name, other->name);
 
 	if (order != 0)
@@ -115,10 +116,10 @@ static int by_kind(const void *a, const void *b)
 	return first->cgroup ? strcmp(first->cgroup, second->cgroup) : 0;
 }
 
-static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, size_t count,
+static void add_sum(struct snapshot *snapshot, const struct exited_task *leavers, size_t count,
 		    uint64_t interval_ns)
 {
-	const struct charge *first = &leavers->account->totals;
+	const struct charge *first = &leavers->bpf_task->totals;
 	char *name = text_clean(first->name, NAME_MAX_BYTES);
 	struct task_sample task = task_sample_blank(QUALITY_UNSUPPORTED);
 	struct value *figures = task.figures;
@@ -138,15 +139,15 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 	figures[FIGURE_CPU_SECONDS] = figures[FIGURE_SYS_SECONDS] = value_measured(0);
 	figures[FIGURE_FAULTS] = figures[FIGURE_SWITCHES] = value_measured(0);
 	for (size_t i = 0; i < count; i++) {
-		const struct account *account = leavers[i].account;
+		const struct bpf_task *bpf_task = leavers[i].bpf_task;
 
 		task.summed++;
-		figures[FIGURE_CPU_SECONDS].number += ns_to_seconds(account->totals.cpu_ns);
-		figures[FIGURE_SYS_SECONDS].number += ns_to_seconds(account->totals.sys_ns);
-		figures[FIGURE_FAULTS].number += (double)account->totals.faults;
-		figures[FIGURE_SWITCHES].number += (double)account->totals.switches;
-		for (size_t r = 0; r < account->tally.count; r++)
-			tally_add(&tally, &account->tally.readings[r]);
+		figures[FIGURE_CPU_SECONDS].number += ns_to_seconds(bpf_task->totals.cpu_ns);
+		figures[FIGURE_SYS_SECONDS].number += ns_to_seconds(bpf_task->totals.sys_ns);
+		figures[FIGURE_FAULTS].number += (double)bpf_task->totals.faults;
+		figures[FIGURE_SWITCHES].number += (double)bpf_task->totals.switches;
+		for (size_t r = 0; r < bpf_task->tally.count; r++)
+			tally_add(&tally, &bpf_task->tally.readings[r]);
 	}
 	if (figures[FIGURE_SYS_SECONDS].number > figures[FIGURE_CPU_SECONDS].number)
 		figures[FIGURE_SYS_SECONDS] = figures[FIGURE_CPU_SECONDS];
@@ -158,23 +159,24 @@ static void add_sum(struct snapshot *snapshot, const struct leaver *leavers, siz
 	free(name);
 }
 
-void departed_report(struct departed *departed, struct snapshot *snapshot, struct ledger *ledger,
-		     const struct census *census, const struct demand *demand)
+void exited_tasks_report(struct exited_tasks *exited, struct snapshot *snapshot,
+			 struct bpf_counts *bpf_counts, const struct process_table *table,
+			 const struct demand *demand)
 {
-	struct leaver *leavers = NULL;
+	struct exited_task *leavers = NULL;
 	size_t count = 0;
 
 	if (demand->cgroups)
-		learn_cgroups(departed, ledger, census->now_ns);
-	for (size_t i = 0; i < ledger->count; i++) {
-		const struct account *account = &ledger->accounts[i];
+		learn_cgroups(exited, bpf_counts, table->now_ns);
+	for (size_t i = 0; i < bpf_counts->count; i++) {
+		const struct bpf_task *bpf_task = &bpf_counts->tasks[i];
 
 		/* It can also have exited between the end of the interval and the scan. */
-		if (!account->claimed &&
-		    (account->totals.exited || !census_find(census, (pid_t)account->totals.pid)))
-			*ARRAY_PUSH(leavers, count) = (struct leaver){
-				account,
-				demand->cgroups ? cgroup_of(departed, account, ledger, census)
+		if (!bpf_task->claimed && (bpf_task->totals.exited ||
+					   !process_table_find(table, (pid_t)bpf_task->totals.pid)))
+			*ARRAY_PUSH(leavers, count) = (struct exited_task){
+				bpf_task,
+				demand->cgroups ? cgroup_of(exited, bpf_task, bpf_counts, table)
 						: NULL,
 			};
 	}
@@ -183,7 +185,7 @@ void departed_report(struct departed *departed, struct snapshot *snapshot, struc
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && by_kind(&leavers[first], &leavers[end]) == 0)
 			end++;
-		add_sum(snapshot, &leavers[first], end - first, ledger->interval_ns);
+		add_sum(snapshot, &leavers[first], end - first, bpf_counts->interval_ns);
 	}
 	free(leavers);
 }

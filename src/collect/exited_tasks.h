@@ -6,7 +6,7 @@
 #include "stalltop/collect/process_table.h"
 
 /* Starts zeroed. */
-struct departed {
+struct exited_tasks {
 	struct known_cgroup *cgroups; /* By ID. */
 	size_t cgroup_count;
 	uint64_t cgroups_listed_ns;
@@ -14,8 +14,9 @@ struct departed {
 
 /* Adds a task to the snapshot for each name, user and cgroup among the accounts that no row
  * claimed. */
-void departed_report(struct departed *departed, struct snapshot *snapshot, struct ledger *ledger,
-		     const struct census *census, const struct demand *demand);
-void departed_free(struct departed *departed);
+void exited_tasks_report(struct exited_tasks *exited, struct snapshot *snapshot,
+			 struct bpf_counts *bpf_counts, const struct process_table *table,
+			 const struct demand *demand);
+void exited_tasks_free(struct exited_tasks *exited);
 
 #endif

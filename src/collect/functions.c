@@ -13,7 +13,7 @@
 void functions_init(struct functions *functions, const struct collect_options *options)
 {
 	*functions = (struct functions){ .options = { .machine = options->machine,
-						      .menu = options->menu,
+						      .cpu_events = options->cpu_events,
 						      .estimate = options->estimates,
 						      .reach = REACH_THREADS } };
 }
@@ -77,11 +77,11 @@ static void place_samplers(struct functions *functions, const struct process *pr
 }
 
 /* Returns the process, or NULL if there is nothing to sample. */
-static const struct process *follow(struct functions *functions, const struct census *census,
+static const struct process *follow(struct functions *functions, const struct process_table *table,
 				    const struct demand *demand, const struct plan *plan)
 {
 	const struct task_id *task = &demand->inspected;
-	const struct process *process = task->pid > 0 ? census_find(census, task->pid) : NULL;
+	const struct process *process = task->pid > 0 ? process_table_find(table, task->pid) : NULL;
 	const bool hardware = plan->counters == COUNTERS_HARDWARE;
 
 	/* Its ID may have passed to another process. */
@@ -111,19 +111,19 @@ static void request_report(struct functions *functions, const struct demand *dem
 			 demand->interval_ns / 2);
 }
 
-void functions_tick(struct functions *functions, const struct census *census,
+void functions_tick(struct functions *functions, const struct process_table *table,
 		    const struct demand *demand, const struct plan *plan)
 {
-	if (!follow(functions, census, demand, plan))
+	if (!follow(functions, table, demand, plan))
 		return;
 	profiler_drain(functions->profiler);
 	request_report(functions, demand);
 }
 
 void functions_add(struct functions *functions, struct snapshot *snapshot,
-		   const struct census *census, const struct demand *demand)
+		   const struct process_table *table, const struct demand *demand)
 {
-	const struct process *process = follow(functions, census, demand, snapshot->plan);
+	const struct process *process = follow(functions, table, demand, snapshot->plan);
 
 	snapshot->profiled = demand->inspected;
 	snapshot->profile_quality = process ? functions->refusal : QUALITY_UNSUPPORTED;

@@ -18,11 +18,11 @@ void functions_init(struct functions *functions, const struct collect_options *o
 void functions_free(struct functions *functions);
 
 /* Every PROFILER_DRAIN_MS while a task is inspected. Starts on a new one at once. */
-void functions_tick(struct functions *functions, const struct census *census,
+void functions_tick(struct functions *functions, const struct process_table *table,
 		    const struct demand *demand, const struct plan *plan);
 
 /* Puts the profile into the snapshot, and moves to the threads that are busiest now. */
 void functions_add(struct functions *functions, struct snapshot *snapshot,
-		   const struct census *census, const struct demand *demand);
+		   const struct process_table *table, const struct demand *demand);
 
 #endif

@@ -98,8 +98,8 @@ static void note_throttling(struct snapshot *snapshot)
 	}
 }
 
-static void set_cheap_figures(const struct circumstances *circumstances,
-			      const struct snapshot *snapshot, struct task_sample *task)
+static void set_cheap_figures(const struct gauges *gauges, const struct snapshot *snapshot,
+			      struct task_sample *task)
 {
 	struct value *figures = task->figures;
 
@@ -108,15 +108,15 @@ static void set_cheap_figures(const struct circumstances *circumstances,
 			figures[i] = value_absent(QUALITY_PENDING);
 	figures[FIGURE_STEAL_SHARE] = snapshot->system.steal_share;
 	figures[FIGURE_THERMAL_EVENTS] = snapshot->system.thermal_events;
-	figures[FIGURE_PEAK_CPUS] = bursts_peak(&circumstances->bursts, task);
+	figures[FIGURE_PEAK_CPUS] = bursts_peak(&gauges->bursts, task);
 	/* The ticks leave out a little at each end of the interval. */
 	figures[FIGURE_PEAK_CPUS].number =
 		fmax(figures[FIGURE_PEAK_CPUS].number,
 		     cpu_seconds_of(task) / task_sample_seconds(task, snapshot));
 }
 
-void circumstances_add(struct circumstances *circumstances, struct snapshot *snapshot,
-		       const struct census *census, const struct demand *demand)
+void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct process_table *table,
+		const struct demand *demand)
 {
 	const double busy_seconds = BUSY_CPUS * ns_to_seconds(snapshot->interval_ns);
 	size_t *with_huge_pages = NULL; /* Indexes of tasks. */
@@ -133,39 +133,39 @@ void circumstances_add(struct circumstances *circumstances, struct snapshot *sna
 					   cpu_seconds_of(task) >= busy_seconds &&
 					   task_filter_matches(&demand->filter, task);
 		struct process *process = (inspected || among_busiest) && !task->exited
-						  ? census_find(census, task->id.pid)
+						  ? process_table_find(table, task->id.pid)
 						  : NULL;
 
-		set_cheap_figures(circumstances, snapshot, task);
+		set_cheap_figures(gauges, snapshot, task);
 		if (!process)
 			continue;
 		busy += among_busiest;
-		quotas_describe(&circumstances->quotas, census, process, task);
+		quotas_describe(&gauges->quotas, table, process, task);
 		if (inspected || demand->figures >> FIGURE_HUGE_PAGE_SHARE & 1) {
-			request_huge_pages(circumstances->workers, process, census->now_ns);
+			request_huge_pages(gauges->workers, process, table->now_ns);
 			*ARRAY_PUSH(with_huge_pages, count) = i;
 		}
 	}
-	workers_run(circumstances->workers);
+	workers_run(gauges->workers);
 	for (size_t i = 0; i < count; i++) {
 		struct task_sample *task = &snapshot->tasks[with_huge_pages[i]];
 
 		task->figures[FIGURE_HUGE_PAGE_SHARE] =
-			huge_page_share(census_find(census, task->id.pid), census->now_ns);
+			huge_page_share(process_table_find(table, task->id.pid), table->now_ns);
 	}
 	free(with_huge_pages);
-	quotas_prune(&circumstances->quotas, census);
+	quotas_prune(&gauges->quotas, table);
 	note_throttling(snapshot);
 }
 
-void circumstances_init(struct circumstances *circumstances)
+void gauges_init(struct gauges *gauges)
 {
-	*circumstances = (struct circumstances){ .workers = workers_new() };
+	*gauges = (struct gauges){ .workers = workers_new() };
 }
 
-void circumstances_free(struct circumstances *circumstances)
+void gauges_free(struct gauges *gauges)
 {
-	workers_free(circumstances->workers);
-	quotas_free(&circumstances->quotas);
-	bursts_free(&circumstances->bursts);
+	workers_free(gauges->workers);
+	quotas_free(&gauges->quotas);
+	bursts_free(&gauges->bursts);
 }

@@ -6,18 +6,18 @@
 #include "bursts.h"
 #include "quota.h"
 
-struct circumstances {
+struct gauges {
 	struct quotas quotas;
 	struct bursts bursts;
 	struct workers *workers;
 };
 
-void circumstances_init(struct circumstances *circumstances);
+void gauges_init(struct gauges *gauges);
 
 /* Sets the figures from FIGURE_FIRST_CIRCUMSTANCE on, for every task of the snapshot, and puts the
  * busiest first. */
-void circumstances_add(struct circumstances *circumstances, struct snapshot *snapshot,
-		       const struct census *census, const struct demand *demand);
-void circumstances_free(struct circumstances *circumstances);
+void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct process_table *table,
+		const struct demand *demand);
+void gauges_free(struct gauges *gauges);
 
 #endif

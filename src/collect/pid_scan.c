@@ -22,18 +22,17 @@
 
 static int by_pid(const void *a, const void *b)
 {
-	return ((const struct roster_entry *)a)->pid - ((const struct roster_entry *)b)->pid;
+	return ((const struct pid_scan_entry *)a)->pid - ((const struct pid_scan_entry *)b)->pid;
 }
 
-struct roster_entry *roster_find(const struct roster *roster, pid_t pid)
+struct pid_scan_entry *pid_scan_find(const struct pid_scan *scan, pid_t pid)
 {
-	const struct roster_entry key = { .pid = pid };
+	const struct pid_scan_entry key = { .pid = pid };
 
-	return roster->count ? bsearch(&key, roster->entries, roster->count, sizeof(key), by_pid)
-			     : NULL;
+	return scan->count ? bsearch(&key, scan->entries, scan->count, sizeof(key), by_pid) : NULL;
 }
 
-static void read_clock(struct roster_entry *entry, struct read_timer *timer)
+static void read_clock(struct pid_scan_entry *entry, struct read_timer *timer)
 {
 	struct timespec time = { 0 };
 
@@ -51,10 +50,10 @@ static void read_clock(struct roster_entry *entry, struct read_timer *timer)
 	entry->read_ns = timer->now_ns;
 }
 
-void roster_read_again(struct roster_entry *entry)
+void pid_scan_read_again(struct pid_scan_entry *entry)
 {
 	struct read_timer timer = read_timer_start();
-	struct roster_entry again = *entry;
+	struct pid_scan_entry again = *entry;
 
 	read_clock(&again, &timer);
 	if (again.gone || again.newcomer)
@@ -65,13 +64,13 @@ void roster_read_again(struct roster_entry *entry)
 	entry->interval_ns += again.interval_ns;
 }
 
-static void read_clocks(struct roster *roster, bool all, uint64_t now_ns)
+static void read_clocks(struct pid_scan *scan, bool all, uint64_t now_ns)
 {
 	struct read_timer timer = read_timer_start();
 	size_t kept = 0;
 
-	for (size_t i = 0; i < roster->count; i++) {
-		struct roster_entry entry = roster->entries[i];
+	for (size_t i = 0; i < scan->count; i++) {
+		struct pid_scan_entry entry = scan->entries[i];
 
 		if (entry.gone)
 			continue;
@@ -84,17 +83,17 @@ static void read_clocks(struct roster *roster, bool all, uint64_t now_ns)
 			entry.read_ns = now_ns;
 		}
 		entry.suspect = false;
-		roster->entries[kept++] = entry;
+		scan->entries[kept++] = entry;
 	}
-	roster->count = kept;
+	scan->count = kept;
 }
 
-static void probe(const struct roster *roster, pid_t pid, struct roster *found)
+static void probe(const struct pid_scan *scan, pid_t pid, struct pid_scan *found)
 {
-	struct roster_entry entry = { .pid = pid, .read_ns = roster->updated_ns };
+	struct pid_scan_entry entry = { .pid = pid, .read_ns = scan->updated_ns };
 
 	/* This fails for a thread that does not lead its process, as it should. */
-	if (roster_find(roster, pid) || clock_getcpuclockid(pid, &entry.clock) != 0)
+	if (pid_scan_find(scan, pid) || clock_getcpuclockid(pid, &entry.clock) != 0)
 		return;
 
 	struct read_timer timer = read_timer_start();
@@ -105,106 +104,106 @@ static void probe(const struct roster *roster, pid_t pid, struct roster *found)
 }
 
 /* From the back, so that it works in place and is quick when the newcomers come last. */
-static void merge(struct roster *roster, const struct roster *found)
+static void merge(struct pid_scan *scan, const struct pid_scan *found)
 {
-	size_t old = roster->count, new = found->count;
+	size_t old = scan->count, new = found->count;
 
 	if (new == 0)
 		return;
-	roster->count += new;
-	roster->entries = xreallocarray(roster->entries, roster->count, sizeof(*roster->entries));
-	for (size_t out = roster->count; new > 0;) {
-		if (old > 0 && roster->entries[old - 1].pid > found->entries[new - 1].pid)
-			roster->entries[--out] = roster->entries[--old];
+	scan->count += new;
+	scan->entries = xreallocarray(scan->entries, scan->count, sizeof(*scan->entries));
+	for (size_t out = scan->count; new > 0;) {
+		if (old > 0 && scan->entries[old - 1].pid > found->entries[new - 1].pid)
+			scan->entries[--out] = scan->entries[--old];
 		else
-			roster->entries[--out] = found->entries[--new];
+			scan->entries[--out] = found->entries[--new];
 	}
 }
 
-static bool listing_is_due(const struct roster *roster, uint64_t now_ns)
+static bool listing_is_due(const struct pid_scan *scan, uint64_t now_ns)
 {
-	const uint64_t since_ns = now_ns - roster->listed_ns;
+	const uint64_t since_ns = now_ns - scan->listed_ns;
 
-	return since_ns >= roster->count * LISTING_PERIOD_NS_PER_PROCESS &&
-	       (since_ns >= LISTING_PERIOD_MIN_NS || roster->last_pid_lies);
+	return since_ns >= scan->count * LISTING_PERIOD_NS_PER_PROCESS &&
+	       (since_ns >= LISTING_PERIOD_MIN_NS || scan->last_pid_lies);
 }
 
-static void find_newcomers(struct roster *roster, uint64_t now_ns)
+static void find_newcomers(struct pid_scan *scan, uint64_t now_ns)
 {
 	const pid_t last_pid = scanner_last_pid();
-	const bool wrapped = last_pid <= 0 || last_pid < roster->last_pid;
-	const bool too_many = (size_t)(last_pid - roster->probed_up_to) > 2 * roster->count + 256;
-	struct roster found = { 0 };
+	const bool wrapped = last_pid <= 0 || last_pid < scan->last_pid;
+	const bool too_many = (size_t)(last_pid - scan->probed_up_to) > 2 * scan->count + 256;
+	struct pid_scan found = { 0 };
 
-	if (wrapped || too_many || listing_is_due(roster, now_ns)) {
+	if (wrapped || too_many || listing_is_due(scan, now_ns)) {
 		size_t count;
 		pid_t *pids = scanner_list(&count, "/proc");
 
 		for (size_t i = 0; i < count; i++)
-			probe(roster, pids[i], &found);
+			probe(scan, pids[i], &found);
 		/* Some containers make /proc/loadavg up. IDs that have wrapped round look the same.
 		 */
-		roster->last_pid_lies = count > 0 && pids[count - 1] > scanner_last_pid();
+		scan->last_pid_lies = count > 0 && pids[count - 1] > scanner_last_pid();
 		free(pids);
-		roster->listed_ns = now_ns;
+		scan->listed_ns = now_ns;
 	} else {
-		for (pid_t pid = roster->probed_up_to + 1; pid <= last_pid; pid++)
-			probe(roster, pid, &found);
+		for (pid_t pid = scan->probed_up_to + 1; pid <= last_pid; pid++)
+			probe(scan, pid, &found);
 	}
-	merge(roster, &found);
+	merge(scan, &found);
 	free(found.entries);
 
-	roster->probed_up_to = last_pid > PROBE_OVERLAP ? last_pid - PROBE_OVERLAP : 0;
-	if (!wrapped && roster->probed_up_to < roster->last_pid)
-		roster->probed_up_to = roster->last_pid;
-	roster->last_pid = last_pid;
+	scan->probed_up_to = last_pid > PROBE_OVERLAP ? last_pid - PROBE_OVERLAP : 0;
+	if (!wrapped && scan->probed_up_to < scan->last_pid)
+		scan->probed_up_to = scan->last_pid;
+	scan->last_pid = last_pid;
 }
 
-void roster_update(struct roster *roster, uint64_t now_ns)
+void pid_scan_update(struct pid_scan *scan, uint64_t now_ns)
 {
-	read_clocks(roster, true, now_ns);
-	find_newcomers(roster, now_ns);
-	roster->updated_ns = now_ns;
+	read_clocks(scan, true, now_ns);
+	find_newcomers(scan, now_ns);
+	scan->updated_ns = now_ns;
 }
 
-void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pids, size_t count)
+void pid_scan_update_only(struct pid_scan *scan, uint64_t now_ns, const pid_t *pids, size_t count)
 {
-	struct roster found = { 0 };
+	struct pid_scan found = { 0 };
 
-	if (now_ns - roster->listed_ns >= ZOMBIE_SWEEP_NS && listing_is_due(roster, now_ns)) {
-		roster_update(roster, now_ns);
+	if (now_ns - scan->listed_ns >= ZOMBIE_SWEEP_NS && listing_is_due(scan, now_ns)) {
+		pid_scan_update(scan, now_ns);
 		return;
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct roster_entry *entry = roster_find(roster, pids[i]);
+		struct pid_scan_entry *entry = pid_scan_find(scan, pids[i]);
 
 		if (entry)
 			entry->suspect = true;
 	}
-	read_clocks(roster, false, now_ns);
+	read_clocks(scan, false, now_ns);
 	for (size_t i = 0; i < count; i++)
-		probe(roster, pids[i], &found);
-	merge(roster, &found);
+		probe(scan, pids[i], &found);
+	merge(scan, &found);
 	free(found.entries);
-	roster->updated_ns = now_ns;
+	scan->updated_ns = now_ns;
 }
 
-pid_t *roster_peek(const struct roster *roster, uint64_t ns, size_t *count)
+pid_t *pid_scan_peek(const struct pid_scan *scan, uint64_t ns, size_t *count)
 {
 	const pid_t last_pid = scanner_last_pid();
-	struct roster found = { 0 };
+	struct pid_scan found = { 0 };
 	pid_t *pids = NULL;
 
 	*count = 0;
-	for (size_t i = 0; i < roster->count; i++) {
-		const struct roster_entry *entry = &roster->entries[i];
+	for (size_t i = 0; i < scan->count; i++) {
+		const struct pid_scan_entry *entry = &scan->entries[i];
 
 		if (!entry->gone && clock_read_ns(entry->clock) >= entry->cpu_ns + ns)
 			*ARRAY_PUSH(pids, *count) = entry->pid;
 	}
-	for (pid_t pid = last_pid; pid > roster->probed_up_to && last_pid - pid < PEEK_MAX_PROBES;
+	for (pid_t pid = last_pid; pid > scan->probed_up_to && last_pid - pid < PEEK_MAX_PROBES;
 	     pid--)
-		probe(roster, pid, &found);
+		probe(scan, pid, &found);
 	for (size_t i = 0; i < found.count; i++)
 		if (found.entries[i].cpu_ns >= ns)
 			*ARRAY_PUSH(pids, *count) = found.entries[i].pid;
@@ -212,8 +211,8 @@ pid_t *roster_peek(const struct roster *roster, uint64_t ns, size_t *count)
 	return pids;
 }
 
-void roster_free(struct roster *roster)
+void pid_scan_free(struct pid_scan *scan)
 {
-	free(roster->entries);
-	*roster = (struct roster){ 0 };
+	free(scan->entries);
+	*scan = (struct pid_scan){ 0 };
 }

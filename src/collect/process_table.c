@@ -23,28 +23,29 @@
 #define ANCESTOR_REREAD_NS (10 * NS_PER_S)
 #define MAX_ANCESTORS 256
 
-int census_init(struct census *census, pid_t launched, struct error *err)
+int process_table_init(struct process_table *table, pid_t launched, struct error *err)
 {
-	*census = (struct census){ .scanner = scanner_new(err), .launched = launched };
-	return census->scanner ? 0 : err->code;
+	*table = (struct process_table){ .scanner = scanner_new(err), .launched = launched };
+	return table->scanner ? 0 : err->code;
 }
 
-struct process *census_find(const struct census *census, pid_t pid)
+struct process *process_table_find(const struct process_table *table, pid_t pid)
 {
-	const struct roster_entry *entry = roster_find(&census->roster, pid);
+	const struct pid_scan_entry *entry = pid_scan_find(&table->scan, pid);
 
 	return entry ? entry->process : NULL;
 }
 
-bool census_insists_on(const struct census *census, const struct demand *demand, pid_t pid)
+bool process_table_insists_on(const struct process_table *table, const struct demand *demand,
+			      pid_t pid)
 {
-	return pid == census->launched || pid == demand->inspected.pid ||
+	return pid == table->launched || pid == demand->inspected.pid ||
 	       task_filter_names(&demand->filter, &(struct task_id){ .pid = pid });
 }
 
 uint64_t process_ran_ns(const struct process *process)
 {
-	return process->ran_ns == ODOMETER_UNKNOWN ? 0 : process->ran_ns;
+	return process->ran_ns == DELTA_UNKNOWN ? 0 : process->ran_ns;
 }
 
 struct task_sample process_thread_identity(const struct process *process,
@@ -106,7 +107,7 @@ const char *process_cgroup(struct process *process, uint64_t now_ns)
 
 static void detach(struct attachment *attachment)
 {
-	meter_close(&attachment->meter);
+	task_counters_close(&attachment->counters);
 	attachment->spared = false;
 }
 
@@ -119,7 +120,7 @@ void process_detach(struct process *process)
 
 static void process_free(struct process *process)
 {
-	meter_close(&process->attachment.meter);
+	task_counters_close(&process->attachment.counters);
 	threads_free(&process->threads);
 	free((char *)process->identity.name);
 	lookup_cancel(&process->huge_pages_lookup);
@@ -130,57 +131,57 @@ static void process_free(struct process *process)
 	free(process);
 }
 
-static void begin_interval(struct census *census)
+static void begin_interval(struct process_table *table)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < census->count; i++) {
-		struct process *process = census->processes[i];
+	for (size_t i = 0; i < table->count; i++) {
+		struct process *process = table->processes[i];
 
 		if (process->identity.exited) {
 			process_free(process);
 			continue;
 		}
-		census->processes[kept++] = process;
+		table->processes[kept++] = process;
 		if (!process->touched)
 			continue;
 		process->touched = process->identity.ran = false;
 		process->ran_ns = process->sys_ticks.delta = process->faults.delta = 0;
 		threads_begin_interval(&process->threads);
 	}
-	census->count = kept;
+	table->count = kept;
 }
 
 /* What it did before it vanished is known only to its counters. */
-static void mark_vanished(struct roster_entry *entry)
+static void mark_vanished(struct pid_scan_entry *entry)
 {
 	struct process *process = entry->process;
 
 	entry->process = NULL;
 	process->identity.exited = true;
 	process->identity.interval_ns = entry->interval_ns;
-	process->ran_ns = ODOMETER_UNKNOWN;
-	odometer_forget(&process->sys_ticks);
-	odometer_forget(&process->faults);
+	process->ran_ns = DELTA_UNKNOWN;
+	delta_counter_forget(&process->sys_ticks);
+	delta_counter_forget(&process->faults);
 }
 
-static struct process *process_new(struct census *census, const struct roster_entry *entry,
+static struct process *process_new(struct process_table *table, const struct pid_scan_entry *entry,
 				   uint64_t start_ticks)
 {
 	struct process *process = xcalloc(1, sizeof(*process));
-	const bool just_born = entry->newcomer && census->previous_ticks > 0 &&
-			       start_ticks + 1 >= census->previous_ticks;
+	const bool just_born = entry->newcomer && table->previous_ticks > 0 &&
+			       start_ticks + 1 >= table->previous_ticks;
 
 	process->identity = task_sample_blank(QUALITY_PENDING);
 	process->identity.id = (struct task_id){ .pid = entry->pid, .start_ticks = start_ticks };
 	process->identity.self = entry->pid == getpid();
-	process->ran_ns = entry->newcomer && !just_born ? ODOMETER_UNKNOWN : entry->ran_ns;
+	process->ran_ns = entry->newcomer && !just_born ? DELTA_UNKNOWN : entry->ran_ns;
 	process->threads.has_history = just_born;
 	if (!just_born) {
-		odometer_forget(&process->sys_ticks);
-		odometer_forget(&process->faults);
+		delta_counter_forget(&process->sys_ticks);
+		delta_counter_forget(&process->faults);
 	}
-	*ARRAY_PUSH(census->processes, census->count) = process;
+	*ARRAY_PUSH(table->processes, table->count) = process;
 	return process;
 }
 
@@ -226,8 +227,8 @@ static void update_identity(struct process *process, const struct description *d
 
 static void on_description(void *context, const struct description *description)
 {
-	struct census *census = context;
-	struct roster_entry *entry = roster_find(&census->roster, description->pid);
+	struct process_table *table = context;
+	struct pid_scan_entry *entry = pid_scan_find(&table->scan, description->pid);
 
 	if (!entry)
 		return;
@@ -239,7 +240,7 @@ static void on_description(void *context, const struct description *description)
 	if (entry->process)
 		entry->process->ran_ns = entry->ran_ns;
 	else
-		entry->process = process_new(census, entry, description->start_ticks);
+		entry->process = process_new(table, entry, description->start_ticks);
 
 	struct process *process = entry->process;
 
@@ -247,81 +248,82 @@ static void on_description(void *context, const struct description *description)
 	process->identity.interval_ns = entry->interval_ns;
 	process->since_ns = entry->read_ns - entry->interval_ns;
 	process->touched = true;
-	process->described_ns = census->now_ns;
+	process->described_ns = table->now_ns;
 	process->identity.ran = process_ran_ns(process) > 0;
-	odometer_advance(&process->sys_ticks, description->sys_ticks);
-	odometer_advance(&process->faults, description->faults);
+	delta_counter_advance(&process->sys_ticks, description->sys_ticks);
+	delta_counter_advance(&process->faults, description->faults);
 	if (process->identity.ran)
-		process->last_ran_ns = census->now_ns;
+		process->last_ran_ns = table->now_ns;
 	if (process->identity.exited)
 		entry->process = NULL;
 }
 
-static bool needs_describing(struct census *census, const struct demand *demand,
-			     const struct roster_entry *entry, size_t *idle_rereads)
+static bool needs_describing(struct process_table *table, const struct demand *demand,
+			     const struct pid_scan_entry *entry, size_t *idle_rereads)
 {
 	const struct process *process = entry->process;
-	const bool first_scan = census->previous_ticks == 0;
+	const bool first_scan = table->previous_ticks == 0;
 
-	if (first_scan ? census->roster.count <= BASELINE_MAX_PROCESSES
+	if (first_scan ? table->scan.count <= BASELINE_MAX_PROCESSES
 		       : entry->ran_ns > 0 || entry->newcomer)
 		return true;
-	if (census_insists_on(census, demand, entry->pid))
+	if (process_table_insists_on(table, demand, entry->pid))
 		return true;
 	if (!demand->idle)
 		return false;
 	if (!process)
 		return true;
-	if (entry->pid <= census->idle_cursor || *idle_rereads == IDLE_REREADS_PER_SCAN)
+	if (entry->pid <= table->idle_cursor || *idle_rereads == IDLE_REREADS_PER_SCAN)
 		return false;
-	census->idle_cursor = entry->pid;
+	table->idle_cursor = entry->pid;
 	++*idle_rereads;
 	return true;
 }
 
-static void describe(struct census *census, const struct demand *demand)
+static void describe(struct process_table *table, const struct demand *demand)
 {
 	pid_t *pids = NULL;
 	size_t count = 0, idle_rereads = 0;
 
-	for (size_t i = 0; i < census->roster.count; i++) {
-		struct roster_entry *entry = &census->roster.entries[i];
+	for (size_t i = 0; i < table->scan.count; i++) {
+		struct pid_scan_entry *entry = &table->scan.entries[i];
 
 		if (entry->gone && entry->process)
 			mark_vanished(entry);
-		if (!entry->gone && needs_describing(census, demand, entry, &idle_rereads))
+		if (!entry->gone && needs_describing(table, demand, entry, &idle_rereads))
 			*ARRAY_PUSH(pids, count) = entry->pid;
 	}
 	if (idle_rereads < IDLE_REREADS_PER_SCAN)
-		census->idle_cursor = 0;
-	scanner_describe(census->scanner, pids, count, on_description, census);
+		table->idle_cursor = 0;
+	scanner_describe(table->scanner, pids, count, on_description, table);
 	free(pids);
 }
 
-static bool descends_from_launched(const struct census *census, const struct process *process)
+static bool descends_from_launched(const struct process_table *table, const struct process *process)
 {
 	for (int depth = 0; process && depth < MAX_ANCESTORS; depth++) {
-		if (process->identity.launched || process->identity.id.pid == census->launched ||
-		    process->identity.parent == census->launched)
+		if (process->identity.launched || process->identity.id.pid == table->launched ||
+		    process->identity.parent == table->launched)
 			return true;
-		process = census_find(census, process->identity.parent);
+		process = process_table_find(table, process->identity.parent);
 	}
 	return false;
 }
 
-static void update_threads(const struct census *census, struct process *process,
-			   const struct demand *demand, const struct meter_kit *kit)
+static void update_threads(const struct process_table *table, struct process *process,
+			   const struct demand *demand, const struct group_spec *spec)
 {
 	const struct task_sample *identity = &process->identity;
-	const bool listed = demand->idle || census_insists_on(census, demand, identity->id.pid);
-	const bool counted = process->attachment.meter && meter_kit_has_figures(kit);
+	const bool listed =
+		demand->idle || process_table_insists_on(table, demand, identity->id.pid);
+	const bool counted = process->attachment.counters && group_spec_has_figures(spec);
 	const bool inspected = identity->id.pid == demand->inspected.pid;
 	const struct threads_request request = {
 		.pid = identity->id.pid,
 		.expected = identity->threads,
 		.ran_ns = process_ran_ns(process),
 		.since_ns = process->since_ns,
-		.now_ns = census->now_ns,
+		.now_ns = table->now_ns,
 		.details = demand->threads || inspected,
 		.migrations = (inspected || demand->figures >> FIGURE_MIGRATIONS & 1) && !counted,
 	};
@@ -343,46 +345,46 @@ static bool lacks_thread_names(const struct process *process)
 	return process->threads.count == 0;
 }
 
-static void mark_ancestors(struct census *census)
+static void mark_ancestors(struct process_table *table)
 {
-	for (size_t i = 0; i < census->count; i++) {
-		const struct process *child = census->processes[i];
+	for (size_t i = 0; i < table->count; i++) {
+		const struct process *child = table->processes[i];
 
 		for (int depth = 0;
 		     depth < MAX_ANCESTORS && child && (depth > 0 || child->identity.ran);
 		     depth++) {
 			const pid_t pid = child->identity.parent;
-			struct process *parent = census_find(census, pid);
+			struct process *parent = process_table_find(table, pid);
 
-			if (parent && parent->ancestor_ns == census->now_ns)
+			if (parent && parent->ancestor_ns == table->now_ns)
 				break;
 			if (pid > 0 &&
-			    (!parent || census->now_ns - parent->described_ns > ANCESTOR_REREAD_NS))
-				scanner_describe(census->scanner, &pid, 1, on_description, census);
-			if ((parent = census_find(census, pid)))
-				parent->ancestor_ns = census->now_ns;
+			    (!parent || table->now_ns - parent->described_ns > ANCESTOR_REREAD_NS))
+				scanner_describe(table->scanner, &pid, 1, on_description, table);
+			if ((parent = process_table_find(table, pid)))
+				parent->ancestor_ns = table->now_ns;
 			child = parent;
 		}
 	}
 }
 
-static void update_roster(struct census *census, const struct ledger *ledger)
+static void update_pid_scan(struct process_table *table, const struct bpf_counts *bpf_counts)
 {
 	pid_t *pids = NULL;
 	size_t count = 0;
 
-	if (!ledger || ledger->incomplete) {
-		roster_update(&census->roster, census->now_ns);
+	if (!bpf_counts || bpf_counts->incomplete) {
+		pid_scan_update(&table->scan, table->now_ns);
 		return;
 	}
-	for (size_t i = 0; i < ledger->count; i++)
-		if (count == 0 || pids[count - 1] != (pid_t)ledger->accounts[i].totals.pid)
-			*ARRAY_PUSH(pids, count) = (pid_t)ledger->accounts[i].totals.pid;
-	roster_update_only(&census->roster, census->now_ns, pids, count);
+	for (size_t i = 0; i < bpf_counts->count; i++)
+		if (count == 0 || pids[count - 1] != (pid_t)bpf_counts->tasks[i].totals.pid)
+			*ARRAY_PUSH(pids, count) = (pid_t)bpf_counts->tasks[i].totals.pid;
+	pid_scan_update_only(&table->scan, table->now_ns, pids, count);
 	free(pids);
 }
 
-void census_catch_up(const struct census *census, struct process *process)
+void process_table_catch_up(const struct process_table *table, struct process *process)
 {
 	const pid_t pid = process->identity.id.pid;
 	struct task_stat stat;
@@ -390,60 +392,60 @@ void census_catch_up(const struct census *census, struct process *process)
 	if (!process->identity.ran || process->identity.exited)
 		return;
 
-	struct roster_entry *entry = roster_find(&census->roster, pid);
+	struct pid_scan_entry *entry = pid_scan_find(&table->scan, pid);
 
-	if (clock_now_ns() - entry->read_ns <= interval_tolerance_ns(census->interval_ns) ||
+	if (clock_now_ns() - entry->read_ns <= interval_tolerance_ns(table->interval_ns) ||
 	    !task_stat_read(&stat, pid, 0) ||
 	    (uint64_t)stat.field[STAT_START_TICKS] != process->identity.id.start_ticks)
 		return;
-	roster_read_again(entry);
+	pid_scan_read_again(entry);
 	process->ran_ns = entry->ran_ns;
 	process->identity.interval_ns = entry->interval_ns;
-	odometer_extend(&process->sys_ticks, (uint64_t)stat.field[STAT_SYS_TICKS]);
-	odometer_extend(&process->faults,
-			(uint64_t)(stat.field[STAT_MINOR_FAULTS] + stat.field[STAT_MAJOR_FAULTS]));
+	delta_counter_extend(&process->sys_ticks, (uint64_t)stat.field[STAT_SYS_TICKS]);
+	delta_counter_extend(&process->faults, (uint64_t)(stat.field[STAT_MINOR_FAULTS] +
+							  stat.field[STAT_MAJOR_FAULTS]));
 }
 
-void census_read_threads(const struct census *census, struct process *process,
-			 const struct demand *demand, const struct meter_kit *kit)
+void process_table_read_threads(const struct process_table *table, struct process *process,
+				const struct demand *demand, const struct group_spec *spec)
 {
-	if (process->described_ns == census->now_ns ||
+	if (process->described_ns == table->now_ns ||
 	    (demand->threads && demand->idle && !process->identity.exited &&
 	     lacks_thread_names(process)))
-		update_threads(census, process, demand, kit);
+		update_threads(table, process, demand, spec);
 }
 
-void census_scan(struct census *census, const struct demand *demand, const struct ledger *ledger,
-		 uint64_t now_ns)
+void process_table_scan(struct process_table *table, const struct demand *demand,
+			const struct bpf_counts *bpf_counts, uint64_t now_ns)
 {
 	const uint64_t ticks =
 		(uint64_t)(ns_to_seconds(clock_read_ns(CLOCK_BOOTTIME)) / seconds_per_tick());
 
-	begin_interval(census);
-	census->interval_ns = now_ns - census->now_ns;
-	census->now_ns = now_ns;
-	update_roster(census, ledger);
-	describe(census, demand);
+	begin_interval(table);
+	table->interval_ns = now_ns - table->now_ns;
+	table->now_ns = now_ns;
+	update_pid_scan(table, bpf_counts);
+	describe(table, demand);
 	if (demand->ancestors)
-		mark_ancestors(census);
+		mark_ancestors(table);
 
-	for (size_t i = 0; i < census->count; i++) {
-		struct process *process = census->processes[i];
-		const bool described = process->described_ns == census->now_ns;
+	for (size_t i = 0; i < table->count; i++) {
+		struct process *process = table->processes[i];
+		const bool described = process->described_ns == table->now_ns;
 
 		if (demand->cgroups && (described || (demand->idle && !process->identity.cgroup)))
-			process_cgroup(process, census->now_ns);
-		if (described && census->launched)
-			process->identity.launched = descends_from_launched(census, process);
+			process_cgroup(process, table->now_ns);
+		if (described && table->launched)
+			process->identity.launched = descends_from_launched(table, process);
 	}
-	census->previous_ticks = ticks;
+	table->previous_ticks = ticks;
 }
 
-void census_free(struct census *census)
+void process_table_free(struct process_table *table)
 {
-	for (size_t i = 0; i < census->count; i++)
-		process_free(census->processes[i]);
-	free(census->processes);
-	roster_free(&census->roster);
-	scanner_free(census->scanner);
+	for (size_t i = 0; i < table->count; i++)
+		process_free(table->processes[i]);
+	free(table->processes);
+	pid_scan_free(&table->scan);
+	scanner_free(table->scanner);
 }

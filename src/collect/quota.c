@@ -15,7 +15,7 @@ struct quota {
 	char *directory; /* Of the cgroup that sets it. NULL if there is no limit. */
 	struct value cpus;
 	uint64_t checked_ns, sampled_ns;
-	struct odometer periods, throttled;
+	struct delta_counter periods, throttled;
 };
 
 /* 0 if the cgroup has no limit of its own. */
@@ -59,7 +59,7 @@ static void find_limit(struct quota *quota, const char *mountinfo)
 		}
 	}
 	if (!before || !quota->directory || strcmp(before, quota->directory) != 0)
-		odometer_forget(&quota->periods);
+		delta_counter_forget(&quota->periods);
 	free(before);
 	free(directory.path);
 }
@@ -74,10 +74,10 @@ static void read_throttling(struct quota *quota)
 	const char *throttled = file_find_value(text, "nr_throttled");
 
 	if (periods && throttled) {
-		odometer_advance(&quota->periods, strtoull(periods, NULL, 10));
-		odometer_advance(&quota->throttled, strtoull(throttled, NULL, 10));
+		delta_counter_advance(&quota->periods, strtoull(periods, NULL, 10));
+		delta_counter_advance(&quota->throttled, strtoull(throttled, NULL, 10));
 	} else {
-		odometer_forget(&quota->periods);
+		delta_counter_forget(&quota->periods);
 	}
 }
 
@@ -92,29 +92,29 @@ static struct quota *quota_for(struct quotas *quotas, const char *memberships)
 	return &quotas->list[quotas->count++];
 }
 
-void quotas_describe(struct quotas *quotas, const struct census *census, struct process *process,
-		     struct task_sample *task)
+void quotas_describe(struct quotas *quotas, const struct process_table *table,
+		     struct process *process, struct task_sample *task)
 {
-	struct quota *quota = quota_for(quotas, process_memberships(process, census->now_ns));
+	struct quota *quota = quota_for(quotas, process_memberships(process, table->now_ns));
 	struct value *share = &task->figures[FIGURE_THROTTLED_SHARE];
 
 	if (!quotas->mountinfo)
 		quotas->mountinfo = file_read_all("/proc/self/mountinfo");
-	if (!quota->checked_ns || census->now_ns - quota->checked_ns > LIMIT_RECHECK_NS) {
-		quota->checked_ns = census->now_ns;
+	if (!quota->checked_ns || table->now_ns - quota->checked_ns > LIMIT_RECHECK_NS) {
+		quota->checked_ns = table->now_ns;
 		find_limit(quota, quotas->mountinfo);
 	}
-	if (quota->directory && quota->sampled_ns != census->now_ns)
+	if (quota->directory && quota->sampled_ns != table->now_ns)
 		read_throttling(quota);
-	quota->sampled_ns = census->now_ns;
+	quota->sampled_ns = table->now_ns;
 
 	/* No limit is not a limit of 0, and there is nothing to measure; but it throttles nothing.
 	 */
 	task->figures[FIGURE_QUOTA_CPUS] =
 		quota->directory ? quota->cpus : value_absent(QUALITY_UNSUPPORTED);
-	*share = quota->directory ? odometer_value(&quota->periods, 1) : quota->cpus;
+	*share = quota->directory ? delta_counter_value(&quota->periods, 1) : quota->cpus;
 	if (quota->directory && value_known(*share) && share->number > 0)
-		share->number = odometer_value(&quota->throttled, 1).number / share->number;
+		share->number = delta_counter_value(&quota->throttled, 1).number / share->number;
 }
 
 static void keep_sampled(struct quotas *quotas, uint64_t sampled_ns)
@@ -132,9 +132,9 @@ static void keep_sampled(struct quotas *quotas, uint64_t sampled_ns)
 	quotas->count = kept;
 }
 
-void quotas_prune(struct quotas *quotas, const struct census *census)
+void quotas_prune(struct quotas *quotas, const struct process_table *table)
 {
-	keep_sampled(quotas, census->now_ns);
+	keep_sampled(quotas, table->now_ns);
 }
 
 void quotas_free(struct quotas *quotas)

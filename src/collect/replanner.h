@@ -5,29 +5,29 @@
 #include "stalltop/collect/collect.h"
 #include "stalltop/perf/task_counters.h"
 
-struct planning {
+struct replanner {
 	struct perf_access access;
 	struct plan_request request; /* With the kernel mode as demanded, granted or not. */
 	bool kernel_mode_refused;
 	const struct plan *plan;
-	struct meter_kit kit, software_kit;
+	struct group_spec spec, software_spec;
 	uint64_t checked_ns, check_period_ns;
 };
 
 /* `planning` must not move afterwards. */
-int planning_init(struct planning *planning, const struct collect_options *options,
-		  const struct demand *demand, struct error *err);
+int replanner_init(struct replanner *replanner, const struct collect_options *options,
+		   const struct demand *demand, struct error *err);
 
 /* Other programs take counters and give them back, so a plan that suffers is tried again now and
  * then. `starved` is whether some group never got a turn in the last interval. */
-bool planning_is_due(const struct planning *planning, const struct demand *demand, bool starved);
+bool replanner_is_due(const struct replanner *replanner, const struct demand *demand, bool starved);
 
 /* Tries groups on this thread, which nothing else should be counting. Returns a plan that differs
  * from the one in force, or NULL. */
-const struct plan *planning_review(struct planning *planning, const struct demand *demand);
+const struct plan *replanner_review(struct replanner *replanner, const struct demand *demand);
 
 /* Takes `plan` over. Whatever was opened under the old one has to be closed first. */
-void planning_adopt(struct planning *planning, const struct plan *plan);
-void planning_release(struct planning *planning);
+void replanner_adopt(struct replanner *replanner, const struct plan *plan);
+void replanner_release(struct replanner *replanner);
 
 #endif

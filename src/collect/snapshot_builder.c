@@ -33,10 +33,10 @@ static void count_outcome(struct report *report, const struct coverage *coverage
 	const double cpu_seconds = task->figures[FIGURE_CPU_SECONDS].number;
 
 	if (quality == QUALITY_MEASURED && value_known(switches) && cpu_seconds > 0)
-		report->taxed_switches += switches.number *
-					  task->figures[FIGURE_COVERED_SECONDS].number /
-					  cpu_seconds;
-	if (!task->ran || report->kit->descriptors == 0 ||
+		report->instrumented_switches += switches.number *
+						 task->figures[FIGURE_COVERED_SECONDS].number /
+						 cpu_seconds;
+	if (!task->ran || report->spec->descriptors == 0 ||
 	    !task_filter_matches(&report->demand->filter, task))
 		return;
 	report->denied += quality == QUALITY_DENIED;
@@ -53,7 +53,7 @@ static void prefer(struct value *figure, struct value counted)
 
 static void publish(struct report *report, struct task_sample *task, struct coverage *coverage)
 {
-	const struct plan *plan = report->kit->plan;
+	const struct plan *plan = report->spec->plan;
 	struct value *figures = task->figures;
 
 	if (!value_known(figures[FIGURE_CPU_SECONDS]) && coverage->complete) {
@@ -79,7 +79,7 @@ static void publish(struct report *report, struct task_sample *task, struct cove
 		coverage_time_software(
 			coverage, plan,
 			(uint64_t)(value_or_zero(figures[FIGURE_CPU_SECONDS]) / SECONDS_PER_NS));
-		closeups_tally(report->closeups, &task->id, &coverage->tally);
+		drilldowns_tally(report->drilldowns, &task->id, &coverage->tally);
 		task->readings = coverage->tally.readings;
 		task->reading_count = coverage->tally.count;
 	}
@@ -108,9 +108,9 @@ static void sum_thread_figures(struct task_sample *task, const struct process *p
 
 		explained_ns += thread_ran_ns(thread);
 		add_value(&task->figures[summed[0]],
-			  odometer_value(&thread->runq_ns, SECONDS_PER_NS));
-		add_value(&task->figures[summed[1]], odometer_value(&thread->switches, 1));
-		add_value(&task->figures[summed[2]], odometer_value(&thread->migrations, 1));
+			  delta_counter_value(&thread->runq_ns, SECONDS_PER_NS));
+		add_value(&task->figures[summed[1]], delta_counter_value(&thread->switches, 1));
+		add_value(&task->figures[summed[2]], delta_counter_value(&thread->migrations, 1));
 	}
 
 	const double explained = (double)explained_ns / (double)process->ran_ns;
@@ -133,8 +133,8 @@ static void sum_thread_figures(struct task_sample *task, const struct process *p
  * sample, which is its identity and has no amounts, only tells of the exit. */
 static bool leaves_to_sum(struct report *report, struct task_sample task, bool reported)
 {
-	if (!report->ledger || !task.exited || (task.state == 'Z' && !task.ran) ||
-	    census_insists_on(report->census, report->demand, task.id.pid))
+	if (!report->bpf_counts || !task.exited || (task.state == 'Z' && !task.ran) ||
+	    process_table_insists_on(report->table, report->demand, task.id.pid))
 		return false;
 	task.ran = false;
 	if (reported)
@@ -143,14 +143,14 @@ static bool leaves_to_sum(struct report *report, struct task_sample task, bool r
 }
 
 /* Once its PID has gone to another process, the account that is still open is that one's. */
-static struct account *account_of(const struct report *report, const struct process *process,
-				  pid_t tid)
+static struct bpf_task *bpf_task_of(const struct report *report, const struct process *process,
+				    pid_t tid)
 {
 	const pid_t pid = process->identity.id.pid;
-	const struct process *holder = census_find(report->census, pid);
+	const struct process *holder = process_table_find(report->table, pid);
 
-	return holder && holder != process ? ledger_find_exited(report->ledger, pid, tid)
-					   : ledger_find(report->ledger, pid, tid);
+	return holder && holder != process ? bpf_counts_find_exited(report->bpf_counts, pid, tid)
+					   : bpf_counts_find(report->bpf_counts, pid, tid);
 }
 
 static void report_process(struct report *report, struct process *process)
@@ -161,19 +161,20 @@ static void report_process(struct report *report, struct process *process)
 		return;
 
 	struct coverage coverage =
-		report->ledger ? cover_from_account(account_of(report, process, 0), process->ran_ns)
-			       : cover_process(process, report->kit, report->census->now_ns);
+		report->bpf_counts
+			? cover_from_bpf_task(bpf_task_of(report, process, 0), process->ran_ns)
+			: cover_process(process, report->spec, report->table->now_ns);
 
-	if (report->software_kit)
-		coverage_add_software(&coverage, cover_process(process, report->software_kit,
-							       report->census->now_ns));
-	if (process->ran_ns != ODOMETER_UNKNOWN)
+	if (report->software_spec)
+		coverage_add_software(&coverage, cover_process(process, report->software_spec,
+							       report->table->now_ns));
+	if (process->ran_ns != DELTA_UNKNOWN)
 		task_sample_zero_amounts(&task);
-	if (process->ran_ns != ODOMETER_UNKNOWN && task.ran) {
+	if (process->ran_ns != DELTA_UNKNOWN && task.ran) {
 		task.figures[FIGURE_CPU_SECONDS] = value_measured(ns_to_seconds(process->ran_ns));
 		task.figures[FIGURE_SYS_SECONDS] =
-			odometer_value(&process->sys_ticks, seconds_per_tick());
-		task.figures[FIGURE_FAULTS] = odometer_value(&process->faults, 1);
+			delta_counter_value(&process->sys_ticks, seconds_per_tick());
+		task.figures[FIGURE_FAULTS] = delta_counter_value(&process->faults, 1);
 		sum_thread_figures(&task, process);
 	}
 	process->reported = true;
@@ -185,17 +186,18 @@ static struct task_sample thread_sample(const struct process *process, const str
 	struct task_sample task = process_thread_identity(process, thread);
 	const uint64_t ran_ns = thread_span_ns(process, thread);
 
-	if (ran_ns == ODOMETER_UNKNOWN) {
+	if (ran_ns == DELTA_UNKNOWN) {
 		if (process->ran_ns == 0)
 			task_sample_zero_amounts(&task);
 		return task;
 	}
 	task.figures[FIGURE_CPU_SECONDS] = value_measured(ns_to_seconds(ran_ns));
-	task.figures[FIGURE_SYS_SECONDS] = odometer_value(&thread->sys_ticks, seconds_per_tick());
-	task.figures[FIGURE_RUNQ_SECONDS] = odometer_value(&thread->runq_ns, SECONDS_PER_NS);
-	task.figures[FIGURE_FAULTS] = odometer_value(&thread->faults, 1);
-	task.figures[FIGURE_SWITCHES] = odometer_value(&thread->switches, 1);
-	task.figures[FIGURE_MIGRATIONS] = odometer_value(&thread->migrations, 1);
+	task.figures[FIGURE_SYS_SECONDS] =
+		delta_counter_value(&thread->sys_ticks, seconds_per_tick());
+	task.figures[FIGURE_RUNQ_SECONDS] = delta_counter_value(&thread->runq_ns, SECONDS_PER_NS);
+	task.figures[FIGURE_FAULTS] = delta_counter_value(&thread->faults, 1);
+	task.figures[FIGURE_SWITCHES] = delta_counter_value(&thread->switches, 1);
+	task.figures[FIGURE_MIGRATIONS] = delta_counter_value(&thread->migrations, 1);
 	return task;
 }
 
@@ -207,13 +209,15 @@ static void report_thread(struct report *report, const struct process *process,
 
 	struct task_sample task = thread_sample(process, thread);
 	struct coverage coverage =
-		report->ledger ? cover_from_account(account_of(report, process, thread->tid),
-						    thread_span_ns(process, thread))
-			       : cover_thread(process, thread, report->kit, report->census->now_ns);
+		report->bpf_counts
+			? cover_from_bpf_task(bpf_task_of(report, process, thread->tid),
+					      thread_span_ns(process, thread))
+			: cover_thread(process, thread, report->spec, report->table->now_ns);
 
-	if (report->software_kit)
-		coverage_add_software(&coverage, cover_thread(process, thread, report->software_kit,
-							      report->census->now_ns));
+	if (report->software_spec)
+		coverage_add_software(&coverage,
+				      cover_thread(process, thread, report->software_spec,
+						   report->table->now_ns));
 	thread->reported = true;
 	publish(report, &task, &coverage);
 }
@@ -246,19 +250,19 @@ static void report_threads(struct report *report, struct process *process, bool 
 
 void report_tasks(struct report *report)
 {
-	const struct census *census = report->census;
+	const struct process_table *table = report->table;
 	const struct demand *demand = report->demand;
 
-	for (size_t i = 0; i < census->count; i++) {
-		struct process *process = census->processes[i];
+	for (size_t i = 0; i < table->count; i++) {
+		struct process *process = table->processes[i];
 		const struct task_sample *identity = &process->identity;
-		const bool even_idle = demand->idle || process->ancestor_ns == census->now_ns ||
-				       census_insists_on(census, demand, identity->id.pid);
+		const bool even_idle = demand->idle || process->ancestor_ns == table->now_ns ||
+				       process_table_insists_on(table, demand, identity->id.pid);
 
-		/* The ledger's counts were all taken before the scan. */
-		if (!report->ledger)
-			census_catch_up(census, process);
-		census_read_threads(census, process, demand, report->kit);
+		/* The BPF counts's counts were all taken before the scan. */
+		if (!report->bpf_counts)
+			process_table_catch_up(table, process);
+		process_table_read_threads(table, process, demand, report->spec);
 		/* A zombie is described anew in each scan, and listed like an idle process. */
 		process->reported |= identity->state == 'Z' && even_idle;
 		if (!identity->ran && !(identity->exited ? process->reported : even_idle))
@@ -270,5 +274,6 @@ void report_tasks(struct report *report)
 			report_process(report, process);
 		}
 	}
-	report_inspected_threads(report->snapshot, census_find(census, demand->inspected.pid));
+	report_inspected_threads(report->snapshot,
+				 process_table_find(table, demand->inspected.pid));
 }

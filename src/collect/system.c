@@ -19,10 +19,10 @@
 #define IMPOSSIBLE_FACTOR 2
 #define IMPOSSIBLE_SLACK_S 1
 
-struct value system_ticks_seconds(const struct odometer *ticks, unsigned cpu_count,
+struct value system_ticks_seconds(const struct delta_counter *ticks, unsigned cpu_count,
 				  uint64_t interval_ns)
 {
-	const struct value seconds = odometer_value(ticks, seconds_per_tick());
+	const struct value seconds = delta_counter_value(ticks, seconds_per_tick());
 	const double most = IMPOSSIBLE_FACTOR * ns_to_seconds(interval_ns) + IMPOSSIBLE_SLACK_S;
 
 	return value_or_zero(seconds) > cpu_count * most ? value_absent(QUALITY_IMPLAUSIBLE)
@@ -32,11 +32,11 @@ struct value system_ticks_seconds(const struct odometer *ticks, unsigned cpu_cou
 void system_watch_init(struct system_watch *watch)
 {
 	*watch = (struct system_watch){ 0 };
-	odometer_forget(&watch->busy_ticks);
-	odometer_forget(&watch->steal_ticks);
-	odometer_forget(&watch->thermal_events);
-	odometer_forget(&watch->switches);
-	odometer_forget(&watch->forks);
+	delta_counter_forget(&watch->busy_ticks);
+	delta_counter_forget(&watch->steal_ticks);
+	delta_counter_forget(&watch->thermal_events);
+	delta_counter_forget(&watch->switches);
+	delta_counter_forget(&watch->forks);
 }
 
 /* Only Intel's driver keeps these counts. */
@@ -59,8 +59,8 @@ static struct value read_thermal_events(struct system_watch *watch, unsigned cpu
 	}
 	if (watch->no_thermal_counts)
 		return value_absent(QUALITY_UNSUPPORTED);
-	odometer_advance(&watch->thermal_events, total);
-	return odometer_value(&watch->thermal_events, 1);
+	delta_counter_advance(&watch->thermal_events, total);
+	return delta_counter_value(&watch->thermal_events, 1);
 }
 
 static struct value steal_share(struct value busy, struct value steal)
@@ -72,12 +72,12 @@ static struct value steal_share(struct value busy, struct value steal)
 	return value_measured(steal.number / (busy.number + steal.number));
 }
 
-static void sample_cost(const struct system_watch *watch, const struct census *census,
+static void sample_cost(const struct system_watch *watch, const struct process_table *table,
 			struct cost *cost)
 {
-	const struct process *self = census_find(census, getpid());
+	const struct process *self = process_table_find(table, getpid());
 
-	cost->cpu_seconds = odometer_value(&watch->own_cpu_ns, ns_to_seconds(1));
+	cost->cpu_seconds = delta_counter_value(&watch->own_cpu_ns, ns_to_seconds(1));
 	cost->resident_bytes = self ? value_measured((double)self->identity.resident_bytes)
 				    : value_absent(QUALITY_PENDING);
 }
@@ -102,23 +102,23 @@ uint64_t system_watch_read(struct system_watch *watch, struct scanner *scanner)
 
 	watch->has_ticks = scanner_cpu_ticks(scanner, &ticks, &read_ns);
 	if (watch->has_ticks) {
-		odometer_advance(&watch->busy_ticks, ticks.busy);
-		odometer_advance(&watch->steal_ticks, ticks.steal);
-		odometer_advance(&watch->switches, scanner_switches(scanner));
+		delta_counter_advance(&watch->busy_ticks, ticks.busy);
+		delta_counter_advance(&watch->steal_ticks, ticks.steal);
+		delta_counter_advance(&watch->switches, scanner_switches(scanner));
 	}
-	odometer_advance(&watch->own_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
+	delta_counter_advance(&watch->own_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
 	return read_ns;
 }
 
-void system_watch_sample(struct system_watch *watch, const struct census *census,
+void system_watch_sample(struct system_watch *watch, const struct process_table *table,
 			 struct snapshot *snapshot)
 {
 	struct system_sample *system = &snapshot->system;
 
 	note_hidden_tasks(snapshot);
 	system->cpu_count = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
-	for (size_t i = 0; i < census->roster.count; i++)
-		system->process_count += !census->roster.entries[i].gone;
+	for (size_t i = 0; i < table->scan.count; i++)
+		system->process_count += !table->scan.entries[i].gone;
 
 	system->busy_seconds = system->steal_share = value_absent(QUALITY_DENIED);
 	if (watch->has_ticks) {
@@ -133,8 +133,8 @@ void system_watch_sample(struct system_watch *watch, const struct census *census
 			snapshot,
 			"/proc/stat is hidden: there is no total load, and no view of CPUs.");
 	}
-	odometer_advance(&watch->forks, (uint64_t)scanner_last_pid());
-	sample_cost(watch, census, &snapshot->cost);
+	delta_counter_advance(&watch->forks, (uint64_t)scanner_last_pid());
+	sample_cost(watch, table, &snapshot->cost);
 	system->thermal_events = read_thermal_events(watch, system->cpu_count);
 
 	if (value_known(system->steal_share) &&
@@ -147,11 +147,11 @@ void system_watch_sample(struct system_watch *watch, const struct census *census
 		snapshot_add_note(snapshot, "The CPU is too hot, and is slowing itself down.");
 }
 
-bool system_watch_is_quiet(const struct system_watch *watch, const struct census *census)
+bool system_watch_is_quiet(const struct system_watch *watch, const struct process_table *table)
 {
 	struct cpu_ticks ticks;
 	uint64_t read_ns;
 
-	return scanner_cpu_ticks(census->scanner, &ticks, &read_ns) &&
+	return scanner_cpu_ticks(table->scanner, &ticks, &read_ns) &&
 	       ticks.busy - watch->busy_ticks.total < QUIET_TICKS;
 }

@@ -33,7 +33,7 @@ bool threads_have_schedstat(void)
 
 uint64_t thread_ran_ns(const struct thread *thread)
 {
-	return thread->cpu_ns.delta == ODOMETER_UNKNOWN ? 0 : thread->cpu_ns.delta;
+	return thread->cpu_ns.delta == DELTA_UNKNOWN ? 0 : thread->cpu_ns.delta;
 }
 
 size_t threads_hottest(const struct threads *threads,
@@ -70,9 +70,9 @@ static bool read_schedstat(struct thread *thread, pid_t pid, struct read_timer *
 	while (read_timer_retry(timer));
 	if (length <= 0)
 		return false;
-	odometer_advance(&thread->cpu_ns, strtoull(cursor, &cursor, 10));
-	odometer_advance(&thread->runq_ns, strtoull(cursor, &cursor, 10));
-	odometer_advance(&thread->switches, strtoull(cursor, &cursor, 10));
+	delta_counter_advance(&thread->cpu_ns, strtoull(cursor, &cursor, 10));
+	delta_counter_advance(&thread->runq_ns, strtoull(cursor, &cursor, 10));
+	delta_counter_advance(&thread->switches, strtoull(cursor, &cursor, 10));
 	return true;
 }
 
@@ -89,13 +89,13 @@ static bool read_stat(struct thread *thread, pid_t pid)
 	thread->nice = (int)field[STAT_NICE];
 	thread->last_cpu = (int)field[STAT_LAST_CPU];
 	thread->start_ticks = (uint64_t)field[STAT_START_TICKS];
-	odometer_advance(&thread->sys_ticks, (uint64_t)field[STAT_SYS_TICKS]);
-	odometer_advance(&thread->faults,
-			 (uint64_t)(field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS]));
+	delta_counter_advance(&thread->sys_ticks, (uint64_t)field[STAT_SYS_TICKS]);
+	delta_counter_advance(&thread->faults,
+			      (uint64_t)(field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS]));
 	if (!threads_have_schedstat())
-		odometer_advance(&thread->cpu_ns,
-				 (uint64_t)(field[STAT_USER_TICKS] + field[STAT_SYS_TICKS]) *
-					 (uint64_t)(seconds_per_tick() * (double)NS_PER_S));
+		delta_counter_advance(&thread->cpu_ns,
+				      (uint64_t)(field[STAT_USER_TICKS] + field[STAT_SYS_TICKS]) *
+					      (uint64_t)(seconds_per_tick() * (double)NS_PER_S));
 	return true;
 }
 
@@ -108,9 +108,9 @@ static void read_migrations(struct thread *thread, pid_t pid)
 	const char *value = file_find_value(text, "se.nr_migrations");
 
 	if (value)
-		odometer_advance(&thread->migrations, strtoull(value, NULL, 10));
+		delta_counter_advance(&thread->migrations, strtoull(value, NULL, 10));
 	else
-		odometer_forget(&thread->migrations);
+		delta_counter_forget(&thread->migrations);
 }
 
 static void read_thread(struct thread *thread, const struct threads_request *request)
@@ -138,16 +138,16 @@ static void read_thread(struct thread *thread, const struct threads_request *req
 	if (schedstat && request->details && (changed || !thread->name)) {
 		thread->gone = !read_stat(thread, request->pid);
 	} else if (schedstat && changed) {
-		odometer_forget(&thread->sys_ticks);
-		odometer_forget(&thread->faults);
+		delta_counter_forget(&thread->sys_ticks);
+		delta_counter_forget(&thread->faults);
 		free(thread->name);
 		thread->name = NULL;
 	}
 
-	if (request->migrations && (changed || thread->migrations.total == ODOMETER_UNKNOWN))
+	if (request->migrations && (changed || thread->migrations.total == DELTA_UNKNOWN))
 		read_migrations(thread, request->pid);
 	else if (changed)
-		odometer_forget(&thread->migrations);
+		delta_counter_forget(&thread->migrations);
 
 	/* A first reading of a thread that did not run is a baseline, and no gap. */
 	if (!changed)
@@ -157,12 +157,12 @@ static void read_thread(struct thread *thread, const struct threads_request *req
 static struct thread thread_new(pid_t tid, bool just_born, uint64_t now_ns)
 {
 	struct thread thread = { .tid = tid, .last_ran_ns = just_born ? now_ns : 0 };
-	struct odometer *const odometers[] = { &thread.cpu_ns,	  &thread.runq_ns,
-					       &thread.switches,  &thread.migrations,
-					       &thread.sys_ticks, &thread.faults };
+	struct delta_counter *const odometers[] = { &thread.cpu_ns,    &thread.runq_ns,
+						    &thread.switches,  &thread.migrations,
+						    &thread.sys_ticks, &thread.faults };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(odometers) && !just_born; i++)
-		odometer_forget(odometers[i]);
+		delta_counter_forget(odometers[i]);
 	return thread;
 }
 
@@ -207,7 +207,7 @@ static uint64_t read_threads(struct threads *threads, const struct threads_reque
 	for (size_t i = 0; i < threads->count; i++) {
 		struct thread *thread = &threads->list[i];
 		const bool hot =
-			thread->attachment.meter ||
+			thread->attachment.counters ||
 			(thread->last_ran_ns && request->now_ns - thread->last_ran_ns < HOT_FOR_NS);
 
 		if (thread->read || thread->gone || !(hot || threads->all_read))
@@ -254,7 +254,7 @@ void threads_update(struct threads *threads, const struct threads_request *reque
 
 static void thread_free(struct thread *thread)
 {
-	meter_close(&thread->attachment.meter);
+	task_counters_close(&thread->attachment.counters);
 	free(thread->name);
 }
 

@@ -40,12 +40,12 @@ static void write_cell(FILE *out, const struct column *column, const struct cell
 }
 
 /* "backend_pct:estimated llc_mpki:not_scheduled exited" */
-static void write_quality(FILE *out, const struct sheet *sheet, const char *const *keys,
+static void write_quality(FILE *out, const struct table *table, const char *const *keys,
 			  const struct row *row)
 {
 	const char *gap = "";
 
-	for (size_t i = 0; i < sheet->column_count; i++) {
+	for (size_t i = 0; i < table->column_count; i++) {
 		const enum quality quality = row->cells[i].value.quality;
 
 		if (quality == QUALITY_MEASURED)
@@ -59,37 +59,37 @@ static void write_quality(FILE *out, const struct sheet *sheet, const char *cons
 		fprintf(out, "%ssummed:%u", gap, row->summed);
 }
 
-static bool adds_key(const struct sheet *sheet, const char *key)
+static bool adds_key(const struct table *table, const char *key)
 {
-	return (sheet->query->numbered && strcmp(key, "refresh") == 0) ||
-	       (sheet->query->epoch && strcmp(key, "epoch") == 0);
+	return (table->query->numbered && strcmp(key, "refresh") == 0) ||
+	       (table->query->epoch && strcmp(key, "epoch") == 0);
 }
 
-static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
+static void write_table(FILE *out, const struct table *table, bool first)
 {
 	struct arena arena = { 0 };
-	const char *const *keys = output_column_keys(&csv_ops, sheet, &arena);
+	const char *const *keys = output_column_keys(&csv_ops, table, &arena);
 	char when[TIME_TEXT_SIZE];
 
 	if (first) {
-		fprintf(out, "time,%s%s", sheet->query->numbered ? "refresh," : "",
-			sheet->query->epoch ? "epoch," : "");
-		for (size_t i = 0; i < sheet->column_count; i++)
+		fprintf(out, "time,%s%s", table->query->numbered ? "refresh," : "",
+			table->query->epoch ? "epoch," : "");
+		for (size_t i = 0; i < table->column_count; i++)
 			fprintf(out, "%s,", keys[i]);
 		fputs("quality" END_OF_RECORD, out);
 	}
-	format_time(sheet->snapshot->wall_time_ns, when);
-	for (const struct row *row = sheet->rows; row != sheet->rows + sheet->row_count; row++) {
+	format_time(table->snapshot->wall_time_ns, when);
+	for (const struct row *row = table->rows; row != table->rows + table->row_count; row++) {
 		fprintf(out, "%s,", when);
-		if (sheet->query->numbered)
-			fprintf(out, "%lu,", sheet->refresh);
-		if (sheet->query->epoch)
-			fprintf(out, "%lld,", sheet_epoch(sheet));
-		for (size_t i = 0; i < sheet->column_count; i++) {
-			write_cell(out, sheet->columns[i], &row->cells[i]);
+		if (table->query->numbered)
+			fprintf(out, "%lu,", table->refresh);
+		if (table->query->epoch)
+			fprintf(out, "%lld,", table_epoch(table));
+		for (size_t i = 0; i < table->column_count; i++) {
+			write_cell(out, table->columns[i], &row->cells[i]);
 			fputc(',', out);
 		}
-		write_quality(out, sheet, keys, row);
+		write_quality(out, table, keys, row);
 		fputs(END_OF_RECORD, out);
 	}
 	arena_free(&arena);
@@ -114,6 +114,6 @@ const struct output_ops csv_ops = {
 	.name = "csv",
 	.for_scripts = true,
 	.adds_key = adds_key,
-	.write_sheet = write_sheet,
+	.write_table = write_table,
 	.write_listing = write_listing,
 };

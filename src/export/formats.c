@@ -53,16 +53,16 @@ const char *column_spare_key(const struct model *model, const struct column *col
 	return key;
 }
 
-const char *const *output_column_keys(const struct output_ops *ops, const struct sheet *sheet,
+const char *const *output_column_keys(const struct output_ops *ops, const struct table *table,
 				      struct arena *arena)
 {
-	const char **keys = arena_alloc(arena, sheet->column_count * sizeof(*keys));
+	const char **keys = arena_alloc(arena, table->column_count * sizeof(*keys));
 
-	for (size_t i = 0; i < sheet->column_count; i++) {
-		const struct column *column = sheet->columns[i];
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct column *column = table->columns[i];
 
-		keys[i] = ops->adds_key && ops->adds_key(sheet, column->id)
-				  ? column_spare_key(sheet->model, column, arena)
+		keys[i] = ops->adds_key && ops->adds_key(table, column->id)
+				  ? column_spare_key(table->model, column, arena)
 				  : column->id;
 	}
 	return keys;
@@ -80,21 +80,21 @@ const char *format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE
 	return buffer;
 }
 
-long long sheet_epoch(const struct sheet *sheet)
+long long table_epoch(const struct table *table)
 {
-	return (long long)(sheet->snapshot->wall_time_ns / NS_PER_S);
+	return (long long)(table->snapshot->wall_time_ns / NS_PER_S);
 }
 
-void write_stamp_titles(FILE *out, const struct sheet *sheet)
+void write_stamp_titles(FILE *out, const struct table *table)
 {
-	fprintf(out, "%s%s", sheet->query->numbered ? "timest " : "",
-		sheet->query->epoch ? "     epoch " : "");
+	fprintf(out, "%s%s", table->query->numbered ? "timest " : "",
+		table->query->epoch ? "     epoch " : "");
 }
 
-void write_stamps(FILE *out, const struct sheet *sheet)
+void write_stamps(FILE *out, const struct table *table)
 {
-	if (sheet->query->numbered)
-		fprintf(out, "%6lu ", sheet->refresh);
-	if (sheet->query->epoch)
-		fprintf(out, "%10lld ", sheet_epoch(sheet));
+	if (table->query->numbered)
+		fprintf(out, "%6lu ", table->refresh);
+	if (table->query->epoch)
+		fprintf(out, "%10lld ", table_epoch(table));
 }

@@ -112,44 +112,44 @@ static void add_quality(struct json_object *qualities, const char *key, struct v
 }
 
 /* The keys that are not columns. */
-static void add_traits(struct json_object *object, const struct sheet *sheet, const struct row *row)
+static void add_traits(struct json_object *object, const struct table *table, const struct row *row)
 {
 	if (row->kind == ROW_SUM)
 		output_json_add_number(object,
-				       sheet->view == VIEW_THREADS ? "threads" : "processes",
+				       table->view == VIEW_THREADS ? "threads" : "processes",
 				       value_measured(row->summed));
 	if (row->exited || row->kind == ROW_SUM)
 		json_object_object_add(object, "exited", json_object_new_boolean(true));
 	if (row->watched)
 		output_json_add_flag(object, "watched", true);
-	if (sheet->tree)
+	if (table->tree)
 		output_json_add_number(object, "depth", value_measured(row->branch.depth));
 	if (row->context)
 		json_object_object_add(object, "context", json_object_new_boolean(true));
 }
 
 /* Its other keys are reserved, or are built-in columns with the same meaning. */
-static bool adds_key(const struct sheet *sheet, const char *key)
+static bool adds_key(const struct table *table, const char *key)
 {
-	return sheet->tree && strcmp(key, "depth") == 0;
+	return table->tree && strcmp(key, "depth") == 0;
 }
 
-static struct json_object *new_rows(const struct sheet *sheet)
+static struct json_object *new_rows(const struct table *table)
 {
 	struct arena arena = { 0 };
-	const char *const *keys = output_column_keys(&json_ops, sheet, &arena);
+	const char *const *keys = output_column_keys(&json_ops, table, &arena);
 	struct json_object *rows = json_object_new_array();
 
-	for (const struct row *row = sheet->rows; row != sheet->rows + sheet->row_count; row++) {
+	for (const struct row *row = table->rows; row != table->rows + table->row_count; row++) {
 		struct json_object *object = json_object_new_object();
 		struct json_object *qualities = json_object_new_object();
 
-		for (size_t i = 0; i < sheet->column_count; i++) {
+		for (size_t i = 0; i < table->column_count; i++) {
 			json_object_object_add(object, keys[i],
-					       new_cell(sheet->columns[i], &row->cells[i]));
+					       new_cell(table->columns[i], &row->cells[i]));
 			add_quality(qualities, keys[i], row->cells[i].value);
 		}
-		add_traits(object, sheet, row);
+		add_traits(object, table, row);
 		json_object_object_add(object, "quality", qualities);
 		json_object_array_add(rows, object);
 	}
@@ -194,31 +194,31 @@ static struct json_object *new_monitor(const struct overhead *monitor)
 		{ "cpu_pct", monitor->cpu_pct },
 		{ "cpu_ms", monitor->cpu_ms },
 		{ "resident_bytes", monitor->resident_bytes },
-		{ "taxed_switches_per_s", monitor->taxed_switches_per_s },
+		{ "taxed_switches_per_s", monitor->instrumented_switches_per_s },
 	};
 
 	return new_figures(figures, ARRAY_LENGTH(figures));
 }
 
-static struct json_object *new_notes(const struct sheet *sheet)
+static struct json_object *new_notes(const struct table *table)
 {
-	const struct snapshot *snapshot = sheet->snapshot;
+	const struct snapshot *snapshot = table->snapshot;
 	struct json_object *notes = json_object_new_array();
 
 	if (snapshot->plan->counters != COUNTERS_HARDWARE)
 		json_object_array_add(notes, new_text(snapshot->plan->reason));
 	for (size_t i = 0; i < snapshot->note_count; i++)
 		json_object_array_add(notes, new_text(snapshot->notes[i]));
-	if (sheet->summary.unheeded)
-		json_object_array_add(notes, new_text(sheet->summary.unheeded));
-	if (sheet->sort_note)
-		json_object_array_add(notes, new_text(sheet->sort_note));
+	if (table->summary.unheeded)
+		json_object_array_add(notes, new_text(table->summary.unheeded));
+	if (table->sort_note)
+		json_object_array_add(notes, new_text(table->sort_note));
 	return notes;
 }
 
-static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
+static void write_table(FILE *out, const struct table *table, bool first)
 {
-	const struct snapshot *snapshot = sheet->snapshot;
+	const struct snapshot *snapshot = table->snapshot;
 	const struct plan *plan = snapshot->plan;
 	const struct value interval = value_measured(ns_to_seconds(snapshot->interval_ns));
 	struct json_object *document = output_json_document();
@@ -226,23 +226,23 @@ static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
 
 	(void)first;
 	output_json_add_text(document, "time", format_time(snapshot->wall_time_ns, when));
-	if (sheet->query->numbered)
-		output_json_add_number(document, "refresh", value_measured((double)sheet->refresh));
-	if (sheet->query->epoch)
+	if (table->query->numbered)
+		output_json_add_number(document, "refresh", value_measured((double)table->refresh));
+	if (table->query->epoch)
 		output_json_add_number(document, "epoch",
-				       value_measured((double)sheet_epoch(sheet)));
+				       value_measured((double)table_epoch(table)));
 	json_object_object_add(document, "interval_s", new_number(interval));
-	output_json_add_text(document, "view", view_name(sheet->view));
+	output_json_add_text(document, "view", view_kind_name(table->view));
 	output_json_add_text(document, "counters", counters_name(plan->counters));
 	output_json_add_text(document, "backend_basis",
-			     plan->counters == COUNTERS_HARDWARE ? model_backend_basis(sheet->model)
+			     plan->counters == COUNTERS_HARDWARE ? model_backend_basis(table->model)
 								 : NULL);
 	output_json_add_text(document, "engine", engine_name(snapshot->engine));
 	json_object_object_add(document, "kernel_mode", json_object_new_boolean(plan->kernel_mode));
-	json_object_object_add(document, "notes", new_notes(sheet));
-	json_object_object_add(document, "system", new_system(&sheet->summary));
-	json_object_object_add(document, "monitor", new_monitor(&sheet->summary.monitor));
-	json_object_object_add(document, "rows", new_rows(sheet));
+	json_object_object_add(document, "notes", new_notes(table));
+	json_object_object_add(document, "system", new_system(&table->summary));
+	json_object_object_add(document, "monitor", new_monitor(&table->summary.monitor));
+	json_object_object_add(document, "rows", new_rows(table));
 	output_json_write(out, document);
 }
 
@@ -268,6 +268,6 @@ const struct output_ops json_ops = {
 	.for_scripts = true,
 	.has_notes = true,
 	.adds_key = adds_key,
-	.write_sheet = write_sheet,
+	.write_table = write_table,
 	.write_listing = write_listing,
 };

@@ -160,11 +160,11 @@ static struct contribution contribution_of(struct exporter *exporter, const char
 }
 
 /* From the tasks, since the rows leave out those that have exited, and sum cgroups into parents. */
-static void add_tasks(struct exporter *exporter, const struct sheet *sheet)
+static void add_tasks(struct exporter *exporter, const struct table *table)
 {
-	const struct snapshot *snapshot = sheet->snapshot;
+	const struct snapshot *snapshot = table->snapshot;
 	const double seconds = ns_to_seconds(snapshot->interval_ns);
-	struct converter *converter = converter_new(sheet->model, snapshot->plan);
+	struct normalizer *normalizer = normalizer_new(table->model, snapshot->plan);
 	struct arena arena = { 0 };
 	struct contribution *list = NULL;
 	size_t count = 0;
@@ -172,30 +172,30 @@ static void add_tasks(struct exporter *exporter, const struct sheet *sheet)
 	for (size_t i = 0; i < snapshot->task_count; i++) {
 		const struct task_sample *task = &snapshot->tasks[i];
 
-		if (!task->ran || !task_filter_matches(&sheet->query->filter, task))
+		if (!task->ran || !task_filter_matches(&table->query->filter, task))
 			continue;
 
-		const struct counts counts = converter_read(
-			converter, task, task_sample_seconds(task, snapshot), &arena);
-		const char *name = sheet->query->view == VIEW_CGROUPS ? task->cgroup : task->name;
+		const struct counts counts = normalizer_read(
+			normalizer, task, task_sample_seconds(task, snapshot), &arena);
+		const char *name = table->query->view == VIEW_CGROUPS ? task->cgroup : task->name;
 
 		*ARRAY_PUSH(list, count) = contribution_of(exporter, name, &counts);
 	}
 	series_set_add(&exporter->series, list, count, seconds);
 	free(list);
 	arena_free(&arena);
-	converter_free(converter);
+	normalizer_free(normalizer);
 }
 
-static void add_unattributed(struct exporter *exporter, const struct sheet *sheet)
+static void add_unattributed(struct exporter *exporter, const struct table *table)
 {
-	const struct value pct = sheet->summary.unattributed_cpu_pct;
+	const struct value pct = table->summary.unattributed_cpu_pct;
 	struct value *total = &exporter->unattributed_seconds;
 
 	if (value_known(pct))
 		*total = value_measured(total->number +
 					pct.number / 100 *
-						ns_to_seconds(sheet->snapshot->interval_ns));
+						ns_to_seconds(table->snapshot->interval_ns));
 }
 
 static void write_escaped(FILE *out, const char *text)
@@ -254,22 +254,22 @@ static void write_counter(FILE *out, const struct series_set *set, size_t index,
 	free(metric);
 }
 
-static void write_info(FILE *out, const struct sheet *sheet, bool backend_estimated)
+static void write_info(FILE *out, const struct table *table, bool backend_estimated)
 {
-	const struct plan *plan = sheet->snapshot->plan;
+	const struct plan *plan = table->snapshot->plan;
 	const bool hardware = plan->counters == COUNTERS_HARDWARE;
 	const char *const labels[][2] = {
 		{ "counters", counters_name(plan->counters) },
-		{ "engine", engine_name(sheet->snapshot->engine) },
+		{ "engine", engine_name(table->snapshot->engine) },
 		{ "kernel_mode", plan->kernel_mode ? "true" : "false" },
-		{ "backend_basis", hardware ? model_backend_basis(sheet->model) : NULL },
+		{ "backend_basis", hardware ? model_backend_basis(table->model) : NULL },
 		{ "backend_estimated", backend_estimated ? "true" : NULL },
-		{ "cpu_model", model_machine(sheet->model)->cpu_name },
+		{ "cpu_model", model_machine(table->model)->cpu_name },
 		{ "version", PACKAGE_VERSION },
 	};
 
 	write_heading(out, "stalltop_info", "gauge", "How stalltop counts. Always 1.");
-	fprintf(out, "stalltop_info{view=\"%s\"", view_name(sheet->query->view));
+	fprintf(out, "stalltop_info{view=\"%s\"", view_kind_name(table->query->view));
 	for (size_t i = 0; i < ARRAY_LENGTH(labels); i++) {
 		if (!labels[i][1] || !labels[i][1][0])
 			continue;
@@ -285,24 +285,24 @@ static void write_overall(FILE *out, const struct query *query, const char *metr
 			  const char *help)
 {
 	write_heading(out, metric, strstr(metric, "_total") ? "counter" : "gauge", help);
-	fprintf(out, "%s{view=\"%s\"}", metric, view_name(query->view));
+	fprintf(out, "%s{view=\"%s\"}", metric, view_kind_name(query->view));
 	write_amount(out, amount, strstr(metric, "_seconds") ? SECONDS_DECIMALS : 0);
 }
 
-void exporter_write(struct exporter *exporter, FILE *out, const struct sheet *sheet)
+void exporter_write(struct exporter *exporter, FILE *out, const struct table *table)
 {
-	const struct query *query = sheet->query;
+	const struct query *query = table->query;
 
-	add_tasks(exporter, sheet);
-	add_unattributed(exporter, sheet);
+	add_tasks(exporter, table);
+	add_unattributed(exporter, table);
 
-	write_info(out, sheet, exporter->backend_estimated);
+	write_info(out, table, exporter->backend_estimated);
 	write_overall(out, query, "stalltop_last_refresh_timestamp_seconds",
-		      ns_to_seconds(sheet->snapshot->wall_time_ns),
+		      ns_to_seconds(table->snapshot->wall_time_ns),
 		      "When the last interval ended, since the epoch.");
 	write_overall(out, query, "stalltop_refresh_interval_seconds",
 		      ns_to_seconds(query->interval_ns), "The interval that was asked for.");
-	write_overall(out, query, "stalltop_process_list_partial", sheet->snapshot->system.partial,
+	write_overall(out, query, "stalltop_process_list_partial", table->snapshot->system.partial,
 		      "1 if hidepid or a PID namespace hides processes from stalltop, else 0.");
 	if (value_known(exporter->unattributed_seconds))
 		write_overall(out, query, "stalltop_unattributed_cpu_seconds_total",

@@ -32,20 +32,20 @@ static void write_line(FILE *out, const char *prefix, const char *text)
 	fputc('\n', out);
 }
 
-static void write_mode(FILE *out, const struct sheet *sheet)
+static void write_mode(FILE *out, const struct table *table)
 {
-	const struct plan *plan = sheet->snapshot->plan;
+	const struct plan *plan = table->snapshot->plan;
 	char when[TIME_TEXT_SIZE];
 
 	fputs("stalltop  ", out);
-	write_shown(out, model_machine(sheet->model)->hostname);
-	fprintf(out, "  %s  ", format_time(sheet->snapshot->wall_time_ns, when));
+	write_shown(out, model_machine(table->model)->hostname);
+	fprintf(out, "  %s  ", format_time(table->snapshot->wall_time_ns, when));
 	if (plan->counters == COUNTERS_HARDWARE)
 		write_line(out, "hardware counters, ",
 			   plan->kernel_mode ? "user+kernel" : "user only");
 	else
 		fprintf(out, "%s counters: %s%s\n", counters_name(plan->counters), plan->reason,
-			plan->shortfall == SHORTFALL_CHOSEN ? "" : " (stalltop doctor)");
+			plan->fallback == FALLBACK_CHOSEN ? "" : " (stalltop doctor)");
 }
 
 static const char *estimate_mark(struct value value)
@@ -53,10 +53,10 @@ static const char *estimate_mark(struct value value)
 	return value.quality == QUALITY_ESTIMATED ? "~" : "";
 }
 
-static void write_summary(FILE *out, const struct sheet *sheet)
+static void write_summary(FILE *out, const struct table *table)
 {
-	const struct summary *summary = &sheet->summary;
-	const struct snapshot *snapshot = sheet->snapshot;
+	const struct summary *summary = &table->summary;
+	const struct snapshot *snapshot = table->snapshot;
 
 	if (value_known(summary->cpu_pct))
 		fprintf(out, "CPU %.0f%%", summary->cpu_pct.number);
@@ -75,45 +75,45 @@ static void write_summary(FILE *out, const struct sheet *sheet)
 		write_line(out, "", summary->unattributed);
 	if (summary->unheeded)
 		write_line(out, "Note: ", summary->unheeded);
-	if (sheet->sort_note)
-		write_line(out, "Note: ", sheet->sort_note);
+	if (table->sort_note)
+		write_line(out, "Note: ", table->sort_note);
 	for (size_t i = 0; i < snapshot->note_count; i++)
 		write_line(out, "Note: ", snapshot->notes[i]);
 }
 
 /* A NULL row is the line of titles. */
-static const char *field_text(const struct sheet *sheet, const struct row *row, size_t index,
+static const char *field_text(const struct table *table, const struct row *row, size_t index,
 			      char buffer[static ROW_TEXT_SIZE])
 {
-	const struct column *column = sheet->columns[index];
+	const struct column *column = table->columns[index];
 
-	return row ? row_format(sheet, row, column, &row->cells[index], buffer) : column->title;
+	return row ? row_format(table, row, column, &row->cells[index], buffer) : column->title;
 }
 
-static int column_width(const struct sheet *sheet, size_t index)
+static int column_width(const struct table *table, size_t index)
 {
-	const struct column *column = sheet->columns[index];
+	const struct column *column = table->columns[index];
 	char buffer[ROW_TEXT_SIZE];
 	/* The usual width keeps one refresh in line with the next. */
 	int width = larger(column->width, text_width(column->title));
 
-	for (size_t i = 0; i < sheet->row_count; i++)
+	for (size_t i = 0; i < table->row_count; i++)
 		width = larger(width,
-			       text_width(field_text(sheet, &sheet->rows[i], index, buffer)));
+			       text_width(field_text(table, &table->rows[i], index, buffer)));
 	return width;
 }
 
-static void write_row(FILE *out, const struct sheet *sheet, const struct row *row,
+static void write_row(FILE *out, const struct table *table, const struct row *row,
 		      const int *widths)
 {
 	int owed = 0; /* Padding waits for the next field, so that no line ends in blanks. */
 
-	(row ? write_stamps : write_stamp_titles)(out, sheet);
-	for (size_t i = 0; i < sheet->column_count; i++) {
-		const enum column_type type = sheet->columns[i]->type;
+	(row ? write_stamps : write_stamp_titles)(out, table);
+	for (size_t i = 0; i < table->column_count; i++) {
+		const enum column_type type = table->columns[i]->type;
 		const bool left = type == COLUMN_TEXT || type == COLUMN_VERDICT;
 		char buffer[ROW_TEXT_SIZE];
-		const char *text = field_text(sheet, row, i, buffer);
+		const char *text = field_text(table, row, i, buffer);
 		const int padding = widths[i] - text_width(text);
 
 		fprintf(out, "%*s", owed + (left ? 0 : padding), "");
@@ -124,19 +124,19 @@ static void write_row(FILE *out, const struct sheet *sheet, const struct row *ro
 		row && row->watched ? " <---" : "");
 }
 
-static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
+static void write_table(FILE *out, const struct table *table, bool first)
 {
-	int *widths = xcalloc(sheet->column_count, sizeof(*widths));
+	int *widths = xcalloc(table->column_count, sizeof(*widths));
 
 	if (!first)
 		fputc('\n', out);
-	write_mode(out, sheet);
-	write_summary(out, sheet);
-	for (size_t i = 0; i < sheet->column_count; i++)
-		widths[i] = column_width(sheet, i);
-	write_row(out, sheet, NULL, widths);
-	for (size_t i = 0; i < sheet->row_count; i++)
-		write_row(out, sheet, &sheet->rows[i], widths);
+	write_mode(out, table);
+	write_summary(out, table);
+	for (size_t i = 0; i < table->column_count; i++)
+		widths[i] = column_width(table, i);
+	write_row(out, table, NULL, widths);
+	for (size_t i = 0; i < table->row_count; i++)
+		write_row(out, table, &table->rows[i], widths);
 	free(widths);
 }
 
@@ -181,7 +181,7 @@ static void write_listing(FILE *out, const struct listing *listing)
 const struct output_ops text_ops = {
 	.name = "text",
 	.has_notes = true,
-	.write_sheet = write_sheet,
+	.write_table = write_table,
 	.write_listing = write_listing,
 };
 

@@ -6,7 +6,7 @@
 
 #define MIN_KNOWN_SHARE (1.0 / 3)
 
-struct totals {
+struct aggregate {
 	const struct catalog *catalog;
 	struct sum figures[FIGURE_COUNT];
 	struct sum measured_seconds;
@@ -33,8 +33,8 @@ void sum_add(struct sum *sum, struct value member, double seconds)
 	sum->any_missing = true;
 }
 
-/* `whole_anchor` is that of all the members, or 0 to extrapolate by time. */
-static struct value extrapolate(const struct sum *sum, double whole_anchor)
+/* `whole_leader` is that of all the members, or 0 to extrapolate by time. */
+static struct value extrapolate(const struct sum *sum, double whole_leader)
 {
 	const double seconds = sum->known_seconds + sum->missing_seconds;
 	struct value result = sum->known;
@@ -43,8 +43,8 @@ static struct value extrapolate(const struct sum *sum, double whole_anchor)
 		return value_absent(sum->any_missing ? sum->reason : QUALITY_PENDING);
 	if (sum->known_seconds >= WHOLE_SHARE * seconds)
 		return result;
-	if (whole_anchor > 0 && sum->known_anchor > 0)
-		result.number *= whole_anchor / sum->known_anchor;
+	if (whole_leader > 0 && sum->known_leader > 0)
+		result.number *= whole_leader / sum->known_leader;
 	else
 		result.number *= seconds / sum->known_seconds;
 	result.quality = quality_worst(result.quality, QUALITY_SCALED);
@@ -56,10 +56,10 @@ struct value sum_result(const struct sum *sum)
 	return extrapolate(sum, 0);
 }
 
-static double anchor_amount(const struct catalog *catalog, const struct value *quantities,
+static double leader_amount(const struct catalog *catalog, const struct value *quantities,
 			    size_t quantity)
 {
-	return value_or_zero(quantities[catalog->set_anchors[catalog->quantities[quantity].set]]);
+	return value_or_zero(quantities[catalog->set_leaders[catalog->quantities[quantity].set]]);
 }
 
 void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const struct value *member,
@@ -68,30 +68,30 @@ void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const s
 	for (size_t i = 0; i < catalog->quantity_names.count; i++) {
 		sum_add(&sums[i], member[i], seconds);
 		if (value_known(member[i]))
-			sums[i].known_anchor += anchor_amount(catalog, member, i);
+			sums[i].known_leader += leader_amount(catalog, member, i);
 	}
 }
 
 void sum_quantities(const struct sum *sums, const struct catalog *catalog, struct value *results)
 {
-	for (size_t i = 0; i < ANCHOR_COUNT; i++)
+	for (size_t i = 0; i < LEADER_COUNT; i++)
 		results[i] = sum_result(&sums[i]);
-	for (size_t i = ANCHOR_COUNT; i < catalog->quantity_names.count; i++)
-		results[i] = extrapolate(&sums[i], anchor_amount(catalog, results, i));
+	for (size_t i = LEADER_COUNT; i < catalog->quantity_names.count; i++)
+		results[i] = extrapolate(&sums[i], leader_amount(catalog, results, i));
 }
 
-struct totals *totals_new(const struct model *model)
+struct aggregate *aggregate_new(const struct model *model)
 {
-	struct totals *totals = xcalloc(1, sizeof(*totals));
+	struct aggregate *totals = xcalloc(1, sizeof(*totals));
 
 	totals->catalog = model_catalog(model);
 	totals->quantities = xcalloc(model_quantity_count(model), sizeof(struct sum));
 	totals->quantity_results = xcalloc(model_quantity_count(model), sizeof(struct value));
-	totals_clear(totals);
+	aggregate_clear(totals);
 	return totals;
 }
 
-void totals_free(struct totals *totals)
+void aggregate_free(struct aggregate *totals)
 {
 	if (!totals)
 		return;
@@ -100,7 +100,7 @@ void totals_free(struct totals *totals)
 	free(totals);
 }
 
-void totals_clear(struct totals *totals)
+void aggregate_clear(struct aggregate *totals)
 {
 	memset(totals->figures, 0, sizeof(totals->figures));
 	memset(totals->quantities, 0, totals->catalog->quantity_names.count * sizeof(struct sum));
@@ -108,7 +108,7 @@ void totals_clear(struct totals *totals)
 	totals->kernel_mode = true;
 }
 
-void totals_add(struct totals *totals, const struct counts *member)
+void aggregate_add(struct aggregate *totals, const struct counts *member)
 {
 	const struct value cpu = member->figures[FIGURE_CPU_SECONDS];
 	const double seconds = value_or_zero(cpu);
@@ -130,7 +130,7 @@ static const struct value *scale(struct value *out, const struct value *values, 
 	return out;
 }
 
-void totals_add_rates(struct totals *totals, const struct counts *member, double seconds)
+void aggregate_add_rates(struct aggregate *totals, const struct counts *member, double seconds)
 {
 	const double factor = seconds / member->seconds;
 	struct counts scaled = *member;
@@ -141,10 +141,10 @@ void totals_add_rates(struct totals *totals, const struct counts *member, double
 	scaled.quantities = scale(totals->quantity_results, member->quantities,
 				  totals->catalog->quantity_names.count, factor);
 	scaled.measured_seconds.number *= factor;
-	totals_add(totals, &scaled);
+	aggregate_add(totals, &scaled);
 }
 
-struct counts totals_result(struct totals *totals, double seconds)
+struct counts aggregate_result(struct aggregate *totals, double seconds)
 {
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
 		totals->figure_results[i] = i < FIGURE_FIRST_CIRCUMSTANCE

@@ -17,7 +17,7 @@ struct model {
 	struct machine machine;
 	struct arena arena;
 	struct cpu cpus[MACHINE_MAX_CORE_TYPES];
-	struct event_menu menu;
+	struct cpu_events cpu_events;
 	/* Both are ordered like the catalog's. */
 	struct bound_symbol *symbols;
 	const struct formula **rules;

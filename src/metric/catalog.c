@@ -108,7 +108,7 @@ static int load_files(struct catalog *catalog, const struct embedded_file *files
 		    strcmp(file->path, CATALOG_TIPTOP_FILE) != 0 &&
 		    load_file(catalog, file, err) < 0)
 			return err->code;
-	if (catalog->quantity_names.count < ANCHOR_COUNT || catalog->screen_names.count == 0)
+	if (catalog->quantity_names.count < LEADER_COUNT || catalog->screen_names.count == 0)
 		return error_set(err, -ENOENT, "the data lacks its quantities or screens");
 	return find_key_columns(catalog, err);
 }
@@ -140,16 +140,16 @@ void catalog_free(struct catalog *catalog)
 	if (!catalog)
 		return;
 	free_named(&catalog->symbol_names, catalog->symbols);
-	free_named(&catalog->set_names, catalog->set_anchors);
+	free_named(&catalog->set_names, catalog->set_leaders);
 	free_named(&catalog->quantity_names, catalog->quantities);
 	free_named(&catalog->column_names, catalog->columns);
 	free_named(&catalog->screen_names, catalog->screens);
 	free_named(&catalog->verdict_names, catalog->verdicts);
 	free_named(&catalog->rule_names, catalog->rules);
-	free_named(&catalog->lead_names, catalog->leads);
+	free_named(&catalog->drilldown_rule_names, catalog->drilldown_rules);
 	free_named(&catalog->remark_names, catalog->remarks);
 	free_named(&catalog->node_names, catalog->nodes);
-	free_named(&catalog->rung_names, catalog->rungs);
+	free_named(&catalog->cache_level_names, catalog->levels);
 	free_named(&catalog->cpu_names, catalog->cpus);
 	free(catalog->user_events);
 	free(catalog->totalled);

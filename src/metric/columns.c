@@ -109,8 +109,8 @@ static int read_tiptop_layout(struct arena *arena, const struct column_definitio
 
 	column->tiptop_header =
 		unescape(arena, section_text(definition->section, "tiptop_header", NULL));
-	if (format &&
-	    !(column->tiptop_format = picture_parse(arena, unescape(arena, format->value), err)))
+	if (format && !(column->tiptop_format =
+				printf_format_parse(arena, unescape(arena, format->value), err)))
 		return setting_blame(format, err);
 	return 0;
 }

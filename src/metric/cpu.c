@@ -228,8 +228,8 @@ static int compile_events(struct compiler *compiler)
 			return setting_blame(setting, compiler->err);
 		scope_add(&compiler->scope, setting->key, value_absent(QUALITY_PENDING));
 	}
-	for (size_t i = 0; i < ANCHOR_COUNT; i++) {
-		if (name_list_index(&cpu->event_names, anchor_names[i]) != i) {
+	for (size_t i = 0; i < LEADER_COUNT; i++) {
+		if (name_list_index(&cpu->event_names, leader_names[i]) != i) {
 			error_set(compiler->err, -EINVAL,
 				  "the first events must be cycles and instructions");
 			return section_blame(compiler->lineage[0], compiler->err);

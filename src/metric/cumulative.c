@@ -3,7 +3,7 @@
 #include "stalltop/metric/counts.h"
 #include "sum.h"
 
-struct accrual {
+struct cumulative {
 	struct sum sum;
 };
 
@@ -12,13 +12,13 @@ size_t model_total_count(const struct model *model)
 	return model->catalog->total_count;
 }
 
-struct accrual *accrual_new(const struct model *model)
+struct cumulative *cumulative_new(const struct model *model)
 {
-	return xcalloc(model_total_count(model), sizeof(struct accrual));
+	return xcalloc(model_total_count(model), sizeof(struct cumulative));
 }
 
-void accrual_advance(struct accrual *accrual, const struct model *model, struct counts *counts,
-		     struct arena *arena)
+void cumulative_advance(struct cumulative *cumulative, const struct model *model,
+			struct counts *counts, struct arena *arena)
 {
 	const struct catalog *catalog = model->catalog;
 	const double cpu_seconds = value_or_zero(counts->figures[FIGURE_CPU_SECONDS]);
@@ -29,7 +29,7 @@ void accrual_advance(struct accrual *accrual, const struct model *model, struct 
 		const struct value part = symbol->kind == SYMBOL_FIGURE
 						  ? counts->figures[symbol->index]
 						  : counts->quantities[symbol->index];
-		struct sum *sum = &accrual[i].sum;
+		struct sum *sum = &cumulative[i].sum;
 
 		/* Counting begins with the first interval in which the row ran and was counted. */
 		if (sum->known_seconds > 0 || value_known(part)) {

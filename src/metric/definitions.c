@@ -12,7 +12,7 @@
 #define MAX_LISTED_COLUMNS 100
 #define MAX_LABEL_BYTES 24
 
-const char *const anchor_names[ANCHOR_COUNT] = { "cycles", "instructions" };
+const char *const leader_names[LEADER_COUNT] = { "cycles", "instructions" };
 
 int refuse_taken(const char *name, struct error *err)
 {
@@ -136,17 +136,17 @@ void add_count(struct catalog *catalog, const char *name, enum symbol_kind kind,
 static int define_set(struct catalog *catalog, const struct section *section, struct error *err)
 {
 	static const char *const keys[] = { "anchor", NULL };
-	size_t anchor = ANCHOR_CYCLES;
+	size_t leader = LEADER_CYCLES;
 
 	if (check_new_name(section, &catalog->set_names, err) < 0 ||
 	    section_check(section, keys, 1, err) < 0 ||
-	    section_choice(section, "anchor", anchor_names, ANCHOR_COUNT, &anchor, err) < 0)
+	    section_choice(section, "anchor", leader_names, LEADER_COUNT, &leader, err) < 0)
 		return err->code;
-	if (catalog->set_names.count == MENU_MAX_SETS) {
-		error_set(err, -E2BIG, "there can be at most %d sets", MENU_MAX_SETS);
+	if (catalog->set_names.count == MAX_EVENT_SETS) {
+		error_set(err, -E2BIG, "there can be at most %d sets", MAX_EVENT_SETS);
 		return section_blame(section, err);
 	}
-	*DEFINE(catalog->set_names, catalog->set_anchors, section->name) = (enum anchor)anchor;
+	*DEFINE(catalog->set_names, catalog->set_leaders, section->name) = (enum leader)leader;
 	return 0;
 }
 
@@ -162,10 +162,10 @@ static int define_quantity(struct catalog *catalog, const struct section *sectio
 	    read_reference(section, "set", &catalog->set_names, &quantity.set, err) < 0 ||
 	    read_reference(section, "part_of", &catalog->quantity_names, &quantity.whole, err) < 0)
 		return err->code;
-	if (index < ANCHOR_COUNT &&
-	    (strcmp(section->name, anchor_names[index]) != 0 || quantity.set != SET_MAIN)) {
+	if (index < LEADER_COUNT &&
+	    (strcmp(section->name, leader_names[index]) != 0 || quantity.set != SET_MAIN)) {
 		error_set(err, -EINVAL, "expected '%s' here, in the first set",
-			  anchor_names[index]);
+			  leader_names[index]);
 		return section_blame(section, err);
 	}
 	*DEFINE(catalog->quantity_names, catalog->quantities, section->name) = quantity;
@@ -307,14 +307,22 @@ int catalog_define(struct catalog *catalog, const struct section *section, struc
 		const char *kind;
 		int (*define)(struct catalog *, const struct section *, struct error *);
 	} kinds[] = {
-		{ "set", define_set },	       { "quantity", define_quantity },
-		{ "term", define_term },       { "column", define_column },
-		{ "screen", define_screen },   { "scripts", define_scripts },
-		{ "verdict", define_verdict }, { "rule", define_rule },
-		{ "lead", define_lead },       { "finding", define_remark },
-		{ "evidence", define_remark }, { "advice", define_remark },
-		{ "caveat", define_remark },   { "node", define_node },
-		{ "rung", define_rung },       { "trend", define_trend },
+		{ "set", define_set },
+		{ "quantity", define_quantity },
+		{ "term", define_term },
+		{ "column", define_column },
+		{ "screen", define_screen },
+		{ "scripts", define_scripts },
+		{ "verdict", define_verdict },
+		{ "rule", define_rule },
+		{ "lead", define_drilldown_rule },
+		{ "finding", define_remark },
+		{ "evidence", define_remark },
+		{ "advice", define_remark },
+		{ "caveat", define_remark },
+		{ "node", define_node },
+		{ "rung", define_cache_level },
+		{ "trend", define_trend },
 		{ "events", define_events },
 	};
 	struct suggestion suggestion = { .typed = section->kind };

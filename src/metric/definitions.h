@@ -40,13 +40,13 @@ enum machine_trait {
 };
 
 /* Every catalog starts with these quantities, and they are also the names of their events. */
-enum anchor {
-	ANCHOR_CYCLES,
-	ANCHOR_INSTRUCTIONS,
-	ANCHOR_COUNT
+enum leader {
+	LEADER_CYCLES,
+	LEADER_INSTRUCTIONS,
+	LEADER_COUNT
 };
 
-extern const char *const anchor_names[ANCHOR_COUNT];
+extern const char *const leader_names[LEADER_COUNT];
 
 struct quantity {
 	size_t set;
@@ -73,7 +73,7 @@ struct rule {
 	const struct section *section;
 };
 
-struct lead {
+struct drilldown_rule {
 	const struct formula *when;
 	set_mask sets;
 };
@@ -102,8 +102,8 @@ struct node_definition {
 	uint64_t verdicts;	  /* Those that it can be the cause of. */
 };
 
-struct rung_definition {
-	const char *label, *ladder;
+struct cache_level_definition {
+	const char *label, *hierarchy;
 	struct column_list mpki, miss_pct;
 };
 
@@ -112,7 +112,7 @@ struct catalog {
 	struct name_list symbol_names;
 	struct symbol *symbols;
 	struct name_list set_names;
-	enum anchor *set_anchors;
+	enum leader *set_leaders;
 	struct name_list quantity_names;
 	struct quantity *quantities;
 	struct user_event *user_events; /* They are the last of the quantities. */
@@ -130,14 +130,14 @@ struct catalog {
 	struct name_list rule_names;
 	struct rule *rules;
 	size_t user_rule_count; /* They come first. */
-	struct name_list lead_names;
-	struct lead *leads;
+	struct name_list drilldown_rule_names;
+	struct drilldown_rule *drilldown_rules;
 	struct name_list remark_names;
 	struct remark *remarks;
 	struct name_list node_names;
 	struct node_definition *nodes;
-	struct name_list rung_names;
-	struct rung_definition *rungs;
+	struct name_list cache_level_names;
+	struct cache_level_definition *levels;
 	struct screen trend;
 	struct name_list cpu_names;
 	/* Compiled only for the CPUs that a model needs. The first of a name replaces the others.
@@ -171,10 +171,11 @@ int catalog_define(struct catalog *catalog, const struct section *section, struc
 /* Its parts that are in other files. */
 int define_column(struct catalog *catalog, const struct section *section, struct error *err);
 int define_events(struct catalog *catalog, const struct section *section, struct error *err);
-int define_lead(struct catalog *catalog, const struct section *section, struct error *err);
+int define_drilldown_rule(struct catalog *catalog, const struct section *section,
+			  struct error *err);
 int define_remark(struct catalog *catalog, const struct section *section, struct error *err);
 int define_node(struct catalog *catalog, const struct section *section, struct error *err);
-int define_rung(struct catalog *catalog, const struct section *section, struct error *err);
+int define_cache_level(struct catalog *catalog, const struct section *section, struct error *err);
 int define_trend(struct catalog *catalog, const struct section *section, struct error *err);
 
 /* For those. The readers that take a key leave the result alone if it is not there. */

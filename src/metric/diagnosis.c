@@ -8,7 +8,7 @@
 #define MAX_EVIDENCE 2
 
 /* A node that is less than this share of the pipeline is not the cause of anything. */
-#define GUILTY_MIN_PCT 10
+#define BOTTLENECK_MIN_PCT 10
 
 struct inquiry {
 	struct diagnosis *diagnosis;
@@ -124,7 +124,7 @@ struct placing {
 };
 
 /* At each level, the largest of the nodes that can bring about the verdict. */
-static void light_guilty_path(const struct inquiry *inquiry, const struct placing *placings)
+static void light_bottleneck_path(const struct inquiry *inquiry, const struct placing *placings)
 {
 	struct tree_node *nodes = inquiry->diagnosis->nodes;
 
@@ -137,7 +137,7 @@ static void light_guilty_path(const struct inquiry *inquiry, const struct placin
 			if (shown == NAME_NONE || placings[i].ancestor != parent ||
 			    !(inquiry->catalog->nodes[i].verdicts & inquiry->verdict) ||
 			    !value_known(nodes[shown].share) ||
-			    nodes[shown].share.number < GUILTY_MIN_PCT)
+			    nodes[shown].share.number < BOTTLENECK_MIN_PCT)
 				continue;
 			if (largest == NAME_NONE ||
 			    nodes[shown].share.number > nodes[largest].share.number)
@@ -145,7 +145,7 @@ static void light_guilty_path(const struct inquiry *inquiry, const struct placin
 		}
 		if (largest == NAME_NONE)
 			return;
-		nodes[largest].guilty = true;
+		nodes[largest].bottleneck = true;
 		parent = largest;
 	}
 }
@@ -176,31 +176,31 @@ static void grow_tree(const struct inquiry *inquiry)
 		placings[i].shown = diagnosis->node_count;
 		diagnosis->nodes[diagnosis->node_count++] = node;
 	}
-	light_guilty_path(inquiry, placings);
+	light_bottleneck_path(inquiry, placings);
 }
 
 static void build_ladders(const struct inquiry *inquiry)
 {
 	struct diagnosis *diagnosis = inquiry->diagnosis;
-	const size_t total = inquiry->catalog->rung_names.count;
-	const char *ladder = "";
+	const size_t total = inquiry->catalog->cache_level_names.count;
+	const char *hierarchy = "";
 
-	diagnosis->rungs = arena_alloc(&diagnosis->arena, total * sizeof(*diagnosis->rungs));
+	diagnosis->levels = arena_alloc(&diagnosis->arena, total * sizeof(*diagnosis->levels));
 	for (size_t i = 0; i < total; i++) {
-		const struct rung_definition *definition = &inquiry->catalog->rungs[i];
+		const struct cache_level_definition *definition = &inquiry->catalog->levels[i];
 		const struct column *mpki = NULL, *miss_pct = NULL;
-		struct rung rung = {
+		struct cache_level level = {
 			.label = definition->label,
-			.starts_ladder = strcmp(ladder, definition->ladder) != 0,
+			.starts_hierarchy = strcmp(hierarchy, definition->hierarchy) != 0,
 			.mpki = best_of(inquiry, &definition->mpki, &mpki),
 			.miss_pct = best_of(inquiry, &definition->miss_pct, &miss_pct),
 		};
 
-		if (!can_be_counted(rung.mpki))
+		if (!can_be_counted(level.mpki))
 			continue;
-		rung.warn = evaluator_warns(inquiry->evaluator, mpki);
-		diagnosis->rungs[diagnosis->rung_count++] = rung;
-		ladder = definition->ladder;
+		level.warn = evaluator_warns(inquiry->evaluator, mpki);
+		diagnosis->levels[diagnosis->cache_level_count++] = level;
+		hierarchy = definition->hierarchy;
 	}
 }
 

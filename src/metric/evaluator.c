@@ -116,15 +116,15 @@ struct judgement evaluator_judge(struct evaluator *evaluator)
 				   .undecided = outcome.quality == QUALITY_ESTIMATED };
 }
 
-set_mask evaluator_leads(struct evaluator *evaluator)
+set_mask evaluator_drilldown_rules(struct evaluator *evaluator)
 {
 	const struct catalog *catalog = evaluator->model->catalog;
 	set_mask sets = 0;
 
-	for (size_t i = 0; i < catalog->lead_names.count; i++)
-		if (formula_holds(
-			    formula_eval(catalog->leads[i].when, evaluator_symbol, evaluator)))
-			sets |= catalog->leads[i].sets;
+	for (size_t i = 0; i < catalog->drilldown_rule_names.count; i++)
+		if (formula_holds(formula_eval(catalog->drilldown_rules[i].when, evaluator_symbol,
+					       evaluator)))
+			sets |= catalog->drilldown_rules[i].sets;
 	return sets;
 }
 

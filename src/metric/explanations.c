@@ -28,19 +28,19 @@ static int read_mask(struct catalog *catalog, const struct section *section, con
 	return 0;
 }
 
-int define_lead(struct catalog *catalog, const struct section *section, struct error *err)
+int define_drilldown_rule(struct catalog *catalog, const struct section *section, struct error *err)
 {
 	static const char *const keys[] = { "when", "sets", "reason", NULL };
 	const struct formula *when = NULL;
 	uint64_t sets = 0;
 
-	if (check_new_name(section, &catalog->lead_names, err) < 0 ||
+	if (check_new_name(section, &catalog->drilldown_rule_names, err) < 0 ||
 	    section_check(section, keys, 3, err) < 0 ||
 	    read_formula(catalog, section, "when", &when, err) < 0 ||
 	    read_mask(catalog, section, "sets", &catalog->set_names, &sets, err) < 0)
 		return err->code;
-	*DEFINE(catalog->lead_names, catalog->leads, section->name) =
-		(struct lead){ when, (set_mask)sets };
+	*DEFINE(catalog->drilldown_rule_names, catalog->drilldown_rules, section->name) =
+		(struct drilldown_rule){ when, (set_mask)sets };
 	return 0;
 }
 
@@ -103,18 +103,19 @@ int define_node(struct catalog *catalog, const struct section *section, struct e
 	return 0;
 }
 
-int define_rung(struct catalog *catalog, const struct section *section, struct error *err)
+int define_cache_level(struct catalog *catalog, const struct section *section, struct error *err)
 {
 	static const char *const keys[] = { "label", "ladder", "mpki", "miss_pct", NULL };
-	struct rung_definition rung = { .label = section_text(section, "label", NULL),
-					.ladder = section_text(section, "ladder", NULL) };
+	struct cache_level_definition level = { .label = section_text(section, "label", NULL),
+						.hierarchy =
+							section_text(section, "ladder", NULL) };
 
-	if (check_new_name(section, &catalog->rung_names, err) < 0 ||
+	if (check_new_name(section, &catalog->cache_level_names, err) < 0 ||
 	    section_check(section, keys, 3, err) < 0 ||
-	    read_formula_columns(catalog, section, "mpki", &rung.mpki, err) < 0 ||
-	    read_formula_columns(catalog, section, "miss_pct", &rung.miss_pct, err) < 0)
+	    read_formula_columns(catalog, section, "mpki", &level.mpki, err) < 0 ||
+	    read_formula_columns(catalog, section, "miss_pct", &level.miss_pct, err) < 0)
 		return err->code;
-	*DEFINE(catalog->rung_names, catalog->rungs, section->name) = rung;
+	*DEFINE(catalog->cache_level_names, catalog->levels, section->name) = level;
 	return 0;
 }
 

@@ -37,7 +37,7 @@ static size_t most_important(const struct cpu *cpu, const bool *wanted)
 	size_t best = NAME_NONE;
 
 	for (size_t i = 0; i < cpu->event_names.count; i++) {
-		if (wanted[i] && i < ANCHOR_COUNT)
+		if (wanted[i] && i < LEADER_COUNT)
 			return i;
 		if (wanted[i] &&
 		    (best == NAME_NONE || cpu->events[i].rank < cpu->events[best].rank))
@@ -57,7 +57,7 @@ static int build_set(struct model *model, const struct cpu *cpu, size_t index,
 			formula_visit(cpu->quantities[i], mark_wanted, wanted);
 	if (most_important(cpu, wanted) == NAME_NONE)
 		return 0;
-	for (size_t event = catalog->set_anchors[index]; event != NAME_NONE;
+	for (size_t event = catalog->set_leaders[index]; event != NAME_NONE;
 	     event = most_important(cpu, wanted)) {
 		if (set->count == SET_MAX_EVENTS)
 			return error_set(err, -E2BIG, "the set '%s' has more than %d events",
@@ -86,12 +86,12 @@ static struct event miss_event(const struct model *model, const struct cpu *cpu)
 
 static const struct event **named_events(struct model *model, const struct cpu *cpu)
 {
-	const struct event_menu *menu = &model->menu;
+	const struct cpu_events *cpu_events = &model->cpu_events;
 	const struct event **named =
-		arena_alloc(&model->arena, menu->user_event_count * sizeof(struct event *));
+		arena_alloc(&model->arena, cpu_events->user_event_count * sizeof(struct event *));
 
-	for (size_t i = 0; i < menu->user_event_count; i++) {
-		const struct user_event *user = &menu->user_events[i];
+	for (size_t i = 0; i < cpu_events->user_event_count; i++) {
+		const struct user_event *user = &cpu_events->user_events[i];
 		const size_t index = user->form == SPEC_NAME ? name_list_index(&cpu->event_names,
 									       user->terms[0].name)
 							     : NAME_NONE;
@@ -106,16 +106,17 @@ static int bind_core_type(struct model *model, unsigned index, struct error *err
 {
 	const struct core_type *core = &model->machine.core_types[index];
 	struct cpu *cpu = &model->cpus[index];
-	struct event_set *sets = arena_alloc(&model->arena, model->menu.set_count * sizeof(*sets));
+	struct event_set *sets =
+		arena_alloc(&model->arena, model->cpu_events.set_count * sizeof(*sets));
 	size_t file;
 
 	if (cpu_select(model->catalog, core, model->machine.smt, &file, err) < 0 ||
 	    cpu_compile(cpu, model->catalog, file, core, model->machine.smt, err) < 0)
 		return err->code;
-	model->menu.sets[index] = sets;
-	model->menu.named[index] = named_events(model, cpu);
-	model->menu.llc_misses[index] = miss_event(model, cpu);
-	for (size_t i = 0; i < model->menu.set_count; i++)
+	model->cpu_events.sets[index] = sets;
+	model->cpu_events.named[index] = named_events(model, cpu);
+	model->cpu_events.llc_misses[index] = miss_event(model, cpu);
+	for (size_t i = 0; i < model->cpu_events.set_count; i++)
 		if (build_set(model, cpu, i, &sets[i], err) < 0)
 			return err->code;
 	return 0;
@@ -221,7 +222,7 @@ static void bind_formulas(struct model *model)
 		model->rules[i] = formula_fold(arena, catalog->rules[i].when, fixed_value, model);
 }
 
-static void list_bundles(struct model *model)
+static void list_co_scheduled(struct model *model)
 {
 	const struct column *column;
 
@@ -230,7 +231,8 @@ static void list_bundles(struct model *model)
 
 		model_column_needs(model, column, &needs);
 		if (needs.events)
-			*ARRAY_PUSH(model->menu.bundles, model->menu.bundle_count) = needs.events;
+			*ARRAY_PUSH(model->cpu_events.co_scheduled,
+				    model->cpu_events.co_scheduled_count) = needs.events;
 	}
 }
 
@@ -241,9 +243,9 @@ struct model *model_new(const struct catalog *catalog, const struct machine *mac
 
 	model->catalog = catalog;
 	model->machine = *machine;
-	model->menu.set_count = catalog->set_names.count;
-	model->menu.user_events = catalog->user_events;
-	model->menu.user_event_count = catalog->user_event_count;
+	model->cpu_events.set_count = catalog->set_names.count;
+	model->cpu_events.user_events = catalog->user_events;
+	model->cpu_events.user_event_count = catalog->user_event_count;
 	for (unsigned i = 0; i < machine->core_type_count; i++) {
 		if (bind_core_type(model, i, err) < 0) {
 			model_free(model);
@@ -251,7 +253,7 @@ struct model *model_new(const struct catalog *catalog, const struct machine *mac
 		}
 	}
 	bind_formulas(model);
-	list_bundles(model);
+	list_co_scheduled(model);
 	return model;
 }
 
@@ -261,7 +263,7 @@ void model_free(struct model *model)
 		return;
 	for (size_t i = 0; i < ARRAY_LENGTH(model->cpus); i++)
 		cpu_release(&model->cpus[i]);
-	free(model->menu.bundles);
+	free(model->cpu_events.co_scheduled);
 	arena_free(&model->arena);
 	free(model);
 }
@@ -276,14 +278,14 @@ const struct machine *model_machine(const struct model *model)
 	return &model->machine;
 }
 
-const struct event_menu *model_menu(const struct model *model)
+const struct cpu_events *model_cpu_events(const struct model *model)
 {
-	return &model->menu;
+	return &model->cpu_events;
 }
 
 const char *model_set_name(const struct model *model, unsigned set)
 {
-	return set < model->menu.set_count ? model->catalog->set_names.names[set] : NULL;
+	return set < model->cpu_events.set_count ? model->catalog->set_names.names[set] : NULL;
 }
 
 const char *model_core_name(const struct model *model, unsigned core_type)

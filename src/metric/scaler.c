@@ -29,94 +29,94 @@ struct tally {
 	enum quality quality; /* Of every count. */
 };
 
-struct gauge {
+struct scaler {
 	const struct catalog *catalog;
 	const struct cpu *cpu;
 	const struct plan *plan;
 	unsigned core_type;
 	double min_cycles;
 	size_t always_on; /* A group, or NAME_NONE. */
-	struct place anchors[ANCHOR_COUNT];
+	struct place leaders[LEADER_COUNT];
 	struct place **places; /* By quantity, then by event. */
 	struct tally *tallies; /* By group. */
 };
 
 /* The context of a quantity's formula. */
 struct probe {
-	const struct gauge *gauge;
+	const struct scaler *scaler;
 	size_t quantity;
 };
 
 struct group_search {
-	const struct gauge *gauge;
+	const struct scaler *scaler;
 	size_t group;
 	bool holds_all;
 };
 
-static struct place place_in(const struct gauge *gauge, size_t group, size_t event)
+static struct place place_in(const struct scaler *scaler, size_t group, size_t event)
 {
-	const char *name = gauge->cpu->events[event].event.name;
+	const char *name = scaler->cpu->events[event].event.name;
 
-	if (group != NAME_NONE && gauge->plan->groups[group].core_type == gauge->core_type)
-		for (size_t slot = 0; slot < gauge->plan->groups[group].count; slot++)
-			if (strcmp(gauge->plan->groups[group].events[slot].name, name) == 0)
+	if (group != NAME_NONE && scaler->plan->groups[group].core_type == scaler->core_type)
+		for (size_t slot = 0; slot < scaler->plan->groups[group].count; slot++)
+			if (strcmp(scaler->plan->groups[group].events[slot].name, name) == 0)
 				return (struct place){ group, slot, QUALITY_MEASURED };
-	return (struct place){ NAME_NONE, 0, plan_absence(gauge->plan, gauge->core_type, name) };
+	return (struct place){ NAME_NONE, 0, plan_absence(scaler->plan, scaler->core_type, name) };
 }
 
 static void check_held(void *context, size_t event)
 {
 	struct group_search *search = context;
 
-	if (place_in(search->gauge, search->group, event).group == NAME_NONE)
+	if (place_in(search->scaler, search->group, event).group == NAME_NONE)
 		search->holds_all = false;
 }
 
-static bool holds_all(const struct gauge *gauge, size_t group, size_t quantity)
+static bool holds_all(const struct scaler *scaler, size_t group, size_t quantity)
 {
-	struct group_search search = { gauge, group, true };
+	struct group_search search = { scaler, group, true };
 
-	formula_visit(gauge->cpu->quantities[quantity], check_held, &search);
+	formula_visit(scaler->cpu->quantities[quantity], check_held, &search);
 	return search.holds_all;
 }
 
 /* Other groups than these do not run when only the quantity's set is demanded. */
-static bool serves(const struct gauge *gauge, size_t group, size_t quantity)
+static bool serves(const struct scaler *scaler, size_t group, size_t quantity)
 {
-	return gauge->plan->groups[group].set == gauge->catalog->quantities[quantity].set;
+	return scaler->plan->groups[group].set == scaler->catalog->quantities[quantity].set;
 }
 
 /* Counts taken together make exact ratios, so one group is better than several. */
-static size_t best_group(const struct gauge *gauge, size_t quantity)
+static size_t best_group(const struct scaler *scaler, size_t quantity)
 {
-	if (!holds_all(gauge, gauge->always_on, quantity))
-		for (size_t group = 0; group < gauge->plan->group_count; group++)
-			if (serves(gauge, group, quantity) && holds_all(gauge, group, quantity))
+	if (!holds_all(scaler, scaler->always_on, quantity))
+		for (size_t group = 0; group < scaler->plan->group_count; group++)
+			if (serves(scaler, group, quantity) && holds_all(scaler, group, quantity))
 				return group;
-	return gauge->always_on;
+	return scaler->always_on;
 }
 
-static struct place find_place(const struct gauge *gauge, size_t quantity, size_t best,
+static struct place find_place(const struct scaler *scaler, size_t quantity, size_t best,
 			       size_t event)
 {
-	struct place place = place_in(gauge, best, event);
+	struct place place = place_in(scaler, best, event);
 
 	if (place.group == NAME_NONE)
-		place = place_in(gauge, gauge->always_on, event);
-	for (size_t group = 0; group < gauge->plan->group_count && place.group == NAME_NONE;
+		place = place_in(scaler, scaler->always_on, event);
+	for (size_t group = 0; group < scaler->plan->group_count && place.group == NAME_NONE;
 	     group++)
-		if (serves(gauge, group, quantity))
-			place = place_in(gauge, group, event);
+		if (serves(scaler, group, quantity))
+			place = place_in(scaler, group, event);
 	return place;
 }
 
-struct gauge *gauge_new(struct arena *arena, const struct model *model, const struct plan *plan,
-			unsigned core_type)
+struct scaler *scaler_new(struct arena *arena, const struct model *model, const struct plan *plan,
+			  unsigned core_type)
 {
-	struct gauge *gauge = arena_alloc(arena, sizeof(*gauge));
+	struct scaler *scaler = arena_alloc(arena, sizeof(*scaler));
 	const size_t events = model->cpus[core_type].event_names.count;
 
-	*gauge = (struct gauge){
+	*scaler = (struct scaler){
 		.catalog = model->catalog,
 		.cpu = &model->cpus[core_type],
 		.plan = plan,
@@ -124,42 +124,42 @@ struct gauge *gauge_new(struct arena *arena, const struct model *model, const st
 		.min_cycles = model_constant(model, "min_cycles").number,
 		.always_on = NAME_NONE,
 		.places = arena_alloc(arena, model_quantity_count(model) * sizeof(struct place *)),
-		.tallies = arena_alloc(arena, plan->group_count * sizeof(*gauge->tallies)),
+		.tallies = arena_alloc(arena, plan->group_count * sizeof(*scaler->tallies)),
 	};
 	for (size_t group = 0; group < plan->group_count; group++)
 		if (plan->groups[group].core_type == core_type && plan->groups[group].always_on)
-			gauge->always_on = group;
-	for (size_t anchor = 0; anchor < ANCHOR_COUNT; anchor++)
-		gauge->anchors[anchor] = place_in(gauge, gauge->always_on, anchor);
+			scaler->always_on = group;
+	for (size_t leader = 0; leader < LEADER_COUNT; leader++)
+		scaler->leaders[leader] = place_in(scaler, scaler->always_on, leader);
 	for (size_t quantity = 0; quantity < model_quantity_count(model); quantity++) {
-		const size_t best = best_group(gauge, quantity);
+		const size_t best = best_group(scaler, quantity);
 
-		gauge->places[quantity] = arena_alloc(arena, events * sizeof(struct place));
+		scaler->places[quantity] = arena_alloc(arena, events * sizeof(struct place));
 		for (size_t event = 0; event < events; event++)
-			gauge->places[quantity][event] = find_place(gauge, quantity, best, event);
+			scaler->places[quantity][event] = find_place(scaler, quantity, best, event);
 	}
-	return gauge;
+	return scaler;
 }
 
 static struct value nominal_count(void *context, size_t event)
 {
 	const struct probe *probe = context;
 
-	return (struct value){ 1, probe->gauge->places[probe->quantity][event].absence };
+	return (struct value){ 1, probe->scaler->places[probe->quantity][event].absence };
 }
 
-enum quality gauge_availability(const struct gauge *gauge, size_t quantity)
+enum quality scaler_availability(const struct scaler *scaler, size_t quantity)
 {
-	const struct value value = formula_eval(gauge->cpu->quantities[quantity], nominal_count,
-						&(struct probe){ gauge, quantity });
+	const struct value value = formula_eval(scaler->cpu->quantities[quantity], nominal_count,
+						&(struct probe){ scaler, quantity });
 
 	return value.quality <= QUALITY_TOO_FEW ? QUALITY_MEASURED : value.quality;
 }
 
-static void tally_reading(struct gauge *gauge, const struct reading *reading)
+static void tally_reading(struct scaler *scaler, const struct reading *reading)
 {
-	const struct group_plan *group = &gauge->plan->groups[reading->group];
-	struct tally *tally = &gauge->tallies[reading->group];
+	const struct group_plan *group = &scaler->plan->groups[reading->group];
+	struct tally *tally = &scaler->tallies[reading->group];
 	const double enabled_ns = fmax((double)reading->enabled_ns, (double)reading->running_ns);
 
 	tally->enabled_ns += enabled_ns;
@@ -174,28 +174,28 @@ static void tally_reading(struct gauge *gauge, const struct reading *reading)
 		tally->counts[slot] += scale * (double)reading->counts[slot];
 }
 
-static struct value count_at(const struct gauge *gauge, struct place place, size_t event)
+static struct value count_at(const struct scaler *scaler, struct place place, size_t event)
 {
 	if (place.group == NAME_NONE)
 		return value_absent(place.absence);
 
-	const struct tally *tally = &gauge->tallies[place.group];
+	const struct tally *tally = &scaler->tallies[place.group];
 	const struct value count = { tally->counts[place.slot] * tally->factor, tally->quality };
 
-	if (value_known(count) && count.number == 0 && gauge->cpu->events[event].must_count &&
-	    tally->cycles_seen >= gauge->min_cycles)
+	if (value_known(count) && count.number == 0 && scaler->cpu->events[event].must_count &&
+	    tally->cycles_seen >= scaler->min_cycles)
 		return value_absent(QUALITY_IMPLAUSIBLE);
 	return count;
 }
 
-static struct value anchor_count(const struct gauge *gauge, enum anchor anchor)
+static struct value leader_count(const struct scaler *scaler, enum leader leader)
 {
-	return count_at(gauge, gauge->anchors[anchor], anchor);
+	return count_at(scaler, scaler->leaders[leader], leader);
 }
 
-static void scale_always_on(struct gauge *gauge)
+static void scale_always_on(struct scaler *scaler)
 {
-	struct tally *tally = &gauge->tallies[gauge->always_on];
+	struct tally *tally = &scaler->tallies[scaler->always_on];
 
 	if (tally->running_ns == 0) {
 		tally->quality = QUALITY_NOT_SCHEDULED;
@@ -206,19 +206,19 @@ static void scale_always_on(struct gauge *gauge)
 
 	tally->factor = tally->enabled_ns / tally->scheduled_ns;
 	tally->quality = share < WHOLE_SHARE ? QUALITY_SCALED : QUALITY_MEASURED;
-	tally->cycles_seen = share * anchor_count(gauge, ANCHOR_CYCLES).number;
+	tally->cycles_seen = share * leader_count(scaler, LEADER_CYCLES).number;
 	/* With only user mode counted, a task that stays in the kernel rightly has no cycles. */
-	if (tally->cycles_seen == 0 && gauge->plan->kernel_mode &&
-	    gauge->anchors[ANCHOR_CYCLES].group != NAME_NONE && tally->running_ns >= MUST_TICK_NS)
+	if (tally->cycles_seen == 0 && scaler->plan->kernel_mode &&
+	    scaler->leaders[LEADER_CYCLES].group != NAME_NONE && tally->running_ns >= MUST_TICK_NS)
 		tally->quality = QUALITY_IMPLAUSIBLE;
 }
 
-/* A group that takes turns saw some part of the task's work. Its anchor tells which part. */
-static void scale_by_anchor(struct gauge *gauge, size_t group)
+/* A group that takes turns saw some part of the task's work. Its leader tells which part. */
+static void scale_by_leader(struct scaler *scaler, size_t group)
 {
-	struct tally *tally = &gauge->tallies[group];
+	struct tally *tally = &scaler->tallies[group];
 	const struct value whole =
-		anchor_count(gauge, gauge->catalog->set_anchors[gauge->plan->groups[group].set]);
+		leader_count(scaler, scaler->catalog->set_leaders[scaler->plan->groups[group].set]);
 
 	if (!value_known(whole)) {
 		tally->quality = whole.quality;
@@ -228,9 +228,9 @@ static void scale_by_anchor(struct gauge *gauge, size_t group)
 		tally->quality = QUALITY_TOO_FEW;
 	} else {
 		tally->factor = whole.number / tally->counts[0];
-		tally->cycles_seen = anchor_count(gauge, ANCHOR_CYCLES).number / tally->factor;
+		tally->cycles_seen = leader_count(scaler, LEADER_CYCLES).number / tally->factor;
 		tally->quality =
-			gauge->plan->groups[group].never_waited ? whole.quality : QUALITY_SCALED;
+			scaler->plan->groups[group].unmultiplexed ? whole.quality : QUALITY_SCALED;
 	}
 }
 
@@ -238,7 +238,7 @@ static struct value event_count(void *context, size_t event)
 {
 	const struct probe *probe = context;
 
-	return count_at(probe->gauge, probe->gauge->places[probe->quantity][event], event);
+	return count_at(probe->scaler, probe->scaler->places[probe->quantity][event], event);
 }
 
 /* Where a part exceeds its whole, the one that was measured less well gives way. */
@@ -255,13 +255,13 @@ static void reconcile(struct value *part, struct value *whole)
 		doubted->number = doubted == part ? whole->number : part->number;
 }
 
-static void derive_quantities(const struct gauge *gauge, struct value *quantities)
+static void derive_quantities(const struct scaler *scaler, struct value *quantities)
 {
-	for (size_t i = 0; i < gauge->catalog->quantity_names.count; i++) {
-		const size_t whole = gauge->catalog->quantities[i].whole;
+	for (size_t i = 0; i < scaler->catalog->quantity_names.count; i++) {
+		const size_t whole = scaler->catalog->quantities[i].whole;
 
-		quantities[i] = formula_eval(gauge->cpu->quantities[i], event_count,
-					     &(struct probe){ gauge, i });
+		quantities[i] = formula_eval(scaler->cpu->quantities[i], event_count,
+					     &(struct probe){ scaler, i });
 		/* Vendors' corrections are averages, and can take away more than there is. */
 		quantities[i].number = fmax(quantities[i].number, 0);
 		if (whole != NAME_NONE)
@@ -269,27 +269,27 @@ static void derive_quantities(const struct gauge *gauge, struct value *quantitie
 	}
 }
 
-struct gauge_times gauge_read(struct gauge *gauge, const struct task_sample *task,
-			      struct value *quantities)
+struct scaler_times scaler_read(struct scaler *scaler, const struct task_sample *task,
+				struct value *quantities)
 {
-	const struct plan *plan = gauge->plan;
+	const struct plan *plan = scaler->plan;
 
-	if (gauge->always_on == NAME_NONE)
-		return (struct gauge_times){ 0 };
-	memset(gauge->tallies, 0, plan->group_count * sizeof(*gauge->tallies));
+	if (scaler->always_on == NAME_NONE)
+		return (struct scaler_times){ 0 };
+	memset(scaler->tallies, 0, plan->group_count * sizeof(*scaler->tallies));
 	for (size_t i = 0; i < task->reading_count; i++)
 		if (task->readings[i].group < plan->group_count)
-			tally_reading(gauge, &task->readings[i]);
+			tally_reading(scaler, &task->readings[i]);
 
-	const struct tally *always_on = &gauge->tallies[gauge->always_on];
+	const struct tally *always_on = &scaler->tallies[scaler->always_on];
 
 	if (always_on->enabled_ns > 0) {
-		scale_always_on(gauge);
+		scale_always_on(scaler);
 		for (size_t group = 0; group < plan->group_count; group++)
-			if (plan->groups[group].core_type == gauge->core_type &&
-			    group_takes_turns(&plan->groups[group]))
-				scale_by_anchor(gauge, group);
-		derive_quantities(gauge, quantities);
+			if (plan->groups[group].core_type == scaler->core_type &&
+			    group_is_multiplexed(&plan->groups[group]))
+				scale_by_leader(scaler, group);
+		derive_quantities(scaler, quantities);
 	}
-	return (struct gauge_times){ always_on->enabled_ns / 1e9, always_on->running_ns / 1e9 };
+	return (struct scaler_times){ always_on->enabled_ns / 1e9, always_on->running_ns / 1e9 };
 }

@@ -5,22 +5,22 @@
 #include "binding.h"
 #include "stalltop/model/snapshot.h"
 
-struct gauge;
+struct scaler;
 
 /* Of the always-on group. */
-struct gauge_times {
+struct scaler_times {
 	double enabled_seconds, running_seconds;
 };
 
 /* It lives in `arena`. The model and the plan must outlive it. */
-struct gauge *gauge_new(struct arena *arena, const struct model *model, const struct plan *plan,
-			unsigned core_type);
+struct scaler *scaler_new(struct arena *arena, const struct model *model, const struct plan *plan,
+			  unsigned core_type);
 
 /* QUALITY_MEASURED if the plan has the events for the quantity; otherwise why not. */
-enum quality gauge_availability(const struct gauge *gauge, size_t quantity);
+enum quality scaler_availability(const struct scaler *scaler, size_t quantity);
 
 /* Fills `quantities`, unless the time enabled is 0: then the task did not run on this type. */
-struct gauge_times gauge_read(struct gauge *gauge, const struct task_sample *task,
-			      struct value *quantities);
+struct scaler_times scaler_read(struct scaler *scaler, const struct task_sample *task,
+				struct value *quantities);
 
 #endif

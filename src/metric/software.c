@@ -33,7 +33,7 @@ struct software_events software_events_find(const struct model *model, const str
 }
 
 /* Tasks that came and went had no counters, but the scheduler has the commonest of the counts. */
-static struct value of_departed(const struct event *event, const struct value *figures)
+static struct value of_exited_tasks(const struct event *event, const struct value *figures)
 {
 	const struct value cpu = figures[FIGURE_CPU_SECONDS];
 
@@ -78,7 +78,7 @@ void software_events_read(const struct software_events *events, const struct tas
 		const struct software_event *event = &events->list[i];
 
 		quantities[event->quantity] = task->summed
-						      ? of_departed(event->event, task->figures)
+						      ? of_exited_tasks(event->event, task->figures)
 						      : count_of(event, task);
 	}
 }

@@ -1,4 +1,4 @@
-/* The user's events that need no counter, and so belong to no core type and have no anchor. */
+/* The user's events that need no counter, and so belong to no core type and have no leader. */
 #ifndef STALLTOP_METRIC_SOFTWARE_H
 #define STALLTOP_METRIC_SOFTWARE_H
 

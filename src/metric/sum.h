@@ -12,7 +12,7 @@ struct sum {
 	struct value known; /* Of the members that have a value. */
 	bool any_known, any_missing;
 	double known_seconds, missing_seconds;
-	double known_anchor; /* The cycles or instructions of the members that have a value. */
+	double known_leader; /* The cycles or instructions of the members that have a value. */
 	enum quality reason; /* That of the longest-running member without one. */
 	double reason_seconds;
 };
@@ -21,7 +21,7 @@ void sum_add(struct sum *sum, struct value member, double seconds);
 struct value sum_result(const struct sum *sum);
 
 /* The same for arrays of all the catalog's quantities. These are extrapolated by their set's
- * anchor, which keeps ratios to it as they were measured. */
+ * leader, which keeps ratios to it as they were measured. */
 void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const struct value *member,
 			double seconds);
 void sum_quantities(const struct sum *sums, const struct catalog *catalog, struct value *results);

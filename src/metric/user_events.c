@@ -14,8 +14,8 @@ static size_t quantity_meant(const struct catalog *catalog, const struct user_ev
 	if (event->form != SPEC_CODE || event->event.type != PERF_TYPE_HARDWARE)
 		return NAME_NONE;
 	if (event->event.config == PERF_COUNT_HW_CPU_CYCLES)
-		return ANCHOR_CYCLES;
-	return event->event.config == PERF_COUNT_HW_INSTRUCTIONS ? ANCHOR_INSTRUCTIONS : NAME_NONE;
+		return LEADER_CYCLES;
+	return event->event.config == PERF_COUNT_HW_INSTRUCTIONS ? LEADER_INSTRUCTIONS : NAME_NONE;
 }
 
 static void look_up_name(const struct catalog *catalog, struct user_event *event)

@@ -52,8 +52,8 @@ const struct group_plan *plan_find_event(const struct plan *plan, const char *ev
 
 enum quality plan_absence(const struct plan *plan, unsigned core_type, const char *event_name)
 {
-	if (plan->shortfall == SHORTFALL_PARANOID || plan->shortfall == SHORTFALL_SECCOMP ||
-	    plan->shortfall == SHORTFALL_SECURITY_POLICY)
+	if (plan->fallback == FALLBACK_PARANOID || plan->fallback == FALLBACK_SECCOMP ||
+	    plan->fallback == FALLBACK_SECURITY_POLICY)
 		return QUALITY_DENIED;
 
 	for (size_t i = 0; i < plan->omitted_count; i++) {

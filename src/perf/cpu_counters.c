@@ -13,17 +13,17 @@ unsigned core_type_of(const struct machine *machine, size_t cpu)
 	return 0;
 }
 
-static int open_on(struct cpu_counters *counters, const struct meter_kit *kit, size_t cpu,
+static int open_on(struct cpu_counters *counters, const struct group_spec *spec, size_t cpu,
 		   unsigned index)
 {
-	const struct group_plan *plan = &kit->plan->groups[index];
+	const struct group_plan *plan = &spec->plan->groups[index];
 	const struct group_target target = {
 		.tid = -1,
 		.cpu = (int)cpu,
-		.kernel_mode = kit->plan->kernel_mode,
-		.disabled = group_takes_turns(plan),
+		.kernel_mode = spec->plan->kernel_mode,
+		.disabled = group_is_multiplexed(plan),
 	};
-	const int result = group_open(&counters->groups[index], plan, kit->machine, &target);
+	const int result = group_open(&counters->groups[index], plan, spec->machine, &target);
 
 	counters->changed |= result == 0;
 	return result;
@@ -38,9 +38,9 @@ static void close_on(struct cpu_counters *counters, const struct plan *plan)
 	}
 }
 
-void percpu_open(struct percpu *percpu, const struct meter_kit *kit)
+void percpu_open(struct percpu *percpu, const struct group_spec *spec)
 {
-	const struct plan *plan = kit->plan;
+	const struct plan *plan = spec->plan;
 	cpu_set_t online;
 
 	if (!file_read_cpu_list(&online, "/sys/devices/system/cpu/online"))
@@ -61,11 +61,11 @@ void percpu_open(struct percpu *percpu, const struct meter_kit *kit)
 			close_on(counters, plan);
 		if (!counters->online || plan->counters != COUNTERS_HARDWARE)
 			continue;
-		counters->first_group = kit->indexes[core_type_of(kit->machine, cpu)];
+		counters->first_group = spec->indexes[core_type_of(spec->machine, cpu)];
 		if (counters->groups[counters->first_group].count > 0)
 			continue;
 
-		const int result = open_on(counters, kit, cpu, counters->first_group);
+		const int result = open_on(counters, spec, cpu, counters->first_group);
 
 		/* ENODEV is a CPU that has just gone offline. */
 		if (result < 0 && result != -ENODEV)
@@ -73,18 +73,18 @@ void percpu_open(struct percpu *percpu, const struct meter_kit *kit)
 	}
 }
 
-void percpu_count_software(struct percpu *percpu, const struct meter_kit *kit, bool wanted)
+void percpu_count_software(struct percpu *percpu, const struct group_spec *spec, bool wanted)
 {
 	for (size_t cpu = 0; cpu < percpu->count; cpu++) {
 		struct cpu_counters *counters = &percpu->cpus[cpu];
 
-		for (size_t i = kit->first_software; i < kit->plan->group_count; i++) {
+		for (size_t i = spec->first_software; i < spec->plan->group_count; i++) {
 			if (!wanted)
 				group_close(&counters->groups[i]);
 			if (!wanted || !counters->online || counters->groups[i].count > 0)
 				continue;
 
-			const int result = open_on(counters, kit, cpu, (unsigned)i);
+			const int result = open_on(counters, spec, cpu, (unsigned)i);
 
 			if (refusal_of(result) == QUALITY_DENIED)
 				percpu->refusal = QUALITY_DENIED;
@@ -92,10 +92,10 @@ void percpu_count_software(struct percpu *percpu, const struct meter_kit *kit, b
 	}
 }
 
-void percpu_prepare(struct percpu *percpu, const struct meter_kit *kit, set_mask sets,
+void percpu_prepare(struct percpu *percpu, const struct group_spec *spec, set_mask sets,
 		    size_t descriptors)
 {
-	const struct plan *plan = kit->plan;
+	const struct plan *plan = spec->plan;
 
 	for (unsigned i = 0; i < plan->group_count; i++) {
 		const struct group_plan *group = &plan->groups[i];
@@ -106,9 +106,9 @@ void percpu_prepare(struct percpu *percpu, const struct meter_kit *kit, set_mask
 
 			if (counters->online && counters->groups[counters->first_group].count > 0 &&
 			    counters->groups[i].count == 0 &&
-			    core_type_of(kit->machine, cpu) == group->core_type &&
+			    core_type_of(spec->machine, cpu) == group->core_type &&
 			    percpu->rotating_descriptors + group->count <= descriptors &&
-			    open_on(counters, kit, cpu, i) == 0)
+			    open_on(counters, spec, cpu, i) == 0)
 				percpu->rotating_descriptors += group->count;
 		}
 	}
@@ -119,7 +119,7 @@ void percpu_rotate(struct percpu *percpu, const struct plan *plan, set_mask sets
 	for (size_t i = 0; i < plan->group_count; i++) {
 		const struct group_plan *group = &plan->groups[i];
 
-		if (!group_takes_turns(group) || !((sets ^ percpu->rotating) >> group->set & 1))
+		if (!group_is_multiplexed(group) || !((sets ^ percpu->rotating) >> group->set & 1))
 			continue;
 		for (size_t cpu = 0; cpu < percpu->count; cpu++)
 			group_enable(&percpu->cpus[cpu].groups[i], sets >> group->set & 1);

@@ -8,19 +8,19 @@
 /* Debian and Ubuntu deny everything from this level up. Upstream kernels treat it as 2. */
 #define PARANOID_DENIES_ALL 3
 
-static enum shortfall cause_of_denial(const struct perf_access *access)
+static enum fallback cause_of_denial(const struct perf_access *access)
 {
 	const int error = access->user_error;
 
 	if (error == EACCES && access->paranoid >= PARANOID_DENIES_ALL)
-		return SHORTFALL_PARANOID;
+		return FALLBACK_PARANOID;
 	/* A filter can return any error, so a kernel that has the sysctl is not the one to blame.
 	 */
 	if (access->seccomp && (error != ENOSYS || access->paranoid != PARANOID_UNKNOWN))
-		return SHORTFALL_SECCOMP;
+		return FALLBACK_SECCOMP;
 	if (error == EACCES || error == EPERM)
-		return SHORTFALL_SECURITY_POLICY;
-	return SHORTFALL_NO_PERF_EVENTS;
+		return FALLBACK_SECURITY_POLICY;
+	return FALLBACK_NO_PERF_EVENTS;
 }
 
 static void explain(struct plan *plan, const struct plan_request *request)
@@ -29,34 +29,34 @@ static void explain(struct plan *plan, const struct plan_request *request)
 	char *out = plan->reason;
 	const size_t size = sizeof(plan->reason);
 
-	switch (plan->shortfall) {
-	case SHORTFALL_NONE:
+	switch (plan->fallback) {
+	case FALLBACK_NONE:
 		break;
-	case SHORTFALL_CHOSEN:
+	case FALLBACK_CHOSEN:
 		snprintf(out, size, "chosen with --counters");
 		break;
-	case SHORTFALL_NO_PMU:
+	case FALLBACK_NO_PMU:
 		snprintf(out, size, "this %s has no PMU", host);
 		break;
-	case SHORTFALL_PMU_COUNTS_NOTHING:
+	case FALLBACK_PMU_COUNTS_NOTHING:
 		snprintf(out, size, "this %s's PMU counts nothing", host);
 		break;
-	case SHORTFALL_PARANOID:
+	case FALLBACK_PARANOID:
 		snprintf(out, size, "perf_event_paranoid is %d", request->access->paranoid);
 		break;
-	case SHORTFALL_SECCOMP:
+	case FALLBACK_SECCOMP:
 		snprintf(out, size, "a seccomp filter denies perf");
 		break;
-	case SHORTFALL_SECURITY_POLICY:
+	case FALLBACK_SECURITY_POLICY:
 		snprintf(out, size, "a security policy denies perf");
 		break;
-	case SHORTFALL_NO_PERF_EVENTS:
+	case FALLBACK_NO_PERF_EVENTS:
 		snprintf(out, size, "this kernel has no perf events");
 		break;
 	}
 }
 
-static enum shortfall plan_hardware(struct plan *plan, const struct plan_request *request)
+static enum fallback plan_hardware(struct plan *plan, const struct plan_request *request)
 {
 	for (unsigned i = 0; i < request->machine->core_type_count; i++) {
 		struct trials trials;
@@ -64,20 +64,20 @@ static enum shortfall plan_hardware(struct plan *plan, const struct plan_request
 		trials_begin(&trials, request->machine, i, plan->kernel_mode);
 		trials.spare_always_on = request->spare_always_on;
 
-		const enum trial_outcome outcome = pack_menu(plan, &trials, request);
+		const enum trial_outcome outcome = pack_cpu_events(plan, &trials, request);
 
 		trials_end(&trials);
-		plan->made_without_a_turn |= outcome == TRIAL_NEVER_RUNS;
+		plan->pmu_busy |= outcome == TRIAL_NEVER_RUNS;
 		if (outcome == TRIAL_COUNTS || outcome == TRIAL_NEVER_RUNS)
 			continue;
 
 		/* Counting on some of the cores would pass a part off as the whole. */
 		plan->group_count = plan->omitted_count = 0;
 		if (outcome == TRIAL_DENIED)
-			return SHORTFALL_SECURITY_POLICY;
-		return outcome == TRIAL_REFUSED ? SHORTFALL_NO_PMU : SHORTFALL_PMU_COUNTS_NOTHING;
+			return FALLBACK_SECURITY_POLICY;
+		return outcome == TRIAL_REFUSED ? FALLBACK_NO_PMU : FALLBACK_PMU_COUNTS_NOTHING;
 	}
-	return SHORTFALL_NONE;
+	return FALLBACK_NONE;
 }
 
 static void choose_counters(struct plan *plan, const struct plan_request *request)
@@ -86,16 +86,16 @@ static void choose_counters(struct plan *plan, const struct plan_request *reques
 
 	if (request->counters == COUNTERS_PROC || access->user_error) {
 		plan->counters = COUNTERS_PROC;
-		plan->shortfall = request->counters == COUNTERS_PROC ? SHORTFALL_CHOSEN
-								     : cause_of_denial(access);
+		plan->fallback = request->counters == COUNTERS_PROC ? FALLBACK_CHOSEN
+								    : cause_of_denial(access);
 		/* /proc has no way to leave the kernel out. */
 		plan->kernel_mode = true;
 		return;
 	}
 	plan->kernel_mode = request->kernel_mode != KERNEL_MODE_EXCLUDED && !access->kernel_error;
-	plan->shortfall = request->counters == COUNTERS_SOFTWARE ? SHORTFALL_CHOSEN
-								 : plan_hardware(plan, request);
-	plan->counters = plan->shortfall == SHORTFALL_NONE ? COUNTERS_HARDWARE : COUNTERS_SOFTWARE;
+	plan->fallback = request->counters == COUNTERS_SOFTWARE ? FALLBACK_CHOSEN
+								: plan_hardware(plan, request);
+	plan->counters = plan->fallback == FALLBACK_NONE ? COUNTERS_HARDWARE : COUNTERS_SOFTWARE;
 }
 
 const struct plan *plan_build(const struct plan_request *request, struct error *err)
@@ -103,7 +103,7 @@ const struct plan *plan_build(const struct plan_request *request, struct error *
 	struct plan *plan = plan_new();
 
 	choose_counters(plan, request);
-	wishes_finish_plan(plan, request);
+	requested_events_finish_plan(plan, request);
 	explain(plan, request);
 
 	if (request->counters != COUNTERS_AUTO && request->counters != plan->counters)
@@ -121,15 +121,15 @@ const struct plan *plan_build(const struct plan_request *request, struct error *
 	return NULL;
 }
 
-bool plan_is_cramped(const struct plan *plan)
+bool plan_lacks_counters(const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->group_count; i++)
-		if (plan->groups[i].set == SET_MAIN && group_takes_turns(&plan->groups[i]))
+		if (plan->groups[i].set == SET_MAIN && group_is_multiplexed(&plan->groups[i]))
 			return true;
 	for (size_t i = 0; i < plan->omitted_count; i++)
 		if (plan->omitted[i].reason == QUALITY_NOT_SCHEDULED)
 			return true;
-	return plan->made_without_a_turn;
+	return plan->pmu_busy;
 }
 
 bool plan_still_fits(const struct plan *plan, const struct plan_request *request)
@@ -144,7 +144,7 @@ bool plan_still_fits(const struct plan *plan, const struct plan_request *request
 			continue;
 		trials_begin(&trials, request->machine, group->core_type, plan->kernel_mode);
 		fits = pack_always_on_count(&trials, request) == group->count &&
-		       !(plan->made_without_a_turn && trial_run(&trials, group) == TRIAL_COUNTS);
+		       !(plan->pmu_busy && trial_run(&trials, group) == TRIAL_COUNTS);
 		trials_end(&trials);
 	}
 	return fits;

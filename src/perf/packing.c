@@ -7,7 +7,7 @@
 /* Cycles and instructions: without both there is no IPC. */
 #define ESSENTIAL_EVENTS 2
 
-/* An anchor and three events. Smaller groups would be too many to take turns. */
+/* An leader and three events. Smaller groups would be too many to take turns. */
 #define SMALLEST_USEFUL_GROUP 4
 
 static struct group_plan group_of(const struct trials *trials, unsigned set,
@@ -41,19 +41,20 @@ static struct event_set available_events(struct plan *plan, const struct trials 
 	return available;
 }
 
-static void drop_unavailable(struct plan *plan, const struct trials *trials, struct wishes *wishes)
+static void drop_unavailable(struct plan *plan, const struct trials *trials,
+			     struct requested_events *requested)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < wishes->count; i++) {
-		if (is_available(plan, trials, &wishes->events[i])) {
-			wishes->with_next[kept] = wishes->with_next[i];
-			wishes->events[kept++] = wishes->events[i];
+	for (size_t i = 0; i < requested->count; i++) {
+		if (is_available(plan, trials, &requested->events[i])) {
+			requested->with_next[kept] = requested->with_next[i];
+			requested->events[kept++] = requested->events[i];
 		} else if (kept > 0) {
-			wishes->with_next[kept - 1] &= wishes->with_next[i];
+			requested->with_next[kept - 1] &= requested->with_next[i];
 		}
 	}
-	wishes->count = kept;
+	requested->count = kept;
 }
 
 /* Shrinks until the group runs. If not even the essentials do, another program holds the PMU: then
@@ -97,11 +98,11 @@ static bool try_adding(const struct trials *trials, struct group_plan *group,
 }
 
 /* How many of the wishes from `first` on belong together. */
-static size_t cluster_size(const struct wishes *wishes, size_t first)
+static size_t cluster_size(const struct requested_events *requested, size_t first)
 {
 	size_t size = 1;
 
-	while (wishes->with_next[first + size - 1])
+	while (requested->with_next[first + size - 1])
 		size++;
 	return size;
 }
@@ -109,27 +110,29 @@ static size_t cluster_size(const struct wishes *wishes, size_t first)
 /* The main set, with the user's events that fit just after the essentials: what someone asked for
  * by name is the last to be scaled. The others stay in `wishes`. */
 static struct event_set main_set(struct plan *plan, const struct trials *trials,
-				 const struct plan_request *request, struct wishes *wishes)
+				 const struct plan_request *request,
+				 struct requested_events *requested)
 {
 	const struct event_set usual = available_events(
-		plan, trials, &request->menu->sets[trials->core_type][SET_MAIN], ESSENTIAL_EVENTS);
+		plan, trials, &request->cpu_events->sets[trials->core_type][SET_MAIN],
+		ESSENTIAL_EVENTS);
 	struct group_plan first = group_of(trials, SET_MAIN, usual.events, ESSENTIAL_EVENTS);
 	struct event_set main = { 0 };
 	size_t left = 0;
 
-	wishes_gather(wishes, request, trials->core_type);
-	drop_unavailable(plan, trials, wishes);
-	for (size_t at = 0, size; at < wishes->count; at += size) {
-		size = cluster_size(wishes, at);
+	requested_events_gather(requested, request, trials->core_type);
+	drop_unavailable(plan, trials, requested);
+	for (size_t at = 0, size; at < requested->count; at += size) {
+		size = cluster_size(requested, at);
 		if (usual.count - ESSENTIAL_EVENTS + first.count + size <= SET_MAX_EVENTS &&
-		    try_adding_all(trials, &first, &wishes->events[at], size))
+		    try_adding_all(trials, &first, &requested->events[at], size))
 			continue;
 		for (size_t i = at; i < at + size; i++) {
-			wishes->with_next[left] = wishes->with_next[i];
-			wishes->events[left++] = wishes->events[i];
+			requested->with_next[left] = requested->with_next[i];
+			requested->events[left++] = requested->events[i];
 		}
 	}
-	wishes->count = left;
+	requested->count = left;
 	for (size_t i = 0; i < first.count; i++)
 		main.events[main.count++] = first.events[i];
 	for (size_t i = ESSENTIAL_EVENTS; i < usual.count; i++)
@@ -190,12 +193,12 @@ static void pack_each(struct packer *packer, const struct event *events, size_t 
 				  QUALITY_NOT_SCHEDULED);
 }
 
-static void pack_wishes(struct packer *packer, const struct wishes *wishes)
+static void pack_requested_events(struct packer *packer, const struct requested_events *requested)
 {
-	for (size_t at = 0, size; at < wishes->count; at += size) {
-		size = cluster_size(wishes, at);
-		if (size == 1 || !pack_together(packer, &wishes->events[at], size))
-			pack_each(packer, wishes->events, at, at + size);
+	for (size_t at = 0, size; at < requested->count; at += size) {
+		size = cluster_size(requested, at);
+		if (size == 1 || !pack_together(packer, &requested->events[at], size))
+			pack_each(packer, requested->events, at, at + size);
 	}
 }
 
@@ -208,26 +211,26 @@ static enum trial_outcome try_essentials(const struct trials *trials, const stru
 	return outcome == TRIAL_COUNTS ? trial_run(trials, &instructions) : outcome;
 }
 
-enum trial_outcome pack_menu(struct plan *plan, const struct trials *trials,
-			     const struct plan_request *request)
+enum trial_outcome pack_cpu_events(struct plan *plan, const struct trials *trials,
+				   const struct plan_request *request)
 {
-	const struct event_set *sets = request->menu->sets[trials->core_type];
+	const struct event_set *sets = request->cpu_events->sets[trials->core_type];
 	const enum trial_outcome outcome = try_essentials(trials, &sets[SET_MAIN]);
 
 	if (outcome != TRIAL_COUNTS && outcome != TRIAL_NEVER_RUNS)
 		return outcome;
 
-	struct wishes wishes;
-	const struct event_set main = main_set(plan, trials, request, &wishes);
+	struct requested_events requested;
+	const struct event_set main = main_set(plan, trials, request, &requested);
 	const struct group_plan always_on = pack_always_on(trials, &main);
 	struct packer packer = { plan, trials, rotating_limit(trials, &always_on),
 				 group_of(trials, SET_MAIN, main.events, 1) };
 
 	*ARRAY_PUSH(plan->groups, plan->group_count) = always_on;
 	pack_each(&packer, main.events, always_on.count, main.count);
-	pack_wishes(&packer, &wishes);
+	pack_requested_events(&packer, &requested);
 	close_group(&packer);
-	for (unsigned i = SET_MAIN + 1; i < request->menu->set_count; i++) {
+	for (unsigned i = SET_MAIN + 1; i < request->cpu_events->set_count; i++) {
 		const struct event_set set = available_events(plan, trials, &sets[i], 1);
 
 		packer.group = group_of(trials, i, set.events, 1);
@@ -239,8 +242,8 @@ enum trial_outcome pack_menu(struct plan *plan, const struct trials *trials,
 
 size_t pack_always_on_count(const struct trials *trials, const struct plan_request *request)
 {
-	struct wishes wishes;
-	const struct event_set main = main_set(NULL, trials, request, &wishes);
+	struct requested_events requested;
+	const struct event_set main = main_set(NULL, trials, request, &requested);
 
 	return pack_always_on(trials, &main).count;
 }

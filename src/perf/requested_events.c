@@ -10,8 +10,8 @@
 static bool resolve(const struct plan_request *request, unsigned core_type, size_t index,
 		    struct event *event)
 {
-	const struct user_event *user = &request->menu->user_events[index];
-	const struct event *named = request->menu->named[core_type][index];
+	const struct user_event *user = &request->cpu_events->user_events[index];
+	const struct event *named = request->cpu_events->named[core_type][index];
 	const struct resolver resolver = { PMU_DIR, request->machine, core_type };
 	struct error unused;
 
@@ -33,8 +33,8 @@ static event_mask cluster_of(const struct plan_request *request, event_mask clus
 {
 	for (event_mask before = 0; before != cluster;) {
 		before = cluster;
-		for (size_t i = 0; i < request->menu->bundle_count; i++) {
-			const event_mask bundle = request->menu->bundles[i];
+		for (size_t i = 0; i < request->cpu_events->co_scheduled_count; i++) {
+			const event_mask bundle = request->cpu_events->co_scheduled[i];
 
 			if ((bundle & cluster) && !(bundle & ~request->events))
 				cluster |= bundle;
@@ -43,23 +43,24 @@ static event_mask cluster_of(const struct plan_request *request, event_mask clus
 	return cluster;
 }
 
-void wishes_gather(struct wishes *wishes, const struct plan_request *request, unsigned core_type)
+void requested_events_gather(struct requested_events *requested, const struct plan_request *request,
+			     unsigned core_type)
 {
-	*wishes = (struct wishes){ 0 };
+	*requested = (struct requested_events){ 0 };
 	for (event_mask left = request->events; left;) {
 		const event_mask cluster = cluster_of(request, left & -left);
 
-		for (size_t i = 0; i < request->menu->user_event_count; i++) {
+		for (size_t i = 0; i < request->cpu_events->user_event_count; i++) {
 			struct event event;
 
 			if (!(cluster >> i & 1) || !resolve(request, core_type, i, &event) ||
 			    !needs_counter(&event))
 				continue;
-			wishes->with_next[wishes->count] = true;
-			wishes->events[wishes->count++] = event;
+			requested->with_next[requested->count] = true;
+			requested->events[requested->count++] = event;
 		}
-		if (wishes->count > 0)
-			wishes->with_next[wishes->count - 1] = false;
+		if (requested->count > 0)
+			requested->with_next[requested->count - 1] = false;
 		left &= ~cluster;
 	}
 }
@@ -94,17 +95,18 @@ static void add_software(struct plan *plan, const struct machine *machine,
 	last->events[last->count++] = *event;
 }
 
-void wishes_finish_plan(struct plan *plan, const struct plan_request *request)
+void requested_events_finish_plan(struct plan *plan, const struct plan_request *request)
 {
-	const struct event_menu *menu = request->menu;
+	const struct cpu_events *cpu_events = request->cpu_events;
 
-	for (size_t i = 0; menu && i < menu->user_event_count && plan->counters != COUNTERS_PROC;
+	for (size_t i = 0;
+	     cpu_events && i < cpu_events->user_event_count && plan->counters != COUNTERS_PROC;
 	     i++) {
 		const bool asked = request->events >> i & 1;
 		struct event event;
 
 		if (!asked && request->events_may_change)
-			plan_omit(plan, 0, menu->user_events[i].event.name, QUALITY_PENDING);
+			plan_omit(plan, 0, cpu_events->user_events[i].event.name, QUALITY_PENDING);
 		if (asked && resolve(request, 0, i, &event) && !needs_counter(&event))
 			add_software(plan, request->machine, &event);
 	}

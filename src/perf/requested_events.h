@@ -5,15 +5,17 @@
 #include "trial.h"
 
 /* Those that need a counter of one core type. Events that formulas use together are adjacent. */
-struct wishes {
+struct requested_events {
 	size_t count;
 	struct event events[MAX_USER_EVENTS];
 	bool with_next[MAX_USER_EVENTS];
 };
 
-void wishes_gather(struct wishes *wishes, const struct plan_request *request, unsigned core_type);
+void requested_events_gather(struct requested_events *requested, const struct plan_request *request,
+			     unsigned core_type);
 
-/* Adds groups for those that need no counter, and says why the rest of the menu's are missing. */
-void wishes_finish_plan(struct plan *plan, const struct plan_request *request);
+/* Adds groups for those that need no counter, and says why the rest of the CPU's events's are
+ * missing. */
+void requested_events_finish_plan(struct plan *plan, const struct plan_request *request);
 
 #endif

@@ -8,10 +8,10 @@
 
 #define ATTACH_ATTEMPTS 8
 
-struct meter {
+struct task_counters {
 	bool may_miss_threads;
 	size_t count;
-	struct group groups[]; /* The kit's groups, for one thread after another. */
+	struct group groups[]; /* The spec's groups, for one thread after another. */
 };
 
 static const struct group_plan software_group = {
@@ -24,120 +24,122 @@ static const struct group_plan software_group = {
 	},
 };
 
-void meter_kit_init_software(struct meter_kit *kit, const struct machine *machine,
-			     const struct plan *plan)
+void group_spec_init_software(struct group_spec *spec, const struct machine *machine,
+			      const struct plan *plan)
 {
-	*kit = (struct meter_kit){ .machine = machine,
-				   .plan = plan,
-				   .first_software = plan->group_count };
-	while (kit->first_software > 0 && plan->groups[kit->first_software - 1].software) {
-		kit->descriptors += plan->groups[--kit->first_software].count;
-		kit->software_count++;
+	*spec = (struct group_spec){ .machine = machine,
+				     .plan = plan,
+				     .first_software = plan->group_count };
+	while (spec->first_software > 0 && plan->groups[spec->first_software - 1].software) {
+		spec->descriptors += plan->groups[--spec->first_software].count;
+		spec->software_count++;
 	}
 }
 
-void meter_kit_init(struct meter_kit *kit, const struct machine *machine, const struct plan *plan)
+void group_spec_init(struct group_spec *spec, const struct machine *machine,
+		     const struct plan *plan)
 {
-	meter_kit_init_software(kit, machine, plan);
+	group_spec_init_software(spec, machine, plan);
 	if (plan->counters == COUNTERS_SOFTWARE) {
-		kit->indexes[0] = (unsigned)plan->group_count;
-		kit->groups[kit->group_count++] = software_group;
+		spec->indexes[0] = (unsigned)plan->group_count;
+		spec->groups[spec->group_count++] = software_group;
 		if (!plan->kernel_mode)
-			kit->groups[0].count = SOFTWARE_CLOCK + 1;
+			spec->groups[0].count = SOFTWARE_CLOCK + 1;
 	}
 	for (unsigned i = 0; i < plan->group_count; i++) {
 		if (plan->groups[i].always_on) {
-			kit->indexes[kit->group_count] = i;
-			kit->groups[kit->group_count++] = plan->groups[i];
+			spec->indexes[spec->group_count] = i;
+			spec->groups[spec->group_count++] = plan->groups[i];
 		}
 	}
-	for (size_t i = 0; i < kit->group_count; i++)
-		kit->descriptors += kit->groups[i].count;
+	for (size_t i = 0; i < spec->group_count; i++)
+		spec->descriptors += spec->groups[i].count;
 }
 
-bool meter_kit_has_figures(const struct meter_kit *kit)
+bool group_spec_has_figures(const struct group_spec *spec)
 {
-	return kit->plan->counters == COUNTERS_SOFTWARE && kit->plan->kernel_mode &&
-	       kit->group_count > 0;
+	return spec->plan->counters == COUNTERS_SOFTWARE && spec->plan->kernel_mode &&
+	       spec->group_count > 0;
 }
 
-static size_t groups_per_thread(const struct meter_kit *kit)
+static size_t groups_per_thread(const struct group_spec *spec)
 {
-	return kit->group_count + kit->software_count;
+	return spec->group_count + spec->software_count;
 }
 
-static const struct group_plan *group_at(const struct meter_kit *kit, size_t index)
+static const struct group_plan *group_at(const struct group_spec *spec, size_t index)
 {
-	return index < kit->group_count
-		       ? &kit->groups[index]
-		       : &kit->plan->groups[kit->first_software + index - kit->group_count];
+	return index < spec->group_count
+		       ? &spec->groups[index]
+		       : &spec->plan->groups[spec->first_software + index - spec->group_count];
 }
 
-static void close_groups_from(struct meter *meter, size_t first)
+static void close_groups_from(struct task_counters *counters, size_t first)
 {
-	while (meter->count > first)
-		group_close(&meter->groups[--meter->count]);
+	while (counters->count > first)
+		group_close(&counters->groups[--counters->count]);
 }
 
-static int add_thread(struct meter *meter, const struct meter_kit *kit,
+static int add_thread(struct task_counters *counters, const struct group_spec *spec,
 		      const struct group_target *target)
 {
-	const size_t before = meter->count;
+	const size_t before = counters->count;
 
-	for (size_t i = 0; i < groups_per_thread(kit); i++) {
-		struct group *group = &meter->groups[meter->count];
+	for (size_t i = 0; i < groups_per_thread(spec); i++) {
+		struct group *group = &counters->groups[counters->count];
 		struct reading ignored;
-		int result = group_open(group, group_at(kit, i), kit->machine, target);
+		int result = group_open(group, group_at(spec, i), spec->machine, target);
 
-		meter->count += result == 0;
+		counters->count += result == 0;
 		/* A thread that was born while the group was half built makes every read fail. */
 		if (result == 0 && target->inherit != INHERIT_NONE)
 			result = group_read(group, &ignored);
 		if (result < 0) {
-			close_groups_from(meter, before);
+			close_groups_from(counters, before);
 			return result;
 		}
 	}
 	return 0;
 }
 
-int meter_open_threads(struct meter **out, const struct meter_kit *kit, const pid_t *tids,
-		       size_t count, struct group_target target)
+int task_counters_open_threads(struct task_counters **out, const struct group_spec *spec,
+			       const pid_t *tids, size_t count, struct group_target target)
 {
-	struct meter *meter =
-		xcalloc(1, sizeof(*meter) + count * groups_per_thread(kit) * sizeof(struct group));
+	struct task_counters *counters = xcalloc(
+		1, sizeof(*counters) + count * groups_per_thread(spec) * sizeof(struct group));
 	int result = 0;
 
 	for (size_t i = 0; i < count && result == 0; i++) {
 		target.tid = tids[i];
-		result = add_thread(meter, kit, &target);
+		result = add_thread(counters, spec, &target);
 		/* The thread has exited, before its group was begun or before it was complete. */
 		if (result == -ESRCH || result == -ENODEV)
 			result = 0;
 	}
-	if (result == 0 && meter->count == 0)
+	if (result == 0 && counters->count == 0)
 		result = -ESRCH;
 	if (result < 0)
-		meter_close(&meter);
-	*out = meter;
+		task_counters_close(&counters);
+	*out = counters;
 	return result;
 }
 
-static int open_threads(struct meter **meter, const struct meter_kit *kit, const pid_t *tids,
-			size_t count, bool inherit)
+static int open_threads(struct task_counters **counters, const struct group_spec *spec,
+			const pid_t *tids, size_t count, bool inherit)
 {
 	const struct group_target target = {
 		.cpu = -1,
 		.inherit = inherit ? INHERIT_THREADS : INHERIT_NONE,
-		.kernel_mode = kit->plan->kernel_mode,
+		.kernel_mode = spec->plan->kernel_mode,
 	};
 
-	return meter_open_threads(meter, kit, tids, count, target);
+	return task_counters_open_threads(counters, spec, tids, count, target);
 }
 
-int meter_open_thread(struct meter **meter, const struct meter_kit *kit, pid_t tid)
+int task_counters_open_thread(struct task_counters **counters, const struct group_spec *spec,
+			      pid_t tid)
 {
-	return open_threads(meter, kit, &tid, 1, false);
+	return open_threads(counters, spec, &tid, 1, false);
 }
 
 static bool has_new_threads(pid_t pid, const pid_t *known, size_t known_count)
@@ -157,7 +159,8 @@ static bool has_new_threads(pid_t pid, const pid_t *known, size_t known_count)
 
 /* A thread that appears meanwhile may or may not have inherited its parent's group. Attaching to it
  * could count it twice, so the only cure is to start again. */
-int meter_open_process(struct meter **meter, const struct meter_kit *kit, pid_t pid)
+int task_counters_open_process(struct task_counters **counters, const struct group_spec *spec,
+			       pid_t pid)
 {
 	int result = 0;
 
@@ -165,16 +168,16 @@ int meter_open_process(struct meter **meter, const struct meter_kit *kit, pid_t 
 		size_t count;
 		pid_t *tids = scanner_list_threads(&count, pid);
 
-		result = open_threads(meter, kit, tids, count, true);
+		result = open_threads(counters, spec, tids, count, true);
 
 		const bool raced = result == 0 && has_new_threads(pid, tids, count);
 
 		free(tids);
 		if (result == 0 && (!raced || attempt >= ATTACH_ATTEMPTS / 2)) {
-			(*meter)->may_miss_threads = raced;
+			(*counters)->may_miss_threads = raced;
 			return 0;
 		}
-		meter_close(meter);
+		task_counters_close(counters);
 		if (result < 0 && result != -EINVAL && result != -ECHILD)
 			return result;
 	}
@@ -202,24 +205,24 @@ enum quality refusal_of(int result)
 	}
 }
 
-void meter_enable(const struct meter *meter, bool enabled)
+void task_counters_enable(const struct task_counters *counters, bool enabled)
 {
-	for (size_t i = 0; i < meter->count; i++)
-		group_enable(&meter->groups[i], enabled);
+	for (size_t i = 0; i < counters->count; i++)
+		group_enable(&counters->groups[i], enabled);
 }
 
-size_t meter_descriptors(const struct meter *meter)
+size_t task_counters_descriptors(const struct task_counters *counters)
 {
 	size_t descriptors = 0;
 
-	for (size_t i = 0; i < meter->count; i++)
-		descriptors += meter->groups[i].count;
+	for (size_t i = 0; i < counters->count; i++)
+		descriptors += counters->groups[i].count;
 	return descriptors;
 }
 
-bool meter_may_miss_threads(const struct meter *meter)
+bool task_counters_may_miss_threads(const struct task_counters *counters)
 {
-	return meter->may_miss_threads;
+	return counters->may_miss_threads;
 }
 
 /* Each group of a hybrid processor is enabled while the thread runs on any core, but can run only
@@ -243,17 +246,17 @@ static void share_enabled_time(struct reading *readings, size_t count)
 	}
 }
 
-static bool read_software(struct group *groups, const struct meter_kit *kit, struct tally *tally)
+static bool read_software(struct group *groups, const struct group_spec *spec, struct tally *tally)
 {
-	for (size_t i = 0; i < kit->software_count; i++) {
+	for (size_t i = 0; i < spec->software_count; i++) {
 		struct reading reading;
 
 		if (group_read(&groups[i], &reading) < 0)
 			return false;
-		reading.group = (unsigned)(kit->first_software + i);
+		reading.group = (unsigned)(spec->first_software + i);
 		tally_add(tally, &reading);
 		/* With no other group, the first of these tells how long the meter counted. */
-		if (kit->group_count + i == 0) {
+		if (spec->group_count + i == 0) {
 			tally->enabled_ns += reading.enabled_ns;
 			tally->running_ns += reading.running_ns;
 		}
@@ -261,35 +264,36 @@ static bool read_software(struct group *groups, const struct meter_kit *kit, str
 	return true;
 }
 
-bool meter_read(struct meter *meter, const struct meter_kit *kit, struct tally *tally)
+bool task_counters_read(struct task_counters *counters, const struct group_spec *spec,
+			struct tally *tally)
 {
-	for (size_t first = 0; first < meter->count; first += groups_per_thread(kit)) {
+	for (size_t first = 0; first < counters->count; first += groups_per_thread(spec)) {
 		struct reading readings[MACHINE_MAX_CORE_TYPES];
 
-		for (size_t i = 0; i < kit->group_count; i++) {
-			if (group_read(&meter->groups[first + i], &readings[i]) < 0)
+		for (size_t i = 0; i < spec->group_count; i++) {
+			if (group_read(&counters->groups[first + i], &readings[i]) < 0)
 				return false;
-			readings[i].group = kit->indexes[i];
+			readings[i].group = spec->indexes[i];
 		}
-		if (kit->group_count > 1)
-			share_enabled_time(readings, kit->group_count);
-		for (size_t i = 0; i < kit->group_count; i++) {
+		if (spec->group_count > 1)
+			share_enabled_time(readings, spec->group_count);
+		for (size_t i = 0; i < spec->group_count; i++) {
 			tally->enabled_ns += readings[i].enabled_ns;
 			tally->running_ns += readings[i].running_ns;
 			tally_add(tally, &readings[i]);
 		}
-		if (!read_software(&meter->groups[first + kit->group_count], kit, tally))
+		if (!read_software(&counters->groups[first + spec->group_count], spec, tally))
 			return false;
 	}
 	return true;
 }
 
-void meter_close(struct meter **meter)
+void task_counters_close(struct task_counters **counters)
 {
-	if (*meter)
-		close_groups_from(*meter, 0);
-	free(*meter);
-	*meter = NULL;
+	if (*counters)
+		close_groups_from(*counters, 0);
+	free(*counters);
+	*counters = NULL;
 }
 
 static bool needs_no_scaling(const struct reading *reading)

@@ -42,9 +42,9 @@ static void list_threads(struct ids *threads, struct ids *processes, pid_t pid)
 	closedir(directory);
 }
 
-struct family family_list(pid_t pid)
+struct descendants descendants_list(pid_t pid)
 {
-	struct family family = { 0 };
+	struct descendants family = { 0 };
 
 	list_threads(&family.threads, &family.descendants, pid);
 	family.own_threads = family.threads.count;
@@ -53,7 +53,7 @@ struct family family_list(pid_t pid)
 	return family;
 }
 
-void family_release(struct family *family)
+void descendants_release(struct descendants *family)
 {
 	free(family->threads.list);
 	free(family->descendants.list);

@@ -8,7 +8,7 @@
 #include "stalltop/proc/cgroup.h"
 #include "stalltop/proc/file.h"
 
-static uint64_t machine_headroom(void)
+static uint64_t machine_mem_available(void)
 {
 	char *meminfo = file_read_all("/proc/meminfo");
 	const char *available = file_find_value(meminfo, "MemAvailable");
@@ -61,7 +61,7 @@ static uint64_t within_cgroup(const struct cgroup_directory *directory, bool evi
 	return bytes;
 }
 
-static uint64_t cgroup_headroom(bool evicting)
+static uint64_t cgroup_mem_available(bool evicting)
 {
 	char *memberships = file_read_all("/proc/self/cgroup");
 	char *mountinfo = file_read_all("/proc/self/mountinfo");
@@ -77,7 +77,7 @@ static uint64_t cgroup_headroom(bool evicting)
 }
 
 /* `key` names the line of /proc/self/status that the kernel holds against the limit. */
-static uint64_t resource_headroom(int resource, const char *key)
+static uint64_t resource_mem_available(int resource, const char *key)
 {
 	struct rlimit limit;
 
@@ -92,15 +92,15 @@ static uint64_t resource_headroom(int resource, const char *key)
 	return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
 }
 
-static struct headroom least_headroom(bool evicting)
+static struct mem_available least_mem_available(bool evicting)
 {
-	const struct headroom all[] = {
-		{ machine_headroom(), "free memory" },
-		{ cgroup_headroom(evicting), "the cgroup's memory limit" },
-		{ resource_headroom(RLIMIT_AS, "VmSize"), "ulimit -v" },
-		{ resource_headroom(RLIMIT_DATA, "VmData"), "ulimit -d" },
+	const struct mem_available all[] = {
+		{ machine_mem_available(), "free memory" },
+		{ cgroup_mem_available(evicting), "the cgroup's memory limit" },
+		{ resource_mem_available(RLIMIT_AS, "VmSize"), "ulimit -v" },
+		{ resource_mem_available(RLIMIT_DATA, "VmData"), "ulimit -d" },
 	};
-	struct headroom least = all[0];
+	struct mem_available least = all[0];
 
 	for (size_t i = 1; i < ARRAY_LENGTH(all); i++)
 		if (all[i].bytes < least.bytes)
@@ -108,12 +108,12 @@ static struct headroom least_headroom(bool evicting)
 	return least;
 }
 
-struct headroom headroom_find(void)
+struct mem_available mem_available_find(void)
 {
-	return least_headroom(false);
+	return least_mem_available(false);
 }
 
-struct headroom headroom_find_evicting(void)
+struct mem_available mem_available_find_evicting(void)
 {
-	return least_headroom(true);
+	return least_mem_available(true);
 }

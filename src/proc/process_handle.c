@@ -42,43 +42,43 @@ static int open_handle(pid_t pid)
 	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-int recipient_open(struct recipient *recipient, pid_t pid, pid_t tid, uint64_t start_ticks)
+int process_handle_open(struct process_handle *handle, pid_t pid, pid_t tid, uint64_t start_ticks)
 {
-	*recipient = (struct recipient){ .pid = pid, .fd = open_handle(pid) };
+	*handle = (struct process_handle){ .pid = pid, .fd = open_handle(pid) };
 
 	/* In this order: if the task is still there afterwards, the handle is its process's. */
-	if (read_start(pid, pid, &recipient->start_ticks) &&
-	    (recipient->start_ticks == start_ticks || (tid && started_at(pid, tid, start_ticks))))
+	if (read_start(pid, pid, &handle->start_ticks) &&
+	    (handle->start_ticks == start_ticks || (tid && started_at(pid, tid, start_ticks))))
 		return 0;
-	recipient_close(recipient);
+	process_handle_close(handle);
 	return -ESRCH;
 }
 
-void recipient_close(struct recipient *recipient)
+void process_handle_close(struct process_handle *handle)
 {
-	if (recipient->fd >= 0)
-		close(recipient->fd);
-	recipient->fd = -1;
+	if (handle->fd >= 0)
+		close(handle->fd);
+	handle->fd = -1;
 }
 
-bool recipient_has_exited(const struct recipient *recipient)
+bool process_handle_has_exited(const struct process_handle *handle)
 {
-	return !started_at(recipient->pid, recipient->pid, recipient->start_ticks);
+	return !started_at(handle->pid, handle->pid, handle->start_ticks);
 }
 
-int recipient_signal(const struct recipient *recipient, int number)
+int process_handle_signal(const struct process_handle *handle, int number)
 {
 	/* The kernel would report success for a zombie. */
-	if (recipient_has_exited(recipient))
+	if (process_handle_has_exited(handle))
 		return -ESRCH;
-	if (recipient->fd >= 0) {
-		if (syscall(SYS_pidfd_send_signal, recipient->fd, number, NULL, 0) == 0)
+	if (handle->fd >= 0) {
+		if (syscall(SYS_pidfd_send_signal, handle->fd, number, NULL, 0) == 0)
 			return 0;
 		/* Older sandboxes answer EPERM to calls that they do not know. */
 		if (errno != ENOSYS && errno != EPERM)
 			return -errno;
-		if (recipient_has_exited(recipient))
+		if (process_handle_has_exited(handle))
 			return -ESRCH;
 	}
-	return kill(recipient->pid, number) == 0 ? 0 : -errno;
+	return kill(handle->pid, number) == 0 ? 0 : -errno;
 }

@@ -102,9 +102,9 @@ static int refuse(pid_t pid, int cause, struct error *err)
 }
 
 /* All are listed before any is added: a thread that had inherited would be sampled twice. */
-int profiler_add_family(struct profiler *profiler, pid_t pid, struct error *err)
+int profiler_add_descendants(struct profiler *profiler, pid_t pid, struct error *err)
 {
-	struct family family = family_list(pid);
+	struct descendants family = descendants_list(pid);
 	const struct ids threads = family.threads;
 	int spare[SPARE_DESCRIPTORS / 2][2];
 	size_t spare_count = 0;
@@ -121,7 +121,7 @@ int profiler_add_family(struct profiler *profiler, pid_t pid, struct error *err)
 		close(spare[spare_count][0]);
 		close(spare[spare_count][1]);
 	}
-	family_release(&family);
+	descendants_release(&family);
 	return added > 0 ? 0 : refuse(pid, profiler->miss_cause, err);
 }
 

@@ -127,30 +127,30 @@ int frame_add_line(struct frame_writer *writer, const char *text)
 int frame_add_sample(struct frame_writer *writer, const char *text, uint64_t time_ns,
 		     struct value stalled_cpus)
 {
-	struct stretch *stretch = &writer->stretch;
-	const struct value worst = stretch->worst_stalled_cpus;
+	struct segment *segment = &writer->segment;
+	const struct value worst = segment->worst_stalled_cpus;
 
-	if (stretch->count == 0)
-		stretch->from_ns = time_ns;
-	if (stretch->count == 0 || (value_known(stalled_cpus) &&
+	if (segment->count == 0)
+		segment->from_ns = time_ns;
+	if (segment->count == 0 || (value_known(stalled_cpus) &&
 				    (!value_known(worst) || stalled_cpus.number > worst.number))) {
-		stretch->worst = stretch->count;
-		stretch->worst_stalled_cpus = stalled_cpus;
+		segment->worst = segment->count;
+		segment->worst_stalled_cpus = stalled_cpus;
 	}
-	stretch->to_ns = time_ns;
-	stretch->count++;
+	segment->to_ns = time_ns;
+	segment->count++;
 	return add_line(writer, text, ZSTD_e_flush);
 }
 
 bool frame_ends_before(const struct frame_writer *writer, uint64_t time_ns)
 {
-	return writer->stretch.count > 0 && time_ns < writer->stretch.to_ns;
+	return writer->segment.count > 0 && time_ns < writer->segment.to_ns;
 }
 
 bool frame_is_full(const struct frame_writer *writer)
 {
-	return writer->stretch.to_ns - writer->stretch.from_ns >= FRAME_SPAN_NS ||
-	       writer->stretch.count >= FRAME_MAX_SAMPLES ||
+	return writer->segment.to_ns - writer->segment.from_ns >= FRAME_SPAN_NS ||
+	       writer->segment.count >= FRAME_MAX_SAMPLES ||
 	       writer->text_bytes >= FRAME_TARGET_BYTES;
 }
 
@@ -172,15 +172,15 @@ bool frame_text_fits(const char *text, uint64_t room)
 
 static int add_summary(struct frame_writer *writer)
 {
-	const struct stretch *stretch = &writer->stretch;
+	const struct segment *segment = &writer->segment;
 	const struct summary_record record = {
 		.frame_bytes = writer->file_bytes - writer->frame_offset,
-		.count = stretch->count,
-		.from_ns = stretch->from_ns,
-		.to_ns = stretch->to_ns,
-		.worst = stretch->worst,
-		.worst_stalled_cpus = stretch->worst_stalled_cpus,
-		.starts_run = stretch->starts_run,
+		.count = segment->count,
+		.from_ns = segment->from_ns,
+		.to_ns = segment->to_ns,
+		.worst = segment->worst,
+		.worst_stalled_cpus = segment->worst_stalled_cpus,
+		.starts_run = segment->starts_run,
 	};
 	struct json_object *json = members_encode(summary_members, &record);
 	unsigned char bytes[SUMMARY_MAX_BYTES];
@@ -206,7 +206,7 @@ int frame_end(struct frame_writer *writer)
 		result = add_summary(writer);
 	writer->frame_offset = writer->file_bytes;
 	writer->text_bytes = 0;
-	writer->stretch = (struct stretch){ 0 };
+	writer->segment = (struct segment){ 0 };
 	return result;
 }
 
@@ -217,7 +217,7 @@ void frame_writer_release(struct frame_writer *writer)
 }
 
 size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
-		      struct stretch *stretch)
+		      struct segment *segment)
 {
 	if (size < SKIPPABLE_HEAD_BYTES || read_le32(bytes) != SUMMARY_MAGIC)
 		return 0;
@@ -239,7 +239,7 @@ size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_by
 			   record.worst < record.count;
 
 	json_object_put(json);
-	*stretch = (struct stretch){
+	*segment = (struct segment){
 		.count = record.count,
 		.from_ns = record.from_ns,
 		.to_ns = record.to_ns,

@@ -24,7 +24,7 @@ struct frame_writer {
 	uint64_t file_bytes;
 	uint64_t frame_offset;
 	size_t text_bytes;	/* In this frame. */
-	struct stretch stretch; /* Likewise. Its `first` is 0. */
+	struct segment segment; /* Likewise. Its `first` is 0. */
 };
 
 /* These return 0 or -errno. A sample is in the file when frame_add_sample() returns. */
@@ -46,7 +46,7 @@ void frame_writer_release(struct frame_writer *writer); /* Leaves `fd` open. */
 /* The length of the summary at `bytes`, or 0 unless it is intact and is that of a frame of
  * `frame_bytes`. */
 size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
-		      struct stretch *stretch);
+		      struct segment *segment);
 
 const char *line_text(struct json_object *line); /* Lasts as long as `line`. */
 uint32_t read_le32(const unsigned char *bytes);

@@ -47,16 +47,16 @@ void index_warn(struct index *index, const char *format, ...)
 
 size_t index_sample_count(const struct index *index)
 {
-	const struct stretch *last = index->count ? &index->stretches[index->count - 1] : NULL;
+	const struct segment *last = index->count ? &index->segments[index->count - 1] : NULL;
 
 	return last ? last->first + last->count : 0;
 }
 
-static void add_stretch(struct index *index, struct stretch stretch, struct frame_place place)
+static void add_segment(struct index *index, struct segment segment, struct frame_place place)
 {
-	stretch.first = index_sample_count(index);
-	stretch.worst += stretch.first;
-	*ARRAY_PUSH(index->stretches, index->count) = stretch;
+	segment.first = index_sample_count(index);
+	segment.worst += segment.first;
+	*ARRAY_PUSH(index->segments, index->count) = segment;
 	*ARRAY_PUSH(index->places, index->place_count) = place;
 }
 
@@ -75,9 +75,9 @@ static int end_reframed(struct index *index, struct error *err)
 	struct frame_writer *writer = &index->reframed;
 
 	/* Each may have another header than the one before. */
-	writer->stretch.starts_run = writer->stretch.count > 0;
-	if (writer->stretch.count > 0)
-		add_stretch(index, writer->stretch,
+	writer->segment.starts_run = writer->segment.count > 0;
+	if (writer->segment.count > 0)
+		add_segment(index, writer->segment,
 			    (struct frame_place){ writer->fd, writer->frame_offset });
 	return check_held(frame_end(writer), writer->file_bytes, err);
 }
@@ -184,7 +184,7 @@ static bool hop(struct scan *scan)
 		size_t got;
 		const unsigned char *bytes = look(scan, wanted, &got);
 		const size_t size = ZSTD_findFrameCompressedSize(bytes, got);
-		struct stretch stretch;
+		struct segment segment;
 
 		if (got == wanted && (ZSTD_isError(size) || got - size < SUMMARY_MAX_BYTES))
 			continue;
@@ -192,11 +192,11 @@ static bool hop(struct scan *scan)
 		const size_t summary_size =
 			ZSTD_isError(size)
 				? 0
-				: summary_decode(bytes + size, got - size, size, &stretch);
+				: summary_decode(bytes + size, got - size, size, &segment);
 
 		if (summary_size == 0)
 			break;
-		add_stretch(scan->index, stretch,
+		add_segment(scan->index, segment,
 			    (struct frame_place){ scan->index->fd, scan->offset });
 		scan->offset += size + summary_size;
 		scan->index->tail_offset = scan->offset;
@@ -381,6 +381,6 @@ void index_release(struct index *index)
 		close(index->reframed.fd);
 	for (size_t i = 0; i < index->warning_count; i++)
 		free(index->warnings[i]);
-	free(index->stretches);
+	free(index->segments);
 	free(index->places);
 }

@@ -14,11 +14,11 @@ struct frame_place {
 /* Starts zeroed. Release it even after a failure. */
 struct index {
 	int fd;
-	/* Lines that came without a summary are framed again, in memory, so that every stretch
+	/* Lines that came without a summary are framed again, in memory, so that every segment
 	 * is a small frame that decodes alone. */
 	struct frame_writer reframed;
-	struct stretch *stretches;
-	struct frame_place *places; /* One for each stretch. */
+	struct segment *segments;
+	struct frame_place *places; /* One for each segment. */
 	size_t count, place_count;
 	/* The tail is what follows the last summary. It starts here in the file, and in `reframed`.
 	 */

@@ -51,7 +51,7 @@ struct json_object *sample_encode(const struct snapshot *snapshot, const struct 
 struct snapshot *sample_decode(struct json_object *line, const struct mapped_plan *mapped,
 			       struct error *err);
 
-/* Only what a stretch needs. */
+/* Only what a segment needs. */
 bool sample_glance(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus);
 
 #endif

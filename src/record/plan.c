@@ -13,23 +13,23 @@ static const char *const counter_kinds[] = {
 };
 
 static const char *const shortfalls[] = {
-	[SHORTFALL_NONE] = "none",
-	[SHORTFALL_CHOSEN] = "chosen",
-	[SHORTFALL_NO_PMU] = "no_pmu",
-	[SHORTFALL_PMU_COUNTS_NOTHING] = "pmu_counts_nothing",
-	[SHORTFALL_PARANOID] = "paranoid",
-	[SHORTFALL_SECCOMP] = "seccomp",
-	[SHORTFALL_SECURITY_POLICY] = "security_policy",
-	[SHORTFALL_NO_PERF_EVENTS] = "no_perf_events",
+	[FALLBACK_NONE] = "none",
+	[FALLBACK_CHOSEN] = "chosen",
+	[FALLBACK_NO_PMU] = "no_pmu",
+	[FALLBACK_PMU_COUNTS_NOTHING] = "pmu_counts_nothing",
+	[FALLBACK_PARANOID] = "paranoid",
+	[FALLBACK_SECCOMP] = "seccomp",
+	[FALLBACK_SECURITY_POLICY] = "security_policy",
+	[FALLBACK_NO_PERF_EVENTS] = "no_perf_events",
 };
 
 #define SUBJECT struct plan
 static const struct member plan_members[] = {
 	CHOICE_MEMBER("counters", counters, counter_kinds, COUNTERS_PROC),
 	MEMBER("kernel_mode", FLAG, kernel_mode),
-	CHOICE_MEMBER("shortfall", shortfall, shortfalls, SHORTFALL_NO_PMU),
+	CHOICE_MEMBER("shortfall", fallback, shortfalls, FALLBACK_NO_PMU),
 	CHARS_MEMBER("reason", reason),
-	MEMBER("made_without_a_turn", FLAG, made_without_a_turn),
+	MEMBER("made_without_a_turn", FLAG, pmu_busy),
 	{ 0 },
 };
 #undef SUBJECT
@@ -98,16 +98,16 @@ static bool group_decode(struct json_object *json, struct group_plan *group, str
 	return group->count > 0 && members_decode(group_members, json, group, arena);
 }
 
-/* Counts are scaled by the set's anchor, so a set with another anchor is another set. */
+/* Counts are scaled by the set's leader, so a set with another leader is another set. */
 static bool find_set(const struct model *model, const char *name, struct group_plan *group)
 {
-	const struct event_menu *menu = model_menu(model);
+	const struct cpu_events *cpu_events = model_cpu_events(model);
 
-	if (!group_takes_turns(group))
+	if (!group_is_multiplexed(group))
 		return true;
-	for (group->set = 0; name && group->set < menu->set_count; group->set++)
+	for (group->set = 0; name && group->set < cpu_events->set_count; group->set++)
 		if (strcmp(model_set_name(model, group->set), name) == 0)
-			return strcmp(menu->sets[group->core_type][group->set].events[0].name,
+			return strcmp(cpu_events->sets[group->core_type][group->set].events[0].name,
 				      group->events[0].name) == 0;
 	return false;
 }

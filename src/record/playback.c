@@ -16,7 +16,7 @@
 #define CACHED_FRAMES 2
 
 struct decoded {
-	const struct stretch *stretch;			     /* NULL if the slot is empty. */
+	const struct segment *segment;			     /* NULL if the slot is empty. */
 	const struct snapshot *snapshots[FRAME_MAX_SAMPLES]; /* NULL where damaged. */
 	size_t count;
 };
@@ -28,7 +28,7 @@ struct playback {
 	struct mapped_plan plan;
 	struct decoded cache[CACHED_FRAMES];
 	size_t newest; /* Of the cache. */
-	bool *blamed;  /* By stretch: whether it has had its warning. */
+	bool *blamed;  /* By segment: whether it has had its warning. */
 	size_t warnings_given;
 };
 
@@ -40,11 +40,11 @@ struct pass {
 	struct error refusal;
 };
 
-static int read_stretch(struct pass *pass, size_t stretch,
+static int read_segment(struct pass *pass, size_t segment,
 			int (*take)(void *, struct json_object *, const char *, struct error *),
 			struct error *err)
 {
-	const struct frame_place *place = &pass->playback->index.places[stretch];
+	const struct frame_place *place = &pass->playback->index.places[segment];
 	struct line_reader reader = {
 		.fd = place->fd, .offset = place->offset, .take = take, .context = pass
 	};
@@ -73,7 +73,7 @@ static int find_header(struct playback *playback, struct error *err)
 	for (size_t i = 0; i < playback->index.count; i++) {
 		struct pass pass = { .playback = playback };
 
-		result = read_stretch(&pass, i, take_header, err);
+		result = read_segment(&pass, i, take_header, err);
 		if (result == 0 && pass.lines == 0)
 			header_decode(NULL, &playback->header, &pass.refusal);
 		if (result == 0) {
@@ -105,8 +105,8 @@ static void cover_every_run(struct playback *playback)
 	struct error ignored; /* The frame gets its warning when it is decoded. */
 
 	for (size_t i = 1; i < playback->index.count; i++)
-		if (playback->index.stretches[i].starts_run)
-			read_stretch(&(struct pass){ .playback = playback }, i, widen_scope,
+		if (playback->index.segments[i].starts_run)
+			read_segment(&(struct pass){ .playback = playback }, i, widen_scope,
 				     &ignored);
 }
 
@@ -182,10 +182,10 @@ size_t playback_count(const struct playback *playback)
 	return index_sample_count(&playback->index);
 }
 
-const struct stretch *playback_stretches(const struct playback *playback, size_t *count)
+const struct segment *playback_segments(const struct playback *playback, size_t *count)
 {
 	*count = playback->index.count;
-	return playback->index.stretches;
+	return playback->index.segments;
 }
 
 /* Files can be joined, but one model has to fit them all. */
@@ -213,7 +213,7 @@ static int take_line(void *context, struct json_object *line, const char *text, 
 		return check_header(playback, line, err);
 	if (kind == LINE_PLAN && !plan_decode(line, playback->model, &playback->plan))
 		return error_set(err, -EBADMSG, "their plan is not valid");
-	if (kind == LINE_SAMPLE && decoded->count == decoded->stretch->count)
+	if (kind == LINE_SAMPLE && decoded->count == decoded->segment->count)
 		return error_set(err, -EBADMSG, "their frame does not match its summary");
 	if (kind == LINE_SAMPLE) {
 		decoded->snapshots[decoded->count] = sample_decode(line, &playback->plan, err);
@@ -224,7 +224,7 @@ static int take_line(void *context, struct json_object *line, const char *text, 
 
 static void blame(struct playback *playback, size_t index, size_t lost, const struct error *cause)
 {
-	const time_t seconds = (time_t)(playback->index.stretches[index].from_ns / NS_PER_S);
+	const time_t seconds = (time_t)(playback->index.segments[index].from_ns / NS_PER_S);
 	char when[32] = "?";
 	struct tm local;
 
@@ -240,10 +240,10 @@ static void blame(struct playback *playback, size_t index, size_t lost, const st
 
 static const struct decoded *decode(struct playback *playback, size_t index)
 {
-	const struct stretch *stretch = &playback->index.stretches[index];
+	const struct segment *segment = &playback->index.segments[index];
 
 	for (size_t i = 0; i < CACHED_FRAMES; i++) {
-		if (playback->cache[i].stretch == stretch) {
+		if (playback->cache[i].segment == segment) {
 			playback->newest = i;
 			return &playback->cache[i];
 		}
@@ -255,12 +255,12 @@ static const struct decoded *decode(struct playback *playback, size_t index)
 	size_t lost = 0;
 
 	forget(pass.decoded);
-	pass.decoded->stretch = stretch;
+	pass.decoded->segment = segment;
 	plan_release(playback->plan.plan);
 	playback->plan.plan = NULL;
-	if (read_stretch(&pass, index, take_line, &err) < 0)
+	if (read_segment(&pass, index, take_line, &err) < 0)
 		forget(pass.decoded);
-	for (size_t i = 0; i < stretch->count; i++)
+	for (size_t i = 0; i < segment->count; i++)
 		lost += !pass.decoded->snapshots[i];
 	if (lost > 0)
 		blame(playback, index, lost, &err);
@@ -269,15 +269,15 @@ static const struct decoded *decode(struct playback *playback, size_t index)
 
 size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 {
-	const struct stretch *next = NULL;
+	const struct segment *next = NULL;
 
 	/* Not by halving: the clock may have been set back. */
 	for (size_t index = 0; index < playback->index.count; index++) {
-		const struct stretch *stretch = &playback->index.stretches[index];
+		const struct segment *segment = &playback->index.segments[index];
 
-		if (stretch->from_ns >= wall_time_ns && (!next || stretch->from_ns < next->from_ns))
-			next = stretch;
-		if (stretch->from_ns > wall_time_ns || stretch->to_ns < wall_time_ns)
+		if (segment->from_ns >= wall_time_ns && (!next || segment->from_ns < next->from_ns))
+			next = segment;
+		if (segment->from_ns > wall_time_ns || segment->to_ns < wall_time_ns)
 			continue;
 
 		const struct decoded *decoded = decode(playback, index);
@@ -285,7 +285,7 @@ size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 		for (size_t i = 0; i < decoded->count; i++)
 			if (decoded->snapshots[i] &&
 			    decoded->snapshots[i]->wall_time_ns >= wall_time_ns)
-				return stretch->first + i;
+				return segment->first + i;
 	}
 	return next ? next->first : playback_count(playback) - 1;
 }
@@ -295,34 +295,34 @@ struct moment_frame playback_period(const struct playback *playback, uint64_t no
 	struct moment_frame period = { .now_ns = now_ns, .from_ns = UINT64_MAX };
 
 	for (size_t i = 0; i < playback->index.count; i++) {
-		const struct stretch *stretch = &playback->index.stretches[i];
+		const struct segment *segment = &playback->index.segments[i];
 
-		period.from_ns = MIN(period.from_ns, MIN(stretch->from_ns, stretch->to_ns));
-		period.to_ns = MAX(period.to_ns, MAX(stretch->from_ns, stretch->to_ns));
+		period.from_ns = MIN(period.from_ns, MIN(segment->from_ns, segment->to_ns));
+		period.to_ns = MAX(period.to_ns, MAX(segment->from_ns, segment->to_ns));
 	}
 	return period;
 }
 
-static int compare_with_stretch(const void *key, const void *element)
+static int compare_with_segment(const void *key, const void *element)
 {
 	const size_t index = *(const size_t *)key;
-	const struct stretch *stretch = element;
+	const struct segment *segment = element;
 
-	return index < stretch->first ? -1 : index >= stretch->first + stretch->count;
+	return index < segment->first ? -1 : index >= segment->first + segment->count;
 }
 
 const struct snapshot *playback_read(struct playback *playback, size_t index, bool threads)
 {
-	const struct stretch *all = playback->index.stretches;
-	const struct stretch *stretch =
-		bsearch(&index, all, playback->index.count, sizeof(*all), compare_with_stretch);
+	const struct segment *all = playback->index.segments;
+	const struct segment *segment =
+		bsearch(&index, all, playback->index.count, sizeof(*all), compare_with_segment);
 
 	(void)threads; /* A sample of version 1 has one kind of task. */
-	if (!stretch)
+	if (!segment)
 		return NULL;
 
 	const struct snapshot *snapshot =
-		decode(playback, (size_t)(stretch - all))->snapshots[index - stretch->first];
+		decode(playback, (size_t)(segment - all))->snapshots[index - segment->first];
 
 	return snapshot ? snapshot_retain(snapshot) : NULL;
 }

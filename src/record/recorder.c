@@ -51,7 +51,7 @@ static void write_at_end_of(struct recorder *recorder, int fd)
 	frame_writer_release(writer);
 	writer->fd = fd;
 	writer->file_bytes = writer->frame_offset = size_of(fd);
-	writer->stretch.starts_run = true;
+	writer->segment.starts_run = true;
 }
 
 struct recorder *recorder_open(const struct recorder_options *options, struct error *err)

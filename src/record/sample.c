@@ -36,7 +36,7 @@ static const struct member sample_members[] = {
 	MEMBER("thermal_events", VALUE, system.thermal_events),
 	MEMBER("own_cpu_seconds", VALUE, cost.cpu_seconds),
 	MEMBER("own_resident_bytes", VALUE, cost.resident_bytes),
-	MEMBER("taxed_switches", VALUE, cost.taxed_switches),
+	MEMBER("taxed_switches", VALUE, cost.instrumented_switches),
 	{ 0 },
 };
 #undef SUBJECT

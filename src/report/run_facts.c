@@ -63,7 +63,7 @@ static struct value *divided(struct arena *arena, const struct value *values, si
 }
 
 /* Amounts are for one run, so that reports of different numbers of runs can be compared. */
-static struct counts average_run(const struct page_input *input, struct counts sum,
+static struct counts average_run(const struct run_input *input, struct counts sum,
 				 struct arena *arena)
 {
 	const size_t runs = input->run_count;
@@ -81,40 +81,40 @@ static struct counts average_run(const struct page_input *input, struct counts s
 	return sum;
 }
 
-void page_facts_make(struct page_facts *facts, const struct page_input *input)
+void page_facts_make(struct page_facts *facts, const struct run_input *input)
 {
-	struct converter *converter = converter_new(input->model, input->plan);
+	struct normalizer *normalizer = normalizer_new(input->model, input->plan);
 	struct evaluator *evaluator = evaluator_new(input->model);
-	struct totals *totals = totals_new(input->model);
+	struct aggregate *totals = aggregate_new(input->model);
 	struct arena arena = { 0 };
 	struct value elapsed = value_measured(0);
 
 	*facts = (struct page_facts){ 0 };
 	list_metrics(facts, input->model);
-	for (const struct page_run *run = input->runs; run != input->runs + input->run_count;
+	for (const struct counted_run *run = input->runs; run != input->runs + input->run_count;
 	     run++) {
 		const double seconds = value_known(run->seconds) ? run->seconds.number : 0;
-		const struct counts counts = converter_read(converter, &run->task, seconds, &arena);
+		const struct counts counts =
+			normalizer_read(normalizer, &run->task, seconds, &arena);
 
-		totals_add(totals, &counts);
+		aggregate_add(totals, &counts);
 		elapsed.number += seconds;
 		elapsed.quality = quality_worst(elapsed.quality, run->seconds.quality);
 		evaluate(facts, evaluator, &counts, run->seconds.quality);
 		for (size_t i = 0; i < facts->metric_count; i++)
 			if (value_known(facts->metrics[i].value))
-				spread_add(&facts->metrics[i].spread,
-					   facts->metrics[i].value.number);
+				stats_add(&facts->metrics[i].stats, facts->metrics[i].value.number);
 	}
 
 	const struct counts average =
-		average_run(input, totals_result(totals, elapsed.number), &arena);
+		average_run(input, aggregate_result(totals, elapsed.number), &arena);
 
 	evaluate(facts, evaluator, &average, elapsed.quality);
 	diagnosis_make(&facts->diagnosis, evaluator, evaluator_judge(evaluator));
 	arena_free(&arena);
-	totals_free(totals);
+	aggregate_free(totals);
 	evaluator_free(evaluator);
-	converter_free(converter);
+	normalizer_free(normalizer);
 }
 
 void page_facts_release(struct page_facts *facts)
@@ -133,7 +133,7 @@ const struct page_metric *page_metric(const struct page_facts *facts, const char
 	return &absent;
 }
 
-struct value page_counted_pct(const struct page_input *input, size_t group)
+struct value run_counted_pct(const struct run_input *input, size_t group)
 {
 	const struct group_plan *groups = input->plan->groups;
 	double running_ns = 0, enabled_ns = 0, whole_ns = 0;

@@ -10,7 +10,7 @@ struct page_metric {
 	const char *id;
 	const struct column *column; /* NULL for a plain amount, such as "elapsed_s". */
 	struct value value;	     /* Of the average run. */
-	struct spread spread;	     /* Over the runs that have a value. */
+	struct stats stats;	     /* Over the runs that have a value. */
 };
 
 struct page_facts {
@@ -19,7 +19,7 @@ struct page_facts {
 	struct diagnosis diagnosis;
 };
 
-void page_facts_make(struct page_facts *facts, const struct page_input *input);
+void page_facts_make(struct page_facts *facts, const struct run_input *input);
 void page_facts_release(struct page_facts *facts);
 
 /* An absent one if the catalog has no such column. */

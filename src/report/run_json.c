@@ -10,7 +10,7 @@ static void add_known_text(struct json_object *object, const char *key, const ch
 	output_json_add_text(object, key, text[0] ? text : NULL);
 }
 
-static void add_setting(struct json_object *document, const struct page_input *input)
+static void add_setting(struct json_object *document, const struct run_input *input)
 {
 	const struct machine *machine = model_machine(input->model);
 	const struct plan *plan = input->plan;
@@ -30,13 +30,13 @@ static void add_setting(struct json_object *document, const struct page_input *i
 								 : NULL);
 }
 
-static void add_spread(struct json_object *object, const struct spread *spread)
+static void add_stats(struct json_object *object, const struct stats *stats)
 {
-	output_json_add_precise(object, "mean", value_measured(spread->mean));
-	output_json_add_precise(object, "stddev", value_measured(spread->deviation));
-	output_json_add_precise(object, "min", value_measured(spread->min));
-	output_json_add_precise(object, "max", value_measured(spread->max));
-	output_json_add_number(object, "n", value_measured((double)spread->count));
+	output_json_add_precise(object, "mean", value_measured(stats->mean));
+	output_json_add_precise(object, "stddev", value_measured(stats->deviation));
+	output_json_add_precise(object, "min", value_measured(stats->min));
+	output_json_add_precise(object, "max", value_measured(stats->max));
+	output_json_add_number(object, "n", value_measured((double)stats->count));
 }
 
 static void add_metrics(struct json_object *document, const struct model *model,
@@ -62,8 +62,8 @@ static void add_metrics(struct json_object *document, const struct model *model,
 			output_json_add_precise(metrics, key, metric->value);
 		if (metric->value.quality != QUALITY_MEASURED)
 			output_json_add_text(qualities, key, quality_name(metric->value.quality));
-		if (known && !flag && metric->spread.count > 1)
-			add_spread(output_json_add_object(spreads, key), &metric->spread);
+		if (known && !flag && metric->stats.count > 1)
+			add_stats(output_json_add_object(spreads, key), &metric->stats);
 	}
 	arena_free(&arena);
 	if (facts->diagnosis.judgement.quality != QUALITY_MEASURED)
@@ -71,7 +71,7 @@ static void add_metrics(struct json_object *document, const struct model *model,
 				     quality_name(facts->diagnosis.judgement.quality));
 }
 
-static void add_groups(struct json_object *array, const struct page_input *input)
+static void add_groups(struct json_object *array, const struct run_input *input)
 {
 	for (size_t i = 0; i < input->plan->group_count; i++) {
 		const struct group_plan *group = &input->plan->groups[i];
@@ -85,11 +85,11 @@ static void add_groups(struct json_object *array, const struct page_input *input
 				     model_core_name(input->model, group->core_type));
 		output_json_add_flag(object, "always_on", group->always_on);
 		output_json_add_sentences(object, "events", names, group->count);
-		output_json_add_number(object, "counted_pct", page_counted_pct(input, i));
+		output_json_add_number(object, "counted_pct", run_counted_pct(input, i));
 	}
 }
 
-void page_write_json(FILE *out, const struct page_input *input)
+void run_report_write_json(FILE *out, const struct run_input *input)
 {
 	struct json_object *document = output_json_document();
 	struct page_facts facts;

@@ -53,11 +53,11 @@ static void put_metric(FILE *line, const struct page_metric *metric, const char 
 		unit);
 }
 
-static void put_spread(FILE *line, const struct spread *spread)
+static void put_stats(FILE *line, const struct stats *stats)
 {
-	if (spread->count > 1 && spread->mean > 0)
+	if (stats->count > 1 && stats->mean > 0)
 		fprintf(line, " %s%.1f%%", text_locale_is_utf8() ? "±" : "+-",
-			100 * spread->deviation / spread->mean);
+			100 * stats->deviation / stats->mean);
 }
 
 static void put_seconds(FILE *line, const struct page_metric *metric)
@@ -67,10 +67,10 @@ static void put_seconds(FILE *line, const struct page_metric *metric)
 		return;
 	}
 	fprintf(line, "%.*f s", metric->value.number < 0.1 ? 4 : 3, metric->value.number);
-	put_spread(line, &metric->spread);
+	put_stats(line, &metric->stats);
 }
 
-static void write_setting(FILE *out, const struct page_input *input)
+static void write_setting(FILE *out, const struct run_input *input)
 {
 	const struct machine *machine = model_machine(input->model);
 	const struct plan *plan = input->plan;
@@ -103,9 +103,9 @@ static void write_times(FILE *out, const struct page_facts *facts)
 	FILE *line = entry_begin(&entry);
 
 	put_seconds(line, elapsed);
-	if (elapsed->spread.count > 1)
-		fprintf(line, ", the mean of %zu runs from %.3f to %.3f s", elapsed->spread.count,
-			elapsed->spread.min, elapsed->spread.max);
+	if (elapsed->stats.count > 1)
+		fprintf(line, ", the mean of %zu runs from %.3f to %.3f s", elapsed->stats.count,
+			elapsed->stats.min, elapsed->stats.max);
 	entry_end(&entry, out, "Elapsed");
 	line = entry_begin(&entry);
 	put_seconds(line, page_metric(facts, "cpu_s"));
@@ -130,7 +130,7 @@ static void write_ipc(FILE *out, const struct page_facts *facts)
 
 	if (value_known(ipc->value)) {
 		put_metric(line, ipc, value_known(low) && low.number != 0 ? " (low)" : "");
-		put_spread(line, &ipc->spread);
+		put_stats(line, &ipc->stats);
 	} else {
 		fprintf(line, "unknown (%s)", quality_label(ipc->value.quality));
 	}
@@ -194,7 +194,7 @@ static void write_tree(FILE *out, const struct diagnosis *diagnosis)
 		const int indent = 2 * node->depth;
 		char buffer[CELL_TEXT_SIZE];
 
-		fprintf(out, "%*s%c %-*s%*s", indent, "", node->guilty ? '>' : ' ',
+		fprintf(out, "%*s%c %-*s%*s", indent, "", node->bottleneck ? '>' : ' ',
 			NAME_WIDTH - indent, node->label, FIGURE_WIDTH,
 			value_format(FORMAT_BAR, node->share, buffer));
 		if (value_known(node->share))
@@ -207,20 +207,20 @@ static void write_tree(FILE *out, const struct diagnosis *diagnosis)
 
 static void write_ladders(FILE *out, const struct diagnosis *diagnosis)
 {
-	if (diagnosis->rung_count > 0)
+	if (diagnosis->cache_level_count > 0)
 		fprintf(out, "\n%-*s%*s %*s\n", NAME_WIDTH + 2, "Misses", FIGURE_WIDTH, "MPKI",
 			FIGURE_WIDTH, "MISS%");
-	for (size_t i = 0; i < diagnosis->rung_count; i++) {
-		const struct rung *rung = &diagnosis->rungs[i];
-		const char *lead = rung->starts_ladder ? "" : "> ";
+	for (size_t i = 0; i < diagnosis->cache_level_count; i++) {
+		const struct cache_level *level = &diagnosis->levels[i];
+		const char *lead = level->starts_hierarchy ? "" : "> ";
 		char mpki[CELL_TEXT_SIZE], miss_pct[CELL_TEXT_SIZE];
 
-		fprintf(out, "%c %s%-*s%*s %*s", rung->warn ? '!' : ' ', lead,
-			NAME_WIDTH - (int)strlen(lead), rung->label, FIGURE_WIDTH,
-			value_format(FORMAT_FIXED1, rung->mpki, mpki), FIGURE_WIDTH,
-			value_format(FORMAT_FIXED1, rung->miss_pct, miss_pct));
-		if (!value_known(rung->mpki))
-			fprintf(out, "  %s", quality_label(rung->mpki.quality));
+		fprintf(out, "%c %s%-*s%*s %*s", level->warn ? '!' : ' ', lead,
+			NAME_WIDTH - (int)strlen(lead), level->label, FIGURE_WIDTH,
+			value_format(FORMAT_FIXED1, level->mpki, mpki), FIGURE_WIDTH,
+			value_format(FORMAT_FIXED1, level->miss_pct, miss_pct));
+		if (!value_known(level->mpki))
+			fprintf(out, "  %s", quality_label(level->mpki.quality));
 		fputc('\n', out);
 	}
 }
@@ -233,7 +233,7 @@ static void write_sentences(FILE *out, const char *heading, const char *const *l
 		output_labelled(out, "  -", list[i], 4);
 }
 
-static void write_groups(FILE *out, const struct page_input *input, unsigned core_type)
+static void write_groups(FILE *out, const struct run_input *input, unsigned core_type)
 {
 	const char *core = model_core_name(input->model, core_type);
 	struct entry entry;
@@ -241,7 +241,7 @@ static void write_groups(FILE *out, const struct page_input *input, unsigned cor
 
 	for (size_t i = 0; i < input->plan->group_count; i++) {
 		const struct group_plan *group = &input->plan->groups[i];
-		const struct value share = page_counted_pct(input, i);
+		const struct value share = run_counted_pct(input, i);
 
 		if (group->core_type != core_type || !value_known(share))
 			continue;
@@ -262,7 +262,7 @@ static void write_groups(FILE *out, const struct page_input *input, unsigned cor
 	entry_end(&entry, out, "Counted");
 }
 
-void page_write_text(FILE *out, const struct page_input *input)
+void run_report_write_text(FILE *out, const struct run_input *input)
 {
 	struct page_facts facts;
 	const struct diagnosis *diagnosis = &facts.diagnosis;

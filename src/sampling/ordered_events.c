@@ -42,8 +42,8 @@ static int open_misses(struct sampler **sampler, const struct profiler_options *
 	options.room = MISS_ROOM;
 	options.registers = options.notices = false;
 	for (int precise = MOST_PRECISE; precise >= 0 && result < 0; precise--) {
-		event_to_attr(&attr, &profiling->menu->llc_misses[core_type], profiling->machine,
-			      core_type, options.kernel_mode);
+		event_to_attr(&attr, &profiling->cpu_events->llc_misses[core_type],
+			      profiling->machine, core_type, options.kernel_mode);
 		attr.sample_period = MISS_PERIOD;
 		attr.precise_ip = (unsigned)precise & 3;
 		result = sampler_open(sampler, &options);
@@ -56,7 +56,7 @@ bool feed_can_sample_misses(const struct profiler_options *options)
 	for (unsigned type = 0; type < options->machine->core_type_count; type++) {
 		struct sampler *trial;
 
-		if (!options->hardware || !options->menu->llc_misses[type].name[0] ||
+		if (!options->hardware || !options->cpu_events->llc_misses[type].name[0] ||
 		    open_misses(&trial, options, type, (struct sampler_options){ 0 }) < 0)
 			return false;
 		sampler_close(trial);

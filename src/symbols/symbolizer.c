@@ -106,14 +106,15 @@ static void store_answer(struct symbol *symbol, enum symbol_part part, const cha
 	}
 }
 
-static struct headroom memory_limit(void)
+static struct mem_available memory_limit(void)
 {
-	const struct headroom left = headroom_find_evicting();
+	const struct mem_available left = mem_available_find_evicting();
 	const uint64_t half = left.bytes / 2;
 
 	if (half >= MAX_MEMORY_BYTES)
-		return (struct headroom){ MAX_MEMORY_BYTES, NULL };
-	return (struct headroom){ half > MIN_MEMORY_BYTES ? half : MIN_MEMORY_BYTES, left.limit };
+		return (struct mem_available){ MAX_MEMORY_BYTES, NULL };
+	return (struct mem_available){ half > MIN_MEMORY_BYTES ? half : MIN_MEMORY_BYTES,
+				       left.limit };
 }
 
 /* A token bucket, kept as the time at which it has a token again. */

@@ -5,10 +5,10 @@
 static void sort_by_id(struct ui *ui, const char *id)
 {
 	struct error err;
-	const struct column *column = catalog_find_column(ui->browser.catalog, id, &err);
+	const struct column *column = catalog_find_column(ui->state.catalog, id, &err);
 
 	if (column)
-		browser_sort_by(&ui->browser, column);
+		view_state_sort_by(&ui->state, column);
 	else
 		ui_say(ui, "%s", err.message);
 }
@@ -29,7 +29,7 @@ static void sort_by_pid(struct ui *ui, int key)
 	};
 
 	(void)key;
-	sort_by_id(ui, ids[ui->browser.query.view]);
+	sort_by_id(ui, ids[ui->state.query.view]);
 }
 
 static void sort_by_misses(struct ui *ui, int key)
@@ -40,19 +40,19 @@ static void sort_by_misses(struct ui *ui, int key)
 
 static void sort_by_neighbour(struct ui *ui, int key)
 {
-	struct browser *browser = &ui->browser;
-	const int count = (int)browser->column_count;
-	const struct column *current = browser->sorted;
+	struct view_state *state = &ui->state;
+	const int count = (int)state->column_count;
+	const struct column *current = state->sorted;
 
 	/* From a column that is lacking it goes on, and not back to the one with the mark. */
 	for (int i = 0; i < count; i++)
-		if (browser->columns[i] == browser->query.sort)
-			current = browser->query.sort;
+		if (state->columns[i] == state->query.sort)
+			current = state->query.sort;
 	for (int i = 0; i < count; i++) {
 		const int next = i + (key == '<' ? -1 : 1);
 
-		if (browser->columns[i] == current && next >= 0 && next < count) {
-			browser_sort_by(browser, browser->columns[next]);
+		if (state->columns[i] == current && next >= 0 && next < count) {
+			view_state_sort_by(state, state->columns[next]);
 			return;
 		}
 	}
@@ -61,32 +61,32 @@ static void sort_by_neighbour(struct ui *ui, int key)
 static void reverse_order(struct ui *ui, int key)
 {
 	(void)key;
-	browser_reverse(&ui->browser);
+	view_state_reverse(&ui->state);
 }
 
 static void toggle(struct ui *ui, bool *setting)
 {
 	*setting = !*setting;
-	browser_apply(&ui->browser);
+	view_state_apply(&ui->state);
 }
 
 static void toggle_flagged(struct ui *ui, int key)
 {
 	(void)key;
-	toggle(ui, &ui->browser.query.flagged);
+	toggle(ui, &ui->state.query.flagged);
 }
 
 static void toggle_idle(struct ui *ui, int key)
 {
 	(void)key;
-	toggle(ui, &ui->browser.query.idle);
+	toggle(ui, &ui->state.query.idle);
 }
 
 /* Chosen columns are shown as they are, so there one takes the place of the other. */
 static void toggle_commands(struct ui *ui, int key)
 {
-	const struct key_columns *keys = catalog_key_columns(ui->browser.catalog);
-	struct query *query = &ui->browser.query;
+	const struct key_columns *keys = catalog_key_columns(ui->state.catalog);
+	struct query *query = &ui->state.query;
 	const struct column **only = NULL;
 	size_t found = 0;
 
@@ -107,31 +107,31 @@ static void toggle_commands(struct ui *ui, int key)
 static void toggle_sticky(struct ui *ui, int key)
 {
 	(void)key;
-	toggle(ui, &ui->browser.query.sticky);
+	toggle(ui, &ui->state.query.sticky);
 }
 
 static void toggle_user_column(struct ui *ui, int key)
 {
-	struct browser *browser = &ui->browser;
+	struct view_state *state = &ui->state;
 	bool shown = false;
 
 	(void)key;
-	if (!view_has_tasks(browser->query.view)) {
+	if (!view_has_tasks(state->query.view)) {
 		ui_say(ui, "Only processes and threads have a user: press 1 or 2.");
 		return;
 	}
-	for (size_t i = 0; browser->sheet && i < browser->sheet->column_count; i++)
-		shown |= browser->sheet->columns[i]->field == FIELD_USER;
-	browser->query.user_column = shown ? USER_COLUMN_HIDDEN : USER_COLUMN_SHOWN;
-	browser_apply(browser);
+	for (size_t i = 0; state->table && i < state->table->column_count; i++)
+		shown |= state->table->columns[i]->field == FIELD_USER;
+	state->query.user_column = shown ? USER_COLUMN_HIDDEN : USER_COLUMN_SHOWN;
+	view_state_apply(state);
 }
 
 static void toggle_follow(struct ui *ui, int key)
 {
 	(void)key;
-	if (ui->browser.query.follow)
-		toggle(ui, &ui->browser.query.follow);
-	else if (!browser_follow(&ui->browser))
+	if (ui->state.query.follow)
+		toggle(ui, &ui->state.query.follow);
+	else if (!view_state_follow(&ui->state))
 		ui_say(ui, "No row is selected.");
 }
 
@@ -141,16 +141,16 @@ static void toggle_freeze(struct ui *ui, int key)
 	if (ui->player.playback) {
 		ui->player.playing = false;
 		ui_say(ui, "The replay is paused. Space plays it.");
-	} else if (ui->browser.sheet) {
-		browser_set_frozen(&ui->browser, !ui->browser.frozen);
+	} else if (ui->state.table) {
+		view_state_set_frozen(&ui->state, !ui->state.frozen);
 	}
 }
 
 static void save_choices(struct ui *ui, int key)
 {
 	const struct tui_options *options = ui->options;
-	const struct sheet *sheet = ui->browser.sheet;
-	struct query query = ui->browser.query;
+	const struct table *table = ui->state.table;
+	struct query query = ui->state.query;
 	struct error err;
 
 	(void)key;
@@ -160,10 +160,10 @@ static void save_choices(struct ui *ui, int key)
 	}
 
 	/* A later run shows chosen columns as they are, so it gets those of this view. */
-	if (sheet && query.adapts_columns && query.column_count > 0) {
-		query.column_count = sheet->column_count;
-		for (size_t i = 0; i < sheet->column_count; i++)
-			query.columns[i] = sheet->columns[i];
+	if (table && query.adapts_columns && query.column_count > 0) {
+		query.column_count = table->column_count;
+		for (size_t i = 0; i < table->column_count; i++)
+			query.columns[i] = table->columns[i];
 	}
 
 	const char *path =
@@ -185,48 +185,48 @@ static void deny_debug_mode(struct ui *ui, int key)
 static void toggle_tree(struct ui *ui, int key)
 {
 	(void)key;
-	if (view_has_tasks(ui->browser.query.view))
-		toggle(ui, &ui->browser.query.tree);
+	if (view_has_tasks(ui->state.query.view))
+		toggle(ui, &ui->state.query.tree);
 	else
 		ui_say(ui, "The tree of parents is for processes and threads: press 1 or 2.");
 }
 
 static void open_row(struct ui *ui, int key)
 {
-	if (!browser_enter_cgroup(&ui->browser))
+	if (!view_state_enter_cgroup(&ui->state))
 		detail_open(ui, key);
 }
 
 static void toggle_kernel_mode(struct ui *ui, int key)
 {
-	struct browser *browser = &ui->browser;
-	const struct plan *plan = browser->sheet ? browser->sheet->snapshot->plan : NULL;
-	const bool excluded = browser->query.kernel_mode == KERNEL_MODE_EXCLUDED;
+	struct view_state *state = &ui->state;
+	const struct plan *plan = state->table ? state->table->snapshot->plan : NULL;
+	const bool excluded = state->query.kernel_mode == KERNEL_MODE_EXCLUDED;
 
 	(void)key;
 	if (ui_refuse_in_replay(ui, "Changing what is counted"))
 		return;
 	if (plan && plan->counters == COUNTERS_PROC) {
 		ui_say(ui, "Without counters, kernel mode cannot be left out.");
-	} else if (plan && !excluded && !browser->kernel_mode_seen) {
+	} else if (plan && !excluded && !state->kernel_mode_seen) {
 		ui_say(ui, "Counting kernel mode is not permitted here (stalltop doctor).");
 	} else {
-		browser->query.kernel_mode = excluded ? KERNEL_MODE_AUTO : KERNEL_MODE_EXCLUDED;
+		state->query.kernel_mode = excluded ? KERNEL_MODE_AUTO : KERNEL_MODE_EXCLUDED;
 		ui_say(ui, excluded ? "Counting kernel mode too, if permitted."
 				    : "Counting user mode only.");
-		browser_apply(browser);
+		view_state_apply(state);
 	}
 }
 
 static void show_view(struct ui *ui, int view)
 {
-	struct browser *browser = &ui->browser;
-	const enum view next = (view + VIEW_COUNT) % VIEW_COUNT;
+	struct view_state *state = &ui->state;
+	const enum view_kind next = (view + VIEW_COUNT) % VIEW_COUNT;
 
-	if (browser->in_cgroup && !view_has_tasks(next))
-		browser_leave_cgroup(browser);
-	browser->query.view = next;
-	browser_apply(browser);
+	if (state->in_cgroup && !view_has_tasks(next))
+		view_state_leave_cgroup(state);
+	state->query.view = next;
+	view_state_apply(state);
 }
 
 static void choose_view(struct ui *ui, int key)
@@ -236,52 +236,52 @@ static void choose_view(struct ui *ui, int key)
 
 static void cycle_view(struct ui *ui, int key)
 {
-	show_view(ui, (int)ui->browser.query.view + (key == KEY_BTAB ? -1 : 1));
+	show_view(ui, (int)ui->state.query.view + (key == KEY_BTAB ? -1 : 1));
 }
 
 static void toggle_threads(struct ui *ui, int key)
 {
 	(void)key;
-	show_view(ui, ui->browser.query.view == VIEW_THREADS ? VIEW_PROCESSES : VIEW_THREADS);
+	show_view(ui, ui->state.query.view == VIEW_THREADS ? VIEW_PROCESSES : VIEW_THREADS);
 }
 
 /* Columns that the user has chosen count as one more screen, after the catalog's. */
 static void cycle_screen(struct ui *ui, int key)
 {
-	struct browser *browser = &ui->browser;
-	struct query *query = &browser->query;
+	struct view_state *state = &ui->state;
+	struct query *query = &state->query;
 	int screens = 0;
 	int current = 0;
 
-	for (; catalog_screen(browser->catalog, screens); screens++)
-		if (catalog_screen(browser->catalog, screens) == query->screen)
+	for (; catalog_screen(state->catalog, screens); screens++)
+		if (catalog_screen(state->catalog, screens) == query->screen)
 			current = screens;
 	if (query->column_count > 0)
 		current = screens;
 
-	const int stops = max_int(screens + (browser->custom.count > 0), 1);
+	const int stops = max_int(screens + (state->custom.count > 0), 1);
 	const int next = (current + (key == KEY_LEFT || key == '-' ? -1 : 1) + stops) % stops;
 
-	query->column_count = next == screens ? browser->custom.count : 0;
+	query->column_count = next == screens ? state->custom.count : 0;
 	if (next < screens)
-		query->screen = catalog_screen(browser->catalog, next);
-	browser_apply(browser);
+		query->screen = catalog_screen(state->catalog, next);
+	view_state_apply(state);
 }
 
 static void clear_filters(struct ui *ui, int key)
 {
-	struct query *query = &ui->browser.query;
+	struct query *query = &ui->state.query;
 
 	(void)key;
-	if (ui->browser.in_cgroup && !query->text[0]) {
-		browser_leave_cgroup(&ui->browser);
+	if (ui->state.in_cgroup && !query->text[0]) {
+		view_state_leave_cgroup(&ui->state);
 		return;
 	}
 	query->text[0] = '\0';
 	query->filter.by_user = false;
 	query->flagged = false;
-	browser_unpin(&ui->browser);
-	browser_apply(&ui->browser);
+	view_state_unpin(&ui->state);
+	view_state_apply(&ui->state);
 }
 
 static void repaint(struct ui *ui, int key)

@@ -15,50 +15,50 @@ enum match {
 	MATCH_NONE
 };
 
-void lineup_init(struct lineup *lineup, const struct sheet *sheet)
+void column_picker_init(struct column_picker *picker, const struct table *table)
 {
-	lineup->count = (int)sheet->column_count;
-	for (int i = 0; i < lineup->count; i++)
-		lineup->columns[i] = sheet->columns[i];
+	picker->count = (int)table->column_count;
+	for (int i = 0; i < picker->count; i++)
+		picker->columns[i] = table->columns[i];
 }
 
-int lineup_find(const struct lineup *lineup, const struct column *column)
+int column_picker_find(const struct column_picker *picker, const struct column *column)
 {
-	int index = lineup->count - 1;
+	int index = picker->count - 1;
 
-	while (index >= 0 && lineup->columns[index] != column)
+	while (index >= 0 && picker->columns[index] != column)
 		index--;
 	return index;
 }
 
-bool lineup_insert(struct lineup *lineup, int index, const struct column *column)
+bool column_picker_insert(struct column_picker *picker, int index, const struct column *column)
 {
-	if (lineup->count == TABLE_MAX_COLUMNS)
+	if (picker->count == TABLE_MAX_COLUMNS)
 		return false;
-	for (int i = lineup->count++; i > index; i--)
-		lineup->columns[i] = lineup->columns[i - 1];
-	lineup->columns[index] = column;
+	for (int i = picker->count++; i > index; i--)
+		picker->columns[i] = picker->columns[i - 1];
+	picker->columns[index] = column;
 	return true;
 }
 
-bool lineup_remove(struct lineup *lineup, int index)
+bool column_picker_remove(struct column_picker *picker, int index)
 {
-	if (lineup->count == 1)
+	if (picker->count == 1)
 		return false;
-	lineup->count--;
-	for (int i = index; i < lineup->count; i++)
-		lineup->columns[i] = lineup->columns[i + 1];
+	picker->count--;
+	for (int i = index; i < picker->count; i++)
+		picker->columns[i] = picker->columns[i + 1];
 	return true;
 }
 
-bool lineup_shift(struct lineup *lineup, int index, int step)
+bool column_picker_shift(struct column_picker *picker, int index, int step)
 {
-	const struct column *column = lineup->columns[index];
+	const struct column *column = picker->columns[index];
 
-	if (index + step < 0 || index + step >= lineup->count)
+	if (index + step < 0 || index + step >= picker->count)
 		return false;
-	lineup->columns[index] = lineup->columns[index + step];
-	lineup->columns[index + step] = column;
+	picker->columns[index] = picker->columns[index + step];
+	picker->columns[index + step] = column;
 	return true;
 }
 
@@ -71,7 +71,8 @@ static enum match match_of(const struct column *column, const char *text)
 	return column->help && strcasestr(column->help, text) ? MATCH_HELP : MATCH_NONE;
 }
 
-const struct column *lineup_candidate(const struct catalog *catalog, const char *text, int index)
+const struct column *column_picker_candidate(const struct catalog *catalog, const char *text,
+					     int index)
 {
 	const struct column *column;
 
@@ -85,29 +86,29 @@ const struct column *lineup_candidate(const struct catalog *catalog, const char 
 }
 
 /* A listed row, or if there is none any task of the snapshot. */
-static bool find_witness(const struct browser *browser, size_t index, struct row *row)
+static bool find_witness(const struct view_state *state, size_t index, struct row *row)
 {
-	const struct sheet *sheet = browser->sheet;
+	const struct table *table = state->table;
 
-	if (index < sheet->row_count) {
-		*row = sheet->rows[index];
+	if (index < table->row_count) {
+		*row = table->rows[index];
 		return true;
 	}
-	return sheet->row_count == 0 && index < sheet->snapshot->task_count &&
-	       table_find(browser->table, &sheet->snapshot->tasks[index].id, row);
+	return table->row_count == 0 && index < table->snapshot->task_count &&
+	       view_find(state->view, &table->snapshot->tasks[index].id, row);
 }
 
-bool lineup_is_unsupported(const struct browser *browser, const struct column *column)
+bool column_picker_is_unsupported(const struct view_state *state, const struct column *column)
 {
 	struct needs needs = { 0 };
 	struct row row;
 	size_t asked = 0;
 
-	model_column_needs(browser->model, column, &needs);
+	model_column_needs(state->model, column, &needs);
 	if (needs.figures & QUOTA_FIGURES)
 		return false;
-	for (size_t i = 0; asked < ROWS_ASKED && find_witness(browser, i, &row); i++) {
-		if (table_cell(browser->table, &row, column).value.quality != QUALITY_UNSUPPORTED)
+	for (size_t i = 0; asked < ROWS_ASKED && find_witness(state, i, &row); i++) {
+		if (view_cell(state->view, &row, column).value.quality != QUALITY_UNSUPPORTED)
 			return false;
 		asked += row.kind != ROW_SUM; /* A sum lacks much that a task has. */
 	}

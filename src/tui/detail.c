@@ -25,7 +25,7 @@ static const struct {
 	{ section_advice, { 0, 0, 0 } },
 	{ section_caveats, { 0, 0, 0 } },
 	{ section_tree, { 0, 1, 1 } },
-	{ section_ladder, { 0, 1, 2 } },
+	{ section_hierarchy, { 0, 1, 2 } },
 	{ section_functions, { 0, 1, 1 } },
 	{ section_trend, { 0, 0, 2 } },
 	{ section_scheduling, { 0, 1, 1 } },
@@ -121,7 +121,7 @@ static const char *text_of(const struct inspection *inspection, const char *id)
 	return text ? text : "";
 }
 
-static void draw_title(struct pen pen, const struct inspection *inspection)
+static void draw_title(struct painter painter, const struct inspection *inspection)
 {
 	const struct key_columns *key = catalog_key_columns(inspection->catalog);
 	const struct task_id *task = &inspection->id;
@@ -154,54 +154,54 @@ static void draw_title(struct pen pen, const struct inspection *inspection)
 		{ ipc, inspection->low_ipc ? ROLE_ALARM : ROLE_TEXT, 2, 0 },
 	};
 
-	pen_parts(pen, parts, ARRAY_LENGTH(parts));
+	painter_parts(painter, parts, ARRAY_LENGTH(parts));
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
 	struct scroll *scroll = &((struct scrolling_pane *)pane)->scroll;
-	const struct inspection *inspection = &ui->browser.inspection;
+	const struct inspection *inspection = &ui->state.inspection;
 
 	if (ui->player.playback && inspection_has_pending(inspection) && body.height > 2) {
-		struct pen note = pen_at(area_indent(body, 1), body.height - 1);
+		struct painter note = painter_at(area_indent(body, 1), body.height - 1);
 
-		pen_text(&note, ROLE_NOTE, "What is pending was not recorded in this sample.");
+		painter_text(&note, ROLE_NOTE, "What is pending was not recorded in this sample.");
 		body.height--;
 	}
 
 	struct area text = area_indent(area_below(body, 1), 1);
 	const struct arrangement arrangement = arrange(text, inspection);
-	struct pen pen = pen_at(body, 0);
+	struct painter painter = painter_at(body, 0);
 
 	scroll_fit(scroll, text.height,
 		   write_sections((struct area){ 0 }, 0, arrangement, inspection));
 	write_sections(text, -scroll->top, arrangement, inspection);
 
 	/* It looks like the row that it came from. */
-	pen.selected = true;
-	pen_fill(pen, ROLE_TEXT);
-	pen_take(&pen, 1);
-	draw_title(pen, inspection);
+	painter.selected = true;
+	painter_fill(painter, ROLE_TEXT);
+	painter_take(&painter, 1);
+	draw_title(painter, inspection);
 }
 
 static void step(struct ui *ui, int key)
 {
-	struct browser *browser = &ui->browser;
+	struct view_state *state = &ui->state;
 	/* If the row has left the table, the next one has taken its place. */
-	const int forward = browser_selected(browser) ? 1 : 0;
-	const int position = browser->position + (key == KEY_LEFT ? -1 : forward);
+	const int forward = view_state_selected(state) ? 1 : 0;
+	const int position = state->position + (key == KEY_LEFT ? -1 : forward);
 
-	if (position < 0 || position >= browser_row_count(browser)) {
+	if (position < 0 || position >= view_state_row_count(state)) {
 		ui_say(ui, "There is no %s row.", key == KEY_LEFT ? "previous" : "next");
 		return;
 	}
-	browser_select(browser, position);
-	browser_inspect(browser);
+	view_state_select(state, position);
+	view_state_inspect(state);
 }
 
 static void leave(struct ui *ui, int key)
 {
-	browser_end_inspection(&ui->browser);
+	view_state_end_inspection(&ui->state);
 	ui_close_pane(ui, key);
 }
 
@@ -228,7 +228,7 @@ void detail_open(struct ui *ui, int key)
 	};
 
 	(void)key;
-	if (!browser_inspect(&ui->browser)) {
+	if (!view_state_inspect(&ui->state)) {
 		ui_say(ui, "No row is selected.");
 		return;
 	}

@@ -49,65 +49,68 @@ static bool waits(const struct shares *shares)
 	return value_known(shares->est_memory_pct) && shares->est_memory_pct.number >= WAITING_PCT;
 }
 
-static void write_field(struct pen *pen, enum role role, const char *text)
+static void write_field(struct painter *painter, enum role role, const char *text)
 {
-	struct pen field = pen_take(pen, SHARE_WIDTH - 1);
+	struct painter field = painter_take(painter, SHARE_WIDTH - 1);
 
-	pen_right(&field, role, text);
-	pen_take(pen, 1);
+	painter_right(&field, role, text);
+	painter_take(painter, 1);
 }
 
-static void write_percent(struct pen *pen, enum role role, struct value value, int decimals)
+static void write_percent(struct painter *painter, enum role role, struct value value, int decimals)
 {
 	char text[CELL_TEXT_SIZE] = "-";
 
 	if (value_known(value))
 		snprintf(text, sizeof(text), "%s%.*f%%", estimate_mark(value), decimals,
 			 value.number);
-	write_field(pen, value_known(value) ? role : ROLE_MUTED, text);
+	write_field(painter, value_known(value) ? role : ROLE_MUTED, text);
 }
 
-static void write_shares(struct pen *pen, enum role role, enum profile_basis basis,
+static void write_shares(struct painter *painter, enum role role, enum profile_basis basis,
 			 const struct shares *shares)
 {
-	write_percent(pen, role, shares->time_pct, 1);
+	write_percent(painter, role, shares->time_pct, 1);
 	if (basis == PROFILE_MISSES)
-		write_percent(pen, role, shares->llc_misses_pct, 1);
+		write_percent(painter, role, shares->llc_misses_pct, 1);
 	if (basis == PROFILE_ESTIMATE)
-		write_percent(pen, waits(shares) && role != ROLE_MUTED ? ROLE_ALARM : role,
+		write_percent(painter, waits(shares) && role != ROLE_MUTED ? ROLE_ALARM : role,
 			      shares->est_memory_pct, 0);
 }
 
 /* The bar stands beside the time that it shows. In a narrow window it has no room, nor has the
  * object. */
 struct places {
-	struct pen bar, shares, name, object;
+	struct painter bar, shares, name, object;
 };
 
-static struct places divide(struct pen pen, int width, enum profile_basis basis)
+static struct places divide(struct painter painter, int width, enum profile_basis basis)
 {
 	const bool wide = width >= WIDE_ENOUGH;
 	struct places places;
 
-	pen_take(&pen, wide);
-	places.bar = pen_take(&pen, wide ? BAR_WIDTH : 0);
-	places.shares = pen_take(&pen, (basis == PROFILE_TIME_ONLY ? 1 : 2) * SHARE_WIDTH + 1);
+	painter_take(&painter, wide);
+	places.bar = painter_take(&painter, wide ? BAR_WIDTH : 0);
+	places.shares =
+		painter_take(&painter, (basis == PROFILE_TIME_ONLY ? 1 : 2) * SHARE_WIDTH + 1);
 	places.name =
-		pen_take(&pen, min_int(pen_room(&pen) - (wide ? OBJECT_WIDTH : 0), NAME_MAX_WIDTH));
-	pen_take(&pen, wide ? 2 : pen_room(&pen));
-	places.object = pen;
+		painter_take(&painter, min_int(painter_room(&painter) - (wide ? OBJECT_WIDTH : 0),
+					       NAME_MAX_WIDTH));
+	painter_take(&painter, wide ? 2 : painter_room(&painter));
+	places.object = painter;
 	return places;
 }
 
-static void write_titles(struct pen pen, int width, enum role role, enum profile_basis basis)
+static void write_titles(struct painter painter, int width, enum role role,
+			 enum profile_basis basis)
 {
-	struct places places = divide(pen, width, basis);
+	struct places places = divide(painter, width, basis);
 
 	write_field(&places.shares, role, "TIME");
 	if (basis != PROFILE_TIME_ONLY)
 		write_field(&places.shares, role, basis == PROFILE_MISSES ? "MISSES" : "~MEMORY");
-	pen_text(&places.name, role, "FUNCTION");
-	pen_whole(&places.object, role, "OBJECT");
+	painter_text(&places.name, role, "FUNCTION");
+	painter_whole(&places.object, role, "OBJECT");
 }
 
 static void write_function(struct page *page, enum profile_basis basis,
@@ -116,12 +119,12 @@ static void write_function(struct page *page, enum profile_basis basis,
 	struct places places = divide(page_next_line(page), page->area.width, basis);
 
 	write_shares(&places.shares, ROLE_TEXT, basis, &function->shares);
-	if (pen_room(&places.bar) > 0)
-		pen_bar(&places.bar, waits(&function->shares) ? ROLE_BAR_STALLED : ROLE_BAR,
-			function->shares.time_pct.number, BAR_WIDTH);
-	pen_text(&places.name, ROLE_STRONG, function->name);
-	if (pen_room(&places.object) > 0 && strcmp(function->name, function->object) != 0)
-		pen_text(&places.object, ROLE_TEXT, basename(function->object));
+	if (painter_room(&places.bar) > 0)
+		painter_bar(&places.bar, waits(&function->shares) ? ROLE_BAR_STALLED : ROLE_BAR,
+			    function->shares.time_pct.number, BAR_WIDTH);
+	painter_text(&places.name, ROLE_STRONG, function->name);
+	if (painter_room(&places.object) > 0 && strcmp(function->name, function->object) != 0)
+		painter_text(&places.object, ROLE_TEXT, basename(function->object));
 }
 
 static void write_lines(struct page *page, enum profile_basis basis,
@@ -136,7 +139,8 @@ static void write_lines(struct page *page, enum profile_basis basis,
 		struct places places = divide(page_next_line(page), page->area.width, basis);
 
 		write_shares(&places.shares, ROLE_MUTED, basis, &line->shares);
-		pen_printf(&places.name, ROLE_MUTED, "  %s:%u", basename(line->file), line->number);
+		painter_printf(&places.name, ROLE_MUTED, "  %s:%u", basename(line->file),
+			       line->number);
 	}
 }
 
@@ -206,7 +210,7 @@ static int write_list(struct page page, const struct inspection *inspection)
 	return page.line;
 }
 
-static void draw_title(struct pen pen, const struct inspection *inspection)
+static void draw_title(struct painter painter, const struct inspection *inspection)
 {
 	const struct profile *profile = profile_of(inspection);
 	const struct task_id *task = &inspection->id;
@@ -228,22 +232,22 @@ static void draw_title(struct pen pen, const struct inspection *inspection)
 		{ samples, ROLE_TEXT, 1, 0 },
 	};
 
-	pen.selected = true;
-	pen_fill(pen, ROLE_TEXT);
-	pen_take(&pen, 1);
-	pen_parts(pen, parts, ARRAY_LENGTH(parts));
+	painter.selected = true;
+	painter_fill(painter, ROLE_TEXT);
+	painter_take(&painter, 1);
+	painter_parts(painter, parts, ARRAY_LENGTH(parts));
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
 	struct scroll *scroll = &((struct scrolling_pane *)pane)->scroll;
-	const struct inspection *inspection = &ui->browser.inspection;
+	const struct inspection *inspection = &ui->state.inspection;
 	const struct profile *profile = profile_of(inspection);
 	const struct area list = area_below(body, 2);
 
-	draw_title(pen_at(body, 0), inspection);
+	draw_title(painter_at(body, 0), inspection);
 	if (profile && profile->function_count > 0)
-		write_titles(pen_at(body, 1), body.width, ROLE_ACCENT, profile->basis);
+		write_titles(painter_at(body, 1), body.width, ROLE_ACCENT, profile->basis);
 	scroll_fit(scroll, list.height,
 		   write_list((struct page){ { .width = list.width }, 0 }, inspection));
 	write_list((struct page){ list, -scroll->top }, inspection);
@@ -262,11 +266,11 @@ static bool take_input(struct pane *pane, struct ui *ui, const struct input *inp
 
 static void release(struct pane *pane, struct ui *ui)
 {
-	ui->browser.query.source_lines = false;
+	ui->state.query.source_lines = false;
 	if (((const struct functions_pane *)pane)->over_details)
-		browser_apply(&ui->browser);
+		view_state_apply(&ui->state);
 	else
-		browser_end_inspection(&ui->browser);
+		view_state_end_inspection(&ui->state);
 }
 
 void functions_open(struct ui *ui, int key)
@@ -280,21 +284,21 @@ void functions_open(struct ui *ui, int key)
 		.input = take_input,
 		.release = release,
 	};
-	struct browser *browser = &ui->browser;
-	const bool over_details = browser->inspection.snapshot != NULL;
-	const struct row *row = browser_selected(browser);
+	struct view_state *state = &ui->state;
+	const bool over_details = state->inspection.snapshot != NULL;
+	const struct row *row = view_state_selected(state);
 	const bool task =
-		over_details ? browser->inspection.kind == ROW_TASK : row && row->kind == ROW_TASK;
+		over_details ? state->inspection.kind == ROW_TASK : row && row->kind == ROW_TASK;
 
 	(void)key;
 	if (ui_refuse_in_replay(ui, "Listing functions"))
 		return;
-	if (!task || (!over_details && !browser_inspect(browser))) {
+	if (!task || (!over_details && !view_state_inspect(state))) {
 		ui_say(ui, "Select a process or a thread to see its functions.");
 		return;
 	}
-	browser->query.source_lines = true;
-	browser_apply(browser);
+	state->query.source_lines = true;
+	view_state_apply(state);
 
 	struct functions_pane *pane = xcalloc(1, sizeof(*pane));
 

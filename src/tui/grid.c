@@ -27,9 +27,9 @@ struct grid {
 	/* As last drawn, which is what a click refers to. */
 	struct area heading, rows;
 	size_t count;
-	const struct column *columns[BROWSER_MAX_COLUMNS];
-	struct slot slots[BROWSER_MAX_COLUMNS];
-	int value_widths[BROWSER_MAX_COLUMNS];
+	const struct column *columns[VIEW_STATE_MAX_COLUMNS];
+	struct slot slots[VIEW_STATE_MAX_COLUMNS];
+	int value_widths[VIEW_STATE_MAX_COLUMNS];
 };
 
 static bool is_ipc(const struct column *column)
@@ -47,19 +47,19 @@ static bool has_bar(const struct column *column)
 	return column->type == COLUMN_NUMBER && column->format == FORMAT_BAR;
 }
 
-static int rows_in_sight(const struct grid *grid, const struct browser *browser)
+static int rows_in_sight(const struct grid *grid, const struct view_state *state)
 {
-	return clamp_int(browser_row_count(browser) - grid->top, 0, grid->rows.height);
+	return clamp_int(view_state_row_count(state) - grid->top, 0, grid->rows.height);
 }
 
-static int widest_value(const struct grid *grid, const struct browser *browser,
+static int widest_value(const struct grid *grid, const struct view_state *state,
 			const struct column *column)
 {
 	int widest = 0;
 
-	for (int line = 0; line < rows_in_sight(grid, browser); line++) {
-		const struct row *row = &browser->sheet->rows[grid->top + line];
-		const struct cell cell = browser_cell(browser, row, column);
+	for (int line = 0; line < rows_in_sight(grid, state); line++) {
+		const struct row *row = &state->table->rows[grid->top + line];
+		const struct cell cell = view_state_cell(state, row, column);
 		char buffer[CELL_TEXT_SIZE];
 
 		widest = max_int(widest, text_width(cell_format(column, &cell, buffer)));
@@ -84,24 +84,25 @@ static int width_needed(const struct column *column, int widest)
 	return max_int(max_int(width, text_width(column->title)), widest);
 }
 
-static void arrange(struct grid *grid, const struct browser *browser)
+static void arrange(struct grid *grid, const struct view_state *state)
 {
 	const int bar_width = grid->rows.width >= BAR_DOUBLES_AT ? 2 * BAR_WIDTH : BAR_WIDTH;
 
-	grid->count = browser->column_count;
+	grid->count = state->column_count;
 	for (size_t i = 0; i < grid->count; i++) {
-		const struct column *column = browser->columns[i];
-		const int widest = column->stretches ? 0 : widest_value(grid, browser, column);
-		const bool tree = browser->sheet->tree && column == browser->sheet->label;
+		const struct column *column = state->columns[i];
+		const int widest = column->stretches ? 0 : widest_value(grid, state, column);
+		const bool tree = state->table->tree && column == state->table->label;
 		const int need = tree ? TREE_MIN_WIDTH : width_needed(column, widest);
-		const bool sorted = column == browser->sorted;
+		const bool sorted = column == state->sorted;
 
 		grid->columns[i] = column;
 		grid->value_widths[i] = max_int(widest, BAR_NUMBER_WIDTH);
 		grid->slots[i] = (struct slot){
 			.need = need,
 			.bar = has_bar(column) ? bar_width + 1 + grid->value_widths[i] - need : 0,
-			.priority = lineup_is_unsupported(browser, column) ? 0 : column->priority,
+			.priority =
+				column_picker_is_unsupported(state, column) ? 0 : column->priority,
 			.essential = sorted || column->stretches,
 			.stretches = column->stretches,
 		};
@@ -109,10 +110,10 @@ static void arrange(struct grid *grid, const struct browser *browser)
 	layout_fit(grid->slots, grid->count, grid->rows.width - GUTTER_WIDTH);
 }
 
-static struct pen pen_for_column(const struct grid *grid, size_t index, struct pen line)
+static struct painter painter_for_column(const struct grid *grid, size_t index, struct painter line)
 {
-	pen_take(&line, GUTTER_WIDTH + grid->slots[index].x);
-	return pen_take(&line, grid->slots[index].width);
+	painter_take(&line, GUTTER_WIDTH + grid->slots[index].x);
+	return painter_take(&line, grid->slots[index].width);
 }
 
 /* 0 if the column has no room for a bar that could be read. */
@@ -123,26 +124,27 @@ static int bar_width_of(const struct grid *grid, size_t index)
 	return has_bar(grid->columns[index]) && width >= BAR_MIN_WIDTH ? width : 0;
 }
 
-static void draw_title(const struct grid *grid, size_t index, const struct browser *browser)
+static void draw_title(const struct grid *grid, size_t index, const struct view_state *state)
 {
 	const struct column *column = grid->columns[index];
-	const bool sorted = column == browser->sorted;
+	const bool sorted = column == state->sorted;
 	const enum role role = sorted ? ROLE_SORTED : ROLE_HEADING;
-	const struct pen line = pen_at(grid->heading, 0);
-	struct pen pen = pen_for_column(grid, index, line);
+	const struct painter line = painter_at(grid->heading, 0);
+	struct painter painter = painter_for_column(grid, index, line);
 
 	if (is_figure(column) && bar_width_of(grid, index) == 0)
-		pen_take(&pen, pen_room(&pen) - text_width(column->title) - is_ipc(column));
+		painter_take(&painter,
+			     painter_room(&painter) - text_width(column->title) - is_ipc(column));
 	else if (column->type == COLUMN_VERDICT)
-		pen_take(&pen, VERDICT_MARK_WIDTH);
-	pen_text(&pen, role, column->title);
+		painter_take(&painter, VERDICT_MARK_WIDTH);
+	painter_text(&painter, role, column->title);
 	if (sorted) {
 		/* The mark may use the blank after the column. */
-		pen.end = min_int(pen.end + 1, line.end);
-		pen_repeat(&pen, role,
-			   column->ascending != browser->query.reverse ? GLYPH_ASCENDING
-								       : GLYPH_DESCENDING,
-			   1);
+		painter.end = min_int(painter.end + 1, line.end);
+		painter_repeat(&painter, role,
+			       column->ascending != state->query.reverse ? GLYPH_ASCENDING
+									 : GLYPH_DESCENDING,
+			       1);
 	}
 }
 
@@ -164,50 +166,50 @@ static enum role role_of(const struct row *row, const struct column *column,
 	return column->stretches && row->flagged ? ROLE_STRONG : ROLE_TEXT;
 }
 
-static void draw_bar(struct pen *pen, enum role role, double percent, int width)
+static void draw_bar(struct painter *painter, enum role role, double percent, int width)
 {
 	if (role != ROLE_FADED)
 		role = role == ROLE_WARNING ? ROLE_BAR_STALLED : ROLE_BAR;
-	pen_bar(pen, role, percent, width);
+	painter_bar(painter, role, percent, width);
 }
 
-static void draw_cell(const struct grid *grid, size_t index, const struct browser *browser,
-		      const struct row *row, struct pen pen)
+static void draw_cell(const struct grid *grid, size_t index, const struct view_state *state,
+		      const struct row *row, struct painter painter)
 {
 	const struct column *column = grid->columns[index];
-	const struct cell cell = browser_cell(browser, row, column);
+	const struct cell cell = view_state_cell(state, row, column);
 	const enum role role = role_of(row, column, &cell);
 	char buffer[ROW_TEXT_SIZE];
-	const char *text = row_format(browser->sheet, row, column, &cell, buffer);
+	const char *text = row_format(state->table, row, column, &cell, buffer);
 
 	if (!is_figure(column)) {
-		pen_text(&pen, role, text);
+		painter_text(&painter, role, text);
 		return;
 	}
 	if (is_ipc(column))
-		pen_right(&pen, role, row->low_ipc ? MARK_LOW_IPC : " ");
-	pen_right(&pen, role, text);
+		painter_right(&painter, role, row->low_ipc ? MARK_LOW_IPC : " ");
+	painter_right(&painter, role, text);
 	if (value_known(cell.value))
-		draw_bar(&pen, role, cell.value.number, bar_width_of(grid, index));
+		draw_bar(&painter, role, cell.value.number, bar_width_of(grid, index));
 }
 
-static void draw_row(const struct grid *grid, const struct browser *browser, int line)
+static void draw_row(const struct grid *grid, const struct view_state *state, int line)
 {
-	const struct row *row = &browser->sheet->rows[grid->top + line];
-	struct pen pen = pen_at(grid->rows, line);
+	const struct row *row = &state->table->rows[grid->top + line];
+	struct painter painter = painter_at(grid->rows, line);
 
-	pen.selected = row == browser_selected(browser);
-	if (pen.selected)
-		pen_fill(pen, ROLE_TEXT);
+	painter.selected = row == view_state_selected(state);
+	if (painter.selected)
+		painter_fill(painter, ROLE_TEXT);
 	for (size_t i = 0; i < grid->count; i++)
 		if (grid->slots[i].width > 0)
-			draw_cell(grid, i, browser, row, pen_for_column(grid, i, pen));
+			draw_cell(grid, i, state, row, painter_for_column(grid, i, painter));
 	if (row->exited)
-		pen_whole(&pen, ROLE_MUTED, MARK_EXITED);
-	else if (pen.selected)
-		pen_repeat(&pen, ROLE_ACCENT, GLYPH_POINTER, 1);
+		painter_whole(&painter, ROLE_MUTED, MARK_EXITED);
+	else if (painter.selected)
+		painter_repeat(&painter, ROLE_ACCENT, GLYPH_POINTER, 1);
 	else if (row->watched)
-		pen_whole(&pen, ROLE_WATCHED, MARK_WATCHED);
+		painter_whole(&painter, ROLE_WATCHED, MARK_WATCHED);
 }
 
 static const char *why_empty(const struct query *query)
@@ -229,34 +231,34 @@ static const char *why_empty(const struct query *query)
 /* Under the rows, so that they stay in place when it comes and goes. Returns the lines used. */
 static int draw_footnote(const char *text, struct area body)
 {
-	struct pen pen = pen_at(area_indent(body, GUTTER_WIDTH), body.height - 1);
+	struct painter painter = painter_at(area_indent(body, GUTTER_WIDTH), body.height - 1);
 
 	if (!text || body.height < FOOTNOTE_MIN_LINES)
 		return 0;
-	pen_text(&pen, ROLE_NOTE, text);
+	painter_text(&painter, ROLE_NOTE, text);
 	return 1;
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
 	struct grid *grid = (struct grid *)pane;
-	const struct browser *browser = &ui->browser;
-	const int total = browser_row_count(browser);
+	const struct view_state *state = &ui->state;
+	const int total = view_state_row_count(state);
 
-	if (!browser->sheet)
+	if (!state->table)
 		return;
-	if (ui->player.playback && omitted_view(browser)) {
+	if (ui->player.playback && omitted_view(state)) {
 		grid->heading = grid->rows = (struct area){ 0 };
-		pen_paragraph(area_indent(body, 2), body.height > 2, ROLE_NOTE,
-			      omitted_view(browser));
+		painter_paragraph(area_indent(body, 2), body.height > 2, ROLE_NOTE,
+				  omitted_view(state));
 		return;
 	}
 
-	const struct summary *summary = &browser->sheet->summary;
-	char *omitted = ui->player.playback ? omitted_parts(browser) : NULL;
-	char *unavailable = omitted_columns(browser);
+	const struct summary *summary = &state->table->summary;
+	char *omitted = ui->player.playback ? omitted_parts(state) : NULL;
+	char *unavailable = omitted_columns(state);
 
-	body.height -= draw_footnote(browser->sheet->sort_note, body);
+	body.height -= draw_footnote(state->table->sort_note, body);
 	body.height -= draw_footnote(omitted, body);
 	body.height -= draw_footnote(unavailable, body);
 	free(omitted);
@@ -265,30 +267,30 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 		draw_footnote(summary->unheeded ? summary->unheeded : summary->unattributed, body);
 	grid->heading = (struct area){ body.x, body.y, body.width, body.height > 1 };
 	grid->rows = area_below(body, grid->heading.height);
-	grid->top = layout_scroll(grid->top, browser->pinned ? browser->position : 0,
-				  grid->rows.height, total);
-	arrange(grid, browser);
+	grid->top = layout_scroll(grid->top, state->pinned ? state->position : 0, grid->rows.height,
+				  total);
+	arrange(grid, state);
 
-	pen_fill(pen_at(grid->heading, 0), ROLE_HEADING);
+	painter_fill(painter_at(grid->heading, 0), ROLE_HEADING);
 	for (size_t i = 0; i < grid->count; i++)
 		if (grid->slots[i].width > 0)
-			draw_title(grid, i, browser);
-	for (int line = 0; line < rows_in_sight(grid, browser); line++)
-		draw_row(grid, browser, line);
+			draw_title(grid, i, state);
+	for (int line = 0; line < rows_in_sight(grid, state); line++)
+		draw_row(grid, state, line);
 	if (total == 0)
-		pen_paragraph(area_indent(grid->rows, 2), grid->rows.height > 2, ROLE_MUTED,
-			      why_empty(&browser->query));
+		painter_paragraph(area_indent(grid->rows, 2), grid->rows.height > 2, ROLE_MUTED,
+				  why_empty(&state->query));
 }
 
-static void click_title(const struct grid *grid, struct browser *browser, int x)
+static void click_title(const struct grid *grid, struct view_state *state, int x)
 {
 	for (size_t i = grid->count; i-- > 0;) {
 		if (grid->slots[i].width == 0 || x < GUTTER_WIDTH + grid->slots[i].x)
 			continue;
-		if (grid->columns[i] == browser->sorted)
-			browser_reverse(browser);
+		if (grid->columns[i] == state->sorted)
+			view_state_reverse(state);
 		else
-			browser_sort_by(browser, grid->columns[i]);
+			view_state_sort_by(state, grid->columns[i]);
 		return;
 	}
 }
@@ -303,18 +305,18 @@ bool grid_has_dropped(const struct pane *pane, const struct column *column)
 	return false;
 }
 
-static void move_selection(const struct grid *grid, struct browser *browser, int key)
+static void move_selection(const struct grid *grid, struct view_state *state, int key)
 {
 	/* The table does not scroll to a row that the user did not choose. */
-	const bool unseen = !browser->pinned && browser->position >= grid->rows.height;
+	const bool unseen = !state->pinned && state->position >= grid->rows.height;
 
-	browser_select(browser,
-		       (unseen ? 0 : browser->position) + ui_movement(key, grid->rows.height));
+	view_state_select(state,
+			  (unseen ? 0 : state->position) + ui_movement(key, grid->rows.height));
 }
 
 void grid_move(struct ui *ui, int key)
 {
-	move_selection((const struct grid *)ui->top, &ui->browser, key);
+	move_selection((const struct grid *)ui->top, &ui->state, key);
 }
 
 static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
@@ -323,13 +325,13 @@ static bool take_input(struct pane *pane, struct ui *ui, const struct input *inp
 	const int line = input->y - grid->rows.y;
 
 	if (input_is_wheel(input))
-		move_selection(grid, &ui->browser, input->key);
+		move_selection(grid, &ui->state, input->key);
 	else if (input->key != KEY_CLICK)
 		return false;
 	else if (area_contains(grid->heading, input->x, input->y))
-		click_title(grid, &ui->browser, input->x - grid->heading.x);
-	else if (line >= 0 && line < rows_in_sight(grid, &ui->browser))
-		browser_select(&ui->browser, grid->top + line);
+		click_title(grid, &ui->state, input->x - grid->heading.x);
+	else if (line >= 0 && line < rows_in_sight(grid, &ui->state))
+		view_state_select(&ui->state, grid->top + line);
 	return true;
 }
 

@@ -47,7 +47,7 @@ void header_counters(char phrase[static PHRASE_SIZE], const struct snapshot *sna
 			append(phrase, ", ", "%s", engine_name(snapshot->engine));
 		if (plan->counters == COUNTERS_HARDWARE) {
 			append(phrase, ", ", "%s", plan->kernel_mode ? "user+kernel" : "user only");
-		} else if (plan->shortfall != SHORTFALL_CHOSEN) {
+		} else if (plan->fallback != FALLBACK_CHOSEN) {
 			if (plan->reason[0] && brevity < 2)
 				append(phrase, ": ", "%s", plan->reason);
 			append(phrase, " ", "(stalltop doctor)");
@@ -64,78 +64,81 @@ static void describe_cores(char *phrase, const struct model *model)
 			append(phrase, " + ", "%s", model_core_name(model, i));
 }
 
-static void draw_machine(const struct browser *browser, struct pen pen)
+static void draw_machine(const struct view_state *state, struct painter painter)
 {
-	const struct machine *machine = model_machine(browser->model);
-	const struct sheet *sheet = browser->sheet;
-	const unsigned cpus = sheet ? sheet->snapshot->system.cpu_count : machine->cpu_count;
+	const struct machine *machine = model_machine(state->model);
+	const struct table *table = state->table;
+	const unsigned cpus = table ? table->snapshot->system.cpu_count : machine->cpu_count;
 	char cores[PHRASE_SIZE] = "";
 	char processor[PHRASE_SIZE] = "";
 	char count[PHRASE_SIZE] = "";
 	char speed[PHRASE_SIZE] = "";
 	char nominal[PHRASE_SIZE] = "";
 
-	describe_cores(cores, browser->model);
+	describe_cores(cores, state->model);
 	append(processor, "", "%s", machine->cpu_name);
 	if (cores[0])
 		append(processor, " ", processor[0] ? "(%s)" : "%s", cores);
 	append(count, "", "%u CPU%s", cpus, cpus == 1 ? "" : "s");
-	if (sheet && value_known(sheet->summary.ghz))
-		append(speed, "", "%s%.1f GHz", estimate_mark(sheet->summary.ghz),
-		       sheet->summary.ghz.number);
+	if (table && value_known(table->summary.ghz))
+		append(speed, "", "%s%.1f GHz", estimate_mark(table->summary.ghz),
+		       table->summary.ghz.number);
 	if (speed[0] && machine->nominal_ghz > 0)
 		append(nominal, "", "%s (nominal %.1f)", speed, machine->nominal_ghz);
 
 	struct part parts[] = {
 		{ "stalltop", ROLE_ACCENT, 5, 0 },
-		{ browser->source ? machine->hostname : "", ROLE_STRONG, 4, HOST_MAX_WIDTH },
+		{ state->source ? machine->hostname : "", ROLE_STRONG, 4, HOST_MAX_WIDTH },
 		{ processor, ROLE_TEXT, 1, 0 },
 		{ count, ROLE_TEXT, 3, 0 },
 		{ nominal[0] ? nominal : speed, ROLE_TEXT, 2, 0 },
 	};
-	const struct pen nowhere = { 0 };
+	const struct painter nowhere = { 0 };
 
 	/* Where the processor's full name does not fit, its design says the most. */
-	if (pen_parts(nowhere, parts, ARRAY_LENGTH(parts)) > pen_room(&pen))
+	if (painter_parts(nowhere, parts, ARRAY_LENGTH(parts)) > painter_room(&painter))
 		parts[2].text = cores;
-	if (pen_parts(nowhere, parts, ARRAY_LENGTH(parts)) - text_width(cores) > pen_room(&pen))
+	if (painter_parts(nowhere, parts, ARRAY_LENGTH(parts)) - text_width(cores) >
+	    painter_room(&painter))
 		parts[4].text = speed;
-	pen_parts(pen, parts, ARRAY_LENGTH(parts));
+	painter_parts(painter, parts, ARRAY_LENGTH(parts));
 }
 
-static void draw_title(const struct browser *browser, struct pen pen)
+static void draw_title(const struct view_state *state, struct painter painter)
 {
-	if (browser->sheet) {
-		const struct plan *plan = browser->sheet->snapshot->plan;
+	if (state->table) {
+		const struct plan *plan = state->table->snapshot->plan;
 		char counters[PHRASE_SIZE];
-		const int room = pen_room(&pen) - text_width("stalltop  ");
+		const int room = painter_room(&painter) - text_width("stalltop  ");
 
-		header_counters(counters, browser->sheet->snapshot, room);
-		if (pen_right(&pen, plan->counters == COUNTERS_HARDWARE ? ROLE_GOOD : ROLE_NOTE,
-			      counters))
-			pen.end--;
+		header_counters(counters, state->table->snapshot, room);
+		if (painter_right(&painter,
+				  plan->counters == COUNTERS_HARDWARE ? ROLE_GOOD : ROLE_NOTE,
+				  counters))
+			painter.end--;
 	}
-	draw_machine(browser, pen);
+	draw_machine(state, painter);
 }
 
-static void draw_meter(struct pen *pen, int width, double busy_share, struct value stalled_pct)
+static void draw_meter(struct painter *painter, int width, double busy_share,
+		       struct value stalled_pct)
 {
 	const double busy_width = fmin(fmax(busy_share, 0), 1) * width;
 	const double stalled_share = value_known(stalled_pct) ? stalled_pct.number / 100 : 0;
 	const int busy = (int)lround(busy_width);
 	const int stalled = clamp_int((int)lround(busy * stalled_share), 0, busy);
 
-	pen_text(pen, ROLE_MUTED, "[");
-	pen_repeat(pen, ROLE_BAR, GLYPH_METER_WORKING, busy - stalled);
-	pen_repeat(pen, ROLE_BAR_STALLED, GLYPH_METER_STALLED, stalled);
-	pen_repeat(pen, ROLE_FADED, GLYPH_BAR_EMPTY, width - busy);
-	pen_text(pen, ROLE_MUTED, "]  ");
+	painter_text(painter, ROLE_MUTED, "[");
+	painter_repeat(painter, ROLE_BAR, GLYPH_METER_WORKING, busy - stalled);
+	painter_repeat(painter, ROLE_BAR_STALLED, GLYPH_METER_STALLED, stalled);
+	painter_repeat(painter, ROLE_FADED, GLYPH_BAR_EMPTY, width - busy);
+	painter_text(painter, ROLE_MUTED, "]  ");
 }
 
-static void draw_load(const struct sheet *sheet, struct pen pen)
+static void draw_load(const struct table *table, struct painter painter)
 {
-	const struct summary *summary = &sheet->summary;
-	const struct system_sample *system = &sheet->snapshot->system;
+	const struct summary *summary = &table->summary;
+	const struct system_sample *system = &table->snapshot->system;
 	const unsigned capacity = 100 * system->cpu_count;
 	const int digits = snprintf(NULL, 0, "%u", capacity);
 	char busy[PHRASE_SIZE] = "";
@@ -156,47 +159,46 @@ static void draw_load(const struct sheet *sheet, struct pen pen)
 		append(rest, "", "IPC %s%.2f", estimate_mark(summary->ipc), summary->ipc.number);
 	else
 		append(rest, "", "%u processes", system->process_count);
-	if (sheet->query->numbered)
-		append(rest, "  ", "refresh %lu", sheet->refresh);
-	if (sheet->query->epoch)
+	if (table->query->numbered)
+		append(rest, "  ", "refresh %lu", table->refresh);
+	if (table->query->epoch)
 		append(rest, "  ", "epoch %lld",
-		       (long long)(sheet->snapshot->wall_time_ns / NS_PER_S));
-	if (!pen_whole(&pen, ROLE_STRONG, busy))
+		       (long long)(table->snapshot->wall_time_ns / NS_PER_S));
+	if (!painter_whole(&painter, ROLE_STRONG, busy))
 		return;
 
 	/* In steps, so that the meter keeps its length when a figure gains a digit. */
 	const int figures = text_width(stalled) + text_width(steal) + text_width(rest);
-	const int room = pen_room(&pen) - (figures + 7) / 4 * 4;
+	const int room = painter_room(&painter) - (figures + 7) / 4 * 4;
 
 	if (room >= METER_MIN_WIDTH && value_known(summary->cpu_pct) && capacity > 0)
-		draw_meter(&pen, min_int(room, METER_MAX_WIDTH), summary->cpu_pct.number / capacity,
-			   summary->backend_pct);
-	pen_whole(&pen, ROLE_BAR_STALLED, stalled);
-	pen_whole(&pen, ROLE_WARNING, steal);
-	pen_whole(&pen, ROLE_STRONG, rest);
+		draw_meter(&painter, min_int(room, METER_MAX_WIDTH),
+			   summary->cpu_pct.number / capacity, summary->backend_pct);
+	painter_whole(&painter, ROLE_BAR_STALLED, stalled);
+	painter_whole(&painter, ROLE_WARNING, steal);
+	painter_whole(&painter, ROLE_STRONG, rest);
 }
 
 /* Wrapped if `limit` lines hold it, and otherwise cut to one. Returns the lines used. */
 static int draw_sentence(struct area area, int limit, enum role role, const char *text)
 {
 	const struct area nowhere = { .width = area.width };
-	struct pen pen = pen_at(area, 0);
+	struct painter painter = painter_at(area, 0);
 
 	if (!text || !text[0] || limit < 1)
 		return 0;
-	if (pen_paragraph(nowhere, 0, role, text) <= limit)
-		return pen_paragraph(area, 0, role, text);
-	pen_text(&pen, role, text);
+	if (painter_paragraph(nowhere, 0, role, text) <= limit)
+		return painter_paragraph(area, 0, role, text);
+	painter_text(&painter, role, text);
 	return 1;
 }
 
 /* The last name is kept, because looking one up can mean asking a server. */
-static const char *user_name(const struct browser *browser, uid_t uid)
+static const char *user_name(const struct view_state *state, uid_t uid)
 {
 	static char name[64];
 	static uid_t named;
-	const char *known =
-		browser->sheet ? snapshot_user_name(browser->sheet->snapshot, uid) : NULL;
+	const char *known = state->table ? snapshot_user_name(state->table->snapshot, uid) : NULL;
 
 	/* In a replay the user may have no task in this sample, so the last name stays. */
 	if (known)
@@ -220,20 +222,20 @@ static void describe_tasks(char *phrase, const struct task_filter *filter, const
 		append(phrase, " ", "and %zu more", filter->pid_count - PIDS_NAMED);
 }
 
-static void describe_filters(char *phrase, const struct browser *browser)
+static void describe_filters(char *phrase, const struct view_state *state)
 {
-	const struct query *query = &browser->query;
+	const struct query *query = &state->query;
 	const struct task_filter *filter = &query->filter;
 
 	if (query->follow)
-		append(phrase, "  ", "following: %s%s", browser->followed,
-		       browser_selected(browser) ? "" : ", gone");
+		append(phrase, "  ", "following: %s%s", state->followed,
+		       view_state_selected(state) ? "" : ", gone");
 	if (query->text[0])
 		append(phrase, "  ", "filter: %s", query->text);
 	if (filter->by_user)
-		append(phrase, "  ", "user: %s", user_name(browser, filter->uid));
-	if (browser->in_cgroup)
-		append(phrase, "  ", "cgroup: %s (Esc leaves)", browser->entered_name);
+		append(phrase, "  ", "user: %s", user_name(state, filter->uid));
+	if (state->in_cgroup)
+		append(phrase, "  ", "cgroup: %s (Esc leaves)", state->entered_name);
 	else if (filter->cgroup[0])
 		append(phrase, "  ", "cgroup: %s", filter->cgroup);
 	describe_tasks(phrase, filter, "name", "pid");
@@ -250,19 +252,19 @@ static void describe_filters(char *phrase, const struct browser *browser)
 		append(phrase, "  ", "with exited");
 }
 
-static void draw_tabs(struct ui *ui, struct pen *pen)
+static void draw_tabs(struct ui *ui, struct painter *painter)
 {
 	static const char *const titles[VIEW_COUNT] = { "Processes", "Threads", "Cgroups", "CPUs" };
 
-	for (enum view view = 0; view < VIEW_COUNT; view++) {
+	for (enum view_kind view = 0; view < VIEW_COUNT; view++) {
 		const int key = '1' + (int)view;
-		const int start = pen->x;
+		const int start = painter->x;
 
-		pen_printf(pen, view == ui->browser.query.view ? ROLE_TAB : ROLE_MUTED, " %c %s ",
-			   key, titles[view]);
+		painter_printf(painter, view == ui->state.query.view ? ROLE_TAB : ROLE_MUTED,
+			       " %c %s ", key, titles[view]);
 		if (!ui->top->below)
-			ui_add_target(ui, start, pen, key);
-		pen_take(pen, 1);
+			ui_add_target(ui, start, painter, key);
+		painter_take(painter, 1);
 	}
 }
 
@@ -284,27 +286,27 @@ const char *header_time(uint64_t wall_time_ns, enum time_form form,
 /* Filters take a line of their own if they do not fit beside the tabs. Returns the lines used. */
 static int draw_choices(struct ui *ui, struct area area)
 {
-	const struct query *query = &ui->browser.query;
-	struct pen pen = pen_at(area, 0);
+	const struct query *query = &ui->state.query;
+	struct painter painter = painter_at(area, 0);
 	char filters[PHRASE_SIZE] = "";
 	char screen[PHRASE_SIZE] = "";
 
-	describe_filters(filters, &ui->browser);
+	describe_filters(filters, &ui->state);
 	append(screen, "", " screen: %s", query->column_count > 0 ? "custom" : query->screen->id);
-	draw_tabs(ui, &pen);
-	pen_right(&pen, ROLE_MUTED, screen);
-	pen_take(&pen, 1);
-	if (pen_whole(&pen, ROLE_WARNING, filters))
+	draw_tabs(ui, &painter);
+	painter_right(&painter, ROLE_MUTED, screen);
+	painter_take(&painter, 1);
+	if (painter_whole(&painter, ROLE_WARNING, filters))
 		return 1;
-	pen = pen_at(area, 1);
-	pen_text(&pen, ROLE_WARNING, filters);
+	painter = painter_at(area, 1);
+	painter_text(&painter, ROLE_WARNING, filters);
 	return 2;
 }
 
 /* Points to the detail pane, if that takes no further line. Returns the lines used. */
 static int draw_summary(const struct ui *ui, struct area area)
 {
-	const struct summary *summary = &ui->browser.sheet->summary;
+	const struct summary *summary = &ui->state.table->summary;
 	const struct area nowhere = { .width = area.width };
 	const int limit = min_int(area.height, SENTENCE_MAX_LINES);
 
@@ -312,12 +314,12 @@ static int draw_summary(const struct ui *ui, struct area area)
 		return draw_sentence(area, limit, ROLE_TEXT, summary->sentence);
 
 	char *hinted = xasprintf("%s Enter shows why.", summary->sentence);
-	const int lines = pen_paragraph(nowhere, 0, ROLE_ALARM, summary->sentence);
-	const bool hint = !ui->top->below && browser_on_culprit(&ui->browser) && lines <= limit &&
-			  pen_paragraph(nowhere, 0, ROLE_MUTED, hinted) == lines;
+	const int lines = painter_paragraph(nowhere, 0, ROLE_ALARM, summary->sentence);
+	const bool hint = !ui->top->below && view_state_on_culprit(&ui->state) && lines <= limit &&
+			  painter_paragraph(nowhere, 0, ROLE_MUTED, hinted) == lines;
 
 	if (hint)
-		pen_paragraph(area, 0, ROLE_MUTED, hinted);
+		painter_paragraph(area, 0, ROLE_MUTED, hinted);
 	free(hinted);
 	return draw_sentence(area, limit, ROLE_ALARM, summary->sentence);
 }
@@ -325,8 +327,8 @@ static int draw_summary(const struct ui *ui, struct area area)
 /* The load, the diagnosis and as many notes as `area` holds. Returns the lines used. */
 static int draw_findings(const struct ui *ui, struct area area)
 {
-	const struct sheet *sheet = ui->browser.sheet;
-	struct pen pen = pen_at(area, 0);
+	const struct table *table = ui->state.table;
+	struct painter painter = painter_at(area, 0);
 	char clock[CLOCK_TEXT_SIZE];
 	int used = 1;
 
@@ -334,41 +336,41 @@ static int draw_findings(const struct ui *ui, struct area area)
 		return 0;
 	/* The time of the snapshot shows how old the figures are, and needs no timer. */
 	if (area.width >= 80 && !ui->player.playback &&
-	    pen_right(&pen, ROLE_MUTED,
-		      header_time(sheet->snapshot->wall_time_ns, TIME_OF_DAY, clock)))
-		pen.end--;
-	draw_load(sheet, pen);
+	    painter_right(&painter, ROLE_MUTED,
+			  header_time(table->snapshot->wall_time_ns, TIME_OF_DAY, clock)))
+		painter.end--;
+	draw_load(table, painter);
 	used += draw_summary(ui, area_below(area, used));
-	for (size_t i = 0; i < sheet->snapshot->note_count; i++)
+	for (size_t i = 0; i < table->snapshot->note_count; i++)
 		used += draw_sentence(area_below(area, used), area.height - used, ROLE_NOTE,
-				      sheet->snapshot->notes[i]);
+				      table->snapshot->notes[i]);
 	return used;
 }
 
 int header_draw_frozen(const struct ui *ui, struct area area)
 {
-	const struct browser *browser = &ui->browser;
-	struct pen pen = pen_at(area, 0);
+	const struct view_state *state = &ui->state;
+	struct painter painter = painter_at(area, 0);
 	char clock[CLOCK_TEXT_SIZE];
 
-	pen_fill(pen, ROLE_SORTED);
-	pen_printf(&pen, ROLE_SORTED, " FROZEN at %s. Z resumes%s.",
-		   header_time(browser->sheet->snapshot->wall_time_ns, TIME_OF_DAY, clock),
-		   browser->lacks_data ? ", and collects what this view lacks" : "");
+	painter_fill(painter, ROLE_SORTED);
+	painter_printf(&painter, ROLE_SORTED, " FROZEN at %s. Z resumes%s.",
+		       header_time(state->table->snapshot->wall_time_ns, TIME_OF_DAY, clock),
+		       state->lacks_data ? ", and collects what this view lacks" : "");
 	return 1;
 }
 
 int header_draw(struct ui *ui, struct area area)
 {
-	const struct sheet *sheet = ui->browser.sheet;
+	const struct table *table = ui->state.table;
 	struct area header = area;
 	int used = 1;
 
 	/* Four lines if the table can spare them, and more only from a third of the screen. */
-	header.height = clamp_int(area.height - TABLE_MIN_LINES, area.height > 2 || !sheet,
+	header.height = clamp_int(area.height - TABLE_MIN_LINES, area.height > 2 || !table,
 				  max_int(area.height / 3 + 1, 4));
-	draw_title(&ui->browser, pen_at(header, 0));
-	if (!sheet)
+	draw_title(&ui->state, painter_at(header, 0));
+	if (!table)
 		return used + draw_sentence(area_below(area, used), 1, ROLE_MUTED,
 					    ui->player.playback ? "No sample can be read."
 								: "Measuring...");

@@ -11,9 +11,9 @@
 static void write_entry(struct page *page, const char *term, const char *meaning)
 {
 	const bool beside = page->area.width >= 2 * TERM_WIDTH + 8;
-	struct pen pen = pen_at(area_indent(page->area, 1), page->line);
+	struct painter painter = painter_at(area_indent(page->area, 1), page->line);
 
-	pen_text(&pen, ROLE_STRONG, term);
+	painter_text(&painter, ROLE_STRONG, term);
 	if (!beside || text_width(term) + 2 > TERM_WIDTH)
 		page->line++;
 	page_paragraph(page, beside ? TERM_WIDTH : 3, ROLE_TEXT, meaning ? meaning : "");
@@ -42,10 +42,10 @@ static void write_column(struct page *page, const struct column *column)
 	free(meaning);
 }
 
-static bool is_on_screen(const struct browser *browser, const struct column *column)
+static bool is_on_screen(const struct view_state *state, const struct column *column)
 {
-	for (size_t i = 0; i < browser->column_count; i++)
-		if (browser->columns[i] == column)
+	for (size_t i = 0; i < state->column_count; i++)
+		if (state->columns[i] == column)
 			return true;
 	return false;
 }
@@ -113,32 +113,32 @@ static void write_cost(struct page *page, const char *term, struct value value,
 	free(meaning);
 }
 
-static void write_overhead(struct page *page, const struct browser *browser)
+static void write_overhead(struct page *page, const struct view_state *state)
 {
-	const struct sheet *sheet = browser->sheet;
-	const struct overhead *monitor = &sheet->summary.monitor;
+	const struct table *table = state->table;
+	const struct overhead *monitor = &table->summary.monitor;
 
-	page_heading(page, browser->source ? "What stalltop costs now" : "What recording cost");
+	page_heading(page, state->source ? "What stalltop costs now" : "What recording cost");
 	write_entry(page, "Engine",
-		    sheet->snapshot->engine == ENGINE_BPF
+		    table->snapshot->engine == ENGINE_BPF
 			    ? "bpf: counters on each CPU, charged to tasks at every switch"
 			    : "task: counters on the tasks that run, or in their view on the CPUs");
 	write_cost(page, "%CPU", monitor->cpu_pct, FORMAT_FIXED2, "of the 100 that one CPU has");
 	write_cost(page, "CPU time", monitor->cpu_ms, FORMAT_FIXED1, "ms in the last refresh");
 	write_cost(page, "Memory", monitor->resident_bytes, FORMAT_BYTES, "resident");
-	write_cost(page, "Switches slowed", monitor->taxed_switches_per_s, FORMAT_COUNT,
+	write_cost(page, "Switches slowed", monitor->instrumented_switches_per_s, FORMAT_COUNT,
 		   "a second: counters add to each context switch that they cover");
 }
 
 static void write_help(struct page *page, const struct ui *ui)
 {
-	const struct browser *browser = &ui->browser;
-	const struct snapshot *snapshot = browser->sheet ? browser->sheet->snapshot : NULL;
+	const struct view_state *state = &ui->state;
+	const struct snapshot *snapshot = state->table ? state->table->snapshot : NULL;
 	const struct column *column;
 	const struct verdict *verdict;
 	const struct screen *screen;
 
-	if (!browser->source)
+	if (!state->source)
 		write_replay(page);
 	page_heading(page, "Keys");
 	write_actions(page, table_actions);
@@ -154,21 +154,21 @@ static void write_help(struct page *page, const struct ui *ui)
 	for (size_t i = 0; snapshot && i < snapshot->note_count; i++)
 		page_paragraph(page, 1, ROLE_NOTE, snapshot->notes[i]);
 	if (snapshot)
-		write_overhead(page, browser);
+		write_overhead(page, state);
 	page_heading(page, "Columns on this screen");
-	for (size_t i = 0; i < browser->column_count; i++)
-		write_column(page, browser->columns[i]);
+	for (size_t i = 0; i < state->column_count; i++)
+		write_column(page, state->columns[i]);
 	page_heading(page, "Verdicts");
-	for (size_t i = 0; (verdict = catalog_verdict(browser->catalog, i)); i++)
+	for (size_t i = 0; (verdict = catalog_verdict(state->catalog, i)); i++)
 		write_entry(page, verdict->label, verdict->help);
 	write_marks(page);
 	write_absences(page);
 	page_heading(page, "Screens");
-	for (size_t i = 0; (screen = catalog_screen(browser->catalog, i)); i++)
+	for (size_t i = 0; (screen = catalog_screen(state->catalog, i)); i++)
 		write_entry(page, screen->id, screen->help);
 	page_heading(page, "Other columns");
-	for (size_t i = 0; (column = catalog_column(browser->catalog, i)); i++)
-		if (!is_on_screen(browser, column))
+	for (size_t i = 0; (column = catalog_column(state->catalog, i)); i++)
+		if (!is_on_screen(state, column))
 			write_column(page, column);
 }
 

@@ -1,6 +1,6 @@
 #include "inspection.h"
 
-static void copy_cells(struct inspection *inspection, const struct table *table,
+static void copy_cells(struct inspection *inspection, const struct view *view,
 		       const struct row *row)
 {
 	size_t count = 0;
@@ -11,15 +11,14 @@ static void copy_cells(struct inspection *inspection, const struct table *table,
 	for (size_t i = 0; i < count; i++) {
 		struct cell *cell = &inspection->cells[i];
 
-		*cell = table_cell(table, row, catalog_column(inspection->catalog, i));
+		*cell = view_cell(view, row, catalog_column(inspection->catalog, i));
 		cell->text = arena_strdup(&inspection->arena, cell->text);
 	}
 }
 
-void inspection_take(struct inspection *inspection, const struct table *table,
-		     const struct row *row)
+void inspection_take(struct inspection *inspection, const struct view *view, const struct row *row)
 {
-	const struct sheet *sheet = table_sheet(table);
+	const struct table *table = view_table(view);
 
 	inspection_release(inspection);
 	inspection->kind = row->kind;
@@ -27,26 +26,26 @@ void inspection_take(struct inspection *inspection, const struct table *table,
 	inspection->summed = row->summed;
 	inspection->presence = row->exited ? PRESENCE_EXITED : PRESENCE_LIVE;
 	inspection->low_ipc = row->low_ipc;
-	inspection->catalog = model_catalog(sheet->model);
-	inspection->snapshot = snapshot_retain(sheet->snapshot);
-	copy_cells(inspection, table, row);
-	table_diagnose(table, row, &inspection->diagnosis);
-	table_trend(table, row, &inspection->trend);
+	inspection->catalog = model_catalog(table->model);
+	inspection->snapshot = snapshot_retain(table->snapshot);
+	copy_cells(inspection, view, row);
+	view_diagnose(view, row, &inspection->diagnosis);
+	view_trend(view, row, &inspection->trend);
 }
 
-void inspection_update(struct inspection *inspection, const struct table *table)
+void inspection_update(struct inspection *inspection, const struct view *view)
 {
 	struct row row;
 
 	if (!inspection->snapshot || inspection->presence == PRESENCE_EXITED)
 		return;
 	/* The interval in which a task exits says less than the last whole one. */
-	if (!table_find(table, &inspection->id, &row))
+	if (!view_find(view, &inspection->id, &row))
 		inspection->presence = PRESENCE_MISSING;
 	else if (row.exited)
 		inspection->presence = PRESENCE_EXITED;
 	else
-		inspection_take(inspection, table, &row);
+		inspection_take(inspection, view, &row);
 }
 
 void inspection_release(struct inspection *inspection)
@@ -66,8 +65,8 @@ bool inspection_has_pending(const struct inspection *inspection)
 
 	for (size_t i = 0; i < diagnosis->node_count; i++)
 		pending |= diagnosis->nodes[i].share.quality == QUALITY_PENDING;
-	for (size_t i = 0; i < diagnosis->rung_count; i++)
-		pending |= diagnosis->rungs[i].mpki.quality == QUALITY_PENDING;
+	for (size_t i = 0; i < diagnosis->cache_level_count; i++)
+		pending |= diagnosis->levels[i].mpki.quality == QUALITY_PENDING;
 	return pending;
 }
 

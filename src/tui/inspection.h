@@ -26,15 +26,14 @@ struct inspection {
 };
 
 /* Replaces what `inspection` holds. It starts zeroed. */
-void inspection_take(struct inspection *inspection, const struct table *table,
-		     const struct row *row);
+void inspection_take(struct inspection *inspection, const struct view *view, const struct row *row);
 
 /* After each snapshot. Of a task that is gone, it keeps the last figures. */
-void inspection_update(struct inspection *inspection, const struct table *table);
+void inspection_update(struct inspection *inspection, const struct view *view);
 
 void inspection_release(struct inspection *inspection); /* Leaves it zeroed. */
 
-/* Whether its verdict, or a line of its tree or ladder, has not been counted yet. */
+/* Whether its verdict, or a line of its tree or hierarchy, has not been counted yet. */
 bool inspection_has_pending(const struct inspection *inspection);
 
 /* By the column's ID. One that the catalog lacks is unsupported. */

@@ -1,7 +1,7 @@
 #include "layout.h"
 
 /* Gaps widen only once names have this much more than they need. */
-#define STRETCH_COMFORT 4
+#define SEGMENT_COMFORT 4
 
 static int count_shown(const struct slot *slots, size_t count)
 {
@@ -88,7 +88,7 @@ void layout_fit(struct slot *slots, size_t count, int width)
 
 	const int spare = grow_bars(slots, count, max_int(spare_width(slots, count, width), 0));
 	const int gaps = count_shown(slots, count) - 1;
-	const int gap = spare >= gaps + STRETCH_COMFORT ? 2 : 1;
+	const int gap = spare >= gaps + SEGMENT_COMFORT ? 2 : 1;
 	int x = 0;
 
 	grow_stretchers(slots, count, spare - gaps * (gap - 1));

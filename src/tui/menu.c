@@ -11,18 +11,18 @@ int menu_fit(struct menu *menu, struct area area)
 	return min_int(menu->top + area.height, menu->count);
 }
 
-struct pen menu_line(const struct menu *menu, int index, bool focused)
+struct painter menu_line(const struct menu *menu, int index, bool focused)
 {
-	struct pen pen = pen_at(menu->area, index - menu->top);
+	struct painter painter = painter_at(menu->area, index - menu->top);
 
-	pen.selected = focused && index == menu->position;
-	pen_fill(pen, ROLE_TEXT);
+	painter.selected = focused && index == menu->position;
+	painter_fill(painter, ROLE_TEXT);
 
-	struct pen gutter = pen_take(&pen, 2);
+	struct painter gutter = painter_take(&painter, 2);
 
-	pen_repeat(&gutter, focused ? ROLE_ACCENT : ROLE_MUTED, GLYPH_POINTER,
-		   index == menu->position);
-	return pen;
+	painter_repeat(&gutter, focused ? ROLE_ACCENT : ROLE_MUTED, GLYPH_POINTER,
+		       index == menu->position);
+	return painter;
 }
 
 bool menu_move(struct menu *menu, int key)

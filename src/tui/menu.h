@@ -18,9 +18,9 @@ struct menu {
 /* Before each drawing. Returns the index past the last entry in sight. */
 int menu_fit(struct menu *menu, struct area area);
 
-/* Starts an entry's line, and returns a pen for its text. Without the focus, the highlighted entry
- * has only its pointer. */
-struct pen menu_line(const struct menu *menu, int index, bool focused);
+/* Starts an entry's line, and returns a painter for its text. Without the focus, the highlighted
+ * entry has only its pointer. */
+struct painter menu_line(const struct menu *menu, int index, bool focused);
 
 bool menu_move(struct menu *menu, int key); /* Returns whether it is a key for that. */
 

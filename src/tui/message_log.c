@@ -7,22 +7,22 @@
 
 #define DIGITS "0123456789"
 
-static struct journal_entry *append(struct journal *journal)
+static struct message_log_entry *append(struct message_log *message_log)
 {
-	if (journal->count == JOURNAL_MAX_ENTRIES) {
-		free(journal->entries[0].text);
-		journal->count--;
-		journal->dropped++;
-		memmove(journal->entries, journal->entries + 1,
-			journal->count * sizeof(*journal->entries));
+	if (message_log->count == MESSAGE_LOG_MAX_ENTRIES) {
+		free(message_log->entries[0].text);
+		message_log->count--;
+		message_log->dropped++;
+		memmove(message_log->entries, message_log->entries + 1,
+			message_log->count * sizeof(*message_log->entries));
 	}
-	return &journal->entries[journal->count++];
+	return &message_log->entries[message_log->count++];
 }
 
-void journal_add(struct journal *journal, const char *text)
+void message_log_add(struct message_log *message_log, const char *text)
 {
-	*append(journal) =
-		(struct journal_entry){ clock_read_ns(CLOCK_REALTIME), xstrdup(text), false };
+	*append(message_log) =
+		(struct message_log_entry){ clock_read_ns(CLOCK_REALTIME), xstrdup(text), false };
 }
 
 static bool same_but_for_figures(const char *a, const char *b)
@@ -36,29 +36,29 @@ static bool same_but_for_figures(const char *a, const char *b)
 }
 
 /* The entry that holds the note already, without its text, or else a new one. */
-static struct journal_entry *place_for(struct journal *journal, const char *note)
+static struct message_log_entry *place_for(struct message_log *message_log, const char *note)
 {
-	for (size_t i = 0; i < journal->count; i++) {
-		struct journal_entry *entry = &journal->entries[i];
+	for (size_t i = 0; i < message_log->count; i++) {
+		struct message_log_entry *entry = &message_log->entries[i];
 
 		if (entry->note && same_but_for_figures(entry->text, note)) {
 			free(entry->text);
 			return entry;
 		}
 	}
-	return append(journal);
+	return append(message_log);
 }
 
-void journal_add_notes(struct journal *journal, const struct snapshot *snapshot)
+void message_log_add_notes(struct message_log *message_log, const struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->note_count; i++)
-		*place_for(journal, snapshot->notes[i]) =
-			(struct journal_entry){ snapshot->wall_time_ns, xstrdup(snapshot->notes[i]),
-						true };
+		*place_for(message_log, snapshot->notes[i]) =
+			(struct message_log_entry){ snapshot->wall_time_ns,
+						    xstrdup(snapshot->notes[i]), true };
 }
 
-void journal_release(struct journal *journal)
+void message_log_release(struct message_log *message_log)
 {
-	while (journal->count > 0)
-		free(journal->entries[--journal->count].text);
+	while (message_log->count > 0)
+		free(message_log->entries[--message_log->count].text);
 }

@@ -1,4 +1,4 @@
-/* The pane of messages: the warnings of the start, then the journal. */
+/* The pane of messages: the warnings of the start, then the message log. */
 #include "header.h"
 #include "panes.h"
 #include "reader.h"
@@ -7,28 +7,29 @@
 
 static void write_messages(struct page *page, const struct ui *ui)
 {
-	const struct journal *journal = &ui->journal;
+	const struct message_log *message_log = &ui->message_log;
 	const char *const *warnings = ui->options->warnings;
 
 	if (warnings && *warnings)
 		page_heading(page, "At the start");
 	for (; warnings && *warnings; warnings++) {
-		struct pen bullet = pen_at(area_indent(page->area, 1), page->line);
+		struct painter bullet = painter_at(area_indent(page->area, 1), page->line);
 
-		pen_repeat(&bullet, ROLE_MUTED, GLYPH_BULLET, 1);
+		painter_repeat(&bullet, ROLE_MUTED, GLYPH_BULLET, 1);
 		page_paragraph(page, 3, ROLE_WARNING, *warnings);
 	}
 	page_heading(page, "Since the start");
-	if (journal->count == 0)
+	if (message_log->count == 0)
 		page_paragraph(page, 1, ROLE_MUTED, "Nothing has been noted.");
-	if (journal->dropped > 0)
+	if (message_log->dropped > 0)
 		page_paragraph(page, 1, ROLE_MUTED, "Earlier messages have been dropped.");
-	for (size_t i = 0; i < journal->count; i++) {
-		const struct journal_entry *entry = &journal->entries[i];
-		struct pen pen = pen_at(area_indent(page->area, 1), page->line);
+	for (size_t i = 0; i < message_log->count; i++) {
+		const struct message_log_entry *entry = &message_log->entries[i];
+		struct painter painter = painter_at(area_indent(page->area, 1), page->line);
 		char time[CLOCK_TEXT_SIZE];
 
-		pen_text(&pen, ROLE_MUTED, header_time(entry->wall_time_ns, TIME_OF_DAY, time));
+		painter_text(&painter, ROLE_MUTED,
+			     header_time(entry->wall_time_ns, TIME_OF_DAY, time));
 		page_paragraph(page, TIME_WIDTH, entry->note ? ROLE_NOTE : ROLE_TEXT, entry->text);
 	}
 }

@@ -43,7 +43,7 @@ static attr_t attributes_of(struct style style, short pair)
 	return attributes;
 }
 
-void pen_set_theme(const struct theme *theme)
+void painter_set_theme(const struct theme *theme)
 {
 	/* Themes leave the background to the terminal, so colour is of no use without that. */
 	const bool colored = has_colors() && start_color() == OK && use_default_colors() == OK &&
@@ -88,57 +88,57 @@ struct area area_indent(struct area area, int columns)
 	return (struct area){ area.x + columns, area.y, area.width - columns, area.height };
 }
 
-struct pen pen_at(struct area area, int line)
+struct painter painter_at(struct area area, int line)
 {
 	const int width = line >= 0 && line < area.height ? area.width : 0;
 
-	return (struct pen){ .x = area.x, .y = area.y + line, .end = area.x + width };
+	return (struct painter){ .x = area.x, .y = area.y + line, .end = area.x + width };
 }
 
-int pen_room(const struct pen *pen)
+int painter_room(const struct painter *painter)
 {
-	return max_int(pen->end - pen->x, 0);
+	return max_int(painter->end - painter->x, 0);
 }
 
-struct pen pen_take(struct pen *pen, int width)
+struct painter painter_take(struct painter *painter, int width)
 {
-	struct pen part = *pen;
+	struct painter part = *painter;
 
-	pen->x += clamp_int(width, 0, pen_room(pen));
-	part.end = pen->x;
+	painter->x += clamp_int(width, 0, painter_room(painter));
+	part.end = painter->x;
 	return part;
 }
 
-static void put(struct pen *pen, enum role role, const char *text, int columns)
+static void put(struct painter *painter, enum role role, const char *text, int columns)
 {
 	char fitted[LINE_BYTES];
 	const int used = text_fit(fitted, sizeof(fitted), text, columns);
 
 	if (used == 0)
 		return;
-	attrset(palette[pen->selected][role]);
-	mvaddstr(pen->y, pen->x, fitted);
-	pen->x += used;
+	attrset(palette[painter->selected][role]);
+	mvaddstr(painter->y, painter->x, fitted);
+	painter->x += used;
 }
 
-bool pen_whole(struct pen *pen, enum role role, const char *text)
+bool painter_whole(struct painter *painter, enum role role, const char *text)
 {
-	if (text_width(text) > pen_room(pen))
+	if (text_width(text) > painter_room(painter))
 		return false;
-	put(pen, role, text, pen_room(pen));
+	put(painter, role, text, painter_room(painter));
 	return true;
 }
 
-void pen_text(struct pen *pen, enum role role, const char *text)
+void painter_text(struct painter *painter, enum role role, const char *text)
 {
-	if (pen_room(pen) == 0 || pen_whole(pen, role, text))
+	if (painter_room(painter) == 0 || painter_whole(painter, role, text))
 		return;
-	put(pen, role, text, pen_room(pen) - 1);
-	put(pen, role, glyph_text(GLYPH_CUT), 1);
-	pen->x = pen->end;
+	put(painter, role, text, painter_room(painter) - 1);
+	put(painter, role, glyph_text(GLYPH_CUT), 1);
+	painter->x = painter->end;
 }
 
-void pen_printf(struct pen *pen, enum role role, const char *format, ...)
+void painter_printf(struct painter *painter, enum role role, const char *format, ...)
 {
 	char text[LINE_BYTES];
 	va_list arguments;
@@ -146,50 +146,51 @@ void pen_printf(struct pen *pen, enum role role, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	pen_text(pen, role, text);
+	painter_text(painter, role, text);
 }
 
-bool pen_right(struct pen *pen, enum role role, const char *text)
+bool painter_right(struct painter *painter, enum role role, const char *text)
 {
 	const int width = text_width(text);
-	struct pen part = *pen;
+	struct painter part = *painter;
 
-	if (width > pen_room(pen))
+	if (width > painter_room(painter))
 		return false;
-	pen->end -= width;
-	part.x = pen->end;
+	painter->end -= width;
+	part.x = painter->end;
 	put(&part, role, text, width);
 	return true;
 }
 
-void pen_repeat(struct pen *pen, enum role role, enum glyph glyph, int count)
+void painter_repeat(struct painter *painter, enum role role, enum glyph glyph, int count)
 {
-	for (int left = min_int(count, pen_room(pen)); left > 0; left--)
-		put(pen, role, glyph_text(glyph), 1);
+	for (int left = min_int(count, painter_room(painter)); left > 0; left--)
+		put(painter, role, glyph_text(glyph), 1);
 }
 
-void pen_bar(struct pen *pen, enum role role, double percent, int width)
+void painter_bar(struct painter *painter, enum role role, double percent, int width)
 {
 	const int filled = (int)lround(fmin(fmax(percent, 0), 100) * width / 100);
 
-	pen_repeat(pen, role, GLYPH_BAR, filled);
-	pen_repeat(pen, ROLE_FADED, GLYPH_BAR_EMPTY, width - filled);
+	painter_repeat(painter, role, GLYPH_BAR, filled);
+	painter_repeat(painter, ROLE_FADED, GLYPH_BAR_EMPTY, width - filled);
 }
 
-void pen_fill(struct pen pen, enum role role)
+void painter_fill(struct painter painter, enum role role)
 {
-	if (pen_room(&pen) == 0)
+	if (painter_room(&painter) == 0)
 		return;
 	attrset(A_NORMAL);
-	mvhline(pen.y, pen.x, ' ' | palette[pen.selected][role], pen_room(&pen));
+	mvhline(painter.y, painter.x, ' ' | palette[painter.selected][role],
+		painter_room(&painter));
 }
 
-int pen_parts(struct pen pen, const struct part *parts, size_t count)
+int painter_parts(struct painter painter, const struct part *parts, size_t count)
 {
-	struct slot slots[PEN_MAX_PARTS] = { 0 };
+	struct slot slots[PAINTER_MAX_PARTS] = { 0 };
 	int needed = -1;
 
-	count = count < PEN_MAX_PARTS ? count : PEN_MAX_PARTS;
+	count = count < PAINTER_MAX_PARTS ? count : PAINTER_MAX_PARTS;
 	for (size_t i = 0; i < count; i++) {
 		int width = text_width(parts[i].text);
 
@@ -200,19 +201,19 @@ int pen_parts(struct pen pen, const struct part *parts, size_t count)
 		slots[i] = (struct slot){ .need = width + 1, .priority = parts[i].priority };
 		needed += width + 2;
 	}
-	layout_fit(slots, count, pen_room(&pen));
+	layout_fit(slots, count, painter_room(&painter));
 	for (size_t i = 0; i < count; i++) {
 		if (slots[i].width > 0) {
-			struct pen part = pen_take(&pen, slots[i].need - 1);
+			struct painter part = painter_take(&painter, slots[i].need - 1);
 
-			pen_text(&part, parts[i].role, parts[i].text);
-			pen_take(&pen, 2);
+			painter_text(&part, parts[i].role, parts[i].text);
+			painter_take(&painter, 2);
 		}
 	}
 	return needed;
 }
 
-int pen_paragraph(struct area area, int line, enum role role, const char *text)
+int painter_paragraph(struct area area, int line, enum role role, const char *text)
 {
 	int lines = 1;
 	int used = 0;
@@ -231,9 +232,9 @@ int pen_paragraph(struct area area, int line, enum role role, const char *text)
 			used = 0;
 		}
 
-		struct pen pen = pen_at(area_indent(area, used), line + lines - 1);
+		struct painter painter = painter_at(area_indent(area, used), line + lines - 1);
 
-		pen_text(&pen, role, word);
+		painter_text(&painter, role, word);
 		used += width + 1;
 	}
 	return lines;

@@ -5,14 +5,14 @@
 #include "spark.h"
 #include "theme.h"
 
-#define PEN_MAX_PARTS 8
+#define PAINTER_MAX_PARTS 8
 
 struct area {
 	int x, y, width, height;
 };
 
 /* Writes along one line, and never at or past `end`. */
-struct pen {
+struct painter {
 	int x, y, end;
 	bool selected; /* Gives every role its look within the selected row. */
 };
@@ -42,7 +42,7 @@ enum glyph {
 };
 
 /* Once curses has started, and before any drawing. */
-void pen_set_theme(const struct theme *theme);
+void painter_set_theme(const struct theme *theme);
 
 const char *glyph_text(enum glyph glyph);
 const char *estimate_mark(struct value value); /* "~" or nothing. */
@@ -51,32 +51,33 @@ bool area_contains(struct area area, int x, int y);
 struct area area_below(struct area area, int lines); /* What is left under its first lines. */
 struct area area_indent(struct area area, int columns);
 
-/* A pen for a line outside the area has no room, and so draws nothing. */
-struct pen pen_at(struct area area, int line);
-int pen_room(const struct pen *pen);
+/* A painter for a line outside the area has no room, and so draws nothing. */
+struct painter painter_at(struct area area, int line);
+int painter_room(const struct painter *painter);
 
-/* Moves past the next `width` columns, and returns a pen for them alone. */
-struct pen pen_take(struct pen *pen, int width);
+/* Moves past the next `width` columns, and returns a painter for them alone. */
+struct painter painter_take(struct painter *painter, int width);
 
 /* Text that does not fit ends with a mark. */
-void pen_text(struct pen *pen, enum role role, const char *text);
-void pen_printf(struct pen *pen, enum role role, const char *format, ...) PRINTF_LIKE(3, 4);
+void painter_text(struct painter *painter, enum role role, const char *text);
+void painter_printf(struct painter *painter, enum role role, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 
 /* All of the text or none, for numbers. Returns whether it fitted. */
-bool pen_whole(struct pen *pen, enum role role, const char *text);
+bool painter_whole(struct painter *painter, enum role role, const char *text);
 
-/* Like pen_whole(), at the right end, which then moves to the start of the text. */
-bool pen_right(struct pen *pen, enum role role, const char *text);
+/* Like painter_whole(), at the right end, which then moves to the start of the text. */
+bool painter_right(struct painter *painter, enum role role, const char *text);
 
-void pen_repeat(struct pen *pen, enum role role, enum glyph glyph, int count);
-void pen_bar(struct pen *pen, enum role role, double percent, int width);
-void pen_fill(struct pen pen, enum role role); /* Blanks all of its room. */
+void painter_repeat(struct painter *painter, enum role role, enum glyph glyph, int count);
+void painter_bar(struct painter *painter, enum role role, double percent, int width);
+void painter_fill(struct painter painter, enum role role); /* Blanks all of its room. */
 
 /* As many of the parts as fit, two blanks apart. Returns the width that all of them would need. */
-int pen_parts(struct pen pen, const struct part *parts, size_t count);
+int painter_parts(struct painter painter, const struct part *parts, size_t count);
 
 /* Wraps `text` at blanks, from `line` of the area on. Returns the number of lines that all of it
  * takes, whether or not they are within the area. */
-int pen_paragraph(struct area area, int line, enum role role, const char *text);
+int painter_paragraph(struct area area, int line, enum role role, const char *text);
 
 #endif

@@ -6,9 +6,9 @@
 #define MIN_SHARE_OF_WORST 0.25
 #define SEPARATION_PARTS 30 /* Of the recording, so that one incident does not take all marks. */
 
-static double height_of(const struct stretch *stretch)
+static double height_of(const struct segment *segment)
 {
-	return value_known(stretch->worst_stalled_cpus) ? stretch->worst_stalled_cpus.number : -1;
+	return value_known(segment->worst_stalled_cpus) ? segment->worst_stalled_cpus.number : -1;
 }
 
 static size_t distance(size_t a, size_t b)
@@ -17,37 +17,37 @@ static size_t distance(size_t a, size_t b)
 }
 
 /* Of a plateau, the start counts. */
-static bool is_summit(const struct stretch *stretches, size_t count, size_t index)
+static bool is_summit(const struct segment *segments, size_t count, size_t index)
 {
-	const double height = height_of(&stretches[index]);
+	const double height = height_of(&segments[index]);
 
-	return (index == 0 || height > height_of(&stretches[index - 1])) &&
-	       (index + 1 == count || height >= height_of(&stretches[index + 1]));
+	return (index == 0 || height > height_of(&segments[index - 1])) &&
+	       (index + 1 == count || height >= height_of(&segments[index + 1]));
 }
 
-static bool is_apart(const struct peaks *peaks, const struct stretch *stretch, size_t separation)
+static bool is_apart(const struct peaks *peaks, const struct segment *segment, size_t separation)
 {
 	for (size_t i = 0; i < peaks->count; i++)
-		if (distance(peaks->list[i]->worst, stretch->worst) <= separation)
+		if (distance(peaks->list[i]->worst, segment->worst) <= separation)
 			return false;
 	return true;
 }
 
-struct peaks peaks_find(const struct stretch *stretches, size_t count)
+struct peaks peaks_find(const struct segment *segments, size_t count)
 {
-	const size_t samples = count ? stretches[count - 1].first + stretches[count - 1].count : 0;
+	const size_t samples = count ? segments[count - 1].first + segments[count - 1].count : 0;
 	struct peaks peaks = { 0 };
 	double least = MIN_STALLED_CPUS;
 
 	while (peaks.count < PEAKS_MAX) {
-		const struct stretch *best = NULL;
+		const struct segment *best = NULL;
 
 		for (size_t i = 0; i < count; i++)
-			if (height_of(&stretches[i]) >= least &&
-			    (!best || height_of(&stretches[i]) > height_of(best)) &&
-			    is_summit(stretches, count, i) &&
-			    is_apart(&peaks, &stretches[i], samples / SEPARATION_PARTS))
-				best = &stretches[i];
+			if (height_of(&segments[i]) >= least &&
+			    (!best || height_of(&segments[i]) > height_of(best)) &&
+			    is_summit(segments, count, i) &&
+			    is_apart(&peaks, &segments[i], samples / SEPARATION_PARTS))
+				best = &segments[i];
 		if (!best)
 			break;
 		peaks.list[peaks.count++] = best;
@@ -56,9 +56,9 @@ struct peaks peaks_find(const struct stretch *stretches, size_t count)
 	return peaks;
 }
 
-const struct stretch *peaks_next(const struct peaks *peaks, size_t sample, bool backwards)
+const struct segment *peaks_next(const struct peaks *peaks, size_t sample, bool backwards)
 {
-	const struct stretch *nearest = NULL;
+	const struct segment *nearest = NULL;
 
 	for (size_t i = 0; i < peaks->count; i++) {
 		const size_t worst = peaks->list[i]->worst;

@@ -7,14 +7,14 @@
 #define PEAKS_MAX 9
 
 struct peaks {
-	const struct stretch *list[PEAKS_MAX]; /* Worst first. */
+	const struct segment *list[PEAKS_MAX]; /* Worst first. */
 	size_t count;
 };
 
 /* Leaves out what is slight, by itself or beside the worst, and the slopes of a higher peak. */
-struct peaks peaks_find(const struct stretch *stretches, size_t count);
+struct peaks peaks_find(const struct segment *segments, size_t count);
 
 /* The nearest one after or before a sample, or NULL. */
-const struct stretch *peaks_next(const struct peaks *peaks, size_t sample, bool backwards);
+const struct segment *peaks_next(const struct peaks *peaks, size_t sample, bool backwards);
 
 #endif

@@ -10,7 +10,7 @@
 
 static const struct snapshot *read_sample(const struct player *player, size_t index)
 {
-	return playback_read(player->playback, index, player->browser->query.view == VIEW_THREADS);
+	return playback_read(player->playback, index, player->state->query.view == VIEW_THREADS);
 }
 
 static size_t minus(size_t index, size_t count)
@@ -31,21 +31,21 @@ static size_t start_of_history(const struct player *player, size_t index, uint64
 
 static void gather_history(struct player *player, size_t index, uint64_t wall_time_ns)
 {
-	browser_forget(player->browser);
+	view_state_forget(player->state);
 	for (size_t i = start_of_history(player, index, wall_time_ns); i < index; i++) {
 		const struct snapshot *snapshot = read_sample(player, i);
 
 		if (snapshot)
-			browser_show(player->browser, snapshot);
+			view_state_show(player->state, snapshot);
 		snapshot_release(snapshot);
 	}
-	player->view = player->browser->query.view;
-	player->inspected = player->browser->query.inspected;
+	player->view = player->state->query.view;
+	player->inspected = player->state->query.inspected;
 }
 
 static uint64_t pause_ns(const struct player *player)
 {
-	const double recorded_s = ns_to_seconds(player->browser->sheet->snapshot->interval_ns);
+	const double recorded_s = ns_to_seconds(player->state->table->snapshot->interval_ns);
 
 	return (uint64_t)(fmin(recorded_s, INTERVAL_MAX_S) / player->speed * (double)NS_PER_S);
 }
@@ -62,25 +62,25 @@ bool player_go(struct player *player, size_t index)
 		return false;
 	if (index != player->position + 1)
 		gather_history(player, index, snapshot->wall_time_ns);
-	browser_show(player->browser, snapshot);
+	view_state_show(player->state, snapshot);
 	snapshot_release(snapshot);
 	player->position = index;
 	player->due_ns = clock_now_ns() + pause_ns(player);
 	return true;
 }
 
-void player_init(struct player *player, const struct tui_options *options, struct browser *browser)
+void player_init(struct player *player, const struct tui_options *options, struct view_state *state)
 {
 	struct playback *playback = options->playback;
-	size_t stretch_count;
-	const struct stretch *stretches = playback_stretches(playback, &stretch_count);
+	size_t segment_count;
+	const struct segment *segments = playback_segments(playback, &segment_count);
 
 	*player = (struct player){
 		.playback = playback,
-		.browser = browser,
+		.state = state,
 		.count = playback_count(playback),
 		.position = options->first_sample,
-		.peaks = peaks_find(stretches, stretch_count),
+		.peaks = peaks_find(segments, segment_count),
 		.speed = 1,
 	};
 	if (!player_go(player, player->position) && player->position > 0)
@@ -89,7 +89,7 @@ void player_init(struct player *player, const struct tui_options *options, struc
 
 void player_follow_query(struct player *player)
 {
-	const struct query *query = &player->browser->query;
+	const struct query *query = &player->state->query;
 
 	if (query->view != player->view ||
 	    task_id_compare(&query->inspected, &player->inspected) != 0)
@@ -98,17 +98,17 @@ void player_follow_query(struct player *player)
 
 struct moment_frame player_frame(const struct player *player)
 {
-	const struct sheet *sheet = player->browser->sheet;
+	const struct table *table = player->state->table;
 	size_t count;
-	const struct stretch *stretches = playback_stretches(player->playback, &count);
+	const struct segment *segments = playback_segments(player->playback, &count);
 
 	return playback_period(player->playback,
-			       sheet ? sheet->snapshot->wall_time_ns : stretches[0].from_ns);
+			       table ? table->snapshot->wall_time_ns : segments[0].from_ns);
 }
 
 void player_play(struct player *player)
 {
-	player->playing = player->browser->sheet != NULL;
+	player->playing = player->state->table != NULL;
 	if (player->playing)
 		player->due_ns = clock_now_ns() + pause_ns(player);
 }

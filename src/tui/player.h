@@ -1,4 +1,4 @@
-/* A place in a recording, which it shows in a browser. Knows nothing of curses. */
+/* A place in a recording, which it shows in a view state. Knows nothing of curses. */
 #ifndef STALLTOP_TUI_PLAYER_H
 #define STALLTOP_TUI_PLAYER_H
 
@@ -8,7 +8,7 @@
 
 struct player {
 	struct playback *playback; /* NULL unless this is a replay. */
-	struct browser *browser;
+	struct view_state *state;
 	size_t count, position;
 	struct peaks peaks;
 
@@ -16,19 +16,20 @@ struct player {
 	double speed;
 	uint64_t due_ns; /* While playing: when the next sample is, by clock_now_ns(). */
 
-	/* What the browser's history was gathered for. */
-	enum view view;
+	/* What the view state's history was gathered for. */
+	enum view_kind view;
 	struct task_id inspected;
 };
 
 /* Paused on the first sample asked for, or the nearest after or else before it that is whole. */
-void player_init(struct player *player, const struct tui_options *options, struct browser *browser);
+void player_init(struct player *player, const struct tui_options *options,
+		 struct view_state *state);
 
 /* Shows that sample, with the history that playing up to it would give. Past a damaged one it goes
  * on in the same direction. Returns false, and stays, if there is none. */
 bool player_go(struct player *player, size_t index);
 
-/* After a change of the browser's query: reads the sample again if that would add anything. */
+/* After a change of the view state's query: reads the sample again if that would add anything. */
 void player_follow_query(struct player *player);
 
 /* The times of this sample, the first and the last. */

@@ -10,25 +10,26 @@ struct prompt {
 	struct editor editor;
 };
 
-void prompt_draw(struct ui *ui, struct pen pen, const char *label, const struct editor *editor)
+void prompt_draw(struct ui *ui, struct painter painter, const char *label,
+		 const struct editor *editor)
 {
 	int column;
 
-	pen_printf(&pen, ROLE_ACCENT, "%s: ", label);
+	painter_printf(&painter, ROLE_ACCENT, "%s: ", label);
 
-	const char *text = editor_visible(editor, pen_room(&pen), &column);
+	const char *text = editor_visible(editor, painter_room(&painter), &column);
 
-	ui->cursor_shown = pen_room(&pen) > 0;
-	ui->cursor_x = pen.x + column;
-	ui->cursor_y = pen.y;
-	pen_text(&pen, ROLE_TEXT, text);
+	ui->cursor_shown = painter_room(&painter) > 0;
+	ui->cursor_x = painter.x + column;
+	ui->cursor_y = painter.y;
+	painter_text(&painter, ROLE_TEXT, text);
 }
 
-static void draw_footer(struct pane *pane, struct ui *ui, struct pen pen)
+static void draw_footer(struct pane *pane, struct ui *ui, struct painter painter)
 {
 	const struct prompt *prompt = (const struct prompt *)pane;
 
-	prompt_draw(ui, pen, prompt->question->label, &prompt->editor);
+	prompt_draw(ui, painter, prompt->question->label, &prompt->editor);
 }
 
 bool prompt_edit(struct editor *editor, int key)

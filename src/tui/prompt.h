@@ -19,6 +19,7 @@ const char *prompt_text(const struct ui *ui);
 
 /* For other panes that take text. Editing returns whether it is a key for that. */
 bool prompt_edit(struct editor *editor, int key);
-void prompt_draw(struct ui *ui, struct pen pen, const char *label, const struct editor *editor);
+void prompt_draw(struct ui *ui, struct painter painter, const char *label,
+		 const struct editor *editor);
 
 #endif

@@ -18,17 +18,17 @@
 
 static void find_from(struct ui *ui, int start, int step)
 {
-	struct browser *browser = &ui->browser;
+	struct view_state *state = &ui->state;
 
-	if (!browser_find(browser, start, step))
-		ui_say(ui, "No row contains '%s'.%s", browser->search,
-		       browser->query.idle ? ""
-					   : " Idle tasks are hidden; i in the table adds them.");
+	if (!view_state_find(state, start, step))
+		ui_say(ui, "No row contains '%s'.%s", state->search,
+		       state->query.idle ? ""
+					 : " Idle tasks are hidden; i in the table adds them.");
 }
 
 static void search_changed(struct ui *ui, const char *text)
 {
-	text_copy(ui->browser.search, sizeof(ui->browser.search), text);
+	text_copy(ui->state.search, sizeof(ui->state.search), text);
 	if (text[0])
 		find_from(ui, 0, 1);
 }
@@ -37,15 +37,15 @@ void search_again(struct ui *ui, int key)
 {
 	const int step = key == KEY_UP ? -1 : 1;
 
-	if (ui->browser.search[0])
-		find_from(ui, ui->browser.position + step, step);
+	if (ui->state.search[0])
+		find_from(ui, ui->state.position + step, step);
 	else
 		ui_say(ui, "Nothing has been searched for yet.");
 }
 
 static void search_cancel(struct ui *ui, int key)
 {
-	browser_unpin(&ui->browser);
+	view_state_unpin(&ui->state);
 	ui_close_pane(ui, key);
 }
 
@@ -65,8 +65,8 @@ void search_open(struct ui *ui, int key)
 
 static void filter_changed(struct ui *ui, const char *text)
 {
-	text_copy(ui->browser.query.text, sizeof(ui->browser.query.text), text);
-	browser_apply(&ui->browser);
+	text_copy(ui->state.query.text, sizeof(ui->state.query.text), text);
+	view_state_apply(&ui->state);
 }
 
 static void filter_cancel(struct ui *ui, int key)
@@ -85,12 +85,12 @@ void filter_open(struct ui *ui, int key)
 	static const struct question question = { "Filter", actions, filter_changed };
 
 	(void)key;
-	prompt_open(ui, &question, ui->browser.query.text);
+	prompt_open(ui, &question, ui->state.query.text);
 }
 
 static void user_accept(struct ui *ui, int key)
 {
-	struct task_filter *filter = &ui->browser.query.filter;
+	struct task_filter *filter = &ui->state.query.filter;
 	char typed[sizeof(filter->name)];
 	char *cursor = typed;
 	long long uid = 0;
@@ -98,10 +98,10 @@ static void user_accept(struct ui *ui, int key)
 	text_copy(typed, sizeof(typed), prompt_text(ui));
 
 	const char *name = text_next_word(&cursor);
-	const struct sheet *sheet = ui->browser.sheet;
+	const struct table *table = ui->state.table;
 	uid_t listed;
 	/* A look-up may block, so it is only for a user who has no task. */
-	const bool is_listed = name && sheet && snapshot_find_user(sheet->snapshot, name, &listed);
+	const bool is_listed = name && table && snapshot_find_user(table->snapshot, name, &listed);
 	const struct passwd *entry =
 		name && !is_listed && !ui->player.playback ? getpwnam(name) : NULL;
 
@@ -116,7 +116,7 @@ static void user_accept(struct ui *ui, int key)
 	}
 	filter->by_user = name != NULL;
 	filter->uid = (uid_t)uid;
-	browser_apply(&ui->browser);
+	view_state_apply(&ui->state);
 	ui_close_pane(ui, key);
 }
 
@@ -146,14 +146,14 @@ static void accept_tasks(struct ui *ui, struct task_filter *filter)
 	if (!ui->player.playback)
 		task_filter_find_processes(&typed);
 	*filter = typed;
-	browser_apply(&ui->browser);
+	view_state_apply(&ui->state);
 	ui_pop(ui);
 }
 
 static void tasks_accept(struct ui *ui, int key)
 {
 	(void)key;
-	accept_tasks(ui, &ui->browser.query.filter);
+	accept_tasks(ui, &ui->state.query.filter);
 }
 
 void tasks_prompt_open(struct ui *ui, int key)
@@ -168,7 +168,7 @@ void tasks_prompt_open(struct ui *ui, int key)
 static void watch_accept(struct ui *ui, int key)
 {
 	(void)key;
-	accept_tasks(ui, &ui->browser.query.watch);
+	accept_tasks(ui, &ui->state.query.watch);
 }
 
 void watch_prompt_open(struct ui *ui, int key)
@@ -198,8 +198,8 @@ static void interval_accept(struct ui *ui, int key)
 			       INTERVAL_MAX_S);
 			return;
 		}
-		ui->browser.query.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
-		browser_apply(&ui->browser);
+		ui->state.query.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
+		view_state_apply(&ui->state);
 	}
 	ui_close_pane(ui, key);
 }
@@ -213,5 +213,5 @@ void interval_prompt_open(struct ui *ui, int key)
 	if (ui_refuse_in_replay(ui, "Setting the interval"))
 		return;
 	prompt_open(ui, &question, "");
-	ui_say(ui, "Refreshing every %g s.", ns_to_seconds(ui->browser.query.interval_ns));
+	ui_say(ui, "Refreshing every %g s.", ns_to_seconds(ui->state.query.interval_ns));
 }

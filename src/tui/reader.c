@@ -16,12 +16,12 @@ bool scrolling_pane_input(struct pane *pane, struct ui *ui, const struct input *
 	return scroll_move(&((struct scrolling_pane *)pane)->scroll, input->key);
 }
 
-void scrolling_pane_status(struct pane *pane, struct pen *pen)
+void scrolling_pane_status(struct pane *pane, struct painter *painter)
 {
 	const struct scroll *scroll = &((const struct scrolling_pane *)pane)->scroll;
 
 	if (scroll->length > scroll->height)
-		scroll_draw_place(scroll, pen, ROLE_MUTED);
+		scroll_draw_place(scroll, painter, ROLE_MUTED);
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
@@ -29,7 +29,7 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct reader *reader = (struct reader *)pane;
 	struct scroll *scroll = &reader->base.scroll;
 	struct area text = area_indent(area_below(body, 1), 1);
-	struct pen pen = pen_at(body, 0);
+	struct painter painter = painter_at(body, 0);
 
 	text.width = min_int(text.width, TEXT_MAX_WIDTH);
 
@@ -40,9 +40,9 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	scroll_fit(scroll, text.height, unseen.line);
 	reader->write(&(struct page){ text, -1 - scroll->top }, ui);
 
-	pen_fill(pen, ROLE_HEADING);
-	pen_printf(&pen, ROLE_HEADING, " %s ", reader->title);
-	scroll_draw_place(scroll, &pen, ROLE_HEADING);
+	painter_fill(painter, ROLE_HEADING);
+	painter_printf(&painter, ROLE_HEADING, " %s ", reader->title);
+	scroll_draw_place(scroll, &painter, ROLE_HEADING);
 }
 
 static void move_page(struct ui *ui, int key)

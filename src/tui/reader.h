@@ -14,7 +14,7 @@ struct scrolling_pane {
 /* For its `struct pane_ops`. */
 extern const struct action scrolling_pane_actions[];
 bool scrolling_pane_input(struct pane *pane, struct ui *ui, const struct input *input);
-void scrolling_pane_status(struct pane *pane, struct pen *pen);
+void scrolling_pane_status(struct pane *pane, struct painter *painter);
 
 /* Writes a whole text, which starts with a page_heading(). */
 typedef void text_writer(struct page *page, const struct ui *ui);

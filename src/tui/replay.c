@@ -41,7 +41,7 @@ static void go_to_end(struct ui *ui, int key)
 static void go_to_peak(struct ui *ui, int key)
 {
 	struct player *player = &ui->player;
-	const struct stretch *peak = peaks_next(&player->peaks, player->position, key == '[');
+	const struct segment *peak = peaks_next(&player->peaks, player->position, key == '[');
 
 	player->playing = false;
 	if (player->peaks.count == 0)
@@ -74,7 +74,7 @@ static void time_accept(struct ui *ui, int key)
 	uint64_t time_ns;
 
 	if (prompt_text(ui)[0]) {
-		if (moment_parse(prompt_text(ui), frame, &time_ns, &err) < 0) {
+		if (time_parse(prompt_text(ui), frame, &time_ns, &err) < 0) {
 			ui_say(ui, "%s.", err.message);
 			return;
 		}

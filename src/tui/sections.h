@@ -16,7 +16,7 @@ section_writer section_counting;
 
 /* sections_figures.c */
 section_writer section_tree;
-section_writer section_ladder;
+section_writer section_hierarchy;
 section_writer section_trend;
 section_writer section_scheduling;
 section_writer section_threads;

@@ -14,35 +14,36 @@
 #define ID_WIDTH 8
 #define NAME_WIDTH 16
 
-/* Takes `width` columns from the pen's right end, and writes the value at their right. */
-static void write_value(struct pen *pen, int width, enum role role, enum number_format format,
-			struct value value)
+/* Takes `width` columns from the painter's right end, and writes the value at their right. */
+static void write_value(struct painter *painter, int width, enum role role,
+			enum number_format format, struct value value)
 {
-	struct pen field = *pen;
+	struct painter field = *painter;
 	char buffer[CELL_TEXT_SIZE];
 
-	pen_right(&field, value_known(value) ? role : ROLE_MUTED,
-		  value_format(format, value, buffer));
-	pen->end = min_int(field.end, pen->end - width);
+	painter_right(&field, value_known(value) ? role : ROLE_MUTED,
+		      value_format(format, value, buffer));
+	painter->end = min_int(field.end, painter->end - width);
 }
 
 /* A label, and in the rest of the line a bar and its number, or why there is none. */
-static void write_share(struct pen pen, int label_width, const char *label, struct value percent,
-			bool lit)
+static void write_share(struct painter painter, int label_width, const char *label,
+			struct value percent, bool lit)
 {
 	const enum role role = lit ? ROLE_ALARM : ROLE_TEXT;
 
 	if (value_known(percent))
-		write_value(&pen, PERCENT_WIDTH, role, FORMAT_BAR, percent);
+		write_value(&painter, PERCENT_WIDTH, role, FORMAT_BAR, percent);
 	else
-		pen_right(&pen, ROLE_MUTED, quality_label(percent.quality));
+		painter_right(&painter, ROLE_MUTED, quality_label(percent.quality));
 
-	struct pen label_pen = pen_take(&pen, label_width);
+	struct painter label_painter = painter_take(&painter, label_width);
 
-	pen_text(&label_pen, role, label);
-	pen_take(&pen, 1);
+	painter_text(&label_painter, role, label);
+	painter_take(&painter, 1);
 	if (value_known(percent))
-		pen_bar(&pen, lit ? ROLE_BAR_STALLED : ROLE_BAR, percent.number, pen_room(&pen));
+		painter_bar(&painter, lit ? ROLE_BAR_STALLED : ROLE_BAR, percent.number,
+			    painter_room(&painter));
 }
 
 void section_tree(struct page *page, const struct inspection *inspection)
@@ -57,52 +58,52 @@ void section_tree(struct page *page, const struct inspection *inspection)
 		page_heading(page, "Where the time goes");
 	for (size_t i = 0; i < diagnosis->node_count; i++) {
 		const struct tree_node *node = &diagnosis->nodes[i];
-		struct pen pen = page_next_line(page);
+		struct painter painter = page_next_line(page);
 
-		pen_take(&pen, INDENT * node->depth);
+		painter_take(&painter, INDENT * node->depth);
 
-		struct pen mark = pen_take(&pen, INDENT);
+		struct painter mark = painter_take(&painter, INDENT);
 
-		pen_repeat(&mark, ROLE_ALARM, GLYPH_POINTER, node->guilty);
-		write_share(pen, width - INDENT * node->depth, node->label, node->share,
-			    node->guilty);
+		painter_repeat(&mark, ROLE_ALARM, GLYPH_POINTER, node->bottleneck);
+		write_share(painter, width - INDENT * node->depth, node->label, node->share,
+			    node->bottleneck);
 	}
 }
 
-static void write_rung(struct pen pen, const struct rung *rung)
+static void write_cache_level(struct painter painter, const struct cache_level *level)
 {
-	const enum role role = rung->warn ? ROLE_WARNING : ROLE_TEXT;
-	struct pen mark = pen_take(&pen, INDENT);
+	const enum role role = level->warn ? ROLE_WARNING : ROLE_TEXT;
+	struct painter mark = painter_take(&painter, INDENT);
 
-	pen_whole(&mark, role, rung->warn ? "!" : "");
-	if (value_known(rung->mpki) || value_known(rung->miss_pct)) {
-		write_value(&pen, FIGURE_WIDTH, role, FORMAT_FIXED1, rung->miss_pct);
-		write_value(&pen, FIGURE_WIDTH, role, FORMAT_FIXED1, rung->mpki);
+	painter_whole(&mark, role, level->warn ? "!" : "");
+	if (value_known(level->mpki) || value_known(level->miss_pct)) {
+		write_value(&painter, FIGURE_WIDTH, role, FORMAT_FIXED1, level->miss_pct);
+		write_value(&painter, FIGURE_WIDTH, role, FORMAT_FIXED1, level->mpki);
 	} else {
-		pen_right(&pen, ROLE_MUTED, quality_label(rung->mpki.quality));
+		painter_right(&painter, ROLE_MUTED, quality_label(level->mpki.quality));
 	}
-	if (!rung->starts_ladder)
-		pen_text(&pen, ROLE_MUTED, "> ");
-	pen_text(&pen, role, rung->label);
+	if (!level->starts_hierarchy)
+		painter_text(&painter, ROLE_MUTED, "> ");
+	painter_text(&painter, role, level->label);
 }
 
-void section_ladder(struct page *page, const struct inspection *inspection)
+void section_hierarchy(struct page *page, const struct inspection *inspection)
 {
 	const struct diagnosis *diagnosis = &inspection->diagnosis;
 
-	if (diagnosis->rung_count == 0)
+	if (diagnosis->cache_level_count == 0)
 		return;
 	page_heading(page, "Misses");
 
-	struct pen titles = pen_at(page->area, page->line - 1);
+	struct painter titles = painter_at(page->area, page->line - 1);
 
-	pen_take(&titles, FIGURE_WIDTH);
-	pen_right(&titles, ROLE_MUTED, "MPKI   MISS%");
-	for (size_t i = 0; i < diagnosis->rung_count; i++)
-		write_rung(page_next_line(page), &diagnosis->rungs[i]);
+	painter_take(&titles, FIGURE_WIDTH);
+	painter_right(&titles, ROLE_MUTED, "MPKI   MISS%");
+	for (size_t i = 0; i < diagnosis->cache_level_count; i++)
+		write_cache_level(page_next_line(page), &diagnosis->levels[i]);
 }
 
-static void write_range(struct pen pen, const struct column *column, struct value low,
+static void write_range(struct painter painter, const struct column *column, struct value low,
 			struct value high)
 {
 	char from[CELL_TEXT_SIZE];
@@ -112,10 +113,10 @@ static void write_range(struct pen pen, const struct column *column, struct valu
 	snprintf(range, sizeof(range), "%s to %s", value_format(column->format, low, from),
 		 value_format(column->format, high, to));
 	if (!value_known(high))
-		pen_right(&pen, ROLE_MUTED, quality_label(high.quality));
+		painter_right(&painter, ROLE_MUTED, quality_label(high.quality));
 	else
-		pen_right(&pen, ROLE_MUTED, strcmp(from, to) == 0 ? to : range);
-	pen_text(&pen, ROLE_TEXT, column->title);
+		painter_right(&painter, ROLE_MUTED, strcmp(from, to) == 0 ? to : range);
+	painter_text(&painter, ROLE_TEXT, column->title);
 }
 
 /* From zero, so that noise in a steady figure does not look like a change. */
@@ -130,17 +131,17 @@ static void write_series(struct page *page, const struct column *column,
 	if (!value_known(high))
 		return;
 
-	struct pen pen = page_next_line(page);
-	const int cells = pen_room(&pen);
+	struct painter painter = page_next_line(page);
+	const int cells = painter_room(&painter);
 	const double ceiling = column->format == FORMAT_BAR ? fmax(100, high.number) : high.number;
 
 	for (int cell = 0; cell < cells; cell++) {
 		const int level = spark_level(series, span_s, ceiling, cell, cells);
 
 		if (level == SPARK_GAP)
-			pen_repeat(&pen, ROLE_FADED, GLYPH_BAR_EMPTY, 1);
+			painter_repeat(&painter, ROLE_FADED, GLYPH_BAR_EMPTY, 1);
 		else
-			pen_repeat(&pen, ROLE_BAR, GLYPH_SPARK + level, 1);
+			painter_repeat(&painter, ROLE_BAR, GLYPH_SPARK + level, 1);
 	}
 }
 
@@ -185,15 +186,15 @@ void section_scheduling(struct page *page, const struct inspection *inspection)
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
 		const struct cell cell = inspection_cell(inspection, figures[i].id);
 		const enum role role = cell.warn ? ROLE_WARNING : ROLE_TEXT;
-		struct pen pen = page_next_line(page);
-		struct pen mark = pen_take(&pen, INDENT);
+		struct painter painter = page_next_line(page);
+		struct painter mark = painter_take(&painter, INDENT);
 
-		pen_whole(&mark, role, cell.warn ? "!" : "");
+		painter_whole(&mark, role, cell.warn ? "!" : "");
 		if (value_known(cell.value))
-			write_value(&pen, FIGURE_WIDTH, role, figures[i].format, cell.value);
+			write_value(&painter, FIGURE_WIDTH, role, figures[i].format, cell.value);
 		else
-			pen_right(&pen, ROLE_MUTED, quality_label(cell.value.quality));
-		pen_text(&pen, role, figures[i].label);
+			painter_right(&painter, ROLE_MUTED, quality_label(cell.value.quality));
+		painter_text(&painter, role, figures[i].label);
 	}
 }
 
@@ -212,11 +213,11 @@ void section_threads(struct page *page, const struct inspection *inspection)
 	for (size_t i = 0; i < snapshot->inspected_thread_count; i++) {
 		const struct task_sample *thread = &snapshot->inspected_threads[i];
 		struct value cpu_pct = thread->figures[FIGURE_CPU_SECONDS];
-		struct pen pen = page_next_line(page);
-		struct pen id = pen_take(&pen, ID_WIDTH);
+		struct painter painter = page_next_line(page);
+		struct painter id = painter_take(&painter, ID_WIDTH);
 
 		cpu_pct.number *= 100 / task_sample_seconds(thread, snapshot);
-		pen_printf(&id, ROLE_MUTED, "%7d", thread->id.tid);
-		write_share(pen, NAME_WIDTH, thread->name, cpu_pct, false);
+		painter_printf(&id, ROLE_MUTED, "%7d", thread->id.tid);
+		write_share(painter, NAME_WIDTH, thread->name, cpu_pct, false);
 	}
 }

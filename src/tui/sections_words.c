@@ -39,9 +39,9 @@ static void write_list(struct page *page, const char *title, enum role role,
 	if (sentences->count > 0)
 		page_heading(page, title);
 	for (size_t i = 0; i < sentences->count; i++) {
-		struct pen pen = pen_at(page->area, page->line);
+		struct painter painter = painter_at(page->area, page->line);
 
-		pen_repeat(&pen, ROLE_MUTED, GLYPH_BULLET, 1);
+		painter_repeat(&painter, ROLE_MUTED, GLYPH_BULLET, 1);
 		page_paragraph(page, BULLET_WIDTH, role, sentences->list[i]);
 	}
 }

@@ -30,7 +30,7 @@ struct setup {
 	struct pane pane;
 	struct menu menus[LIST_COUNT];
 	enum list focus;
-	struct lineup lineup;
+	struct column_picker picker;
 	struct editor search;
 
 	/* To go back to. */
@@ -43,9 +43,9 @@ static const struct column *column_at(const struct setup *setup, const struct ui
 				      enum list list, int index)
 {
 	if (list == LIST_SHOWN)
-		return setup->lineup.columns[index];
+		return setup->picker.columns[index];
 	return list == LIST_AVAILABLE
-		       ? lineup_candidate(ui->browser.catalog, setup->search.text, index)
+		       ? column_picker_candidate(ui->state.catalog, setup->search.text, index)
 		       : NULL;
 }
 
@@ -59,47 +59,50 @@ static bool lacks_room(const struct setup *setup, const struct column *column)
 	return grid_has_dropped(setup->pane.below, column);
 }
 
-static void draw_shown(const struct setup *setup, const struct ui *ui, int index, struct pen pen)
+static void draw_shown(const struct setup *setup, const struct ui *ui, int index,
+		       struct painter painter)
 {
 	const struct column *column = column_at(setup, ui, LIST_SHOWN, index);
 
-	if (lineup_is_unsupported(&ui->browser, column))
-		pen_right(&pen, ROLE_NOTE, " n/a ");
+	if (column_picker_is_unsupported(&ui->state, column))
+		painter_right(&painter, ROLE_NOTE, " n/a ");
 	else if (lacks_room(setup, column))
-		pen_right(&pen, ROLE_NOTE, " no room ");
-	pen_text(&pen, ROLE_STRONG, column->title);
+		painter_right(&painter, ROLE_NOTE, " no room ");
+	painter_text(&painter, ROLE_STRONG, column->title);
 }
 
 static void draw_available(const struct setup *setup, const struct ui *ui, int index,
-			   struct pen pen)
+			   struct painter painter)
 {
 	const struct column *column = column_at(setup, ui, LIST_AVAILABLE, index);
-	const bool unsupported = lineup_is_unsupported(&ui->browser, column);
+	const bool unsupported = column_picker_is_unsupported(&ui->state, column);
 
-	pen_text(&pen, ROLE_TEXT, lineup_find(&setup->lineup, column) < 0 ? "[ ] " : "[x] ");
+	painter_text(&painter, ROLE_TEXT,
+		     column_picker_find(&setup->picker, column) < 0 ? "[ ] " : "[x] ");
 
-	const bool wide = pen_room(&pen) >= TITLE_WIDTH + ID_WIDTH + HELP_MIN_WIDTH;
+	const bool wide = painter_room(&painter) >= TITLE_WIDTH + ID_WIDTH + HELP_MIN_WIDTH;
 
 	if (unsupported)
-		pen_right(&pen, ROLE_NOTE, " n/a ");
+		painter_right(&painter, ROLE_NOTE, " n/a ");
 
-	struct pen title = pen_take(&pen, TITLE_WIDTH);
-	struct pen id = pen_take(&pen, ID_WIDTH);
+	struct painter title = painter_take(&painter, TITLE_WIDTH);
+	struct painter id = painter_take(&painter, ID_WIDTH);
 
 	title.end--;
-	pen_text(&title, unsupported ? ROLE_MUTED : ROLE_STRONG, column->title);
-	pen_text(&id, unsupported ? ROLE_MUTED : ROLE_TEXT, column->id);
+	painter_text(&title, unsupported ? ROLE_MUTED : ROLE_STRONG, column->title);
+	painter_text(&id, unsupported ? ROLE_MUTED : ROLE_TEXT, column->id);
 	if (wide)
-		pen_text(&pen, ROLE_MUTED, column->help);
+		painter_text(&painter, ROLE_MUTED, column->help);
 }
 
-static void draw_theme(const struct setup *setup, const struct ui *ui, int index, struct pen pen)
+static void draw_theme(const struct setup *setup, const struct ui *ui, int index,
+		       struct painter painter)
 {
 	(void)setup;
-	pen_text(&pen, ROLE_TEXT, theme_name(themes_at(ui->options->themes, index)));
+	painter_text(&painter, ROLE_TEXT, theme_name(themes_at(ui->options->themes, index)));
 }
 
-static void draw_heading(const struct setup *setup, enum list list, struct pen pen)
+static void draw_heading(const struct setup *setup, enum list list, struct painter painter)
 {
 	static const char *const titles[LIST_COUNT] = { "Shown", "Available", "Theme" };
 	const struct menu *menu = &setup->menus[list];
@@ -108,20 +111,20 @@ static void draw_heading(const struct setup *setup, enum list list, struct pen p
 
 	snprintf(place, sizeof(place), " %d/%d ", min_int(menu->position + 1, menu->count),
 		 menu->count);
-	pen_fill(pen, role);
-	pen_printf(&pen, role, "  %s", titles[list]);
-	pen_right(&pen, role, place);
+	painter_fill(painter, role);
+	painter_printf(&painter, role, "  %s", titles[list]);
+	painter_right(&painter, role, place);
 	if (list == LIST_AVAILABLE && setup->search.text[0])
-		pen_printf(&pen, role, " with '%s'", setup->search.text);
+		painter_printf(&painter, role, " with '%s'", setup->search.text);
 	else if (list == LIST_AVAILABLE)
-		pen_whole(&pen, role, " (type to search)");
+		painter_whole(&painter, role, " (type to search)");
 }
 
 static void draw_lists(struct setup *setup, const struct ui *ui, struct area area)
 {
 	static void (*const draw_entry[LIST_COUNT])(const struct setup *, const struct ui *, int,
-						    struct pen) = { draw_shown, draw_available,
-								    draw_theme };
+						    struct painter) = { draw_shown, draw_available,
+									draw_theme };
 	const int rest = area.width - SHOWN_WIDTH - THEMES_WIDTH - 2;
 	const int widths[LIST_COUNT] = { SHOWN_WIDTH, rest, THEMES_WIDTH };
 	const bool beside = area.width >= SIDE_BY_SIDE_FROM;
@@ -139,7 +142,7 @@ static void draw_lists(struct setup *setup, const struct ui *ui, struct area are
 
 		const int end = menu_fit(menu, area_below(part, 1));
 
-		draw_heading(setup, list, pen_at(part, 0));
+		draw_heading(setup, list, painter_at(part, 0));
 		for (int i = menu->top; i < end; i++)
 			draw_entry[list](setup, ui, i, menu_line(menu, i, list == setup->focus));
 	}
@@ -148,9 +151,9 @@ static void draw_lists(struct setup *setup, const struct ui *ui, struct area are
 static const char *caveat_on(const struct setup *setup, const struct ui *ui,
 			     const struct column *column)
 {
-	if (!lineup_is_unsupported(&ui->browser, column))
+	if (!column_picker_is_unsupported(&ui->state, column))
 		return lacks_room(setup, column) ? "The window is too narrow for it." : "";
-	if (column->field != FIELD_NONE || !view_has_tasks(ui->browser.sheet->view))
+	if (column->field != FIELD_NONE || !view_has_tasks(ui->state.table->view))
 		return "These rows do not have it.";
 	return ui->player.playback ? "The recording does not have it."
 				   : "It cannot be measured here.";
@@ -159,19 +162,20 @@ static const char *caveat_on(const struct setup *setup, const struct ui *ui,
 static void draw_description(const struct setup *setup, const struct ui *ui, struct area area)
 {
 	const struct column *column = highlighted(setup, ui);
-	struct pen pen = pen_at(area, 0);
+	struct painter painter = painter_at(area, 0);
 
 	if (setup->focus == LIST_THEMES) {
-		pen_text(&pen, ROLE_ACCENT, theme_name(ui->theme));
-		pen_paragraph(area, 1, ROLE_TEXT,
-			      "Each theme shows as you move to it. In the table, W saves the "
-			      "columns and the theme for later runs.");
+		painter_text(&painter, ROLE_ACCENT, theme_name(ui->theme));
+		painter_paragraph(area, 1, ROLE_TEXT,
+				  "Each theme shows as you move to it. In the table, W saves the "
+				  "columns and the theme for later runs.");
 	} else if (!column) {
-		pen_printf(&pen, ROLE_WARNING, "No column contains '%s'.", setup->search.text);
+		painter_printf(&painter, ROLE_WARNING, "No column contains '%s'.",
+			       setup->search.text);
 	} else {
-		pen_printf(&pen, ROLE_ACCENT, "%s  ", column->id);
-		pen_text(&pen, ROLE_NOTE, caveat_on(setup, ui, column));
-		pen_paragraph(area, 1, ROLE_TEXT, column->help);
+		painter_printf(&painter, ROLE_ACCENT, "%s  ", column->id);
+		painter_text(&painter, ROLE_NOTE, caveat_on(setup, ui, column));
+		painter_paragraph(area, 1, ROLE_TEXT, column->help);
 	}
 }
 
@@ -202,30 +206,30 @@ static void list_candidates(struct setup *setup, const struct ui *ui, const stru
 			menu->position = menu->count;
 }
 
-static void apply_lineup(struct setup *setup, struct ui *ui, int position)
+static void apply_column_picker(struct setup *setup, struct ui *ui, int position)
 {
 	struct menu *shown = &setup->menus[LIST_SHOWN];
 
-	shown->count = setup->lineup.count;
+	shown->count = setup->picker.count;
 	shown->position = clamp_int(position, 0, shown->count - 1);
-	browser_set_columns(&ui->browser, setup->lineup.columns, setup->lineup.count);
+	view_state_set_columns(&ui->state, setup->picker.columns, setup->picker.count);
 }
 
 static void toggle_column(struct ui *ui, int key)
 {
 	struct setup *setup = (struct setup *)ui->top;
 	const struct column *column = highlighted(setup, ui);
-	const int index = lineup_find(&setup->lineup, column);
+	const int index = column_picker_find(&setup->picker, column);
 	const int position = setup->menus[LIST_SHOWN].position;
 
 	if (!column || (index < 0 && key == KEY_DC))
 		return;
-	if (index < 0 && lineup_insert(&setup->lineup, position + 1, column))
-		apply_lineup(setup, ui, position + 1);
+	if (index < 0 && column_picker_insert(&setup->picker, position + 1, column))
+		apply_column_picker(setup, ui, position + 1);
 	else if (index < 0)
 		ui_say(ui, "A table has at most %d columns.", TABLE_MAX_COLUMNS);
-	else if (lineup_remove(&setup->lineup, index))
-		apply_lineup(setup, ui, position - (index < position));
+	else if (column_picker_remove(&setup->picker, index))
+		apply_column_picker(setup, ui, position - (index < position));
 	else
 		ui_say(ui, "The last column has to stay.");
 
@@ -239,13 +243,13 @@ static void toggle_column(struct ui *ui, int key)
 static void shift_column(struct ui *ui, int key)
 {
 	struct setup *setup = (struct setup *)ui->top;
-	const int index = lineup_find(&setup->lineup, highlighted(setup, ui));
+	const int index = column_picker_find(&setup->picker, highlighted(setup, ui));
 	const int step = key == '[' || key == '-' || key == KEY_F(7) ? -1 : 1;
 
 	if (index < 0)
 		ui_say(ui, "Highlight a column that is shown to move it.");
-	else if (lineup_shift(&setup->lineup, index, step))
-		apply_lineup(setup, ui, index + step);
+	else if (column_picker_shift(&setup->picker, index, step))
+		apply_column_picker(setup, ui, index + step);
 }
 
 static void change_list(struct ui *ui, int key)
@@ -260,9 +264,9 @@ static void cancel(struct ui *ui, int key)
 {
 	const struct setup *setup = (const struct setup *)ui->top;
 
-	ui->browser.query = setup->query;
-	ui->browser.custom = setup->custom;
-	browser_apply(&ui->browser);
+	ui->state.query = setup->query;
+	ui->state.custom = setup->custom;
+	view_state_apply(&ui->state);
 	ui_set_theme(ui, setup->theme);
 	ui_close_pane(ui, key);
 }
@@ -332,10 +336,10 @@ void setup_open(struct ui *ui, int key)
 		.draw = draw,
 		.input = take_input,
 	};
-	const struct sheet *sheet = ui->browser.sheet;
+	const struct table *table = ui->state.table;
 
 	(void)key;
-	if (!sheet || sheet->column_count == 0) {
+	if (!table || table->column_count == 0) {
 		ui_say(ui, "There is no table yet.");
 		return;
 	}
@@ -343,13 +347,13 @@ void setup_open(struct ui *ui, int key)
 	struct setup *setup = xcalloc(1, sizeof(*setup));
 
 	setup->pane.ops = &ops;
-	setup->query = ui->browser.query;
-	setup->custom = ui->browser.custom;
+	setup->query = ui->state.query;
+	setup->custom = ui->state.custom;
 	setup->theme = ui->theme;
-	lineup_init(&setup->lineup, sheet);
-	setup->menus[LIST_SHOWN].count = setup->lineup.count;
+	column_picker_init(&setup->picker, table);
+	setup->menus[LIST_SHOWN].count = setup->picker.count;
 	/* What is added goes after the highlighted column. */
-	setup->menus[LIST_SHOWN].position = max_int((int)browser_end_of_figures(sheet) - 1, 0);
+	setup->menus[LIST_SHOWN].position = max_int((int)view_state_end_of_figures(table) - 1, 0);
 	list_candidates(setup, ui, NULL);
 	list_themes(&setup->menus[LIST_THEMES], ui);
 	ui_push(ui, &setup->pane);

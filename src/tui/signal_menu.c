@@ -17,7 +17,7 @@ struct signal_menu {
 	struct pane pane;
 	struct menu menu;
 	struct editor typed;
-	struct recipient recipient;
+	struct process_handle handle;
 	pid_t thread; /* The one that was selected, or 0. */
 	char name[NAME_MAX_BYTES + 1];
 	char user[NAME_MAX_BYTES + 1];
@@ -28,12 +28,12 @@ static bool names_no_signal(const struct signal_menu *self)
 	return self->typed.text[0] && signals_find(self->typed.text) < 0;
 }
 
-static void draw_title(const struct signal_menu *self, struct pen pen)
+static void draw_title(const struct signal_menu *self, struct painter painter)
 {
 	char pid[PHRASE_SIZE];
 	char user[PHRASE_SIZE];
 
-	snprintf(pid, sizeof(pid), "PID %d", (int)self->recipient.pid);
+	snprintf(pid, sizeof(pid), "PID %d", (int)self->handle.pid);
 	snprintf(user, sizeof(user), "user %s", self->user);
 
 	const struct part parts[] = {
@@ -43,45 +43,45 @@ static void draw_title(const struct signal_menu *self, struct pen pen)
 		{ user, ROLE_HEADING, 2, NAME_MAX_WIDTH },
 	};
 
-	pen_fill(pen, ROLE_HEADING);
-	pen_take(&pen, 2);
-	pen_parts(pen, parts, ARRAY_LENGTH(parts));
+	painter_fill(painter, ROLE_HEADING);
+	painter_take(&painter, 2);
+	painter_parts(painter, parts, ARRAY_LENGTH(parts));
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
 	struct signal_menu *self = (struct signal_menu *)pane;
-	struct pen note = pen_at(area_indent(body, 2), 1);
+	struct painter note = painter_at(area_indent(body, 2), 1);
 	const int end = menu_fit(&self->menu, area_below(body, 2));
 
 	(void)ui;
-	draw_title(self, pen_at(body, 0));
-	if (recipient_has_exited(&self->recipient))
-		pen_text(&note, ROLE_ALARM, "It has exited.");
+	draw_title(self, painter_at(body, 0));
+	if (process_handle_has_exited(&self->handle))
+		painter_text(&note, ROLE_ALARM, "It has exited.");
 	else if (self->thread)
-		pen_printf(&note, ROLE_WARNING,
-			   "The signal goes to the whole process, not to thread %d alone.",
-			   (int)self->thread);
+		painter_printf(&note, ROLE_WARNING,
+			       "The signal goes to the whole process, not to thread %d alone.",
+			       (int)self->thread);
 	else
-		pen_text(&note, ROLE_MUTED, "Choose one, or type its name or number.");
+		painter_text(&note, ROLE_MUTED, "Choose one, or type its name or number.");
 	for (int i = self->menu.top; i < end; i++) {
 		const struct signal_info info = signals_at(i);
-		struct pen pen = menu_line(&self->menu, i, !names_no_signal(self));
+		struct painter painter = menu_line(&self->menu, i, !names_no_signal(self));
 
-		pen_printf(&pen, ROLE_TEXT, "%2d  ", info.number);
-		pen_printf(&pen, ROLE_STRONG, "%-10s", info.name);
-		pen_text(&pen, ROLE_MUTED, info.meaning);
+		painter_printf(&painter, ROLE_TEXT, "%2d  ", info.number);
+		painter_printf(&painter, ROLE_STRONG, "%-10s", info.name);
+		painter_text(&painter, ROLE_MUTED, info.meaning);
 	}
 }
 
-static void draw_footer(struct pane *pane, struct ui *ui, struct pen pen)
+static void draw_footer(struct pane *pane, struct ui *ui, struct painter painter)
 {
 	const struct signal_menu *self = (const struct signal_menu *)pane;
 	char label[PHRASE_SIZE];
 
 	snprintf(label, sizeof(label), "Signal [%s]",
 		 names_no_signal(self) ? "?" : signals_at(self->menu.position).name);
-	prompt_draw(ui, pen, label, &self->typed);
+	prompt_draw(ui, painter, label, &self->typed);
 }
 
 static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
@@ -107,14 +107,14 @@ static void send_signal(struct ui *ui, int key)
 {
 	const struct signal_menu *self = (const struct signal_menu *)ui->top;
 	const struct signal_info info = signals_at(self->menu.position);
-	const int pid = self->recipient.pid;
+	const int pid = self->handle.pid;
 
 	if (names_no_signal(self)) {
 		ui_say(ui, "There is no signal '%s'.", self->typed.text);
 		return;
 	}
 
-	const int status = recipient_signal(&self->recipient, info.number);
+	const int status = process_handle_signal(&self->handle, info.number);
 
 	if (status == 0)
 		ui_report(ui, "Sent %s to %s (%d).", info.name, self->name, pid);
@@ -127,7 +127,7 @@ static void send_signal(struct ui *ui, int key)
 static void release(struct pane *pane, struct ui *ui)
 {
 	(void)ui;
-	recipient_close(&((struct signal_menu *)pane)->recipient);
+	process_handle_close(&((struct signal_menu *)pane)->handle);
 }
 
 /* NULL if a signal can be sent to it. */
@@ -169,10 +169,10 @@ void signal_menu_open(struct ui *ui, int key)
 		.input = take_input,
 		.release = release,
 	};
-	const struct row *row = browser_selected(&ui->browser);
+	const struct row *row = view_state_selected(&ui->state);
 	const char *objection = ui->options->readonly ? "Sending signals is forbidden (--readonly)."
 						      : objection_to(row);
-	struct recipient recipient;
+	struct process_handle handle;
 
 	(void)key;
 	if (ui_refuse_in_replay(ui, "Sending a signal"))
@@ -181,7 +181,7 @@ void signal_menu_open(struct ui *ui, int key)
 		ui_say(ui, "%s", objection);
 		return;
 	}
-	if (recipient_open(&recipient, row->id.pid, row->id.tid, row->id.start_ticks) < 0) {
+	if (process_handle_open(&handle, row->id.pid, row->id.tid, row->id.start_ticks) < 0) {
 		ui_say(ui, "%s has exited.", row->name);
 		return;
 	}
@@ -190,8 +190,8 @@ void signal_menu_open(struct ui *ui, int key)
 
 	self->pane.ops = &ops;
 	self->menu.count = signals_count();
-	self->recipient = recipient;
+	self->handle = handle;
 	describe(self, row);
-	browser_select(&ui->browser, ui->browser.position);
+	view_state_select(&ui->state, ui->state.position);
 	ui_push(ui, &self->pane);
 }

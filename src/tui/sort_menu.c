@@ -10,48 +10,48 @@ struct sort_menu {
 	int title_width, id_width;
 };
 
-static void draw_entry(const struct sort_menu *menu, const struct browser *browser, int index)
+static void draw_entry(const struct sort_menu *menu, const struct view_state *state, int index)
 {
-	const struct column *column = catalog_column(browser->catalog, index);
-	struct pen pen = menu_line(&menu->list, index, true);
-	struct pen title = pen_take(&pen, menu->title_width + 2);
-	struct pen id = pen_take(&pen, menu->id_width + 2);
+	const struct column *column = catalog_column(state->catalog, index);
+	struct painter painter = menu_line(&menu->list, index, true);
+	struct painter title = painter_take(&painter, menu->title_width + 2);
+	struct painter id = painter_take(&painter, menu->id_width + 2);
 
-	pen_text(&title, ROLE_STRONG, column->title);
-	pen_text(&id, ROLE_TEXT, column->id);
-	pen_text(&pen, ROLE_MUTED, column->help);
+	painter_text(&title, ROLE_STRONG, column->title);
+	painter_text(&id, ROLE_TEXT, column->id);
+	painter_text(&painter, ROLE_MUTED, column->help);
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
 	struct sort_menu *menu = (struct sort_menu *)pane;
-	const struct column *chosen = catalog_column(ui->browser.catalog, menu->list.position);
-	struct pen pen = pen_at(body, 0);
+	const struct column *chosen = catalog_column(ui->state.catalog, menu->list.position);
+	struct painter painter = painter_at(body, 0);
 	struct area list = area_below(body, 1);
 	char place[32];
 
 	snprintf(place, sizeof(place), "%d of %d ", menu->list.position + 1, menu->list.count);
-	pen_fill(pen, ROLE_HEADING);
-	pen_text(&pen, ROLE_HEADING, "  Sort by ");
-	pen_right(&pen, ROLE_HEADING, place);
+	painter_fill(painter, ROLE_HEADING);
+	painter_text(&painter, ROLE_HEADING, "  Sort by ");
+	painter_right(&painter, ROLE_HEADING, place);
 
 	if (body.height >= DESCRIPTION_FROM_HEIGHT) {
 		list.height -= DESCRIPTION_LINES + 1;
-		pen_paragraph(area_indent(body, 2), body.height - DESCRIPTION_LINES, ROLE_TEXT,
-			      chosen->help);
+		painter_paragraph(area_indent(body, 2), body.height - DESCRIPTION_LINES, ROLE_TEXT,
+				  chosen->help);
 	}
 
 	const int end = menu_fit(&menu->list, list);
 
 	for (int i = menu->list.top; i < end; i++)
-		draw_entry(menu, &ui->browser, i);
+		draw_entry(menu, &ui->state, i);
 }
 
 static void choose(struct ui *ui, int key)
 {
 	const struct sort_menu *menu = (const struct sort_menu *)ui->top;
 
-	browser_sort_by(&ui->browser, catalog_column(ui->browser.catalog, menu->list.position));
+	view_state_sort_by(&ui->state, catalog_column(ui->state.catalog, menu->list.position));
 	ui_close_pane(ui, key);
 }
 
@@ -82,11 +82,10 @@ void sort_menu_open(struct ui *ui, int key)
 	const struct column *column;
 
 	(void)key;
-	for (; (column = catalog_column(ui->browser.catalog, menu->list.count));
-	     menu->list.count++) {
+	for (; (column = catalog_column(ui->state.catalog, menu->list.count)); menu->list.count++) {
 		menu->title_width = max_int(menu->title_width, text_width(column->title));
 		menu->id_width = max_int(menu->id_width, text_width(column->id));
-		if (column == ui->browser.query.sort)
+		if (column == ui->state.query.sort)
 			menu->list.position = menu->list.count;
 	}
 	menu->pane.ops = &ops;

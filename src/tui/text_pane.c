@@ -6,23 +6,23 @@
 /* Keys can come faster than drawings, which alone know the length. */
 #define SCROLL_MAX_LINES (1 << 24)
 
-struct pen page_next_line(struct page *page)
+struct painter page_next_line(struct page *page)
 {
-	return pen_at(page->area, page->line++);
+	return painter_at(page->area, page->line++);
 }
 
 void page_heading(struct page *page, const char *title)
 {
 	page->line++;
 
-	struct pen pen = page_next_line(page);
+	struct painter painter = page_next_line(page);
 
-	pen_text(&pen, ROLE_ACCENT, title);
+	painter_text(&painter, ROLE_ACCENT, title);
 }
 
 void page_paragraph(struct page *page, int indent, enum role role, const char *text)
 {
-	page->line += pen_paragraph(area_indent(page->area, indent), page->line, role, text);
+	page->line += painter_paragraph(area_indent(page->area, indent), page->line, role, text);
 }
 
 void scroll_fit(struct scroll *scroll, int height, int length)
@@ -39,11 +39,11 @@ bool scroll_move(struct scroll *scroll, int key)
 	return lines != 0;
 }
 
-void scroll_draw_place(const struct scroll *scroll, struct pen *pen, enum role role)
+void scroll_draw_place(const struct scroll *scroll, struct painter *painter, enum role role)
 {
 	char place[48];
 
 	snprintf(place, sizeof(place), "lines %d-%d of %d ", scroll->top + 1,
 		 min_int(scroll->top + scroll->height, scroll->length), scroll->length);
-	pen_right(pen, role, place);
+	painter_right(painter, role, place);
 }

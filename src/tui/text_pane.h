@@ -11,7 +11,7 @@ struct page {
 	int line; /* The next to be written. Negative above the area. */
 };
 
-struct pen page_next_line(struct page *page);
+struct painter page_next_line(struct page *page);
 void page_heading(struct page *page, const char *title); /* After a blank line. */
 void page_paragraph(struct page *page, int indent, enum role role, const char *text);
 
@@ -24,7 +24,7 @@ struct scroll {
 void scroll_fit(struct scroll *scroll, int height, int length); /* Before each drawing. */
 bool scroll_move(struct scroll *scroll, int key); /* Returns whether it is a key for that. */
 
-/* "lines 1-22 of 90", at the pen's right end. */
-void scroll_draw_place(const struct scroll *scroll, struct pen *pen, enum role role);
+/* "lines 1-22 of 90", at the painter's right end. */
+void scroll_draw_place(const struct scroll *scroll, struct painter *painter, enum role role);
 
 #endif

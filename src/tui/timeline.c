@@ -18,15 +18,15 @@ static size_t rescale(size_t place, size_t from, size_t to)
 	return from > 1 ? (place * (to - 1) + (from - 1) / 2) / (from - 1) : 0;
 }
 
-static void draw_status(const struct player *player, struct pen pen)
+static void draw_status(const struct player *player, struct painter painter)
 {
-	const struct sheet *sheet = player->browser->sheet;
+	const struct table *table = player->state->table;
 	char time[CLOCK_TEXT_SIZE] = "";
 	char place[PHRASE_SIZE];
 	char state[PHRASE_SIZE];
 
-	if (sheet)
-		header_time(sheet->snapshot->wall_time_ns, TIME_IN_FULL, time);
+	if (table)
+		header_time(table->snapshot->wall_time_ns, TIME_IN_FULL, time);
 	snprintf(place, sizeof(place), "sample %zu of %zu", player->position + 1, player->count);
 	snprintf(state, sizeof(state), player->speed == 1 ? "%s" : "%s %gx",
 		 player->playing ? "playing" : "paused", player->speed);
@@ -39,23 +39,23 @@ static void draw_status(const struct player *player, struct pen pen)
 		{ state, player->playing ? ROLE_GOOD : ROLE_NOTE, 2, 0 },
 	};
 
-	pen_parts(pen, parts, ARRAY_LENGTH(parts));
+	painter_parts(painter, parts, ARRAY_LENGTH(parts));
 }
 
 /* The most that was stalled within each cell. The caller frees them. */
 static struct value *measure_cells(const struct player *player, size_t cells)
 {
 	size_t count;
-	const struct stretch *stretches = playback_stretches(player->playback, &count);
+	const struct segment *segments = playback_segments(player->playback, &count);
 	struct value *heights = xcalloc(cells, sizeof(*heights));
 
 	for (size_t cell = 0; cell < cells; cell++)
 		heights[cell] = value_absent(QUALITY_PENDING);
-	for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
-		const struct value stalled = stretch->worst_stalled_cpus;
-		const size_t first = rescale(stretch->first, player->count, cells);
-		const size_t end = stretch + 1 < stretches + count
-					   ? rescale(stretch[1].first, player->count, cells)
+	for (const struct segment *segment = segments; segment < segments + count; segment++) {
+		const struct value stalled = segment->worst_stalled_cpus;
+		const size_t first = rescale(segment->first, player->count, cells);
+		const size_t end = segment + 1 < segments + count
+					   ? rescale(segment[1].first, player->count, cells)
 					   : cells;
 
 		for (size_t cell = first; cell < cells && (cell == first || cell < end); cell++)
@@ -66,7 +66,7 @@ static struct value *measure_cells(const struct player *player, size_t cells)
 	return heights;
 }
 
-static const struct stretch *peak_in(const struct player *player, size_t cell, size_t cells)
+static const struct segment *peak_in(const struct player *player, size_t cell, size_t cells)
 {
 	for (size_t i = 0; i < player->peaks.count; i++)
 		if (rescale(player->peaks.list[i]->worst, player->count, cells) == cell)
@@ -74,9 +74,9 @@ static const struct stretch *peak_in(const struct player *player, size_t cell, s
 	return NULL;
 }
 
-static void draw_track(const struct player *player, struct pen pen)
+static void draw_track(const struct player *player, struct painter painter)
 {
-	const size_t cells = (size_t)pen_room(&pen);
+	const size_t cells = (size_t)painter_room(&painter);
 	const double worst =
 		player->peaks.count > 0 ? player->peaks.list[0]->worst_stalled_cpus.number : 0;
 	const double ceiling = fmax(worst, MIN_CEILING_CPUS);
@@ -86,46 +86,46 @@ static void draw_track(const struct player *player, struct pen pen)
 		const double share = fmin(fmax(heights[cell].number / ceiling, 0), 1);
 
 		if (cell == rescale(player->position, player->count, cells))
-			pen_repeat(&pen, ROLE_TAB, GLYPH_PLAYHEAD, 1);
+			painter_repeat(&painter, ROLE_TAB, GLYPH_PLAYHEAD, 1);
 		else if (peak_in(player, cell, cells))
-			pen_text(&pen, ROLE_ALARM, MARK_PEAK);
+			painter_text(&painter, ROLE_ALARM, MARK_PEAK);
 		else if (!value_known(heights[cell]))
-			pen_repeat(&pen, ROLE_FADED, GLYPH_BAR_EMPTY, 1);
+			painter_repeat(&painter, ROLE_FADED, GLYPH_BAR_EMPTY, 1);
 		else
-			pen_repeat(&pen, ROLE_BAR,
-				   GLYPH_SPARK + (int)lround(share * (SPARK_LEVELS - 1)), 1);
+			painter_repeat(&painter, ROLE_BAR,
+				       GLYPH_SPARK + (int)lround(share * (SPARK_LEVELS - 1)), 1);
 	}
 	free(heights);
 }
 
-static void draw_ends(const struct player *player, struct pen *pen)
+static void draw_ends(const struct player *player, struct painter *painter)
 {
 	size_t count;
-	const struct stretch *stretches = playback_stretches(player->playback, &count);
+	const struct segment *segments = playback_segments(player->playback, &count);
 	const struct moment_frame frame = player_frame(player);
 	const enum time_form form =
 		frame.to_ns >= frame.from_ns + DAY_NS ? TIME_OF_YEAR : TIME_OF_DAY;
 	char time[CLOCK_TEXT_SIZE];
 
-	pen_printf(pen, ROLE_MUTED, "%s ", header_time(stretches[0].from_ns, form, time));
-	pen_right(pen, ROLE_MUTED, header_time(stretches[count - 1].to_ns, form, time));
-	pen->end--;
+	painter_printf(painter, ROLE_MUTED, "%s ", header_time(segments[0].from_ns, form, time));
+	painter_right(painter, ROLE_MUTED, header_time(segments[count - 1].to_ns, form, time));
+	painter->end--;
 }
 
 int timeline_draw(struct ui *ui, struct area area)
 {
-	struct pen pen = pen_at(area, 1);
+	struct painter painter = painter_at(area, 1);
 
 	ui->track = (struct area){ 0 };
 	if (area.height < STATUS_MIN_LINES)
 		return 0;
-	draw_status(&ui->player, pen_at(area, 0));
+	draw_status(&ui->player, painter_at(area, 0));
 	if (area.height < TRACK_MIN_LINES)
 		return 1;
 	if (area.width >= LABELS_MIN_WIDTH)
-		draw_ends(&ui->player, &pen);
-	ui->track = (struct area){ pen.x, pen.y, pen_room(&pen), 1 };
-	draw_track(&ui->player, pen);
+		draw_ends(&ui->player, &painter);
+	ui->track = (struct area){ painter.x, painter.y, painter_room(&painter), 1 };
+	draw_track(&ui->player, painter);
 	return 2;
 }
 
@@ -136,7 +136,7 @@ bool timeline_click(struct ui *ui, int x, int y)
 
 	struct player *player = &ui->player;
 	const size_t cell = (size_t)(x - ui->track.x), cells = (size_t)ui->track.width;
-	const struct stretch *peak = peak_in(player, cell, cells);
+	const struct segment *peak = peak_in(player, cell, cells);
 
 	player_go(player, peak ? peak->worst : rescale(cell, cells, player->count));
 	return true;

@@ -54,7 +54,7 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 		if (options->refreshes > 0 && refreshes >= options->refreshes)
 			break;
 		if (!options->playback)
-			watches[WATCH_SOURCE].fd = ui->browser.frozen ? -1 : options->source->fd;
+			watches[WATCH_SOURCE].fd = ui->state.frozen ? -1 : options->source->fd;
 		if (poll(watches, WATCH_COUNT, more_keys ? 0 : player_timeout_ms(&ui->player)) <
 		    0) {
 			if (errno == EINTR)
@@ -73,8 +73,8 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 			break;
 		if (watches[WATCH_INPUT].revents || more_keys)
 			more_keys = take_keys(ui);
-		if (watches[WATCH_SOURCE].revents && !ui->browser.frozen
-			    ? browser_refresh(&ui->browser)
+		if (watches[WATCH_SOURCE].revents && !ui->state.frozen
+			    ? view_state_refresh(&ui->state)
 			    : player_tick(&ui->player))
 			refreshes++;
 	}

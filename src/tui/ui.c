@@ -36,9 +36,9 @@ void ui_init(struct ui *ui, const struct tui_options *options)
 {
 	*ui = (struct ui){ .options = options };
 	ui_set_theme(ui, options->theme);
-	browser_init(&ui->browser, options);
+	view_state_init(&ui->state, options);
 	if (options->playback)
-		player_init(&ui->player, options, &ui->browser);
+		player_init(&ui->player, options, &ui->state);
 	grid_open(ui);
 	mention_warnings(ui);
 }
@@ -47,14 +47,14 @@ void ui_finish(struct ui *ui)
 {
 	while (ui->top)
 		ui_pop(ui);
-	browser_finish(&ui->browser);
-	journal_release(&ui->journal);
+	view_state_finish(&ui->state);
+	message_log_release(&ui->message_log);
 }
 
 void ui_set_theme(struct ui *ui, const struct theme *theme)
 {
 	if (theme != ui->theme)
-		pen_set_theme(theme);
+		painter_set_theme(theme);
 	ui->theme = theme;
 }
 
@@ -92,7 +92,7 @@ void ui_report(struct ui *ui, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(ui->message, sizeof(ui->message), format, arguments);
 	va_end(arguments);
-	journal_add(&ui->journal, ui->message);
+	message_log_add(&ui->message_log, ui->message);
 }
 
 bool ui_refuse_in_replay(struct ui *ui, const char *what)
@@ -102,11 +102,11 @@ bool ui_refuse_in_replay(struct ui *ui, const char *what)
 	return ui->player.playback != NULL;
 }
 
-void ui_add_target(struct ui *ui, int start_x, const struct pen *pen, int key)
+void ui_add_target(struct ui *ui, int start_x, const struct painter *painter, int key)
 {
 	if (ui->target_count < UI_MAX_TARGETS)
 		ui->targets[ui->target_count++] =
-			(struct target){ { start_x, pen->y, pen->x - start_x, 1 }, key };
+			(struct target){ { start_x, painter->y, painter->x - start_x, 1 }, key };
 }
 
 void ui_quit(struct ui *ui, int key)
@@ -202,42 +202,43 @@ static int gap_between(const struct action *buttons, size_t count, int room)
 	return width > room && room <= CROWDED_MAX_WIDTH ? 1 : 2;
 }
 
-static void draw_buttons(struct ui *ui, struct pen pen)
+static void draw_buttons(struct ui *ui, struct painter painter)
 {
 	struct action buttons[MAX_BUTTONS];
 	const size_t count = list_buttons(ui, buttons);
-	const int gap = gap_between(buttons, count, pen_room(&pen));
+	const int gap = gap_between(buttons, count, painter_room(&painter));
 
 	for (size_t i = 0; i < count; i++) {
 		const struct action *action = &buttons[i];
-		const int start = pen.x;
+		const int start = painter.x;
 		char name[KEY_NAME_SIZE];
 
 		if (button_width(action, 0) + width_reserved_after(buttons, i, count, gap) >
-		    pen_room(&pen))
+		    painter_room(&painter))
 			continue;
-		pen_text(&pen, ROLE_KEY, input_key_name(action->keys[0], name));
-		pen_printf(&pen, ROLE_KEY_LABEL, " %s", action->label);
-		ui_add_target(ui, start, &pen, action->keys[0]);
-		pen_take(&pen, gap);
+		painter_text(&painter, ROLE_KEY, input_key_name(action->keys[0], name));
+		painter_printf(&painter, ROLE_KEY_LABEL, " %s", action->label);
+		ui_add_target(ui, start, &painter, action->keys[0]);
+		painter_take(&painter, gap);
 	}
 	if (ui->top->ops->draw_status)
-		ui->top->ops->draw_status(ui->top, &pen);
+		ui->top->ops->draw_status(ui->top, &painter);
 }
 
-static void draw_key_bar(struct ui *ui, struct pen pen)
+static void draw_key_bar(struct ui *ui, struct painter painter)
 {
 	const struct pane_ops *ops = ui->top->ops;
 
 	if (ops->draw_footer) {
-		int width = pen_room(&pen);
+		int width = painter_room(&painter);
 
 		for (const struct action *action = ops->actions; action->run; action++)
 			width -= action->label ? button_width(action, 2) : 0;
-		ops->draw_footer(ui->top, ui, pen_take(&pen, max_int(width, FOOTER_MIN_WIDTH)));
-		pen_take(&pen, 2);
+		ops->draw_footer(ui->top, ui,
+				 painter_take(&painter, max_int(width, FOOTER_MIN_WIDTH)));
+		painter_take(&painter, 2);
 	}
-	draw_buttons(ui, pen);
+	draw_buttons(ui, painter);
 }
 
 static void draw_panes(struct pane *pane, struct ui *ui, struct area body)
@@ -260,13 +261,13 @@ static int draw_message(struct ui *ui, struct area body)
 	if (!ui->message[0] || body.height < 1)
 		return 0;
 
-	const int lines =
-		pen_paragraph((struct area){ .width = body.width }, 0, ROLE_WARNING, ui->message);
-	struct pen pen = pen_at(body, body.height - 1);
+	const int lines = painter_paragraph((struct area){ .width = body.width }, 0, ROLE_WARNING,
+					    ui->message);
+	struct painter painter = painter_at(body, body.height - 1);
 
 	if (lines > 1 && lines <= body.height / 3)
-		return pen_paragraph(body, body.height - lines, ROLE_WARNING, ui->message);
-	pen_text(&pen, ROLE_WARNING, ui->message);
+		return painter_paragraph(body, body.height - lines, ROLE_WARNING, ui->message);
+	painter_text(&painter, ROLE_WARNING, ui->message);
 	return 1;
 }
 
@@ -286,9 +287,9 @@ void ui_draw(struct ui *ui)
 	erase();
 	ui->target_count = 0;
 	ui->cursor_shown = false;
-	if (ui->browser.sheet)
-		journal_add_notes(&ui->journal, ui->browser.sheet->snapshot);
-	if (ui->browser.frozen)
+	if (ui->state.table)
+		message_log_add_notes(&ui->message_log, ui->state.table->snapshot);
+	if (ui->state.frozen)
 		body = area_below(body, header_draw_frozen(ui, body));
 	if (ui->player.playback && background_of(ui->top)->ops->replays)
 		body = area_below(body, timeline_draw(ui, body));
@@ -297,7 +298,7 @@ void ui_draw(struct ui *ui)
 	body.height -= draw_message(ui, body);
 	draw_panes(ui->top, ui, body);
 	if (has_key_bar)
-		draw_key_bar(ui, pen_at(screen, LINES - 1));
+		draw_key_bar(ui, painter_at(screen, LINES - 1));
 	leaveok(stdscr, !ui->cursor_shown);
 	if (ui->cursor_shown)
 		move(ui->cursor_y, ui->cursor_x);

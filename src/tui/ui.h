@@ -33,10 +33,10 @@ struct pane_ops {
 
 	/* Either may be NULL. The footer gets what the key bar leaves of the last line. */
 	void (*draw)(struct pane *pane, struct ui *ui, struct area body);
-	void (*draw_footer)(struct pane *pane, struct ui *ui, struct pen pen);
+	void (*draw_footer)(struct pane *pane, struct ui *ui, struct painter painter);
 
 	/* May be NULL. It gets what is left at the right of the key bar. */
-	void (*draw_status)(struct pane *pane, struct pen *pen);
+	void (*draw_status)(struct pane *pane, struct painter *painter);
 
 	/* What none of its actions took. Returns whether it had a use for it. */
 	bool (*input)(struct pane *pane, struct ui *ui, const struct input *input);
@@ -59,8 +59,8 @@ struct target {
 struct ui {
 	const struct tui_options *options;
 	const struct theme *theme;
-	struct journal journal;
-	struct browser browser;
+	struct message_log message_log;
+	struct view_state state;
 	struct player player;
 	struct pane *top;
 	bool quit;
@@ -94,8 +94,8 @@ void ui_set_theme(struct ui *ui, const struct theme *theme);
 /* In a replay, says that `what` takes a live machine. Returns whether it did. */
 bool ui_refuse_in_replay(struct ui *ui, const char *what);
 
-/* While drawing: makes what was written from `start_x` up to the pen clickable. */
-void ui_add_target(struct ui *ui, int start_x, const struct pen *pen, int key);
+/* While drawing: makes what was written from `start_x` up to the painter clickable. */
+void ui_add_target(struct ui *ui, int start_x, const struct painter *painter, int key);
 
 /* Actions for any pane's table. */
 void ui_quit(struct ui *ui, int key);

@@ -5,22 +5,22 @@
 #include "layout.h"
 #include "stalltop/base/text.h"
 
-size_t browser_end_of_figures(const struct sheet *sheet)
+size_t view_state_end_of_figures(const struct table *table)
 {
-	size_t place = sheet->column_count;
+	size_t place = table->column_count;
 
-	while (place > 0 && (sheet->columns[place - 1]->stretches ||
-			     sheet->columns[place - 1]->type == COLUMN_VERDICT))
+	while (place > 0 && (table->columns[place - 1]->stretches ||
+			     table->columns[place - 1]->type == COLUMN_VERDICT))
 		place--;
 	return place;
 }
 
-/* The column's index in the sheet, or else the number of columns. */
-static size_t index_in_sheet(const struct sheet *sheet, const struct column *column)
+/* The column's index in the table, or else the number of columns. */
+static size_t index_in_table(const struct table *table, const struct column *column)
 {
 	size_t index = 0;
 
-	while (index < sheet->column_count && sheet->columns[index] != column)
+	while (index < table->column_count && table->columns[index] != column)
 		index++;
 	return index;
 }
@@ -31,83 +31,83 @@ static const struct column *original_of(const struct column *column)
 }
 
 /* A name and a command line take each other's place, under one title. NULL if it is not shown. */
-static const struct column *shown_for(const struct sheet *sheet, const struct column *wanted)
+static const struct column *shown_for(const struct table *table, const struct column *wanted)
 {
-	if (index_in_sheet(sheet, wanted) < sheet->column_count)
+	if (index_in_table(table, wanted) < table->column_count)
 		return wanted;
 	/* Nearly every screen of a .tiptoprc has its own copy of %CPU. */
-	for (size_t i = 0; i < sheet->column_count; i++)
-		if (original_of(sheet->columns[i]) == original_of(wanted))
-			return sheet->columns[i];
-	for (size_t i = 0; wanted->stretches && i < sheet->column_count; i++)
-		if (strcmp(sheet->columns[i]->title, wanted->title) == 0)
-			return sheet->columns[i];
+	for (size_t i = 0; i < table->column_count; i++)
+		if (original_of(table->columns[i]) == original_of(wanted))
+			return table->columns[i];
+	for (size_t i = 0; wanted->stretches && i < table->column_count; i++)
+		if (strcmp(table->columns[i]->title, wanted->title) == 0)
+			return table->columns[i];
 	return NULL;
 }
 
-static void list_columns(struct browser *browser)
+static void list_columns(struct view_state *state)
 {
-	const struct sheet *sheet = browser->sheet;
-	const struct column *sort = sheet->sort;
-	const struct column *shown = shown_for(sheet, sort);
-	const size_t place = browser_end_of_figures(sheet); /* If the screen lacks it. */
+	const struct table *table = state->table;
+	const struct column *sort = table->sort;
+	const struct column *shown = shown_for(table, sort);
+	const size_t place = view_state_end_of_figures(table); /* If the screen lacks it. */
 
-	browser->sorted = shown ? shown : sort;
-	browser->column_count = 0;
-	for (size_t i = 0; i <= sheet->column_count; i++) {
+	state->sorted = shown ? shown : sort;
+	state->column_count = 0;
+	for (size_t i = 0; i <= table->column_count; i++) {
 		if (!shown && i == place)
-			browser->columns[browser->column_count++] = sort;
-		if (i < sheet->column_count)
-			browser->columns[browser->column_count++] = sheet->columns[i];
+			state->columns[state->column_count++] = sort;
+		if (i < table->column_count)
+			state->columns[state->column_count++] = table->columns[i];
 	}
 }
 
-static void follow_task(struct browser *browser)
+static void follow_task(struct view_state *state)
 {
-	const struct sheet *sheet = browser->sheet;
-	const int count = browser_row_count(browser);
+	const struct table *table = state->table;
+	const int count = view_state_row_count(state);
 	const struct task_id *wanted = NULL;
 
-	if (browser->pinned)
-		wanted = &browser->query.selected;
-	else if (sheet && sheet->summary.alarming)
-		wanted = &sheet->summary.culprit;
+	if (state->pinned)
+		wanted = &state->query.selected;
+	else if (table && table->summary.alarming)
+		wanted = &table->summary.culprit;
 	for (int i = 0; wanted && i < count; i++) {
-		if (task_id_compare(&sheet->rows[i].id, wanted) == 0) {
-			browser->position = i;
+		if (task_id_compare(&table->rows[i].id, wanted) == 0) {
+			state->position = i;
 			return;
 		}
 	}
-	browser->position = browser->pinned ? clamp_int(browser->position, 0, count - 1) : 0;
+	state->position = state->pinned ? clamp_int(state->position, 0, count - 1) : 0;
 }
 
-static void fetch_sheet(struct browser *browser)
+static void fetch_table(struct view_state *state)
 {
-	browser->sheet = table_sheet(browser->table);
-	if (browser->sheet)
-		list_columns(browser);
-	follow_task(browser);
-	table_demand(browser->table, &browser->demand);
-	if (browser->source)
-		browser->source->set_demand(browser->source, &browser->demand);
+	state->table = view_table(state->view);
+	if (state->table)
+		list_columns(state);
+	follow_task(state);
+	view_demand(state->view, &state->demand);
+	if (state->source)
+		state->source->set_demand(state->source, &state->demand);
 }
 
-void browser_init(struct browser *browser, const struct tui_options *options)
+void view_state_init(struct view_state *state, const struct tui_options *options)
 {
-	*browser = (struct browser){
+	*state = (struct view_state){
 		.model = options->model,
 		.catalog = model_catalog(options->model),
 		.source = options->playback ? NULL : options->source,
-		.table = options->table,
+		.view = options->view,
 		.query = *options->query,
 		.custom = { options->query->column_count, options->query->view },
 	};
-	fetch_sheet(browser);
+	fetch_table(state);
 }
 
-void browser_finish(struct browser *browser)
+void view_state_finish(struct view_state *state)
 {
-	inspection_release(&browser->inspection);
+	inspection_release(&state->inspection);
 }
 
 static bool needs_new_data(const struct demand *before, const struct demand *after)
@@ -121,243 +121,244 @@ static bool needs_new_data(const struct demand *before, const struct demand *aft
 	       after->interval_ns < before->interval_ns;
 }
 
-void browser_apply(struct browser *browser)
+void view_state_apply(struct view_state *state)
 {
-	const struct demand before = browser->demand;
+	const struct demand before = state->demand;
 
-	browser->query.adapts_columns = browser->query.view != browser->custom.view;
-	table_set_query(browser->table, &browser->query);
-	fetch_sheet(browser);
-	if (!browser_selected(browser))
-		browser_unpin(browser);
-	if (!browser->source || !needs_new_data(&before, &browser->demand))
+	state->query.adapts_columns = state->query.view != state->custom.view;
+	view_set_query(state->view, &state->query);
+	fetch_table(state);
+	if (!view_state_selected(state))
+		view_state_unpin(state);
+	if (!state->source || !needs_new_data(&before, &state->demand))
 		return;
-	browser->lacks_data = true;
-	browser->source->hurry(browser->source);
+	state->lacks_data = true;
+	state->source->hurry(state->source);
 }
 
-void browser_set_columns(struct browser *browser, const struct column *const *columns, size_t count)
+void view_state_set_columns(struct view_state *state, const struct column *const *columns,
+			    size_t count)
 {
-	struct query *query = &browser->query;
+	struct query *query = &state->query;
 
 	for (size_t i = 0; i < count; i++)
 		query->columns[i] = columns[i];
 	query->column_count = count;
 	query->user_column = USER_COLUMN_AS_LISTED;
-	browser->custom = (struct custom_columns){ count, query->view };
-	browser_apply(browser);
+	state->custom = (struct custom_columns){ count, query->view };
+	view_state_apply(state);
 }
 
-void browser_set_frozen(struct browser *browser, bool frozen)
+void view_state_set_frozen(struct view_state *state, bool frozen)
 {
-	browser->frozen = frozen;
-	browser->lacks_data = false;
+	state->frozen = frozen;
+	state->lacks_data = false;
 	/* The snapshot that has waited is as old as the freeze. */
-	if (!frozen && browser_refresh(browser))
-		browser->source->hurry(browser->source);
+	if (!frozen && view_state_refresh(state))
+		state->source->hurry(state->source);
 }
 
-bool browser_follow(struct browser *browser)
+bool view_state_follow(struct view_state *state)
 {
-	const struct row *row = browser_selected(browser);
+	const struct row *row = view_state_selected(state);
 
 	if (!row)
 		return false;
 	if (row->kind == ROW_TASK)
-		snprintf(browser->followed, sizeof(browser->followed), "%s (%d)", row->name,
+		snprintf(state->followed, sizeof(state->followed), "%s (%d)", row->name,
 			 row->id.tid ? row->id.tid : row->id.pid);
 	else
-		text_copy(browser->followed, sizeof(browser->followed), row->name);
-	browser_select(browser, browser->position);
-	browser->query.follow = true;
-	browser_apply(browser);
+		text_copy(state->followed, sizeof(state->followed), row->name);
+	view_state_select(state, state->position);
+	state->query.follow = true;
+	view_state_apply(state);
 	return true;
 }
 
 /* The rows of one view are not those of another. */
-static void unpin_if_view_changes(struct browser *browser)
+static void unpin_if_view_changes(struct view_state *state)
 {
-	if (browser->sheet && browser->sheet->view != browser->query.view)
-		browser_unpin(browser);
+	if (state->table && state->table->view != state->query.view)
+		view_state_unpin(state);
 }
 
-void browser_show(struct browser *browser, const struct snapshot *snapshot)
+void view_state_show(struct view_state *state, const struct snapshot *snapshot)
 {
-	unpin_if_view_changes(browser);
-	browser->kernel_mode_seen |= snapshot->plan->kernel_mode;
+	unpin_if_view_changes(state);
+	state->kernel_mode_seen |= snapshot->plan->kernel_mode;
 	/* The table hears of the selection only now, so that a cursor key costs no more than a
 	 * drawing. */
-	if (browser->sheet &&
-	    task_id_compare(&browser->sheet->query->selected, &browser->query.selected) != 0)
-		table_set_query(browser->table, &browser->query);
-	table_set_snapshot(browser->table, snapshot);
-	fetch_sheet(browser);
-	inspection_update(&browser->inspection, browser->table);
+	if (state->table &&
+	    task_id_compare(&state->table->query->selected, &state->query.selected) != 0)
+		view_set_query(state->view, &state->query);
+	view_set_snapshot(state->view, snapshot);
+	fetch_table(state);
+	inspection_update(&state->inspection, state->view);
 }
 
-bool browser_refresh(struct browser *browser)
+bool view_state_refresh(struct view_state *state)
 {
-	const struct snapshot *snapshot = browser->source->take(browser->source);
+	const struct snapshot *snapshot = state->source->take(state->source);
 
 	if (!snapshot)
 		return false;
-	browser_show(browser, snapshot);
+	view_state_show(state, snapshot);
 	snapshot_release(snapshot);
 	return true;
 }
 
-void browser_forget(struct browser *browser)
+void view_state_forget(struct view_state *state)
 {
-	unpin_if_view_changes(browser);
-	table_forget(browser->table);
-	table_set_query(browser->table, &browser->query);
-	browser->sheet = NULL;
+	unpin_if_view_changes(state);
+	view_forget(state->view);
+	view_set_query(state->view, &state->query);
+	state->table = NULL;
 	/* Earlier on, a task that has exited is alive again. */
-	browser->inspection.presence = PRESENCE_MISSING;
+	state->inspection.presence = PRESENCE_MISSING;
 }
 
-static void apply_order(struct browser *browser)
+static void apply_order(struct view_state *state)
 {
-	if (!browser->query.follow)
-		browser_unpin(browser);
-	browser_apply(browser);
+	if (!state->query.follow)
+		view_state_unpin(state);
+	view_state_apply(state);
 }
 
-void browser_sort_by(struct browser *browser, const struct column *column)
+void view_state_sort_by(struct view_state *state, const struct column *column)
 {
-	browser->query.sort = column;
-	browser->query.reverse = false;
-	apply_order(browser);
+	state->query.sort = column;
+	state->query.reverse = false;
+	apply_order(state);
 }
 
-void browser_reverse(struct browser *browser)
+void view_state_reverse(struct view_state *state)
 {
-	browser->query.reverse = !browser->query.reverse;
-	apply_order(browser);
+	state->query.reverse = !state->query.reverse;
+	apply_order(state);
 }
 
-int browser_row_count(const struct browser *browser)
+int view_state_row_count(const struct view_state *state)
 {
-	return browser->sheet ? (int)browser->sheet->row_count : 0;
+	return state->table ? (int)state->table->row_count : 0;
 }
 
-struct cell browser_cell(const struct browser *browser, const struct row *row,
-			 const struct column *column)
+struct cell view_state_cell(const struct view_state *state, const struct row *row,
+			    const struct column *column)
 {
-	const size_t index = index_in_sheet(browser->sheet, column);
+	const size_t index = index_in_table(state->table, column);
 
-	if (index < browser->sheet->column_count)
+	if (index < state->table->column_count)
 		return row->cells[index];
-	return table_cell(browser->table, row, column);
+	return view_cell(state->view, row, column);
 }
 
-const struct row *browser_selected(const struct browser *browser)
+const struct row *view_state_selected(const struct view_state *state)
 {
-	if (browser->position >= browser_row_count(browser))
+	if (state->position >= view_state_row_count(state))
 		return NULL;
 
-	const struct row *row = &browser->sheet->rows[browser->position];
+	const struct row *row = &state->table->rows[state->position];
 
-	return !browser->pinned || task_id_compare(&row->id, &browser->query.selected) == 0 ? row
-											    : NULL;
+	return !state->pinned || task_id_compare(&row->id, &state->query.selected) == 0 ? row
+											: NULL;
 }
 
-void browser_select(struct browser *browser, int position)
+void view_state_select(struct view_state *state, int position)
 {
-	const int count = browser_row_count(browser);
+	const int count = view_state_row_count(state);
 
 	if (count == 0)
 		return;
-	browser->position = clamp_int(position, 0, count - 1);
+	state->position = clamp_int(position, 0, count - 1);
 
-	const struct task_id *id = &browser->sheet->rows[browser->position].id;
+	const struct task_id *id = &state->table->rows[state->position].id;
 
-	browser->query.follow &= task_id_compare(id, &browser->query.selected) == 0;
-	browser->query.selected = *id;
-	browser->pinned = true;
+	state->query.follow &= task_id_compare(id, &state->query.selected) == 0;
+	state->query.selected = *id;
+	state->pinned = true;
 }
 
-void browser_unpin(struct browser *browser)
+void view_state_unpin(struct view_state *state)
 {
-	browser->query.selected = (struct task_id){ 0 };
-	browser->query.follow = false;
-	browser->pinned = false;
-	follow_task(browser);
+	state->query.selected = (struct task_id){ 0 };
+	state->query.follow = false;
+	state->pinned = false;
+	follow_task(state);
 }
 
-bool browser_inspect(struct browser *browser)
+bool view_state_inspect(struct view_state *state)
 {
 	/* Rows of a view that is on its way out will be in no further snapshot. */
-	if (!browser_selected(browser) || browser->sheet->view != browser->query.view)
+	if (!view_state_selected(state) || state->table->view != state->query.view)
 		return false;
-	browser_select(browser, browser->position);
-	inspection_take(&browser->inspection, browser->table, browser_selected(browser));
-	browser->query.inspected = browser->query.selected;
-	browser_apply(browser);
+	view_state_select(state, state->position);
+	inspection_take(&state->inspection, state->view, view_state_selected(state));
+	state->query.inspected = state->query.selected;
+	view_state_apply(state);
 	return true;
 }
 
-void browser_end_inspection(struct browser *browser)
+void view_state_end_inspection(struct view_state *state)
 {
-	inspection_release(&browser->inspection);
-	browser->query.inspected = (struct task_id){ 0 };
-	browser_apply(browser);
+	inspection_release(&state->inspection);
+	state->query.inspected = (struct task_id){ 0 };
+	view_state_apply(state);
 }
 
-bool browser_enter_cgroup(struct browser *browser)
+bool view_state_enter_cgroup(struct view_state *state)
 {
-	const struct row *row = browser_selected(browser);
-	struct task_filter *filter = &browser->query.filter;
+	const struct row *row = view_state_selected(state);
+	struct task_filter *filter = &state->query.filter;
 
 	if (!row || row->kind != ROW_CGROUP)
 		return false;
 
 	const struct cell path =
-		browser_cell(browser, row, catalog_key_columns(browser->catalog)->cgroup);
+		view_state_cell(state, row, catalog_key_columns(state->catalog)->cgroup);
 
-	browser->in_cgroup = true;
-	browser->entered = row->id;
-	text_fit(browser->entered_name, sizeof(browser->entered_name), row->name, NAME_MAX_BYTES);
-	text_copy(browser->outer_cgroup, sizeof(browser->outer_cgroup), filter->cgroup);
+	state->in_cgroup = true;
+	state->entered = row->id;
+	text_fit(state->entered_name, sizeof(state->entered_name), row->name, NAME_MAX_BYTES);
+	text_copy(state->outer_cgroup, sizeof(state->outer_cgroup), filter->cgroup);
 	text_copy(filter->cgroup, sizeof(filter->cgroup), path.text);
 	/* The text that found the cgroup would hide its members. */
-	browser->query.text[0] = '\0';
-	browser->query.view = VIEW_PROCESSES;
-	browser_unpin(browser);
-	browser_apply(browser);
+	state->query.text[0] = '\0';
+	state->query.view = VIEW_PROCESSES;
+	view_state_unpin(state);
+	view_state_apply(state);
 	return true;
 }
 
-void browser_leave_cgroup(struct browser *browser)
+void view_state_leave_cgroup(struct view_state *state)
 {
-	struct task_filter *filter = &browser->query.filter;
+	struct task_filter *filter = &state->query.filter;
 
-	text_copy(filter->cgroup, sizeof(filter->cgroup), browser->outer_cgroup);
-	browser->in_cgroup = false;
-	browser->query.view = VIEW_CGROUPS;
-	browser->query.selected = browser->entered;
-	browser->query.follow = false;
-	browser->pinned = true;
-	browser_apply(browser);
+	text_copy(filter->cgroup, sizeof(filter->cgroup), state->outer_cgroup);
+	state->in_cgroup = false;
+	state->query.view = VIEW_CGROUPS;
+	state->query.selected = state->entered;
+	state->query.follow = false;
+	state->pinned = true;
+	view_state_apply(state);
 }
 
-bool browser_on_culprit(const struct browser *browser)
+bool view_state_on_culprit(const struct view_state *state)
 {
-	const struct row *row = browser_selected(browser);
+	const struct row *row = view_state_selected(state);
 
-	return row && browser->sheet->summary.alarming &&
-	       task_id_compare(&row->id, &browser->sheet->summary.culprit) == 0;
+	return row && state->table->summary.alarming &&
+	       task_id_compare(&row->id, &state->table->summary.culprit) == 0;
 }
 
-bool browser_find(struct browser *browser, int start, int step)
+bool view_state_find(struct view_state *state, int start, int step)
 {
-	const int count = browser_row_count(browser);
+	const int count = view_state_row_count(state);
 
 	for (int i = 0; i < count; i++) {
 		const int position = (start + i * step + count) % count;
 
-		if (row_contains(&browser->sheet->rows[position], browser->search)) {
-			browser_select(browser, position);
+		if (row_contains(&state->table->rows[position], state->search)) {
+			view_state_select(state, position);
 			return true;
 		}
 	}

@@ -6,28 +6,28 @@
 #include "inspection.h"
 #include "stalltop/tui/tui.h"
 
-#define BROWSER_MAX_COLUMNS (TABLE_MAX_COLUMNS + 1)
+#define VIEW_STATE_MAX_COLUMNS (TABLE_MAX_COLUMNS + 1)
 
 /* Those of --columns or of F2, which stay in the query's array while a screen is shown. */
 struct custom_columns {
 	size_t count;
-	enum view view; /* The one that they were chosen for. */
+	enum view_kind view; /* The one that they were chosen for. */
 };
 
-struct browser {
+struct view_state {
 	const struct model *model;
 	const struct catalog *catalog;
 	struct source *source; /* NULL in a replay. */
-	struct table *table;
+	struct view *view;
 
-	struct query query; /* Change it, then call browser_apply(). */
+	struct query query; /* Change it, then call view_state_apply(). */
 	struct custom_columns custom;
 	struct demand demand;
-	const struct sheet *sheet; /* NULL until the first snapshot. */
+	const struct table *table; /* NULL until the first snapshot. */
 	bool kernel_mode_seen;	   /* Then it is permitted, whatever the present plan. */
 
-	/* The sheet's columns, and the sort column if it is not among them. */
-	const struct column *columns[BROWSER_MAX_COLUMNS];
+	/* The table's columns, and the sort column if it is not among them. */
+	const struct column *columns[VIEW_STATE_MAX_COLUMNS];
 	size_t column_count;
 	const struct column *sorted; /* The one of them that gets the mark. */
 
@@ -53,57 +53,57 @@ struct browser {
 	char search[128];
 };
 
-void browser_init(struct browser *browser, const struct tui_options *options);
-void browser_finish(struct browser *browser);
+void view_state_init(struct view_state *state, const struct tui_options *options);
+void view_state_finish(struct view_state *state);
 
 /* Shows the changed query at once, and asks the source for whatever it lacks. */
-void browser_apply(struct browser *browser);
+void view_state_apply(struct view_state *state);
 
 /* Takes a snapshot from the source. Returns whether there was one. */
-bool browser_refresh(struct browser *browser);
+bool view_state_refresh(struct view_state *state);
 
 /* For a replay: shows the snapshot that follows the last, or the first after forgetting them. */
-void browser_show(struct browser *browser, const struct snapshot *snapshot);
-void browser_forget(struct browser *browser);
+void view_state_show(struct view_state *state, const struct snapshot *snapshot);
+void view_state_forget(struct view_state *state);
 
 /* In the column's natural order, and from the top unless a row is followed. */
-void browser_sort_by(struct browser *browser, const struct column *column);
-void browser_reverse(struct browser *browser);
+void view_state_sort_by(struct view_state *state, const struct column *column);
+void view_state_reverse(struct view_state *state);
 
 /* Replaces the screen's columns. */
-void browser_set_columns(struct browser *browser, const struct column *const *columns,
-			 size_t count);
+void view_state_set_columns(struct view_state *state, const struct column *const *columns,
+			    size_t count);
 
-/* The index past the last of the sheet's figures, before its verdict and names. */
-size_t browser_end_of_figures(const struct sheet *sheet);
+/* The index past the last of the table's figures, before its verdict and names. */
+size_t view_state_end_of_figures(const struct table *table);
 
 /* Keeps the selected row selected and listed, until another is selected or it is unpinned. False if
  * there is none. */
-bool browser_follow(struct browser *browser);
+bool view_state_follow(struct view_state *state);
 
-void browser_set_frozen(struct browser *browser, bool frozen); /* Not in a replay. */
+void view_state_set_frozen(struct view_state *state, bool frozen); /* Not in a replay. */
 
-int browser_row_count(const struct browser *browser);
-struct cell browser_cell(const struct browser *browser, const struct row *row,
-			 const struct column *column);
+int view_state_row_count(const struct view_state *state);
+struct cell view_state_cell(const struct view_state *state, const struct row *row,
+			    const struct column *column);
 
-const struct row *browser_selected(const struct browser *browser); /* May be NULL. */
-void browser_select(struct browser *browser, int position);	   /* The nearest row. */
-void browser_unpin(struct browser *browser);
+const struct row *view_state_selected(const struct view_state *state); /* May be NULL. */
+void view_state_select(struct view_state *state, int position);	       /* The nearest row. */
+void view_state_unpin(struct view_state *state);
 
 /* Pins the selected row, and keeps `inspection` up to date for it. False if there is none. */
-bool browser_inspect(struct browser *browser);
-void browser_end_inspection(struct browser *browser);
+bool view_state_inspect(struct view_state *state);
+void view_state_end_inspection(struct view_state *state);
 
 /* From the selected cgroup to its processes, and back. Entering fails if none is selected. */
-bool browser_enter_cgroup(struct browser *browser);
-void browser_leave_cgroup(struct browser *browser);
+bool view_state_enter_cgroup(struct view_state *state);
+void view_state_leave_cgroup(struct view_state *state);
 
 /* Whether the selected row is the one that the summary blames. */
-bool browser_on_culprit(const struct browser *browser);
+bool view_state_on_culprit(const struct view_state *state);
 
 /* Selects the first row that contains `search`, looking from `start` in steps of 1 or -1 and
  * going round. Returns whether there is one. */
-bool browser_find(struct browser *browser, int start, int step);
+bool view_state_find(struct view_state *state, int start, int step);
 
 #endif

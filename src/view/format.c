@@ -129,11 +129,11 @@ static char *format_branch(char *out, struct branch branch)
 	return out;
 }
 
-const char *row_format(const struct sheet *sheet, const struct row *row,
+const char *row_format(const struct table *table, const struct row *row,
 		       const struct column *column, const struct cell *cell,
 		       char buffer[static ROW_TEXT_SIZE])
 {
-	if (column != sheet->label || (row->kind == ROW_TASK && row->branch.depth == 0))
+	if (column != table->label || (row->kind == ROW_TASK && row->branch.depth == 0))
 		return cell_format(column, cell, buffer);
 
 	/* The top of a tree of cgroups is named in full, to say where the tree is. */

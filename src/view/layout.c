@@ -9,7 +9,7 @@ struct choice {
 	struct layout *layout;
 	const struct model *model;
 	const struct key_columns *keys;
-	enum view view;
+	enum view_kind view;
 	bool commands;
 };
 
@@ -182,7 +182,7 @@ void query_add_extra(struct query *query, const struct column *column)
 }
 
 void layout_choose(struct layout *layout, const struct model *model, const struct query *query,
-		   enum view view, bool hardware)
+		   enum view_kind view, bool hardware)
 {
 	const struct catalog *catalog = model_catalog(model);
 	const struct column_list *own =
@@ -213,7 +213,7 @@ void layout_choose(struct layout *layout, const struct model *model, const struc
 		hide_user(layout);
 }
 
-const struct column *layout_label(const struct layout *layout, enum view view)
+const struct column *layout_label(const struct layout *layout, enum view_kind view)
 {
 	const struct column *label = NULL;
 

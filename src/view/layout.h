@@ -11,9 +11,9 @@ struct layout {
 };
 
 void layout_choose(struct layout *layout, const struct model *model, const struct query *query,
-		   enum view view, bool hardware);
+		   enum view_kind view, bool hardware);
 
 /* The column that names the rows, or NULL. */
-const struct column *layout_label(const struct layout *layout, enum view view);
+const struct column *layout_label(const struct layout *layout, enum view_kind view);
 
 #endif

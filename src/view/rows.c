@@ -113,19 +113,19 @@ static void consider_task(struct selection *selection, const struct row_source *
 		consider(selection, source);
 }
 
-static void gather(struct selection *selection, const struct census *census)
+static void gather(struct selection *selection, const struct row_store *store)
 {
-	const size_t most = census->current.count + census->kept_count + census->groups.count;
+	const size_t most = store->current.count + store->kept_count + store->groups.count;
 
 	selection->candidates = xreallocarray(NULL, most, sizeof(struct candidate));
-	for (size_t i = 0; i < census->groups.count; i++)
-		consider(selection, &census->groups.sources[i]);
-	if (!view_has_tasks(census->view))
+	for (size_t i = 0; i < store->groups.count; i++)
+		consider(selection, &store->groups.sources[i]);
+	if (!view_has_tasks(store->view))
 		return;
-	for (size_t i = 0; i < census->current.count; i++)
-		consider_task(selection, &census->current.sources[i]);
-	for (size_t i = 0; i < census->kept_count; i++)
-		consider_task(selection, census->kept[i]);
+	for (size_t i = 0; i < store->current.count; i++)
+		consider_task(selection, &store->current.sources[i]);
+	for (size_t i = 0; i < store->kept_count; i++)
+		consider_task(selection, store->kept[i]);
 }
 
 /* Returns how many of the sorted candidates are rows, with those first. */
@@ -145,7 +145,7 @@ static size_t pick(const struct selection *selection)
 
 /* Whether waiting would give the column no value in any row. Idle rows are no evidence, since they
  * lack some figures even where those work. */
-static bool is_lacking(const struct selection *selection, const struct census *census,
+static bool is_lacking(const struct selection *selection, const struct row_store *store,
 		       const struct column *column)
 {
 	bool asked = false;
@@ -163,23 +163,23 @@ static bool is_lacking(const struct selection *selection, const struct census *c
 	}
 	if (asked || column->field != FIELD_NONE)
 		return asked;
-	evaluator_select(selection->evaluator, &census->current.asleep);
+	evaluator_select(selection->evaluator, &store->current.asleep);
 	return evaluator_column(selection->evaluator, column).quality >= QUALITY_DENIED;
 }
 
 static const struct column *choose_sort(const struct selection *selection,
-					const struct census *census)
+					const struct row_store *store)
 {
 	const struct column *wanted = selection->query->sort;
 	const struct column *estimate = !wanted->estimate && wanted->original
 						? wanted->original->estimate
 						: wanted->estimate;
 
-	if (!is_lacking(selection, census, wanted))
+	if (!is_lacking(selection, store, wanted))
 		return wanted;
-	if (estimate && !is_lacking(selection, census, estimate))
+	if (estimate && !is_lacking(selection, store, estimate))
 		return estimate;
-	return catalog_key_columns(model_catalog(census->model))->cpu_pct;
+	return catalog_key_columns(model_catalog(store->model))->cpu_pct;
 }
 
 struct ordering {
@@ -254,17 +254,17 @@ static struct row make_row(const struct selection *selection, const struct candi
 	return row;
 }
 
-void row_list_build(struct row_list *list, const struct census *census, const struct query *query,
+void row_list_build(struct row_list *list, const struct row_store *store, const struct query *query,
 		    const struct layout *layout)
 {
 	struct selection selection = {
-		.evaluator = census->evaluator,
+		.evaluator = store->evaluator,
 		.query = query,
-		.tree = census->view == VIEW_CGROUPS || (query->tree && census->view != VIEW_CPUS),
+		.tree = store->view == VIEW_CGROUPS || (query->tree && store->view != VIEW_CPUS),
 	};
 
-	gather(&selection, census);
-	list->sort = choose_sort(&selection, census);
+	gather(&selection, store);
+	list->sort = choose_sort(&selection, store);
 	sort_candidates(&selection, list->sort);
 	list->tree = selection.tree;
 	list->count = pick(&selection);

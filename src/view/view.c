@@ -9,14 +9,14 @@
 #include "stalltop/analysis/history.h"
 #include "stalltop/analysis/summary.h"
 
-struct table {
+struct view {
 	const struct model *model;
 	struct query query;
-	struct census census;
+	struct row_store store;
 	struct trails trails;
 	struct layout layout;
 	struct row_list rows;
-	struct sheet sheet;
+	struct table table;
 	char sort_note[160];
 };
 
@@ -31,7 +31,7 @@ void query_init(struct query *query, const struct catalog *catalog)
 	};
 }
 
-const char *view_name(enum view view)
+const char *view_kind_name(enum view_kind kind)
 {
 	static const char *const names[VIEW_COUNT] = {
 		[VIEW_PROCESSES] = "processes",
@@ -40,45 +40,45 @@ const char *view_name(enum view view)
 		[VIEW_CPUS] = "cpus",
 	};
 
-	return names[view];
+	return names[kind];
 }
 
-bool view_has_tasks(enum view view)
+bool view_has_tasks(enum view_kind kind)
 {
-	return view == VIEW_PROCESSES || view == VIEW_THREADS;
+	return kind == VIEW_PROCESSES || kind == VIEW_THREADS;
 }
 
 /* A column can make command lines known, but only the option makes a filter search them. */
-static void adopt_query(struct table *table, const struct query *query)
+static void adopt_query(struct view *view, const struct query *query)
 {
-	table->query = *query;
-	table->query.filter.by_command |= query->commands;
-	table->query.watch.by_command |= query->commands;
+	view->query = *query;
+	view->query.filter.by_command |= query->commands;
+	view->query.watch.by_command |= query->commands;
 }
 
-struct table *table_new(const struct model *model, const struct query *query)
+struct view *view_new(const struct model *model, const struct query *query)
 {
-	struct table *table = xcalloc(1, sizeof(*table));
+	struct view *view = xcalloc(1, sizeof(*view));
 
-	table->model = model;
-	adopt_query(table, query);
-	table->census.model = model;
-	table->census.evaluator = evaluator_new(model);
-	table->sheet.model = model;
-	table->sheet.query = &table->query;
-	table->sheet.columns = table->layout.columns;
-	return table;
+	view->model = model;
+	adopt_query(view, query);
+	view->store.model = model;
+	view->store.evaluator = evaluator_new(model);
+	view->table.model = model;
+	view->table.query = &view->query;
+	view->table.columns = view->layout.columns;
+	return view;
 }
 
-void table_free(struct table *table)
+void view_free(struct view *view)
 {
-	if (!table)
+	if (!view)
 		return;
-	row_list_release(&table->rows);
-	trails_release(&table->trails);
-	census_release(&table->census);
-	evaluator_free(table->census.evaluator);
-	free(table);
+	row_list_release(&view->rows);
+	trails_release(&view->trails);
+	row_store_release(&view->store);
+	evaluator_free(view->store.evaluator);
+	free(view);
 }
 
 static bool has_hardware(const struct snapshot *snapshot)
@@ -86,101 +86,101 @@ static bool has_hardware(const struct snapshot *snapshot)
 	return snapshot->plan->counters == COUNTERS_HARDWARE;
 }
 
-static void fill_sheet(struct table *table)
+static void fill_table(struct view *view)
 {
-	struct sheet *sheet = &table->sheet;
+	struct table *table = &view->table;
 
-	sheet->view = table->census.view;
-	layout_choose(&table->layout, table->model, &table->query, sheet->view,
-		      has_hardware(sheet->snapshot));
-	row_list_build(&table->rows, &table->census, &table->query, &table->layout);
-	sheet->column_count = table->layout.count;
-	sheet->label = layout_label(&table->layout, sheet->view);
-	sheet->sort = table->rows.sort;
-	snprintf(table->sort_note, sizeof(table->sort_note),
-		 "Sorted by %s, as %s is not available here.", sheet->sort->id,
-		 table->query.sort->id);
-	sheet->sort_note = sheet->sort == table->query.sort ? NULL : table->sort_note;
-	sheet->tree = table->rows.tree;
-	sheet->rows = table->rows.rows;
-	sheet->row_count = table->rows.count;
+	table->view = view->store.view;
+	layout_choose(&view->layout, view->model, &view->query, table->view,
+		      has_hardware(table->snapshot));
+	row_list_build(&view->rows, &view->store, &view->query, &view->layout);
+	table->column_count = view->layout.count;
+	table->label = layout_label(&view->layout, table->view);
+	table->sort = view->rows.sort;
+	snprintf(view->sort_note, sizeof(view->sort_note),
+		 "Sorted by %s, as %s is not available here.", table->sort->id,
+		 view->query.sort->id);
+	table->sort_note = table->sort == view->query.sort ? NULL : view->sort_note;
+	table->tree = view->rows.tree;
+	table->rows = view->rows.rows;
+	table->row_count = view->rows.count;
 }
 
-void table_set_query(struct table *table, const struct query *query)
+void view_set_query(struct view *view, const struct query *query)
 {
-	const struct query before = table->query;
+	const struct query before = view->query;
 
-	adopt_query(table, query);
+	adopt_query(view, query);
 
 	const bool regroup = query->view != before.view ||
-			     !task_filter_equal(&table->query.filter, &before.filter);
+			     !task_filter_equal(&view->query.filter, &before.filter);
 
 	if (!query->sticky)
-		census_forget_exited(&table->census);
-	if (table->sheet.snapshot && regroup) {
-		census_regroup(&table->census, &table->query);
-		table->sheet.summary = summary_compute(&table->census, &table->query.filter);
+		row_store_forget_exited(&view->store);
+	if (view->table.snapshot && regroup) {
+		row_store_regroup(&view->store, &view->query);
+		view->table.summary = summary_compute(&view->store, &view->query.filter);
 	}
-	if (table->sheet.snapshot)
-		fill_sheet(table);
+	if (view->table.snapshot)
+		fill_table(view);
 }
 
-void table_set_snapshot(struct table *table, const struct snapshot *snapshot)
+void view_set_snapshot(struct view *view, const struct snapshot *snapshot)
 {
 	/* Verdicts would take one interval for two. */
-	if (snapshot == table->sheet.snapshot)
+	if (snapshot == view->table.snapshot)
 		return;
-	census_advance(&table->census, snapshot, &table->query);
+	row_store_advance(&view->store, snapshot, &view->query);
 
-	const struct focus_list focus = focus_choose(&table->census, &table->query);
+	const struct focus_list focus = focus_choose(&view->store, &view->query);
 
-	trails_advance(&table->trails, &table->census, focus.sources, focus.count);
-	table->sheet.refresh =
-		table->sheet.snapshot ? table->sheet.refresh + 1 : table->query.first_refresh;
-	table->sheet.snapshot = snapshot;
-	table->sheet.summary = summary_compute(&table->census, &table->query.filter);
-	fill_sheet(table);
+	trails_advance(&view->trails, &view->store, focus.sources, focus.count);
+	view->table.refresh =
+		view->table.snapshot ? view->table.refresh + 1 : view->query.first_refresh;
+	view->table.snapshot = snapshot;
+	view->table.summary = summary_compute(&view->store, &view->query.filter);
+	fill_table(view);
 }
 
-void table_forget(struct table *table)
+void view_forget(struct view *view)
 {
-	trails_release(&table->trails);
-	census_release(&table->census);
-	table->sheet.snapshot = NULL;
+	trails_release(&view->trails);
+	row_store_release(&view->store);
+	view->table.snapshot = NULL;
 }
 
-const struct sheet *table_sheet(const struct table *table)
+const struct table *view_table(const struct view *view)
 {
-	return table->sheet.snapshot ? &table->sheet : NULL;
+	return view->table.snapshot ? &view->table : NULL;
 }
 
-static void demand_column(const struct table *table, const struct column *column,
-			  struct needs *needs, struct demand *demand)
+static void demand_column(const struct view *view, const struct column *column, struct needs *needs,
+			  struct demand *demand)
 {
-	model_column_needs(table->model, column, needs);
+	model_column_needs(view->model, column, needs);
 	if (column->field == FIELD_COMMAND)
 		demand->commands = true;
 	if (column->field == FIELD_CGROUP)
 		demand->cgroups = true;
 }
 
-static void demand_layout(const struct table *table, bool hardware, struct needs *needs,
+static void demand_layout(const struct view *view, bool hardware, struct needs *needs,
 			  struct demand *demand)
 {
 	struct layout layout;
 
-	layout_choose(&layout, table->model, &table->query, table->query.view, hardware);
+	layout_choose(&layout, view->model, &view->query, view->query.view, hardware);
 	for (size_t i = 0; i < layout.count; i++)
-		demand_column(table, layout.columns[i], needs, demand);
+		demand_column(view, layout.columns[i], needs, demand);
 }
 
-void table_demand(const struct table *table, struct demand *demand)
+void view_demand(const struct view *view, struct demand *demand)
 {
-	const struct key_columns *keys = catalog_key_columns(model_catalog(table->model));
+	const struct key_columns *keys = catalog_key_columns(model_catalog(view->model));
 	const struct column *const summary[] = { keys->cpu_pct, keys->ipc, keys->stalled_cpu_pct,
 						 keys->ghz };
-	const struct snapshot *snapshot = table->sheet.snapshot;
-	const struct query *query = &table->query;
+	const struct snapshot *snapshot = view->table.snapshot;
+	const struct query *query = &view->query;
 	struct needs needs = { 0 };
 
 	*demand = (struct demand){
@@ -196,44 +196,43 @@ void table_demand(const struct table *table, struct demand *demand)
 	};
 	/* Until the first snapshot, it is not known which of the screen's two forms will show. */
 	if (!snapshot || has_hardware(snapshot))
-		demand_layout(table, true, &needs, demand);
+		demand_layout(view, true, &needs, demand);
 	if (!snapshot || !has_hardware(snapshot))
-		demand_layout(table, false, &needs, demand);
-	demand_column(table, query->sort, &needs, demand);
+		demand_layout(view, false, &needs, demand);
+	demand_column(view, query->sort, &needs, demand);
 	if (query->sort->estimate)
-		demand_column(table, query->sort->estimate, &needs, demand);
+		demand_column(view, query->sort->estimate, &needs, demand);
 	for (size_t i = 0; i < ARRAY_LENGTH(summary); i++)
-		demand_column(table, summary[i], &needs, demand);
-	model_verdict_needs(table->model, &needs);
+		demand_column(view, summary[i], &needs, demand);
+	model_verdict_needs(view->model, &needs);
 	demand->figures = needs.figures;
 	demand->events = needs.events;
 	demand->sets = needs.sets & ~(1U << SET_MAIN);
-	focus_demand(&table->census, query, demand);
+	focus_demand(&view->store, query, demand);
 }
 
-struct cell table_cell(const struct table *table, const struct row *row,
-		       const struct column *column)
+struct cell view_cell(const struct view *view, const struct row *row, const struct column *column)
 {
-	evaluator_select(table->census.evaluator, &row->source->counts);
-	return cell_compute(table->census.evaluator, row->source, column);
+	evaluator_select(view->store.evaluator, &row->source->counts);
+	return cell_compute(view->store.evaluator, row->source, column);
 }
 
-bool table_find(const struct table *table, const struct task_id *id, struct row *row)
+bool view_find(const struct view *view, const struct task_id *id, struct row *row)
 {
-	const struct row_source *source = census_find_source(&table->census, id);
+	const struct row_source *source = row_store_find_source(&view->store, id);
 
 	if (source)
-		*row = row_of(source, &table->query);
+		*row = row_of(source, &view->query);
 	return source != NULL;
 }
 
-void table_diagnose(const struct table *table, const struct row *row, struct diagnosis *diagnosis)
+void view_diagnose(const struct view *view, const struct row *row, struct diagnosis *diagnosis)
 {
-	evaluator_select(table->census.evaluator, &row->source->counts);
-	diagnosis_make(diagnosis, table->census.evaluator, row->source->verdicts.shown);
+	evaluator_select(view->store.evaluator, &row->source->counts);
+	diagnosis_make(diagnosis, view->store.evaluator, row->source->verdicts.shown);
 }
 
-void table_trend(const struct table *table, const struct row *row, struct trend *trend)
+void view_trend(const struct view *view, const struct row *row, struct trend *trend)
 {
-	trails_get(&table->trails, &table->census, row->source, trend);
+	trails_get(&view->trails, &view->store, row->source, trend);
 }

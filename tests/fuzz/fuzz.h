@@ -41,8 +41,8 @@ const struct catalog *builtin_catalog(void);
 /* One of several, by any number. */
 struct processor some_processor(const struct catalog *catalog, size_t choice);
 
-/* Prints the table's sheet in each format, and diagnoses its first rows. */
-void show_table(const struct table *table);
+/* Prints the table's table in each format, and diagnoses its first rows. */
+void show_table(const struct view *view);
 
 /* Evaluates every column for made-up tasks, and prints the query's table of them. */
 void show_made_up_tasks(const struct catalog *catalog, const struct machine *machine,

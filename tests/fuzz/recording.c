@@ -26,12 +26,12 @@ static bool starts_with(const char *text, const char *start)
 
 static void obey(struct frame_writer *writer, const char *line)
 {
-	struct stretch *stretch = &writer->stretch;
+	struct segment *segment = &writer->segment;
 	uint64_t number = 0;
 
 	if (starts_with(line, "end")) {
-		sscanf(line, "end %zu %zu %" SCNu64 " %" SCNu64, &stretch->count, &stretch->worst,
-		       &stretch->from_ns, &stretch->to_ns);
+		sscanf(line, "end %zu %zu %" SCNu64 " %" SCNu64, &segment->count, &segment->worst,
+		       &segment->from_ns, &segment->to_ns);
 		frame_end(writer);
 	} else if (sscanf(line, "cut %" SCNu64, &number) == 1) {
 		const off_t size = lseek(writer->fd, -(off_t)(number % 4096), SEEK_END);
@@ -101,29 +101,29 @@ static struct query choose_query(const struct playback *playback, size_t choice)
 static void replay(struct playback *playback, const struct model *model, size_t choice)
 {
 	const struct query query = choose_query(playback, choice);
-	struct table *table = table_new(model, &query);
+	struct view *view = view_new(model, &query);
 	const size_t count = playback_count(playback);
-	size_t stretch_count;
-	const struct stretch *stretches = playback_stretches(playback, &stretch_count);
+	size_t segment_count;
+	const struct segment *segments = playback_segments(playback, &segment_count);
 
 	playback_bind(playback, model);
-	for (size_t i = 0; i < stretch_count; i++)
-		REQUIRE(stretches[i].worst - stretches[i].first < stretches[i].count, "summary");
-	REQUIRE(playback_find(playback, stretches[stretch_count - 1].to_ns) < count, "seek");
+	for (size_t i = 0; i < segment_count; i++)
+		REQUIRE(segments[i].worst - segments[i].first < segments[i].count, "summary");
+	REQUIRE(playback_find(playback, segments[segment_count - 1].to_ns) < count, "seek");
 	for (size_t i = 0; i < count && i < MAX_SAMPLES; i++) {
 		const struct snapshot *snapshot = playback_read(playback, i, false);
 
 		if (snapshot)
-			table_set_snapshot(table, snapshot);
+			view_set_snapshot(view, snapshot);
 		snapshot_release(snapshot);
 	}
-	if (table_sheet(table)) {
-		show_table(table);
-		require_round_trip(table_sheet(table)->snapshot, model);
+	if (view_table(view)) {
+		show_table(view);
+		require_round_trip(view_table(view)->snapshot, model);
 	}
 	for (const char *warning; (warning = playback_next_warning(playback));)
 		REQUIRE(warning[0], "warning");
-	table_free(table);
+	view_free(view);
 }
 
 void fuzz_recording(struct input input)

@@ -34,7 +34,7 @@ static void require_reads_back(void)
 
 static void explain(const struct perfstat *result)
 {
-	const struct page_input page = {
+	const struct run_input page = {
 		.origin = "explain",
 		.subject = result->subject ? result->subject : "input",
 		.model = result->model,
@@ -45,9 +45,9 @@ static void explain(const struct perfstat *result)
 		.note_count = result->note_count,
 	};
 
-	page_write_text(capture_begin(), &page);
+	run_report_write_text(capture_begin(), &page);
 	capture_end(OUTPUT_TEXT);
-	page_write_json(capture_begin(), &page);
+	run_report_write_json(capture_begin(), &page);
 	require_reads_back();
 }
 

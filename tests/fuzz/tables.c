@@ -32,42 +32,42 @@ struct processor some_processor(const struct catalog *catalog, size_t choice)
 	return processor;
 }
 
-static void inspect_row(const struct table *table, const struct row *row)
+static void inspect_row(const struct view *view, const struct row *row)
 {
-	const struct catalog *catalog = model_catalog(table_sheet(table)->model);
+	const struct catalog *catalog = model_catalog(view_table(view)->model);
 	const struct column *column;
 	struct diagnosis diagnosis;
 	struct trend trend;
 
 	for (size_t i = 0; (column = catalog_column(catalog, i)); i++) {
-		const struct cell cell = table_cell(table, row, column);
+		const struct cell cell = view_cell(view, row, column);
 		char buffer[CELL_TEXT_SIZE];
 
 		REQUIRE(!value_known(cell.value) || isfinite(cell.value.number), column->id);
 		require_inert(cell_format(column, &cell, buffer));
 	}
-	table_trend(table, row, &trend);
-	table_diagnose(table, row, &diagnosis);
+	view_trend(view, row, &trend);
+	view_diagnose(view, row, &diagnosis);
 	require_inert(diagnosis.sentence);
 	for (size_t i = 0; i < diagnosis.advice.count; i++)
 		require_inert(diagnosis.advice.list[i]);
 	diagnosis_release(&diagnosis);
 }
 
-void show_table(const struct table *table)
+void show_table(const struct view *view)
 {
-	const struct sheet *sheet = table_sheet(table);
+	const struct table *table = view_table(view);
 	struct demand demand;
 
 	for (enum output_format format = 0; format < OUTPUT_FORMAT_COUNT; format++) {
 		if (format == OUTPUT_PROMETHEUS)
 			continue;
-		output_ops(format)->write_sheet(capture_begin(), sheet, true);
+		output_ops(format)->write_table(capture_begin(), table, true);
 		capture_end(format);
 	}
-	for (size_t i = 0; i < sheet->row_count && i < DIAGNOSED_ROWS; i++)
-		inspect_row(table, &sheet->rows[i]);
-	table_demand(table, &demand);
+	for (size_t i = 0; i < table->row_count && i < DIAGNOSED_ROWS; i++)
+		inspect_row(view, &table->rows[i]);
+	view_demand(view, &demand);
 }
 
 static struct plan *plan_main_sets(const struct model *model)
@@ -76,7 +76,7 @@ static struct plan *plan_main_sets(const struct model *model)
 
 	plan->counters = COUNTERS_HARDWARE;
 	for (unsigned type = 0; type < model_machine(model)->core_type_count; type++) {
-		const struct event_set *set = &model_menu(model)->sets[type][SET_MAIN];
+		const struct event_set *set = &model_cpu_events(model)->sets[type][SET_MAIN];
 		struct group_plan *group = ARRAY_PUSH(plan->groups, plan->group_count);
 
 		*group = (struct group_plan){ type, SET_MAIN, .always_on = true };
@@ -122,11 +122,11 @@ void show_made_up_tasks(const struct catalog *catalog, const struct machine *mac
 
 	struct plan *plan = plan_main_sets(model);
 	struct snapshot *snapshot = made_up_snapshot(plan);
-	struct table *table = table_new(model, query);
+	struct view *view = view_new(model, query);
 
-	table_set_snapshot(table, snapshot);
-	show_table(table);
-	table_free(table);
+	view_set_snapshot(view, snapshot);
+	show_table(view);
+	view_free(view);
 	snapshot_release(snapshot);
 	plan_release(plan);
 	model_free(model);

@@ -7,15 +7,15 @@
 struct row_source;
 
 /* Starts zeroed. */
-struct accruals {
-	struct accrual_entry *entries; /* By ID. */
+struct cumulatives {
+	struct cumulative_entry *entries; /* By ID. */
 	size_t count;
 };
 
 /* Gives each of `sources`, which are sorted by ID, its totals in `arena`. Call it once for each
  * interval. It does nothing unless some formula uses total(). */
-void accruals_advance(struct accruals *accruals, const struct model *model,
-		      struct row_source *sources, size_t count, struct arena *arena);
-void accruals_clear(struct accruals *accruals);
+void cumulatives_advance(struct cumulatives *cumulatives, const struct model *model,
+			 struct row_source *sources, size_t count, struct arena *arena);
+void cumulatives_clear(struct cumulatives *cumulatives);
 
 #endif

@@ -12,9 +12,9 @@ struct focus_list {
 	size_t count;
 };
 
-struct focus_list focus_choose(const struct census *census, const struct query *query);
+struct focus_list focus_choose(const struct row_store *store, const struct query *query);
 
 /* Asks for the sets that each row's latest figures point to. */
-void focus_demand(const struct census *census, const struct query *query, struct demand *demand);
+void focus_demand(const struct row_store *store, const struct query *query, struct demand *demand);
 
 #endif

@@ -13,11 +13,11 @@ struct trails {
 };
 
 /* Once for each snapshot. Each of `wanted`, most important first, gets a trail if it has none. */
-void trails_advance(struct trails *trails, const struct census *census,
+void trails_advance(struct trails *trails, const struct row_store *store,
 		    const struct row_source *const *wanted, size_t wanted_count);
 
 /* A row without a trail has its last interval. */
-void trails_get(const struct trails *trails, const struct census *census,
+void trails_get(const struct trails *trails, const struct row_store *store,
 		const struct row_source *source, struct trend *trend);
 void trails_release(struct trails *trails);
 

@@ -6,7 +6,7 @@
 #include "stalltop/metric/evaluator.h"
 #include "stalltop/view/view.h"
 
-#define CENSUS_MAX_KEPT 1000
+#define ROW_STORE_MAX_KEPT 1000
 
 struct row_source {
 	enum row_kind kind;
@@ -38,7 +38,7 @@ struct group_list {
 /* One snapshot's tasks, sorted by ID. */
 struct generation {
 	const struct snapshot *snapshot;
-	struct converter *converter;
+	struct normalizer *normalizer;
 	struct arena arena;
 	struct row_source *sources;
 	size_t count;
@@ -46,30 +46,32 @@ struct generation {
 };
 
 /* Starts zeroed, apart from the first two members. */
-struct census {
+struct row_store {
 	const struct model *model;
 	struct evaluator *evaluator;
 	struct generation current;
-	enum view
+	enum view_kind
 		view; /* The one that the snapshot answers, or the query's if it answers several. */
-	struct group_list groups;		  /* That view's rows, unless they are tasks. */
-	struct row_source *kept[CENSUS_MAX_KEPT]; /* Copies of tasks that exited, oldest first. */
+	struct group_list groups; /* That view's rows, unless they are tasks. */
+	struct row_source
+		*kept[ROW_STORE_MAX_KEPT]; /* Copies of tasks that exited, oldest first. */
 	size_t kept_count;
-	struct accruals task_accruals, group_accruals;
+	struct cumulatives task_cumulatives, group_cumulatives;
 };
 
 /* Retains `snapshot`. A sticky query keeps those that have exited and that its filter matches. */
-void census_advance(struct census *census, const struct snapshot *snapshot,
-		    const struct query *query);
+void row_store_advance(struct row_store *store, const struct snapshot *snapshot,
+		       const struct query *query);
 
 /* After a change of the query's view or filter, on which the sums of cgroups depend. */
-void census_regroup(struct census *census, const struct query *query);
-void census_forget_exited(struct census *census);
+void row_store_regroup(struct row_store *store, const struct query *query);
+void row_store_forget_exited(struct row_store *store);
 
 /* In the current snapshot, among its groups, or else among those kept. Otherwise NULL. */
-const struct row_source *census_find_source(const struct census *census, const struct task_id *id);
+const struct row_source *row_store_find_source(const struct row_store *store,
+					       const struct task_id *id);
 
-void census_release(struct census *census); /* Leaves it as it started. */
+void row_store_release(struct row_store *store); /* Leaves it as it started. */
 
 /* The ID that people know the task by: the thread's, or else the process's. */
 pid_t task_number(const struct task_id *id);

@@ -4,7 +4,7 @@
 
 #include "stalltop/analysis/row_store.h"
 
-/* The sentence lasts until the census advances. */
-struct summary summary_compute(struct census *census, const struct task_filter *filter);
+/* The sentence lasts until the row store advances. */
+struct summary summary_compute(struct row_store *store, const struct task_filter *filter);
 
 #endif

@@ -18,15 +18,15 @@ struct child;
 struct child *child_prepare(char *const argv[], bool capture, struct error *err);
 
 /* What this program was started with, of the things that it changes and a command inherits. */
-struct heritage {
+struct inherited_state {
 	sigset_t blocked, ignored;
 	struct rlimit descriptors;
 };
 
-void heritage_note(struct heritage *heritage);
+void inherited_state_note(struct inherited_state *inherited);
 
 /* For a command that is launched after signals or limits have changed. Nothing is captured. */
-struct child *child_prepare_with(char *const argv[], const struct heritage *heritage,
+struct child *child_prepare_with(char *const argv[], const struct inherited_state *inherited,
 				 struct error *err);
 
 pid_t child_pid(const struct child *child);

@@ -6,10 +6,10 @@
 
 #include "stalltop/base/memory.h"
 
-#define PICTURE_MAX_BYTES 200
-#define PICTURE_MAX_WIDTH 99 /* And precision. */
+#define PRINTF_FORMAT_MAX_BYTES 200
+#define PRINTF_FORMAT_MAX_WIDTH 99 /* And precision. */
 
-struct picture {
+struct printf_format {
 	const char *before, *after; /* Clean text. */
 	char conversion;	    /* One of "feEgGF", or 0 if there is only text. */
 	int width, precision;
@@ -18,9 +18,10 @@ struct picture {
 };
 
 /* The picture lives in `arena`. On failure, returns NULL and fills `err`. */
-const struct picture *picture_parse(struct arena *arena, const char *format, struct error *err);
+const struct printf_format *printf_format_parse(struct arena *arena, const char *format,
+						struct error *err);
 
 /* What printf would write for a finite number. */
-void picture_write(FILE *out, const struct picture *picture, double number);
+void printf_format_write(FILE *out, const struct printf_format *printf_format, double number);
 
 #endif

@@ -7,17 +7,17 @@
 #include "stalltop/model/value.h"
 
 /* Starts zeroed. */
-struct spread {
+struct stats {
 	size_t count;
 	double mean;
 	double deviation; /* The sample's standard deviation. 0 for fewer than two. */
 	double min, max;
 };
 
-void spread_add(struct spread *spread, double number);
+void stats_add(struct stats *stats, double number);
 
 /* Welch's t-test, two-sided: the chance of means so far apart if both lots have the same true one.
  * Absent unless each has at least two measurements. */
-struct value spread_p_value(const struct spread *a, const struct spread *b);
+struct value stats_p_value(const struct stats *a, const struct stats *b);
 
 #endif

@@ -18,7 +18,7 @@ struct moment_frame {
  * - "2026-03-01", which "T" or a blank and a time may follow, and then "Z" or "+01:00".
  * - "+5m", "-30s" or "+1h30m", with the units s, m, h and d. It stops at the epoch.
  * Returns 0, or -EINVAL with `err` filled. */
-int moment_parse(const char *text, struct moment_frame frame, uint64_t *wall_time_ns,
-		 struct error *err);
+int time_parse(const char *text, struct moment_frame frame, uint64_t *wall_time_ns,
+	       struct error *err);
 
 #endif

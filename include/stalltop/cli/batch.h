@@ -11,7 +11,7 @@
 
 struct batch_options {
 	struct source *source;
-	struct table *table;
+	struct view *view;
 	const struct output_ops *ops;
 	struct exporter *exporter; /* If not NULL, it writes in place of `ops`. */
 	struct recorder

@@ -18,9 +18,9 @@ struct display {
 	const struct playback *playback; /* NULL for the live table. */
 	char *state_path;		 /* NULL if there is to be no such file. */
 	struct state state;
-	struct look configured;	  /* What the files alone give. */
-	size_t configured_events; /* The query's later extras were typed. */
-	struct config store;	  /* Has the texts of those, and as warnings the screen's notes. */
+	struct saved_view configured; /* What the files alone give. */
+	size_t configured_events;     /* The query's later extras were typed. */
+	struct config store; /* Has the texts of those, and as warnings the screen's notes. */
 };
 
 /* Returns the exit status. Close it either way. */

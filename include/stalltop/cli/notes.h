@@ -9,8 +9,8 @@ struct notes_given {
 	bool partial, sort, keys;
 };
 
-/* Call it for each sheet. It prints each note on stderr once. */
+/* Call it for each table. It prints each note on stderr once. */
 void notes_print(struct notes_given *given, const struct output_ops *ops,
-		 const struct sheet *sheet);
+		 const struct table *table);
 
 #endif

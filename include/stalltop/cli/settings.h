@@ -40,7 +40,7 @@ struct settings {
 	const char *theme;
 	bool readonly;
 	struct event_choices events;
-	enum view view;
+	enum view_kind view;
 	struct task_filter filter; /* Without the user, whom a replay finds in its recording. */
 	const char *user;
 	const char *screen, *columns, *sort;

@@ -6,33 +6,34 @@
 #include "stalltop/perf/task_counters.h"
 
 /* One process or thread, with its charges on every core type added up. */
-struct account {
+struct bpf_task {
 	struct charge totals; /* Without counts: those are in the tally. */
 	struct tally tally;
 	bool claimed; /* By a row of its own. */
 };
 
 /* Starts zeroed. */
-struct ledger {
-	struct ledger_entry *entries; /* As they came, until ledger_settle(). */
+struct bpf_counts {
+	struct bpf_counts_entry *entries; /* As they came, until bpf_counts_settle(). */
 	size_t entry_count;
-	struct account *accounts; /* By ID. */
+	struct bpf_task *tasks; /* By ID. */
 	size_t count;
 	uint64_t interval_ns;
 	unsigned dropped; /* Charges that found no room. */
 	bool incomplete;  /* Tasks may have run that are not in it. */
 };
 
-void ledger_add(struct ledger *ledger, const struct charge_key *key, const struct charge *charge);
+void bpf_counts_add(struct bpf_counts *bpf_counts, const struct charge_key *key,
+		    const struct charge *charge);
 
 /* Turns the entries into accounts, leaving out tasks of other PID namespaces. */
-void ledger_settle(struct ledger *ledger);
+void bpf_counts_settle(struct bpf_counts *bpf_counts);
 
 /* An ID can have been used more than once in an interval; this prefers the task that still lives.
  */
-struct account *ledger_find(const struct ledger *ledger, pid_t pid, pid_t tid);
-struct account *ledger_find_exited(const struct ledger *ledger, pid_t pid, pid_t tid);
+struct bpf_task *bpf_counts_find(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid);
+struct bpf_task *bpf_counts_find_exited(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid);
 
-void ledger_clear(struct ledger *ledger); /* Frees what it holds. */
+void bpf_counts_clear(struct bpf_counts *bpf_counts); /* Frees what it holds. */
 
 #endif

@@ -6,7 +6,7 @@
 
 struct collect_options {
 	const struct machine *machine; /* Both must outlive the source. */
-	const struct event_menu *menu;
+	const struct cpu_events *cpu_events;
 	enum counters counters;
 	enum engine engine;
 	bool estimates;	 /* Whether to make them where there is no PMU. */

@@ -6,41 +6,41 @@
 
 #include "stalltop/model/value.h"
 
-#define ODOMETER_UNKNOWN UINT64_MAX
+#define DELTA_UNKNOWN UINT64_MAX
 
-struct odometer {
+struct delta_counter {
 	uint64_t total;
 	uint64_t delta;
 };
 
-static inline void odometer_forget(struct odometer *odometer)
+static inline void delta_counter_forget(struct delta_counter *counter)
 {
-	odometer->total = odometer->delta = ODOMETER_UNKNOWN;
+	counter->total = counter->delta = DELTA_UNKNOWN;
 }
 
-static inline void odometer_advance(struct odometer *odometer, uint64_t total)
+static inline void delta_counter_advance(struct delta_counter *counter, uint64_t total)
 {
-	if (odometer->total == ODOMETER_UNKNOWN || total < odometer->total)
-		odometer->delta = ODOMETER_UNKNOWN;
+	if (counter->total == DELTA_UNKNOWN || total < counter->total)
+		counter->delta = DELTA_UNKNOWN;
 	else
-		odometer->delta = total - odometer->total;
-	odometer->total = total;
+		counter->delta = total - counter->total;
+	counter->total = total;
 }
 
 /* For a second reading in the same interval. */
-static inline void odometer_extend(struct odometer *odometer, uint64_t total)
+static inline void delta_counter_extend(struct delta_counter *counter, uint64_t total)
 {
-	const uint64_t before = odometer->delta;
+	const uint64_t before = counter->delta;
 
-	odometer_advance(odometer, total);
-	if (odometer->delta != ODOMETER_UNKNOWN)
-		odometer->delta = before == ODOMETER_UNKNOWN ? before : before + odometer->delta;
+	delta_counter_advance(counter, total);
+	if (counter->delta != DELTA_UNKNOWN)
+		counter->delta = before == DELTA_UNKNOWN ? before : before + counter->delta;
 }
 
-static inline struct value odometer_value(const struct odometer *odometer, double unit)
+static inline struct value delta_counter_value(const struct delta_counter *counter, double unit)
 {
-	return odometer->delta == ODOMETER_UNKNOWN ? value_absent(QUALITY_PENDING)
-						   : value_measured((double)odometer->delta * unit);
+	return counter->delta == DELTA_UNKNOWN ? value_absent(QUALITY_PENDING)
+					       : value_measured((double)counter->delta * unit);
 }
 
 #endif

@@ -27,10 +27,10 @@ bool estimates_apply(const struct estimates *estimates, const struct plan *plan)
 /* Sets the estimated figures of every task, and starts sampling those whose turn it is. The tasks
  * have to be in order, busiest first. */
 void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
-		   const struct census *census, const struct demand *demand);
+		   const struct process_table *table, const struct demand *demand);
 
 /* Within an interval: starts on processes that have turned busy since it began. */
-void estimates_catch_newcomers(struct estimates *estimates, const struct census *census,
+void estimates_catch_newcomers(struct estimates *estimates, const struct process_table *table,
 			       const struct demand *demand, const struct plan *plan);
 
 struct estimate;

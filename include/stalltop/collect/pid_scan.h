@@ -7,7 +7,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-struct roster_entry {
+struct pid_scan_entry {
 	pid_t pid;
 	clockid_t clock;
 	uint64_t cpu_ns;      /* Since it started. */
@@ -17,13 +17,13 @@ struct roster_entry {
 	bool suspect;
 	bool newcomer;
 	bool gone;		 /* It stays listed until the next update. */
-	struct process *process; /* For the roster's owner, who takes it back from an entry that has
-				    gone. */
+	struct process *process; /* For the PID scan's owner, who takes it back from an entry that
+				    has gone. */
 };
 
 /* Starts zeroed. */
-struct roster {
-	struct roster_entry *entries; /* By ID. */
+struct pid_scan {
+	struct pid_scan_entry *entries; /* By ID. */
 	size_t count;
 	pid_t last_pid;
 	pid_t probed_up_to;
@@ -31,19 +31,19 @@ struct roster {
 	uint64_t listed_ns, updated_ns;
 };
 
-void roster_update(struct roster *roster, uint64_t now_ns);
+void pid_scan_update(struct pid_scan *scan, uint64_t now_ns);
 
 /* The same, for a caller who knows that no others than `pids`, which are in order, can have run. */
-void roster_update_only(struct roster *roster, uint64_t now_ns, const pid_t *pids, size_t count);
+void pid_scan_update_only(struct pid_scan *scan, uint64_t now_ns, const pid_t *pids, size_t count);
 
 /* Extends the entry's interval to now. Does nothing if its process has gone. */
-void roster_read_again(struct roster_entry *entry);
+void pid_scan_read_again(struct pid_scan_entry *entry);
 
 /* The processes that have run for `ns` since the last update, new ones too. The caller frees them.
  */
-pid_t *roster_peek(const struct roster *roster, uint64_t ns, size_t *count);
+pid_t *pid_scan_peek(const struct pid_scan *scan, uint64_t ns, size_t *count);
 
-struct roster_entry *roster_find(const struct roster *roster, pid_t pid);
-void roster_free(struct roster *roster);
+struct pid_scan_entry *pid_scan_find(const struct pid_scan *scan, pid_t pid);
+void pid_scan_free(struct pid_scan *scan);
 
 #endif

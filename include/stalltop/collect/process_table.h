@@ -12,7 +12,7 @@
 struct process {
 	struct task_sample
 		identity;  /* No user, readings, or figure but the last CPU. It owns the strings. */
-	uint64_t ran_ns;   /* In this interval; ODOMETER_UNKNOWN if that is not known. */
+	uint64_t ran_ns;   /* In this interval; DELTA_UNKNOWN if that is not known. */
 	pid_t live_tid;	   /* See task_live_thread(). */
 	uint64_t since_ns; /* When its own interval began. Its identity has the length. */
 	uint64_t last_ran_ns;
@@ -20,7 +20,7 @@ struct process {
 	uint64_t ancestor_ns; /* When it was last the ancestor of one that ran. */
 	bool touched;	      /* Its deltas have to be reset before the next interval. */
 	bool reported;	      /* It has been in a snapshot, so its exit is news. */
-	struct odometer sys_ticks, faults;
+	struct delta_counter sys_ticks, faults;
 	struct threads threads;
 	struct attachment attachment; /* When it is counted whole. */
 	/* Read when someone asks, and kept for a while. */
@@ -30,9 +30,9 @@ struct process {
 	struct lookup huge_pages_lookup, command_lookup;
 };
 
-struct census {
+struct process_table {
 	struct scanner *scanner;
-	struct roster roster;
+	struct pid_scan scan;
 	pid_t launched;
 	uint64_t now_ns;	 /* When this scan began. */
 	uint64_t interval_ns;	 /* Since the last one did. */
@@ -43,25 +43,26 @@ struct census {
 	size_t count;
 };
 
-int census_init(struct census *census, pid_t launched, struct error *err);
+int process_table_init(struct process_table *table, pid_t launched, struct error *err);
 
-/* With a `ledger`, only the processes in it are taken to have run. */
-void census_scan(struct census *census, const struct demand *demand, const struct ledger *ledger,
-		 uint64_t now_ns);
+/* With a `BPF counts`, only the processes in it are taken to have run. */
+void process_table_scan(struct process_table *table, const struct demand *demand,
+			const struct bpf_counts *bpf_counts, uint64_t now_ns);
 
 /* Each process takes these two after the scan, just before its counters are read, so that all its
  * amounts cover the same time. The first reads its totals again if the scan has been held up. */
-void census_catch_up(const struct census *census, struct process *process);
-void census_read_threads(const struct census *census, struct process *process,
-			 const struct demand *demand, const struct meter_kit *kit);
+void process_table_catch_up(const struct process_table *table, struct process *process);
+void process_table_read_threads(const struct process_table *table, struct process *process,
+				const struct demand *demand, const struct group_spec *spec);
 
-void census_free(struct census *census);
+void process_table_free(struct process_table *table);
 
 /* NULL if it has gone, or was never described. */
-struct process *census_find(const struct census *census, pid_t pid);
+struct process *process_table_find(const struct process_table *table, pid_t pid);
 
 /* Whether the user named it, so that it is listed and counted even when idle. */
-bool census_insists_on(const struct census *census, const struct demand *demand, pid_t pid);
+bool process_table_insists_on(const struct process_table *table, const struct demand *demand,
+			      pid_t pid);
 
 /* 0 if unknown. */
 uint64_t process_ran_ns(const struct process *process);

@@ -8,7 +8,7 @@
 
 /* The counters of a thread or a process, or why it has none. */
 struct attachment {
-	struct meter *meter;
+	struct task_counters *counters;
 	enum quality refusal; /* QUALITY_MEASURED if none. */
 	uint64_t retry_ns;
 	/* It switches so often that counters would slow it. It has hardware ones for the last part
@@ -24,7 +24,7 @@ struct thread {
 	bool reported;
 	uint64_t last_ran_ns;
 	uint64_t read_ns, interval_ns; /* When it was last read, and how long the deltas took. */
-	struct odometer cpu_ns, runq_ns, switches, migrations;
+	struct delta_counter cpu_ns, runq_ns, switches, migrations;
 	struct attachment attachment;
 	/* Only with `details`. */
 	char *name;
@@ -32,7 +32,7 @@ struct thread {
 	int nice;
 	int last_cpu;
 	uint64_t start_ticks;
-	struct odometer sys_ticks, faults;
+	struct delta_counter sys_ticks, faults;
 };
 
 /* Starts zeroed. */

@@ -19,8 +19,8 @@ int exporter_choose_columns(struct query *query, const struct catalog *catalog, 
 struct exporter *exporter_new(const struct model *model, size_t max_names, struct error *err);
 void exporter_free(struct exporter *exporter); /* Accepts NULL. */
 
-/* Adds the sheet's interval to the totals and writes them all, so call it once for each snapshot.
+/* Adds the table's interval to the totals and writes them all, so call it once for each snapshot.
  * The view is that of processes or of cgroups. Of the rest of the query only the filter counts. */
-void exporter_write(struct exporter *exporter, FILE *out, const struct sheet *sheet);
+void exporter_write(struct exporter *exporter, FILE *out, const struct table *table);
 
 #endif

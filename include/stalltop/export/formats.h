@@ -22,9 +22,9 @@ const char *column_spare_key(const struct model *model, const struct column *col
 const char *format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE]);
 
 /* The fields of --timestamp and --epoch that start a line of text, if the query has them. */
-void write_stamp_titles(FILE *out, const struct sheet *sheet);
-void write_stamps(FILE *out, const struct sheet *sheet);
+void write_stamp_titles(FILE *out, const struct table *table);
+void write_stamps(FILE *out, const struct table *table);
 
-long long sheet_epoch(const struct sheet *sheet); /* In seconds. */
+long long table_epoch(const struct table *table); /* In seconds. */
 
 #endif

@@ -34,19 +34,19 @@ struct listing {
 
 struct output_ops {
 	const char *name; /* As on the command line. */
-	bool for_scripts; /* What its sheets' query should say. */
-	bool has_notes;	  /* Whether it has a place for a sheet's notes. */
+	bool for_scripts; /* What its tables' query should say. */
+	bool has_notes;	  /* Whether it has a place for a table's notes. */
 	/* Whether the rows have such a key of their own, beside the columns. May be NULL. */
-	bool (*adds_key)(const struct sheet *sheet, const char *key);
-	void (*write_sheet)(FILE *out, const struct sheet *sheet, bool first);
+	bool (*adds_key)(const struct table *table, const char *key);
+	void (*write_table)(FILE *out, const struct table *table, bool first);
 	void (*write_listing)(FILE *out, const struct listing *listing);
 };
 
 const struct output_ops *output_ops(enum output_format format);
 
-/* The key of each of the sheet's columns: its ID, with an underscore after it if the format adds
+/* The key of each of the table's columns: its ID, with an underscore after it if the format adds
  * that key itself. They live in `arena`. */
-const char *const *output_column_keys(const struct output_ops *ops, const struct sheet *sheet,
+const char *const *output_column_keys(const struct output_ops *ops, const struct table *table,
 				      struct arena *arena);
 
 /* Whether tiptop's layout gives it a place of its own in each row, as it does the PID. */

@@ -68,7 +68,7 @@ struct column {
 		*estimate; /* Sorted by in its place where it is lacking. May be NULL. */
 	/* For tiptop's layout. Either may be NULL. */
 	const char *tiptop_header;
-	const struct picture *tiptop_format;
+	const struct printf_format *tiptop_format;
 	size_t index; /* For catalog_column(). */
 };
 

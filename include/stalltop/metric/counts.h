@@ -17,41 +17,41 @@ struct counts {
 };
 
 /* Knows where in a plan's groups each event of a model is. For one thread at a time. */
-struct converter;
+struct normalizer;
 
-struct converter *converter_new(const struct model *model,
-				const struct plan *plan); /* Retains `plan`. */
-void converter_free(struct converter *converter);	  /* Accepts NULL. */
+struct normalizer *normalizer_new(const struct model *model,
+				  const struct plan *plan); /* Retains `plan`. */
+void normalizer_free(struct normalizer *normalizer);	    /* Accepts NULL. */
 
-/* The result points into `task`, and into `arena` or the converter. A task that did not run takes
+/* The result points into `task`, and into `arena` or the normalizer. A task that did not run takes
  * nothing from the arena. */
-struct counts converter_read(struct converter *converter, const struct task_sample *task,
-			     double seconds, struct arena *arena);
+struct counts normalizer_read(struct normalizer *normalizer, const struct task_sample *task,
+			      double seconds, struct arena *arena);
 
 /* A sum that remembers how much of its members each amount covers. Where some lack an amount, it is
  * extrapolated if a third of the CPU time has it, and otherwise absent for their reason. */
-struct totals;
+struct aggregate;
 
-struct totals *totals_new(const struct model *model);
-void totals_free(struct totals *totals); /* Accepts NULL. */
-void totals_clear(struct totals *totals);
-void totals_add(struct totals *totals, const struct counts *member);
+struct aggregate *aggregate_new(const struct model *model);
+void aggregate_free(struct aggregate *totals); /* Accepts NULL. */
+void aggregate_clear(struct aggregate *totals);
+void aggregate_add(struct aggregate *totals, const struct counts *member);
 
 /* Adds what the member would have counted in `seconds` at its own rates, so that the rates of the
  * sum are the sums of its members'. */
-void totals_add_rates(struct totals *totals, const struct counts *member, double seconds);
+void aggregate_add_rates(struct aggregate *totals, const struct counts *member, double seconds);
 
 /* The result points into `totals`, and lasts until they change. Without members it is pending. */
-struct counts totals_result(struct totals *totals, double seconds);
+struct counts aggregate_result(struct aggregate *totals, double seconds);
 
 /* One row's counts over all its intervals so far. Release it with free(). */
-struct accrual;
+struct cumulative;
 
-struct accrual *accrual_new(const struct model *model);
+struct cumulative *cumulative_new(const struct model *model);
 
 /* Adds an interval, and gives `counts` its totals in `arena`. Intervals without a count are made
  * up for as the members of a sum are. */
-void accrual_advance(struct accrual *accrual, const struct model *model, struct counts *counts,
-		     struct arena *arena);
+void cumulative_advance(struct cumulative *cumulative, const struct model *model,
+			struct counts *counts, struct arena *arena);
 
 #endif

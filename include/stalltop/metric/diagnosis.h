@@ -11,14 +11,15 @@ struct tree_node {
 	const struct column *column;
 	int depth; /* 0 to 2. Those at depth 2 overlap, and need not add up to their parent. */
 	struct value share; /* Per cent. */
-	bool guilty;	    /* On the path to the cause. */
+	bool bottleneck;    /* On the path to the cause. */
 };
 
-/* A cache, a TLB or the branch predictor. Each rung of a ladder gets the misses of the one above.
+/* A cache, a TLB or the branch predictor. Each level of a hierarchy gets the misses of the one
+ * above.
  */
-struct rung {
+struct cache_level {
 	const char *label;
-	bool starts_ladder;
+	bool starts_hierarchy;
 	struct value mpki;
 	struct value miss_pct;
 	bool warn;
@@ -37,8 +38,8 @@ struct diagnosis {
 	/* Without what the CPU cannot count, so either may be empty. */
 	struct tree_node *nodes;
 	size_t node_count;
-	struct rung *rungs;
-	size_t rung_count;
+	struct cache_level *levels;
+	size_t cache_level_count;
 	struct arena arena;
 };
 

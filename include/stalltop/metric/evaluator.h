@@ -26,7 +26,7 @@ bool evaluator_warns(struct evaluator *evaluator, const struct column *column);
 struct judgement evaluator_judge(struct evaluator *evaluator);
 
 /* The sets worth counting next, going by these counts. */
-set_mask evaluator_leads(struct evaluator *evaluator);
+set_mask evaluator_drilldown_rules(struct evaluator *evaluator);
 
 /* Keeps a task's verdict from flickering. Starts zeroed. */
 struct verdict_history {

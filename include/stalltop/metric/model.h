@@ -27,7 +27,7 @@ void model_free(struct model *model); /* Accepts NULL. */
 
 const struct catalog *model_catalog(const struct model *model);
 const struct machine *model_machine(const struct model *model);
-const struct event_menu *model_menu(const struct model *model);
+const struct cpu_events *model_cpu_events(const struct model *model);
 const char *model_set_name(const struct model *model, unsigned set);
 
 /* The design of a core type, such as "Zen 4", or NULL if it has only generic events. */
@@ -55,7 +55,8 @@ struct needs {
 	event_mask events;
 };
 
-/* Both add to `needs`. Verdicts get their other sets row by row, from evaluator_leads(). */
+/* Both add to `needs`. Verdicts get their other sets row by row, from evaluator_drilldown_rules().
+ */
 void model_column_needs(const struct model *model, const struct column *column,
 			struct needs *needs);
 void model_verdict_needs(const struct model *model, struct needs *needs);

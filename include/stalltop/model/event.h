@@ -1,4 +1,4 @@
-/* Hardware events, and the menu of those that the formulas for a machine can use. */
+/* Hardware events, and the CPU's events of those that the formulas for a machine can use. */
 #ifndef STALLTOP_MODEL_EVENT_H
 #define STALLTOP_MODEL_EVENT_H
 
@@ -10,7 +10,7 @@
 
 #define EVENT_NAME_SIZE 80
 #define SET_MAX_EVENTS 16
-#define MENU_MAX_SETS 32
+#define MAX_EVENT_SETS 32
 #define MAX_USER_EVENTS 64
 
 /* The set that is counted all the time. It starts with "cycles" and "instructions", and goes on in
@@ -29,7 +29,7 @@ struct event {
 	uint64_t config, config1, config2;
 };
 
-/* Events that answer one question. The first is the anchor, "cycles" or "instructions". It joins
+/* Events that answer one question. The first is the leader, "cycles" or "instructions". It joins
  * every group made from the set, so counts taken at different times can be put on one scale. */
 struct event_set {
 	size_t count; /* 0 if this core type has nothing for the set. */
@@ -37,7 +37,7 @@ struct event_set {
 };
 
 /* A set has the same index for every core type. */
-struct event_menu {
+struct cpu_events {
 	size_t set_count;
 	struct event_set *sets[MACHINE_MAX_CORE_TYPES];
 	/* The one to sample for last-level misses. Its name is empty if there is none. */
@@ -47,8 +47,8 @@ struct event_menu {
 	/* For each of those, the event of the CPU's file that it names, or NULL. */
 	const struct event **named[MACHINE_MAX_CORE_TYPES];
 	/* The user's events that one column uses together. */
-	event_mask *bundles;
-	size_t bundle_count;
+	event_mask *co_scheduled;
+	size_t co_scheduled_count;
 };
 
 /* `spec` is a generic name as perf spells it ("cycles", "cache-misses", "dTLB-load-misses"), or a

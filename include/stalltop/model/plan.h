@@ -24,28 +24,28 @@ enum kernel_mode {
 };
 
 /* Why the counters are not hardware ones. */
-enum shortfall {
-	SHORTFALL_NONE,
-	SHORTFALL_CHOSEN, /* The user asked for less. */
-	SHORTFALL_NO_PMU,
-	SHORTFALL_PMU_COUNTS_NOTHING,
-	SHORTFALL_PARANOID,
-	SHORTFALL_SECCOMP,
-	SHORTFALL_SECURITY_POLICY,
-	SHORTFALL_NO_PERF_EVENTS,
+enum fallback {
+	FALLBACK_NONE,
+	FALLBACK_CHOSEN, /* The user asked for less. */
+	FALLBACK_NO_PMU,
+	FALLBACK_PMU_COUNTS_NOTHING,
+	FALLBACK_PARANOID,
+	FALLBACK_SECCOMP,
+	FALLBACK_SECURITY_POLICY,
+	FALLBACK_NO_PERF_EVENTS,
 };
 
-/* Events that are on the PMU together or not at all. The first is the anchor of their set. */
+/* Events that are on the PMU together or not at all. The first is the leader of their set. */
 struct group_plan {
 	unsigned core_type;
 	unsigned set;
 	/* True for one group of SET_MAIN for each core type. The others take turns, on demand, and
 	 * so do events of SET_MAIN that did not fit. */
 	bool always_on;
-	/* The user's events that need no counter. It has no anchor, serves every core type, and is
+	/* The user's events that need no counter. It has no leader, serves every core type, and is
 	 * counted all the time beside the always-on group. Such groups come last. */
 	bool software;
-	bool never_waited; /* Another tool counted it all the time, so it needs no scaling. */
+	bool unmultiplexed; /* Another tool counted it all the time, so it needs no scaling. */
 	size_t count;
 	struct event events[GROUP_MAX_EVENTS];
 };
@@ -60,9 +60,9 @@ struct plan {
 	atomic_uint references;
 	enum counters counters; /* Never COUNTERS_AUTO. */
 	bool kernel_mode;	/* Whether counts include it. */
-	enum shortfall shortfall;
-	char reason[96];	  /* The shortfall in a few words: "this VM has no PMU". */
-	bool made_without_a_turn; /* Another program held the whole PMU during the trials. */
+	enum fallback fallback;
+	char reason[96]; /* The fallback in a few words: "this VM has no PMU". */
+	bool pmu_busy;	 /* Another program held the whole PMU during the trials. */
 	/* Without hardware counters there are only software groups, besides a task's figures. */
 	struct group_plan *groups;
 	size_t group_count;
@@ -74,7 +74,7 @@ struct plan *plan_new(void); /* Empty, with one reference. */
 const struct plan *plan_retain(const struct plan *plan);
 void plan_release(const struct plan *plan); /* Accepts NULL. */
 
-static inline bool group_takes_turns(const struct group_plan *group)
+static inline bool group_is_multiplexed(const struct group_plan *group)
 {
 	return !group->always_on && !group->software;
 }

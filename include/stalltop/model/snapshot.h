@@ -114,7 +114,7 @@ struct cpu_sample {
 struct cost {
 	struct value cpu_seconds;
 	struct value resident_bytes;
-	struct value taxed_switches; /* Context switches that its counters made slower. */
+	struct value instrumented_switches; /* Context switches that its counters made slower. */
 };
 
 struct system_sample {

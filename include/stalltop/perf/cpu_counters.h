@@ -22,13 +22,13 @@ struct percpu {
 };
 
 /* Opens the always-on group on each online CPU that lacks it. */
-void percpu_open(struct percpu *percpu, const struct meter_kit *kit);
+void percpu_open(struct percpu *percpu, const struct group_spec *spec);
 
 /* Opens or closes the plan's software groups, which only the CPUs view wants here. */
-void percpu_count_software(struct percpu *percpu, const struct meter_kit *kit, bool wanted);
+void percpu_count_software(struct percpu *percpu, const struct group_spec *spec, bool wanted);
 
 /* Opens the groups of `sets` that are not open yet, for as long as the descriptors last. */
-void percpu_prepare(struct percpu *percpu, const struct meter_kit *kit, set_mask sets,
+void percpu_prepare(struct percpu *percpu, const struct group_spec *spec, set_mask sets,
 		    size_t descriptors);
 
 /* Enables the groups of `sets`, and disables the other stage-two groups. */

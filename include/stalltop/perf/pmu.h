@@ -29,7 +29,7 @@ void perf_access_probe(struct perf_access *access);
 
 struct plan_request {
 	const struct machine *machine;
-	const struct event_menu *menu;
+	const struct cpu_events *cpu_events;
 	const struct perf_access *access;
 	enum counters counters;
 	enum kernel_mode kernel_mode;
@@ -45,12 +45,12 @@ struct plan_request {
 int pmu_check_event(const struct user_event *user, const struct machine *machine,
 		    struct error *err);
 
-/* Tries the menu on the calling thread. Fails, with NULL, only if the request insists on counters
- * or on kernel mode that are not to be had. */
+/* Tries the CPU's events on the calling thread. Fails, with NULL, only if the request insists on
+ * counters or on kernel mode that are not to be had. */
 const struct plan *plan_build(const struct plan_request *request, struct error *err);
 
 /* Whether more free counters would have given a better plan. */
-bool plan_is_cramped(const struct plan *plan);
+bool plan_lacks_counters(const struct plan *plan);
 
 /* Whether planning again would give the same always-on groups. Much cheaper than doing it. */
 bool plan_still_fits(const struct plan *plan, const struct plan_request *request);

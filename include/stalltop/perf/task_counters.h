@@ -5,7 +5,7 @@
 #include "stalltop/perf/pmu.h"
 
 /* The groups that every counted thread gets under a plan. It does not own the plan. */
-struct meter_kit {
+struct group_spec {
 	const struct machine *machine;
 	const struct plan *plan;
 	size_t group_count;
@@ -32,39 +32,44 @@ struct tally {
 	uint64_t enabled_ns, running_ns; /* Of the always-on groups. */
 };
 
-struct meter;
+struct task_counters;
 
-void meter_kit_init(struct meter_kit *kit, const struct machine *machine, const struct plan *plan);
+void group_spec_init(struct group_spec *spec, const struct machine *machine,
+		     const struct plan *plan);
 
-/* A kit of the plan's software groups alone, for tasks whose other counts come from elsewhere. */
-void meter_kit_init_software(struct meter_kit *kit, const struct machine *machine,
-			     const struct plan *plan);
+/* A spec of the plan's software groups alone, for tasks whose other counts come from elsewhere. */
+void group_spec_init_software(struct group_spec *spec, const struct machine *machine,
+			      const struct plan *plan);
 
 /* Whether the counters give faults, switches and migrations. */
-bool meter_kit_has_figures(const struct meter_kit *kit);
+bool group_spec_has_figures(const struct group_spec *spec);
 
 /* Both return 0 or -errno. A process's meter also counts the threads that it starts later. */
-int meter_open_thread(struct meter **meter, const struct meter_kit *kit, pid_t tid);
-int meter_open_process(struct meter **meter, const struct meter_kit *kit, pid_t pid);
+int task_counters_open_thread(struct task_counters **counters, const struct group_spec *spec,
+			      pid_t tid);
+int task_counters_open_process(struct task_counters **counters, const struct group_spec *spec,
+			       pid_t pid);
 
 /* The same for each of `tids` that still exists, with `target` saying how. */
-int meter_open_threads(struct meter **out, const struct meter_kit *kit, const pid_t *tids,
-		       size_t count, struct group_target target);
-void meter_enable(const struct meter *meter, bool enabled);
+int task_counters_open_threads(struct task_counters **out, const struct group_spec *spec,
+			       const pid_t *tids, size_t count, struct group_target target);
+void task_counters_enable(const struct task_counters *counters, bool enabled);
 
 /* Why there are no counts, after a failure to open a group. QUALITY_MEASURED for one that will
  * pass. */
 enum quality refusal_of(int result);
 
-size_t meter_descriptors(const struct meter *meter);
+size_t task_counters_descriptors(const struct task_counters *counters);
 
 /* Whether a thread that started during the attach may have escaped it. */
-bool meter_may_miss_threads(const struct meter *meter);
+bool task_counters_may_miss_threads(const struct task_counters *counters);
 
 /* Adds what was counted since the last call. After a failure the meter is of no more use. */
-bool meter_read(struct meter *meter, const struct meter_kit *kit, struct tally *tally);
+bool task_counters_read(struct task_counters *counters, const struct group_spec *spec,
+			struct tally *tally);
 
-void meter_close(struct meter **meter); /* Accepts a NULL meter, and leaves one. */
+void task_counters_close(
+	struct task_counters **counters); /* Accepts a NULL meter, and leaves one. */
 
 void tally_add(struct tally *tally, const struct reading *reading);
 

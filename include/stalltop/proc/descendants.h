@@ -11,13 +11,13 @@ struct ids {
 };
 
 /* The calling process is never listed as a descendant. */
-struct family {
+struct descendants {
 	struct ids threads; /* Of them all, beginning with the process's own. */
 	size_t own_threads;
 	struct ids descendants;
 };
 
-struct family family_list(pid_t pid);
-void family_release(struct family *family);
+struct descendants descendants_list(pid_t pid);
+void descendants_release(struct descendants *family);
 
 #endif

@@ -4,15 +4,15 @@
 
 #include <stdint.h>
 
-struct headroom {
+struct mem_available {
 	uint64_t bytes;
 	const char *limit; /* What sets it, for use in a sentence: "free memory". Static. */
 };
 
 /* The least that the machine, the process's cgroups and its resource limits have left. */
-struct headroom headroom_find(void);
+struct mem_available mem_available_find(void);
 
 /* The same, if a cgroup gave up even the page cache that is in use, with which it may be full. */
-struct headroom headroom_find_evicting(void);
+struct mem_available mem_available_find_evicting(void);
 
 #endif

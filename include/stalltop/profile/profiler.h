@@ -20,7 +20,7 @@ enum profiler_reach {
 
 struct profiler_options {
 	const struct machine *machine; /* Both must outlive the profiler. */
-	const struct event_menu *menu;
+	const struct cpu_events *cpu_events;
 	bool hardware; /* Whether the PMU counts. If not, waits are estimated. */
 	bool estimate; /* Whether they may be. */
 	bool kernel_mode;
@@ -40,7 +40,7 @@ void profiler_keep_threads(struct profiler *profiler, const pid_t *tids, size_t 
 
 /* Every thread of a process and of its present descendants. Fails if none of the process's own can
  * be sampled; the profile has a note on any others. */
-int profiler_add_family(struct profiler *profiler, pid_t pid, struct error *err);
+int profiler_add_descendants(struct profiler *profiler, pid_t pid, struct error *err);
 
 /* Takes in the samples that are waiting. Sooner is better: a program that has exited can no longer
  * be asked for its files. */

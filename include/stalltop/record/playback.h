@@ -6,7 +6,7 @@
 #include "stalltop/record/recorder.h"
 
 /* A run of consecutive snapshots, as the recorder summed it up. It needs no decoding. */
-struct stretch {
+struct segment {
 	size_t first, count;
 	uint64_t from_ns, to_ns; /* The wall times of its first and last snapshot. */
 	size_t worst;		 /* The snapshot with the most stalled CPU time. */
@@ -27,7 +27,7 @@ const struct machine *playback_machine(const struct playback *playback);
 /* If the file holds several runs, the narrowest scope that covers them all. */
 const struct recording_scope *playback_scope(const struct playback *playback);
 size_t playback_count(const struct playback *playback);
-const struct stretch *playback_stretches(const struct playback *playback, size_t *count);
+const struct segment *playback_segments(const struct playback *playback, size_t *count);
 
 /* For a recorder that is to add to the file. zstd can read nothing after a frame that was left
  * open, so such a file is first copied to `fd` with that frame closed. Returns 0 or -errno. */

@@ -5,17 +5,17 @@
 #include "stalltop/metric/model.h"
 #include "stalltop/model/snapshot.h"
 
-struct page_run {
+struct counted_run {
 	struct task_sample task; /* Only its figures and readings matter. */
 	struct value seconds;	 /* Elapsed. */
 };
 
-struct page_input {
+struct run_input {
 	const char *origin;  /* The command that made it: "stat" or "explain". */
 	const char *subject; /* Clean text: a command line, a process or a file. */
 	const struct model *model;
 	const struct plan *plan;
-	const struct page_run *runs; /* At least one. */
+	const struct counted_run *runs; /* At least one. */
 	size_t run_count;
 	const char *const *notes;
 	size_t note_count;

@@ -7,11 +7,11 @@
 #include "stalltop/report/run_input.h"
 
 /* Sums of counts over the runs go through the live table's formulas and rules. */
-void page_write_text(FILE *out, const struct page_input *input);
-void page_write_json(FILE *out, const struct page_input *input);
+void run_report_write_text(FILE *out, const struct run_input *input);
+void run_report_write_json(FILE *out, const struct run_input *input);
 
 /* The share of the time on its kind of core that a group of the plan was counted for. Absent if
  * there was no such time. */
-struct value page_counted_pct(const struct page_input *input, size_t group);
+struct value run_counted_pct(const struct run_input *input, size_t group);
 
 #endif

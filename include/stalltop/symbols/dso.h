@@ -22,8 +22,9 @@ enum symbol_part {
 /* How the last attempt to read a part went. Zeroed, there has been no failure. */
 struct symbol_load {
 	enum subprocess_status status;
-	uint64_t next_ns;	/* The earliest time for another. */
-	struct headroom memory; /* What it was allowed. `limit` is NULL unless memory was short. */
+	uint64_t next_ns; /* The earliest time for another. */
+	struct mem_available
+		memory; /* What it was allowed. `limit` is NULL unless memory was short. */
 };
 
 struct object {

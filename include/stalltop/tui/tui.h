@@ -34,7 +34,7 @@ struct tui_options {
 	struct source *source;
 	struct playback *playback; /* A recording to browse, in place of `source`. */
 	size_t first_sample;	   /* Of the recording. */
-	struct table *table;
+	struct view *view;
 	const struct query *query; /* The one that the table starts with. */
 	const struct themes *themes;
 	const struct theme *theme; /* The one of them that it starts with. */

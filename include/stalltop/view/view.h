@@ -10,7 +10,7 @@
 #define CELL_TEXT_SIZE 32
 #define ROW_TEXT_SIZE (COMMAND_MAX_BYTES + 256)
 
-enum view {
+enum view_kind {
 	VIEW_PROCESSES,
 	VIEW_THREADS,
 	VIEW_CGROUPS,
@@ -26,7 +26,7 @@ enum user_column {
 
 /* Everything that the user has chosen. Plain data: copy it, change it, set it again. */
 struct query {
-	enum view view;
+	enum view_kind view;
 	const struct screen *screen;
 	const struct column *columns[TABLE_MAX_COLUMNS]; /* If any, they replace the screen's. */
 	size_t column_count;
@@ -97,7 +97,7 @@ struct row {
 	bool context;	 /* It is listed only for being an ancestor. */
 	unsigned summed; /* How many tasks a ROW_SUM stands for. */
 	struct branch branch;
-	const struct cell *cells;	 /* One for each of the sheet's columns. */
+	const struct cell *cells;	 /* One for each of the table's columns. */
 	const struct row_source *source; /* The table's own. */
 };
 
@@ -106,7 +106,7 @@ struct overhead {
 	struct value cpu_pct;
 	struct value cpu_ms; /* In this refresh. */
 	struct value resident_bytes;
-	struct value taxed_switches_per_s;
+	struct value instrumented_switches_per_s;
 };
 
 /* The machine as a whole. Only the sentence heeds the filter. 100 is one CPU. */
@@ -127,11 +127,12 @@ struct summary {
 };
 
 /* What to show. Valid until the table's snapshot or query is set again. */
-struct sheet {
+struct table {
 	const struct model *model;
 	const struct snapshot *snapshot;
 	const struct query *query;
-	enum view view; /* Of these rows. It lags behind the query until a snapshot answers it. */
+	enum view_kind
+		view; /* Of these rows. It lags behind the query until a snapshot answers it. */
 	const struct column *const *columns;
 	size_t column_count;
 	const struct column *label; /* The one of them that names the rows. May be NULL. */
@@ -159,7 +160,7 @@ struct trend {
 	struct value values[TREND_MAX_COLUMNS][TREND_POINTS];
 };
 
-struct table;
+struct view;
 
 /* Processes on the default screen, busiest first, every two seconds. */
 void query_init(struct query *query, const struct catalog *catalog);
@@ -167,38 +168,37 @@ void query_init(struct query *query, const struct catalog *catalog);
 /* If `columns` is set, it goes among those too. */
 void query_add_extra(struct query *query, const struct column *column);
 
-const char *view_name(enum view view); /* As on the command line and in JSON. */
+const char *view_kind_name(enum view_kind view); /* As on the command line and in JSON. */
 
-bool view_has_tasks(enum view view);
+bool view_has_tasks(enum view_kind view);
 
-struct table *table_new(const struct model *model, const struct query *query);
-void table_free(struct table *table); /* Accepts NULL. */
+struct view *view_new(const struct model *model, const struct query *query);
+void view_free(struct view *view); /* Accepts NULL. */
 
-void table_set_query(struct table *table, const struct query *query);
-void table_set_snapshot(struct table *table, const struct snapshot *snapshot); /* Retains it. */
+void view_set_query(struct view *view, const struct query *query);
+void view_set_snapshot(struct view *view, const struct snapshot *snapshot); /* Retains it. */
 
 /* Drops every snapshot, with the verdicts, trends and exited tasks that came of them. */
-void table_forget(struct table *table);
+void view_forget(struct view *view);
 
 /* NULL until the first snapshot. */
-const struct sheet *table_sheet(const struct table *table);
+const struct table *view_table(const struct view *view);
 
 /* What the source should collect. Ask again after setting the query or a snapshot. */
-void table_demand(const struct table *table, struct demand *demand);
+void view_demand(const struct view *view, struct demand *demand);
 
-/* Any column of one of the sheet's rows, shown or not. */
-struct cell table_cell(const struct table *table, const struct row *row,
-		       const struct column *column);
+/* Any column of one of the table's rows, shown or not. */
+struct cell view_cell(const struct view *view, const struct row *row, const struct column *column);
 
 /* Fills `row` for any task or CPU of the snapshot, listed or not, but without cells. False if it is
- * not there. It lasts as long as the sheet. */
-bool table_find(const struct table *table, const struct task_id *id, struct row *row);
+ * not there. It lasts as long as the table. */
+bool view_find(const struct view *view, const struct task_id *id, struct row *row);
 
 /* The caller releases it. */
-void table_diagnose(const struct table *table, const struct row *row, struct diagnosis *diagnosis);
+void view_diagnose(const struct view *view, const struct row *row, struct diagnosis *diagnosis);
 
 /* The last minute, as far as it was seen. It is kept for busy rows and for the inspected one. */
-void table_trend(const struct table *table, const struct row *row, struct trend *trend);
+void view_trend(const struct view *view, const struct row *row, struct trend *trend);
 
 const struct task_sample *row_task(const struct row *row); /* Only for a ROW_TASK. */
 
@@ -213,9 +213,9 @@ const char *cell_format(const struct column *column, const struct cell *cell,
 const char *value_format(enum number_format format, struct value value,
 			 char buffer[static CELL_TEXT_SIZE]);
 
-/* The same, with what the sheet's label adds: the lines of a tree, as the locale can show them, a
+/* The same, with what the table's label adds: the lines of a tree, as the locale can show them, a
  * cgroup's short name, and the size of a sum. */
-const char *row_format(const struct sheet *sheet, const struct row *row,
+const char *row_format(const struct table *table, const struct row *row,
 		       const struct column *column, const struct cell *cell,
 		       char buffer[static ROW_TEXT_SIZE]);
 

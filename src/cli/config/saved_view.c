@@ -33,14 +33,15 @@ static const char *extend(struct arena *arena, const char *list, const char *wor
 	return arena_printf(arena, "%s%s%s", list, list[0] ? " " : "", word);
 }
 
-struct look look_of_query(struct arena *arena, const struct query *query, const char *theme)
+struct saved_view saved_view_of_query(struct arena *arena, const struct query *query,
+				      const char *theme)
 {
 	const char *columns = "";
 
 	for (size_t i = 0; i < query->column_count; i++)
 		columns = extend(arena, columns, query->columns[i]->id);
-	return (struct look){ {
-		[ASPECT_VIEW] = view_name(query->view),
+	return (struct saved_view){ {
+		[ASPECT_VIEW] = view_kind_name(query->view),
 		[ASPECT_SCREEN] = arena_strdup(arena, query->screen->id),
 		[ASPECT_COLUMNS] = columns,
 		[ASPECT_SORT] = arena_strdup(arena, query->sort->id),
@@ -53,7 +54,7 @@ struct look look_of_query(struct arena *arena, const struct query *query, const 
 		[ASPECT_STICKY] = answer(query->sticky),
 		[ASPECT_COMMAND_LINES] = answer(query->commands),
 		[ASPECT_USER_COLUMN] = query->user_column == USER_COLUMN_HIDDEN
-					       ? LOOK_USER_HIDDEN
+					       ? SAVED_VIEW_USER_HIDDEN
 					       : answer(query->user_column == USER_COLUMN_SHOWN),
 		[ASPECT_CPU_MIN] = arena_printf(arena, "%.10g", query->idle_below_pct),
 	} };

@@ -29,7 +29,7 @@ static int read_entry(void *context, const struct inifile_entry *entry, struct e
 {
 	struct state_reader *reader = context;
 	const bool saved = strcmp(entry->kind, SAVED) == 0;
-	struct look *look = saved ? &reader->state.saved : &reader->state.configured;
+	struct saved_view *view = saved ? &reader->state.saved : &reader->state.configured;
 	enum aspect aspect = 0;
 
 	if (!saved && strcmp(entry->kind, CONFIGURED) != 0)
@@ -38,7 +38,7 @@ static int read_entry(void *context, const struct inifile_entry *entry, struct e
 		aspect++;
 	if (aspect == ASPECT_COUNT)
 		return error_set(err, -EINVAL, "unknown key '%s'", excerpt(entry->key).text);
-	look->values[aspect] = arena_strdup(reader->arena, entry->bare);
+	view->values[aspect] = arena_strdup(reader->arena, entry->bare);
 	if (saved)
 		reader->state.lines[aspect] = entry->line;
 	return 0;
@@ -61,13 +61,15 @@ struct state state_read(const char *path, struct config *store)
 	return (struct state){ 0 };
 }
 
-static bool aspect_differs(const struct look *one, const struct look *other, enum aspect aspect)
+static bool aspect_differs(const struct saved_view *one, const struct saved_view *other,
+			   enum aspect aspect)
 {
 	return one->values[aspect] && strcasecmp(one->values[aspect], other->values[aspect]) != 0;
 }
 
 /* A screen and a list of columns override each other, so they count as one choice. */
-static bool differs(const struct look *one, const struct look *other, enum aspect aspect)
+static bool differs(const struct saved_view *one, const struct saved_view *other,
+		    enum aspect aspect)
 {
 	if (aspect != ASPECT_SCREEN && aspect != ASPECT_COLUMNS)
 		return aspect_differs(one, other, aspect);
@@ -75,7 +77,7 @@ static bool differs(const struct look *one, const struct look *other, enum aspec
 	       aspect_differs(one, other, ASPECT_COLUMNS);
 }
 
-struct state state_of_change(const struct look *configured, const struct look *shown)
+struct state state_of_change(const struct saved_view *configured, const struct saved_view *shown)
 {
 	struct state state = { 0 };
 
@@ -88,15 +90,15 @@ struct state state_of_change(const struct look *configured, const struct look *s
 	return state;
 }
 
-bool state_holds(const struct state *state, enum aspect aspect, const struct look *configured)
+bool state_holds(const struct state *state, enum aspect aspect, const struct saved_view *configured)
 {
 	return state->saved.values[aspect] && !differs(&state->configured, configured, aspect);
 }
 
-static void write_look(FILE *out, const struct look *look)
+static void write_saved_view(FILE *out, const struct saved_view *saved)
 {
 	for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-		const char *value = look->values[aspect];
+		const char *value = saved->values[aspect];
 
 		if (value)
 			fprintf(out, "%s =%s%s\n", aspect_option(aspect), value[0] ? " " : "",
@@ -111,11 +113,11 @@ static void write_state(FILE *out, const void *subject)
 	fputs("# The key W of stalltop replaces this file. Delete it to forget what was saved.\n"
 	      "[" SAVED "]\n",
 	      out);
-	write_look(out, &state->saved);
+	write_saved_view(out, &state->saved);
 	fputs("\n# A saved value holds for as long as the configuration gives this one.\n"
 	      "[" CONFIGURED "]\n",
 	      out);
-	write_look(out, &state->configured);
+	write_saved_view(out, &state->configured);
 }
 
 static int make_folders(const char *path, struct error *err)

@@ -38,7 +38,7 @@ static void add_change(struct changes *changes, const struct saved_metric *befor
 		.before = from->value,
 		.after = to->value,
 		.pct = change_pct(from->value, to->value),
-		.p_value = spread_p_value(&from->spread, &to->spread),
+		.p_value = stats_p_value(&from->stats, &to->stats),
 	};
 }
 

@@ -93,15 +93,15 @@ static bool get_number(const struct json_object *json, double *number)
 	       fabs(*number) <= LARGEST_NUMBER;
 }
 
-static bool get_spread(const struct json_object *json, struct spread *spread)
+static bool get_stats(const struct json_object *json, struct stats *stats)
 {
 	double count;
 
 	if (!get_number(member(json, "n"), &count) || count < 1 || count > MAX_RUNS)
 		return false;
-	spread->count = (size_t)count;
-	return get_number(member(json, "mean"), &spread->mean) &&
-	       get_number(member(json, "stddev"), &spread->deviation) && spread->deviation >= 0;
+	stats->count = (size_t)count;
+	return get_number(member(json, "mean"), &stats->mean) &&
+	       get_number(member(json, "stddev"), &stats->deviation) && stats->deviation >= 0;
 }
 
 static enum quality quality_of(const struct reader *reader, const char *id, bool present)
@@ -118,7 +118,7 @@ static enum quality quality_of(const struct reader *reader, const char *id, bool
 static int read_metric(const struct reader *reader, const char *id, const struct json_object *json)
 {
 	struct saved_metrics *metrics = &reader->report->metrics;
-	const struct json_object *spread = member(member(reader->file.root, "spread"), id);
+	const struct json_object *stats = member(member(reader->file.root, "spread"), id);
 	struct saved_metric metric = {
 		.id = keep(reader->report, id, ID_MAX_BYTES),
 		.value.quality = quality_of(reader, id, json != NULL),
@@ -132,7 +132,7 @@ static int read_metric(const struct reader *reader, const char *id, const struct
 		metric.value.number = json_object_get_boolean(json);
 	else if (json && !get_number(json, &metric.value.number))
 		return refuse(reader, id, "is not a number, or is out of range");
-	if (json && spread && !get_spread(spread, &metric.spread))
+	if (json && stats && !get_stats(stats, &metric.stats))
 		return refuse(reader, id, "has a spread without a valid n, mean and stddev");
 	*ARRAY_PUSH(metrics->list, metrics->count) = metric;
 	return 0;

@@ -14,7 +14,7 @@
 struct saved_metric {
 	const char *id;
 	struct value value;
-	struct spread spread; /* Zeroed for a single run. */
+	struct stats stats; /* Zeroed for a single run. */
 };
 
 struct saved_metrics {

@@ -132,22 +132,22 @@ static const struct snapshot *spin_until_snapshot(struct source *source)
 	return snapshot;
 }
 
-static void note_columns(struct facts *facts, const struct sheet *sheet)
+static void note_columns(struct facts *facts, const struct table *table)
 {
-	for (size_t i = 0; sheet->row_count > 0 && i < sheet->column_count; i++) {
-		const struct column *column = sheet->columns[i];
+	for (size_t i = 0; table->row_count > 0 && i < table->column_count; i++) {
+		const struct column *column = table->columns[i];
 		struct needs needs = { 0 };
 
-		model_column_needs(sheet->model, column, &needs);
+		model_column_needs(table->model, column, &needs);
 		/* Nothing is missing where counts take the estimate's place. */
-		if (sheet->snapshot->plan->counters == COUNTERS_HARDWARE &&
+		if (table->snapshot->plan->counters == COUNTERS_HARDWARE &&
 		    needs.figures & ESTIMATE_FIGURES)
 			continue;
 		/* Those that sort upwards are IDs. */
 		if (column->type == COLUMN_NUMBER && !column->ascending)
 			*ARRAY_PUSH(facts->columns, facts->column_count) = (struct column_fact){
 				.id = arena_strdup(&facts->arena, column->id),
-				.quality = sheet->rows[0].cells[i].value.quality,
+				.quality = table->rows[0].cells[i].value.quality,
 			};
 	}
 }
@@ -156,7 +156,7 @@ static void note_columns(struct facts *facts, const struct sheet *sheet)
 static int watch_self(struct facts *facts, const struct model *model, struct error *err)
 {
 	const struct collect_options options = { .machine = model_machine(model),
-						 .menu = model_menu(model) };
+						 .cpu_events = model_cpu_events(model) };
 	struct query query;
 	struct demand demand;
 
@@ -165,9 +165,9 @@ static int watch_self(struct facts *facts, const struct model *model, struct err
 	query.interval_ns = TRIAL_INTERVAL_NS;
 	query.filter = (struct task_filter){ .pids = { getpid() }, .pid_count = 1 };
 
-	struct table *table = table_new(model, &query);
+	struct view *table = view_new(model, &query);
 
-	table_demand(table, &demand);
+	view_demand(table, &demand);
 
 	struct source *source = collect_open(&options, &demand, err);
 
@@ -175,13 +175,13 @@ static int watch_self(struct facts *facts, const struct model *model, struct err
 		const struct snapshot *snapshot = spin_until_snapshot(source);
 
 		facts->plan = plan_retain(snapshot->plan);
-		table_set_snapshot(table, snapshot);
-		note_columns(facts, table_sheet(table));
+		view_set_snapshot(table, snapshot);
+		note_columns(facts, view_table(table));
 		snapshot_release(snapshot);
 		while (!source->close(source))
 			continue;
 	}
-	table_free(table);
+	view_free(table);
 	return facts->plan ? 0 : err->code;
 }
 

@@ -99,15 +99,15 @@ enum finding_status check_pmu(const struct facts *facts, struct finding *finding
 {
 	const struct machine *machine = &facts->machine;
 
-	switch (facts->plan->shortfall) {
-	case SHORTFALL_NONE:
-		finding_say(finding, "%s", facts->plan->made_without_a_turn ? "present" : "counts");
+	switch (facts->plan->fallback) {
+	case FALLBACK_NONE:
+		finding_say(finding, "%s", facts->plan->pmu_busy ? "present" : "counts");
 		return FINDING_OK;
-	case SHORTFALL_NO_PMU:
+	case FALLBACK_NO_PMU:
 		finding_say(finding, "%s, so nothing counts cycles or instructions",
 			    facts->plan->reason);
 		break;
-	case SHORTFALL_PMU_COUNTS_NOTHING:
+	case FALLBACK_PMU_COUNTS_NOTHING:
 		finding_say(finding, "%s: events open, but stay at 0", facts->plan->reason);
 		break;
 	default:
@@ -135,7 +135,7 @@ enum finding_status check_counters(const struct facts *facts, struct finding *fi
 	}
 	if (facts->access.nmi_watchdog)
 		finding_say(finding, "; the NMI watchdog holds one");
-	if (!plan_is_cramped(facts->plan))
+	if (!plan_lacks_counters(facts->plan))
 		return FINDING_OK;
 
 	finding_say(finding, "; too few to count the main events all the time");
@@ -202,7 +202,7 @@ enum finding_status check_columns(const struct facts *facts, struct finding *fin
 		return FINDING_OK;
 	/* A hypervisor may pass some events through and not others. */
 	if (counts_in_hardware(facts) && facts->machine.hypervisor[0] &&
-	    !plan_is_cramped(facts->plan))
+	    !plan_lacks_counters(facts->plan))
 		offer_pmu(&facts->machine, finding);
 	return FINDING_LIMITED;
 }

@@ -86,19 +86,19 @@ static enum finding_status needs_perf(struct finding *finding)
 
 enum finding_status check_perf(const struct facts *facts, struct finding *finding)
 {
-	const enum shortfall shortfall = facts->plan->shortfall;
+	const enum fallback fallback = facts->plan->fallback;
 	const int error = facts->access.user_error;
 
-	if (!error && shortfall != SHORTFALL_SECURITY_POLICY) {
+	if (!error && fallback != FALLBACK_SECURITY_POLICY) {
 		finding_say(finding, "perf_event_open works");
 		return FINDING_OK;
 	}
 	finding_say(finding, "%s (%s)", facts->plan->reason,
 		    error ? strerror(error) : "for hardware events");
-	if (shortfall == SHORTFALL_SECURITY_POLICY)
+	if (fallback == FALLBACK_SECURITY_POLICY)
 		finding_fix(finding, "Find the rule of SELinux or AppArmor that refused it:",
 			    "sudo journalctl -b | grep -iE 'denied.*perf'");
-	if (shortfall == SHORTFALL_NO_PERF_EVENTS)
+	if (fallback == FALLBACK_NO_PERF_EVENTS)
 		finding_fix(finding, "Leave any sandbox, or boot a kernel that was built with:",
 			    "CONFIG_PERF_EVENTS=y");
 	return FINDING_MISSING;
@@ -113,7 +113,7 @@ enum finding_status check_paranoid(const struct facts *facts, struct finding *fi
 		return FINDING_UNTESTED;
 	}
 	finding_say(finding, "perf_event_paranoid is %d", level);
-	if (facts->plan->shortfall != SHORTFALL_PARANOID)
+	if (facts->plan->fallback != FALLBACK_PARANOID)
 		return facts->access.user_error ? FINDING_INFO : FINDING_OK;
 
 	finding_say(finding, ", at which this kernel denies everything without CAP_SYS_ADMIN; "
@@ -147,7 +147,7 @@ enum finding_status check_capabilities(const struct facts *facts, struct finding
 
 enum finding_status check_seccomp(const struct facts *facts, struct finding *finding)
 {
-	if (facts->plan->shortfall != SHORTFALL_SECCOMP) {
+	if (facts->plan->fallback != FALLBACK_SECCOMP) {
 		finding_say(finding, "%s",
 			    facts->access.seccomp ? "a filter is installed, and is not in the way"
 						  : "no filter");

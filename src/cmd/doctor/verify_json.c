@@ -85,10 +85,10 @@ static struct json_object *new_event(const struct event_result *result)
 	return object;
 }
 
-static struct json_object *new_core_type(const struct proof *proof, unsigned index)
+static struct json_object *new_core_type(const struct verify_report *report, unsigned index)
 {
-	const struct facts *facts = proof->facts;
-	const struct core_result *result = &proof->verification.cores[index];
+	const struct facts *facts = report->facts;
+	const struct core_result *result = &report->verification.cores[index];
 	struct json_object *object = json_object_new_object();
 	char *identity = describe_core_type(&facts->machine.core_types[index]);
 
@@ -112,14 +112,14 @@ static struct json_object *new_core_type(const struct proof *proof, unsigned ind
 	return object;
 }
 
-void proof_write_json(FILE *out, const void *subject)
+void verify_report_write_json(FILE *out, const void *subject)
 {
-	const struct proof *proof = subject;
-	const struct facts *facts = proof->facts;
+	const struct verify_report *report = subject;
+	const struct facts *facts = report->facts;
 	struct json_object *document = output_json_document();
 
-	add_flag(document, "passed", verification_passed(&proof->verification));
-	output_json_add_text(document, "summary", proof->summary);
+	add_flag(document, "passed", verification_passed(&report->verification));
+	output_json_add_text(document, "summary", report->summary);
 	output_json_add_text(document, "version", PACKAGE_VERSION);
 	output_json_add_text(document, "kernel", facts->machine.kernel);
 	add_unless_empty(document, "cpu", facts->machine.cpu_name);
@@ -134,6 +134,6 @@ void proof_write_json(FILE *out, const void *subject)
 	struct json_object *core_types = add_array(document, "core_types");
 
 	for (unsigned i = 0; i < facts->machine.core_type_count; i++)
-		json_object_array_add(core_types, new_core_type(proof, i));
+		json_object_array_add(core_types, new_core_type(report, i));
 	output_json_write(out, document);
 }

@@ -49,34 +49,36 @@ static char *summarize(const struct verification *verification)
 			 outcomes[OUTCOME_SKIPPED], verified, events);
 }
 
-static int deliver(struct proof *proof, const struct settings *settings)
+static int deliver(struct verify_report *report, const struct settings *settings)
 {
 	struct error err;
 
-	proof->summary = summarize(&proof->verification);
+	report->summary = summarize(&report->verification);
 
-	int status = sink_deliver(
-		settings->output_path,
-		settings->format == OUTPUT_JSON ? proof_write_json : proof_write_text, proof);
+	int status = sink_deliver(settings->output_path,
+				  settings->format == OUTPUT_JSON ? verify_report_write_json
+								  : verify_report_write_text,
+				  report);
 
-	if (status == EXIT_SUCCESS && !verification_passed(&proof->verification)) {
-		error_set(&err, -EIO, "not verified: %s", proof->summary);
+	if (status == EXIT_SUCCESS && !verification_passed(&report->verification)) {
+		error_set(&err, -EIO, "not verified: %s", report->summary);
 		status = complain(EXIT_FAILURE, &err);
 	}
-	free(proof->summary);
+	free(report->summary);
 	return status;
 }
 
 int prove(const struct facts *facts, const struct settings *settings)
 {
-	struct proof proof = { .facts = facts,
-			       .verification = { .model = facts->model, .plan = facts->plan } };
+	struct verify_report report = {
+		.facts = facts, .verification = { .model = facts->model, .plan = facts->plan }
+	};
 	struct error err;
 	const bool broke = facts->plan->counters == COUNTERS_HARDWARE &&
-			   (verification_measure(&proof.verification, &err) < 0 ||
-			    verification_judge(&proof.verification, &err) < 0);
-	const int status = broke ? complain(EXIT_FAILURE, &err) : deliver(&proof, settings);
+			   (verification_measure(&report.verification, &err) < 0 ||
+			    verification_judge(&report.verification, &err) < 0);
+	const int status = broke ? complain(EXIT_FAILURE, &err) : deliver(&report, settings);
 
-	verification_free(&proof.verification);
+	verification_free(&report.verification);
 	return status;
 }

@@ -6,7 +6,7 @@
 #include "stalltop/cli/settings.h"
 #include "verify/verify.h"
 
-struct proof {
+struct verify_report {
 	const struct facts *facts;
 	struct verification verification; /* Empty without hardware counters. */
 	char *summary;
@@ -16,8 +16,8 @@ struct proof {
 int prove(const struct facts *facts, const struct settings *settings);
 
 /* The subject is a struct proof. */
-void proof_write_text(FILE *out, const void *subject);
-void proof_write_json(FILE *out, const void *subject);
+void verify_report_write_text(FILE *out, const void *subject);
+void verify_report_write_json(FILE *out, const void *subject);
 
 /* The caller frees both. */
 char *describe_core_type(const struct core_type *core); /* "family 0x6 model 0x6a stepping 6" */

@@ -125,11 +125,11 @@ static void write_event(FILE *out, const struct event_result *result)
 		write_coverage(out, result);
 }
 
-static void write_core_type(FILE *out, const struct proof *proof, unsigned index)
+static void write_core_type(FILE *out, const struct verify_report *report, unsigned index)
 {
-	const struct core_type *core = &proof->facts->machine.core_types[index];
-	const struct core_result *result = &proof->verification.cores[index];
-	const char *name = proof->facts->core_names[index];
+	const struct core_type *core = &report->facts->machine.core_types[index];
+	const struct core_result *result = &report->verification.cores[index];
+	const char *name = report->facts->core_names[index];
 	char *identity = describe_core_type(core);
 
 	fprintf(out, "\n%-*s%s, %s, PMU %s\n", LABEL_WIDTH, "Core", name ? name : "not described",
@@ -137,7 +137,7 @@ static void write_core_type(FILE *out, const struct proof *proof, unsigned index
 	free(identity);
 	if (result->check_count == 0)
 		return;
-	write_groups(out, &proof->verification, index);
+	write_groups(out, &report->verification, index);
 	fputs("\nChecks, where calm is the same figure for cpubound\n", out);
 	for (size_t i = 0; i < result->check_count; i++)
 		write_check(out, &result->checks[i]);
@@ -149,14 +149,14 @@ static void write_core_type(FILE *out, const struct proof *proof, unsigned index
 		write_event(out, &result->events[i]);
 }
 
-void proof_write_text(FILE *out, const void *subject)
+void verify_report_write_text(FILE *out, const void *subject)
 {
-	const struct proof *proof = subject;
+	const struct verify_report *report = subject;
 
-	write_machine(out, proof->facts);
-	for (unsigned i = 0; i < proof->facts->machine.core_type_count; i++)
-		write_core_type(out, proof, i);
+	write_machine(out, report->facts);
+	for (unsigned i = 0; i < report->facts->machine.core_type_count; i++)
+		write_core_type(out, report, i);
 	fprintf(out, "\n%-*s", LABEL_WIDTH,
-		verification_passed(&proof->verification) ? "PASSED" : "FAILED");
-	output_paragraph(out, proof->summary, LABEL_WIDTH);
+		verification_passed(&report->verification) ? "PASSED" : "FAILED");
+	output_paragraph(out, report->summary, LABEL_WIDTH);
 }

@@ -11,12 +11,12 @@
 
 static void write_text(FILE *out, const void *input)
 {
-	page_write_text(out, input);
+	run_report_write_text(out, input);
 }
 
 static void write_json(FILE *out, const void *input)
 {
-	page_write_json(out, input);
+	run_report_write_json(out, input);
 }
 
 static void write_command(FILE *out, const void *command)
@@ -38,7 +38,7 @@ static int explain_file(const struct settings *settings, const struct catalog *c
 	    perfstat_read(&result, &file, catalog, processor, &err) < 0) {
 		status = complain(EXIT_FAILURE, &err);
 	} else {
-		const struct page_input input = {
+		const struct run_input input = {
 			.origin = "explain",
 			.subject = result.subject ? result.subject : name.text,
 			.model = result.model,

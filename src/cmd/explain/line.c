@@ -252,11 +252,11 @@ bool perf_line_from_text(struct perf_line *line, const char *text)
 
 bool perf_line_seconds(const char *text, const char *label, double *seconds)
 {
-	double spread;
+	double stats;
 
 	if (!take_decimal(&text, seconds) || !take_separator(&text, NULL))
 		return false;
-	if (take(&text, "+-") && (!take_separator(&text, NULL) || !take_decimal(&text, &spread) ||
+	if (take(&text, "+-") && (!take_separator(&text, NULL) || !take_decimal(&text, &stats) ||
 				  !take_separator(&text, NULL)))
 		return false;
 	return take(&text, "seconds") && take_separator(&text, NULL) && take(&text, label);

@@ -18,14 +18,14 @@ struct matcher {
 	size_t count;
 };
 
-const struct event **perf_menu_events(const struct model *model, unsigned core_type)
+const struct event **perf_cpu_events_events(const struct model *model, unsigned core_type)
 {
-	const struct event_menu *menu = model_menu(model);
+	const struct cpu_events *cpu_events = model_cpu_events(model);
 	const struct event **events = NULL;
 	size_t count = 0;
 
-	for (size_t index = 0; index < menu->set_count; index++) {
-		const struct event_set *set = &menu->sets[core_type][index];
+	for (size_t index = 0; index < cpu_events->set_count; index++) {
+		const struct event_set *set = &cpu_events->sets[core_type][index];
 
 		for (size_t i = 0; i < set->count; i++) {
 			size_t known = 0;
@@ -151,7 +151,7 @@ static int compare_positions(const void *a, const void *b)
 }
 
 /* Divides a run of equal shares wherever an event comes up again. Groups are mostly written with
- * their anchor first, but where it is last they have to be told apart from the end. */
+ * their leader first, but where it is last they have to be told apart from the end. */
 static void divide_run(struct perf_matches *result, struct perf_match *run, size_t count,
 		       const struct event_set *main)
 {
@@ -197,14 +197,14 @@ void perf_match(struct perf_matches *result, const struct model *model, unsigned
 {
 	const bool known = !model_machine(model)->core_types[core_type].unknown;
 	struct matcher matcher = { result, core_type, known, counts, count };
-	const struct event **events = perf_menu_events(model, core_type);
+	const struct event **events = perf_cpu_events_events(model, core_type);
 
 	for (size_t i = 0; events[i]; i++)
 		add_event(&matcher, events[i], model_aliases(model, core_type, events[i]->name));
 	free(events);
 	if (result->count > 0)
 		qsort(result->matches, result->count, sizeof(*result->matches), compare_positions);
-	find_groups(result, &model_menu(model)->sets[core_type][SET_MAIN]);
+	find_groups(result, &model_cpu_events(model)->sets[core_type][SET_MAIN]);
 }
 
 void perf_matches_release(struct perf_matches *matches)

@@ -14,7 +14,7 @@ struct perf_count {
 };
 
 struct perf_match {
-	const struct event *event; /* In the model's menu. */
+	const struct event *event; /* In the model's CPU's events. */
 	struct value scaled;	   /* To the whole time. */
 	double raw, share;
 	size_t position; /* In the file. */
@@ -44,7 +44,7 @@ const struct perf_match *perf_match_find(const struct perf_matches *matches, con
 enum quality perf_match_absence(const struct perf_matches *matches, const char *event);
 
 /* Every event of a core type once, then NULL. The caller frees the array. */
-const struct event **perf_menu_events(const struct model *model, unsigned core_type);
+const struct event **perf_cpu_events_events(const struct model *model, unsigned core_type);
 
 /* Whether only root can count it, so that perf would refuse everyone else's command. */
 bool perf_event_is_privileged(const struct event *event);

@@ -52,7 +52,7 @@ static bool note_absent(struct perfstat *result, const struct perf_matches *matc
 	struct list list = { 0 };
 
 	for (unsigned type = 0; type < machine->core_type_count; type++) {
-		const struct event **events = perf_menu_events(result->model, type);
+		const struct event **events = perf_cpu_events_events(result->model, type);
 
 		for (size_t i = 0; events[i]; i++) {
 			const char *generic = event_generic_name(events[i]);

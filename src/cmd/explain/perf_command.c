@@ -86,9 +86,9 @@ static void write_core_type(FILE *out, const struct model *model, unsigned index
 	if (hybrid)
 		fprintf(out, " -e %s/instructions/D", writer.pmu);
 	/* The first group sees all of the start-up, so it had better be the least important. */
-	for (size_t set = model_menu(model)->set_count; set-- > 0;)
-		write_set(&writer, &model_menu(model)->sets[index][set],
-			  &model_menu(model)->sets[index][SET_MAIN]);
+	for (size_t set = model_cpu_events(model)->set_count; set-- > 0;)
+		write_set(&writer, &model_cpu_events(model)->sets[index][set],
+			  &model_cpu_events(model)->sets[index][SET_MAIN]);
 }
 
 char *perfstat_command(const struct catalog *catalog, const struct processor *processor,

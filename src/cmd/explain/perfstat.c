@@ -81,7 +81,7 @@ static struct value events_of(const struct perf_count *count, bool in_kernel)
 static void read_times(struct import *import)
 {
 	const struct perf_file *file = &import->file;
-	struct page_run *run = &import->result->run;
+	struct counted_run *run = &import->result->run;
 	const struct perf_count *cpu_clock = find_software(import, "cpu-clock", NULL);
 	const struct value clock = either(seconds_of(find_software(import, "task-clock", NULL)),
 					  seconds_of(cpu_clock));
@@ -320,7 +320,7 @@ static int make_plan(struct import *import)
 	perf_plan(result, import->matches, import->whole_cpus || import->file.sums.by_cgroup);
 	result->plan->counters = result->plan->group_count ? COUNTERS_HARDWARE : COUNTERS_SOFTWARE;
 	if (result->plan->group_count == 0) {
-		result->plan->shortfall = SHORTFALL_CHOSEN;
+		result->plan->fallback = FALLBACK_CHOSEN;
 		text_copy(result->plan->reason, sizeof(result->plan->reason),
 			  "the file has no count of cycles");
 	}

@@ -16,7 +16,7 @@ struct perfstat {
 	const char *subject; /* What perf says it measured, as clean text, or NULL. */
 	struct model *model;
 	struct plan *plan;
-	struct page_run run;
+	struct counted_run run;
 	const char **notes;
 	size_t note_count;
 	struct arena arena;

@@ -21,7 +21,7 @@ struct planner {
 	const struct perf_matches *matches;
 	double presence; /* The share of the time that the task spent here; 0 if not divided. */
 	double enabled_ns;
-	const struct perf_match *anchors[ANCHORS]; /* Those of the always-on group, or NULL. */
+	const struct perf_match *leaders[ANCHORS]; /* Those of the always-on group, or NULL. */
 	double wholes[ANCHORS];			   /* Their counts for the whole time. */
 	double anchored_share;			   /* Of the time in which they were counted. */
 };
@@ -51,7 +51,7 @@ static void start_group(struct planner *planner, unsigned set, double share)
 		.running_ns = (uint64_t)ceil(floor(planner->enabled_ns) * share),
 	};
 	*ARRAY_PUSH(plan->groups, plan->group_count) = (struct group_plan){
-		.core_type = planner->core_type, .set = set, .never_waited = share >= WHOLE
+		.core_type = planner->core_type, .set = set, .unmultiplexed = share >= WHOLE
 	};
 }
 
@@ -71,52 +71,52 @@ static void add_count(struct planner *planner, const struct event *event, double
 	group->events[group->count++] = *event;
 }
 
-static const struct perf_match *find_anchor(const struct planner *planner, size_t anchor,
+static const struct perf_match *find_leader(const struct planner *planner, size_t leader,
 					    size_t group)
 {
-	return perf_match_find(planner->matches, planner->sets[SET_MAIN].events[anchor].name,
+	return perf_match_find(planner->matches, planner->sets[SET_MAIN].events[leader].name,
 			       group);
 }
 
-/* The anchor's count that goes with the events of one of perf's groups. A group without it has to
- * rely on its other anchor, or on perf's scaling by time. */
-static double anchor_count(const struct planner *planner, size_t anchor, size_t group)
+/* The leader's count that goes with the events of one of perf's groups. A group without it has to
+ * rely on its other leader, or on perf's scaling by time. */
+static double leader_count(const struct planner *planner, size_t leader, size_t group)
 {
-	const double whole = planner->wholes[anchor];
+	const double whole = planner->wholes[leader];
 
 	for (size_t i = 0; i < ANCHORS; i++) {
-		const struct perf_match *main = planner->anchors[(anchor + i) % ANCHORS];
-		const struct perf_match *own = find_anchor(planner, (anchor + i) % ANCHORS, group);
+		const struct perf_match *main = planner->leaders[(leader + i) % ANCHORS];
+		const struct perf_match *own = find_leader(planner, (leader + i) % ANCHORS, group);
 
-		if (own && main && planner->wholes[(anchor + i) % ANCHORS] > 0 &&
+		if (own && main && planner->wholes[(leader + i) % ANCHORS] > 0 &&
 		    fmin(share_of(planner, own), share_of(planner, main)) < WHOLE)
 			return whole * count_of(planner, own) /
-			       planner->wholes[(anchor + i) % ANCHORS];
+			       planner->wholes[(leader + i) % ANCHORS];
 	}
 	return whole;
 }
 
-/* The first group that has both anchors gives an exact IPC. */
-static void choose_anchors(struct planner *planner)
+/* The first group that has both leaders gives an exact IPC. */
+static void choose_leaders(struct planner *planner)
 {
 	size_t group = 0;
 
 	while (group < planner->matches->group_count &&
-	       !(find_anchor(planner, 0, group) && find_anchor(planner, 1, group)))
+	       !(find_leader(planner, 0, group) && find_leader(planner, 1, group)))
 		group++;
 	for (size_t i = 0; i < ANCHORS; i++)
-		planner->anchors[i] = find_anchor(
+		planner->leaders[i] = find_leader(
 			planner, i, group < planner->matches->group_count ? group : PERF_ANY_GROUP);
 }
 
-/* One group of many sees little of a run, so all that have both anchors are put together. */
-static void pool_anchors(struct planner *planner)
+/* One group of many sees little of a run, so all that have both leaders are put together. */
+static void pool_leaders(struct planner *planner)
 {
 	double seen[ANCHORS] = { 0 }, shares = 0;
 
 	for (size_t group = 0; group < planner->matches->group_count; group++) {
-		const struct perf_match *pair[ANCHORS] = { find_anchor(planner, 0, group),
-							   find_anchor(planner, 1, group) };
+		const struct perf_match *pair[ANCHORS] = { find_leader(planner, 0, group),
+							   find_leader(planner, 1, group) };
 
 		if (!pair[0] || !pair[1])
 			continue;
@@ -128,10 +128,10 @@ static void pool_anchors(struct planner *planner)
 	for (size_t i = 0; i < ANCHORS; i++) {
 		if (shares > 0) {
 			planner->wholes[i] = seen[i] / shares;
-		} else if (planner->anchors[i]) {
-			planner->wholes[i] = count_of(planner, planner->anchors[i]);
+		} else if (planner->leaders[i]) {
+			planner->wholes[i] = count_of(planner, planner->leaders[i]);
 			planner->anchored_share = fmin(planner->anchored_share,
-						       share_of(planner, planner->anchors[i]));
+						       share_of(planner, planner->leaders[i]));
 		}
 	}
 }
@@ -139,18 +139,18 @@ static void pool_anchors(struct planner *planner)
 static void add_always_on(struct planner *planner)
 {
 	const struct event_set *set = &planner->sets[SET_MAIN];
-	const struct perf_match *const *anchors = planner->anchors;
-	const double cycles = anchors[0] ? count_of(planner, anchors[0]) : 0;
+	const struct perf_match *const *leaders = planner->leaders;
+	const double cycles = leaders[0] ? count_of(planner, leaders[0]) : 0;
 	const double factor = cycles > 0 ? planner->wholes[0] / cycles : 1;
 
 	start_group(planner, SET_MAIN, planner->anchored_share);
 	last_group(planner)->always_on = true;
 	for (size_t i = 0; i < set->count && i < GROUP_MAX_EVENTS; i++) {
-		const struct perf_match *match = i < ANCHORS ? anchors[i] : NULL;
+		const struct perf_match *match = i < ANCHORS ? leaders[i] : NULL;
 
-		if (i >= ANCHORS && anchors[0])
+		if (i >= ANCHORS && leaders[0])
 			match = perf_match_find(planner->matches, set->events[i].name,
-						anchors[0]->group);
+						leaders[0]->group);
 		if (match)
 			add_count(planner, &set->events[i],
 				  i < ANCHORS ? planner->wholes[i]
@@ -162,11 +162,11 @@ static void add_always_on(struct planner *planner)
 static void add_set(struct planner *planner, unsigned index, size_t group)
 {
 	const struct event_set *set = &planner->sets[index];
-	const size_t anchor =
+	const size_t leader =
 		strcmp(set->events[0].name, planner->sets[SET_MAIN].events[0].name) != 0;
 	bool started = false;
 
-	if (!planner->anchors[anchor] || (index == SET_MAIN && group == planner->anchors[0]->group))
+	if (!planner->leaders[leader] || (index == SET_MAIN && group == planner->leaders[0]->group))
 		return;
 	for (size_t i = index == SET_MAIN ? ANCHORS : 1; i < set->count; i++) {
 		const struct perf_match *match =
@@ -176,7 +176,7 @@ static void add_set(struct planner *planner, unsigned index, size_t group)
 			continue;
 		if (!started || last_group(planner)->count == GROUP_MAX_EVENTS) {
 			start_group(planner, index, share_of(planner, match));
-			add_count(planner, &set->events[0], anchor_count(planner, anchor, group));
+			add_count(planner, &set->events[0], leader_count(planner, leader, group));
 			started = true;
 		}
 		add_count(planner, &set->events[i], count_of(planner, match));
@@ -187,7 +187,7 @@ static void add_set(struct planner *planner, unsigned index, size_t group)
 static void explain_absences(const struct planner *planner)
 {
 	const struct model *model = planner->result->model;
-	const struct event **events = perf_menu_events(model, planner->core_type);
+	const struct event **events = perf_cpu_events_events(model, planner->core_type);
 	const bool known = !model_machine(model)->core_types[planner->core_type].unknown;
 	struct plan *plan = planner->result->plan;
 
@@ -231,7 +231,7 @@ static double total_presence(const struct perf_matches *matches, unsigned types,
 
 static void add_core_type(struct planner *planner)
 {
-	const size_t set_count = model_menu(planner->result->model)->set_count;
+	const size_t set_count = model_cpu_events(planner->result->model)->set_count;
 
 	add_always_on(planner);
 	for (unsigned set = 0; set < set_count; set++)
@@ -254,11 +254,11 @@ void perf_plan(struct perfstat *result, const struct perf_matches *matches, bool
 
 		*planner = (struct planner){
 			result,	     &readings,
-			i,	     model_menu(result->model)->sets[i],
+			i,	     model_cpu_events(result->model)->sets[i],
 			&matches[i], .presence = total > 0 ? largest_share(&matches[i]) / total : 0
 		};
-		choose_anchors(planner);
-		pool_anchors(planner);
+		choose_leaders(planner);
+		pool_leaders(planner);
 		explain_absences(planner);
 		weights[i] = 1 + planner->wholes[0];
 		weight += weights[i];
@@ -268,7 +268,7 @@ void perf_plan(struct perfstat *result, const struct perf_matches *matches, bool
 		const double seconds = value_known(cpu) ? fmin(cpu.number, MAX_COUNT / 1e9) : 1;
 
 		planners[i].enabled_ns = fmax(1, 1e9 * seconds * weights[i] / weight);
-		if (planners[i].anchors[0] || planners[i].anchors[1])
+		if (planners[i].leaders[0] || planners[i].leaders[1])
 			add_core_type(&planners[i]);
 	}
 

@@ -84,7 +84,7 @@ void probe_write_json(FILE *out, const struct probe *probe)
 	json_object_object_add(document, "caches", new_caches(probe));
 	output_json_add_number(document, "dram_ns", dram);
 	output_json_add_text(document, "stopped_by",
-			     value_known(dram) ? NULL : probe->headroom.limit);
+			     value_known(dram) ? NULL : probe->available.limit);
 	json_object_object_add(document, "access", new_access(probe));
 	json_object_object_add(document, "huge_pages", new_huge_pages(probe));
 	output_json_add_text(document, "summary", summary);

@@ -163,12 +163,12 @@ static int pin_to_this_cpu(void)
 /* 4, 5, 6, 7, 8, 10, 12, 14, 16... KiB, as far as half of the memory that is left. */
 static int choose_sizes(struct probe *probe, struct error *err)
 {
-	const uint64_t most = probe->headroom.bytes / 2;
+	const uint64_t most = probe->available.bytes / 2;
 	const uint64_t enough = 2 * probe_dram_bytes(&probe->machine);
 
 	if (most < LEAST_SWEEP_BYTES)
 		return error_set(err, -ENOMEM, "too little memory to time: %s leaves %s",
-				 probe->headroom.limit, size_text(probe->headroom.bytes).text);
+				 probe->available.limit, size_text(probe->available.bytes).text);
 	for (size_t i = 0; i < PROBE_MAX_POINTS; i++) {
 		const uint64_t octave = SMALLEST_BYTES << i / POINTS_PER_OCTAVE;
 		const uint64_t bytes =
@@ -193,7 +193,7 @@ int probe_measure(struct probe *probe, double seconds, void (*progress)(double s
 		.progress = progress,
 	};
 
-	*probe = (struct probe){ .headroom = headroom_find(),
+	*probe = (struct probe){ .available = mem_available_find(),
 				 .small_pages_ns = value_absent(QUALITY_UNSUPPORTED) };
 	if (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) == 0)
 		return error_set(err, -ENOTSUP, "the CPU time of a thread cannot be read here");

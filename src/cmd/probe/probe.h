@@ -20,7 +20,7 @@ struct probe_point {
 struct probe {
 	struct machine machine; /* With the caches of the CPU that was timed. */
 	int cpu;		/* -1 if the thread could not be pinned. */
-	struct headroom headroom;
+	struct mem_available available;
 	struct probe_point points[PROBE_MAX_POINTS]; /* Smallest first. */
 	size_t point_count;			     /* At least 2. */
 	struct value huge_share;		     /* Of the memory behind the points, 0 to 1. */

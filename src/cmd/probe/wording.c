@@ -49,7 +49,7 @@ char *describe_miss(const struct probe *probe)
 			"%s of data, and the probe stopped at %s to use at most half of "
 			"what %s leaves.",
 			size_text(probe_dram_bytes(&probe->machine)).text,
-			size_text(probe_largest(probe)->bytes).text, probe->headroom.limit);
+			size_text(probe_largest(probe)->bytes).text, probe->available.limit);
 
 	/* The smallest point fits any first cache, whether or not its size is known. */
 	const bool l1_known = probe_caches(probe, caches) > 0 &&

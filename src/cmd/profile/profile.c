@@ -34,7 +34,7 @@ static int open_profiler(struct session *session, struct error *err)
 
 	const struct plan_request request = {
 		.machine = model_machine(session->model),
-		.menu = model_menu(session->model),
+		.cpu_events = model_cpu_events(session->model),
 		.access = &access,
 	};
 	const struct plan *plan = plan_build(&request, err);
@@ -48,14 +48,14 @@ static int open_profiler(struct session *session, struct error *err)
 	}
 	session->profiler = profiler_new(&(struct profiler_options){
 		.machine = request.machine,
-		.menu = request.menu,
+		.cpu_events = request.cpu_events,
 		.hardware = plan->counters == COUNTERS_HARDWARE,
 		.estimate = true,
 		.kernel_mode = access.kernel_error == 0,
 		.reach = session->child ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});
 	plan_release(plan);
-	return profiler_add_family(
+	return profiler_add_descendants(
 		session->profiler,
 		session->child ? child_pid(session->child) : settings->filter.pids[0], err);
 }

@@ -24,7 +24,7 @@ struct replay {
 	struct display display;
 	struct playback *playback;
 	struct model *model;
-	struct table *table;
+	struct view *view;
 	size_t first;
 	struct sink sink;
 };
@@ -59,14 +59,14 @@ static void fit_query(struct replay *replay)
 static int find_first(struct replay *replay, struct error *err)
 {
 	size_t count;
-	const struct stretch *stretches = playback_stretches(replay->playback, &count);
+	const struct segment *segments = playback_segments(replay->playback, &count);
 	const char *typed = replay->settings->from + strspn(replay->settings->from, " \t");
 	const struct moment_frame frame =
-		playback_period(replay->playback, typed[0] == '-' ? stretches[count - 1].to_ns
-								  : stretches[0].from_ns);
+		playback_period(replay->playback,
+				typed[0] == '-' ? segments[count - 1].to_ns : segments[0].from_ns);
 	uint64_t time_ns;
 
-	if (moment_parse(typed, frame, &time_ns, err) < 0)
+	if (time_parse(typed, frame, &time_ns, err) < 0)
 		return settings_blame(replay->settings, "from", err);
 	if (time_ns > frame.to_ns) {
 		error_set(err, -ERANGE, "the recording ends before '%s'", excerpt(typed).text);
@@ -105,21 +105,21 @@ static int replay_open(struct replay *replay, struct error *err)
 	    user_option_apply(settings, replay->playback, &replay->display.query.filter, err) < 0)
 		return EXIT_USAGE;
 	fit_query(replay);
-	replay->table = table_new(replay->model, &replay->display.query);
+	replay->view = view_new(replay->model, &replay->display.query);
 	return EXIT_SUCCESS;
 }
 
 static void replay_close(struct replay *replay)
 {
 	sink_close(&replay->sink);
-	table_free(replay->table);
+	view_free(replay->view);
 	playback_close(replay->playback);
 	model_free(replay->model);
 	display_close(&replay->display);
 }
 
 /* Returns the signal that ended it, if one did. */
-static int print_sheets(struct replay *replay, int signals, struct error *err)
+static int print_tables(struct replay *replay, int signals, struct error *err)
 {
 	const struct output_ops *ops = output_ops(replay->settings->format);
 	const unsigned long limit = replay->settings->refreshes;
@@ -135,12 +135,12 @@ static int print_sheets(struct replay *replay, int signals, struct error *err)
 			remark("%s", warning);
 		if (!snapshot)
 			continue;
-		table_set_snapshot(replay->table, snapshot);
+		view_set_snapshot(replay->view, snapshot);
 		snapshot_release(snapshot);
 		if (i < replay->first)
 			continue;
-		notes_print(&notes, ops, table_sheet(replay->table));
-		ops->write_sheet(replay->sink.stream, table_sheet(replay->table), printed++ == 0);
+		notes_print(&notes, ops, view_table(replay->view));
+		ops->write_table(replay->sink.stream, view_table(replay->view), printed++ == 0);
 		if (sink_flush(&replay->sink, signals, err) < 0)
 			return err->code == -EPIPE ? 0 : err->code;
 
@@ -163,7 +163,7 @@ static int show_batch(struct replay *replay, struct error *err)
 	if (signals < 0)
 		return signals;
 
-	const int result = print_sheets(replay, signals, err);
+	const int result = print_tables(replay, signals, err);
 
 	close(signals);
 	return result;
@@ -175,7 +175,7 @@ static int show_screen(struct replay *replay, struct error *err)
 		.model = replay->model,
 		.playback = replay->playback,
 		.first_sample = replay->first,
-		.table = replay->table,
+		.view = replay->view,
 	};
 
 	return display_run(&replay->display, options, err);

@@ -6,7 +6,7 @@
 
 #define NOTE_MAX_BYTES 1024
 
-void laps_note(struct laps *laps, const char *format, ...)
+void stat_results_note(struct stat_results *results, const char *format, ...)
 {
 	char text[NOTE_MAX_BYTES];
 	va_list arguments;
@@ -14,15 +14,15 @@ void laps_note(struct laps *laps, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	for (size_t i = 0; i < laps->note_count; i++)
-		if (strcmp(laps->notes[i], text) == 0)
+	for (size_t i = 0; i < results->note_count; i++)
+		if (strcmp(results->notes[i], text) == 0)
 			return;
-	*ARRAY_PUSH(laps->notes, laps->note_count) = arena_strdup(&laps->arena, text);
+	*ARRAY_PUSH(results->notes, results->note_count) = arena_strdup(&results->arena, text);
 }
 
-void laps_release(struct laps *laps)
+void stat_results_release(struct stat_results *results)
 {
-	free(laps->runs);
-	free(laps->notes);
-	arena_free(&laps->arena);
+	free(results->runs);
+	free(results->notes);
+	arena_free(&results->arena);
 }

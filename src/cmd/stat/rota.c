@@ -8,7 +8,7 @@
 #define ATTACH_ATTEMPTS 8
 
 /* A thread that is born while a group is half built spoils it. */
-static int open_post(struct post *post, const struct stopwatch_options *options, bool takes_turns)
+static int open_post(struct post *post, const struct stat_run_options *options, bool takes_turns)
 {
 	const struct group_target target = {
 		.cpu = -1,
@@ -17,27 +17,28 @@ static int open_post(struct post *post, const struct stopwatch_options *options,
 		.disabled = takes_turns || options->launched,
 		.from_exec = !takes_turns && options->launched,
 	};
-	int result = post->kit.group_count + post->kit.software_count > 0 ? -EINVAL : 0;
+	int result = post->spec.group_count + post->spec.software_count > 0 ? -EINVAL : 0;
 
 	for (int i = 0; i < ATTACH_ATTEMPTS && (result == -EINVAL || result == -ECHILD); i++) {
-		struct family family = family_list(options->pid);
+		struct descendants family = descendants_list(options->pid);
 
-		result = meter_open_threads(&post->meter, &post->kit, family.threads.list,
-					    family.threads.count, target);
-		family_release(&family);
+		result = task_counters_open_threads(&post->counters, &post->spec,
+						    family.threads.list, family.threads.count,
+						    target);
+		descendants_release(&family);
 	}
 	return result;
 }
 
-static void open_turns(struct rota *rota, const struct stopwatch_options *options)
+static void open_turns(struct rota *rota, const struct stat_run_options *options)
 {
 	for (unsigned i = 0; i < options->plan->group_count; i++) {
-		if (!group_takes_turns(&options->plan->groups[i]))
+		if (!group_is_multiplexed(&options->plan->groups[i]))
 			continue;
 
 		struct post *post = ARRAY_PUSH(rota->turns, rota->turn_count);
 
-		post->kit = (struct meter_kit){
+		post->spec = (struct group_spec){
 			.machine = model_machine(options->model),
 			.plan = options->plan,
 			.group_count = 1,
@@ -62,7 +63,7 @@ static void forget_counts(struct rota *rota)
 	free(hardware.readings);
 }
 
-int rota_open(struct rota *rota, const struct stopwatch_options *options)
+int rota_open(struct rota *rota, const struct stat_run_options *options)
 {
 	const struct machine *machine = model_machine(options->model);
 
@@ -70,11 +71,11 @@ int rota_open(struct rota *rota, const struct stopwatch_options *options)
 		return 0;
 	rota->software_plan.counters = COUNTERS_SOFTWARE;
 	rota->software_plan.kernel_mode = options->plan->kernel_mode;
-	meter_kit_init(&rota->software.kit, machine, &rota->software_plan);
+	group_spec_init(&rota->software.spec, machine, &rota->software_plan);
 	if (options->plan->counters == COUNTERS_HARDWARE)
-		meter_kit_init(&rota->always_on.kit, machine, options->plan);
+		group_spec_init(&rota->always_on.spec, machine, options->plan);
 	else
-		meter_kit_init_software(&rota->always_on.kit, machine, options->plan);
+		group_spec_init_software(&rota->always_on.spec, machine, options->plan);
 
 	int result = open_post(&rota->software, options, false);
 
@@ -95,7 +96,7 @@ static void advance_core_type(struct rota *rota, unsigned core_type)
 	for (size_t i = 0; i < rota->turn_count && !next; i++) {
 		struct post *post = &rota->turns[i];
 
-		if (!post->meter || post->kit.groups[0].core_type != core_type)
+		if (!post->counters || post->spec.groups[0].core_type != core_type)
 			continue;
 		first = first ? first : post;
 		if (current)
@@ -107,10 +108,10 @@ static void advance_core_type(struct rota *rota, unsigned core_type)
 	if (!next || next == current)
 		return;
 	if (current) {
-		meter_enable(current->meter, false);
+		task_counters_enable(current->counters, false);
 		current->on_duty = false;
 	}
-	meter_enable(next->meter, true);
+	task_counters_enable(next->counters, true);
 	next->on_duty = true;
 }
 
@@ -122,7 +123,7 @@ void rota_advance(struct rota *rota)
 
 static bool read_post(struct post *post, struct tally *tally)
 {
-	return !post->meter || meter_read(post->meter, &post->kit, tally);
+	return !post->counters || task_counters_read(post->counters, &post->spec, tally);
 }
 
 bool rota_read(struct rota *rota, struct reading *software, struct tally *hardware)
@@ -141,7 +142,7 @@ bool rota_read(struct rota *rota, struct reading *software, struct tally *hardwa
 		/* Without a reading it would be pending, but its turn will never come. */
 		if (hardware->count == before)
 			tally_add(hardware,
-				  &(struct reading){ .group = rota->turns[i].kit.indexes[0],
+				  &(struct reading){ .group = rota->turns[i].spec.indexes[0],
 						     .enabled_ns = 1 });
 	}
 	return intact;
@@ -150,8 +151,8 @@ bool rota_read(struct rota *rota, struct reading *software, struct tally *hardwa
 void rota_close(struct rota *rota)
 {
 	for (size_t i = 0; i < rota->turn_count; i++)
-		meter_close(&rota->turns[i].meter);
+		task_counters_close(&rota->turns[i].counters);
 	free(rota->turns);
-	meter_close(&rota->always_on.meter);
-	meter_close(&rota->software.meter);
+	task_counters_close(&rota->always_on.counters);
+	task_counters_close(&rota->software.counters);
 }

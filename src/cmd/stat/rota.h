@@ -7,8 +7,8 @@
 #include "stalltop/perf/task_counters.h"
 
 struct post {
-	struct meter_kit kit;
-	struct meter *meter; /* NULL if there is nothing to count, or no way to. */
+	struct group_spec spec;
+	struct task_counters *counters; /* NULL if there is nothing to count, or no way to. */
 	bool on_duty;
 };
 
@@ -22,7 +22,7 @@ struct rota {
 };
 
 /* Returns 0 or -errno. */
-int rota_open(struct rota *rota, const struct stopwatch_options *options);
+int rota_open(struct rota *rota, const struct stat_run_options *options);
 void rota_advance(struct rota *rota);
 
 /* Returns false if the counts are lost. `software` stays zeroed without perf events. */

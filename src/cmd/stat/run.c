@@ -22,8 +22,8 @@
 /* Waits for a CPU are known for the first thread, so only if that did this much of the work. */
 #define SOLE_THREAD_SHARE 0.95
 
-struct stopwatch {
-	struct stopwatch_options options;
+struct stat_run {
+	struct stat_run_options options;
 	struct rota rota;
 	struct profiler *profiler; /* NULL if there is to be no estimate. */
 	struct error unsampled;
@@ -49,29 +49,29 @@ static int refuse(pid_t pid, int cause, struct error *err)
 	return error_set(err, cause, "cannot count process %d: %s", (int)pid, strerror(-cause));
 }
 
-static void start_sampling(struct stopwatch *watch)
+static void start_sampling(struct stat_run *watch)
 {
-	const struct stopwatch_options *options = &watch->options;
+	const struct stat_run_options *options = &watch->options;
 
 	if (!options->estimate || options->plan->counters != COUNTERS_SOFTWARE)
 		return;
 	watch->profiler = profiler_new(&(struct profiler_options){
 		.machine = model_machine(options->model),
-		.menu = model_menu(options->model),
+		.cpu_events = model_cpu_events(options->model),
 		.estimate = true,
 		.kernel_mode = options->plan->kernel_mode,
 		.reach = options->launched ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});
 	if (profiler_check_estimate(watch->profiler, &watch->unsampled) < 0 ||
-	    profiler_add_family(watch->profiler, options->pid, &watch->unsampled) < 0) {
+	    profiler_add_descendants(watch->profiler, options->pid, &watch->unsampled) < 0) {
 		profiler_free(watch->profiler);
 		watch->profiler = NULL;
 	}
 }
 
-struct stopwatch *stopwatch_start(const struct stopwatch_options *options, struct error *err)
+struct stat_run *stat_run_start(const struct stat_run_options *options, struct error *err)
 {
-	struct stopwatch *watch = xcalloc(1, sizeof(*watch));
+	struct stat_run *watch = xcalloc(1, sizeof(*watch));
 
 	watch->options = *options;
 	start_sampling(watch);
@@ -81,29 +81,29 @@ struct stopwatch *stopwatch_start(const struct stopwatch_options *options, struc
 	watch->start_ns = watch->accounts_ns = clock_now_ns();
 	if (options->launched)
 		watch->before = usage_of_children();
-	else if (result == 0 && !usage_of_family(&watch->before, options->pid))
+	else if (result == 0 && !usage_with_descendants(&watch->before, options->pid))
 		result = -ESRCH;
 	watch->after = watch->before;
 	if (result == 0)
 		return watch;
 	refuse(options->pid, result, err);
-	stopwatch_free(watch);
+	stat_run_free(watch);
 	return NULL;
 }
 
 /* A total falls when a descendant is orphaned, or its process has begun to exit. */
-static void read_accounts(struct stopwatch *watch)
+static void read_accounts(struct stat_run *watch)
 {
 	struct usage usage;
 
 	watch->accounts_ns = clock_now_ns();
-	watch->accounts_stale = !usage_of_family(&usage, watch->options.pid) ||
+	watch->accounts_stale = !usage_with_descendants(&usage, watch->options.pid) ||
 				usage.cpu_seconds < watch->after.cpu_seconds;
 	if (!watch->accounts_stale)
 		watch->after = usage;
 }
 
-void stopwatch_tick(struct stopwatch *watch)
+void stat_run_tick(struct stat_run *watch)
 {
 	rota_advance(&watch->rota);
 	if (watch->profiler)
@@ -112,7 +112,7 @@ void stopwatch_tick(struct stopwatch *watch)
 		read_accounts(watch);
 }
 
-void stopwatch_stop(struct stopwatch *watch)
+void stat_run_stop(struct stat_run *watch)
 {
 	watch->stop_ns = clock_now_ns();
 	watch->counts_intact = rota_read(&watch->rota, &watch->software, &watch->hardware);
@@ -127,7 +127,7 @@ static bool exceeds(double seconds, double other)
 	return seconds > CLOCKS_RATIO * other + CLOCKS_SLACK_S;
 }
 
-static void set_accounts(const struct stopwatch *watch, struct value *figures)
+static void set_accounts(const struct stat_run *watch, struct value *figures)
 {
 	const struct usage *before = &watch->before, *after = &watch->after;
 	const enum quality quality = watch->accounts_stale ? QUALITY_ESTIMATED : QUALITY_MEASURED;
@@ -143,19 +143,22 @@ static void set_accounts(const struct stopwatch *watch, struct value *figures)
 		figures[FIGURE_RUNQ_SECONDS] = value_measured(watch->runq_seconds);
 }
 
-static void set_counted(const struct stopwatch *watch, struct value *figures, struct laps *laps)
+static void set_counted(const struct stat_run *watch, struct value *figures,
+			struct stat_results *results)
 {
 	const uint64_t *counts = watch->software.counts;
 	const double counted = ns_to_seconds(counts[SOFTWARE_CLOCK]);
 	struct value *cpu = &figures[FIGURE_CPU_SECONDS];
 
 	if (watch->options.launched && exceeds(counted, cpu->number))
-		laps_note(laps, "The counters saw far more CPU time than the command was charged: "
-				"it left children behind, or the hypervisor took the CPU away.");
+		stat_results_note(
+			results, "The counters saw far more CPU time than the command was charged: "
+				 "it left children behind, or the hypervisor took the CPU away.");
 	if (exceeds(cpu->number, counted)) {
-		laps_note(laps,
-			  "The counters missed much of the CPU time. The kernel takes them off "
-			  "a program that gains privileges, such as sudo.");
+		stat_results_note(
+			results,
+			"The counters missed much of the CPU time. The kernel takes them off "
+			"a program that gains privileges, such as sudo.");
 		figures[FIGURE_COVERED_SECONDS] = value_measured(counted);
 		return;
 	}
@@ -163,18 +166,19 @@ static void set_counted(const struct stopwatch *watch, struct value *figures, st
 		*cpu = value_measured(counted);
 	figures[FIGURE_COVERED_SECONDS] = *cpu;
 	figures[FIGURE_SYS_SECONDS].number = fmin(figures[FIGURE_SYS_SECONDS].number, cpu->number);
-	if (!meter_kit_has_figures(&watch->rota.software.kit))
+	if (!group_spec_has_figures(&watch->rota.software.spec))
 		return;
 	figures[FIGURE_FAULTS] = value_measured((double)counts[SOFTWARE_FAULTS]);
 	figures[FIGURE_SWITCHES] = value_measured((double)counts[SOFTWARE_SWITCHES]);
 	figures[FIGURE_MIGRATIONS] = value_measured((double)counts[SOFTWARE_MIGRATIONS]);
 }
 
-static void set_estimate(const struct stopwatch *watch, struct task_sample *task, struct laps *laps)
+static void set_estimate(const struct stat_run *watch, struct task_sample *task,
+			 struct stat_results *results)
 {
 	if (watch->unsampled.code < 0)
-		laps_note(laps, "Waiting for memory is not estimated: %s.",
-			  watch->unsampled.message);
+		stat_results_note(results, "Waiting for memory is not estimated: %s.",
+				  watch->unsampled.message);
 	if (!watch->profiler)
 		return;
 
@@ -183,22 +187,24 @@ static void set_estimate(const struct stopwatch *watch, struct task_sample *task
 	estimates_set_figures(task, &estimate);
 }
 
-static void set_readings(const struct stopwatch *watch, struct task_sample *task, struct laps *laps)
+static void set_readings(const struct stat_run *watch, struct task_sample *task,
+			 struct stat_results *results)
 {
 	const size_t bytes = watch->hardware.count * sizeof(struct reading);
 
 	if (watch->rota.turn_failure < 0)
-		laps_note(laps, "Some groups could not be opened: %s.",
-			  strerror(-watch->rota.turn_failure));
+		stat_results_note(results, "Some groups could not be opened: %s.",
+				  strerror(-watch->rota.turn_failure));
 	if (bytes == 0)
 		return;
-	task->readings = memcpy(arena_alloc(&laps->arena, bytes), watch->hardware.readings, bytes);
+	task->readings =
+		memcpy(arena_alloc(&results->arena, bytes), watch->hardware.readings, bytes);
 	task->reading_count = watch->hardware.count;
 }
 
-void stopwatch_record(struct stopwatch *watch, struct laps *laps)
+void stat_run_record(struct stat_run *watch, struct stat_results *results)
 {
-	struct page_run *run = ARRAY_PUSH(laps->runs, laps->run_count);
+	struct counted_run *run = ARRAY_PUSH(results->runs, results->run_count);
 	struct value *figures = run->task.figures;
 
 	run->seconds = value_measured(ns_to_seconds(watch->stop_ns - watch->start_ns));
@@ -210,15 +216,16 @@ void stopwatch_record(struct stopwatch *watch, struct laps *laps)
 		figures[FIGURE_COVERED_SECONDS].quality = plan_absence(watch->options.plan, 0, "");
 	} else if (!watch->counts_intact) {
 		figures[FIGURE_COVERED_SECONDS].quality = QUALITY_IMPLAUSIBLE;
-		laps_note(laps, "The counters could not be read. A CPU may have gone offline.");
+		stat_results_note(results,
+				  "The counters could not be read. A CPU may have gone offline.");
 	} else {
-		set_counted(watch, figures, laps);
-		set_readings(watch, &run->task, laps);
+		set_counted(watch, figures, results);
+		set_readings(watch, &run->task, results);
 	}
-	set_estimate(watch, &run->task, laps);
+	set_estimate(watch, &run->task, results);
 }
 
-void stopwatch_free(struct stopwatch *watch)
+void stat_run_free(struct stat_run *watch)
 {
 	if (!watch)
 		return;

@@ -4,10 +4,10 @@
 
 #include "stalltop/report/run_input.h"
 
-/* How often to call stopwatch_tick(). A turn lasts for three of the kernel's own rotations. */
-#define STOPWATCH_TICK_MS 12
+/* How often to call stat_run_tick(). A turn lasts for three of the kernel's own rotations. */
+#define STAT_RUN_TICK_MS 12
 
-struct stopwatch_options {
+struct stat_run_options {
 	const struct model *model; /* Both must outlive the stopwatch. */
 	const struct plan *plan;
 	bool estimate; /* Whether to estimate memory waits where there is no PMU. */
@@ -16,29 +16,29 @@ struct stopwatch_options {
 };
 
 /* What a run leaves. Starts zeroed, and may take several runs. */
-struct laps {
-	struct page_run *runs;
+struct stat_results {
+	struct counted_run *runs;
 	size_t run_count;
 	const char **notes;
 	size_t note_count;
 	struct arena arena;
 };
 
-struct stopwatch;
+struct stat_run;
 
 /* The span begins on return. Fails if the program cannot be counted at all. */
-struct stopwatch *stopwatch_start(const struct stopwatch_options *options, struct error *err);
-void stopwatch_tick(struct stopwatch *watch);
+struct stat_run *stat_run_start(const struct stat_run_options *options, struct error *err);
+void stat_run_tick(struct stat_run *watch);
 
 /* Ends the span. A child must not have been reaped yet. */
-void stopwatch_stop(struct stopwatch *watch);
+void stat_run_stop(struct stat_run *watch);
 
 /* Adds the run to `laps`. A child must have been reaped by now. */
-void stopwatch_record(struct stopwatch *watch, struct laps *laps);
-void stopwatch_free(struct stopwatch *watch); /* Accepts NULL. */
+void stat_run_record(struct stat_run *watch, struct stat_results *results);
+void stat_run_free(struct stat_run *watch); /* Accepts NULL. */
 
 /* Adds a sentence, unless it is there already. */
-void laps_note(struct laps *laps, const char *format, ...) PRINTF_LIKE(2, 3);
-void laps_release(struct laps *laps);
+void stat_results_note(struct stat_results *results, const char *format, ...) PRINTF_LIKE(2, 3);
+void stat_results_release(struct stat_results *results);
 
 #endif

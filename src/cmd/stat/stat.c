@@ -15,16 +15,16 @@
 #include "stalltop/report/run_report.h"
 
 /* What is not open yet is NULL or -1. */
-struct study {
+struct stat_cmd {
 	const struct settings *settings;
-	struct heritage heritage;
+	struct inherited_state inherited;
 	struct catalog *catalog;
 	struct model *model;
 	const struct plan *plan;
 	struct sink sink;
 	int signals;
 	char *subject;
-	struct laps laps;
+	struct stat_results results;
 	int status; /* The command's, from its last run. */
 	bool interrupted;
 };
@@ -50,13 +50,13 @@ static char *describe_subject(const struct settings *settings)
 	return subject;
 }
 
-static const struct plan *make_plan(const struct study *study, struct error *err)
+static const struct plan *make_plan(const struct stat_cmd *cmd, struct error *err)
 {
-	const struct settings *settings = study->settings;
+	const struct settings *settings = cmd->settings;
 	struct perf_access access;
 	struct plan_request request = {
-		.machine = model_machine(study->model),
-		.menu = model_menu(study->model),
+		.machine = model_machine(cmd->model),
+		.cpu_events = model_cpu_events(cmd->model),
 		.access = &access,
 		.counters = settings->counters,
 		.spare_always_on = true,
@@ -67,8 +67,8 @@ static const struct plan *make_plan(const struct study *study, struct error *err
 	if (settings->user_only)
 		request.kernel_mode = KERNEL_MODE_EXCLUDED;
 	/* The report has every column. */
-	for (size_t i = 0; i < request.menu->bundle_count; i++)
-		request.events |= request.menu->bundles[i];
+	for (size_t i = 0; i < request.cpu_events->co_scheduled_count; i++)
+		request.events |= request.cpu_events->co_scheduled[i];
 	perf_access_probe(&access);
 
 	const struct plan *plan = plan_build(&request, err);
@@ -78,170 +78,169 @@ static const struct plan *make_plan(const struct study *study, struct error *err
 	return plan;
 }
 
-static int study_open(struct study *study, struct error *err)
+static int stat_cmd_open(struct stat_cmd *cmd, struct error *err)
 {
-	const struct settings *settings = study->settings;
+	const struct settings *settings = cmd->settings;
 	struct machine machine;
 
-	heritage_note(&study->heritage);
+	inherited_state_note(&cmd->inherited);
 	machine_identify(&machine);
-	study->subject = describe_subject(settings);
-	if (!(study->catalog = config_catalog(settings->config, err)) ||
-	    !(study->model = settings_to_model(settings, study->catalog, &machine, err)) ||
-	    !(study->plan = make_plan(study, err)) ||
-	    sink_open_report(&study->sink, settings, err) < 0 ||
-	    (study->signals = follow_prepare(err)) < 0)
+	cmd->subject = describe_subject(settings);
+	if (!(cmd->catalog = config_catalog(settings->config, err)) ||
+	    !(cmd->model = settings_to_model(settings, cmd->catalog, &machine, err)) ||
+	    !(cmd->plan = make_plan(cmd, err)) || sink_open_report(&cmd->sink, settings, err) < 0 ||
+	    (cmd->signals = follow_prepare(err)) < 0)
 		return err->code;
 	return 0;
 }
 
-static void study_close(struct study *study)
+static void stat_cmd_close(struct stat_cmd *cmd)
 {
-	if (study->signals >= 0)
-		close(study->signals);
-	sink_close(&study->sink);
-	laps_release(&study->laps);
-	plan_release(study->plan);
-	model_free(study->model);
-	catalog_free(study->catalog);
-	free(study->subject);
+	if (cmd->signals >= 0)
+		close(cmd->signals);
+	sink_close(&cmd->sink);
+	stat_results_release(&cmd->results);
+	plan_release(cmd->plan);
+	model_free(cmd->model);
+	catalog_free(cmd->catalog);
+	free(cmd->subject);
 }
 
-static struct stopwatch *start_watch(const struct study *study, pid_t pid, struct error *err)
+static struct stat_run *start_watch(const struct stat_cmd *cmd, pid_t pid, struct error *err)
 {
-	const struct stopwatch_options options = {
-		.model = study->model,
-		.plan = study->plan,
-		.estimate = study->settings->estimate == ESTIMATE_AUTO,
+	const struct stat_run_options options = {
+		.model = cmd->model,
+		.plan = cmd->plan,
+		.estimate = cmd->settings->estimate == ESTIMATE_AUTO,
 		.pid = pid,
-		.launched = study->settings->program != NULL,
+		.launched = cmd->settings->program != NULL,
 	};
 
-	return stopwatch_start(&options, err);
+	return stat_run_start(&options, err);
 }
 
 static void tick(void *watch)
 {
-	stopwatch_tick(watch);
+	stat_run_tick(watch);
 }
 
-static int count_process(struct study *study, struct error *err)
+static int count_process(struct stat_cmd *cmd, struct error *err)
 {
-	struct stopwatch *watch = start_watch(study, study->settings->filter.pids[0], err);
+	struct stat_run *watch = start_watch(cmd, cmd->settings->filter.pids[0], err);
 
 	if (!watch)
 		return err->code;
-	follow_process(study->settings,
-		       &(struct follower){ study->signals, STOPWATCH_TICK_MS, tick, watch });
-	stopwatch_stop(watch);
-	stopwatch_record(watch, &study->laps);
-	stopwatch_free(watch);
+	follow_process(cmd->settings,
+		       &(struct follower){ cmd->signals, STAT_RUN_TICK_MS, tick, watch });
+	stat_run_stop(watch);
+	stat_run_record(watch, &cmd->results);
+	stat_run_free(watch);
 	return 0;
 }
 
-static int count_command(struct study *study, struct error *err)
+static int count_command(struct stat_cmd *cmd, struct error *err)
 {
-	struct child *child = child_prepare_with(study->settings->program, &study->heritage, err);
+	struct child *child = child_prepare_with(cmd->settings->program, &cmd->inherited, err);
 
 	if (!child)
 		return err->code;
 
-	struct stopwatch *watch = start_watch(study, child_pid(child), err);
+	struct stat_run *watch = start_watch(cmd, child_pid(child), err);
 	const int result = watch ? child_release(child, err) : err->code;
 
 	if (watch && result == 0) {
-		study->interrupted =
-			follow_command(child, &(struct follower){ study->signals, STOPWATCH_TICK_MS,
-								  tick, watch });
-		stopwatch_stop(watch);
+		cmd->interrupted = follow_command(
+			child, &(struct follower){ cmd->signals, STAT_RUN_TICK_MS, tick, watch });
+		stat_run_stop(watch);
 	}
 
 	const int status = child_finish(child);
 
-	study->status = watch ? status : EXIT_FAILURE;
+	cmd->status = watch ? status : EXIT_FAILURE;
 	/* A run that was cut short would spoil the mean of those before it. */
-	if (result == 0 && (study->laps.run_count == 0 || (status == 0 && !study->interrupted)))
-		stopwatch_record(watch, &study->laps);
-	stopwatch_free(watch);
+	if (result == 0 && (cmd->results.run_count == 0 || (status == 0 && !cmd->interrupted)))
+		stat_run_record(watch, &cmd->results);
+	stat_run_free(watch);
 	return result;
 }
 
-static int count_runs(struct study *study, struct error *err)
+static int count_runs(struct stat_cmd *cmd, struct error *err)
 {
-	const unsigned long wanted = study->settings->repeats > 0 ? study->settings->repeats : 1;
+	const unsigned long wanted = cmd->settings->repeats > 0 ? cmd->settings->repeats : 1;
 	unsigned long run = 0;
 	int result = 0;
 
-	while (run < wanted && result == 0 && study->status == 0 && !study->interrupted) {
-		result = count_command(study, err);
+	while (run < wanted && result == 0 && cmd->status == 0 && !cmd->interrupted) {
+		result = count_command(cmd, err);
 		run++;
 	}
-	if (result == 0 && study->status == 0 && !study->interrupted)
+	if (result == 0 && cmd->status == 0 && !cmd->interrupted)
 		return 0;
 	if (run > 1)
-		laps_note(&study->laps, "Run %lu of %lu %s, with status %d, and is left out.", run,
-			  wanted, study->interrupted ? "was interrupted" : "failed", study->status);
+		stat_results_note(
+			&cmd->results, "Run %lu of %lu %s, with status %d, and is left out.", run,
+			wanted, cmd->interrupted ? "was interrupted" : "failed", cmd->status);
 	else
-		laps_note(&study->laps, "The command %s, with status %d%s.",
-			  study->interrupted ? "was interrupted" : "failed", study->status,
-			  wanted > 1 ? ", so it was not repeated" : "");
+		stat_results_note(&cmd->results, "The command %s, with status %d%s.",
+				  cmd->interrupted ? "was interrupted" : "failed", cmd->status,
+				  wanted > 1 ? ", so it was not repeated" : "");
 	return result;
 }
 
-static void note_missed_turns(struct study *study, const struct page_input *input)
+static void note_missed_turns(struct stat_cmd *cmd, const struct run_input *input)
 {
 	size_t missed = 0;
 
-	for (size_t i = 0; i < study->plan->group_count; i++) {
-		const struct value share = page_counted_pct(input, i);
+	for (size_t i = 0; i < cmd->plan->group_count; i++) {
+		const struct value share = run_counted_pct(input, i);
 
 		missed += value_known(share) && share.number == 0;
 	}
 	if (missed > 0)
-		laps_note(
-			&study->laps,
+		stat_results_note(
+			&cmd->results,
 			"%zu of the %zu groups were never scheduled: the program ran too briefly for "
 			"their turn, or another program holds the counters.",
-			missed, study->plan->group_count);
+			missed, cmd->plan->group_count);
 }
 
-static int report(struct study *study, struct error *err)
+static int report(struct stat_cmd *cmd, struct error *err)
 {
-	struct page_input input = {
+	struct run_input input = {
 		.origin = "stat",
-		.subject = study->subject,
-		.model = study->model,
-		.plan = study->plan,
-		.runs = study->laps.runs,
-		.run_count = study->laps.run_count,
-		.attached = !study->settings->program,
-		.failed = study->status != 0 || study->interrupted,
+		.subject = cmd->subject,
+		.model = cmd->model,
+		.plan = cmd->plan,
+		.runs = cmd->results.runs,
+		.run_count = cmd->results.run_count,
+		.attached = !cmd->settings->program,
+		.failed = cmd->status != 0 || cmd->interrupted,
 	};
 
-	note_missed_turns(study, &input);
-	input.notes = study->laps.notes;
-	input.note_count = study->laps.note_count;
-	(study->settings->format == OUTPUT_JSON ? page_write_json
-						: page_write_text)(study->sink.stream, &input);
+	note_missed_turns(cmd, &input);
+	input.notes = cmd->results.notes;
+	input.note_count = cmd->results.note_count;
+	(cmd->settings->format == OUTPUT_JSON ? run_report_write_json
+					      : run_report_write_text)(cmd->sink.stream, &input);
 	if (input.failed)
-		sink_spare_old_report(&study->sink);
-	return sink_finish(&study->sink, -1, err);
+		sink_spare_old_report(&cmd->sink);
+	return sink_finish(&cmd->sink, -1, err);
 }
 
 static int run_stat(const struct settings *settings)
 {
-	struct study study = { .settings = settings, .signals = -1 };
+	struct stat_cmd cmd = { .settings = settings, .signals = -1 };
 	struct error err;
 
 	if (follow_check_usage("stat", settings, &err) < 0)
 		return complain(EXIT_USAGE, &err);
-	if (study_open(&study, &err) < 0 ||
-	    (settings->program ? count_runs(&study, &err) : count_process(&study, &err)) < 0)
-		study.status = complain(study.status ? study.status : EXIT_FAILURE, &err);
-	if (study.laps.run_count > 0 && report(&study, &err) < 0)
-		study.status = complain(EXIT_FAILURE, &err);
-	study_close(&study);
-	return study.status;
+	if (stat_cmd_open(&cmd, &err) < 0 ||
+	    (settings->program ? count_runs(&cmd, &err) : count_process(&cmd, &err)) < 0)
+		cmd.status = complain(cmd.status ? cmd.status : EXIT_FAILURE, &err);
+	if (cmd.results.run_count > 0 && report(&cmd, &err) < 0)
+		cmd.status = complain(EXIT_FAILURE, &err);
+	stat_cmd_close(&cmd);
+	return cmd.status;
 }
 
 const struct command stat_command = {

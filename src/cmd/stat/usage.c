@@ -46,17 +46,17 @@ static bool add_process(struct usage *usage, pid_t pid)
 	return true;
 }
 
-bool usage_of_family(struct usage *usage, pid_t pid)
+bool usage_with_descendants(struct usage *usage, pid_t pid)
 {
 	*usage = (struct usage){ 0 };
 	if (!add_process(usage, pid))
 		return false;
 
-	struct family family = family_list(pid);
+	struct descendants family = descendants_list(pid);
 
 	for (size_t i = 0; i < family.descendants.count; i++)
 		add_process(usage, family.descendants.list[i]);
-	family_release(&family);
+	descendants_release(&family);
 	return true;
 }
 

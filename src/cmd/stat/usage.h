@@ -16,7 +16,7 @@ struct usage usage_of_children(void);
 
 /* Of a process, its descendants and those that they have reaped. To the nearest tick, and without
  * switches. Fails if the process has gone. */
-bool usage_of_family(struct usage *usage, pid_t pid);
+bool usage_with_descendants(struct usage *usage, pid_t pid);
 
 /* The times of a process's first thread alone. */
 bool usage_of_thread(pid_t pid, double *cpu_seconds, double *runq_seconds);

@@ -27,7 +27,7 @@ struct live {
 	struct child *child;
 	struct display display;
 	struct model *model;
-	struct table *table;
+	struct view *view;
 	struct source *source;
 	struct exporter *exporter;
 	struct recorder *recorder;
@@ -60,7 +60,7 @@ static int open_table(struct live *live, struct error *err)
 	live->model = settings_to_model(live->settings, live->display.catalog, &machine, err);
 	if (!live->model)
 		return err->code;
-	live->table = table_new(live->model, &live->display.query);
+	live->view = view_new(live->model, &live->display.query);
 	return 0;
 }
 
@@ -69,7 +69,7 @@ static int open_source(struct live *live, struct error *err)
 	const bool hasten = !live->batch && live->display.query.interval_ns > FIRST_SCREEN_NS;
 	const struct collect_options options = {
 		.machine = model_machine(live->model),
-		.menu = model_menu(live->model),
+		.cpu_events = model_cpu_events(live->model),
 		.counters = live->settings->counters,
 		.engine = live->settings->engine,
 		.estimates = live->settings->estimate == ESTIMATE_AUTO,
@@ -79,7 +79,7 @@ static int open_source(struct live *live, struct error *err)
 	};
 	struct demand demand;
 
-	table_demand(live->table, &demand);
+	view_demand(live->view, &demand);
 	live->source = collect_open(&options, &demand, err);
 	return live->source ? 0 : settings_blame_counting(live->settings, err);
 }
@@ -89,7 +89,7 @@ static int open_recorder(struct live *live, struct error *err)
 	struct recorder_options options = *live->recording;
 	struct demand demand;
 
-	table_demand(live->table, &demand);
+	view_demand(live->view, &demand);
 	options.model = live->model;
 	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
 						  demand.idle, .selected_only = true };
@@ -157,7 +157,7 @@ static int live_close(struct live *live)
 		live->model = NULL;
 		live->display.catalog = NULL;
 	}
-	table_free(live->table);
+	view_free(live->view);
 	model_free(live->model);
 	display_close(&live->display);
 	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
@@ -167,7 +167,7 @@ static int show_batch(struct live *live, struct error *err)
 {
 	const struct batch_options options = {
 		.source = live->source,
-		.table = live->table,
+		.view = live->view,
 		.ops = output_ops(live->settings->format),
 		.exporter = live->exporter,
 		.recorder = live->recorder,
@@ -188,7 +188,7 @@ static int show_screen(struct live *live, struct error *err)
 	const struct tui_options options = {
 		.model = live->model,
 		.source = live->source,
-		.table = live->table,
+		.view = live->view,
 		.child = live->child,
 		.readonly = live->settings->readonly,
 	};

@@ -2,8 +2,8 @@
  * At each context switch, charges what the CPU's counters gained to the task that is leaving.
  *
  * There are two ledgers. At the end of an interval the loader runs `obey` on every CPU, which
- * charges the task that is running there and turns the CPU to the other ledger. The old one is then
- * quiet, and can be emptied without a lock.
+ * charges the task that is running there and turns the CPU to the other BPF counts. The old one is
+ * then quiet, and can be emptied without a lock.
  */
 #include <linux/bpf.h>
 
@@ -17,7 +17,8 @@
 #define MAX_NAMESPACE_DEPTH 8
 #define MAX_ANCESTORS 16
 
-/* Stage two is kept only for tasks that have run this long, so that it cannot fill the ledger. */
+/* Stage two is kept only for tasks that have run this long, so that it cannot fill the BPF counts.
+ */
 #define STAGE_TWO_MIN_NS 2000000
 
 /* The kernel lets only programs with a GPL-compatible tag read counters and its own structures. */
@@ -51,7 +52,7 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } counters SEC(".maps");
 
-struct ledger {
+struct bpf_counts {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, CHARGE_MAX_ENTRIES);
 	__type(key, struct charge_key);
@@ -110,13 +111,13 @@ static struct charge *open_charge(struct cpu_state *cpu, struct task_struct *tas
 		.first_group = cpu->orders.first_group,
 		.slot = slot,
 	};
-	void *ledger = cpu->orders.ledger ? (void *)&ledger1 : (void *)&ledger0;
-	struct charge *charge = bpf_map_lookup_elem(ledger, &key);
+	void *bpf_counts = cpu->orders.bpf_counts ? (void *)&ledger1 : (void *)&ledger0;
+	struct charge *charge = bpf_map_lookup_elem(bpf_counts, &key);
 
 	if (charge)
 		return charge;
-	*fresh = bpf_map_update_elem(ledger, &key, &blank, BPF_NOEXIST) == 0;
-	return bpf_map_lookup_elem(ledger, &key);
+	*fresh = bpf_map_update_elem(bpf_counts, &key, &blank, BPF_NOEXIST) == 0;
+	return bpf_map_lookup_elem(bpf_counts, &key);
 }
 
 static struct cpu_state *this_cpu(void)
@@ -241,7 +242,7 @@ int on_exit(const __u64 *arguments)
 	return 0;
 }
 
-/* Returns how many charges found the ledger full since the last orders. */
+/* Returns how many charges found the BPF counts full since the last orders. */
 SEC("raw_tp")
 int obey(const __u64 *arguments)
 {

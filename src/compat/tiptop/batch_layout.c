@@ -18,17 +18,17 @@ bool tiptop_has_place_for(const struct column *column)
 	       column->field == FIELD_COMMAND;
 }
 
-static bool shows_user(const struct sheet *sheet)
+static bool shows_user(const struct table *table)
 {
-	for (size_t i = 0; i < sheet->column_count; i++)
-		if (sheet->columns[i]->field == FIELD_USER)
+	for (size_t i = 0; i < table->column_count; i++)
+		if (table->columns[i]->field == FIELD_USER)
 			return true;
 	return false;
 }
 
-static void write_machine(FILE *out, const struct sheet *sheet)
+static void write_machine(FILE *out, const struct table *table)
 {
-	const time_t now = (time_t)(sheet->snapshot->wall_time_ns / NS_PER_S);
+	const time_t now = (time_t)(table->snapshot->wall_time_ns / NS_PER_S);
 	const uint64_t minutes = clock_read_ns(CLOCK_BOOTTIME) / NS_PER_S / 60;
 	double load[3];
 	char date[64];
@@ -53,24 +53,24 @@ static void write_tasks(FILE *out, const char *verb, const struct task_filter *f
 		fprintf(out, "%s pid '%s'\n", verb, filter->name);
 }
 
-static void write_preamble(FILE *out, const struct sheet *sheet)
+static void write_preamble(FILE *out, const struct table *table)
 {
-	const struct query *query = sheet->query;
+	const struct query *query = table->query;
 	size_t screen = 0;
 
-	write_machine(out, sheet);
+	write_machine(out, table);
 	fprintf(out, "delay: %.2f  idle: %d  threads: %d\n", ns_to_seconds(query->interval_ns),
 		query->idle, query->view == VIEW_THREADS);
 	write_tasks(out, "watching", &query->watch);
 	write_tasks(out, "only", &query->filter);
 	if (query->filter.by_user) {
-		const char *name = snapshot_user_name(sheet->snapshot, query->filter.uid);
+		const char *name = snapshot_user_name(table->snapshot, query->filter.uid);
 
 		fprintf(out, "watching uid %u '%s'\n", (unsigned)query->filter.uid,
 			name ? name : "?");
 	}
-	for (size_t i = 0; catalog_screen(model_catalog(sheet->model), i); i++)
-		if (catalog_screen(model_catalog(sheet->model), i) == query->screen)
+	for (size_t i = 0; catalog_screen(model_catalog(table->model), i); i++)
+		if (catalog_screen(model_catalog(table->model), i) == query->screen)
 			screen = i;
 	fprintf(out, "Screen %zu: %s\n\n", screen, query->screen->tiptop_name);
 }
@@ -90,15 +90,15 @@ static void write_aligned(FILE *out, const struct column *column, const char *te
 	fprintf(out, "%*s%s", padding > 0 ? padding : 0, "", text);
 }
 
-static void write_header(FILE *out, const struct sheet *sheet)
+static void write_header(FILE *out, const struct table *table)
 {
 	bool after_sorted = false;
 
-	write_stamp_titles(out, sheet);
-	fprintf(out, "  PID %s", shows_user(sheet) ? " user      " : "");
-	for (size_t i = 0; i < sheet->column_count; i++) {
-		const struct column *column = sheet->columns[i];
-		const bool sorted = column == sheet->sort;
+	write_stamp_titles(out, table);
+	fprintf(out, "  PID %s", shows_user(table) ? " user      " : "");
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct column *column = table->columns[i];
+		const bool sorted = column == table->sort;
 
 		if (tiptop_has_place_for(column))
 			continue;
@@ -117,7 +117,7 @@ static void write_cell(FILE *out, const struct column *column, const struct cell
 	if (!value_known(cell->value))
 		write_aligned(out, column, cell->value.quality == QUALITY_TOO_FEW ? "-" : "?");
 	else if (column->tiptop_format && !cell->text)
-		picture_write(out, column->tiptop_format, cell->value.number);
+		printf_format_write(out, column->tiptop_format, cell->value.number);
 	else
 		/* A verdict's ID is one word, as a script that counts fields needs. */
 		write_aligned(out, column,
@@ -135,50 +135,50 @@ static int cut_at(const char *text, size_t max_bytes)
 	return (int)length;
 }
 
-static void write_fields(FILE *out, const struct sheet *sheet, const struct row *row)
+static void write_fields(FILE *out, const struct table *table, const struct row *row)
 {
 	const struct task_sample *task = row_task(row);
-	const char *label = sheet->query->commands && task->command ? task->command : task->name;
+	const char *label = table->query->commands && task->command ? task->command : task->name;
 	const bool leader = row->id.tid == 0 || row->id.tid == row->id.pid;
 	const int mark = task->threads > 1 ? '+' : ' ';
 
 	fprintf(out, "%5d%c ", (int)(leader ? row->id.pid : row->id.tid), leader ? mark : '-');
-	if (shows_user(sheet))
+	if (shows_user(table))
 		fprintf(out, "%-10s ", task->user ? task->user : "?");
-	for (size_t i = 0; i < sheet->column_count; i++)
-		if (!tiptop_has_place_for(sheet->columns[i]))
-			write_cell(out, sheet->columns[i], &row->cells[i]);
-	if (sheet->query->commands && !*label)
+	for (size_t i = 0; i < table->column_count; i++)
+		if (!tiptop_has_place_for(table->columns[i]))
+			write_cell(out, table->columns[i], &row->cells[i]);
+	if (table->query->commands && !*label)
 		label = "[null]";
 	fprintf(out, "%.*s", cut_at(label, MAX_COMMAND_BYTES), label);
 }
 
-static void write_row(FILE *out, const struct sheet *sheet, const struct row *row)
+static void write_row(FILE *out, const struct table *table, const struct row *row)
 {
 	char *text;
 	size_t length;
 	FILE *fields = xopen_memstream(&text, &length);
 
-	write_fields(fields, sheet, row);
+	write_fields(fields, table, row);
 	fclose(fields);
-	write_stamps(out, sheet);
+	write_stamps(out, table);
 	fprintf(out, "%.*s%s%s\n", cut_at(text, MAX_ROW_BYTES), text,
-		row->exited && sheet->query->sticky ? " DEAD" : "", row->watched ? " <---" : "");
+		row->exited && table->query->sticky ? " DEAD" : "", row->watched ? " <---" : "");
 	free(text);
 }
 
-static void write_sheet(FILE *out, const struct sheet *sheet, bool first)
+static void write_table(FILE *out, const struct table *table, bool first)
 {
 	bool any = false;
 
 	if (first) {
-		write_preamble(out, sheet);
-		write_header(out, sheet);
+		write_preamble(out, table);
+		write_header(out, table);
 	}
 	/* A sum of tasks that have exited has no PID to be listed under. */
-	for (size_t i = 0; i < sheet->row_count; i++) {
-		if (sheet->rows[i].kind == ROW_TASK) {
-			write_row(out, sheet, &sheet->rows[i]);
+	for (size_t i = 0; i < table->row_count; i++) {
+		if (table->rows[i].kind == ROW_TASK) {
+			write_row(out, table, &table->rows[i]);
 			any = true;
 		}
 	}
@@ -196,6 +196,6 @@ static void write_listing(FILE *out, const struct listing *listing)
 
 const struct output_ops tiptop_ops = {
 	.name = "tiptop",
-	.write_sheet = write_sheet,
+	.write_table = write_table,
 	.write_listing = write_listing,
 };

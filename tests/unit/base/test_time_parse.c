@@ -21,7 +21,7 @@ static int64_t after_midnight(const char *text)
 	struct error err;
 	uint64_t time_ns;
 
-	assert_int_equal(moment_parse(text, night, &time_ns, &err), 0);
+	assert_int_equal(time_parse(text, night, &time_ns, &err), 0);
 	return (int64_t)(time_ns / NS_PER_S) - MIDNIGHT_S;
 }
 
@@ -58,7 +58,7 @@ TEST(what_is_not_a_time_is_refused)
 	uint64_t time_ns;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
-		assert_true(moment_parse(texts[i], night, &time_ns, &err) < 0);
+		assert_true(time_parse(texts[i], night, &time_ns, &err) < 0);
 }
 
 int main(void)

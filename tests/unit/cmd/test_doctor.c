@@ -35,20 +35,20 @@ static int make_healthy(void **state)
 static void remove_pmu(const char *hypervisor)
 {
 	plan.counters = COUNTERS_SOFTWARE;
-	plan.shortfall = SHORTFALL_NO_PMU;
+	plan.fallback = FALLBACK_NO_PMU;
 	facts.machine.core_types[0].pmu[0] = '\0';
 	text_copy(facts.machine.hypervisor, sizeof(facts.machine.hypervisor), hypervisor);
 }
 
-static void deny_perf(enum shortfall shortfall, int error, int paranoid)
+static void deny_perf(enum fallback fallback, int error, int paranoid)
 {
 	plan.counters = COUNTERS_PROC;
-	plan.shortfall = shortfall;
+	plan.fallback = fallback;
 	facts.access = (struct perf_access){
 		.user_error = error,
 		.kernel_error = error,
 		.paranoid = paranoid,
-		.seccomp = shortfall == SHORTFALL_SECCOMP,
+		.seccomp = fallback == FALLBACK_SECCOMP,
 	};
 }
 
@@ -114,7 +114,7 @@ TEST(each_hypervisor_gets_its_own_setting_alone)
 
 TEST(debians_paranoid_level_takes_sys_admin_rather_than_perfmon)
 {
-	deny_perf(SHORTFALL_PARANOID, EACCES, 3);
+	deny_perf(FALLBACK_PARANOID, EACCES, 3);
 	assert_true(says("fix: sudo sysctl kernel.perf_event_paranoid=2\n"));
 	assert_true(says("fix: sudo setcap cap_sys_admin+ep /usr/bin/stalltop\n"));
 	assert_true(says("pmu=untested") && says("seccomp=ok"));
@@ -124,13 +124,13 @@ TEST(debians_paranoid_level_takes_sys_admin_rather_than_perfmon)
 TEST(a_denial_does_not_hide_that_there_is_no_pmu_either)
 {
 	remove_pmu("VMware");
-	deny_perf(SHORTFALL_PARANOID, EACCES, 4);
+	deny_perf(FALLBACK_PARANOID, EACCES, 4);
 	assert_true(says("paranoid=missing") && says("pmu=missing") && says("vpmc.enable"));
 }
 
 TEST(a_filter_is_not_blamed_on_the_paranoid_level)
 {
-	deny_perf(SHORTFALL_SECCOMP, EPERM, 2);
+	deny_perf(FALLBACK_SECCOMP, EPERM, 2);
 	facts.container = "Docker";
 	assert_true(says("seccomp=missing") && says("fix: --cap-add PERFMON\n"));
 	assert_false(says("sysctl") || says("paranoid=missing"));

@@ -37,7 +37,7 @@ TEST(a_chain_visits_every_line_however_it_was_linked)
 static char *report_on(struct machine machine, uint64_t largest)
 {
 	struct probe probe = { .machine = machine,
-			       .headroom = { 2 * largest, "free memory" },
+			       .available = { 2 * largest, "free memory" },
 			       .huge_share = value_measured(0.5),
 			       .sequential_ns = 4,
 			       .small_pages_ns = value_absent(QUALITY_UNSUPPORTED) };

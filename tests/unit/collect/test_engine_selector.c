@@ -14,13 +14,13 @@ static const struct workload build = { .seconds = 2,
 
 TEST(bpf_is_taken_up_at_once_and_given_up_slowly)
 {
-	struct choice choice = { 0 };
+	struct engine_selector selector = { 0 };
 
-	assert_false(choice_advance(&choice, &quiet));
-	assert_true(choice_advance(&choice, &build));
+	assert_false(engine_selector_advance(&selector, &quiet));
+	assert_true(engine_selector_advance(&selector, &build));
 	for (int i = 0; i < 14; i++)
-		assert_true(choice_advance(&choice, &quiet));
-	assert_false(choice_advance(&choice, &quiet));
+		assert_true(engine_selector_advance(&selector, &quiet));
+	assert_false(engine_selector_advance(&selector, &quiet));
 }
 
 TEST(unexplained_time_without_forks_is_not_short_lived_work)
@@ -28,7 +28,7 @@ TEST(unexplained_time_without_forks_is_not_short_lived_work)
 	struct workload interrupts = build;
 
 	interrupts.forks = 0;
-	assert_false(choice_advance(&(struct choice){ 0 }, &interrupts));
+	assert_false(engine_selector_advance(&(struct engine_selector){ 0 }, &interrupts));
 }
 
 TEST(many_processes_call_for_bpf_unless_its_tax_is_larger)
@@ -37,9 +37,9 @@ TEST(many_processes_call_for_bpf_unless_its_tax_is_larger)
 
 	crowded.processes = 10000;
 	crowded.hardware = true;
-	assert_true(choice_advance(&(struct choice){ 0 }, &crowded));
+	assert_true(engine_selector_advance(&(struct engine_selector){ 0 }, &crowded));
 	crowded.switches = 100000;
-	assert_false(choice_advance(&(struct choice){ 0 }, &crowded));
+	assert_false(engine_selector_advance(&(struct engine_selector){ 0 }, &crowded));
 }
 
 int main(void)

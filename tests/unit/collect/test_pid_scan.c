@@ -22,42 +22,42 @@ static pid_t start_stopped_child(void)
 /* The time stands still in these tests, so only the first update lists /proc. */
 TEST(a_process_is_followed_from_birth_to_exit)
 {
-	struct roster roster = { 0 };
+	struct pid_scan scan = { 0 };
 
-	roster_update(&roster, 1);
+	pid_scan_update(&scan, 1);
 
 	const pid_t child = start_stopped_child();
 
-	roster_update(&roster, 1);
-	assert_true(roster_find(&roster, child)->newcomer);
-	assert_true(roster_find(&roster, child)->ran_ns >= BURST_NS);
+	pid_scan_update(&scan, 1);
+	assert_true(pid_scan_find(&scan, child)->newcomer);
+	assert_true(pid_scan_find(&scan, child)->ran_ns >= BURST_NS);
 
-	roster_update(&roster, 1);
-	assert_false(roster_find(&roster, child)->newcomer);
-	assert_true(roster_find(&roster, child)->ran_ns < BURST_NS / 10);
+	pid_scan_update(&scan, 1);
+	assert_false(pid_scan_find(&scan, child)->newcomer);
+	assert_true(pid_scan_find(&scan, child)->ran_ns < BURST_NS / 10);
 
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
-	roster_update(&roster, 1);
-	assert_true(roster_find(&roster, child)->gone);
-	roster_update(&roster, 1);
-	assert_null(roster_find(&roster, child));
-	roster_free(&roster);
+	pid_scan_update(&scan, 1);
+	assert_true(pid_scan_find(&scan, child)->gone);
+	pid_scan_update(&scan, 1);
+	assert_null(pid_scan_find(&scan, child));
+	pid_scan_free(&scan);
 }
 
 TEST(a_thread_is_not_taken_for_a_process)
 {
-	struct roster roster = { 0 };
+	struct pid_scan scan = { 0 };
 	struct worker worker;
 
-	roster_update(&roster, 1);
+	pid_scan_update(&scan, 1);
 	worker_start(&worker);
 	worker_burst(&worker);
-	roster_update(&roster, 1);
-	assert_null(roster_find(&roster, worker.tid));
-	assert_true(roster_find(&roster, getpid())->ran_ns >= BURST_NS / 2);
+	pid_scan_update(&scan, 1);
+	assert_null(pid_scan_find(&scan, worker.tid));
+	assert_true(pid_scan_find(&scan, getpid())->ran_ns >= BURST_NS / 2);
 	worker_stop(&worker);
-	roster_free(&roster);
+	pid_scan_free(&scan);
 }
 
 int main(void)

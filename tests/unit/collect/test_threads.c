@@ -47,7 +47,7 @@ TEST(threads_seen_for_the_first_time_have_no_delta)
 
 	update(&threads, 0, 100);
 	assert_int_equal(threads.count, WORKERS + 1);
-	assert_int_equal(odometer_value(&find(&threads, getpid())->cpu_ns, 1).quality,
+	assert_int_equal(delta_counter_value(&find(&threads, getpid())->cpu_ns, 1).quality,
 			 QUALITY_PENDING);
 	threads_free(&threads);
 }

@@ -74,13 +74,13 @@ static void assert_pictured(const char *format, double number, const char *expec
 {
 	struct arena arena = { 0 };
 	struct error err;
-	const struct picture *picture = picture_parse(&arena, format, &err);
+	const struct printf_format *printf_format = printf_format_parse(&arena, format, &err);
 	char *text;
 	size_t length;
 	FILE *out = xopen_memstream(&text, &length);
 
-	assert_non_null(picture);
-	picture_write(out, picture, number);
+	assert_non_null(printf_format);
+	printf_format_write(out, printf_format, number);
 	fclose(out);
 	assert_string_equal(text, expected);
 	free(text);
@@ -113,7 +113,7 @@ TEST(a_format_that_reads_anything_but_one_double_is_refused)
 	struct error err;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(bad); i++)
-		assert_null(picture_parse(&arena, bad[i], &err));
+		assert_null(printf_format_parse(&arena, bad[i], &err));
 	arena_free(&arena);
 }
 

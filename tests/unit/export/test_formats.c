@@ -1,4 +1,4 @@
-/* A made-up sheet in each format. */
+/* A made-up table in each format. */
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,12 +20,12 @@ static struct row rows[2];
 static struct plan plan;
 static struct snapshot snapshot;
 static struct query query;
-static struct sheet sheet;
+static struct table table;
 static struct catalog *catalog;
 static struct model *model;
 static char *output;
 
-static int make_sheet(void **state)
+static int make_table(void **state)
 {
 	static const char *notes[] = { "3 tasks are uncounted" };
 
@@ -39,7 +39,7 @@ static int make_sheet(void **state)
 	rows[0] = (struct row){ .cells = cells[0] };
 	rows[1] = (struct row){ .cells = cells[1], .exited = true };
 	plan = (struct plan){ .counters = COUNTERS_SOFTWARE,
-			      .shortfall = SHORTFALL_NO_PMU,
+			      .fallback = FALLBACK_NO_PMU,
 			      .reason = "this VM has no PMU" };
 	snapshot = (struct snapshot){ .wall_time_ns = WHEN_NS,
 				      .interval_ns = 2001000000,
@@ -48,14 +48,14 @@ static int make_sheet(void **state)
 				      .system.cpu_count = 2,
 				      .notes = notes,
 				      .note_count = 1 };
-	sheet = (struct sheet){ .model = model,
+	table = (struct table){ .model = model,
 				.snapshot = &snapshot,
 				.query = &query,
 				.columns = shown,
 				.column_count = ARRAY_LENGTH(shown),
 				.rows = rows,
 				.row_count = ARRAY_LENGTH(rows) };
-	sheet.summary = (struct summary){ .cpu_pct = value_measured(187.25),
+	table.summary = (struct summary){ .cpu_pct = value_measured(187.25),
 					  .ipc = value_absent(QUALITY_UNSUPPORTED),
 					  .backend_pct = value_absent(QUALITY_UNSUPPORTED),
 					  .ghz = { 3, QUALITY_SCALED },
@@ -74,7 +74,7 @@ static const char *written(enum output_format format, bool first)
 
 	FILE *out = xopen_memstream(&output, &length);
 
-	output_ops(format)->write_sheet(out, &sheet, first);
+	output_ops(format)->write_table(out, &table, first);
 	fclose(out);
 	return output;
 }
@@ -177,12 +177,12 @@ static int free_model(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup(json_is_one_line_with_nulls_and_their_reasons, make_sheet),
+		cmocka_unit_test_setup(json_is_one_line_with_nulls_and_their_reasons, make_table),
 		cmocka_unit_test_setup(csv_has_one_header_and_says_which_values_were_not_measured,
-				       make_sheet),
-		cmocka_unit_test_setup(a_name_stays_one_cell_of_text_in_a_spreadsheet, make_sheet),
-		cmocka_unit_test_setup(text_aligns_wide_names_and_never_cuts_a_number, make_sheet),
-		cmocka_unit_test_setup(numbers_are_rounded_and_never_minus_zero, make_sheet),
+				       make_table),
+		cmocka_unit_test_setup(a_name_stays_one_cell_of_text_in_a_spreadsheet, make_table),
+		cmocka_unit_test_setup(text_aligns_wide_names_and_never_cuts_a_number, make_table),
+		cmocka_unit_test_setup(numbers_are_rounded_and_never_minus_zero, make_table),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");

@@ -64,13 +64,13 @@ void fixture_open_with(struct catalog *catalog, const struct machine *machine)
 	fixture.plan->counters = COUNTERS_HARDWARE;
 	fixture.plan->kernel_mode = true;
 	query_init(&fixture.query, fixture.catalog);
-	fixture.table = table_new(fixture.model, &fixture.query);
+	fixture.view = view_new(fixture.model, &fixture.query);
 	start_snapshot();
 }
 
 static struct group_plan *plan_group(unsigned core_type, unsigned set, size_t first, size_t end)
 {
-	const struct event_set *events = &model_menu(fixture.model)->sets[core_type][set];
+	const struct event_set *events = &model_cpu_events(fixture.model)->sets[core_type][set];
 	struct group_plan *group = ARRAY_PUSH(fixture.plan->groups, fixture.plan->group_count);
 
 	*group = (struct group_plan){ core_type, set, .count = 1, .events = { events->events[0] } };
@@ -95,7 +95,7 @@ void fixture_plan_rest(unsigned set, size_t first)
 int fixture_close(void **state)
 {
 	(void)state;
-	table_free(fixture.table);
+	view_free(fixture.view);
 	snapshot_release(fixture.next);
 	plan_release(fixture.plan);
 	model_free(fixture.model);
@@ -135,19 +135,19 @@ struct task_sample *fixture_zen4_task(pid_t pid, const char *name, double cpu_se
 	return fixture_task(pid, name, cpu_seconds, &reading, 1);
 }
 
-const struct sheet *fixture_publish(void)
+const struct table *fixture_publish(void)
 {
-	table_set_query(fixture.table, &fixture.query);
-	table_set_snapshot(fixture.table, fixture.next);
+	view_set_query(fixture.view, &fixture.query);
+	view_set_snapshot(fixture.view, fixture.next);
 	snapshot_release(fixture.next);
 	start_snapshot();
-	return table_sheet(fixture.table);
+	return view_table(fixture.view);
 }
 
-const struct sheet *fixture_requery(void)
+const struct table *fixture_requery(void)
 {
-	table_set_query(fixture.table, &fixture.query);
-	return table_sheet(fixture.table);
+	view_set_query(fixture.view, &fixture.query);
+	return view_table(fixture.view);
 }
 
 const struct column *fixture_column(const char *id)
@@ -162,11 +162,11 @@ const struct column *fixture_column(const char *id)
 
 struct cell fixture_cell(pid_t pid, const char *column)
 {
-	const struct sheet *sheet = table_sheet(fixture.table);
+	const struct table *table = view_table(fixture.view);
 
-	for (size_t i = 0; i < sheet->row_count; i++)
-		if (sheet->rows[i].id.pid == pid)
-			return table_cell(fixture.table, &sheet->rows[i], fixture_column(column));
+	for (size_t i = 0; i < table->row_count; i++)
+		if (table->rows[i].id.pid == pid)
+			return view_cell(fixture.view, &table->rows[i], fixture_column(column));
 	fail_msg("no row for %d", (int)pid);
 	return (struct cell){ 0 };
 }

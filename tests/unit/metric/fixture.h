@@ -27,7 +27,7 @@ extern struct fixture {
 	struct model *model;
 	struct plan *plan;
 	struct query query;
-	struct table *table;
+	struct view *view;
 	struct snapshot *next; /* The one being filled. */
 } fixture;
 
@@ -41,7 +41,7 @@ void fixture_open_with(struct catalog *catalog, const struct machine *machine);
 void fixture_open(const struct machine *machine, size_t events);
 int fixture_close(void **state);
 
-/* Adds a group that takes turns: a set's anchor, and its events from `first` on. */
+/* Adds a group that takes turns: a set's leader, and its events from `first` on. */
 void fixture_plan_rest(unsigned set, size_t first);
 
 /* Adds a task whose counters covered all of its time. It can be changed until the next is added. */
@@ -52,8 +52,8 @@ struct task_sample *fixture_task(pid_t pid, const char *name, double cpu_seconds
 struct task_sample *fixture_zen4_task(pid_t pid, const char *name, double cpu_seconds, double ipc,
 				      double backend_share, double mpki);
 
-const struct sheet *fixture_publish(void);
-const struct sheet *fixture_requery(void); /* After a change to fixture.query. */
+const struct table *fixture_publish(void);
+const struct table *fixture_requery(void); /* After a change to fixture.query. */
 
 const struct column *fixture_column(const char *id);
 struct cell fixture_cell(pid_t pid, const char *column);

@@ -109,7 +109,7 @@ static unsigned open_with_retries(void)
 	fixture_open_with(catalog_load_files(files, &err), &zen4);
 	fixture_open(&zen4, 2);
 
-	const unsigned set = model_menu(fixture.model)->set_count - 1;
+	const unsigned set = model_cpu_events(fixture.model)->set_count - 1;
 
 	fixture_plan_rest(set, 1);
 	return set;
@@ -119,21 +119,21 @@ TEST(a_further_set_is_counted_only_while_it_is_shown)
 {
 	struct demand demand;
 	const unsigned added = open_with_retries();
-	const struct event_set *set = &model_menu(fixture.model)->sets[0][added];
+	const struct event_set *set = &model_cpu_events(fixture.model)->sets[0][added];
 
 	assert_string_equal(model_set_name(fixture.model, added), "retry");
 	assert_int_equal(set->count, 2);
 	assert_string_equal(set->events[0].name, "instructions");
 	assert_string_equal(set->events[1].name, "misp");
-	table_demand(fixture.table, &demand);
+	view_demand(fixture.view, &demand);
 	assert_int_equal(demand.sets, 0);
 	fixture.query.sort = fixture_column("retry_pki");
 	fixture_requery();
-	table_demand(fixture.table, &demand);
+	view_demand(fixture.view, &demand);
 	assert_int_equal(demand.sets, 1U << added);
 }
 
-TEST(a_further_set_is_put_on_the_scale_of_its_anchor)
+TEST(a_further_set_is_put_on_the_scale_of_its_leader)
 {
 	const struct reading readings[] = {
 		{ 0, SECOND, SECOND, { 3e9, 2e9 } },
@@ -157,7 +157,7 @@ int main(void)
 		FIXTURE_TEST(a_mistake_in_a_definition_has_its_file_and_line),
 		FIXTURE_TEST(a_mistake_in_a_cpu_has_its_file_and_line),
 		FIXTURE_TEST(a_further_set_is_counted_only_while_it_is_shown),
-		FIXTURE_TEST(a_further_set_is_put_on_the_scale_of_its_anchor),
+		FIXTURE_TEST(a_further_set_is_put_on_the_scale_of_its_leader),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

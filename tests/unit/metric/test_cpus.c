@@ -83,7 +83,7 @@ TEST(every_raw_code_is_the_vendors)
 	catalog_free(catalog);
 }
 
-/* As "name, basis: codes", after the two anchors. A generic event shows as g and its number. */
+/* As "name, basis: codes", after the two leaders. A generic event shows as g and its number. */
 static void expect(struct core_type core, const char *description)
 {
 	struct error err;
@@ -94,7 +94,7 @@ static void expect(struct core_type core, const char *description)
 
 	assert_non_null(model);
 
-	const struct event_set *set = &model_menu(model)->sets[0][SET_MAIN];
+	const struct event_set *set = &model_cpu_events(model)->sets[0][SET_MAIN];
 	const char *name = model_core_name(model, 0), *basis = model_backend_basis(model);
 	int length =
 		snprintf(text, sizeof(text), "%s, %s:", name ? name : "-", basis ? basis : "-");

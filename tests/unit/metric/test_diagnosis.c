@@ -13,7 +13,7 @@ static int close_all(void **state)
 static void diagnose_first_row(void)
 {
 	diagnosis_release(&diagnosis);
-	table_diagnose(fixture.table, &fixture_publish()->rows[0], &diagnosis);
+	view_diagnose(fixture.view, &fixture_publish()->rows[0], &diagnosis);
 }
 
 static bool says(const struct sentences *sentences, const char *words)
@@ -38,7 +38,7 @@ TEST(the_sentence_gives_its_evidence_and_the_back_end_is_lit)
 			    "It waits for memory: 80% of slots stall in the back end; 30 of every "
 			    "1,000 instructions go to DRAM.");
 	for (size_t i = 0; i < diagnosis.node_count; i++)
-		assert_int_equal(diagnosis.nodes[i].guilty,
+		assert_int_equal(diagnosis.nodes[i].bottleneck,
 				 !strcmp(diagnosis.nodes[i].label, "Back end"));
 	assert_true(diagnosis.node_count > 0);
 	assert_int_equal(diagnosis.caveats.count, 0);
@@ -100,7 +100,8 @@ TEST(a_row_without_a_verdict_says_why_and_gets_no_advice)
 		value_absent(QUALITY_DENIED);
 	diagnose_first_row();
 	assert_non_null(strstr(diagnosis.sentence, "denied"));
-	assert_int_equal(diagnosis.advice.count + diagnosis.node_count + diagnosis.rung_count, 0);
+	assert_int_equal(
+		diagnosis.advice.count + diagnosis.node_count + diagnosis.cache_level_count, 0);
 }
 
 TEST(the_sixteen_busiest_rows_and_the_selected_one_get_stage_two)
@@ -112,7 +113,7 @@ TEST(the_sixteen_busiest_rows_and_the_selected_one_get_stage_two)
 		fixture_zen4_task(pid, "busy", pid / 30.0, 0.25, 0.8, 30);
 	fixture.query.selected = fixture_publish()->rows[29].id;
 	fixture_requery();
-	table_demand(fixture.table, &demand);
+	view_demand(fixture.view, &demand);
 
 	assert_int_equal(demand.sets, 0);
 	assert_int_equal(demand.focus_count, 17);
@@ -132,7 +133,7 @@ TEST(a_trend_holds_the_last_minute_and_the_sleep_in_it)
 			stalled_task();
 		fixture_publish();
 	}
-	table_trend(fixture.table, &table_sheet(fixture.table)->rows[0], &trend);
+	view_trend(fixture.view, &view_table(fixture.view)->rows[0], &trend);
 	assert_int_equal(trend.count, 60);
 	assert_near(trend.values[0][58], 0, QUALITY_MEASURED);
 	assert_quality(trend.values[1][58], QUALITY_TOO_FEW);

@@ -33,8 +33,8 @@ static void open_core(struct core_type core, bool smt, const char *denied)
 
 	fixture_close(NULL);
 	fixture_open(&machine, ALL_EVENTS);
-	for (unsigned set = 1; set < model_menu(fixture.model)->set_count; set++)
-		if (model_menu(fixture.model)->sets[0][set].count > 0)
+	for (unsigned set = 1; set < model_cpu_events(fixture.model)->set_count; set++)
+		if (model_cpu_events(fixture.model)->sets[0][set].count > 0)
 			fixture_plan_rest(set, 1);
 	for (size_t i = 0; denied && i < fixture.plan->group_count; i++)
 		deny(&fixture.plan->groups[i], denied);
@@ -51,7 +51,7 @@ static double rate_of(const struct rate *rates, const char *event)
 /* Two intervals, so that the verdict has settled. Events that are not listed count 0. */
 static void count(const struct rate *rates)
 {
-	struct reading readings[MENU_MAX_SETS];
+	struct reading readings[MAX_EVENT_SETS];
 
 	for (size_t i = 0; i < fixture.plan->group_count; i++) {
 		const struct group_plan *group = &fixture.plan->groups[i];

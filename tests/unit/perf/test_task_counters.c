@@ -9,26 +9,26 @@
 static const struct machine machine = { .core_type_count = 1 };
 static const struct plan software = { .counters = COUNTERS_SOFTWARE };
 
-static struct meter *meter_on_self(struct meter_kit *kit)
+static struct task_counters *task_counters_on_self(struct group_spec *spec)
 {
 	struct perf_access access;
-	struct meter *meter;
+	struct task_counters *counters;
 
 	perf_access_probe(&access);
 	if (!access.inherit_thread) {
 		print_message("perf is denied here, or older than Linux 5.13\n");
 		skip();
 	}
-	meter_kit_init(kit, &machine, &software);
-	assert_int_equal(meter_open_process(&meter, kit, getpid()), 0);
-	return meter;
+	group_spec_init(spec, &machine, &software);
+	assert_int_equal(task_counters_open_process(&counters, spec, getpid()), 0);
+	return counters;
 }
 
-static uint64_t counted_ns(struct meter *meter, const struct meter_kit *kit)
+static uint64_t counted_ns(struct task_counters *counters, const struct group_spec *spec)
 {
 	struct tally tally = { 0 };
 
-	assert_true(meter_read(meter, kit, &tally));
+	assert_true(task_counters_read(counters, spec, &tally));
 	free(tally.readings);
 	return tally.enabled_ns;
 }
@@ -36,26 +36,26 @@ static uint64_t counted_ns(struct meter *meter, const struct meter_kit *kit)
 TEST(old_new_and_exited_threads_are_all_counted)
 {
 	struct worker old, new;
-	struct meter_kit kit;
+	struct group_spec spec;
 
 	worker_start(&old);
 
-	struct meter *meter = meter_on_self(&kit);
+	struct task_counters *counters = task_counters_on_self(&spec);
 
 	worker_start(&new);
 	worker_burst(&old);
 	worker_burst(&new);
 	worker_stop(&new);
-	assert_true(counted_ns(meter, &kit) >= 2 * BURST_NS * 9 / 10);
-	assert_int_equal(meter_descriptors(meter), 2 * kit.descriptors);
+	assert_true(counted_ns(counters, &spec) >= 2 * BURST_NS * 9 / 10);
+	assert_int_equal(task_counters_descriptors(counters), 2 * spec.descriptors);
 	worker_stop(&old);
-	meter_close(&meter);
+	task_counters_close(&counters);
 }
 
 TEST(a_child_process_is_not_counted_as_its_parent)
 {
-	struct meter_kit kit;
-	struct meter *meter = meter_on_self(&kit);
+	struct group_spec spec;
+	struct task_counters *counters = task_counters_on_self(&spec);
 	const pid_t child = fork();
 
 	if (child == 0) {
@@ -63,8 +63,8 @@ TEST(a_child_process_is_not_counted_as_its_parent)
 		_exit(0);
 	}
 	waitpid(child, NULL, 0);
-	assert_true(counted_ns(meter, &kit) < 5 * BURST_NS);
-	meter_close(&meter);
+	assert_true(counted_ns(counters, &spec) < 5 * BURST_NS);
+	task_counters_close(&counters);
 }
 
 TEST(only_readings_that_need_no_scaling_are_merged)

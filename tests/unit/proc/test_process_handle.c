@@ -25,10 +25,10 @@ static pid_t start_sleeper(void)
 /* A refusal leaves the true start time behind. */
 static uint64_t start_of(pid_t pid)
 {
-	struct recipient recipient;
+	struct process_handle handle;
 
-	assert_int_equal(recipient_open(&recipient, pid, 0, UINT64_MAX), -ESRCH);
-	return recipient.start_ticks;
+	assert_int_equal(process_handle_open(&handle, pid, 0, UINT64_MAX), -ESRCH);
+	return handle.start_ticks;
 }
 
 static void assert_ended_by(pid_t pid, int number)
@@ -43,11 +43,11 @@ static void assert_ended_by(pid_t pid, int number)
 TEST(a_process_that_has_taken_over_the_pid_is_spared)
 {
 	const pid_t pid = start_sleeper();
-	const struct recipient earlier = { pid, start_of(pid) - 1, -1 };
-	struct recipient recipient;
+	const struct process_handle earlier = { pid, start_of(pid) - 1, -1 };
+	struct process_handle handle;
 
-	assert_int_equal(recipient_open(&recipient, pid, 0, earlier.start_ticks), -ESRCH);
-	assert_int_equal(recipient_signal(&earlier, SIGKILL), -ESRCH);
+	assert_int_equal(process_handle_open(&handle, pid, 0, earlier.start_ticks), -ESRCH);
+	assert_int_equal(process_handle_signal(&earlier, SIGKILL), -ESRCH);
 	kill(pid, SIGUSR1);
 	assert_ended_by(pid, SIGUSR1);
 }
@@ -55,30 +55,30 @@ TEST(a_process_that_has_taken_over_the_pid_is_spared)
 TEST(a_zombie_counts_as_exited)
 {
 	const pid_t pid = start_sleeper();
-	struct recipient recipient;
+	struct process_handle handle;
 	siginfo_t info;
 
-	assert_int_equal(recipient_open(&recipient, pid, 0, start_of(pid)), 0);
-	assert_int_equal(recipient_signal(&recipient, SIGUSR1), 0);
+	assert_int_equal(process_handle_open(&handle, pid, 0, start_of(pid)), 0);
+	assert_int_equal(process_handle_signal(&handle, SIGUSR1), 0);
 	assert_int_equal(waitid(P_PID, pid, &info, WEXITED | WNOWAIT), 0);
-	assert_int_equal(recipient_signal(&recipient, SIGUSR1), -ESRCH);
+	assert_int_equal(process_handle_signal(&handle, SIGUSR1), -ESRCH);
 	assert_ended_by(pid, SIGUSR1);
-	recipient_close(&recipient);
+	process_handle_close(&handle);
 }
 
 TEST(signals_arrive_without_a_pidfd)
 {
 	for (int by_directory = 0; by_directory < 2; by_directory++) {
 		const pid_t pid = start_sleeper();
-		struct recipient recipient = { pid, start_of(pid), -1 };
+		struct process_handle handle = { pid, start_of(pid), -1 };
 		char path[32];
 
 		snprintf(path, sizeof(path), "/proc/%d", (int)pid);
 		if (by_directory)
-			recipient.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		assert_int_equal(recipient_signal(&recipient, SIGUSR2), 0);
+			handle.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		assert_int_equal(process_handle_signal(&handle, SIGUSR2), 0);
 		assert_ended_by(pid, SIGUSR2);
-		recipient_close(&recipient);
+		process_handle_close(&handle);
 	}
 }
 

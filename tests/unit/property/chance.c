@@ -130,13 +130,13 @@ struct task_sample *chance_task(pid_t pid)
 	return task;
 }
 
-char *printed(const struct sheet *sheet, enum output_format format)
+char *printed(const struct table *table, enum output_format format)
 {
 	char *text;
 	size_t length;
 	FILE *out = xopen_memstream(&text, &length);
 
-	output_ops(format)->write_sheet(out, sheet, true);
+	output_ops(format)->write_table(out, table, true);
 	fclose(out);
 	return text;
 }

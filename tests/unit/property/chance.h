@@ -36,6 +36,6 @@ struct reading chance_reading(double cpu_seconds);
 struct task_sample *chance_task(pid_t pid);
 
 /* The caller frees it. */
-char *printed(const struct sheet *sheet, enum output_format format);
+char *printed(const struct table *table, enum output_format format);
 
 #endif

@@ -15,7 +15,7 @@
 #define TEXT_SIZE (COMMAND_MAX_BYTES + 8)
 
 /* Row i has task i, which is a culprit, so that its name gets into the summary too. */
-static const struct sheet *publish(void)
+static const struct table *publish(void)
 {
 	static const char *const columns[] = { "name", "user", "command", "pid" };
 
@@ -66,9 +66,9 @@ static char *take_line(char **text, const char *ending)
 	return line;
 }
 
-static void assert_text_is_aligned(const struct sheet *sheet)
+static void assert_text_is_aligned(const struct table *table)
 {
-	char *text = printed(sheet, OUTPUT_TEXT), *rest = text;
+	char *text = printed(table, OUTPUT_TEXT), *rest = text;
 	const char *titles;
 
 	do
@@ -86,18 +86,18 @@ static void assert_text_is_aligned(const struct sheet *sheet)
 
 PROPERTY(text_has_one_aligned_line_for_each_row_in_utf8_and_ascii, SEEDS)
 {
-	const struct sheet *sheet = publish();
+	const struct table *table = publish();
 
 	setlocale(LC_CTYPE, "C");
-	assert_text_is_aligned(sheet);
+	assert_text_is_aligned(table);
 	setlocale(LC_CTYPE, "C.UTF-8");
-	assert_text_is_aligned(sheet);
+	assert_text_is_aligned(table);
 }
 
 PROPERTY(json_gives_every_text_back, SEEDS)
 {
-	const struct sheet *sheet = publish();
-	char *text = printed(sheet, OUTPUT_JSON), *rest = text;
+	const struct table *table = publish();
+	char *text = printed(table, OUTPUT_JSON), *rest = text;
 	struct json_tokener *tokener = json_tokener_new();
 
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
@@ -109,7 +109,7 @@ PROPERTY(json_gives_every_text_back, SEEDS)
 	assert_non_null(rows);
 	for (size_t i = 0; i < TASKS; i++) {
 		struct json_object *row = json_object_array_get_idx(rows, i);
-		const struct task_sample *task = &sheet->snapshot->tasks[i];
+		const struct task_sample *task = &table->snapshot->tasks[i];
 
 		assert_string_equal(json_object_get_string(json_object_object_get(row, "name")),
 				    task->name);
@@ -139,12 +139,12 @@ static const char *read_field(const char *line, char *field)
 
 PROPERTY(csv_gives_every_text_back_and_none_as_a_formula, SEEDS)
 {
-	const struct sheet *sheet = publish();
-	char *text = printed(sheet, OUTPUT_CSV), *rest = text, field[TEXT_SIZE];
+	const struct table *table = publish();
+	char *text = printed(table, OUTPUT_CSV), *rest = text, field[TEXT_SIZE];
 
 	take_line(&rest, "\r\n");
 	for (size_t i = 0; i < TASKS; i++) {
-		const struct task_sample *task = &sheet->snapshot->tasks[i];
+		const struct task_sample *task = &table->snapshot->tasks[i];
 		const char *const texts[] = { task->name, task->user, task->command };
 		const char *line = read_field(take_line(&rest, "\r\n"), field);
 
@@ -180,12 +180,12 @@ PROPERTY(prometheus_has_one_series_for_each_name, SEEDS)
 	static const char series[] = "stalltop_cpu_seconds_total{name=\"";
 	struct error err;
 	struct exporter *exporter = exporter_new(fixture.model, 0, &err);
-	const struct sheet *sheet = publish();
+	const struct table *table = publish();
 	char *text, label[TEXT_SIZE];
 	size_t length, seen = 0;
 	FILE *out = xopen_memstream(&text, &length);
 
-	exporter_write(exporter, out, sheet);
+	exporter_write(exporter, out, table);
 	fclose(out);
 	for (char *rest = text; *rest;) {
 		const char *line = take_line(&rest, "\n");
@@ -196,7 +196,7 @@ PROPERTY(prometheus_has_one_series_for_each_name, SEEDS)
 			continue;
 		line = read_label(line + strlen(series), label);
 		for (size_t i = 0; i < TASKS; i++)
-			namesakes += strcmp(sheet->snapshot->tasks[i].name, label) == 0;
+			namesakes += strcmp(table->snapshot->tasks[i].name, label) == 0;
 		snprintf(label, sizeof(label), "} %zu.000000", namesakes);
 		assert_string_equal(line, label);
 		seen += namesakes;

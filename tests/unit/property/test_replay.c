@@ -51,7 +51,7 @@ static void add_task(pid_t pid, bool threads)
 }
 
 /* The clock jumps both ways, but no two samples have the same time. */
-static const struct sheet *publish(size_t index)
+static const struct table *publish(size_t index)
 {
 	struct snapshot *snapshot = fixture.next;
 
@@ -114,12 +114,12 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 
 	assert_non_null(recorder);
 	for (size_t i = 0; i < SAMPLES; i++) {
-		const struct sheet *sheet = publish(i);
+		const struct table *table = publish(i);
 
 		for (size_t format = 0; format < ARRAY_LENGTH(formats); format++)
-			live[i][format] = printed(sheet, formats[format]);
-		assert_int_equal(recorder_write(recorder, sheet->snapshot,
-						sheet->summary.stalled_cpus, &err),
+			live[i][format] = printed(table, formats[format]);
+		assert_int_equal(recorder_write(recorder, table->snapshot,
+						table->summary.stalled_cpus, &err),
 				 0);
 	}
 	assert_int_equal(recorder_close(recorder, &err), 0);
@@ -130,7 +130,7 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 	assert_non_null(playback);
 
 	struct model *model = model_new(fixture.catalog, playback_machine(playback), &err);
-	struct table *table = table_new(model, &fixture.query);
+	struct view *view = view_new(model, &fixture.query);
 
 	playback_bind(playback, model);
 	assert_int_equal(playback_count(playback), SAMPLES);
@@ -140,10 +140,10 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 		assert_non_null(snapshot);
 		times_ns[i] = snapshot->wall_time_ns;
 		assert_finds(playback, times_ns, i);
-		table_set_snapshot(table, snapshot);
+		view_set_snapshot(view, snapshot);
 		snapshot_release(snapshot);
 		for (size_t format = 0; format < ARRAY_LENGTH(formats); format++) {
-			char *replayed = printed(table_sheet(table), formats[format]);
+			char *replayed = printed(view_table(view), formats[format]);
 
 			assert_same(replayed, live[i][format]);
 			free(replayed);
@@ -151,7 +151,7 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 		}
 	}
 	assert_null(playback_next_warning(playback));
-	table_free(table);
+	view_free(view);
 	playback_close(playback);
 	model_free(model);
 }

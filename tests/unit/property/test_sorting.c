@@ -17,9 +17,9 @@ static bool is_busier(const struct row *a, const struct row *b)
 
 static bool is_before(const struct row *a, const struct row *b)
 {
-	const struct column *column = table_sheet(fixture.table)->sort;
-	const struct cell first = table_cell(fixture.table, a, column);
-	const struct cell second = table_cell(fixture.table, b, column);
+	const struct column *column = view_table(fixture.view)->sort;
+	const struct cell first = view_cell(fixture.view, a, column);
+	const struct cell second = view_cell(fixture.view, b, column);
 	double difference = first.value.number - second.value.number;
 
 	if (value_known(first.value) != value_known(second.value))
@@ -49,11 +49,11 @@ PROPERTY(any_column_sorts_both_ways_with_absent_values_last, SEEDS)
 	for (size_t i = 0; (fixture.query.sort = catalog_column(fixture.catalog, i / 2)); i++) {
 		fixture.query.reverse = i % 2;
 
-		const struct sheet *sheet = fixture_requery();
+		const struct table *table = fixture_requery();
 
-		assert_int_equal(sheet->row_count, TASKS);
+		assert_int_equal(table->row_count, TASKS);
 		for (size_t row = 1; row < TASKS; row++)
-			if (!is_before(&sheet->rows[row - 1], &sheet->rows[row]))
+			if (!is_before(&table->rows[row - 1], &table->rows[row]))
 				fail_msg("row %zu is out of order by %s", row,
 					 fixture.query.sort->id);
 	}
@@ -64,7 +64,7 @@ PROPERTY(the_order_of_a_snapshots_tasks_changes_no_list_or_tree, SEEDS)
 	add_tasks();
 
 	struct snapshot *shuffled = snapshot_new(fixture.plan);
-	struct table *table = table_new(fixture.model, &fixture.query);
+	struct view *view = view_new(fixture.model, &fixture.query);
 
 	shuffled->interval_ns = SECOND;
 	for (size_t i = 0; i < TASKS; i++) {
@@ -77,20 +77,20 @@ PROPERTY(the_order_of_a_snapshots_tasks_changes_no_list_or_tree, SEEDS)
 		shuffled->tasks[i] = shuffled->tasks[place];
 		shuffled->tasks[place] = added;
 	}
-	table_set_snapshot(table, shuffled);
+	view_set_snapshot(view, shuffled);
 	fixture_publish();
 	for (size_t i = 0; (fixture.query.sort = catalog_column(fixture.catalog, i)); i++) {
 		fixture.query.reverse = chance_below(2);
 		fixture.query.tree = chance_below(2);
-		table_set_query(table, &fixture.query);
+		view_set_query(view, &fixture.query);
 
-		const struct sheet *expected = fixture_requery(), *actual = table_sheet(table);
+		const struct table *expected = fixture_requery(), *actual = view_table(view);
 
 		assert_int_equal(actual->row_count, TASKS);
 		for (size_t row = 0; row < TASKS; row++)
 			assert_int_equal(actual->rows[row].id.pid, expected->rows[row].id.pid);
 	}
-	table_free(table);
+	view_free(view);
 	snapshot_release(shuffled);
 }
 

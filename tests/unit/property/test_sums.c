@@ -46,7 +46,7 @@ static struct task_sample *add_member(const struct member *member, pid_t pid)
 	return task;
 }
 
-static const struct sheet *publish_as_processes(void)
+static const struct table *publish_as_processes(void)
 {
 	for (size_t i = 0; i < member_count; i++)
 		add_member(&members[i], (pid_t)i + 1);
@@ -86,7 +86,7 @@ static void assert_is(const char *what, struct value actual, double expected)
 
 static struct value value_of(const struct row *row, const char *column)
 {
-	return table_cell(fixture.table, row, fixture_column(column)).value;
+	return view_cell(fixture.view, row, fixture_column(column)).value;
 }
 
 static void assert_row_is(const struct row *row, struct sum sum)
@@ -115,10 +115,10 @@ PROPERTY(a_cgroup_is_the_sum_of_the_processes_within_it, SEEDS)
 	choose_members();
 	fixture.query.view = VIEW_CGROUPS;
 
-	const struct sheet *sheet = publish_as_processes();
+	const struct table *table = publish_as_processes();
 
-	for (const struct row *row = sheet->rows; row < sheet->rows + sheet->row_count; row++) {
-		const char *cgroup = table_cell(fixture.table, row, fixture_column("cgroup")).text;
+	for (const struct row *row = table->rows; row < table->rows + table->row_count; row++) {
+		const char *cgroup = view_cell(fixture.view, row, fixture_column("cgroup")).text;
 		const struct sum sum = sum_within(cgroup);
 
 		assert_row_is(row, sum);
@@ -142,7 +142,7 @@ PROPERTY(a_process_is_the_sum_of_its_threads, SEEDS)
 	fixture.query.view = VIEW_THREADS;
 	fixture.next->threads = true;
 
-	const struct sheet *threads = fixture_publish();
+	const struct table *threads = fixture_publish();
 	const struct sum sum = sum_within("/");
 
 	for (size_t i = 0; i < threads->row_count; i++)
@@ -193,19 +193,19 @@ PROPERTY(a_sum_has_the_rates_of_members_that_were_read_at_other_times, SEEDS)
 	fixture.next->cgroups = true;
 	fixture.next->system.busy_seconds = value_measured(cpu_pct / 100 + 0.5);
 
-	const struct sheet *sheet = fixture_publish();
+	const struct table *table = fixture_publish();
 	double rows_pct = 0;
 
-	for (size_t i = 0; i < sheet->row_count; i++)
-		rows_pct += value_of(&sheet->rows[i], "cpu_pct").number;
+	for (size_t i = 0; i < table->row_count; i++)
+		rows_pct += value_of(&table->rows[i], "cpu_pct").number;
 	assert_is("the rows' cpu_pct", value_measured(rows_pct), cpu_pct);
-	assert_is("unattributed_cpu_pct", sheet->summary.unattributed_cpu_pct, 50);
+	assert_is("unattributed_cpu_pct", table->summary.unattributed_cpu_pct, 50);
 
 	fixture.query.view = VIEW_CGROUPS;
-	sheet = fixture_requery();
-	assert_is("cpu_pct", value_of(sheet->rows, "cpu_pct"), cpu_pct);
-	assert_is("faults_per_s", value_of(sheet->rows, "faults_per_s"), faults_per_s);
-	assert_is("llc_misses_per_s", value_of(sheet->rows, "llc_misses_per_s"), misses_per_s);
+	table = fixture_requery();
+	assert_is("cpu_pct", value_of(table->rows, "cpu_pct"), cpu_pct);
+	assert_is("faults_per_s", value_of(table->rows, "faults_per_s"), faults_per_s);
+	assert_is("llc_misses_per_s", value_of(table->rows, "llc_misses_per_s"), misses_per_s);
 }
 
 int main(void)

@@ -18,13 +18,13 @@
 static char *printed[SAMPLES];
 static off_t sizes[SAMPLES];
 
-static char *json_of(const struct sheet *sheet)
+static char *json_of(const struct table *table)
 {
 	char *text;
 	size_t length;
 	FILE *out = xopen_memstream(&text, &length);
 
-	output_ops(OUTPUT_JSON)->write_sheet(out, sheet, true);
+	output_ops(OUTPUT_JSON)->write_table(out, table, true);
 	fclose(out);
 	return text;
 }
@@ -37,7 +37,7 @@ static off_t file_size(void)
 	return status.st_size;
 }
 
-static const struct sheet *publish(size_t i)
+static const struct table *publish(size_t i)
 {
 	const struct reading readings[] = {
 		{ 0, SECOND, SECOND / 3, { 1e9, 3e8 + 1e7 * (double)i, 5e9 } },
@@ -69,11 +69,11 @@ static int record(void **state __attribute__((unused)))
 	struct recorder *recorder = recorder_open(&options, &err);
 
 	for (size_t i = 0; i < SAMPLES; i++) {
-		const struct sheet *sheet = publish(i);
+		const struct table *table = publish(i);
 
-		printed[i] = json_of(sheet);
-		assert_int_equal(recorder_write(recorder, sheet->snapshot,
-						sheet->summary.stalled_cpus, &err),
+		printed[i] = json_of(table);
+		assert_int_equal(recorder_write(recorder, table->snapshot,
+						table->summary.stalled_cpus, &err),
 				 0);
 		sizes[i] = file_size();
 	}
@@ -104,7 +104,7 @@ static struct outcome replay(void)
 		return (struct outcome){ .warned = true };
 
 	struct model *model = model_new(fixture.catalog, playback_machine(playback), &err);
-	struct table *table = table_new(model, &fixture.query);
+	struct view *view = view_new(model, &fixture.query);
 
 	playback_bind(playback, model);
 	for (size_t i = 0; i < playback_count(playback); i++) {
@@ -112,9 +112,9 @@ static struct outcome replay(void)
 
 		if (!snapshot)
 			continue;
-		table_set_snapshot(table, snapshot);
+		view_set_snapshot(view, snapshot);
 
-		char *text = json_of(table_sheet(table));
+		char *text = json_of(view_table(view));
 
 		assert_string_equal(text, printed[(snapshot->wall_time_ns - START) / STEP]);
 		free(text);
@@ -122,7 +122,7 @@ static struct outcome replay(void)
 		outcome.read++;
 	}
 	outcome.warned = playback_next_warning(playback) != NULL;
-	table_free(table);
+	view_free(view);
 	playback_close(playback);
 	model_free(model);
 	return outcome;
@@ -141,11 +141,11 @@ TEST(a_time_and_the_worst_stall_lead_to_their_samples)
 	struct error err;
 	struct playback *playback = playback_open(PATH, &err);
 	size_t count;
-	const struct stretch *stretches = playback_stretches(playback, &count);
+	const struct segment *segments = playback_segments(playback, &count);
 
 	playback_bind(playback, fixture.model);
 	assert_int_equal(count, 3);
-	assert_int_equal(stretches[WORST / PER_FRAME].worst, WORST);
+	assert_int_equal(segments[WORST / PER_FRAME].worst, WORST);
 	for (size_t i = 0; i < SAMPLES; i++)
 		assert_int_equal(playback_find(playback, START + i * STEP - 1), i);
 	assert_int_equal(playback_find(playback, UINT64_MAX), SAMPLES - 1);

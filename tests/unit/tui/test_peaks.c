@@ -4,22 +4,22 @@
 
 #include "../../../src/tui/peaks.h"
 
-#define STRETCH_SAMPLES 10
+#define SEGMENT_SAMPLES 10
 
-/* A digit for each stretch's stalled CPUs, or a point where they are unknown. */
+/* A digit for each segment's stalled CPUs, or a point where they are unknown. */
 static struct peaks peaks_of(const char *heights)
 {
-	static struct stretch stretches[32];
+	static struct segment segments[32];
 
 	for (size_t i = 0; heights[i]; i++)
-		stretches[i] = (struct stretch){
-			.first = i * STRETCH_SAMPLES,
-			.count = STRETCH_SAMPLES,
-			.worst = i * STRETCH_SAMPLES,
+		segments[i] = (struct segment){
+			.first = i * SEGMENT_SAMPLES,
+			.count = SEGMENT_SAMPLES,
+			.worst = i * SEGMENT_SAMPLES,
 			.worst_stalled_cpus = heights[i] == '.' ? value_absent(QUALITY_DENIED)
 								: value_measured(heights[i] - '0'),
 		};
-	return peaks_find(stretches, strlen(heights));
+	return peaks_find(segments, strlen(heights));
 }
 
 TEST(an_incident_is_marked_once_and_a_slight_one_not_at_all)

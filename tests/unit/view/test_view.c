@@ -12,19 +12,19 @@ static void append(const char *word)
 	snprintf(text + length, sizeof(text) - length, "%s%s", length ? " " : "", word);
 }
 
-static const char *names_of(const struct sheet *sheet)
+static const char *names_of(const struct table *table)
 {
 	text[0] = '\0';
-	for (size_t i = 0; i < sheet->row_count; i++)
-		append(sheet->rows[i].name);
+	for (size_t i = 0; i < table->row_count; i++)
+		append(table->rows[i].name);
 	return text;
 }
 
-static const char *columns_of(const struct sheet *sheet)
+static const char *columns_of(const struct table *table)
 {
 	text[0] = '\0';
-	for (size_t i = 0; i < sheet->column_count; i++)
-		append(sheet->columns[i]->id);
+	for (size_t i = 0; i < table->column_count; i++)
+		append(table->columns[i]->id);
 	return text;
 }
 
@@ -35,7 +35,7 @@ static const char *sorted_by(const char *column, bool reverse)
 	return names_of(fixture_requery());
 }
 
-static const struct sheet *publish_crowd(void)
+static const struct table *publish_crowd(void)
 {
 	fixture_open(&zen4, ALL_EVENTS);
 	fixture_zen4_task(40, "db", 0.5, 0.25, 0.8, 30);
@@ -147,7 +147,7 @@ TEST(the_oldest_sticky_rows_make_way)
 TEST(a_screen_swaps_in_thread_ids_and_command_lines)
 {
 	fixture_open(&zen4, ALL_EVENTS);
-	assert_null(table_sheet(fixture.table));
+	assert_null(view_table(fixture.view));
 	fixture_publish();
 	fixture.query.view = VIEW_THREADS;
 	assert_string_equal(columns_of(fixture_requery()),
@@ -180,15 +180,15 @@ TEST(only_what_is_shown_or_sorted_by_is_demanded)
 	struct demand demand;
 
 	fixture_open(&zen4, ALL_EVENTS);
-	table_demand(fixture.table, &demand);
+	view_demand(fixture.view, &demand);
 	assert_true(demand.figures & 1U << FIGURE_RUNQ_SECONDS);
 	fixture_publish();
-	table_demand(fixture.table, &demand);
+	view_demand(fixture.view, &demand);
 	assert_false(demand.figures & 1U << FIGURE_RUNQ_SECONDS);
 	assert_false(demand.commands);
 	fixture.query.columns[fixture.query.column_count++] = fixture_column("command");
 	sorted_by("runq_pct", false);
-	table_demand(fixture.table, &demand);
+	view_demand(fixture.view, &demand);
 	assert_true(demand.figures & 1U << FIGURE_RUNQ_SECONDS);
 	assert_true(demand.commands);
 }

@@ -10,18 +10,18 @@
 #define POD_DIRECTORY "/kubepods/burstable/pod9f8e7d6c-1111-2222-3333-444455556666"
 
 /* The labels as an ASCII terminal shows them, with '*' after a row that is only context. */
-static const char *drawn(const struct sheet *sheet)
+static const char *drawn(const struct table *table)
 {
 	static char text[1024];
 	char buffer[ROW_TEXT_SIZE];
 	size_t length = 0;
 
 	text[0] = '\0';
-	for (const struct row *row = sheet->rows; row != sheet->rows + sheet->row_count; row++) {
-		const struct cell cell = table_cell(fixture.table, row, sheet->label);
+	for (const struct row *row = table->rows; row != table->rows + table->row_count; row++) {
+		const struct cell cell = view_cell(fixture.view, row, table->label);
 
 		length += snprintf(text + length, sizeof(text) - length, "%s%s\n",
-				   row_format(sheet, row, sheet->label, &cell, buffer),
+				   row_format(table, row, table->label, &cell, buffer),
 				   row->context ? "*" : "");
 	}
 	return text;
@@ -29,11 +29,11 @@ static const char *drawn(const struct sheet *sheet)
 
 static struct cell cell_named(const char *name, const char *column)
 {
-	const struct sheet *sheet = table_sheet(fixture.table);
+	const struct table *table = view_table(fixture.view);
 
-	for (size_t i = 0; i < sheet->row_count; i++)
-		if (strcmp(sheet->rows[i].name, name) == 0)
-			return table_cell(fixture.table, &sheet->rows[i], fixture_column(column));
+	for (size_t i = 0; i < table->row_count; i++)
+		if (strcmp(table->rows[i].name, name) == 0)
+			return view_cell(fixture.view, &table->rows[i], fixture_column(column));
 	fail_msg("no row for %s", name);
 	return (struct cell){ 0 };
 }
@@ -69,7 +69,7 @@ TEST(containers_pods_and_units_get_short_names)
 	}
 }
 
-static const struct sheet *publish_cgroups(double db_ipc, double db_backend, double db_mpki)
+static const struct table *publish_cgroups(double db_ipc, double db_backend, double db_mpki)
 {
 	fixture.query.view = VIEW_CGROUPS;
 	fixture.next->cgroups = true;
@@ -110,7 +110,7 @@ TEST(cgroups_heed_the_order_and_the_filters)
 
 	fixture_open(&zen4, ALL_EVENTS);
 	publish_cgroups(0.25, 0.8, 30);
-	table_demand(fixture.table, &demand);
+	view_demand(fixture.view, &demand);
 	assert_true(demand.cgroups);
 	assert_int_equal(demand.focus[0].task.pid, 1);
 	assert_int_not_equal(demand.focus[0].sets, 0);
@@ -142,15 +142,15 @@ TEST(the_summary_and_the_leads_come_from_the_cpus_in_their_view)
 	add_cpu(1, 0.25, 0.8, 30);
 	fixture_task(7, "uncounted", 2, NULL, 0);
 
-	const struct sheet *sheet = fixture_publish();
+	const struct table *table = fixture_publish();
 
-	assert_int_equal(sheet->row_count, 2);
-	assert_near(sheet->summary.ipc, 1.625, QUALITY_MEASURED);
-	assert_string_equal(sheet->summary.sentence,
+	assert_int_equal(table->row_count, 2);
+	assert_near(table->summary.ipc, 1.625, QUALITY_MEASURED);
+	assert_string_equal(table->summary.sentence,
 			    "cpu1 is memory-bound: 80% of a CPU spent waiting.");
-	assert_int_equal(task_id_compare(&sheet->summary.culprit, &sheet->rows[1].id), 0);
+	assert_int_equal(task_id_compare(&table->summary.culprit, &table->rows[1].id), 0);
 	assert_near(cell_named("cpu1", "node").value, 1, QUALITY_MEASURED);
-	table_demand(fixture.table, &demand);
+	view_demand(fixture.view, &demand);
 	assert_true(demand.cpus);
 	assert_int_equal(demand.focus_count, 2);
 	assert_int_not_equal(demand.focus[1].sets, 0);
@@ -193,12 +193,12 @@ TEST(a_chain_of_any_length_is_a_tree)
 	for (pid_t pid = 1; pid <= length; pid++)
 		fixture_task(pid, "sh", pid == length, NULL, 0)->parent = pid - 1;
 
-	const struct sheet *sheet = fixture_publish();
-	const struct row *last = &sheet->rows[length - 1];
-	const struct cell cell = table_cell(fixture.table, last, sheet->label);
+	const struct table *table = fixture_publish();
+	const struct row *last = &table->rows[length - 1];
+	const struct cell cell = view_cell(fixture.view, last, table->label);
 
 	assert_int_equal(last->branch.depth, length - 1);
-	assert_int_equal(strlen(row_format(sheet, last, sheet->label, &cell, buffer)), 2 * 16 + 2);
+	assert_int_equal(strlen(row_format(table, last, table->label, &cell, buffer)), 2 * 16 + 2);
 }
 
 TEST(exited_tasks_are_shown_as_their_sum_and_not_twice)
@@ -212,12 +212,12 @@ TEST(exited_tasks_are_shown_as_their_sum_and_not_twice)
 	task = fixture_task(9, "cc1", 0, NULL, 0);
 	task->exited = task->launched = true;
 
-	const struct sheet *sheet = fixture_publish();
+	const struct table *table = fixture_publish();
 
-	assert_string_equal(drawn(sheet), "cc1 (12 exited)\n");
+	assert_string_equal(drawn(table), "cc1 (12 exited)\n");
 	assert_false(value_known(cell_named("cc1", "pid").value));
 	assert_near(cell_named("cc1", "processes").value, 12, QUALITY_MEASURED);
-	assert_string_equal(sheet->summary.sentence,
+	assert_string_equal(table->summary.sentence,
 			    "cc1 (12 exited) is memory-bound: 80% of a CPU spent waiting.");
 }
 

@@ -18,21 +18,22 @@ enum aspect {
 	ASPECT_STICKY,
 	ASPECT_COMMAND_LINES,
 	ASPECT_CPU_MIN,
-	ASPECT_USER_COLUMN, /* Last, as restoring another would undo LOOK_USER_HIDDEN. */
+	ASPECT_USER_COLUMN, /* Last, as restoring another would undo SAVED_VIEW_USER_HIDDEN. */
 	ASPECT_COUNT
 };
 
 /* The key U can hide the user where a screen lists it, which no option does. */
-#define LOOK_USER_HIDDEN "hidden"
+#define SAVED_VIEW_USER_HIDDEN "hidden"
 
 /* Equal values have equal texts, but for their letter case. */
-struct look {
+struct saved_view {
 	const char *values[ASPECT_COUNT];
 };
 
 const char *aspect_option(enum aspect aspect);
 
 /* The texts live in `arena`. */
-struct look look_of_query(struct arena *arena, const struct query *query, const char *theme);
+struct saved_view saved_view_of_query(struct arena *arena, const struct query *query,
+				      const char *theme);
 
 #endif

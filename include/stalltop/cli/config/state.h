@@ -7,8 +7,8 @@
 
 /* Its texts are borrowed, and NULL for an aspect that is not saved. */
 struct state {
-	struct look saved;
-	struct look configured; /* What the configuration gave when that was saved. */
+	struct saved_view saved;
+	struct saved_view configured; /* What the configuration gave when that was saved. */
 	int lines[ASPECT_COUNT];
 };
 
@@ -20,10 +20,11 @@ char *state_path(void);
 struct state state_read(const char *path, struct config *store);
 
 /* What differs between the two. */
-struct state state_of_change(const struct look *configured, const struct look *shown);
+struct state state_of_change(const struct saved_view *configured, const struct saved_view *shown);
 
 /* Whether the aspect is saved, and the configuration has not changed it since. */
-bool state_holds(const struct state *state, enum aspect aspect, const struct look *configured);
+bool state_holds(const struct state *state, enum aspect aspect,
+		 const struct saved_view *configured);
 
 /* Replaces the file at one stroke, and makes its folders. */
 int state_write(const char *path, const struct state *state, struct error *err);

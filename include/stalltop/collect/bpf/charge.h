@@ -36,7 +36,7 @@ struct charge {
 
 /* The arguments of the program that is run on each CPU. They hold for that CPU from then on. */
 struct orders {
-	__u64 ledger; /* 0 or 1: the map to write to. */
+	__u64 bpf_counts; /* 0 or 1: the map to write to. */
 	__u64 threads;
 	__u64 first_group;
 	__u64 shape[CHARGE_MAX_SLOTS / SHAPE_SLOTS_PER_WORD];

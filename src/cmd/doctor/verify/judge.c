@@ -11,7 +11,7 @@ struct judge {
 	struct verification *verification;
 	const struct catalog *catalog;
 	struct expectations expectations;
-	struct converter *converter;
+	struct normalizer *normalizer;
 	struct evaluator *evaluator;
 	const char *core_name; /* Of the core type being judged. May be NULL. */
 };
@@ -39,7 +39,7 @@ static bool same_event(const struct event *a, const struct event *b)
 
 static void forge(struct reading *reading, const struct group_plan *group, struct forgery forgery)
 {
-	/* The anchor's share moves an event that counted nothing. */
+	/* The leader's share moves an event that counted nothing. */
 	const uint64_t nudge = reading->counts[0] / 100;
 
 	for (size_t slot = 0; slot < group->count; slot++)
@@ -144,8 +144,8 @@ static struct check_result *apply_all(struct judge *judge, const struct core_res
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++) {
 		evidence.tasks[i] = sample_of(&core->runs[i], judge->verification->plan, forgery,
 					      &evidence.arena);
-		evidence.counts[i] = converter_read(judge->converter, &evidence.tasks[i],
-						    core->runs[i].cpu_seconds, &evidence.arena);
+		evidence.counts[i] = normalizer_read(judge->normalizer, &evidence.tasks[i],
+						     core->runs[i].cpu_seconds, &evidence.arena);
 	}
 	*count = 0;
 	for (enum workload workload = 0; workload < WORKLOAD_COUNT; workload++)
@@ -256,7 +256,7 @@ int verification_judge(struct verification *verification, struct error *err)
 	struct judge judge = {
 		.verification = verification,
 		.catalog = model_catalog(model),
-		.converter = converter_new(model, verification->plan),
+		.normalizer = normalizer_new(model, verification->plan),
 		.evaluator = evaluator_new(model),
 	};
 	const int result =
@@ -266,7 +266,7 @@ int verification_judge(struct verification *verification, struct error *err)
 		judge_core(&judge, i);
 	free(judge.expectations.items);
 	evaluator_free(judge.evaluator);
-	converter_free(judge.converter);
+	normalizer_free(judge.normalizer);
 	return result;
 }
 

@@ -120,7 +120,7 @@ static int measure_workload(struct verification *verification, enum workload wor
 	struct workspace workspace;
 	/* The other half stays for whatever else runs here. */
 	const char *obstacle =
-		workspace_open(&workspace, workload, machine, headroom_find().bytes / 2);
+		workspace_open(&workspace, workload, machine, mem_available_find().bytes / 2);
 	int result = 0;
 
 	for (unsigned core = 0; core < machine->core_type_count && result == 0; core++) {

@@ -25,7 +25,7 @@ struct alias {
 struct draft_column {
 	const struct element *element;
 	const char *id;
-	const struct picture *picture;
+	const struct printf_format *printf_format;
 	char *formula;
 };
 
@@ -88,9 +88,9 @@ static int add_column(struct draft *draft, const struct element *element, struct
 		return error_set(err, -E2BIG, "a header is limited to %d bytes", MAX_HEADER_BYTES);
 	if (draft->column_count == MAX_COLUMNS)
 		return error_set(err, -E2BIG, "a screen is limited to %d columns", MAX_COLUMNS);
-	column.picture =
-		picture_parse(&draft->writer->arena, element_get(element, "format", ""), err);
-	if (!column.picture)
+	column.printf_format =
+		printf_format_parse(&draft->writer->arena, element_get(element, "format", ""), err);
+	if (!column.printf_format)
 		return err->code;
 	column.formula =
 		expression_to_formula(element_get(element, "expr", ""), use_alias, draft, err);
@@ -120,13 +120,15 @@ static void write_events(const struct draft *draft)
 }
 
 /* The nearest that the full screen has to the picture. */
-static void write_appearance(FILE *out, const char *header, const struct picture *picture)
+static void write_appearance(FILE *out, const char *header,
+			     const struct printf_format *printf_format)
 {
 	const int title_width = (int)strlen(header + strspn(header, " ")) + 1;
-	const int precision = picture->precision;
+	const int precision = printf_format->precision;
 
-	fprintf(out, "width = %d\n", picture->width > title_width ? picture->width : title_width);
-	if (picture->conversion == 'f' || picture->conversion == 'F')
+	fprintf(out, "width = %d\n",
+		printf_format->width > title_width ? printf_format->width : title_width);
+	if (printf_format->conversion == 'f' || printf_format->conversion == 'F')
 		fprintf(out, "decimals = %d\n",
 			precision < COLUMN_MAX_DECIMALS ? precision : COLUMN_MAX_DECIMALS);
 }
@@ -138,7 +140,7 @@ static void write_column(struct writer *writer, const struct draft_column *colum
 	fprintf(writer->out, "\n[column %s]\n", column->id);
 	writer_text(writer, "title", header[strspn(header, " ")] ? header : "_");
 	fprintf(writer->out, "formula = %s\n", column->formula);
-	write_appearance(writer->out, header, column->picture);
+	write_appearance(writer->out, header, column->printf_format);
 	writer_text(writer, "help", element_get(column->element, "desc", "(unknown)"));
 	writer_quoted(writer, "tiptop_header", header);
 	writer_quoted(writer, "tiptop_format", element_get(column->element, "format", ""));
