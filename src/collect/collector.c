@@ -97,11 +97,12 @@ static void note_missing_events(const struct plan_request *request, struct snaps
 	const char *plural = count > 1 ? "s" : "";
 
 	if (count > 0 && for_kernel_mode)
-		snapshot_add_note(snapshot, "The event%s %s %s counted only with kernel mode.",
-				  plural, labels, count > 1 ? "are" : "is");
+		snapshot_add_note(snapshot, "events_need_kernel_mode",
+				  "The event%s %s %s counted only with kernel mode.", plural,
+				  labels, count > 1 ? "are" : "is");
 	else if (count > 0)
-		snapshot_add_note(snapshot, "The event%s %s cannot be counted here.", plural,
-				  labels);
+		snapshot_add_note(snapshot, "events_unsupported",
+				  "The event%s %s cannot be counted here.", plural, labels);
 	free(labels);
 }
 
@@ -110,25 +111,28 @@ static void add_notes(const struct collector *collector, const struct report *re
 	struct snapshot *snapshot = report->snapshot;
 
 	if (collector->replanner.kernel_mode_refused)
-		snapshot_add_note(snapshot, "Counting kernel mode is denied: see stalltop doctor.");
+		snapshot_add_note(snapshot, "kernel_mode_denied",
+				  "Counting kernel mode is denied: see stalltop doctor.");
 	if (report->not_scheduled > 0)
-		snapshot_add_note(snapshot, "Another program holds the hardware counters.");
+		snapshot_add_note(snapshot, "pmu_busy",
+				  "Another program holds the hardware counters.");
 	if (report->without_descriptors > 0)
 		snapshot_add_note(
-			snapshot,
+			snapshot, "descriptor_limit",
 			"%u of the running tasks %s uncounted for lack of file descriptors: "
 			"raise ulimit -n.",
 			report->without_descriptors,
 			report->without_descriptors == 1 ? "goes" : "go");
 	if (collector->placement.percpu.refusal == QUALITY_DENIED)
-		snapshot_add_note(snapshot, "Counting whole CPUs is denied: see stalltop doctor.");
+		snapshot_add_note(snapshot, "cpu_counters_denied",
+				  "Counting whole CPUs is denied: see stalltop doctor.");
 	else if (report->denied > 0)
 		snapshot_add_note(
-			snapshot,
+			snapshot, "task_counters_denied",
 			"Counters are denied for %u of the running tasks: see stalltop doctor.",
 			report->denied);
 	if (collector->placement.bpf_counts.dropped > 0)
-		snapshot_add_note(snapshot,
+		snapshot_add_note(snapshot, "bpf_map_full",
 				  "More than %d tasks ran, and %u time slices went uncounted: "
 				  "shorten the interval.",
 				  CHARGE_MAX_ENTRIES, collector->placement.bpf_counts.dropped);

@@ -89,7 +89,7 @@ static void note_throttling(struct snapshot *snapshot)
 
 		if (value_known(share) && share.number >= NOTEWORTHY_THROTTLED_SHARE) {
 			snapshot_add_note(
-				snapshot,
+				snapshot, "cpu_quota",
 				"%s (%d) is held back by a CPU quota of %.0f%%, in %.0f%% of periods.",
 				task->name, (int)task->id.pid,
 				100 * task->figures[FIGURE_QUOTA_CPUS].number, 100 * share.number);

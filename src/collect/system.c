@@ -92,7 +92,7 @@ static void note_hidden_tasks(struct snapshot *snapshot)
 		cause = "a PID namespace hides the host's processes";
 	snapshot->system.partial = cause != NULL;
 	if (cause)
-		snapshot_add_note(snapshot, "The list is partial: %s.", cause);
+		snapshot_add_note(snapshot, "partial_list", "The list is partial: %s.", cause);
 }
 
 uint64_t system_watch_read(struct system_watch *watch, struct scanner *scanner)
@@ -130,7 +130,7 @@ void system_watch_sample(struct system_watch *watch, const struct process_table 
 							 snapshot->interval_ns));
 	} else {
 		snapshot_add_note(
-			snapshot,
+			snapshot, "proc_stat_hidden",
 			"/proc/stat is hidden: there is no total load, and no view of CPUs.");
 	}
 	delta_counter_advance(&watch->forks, (uint64_t)scanner_last_pid());
@@ -140,11 +140,12 @@ void system_watch_sample(struct system_watch *watch, const struct process_table 
 	if (value_known(system->steal_share) &&
 	    system->steal_share.number >= NOTEWORTHY_STEAL_SHARE)
 		snapshot_add_note(
-			snapshot,
+			snapshot, "steal",
 			"The hypervisor withheld %.0f%% of the CPU time that was wanted (steal).",
 			100 * system->steal_share.number);
 	if (value_known(system->thermal_events) && system->thermal_events.number > 0)
-		snapshot_add_note(snapshot, "The CPU is too hot, and is slowing itself down.");
+		snapshot_add_note(snapshot, "thermal",
+				  "The CPU is too hot, and is slowing itself down.");
 }
 
 bool system_watch_is_quiet(const struct system_watch *watch, const struct process_table *table)

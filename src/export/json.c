@@ -207,8 +207,8 @@ static struct json_object *new_notes(const struct table *table)
 
 	if (snapshot->plan->counters != COUNTERS_HARDWARE)
 		json_object_array_add(notes, new_text(snapshot->plan->reason));
-	for (size_t i = 0; i < snapshot->note_count; i++)
-		json_object_array_add(notes, new_text(snapshot->notes[i]));
+	for (size_t i = 0; i < snapshot->notes.count; i++)
+		json_object_array_add(notes, new_text(snapshot->notes.list[i].text));
 	if (table->summary.unheeded)
 		json_object_array_add(notes, new_text(table->summary.unheeded));
 	if (table->sort_note)

@@ -77,8 +77,8 @@ static void write_summary(FILE *out, const struct table *table)
 		write_line(out, "Note: ", summary->unheeded);
 	if (table->sort_note)
 		write_line(out, "Note: ", table->sort_note);
-	for (size_t i = 0; i < snapshot->note_count; i++)
-		write_line(out, "Note: ", snapshot->notes[i]);
+	for (size_t i = 0; i < snapshot->notes.count; i++)
+		write_line(out, "Note: ", snapshot->notes.list[i].text);
 }
 
 /* A NULL row is the line of titles. */

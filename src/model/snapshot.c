@@ -72,7 +72,7 @@ void snapshot_add_cpu(struct snapshot *snapshot, const struct cpu_sample *cpu)
 	copy_task(&copy->activity, &cpu->activity, &snapshot->arena);
 }
 
-void snapshot_add_note(struct snapshot *snapshot, const char *format, ...)
+void snapshot_add_note(struct snapshot *snapshot, const char *id, const char *format, ...)
 {
 	va_list arguments;
 	char note[256];
@@ -80,7 +80,7 @@ void snapshot_add_note(struct snapshot *snapshot, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(note, sizeof(note), format, arguments);
 	va_end(arguments);
-	*ARRAY_PUSH(snapshot->notes, snapshot->note_count) = arena_strdup(&snapshot->arena, note);
+	notes_add(&snapshot->notes, &snapshot->arena, id, "%s", note);
 }
 
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot)
@@ -100,7 +100,6 @@ void snapshot_release(const struct snapshot *snapshot)
 	free(owned->tasks);
 	free(owned->inspected_threads);
 	free(owned->cpus);
-	free(owned->notes);
 	free(owned);
 }
 

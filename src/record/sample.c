@@ -1,5 +1,7 @@
 /* The line that holds one snapshot. */
+#include <ctype.h>
 #include <errno.h>
+#include <string.h>
 
 #include "fields.h"
 #include "lines.h"
@@ -106,8 +108,10 @@ struct json_object *sample_encode(const struct snapshot *snapshot, const struct 
 	/* It marks the kind of line, so it is there even if it is 0. */
 	json_object_object_add(line, "time_ns", json_object_new_uint64(snapshot->wall_time_ns));
 	value_encode(line, "stalled_cpus", stalled_cpus);
-	for (size_t i = 0; i < snapshot->note_count; i++)
-		list_append(line, "notes", json_object_new_string(snapshot->notes[i]));
+	for (size_t i = 0; i < snapshot->notes.count; i++) {
+		list_append(line, "notes", json_object_new_string(snapshot->notes.list[i].text));
+		list_append(line, "note_ids", json_object_new_string(snapshot->notes.list[i].id));
+	}
 	json_object_object_add(line, "tasks", json_object_new_array());
 	for (size_t i = 0; i < count; i++)
 		list_append(line, "tasks", task_encode(&tasks[i], snapshot->plan));
@@ -169,25 +173,57 @@ static bool task_decode(struct json_object *json, const struct mapped_plan *mapp
 	return true;
 }
 
+/* `note_ids` is optional. Without it, a note is known by its words: its numbers change from one
+ * sample to the next. */
+static const char *note_id_from_text(const char *text, struct arena *arena)
+{
+	char *id = arena_alloc(arena, strlen(text) + 1), *end = id;
+
+	for (; *text; text++)
+		if (!isdigit((unsigned char)*text))
+			*end++ = *text;
+	*end = '\0';
+	return id;
+}
+
+static bool notes_decode(struct json_object *line, struct snapshot *snapshot)
+{
+	struct arena *arena = &snapshot->arena;
+	struct json_object *texts, *ids;
+	size_t count, id_count;
+
+	if (!list_decode(line, "notes", SAMPLE_MAX_NOTES, &texts, &count) ||
+	    !list_decode(line, "note_ids", SAMPLE_MAX_NOTES, &ids, &id_count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const char *text =
+			text_decode(json_object_array_get_idx(texts, i), NOTE_MAX_BYTES, arena);
+
+		if (!text)
+			return false;
+
+		const char *id = i < id_count ? text_decode(json_object_array_get_idx(ids, i),
+							    NOTE_MAX_BYTES, arena)
+					      : note_id_from_text(text, arena);
+
+		if (!id)
+			return false;
+		notes_add(&snapshot->notes, arena, id, "%s", text);
+	}
+	return true;
+}
+
 static bool fill_snapshot(struct json_object *line, const struct mapped_plan *mapped,
 			  struct snapshot *snapshot)
 {
-	struct json_object *tasks, *notes;
-	size_t task_count, note_count;
+	struct json_object *tasks;
+	size_t task_count;
 
 	if (!members_decode(sample_members, line, snapshot, &snapshot->arena) ||
 	    snapshot->interval_ns == 0 ||
 	    !list_decode(line, "tasks", SAMPLE_MAX_TASKS, &tasks, &task_count) ||
-	    !list_decode(line, "notes", SAMPLE_MAX_NOTES, &notes, &note_count))
+	    !notes_decode(line, snapshot))
 		return false;
-	for (size_t i = 0; i < note_count; i++) {
-		const char *note = text_decode(json_object_array_get_idx(notes, i), NOTE_MAX_BYTES,
-					       &snapshot->arena);
-
-		if (!note)
-			return false;
-		*ARRAY_PUSH(snapshot->notes, snapshot->note_count) = note;
-	}
 	for (size_t i = 0; i < task_count; i++)
 		if (!task_decode(json_object_array_get_idx(tasks, i), mapped,
 				 ARRAY_PUSH(snapshot->tasks, snapshot->task_count),

@@ -341,9 +341,9 @@ static int draw_findings(const struct ui *ui, struct area area)
 		painter.end--;
 	draw_load(table, painter);
 	used += draw_summary(ui, area_below(area, used));
-	for (size_t i = 0; i < table->snapshot->note_count; i++)
+	for (size_t i = 0; i < table->snapshot->notes.count; i++)
 		used += draw_sentence(area_below(area, used), area.height - used, ROLE_NOTE,
-				      table->snapshot->notes[i]);
+				      table->snapshot->notes.list[i].text);
 	return used;
 }
 

@@ -149,10 +149,10 @@ static void write_help(struct page *page, const struct ui *ui)
 	page_heading(page, "Keys for choosing columns");
 	write_entry(page, "Letters", "Search the available columns");
 	write_actions(page, setup_actions);
-	if (snapshot && snapshot->note_count > 0)
+	if (snapshot && snapshot->notes.count > 0)
 		page_heading(page, "What limits the figures now");
-	for (size_t i = 0; snapshot && i < snapshot->note_count; i++)
-		page_paragraph(page, 1, ROLE_NOTE, snapshot->notes[i]);
+	for (size_t i = 0; snapshot && i < snapshot->notes.count; i++)
+		page_paragraph(page, 1, ROLE_NOTE, snapshot->notes.list[i].text);
 	if (snapshot)
 		write_overhead(page, state);
 	page_heading(page, "Columns on this screen");

@@ -1,3 +1,4 @@
+/* The messages and notes that the key `e` lists. */
 #include "message_log.h"
 
 #include <stdlib.h>
@@ -5,12 +6,16 @@
 
 #include "stalltop/base/clock.h"
 
-#define DIGITS "0123456789"
+static void clear(struct message_log_entry *entry)
+{
+	free(entry->text);
+	free(entry->note_id);
+}
 
 static struct message_log_entry *append(struct message_log *message_log)
 {
 	if (message_log->count == MESSAGE_LOG_MAX_ENTRIES) {
-		free(message_log->entries[0].text);
+		clear(&message_log->entries[0]);
 		message_log->count--;
 		message_log->dropped++;
 		memmove(message_log->entries, message_log->entries + 1,
@@ -22,27 +27,17 @@ static struct message_log_entry *append(struct message_log *message_log)
 void message_log_add(struct message_log *message_log, const char *text)
 {
 	*append(message_log) =
-		(struct message_log_entry){ clock_read_ns(CLOCK_REALTIME), xstrdup(text), false };
+		(struct message_log_entry){ clock_read_ns(CLOCK_REALTIME), xstrdup(text), NULL };
 }
 
-static bool same_but_for_figures(const char *a, const char *b)
-{
-	for (;; a++, b++) {
-		a += strspn(a, DIGITS);
-		b += strspn(b, DIGITS);
-		if (*a != *b || !*a)
-			return *a == *b;
-	}
-}
-
-/* The entry that holds the note already, without its text, or else a new one. */
-static struct message_log_entry *place_for(struct message_log *message_log, const char *note)
+/* Returns the entry that has the ID, cleared, or else a new one. */
+static struct message_log_entry *place_for(struct message_log *message_log, const char *id)
 {
 	for (size_t i = 0; i < message_log->count; i++) {
 		struct message_log_entry *entry = &message_log->entries[i];
 
-		if (entry->note && same_but_for_figures(entry->text, note)) {
-			free(entry->text);
+		if (entry->note_id && strcmp(entry->note_id, id) == 0) {
+			clear(entry);
 			return entry;
 		}
 	}
@@ -51,14 +46,17 @@ static struct message_log_entry *place_for(struct message_log *message_log, cons
 
 void message_log_add_notes(struct message_log *message_log, const struct snapshot *snapshot)
 {
-	for (size_t i = 0; i < snapshot->note_count; i++)
-		*place_for(message_log, snapshot->notes[i]) =
-			(struct message_log_entry){ snapshot->wall_time_ns,
-						    xstrdup(snapshot->notes[i]), true };
+	for (size_t i = 0; i < snapshot->notes.count; i++) {
+		const struct note *note = &snapshot->notes.list[i];
+
+		*place_for(message_log, note->id) =
+			(struct message_log_entry){ snapshot->wall_time_ns, xstrdup(note->text),
+						    xstrdup(note->id) };
+	}
 }
 
 void message_log_release(struct message_log *message_log)
 {
 	while (message_log->count > 0)
-		free(message_log->entries[--message_log->count].text);
+		clear(&message_log->entries[--message_log->count]);
 }

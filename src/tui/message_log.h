@@ -9,7 +9,7 @@
 struct message_log_entry {
 	uint64_t wall_time_ns;
 	char *text;
-	bool note; /* Of a snapshot. */
+	char *note_id; /* NULL unless it is a snapshot's note. */
 };
 
 /* Starts zeroed. Oldest first, and when it is full the oldest goes. */
@@ -21,7 +21,7 @@ struct message_log {
 
 void message_log_add(struct message_log *message_log, const char *text); /* At the present time. */
 
-/* A note that differs from an earlier one only in its figures takes that one's place. */
+/* A note replaces the earlier one that has its ID. */
 void message_log_add_notes(struct message_log *message_log, const struct snapshot *snapshot);
 
 void message_log_release(struct message_log *message_log);

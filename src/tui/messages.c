@@ -30,7 +30,8 @@ static void write_messages(struct page *page, const struct ui *ui)
 
 		painter_text(&painter, ROLE_MUTED,
 			     header_time(entry->wall_time_ns, TIME_OF_DAY, time));
-		page_paragraph(page, TIME_WIDTH, entry->note ? ROLE_NOTE : ROLE_TEXT, entry->text);
+		page_paragraph(page, TIME_WIDTH, entry->note_id ? ROLE_NOTE : ROLE_TEXT,
+			       entry->text);
 	}
 }
 

@@ -91,6 +91,6 @@ void section_counting(struct page *page, const struct inspection *inspection)
 		page_paragraph(page, 0, ROLE_TEXT, coverage);
 		free(coverage);
 	}
-	for (size_t i = 0; i < snapshot->note_count; i++)
-		page_paragraph(page, 0, ROLE_NOTE, snapshot->notes[i]);
+	for (size_t i = 0; i < snapshot->notes.count; i++)
+		page_paragraph(page, 0, ROLE_NOTE, snapshot->notes.list[i].text);
 }

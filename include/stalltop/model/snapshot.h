@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-#include "stalltop/base/memory.h"
+#include "stalltop/base/notes.h"
 #include "stalltop/model/plan.h"
 #include "stalltop/model/profile.h"
 
@@ -159,9 +159,7 @@ struct snapshot {
 	struct task_id profiled;
 	const struct profile *profile; /* NULL if there is none, and then the quality says why. */
 	enum quality profile_quality;
-	/* Sentences about what limits the figures, most important first. */
-	const char **notes;
-	size_t note_count;
+	struct notes notes; /* What limits the figures, most important first. */
 	struct arena arena;
 };
 
@@ -182,7 +180,8 @@ struct snapshot *snapshot_new(const struct plan *plan); /* Empty, with one refer
 void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task); /* Copies. */
 void snapshot_add_inspected_thread(struct snapshot *snapshot, const struct task_sample *thread);
 void snapshot_add_cpu(struct snapshot *snapshot, const struct cpu_sample *cpu);
-void snapshot_add_note(struct snapshot *snapshot, const char *format, ...) PRINTF_LIKE(2, 3);
+void snapshot_add_note(struct snapshot *snapshot, const char *id, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
 void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */
 

@@ -27,7 +27,7 @@ static char *output;
 
 static int make_table(void **state)
 {
-	static const char *notes[] = { "3 tasks are uncounted" };
+	static struct note note = { "uncounted", "3 tasks are uncounted" };
 
 	(void)state;
 	cells[0][0] = (struct cell){ .text = "数据库" };
@@ -46,8 +46,7 @@ static int make_table(void **state)
 				      .plan = &plan,
 				      .engine = ENGINE_TASK,
 				      .system.cpu_count = 2,
-				      .notes = notes,
-				      .note_count = 1 };
+				      .notes = { &note, 1 } };
 	table = (struct table){ .model = model,
 				.snapshot = &snapshot,
 				.query = &query,

@@ -67,7 +67,7 @@ static const struct table *publish(size_t index)
 	snapshot->cost.cpu_seconds = any_value(0.01);
 	snapshot->cost.resident_bytes = any_value(1e7);
 	if (chance_below(2))
-		snapshot_add_note(snapshot, "%s", chance_text(NAME_MAX_BYTES));
+		snapshot_add_note(snapshot, "random", "%s", chance_text(NAME_MAX_BYTES));
 	for (pid_t pid = 1; pid <= MAX_PID; pid++)
 		if (chance_below(5))
 			add_task(pid, snapshot->threads);

@@ -51,7 +51,7 @@ static const struct table *publish(size_t i)
 	task->figures[FIGURE_SWITCHES] = (struct value){ 1e6 / 7, QUALITY_SCALED };
 	task->figures[FIGURE_FAULTS] = value_absent(QUALITY_DENIED);
 	task->figures[FIGURE_MIGRATIONS] = value_absent(QUALITY_UNSUPPORTED);
-	snapshot_add_note(fixture.next, "Note %zu.", i);
+	snapshot_add_note(fixture.next, "numbered", "Note %zu.", i);
 	fixture.next->wall_time_ns = START + i * STEP;
 	fixture.next->engine = ENGINE_BPF;
 	return fixture_publish();
@@ -112,6 +112,7 @@ static struct outcome replay(void)
 
 		if (!snapshot)
 			continue;
+		assert_string_equal(snapshot->notes.list[0].id, "numbered");
 		view_set_snapshot(view, snapshot);
 
 		char *text = json_of(view_table(view));
