@@ -1,3 +1,4 @@
+/* Edits one line of UTF-8 text. */
 #include "editor.h"
 
 #include <string.h>

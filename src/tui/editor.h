@@ -1,4 +1,4 @@
-/* One line of text being typed. Knows nothing of curses. */
+/* One line of text being typed. It does not use curses. */
 #ifndef STALLTOP_TUI_EDITOR_H
 #define STALLTOP_TUI_EDITOR_H
 
@@ -6,7 +6,7 @@
 
 #define EDITOR_SIZE 128
 
-/* Zeroed, it is empty. */
+/* A zeroed editor is empty. */
 struct editor {
 	char text[EDITOR_SIZE];
 	size_t cursor; /* In bytes. */
@@ -26,13 +26,14 @@ enum edit {
 
 void editor_set(struct editor *editor, const char *text);
 
-/* UTF-8 arrives a byte at a time. Controls are ignored, and so is a character that does not fit. */
+/* UTF-8 arrives a byte at a time. Control bytes and characters that do not fit are ignored. */
 void editor_insert(struct editor *editor, unsigned char byte);
 
 /* Moves over and erases whole characters. */
 void editor_apply(struct editor *editor, enum edit edit);
 
-/* Where to start showing the text so that the cursor is within `columns`. Sets `cursor_column`. */
+/* Returns the part of the text to show so that the cursor is within `columns` cells, and sets
+ * `cursor_column` to its place there. */
 const char *editor_visible(const struct editor *editor, int columns, int *cursor_column);
 
 #endif

@@ -1,3 +1,4 @@
+/* Turns terminal input into keys, clicks and wheel movements. */
 #include "input.h"
 
 #include <stdio.h>

@@ -10,7 +10,7 @@
 #define KEY_CONTROL(letter) ((letter)&0x1f)
 #define KEY_ESCAPE 0x1b
 
-/* Past those of curses, and the ones that it makes up for a terminal's extra keys. */
+/* These lie above the key codes of curses, including those for a terminal's extra keys. */
 enum {
 	KEY_IGNORED = 0x4000,
 	KEY_CLICK,
@@ -33,10 +33,11 @@ static inline bool input_asks_for_help(const struct input *input)
 	return input->key == KEY_F(1) || input->key == 'h' || input->key == '?';
 }
 
-void input_start(void); /* Once curses has started. */
+void input_start(void); /* Call it after curses has started. */
 void input_report_mouse(bool enabled);
 
-/* False if nothing is waiting. Waits only for the rest of an escape sequence, and briefly. */
+/* Returns false if there is no input. It blocks only briefly, for the rest of an escape sequence.
+ */
 bool input_read(struct input *input);
 
 /* "F6", "PgUp", "q". Returns `buffer` or a constant. */

@@ -1,7 +1,8 @@
+/* Decides which columns fit a line, and how wide each one is. */
 #include "layout.h"
 
-/* Gaps widen only once names have this much more than they need. */
-#define SEGMENT_COMFORT 4
+/* Gaps between columns widen only if names still have this much spare width. */
+#define NAME_SPARE_WIDTH 4
 
 static int count_shown(const struct slot *slots, size_t count)
 {
@@ -32,7 +33,7 @@ static bool drop_least_important(struct slot *slots, size_t count)
 	return least != NULL;
 }
 
-/* Text can be cut and still mean something. A number cannot, so it goes whole. */
+/* Text that is cut still means something. A number does not, so its column is dropped. */
 static void squeeze_essentials(struct slot *slots, size_t count, int width)
 {
 	for (size_t i = 0; i < count; i++)
@@ -47,7 +48,7 @@ static void squeeze_essentials(struct slot *slots, size_t count, int width)
 		slots[i].width = 0;
 }
 
-/* A column at a time, so that bars stay equal. Returns what is still spare. */
+/* Widens each bar by one cell per round, so that they stay equal. Returns the width left over. */
 static int grow_bars(struct slot *slots, size_t count, int spare)
 {
 	for (int before = -1; before != spare;) {
@@ -88,7 +89,7 @@ void layout_fit(struct slot *slots, size_t count, int width)
 
 	const int spare = grow_bars(slots, count, max_int(spare_width(slots, count, width), 0));
 	const int gaps = count_shown(slots, count) - 1;
-	const int gap = spare >= gaps + SEGMENT_COMFORT ? 2 : 1;
+	const int gap = spare >= gaps + NAME_SPARE_WIDTH ? 2 : 1;
 	int x = 0;
 
 	grow_stretchers(slots, count, spare - gaps * (gap - 1));

@@ -1,4 +1,4 @@
-/* Shares a line's width among columns. Knows nothing of curses. */
+/* Shares a line's width among columns. It does not use curses. */
 #ifndef STALLTOP_TUI_LAYOUT_H
 #define STALLTOP_TUI_LAYOUT_H
 
@@ -6,21 +6,21 @@
 #include <stddef.h>
 
 struct slot {
-	int need;	/* With less, a value would be cut. */
-	int bar;	/* How much more it would take to draw a whole bar. */
+	int need;	/* The least width that cuts no value. */
+	int bar;	/* The further width that a full-length bar needs. */
 	int priority;	/* The lowest are dropped first, and among equals the rightmost. */
-	bool essential; /* Dropped only if it alone is too wide. */
-	bool stretches; /* Text that takes what is left, and may be cut as a last resort. */
+	bool essential; /* It is dropped only if it alone is wider than the line. */
+	bool stretches; /* It takes the spare width, and is cut as a last resort. */
 
 	/* The result. A width of 0 means that the column is dropped. */
 	int x, width;
 };
 
-/* Columns have at least one blank between them. */
+/* Sets `x` and `width` of each slot, with at least one blank between columns. */
 void layout_fit(struct slot *slots, size_t count, int width);
 
-/* The first line to show of `total`, on a page of `height`, so that `wanted` is among them and the
- * page moves as little from `top` as it can. */
+/* Returns the first line to show so that line `wanted` is visible, scrolling as little as possible
+ * from `top`. The window shows `height` of `total` lines. */
 int layout_scroll(int top, int wanted, int height, int total);
 
 static inline int min_int(int a, int b)

@@ -1,3 +1,4 @@
+/* Scrolling, drawing and clicking in a list of entries. */
 #include "menu.h"
 
 #include "layout.h"

@@ -13,7 +13,7 @@ extern const struct action table_actions[];
 extern const struct action detail_actions[];
 extern const struct action setup_actions[];
 extern const struct action replay_actions[];
-extern const struct action global_actions[]; /* For keys that the top pane has no use for. */
+extern const struct action global_actions[]; /* For keys that the top pane does not handle. */
 
 void grid_open(struct ui *ui);
 void grid_move(struct ui *ui, int key); /* Only while the table is the top pane. */

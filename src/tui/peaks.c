@@ -1,10 +1,13 @@
+/* Picks the worst stalls of a recording, for the marks on its timeline. */
 #include "peaks.h"
 
 #include <math.h>
 
 #define MIN_STALLED_CPUS 0.1
 #define MIN_SHARE_OF_WORST 0.25
-#define SEPARATION_PARTS 30 /* Of the recording, so that one incident does not take all marks. */
+
+/* Peaks are at least 1/30 of the recording apart, so that one incident does not take all marks. */
+#define SEPARATION_PARTS 30
 
 static double height_of(const struct segment *segment)
 {
@@ -16,8 +19,8 @@ static size_t distance(size_t a, size_t b)
 	return a > b ? a - b : b - a;
 }
 
-/* Of a plateau, the start counts. */
-static bool is_summit(const struct segment *segments, size_t count, size_t index)
+/* Where neighbours are equally high, the first one counts. */
+static bool is_local_maximum(const struct segment *segments, size_t count, size_t index)
 {
 	const double height = height_of(&segments[index]);
 
@@ -45,7 +48,7 @@ struct peaks peaks_find(const struct segment *segments, size_t count)
 		for (size_t i = 0; i < count; i++)
 			if (height_of(&segments[i]) >= least &&
 			    (!best || height_of(&segments[i]) > height_of(best)) &&
-			    is_summit(segments, count, i) &&
+			    is_local_maximum(segments, count, i) &&
 			    is_apart(&peaks, &segments[i], samples / SEPARATION_PARTS))
 				best = &segments[i];
 		if (!best)

@@ -11,10 +11,10 @@ struct peaks {
 	size_t count;
 };
 
-/* Leaves out what is slight, by itself or beside the worst, and the slopes of a higher peak. */
+/* Finds the highest local maxima. It skips small ones, and those close to a higher one. */
 struct peaks peaks_find(const struct segment *segments, size_t count);
 
-/* The nearest one after or before a sample, or NULL. */
+/* Returns the nearest peak after or before a sample, or NULL. */
 const struct segment *peaks_next(const struct peaks *peaks, size_t sample, bool backwards);
 
 #endif

@@ -1,3 +1,4 @@
+/* The pane that reads one line of text in place of the key bar. */
 #include "prompt.h"
 
 #include <limits.h>

@@ -1,4 +1,4 @@
-/* A pane that asks for a line of text in place of the key bar, with the table still in sight. */
+/* A pane that asks for a line of text in place of the key bar, while the table stays visible. */
 #ifndef STALLTOP_TUI_PROMPT_H
 #define STALLTOP_TUI_PROMPT_H
 
@@ -14,10 +14,10 @@ struct question {
 /* `question` must outlive the pane. */
 void prompt_open(struct ui *ui, const struct question *question, const char *initial);
 
-/* For a question's actions: what has been typed. It goes when the pane is closed. */
+/* Returns what has been typed into the open prompt. The text is freed when the prompt closes. */
 const char *prompt_text(const struct ui *ui);
 
-/* For other panes that take text. Editing returns whether it is a key for that. */
+/* These two serve other panes that read text. prompt_edit() returns whether it handled the key. */
 bool prompt_edit(struct editor *editor, int key);
 void prompt_draw(struct ui *ui, struct painter painter, const char *label,
 		 const struct editor *editor);

@@ -1,4 +1,4 @@
-/* What the prompt is used to ask: a search, a filter, a user, tasks and an interval. */
+/* The table's prompts: search, filter, user, tasks and interval. */
 #include <pwd.h>
 #include <string.h>
 
@@ -100,7 +100,7 @@ static void user_accept(struct ui *ui, int key)
 	const char *name = text_next_word(&cursor);
 	const struct table *table = ui->state.table;
 	uid_t listed;
-	/* A look-up may block, so it is only for a user who has no task. */
+	/* getpwnam() can block, so the names in the snapshot are tried first. */
 	const bool is_listed = name && table && snapshot_find_user(table->snapshot, name, &listed);
 	const struct passwd *entry =
 		name && !is_listed && !ui->player.playback ? getpwnam(name) : NULL;

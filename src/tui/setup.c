@@ -12,7 +12,7 @@
 
 #define SHOWN_WIDTH 22
 #define THEMES_WIDTH 16
-#define SIDE_BY_SIDE_FROM 64 /* Columns. With fewer, only the list with the focus shows. */
+#define SIDE_BY_SIDE_FROM 64 /* A narrower window shows only the focused list. */
 #define TITLE_WIDTH 11
 #define ID_WIDTH 25
 #define HELP_MIN_WIDTH 16
@@ -33,7 +33,7 @@ struct setup {
 	struct column_picker picker;
 	struct editor search;
 
-	/* To go back to. */
+	/* Cancel restores these. */
 	struct query query;
 	struct custom_columns custom;
 	const struct theme *theme;
@@ -184,7 +184,7 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct setup *setup = (struct setup *)pane;
 	const int preview = body.height >= PREVIEW_FROM_HEIGHT ? body.height / 4 : 0;
 
-	/* First, since the lists say which columns it has no room for. */
+	/* The preview is drawn first, because the lists mark the columns that did not fit in it. */
 	pane->below->ops->draw(pane->below, ui, area_below(body, body.height - preview));
 	body.height -= preview;
 	if (body.height >= DESCRIPTION_FROM_HEIGHT) {

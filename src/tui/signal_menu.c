@@ -130,7 +130,7 @@ static void release(struct pane *pane, struct ui *ui)
 	process_handle_close(&((struct signal_menu *)pane)->handle);
 }
 
-/* NULL if a signal can be sent to it. */
+/* Returns why no signal can be sent to the row, or NULL if one can. */
 static const char *objection_to(const struct row *row)
 {
 	if (!row)

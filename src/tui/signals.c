@@ -1,3 +1,4 @@
+/* The names and descriptions of the signals that the user can send. */
 #include "signals.h"
 
 #include <signal.h>
@@ -7,7 +8,7 @@
 #include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
 
-/* With one, pressing k twice would turn TERM into KILL. */
+/* If one letter were enough, pressing k twice would choose KILL in place of TERM. */
 #define MIN_LETTERS 2
 
 static const struct signal_info standard[] = {

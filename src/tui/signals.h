@@ -1,4 +1,4 @@
-/* The signals that can be sent, the usual ones first. Knows nothing of curses. */
+/* The signals that can be sent, the usual ones first. It does not use curses. */
 #ifndef STALLTOP_TUI_SIGNALS_H
 #define STALLTOP_TUI_SIGNALS_H
 
@@ -11,8 +11,8 @@ struct signal_info {
 int signals_count(void);
 struct signal_info signals_at(int index); /* The first is TERM. */
 
-/* The index for a number, or for a name or two or more of its first letters, in any case and with
- * or without "SIG". Otherwise -1. */
+/* Returns the index of a signal that is typed as a number, a name, or at least two letters of a
+ * name. Letter case and a "SIG" prefix do not matter. Returns -1 if there is none. */
 int signals_find(const char *typed);
 
 #endif

@@ -1,3 +1,4 @@
+/* Scales a series of values to the levels of a sparkline. */
 #include "spark.h"
 
 #include <math.h>

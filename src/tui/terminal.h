@@ -9,17 +9,18 @@
 
 struct terminal {
 	SCREEN *screen;
-	int signal_fd; /* Readable when terminal_take_signals() has something to do. */
+	int signal_fd; /* Readable when a signal is pending. */
 	sigset_t old_mask;
 };
 
 int terminal_open(struct terminal *terminal, struct error *err);
 void terminal_close(struct terminal *terminal);
 
-/* Resizes, suspends and resumes; the caller then draws. Returns a signal that asks to end, or 0. */
+/* Handles resizing, suspending and resuming, after which the caller must draw. Returns the number
+ * of a signal that should end the program, or 0. */
 int terminal_take_signals(const struct terminal *terminal);
 
-/* Whether standard input, which poll() has reported, is at its end rather than holding keys. */
+/* After poll() has reported standard input, tells end of file from waiting keys. */
 bool terminal_input_ended(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* What each part of the screen looks like. Knows nothing of curses. */
+/* What each part of the screen looks like. It does not use curses. */
 #ifndef STALLTOP_TUI_THEME_H
 #define STALLTOP_TUI_THEME_H
 
@@ -50,7 +50,7 @@ struct style {
 	unsigned emphasis;
 };
 
-/* Zeroed, it is plain text in every role. */
+/* A zeroed theme draws every role as plain text. */
 struct theme {
 	char name[THEME_NAME_SIZE];
 	struct style styles[DEPTH_COUNT][ROLE_COUNT];

@@ -1,3 +1,4 @@
+/* Draws a replay's status line and its timeline of stalled CPU time. */
 #include "timeline.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@
 #define MIN_CEILING_CPUS 1.0 /* So that a quiet recording looks quiet. */
 #define DAY_NS (86400 * NS_PER_S)
 
-/* Maps the first and last of `from` places to the first and last of `to`. */
+/* Scales an index among `from` places to one among `to`, keeping both ends. */
 static size_t rescale(size_t place, size_t from, size_t to)
 {
 	return from > 1 ? (place * (to - 1) + (from - 1) / 2) / (from - 1) : 0;
@@ -42,7 +43,7 @@ static void draw_status(const struct player *player, struct painter painter)
 	painter_parts(painter, parts, ARRAY_LENGTH(parts));
 }
 
-/* The most that was stalled within each cell. The caller frees them. */
+/* Returns the highest stalled CPU time within each cell. The caller frees the array. */
 static struct value *measure_cells(const struct player *player, size_t cells)
 {
 	size_t count;

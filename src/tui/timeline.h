@@ -6,10 +6,10 @@
 
 #define MARK_PEAK "!"
 
-/* Draws at the top of `area`, less where the area is low. Returns the lines used. */
+/* Draws at the top of `area`, with fewer lines if it is short. Returns the lines used. */
 int timeline_draw(struct ui *ui, struct area area);
 
-/* Goes to the sample under a click. False if the click was elsewhere. */
+/* Goes to the sample under a click. Returns false if the click was outside the timeline. */
 bool timeline_click(struct ui *ui, int x, int y);
 
 #endif

@@ -27,30 +27,30 @@ struct pane;
 
 struct pane_ops {
 	const struct action *actions;
-	bool opaque; /* Hides the panes under it. */
+	bool opaque; /* Whether it hides the panes under it. */
 	bool hides_header;
-	bool replays; /* In a replay, it has the timeline and the keys for that. */
+	bool replays; /* Whether a replay adds its timeline and keys to this pane. */
 
-	/* Either may be NULL. The footer gets what the key bar leaves of the last line. */
+	/* Either may be NULL. The footer shares the last line with the key bar. */
 	void (*draw)(struct pane *pane, struct ui *ui, struct area body);
 	void (*draw_footer)(struct pane *pane, struct ui *ui, struct painter painter);
 
-	/* May be NULL. It gets what is left at the right of the key bar. */
+	/* Draws to the right of the key bar. May be NULL. */
 	void (*draw_status)(struct pane *pane, struct painter *painter);
 
-	/* What none of its actions took. Returns whether it had a use for it. */
+	/* Gets the input that matched none of the actions. Returns whether it handled it. */
 	bool (*input)(struct pane *pane, struct ui *ui, const struct input *input);
 
-	void (*release)(struct pane *pane, struct ui *ui); /* May be NULL. As the pane closes. */
+	void (*release)(struct pane *pane, struct ui *ui); /* Called on closing. May be NULL. */
 };
 
-/* The first member of a pane's own struct, which is released with free(). */
+/* Each pane's struct starts with this one, and is released with free(). */
 struct pane {
 	const struct pane_ops *ops;
 	struct pane *below;
 };
 
-/* A place where a click counts as a key. */
+/* An area in which a click has the effect of a key. */
 struct target {
 	struct area area;
 	int key;
@@ -66,7 +66,7 @@ struct ui {
 	bool quit;
 	char message[512];
 
-	/* Left by the last drawing. */
+	/* ui_draw() sets these, so that clicks refer to what is on the screen. */
 	struct target targets[UI_MAX_TARGETS];
 	size_t target_count;
 	struct area track; /* Of the timeline. */
@@ -86,23 +86,23 @@ void ui_pop(struct ui *ui);
 /* Shows a line above the key bar until the next key. */
 void ui_say(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The same, and keeps it for the pane of messages. */
+/* Like ui_say(), and also adds the line to the message log. */
 void ui_report(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
 
 void ui_set_theme(struct ui *ui, const struct theme *theme);
 
-/* In a replay, says that `what` takes a live machine. Returns whether it did. */
+/* In a replay, tells the user that `what` needs a live machine, and returns true. */
 bool ui_refuse_in_replay(struct ui *ui, const char *what);
 
-/* While drawing: makes what was written from `start_x` up to the painter clickable. */
+/* Makes the text between `start_x` and the painter's position clickable, until the next drawing. */
 void ui_add_target(struct ui *ui, int start_x, const struct painter *painter, int key);
 
 /* Actions for any pane's table. */
 void ui_quit(struct ui *ui, int key);
 void ui_close_pane(struct ui *ui, int key);
 
-/* How many lines a key or the wheel moves through a list, with `page` of them in sight. Home and
- * End go further than any list is long. 0 for other keys. */
+/* Returns the number of lines by which a key or the wheel moves through a list that shows `page`
+ * lines, or 0 for any other key. Home and End return more lines than any list has. */
 int ui_movement(int key, int page);
 
 #endif
