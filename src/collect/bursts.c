@@ -29,7 +29,7 @@ static void offer(struct bursts *bursts, const struct demand *demand,
 		  const struct task_sample *task, uint64_t ran_ns, bool ran_lately)
 {
 	const bool inspected = task_id_compare(&task->id, &demand->inspected) == 0;
-	const bool shown = demand->figures >> FIGURE_PEAK_CPUS & 1;
+	const bool shown = demand->figures & figure_bit(FIGURE_PEAK_CPUS);
 	struct burst burst = {
 		.task = task->id,
 		.weight = inspected ? UINT64_MAX : ran_ns,
@@ -55,7 +55,7 @@ void bursts_begin(struct bursts *bursts, const struct process_table *table,
 		table->now_ns > WATCHED_WITHIN_NS ? table->now_ns - WATCHED_WITHIN_NS : 0;
 
 	bursts_free(bursts);
-	if (!(demand->figures >> FIGURE_PEAK_CPUS & 1) && !demand->inspected.pid)
+	if (!(demand->figures & figure_bit(FIGURE_PEAK_CPUS)) && !demand->inspected.pid)
 		return;
 
 	for (size_t i = 0; i < table->count; i++) {

@@ -103,9 +103,6 @@ static void set_cheap_figures(const struct gauges *gauges, const struct snapshot
 {
 	struct value *figures = task->figures;
 
-	for (size_t i = FIGURE_FIRST_CIRCUMSTANCE; i < FIGURE_COUNT; i++)
-		if (i != FIGURE_LAST_CPU)
-			figures[i] = value_absent(QUALITY_PENDING);
 	figures[FIGURE_STEAL_SHARE] = snapshot->system.steal_share;
 	figures[FIGURE_THERMAL_EVENTS] = snapshot->system.thermal_events;
 	figures[FIGURE_PEAK_CPUS] = bursts_peak(&gauges->bursts, task);
@@ -141,7 +138,7 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct p
 			continue;
 		busy += among_busiest;
 		quotas_describe(&gauges->quotas, table, process, task);
-		if (inspected || demand->figures >> FIGURE_HUGE_PAGE_SHARE & 1) {
+		if (inspected || demand->figures & figure_bit(FIGURE_HUGE_PAGE_SHARE)) {
 			request_huge_pages(gauges->workers, process, table->now_ns);
 			*ARRAY_PUSH(with_huge_pages, count) = i;
 		}

@@ -14,8 +14,7 @@ struct gauges {
 
 void gauges_init(struct gauges *gauges);
 
-/* Sets the figures from FIGURE_FIRST_CIRCUMSTANCE on, for every task of the snapshot, and puts the
- * busiest first. */
+/* Sets the gauges of the snapshot's tasks, and puts the busiest task first. */
 void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct process_table *table,
 		const struct demand *demand);
 void gauges_free(struct gauges *gauges);

@@ -1,3 +1,4 @@
+/* Sums over rows, which make up for the members that lack a value. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,21 +114,17 @@ void aggregate_add(struct aggregate *totals, const struct counts *member)
 	const struct value cpu = member->figures[FIGURE_CPU_SECONDS];
 	const double seconds = value_or_zero(cpu);
 
-	/* Coverage is what was covered: without a weight, it is never extrapolated. */
-	for (size_t i = 0; i < FIGURE_FIRST_CIRCUMSTANCE; i++)
-		sum_add(&totals->figures[i], member->figures[i],
-			i == FIGURE_COVERED_SECONDS ? 0 : seconds);
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+		const enum figure_over_rows how = figure_info(figure)->over_rows;
+
+		/* A member that weighs nothing is never made up for. */
+		if (how == OVER_ROWS_SCALED || how == OVER_ROWS_KNOWN)
+			sum_add(&totals->figures[figure], member->figures[figure],
+				how == OVER_ROWS_SCALED ? seconds : 0);
+	}
 	sum_add(&totals->measured_seconds, member->measured_seconds, 0);
 	sum_add_quantities(totals->quantities, totals->catalog, member->quantities, seconds);
 	totals->kernel_mode = totals->kernel_mode && member->kernel_mode;
-}
-
-static const struct value *scale(struct value *out, const struct value *values, size_t count,
-				 double factor)
-{
-	for (size_t i = 0; i < count; i++)
-		out[i] = (struct value){ values[i].number * factor, values[i].quality };
-	return out;
 }
 
 void aggregate_add_rates(struct aggregate *totals, const struct counts *member, double seconds)
@@ -136,18 +133,35 @@ void aggregate_add_rates(struct aggregate *totals, const struct counts *member, 
 	struct counts scaled = *member;
 
 	/* The results are free to use, since they last only until the totals change. */
-	scaled.figures =
-		scale(totals->figure_results, member->figures, FIGURE_FIRST_CIRCUMSTANCE, factor);
-	scaled.quantities = scale(totals->quantity_results, member->quantities,
-				  totals->catalog->quantity_names.count, factor);
+	scaled.figures = totals->figure_results;
+	scaled.quantities = totals->quantity_results;
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+		totals->figure_results[figure] = member->figures[figure];
+		if (figure_info(figure)->over_time == OVER_TIME_SUM)
+			totals->figure_results[figure].number *= factor;
+	}
+	for (size_t i = 0; i < totals->catalog->quantity_names.count; i++) {
+		totals->quantity_results[i] = member->quantities[i];
+		totals->quantity_results[i].number *= factor;
+	}
 	scaled.measured_seconds.number *= factor;
 	aggregate_add(totals, &scaled);
+}
+
+void aggregate_add_process(struct aggregate *totals, const struct task_sample *process)
+{
+	const bool gone = process->exited || process->summed;
+
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		if (figure_info(figure)->over_rows == OVER_ROWS_PROCESS)
+			sum_add(&totals->figures[figure],
+				gone ? value_measured(0) : process->figures[figure], 1);
 }
 
 struct counts aggregate_result(struct aggregate *totals, double seconds)
 {
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		totals->figure_results[i] = i < FIGURE_FIRST_CIRCUMSTANCE
+		totals->figure_results[i] = figure_info(i)->over_rows != OVER_ROWS_NONE
 						    ? sum_result(&totals->figures[i])
 						    : value_absent(QUALITY_UNSUPPORTED);
 	sum_quantities(totals->quantities, totals->catalog, totals->quantity_results);

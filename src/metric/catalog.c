@@ -32,10 +32,14 @@ static void define_inputs(struct catalog *catalog)
 
 	for (size_t trait = 0; trait < TRAIT_COUNT; trait++)
 		define_input(catalog, traits[trait], SYMBOL_MACHINE, trait);
-	for (enum figure figure = 0; figure < FIGURE_FIRST_CIRCUMSTANCE; figure++)
-		add_count(catalog, figure_name(figure), SYMBOL_FIGURE, figure);
-	for (enum figure figure = FIGURE_FIRST_CIRCUMSTANCE; figure < FIGURE_COUNT; figure++)
-		define_input(catalog, figure_name(figure), SYMBOL_FIGURE, figure);
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+		const struct figure_info *info = figure_info(figure);
+
+		if (info->over_time == OVER_TIME_SUM)
+			add_count(catalog, info->name, SYMBOL_FIGURE, figure);
+		else
+			define_input(catalog, info->name, SYMBOL_FIGURE, figure);
+	}
 	define_input(catalog, "measured_seconds", SYMBOL_MEASURED_SECONDS, 0);
 	define_input(catalog, "seconds", SYMBOL_SECONDS, 0);
 	define_input(catalog, "kernel_mode", SYMBOL_KERNEL_MODE, 0);

@@ -178,7 +178,8 @@ static void bind_symbol(void *context, size_t index, size_t depth)
 	struct model *model = context;
 	const struct symbol *symbol = &model->catalog->symbols[index];
 	struct bound_symbol *bound = &model->symbols[index];
-	const uint32_t coverage = 1U << FIGURE_CPU_SECONDS | 1U << FIGURE_COVERED_SECONDS;
+	const figure_mask coverage =
+		figure_bit(FIGURE_CPU_SECONDS) | figure_bit(FIGURE_COVERED_SECONDS);
 
 	if (bound->bound)
 		return;
@@ -195,7 +196,7 @@ static void bind_symbol(void *context, size_t index, size_t depth)
 	} else if (symbol->kind == SYMBOL_MACHINE) {
 		bound->fixed = trait_of(&model->machine, symbol->index);
 	} else if (symbol->kind == SYMBOL_FIGURE) {
-		bound->needs.figures = 1U << symbol->index;
+		bound->needs.figures = figure_bit(symbol->index);
 	} else if (symbol->kind == SYMBOL_MEASURED_SECONDS) {
 		bound->needs.figures = coverage;
 	} else if (symbol->kind == SYMBOL_QUANTITY && supporter(model, symbol->index)) {

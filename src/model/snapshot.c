@@ -1,3 +1,4 @@
+/* Building, sharing and searching snapshots. */
 #include "stalltop/model/snapshot.h"
 
 #include <stdarg.h>
@@ -17,8 +18,9 @@ struct task_sample task_sample_blank(enum quality reason)
 
 void task_sample_zero_amounts(struct task_sample *task)
 {
-	for (size_t i = 0; i < FIGURE_EST_MEMORY_SECONDS; i++)
-		task->figures[i] = value_measured(0);
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		if (figure_info(figure)->flags & ZERO_IF_IDLE)
+			task->figures[figure] = value_measured(0);
 }
 
 double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot)
@@ -100,7 +102,21 @@ void snapshot_release(const struct snapshot *snapshot)
 	free(owned->tasks);
 	free(owned->inspected_threads);
 	free(owned->cpus);
+	free(owned->cgroup_samples);
 	free(owned);
+}
+
+static int compare_with_cgroup(const void *path, const void *cgroup)
+{
+	return strcmp(path, ((const struct cgroup_sample *)cgroup)->path);
+}
+
+const struct cgroup_sample *snapshot_find_cgroup(const struct snapshot *snapshot, const char *path)
+{
+	if (snapshot->cgroup_count == 0)
+		return NULL;
+	return bsearch(path, snapshot->cgroup_samples, snapshot->cgroup_count,
+		       sizeof(*snapshot->cgroup_samples), compare_with_cgroup);
 }
 
 const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid)
@@ -124,33 +140,6 @@ bool snapshot_find_user(const struct snapshot *snapshot, const char *name, uid_t
 		}
 	}
 	return false;
-}
-
-const char *figure_name(enum figure figure)
-{
-	static const char *const names[FIGURE_COUNT] = {
-		[FIGURE_CPU_SECONDS] = "cpu_seconds",
-		[FIGURE_SYS_SECONDS] = "sys_seconds",
-		[FIGURE_RUNQ_SECONDS] = "runq_seconds",
-		[FIGURE_COVERED_SECONDS] = "covered_seconds",
-		[FIGURE_FAULTS] = "faults",
-		[FIGURE_SWITCHES] = "switches",
-		[FIGURE_MIGRATIONS] = "migrations",
-		[FIGURE_EST_MEMORY_SECONDS] = "est_memory_seconds",
-		[FIGURE_EST_MEMORY_HIGH_SECONDS] = "est_memory_high_seconds",
-		[FIGURE_EST_KERNEL_SECONDS] = "est_kernel_seconds",
-		[FIGURE_EST_DATA_BYTES] = "est_data_size",
-		[FIGURE_EST_SCATTERED_SHARE] = "est_scattered_share",
-		[FIGURE_PEAK_CPUS] = "peak_cpus",
-		[FIGURE_QUOTA_CPUS] = "quota_cpus",
-		[FIGURE_THROTTLED_SHARE] = "throttled_share",
-		[FIGURE_HUGE_PAGE_SHARE] = "huge_page_share",
-		[FIGURE_LAST_CPU] = "last_cpu",
-		[FIGURE_STEAL_SHARE] = "steal_share",
-		[FIGURE_THERMAL_EVENTS] = "thermal_events",
-	};
-
-	return names[figure];
 }
 
 const char *engine_name(enum engine engine)

@@ -89,7 +89,7 @@ static struct json_object *task_encode(const struct task_sample *task, const str
 	struct json_object *figures = json_object_new_object();
 
 	for (unsigned i = 0; i < FIGURE_COUNT; i++)
-		value_encode(figures, figure_name(i), task->figures[i]);
+		value_encode(figures, figure_info(i)->name, task->figures[i]);
 	json_object_object_add(json, "figures", figures);
 	for (size_t i = 0; i < task->reading_count; i++)
 		if (task->readings[i].group < plan->group_count)
@@ -159,7 +159,7 @@ static bool task_decode(struct json_object *json, const struct mapped_plan *mapp
 	if (!task->user)
 		task->user = "?";
 	for (unsigned i = 0; i < FIGURE_COUNT; i++)
-		if (!value_decode(json_object_object_get(figures, figure_name(i)),
+		if (!value_decode(json_object_object_get(figures, figure_info(i)->name),
 				  &task->figures[i]))
 			return false;
 

@@ -4,11 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These are sampled by the live table alone. */
-#define LIVE_FIGURES                                                                       \
-	(1U << FIGURE_PEAK_CPUS | 1U << FIGURE_QUOTA_CPUS | 1U << FIGURE_THROTTLED_SHARE | \
-	 1U << FIGURE_HUGE_PAGE_SHARE | 1U << FIGURE_LAST_CPU)
-
 /* The first metrics: elapsed time, and then these. */
 static const struct amount {
 	const char *id;
@@ -32,7 +27,7 @@ static void list_metrics(struct page_facts *facts, const struct model *model)
 		if (column->field != FIELD_NONE)
 			continue;
 		model_column_needs(model, column, &needs);
-		if (!(needs.figures & LIVE_FIGURES))
+		if (!(needs.figures & ~figures_with(OF_RUN)))
 			*ARRAY_PUSH(facts->metrics, facts->metric_count) =
 				(struct page_metric){ .id = column->id, .column = column };
 	}
@@ -69,10 +64,11 @@ static struct counts average_run(const struct run_input *input, struct counts su
 	const size_t runs = input->run_count;
 	struct value *figures = divided(arena, sum.figures, FIGURE_COUNT, runs);
 
-	/* Circumstances do not add up. */
-	for (size_t i = FIGURE_FIRST_CIRCUMSTANCE; i < FIGURE_COUNT; i++)
+	/* A gauge is that of the last run in which it is best known. */
+	for (enum figure i = 0; i < FIGURE_COUNT; i++)
 		for (size_t run = 0; run < runs; run++)
-			if (input->runs[run].task.figures[i].quality <= figures[i].quality)
+			if (figure_info(i)->over_time == OVER_TIME_LAST &&
+			    input->runs[run].task.figures[i].quality <= figures[i].quality)
 				figures[i] = input->runs[run].task.figures[i];
 	sum.figures = figures;
 	sum.quantities = divided(arena, sum.quantities, model_quantity_count(input->model), runs);

@@ -5,9 +5,6 @@
 
 #define ROWS_ASKED 8
 
-/* These are unsupported for a task whose cgroups have no limit, on any machine. */
-#define QUOTA_FIGURES (1U << FIGURE_QUOTA_CPUS | 1U << FIGURE_THROTTLED_SHARE)
-
 enum match {
 	MATCH_WHOLE,
 	MATCH_NAME,
@@ -105,7 +102,7 @@ bool column_picker_is_unsupported(const struct view_state *state, const struct c
 	size_t asked = 0;
 
 	model_column_needs(state->model, column, &needs);
-	if (needs.figures & QUOTA_FIGURES)
+	if (needs.figures & figures_with(ONLY_IF_LIMITED))
 		return false;
 	for (size_t i = 0; asked < ROWS_ASKED && find_witness(state, i, &row); i++) {
 		if (view_cell(state->view, &row, column).value.quality != QUALITY_UNSUPPORTED)

@@ -1,10 +1,5 @@
 #include "layout.h"
 
-/* What is kept for each task, and not for each CPU. */
-#define TASK_FIGURES                                                               \
-	(1U << FIGURE_RUNQ_SECONDS | 1U << FIGURE_FAULTS | 1U << FIGURE_SWITCHES | \
-	 1U << FIGURE_MIGRATIONS | ESTIMATE_FIGURES)
-
 struct choice {
 	struct layout *layout;
 	const struct model *model;
@@ -32,7 +27,7 @@ static bool suits(const struct choice *choice, const struct column *column)
 	if (column->field != FIELD_NONE)
 		return false;
 	model_column_needs(choice->model, column, &needs);
-	return choice->view != VIEW_CPUS || !(needs.figures & TASK_FIGURES);
+	return choice->view != VIEW_CPUS || !(needs.figures & ~figures_with(OF_CPU));
 }
 
 static bool lists(const struct column_list *list, const struct column *column)

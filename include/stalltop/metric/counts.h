@@ -41,6 +41,11 @@ void aggregate_add(struct aggregate *totals, const struct counts *member);
  * sum are the sums of its members'. */
 void aggregate_add_rates(struct aggregate *totals, const struct counts *member, double seconds);
 
+/* Adds the figures that are OVER_ROWS_PROCESS, which the two above leave out. Call it for every
+ * process, idle ones included, or else for none: the figures are then pending. Never for threads.
+ */
+void aggregate_add_process(struct aggregate *totals, const struct task_sample *process);
+
 /* The result points into `totals`, and lasts until they change. Without members it is pending. */
 struct counts aggregate_result(struct aggregate *totals, double seconds);
 

@@ -4,6 +4,7 @@
 
 #include "stalltop/metric/catalog.h"
 #include "stalltop/model/event.h"
+#include "stalltop/model/figure.h"
 #include "stalltop/model/value.h"
 
 struct model;
@@ -50,7 +51,7 @@ struct value model_constant(const struct model *model, const char *term);
 
 /* What has to be collected for something to be worked out. */
 struct needs {
-	uint32_t figures; /* Bit n stands for figure n. */
+	figure_mask figures;
 	set_mask sets;
 	event_mask events;
 };

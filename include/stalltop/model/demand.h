@@ -46,9 +46,9 @@ struct demand {
 	bool commands;
 	bool cgroups;
 	bool cpus;
-	bool ancestors;	  /* Lists the idle ancestors of the processes that ran. */
-	uint32_t figures; /* Bit n stands for figure n. The others may be left pending. */
-	set_mask sets;	  /* Besides SET_MAIN, for as many of the busiest tasks as is affordable. */
+	bool ancestors;	     /* Lists the idle ancestors of the processes that ran. */
+	figure_mask figures; /* The others may be left pending. */
+	set_mask sets; /* Besides SET_MAIN, for as many of the busiest tasks as is affordable. */
 	event_mask events; /* The user's, for every task that has counters. */
 	struct focus focus[DEMAND_MAX_FOCUS];
 	size_t focus_count;

@@ -6,47 +6,13 @@
 #include <sys/types.h>
 
 #include "stalltop/base/notes.h"
+#include "stalltop/model/figure.h"
 #include "stalltop/model/plan.h"
 #include "stalltop/model/profile.h"
 
 #define NAME_MAX_BYTES 64
 #define COMMAND_MAX_BYTES 4096
 #define CGROUP_MAX_BYTES 1024
-
-/* Amounts in the interval, from whichever source was best. They add up across tasks. Formulas know
- * each by figure_name(). */
-enum figure {
-	FIGURE_CPU_SECONDS,
-	FIGURE_SYS_SECONDS,
-	FIGURE_RUNQ_SECONDS,
-	/* The part of the CPU time that had counters attached, whether or not the kernel could
-	 * schedule them. If it is absent, its quality says why the task has no counters. */
-	FIGURE_COVERED_SECONDS,
-	FIGURE_FAULTS,
-	FIGURE_SWITCHES,
-	FIGURE_MIGRATIONS,
-	/* Without a PMU: CPU time that waited for memory, at least and at most, and that could not
-	 * be looked into because it was in the kernel. */
-	FIGURE_EST_MEMORY_SECONDS,
-	FIGURE_EST_MEMORY_HIGH_SECONDS,
-	FIGURE_EST_KERNEL_SECONDS,
-	/* The rest are the task's circumstances, which do not add up. Shares are from 0 to 1. */
-	FIGURE_FIRST_CIRCUMSTANCE,
-	FIGURE_PEAK_CPUS = FIGURE_FIRST_CIRCUMSTANCE, /* In the busiest 100 ms. */
-	FIGURE_QUOTA_CPUS, /* The tightest limit of its cgroups. Unsupported if there is none. */
-	FIGURE_THROTTLED_SHARE, /* Of that limit's periods. */
-	FIGURE_HUGE_PAGE_SHARE, /* Of its resident memory. */
-	FIGURE_EST_DATA_BYTES,
-	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
-	FIGURE_LAST_CPU,	    /* For a process, that of its first thread. */
-	FIGURE_STEAL_SHARE,	    /* These two are the machine's. */
-	FIGURE_THERMAL_EVENTS,
-	FIGURE_COUNT
-};
-
-#define ESTIMATE_FIGURES                                                          \
-	(1U << FIGURE_EST_MEMORY_SECONDS | 1U << FIGURE_EST_MEMORY_HIGH_SECONDS | \
-	 1U << FIGURE_EST_KERNEL_SECONDS)
 
 /* One group's counts in the interval, unscaled. A task may have several readings of a group, from
  * different threads: scale each by its own times, then add. */
@@ -110,6 +76,12 @@ struct cpu_sample {
 	struct task_sample activity;
 };
 
+/* What a cgroup's own files say. Only the figures that are OF_CGROUP are set. */
+struct cgroup_sample {
+	const char *path; /* As its tasks have it. */
+	struct value figures[FIGURE_COUNT];
+};
+
 /* What stalltop itself took in the interval. */
 struct cost {
 	struct value cpu_seconds;
@@ -144,6 +116,7 @@ struct snapshot {
 	const char *filter_user;
 	uid_t filter_uid;
 	bool cgroups; /* Whether the tasks have theirs. */
+	bool idle;    /* Whether the idle tasks that the filter selects are all listed. */
 	bool threads; /* Whether the tasks are threads, or whole processes. */
 	/* In no order: every task that ran, whatever the filter; tasks that were in an earlier
 	 * snapshot and have exited; and idle ones on demand. */
@@ -152,6 +125,9 @@ struct snapshot {
 	/* On demand, by number. The task engine then counts these and not the tasks, if it may. */
 	struct cpu_sample *cpus;
 	size_t cpu_count;
+	/* On demand, in strcmp() order: the cgroups of the selected tasks, and their ancestors. */
+	struct cgroup_sample *cgroup_samples;
+	size_t cgroup_count;
 	/* The busiest threads of the process being inspected, busiest first. Without counters. */
 	struct task_sample *inspected_threads;
 	size_t inspected_thread_count;
@@ -166,8 +142,7 @@ struct snapshot {
 /* Every figure is absent for that reason, and all else is zero. */
 struct task_sample task_sample_blank(enum quality reason);
 
-/* Sets the amounts that the kernel counts to a measured 0: for a task that is known to have slept,
- * or to start a sum. Estimates and circumstances stay as they are. */
+/* Sets the figures that are ZERO_IF_IDLE to 0: for a task that slept, or to start a sum. */
 void task_sample_zero_amounts(struct task_sample *task);
 
 /* What its amounts are divided by, for rates. */
@@ -185,13 +160,15 @@ void snapshot_add_note(struct snapshot *snapshot, const char *id, const char *fo
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
 void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */
 
+/* NULL if the snapshot has no sample of that cgroup. */
+const struct cgroup_sample *snapshot_find_cgroup(const struct snapshot *snapshot, const char *path);
+
 /* As its tasks have it, or NULL if the snapshot does not know that user. */
 const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid);
 
 /* The reverse, among its tasks. */
 bool snapshot_find_user(const struct snapshot *snapshot, const char *name, uid_t *uid);
 
-const char *figure_name(enum figure figure); /* "cpu_seconds" */
 const char *engine_name(enum engine engine); /* As on the command line and in JSON. */
 int task_id_compare(const struct task_id *a, const struct task_id *b);
 

@@ -141,7 +141,7 @@ static void note_columns(struct facts *facts, const struct table *table)
 		model_column_needs(table->model, column, &needs);
 		/* Nothing is missing where counts take the estimate's place. */
 		if (table->snapshot->plan->counters == COUNTERS_HARDWARE &&
-		    needs.figures & ESTIMATE_FIGURES)
+		    needs.figures & figures_with(FROM_SAMPLES))
 			continue;
 		/* Those that sort upwards are IDs. */
 		if (column->type == COLUMN_NUMBER && !column->ascending)

@@ -1,0 +1,141 @@
+/* The table of figures: the numbers that a snapshot has for a task, a CPU or a cgroup, apart from
+ * counter readings. Formulas, sums and recordings all work from it, and its order means nothing.
+ * A new figure needs a name in the enum, a row in the table, and code in collect/ that sets it. */
+#ifndef STALLTOP_MODEL_FIGURE_H
+#define STALLTOP_MODEL_FIGURE_H
+
+#include <stdint.h>
+
+/* Shares are from 0 to 1. */
+enum figure {
+	FIGURE_CPU_SECONDS,
+	FIGURE_SYS_SECONDS,
+	FIGURE_RUNQ_SECONDS,
+	/* The part of the CPU time that had counters attached, whether or not the kernel could
+	 * schedule them. If it is absent, its quality says why the task has no counters. */
+	FIGURE_COVERED_SECONDS,
+	FIGURE_FAULTS,
+	FIGURE_SWITCHES,
+	FIGURE_MIGRATIONS,
+	FIGURE_EST_MEMORY_SECONDS,	/* CPU time that waited for memory, at least. */
+	FIGURE_EST_MEMORY_HIGH_SECONDS, /* The same, at most. */
+	FIGURE_EST_KERNEL_SECONDS,	/* CPU time that samples cannot look into. */
+	FIGURE_EST_DATA_BYTES,
+	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
+	FIGURE_PEAK_CPUS,	    /* In the busiest 100 ms. */
+	FIGURE_QUOTA_CPUS,	    /* The tightest limit of the cgroup and its ancestors. */
+	FIGURE_THROTTLED_SHARE,	    /* Of that limit's periods. */
+	FIGURE_HUGE_PAGE_SHARE,	    /* Of the resident memory. */
+	FIGURE_LAST_CPU,	    /* For a process, that of its first thread. */
+	FIGURE_STEAL_SHARE,	    /* The machine's. */
+	FIGURE_THERMAL_EVENTS,	    /* The machine's. */
+	FIGURE_RESIDENT_BYTES,	    /* For a thread, that of its process. */
+	FIGURE_CGROUP_MEMORY_BYTES, /* Charged to a cgroup, page cache included. */
+	FIGURE_COUNT
+};
+
+/* What a sum of tasks, such as a cgroup's row, has for a figure. */
+enum figure_over_rows {
+	OVER_ROWS_NONE,	   /* Nothing. */
+	OVER_ROWS_SCALED,  /* The sum, extrapolated by CPU time if some tasks lack the figure. */
+	OVER_ROWS_KNOWN,   /* The sum of the tasks that have it. */
+	OVER_ROWS_PROCESS, /* The sum of the live processes, idle ones included. Threads share it.
+			    */
+};
+
+/* What several intervals have for a figure. */
+enum figure_over_time {
+	OVER_TIME_SUM,	/* It is an amount in the interval, so it has a rate and a total(). */
+	OVER_TIME_LAST, /* It is a gauge. */
+};
+
+enum figure_flag {
+	/* What can have the figure. A view leaves out the columns that its rows cannot have. */
+	OF_TASK = 1 << 0,
+	OF_CPU = 1 << 1,
+	OF_CGROUP = 1 << 2, /* It is read from the cgroup's own files, and not added up. */
+	OF_RUN = 1 << 3, /* Columns that use it are metrics in the reports of stat and explain. */
+	/* A task that slept has 0. Without this flag it keeps what was last read. */
+	ZERO_IF_IDLE = 1 << 4,
+	FROM_SAMPLES = 1 << 5, /* It is estimated, and only where there is no PMU. */
+	/* It is unsupported where no limit is set, even though the machine supports limits. */
+	ONLY_IF_LIMITED = 1 << 6,
+};
+
+struct figure_info {
+	const char *name; /* In formulas and recordings. */
+	enum figure_over_rows over_rows;
+	enum figure_over_time over_time;
+	unsigned flags;
+};
+
+/* The table lies beside the enum so that a new figure is an edit to one file. */
+static inline const struct figure_info *figure_info(enum figure figure)
+{
+	/* clang-format off */
+	static const struct figure_info table[FIGURE_COUNT] = {
+		[FIGURE_CPU_SECONDS] = { "cpu_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | ZERO_IF_IDLE },
+		[FIGURE_SYS_SECONDS] = { "sys_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | ZERO_IF_IDLE },
+		[FIGURE_RUNQ_SECONDS] = { "runq_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | ZERO_IF_IDLE },
+		[FIGURE_COVERED_SECONDS] = { "covered_seconds",
+			OVER_ROWS_KNOWN, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | ZERO_IF_IDLE },
+		[FIGURE_FAULTS] = { "faults",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | ZERO_IF_IDLE },
+		[FIGURE_SWITCHES] = { "switches",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | ZERO_IF_IDLE },
+		[FIGURE_MIGRATIONS] = { "migrations",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | ZERO_IF_IDLE },
+		[FIGURE_EST_MEMORY_SECONDS] = { "est_memory_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_MEMORY_HIGH_SECONDS] = { "est_memory_high_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_KERNEL_SECONDS] = { "est_kernel_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_DATA_BYTES] = { "est_data_size",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_SCATTERED_SHARE] = { "est_scattered_share",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | FROM_SAMPLES },
+		[FIGURE_PEAK_CPUS] = { "peak_cpus",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK },
+		[FIGURE_QUOTA_CPUS] = { "quota_cpus",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_CGROUP | ONLY_IF_LIMITED },
+		[FIGURE_THROTTLED_SHARE] = { "throttled_share",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_CGROUP | ONLY_IF_LIMITED },
+		[FIGURE_HUGE_PAGE_SHARE] = { "huge_page_share",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK },
+		[FIGURE_LAST_CPU] = { "last_cpu",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_CPU },
+		[FIGURE_STEAL_SHARE] = { "steal_share",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN },
+		[FIGURE_THERMAL_EVENTS] = { "thermal_events",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN },
+		[FIGURE_RESIDENT_BYTES] = { "resident_bytes",
+			OVER_ROWS_PROCESS, OVER_TIME_LAST, OF_TASK },
+		[FIGURE_CGROUP_MEMORY_BYTES] = { "cgroup_memory_bytes",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_CGROUP },
+	};
+	/* clang-format on */
+
+	return &table[figure];
+}
+
+/* A set of figures. */
+typedef uint64_t figure_mask;
+
+_Static_assert(FIGURE_COUNT <= 64, "figure_mask needs a bit for each figure");
+
+static inline figure_mask figure_bit(enum figure figure)
+{
+	return (figure_mask)1 << figure;
+}
+
+/* Those that have the flag. */
+figure_mask figures_with(enum figure_flag flag);
+
+/* Those that a sum of tasks has in this way. */
+figure_mask figures_summed(enum figure_over_rows over_rows);
+
+#endif
