@@ -16,8 +16,8 @@
 #define MINOR_THREAD_DIVISOR 1000
 
 /* From here on, counters would take over half a per cent of a task's CPU time. */
-#define SPARED_SWITCHES_PER_CPU_S 4000
-#define SPARED_SWITCHES_PER_S 1000
+#define HIGH_SWITCHES_PER_CPU_S 4000
+#define HIGH_SWITCHES_PER_S 1000
 
 /* A wish for counters, or to keep them. */
 struct claim {
@@ -50,8 +50,8 @@ static bool switches_too_often(const struct claims *claims, struct activity acti
 
 	/* Someone who asks for a software event, such as switches, wants it of these tasks most. */
 	return !activity.insisted && claims->policy->spec->software_count == 0 &&
-	       switches > SPARED_SWITCHES_PER_CPU_S * ns_to_seconds(activity.ran_ns) &&
-	       switches > SPARED_SWITCHES_PER_S * ns_to_seconds(claims->table->interval_ns);
+	       switches > HIGH_SWITCHES_PER_CPU_S * ns_to_seconds(activity.ran_ns) &&
+	       switches > HIGH_SWITCHES_PER_S * ns_to_seconds(claims->table->interval_ns);
 }
 
 static uint64_t switches_of(const struct thread *threads, size_t count)
@@ -70,10 +70,12 @@ static void consider(struct claims *claims, struct claim claim, struct activity 
 	const uint64_t now_ns = claims->table->now_ns;
 	const uint64_t idle_ns = now_ns - activity.last_ran_ns;
 
-	attachment->spared = switches_too_often(claims, activity) && now_ns >= attachment->retry_ns;
-	attachment->spared_ns = now_ns;
-	if (attachment->spared || (!activity.insisted && !claims->policy->keeps_idle &&
-				   idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns))
+	attachment->high_switch_rate =
+		switches_too_often(claims, activity) && now_ns >= attachment->retry_ns;
+	attachment->reviewed_ns = now_ns;
+	if (attachment->high_switch_rate ||
+	    (!activity.insisted && !claims->policy->keeps_idle &&
+	     idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns))
 		task_counters_close(&attachment->counters);
 
 	if (attachment->counters) {
@@ -120,7 +122,7 @@ static void consider_threads(struct claims *claims, struct process *process, boo
 			.switches = switches_of(thread, 1),
 		};
 
-		thread->attachment.spared = false;
+		thread->attachment.high_switch_rate = false;
 		if (!thread->attachment.counters && !activity.deserving && !activity.insisted)
 			continue;
 
@@ -143,7 +145,7 @@ static void consider_process(struct claims *claims, struct process *process)
 	const struct claim claim = { &process->attachment, identity->id.pid, true,
 				     identity->threads * claims->policy->spec->descriptors, 0 };
 
-	process->attachment.spared = false;
+	process->attachment.high_switch_rate = false;
 	if (identity->exited) {
 		process_detach(process);
 	} else if (!suits_whole(claims, process)) {
@@ -198,7 +200,7 @@ static void ration(struct claims *claims)
 		} else {
 			task_counters_close(&claim.attachment->counters);
 			claim.attachment->refusal = QUALITY_NO_DESCRIPTORS;
-			claim.attachment->spared = false;
+			claim.attachment->high_switch_rate = false;
 		}
 	}
 	claims->count = kept;
@@ -223,23 +225,23 @@ void attach_rebalance(struct process_table *table, const struct demand *demand,
 	for (size_t i = 0; i < claims.count; i++) {
 		const struct claim *claim = &claims.list[i];
 
-		if (!claim->attachment->counters && !claim->attachment->spared)
+		if (!claim->attachment->counters && !claim->attachment->high_switch_rate)
 			grant(claim->attachment, claim->id, claim->whole, policy->spec);
 	}
 	free(claims.list);
 }
 
-void attach_spared(struct process_table *table, const struct group_spec *spec)
+void attach_high_switch_rate(struct process_table *table, const struct group_spec *spec)
 {
 	for (size_t i = 0; i < table->count; i++) {
 		struct process *process = table->processes[i];
 
-		if (process->attachment.spared)
+		if (process->attachment.high_switch_rate)
 			grant(&process->attachment, process->identity.id.pid, true, spec);
 		for (size_t t = 0; process->identity.ran && t < process->threads.count; t++) {
 			struct thread *thread = &process->threads.list[t];
 
-			if (thread->attachment.spared)
+			if (thread->attachment.high_switch_rate)
 				grant(&thread->attachment, thread->tid, false, spec);
 		}
 	}

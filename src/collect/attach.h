@@ -17,7 +17,7 @@ struct attach_policy {
 void attach_rebalance(struct process_table *table, const struct demand *demand,
 		      const struct attach_policy *policy);
 
-/* Attaches, for the rest of the interval, to the tasks that were spared. */
-void attach_spared(struct process_table *table, const struct group_spec *spec);
+/* Attaches, for the rest of the interval, to the tasks with a high switch rate. */
+void attach_high_switch_rate(struct process_table *table, const struct group_spec *spec);
 
 #endif

@@ -50,11 +50,11 @@ static void credit(struct bpf_task *bpf_task, const struct bpf_counts_entry *ent
 	};
 
 	memcpy(reading.counts, charge->counts, sizeof(reading.counts));
-	tally_add(&bpf_task->tally, &reading);
+	readings_add(&bpf_task->readings, &reading);
 	if (entry->key.slot != 0)
 		return;
-	bpf_task->tally.enabled_ns += charge->enabled_ns;
-	bpf_task->tally.running_ns += charge->running_ns;
+	bpf_task->readings.enabled_ns += charge->enabled_ns;
+	bpf_task->readings.running_ns += charge->running_ns;
 
 	/* The core type on which it exited, or else ran most, has the latest name and IDs. */
 	const struct charge before = *totals;
@@ -86,7 +86,7 @@ void bpf_counts_settle(struct bpf_counts *bpf_counts)
 		if (bpf_task.totals.pid)
 			bpf_counts->tasks[bpf_counts->count++] = bpf_task;
 		else
-			free(bpf_task.tally.readings);
+			free(bpf_task.readings.list);
 	}
 	qsort(bpf_counts->tasks, bpf_counts->count, sizeof(*bpf_counts->tasks), by_visible_id);
 }
@@ -127,7 +127,7 @@ struct bpf_task *bpf_counts_find_exited(const struct bpf_counts *bpf_counts, pid
 void bpf_counts_clear(struct bpf_counts *bpf_counts)
 {
 	for (size_t i = 0; i < bpf_counts->count; i++)
-		free(bpf_counts->tasks[i].tally.readings);
+		free(bpf_counts->tasks[i].readings.list);
 	free(bpf_counts->tasks);
 	free(bpf_counts->entries);
 	*bpf_counts = (struct bpf_counts){ 0 };

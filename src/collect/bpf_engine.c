@@ -121,7 +121,7 @@ static void hand_over(const struct bpf_engine *bpf, size_t cpu, size_t slot,
 	}
 }
 
-static void order_cpu(struct bpf_engine *bpf, struct cpu_counters *counters, size_t cpu,
+static void order_cpu(struct bpf_engine *bpf, struct counted_cpu *counters, size_t cpu,
 		      const struct plan *plan, set_mask sets)
 {
 	struct orders orders = bpf->orders;
@@ -148,7 +148,7 @@ static void order_cpu(struct bpf_engine *bpf, struct cpu_counters *counters, siz
 		bpf->dropped += run.retval;
 }
 
-void bpf_engine_order(struct bpf_engine *bpf, struct percpu *percpu, const struct plan *plan,
+void bpf_engine_order(struct bpf_engine *bpf, struct cpu_counters *percpu, const struct plan *plan,
 		      set_mask sets)
 {
 	for (size_t cpu = 0; cpu < percpu->count; cpu++)
@@ -173,7 +173,7 @@ static void drain(int map, struct bpf_counts *bpf_counts)
 	}
 }
 
-void bpf_engine_turn(struct bpf_engine *bpf, struct percpu *percpu, const struct plan *plan,
+void bpf_engine_turn(struct bpf_engine *bpf, struct cpu_counters *percpu, const struct plan *plan,
 		     bool threads, struct bpf_counts *bpf_counts)
 {
 	const int quiet = bpf->ledgers[bpf->orders.bpf_counts];
@@ -189,8 +189,8 @@ void bpf_engine_turn(struct bpf_engine *bpf, struct percpu *percpu, const struct
 	bpf->whole_interval = bpf->started;
 }
 
-void bpf_engine_keep_up(struct bpf_engine *bpf, struct percpu *percpu, const struct plan *plan,
-			bool threads)
+void bpf_engine_keep_up(struct bpf_engine *bpf, struct cpu_counters *percpu,
+			const struct plan *plan, bool threads)
 {
 	struct bpf_counts stale = { 0 };
 

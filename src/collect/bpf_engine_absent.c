@@ -16,18 +16,18 @@ void bpf_engine_close(struct bpf_engine *bpf UNUSED)
 {
 }
 
-void bpf_engine_order(struct bpf_engine *bpf UNUSED, struct percpu *percpu UNUSED,
+void bpf_engine_order(struct bpf_engine *bpf UNUSED, struct cpu_counters *percpu UNUSED,
 		      const struct plan *plan UNUSED, set_mask sets UNUSED)
 {
 }
 
-void bpf_engine_turn(struct bpf_engine *bpf UNUSED, struct percpu *percpu UNUSED,
+void bpf_engine_turn(struct bpf_engine *bpf UNUSED, struct cpu_counters *percpu UNUSED,
 		     const struct plan *plan UNUSED, bool threads UNUSED,
 		     struct bpf_counts *bpf_counts UNUSED)
 {
 }
 
-void bpf_engine_keep_up(struct bpf_engine *bpf UNUSED, struct percpu *percpu UNUSED,
+void bpf_engine_keep_up(struct bpf_engine *bpf UNUSED, struct cpu_counters *percpu UNUSED,
 			const struct plan *plan UNUSED, bool threads UNUSED)
 {
 }

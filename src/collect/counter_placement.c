@@ -26,7 +26,7 @@ static void stop_bpf(struct counter_placement *placement, const struct plan *pla
 {
 	bpf_engine_close(placement->bpf);
 	placement->bpf = NULL;
-	percpu_close(&placement->percpu, plan);
+	cpu_counters_close(&placement->percpu, plan);
 }
 
 static int start_bpf(struct counter_placement *placement, const struct replanner *replanner,
@@ -39,7 +39,7 @@ static int start_bpf(struct counter_placement *placement, const struct replanner
 	placement->bpf = bpf_engine_open(placement->launched, err);
 	if (!placement->bpf)
 		return err->code;
-	percpu_open(&placement->percpu, &replanner->spec);
+	cpu_counters_open(&placement->percpu, &replanner->spec);
 
 	const enum quality refusal = placement->percpu.refusal;
 
@@ -90,12 +90,12 @@ void counter_placement_end_interval(struct counter_placement *placement, const s
 	if (placement->bpf)
 		bpf_engine_turn(placement->bpf, &placement->percpu, plan, demand->threads,
 				&placement->bpf_counts);
-	percpu_rotate(&placement->percpu, plan, 0);
+	cpu_counters_rotate(&placement->percpu, plan, 0);
 	drilldowns_end(&placement->drilldowns);
 
 	/* Otherwise nothing would notice that a CPU had gone offline and come back. */
 	for (size_t cpu = 0; !demand->cpus && cpu < placement->percpu.count; cpu++)
-		percpu_read(&placement->percpu, plan, cpu, NULL);
+		cpu_counters_read(&placement->percpu, plan, cpu, NULL);
 }
 
 void counter_placement_choose(struct counter_placement *placement,
@@ -114,7 +114,7 @@ void counter_placement_choose(struct counter_placement *placement,
 	if (!bpf && placement->bpf)
 		stop_bpf(placement, replanner->plan);
 	if (bpf && !placement->bpf) {
-		percpu_close(&placement->percpu, replanner->plan);
+		cpu_counters_close(&placement->percpu, replanner->plan);
 		placement->bpf_failed = start_bpf(placement, replanner, &ignored) < 0;
 	}
 }
@@ -141,10 +141,10 @@ void counter_placement_place(struct counter_placement *placement, struct process
 	const bool was_on_cpus = placement->on_cpus;
 
 	if (placement->bpf || (demand->cpus && replanner->plan->group_count > 0))
-		percpu_open(&placement->percpu, &replanner->spec);
+		cpu_counters_open(&placement->percpu, &replanner->spec);
 	else
-		percpu_close(&placement->percpu, replanner->plan);
-	percpu_count_software(&placement->percpu, &replanner->spec, demand->cpus);
+		cpu_counters_close(&placement->percpu, replanner->plan);
+	cpu_counters_count_software(&placement->percpu, &replanner->spec, demand->cpus);
 	placement->on_cpus =
 		placement->percpu.count > 0 && placement->percpu.refusal != QUALITY_DENIED;
 
@@ -171,17 +171,18 @@ void counting_drill_down(struct counter_placement *placement, struct process_tab
 	set_mask sets = demand->sets | 1U << SET_MAIN;
 
 	if (!placement->on_cpus) {
-		attach_spared(table, &replanner->spec);
+		attach_high_switch_rate(table, &replanner->spec);
 		drilldowns_begin(&placement->drilldowns, table, demand, &replanner->spec,
 				 drilldown_descriptors(placement, replanner));
 		return;
 	}
 	for (size_t i = 0; i < demand->focus_count; i++)
 		sets |= demand->focus[i].sets;
-	percpu_prepare(&placement->percpu, &replanner->spec, sets, placement->descriptors / 2);
+	cpu_counters_prepare(&placement->percpu, &replanner->spec, sets,
+			     placement->descriptors / 2);
 	if (placement->bpf)
 		bpf_engine_order(placement->bpf, &placement->percpu, replanner->plan, sets);
-	percpu_rotate(&placement->percpu, replanner->plan, sets);
+	cpu_counters_rotate(&placement->percpu, replanner->plan, sets);
 }
 
 void counter_placement_stand_back(struct counter_placement *placement, struct process_table *table,
@@ -189,7 +190,7 @@ void counter_placement_stand_back(struct counter_placement *placement, struct pr
 {
 	struct process *self = process_table_find(table, getpid());
 
-	percpu_close(&placement->percpu, plan);
+	cpu_counters_close(&placement->percpu, plan);
 	if (all)
 		detach_tasks(placement, table);
 	else if (self)

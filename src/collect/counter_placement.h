@@ -18,7 +18,7 @@ struct counter_placement {
 	struct bpf_engine *bpf;	      /* NULL under the task engine. */
 	struct bpf_counts bpf_counts; /* The last interval's. */
 	uint64_t ended_ns;	      /* When that interval ended. */
-	struct percpu percpu;
+	struct cpu_counters percpu;
 	bool on_cpus; /* Whether `percpu` is in use, and tasks have at most software groups. */
 	struct drilldowns drilldowns;
 };

@@ -23,29 +23,29 @@ static bool falls_short(uint64_t counted_ns, uint64_t ran_ns, double least)
 /* Counters that were opened well into the interval, as after loading BPF, missed its start. */
 static uint64_t since_opening(const struct attachment *attachment, uint64_t ran_ns, uint64_t now_ns)
 {
-	if (attachment->opened_ns <= attachment->spared_ns)
+	if (attachment->opened_ns <= attachment->reviewed_ns)
 		return ran_ns;
 	return (uint64_t)((double)ran_ns * (double)(now_ns - attachment->opened_ns) /
-			  (double)(now_ns - attachment->spared_ns));
+			  (double)(now_ns - attachment->reviewed_ns));
 }
 
 static void add_attachment(struct coverage *coverage, struct attachment *attachment,
 			   const struct group_spec *spec, uint64_t ran_ns, uint64_t now_ns)
 {
-	const uint64_t before_ns = coverage->tally.enabled_ns;
+	const uint64_t before_ns = coverage->readings.enabled_ns;
 
-	coverage->spared |= attachment->spared;
+	coverage->high_switch_rate |= attachment->high_switch_rate;
 	if (!attachment->counters) {
 		coverage->refusal = quality_worst(coverage->refusal, attachment->refusal);
 		return;
 	}
 	if (ran_ns == 0)
 		return;
-	if (attachment->spared && ran_ns != DELTA_UNKNOWN)
+	if (attachment->high_switch_rate && ran_ns != DELTA_UNKNOWN)
 		ran_ns = since_opening(attachment, ran_ns, now_ns);
 
-	const bool works = task_counters_read(attachment->counters, spec, &coverage->tally);
-	const uint64_t enabled_ns = coverage->tally.enabled_ns - before_ns;
+	const bool works = task_counters_read(attachment->counters, spec, &coverage->readings);
+	const uint64_t enabled_ns = coverage->readings.enabled_ns - before_ns;
 	const bool lost = falls_short(enabled_ns, ran_ns,
 				      task_counters_may_miss_threads(attachment->counters)
 					      ? MISSING_THREAD_BELOW
@@ -55,7 +55,7 @@ static void add_attachment(struct coverage *coverage, struct attachment *attachm
 
 	coverage->covered_ns += covered_ns;
 	coverage->software_ns += open_ns > enabled_ns ? open_ns : enabled_ns;
-	coverage->complete = works && !lost && !attachment->spared;
+	coverage->complete = works && !lost && !attachment->high_switch_rate;
 	if (!works || lost)
 		task_counters_close(&attachment->counters);
 }
@@ -67,10 +67,10 @@ static struct coverage with_software_figures(struct coverage coverage,
 
 	if (!coverage.complete || !group_spec_has_figures(spec))
 		return coverage;
-	for (size_t i = 0; i < coverage.tally.count; i++)
+	for (size_t i = 0; i < coverage.readings.count; i++)
 		for (size_t event = 0; event < SOFTWARE_EVENTS; event++)
-			if (coverage.tally.readings[i].group == spec->indexes[0])
-				counts[event] += (double)coverage.tally.readings[i].counts[event];
+			if (coverage.readings.list[i].group == spec->indexes[0])
+				counts[event] += (double)coverage.readings.list[i].counts[event];
 	coverage.faults = value_measured(counts[SOFTWARE_FAULTS]);
 	coverage.switches = value_measured(counts[SOFTWARE_SWITCHES]);
 	coverage.migrations = value_measured(counts[SOFTWARE_MIGRATIONS]);
@@ -117,8 +117,8 @@ struct coverage cover_from_bpf_task(struct bpf_task *bpf_task, uint64_t ran_ns)
 	if (!bpf_task || bpf_task->claimed)
 		return coverage;
 	bpf_task->claimed = true;
-	coverage.tally = bpf_task->tally;
-	bpf_task->tally = (struct tally){ 0 };
+	coverage.readings = bpf_task->readings;
+	bpf_task->readings = (struct readings){ 0 };
 
 	/* The program was loaded within the interval, or found the BPF counts full. */
 	coverage.complete = !falls_short(bpf_task->totals.cpu_ns, ran_ns, MISSING_THREAD_BELOW);
@@ -133,16 +133,16 @@ struct coverage cover_from_bpf_task(struct bpf_task *bpf_task, uint64_t ran_ns)
 
 void coverage_add_software(struct coverage *coverage, struct coverage software)
 {
-	for (size_t i = 0; i < software.tally.count; i++)
-		tally_add(&coverage->tally, &software.tally.readings[i]);
+	for (size_t i = 0; i < software.readings.count; i++)
+		readings_add(&coverage->readings, &software.readings.list[i]);
 	coverage->software_ns = software.software_ns;
-	free(software.tally.readings);
+	free(software.readings.list);
 }
 
 void coverage_time_software(struct coverage *coverage, const struct plan *plan, uint64_t ran_ns)
 {
-	for (size_t i = 0; i < coverage->tally.count; i++) {
-		struct reading *reading = &coverage->tally.readings[i];
+	for (size_t i = 0; i < coverage->readings.count; i++) {
+		struct reading *reading = &coverage->readings.list[i];
 
 		if (reading->group < plan->group_count && plan->groups[reading->group].software) {
 			reading->running_ns = coverage->software_ns;

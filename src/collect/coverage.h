@@ -7,11 +7,11 @@
 /* Below this, the tick by which a CPU clock lags is too large a part to judge coverage by. */
 #define JUDGEABLE_NS UINT64_C(20000000)
 
-/* Free `tally.readings`. */
+/* Free `readings.list`. */
 struct coverage {
-	struct tally tally;
-	bool complete; /* Every thread, all of the time. */
-	bool spared;   /* It is left uncounted on purpose. */
+	struct readings readings;
+	bool complete;	       /* Every thread, all of the time. */
+	bool high_switch_rate; /* It is left uncounted on purpose. */
 	uint64_t covered_ns;
 	uint64_t software_ns; /* The same for the plan's software groups. */
 	enum quality refusal;

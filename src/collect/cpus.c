@@ -16,7 +16,7 @@ struct watched_cpu {
 struct round {
 	struct cpu_watch *watch;
 	struct snapshot *snapshot;
-	struct percpu *percpu;
+	struct cpu_counters *percpu;
 	const struct machine *machine;
 	uint64_t since_ns; /* The last read, or 0. */
 };
@@ -49,14 +49,14 @@ static struct watched_cpu *watched(struct cpu_watch *watch, size_t cpu)
 	return &watch->list[cpu];
 }
 
-static struct value covered_seconds(const struct round *round, const struct tally *tally,
+static struct value covered_seconds(const struct round *round, const struct readings *readings,
 				    struct value busy)
 {
 	const struct plan *plan = round->snapshot->plan;
 
 	if (plan->group_count == 0)
 		return value_absent(plan_absence(plan, 0, ""));
-	if (tally->count > 0)
+	if (readings->count > 0)
 		return busy;
 	return value_absent(quality_worst(round->percpu->refusal, QUALITY_PENDING));
 }
@@ -81,7 +81,7 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	struct watched_cpu *history = watched(round->watch, cpu);
 	const uint64_t interval_ns = round->since_ns ? round->watch->read_ns - round->since_ns
 						     : round->snapshot->interval_ns;
-	struct tally tally = { 0 };
+	struct readings readings = { 0 };
 	char name[16];
 	struct cpu_sample sample = {
 		.number = (unsigned)cpu,
@@ -100,28 +100,28 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	delta_counter_advance(&history->sys_ticks, ticks.sys);
 	delta_counter_advance(&history->spare_ticks, ticks.idle + ticks.steal);
 	if (cpu < round->percpu->count)
-		percpu_read(round->percpu, round->snapshot->plan, cpu, &tally);
+		cpu_counters_read(round->percpu, round->snapshot->plan, cpu, &readings);
 
 	/* They run all the time, so one that ran for less was opened late. */
-	for (size_t i = 0; i < tally.count; i++)
-		if (round->snapshot->plan->groups[tally.readings[i].group].software)
-			tally.readings[i].enabled_ns = interval_ns;
+	for (size_t i = 0; i < readings.count; i++)
+		if (round->snapshot->plan->groups[readings.list[i].group].software)
+			readings.list[i].enabled_ns = interval_ns;
 
 	figures[FIGURE_LAST_CPU] = value_measured((double)cpu);
 	figures[FIGURE_CPU_SECONDS] = busy_seconds(history, interval_ns);
 	figures[FIGURE_SYS_SECONDS] = system_ticks_seconds(&history->sys_ticks, 1, interval_ns);
 	figures[FIGURE_COVERED_SECONDS] =
-		covered_seconds(round, &tally, figures[FIGURE_CPU_SECONDS]);
+		covered_seconds(round, &readings, figures[FIGURE_CPU_SECONDS]);
 	if (value_known(figures[FIGURE_COVERED_SECONDS])) {
-		sample.activity.readings = tally.readings;
-		sample.activity.reading_count = tally.count;
+		sample.activity.readings = readings.list;
+		sample.activity.reading_count = readings.count;
 	}
 	snapshot_add_cpu(round->snapshot, &sample);
-	free(tally.readings);
+	free(readings.list);
 }
 
-void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot, struct percpu *percpu,
-		      const struct machine *machine)
+void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot,
+		      struct cpu_counters *percpu, const struct machine *machine)
 {
 	scanner_each_cpu(on_cpu,
 			 &(struct round){ watch, snapshot, percpu, machine, watch->read_ns },

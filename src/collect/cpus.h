@@ -14,8 +14,8 @@ struct cpu_watch {
 };
 
 /* Fills the snapshot's `cpus`. A CPU's figures are pending unless the last call saw it too. */
-void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot, struct percpu *percpu,
-		      const struct machine *machine);
+void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot,
+		      struct cpu_counters *percpu, const struct machine *machine);
 void cpu_watch_free(struct cpu_watch *watch); /* Leaves it ready for use. */
 
 #endif

@@ -201,12 +201,12 @@ void drilldowns_end(struct drilldowns *drilldowns)
 	}
 }
 
-void drilldowns_tally(const struct drilldowns *drilldowns, const struct task_id *task,
-		      struct tally *tally)
+void drilldowns_add_readings(const struct drilldowns *drilldowns, const struct task_id *task,
+			     struct readings *readings)
 {
 	for (size_t i = 0; i < drilldowns->count; i++)
 		if (task_id_compare(&drilldowns->list[i].task, task) == 0)
-			tally_add(tally, &drilldowns->list[i].reading);
+			readings_add(readings, &drilldowns->list[i].reading);
 }
 
 void drilldowns_free(struct drilldowns *drilldowns)

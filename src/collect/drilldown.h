@@ -20,8 +20,8 @@ void drilldowns_begin(struct drilldowns *drilldowns, const struct process_table 
 void drilldowns_end(struct drilldowns *drilldowns);
 
 /* Adds what was counted for one task before the last drilldowns_end(). */
-void drilldowns_tally(const struct drilldowns *drilldowns, const struct task_id *task,
-		      struct tally *tally);
+void drilldowns_add_readings(const struct drilldowns *drilldowns, const struct task_id *task,
+			     struct readings *readings);
 
 void drilldowns_free(struct drilldowns *drilldowns); /* Leaves them ready for use. */
 

@@ -123,7 +123,7 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *leavers
 	char *name = text_clean(first->name, NAME_MAX_BYTES);
 	struct task_sample task = task_sample_blank(QUALITY_UNSUPPORTED);
 	struct value *figures = task.figures;
-	struct tally tally = { 0 };
+	struct readings readings = { 0 };
 
 	/* So that a sum is the same row from one snapshot to the next. */
 	task.id.start_ticks = text_hash(
@@ -146,16 +146,16 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *leavers
 		figures[FIGURE_SYS_SECONDS].number += ns_to_seconds(bpf_task->totals.sys_ns);
 		figures[FIGURE_FAULTS].number += (double)bpf_task->totals.faults;
 		figures[FIGURE_SWITCHES].number += (double)bpf_task->totals.switches;
-		for (size_t r = 0; r < bpf_task->tally.count; r++)
-			tally_add(&tally, &bpf_task->tally.readings[r]);
+		for (size_t r = 0; r < bpf_task->readings.count; r++)
+			readings_add(&readings, &bpf_task->readings.list[r]);
 	}
 	if (figures[FIGURE_SYS_SECONDS].number > figures[FIGURE_CPU_SECONDS].number)
 		figures[FIGURE_SYS_SECONDS] = figures[FIGURE_CPU_SECONDS];
 	figures[FIGURE_COVERED_SECONDS] = figures[FIGURE_CPU_SECONDS];
-	task.readings = tally.readings;
-	task.reading_count = tally.count;
+	task.readings = readings.list;
+	task.reading_count = readings.count;
 	snapshot_add_task(snapshot, &task);
-	free(tally.readings);
+	free(readings.list);
 	free(name);
 }
 

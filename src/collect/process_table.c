@@ -108,7 +108,7 @@ const char *process_cgroup(struct process *process, uint64_t now_ns)
 static void detach(struct attachment *attachment)
 {
 	task_counters_close(&attachment->counters);
-	attachment->spared = false;
+	attachment->high_switch_rate = false;
 }
 
 void process_detach(struct process *process)

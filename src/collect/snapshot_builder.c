@@ -20,7 +20,7 @@ static struct value covered_seconds(const struct coverage *coverage, const struc
 		return value_measured(fmin(covered, cpu.number));
 	if (coverage->refusal != QUALITY_MEASURED)
 		return value_absent(coverage->refusal);
-	if (coverage->spared && plan->counters == COUNTERS_SOFTWARE)
+	if (coverage->high_switch_rate && plan->counters == COUNTERS_SOFTWARE)
 		return value_measured(0);
 	return value_known(cpu) && cpu.number == 0 ? cpu : value_absent(QUALITY_PENDING);
 }
@@ -42,7 +42,7 @@ static void count_outcome(struct report *report, const struct coverage *coverage
 	report->denied += quality == QUALITY_DENIED;
 	report->without_descriptors += quality == QUALITY_NO_DESCRIPTORS;
 	report->not_scheduled +=
-		coverage->tally.running_ns == 0 && coverage->tally.enabled_ns > JUDGEABLE_NS;
+		coverage->readings.running_ns == 0 && coverage->readings.enabled_ns > JUDGEABLE_NS;
 }
 
 static void prefer(struct value *figure, struct value counted)
@@ -74,19 +74,19 @@ static void publish(struct report *report, struct task_sample *task, struct cove
 	figures[FIGURE_COVERED_SECONDS] = covered_seconds(coverage, task, plan);
 	count_outcome(report, coverage, task);
 
-	if (plan->group_count > 0 && coverage->tally.count > 0 &&
+	if (plan->group_count > 0 && coverage->readings.count > 0 &&
 	    value_known(figures[FIGURE_COVERED_SECONDS])) {
 		coverage_time_software(
 			coverage, plan,
 			(uint64_t)(value_or_zero(figures[FIGURE_CPU_SECONDS]) / SECONDS_PER_NS));
-		drilldowns_tally(report->drilldowns, &task->id, &coverage->tally);
-		task->readings = coverage->tally.readings;
-		task->reading_count = coverage->tally.count;
+		drilldowns_add_readings(report->drilldowns, &task->id, &coverage->readings);
+		task->readings = coverage->readings.list;
+		task->reading_count = coverage->readings.count;
 	}
 	if (!report->demand->cgroups)
 		task->cgroup = NULL;
 	snapshot_add_task(report->snapshot, task);
-	free(coverage->tally.readings);
+	free(coverage->readings.list);
 }
 
 static void add_value(struct value *sum, struct value term)

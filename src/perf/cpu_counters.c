@@ -13,7 +13,7 @@ unsigned core_type_of(const struct machine *machine, size_t cpu)
 	return 0;
 }
 
-static int open_on(struct cpu_counters *counters, const struct group_spec *spec, size_t cpu,
+static int open_on(struct counted_cpu *counters, const struct group_spec *spec, size_t cpu,
 		   unsigned index)
 {
 	const struct group_plan *plan = &spec->plan->groups[index];
@@ -29,7 +29,7 @@ static int open_on(struct cpu_counters *counters, const struct group_spec *spec,
 	return result;
 }
 
-static void close_on(struct cpu_counters *counters, const struct plan *plan)
+static void close_on(struct counted_cpu *counters, const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->group_count; i++) {
 		/* A BPF map may still hold the events, and they would go on using the PMU. */
@@ -38,7 +38,7 @@ static void close_on(struct cpu_counters *counters, const struct plan *plan)
 	}
 }
 
-void percpu_open(struct percpu *percpu, const struct group_spec *spec)
+void cpu_counters_open(struct cpu_counters *percpu, const struct group_spec *spec)
 {
 	const struct plan *plan = spec->plan;
 	cpu_set_t online;
@@ -53,7 +53,7 @@ void percpu_open(struct percpu *percpu, const struct group_spec *spec)
 			ARRAY_PUSH(percpu->cpus, percpu->count)->groups =
 				xcalloc(plan->group_count, sizeof(struct group));
 
-		struct cpu_counters *counters = &percpu->cpus[cpu];
+		struct counted_cpu *counters = &percpu->cpus[cpu];
 
 		counters->online = CPU_ISSET(cpu, &online);
 		left -= counters->online;
@@ -73,10 +73,11 @@ void percpu_open(struct percpu *percpu, const struct group_spec *spec)
 	}
 }
 
-void percpu_count_software(struct percpu *percpu, const struct group_spec *spec, bool wanted)
+void cpu_counters_count_software(struct cpu_counters *percpu, const struct group_spec *spec,
+				 bool wanted)
 {
 	for (size_t cpu = 0; cpu < percpu->count; cpu++) {
-		struct cpu_counters *counters = &percpu->cpus[cpu];
+		struct counted_cpu *counters = &percpu->cpus[cpu];
 
 		for (size_t i = spec->first_software; i < spec->plan->group_count; i++) {
 			if (!wanted)
@@ -92,8 +93,8 @@ void percpu_count_software(struct percpu *percpu, const struct group_spec *spec,
 	}
 }
 
-void percpu_prepare(struct percpu *percpu, const struct group_spec *spec, set_mask sets,
-		    size_t descriptors)
+void cpu_counters_prepare(struct cpu_counters *percpu, const struct group_spec *spec, set_mask sets,
+			  size_t descriptors)
 {
 	const struct plan *plan = spec->plan;
 
@@ -102,7 +103,7 @@ void percpu_prepare(struct percpu *percpu, const struct group_spec *spec, set_ma
 
 		for (size_t cpu = 0;
 		     cpu < percpu->count && !group->software && (sets >> group->set & 1); cpu++) {
-			struct cpu_counters *counters = &percpu->cpus[cpu];
+			struct counted_cpu *counters = &percpu->cpus[cpu];
 
 			if (counters->online && counters->groups[counters->first_group].count > 0 &&
 			    counters->groups[i].count == 0 &&
@@ -114,7 +115,7 @@ void percpu_prepare(struct percpu *percpu, const struct group_spec *spec, set_ma
 	}
 }
 
-void percpu_rotate(struct percpu *percpu, const struct plan *plan, set_mask sets)
+void cpu_counters_rotate(struct cpu_counters *percpu, const struct plan *plan, set_mask sets)
 {
 	for (size_t i = 0; i < plan->group_count; i++) {
 		const struct group_plan *group = &plan->groups[i];
@@ -127,31 +128,32 @@ void percpu_rotate(struct percpu *percpu, const struct plan *plan, set_mask sets
 	percpu->rotating = sets;
 }
 
-void percpu_read(struct percpu *percpu, const struct plan *plan, size_t cpu, struct tally *tally)
+void cpu_counters_read(struct cpu_counters *percpu, const struct plan *plan, size_t cpu,
+		       struct readings *readings)
 {
-	struct cpu_counters *counters = &percpu->cpus[cpu];
+	struct counted_cpu *counters = &percpu->cpus[cpu];
 
 	for (unsigned i = 0; i < plan->group_count; i++) {
 		struct reading reading;
 
-		if (counters->groups[i].count == 0 || (!tally && !plan->groups[i].always_on))
+		if (counters->groups[i].count == 0 || (!readings && !plan->groups[i].always_on))
 			continue;
 		if (group_read(&counters->groups[i], &reading) < 0) {
 			close_on(counters, plan);
 			return;
 		}
 		reading.group = i;
-		if (tally)
-			tally_add(tally, &reading);
+		if (readings)
+			readings_add(readings, &reading);
 	}
 }
 
-void percpu_close(struct percpu *percpu, const struct plan *plan)
+void cpu_counters_close(struct cpu_counters *percpu, const struct plan *plan)
 {
 	for (size_t cpu = 0; cpu < percpu->count; cpu++) {
 		close_on(&percpu->cpus[cpu], plan);
 		free(percpu->cpus[cpu].groups);
 	}
 	free(percpu->cpus);
-	*percpu = (struct percpu){ 0 };
+	*percpu = (struct cpu_counters){ 0 };
 }

@@ -246,7 +246,8 @@ static void share_enabled_time(struct reading *readings, size_t count)
 	}
 }
 
-static bool read_software(struct group *groups, const struct group_spec *spec, struct tally *tally)
+static bool read_software(struct group *groups, const struct group_spec *spec,
+			  struct readings *readings)
 {
 	for (size_t i = 0; i < spec->software_count; i++) {
 		struct reading reading;
@@ -254,35 +255,35 @@ static bool read_software(struct group *groups, const struct group_spec *spec, s
 		if (group_read(&groups[i], &reading) < 0)
 			return false;
 		reading.group = (unsigned)(spec->first_software + i);
-		tally_add(tally, &reading);
+		readings_add(readings, &reading);
 		/* With no other group, the first of these tells how long the meter counted. */
 		if (spec->group_count + i == 0) {
-			tally->enabled_ns += reading.enabled_ns;
-			tally->running_ns += reading.running_ns;
+			readings->enabled_ns += reading.enabled_ns;
+			readings->running_ns += reading.running_ns;
 		}
 	}
 	return true;
 }
 
 bool task_counters_read(struct task_counters *counters, const struct group_spec *spec,
-			struct tally *tally)
+			struct readings *readings)
 {
 	for (size_t first = 0; first < counters->count; first += groups_per_thread(spec)) {
-		struct reading readings[MACHINE_MAX_CORE_TYPES];
+		struct reading deltas[MACHINE_MAX_CORE_TYPES];
 
 		for (size_t i = 0; i < spec->group_count; i++) {
-			if (group_read(&counters->groups[first + i], &readings[i]) < 0)
+			if (group_read(&counters->groups[first + i], &deltas[i]) < 0)
 				return false;
-			readings[i].group = spec->indexes[i];
+			deltas[i].group = spec->indexes[i];
 		}
 		if (spec->group_count > 1)
-			share_enabled_time(readings, spec->group_count);
+			share_enabled_time(deltas, spec->group_count);
 		for (size_t i = 0; i < spec->group_count; i++) {
-			tally->enabled_ns += readings[i].enabled_ns;
-			tally->running_ns += readings[i].running_ns;
-			tally_add(tally, &readings[i]);
+			readings->enabled_ns += deltas[i].enabled_ns;
+			readings->running_ns += deltas[i].running_ns;
+			readings_add(readings, &deltas[i]);
 		}
-		if (!read_software(&counters->groups[first + spec->group_count], spec, tally))
+		if (!read_software(&counters->groups[first + spec->group_count], spec, readings))
 			return false;
 	}
 	return true;
@@ -301,13 +302,13 @@ static bool needs_no_scaling(const struct reading *reading)
 	return reading->running_ns == reading->enabled_ns;
 }
 
-void tally_add(struct tally *tally, const struct reading *reading)
+void readings_add(struct readings *readings, const struct reading *reading)
 {
 	if (reading->enabled_ns == 0)
 		return;
 
-	for (size_t i = 0; i < tally->count && needs_no_scaling(reading); i++) {
-		struct reading *sum = &tally->readings[i];
+	for (size_t i = 0; i < readings->count && needs_no_scaling(reading); i++) {
+		struct reading *sum = &readings->list[i];
 
 		if (sum->group != reading->group || !needs_no_scaling(sum))
 			continue;
@@ -317,5 +318,5 @@ void tally_add(struct tally *tally, const struct reading *reading)
 			sum->counts[event] += reading->counts[event];
 		return;
 	}
-	*ARRAY_PUSH(tally->readings, tally->count) = *reading;
+	*ARRAY_PUSH(readings->list, readings->count) = *reading;
 }

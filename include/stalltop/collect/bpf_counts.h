@@ -7,8 +7,8 @@
 
 /* One process or thread, with its charges on every core type added up. */
 struct bpf_task {
-	struct charge totals; /* Without counts: those are in the tally. */
-	struct tally tally;
+	struct charge totals; /* Without counts: those are in the readings. */
+	struct readings readings;
 	bool claimed; /* By a row of its own. */
 };
 

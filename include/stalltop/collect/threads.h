@@ -13,8 +13,8 @@ struct attachment {
 	uint64_t retry_ns;
 	/* It switches so often that counters would slow it. It has hardware ones for the last part
 	 * of the interval, and no software ones, since /proc has the same figures. */
-	bool spared;
-	uint64_t spared_ns, opened_ns;
+	bool high_switch_rate;
+	uint64_t reviewed_ns, opened_ns;
 };
 
 struct thread {

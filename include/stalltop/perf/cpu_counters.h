@@ -5,7 +5,7 @@
 
 #include "stalltop/perf/task_counters.h"
 
-struct cpu_counters {
+struct counted_cpu {
 	bool online;
 	bool changed; /* A group was opened, and whoever holds its descriptors must be told. */
 	unsigned first_group; /* The plan's always-on group for its core type. */
@@ -13,8 +13,8 @@ struct cpu_counters {
 };
 
 /* Starts zeroed. */
-struct percpu {
-	struct cpu_counters *cpus; /* By number. */
+struct cpu_counters {
+	struct counted_cpu *cpus; /* By number. */
 	size_t count;
 	enum quality refusal; /* QUALITY_MEASURED if there is none. */
 	set_mask rotating;    /* The sets whose stage-two groups are enabled. */
@@ -22,23 +22,26 @@ struct percpu {
 };
 
 /* Opens the always-on group on each online CPU that lacks it. */
-void percpu_open(struct percpu *percpu, const struct group_spec *spec);
+void cpu_counters_open(struct cpu_counters *percpu, const struct group_spec *spec);
 
 /* Opens or closes the plan's software groups, which only the CPUs view wants here. */
-void percpu_count_software(struct percpu *percpu, const struct group_spec *spec, bool wanted);
+void cpu_counters_count_software(struct cpu_counters *percpu, const struct group_spec *spec,
+				 bool wanted);
 
 /* Opens the groups of `sets` that are not open yet, for as long as the descriptors last. */
-void percpu_prepare(struct percpu *percpu, const struct group_spec *spec, set_mask sets,
-		    size_t descriptors);
+void cpu_counters_prepare(struct cpu_counters *percpu, const struct group_spec *spec, set_mask sets,
+			  size_t descriptors);
 
 /* Enables the groups of `sets`, and disables the other stage-two groups. */
-void percpu_rotate(struct percpu *percpu, const struct plan *plan, set_mask sets);
+void cpu_counters_rotate(struct cpu_counters *percpu, const struct plan *plan, set_mask sets);
 
 /* Adds what the CPU counted since the last call. Closes groups that the CPU's going offline broke,
- * which is all that it does without a `tally`. */
-void percpu_read(struct percpu *percpu, const struct plan *plan, size_t cpu, struct tally *tally);
+ * which is all that it does without a `readings`. */
+void cpu_counters_read(struct cpu_counters *percpu, const struct plan *plan, size_t cpu,
+		       struct readings *readings);
 
-void percpu_close(struct percpu *percpu, const struct plan *plan); /* Leaves it ready for use. */
+void cpu_counters_close(struct cpu_counters *percpu,
+			const struct plan *plan); /* Leaves it ready for use. */
 
 unsigned core_type_of(const struct machine *machine, size_t cpu);
 

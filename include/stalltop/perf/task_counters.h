@@ -25,9 +25,9 @@ enum {
 	SOFTWARE_EVENTS
 };
 
-/* A task's readings in one interval. Starts zeroed; free `readings`. */
-struct tally {
-	struct reading *readings;
+/* A task's readings in one interval. Starts zeroed; free `list`. */
+struct readings {
+	struct reading *list;
 	size_t count;
 	uint64_t enabled_ns, running_ns; /* Of the always-on groups. */
 };
@@ -66,11 +66,11 @@ bool task_counters_may_miss_threads(const struct task_counters *counters);
 
 /* Adds what was counted since the last call. After a failure the meter is of no more use. */
 bool task_counters_read(struct task_counters *counters, const struct group_spec *spec,
-			struct tally *tally);
+			struct readings *readings);
 
 void task_counters_close(
 	struct task_counters **counters); /* Accepts a NULL meter, and leaves one. */
 
-void tally_add(struct tally *tally, const struct reading *reading);
+void readings_add(struct readings *readings, const struct reading *reading);
 
 #endif

@@ -57,10 +57,10 @@ static void open_turns(struct rota *rota, const struct stat_run_options *options
 static void forget_counts(struct rota *rota)
 {
 	struct reading software;
-	struct tally hardware = { 0 };
+	struct readings hardware = { 0 };
 
 	rota_read(rota, &software, &hardware);
-	free(hardware.readings);
+	free(hardware.list);
 }
 
 int rota_open(struct rota *rota, const struct stat_run_options *options)
@@ -121,29 +121,29 @@ void rota_advance(struct rota *rota)
 		advance_core_type(rota, core_type);
 }
 
-static bool read_post(struct post *post, struct tally *tally)
+static bool read_post(struct post *post, struct readings *readings)
 {
-	return !post->counters || task_counters_read(post->counters, &post->spec, tally);
+	return !post->counters || task_counters_read(post->counters, &post->spec, readings);
 }
 
-bool rota_read(struct rota *rota, struct reading *software, struct tally *hardware)
+bool rota_read(struct rota *rota, struct reading *software, struct readings *hardware)
 {
-	struct tally clocks = { 0 };
+	struct readings clocks = { 0 };
 	const bool intact =
 		read_post(&rota->software, &clocks) && read_post(&rota->always_on, hardware);
 
-	/* Software events always run, so a tally has merged them. */
-	*software = clocks.count > 0 ? clocks.readings[0] : (struct reading){ 0 };
-	free(clocks.readings);
+	/* Software events always run, so a readings has merged them. */
+	*software = clocks.count > 0 ? clocks.list[0] : (struct reading){ 0 };
+	free(clocks.list);
 	for (size_t i = 0; i < rota->turn_count; i++) {
 		const size_t before = hardware->count;
 
 		read_post(&rota->turns[i], hardware);
 		/* Without a reading it would be pending, but its turn will never come. */
 		if (hardware->count == before)
-			tally_add(hardware,
-				  &(struct reading){ .group = rota->turns[i].spec.indexes[0],
-						     .enabled_ns = 1 });
+			readings_add(hardware,
+				     &(struct reading){ .group = rota->turns[i].spec.indexes[0],
+							.enabled_ns = 1 });
 	}
 	return intact;
 }

@@ -26,7 +26,7 @@ int rota_open(struct rota *rota, const struct stat_run_options *options);
 void rota_advance(struct rota *rota);
 
 /* Returns false if the counts are lost. `software` stays zeroed without perf events. */
-bool rota_read(struct rota *rota, struct reading *software, struct tally *hardware);
+bool rota_read(struct rota *rota, struct reading *software, struct readings *hardware);
 void rota_close(struct rota *rota);
 
 #endif

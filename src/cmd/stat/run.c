@@ -33,7 +33,7 @@ struct stat_run {
 	double thread_seconds, runq_seconds;
 	bool counts_intact;
 	struct reading software;
-	struct tally hardware;
+	struct readings hardware;
 };
 
 static int refuse(pid_t pid, int cause, struct error *err)
@@ -197,8 +197,7 @@ static void set_readings(const struct stat_run *watch, struct task_sample *task,
 				  strerror(-watch->rota.turn_failure));
 	if (bytes == 0)
 		return;
-	task->readings =
-		memcpy(arena_alloc(&results->arena, bytes), watch->hardware.readings, bytes);
+	task->readings = memcpy(arena_alloc(&results->arena, bytes), watch->hardware.list, bytes);
 	task->reading_count = watch->hardware.count;
 }
 
@@ -231,6 +230,6 @@ void stat_run_free(struct stat_run *watch)
 		return;
 	profiler_free(watch->profiler);
 	rota_close(&watch->rota);
-	free(watch->hardware.readings);
+	free(watch->hardware.list);
 	free(watch);
 }

@@ -26,11 +26,11 @@ static struct task_counters *task_counters_on_self(struct group_spec *spec)
 
 static uint64_t counted_ns(struct task_counters *counters, const struct group_spec *spec)
 {
-	struct tally tally = { 0 };
+	struct readings readings = { 0 };
 
-	assert_true(task_counters_read(counters, spec, &tally));
-	free(tally.readings);
-	return tally.enabled_ns;
+	assert_true(task_counters_read(counters, spec, &readings));
+	free(readings.list);
+	return readings.enabled_ns;
 }
 
 TEST(old_new_and_exited_threads_are_all_counted)
@@ -71,15 +71,15 @@ TEST(only_readings_that_need_no_scaling_are_merged)
 {
 	const struct reading whole = { .enabled_ns = 10, .running_ns = 10, .counts = { 7 } };
 	const struct reading shared = { .enabled_ns = 10, .running_ns = 5, .counts = { 3 } };
-	struct tally tally = { 0 };
+	struct readings readings = { 0 };
 
-	tally_add(&tally, &shared);
-	tally_add(&tally, &whole);
-	tally_add(&tally, &whole);
-	assert_int_equal(tally.count, 2);
-	assert_int_equal(tally.readings[0].counts[0], 3);
-	assert_int_equal(tally.readings[1].counts[0], 14);
-	free(tally.readings);
+	readings_add(&readings, &shared);
+	readings_add(&readings, &whole);
+	readings_add(&readings, &whole);
+	assert_int_equal(readings.count, 2);
+	assert_int_equal(readings.list[0].counts[0], 3);
+	assert_int_equal(readings.list[1].counts[0], 14);
+	free(readings.list);
 }
 
 int main(void)
