@@ -132,10 +132,12 @@ static void order_cpu(struct bpf_engine *bpf, struct counted_cpu *counters, size
 	for (size_t slot = 0;
 	     slot < CHARGE_MAX_SLOTS && orders.first_group + slot < plan->group_count; slot++) {
 		const size_t index = orders.first_group + slot;
-		const struct group *group = &counters->groups[index];
+		const struct group *group = cpu_counters_group(counters, index);
 
 		if (plan->groups[index].software)
 			break;
+		if (!group)
+			continue;
 		if (counters->changed)
 			hand_over(bpf, cpu, slot, group);
 		if (slot == 0 || sets >> plan->groups[index].set & 1)

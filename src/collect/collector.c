@@ -58,7 +58,7 @@ void collector_free(struct collector *collector)
 {
 	if (!collector)
 		return;
-	counter_placement_release(&collector->placement, collector->replanner.plan);
+	counter_placement_release(&collector->placement);
 	gauges_free(&collector->gauges);
 	functions_free(&collector->functions);
 	estimates_free(&collector->estimates);
@@ -239,13 +239,12 @@ void collector_adjust(struct collector *collector, const struct demand *demand)
 	struct counter_placement *placement = &collector->placement;
 
 	if (replanner_is_due(replanner, demand, collector->starved)) {
-		counter_placement_stand_back(placement, &collector->table, replanner->plan, false);
+		counter_placement_suspend(placement, &collector->table, false);
 
 		const struct plan *plan = replanner_review(replanner, demand);
 
 		if (plan) {
-			counter_placement_stand_back(placement, &collector->table, replanner->plan,
-						     true);
+			counter_placement_suspend(placement, &collector->table, true);
 			replanner_adopt(replanner, plan);
 		}
 	}
@@ -275,8 +274,8 @@ void monitor_drill_down(struct collector *collector, const struct demand *demand
 	const struct plan *plan = collector->replanner.plan;
 
 	if (plan->counters == COUNTERS_HARDWARE)
-		counting_drill_down(&collector->placement, &collector->table, &collector->replanner,
-				    demand);
+		counter_placement_drill_down(&collector->placement, &collector->table,
+					     &collector->replanner, demand);
 	else if (!system_watch_is_quiet(&collector->system, &collector->table))
 		estimates_catch_newcomers(&collector->estimates, &collector->table, demand, plan);
 }

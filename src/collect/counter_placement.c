@@ -5,6 +5,7 @@
 
 #include "attach.h"
 #include "stalltop/base/clock.h"
+#include "stalltop/perf/multiplexer.h"
 #include "stalltop/proc/file.h"
 
 /* An event takes 1.7 KiB of kernel memory, so this many take 54 MiB. */
@@ -22,11 +23,11 @@ static size_t descriptor_budget(void)
 	return limit - (half < RESERVED_DESCRIPTORS ? half : RESERVED_DESCRIPTORS);
 }
 
-static void stop_bpf(struct counter_placement *placement, const struct plan *plan)
+static void stop_bpf(struct counter_placement *placement)
 {
 	bpf_engine_close(placement->bpf);
 	placement->bpf = NULL;
-	cpu_counters_close(&placement->percpu, plan);
+	cpu_counters_close(&placement->percpu);
 }
 
 static int start_bpf(struct counter_placement *placement, const struct replanner *replanner,
@@ -45,7 +46,7 @@ static int start_bpf(struct counter_placement *placement, const struct replanner
 
 	if (refusal == QUALITY_MEASURED)
 		return 0;
-	stop_bpf(placement, plan);
+	stop_bpf(placement);
 	return error_set(err, -EACCES, "the CPUs' counters cannot be opened: %s",
 			 quality_label(refusal));
 }
@@ -74,9 +75,9 @@ int counter_placement_init(struct counter_placement *placement,
 	return 0;
 }
 
-void counter_placement_release(struct counter_placement *placement, const struct plan *plan)
+void counter_placement_release(struct counter_placement *placement)
 {
-	stop_bpf(placement, plan);
+	stop_bpf(placement);
 	bpf_counts_clear(&placement->bpf_counts);
 	drilldowns_free(&placement->drilldowns);
 }
@@ -90,12 +91,12 @@ void counter_placement_end_interval(struct counter_placement *placement, const s
 	if (placement->bpf)
 		bpf_engine_turn(placement->bpf, &placement->percpu, plan, demand->threads,
 				&placement->bpf_counts);
-	cpu_counters_rotate(&placement->percpu, plan, 0);
+	cpu_counters_enable(&placement->percpu, 0);
 	drilldowns_end(&placement->drilldowns);
 
 	/* Otherwise nothing would notice that a CPU had gone offline and come back. */
-	for (size_t cpu = 0; !demand->cpus && cpu < placement->percpu.count; cpu++)
-		cpu_counters_read(&placement->percpu, plan, cpu, NULL);
+	if (!demand->cpus)
+		cpu_counters_check(&placement->percpu);
 }
 
 void counter_placement_choose(struct counter_placement *placement,
@@ -112,9 +113,9 @@ void counter_placement_choose(struct counter_placement *placement,
 			 demand->filter.pid_count == 0;
 
 	if (!bpf && placement->bpf)
-		stop_bpf(placement, replanner->plan);
+		stop_bpf(placement);
 	if (bpf && !placement->bpf) {
-		cpu_counters_close(&placement->percpu, replanner->plan);
+		cpu_counters_close(&placement->percpu);
 		placement->bpf_failed = start_bpf(placement, replanner, &ignored) < 0;
 	}
 }
@@ -122,8 +123,8 @@ void counter_placement_choose(struct counter_placement *placement,
 static size_t drilldown_descriptors(const struct counter_placement *placement,
 				    const struct replanner *replanner)
 {
-	const bool needed = replanner->spec.first_software > replanner->spec.group_count;
-	const size_t share = needed ? placement->descriptors / 4 : 0;
+	const size_t share =
+		multiplexer_is_needed(replanner->plan) ? placement->descriptors / 4 : 0;
 
 	return share < MAX_DRILLDOWN_DESCRIPTORS ? share : MAX_DRILLDOWN_DESCRIPTORS;
 }
@@ -143,8 +144,8 @@ void counter_placement_place(struct counter_placement *placement, struct process
 	if (placement->bpf || (demand->cpus && replanner->plan->group_count > 0))
 		cpu_counters_open(&placement->percpu, &replanner->spec);
 	else
-		cpu_counters_close(&placement->percpu, replanner->plan);
-	cpu_counters_count_software(&placement->percpu, &replanner->spec, demand->cpus);
+		cpu_counters_close(&placement->percpu);
+	cpu_counters_count_software(&placement->percpu, &replanner->software_spec, demand->cpus);
 	placement->on_cpus =
 		placement->percpu.count > 0 && placement->percpu.refusal != QUALITY_DENIED;
 
@@ -165,8 +166,8 @@ void counter_placement_place(struct counter_placement *placement, struct process
 				 });
 }
 
-void counting_drill_down(struct counter_placement *placement, struct process_table *table,
-			 const struct replanner *replanner, const struct demand *demand)
+void counter_placement_drill_down(struct counter_placement *placement, struct process_table *table,
+				  const struct replanner *replanner, const struct demand *demand)
 {
 	set_mask sets = demand->sets | 1U << SET_MAIN;
 
@@ -178,19 +179,18 @@ void counting_drill_down(struct counter_placement *placement, struct process_tab
 	}
 	for (size_t i = 0; i < demand->focus_count; i++)
 		sets |= demand->focus[i].sets;
-	cpu_counters_prepare(&placement->percpu, &replanner->spec, sets,
-			     placement->descriptors / 2);
+	cpu_counters_prepare(&placement->percpu, sets, placement->descriptors / 2);
 	if (placement->bpf)
 		bpf_engine_order(placement->bpf, &placement->percpu, replanner->plan, sets);
-	cpu_counters_rotate(&placement->percpu, replanner->plan, sets);
+	cpu_counters_enable(&placement->percpu, sets);
 }
 
-void counter_placement_stand_back(struct counter_placement *placement, struct process_table *table,
-				  const struct plan *plan, bool all)
+void counter_placement_suspend(struct counter_placement *placement, struct process_table *table,
+			       bool all)
 {
 	struct process *self = process_table_find(table, getpid());
 
-	cpu_counters_close(&placement->percpu, plan);
+	cpu_counters_close(&placement->percpu);
 	if (all)
 		detach_tasks(placement, table);
 	else if (self)

@@ -27,7 +27,7 @@ struct counter_placement {
 int counter_placement_init(struct counter_placement *placement,
 			   const struct collect_options *options, const struct replanner *replanner,
 			   struct error *err);
-void counter_placement_release(struct counter_placement *placement, const struct plan *plan);
+void counter_placement_release(struct counter_placement *placement);
 
 /* Ends stage two, and with BPF fills the BPF counts. */
 void counter_placement_end_interval(struct counter_placement *placement, const struct plan *plan,
@@ -42,12 +42,12 @@ void counter_placement_choose(struct counter_placement *placement,
 void counter_placement_place(struct counter_placement *placement, struct process_table *table,
 			     const struct replanner *replanner, const struct demand *demand);
 
-void counting_drill_down(struct counter_placement *placement, struct process_table *table,
-			 const struct replanner *replanner, const struct demand *demand);
+void counter_placement_drill_down(struct counter_placement *placement, struct process_table *table,
+				  const struct replanner *replanner, const struct demand *demand);
 
 /* Closes the groups that count this process, or with `all` every group, until
  * counter_placement_place(). */
-void counter_placement_stand_back(struct counter_placement *placement, struct process_table *table,
-				  const struct plan *plan, bool all);
+void counter_placement_suspend(struct counter_placement *placement, struct process_table *table,
+			       bool all);
 
 #endif

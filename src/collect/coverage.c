@@ -30,7 +30,7 @@ static uint64_t since_opening(const struct attachment *attachment, uint64_t ran_
 }
 
 static void add_attachment(struct coverage *coverage, struct attachment *attachment,
-			   const struct group_spec *spec, uint64_t ran_ns, uint64_t now_ns)
+			   uint64_t ran_ns, uint64_t now_ns)
 {
 	const uint64_t before_ns = coverage->readings.enabled_ns;
 
@@ -44,7 +44,7 @@ static void add_attachment(struct coverage *coverage, struct attachment *attachm
 	if (attachment->high_switch_rate && ran_ns != DELTA_UNKNOWN)
 		ran_ns = since_opening(attachment, ran_ns, now_ns);
 
-	const bool works = task_counters_read(attachment->counters, spec, &coverage->readings);
+	const bool works = task_counters_read(attachment->counters, &coverage->readings);
 	const uint64_t enabled_ns = coverage->readings.enabled_ns - before_ns;
 	const bool lost = falls_short(enabled_ns, ran_ns,
 				      task_counters_may_miss_threads(attachment->counters)
@@ -63,17 +63,14 @@ static void add_attachment(struct coverage *coverage, struct attachment *attachm
 static struct coverage with_software_figures(struct coverage coverage,
 					     const struct group_spec *spec)
 {
-	double counts[SOFTWARE_EVENTS] = { 0 };
-
 	if (!coverage.complete || !group_spec_has_figures(spec))
 		return coverage;
-	for (size_t i = 0; i < coverage.readings.count; i++)
-		for (size_t event = 0; event < SOFTWARE_EVENTS; event++)
-			if (coverage.readings.list[i].group == spec->indexes[0])
-				counts[event] += (double)coverage.readings.list[i].counts[event];
-	coverage.faults = value_measured(counts[SOFTWARE_FAULTS]);
-	coverage.switches = value_measured(counts[SOFTWARE_SWITCHES]);
-	coverage.migrations = value_measured(counts[SOFTWARE_MIGRATIONS]);
+
+	const struct reading sum = readings_sum(&coverage.readings, spec->plan->group_count);
+
+	coverage.faults = value_measured((double)sum.counts[SOFTWARE_FAULTS]);
+	coverage.switches = value_measured((double)sum.counts[SOFTWARE_SWITCHES]);
+	coverage.migrations = value_measured((double)sum.counts[SOFTWARE_MIGRATIONS]);
 	return coverage;
 }
 
@@ -89,12 +86,12 @@ struct coverage cover_process(struct process *process, const struct group_spec *
 	struct coverage coverage = coverage_new();
 	const bool whole = process->attachment.counters != NULL;
 
-	add_attachment(&coverage, &process->attachment, spec, process->ran_ns, now_ns);
+	add_attachment(&coverage, &process->attachment, process->ran_ns, now_ns);
 	for (size_t i = 0; !whole && process->ran_ns > 0 && i < process->threads.count; i++) {
 		struct thread *thread = &process->threads.list[i];
 
-		add_attachment(&coverage, &thread->attachment, spec,
-			       thread_span_ns(process, thread), now_ns);
+		add_attachment(&coverage, &thread->attachment, thread_span_ns(process, thread),
+			       now_ns);
 	}
 	coverage.complete &= whole || process->threads.count == 1;
 	return with_software_figures(coverage, spec);
@@ -105,8 +102,7 @@ struct coverage cover_thread(const struct process *process, struct thread *threa
 {
 	struct coverage coverage = coverage_new();
 
-	add_attachment(&coverage, &thread->attachment, spec, thread_span_ns(process, thread),
-		       now_ns);
+	add_attachment(&coverage, &thread->attachment, thread_span_ns(process, thread), now_ns);
 	return with_software_figures(coverage, spec);
 }
 
@@ -133,8 +129,7 @@ struct coverage cover_from_bpf_task(struct bpf_task *bpf_task, uint64_t ran_ns)
 
 void coverage_add_software(struct coverage *coverage, struct coverage software)
 {
-	for (size_t i = 0; i < software.readings.count; i++)
-		readings_add(&coverage->readings, &software.readings.list[i]);
+	readings_add_all(&coverage->readings, &software.readings);
 	coverage->software_ns = software.software_ns;
 	free(software.readings.list);
 }

@@ -85,7 +85,7 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	char name[16];
 	struct cpu_sample sample = {
 		.number = (unsigned)cpu,
-		.core_type = core_type_of(round->machine, cpu),
+		.core_type = machine_core_type_of(round->machine, cpu),
 		.node = history->node,
 		.activity = task_sample_blank(QUALITY_UNSUPPORTED),
 	};
@@ -100,7 +100,7 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	delta_counter_advance(&history->sys_ticks, ticks.sys);
 	delta_counter_advance(&history->spare_ticks, ticks.idle + ticks.steal);
 	if (cpu < round->percpu->count)
-		cpu_counters_read(round->percpu, round->snapshot->plan, cpu, &readings);
+		cpu_counters_read(round->percpu, cpu, &readings);
 
 	/* They run all the time, so one that ran for less was opened late. */
 	for (size_t i = 0; i < readings.count; i++)

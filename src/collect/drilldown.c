@@ -1,6 +1,9 @@
+/* Choosing the threads that get a multiplexer, and the event sets that each one counts. */
 #include "drilldown.h"
 
 #include <stdlib.h>
+
+#include "stalltop/perf/multiplexer.h"
 
 #define MAX_TASKS_PER_SCREEN 48
 
@@ -10,10 +13,8 @@
 struct drilldown {
 	struct task_id task;
 	pid_t tid;
-	unsigned group_index;
-	bool enabled;
-	struct group group;
-	struct reading reading;
+	struct multiplexer *multiplexer;
+	struct readings readings;
 };
 
 struct subject {
@@ -30,8 +31,8 @@ struct subjects {
 	size_t count;
 };
 
-static void offer(struct subjects *subjects, const struct demand *demand, struct subject subject,
-		  const struct task_sample *identity)
+static void add_subject(struct subjects *subjects, const struct demand *demand,
+			struct subject subject, const struct task_sample *identity)
 {
 	if (subject.ran_ns == 0 || identity->exited ||
 	    !task_filter_matches(&demand->filter, identity))
@@ -67,17 +68,19 @@ static struct subjects choose_subjects(const struct process_table *table,
 		if (!process->identity.ran || process->attachment.refusal == QUALITY_DENIED)
 			continue;
 		if (!demand->threads)
-			offer(&subjects, demand,
-			      (struct subject){ .process = process, .ran_ns = process->ran_ns },
-			      &process->identity);
+			add_subject(
+				&subjects, demand,
+				(struct subject){ .process = process, .ran_ns = process->ran_ns },
+				&process->identity);
 		for (size_t t = 0; demand->threads && t < process->threads.count; t++) {
 			const struct thread *thread = &process->threads.list[t];
 			const struct task_sample identity =
 				process_thread_identity(process, thread);
 
-			offer(&subjects, demand,
-			      (struct subject){ .thread = thread, .ran_ns = thread_ran_ns(thread) },
-			      &identity);
+			add_subject(&subjects, demand,
+				    (struct subject){ .thread = thread,
+						      .ran_ns = thread_ran_ns(thread) },
+				    &identity);
 		}
 	}
 	if (subjects.count > 0)
@@ -103,85 +106,58 @@ static size_t hottest_threads(const struct subject *subject,
 	return count;
 }
 
-/* Lists the groups that a subject needs, unopened, for as long as the descriptors last. */
-static void plan_subject(struct drilldowns *wanted, const struct subject *subject,
-			 const struct plan *plan, size_t *descriptors)
-{
-	const struct thread *threads[HOTTEST_THREADS];
-	const size_t thread_count = hottest_threads(subject, threads);
-	const set_mask sets = subject->sets | 1U << SET_MAIN;
-
-	for (size_t t = 0; t < thread_count; t++) {
-		for (unsigned i = 0; i < plan->group_count; i++) {
-			const struct group_plan *group = &plan->groups[i];
-
-			if (!group_is_multiplexed(group) || !(sets >> group->set & 1) ||
-			    group->count > *descriptors)
-				continue;
-			*descriptors -= group->count;
-			*ARRAY_PUSH(wanted->list, wanted->count) = (struct drilldown){
-				.task = subject->task, .tid = threads[t]->tid, .group_index = i
-			};
-		}
-	}
-}
-
-static void take_over_group(struct drilldown *drilldown, struct drilldowns *old)
+/* The multiplexer that the thread had in the last interval, or a new one. */
+static struct multiplexer *take_multiplexer(struct drilldowns *old, const struct task_id *task,
+					    pid_t tid, const struct group_spec *spec)
 {
 	for (size_t i = 0; i < old->count; i++) {
-		struct drilldown *candidate = &old->list[i];
+		struct multiplexer *multiplexer = old->list[i].multiplexer;
 
-		if (candidate->tid == drilldown->tid &&
-		    candidate->group_index == drilldown->group_index &&
-		    task_id_compare(&candidate->task, &drilldown->task) == 0) {
-			drilldown->group = candidate->group;
-			candidate->group.count = 0;
-			return;
+		if (multiplexer && old->list[i].tid == tid &&
+		    task_id_compare(&old->list[i].task, task) == 0) {
+			old->list[i].multiplexer = NULL;
+			return multiplexer;
 		}
 	}
-}
-
-static bool has_rotating_groups(const struct plan *plan)
-{
-	for (size_t i = 0; i < plan->group_count; i++)
-		if (group_is_multiplexed(&plan->groups[i]))
-			return true;
-	return false;
+	return multiplexer_new(spec->machine, spec->plan,
+			       (struct group_target){ .tid = tid, .cpu = -1 });
 }
 
 void drilldowns_begin(struct drilldowns *drilldowns, const struct process_table *table,
 		      const struct demand *demand, const struct group_spec *spec,
 		      size_t descriptors)
 {
-	if (!has_rotating_groups(spec->plan))
+	if (!multiplexer_is_needed(spec->plan))
 		return;
 
 	const struct subjects subjects = choose_subjects(table, demand);
 	struct drilldowns wanted = { 0 };
 
-	for (size_t i = 0; i < subjects.count; i++)
-		plan_subject(&wanted, &subjects.list[i], spec->plan, &descriptors);
-	free(subjects.list);
+	for (size_t i = 0; i < subjects.count; i++) {
+		const struct subject *subject = &subjects.list[i];
+		const struct thread *threads[HOTTEST_THREADS];
+		const size_t thread_count = hottest_threads(subject, threads);
 
-	for (size_t i = 0; i < wanted.count; i++)
-		take_over_group(&wanted.list[i], drilldowns);
+		for (size_t t = 0; t < thread_count; t++) {
+			struct drilldown *added = ARRAY_PUSH(wanted.list, wanted.count);
+
+			added->task = subject->task;
+			added->tid = threads[t]->tid;
+			added->multiplexer =
+				take_multiplexer(drilldowns, &added->task, added->tid, spec);
+			multiplexer_select(added->multiplexer, subject->sets | 1U << SET_MAIN,
+					   &descriptors);
+		}
+	}
+	free(subjects.list);
+	/* The old groups are closed first, so that the descriptors stay within their budget. */
 	drilldowns_free(drilldowns);
 	*drilldowns = wanted;
 
-	for (size_t i = 0; i < drilldowns->count; i++) {
-		struct drilldown *drilldown = &drilldowns->list[i];
-		const struct group_target target = { .tid = drilldown->tid,
-						     .cpu = -1,
-						     .kernel_mode = spec->plan->kernel_mode,
-						     .disabled = true };
-
-		/* If this fails, the thread has gone or is not ours, and its figures stay pending.
-		 */
-		if (drilldown->group.count == 0)
-			group_open(&drilldown->group, &spec->plan->groups[drilldown->group_index],
-				   spec->machine, &target);
-		group_enable(&drilldown->group, true);
-		drilldown->enabled = drilldown->group.count > 0;
+	/* If an open fails, the thread has gone or is not ours, and its figures stay pending. */
+	for (size_t i = 0; i < wanted.count; i++) {
+		multiplexer_open(wanted.list[i].multiplexer);
+		multiplexer_enable(wanted.list[i].multiplexer, ALL_SETS);
 	}
 }
 
@@ -190,14 +166,10 @@ void drilldowns_end(struct drilldowns *drilldowns)
 	for (size_t i = 0; i < drilldowns->count; i++) {
 		struct drilldown *drilldown = &drilldowns->list[i];
 
-		drilldown->reading = (struct reading){ 0 };
-		if (!drilldown->enabled)
-			continue;
-		drilldown->enabled = false;
-		group_enable(&drilldown->group, false);
-		if (group_read(&drilldown->group, &drilldown->reading) < 0)
-			group_close(&drilldown->group);
-		drilldown->reading.group = drilldown->group_index;
+		free(drilldown->readings.list);
+		drilldown->readings = (struct readings){ 0 };
+		multiplexer_enable(drilldown->multiplexer, 0);
+		multiplexer_read(drilldown->multiplexer, &drilldown->readings);
 	}
 }
 
@@ -206,13 +178,15 @@ void drilldowns_add_readings(const struct drilldowns *drilldowns, const struct t
 {
 	for (size_t i = 0; i < drilldowns->count; i++)
 		if (task_id_compare(&drilldowns->list[i].task, task) == 0)
-			readings_add(readings, &drilldowns->list[i].reading);
+			readings_add_all(readings, &drilldowns->list[i].readings);
 }
 
 void drilldowns_free(struct drilldowns *drilldowns)
 {
-	for (size_t i = 0; i < drilldowns->count; i++)
-		group_close(&drilldowns->list[i].group);
+	for (size_t i = 0; i < drilldowns->count; i++) {
+		multiplexer_free(drilldowns->list[i].multiplexer);
+		free(drilldowns->list[i].readings.list);
+	}
 	free(drilldowns->list);
 	*drilldowns = (struct drilldowns){ 0 };
 }

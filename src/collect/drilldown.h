@@ -1,5 +1,5 @@
-/* Stage two: further groups on the hottest threads of a few tasks. They compete with the always-on
- * group for the PMU, so they are enabled only for the last part of each interval. */
+/* The drill-down: multiplexed groups on the hottest threads of a few tasks. They compete with the
+ * always-on group for the PMU, so they are enabled only for the last part of each interval. */
 #ifndef STALLTOP_COLLECT_DRILLDOWN_H
 #define STALLTOP_COLLECT_DRILLDOWN_H
 

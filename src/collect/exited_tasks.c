@@ -146,8 +146,7 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *leavers
 		figures[FIGURE_SYS_SECONDS].number += ns_to_seconds(bpf_task->totals.sys_ns);
 		figures[FIGURE_FAULTS].number += (double)bpf_task->totals.faults;
 		figures[FIGURE_SWITCHES].number += (double)bpf_task->totals.switches;
-		for (size_t r = 0; r < bpf_task->readings.count; r++)
-			readings_add(&readings, &bpf_task->readings.list[r]);
+		readings_add_all(&readings, &bpf_task->readings);
 	}
 	if (figures[FIGURE_SYS_SECONDS].number > figures[FIGURE_CPU_SECONDS].number)
 		figures[FIGURE_SYS_SECONDS] = figures[FIGURE_CPU_SECONDS];

@@ -1,11 +1,11 @@
+/* Keeping counter groups open on every CPU, while CPUs go offline and come back. */
 #include "stalltop/perf/cpu_counters.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "stalltop/proc/file.h"
 
-unsigned core_type_of(const struct machine *machine, size_t cpu)
+unsigned machine_core_type_of(const struct machine *machine, size_t cpu)
 {
 	for (unsigned i = 1; i < machine->core_type_count; i++)
 		if (CPU_ISSET(cpu, &machine->core_types[i].cpus))
@@ -13,147 +13,129 @@ unsigned core_type_of(const struct machine *machine, size_t cpu)
 	return 0;
 }
 
-static int open_on(struct counted_cpu *counters, const struct group_spec *spec, size_t cpu,
-		   unsigned index)
+static struct group_target target_of(size_t cpu)
 {
-	const struct group_plan *plan = &spec->plan->groups[index];
-	const struct group_target target = {
-		.tid = -1,
-		.cpu = (int)cpu,
-		.kernel_mode = spec->plan->kernel_mode,
-		.disabled = group_is_multiplexed(plan),
-	};
-	const int result = group_open(&counters->groups[index], plan, spec->machine, &target);
-
-	counters->changed |= result == 0;
-	return result;
+	return (struct group_target){ .tid = -1, .cpu = (int)cpu };
 }
 
-static void close_on(struct counted_cpu *counters, const struct plan *plan)
+static int open_cpu(struct counted_cpu *cpu, size_t number, const struct group_spec *spec)
 {
-	for (size_t i = 0; i < plan->group_count; i++) {
-		/* A BPF map may still hold the events, and they would go on using the PMU. */
-		group_enable(&counters->groups[i], false);
-		group_close(&counters->groups[i]);
-	}
+	struct group_spec always_on;
+
+	cpu->first_group = spec->indexes[machine_core_type_of(spec->machine, number)];
+	group_spec_init_one(&always_on, spec->machine, spec->plan, cpu->first_group);
+
+	const int result = task_counters_open(&cpu->always_on, &always_on, target_of(number));
+
+	if (result < 0)
+		return result;
+	cpu->multiplexer = multiplexer_new(spec->machine, spec->plan, target_of(number));
+	cpu->changed = true;
+	return 0;
 }
 
-void cpu_counters_open(struct cpu_counters *percpu, const struct group_spec *spec)
+static void close_cpu(struct counted_cpu *cpu)
 {
-	const struct plan *plan = spec->plan;
+	/* A BPF map may still hold the events, and they would go on using the PMU. */
+	task_counters_enable(cpu->always_on, false);
+	task_counters_close(&cpu->always_on);
+	task_counters_close(&cpu->software);
+	multiplexer_free(cpu->multiplexer);
+	cpu->multiplexer = NULL;
+}
+
+void cpu_counters_open(struct cpu_counters *counters, const struct group_spec *spec)
+{
 	cpu_set_t online;
 
 	if (!file_read_cpu_list(&online, "/sys/devices/system/cpu/online"))
 		sched_getaffinity(0, sizeof(online), &online);
-	percpu->refusal = QUALITY_MEASURED;
+	counters->refusal = QUALITY_MEASURED;
 
-	for (size_t cpu = 0, left = (size_t)CPU_COUNT(&online); left > 0 || cpu < percpu->count;
-	     cpu++) {
-		if (cpu == percpu->count)
-			ARRAY_PUSH(percpu->cpus, percpu->count)->groups =
-				xcalloc(plan->group_count, sizeof(struct group));
+	for (size_t i = 0, left = (size_t)CPU_COUNT(&online); left > 0 || i < counters->count;
+	     i++) {
+		struct counted_cpu *cpu = i < counters->count
+						  ? &counters->cpus[i]
+						  : ARRAY_PUSH(counters->cpus, counters->count);
 
-		struct counted_cpu *counters = &percpu->cpus[cpu];
-
-		counters->online = CPU_ISSET(cpu, &online);
-		left -= counters->online;
-		if (!counters->online)
-			close_on(counters, plan);
-		if (!counters->online || plan->counters != COUNTERS_HARDWARE)
-			continue;
-		counters->first_group = spec->indexes[core_type_of(spec->machine, cpu)];
-		if (counters->groups[counters->first_group].count > 0)
-			continue;
-
-		const int result = open_on(counters, spec, cpu, counters->first_group);
-
-		/* ENODEV is a CPU that has just gone offline. */
-		if (result < 0 && result != -ENODEV)
-			percpu->refusal = refusal_of(result);
+		cpu->online = CPU_ISSET(i, &online);
+		left -= cpu->online;
+		if (!cpu->online)
+			close_cpu(cpu);
+		else if (!cpu->always_on && spec->plan->counters == COUNTERS_HARDWARE)
+			counters->refusal = quality_worst(counters->refusal,
+							  refusal_of(open_cpu(cpu, i, spec)));
 	}
 }
 
-void cpu_counters_count_software(struct cpu_counters *percpu, const struct group_spec *spec,
+void cpu_counters_count_software(struct cpu_counters *counters, const struct group_spec *spec,
 				 bool wanted)
 {
-	for (size_t cpu = 0; cpu < percpu->count; cpu++) {
-		struct counted_cpu *counters = &percpu->cpus[cpu];
+	for (size_t i = 0; i < counters->count && spec->count > 0; i++) {
+		struct counted_cpu *cpu = &counters->cpus[i];
 
-		for (size_t i = spec->first_software; i < spec->plan->group_count; i++) {
-			if (!wanted)
-				group_close(&counters->groups[i]);
-			if (!wanted || !counters->online || counters->groups[i].count > 0)
-				continue;
-
-			const int result = open_on(counters, spec, cpu, (unsigned)i);
-
-			if (refusal_of(result) == QUALITY_DENIED)
-				percpu->refusal = QUALITY_DENIED;
-		}
+		if (!wanted)
+			task_counters_close(&cpu->software);
+		else if (cpu->online && !cpu->software &&
+			 refusal_of(task_counters_open(&cpu->software, spec, target_of(i))) ==
+				 QUALITY_DENIED)
+			counters->refusal = QUALITY_DENIED;
 	}
 }
 
-void cpu_counters_prepare(struct cpu_counters *percpu, const struct group_spec *spec, set_mask sets,
-			  size_t descriptors)
+void cpu_counters_prepare(struct cpu_counters *counters, set_mask sets, size_t descriptors)
 {
-	const struct plan *plan = spec->plan;
+	counters->prepared |= sets;
+	for (size_t i = 0; i < counters->count; i++) {
+		struct counted_cpu *cpu = &counters->cpus[i];
+		size_t share = descriptors / counters->count;
 
-	for (unsigned i = 0; i < plan->group_count; i++) {
-		const struct group_plan *group = &plan->groups[i];
-
-		for (size_t cpu = 0;
-		     cpu < percpu->count && !group->software && (sets >> group->set & 1); cpu++) {
-			struct counted_cpu *counters = &percpu->cpus[cpu];
-
-			if (counters->online && counters->groups[counters->first_group].count > 0 &&
-			    counters->groups[i].count == 0 &&
-			    core_type_of(spec->machine, cpu) == group->core_type &&
-			    percpu->rotating_descriptors + group->count <= descriptors &&
-			    open_on(counters, spec, cpu, i) == 0)
-				percpu->rotating_descriptors += group->count;
-		}
-	}
-}
-
-void cpu_counters_rotate(struct cpu_counters *percpu, const struct plan *plan, set_mask sets)
-{
-	for (size_t i = 0; i < plan->group_count; i++) {
-		const struct group_plan *group = &plan->groups[i];
-
-		if (!group_is_multiplexed(group) || !((sets ^ percpu->rotating) >> group->set & 1))
+		if (!cpu->multiplexer)
 			continue;
-		for (size_t cpu = 0; cpu < percpu->count; cpu++)
-			group_enable(&percpu->cpus[cpu].groups[i], sets >> group->set & 1);
-	}
-	percpu->rotating = sets;
-}
-
-void cpu_counters_read(struct cpu_counters *percpu, const struct plan *plan, size_t cpu,
-		       struct readings *readings)
-{
-	struct counted_cpu *counters = &percpu->cpus[cpu];
-
-	for (unsigned i = 0; i < plan->group_count; i++) {
-		struct reading reading;
-
-		if (counters->groups[i].count == 0 || (!readings && !plan->groups[i].always_on))
-			continue;
-		if (group_read(&counters->groups[i], &reading) < 0) {
-			close_on(counters, plan);
-			return;
-		}
-		reading.group = i;
-		if (readings)
-			readings_add(readings, &reading);
+		multiplexer_select(cpu->multiplexer, counters->prepared, &share);
+		cpu->changed |= multiplexer_open(cpu->multiplexer) != 0;
 	}
 }
 
-void cpu_counters_close(struct cpu_counters *percpu, const struct plan *plan)
+void cpu_counters_enable(struct cpu_counters *counters, set_mask sets)
 {
-	for (size_t cpu = 0; cpu < percpu->count; cpu++) {
-		close_on(&percpu->cpus[cpu], plan);
-		free(percpu->cpus[cpu].groups);
-	}
-	free(percpu->cpus);
-	*percpu = (struct cpu_counters){ 0 };
+	for (size_t i = 0; i < counters->count; i++)
+		if (counters->cpus[i].multiplexer)
+			multiplexer_enable(counters->cpus[i].multiplexer, sets);
+}
+
+void cpu_counters_read(struct cpu_counters *counters, size_t cpu, struct readings *readings)
+{
+	struct counted_cpu *counted = &counters->cpus[cpu];
+
+	if (!task_counters_read(counted->always_on, readings) ||
+	    (counted->multiplexer && !multiplexer_read(counted->multiplexer, readings)) ||
+	    !task_counters_read(counted->software, readings))
+		close_cpu(counted);
+}
+
+void cpu_counters_check(struct cpu_counters *counters)
+{
+	struct readings ignored = { 0 };
+
+	for (size_t i = 0; i < counters->count; i++)
+		if (!task_counters_read(counters->cpus[i].always_on, &ignored))
+			close_cpu(&counters->cpus[i]);
+	free(ignored.list);
+}
+
+const struct group *cpu_counters_group(const struct counted_cpu *cpu, size_t index)
+{
+	if (!cpu->always_on)
+		return NULL;
+	return index == cpu->first_group ? task_counters_first_group(cpu->always_on)
+					 : multiplexer_group(cpu->multiplexer, index);
+}
+
+void cpu_counters_close(struct cpu_counters *counters)
+{
+	for (size_t i = 0; i < counters->count; i++)
+		close_cpu(&counters->cpus[i]);
+	free(counters->cpus);
+	*counters = (struct cpu_counters){ 0 };
 }

@@ -130,7 +130,7 @@ int group_read(struct group *group, struct reading *delta)
 {
 	struct group_record record = { 0 };
 
-	*delta = (struct reading){ 0 };
+	*delta = (struct reading){ .group = group->last.group };
 	/* While a thread exits, its inherited group is for a moment incomplete. */
 	for (int attempt = 1; read(group->fds[0], &record, sizeof(record)) < 0; attempt++) {
 		if (errno != ECHILD || attempt == READ_ATTEMPTS)

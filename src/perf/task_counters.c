@@ -1,20 +1,23 @@
+/* Opening counter groups on threads, on processes whose threads come and go, and on CPUs. */
 #include "stalltop/perf/task_counters.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 
+#include "stalltop/proc/descendants.h"
 #include "stalltop/proc/scanner.h"
 
 #define ATTACH_ATTEMPTS 8
 
 struct task_counters {
 	bool may_miss_threads;
+	size_t per_thread, timed_count; /* As in the spec. */
 	size_t count;
 	struct group groups[]; /* The spec's groups, for one thread after another. */
 };
 
-static const struct group_plan software_group = {
+static const struct group_plan task_clock_group = {
 	.count = SOFTWARE_EVENTS,
 	.events = {
 		[SOFTWARE_CLOCK] = { "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, 0, 0 },
@@ -24,54 +27,71 @@ static const struct group_plan software_group = {
 	},
 };
 
-void group_spec_init_software(struct group_spec *spec, const struct machine *machine,
-			      const struct plan *plan)
+static struct group_plan group_at(const struct plan *plan, size_t index)
 {
-	*spec = (struct group_spec){ .machine = machine,
-				     .plan = plan,
-				     .first_software = plan->group_count };
-	while (spec->first_software > 0 && plan->groups[spec->first_software - 1].software) {
-		spec->descriptors += plan->groups[--spec->first_software].count;
-		spec->software_count++;
+	if (index < plan->group_count)
+		return plan->groups[index];
+
+	struct group_plan group = task_clock_group;
+
+	if (!plan->kernel_mode)
+		group.count = SOFTWARE_CLOCK + 1;
+	return group;
+}
+
+static void add_group(struct group_spec *spec, size_t index)
+{
+	spec->indexes[spec->count++] = (unsigned)index;
+	spec->descriptors += group_at(spec->plan, index).count;
+}
+
+static void add_software_groups(struct group_spec *spec)
+{
+	for (size_t i = 0; i < spec->plan->group_count; i++) {
+		if (spec->plan->groups[i].software) {
+			add_group(spec, i);
+			spec->software_count++;
+		}
 	}
+}
+
+void group_spec_add_task_clock(struct group_spec *spec)
+{
+	if (!spec->has_task_clock)
+		add_group(spec, spec->plan->group_count);
+	spec->has_task_clock = true;
 }
 
 void group_spec_init(struct group_spec *spec, const struct machine *machine,
 		     const struct plan *plan)
 {
-	group_spec_init_software(spec, machine, plan);
-	if (plan->counters == COUNTERS_SOFTWARE) {
-		spec->indexes[0] = (unsigned)plan->group_count;
-		spec->groups[spec->group_count++] = software_group;
-		if (!plan->kernel_mode)
-			spec->groups[0].count = SOFTWARE_CLOCK + 1;
-	}
-	for (unsigned i = 0; i < plan->group_count; i++) {
-		if (plan->groups[i].always_on) {
-			spec->indexes[spec->group_count] = i;
-			spec->groups[spec->group_count++] = plan->groups[i];
-		}
-	}
-	for (size_t i = 0; i < spec->group_count; i++)
-		spec->descriptors += spec->groups[i].count;
+	*spec = (struct group_spec){ .machine = machine, .plan = plan };
+	if (plan->counters == COUNTERS_SOFTWARE)
+		group_spec_add_task_clock(spec);
+	for (size_t i = 0; i < plan->group_count; i++)
+		if (plan->groups[i].always_on)
+			add_group(spec, i);
+	spec->timed_count = spec->count;
+	add_software_groups(spec);
+}
+
+void group_spec_init_software(struct group_spec *spec, const struct machine *machine,
+			      const struct plan *plan)
+{
+	*spec = (struct group_spec){ .machine = machine, .plan = plan, .timed_count = 1 };
+	add_software_groups(spec);
+}
+
+void group_spec_init_one(struct group_spec *spec, const struct machine *machine,
+			 const struct plan *plan, size_t index)
+{
+	*spec = (struct group_spec){ .machine = machine, .plan = plan };
+	add_group(spec, index);
 }
 
 bool group_spec_has_figures(const struct group_spec *spec)
 {
-	return spec->plan->counters == COUNTERS_SOFTWARE && spec->plan->kernel_mode &&
-	       spec->group_count > 0;
-}
-
-static size_t groups_per_thread(const struct group_spec *spec)
-{
-	return spec->group_count + spec->software_count;
-}
-
-static const struct group_plan *group_at(const struct group_spec *spec, size_t index)
-{
-	return index < spec->group_count
-		       ? &spec->groups[index]
-		       : &spec->plan->groups[spec->first_software + index - spec->group_count];
+	return spec->has_task_clock && spec->plan->kernel_mode;
 }
 
 static void close_groups_from(struct task_counters *counters, size_t first)
@@ -85,11 +105,13 @@ static int add_thread(struct task_counters *counters, const struct group_spec *s
 {
 	const size_t before = counters->count;
 
-	for (size_t i = 0; i < groups_per_thread(spec); i++) {
+	for (size_t i = 0; i < spec->count; i++) {
+		const struct group_plan plan = group_at(spec->plan, spec->indexes[i]);
 		struct group *group = &counters->groups[counters->count];
 		struct reading ignored;
-		int result = group_open(group, group_at(spec, i), spec->machine, target);
+		int result = group_open(group, &plan, spec->machine, target);
 
+		group->last.group = spec->indexes[i];
 		counters->count += result == 0;
 		/* A thread that was born while the group was half built makes every read fail. */
 		if (result == 0 && target->inherit != INHERIT_NONE)
@@ -102,17 +124,19 @@ static int add_thread(struct task_counters *counters, const struct group_spec *s
 	return 0;
 }
 
-int task_counters_open_threads(struct task_counters **out, const struct group_spec *spec,
-			       const pid_t *tids, size_t count, struct group_target target)
+static int open_threads(struct task_counters **out, const struct group_spec *spec,
+			struct ids threads, struct group_target target)
 {
-	struct task_counters *counters = xcalloc(
-		1, sizeof(*counters) + count * groups_per_thread(spec) * sizeof(struct group));
+	struct task_counters *counters =
+		xcalloc(1, sizeof(*counters) + threads.count * spec->count * sizeof(struct group));
 	int result = 0;
 
-	for (size_t i = 0; i < count && result == 0; i++) {
-		target.tid = tids[i];
+	counters->per_thread = spec->count;
+	counters->timed_count = spec->timed_count;
+	for (size_t i = 0; i < threads.count && result == 0; i++) {
+		target.tid = threads.list[i];
 		result = add_thread(counters, spec, &target);
-		/* The thread has exited, before its group was begun or before it was complete. */
+		/* The thread has exited, or the CPU has gone offline. */
 		if (result == -ESRCH || result == -ENODEV)
 			result = 0;
 	}
@@ -124,64 +148,89 @@ int task_counters_open_threads(struct task_counters **out, const struct group_sp
 	return result;
 }
 
-static int open_threads(struct task_counters **counters, const struct group_spec *spec,
-			const pid_t *tids, size_t count, bool inherit)
+static int by_id(const void *a, const void *b)
 {
-	const struct group_target target = {
-		.cpu = -1,
-		.inherit = inherit ? INHERIT_THREADS : INHERIT_NONE,
-		.kernel_mode = spec->plan->kernel_mode,
-	};
-
-	return task_counters_open_threads(counters, spec, tids, count, target);
+	return *(const pid_t *)a - *(const pid_t *)b;
 }
 
-int task_counters_open_thread(struct task_counters **counters, const struct group_spec *spec,
-			      pid_t tid)
+/* In ascending order. The caller frees the list. */
+static struct ids list_threads(const struct group_target *target)
 {
-	return open_threads(counters, spec, &tid, 1, false);
+	struct ids threads;
+
+	if (target->inherit == INHERIT_THREADS) {
+		threads.list = scanner_list_threads(&threads.count, target->tid);
+		return threads;
+	}
+
+	const struct descendants tree = descendants_list(target->tid);
+
+	free(tree.descendants.list);
+	if (tree.threads.count > 0)
+		qsort(tree.threads.list, tree.threads.count, sizeof(pid_t), by_id);
+	return tree.threads;
 }
 
-static bool has_new_threads(pid_t pid, const pid_t *known, size_t known_count)
+static bool has_new_threads(const struct group_target *target, struct ids known)
 {
-	size_t count, k = 0;
-	pid_t *tids = scanner_list_threads(&count, pid);
+	const struct ids now = list_threads(target);
 	bool found = false;
 
-	for (size_t i = 0; i < count && !found; i++) {
-		while (k < known_count && known[k] < tids[i])
-			k++;
-		found = k == known_count || known[k] != tids[i];
-	}
-	free(tids);
+	for (size_t i = 0; i < now.count && !found; i++)
+		found = !bsearch(&now.list[i], known.list, known.count, sizeof(pid_t), by_id);
+	free(now.list);
 	return found;
 }
 
-/* A thread that appears meanwhile may or may not have inherited its parent's group. Attaching to it
- * could count it twice, so the only cure is to start again. */
-int task_counters_open_process(struct task_counters **counters, const struct group_spec *spec,
-			       pid_t pid)
+/* This is how the kernel reports a thread that inherited only a part of a group. */
+static bool is_half_inherited(int result)
+{
+	return result == -EINVAL || result == -ECHILD;
+}
+
+/* A thread that is born during the attach may or may not have inherited its parent's groups.
+ * Attaching to it could count it twice, so the only cure is to start again. */
+int task_counters_open(struct task_counters **counters, const struct group_spec *spec,
+		       struct group_target target)
 {
 	int result = 0;
 
+	target.kernel_mode = spec->plan->kernel_mode;
+	if (target.inherit == INHERIT_NONE)
+		return open_threads(counters, spec, (struct ids){ &target.tid, 1 }, target);
+
 	for (int attempt = 1; attempt <= ATTACH_ATTEMPTS; attempt++) {
-		size_t count;
-		pid_t *tids = scanner_list_threads(&count, pid);
+		const struct ids threads = list_threads(&target);
 
-		result = open_threads(counters, spec, tids, count, true);
+		result = open_threads(counters, spec, threads, target);
 
-		const bool raced = result == 0 && has_new_threads(pid, tids, count);
+		const bool raced = result == 0 && has_new_threads(&target, threads);
 
-		free(tids);
+		free(threads.list);
 		if (result == 0 && (!raced || attempt >= ATTACH_ATTEMPTS / 2)) {
 			(*counters)->may_miss_threads = raced;
 			return 0;
 		}
 		task_counters_close(counters);
-		if (result < 0 && result != -EINVAL && result != -ECHILD)
-			return result;
+		if (result < 0 && !is_half_inherited(result))
+			break;
 	}
-	return -EAGAIN;
+	return result;
+}
+
+int task_counters_open_thread(struct task_counters **counters, const struct group_spec *spec,
+			      pid_t tid)
+{
+	return task_counters_open(counters, spec, (struct group_target){ .tid = tid, .cpu = -1 });
+}
+
+int task_counters_open_process(struct task_counters **counters, const struct group_spec *spec,
+			       pid_t pid)
+{
+	const struct group_target target = { .tid = pid, .cpu = -1, .inherit = INHERIT_THREADS };
+	const int result = task_counters_open(counters, spec, target);
+
+	return is_half_inherited(result) ? -EAGAIN : result;
 }
 
 enum quality refusal_of(int result)
@@ -207,7 +256,7 @@ enum quality refusal_of(int result)
 
 void task_counters_enable(const struct task_counters *counters, bool enabled)
 {
-	for (size_t i = 0; i < counters->count; i++)
+	for (size_t i = 0; counters && i < counters->count; i++)
 		group_enable(&counters->groups[i], enabled);
 }
 
@@ -218,6 +267,11 @@ size_t task_counters_descriptors(const struct task_counters *counters)
 	for (size_t i = 0; i < counters->count; i++)
 		descriptors += counters->groups[i].count;
 	return descriptors;
+}
+
+const struct group *task_counters_first_group(const struct task_counters *counters)
+{
+	return counters ? &counters->groups[0] : NULL;
 }
 
 bool task_counters_may_miss_threads(const struct task_counters *counters)
@@ -246,45 +300,22 @@ static void share_enabled_time(struct reading *readings, size_t count)
 	}
 }
 
-static bool read_software(struct group *groups, const struct group_spec *spec,
-			  struct readings *readings)
+bool task_counters_read(struct task_counters *counters, struct readings *readings)
 {
-	for (size_t i = 0; i < spec->software_count; i++) {
-		struct reading reading;
+	for (size_t first = 0; counters && first < counters->count; first += counters->per_thread) {
+		struct reading deltas[GROUP_SPEC_MAX_GROUPS] = { 0 };
 
-		if (group_read(&groups[i], &reading) < 0)
-			return false;
-		reading.group = (unsigned)(spec->first_software + i);
-		readings_add(readings, &reading);
-		/* With no other group, the first of these tells how long the meter counted. */
-		if (spec->group_count + i == 0) {
-			readings->enabled_ns += reading.enabled_ns;
-			readings->running_ns += reading.running_ns;
-		}
-	}
-	return true;
-}
-
-bool task_counters_read(struct task_counters *counters, const struct group_spec *spec,
-			struct readings *readings)
-{
-	for (size_t first = 0; first < counters->count; first += groups_per_thread(spec)) {
-		struct reading deltas[MACHINE_MAX_CORE_TYPES];
-
-		for (size_t i = 0; i < spec->group_count; i++) {
+		for (size_t i = 0; i < counters->per_thread; i++)
 			if (group_read(&counters->groups[first + i], &deltas[i]) < 0)
 				return false;
-			deltas[i].group = spec->indexes[i];
-		}
-		if (spec->group_count > 1)
-			share_enabled_time(deltas, spec->group_count);
-		for (size_t i = 0; i < spec->group_count; i++) {
+		if (counters->timed_count > 1)
+			share_enabled_time(deltas, counters->timed_count);
+		for (size_t i = 0; i < counters->timed_count; i++) {
 			readings->enabled_ns += deltas[i].enabled_ns;
 			readings->running_ns += deltas[i].running_ns;
-			readings_add(readings, &deltas[i]);
 		}
-		if (!read_software(&counters->groups[first + spec->group_count], spec, readings))
-			return false;
+		for (size_t i = 0; i < counters->per_thread; i++)
+			readings_add(readings, &deltas[i]);
 	}
 	return true;
 }
@@ -295,28 +326,4 @@ void task_counters_close(struct task_counters **counters)
 		close_groups_from(*counters, 0);
 	free(*counters);
 	*counters = NULL;
-}
-
-static bool needs_no_scaling(const struct reading *reading)
-{
-	return reading->running_ns == reading->enabled_ns;
-}
-
-void readings_add(struct readings *readings, const struct reading *reading)
-{
-	if (reading->enabled_ns == 0)
-		return;
-
-	for (size_t i = 0; i < readings->count && needs_no_scaling(reading); i++) {
-		struct reading *sum = &readings->list[i];
-
-		if (sum->group != reading->group || !needs_no_scaling(sum))
-			continue;
-		sum->enabled_ns += reading->enabled_ns;
-		sum->running_ns += reading->running_ns;
-		for (size_t event = 0; event < GROUP_MAX_EVENTS; event++)
-			sum->counts[event] += reading->counts[event];
-		return;
-	}
-	*ARRAY_PUSH(readings->list, readings->count) = *reading;
 }

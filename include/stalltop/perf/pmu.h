@@ -13,6 +13,8 @@ void machine_identify(struct machine *machine);
 /* Replaces the sizes of the caches with those that `cpu` sees. */
 void machine_identify_caches(struct machine *machine, int cpu);
 
+unsigned machine_core_type_of(const struct machine *machine, size_t cpu);
+
 /* Each `_error` is the errno of a trial, or 0 if it worked. */
 struct perf_access {
 	int user_error;	  /* A software event on this thread, in user mode only. */
@@ -86,7 +88,7 @@ struct group_target {
 struct group {
 	size_t count;
 	int fds[GROUP_MAX_EVENTS];
-	struct reading last;
+	struct reading last; /* The totals at the last read. Its `group` labels every reading. */
 };
 
 /* Opens all of the events or none. Returns 0 or -errno. */
@@ -94,7 +96,7 @@ int group_open(struct group *group, const struct group_plan *plan, const struct 
 	       const struct group_target *target);
 void group_enable(const struct group *group, bool enabled);
 
-/* What was counted since the last call. Leaves `delta->group` at 0. Returns 0 or -errno. */
+/* What was counted since the last call. Returns 0 or -errno. */
 int group_read(struct group *group, struct reading *delta);
 void group_close(struct group *group);
 

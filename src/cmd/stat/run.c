@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rota.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/collect/estimates.h"
+#include "stalltop/perf/multiplexer.h"
 #include "stalltop/profile/profiler.h"
 #include "usage.h"
 
@@ -24,7 +24,10 @@
 
 struct stat_run {
 	struct stat_run_options options;
-	struct rota rota;
+	struct group_spec spec;
+	struct task_counters *always_on; /* NULL without perf events. */
+	struct multiplexer *multiplexer;
+	int multiplexer_result;	   /* Negative if some of its groups could not be opened. */
 	struct profiler *profiler; /* NULL if there is to be no estimate. */
 	struct error unsampled;
 	uint64_t start_ns, stop_ns, accounts_ns;
@@ -32,8 +35,7 @@ struct stat_run {
 	bool accounts_stale; /* The process went before the last reading. */
 	double thread_seconds, runq_seconds;
 	bool counts_intact;
-	struct reading software;
-	struct readings hardware;
+	struct readings readings;
 };
 
 static int refuse(pid_t pid, int cause, struct error *err)
@@ -69,6 +71,38 @@ static void start_sampling(struct stat_run *watch)
 	}
 }
 
+static int open_counters(struct stat_run *watch)
+{
+	const struct stat_run_options *options = &watch->options;
+	const struct machine *machine = model_machine(options->model);
+	const struct group_target target = {
+		.tid = options->pid,
+		.cpu = -1,
+		.inherit = INHERIT_ALL,
+		.disabled = options->launched,
+		.from_exec = options->launched,
+	};
+	struct readings early = { 0 };
+
+	watch->multiplexer = multiplexer_new(machine, options->plan, target);
+	if (options->plan->counters == COUNTERS_PROC)
+		return 0;
+	group_spec_init(&watch->spec, machine, options->plan);
+	group_spec_add_task_clock(&watch->spec);
+
+	const int result = task_counters_open(&watch->always_on, &watch->spec, target);
+
+	if (result < 0)
+		return result;
+	multiplexer_select(watch->multiplexer, ALL_SETS, &(size_t){ SIZE_MAX });
+	watch->multiplexer_result = multiplexer_open(watch->multiplexer);
+
+	/* Counts from before the run would not match its length. */
+	task_counters_read(watch->always_on, &early);
+	free(early.list);
+	return 0;
+}
+
 struct stat_run *stat_run_start(const struct stat_run_options *options, struct error *err)
 {
 	struct stat_run *watch = xcalloc(1, sizeof(*watch));
@@ -76,7 +110,7 @@ struct stat_run *stat_run_start(const struct stat_run_options *options, struct e
 	watch->options = *options;
 	start_sampling(watch);
 
-	int result = rota_open(&watch->rota, options);
+	int result = open_counters(watch);
 
 	watch->start_ns = watch->accounts_ns = clock_now_ns();
 	if (options->launched)
@@ -105,7 +139,7 @@ static void read_accounts(struct stat_run *watch)
 
 void stat_run_tick(struct stat_run *watch)
 {
-	rota_advance(&watch->rota);
+	multiplexer_rotate(watch->multiplexer);
 	if (watch->profiler)
 		profiler_drain(watch->profiler);
 	if (!watch->options.launched && clock_now_ns() - watch->accounts_ns > ACCOUNTS_EVERY_NS)
@@ -115,7 +149,8 @@ void stat_run_tick(struct stat_run *watch)
 void stat_run_stop(struct stat_run *watch)
 {
 	watch->stop_ns = clock_now_ns();
-	watch->counts_intact = rota_read(&watch->rota, &watch->software, &watch->hardware);
+	watch->counts_intact = task_counters_read(watch->always_on, &watch->readings);
+	multiplexer_read(watch->multiplexer, &watch->readings);
 	if (watch->options.launched)
 		usage_of_thread(watch->options.pid, &watch->thread_seconds, &watch->runq_seconds);
 	else
@@ -146,7 +181,9 @@ static void set_accounts(const struct stat_run *watch, struct value *figures)
 static void set_counted(const struct stat_run *watch, struct value *figures,
 			struct stat_results *results)
 {
-	const uint64_t *counts = watch->software.counts;
+	const struct reading software =
+		readings_sum(&watch->readings, watch->options.plan->group_count);
+	const uint64_t *counts = software.counts;
 	const double counted = ns_to_seconds(counts[SOFTWARE_CLOCK]);
 	struct value *cpu = &figures[FIGURE_CPU_SECONDS];
 
@@ -166,7 +203,7 @@ static void set_counted(const struct stat_run *watch, struct value *figures,
 		*cpu = value_measured(counted);
 	figures[FIGURE_COVERED_SECONDS] = *cpu;
 	figures[FIGURE_SYS_SECONDS].number = fmin(figures[FIGURE_SYS_SECONDS].number, cpu->number);
-	if (!group_spec_has_figures(&watch->rota.software.spec))
+	if (!group_spec_has_figures(&watch->spec))
 		return;
 	figures[FIGURE_FAULTS] = value_measured((double)counts[SOFTWARE_FAULTS]);
 	figures[FIGURE_SWITCHES] = value_measured((double)counts[SOFTWARE_SWITCHES]);
@@ -190,15 +227,24 @@ static void set_estimate(const struct stat_run *watch, struct task_sample *task,
 static void set_readings(const struct stat_run *watch, struct task_sample *task,
 			 struct stat_results *results)
 {
-	const size_t bytes = watch->hardware.count * sizeof(struct reading);
+	const struct plan *plan = watch->options.plan;
+	const struct readings *all = &watch->readings;
+	struct reading *kept =
+		arena_alloc(&results->arena, (all->count + plan->group_count) * sizeof(*kept));
 
-	if (watch->rota.turn_failure < 0)
+	if (watch->multiplexer_result < 0)
 		stat_results_note(results, "Some groups could not be opened: %s.",
-				  strerror(-watch->rota.turn_failure));
-	if (bytes == 0)
-		return;
-	task->readings = memcpy(arena_alloc(&results->arena, bytes), watch->hardware.list, bytes);
-	task->reading_count = watch->hardware.count;
+				  strerror(-watch->multiplexer_result));
+	task->readings = kept;
+	for (size_t i = 0; i < all->count; i++)
+		if (all->list[i].group < plan->group_count)
+			kept[task->reading_count++] = all->list[i];
+
+	/* A group without a reading would be shown as pending, but it will never be scheduled. */
+	for (unsigned i = 0; i < plan->group_count; i++)
+		if (group_is_multiplexed(&plan->groups[i]) && readings_sum(all, i).enabled_ns == 0)
+			kept[task->reading_count++] =
+				(struct reading){ .group = i, .enabled_ns = 1 };
 }
 
 void stat_run_record(struct stat_run *watch, struct stat_results *results)
@@ -229,7 +275,8 @@ void stat_run_free(struct stat_run *watch)
 	if (!watch)
 		return;
 	profiler_free(watch->profiler);
-	rota_close(&watch->rota);
-	free(watch->hardware.list);
+	multiplexer_free(watch->multiplexer);
+	task_counters_close(&watch->always_on);
+	free(watch->readings.list);
 	free(watch);
 }

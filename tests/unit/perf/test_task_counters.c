@@ -24,11 +24,11 @@ static struct task_counters *task_counters_on_self(struct group_spec *spec)
 	return counters;
 }
 
-static uint64_t counted_ns(struct task_counters *counters, const struct group_spec *spec)
+static uint64_t counted_ns(struct task_counters *counters)
 {
 	struct readings readings = { 0 };
 
-	assert_true(task_counters_read(counters, spec, &readings));
+	assert_true(task_counters_read(counters, &readings));
 	free(readings.list);
 	return readings.enabled_ns;
 }
@@ -46,7 +46,7 @@ TEST(old_new_and_exited_threads_are_all_counted)
 	worker_burst(&old);
 	worker_burst(&new);
 	worker_stop(&new);
-	assert_true(counted_ns(counters, &spec) >= 2 * BURST_NS * 9 / 10);
+	assert_true(counted_ns(counters) >= 2 * BURST_NS * 9 / 10);
 	assert_int_equal(task_counters_descriptors(counters), 2 * spec.descriptors);
 	worker_stop(&old);
 	task_counters_close(&counters);
@@ -63,7 +63,7 @@ TEST(a_child_process_is_not_counted_as_its_parent)
 		_exit(0);
 	}
 	waitpid(child, NULL, 0);
-	assert_true(counted_ns(counters, &spec) < 5 * BURST_NS);
+	assert_true(counted_ns(counters) < 5 * BURST_NS);
 	task_counters_close(&counters);
 }
 
