@@ -3,7 +3,7 @@
 #ifndef STALLTOP_COLLECT_USERS_H
 #define STALLTOP_COLLECT_USERS_H
 
-#include "stalltop/collect/workers.h"
+#include "stalltop/base/workers.h"
 #include "stalltop/model/demand.h"
 
 struct users {

@@ -6,7 +6,7 @@
 
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/task_stat.h"
-#include "tally.h"
+#include "waits.h"
 #include "x86/observe.h"
 #include "x86/site_cache.h"
 
@@ -16,7 +16,7 @@
 #define MIN_WAITS 20
 
 /* The samples since the last judgement. */
-struct batch {
+struct observation_batch {
 	struct observation *observations;
 	size_t count;
 	double user, kernel;
@@ -26,21 +26,21 @@ struct batch {
 
 struct estimator {
 	pid_t pid;
-	struct tiers tiers;
+	struct cache_limits limits;
 	struct mappings mappings;
-	struct code code;
+	struct code_reader code;
 	struct site_cache sites;
 	double resident_bytes;
-	struct batch batch;
-	struct spot *spots;
-	size_t spot_count;
+	struct observation_batch batch;
+	struct blamed_ip *blamed_ips;
+	size_t blamed_ip_count;
 };
 
 struct estimator *estimator_new(const struct machine *machine, pid_t pid)
 {
 	struct estimator *estimator = xcalloc(1, sizeof(*estimator));
 
-	estimator->tiers = tiers_of(machine);
+	estimator->limits = cache_limits_of(machine);
 	estimator->pid = pid;
 	estimator->code.mappings = &estimator->mappings;
 	return estimator;
@@ -54,7 +54,7 @@ void estimator_free(struct estimator *estimator)
 	code_close(&estimator->code);
 	mappings_release(&estimator->mappings);
 	free(estimator->batch.observations);
-	free(estimator->spots);
+	free(estimator->blamed_ips);
 	free(estimator);
 }
 
@@ -77,9 +77,9 @@ static void note_resident(struct estimator *estimator)
 void estimator_add(void *estimator, const struct sample *sample)
 {
 	struct estimator *self = estimator;
-	struct batch *batch = &self->batch;
-	const struct site *site = NULL;
-	struct observation witness;
+	struct observation_batch *batch = &self->batch;
+	const struct sample_site *site = NULL;
+	struct observation lookahead;
 
 	batch->kernel += sample->kernel;
 	batch->user += !sample->kernel;
@@ -94,11 +94,11 @@ void estimator_add(void *estimator, const struct sample *sample)
 	batch->foreign += !sample->has_registers;
 	batch->unread += !site;
 
-	const struct observation seen = observe(sample, site, &self->mappings);
+	const struct observation seen = observe_sample(sample, site, &self->mappings);
 
 	*ARRAY_PUSH(batch->observations, batch->count) = seen;
-	if (site && observe_witness(sample, site, &self->mappings, &seen, &witness))
-		*ARRAY_PUSH(batch->observations, batch->count) = witness;
+	if (site && observe_lookahead(sample, site, &self->mappings, &seen, &lookahead))
+		*ARRAY_PUSH(batch->observations, batch->count) = lookahead;
 }
 
 static int compare_ips(const void *left, const void *right)
@@ -109,30 +109,30 @@ static int compare_ips(const void *left, const void *right)
 	return ORDER(a->ip, b->ip);
 }
 
-static void gather_spots(struct estimator *estimator, double scale)
+static void sum_by_ip(struct estimator *estimator, double scale)
 {
-	const struct batch *batch = &estimator->batch;
-	struct spot *spot = NULL;
+	const struct observation_batch *batch = &estimator->batch;
+	struct blamed_ip *blamed = NULL;
 
-	free(estimator->spots);
-	estimator->spots = NULL;
-	estimator->spot_count = 0;
+	free(estimator->blamed_ips);
+	estimator->blamed_ips = NULL;
+	estimator->blamed_ip_count = 0;
 	if (batch->count)
 		qsort(batch->observations, batch->count, sizeof(*batch->observations), compare_ips);
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct observation *seen = &batch->observations[i];
 
-		if (seen->evidence == EVIDENCE_WITNESS)
+		if (seen->evidence == EVIDENCE_LOOKAHEAD)
 			continue;
-		if (!spot || spot->ip != seen->ip)
-			spot = ARRAY_PUSH(estimator->spots, estimator->spot_count);
-		spot->ip = seen->ip;
-		spot->samples += scale;
-		spot->waiting += scale * seen->waiting;
+		if (!blamed || blamed->ip != seen->ip)
+			blamed = ARRAY_PUSH(estimator->blamed_ips, estimator->blamed_ip_count);
+		blamed->ip = seen->ip;
+		blamed->samples += scale;
+		blamed->waiting += scale * seen->waiting;
 	}
 }
 
-static enum quality quality_of(const struct batch *batch, double total)
+static enum quality quality_of(const struct observation_batch *batch, double total)
 {
 	if (total < ESTIMATE_MIN_SAMPLES)
 		return QUALITY_TOO_FEW;
@@ -143,30 +143,30 @@ static enum quality quality_of(const struct batch *batch, double total)
 
 struct estimate estimator_conclude(struct estimator *estimator, double expected)
 {
-	struct batch *batch = &estimator->batch;
+	struct observation_batch *batch = &estimator->batch;
 	const double total = fmax(fmax(expected, batch->user + batch->kernel), 1);
 	const double scale = batch->user / fmax(batch->observed, 1);
-	const struct tally tally = tally_up(batch->observations, batch->count, estimator->tiers,
+	const struct waits waits = waits_judge(batch->observations, batch->count, estimator->limits,
 					    estimator->resident_bytes);
 
-	gather_spots(estimator, scale);
+	sum_by_ip(estimator, scale);
 
 	struct estimate estimate = {
 		.quality = quality_of(batch, total),
-		.low = scale * tally.low / total,
-		.high = scale * tally.high / total,
+		.low = scale * waits.low / total,
+		.high = scale * waits.high / total,
 		.kernel = 1 - batch->user / total,
-		.data_bytes = tally.data_bytes,
+		.data_bytes = waits.data_bytes,
 		.scattered = value_absent(QUALITY_TOO_FEW),
-		.spots = estimator->spots,
-		.spot_count = estimator->spot_count,
+		.blamed_ips = estimator->blamed_ips,
+		.blamed_ip_count = estimator->blamed_ip_count,
 	};
 
-	if (tally.low >= MIN_WAITS)
+	if (waits.low >= MIN_WAITS)
 		estimate.scattered =
-			(struct value){ tally.scattered / tally.low, estimate.quality };
+			(struct value){ waits.scattered / waits.low, estimate.quality };
 	free(batch->observations);
-	*batch = (struct batch){ 0 };
+	*batch = (struct observation_batch){ 0 };
 	code_close(&estimator->code);
 	return estimate;
 }

@@ -21,7 +21,7 @@
 #define MIN_WEIGHT 0.25
 
 struct entry {
-	const struct object *object;
+	const struct dso *dso;
 	struct site *site;
 	struct weights weights;
 	const struct symbol *function;
@@ -38,7 +38,7 @@ struct ranking {
 	const struct ranking_terms *terms;
 	const struct tally *tally;
 	const struct symbolizer *symbolizer;
-	const struct object *kernel;
+	const struct dso *kernel;
 	struct weights total;
 	struct arena *arena;
 };
@@ -66,7 +66,7 @@ static int by_function(const void *left, const void *right)
 	if (a->function->start != b->function->start)
 		return a->function->start < b->function->start ? -1 : 1;
 
-	const int order = compare_text(a->object->path, b->object->path);
+	const int order = compare_text(a->dso->path, b->dso->path);
 
 	return order ? order : compare_text(a->function->name, b->function->name);
 }
@@ -125,7 +125,7 @@ static struct value miss_share(const struct ranking *ranking, const struct run *
 {
 	if (ranking->terms->basis != PROFILE_MISSES)
 		return value_absent(QUALITY_UNSUPPORTED);
-	if (run->entries->object == ranking->kernel && !ranking->terms->kernel_mode)
+	if (run->entries->dso == ranking->kernel && !ranking->terms->kernel_mode)
 		return value_absent(QUALITY_DENIED);
 	if (ranking->total.misses < MIN_MISSES)
 		return value_absent(QUALITY_TOO_FEW);
@@ -136,7 +136,7 @@ static struct value waiting_share(const struct ranking *ranking, const struct ru
 {
 	if (ranking->terms->basis != PROFILE_ESTIMATE)
 		return value_absent(QUALITY_UNSUPPORTED);
-	if (run->entries->object == ranking->kernel)
+	if (run->entries->dso == ranking->kernel)
 		return value_absent(QUALITY_UNSUPPORTED);
 	if (run->weights.judged >= MIN_JUDGED)
 		return percent(run->weights.waiting, run->weights.judged, QUALITY_ESTIMATED);
@@ -148,7 +148,7 @@ static struct value waiting_share(const struct ranking *ranking, const struct ru
 static struct shares shares_of(const struct ranking *ranking, const struct run *run)
 {
 	const bool inferred =
-		run->entries->object == ranking->kernel && !ranking->terms->kernel_mode;
+		run->entries->dso == ranking->kernel && !ranking->terms->kernel_mode;
 
 	return (struct shares){
 		.samples = round(run->weights.samples),
@@ -159,9 +159,9 @@ static struct shares shares_of(const struct ranking *ranking, const struct run *
 	};
 }
 
-static const char *clean_path(const struct object *object, struct arena *arena)
+static const char *clean_path(const struct dso *dso, struct arena *arena)
 {
-	char *clean = text_clean(object->path, PATH_MAX_BYTES);
+	char *clean = text_clean(dso->path, PATH_MAX_BYTES);
 	const char *kept = arena_strdup(arena, clean);
 
 	free(clean);
@@ -174,7 +174,7 @@ static const char *name_of(const struct entry *entry, const char *path, struct a
 
 	if (symbol->name)
 		return arena_strdup(arena, symbol->name);
-	if (entry->object->kind != OBJECT_FILE)
+	if (entry->dso->kind != DSO_FILE)
 		return path;
 	return arena_printf(arena, "%s+0x%" PRIx64, basename(path), symbol->start);
 }
@@ -220,10 +220,10 @@ static size_t list_entries(struct ranking *ranking, struct entry *entries)
 
 	for (size_t i = 0; i < tally->site_count; i++) {
 		struct site *site = tally->sites[i];
-		struct entry entry = { site->location.object, site, .weights = site->weights };
+		struct entry entry = { site->location.dso, site, .weights = site->weights };
 
 		entry.weights.samples += site->held;
-		if (entry.object == ranking->kernel)
+		if (entry.dso == ranking->kernel)
 			entry.weights.samples += ranking->terms->unseen;
 		if (entry.weights.samples + entry.weights.misses < MIN_WEIGHT)
 			continue;
@@ -249,23 +249,23 @@ static void find_functions(const struct ranking *ranking, struct entry *entries,
 static void explain_failures(struct profile *profile, const struct run *runs, size_t count,
 			     struct arena *arena)
 {
-	const struct object *noted[MAX_FAILURE_NOTES];
+	const struct dso *noted[MAX_FAILURE_NOTES];
 	size_t noted_count = 0;
 
 	for (size_t i = 0; i < count && noted_count < MAX_FAILURE_NOTES; i++) {
-		const struct object *object = runs[i].entries->object;
+		const struct dso *dso = runs[i].entries->dso;
 		bool repeated = false;
 
 		for (size_t j = 0; j < noted_count; j++)
-			repeated |= noted[j] == object;
+			repeated |= noted[j] == dso;
 		for (enum symbol_part part = 0; part < SYMBOL_PARTS && !repeated; part++) {
-			char *sentence = symbolizer_explain(object, part);
+			char *sentence = symbolizer_explain(dso, part);
 
 			if (!sentence)
 				continue;
 			profile_add_note(profile, arena, "%s", sentence);
 			free(sentence);
-			noted[noted_count++] = object;
+			noted[noted_count++] = dso;
 			break;
 		}
 	}
@@ -275,21 +275,21 @@ static void explain_failures(struct profile *profile, const struct run *runs, si
 static void explain_names(struct profile *profile, const struct run *runs, struct arena *arena)
 {
 	for (size_t i = 0; i < profile->function_count; i++) {
-		const struct object *object = runs[i].entries->object;
-		const enum subprocess_status status = object->loads[SYMBOL_NAME].status;
+		const struct dso *dso = runs[i].entries->dso;
+		const enum subprocess_status status = dso->loads[SYMBOL_NAME].status;
 		const char *path = profile->functions[i].object;
 
 		if (profile->functions[i].shares.time_pct.number < 5)
 			return;
-		if (runs[i].entries->function->name || object->kind == OBJECT_OPAQUE ||
+		if (runs[i].entries->function->name || dso->kind == DSO_OPAQUE ||
 		    (status != SUBPROCESS_OK && status != SUBPROCESS_FAILED))
 			continue;
-		if (object->kind == OBJECT_GENERATED)
+		if (dso->kind == DSO_JIT)
 			profile_add_note(profile, arena,
 					 "Generated code has names if its runtime writes them to "
 					 "/tmp/perf-%d.map.",
-					 (int)object->perfmap.pid);
-		else if (image_shortcoming())
+					 (int)dso->perfmap.pid);
+		else if (elf_symbols_limitation())
 			continue;
 		else if (status == SUBPROCESS_OK)
 			profile_add_note(profile, arena,
@@ -311,7 +311,7 @@ static void add_functions(const struct ranking *ranking, const struct run *runs,
 	if (ranking->terms->request.lines)
 		resolve(ranking, SYMBOL_LINE, runs, profile->function_count);
 	for (size_t i = 0; i < profile->function_count; i++) {
-		const char *path = clean_path(runs[i].entries->object, arena);
+		const char *path = clean_path(runs[i].entries->dso, arena);
 
 		functions[i] = (struct profile_function){
 			.name = name_of(runs[i].entries, path, arena),
@@ -327,7 +327,7 @@ static void add_functions(const struct ranking *ranking, const struct run *runs,
 struct profile *ranking_make(struct tally *tally, const struct ranking_terms *terms,
 			     const struct symbolizer *symbolizer, struct arena *arena)
 {
-	struct ranking ranking = { terms, tally, symbolizer, tally_kernel(tally)->location.object,
+	struct ranking ranking = { terms, tally, symbolizer, tally_kernel(tally)->location.dso,
 				   .arena = arena };
 	struct profile *profile = arena_alloc(arena, sizeof(*profile));
 	struct entry *entries = xcalloc(tally->site_count, sizeof(*entries));
@@ -350,8 +350,8 @@ struct profile *ranking_make(struct tally *tally, const struct ranking_terms *te
 			"Too few samples (%.0f) for the shares to be trusted: it takes %d ms "
 			"of CPU time.",
 			profile->samples, FEW_SAMPLES * (SAMPLE_PERIOD_NS / 1000000));
-	if (image_shortcoming())
-		profile_add_note(profile, arena, "%s", image_shortcoming());
+	if (elf_symbols_limitation())
+		profile_add_note(profile, arena, "%s", elf_symbols_limitation());
 	explain_failures(profile, runs, count, arena);
 	explain_names(profile, runs, arena);
 	free(runs);

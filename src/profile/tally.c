@@ -23,8 +23,8 @@ static int compare_sites(const void *left, const void *right)
 	const struct location *a = &((const struct site *)left)->location;
 	const struct location *b = &((const struct site *)right)->location;
 
-	if (a->object != b->object)
-		return (uintptr_t)a->object < (uintptr_t)b->object ? -1 : 1;
+	if (a->dso != b->dso)
+		return (uintptr_t)a->dso < (uintptr_t)b->dso ? -1 : 1;
 	return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
@@ -39,7 +39,7 @@ static struct site *site_at(struct tally *tally, struct location location)
 	struct site *site = xcalloc(1, sizeof(*site));
 
 	site->location = location;
-	site->symbol.start = location.object->kind == OBJECT_FILE ? location.offset : 0;
+	site->symbol.start = location.dso->kind == DSO_FILE ? location.offset : 0;
 	or_abort(tsearch(site, &tally->site_tree, compare_sites));
 	*ARRAY_PUSH(tally->sites, tally->site_count) = site;
 	return site;
@@ -48,7 +48,7 @@ static struct site *site_at(struct tally *tally, struct location location)
 struct site *tally_kernel(struct tally *tally)
 {
 	return site_at(tally,
-		       (struct location){ objects_get_opaque(&tally->objects, "[kernel]"), 0 });
+		       (struct location){ dso_table_get_opaque(&tally->dsos, "[kernel]"), 0 });
 }
 
 static struct site *site_in(struct process *process, uint64_t address)
@@ -56,7 +56,7 @@ static struct site *site_in(struct process *process, uint64_t address)
 	struct tally *tally = process->tally;
 
 	return site_at(tally,
-		       space_locate(&process->space, &tally->objects, process->tid, address));
+		       space_locate(&process->space, &tally->dsos, process->tid, address));
 }
 
 static int compare_processes(const void *left, const void *right)
@@ -113,8 +113,8 @@ static void settle(struct process *process)
 		process->tally->unjudged = estimate.quality;
 	else
 		add_waits(&process->tally->waits, &estimate, count);
-	for (size_t i = 0; estimate.quality == QUALITY_ESTIMATED && i < estimate.spot_count; i++) {
-		const struct spot *spot = &estimate.spots[i];
+	for (size_t i = 0; estimate.quality == QUALITY_ESTIMATED && i < estimate.blamed_ip_count; i++) {
+		const struct blamed_ip *spot = &estimate.blamed_ips[i];
 		struct weights *weights = &site_in(process, spot->ip)->weights;
 
 		weights->samples += spot->samples;
@@ -209,7 +209,7 @@ void tally_add_notice(struct tally *tally, const struct notice *notice)
 
 		if (space_is_displaced_by(&process->space, &notice->mapping))
 			settle(process);
-		space_map(&process->space, &tally->objects, &notice->mapping);
+		space_map(&process->space, &tally->dsos, &notice->mapping);
 	} else if (notice->pid != notice->tid) {
 		return;
 	} else if (notice->kind == NOTICE_EXIT) {
@@ -282,5 +282,5 @@ void tally_free(struct tally *tally)
 	tdestroy(tally->processes, free_process);
 	tdestroy(tally->site_tree, free_site);
 	free(tally->sites);
-	objects_free(&tally->objects);
+	dso_table_free(&tally->dsos);
 }

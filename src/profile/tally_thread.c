@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "stalltop/base/thread.h"
-#include "stalltop/profile/stall.h"
+#include "stalltop/base/hang_timer.h"
 
 /* About 20 MiB: the samples of 16 busy threads during a stall of 6 seconds. */
 #define MAX_BACKLOG_RECORDS 100000
@@ -181,12 +181,12 @@ bool tally_thread_post(struct tally_thread *thread, struct profile_job job)
 
 bool tally_thread_wait(struct tally_thread *thread, int interrupt_fd)
 {
-	struct stall_timer timer = { .clock = thread->cpu_clock };
+	struct hang_timer timer = { .clock = thread->cpu_clock };
 
 	pthread_mutex_lock(&thread->lock);
 	while (thread->first &&
-	       (condition_wait_for(&thread->idle, &thread->lock, STALL_CHECK_MS * NS_PER_MS) ||
-		!stall_timer_expired(&timer))) {
+	       (condition_wait_for(&thread->idle, &thread->lock, HANG_CHECK_MS * NS_PER_MS) ||
+		!hang_timer_expired(&timer))) {
 		if (poll(&(struct pollfd){ interrupt_fd, POLLIN, 0 }, 1, 0) <= 0)
 			continue;
 		thread->cancelled = true;

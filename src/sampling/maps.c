@@ -38,7 +38,7 @@ bool space_is_displaced_by(const struct space *space, const struct code_mapping 
 {
 	for (size_t i = first_after(space, mapping->start);
 	     i < space->count && space->regions[i].start < mapping->end; i++)
-		if (space->regions[i].object && space->regions[i].object->inode != mapping->inode)
+		if (space->regions[i].dso && space->regions[i].dso->inode != mapping->inode)
 			return true;
 	return false;
 }
@@ -58,7 +58,7 @@ static void splice_regions(struct space *space, size_t first, size_t last,
 	space->count = count;
 }
 
-void space_map(struct space *space, struct objects *objects, const struct code_mapping *mapping)
+void space_map(struct space *space, struct dso_table *dsos, const struct code_mapping *mapping)
 {
 	const size_t first = first_after(space, mapping->start);
 	size_t last = first, count = 0;
@@ -71,7 +71,7 @@ void space_map(struct space *space, struct objects *objects, const struct code_m
 		pieces[count++].end = mapping->start;
 	}
 	pieces[count++] = (struct region){ mapping->start, mapping->end, mapping->offset,
-					   objects_get(objects, mapping), false };
+					   dso_table_get(dsos, mapping), false };
 	if (last > first && space->regions[last - 1].end > mapping->end) {
 		pieces[count] = space->regions[last - 1];
 		pieces[count].offset += mapping->end - pieces[count].start;
@@ -114,7 +114,7 @@ static bool parse_mapping(char *line, struct code_mapping *mapping)
 	return true;
 }
 
-static void read_maps(struct space *space, struct objects *objects, pid_t tid)
+static void read_maps(struct space *space, struct dso_table *dsos, pid_t tid)
 {
 	char *path = xasprintf("/proc/%d/maps", (int)tid);
 	FILE *maps = fopen(path, "re");
@@ -128,31 +128,31 @@ static void read_maps(struct space *space, struct objects *objects, pid_t tid)
 		return;
 	while (getline(&line, &size, maps) > 0)
 		if (parse_mapping(line, &mapping))
-			space_map(space, objects, &mapping);
+			space_map(space, dsos, &mapping);
 	free(line);
 	fclose(maps);
 }
 
-struct location space_locate(struct space *space, struct objects *objects, pid_t tid,
+struct location space_locate(struct space *space, struct dso_table *dsos, pid_t tid,
 			     uint64_t address)
 {
 	struct region *region = find(space, address);
 
 	if (!region && (space->read_ns == 0 || clock_now_ns() - space->read_ns > REREAD_NS)) {
-		read_maps(space, objects, tid);
+		read_maps(space, dsos, tid);
 		region = find(space, address);
 	}
 	if (!region)
-		return (struct location){ objects_get_opaque(objects, "[unknown]"), 0 };
-	if (!region->object && !space->generated)
-		space->generated = objects_add_generated(objects);
+		return (struct location){ dso_table_get_opaque(dsos, "[unknown]"), 0 };
+	if (!region->dso && !space->generated)
+		space->generated = dso_table_add_jit(dsos);
 
-	struct object *object = region->object ? region->object : space->generated;
+	struct dso *dso = region->dso ? region->dso : space->generated;
 
-	if (!region->visited || !region->object)
-		object_reach(object, &(struct witness){ space->pid, tid, space->parent,
+	if (!region->visited || !region->dso)
+		dso_locate(dso, &(struct dso_user){ space->pid, tid, space->parent,
 							region->start, region->end });
 	region->visited = true;
-	return (struct location){ object, region->object ? address - region->start + region->offset
+	return (struct location){ dso, region->dso ? address - region->start + region->offset
 							 : address };
 }

@@ -15,7 +15,7 @@
 
 static int compare(const void *left, const void *right)
 {
-	const struct object *a = left, *b = right;
+	const struct dso *a = left, *b = right;
 
 	if (a->inode != b->inode)
 		return a->inode < b->inode ? -1 : 1;
@@ -25,32 +25,32 @@ static int compare(const void *left, const void *right)
 }
 
 /* Takes over `key.path`. */
-static struct object *intern(struct objects *objects, struct object key)
+static struct dso *intern(struct dso_table *dsos, struct dso key)
 {
-	struct object **known = tfind(&key, &objects->tree, compare);
+	struct dso **known = tfind(&key, &dsos->tree, compare);
 
 	if (known) {
 		free(key.path);
 		return *known;
 	}
 
-	struct object *object = xcalloc(1, sizeof(*object));
+	struct dso *dso = xcalloc(1, sizeof(*dso));
 
-	*object = key;
-	object->fd = object->root = -1;
-	or_abort(tsearch(object, &objects->tree, compare));
-	return object;
+	*dso = key;
+	dso->fd = dso->root = -1;
+	or_abort(tsearch(dso, &dsos->tree, compare));
+	return dso;
 }
 
-struct object *objects_get_opaque(struct objects *objects, const char *name)
+struct dso *dso_table_get_opaque(struct dso_table *dsos, const char *name)
 {
-	return intern(objects, (struct object){ .kind = OBJECT_OPAQUE, .path = xstrdup(name) });
+	return intern(dsos, (struct dso){ .kind = DSO_OPAQUE, .path = xstrdup(name) });
 }
 
-struct object *objects_add_generated(struct objects *objects)
+struct dso *dso_table_add_jit(struct dso_table *dsos)
 {
-	return intern(objects, (struct object){ .kind = OBJECT_GENERATED,
-						.inode = ++objects->serial,
+	return intern(dsos, (struct dso){ .kind = DSO_JIT,
+						.inode = ++dsos->serial,
 						.path = xstrdup("[jit]") });
 }
 
@@ -65,10 +65,10 @@ static bool is_anonymous(const char *path)
 	return path[0] != '/';
 }
 
-struct object *objects_get(struct objects *objects, const struct code_mapping *mapping)
+struct dso *dso_table_get(struct dso_table *dsos, const struct code_mapping *mapping)
 {
 	if (strcmp(mapping->path, "[vdso]") == 0)
-		return objects_get_opaque(objects, mapping->path);
+		return dso_table_get_opaque(dsos, mapping->path);
 	if (is_anonymous(mapping->path))
 		return NULL;
 
@@ -77,86 +77,86 @@ struct object *objects_get(struct objects *objects, const struct code_mapping *m
 
 	if (length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
 		path[length - strlen(DELETED)] = '\0';
-	return intern(objects, (struct object){ .kind = OBJECT_FILE,
+	return intern(dsos, (struct dso){ .kind = DSO_FILE,
 						.device = mapping->device,
 						.inode = mapping->inode,
 						.path = path });
 }
 
-static void free_object(void *node)
+static void free_dso(void *node)
 {
-	struct object *object = node;
+	struct dso *dso = node;
 
-	if (object->kind == OBJECT_GENERATED && object->reached)
-		perfmap_free(&object->perfmap);
-	guarded_close(object->fd);
-	guarded_close(object->root);
-	free(object->path);
-	free(object);
+	if (dso->kind == DSO_JIT && dso->located)
+		perfmap_free(&dso->perfmap);
+	close_if_open(dso->fd);
+	close_if_open(dso->root);
+	free(dso->path);
+	free(dso);
 }
 
-void objects_free(struct objects *objects)
+void dso_table_free(struct dso_table *dsos)
 {
-	tdestroy(objects->tree, free_object);
+	tdestroy(dsos->tree, free_dso);
 }
 
 /* The path may have been given to another file since. Devices are not compared, because on btrfs
  * and overlayfs a mapping and stat() name different ones. */
-static void try_file(struct object *object, int (*locate)(int, const char *), int root,
+static void try_file(struct dso *dso, int (*locate)(int, const char *), int root,
 		     const char *path)
 {
 	struct statx status;
 
-	if (object->fd >= 0)
+	if (dso->fd >= 0)
 		return;
 
 	const int located = locate(root, path);
 
 	if (located >= 0 &&
 	    statx(located, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 &&
-	    status.stx_ino == object->inode)
-		object->fd = located;
+	    status.stx_ino == dso->inode)
+		dso->fd = located;
 	else
-		guarded_close(located);
+		close_if_open(located);
 }
 
-static void reach_file(struct object *object, const struct witness *witness)
+static void locate_file(struct dso *dso, const struct dso_user *user)
 {
 	char link[96];
 
-	guarded_close(object->root);
-	object->root = guarded_root(witness->tid);
-	if (object->root < 0)
-		object->root = guarded_root(witness->parent);
+	close_if_open(dso->root);
+	dso->root = open_task_root(user->tid);
+	if (dso->root < 0)
+		dso->root = open_task_root(user->parent);
 
 	/* The links lead even to a deleted file. This one takes privilege, but asks no file system.
 	 */
-	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, (int)witness->tid,
-		 witness->start, witness->end);
-	try_file(object, guarded_locate, OWN_ROOT, link);
-	try_file(object, guarded_locate_cached, object->root, object->path);
-	try_file(object, guarded_locate_cached, OWN_ROOT, object->path);
-	snprintf(link, sizeof(link), "/proc/%d/exe", (int)witness->tid);
-	try_file(object, guarded_locate, OWN_ROOT, link);
+	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, (int)user->tid,
+		 user->start, user->end);
+	try_file(dso, open_in_root, OWN_ROOT, link);
+	try_file(dso, open_in_root_cached, dso->root, dso->path);
+	try_file(dso, open_in_root_cached, OWN_ROOT, dso->path);
+	snprintf(link, sizeof(link), "/proc/%d/exe", (int)user->tid);
+	try_file(dso, open_in_root, OWN_ROOT, link);
 }
 
-void object_reach(struct object *object, const struct witness *witness)
+void dso_locate(struct dso *dso, const struct dso_user *user)
 {
-	if (object->reached)
+	if (dso->located)
 		return;
-	if (object->kind == OBJECT_FILE)
-		reach_file(object, witness);
-	if (object->kind == OBJECT_GENERATED)
-		perfmap_init(&object->perfmap, witness->pid, witness->tid);
-	object->reached = object->kind != OBJECT_FILE || object->fd >= 0;
+	if (dso->kind == DSO_FILE)
+		locate_file(dso, user);
+	if (dso->kind == DSO_JIT)
+		perfmap_init(&dso->perfmap, user->pid, user->tid);
+	dso->located = dso->kind != DSO_FILE || dso->fd >= 0;
 	/* Another process may lead to a file that the last search did not find. */
-	if (object->loads[SYMBOL_NAME].status == SUBPROCESS_FAILED)
-		object->loads[SYMBOL_NAME].status = SUBPROCESS_OK;
+	if (dso->loads[SYMBOL_NAME].status == SUBPROCESS_FAILED)
+		dso->loads[SYMBOL_NAME].status = SUBPROCESS_OK;
 }
 
-int object_open(struct object *object)
+int dso_open(struct dso *dso)
 {
-	try_file(object, guarded_locate, object->root, object->path);
-	try_file(object, guarded_locate, OWN_ROOT, object->path);
-	return file_open_located(object->fd);
+	try_file(dso, open_in_root, dso->root, dso->path);
+	try_file(dso, open_in_root, OWN_ROOT, dso->path);
+	return file_open_located(dso->fd);
 }

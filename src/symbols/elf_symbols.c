@@ -14,7 +14,7 @@
 #define MAX_SEGMENTS 256
 #define MAX_RANKED_BYTES 256 /* Millions of symbols can share one endless name. */
 
-struct image {
+struct elf_symbols {
 	struct elffile_origin origin;
 	struct elffile program, debug, shared;
 	struct symtab segments; /* By offset in the file. The rank is the address. */
@@ -25,7 +25,7 @@ struct image {
 	struct symtab units; /* The rank is the offset of the unit's DIE. */
 };
 
-const char *image_shortcoming(void)
+const char *elf_symbols_limitation(void)
 {
 	return NULL;
 }
@@ -75,7 +75,7 @@ static void add_functions(struct symtab *functions, Elf *elf)
 			if ((type == STT_FUNC || type == STT_GNU_IFUNC) &&
 			    symbol.st_shndx != SHN_UNDEF && name && *name)
 				symtab_add(functions,
-					   (struct range){ symbol.st_value, symbol.st_size,
+					   (struct symtab_entry){ symbol.st_value, symbol.st_size,
 							   rank_of(&symbol, name), name });
 		}
 	}
@@ -83,16 +83,16 @@ static void add_functions(struct symtab *functions, Elf *elf)
 
 /* .eh_frame_hdr survives stripping, and lists where each function starts. Linkers write it in one
  * way: four bytes of encodings, a pointer, a count, and then pairs of offsets from itself. */
-static void add_frames(struct image *image, const GElf_Phdr *segment)
+static void add_frames(struct elf_symbols *symbols, const GElf_Phdr *segment)
 {
 	static const unsigned char usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					       DW_EH_PE_datarel | DW_EH_PE_sdata4 };
 	const size_t first_pair = 3;
 
-	if (image->frames.count > 0)
+	if (symbols->frames.count > 0)
 		return;
 
-	const Elf_Data *data = elf_getdata_rawchunk(image->program.elf, (int64_t)segment->p_offset,
+	const Elf_Data *data = elf_getdata_rawchunk(symbols->program.elf, (int64_t)segment->p_offset,
 						    segment->p_filesz, ELF_T_SWORD);
 
 	if (!data || data->d_size < sizeof(usual) || memcmp(data->d_buf, usual, sizeof(usual)) != 0)
@@ -101,39 +101,39 @@ static void add_frames(struct image *image, const GElf_Phdr *segment)
 	const int32_t *words = data->d_buf;
 
 	for (size_t i = first_pair; i < data->d_size / sizeof(*words); i += 2)
-		symtab_add(&image->frames,
-			   (struct range){ .start = segment->p_vaddr + (uint64_t)words[i],
+		symtab_add(&symbols->frames,
+			   (struct symtab_entry){ .start = segment->p_vaddr + (uint64_t)words[i],
 					   .size = UINT32_MAX });
 }
 
-static void load_functions(struct image *image)
+static void load_functions(struct elf_symbols *symbols)
 {
 	GElf_Phdr segment;
 
-	image->functions_tried = true;
-	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(image->program.elf, i, &segment); i++)
+	symbols->functions_tried = true;
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(symbols->program.elf, i, &segment); i++)
 		if (segment.p_type == PT_GNU_EH_FRAME)
-			add_frames(image, &segment);
-	symtab_sort(&image->frames);
-	add_functions(&image->functions, image->program.elf);
-	if (image->debug.elf)
-		add_functions(&image->functions, image->debug.elf);
-	symtab_sort(&image->functions);
+			add_frames(symbols, &segment);
+	symtab_sort(&symbols->frames);
+	add_functions(&symbols->functions, symbols->program.elf);
+	if (symbols->debug.elf)
+		add_functions(&symbols->functions, symbols->debug.elf);
+	symtab_sort(&symbols->functions);
 }
 
-static void add_segments(struct image *image)
+static void add_segments(struct elf_symbols *symbols)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(image->program.elf, i, &segment); i++)
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(symbols->program.elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
-			symtab_add(&image->segments,
-				   (struct range){ segment.p_offset, segment.p_filesz,
+			symtab_add(&symbols->segments,
+				   (struct symtab_entry){ segment.p_offset, segment.p_filesz,
 						   segment.p_vaddr, NULL });
-	symtab_sort(&image->segments);
+	symtab_sort(&symbols->segments);
 }
 
-struct image *image_open(int fd, const char *path, int root)
+struct elf_symbols *elf_symbols_open(int fd, const char *path, int root)
 {
 	struct elffile program = elffile_open(fd);
 	struct stat status;
@@ -143,29 +143,29 @@ struct image *image_open(int fd, const char *path, int root)
 		return NULL;
 	}
 
-	struct image *image = xcalloc(1, sizeof(*image));
+	struct elf_symbols *symbols = xcalloc(1, sizeof(*symbols));
 
-	image->origin = (struct elffile_origin){ root, status.st_uid };
-	image->program = program;
-	image->debug = elffile_find_debug(program.elf, path, image->origin);
-	add_segments(image);
-	return image;
+	symbols->origin = (struct elffile_origin){ root, status.st_uid };
+	symbols->program = program;
+	symbols->debug = elffile_find_debug(program.elf, path, symbols->origin);
+	add_segments(symbols);
+	return symbols;
 }
 
-void image_close(struct image *image)
+void elf_symbols_close(struct elf_symbols *symbols)
 {
-	if (!image)
+	if (!symbols)
 		return;
-	dwarf_end(image->dwarf);
-	dwarf_end(image->shared_dwarf);
-	elffile_close(&image->shared);
-	elffile_close(&image->debug);
-	elffile_close(&image->program);
-	symtab_free(&image->segments);
-	symtab_free(&image->functions);
-	symtab_free(&image->frames);
-	symtab_free(&image->units);
-	free(image);
+	dwarf_end(symbols->dwarf);
+	dwarf_end(symbols->shared_dwarf);
+	elffile_close(&symbols->shared);
+	elffile_close(&symbols->debug);
+	elffile_close(&symbols->program);
+	symtab_free(&symbols->segments);
+	symtab_free(&symbols->functions);
+	symtab_free(&symbols->frames);
+	symtab_free(&symbols->units);
+	free(symbols);
 }
 
 static Dwarf *dwarf_of(const struct elffile *file)
@@ -174,85 +174,85 @@ static Dwarf *dwarf_of(const struct elffile *file)
 }
 
 /* Left to itself, libdw would open whatever path the file names, even a FIFO. */
-static bool supply_shared(struct image *image)
+static bool supply_shared(struct elf_symbols *symbols)
 {
 	const char *name;
 	const void *id;
-	const ssize_t id_bytes = dwelf_dwarf_gnu_debugaltlink(image->dwarf, &name, &id);
+	const ssize_t id_bytes = dwelf_dwarf_gnu_debugaltlink(symbols->dwarf, &name, &id);
 
 	if (id_bytes <= 0)
 		return id_bytes == 0;
-	image->shared = elffile_find_shared(name, id, (size_t)id_bytes, image->origin);
-	image->shared_dwarf = dwarf_of(&image->shared);
-	if (!image->shared_dwarf ||
-	    dwelf_dwarf_gnu_debugaltlink(image->shared_dwarf, &name, &id) != 0)
+	symbols->shared = elffile_find_shared(name, id, (size_t)id_bytes, symbols->origin);
+	symbols->shared_dwarf = dwarf_of(&symbols->shared);
+	if (!symbols->shared_dwarf ||
+	    dwelf_dwarf_gnu_debugaltlink(symbols->shared_dwarf, &name, &id) != 0)
 		return false;
-	dwarf_setalt(image->dwarf, image->shared_dwarf);
+	dwarf_setalt(symbols->dwarf, symbols->shared_dwarf);
 	return true;
 }
 
 /* dwarf_addrdie() would need .debug_aranges, which Clang does not write. */
-static void load_lines(struct image *image)
+static void load_lines(struct elf_symbols *symbols)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	image->lines_tried = true;
-	image->dwarf = dwarf_of(&image->debug);
-	if (!image->dwarf)
-		image->dwarf = dwarf_of(&image->program);
-	if (!image->dwarf || !supply_shared(image))
+	symbols->lines_tried = true;
+	symbols->dwarf = dwarf_of(&symbols->debug);
+	if (!symbols->dwarf)
+		symbols->dwarf = dwarf_of(&symbols->program);
+	if (!symbols->dwarf || !supply_shared(symbols))
 		return;
-	while (dwarf_get_units(image->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
+	while (dwarf_get_units(symbols->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
 		Dwarf_Addr base, start, end;
 
 		/* The linker leaves code that it has discarded at address 0. */
 		for (ptrdiff_t at = 0;
 		     die.addr && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
 			if (start > 0 && end > start)
-				symtab_add(&image->units,
-					   (struct range){ start, end - start,
+				symtab_add(&symbols->units,
+					   (struct symtab_entry){ start, end - start,
 							   dwarf_dieoffset(&die), NULL });
 	}
-	symtab_sort(&image->units);
+	symtab_sort(&symbols->units);
 }
 
-static uint64_t address_of(const struct image *image, uint64_t offset)
+static uint64_t address_of(const struct elf_symbols *symbols, uint64_t offset)
 {
-	const struct range *segment = symtab_find(&image->segments, offset);
+	const struct symtab_entry *segment = symtab_find(&symbols->segments, offset);
 
 	return segment ? offset - segment->start + segment->rank : offset;
 }
 
-struct place image_find_function(struct image *image, uint64_t offset)
+struct elf_symbol elf_symbols_find_function(struct elf_symbols *symbols, uint64_t offset)
 {
-	if (!image->functions_tried)
-		load_functions(image);
+	if (!symbols->functions_tried)
+		load_functions(symbols);
 
-	const uint64_t address = address_of(image, offset);
-	const struct range *function = symtab_find(&image->functions, address);
+	const uint64_t address = address_of(symbols, offset);
+	const struct symtab_entry *function = symtab_find(&symbols->functions, address);
 
 	if (!function)
-		function = symtab_find(&image->frames, address);
-	return function ? (struct place){ .start = function->start, .name = function->name }
-			: (struct place){ .start = address };
+		function = symtab_find(&symbols->frames, address);
+	return function ? (struct elf_symbol){ .start = function->start, .name = function->name }
+			: (struct elf_symbol){ .start = address };
 }
 
-struct place image_find_line(struct image *image, uint64_t offset)
+struct elf_symbol elf_symbols_find_line(struct elf_symbols *symbols, uint64_t offset)
 {
 	Dwarf_Die die;
 	int number;
 
-	if (!image->lines_tried)
-		load_lines(image);
+	if (!symbols->lines_tried)
+		load_lines(symbols);
 
-	const uint64_t address = address_of(image, offset);
-	const struct range *unit = symtab_find(&image->units, address);
-	Dwarf_Line *line = unit && dwarf_offdie(image->dwarf, unit->rank, &die)
+	const uint64_t address = address_of(symbols, offset);
+	const struct symtab_entry *unit = symtab_find(&symbols->units, address);
+	Dwarf_Line *line = unit && dwarf_offdie(symbols->dwarf, unit->rank, &die)
 				   ? dwarf_getsrc_die(&die, address)
 				   : NULL;
 
 	if (!line || dwarf_lineno(line, &number) != 0 || number <= 0)
-		return (struct place){ 0 };
-	return (struct place){ .file = dwarf_linesrc(line, NULL, NULL), .line = (unsigned)number };
+		return (struct elf_symbol){ 0 };
+	return (struct elf_symbol){ .file = dwarf_linesrc(line, NULL, NULL), .line = (unsigned)number };
 }

@@ -3,31 +3,31 @@
 
 #include "stalltop/symbols/elf_symbols.h"
 
-const char *image_shortcoming(void)
+const char *elf_symbols_limitation(void)
 {
 	return "This stalltop was built without libdw, so it has offsets in files in place of "
 	       "function names and source lines.";
 }
 
-struct image *image_open(int fd, const char *path, int root)
+struct elf_symbols *elf_symbols_open(int fd, const char *path, int root)
 {
 	(void)fd, (void)path, (void)root;
 	return NULL;
 }
 
-void image_close(struct image *image)
+void elf_symbols_close(struct elf_symbols *symbols)
 {
-	(void)image;
+	(void)symbols;
 }
 
-struct place image_find_function(struct image *image, uint64_t offset)
+struct elf_symbol elf_symbols_find_function(struct elf_symbols *symbols, uint64_t offset)
 {
-	(void)image;
-	return (struct place){ .start = offset };
+	(void)symbols;
+	return (struct elf_symbol){ .start = offset };
 }
 
-struct place image_find_line(struct image *image, uint64_t offset)
+struct elf_symbol elf_symbols_find_line(struct elf_symbols *symbols, uint64_t offset)
 {
-	(void)image, (void)offset;
-	return (struct place){ 0 };
+	(void)symbols, (void)offset;
+	return (struct elf_symbol){ 0 };
 }

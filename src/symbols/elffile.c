@@ -19,7 +19,7 @@
 #define CRC32_POLYNOMIAL 0xedb88320U
 
 /* How to know the right file: by its build ID if there is one, and otherwise by its checksum. */
-struct wanted {
+struct debug_file_key {
 	const unsigned char *id;
 	size_t id_bytes;
 	uint32_t crc;
@@ -82,7 +82,7 @@ static bool has_checksum(int fd, uint32_t wanted)
 	return ~crc == wanted;
 }
 
-static bool is_wanted(const struct elffile *file, const struct wanted *wanted)
+static bool is_wanted(const struct elffile *file, const struct debug_file_key *wanted)
 {
 	const void *id;
 
@@ -95,14 +95,14 @@ static bool is_wanted(const struct elffile *file, const struct wanted *wanted)
 }
 
 /* Frees `path`. The search ends when memory runs out, so that errno still tells of that. */
-static struct elffile try_path(const struct wanted *wanted, char *path)
+static struct elffile try_path(const struct debug_file_key *wanted, char *path)
 {
 	const int roots[] = { wanted->origin.root, OWN_ROOT };
 	struct elffile file = { 0 };
 
 	for (size_t i = roots[0] == OWN_ROOT;
 	     i < ARRAY_LENGTH(roots) && !file.elf && errno != ENOMEM; i++) {
-		file = elffile_open(file_open_located(guarded_locate(roots[i], path)));
+		file = elffile_open(file_open_located(open_in_root(roots[i], path)));
 		if (file.elf && !is_wanted(&file, wanted))
 			elffile_close(&file);
 	}
@@ -110,7 +110,7 @@ static struct elffile try_path(const struct wanted *wanted, char *path)
 	return file;
 }
 
-static struct elffile try_build_id(const struct wanted *wanted)
+static struct elffile try_build_id(const struct debug_file_key *wanted)
 {
 	char hex[2 * MAX_ID_BYTES + 1];
 
@@ -130,7 +130,7 @@ struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_ori
 						 { DEBUG_DIRECTORY, "" } };
 	const void *id = NULL;
 	const ssize_t id_bytes = dwelf_elf_gnu_build_id(elf, &id);
-	struct wanted wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0, .origin = origin };
+	struct debug_file_key wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0, .origin = origin };
 	const char *link = dwelf_elf_gnu_debuglink(elf, &wanted.crc);
 	const char *slash = strrchr(path, '/');
 	struct elffile file = try_build_id(&wanted);
@@ -146,7 +146,7 @@ struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_ori
 struct elffile elffile_find_shared(const char *name, const void *id, size_t id_bytes,
 				   struct elffile_origin origin)
 {
-	const struct wanted wanted = { id, id_bytes, .origin = origin };
+	const struct debug_file_key wanted = { id, id_bytes, .origin = origin };
 	const struct elffile file = try_build_id(&wanted);
 	const char *relative = strstr(name, "/.dwz/");
 

@@ -10,7 +10,7 @@
 
 #include "stalltop/base/kernel.h"
 
-int guarded_root(pid_t tid)
+int open_task_root(pid_t tid)
 {
 	char path[32];
 
@@ -19,7 +19,7 @@ int guarded_root(pid_t tid)
 }
 
 /* Before Linux 5.6 the kernel cannot confine links, so none is followed. */
-static int locate_without_links(int root, const char *path)
+static int open_without_links(int root, const char *path)
 {
 	int at = fcntl(root, F_DUPFD_CLOEXEC, 0);
 
@@ -38,7 +38,7 @@ static int locate_without_links(int root, const char *path)
 	return at;
 }
 
-int guarded_locate(int root, const char *path)
+int open_in_root(int root, const char *path)
 {
 	const struct open_how how = {
 		.flags = O_PATH | O_CLOEXEC,
@@ -50,11 +50,11 @@ int guarded_locate(int root, const char *path)
 
 	const int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 
-	return fd < 0 && (errno == ENOSYS || errno == EPERM) ? locate_without_links(root, path)
+	return fd < 0 && (errno == ENOSYS || errno == EPERM) ? open_without_links(root, path)
 							     : fd;
 }
 
-int guarded_locate_cached(int root, const char *path)
+int open_in_root_cached(int root, const char *path)
 {
 	const bool own = root == OWN_ROOT;
 	const struct open_how how = {
@@ -65,10 +65,10 @@ int guarded_locate_cached(int root, const char *path)
 
 	if (fd >= 0 || (errno != ENOSYS && errno != EPERM && errno != EINVAL))
 		return fd;
-	return own ? open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC) : locate_without_links(root, path);
+	return own ? open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC) : open_without_links(root, path);
 }
 
-void guarded_close(int fd)
+void close_if_open(int fd)
 {
 	if (fd >= 0)
 		close(fd);

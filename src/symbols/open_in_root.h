@@ -7,16 +7,16 @@
 #define OWN_ROOT (-1)
 
 /* The directory that a task sees as "/". */
-int guarded_root(pid_t tid);
+int open_task_root(pid_t tid);
 
 /* An O_PATH descriptor, for file_open_located(). No link leads out of `root`. */
-int guarded_locate(int root, const char *path);
+int open_in_root(int root, const char *path);
 
 /* The same, but it follows no link, and fails if the file system would have to be asked. A thread
  * that waits for a FUSE server cannot be killed, and keeps its process from exiting. Before
  * Linux 5.12 it does ask. */
-int guarded_locate_cached(int root, const char *path);
+int open_in_root_cached(int root, const char *path);
 
-void guarded_close(int fd); /* Accepts -1. */
+void close_if_open(int fd); /* Accepts -1. */
 
 #endif

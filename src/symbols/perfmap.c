@@ -21,13 +21,13 @@ static long last_number(const char *status, const char *key, long fallback)
 	return fallback;
 }
 
-struct file_name {
+struct perfmap_name {
 	char text[32];
 };
 
-static struct file_name name_of(const struct perfmap *map)
+static struct perfmap_name name_of(const struct perfmap *map)
 {
-	struct file_name name;
+	struct perfmap_name name;
 
 	snprintf(name.text, sizeof(name.text), "perf-%d.map", (int)map->pid);
 	return name;
@@ -36,12 +36,12 @@ static struct file_name name_of(const struct perfmap *map)
 static int locate(const struct perfmap *map)
 {
 	const int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
-	const int directory = guarded_locate(map->root, "/tmp");
+	const int directory = open_in_root(map->root, "/tmp");
 	int located = openat(map->directory, name_of(map).text, flags);
 
 	if (located < 0)
 		located = openat(directory, name_of(map).text, flags);
-	guarded_close(directory);
+	close_if_open(directory);
 	return located >= 0 ? located : fcntl(map->first, F_DUPFD_CLOEXEC, 0);
 }
 
@@ -55,31 +55,31 @@ int perfmap_open(const struct perfmap *map)
 	if (fd >= 0 && fstat(fd, &status) == 0 &&
 	    (status.st_uid == map->uid || status.st_uid == 0) && file_is_open_to(fd, map->uid))
 		return fd;
-	guarded_close(fd);
+	close_if_open(fd);
 	return -1;
 }
 
 void perfmap_init(struct perfmap *map, pid_t pid, pid_t tid)
 {
-	const int root = guarded_root(tid);
+	const int root = open_task_root(tid);
 	char status[8192];
 
 	file_read(status, sizeof(status), "/proc/%d/status", (int)tid);
 	*map = (struct perfmap){
 		.root = root,
-		.directory = guarded_locate_cached(root, "/tmp"),
+		.directory = open_in_root_cached(root, "/tmp"),
 		.pid = (pid_t)last_number(status, "NStgid", pid),
 		.uid = (uid_t)last_number(status, "Uid", geteuid()),
 	};
 	map->first =
-		map->directory < 0 ? -1 : guarded_locate_cached(map->directory, name_of(map).text);
+		map->directory < 0 ? -1 : open_in_root_cached(map->directory, name_of(map).text);
 }
 
 void perfmap_free(struct perfmap *map)
 {
-	guarded_close(map->root);
-	guarded_close(map->directory);
-	guarded_close(map->first);
+	close_if_open(map->root);
+	close_if_open(map->directory);
+	close_if_open(map->first);
 }
 
 /* "START SIZE name", in hexadecimal. Where code was replaced, the later line wins. */
@@ -91,7 +91,7 @@ static void add_line(struct symtab *symtab, const char *line)
 	const char *name = after_size + strspn(after_size, " \t");
 
 	if (after_size != after_start && name != after_size && *name)
-		symtab_add(symtab, (struct range){ start, size, symtab->count, name });
+		symtab_add(symtab, (struct symtab_entry){ start, size, symtab->count, name });
 }
 
 struct perfmap_names perfmap_read(int fd)
@@ -104,7 +104,7 @@ struct perfmap_names perfmap_read(int fd)
 		for (char *cursor = names.text + text_mark_length(names.text); cursor;)
 			add_line(&names.symtab, strsep(&cursor, "\r\n"));
 	symtab_sort(&names.symtab);
-	guarded_close(fd);
+	close_if_open(fd);
 	return names;
 }
 

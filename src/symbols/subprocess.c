@@ -12,10 +12,10 @@
 
 #include "stalltop/base/memory.h"
 #include "stalltop/proc/file.h"
-#include "stalltop/profile/stall.h"
+#include "stalltop/base/hang_timer.h"
 
 #define PROCESS_NAME "stalltop-syms"
-#define REAP_PATIENCE_MS 1000
+#define REAP_WAIT_MS 1000
 
 /* Exiting, in place of dying by the signal, leaves no core file and no crash report. */
 static void exit_on_signal(int number)
@@ -108,19 +108,19 @@ static _Noreturn void run_child(const struct subprocess *subprocess, pid_t paren
 
 /* Returns SUBPROCESS_OK at the end of the output, or else why it gave up. */
 static enum subprocess_status copy_output(const struct subprocess *subprocess,
-					  struct stall_timer *timer, int input, FILE *out)
+					  struct hang_timer *timer, int input, FILE *out)
 {
 	char block[BUFSIZ];
 
 	while (!*subprocess->cancelled) {
-		if (poll(&(struct pollfd){ input, POLLIN, 0 }, 1, STALL_CHECK_MS) > 0) {
+		if (poll(&(struct pollfd){ input, POLLIN, 0 }, 1, HANG_CHECK_MS) > 0) {
 			const ssize_t length = read(input, block, sizeof(block));
 
 			if (length <= 0)
 				return SUBPROCESS_OK;
 			fwrite(block, 1, (size_t)length, out);
-		} else if (stall_timer_expired(timer)) {
-			return SUBPROCESS_STALLED;
+		} else if (hang_timer_expired(timer)) {
+			return SUBPROCESS_HUNG;
 		} else if (clock_now_ns() > subprocess->deadline_ns) {
 			return SUBPROCESS_TIMED_OUT;
 		}
@@ -132,14 +132,14 @@ static enum subprocess_status copy_output(const struct subprocess *subprocess,
 static void kill_child(pid_t pid)
 {
 	kill(pid, SIGKILL);
-	for (int ms = 0; ms < REAP_PATIENCE_MS && waitpid(pid, NULL, WNOHANG) == 0; ms++)
+	for (int ms = 0; ms < REAP_WAIT_MS && waitpid(pid, NULL, WNOHANG) == 0; ms++)
 		poll(NULL, 0, 1);
 }
 
 static enum subprocess_status follow_child(struct subprocess *subprocess, pid_t pid, int input,
 					   FILE *out)
 {
-	struct stall_timer timer = { 0 };
+	struct hang_timer timer = { 0 };
 	int status;
 
 	clock_getcpuclockid(pid, &timer.clock);

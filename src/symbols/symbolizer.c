@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/profile/stall.h"
+#include "stalltop/base/hang_timer.h"
 #include "stalltop/symbols/elf_symbols.h"
 
 #define MAX_MEMORY_BYTES (256 * MIB)
@@ -20,8 +20,8 @@
 static const uint64_t pause_per_cost[] = { [SYMBOL_NAME] = 30, [SYMBOL_LINE] = 100 };
 
 /* Sites of one object. */
-struct query {
-	struct object *object;
+struct symbol_query {
+	struct dso *dso;
 	enum symbol_part part;
 	struct site **sites;
 	size_t count;
@@ -39,7 +39,7 @@ static void write_answer(FILE *out, uint64_t number, const char *raw)
 
 static void write_name(FILE *out, uint64_t start, const char *name)
 {
-	char *demangled = name ? symbol_demangle(name) : NULL;
+	char *demangled = name ? symtab_demangle(name) : NULL;
 
 	write_answer(out, start, demangled ? demangled : name);
 	free(demangled);
@@ -47,45 +47,45 @@ static void write_name(FILE *out, uint64_t start, const char *name)
 
 static enum subprocess_status answer_from_perfmap(void *context, FILE *out)
 {
-	const struct query *query = context;
-	struct perfmap_names names = perfmap_read(perfmap_open(&query->object->perfmap));
+	const struct symbol_query *query = context;
+	struct perfmap_names names = perfmap_read(perfmap_open(&query->dso->perfmap));
 
 	for (size_t i = 0; i < query->count; i++) {
-		const struct range *range =
+		const struct symtab_entry *entry =
 			symtab_find(&names.symtab, query->sites[i]->location.offset);
 
-		write_name(out, 0, range ? range->name : NULL);
+		write_name(out, 0, entry ? entry->name : NULL);
 	}
 	perfmap_names_free(&names);
 	return SUBPROCESS_OK;
 }
 
-static enum subprocess_status answer_from_image(void *context, FILE *out)
+static enum subprocess_status answer_from_elf(void *context, FILE *out)
 {
-	const struct query *query = context;
-	struct object *object = query->object;
-	const int fd = object_open(object);
+	const struct symbol_query *query = context;
+	struct dso *dso = query->dso;
+	const int fd = dso_open(dso);
 
 	errno = 0;
 
-	struct image *image = image_open(fd, object->path, object->root);
+	struct elf_symbols *symbols = elf_symbols_open(fd, dso->path, dso->root);
 	bool limited = errno == ENOMEM;
 
-	if (!image)
+	if (!symbols)
 		return limited ? SUBPROCESS_MEMORY_LIMIT : SUBPROCESS_FAILED;
 	for (size_t i = 0; i < query->count; i++) {
 		const uint64_t offset = query->sites[i]->location.offset;
-		const struct place place = query->part == SYMBOL_NAME
-						   ? image_find_function(image, offset)
-						   : image_find_line(image, offset);
+		const struct elf_symbol found = query->part == SYMBOL_NAME
+						   ? elf_symbols_find_function(symbols, offset)
+						   : elf_symbols_find_line(symbols, offset);
 
 		limited |= errno == ENOMEM;
 		if (query->part == SYMBOL_NAME)
-			write_name(out, place.start, place.name);
+			write_name(out, found.start, found.name);
 		else
-			write_answer(out, place.line, place.file);
+			write_answer(out, found.line, found.file);
 	}
-	image_close(image);
+	elf_symbols_close(symbols);
 	return limited ? SUBPROCESS_MEMORY_LIMIT : SUBPROCESS_OK;
 }
 
@@ -127,9 +127,9 @@ static void charge(struct symbol_load *load, uint64_t cpu_ns, uint64_t factor)
 	load->next_ns += cpu_ns * factor;
 }
 
-static void run_query(const struct symbolizer *symbolizer, struct query *query)
+static void run_query(const struct symbolizer *symbolizer, struct symbol_query *query)
 {
-	struct symbol_load *load = &query->object->loads[query->part];
+	struct symbol_load *load = &query->dso->loads[query->part];
 	char *answers;
 	size_t length;
 	FILE *out = xopen_memstream(&answers, &length);
@@ -137,7 +137,7 @@ static void run_query(const struct symbolizer *symbolizer, struct query *query)
 	load->memory = memory_limit();
 
 	struct subprocess subprocess = {
-		.function = query->object->kind == OBJECT_FILE ? answer_from_image
+		.function = query->dso->kind == DSO_FILE ? answer_from_elf
 							       : answer_from_perfmap,
 		.context = query,
 		.memory_bytes = load->memory.bytes,
@@ -159,30 +159,30 @@ static void run_query(const struct symbolizer *symbolizer, struct query *query)
 
 static bool needs_query(const struct site *site, enum symbol_part part)
 {
-	const struct object *object = site->location.object;
-	const enum subprocess_status status = object->loads[part].status;
+	const struct dso *dso = site->location.dso;
+	const enum subprocess_status status = dso->loads[part].status;
 
 	/* Two of the failures are not the file's fault, and are tried again. */
 	if (status != SUBPROCESS_OK && status != SUBPROCESS_NOT_STARTED &&
 	    status != SUBPROCESS_TIMED_OUT)
 		return false;
 	/* A JIT compiler reuses addresses, so its names are never kept. */
-	if (object->kind == OBJECT_GENERATED)
+	if (dso->kind == DSO_JIT)
 		return part == SYMBOL_NAME;
-	return object->kind == OBJECT_FILE && !site->symbol.resolved[part] &&
-	       !image_shortcoming() && (part == SYMBOL_NAME || site->symbol.resolved[SYMBOL_NAME]);
+	return dso->kind == DSO_FILE && !site->symbol.resolved[part] &&
+	       !elf_symbols_limitation() && (part == SYMBOL_NAME || site->symbol.resolved[SYMBOL_NAME]);
 }
 
 bool symbolizer_is_pending(const struct site *site)
 {
 	return !site->symbol.resolved[SYMBOL_NAME] && needs_query(site, SYMBOL_NAME) &&
-	       site->location.object->loads[SYMBOL_NAME].status == SUBPROCESS_OK;
+	       site->location.dso->loads[SYMBOL_NAME].status == SUBPROCESS_OK;
 }
 
-static int by_object(const void *left, const void *right)
+static int by_dso(const void *left, const void *right)
 {
-	const uintptr_t a = (uintptr_t)(*(struct site *const *)left)->location.object;
-	const uintptr_t b = (uintptr_t)(*(struct site *const *)right)->location.object;
+	const uintptr_t a = (uintptr_t)(*(struct site *const *)left)->location.dso;
+	const uintptr_t b = (uintptr_t)(*(struct site *const *)right)->location.dso;
 
 	return (a > b) - (a < b);
 }
@@ -195,13 +195,13 @@ void symbolizer_resolve(const struct symbolizer *symbolizer, enum symbol_part pa
 	for (size_t i = 0; i < count; i++)
 		if (needs_query(sites[i], part))
 			sites[needed++] = sites[i];
-	qsort(sites, needed, ELEMENT_SIZE(sites), by_object);
+	qsort(sites, needed, ELEMENT_SIZE(sites), by_dso);
 	for (size_t i = 0; i < needed;) {
-		struct query query = { sites[i]->location.object, part, &sites[i], 0 };
+		struct symbol_query query = { sites[i]->location.dso, part, &sites[i], 0 };
 
-		for (; i < needed && sites[i]->location.object == query.object; i++)
+		for (; i < needed && sites[i]->location.dso == query.dso; i++)
 			query.count++;
-		if (clock_now_ns() >= query.object->loads[part].next_ns)
+		if (clock_now_ns() >= query.dso->loads[part].next_ns)
 			run_query(symbolizer, &query);
 	}
 }
@@ -222,8 +222,8 @@ static char *describe_failure(const struct symbol_load *load)
 	case SUBPROCESS_CPU_LIMIT:
 		return xasprintf("they need more CPU time than the limit of %d s",
 				 SUBPROCESS_CPU_LIMIT_S);
-	case SUBPROCESS_STALLED:
-		return xasprintf("the file system gave no answer for %d s", STALL_LIMIT_S);
+	case SUBPROCESS_HUNG:
+		return xasprintf("the file system gave no answer for %d s", HANG_LIMIT_S);
 	case SUBPROCESS_TIMED_OUT:
 		return xasprintf("the limit of %d s for all files had passed", SYMBOLIZER_LIMIT_S);
 	case SUBPROCESS_CANCELLED:
@@ -234,16 +234,16 @@ static char *describe_failure(const struct symbol_load *load)
 	return NULL;
 }
 
-char *symbolizer_explain(const struct object *object, enum symbol_part part)
+char *symbolizer_explain(const struct dso *dso, enum symbol_part part)
 {
-	char *cause = describe_failure(&object->loads[part]);
+	char *cause = describe_failure(&dso->loads[part]);
 
 	if (!cause)
 		return NULL;
 
-	char *path = object->kind == OBJECT_GENERATED
-			     ? xasprintf("/tmp/perf-%d.map", (int)object->perfmap.pid)
-			     : text_clean(object->path, MAX_TEXT_BYTES / 4);
+	char *path = dso->kind == DSO_JIT
+			     ? xasprintf("/tmp/perf-%d.map", (int)dso->perfmap.pid)
+			     : text_clean(dso->path, MAX_TEXT_BYTES / 4);
 	char *sentence = xasprintf("The %s of %s were not loaded: %s.",
 				   part == SYMBOL_NAME ? "symbols" : "source lines", path, cause);
 

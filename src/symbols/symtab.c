@@ -14,15 +14,15 @@
 #define MAX_MANGLED_BYTES 1024
 #define MAX_BACK_REFERENCES 32
 
-void symtab_add(struct symtab *symtab, struct range range)
+void symtab_add(struct symtab *symtab, struct symtab_entry entry)
 {
-	if (range.size > 0)
-		*ARRAY_PUSH(symtab->ranges, symtab->count) = range;
+	if (entry.size > 0)
+		*ARRAY_PUSH(symtab->entries, symtab->count) = entry;
 }
 
 static int by_start(const void *left, const void *right)
 {
-	const struct range *a = left, *b = right;
+	const struct symtab_entry *a = left, *b = right;
 
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
@@ -32,33 +32,33 @@ static int by_start(const void *left, const void *right)
 void symtab_sort(struct symtab *symtab)
 {
 	if (symtab->count > 0)
-		qsort(symtab->ranges, symtab->count, sizeof(*symtab->ranges), by_start);
+		qsort(symtab->entries, symtab->count, sizeof(*symtab->entries), by_start);
 }
 
-const struct range *symtab_find(const struct symtab *symtab, uint64_t address)
+const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address)
 {
 	size_t low = 0, high = symtab->count;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 
-		if (symtab->ranges[middle].start <= address)
+		if (symtab->entries[middle].start <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	for (size_t back = 1; back <= low && back <= MAX_NESTED; back++) {
-		const struct range *range = &symtab->ranges[low - back];
+		const struct symtab_entry *entry = &symtab->entries[low - back];
 
-		if (address - range->start < range->size)
-			return range;
+		if (address - entry->start < entry->size)
+			return entry;
 	}
 	return NULL;
 }
 
 void symtab_free(struct symtab *symtab)
 {
-	free(symtab->ranges);
+	free(symtab->entries);
 	*symtab = (struct symtab){ 0 };
 }
 
@@ -88,7 +88,7 @@ static unsigned count_back_references(const char *name)
 	return count;
 }
 
-char *symbol_demangle(const char *name)
+char *symtab_demangle(const char *name)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	int status;

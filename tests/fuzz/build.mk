@@ -13,7 +13,7 @@ reached = $(addprefix src/,$(addsuffix /%,base model metric record analysis view
 objects = $(patsubst %.c,%.o,$(filter %.c,$(filter $(reached),$(library_sources)) $(fuzz_sources)))
 
 fuzz/fuzzer: $(addprefix fuzz/,$(objects)) libstalltop.a
-	@$(FUZZ_CC) $(flags) -Wl,--wrap=guarded_locate -o $@ $^ $(libraries)
+	@$(FUZZ_CC) $(flags) -Wl,--wrap=open_in_root -o $@ $^ $(libraries)
 
 fuzz/%.o: $(srcdir)/%.c
 	@mkdir -p $(@D)

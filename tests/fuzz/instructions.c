@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "../../src/estimate/tally.h"
+#include "../../src/estimate/waits.h"
 #include "../../src/estimate/x86/observe.h"
 #include "fuzz.h"
 
@@ -30,7 +30,7 @@ void fuzz_instructions(struct input input)
 {
 	struct mapping data = { .start = DATA_START, .end = 16 * DATA_START };
 	struct mappings mappings = { .list = &data, .count = 1, .next_read_ns = UINT64_MAX };
-	struct excerpt excerpt = { .start = CODE_START, .length = sizeof(excerpt.bytes) };
+	struct code_bytes excerpt = { .start = CODE_START, .length = sizeof(excerpt.bytes) };
 	struct observation seen[2 * SAMPLES];
 	size_t count = 0;
 
@@ -38,27 +38,27 @@ void fuzz_instructions(struct input input)
 		excerpt.length = input.size;
 	memcpy(excerpt.bytes, input.text, excerpt.length);
 	for (size_t offset = 0, i = 0;
-	     offset < excerpt.length && offset <= CODE_REACH && i < SAMPLES; i++) {
+	     offset < excerpt.length && offset <= CODE_RADIUS && i < SAMPLES; i++) {
 		const struct sample sample = sample_at(offset, input, excerpt.length);
 		const unsigned length = instruction_length(&excerpt, sample.ip);
-		struct site site;
+		struct sample_site site;
 
 		REQUIRE(offset + length <= excerpt.length, "length");
 		site_decode(&site, &excerpt, sample.ip);
-		REQUIRE(!site.trail.count || site.blamed < site.trail.count, "blame");
-		seen[count] = observe(&sample, &site, &mappings);
+		REQUIRE(!site.behind.count || site.blamed < site.behind.count, "blame");
+		seen[count] = observe_sample(&sample, &site, &mappings);
 		count += 1 +
-			 observe_witness(&sample, &site, &mappings, &seen[count], &seen[count + 1]);
+			 observe_lookahead(&sample, &site, &mappings, &seen[count], &seen[count + 1]);
 		offset += length ? length : 1;
 	}
 	if (count == 0)
 		return;
 
-	const struct tally tally = tally_up(seen, count, tiers_of(&(struct machine){ 0 }), 1e9);
+	const struct waits waits = waits_judge(seen, count, cache_limits_of(&(struct machine){ 0 }), 1e9);
 
-	REQUIRE(tally.low >= 0 && tally.low <= tally.high + 1e-9 && tally.high <= count + 1e-9,
+	REQUIRE(waits.low >= 0 && waits.low <= waits.high + 1e-9 && waits.high <= count + 1e-9,
 		"tally");
-	REQUIRE(isfinite(tally.data_bytes), "size");
+	REQUIRE(isfinite(waits.data_bytes), "size");
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "stalltop/collect/workers.h"
+#include "stalltop/base/workers.h"
 
 /* Returns an allocated text, or NULL with errno set. It may block. */
 typedef char *lookup_function(id_t id);

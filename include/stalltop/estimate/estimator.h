@@ -9,7 +9,7 @@
 #define ESTIMATE_MIN_SAMPLES 200
 
 /* The samples that were taken at one address. */
-struct spot {
+struct blamed_ip {
 	uint64_t ip; /* Of the instruction that was to blame, where that is known. */
 	double samples;
 	double waiting; /* How many of them count as waiting for memory. */
@@ -23,8 +23,8 @@ struct estimate {
 	double data_bytes;	/* The size of the data in use. */
 	struct value scattered; /* The part of the waiting that is not in sequential sweeps. */
 	/* In no order. They belong to the estimator, and last until it is next used. */
-	const struct spot *spots;
-	size_t spot_count;
+	const struct blamed_ip *blamed_ips;
+	size_t blamed_ip_count;
 };
 
 /* Whether timer samples land on this CPU where the method assumes. It takes some milliseconds of

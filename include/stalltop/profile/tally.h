@@ -38,7 +38,7 @@ struct waits {
 /* Starts zeroed, apart from `machine`. */
 struct tally {
 	const struct machine *machine; /* NULL if nothing is to be estimated. */
-	struct objects objects;
+	struct dso_table dsos;
 	void *processes, *site_tree;
 	struct site **sites;
 	size_t site_count;

@@ -6,7 +6,7 @@
 
 struct region {
 	uint64_t start, end, offset;
-	struct object *object; /* NULL for generated code. */
+	struct dso *dso; /* NULL for generated code. */
 	bool visited;
 };
 
@@ -15,23 +15,23 @@ struct space {
 	pid_t pid, parent;
 	struct region *regions; /* In order, and apart. */
 	size_t count;
-	struct object *generated;
+	struct dso *generated;
 	uint64_t read_ns; /* When /proc was last asked. */
 };
 
 struct location {
-	struct object *object;
+	struct dso *dso;
 	uint64_t offset;
 };
 
 /* Whether space_map() would give some address of a file another meaning. */
 bool space_is_displaced_by(const struct space *space, const struct code_mapping *mapping);
-void space_map(struct space *space, struct objects *objects, const struct code_mapping *mapping);
+void space_map(struct space *space, struct dso_table *dsos, const struct code_mapping *mapping);
 void space_inherit(struct space *space, const struct space *parent);
 void space_clear(struct space *space);
 
 /* Asks /proc about an address that it has not been told of. `tid` is a thread that was there. */
-struct location space_locate(struct space *space, struct objects *objects, pid_t tid,
+struct location space_locate(struct space *space, struct dso_table *dsos, pid_t tid,
 			     uint64_t address);
 
 #endif

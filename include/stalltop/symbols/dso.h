@@ -7,10 +7,10 @@
 #include "stalltop/symbols/perfmap.h"
 #include "stalltop/symbols/subprocess.h"
 
-enum object_kind {
-	OBJECT_FILE,
-	OBJECT_GENERATED,
-	OBJECT_OPAQUE, /* It has no parts: "[kernel]". */
+enum dso_kind {
+	DSO_FILE,
+	DSO_JIT,
+	DSO_OPAQUE, /* It has no parts: "[kernel]". */
 };
 
 enum symbol_part {
@@ -27,11 +27,11 @@ struct symbol_load {
 		memory; /* What it was allowed. `limit` is NULL unless memory was short. */
 };
 
-struct object {
-	enum object_kind kind;
+struct dso {
+	enum dso_kind kind;
 	uint64_t device, inode; /* Generated code has a serial number for an inode. */
 	char *path;		/* Not yet cleaned. */
-	bool reached;		/* Whether object_reach() has nothing left to do. */
+	bool located;		/* Whether dso_locate() has nothing left to do. */
 	/* Both have O_PATH. Closing any other kind can wait for a FUSE server, even at exit. */
 	int fd, root;
 	struct symbol_load loads[SYMBOL_PARTS];
@@ -39,29 +39,29 @@ struct object {
 };
 
 /* Each object once. Starts zeroed. */
-struct objects {
+struct dso_table {
 	void *tree;
 	uint64_t serial;
 };
 
 /* NULL if the mapping is of no file, and so holds generated code. */
-struct object *objects_get(struct objects *objects, const struct code_mapping *mapping);
-struct object *objects_get_opaque(struct objects *objects, const char *name);
-struct object *objects_add_generated(struct objects *objects);
-void objects_free(struct objects *objects);
+struct dso *dso_table_get(struct dso_table *dsos, const struct code_mapping *mapping);
+struct dso *dso_table_get_opaque(struct dso_table *dsos, const char *name);
+struct dso *dso_table_add_jit(struct dso_table *dsos);
+void dso_table_free(struct dso_table *dsos);
 
 /* Who has an object mapped, and where. */
-struct witness {
+struct dso_user {
 	pid_t pid, tid;
 	pid_t parent; /* It probably sees the same files, if the thread has gone. */
 	uint64_t start, end;
 };
 
 /* Locates what will be needed for names, while that is still possible. Reads none of it. */
-void object_reach(struct object *object, const struct witness *witness);
+void dso_locate(struct dso *dso, const struct dso_user *user);
 
 /* For use in a subprocess: opens a file for reading, with a search for it if it was not reached.
  * Returns a descriptor or -1. */
-int object_open(struct object *object);
+int dso_open(struct dso *dso);
 
 #endif

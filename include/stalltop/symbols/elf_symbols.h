@@ -8,10 +8,10 @@
 
 #include <stdint.h>
 
-struct image;
+struct elf_symbols;
 
 /* Strings belong to the image, are not yet cleaned, and are NULL where unknown. */
-struct place {
+struct elf_symbol {
 	uint64_t start; /* Of the function, where that is known; otherwise the address itself. */
 	const char *name;
 	const char *file;
@@ -19,15 +19,15 @@ struct place {
 };
 
 /* What this build cannot do, as a sentence; or NULL. */
-const char *image_shortcoming(void);
+const char *elf_symbols_limitation(void);
 
 /* Takes over `fd`, which may be -1. Debug files are looked for under `root`, then under our own.
  * NULL if the file is not ELF. */
-struct image *image_open(int fd, const char *path, int root);
-void image_close(struct image *image); /* Accepts NULL. */
+struct elf_symbols *elf_symbols_open(int fd, const char *path, int root);
+void elf_symbols_close(struct elf_symbols *symbols); /* Accepts NULL. */
 
 /* `offset` is in the file. Each loads its tables when it is first called. */
-struct place image_find_function(struct image *image, uint64_t offset); /* `start` and `name` */
-struct place image_find_line(struct image *image, uint64_t offset);	/* `file` and `line` */
+struct elf_symbol elf_symbols_find_function(struct elf_symbols *symbols, uint64_t offset); /* `start` and `name` */
+struct elf_symbol elf_symbols_find_line(struct elf_symbols *symbols, uint64_t offset);	/* `file` and `line` */
 
 #endif

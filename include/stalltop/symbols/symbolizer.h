@@ -22,6 +22,6 @@ void symbolizer_resolve(const struct symbolizer *symbolizer, enum symbol_part pa
 bool symbolizer_is_pending(const struct site *site);
 
 /* Why that part of an object's symbols is missing, as a sentence that the caller frees; or NULL. */
-char *symbolizer_explain(const struct object *object, enum symbol_part part);
+char *symbolizer_explain(const struct dso *dso, enum symbol_part part);
 
 #endif

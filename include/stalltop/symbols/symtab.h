@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct range {
+struct symtab_entry {
 	uint64_t start, size;
 	uint64_t rank;	  /* Among those with one start, the highest wins. */
 	const char *name; /* Borrowed, and not yet cleaned. */
@@ -13,17 +13,17 @@ struct range {
 
 /* Starts zeroed. */
 struct symtab {
-	struct range *ranges;
+	struct symtab_entry *entries;
 	size_t count;
 };
 
-void symtab_add(struct symtab *symtab, struct range range);
+void symtab_add(struct symtab *symtab, struct symtab_entry entry);
 void symtab_sort(struct symtab *symtab); /* After adding, and before finding. */
-const struct range *symtab_find(const struct symtab *symtab, uint64_t address); /* Or NULL. */
+const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address); /* Or NULL. */
 void symtab_free(struct symtab *symtab); /* Leaves it ready for use. */
 
 /* A C++ name as in the source, where libstdc++ is installed; otherwise NULL. The caller frees it.
  */
-char *symbol_demangle(const char *name);
+char *symtab_demangle(const char *name);
 
 #endif

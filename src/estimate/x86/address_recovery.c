@@ -6,17 +6,17 @@
 
 #include "stalltop/sampling/sampler.h"
 
-struct state {
+struct register_state {
 	uint64_t values[SAMPLE_REGISTERS];
 	unsigned known; /* A bit for each register, and one that is always set for NO_REGISTER. */
 };
 
-static bool knows(const struct state *state, unsigned number)
+static bool knows(const struct register_state *state, unsigned number)
 {
 	return state->known >> number & 1;
 }
 
-static void learn(struct state *state, unsigned number, uint64_t value)
+static void learn(struct register_state *state, unsigned number, uint64_t value)
 {
 	if (knows(state, number))
 		return;
@@ -34,7 +34,7 @@ static uint64_t sign_extend(uint64_t value, unsigned bits)
 	return (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits));
 }
 
-static uint64_t source_value(const struct instruction *step, const struct state *state)
+static uint64_t source_value(const struct instruction *step, const struct register_state *state)
 {
 	return step->source == NO_REGISTER ? (uint64_t)step->constant : state->values[step->source];
 }
@@ -46,16 +46,16 @@ uint64_t operand_address(const struct memory_operand *memory, const uint64_t *re
 	       (uint64_t)(int64_t)memory->displacement;
 }
 
-static bool address_in(const struct state *state, const struct memory_operand *memory,
+static bool address_in(const struct register_state *state, const struct memory_operand *memory,
 		       uint64_t *address)
 {
 	*address = operand_address(memory, state->values);
 	return knows(state, memory->base) && knows(state, memory->index);
 }
 
-static struct state undo(const struct instruction *step, const struct state *after)
+static struct register_state undo(const struct instruction *step, const struct register_state *after)
 {
-	struct state before = *after;
+	struct register_state before = *after;
 
 	before.known &= ~(unsigned)step->written;
 	if (step->target == NO_REGISTER || !knows(after, step->target))
@@ -80,7 +80,7 @@ static struct state undo(const struct instruction *step, const struct state *aft
 	return before;
 }
 
-static bool compute(const struct instruction *step, const struct state *state, uint64_t *result)
+static bool compute(const struct instruction *step, const struct register_state *state, uint64_t *result)
 {
 	const uint64_t old = state->values[step->target];
 	const uint64_t source = source_value(step, state);
@@ -128,7 +128,7 @@ static bool compute(const struct instruction *step, const struct state *state, u
 	return knows(state, step->target) && knows(state, step->source);
 }
 
-static void redo(const struct instruction *step, const struct state *before, struct state *after)
+static void redo(const struct instruction *step, const struct register_state *before, struct register_state *after)
 {
 	uint64_t result;
 
@@ -139,72 +139,72 @@ static void redo(const struct instruction *step, const struct state *before, str
 		learn(after, step->target, zero_extend(result, step->target_bits));
 }
 
-static struct state sampled(const uint64_t *registers)
+static struct register_state sampled(const uint64_t *registers)
 {
-	struct state state = { .known = ~0U };
+	struct register_state state = { .known = ~0U };
 
 	memcpy(state.values, registers, sizeof(state.values));
 	return state;
 }
 
-static bool recover(const struct trail *trail, size_t at, const struct memory_operand *memory,
+static bool recover(const struct insn_window *window, size_t at, const struct memory_operand *memory,
 		    const uint64_t *registers, uint64_t *address)
 {
-	struct state states[TRAIL_MAX + 1]; /* Before each step, and at the sample. */
+	struct register_state states[WINDOW_MAX + 1]; /* Before each step, and at the sample. */
 
-	states[trail->count] = sampled(registers);
-	for (size_t i = trail->count; i > at; i--)
-		states[i - 1] = undo(&trail->steps[i - 1], &states[i]);
+	states[window->count] = sampled(registers);
+	for (size_t i = window->count; i > at; i--)
+		states[i - 1] = undo(&window->steps[i - 1], &states[i]);
 	if (address_in(&states[at], memory, address))
 		return true;
 	for (size_t i = at; i > 0; i--)
-		states[i - 1] = undo(&trail->steps[i - 1], &states[i]);
+		states[i - 1] = undo(&window->steps[i - 1], &states[i]);
 	for (size_t i = 0; i < at; i++)
-		redo(&trail->steps[i], &states[i], &states[i + 1]);
+		redo(&window->steps[i], &states[i], &states[i + 1]);
 	return address_in(&states[at], memory, address);
 }
 
-bool replay_address(const struct trail *trail, size_t at, const uint64_t *registers,
+bool recover_address(const struct insn_window *window, size_t at, const uint64_t *registers,
 		    uint64_t *address)
 {
-	return recover(trail, at, &trail->steps[at].memory, registers, address);
+	return recover(window, at, &window->steps[at].memory, registers, address);
 }
 
-bool replay_table(const struct trail *trail, size_t at, const uint64_t *registers,
+bool recover_array_base(const struct insn_window *window, size_t at, const uint64_t *registers,
 		  uint64_t *address)
 {
-	struct memory_operand table = trail->steps[at].memory;
+	struct memory_operand table = window->steps[at].memory;
 	const bool indexed = table.index != NO_REGISTER;
 
 	table.index = NO_REGISTER;
-	return indexed && recover(trail, at, &table, registers, address);
+	return indexed && recover(window, at, &table, registers, address);
 }
 
-static struct state run_to(const struct trail *trail, size_t at, const uint64_t *registers)
+static struct register_state run_to(const struct insn_window *window, size_t at, const uint64_t *registers)
 {
-	struct state state = sampled(registers);
+	struct register_state state = sampled(registers);
 
 	for (size_t i = 0; i < at; i++) {
-		struct state after = { .known = 1U << NO_REGISTER };
+		struct register_state after = { .known = 1U << NO_REGISTER };
 
-		redo(&trail->steps[i], &state, &after);
+		redo(&window->steps[i], &state, &after);
 		state = after;
 	}
 	return state;
 }
 
-bool replay_ahead(const struct trail *trail, const uint64_t *registers, uint64_t *address)
+bool recover_address_ahead(const struct insn_window *window, const uint64_t *registers, uint64_t *address)
 {
-	const struct state state = run_to(trail, trail->count - 1, registers);
+	const struct register_state state = run_to(window, window->count - 1, registers);
 
-	return address_in(&state, &trail->steps[trail->count - 1].memory, address);
+	return address_in(&state, &window->steps[window->count - 1].memory, address);
 }
 
-bool replay_next_offset(const struct trail *trail, size_t at, const uint64_t *registers,
+bool recover_next_offset(const struct insn_window *window, size_t at, const uint64_t *registers,
 			uint64_t *offset)
 {
-	const struct state state = run_to(trail, at, registers);
-	const struct memory_operand *memory = &trail->steps[at].memory;
+	const struct register_state state = run_to(window, at, registers);
+	const struct memory_operand *memory = &window->steps[at].memory;
 
 	*offset = state.values[memory->index] * memory->scale;
 	return knows(&state, memory->index);

@@ -43,7 +43,7 @@ static int open_mapped_file(pid_t pid, const struct mapping *mapping)
 	return open_regular(path, mapping->inode);
 }
 
-static bool fill(struct excerpt *excerpt, int fd, uint64_t position, uint64_t address)
+static bool fill(struct code_bytes *excerpt, int fd, uint64_t position, uint64_t address)
 {
 	const ssize_t length = pread(fd, excerpt->bytes, excerpt->length, (off_t)position);
 
@@ -51,10 +51,10 @@ static bool fill(struct excerpt *excerpt, int fd, uint64_t position, uint64_t ad
 	return excerpt->start + excerpt->length > address;
 }
 
-static bool read_from(struct code *code, uint64_t start, uint64_t address, struct excerpt *excerpt)
+static bool read_from(struct code_reader *code, uint64_t start, uint64_t address, struct code_bytes *excerpt)
 {
 	excerpt->start = start;
-	excerpt->length = address + CODE_REACH - start;
+	excerpt->length = address + CODE_RADIUS - start;
 	if (code->memory_fd >= 0)
 		return fill(excerpt, code->memory_fd, start, address);
 
@@ -72,7 +72,7 @@ static bool read_from(struct code *code, uint64_t start, uint64_t address, struc
 	       fill(excerpt, code->file_fd, start - mapping->start + mapping->offset, address);
 }
 
-bool code_read(struct code *code, uint64_t address, struct excerpt *excerpt)
+bool code_read(struct code_reader *code, uint64_t address, struct code_bytes *excerpt)
 {
 	if (!code->opened) {
 		char path[32];
@@ -87,14 +87,14 @@ bool code_read(struct code *code, uint64_t address, struct excerpt *excerpt)
 	}
 	if (address < PAGE_BYTES)
 		return false;
-	if (read_from(code, address - CODE_REACH, address, excerpt))
+	if (read_from(code, address - CODE_RADIUS, address, excerpt))
 		return true;
 	/* The page before may be unmapped. */
-	return address % PAGE_BYTES < CODE_REACH &&
+	return address % PAGE_BYTES < CODE_RADIUS &&
 	       read_from(code, address - address % PAGE_BYTES, address, excerpt);
 }
 
-void code_close(struct code *code)
+void code_close(struct code_reader *code)
 {
 	if (code->opened && code->memory_fd >= 0)
 		close(code->memory_fd);

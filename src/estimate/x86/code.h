@@ -7,16 +7,16 @@
 #include "../mappings.h"
 
 /* How much is read on either side of an address. */
-#define CODE_REACH 160
+#define CODE_RADIUS 160
 
-struct excerpt {
+struct code_bytes {
 	uint64_t start;
 	size_t length;
-	uint8_t bytes[2 * CODE_REACH];
+	uint8_t bytes[2 * CODE_RADIUS];
 };
 
 /* Starts zeroed, apart from `mappings`. */
-struct code {
+struct code_reader {
 	struct mappings *mappings;
 	bool opened;
 	int memory_fd;	     /* Negative if it is denied. */
@@ -25,9 +25,9 @@ struct code {
 };
 
 /* From the process's memory, or from the mapped file where that is denied, as by Yama. */
-bool code_read(struct code *code, uint64_t address, struct excerpt *excerpt);
+bool code_read(struct code_reader *code, uint64_t address, struct code_bytes *excerpt);
 
 /* Gives back the descriptors. The next read opens them anew, and so follows an exec. */
-void code_close(struct code *code);
+void code_close(struct code_reader *code);
 
 #endif

@@ -13,7 +13,7 @@ static uint8_t register_number(ZydisRegister name)
 	return whole - ZYDIS_REGISTER_RAX;
 }
 
-static enum operation operation_of(const ZydisDecodedInstruction *decoded)
+static enum insn_operation operation_of(const ZydisDecodedInstruction *decoded)
 {
 	switch (decoded->mnemonic) {
 	case ZYDIS_MNEMONIC_MOV:
@@ -116,12 +116,12 @@ static void note_arithmetic(struct instruction *out, const ZydisDecodedOperand *
 	}
 }
 
-static bool covers(const struct excerpt *excerpt, uint64_t address)
+static bool covers(const struct code_bytes *excerpt, uint64_t address)
 {
 	return address - excerpt->start < excerpt->length;
 }
 
-bool instruction_decode(const struct excerpt *excerpt, uint64_t address, struct instruction *out)
+bool instruction_decode(const struct code_bytes *excerpt, uint64_t address, struct instruction *out)
 {
 	const size_t offset = address - excerpt->start;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -157,7 +157,7 @@ bool instruction_decode(const struct excerpt *excerpt, uint64_t address, struct 
 	return true;
 }
 
-unsigned instruction_length(const struct excerpt *excerpt, uint64_t address)
+unsigned instruction_length(const struct code_bytes *excerpt, uint64_t address)
 {
 	const size_t offset = address - excerpt->start;
 	ZydisDecodedInstruction decoded;

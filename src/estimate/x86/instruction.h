@@ -7,7 +7,7 @@
 /* Registers are numbered as in struct sample. */
 #define NO_REGISTER 16
 
-enum operation {
+enum insn_operation {
 	OPERATION_OTHER,
 	/* target = source */
 	OPERATION_MOVE,
@@ -31,7 +31,7 @@ enum operation {
 	OPERATION_LEAVE,  /* A call, a return or an indirect jump. */
 };
 
-enum access {
+enum insn_access {
 	ACCESS_NONE,
 	ACCESS_NEAR,   /* The stack, a global or a thread's own variable. */
 	ACCESS_OPAQUE, /* Through a vector of addresses. */
@@ -47,8 +47,8 @@ struct instruction {
 	uint64_t address;
 	int64_t constant; /* The source, if that is NO_REGISTER. */
 	struct memory_operand memory;
-	enum operation operation;
-	enum access access;
+	enum insn_operation operation;
+	enum insn_access access;
 	uint16_t written; /* A bit for each register. */
 	uint8_t length;
 	uint8_t target, source;
@@ -57,8 +57,8 @@ struct instruction {
 };
 
 /* Both fail on what is invalid or outside the excerpt; the length is then 0. */
-bool instruction_decode(const struct excerpt *excerpt, uint64_t address, struct instruction *out);
-unsigned instruction_length(const struct excerpt *excerpt, uint64_t address);
+bool instruction_decode(const struct code_bytes *excerpt, uint64_t address, struct instruction *out);
+unsigned instruction_length(const struct code_bytes *excerpt, uint64_t address);
 
 static inline uint64_t instruction_end(const struct instruction *instruction)
 {

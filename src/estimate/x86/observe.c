@@ -25,29 +25,29 @@ static bool locate(struct observation *seen, uint64_t address, struct mappings *
 	return true;
 }
 
-static uint64_t load_ahead(const struct site *site)
+static uint64_t load_ahead(const struct sample_site *site)
 {
 	return site->ahead.count ? site->ahead.steps[site->ahead.count - 1].address : 0;
 }
 
 /* By the way round the loop if that is known, and otherwise by the way that led here. */
-static bool next_offset(const struct site *site, const uint64_t *registers, uint64_t *offset)
+static bool next_offset(const struct sample_site *site, const uint64_t *registers, uint64_t *offset)
 {
 	if (load_ahead(site) == site_blamed(site)->address)
-		return replay_next_offset(&site->ahead, site->ahead.count - 1, registers, offset);
-	return replay_next_offset(&site->trail, site->blamed, registers, offset);
+		return recover_next_offset(&site->ahead, site->ahead.count - 1, registers, offset);
+	return recover_next_offset(&site->behind, site->blamed, registers, offset);
 }
 
 /* For a load whose address is beyond recovery. If it follows links, its next address is spread as
  * widely as its last. And if only the index is lost, the base tells which mapping it read. */
-static void guess(struct observation *seen, const struct site *site, const uint64_t *registers,
+static void guess(struct observation *seen, const struct sample_site *site, const uint64_t *registers,
 		  struct mappings *mappings)
 {
 	const struct memory_operand *memory = &site_blamed(site)->memory;
 	uint64_t table;
 	uint64_t offset;
 
-	if (!replay_table(&site->trail, site->blamed, registers, &table) ||
+	if (!recover_array_base(&site->behind, site->blamed, registers, &table) ||
 	    !locate(seen, table, mappings)) {
 		if (locate(seen, operand_address(memory, registers), mappings))
 			seen->evidence = EVIDENCE_SUCCESSOR;
@@ -58,7 +58,7 @@ static void guess(struct observation *seen, const struct site *site, const uint6
 	}
 }
 
-struct observation observe(const struct sample *sample, const struct site *site,
+struct observation observe_sample(const struct sample *sample, const struct sample_site *site,
 			   struct mappings *mappings)
 {
 	const struct instruction *blamed = site ? site_blamed(site) : NULL;
@@ -76,25 +76,25 @@ struct observation observe(const struct sample *sample, const struct site *site,
 		seen.stream = site->stride.stream;
 		seen.stride_bytes = stride_bytes(&site->stride, sample->registers);
 	}
-	if (!replay_address(&site->trail, site->blamed, sample->registers, &address))
+	if (!recover_address(&site->behind, site->blamed, sample->registers, &address))
 		guess(&seen, site, sample->registers, mappings);
 	else if (locate(&seen, address, mappings))
 		seen.evidence = EVIDENCE_EXACT;
 	return seen;
 }
 
-bool observe_witness(const struct sample *sample, const struct site *site,
+bool observe_lookahead(const struct sample *sample, const struct sample_site *site,
 		     struct mappings *mappings, const struct observation *seen,
-		     struct observation *witness)
+		     struct observation *lookahead)
 {
 	uint64_t address;
 
-	if (!site->ahead.count || !replay_ahead(&site->ahead, sample->registers, &address))
+	if (!site->ahead.count || !recover_address_ahead(&site->ahead, sample->registers, &address))
 		return false;
 	/* One visit to an object must not look like two, which would make it seem hot. */
 	if (observation_has_address(seen) &&
 	    address - seen->address + OBJECT_BYTES < 2 * OBJECT_BYTES)
 		return false;
-	*witness = blame(sample, load_ahead(site), EVIDENCE_WITNESS);
-	return locate(witness, address, mappings);
+	*lookahead = blame(sample, load_ahead(site), EVIDENCE_LOOKAHEAD);
+	return locate(lookahead, address, mappings);
 }

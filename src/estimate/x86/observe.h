@@ -7,13 +7,13 @@
 #include "stalltop/sampling/sampler.h"
 
 /* `site` is NULL if the code is unknown. */
-struct observation observe(const struct sample *sample, const struct site *site,
+struct observation observe_sample(const struct sample *sample, const struct sample_site *site,
 			   struct mappings *mappings);
 
 /* Whether the sample caught the address of a load that was about to destroy it. `seen` is what
  * observe() made of it. */
-bool observe_witness(const struct sample *sample, const struct site *site,
+bool observe_lookahead(const struct sample *sample, const struct sample_site *site,
 		     struct mappings *mappings, const struct observation *seen,
-		     struct observation *witness);
+		     struct observation *lookahead);
 
 #endif

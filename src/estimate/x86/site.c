@@ -6,7 +6,7 @@
 #define MAX_SKID 2
 
 /* The instructions around a sample, in the order of their addresses. */
-struct listing {
+struct disassembly {
 	struct instruction items[LISTING_MAX];
 	size_t count;
 	size_t ip; /* The one at the sample's address. */
@@ -14,13 +14,13 @@ struct listing {
 
 /* x86 cannot be decoded backwards, but a wrong start falls into step within a few instructions.
  * Finds the earliest start whose run arrives exactly at `ip`. */
-static uint64_t find_start(const struct excerpt *excerpt, uint64_t ip)
+static uint64_t find_start(const struct code_bytes *excerpt, uint64_t ip)
 {
 	const size_t end = ip - excerpt->start;
-	bool tried[CODE_REACH] = { false };
+	bool tried[CODE_RADIUS] = { false };
 
 	for (size_t first = 0; first < end; first++) {
-		size_t offsets[CODE_REACH];
+		size_t offsets[CODE_RADIUS];
 		size_t count = 0;
 		size_t at = first;
 
@@ -36,7 +36,7 @@ static uint64_t find_start(const struct excerpt *excerpt, uint64_t ip)
 	return ip;
 }
 
-static void list(struct listing *listing, const struct excerpt *excerpt, uint64_t ip)
+static void list(struct disassembly *listing, const struct code_bytes *excerpt, uint64_t ip)
 {
 	uint64_t address = find_start(excerpt, ip);
 
@@ -49,7 +49,7 @@ static void list(struct listing *listing, const struct excerpt *excerpt, uint64_
 	}
 }
 
-static bool is_destination(const struct listing *listing, size_t at)
+static bool is_destination(const struct disassembly *listing, size_t at)
 {
 	for (size_t i = 0; i < listing->count; i++)
 		if (instruction_destination(&listing->items[i]) == listing->items[at].address)
@@ -65,7 +65,7 @@ static bool is_quick(const struct instruction *instruction)
 }
 
 /* The instruction that held up `last`: itself, or a load shortly before it. */
-static size_t find_blamed(const struct listing *listing, size_t last)
+static size_t find_blamed(const struct disassembly *listing, size_t last)
 {
 	size_t at = last;
 
@@ -79,7 +79,7 @@ static size_t find_blamed(const struct listing *listing, size_t last)
 }
 
 /* A compare retires as one with its branch, so the sample lands wherever that goes. */
-static bool find_fused_branch(const struct listing *listing, uint64_t ip, size_t *branch)
+static bool find_fused_branch(const struct disassembly *listing, uint64_t ip, size_t *branch)
 {
 	for (size_t i = 1; i < listing->count; i++) {
 		const struct instruction *before = &listing->items[i - 1];
@@ -93,7 +93,7 @@ static bool find_fused_branch(const struct listing *listing, uint64_t ip, size_t
 	return false;
 }
 
-static bool find_last_run(const struct listing *listing, uint64_t ip, size_t *last)
+static bool find_last_run(const struct disassembly *listing, uint64_t ip, size_t *last)
 {
 	const bool falls_in =
 		listing->ip > 0 && instruction_falls_through(&listing->items[listing->ip - 1]);
@@ -105,21 +105,21 @@ static bool find_last_run(const struct listing *listing, uint64_t ip, size_t *la
 }
 
 /* The trail goes back only as far as there is one way to have come. */
-static void follow(struct site *site, const struct listing *listing, size_t last)
+static void follow(struct sample_site *site, const struct disassembly *listing, size_t last)
 {
 	const size_t blamed = find_blamed(listing, last);
-	struct trail *trail = &site->trail;
+	struct insn_window *window = &site->behind;
 	size_t first = blamed;
 
 	for (size_t steps = last - blamed + 1;
-	     first > 0 && steps < TRAIL_MAX && !is_destination(listing, first) &&
+	     first > 0 && steps < WINDOW_MAX && !is_destination(listing, first) &&
 	     instruction_falls_through(&listing->items[first - 1]);)
 		steps += listing->items[--first].written != 0;
 	for (size_t i = first; i <= last; i++) {
 		if (i == blamed)
-			site->blamed = trail->count;
+			site->blamed = window->count;
 		if (i == blamed || listing->items[i].written)
-			trail->steps[trail->count++] = listing->items[i];
+			window->steps[window->count++] = listing->items[i];
 	}
 	if (listing->items[blamed].access == ACCESS_DATA)
 		site->stride = loop_stride(listing->items, listing->count, blamed);
@@ -134,7 +134,7 @@ static bool overwrites_address(const struct instruction *instruction)
 
 /* Branches back are taken, as they close loops. Those forwards are mostly checks that seldom fail.
  * Returns `listing->count` where the way is unknown. */
-static size_t likely_next(const struct listing *listing, size_t at)
+static size_t likely_next(const struct disassembly *listing, size_t at)
 {
 	const struct instruction *step = &listing->items[at];
 	size_t next = 0;
@@ -148,12 +148,12 @@ static size_t likely_next(const struct listing *listing, size_t at)
 	return next;
 }
 
-static void look_ahead(struct trail *ahead, const struct listing *listing)
+static void look_ahead(struct insn_window *ahead, const struct disassembly *listing)
 {
 	size_t at = listing->ip;
 	size_t steps = 0;
 
-	for (size_t walked = 0; walked < LISTING_MAX && at < listing->count && steps < TRAIL_MAX;
+	for (size_t walked = 0; walked < LISTING_MAX && at < listing->count && steps < WINDOW_MAX;
 	     walked++, at = likely_next(listing, at)) {
 		if (listing->items[at].written)
 			ahead->steps[steps++] = listing->items[at];
@@ -164,17 +164,17 @@ static void look_ahead(struct trail *ahead, const struct listing *listing)
 	}
 }
 
-void site_decode(struct site *site, const struct excerpt *excerpt, uint64_t ip)
+void site_decode(struct sample_site *site, const struct code_bytes *excerpt, uint64_t ip)
 {
-	struct listing listing;
+	struct disassembly listing;
 	size_t last;
 
-	*site = (struct site){ 0 };
+	*site = (struct sample_site){ 0 };
 	list(&listing, excerpt, ip);
 	if (listing.ip < listing.count && listing.items[listing.ip].repeats) {
 		/* It is under way, so its registers are current. */
-		site->trail = (struct trail){ .steps = { listing.items[listing.ip] }, .count = 1 };
-		site->trail.steps[0].written = 0;
+		site->behind = (struct insn_window){ .steps = { listing.items[listing.ip] }, .count = 1 };
+		site->behind.steps[0].written = 0;
 		return;
 	}
 	if (find_last_run(&listing, ip, &last))

@@ -5,20 +5,20 @@
 #include "address_recovery.h"
 #include "loop.h"
 
-struct site {
-	struct trail trail;
+struct sample_site {
+	struct insn_window behind;
 	size_t blamed;	      /* In the trail, unless that is empty. */
 	struct stride stride; /* Of the blamed instruction. */
 	/* From the sample to a load that overwrites its own address. Empty if none is near. */
-	struct trail ahead;
+	struct insn_window ahead;
 };
 
-/* The excerpt starts at most CODE_REACH bytes before `ip`. */
-void site_decode(struct site *site, const struct excerpt *excerpt, uint64_t ip);
+/* The excerpt starts at most CODE_RADIUS bytes before `ip`. */
+void site_decode(struct sample_site *site, const struct code_bytes *excerpt, uint64_t ip);
 
-static inline const struct instruction *site_blamed(const struct site *site)
+static inline const struct instruction *site_blamed(const struct sample_site *site)
 {
-	return site->trail.count ? &site->trail.steps[site->blamed] : NULL;
+	return site->behind.count ? &site->behind.steps[site->blamed] : NULL;
 }
 
 #endif

@@ -6,7 +6,7 @@
 #include "stalltop/base/memory.h"
 
 /* A JIT puts new code at old addresses, so after this long the bytes are compared. */
-#define TRUST_NS NS_PER_S
+#define RECHECK_NS NS_PER_S
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 /* An address may take any of this many slots, so that two hot sites do not evict each other. */
 #define WAYS 4
@@ -15,10 +15,10 @@ struct cached_site {
 	uint64_t ip;
 	uint64_t read_ns;
 	uint64_t digest;
-	struct site site;
+	struct sample_site site;
 };
 
-static uint64_t digest_of(const struct excerpt *excerpt)
+static uint64_t digest_of(const struct code_bytes *excerpt)
 {
 	uint64_t digest = excerpt->length;
 
@@ -44,15 +44,15 @@ static struct cached_site **choose_slot(struct site_cache *cache, uint64_t ip)
 	return oldest;
 }
 
-const struct site *site_cache_find(struct site_cache *cache, struct code *code, uint64_t ip,
+const struct sample_site *site_cache_find(struct site_cache *cache, struct code_reader *code, uint64_t ip,
 				   uint64_t time_ns)
 {
 	struct cached_site **slot = choose_slot(cache, ip);
 	struct cached_site *entry = *slot;
 	const bool known = entry && entry->ip == ip;
-	struct excerpt excerpt;
+	struct code_bytes excerpt;
 
-	if (known && time_ns < entry->read_ns + TRUST_NS)
+	if (known && time_ns < entry->read_ns + RECHECK_NS)
 		return &entry->site;
 	/* The process may have exited since the sample was taken. */
 	if (!code_read(code, ip, &excerpt))

@@ -10,31 +10,31 @@
 #include "stalltop/estimate/estimator.h"
 
 /* Larger than any L2, so that each load takes far longer than the rest of the loop. */
-#define RING_LINES (8 * 1024 * 1024 / LINE_BYTES)
+#define CYCLE_LINES (8 * 1024 * 1024 / LINE_BYTES)
 #define PERIOD_NS 200000
 #define SAMPLES 80
 #define MIN_SAMPLES 20
 #define MAX_CPU_NS (300 * NS_PER_MS)
 #define MIN_SHARE 0.6
 
-struct line {
-	const struct line *next;
+struct chase_line {
+	const struct chase_line *next;
 	char padding[LINE_BYTES - sizeof(void *)];
 };
 
-static struct line *make_ring(void)
+static struct chase_line *make_cycle(void)
 {
-	struct line *ring = xcalloc(RING_LINES, sizeof(*ring));
+	struct chase_line *ring = xcalloc(CYCLE_LINES, sizeof(*ring));
 
 	/* These constants give a congruential generator its full period: one cycle of all lines. */
-	for (size_t i = 0; i < RING_LINES; i++)
-		ring[i].next = &ring[(i * 1664525 + 1013904223) % RING_LINES];
+	for (size_t i = 0; i < CYCLE_LINES; i++)
+		ring[i].next = &ring[(i * 1664525 + 1013904223) % CYCLE_LINES];
 	return ring;
 }
 
 /* In assembly, to be the same with any compiler. The multiplications take the samples of a core
  * that lands late. Gives the address of the load. */
-static __attribute__((noinline)) uint64_t chase(const struct line **at)
+static __attribute__((noinline)) uint64_t chase(const struct chase_line **at)
 {
 	unsigned trips = 20000;
 	uint64_t load;
@@ -65,7 +65,7 @@ static void take(void *context, const struct sample *sample)
 }
 
 /* How many samples the estimator blames on the load. */
-static double run(struct trial *trial, struct sampler *sampler, const struct line *at)
+static double run(struct trial *trial, struct sampler *sampler, const struct chase_line *at)
 {
 	const uint64_t stop_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_CPU_NS;
 	double drain_at = SAMPLES;
@@ -87,9 +87,9 @@ static double run(struct trial *trial, struct sampler *sampler, const struct lin
 
 	const struct estimate estimate = estimator_conclude(trial->estimator, 0);
 
-	for (size_t i = 0; i < estimate.spot_count; i++)
-		if (estimate.spots[i].ip == load)
-			return estimate.spots[i].samples;
+	for (size_t i = 0; i < estimate.blamed_ip_count; i++)
+		if (estimate.blamed_ips[i].ip == load)
+			return estimate.blamed_ips[i].samples;
 	return 0;
 }
 
@@ -104,7 +104,7 @@ int estimator_check(const struct machine *machine, struct error *err)
 	const struct sampler_options options = { .attr = &timer,
 						 .registers = true,
 						 .room = SAMPLES };
-	struct line *ring = make_ring();
+	struct chase_line *ring = make_cycle();
 	struct sampler *sampler;
 	const int code = sampler_open(&sampler, &options);
 

@@ -9,10 +9,10 @@
 #define PAGE 4096
 
 /* As code_read() leaves things where Yama denies the process's memory. */
-static bool read_without_memory(const void *address, struct excerpt *excerpt)
+static bool read_without_memory(const void *address, struct code_bytes *excerpt)
 {
 	struct mappings mappings = { .pid = getpid() };
-	struct code code = {
+	struct code_reader code = {
 		.mappings = &mappings, .opened = true, .memory_fd = -1, .file_fd = -1
 	};
 	const bool found = code_read(&code, (uintptr_t)address, excerpt);
@@ -25,7 +25,7 @@ static bool read_without_memory(const void *address, struct excerpt *excerpt)
 TEST(code_comes_from_the_mapped_file_where_memory_is_denied)
 {
 	const char *function = (const char *)code_read;
-	struct excerpt excerpt;
+	struct code_bytes excerpt;
 
 	assert_true(read_without_memory(function, &excerpt));
 	assert_memory_equal(excerpt.bytes + ((uintptr_t)function - excerpt.start), function, 32);
@@ -35,7 +35,7 @@ TEST(a_mapped_device_is_not_read)
 {
 	const int fd = open("/dev/zero", O_RDONLY);
 	char *page = mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
-	struct excerpt excerpt;
+	struct code_bytes excerpt;
 
 	close(fd);
 	if (page == MAP_FAILED)

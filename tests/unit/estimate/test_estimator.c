@@ -74,11 +74,11 @@ static int end(void **state __attribute__((unused)))
 }
 
 /* With traps on either side, as between functions. */
-static void load_code(const char *bytes, size_t length, size_t landing)
+static void load_code(const char *bytes, size_t length, size_t sampled_offset)
 {
 	memset(code, 0xcc, PAGE);
 	start = (uintptr_t)memcpy(code + PAGE / 2, bytes, length);
-	sample.ip = start + landing;
+	sample.ip = start + sampled_offset;
 }
 
 static void take(void)
@@ -115,9 +115,9 @@ TEST(scattered_loads_from_large_data_wait_and_are_blamed)
 
 	assert_in_range(estimate.data_bytes, LARGE * 0.7, LARGE);
 	assert_true(value_known(estimate.scattered) && estimate.scattered.number > 0.9);
-	assert_int_equal(estimate.spot_count, 1);
-	assert_int_equal(estimate.spots[0].ip, start);
-	assert_int_equal(estimate.spots[0].samples, SAMPLES);
+	assert_int_equal(estimate.blamed_ip_count, 1);
+	assert_int_equal(estimate.blamed_ips[0].ip, start);
+	assert_int_equal(estimate.blamed_ips[0].samples, SAMPLES);
 }
 
 TEST(a_hot_corner_of_a_large_heap_does_not_wait)
@@ -156,21 +156,21 @@ TEST(a_sample_that_lands_late_still_finds_the_load)
 {
 	CODE(LOAD_RAX_FROM_RBX "\x48\x85\xc0\x74\x10", ""); /* test rax, rax; jz */
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(expect(1, 1).spots[0].ip, start);
+	assert_int_equal(expect(1, 1).blamed_ips[0].ip, start);
 }
 
 TEST(a_compare_is_found_from_where_its_branch_went)
 {
 	CODE("\x48\x39\x03\x75\x01\xc3", "\x90"); /* cmp [rbx], rax; jne 1f; ret; 1: */
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(expect(1, 1).spots[0].ip, start);
+	assert_int_equal(expect(1, 1).blamed_ips[0].ip, start);
 }
 
 TEST(a_string_instruction_takes_its_own_samples)
 {
 	CODE("\x90", "\xf3\xaa"); /* rep stosb */
 	scatter(SAMPLES, 7, large, LARGE, 1);
-	assert_int_equal(expect(1, 1).spots[0].ip, sample.ip);
+	assert_int_equal(expect(1, 1).blamed_ips[0].ip, sample.ip);
 }
 
 TEST(a_chase_is_measured_by_where_it_goes_next)
@@ -338,8 +338,8 @@ TEST(any_bytes_at_more_sites_than_are_cached_give_a_sound_range)
 	const struct estimate estimate = estimator_conclude(estimator, 0);
 	double samples = 0;
 
-	for (size_t i = 0; i < estimate.spot_count; i++)
-		samples += estimate.spots[i].samples;
+	for (size_t i = 0; i < estimate.blamed_ip_count; i++)
+		samples += estimate.blamed_ips[i].samples;
 	assert_int_equal(samples, PAGE);
 	assert_true(estimate.low >= 0 && estimate.low <= estimate.high && estimate.high <= 1);
 }

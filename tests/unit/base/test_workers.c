@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "stalltop/collect/workers.h"
+#include "stalltop/base/workers.h"
 
 static sem_t unstuck, destroyed;
 

@@ -1,4 +1,4 @@
-#include "tally.h"
+#include "waits.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,14 +15,14 @@
 
 /* Links nearly always lead to mapped memory, or to nothing at the end of a list. */
 #define MIN_LINK_SHARE 0.3
-#define MIN_WITNESSES 3
+#define MIN_KNOWN_ADDRESSES 3
 
-struct tiers tiers_of(const struct machine *machine)
+struct cache_limits cache_limits_of(const struct machine *machine)
 {
 	const double l2_bytes = machine->l2_bytes ? (double)machine->l2_bytes : DEFAULT_L2_BYTES;
 	const double share = machine->llc_bytes ? (double)machine->llc_bytes / 4 : MAX_FAR_BYTES;
 
-	return (struct tiers){
+	return (struct cache_limits){
 		.near_bytes = 2 * l2_bytes,
 		.far_bytes = fmax(fmin(share, MAX_FAR_BYTES), fmax(4 * l2_bytes, MIN_FAR_BYTES)),
 	};
@@ -69,33 +69,33 @@ static void drop_false_links(struct observation *run, size_t count)
 }
 
 /* Of the addresses known for a stream, the shares that are far, and that are not near. */
-struct spread {
+struct stream_shares {
 	double known, far, beyond_near;
 };
 
-static struct spread spread_of(const struct observation *run, size_t count, struct tiers tiers)
+static struct stream_shares shares_of(const struct observation *run, size_t count, struct cache_limits limits)
 {
-	struct spread spread = { 0 };
+	struct stream_shares shares = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		if (!observation_has_address(&run[i]))
 			continue;
-		spread.known++;
-		spread.far += run[i].footprint_bytes > tiers.far_bytes;
-		spread.beyond_near += run[i].footprint_bytes > tiers.near_bytes;
+		shares.known++;
+		shares.far += run[i].footprint_bytes > limits.far_bytes;
+		shares.beyond_near += run[i].footprint_bytes > limits.near_bytes;
 	}
-	if (spread.known < MIN_WITNESSES)
-		return (struct spread){ .beyond_near = 1 };
-	spread.far /= spread.known;
-	spread.beyond_near /= spread.known;
-	return spread;
+	if (shares.known < MIN_KNOWN_ADDRESSES)
+		return (struct stream_shares){ .beyond_near = 1 };
+	shares.far /= shares.known;
+	shares.beyond_near /= shares.known;
+	return shares;
 }
 
-static void add_stream(struct tally *tally, struct observation *run, size_t count,
-		       struct tiers tiers, double resident_bytes)
+static void add_stream(struct waits *waits, struct observation *run, size_t count,
+		       struct cache_limits limits, double resident_bytes)
 {
 	const struct sweep sweep = sweep_judge(run, count);
-	const struct spread spread = spread_of(run, count, tiers);
+	const struct stream_shares shares = shares_of(run, count, limits);
 
 	for (struct observation *at = run; at < run + count; at++) {
 		double low = 0;
@@ -106,37 +106,37 @@ static void add_stream(struct tally *tally, struct observation *run, size_t coun
 				fmin(resident_bytes,
 				     at->region_bytes ? (double)at->region_bytes : INFINITY);
 
-			low = most_bytes > tiers.far_bytes ? spread.far : 0;
-			high = most_bytes > tiers.near_bytes ? spread.beyond_near : 0;
-		} else if (at->evidence != EVIDENCE_WITNESS) {
-			low = at->footprint_bytes > tiers.far_bytes;
-			high = at->footprint_bytes > tiers.near_bytes;
+			low = most_bytes > limits.far_bytes ? shares.far : 0;
+			high = most_bytes > limits.near_bytes ? shares.beyond_near : 0;
+		} else if (at->evidence != EVIDENCE_LOOKAHEAD) {
+			low = at->footprint_bytes > limits.far_bytes;
+			high = at->footprint_bytes > limits.near_bytes;
 		}
 		at->waiting = low * sweep.low;
-		tally->low += at->waiting;
-		tally->high += high * sweep.high;
-		tally->scattered += sweep.sequential ? 0 : at->waiting;
+		waits->low += at->waiting;
+		waits->high += high * sweep.high;
+		waits->scattered += sweep.sequential ? 0 : at->waiting;
 	}
 }
 
-struct tally tally_up(struct observation *observations, size_t count, struct tiers tiers,
+struct waits waits_judge(struct observation *observations, size_t count, struct cache_limits limits,
 		      double resident_bytes)
 {
-	struct tally tally = { 0 };
+	struct waits waits = { 0 };
 	size_t length;
 
 	if (!count)
-		return tally;
+		return waits;
 	qsort(observations, count, sizeof(*observations), compare_streams);
 	for (size_t i = 0; i < count; i += length) {
 		length = stream_length(&observations[i], observations + count);
 		drop_false_links(&observations[i], length);
 	}
-	tally.data_bytes = footprint_measure(observations, count, resident_bytes);
+	waits.data_bytes = footprint_measure(observations, count, resident_bytes);
 	qsort(observations, count, sizeof(*observations), compare_streams);
 	for (size_t i = 0; i < count; i += length) {
 		length = stream_length(&observations[i], observations + count);
-		add_stream(&tally, &observations[i], length, tiers, resident_bytes);
+		add_stream(&waits, &observations[i], length, limits, resident_bytes);
 	}
-	return tally;
+	return waits;
 }

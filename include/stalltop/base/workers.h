@@ -1,7 +1,7 @@
 /* Threads for reads that can block, so that the collector's own thread never does. A read of
  * another process's memory waits for its mmap lock, and a user's name may come from a server. */
-#ifndef STALLTOP_COLLECT_WORKERS_H
-#define STALLTOP_COLLECT_WORKERS_H
+#ifndef STALLTOP_BASE_WORKERS_H
+#define STALLTOP_BASE_WORKERS_H
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "stalltop/collect/workers.h"
+#include "stalltop/base/workers.h"
 
 #include <stdlib.h>
 
