@@ -22,7 +22,7 @@ endif
 if HAVE_ZYDIS
 not_in_library += src/estimate/estimator_absent.c
 else
-not_in_library += $(filter-out %_absent.c,$(call find_files,src/estimate,*.c))
+not_in_library += src/estimate/estimator.c src/estimate/x86/%
 endif
 
 if HAVE_LIBDW

@@ -257,25 +257,6 @@ static void take_analysis(struct subject *subject)
 	subject->analysis = NULL;
 }
 
-void estimates_set_figures(struct task_sample *task, const struct estimate *estimate)
-{
-	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
-	const enum quality quality = quality_worst(
-		estimate->quality,
-		estimate->quality == QUALITY_ESTIMATED ? cpu.quality : QUALITY_MEASURED);
-	struct value *figures = task->figures;
-
-	figures[FIGURE_EST_MEMORY_SECONDS] = (struct value){ estimate->low * cpu.number, quality };
-	figures[FIGURE_EST_MEMORY_HIGH_SECONDS] =
-		(struct value){ estimate->high * cpu.number, quality };
-	figures[FIGURE_EST_KERNEL_SECONDS] =
-		(struct value){ estimate->kernel * cpu.number, quality };
-	figures[FIGURE_EST_DATA_BYTES] = (struct value){ estimate->data_bytes, quality };
-	figures[FIGURE_EST_SCATTERED_SHARE] =
-		(struct value){ estimate->scattered.number,
-				quality_worst(estimate->scattered.quality, quality) };
-}
-
 static bool deserves(const struct task_sample *task, const struct snapshot *snapshot,
 		     const struct demand *demand)
 {
@@ -318,7 +299,7 @@ static void estimate_task(const struct estimates *estimates, struct task_sample 
 		subject->estimate.quality = QUALITY_PENDING;
 	if (task->figures[FIGURE_COVERED_SECONDS].quality == QUALITY_DENIED)
 		none.quality = QUALITY_DENIED;
-	estimates_set_figures(task, subject ? &subject->estimate : &none);
+	estimate_set_figures(task, subject ? &subject->estimate : &none);
 }
 
 /* Of those that are busy and not being sampled, the one that has waited longest. */
@@ -371,7 +352,7 @@ void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
 			estimate_task(estimates, task, deserves(task, snapshot, demand),
 				      table->now_ns);
 		else
-			estimates_set_figures(task, &none);
+			estimate_set_figures(task, &none);
 	}
 
 	for (size_t i = estimates->count; i-- > 0;) {

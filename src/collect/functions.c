@@ -137,11 +137,10 @@ void functions_add(struct functions *functions, struct snapshot *snapshot,
 		if (!profile)
 			snapshot->profile_quality = QUALITY_PENDING;
 		else if (functions->left_out > 0)
-			profile_add_note(
-				profile, &snapshot->arena,
-				"Only the %d busiest threads are sampled: stalltop profile "
-				"-p %d takes all.",
-				MAX_THREADS, (int)functions->task.pid);
+			notes_add(&profile->notes, &snapshot->arena, "thread_limit",
+				  "Only the %d busiest threads are sampled: stalltop profile "
+				  "-p %d takes all.",
+				  MAX_THREADS, (int)functions->task.pid);
 		snapshot->profile = profile;
 	}
 	profiler_fade(functions->profiler,

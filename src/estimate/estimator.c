@@ -147,7 +147,7 @@ struct estimate estimator_conclude(struct estimator *estimator, double expected)
 	const double total = fmax(fmax(expected, batch->user + batch->kernel), 1);
 	const double scale = batch->user / fmax(batch->observed, 1);
 	const struct waits waits = waits_judge(batch->observations, batch->count, estimator->limits,
-					    estimator->resident_bytes);
+					       estimator->resident_bytes);
 
 	sum_by_ip(estimator, scale);
 

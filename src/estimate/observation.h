@@ -15,7 +15,7 @@ enum evidence {
 	/* The rest have an address. */
 	EVIDENCE_EXACT,
 	EVIDENCE_SUCCESSOR, /* Where the load would go next, if what it fetched is a link. */
-	EVIDENCE_LOOKAHEAD,   /* Where a load was about to go. It stands for no time. */
+	EVIDENCE_LOOKAHEAD, /* Where a load was about to go. It stands for no time. */
 };
 
 struct observation {

@@ -73,7 +73,8 @@ struct stream_shares {
 	double known, far, beyond_near;
 };
 
-static struct stream_shares shares_of(const struct observation *run, size_t count, struct cache_limits limits)
+static struct stream_shares shares_of(const struct observation *run, size_t count,
+				      struct cache_limits limits)
 {
 	struct stream_shares shares = { 0 };
 
@@ -120,7 +121,7 @@ static void add_stream(struct waits *waits, struct observation *run, size_t coun
 }
 
 struct waits waits_judge(struct observation *observations, size_t count, struct cache_limits limits,
-		      double resident_bytes)
+			 double resident_bytes)
 {
 	struct waits waits = { 0 };
 	size_t length;

@@ -21,6 +21,6 @@ struct waits {
 
 /* Sets each observation's `waiting`, and reorders them. */
 struct waits waits_judge(struct observation *observations, size_t count, struct cache_limits limits,
-		      double resident_bytes);
+			 double resident_bytes);
 
 #endif

@@ -1,18 +1,5 @@
+/* Copying a profile, and its legend. */
 #include "stalltop/model/profile.h"
-
-#include <stdarg.h>
-
-void profile_add_note(struct profile *profile, struct arena *arena, const char *format, ...)
-{
-	va_list arguments;
-	char note[640];
-
-	va_start(arguments, format);
-	vsnprintf(note, sizeof(note), format, arguments);
-	va_end(arguments);
-	if (profile->note_count < PROFILE_MAX_NOTES)
-		profile->notes[profile->note_count++] = arena_strdup(arena, note);
-}
 
 static struct profile_function copy_function(struct profile_function function, struct arena *arena)
 {
@@ -38,8 +25,8 @@ struct profile *profile_copy(const struct profile *profile, struct arena *arena)
 	for (size_t i = 0; i < profile->function_count; i++)
 		functions[i] = copy_function(profile->functions[i], arena);
 	copy->functions = functions;
-	for (size_t i = 0; i < profile->note_count; i++)
-		copy->notes[i] = arena_strdup(arena, profile->notes[i]);
+	copy->notes = (struct notes){ 0 };
+	notes_add_all(&copy->notes, arena, &profile->notes);
 	return copy;
 }
 

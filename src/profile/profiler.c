@@ -152,14 +152,16 @@ static double unseen_samples(const struct profiler *profiler)
 static void add_notes(const struct profiler *profiler, struct profile *profile, struct arena *arena)
 {
 	if (profiler->missed_threads > 0)
-		profile_add_note(profile, arena, "%u of the threads went unsampled: %s.",
-				 profiler->missed_threads, strerror(-profiler->miss_cause));
+		notes_add(&profile->notes, arena, "unsampled_threads",
+			  "%u of the threads went unsampled: %s.", profiler->missed_threads,
+			  strerror(-profiler->miss_cause));
 	if (profiler->feed.lost > 0)
-		profile_add_note(profile, arena, "%.0f samples were lost to a full buffer.",
-				 profiler->feed.lost);
+		notes_add(&profile->notes, arena, "lost_samples",
+			  "%.0f samples were lost to a full buffer.", profiler->feed.lost);
 	if (profiler->no_estimate.code < 0)
-		profile_add_note(profile, arena, "Waiting for memory is not estimated: %s.",
-				 profiler->no_estimate.message);
+		notes_add(&profile->notes, arena, "no_estimate",
+			  "Waiting for memory is not estimated: %s.",
+			  profiler->no_estimate.message);
 }
 
 static void post_report(struct profiler *profiler, struct profile_request request)

@@ -147,8 +147,7 @@ static struct value waiting_share(const struct ranking *ranking, const struct ru
 
 static struct shares shares_of(const struct ranking *ranking, const struct run *run)
 {
-	const bool inferred =
-		run->entries->dso == ranking->kernel && !ranking->terms->kernel_mode;
+	const bool inferred = run->entries->dso == ranking->kernel && !ranking->terms->kernel_mode;
 
 	return (struct shares){
 		.samples = round(run->weights.samples),
@@ -263,7 +262,7 @@ static void explain_failures(struct profile *profile, const struct run *runs, si
 
 			if (!sentence)
 				continue;
-			profile_add_note(profile, arena, "%s", sentence);
+			notes_add(&profile->notes, arena, "symbols_not_loaded", "%s", sentence);
 			free(sentence);
 			noted[noted_count++] = dso;
 			break;
@@ -285,18 +284,18 @@ static void explain_names(struct profile *profile, const struct run *runs, struc
 		    (status != SUBPROCESS_OK && status != SUBPROCESS_FAILED))
 			continue;
 		if (dso->kind == DSO_JIT)
-			profile_add_note(profile, arena,
-					 "Generated code has names if its runtime writes them to "
-					 "/tmp/perf-%d.map.",
-					 (int)dso->perfmap.pid);
+			notes_add(&profile->notes, arena, "no_perf_map",
+				  "Generated code has names if its runtime writes them to "
+				  "/tmp/perf-%d.map.",
+				  (int)dso->perfmap.pid);
 		else if (elf_symbols_limitation())
 			continue;
 		else if (status == SUBPROCESS_OK)
-			profile_add_note(profile, arena,
-					 "%s is stripped: install its debug symbols for names.",
-					 path);
+			notes_add(&profile->notes, arena, "stripped",
+				  "%s is stripped: install its debug symbols for names.", path);
 		else
-			profile_add_note(profile, arena, "%s could not be read for names.", path);
+			notes_add(&profile->notes, arena, "unreadable_dso",
+				  "%s could not be read for names.", path);
 		return;
 	}
 }
@@ -345,13 +344,12 @@ struct profile *ranking_make(struct tally *tally, const struct ranking_terms *te
 	profile->omitted_count = count - profile->function_count;
 	add_functions(&ranking, runs, profile);
 	if (profile->samples < FEW_SAMPLES)
-		profile_add_note(
-			profile, arena,
-			"Too few samples (%.0f) for the shares to be trusted: it takes %d ms "
-			"of CPU time.",
-			profile->samples, FEW_SAMPLES * (SAMPLE_PERIOD_NS / 1000000));
+		notes_add(&profile->notes, arena, "few_samples",
+			  "Too few samples (%.0f) for the shares to be trusted: it takes %d ms "
+			  "of CPU time.",
+			  profile->samples, FEW_SAMPLES * (SAMPLE_PERIOD_NS / 1000000));
 	if (elf_symbols_limitation())
-		profile_add_note(profile, arena, "%s", elf_symbols_limitation());
+		notes_add(&profile->notes, arena, "no_libdw", "%s", elf_symbols_limitation());
 	explain_failures(profile, runs, count, arena);
 	explain_names(profile, runs, arena);
 	free(runs);

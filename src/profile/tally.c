@@ -55,8 +55,7 @@ static struct site *site_in(struct process *process, uint64_t address)
 {
 	struct tally *tally = process->tally;
 
-	return site_at(tally,
-		       space_locate(&process->space, &tally->dsos, process->tid, address));
+	return site_at(tally, space_locate(&process->space, &tally->dsos, process->tid, address));
 }
 
 static int compare_processes(const void *left, const void *right)
@@ -113,7 +112,8 @@ static void settle(struct process *process)
 		process->tally->unjudged = estimate.quality;
 	else
 		add_waits(&process->tally->waits, &estimate, count);
-	for (size_t i = 0; estimate.quality == QUALITY_ESTIMATED && i < estimate.blamed_ip_count; i++) {
+	for (size_t i = 0; estimate.quality == QUALITY_ESTIMATED && i < estimate.blamed_ip_count;
+	     i++) {
 		const struct blamed_ip *spot = &estimate.blamed_ips[i];
 		struct weights *weights = &site_in(process, spot->ip)->weights;
 

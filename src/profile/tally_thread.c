@@ -4,8 +4,8 @@
 #include <poll.h>
 #include <stdlib.h>
 
-#include "stalltop/base/thread.h"
 #include "stalltop/base/hang_timer.h"
+#include "stalltop/base/thread.h"
 
 /* About 20 MiB: the samples of 16 busy threads during a stall of 6 seconds. */
 #define MAX_BACKLOG_RECORDS 100000

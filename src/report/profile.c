@@ -80,8 +80,8 @@ void output_profile_text(FILE *out, const struct profile *profile)
 	fputc('\n', out);
 	if (profile->function_count > 0)
 		output_paragraph(out, profile_legend(profile->basis), 0);
-	for (size_t i = 0; i < profile->note_count; i++)
-		output_paragraph(out, profile->notes[i], 0);
+	for (size_t i = 0; i < profile->notes.count; i++)
+		output_paragraph(out, profile->notes.list[i].text, 0);
 }
 
 static void add_shares(struct json_object *object, const struct shares *shares)
@@ -137,8 +137,8 @@ void output_profile_json(FILE *out, const struct profile *profile)
 									    : COUNTERS_SOFTWARE));
 	output_json_add_number(document, "samples", value_measured(profile->samples));
 	output_json_add_number(document, "cpu_seconds", value_measured(profile->cpu_seconds));
-	for (size_t i = 0; i < profile->note_count; i++)
-		json_object_array_add(notes, json_object_new_string(profile->notes[i]));
+	for (size_t i = 0; i < profile->notes.count; i++)
+		json_object_array_add(notes, json_object_new_string(profile->notes.list[i].text));
 	json_object_object_add(document, "notes", notes);
 	for (size_t i = 0; i < profile->function_count; i++)
 		json_object_array_add(functions, new_function(&profile->functions[i]));

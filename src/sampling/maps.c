@@ -150,9 +150,9 @@ struct location space_locate(struct space *space, struct dso_table *dsos, pid_t 
 	struct dso *dso = region->dso ? region->dso : space->generated;
 
 	if (!region->visited || !region->dso)
-		dso_locate(dso, &(struct dso_user){ space->pid, tid, space->parent,
-							region->start, region->end });
+		dso_locate(dso, &(struct dso_user){ space->pid, tid, space->parent, region->start,
+						    region->end });
 	region->visited = true;
 	return (struct location){ dso, region->dso ? address - region->start + region->offset
-							 : address };
+						   : address };
 }

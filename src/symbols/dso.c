@@ -49,9 +49,9 @@ struct dso *dso_table_get_opaque(struct dso_table *dsos, const char *name)
 
 struct dso *dso_table_add_jit(struct dso_table *dsos)
 {
-	return intern(dsos, (struct dso){ .kind = DSO_JIT,
-						.inode = ++dsos->serial,
-						.path = xstrdup("[jit]") });
+	return intern(
+		dsos,
+		(struct dso){ .kind = DSO_JIT, .inode = ++dsos->serial, .path = xstrdup("[jit]") });
 }
 
 /* Shared anonymous memory has a path too. */
@@ -78,9 +78,9 @@ struct dso *dso_table_get(struct dso_table *dsos, const struct code_mapping *map
 	if (length > strlen(DELETED) && strcmp(path + length - strlen(DELETED), DELETED) == 0)
 		path[length - strlen(DELETED)] = '\0';
 	return intern(dsos, (struct dso){ .kind = DSO_FILE,
-						.device = mapping->device,
-						.inode = mapping->inode,
-						.path = path });
+					  .device = mapping->device,
+					  .inode = mapping->inode,
+					  .path = path });
 }
 
 static void free_dso(void *node)
@@ -102,8 +102,7 @@ void dso_table_free(struct dso_table *dsos)
 
 /* The path may have been given to another file since. Devices are not compared, because on btrfs
  * and overlayfs a mapping and stat() name different ones. */
-static void try_file(struct dso *dso, int (*locate)(int, const char *), int root,
-		     const char *path)
+static void try_file(struct dso *dso, int (*locate)(int, const char *), int root, const char *path)
 {
 	struct statx status;
 

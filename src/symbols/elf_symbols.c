@@ -76,7 +76,7 @@ static void add_functions(struct symtab *functions, Elf *elf)
 			    symbol.st_shndx != SHN_UNDEF && name && *name)
 				symtab_add(functions,
 					   (struct symtab_entry){ symbol.st_value, symbol.st_size,
-							   rank_of(&symbol, name), name });
+								  rank_of(&symbol, name), name });
 		}
 	}
 }
@@ -92,8 +92,8 @@ static void add_frames(struct elf_symbols *symbols, const GElf_Phdr *segment)
 	if (symbols->frames.count > 0)
 		return;
 
-	const Elf_Data *data = elf_getdata_rawchunk(symbols->program.elf, (int64_t)segment->p_offset,
-						    segment->p_filesz, ELF_T_SWORD);
+	const Elf_Data *data = elf_getdata_rawchunk(
+		symbols->program.elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_SWORD);
 
 	if (!data || data->d_size < sizeof(usual) || memcmp(data->d_buf, usual, sizeof(usual)) != 0)
 		return;
@@ -103,7 +103,7 @@ static void add_frames(struct elf_symbols *symbols, const GElf_Phdr *segment)
 	for (size_t i = first_pair; i < data->d_size / sizeof(*words); i += 2)
 		symtab_add(&symbols->frames,
 			   (struct symtab_entry){ .start = segment->p_vaddr + (uint64_t)words[i],
-					   .size = UINT32_MAX });
+						  .size = UINT32_MAX });
 }
 
 static void load_functions(struct elf_symbols *symbols)
@@ -129,7 +129,7 @@ static void add_segments(struct elf_symbols *symbols)
 		if (segment.p_type == PT_LOAD)
 			symtab_add(&symbols->segments,
 				   (struct symtab_entry){ segment.p_offset, segment.p_filesz,
-						   segment.p_vaddr, NULL });
+							  segment.p_vaddr, NULL });
 	symtab_sort(&symbols->segments);
 }
 
@@ -212,7 +212,7 @@ static void load_lines(struct elf_symbols *symbols)
 			if (start > 0 && end > start)
 				symtab_add(&symbols->units,
 					   (struct symtab_entry){ start, end - start,
-							   dwarf_dieoffset(&die), NULL });
+								  dwarf_dieoffset(&die), NULL });
 	}
 	symtab_sort(&symbols->units);
 }
@@ -254,5 +254,6 @@ struct elf_symbol elf_symbols_find_line(struct elf_symbols *symbols, uint64_t of
 
 	if (!line || dwarf_lineno(line, &number) != 0 || number <= 0)
 		return (struct elf_symbol){ 0 };
-	return (struct elf_symbol){ .file = dwarf_linesrc(line, NULL, NULL), .line = (unsigned)number };
+	return (struct elf_symbol){ .file = dwarf_linesrc(line, NULL, NULL),
+				    .line = (unsigned)number };
 }

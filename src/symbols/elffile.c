@@ -130,7 +130,8 @@ struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_ori
 						 { DEBUG_DIRECTORY, "" } };
 	const void *id = NULL;
 	const ssize_t id_bytes = dwelf_elf_gnu_build_id(elf, &id);
-	struct debug_file_key wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0, .origin = origin };
+	struct debug_file_key wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0,
+					 .origin = origin };
 	const char *link = dwelf_elf_gnu_debuglink(elf, &wanted.crc);
 	const char *slash = strrchr(path, '/');
 	struct elffile file = try_build_id(&wanted);

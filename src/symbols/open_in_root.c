@@ -50,8 +50,7 @@ int open_in_root(int root, const char *path)
 
 	const int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 
-	return fd < 0 && (errno == ENOSYS || errno == EPERM) ? open_without_links(root, path)
-							     : fd;
+	return fd < 0 && (errno == ENOSYS || errno == EPERM) ? open_without_links(root, path) : fd;
 }
 
 int open_in_root_cached(int root, const char *path)

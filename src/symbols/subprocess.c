@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "stalltop/base/hang_timer.h"
 #include "stalltop/base/memory.h"
 #include "stalltop/proc/file.h"
-#include "stalltop/base/hang_timer.h"
 
 #define PROCESS_NAME "stalltop-syms"
 #define REAP_WAIT_MS 1000

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/text.h"
 #include "stalltop/base/hang_timer.h"
+#include "stalltop/base/text.h"
 #include "stalltop/symbols/elf_symbols.h"
 
 #define MAX_MEMORY_BYTES (256 * MIB)
@@ -76,8 +76,8 @@ static enum subprocess_status answer_from_elf(void *context, FILE *out)
 	for (size_t i = 0; i < query->count; i++) {
 		const uint64_t offset = query->sites[i]->location.offset;
 		const struct elf_symbol found = query->part == SYMBOL_NAME
-						   ? elf_symbols_find_function(symbols, offset)
-						   : elf_symbols_find_line(symbols, offset);
+							? elf_symbols_find_function(symbols, offset)
+							: elf_symbols_find_line(symbols, offset);
 
 		limited |= errno == ENOMEM;
 		if (query->part == SYMBOL_NAME)
@@ -137,8 +137,7 @@ static void run_query(const struct symbolizer *symbolizer, struct symbol_query *
 	load->memory = memory_limit();
 
 	struct subprocess subprocess = {
-		.function = query->dso->kind == DSO_FILE ? answer_from_elf
-							       : answer_from_perfmap,
+		.function = query->dso->kind == DSO_FILE ? answer_from_elf : answer_from_perfmap,
 		.context = query,
 		.memory_bytes = load->memory.bytes,
 		.deadline_ns = symbolizer->deadline_ns,
@@ -169,8 +168,8 @@ static bool needs_query(const struct site *site, enum symbol_part part)
 	/* A JIT compiler reuses addresses, so its names are never kept. */
 	if (dso->kind == DSO_JIT)
 		return part == SYMBOL_NAME;
-	return dso->kind == DSO_FILE && !site->symbol.resolved[part] &&
-	       !elf_symbols_limitation() && (part == SYMBOL_NAME || site->symbol.resolved[SYMBOL_NAME]);
+	return dso->kind == DSO_FILE && !site->symbol.resolved[part] && !elf_symbols_limitation() &&
+	       (part == SYMBOL_NAME || site->symbol.resolved[SYMBOL_NAME]);
 }
 
 bool symbolizer_is_pending(const struct site *site)
@@ -241,9 +240,8 @@ char *symbolizer_explain(const struct dso *dso, enum symbol_part part)
 	if (!cause)
 		return NULL;
 
-	char *path = dso->kind == DSO_JIT
-			     ? xasprintf("/tmp/perf-%d.map", (int)dso->perfmap.pid)
-			     : text_clean(dso->path, MAX_TEXT_BYTES / 4);
+	char *path = dso->kind == DSO_JIT ? xasprintf("/tmp/perf-%d.map", (int)dso->perfmap.pid)
+					  : text_clean(dso->path, MAX_TEXT_BYTES / 4);
 	char *sentence = xasprintf("The %s of %s were not loaded: %s.",
 				   part == SYMBOL_NAME ? "symbols" : "source lines", path, cause);
 

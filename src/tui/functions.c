@@ -205,8 +205,8 @@ static int write_list(struct page page, const struct inspection *inspection)
 	}
 	page.line++;
 	page_paragraph(&page, 1, ROLE_MUTED, profile_legend(profile->basis));
-	for (size_t i = 0; i < profile->note_count; i++)
-		page_paragraph(&page, 1, ROLE_NOTE, profile->notes[i]);
+	for (size_t i = 0; i < profile->notes.count; i++)
+		page_paragraph(&page, 1, ROLE_NOTE, profile->notes.list[i].text);
 	return page.line;
 }
 

@@ -47,14 +47,15 @@ void fuzz_instructions(struct input input)
 		site_decode(&site, &excerpt, sample.ip);
 		REQUIRE(!site.behind.count || site.blamed < site.behind.count, "blame");
 		seen[count] = observe_sample(&sample, &site, &mappings);
-		count += 1 +
-			 observe_lookahead(&sample, &site, &mappings, &seen[count], &seen[count + 1]);
+		count += 1 + observe_lookahead(&sample, &site, &mappings, &seen[count],
+					       &seen[count + 1]);
 		offset += length ? length : 1;
 	}
 	if (count == 0)
 		return;
 
-	const struct waits waits = waits_judge(seen, count, cache_limits_of(&(struct machine){ 0 }), 1e9);
+	const struct waits waits =
+		waits_judge(seen, count, cache_limits_of(&(struct machine){ 0 }), 1e9);
 
 	REQUIRE(waits.low >= 0 && waits.low <= waits.high + 1e-9 && waits.high <= count + 1e-9,
 		"tally");

@@ -33,9 +33,6 @@ void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
 void estimates_catch_newcomers(struct estimates *estimates, const struct process_table *table,
 			       const struct demand *demand, const struct plan *plan);
 
-struct estimate;
-
-/* Shares out the task's CPU time as the estimate says. */
-void estimates_set_figures(struct task_sample *task, const struct estimate *estimate);
+#define estimates_set_figures estimate_set_figures
 
 #endif

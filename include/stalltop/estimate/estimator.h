@@ -27,6 +27,9 @@ struct estimate {
 	size_t blamed_ip_count;
 };
 
+/* Divides the task's CPU time as the estimate says. */
+void estimate_set_figures(struct task_sample *task, const struct estimate *estimate);
+
 /* Whether timer samples land on this CPU where the method assumes. It takes some milliseconds of
  * the calling thread. Returns 0, or fills `err` with the reason why there can be no estimates:
  * -ENOSYS if the build cannot make any. */

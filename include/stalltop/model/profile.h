@@ -4,10 +4,8 @@
 
 #include <stddef.h>
 
-#include "stalltop/base/memory.h"
+#include "stalltop/base/notes.h"
 #include "stalltop/model/value.h"
-
-#define PROFILE_MAX_NOTES 8
 
 struct shares {
 	double samples;
@@ -44,18 +42,13 @@ struct profile {
 	double cpu_seconds;
 	const struct profile_function *functions; /* Largest first. */
 	size_t function_count;
-	size_t omitted_count;		      /* Smaller functions that were not asked for. */
-	const char *notes[PROFILE_MAX_NOTES]; /* Sentences about what limits the figures. */
-	size_t note_count;
+	size_t omitted_count; /* Smaller functions that were not asked for. */
+	struct notes notes;
 	bool loading; /* A newer one is overdue, because names are loading. */
 };
 
-/* With all that it points to. */
+/* Copies the profile with everything that it points to. */
 struct profile *profile_copy(const struct profile *profile, struct arena *arena);
-
-/* Past PROFILE_MAX_NOTES it is dropped. */
-void profile_add_note(struct profile *profile, struct arena *arena, const char *format, ...)
-	PRINTF_LIKE(3, 4);
 
 /* What the figures mean, in a sentence or two. */
 const char *profile_legend(enum profile_basis basis);

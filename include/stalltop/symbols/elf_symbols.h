@@ -27,7 +27,9 @@ struct elf_symbols *elf_symbols_open(int fd, const char *path, int root);
 void elf_symbols_close(struct elf_symbols *symbols); /* Accepts NULL. */
 
 /* `offset` is in the file. Each loads its tables when it is first called. */
-struct elf_symbol elf_symbols_find_function(struct elf_symbols *symbols, uint64_t offset); /* `start` and `name` */
-struct elf_symbol elf_symbols_find_line(struct elf_symbols *symbols, uint64_t offset);	/* `file` and `line` */
+struct elf_symbol elf_symbols_find_function(struct elf_symbols *symbols,
+					    uint64_t offset); /* `start` and `name` */
+struct elf_symbol elf_symbols_find_line(struct elf_symbols *symbols,
+					uint64_t offset); /* `file` and `line` */
 
 #endif

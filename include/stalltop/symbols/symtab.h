@@ -19,8 +19,9 @@ struct symtab {
 
 void symtab_add(struct symtab *symtab, struct symtab_entry entry);
 void symtab_sort(struct symtab *symtab); /* After adding, and before finding. */
-const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address); /* Or NULL. */
-void symtab_free(struct symtab *symtab); /* Leaves it ready for use. */
+const struct symtab_entry *symtab_find(const struct symtab *symtab,
+				       uint64_t address); /* Or NULL. */
+void symtab_free(struct symtab *symtab);		  /* Leaves it ready for use. */
 
 /* A C++ name as in the source, where libstdc++ is installed; otherwise NULL. The caller frees it.
  */

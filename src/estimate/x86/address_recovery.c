@@ -53,7 +53,8 @@ static bool address_in(const struct register_state *state, const struct memory_o
 	return knows(state, memory->base) && knows(state, memory->index);
 }
 
-static struct register_state undo(const struct instruction *step, const struct register_state *after)
+static struct register_state undo(const struct instruction *step,
+				  const struct register_state *after)
 {
 	struct register_state before = *after;
 
@@ -80,7 +81,8 @@ static struct register_state undo(const struct instruction *step, const struct r
 	return before;
 }
 
-static bool compute(const struct instruction *step, const struct register_state *state, uint64_t *result)
+static bool compute(const struct instruction *step, const struct register_state *state,
+		    uint64_t *result)
 {
 	const uint64_t old = state->values[step->target];
 	const uint64_t source = source_value(step, state);
@@ -128,7 +130,8 @@ static bool compute(const struct instruction *step, const struct register_state 
 	return knows(state, step->target) && knows(state, step->source);
 }
 
-static void redo(const struct instruction *step, const struct register_state *before, struct register_state *after)
+static void redo(const struct instruction *step, const struct register_state *before,
+		 struct register_state *after)
 {
 	uint64_t result;
 
@@ -147,8 +150,9 @@ static struct register_state sampled(const uint64_t *registers)
 	return state;
 }
 
-static bool recover(const struct insn_window *window, size_t at, const struct memory_operand *memory,
-		    const uint64_t *registers, uint64_t *address)
+static bool recover(const struct insn_window *window, size_t at,
+		    const struct memory_operand *memory, const uint64_t *registers,
+		    uint64_t *address)
 {
 	struct register_state states[WINDOW_MAX + 1]; /* Before each step, and at the sample. */
 
@@ -165,13 +169,13 @@ static bool recover(const struct insn_window *window, size_t at, const struct me
 }
 
 bool recover_address(const struct insn_window *window, size_t at, const uint64_t *registers,
-		    uint64_t *address)
+		     uint64_t *address)
 {
 	return recover(window, at, &window->steps[at].memory, registers, address);
 }
 
 bool recover_array_base(const struct insn_window *window, size_t at, const uint64_t *registers,
-		  uint64_t *address)
+			uint64_t *address)
 {
 	struct memory_operand table = window->steps[at].memory;
 	const bool indexed = table.index != NO_REGISTER;
@@ -180,7 +184,8 @@ bool recover_array_base(const struct insn_window *window, size_t at, const uint6
 	return indexed && recover(window, at, &table, registers, address);
 }
 
-static struct register_state run_to(const struct insn_window *window, size_t at, const uint64_t *registers)
+static struct register_state run_to(const struct insn_window *window, size_t at,
+				    const uint64_t *registers)
 {
 	struct register_state state = sampled(registers);
 
@@ -193,7 +198,8 @@ static struct register_state run_to(const struct insn_window *window, size_t at,
 	return state;
 }
 
-bool recover_address_ahead(const struct insn_window *window, const uint64_t *registers, uint64_t *address)
+bool recover_address_ahead(const struct insn_window *window, const uint64_t *registers,
+			   uint64_t *address)
 {
 	const struct register_state state = run_to(window, window->count - 1, registers);
 
@@ -201,7 +207,7 @@ bool recover_address_ahead(const struct insn_window *window, const uint64_t *reg
 }
 
 bool recover_next_offset(const struct insn_window *window, size_t at, const uint64_t *registers,
-			uint64_t *offset)
+			 uint64_t *offset)
 {
 	const struct register_state state = run_to(window, at, registers);
 	const struct memory_operand *memory = &window->steps[at].memory;

@@ -51,7 +51,8 @@ static bool fill(struct code_bytes *excerpt, int fd, uint64_t position, uint64_t
 	return excerpt->start + excerpt->length > address;
 }
 
-static bool read_from(struct code_reader *code, uint64_t start, uint64_t address, struct code_bytes *excerpt)
+static bool read_from(struct code_reader *code, uint64_t start, uint64_t address,
+		      struct code_bytes *excerpt)
 {
 	excerpt->start = start;
 	excerpt->length = address + CODE_RADIUS - start;

@@ -57,7 +57,8 @@ struct instruction {
 };
 
 /* Both fail on what is invalid or outside the excerpt; the length is then 0. */
-bool instruction_decode(const struct code_bytes *excerpt, uint64_t address, struct instruction *out);
+bool instruction_decode(const struct code_bytes *excerpt, uint64_t address,
+			struct instruction *out);
 unsigned instruction_length(const struct code_bytes *excerpt, uint64_t address);
 
 static inline uint64_t instruction_end(const struct instruction *instruction)

@@ -40,8 +40,8 @@ static bool next_offset(const struct sample_site *site, const uint64_t *register
 
 /* For a load whose address is beyond recovery. If it follows links, its next address is spread as
  * widely as its last. And if only the index is lost, the base tells which mapping it read. */
-static void guess(struct observation *seen, const struct sample_site *site, const uint64_t *registers,
-		  struct mappings *mappings)
+static void guess(struct observation *seen, const struct sample_site *site,
+		  const uint64_t *registers, struct mappings *mappings)
 {
 	const struct memory_operand *memory = &site_blamed(site)->memory;
 	uint64_t table;
@@ -59,7 +59,7 @@ static void guess(struct observation *seen, const struct sample_site *site, cons
 }
 
 struct observation observe_sample(const struct sample *sample, const struct sample_site *site,
-			   struct mappings *mappings)
+				  struct mappings *mappings)
 {
 	const struct instruction *blamed = site ? site_blamed(site) : NULL;
 	uint64_t address;
@@ -84,8 +84,8 @@ struct observation observe_sample(const struct sample *sample, const struct samp
 }
 
 bool observe_lookahead(const struct sample *sample, const struct sample_site *site,
-		     struct mappings *mappings, const struct observation *seen,
-		     struct observation *lookahead)
+		       struct mappings *mappings, const struct observation *seen,
+		       struct observation *lookahead)
 {
 	uint64_t address;
 

@@ -8,12 +8,12 @@
 
 /* `site` is NULL if the code is unknown. */
 struct observation observe_sample(const struct sample *sample, const struct sample_site *site,
-			   struct mappings *mappings);
+				  struct mappings *mappings);
 
 /* Whether the sample caught the address of a load that was about to destroy it. `seen` is what
  * observe() made of it. */
 bool observe_lookahead(const struct sample *sample, const struct sample_site *site,
-		     struct mappings *mappings, const struct observation *seen,
-		     struct observation *lookahead);
+		       struct mappings *mappings, const struct observation *seen,
+		       struct observation *lookahead);
 
 #endif

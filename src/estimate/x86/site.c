@@ -173,7 +173,8 @@ void site_decode(struct sample_site *site, const struct code_bytes *excerpt, uin
 	list(&listing, excerpt, ip);
 	if (listing.ip < listing.count && listing.items[listing.ip].repeats) {
 		/* It is under way, so its registers are current. */
-		site->behind = (struct insn_window){ .steps = { listing.items[listing.ip] }, .count = 1 };
+		site->behind =
+			(struct insn_window){ .steps = { listing.items[listing.ip] }, .count = 1 };
 		site->behind.steps[0].written = 0;
 		return;
 	}

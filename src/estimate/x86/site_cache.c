@@ -44,8 +44,8 @@ static struct cached_site **choose_slot(struct site_cache *cache, uint64_t ip)
 	return oldest;
 }
 
-const struct sample_site *site_cache_find(struct site_cache *cache, struct code_reader *code, uint64_t ip,
-				   uint64_t time_ns)
+const struct sample_site *site_cache_find(struct site_cache *cache, struct code_reader *code,
+					  uint64_t ip, uint64_t time_ns)
 {
 	struct cached_site **slot = choose_slot(cache, ip);
 	struct cached_site *entry = *slot;

@@ -12,8 +12,8 @@ struct site_cache {
 };
 
 /* NULL if the code cannot be read. The result lasts until the next call. */
-const struct sample_site *site_cache_find(struct site_cache *cache, struct code_reader *code, uint64_t ip,
-				   uint64_t time_ns);
+const struct sample_site *site_cache_find(struct site_cache *cache, struct code_reader *code,
+					  uint64_t ip, uint64_t time_ns);
 
 void site_cache_release(struct site_cache *cache);
 
