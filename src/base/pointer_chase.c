@@ -4,21 +4,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "stalltop/proc/file.h"
-
-/* Before Linux 6.7 a mapping starts on any page, and its ends get no huge ones. */
-static uint64_t alignment_for(uint64_t bytes, bool huge_pages)
+char *chase_map(uint64_t bytes, uint64_t huge_page_bytes)
 {
-	const long long huge =
-		file_read_integer(0, "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size");
-
-	return huge_pages && huge > 0 && (uint64_t)huge <= bytes ? (uint64_t)huge
-								 : (uint64_t)getpagesize();
-}
-
-char *chase_map(uint64_t bytes, bool huge_pages)
-{
-	const uint64_t alignment = alignment_for(bytes, huge_pages);
+	/* Before Linux 6.7 a mapping starts on any page, and its ends get no huge ones. */
+	const uint64_t alignment = huge_page_bytes > 0 && huge_page_bytes <= bytes
+					   ? huge_page_bytes
+					   : (uint64_t)getpagesize();
 	char *start = mmap(NULL, bytes + alignment, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -32,7 +23,7 @@ char *chase_map(uint64_t bytes, bool huge_pages)
 		munmap(start, skipped);
 	munmap(memory + bytes, alignment - skipped);
 	/* A kernel that refuses has no huge pages, which a chase can do without. */
-	madvise(memory, bytes, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+	madvise(memory, bytes, huge_page_bytes ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 	return memory;
 }
 

@@ -1,9 +1,9 @@
 #include "bursts.h"
+#include "stalltop/proc/io.h"
+#include "stalltop/proc/task.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-#include "stalltop/proc/file.h"
 
 #define MAX_WATCHED 128
 #define WATCHED_WITHIN_NS (30 * NS_PER_S)
@@ -19,10 +19,13 @@ struct burst {
 /* Another process's threads have no clock that can be read from outside. */
 static uint64_t read_cpu_ns(const struct burst *burst)
 {
-	if (!burst->task.tid)
-		return clock_read_ns(burst->clock);
-	return (uint64_t)file_read_integer(0, "/proc/%d/task/%d/schedstat", burst->task.pid,
-					   burst->task.tid);
+	struct schedstat stat;
+
+	if (burst->task.tid)
+		task_read_schedstat(&stat, burst->task.pid, burst->task.tid);
+	else
+		io_read_cpu_clock(burst->clock, &stat.cpu_ns);
+	return stat.cpu_ns;
 }
 
 static void offer(struct bursts *bursts, const struct demand *demand,
@@ -37,7 +40,7 @@ static void offer(struct bursts *bursts, const struct demand *demand,
 	};
 
 	if ((inspected || (shown && ran_lately && task_filter_matches(&demand->filter, task))) &&
-	    clock_getcpuclockid(task->id.pid, &burst.clock) == 0)
+	    io_find_cpu_clock(task->id.pid, &burst.clock))
 		*ARRAY_PUSH(bursts->list, bursts->count) = burst;
 }
 

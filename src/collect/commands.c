@@ -4,20 +4,14 @@
 #include <string.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/proc/file.h"
+#include "stalltop/proc/task.h"
 
-/* procps would read 128 KiB of it, and escape it by the locale. */
 static char *read_command(id_t tid)
 {
 	/* With room to spare, so that a command which is too long is seen to be. */
 	char text[COMMAND_MAX_BYTES + 64];
-	int length = file_read(text, sizeof(text), "/proc/%u/cmdline", tid);
 
-	while (length > 0 && text[length - 1] == '\0')
-		length--;
-	for (int i = 0; i < length; i++)
-		if (text[i] == '\0')
-			text[i] = ' ';
+	task_read_command(text, sizeof(text), (pid_t)tid);
 	return text_clean(text, COMMAND_MAX_BYTES);
 }
 

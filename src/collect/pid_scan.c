@@ -4,8 +4,9 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/memory.h"
-#include "stalltop/collect/read_timer.h"
-#include "stalltop/proc/scanner.h"
+#include "stalltop/proc/io.h"
+#include "stalltop/proc/read_timer.h"
+#include "stalltop/proc/system.h"
 
 /* Probing misses a process that chose its own ID, so /proc is listed too: the less often the more
  * processes there are, which keeps the cost near 0.03% of a CPU. */
@@ -34,13 +35,11 @@ struct pid_scan_entry *pid_scan_find(const struct pid_scan *scan, pid_t pid)
 
 static void read_clock(struct pid_scan_entry *entry, struct read_timer *timer)
 {
-	struct timespec time = { 0 };
+	uint64_t cpu_ns;
 
 	do
-		entry->gone = clock_gettime(entry->clock, &time) < 0;
+		entry->gone = !io_read_cpu_clock(entry->clock, &cpu_ns);
 	while (read_timer_retry(timer));
-
-	const uint64_t cpu_ns = timespec_to_ns(time);
 
 	/* A clock that went back belongs to a new process with the same ID. */
 	entry->newcomer = !entry->gone && cpu_ns < entry->cpu_ns;
@@ -93,7 +92,7 @@ static void probe(const struct pid_scan *scan, pid_t pid, struct pid_scan *found
 	struct pid_scan_entry entry = { .pid = pid, .read_ns = scan->updated_ns };
 
 	/* This fails for a thread that does not lead its process, as it should. */
-	if (pid_scan_find(scan, pid) || clock_getcpuclockid(pid, &entry.clock) != 0)
+	if (pid_scan_find(scan, pid) || !io_find_cpu_clock(pid, &entry.clock))
 		return;
 
 	struct read_timer timer = read_timer_start();
@@ -130,20 +129,20 @@ static bool listing_is_due(const struct pid_scan *scan, uint64_t now_ns)
 
 static void find_newcomers(struct pid_scan *scan, uint64_t now_ns)
 {
-	const pid_t last_pid = scanner_last_pid();
+	const pid_t last_pid = proc_last_pid();
 	const bool wrapped = last_pid <= 0 || last_pid < scan->last_pid;
 	const bool too_many = (size_t)(last_pid - scan->probed_up_to) > 2 * scan->count + 256;
 	struct pid_scan found = { 0 };
 
 	if (wrapped || too_many || listing_is_due(scan, now_ns)) {
 		size_t count;
-		pid_t *pids = scanner_list(&count, "/proc");
+		pid_t *pids = proc_list_pids(&count);
 
 		for (size_t i = 0; i < count; i++)
 			probe(scan, pids[i], &found);
 		/* Some containers make /proc/loadavg up. IDs that have wrapped round look the same.
 		 */
-		scan->last_pid_lies = count > 0 && pids[count - 1] > scanner_last_pid();
+		scan->last_pid_lies = count > 0 && pids[count - 1] > proc_last_pid();
 		free(pids);
 		scan->listed_ns = now_ns;
 	} else {
@@ -190,15 +189,17 @@ void pid_scan_update_only(struct pid_scan *scan, uint64_t now_ns, const pid_t *p
 
 pid_t *pid_scan_peek(const struct pid_scan *scan, uint64_t ns, size_t *count)
 {
-	const pid_t last_pid = scanner_last_pid();
+	const pid_t last_pid = proc_last_pid();
 	struct pid_scan found = { 0 };
 	pid_t *pids = NULL;
 
 	*count = 0;
 	for (size_t i = 0; i < scan->count; i++) {
 		const struct pid_scan_entry *entry = &scan->entries[i];
+		uint64_t cpu_ns;
 
-		if (!entry->gone && clock_read_ns(entry->clock) >= entry->cpu_ns + ns)
+		if (!entry->gone && io_read_cpu_clock(entry->clock, &cpu_ns) &&
+		    cpu_ns >= entry->cpu_ns + ns)
 			*ARRAY_PUSH(pids, *count) = entry->pid;
 	}
 	for (pid_t pid = last_pid; pid > scan->probed_up_to && last_pid - pid < PEEK_MAX_PROBES;

@@ -3,8 +3,9 @@
 #include <unistd.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/collect/collect.h"
-#include "stalltop/proc/file.h"
+#include "stalltop/proc/io.h"
+#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 
 /* Heat affects a whole package, so a few CPUs speak for all. */
 #define THERMAL_CPUS_READ 8
@@ -22,7 +23,7 @@
 struct value system_ticks_seconds(const struct delta_counter *ticks, unsigned cpu_count,
 				  uint64_t interval_ns)
 {
-	const struct value seconds = delta_counter_value(ticks, seconds_per_tick());
+	const struct value seconds = delta_counter_value(ticks, proc_seconds_per_tick());
 	const double most = IMPOSSIBLE_FACTOR * ns_to_seconds(interval_ns) + IMPOSSIBLE_SLACK_S;
 
 	return value_or_zero(seconds) > cpu_count * most ? value_absent(QUALITY_IMPLAUSIBLE)
@@ -39,23 +40,16 @@ void system_watch_init(struct system_watch *watch)
 	delta_counter_forget(&watch->forks);
 }
 
-/* Only Intel's driver keeps these counts. */
 static struct value read_thermal_events(struct system_watch *watch, unsigned cpu_count)
 {
-	static const char *const scopes[] = { "core", "package" };
 	const unsigned step = (cpu_count + THERMAL_CPUS_READ - 1) / THERMAL_CPUS_READ;
 	uint64_t total = 0;
 
 	for (unsigned cpu = 0; cpu < cpu_count && !watch->no_thermal_counts; cpu += step) {
-		for (size_t i = 0; i < ARRAY_LENGTH(scopes); i++) {
-			const long long count = file_read_integer(
-				-1,
-				"/sys/devices/system/cpu/cpu%u/thermal_throttle/%s_throttle_count",
-				cpu, scopes[i]);
+		const long long count = sysfs_read_thermal_events(cpu);
 
-			watch->no_thermal_counts |= count < 0 && cpu == 0 && i == 0;
-			total += count > 0 ? (uint64_t)count : 0;
-		}
+		watch->no_thermal_counts = count < 0 && cpu == 0;
+		total += count > 0 ? (uint64_t)count : 0;
 	}
 	if (watch->no_thermal_counts)
 		return value_absent(QUALITY_UNSUPPORTED);
@@ -67,7 +61,7 @@ static struct value steal_share(struct value busy, struct value steal)
 {
 	if (!value_known(busy) || !value_known(steal))
 		return value_absent(quality_worst(busy.quality, steal.quality));
-	if (busy.number + steal.number < STEAL_MIN_TICKS * seconds_per_tick())
+	if (busy.number + steal.number < STEAL_MIN_TICKS * proc_seconds_per_tick())
 		return value_absent(QUALITY_TOO_FEW);
 	return value_measured(steal.number / (busy.number + steal.number));
 }
@@ -86,9 +80,9 @@ static void note_hidden_tasks(struct snapshot *snapshot)
 {
 	const char *cause = NULL;
 
-	if (collect_proc_hides_users())
+	if (proc_hides_users())
 		cause = "/proc hides other users' processes";
-	else if (collect_in_pid_namespace())
+	else if (proc_in_pid_namespace())
 		cause = "a PID namespace hides the host's processes";
 	snapshot->system.partial = cause != NULL;
 	if (cause)
@@ -97,17 +91,17 @@ static void note_hidden_tasks(struct snapshot *snapshot)
 
 uint64_t system_watch_read(struct system_watch *watch, struct scanner *scanner)
 {
-	struct cpu_ticks ticks;
-	uint64_t read_ns;
+	(void)scanner;
+	const struct proc_totals totals = proc_read_totals();
 
-	watch->has_ticks = scanner_cpu_ticks(scanner, &ticks, &read_ns);
-	if (watch->has_ticks) {
-		delta_counter_advance(&watch->busy_ticks, ticks.busy);
-		delta_counter_advance(&watch->steal_ticks, ticks.steal);
-		delta_counter_advance(&watch->switches, scanner_switches(scanner));
+	watch->has_ticks = totals.known;
+	if (totals.known) {
+		delta_counter_advance(&watch->busy_ticks, totals.ticks.busy);
+		delta_counter_advance(&watch->steal_ticks, totals.ticks.steal);
+		delta_counter_advance(&watch->switches, totals.switches);
 	}
 	delta_counter_advance(&watch->own_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
-	return read_ns;
+	return totals.read_ns;
 }
 
 void system_watch_sample(struct system_watch *watch, const struct process_table *table,
@@ -116,7 +110,7 @@ void system_watch_sample(struct system_watch *watch, const struct process_table 
 	struct system_sample *system = &snapshot->system;
 
 	note_hidden_tasks(snapshot);
-	system->cpu_count = (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+	system->cpu_count = io_count_online_cpus();
 	for (size_t i = 0; i < table->scan.count; i++)
 		system->process_count += !table->scan.entries[i].gone;
 
@@ -133,7 +127,7 @@ void system_watch_sample(struct system_watch *watch, const struct process_table 
 			snapshot, "proc_stat_hidden",
 			"/proc/stat is hidden: there is no total load, and no view of CPUs.");
 	}
-	delta_counter_advance(&watch->forks, (uint64_t)scanner_last_pid());
+	delta_counter_advance(&watch->forks, (uint64_t)proc_last_pid());
 	sample_cost(watch, table, &snapshot->cost);
 	system->thermal_events = read_thermal_events(watch, system->cpu_count);
 
@@ -150,9 +144,8 @@ void system_watch_sample(struct system_watch *watch, const struct process_table 
 
 bool system_watch_is_quiet(const struct system_watch *watch, const struct process_table *table)
 {
-	struct cpu_ticks ticks;
-	uint64_t read_ns;
+	(void)table;
+	const struct proc_totals totals = proc_read_totals();
 
-	return scanner_cpu_ticks(table->scanner, &ticks, &read_ns) &&
-	       ticks.busy - watch->busy_ticks.total < QUIET_TICKS;
+	return totals.known && totals.ticks.busy - watch->busy_ticks.total < QUIET_TICKS;
 }

@@ -1,13 +1,12 @@
 #include "stalltop/collect/threads.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
-#include "stalltop/collect/read_timer.h"
-#include "stalltop/proc/file.h"
-#include "stalltop/proc/scanner.h"
+#include "stalltop/proc/read_timer.h"
+#include "stalltop/proc/system.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/proc/task_stat.h"
 
 #define ALWAYS_READ_UP_TO 16
@@ -15,20 +14,7 @@
 
 bool threads_have_schedstat(void)
 {
-	static _Thread_local enum {
-		UNASKED,
-		NO,
-		YES
-	} answer;
-	char text[96];
-
-	/* Where the accounting is switched off, the file is there and reads "0 0 0". */
-	if (answer == UNASKED)
-		answer = file_read(text, sizeof(text), "/proc/self/schedstat") > 0 &&
-					 strcmp(text, "0 0 0") != 0
-				 ? YES
-				 : NO;
-	return answer == YES;
+	return task_has_schedstat();
 }
 
 uint64_t thread_ran_ns(const struct thread *thread)
@@ -60,19 +46,17 @@ size_t threads_hottest(const struct threads *threads,
 
 static bool read_schedstat(struct thread *thread, pid_t pid, struct read_timer *timer)
 {
-	char text[96];
-	char *cursor = text;
-	int length;
+	struct schedstat stat;
+	bool found;
 
 	do
-		length = file_read(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid,
-				   thread->tid);
+		found = task_read_schedstat(&stat, pid, thread->tid);
 	while (read_timer_retry(timer));
-	if (length <= 0)
+	if (!found)
 		return false;
-	delta_counter_advance(&thread->cpu_ns, strtoull(cursor, &cursor, 10));
-	delta_counter_advance(&thread->runq_ns, strtoull(cursor, &cursor, 10));
-	delta_counter_advance(&thread->switches, strtoull(cursor, &cursor, 10));
+	delta_counter_advance(&thread->cpu_ns, stat.cpu_ns);
+	delta_counter_advance(&thread->runq_ns, stat.runq_ns);
+	delta_counter_advance(&thread->switches, stat.switches);
 	return true;
 }
 
@@ -93,22 +77,19 @@ static bool read_stat(struct thread *thread, pid_t pid)
 	delta_counter_advance(&thread->faults,
 			      (uint64_t)(field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS]));
 	if (!threads_have_schedstat())
-		delta_counter_advance(&thread->cpu_ns,
-				      (uint64_t)(field[STAT_USER_TICKS] + field[STAT_SYS_TICKS]) *
-					      (uint64_t)(seconds_per_tick() * (double)NS_PER_S));
+		delta_counter_advance(
+			&thread->cpu_ns,
+			(uint64_t)(field[STAT_USER_TICKS] + field[STAT_SYS_TICKS]) *
+				(uint64_t)(proc_seconds_per_tick() * (double)NS_PER_S));
 	return true;
 }
 
 static void read_migrations(struct thread *thread, pid_t pid)
 {
-	char text[1024];
+	uint64_t total;
 
-	file_read(text, sizeof(text), "/proc/%d/task/%d/sched", pid, thread->tid);
-
-	const char *value = file_find_value(text, "se.nr_migrations");
-
-	if (value)
-		delta_counter_advance(&thread->migrations, strtoull(value, NULL, 10));
+	if (task_read_number(pid, thread->tid, "sched", "se.nr_migrations", &total) == 0)
+		delta_counter_advance(&thread->migrations, total);
 	else
 		delta_counter_forget(&thread->migrations);
 }
@@ -192,7 +173,7 @@ static void merge_listing(struct threads *threads, const pid_t *tids, size_t cou
 static void list_again(struct threads *threads, const struct threads_request *request)
 {
 	size_t count = 1;
-	pid_t *tids = request->expected > 1 ? scanner_list_threads(&count, request->pid) : NULL;
+	pid_t *tids = request->expected > 1 ? task_list_threads(request->pid, &count) : NULL;
 
 	merge_listing(threads, request->expected > 1 ? tids : &request->pid, count,
 		      request->now_ns);

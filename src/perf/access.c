@@ -5,6 +5,8 @@
 #include "stalltop/base/kernel.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/system.h"
+#include "stalltop/proc/task.h"
 
 static int try_software_event(struct group_target target)
 {
@@ -26,7 +28,7 @@ static void read_credentials(struct perf_access *access)
 {
 	char status[8192];
 
-	file_read(status, sizeof(status), "/proc/self/status");
+	task_read(status, sizeof(status), TASK_SELF, 0, "status");
 
 	const char *seccomp = file_find_value(status, "Seccomp");
 	const char *effective = file_find_value(status, "CapEff");
@@ -51,9 +53,8 @@ void perf_access_probe(struct perf_access *access)
 			(struct group_target){ .tid = -1, .cpu = cpu > 0 ? cpu : 0 }),
 		.inherit_thread = !try_software_event(
 			(struct group_target){ .cpu = -1, .inherit = INHERIT_THREADS }),
-		.paranoid = (int)file_read_integer(PARANOID_UNKNOWN,
-						   "/proc/sys/kernel/perf_event_paranoid"),
-		.nmi_watchdog = file_read_integer(0, "/proc/sys/kernel/nmi_watchdog") == 1,
+		.paranoid = (int)proc_read_sysctl("kernel/perf_event_paranoid", PARANOID_UNKNOWN),
+		.nmi_watchdog = proc_read_sysctl("kernel/nmi_watchdog", 0) == 1,
 	};
 	read_credentials(access);
 }

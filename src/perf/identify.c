@@ -1,4 +1,3 @@
-#include <dirent.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 #include "stalltop/base/text.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/system.h"
 #include "sysfs.h"
 
 static void copy_value(char *out, size_t size, const char *cpuinfo, const char *key)
@@ -19,13 +19,6 @@ static void copy_value(char *out, size_t size, const char *cpuinfo, const char *
 	const char *value = file_find_value(cpuinfo, key);
 
 	snprintf(out, size, "%.*s", value ? (int)strcspn(value, "\n") : 0, value ? value : "");
-}
-
-static unsigned number_value(const char *cpuinfo, const char *key)
-{
-	const char *value = file_find_value(cpuinfo, key);
-
-	return value ? (unsigned)strtoul(value, NULL, 10) : 0;
 }
 
 static void set_clean(char *out, size_t size, const char *raw)
@@ -45,9 +38,9 @@ static void identify_core(struct core_type *type, const char *cpuinfo)
 		type->vendor = VENDOR_INTEL;
 	if (strcmp(vendor, "AuthenticAMD") == 0)
 		type->vendor = VENDOR_AMD;
-	type->family = number_value(cpuinfo, "cpu family");
-	type->model = number_value(cpuinfo, "model");
-	type->stepping = number_value(cpuinfo, "stepping");
+	type->family = (unsigned)file_find_number(cpuinfo, "cpu family", 0);
+	type->model = (unsigned)file_find_number(cpuinfo, "model", 0);
+	type->stepping = (unsigned)file_find_number(cpuinfo, "stepping", 0);
 	type->atom = strcmp(type->pmu, "cpu_atom") == 0;
 
 	const long long midr = file_read_integer(-1, CPU_DIR "/cpu%d/regs/identification/midr_el1",
@@ -72,23 +65,23 @@ static int by_first_cpu(const void *a, const void *b)
 /* A core PMU is called "cpu" or has a file "cpus". The others have "cpumask", or neither. */
 static void find_core_types(struct machine *machine, const cpu_set_t *online)
 {
-	DIR *directory = opendir(PMU_DIR);
-	const struct dirent *entry;
+	glob_t pmus;
 
-	while (directory && machine->core_type_count < MACHINE_MAX_CORE_TYPES &&
-	       (entry = readdir(directory))) {
+	file_glob(&pmus, PMU_DIR "/*");
+	for (size_t i = 0; i < pmus.gl_pathc && machine->core_type_count < MACHINE_MAX_CORE_TYPES;
+	     i++) {
+		const char *name = basename(pmus.gl_pathv[i]);
 		struct core_type type = { .cpus = *online };
 
-		if (strcmp(entry->d_name, "cpu") != 0 &&
-		    !file_read_cpu_list(&type.cpus, PMU_DIR "/%s/cpus", entry->d_name))
+		if (strcmp(name, "cpu") != 0 &&
+		    !file_read_cpu_list(&type.cpus, PMU_DIR "/%s/cpus", name))
 			continue;
-		text_copy(type.pmu, sizeof(type.pmu), entry->d_name);
+		text_copy(type.pmu, sizeof(type.pmu), name);
 		type.pmu_type =
 			(uint32_t)file_read_integer(PERF_TYPE_RAW, PMU_DIR "/%s/type", type.pmu);
 		machine->core_types[machine->core_type_count++] = type;
 	}
-	if (directory)
-		closedir(directory);
+	globfree(&pmus);
 
 	/* A container may hide sysfs and still allow counting, so a trial has the last word. */
 	if (machine->core_type_count == 0)
@@ -116,7 +109,7 @@ static bool read_hypervisor_signature(char signature[static 13])
 
 	/* Cloud vendors put their name on bare metal too. */
 	signature[0] = '\0';
-	file_read(product, sizeof(product), "/sys/class/dmi/id/product_name");
+	sysfs_read_dmi(product, sizeof(product), "product_name");
 	return !strstr(product, "metal");
 #endif
 }
@@ -142,7 +135,7 @@ static void identify_hypervisor(struct machine *machine)
 
 	if (!read_hypervisor_signature(signature))
 		return;
-	file_read(vendor, sizeof(vendor), "/sys/class/dmi/id/sys_vendor");
+	sysfs_read_dmi(vendor, sizeof(vendor), "sys_vendor");
 	for (size_t i = 0; i < ARRAY_LENGTH(known); i++) {
 		if (strstr(vendor, known[i].clue) || strstr(signature, known[i].clue)) {
 			text_copy(machine->hypervisor, sizeof(machine->hypervisor), known[i].name);
@@ -212,18 +205,12 @@ void machine_identify_caches(struct machine *machine, int cpu)
 
 static void identify_memory(struct machine *machine)
 {
-	char text[64];
-	cpu_set_t nodes;
-
 	machine_identify_caches(machine, 0);
-	file_read(text, sizeof(text), "/sys/kernel/mm/transparent_hugepage/enabled");
-	if (strstr(text, "[always]"))
+	if (sysfs_huge_pages_are("always"))
 		machine->huge_pages = HUGE_PAGES_ALWAYS;
-	if (strstr(text, "[madvise]"))
+	else if (sysfs_huge_pages_are("madvise"))
 		machine->huge_pages = HUGE_PAGES_ON_REQUEST;
-
-	file_read_cpu_list(&nodes, "/sys/devices/system/node/has_memory");
-	machine->numa_nodes = CPU_COUNT(&nodes) > 0 ? (unsigned)CPU_COUNT(&nodes) : 1;
+	machine->numa_nodes = sysfs_count_memory_nodes();
 }
 
 void machine_identify(struct machine *machine)
@@ -237,13 +224,13 @@ void machine_identify(struct machine *machine)
 	set_clean(machine->hostname, sizeof(machine->hostname), names.nodename);
 	set_clean(machine->kernel, sizeof(machine->kernel), names.release);
 
-	if (!file_read_cpu_list(&online, CPU_DIR "/online"))
+	if (!sysfs_read_online_cpus(&online))
 		sched_getaffinity(0, sizeof(online), &online);
 	machine->cpu_count = (unsigned)CPU_COUNT(&online);
 	machine->smt = file_read_integer(0, CPU_DIR "/smt/active") == 1;
 	identify_memory(machine);
 
-	file_read(cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo");
+	proc_read_cpuinfo(cpuinfo, sizeof(cpuinfo));
 	copy_value(model_name, sizeof(model_name), cpuinfo, "model name");
 	machine->nominal_ghz = nominal_ghz(model_name);
 	shorten_cpu_name(short_name, sizeof(short_name), model_name);

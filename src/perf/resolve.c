@@ -9,6 +9,7 @@
 
 #include "stalltop/base/capability.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/sysfs.h"
 
 #define CONFIG_BITS 64
 
@@ -53,11 +54,9 @@ static int check_spelling(const char *name, const char *kind, const char *const 
 	return suggestion_fail(&nearest, kind, err);
 }
 
-/* sysfs has its names in lower case, and people may not. The caller calls globfree(). */
-static const char *find_entry(glob_t *entries, const char *pattern, const char *name)
+/* sysfs has its names in lower case, and people may not. */
+static const char *find_entry(const glob_t *entries, const char *name)
 {
-	*entries = (glob_t){ 0 };
-	glob(pattern, 0, NULL, entries);
 	for (size_t i = 0; i < entries->gl_pathc; i++)
 		if (strcasecmp(basename(entries->gl_pathv[i]), name) == 0)
 			return entries->gl_pathv[i];
@@ -67,13 +66,14 @@ static const char *find_entry(glob_t *entries, const char *pattern, const char *
 static bool read_entry(char *out, size_t size, const char *folder, const char *part,
 		       const char *name)
 {
-	char *pattern = xasprintf("%s/%s/*", folder, part);
 	glob_t entries;
-	const char *path = find_entry(&entries, pattern, name);
+
+	file_glob(&entries, "%s/%s/*", folder, part);
+
+	const char *path = find_entry(&entries, name);
 	const bool found = path && file_read(out, size, "%s", path) > 0;
 
 	globfree(&entries);
-	free(pattern);
 	return found;
 }
 
@@ -171,14 +171,14 @@ static int resolve_in_pmu(const struct resolver *resolver, const char *pmu,
 			  const struct user_event *user, struct event *event, struct error *err)
 {
 	const char *own = resolver->machine->core_types[resolver->core_type].pmu;
-	char pattern[PATH_MAX], folder[PATH_MAX];
+	char folder[PATH_MAX];
 	glob_t entries;
 
 	if (strcasecmp(pmu, "cpu") == 0 && *own)
 		pmu = own;
-	snprintf(pattern, sizeof(pattern), "%s/*", resolver->devices);
+	file_glob(&entries, "%s/*", resolver->devices);
 
-	const char *found = find_entry(&entries, pattern, pmu);
+	const char *found = find_entry(&entries, pmu);
 
 	snprintf(folder, sizeof(folder), "%s/%s", resolver->devices, found ? basename(found) : pmu);
 	globfree(&entries);
@@ -218,9 +218,11 @@ static int resolve_name(const struct resolver *resolver, const struct user_event
 	if (user->ours)
 		return -ENOTSUP;
 
-	char *pattern = xasprintf("%s/*/events/*", resolver->devices);
 	glob_t known;
-	const char *path = find_entry(&known, pattern, user->terms[0].name);
+
+	file_glob(&known, "%s/*/events/*", resolver->devices);
+
+	const char *path = find_entry(&known, user->terms[0].name);
 	char pmu[NAME_MAX + 1];
 
 	text_copy(pmu, sizeof(pmu), path ? path + strlen(resolver->devices) + 1 : "");
@@ -230,22 +232,17 @@ static int resolve_name(const struct resolver *resolver, const struct user_event
 				: refuse_name(user, &known, err);
 
 	globfree(&known);
-	free(pattern);
 	return result;
 }
 
 /* Offers the name of each folder in `parent`. The caller calls globfree(). */
 static void offer_folders(struct suggestion *nearest, glob_t *entries, const char *parent)
 {
-	char *pattern = xasprintf("%s/*/", parent);
-
-	*entries = (glob_t){ 0 };
-	glob(pattern, 0, NULL, entries);
+	file_glob(entries, "%s/*/", parent);
 	for (size_t i = 0; i < entries->gl_pathc; i++) {
 		*strrchr(entries->gl_pathv[i], '/') = '\0';
 		suggestion_offer(nearest, basename(entries->gl_pathv[i]));
 	}
-	free(pattern);
 }
 
 /* A subsystem that is absent may be in a module, so it is a slip only if another one has the event.
@@ -282,7 +279,7 @@ static int check_tracepoint(const char *mount, const struct user_event *user, st
 
 static int resolve_tracepoint(const struct user_event *user, struct event *event, struct error *err)
 {
-	static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+	static const char *const mounts[] = { TRACEFS_DIR, OLD_TRACEFS_DIR };
 	long long id = -1;
 
 	/* Both names are plain words, so the path stays within tracefs. */

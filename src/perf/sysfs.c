@@ -24,9 +24,8 @@ bool sysfs_disowns_event(const struct core_type *type, const struct event *event
 	    (event->config & ~UINT64_C(0x403f)) != 0)
 		return false;
 
-	char *pattern = xasprintf(PMU_DIR "/%s/events/*", type->pmu);
 	glob_t files;
-	bool disowned = glob(pattern, GLOB_NOSORT, NULL, &files) == 0;
+	bool disowned = file_glob(&files, PMU_DIR "/%s/events/*", type->pmu);
 
 	for (size_t i = 0; disowned && i < files.gl_pathc; i++) {
 		char text[64];
@@ -38,6 +37,5 @@ bool sysfs_disowns_event(const struct core_type *type, const struct event *event
 		disowned = !equals || strtoull(equals + 1, NULL, 16) != event->config;
 	}
 	globfree(&files);
-	free(pattern);
 	return disowned;
 }

@@ -3,8 +3,7 @@
 #define STALLTOP_PERF_SYSFS_H
 
 #include "stalltop/perf/pmu.h"
-
-#define CPU_DIR "/sys/devices/system/cpu"
+#include "stalltop/proc/sysfs.h"
 
 /* 0 if the set is empty. */
 int first_cpu(const cpu_set_t *cpus);

@@ -1,12 +1,34 @@
+/* Finds the directories of cgroups, and reads their limits and usage. */
 #include "stalltop/proc/cgroup.h"
 
+#include <fts.h>
+#include <limits.h>
+#include <mntent.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/base/memory.h"
+#include "stalltop/proc/file.h"
+#include "stalltop/proc/io.h"
+#include "stalltop/proc/task.h"
 
 /* The controller list of the unified hierarchy is empty. */
 #define UNIFIED ""
+
+#define USUAL_MOUNT "/sys/fs/cgroup"
+
+static const char *const hierarchies[] = { UNIFIED, "name=systemd", "cpu", "cpuacct" };
+
+struct cgroup_mount {
+	const char *root, *point;
+	const char *controllers; /* UNIFIED, or the mount options of a v1 hierarchy. */
+};
+
+struct cgroup_mounts {
+	struct cgroup_mount *list;
+	size_t count;
+	struct arena arena;
+};
 
 static bool list_has(const char *list, size_t length, const char *word)
 {
@@ -35,8 +57,6 @@ static char *membership(const char *memberships, const char *controller)
 
 char *cgroup_path_of(const char *memberships)
 {
-	static const char *const hierarchies[] = { UNIFIED, "name=systemd", "cpu", "cpuacct" };
-
 	for (size_t i = 0; i < ARRAY_LENGTH(hierarchies); i++) {
 		char *path = membership(memberships, hierarchies[i]);
 
@@ -45,6 +65,56 @@ char *cgroup_path_of(const char *memberships)
 		free(path);
 	}
 	return xstrdup("/");
+}
+
+/* A line is "ID PARENT DEVICE ROOT POINT ... - TYPE SOURCE OPTIONS". /proc/self/mounts lacks the
+ * root, but both of these parts are written and escaped as in fstab, so getmntent_r() reads them.
+ */
+static bool parse_fields(char *text, struct mntent *fields, char *buffer, int size)
+{
+	FILE *in = or_abort(fmemopen(text, strlen(text), "r"));
+	const bool parsed = getmntent_r(in, fields, buffer, size) != NULL;
+
+	fclose(in);
+	return parsed;
+}
+
+static void add_mount(struct cgroup_mounts *mounts, char *line)
+{
+	char *root = strchr(line, '/'), *type = strstr(line, " - cgroup");
+	char paths_buffer[2 * PATH_MAX], type_buffer[1024];
+	struct mntent paths, kind;
+
+	if (!root || !type || !parse_fields(root, &paths, paths_buffer, sizeof(paths_buffer)) ||
+	    !parse_fields(type + strlen(" - "), &kind, type_buffer, sizeof(type_buffer)))
+		return;
+	*ARRAY_PUSH(mounts->list, mounts->count) = (struct cgroup_mount){
+		.root = arena_strdup(&mounts->arena, paths.mnt_fsname),
+		.point = arena_strdup(&mounts->arena, paths.mnt_dir),
+		.controllers = strcmp(kind.mnt_fsname, "cgroup2") == 0
+				       ? UNIFIED
+				       : arena_strdup(&mounts->arena, kind.mnt_type),
+	};
+}
+
+struct cgroup_mounts *cgroup_mounts_read(void)
+{
+	struct cgroup_mounts *mounts = xcalloc(1, sizeof(*mounts));
+	char *text = task_read_all(TASK_SELF, "mountinfo");
+
+	for (char *rest = text; rest;)
+		add_mount(mounts, strsep(&rest, "\n"));
+	free(text);
+	return mounts;
+}
+
+void cgroup_mounts_free(struct cgroup_mounts *mounts)
+{
+	if (!mounts)
+		return;
+	arena_free(&mounts->arena);
+	free(mounts->list);
+	free(mounts);
 }
 
 /* A container often sees only its own part of the hierarchy, mounted as if it were all. */
@@ -58,33 +128,66 @@ static char *under_mount(const char *path, const char *root, const char *mount_p
 	return xasprintf("%s%s", mount_point, strcmp(rest, "/") == 0 ? "" : rest);
 }
 
-struct cgroup_directory cgroup_directory_of(const char *memberships, const char *controller,
-					    const char *mountinfo)
+static struct cgroup_directory locate(const struct cgroup_mounts *mounts, const char *hierarchy,
+				      const char *path)
 {
-	char *path = membership(memberships, controller);
-	struct cgroup_directory directory = { .unified = !path };
+	struct cgroup_directory directory = { .unified = strcmp(hierarchy, UNIFIED) == 0 };
 
-	if (!path)
-		path = membership(memberships, UNIFIED);
+	for (size_t i = 0; path && i < mounts->count && !directory.path; i++) {
+		const struct cgroup_mount *mount = &mounts->list[i];
 
-	for (const char *line = mountinfo; path && *line && !directory.path;
-	     line += *line == '\n') {
-		const char *end = strchrnul(line, '\n');
-		const char *tail =
-			memmem(line, (size_t)(end - line), " - cgroup", strlen(" - cgroup"));
-		char root[1024], mount_point[1024], type[16], options[256];
-
-		if (tail && sscanf(line, "%*s %*s %*s %1023s %1023s", root, mount_point) == 2 &&
-		    sscanf(tail, " - %15s %*s %255s", type, options) == 2 &&
-		    (directory.unified ? strcmp(type, "cgroup2") == 0
-				       : list_has(options, strlen(options), controller))) {
-			directory.path = under_mount(path, root, mount_point);
-			directory.mount_length = (int)strlen(mount_point);
+		if (list_has(mount->controllers, strlen(mount->controllers), hierarchy)) {
+			directory.path = under_mount(path, mount->root, mount->point);
+			directory.mount_length = (int)strlen(mount->point);
 		}
-		line = end;
 	}
+	return directory;
+}
+
+struct cgroup_directory cgroup_find_directory(const struct cgroup_mounts *mounts,
+					      const char *memberships, const char *controller)
+{
+	char *v1_path = membership(memberships, controller);
+	char *path = v1_path ? v1_path : membership(memberships, UNIFIED);
+	const struct cgroup_directory directory =
+		locate(mounts, v1_path ? controller : UNIFIED, path);
+
 	free(path);
 	return directory;
+}
+
+bool cgroup_exists(const char *path)
+{
+	struct cgroup_mounts *mounts = cgroup_mounts_read();
+	bool found = false;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(hierarchies) && !found; i++) {
+		char *directory = locate(mounts, hierarchies[i], path).path;
+		struct stat status;
+
+		found = directory && io_stat(directory, &status) == 0 && S_ISDIR(status.st_mode);
+		free(directory);
+	}
+	cgroup_mounts_free(mounts);
+	return found;
+}
+
+/* Under v1 each hierarchy is mounted one level down, and may have links to it. */
+const char *cgroup_skip_mount_point(const char *path)
+{
+	const size_t length = strlen(USUAL_MOUNT);
+
+	if (strncmp(path, USUAL_MOUNT, length) != 0 || (path[length] && path[length] != '/'))
+		return path;
+
+	const char *deeper = path[length] ? strchrnul(path + length + 1, '/') : path + length;
+	char *directory = xasprintf("%.*s", (int)(deeper - path), path);
+	struct stat top, below;
+	const bool mounted = io_stat(USUAL_MOUNT, &top) == 0 && io_stat(directory, &below) == 0 &&
+			     top.st_dev != below.st_dev;
+
+	free(directory);
+	return mounted ? deeper : path + length;
 }
 
 bool cgroup_directory_ascend(struct cgroup_directory *directory)
@@ -94,6 +197,65 @@ bool cgroup_directory_ascend(struct cgroup_directory *directory)
 	if (slash)
 		*slash = '\0';
 	return slash != NULL;
+}
+
+double cgroup_read_cpu_limit(const struct cgroup_directory *directory)
+{
+	char text[64];
+	char *cursor;
+
+	/* Without a limit, v2 has "max" in place of the quota, and v1 has -1. */
+	file_read(text, sizeof(text), "%s/cpu.%s", directory->path,
+		  directory->unified ? "max" : "cfs_quota_us");
+
+	const double quota = strtod(text, &cursor);
+
+	if (quota <= 0)
+		return 0;
+
+	const double period = directory->unified
+				      ? strtod(cursor, NULL)
+				      : (double)file_read_integer(100000, "%s/cpu.cfs_period_us",
+								  directory->path);
+
+	return period > 0 ? quota / period : 0;
+}
+
+bool cgroup_read_throttling(const struct cgroup_directory *directory, uint64_t *periods,
+			    uint64_t *throttled)
+{
+	char text[1024];
+
+	file_read(text, sizeof(text), "%s/cpu.stat", directory->path);
+	*periods = file_find_number(text, "nr_periods", UINT64_MAX);
+	*throttled = file_find_number(text, "nr_throttled", UINT64_MAX);
+	return *periods != UINT64_MAX && *throttled != UINT64_MAX;
+}
+
+long long cgroup_read_memory_bytes(const struct cgroup_directory *directory)
+{
+	return file_read_integer(-1, "%s/memory.%s", directory->path,
+				 directory->unified ? "current" : "usage_in_bytes");
+}
+
+/* A cgroup's ID is the inode number of its directory. */
+void cgroup_each(cgroup_handler *handler, void *context)
+{
+	struct cgroup_mounts *mounts = cgroup_mounts_read();
+	const struct cgroup_directory top = locate(mounts, UNIFIED, "/");
+	FTS *walk = top.path ? fts_open((char *[]){ top.path, NULL },
+					FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL)
+			     : NULL;
+	struct stat status;
+
+	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_D && entry->fts_level > 0 &&
+		    io_stat(entry->fts_path, &status) == 0)
+			handler(context, status.st_ino, entry->fts_path + top.mount_length);
+	if (walk)
+		fts_close(walk);
+	free(top.path);
+	cgroup_mounts_free(mounts);
 }
 
 int cgroup_compare_paths(const char *one, const char *other)

@@ -1,16 +1,17 @@
+/* Lists the descendants of a process from the children files of its threads. */
 #include "stalltop/proc/descendants.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "stalltop/base/memory.h"
-#include "stalltop/proc/file.h"
+#include "stalltop/proc/io.h"
+#include "stalltop/proc/task.h"
 
 static void list_children(struct ids *processes, pid_t pid, pid_t tid)
 {
 	char *path = xasprintf("/proc/%d/task/%d/children", (int)pid, (int)tid);
-	char *text = file_read_all(path);
+	char *text = io_read_all(path);
 	char *cursor = text;
 
 	for (long child; (child = strtol(cursor, &cursor, 10)) > 0;)
@@ -22,24 +23,17 @@ static void list_children(struct ids *processes, pid_t pid, pid_t tid)
 
 static void list_threads(struct ids *threads, struct ids *processes, pid_t pid)
 {
-	char *path = xasprintf("/proc/%d/task", (int)pid);
-	DIR *directory = opendir(path);
+	size_t count;
+	pid_t *tids = task_list_threads(pid, &count);
 
-	free(path);
-	if (!directory) {
-		/* /proc may be hiding it. The kernel will say so, or that there is none. */
+	/* /proc may be hiding the process, so it is left to the caller to find out. */
+	if (count == 0)
 		*ARRAY_PUSH(threads->list, threads->count) = pid;
-		return;
+	for (size_t i = 0; i < count; i++) {
+		*ARRAY_PUSH(threads->list, threads->count) = tids[i];
+		list_children(processes, pid, tids[i]);
 	}
-	for (const struct dirent *entry; (entry = readdir(directory));) {
-		const pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (tid > 0) {
-			*ARRAY_PUSH(threads->list, threads->count) = tid;
-			list_children(processes, pid, tid);
-		}
-	}
-	closedir(directory);
+	free(tids);
 }
 
 struct descendants descendants_list(pid_t pid)

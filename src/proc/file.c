@@ -1,6 +1,6 @@
+/* Reads and parses the small text files of /proc and /sys. */
 #include "stalltop/proc/file.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -12,31 +12,21 @@
 #include <unistd.h>
 
 #include "stalltop/base/memory.h"
+#include "stalltop/proc/io.h"
 
 PRINTF_LIKE(3, 0)
 static int read_path(char *out, size_t size, const char *path_format, va_list arguments)
 {
 	char path[PATH_MAX];
 
-	out[0] = '\0';
 	vsnprintf(path, sizeof(path), path_format, arguments);
 
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int length = io_read(path, out, size - 1);
 
-	if (fd < 0)
-		return -errno;
-
-	/* These files are made whole for the first read, and a second would double their cost. */
-	ssize_t length = read(fd, out, size - 1);
-	const int cause = errno;
-
-	close(fd);
-	if (length < 0)
-		return -cause;
 	if (length > 0 && out[length - 1] == '\n')
 		length--;
-	out[length] = '\0';
-	return (int)length;
+	out[length > 0 ? length : 0] = '\0';
+	return length;
 }
 
 int file_read(char *out, size_t size, const char *path_format, ...)
@@ -49,19 +39,16 @@ int file_read(char *out, size_t size, const char *path_format, ...)
 	return result;
 }
 
-char *file_read_all(const char *path)
+bool file_glob(glob_t *paths, const char *pattern_format, ...)
 {
-	FILE *in = fopen(path, "re");
-	char *text = NULL;
-	size_t size = 0;
-	const bool read = in && getdelim(&text, &size, '\0', in) > 0;
+	va_list arguments;
+	char pattern[PATH_MAX];
 
-	if (in)
-		fclose(in);
-	if (read)
-		return text;
-	free(text);
-	return xstrdup("");
+	va_start(arguments, pattern_format);
+	vsnprintf(pattern, sizeof(pattern), pattern_format, arguments);
+	va_end(arguments);
+	io_glob(pattern, paths);
+	return paths->gl_pathc > 0;
 }
 
 long long file_read_integer(long long fallback, const char *path_format, ...)
@@ -113,14 +100,26 @@ const char *file_find_value(const char *text, const char *key)
 
 			if (*value == ':')
 				return value + 1 + strspn(value + 1, " \t");
-			/* With a colon further on, `key` was only the first word of a longer key.
-			 */
+			/* If a colon follows later, `key` is only the start of a longer key. */
 			if (value > after && !memchr(value, ':', (size_t)(end - value)))
 				return value;
 		}
 		line = end;
 	}
 	return NULL;
+}
+
+uint64_t file_find_number(const char *text, const char *key, uint64_t fallback)
+{
+	const char *value = file_find_value(text, key);
+	char *end;
+
+	if (!value)
+		return fallback;
+
+	const uint64_t number = strtoull(value, &end, 10);
+
+	return strncmp(end, " kB", strlen(" kB")) == 0 ? number * KIB : number;
 }
 
 int file_open_located(int located)

@@ -1,3 +1,4 @@
+/* Finds the tightest of the limits on the memory of this process. */
 #include "stalltop/proc/mem_available.h"
 
 #include <stdlib.h>
@@ -7,23 +8,15 @@
 #include "stalltop/base/memory.h"
 #include "stalltop/proc/cgroup.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/task.h"
 
 static uint64_t machine_mem_available(void)
 {
-	char *meminfo = file_read_all("/proc/meminfo");
-	const char *available = file_find_value(meminfo, "MemAvailable");
-	const uint64_t bytes = available ? strtoull(available, NULL, 10) * 1024
-					 : (uint64_t)sysconf(_SC_AVPHYS_PAGES) * getpagesize();
+	char meminfo[1024];
 
-	free(meminfo);
-	return bytes;
-}
-
-static long long stat_bytes(const char *stat, const char *key)
-{
-	const char *value = file_find_value(stat, key);
-
-	return value ? strtoll(value, NULL, 10) : 0;
+	file_read(meminfo, sizeof(meminfo), "/proc/meminfo");
+	return file_find_number(meminfo, "MemAvailable",
+				(uint64_t)sysconf(_SC_AVPHYS_PAGES) * getpagesize());
 }
 
 /* Page cache that is not in use gives way, so it does not count. */
@@ -33,13 +26,12 @@ static long long cgroup_usage(const struct cgroup_directory *directory, bool evi
 
 	file_read(stat, sizeof(stat), "%s/memory.stat", directory->path);
 
-	const long long idle =
-		stat_bytes(stat, directory->unified ? "inactive_file" : "total_inactive_file");
-	const long long active =
-		stat_bytes(stat, directory->unified ? "active_file" : "total_active_file");
-	const long long used = file_read_integer(0, "%s/memory.%s", directory->path,
-						 directory->unified ? "current" : "usage_in_bytes");
-	const long long needed = used - idle - (evicting ? active : 0);
+	const uint64_t idle = file_find_number(
+		stat, directory->unified ? "inactive_file" : "total_inactive_file", 0);
+	const uint64_t active =
+		file_find_number(stat, directory->unified ? "active_file" : "total_active_file", 0);
+	const long long needed =
+		cgroup_read_memory_bytes(directory) - (long long)(idle + (evicting ? active : 0));
 
 	return needed > 0 ? needed : 0;
 }
@@ -63,15 +55,15 @@ static uint64_t within_cgroup(const struct cgroup_directory *directory, bool evi
 
 static uint64_t cgroup_mem_available(bool evicting)
 {
-	char *memberships = file_read_all("/proc/self/cgroup");
-	char *mountinfo = file_read_all("/proc/self/mountinfo");
-	struct cgroup_directory directory = cgroup_directory_of(memberships, "memory", mountinfo);
+	char *memberships = task_read_all(TASK_SELF, "cgroup");
+	struct cgroup_mounts *mounts = cgroup_mounts_read();
+	struct cgroup_directory directory = cgroup_find_directory(mounts, memberships, "memory");
 	uint64_t bytes = UINT64_MAX;
 
 	for (bool more = directory.path; more; more = cgroup_directory_ascend(&directory))
 		bytes = within_cgroup(&directory, evicting, bytes);
 	free(directory.path);
-	free(mountinfo);
+	cgroup_mounts_free(mounts);
 	free(memberships);
 	return bytes;
 }
@@ -80,15 +72,11 @@ static uint64_t cgroup_mem_available(bool evicting)
 static uint64_t resource_mem_available(int resource, const char *key)
 {
 	struct rlimit limit;
+	uint64_t used = 0;
 
 	if (getrlimit(resource, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
 		return UINT64_MAX;
-
-	char *status = file_read_all("/proc/self/status");
-	const char *kib = file_find_value(status, key);
-	const uint64_t used = kib ? strtoull(kib, NULL, 10) * 1024 : 0;
-
-	free(status);
+	task_read_number(TASK_SELF, 0, "status", key, &used);
 	return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
 }
 

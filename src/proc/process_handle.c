@@ -1,15 +1,14 @@
+/* Sends signals through a pidfd, or checks the start time where there is none. */
 #include "stalltop/proc/process_handle.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "stalltop/base/kernel.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/proc/task_stat.h"
 
 /* False if the task is gone, or is all that is left of a process that has exited. */
@@ -34,12 +33,8 @@ static bool started_at(pid_t pid, pid_t tid, uint64_t start_ticks)
 static int open_handle(pid_t pid)
 {
 	const int fd = (int)syscall(SYS_pidfd_open, pid, 0);
-	char path[32];
 
-	if (fd >= 0)
-		return fd;
-	snprintf(path, sizeof(path), "/proc/%d", (int)pid);
-	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return fd >= 0 ? fd : task_open(pid, O_RDONLY | O_DIRECTORY, ".");
 }
 
 int process_handle_open(struct process_handle *handle, pid_t pid, pid_t tid, uint64_t start_ticks)

@@ -1,3 +1,4 @@
+/* Describes processes through libprocps, the library of procps 3.3. */
 #include "procps.h"
 
 #include <proc/readproc.h>

@@ -1,3 +1,4 @@
+/* Describes processes through libproc2, the library of procps 4. */
 #include "procps.h"
 
 #include <libproc2/pids.h>

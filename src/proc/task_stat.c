@@ -1,20 +1,17 @@
+/* Parses a task's stat file, and finds the threads and processes that go with a task. */
 #include "stalltop/proc/task_stat.h"
 
-#include <dirent.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/proc/file.h"
+#include "stalltop/proc/task.h"
 
 bool task_stat_read(struct task_stat *stat, pid_t pid, pid_t tid)
 {
 	char text[1024];
-	const int length = tid ? file_read(text, sizeof(text), "/proc/%d/task/%d/stat", pid, tid)
-			       : file_read(text, sizeof(text), "/proc/%d/stat", pid);
 
-	if (length <= 0)
+	if (task_read(text, sizeof(text), pid, tid, "stat") <= 0)
 		return false;
 
 	/* The name can hold brackets and blanks of its own. */
@@ -41,32 +38,20 @@ static bool is_zombie(pid_t tid)
 
 pid_t task_live_thread(pid_t pid)
 {
-	char path[32];
+	size_t count = 0;
+	pid_t *tids = is_zombie(pid) ? task_list_threads(pid, &count) : NULL;
 	pid_t live = pid;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-
-	DIR *directory = is_zombie(pid) ? opendir(path) : NULL;
-
-	if (!directory)
-		return pid;
-	for (const struct dirent *entry; live == pid && (entry = readdir(directory));) {
-		const pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		if (tid > 0 && !is_zombie(tid))
-			live = tid;
-	}
-	closedir(directory);
+	for (size_t i = 0; i < count && live == pid; i++)
+		if (!is_zombie(tids[i]))
+			live = tids[i];
+	free(tids);
 	return live;
 }
 
 pid_t task_process_of(pid_t tid)
 {
-	char text[512];
+	uint64_t pid;
 
-	file_read(text, sizeof(text), "/proc/%d/status", tid);
-
-	const char *value = file_find_value(text, "Tgid");
-
-	return value ? (pid_t)strtol(value, NULL, 10) : tid;
+	return task_read_number(tid, 0, "status", "Tgid", &pid) == 0 ? (pid_t)pid : tid;
 }

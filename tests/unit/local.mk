@@ -2,8 +2,9 @@
 
 unit_sources := $(call find_files,tests/unit,*.c)
 unit_objects = $(unit_sources:.c=.o)
-unit_support = $(foreach object,$(unit_objects),$(if $(findstring /test_,$(object)),,$(object)))
-all_unit_tests = $(basename $(filter-out $(unit_support),$(unit_objects)))
+unit_fakes = $(filter tests/unit/fake_%,$(unit_objects))
+all_unit_tests = $(basename $(foreach object,$(unit_objects),$(if $(findstring /test_,$(object)),$(object))))
+unit_support = $(filter-out $(all_unit_tests:=.o) $(unit_fakes),$(unit_objects))
 
 if HAVE_CMOCKA
 if HAVE_ZYDIS
@@ -25,7 +26,12 @@ tests/unit/libsupport.a: $(unit_support)
 	$(AM_V_AR)rm -f $@ && $(AR) $(ARFLAGS) $@ $^ && $(RANLIB) $@
 
 $(all_unit_tests): %: %.o tests/unit/libsupport.a libstalltop.a
-	$(AM_V_CCLD)$(LINK) $^ $(REQUIRED_LIBS) $(OPTIONAL_LIBS) $(CMOCKA_LIBS) $(LIBS)
+	$(AM_V_CCLD)$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(REQUIRED_LIBS) $(OPTIONAL_LIBS) \
+		$(CMOCKA_LIBS) $(LIBS)
+
+# A fake replaces some files of the library, but only in the tests that include its header.
+tests_including = $(basename $(shell cd $(srcdir) && grep -l '/$(1)"' $(all_unit_tests:=.c)))
+$(foreach fake,$(unit_fakes),$(eval $(call tests_including,$(notdir $(fake:.o=.h))): $(fake)))
 
 .PHONY: unit-programs check-unit
 unit-programs: $(unit_tests)

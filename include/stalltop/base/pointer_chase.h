@@ -8,9 +8,10 @@
 
 #define CHASE_LINE_BYTES 64
 
-/* Memory for munmap(), or NULL with errno set. Huge pages are only asked for, and aligning to them
- * briefly takes up to twice the address space. `bytes` is a whole number of pages. */
-char *chase_map(uint64_t bytes, bool huge_pages);
+/* Returns memory for munmap(), or NULL with errno set. `bytes` is a whole number of pages. Unless
+ * `huge_page_bytes` is 0, huge pages are asked for, and aligning to them briefly takes up to twice
+ * the address space. */
+char *chase_map(uint64_t bytes, uint64_t huge_page_bytes);
 
 /* Makes a random cycle through the first `linked` bytes, which may be 0, into one through the first
  * `bytes`. Every line is visited once in a lap. */

@@ -21,10 +21,6 @@ struct collect_options {
 struct source *collect_open(const struct collect_options *options, const struct demand *demand,
 			    struct error *err);
 
-/* The two ways in which tasks are out of sight: /proc's hidepid option, and a PID namespace. */
-bool collect_proc_hides_users(void);
-bool collect_in_pid_namespace(void);
-
 /* Loads the BPF program and unloads it again. Returns 0, or fills `err` with the reason why not. */
 int collect_try_bpf(struct error *err);
 

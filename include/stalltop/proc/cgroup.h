@@ -1,13 +1,28 @@
-/* Where a process stands among the control groups, under cgroup v2, v1 or a mixture. */
+/* Where a process is among the control groups, and what limits it there. All of this works under
+ * cgroup v2, v1 and a mixture. "Memberships" are the text of /proc/PID/cgroup. */
 #ifndef STALLTOP_PROC_CGROUP_H
 #define STALLTOP_PROC_CGROUP_H
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-/* From the text of /proc/PID/cgroup, the path that tells most about a process: its place in the
- * unified hierarchy, or where that is only the root, in the first of v1's name=systemd, cpu and
- * cpuacct that has more to say. The caller frees it. */
+/* Returns the path that says most about a process. That is its place in the unified hierarchy,
+ * unless it is in the root there: then v1's name=systemd, cpu and cpuacct are tried in turn. The
+ * caller frees it. */
 char *cgroup_path_of(const char *memberships);
+
+/* Whether any of those hierarchies has a cgroup with this path. */
+bool cgroup_exists(const char *path);
+
+/* If `path` starts with the usual mount point of a hierarchy, returns the rest, and else all. */
+const char *cgroup_skip_mount_point(const char *path);
+
+/* The cgroup file systems that this process sees. */
+struct cgroup_mounts;
+
+struct cgroup_mounts *cgroup_mounts_read(void);
+void cgroup_mounts_free(struct cgroup_mounts *mounts); /* Accepts NULL. */
 
 struct cgroup_directory {
 	char *path;	  /* NULL if the controller is not mounted here. The caller frees it. */
@@ -15,16 +30,43 @@ struct cgroup_directory {
 	bool unified;
 };
 
-/* Where a controller's files for the process are. `mountinfo` is the text of /proc/self/mountinfo.
- */
-struct cgroup_directory cgroup_directory_of(const char *memberships, const char *controller,
-					    const char *mountinfo);
+/* Finds the directory that has a controller's files for a process. */
+struct cgroup_directory cgroup_find_directory(const struct cgroup_mounts *mounts,
+					      const char *memberships, const char *controller);
 
-/* Moves up one level. Returns false, and changes nothing, at the top. */
+/* Moves up one level. At the top, it returns false and changes nothing. */
 bool cgroup_directory_ascend(struct cgroup_directory *directory);
 
-/* As strcmp(), but with the slash before all else, so that "/a/b" is not parted from "/a" by
- * "/a.slice". */
+/* Returns the cgroup's own quota in CPUs, or 0 if it has none. */
+double cgroup_read_cpu_limit(const struct cgroup_directory *directory);
+
+/* Reads how many periods of the quota have passed, and in how many of them the cgroup ran out. */
+bool cgroup_read_throttling(const struct cgroup_directory *directory, uint64_t *periods,
+			    uint64_t *throttled);
+
+/* Returns the memory that is charged to the cgroup, page cache included, or -1. */
+long long cgroup_read_memory_bytes(const struct cgroup_directory *directory);
+
+/* `id` is as BPF programs see it, and `path` is as in the memberships. */
+typedef void cgroup_handler(void *context, uint64_t id, const char *path);
+
+/* Calls the handler for every cgroup of the unified hierarchy but its root. */
+void cgroup_each(cgroup_handler *handler, void *context);
+
+/* Like strcmp(), but a slash sorts first, so that "/a.slice" does not part "/a/b" from "/a". */
 int cgroup_compare_paths(const char *one, const char *other);
+
+/* An old name, until its last callers have moved. */
+static inline struct cgroup_directory
+cgroup_directory_of(const char *memberships, const char *controller, const char *mountinfo)
+{
+	struct cgroup_mounts *mounts = cgroup_mounts_read();
+	const struct cgroup_directory directory =
+		cgroup_find_directory(mounts, memberships, controller);
+
+	(void)mountinfo;
+	cgroup_mounts_free(mounts);
+	return directory;
+}
 
 #endif

@@ -9,11 +9,11 @@
 struct process_handle {
 	pid_t pid;
 	uint64_t start_ticks;
-	int fd; /* A pidfd, or /proc/PID, or else -1. */
+	int fd; /* A pidfd, or /proc/PID, or else negative. */
 };
 
 /* `start_ticks` is the start time in /proc of the process, or of its thread `tid` unless that is 0.
- * Returns 0, or -ESRCH if that task is no more. */
+ * Returns 0, or -ESRCH if that task has gone. */
 int process_handle_open(struct process_handle *handle, pid_t pid, pid_t tid, uint64_t start_ticks);
 void process_handle_close(struct process_handle *handle);
 

@@ -1,4 +1,4 @@
-/* What /proc says about processes and the machine. */
+/* Describes processes by their IDs, with the help of procps. */
 #ifndef STALLTOP_PROC_SCANNER_H
 #define STALLTOP_PROC_SCANNER_H
 
@@ -7,6 +7,8 @@
 #include <sys/types.h>
 
 #include "stalltop/base/error.h"
+#include "stalltop/proc/system.h"
+#include "stalltop/proc/task.h"
 
 /* The name is raw, and lasts only for the call that gets it. */
 struct description {
@@ -34,29 +36,9 @@ typedef void description_handler(void *context, const struct description *descri
 void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context);
 
-/* Since boot. */
-struct cpu_ticks {
-	uint64_t busy, sys, steal, idle;
-};
-
-/* Summed over the CPUs. Gives the time of the read too, even if it fails. */
-bool scanner_cpu_ticks(struct scanner *scanner, struct cpu_ticks *ticks, uint64_t *read_ns);
-
-/* The machine's, as of the last scanner_cpu_ticks(). */
-uint64_t scanner_switches(const struct scanner *scanner);
-
-typedef void cpu_handler(void *context, size_t cpu, struct cpu_ticks ticks);
-
-/* Sets `read_ns` before the first call of the handler. */
-void scanner_each_cpu(cpu_handler *handler, void *context, uint64_t *read_ns);
-
-/* The numeric entries of a directory of /proc, in order. The caller frees them. */
-pid_t *scanner_list(size_t *count, const char *directory);
-pid_t *scanner_list_threads(size_t *count, pid_t pid);
-
-/* The ID that the kernel gave out last, or 0. */
-pid_t scanner_last_pid(void);
-
-double seconds_per_tick(void);
+/* Old names, until their last callers have moved. */
+#define seconds_per_tick proc_seconds_per_tick
+#define scanner_each_cpu proc_each_cpu
+#define scanner_list_threads(count, pid) task_list_threads(pid, count)
 
 #endif

@@ -1,6 +1,5 @@
 #include "facts.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,7 +7,6 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "stalltop/base/clock.h"
@@ -17,6 +15,10 @@
 #include "stalltop/collect/collect.h"
 #include "stalltop/estimate/estimator.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/io.h"
+#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/view/view.h"
 
 #define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
@@ -41,24 +43,20 @@ static int try_counting(pid_t pid)
 /* Capabilities would not tell: those held in a user namespace count for little. */
 static int try_other_user(void)
 {
-	DIR *proc = opendir("/proc");
+	size_t count;
+	pid_t *pids = proc_list_pids(&count);
 	int error = NOT_TRIED;
 
-	if (!proc)
-		return error;
-	for (const struct dirent *entry; error == NOT_TRIED && (entry = readdir(proc));) {
-		struct stat status;
-		long long pid;
+	for (size_t i = 0; i < count && error == NOT_TRIED; i++) {
+		uid_t owner;
 
-		if (!text_to_integer(entry->d_name, &pid) ||
-		    fstatat(dirfd(proc), entry->d_name, &status, 0) < 0 ||
-		    status.st_uid == getuid())
+		if (!proc_find_owner(pids[i], &owner) || owner == getuid())
 			continue;
-		error = try_counting((pid_t)pid);
+		error = try_counting(pids[i]);
 		if (error == ESRCH)
 			error = NOT_TRIED;
 	}
-	closedir(proc);
+	free(pids);
 	return error;
 }
 
@@ -73,12 +71,13 @@ static const char *find_container(void)
 
 static const char *find_program(struct arena *arena)
 {
-	char *path = realpath("/proc/self/exe", NULL);
-	char *clean = text_clean(path ? path : PACKAGE, PATH_MAX);
+	char path[PATH_MAX];
+	const bool found =
+		task_readlink(path, sizeof(path), TASK_SELF, "exe") > 0 && access(path, F_OK) == 0;
+	char *clean = text_clean(found ? path : PACKAGE, PATH_MAX);
 	const char *kept = arena_strdup(arena, clean);
 
 	free(clean);
-	free(path);
 	return kept;
 }
 
@@ -92,8 +91,8 @@ static void gather_surroundings(struct facts *facts)
 	facts->container = find_container();
 	facts->may_gain_perfmon = prctl(PR_CAPBSET_READ, CAP_PERFMON) == 1;
 	facts->may_gain_sys_admin = prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 1;
-	facts->own_pid_namespace = collect_in_pid_namespace();
-	facts->proc_hidden = collect_proc_hides_users();
+	facts->own_pid_namespace = proc_in_pid_namespace();
+	facts->proc_hidden = proc_hides_users();
 	facts->program_path = find_program(&facts->arena);
 }
 
@@ -101,7 +100,7 @@ static void read_microcode(struct facts *facts)
 {
 	char cpuinfo[4096] = "";
 
-	file_read(cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo");
+	proc_read_cpuinfo(cpuinfo, sizeof(cpuinfo));
 
 	const char *version = file_find_value(cpuinfo, "microcode");
 
@@ -117,9 +116,9 @@ static const char *find_precise_sampling(const struct machine *machine)
 	if (core->vendor == VENDOR_INTEL &&
 	    file_read_integer(0, PMU_DIR "/%s/caps/max_precise", core->pmu) > 0)
 		return "PEBS";
-	if (access(PMU_DIR "/ibs_op", F_OK) == 0)
+	if (io_is_readable(PMU_DIR "/ibs_op"))
 		return "IBS";
-	return access(PMU_DIR "/arm_spe_0", F_OK) == 0 ? "Arm SPE" : NULL;
+	return io_is_readable(PMU_DIR "/arm_spe_0") ? "Arm SPE" : NULL;
 }
 
 static const struct snapshot *spin_until_snapshot(struct source *source)

@@ -12,6 +12,8 @@
 #include "stalltop/base/pointer_chase.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/task.h"
 #include "wording.h"
 
 #define SMALLEST_BYTES (UINT64_C(4) << 10)
@@ -97,7 +99,7 @@ static void sweep(struct probe *probe, char *memory, struct schedule *schedule)
 /* madvise() succeeds whether or not the kernel has a huge page to give. */
 static struct value huge_share_of(const char *memory, uint64_t bytes)
 {
-	char *smaps = file_read_all("/proc/self/smaps");
+	char *smaps = task_read_all(TASK_SELF, "smaps");
 	char *heading = xasprintf("\n%08lx-", (unsigned long)(uintptr_t)memory);
 	const char *entry = strstr(smaps, heading);
 	const char *kib = entry ? file_find_value(entry + 1, "AnonHugePages") : NULL;
@@ -121,7 +123,7 @@ static int time_curve(struct probe *probe, unsigned sweeps, struct schedule *sch
 		      struct error *err)
 {
 	const uint64_t bytes = probe_largest(probe)->bytes;
-	char *memory = chase_map(bytes, true);
+	char *memory = chase_map(bytes, sysfs_huge_page_bytes());
 
 	if (!memory)
 		return refuse_mapping(bytes, err);
@@ -137,7 +139,7 @@ static int time_curve(struct probe *probe, unsigned sweeps, struct schedule *sch
 static int time_small_pages(struct probe *probe, struct schedule *schedule, struct error *err)
 {
 	const uint64_t bytes = probe_largest(probe)->bytes;
-	char *memory = chase_map(bytes, false);
+	char *memory = chase_map(bytes, 0);
 
 	if (!memory)
 		return refuse_mapping(bytes, err);

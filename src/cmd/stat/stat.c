@@ -11,7 +11,7 @@
 #include "stalltop/cli/follow.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/perf/pmu.h"
-#include "stalltop/proc/file.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/report/run_report.h"
 
 /* What is not open yet is NULL or -1. */
@@ -37,7 +37,7 @@ static char *describe_subject(const struct settings *settings)
 	FILE *out = xopen_memstream(&raw, &length);
 
 	if (!settings->program) {
-		file_read(name, sizeof(name), "/proc/%d/comm", (int)settings->filter.pids[0]);
+		task_read(name, sizeof(name), settings->filter.pids[0], 0, "comm");
 		fprintf(out, "%s (PID %d)", name, (int)settings->filter.pids[0]);
 	}
 	for (size_t i = 0; settings->program && settings->program[i]; i++)

@@ -6,8 +6,8 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/proc/descendants.h"
-#include "stalltop/proc/file.h"
-#include "stalltop/proc/scanner.h"
+#include "stalltop/proc/system.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/proc/task_stat.h"
 
 static double seconds_of(struct timeval time)
@@ -39,8 +39,8 @@ static bool add_process(struct usage *usage, pid_t pid)
 	const long long user = field[STAT_USER_TICKS] + field[STAT_REAPED_USER_TICKS];
 	const long long sys = field[STAT_SYS_TICKS] + field[STAT_REAPED_SYS_TICKS];
 
-	usage->cpu_seconds += (double)(user + sys) * seconds_per_tick();
-	usage->sys_seconds += (double)sys * seconds_per_tick();
+	usage->cpu_seconds += (double)(user + sys) * proc_seconds_per_tick();
+	usage->sys_seconds += (double)sys * proc_seconds_per_tick();
 	for (int i = STAT_MINOR_FAULTS; i <= STAT_REAPED_MAJOR_FAULTS; i++)
 		usage->faults += (double)field[i];
 	return true;
@@ -62,12 +62,11 @@ bool usage_with_descendants(struct usage *usage, pid_t pid)
 
 bool usage_of_thread(pid_t pid, double *cpu_seconds, double *runq_seconds)
 {
-	char text[96];
-	char *cursor = text;
+	struct schedstat stat;
 
-	if (file_read(text, sizeof(text), "/proc/%d/schedstat", pid) <= 0)
+	if (!task_read_schedstat(&stat, pid, 0))
 		return false;
-	*cpu_seconds = ns_to_seconds(strtoull(cursor, &cursor, 10));
-	*runq_seconds = ns_to_seconds(strtoull(cursor, &cursor, 10));
+	*cpu_seconds = ns_to_seconds(stat.cpu_ns);
+	*runq_seconds = ns_to_seconds(stat.runq_ns);
 	return true;
 }

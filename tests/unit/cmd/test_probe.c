@@ -20,7 +20,7 @@ static uint64_t lap_bytes(const char *memory, uint64_t most)
 
 TEST(a_chain_visits_every_line_however_it_was_linked)
 {
-	char *memory = chase_map(MIB, true);
+	char *memory = chase_map(MIB, MIB);
 
 	chase_link_randomly(memory, 0, 5 * KIB);
 	assert_int_equal(lap_bytes(memory, MIB), 5 * KIB);

@@ -63,6 +63,15 @@ TEST(a_key_is_not_mistaken_for_a_longer_one)
 	assert_null(file_find_value(text, "Seccomp"));
 }
 
+TEST(a_number_in_kib_is_given_in_bytes)
+{
+	const char *text = "VmSwap:\t      12 kB\nThreads:\t3\n";
+
+	assert_int_equal(file_find_number(text, "VmSwap", 7), 12 * 1024);
+	assert_int_equal(file_find_number(text, "Threads", 7), 3);
+	assert_int_equal(file_find_number(text, "VmRSS", 7), 7);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -71,6 +80,7 @@ int main(void)
 		cmocka_unit_test(an_integer_that_is_not_there_is_the_fallback_rather_than_zero),
 		cmocka_unit_test(a_cpu_list_may_have_gaps_or_pass_the_end_of_the_set),
 		cmocka_unit_test(a_key_is_not_mistaken_for_a_longer_one),
+		cmocka_unit_test(a_number_in_kib_is_given_in_bytes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 
 #include "stalltop/base/memory.h"
 #include "stalltop/base/pointer_chase.h"
+#include "stalltop/proc/sysfs.h"
 
 /* Arm's system caches are often not reported, so the chase is large whatever is. */
 #define CHASE_USUAL_BYTES (256 * MIB)
@@ -153,7 +154,7 @@ const char *workload_name(enum workload workload)
 
 static bool map(struct workspace *workspace, size_t bytes, bool huge_pages)
 {
-	workspace->memory = chase_map(bytes, huge_pages);
+	workspace->memory = chase_map(bytes, huge_pages ? sysfs_huge_page_bytes() : 0);
 	workspace->bytes = bytes;
 	return workspace->memory != NULL;
 }

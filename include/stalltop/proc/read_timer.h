@@ -1,21 +1,21 @@
-/* When a count was read. A rate divides by the time between two reads, so a read is made again if
- * stalltop was preempted, throttled or stopped between it and the look at the clock:
+/* Tells when a count was read. A rate divides by the time between two reads, so a read is repeated
+ * if stalltop was preempted, throttled or stopped before it could look at the clock:
  *
  *	do
  *		read();
  *	while (read_timer_retry(&timer));
  */
-#ifndef STALLTOP_COLLECT_READ_TIMER_H
-#define STALLTOP_COLLECT_READ_TIMER_H
+#ifndef STALLTOP_PROC_READ_TIMER_H
+#define STALLTOP_PROC_READ_TIMER_H
 
 #include <stdbool.h>
 
 #include "stalltop/base/clock.h"
 
-/* CPU clocks lag by about as much, which is a tick. */
+/* This is about one scheduler tick, by which CPU clocks lag anyway. */
 #define READ_MAX_NS (4 * NS_PER_MS)
 
-/* It can serve one read after another. */
+/* One timer can serve a series of reads. */
 struct read_timer {
 	uint64_t now_ns;
 	bool retried;
@@ -26,7 +26,7 @@ static inline struct read_timer read_timer_start(void)
 	return (struct read_timer){ .now_ns = clock_now_ns() };
 }
 
-/* Only once, since a read may simply be slow. */
+/* Asks for one retry at most, since a read may simply be slow. */
 static inline bool read_timer_retry(struct read_timer *timer)
 {
 	const uint64_t before_ns = timer->now_ns;

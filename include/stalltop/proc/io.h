@@ -1,0 +1,41 @@
+/* The system calls through which proc/ reaches /proc, /sys and the CPU clocks of processes. The
+ * other files of proc/ only build paths and parse text. A unit test can therefore link its own
+ * definitions of these functions, of procps.h and of clock_read_ns(), and run the collector on a
+ * made-up machine: see tests/unit/fake_kernel.h. */
+#ifndef STALLTOP_PROC_IO_H
+#define STALLTOP_PROC_IO_H
+
+#include <glob.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+/* These return what the system calls do, but -errno on failure. io_open() adds O_CLOEXEC. */
+int io_open(const char *path, int flags);
+int io_stat(const char *path, struct stat *status);
+int io_readlink(const char *path, char *out, size_t size); /* Adds a NUL. */
+
+/* Reads a file with one read(). Returns the length or -errno. */
+int io_read(const char *path, char *out, size_t size);
+
+/* Reads all of a file whose size is not known. Returns "" on failure. The caller frees it. */
+char *io_read_all(const char *path);
+
+bool io_is_readable(const char *path);
+
+/* Lists the entries of a directory that are positive numbers, in order. The caller frees them. */
+pid_t *io_list_ids(const char *directory, size_t *count);
+
+/* Finds the paths that match, in order. The caller calls globfree(), even if there are none. */
+void io_glob(const char *pattern, glob_t *paths);
+
+/* Finds the CPU clock of a process. Fails for a thread that is not its process's leader. */
+bool io_find_cpu_clock(pid_t pid, clockid_t *clock);
+
+/* Fails once the process has been reaped. A process that has not run yet reads 0. */
+bool io_read_cpu_clock(clockid_t clock, uint64_t *ns);
+
+unsigned io_count_online_cpus(void);
+
+#endif

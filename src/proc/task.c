@@ -1,0 +1,143 @@
+/* Reads the files of one process or thread in /proc. */
+#include "stalltop/proc/task.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/memory.h"
+#include "stalltop/proc/file.h"
+#include "stalltop/proc/io.h"
+
+struct task_path {
+	char text[PATH_MAX + 32];
+};
+
+static const char *path_of(struct task_path *path, pid_t pid, pid_t tid, const char *name)
+{
+	if (pid == TASK_SELF)
+		snprintf(path->text, sizeof(path->text), "/proc/self/%s", name);
+	else if (tid)
+		snprintf(path->text, sizeof(path->text), "/proc/%d/task/%d/%s", pid, tid, name);
+	else
+		snprintf(path->text, sizeof(path->text), "/proc/%d/%s", pid, name);
+	return path->text;
+}
+
+int task_read(char *out, size_t size, pid_t pid, pid_t tid, const char *name)
+{
+	struct task_path path;
+
+	return file_read(out, size, "%s", path_of(&path, pid, tid, name));
+}
+
+char *task_read_all(pid_t pid, const char *name)
+{
+	struct task_path path;
+
+	return io_read_all(path_of(&path, pid, 0, name));
+}
+
+int task_read_number(pid_t pid, pid_t tid, const char *name, const char *key, uint64_t *number)
+{
+	char text[8192];
+	const int length = task_read(text, sizeof(text), pid, tid, name);
+	const uint64_t found = file_find_number(text, key, UINT64_MAX);
+
+	if (found == UINT64_MAX)
+		return length < 0 ? length : -ENODATA;
+	*number = found;
+	return 0;
+}
+
+int task_open(pid_t pid, int flags, const char *name_format, ...)
+{
+	struct task_path path;
+	char name[PATH_MAX];
+	va_list arguments;
+
+	va_start(arguments, name_format);
+	vsnprintf(name, sizeof(name), name_format, arguments);
+	va_end(arguments);
+	return io_open(path_of(&path, pid, 0, name), flags);
+}
+
+FILE *task_fopen(pid_t pid, const char *name)
+{
+	const int fd = task_open(pid, O_RDONLY, "%s", name);
+
+	return fd < 0 ? NULL : or_abort(fdopen(fd, "r"));
+}
+
+int task_readlink(char *out, size_t size, pid_t pid, const char *name)
+{
+	struct task_path path;
+
+	return io_readlink(path_of(&path, pid, 0, name), out, size);
+}
+
+pid_t *task_list_threads(pid_t pid, size_t *count)
+{
+	struct task_path path;
+
+	return io_list_ids(path_of(&path, pid, 0, "task"), count);
+}
+
+int *task_list_own_descriptors(size_t *count)
+{
+	return io_list_ids("/proc/self/fd", count);
+}
+
+bool task_read_schedstat(struct schedstat *stat, pid_t pid, pid_t tid)
+{
+	char text[96];
+	char *cursor = text;
+	const int length = task_read(text, sizeof(text), pid, tid, "schedstat");
+
+	stat->cpu_ns = strtoull(cursor, &cursor, 10);
+	stat->runq_ns = strtoull(cursor, &cursor, 10);
+	stat->switches = strtoull(cursor, &cursor, 10);
+	return length > 0;
+}
+
+/* Where the accounting is switched off, the file exists and reads "0 0 0". */
+bool task_has_schedstat(void)
+{
+	static _Thread_local bool asked, has;
+	struct schedstat own;
+
+	if (!asked)
+		has = task_read_schedstat(&own, TASK_SELF, 0) && (own.cpu_ns || own.switches);
+	asked = true;
+	return has;
+}
+
+/* procps would read 128 KiB of it, and escape it according to the locale. */
+void task_read_command(char *out, size_t size, pid_t pid)
+{
+	int length = task_read(out, size, pid, 0, "cmdline");
+
+	while (length > 0 && out[length - 1] == '\0')
+		length--;
+	for (int i = 0; i < length; i++)
+		if (out[i] == '\0')
+			out[i] = ' ';
+}
+
+int task_read_resident_pages(struct resident_pages *pages, pid_t pid)
+{
+	char text[2048];
+	const int length = task_read(text, sizeof(text), pid, 0, "smaps_rollup");
+	const uint64_t hugetlb = file_find_number(text, "Shared_Hugetlb", 0) +
+				 file_find_number(text, "Private_Hugetlb", 0);
+
+	/* Rss leaves hugetlbfs out. */
+	pages->bytes = hugetlb + file_find_number(text, "Rss", 0);
+	pages->huge_bytes = hugetlb + file_find_number(text, "AnonHugePages", 0) +
+			    file_find_number(text, "ShmemPmdMapped", 0) +
+			    file_find_number(text, "FilePmdMapped", 0);
+	return length < 0 ? length : 0;
+}
