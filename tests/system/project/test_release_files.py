@@ -1,0 +1,82 @@
+"""Files that release 0.1.0 wrote still open whole, and give what that release printed for them."""
+import configparser
+import json
+import tarfile
+
+import pytest
+
+from harness.stage import TOP
+
+RELEASE = TOP / "tests/data/release-0.1.0"
+COMMANDS = {name: args for name, *args in
+            map(str.split, (RELEASE / "commands.txt").read_text().splitlines())}
+
+
+def run(stalltop, *args, **env):
+    result = stalltop.run(*args, under=["env", "-C", RELEASE], env={"TZ": "UTC", **env})
+    assert result.returncode == 0, result.stderr
+    assert "Skipped" not in result.stderr and ".ini" not in result.stderr
+    return result.stdout
+
+
+def without_new_keys(now, released):
+    if isinstance(now, dict) and isinstance(released, dict):
+        return {key: without_new_keys(now[key], released[key]) for key in now if key in released}
+    if isinstance(now, list) and isinstance(released, list) and len(now) == len(released):
+        return list(map(without_new_keys, now, released))
+    return now
+
+
+def assert_as_released(name, text):
+    released = (RELEASE / "printed" / name).read_bytes().decode()
+    if name.endswith(".json"):
+        text, released = ([json.loads(line) for line in both.splitlines()]
+                          for both in (text, released))
+        text = without_new_keys(text, released)
+    assert released and text == released
+
+
+def options_in(text):
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read_string(text)
+    return dict(parser["options"])
+
+
+@pytest.fixture
+def own_files(tmp_path):
+    """A configuration folder that has the release's themes and CPUs as the user's own."""
+    with tarfile.open(RELEASE / "themes-and-cpus.tar.gz") as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            path = tmp_path / "stalltop" / member.name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(archive.extractfile(member).read())
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_prints_what_the_release_did(stalltop, name):
+    assert_as_released(name, run(stalltop, *COMMANDS[name]))
+
+
+@pytest.mark.parametrize("name", ["saved-by-w.ini", "dumped.ini"])
+def test_saved_options_are_in_effect(stalltop, name):
+    saved = options_in((RELEASE / "saved-by-w.ini").read_text())
+    assert saved.items() <= options_in(run(stalltop, "--config", name, "--dump-config")).items()
+
+
+def test_its_cpu_files_give_the_same_figures_as_a_users_own(stalltop, own_files):
+    assert_as_released("hardware.json",
+                       run(stalltop, *COMMANDS["hardware.json"], XDG_CONFIG_HOME=own_files))
+    icelake = own_files / "stalltop/cpus/icelake.ini"
+    icelake.write_text(icelake.read_text().replace("= Ice Lake", "= Own Lake"))
+    assert "Own Lake" in run(stalltop, "explain", "--cpu", "icelake", "../perf-stat/icelake.txt",
+                             XDG_CONFIG_HOME=own_files)
+
+
+@pytest.mark.parametrize("theme", ["default", "light", "colorblind", "monochrome"])
+def test_its_themes_load_as_a_users_own(screen, own_files, theme):
+    themes = own_files / "stalltop/themes"
+    (themes / "own.ini").write_bytes((themes / f"{theme}.ini").read_bytes())
+    terminal = screen("replay", "--theme", "own", RELEASE / "hardware.st",
+                      env={"XDG_CONFIG_HOME": own_files})
+    assert "warning" not in terminal.wait_for("membound")
