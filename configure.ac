@@ -21,7 +21,7 @@ LIBS="-lm $LIBS"
 PKG_CHECK_EXISTS([libproc2], [procps=libproc2],
 	[PKG_CHECK_EXISTS([libprocps], [procps=libprocps], [procps=libproc2])])
 AM_CONDITIONAL([HAVE_LIBPROC2], [test "$procps" = libproc2])
-PKG_CHECK_MODULES([REQUIRED], [ncursesw $procps inih json-c libzstd])
+PKG_CHECK_MODULES([REQUIRED], [ncursesw $procps json-c libzstd])
 
 dnl OPTIONAL(name, PREFIX, what it is for, commands that clear `found` if something is missing)
 AC_DEFUN([OPTIONAL], [

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "stalltop/base/memory.h"
+#include "stalltop/base/text.h"
 
 int textfile_blame(const struct textfile *file, size_t offset, struct error *err)
 {
@@ -65,6 +66,11 @@ int textfile_read_stream(struct textfile *file, FILE *in, size_t max_mib, struct
 	if (slurp(file, in, max_mib, err) < 0)
 		return err->code;
 	convert_utf16(file);
+
+	const size_t mark = text_mark_length(file->text);
+
+	file->length -= mark;
+	memmove(file->text, file->text + mark, file->length + 1);
 	return 0;
 }
 

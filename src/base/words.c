@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "stalltop/base/text.h"
 
@@ -71,9 +72,14 @@ char *text_next_word(char **cursor)
 	return *word ? word : NULL;
 }
 
-static size_t smaller(size_t a, size_t b)
+char *text_next_line(char **cursor)
 {
-	return a < b ? a : b;
+	char *line = *cursor;
+	char *end = line + strcspn(line, "\r\n");
+
+	*cursor = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+	*end = '\0';
+	return line;
 }
 
 /* Levenshtein's, without regard to case. */
@@ -91,9 +97,10 @@ static size_t edit_distance(const char *a, const char *b)
 			const bool same =
 				tolower((unsigned char)a[i]) == tolower((unsigned char)b[j]);
 			const size_t replaced = diagonal + !same;
+			const size_t shifted = MIN(row[j], row[j + 1]) + 1;
 
 			diagonal = row[j + 1];
-			row[j + 1] = smaller(replaced, smaller(row[j], row[j + 1]) + 1);
+			row[j + 1] = MIN(replaced, shifted);
 		}
 	}
 	return row[length];

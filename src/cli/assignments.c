@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/base/ini.h"
 #include "stalltop/cli/complain.h"
 
 static bool are_rivals(const char *one, const char *other)
@@ -106,20 +107,16 @@ int assignments_apply(const struct assignments *list, struct settings *settings,
 
 int assignment_read_value(struct assignment *assignment, const char *value, struct error *err)
 {
-	static const char *const answers[] = {
-		"no", "yes", "false", "true", "off", "on", "0", "1"
-	};
+	bool enabled;
 
 	if (assignment->option->argument) {
 		assignment->value = value;
 		assignment->cancels = value[0] == '\0';
 		return 0;
 	}
-	for (size_t i = 0; i < ARRAY_LENGTH(answers); i++) {
-		if (strcasecmp(value, answers[i]) == 0) {
-			assignment->cancels = i % 2 == 0;
-			return 0;
-		}
+	if (ini_to_boolean(value, &enabled)) {
+		assignment->cancels = !enabled;
+		return 0;
 	}
 	return error_set(err, -EINVAL, "%s: expected yes or no, not '%s'", assignment->option->name,
 			 excerpt(value).text);

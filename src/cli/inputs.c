@@ -67,7 +67,7 @@ static int check_output(const char *output, const struct setup *setup, struct er
 	for (size_t i = 0; i < ARRAY_LENGTH(named); i++)
 		if (named[i] != output && inputs_check_one(output, named[i], err) < 0)
 			return err->code;
-	for (const struct embedded_file *file = config_layers(&setup->config); file->path; file++)
+	for (const struct ini_file *file = config_layers(&setup->config); file->path; file++)
 		if (inputs_check_one(output, file->path, err) < 0)
 			return err->code;
 	return settings->program && settings->program[0]

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "config/events.h"
-#include "stalltop/base/inifile.h"
+#include "stalltop/base/ini.h"
 #include "stalltop/export/exporter.h"
 #include "values.h"
 
@@ -205,7 +205,7 @@ const struct option_spec *option_at(size_t index)
 const struct option_spec *option_find(const char *name, unsigned groups)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(options); i++)
-		if (options[i].group & groups && inifile_same_key(options[i].name, name))
+		if (options[i].group & groups && ini_same_key(options[i].name, name))
 			return &options[i];
 	return NULL;
 }

@@ -45,7 +45,7 @@ static void define_inputs(struct catalog *catalog)
 	define_input(catalog, "kernel_mode", SYMBOL_KERNEL_MODE, 0);
 }
 
-int catalog_add_cpu(struct catalog *catalog, const char *path, const struct section *head,
+int catalog_add_cpu(struct catalog *catalog, const char *path, const struct ini_section *head,
 		    struct error *err)
 {
 	const char *base = basename(path);
@@ -60,13 +60,19 @@ int catalog_add_cpu(struct catalog *catalog, const char *path, const struct sect
 
 static int load_file(struct catalog *catalog, const struct embedded_file *file, struct error *err)
 {
-	const struct section *sections;
+	const struct ini_section *sections = NULL;
+	struct arena scratch = { 0 };
+	struct ini_file parsed;
+	int result = ini_parse(&parsed, &scratch, file->path, file->text, err);
 
-	if (document_parse(&catalog->arena, file, &sections, err) < 0)
-		return err->code;
+	if (result == 0)
+		result = sections_import(&catalog->arena, &parsed, &sections, err);
+	arena_free(&scratch);
+	if (result < 0)
+		return result;
 	if (is_under(file->path, CPU_FOLDER))
 		return catalog_add_cpu(catalog, file->path, sections, err);
-	for (const struct section *section = sections; section; section = section->next)
+	for (const struct ini_section *section = sections; section; section = section->next)
 		if (catalog_define(catalog, section, err) < 0)
 			return err->code;
 	return 0;

@@ -25,7 +25,7 @@ struct search {
 		CIRCULAR,
 		TOO_DEEP
 	} outcome;
-	const struct section *culprit; /* The user's definition that is nearest to the fault. */
+	const struct ini_section *culprit; /* The user's definition that is nearest to the fault. */
 };
 
 static void descend(struct search *search, size_t symbol, size_t depth);
@@ -69,7 +69,7 @@ int check_chains(const struct catalog *catalog, struct error *err)
 		.catalog = catalog,
 		.links = xcalloc(catalog->symbol_names.count, sizeof(struct link)),
 	};
-	const struct section *deepest = NULL;
+	const struct ini_section *deepest = NULL;
 
 	for (size_t i = 0; i < catalog->symbol_names.count && search.outcome == SOUND; i++) {
 		deepest = catalog->symbols[i].section;
@@ -79,7 +79,7 @@ int check_chains(const struct catalog *catalog, struct error *err)
 	if (search.outcome == SOUND || !deepest)
 		return 0;
 
-	const struct section *culprit = search.culprit ? search.culprit : deepest;
+	const struct ini_section *culprit = search.culprit ? search.culprit : deepest;
 
 	if (search.outcome == CIRCULAR)
 		error_set(err, -ELOOP, "'%s' depends on itself", culprit->name);
@@ -87,5 +87,5 @@ int check_chains(const struct catalog *catalog, struct error *err)
 		error_set(err, -E2BIG,
 			  "'%s' is more than %d operations deep, with the formulas that it uses",
 			  culprit->name, MAX_DEPTH);
-	return setting_blame(section_setting(culprit, "formula"), err);
+	return ini_blame(ini_find(culprit, "formula"), err);
 }

@@ -53,7 +53,7 @@ static const char *const format_names[] = {
 	[FORMAT_AUTO] = "auto",	      [FORMAT_FLAG] = "flag",
 };
 
-static int read_format(const struct section *section, size_t format, struct column *column,
+static int read_format(const struct ini_section *section, size_t format, struct column *column,
 		       struct error *err)
 {
 	int decimals = -1;
@@ -74,7 +74,7 @@ static int read_format(const struct section *section, size_t format, struct colu
 
 static int read_appearance(const struct column_definition *definition, struct error *err)
 {
-	const struct section *section = definition->section;
+	const struct ini_section *section = definition->section;
 	struct column *column = definition->column;
 	const enum number_format usual = definition->usual_format;
 	size_t field = FIELD_NONE;
@@ -89,8 +89,8 @@ static int read_appearance(const struct column_definition *definition, struct er
 
 	const int least = column->decimals > 2 ? column->decimals + 6 : USUAL_WIDTH;
 
-	column->title = section_text(section, "title", column->id);
-	column->help = section_text(section, "help", "");
+	column->title = ini_get(section, "title", column->id);
+	column->help = ini_get(section, "help", "");
 	column->width = text_width(column->title) + 1;
 	if (usual == FORMAT_AUTO && column->width < least)
 		column->width = least;
@@ -104,14 +104,14 @@ static int read_appearance(const struct column_definition *definition, struct er
 static int read_tiptop_layout(struct arena *arena, const struct column_definition *definition,
 			      struct error *err)
 {
-	const struct setting *format = section_setting(definition->section, "tiptop_format");
+	const struct ini_entry *format = ini_find(definition->section, "tiptop_format");
 	struct column *column = definition->column;
 
 	column->tiptop_header =
-		unescape(arena, section_text(definition->section, "tiptop_header", NULL));
+		unescape(arena, ini_get(definition->section, "tiptop_header", NULL));
 	if (format && !(column->tiptop_format =
 				printf_format_parse(arena, unescape(arena, format->value), err)))
-		return setting_blame(format, err);
+		return ini_blame(format, err);
 	return 0;
 }
 
@@ -122,12 +122,12 @@ bool column_id_is_reserved(const char *id)
 	return names_index(keys, ARRAY_LENGTH(keys), id) != NAME_NONE;
 }
 
-static int check_column_id(const struct catalog *catalog, const struct section *section,
+static int check_column_id(const struct catalog *catalog, const struct ini_section *section,
 			   struct error *err)
 {
 	if (column_id_is_reserved(section->name)) {
 		refuse_taken(section->name, err);
-		return section_blame(section, err);
+		return ini_blame_section(section, err);
 	}
 	return check_new_name(section, &catalog->column_names, err);
 }
@@ -142,13 +142,13 @@ static const struct column *original_of(const struct catalog *catalog, const cha
 }
 
 /* The estimate names the columns, because it is defined after them. */
-static int read_estimated(struct catalog *catalog, const struct section *given,
+static int read_estimated(struct catalog *catalog, const struct ini_section *given,
 			  const struct column *estimate, struct error *err)
 {
-	const struct setting *setting = section_setting(given, "estimate_of");
+	const struct ini_entry *entry = ini_find(given, "estimate_of");
 	struct column_list list = { 0 };
 
-	if (setting && read_columns(catalog, setting, &list, err) < 0)
+	if (entry && read_columns(catalog, entry, &list, err) < 0)
 		return err->code;
 	for (size_t i = 0; i < list.count; i++)
 		catalog->columns[list.columns[i]->index].column->estimate = estimate;
@@ -156,7 +156,7 @@ static int read_estimated(struct catalog *catalog, const struct section *given,
 }
 
 /* A column may be named after a quantity. In formulas the name still means the quantity. */
-static int read_column(struct catalog *catalog, const struct section *given,
+static int read_column(struct catalog *catalog, const struct ini_section *given,
 		       struct column_definition *definition, struct error *err)
 {
 	struct symbol symbol = { SYMBOL_COLUMN, .section = given,
@@ -168,41 +168,40 @@ static int read_column(struct catalog *catalog, const struct section *given,
 	    read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
 		return err->code;
 	if ((definition->column->field == FIELD_NONE) ==
-	    !section_setting(definition->section, "formula")) {
+	    !ini_find(definition->section, "formula")) {
 		error_set(err, -EINVAL, "a column needs either 'formula' or 'field'");
-		return section_blame(given, err);
+		return ini_blame_section(given, err);
 	}
 	definition->column->original =
-		original_of(catalog, section_text(definition->section, "formula", ""));
+		original_of(catalog, ini_get(definition->section, "formula", ""));
 	if (symbol.formula && definition->symbol != NAME_NONE)
 		catalog->symbols[definition->symbol] = symbol;
 	else if (symbol.formula)
 		definition->symbol = add_symbol(catalog, given->name, symbol);
-	if (!*section_text(given, "warn", "kept")) {
+	if (!*ini_get(given, "warn", "kept")) {
 		definition->warn = NULL;
 		return 0;
 	}
 	return read_formula(catalog, given, "warn", &definition->warn, err);
 }
 
-static int override_column(struct catalog *catalog, const struct section *section,
+static int override_column(struct catalog *catalog, const struct ini_section *section,
 			   struct column_definition *definition, struct error *err)
 {
 	const enum field field = definition->column->field;
 
 	/* The program relies on what the built-in fields show. */
-	if (strcasecmp(section_text(section, "field", field_names[field]), field_names[field]) !=
-		    0 ||
-	    (field != FIELD_NONE && section_setting(section, "formula"))) {
+	if (strcasecmp(ini_get(section, "field", field_names[field]), field_names[field]) != 0 ||
+	    (field != FIELD_NONE && ini_find(section, "formula"))) {
 		error_set(err, -EINVAL, "the field of '%s' cannot change; define a new column",
 			  definition->column->id);
-		return section_blame(section, err);
+		return ini_blame_section(section, err);
 	}
 	definition->section = section_over(&catalog->arena, section, definition->section);
 	return read_column(catalog, section, definition, err);
 }
 
-int define_column(struct catalog *catalog, const struct section *section, struct error *err)
+int define_column(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = {
 		"title",	 "formula",	  "field",	 "format", "decimals",

@@ -17,13 +17,13 @@ struct scope {
 /* The settings of one kind of section, with each key as its last descendant has it. */
 struct merged {
 	struct name_list keys;
-	const struct setting **settings;
+	const struct ini_entry **settings;
 };
 
 struct compiler {
 	struct cpu *cpu;
 	const struct catalog *catalog;
-	const struct section *lineage[CPU_MAX_ANCESTORS + 1]; /* The CPU's own file first. */
+	const struct ini_section *lineage[CPU_MAX_ANCESTORS + 1]; /* The CPU's own file first. */
 	size_t generations;
 	struct scope scope;
 	struct merged events, constants, terms, quantities, aliases;
@@ -80,10 +80,10 @@ static void scope_release(struct scope *scope)
 }
 
 static const struct formula *scope_compile(struct scope *scope, struct arena *arena,
-					   const struct setting *setting, struct error *err)
+					   const struct ini_entry *entry, struct error *err)
 {
 	const struct formula *formula =
-		formula_compile(arena, setting->value, scope->names.names, scope->names.count, err);
+		formula_compile(arena, entry->value, scope->names.names, scope->names.count, err);
 
 	if (formula && formula_expanded_size(formula, scope->terms) > MAX_EXPANDED_SIZE) {
 		error_set(err, -E2BIG,
@@ -92,7 +92,7 @@ static const struct formula *scope_compile(struct scope *scope, struct arena *ar
 		formula = NULL;
 	}
 	if (!formula) {
-		setting_blame(setting, err);
+		ini_blame(entry, err);
 		return NULL;
 	}
 	return formula_fold(arena, formula_expand(arena, formula, scope->terms), scope_lookup,
@@ -103,7 +103,7 @@ static int first_match(const struct catalog *catalog, struct scope *scope, struc
 		       size_t *index, struct error *err)
 {
 	for (*index = 0; *index < catalog->cpu_names.count; ++*index) {
-		const struct setting *match = section_setting(catalog->cpus[*index], "match");
+		const struct ini_entry *match = ini_find(catalog->cpus[*index], "match");
 
 		if (!match ||
 		    name_list_index(&catalog->cpu_names, catalog->cpu_names.names[*index]) < *index)
@@ -153,12 +153,12 @@ static int trace_lineage(struct compiler *compiler, size_t index)
 	struct error *err = compiler->err;
 
 	while (index != NAME_NONE) {
-		const struct section *head = compiler->catalog->cpus[index];
+		const struct ini_section *head = compiler->catalog->cpus[index];
 
 		if (compiler->generations > CPU_MAX_ANCESTORS) {
 			error_set(err, -ELOOP, "inheritance is circular or deeper than %d",
 				  CPU_MAX_ANCESTORS);
-			return section_blame(compiler->lineage[0], err);
+			return ini_blame_section(compiler->lineage[0], err);
 		}
 		compiler->lineage[compiler->generations++] = head;
 
@@ -172,15 +172,15 @@ static int trace_lineage(struct compiler *compiler, size_t index)
 	return 0;
 }
 
-static void merge(struct merged *merged, const struct section *section)
+static void merge(struct merged *merged, const struct ini_section *section)
 {
-	for (const struct setting *setting = section->settings; setting; setting = setting->next) {
-		const size_t index = name_list_index(&merged->keys, setting->key);
+	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next) {
+		const size_t index = name_list_index(&merged->keys, entry->key);
 
 		if (index == NAME_NONE)
-			*DEFINE(merged->keys, merged->settings, setting->key) = setting;
+			*DEFINE(merged->keys, merged->settings, entry->key) = entry;
 		else
-			merged->settings[index] = setting;
+			merged->settings[index] = entry;
 	}
 }
 
@@ -193,13 +193,13 @@ static int merge_lineage(struct compiler *compiler)
 					   &compiler->aliases };
 
 	for (size_t i = compiler->generations; i-- > 0;) {
-		for (const struct section *section = compiler->lineage[i]->next; section;
+		for (const struct ini_section *section = compiler->lineage[i]->next; section;
 		     section = section->next) {
 			const size_t kind = names_find(kinds, ARRAY_LENGTH(kinds), section->kind,
 						       "section", compiler->err);
 
 			if (kind == NAME_NONE)
-				return section_blame(section, compiler->err);
+				return ini_blame_section(section, compiler->err);
 			if (kind < ARRAY_LENGTH(targets))
 				merge(targets[kind], section);
 		}
@@ -213,53 +213,53 @@ static int compile_events(struct compiler *compiler)
 	struct cpu *cpu = compiler->cpu;
 
 	for (size_t i = 0; i < compiler->events.keys.count; i++) {
-		const struct setting *setting = compiler->events.settings[i];
+		const struct ini_entry *entry = compiler->events.settings[i];
 
-		if (!*setting->value)
+		if (!*entry->value)
 			continue;
 
-		struct cpu_event *event = DEFINE(cpu->event_names, cpu->events, setting->key);
-		const size_t aliases = name_list_index(&compiler->aliases.keys, setting->key);
+		struct cpu_event *event = DEFINE(cpu->event_names, cpu->events, entry->key);
+		const size_t aliases = name_list_index(&compiler->aliases.keys, entry->key);
 
 		event->rank = NAME_NONE;
 		if (aliases != NAME_NONE)
 			event->aliases = compiler->aliases.settings[aliases]->value;
-		if (event_parse(&event->event, setting->key, setting->value, compiler->err) < 0)
-			return setting_blame(setting, compiler->err);
-		scope_add(&compiler->scope, setting->key, value_absent(QUALITY_PENDING));
+		if (event_parse(&event->event, entry->key, entry->value, compiler->err) < 0)
+			return ini_blame(entry, compiler->err);
+		scope_add(&compiler->scope, entry->key, value_absent(QUALITY_PENDING));
 	}
 	for (size_t i = 0; i < LEADER_COUNT; i++) {
 		if (name_list_index(&cpu->event_names, leader_names[i]) != i) {
 			error_set(compiler->err, -EINVAL,
 				  "the first events must be cycles and instructions");
-			return section_blame(compiler->lineage[0], compiler->err);
+			return ini_blame_section(compiler->lineage[0], compiler->err);
 		}
 	}
 	return 0;
 }
 
-static const struct setting *inherited(const struct compiler *compiler, const char *key)
+static const struct ini_entry *inherited(const struct compiler *compiler, const char *key)
 {
-	const struct setting *setting = NULL;
+	const struct ini_entry *entry = NULL;
 
-	for (size_t i = 0; i < compiler->generations && !setting; i++)
-		setting = section_setting(compiler->lineage[i], key);
-	return setting;
+	for (size_t i = 0; i < compiler->generations && !entry; i++)
+		entry = ini_find(compiler->lineage[i], key);
+	return entry;
 }
 
 /* Gives each event that `setting` lists, if there is one, to `mark` with its place. */
-static int mark_events(struct compiler *compiler, const struct setting *setting,
+static int mark_events(struct compiler *compiler, const struct ini_entry *entry,
 		       void (*mark)(struct cpu_event *, size_t))
 {
 	struct cpu *cpu = compiler->cpu;
-	const char *const *names = setting ? setting_words(&cpu->arena, setting) : NULL;
+	const char *const *names = entry ? ini_words(&cpu->arena, entry) : NULL;
 
 	for (size_t i = 0; names && names[i]; i++) {
 		const size_t event =
 			name_list_find(&cpu->event_names, names[i], "event", compiler->err);
 
 		if (event == NAME_NONE)
-			return setting_blame(setting, compiler->err);
+			return ini_blame(entry, compiler->err);
 		mark(&cpu->events[event], i);
 	}
 	return 0;
@@ -278,14 +278,14 @@ static void mark_must_count(struct cpu_event *event, size_t place)
 
 static int compile_head(struct compiler *compiler)
 {
-	const struct setting *basis = inherited(compiler, "basis");
+	const struct ini_entry *basis = inherited(compiler, "basis");
 
-	compiler->cpu->name = section_text(compiler->lineage[0], "name", NULL);
+	compiler->cpu->name = ini_get(compiler->lineage[0], "name", NULL);
 	compiler->cpu->basis = basis ? basis->value : NULL;
 	for (size_t i = compiler->generations; i-- > 0;)
 		if (section_integer(compiler->lineage[i], "counters", 3, SET_MAX_EVENTS,
 				    &compiler->cpu->counters, compiler->err) < 0 ||
-		    mark_events(compiler, section_setting(compiler->lineage[i], "must_count"),
+		    mark_events(compiler, ini_find(compiler->lineage[i], "must_count"),
 				mark_must_count) < 0)
 			return compiler->err->code;
 	return mark_events(compiler, inherited(compiler, "always_on"), mark_rank);
@@ -294,18 +294,17 @@ static int compile_head(struct compiler *compiler)
 static int compile_constants(struct compiler *compiler)
 {
 	for (size_t i = 0; i < compiler->constants.keys.count; i++) {
-		const struct setting *setting = compiler->constants.settings[i];
+		const struct ini_entry *entry = compiler->constants.settings[i];
 		const struct formula *formula = scope_compile(
-			&compiler->scope, &compiler->cpu->arena, setting, compiler->err);
+			&compiler->scope, &compiler->cpu->arena, entry, compiler->err);
 
 		if (!formula)
 			return compiler->err->code;
 		if (!value_known(formula_fixed_value(formula))) {
-			error_set(compiler->err, -EINVAL, "'%s' is not a fixed number",
-				  setting->key);
-			return setting_blame(setting, compiler->err);
+			error_set(compiler->err, -EINVAL, "'%s' is not a fixed number", entry->key);
+			return ini_blame(entry, compiler->err);
 		}
-		scope_add(&compiler->scope, setting->key, formula_fixed_value(formula));
+		scope_add(&compiler->scope, entry->key, formula_fixed_value(formula));
 	}
 	return 0;
 }
@@ -315,13 +314,13 @@ static int compile_terms(struct compiler *compiler)
 	struct scope *scope = &compiler->scope;
 
 	for (size_t i = 0; i < compiler->terms.keys.count; i++) {
-		const struct setting *setting = compiler->terms.settings[i];
+		const struct ini_entry *entry = compiler->terms.settings[i];
 		const struct formula *formula =
-			scope_compile(scope, &compiler->cpu->arena, setting, compiler->err);
+			scope_compile(scope, &compiler->cpu->arena, entry, compiler->err);
 
 		if (!formula)
 			return compiler->err->code;
-		scope_add(scope, setting->key, value_absent(QUALITY_PENDING));
+		scope_add(scope, entry->key, value_absent(QUALITY_PENDING));
 		scope->terms[scope->names.count - 1] = formula;
 	}
 	return 0;
@@ -338,15 +337,15 @@ static int compile_quantities(struct compiler *compiler)
 	for (size_t i = 0; i < names->count; i++)
 		cpu->quantities[i] = unsupported;
 	for (size_t i = 0; i < compiler->quantities.keys.count; i++) {
-		const struct setting *setting = compiler->quantities.settings[i];
-		const size_t index = name_list_find(names, setting->key, "quantity", compiler->err);
+		const struct ini_entry *entry = compiler->quantities.settings[i];
+		const size_t index = name_list_find(names, entry->key, "quantity", compiler->err);
 
 		if (index == NAME_NONE)
-			return setting_blame(setting, compiler->err);
-		if (!*setting->value)
+			return ini_blame(entry, compiler->err);
+		if (!*entry->value)
 			continue;
 		cpu->quantities[index] =
-			scope_compile(&compiler->scope, &cpu->arena, setting, compiler->err);
+			scope_compile(&compiler->scope, &cpu->arena, entry, compiler->err);
 		if (!cpu->quantities[index])
 			return compiler->err->code;
 	}
@@ -403,7 +402,7 @@ int cpu_compile(struct cpu *cpu, const struct catalog *catalog, size_t index,
 
 int cpu_check(const struct catalog *catalog, size_t index, struct error *err)
 {
-	const struct setting *match = section_setting(catalog->cpus[index], "match");
+	const struct ini_entry *match = ini_find(catalog->cpus[index], "match");
 	const struct core_type core = { .slots = 8 };
 	struct scope scope = { 0 };
 	struct cpu cpu = { 0 };

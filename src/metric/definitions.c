@@ -33,27 +33,28 @@ int check_name(const char *name, const char *kind, const struct name_list *taken
 	return name_list_index(taken, name) == NAME_NONE ? 0 : refuse_taken(name, err);
 }
 
-int check_new_name(const struct section *section, const struct name_list *taken, struct error *err)
+int check_new_name(const struct ini_section *section, const struct name_list *taken,
+		   struct error *err)
 {
 	return check_name(section->name, section->kind, taken, err) < 0
-		       ? section_blame(section, err)
+		       ? ini_blame_section(section, err)
 		       : 0;
 }
 
 /* The earlier definition that a user's section changes, or NAME_NONE. */
 size_t overridden(const struct catalog *catalog, const struct name_list *list,
-		  const struct section *section)
+		  const struct ini_section *section)
 {
 	return catalog->overlaid ? name_list_index(list, section->name) : NAME_NONE;
 }
 
-int check_length(const struct section *section, const char *key, size_t max_bytes,
+int check_length(const struct ini_section *section, const char *key, size_t max_bytes,
 		 struct error *err)
 {
-	if (strlen(section_text(section, key, "")) <= max_bytes)
+	if (strlen(ini_get(section, key, "")) <= max_bytes)
 		return 0;
 	error_set(err, -E2BIG, "a %s is limited to %zu bytes", key, max_bytes);
-	return setting_blame(section_setting(section, key), err);
+	return ini_blame(ini_find(section, key), err);
 }
 
 static void keep_total(void *context, size_t name, size_t depth)
@@ -68,7 +69,7 @@ static void keep_total(void *context, size_t name, size_t depth)
 	}
 }
 
-int read_reference(const struct section *section, const char *key, const struct name_list *list,
+int read_reference(const struct ini_section *section, const char *key, const struct name_list *list,
 		   size_t *index, struct error *err)
 {
 	return section_choice(section, key, list->names, list->count, index, err);
@@ -85,38 +86,38 @@ static void explain_generic_event(const char *formula, struct error *err)
 				  "to use '%s' in a formula, give it a name in [events]", event);
 }
 
-int read_formula(struct catalog *catalog, const struct section *section, const char *key,
+int read_formula(struct catalog *catalog, const struct ini_section *section, const char *key,
 		 const struct formula **formula, struct error *err)
 {
-	const struct setting *setting = section_setting(section, key);
+	const struct ini_entry *entry = ini_find(section, key);
 
-	if (!setting)
+	if (!entry)
 		return 0;
-	*formula = formula_compile(&catalog->arena, setting->value, catalog->symbol_names.names,
+	*formula = formula_compile(&catalog->arena, entry->value, catalog->symbol_names.names,
 				   catalog->symbol_names.count, err);
 	if (!*formula) {
-		explain_generic_event(setting->value, err);
-		return setting_blame(setting, err);
+		explain_generic_event(entry->value, err);
+		return ini_blame(entry, err);
 	}
 	formula_walk(*formula, keep_total, catalog);
 	return 0;
 }
 
-int read_columns(struct catalog *catalog, const struct setting *setting, struct column_list *list,
+int read_columns(struct catalog *catalog, const struct ini_entry *entry, struct column_list *list,
 		 struct error *err)
 {
-	const char *const *ids = setting_words(&catalog->arena, setting);
+	const char *const *ids = ini_words(&catalog->arena, entry);
 
 	for (list->count = 0; ids[list->count]; list->count++)
 		;
 	if (list->count > MAX_LISTED_COLUMNS) {
 		error_set(err, -E2BIG, "a list is limited to %d columns", MAX_LISTED_COLUMNS);
-		return setting_blame(setting, err);
+		return ini_blame(entry, err);
 	}
 	list->columns = arena_alloc(&catalog->arena, list->count * sizeof(struct column *));
 	for (size_t i = 0; i < list->count; i++)
 		if (!(list->columns[i] = catalog_find_column(catalog, ids[i], err)))
-			return setting_blame(setting, err);
+			return ini_blame(entry, err);
 	return 0;
 }
 
@@ -133,7 +134,7 @@ void add_count(struct catalog *catalog, const char *name, enum symbol_kind kind,
 		   (struct symbol){ SYMBOL_TOTAL, .index = NAME_NONE });
 }
 
-static int define_set(struct catalog *catalog, const struct section *section, struct error *err)
+static int define_set(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = { "anchor", NULL };
 	size_t leader = LEADER_CYCLES;
@@ -144,13 +145,13 @@ static int define_set(struct catalog *catalog, const struct section *section, st
 		return err->code;
 	if (catalog->set_names.count == MAX_EVENT_SETS) {
 		error_set(err, -E2BIG, "there can be at most %d sets", MAX_EVENT_SETS);
-		return section_blame(section, err);
+		return ini_blame_section(section, err);
 	}
 	*DEFINE(catalog->set_names, catalog->set_leaders, section->name) = (enum leader)leader;
 	return 0;
 }
 
-static int define_quantity(struct catalog *catalog, const struct section *section,
+static int define_quantity(struct catalog *catalog, const struct ini_section *section,
 			   struct error *err)
 {
 	static const char *const keys[] = { "set", "part_of", NULL };
@@ -166,14 +167,15 @@ static int define_quantity(struct catalog *catalog, const struct section *sectio
 	    (strcmp(section->name, leader_names[index]) != 0 || quantity.set != SET_MAIN)) {
 		error_set(err, -EINVAL, "expected '%s' here, in the first set",
 			  leader_names[index]);
-		return section_blame(section, err);
+		return ini_blame_section(section, err);
 	}
 	*DEFINE(catalog->quantity_names, catalog->quantities, section->name) = quantity;
 	add_count(catalog, section->name, SYMBOL_QUANTITY, index);
 	return 0;
 }
 
-static int define_term(struct catalog *catalog, const struct section *section, struct error *err)
+static int define_term(struct catalog *catalog, const struct ini_section *section,
+		       struct error *err)
 {
 	static const char *const keys[] = { "formula", "reason", NULL };
 	const size_t old = overridden(catalog, &catalog->symbol_names, section);
@@ -207,7 +209,8 @@ const char *unescape(struct arena *arena, const char *text)
 	return plain;
 }
 
-static int define_screen(struct catalog *catalog, const struct section *section, struct error *err)
+static int define_screen(struct catalog *catalog, const struct ini_section *section,
+			 struct error *err)
 {
 	static const char *const keys[] = { "hardware", "software", "help", "tiptop_name", NULL };
 	size_t index = overridden(catalog, &catalog->screen_names, section);
@@ -226,15 +229,15 @@ static int define_screen(struct catalog *catalog, const struct section *section,
 	}
 
 	struct screen *screen = catalog->screens[index].screen;
-	const struct setting *software = section_setting(section, "software");
+	const struct ini_entry *software = ini_find(section, "software");
 
 	catalog->screens[index].section = section;
-	screen->help = section_text(section, "help", "");
-	screen->from_tiptop = section_setting(section, "tiptop_name") != NULL;
+	screen->help = ini_get(section, "help", "");
+	screen->from_tiptop = ini_find(section, "tiptop_name") != NULL;
 	screen->tiptop_name =
-		unescape(&catalog->arena, section_text(section, "tiptop_name", screen->id));
+		unescape(&catalog->arena, ini_get(section, "tiptop_name", screen->id));
 	if (section_check(section, keys, 1, err) < 0 ||
-	    read_columns(catalog, section_setting(section, "hardware"), &screen->hardware, err) < 0)
+	    read_columns(catalog, ini_find(section, "hardware"), &screen->hardware, err) < 0)
 		return err->code;
 	screen->software = screen->hardware;
 	return software && *software->value
@@ -242,16 +245,18 @@ static int define_screen(struct catalog *catalog, const struct section *section,
 		       : 0;
 }
 
-static int define_scripts(struct catalog *catalog, const struct section *section, struct error *err)
+static int define_scripts(struct catalog *catalog, const struct ini_section *section,
+			  struct error *err)
 {
 	static const char *const keys[] = { "columns", NULL };
 
 	if (section_check(section, keys, 1, err) < 0)
 		return err->code;
-	return read_columns(catalog, section->settings, &catalog->script_columns, err);
+	return read_columns(catalog, section->entries, &catalog->script_columns, err);
 }
 
-static int define_verdict(struct catalog *catalog, const struct section *section, struct error *err)
+static int define_verdict(struct catalog *catalog, const struct ini_section *section,
+			  struct error *err)
 {
 	static const char *const keys[] = { "label",  "help",	 "strength", "singular",
 					    "plural", "flagged", NULL };
@@ -264,15 +269,16 @@ static int define_verdict(struct catalog *catalog, const struct section *section
 	    section_integer(section, "strength", 0, MAX_STRENGTH, &verdict->strength, err) < 0)
 		return err->code;
 	verdict->id = section->name;
-	verdict->label = section_text(section, "label", NULL);
-	verdict->help = section_text(section, "help", NULL);
-	verdict->singular = section_text(section, "singular", NULL);
-	verdict->plural = section_text(section, "plural", NULL);
+	verdict->label = ini_get(section, "label", NULL);
+	verdict->help = ini_get(section, "help", NULL);
+	verdict->singular = ini_get(section, "singular", NULL);
+	verdict->plural = ini_get(section, "plural", NULL);
 	*DEFINE(catalog->verdict_names, catalog->verdicts, section->name) = verdict;
 	return 0;
 }
 
-static int define_rule(struct catalog *catalog, const struct section *section, struct error *err)
+static int define_rule(struct catalog *catalog, const struct ini_section *section,
+		       struct error *err)
 {
 	static const char *const keys[] = { "when", "verdict", "reason", NULL };
 	const size_t old = overridden(catalog, &catalog->rule_names, section);
@@ -281,7 +287,7 @@ static int define_rule(struct catalog *catalog, const struct section *section, s
 	if (old != NAME_NONE)
 		section = section_over(&catalog->arena, section, catalog->rules[old].section);
 
-	struct rule rule = { .reason = section_text(section, "reason", NULL), .section = section };
+	struct rule rule = { .reason = ini_get(section, "reason", NULL), .section = section };
 
 	if ((old == NAME_NONE && check_new_name(section, &catalog->rule_names, err) < 0) ||
 	    section_check(section, keys, 3, err) < 0 ||
@@ -301,11 +307,11 @@ static int define_rule(struct catalog *catalog, const struct section *section, s
 	return 0;
 }
 
-int catalog_define(struct catalog *catalog, const struct section *section, struct error *err)
+int catalog_define(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const struct {
 		const char *kind;
-		int (*define)(struct catalog *, const struct section *, struct error *);
+		int (*define)(struct catalog *, const struct ini_section *, struct error *);
 	} kinds[] = {
 		{ "set", define_set },
 		{ "quantity", define_quantity },
@@ -336,7 +342,7 @@ int catalog_define(struct catalog *catalog, const struct section *section, struc
 	suggestion_offer(&suggestion, "theme");
 	suggestion_offer(&suggestion, "palette");
 	if (!*section->kind)
-		error_set(err, -EINVAL, "'%s' comes before any [section]", section->settings->key);
+		error_set(err, -EINVAL, "'%s' comes before any [section]", section->entries->key);
 	else if (strcmp(section->kind, "cpu") == 0)
 		error_set(err, -EINVAL, "a CPU needs a file of its own, in the folder cpus/");
 	else if (strcmp(section->kind, "threshold") == 0 ||
@@ -345,5 +351,5 @@ int catalog_define(struct catalog *catalog, const struct section *section, struc
 			  "a threshold is a term, such as [term ipc_threshold] with a formula");
 	else
 		suggestion_fail(&suggestion, "section", err);
-	return section_blame(section, err);
+	return ini_blame_section(section, err);
 }

@@ -2,8 +2,8 @@
 #ifndef STALLTOP_METRIC_DEFINITIONS_H
 #define STALLTOP_METRIC_DEFINITIONS_H
 
-#include "document.h"
 #include "names.h"
+#include "section.h"
 #include "stalltop/metric/catalog.h"
 #include "stalltop/model/user_event.h"
 #include "template.h"
@@ -26,7 +26,7 @@ struct symbol {
 	size_t index;
 	/* Of a term or a column. */
 	const struct formula *formula;
-	const struct section *section;
+	const struct ini_section *section;
 	bool users_formula;
 };
 
@@ -57,20 +57,20 @@ struct column_definition {
 	struct column *column;
 	size_t symbol;		    /* NAME_NONE for a field. */
 	const struct formula *warn; /* May be NULL. */
-	const struct section *section;
+	const struct ini_section *section;
 	enum number_format usual_format; /* Unless the section has one. */
 };
 
 struct screen_definition {
 	struct screen *screen;
-	const struct section *section;
+	const struct ini_section *section;
 };
 
 struct rule {
 	const struct formula *when;
 	const struct verdict *verdict;
 	const char *reason;
-	const struct section *section;
+	const struct ini_section *section;
 };
 
 struct drilldown_rule {
@@ -142,7 +142,7 @@ struct catalog {
 	struct name_list cpu_names;
 	/* Compiled only for the CPUs that a model needs. The first of a name replaces the others.
 	 */
-	const struct section **cpus;
+	const struct ini_section **cpus;
 	struct column_list script_columns;
 	struct key_columns key_columns;
 	bool overlaid; /* What is defined from now on is a user's, and may override. */
@@ -156,7 +156,7 @@ struct catalog {
 #define MOVE_LAST(list, array, index) \
 	name_list_move_last(&(list), (array), ELEMENT_SIZE(array), (index))
 
-int catalog_add_cpu(struct catalog *catalog, const char *path, const struct section *head,
+int catalog_add_cpu(struct catalog *catalog, const char *path, const struct ini_section *head,
 		    struct error *err);
 
 /* Fails if a formula depends on itself, or goes too deep through others. */
@@ -166,35 +166,37 @@ int check_chains(const struct catalog *catalog, struct error *err);
 size_t user_event_of(const struct catalog *catalog, size_t quantity);
 
 /* Adds what the section defines, which may use whatever was added before. */
-int catalog_define(struct catalog *catalog, const struct section *section, struct error *err);
+int catalog_define(struct catalog *catalog, const struct ini_section *section, struct error *err);
 
 /* Its parts that are in other files. */
-int define_column(struct catalog *catalog, const struct section *section, struct error *err);
-int define_events(struct catalog *catalog, const struct section *section, struct error *err);
-int define_drilldown_rule(struct catalog *catalog, const struct section *section,
+int define_column(struct catalog *catalog, const struct ini_section *section, struct error *err);
+int define_events(struct catalog *catalog, const struct ini_section *section, struct error *err);
+int define_drilldown_rule(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err);
-int define_remark(struct catalog *catalog, const struct section *section, struct error *err);
-int define_node(struct catalog *catalog, const struct section *section, struct error *err);
-int define_cache_level(struct catalog *catalog, const struct section *section, struct error *err);
-int define_trend(struct catalog *catalog, const struct section *section, struct error *err);
+int define_remark(struct catalog *catalog, const struct ini_section *section, struct error *err);
+int define_node(struct catalog *catalog, const struct ini_section *section, struct error *err);
+int define_cache_level(struct catalog *catalog, const struct ini_section *section,
+		       struct error *err);
+int define_trend(struct catalog *catalog, const struct ini_section *section, struct error *err);
 
 /* For those. The readers that take a key leave the result alone if it is not there. */
 size_t add_symbol(struct catalog *catalog, const char *name, struct symbol symbol);
 void add_count(struct catalog *catalog, const char *name, enum symbol_kind kind, size_t index);
 size_t overridden(const struct catalog *catalog, const struct name_list *list,
-		  const struct section *section);
+		  const struct ini_section *section);
 const char *unescape(struct arena *arena, const char *text);
 int refuse_taken(const char *name, struct error *err);
-int check_length(const struct section *section, const char *key, size_t max_bytes,
+int check_length(const struct ini_section *section, const char *key, size_t max_bytes,
 		 struct error *err);
 int check_name(const char *name, const char *kind, const struct name_list *taken,
 	       struct error *err);
-int check_new_name(const struct section *section, const struct name_list *taken, struct error *err);
-int read_reference(const struct section *section, const char *key, const struct name_list *list,
+int check_new_name(const struct ini_section *section, const struct name_list *taken,
+		   struct error *err);
+int read_reference(const struct ini_section *section, const char *key, const struct name_list *list,
 		   size_t *index, struct error *err);
-int read_formula(struct catalog *catalog, const struct section *section, const char *key,
+int read_formula(struct catalog *catalog, const struct ini_section *section, const char *key,
 		 const struct formula **formula, struct error *err);
-int read_columns(struct catalog *catalog, const struct setting *setting, struct column_list *list,
+int read_columns(struct catalog *catalog, const struct ini_entry *entry, struct column_list *list,
 		 struct error *err);
 
 #endif

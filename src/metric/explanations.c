@@ -7,28 +7,29 @@
 #define MAX_VERDICTS 64
 
 /* Bit n stands for the list's name n. Leaves `*mask` alone if the key is not there. */
-static int read_mask(struct catalog *catalog, const struct section *section, const char *key,
+static int read_mask(struct catalog *catalog, const struct ini_section *section, const char *key,
 		     const struct name_list *list, uint64_t *mask, struct error *err)
 {
-	const struct setting *setting = section_setting(section, key);
+	const struct ini_entry *entry = ini_find(section, key);
 
-	if (!setting)
+	if (!entry)
 		return 0;
-	for (const char *const *word = setting_words(&catalog->arena, setting); *word; word++) {
+	for (const char *const *word = ini_words(&catalog->arena, entry); *word; word++) {
 		const size_t index = name_list_find(list, *word, "name", err);
 
 		if (index == NAME_NONE)
-			return setting_blame(setting, err);
+			return ini_blame(entry, err);
 		if (index >= MAX_VERDICTS) {
 			error_set(err, -E2BIG, "only the first %d can be named here", MAX_VERDICTS);
-			return setting_blame(setting, err);
+			return ini_blame(entry, err);
 		}
 		*mask |= UINT64_C(1) << index;
 	}
 	return 0;
 }
 
-int define_drilldown_rule(struct catalog *catalog, const struct section *section, struct error *err)
+int define_drilldown_rule(struct catalog *catalog, const struct ini_section *section,
+			  struct error *err)
 {
 	static const char *const keys[] = { "when", "sets", "reason", NULL };
 	const struct formula *when = NULL;
@@ -44,12 +45,12 @@ int define_drilldown_rule(struct catalog *catalog, const struct section *section
 	return 0;
 }
 
-int define_remark(struct catalog *catalog, const struct section *section, struct error *err)
+int define_remark(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = { "text", "verdicts", "when", "topic", "reason", NULL };
 	static const char *const kinds[REMARK_KINDS] = { "finding", "evidence", "advice",
 							 "caveat" };
-	struct remark remark = { .topic = section_text(section, "topic", NULL) };
+	struct remark remark = { .topic = ini_get(section, "topic", NULL) };
 
 	remark.kind =
 		(enum remark_kind)names_find(kinds, REMARK_KINDS, section->kind, "section", err);
@@ -60,36 +61,36 @@ int define_remark(struct catalog *catalog, const struct section *section, struct
 		      err) < 0)
 		return err->code;
 
-	const struct setting *text = section_setting(section, "text");
+	const struct ini_entry *text = ini_find(section, "text");
 
 	remark.text = template_compile(&catalog->arena, text->value, &catalog->symbol_names, err);
 	if (!remark.text)
-		return setting_blame(text, err);
+		return ini_blame(text, err);
 	*DEFINE(catalog->remark_names, catalog->remarks, section->name) = remark;
 	return 0;
 }
 
 /* Leaves `*list` alone if the key is not there. */
-static int read_formula_columns(struct catalog *catalog, const struct section *section,
+static int read_formula_columns(struct catalog *catalog, const struct ini_section *section,
 				const char *key, struct column_list *list, struct error *err)
 {
-	const struct setting *setting = section_setting(section, key);
+	const struct ini_entry *entry = ini_find(section, key);
 
-	if (setting && read_columns(catalog, setting, list, err) < 0)
+	if (entry && read_columns(catalog, entry, list, err) < 0)
 		return err->code;
-	for (size_t i = 0; setting && i < list->count; i++) {
+	for (size_t i = 0; entry && i < list->count; i++) {
 		if (list->columns[i]->field != FIELD_NONE) {
 			error_set(err, -EINVAL, "'%s' has no formula", list->columns[i]->id);
-			return setting_blame(setting, err);
+			return ini_blame(entry, err);
 		}
 	}
 	return 0;
 }
 
-int define_node(struct catalog *catalog, const struct section *section, struct error *err)
+int define_node(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = { "label", "share", "parent", "verdicts", NULL };
-	struct node_definition node = { .label = section_text(section, "label", NULL),
+	struct node_definition node = { .label = ini_get(section, "label", NULL),
 					.parent = NAME_NONE };
 
 	if (check_new_name(section, &catalog->node_names, err) < 0 ||
@@ -103,12 +104,12 @@ int define_node(struct catalog *catalog, const struct section *section, struct e
 	return 0;
 }
 
-int define_cache_level(struct catalog *catalog, const struct section *section, struct error *err)
+int define_cache_level(struct catalog *catalog, const struct ini_section *section,
+		       struct error *err)
 {
 	static const char *const keys[] = { "label", "ladder", "mpki", "miss_pct", NULL };
-	struct cache_level_definition level = { .label = section_text(section, "label", NULL),
-						.hierarchy =
-							section_text(section, "ladder", NULL) };
+	struct cache_level_definition level = { .label = ini_get(section, "label", NULL),
+						.hierarchy = ini_get(section, "ladder", NULL) };
 
 	if (check_new_name(section, &catalog->cache_level_names, err) < 0 ||
 	    section_check(section, keys, 3, err) < 0 ||
@@ -119,7 +120,7 @@ int define_cache_level(struct catalog *catalog, const struct section *section, s
 	return 0;
 }
 
-int define_trend(struct catalog *catalog, const struct section *section, struct error *err)
+int define_trend(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = { "hardware", "software", NULL };
 

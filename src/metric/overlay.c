@@ -7,7 +7,6 @@
 
 #define MAX_USER_SECTIONS 1024
 #define MAX_TYPO_DISTANCE 2
-#define CPU_FOLDER "cpus/"
 
 /* Sections are defined in this order, so that a file can have them in any. */
 enum phase {
@@ -20,9 +19,9 @@ enum phase {
 
 struct overlay {
 	struct catalog *catalog;
-	const struct section **sections;
+	const struct ini_section **sections;
 	size_t count;
-	const struct section **cpus; /* The heads of the files. */
+	const struct ini_section **cpus; /* The heads of the files. */
 	size_t cpu_count;
 };
 
@@ -33,7 +32,7 @@ static bool is_among(const char *kind, const char *const *kinds)
 	return *kinds != NULL;
 }
 
-static enum phase phase_of(const struct section *section)
+static enum phase phase_of(const struct ini_section *section)
 {
 	if (is_among(section->kind, (const char *const[]){ "set", "quantity", NULL }))
 		return PHASE_QUANTITIES;
@@ -42,16 +41,8 @@ static enum phase phase_of(const struct section *section)
 	return strcmp(section->kind, "events") == 0 ? PHASE_EVENTS : PHASE_FORMULAS;
 }
 
-static bool is_cpu_file(const char *path)
-{
-	const size_t folder = (size_t)(basename(path) - path), length = strlen(CPU_FOLDER);
-
-	return folder >= length && strncmp(path + folder - length, CPU_FOLDER, length) == 0 &&
-	       (folder == length || path[folder - length - 1] == '/');
-}
-
 /* It goes before all others, or else just before the one that it replaces. */
-static int add_cpu(struct overlay *overlay, const char *path, const struct section *head,
+static int add_cpu(struct overlay *overlay, const char *path, const struct ini_section *head,
 		   struct error *err)
 {
 	struct catalog *catalog = overlay->catalog;
@@ -63,7 +54,7 @@ static int add_cpu(struct overlay *overlay, const char *path, const struct secti
 	const char *id = catalog->cpu_names.names[last];
 	const size_t replaced = name_list_index(&catalog->cpu_names, id);
 
-	if (replaced < last && strcasecmp(section_text(head, "inherit", ""), id) == 0)
+	if (replaced < last && strcasecmp(ini_get(head, "inherit", ""), id) == 0)
 		catalog->cpus[last] = section_over(&catalog->arena, head, catalog->cpus[replaced]);
 	*ARRAY_PUSH(overlay->cpus, overlay->cpu_count) = catalog->cpus[last];
 	MOVE_LAST(catalog->cpu_names, catalog->cpus, replaced < last ? replaced : 0);
@@ -71,7 +62,7 @@ static int add_cpu(struct overlay *overlay, const char *path, const struct secti
 }
 
 /* All [events] become one section, in which a later file has the last word. */
-static void add_section(struct overlay *overlay, const struct section *section)
+static void add_section(struct overlay *overlay, const struct ini_section *section)
 {
 	for (size_t i = 0; i < overlay->count && phase_of(section) == PHASE_EVENTS; i++) {
 		if (phase_of(overlay->sections[i]) == PHASE_EVENTS) {
@@ -83,26 +74,26 @@ static void add_section(struct overlay *overlay, const struct section *section)
 	*ARRAY_PUSH(overlay->sections, overlay->count) = section;
 }
 
-static int add_file(struct overlay *overlay, const struct embedded_file *file, size_t *room,
+static int add_file(struct overlay *overlay, const struct ini_file *file, size_t *room,
 		    struct error *err)
 {
-	const struct section *first;
+	const struct ini_section *first;
 	size_t events = 0;
 
-	if (document_parse_untrusted(&overlay->catalog->arena, file, &first, err) < 0)
+	if (sections_import(&overlay->catalog->arena, file, &first, err) < 0)
 		return err->code;
-	for (const struct section *section = first; section; section = section->next) {
+	for (const struct ini_section *section = first; section; section = section->next) {
 		events += phase_of(section) == PHASE_EVENTS;
 		if ((*room)-- == 0 || events > MAX_USER_EVENTS) {
 			error_set(err, -E2BIG,
 				  "a configuration is limited to %d sections, and %d of [events]",
 				  MAX_USER_SECTIONS, MAX_USER_EVENTS);
-			return section_blame(section, err);
+			return ini_blame_section(section, err);
 		}
 	}
-	if (is_cpu_file(file->path))
+	if (ini_name_in(file->path, "cpus"))
 		return add_cpu(overlay, file->path, first, err);
-	for (const struct section *section = first; section; section = section->next)
+	for (const struct ini_section *section = first; section; section = section->next)
 		add_section(overlay, section);
 	return 0;
 }
@@ -123,7 +114,7 @@ static int check_cpus(const struct overlay *overlay, struct error *err)
 static bool is_mentioned(const struct overlay *overlay, const char *name)
 {
 	for (size_t i = 0; i < overlay->count; i++)
-		for (const struct setting *at = overlay->sections[i]->settings; at; at = at->next)
+		for (const struct ini_entry *at = overlay->sections[i]->entries; at; at = at->next)
 			if (strcasestr(at->value, name))
 				return true;
 	return false;
@@ -147,18 +138,18 @@ static int check_terms(const struct overlay *overlay, size_t builtin, struct err
 		    !is_mentioned(overlay, suggestion.typed)) {
 			error_set(err, -EINVAL, "nothing uses the term '%s'; did you mean '%s'?",
 				  suggestion.typed, suggestion.best);
-			return section_blame(catalog->symbols[i].section, err);
+			return ini_blame_section(catalog->symbols[i].section, err);
 		}
 	}
 	return 0;
 }
 
-static int apply(struct overlay *overlay, const struct embedded_file *files, struct error *err)
+static int apply(struct overlay *overlay, const struct ini_file *files, struct error *err)
 {
 	const size_t builtin = overlay->catalog->symbol_names.count;
 	size_t room = MAX_USER_SECTIONS;
 
-	for (const struct embedded_file *file = files; file->path; file++)
+	for (const struct ini_file *file = files; file->path; file++)
 		if (add_file(overlay, file, &room, err) < 0)
 			return err->code;
 	overlay->catalog->overlaid = true;
@@ -172,7 +163,7 @@ static int apply(struct overlay *overlay, const struct embedded_file *files, str
 	return check_chains(overlay->catalog, err);
 }
 
-struct catalog *catalog_load_with(const struct embedded_file *user_files, struct error *err)
+struct catalog *catalog_load_with(const struct ini_file *user_files, struct error *err)
 {
 	struct overlay overlay = { .catalog = catalog_load(err) };
 

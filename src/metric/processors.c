@@ -42,7 +42,7 @@ static void make_hybrid(struct processor *processor, bool atom)
 	text_copy(types[1].pmu, sizeof(types[1].pmu), "cpu_atom");
 }
 
-static int read_processor(const struct setting *setting, struct processor *processor,
+static int read_processor(const struct ini_entry *entry, struct processor *processor,
 			  struct error *err)
 {
 	static const char *const vendors[] = { [VENDOR_OTHER] = "other",
@@ -50,13 +50,13 @@ static int read_processor(const struct setting *setting, struct processor *proce
 					       [VENDOR_AMD] = "amd",
 					       [VENDOR_ARM] = "arm" };
 	struct arena arena = { 0 };
-	const char *const *words = setting_words(&arena, setting);
+	const char *const *words = ini_words(&arena, entry);
 	const size_t vendor =
 		names_find(vendors, ARRAY_LENGTH(vendors), *words ? *words : "", "vendor", err);
 	int result = vendor == NAME_NONE ? err->code : 0;
 
-	*processor = (struct processor){ .name = setting->key, .machine.core_type_count = 1 };
-	text_copy(processor->machine.cpu_name, sizeof(processor->machine.cpu_name), setting->key);
+	*processor = (struct processor){ .name = entry->key, .machine.core_type_count = 1 };
+	text_copy(processor->machine.cpu_name, sizeof(processor->machine.cpu_name), entry->key);
 	if (result == 0)
 		processor->machine.core_types[0].vendor = (enum vendor)vendor;
 	for (size_t i = 1; result == 0 && words[i]; i++) {
@@ -67,20 +67,20 @@ static int read_processor(const struct setting *setting, struct processor *proce
 				error_set(err, -EINVAL, "'%s' is no part of an identity", words[i]);
 	}
 	arena_free(&arena);
-	return result < 0 ? setting_blame(setting, err) : 0;
+	return result < 0 ? ini_blame(entry, err) : 0;
 }
 
-static const struct setting *processor_at(const struct catalog *catalog, size_t index)
+static const struct ini_entry *processor_at(const struct catalog *catalog, size_t index)
 {
 	for (size_t i = 0; i < catalog->cpu_names.count; i++) {
-		const struct section *section = catalog->cpus[i];
+		const struct ini_section *section = catalog->cpus[i];
 
 		while (section && strcmp(section->kind, "processors") != 0)
 			section = section->next;
-		for (const struct setting *setting = section ? section->settings : NULL; setting;
-		     setting = setting->next)
+		for (const struct ini_entry *entry = section ? section->entries : NULL; entry;
+		     entry = entry->next)
 			if (index-- == 0)
-				return setting;
+				return entry;
 	}
 	return NULL;
 }
@@ -88,19 +88,19 @@ static const struct setting *processor_at(const struct catalog *catalog, size_t 
 int processor_find(const struct catalog *catalog, const char *name, struct processor *processor,
 		   struct error *err)
 {
-	const struct setting *setting;
+	const struct ini_entry *entry;
 	char *list;
 	size_t length;
 
-	for (size_t i = 0; (setting = processor_at(catalog, i)); i++)
-		if (strcasecmp(setting->key, name) == 0)
-			return read_processor(setting, processor, err);
+	for (size_t i = 0; (entry = processor_at(catalog, i)); i++)
+		if (strcasecmp(entry->key, name) == 0)
+			return read_processor(entry, processor, err);
 
 	FILE *out = xopen_memstream(&list, &length);
 	char *typed = text_clean(name, 40);
 
-	for (size_t i = 0; (setting = processor_at(catalog, i)); i++)
-		fprintf(out, "%s%s", i > 0 ? ", " : "", setting->key);
+	for (size_t i = 0; (entry = processor_at(catalog, i)); i++)
+		fprintf(out, "%s%s", i > 0 ? ", " : "", entry->key);
 	fclose(out);
 	error_set(err, -ENOENT, "unknown CPU '%s'; choose from %s", typed, list);
 	free(typed);

@@ -23,11 +23,11 @@ static void look_up_name(const struct catalog *catalog, struct user_event *event
 	for (size_t i = 0; i < catalog->quantity_names.count; i++)
 		suggestion_offer(&event->nearest, catalog->quantity_names.names[i]);
 	for (size_t i = 0; i < catalog->cpu_names.count; i++) {
-		for (const struct section *part = catalog->cpus[i]; part; part = part->next) {
+		for (const struct ini_section *part = catalog->cpus[i]; part; part = part->next) {
 			if (strcmp(part->kind, "events") != 0)
 				continue;
-			event->ours |= section_setting(part, event->terms[0].name) != NULL;
-			for (const struct setting *known = part->settings; known;
+			event->ours |= ini_find(part, event->terms[0].name) != NULL;
+			for (const struct ini_entry *known = part->entries; known;
 			     known = known->next)
 				suggestion_offer(&event->nearest, known->key);
 		}
@@ -35,11 +35,11 @@ static void look_up_name(const struct catalog *catalog, struct user_event *event
 }
 
 static int add_event(struct catalog *catalog, struct user_event *event,
-		     const struct setting *setting, struct error *err)
+		     const struct ini_entry *entry, struct error *err)
 {
 	if (catalog->user_event_count == MAX_USER_EVENTS)
 		return error_set(err, -E2BIG, "there can be at most %d events", MAX_USER_EVENTS);
-	event->origin = arena_printf(&catalog->arena, "%s:%d", setting->path, setting->line);
+	event->origin = arena_printf(&catalog->arena, "%s:%d", entry->path, entry->line);
 	if (event->form == SPEC_NAME)
 		look_up_name(catalog, event);
 	*ARRAY_PUSH(catalog->user_events, catalog->user_event_count) = *event;
@@ -49,33 +49,33 @@ static int add_event(struct catalog *catalog, struct user_event *event,
 	return 0;
 }
 
-static int define_event(struct catalog *catalog, const struct setting *setting, struct error *err)
+static int define_event(struct catalog *catalog, const struct ini_entry *entry, struct error *err)
 {
-	const size_t namesake = name_list_index(&catalog->quantity_names, setting->key);
+	const size_t namesake = name_list_index(&catalog->quantity_names, entry->key);
 	struct user_event event;
 
-	if (user_event_parse(&event, setting->key, setting->value, &catalog->arena, err) < 0)
+	if (user_event_parse(&event, entry->key, entry->value, &catalog->arena, err) < 0)
 		return err->code;
 
 	const size_t quantity = quantity_meant(catalog, &event);
 
 	/* As in `cycles = cycles`, or `branches = branches`. */
 	if (namesake != NAME_NONE &&
-	    (namesake == quantity || strcasecmp(setting->key, setting->value) == 0))
+	    (namesake == quantity || strcasecmp(entry->key, entry->value) == 0))
 		return 0;
-	if (check_name(setting->key, "event", &catalog->symbol_names, err) < 0)
+	if (check_name(entry->key, "event", &catalog->symbol_names, err) < 0)
 		return err->code;
 	if (quantity == NAME_NONE)
-		return add_event(catalog, &event, setting, err);
-	add_count(catalog, setting->key, SYMBOL_QUANTITY, quantity);
+		return add_event(catalog, &event, entry, err);
+	add_count(catalog, entry->key, SYMBOL_QUANTITY, quantity);
 	return 0;
 }
 
-int define_events(struct catalog *catalog, const struct section *section, struct error *err)
+int define_events(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
-	for (const struct setting *setting = section->settings; setting; setting = setting->next)
-		if (define_event(catalog, setting, err) < 0)
-			return setting_blame(setting, err);
+	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
+		if (define_event(catalog, entry, err) < 0)
+			return ini_blame(entry, err);
 	return 0;
 }
 

@@ -101,12 +101,27 @@ static int parse_style(struct style *style, char *words, enum depth depth, struc
 	return 0;
 }
 
-int theme_take_entry(struct theme *theme, const struct inifile_entry *entry, struct error *err)
+/* In a style, "#ff0000" is a colour that has to be refused, so a comment needs a blank after its
+ * '#'. Each word may have its own quotes. */
+static char *style_words(const struct ini_entry *entry)
 {
-	const int depth = index_of(entry->name, depth_names, DEPTH_COUNT);
+	char *words = xasprintf("%s ", entry->prose);
+	char *comment = strstr(words, "# ");
+
+	if (comment)
+		*comment = '\0';
+	for (char *quote = words; (quote = strpbrk(quote, "\"'"));)
+		*quote = ' ';
+	return words;
+}
+
+int theme_take_entry(struct theme *theme, const struct ini_section *section,
+		     const struct ini_entry *entry, struct error *err)
+{
+	const int depth = index_of(section->name, depth_names, DEPTH_COUNT);
 	const int role = index_of(entry->key, role_names, ROLE_COUNT);
 
-	if (strcmp(entry->kind, "palette") != 0 || depth < 0)
+	if (strcmp(section->kind, "palette") != 0 || depth < 0)
 		return error_set(err, -EINVAL,
 				 "expected [palette mono], [palette 8] or [palette 256]");
 	if (role < 0) {
@@ -116,7 +131,7 @@ int theme_take_entry(struct theme *theme, const struct inifile_entry *entry, str
 		return refuse(&nearest, "is no part of the screen", err);
 	}
 
-	char *words = xstrdup(entry->bare);
+	char *words = style_words(entry);
 	const int status = parse_style(&theme->styles[depth][role], words, depth, err);
 
 	free(words);

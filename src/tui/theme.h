@@ -2,7 +2,7 @@
 #ifndef STALLTOP_TUI_THEME_H
 #define STALLTOP_TUI_THEME_H
 
-#include "stalltop/base/inifile.h"
+#include "stalltop/base/ini.h"
 #include "stalltop/tui/tui.h"
 
 #define STYLE_DEFAULT_COLOR (-1)
@@ -58,7 +58,8 @@ struct theme {
 };
 
 /* Takes one line of a [palette] section, and refuses any other. */
-int theme_take_entry(struct theme *theme, const struct inifile_entry *entry, struct error *err);
+int theme_take_entry(struct theme *theme, const struct ini_section *section,
+		     const struct ini_entry *entry, struct error *err);
 
 void theme_overlay(struct theme *theme, const struct theme *over); /* Copies what `over` gives. */
 

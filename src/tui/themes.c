@@ -4,15 +4,14 @@
 #include <string.h>
 #include <strings.h>
 
-#include "stalltop/base/inifile.h"
+#include "stalltop/base/embedded.h"
 #include "stalltop/base/text.h"
 #include "theme.h"
 
-#define THEME_FOLDER "themes/"
 #define BASE_THEME "monochrome"
 #define MAX_THEMES 64
 
-struct definition {
+struct theme_definition {
 	struct theme own;      /* What its sections say. */
 	struct theme complete; /* With what it inherits, and the adjustments. */
 	const char *parent;
@@ -20,20 +19,20 @@ struct definition {
 };
 
 struct themes {
-	struct definition *list[MAX_THEMES];
+	struct theme_definition *list[MAX_THEMES];
 	size_t count;
 	struct theme adjustments; /* The palettes that belong to no theme. */
 	struct arena arena;
 };
 
-struct reader {
+struct theme_reader {
 	struct themes *themes;
 	const char *path;
-	bool theme_file;	    /* Then it holds nothing else. */
-	struct definition *current; /* NULL until a theme is named. */
+	bool theme_file;		  /* Then it holds nothing else. */
+	struct theme_definition *current; /* NULL until a theme is named. */
 };
 
-static struct definition *find(const struct themes *themes, const char *name)
+static struct theme_definition *find(const struct themes *themes, const char *name)
 {
 	for (size_t i = 0; i < themes->count; i++)
 		if (strcasecmp(themes->list[i]->own.name, name) == 0)
@@ -70,7 +69,7 @@ static bool is_valid_name(const char *name)
 }
 
 /* A name that is taken goes on with that theme. */
-static int begin_theme(struct reader *reader, const char *name, struct error *err)
+static int begin_theme(struct theme_reader *reader, const char *name, struct error *err)
 {
 	struct themes *themes = reader->themes;
 
@@ -92,10 +91,12 @@ static int begin_theme(struct reader *reader, const char *name, struct error *er
 	return 0;
 }
 
-static int inherit(const struct reader *reader, const struct inifile_entry *entry,
+static int inherit(const struct theme_reader *reader, const struct ini_entry *entry,
 		   struct error *err)
 {
-	struct definition *theme = reader->current;
+	struct arena *arena = &reader->themes->arena;
+	struct theme_definition *theme = reader->current;
+	const char *const *words = ini_words(arena, entry);
 
 	if (!theme)
 		return error_set(err, -EINVAL, "a theme needs a name, as in [theme mine]");
@@ -104,89 +105,80 @@ static int inherit(const struct reader *reader, const struct inifile_entry *entr
 				 "unknown key '%.64s'; a theme has only 'inherit', and its styles "
 				 "go under [palette mono], [palette 8] or [palette 256]",
 				 entry->key);
-
-	char *words = xstrdup(entry->bare);
-	char *cursor = words;
-	const char *parent = arena_strdup(&reader->themes->arena, text_next_word(&cursor));
-	const bool single = parent && !text_next_word(&cursor);
-
-	free(words);
-	if (!single)
+	if (!words[0] || words[1])
 		return error_set(err, -EINVAL, "'inherit' takes the name of one theme");
-	if (strcasecmp(parent, theme->own.name) == 0)
+	if (strcasecmp(words[0], theme->own.name) == 0)
 		return 0;
-
-	char *place = xasprintf("%s:%d", reader->path, entry->line);
 
 	/* The styles of an earlier theme of this name would hide the parent's. */
 	memset(theme->own.given, 0, sizeof(theme->own.given));
-	theme->parent = parent;
-	theme->place = arena_strdup(&reader->themes->arena, place);
-	free(place);
+	theme->parent = words[0];
+	theme->place = arena_printf(arena, "%s:%d", entry->path, entry->line);
 	return 0;
 }
 
-static int take_entry(void *context, const struct inifile_entry *entry, struct error *err)
+static int read_section(struct theme_reader *reader, const struct ini_section *section,
+			struct error *err)
 {
-	struct reader *reader = context;
+	const bool is_theme = strcmp(section->kind, "theme") == 0;
 
-	if (strcmp(entry->kind, "theme") == 0) {
-		if (entry->line != entry->section_line)
-			return inherit(reader, entry, err);
-		if (entry->name[0])
-			return begin_theme(reader, entry->name, err);
-		if (!reader->theme_file)
-			reader->current = NULL;
+	if (!is_theme && strcmp(section->kind, "palette") != 0 && !reader->theme_file)
 		return 0;
-	}
-	if (strcmp(entry->kind, "palette") != 0 && !reader->theme_file)
-		return 0;
-	if (entry->line == entry->section_line)
-		return 0;
-	return theme_take_entry(
-		reader->current ? &reader->current->own : &reader->themes->adjustments, entry, err);
+	if (is_theme && section->name[0] && begin_theme(reader, section->name, err) < 0)
+		return ini_blame_section(section, err);
+	if (is_theme && !section->name[0] && !reader->theme_file)
+		reader->current = NULL;
+
+	struct theme *theme =
+		reader->current ? &reader->current->own : &reader->themes->adjustments;
+
+	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
+		if (is_theme ? inherit(reader, entry, err) < 0
+			     : theme_take_entry(theme, section, entry, err) < 0)
+			return ini_blame(entry, err);
+	return 0;
 }
 
-/* The "NAME.ini" of a path that ends with themes/NAME.ini, or else NULL. */
-static const char *theme_file_name(const char *path)
+static int read_file(struct themes *themes, const struct ini_file *file, struct error *err)
 {
-	const char *name = basename(path);
-	const size_t folder = strlen(THEME_FOLDER);
-	const size_t before = (size_t)(name - path);
+	const char *name = ini_name_in(file->path, "themes");
+	struct theme_reader reader = { themes, file->path, name != NULL, NULL };
 
-	if (before < folder || strncmp(name - folder, THEME_FOLDER, folder) != 0)
-		return NULL;
-	return before == folder || path[before - folder - 1] == '/' ? name : NULL;
+	if (name && strchr(name, '.'))
+		name = arena_printf(&themes->arena, "%.*s", (int)(strrchr(name, '.') - name), name);
+	if (name && begin_theme(&reader, name, err) < 0)
+		return error_prefix(err, "%s", file->path);
+	for (const struct ini_section *section = file->sections; section; section = section->next)
+		if (read_section(&reader, section, err) < 0)
+			return err->code;
+	return 0;
 }
 
-static int read_file(struct themes *themes, const struct embedded_file *file, struct error *err)
+static int read_builtin(struct themes *themes, struct error *err)
 {
-	const char *file_name = theme_file_name(file->path);
-	struct reader reader = { themes, file->path, file_name != NULL, NULL };
+	struct arena scratch = { 0 };
+	struct ini_file parsed;
+	int status = 0;
 
-	if (file_name) {
-		char name[2 * THEME_NAME_SIZE];
-
-		text_copy(name, sizeof(name), file_name);
-
-		char *extension = strrchr(name, '.');
-
-		if (extension)
-			*extension = '\0';
-		if (begin_theme(&reader, name, err) < 0)
-			return error_prefix(err, "%s", file->path);
+	for (const struct embedded_file *file = embedded_files; status == 0 && file->path; file++) {
+		if (!ini_name_in(file->path, "themes"))
+			continue;
+		status = ini_parse(&parsed, &scratch, file->path, file->text, err);
+		if (status == 0)
+			status = read_file(themes, &parsed, err);
 	}
-	return inifile_parse_with_sections(file->path, file->text, take_entry, &reader, err);
+	arena_free(&scratch);
+	return status;
 }
 
 /* Once every file is read, so that a theme can inherit from a later one. */
-static int complete(const struct themes *themes, struct definition *theme, struct error *err)
+static int complete(const struct themes *themes, struct theme_definition *theme, struct error *err)
 {
-	const struct definition *line[MAX_THEMES] = { theme };
+	const struct theme_definition *line[MAX_THEMES] = { theme };
 	size_t count = 1;
 
-	for (const struct definition *last = theme; last->parent; last = line[count++]) {
-		const struct definition *parent = find(themes, last->parent);
+	for (const struct theme_definition *last = theme; last->parent; last = line[count++]) {
+		const struct theme_definition *parent = find(themes, last->parent);
 
 		if (!parent) {
 			refuse_name(themes, last->parent, err);
@@ -204,16 +196,12 @@ static int complete(const struct themes *themes, struct definition *theme, struc
 	return 0;
 }
 
-struct themes *themes_load(const struct embedded_file *user_files, struct error *err)
+struct themes *themes_load(const struct ini_file *user_files, struct error *err)
 {
 	struct themes *themes = xcalloc(1, sizeof(*themes));
-	int status = 0;
+	int status = read_builtin(themes, err);
 
-	for (const struct embedded_file *file = embedded_files; status == 0 && file->path; file++)
-		if (theme_file_name(file->path))
-			status = read_file(themes, file, err);
-	for (const struct embedded_file *file = user_files; status == 0 && file && file->path;
-	     file++)
+	for (const struct ini_file *file = user_files; status == 0 && file && file->path; file++)
 		status = read_file(themes, file, err);
 	for (size_t i = 0; status == 0 && i < themes->count; i++)
 		status = complete(themes, themes->list[i], err);
@@ -243,7 +231,7 @@ const struct theme *themes_find(const struct themes *themes, const char *name, s
 	if (!name)
 		name = no_color && no_color[0] ? BASE_THEME : "default";
 
-	const struct definition *found = find(themes, name);
+	const struct theme_definition *found = find(themes, name);
 
 	if (!found)
 		refuse_name(themes, name, err);

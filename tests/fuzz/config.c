@@ -15,9 +15,9 @@ static struct catalog *load(struct setup *setup, const char *path, const char *t
 			    struct error *err)
 {
 	*setup = (struct setup){ .command = &live_command };
-	config_add_layer(&setup->config, path, text);
 	setup->config.file_count = 1;
-	if (sections_resolve(&setup->config, setup->command, &setup->typed, &setup->chosen,
+	if (config_add_text(&setup->config, path, text, err) < 0 ||
+	    sections_resolve(&setup->config, setup->command, &setup->typed, &setup->chosen,
 			     &setup->settings, err) < 0 ||
 	    events_add_layers(&setup->config, &setup->settings, err) < 0)
 		return NULL;
@@ -109,10 +109,12 @@ void fuzz_theme(struct input input)
 	static const char *const paths[] = { "themes/mine.ini", "config.ini" };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(paths); i++) {
-		const struct embedded_file files[] = { { .path = paths[i], .text = input.text },
-						       { 0 } };
+		struct arena arena = { 0 };
+		struct ini_file files[2] = { 0 };
 		struct error err;
-		struct themes *themes = themes_load(files, &err);
+		struct themes *themes = ini_parse(files, &arena, paths[i], input.text, &err) < 0
+						? NULL
+						: themes_load(files, &err);
 		const struct theme *theme;
 
 		if (!themes)
@@ -122,6 +124,7 @@ void fuzz_theme(struct input input)
 			REQUIRE(themes_find(themes, theme_name(theme), &err) == theme, err.message);
 		}
 		themes_free(themes);
+		arena_free(&arena);
 	}
 }
 

@@ -1,24 +1,25 @@
-/* The reader of INI text, and what a dump does with the same text. */
+/* The INI parser, and the promise that a quoted value is read back unchanged. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "fuzz.h"
-#include "stalltop/base/inidump.h"
-#include "stalltop/base/inifile.h"
-
-static int accept_entry(void *context, const struct inifile_entry *entry, struct error *err)
-{
-	(void)context, (void)entry, (void)err;
-	return 0;
-}
+#include "stalltop/base/ini.h"
 
 void fuzz_ini(struct input input)
 {
+	struct arena arena = { 0 };
+	struct ini_file file;
 	struct error err;
+	char *quoted = ini_quote(input.text);
 
-	if (inifile_parse("input", input.text, accept_entry, NULL, &err) < 0)
+	if (ini_parse(&file, &arena, "input", input.text, &err) < 0)
 		require_reason(&err);
-	free(inidump_ensure_heading(input.text, "theme", "mine", "palette"));
-	free(inidump_without(input.text, INIFILE_OPTIONS));
-	free(inidump_quote(input.text));
+	if (quoted) {
+		const char *line = arena_printf(&arena, "key = %s", quoted);
+
+		REQUIRE(ini_parse(&file, &arena, "quoted", line, &err) == 0, err.message);
+		REQUIRE(strcmp(file.sections->entries->value, input.text) == 0, line);
+	}
+	free(quoted);
+	arena_free(&arena);
 }

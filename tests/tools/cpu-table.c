@@ -98,7 +98,7 @@ static struct design *design_of(struct survey *survey, size_t file)
 
 static const char *name_of(const struct survey *survey, const struct design *design)
 {
-	return section_text(survey->catalog->cpus[design->file], "name", NULL);
+	return ini_get(survey->catalog->cpus[design->file], "name", NULL);
 }
 
 static void visit(struct survey *survey, struct core_type core)

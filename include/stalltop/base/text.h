@@ -46,6 +46,9 @@ bool text_to_integer(const char *text, long long *integer);
  * Returns NULL at the end. */
 char *text_next_word(char **cursor);
 
+/* Cuts the next line out of `*cursor`, in place. It ends with LF, CRLF, CR or the text. */
+char *text_next_line(char **cursor);
+
 /* Finds the likeliest meaning of a mistyped name: offer every valid one, then read `best`. */
 struct suggestion {
 	const char *typed;

@@ -7,6 +7,7 @@
 
 #include "stalltop/base/embedded.h"
 #include "stalltop/base/error.h"
+#include "stalltop/base/ini.h"
 
 #define COLUMN_MAX_DECIMALS 9
 #define CATALOG_TIPTOP_FILE "data/tiptop.ini" /* Embedded, but not loaded unless it is added. */
@@ -109,7 +110,7 @@ void catalog_free(struct catalog *catalog); /* Accepts NULL. */
 
 /* The built-in definitions, then those of `user_files`, which end with a NULL path and are not
  * kept. Sections for options and themes are skipped. A file in a folder `cpus/` describes a CPU. */
-struct catalog *catalog_load_with(const struct embedded_file *user_files, struct error *err);
+struct catalog *catalog_load_with(const struct ini_file *user_files, struct error *err);
 
 /* The same from other files than the built-in ones. Paths outside data/ are ignored. */
 struct catalog *catalog_load_files(const struct embedded_file *files, struct error *err);

@@ -3,6 +3,7 @@
 #define STALLTOP_TUI_TUI_H
 
 #include "stalltop/base/child.h"
+#include "stalltop/base/ini.h"
 #include "stalltop/model/source.h"
 #include "stalltop/record/playback.h"
 #include "stalltop/view/view.h"
@@ -15,7 +16,7 @@ struct themes;
  * [theme NAME], or to every theme before the first and after a bare [theme]; other sections are
  * skipped. Needs no terminal.
  */
-struct themes *themes_load(const struct embedded_file *user_files, struct error *err);
+struct themes *themes_load(const struct ini_file *user_files, struct error *err);
 void themes_free(struct themes *themes); /* Accepts NULL. */
 
 /* In any letter case. NULL asks for the default, which is monochrome if NO_COLOR is set. On failure

@@ -6,15 +6,23 @@
 #include "stalltop/compat/tiptop/screens.h"
 #include "stalltop/perf/pmu.h"
 
-void config_add_layer(struct config *config, const char *path, const char *text)
+void config_add_layer(struct config *config, const struct ini_file *layer)
 {
 	config->layers =
 		xreallocarray(config->layers, config->layer_count + 2, sizeof(*config->layers));
-	config->layers[config->layer_count++] = (struct embedded_file){
-		.path = arena_strdup(&config->arena, path),
-		.text = arena_strdup(&config->arena, text),
-	};
-	config->layers[config->layer_count] = (struct embedded_file){ 0 };
+	config->layers[config->layer_count++] = *layer;
+	config->layers[config->layer_count] = (struct ini_file){ 0 };
+}
+
+int config_add_text(struct config *config, const char *path, const char *text, struct error *err)
+{
+	struct arena *arena = &config->arena;
+	struct ini_file layer;
+
+	if (ini_parse(&layer, arena, arena_strdup(arena, path), arena_strdup(arena, text), err) < 0)
+		return err->code;
+	config_add_layer(config, &layer);
+	return 0;
 }
 
 void config_warn(struct config *config, const char *format, ...)
@@ -31,9 +39,9 @@ void config_warn(struct config *config, const char *format, ...)
 	config->warnings[config->warning_count] = NULL;
 }
 
-const struct embedded_file *config_layers(const struct config *config)
+const struct ini_file *config_layers(const struct config *config)
 {
-	static const struct embedded_file none = { 0 };
+	static const struct ini_file none = { 0 };
 
 	return config->layers ? config->layers : &none;
 }

@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "events.h"
-#include "stalltop/base/inidump.h"
-#include "stalltop/base/inifile.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/complain.h"
 #include "stalltop/cli/config/files.h"
@@ -15,18 +13,89 @@
 #define LITERAL(number) #number
 #define TEXT_OF(macro) LITERAL(macro)
 
-/* Which theme a palette belongs to depends on its file, so in one file for all it must be said. */
-static char *definitions_of(const struct embedded_file *layer)
-{
-	const char *theme = config_name_in(layer->path, "themes");
-	const char *extension = theme ? strrchr(theme, '.') : NULL;
-	char *text = inidump_without(layer->text, INIFILE_OPTIONS);
-	char *name = extension ? xasprintf("%.*s", (int)(extension - theme), theme) : xstrdup("");
-	char *named = inidump_ensure_heading(text, "theme", name, "palette");
+struct dump_text {
+	FILE *out;
+	bool started,
+		gap; /* Blank lines are held back, so that at most one separates two others. */
+};
 
-	free(name);
-	free(text);
-	return named;
+/* Tabs stay, since indentation has a meaning. */
+static void write_line(struct dump_text *dump, char *line)
+{
+	if (!line[strspn(line, " \t")]) {
+		dump->gap = dump->started;
+		return;
+	}
+	fputs(dump->gap ? "\n" : "", dump->out);
+	while (line) {
+		char *clean = text_clean(strsep(&line, "\t"), CONFIG_MAX_MIB * MIB);
+
+		fprintf(dump->out, "%s%c", clean, line ? '\t' : '\n');
+		free(clean);
+	}
+	*dump = (struct dump_text){ dump->out, .started = true };
+}
+
+/* Copies the text from offset `start` up to the section `next`, or to the end. */
+static void write_source(struct dump_text *dump, const struct ini_file *layer, size_t start,
+			 const struct ini_section *next, bool only_comments)
+{
+	char *copy = or_abort(strndup(layer->text + start, next ? next->offset - start : SIZE_MAX));
+
+	for (char *rest = copy; *rest;) {
+		char *line = text_next_line(&rest);
+
+		if (!only_comments || strchr("#;", line[strspn(line, " \t")]))
+			write_line(dump, line);
+	}
+	free(copy);
+}
+
+/* Which theme a palette belongs to depends on its file, so a dump has to say it. Returns how many
+ * bytes of the section's own heading that replaces. */
+static size_t name_theme(struct dump_text *dump, const struct ini_file *layer,
+			 const struct ini_section *first)
+{
+	const char *file = ini_name_in(layer->path, "themes");
+	const char *extension = file ? strrchr(file, '.') : NULL;
+	const bool is_theme = strcmp(first->kind, "theme") == 0;
+
+	if (is_theme && (first->name[0] || !extension))
+		return 0;
+
+	char *heading = extension ? xasprintf("[theme %.*s]", (int)(extension - file), file)
+				  : xstrdup("[theme]");
+
+	write_line(dump, heading);
+	free(heading);
+	if (!is_theme)
+		return 0;
+
+	const char *own = layer->text + first->offset;
+	const size_t length = strcspn(own, "\r\n");
+
+	return length + strspn(own + length, "\r\n");
+}
+
+static char *definitions_of(const struct ini_file *layer)
+{
+	char *text;
+	size_t length;
+	struct dump_text dump = { .out = xopen_memstream(&text, &length) };
+	bool themed = false;
+
+	write_source(&dump, layer, 0, layer->sections, false);
+	for (const struct ini_section *at = layer->sections; at; at = at->next) {
+		size_t start = at->offset;
+
+		if (!themed && (!strcmp(at->kind, "theme") || !strcmp(at->kind, "palette"))) {
+			start += name_theme(&dump, layer, at);
+			themed = true;
+		}
+		write_source(&dump, layer, start, at->next, strcmp(at->kind, "options") == 0);
+	}
+	fclose(dump.out);
+	return text;
 }
 
 /* All but the options, with their comments. The options of -e stand for its layers. */
@@ -35,11 +104,10 @@ static char *dump_definitions(const struct config *config)
 	char *all = xstrdup("");
 
 	for (size_t i = config->layer_count; i-- > 0;) {
-		const struct embedded_file *layer = &config->layers[i];
+		const struct ini_file *layer = &config->layers[i];
 
-		if (config_name_in(layer->path, "cpus") ||
-		    strcmp(layer->path, CATALOG_TIPTOP_FILE) == 0 ||
-		    strcmp(layer->path, EVENT_LAYER_PATH) == 0)
+		if (ini_name_in(layer->path, "cpus") || !layer->text ||
+		    strcmp(layer->path, CATALOG_TIPTOP_FILE) == 0)
 			continue;
 
 		char *own = definitions_of(layer);
@@ -93,7 +161,7 @@ static char *default_of(const struct assignments *list, const struct option_spec
 
 static int write_option(FILE *out, const char *name, const char *value, struct error *err)
 {
-	char *quoted = inidump_quote(value);
+	char *quoted = ini_quote(value);
 
 	if (!quoted)
 		return error_set(err, -EINVAL, "--%s: a file cannot hold the value '%s'", name,
@@ -160,8 +228,8 @@ static void write_text(FILE *out, const void *text)
 
 static void mention_cpu_files(const struct config *config)
 {
-	for (const struct embedded_file *layer = config_layers(config); layer->path; layer++)
-		if (config_name_in(layer->path, "cpus"))
+	for (const struct ini_file *layer = config_layers(config); layer->path; layer++)
+		if (ini_name_in(layer->path, "cpus"))
 			remark("%s is left out: a CPU needs a file of its own", layer->path);
 }
 

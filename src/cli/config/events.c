@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/inifile.h"
 #include "stalltop/cli/complain.h"
 #include "stalltop/cli/config/files.h"
 #include "stalltop/model/user_event.h"
@@ -58,7 +57,6 @@ static int add_event(struct event_choices *events, const char *start, size_t len
 		return error_set(err, -E2BIG, "an event is longer than %zu bytes",
 				 sizeof(event.typed) - 1);
 	memcpy(event.typed, start, length);
-	/* These would end the line of INI text that it goes into. */
 	for (const char *at = event.typed; *at; at++)
 		if (!isascii((unsigned char)*at) || iscntrl((unsigned char)*at) || *at == ';')
 			return error_set(err, -EINVAL, "'%s' is not an event",
@@ -91,50 +89,46 @@ int set_events(const struct option_spec *option, void *field, const char *value,
 	}
 }
 
-struct event_search {
-	const char *id;
-	bool found;
-};
-
-static int seek_event(void *context, const struct inifile_entry *entry, struct error *err)
+static bool defines_event(const struct ini_file *layer, const char *id)
 {
-	struct event_search *search = context;
-
-	(void)err;
-	search->found |= strcmp(entry->kind, "events") == 0 && !entry->name[0] &&
-			 inifile_same_key(entry->key, search->id);
-	return 0;
+	for (const struct ini_section *section = layer->sections; section; section = section->next)
+		if (strcmp(section->kind, "events") == 0 && ini_find(section, id))
+			return true;
+	return false;
 }
 
 static bool is_users_own(const struct config *config, const struct event_choice *event)
 {
-	struct event_search search = { event->id, false };
-	struct error ignored; /* Loading the catalog reports it. */
-
-	for (const struct embedded_file *layer = config_layers(config); layer->path; layer++)
-		if (!config_name_in(layer->path, "cpus"))
-			inifile_parse(layer->path, layer->text, seek_event, &search, &ignored);
-	return search.found && strcmp(event->typed, event->id) == 0;
+	for (const struct ini_file *layer = config_layers(config); layer->path; layer++)
+		if (!ini_name_in(layer->path, "cpus") && defines_event(layer, event->id))
+			return strcmp(event->typed, event->id) == 0;
+	return false;
 }
 
 static void add_layer(struct config *config, const struct event_choice *event)
 {
-	const int title = (int)strnlen(event->typed, MAX_TITLE);
-	const char *prefix = is_users_own(config, event) ? "" : USER_EVENT_UNNAMED;
-	char *text;
-	size_t length;
-	FILE *out = xopen_memstream(&text, &length);
+	struct arena *arena = &config->arena;
+	struct ini_file layer = { .path = EVENT_LAYER_PATH };
+	const char *title = arena_printf(arena, "%.*s", MAX_TITLE, event->typed);
+	const size_t width = strlen(title) < MIN_WIDTH ? MIN_WIDTH : strlen(title) + 1;
+	const char *name = event->id;
 
-	if (prefix[0])
-		fprintf(out, "[events]\n%s%s = %s\n\n", prefix, event->id, event->typed);
-	fprintf(out, "[column %s]\ntitle = %.*s\nformula = %s%s\n", event->id, title, event->typed,
-		prefix, event->id);
-	fprintf(out, "format = count\nwidth = %d\npriority = 9\n",
-		title < MIN_WIDTH ? MIN_WIDTH : title + 1);
-	fprintf(out, "help = The count of %s in the interval.\n", event->typed);
-	fclose(out);
-	config_add_layer(config, EVENT_LAYER_PATH, text);
-	free(text);
+	if (!is_users_own(config, event)) {
+		name = arena_printf(arena, USER_EVENT_UNNAMED "%s", event->id);
+		ini_add_entry(ini_add_section(&layer, arena, "events", "", 0), arena, name,
+			      event->typed, 0);
+	}
+
+	struct ini_section *column = ini_add_section(&layer, arena, "column", event->id, 0);
+
+	ini_add_entry(column, arena, "title", title, 0);
+	ini_add_entry(column, arena, "formula", name, 0);
+	ini_add_entry(column, arena, "format", "count", 0);
+	ini_add_entry(column, arena, "width", arena_printf(arena, "%zu", width), 0);
+	ini_add_entry(column, arena, "priority", "9", 0);
+	ini_add_entry(column, arena, "help",
+		      arena_printf(arena, "The count of %s in the interval.", event->typed), 0);
+	config_add_layer(config, &layer);
 }
 
 int events_add_layers(struct config *config, const struct settings *settings, struct error *err)

@@ -71,7 +71,7 @@ static int add_text(struct config *config, struct textfile *file, int reading, s
 		result = textfile_blame(file, strlen(file->text), err);
 	}
 	if (result == 0)
-		config_add_layer(config, file->name, file->text);
+		result = config_add_text(config, file->name, file->text, err);
 	free(file->text);
 	return result;
 }
@@ -191,18 +191,4 @@ int config_read_files(struct config *config, const char *named, struct error *er
 	config->file_count = config->layer_count;
 	free(folder);
 	return result;
-}
-
-const char *config_name_in(const char *path, const char *folder)
-{
-	const char *slash = strrchr(path, '/');
-	const size_t length = strlen(folder);
-
-	if (!slash || (size_t)(slash - path) < length)
-		return NULL;
-
-	const char *start = slash - length;
-	const bool whole = start == path || start[-1] == '/';
-
-	return whole && strncmp(start, folder, length) == 0 ? slash + 1 : NULL;
 }

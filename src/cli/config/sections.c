@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "stalltop/base/inifile.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/complain.h"
 #include "stalltop/cli/config/files.h"
@@ -20,7 +19,6 @@ struct reader {
 	struct config *config;
 	const struct command *command;
 	struct assignments *list;
-	const char *path;
 	bool table_ignored;
 };
 
@@ -71,23 +69,23 @@ static const char *keep_value(struct arena *arena, const struct option_spec *opt
 			       : arena_strdup(arena, value);
 }
 
-static int read_entry(void *context, const struct inifile_entry *entry, struct error *err)
+static int read_entry(const struct reader *reader, const struct ini_section *section,
+		      const struct ini_entry *entry, struct error *err)
 {
-	const struct reader *reader = context;
 	const struct command *command;
 
-	if (!entry->kind[0])
+	if (!section->kind[0])
 		return error_set(err, -EINVAL, "'%s' needs a section above it, such as [options]",
 				 excerpt(entry->key).text);
-	if (strcmp(entry->kind, INIFILE_OPTIONS) != 0)
+	if (strcmp(section->kind, "options") != 0)
 		return 0;
-	if (find_command(entry->name, &command, err) < 0)
+	if (find_command(section->name, &command, err) < 0)
 		return err->code;
 
 	const unsigned groups = command->name ? command->option_groups : ~0U;
 	const struct option_spec *own = option_find(entry->key, command->option_groups);
 	struct assignment assignment = { .option = own ? own : option_find(entry->key, groups),
-					 .path = reader->path,
+					 .path = entry->path,
 					 .line = entry->line,
 					 .for_command = command->name != NULL };
 
@@ -100,7 +98,7 @@ static int read_entry(void *context, const struct inifile_entry *entry, struct e
 	    (reader->table_ignored && !option_is_among(assignment.option->name, FOR_EVERY_COMMAND)))
 		return 0;
 
-	const char *value = keep_value(&reader->config->arena, assignment.option, entry->bare);
+	const char *value = keep_value(&reader->config->arena, assignment.option, entry->value);
 
 	if (assignment_read_value(&assignment, value, err) < 0)
 		return err->code;
@@ -112,12 +110,15 @@ int sections_read(struct config *config, const struct command *command, struct a
 		  struct error *err)
 {
 	for (size_t i = 0; i < config->layer_count; i++) {
-		const struct embedded_file *file = &config->layers[i];
-		struct reader reader = { config, command, list, file->path,
-					 config->for_tiptop_script && i < config->file_count };
+		const struct reader reader = {
+			config, command, list, config->for_tiptop_script && i < config->file_count
+		};
 
-		if (inifile_parse(file->path, file->text, read_entry, &reader, err) < 0)
-			return err->code;
+		for (const struct ini_section *section = config->layers[i].sections; section;
+		     section = section->next)
+			for (const struct ini_entry *at = section->entries; at; at = at->next)
+				if (read_entry(&reader, section, at, err) < 0)
+					return ini_blame(at, err);
 	}
 	return 0;
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "stalltop/base/inifile.h"
 #include "stalltop/cli/complain.h"
 #include "stalltop/cli/config/files.h"
 #include "stalltop/cli/destination.h"
@@ -15,48 +14,51 @@
 #define SAVED "saved"
 #define CONFIGURED "configured"
 
-struct state_reader {
-	struct state state;
-	struct arena *arena;
-};
-
 char *state_path(void)
 {
 	return config_xdg_path("XDG_STATE_HOME", ".local/state", "stalltop/full-screen.ini");
 }
 
-static int read_entry(void *context, const struct inifile_entry *entry, struct error *err)
+static int read_entry(struct state *state, const char *kind, const struct ini_entry *entry,
+		      struct error *err)
 {
-	struct state_reader *reader = context;
-	const bool saved = strcmp(entry->kind, SAVED) == 0;
-	struct saved_view *view = saved ? &reader->state.saved : &reader->state.configured;
+	const bool saved = strcmp(kind, SAVED) == 0;
+	struct saved_view *view = saved ? &state->saved : &state->configured;
 	enum aspect aspect = 0;
 
-	if (!saved && strcmp(entry->kind, CONFIGURED) != 0)
+	if (!saved && strcmp(kind, CONFIGURED) != 0)
 		return error_set(err, -EINVAL, "expected a key of [" SAVED "] or [" CONFIGURED "]");
-	while (aspect < ASPECT_COUNT && !inifile_same_key(aspect_option(aspect), entry->key))
+	while (aspect < ASPECT_COUNT && !ini_same_key(aspect_option(aspect), entry->key))
 		aspect++;
 	if (aspect == ASPECT_COUNT)
 		return error_set(err, -EINVAL, "unknown key '%s'", excerpt(entry->key).text);
-	view->values[aspect] = arena_strdup(reader->arena, entry->bare);
+	view->values[aspect] = entry->value;
 	if (saved)
-		reader->state.lines[aspect] = entry->line;
+		state->lines[aspect] = entry->line;
+	return 0;
+}
+
+static int read_entries(struct state *state, const struct ini_file *file, struct error *err)
+{
+	for (const struct ini_section *section = file->sections; section; section = section->next)
+		for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
+			if (read_entry(state, section->kind, entry, err) < 0)
+				return ini_blame(entry, err);
 	return 0;
 }
 
 struct state state_read(const char *path, struct config *store)
 {
-	struct state_reader reader = { .arena = &store->arena };
+	struct state state = { 0 };
 	struct stat status;
 	struct error err;
 
 	/* After su, HOME may be a folder that cannot even be searched. */
 	if (lstat(path, &status) < 0)
-		return reader.state;
+		return state;
 	if (config_read_default(store, path, &err) == 0 &&
-	    (store->layer_count == 0 ||
-	     inifile_parse(path, store->layers[0].text, read_entry, &reader, &err) == 0))
-		return reader.state;
+	    read_entries(&state, config_layers(store), &err) == 0)
+		return state;
 	config_warn(store, "The saved settings are skipped: %s", err.message);
 	return (struct state){ 0 };
 }

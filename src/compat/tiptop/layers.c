@@ -79,10 +79,10 @@ static int add_translation(struct config *config, const struct textfile *file, s
 		return err->code;
 	machine_identify(&machine);
 
-	const int result = tiptoprc_translate(file, machine.core_types, builtin, &translation, err);
+	int result = tiptoprc_translate(file, machine.core_types, builtin, &translation, err);
 
 	if (result == 0)
-		config_add_layer(config, file->name, translation.ini);
+		result = config_add_text(config, file->name, translation.ini, err);
 	for (size_t i = 0; i < translation.message_count; i++)
 		config_warn(config, "%s", translation.messages[i]);
 	translation_release(&translation);
@@ -136,13 +136,15 @@ void tiptop_add_screens(struct setup *setup)
 {
 	struct settings *settings = &setup->settings;
 	struct config *config = &setup->config;
+	struct ini_file screens;
+	struct error ignored;
 
 	if (setup->dialect.spoken)
 		dialect_choose_format(settings);
 	/* The metrics for Prometheus depend on no screen. */
 	config->only_own_screens = settings->only_conf && settings->format != OUTPUT_PROMETHEUS;
 	config->like_tiptop = setup->dialect.spoken || settings->format == OUTPUT_TIPTOP;
-	for (const struct embedded_file *file = embedded_files; file->path; file++)
-		if (config->like_tiptop && strcmp(file->path, CATALOG_TIPTOP_FILE) == 0)
-			config_add_layer(config, file->path, file->text);
+	if (config->like_tiptop &&
+	    ini_parse_embedded(&screens, &config->arena, CATALOG_TIPTOP_FILE, &ignored) == 0)
+		config_add_layer(config, &screens);
 }

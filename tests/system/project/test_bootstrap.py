@@ -63,7 +63,7 @@ def checkout(tmp_path):
 
 def test_the_program_gets_the_arguments_folder_and_streams_to_itself(checkout):
     checkout.provide("apt-get", INSTALL)
-    checkout.lack("inih")
+    checkout.lack("json-c")
     result = checkout.bootstrap("run", "-p", "two words")
     assert (result.returncode, result.stdout) == (3, "[/][-p][two words]typed")
 
@@ -76,11 +76,11 @@ def test_an_optional_library_that_cannot_be_had_does_not_stop_the_build(checkout
     assert "libbpf-dev" in result.stderr
 
 
-@pytest.mark.parametrize("manager, packages", [("apt-get", "libinih-dev libproc2-dev"),
-                                               ("dnf", "inih-devel procps-ng-devel")])
+@pytest.mark.parametrize("manager, packages", [("apt-get", "libjson-c-dev libproc2-dev"),
+                                               ("dnf", "json-c-devel procps-ng-devel")])
 def test_only_what_is_missing_is_named_and_installed(checkout, manager, packages):
     checkout.provide(manager, INSTALL)
-    checkout.lack("inih", "libproc2", "libprocps")
+    checkout.lack("json-c", "libproc2", "libprocps")
     assert f"missing packages: {packages}" in checkout.bootstrap("run").stderr
     assert checkout.calls(manager)[-1].endswith(packages)
     assert checkout.calls("sudo") == []
@@ -151,10 +151,10 @@ def test_a_user_without_sudo_is_told_what_to_ask_for(checkout):
 
 def test_elsewhere_the_packages_are_only_listed(checkout):
     (checkout.root / "bin/automake").unlink()
-    checkout.lack("inih")
+    checkout.lack("json-c")
     result = checkout.bootstrap("run")
     assert result.returncode == 1
-    assert "missing packages: automake libinih-dev\n" in result.stderr
+    assert "missing packages: automake libjson-c-dev\n" in result.stderr
     assert checkout.calls("make") == []
 
 
@@ -162,7 +162,7 @@ def test_elsewhere_the_packages_are_only_listed(checkout):
                                                    ("exit 0", "still missing")])
 def test_an_install_that_does_not_help_stops_it(checkout, manager_does, message):
     checkout.provide("apt-get", manager_does)
-    checkout.lack("inih")
+    checkout.lack("json-c")
     result = checkout.bootstrap("run")
     assert result.returncode == 1
     assert message in result.stderr

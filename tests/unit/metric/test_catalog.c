@@ -44,7 +44,7 @@ TEST(names_match_in_any_case_or_get_a_suggestion)
 
 TEST(a_new_column_is_one_entry_however_it_was_saved)
 {
-	const char *text = "\xef\xbb\xbf[Column cpi]\r\nFormula = 1 / IPC\r\nWARN = cpi > 2\r\n";
+	const char *text = "[Column cpi]\r\nFormula = 1 / IPC\r\nWARN = cpi > 2\r\n";
 	struct error err;
 
 	fixture_open_with(load_with((struct embedded_file){ "data/more.ini", text }, &err), &zen4);

@@ -37,17 +37,17 @@ static void mark_used(void *context, size_t event)
 
 /* Returns how many codes it checked. An event that only servers use is held against the first of
  * the encodings alone, which is a server's. */
-static size_t check_event(struct cpu *cpu, const struct section *head, const struct event *event,
-			  bool on_clients)
+static size_t check_event(struct cpu *cpu, const struct ini_section *head,
+			  const struct event *event, bool on_clients)
 {
-	const struct setting *encodings = section_setting(head, "encodings");
+	const struct ini_entry *encodings = ini_find(head, "encodings");
 	size_t count = 0;
 
 	if (event->type != PERF_TYPE_RAW)
 		return 0;
 	if (!encodings)
 		fail_msg("%s has raw codes but no encodings", head->path);
-	for (const char *const *row = setting_words(&cpu->arena, encodings); *row; row++, count++)
+	for (const char *const *row = ini_words(&cpu->arena, encodings); *row; row++, count++)
 		if ((on_clients || count == 0) && !is_encoded_as(*row, event))
 			fail_msg("%s: %s has another code on %s", head->path, event->name, *row);
 	return count;
@@ -64,7 +64,7 @@ TEST(every_raw_code_is_the_vendors)
 		struct cpu cpu = { 0 };
 
 		/* A base need not be complete. It is checked through those that inherit it. */
-		if (!section_setting(catalog->cpus[i], "match"))
+		if (!ini_find(catalog->cpus[i], "match"))
 			continue;
 		if (cpu_compile(&cpu, catalog, i, &(struct core_type){ .slots = 4 }, true, &err) <
 		    0)

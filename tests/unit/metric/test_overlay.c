@@ -3,13 +3,21 @@
 #include <string.h>
 
 #include "fixture.h"
+#include "stalltop/base/ini.h"
 #include "stalltop/model/user_event.h"
 
 #define CPU_PATH "/etc/stalltop/cpus/lab.ini"
 
 static struct catalog *load(const char *path, const char *text, struct error *err)
 {
-	return catalog_load_with((const struct embedded_file[]){ { path, text }, { 0 } }, err);
+	struct arena arena = { 0 };
+	struct ini_file files[2] = { 0 };
+	struct catalog *catalog = ini_parse(files, &arena, path, text, err) < 0
+					  ? NULL
+					  : catalog_load_with(files, err);
+
+	arena_free(&arena);
+	return catalog;
 }
 
 static void open_with(const char *path, const char *text)

@@ -9,10 +9,12 @@ static struct themes *themes;
 
 static struct themes *load(const char *path, const char *text, struct error *err)
 {
-	const struct embedded_file files[] = { { path, text }, { NULL, NULL } };
+	struct arena arena = { 0 };
+	struct ini_file files[2] = { 0 };
 
 	themes_free(themes);
-	themes = themes_load(files, err);
+	themes = ini_parse(files, &arena, path, text, err) < 0 ? NULL : themes_load(files, err);
+	arena_free(&arena);
 	return themes;
 }
 

@@ -29,7 +29,4 @@ int config_check_trust(const char *path, struct error *err);
 /* Opens a file that the user did not type: NULL unless it is regular and passes that check. */
 FILE *config_open_trusted(const char *path, struct error *err);
 
-/* For a file in cpus/ or themes/, as `folder` says, its name with ".ini". Otherwise NULL. */
-const char *config_name_in(const char *path, const char *folder);
-
 #endif

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "stalltop/base/inifile.h"
+#include "stalltop/base/ini.h"
 #include "stalltop/base/text.h"
 
 #define PATH "src/cmd/doctor/verify/expectations.ini"
@@ -16,7 +16,6 @@ struct loader {
 	struct arena *arena;
 	const char **columns, **verdicts;
 	size_t column_count, verdict_count;
-	int section_line;
 };
 
 /* Sets the bit of each of the names that `list` has. */
@@ -82,18 +81,24 @@ static int set_key(const struct loader *loader, struct expectation *item, const 
 	return 0;
 }
 
-static int read_entry(void *context, const struct inifile_entry *entry, struct error *err)
+static int read_checks(const struct loader *loader, const struct ini_file *file, struct error *err)
 {
-	struct loader *loader = context;
 	struct expectations *all = loader->expectations;
 
-	if (strcmp(entry->kind, "check") != 0 || !entry->name[0])
-		return error_set(err, -EINVAL, "expected a section [check NAME]");
-	if (entry->section_line != loader->section_line)
-		ARRAY_PUSH(all->items, all->count)->id = arena_strdup(loader->arena, entry->name);
-	loader->section_line = entry->section_line;
-	return set_key(loader, &all->items[all->count - 1], entry->key,
-		       arena_strdup(loader->arena, entry->value), err);
+	for (const struct ini_section *section = file->sections; section; section = section->next) {
+		if (strcmp(section->kind, "check") != 0 || !section->name[0]) {
+			error_set(err, -EINVAL, "expected a section [check NAME]");
+			return ini_blame_section(section, err);
+		}
+
+		struct expectation *item = ARRAY_PUSH(all->items, all->count);
+
+		item->id = section->name;
+		for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
+			if (set_key(loader, item, entry->key, entry->prose, err) < 0)
+				return ini_blame(entry, err);
+	}
+	return 0;
 }
 
 static int check_complete(const struct expectations *expectations, struct error *err)
@@ -114,20 +119,18 @@ static int check_complete(const struct expectations *expectations, struct error 
 int expectations_load(struct expectations *expectations, const struct catalog *catalog,
 		      struct arena *arena, struct error *err)
 {
-	struct loader loader = { expectations, arena, .section_line = -1 };
-	const struct embedded_file *file = embedded_files;
+	struct loader loader = { .expectations = expectations, .arena = arena };
+	struct ini_file file;
 
-	while (file->path && strcmp(file->path, PATH) != 0)
-		file++;
-	if (!file->path)
-		return error_set(err, -ENOENT, PATH " was not compiled in");
+	if (ini_parse_embedded(&file, arena, PATH, err) < 0)
+		return err->code;
 	for (size_t i = 0; catalog_column(catalog, i); i++)
 		*ARRAY_PUSH(loader.columns, loader.column_count) = catalog_column(catalog, i)->id;
 	for (size_t i = 0; catalog_verdict(catalog, i); i++)
 		*ARRAY_PUSH(loader.verdicts, loader.verdict_count) =
 			catalog_verdict(catalog, i)->id;
 
-	const int result = inifile_parse(PATH, file->text, read_entry, &loader, err);
+	const int result = read_checks(&loader, &file, err);
 
 	free(loader.columns);
 	free(loader.verdicts);

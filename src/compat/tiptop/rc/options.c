@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/inidump.h"
+#include "stalltop/base/ini.h"
 #include "stalltop/base/text.h"
 #include "stalltop/model/demand.h"
 
@@ -57,7 +57,7 @@ static void write_name(struct writer *writer, const struct element *element, con
 		       const char *name)
 {
 	char *clean = text_clean(name, strlen(name));
-	char *quoted = strlen(clean) < FILTER_NAME_SIZE ? inidump_quote(clean) : NULL;
+	char *quoted = strlen(clean) < FILTER_NAME_SIZE ? ini_quote(clean) : NULL;
 
 	if (quoted)
 		fprintf(writer->out, "%s = %s\n", key, quoted);
