@@ -1,3 +1,4 @@
+/* perf_event_open(2), and opening, enabling and reading one group of events with it. */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <string.h>
@@ -24,8 +25,7 @@ struct group_record {
 	uint64_t counts[GROUP_MAX_EVENTS];
 };
 
-/* On a hybrid processor, an event that does not name its PMU silently counts on one kind of core.
- */
+/* On a hybrid CPU, an event that does not name its PMU silently counts on one core type. */
 static void address_pmu(struct perf_event_attr *attr, const struct machine *machine,
 			const struct core_type *type)
 {

@@ -1,9 +1,8 @@
-/* Choosing the best kind of counters that works, and naming what stands in the way of better. */
+/* Making a plan with the best kind of counters that works, and saying what prevents better. */
 #include <errno.h>
 #include <string.h>
 
 #include "packing.h"
-#include "requested_events.h"
 
 /* Debian and Ubuntu deny everything from this level up. Upstream kernels treat it as 2. */
 #define PARANOID_DENIES_ALL 3
@@ -14,8 +13,7 @@ static enum fallback cause_of_denial(const struct perf_access *access)
 
 	if (error == EACCES && access->paranoid >= PARANOID_DENIES_ALL)
 		return FALLBACK_PARANOID;
-	/* A filter can return any error, so a kernel that has the sysctl is not the one to blame.
-	 */
+	/* A filter can return any error. Even ENOSYS is its doing if the kernel has the sysctl. */
 	if (access->seccomp && (error != ENOSYS || access->paranoid != PARANOID_UNKNOWN))
 		return FALLBACK_SECCOMP;
 	if (error == EACCES || error == EPERM)
@@ -23,7 +21,7 @@ static enum fallback cause_of_denial(const struct perf_access *access)
 	return FALLBACK_NO_PERF_EVENTS;
 }
 
-static void explain(struct plan *plan, const struct plan_request *request)
+static void describe_fallback(struct plan *plan, const struct plan_request *request)
 {
 	const char *host = request->machine->hypervisor[0] ? "VM" : "machine";
 	char *out = plan->reason;
@@ -62,7 +60,6 @@ static enum fallback plan_hardware(struct plan *plan, const struct plan_request 
 		struct trials trials;
 
 		trials_begin(&trials, request->machine, i, plan->kernel_mode);
-		trials.spare_always_on = request->spare_always_on;
 
 		const enum trial_outcome outcome = pack_cpu_events(plan, &trials, request);
 
@@ -71,7 +68,7 @@ static enum fallback plan_hardware(struct plan *plan, const struct plan_request 
 		if (outcome == TRIAL_COUNTS || outcome == TRIAL_NEVER_RUNS)
 			continue;
 
-		/* Counting on some of the cores would pass a part off as the whole. */
+		/* Counts from only some core types would be mistaken for totals. */
 		plan->group_count = plan->omitted_count = 0;
 		if (outcome == TRIAL_DENIED)
 			return FALLBACK_SECURITY_POLICY;
@@ -103,8 +100,8 @@ const struct plan *plan_build(const struct plan_request *request, struct error *
 	struct plan *plan = plan_new();
 
 	choose_counters(plan, request);
-	requested_events_finish_plan(plan, request);
-	explain(plan, request);
+	pack_software_events(plan, request);
+	describe_fallback(plan, request);
 
 	if (request->counters != COUNTERS_AUTO && request->counters != plan->counters)
 		error_set(err, -ENOTSUP, "no %s counters: %s (see stalltop doctor)",

@@ -1,14 +1,28 @@
+/* Finding by trial which events fit on the PMU together, and packing them into groups. */
 #include "packing.h"
 
 #include <linux/perf_event.h>
+#include <stdlib.h>
 
-#include "requested_events.h"
+#include "resolve.h"
+#include "stalltop/base/kernel.h"
 
 /* Cycles and instructions: without both there is no IPC. */
 #define ESSENTIAL_EVENTS 2
 
-/* An leader and three events. Smaller groups would be too many to take turns. */
+/* A leader and three events. With smaller groups there would be too many to multiplex. */
 #define SMALLEST_USEFUL_GROUP 4
+
+/* User events that formulas use together, and that should therefore be in one group. */
+struct event_cluster {
+	size_t count;
+	struct event events[MAX_USER_EVENTS];
+};
+
+struct event_clusters {
+	struct event_cluster *list;
+	size_t count;
+};
 
 static struct group_plan group_of(const struct trials *trials, unsigned set,
 				  const struct event *events, size_t count)
@@ -20,7 +34,7 @@ static struct group_plan group_of(const struct trials *trials, unsigned set,
 	return group;
 }
 
-/* An event that this PMU lacks or forbids goes into `plan`, if there is one. */
+/* If this PMU lacks or forbids the event, `plan` records why. `plan` may be NULL. */
 static bool is_available(struct plan *plan, const struct trials *trials, const struct event *event)
 {
 	const enum quality quality = trial_availability(trials, event);
@@ -31,34 +45,70 @@ static bool is_available(struct plan *plan, const struct trials *trials, const s
 }
 
 static struct event_set available_events(struct plan *plan, const struct trials *trials,
-					 const struct event_set *set, size_t taken_for_granted)
+					 const struct event_set *set, size_t known_good)
 {
 	struct event_set available = { 0 };
 
 	for (size_t i = 0; i < set->count; i++)
-		if (i < taken_for_granted || is_available(plan, trials, &set->events[i]))
+		if (i < known_good || is_available(plan, trials, &set->events[i]))
 			available.events[available.count++] = set->events[i];
 	return available;
 }
 
-static void drop_unavailable(struct plan *plan, const struct trials *trials,
-			     struct requested_events *requested)
+static bool resolve_user_event(const struct plan_request *request, unsigned core_type, size_t index,
+		    struct event *event)
 {
-	size_t kept = 0;
+	const struct user_event *user = &request->cpu_events->user_events[index];
+	const struct event *named = request->cpu_events->named[core_type][index];
+	const struct resolver resolver = { PMU_DIR, request->machine, core_type };
+	struct error unused;
 
-	for (size_t i = 0; i < requested->count; i++) {
-		if (is_available(plan, trials, &requested->events[i])) {
-			requested->with_next[kept] = requested->with_next[i];
-			requested->events[kept++] = requested->events[i];
-		} else if (kept > 0) {
-			requested->with_next[kept - 1] &= requested->with_next[i];
-		}
-	}
-	requested->count = kept;
+	if (!named)
+		return event_resolve(&resolver, user, event, &unused) == 0;
+	*event = *named;
+	text_copy(event->name, sizeof(event->name), user->event.name);
+	return true;
 }
 
-/* Shrinks until the group runs. If not even the essentials do, another program holds the PMU: then
- * the group waits, as large as the kernel accepts. */
+static bool needs_counter(const struct event *event)
+{
+	return event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE ||
+	       event->type == PERF_TYPE_RAW;
+}
+
+/* Adds to `cluster` every event that a shown column uses together with one of its events. */
+static event_mask cluster_of(const struct plan_request *request, event_mask cluster)
+{
+	for (event_mask before = 0; before != cluster;) {
+		before = cluster;
+		for (size_t i = 0; i < request->cpu_events->co_scheduled_count; i++) {
+			const event_mask column = request->cpu_events->co_scheduled[i];
+
+			if ((column & cluster) && !(column & ~request->events))
+				cluster |= column;
+		}
+	}
+	return cluster;
+}
+
+/* Those of the user's events in `wanted` that need a counter and can have one. */
+static struct event_cluster available_user_events(struct plan *plan, const struct trials *trials,
+						  const struct plan_request *request, event_mask wanted)
+{
+	struct event_cluster cluster = { 0 };
+
+	for (size_t i = 0; i < request->cpu_events->user_event_count; i++) {
+		struct event event;
+
+		if ((wanted >> i & 1) && resolve_user_event(request, trials->core_type, i, &event) &&
+		    needs_counter(&event) && is_available(plan, trials, &event))
+			cluster.events[cluster.count++] = event;
+	}
+	return cluster;
+}
+
+/* Drops events from the end until the group is scheduled. If not even the essential ones are,
+ * another program holds the PMU; the group then stays as large as the kernel accepts, and waits. */
 static struct group_plan pack_always_on(const struct trials *trials, const struct event_set *set)
 {
 	struct group_plan group = group_of(trials, SET_MAIN, set->events, set->count);
@@ -78,7 +128,7 @@ static struct group_plan pack_always_on(const struct trials *trials, const struc
 }
 
 /* Adds all of the events or none. */
-static bool try_adding_all(const struct trials *trials, struct group_plan *group,
+static bool try_adding(const struct trials *trials, struct group_plan *group,
 			   const struct event *events, size_t count)
 {
 	if (group->count + count > GROUP_MAX_EVENTS)
@@ -91,48 +141,26 @@ static bool try_adding_all(const struct trials *trials, struct group_plan *group
 	return false;
 }
 
-static bool try_adding(const struct trials *trials, struct group_plan *group,
-		       const struct event *event)
-{
-	return try_adding_all(trials, group, event, 1);
-}
-
-/* How many of the wishes from `first` on belong together. */
-static size_t cluster_size(const struct requested_events *requested, size_t first)
-{
-	size_t size = 1;
-
-	while (requested->with_next[first + size - 1])
-		size++;
-	return size;
-}
-
-/* The main set, with the user's events that fit just after the essentials: what someone asked for
- * by name is the last to be scaled. The others stay in `wishes`. */
+/* The main set, with the user's events that fit placed right after the essential ones, so that what
+ * someone asked for by name is the last to be multiplexed. The others are added to `rest`. */
 static struct event_set main_set(struct plan *plan, const struct trials *trials,
-				 const struct plan_request *request,
-				 struct requested_events *requested)
+				 const struct plan_request *request, struct event_clusters *rest)
 {
 	const struct event_set usual = available_events(
 		plan, trials, &request->cpu_events->sets[trials->core_type][SET_MAIN],
 		ESSENTIAL_EVENTS);
 	struct group_plan first = group_of(trials, SET_MAIN, usual.events, ESSENTIAL_EVENTS);
 	struct event_set main = { 0 };
-	size_t left = 0;
 
-	requested_events_gather(requested, request, trials->core_type);
-	drop_unavailable(plan, trials, requested);
-	for (size_t at = 0, size; at < requested->count; at += size) {
-		size = cluster_size(requested, at);
-		if (usual.count - ESSENTIAL_EVENTS + first.count + size <= SET_MAX_EVENTS &&
-		    try_adding_all(trials, &first, &requested->events[at], size))
-			continue;
-		for (size_t i = at; i < at + size; i++) {
-			requested->with_next[left] = requested->with_next[i];
-			requested->events[left++] = requested->events[i];
-		}
+	for (event_mask left = request->events; left;) {
+		const event_mask members = cluster_of(request, left & -left);
+		const struct event_cluster cluster = available_user_events(plan, trials, request, members);
+		const size_t total = usual.count - ESSENTIAL_EVENTS + first.count + cluster.count;
+
+		if (cluster.count > 0 && (total > SET_MAX_EVENTS || !try_adding(trials, &first, cluster.events, cluster.count)))
+			*ARRAY_PUSH(rest->list, rest->count) = cluster;
+		left &= ~members;
 	}
-	requested->count = left;
 	for (size_t i = 0; i < first.count; i++)
 		main.events[main.count++] = first.events[i];
 	for (size_t i = ESSENTIAL_EVENTS; i < usual.count; i++)
@@ -140,10 +168,11 @@ static struct event_set main_set(struct plan *plan, const struct trials *trials,
 	return main;
 }
 
-/* Only Arm's counters are all alike, so only there does a group's size say whether it fits. */
-static size_t rotating_limit(const struct trials *trials, const struct group_plan *always_on)
+/* The most events that a multiplexed group may have. Only Arm's counters are all alike, so only
+ * there does the size of a group tell whether it fits beside the always-on group. */
+static size_t multiplexed_limit(const struct plan_request *request, const struct trials *trials, const struct group_plan *always_on)
 {
-	if (!trials->spare_always_on ||
+	if (!request->spare_always_on ||
 	    trials->machine->core_types[trials->core_type].vendor != VENDOR_ARM)
 		return GROUP_MAX_EVENTS;
 
@@ -162,7 +191,7 @@ struct packer {
 	struct group_plan group;
 };
 
-static void close_group(struct packer *packer)
+static void finish_group(struct packer *packer)
 {
 	if (packer->group.count > 1)
 		*ARRAY_PUSH(packer->plan->groups, packer->plan->group_count) = packer->group;
@@ -175,12 +204,12 @@ static bool pack_together(struct packer *packer, const struct event *events, siz
 	struct group_plan next = packer->group;
 
 	if (next.count + count <= packer->limit &&
-	    try_adding_all(packer->trials, &packer->group, events, count))
+	    try_adding(packer->trials, &packer->group, events, count))
 		return true;
 	next.count = 1;
-	if (packer->group.count == 1 || !try_adding_all(packer->trials, &next, events, count))
+	if (packer->group.count == 1 || !try_adding(packer->trials, &next, events, count))
 		return false;
-	close_group(packer);
+	finish_group(packer);
 	packer->group = next;
 	return true;
 }
@@ -193,13 +222,10 @@ static void pack_each(struct packer *packer, const struct event *events, size_t 
 				  QUALITY_NOT_SCHEDULED);
 }
 
-static void pack_requested_events(struct packer *packer, const struct requested_events *requested)
+static void pack_cluster(struct packer *packer, const struct event_cluster *cluster)
 {
-	for (size_t at = 0, size; at < requested->count; at += size) {
-		size = cluster_size(requested, at);
-		if (size == 1 || !pack_together(packer, &requested->events[at], size))
-			pack_each(packer, requested->events, at, at + size);
-	}
+	if (cluster->count == 1 || !pack_together(packer, cluster->events, cluster->count))
+		pack_each(packer, cluster->events, 0, cluster->count);
 }
 
 static enum trial_outcome try_essentials(const struct trials *trials, const struct event_set *main)
@@ -220,32 +246,82 @@ enum trial_outcome pack_cpu_events(struct plan *plan, const struct trials *trial
 	if (outcome != TRIAL_COUNTS && outcome != TRIAL_NEVER_RUNS)
 		return outcome;
 
-	struct requested_events requested;
-	const struct event_set main = main_set(plan, trials, request, &requested);
+	struct event_clusters rest = { 0 };
+	const struct event_set main = main_set(plan, trials, request, &rest);
 	const struct group_plan always_on = pack_always_on(trials, &main);
-	struct packer packer = { plan, trials, rotating_limit(trials, &always_on),
+	struct packer packer = { plan, trials, multiplexed_limit(request, trials, &always_on),
 				 group_of(trials, SET_MAIN, main.events, 1) };
 
 	*ARRAY_PUSH(plan->groups, plan->group_count) = always_on;
 	pack_each(&packer, main.events, always_on.count, main.count);
-	pack_requested_events(&packer, &requested);
-	close_group(&packer);
+	for (size_t i = 0; i < rest.count; i++)
+		pack_cluster(&packer, &rest.list[i]);
+	free(rest.list);
+	finish_group(&packer);
 	for (unsigned i = SET_MAIN + 1; i < request->cpu_events->set_count; i++) {
 		const struct event_set set = available_events(plan, trials, &sets[i], 1);
 
 		packer.group = group_of(trials, i, set.events, 1);
 		pack_each(&packer, set.events, 1, set.count);
-		close_group(&packer);
+		finish_group(&packer);
 	}
 	return outcome;
 }
 
 size_t pack_always_on_count(const struct trials *trials, const struct plan_request *request)
 {
-	struct requested_events requested;
-	const struct event_set main = main_set(NULL, trials, request, &requested);
+	struct event_clusters rest = { 0 };
+	const struct event_set main = main_set(NULL, trials, request, &rest);
 
+	free(rest.list);
 	return pack_always_on(trials, &main).count;
+}
+
+/* Without kernel mode these events open, but stay at 0. */
+static bool happens_in_kernel(const struct event *event)
+{
+	if (event->type != PERF_TYPE_SOFTWARE)
+		return event->type == PERF_TYPE_TRACEPOINT;
+	return event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+	       event->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+	       event->config == PERF_COUNT_SW_CGROUP_SWITCHES;
+}
+
+static void add_software_event(struct plan *plan, const struct machine *machine,
+			 const struct event *event)
+{
+	const struct trials trials = { .machine = machine, .kernel_mode = plan->kernel_mode };
+	const enum quality quality = happens_in_kernel(event) && !plan->kernel_mode
+					     ? QUALITY_DENIED
+					     : trial_availability(&trials, event);
+	struct group_plan *last = plan->group_count ? &plan->groups[plan->group_count - 1] : NULL;
+
+	if (quality != QUALITY_MEASURED) {
+		plan_omit(plan, 0, event->name, quality);
+		return;
+	}
+	if (!last || !last->software || last->count == GROUP_MAX_EVENTS) {
+		last = ARRAY_PUSH(plan->groups, plan->group_count);
+		*last = (struct group_plan){ .set = SET_MAIN, .software = true };
+	}
+	last->events[last->count++] = *event;
+}
+
+void pack_software_events(struct plan *plan, const struct plan_request *request)
+{
+	const struct cpu_events *cpu_events = request->cpu_events;
+
+	for (size_t i = 0;
+	     cpu_events && i < cpu_events->user_event_count && plan->counters != COUNTERS_PROC;
+	     i++) {
+		const bool asked = request->events >> i & 1;
+		struct event event;
+
+		if (!asked && request->events_may_change)
+			plan_omit(plan, 0, cpu_events->user_events[i].event.name, QUALITY_PENDING);
+		if (asked && resolve_user_event(request, 0, i, &event) && !needs_counter(&event))
+			add_software_event(plan, request->machine, &event);
+	}
 }
 
 unsigned pmu_spare_counters(const struct machine *machine, unsigned core_type)
@@ -261,7 +337,7 @@ unsigned pmu_spare_counters(const struct machine *machine, unsigned core_type)
 	struct group_plan group = group_of(&trials, SET_MAIN, essentials, ESSENTIAL_EVENTS);
 
 	/* Every PMU counts instructions, and on any of its general counters. */
-	while (try_adding(&trials, &group, &essentials[1]))
+	while (try_adding(&trials, &group, &essentials[1], 1))
 		continue;
 	trials_end(&trials);
 	return (unsigned)group.count - ESSENTIAL_EVENTS;

@@ -1,3 +1,4 @@
+/* Opening a group on the calling thread, and watching whether it counts. */
 #include "trial.h"
 
 #include <errno.h>
@@ -5,8 +6,8 @@
 #include "stalltop/base/clock.h"
 #include "sysfs.h"
 
-/* A group that fits runs at once. One that has to share gets its turn within a tick or so. */
-#define PATIENCE_NS (5 * NS_PER_MS)
+/* A group that fits is scheduled at once, and a multiplexed one within about a tick. */
+#define TRIAL_NS (5 * NS_PER_MS)
 
 void trials_begin(struct trials *trials, const struct machine *machine, unsigned core_type,
 		  bool kernel_mode)
@@ -38,10 +39,10 @@ static void do_some_work(void)
 		continue;
 }
 
-static enum trial_outcome watch(struct group *group)
+static enum trial_outcome wait_for_count(struct group *group)
 {
 	const struct reading *total = &group->last;
-	const uint64_t give_up_ns = clock_now_ns() + 100 * PATIENCE_NS;
+	const uint64_t give_up_ns = clock_now_ns() + 100 * TRIAL_NS;
 	struct reading delta;
 
 	do {
@@ -50,7 +51,7 @@ static enum trial_outcome watch(struct group *group)
 			return TRIAL_REFUSED;
 		if (total->counts[0] > 0)
 			return TRIAL_COUNTS;
-	} while (total->enabled_ns < PATIENCE_NS && clock_now_ns() < give_up_ns);
+	} while (total->enabled_ns < TRIAL_NS && clock_now_ns() < give_up_ns);
 
 	return total->running_ns > 0 ? TRIAL_COUNTS_NOTHING : TRIAL_NEVER_RUNS;
 }
@@ -64,7 +65,7 @@ enum trial_outcome trial_run(const struct trials *trials, const struct group_pla
 	if (result < 0)
 		return result == -EACCES || result == -EPERM ? TRIAL_DENIED : TRIAL_REFUSED;
 
-	const enum trial_outcome outcome = trials->reachable ? watch(&group) : TRIAL_COUNTS;
+	const enum trial_outcome outcome = trials->reachable ? wait_for_count(&group) : TRIAL_COUNTS;
 
 	group_close(&group);
 	return outcome;

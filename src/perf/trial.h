@@ -18,8 +18,7 @@ struct trials {
 	unsigned core_type;
 	bool kernel_mode;
 	bool reachable;	      /* Whether this thread may run on the core type. */
-	bool spare_always_on; /* As in a plan_request. */
-	bool moved;
+	bool moved; /* Whether `affinity` has to be restored. */
 	cpu_set_t affinity;
 };
 
@@ -30,8 +29,8 @@ void trials_end(const struct trials *trials);
 
 enum trial_outcome trial_run(const struct trials *trials, const struct group_plan *plan);
 
-/* QUALITY_MEASURED if the event opens alone, which tells one that does not exist from one that
- * does not fit. Otherwise why it is absent. */
+/* Opens the event alone, to tell one that does not exist from one that does not fit. Returns
+ * QUALITY_MEASURED if it opens, and otherwise why it is absent. */
 enum quality trial_availability(const struct trials *trials, const struct event *event);
 
 #endif

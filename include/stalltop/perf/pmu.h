@@ -13,6 +13,7 @@ void machine_identify(struct machine *machine);
 /* Replaces the sizes of the caches with those that `cpu` sees. */
 void machine_identify_caches(struct machine *machine, int cpu);
 
+/* An index into `core_types`. */
 unsigned machine_core_type_of(const struct machine *machine, size_t cpu);
 
 /* Each `_error` is the errno of a trial, or 0 if it worked. */
@@ -35,20 +36,19 @@ struct plan_request {
 	const struct perf_access *access;
 	enum counters counters;
 	enum kernel_mode kernel_mode;
-	/* Prefer more groups that fit beside the always-on one, whose counts then need no scaling.
-	 */
+	/* Prefer small multiplexed groups that fit beside the always-on one, to keep it exact. */
 	bool spare_always_on;
-	event_mask events;	/* Those of the user's that are to be counted. */
-	bool events_may_change; /* Then the others are pending, and not unsupported. */
+	event_mask events;	/* The user's events that are to be counted. */
+	bool events_may_change; /* If so, the user's others are pending, not unsupported. */
 };
 
-/* Fails for a name that nothing knows, or a PMU that cannot count for a task. An event that only
- * this machine lacks is no mistake. */
+/* Fails for a name that nothing knows, or a PMU that cannot count for a task. It accepts an event
+ * that only this machine lacks. */
 int pmu_check_event(const struct user_event *user, const struct machine *machine,
 		    struct error *err);
 
-/* Tries the CPU's events on the calling thread. Fails, with NULL, only if the request insists on
- * counters or on kernel mode that are not to be had. */
+/* Tries the CPU's events on the calling thread. Returns NULL and fills `err` only if the request
+ * insists on counters, or on kernel mode, that cannot be had. */
 const struct plan *plan_build(const struct plan_request *request, struct error *err);
 
 /* Whether more free counters would have given a better plan. */
@@ -70,7 +70,7 @@ void event_to_attr(struct perf_event_attr *attr, const struct event *event,
 /* perf_event_open(2). Returns a descriptor that closes on exec, or -errno. */
 int perf_open(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader);
 
-/* Whom a group counts. */
+/* What a group counts, and from when. */
 struct group_target {
 	pid_t tid; /* 0 is the calling thread; -1 is every task on `cpu`. */
 	int cpu;   /* -1 is any. */
@@ -81,10 +81,10 @@ struct group_target {
 	} inherit;
 	bool kernel_mode;
 	bool disabled;	/* Until group_enable(). */
-	bool from_exec; /* Or, if it is disabled, until the thread's next exec. */
+	bool from_exec; /* A disabled group is enabled by the thread's next exec. */
 };
 
-/* A group of open counters. Zeroed, it is closed. */
+/* A group of open counters. A zeroed one is closed. */
 struct group {
 	size_t count;
 	int fds[GROUP_MAX_EVENTS];
