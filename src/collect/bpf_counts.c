@@ -1,3 +1,4 @@
+/* Summing the entries of the BPF program's map by task, and finding a task among them. */
 #include "stalltop/collect/bpf_counts.h"
 
 #include <assert.h>
@@ -7,18 +8,6 @@
 static_assert(CHARGE_MAX_EVENTS == GROUP_MAX_EVENTS, "a charge holds one reading");
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-struct bpf_counts_entry {
-	struct charge_key key;
-	struct charge charge;
-};
-
-void bpf_counts_add(struct bpf_counts *bpf_counts, const struct charge_key *key,
-		    const struct charge *charge)
-{
-	*ARRAY_PUSH(bpf_counts->entries, bpf_counts->entry_count) =
-		(struct bpf_counts_entry){ *key, *charge };
-}
 
 static int by_task(const void *a, const void *b)
 {
@@ -39,10 +28,10 @@ static int by_visible_id(const void *a, const void *b)
 					 : COMPARE(first->tid, second->tid);
 }
 
-static void credit(struct bpf_task *bpf_task, const struct bpf_counts_entry *entry)
+static void add_entry(struct bpf_task *task, const struct charge_entry *entry)
 {
 	const struct charge *charge = &entry->charge;
-	struct charge *totals = &bpf_task->totals;
+	struct charge *totals = &task->totals;
 	struct reading reading = {
 		.group = entry->key.first_group + entry->key.slot,
 		.enabled_ns = charge->enabled_ns,
@@ -50,13 +39,13 @@ static void credit(struct bpf_task *bpf_task, const struct bpf_counts_entry *ent
 	};
 
 	memcpy(reading.counts, charge->counts, sizeof(reading.counts));
-	readings_add(&bpf_task->readings, &reading);
+	readings_add(&task->readings, &reading);
 	if (entry->key.slot != 0)
 		return;
-	bpf_task->readings.enabled_ns += charge->enabled_ns;
-	bpf_task->readings.running_ns += charge->running_ns;
+	task->readings.enabled_ns += charge->enabled_ns;
+	task->readings.running_ns += charge->running_ns;
 
-	/* The core type on which it exited, or else ran most, has the latest name and IDs. */
+	/* The name and IDs come from the core type on which it exited, or else ran longest. */
 	const struct charge before = *totals;
 
 	if (charge->pid &&
@@ -69,66 +58,62 @@ static void credit(struct bpf_task *bpf_task, const struct bpf_counts_entry *ent
 	totals->name[CHARGE_NAME_SIZE - 1] = '\0';
 }
 
-void bpf_counts_settle(struct bpf_counts *bpf_counts)
+void bpf_counts_fill(struct bpf_counts *counts, struct charge_entry *entries, size_t entry_count)
 {
-	if (bpf_counts->entry_count == 0)
+	if (entry_count == 0)
 		return;
-	qsort(bpf_counts->entries, bpf_counts->entry_count, sizeof(*bpf_counts->entries), by_task);
-	bpf_counts->tasks = xcalloc(bpf_counts->entry_count, sizeof(*bpf_counts->tasks));
+	qsort(entries, entry_count, sizeof(*entries), by_task);
+	counts->tasks = xcalloc(entry_count, sizeof(*counts->tasks));
 
-	for (size_t i = 0; i < bpf_counts->entry_count;) {
-		const struct bpf_counts_entry *first = &bpf_counts->entries[i];
-		struct bpf_task bpf_task = { 0 };
+	for (size_t i = 0; i < entry_count;) {
+		const struct charge_entry *first = &entries[i];
+		struct bpf_task task = { 0 };
 
-		for (; i < bpf_counts->entry_count && by_task(first, &bpf_counts->entries[i]) == 0;
-		     i++)
-			credit(&bpf_task, &bpf_counts->entries[i]);
-		if (bpf_task.totals.pid)
-			bpf_counts->tasks[bpf_counts->count++] = bpf_task;
+		for (; i < entry_count && by_task(first, &entries[i]) == 0; i++)
+			add_entry(&task, &entries[i]);
+		if (task.totals.pid)
+			counts->tasks[counts->count++] = task;
 		else
-			free(bpf_task.readings.list);
+			free(task.readings.list);
 	}
-	qsort(bpf_counts->tasks, bpf_counts->count, sizeof(*bpf_counts->tasks), by_visible_id);
+	qsort(counts->tasks, counts->count, sizeof(*counts->tasks), by_visible_id);
 }
 
-/* One with that ID whose task has exited or not, as wanted, or else any with that ID. */
-static struct bpf_task *find_preferring(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid,
+/* Among the tasks with this ID, returns one that matches `exited`, or else the last. */
+static struct bpf_task *find_preferring(const struct bpf_counts *counts, pid_t pid, pid_t tid,
 					bool exited)
 {
 	const struct charge key = { .pid = (uint32_t)pid, .tid = (uint32_t)tid };
-	struct bpf_task *found = bpf_counts->count
-					 ? bsearch(&key, bpf_counts->tasks, bpf_counts->count,
-						   sizeof(*found), by_visible_id)
-					 : NULL;
+	struct bpf_task *found = counts->count ? bsearch(&key, counts->tasks, counts->count,
+							 sizeof(*found), by_visible_id)
+					       : NULL;
 
 	if (!found)
 		return NULL;
-	while (found > bpf_counts->tasks && by_visible_id(&key, found - 1) == 0)
+	while (found > counts->tasks && by_visible_id(&key, found - 1) == 0)
 		found--;
-	while ((found->totals.exited != 0) != exited &&
-	       found + 1 < bpf_counts->tasks + bpf_counts->count &&
+	while ((found->totals.exited != 0) != exited && found + 1 < counts->tasks + counts->count &&
 	       by_visible_id(&key, found + 1) == 0)
 		found++;
 	return found;
 }
 
-struct bpf_task *bpf_counts_find(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid)
+struct bpf_task *bpf_counts_find(const struct bpf_counts *counts, pid_t pid, pid_t tid)
 {
-	return find_preferring(bpf_counts, pid, tid, false);
+	return find_preferring(counts, pid, tid, false);
 }
 
-struct bpf_task *bpf_counts_find_exited(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid)
+struct bpf_task *bpf_counts_find_exited(const struct bpf_counts *counts, pid_t pid, pid_t tid)
 {
-	struct bpf_task *found = find_preferring(bpf_counts, pid, tid, true);
+	struct bpf_task *found = find_preferring(counts, pid, tid, true);
 
 	return found && found->totals.exited ? found : NULL;
 }
 
-void bpf_counts_clear(struct bpf_counts *bpf_counts)
+void bpf_counts_clear(struct bpf_counts *counts)
 {
-	for (size_t i = 0; i < bpf_counts->count; i++)
-		free(bpf_counts->tasks[i].readings.list);
-	free(bpf_counts->tasks);
-	free(bpf_counts->entries);
-	*bpf_counts = (struct bpf_counts){ 0 };
+	for (size_t i = 0; i < counts->count; i++)
+		free(counts->tasks[i].readings.list);
+	free(counts->tasks);
+	*counts = (struct bpf_counts){ 0 };
 }

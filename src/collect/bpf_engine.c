@@ -1,3 +1,4 @@
+/* Loading the BPF program, configuring it on each CPU, and draining its maps. */
 #include "bpf_engine.h"
 
 #include <bpf/bpf.h>
@@ -17,8 +18,9 @@ extern const char charge_object[], charge_object_end[];
 struct bpf_engine {
 	struct bpf_object *object;
 	struct bpf_link *links[2];
-	int obey, counters, ledgers[2];
-	struct orders orders;
+	int configure_fd, counters_fd, charges_fds[2];
+	struct cpu_counters *counters;
+	struct charge_config config;
 	unsigned dropped;
 	bool started, whole_interval;
 };
@@ -63,18 +65,18 @@ static int load(struct bpf_engine *bpf)
 		if (!bpf->links[i])
 			return -errno;
 	}
-	bpf->obey = bpf_program__fd(bpf_object__find_program_by_name(object, "obey"));
-	bpf->counters = bpf_object__find_map_fd_by_name(object, "counters");
-	bpf->ledgers[0] = bpf_object__find_map_fd_by_name(object, "ledger0");
-	bpf->ledgers[1] = bpf_object__find_map_fd_by_name(object, "ledger1");
+	bpf->configure_fd = bpf_program__fd(bpf_object__find_program_by_name(object, "configure"));
+	bpf->counters_fd = bpf_object__find_map_fd_by_name(object, "counters");
+	bpf->charges_fds[0] = bpf_object__find_map_fd_by_name(object, "charges0");
+	bpf->charges_fds[1] = bpf_object__find_map_fd_by_name(object, "charges1");
 	return 0;
 }
 
-struct bpf_engine *bpf_engine_open(pid_t launched, struct error *err)
+struct bpf_engine *bpf_engine_open(struct cpu_counters *counters, pid_t launched, struct error *err)
 {
 	struct stat namespace;
 
-	/* It would print the verifier's whole log over the screen. */
+	/* libbpf would print the verifier's whole log over the screen. */
 	libbpf_set_print(NULL);
 	if (stat("/proc/self/ns/pid", &namespace) < 0) {
 		error_set(err, -errno, "cannot identify the PID namespace: %s", strerror(errno));
@@ -86,7 +88,7 @@ struct bpf_engine *bpf_engine_open(pid_t launched, struct error *err)
 	struct bpf_engine *bpf = xcalloc(1, sizeof(*bpf));
 	const int result = load(bpf);
 
-	/* The kernel's types, which libbpf has freed, are larger than all the rest of stalltop. */
+	/* libbpf has freed the kernel's types, which take more memory than the rest of stalltop. */
 	malloc_trim(0);
 	if (result < 0) {
 		error_set(err, result,
@@ -96,8 +98,9 @@ struct bpf_engine *bpf_engine_open(pid_t launched, struct error *err)
 		bpf_engine_close(bpf);
 		return NULL;
 	}
-	bpf->orders.pid_namespace = namespace.st_ino;
-	bpf->orders.launched = (__u64)launched;
+	bpf->counters = counters;
+	bpf->config.pid_namespace = namespace.st_ino;
+	bpf->config.launched = (__u64)launched;
 	return bpf;
 }
 
@@ -111,57 +114,55 @@ void bpf_engine_close(struct bpf_engine *bpf)
 	free(bpf);
 }
 
-static void hand_over(const struct bpf_engine *bpf, size_t cpu, size_t slot,
-		      const struct group *group)
+static void share_group(const struct bpf_engine *bpf, size_t cpu, size_t slot,
+			const struct group *group)
 {
 	for (size_t i = 0; i < group->count; i++) {
 		const __u32 key = (__u32)((cpu * CHARGE_MAX_SLOTS + slot) * CHARGE_MAX_EVENTS + i);
 
-		bpf_map_update_elem(bpf->counters, &key, &group->fds[i], BPF_ANY);
+		bpf_map_update_elem(bpf->counters_fd, &key, &group->fds[i], BPF_ANY);
 	}
 }
 
-static void order_cpu(struct bpf_engine *bpf, struct counted_cpu *counters, size_t cpu,
-		      const struct plan *plan, set_mask sets)
+static void configure_cpu(struct bpf_engine *bpf, size_t number, set_mask sets)
 {
-	struct orders orders = bpf->orders;
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &orders, .ctx_size_in = sizeof(orders),
-		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = (__u32)cpu);
+	struct counted_cpu *cpu = &bpf->counters->cpus[number];
+	const struct plan *plan = bpf->counters->plan;
+	struct charge_config config = bpf->config;
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &config, .ctx_size_in = sizeof(config),
+		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = (__u32)number);
 
-	orders.first_group = counters->first_group;
-	for (size_t slot = 0;
-	     slot < CHARGE_MAX_SLOTS && orders.first_group + slot < plan->group_count; slot++) {
-		const size_t index = orders.first_group + slot;
-		const struct group *group = cpu_counters_group(counters, index);
+	config.first_group = cpu->first_group;
+	for (size_t slot = 0, i = cpu->first_group;
+	     slot < CHARGE_MAX_SLOTS && i < plan->group_count; slot++, i++) {
+		const struct group *group = cpu_counters_group(cpu, i);
 
-		if (plan->groups[index].software)
-			break;
-		if (!group)
-			continue;
-		if (counters->changed)
-			hand_over(bpf, cpu, slot, group);
-		if (slot == 0 || sets >> plan->groups[index].set & 1)
-			orders.shape[slot / SHAPE_SLOTS_PER_WORD] |=
-				(__u64)group->count << slot % SHAPE_SLOTS_PER_WORD * SHAPE_BITS;
+		if (group && cpu->changed)
+			share_group(bpf, number, slot, group);
+		if (group && (slot == 0 || sets >> plan->groups[i].set & 1))
+			config.group_sizes[slot / GROUP_SIZES_PER_WORD] |=
+				(__u64)group->count
+				<< slot % GROUP_SIZES_PER_WORD * GROUP_SIZE_BITS;
 	}
-	counters->changed = false;
+	cpu->changed = false;
 	/* This fails only for a CPU that has just gone offline. */
-	if (bpf_prog_test_run_opts(bpf->obey, &run) == 0)
+	if (bpf_prog_test_run_opts(bpf->configure_fd, &run) == 0)
 		bpf->dropped += run.retval;
 }
 
-void bpf_engine_order(struct bpf_engine *bpf, struct cpu_counters *percpu, const struct plan *plan,
-		      set_mask sets)
+void bpf_engine_read_sets(struct bpf_engine *bpf, set_mask sets)
 {
-	for (size_t cpu = 0; cpu < percpu->count; cpu++)
-		if (percpu->cpus[cpu].online)
-			order_cpu(bpf, &percpu->cpus[cpu], cpu, plan, sets);
+	for (size_t i = 0; i < bpf->counters->count; i++)
+		if (bpf->counters->cpus[i].online)
+			configure_cpu(bpf, i, sets);
 }
 
-static void drain(int map, struct bpf_counts *bpf_counts)
+static void drain(int map, struct bpf_counts *counts)
 {
 	struct charge_key keys[DRAIN_BATCH];
 	struct charge charges[DRAIN_BATCH];
+	struct charge_entry *entries = NULL;
+	size_t entry_count = 0;
 	__u32 position = 0;
 
 	for (int result = 0; result == 0;) {
@@ -171,42 +172,38 @@ static void drain(int map, struct bpf_counts *bpf_counts)
 		result = bpf_map_lookup_and_delete_batch(map, &position, &position, keys, charges,
 							 &count, NULL);
 		for (size_t i = 0; i < count && (result == 0 || result == -ENOENT); i++)
-			bpf_counts_add(bpf_counts, &keys[i], &charges[i]);
+			*ARRAY_PUSH(entries, entry_count) =
+				(struct charge_entry){ keys[i], charges[i] };
 	}
+	bpf_counts_fill(counts, entries, entry_count);
+	free(entries);
 }
 
-void bpf_engine_turn(struct bpf_engine *bpf, struct cpu_counters *percpu, const struct plan *plan,
-		     bool threads, struct bpf_counts *bpf_counts)
+void bpf_engine_end_interval(struct bpf_engine *bpf, bool threads, struct bpf_counts *counts)
 {
-	const int quiet = bpf->ledgers[bpf->orders.bpf_counts];
+	const int old_map = bpf->charges_fds[bpf->config.map];
 
-	bpf->orders.bpf_counts ^= 1;
-	bpf->orders.threads = threads;
-	bpf_engine_order(bpf, percpu, plan, 0);
-	drain(quiet, bpf_counts);
-	bpf_counts_settle(bpf_counts);
-	bpf_counts->dropped = bpf->dropped;
-	bpf_counts->incomplete = bpf->dropped > 0 || !bpf->whole_interval;
+	bpf->config.map ^= 1;
+	bpf->config.threads = threads;
+	bpf_engine_read_sets(bpf, 0);
+	drain(old_map, counts);
+	counts->dropped = bpf->dropped;
+	counts->incomplete = bpf->dropped > 0 || !bpf->whole_interval;
 	bpf->dropped = 0;
 	bpf->whole_interval = bpf->started;
 }
 
-void bpf_engine_keep_up(struct bpf_engine *bpf, struct cpu_counters *percpu,
-			const struct plan *plan, bool threads)
+void bpf_engine_resume(struct bpf_engine *bpf, bool threads, bool restart)
 {
-	struct bpf_counts stale = { 0 };
+	if (restart || !bpf->started) {
+		struct bpf_counts stale = { 0 };
 
-	if (!bpf->started) {
-		bpf_engine_turn(bpf, percpu, plan, threads, &stale);
+		bpf_engine_end_interval(bpf, threads, &stale);
 		bpf_counts_clear(&stale);
 		bpf->started = true;
+		bpf->whole_interval = false;
 	}
-	for (size_t cpu = 0; cpu < percpu->count; cpu++)
-		if (percpu->cpus[cpu].changed)
-			order_cpu(bpf, &percpu->cpus[cpu], cpu, plan, 0);
-}
-
-void bpf_engine_discard(struct bpf_engine *bpf)
-{
-	bpf->started = false;
+	for (size_t i = 0; i < bpf->counters->count; i++)
+		if (bpf->counters->cpus[i].changed)
+			configure_cpu(bpf, i, 0);
 }

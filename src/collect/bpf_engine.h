@@ -1,5 +1,5 @@
-/* The BPF program, loaded. Nothing is pinned, so it goes when the process does, however that ends.
- */
+/* The loaded BPF program, which charges the CPUs' counts to tasks. Nothing is pinned, so the kernel
+ * unloads it when this process ends. */
 #ifndef STALLTOP_COLLECT_BPF_ENGINE_H
 #define STALLTOP_COLLECT_BPF_ENGINE_H
 
@@ -8,26 +8,21 @@
 
 struct bpf_engine;
 
-/* Charges nothing until bpf_engine_keep_up(). On failure, returns NULL and fills `err`. */
-struct bpf_engine *bpf_engine_open(pid_t launched, struct error *err);
+/* Charges nothing until bpf_engine_resume(). `counters` must outlive the result. On failure,
+ * returns NULL and fills `err`. */
+struct bpf_engine *bpf_engine_open(struct cpu_counters *counters, pid_t launched,
+				   struct error *err);
 void bpf_engine_close(struct bpf_engine *bpf); /* Accepts NULL. */
 
-/* Starts the charging, or goes on with it if groups were opened anew. Otherwise does nothing. */
-void bpf_engine_keep_up(struct bpf_engine *bpf, struct cpu_counters *percpu,
-			const struct plan *plan, bool threads);
-
-/* The next bpf_engine_keep_up() drops what was charged until then, as it must after a change of
- * plan.
+/* Gives the program the always-on groups that were opened since the last call. The first call, and
+ * any with `restart`, also drops what was charged so far, as is necessary after a change of plan.
  */
-void bpf_engine_discard(struct bpf_engine *bpf);
+void bpf_engine_resume(struct bpf_engine *bpf, bool threads, bool restart);
 
-/* From now on, reads the always-on groups of `percpu` and those of `sets`. */
-void bpf_engine_order(struct bpf_engine *bpf, struct cpu_counters *percpu, const struct plan *plan,
-		      set_mask sets);
+/* Until the interval ends, the program also reads the multiplexed groups of `sets`. */
+void bpf_engine_read_sets(struct bpf_engine *bpf, set_mask sets);
 
-/* Ends the interval and fills `BPF counts`. In the next, only the always-on groups are read, and
- * threads are kept apart or not. */
-void bpf_engine_turn(struct bpf_engine *bpf, struct cpu_counters *percpu, const struct plan *plan,
-		     bool threads, struct bpf_counts *bpf_counts);
+/* Fills `counts`. `threads` says whether threads are kept apart in the next interval. */
+void bpf_engine_end_interval(struct bpf_engine *bpf, bool threads, struct bpf_counts *counts);
 
 #endif

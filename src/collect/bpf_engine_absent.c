@@ -1,12 +1,13 @@
-/* BPF engine.h for a build without libbpf. No BPF engine can be opened, so the rest is never
- * called. */
+/* Stands in for bpf_engine.c in a build without libbpf. Opening fails, so the rest is never called.
+ */
 #include <errno.h>
 
 #include "bpf_engine.h"
 
 #define UNUSED __attribute__((unused))
 
-struct bpf_engine *bpf_engine_open(pid_t launched UNUSED, struct error *err)
+struct bpf_engine *bpf_engine_open(struct cpu_counters *counters UNUSED, pid_t launched UNUSED,
+				   struct error *err)
 {
 	error_set(err, -ENOSYS, "this stalltop was built without libbpf and clang");
 	return NULL;
@@ -16,22 +17,15 @@ void bpf_engine_close(struct bpf_engine *bpf UNUSED)
 {
 }
 
-void bpf_engine_order(struct bpf_engine *bpf UNUSED, struct cpu_counters *percpu UNUSED,
-		      const struct plan *plan UNUSED, set_mask sets UNUSED)
+void bpf_engine_resume(struct bpf_engine *bpf UNUSED, bool threads UNUSED, bool restart UNUSED)
 {
 }
 
-void bpf_engine_turn(struct bpf_engine *bpf UNUSED, struct cpu_counters *percpu UNUSED,
-		     const struct plan *plan UNUSED, bool threads UNUSED,
-		     struct bpf_counts *bpf_counts UNUSED)
+void bpf_engine_read_sets(struct bpf_engine *bpf UNUSED, set_mask sets UNUSED)
 {
 }
 
-void bpf_engine_keep_up(struct bpf_engine *bpf UNUSED, struct cpu_counters *percpu UNUSED,
-			const struct plan *plan UNUSED, bool threads UNUSED)
-{
-}
-
-void bpf_engine_discard(struct bpf_engine *bpf UNUSED)
+void bpf_engine_end_interval(struct bpf_engine *bpf UNUSED, bool threads UNUSED,
+			     struct bpf_counts *counts UNUSED)
 {
 }

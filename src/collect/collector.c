@@ -30,7 +30,7 @@ struct collector {
 	struct workers *command_workers;
 	/* What the last interval showed. */
 	bool starved;
-	struct workload workload;
+	struct machine_load load;
 };
 
 struct collector *collector_new(const struct collect_options *options, const struct demand *demand,
@@ -140,14 +140,14 @@ static void add_notes(const struct collector *collector, const struct report *re
 	note_missing_events(&collector->replanner.request, snapshot, false);
 }
 
-static struct workload workload_of(const struct collector *collector,
+static struct machine_load load_of(const struct collector *collector,
 				   const struct snapshot *snapshot)
 {
 	const struct value switches = delta_counter_value(&collector->system.switches, 1);
 	double lasting_seconds = 0;
 
 	if (!value_known(switches))
-		return (struct workload){ 0 };
+		return (struct machine_load){ 0 };
 	for (size_t i = 0; i < snapshot->task_count; i++)
 		if (!snapshot->tasks[i].summed)
 			lasting_seconds +=
@@ -155,7 +155,7 @@ static struct workload workload_of(const struct collector *collector,
 
 	const double busy_seconds = value_or_zero(snapshot->system.busy_seconds);
 
-	return (struct workload){
+	return (struct machine_load){
 		.seconds = ns_to_seconds(snapshot->interval_ns),
 		.busy_seconds = busy_seconds,
 		.unseen_seconds = fmax(busy_seconds - lasting_seconds, 0),
@@ -205,7 +205,7 @@ struct snapshot *collector_sample(struct collector *collector, const struct dema
 	snapshot->threads = demand->threads;
 	snapshot->cgroups = demand->cgroups;
 
-	counter_placement_end_interval(placement, spec->plan, demand);
+	counter_placement_end_interval(placement, demand);
 	process_table_scan(table, demand, report.bpf_counts, now_ns);
 	snapshot->interval_ns = table->interval_ns;
 	bursts_tick(&collector->gauges.bursts);
@@ -229,27 +229,14 @@ struct snapshot *collector_sample(struct collector *collector, const struct dema
 	functions_add(&collector->functions, snapshot, table, demand);
 	estimates_add(&collector->estimates, snapshot, table, demand);
 	collector->starved = report.not_scheduled > 0;
-	collector->workload = workload_of(collector, snapshot);
+	collector->load = load_of(collector, snapshot);
 	return snapshot;
 }
 
 void collector_adjust(struct collector *collector, const struct demand *demand)
 {
-	struct replanner *replanner = &collector->replanner;
-	struct counter_placement *placement = &collector->placement;
-
-	if (replanner_is_due(replanner, demand, collector->starved)) {
-		counter_placement_suspend(placement, &collector->table, false);
-
-		const struct plan *plan = replanner_review(replanner, demand);
-
-		if (plan) {
-			counter_placement_suspend(placement, &collector->table, true);
-			replanner_adopt(replanner, plan);
-		}
-	}
-	counter_placement_choose(placement, replanner, demand, &collector->workload);
-	counter_placement_place(placement, &collector->table, replanner, demand);
+	counter_placement_adjust(&collector->placement, &collector->table, demand, &collector->load,
+				 collector->starved);
 	bursts_begin(&collector->gauges.bursts, &collector->table, demand);
 }
 
@@ -274,8 +261,7 @@ void monitor_drill_down(struct collector *collector, const struct demand *demand
 	const struct plan *plan = collector->replanner.plan;
 
 	if (plan->counters == COUNTERS_HARDWARE)
-		counter_placement_drill_down(&collector->placement, &collector->table,
-					     &collector->replanner, demand);
+		counter_placement_drill_down(&collector->placement, &collector->table, demand);
 	else if (!system_watch_is_quiet(&collector->system, &collector->table))
 		estimates_catch_newcomers(&collector->estimates, &collector->table, demand, plan);
 }

@@ -1,3 +1,4 @@
+/* Making a sample for each CPU from its ticks in /proc/stat and its counters. */
 #include "cpus.h"
 
 #include <glob.h>
@@ -13,7 +14,7 @@ struct watched_cpu {
 	struct delta_counter busy_ticks, sys_ticks, spare_ticks;
 };
 
-struct round {
+struct cpu_scan {
 	struct cpu_watch *watch;
 	struct snapshot *snapshot;
 	struct cpu_counters *percpu;
@@ -49,16 +50,16 @@ static struct watched_cpu *watched(struct cpu_watch *watch, size_t cpu)
 	return &watch->list[cpu];
 }
 
-static struct value covered_seconds(const struct round *round, const struct readings *readings,
+static struct value covered_seconds(const struct cpu_scan *scan, const struct readings *readings,
 				    struct value busy)
 {
-	const struct plan *plan = round->snapshot->plan;
+	const struct plan *plan = scan->snapshot->plan;
 
 	if (plan->group_count == 0)
 		return value_absent(plan_absence(plan, 0, ""));
 	if (readings->count > 0)
 		return busy;
-	return value_absent(quality_worst(round->percpu->refusal, QUALITY_PENDING));
+	return value_absent(quality_worst(scan->percpu->refusal, QUALITY_PENDING));
 }
 
 /* Busy time is sampled by ticks, which a CPU can miss, while idle time is exact. A CPU that has
@@ -77,15 +78,15 @@ static struct value busy_seconds(const struct watched_cpu *history, uint64_t int
 
 static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 {
-	const struct round *round = context;
-	struct watched_cpu *history = watched(round->watch, cpu);
-	const uint64_t interval_ns = round->since_ns ? round->watch->read_ns - round->since_ns
-						     : round->snapshot->interval_ns;
+	const struct cpu_scan *scan = context;
+	struct watched_cpu *history = watched(scan->watch, cpu);
+	const uint64_t interval_ns = scan->since_ns ? scan->watch->read_ns - scan->since_ns
+						    : scan->snapshot->interval_ns;
 	struct readings readings = { 0 };
 	char name[16];
 	struct cpu_sample sample = {
 		.number = (unsigned)cpu,
-		.core_type = machine_core_type_of(round->machine, cpu),
+		.core_type = machine_core_type_of(scan->machine, cpu),
 		.node = history->node,
 		.activity = task_sample_blank(QUALITY_UNSUPPORTED),
 	};
@@ -99,24 +100,24 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	delta_counter_advance(&history->busy_ticks, ticks.busy);
 	delta_counter_advance(&history->sys_ticks, ticks.sys);
 	delta_counter_advance(&history->spare_ticks, ticks.idle + ticks.steal);
-	if (cpu < round->percpu->count)
-		cpu_counters_read(round->percpu, cpu, &readings);
+	if (cpu < scan->percpu->count)
+		cpu_counters_read(scan->percpu, cpu, &readings);
 
-	/* They run all the time, so one that ran for less was opened late. */
+	/* A software group runs all the time, so one that ran for less was opened late. */
 	for (size_t i = 0; i < readings.count; i++)
-		if (round->snapshot->plan->groups[readings.list[i].group].software)
+		if (scan->snapshot->plan->groups[readings.list[i].group].software)
 			readings.list[i].enabled_ns = interval_ns;
 
 	figures[FIGURE_LAST_CPU] = value_measured((double)cpu);
 	figures[FIGURE_CPU_SECONDS] = busy_seconds(history, interval_ns);
 	figures[FIGURE_SYS_SECONDS] = system_ticks_seconds(&history->sys_ticks, 1, interval_ns);
 	figures[FIGURE_COVERED_SECONDS] =
-		covered_seconds(round, &readings, figures[FIGURE_CPU_SECONDS]);
+		covered_seconds(scan, &readings, figures[FIGURE_CPU_SECONDS]);
 	if (value_known(figures[FIGURE_COVERED_SECONDS])) {
 		sample.activity.readings = readings.list;
 		sample.activity.reading_count = readings.count;
 	}
-	snapshot_add_cpu(round->snapshot, &sample);
+	snapshot_add_cpu(scan->snapshot, &sample);
 	free(readings.list);
 }
 
@@ -124,7 +125,7 @@ void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot,
 		      struct cpu_counters *percpu, const struct machine *machine)
 {
 	scanner_each_cpu(on_cpu,
-			 &(struct round){ watch, snapshot, percpu, machine, watch->read_ns },
+			 &(struct cpu_scan){ watch, snapshot, percpu, machine, watch->read_ns },
 			 &watch->read_ns);
 }
 

@@ -17,7 +17,7 @@ struct drilldown {
 	struct readings readings;
 };
 
-struct subject {
+struct candidate {
 	struct task_id task;
 	const struct process *process;
 	const struct thread *thread; /* NULL for a whole process. */
@@ -26,41 +26,41 @@ struct subject {
 	bool in_focus;
 };
 
-struct subjects {
-	struct subject *list;
+struct candidates {
+	struct candidate *list;
 	size_t count;
 };
 
-static void add_subject(struct subjects *subjects, const struct demand *demand,
-			struct subject subject, const struct task_sample *identity)
+static void add_candidate(struct candidates *candidates, const struct demand *demand,
+			  struct candidate candidate, const struct task_sample *identity)
 {
-	if (subject.ran_ns == 0 || identity->exited ||
+	if (candidate.ran_ns == 0 || identity->exited ||
 	    !task_filter_matches(&demand->filter, identity))
 		return;
-	subject.task = identity->id;
-	subject.sets = demand->sets;
+	candidate.task = identity->id;
+	candidate.sets = demand->sets;
 	for (size_t i = 0; i < demand->focus_count; i++) {
-		if (task_id_compare(&demand->focus[i].task, &subject.task) == 0) {
-			subject.sets |= demand->focus[i].sets;
-			subject.in_focus = true;
+		if (task_id_compare(&demand->focus[i].task, &candidate.task) == 0) {
+			candidate.sets |= demand->focus[i].sets;
+			candidate.in_focus = true;
 		}
 	}
-	*ARRAY_PUSH(subjects->list, subjects->count) = subject;
+	*ARRAY_PUSH(candidates->list, candidates->count) = candidate;
 }
 
 static int by_importance(const void *a, const void *b)
 {
-	const struct subject *first = a, *second = b;
+	const struct candidate *first = a, *second = b;
 
 	if (first->in_focus != second->in_focus)
 		return second->in_focus - first->in_focus;
 	return (first->ran_ns < second->ran_ns) - (first->ran_ns > second->ran_ns);
 }
 
-static struct subjects choose_subjects(const struct process_table *table,
-				       const struct demand *demand)
+static struct candidates choose_candidates(const struct process_table *table,
+					   const struct demand *demand)
 {
-	struct subjects subjects = { 0 };
+	struct candidates candidates = { 0 };
 
 	for (size_t i = 0; i < table->count; i++) {
 		const struct process *process = table->processes[i];
@@ -68,40 +68,41 @@ static struct subjects choose_subjects(const struct process_table *table,
 		if (!process->identity.ran || process->attachment.refusal == QUALITY_DENIED)
 			continue;
 		if (!demand->threads)
-			add_subject(
-				&subjects, demand,
-				(struct subject){ .process = process, .ran_ns = process->ran_ns },
+			add_candidate(
+				&candidates, demand,
+				(struct candidate){ .process = process, .ran_ns = process->ran_ns },
 				&process->identity);
 		for (size_t t = 0; demand->threads && t < process->threads.count; t++) {
 			const struct thread *thread = &process->threads.list[t];
 			const struct task_sample identity =
 				process_thread_identity(process, thread);
 
-			add_subject(&subjects, demand,
-				    (struct subject){ .thread = thread,
-						      .ran_ns = thread_ran_ns(thread) },
-				    &identity);
+			add_candidate(&candidates, demand,
+				      (struct candidate){ .thread = thread,
+							  .ran_ns = thread_ran_ns(thread) },
+				      &identity);
 		}
 	}
-	if (subjects.count > 0)
-		qsort(subjects.list, subjects.count, sizeof(*subjects.list), by_importance);
-	while (subjects.count > MAX_TASKS_PER_SCREEN && !subjects.list[subjects.count - 1].in_focus)
-		subjects.count--;
-	return subjects;
+	if (candidates.count > 0)
+		qsort(candidates.list, candidates.count, sizeof(*candidates.list), by_importance);
+	while (candidates.count > MAX_TASKS_PER_SCREEN &&
+	       !candidates.list[candidates.count - 1].in_focus)
+		candidates.count--;
+	return candidates;
 }
 
-static size_t hottest_threads(const struct subject *subject,
+static size_t hottest_threads(const struct candidate *candidate,
 			      const struct thread *hottest[static HOTTEST_THREADS])
 {
-	if (subject->thread) {
-		hottest[0] = subject->thread;
+	if (candidate->thread) {
+		hottest[0] = candidate->thread;
 		return 1;
 	}
 
-	size_t count = threads_hottest(&subject->process->threads, hottest);
+	size_t count = threads_hottest(&candidate->process->threads, hottest);
 
 	while (count > 1 &&
-	       thread_ran_ns(hottest[count - 1]) < subject->ran_ns / MINOR_THREAD_DIVISOR)
+	       thread_ran_ns(hottest[count - 1]) < candidate->ran_ns / MINOR_THREAD_DIVISOR)
 		count--;
 	return count;
 }
@@ -130,26 +131,26 @@ void drilldowns_begin(struct drilldowns *drilldowns, const struct process_table 
 	if (!multiplexer_is_needed(spec->plan))
 		return;
 
-	const struct subjects subjects = choose_subjects(table, demand);
+	const struct candidates candidates = choose_candidates(table, demand);
 	struct drilldowns wanted = { 0 };
 
-	for (size_t i = 0; i < subjects.count; i++) {
-		const struct subject *subject = &subjects.list[i];
+	for (size_t i = 0; i < candidates.count; i++) {
+		const struct candidate *candidate = &candidates.list[i];
 		const struct thread *threads[HOTTEST_THREADS];
-		const size_t thread_count = hottest_threads(subject, threads);
+		const size_t thread_count = hottest_threads(candidate, threads);
 
 		for (size_t t = 0; t < thread_count; t++) {
 			struct drilldown *added = ARRAY_PUSH(wanted.list, wanted.count);
 
-			added->task = subject->task;
+			added->task = candidate->task;
 			added->tid = threads[t]->tid;
 			added->multiplexer =
 				take_multiplexer(drilldowns, &added->task, added->tid, spec);
-			multiplexer_select(added->multiplexer, subject->sets | 1U << SET_MAIN,
+			multiplexer_select(added->multiplexer, candidate->sets | 1U << SET_MAIN,
 					   &descriptors);
 		}
 	}
-	free(subjects.list);
+	free(candidates.list);
 	/* The old groups are closed first, so that the descriptors stay within their budget. */
 	drilldowns_free(drilldowns);
 	*drilldowns = wanted;

@@ -1,11 +1,12 @@
+/* Weighing the task engine's scan and blind spot against BPF's overhead on context switches. */
 #include "engine_selector.h"
 
 #define SCAN_S_PER_PROCESS 0.9e-6
 
 /* What BPF adds to a context switch. Without a PMU the program reads no counters, only the
  * scheduler's own totals. With one, this is a guess from what software counters cost. */
-#define BARE_SWITCH_TAX_S 0.25e-6
-#define SWITCH_TAX_S 1.5e-6
+#define BARE_SWITCH_OVERHEAD_S 0.25e-6
+#define SWITCH_OVERHEAD_S 1.5e-6
 
 /* Loading costs 60 ms of CPU and 10 MiB, which a small saving would never repay. */
 #define WORTH_LOADING_S 2e-3
@@ -16,26 +17,26 @@
 #define UNSEEN_MIN_S 0.04
 #define MIN_FORKS 3
 
-#define PATIENCE_S 30
+/* BPF is given up once the task engine has looked better for this long. */
+#define HYSTERESIS_S 30
 
-static bool bpf_is_better(const struct workload *workload)
+static bool bpf_is_better(const struct machine_load *load)
 {
-	const double tax_s =
-		workload->switches * (workload->hardware ? SWITCH_TAX_S : BARE_SWITCH_TAX_S);
-	const double scan_s = workload->processes * SCAN_S_PER_PROCESS;
-	const bool misses_work =
-		workload->unseen_seconds >= UNSEEN_MIN_CPUS * workload->seconds &&
-		workload->unseen_seconds >= UNSEEN_MIN_SHARE * workload->busy_seconds &&
-		workload->unseen_seconds >= UNSEEN_MIN_S && workload->forks >= MIN_FORKS;
+	const double overhead_s =
+		load->switches * (load->hardware ? SWITCH_OVERHEAD_S : BARE_SWITCH_OVERHEAD_S);
+	const double scan_s = load->processes * SCAN_S_PER_PROCESS;
+	const bool misses_work = load->unseen_seconds >= UNSEEN_MIN_CPUS * load->seconds &&
+				 load->unseen_seconds >= UNSEEN_MIN_SHARE * load->busy_seconds &&
+				 load->unseen_seconds >= UNSEEN_MIN_S && load->forks >= MIN_FORKS;
 
-	return misses_work || scan_s - tax_s >= WORTH_LOADING_S;
+	return misses_work || scan_s - overhead_s >= WORTH_LOADING_S;
 }
 
-bool engine_selector_advance(struct engine_selector *selector, const struct workload *workload)
+bool engine_selector_advance(struct engine_selector *selector, const struct machine_load *load)
 {
-	if (bpf_is_better(workload))
+	if (bpf_is_better(load))
 		*selector = (struct engine_selector){ .bpf = true };
-	else if (selector->bpf && (selector->doubted_seconds += workload->seconds) >= PATIENCE_S)
+	else if (selector->bpf && (selector->worse_seconds += load->seconds) >= HYSTERESIS_S)
 		*selector = (struct engine_selector){ .bpf = false };
 	return selector->bpf;
 }

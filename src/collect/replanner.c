@@ -1,3 +1,4 @@
+/* Planning again when the demand changes, and with backoff while counters are short. */
 #include "replanner.h"
 
 #include "stalltop/base/clock.h"

@@ -50,6 +50,7 @@ void cpu_counters_open(struct cpu_counters *counters, const struct group_spec *s
 
 	if (!file_read_cpu_list(&online, "/sys/devices/system/cpu/online"))
 		sched_getaffinity(0, sizeof(online), &online);
+	counters->plan = spec->plan;
 	counters->refusal = QUALITY_MEASURED;
 
 	for (size_t i = 0, left = (size_t)CPU_COUNT(&online); left > 0 || i < counters->count;

@@ -56,7 +56,7 @@ static struct event_set available_events(struct plan *plan, const struct trials 
 }
 
 static bool resolve_user_event(const struct plan_request *request, unsigned core_type, size_t index,
-		    struct event *event)
+			       struct event *event)
 {
 	const struct user_event *user = &request->cpu_events->user_events[index];
 	const struct event *named = request->cpu_events->named[core_type][index];
@@ -93,14 +93,16 @@ static event_mask cluster_of(const struct plan_request *request, event_mask clus
 
 /* Those of the user's events in `wanted` that need a counter and can have one. */
 static struct event_cluster available_user_events(struct plan *plan, const struct trials *trials,
-						  const struct plan_request *request, event_mask wanted)
+						  const struct plan_request *request,
+						  event_mask wanted)
 {
 	struct event_cluster cluster = { 0 };
 
 	for (size_t i = 0; i < request->cpu_events->user_event_count; i++) {
 		struct event event;
 
-		if ((wanted >> i & 1) && resolve_user_event(request, trials->core_type, i, &event) &&
+		if ((wanted >> i & 1) &&
+		    resolve_user_event(request, trials->core_type, i, &event) &&
 		    needs_counter(&event) && is_available(plan, trials, &event))
 			cluster.events[cluster.count++] = event;
 	}
@@ -129,7 +131,7 @@ static struct group_plan pack_always_on(const struct trials *trials, const struc
 
 /* Adds all of the events or none. */
 static bool try_adding(const struct trials *trials, struct group_plan *group,
-			   const struct event *events, size_t count)
+		       const struct event *events, size_t count)
 {
 	if (group->count + count > GROUP_MAX_EVENTS)
 		return false;
@@ -154,10 +156,13 @@ static struct event_set main_set(struct plan *plan, const struct trials *trials,
 
 	for (event_mask left = request->events; left;) {
 		const event_mask members = cluster_of(request, left & -left);
-		const struct event_cluster cluster = available_user_events(plan, trials, request, members);
+		const struct event_cluster cluster =
+			available_user_events(plan, trials, request, members);
 		const size_t total = usual.count - ESSENTIAL_EVENTS + first.count + cluster.count;
 
-		if (cluster.count > 0 && (total > SET_MAX_EVENTS || !try_adding(trials, &first, cluster.events, cluster.count)))
+		if (cluster.count > 0 &&
+		    (total > SET_MAX_EVENTS ||
+		     !try_adding(trials, &first, cluster.events, cluster.count)))
 			*ARRAY_PUSH(rest->list, rest->count) = cluster;
 		left &= ~members;
 	}
@@ -170,7 +175,8 @@ static struct event_set main_set(struct plan *plan, const struct trials *trials,
 
 /* The most events that a multiplexed group may have. Only Arm's counters are all alike, so only
  * there does the size of a group tell whether it fits beside the always-on group. */
-static size_t multiplexed_limit(const struct plan_request *request, const struct trials *trials, const struct group_plan *always_on)
+static size_t multiplexed_limit(const struct plan_request *request, const struct trials *trials,
+				const struct group_plan *always_on)
 {
 	if (!request->spare_always_on ||
 	    trials->machine->core_types[trials->core_type].vendor != VENDOR_ARM)
@@ -288,7 +294,7 @@ static bool happens_in_kernel(const struct event *event)
 }
 
 static void add_software_event(struct plan *plan, const struct machine *machine,
-			 const struct event *event)
+			       const struct event *event)
 {
 	const struct trials trials = { .machine = machine, .kernel_mode = plan->kernel_mode };
 	const enum quality quality = happens_in_kernel(event) && !plan->kernel_mode

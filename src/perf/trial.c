@@ -65,7 +65,8 @@ enum trial_outcome trial_run(const struct trials *trials, const struct group_pla
 	if (result < 0)
 		return result == -EACCES || result == -EPERM ? TRIAL_DENIED : TRIAL_REFUSED;
 
-	const enum trial_outcome outcome = trials->reachable ? wait_for_count(&group) : TRIAL_COUNTS;
+	const enum trial_outcome outcome =
+		trials->reachable ? wait_for_count(&group) : TRIAL_COUNTS;
 
 	group_close(&group);
 	return outcome;

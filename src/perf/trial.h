@@ -17,8 +17,8 @@ struct trials {
 	const struct machine *machine;
 	unsigned core_type;
 	bool kernel_mode;
-	bool reachable;	      /* Whether this thread may run on the core type. */
-	bool moved; /* Whether `affinity` has to be restored. */
+	bool reachable; /* Whether this thread may run on the core type. */
+	bool moved;	/* Whether `affinity` has to be restored. */
 	cpu_set_t affinity;
 };
 

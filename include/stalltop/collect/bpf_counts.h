@@ -3,37 +3,38 @@
 #define STALLTOP_COLLECT_BPF_COUNTS_H
 
 #include "stalltop/collect/bpf/charge.h"
-#include "stalltop/perf/task_counters.h"
+#include "stalltop/perf/readings.h"
+
+/* One entry of the program's map. */
+struct charge_entry {
+	struct charge_key key;
+	struct charge charge;
+};
 
 /* One process or thread, with its charges on every core type added up. */
 struct bpf_task {
-	struct charge totals; /* Without counts: those are in the readings. */
+	struct charge totals; /* Its counts are not kept here, but in `readings`. */
 	struct readings readings;
-	bool claimed; /* By a row of its own. */
+	bool claimed; /* It has a row of its own in the snapshot. */
 };
 
 /* Starts zeroed. */
 struct bpf_counts {
-	struct bpf_counts_entry *entries; /* As they came, until bpf_counts_settle(). */
-	size_t entry_count;
 	struct bpf_task *tasks; /* By ID. */
 	size_t count;
 	uint64_t interval_ns;
-	unsigned dropped; /* Charges that found no room. */
-	bool incomplete;  /* Tasks may have run that are not in it. */
+	unsigned dropped; /* How many charges found the map full. */
+	bool incomplete;  /* Tasks may have run that are not listed. */
 };
 
-void bpf_counts_add(struct bpf_counts *bpf_counts, const struct charge_key *key,
-		    const struct charge *charge);
+/* Fills `tasks` from `entries`, which it sorts. Tasks of other PID namespaces are left out. */
+void bpf_counts_fill(struct bpf_counts *counts, struct charge_entry *entries, size_t entry_count);
 
-/* Turns the entries into accounts, leaving out tasks of other PID namespaces. */
-void bpf_counts_settle(struct bpf_counts *bpf_counts);
+/* An ID can have been used by several tasks in one interval. The first of these prefers the task
+ * that still lives, and the second finds only one that has exited. Both may return NULL. */
+struct bpf_task *bpf_counts_find(const struct bpf_counts *counts, pid_t pid, pid_t tid);
+struct bpf_task *bpf_counts_find_exited(const struct bpf_counts *counts, pid_t pid, pid_t tid);
 
-/* An ID can have been used more than once in an interval; this prefers the task that still lives.
- */
-struct bpf_task *bpf_counts_find(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid);
-struct bpf_task *bpf_counts_find_exited(const struct bpf_counts *bpf_counts, pid_t pid, pid_t tid);
-
-void bpf_counts_clear(struct bpf_counts *bpf_counts); /* Frees what it holds. */
+void bpf_counts_clear(struct bpf_counts *counts); /* Frees what it holds. */
 
 #endif

@@ -15,10 +15,11 @@ struct counted_cpu {
 
 /* Starts zeroed. It has to be closed before the plan is released. */
 struct cpu_counters {
+	const struct plan *plan;
 	struct counted_cpu *cpus; /* By number. */
 	size_t count;
 	enum quality refusal; /* QUALITY_MEASURED if there is none. */
-	set_mask prepared;
+	set_mask prepared;    /* The sets whose multiplexed groups are open. */
 };
 
 /* Opens the always-on group on each online CPU that lacks it. */

@@ -1,10 +1,8 @@
-/*
- * At each context switch, charges what the CPU's counters gained to the task that is leaving.
+/* At each context switch, charges what the CPU's counters gained to the task that is leaving.
  *
- * There are two ledgers. At the end of an interval the loader runs `obey` on every CPU, which
- * charges the task that is running there and turns the CPU to the other BPF counts. The old one is
- * then quiet, and can be emptied without a lock.
- */
+ * There are two maps of charges. At the end of an interval the loader runs `configure` on every
+ * CPU, which charges the task that is running there and switches the CPU to the other map. Nothing
+ * writes to the old map after that, so it can be emptied without a lock. */
 #include <linux/bpf.h>
 
 #include <bpf/bpf_core_read.h>
@@ -17,9 +15,9 @@
 #define MAX_NAMESPACE_DEPTH 8
 #define MAX_ANCESTORS 16
 
-/* Stage two is kept only for tasks that have run this long, so that it cannot fill the BPF counts.
- */
-#define STAGE_TWO_MIN_NS 2000000
+/* Multiplexed groups are charged only to tasks that have run this long, so that short-lived tasks
+ * do not fill the map. */
+#define MULTIPLEXED_MIN_NS 2000000
 
 /* The kernel lets only programs with a GPL-compatible tag read counters and its own structures. */
 const char license_tag[] SEC("license") = "Dual MIT/GPL";
@@ -29,10 +27,10 @@ struct slot_state {
 	__u64 counts[CHARGE_MAX_EVENTS];
 };
 
-/* Totals at the last switch on one CPU. */
+/* The totals at the last context switch on one CPU. */
 struct cpu_state {
-	struct orders orders; /* All 0 until the first. */
-	__u64 task_start_ns;  /* Tells whose these are. */
+	struct charge_config config; /* All 0 until the CPU is configured. */
+	__u64 task_start_ns;	     /* Identifies the task that has the three totals below. */
 	__u64 cpu_ns, sys_ns, faults;
 	__u64 dropped;
 	struct slot_state slots[CHARGE_MAX_SLOTS];
@@ -52,12 +50,12 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } counters SEC(".maps");
 
-struct bpf_counts {
+struct charge_map {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, CHARGE_MAX_ENTRIES);
 	__type(key, struct charge_key);
 	__type(value, struct charge);
-} ledger0 SEC(".maps"), ledger1 SEC(".maps");
+} charges0 SEC(".maps"), charges1 SEC(".maps");
 
 static const struct charge blank;
 
@@ -75,11 +73,11 @@ static __u32 number_in_namespace(struct task_struct *task, __u64 namespace)
 	return 0;
 }
 
-static bool descends_from(struct task_struct *task, const struct orders *orders)
+static bool descends_from(struct task_struct *task, const struct charge_config *config)
 {
 	for (int i = 0; i < MAX_ANCESTORS && task; i++) {
 		task = BPF_CORE_READ(task, group_leader);
-		if (number_in_namespace(task, orders->pid_namespace) == orders->launched)
+		if (number_in_namespace(task, config->pid_namespace) == config->launched)
 			return true;
 		task = BPF_CORE_READ(task, real_parent);
 	}
@@ -87,18 +85,19 @@ static bool descends_from(struct task_struct *task, const struct orders *orders)
 }
 
 /* A task has lost its IDs by its last switch, so this is done when it starts to exit too. */
-static void identify(struct charge *charge, struct task_struct *task, const struct orders *orders)
+static void identify(struct charge *charge, struct task_struct *task,
+		     const struct charge_config *config)
 {
-	const __u64 namespace = orders->pid_namespace;
+	const __u64 namespace = config->pid_namespace;
 
 	charge->pid = number_in_namespace(task->group_leader, namespace);
-	charge->tid = orders->threads ? number_in_namespace(task, namespace) : 0;
+	charge->tid = config->threads ? number_in_namespace(task, namespace) : 0;
 	charge->parent = number_in_namespace(task->real_parent->group_leader, namespace);
 	charge->uid = task->real_cred->euid.val;
 	charge->cgroup_id = bpf_get_current_cgroup_id();
-	charge->launched = orders->launched && descends_from(task, orders);
+	charge->launched = config->launched && descends_from(task, config);
 	charge->exited =
-		orders->threads ? (task->flags & PF_EXITING) != 0 : task->signal->live.counter == 0;
+		config->threads ? (task->flags & PF_EXITING) != 0 : task->signal->live.counter == 0;
 }
 
 static struct charge *open_charge(struct cpu_state *cpu, struct task_struct *task, __u32 slot,
@@ -106,18 +105,18 @@ static struct charge *open_charge(struct cpu_state *cpu, struct task_struct *tas
 {
 	const struct charge_key key = {
 		.tgid = task->tgid,
-		.tid = cpu->orders.threads ? task->pid : 0,
+		.tid = cpu->config.threads ? task->pid : 0,
 		.start_ns = task->group_leader->start_time,
-		.first_group = cpu->orders.first_group,
+		.first_group = cpu->config.first_group,
 		.slot = slot,
 	};
-	void *bpf_counts = cpu->orders.bpf_counts ? (void *)&ledger1 : (void *)&ledger0;
-	struct charge *charge = bpf_map_lookup_elem(bpf_counts, &key);
+	void *map = cpu->config.map ? (void *)&charges1 : (void *)&charges0;
+	struct charge *charge = bpf_map_lookup_elem(map, &key);
 
 	if (charge)
 		return charge;
-	*fresh = bpf_map_update_elem(bpf_counts, &key, &blank, BPF_NOEXIST) == 0;
-	return bpf_map_lookup_elem(bpf_counts, &key);
+	*fresh = bpf_map_update_elem(map, &key, &blank, BPF_NOEXIST) == 0;
+	return bpf_map_lookup_elem(map, &key);
 }
 
 static struct cpu_state *this_cpu(void)
@@ -127,9 +126,8 @@ static struct cpu_state *this_cpu(void)
 	return bpf_map_lookup_elem(&states, &only);
 }
 
-/* A function of its own, which the verifier checks once and not for every slot. `slot` is wide so
- * that older verifiers see its bound. `wanted` is whether to charge the running task, or only to
- * note where the counters stand. */
+/* This is a global function so that the verifier checks it once, and not for every slot. `slot` is
+ * 64 bits wide so that older verifiers see its bound. Unless `wanted`, it only saves the totals. */
 __noinline int charge_slot(__u64 slot, __u32 events, bool wanted)
 {
 	struct cpu_state *cpu = this_cpu();
@@ -166,26 +164,27 @@ __noinline int charge_slot(__u64 slot, __u32 events, bool wanted)
 	return 0;
 }
 
-__noinline int charge_counters(bool always_on, bool stage_two)
+__noinline int charge_counters(bool always_on, bool multiplexed)
 {
 	const struct cpu_state *cpu = this_cpu();
 
-	for (__u32 word = 0; cpu && word < CHARGE_MAX_SLOTS / SHAPE_SLOTS_PER_WORD; word++) {
-		__u64 shape = cpu->orders.shape[word];
+	for (__u32 word = 0; cpu && word < CHARGE_MAX_SLOTS / GROUP_SIZES_PER_WORD; word++) {
+		__u64 sizes = cpu->config.group_sizes[word];
 
-		for (__u32 i = 0; shape && i < SHAPE_SLOTS_PER_WORD; i++, shape >>= SHAPE_BITS) {
-			const __u32 slot = word * SHAPE_SLOTS_PER_WORD + i;
-			const __u32 events = shape & ((1 << SHAPE_BITS) - 1);
+		for (__u32 i = 0; sizes && i < GROUP_SIZES_PER_WORD;
+		     i++, sizes >>= GROUP_SIZE_BITS) {
+			const __u32 slot = word * GROUP_SIZES_PER_WORD + i;
+			const __u32 events = sizes & ((1 << GROUP_SIZE_BITS) - 1);
 
 			if (events)
-				charge_slot(slot, events, slot == 0 ? always_on : stage_two);
+				charge_slot(slot, events, slot == 0 ? always_on : multiplexed);
 		}
 	}
 	return 0;
 }
 
-/* The scheduler's own figures, which agree with /proc where perf's clock does not. */
-static void note_totals(struct cpu_state *cpu, const struct task_struct *task)
+/* These come from the scheduler, because they agree with /proc and perf's clock does not. */
+static void save_totals(struct cpu_state *cpu, const struct task_struct *task)
 {
 	cpu->task_start_ns = task->start_time;
 	cpu->cpu_ns = task->se.sum_exec_runtime;
@@ -195,8 +194,8 @@ static void note_totals(struct cpu_state *cpu, const struct task_struct *task)
 
 static void charge_task(struct cpu_state *cpu, struct task_struct *task, __u64 switches)
 {
-	const struct task_struct *named = cpu->orders.threads ? task : task->group_leader;
-	/* Not the idle task; and not one whose arrival was missed, as tracepoints can be. */
+	const struct task_struct *named = cpu->config.threads ? task : task->group_leader;
+	/* Skips the idle task, and a task whose switch-in the tracepoint missed. */
 	const bool chargeable = task->tgid != 0 && task->start_time == cpu->task_start_ns;
 	bool fresh = false;
 	struct charge *charge = chargeable ? open_charge(cpu, task, 0, &fresh) : NULL;
@@ -207,13 +206,13 @@ static void charge_task(struct cpu_state *cpu, struct task_struct *task, __u64 s
 		return;
 	}
 	if (fresh)
-		identify(charge, task, &cpu->orders);
+		identify(charge, task, &cpu->config);
 	__builtin_memcpy(charge->name, named->comm, CHARGE_NAME_SIZE);
 	__sync_fetch_and_add(&charge->cpu_ns, task->se.sum_exec_runtime - cpu->cpu_ns);
 	__sync_fetch_and_add(&charge->sys_ns, task->stime - cpu->sys_ns);
 	__sync_fetch_and_add(&charge->faults, task->min_flt + task->maj_flt - cpu->faults);
 	__sync_fetch_and_add(&charge->switches, switches);
-	charge_counters(true, charge->cpu_ns >= STAGE_TWO_MIN_NS);
+	charge_counters(true, charge->cpu_ns >= MULTIPLEXED_MIN_NS);
 }
 
 SEC("tp_btf/sched_switch")
@@ -221,9 +220,9 @@ int on_switch(const __u64 *arguments)
 {
 	struct cpu_state *cpu = this_cpu();
 
-	if (cpu && cpu->orders.pid_namespace) {
+	if (cpu && cpu->config.pid_namespace) {
 		charge_task(cpu, (struct task_struct *)arguments[1], 1);
-		note_totals(cpu, (struct task_struct *)arguments[2]);
+		save_totals(cpu, (struct task_struct *)arguments[2]);
 	}
 	return 0;
 }
@@ -235,32 +234,32 @@ int on_exit(const __u64 *arguments)
 	struct cpu_state *cpu = this_cpu();
 	bool fresh;
 	struct charge *charge =
-		cpu && cpu->orders.pid_namespace ? open_charge(cpu, task, 0, &fresh) : NULL;
+		cpu && cpu->config.pid_namespace ? open_charge(cpu, task, 0, &fresh) : NULL;
 
 	if (charge)
-		identify(charge, task, &cpu->orders);
+		identify(charge, task, &cpu->config);
 	return 0;
 }
 
-/* Returns how many charges found the BPF counts full since the last orders. */
+/* Returns how many charges found the map full since the last call. */
 SEC("raw_tp")
-int obey(const __u64 *arguments)
+int configure(const __u64 *arguments)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct cpu_state *cpu = this_cpu();
 
 	if (!cpu)
 		return 0;
-	if (cpu->orders.pid_namespace)
+	if (cpu->config.pid_namespace)
 		charge_task(cpu, task, 0);
 
 	const __u64 dropped = cpu->dropped;
 
 	cpu->dropped = 0;
 #pragma unroll
-	for (__u32 i = 0; i < sizeof(struct orders) / sizeof(__u64); i++)
-		((__u64 *)&cpu->orders)[i] = arguments[i];
+	for (__u32 i = 0; i < sizeof(struct charge_config) / sizeof(__u64); i++)
+		((__u64 *)&cpu->config)[i] = arguments[i];
 	charge_counters(false, false);
-	note_totals(cpu, task);
+	save_totals(cpu, task);
 	return dropped;
 }

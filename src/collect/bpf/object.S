@@ -1,4 +1,4 @@
-/* The compiled BPF program, as tracer.c declares it. */
+/* The compiled BPF program, as bpf_engine.c declares it. */
 	.section .rodata
 	.balign 8
 	.global charge_object, charge_object_end

@@ -2,15 +2,15 @@
 
 #include "../../../src/collect/engine_selector.h"
 
-static const struct workload quiet = {
+static const struct machine_load quiet = {
 	.seconds = 2, .busy_seconds = 4, .switches = 2000, .processes = 300
 };
-static const struct workload build = { .seconds = 2,
-				       .busy_seconds = 4,
-				       .unseen_seconds = 3,
-				       .switches = 2000,
-				       .forks = 200,
-				       .processes = 300 };
+static const struct machine_load build = { .seconds = 2,
+					   .busy_seconds = 4,
+					   .unseen_seconds = 3,
+					   .switches = 2000,
+					   .forks = 200,
+					   .processes = 300 };
 
 TEST(bpf_is_taken_up_at_once_and_given_up_slowly)
 {
@@ -25,15 +25,15 @@ TEST(bpf_is_taken_up_at_once_and_given_up_slowly)
 
 TEST(unexplained_time_without_forks_is_not_short_lived_work)
 {
-	struct workload interrupts = build;
+	struct machine_load interrupts = build;
 
 	interrupts.forks = 0;
 	assert_false(engine_selector_advance(&(struct engine_selector){ 0 }, &interrupts));
 }
 
-TEST(many_processes_call_for_bpf_unless_its_tax_is_larger)
+TEST(many_processes_call_for_bpf_unless_its_overhead_is_larger)
 {
-	struct workload crowded = quiet;
+	struct machine_load crowded = quiet;
 
 	crowded.processes = 10000;
 	crowded.hardware = true;
@@ -47,7 +47,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(bpf_is_taken_up_at_once_and_given_up_slowly),
 		cmocka_unit_test(unexplained_time_without_forks_is_not_short_lived_work),
-		cmocka_unit_test(many_processes_call_for_bpf_unless_its_tax_is_larger),
+		cmocka_unit_test(many_processes_call_for_bpf_unless_its_overhead_is_larger),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* What the BPF program and its loader both know. */
+/* The data that the BPF program shares with its loader. */
 #ifndef STALLTOP_COLLECT_BPF_CHARGE_H
 #define STALLTOP_COLLECT_BPF_CHARGE_H
 
@@ -9,11 +9,11 @@
 #define CHARGE_MAX_ENTRIES 16384
 #define CHARGE_NAME_SIZE 16
 
-/* A shape says how many events to read from each slot, in four bits each. */
-#define SHAPE_BITS 4
-#define SHAPE_SLOTS_PER_WORD 16
+/* The program's arguments are few, so the number of events in each slot is packed into 4 bits. */
+#define GROUP_SIZE_BITS 4
+#define GROUP_SIZES_PER_WORD 16
 
-/* IDs here are those of the first PID namespace. */
+/* These IDs belong to the initial PID namespace. */
 struct charge_key {
 	__u32 tgid;
 	__u32 tid; /* 0 unless threads are kept apart. */
@@ -22,7 +22,7 @@ struct charge_key {
 	__u32 slot;
 };
 
-/* What one task did with one group in one interval. Only slot 0 has more than the readings. */
+/* What one task did with one group in one interval. Only slot 0 has more than counts. */
 struct charge {
 	__u64 enabled_ns, running_ns;
 	__u64 counts[CHARGE_MAX_EVENTS];
@@ -35,13 +35,13 @@ struct charge {
 };
 
 /* The arguments of the program that is run on each CPU. They hold for that CPU from then on. */
-struct orders {
-	__u64 bpf_counts; /* 0 or 1: the map to write to. */
-	__u64 threads;
+struct charge_config {
+	__u64 map;     /* 0 or 1: the map to write to. */
+	__u64 threads; /* Whether to keep threads apart. */
 	__u64 first_group;
-	__u64 shape[CHARGE_MAX_SLOTS / SHAPE_SLOTS_PER_WORD];
+	__u64 group_sizes[CHARGE_MAX_SLOTS / GROUP_SIZES_PER_WORD];
 	__u64 pid_namespace;
-	__u64 launched;
+	__u64 launched; /* The PID of the command that stalltop started, or 0. */
 };
 
 #endif
