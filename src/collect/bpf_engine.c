@@ -7,8 +7,10 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 
 #define DRAIN_BATCH 128
 
@@ -27,7 +29,7 @@ struct bpf_engine {
 
 static int check_kernel(struct error *err)
 {
-	if (access("/sys/kernel/btf/vmlinux", R_OK) < 0)
+	if (!sysfs_has_btf())
 		return error_set(err, -ENOENT, "this kernel has no BTF (CONFIG_DEBUG_INFO_BTF)");
 
 	/* Loading the kernel's types takes 40 ms, so a cheap call goes first. */
@@ -74,12 +76,13 @@ static int load(struct bpf_engine *bpf)
 
 struct bpf_engine *bpf_engine_open(struct cpu_counters *counters, pid_t launched, struct error *err)
 {
-	struct stat namespace;
+	uint64_t namespace;
+	const int found = proc_find_pid_namespace(&namespace);
 
 	/* libbpf would print the verifier's whole log over the screen. */
 	libbpf_set_print(NULL);
-	if (stat("/proc/self/ns/pid", &namespace) < 0) {
-		error_set(err, -errno, "cannot identify the PID namespace: %s", strerror(errno));
+	if (found < 0) {
+		error_set(err, found, "cannot identify the PID namespace: %s", strerror(-found));
 		return NULL;
 	}
 	if (check_kernel(err) < 0)
@@ -99,7 +102,7 @@ struct bpf_engine *bpf_engine_open(struct cpu_counters *counters, pid_t launched
 		return NULL;
 	}
 	bpf->counters = counters;
-	bpf->config.pid_namespace = namespace.st_ino;
+	bpf->config.pid_namespace = namespace;
 	bpf->config.launched = (__u64)launched;
 	return bpf;
 }

@@ -1,17 +1,17 @@
 /* Making a sample for each CPU from its ticks in /proc/stat and its counters. */
 #include "cpus.h"
 
-#include <glob.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "stalltop/base/clock.h"
+#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 #include "system.h"
 
 struct watched_cpu {
 	int node;
-	struct delta_counter busy_ticks, sys_ticks, spare_ticks;
+	struct delta_counter busy_ticks, sys_ticks, idle_ticks; /* Idle includes steal. */
 };
 
 struct cpu_scan {
@@ -22,30 +22,16 @@ struct cpu_scan {
 	uint64_t since_ns; /* The last read, or 0. */
 };
 
-/* A kernel without NUMA has no link, and one node. */
-static int node_of(size_t cpu)
-{
-	char *pattern = xasprintf("/sys/devices/system/cpu/cpu%zu/node[0-9]*", cpu);
-	glob_t links;
-	const int node = glob(pattern, 0, NULL, &links) == 0
-				 ? (int)strtol(strrchr(links.gl_pathv[0], 'e') + 1, NULL, 10)
-				 : 0;
-
-	globfree(&links);
-	free(pattern);
-	return node;
-}
-
 static struct watched_cpu *watched(struct cpu_watch *watch, size_t cpu)
 {
 	while (watch->count <= cpu) {
-		const int node = node_of(watch->count);
+		const int node = sysfs_node_of_cpu(watch->count);
 		struct watched_cpu *added = ARRAY_PUSH(watch->list, watch->count);
 
 		added->node = node;
 		delta_counter_forget(&added->busy_ticks);
 		delta_counter_forget(&added->sys_ticks);
-		delta_counter_forget(&added->spare_ticks);
+		delta_counter_forget(&added->idle_ticks);
 	}
 	return &watch->list[cpu];
 }
@@ -68,10 +54,11 @@ static struct value busy_seconds(const struct watched_cpu *history, uint64_t int
 {
 	const double interval_s = ns_to_seconds(interval_ns);
 	struct value busy = system_ticks_seconds(&history->busy_ticks, 1, interval_ns);
-	const struct value spare = delta_counter_value(&history->spare_ticks, seconds_per_tick());
+	const struct value idle =
+		delta_counter_value(&history->idle_ticks, proc_seconds_per_tick());
 
-	if (value_known(spare) && busy.number > 0 && busy.number + spare.number > interval_s / 3)
-		busy.number = fmax(busy.number, interval_s - spare.number);
+	if (value_known(idle) && busy.number > 0 && busy.number + idle.number > interval_s / 3)
+		busy.number = fmax(busy.number, interval_s - idle.number);
 	busy.number = fmin(busy.number, interval_s);
 	return busy;
 }
@@ -99,7 +86,7 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 	sample.activity.interval_ns = interval_ns;
 	delta_counter_advance(&history->busy_ticks, ticks.busy);
 	delta_counter_advance(&history->sys_ticks, ticks.sys);
-	delta_counter_advance(&history->spare_ticks, ticks.idle + ticks.steal);
+	delta_counter_advance(&history->idle_ticks, ticks.idle + ticks.steal);
 	if (cpu < scan->percpu->count)
 		cpu_counters_read(scan->percpu, cpu, &readings);
 
@@ -124,9 +111,9 @@ static void on_cpu(void *context, size_t cpu, struct cpu_ticks ticks)
 void cpu_watch_sample(struct cpu_watch *watch, struct snapshot *snapshot,
 		      struct cpu_counters *percpu, const struct machine *machine)
 {
-	scanner_each_cpu(on_cpu,
-			 &(struct cpu_scan){ watch, snapshot, percpu, machine, watch->read_ns },
-			 &watch->read_ns);
+	proc_each_cpu(on_cpu,
+		      &(struct cpu_scan){ watch, snapshot, percpu, machine, watch->read_ns },
+		      &watch->read_ns);
 }
 
 void cpu_watch_free(struct cpu_watch *watch)

@@ -1,3 +1,4 @@
+/* Finding out by trial what perf_event_open(2) allows this process to count. */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>

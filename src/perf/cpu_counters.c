@@ -3,15 +3,7 @@
 
 #include <stdlib.h>
 
-#include "stalltop/proc/file.h"
-
-unsigned machine_core_type_of(const struct machine *machine, size_t cpu)
-{
-	for (unsigned i = 1; i < machine->core_type_count; i++)
-		if (CPU_ISSET(cpu, &machine->core_types[i].cpus))
-			return i;
-	return 0;
-}
+#include "stalltop/proc/sysfs.h"
 
 static struct group_target target_of(size_t cpu)
 {
@@ -48,7 +40,7 @@ void cpu_counters_open(struct cpu_counters *counters, const struct group_spec *s
 {
 	cpu_set_t online;
 
-	if (!file_read_cpu_list(&online, "/sys/devices/system/cpu/online"))
+	if (!sysfs_read_online_cpus(&online))
 		sched_getaffinity(0, sizeof(online), &online);
 	counters->plan = spec->plan;
 	counters->refusal = QUALITY_MEASURED;

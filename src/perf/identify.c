@@ -1,3 +1,4 @@
+/* Describing the machine: its CPUs and their PMUs, its caches, and its hypervisor. */
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +12,8 @@
 #include "stalltop/base/text.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/sysfs.h"
 #include "stalltop/proc/system.h"
-#include "sysfs.h"
 
 static void copy_value(char *out, size_t size, const char *cpuinfo, const char *key)
 {
@@ -27,6 +28,15 @@ static void set_clean(char *out, size_t size, const char *raw)
 
 	text_copy(out, size, clean);
 	free(clean);
+}
+
+/* Returns 0 if the set is empty. */
+static int first_cpu(const cpu_set_t *cpus)
+{
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus))
+			return cpu;
+	return 0;
 }
 
 static void identify_core(struct core_type *type, const char *cpuinfo)
@@ -83,7 +93,8 @@ static void find_core_types(struct machine *machine, const cpu_set_t *online)
 	}
 	globfree(&pmus);
 
-	/* A container may hide sysfs and still allow counting, so a trial has the last word. */
+	/* A container may hide sysfs and still allow counting, so the planner still tries the PMU.
+	 */
 	if (machine->core_type_count == 0)
 		machine->core_types[machine->core_type_count++] =
 			(struct core_type){ .cpus = *online, .pmu_type = PERF_TYPE_RAW };
@@ -91,7 +102,7 @@ static void find_core_types(struct machine *machine, const cpu_set_t *online)
 	      by_first_cpu);
 }
 
-/* Whether the CPU admits to being virtual, and under which name. Only x86 has a way to ask. */
+/* Returns whether this may be a VM. Only x86 has an instruction that names the hypervisor. */
 static bool read_hypervisor_signature(char signature[static 13])
 {
 #if defined(__x86_64__)
@@ -118,7 +129,7 @@ static void identify_hypervisor(struct machine *machine)
 {
 	/* Clouds come first: they run on KVM or Xen, and it is their settings that matter. */
 	static const struct {
-		const char *clue, *name;
+		const char *pattern, *name;
 	} known[] = {
 		{ "Amazon", "Amazon EC2" },
 		{ "Google", "Google Cloud" },
@@ -137,7 +148,7 @@ static void identify_hypervisor(struct machine *machine)
 		return;
 	sysfs_read_dmi(vendor, sizeof(vendor), "sys_vendor");
 	for (size_t i = 0; i < ARRAY_LENGTH(known); i++) {
-		if (strstr(vendor, known[i].clue) || strstr(signature, known[i].clue)) {
+		if (strstr(vendor, known[i].pattern) || strstr(signature, known[i].pattern)) {
 			text_copy(machine->hypervisor, sizeof(machine->hypervisor), known[i].name);
 			return;
 		}
@@ -211,6 +222,14 @@ static void identify_memory(struct machine *machine)
 	else if (sysfs_huge_pages_are("madvise"))
 		machine->huge_pages = HUGE_PAGES_ON_REQUEST;
 	machine->numa_nodes = sysfs_count_memory_nodes();
+}
+
+unsigned machine_core_type_of(const struct machine *machine, size_t cpu)
+{
+	for (unsigned i = 1; i < machine->core_type_count; i++)
+		if (CPU_ISSET(cpu, &machine->core_types[i].cpus))
+			return i;
+	return 0;
 }
 
 void machine_identify(struct machine *machine)

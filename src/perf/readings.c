@@ -6,7 +6,7 @@ static bool needs_scaling(const struct reading *reading)
 	return reading->running_ns != reading->enabled_ns;
 }
 
-static void accumulate(struct reading *sum, const struct reading *more)
+void reading_accumulate(struct reading *sum, const struct reading *more)
 {
 	sum->enabled_ns += more->enabled_ns;
 	sum->running_ns += more->running_ns;
@@ -23,7 +23,7 @@ void readings_add(struct readings *readings, const struct reading *reading)
 		struct reading *sum = &readings->list[i];
 
 		if (sum->group == reading->group && !needs_scaling(sum)) {
-			accumulate(sum, reading);
+			reading_accumulate(sum, reading);
 			return;
 		}
 	}
@@ -42,6 +42,6 @@ struct reading readings_sum(const struct readings *readings, size_t group)
 
 	for (size_t i = 0; i < readings->count; i++)
 		if (readings->list[i].group == group)
-			accumulate(&sum, &readings->list[i]);
+			reading_accumulate(&sum, &readings->list[i]);
 	return sum;
 }

@@ -1,3 +1,4 @@
+/* Turning the text of a user's event into its type and config, by sysfs and tracefs. */
 #include "resolve.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@
 
 #define CONFIG_BITS 64
 
-/* What is close to one of these is a slip. Anything else may be right on another machine. */
+/* A name that is close to one of these is a typo. Any other may be right on another machine. */
 static const char *const usual_pmus[] = { "cpu", "cpu_core", "cpu_atom", NULL };
 static const char *const usual_terms[] = {
 	"event",
@@ -54,7 +55,7 @@ static int check_spelling(const char *name, const char *kind, const char *const 
 	return suggestion_fail(&nearest, kind, err);
 }
 
-/* sysfs has its names in lower case, and people may not. */
+/* Ignores case, because sysfs has names in lower case that manuals have in upper case. */
 static const char *find_entry(const glob_t *entries, const char *name)
 {
 	for (size_t i = 0; i < entries->gl_pathc; i++)
@@ -63,12 +64,12 @@ static const char *find_entry(const glob_t *entries, const char *name)
 	return NULL;
 }
 
-static bool read_entry(char *out, size_t size, const char *folder, const char *part,
+static bool read_entry(char *out, size_t size, const char *directory, const char *part,
 		       const char *name)
 {
 	glob_t entries;
 
-	file_glob(&entries, "%s/%s/*", folder, part);
+	file_glob(&entries, "%s/%s/*", directory, part);
 
 	const char *path = find_entry(&entries, name);
 	const bool found = path && file_read(out, size, "%s", path) > 0;
@@ -78,7 +79,7 @@ static bool read_entry(char *out, size_t size, const char *folder, const char *p
 }
 
 /* `format` is as in "config:0-7,32-35": the value's low bits go to the first range. */
-static int deposit(struct event *event, char *format, uint64_t value)
+static int set_bits(struct event *event, char *format, uint64_t value)
 {
 	uint64_t *field = event_config(event, strsep(&format, ":"));
 
@@ -94,7 +95,7 @@ static int deposit(struct event *event, char *format, uint64_t value)
 	return field && value == 0 ? 0 : -ENOTSUP;
 }
 
-static int apply_field(const char *folder, const struct spec_term *term, struct event *event,
+static int apply_field(const char *directory, const struct spec_term *term, struct event *event,
 		       struct error *err)
 {
 	uint64_t *whole = event_config(event, term->name);
@@ -104,13 +105,13 @@ static int apply_field(const char *folder, const struct spec_term *term, struct 
 		*whole = term->value;
 		return 0;
 	}
-	if (read_entry(format, sizeof(format), folder, "format", term->name))
-		return deposit(event, format, term->value);
+	if (read_entry(format, sizeof(format), directory, "format", term->name))
+		return set_bits(event, format, term->value);
 	return term->bare ? -ENOTSUP : check_spelling(term->name, "term", usual_terms, err);
 }
 
 /* `terms` is what sysfs has for a named event. */
-static int apply_named(const char *folder, const char *terms, struct event *event)
+static int apply_named(const char *directory, const char *terms, struct event *event)
 {
 	char *spec = xasprintf("pmu/%s/", terms);
 	struct arena arena = { 0 };
@@ -119,14 +120,14 @@ static int apply_named(const char *folder, const char *terms, struct event *even
 	int result = user_event_parse(&named, "", spec, &arena, &unused);
 
 	for (size_t i = 0; result == 0 && i < named.term_count; i++)
-		result = apply_field(folder, &named.terms[i], event, &unused);
+		result = apply_field(directory, &named.terms[i], event, &unused);
 	arena_free(&arena);
 	free(spec);
 	return result < 0 ? -ENOTSUP : 0;
 }
 
 /* A mistake in a later term matters more than this machine's lack of an earlier one. */
-static int apply_terms(const char *folder, const struct user_event *user, struct event *event,
+static int apply_terms(const char *directory, const struct user_event *user, struct event *event,
 		       struct error *err)
 {
 	int result = 0;
@@ -134,17 +135,18 @@ static int apply_terms(const char *folder, const struct user_event *user, struct
 	for (size_t i = 0; i < user->term_count && result != -EINVAL; i++) {
 		const struct spec_term *term = &user->terms[i];
 		char text[SPEC_MAX_BYTES];
-		const int outcome =
-			term->bare && read_entry(text, sizeof(text), folder, "events", term->name)
-				? apply_named(folder, text, event)
-				: apply_field(folder, term, event, err);
+		const int outcome = term->bare && read_entry(text, sizeof(text), directory,
+							     "events", term->name)
+					    ? apply_named(directory, text, event)
+					    : apply_field(directory, term, event, err);
 
 		result = outcome < 0 ? outcome : result;
 	}
 	return result;
 }
 
-static int address_core(const struct resolver *resolver, struct event *event)
+/* Gives an event of a core PMU the raw type. Fails if the PMU is that of another core type. */
+static int check_core_type(const struct resolver *resolver, struct event *event)
 {
 	const struct machine *machine = resolver->machine;
 
@@ -158,20 +160,20 @@ static int address_core(const struct resolver *resolver, struct event *event)
 	return 0;
 }
 
-/* Such a PMU lists the CPUs on which to open it. */
-static bool is_shared(const char *folder, const char *pmu)
+/* A PMU that serves a whole socket or device lists the CPUs on which to open it. */
+static bool is_uncore(const char *directory, const char *pmu)
 {
 	char cpus[8];
 
 	return strncasecmp(pmu, "uncore", strlen("uncore")) == 0 ||
-	       file_read(cpus, sizeof(cpus), "%s/cpumask", folder) >= 0;
+	       file_read(cpus, sizeof(cpus), "%s/cpumask", directory) >= 0;
 }
 
 static int resolve_in_pmu(const struct resolver *resolver, const char *pmu,
 			  const struct user_event *user, struct event *event, struct error *err)
 {
 	const char *own = resolver->machine->core_types[resolver->core_type].pmu;
-	char folder[PATH_MAX];
+	char directory[PATH_MAX];
 	glob_t entries;
 
 	if (strcasecmp(pmu, "cpu") == 0 && *own)
@@ -180,21 +182,22 @@ static int resolve_in_pmu(const struct resolver *resolver, const char *pmu,
 
 	const char *found = find_entry(&entries, pmu);
 
-	snprintf(folder, sizeof(folder), "%s/%s", resolver->devices, found ? basename(found) : pmu);
+	snprintf(directory, sizeof(directory), "%s/%s", resolver->devices,
+		 found ? basename(found) : pmu);
 	globfree(&entries);
-	if (is_shared(folder, pmu))
+	if (is_uncore(directory, pmu))
 		return error_set(err, -EINVAL,
 				 "the PMU '%s' counts for a whole socket or device, and cannot "
 				 "tell tasks apart",
 				 pmu);
 
-	const long long type = file_read_integer(-1, "%s/type", folder);
-	const int result = apply_terms(folder, user, event, err);
+	const long long type = file_read_integer(-1, "%s/type", directory);
+	const int result = apply_terms(directory, user, event, err);
 
 	if (type < 0 && result != -EINVAL)
 		return check_spelling(pmu, "PMU", usual_pmus, err);
 	event->type = (uint32_t)type;
-	return result < 0 ? result : address_core(resolver, event);
+	return result < 0 ? result : check_core_type(resolver, event);
 }
 
 static int refuse_name(const struct user_event *user, const glob_t *known, struct error *err)
@@ -235,8 +238,8 @@ static int resolve_name(const struct resolver *resolver, const struct user_event
 	return result;
 }
 
-/* Offers the name of each folder in `parent`. The caller calls globfree(). */
-static void offer_folders(struct suggestion *nearest, glob_t *entries, const char *parent)
+/* Offers the name of each directory in `parent`. The caller calls globfree(). */
+static void offer_directories(struct suggestion *nearest, glob_t *entries, const char *parent)
 {
 	file_glob(entries, "%s/*/", parent);
 	for (size_t i = 0; i < entries->gl_pathc; i++) {
@@ -245,21 +248,21 @@ static void offer_folders(struct suggestion *nearest, glob_t *entries, const cha
 	}
 }
 
-/* A subsystem that is absent may be in a module, so it is a slip only if another one has the event.
- * Nothing can be said where tracefs is not readable. */
+/* A missing subsystem may be in a module, so its name is a typo only if a similar one has the
+ * event. Where tracefs is not readable, every name passes. */
 static int check_tracepoint(const char *mount, const struct user_event *user, struct error *err)
 {
 	const char *name = user->terms[0].name;
 	struct suggestion system = { .typed = user->pmu }, point = { .typed = name };
-	char folder[PATH_MAX];
+	char directory[PATH_MAX];
 	glob_t systems, points = { 0 };
 	int result = 0;
 
-	snprintf(folder, sizeof(folder), "%s/events", mount);
-	offer_folders(&system, &systems, folder);
+	snprintf(directory, sizeof(directory), "%s/events", mount);
+	offer_directories(&system, &systems, directory);
 	if (system.best) {
-		snprintf(folder, sizeof(folder), "%s/events/%s", mount, system.best);
-		offer_folders(&point, &points, folder);
+		snprintf(directory, sizeof(directory), "%s/events/%s", mount, system.best);
+		offer_directories(&point, &points, directory);
 	}
 
 	const bool system_exists = system.best && strcmp(system.best, user->pmu) == 0;
@@ -271,7 +274,7 @@ static int check_tracepoint(const char *mount, const struct user_event *user, st
 				  user->pmu, name, system.best, point.best);
 	else if (system_exists && !point_exists && points.gl_pathc > 0)
 		result = error_set(err, -EINVAL, "unknown tracepoint '%s:%s'; %s lists them",
-				   user->pmu, name, folder);
+				   user->pmu, name, directory);
 	globfree(&points);
 	globfree(&systems);
 	return result;
@@ -310,8 +313,8 @@ int event_resolve(const struct resolver *resolver, const struct user_event *user
 	case SPEC_CODE:
 		break;
 	}
-	/* A hybrid's P-cores have the type of raw codes, which stand for every kind of core. */
-	return event->type == PERF_TYPE_RAW ? 0 : address_core(resolver, event);
+	/* A raw code applies to every core type, although the P-cores' PMU has the same type. */
+	return event->type == PERF_TYPE_RAW ? 0 : check_core_type(resolver, event);
 }
 
 int pmu_check_event(const struct user_event *user, const struct machine *machine, struct error *err)

@@ -6,7 +6,7 @@
 #include "stalltop/perf/pmu.h"
 
 struct resolver {
-	const char *devices; /* PMU_DIR */
+	const char *devices; /* PMU_DIR, or a copy of it. */
 	const struct machine *machine;
 	unsigned core_type;
 };

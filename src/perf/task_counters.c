@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "stalltop/proc/descendants.h"
-#include "stalltop/proc/scanner.h"
+#include "stalltop/proc/task.h"
 
 #define ATTACH_ATTEMPTS 8
 
@@ -159,7 +159,7 @@ static struct ids list_threads(const struct group_target *target)
 	struct ids threads;
 
 	if (target->inherit == INHERIT_THREADS) {
-		threads.list = scanner_list_threads(&threads.count, target->tid);
+		threads.list = task_list_threads(target->tid, &threads.count);
 		return threads;
 	}
 

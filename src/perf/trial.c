@@ -2,9 +2,13 @@
 #include "trial.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "stalltop/base/clock.h"
-#include "sysfs.h"
+#include "stalltop/proc/file.h"
+#include "stalltop/proc/sysfs.h"
 
 /* A group that fits is scheduled at once, and a multiplexed one within about a tick. */
 #define TRIAL_NS (5 * NS_PER_MS)
@@ -72,6 +76,30 @@ enum trial_outcome trial_run(const struct trials *trials, const struct group_pla
 	return outcome;
 }
 
+/* The Arm driver opens any event number, even one that counts nothing. But sysfs lists a common
+ * event (0 to 0x3f, and 0x4000 to 0x403f) only if the CPU implements it. */
+static bool is_unimplemented(const struct core_type *type, const struct event *event)
+{
+	if (type->vendor != VENDOR_ARM || event->type != PERF_TYPE_RAW ||
+	    (event->config & ~UINT64_C(0x403f)) != 0)
+		return false;
+
+	glob_t files;
+	bool missing = file_glob(&files, PMU_DIR "/%s/events/*", type->pmu);
+
+	for (size_t i = 0; missing && i < files.gl_pathc; i++) {
+		char text[64];
+
+		file_read(text, sizeof(text), "%s", files.gl_pathv[i]);
+
+		const char *equals = strchr(text, '=');
+
+		missing = !equals || strtoull(equals + 1, NULL, 16) != event->config;
+	}
+	globfree(&files);
+	return missing;
+}
+
 enum quality trial_availability(const struct trials *trials, const struct event *event)
 {
 	const struct group_plan alone = { .core_type = trials->core_type,
@@ -82,7 +110,7 @@ enum quality trial_availability(const struct trials *trials, const struct event 
 					   .disabled = true };
 	struct group group;
 
-	if (sysfs_disowns_event(&trials->machine->core_types[trials->core_type], event))
+	if (is_unimplemented(&trials->machine->core_types[trials->core_type], event))
 		return QUALITY_UNSUPPORTED;
 
 	const int result = group_open(&group, &alone, trials->machine, &self);

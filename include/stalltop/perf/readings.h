@@ -11,6 +11,9 @@ struct readings {
 	uint64_t enabled_ns, running_ns; /* Of the always-on groups. */
 };
 
+/* Adds the times and counts of `more` to `sum`. */
+void reading_accumulate(struct reading *sum, const struct reading *more);
+
 /* Ignores a reading whose group was never enabled. Readings of one group are merged if they need
  * no scaling; any other stays apart, because it has to be scaled by its own times. */
 void readings_add(struct readings *readings, const struct reading *reading);

@@ -1,3 +1,4 @@
+/* Reading the checks of expectations.ini, which is compiled in. */
 #include "expectations.h"
 
 #include <errno.h>

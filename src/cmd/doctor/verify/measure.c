@@ -1,20 +1,22 @@
-/* Runs each workload in a thread of its name, and counts it with one group at a time. */
+/* Runs each workload in a thread named after it. Only one group is open at a time, so that nothing
+ * is multiplexed. */
 #include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "stalltop/base/clock.h"
 #include "stalltop/perf/pmu.h"
+#include "stalltop/perf/readings.h"
 #include "stalltop/proc/mem_available.h"
 #include "workloads.h"
 
-/* Groups take several short turns, so that a disturbance falls on all of them alike. */
+/* Each group counts for several short slices, so that a disturbance affects all of them alike. */
 #define ROUNDS 3
-#define TURN_NS (7 * NS_PER_MS)
-#define ALWAYS_ON_TURN_NS (25 * NS_PER_MS)
+#define SLICE_NS (7 * NS_PER_MS)
+#define ALWAYS_ON_SLICE_NS (25 * NS_PER_MS)
 #define WARM_UP_NS (20 * NS_PER_MS)
 
-struct job {
+struct workload_job {
 	const struct verification *verification;
 	unsigned core_type;
 	enum workload workload;
@@ -23,7 +25,7 @@ struct job {
 	int result; /* 0 or -errno. */
 };
 
-/* By the thread's own clock, so that a busy machine does not cut the work short. */
+/* Goes by the thread's CPU time, so that a busy machine does not cut the work short. */
 static void work_for(struct workspace *workspace, uint64_t ns)
 {
 	const uint64_t end_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + ns;
@@ -41,15 +43,7 @@ static double sys_seconds(void)
 	return (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6;
 }
 
-static void add_reading(struct reading *sum, const struct reading *more)
-{
-	sum->enabled_ns += more->enabled_ns;
-	sum->running_ns += more->running_ns;
-	for (size_t i = 0; i < GROUP_MAX_EVENTS; i++)
-		sum->counts[i] += more->counts[i];
-}
-
-static int take_turn(const struct job *job, size_t index)
+static int count_slice(const struct workload_job *job, size_t index)
 {
 	const struct plan *plan = job->verification->plan;
 	const bool always_on = plan->groups[index].always_on;
@@ -61,27 +55,27 @@ static int take_turn(const struct job *job, size_t index)
 
 	if (result < 0)
 		return result;
-	/* Starting counters can take a hypervisor long. This leaves that out. */
+	/* A hypervisor can be slow to start counters, so what they have counted yet is dropped. */
 	group_read(&group, &reading);
 
 	const double sys_before = sys_seconds();
 	const uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	work_for(job->workspace, always_on ? ALWAYS_ON_TURN_NS : TURN_NS);
+	work_for(job->workspace, always_on ? ALWAYS_ON_SLICE_NS : SLICE_NS);
 	if (always_on) {
 		job->run->cpu_seconds +=
 			ns_to_seconds(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 		job->run->sys_seconds += sys_seconds() - sys_before;
 	}
 	result = group_read(&group, &reading);
-	add_reading(&job->run->readings[index], &reading);
+	reading_accumulate(&job->run->readings[index], &reading);
 	group_close(&group);
 	return result;
 }
 
 static void *do_job(void *argument)
 {
-	struct job *job = argument;
+	struct workload_job *job = argument;
 	const struct plan *plan = job->verification->plan;
 	const struct machine *machine = model_machine(job->verification->model);
 	cpu_set_t cpus;
@@ -98,11 +92,11 @@ static void *do_job(void *argument)
 	for (unsigned round = 0; round < ROUNDS; round++)
 		for (size_t i = 0; i < plan->group_count && job->result == 0; i++)
 			if (plan->groups[i].core_type == job->core_type)
-				job->result = take_turn(job, i);
+				job->result = count_slice(job, i);
 	return NULL;
 }
 
-static int run_in_thread(struct job *job)
+static int run_in_thread(struct workload_job *job)
 {
 	pthread_t thread;
 	const int error = pthread_create(&thread, NULL, do_job, job);
@@ -118,7 +112,7 @@ static int measure_workload(struct verification *verification, enum workload wor
 	const struct machine *machine = model_machine(verification->model);
 	const size_t groups = verification->plan->group_count;
 	struct workspace workspace;
-	/* The other half stays for whatever else runs here. */
+	/* Half of the available memory is left for whatever else runs here. */
 	const char *obstacle =
 		workspace_open(&workspace, workload, machine, mem_available_find().bytes / 2);
 	int result = 0;
@@ -131,8 +125,8 @@ static int measure_workload(struct verification *verification, enum workload wor
 		for (size_t i = 0; i < groups; i++)
 			run->readings[i].group = i;
 		if (!obstacle)
-			result = run_in_thread(
-				&(struct job){ verification, core, workload, &workspace, run, 0 });
+			result = run_in_thread(&(struct workload_job){ verification, core, workload,
+								       &workspace, run, 0 });
 	}
 	workspace_close(&workspace);
 	return result;

@@ -1,3 +1,4 @@
+/* The microbenchmarks of `doctor --verify`, in assembly where the compiler must have no say. */
 #include "workloads.h"
 
 #include <sys/mman.h>
@@ -7,7 +8,7 @@
 #include "stalltop/base/pointer_chase.h"
 #include "stalltop/proc/sysfs.h"
 
-/* Arm's system caches are often not reported, so the chase is large whatever is. */
+/* Arm's system caches are often not reported, so the chase is large whatever the reported size. */
 #define CHASE_USUAL_BYTES (256 * MIB)
 #define CHASE_LEAST_BYTES (64 * MIB)
 
@@ -66,9 +67,9 @@ static void compute(struct workspace *workspace)
 }
 
 /* 16,384 jumps in a shuffled order, over 256 KiB: too many for instruction caches, op caches and
- * most branch target buffers. Straight code would be prefetched. The jump that would lead back to
- * the first leaves. A function of its own, so that there is one copy and no branch spans it. */
-__attribute__((noinline)) static void cross_maze(void)
+ * most branch target buffers. Straight code would be prefetched. The last jump leaves the block.
+ * It is not inlined, so that there is one copy and no branch has to span it. */
+__attribute__((noinline)) static void run_shuffled_jumps(void)
 {
 	/* clang-format off */
 	__asm__ volatile(".set .Lhere, 0\n"
@@ -84,7 +85,7 @@ static void jump_around(struct workspace *workspace)
 {
 	(void)workspace;
 	for (unsigned i = 0; i < 4; i++)
-		cross_maze();
+		run_shuffled_jumps();
 }
 
 /* Waits as a spin lock does, for a word that never changes. */
@@ -103,7 +104,7 @@ static void chase(struct workspace *workspace)
 }
 
 /* The multiplications make each condition late, so that much of the wrong path is issued. */
-static void guess(struct workspace *workspace)
+static void mispredict(struct workspace *workspace)
 {
 	uint64_t noise = workspace->state;
 
@@ -142,7 +143,7 @@ static const struct {
 	[WORKLOAD_MEMBOUND] = { "membound", chase },
 	[WORKLOAD_TLBHEAVY] = { "tlbheavy", chase },
 	[WORKLOAD_FRONTEND] = { "frontend", IN_ASSEMBLY(jump_around) },
-	[WORKLOAD_BRANCHY] = { "branchy", guess },
+	[WORKLOAD_BRANCHY] = { "branchy", mispredict },
 	[WORKLOAD_COREBOUND] = { "corebound", divide },
 	[WORKLOAD_SPINNER] = { "spinner", IN_ASSEMBLY(spin) },
 };
@@ -159,14 +160,14 @@ static bool map(struct workspace *workspace, size_t bytes, bool huge_pages)
 	return workspace->memory != NULL;
 }
 
-/* Every line of several times the last-level cache, in huge pages to spare the TLB. */
-static bool link_lines(struct workspace *workspace, uint64_t llc_bytes, uint64_t spare_bytes)
+/* Links every line of several times the last-level cache, in huge pages to avoid TLB misses. */
+static bool link_lines(struct workspace *workspace, uint64_t llc_bytes, uint64_t max_bytes)
 {
 	uint64_t bytes = CHASE_USUAL_BYTES;
 
 	while (bytes < 4 * llc_bytes)
 		bytes *= 2;
-	while (bytes > spare_bytes)
+	while (bytes > max_bytes)
 		bytes /= 2;
 	if (bytes < CHASE_LEAST_BYTES || bytes < 2 * llc_bytes || !map(workspace, bytes, true))
 		return false;
@@ -186,13 +187,13 @@ static uint64_t cell_of_page(uint64_t page, uint64_t page_bytes)
 }
 
 /* Pages are first touched out of order, since AMD's TLBs merge those that adjoin in memory. */
-static bool link_pages(struct workspace *workspace, uint64_t spare_bytes)
+static bool link_pages(struct workspace *workspace, uint64_t max_bytes)
 {
 	const uint64_t page_bytes = (uint64_t)getpagesize();
 	const uint64_t usual = SCATTER_BYTES / page_bytes;
 	const uint64_t pages = usual > SCATTER_LEAST_PAGES ? usual : SCATTER_LEAST_PAGES;
 
-	if (pages * page_bytes > spare_bytes || !map(workspace, pages * page_bytes, false))
+	if (pages * page_bytes > max_bytes || !map(workspace, pages * page_bytes, false))
 		return false;
 	for (uint64_t i = 0, page = 0; i < pages; i++) {
 		const uint64_t next = successor(page) & (pages - 1);
@@ -205,14 +206,14 @@ static bool link_pages(struct workspace *workspace, uint64_t spare_bytes)
 }
 
 const char *workspace_open(struct workspace *workspace, enum workload workload,
-			   const struct machine *machine, uint64_t spare_bytes)
+			   const struct machine *machine, uint64_t max_bytes)
 {
 	*workspace = (struct workspace){ .step = workloads[workload].step };
 	if (!workspace->step)
 		return "not written for this architecture";
 	if ((workload == WORKLOAD_MEMBOUND &&
-	     !link_lines(workspace, machine->llc_bytes, spare_bytes)) ||
-	    (workload == WORKLOAD_TLBHEAVY && !link_pages(workspace, spare_bytes)))
+	     !link_lines(workspace, machine->llc_bytes, max_bytes)) ||
+	    (workload == WORKLOAD_TLBHEAVY && !link_pages(workspace, max_bytes)))
 		return "too little free memory";
 	return NULL;
 }
