@@ -98,8 +98,6 @@ static struct cell field_cell(const struct row_source *source, enum field field)
 		return number_cell(task->nice);
 	case FIELD_THREADS:
 		return number_cell(task->threads);
-	case FIELD_RESIDENT_BYTES:
-		return number_cell((double)task->resident_bytes);
 	case FIELD_CGROUP:
 		return text_cell(task->cgroup);
 	case FIELD_PROCESSES:

@@ -204,6 +204,7 @@ struct snapshot *collector_sample(struct collector *collector, const struct dema
 	snapshot->engine = placement->bpf ? ENGINE_BPF : ENGINE_TASK;
 	snapshot->threads = demand->threads;
 	snapshot->cgroups = demand->cgroups;
+	snapshot->idle = demand->idle;
 
 	counter_placement_end_interval(placement, demand);
 	process_table_scan(table, demand, report.bpf_counts, now_ns);
@@ -237,7 +238,7 @@ void collector_adjust(struct collector *collector, const struct demand *demand)
 {
 	counter_placement_adjust(&collector->placement, &collector->table, demand, &collector->load,
 				 collector->starved);
-	bursts_begin(&collector->gauges.bursts, &collector->table, demand);
+	gauges_begin(&collector->gauges, &collector->table, demand);
 }
 
 uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand)

@@ -1,3 +1,4 @@
+/* Sets the gauges of tasks: quotas, huge pages, peak CPU use and the state of the machine. */
 #include "gauges.h"
 
 #include <errno.h>
@@ -9,7 +10,7 @@
 #define BUSIEST_TASKS 16
 #define BUSY_CPUS 0.02
 
-/* The kernel walks every page table for it, which takes milliseconds for each gigabyte. */
+/* The kernel walks every page table for this, which takes milliseconds for each gigabyte. */
 #define HUGE_PAGE_RECHECK_NS (15 * NS_PER_S)
 
 #define NOTEWORTHY_THROTTLED_SHARE 0.1
@@ -112,6 +113,13 @@ static void set_cheap_figures(const struct gauges *gauges, const struct snapshot
 		     cpu_seconds_of(task) / task_sample_seconds(task, snapshot));
 }
 
+void gauges_begin(struct gauges *gauges, const struct process_table *table,
+		  const struct demand *demand)
+{
+	bursts_begin(&gauges->bursts, table, demand);
+	cgroup_watch_begin(&gauges->cgroups, table, demand);
+}
+
 void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct process_table *table,
 		const struct demand *demand)
 {
@@ -137,7 +145,8 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct p
 		if (!process)
 			continue;
 		busy += among_busiest;
-		quotas_describe(&gauges->quotas, table, process, task);
+		cgroup_watch_describe(&gauges->cgroups, process_memberships(process, table->now_ns),
+				      table->now_ns, task);
 		if (inspected || demand->figures & figure_bit(FIGURE_HUGE_PAGE_SHARE)) {
 			request_huge_pages(gauges->workers, process, table->now_ns);
 			*ARRAY_PUSH(with_huge_pages, count) = i;
@@ -151,7 +160,7 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct p
 			huge_page_share(process_table_find(table, task->id.pid), table->now_ns);
 	}
 	free(with_huge_pages);
-	quotas_prune(&gauges->quotas, table);
+	cgroup_watch_sample(&gauges->cgroups, snapshot, demand, table->now_ns);
 	note_throttling(snapshot);
 }
 
@@ -163,6 +172,6 @@ void gauges_init(struct gauges *gauges)
 void gauges_free(struct gauges *gauges)
 {
 	workers_free(gauges->workers);
-	quotas_free(&gauges->quotas);
+	cgroup_watch_free(&gauges->cgroups);
 	bursts_free(&gauges->bursts);
 }

@@ -1,20 +1,24 @@
-/* What surrounds a task and changes the meaning of its figures. Some of it is dear to read, so it
- * is looked up only for the busiest tasks and for the one being inspected. */
+/* The gauges that help to explain a task's counts, such as its CPU quota. Some are slow to read,
+ * so those are read only for the busiest tasks and for the one being inspected. */
 #ifndef STALLTOP_COLLECT_GAUGES_H
 #define STALLTOP_COLLECT_GAUGES_H
 
 #include "bursts.h"
-#include "quota.h"
+#include "cgroups.h"
 
 struct gauges {
-	struct quotas quotas;
+	struct cgroup_watch cgroups;
 	struct bursts bursts;
 	struct workers *workers;
 };
 
 void gauges_init(struct gauges *gauges);
 
-/* Sets the gauges of the snapshot's tasks, and puts the busiest task first. */
+/* Call it as an interval begins. */
+void gauges_begin(struct gauges *gauges, const struct process_table *table,
+		  const struct demand *demand);
+
+/* Sets the gauges of the snapshot's tasks, adds its cgroups, and puts the busiest task first. */
 void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct process_table *table,
 		const struct demand *demand);
 void gauges_free(struct gauges *gauges);

@@ -219,7 +219,8 @@ static void update_identity(struct process *process, const struct description *d
 	identity->nice = description->nice;
 	identity->figures[FIGURE_LAST_CPU] = value_measured(description->last_cpu);
 	identity->threads = description->threads;
-	identity->resident_bytes = description->resident_bytes;
+	identity->figures[FIGURE_RESIDENT_BYTES] =
+		value_measured((double)description->resident_bytes);
 	/* A leader that has exited looks like a zombie while its other threads go on. */
 	identity->exited = (description->state == 'Z' || description->state == 'X') &&
 			   description->threads <= 1;

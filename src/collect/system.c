@@ -72,7 +72,7 @@ static void sample_cost(const struct system_watch *watch, const struct process_t
 	const struct process *self = process_table_find(table, getpid());
 
 	cost->cpu_seconds = delta_counter_value(&watch->own_cpu_ns, ns_to_seconds(1));
-	cost->resident_bytes = self ? value_measured((double)self->identity.resident_bytes)
+	cost->resident_bytes = self ? self->identity.figures[FIGURE_RESIDENT_BYTES]
 				    : value_absent(QUALITY_PENDING);
 }
 

@@ -12,23 +12,14 @@
 #define USUAL_WIDTH 8
 
 static const char *const field_names[FIELD_COUNT] = {
-	[FIELD_NONE] = "",
-	[FIELD_PID] = "pid",
-	[FIELD_TID] = "tid",
-	[FIELD_PPID] = "ppid",
-	[FIELD_USER] = "user",
-	[FIELD_NAME] = "name",
-	[FIELD_COMMAND] = "command",
-	[FIELD_STATE] = "state",
-	[FIELD_NICE] = "nice",
-	[FIELD_THREADS] = "threads",
-	[FIELD_RESIDENT_BYTES] = "resident_bytes",
-	[FIELD_CGROUP] = "cgroup",
-	[FIELD_PROCESSES] = "processes",
-	[FIELD_CPU] = "cpu",
-	[FIELD_CORE_TYPE] = "core_type",
-	[FIELD_NODE] = "node",
-	[FIELD_VERDICT] = "verdict",
+	[FIELD_NONE] = "",	     [FIELD_PID] = "pid",
+	[FIELD_TID] = "tid",	     [FIELD_PPID] = "ppid",
+	[FIELD_USER] = "user",	     [FIELD_NAME] = "name",
+	[FIELD_COMMAND] = "command", [FIELD_STATE] = "state",
+	[FIELD_NICE] = "nice",	     [FIELD_THREADS] = "threads",
+	[FIELD_CGROUP] = "cgroup",   [FIELD_PROCESSES] = "processes",
+	[FIELD_CPU] = "cpu",	     [FIELD_CORE_TYPE] = "core_type",
+	[FIELD_NODE] = "node",	     [FIELD_VERDICT] = "verdict",
 };
 
 static const struct {
@@ -201,6 +192,26 @@ static int override_column(struct catalog *catalog, const struct ini_section *se
 	return read_column(catalog, section, definition, err);
 }
 
+/* Users' files may name resident memory as a field. It is a figure, so that becomes a formula. */
+static const struct ini_section *translate_resident_field(struct arena *arena,
+							  const struct ini_section *section)
+{
+	if (strcasecmp(ini_get(section, "field", ""), "resident_bytes") != 0 ||
+	    ini_find(section, "formula"))
+		return section;
+
+	struct ini_file file = { .path = section->path };
+	struct ini_section *copy =
+		ini_add_section(&file, arena, section->kind, section->name, section->line);
+
+	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
+		ini_add_entry(copy, arena, strcasecmp(entry->key, "field") ? entry->key : "formula",
+			      entry->value, entry->line);
+	if (!ini_find(copy, "format") && strcasecmp(section->name, "resident_bytes") != 0)
+		ini_add_entry(copy, arena, "format", "integer", section->line);
+	return copy;
+}
+
 int define_column(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = {
@@ -212,6 +223,7 @@ int define_column(struct catalog *catalog, const struct ini_section *section, st
 
 	if (section_check(section, keys, 0, err) < 0)
 		return err->code;
+	section = translate_resident_field(&catalog->arena, section);
 	if (old != NAME_NONE)
 		return override_column(catalog, section, &catalog->columns[old], err);
 

@@ -11,8 +11,9 @@ struct task_sample task_sample_blank(enum quality reason)
 {
 	struct task_sample task = { 0 };
 
-	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		task.figures[i] = value_absent(reason);
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		task.figures[figure] = value_absent(
+			figure_info(figure)->flags & OF_TASK ? reason : QUALITY_UNSUPPORTED);
 	return task;
 }
 
@@ -72,6 +73,16 @@ void snapshot_add_cpu(struct snapshot *snapshot, const struct cpu_sample *cpu)
 
 	*copy = *cpu;
 	copy_task(&copy->activity, &cpu->activity, &snapshot->arena);
+}
+
+struct cgroup_sample *snapshot_add_cgroup(struct snapshot *snapshot, const char *path)
+{
+	struct cgroup_sample *cgroup = ARRAY_PUSH(snapshot->cgroup_samples, snapshot->cgroup_count);
+
+	cgroup->path = arena_strdup(&snapshot->arena, path);
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		cgroup->figures[figure] = value_absent(QUALITY_UNSUPPORTED);
+	return cgroup;
 }
 
 void snapshot_add_note(struct snapshot *snapshot, const char *id, const char *format, ...)

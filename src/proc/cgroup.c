@@ -1,6 +1,7 @@
 /* Finds the directories of cgroups, and reads their limits and usage. */
 #include "stalltop/proc/cgroup.h"
 
+#include <errno.h>
 #include <fts.h>
 #include <limits.h>
 #include <mntent.h>
@@ -156,6 +157,14 @@ struct cgroup_directory cgroup_find_directory(const struct cgroup_mounts *mounts
 	return directory;
 }
 
+struct cgroup_directory cgroup_directory_at(const struct cgroup_mounts *mounts, const char *path,
+					    const char *controller)
+{
+	const struct cgroup_directory v1 = locate(mounts, controller, path);
+
+	return v1.path ? v1 : locate(mounts, UNIFIED, path);
+}
+
 bool cgroup_exists(const char *path)
 {
 	struct cgroup_mounts *mounts = cgroup_mounts_read();
@@ -234,8 +243,13 @@ bool cgroup_read_throttling(const struct cgroup_directory *directory, uint64_t *
 
 long long cgroup_read_memory_bytes(const struct cgroup_directory *directory)
 {
-	return file_read_integer(-1, "%s/memory.%s", directory->path,
-				 directory->unified ? "current" : "usage_in_bytes");
+	char text[32];
+	const int length = file_read(text, sizeof(text), "%s/memory.%s", directory->path,
+				     directory->unified ? "current" : "usage_in_bytes");
+
+	if (length <= 0)
+		return length < 0 ? length : -ENODATA;
+	return strtoll(text, NULL, 10);
 }
 
 /* A cgroup's ID is the inode number of its directory. */

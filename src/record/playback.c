@@ -37,6 +37,7 @@ struct pass {
 	struct playback *playback;
 	struct decoded *decoded;
 	size_t lines;
+	bool idle; /* From the frame's own header, since the runs of a file may differ. */
 	struct error refusal;
 };
 
@@ -189,15 +190,15 @@ const struct segment *playback_segments(const struct playback *playback, size_t 
 }
 
 /* Files can be joined, but one model has to fit them all. */
-static int check_header(const struct playback *playback, struct json_object *line,
-			struct error *err)
+static int check_header(struct pass *pass, struct json_object *line, struct error *err)
 {
 	struct header header;
 
 	if (header_decode(line, &header, err) < 0)
 		return err->code;
-	if (!machine_is_same(&header.machine, playback_machine(playback)))
+	if (!machine_is_same(&header.machine, playback_machine(pass->playback)))
 		return error_set(err, -EINVAL, "they are from another machine");
+	pass->idle = header.scope.idle;
 	return 0;
 }
 
@@ -210,14 +211,17 @@ static int take_line(void *context, struct json_object *line, const char *text, 
 
 	(void)text;
 	if (pass->lines++ == 0 || kind == LINE_HEADER)
-		return check_header(playback, line, err);
+		return check_header(pass, line, err);
 	if (kind == LINE_PLAN && !plan_decode(line, playback->model, &playback->plan))
 		return error_set(err, -EBADMSG, "their plan is not valid");
 	if (kind == LINE_SAMPLE && decoded->count == decoded->segment->count)
 		return error_set(err, -EBADMSG, "their frame does not match its summary");
 	if (kind == LINE_SAMPLE) {
-		decoded->snapshots[decoded->count] = sample_decode(line, &playback->plan, err);
-		decoded->count++;
+		struct snapshot *snapshot = sample_decode(line, &playback->plan, err);
+
+		if (snapshot)
+			snapshot->idle = pass->idle;
+		decoded->snapshots[decoded->count++] = snapshot;
 	}
 	return 0;
 }

@@ -13,6 +13,9 @@
 #define USER_MAX_BYTES 256
 #define TASK_MAX_READINGS 16384
 
+/* Format 1 has this one figure among the task's own keys, and not among its figures. */
+#define RESIDENT_KEY "resident_bytes"
+
 /* A reading is an array. */
 enum {
 	AT_GROUP,
@@ -58,7 +61,6 @@ static const struct member task_members[] = {
 	TEXT_MEMBER("cgroup", cgroup, CGROUP_MAX_BYTES),
 	MEMBER("nice", INT, nice),
 	MEMBER("threads", UNSIGNED, threads),
-	MEMBER("resident_bytes", U64, resident_bytes),
 	MEMBER("launched", FLAG, launched),
 	MEMBER("self", FLAG, self),
 	MEMBER("state", LETTER, state),
@@ -83,14 +85,45 @@ static struct json_object *reading_encode(const struct reading *reading, const s
 	return json;
 }
 
+static void figures_encode(struct json_object *json, const struct value *figures)
+{
+	struct json_object *object = json_object_new_object();
+
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		if (figure != FIGURE_RESIDENT_BYTES)
+			value_encode(object, figure_info(figure)->name, figures[figure]);
+	json_object_object_add(json, "figures", object);
+}
+
+static bool figures_decode(struct json_object *json, struct value *figures)
+{
+	struct json_object *object = json_object_object_get(json, "figures");
+
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		if (!value_decode(json_object_object_get(object, figure_info(figure)->name),
+				  &figures[figure]))
+			return false;
+	return true;
+}
+
+static struct json_object *cgroup_encode(const struct cgroup_sample *cgroup)
+{
+	struct json_object *json = json_object_new_object();
+
+	json_object_object_add(json, "path", json_object_new_string(cgroup->path));
+	figures_encode(json, cgroup->figures);
+	return json;
+}
+
 static struct json_object *task_encode(const struct task_sample *task, const struct plan *plan)
 {
 	struct json_object *json = members_encode(task_members, task);
-	struct json_object *figures = json_object_new_object();
+	const double resident_bytes = value_or_zero(task->figures[FIGURE_RESIDENT_BYTES]);
 
-	for (unsigned i = 0; i < FIGURE_COUNT; i++)
-		value_encode(figures, figure_info(i)->name, task->figures[i]);
-	json_object_object_add(json, "figures", figures);
+	if (resident_bytes > 0)
+		json_object_object_add(json, RESIDENT_KEY,
+				       json_object_new_uint64((uint64_t)resident_bytes));
+	figures_encode(json, task->figures);
 	for (size_t i = 0; i < task->reading_count; i++)
 		if (task->readings[i].group < plan->group_count)
 			list_append(json, "readings", reading_encode(&task->readings[i], plan));
@@ -115,6 +148,11 @@ struct json_object *sample_encode(const struct snapshot *snapshot, const struct 
 	json_object_object_add(line, "tasks", json_object_new_array());
 	for (size_t i = 0; i < count; i++)
 		list_append(line, "tasks", task_encode(&tasks[i], snapshot->plan));
+	for (size_t i = 0; i < snapshot->cgroup_count; i++)
+		if (!task_filter_is_set(filter) ||
+		    selection_has_cgroup(tasks, count, snapshot->cgroup_samples[i].path))
+			list_append(line, "cgroup_samples",
+				    cgroup_encode(&snapshot->cgroup_samples[i]));
 	arena_free(&arena);
 	return line;
 }
@@ -147,10 +185,22 @@ static bool reading_decode(struct json_object *json, const struct mapped_plan *m
 	return length == AT_COUNTS + mapped->plan->groups[reading->group].count;
 }
 
+static bool resident_decode(struct json_object *json, struct task_sample *task)
+{
+	struct json_object *number = json_object_object_get(json, RESIDENT_KEY);
+	uint64_t bytes = 0;
+
+	if (number && !count_decode(number, UINT64_MAX, &bytes))
+		return false;
+	if (!task->summed && !task->unselected)
+		task->figures[FIGURE_RESIDENT_BYTES] = value_measured((double)bytes);
+	return true;
+}
+
 static bool task_decode(struct json_object *json, const struct mapped_plan *mapped,
 			struct task_sample *task, struct arena *arena)
 {
-	struct json_object *figures = json_object_object_get(json, "figures"), *list;
+	struct json_object *list;
 	size_t count;
 
 	if (!members_decode(task_members, json, task, arena) || !task->name || task->id.pid < 0 ||
@@ -158,10 +208,8 @@ static bool task_decode(struct json_object *json, const struct mapped_plan *mapp
 		return false;
 	if (!task->user)
 		task->user = "?";
-	for (unsigned i = 0; i < FIGURE_COUNT; i++)
-		if (!value_decode(json_object_object_get(figures, figure_info(i)->name),
-				  &task->figures[i]))
-			return false;
+	if (!figures_decode(json, task->figures) || !resident_decode(json, task))
+		return false;
 
 	struct reading *readings = count ? arena_alloc(arena, count * sizeof(*readings)) : NULL;
 
@@ -213,6 +261,28 @@ static bool notes_decode(struct json_object *line, struct snapshot *snapshot)
 	return true;
 }
 
+static bool cgroups_decode(struct json_object *line, struct snapshot *snapshot)
+{
+	struct json_object *list;
+	const char *last = "";
+	size_t count;
+
+	if (!list_decode(line, "cgroup_samples", SAMPLE_MAX_TASKS, &list, &count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		struct json_object *json = json_object_array_get_idx(list, i);
+		const char *path = text_decode(json_object_object_get(json, "path"),
+					       CGROUP_MAX_BYTES, &snapshot->arena);
+
+		/* snapshot_find_cgroup() relies on their order. */
+		if (!path || strcmp(last, path) >= 0 ||
+		    !figures_decode(json, snapshot_add_cgroup(snapshot, path)->figures))
+			return false;
+		last = path;
+	}
+	return true;
+}
+
 static bool fill_snapshot(struct json_object *line, const struct mapped_plan *mapped,
 			  struct snapshot *snapshot)
 {
@@ -220,7 +290,7 @@ static bool fill_snapshot(struct json_object *line, const struct mapped_plan *ma
 	size_t task_count;
 
 	if (!members_decode(sample_members, line, snapshot, &snapshot->arena) ||
-	    snapshot->interval_ns == 0 ||
+	    snapshot->interval_ns == 0 || !cgroups_decode(line, snapshot) ||
 	    !list_decode(line, "tasks", SAMPLE_MAX_TASKS, &tasks, &task_count) ||
 	    !notes_decode(line, snapshot))
 		return false;

@@ -1,3 +1,4 @@
+/* Replaces the tasks outside a filter by one nameless sum. */
 #include "selection.h"
 
 /* The machine's figures need no more than the CPU time and the groups that are always on. */
@@ -68,4 +69,12 @@ struct task_sample *selection_apply(const struct snapshot *snapshot,
 	if (rest.ran)
 		kept[(*count)++] = rest;
 	return kept;
+}
+
+bool selection_has_cgroup(const struct task_sample *tasks, size_t count, const char *path)
+{
+	for (size_t i = 0; i < count; i++)
+		if (tasks[i].cgroup && cgroup_is_within(tasks[i].cgroup, path))
+			return true;
+	return false;
 }

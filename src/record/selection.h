@@ -10,4 +10,7 @@ struct task_sample *selection_apply(const struct snapshot *snapshot,
 				    const struct task_filter *filter, size_t *count,
 				    struct arena *arena);
 
+/* Whether one of those tasks is in the cgroup or below it. */
+bool selection_has_cgroup(const struct task_sample *tasks, size_t count, const char *path);
+
 #endif

@@ -42,7 +42,6 @@ enum field {
 	FIELD_STATE,
 	FIELD_NICE,
 	FIELD_THREADS,
-	FIELD_RESIDENT_BYTES,
 	FIELD_CGROUP,
 	FIELD_PROCESSES,
 	FIELD_CPU,
@@ -82,6 +81,7 @@ struct column_list {
 struct key_columns {
 	const struct column *pid, *tid, *name, *command;
 	const struct column *cgroup, *processes, *cpu, *core_type, *node;
+	const struct column *cgroup_memory_bytes, *quota_pct, *throttled_pct;
 	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct,
 		*est_stalled_cpu_pct, *ghz;
 };

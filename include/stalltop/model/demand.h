@@ -44,7 +44,8 @@ struct demand {
 	bool threads;
 	bool idle;
 	bool commands;
-	bool cgroups;
+	bool cgroups;	     /* Each task's path. */
+	bool cgroup_samples; /* The figures of those cgroups too. */
 	bool cpus;
 	bool ancestors;	     /* Lists the idle ancestors of the processes that ran. */
 	figure_mask figures; /* The others may be left pending. */

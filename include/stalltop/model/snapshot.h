@@ -46,7 +46,6 @@ struct task_sample {
 	char state;	     /* As in ps. */
 	int nice;
 	unsigned threads;
-	uint64_t resident_bytes;
 	bool ran; /* In this interval. */
 	/* In this interval, and it is in no later snapshot. Only a zombie, whose state is 'Z', can
 	 * have exited earlier and stay: it is listed like an idle task until it is reaped. */
@@ -139,7 +138,7 @@ struct snapshot {
 	struct arena arena;
 };
 
-/* Every figure is absent for that reason, and all else is zero. */
+/* Every figure that a task can have is absent for that reason, and all else is zero. */
 struct task_sample task_sample_blank(enum quality reason);
 
 /* Sets the figures that are ZERO_IF_IDLE to 0: for a task that slept, or to start a sum. */
@@ -155,6 +154,10 @@ struct snapshot *snapshot_new(const struct plan *plan); /* Empty, with one refer
 void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task); /* Copies. */
 void snapshot_add_inspected_thread(struct snapshot *snapshot, const struct task_sample *thread);
 void snapshot_add_cpu(struct snapshot *snapshot, const struct cpu_sample *cpu);
+
+/* Appends a sample in which every figure is unsupported. The result lasts until the next call. */
+struct cgroup_sample *snapshot_add_cgroup(struct snapshot *snapshot, const char *path);
+
 void snapshot_add_note(struct snapshot *snapshot, const char *id, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot);

@@ -34,6 +34,11 @@ struct cgroup_directory {
 struct cgroup_directory cgroup_find_directory(const struct cgroup_mounts *mounts,
 					      const char *memberships, const char *controller);
 
+/* The same for a cgroup's path. Under v1 it looks for that path in the controller's hierarchy,
+ * which is where systemd and container runtimes put it. The directory need not exist. */
+struct cgroup_directory cgroup_directory_at(const struct cgroup_mounts *mounts, const char *path,
+					    const char *controller);
+
 /* Moves up one level. At the top, it returns false and changes nothing. */
 bool cgroup_directory_ascend(struct cgroup_directory *directory);
 
@@ -44,7 +49,7 @@ double cgroup_read_cpu_limit(const struct cgroup_directory *directory);
 bool cgroup_read_throttling(const struct cgroup_directory *directory, uint64_t *periods,
 			    uint64_t *throttled);
 
-/* Returns the memory that is charged to the cgroup, page cache included, or -1. */
+/* Returns the memory that is charged to the cgroup, page cache included, or -errno. */
 long long cgroup_read_memory_bytes(const struct cgroup_directory *directory);
 
 /* `id` is as BPF programs see it, and `path` is as in the memberships. */

@@ -116,7 +116,6 @@ struct task_sample *chance_task(pid_t pid)
 	task->state = "RSDZ"[chance_below(4)];
 	task->nice = (int)chance_below(3) - 1;
 	task->threads = 1 + chance_below(3);
-	task->resident_bytes = (uint64_t)chance_below(5) << 32;
 	for (size_t i = 0; i < FIGURE_COUNT; i++) {
 		const enum quality quality =
 			chance_below(2) ? chance_below(QUALITY_UNSUPPORTED + 1) : QUALITY_MEASURED;
@@ -127,6 +126,7 @@ struct task_sample *chance_task(pid_t pid)
 			 i != FIGURE_COVERED_SECONDS)
 			task->figures[i] = (struct value){ chance_below(4) / 7.0, quality };
 	}
+	task->figures[FIGURE_RESIDENT_BYTES] = value_measured(0x1p32 * chance_below(5));
 	return task;
 }
 

@@ -47,6 +47,8 @@ static void add_task(pid_t pid, bool threads)
 	if (task->id.start_ticks > 1 && chance_below(2)) {
 		task->id.pid = task->id.tid = 0;
 		task->summed = 1 + chance_below(100);
+		if (task->summed)
+			task->figures[FIGURE_RESIDENT_BYTES] = value_absent(QUALITY_UNSUPPORTED);
 	}
 }
 
