@@ -98,16 +98,18 @@ static struct fake_task sum_threads(const struct fake_task *process, unsigned *l
 			continue;
 		sum.cpu_ns += task->cpu_ns;
 		sum.faults += task->faults;
+		sum.switches += task->switches;
+		sum.migrations += task->migrations;
 		*living += !task->gone;
 	}
 	return sum;
 }
 
-uint64_t fake_process_cpu_ns(const struct fake_task *process)
+struct fake_task fake_process_totals(const struct fake_task *process)
 {
 	unsigned living;
 
-	return sum_threads(process, &living).cpu_ns;
+	return sum_threads(process, &living);
 }
 
 void fake_set_file(const char *path, const char *text)
@@ -280,7 +282,7 @@ bool io_read_cpu_clock(clockid_t clock, uint64_t *ns)
 	const struct fake_task *process = find_process(clock);
 
 	fake.calls++;
-	*ns = process ? fake_process_cpu_ns(process) : 0;
+	*ns = process ? fake_process_totals(process).cpu_ns : 0;
 	return process != NULL;
 }
 

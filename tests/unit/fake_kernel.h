@@ -52,10 +52,10 @@ struct fake_task *fake_find_task(pid_t tid); /* NULL if it has gone. */
 /* Removes a thread, or a process with all its threads. */
 void fake_reap(struct fake_task *task);
 
-/* The CPU time of all the threads that the process has had. */
-uint64_t fake_process_cpu_ns(const struct fake_task *process);
+/* Adds up all the threads that the process has had. */
+struct fake_task fake_process_totals(const struct fake_task *process);
 
-/* Adds a file, or hides the one that would be generated. Both strings have to last. */
+/* Adds or replaces a file, or with NULL removes it. Both strings have to last. */
 void fake_set_file(const char *path, const char *text);
 
 #endif

@@ -1,0 +1,25 @@
+/* Made-up counters on the tasks of fake_kernel.h. A test that includes this header is linked with
+ * fake_counters.c in place of perf/group.c. A hardware event counts 1 for each nanosecond in which
+ * it is scheduled. */
+#ifndef STALLTOP_TESTS_FAKE_COUNTERS_H
+#define STALLTOP_TESTS_FAKE_COUNTERS_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+struct fake_counters {
+	pid_t denied;	      /* A process on which no group can be opened. */
+	double waiting_share; /* Of their enabled time, in which groups are not scheduled. */
+	unsigned opens;	      /* Attempts on tasks other than the caller. */
+	size_t descriptors;   /* That are open. */
+};
+
+extern struct fake_counters fake_counters;
+
+/* How many groups are open on one thread. */
+unsigned fake_counters_on(pid_t tid);
+
+/* Stops a thread's groups, as the kernel does when a program gains privileges. */
+void fake_counters_revoke(pid_t tid);
+
+#endif
