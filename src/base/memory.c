@@ -111,19 +111,24 @@ const char *arena_strdup(struct arena *arena, const char *text)
 	return memcpy(arena_alloc(arena, size), text, size);
 }
 
-const char *arena_printf(struct arena *arena, const char *format, ...)
+const char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
-	va_list arguments;
 	char *text;
-
-	va_start(arguments, format);
 	const int length = vasprintf(&text, format, arguments);
-	va_end(arguments);
-
 	const char *kept = arena_strdup(arena, or_abort(length < 0 ? NULL : text));
 
 	free(text);
 	return kept;
+}
+
+const char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	const char *text = arena_vprintf(arena, format, arguments);
+	va_end(arguments);
+	return text;
 }
 
 void arena_leave(void *allocation)

@@ -5,6 +5,7 @@
 
 #include "stalltop/base/text.h"
 #include "stalltop/cli/complain.h"
+#include "stalltop/report/wrap.h"
 
 #define SUMMARY_INDENT 12
 
@@ -56,12 +57,12 @@ void command_write_help(FILE *out, const struct command *command)
 	for (size_t i = 0; !command->name && named_commands[i]; i++)
 		fprintf(out, "       stalltop %s\n", named_commands[i]->usage);
 	fputc('\n', out);
-	output_paragraph(out, command->summary, 0);
+	wrap_write(out, command->summary, 0);
 	if (!command->name)
 		fputs("\nCommands:\n", out);
 	for (size_t i = 0; !command->name && named_commands[i]; i++) {
 		fprintf(out, "  %-*s", SUMMARY_INDENT - 2, named_commands[i]->name);
-		output_paragraph(out, named_commands[i]->summary, SUMMARY_INDENT);
+		wrap_write(out, named_commands[i]->summary, SUMMARY_INDENT);
 	}
 	options_write_help(out, command->option_groups, command->formats);
 	fputs("\n--no-NAME turns off what a configuration file turned on.\n"

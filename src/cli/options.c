@@ -8,6 +8,7 @@
 #include "config/events.h"
 #include "stalltop/base/ini.h"
 #include "stalltop/export/exporter.h"
+#include "stalltop/report/wrap.h"
 #include "values.h"
 
 #define HELP_INDENT 27
@@ -249,7 +250,7 @@ static void write_option(FILE *out, const struct option_spec *option, unsigned f
 
 	used += fprintf(out, "--%s %s", option->name, option->argument ? option->argument : "");
 	fprintf(out, "%*s", HELP_INDENT - used, "");
-	output_paragraph(out, help, HELP_INDENT);
+	wrap_write(out, help, HELP_INDENT);
 	free(help);
 	free(valid);
 }

@@ -13,6 +13,7 @@
 #include "stalltop/cli/complain.h"
 #include "stalltop/cli/destination.h"
 #include "stalltop/cli/settings.h"
+#include "stalltop/report/report.h"
 
 #define METRICS_MODE 0644
 
@@ -184,4 +185,31 @@ int sink_deliver(const char *path, void (*write_all)(FILE *out, const void *subj
 
 	return sink_save(path, write_all, subject, &err) < 0 ? complain(EXIT_FAILURE, &err)
 							     : EXIT_SUCCESS;
+}
+
+void sink_write_report(struct sink *sink, const struct settings *settings, struct report *report)
+{
+	report_write(sink->stream, report,
+		     settings->format == OUTPUT_JSON ? REPORT_JSON : REPORT_TEXT);
+	report_free(report);
+}
+
+static void write_text(FILE *out, const void *report)
+{
+	report_write(out, report, REPORT_TEXT);
+}
+
+static void write_json(FILE *out, const void *report)
+{
+	report_write(out, report, REPORT_JSON);
+}
+
+int sink_deliver_report(const struct settings *settings, struct report *report)
+{
+	const int status =
+		sink_deliver(settings->output_path,
+			     settings->format == OUTPUT_JSON ? write_json : write_text, report);
+
+	report_free(report);
+	return status;
 }

@@ -132,7 +132,7 @@ int set_costs(const struct option_spec *option, void *field, const char *value, 
 	bool valid = true;
 
 	(void)option;
-	for (size_t i = 0; valid && i < SIM_PENALTY_COUNT; i++) {
+	for (size_t i = 0; valid && i < ARRAY_LENGTH(costs->cycles); i++) {
 		const char *word = text_next_word(&cursor);
 		long long cycles = 0;
 

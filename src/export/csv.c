@@ -32,7 +32,7 @@ static void write_cell(FILE *out, const struct column *column, const struct cell
 	if (!value_known(cell->value))
 		return;
 	if (column->type == COLUMN_NUMBER)
-		fputs(format_number(cell->value.number, number), out);
+		fputs(script_format_number(cell->value.number, number), out);
 	else if (column->type == COLUMN_FLAG)
 		fputs(cell->value.number != 0 ? "true" : "false", out);
 	else if (cell->text)

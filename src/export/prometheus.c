@@ -227,7 +227,7 @@ static void write_amount(FILE *out, double amount, int decimals)
 	char text[NUMBER_TEXT_SIZE];
 
 	if (amount > 0 && amount < pow(10, -decimals))
-		fprintf(out, " %s\n", format_number(amount, text));
+		fprintf(out, " %s\n", script_format_number(amount, text));
 	else
 		fprintf(out, " %.*f\n", decimals, amount);
 }

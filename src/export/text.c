@@ -5,8 +5,8 @@
 
 #include "stalltop/base/text.h"
 #include "stalltop/export/formats.h"
+#include "stalltop/report/wrap.h"
 
-#define PAGE_WIDTH 80
 #define GAP 2
 
 static int larger(int a, int b)
@@ -48,11 +48,6 @@ static void write_mode(FILE *out, const struct table *table)
 			plan->fallback == FALLBACK_CHOSEN ? "" : " (stalltop doctor)");
 }
 
-static const char *estimate_mark(struct value value)
-{
-	return value.quality == QUALITY_ESTIMATED ? "~" : "";
-}
-
 static void write_summary(FILE *out, const struct table *table)
 {
 	const struct summary *summary = &table->summary;
@@ -64,10 +59,10 @@ static void write_summary(FILE *out, const struct table *table)
 		fputs("CPU -", out);
 	fprintf(out, " of %u", 100 * snapshot->system.cpu_count);
 	if (value_known(summary->backend_pct))
-		fprintf(out, "  %s%.0f%% of busy time stalled", estimate_mark(summary->backend_pct),
+		fprintf(out, "  %s%.0f%% of busy time stalled", value_mark(summary->backend_pct),
 			summary->backend_pct.number);
 	if (value_known(summary->ipc))
-		fprintf(out, "  IPC %s%.2f", estimate_mark(summary->ipc), summary->ipc.number);
+		fprintf(out, "  IPC %s%.2f", value_mark(summary->ipc), summary->ipc.number);
 	fputc('\n', out);
 	if (summary->sentence && summary->sentence[0])
 		write_line(out, "", summary->sentence);
@@ -140,29 +135,6 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	free(widths);
 }
 
-void output_paragraph(FILE *out, const char *text, int indent)
-{
-	char *words = xstrdup(text);
-	char *rest = NULL;
-	int used = indent;
-
-	for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-		const int width = text_width(word);
-
-		if (used > indent && used + 1 + width > PAGE_WIDTH) {
-			fprintf(out, "\n%*s", indent, "");
-			used = indent;
-		} else if (used > indent) {
-			fputc(' ', out);
-			used++;
-		}
-		write_shown(out, word);
-		used += width;
-	}
-	fputc('\n', out);
-	free(words);
-}
-
 /* The name and the description. The fields between them are for scripts. */
 static void write_listing(FILE *out, const struct listing *listing)
 {
@@ -174,7 +146,7 @@ static void write_listing(FILE *out, const struct listing *listing)
 		const char *const *fields = listing->items[i].fields;
 
 		fprintf(out, "%-*s", indent, fields[0]);
-		output_paragraph(out, fields[listing->field_count - 1], indent);
+		wrap_write(out, fields[listing->field_count - 1], indent);
 	}
 }
 
@@ -184,33 +156,3 @@ const struct output_ops text_ops = {
 	.write_table = write_table,
 	.write_listing = write_listing,
 };
-
-/* Writes the word and a blank, with more blanks wherever it would outgrow `columns`. */
-static void split_word(FILE *out, const char *word, int columns)
-{
-	const size_t size = strlen(word) + 1;
-	char *shown = xcalloc(size, 1);
-	char piece[PAGE_WIDTH * MB_LEN_MAX];
-
-	text_fit(shown, size, word, text_width(word));
-	for (const char *rest = shown; text_fit(piece, sizeof(piece), rest, columns) > 0;
-	     rest += strlen(piece))
-		fprintf(out, "%s ", piece);
-	free(shown);
-}
-
-void output_labelled(FILE *out, const char *label, const char *text, int indent)
-{
-	char *words = xstrdup(text);
-	char *rest = NULL, *split;
-	size_t length;
-	FILE *pieces = xopen_memstream(&split, &length);
-
-	for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
-		split_word(pieces, word, PAGE_WIDTH - indent);
-	fclose(pieces);
-	fprintf(out, "%-*s", indent, label);
-	output_paragraph(out, split, indent);
-	free(split);
-	free(words);
-}

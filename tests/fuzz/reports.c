@@ -4,8 +4,18 @@
 
 #include "../../src/cmd/diff/comparison.h"
 #include "../../src/cmd/explain/perfstat.h"
+#include "../../src/cmd/simulate/simulation.h"
 #include "fuzz.h"
 #include "stalltop/report/run_report.h"
+
+/* Checks the text, and leaves the JSON in the capture. Frees the report. */
+static void write_both(struct report *report)
+{
+	report_write(capture_begin(), report, REPORT_TEXT);
+	capture_end(OUTPUT_TEXT);
+	report_write(capture_begin(), report, REPORT_JSON);
+	report_free(report);
+}
 
 static void compare(const struct saved_report *before, const struct saved_report *after)
 {
@@ -14,9 +24,7 @@ static void compare(const struct saved_report *before, const struct saved_report
 
 	if (comparison_make(&comparison, before, after, &err) == 0) {
 		comparison_test(&comparison, "change.cpu_s > 5 and p.cpu_s < 0.05", &err);
-		comparison_write_text(capture_begin(), &comparison);
-		capture_end(OUTPUT_TEXT);
-		comparison_write_json(capture_begin(), &comparison);
+		write_both(comparison_report(&comparison));
 		capture_end(OUTPUT_JSON);
 	}
 	comparison_release(&comparison);
@@ -45,9 +53,7 @@ static void explain(const struct perfstat *result)
 		.note_count = result->note_count,
 	};
 
-	run_report_write_text(capture_begin(), &page);
-	capture_end(OUTPUT_TEXT);
-	run_report_write_json(capture_begin(), &page);
+	write_both(run_report(&page));
 	require_reads_back();
 }
 
@@ -78,9 +84,7 @@ static void simulate(struct simulation *simulation, const char *source)
 	for (size_t i = 0; i < simulation->function_count; i++)
 		simulation->functions[i]->file = source;
 	simulation_annotate(simulation);
-	output_simulation_text(capture_begin(), simulation);
-	capture_end(OUTPUT_TEXT);
-	output_simulation_json(capture_begin(), simulation);
+	write_both(simulation_report(simulation));
 	require_reads_back();
 }
 

@@ -2,6 +2,7 @@
 #ifndef STALLTOP_BASE_MEMORY_H
 #define STALLTOP_BASE_MEMORY_H
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -41,6 +42,8 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull)); /* Zeroed. */
 const char *arena_strdup(struct arena *arena, const char *text); /* NULL stays NULL. */
 const char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+	PRINTF_LIKE(2, 0);
 void arena_leave(void *allocation);   /* Does nothing: for tdestroy(). */
 void arena_free(struct arena *arena); /* Leaves it ready for use. */
 

@@ -9,7 +9,7 @@
 
 struct penalty_costs {
 	bool chosen;
-	double cycles[SIM_PENALTY_COUNT];
+	double cycles[3]; /* For an L1 miss, a last-level miss and a mispredict. */
 };
 
 struct event_choices {

@@ -7,6 +7,7 @@
 #include "stalltop/base/error.h"
 #include "stalltop/base/replacement.h"
 
+struct report;
 struct settings;
 
 /* How a regular file is written. Anything else, and a file that is already open as /dev/stdout or
@@ -57,5 +58,11 @@ int sink_save(const char *path, void (*write_all)(FILE *out, const void *subject
 /* The same, but it prints a failure, and returns the exit status. */
 int sink_deliver(const char *path, void (*write_all)(FILE *out, const void *subject),
 		 const void *subject);
+
+/* Adds the report to the stream in the format of --format, and frees it. */
+void sink_write_report(struct sink *sink, const struct settings *settings, struct report *report);
+
+/* Like sink_deliver(), for a report. It frees the report. */
+int sink_deliver_report(const struct settings *settings, struct report *report);
 
 #endif

@@ -46,6 +46,12 @@ static inline double value_or_zero(struct value value)
 	return value_known(value) ? value.number : 0;
 }
 
+/* What people see before the number: "~" for an estimate, and otherwise nothing. */
+static inline const char *value_mark(struct value value)
+{
+	return value.quality == QUALITY_ESTIMATED ? "~" : "";
+}
+
 static inline enum quality quality_worst(enum quality a, enum quality b)
 {
 	return a > b ? a : b;

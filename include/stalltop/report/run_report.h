@@ -1,14 +1,12 @@
-/* One program's figures, verdict and advice as one page, wherever the counts came from. */
+/* The report of stat and explain: one program's figures, verdict and advice. */
 #ifndef STALLTOP_REPORT_RUN_REPORT_H
 #define STALLTOP_REPORT_RUN_REPORT_H
 
-#include <stdio.h>
-
+#include "stalltop/report/report.h"
 #include "stalltop/report/run_input.h"
 
 /* Sums of counts over the runs go through the live table's formulas and rules. */
-void run_report_write_text(FILE *out, const struct run_input *input);
-void run_report_write_json(FILE *out, const struct run_input *input);
+struct report *run_report(const struct run_input *input);
 
 /* The share of the time on its kind of core that a group of the plan was counted for. Absent if
  * there was no such time. */

@@ -1,3 +1,4 @@
+/* Pairs the metrics and functions of two reports, and decides which report is better. */
 #include "comparison.h"
 
 #include <errno.h>
@@ -101,24 +102,26 @@ static void warn_of_conditions(struct comparison *comparison)
 		const struct saved_condition *after = &comparison->after->conditions[i];
 
 		if (before->text && after->text && strcmp(before->text, after->text) != 0)
-			*ARRAY_PUSH(comparison->warnings, comparison->warning_count) =
-				xasprintf("The %s differs: '%s' before, '%s' after.", before->label,
-					  before->text, after->text);
+			notes_add(&comparison->warnings, &comparison->arena, "condition_differs",
+				  "The %s differs: '%s' before, '%s' after.", before->label,
+				  before->text, after->text);
 	}
 }
 
-static char *describe_noise(const struct comparison *comparison)
+static const char *describe_noise(struct comparison *comparison)
 {
 	const struct change *change = comparison->decider;
 	const char *side = change_is_beyond_noise(change) ? "beyond" : "within";
 
 	if (comparison->before->simulated)
-		return xstrdup(", in a simulation");
+		return ", in a simulation";
 	if (!value_known(change->p_value))
-		return xstrdup(". The noise is unknown: that takes stat -r for both");
+		return ". The noise is unknown: that takes stat -r for both";
 	if (change->p_value.number < 0.001)
-		return xasprintf(", which is %s the noise (p < 0.001)", side);
-	return xasprintf(", which is %s the noise (p = %.3f)", side, change->p_value.number);
+		return arena_printf(&comparison->arena, ", which is %s the noise (p < 0.001)",
+				    side);
+	return arena_printf(&comparison->arena, ", which is %s the noise (p = %.3f)", side,
+			    change->p_value.number);
 }
 
 static void decide_by(struct comparison *comparison, const struct change *change, const char *name)
@@ -135,13 +138,10 @@ static void decide_by(struct comparison *comparison, const struct change *change
 		comparison->better = BETTER_NEITHER;
 	else
 		comparison->better = pct < 0 ? BETTER_AFTER : BETTER_BEFORE;
-
-	char *noise = describe_noise(comparison);
-
-	comparison->summary =
-		xasprintf("%s: %s %s by %.1f%%%s.", findings[comparison->better], name,
-			  pct == 0 ? "changed" : (pct < 0 ? "fell" : "rose"), fabs(pct), noise);
-	free(noise);
+	comparison->summary = arena_printf(&comparison->arena, "%s: %s %s by %.1f%%%s.",
+					   findings[comparison->better], name,
+					   pct == 0 ? "changed" : (pct < 0 ? "fell" : "rose"),
+					   fabs(pct), describe_noise(comparison));
 }
 
 /* Returns why there is no decision, or NULL. */
@@ -182,16 +182,14 @@ int comparison_make(struct comparison *comparison, const struct saved_report *be
 	const char *obstacle = decide(comparison);
 
 	if (obstacle)
-		comparison->summary = xasprintf("Which is better cannot be told: %s.", obstacle);
+		comparison->summary = arena_printf(&comparison->arena,
+						   "Which is better cannot be told: %s.", obstacle);
 	return 0;
 }
 
 void comparison_release(struct comparison *comparison)
 {
-	for (size_t i = 0; i < comparison->warning_count; i++)
-		free(comparison->warnings[i]);
-	free(comparison->warnings);
-	free(comparison->summary);
+	arena_free(&comparison->arena);
 	free(comparison->metrics.list);
 	free(comparison->functions.list);
 }

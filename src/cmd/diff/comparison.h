@@ -3,6 +3,7 @@
 #define STALLTOP_CMD_DIFF_COMPARISON_H
 
 #include "saved.h"
+#include "stalltop/report/report.h"
 
 #define COMPARISON_SIGNIFICANCE 0.05
 #define COMPARISON_MAX_FUNCTIONS 10
@@ -32,13 +33,13 @@ struct comparison {
 	struct changes functions;     /* Those that changed most, in order. */
 	const struct change *decider; /* NULL for BETTER_UNKNOWN. */
 	enum better better;
-	char *summary;
-	char **warnings;
-	size_t warning_count;
+	const char *summary;
+	struct notes warnings; /* The conditions that differ between the two. */
+	struct arena arena;
 };
 
-/* Fails if one is simulated and the other not. The reports must outlive it. Release it either way.
- */
+/* Fails if only one of the reports is simulated. They must outlive the comparison, which is to be
+ * released after a failure too. */
 int comparison_make(struct comparison *comparison, const struct saved_report *before,
 		    const struct saved_report *after, struct error *err);
 void comparison_release(struct comparison *comparison);
@@ -51,5 +52,7 @@ static inline bool change_is_beyond_noise(const struct change *change)
 /* Whether a formula over before.ID, after.ID, change.ID and p.ID holds: 1 or 0. Fails with -EINVAL
  * if it is no such formula, and with -ENODATA if it cannot be decided. */
 int comparison_test(const struct comparison *comparison, const char *text, struct error *err);
+
+struct report *comparison_report(const struct comparison *comparison);
 
 #endif

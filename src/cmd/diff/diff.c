@@ -17,16 +17,6 @@ static int check_usage(const struct settings *settings, struct error *err)
 	return 0;
 }
 
-static void write_text(FILE *out, const void *comparison)
-{
-	comparison_write_text(out, comparison);
-}
-
-static void write_json(FILE *out, const void *comparison)
-{
-	comparison_write_json(out, comparison);
-}
-
 /* Returns the exit status. */
 static int present(const struct settings *settings, const struct comparison *comparison)
 {
@@ -41,9 +31,7 @@ static int present(const struct settings *settings, const struct comparison *com
 	if (outcome == -EINVAL)
 		return complain(EXIT_USAGE, &err);
 
-	const int status =
-		sink_deliver(settings->output_path,
-			     settings->format == OUTPUT_JSON ? write_json : write_text, comparison);
+	const int status = sink_deliver_report(settings, comparison_report(comparison));
 
 	return outcome != 0 ? complain(EXIT_FAILURE, &err) : status;
 }

@@ -4,6 +4,7 @@
 
 #include "facts.h"
 #include "finding.h"
+#include "stalltop/report/report.h"
 
 struct checkup {
 	struct finding *findings; /* One for each check, whatever the facts. */
@@ -12,6 +13,8 @@ struct checkup {
 
 struct checkup diagnose(const struct facts *facts);
 void checkup_free(struct checkup *checkup);
+
+struct report *doctor_report(const struct facts *facts);
 
 /* A check describes what it sees in `finding`, and offers a fix for what is missing. */
 typedef enum finding_status check(const struct facts *facts, struct finding *finding);

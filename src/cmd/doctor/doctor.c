@@ -1,5 +1,5 @@
 /* stalltop doctor: gathers the facts, has them judged, and prints the findings. */
-#include <json.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #include "checks.h"
@@ -8,86 +8,33 @@
 #include "stalltop/cli/sink.h"
 #include "verify_report.h"
 
-#define STATUS_WIDTH 9
-#define DETAIL_INDENT 23
-#define FIX_INDENT (STATUS_WIDTH + 5)
-
-struct report {
-	const struct facts *facts;
-	struct checkup checkup;
-};
-
-static void write_finding(FILE *out, const struct finding *finding)
+static int deliver_verification(const struct facts *facts, const struct verification *verification,
+				const struct settings *settings)
 {
-	fprintf(out, "%-*s%-*s", STATUS_WIDTH, finding_status_name(finding->status),
-		DETAIL_INDENT - STATUS_WIDTH, finding->title);
-	output_paragraph(out, finding->detail, DETAIL_INDENT);
-	for (size_t i = 0; i < finding->fix_count; i++) {
-		const struct fix *fix = &finding->fixes[i];
+	char *summary = verify_summary(verification);
+	int status = sink_deliver_report(settings, verify_report(facts, verification, summary));
+	struct error err;
 
-		fprintf(out, "%*s", FIX_INDENT, i == 0 ? "fix: " : "or: ");
-		output_paragraph(out, fix->advice, FIX_INDENT);
-		/* On one line however long, to be copied. */
-		if (fix->command)
-			fprintf(out, "%*s  %s\n", FIX_INDENT, "", fix->command);
+	if (status == EXIT_SUCCESS && !verification_passed(verification)) {
+		error_set(&err, -EIO, "not verified: %s", summary);
+		status = complain(EXIT_FAILURE, &err);
 	}
+	free(summary);
+	return status;
 }
 
-static void write_text(FILE *out, const void *subject)
+/* Runs the workloads and prints what they showed. Returns the exit status. */
+static int verify(const struct facts *facts, const struct settings *settings)
 {
-	const struct report *report = subject;
-	const struct plan *plan = report->facts->plan;
+	struct verification verification = { .model = facts->model, .plan = facts->plan };
+	struct error err;
+	const bool broke = facts->plan->counters == COUNTERS_HARDWARE &&
+			   (verification_measure(&verification, &err) < 0 ||
+			    verification_judge(&verification, &err) < 0);
+	const int status = broke ? complain(EXIT_FAILURE, &err)
+				 : deliver_verification(facts, &verification, settings);
 
-	fprintf(out, "On Linux %s, stalltop uses %s counters%s%s.\n\n",
-		report->facts->machine.kernel, counters_name(plan->counters),
-		plan->reason[0] ? ": " : "", plan->reason);
-	for (size_t i = 0; i < report->checkup.count; i++)
-		write_finding(out, &report->checkup.findings[i]);
-}
-
-static struct json_object *new_check(const struct finding *finding)
-{
-	struct json_object *object = json_object_new_object();
-	struct json_object *fixes = json_object_new_array();
-
-	output_json_add_text(object, "id", finding->id);
-	output_json_add_text(object, "status", finding_status_name(finding->status));
-	output_json_add_text(object, "detail", finding->detail);
-	for (size_t i = 0; i < finding->fix_count; i++) {
-		struct json_object *fix = json_object_new_object();
-
-		output_json_add_text(fix, "advice", finding->fixes[i].advice);
-		output_json_add_text(fix, "command", finding->fixes[i].command);
-		json_object_array_add(fixes, fix);
-	}
-	json_object_object_add(object, "fixes", fixes);
-	return object;
-}
-
-static void write_json(FILE *out, const void *subject)
-{
-	const struct report *report = subject;
-	const struct plan *plan = report->facts->plan;
-	struct json_object *document = output_json_document();
-	struct json_object *checks = json_object_new_array();
-
-	output_json_add_text(document, "kernel", report->facts->machine.kernel);
-	output_json_add_text(document, "counters", counters_name(plan->counters));
-	output_json_add_text(document, "reason", plan->reason[0] ? plan->reason : NULL);
-	for (size_t i = 0; i < report->checkup.count; i++)
-		json_object_array_add(checks, new_check(&report->checkup.findings[i]));
-	json_object_object_add(document, "checks", checks);
-	output_json_write(out, document);
-}
-
-static int print_report(const struct facts *facts, const struct settings *settings)
-{
-	struct report report = { facts, diagnose(facts) };
-	const int status =
-		sink_deliver(settings->output_path,
-			     settings->format == OUTPUT_JSON ? write_json : write_text, &report);
-
-	checkup_free(&report.checkup);
+	verification_free(&verification);
 	return status;
 }
 
@@ -99,9 +46,10 @@ static int run_doctor(const struct settings *settings)
 
 	if (facts_gather(&facts, settings->config, &err) < 0)
 		status = complain(EXIT_FAILURE, &err);
+	else if (settings->verify)
+		status = verify(&facts, settings);
 	else
-		status =
-			settings->verify ? prove(&facts, settings) : print_report(&facts, settings);
+		status = sink_deliver_report(settings, doctor_report(&facts));
 	facts_free(&facts);
 	return status;
 }

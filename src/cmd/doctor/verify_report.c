@@ -1,35 +1,180 @@
+/* Builds the report of doctor --verify. It is meant to be pasted into a bug report, so it names no
+ * host. */
 #include "verify_report.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
-#include <stdlib.h>
+#include <string.h>
 
-#include "stalltop/cli/complain.h"
-#include "stalltop/cli/sink.h"
-
-char *describe_core_type(const struct core_type *core)
+static void add_fact(struct report *report, const char *key, const char *label, const char *text,
+		     const char *if_absent)
 {
-	if (core->vendor == VENDOR_ARM)
-		return xasprintf("implementer %#x part %#x r%up%u", core->implementer, core->part,
-				 core->variant, core->revision);
-	return xasprintf("family %#x model %#x stepping %u", core->family, core->model,
-			 core->stepping);
+	struct report *field = report_text(report, key, label, report_nonempty(text));
+
+	if (field->hidden)
+		report_show(field, "%s", if_absent);
 }
 
-char *describe_event_code(const struct event *event)
+static void add_machine(struct report *report, const struct facts *facts)
+{
+	const struct machine *machine = &facts->machine;
+	const bool kernel_mode = facts->plan->kernel_mode;
+
+	report_show(report_text(report, "version", "Version", PACKAGE_VERSION), PACKAGE_STRING);
+	report_text(report, "kernel", "Kernel", machine->kernel);
+	add_fact(report, "cpu", "CPU", machine->cpu_name, "unknown");
+	add_fact(report, "microcode", "Microcode", facts->microcode, "unknown");
+	add_fact(report, "hypervisor", "Hypervisor", machine->hypervisor, "none seen");
+	report_flag(report, "smt", "SMT", machine->smt);
+	report_flag(report, "nmi_watchdog", "Watchdog", facts->access.nmi_watchdog);
+	report_text(report, "counters", "Counters", counters_name(facts->plan->counters));
+	report_show(report_flag(report, "kernel_mode", "Kernel mode", kernel_mode), "%s",
+		    kernel_mode ? "counted" : "not counted");
+	add_fact(report, "precise_sampling", "Sampling", facts->precise_sampling,
+		 "no PEBS, IBS or Arm SPE");
+}
+
+static void add_groups(struct report *array, const struct facts *facts, unsigned core_type)
+{
+	for (size_t i = 0; i < facts->plan->group_count; i++) {
+		const struct group_plan *group = &facts->plan->groups[i];
+		const char *set = model_set_name(facts->model, group->set);
+
+		if (group->core_type != core_type)
+			continue;
+
+		struct report *line =
+			report_line(array, REPORT_ITEM, group->always_on ? "always on" : set);
+
+		report_text(line, "set", NULL, set);
+		report_flag(line, "always_on", NULL, group->always_on);
+
+		struct report *events = report_array(line, "events");
+
+		for (size_t slot = 0; slot < group->count; slot++)
+			report_text(events, REPORT_ITEM, ", ", group->events[slot].name);
+	}
+}
+
+static const char *check_name(const struct check_result *check, struct arena *arena)
+{
+	return arena_printf(arena, "%s/%s", workload_name(check->workload), check->id);
+}
+
+static void add_observed(struct report *line, const char *key, const char *separator,
+			 struct value value)
+{
+	struct report *number = report_number(line, key, separator, value, 0, "");
+
+	if (value_known(value))
+		report_show(number, "%.3g", value.number);
+	else
+		report_show(number, "%s", quality_label(value.quality));
+}
+
+static void add_check(struct report *array, const struct check_result *check)
+{
+	struct report *line = report_line(array, REPORT_ITEM, outcome_name(check->outcome));
+
+	report_text(line, "id", "", check_name(check, line->arena));
+	report_text(line, "status", NULL, outcome_name(check->outcome));
+	report_text(line, "skipped_for", ": ", check->skipped_for);
+
+	struct report *result = report_object(line, NULL);
+
+	result->hidden = check->skipped_for != NULL;
+	report_text(result, "figure", ": ", check->of_verdict ? "verdict" : check->figure);
+	if (check->of_verdict) {
+		add_fact(result, "seen", " is ", check->verdict, "absent");
+	} else {
+		add_observed(result, "seen", " is ", check->seen);
+		add_observed(result, "calm", strstr(check->expected, "calm") ? ", calm " : NULL,
+			     check->calm);
+		report_text(result, "quality", NULL, quality_name(check->seen.quality));
+	}
+	report_text(result, "expected", check->of_verdict ? "; expected one of: " : "; expected ",
+		    check->expected);
+	report_text(line, "reason", check->outcome == OUTCOME_FAILED ? ". " : NULL, check->reason);
+}
+
+static const char *describe_code(const struct event *event, struct arena *arena)
 {
 	const char *type = event->type == PERF_TYPE_HW_CACHE ? "cache" : "generic";
 
 	if (event->type == PERF_TYPE_RAW)
 		type = "raw";
 	if (event->config1)
-		return xasprintf("%s 0x%" PRIx64 " config1=0x%" PRIx64, type, event->config,
-				 event->config1);
-	return xasprintf("%s 0x%" PRIx64, type, event->config);
+		return arena_printf(arena, "%s 0x%" PRIx64 " config1=0x%" PRIx64, type,
+				    event->config, event->config1);
+	return arena_printf(arena, "%s 0x%" PRIx64, type, event->config);
 }
 
-static char *summarize(const struct verification *verification)
+static void add_rates(struct report *row, const struct event_result *result)
+{
+	report_text(row, NULL, "", "        "); /* Indents the numbers. */
+	for (enum workload i = 0; i < WORKLOAD_COUNT; i++) {
+		const struct value rate = result->per_second[i];
+		struct report *cell =
+			report_number(row, workload_name(i), workload_name(i), rate, 0, "");
+
+		if (value_known(rate))
+			report_show(cell, "%.3f", rate.number / 1e6);
+	}
+}
+
+static void add_event(struct report *object, const struct event_result *result)
+{
+	struct report *line = report_line(object, NULL, standing_name(result->standing));
+
+	report_text(line, "name", "", result->event->name);
+	report_text(line, "code", " (", describe_code(result->event, line->arena));
+	report_words(line, "", ")");
+	report_text(line, "status", NULL, standing_name(result->standing));
+	add_rates(report_row(object, "per_second"), result);
+
+	struct report *checks = report_array(report_line(object, NULL, REPORT_CONTINUED), "checks");
+
+	for (size_t i = 0; i < result->check_count; i++) {
+		const char *name = check_name(result->checks[i], checks->arena);
+
+		report_show(report_text(checks, REPORT_ITEM, ", ", name), "%s%s%s", i ? "" : "by ",
+			    name, result->checks[i]->outcome == OUTCOME_FAILED ? " (failed)" : "");
+	}
+}
+
+static const char *describe_core_type(const struct core_type *core, struct arena *arena)
+{
+	if (core->vendor == VENDOR_ARM)
+		return arena_printf(arena, "implementer %#x part %#x r%up%u", core->implementer,
+				    core->part, core->variant, core->revision);
+	return arena_printf(arena, "family %#x model %#x stepping %u", core->family, core->model,
+			    core->stepping);
+}
+
+static void add_core_type(struct report *section, const struct facts *facts, unsigned index,
+			  const struct core_result *result)
+{
+	const struct core_type *core = &facts->machine.core_types[index];
+	struct report *line = report_line(section, NULL, "Core");
+	struct report *groups = report_array(report_section(section, NULL, "Groups"), "groups");
+	struct report *checks = report_array(
+		report_section(section, NULL, "Checks, where calm is the same figure for cpubound"),
+		"checks");
+	struct report *events = report_table(
+		report_section(section, NULL, "Events, in millions a second"), "events");
+
+	add_fact(line, "name", "", facts->core_names[index], "not described");
+	report_text(line, "identity", ", ", describe_core_type(core, line->arena));
+	add_fact(line, "pmu", ", PMU ", core->pmu, "not listed");
+	groups->hidden = result->check_count == 0;
+	add_groups(groups, facts, index);
+	for (size_t i = 0; i < result->check_count; i++)
+		add_check(checks, &result->checks[i]);
+	for (size_t i = 0; i < result->event_count; i++)
+		add_event(report_object(events, REPORT_ITEM), &result->events[i]);
+}
+
+char *verify_summary(const struct verification *verification)
 {
 	const size_t *outcomes = verification->outcomes;
 	size_t events = 0, verified = 0;
@@ -49,36 +194,21 @@ static char *summarize(const struct verification *verification)
 			 outcomes[OUTCOME_SKIPPED], verified, events);
 }
 
-static int deliver(struct verify_report *report, const struct settings *settings)
+struct report *verify_report(const struct facts *facts, const struct verification *verification,
+			     const char *summary)
 {
-	struct error err;
+	const bool passed = verification_passed(verification);
+	struct report *report = report_new();
 
-	report->summary = summarize(&report->verification);
+	report_flag(report, "passed", NULL, passed);
+	add_machine(report, facts);
 
-	int status = sink_deliver(settings->output_path,
-				  settings->format == OUTPUT_JSON ? verify_report_write_json
-								  : verify_report_write_text,
-				  report);
+	struct report *core_types = report_array(report, "core_types");
 
-	if (status == EXIT_SUCCESS && !verification_passed(&report->verification)) {
-		error_set(&err, -EIO, "not verified: %s", report->summary);
-		status = complain(EXIT_FAILURE, &err);
-	}
-	free(report->summary);
-	return status;
-}
-
-int prove(const struct facts *facts, const struct settings *settings)
-{
-	struct verify_report report = {
-		.facts = facts, .verification = { .model = facts->model, .plan = facts->plan }
-	};
-	struct error err;
-	const bool broke = facts->plan->counters == COUNTERS_HARDWARE &&
-			   (verification_measure(&report.verification, &err) < 0 ||
-			    verification_judge(&report.verification, &err) < 0);
-	const int status = broke ? complain(EXIT_FAILURE, &err) : deliver(&report, settings);
-
-	verification_free(&report.verification);
-	return status;
+	for (unsigned i = 0; i < facts->machine.core_type_count; i++)
+		add_core_type(report_section(core_types, REPORT_ITEM, NULL), facts, i,
+			      &verification->cores[i]);
+	report_text(report_section(report, NULL, NULL), "summary", passed ? "PASSED" : "FAILED",
+		    summary);
+	return report;
 }

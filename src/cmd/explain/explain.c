@@ -9,16 +9,6 @@
 #include "stalltop/cli/sink.h"
 #include "stalltop/report/run_report.h"
 
-static void write_text(FILE *out, const void *input)
-{
-	run_report_write_text(out, input);
-}
-
-static void write_json(FILE *out, const void *input)
-{
-	run_report_write_json(out, input);
-}
-
 static void write_command(FILE *out, const void *command)
 {
 	fprintf(out, "%s\n", (const char *)command);
@@ -49,9 +39,7 @@ static int explain_file(const struct settings *settings, const struct catalog *c
 			.note_count = result.note_count,
 		};
 
-		status = sink_deliver(settings->output_path,
-				      settings->format == OUTPUT_JSON ? write_json : write_text,
-				      &input);
+		status = sink_deliver_report(settings, run_report(&input));
 	}
 	perfstat_release(&result);
 	free(file.text);

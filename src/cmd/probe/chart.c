@@ -1,9 +1,11 @@
+/* Draws the chart of latency with block characters, or in ASCII. */
 #include "chart.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "wording.h"
+#include "stalltop/base/text.h"
 
 #define MARGIN 7 /* The figures on the left, and the axis. */
 #define MOST_COLUMNS 69
@@ -37,6 +39,19 @@ struct chart {
 struct labels {
 	char text[MARGIN + MOST_COLUMNS + 5];
 };
+
+struct size_text chart_size_text(uint64_t bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+	struct size_text size;
+	double number = (double)bytes / 1024;
+	size_t unit = 0;
+
+	for (; number >= 999.5 && unit + 1 < ARRAY_LENGTH(units); unit++)
+		number /= 1024;
+	snprintf(size.text, sizeof(size.text), "%.3g %s", number, units[unit]);
+	return size;
+}
 
 static void add_label(struct labels *labels, int column, const char *word)
 {
@@ -122,24 +137,27 @@ static void write_sizes(FILE *out, const struct chart *chart)
 
 		fputs(ticked ? chart->glyphs->base_tick : chart->glyphs->base, out);
 		if (ticked) {
-			add_label(&labels, column, size_text(tick).text);
+			add_label(&labels, column, chart_size_text(tick).text);
 			tick *= TICK_FACTOR;
 		}
 	}
-	fprintf(out, "\n%s\n", labels.text);
+	fprintf(out, "\n%s", labels.text);
 }
 
-void chart_write(FILE *out, const struct probe *probe, bool utf8)
+void chart_add(struct report *parent, const struct probe *probe)
 {
 	const double octaves =
 		log2((double)probe_largest(probe)->bytes / (double)probe->points[0].bytes);
 	const int columns =
 		probe->point_count < MOST_COLUMNS ? (int)probe->point_count : MOST_COLUMNS;
 	struct chart chart = { .probe = probe,
-			       .glyphs = utf8 ? &unicode : &ascii,
+			       .glyphs = text_locale_is_utf8() ? &unicode : &ascii,
 			       .columns = columns,
 			       .columns_per_octave = (columns - 1) / octaves };
 	double lowest = INFINITY, highest = -INFINITY;
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
 
 	for (int column = 0; column < columns; column++) {
 		lowest = fmin(lowest, height_at(&chart, column));
@@ -150,4 +168,7 @@ void chart_write(FILE *out, const struct probe *probe, bool utf8)
 	for (int row = (int)floor(highest); row >= (int)floor(lowest - 0.25); row--)
 		write_row(out, &chart, row);
 	write_sizes(out, &chart);
+	fclose(out);
+	report_text(parent, NULL, "", text)->verbatim = true;
+	free(text);
 }

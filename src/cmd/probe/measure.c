@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "chart.h"
 #include "probe.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/memory.h"
@@ -14,7 +15,6 @@
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/sysfs.h"
 #include "stalltop/proc/task.h"
-#include "wording.h"
 
 #define SMALLEST_BYTES (UINT64_C(4) << 10)
 #define LEAST_SWEEP_BYTES (UINT64_C(64) << 10)
@@ -116,7 +116,8 @@ static int refuse_mapping(uint64_t bytes, struct error *err)
 {
 	const int cause = errno;
 
-	return error_set(err, -cause, "cannot map %s: %s", size_text(bytes).text, strerror(cause));
+	return error_set(err, -cause, "cannot map %s: %s", chart_size_text(bytes).text,
+			 strerror(cause));
 }
 
 static int time_curve(struct probe *probe, unsigned sweeps, struct schedule *schedule,
@@ -170,7 +171,8 @@ static int choose_sizes(struct probe *probe, struct error *err)
 
 	if (most < LEAST_SWEEP_BYTES)
 		return error_set(err, -ENOMEM, "too little memory to time: %s leaves %s",
-				 probe->available.limit, size_text(probe->available.bytes).text);
+				 probe->available.limit,
+				 chart_size_text(probe->available.bytes).text);
 	for (size_t i = 0; i < PROBE_MAX_POINTS; i++) {
 		const uint64_t octave = SMALLEST_BYTES << i / POINTS_PER_OCTAVE;
 		const uint64_t bytes =

@@ -69,10 +69,7 @@ static int report(struct sink *sink, const struct settings *settings, struct err
 
 	if (measure(&probe, settings->budget_s > 0 ? settings->budget_s : USUAL_SECONDS, err) < 0)
 		return err->code;
-	if (settings->format == OUTPUT_JSON)
-		probe_write_json(sink->stream, &probe);
-	else
-		probe_write_text(sink->stream, &probe);
+	sink_write_report(sink, settings, probe_report(&probe));
 	return sink_finish(sink, -1, err);
 }
 

@@ -2,12 +2,11 @@
 #ifndef STALLTOP_CMD_PROBE_PROBE_H
 #define STALLTOP_CMD_PROBE_PROBE_H
 
-#include <stdio.h>
-
 #include "stalltop/base/error.h"
 #include "stalltop/model/machine.h"
 #include "stalltop/model/value.h"
 #include "stalltop/proc/mem_available.h"
+#include "stalltop/report/report.h"
 
 #define PROBE_MAX_POINTS 128
 #define PROBE_MAX_CACHES 3
@@ -52,7 +51,6 @@ struct value probe_dram_ns(const struct probe *probe); /* Absent if the points e
 
 bool probe_had_huge_pages(const struct probe *probe);
 
-void probe_write_text(FILE *out, const struct probe *probe);
-void probe_write_json(FILE *out, const struct probe *probe);
+struct report *probe_report(const struct probe *probe);
 
 #endif

@@ -10,6 +10,7 @@
 #include "stalltop/cli/sink.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/profile/profiler.h"
+#include "stalltop/report/profile_report.h"
 
 /* Often, so that short-lived processes are still there to be asked for their files. */
 #define DRAIN_MS 10
@@ -97,7 +98,6 @@ static void drain(void *profiler)
 static int write_report(struct session *session, struct error *err)
 {
 	const struct settings *settings = session->settings;
-	const bool json = settings->format == OUTPUT_JSON;
 	const struct profile_request request = {
 		.top = settings_function_limit(settings),
 		.lines = true,
@@ -109,7 +109,7 @@ static int write_report(struct session *session, struct error *err)
 
 	if (!profile)
 		return err->code;
-	(json ? output_profile_json : output_profile_text)(session->sink.stream, profile);
+	sink_write_report(&session->sink, settings, profile_report(profile));
 	arena_free(&arena);
 	return 0;
 }

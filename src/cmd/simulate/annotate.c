@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "simulation.h"
 #include "stalltop/base/text.h"
-#include "stalltop/cmd/simulate/simulation.h"
 #include "stalltop/proc/file.h"
 
 #define MAX_FUNCTIONS 100

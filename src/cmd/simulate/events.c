@@ -1,5 +1,5 @@
 /* Cachegrind's events, and the figures that follow from them. */
-#include "stalltop/cmd/simulate/simulation.h"
+#include "simulation.h"
 
 #define DATA_ACCESSES (SIM_BIT(DR) | SIM_BIT(DW))
 #define D1_MISSES (SIM_BIT(D1MR) | SIM_BIT(D1MW))

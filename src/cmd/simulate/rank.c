@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/cmd/simulate/simulation.h"
+#include "simulation.h"
 
 /* From the kinds of miss that were simulated. Absent if none was. */
 static void price(const struct simulation *simulation, struct sim_counts *counts)
@@ -50,11 +50,13 @@ static int order_functions(const void *left, const void *right)
 static void note_gaps(struct simulation *simulation)
 {
 	if (sim_penalty_events(SIM_LL_MISS) & ~simulation->events)
-		simulation_note(simulation, "Caches were not simulated, so their misses are not "
-					    "priced. Give Cachegrind --cache-sim=yes.");
+		notes_add(&simulation->notes, &simulation->arena, "no_cache_simulation",
+			  "Caches were not simulated, so their misses are not "
+			  "priced. Give Cachegrind --cache-sim=yes.");
 	if (sim_penalty_events(SIM_MISPREDICT) & ~simulation->events)
-		simulation_note(simulation, "Branches were not simulated, so mispredicts are not "
-					    "priced. Give Cachegrind --branch-sim=yes.");
+		notes_add(&simulation->notes, &simulation->arena, "no_branch_simulation",
+			  "Branches were not simulated, so mispredicts are not "
+			  "priced. Give Cachegrind --branch-sim=yes.");
 }
 
 void simulation_rank(struct simulation *simulation, const double costs[SIM_PENALTY_COUNT],

@@ -8,17 +8,17 @@
 #include "stalltop/cli/sink.h"
 #include "valgrind.h"
 
-static void write_report(FILE *out, struct simulation *simulation, const struct settings *settings)
+static void write_report(struct sink *sink, struct simulation *simulation,
+			 const struct settings *settings)
 {
 	static const double usual_costs[SIM_PENALTY_COUNT] = {
 		[SIM_L1_MISS] = 10, [SIM_LL_MISS] = 300, [SIM_MISPREDICT] = 20
 	};
-	const bool json = settings->format == OUTPUT_JSON;
 
 	simulation_rank(simulation, settings->costs.chosen ? settings->costs.cycles : usual_costs,
 			settings_function_limit(settings));
 	simulation_annotate(simulation);
-	(json ? output_simulation_json : output_simulation_text)(out, simulation);
+	sink_write_report(sink, settings, simulation_report(simulation));
 }
 
 /* The source files are inputs too, which only the counts name. */
@@ -40,7 +40,7 @@ static int report_on_file(const struct settings *settings, struct simulation *si
 	if (simulate_load(simulation, settings->inputs[0], &err) < 0 ||
 	    sink_open_report(sink, settings, &err) < 0)
 		return complain(EXIT_FAILURE, &err);
-	write_report(sink->stream, simulation, settings);
+	write_report(sink, simulation, settings);
 	if (check_sources(simulation, settings, &err) < 0 || sink_finish(sink, -1, &err) < 0)
 		return complain(EXIT_FAILURE, &err);
 	return EXIT_SUCCESS;
@@ -59,7 +59,7 @@ static int report_on_command(const struct settings *settings, struct simulation 
 	if (result == 0)
 		result = simulate_run_collect(&run, simulation, &err);
 	if (result == 0) {
-		write_report(sink->stream, simulation, settings);
+		write_report(sink, simulation, settings);
 		result = check_sources(simulation, settings, &err);
 	}
 	if (result == 0 && run.status != EXIT_SUCCESS)

@@ -124,12 +124,6 @@ int simulation_merge(struct simulation *sum, const struct simulation *part, stru
 	return 0;
 }
 
-void simulation_note(struct simulation *simulation, const char *text)
-{
-	*ARRAY_PUSH(simulation->notes, simulation->note_count) =
-		arena_strdup(&simulation->arena, text);
-}
-
 void simulation_free(struct simulation *simulation)
 {
 	for (size_t i = 0; i < simulation->function_count; i++) {
@@ -139,7 +133,6 @@ void simulation_free(struct simulation *simulation)
 	tdestroy(simulation->function_index, arena_leave);
 	tdestroy(simulation->name_index, arena_leave);
 	free((void *)simulation->functions);
-	free((void *)simulation->notes);
 	arena_free(&simulation->arena);
 	*simulation = (struct simulation){ 0 };
 }

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_CMD_SIMULATE_STORE_H
 #define STALLTOP_CMD_SIMULATE_STORE_H
 
-#include "stalltop/cmd/simulate/simulation.h"
+#include "simulation.h"
 
 #define STORE_MAX_NAME_BYTES 2048
 

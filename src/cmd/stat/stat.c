@@ -220,8 +220,7 @@ static int report(struct stat_cmd *cmd, struct error *err)
 	note_missed_turns(cmd, &input);
 	input.notes = cmd->results.notes;
 	input.note_count = cmd->results.note_count;
-	(cmd->settings->format == OUTPUT_JSON ? run_report_write_json
-					      : run_report_write_text)(cmd->sink.stream, &input);
+	sink_write_report(&cmd->sink, cmd->settings, run_report(&input));
 	if (input.failed)
 		sink_spare_old_report(&cmd->sink);
 	return sink_finish(&cmd->sink, -1, err);

@@ -51,7 +51,11 @@ static char *report_on(struct machine machine, uint64_t largest)
 		probe.points[probe.point_count++] =
 			(struct probe_point){ bytes, bytes <= 32 * KIB ? 2 : outer_ns };
 	}
-	probe_write_text(out, &probe);
+
+	struct report *report = probe_report(&probe);
+
+	report_write(out, report, REPORT_TEXT);
+	report_free(report);
 	fclose(out);
 	return text;
 }

@@ -150,7 +150,7 @@ TEST(numbers_are_rounded_and_never_minus_zero)
 	char buffer[NUMBER_TEXT_SIZE];
 
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
-		assert_string_equal(format_number(cases[i].number, buffer), cases[i].text);
+		assert_string_equal(script_format_number(cases[i].number, buffer), cases[i].text);
 }
 
 static int load_model(void **state)

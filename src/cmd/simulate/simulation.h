@@ -8,8 +8,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "stalltop/base/memory.h"
-#include "stalltop/model/value.h"
+#include "stalltop/report/report.h"
 
 /* So many of a function's costliest lines get their source text. */
 #define SIM_ANNOTATED_LINES 5
@@ -83,8 +82,7 @@ struct simulation {
 	double costs[SIM_PENALTY_COUNT];
 	time_t written; /* 0 if it is unknown. */
 	uid_t author;	/* The file's owner, who chose the paths in it; 0 if it is unknown. */
-	const char **notes;
-	size_t note_count;
+	struct notes notes;
 
 	size_t line_count;
 	void *name_index, *function_index;
@@ -117,7 +115,9 @@ void simulation_rank(struct simulation *simulation, const double costs[SIM_PENAL
 /* After ranking: reads the text of the costliest lines, where their files can be found. */
 void simulation_annotate(struct simulation *simulation);
 
-void simulation_note(struct simulation *simulation, const char *text);
+/* The simulation must have been ranked, and must outlive the report. */
+struct report *simulation_report(const struct simulation *simulation);
+
 void simulation_free(struct simulation *simulation);
 
 /* These are absent if an event that they need was not simulated. */

@@ -1,0 +1,17 @@
+/* The sections of a diagnosis, which stat, explain and the detail pane share. Each is left out if
+ * it has nothing to say. */
+#ifndef STALLTOP_REPORT_DIAGNOSIS_REPORT_H
+#define STALLTOP_REPORT_DIAGNOSIS_REPORT_H
+
+#include "stalltop/metric/diagnosis.h"
+#include "stalltop/report/report.h"
+
+/* The top-down tree. `pointer` is one column wide, and marks the path to the bottleneck. */
+void diagnosis_report_tree(struct report *parent, const struct diagnosis *diagnosis,
+			   const char *pointer);
+void diagnosis_report_misses(struct report *parent, const struct diagnosis *diagnosis);
+
+/* What to try, and the caveats. */
+void diagnosis_report_advice(struct report *parent, const struct diagnosis *diagnosis);
+
+#endif

@@ -1,0 +1,19 @@
+/* How JSON, CSV and Prometheus write numbers and name columns. */
+#ifndef STALLTOP_REPORT_SCRIPT_FORMAT_H
+#define STALLTOP_REPORT_SCRIPT_FORMAT_H
+
+#include "stalltop/base/memory.h"
+#include "stalltop/metric/model.h"
+
+#define NUMBER_TEXT_SIZE 32
+
+/* It has three significant digits below 0.1, three decimals below 10, two below 1000 and none
+ * above. It has no trailing zeros, and is never "-0". */
+const char *script_format_number(double number, char buffer[static NUMBER_TEXT_SIZE]);
+
+/* Returns a key for a column whose ID the output already uses: the ID, followed by as many
+ * underscores as make it differ from that of every column. */
+const char *script_format_spare_key(const struct model *model, const struct column *column,
+				    struct arena *arena);
+
+#endif

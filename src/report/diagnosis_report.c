@@ -1,0 +1,52 @@
+/* Builds the sections of a diagnosis. */
+#include "stalltop/report/diagnosis_report.h"
+
+#define INDENT_PER_LEVEL 2
+
+void diagnosis_report_tree(struct report *parent, const struct diagnosis *diagnosis,
+			   const char *pointer)
+{
+	struct report *table =
+		report_table(report_section(parent, NULL, "Where the time goes"), NULL);
+
+	for (size_t i = 0; i < diagnosis->node_count; i++) {
+		const struct tree_node *node = &diagnosis->nodes[i];
+		struct report *row = report_row(table, NULL);
+
+		row->value = node->share;
+		row->style = node->bottleneck ? STYLE_ALARM : STYLE_PLAIN;
+		report_words(row, "", "%*s%s %s", INDENT_PER_LEVEL * node->depth, "",
+			     node->bottleneck ? pointer : " ", node->label);
+		report_bar(row, node->share, node->bottleneck);
+		report_number(row, NULL, "", node->share, 0, "%");
+	}
+}
+
+void diagnosis_report_misses(struct report *parent, const struct diagnosis *diagnosis)
+{
+	struct report *table = report_table(report_section(parent, NULL, NULL), NULL);
+
+	for (size_t i = 0; i < diagnosis->cache_level_count; i++) {
+		const struct cache_level *level = &diagnosis->levels[i];
+		struct report *row = report_row(table, NULL);
+
+		row->value = value_known(level->miss_pct) ? level->miss_pct : level->mpki;
+		row->style = level->warn ? STYLE_WARNING : STYLE_PLAIN;
+		report_words(row, "Misses", "%c %s%s", level->warn ? '!' : ' ',
+			     level->starts_hierarchy ? "" : "> ", level->label);
+		report_number(row, NULL, "MPKI", level->mpki, 1, "");
+		report_number(row, NULL, "MISS%", level->miss_pct, 1, "");
+	}
+}
+
+void diagnosis_report_advice(struct report *parent, const struct diagnosis *diagnosis)
+{
+	struct report *advice = report_section(parent, NULL, "What to try");
+	struct report *caveats = report_section(parent, NULL, "Bear in mind");
+
+	report_sentences(advice, "advice", REPORT_BULLET, diagnosis->advice.list,
+			 diagnosis->advice.count);
+	caveats->style = STYLE_NOTE;
+	report_sentences(caveats, "caveats", REPORT_BULLET, diagnosis->caveats.list,
+			 diagnosis->caveats.count);
+}

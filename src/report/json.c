@@ -1,0 +1,94 @@
+/* Renders a report as one line of JSON. To json-c, a NULL object is null. */
+#include <json.h>
+#include <math.h>
+
+#include "renderers.h"
+#include "stalltop/report/script_format.h"
+
+/* It changes only when a key is removed or takes another meaning. */
+#define SCHEMA 1
+
+#define JSON_STYLE (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
+
+static struct json_object *convert(const struct report *element);
+
+/* A key that is used twice keeps its first place and its last value. */
+static void add_members(struct json_object *container, const struct report *parent)
+{
+	for (const struct report *member = parent->first; member; member = member->next) {
+		if (!member->key)
+			add_members(container, member);
+		else if (json_object_is_type(container, json_type_array))
+			json_object_array_add(container, convert(member));
+		else
+			json_object_object_add(container, member->key, convert(member));
+	}
+}
+
+static int write_generated(struct json_object *array, struct printbuf *out, int level, int style)
+{
+	const struct generated_members *members = json_object_get_userdata(array);
+
+	(void)level;
+	printbuf_strappend(out, "[");
+	for (size_t i = 0; i < members->count; i++) {
+		struct report *scratch = report_new();
+
+		members->add(scratch, members->subject, i);
+
+		struct json_object *member = convert(scratch->first);
+
+		sprintbuf(out, "%s%s", i ? "," : "", json_object_to_json_string_ext(member, style));
+		json_object_put(member);
+		report_free(scratch);
+	}
+	return printbuf_strappend(out, "]");
+}
+
+static struct json_object *convert_container(const struct report *element)
+{
+	struct json_object *container =
+		element->array ? json_object_new_array() : json_object_new_object();
+
+	if (element->generated)
+		json_object_set_serializer(container, write_generated, (void *)element->generated,
+					   NULL);
+	add_members(container, element);
+	return container;
+}
+
+static struct json_object *convert_number(double number, bool precise)
+{
+	char text[NUMBER_TEXT_SIZE];
+
+	/* From six digits on, the usual form has them all, and it needs no exponent. */
+	if (!precise || fabs(number) >= 1e5)
+		return json_object_new_double_s(number, script_format_number(number, text));
+	snprintf(text, sizeof(text), "%.6g", number);
+	return json_object_new_double_s(number, text);
+}
+
+static struct json_object *convert(const struct report *element)
+{
+	if (element->kind < ELEMENT_TEXT)
+		return convert_container(element);
+	if (!value_known(element->value))
+		return NULL;
+	if (element->kind == ELEMENT_TEXT)
+		return json_object_new_string(element->text);
+	if (element->kind == ELEMENT_FLAG)
+		return json_object_new_boolean(element->value.number != 0);
+	if (element->kind == ELEMENT_INTEGER)
+		return json_object_new_int64(element->integer);
+	return convert_number(element->value.number, element->precise);
+}
+
+void report_write_json(FILE *out, const struct report *report)
+{
+	struct json_object *document = json_object_new_object();
+
+	json_object_object_add(document, "schema", json_object_new_int(SCHEMA));
+	add_members(document, report);
+	fprintf(out, "%s\n", json_object_to_json_string_ext(document, JSON_STYLE));
+	json_object_put(document);
+}

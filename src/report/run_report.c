@@ -1,0 +1,248 @@
+/* Builds the report of stat and explain. diff reads its JSON back, so no key may be removed or
+ * change its meaning. */
+#include "stalltop/report/run_report.h"
+
+#include <math.h>
+
+#include "run_facts.h"
+#include "stalltop/base/text.h"
+#include "stalltop/report/diagnosis_report.h"
+#include "stalltop/report/script_format.h"
+#include "stalltop/view/view.h"
+
+#define COMMA ", "
+
+static void add_setting(struct report *report, const struct run_input *input)
+{
+	const struct machine *machine = model_machine(input->model);
+	const struct plan *plan = input->plan;
+	const bool hardware = plan->counters == COUNTERS_HARDWARE;
+
+	report_text(report, "origin", NULL, input->origin);
+	report_text(report, "subject", "Subject", input->subject);
+	report_data(report, "runs", value_measured((double)input->run_count));
+	report_flag(report, "attached", NULL, input->attached);
+	report_flag(report, "failed", NULL, input->failed);
+
+	struct report *line = report_line(report, "machine", "Machine");
+
+	report_text(line, "hostname", COMMA, report_nonempty(machine->hostname));
+	report_text(line, "cpu", COMMA, report_nonempty(machine->cpu_name));
+	report_text(line, "core", COMMA, model_core_name(input->model, 0));
+	report_integer(line, "cpus", NULL, machine->cpu_count, machine->cpu_count > 0);
+	report_text(line, "kernel", NULL, report_nonempty(machine->kernel));
+
+	line = report_line(report, NULL, "Counters");
+	report_text(line, "counters", "", counters_name(plan->counters));
+	report_show(report_flag(line, "kernel_mode", COMMA, plan->kernel_mode), "%s",
+		    plan->kernel_mode ? "user+kernel" : "user mode only");
+	report_text(line, NULL, ": ", hardware ? NULL : report_nonempty(plan->reason));
+	report_text(line, "backend_basis", NULL,
+		    hardware ? model_backend_basis(input->model) : NULL);
+}
+
+static void add_stats(struct report *object, const struct stats *stats)
+{
+	report_data(object, "mean", value_measured(stats->mean))->precise = true;
+	report_data(object, "stddev", value_measured(stats->deviation))->precise = true;
+	report_data(object, "min", value_measured(stats->min))->precise = true;
+	report_data(object, "max", value_measured(stats->max))->precise = true;
+	report_data(object, "n", value_measured((double)stats->count));
+}
+
+/* Scripts get every metric. People get the few that the lines below pick out. */
+static void add_all_metrics(struct report *report, const struct model *model,
+			    const struct page_facts *facts)
+{
+	struct report *metrics = report_object(report, "metrics");
+	struct report *qualities = report_object(report, "quality");
+	struct report *spreads = report_object(report, "spread");
+
+	for (size_t i = 0; i < facts->metric_count; i++) {
+		const struct page_metric *metric = &facts->metrics[i];
+		const bool known = value_known(metric->value);
+		const bool flag = metric->column && metric->column->type == COLUMN_FLAG;
+		/* A user's column may have the name of a plain amount, which keeps the key. */
+		const char *key =
+			metric->column && page_metric(facts, metric->id) != metric
+				? script_format_spare_key(model, metric->column, report->arena)
+				: metric->id;
+
+		if (flag && known)
+			report_flag(metrics, key, NULL, metric->value.number != 0);
+		else
+			report_data(metrics, key, metric->value)->precise = true;
+		report_quality(qualities, key, metric->value.quality);
+		if (known && !flag && metric->stats.count > 1)
+			add_stats(report_object(spreads, key), &metric->stats);
+	}
+	report_quality(qualities, "verdict", facts->diagnosis.judgement.quality);
+}
+
+static struct report *add_metric(struct report *line, const struct page_metric *metric,
+				 const char *unit)
+{
+	return report_metric(line, NULL, COMMA, metric->value,
+			     metric->column ? metric->column->format : FORMAT_COUNT, unit);
+}
+
+static void add_deviation(struct report *line, const struct stats *stats)
+{
+	if (stats->count > 1 && stats->mean > 0)
+		report_words(line, " ", "%s%.1f%%", text_locale_is_utf8() ? "±" : "+-",
+			     100 * stats->deviation / stats->mean);
+}
+
+static struct report *add_seconds_line(struct report *report, const char *label,
+				       const struct page_metric *metric)
+{
+	struct report *line = report_line(report, NULL, label);
+	const struct value seconds = report_unmarked(metric->value);
+
+	if (value_known(seconds)) {
+		report_number(line, NULL, "", seconds, seconds.number < 0.1 ? 4 : 3, " s");
+		add_deviation(line, &metric->stats);
+	} else {
+		report_words(line, "", "unknown");
+	}
+	return line;
+}
+
+static void add_times(struct report *report, const struct page_facts *facts)
+{
+	const struct page_metric *elapsed = page_metric(facts, "elapsed_s");
+	struct report *line = add_seconds_line(report, "Elapsed", elapsed);
+
+	if (elapsed->stats.count > 1)
+		report_words(line, COMMA, "the mean of %zu runs from %.3f to %.3f s",
+			     elapsed->stats.count, elapsed->stats.min, elapsed->stats.max);
+
+	line = add_seconds_line(report, "CPU", page_metric(facts, "cpu_s"));
+	add_metric(line, page_metric(facts, "cpu_pct"), "% of a CPU");
+	report_number(line, NULL, COMMA, report_unmarked(page_metric(facts, "sys_s")->value), 3,
+		      " s in the kernel");
+
+	line = report_line(report, NULL, "Events");
+	add_metric(line, page_metric(facts, "faults"), " page faults");
+	add_metric(line, page_metric(facts, "switches"), " context switches");
+	add_metric(line, page_metric(facts, "migrations"), " migrations");
+	add_metric(line, page_metric(facts, "runq_pct"), "% waiting for a CPU");
+}
+
+static void add_ipc(struct report *report, const struct page_facts *facts)
+{
+	const struct page_metric *ipc = page_metric(facts, "ipc");
+	const bool low = value_or_zero(page_metric(facts, "low_ipc")->value) != 0;
+	struct report *line = report_line(report, NULL, "IPC");
+	struct report *number = add_metric(line, ipc, low ? " (low)" : "");
+
+	if (value_known(ipc->value))
+		add_deviation(line, &ipc->stats);
+	else
+		report_show(number, "unknown (%s)", quality_label(ipc->value.quality));
+	add_metric(line, page_metric(facts, "instructions"), " instructions");
+	add_metric(line, page_metric(facts, "cycles"), " cycles");
+	add_metric(line, page_metric(facts, "ghz"), " GHz");
+}
+
+static void add_estimate(struct report *report, const struct page_facts *facts)
+{
+	const struct value low = page_metric(facts, "est_memory_pct")->value;
+	const struct value high = page_metric(facts, "est_memory_high_pct")->value;
+
+	if (!value_known(low) || !value_known(high))
+		return;
+
+	struct report *line = report_line(report, NULL, "Estimate");
+
+	report_number(line, NULL, "", low, 0, "%");
+	if (round(high.number) > round(low.number))
+		report_number(line, NULL, " to ", high, 0, "%");
+	report_words(line, " ", "of CPU time waiting for memory");
+	add_metric(line, page_metric(facts, "est_data_bytes"), " of data");
+}
+
+static void add_verdict(struct report *section, const struct diagnosis *diagnosis)
+{
+	const struct judgement *judgement = &diagnosis->judgement;
+	const struct cell cell = { .value.quality = judgement->quality,
+				   .verdict = judgement->verdict,
+				   .undecided = judgement->undecided };
+	char buffer[CELL_TEXT_SIZE];
+	const char *label = cell_format(&(struct column){ .type = COLUMN_VERDICT }, &cell, buffer);
+
+	report_show(
+		report_text(section, "verdict", "Verdict", cell.verdict ? cell.verdict->id : NULL),
+		"%s", cell.verdict || cell.undecided ? label : "none");
+	report_text(section, "diagnosis", REPORT_CONTINUED, diagnosis->sentence);
+}
+
+static void add_group(struct report *object, const struct run_input *input, size_t index,
+		      const char *separator)
+{
+	const struct group_plan *group = &input->plan->groups[index];
+	const struct value share = run_counted_pct(input, index);
+
+	object->hidden = !value_known(share);
+	report_text(object, "set", separator, model_set_name(input->model, group->set));
+	report_text(object, "core", NULL, model_core_name(input->model, group->core_type));
+	report_flag(object, "always_on", NULL, group->always_on);
+
+	struct report *events = report_array(object, "events");
+	struct report *counted =
+		report_number(object, "counted_pct", " ", share, share.number < 1, "%");
+
+	for (size_t slot = 0; slot < group->count; slot++)
+		report_text(events, REPORT_ITEM, NULL, group->events[slot].name);
+	if (share.number == 0)
+		report_show(counted, "never");
+}
+
+/* Adds a line for the groups from `first` on that have its core type. Returns the next group. */
+static size_t add_counted_line(struct report *array, const struct run_input *input, size_t first)
+{
+	const struct plan *plan = input->plan;
+	const unsigned core_type = plan->groups[first].core_type;
+	const char *core = model_core_name(input->model, core_type);
+	struct report *line = report_line(report_section(array, NULL, NULL), NULL, "Counted");
+	size_t next = first;
+
+	if (model_machine(input->model)->core_type_count > 1)
+		report_words(line, "", "%s:", core ? core : "other cores");
+	line->hidden = true;
+	for (; next < plan->group_count && plan->groups[next].core_type == core_type; next++) {
+		struct report *object = report_object(line, REPORT_ITEM);
+
+		add_group(object, input, next, line->hidden ? " " : COMMA);
+		line->hidden &= object->hidden;
+	}
+	report_words(line, " ", "(each group's share of the run)");
+	return next;
+}
+
+struct report *run_report(const struct run_input *input)
+{
+	struct report *report = report_new();
+	struct page_facts facts;
+
+	page_facts_make(&facts, input);
+	add_setting(report, input);
+	add_all_metrics(report, input->model, &facts);
+	add_times(report, &facts);
+	if (input->plan->counters == COUNTERS_HARDWARE)
+		add_ipc(report, &facts);
+	add_estimate(report, &facts);
+	add_verdict(report_section(report, NULL, NULL), &facts.diagnosis);
+	diagnosis_report_tree(report, &facts.diagnosis, ">");
+	diagnosis_report_misses(report, &facts.diagnosis);
+	diagnosis_report_advice(report, &facts.diagnosis);
+	page_facts_release(&facts);
+
+	struct report *groups = report_array(report, "groups");
+
+	for (size_t i = 0; i < input->plan->group_count;)
+		i = add_counted_line(groups, input, i);
+	report_sentences(report_section(report, NULL, "Notes"), "notes", REPORT_BULLET,
+			 input->notes, input->note_count);
+	return report;
+}
