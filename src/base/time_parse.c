@@ -1,132 +1,70 @@
+/* Dates, times of day and offsets, read by strptime(). */
 #include "stalltop/base/time_parse.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
-#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "stalltop/base/clock.h"
+#include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
 
-#define MINUTE_S 60
-#define HOUR_S 3600
-#define DAY_S 86400
 #define LATEST_S 1e10 /* Its nanoseconds fit in 64 bits. */
 
-/* Each take_ function moves the cursor past what it has read. */
-static bool take_one_of(const char **cursor, const char *characters)
+/* Like strptime(), each read_ function returns the rest of the text, or NULL. */
+static const char *read_number(const char *text, double *number)
 {
-	if (!**cursor || !strchr(characters, **cursor))
-		return false;
-	++*cursor;
-	return true;
+	const size_t length = strspn(text, "0123456789.,");
+	char digits[64];
+
+	snprintf(digits, sizeof(digits), "%.*s", (int)length, text);
+	return text_to_number(digits, number) ? text + length : NULL;
 }
 
-static bool at_end(const char *cursor)
+static const char *read_clock(const char *text, struct tm *fields, double *fraction_s)
 {
-	return !cursor[strspn(cursor, " \t\r\n")];
+	const char *rest = strptime(text, "%H:%M:%S", fields);
+
+	if (!rest)
+		return strptime(text, "%H:%M", fields);
+	return *rest == '.' || *rest == ',' ? read_number(rest, fraction_s) : rest;
 }
 
-static bool take_number(const char **cursor, int max_digits, int highest, int *number)
-{
-	int digits = 0;
-
-	for (*number = 0; digits < max_digits && isdigit((unsigned char)**cursor); digits++)
-		*number = *number * 10 + *(*cursor)++ - '0';
-	return digits > 0 && *number <= highest;
-}
-
-static double take_fraction(const char **cursor)
-{
-	double fraction = 0, weight = 1;
-
-	if (!take_one_of(cursor, ".,"))
-		return 0;
-	while (isdigit((unsigned char)**cursor)) {
-		weight /= 10;
-		fraction += weight * (*(*cursor)++ - '0');
-	}
-	return fraction;
-}
-
-static bool take_clock(const char **cursor, struct tm *fields, double *fraction_s)
-{
-	if (!take_number(cursor, 2, 23, &fields->tm_hour) || !take_one_of(cursor, ":") ||
-	    !take_number(cursor, 2, 59, &fields->tm_min))
-		return false;
-	if (!take_one_of(cursor, ":"))
-		return true;
-	if (!take_number(cursor, 2, 59, &fields->tm_sec))
-		return false;
-	*fraction_s = take_fraction(cursor);
-	return true;
-}
-
-static bool take_date(const char **cursor, struct tm *fields)
-{
-	if (!take_number(cursor, 4, 9999, &fields->tm_year) || fields->tm_year < 1970 ||
-	    !take_one_of(cursor, "-") || !take_number(cursor, 2, 12, &fields->tm_mon) ||
-	    !take_one_of(cursor, "-") || !take_number(cursor, 2, 31, &fields->tm_mday))
-		return false;
-	fields->tm_year -= 1900;
-	fields->tm_mon--;
-
-	/* A day that the month lacks would be carried into another. */
-	struct tm carried = *fields;
-
-	timegm(&carried);
-	return carried.tm_mon == fields->tm_mon && carried.tm_year == fields->tm_year;
-}
-
-static bool take_zone(const char **cursor, int *east_s)
-{
-	int hours, minutes = 0;
-
-	*cursor += strspn(*cursor, " ");
-
-	const int sign = **cursor == '-' ? -1 : 1;
-
-	*east_s = 0;
-	if (take_one_of(cursor, "Zz"))
-		return true;
-	if (!take_one_of(cursor, "+-") || !take_number(cursor, 2, 23, &hours))
-		return false;
-	if ((take_one_of(cursor, ":") || !at_end(*cursor)) && !take_number(cursor, 2, 59, &minutes))
-		return false;
-	*east_s = sign * (hours * HOUR_S + minutes * MINUTE_S);
-	return true;
-}
-
-static bool parse_date(const char *cursor, double *seconds)
+static bool parse_date(const char *text, double *seconds)
 {
 	struct tm fields = { .tm_isdst = -1 };
+	const char *rest = strptime(text, "%Y-%m-%d", &fields);
+	struct tm normalized = fields;
 	double fraction_s = 0;
-	int east_s;
 
-	if (!take_date(&cursor, &fields))
+	/* A day that the month lacks would be carried into the next. */
+	if (!rest || timegm(&normalized) < 0 || normalized.tm_mon != fields.tm_mon)
 		return false;
-	if (!at_end(cursor) &&
-	    (!take_one_of(&cursor, "Tt ") || !take_clock(&cursor, &fields, &fraction_s)))
-		return false;
-	if (at_end(cursor))
+	if (*rest)
+		rest = strchr("T ", *rest) ? read_clock(rest + 1, &fields, &fraction_s) : NULL;
+	if (rest && !*rest) {
 		*seconds = (double)mktime(&fields) + fraction_s;
-	else if (take_zone(&cursor, &east_s))
-		*seconds = (double)(timegm(&fields) - east_s) + fraction_s;
-	else
-		return false;
-	return at_end(cursor);
+		return true;
+	}
+
+	struct tm zone = { 0 };
+
+	rest = rest ? strptime(rest, "%z", &zone) : NULL;
+	*seconds = (double)(timegm(&fields) - zone.tm_gmtoff) + fraction_s;
+	return rest && !*rest;
 }
 
-static bool parse_clock(const char *cursor, struct moment_frame frame, double *seconds)
+static bool parse_clock(const char *text, struct moment_frame frame, double *seconds)
 {
 	const time_t now = (time_t)(frame.now_ns / NS_PER_S);
 	struct tm clock = { 0 }, today;
 	double fraction_s = 0, least_miss = INFINITY;
+	const char *rest = read_clock(text, &clock, &fraction_s);
 
-	if (!take_clock(&cursor, &clock, &fraction_s) || !at_end(cursor) ||
-	    !localtime_r(&now, &today))
+	if (!rest || *rest || !localtime_r(&now, &today))
 		return false;
 	for (int days = -1; days <= 1; days++) {
 		struct tm fields = clock;
@@ -150,28 +88,21 @@ static bool parse_clock(const char *cursor, struct moment_frame frame, double *s
 	return true;
 }
 
-static bool parse_duration(const char *cursor, double *seconds)
+static bool parse_duration(const char *text, double *seconds)
 {
-	static const char units[] = "smhd";
-	static const int unit_s[] = { 1, MINUTE_S, HOUR_S, DAY_S };
+	static const char units[] = "SMHD";
+	static const int unit_s[] = { 1, 60, 3600, 86400 };
 
 	do {
-		struct error ambiguity;
-		int whole;
-
-		cursor += strspn(cursor, " ");
-		if (text_check_comma(cursor, &ambiguity) < 0 ||
-		    !take_number(&cursor, 9, INT32_MAX, &whole))
-			return false;
-
-		const double amount = whole + take_fraction(&cursor);
-		const char *unit = *cursor ? strchr(units, tolower((unsigned char)*cursor)) : NULL;
+		double amount;
+		const char *rest = read_number(text + strspn(text, " "), &amount);
+		const char *unit = rest && *rest ? strchr(units, *rest) : NULL;
 
 		if (!unit)
 			return false;
-		cursor++;
 		*seconds += amount * unit_s[unit - units];
-	} while (!at_end(cursor));
+		text = rest + 1;
+	} while (*text);
 	return true;
 }
 
@@ -184,20 +115,24 @@ static uint64_t to_ns(double seconds)
 int time_parse(const char *text, struct moment_frame frame, uint64_t *wall_time_ns,
 	       struct error *err)
 {
-	const char *start = text + strspn(text, " \t");
+	char *start = xstrdup(text + strspn(text, " \t"));
 	double seconds = 0;
+	int result = 0;
 
-	if (text_check_comma(start, err) < 0)
-		return err->code;
+	for (char *end = strchr(start, '\0'); end > start && isspace((unsigned char)end[-1]);)
+		*--end = '\0';
+	for (char *letter = start; *letter; letter++)
+		*letter = (char)toupper((unsigned char)*letter);
 	if (*start == '+' && parse_duration(start + 1, &seconds))
 		*wall_time_ns = frame.now_ns + to_ns(fmin(seconds, LATEST_S / 2));
 	else if (*start == '-' && parse_duration(start + 1, &seconds))
 		*wall_time_ns = frame.now_ns > to_ns(seconds) ? frame.now_ns - to_ns(seconds) : 0;
 	else if (parse_date(start, &seconds) || parse_clock(start, frame, &seconds))
 		*wall_time_ns = to_ns(seconds);
-	else
-		return error_set(err, -EINVAL,
+	else if ((result = text_check_comma(start, err)) == 0)
+		result = error_set(err, -EINVAL,
 				 "'%s' is not a time like 14:05, 2026-03-01 14:05:30, +5m or -30s",
 				 text);
-	return 0;
+	free(start);
+	return result;
 }

@@ -39,12 +39,15 @@ TEST(a_date_is_local_unless_it_has_a_zone)
 	assert_int_equal(after_midnight("2026-03-01 02:00"), 2 * HOUR_S);
 	assert_int_equal(after_midnight("2026-03-01t02:00:01.5z"), 3 * HOUR_S + 1);
 	assert_int_equal(after_midnight("2026-03-01T02:00:00-05:30"), 8 * HOUR_S + 1800);
+	assert_int_equal(after_midnight("2026-03-01 02:00:00,250 +0100\n"), 2 * HOUR_S);
+	assert_int_equal(after_midnight("2026-3-1T2:00+02"), HOUR_S);
 }
 
 TEST(an_offset_counts_from_now_and_stops_at_the_epoch)
 {
 	assert_int_equal(after_midnight("+2H"), 0);
 	assert_int_equal(after_midnight("+1h30m"), -1800);
+	assert_int_equal(after_midnight("+ 0,5h 1.5m"), -HOUR_S - 1800 + 90);
 	assert_int_equal(after_midnight("-30s"), -2 * HOUR_S - 30);
 	assert_int_equal(after_midnight("-999999999d"), -MIDNIGHT_S);
 }
@@ -53,7 +56,7 @@ TEST(what_is_not_a_time_is_refused)
 {
 	static const char *const texts[] = { "",	   "5m",	 "+5",	       "+5x",
 					     "24:00",	   "12:60",	 "12:",	       "12:00 pm",
-					     "2026-02-30", "2026-00-10", "2026-03-01T" };
+					     "2026-02-30", "2026-00-10", "2026-03-01T", "26-03-01", "+1,000s", "12:00:", "2026-03-01 12:00 CET" };
 	struct error err;
 	uint64_t time_ns;
 
