@@ -16,6 +16,7 @@ PKG_PROG_PKG_CONFIG
 HARDENING
 
 AC_SEARCH_LIBS([pthread_create], [pthread])
+dnl For the demangler of libstdc++, which is loaded only if a C++ name turns up.
 AC_SEARCH_LIBS([dlopen], [dl])
 LIBS="-lm $LIBS"
 PKG_CHECK_EXISTS([libproc2], [procps=libproc2],
@@ -61,8 +62,6 @@ OPTIONAL([libdw], [LIBDW], [function names and source lines (libdw)], [
 
 OPTIONAL([expat], [EXPAT], [the reader of .tiptoprc (expat)], [
 	PKG_CHECK_MODULES([EXPAT], [expat >= 2.4], [], [found=no])
-	dnl It is loaded when a file is read.
-	EXPAT_LIBS=
 ])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

@@ -1,3 +1,4 @@
+/* Reads a file of one JSON object, and finds the line to blame for an error. */
 #include "stalltop/base/json_file.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 
 #define MAX_DEPTH 32
 #define BLANKS " \t\r\n"
-#define UTF8_BOM "\xef\xbb\xbf"
 
 int json_file_blame(const struct json_file *file, const char *key, struct error *err)
 {
@@ -47,10 +47,8 @@ int json_file_read(struct json_file *file, const char *path, size_t max_mib, str
 	if (textfile_read(&file->input, path, max_mib, err) < 0)
 		return err->code;
 
-	size_t start =
-		strncmp(file->input.text, UTF8_BOM, strlen(UTF8_BOM)) == 0 ? strlen(UTF8_BOM) : 0;
+	const size_t start = strspn(file->input.text, BLANKS);
 
-	start += strspn(file->input.text + start, BLANKS);
 	if (file->input.text[start] == '{')
 		return parse(file, start, err);
 	error_set(err, -EINVAL, "%s",

@@ -1,3 +1,4 @@
+/* Reads a whole file and decodes it as its byte-order mark says. */
 #include "stalltop/base/textfile.h"
 
 #include <errno.h>
@@ -8,7 +9,6 @@
 #include <sys/param.h>
 
 #include "stalltop/base/memory.h"
-#include "stalltop/base/text.h"
 
 int textfile_blame(const struct textfile *file, size_t offset, struct error *err)
 {
@@ -19,7 +19,7 @@ int textfile_blame(const struct textfile *file, size_t offset, struct error *err
 	return error_prefix(err, "%s:%zu", file->name, line);
 }
 
-static int slurp(struct textfile *file, FILE *in, size_t max_mib, struct error *err)
+static int read_bytes(struct textfile *file, FILE *in, size_t max_mib, struct error *err)
 {
 	const size_t most = max_mib * MIB + 1;
 	size_t room = 0;
@@ -38,40 +38,58 @@ static int slurp(struct textfile *file, FILE *in, size_t max_mib, struct error *
 	return textfile_blame(file, file->length, err);
 }
 
-/* As PowerShell saves a command's output. What does not convert is left for the parser to refuse.
- */
-static void convert_utf16(struct textfile *file)
+struct bom textfile_find_bom(const void *bytes, size_t size)
 {
-	if (strncmp(file->text, "\xff\xfe", 2) != 0 && strncmp(file->text, "\xfe\xff", 2) != 0)
-		return;
+	if (size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0)
+		return (struct bom){ 3, NULL };
+	if (size >= 2 && memcmp(bytes, "\xff\xfe", 2) == 0)
+		return (struct bom){ 2, "UTF-16LE" };
+	if (size >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0)
+		return (struct bom){ 2, "UTF-16BE" };
+	return (struct bom){ 0 };
+}
 
-	iconv_t normalizer = iconv_open("UTF-8", "UTF-16");
+static int convert(struct textfile *file, const char *encoding, struct error *err)
+{
+	iconv_t converter = iconv_open("UTF-8", encoding);
 
-	if ((intptr_t)normalizer == -1)
-		return;
+	if ((intptr_t)converter == -1)
+		return error_set(err, -errno, "%s: this system's iconv cannot read %s", file->name,
+				 encoding);
 
 	size_t left = file->length, room = 2 * file->length;
 	char *converted = xcalloc(room + 1, 1);
 	char *from = file->text, *to = converted;
 
-	iconv(normalizer, &from, &left, &to, &room);
-	iconv_close(normalizer);
+	iconv(converter, &from, &left, &to, &room);
+	iconv_close(converter);
 	free(file->text);
 	file->text = converted;
 	file->length = (size_t)(to - converted);
+	if (left == 0)
+		return 0;
+	error_set(err, -EILSEQ, "the UTF-16 text is damaged or truncated");
+	return textfile_blame(file, file->length, err);
 }
 
 int textfile_read_stream(struct textfile *file, FILE *in, size_t max_mib, struct error *err)
 {
-	if (slurp(file, in, max_mib, err) < 0)
+	if (read_bytes(file, in, max_mib, err) < 0)
 		return err->code;
-	convert_utf16(file);
 
-	const size_t mark = text_mark_length(file->text);
+	const struct bom bom = textfile_find_bom(file->text, file->length);
 
-	file->length -= mark;
-	memmove(file->text, file->text + mark, file->length + 1);
-	return 0;
+	file->had_bom = bom.size > 0;
+	file->length -= bom.size;
+	memmove(file->text, file->text + bom.size, file->length + 1);
+	if (bom.utf16 && convert(file, bom.utf16, err) < 0)
+		return err->code;
+	if (strlen(file->text) == file->length)
+		return 0;
+	error_set(err, -EILSEQ,
+		  "binary or compressed data, with a NUL byte; text must be UTF-8, or UTF-16 with "
+		  "a byte-order mark");
+	return textfile_blame(file, strlen(file->text), err);
 }
 
 int textfile_read(struct textfile *file, const char *path, size_t max_mib, struct error *err)

@@ -130,9 +130,9 @@ int time_parse(const char *text, struct moment_frame frame, uint64_t *wall_time_
 	else if (parse_date(start, &seconds) || parse_clock(start, frame, &seconds))
 		*wall_time_ns = to_ns(seconds);
 	else if ((result = text_check_comma(start, err)) == 0)
-		result = error_set(err, -EINVAL,
-				 "'%s' is not a time like 14:05, 2026-03-01 14:05:30, +5m or -30s",
-				 text);
+		result = error_set(
+			err, -EINVAL,
+			"'%s' is not a time like 14:05, 2026-03-01 14:05:30, +5m or -30s", text);
 	free(start);
 	return result;
 }

@@ -12,6 +12,7 @@
 
 #include "lines.h"
 #include "reader.h"
+#include "stalltop/base/textfile.h"
 
 #define HELD_MAX_MIB 1024
 #define MAGIC_BYTES 4
@@ -286,7 +287,8 @@ static int scan_next(struct scan *scan, struct error *err)
 static int sniff(const unsigned char *bytes, size_t size, struct error *err)
 {
 	const uint32_t magic = size >= MAGIC_BYTES ? read_le32(bytes) : 0;
-	size_t at = 0;
+	const struct bom bom = textfile_find_bom(bytes, size);
+	size_t at = bom.size;
 
 	if (size == 0)
 		return error_set(err, -ENODATA, "it is empty");
@@ -294,9 +296,9 @@ static int sniff(const unsigned char *bytes, size_t size, struct error *err)
 		return 0;
 	if ((magic & 0xffff) == 0x8b1f)
 		return error_set(err, -ENOTSUP, "it is compressed with gzip, not zstd");
-	if ((magic & 0xffff) == 0xfeff || (magic & 0xffff) == 0xfffe)
+	if (bom.utf16)
 		return error_set(err, -ENOTSUP, "it is UTF-16 text, not UTF-8");
-	while (at < size && bytes[at] && strchr("\xef\xbb\xbf \t\r\n", bytes[at]))
+	while (at < size && bytes[at] && strchr(" \t\r\n", bytes[at]))
 		at++;
 	if (at < size && bytes[at] == '{')
 		return 1;

@@ -10,6 +10,7 @@
 #include "frame.h"
 #include "stalltop/base/json_parse.h"
 #include "stalltop/base/text.h"
+#include "stalltop/base/textfile.h"
 
 #define CHUNK_BYTES 65536
 #define WINDOW_MAX_LOG 27
@@ -49,7 +50,8 @@ static int finish_line(struct splitter *splitter, bool terminated, struct error 
 	if (splitter->length == 0)
 		return 0;
 	splitter->length = 0;
-	text += text_mark_length(text);
+	/* Files that were joined may each have begun with a byte-order mark. */
+	text += textfile_find_bom(text, (size_t)(end - text)).size;
 	text += strspn(text, " \t\r");
 	if (text == end)
 		return 0;

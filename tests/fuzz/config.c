@@ -130,7 +130,9 @@ void fuzz_theme(struct input input)
 
 void fuzz_tiptoprc(struct input input)
 {
-	const struct textfile file = { ".tiptoprc", (char *)input.text, input.size };
+	const struct textfile file = { .name = ".tiptoprc",
+				       .text = (char *)input.text,
+				       .length = input.size };
 	const struct processor processor = some_processor(builtin_catalog(), 0);
 	struct translation translation;
 	struct error err;

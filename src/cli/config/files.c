@@ -64,14 +64,9 @@ int config_check_trust(const char *path, struct error *err)
 /* Frees the file's text. */
 static int add_text(struct config *config, struct textfile *file, int reading, struct error *err)
 {
-	int result = reading;
+	const int result =
+		reading < 0 ? reading : config_add_text(config, file->name, file->text, err);
 
-	if (result == 0 && strlen(file->text) < file->length) {
-		error_set(err, -EILSEQ, "there is a NUL byte; save the file as UTF-8 text");
-		result = textfile_blame(file, strlen(file->text), err);
-	}
-	if (result == 0)
-		result = config_add_text(config, file->name, file->text, err);
 	free(file->text);
 	return result;
 }

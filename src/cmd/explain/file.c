@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "stalltop/base/text.h"
+
 #define HEADING "Performance counter stats for "
 #define FILE_HEADING "# started on "
 #define QUOTING " \t>|`"
@@ -33,7 +35,7 @@ struct reader {
 static size_t find_stand_in(const char *text, const char **plain)
 {
 	static const char *const pairs[][2] = {
-		{ "\xef\xbb\xbf", "" },	 /* Byte-order mark. */
+		{ "\xef\xbb\xbf", "" },	 /* Zero-width no-break space. */
 		{ "\xe2\x80\x8b", "" },	 /* Zero-width space. */
 		{ "\xe2\x80\xaf", " " }, /* Narrow no-break space. */
 		{ "\xe2\x80\x89", " " }, /* Thin space. */
@@ -264,30 +266,22 @@ static int check_whole(const struct reader *reader)
 	return 0;
 }
 
-int perf_file_read(struct perf_file *file, char *text, size_t length, struct error *err)
+int perf_file_read(struct perf_file *file, char *text, struct error *err)
 {
 	const struct value none = value_absent(QUALITY_UNSUPPORTED);
 	struct reader reader = { .file = file, .err = err };
-	const char *const end = text + length;
 
 	*file = (struct perf_file){ .elapsed = none, .user = none, .sys = none };
-	if (strspn(text, " \t\r\n") == length)
+	if (!text[strspn(text, " \t\r\n")])
 		return error_set(err, -ENODATA,
 				 "1: it is empty; perf stat prints to stderr, so "
 				 "save it with -o FILE");
-	while (text < end) {
-		const size_t size = strcspn(text, "\r\n");
-		char *next = text + size + strspn(text + size, "\r");
+	while (*text) {
+		char *line = text_next_line(&text);
 
 		reader.number++;
-		if (text + size < end && !text[size])
-			return error_set(err, -EINVAL, "%d: binary data, not the text of perf stat",
-					 reader.number);
-		next += *next == '\n';
-		text[size] = '\0';
-		if (size <= PERFSTAT_MAX_LINE && read_line(&reader, text) < 0)
+		if (strlen(line) <= PERFSTAT_MAX_LINE && read_line(&reader, line) < 0)
 			return err->code;
-		text = next;
 	}
 	return release_held(&reader) < 0 ? err->code : check_whole(&reader);
 }

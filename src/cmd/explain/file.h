@@ -12,6 +12,6 @@ struct perf_file {
 };
 
 /* A message in `err` starts with "LINE: ". Clear `file->sums` even if this fails. */
-int perf_file_read(struct perf_file *file, char *text, size_t length, struct error *err);
+int perf_file_read(struct perf_file *file, char *text, struct error *err);
 
 #endif

@@ -327,9 +327,9 @@ static int make_plan(struct import *import)
 	return 0;
 }
 
-static int import_text(struct import *import, char *text, size_t length)
+static int import_text(struct import *import, char *text)
 {
-	if (perf_file_read(&import->file, text, length, import->err) < 0)
+	if (perf_file_read(&import->file, text, import->err) < 0)
 		return import->err->code;
 
 	char *cgroups = perf_sums_merge_cgroups(&import->file.sums);
@@ -363,7 +363,7 @@ int perfstat_read(struct perfstat *result, struct textfile *file, const struct c
 		import.machine = processor->machine;
 	import.machine.huge_pages = HUGE_PAGES_UNKNOWN;
 
-	const int status = import_text(&import, file->text, file->length);
+	const int status = import_text(&import, file->text);
 
 	if (status < 0) {
 		const struct error cause = *err;

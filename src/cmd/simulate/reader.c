@@ -8,6 +8,7 @@
 
 #include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
+#include "stalltop/base/textfile.h"
 #include "store.h"
 
 #define MAX_FILE_MIB 256
@@ -15,29 +16,23 @@
 #define MAX_QUOTE_BYTES 40
 #define BLANKS " \t\r"
 
-enum section {
+enum cachegrind_part {
 	IN_HEADER,
 	IN_COMMAND, /* Valgrind writes the newlines in an argument as they are. */
 	IN_COUNTS,
 	PAST_SUMMARY
 };
 
-struct reader {
+struct cachegrind_reader {
 	struct simulation *simulation;
-	FILE *in;
-	char *line;
-	size_t line_number, bytes;
-	enum section section;
+	size_t line_number;
+	bool unfinished; /* This line is the last, and has no newline. */
+	enum cachegrind_part section;
 	enum sim_event columns[SIM_EVENT_COUNT];
 	size_t column_count;
 	char command[2 * STORE_MAX_NAME_BYTES];
 	struct place place;
 };
-
-static int refuse_size(struct error *err)
-{
-	return error_set(err, -EFBIG, "the file is larger than %d MiB", MAX_FILE_MIB);
-}
 
 static int refuse_text(const char *cause, const char *text, struct error *err)
 {
@@ -46,33 +41,6 @@ static int refuse_text(const char *cause, const char *text, struct error *err)
 	error_set(err, -EINVAL, "%s '%s'", cause, quote);
 	free(quote);
 	return err->code;
-}
-
-/* Returns 1, or 0 at the end of the file, or an error. getline() would take any length. */
-static int next_line(struct reader *reader, struct error *err)
-{
-	size_t length = 0;
-	int byte = getc_unlocked(reader->in);
-
-	if (byte == EOF && !ferror(reader->in))
-		return 0;
-	reader->line_number++;
-	for (; byte != EOF && byte != '\n'; byte = getc_unlocked(reader->in)) {
-		if (byte == '\0')
-			return error_set(err, -EINVAL,
-					 "not Cachegrind's output: binary, compressed or UTF-16");
-		if (length == MAX_LINE_MIB * MIB)
-			return error_set(err, -E2BIG, "the line is longer than %d MiB",
-					 MAX_LINE_MIB);
-		reader->line[length++] = (char)byte;
-	}
-	if (ferror(reader->in))
-		return error_set(err, -errno, "cannot read: %s", strerror(errno));
-	reader->bytes += length + (byte == '\n');
-	while (length > 0 && strchr(BLANKS, reader->line[length - 1]))
-		length--;
-	reader->line[length] = '\0';
-	return reader->bytes > MAX_FILE_MIB * MIB ? refuse_size(err) : 1;
 }
 
 /* What follows `key` and any blanks, or NULL if the text starts otherwise. */
@@ -95,7 +63,7 @@ static void take_description(struct simulation *simulation, char *text)
 	}
 }
 
-static int take_events(struct reader *reader, char *text, struct error *err)
+static int take_events(struct cachegrind_reader *reader, char *text, struct error *err)
 {
 	struct simulation *simulation = reader->simulation;
 
@@ -122,7 +90,7 @@ static int take_events(struct reader *reader, char *text, struct error *err)
 	return 0;
 }
 
-static int take_header(struct reader *reader, char *text, struct error *err)
+static int take_header(struct cachegrind_reader *reader, char *text, struct error *err)
 {
 	char *rest;
 
@@ -165,8 +133,8 @@ static int parse_number(const char *word, uint64_t *number, struct error *err)
 }
 
 /* Counts that are left off the end are 0. */
-static int parse_counts(const struct reader *reader, char *text, struct sim_counts *counts,
-			struct error *err)
+static int parse_counts(const struct cachegrind_reader *reader, char *text,
+			struct sim_counts *counts, struct error *err)
 {
 	size_t column = 0;
 
@@ -179,7 +147,7 @@ static int parse_counts(const struct reader *reader, char *text, struct sim_coun
 	return 0;
 }
 
-static int take_summary(struct reader *reader, char *text, struct error *err)
+static int take_summary(struct cachegrind_reader *reader, char *text, struct error *err)
 {
 	const uint64_t *totals = reader->simulation->totals.of;
 	struct sim_counts summary = { 0 };
@@ -196,7 +164,7 @@ static int take_summary(struct reader *reader, char *text, struct error *err)
 	return 0;
 }
 
-static int take_counts(struct reader *reader, char *text, struct error *err)
+static int take_counts(struct cachegrind_reader *reader, char *text, struct error *err)
 {
 	struct sim_counts counts = { 0 };
 	char *rest;
@@ -209,7 +177,7 @@ static int take_counts(struct reader *reader, char *text, struct error *err)
 	return store_add(reader->simulation, &reader->place, &counts, err);
 }
 
-static int take_data(struct reader *reader, char *text, struct error *err)
+static int take_data(struct cachegrind_reader *reader, char *text, struct error *err)
 {
 	char *rest;
 
@@ -221,17 +189,19 @@ static int take_data(struct reader *reader, char *text, struct error *err)
 		reader->place.file = store_name(reader->simulation, rest);
 	else if ((rest = after(text, "fn=")))
 		reader->place.function = store_name(reader->simulation, rest);
-	else if (!feof(reader->in)) /* An unfinished last line is for check_end() to name. */
+	else if (!reader->unfinished) /* An unfinished last line is for check_end() to name. */
 		return refuse_text("expected fl=, fn=, counts or summary:, found", text, err);
 	return 0;
 }
 
-static int take_line(struct reader *reader, struct error *err)
+static int take_line(struct cachegrind_reader *reader, char *text, struct error *err)
 {
-	char *text = reader->line;
+	size_t length = strlen(text);
 
-	if (reader->line_number == 1)
-		text += text_mark_length(text);
+	if (length > MAX_LINE_MIB * MIB)
+		return error_set(err, -E2BIG, "the line is longer than %d MiB", MAX_LINE_MIB);
+	while (length > 0 && strchr(BLANKS, text[length - 1]))
+		text[--length] = '\0';
 	text += strspn(text, BLANKS);
 	if (*text == '\0' || (*text == '#' && reader->section >= IN_COUNTS))
 		return 0;
@@ -241,9 +211,9 @@ static int take_line(struct reader *reader, struct error *err)
 					    : take_header(reader, text, err);
 }
 
-static int check_end(const struct reader *reader, struct error *err)
+static int check_end(const struct cachegrind_reader *reader, struct error *err)
 {
-	if (reader->bytes == 0)
+	if (reader->line_number == 0)
 		return error_set(err, -EINVAL, "the file is empty");
 	if (reader->section < IN_COUNTS)
 		return error_set(err, -EINVAL,
@@ -253,35 +223,41 @@ static int check_end(const struct reader *reader, struct error *err)
 	return 0;
 }
 
-static int read_lines(struct reader *reader, struct error *err)
+static int read_lines(struct cachegrind_reader *reader, const struct textfile *file,
+		      struct error *err)
 {
-	struct stat status;
-	int result;
+	const bool terminated = file->length > 0 && file->text[file->length - 1] == '\n';
 
-	if (fstat(fileno(reader->in), &status) == 0 && S_ISREG(status.st_mode)) {
-		if ((uint64_t)status.st_size > MAX_FILE_MIB * MIB)
-			return refuse_size(err);
-		reader->simulation->written = status.st_mtime;
-		reader->simulation->author = status.st_uid;
-	}
-	while ((result = next_line(reader, err)) > 0)
-		if (take_line(reader, err) < 0)
+	for (char *rest = file->text; *rest;) {
+		char *line = text_next_line(&rest);
+
+		reader->line_number++;
+		reader->unfinished = !*rest && !terminated;
+		if (take_line(reader, line, err) < 0)
 			return err->code;
-	return result < 0 ? result : check_end(reader, err);
+	}
+	return check_end(reader, err);
 }
 
 int cachegrind_read(struct simulation *simulation, FILE *in, const char *name, struct error *err)
 {
-	struct reader reader = {
-		.simulation = simulation,
-		.in = in,
-		.line = xcalloc(MAX_LINE_MIB * MIB + 1, 1),
-	};
-	const int result = read_lines(&reader, err);
+	struct cachegrind_reader reader = { .simulation = simulation };
+	struct textfile file = { .name = name };
+	struct stat status;
 
-	free(reader.line);
-	if (result < 0)
-		return error_prefix(err, "%s:%zu", name,
-				    reader.line_number > 0 ? reader.line_number : 1);
-	return 0;
+	if (fstat(fileno(in), &status) == 0 && S_ISREG(status.st_mode)) {
+		if ((uint64_t)status.st_size > MAX_FILE_MIB * MIB)
+			return error_set(err, -EFBIG, "%s:1: the file is larger than %d MiB", name,
+					 MAX_FILE_MIB);
+		simulation->written = status.st_mtime;
+		simulation->author = status.st_uid;
+	}
+
+	int result = textfile_read_stream(&file, in, MAX_FILE_MIB, err);
+
+	if (result == 0 && read_lines(&reader, &file, err) < 0)
+		result = error_prefix(err, "%s:%zu", name,
+				      reader.line_number > 0 ? reader.line_number : 1);
+	free(file.text);
+	return result;
 }

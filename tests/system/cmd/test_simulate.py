@@ -152,7 +152,8 @@ def test_large_counts_stay_exact(stalltop, saved):
 
 @pytest.mark.parametrize("text", [
     "\ufeff" + SMALL.replace("\n", "\r\n"), SMALL.rstrip(), SMALL.replace("\n", " \n\n  "),
-    SMALL.replace("./small one", "./small\none")], ids=["windows", "unended", "pasted", "newline"])
+    SMALL.replace("./small one", "./small\none"), SMALL.encode("utf-16")],
+    ids=["windows", "unended", "pasted", "newline", "utf-16"])
 def test_a_file_reads_the_same_however_it_was_saved(stalltop, saved, text):
     assert read(stalltop, saved(text)) == read(stalltop, saved(SMALL))
 
@@ -174,7 +175,7 @@ BAD_FILES = {
     "2: this is Callgrind's": "version: 1\ncreator: callgrind-3.10.0\n",
     "3: this is Massif's": "desc: (none)\ncmd: ls\ntime_unit: i\n",
     "1: these are Valgrind's messages": "==12== Cachegrind, a cache profiler\n",
-    "1: not Cachegrind's output: binary": b"\x7fELF\0\0",
+    "1: binary or compressed data": b"\x7fELF\0\0",
     "1: not Cachegrind's output: expected desc:, cmd: or events:, found '?[2J'": "\x1b[2J\n",
     "3: Cachegrind has no event 'Ge'": SMALL.replace("Bim", "Ge"),
     "3: a second column": SMALL.replace("Bim", "Ir"),

@@ -13,6 +13,7 @@ from harness.machine import NOBODY, skip_or_fail
 SAMPLES = stage.TOP / "tests/data/tiptoprc"
 DEFAULT_HEADER = "  PID [ %CPU] %SYS    P   Mcycle   Minstr   IPC  %MISS  %BMIS  %BUS COMMAND "
 SOFT_HEADER = "  PID  user      [  %CPU]  run_ms  total_s  flt/ms    csw COMMAND "
+ACCENTED = '<tiptop>\n<screen name="mine" desc="d\xe9faut"/></tiptop>'
 
 pytestmark = pytest.mark.usefixtures("has_expat")
 
@@ -158,6 +159,22 @@ def test_a_file_that_cannot_be_used_is_an_error(tiptop, tmp_path, text, cause):
         (tmp_path / ".tiptoprc").write_text(text)
     result = tiptop("-W", tmp_path)
     assert result.returncode == 1 and cause in result.stderr
+
+
+@pytest.mark.parametrize("declared, saved_as", [
+    (None, "utf-8"), ("UTF-8", "utf-8-sig"), ("UTF-8", "utf-16"), ("UTF-16", "utf-16"),
+    ("ISO-8859-1", "latin-1"), ("windows-1252", "cp1252")])
+def test_a_file_is_read_in_the_encoding_that_it_declares(tiptop, tmp_path, declared, saved_as):
+    head = f'<?xml version="1.0" encoding="{declared}"?>\n' if declared else ""
+    (tmp_path / ".tiptoprc").write_text(head + ACCENTED, encoding=saved_as)
+    assert "help = d\xe9faut" in tiptop("-W", tmp_path, "--dump-config").stdout
+
+
+def test_an_undeclared_encoding_is_not_guessed(tiptop, tmp_path):
+    (tmp_path / ".tiptoprc").write_text(ACCENTED, encoding="latin-1")
+    result = tiptop("-W", tmp_path)
+    assert result.returncode == 1
+    assert ".tiptoprc:2: " in result.stderr and "declare the encoding" in result.stderr
 
 
 def test_home_is_read_only_in_the_dialect_and_the_current_directory_never(stalltop, tiptop,

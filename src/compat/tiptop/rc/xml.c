@@ -1,45 +1,20 @@
+/* Builds the tree of an XML document with expat. */
 #include "xml.h"
 
 /* Without this, expat.h hides the limits on entities. */
 #define XML_DTD 1
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <expat.h>
-#include <stdbool.h>
-#include <stdlib.h>
+#include <iconv.h>
+#include <stdint.h>
 #include <string.h>
 
 /* Past this many bytes, entities may at most double the document. */
 #define FREE_EXPANSION_BYTES (1 << 20)
 #define MAX_AMPLIFICATION 2.0F
 
-#define EXPAT_LIBRARY "libexpat.so.1"
-#define EXPAT_FUNCTIONS(each)                                                                 \
-	each(XML_ParserCreate) each(XML_SetUserData) each(XML_SetElementHandler)              \
-		each(XML_SetBillionLaughsAttackProtectionActivationThreshold)                 \
-			each(XML_SetBillionLaughsAttackProtectionMaximumAmplification)        \
-				each(XML_Parse) each(XML_StopParser)                          \
-					each(XML_GetCurrentLineNumber) each(XML_GetErrorCode) \
-						each(XML_ErrorString) each(XML_ParserFree)
-#define DECLARE(name) __typeof__(name) *(name);
-#define LOAD(name) found = found && (*(void **)&expat.name = dlsym(library, #name));
-
-/* Loaded on demand: linked, it would add about 90 KiB to every run. */
-static struct {
-	EXPAT_FUNCTIONS(DECLARE)
-} expat;
-
-static bool load_expat(void)
-{
-	void *library = dlopen(EXPAT_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
-	bool found = library != NULL;
-
-	EXPAT_FUNCTIONS(LOAD)
-	return found;
-}
-
-struct reader {
+struct xml_reader {
 	XML_Parser parser;
 	struct arena *arena;
 	struct element *root;
@@ -49,20 +24,20 @@ struct reader {
 	struct error *err;
 };
 
-static unsigned long current_line(const struct reader *reader)
+static unsigned long current_line(const struct xml_reader *reader)
 {
-	return reader->lines_skipped + expat.XML_GetCurrentLineNumber(reader->parser);
+	return reader->lines_skipped + XML_GetCurrentLineNumber(reader->parser);
 }
 
 static void on_start(void *context, const char *name, const char **attributes)
 {
-	struct reader *reader = context;
+	struct xml_reader *reader = context;
 	size_t count = 0;
 
 	if (++reader->depth > XML_MAX_DEPTH || ++reader->count > XML_MAX_ELEMENTS) {
 		error_set(reader->err, -E2BIG, "the limit is %d elements, nested %d deep",
 			  XML_MAX_ELEMENTS, XML_MAX_DEPTH);
-		expat.XML_StopParser(reader->parser, XML_FALSE);
+		XML_StopParser(reader->parser, XML_FALSE);
 		return;
 	}
 
@@ -83,56 +58,65 @@ static void on_start(void *context, const char *name, const char **attributes)
 static void on_end(void *context, const char *name)
 {
 	(void)name;
-	((struct reader *)context)->depth--;
+	((struct xml_reader *)context)->depth--;
 }
 
-static enum XML_Error parse_as(const char *encoding, struct reader *reader,
-			       const struct textfile *file)
+/* expat itself knows only UTF-8, UTF-16, ASCII and ISO-8859-1. For another encoding that the file
+ * declares, such as windows-1252, it asks what each byte means. */
+static int on_encoding(void *context, const char *name, XML_Encoding *encoding)
 {
-	/* XML allows nothing before its declaration, but pasted text often has a blank line. */
-	const size_t blanks = strspn(file->text, " \t\r\n");
+	iconv_t converter = iconv_open("WCHAR_T", name);
 
-	*reader = (struct reader){ .parser = or_abort(expat.XML_ParserCreate(encoding)),
-				   .arena = reader->arena,
-				   .slots = { &reader->root },
-				   .err = reader->err };
-	for (size_t i = 0; i < blanks; i++)
-		reader->lines_skipped += file->text[i] == '\n';
-	expat.XML_SetUserData(reader->parser, reader);
-	expat.XML_SetElementHandler(reader->parser, on_start, on_end);
-	expat.XML_SetBillionLaughsAttackProtectionActivationThreshold(reader->parser,
-								      FREE_EXPANSION_BYTES);
-	expat.XML_SetBillionLaughsAttackProtectionMaximumAmplification(reader->parser,
-								       MAX_AMPLIFICATION);
-	expat.XML_Parse(reader->parser, file->text + blanks, (int)(file->length - blanks),
-			XML_TRUE);
+	(void)context;
+	if ((intptr_t)converter == -1)
+		return XML_STATUS_ERROR;
+	for (size_t i = 0; i < ARRAY_LENGTH(encoding->map); i++) {
+		char byte = (char)i, *from = &byte, *to = (char *)&encoding->map[i];
+		size_t left = 1, room = sizeof(encoding->map[i]);
 
-	const enum XML_Error code = expat.XML_GetErrorCode(reader->parser);
+		encoding->map[i] = -1;
+		iconv(converter, &from, &left, &to, &room);
+	}
+	iconv_close(converter);
+	return XML_STATUS_OK;
+}
 
-	if (code != XML_ERROR_NONE && code != XML_ERROR_ABORTED)
-		error_set(reader->err, -EINVAL, "bad XML: %s", expat.XML_ErrorString(code));
-	if (code != XML_ERROR_NONE)
-		error_prefix(reader->err, "%s:%lu", file->name, current_line(reader));
-	expat.XML_ParserFree(reader->parser);
-	return code;
+static void explain_failure(const struct xml_reader *reader, const char *text, struct error *err)
+{
+	const enum XML_Error code = XML_GetErrorCode(reader->parser);
+
+	if (code == XML_ERROR_INVALID_TOKEN && text[XML_GetCurrentByteIndex(reader->parser)] & 0x80)
+		error_set(
+			err, -EILSEQ,
+			"bad XML: a character is misplaced, or is not in the file's encoding; save "
+			"it as UTF-8, or declare the encoding, as in <?xml version=\"1.0\" "
+			"encoding=\"ISO-8859-1\"?>");
+	else if (code != XML_ERROR_ABORTED)
+		error_set(err, -EINVAL, "bad XML: %s", XML_ErrorString(code));
 }
 
 const struct element *xml_parse(struct arena *arena, const struct textfile *file, struct error *err)
 {
-	if (!load_expat()) {
-		error_set(err, -ELIBACC, "%s: reading it takes expat 2.4 or later: %s", file->name,
-			  dlerror());
-		return NULL;
-	}
+	/* XML allows nothing before its declaration, but pasted text often has a blank line. */
+	const size_t blanks = strspn(file->text, " \t\r\n");
+	/* A byte-order mark comes before the declaration, and the text was decoded by it. */
+	XML_Parser parser = or_abort(XML_ParserCreate(file->had_bom ? "UTF-8" : NULL));
+	struct xml_reader reader = {
+		.parser = parser, .arena = arena, .slots = { &reader.root }, .err = err
+	};
 
-	struct reader reader = { .arena = arena, .err = err };
-	struct error unreported;
-	/* The declared encoding is overruled: editors change a file's and leave the declaration. */
-	const enum XML_Error code = parse_as("UTF-8", &reader, file);
-
-	if (code == XML_ERROR_INVALID_TOKEN) {
-		reader.err = &unreported;
-		return parse_as("ISO-8859-1", &reader, file) == XML_ERROR_NONE ? reader.root : NULL;
+	for (size_t i = 0; i < blanks; i++)
+		reader.lines_skipped += file->text[i] == '\n';
+	XML_SetUserData(parser, &reader);
+	XML_SetElementHandler(parser, on_start, on_end);
+	XML_SetUnknownEncodingHandler(parser, on_encoding, NULL);
+	XML_SetBillionLaughsAttackProtectionActivationThreshold(parser, FREE_EXPANSION_BYTES);
+	XML_SetBillionLaughsAttackProtectionMaximumAmplification(parser, MAX_AMPLIFICATION);
+	if (!XML_Parse(parser, file->text + blanks, (int)(file->length - blanks), XML_TRUE)) {
+		explain_failure(&reader, file->text + blanks, err);
+		error_prefix(err, "%s:%lu", file->name, current_line(&reader));
+		reader.root = NULL;
 	}
-	return code == XML_ERROR_NONE ? reader.root : NULL;
+	XML_ParserFree(parser);
+	return reader.root;
 }
