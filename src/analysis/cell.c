@@ -1,6 +1,7 @@
-#include "stalltop/analysis/cell.h"
-
+/* The cells of a row: the value of a formula, or a field that the row's kind has. */
 #include <string.h>
+
+#include "stalltop/analysis/frame.h"
 
 static struct cell number_cell(double number)
 {
@@ -28,12 +29,6 @@ static const char *state_text(char state)
 	return "?";
 }
 
-/* Kernel threads and zombies have no command line. */
-static const char *command_text(const struct task_sample *task)
-{
-	return task->command && !*task->command ? task->name : task->command;
-}
-
 static struct cell verdict_cell(const struct judgement *judgement)
 {
 	if (!judgement->verdict)
@@ -47,91 +42,89 @@ static struct cell verdict_cell(const struct judgement *judgement)
 	};
 }
 
-#define BIT(field) (1U << (field))
-#define FIELDS_OF_ALL (BIT(FIELD_NAME) | BIT(FIELD_VERDICT))
-#define FIELDS_OF_CPUS (BIT(FIELD_CPU) | BIT(FIELD_CORE_TYPE) | BIT(FIELD_NODE))
-
-static bool has_field(const struct row_source *source, enum field field)
+/* The fields that a sum of tasks has. A single task is a sum of one. */
+static struct cell sum_cell(const struct frame *frame, const struct task_sample *task,
+			    enum field field)
 {
-	static const unsigned fields[] = {
-		[ROW_TASK] = ~FIELDS_OF_CPUS,
-		[ROW_SUM] = FIELDS_OF_ALL | BIT(FIELD_USER) | BIT(FIELD_COMMAND) |
-			    BIT(FIELD_CGROUP) | BIT(FIELD_PROCESSES),
-		[ROW_CGROUP] = FIELDS_OF_ALL | BIT(FIELD_CGROUP) | BIT(FIELD_PROCESSES),
-		[ROW_CPU] = FIELDS_OF_ALL | FIELDS_OF_CPUS,
-	};
-
-	return fields[source->kind] & BIT(field);
+	if (field == FIELD_USER)
+		return text_cell(task->user);
+	if (field == FIELD_CGROUP)
+		return text_cell(task->cgroup);
+	/* Kernel threads and zombies have no command line. */
+	if (field == FIELD_COMMAND)
+		return text_cell(task->command && !*task->command ? task->name : task->command);
+	if (field == (frame->snapshot->threads ? FIELD_THREADS : FIELD_PROCESSES))
+		return number_cell(task->summed ? task->summed : 1);
+	return absent_cell(QUALITY_UNSUPPORTED);
 }
 
-static struct cell processes_cell(const struct row_source *source)
+static struct cell task_cell(const struct frame *frame, const struct frame_row *row,
+			     enum field field)
 {
-	if (source->kind == ROW_CGROUP)
-		return number_cell(source->processes);
-	if (source->of_threads)
-		return absent_cell(QUALITY_UNSUPPORTED);
-	return number_cell(source->kind == ROW_SUM ? source->task->summed : 1);
-}
+	const struct task_sample *task = row->task;
 
-static struct cell field_cell(const struct row_source *source, enum field field)
-{
-	const struct task_sample *task = source->task;
-
-	if (field == FIELD_THREADS && source->kind == ROW_SUM && source->of_threads)
-		return number_cell(task->summed);
-	switch (has_field(source, field) ? field : FIELD_NONE) {
+	switch (field) {
 	case FIELD_PID:
 		return number_cell(task->id.pid);
 	case FIELD_TID:
-		return number_cell(task_number(&task->id));
+		return number_cell(row_id_number(&row->id));
 	case FIELD_PPID:
 		return number_cell(task->parent);
-	case FIELD_USER:
-		return text_cell(task->user);
-	case FIELD_NAME:
-		return text_cell(task->name);
-	case FIELD_COMMAND:
-		return text_cell(command_text(task));
 	case FIELD_STATE:
 		return text_cell(state_text(task->state));
 	case FIELD_NICE:
 		return number_cell(task->nice);
 	case FIELD_THREADS:
 		return number_cell(task->threads);
-	case FIELD_CGROUP:
-		return text_cell(task->cgroup);
-	case FIELD_PROCESSES:
-		return processes_cell(source);
-	case FIELD_CPU:
-		return number_cell(source->cpu->number);
-	case FIELD_CORE_TYPE:
-		return source->core_type ? text_cell(source->core_type)
-					 : absent_cell(QUALITY_UNSUPPORTED);
-	case FIELD_NODE:
-		return number_cell(source->cpu->node);
-	case FIELD_VERDICT:
-		return verdict_cell(&source->verdicts.shown);
-	case FIELD_NONE:
-	case FIELD_COUNT:
-		break;
+	default:
+		return sum_cell(frame, task, field);
 	}
+}
+
+static struct cell field_cell(const struct frame *frame, const struct frame_row *row,
+			      enum field field)
+{
+	const enum row_kind kind = row->id.kind;
+
+	if (field == FIELD_NAME)
+		return text_cell(row->name);
+	if (field == FIELD_VERDICT)
+		return verdict_cell(&row->judgement);
+	if (kind == ROW_TASK)
+		return task_cell(frame, row, field);
+	if (kind == ROW_SUM)
+		return sum_cell(frame, row->task, field);
+	if (kind == ROW_CGROUP && field == FIELD_CGROUP)
+		return text_cell(row->cgroup.path);
+	if (kind == ROW_CGROUP && field == FIELD_PROCESSES)
+		return number_cell(row->cgroup.processes);
+	if (kind == ROW_CPU && field == FIELD_CPU)
+		return number_cell((double)row->id.key);
+	if (kind == ROW_CPU && field == FIELD_NODE)
+		return number_cell(row->cpu.node);
+	if (kind == ROW_CPU && field == FIELD_CORE_TYPE && row->cpu.core_type)
+		return text_cell(row->cpu.core_type);
 	return absent_cell(QUALITY_UNSUPPORTED);
 }
 
-struct cell cell_compute(struct evaluator *evaluator, const struct row_source *source,
-			 const struct column *column)
+void frame_cells(const struct frame *frame, const struct frame_row *row,
+		 const struct column *const *columns, size_t count, struct cell *cells)
 {
-	struct cell cell = column->field == FIELD_NONE
-				   ? (struct cell){ .value = evaluator_column(evaluator, column) }
-				   : field_cell(source, column->field);
-
-	cell.warn = cell.warn || evaluator_warns(evaluator, column);
-	return cell;
+	evaluator_select(frame->evaluator, &row->counts);
+	for (size_t i = 0; i < count; i++) {
+		if (columns[i]->field == FIELD_NONE)
+			cells[i] = (struct cell){ .value = evaluator_column(frame->evaluator, columns[i]) };
+		else
+			cells[i] = field_cell(frame, row, columns[i]->field);
+		cells[i].warn = cells[i].warn || evaluator_warns(frame->evaluator, columns[i]);
+	}
 }
 
-int cell_compare(const struct cell *a, const struct cell *b)
+struct cell frame_cell(const struct frame *frame, const struct frame_row *row,
+		       const struct column *column)
 {
-	if (a->value.number != b->value.number)
-		return a->value.number < b->value.number ? -1 : 1;
-	return a->text && b->text ? strcasecmp(a->text, b->text) : 0;
+	struct cell cell;
+
+	frame_cells(frame, row, &column, 1, &cell);
+	return cell;
 }

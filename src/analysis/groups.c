@@ -1,31 +1,16 @@
-#include "groups.h"
-
+/* The rows that are not tasks: CPUs, and cgroups as sums of their tasks. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "builder.h"
 #include "cgroup_name.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/cgroup.h"
 
-/* With a PID of 0, these keep the IDs apart from those of any task. */
-#define CPU_TID (-1)
-#define CGROUP_TID (-2)
-
-struct member {
+struct cgroup_member {
 	const char *path; /* Empty in the root, so that every component follows a slash. */
-	const struct row_source *source;
+	const struct frame_row *row;
 };
-
-struct walk {
-	struct group_list *list;
-	const struct row_store *store;
-	struct aggregate *totals;
-};
-
-static const void *copy_to(struct arena *arena, const void *data, size_t size)
-{
-	return memcpy(arena_alloc(arena, size), data, size);
-}
 
 static const char *core_type_name(const struct model *model, unsigned index)
 {
@@ -40,103 +25,71 @@ static const char *core_type_name(const struct model *model, unsigned index)
 	return design ? design : core->pmu;
 }
 
-void groups_list_cpus(struct group_list *list, const struct row_store *store)
+static void add_cpu(struct frame *frame, const struct cpu_sample *cpu)
 {
-	const struct generation *current = &store->current;
+	const double seconds = task_sample_seconds(&cpu->activity, frame->snapshot);
 
-	for (size_t i = 0; i < current->snapshot->cpu_count; i++) {
-		const struct cpu_sample *cpu = &current->snapshot->cpus[i];
-		struct task_sample *task = arena_alloc(&list->arena, sizeof(*task));
-
-		*task = cpu->activity;
-		task->id = (struct task_id){ .tid = CPU_TID, .start_ticks = cpu->number };
-		*ARRAY_PUSH(list->sources, list->count) = (struct row_source){
-			.kind = ROW_CPU,
-			.task = task,
-			.counts = normalizer_read(current->normalizer, task,
-						  task_sample_seconds(task, current->snapshot),
-						  &list->arena),
-			.cpu = cpu,
-			.core_type = core_type_name(store->model, cpu->core_type),
-		};
-	}
+	*ARRAY_PUSH(frame->groups.list, frame->groups.count) = (struct frame_row){
+		.id = { .kind = ROW_CPU, .key = cpu->number },
+		.name = cpu->activity.name,
+		.counts = normalizer_read(frame->normalizer, &cpu->activity, seconds,
+					  &frame->group_arena),
+		.ran = cpu->activity.ran,
+		.cpu = { cpu->node, core_type_name(frame->model, cpu->core_type) },
+	};
 }
 
-/* Its ID is a hash of the path, so that it is the same row from one snapshot to the next. */
-static struct task_sample *cgroup_task(struct arena *arena, const char *path, size_t length)
-{
-	struct task_sample *task = arena_alloc(arena, sizeof(*task));
-
-	*task = task_sample_blank(QUALITY_UNSUPPORTED);
-	task->cgroup = length > 0 ? memcpy(arena_alloc(arena, length + 1), path, length) : "/";
-	task->id = (struct task_id){ .tid = CGROUP_TID,
-				     .start_ticks = text_hash(TEXT_HASH_START, task->cgroup) };
-
-	char *name = cgroup_short_name(task->cgroup);
-
-	task->name = arena_strdup(arena, name);
-	free(name);
-	return task;
-}
-
-static struct counts keep_totals(const struct walk *walk)
-{
-	struct counts counts = aggregate_result(walk->totals, walk->store->current.asleep.seconds);
-	const size_t quantity_count = model_quantity_count(walk->store->model);
-	struct arena *arena = &walk->list->arena;
-
-	counts.figures = copy_to(arena, counts.figures, FIGURE_COUNT * sizeof(struct value));
-	counts.quantities =
-		copy_to(arena, counts.quantities, quantity_count * sizeof(struct value));
-	return counts;
-}
-
-static bool is_within(const struct member *member, const char *path, size_t length)
+static bool is_within(const struct cgroup_member *member, const char *path, size_t length)
 {
 	return strncmp(member->path, path, length) == 0 &&
 	       (member->path[length] == '\0' || member->path[length] == '/');
 }
 
-/* The cgroup is the first `length` bytes of every member's path. The length of a path bounds the
- * recursion. */
-static void add_cgroup(const struct walk *walk, const struct member *members, size_t count,
-		       size_t length, const struct task_id *parent)
+/* Adds the cgroup that the first `length` bytes of every member's path name, and those below it.
+ * The length of a path bounds the recursion. */
+static void add_cgroup(struct frame *frame, const struct cgroup_member *members, size_t count,
+		       size_t length, uint64_t parent_key)
 {
-	struct task_sample *task = cgroup_task(&walk->list->arena, members->path, length);
-	struct row_source source = { .kind = ROW_CGROUP, .task = task, .parent = parent };
+	const char *path =
+		length > 0 ? arena_printf(&frame->group_arena, "%.*s", (int)length, members->path) : "/";
+	char *name = cgroup_short_name(path);
+	struct frame_row row = {
+		.id = { .kind = ROW_CGROUP, .key = text_hash(TEXT_HASH_START, path) },
+		.name = arena_strdup(&frame->group_arena, name),
+		.cgroup = { path, parent_key },
+	};
 
-	aggregate_clear(walk->totals);
-	aggregate_add(walk->totals, &walk->store->current.asleep);
+	free(name);
+	frame_sum_start(frame);
 	for (size_t i = 0; i < count; i++) {
-		const struct task_sample *member = members[i].source->task;
+		const struct frame_row *member = members[i].row;
 
-		if (member->ran)
-			aggregate_add_rates(walk->totals, &members[i].source->counts,
-					    walk->store->current.asleep.seconds);
-		task->ran |= member->ran;
-		source.processes += member->summed ? member->summed : 1;
+		frame_sum_add(frame, member);
+		row.ran |= member->ran;
+		row.cgroup.processes += member->task->summed ? member->task->summed : 1;
 	}
-	source.counts = keep_totals(walk);
-	*ARRAY_PUSH(walk->list->sources, walk->list->count) = source;
+	row.counts = frame_sum_finish(frame);
+	*ARRAY_PUSH(frame->groups.list, frame->groups.count) = row;
 
 	for (size_t first = 0, end = 1; first < count; first = end++) {
-		const char *path = members[first].path;
+		const char *below = members[first].path;
 
-		if (path[length] == '\0')
+		if (below[length] == '\0')
 			continue;
 
-		const size_t child_length = length + 1 + strcspn(path + length + 1, "/");
+		const size_t child_length = length + 1 + strcspn(below + length + 1, "/");
 
-		while (end < count && is_within(&members[end], path, child_length))
+		while (end < count && is_within(&members[end], below, child_length))
 			end++;
-		add_cgroup(walk, &members[first], end - first, child_length, &task->id);
+		add_cgroup(frame, &members[first], end - first, child_length, row.id.key);
 	}
 }
 
 static int compare_paths(const void *a, const void *b)
 {
-	return cgroup_compare_paths(((const struct member *)a)->path,
-				    ((const struct member *)b)->path);
+	const struct cgroup_member *first = a, *second = b;
+
+	return cgroup_compare_paths(first->path, second->path);
 }
 
 static const char *below_root(const char *path)
@@ -144,32 +97,30 @@ static const char *below_root(const char *path)
 	return path && path[0] == '/' && path[1] ? path : "";
 }
 
-void groups_list_cgroups(struct group_list *list, const struct row_store *store,
-			 const struct task_filter *filter)
+static void add_cgroups(struct frame *frame, const struct task_filter *filter)
 {
-	const struct walk walk = { list, store, aggregate_new(store->model) };
-	struct member *members = NULL;
+	struct cgroup_member *members = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < store->current.count; i++) {
-		const struct row_source *source = &store->current.sources[i];
-		const struct task_sample *task = source->task;
+	for (size_t i = 0; i < frame->tasks.count; i++) {
+		const struct frame_row *row = &frame->tasks.list[i];
 
-		if ((task->ran || !task->exited) && task_filter_matches(filter, task))
+		if ((row->ran || !row->exited) && task_filter_matches(filter, row->task))
 			*ARRAY_PUSH(members, count) =
-				(struct member){ below_root(task->cgroup), source };
+				(struct cgroup_member){ below_root(row->task->cgroup), row };
 	}
 	if (count > 0) {
 		qsort(members, count, sizeof(*members), compare_paths);
-		add_cgroup(&walk, members, count, strlen(below_root(filter->cgroup)), NULL);
+		add_cgroup(frame, members, count, strlen(below_root(filter->cgroup)), 0);
 	}
-	aggregate_free(walk.totals);
 	free(members);
 }
 
-void group_list_release(struct group_list *list)
+void frame_add_groups(struct frame *frame, const struct task_filter *filter)
 {
-	free(list->sources);
-	arena_free(&list->arena);
-	*list = (struct group_list){ 0 };
+	for (size_t i = 0; i < frame->snapshot->cpu_count; i++)
+		add_cpu(frame, &frame->snapshot->cpus[i]);
+	if (frame->view == VIEW_CGROUPS)
+		add_cgroups(frame, filter);
+	frame_rows_sort(&frame->groups);
 }

@@ -1,121 +1,424 @@
-#include "stalltop/analysis/history.h"
+/* The history of each row, and the rule by which it expires. */
+#include "history.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "builder.h"
 #include "stalltop/base/clock.h"
+#include "stalltop/record/playback.h"
 
-struct trail {
-	struct task_id task;
-	double unwanted_seconds;
-	struct trend trend;
+#define MAX_TRENDS 32
+#define MAX_EXITED 1000
+
+/* Only a task reports its exit. Any other row has ended after so many refreshes away. */
+#define MAX_ABSENCES 1000
+
+/* A verdict has settled after so many samples. */
+#define WARM_UP_SAMPLES 16
+
+/* Single precision is enough for a trend, and takes a third of the memory. */
+struct __attribute__((packed)) packed_value {
+	float number;
+	unsigned char quality;
 };
 
-static struct trail *find(const struct trails *trails, const struct task_id *task)
+/* A row's counts in one interval. */
+struct trend_point {
+	double seconds;
+	struct value measured_seconds;
+	bool kernel_mode;
+	struct packed_value values[]; /* The figures, then the quantities. */
+};
+
+/* A copy of a row that outlives its snapshot. It owns the task's strings. */
+struct exited_row {
+	struct frame_row row;
+	struct task_sample task;
+	struct value values[]; /* The quantities, then the totals. */
+};
+
+struct row_history {
+	struct row_id id;
+	unsigned long seen; /* The last refresh whose frame had the row. */
+	unsigned long used;
+	bool exited;
+	struct judgement shown;
+	struct judgement challenger; /* The last interval's verdict, if it was not the one shown. */
+	struct cumulative *totals;
+	struct trend_point **points; /* Room for TREND_POINTS, oldest first. NULL without a trend. */
+	size_t point_count;
+	struct exited_row *last;
+};
+
+/* The index of the first entry whose ID is not less than `id`. */
+static size_t lower_bound(const struct history *history, const struct row_id *id)
 {
-	for (size_t i = 0; i < trails->count; i++)
-		if (task_id_compare(&trails->list[i]->task, task) == 0)
-			return trails->list[i];
-	return NULL;
+	size_t low = 0, high = history->count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (row_id_compare(&history->entries[middle]->id, id) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
-static void begin(struct trend *trend, const struct row_store *store)
+static struct row_history *find(const struct history *history, const struct row_id *id)
 {
-	const struct screen *screen = catalog_trend(model_catalog(store->model));
+	const size_t at = lower_bound(history, id);
+
+	return at < history->count && row_id_compare(&history->entries[at]->id, id) == 0
+		       ? history->entries[at]
+		       : NULL;
+}
+
+static struct row_history *find_or_add(struct history *history, const struct frame_row *row)
+{
+	struct row_history *entry = find(history, &row->id);
+
+	if (entry)
+		return entry;
+
+	const size_t at = lower_bound(history, &row->id);
+
+	entry = xcalloc(1, sizeof(*entry));
+	*entry = (struct row_history){ row->id, history->refresh, .exited = row->exited };
+	(void)ARRAY_PUSH(history->entries, history->count);
+	memmove(&history->entries[at + 1], &history->entries[at],
+		(history->count - 1 - at) * ELEMENT_SIZE(history->entries));
+	return history->entries[at] = entry;
+}
+
+static void drop_trend(struct row_history *entry)
+{
+	while (entry->point_count > 0)
+		free(entry->points[--entry->point_count]);
+	free(entry->points);
+	entry->points = NULL;
+}
+
+static void drop_last(struct row_history *entry)
+{
+	if (!entry->last)
+		return;
+	free((char *)entry->last->task.name);
+	free((char *)entry->last->task.process_name);
+	free((char *)entry->last->task.user);
+	free((char *)entry->last->task.command);
+	free((char *)entry->last->task.cgroup);
+	free(entry->last);
+	entry->last = NULL;
+}
+
+/* Drops what the next frame cannot use. A verdict lasts while its row is in each frame. The rest
+ * lasts until the row ends, and the trend longer if the row's last figures are kept. */
+static void expire(struct row_history *entry, unsigned long absences)
+{
+	const bool ended = entry->exited || (entry->id.kind != ROW_TASK && absences > MAX_ABSENCES);
+
+	if (ended || absences > 0)
+		entry->shown = entry->challenger = (struct judgement){ 0 };
+	if (!ended)
+		return;
+	free(entry->totals);
+	entry->totals = NULL;
+	if (!entry->last)
+		drop_trend(entry);
+}
+
+static void end_entry(struct row_history *entry)
+{
+	drop_last(entry);
+	entry->exited = true;
+	expire(entry, 0);
+}
+
+static void remove_empty(struct history *history)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < history->count; i++) {
+		struct row_history *entry = history->entries[i];
+
+		if (entry->shown.verdict || entry->totals || entry->points || entry->last)
+			history->entries[kept++] = entry;
+		else
+			free(entry);
+	}
+	history->count = kept;
+}
+
+void history_start_refresh(struct history *history)
+{
+	for (size_t i = 0; i < history->count; i++)
+		expire(history->entries[i], history->refresh - history->entries[i]->seen);
+	remove_empty(history);
+	history->refresh++;
+}
+
+void history_forget_exited(struct history *history)
+{
+	for (size_t i = 0; i < history->count; i++)
+		drop_last(history->entries[i]);
+}
+
+void history_forget_groups(struct history *history)
+{
+	for (size_t i = 0; i < history->count; i++)
+		if (history->entries[i]->id.kind != ROW_TASK && history->entries[i]->id.kind != ROW_SUM)
+			end_entry(history->entries[i]);
+	remove_empty(history);
+}
+
+void history_clear(struct history *history)
+{
+	for (size_t i = 0; i < history->count; i++)
+		end_entry(history->entries[i]);
+	remove_empty(history);
+	free(history->entries);
+	*history = (struct history){ 0 };
+}
+
+/* Trends and exited rows are each limited in number. At the limit, the least recently used goes. */
+static void make_room(struct history *history, bool for_trend)
+{
+	struct row_history *oldest = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < history->count; i++) {
+		struct row_history *entry = history->entries[i];
+
+		if (for_trend ? !entry->points : !entry->last)
+			continue;
+		count++;
+		if (!oldest || entry->used < oldest->used)
+			oldest = entry;
+	}
+	if (oldest && count >= (for_trend ? MAX_TRENDS : MAX_EXITED))
+		(for_trend ? drop_trend : drop_last)(oldest);
+}
+
+/* A stronger verdict, or the lack of any, is shown at once. Another is shown only when two
+ * intervals in a row have gone against the present one. */
+static void advance_verdict(struct row_history *entry, struct judgement latest)
+{
+	const struct verdict *shown = entry->shown.verdict;
+	const struct judgement challenger = entry->challenger;
+	const bool at_once = !shown || !latest.verdict || latest.verdict == shown ||
+			     latest.verdict->strength > shown->strength;
+
+	if (!at_once && !challenger.verdict) {
+		entry->challenger = latest;
+	} else if (!at_once && challenger.verdict->strength > latest.verdict->strength) {
+		/* The two differ, but agree that the row is no worse than the stronger one. */
+		entry->shown = challenger;
+		entry->challenger = latest;
+	} else {
+		entry->shown = latest;
+		entry->challenger = (struct judgement){ 0 };
+	}
+}
+
+void history_assess(struct history *history, struct frame *frame, struct frame_row *row)
+{
+	if (model_total_count(frame->model) > 0) {
+		struct row_history *entry = find_or_add(history, row);
+
+		if (!entry->totals)
+			entry->totals = cumulative_new(frame->model);
+		cumulative_advance(entry->totals, frame->model, &row->counts,
+				   row->task ? &frame->arena : &frame->group_arena);
+	}
+	frame_judge(frame, row);
+
+	struct row_history *entry =
+		row->judgement.verdict ? find_or_add(history, row) : find(history, &row->id);
+
+	if (!entry)
+		return;
+	entry->seen = history->refresh;
+	entry->exited = row->exited;
+	advance_verdict(entry, row->judgement);
+	row->judgement = entry->shown;
+}
+
+static const char *copy_text(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
+/* The totals and the state are those of `final`, and all else is from `row`. */
+static struct exited_row *copy_exited(const struct model *model, const struct frame_row *row,
+				      const struct frame_row *final)
+{
+	const size_t quantities = model_quantity_count(model), totals = model_total_count(model);
+	struct exited_row *copy =
+		xcalloc(1, sizeof(*copy) + (quantities + totals) * sizeof(struct value));
+	struct task_sample *task = &copy->task;
+	struct counts *counts = &copy->row.counts;
+
+	*task = *row->task;
+	task->name = copy_text(task->name);
+	task->process_name = copy_text(task->process_name);
+	task->user = copy_text(task->user);
+	task->command = copy_text(task->command);
+	task->cgroup = copy_text(task->cgroup);
+	task->state = final->task->state;
+	task->readings = NULL;
+	task->reading_count = 0;
+
+	copy->row = *row;
+	copy->row.task = task;
+	copy->row.name = task->name;
+	copy->row.exited = task->exited = true;
+	counts->figures = task->figures;
+	counts->quantities =
+		memcpy(copy->values, counts->quantities, quantities * sizeof(struct value));
+	if (totals > 0)
+		counts->totals = memcpy(&copy->values[quantities], final->counts.totals,
+					totals * sizeof(struct value));
+	return copy;
+}
+
+void history_keep_exited(struct history *history, const struct frame *frame,
+			 const struct frame_row *row, const struct frame *previous)
+{
+	struct row_history *entry = find_or_add(history, row);
+
+	/* A zombie comes again in every snapshot. */
+	if (entry->last)
+		return;
+
+	/* The final interval may hold no more than the exit. The one before then says more. */
+	const struct frame_row *earlier = previous ? frame_find(previous, &row->id) : NULL;
+	const bool use_earlier = earlier && !earlier->exited &&
+				 (!row->ran || (earlier->judgement.verdict && !row->judgement.verdict));
+
+	make_room(history, false);
+	entry->last = copy_exited(frame->model, use_earlier ? earlier : row, row);
+	entry->used = ++history->uses;
+}
+
+void history_list_exited(const struct history *history, struct frame_rows *rows)
+{
+	for (size_t i = 0; i < history->count; i++)
+		if (history->entries[i]->last)
+			*ARRAY_PUSH(rows->list, rows->count) = history->entries[i]->last->row;
+}
+
+static struct trend_point *pack(const struct counts *counts, size_t value_count)
+{
+	struct trend_point *point = xcalloc(1, sizeof(*point) + value_count * sizeof(*point->values));
+
+	point->seconds = counts->seconds;
+	point->measured_seconds = counts->measured_seconds;
+	point->kernel_mode = counts->kernel_mode;
+	for (size_t i = 0; i < value_count; i++) {
+		const struct value value =
+			i < FIGURE_COUNT ? counts->figures[i] : counts->quantities[i - FIGURE_COUNT];
+
+		point->values[i] = (struct packed_value){ (float)fmin(value.number, FLT_MAX),
+							  (unsigned char)value.quality };
+	}
+	return point;
+}
+
+/* The result points into `values`. */
+static struct counts unpack(const struct trend_point *point, struct value *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		values[i] = (struct value){ point->values[i].number, point->values[i].quality };
+	return (struct counts){
+		.figures = values,
+		.quantities = values + FIGURE_COUNT,
+		.measured_seconds = point->measured_seconds,
+		.seconds = point->seconds,
+		.kernel_mode = point->kernel_mode,
+	};
+}
+
+static void add_point(struct row_history *entry, struct trend_point *point)
+{
+	double seconds = point->seconds;
+
+	for (size_t i = 0; i < entry->point_count; i++)
+		seconds += entry->points[i]->seconds;
+	while (entry->point_count == TREND_POINTS ||
+	       (entry->point_count > 0 && seconds - entry->points[0]->seconds >= TREND_SECONDS)) {
+		seconds -= entry->points[0]->seconds;
+		free(entry->points[0]);
+		memmove(entry->points, entry->points + 1,
+			--entry->point_count * ELEMENT_SIZE(entry->points));
+	}
+	entry->points[entry->point_count++] = point;
+}
+
+void history_add_points(struct history *history, const struct frame *frame,
+			const struct frame_row *const *wanted, size_t wanted_count)
+{
+	const size_t value_count = FIGURE_COUNT + model_quantity_count(frame->model);
+
+	for (size_t i = 0; i < wanted_count; i++) {
+		struct row_history *entry = find_or_add(history, wanted[i]);
+
+		entry->used = ++history->uses;
+		if (entry->points)
+			continue;
+		make_room(history, true);
+		entry->points = xcalloc(TREND_POINTS, ELEMENT_SIZE(entry->points));
+	}
+	for (size_t i = 0; i < history->count; i++) {
+		struct row_history *entry = history->entries[i];
+		const struct frame_row *row = entry->points ? frame_find(frame, &entry->id) : NULL;
+
+		/* A snapshot leaves out the tasks that slept. */
+		if (entry->points && !entry->exited)
+			add_point(entry, pack(&(row ? row : &frame->asleep)->counts, value_count));
+	}
+}
+
+static void add_to_trend(struct trend *trend, const struct frame *frame, struct counts counts)
+{
+	evaluator_select(frame->evaluator, &counts);
+	for (size_t i = 0; i < trend->column_count; i++)
+		trend->values[i][trend->count] = evaluator_column(frame->evaluator, trend->columns[i]);
+	trend->seconds[trend->count++] = counts.seconds;
+}
+
+void frame_trend(const struct frame *frame, const struct frame_row *row, struct trend *trend)
+{
+	const struct screen *screen = catalog_trend(model_catalog(frame->model));
 	const struct column_list *list =
-		store->current.snapshot->plan->counters == COUNTERS_HARDWARE ? &screen->hardware
-									     : &screen->software;
+		frame->plan->counters == COUNTERS_HARDWARE ? &screen->hardware : &screen->software;
+	const struct row_history *entry = find(frame->history, &row->id);
+	const size_t value_count = FIGURE_COUNT + model_quantity_count(frame->model);
+	struct value *values = xcalloc(value_count, sizeof(*values));
 
 	trend->count = 0;
 	trend->column_count = list->count < TREND_MAX_COLUMNS ? list->count : TREND_MAX_COLUMNS;
 	for (size_t i = 0; i < trend->column_count; i++)
 		trend->columns[i] = list->columns[i];
+	for (size_t i = 0; entry && i < entry->point_count; i++)
+		add_to_trend(trend, frame, unpack(entry->points[i], values, value_count));
+	if (trend->count == 0)
+		add_to_trend(trend, frame, row->counts);
+	free(values);
 }
 
-static void drop_oldest(struct trend *trend)
+size_t analysis_warm_up_start(struct playback *playback, size_t index, uint64_t wall_time_ns)
 {
-	trend->count--;
-	memmove(trend->seconds, trend->seconds + 1, trend->count * sizeof(*trend->seconds));
-	for (size_t i = 0; i < trend->column_count; i++)
-		memmove(trend->values[i], trend->values[i] + 1,
-			trend->count * sizeof(struct value));
-}
+	const uint64_t span_ns = TREND_SECONDS * NS_PER_S;
+	const size_t earliest = index > TREND_POINTS ? index - TREND_POINTS : 0;
+	size_t start = playback_find(playback, wall_time_ns > span_ns ? wall_time_ns - span_ns : 0);
 
-static void append(struct trend *trend, const struct row_store *store, const struct counts *counts)
-{
-	double seconds = counts->seconds;
-
-	for (size_t i = 0; i < trend->count; i++)
-		seconds += trend->seconds[i];
-	while (trend->count == TREND_POINTS ||
-	       (trend->count > 0 && seconds - trend->seconds[0] >= TREND_SECONDS)) {
-		seconds -= trend->seconds[0];
-		drop_oldest(trend);
-	}
-	evaluator_select(store->evaluator, counts);
-	for (size_t i = 0; i < trend->column_count; i++)
-		trend->values[i][trend->count] =
-			evaluator_column(store->evaluator, trend->columns[i]);
-	trend->seconds[trend->count++] = counts->seconds;
-}
-
-/* A new one, in place of the one that has been unwanted for longest if need be. */
-static struct trail *make_room(struct trails *trails)
-{
-	size_t stalest = 0;
-
-	if (trails->count < MAX_TRAILS)
-		return trails->list[trails->count++] = xreallocarray(NULL, 1, sizeof(struct trail));
-	for (size_t i = 1; i < trails->count; i++)
-		if (trails->list[i]->unwanted_seconds > trails->list[stalest]->unwanted_seconds)
-			stalest = i;
-	return trails->list[stalest];
-}
-
-void trails_advance(struct trails *trails, const struct row_store *store,
-		    const struct row_source *const *wanted, size_t wanted_count)
-{
-	const double seconds = ns_to_seconds(store->current.snapshot->interval_ns);
-
-	for (size_t i = 0; i < trails->count; i++)
-		trails->list[i]->unwanted_seconds += seconds;
-	for (size_t i = 0; i < wanted_count; i++) {
-		struct trail *trail = find(trails, &wanted[i]->task->id);
-
-		if (!trail) {
-			trail = make_room(trails);
-			trail->task = wanted[i]->task->id;
-			begin(&trail->trend, store);
-		}
-		trail->unwanted_seconds = 0;
-	}
-	for (size_t i = 0; i < trails->count; i++) {
-		const struct row_source *source =
-			row_store_find_source(store, &trails->list[i]->task);
-
-		/* A snapshot leaves out the tasks that slept. One that has exited has no more past.
-		 */
-		if (!source || source->task->ran || !source->task->exited)
-			append(&trails->list[i]->trend, store,
-			       source ? &source->counts : &store->current.asleep);
-	}
-}
-
-void trails_get(const struct trails *trails, const struct row_store *store,
-		const struct row_source *source, struct trend *trend)
-{
-	const struct trail *trail = find(trails, &source->task->id);
-
-	if (trail) {
-		*trend = trail->trend;
-		return;
-	}
-	begin(trend, store);
-	append(trend, store, &source->counts);
-}
-
-void trails_release(struct trails *trails)
-{
-	while (trails->count > 0)
-		free(trails->list[--trails->count]);
+	/* It can be out of range where the recorder's clock was set. */
+	if (start < earliest || start > index)
+		start = earliest;
+	return start > WARM_UP_SAMPLES ? start - WARM_UP_SAMPLES : 0;
 }

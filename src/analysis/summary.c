@@ -1,210 +1,187 @@
-#include "stalltop/analysis/summary.h"
-
+/* The machine as a whole: its figures, and the sentence that names the culprit. */
 #include <math.h>
-#include <stdlib.h>
 
-/* Less is lost in the coarseness of the kernel's total, which goes by ticks of 10 ms. */
+#include "builder.h"
+
+/* Less than this is lost in the kernel's total, which goes by ticks of 10 ms. */
 #define UNATTRIBUTED_MIN_PCT 2
 #define UNATTRIBUTED_MIN_SHARE 0.02
 #define UNATTRIBUTED_MIN_SECONDS 0.03
 
-/* What the sentence is made from: the CPUs in their view, and otherwise the tasks. Tasks outside
- * the filter have no counters, and those that have exited are no longer worth naming, unless they
- * are the command that was to be watched. */
-struct survey {
-	struct row_store *store;
-	const struct row_source *sources;
-	size_t count;
+/* What the sentence is made from. */
+struct headline {
+	struct frame *frame;
+	struct arena *arena;
+	const struct frame_rows *rows; /* The CPUs in their view, and otherwise the tasks. */
 	const struct task_filter *filter;
-	const struct key_columns *keys;
-	double busy_pct; /* The least CPU that a task is blamed for. */
-	const struct row_source *busiest;
+	double busy_pct; /* The least CPU that a row is blamed for. */
+	const struct frame_row *busiest;
 	double busiest_pct;
-	const struct row_source *culprit;
-	const struct row_source *unjudged; /* The busiest without a verdict, if it is busy. */
+	const struct frame_row *culprit;
+	const struct frame_row *unjudged; /* The busiest without a verdict, if it is busy. */
 };
 
-static struct value column_of(const struct survey *survey, const struct row_source *source,
-			      const struct column *column)
+static const struct key_columns *keys_of(const struct frame *frame)
 {
-	evaluator_select(survey->store->evaluator, &source->counts);
-	return evaluator_column(survey->store->evaluator, column);
+	return catalog_key_columns(model_catalog(frame->model));
 }
 
-static double cpu_pct_of(const struct survey *survey, const struct row_source *source)
+static bool is_estimated(const struct frame *frame)
 {
-	const struct task_sample *task = source->task;
+	return frame->plan->counters != COUNTERS_HARDWARE;
+}
 
-	if (!task->ran || (task->exited && !task->launched) ||
-	    (source->kind != ROW_CPU && !task_filter_matches(survey->filter, task)))
+static struct value stalled_pct_of(const struct frame *frame, const struct frame_row *row)
+{
+	const struct key_columns *keys = keys_of(frame);
+
+	return frame_value(frame, row,
+			   is_estimated(frame) ? keys->est_stalled_cpu_pct : keys->stalled_cpu_pct);
+}
+
+/* Returns 0 for a row that is not to be named. Tasks outside the filter have no counters, and one
+ * that has exited matters only if stalltop launched it. */
+static double cpu_pct_of(const struct headline *headline, const struct frame_row *row)
+{
+	const struct task_sample *task = row->task;
+
+	if (!row->ran || (task && task->exited && !task->launched) ||
+	    (task && !task_filter_matches(headline->filter, task)))
 		return 0;
-
-	return value_or_zero(column_of(survey, source, survey->keys->cpu_pct));
+	return value_or_zero(frame_value(headline->frame, row, keys_of(headline->frame)->cpu_pct));
 }
 
-static bool is_estimated(const struct survey *survey)
+static double waste_of(const struct headline *headline, const struct frame_row *row)
 {
-	return survey->store->current.snapshot->plan->counters != COUNTERS_HARDWARE;
+	const struct value stalled = stalled_pct_of(headline->frame, row);
+
+	return value_known(stalled) ? stalled.number : cpu_pct_of(headline, row);
 }
 
-static struct value stalled_pct_of(const struct survey *survey, const struct row_source *source)
+static void consider(struct headline *headline, const struct frame_row *row)
 {
-	return column_of(survey, source,
-			 is_estimated(survey) ? survey->keys->est_stalled_cpu_pct
-					      : survey->keys->stalled_cpu_pct);
-}
+	const struct verdict *verdict = row->judgement.verdict;
+	const double cpu_pct = cpu_pct_of(headline, row);
 
-static double waste_of(const struct survey *survey, const struct row_source *source)
-{
-	const struct value stalled = stalled_pct_of(survey, source);
-
-	return value_known(stalled) ? stalled.number : cpu_pct_of(survey, source);
-}
-
-static void survey_task(struct survey *survey, const struct row_source *source)
-{
-	const struct verdict *verdict = source->verdicts.shown.verdict;
-	const double cpu_pct = cpu_pct_of(survey, source);
-
-	if (cpu_pct > survey->busiest_pct) {
-		survey->busiest = source;
-		survey->busiest_pct = cpu_pct;
+	if (cpu_pct > headline->busiest_pct) {
+		headline->busiest = row;
+		headline->busiest_pct = cpu_pct;
 	}
-	if (cpu_pct < survey->busy_pct)
+	if (cpu_pct < headline->busy_pct)
 		return;
-	if (!verdict && (!survey->unjudged || cpu_pct > cpu_pct_of(survey, survey->unjudged)))
-		survey->unjudged = source;
+	if (!verdict && (!headline->unjudged || cpu_pct > cpu_pct_of(headline, headline->unjudged)))
+		headline->unjudged = row;
 	if (verdict && verdict->flagged &&
-	    (!survey->culprit || waste_of(survey, source) > waste_of(survey, survey->culprit)))
-		survey->culprit = source;
+	    (!headline->culprit || waste_of(headline, row) > waste_of(headline, headline->culprit)))
+		headline->culprit = row;
 }
 
-static void write_task(FILE *out, const struct row_source *source)
+static const char *name_of(struct arena *arena, const struct frame_row *row)
 {
-	fputs(source->task->name, out);
-	if (source->kind == ROW_TASK)
-		fprintf(out, " (%d)", (int)task_number(&source->task->id));
-	else if (source->kind == ROW_SUM)
-		fprintf(out, " (%u exited)", source->task->summed);
+	if (row->id.kind == ROW_TASK)
+		return arena_printf(arena, "%s (%d)", row->name, (int)row_id_number(&row->id));
+	if (row->id.kind == ROW_SUM)
+		return arena_printf(arena, "%s (%u exited)", row->name, row->task->summed);
+	return row->name;
 }
 
-static void write_cpus(FILE *out, struct value pct)
+static const char *in_cpus(struct arena *arena, struct value pct)
 {
 	const char *mark = pct.quality == QUALITY_ESTIMATED ? "about " : "";
 
 	if (pct.number < 99.5)
-		fprintf(out, "%s%.0f%% of a CPU", mark, pct.number);
-	else
-		fprintf(out, "%s%.1f CPUs", mark, pct.number / 100);
+		return arena_printf(arena, "%s%.0f%% of a CPU", mark, pct.number);
+	return arena_printf(arena, "%s%.1f CPUs", mark, pct.number / 100);
 }
 
-static void write_culprits(FILE *out, const struct survey *survey)
+/* Names the culprit, and adds up the busy rows that share its verdict. */
+static const char *blame(const struct headline *headline)
 {
-	const struct verdict *verdict = survey->culprit->verdicts.shown.verdict;
+	const struct verdict *verdict = headline->culprit->judgement.verdict;
 	struct value stalled = value_measured(0), used = value_measured(0);
+	struct arena *arena = headline->arena;
 	size_t count = 0;
 
-	for (size_t i = 0; i < survey->count; i++) {
-		const struct row_source *source = &survey->sources[i];
+	for (size_t i = 0; i < headline->rows->count; i++) {
+		const struct frame_row *row = &headline->rows->list[i];
 
-		if (source->verdicts.shown.verdict != verdict ||
-		    cpu_pct_of(survey, source) < survey->busy_pct)
+		if (row->judgement.verdict != verdict || cpu_pct_of(headline, row) < headline->busy_pct)
 			continue;
 
-		const struct value own = stalled_pct_of(survey, source);
+		const struct value own = stalled_pct_of(headline->frame, row);
 
 		stalled.number += own.number;
 		stalled.quality = quality_worst(stalled.quality, own.quality);
-		used.number += cpu_pct_of(survey, source);
+		used.number += cpu_pct_of(headline, row);
 		count++;
 	}
-	write_task(out, survey->culprit);
+
+	const char *who = name_of(arena, headline->culprit);
+	const char *amount = in_cpus(arena, value_known(stalled) ? stalled : used);
+
 	if (count > 1)
-		fprintf(out, " and %zu more", count - 1);
-	if (is_estimated(survey))
-		fprintf(out, " probably wait%s for memory: ", count > 1 ? "" : "s");
-	else
-		fprintf(out, " %s: ", count > 1 ? verdict->plural : verdict->singular);
-	write_cpus(out, value_known(stalled) ? stalled : used);
-	if (is_estimated(survey))
-		fputs(", by estimate.", out);
-	else
-		fputs(value_known(stalled) ? " spent waiting." : " in use.", out);
+		who = arena_printf(arena, "%s and %zu more", who, count - 1);
+	if (is_estimated(headline->frame))
+		return arena_printf(arena, "%s probably wait%s for memory: %s, by estimate.", who,
+				    count > 1 ? "" : "s", amount);
+	return arena_printf(arena, "%s %s: %s %s.", who, count > 1 ? verdict->plural : verdict->singular,
+			    amount, value_known(stalled) ? "spent waiting" : "in use");
 }
 
-static void write_busiest(FILE *out, const struct survey *survey)
+static const char *name_busiest(const struct headline *headline, const char *before, const char *after)
 {
-	write_task(out, survey->busiest);
-	fprintf(out, " is busiest, at %.1f%%.", survey->busiest_pct);
+	return arena_printf(headline->arena, "%s%s is busiest, at %.1f%%.%s", before,
+			    name_of(headline->arena, headline->busiest), headline->busiest_pct, after);
 }
 
-/* Under a filter the sentence says nothing of the other tasks, which may be busy or stalled. */
-static const char *scope_of(const struct survey *survey)
+static const char *describe_estimate(const struct headline *headline)
 {
-	return survey->store->view != VIEW_CPUS && task_filter_is_set(survey->filter)
-		       ? " that is watched"
-		       : "";
-}
+	const enum quality estimate = stalled_pct_of(headline->frame, headline->busiest).quality;
 
-static void write_without_pmu(FILE *out, const struct survey *survey)
-{
-	const enum quality estimate =
-		survey->busiest ? stalled_pct_of(survey, survey->busiest).quality : QUALITY_TOO_FEW;
-
-	if (survey->busiest)
-		write_busiest(out, survey);
-	else
-		fprintf(out, "Nothing%s is running.", scope_of(survey));
 	if (estimate >= QUALITY_DENIED)
-		fputs(" Stalls cannot be seen in this mode.", out);
-	else if (estimate == QUALITY_ESTIMATED && !survey->unjudged)
-		fputs(" Nothing seems to wait for memory.", out);
+		return " Stalls cannot be seen in this mode.";
+	return estimate == QUALITY_ESTIMATED && !headline->unjudged ? " Nothing seems to wait for memory." : "";
 }
 
-static void write_sentence(FILE *out, const struct survey *survey)
+static const char *sentence_of(const struct headline *headline)
 {
-	if (survey->culprit) {
-		write_culprits(out, survey);
-	} else if (is_estimated(survey)) {
-		write_without_pmu(out, survey);
-	} else if (survey->unjudged) {
-		write_task(out, survey->unjudged);
-		fprintf(out, " is busy, but whether it stalls is unknown: %s.",
-			quality_label(survey->unjudged->verdicts.shown.quality));
-	} else if (survey->busiest && survey->busiest_pct >= survey->busy_pct) {
-		fputs("Nothing busy is stalled. ", out);
-		write_busiest(out, survey);
-	} else {
-		fprintf(out, "No %s%s is busy enough for its stalls to matter.",
-			survey->store->view == VIEW_CPUS ? "CPU" : "task", scope_of(survey));
-	}
+	const bool cpus = headline->frame->view == VIEW_CPUS;
+	/* Under a filter the sentence says nothing of the other tasks, which may be stalled. */
+	const char *watched = !cpus && task_filter_is_set(headline->filter) ? " that is watched" : "";
+	struct arena *arena = headline->arena;
+
+	if (headline->culprit)
+		return blame(headline);
+	if (is_estimated(headline->frame) && headline->busiest)
+		return name_busiest(headline, "", describe_estimate(headline));
+	if (is_estimated(headline->frame))
+		return arena_printf(arena, "Nothing%s is running.", watched);
+	if (headline->unjudged)
+		return arena_printf(arena, "%s is busy, but whether it stalls is unknown: %s.",
+				    name_of(arena, headline->unjudged),
+				    quality_label(headline->unjudged->judgement.quality));
+	if (headline->busiest && headline->busiest_pct >= headline->busy_pct)
+		return name_busiest(headline, "Nothing busy is stalled. ", "");
+	return arena_printf(arena, "No %s%s is busy enough for its stalls to matter.",
+			    cpus ? "CPU" : "task", watched);
 }
 
-static void describe(struct row_store *store, const struct task_filter *filter,
-		     struct summary *summary)
+static void write_headline(struct frame *frame, const struct task_filter *filter)
 {
-	const bool cpus = store->view == VIEW_CPUS;
-	struct survey survey = {
-		.store = store,
-		.sources = cpus ? store->groups.sources : store->current.sources,
-		.count = cpus ? store->groups.count : store->current.count,
+	struct headline headline = {
+		.frame = frame,
+		.arena = &frame->group_arena,
+		.rows = frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks,
 		.filter = filter,
-		.keys = catalog_key_columns(model_catalog(store->model)),
-		.busy_pct = fmax(model_constant(store->model, "busy_cpu_pct").number, 0.01),
+		.busy_pct = fmax(model_constant(frame->model, "busy_cpu_pct").number, 0.01),
 	};
-	char *text;
-	size_t length;
-	FILE *out = xopen_memstream(&text, &length);
 
-	for (size_t i = 0; i < survey.count; i++)
-		survey_task(&survey, &survey.sources[i]);
-	write_sentence(out, &survey);
-	fclose(out);
-	summary->sentence = arena_strdup(&store->current.arena, text);
-	summary->alarming = survey.culprit != NULL;
-	if (survey.culprit)
-		summary->culprit = survey.culprit->task->id;
-	free(text);
+	for (size_t i = 0; i < headline.rows->count; i++)
+		consider(&headline, &headline.rows->list[i]);
+	frame->summary.sentence = sentence_of(&headline);
+	frame->summary.alarming = headline.culprit != NULL;
+	if (headline.culprit)
+		frame->summary.culprit = headline.culprit->id;
 }
 
 static const char *likely_gap(const struct snapshot *snapshot)
@@ -216,41 +193,28 @@ static const char *likely_gap(const struct snapshot *snapshot)
 }
 
 /* Under a filter the rows are not meant to add up to the machine, and CPUs always do. */
-static void describe_gaps(struct row_store *store, const struct task_filter *filter,
-			  struct summary *summary)
+static void write_gaps(struct frame *frame, const struct task_filter *filter)
 {
+	struct summary *summary = &frame->summary;
 	const struct value missing = summary->unattributed_cpu_pct;
-	char *text;
-	size_t length;
 
-	if (store->view == VIEW_CPUS && task_filter_is_set(filter))
+	if (frame->view == VIEW_CPUS && task_filter_is_set(filter))
 		summary->unheeded = "CPUs are counted whole, whatever the filter on tasks.";
-	if (store->view == VIEW_CPUS || task_filter_is_set(filter) || !value_known(missing) ||
+	if (frame->view == VIEW_CPUS || task_filter_is_set(filter) || !value_known(missing) ||
 	    missing.number < UNATTRIBUTED_MIN_PCT ||
 	    missing.number < UNATTRIBUTED_MIN_SHARE * summary->cpu_pct.number ||
-	    missing.number / 100 * store->current.asleep.seconds < UNATTRIBUTED_MIN_SECONDS)
+	    missing.number / 100 * frame->asleep.counts.seconds < UNATTRIBUTED_MIN_SECONDS)
 		return;
-
-	FILE *out = xopen_memstream(&text, &length);
-
-	fputs("In no row: ", out);
-	write_cpus(out, missing);
-	fputs(likely_gap(store->current.snapshot), out);
-	fclose(out);
-	summary->unattributed = arena_strdup(&store->current.arena, text);
-	free(text);
+	summary->unattributed = arena_printf(&frame->group_arena, "In no row: %s%s",
+					     in_cpus(&frame->group_arena, missing), likely_gap(frame->snapshot));
 }
 
-static struct counts sum_of(struct aggregate *totals, const struct counts *asleep,
-			    const struct row_source *sources, size_t count)
+static struct frame_row sum_of(struct frame *frame, const struct frame_rows *rows)
 {
-	aggregate_clear(totals);
-	/* With it, a sum of no tasks is zero where the plan can count, and absent where not. */
-	aggregate_add(totals, asleep);
-	for (size_t i = 0; i < count; i++)
-		if (sources[i].task->ran)
-			aggregate_add_rates(totals, &sources[i].counts, asleep->seconds);
-	return aggregate_result(totals, asleep->seconds);
+	frame_sum_start(frame);
+	for (size_t i = 0; i < rows->count; i++)
+		frame_sum_add(frame, &rows->list[i]);
+	return (struct frame_row){ .counts = frame_sum_finish(frame) };
 }
 
 static struct value times(struct value value, double factor)
@@ -268,15 +232,14 @@ static struct overhead overhead_of(const struct cost *cost, double seconds)
 	};
 }
 
-static struct value stalled_cpus_of(struct row_store *store, const struct key_columns *keys)
+static struct value stalled_cpus_of(const struct frame *frame)
 {
-	const struct survey survey = { .store = store, .keys = keys };
 	struct value sum = value_absent(QUALITY_TOO_FEW);
 
-	for (size_t i = 0; i < store->current.count; i++) {
-		const struct row_source *source = &store->current.sources[i];
-		const struct value own = source->task->ran ? stalled_pct_of(&survey, source)
-							   : value_absent(QUALITY_TOO_FEW);
+	for (size_t i = 0; i < frame->tasks.count; i++) {
+		const struct frame_row *row = &frame->tasks.list[i];
+		const struct value own =
+			row->ran ? stalled_pct_of(frame, row) : value_absent(QUALITY_TOO_FEW);
 
 		if (!value_known(own))
 			continue;
@@ -287,47 +250,34 @@ static struct value stalled_cpus_of(struct row_store *store, const struct key_co
 	return sum;
 }
 
-struct summary summary_compute(struct row_store *store, const struct task_filter *filter)
+void frame_summarize(struct frame *frame, const struct task_filter *filter)
 {
-	const struct key_columns *keys = catalog_key_columns(model_catalog(store->model));
-	const struct snapshot *snapshot = store->current.snapshot;
-	const double seconds = (double)snapshot->interval_ns / 1e9;
-	const struct value busy = snapshot->system.busy_seconds;
-	struct aggregate *totals = aggregate_new(store->model);
-	struct summary summary = {
-		.cpu_pct = times(busy, 100 / seconds),
-		.stalled_cpus = stalled_cpus_of(store, keys),
-		.monitor = overhead_of(&snapshot->cost, seconds),
-	};
-	const struct counts *asleep = &store->current.asleep;
-	struct counts counts = sum_of(totals, asleep, store->current.sources, store->current.count);
+	const struct key_columns *keys = keys_of(frame);
+	const struct system_sample *system = &frame->snapshot->system;
+	const double seconds = frame->asleep.counts.seconds;
+	struct frame_row sum = sum_of(frame, &frame->tasks);
+	const struct value attributed = frame_value(frame, &sum, keys->cpu_pct);
+	struct value cpu_pct = times(system->busy_seconds, 100 / seconds);
 
-	evaluator_select(store->evaluator, &counts);
-
-	const struct value attributed = evaluator_column(store->evaluator, keys->cpu_pct);
-
-	/* The kernel samples the machine's total by ticks, and misses some. The tasks' time is
-	 * exact. */
+	/* The kernel samples the machine's total by ticks, and misses some. Task time is exact. */
 	if (value_known(attributed))
-		summary.cpu_pct.number = fmax(summary.cpu_pct.number, attributed.number);
-	/* Nor are they all read at one instant, so a full machine can seem more than full. */
-	if (snapshot->system.cpu_count > 0)
-		summary.cpu_pct.number =
-			fmin(summary.cpu_pct.number, 100.0 * snapshot->system.cpu_count);
-	summary.unattributed_cpu_pct = (struct value){
-		fmax(summary.cpu_pct.number - attributed.number, 0),
-		quality_worst(busy.quality, attributed.quality),
-	};
+		cpu_pct.number = fmax(cpu_pct.number, attributed.number);
+	/* Tasks are not all read at one instant, so a full machine can seem more than full. */
+	if (system->cpu_count > 0)
+		cpu_pct.number = fmin(cpu_pct.number, 100.0 * system->cpu_count);
 	/* The CPUs' counters may have taken the place of the tasks'. */
-	if (store->view == VIEW_CPUS) {
-		counts = sum_of(totals, asleep, store->groups.sources, store->groups.count);
-		evaluator_select(store->evaluator, &counts);
-	}
-	summary.ipc = evaluator_column(store->evaluator, keys->ipc);
-	summary.backend_pct = evaluator_column(store->evaluator, keys->backend_pct);
-	summary.ghz = evaluator_column(store->evaluator, keys->ghz);
-	aggregate_free(totals);
-	describe(store, filter, &summary);
-	describe_gaps(store, filter, &summary);
-	return summary;
+	if (frame->view == VIEW_CPUS)
+		sum = sum_of(frame, &frame->groups);
+	frame->summary = (struct summary){
+		.cpu_pct = cpu_pct,
+		.unattributed_cpu_pct = { fmax(cpu_pct.number - attributed.number, 0),
+					  quality_worst(cpu_pct.quality, attributed.quality) },
+		.ipc = frame_value(frame, &sum, keys->ipc),
+		.backend_pct = frame_value(frame, &sum, keys->backend_pct),
+		.ghz = frame_value(frame, &sum, keys->ghz),
+		.stalled_cpus = stalled_cpus_of(frame),
+		.monitor = overhead_of(&frame->snapshot->cost, seconds),
+	};
+	write_headline(frame, filter);
+	write_gaps(frame, filter);
 }

@@ -62,11 +62,13 @@ static void explain_missing_counters(const struct plan *plan)
 static int write_table(struct batch *batch, bool first, struct error *err)
 {
 	const struct batch_options *options = batch->options;
-	const struct table *table = view_table(options->view);
+	const struct frame *frame = analysis_frame(options->analysis);
 
 	if (options->recorder)
-		return recorder_write(options->recorder, table->snapshot,
-				      table->summary.stalled_cpus, err);
+		return recorder_write(options->recorder, frame->snapshot, frame->summary.stalled_cpus, err);
+
+	const struct table *table = table_new(frame, options->query);
+
 	if (first && options->ops == output_ops(OUTPUT_TIPTOP))
 		explain_missing_counters(table->snapshot->plan);
 	notes_print(&batch->notes, options->ops, table);
@@ -74,6 +76,7 @@ static int write_table(struct batch *batch, bool first, struct error *err)
 		exporter_write(options->exporter, options->sink->stream, table);
 	else
 		options->ops->write_table(options->sink->stream, table, first);
+	table_free(table);
 	return sink_flush(options->sink, batch->signals, err);
 }
 
@@ -85,8 +88,8 @@ static void refresh(struct batch *batch, struct error *err)
 
 	if (!snapshot)
 		return;
-	view_set_snapshot(options->view, snapshot);
-	view_demand(options->view, &demand);
+	analysis_advance(options->analysis, snapshot);
+	query_demand(options->query, options->analysis, &demand);
 	options->source->set_demand(options->source, &demand);
 
 	const bool last = is_last_of_child(batch, snapshot);

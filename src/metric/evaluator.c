@@ -127,21 +127,3 @@ set_mask evaluator_drilldown_rules(struct evaluator *evaluator)
 			sets |= catalog->drilldown_rules[i].sets;
 	return sets;
 }
-
-void verdict_history_advance(struct verdict_history *history, struct judgement latest)
-{
-	const struct verdict *shown = history->shown.verdict;
-	const struct judgement challenger = history->challenger;
-	const bool at_once = !shown || !latest.verdict || latest.verdict == shown ||
-			     latest.verdict->strength > shown->strength;
-
-	if (!at_once && !challenger.verdict) {
-		history->challenger = latest;
-		return;
-	}
-	/* Two that differ agree at least that the row is no worse than the stronger of them. */
-	if (!at_once && challenger.verdict->strength > latest.verdict->strength)
-		*history = (struct verdict_history){ challenger, latest };
-	else
-		*history = (struct verdict_history){ .shown = latest };
-}

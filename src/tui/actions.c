@@ -129,8 +129,8 @@ static void toggle_user_column(struct ui *ui, int key)
 static void toggle_follow(struct ui *ui, int key)
 {
 	(void)key;
-	if (ui->state.query.follow)
-		toggle(ui, &ui->state.query.follow);
+	if (ui->state.query.cursor.follow)
+		toggle(ui, &ui->state.query.cursor.follow);
 	else if (!view_state_follow(&ui->state))
 		ui_say(ui, "No row is selected.");
 }

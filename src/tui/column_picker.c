@@ -82,32 +82,27 @@ const struct column *column_picker_candidate(const struct catalog *catalog, cons
 	return NULL;
 }
 
-/* A listed row, or if there is none any task of the snapshot. */
-static bool find_witness(const struct view_state *state, size_t index, struct row *row)
+/* A listed row, or if there is none any task of the frame. NULL past the end. */
+static const struct frame_row *find_example(const struct table *table, size_t index)
 {
-	const struct table *table = state->table;
-
-	if (index < table->row_count) {
-		*row = table->rows[index];
-		return true;
-	}
-	return table->row_count == 0 && index < table->snapshot->task_count &&
-	       view_find(state->view, &table->snapshot->tasks[index].id, row);
+	if (table->row_count > 0)
+		return index < table->row_count ? table->rows[index].source : NULL;
+	return index < table->frame->tasks.count ? &table->frame->tasks.list[index] : NULL;
 }
 
 bool column_picker_is_unsupported(const struct view_state *state, const struct column *column)
 {
 	struct needs needs = { 0 };
-	struct row row;
+	const struct frame_row *row;
 	size_t asked = 0;
 
 	model_column_needs(state->model, column, &needs);
 	if (needs.figures & figures_with(ONLY_IF_LIMITED))
 		return false;
-	for (size_t i = 0; asked < ROWS_ASKED && find_witness(state, i, &row); i++) {
-		if (view_cell(state->view, &row, column).value.quality != QUALITY_UNSUPPORTED)
+	for (size_t i = 0; asked < ROWS_ASKED && (row = find_example(state->table, i)); i++) {
+		if (frame_cell(state->table->frame, row, column).value.quality != QUALITY_UNSUPPORTED)
 			return false;
-		asked += row.kind != ROW_SUM; /* A sum lacks much that a task has. */
+		asked += row->id.kind != ROW_SUM; /* A sum lacks much that a task has. */
 	}
 	return asked > 0;
 }

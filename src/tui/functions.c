@@ -266,7 +266,7 @@ static bool take_input(struct pane *pane, struct ui *ui, const struct input *inp
 
 static void release(struct pane *pane, struct ui *ui)
 {
-	ui->state.query.source_lines = false;
+	ui->state.query.cursor.source_lines = false;
 	if (((const struct functions_pane *)pane)->over_details)
 		view_state_apply(&ui->state);
 	else
@@ -297,7 +297,7 @@ void functions_open(struct ui *ui, int key)
 		ui_say(ui, "Select a process or a thread to see its functions.");
 		return;
 	}
-	state->query.source_lines = true;
+	state->query.cursor.source_lines = true;
 	view_state_apply(state);
 
 	struct functions_pane *pane = xcalloc(1, sizeof(*pane));

@@ -227,7 +227,7 @@ static void describe_filters(char *phrase, const struct view_state *state)
 	const struct query *query = &state->query;
 	const struct task_filter *filter = &query->filter;
 
-	if (query->follow)
+	if (query->cursor.follow)
 		append(phrase, "  ", "following: %s%s", state->followed,
 		       view_state_selected(state) ? "" : ", gone");
 	if (query->text[0])

@@ -1,7 +1,7 @@
 #include "inspection.h"
 
-static void copy_cells(struct inspection *inspection, const struct view *view,
-		       const struct row *row)
+static void copy_cells(struct inspection *inspection, const struct frame *frame,
+		       const struct frame_row *row)
 {
 	size_t count = 0;
 
@@ -11,41 +11,40 @@ static void copy_cells(struct inspection *inspection, const struct view *view,
 	for (size_t i = 0; i < count; i++) {
 		struct cell *cell = &inspection->cells[i];
 
-		*cell = view_cell(view, row, catalog_column(inspection->catalog, i));
+		*cell = frame_cell(frame, row, catalog_column(inspection->catalog, i));
 		cell->text = arena_strdup(&inspection->arena, cell->text);
 	}
 }
 
-void inspection_take(struct inspection *inspection, const struct view *view, const struct row *row)
+void inspection_take(struct inspection *inspection, const struct frame *frame, const struct frame_row *row)
 {
-	const struct table *table = view_table(view);
-
 	inspection_release(inspection);
-	inspection->kind = row->kind;
-	inspection->id = row->id;
-	inspection->summed = row->summed;
+	inspection->kind = row->id.kind;
+	inspection->row = row->id;
+	inspection->id = row->id.task;
+	inspection->summed = row->task ? row->task->summed : 0;
 	inspection->presence = row->exited ? PRESENCE_EXITED : PRESENCE_LIVE;
 	inspection->low_ipc = row->low_ipc;
-	inspection->catalog = model_catalog(table->model);
-	inspection->snapshot = snapshot_retain(table->snapshot);
-	copy_cells(inspection, view, row);
-	view_diagnose(view, row, &inspection->diagnosis);
-	view_trend(view, row, &inspection->trend);
+	inspection->catalog = model_catalog(frame->model);
+	inspection->snapshot = snapshot_retain(frame->snapshot);
+	copy_cells(inspection, frame, row);
+	frame_diagnose(frame, row, &inspection->diagnosis);
+	frame_trend(frame, row, &inspection->trend);
 }
 
-void inspection_update(struct inspection *inspection, const struct view *view)
+void inspection_update(struct inspection *inspection, const struct frame *frame)
 {
-	struct row row;
+	const struct frame_row *row = frame_find(frame, &inspection->row);
 
 	if (!inspection->snapshot || inspection->presence == PRESENCE_EXITED)
 		return;
 	/* The interval in which a task exits says less than the last whole one. */
-	if (!view_find(view, &inspection->id, &row))
+	if (!row)
 		inspection->presence = PRESENCE_MISSING;
-	else if (row.exited)
+	else if (row->exited)
 		inspection->presence = PRESENCE_EXITED;
 	else
-		inspection_take(inspection, view, &row);
+		inspection_take(inspection, frame, row);
 }
 
 void inspection_release(struct inspection *inspection)

@@ -12,6 +12,7 @@ enum presence {
 };
 
 struct inspection {
+	struct row_id row;
 	enum row_kind kind;
 	struct task_id id;
 	unsigned summed;
@@ -26,10 +27,10 @@ struct inspection {
 };
 
 /* Replaces what `inspection` holds. It starts zeroed. */
-void inspection_take(struct inspection *inspection, const struct view *view, const struct row *row);
+void inspection_take(struct inspection *inspection, const struct frame *frame, const struct frame_row *row);
 
 /* After each snapshot. Of a task that is gone, it keeps the last figures. */
-void inspection_update(struct inspection *inspection, const struct view *view);
+void inspection_update(struct inspection *inspection, const struct frame *frame);
 
 void inspection_release(struct inspection *inspection); /* Leaves it zeroed. */
 

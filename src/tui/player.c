@@ -6,33 +6,16 @@
 
 #define SPEED_MIN 0.125
 #define SPEED_MAX 256.0
-#define VERDICT_SAMPLES 2 /* So many earlier ones bear on a verdict. */
 
 static const struct snapshot *read_sample(const struct player *player, size_t index)
 {
 	return playback_read(player->playback, index, player->state->query.view == VIEW_THREADS);
 }
 
-static size_t minus(size_t index, size_t count)
-{
-	return index > count ? index - count : 0;
-}
-
-/* The limits also hold where the recorder's clock was set. */
-static size_t start_of_history(const struct player *player, size_t index, uint64_t wall_time_ns)
-{
-	const uint64_t span_ns = TREND_SECONDS * NS_PER_S;
-	const size_t earliest = minus(index, TREND_POINTS);
-	const size_t found = playback_find(player->playback,
-					   wall_time_ns > span_ns ? wall_time_ns - span_ns : 0);
-
-	return minus(found < earliest || found > index ? earliest : found, VERDICT_SAMPLES);
-}
-
 static void gather_history(struct player *player, size_t index, uint64_t wall_time_ns)
 {
 	view_state_forget(player->state);
-	for (size_t i = start_of_history(player, index, wall_time_ns); i < index; i++) {
+	for (size_t i = analysis_warm_up_start(player->playback, index, wall_time_ns); i < index; i++) {
 		const struct snapshot *snapshot = read_sample(player, i);
 
 		if (snapshot)
@@ -40,7 +23,7 @@ static void gather_history(struct player *player, size_t index, uint64_t wall_ti
 		snapshot_release(snapshot);
 	}
 	player->view = player->state->query.view;
-	player->inspected = player->state->query.inspected;
+	player->inspected = player->state->query.cursor.inspected;
 }
 
 static uint64_t pause_ns(const struct player *player)
@@ -92,7 +75,7 @@ void player_follow_query(struct player *player)
 	const struct query *query = &player->state->query;
 
 	if (query->view != player->view ||
-	    task_id_compare(&query->inspected, &player->inspected) != 0)
+	    row_id_compare(&query->cursor.inspected, &player->inspected) != 0)
 		player_go(player, player->position);
 }
 

@@ -18,7 +18,7 @@ struct player {
 
 	/* What the view state's history was gathered for. */
 	enum view_kind view;
-	struct task_id inspected;
+	struct row_id inspected;
 };
 
 /* Paused on the first sample asked for, or the nearest after or else before it that is whole. */

@@ -146,9 +146,9 @@ static const char *objection_to(const struct row *row)
 
 static void describe(struct signal_menu *self, const struct row *row)
 {
-	const struct task_sample *task = row_task(row);
+	const struct task_sample *task = row->source->task;
 
-	self->thread = row->id.tid;
+	self->thread = row->source->id.task.tid;
 	text_copy(self->name, sizeof(self->name),
 		  task->process_name ? task->process_name : task->name);
 	text_copy(self->user, sizeof(self->user), task->user ? task->user : "unknown");
@@ -181,7 +181,7 @@ void signal_menu_open(struct ui *ui, int key)
 		ui_say(ui, "%s", objection);
 		return;
 	}
-	if (process_handle_open(&handle, row->id.pid, row->id.tid, row->id.start_ticks) < 0) {
+	if (process_handle_open(&handle, row->source->id.task.pid, row->source->id.task.tid, row->source->id.task.start_ticks) < 0) {
 		ui_say(ui, "%s has exited.", row->name);
 		return;
 	}

@@ -66,14 +66,14 @@ static void follow_task(struct view_state *state)
 {
 	const struct table *table = state->table;
 	const int count = view_state_row_count(state);
-	const struct task_id *wanted = NULL;
+	const struct row_id *wanted = NULL;
 
 	if (state->pinned)
-		wanted = &state->query.selected;
+		wanted = &state->query.cursor.selected;
 	else if (table && table->summary.alarming)
 		wanted = &table->summary.culprit;
 	for (int i = 0; wanted && i < count; i++) {
-		if (task_id_compare(&table->rows[i].id, wanted) == 0) {
+		if (row_id_compare(&table->rows[i].source->id, wanted) == 0) {
 			state->position = i;
 			return;
 		}
@@ -83,11 +83,14 @@ static void follow_task(struct view_state *state)
 
 static void fetch_table(struct view_state *state)
 {
-	state->table = view_table(state->view);
+	const struct frame *frame = analysis_frame(state->analysis);
+
+	table_free(state->table);
+	state->table = frame ? table_new(frame, &state->query) : NULL;
 	if (state->table)
 		list_columns(state);
 	follow_task(state);
-	view_demand(state->view, &state->demand);
+	query_demand(&state->query, state->analysis, &state->demand);
 	if (state->source)
 		state->source->set_demand(state->source, &state->demand);
 }
@@ -98,16 +101,18 @@ void view_state_init(struct view_state *state, const struct tui_options *options
 		.model = options->model,
 		.catalog = model_catalog(options->model),
 		.source = options->playback ? NULL : options->source,
-		.view = options->view,
+		.analysis = options->analysis,
 		.query = *options->query,
 		.custom = { options->query->column_count, options->query->view },
 	};
+	analysis_keep_trends(state->analysis);
 	fetch_table(state);
 }
 
 void view_state_finish(struct view_state *state)
 {
 	inspection_release(&state->inspection);
+	table_free(state->table);
 }
 
 static bool needs_new_data(const struct demand *before, const struct demand *after)
@@ -126,7 +131,7 @@ void view_state_apply(struct view_state *state)
 	const struct demand before = state->demand;
 
 	state->query.adapts_columns = state->query.view != state->custom.view;
-	view_set_query(state->view, &state->query);
+	query_apply(&state->query, state->analysis);
 	fetch_table(state);
 	if (!view_state_selected(state))
 		view_state_unpin(state);
@@ -166,11 +171,11 @@ bool view_state_follow(struct view_state *state)
 		return false;
 	if (row->kind == ROW_TASK)
 		snprintf(state->followed, sizeof(state->followed), "%s (%d)", row->name,
-			 row->id.tid ? row->id.tid : row->id.pid);
+			 (int)row_id_number(&row->source->id));
 	else
 		text_copy(state->followed, sizeof(state->followed), row->name);
 	view_state_select(state, state->position);
-	state->query.follow = true;
+	state->query.cursor.follow = true;
 	view_state_apply(state);
 	return true;
 }
@@ -186,14 +191,11 @@ void view_state_show(struct view_state *state, const struct snapshot *snapshot)
 {
 	unpin_if_view_changes(state);
 	state->kernel_mode_seen |= snapshot->plan->kernel_mode;
-	/* The table hears of the selection only now, so that a cursor key costs no more than a
-	 * drawing. */
-	if (state->table &&
-	    task_id_compare(&state->table->query->selected, &state->query.selected) != 0)
-		view_set_query(state->view, &state->query);
-	view_set_snapshot(state->view, snapshot);
+	/* The analysis learns of the selection only here, so that a cursor key stays cheap. */
+	query_apply(&state->query, state->analysis);
+	analysis_advance(state->analysis, snapshot);
 	fetch_table(state);
-	inspection_update(&state->inspection, state->view);
+	inspection_update(&state->inspection, state->table->frame);
 }
 
 bool view_state_refresh(struct view_state *state)
@@ -210,8 +212,9 @@ bool view_state_refresh(struct view_state *state)
 void view_state_forget(struct view_state *state)
 {
 	unpin_if_view_changes(state);
-	view_forget(state->view);
-	view_set_query(state->view, &state->query);
+	table_free(state->table);
+	analysis_reset(state->analysis);
+	query_apply(&state->query, state->analysis);
 	state->table = NULL;
 	/* Earlier on, a task that has exited is alive again. */
 	state->inspection.presence = PRESENCE_MISSING;
@@ -219,7 +222,7 @@ void view_state_forget(struct view_state *state)
 
 static void apply_order(struct view_state *state)
 {
-	if (!state->query.follow)
+	if (!state->query.cursor.follow)
 		view_state_unpin(state);
 	view_state_apply(state);
 }
@@ -249,7 +252,7 @@ struct cell view_state_cell(const struct view_state *state, const struct row *ro
 
 	if (index < state->table->column_count)
 		return row->cells[index];
-	return view_cell(state->view, row, column);
+	return frame_cell(state->table->frame, row->source, column);
 }
 
 const struct row *view_state_selected(const struct view_state *state)
@@ -259,7 +262,7 @@ const struct row *view_state_selected(const struct view_state *state)
 
 	const struct row *row = &state->table->rows[state->position];
 
-	return !state->pinned || task_id_compare(&row->id, &state->query.selected) == 0 ? row
+	return !state->pinned || row_id_compare(&row->source->id, &state->query.cursor.selected) == 0 ? row
 											: NULL;
 }
 
@@ -271,17 +274,17 @@ void view_state_select(struct view_state *state, int position)
 		return;
 	state->position = clamp_int(position, 0, count - 1);
 
-	const struct task_id *id = &state->table->rows[state->position].id;
+	const struct row_id *id = &state->table->rows[state->position].source->id;
 
-	state->query.follow &= task_id_compare(id, &state->query.selected) == 0;
-	state->query.selected = *id;
+	state->query.cursor.follow &= row_id_compare(id, &state->query.cursor.selected) == 0;
+	state->query.cursor.selected = *id;
 	state->pinned = true;
 }
 
 void view_state_unpin(struct view_state *state)
 {
-	state->query.selected = (struct task_id){ 0 };
-	state->query.follow = false;
+	state->query.cursor.selected = (struct row_id){ 0 };
+	state->query.cursor.follow = false;
 	state->pinned = false;
 	follow_task(state);
 }
@@ -292,8 +295,8 @@ bool view_state_inspect(struct view_state *state)
 	if (!view_state_selected(state) || state->table->view != state->query.view)
 		return false;
 	view_state_select(state, state->position);
-	inspection_take(&state->inspection, state->view, view_state_selected(state));
-	state->query.inspected = state->query.selected;
+	inspection_take(&state->inspection, state->table->frame, view_state_selected(state)->source);
+	state->query.cursor.inspected = state->query.cursor.selected;
 	view_state_apply(state);
 	return true;
 }
@@ -301,7 +304,7 @@ bool view_state_inspect(struct view_state *state)
 void view_state_end_inspection(struct view_state *state)
 {
 	inspection_release(&state->inspection);
-	state->query.inspected = (struct task_id){ 0 };
+	state->query.cursor.inspected = (struct row_id){ 0 };
 	view_state_apply(state);
 }
 
@@ -317,7 +320,7 @@ bool view_state_enter_cgroup(struct view_state *state)
 		view_state_cell(state, row, catalog_key_columns(state->catalog)->cgroup);
 
 	state->in_cgroup = true;
-	state->entered = row->id;
+	state->entered = row->source->id;
 	text_fit(state->entered_name, sizeof(state->entered_name), row->name, NAME_MAX_BYTES);
 	text_copy(state->outer_cgroup, sizeof(state->outer_cgroup), filter->cgroup);
 	text_copy(filter->cgroup, sizeof(filter->cgroup), path.text);
@@ -336,8 +339,8 @@ void view_state_leave_cgroup(struct view_state *state)
 	text_copy(filter->cgroup, sizeof(filter->cgroup), state->outer_cgroup);
 	state->in_cgroup = false;
 	state->query.view = VIEW_CGROUPS;
-	state->query.selected = state->entered;
-	state->query.follow = false;
+	state->query.cursor.selected = state->entered;
+	state->query.cursor.follow = false;
 	state->pinned = true;
 	view_state_apply(state);
 }
@@ -347,7 +350,7 @@ bool view_state_on_culprit(const struct view_state *state)
 	const struct row *row = view_state_selected(state);
 
 	return row && state->table->summary.alarming &&
-	       task_id_compare(&row->id, &state->table->summary.culprit) == 0;
+	       row_id_compare(&row->source->id, &state->table->summary.culprit) == 0;
 }
 
 bool view_state_find(struct view_state *state, int start, int step)
@@ -357,7 +360,7 @@ bool view_state_find(struct view_state *state, int start, int step)
 	for (int i = 0; i < count; i++) {
 		const int position = (start + i * step + count) % count;
 
-		if (row_contains(&state->table->rows[position], state->search)) {
+		if (row_contains(state->table->rows[position].source, state->search)) {
 			view_state_select(state, position);
 			return true;
 		}

@@ -18,7 +18,7 @@ struct view_state {
 	const struct model *model;
 	const struct catalog *catalog;
 	struct source *source; /* NULL in a replay. */
-	struct view *view;
+	struct analysis *analysis;
 
 	struct query query; /* Change it, then call view_state_apply(). */
 	struct custom_columns custom;
@@ -32,11 +32,11 @@ struct view_state {
 	const struct column *sorted; /* The one of them that gets the mark. */
 
 	/* Until the user moves the selection it is the row that the summary blames, or else the
-	 * first. From then on it is pinned to query.selected, and while that is not listed no row
+	 * first. From then on it is pinned to query.cursor.selected, and while that is not listed no row
 	 * is selected. */
 	int position;
 	bool pinned;
-	char followed[NAME_MAX_BYTES + 16]; /* While query.follow is set: "name (PID)". */
+	char followed[NAME_MAX_BYTES + 16]; /* While query.cursor.follow is set: "name (PID)". */
 
 	/* While it is frozen no snapshot is taken, and so the source waits. */
 	bool frozen;
@@ -44,11 +44,11 @@ struct view_state {
 
 	/* While a cgroup's members are shown: its row, and the filter on cgroups before that. */
 	bool in_cgroup;
-	struct task_id entered;
+	struct row_id entered;
 	char entered_name[NAME_MAX_BYTES];
 	char outer_cgroup[CGROUP_MAX_BYTES + 1];
 
-	struct inspection inspection; /* Of query.inspected. */
+	struct inspection inspection; /* Of query.cursor.inspected. */
 
 	char search[128];
 };

@@ -1,6 +1,7 @@
+/* Chooses the columns of a table from the screen, the view and the options. */
 #include "layout.h"
 
-struct choice {
+struct column_choice {
 	struct layout *layout;
 	const struct model *model;
 	const struct key_columns *keys;
@@ -18,7 +19,7 @@ static void add(struct layout *layout, const struct column *column)
 }
 
 /* Whether the view's rows can have a value in it. */
-static bool suits(const struct choice *choice, const struct column *column)
+static bool suits(const struct column_choice *choice, const struct column *column)
 {
 	struct needs needs = { 0 };
 
@@ -38,7 +39,7 @@ static bool lists(const struct column_list *list, const struct column *column)
 	return false;
 }
 
-static void add_for_people(const struct choice *choice, const struct column_list *list)
+static void add_for_people(const struct column_choice *choice, const struct column_list *list)
 {
 	const struct key_columns *keys = choice->keys;
 
@@ -57,7 +58,7 @@ static void add_for_people(const struct choice *choice, const struct column_list
 }
 
 /* A script must find its keys whatever the options, so these add where a screen replaces. */
-static void add_for_scripts(const struct choice *choice, const struct column_list *list)
+static void add_for_scripts(const struct column_choice *choice, const struct column_list *list)
 {
 	const struct key_columns *keys = choice->keys;
 
@@ -70,7 +71,7 @@ static void add_for_scripts(const struct choice *choice, const struct column_lis
 	}
 }
 
-static void add_view_columns(const struct choice *choice, bool for_scripts)
+static void add_view_columns(const struct column_choice *choice, bool for_scripts)
 {
 	if (choice->view == VIEW_CGROUPS) {
 		if (for_scripts)
@@ -84,7 +85,7 @@ static void add_view_columns(const struct choice *choice, bool for_scripts)
 }
 
 /* Columns that were chosen for cgroups or CPUs do not tell one task from another. */
-static void add_adapted(const struct choice *choice, const struct query *query)
+static void add_adapted(const struct column_choice *choice, const struct query *query)
 {
 	const struct key_columns *keys = choice->keys;
 	const struct column *columns[TABLE_MAX_COLUMNS];
@@ -115,7 +116,7 @@ static const struct column *user_column_of(const struct catalog *catalog)
 }
 
 /* Unless it is there already, it goes after the task's ID, or else first. */
-static void show_user(const struct choice *choice)
+static void show_user(const struct column_choice *choice)
 {
 	const struct column *user = user_column_of(model_catalog(choice->model));
 	struct layout *layout = choice->layout;
@@ -182,7 +183,7 @@ void layout_choose(struct layout *layout, const struct model *model, const struc
 	const struct catalog *catalog = model_catalog(model);
 	const struct column_list *own =
 		hardware ? &query->screen->hardware : &query->screen->software;
-	const struct choice choice = { layout, model, catalog_key_columns(catalog), view,
+	const struct column_choice choice = { layout, model, catalog_key_columns(catalog), view,
 				       query->commands };
 
 	layout->count = 0;

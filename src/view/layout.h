@@ -2,7 +2,7 @@
 #ifndef STALLTOP_VIEW_LAYOUT_H
 #define STALLTOP_VIEW_LAYOUT_H
 
-#include "stalltop/view/view.h"
+#include "stalltop/view/query.h"
 
 /* No column is in it twice. */
 struct layout {

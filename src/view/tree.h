@@ -2,10 +2,10 @@
 #ifndef STALLTOP_VIEW_TREE_H
 #define STALLTOP_VIEW_TREE_H
 
-#include "stalltop/analysis/row_store.h"
+#include "stalltop/view/view.h"
 
 struct candidate {
-	const struct row_source *source;
+	const struct frame_row *source;
 	struct cell key;
 	double cpu_seconds;
 	bool wanted; /* Otherwise it is listed only if a descendant is. */
@@ -15,6 +15,6 @@ struct candidate {
 /* Takes candidates in sort order. Leaves the wanted ones and their ancestors, each before its
  * children, and returns how many those are. One whose parent is missing is a root, and so is one of
  * any cycle. */
-size_t tree_arrange(struct candidate *candidates, size_t count);
+size_t tree_arrange(struct candidate *candidates, size_t count, bool threads);
 
 #endif

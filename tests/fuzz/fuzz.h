@@ -42,7 +42,7 @@ const struct catalog *builtin_catalog(void);
 struct processor some_processor(const struct catalog *catalog, size_t choice);
 
 /* Prints the table's table in each format, and diagnoses its first rows. */
-void show_table(const struct view *view);
+void show_table(const struct analysis *analysis, const struct query *query);
 
 /* Evaluates every column for made-up tasks, and prints the query's table of them. */
 void show_made_up_tasks(const struct catalog *catalog, const struct machine *machine,

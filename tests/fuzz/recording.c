@@ -101,11 +101,13 @@ static struct query choose_query(const struct playback *playback, size_t choice)
 static void replay(struct playback *playback, const struct model *model, size_t choice)
 {
 	const struct query query = choose_query(playback, choice);
-	struct view *view = view_new(model, &query);
+	struct analysis *analysis = analysis_new(model);
 	const size_t count = playback_count(playback);
 	size_t segment_count;
 	const struct segment *segments = playback_segments(playback, &segment_count);
 
+	query_apply(&query, analysis);
+	analysis_keep_trends(analysis);
 	playback_bind(playback, model);
 	for (size_t i = 0; i < segment_count; i++)
 		REQUIRE(segments[i].worst - segments[i].first < segments[i].count, "summary");
@@ -114,16 +116,16 @@ static void replay(struct playback *playback, const struct model *model, size_t 
 		const struct snapshot *snapshot = playback_read(playback, i, false);
 
 		if (snapshot)
-			view_set_snapshot(view, snapshot);
+			analysis_advance(analysis, snapshot);
 		snapshot_release(snapshot);
 	}
-	if (view_table(view)) {
-		show_table(view);
-		require_round_trip(view_table(view)->snapshot, model);
+	if (analysis_frame(analysis)) {
+		show_table(analysis, &query);
+		require_round_trip(analysis_frame(analysis)->snapshot, model);
 	}
 	for (const char *warning; (warning = playback_next_warning(playback));)
 		REQUIRE(warning[0], "warning");
-	view_free(view);
+	analysis_free(analysis);
 }
 
 void fuzz_recording(struct input input)

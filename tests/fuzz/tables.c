@@ -32,31 +32,31 @@ struct processor some_processor(const struct catalog *catalog, size_t choice)
 	return processor;
 }
 
-static void inspect_row(const struct view *view, const struct row *row)
+static void inspect_row(const struct frame *frame, const struct frame_row *row)
 {
-	const struct catalog *catalog = model_catalog(view_table(view)->model);
+	const struct catalog *catalog = model_catalog(frame->model);
 	const struct column *column;
 	struct diagnosis diagnosis;
 	struct trend trend;
 
 	for (size_t i = 0; (column = catalog_column(catalog, i)); i++) {
-		const struct cell cell = view_cell(view, row, column);
+		const struct cell cell = frame_cell(frame, row, column);
 		char buffer[CELL_TEXT_SIZE];
 
 		REQUIRE(!value_known(cell.value) || isfinite(cell.value.number), column->id);
 		require_inert(cell_format(column, &cell, buffer));
 	}
-	view_trend(view, row, &trend);
-	view_diagnose(view, row, &diagnosis);
+	frame_trend(frame, row, &trend);
+	frame_diagnose(frame, row, &diagnosis);
 	require_inert(diagnosis.sentence);
 	for (size_t i = 0; i < diagnosis.advice.count; i++)
 		require_inert(diagnosis.advice.list[i]);
 	diagnosis_release(&diagnosis);
 }
 
-void show_table(const struct view *view)
+void show_table(const struct analysis *analysis, const struct query *query)
 {
-	const struct table *table = view_table(view);
+	const struct table *table = table_new(analysis_frame(analysis), query);
 	struct demand demand;
 
 	for (enum output_format format = 0; format < OUTPUT_FORMAT_COUNT; format++) {
@@ -66,8 +66,9 @@ void show_table(const struct view *view)
 		capture_end(format);
 	}
 	for (size_t i = 0; i < table->row_count && i < DIAGNOSED_ROWS; i++)
-		inspect_row(view, &table->rows[i]);
-	view_demand(view, &demand);
+		inspect_row(table->frame, table->rows[i].source);
+	query_demand(query, analysis, &demand);
+	table_free(table);
 }
 
 static struct plan *plan_main_sets(const struct model *model)
@@ -122,11 +123,12 @@ void show_made_up_tasks(const struct catalog *catalog, const struct machine *mac
 
 	struct plan *plan = plan_main_sets(model);
 	struct snapshot *snapshot = made_up_snapshot(plan);
-	struct view *view = view_new(model, query);
+	struct analysis *analysis = analysis_new(model);
 
-	view_set_snapshot(view, snapshot);
-	show_table(view);
-	view_free(view);
+	query_apply(query, analysis);
+	analysis_advance(analysis, snapshot);
+	show_table(analysis, query);
+	analysis_free(analysis);
 	snapshot_release(snapshot);
 	plan_release(plan);
 	model_free(model);

@@ -11,7 +11,8 @@
 
 struct batch_options {
 	struct source *source;
-	struct view *view;
+	const struct query *query;
+	struct analysis *analysis; /* The query has been applied to it. */
 	const struct output_ops *ops;
 	struct exporter *exporter; /* If not NULL, it writes in place of `ops`. */
 	struct recorder

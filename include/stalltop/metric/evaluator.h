@@ -28,14 +28,4 @@ struct judgement evaluator_judge(struct evaluator *evaluator);
 /* The sets worth counting next, going by these counts. */
 set_mask evaluator_drilldown_rules(struct evaluator *evaluator);
 
-/* Keeps a task's verdict from flickering. Starts zeroed. */
-struct verdict_history {
-	struct judgement shown;
-	struct judgement challenger; /* The last interval's, if it was not the one shown. */
-};
-
-/* Call it once for each interval. A stronger verdict, or the lack of any, is shown at once; another
- * only when two intervals in a row have gone against the one shown. */
-void verdict_history_advance(struct verdict_history *history, struct judgement latest);
-
 #endif

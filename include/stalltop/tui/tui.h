@@ -35,7 +35,7 @@ struct tui_options {
 	struct source *source;
 	struct playback *playback; /* A recording to browse, in place of `source`. */
 	size_t first_sample;	   /* Of the recording. */
-	struct view *view;
+	struct analysis *analysis; /* The query has been applied to it. */
 	const struct query *query; /* The one that the table starts with. */
 	const struct themes *themes;
 	const struct theme *theme; /* The one of them that it starts with. */

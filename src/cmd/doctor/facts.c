@@ -164,23 +164,25 @@ static int watch_self(struct facts *facts, const struct model *model, struct err
 	query.interval_ns = TRIAL_INTERVAL_NS;
 	query.filter = (struct task_filter){ .pids = { getpid() }, .pid_count = 1 };
 
-	struct view *table = view_new(model, &query);
+	struct analysis *analysis = analysis_new(model);
 
-	view_demand(table, &demand);
+	query_apply(&query, analysis);
+	query_demand(&query, analysis, &demand);
 
 	struct source *source = collect_open(&options, &demand, err);
 
 	if (source) {
 		const struct snapshot *snapshot = spin_until_snapshot(source);
+		struct table *table = table_new(analysis_advance(analysis, snapshot), &query);
 
 		facts->plan = plan_retain(snapshot->plan);
-		view_set_snapshot(table, snapshot);
-		note_columns(facts, view_table(table));
+		note_columns(facts, table);
+		table_free(table);
 		snapshot_release(snapshot);
 		while (!source->close(source))
 			continue;
 	}
-	view_free(table);
+	analysis_free(analysis);
 	return facts->plan ? 0 : err->code;
 }
 

@@ -14,9 +14,6 @@
 #include "stalltop/cli/user_option.h"
 #include "stalltop/cmd/top/lists.h"
 
-/* Verdicts settle over a few refreshes, so these are read before --from, and not printed. */
-#define LEAD_IN 16
-
 /* What is not open yet is NULL. */
 struct replay {
 	const struct settings *settings;
@@ -24,8 +21,8 @@ struct replay {
 	struct display display;
 	struct playback *playback;
 	struct model *model;
-	struct view *view;
-	size_t first;
+	struct analysis *analysis;
+	size_t warm_up, first; /* The samples between these two are analysed but not printed. */
 	struct sink sink;
 };
 
@@ -73,6 +70,7 @@ static int find_first(struct replay *replay, struct error *err)
 		return settings_blame(replay->settings, "from", err);
 	}
 	replay->first = playback_find(replay->playback, time_ns);
+	replay->warm_up = analysis_warm_up_start(replay->playback, replay->first, time_ns);
 	return 0;
 }
 
@@ -105,14 +103,15 @@ static int replay_open(struct replay *replay, struct error *err)
 	    user_option_apply(settings, replay->playback, &replay->display.query.filter, err) < 0)
 		return EXIT_USAGE;
 	fit_query(replay);
-	replay->view = view_new(replay->model, &replay->display.query);
+	replay->analysis = analysis_new(replay->model);
+	query_apply(&replay->display.query, replay->analysis);
 	return EXIT_SUCCESS;
 }
 
 static void replay_close(struct replay *replay)
 {
 	sink_close(&replay->sink);
-	view_free(replay->view);
+	analysis_free(replay->analysis);
 	playback_close(replay->playback);
 	model_free(replay->model);
 	display_close(&replay->display);
@@ -126,7 +125,7 @@ static int print_tables(struct replay *replay, int signals, struct error *err)
 	struct notes_given notes = { 0 };
 	unsigned long printed = 0;
 
-	for (size_t i = replay->first > LEAD_IN ? replay->first - LEAD_IN : 0;
+	for (size_t i = replay->warm_up;
 	     i < playback_count(replay->playback) && (limit == 0 || printed < limit); i++) {
 		const struct snapshot *snapshot = playback_read(
 			replay->playback, i, replay->display.query.view == VIEW_THREADS);
@@ -135,12 +134,16 @@ static int print_tables(struct replay *replay, int signals, struct error *err)
 			remark("%s", warning);
 		if (!snapshot)
 			continue;
-		view_set_snapshot(replay->view, snapshot);
+		analysis_advance(replay->analysis, snapshot);
 		snapshot_release(snapshot);
 		if (i < replay->first)
 			continue;
-		notes_print(&notes, ops, view_table(replay->view));
-		ops->write_table(replay->sink.stream, view_table(replay->view), printed++ == 0);
+
+		struct table *table = table_new(analysis_frame(replay->analysis), &replay->display.query);
+
+		notes_print(&notes, ops, table);
+		ops->write_table(replay->sink.stream, table, printed++ == 0);
+		table_free(table);
 		if (sink_flush(&replay->sink, signals, err) < 0)
 			return err->code == -EPIPE ? 0 : err->code;
 
@@ -175,7 +178,7 @@ static int show_screen(struct replay *replay, struct error *err)
 		.model = replay->model,
 		.playback = replay->playback,
 		.first_sample = replay->first,
-		.view = replay->view,
+		.analysis = replay->analysis,
 	};
 
 	return display_run(&replay->display, options, err);

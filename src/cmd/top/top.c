@@ -27,7 +27,7 @@ struct live {
 	struct child *child;
 	struct display display;
 	struct model *model;
-	struct view *view;
+	struct analysis *analysis;
 	struct source *source;
 	struct exporter *exporter;
 	struct recorder *recorder;
@@ -60,7 +60,8 @@ static int open_table(struct live *live, struct error *err)
 	live->model = settings_to_model(live->settings, live->display.catalog, &machine, err);
 	if (!live->model)
 		return err->code;
-	live->view = view_new(live->model, &live->display.query);
+	live->analysis = analysis_new(live->model);
+	query_apply(&live->display.query, live->analysis);
 	return 0;
 }
 
@@ -79,7 +80,7 @@ static int open_source(struct live *live, struct error *err)
 	};
 	struct demand demand;
 
-	view_demand(live->view, &demand);
+	query_demand(&live->display.query, live->analysis, &demand);
 	live->source = collect_open(&options, &demand, err);
 	return live->source ? 0 : settings_blame_counting(live->settings, err);
 }
@@ -89,7 +90,7 @@ static int open_recorder(struct live *live, struct error *err)
 	struct recorder_options options = *live->recording;
 	struct demand demand;
 
-	view_demand(live->view, &demand);
+	query_demand(&live->display.query, live->analysis, &demand);
 	options.model = live->model;
 	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
 						  demand.idle, .selected_only = true };
@@ -157,7 +158,7 @@ static int live_close(struct live *live)
 		live->model = NULL;
 		live->display.catalog = NULL;
 	}
-	view_free(live->view);
+	analysis_free(live->analysis);
 	model_free(live->model);
 	display_close(&live->display);
 	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
@@ -167,7 +168,8 @@ static int show_batch(struct live *live, struct error *err)
 {
 	const struct batch_options options = {
 		.source = live->source,
-		.view = live->view,
+		.analysis = live->analysis,
+		.query = &live->display.query,
 		.ops = output_ops(live->settings->format),
 		.exporter = live->exporter,
 		.recorder = live->recorder,
@@ -188,7 +190,7 @@ static int show_screen(struct live *live, struct error *err)
 	const struct tui_options options = {
 		.model = live->model,
 		.source = live->source,
-		.view = live->view,
+		.analysis = live->analysis,
 		.child = live->child,
 		.readonly = live->settings->readonly,
 	};

@@ -137,12 +137,12 @@ static int cut_at(const char *text, size_t max_bytes)
 
 static void write_fields(FILE *out, const struct table *table, const struct row *row)
 {
-	const struct task_sample *task = row_task(row);
+	const struct task_sample *task = row->source->task;
 	const char *label = table->query->commands && task->command ? task->command : task->name;
-	const bool leader = row->id.tid == 0 || row->id.tid == row->id.pid;
+	const bool leader = task->id.tid == 0 || task->id.tid == task->id.pid;
 	const int mark = task->threads > 1 ? '+' : ' ';
 
-	fprintf(out, "%5d%c ", (int)(leader ? row->id.pid : row->id.tid), leader ? mark : '-');
+	fprintf(out, "%5d%c ", (int)(leader ? task->id.pid : task->id.tid), leader ? mark : '-');
 	if (shows_user(table))
 		fprintf(out, "%-10s ", task->user ? task->user : "?");
 	for (size_t i = 0; i < table->column_count; i++)

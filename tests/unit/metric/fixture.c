@@ -64,7 +64,8 @@ void fixture_open_with(struct catalog *catalog, const struct machine *machine)
 	fixture.plan->counters = COUNTERS_HARDWARE;
 	fixture.plan->kernel_mode = true;
 	query_init(&fixture.query, fixture.catalog);
-	fixture.view = view_new(fixture.model, &fixture.query);
+	fixture.analysis = analysis_new(fixture.model);
+	analysis_keep_trends(fixture.analysis);
 	start_snapshot();
 }
 
@@ -95,7 +96,8 @@ void fixture_plan_rest(unsigned set, size_t first)
 int fixture_close(void **state)
 {
 	(void)state;
-	view_free(fixture.view);
+	table_free(fixture.table);
+	analysis_free(fixture.analysis);
 	snapshot_release(fixture.next);
 	plan_release(fixture.plan);
 	model_free(fixture.model);
@@ -137,17 +139,21 @@ struct task_sample *fixture_zen4_task(pid_t pid, const char *name, double cpu_se
 
 const struct table *fixture_publish(void)
 {
-	view_set_query(fixture.view, &fixture.query);
-	view_set_snapshot(fixture.view, fixture.next);
+	query_apply(&fixture.query, fixture.analysis);
+	analysis_advance(fixture.analysis, fixture.next);
 	snapshot_release(fixture.next);
 	start_snapshot();
-	return view_table(fixture.view);
+	return fixture_requery();
 }
 
 const struct table *fixture_requery(void)
 {
-	view_set_query(fixture.view, &fixture.query);
-	return view_table(fixture.view);
+	query_apply(&fixture.query, fixture.analysis);
+
+	const struct frame *frame = analysis_frame(fixture.analysis);
+
+	table_free(fixture.table);
+	return fixture.table = frame ? table_new(frame, &fixture.query) : NULL;
 }
 
 const struct column *fixture_column(const char *id)
@@ -160,13 +166,18 @@ const struct column *fixture_column(const char *id)
 	return column;
 }
 
+struct cell fixture_row_cell(const struct row *row, const struct column *column)
+{
+	return frame_cell(fixture.table->frame, row->source, column);
+}
+
 struct cell fixture_cell(pid_t pid, const char *column)
 {
-	const struct table *table = view_table(fixture.view);
+	const struct table *table = fixture.table;
 
 	for (size_t i = 0; i < table->row_count; i++)
-		if (table->rows[i].id.pid == pid)
-			return view_cell(fixture.view, &table->rows[i], fixture_column(column));
+		if (table->rows[i].source->id.task.pid == pid)
+			return fixture_row_cell(&table->rows[i], fixture_column(column));
 	fail_msg("no row for %d", (int)pid);
 	return (struct cell){ 0 };
 }

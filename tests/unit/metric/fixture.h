@@ -27,7 +27,8 @@ extern struct fixture {
 	struct model *model;
 	struct plan *plan;
 	struct query query;
-	struct view *view;
+	struct analysis *analysis;
+	const struct table *table; /* The latest. */
 	struct snapshot *next; /* The one being filled. */
 } fixture;
 
@@ -55,6 +56,7 @@ struct task_sample *fixture_zen4_task(pid_t pid, const char *name, double cpu_se
 const struct table *fixture_publish(void);
 const struct table *fixture_requery(void); /* After a change to fixture.query. */
 
+struct cell fixture_row_cell(const struct row *row, const struct column *column);
 const struct column *fixture_column(const char *id);
 struct cell fixture_cell(pid_t pid, const char *column);
 struct value fixture_value(pid_t pid, const char *column);

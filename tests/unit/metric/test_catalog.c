@@ -125,11 +125,11 @@ TEST(a_further_set_is_counted_only_while_it_is_shown)
 	assert_int_equal(set->count, 2);
 	assert_string_equal(set->events[0].name, "instructions");
 	assert_string_equal(set->events[1].name, "misp");
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_int_equal(demand.sets, 0);
 	fixture.query.sort = fixture_column("retry_pki");
 	fixture_requery();
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_int_equal(demand.sets, 1U << added);
 }
 

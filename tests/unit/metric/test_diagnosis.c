@@ -13,7 +13,8 @@ static int close_all(void **state)
 static void diagnose_first_row(void)
 {
 	diagnosis_release(&diagnosis);
-	view_diagnose(fixture.view, &fixture_publish()->rows[0], &diagnosis);
+	fixture_publish();
+	frame_diagnose(fixture.table->frame, fixture.table->rows[0].source, &diagnosis);
 }
 
 static bool says(const struct sentences *sentences, const char *words)
@@ -111,9 +112,9 @@ TEST(the_sixteen_busiest_rows_and_the_selected_one_get_stage_two)
 	fixture_open(&zen4, ALL_EVENTS);
 	for (pid_t pid = 1; pid <= 30; pid++)
 		fixture_zen4_task(pid, "busy", pid / 30.0, 0.25, 0.8, 30);
-	fixture.query.selected = fixture_publish()->rows[29].id;
+	fixture.query.cursor.selected = fixture_publish()->rows[29].source->id;
 	fixture_requery();
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 
 	assert_int_equal(demand.sets, 0);
 	assert_int_equal(demand.focus_count, 17);
@@ -133,7 +134,7 @@ TEST(a_trend_holds_the_last_minute_and_the_sleep_in_it)
 			stalled_task();
 		fixture_publish();
 	}
-	view_trend(fixture.view, &view_table(fixture.view)->rows[0], &trend);
+	frame_trend(fixture.table->frame, fixture.table->rows[0].source, &trend);
 	assert_int_equal(trend.count, 60);
 	assert_near(trend.values[0][58], 0, QUALITY_MEASURED);
 	assert_quality(trend.values[1][58], QUALITY_TOO_FEW);

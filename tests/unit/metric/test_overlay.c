@@ -199,11 +199,11 @@ TEST(only_the_events_of_shown_columns_are_demanded)
 
 	open_with("c", "[column ab]\nformula = either(a, total(b)) / i\n[column cc]\nformula = c\n"
 		       "[events]\na = r1\nb = r2\nc = r3\ni = type=0 config=1");
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_int_equal(demand.events, 0);
 	fixture.query.sort = fixture_column("ab");
 	fixture_requery();
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_int_equal(demand.events, 3);
 }
 

@@ -121,7 +121,7 @@ TEST(the_sentence_gives_no_all_clear_for_what_was_not_counted)
 		value_absent(QUALITY_DENIED);
 	assert_string_equal(fixture_publish()->summary.sentence,
 			    "db (2) is busy, but whether it stalls is unknown: denied.");
-	assert_false(view_table(fixture.view)->summary.alarming);
+	assert_false(fixture.table->summary.alarming);
 }
 
 TEST(the_sentence_admits_that_software_counters_see_no_stalls)

@@ -132,8 +132,9 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 	assert_non_null(playback);
 
 	struct model *model = model_new(fixture.catalog, playback_machine(playback), &err);
-	struct view *view = view_new(model, &fixture.query);
+	struct analysis *analysis = analysis_new(model);
 
+	query_apply(&fixture.query, analysis);
 	playback_bind(playback, model);
 	assert_int_equal(playback_count(playback), SAMPLES);
 	for (size_t i = 0; i < SAMPLES; i++) {
@@ -142,18 +143,21 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 		assert_non_null(snapshot);
 		times_ns[i] = snapshot->wall_time_ns;
 		assert_finds(playback, times_ns, i);
-		view_set_snapshot(view, snapshot);
+
+		struct table *table = table_new(analysis_advance(analysis, snapshot), &fixture.query);
+
 		snapshot_release(snapshot);
 		for (size_t format = 0; format < ARRAY_LENGTH(formats); format++) {
-			char *replayed = printed(view_table(view), formats[format]);
+			char *replayed = printed(table, formats[format]);
 
 			assert_same(replayed, live[i][format]);
 			free(replayed);
 			free(live[i][format]);
 		}
+		table_free(table);
 	}
 	assert_null(playback_next_warning(playback));
-	view_free(view);
+	analysis_free(analysis);
 	playback_close(playback);
 	model_free(model);
 }

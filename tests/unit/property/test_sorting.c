@@ -9,17 +9,17 @@
 
 static bool is_busier(const struct row *a, const struct row *b)
 {
-	const double first = value_or_zero(row_task(a)->figures[FIGURE_CPU_SECONDS]);
-	const double second = value_or_zero(row_task(b)->figures[FIGURE_CPU_SECONDS]);
+	const double first = value_or_zero(a->source->task->figures[FIGURE_CPU_SECONDS]);
+	const double second = value_or_zero(b->source->task->figures[FIGURE_CPU_SECONDS]);
 
-	return first != second ? first > second : a->id.pid < b->id.pid;
+	return first != second ? first > second : a->source->id.task.pid < b->source->id.task.pid;
 }
 
 static bool is_before(const struct row *a, const struct row *b)
 {
-	const struct column *column = view_table(fixture.view)->sort;
-	const struct cell first = view_cell(fixture.view, a, column);
-	const struct cell second = view_cell(fixture.view, b, column);
+	const struct column *column = fixture.table->sort;
+	const struct cell first = fixture_row_cell(a, column);
+	const struct cell second = fixture_row_cell(b, column);
 	double difference = first.value.number - second.value.number;
 
 	if (value_known(first.value) != value_known(second.value))
@@ -30,7 +30,7 @@ static bool is_before(const struct row *a, const struct row *b)
 	if (difference == 0 && first.text)
 		difference = strcasecmp(first.text, second.text);
 	if (difference == 0)
-		return column->ascending ? a->id.pid < b->id.pid : is_busier(a, b);
+		return column->ascending ? a->source->id.task.pid < b->source->id.task.pid : is_busier(a, b);
 	return (difference < 0) == (column->ascending != fixture.query.reverse);
 }
 
@@ -64,7 +64,7 @@ PROPERTY(the_order_of_a_snapshots_tasks_changes_no_list_or_tree, SEEDS)
 	add_tasks();
 
 	struct snapshot *shuffled = snapshot_new(fixture.plan);
-	struct view *view = view_new(fixture.model, &fixture.query);
+	struct analysis *analysis = analysis_new(fixture.model);
 
 	shuffled->interval_ns = SECOND;
 	for (size_t i = 0; i < TASKS; i++) {
@@ -77,20 +77,21 @@ PROPERTY(the_order_of_a_snapshots_tasks_changes_no_list_or_tree, SEEDS)
 		shuffled->tasks[i] = shuffled->tasks[place];
 		shuffled->tasks[place] = added;
 	}
-	view_set_snapshot(view, shuffled);
+	analysis_advance(analysis, shuffled);
 	fixture_publish();
 	for (size_t i = 0; (fixture.query.sort = catalog_column(fixture.catalog, i)); i++) {
 		fixture.query.reverse = chance_below(2);
 		fixture.query.tree = chance_below(2);
-		view_set_query(view, &fixture.query);
 
-		const struct table *expected = fixture_requery(), *actual = view_table(view);
+		const struct table *expected = fixture_requery();
+		const struct table *actual = table_new(analysis_frame(analysis), &fixture.query);
 
 		assert_int_equal(actual->row_count, TASKS);
 		for (size_t row = 0; row < TASKS; row++)
-			assert_int_equal(actual->rows[row].id.pid, expected->rows[row].id.pid);
+			assert_int_equal(actual->rows[row].source->id.task.pid, expected->rows[row].source->id.task.pid);
+		table_free(actual);
 	}
-	view_free(view);
+	analysis_free(analysis);
 	snapshot_release(shuffled);
 }
 

@@ -86,7 +86,7 @@ static void assert_is(const char *what, struct value actual, double expected)
 
 static struct value value_of(const struct row *row, const char *column)
 {
-	return view_cell(fixture.view, row, fixture_column(column)).value;
+	return fixture_row_cell(row, fixture_column(column)).value;
 }
 
 static void assert_row_is(const struct row *row, struct sum sum)
@@ -118,7 +118,7 @@ PROPERTY(a_cgroup_is_the_sum_of_the_processes_within_it, SEEDS)
 	const struct table *table = publish_as_processes();
 
 	for (const struct row *row = table->rows; row < table->rows + table->row_count; row++) {
-		const char *cgroup = view_cell(fixture.view, row, fixture_column("cgroup")).text;
+		const char *cgroup = fixture_row_cell(row, fixture_column("cgroup")).text;
 		const struct sum sum = sum_within(cgroup);
 
 		assert_row_is(row, sum);

@@ -104,8 +104,9 @@ static struct outcome replay(void)
 		return (struct outcome){ .warned = true };
 
 	struct model *model = model_new(fixture.catalog, playback_machine(playback), &err);
-	struct view *view = view_new(model, &fixture.query);
+	struct analysis *analysis = analysis_new(model);
 
+	query_apply(&fixture.query, analysis);
 	playback_bind(playback, model);
 	for (size_t i = 0; i < playback_count(playback); i++) {
 		const struct snapshot *snapshot = playback_read(playback, i, false);
@@ -113,17 +114,18 @@ static struct outcome replay(void)
 		if (!snapshot)
 			continue;
 		assert_string_equal(snapshot->notes.list[0].id, "numbered");
-		view_set_snapshot(view, snapshot);
 
-		char *text = json_of(view_table(view));
+		struct table *table = table_new(analysis_advance(analysis, snapshot), &fixture.query);
+		char *text = json_of(table);
 
 		assert_string_equal(text, printed[(snapshot->wall_time_ns - START) / STEP]);
 		free(text);
+		table_free(table);
 		snapshot_release(snapshot);
 		outcome.read++;
 	}
 	outcome.warned = playback_next_warning(playback) != NULL;
-	view_free(view);
+	analysis_free(analysis);
 	playback_close(playback);
 	model_free(model);
 	return outcome;

@@ -92,7 +92,7 @@ TEST(filters_apply_before_top)
 	fixture.query.flagged = false;
 	text_copy(fixture.query.text, sizeof(fixture.query.text), "BOB");
 	assert_string_equal(names_of(fixture_requery()), "sshd");
-	assert_true(row_contains(&fixture_requery()->rows[0], "10"));
+	assert_true(row_contains(fixture_requery()->rows[0].source, "10"));
 	fixture.query.filter = (struct task_filter){ .by_user = true, .uid = 7 };
 	assert_string_equal(names_of(fixture_requery()), "");
 }
@@ -141,13 +141,13 @@ TEST(the_oldest_sticky_rows_make_way)
 	for (pid_t pid = 1; pid <= 1005; pid++)
 		fixture_zen4_task(pid, "job", 0.1, 1, 0.1, 0)->exited = true;
 	assert_int_equal(fixture_publish()->row_count, 1000);
-	assert_int_equal(fixture_publish()->rows[0].id.pid, 6);
+	assert_int_equal(fixture_publish()->rows[0].source->id.task.pid, 6);
 }
 
 TEST(a_screen_swaps_in_thread_ids_and_command_lines)
 {
 	fixture_open(&zen4, ALL_EVENTS);
-	assert_null(view_table(fixture.view));
+	assert_null(analysis_frame(fixture.analysis));
 	fixture_publish();
 	fixture.query.view = VIEW_THREADS;
 	assert_string_equal(columns_of(fixture_requery()),
@@ -180,15 +180,15 @@ TEST(only_what_is_shown_or_sorted_by_is_demanded)
 	struct demand demand;
 
 	fixture_open(&zen4, ALL_EVENTS);
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_true(demand.figures & 1U << FIGURE_RUNQ_SECONDS);
 	fixture_publish();
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_false(demand.figures & 1U << FIGURE_RUNQ_SECONDS);
 	assert_false(demand.commands);
 	fixture.query.columns[fixture.query.column_count++] = fixture_column("command");
 	sorted_by("runq_pct", false);
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_true(demand.figures & 1U << FIGURE_RUNQ_SECONDS);
 	assert_true(demand.commands);
 }

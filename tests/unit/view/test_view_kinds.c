@@ -18,7 +18,7 @@ static const char *drawn(const struct table *table)
 
 	text[0] = '\0';
 	for (const struct row *row = table->rows; row != table->rows + table->row_count; row++) {
-		const struct cell cell = view_cell(fixture.view, row, table->label);
+		const struct cell cell = fixture_row_cell(row, table->label);
 
 		length += snprintf(text + length, sizeof(text) - length, "%s%s\n",
 				   row_format(table, row, table->label, &cell, buffer),
@@ -29,11 +29,11 @@ static const char *drawn(const struct table *table)
 
 static struct cell cell_named(const char *name, const char *column)
 {
-	const struct table *table = view_table(fixture.view);
+	const struct table *table = fixture.table;
 
 	for (size_t i = 0; i < table->row_count; i++)
 		if (strcmp(table->rows[i].name, name) == 0)
-			return view_cell(fixture.view, &table->rows[i], fixture_column(column));
+			return fixture_row_cell(&table->rows[i], fixture_column(column));
 	fail_msg("no row for %s", name);
 	return (struct cell){ 0 };
 }
@@ -110,7 +110,7 @@ TEST(cgroups_heed_the_order_and_the_filters)
 
 	fixture_open(&zen4, ALL_EVENTS);
 	publish_cgroups(0.25, 0.8, 30);
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_true(demand.cgroups);
 	assert_int_equal(demand.focus[0].task.pid, 1);
 	assert_int_not_equal(demand.focus[0].sets, 0);
@@ -148,9 +148,9 @@ TEST(the_summary_and_the_leads_come_from_the_cpus_in_their_view)
 	assert_near(table->summary.ipc, 1.625, QUALITY_MEASURED);
 	assert_string_equal(table->summary.sentence,
 			    "cpu1 is memory-bound: 80% of a CPU spent waiting.");
-	assert_int_equal(task_id_compare(&table->summary.culprit, &table->rows[1].id), 0);
+	assert_int_equal(row_id_compare(&table->summary.culprit, &table->rows[1].source->id), 0);
 	assert_near(cell_named("cpu1", "node").value, 1, QUALITY_MEASURED);
-	view_demand(fixture.view, &demand);
+	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_true(demand.cpus);
 	assert_int_equal(demand.focus_count, 2);
 	assert_int_not_equal(demand.focus[1].sets, 0);
@@ -195,7 +195,7 @@ TEST(a_chain_of_any_length_is_a_tree)
 
 	const struct table *table = fixture_publish();
 	const struct row *last = &table->rows[length - 1];
-	const struct cell cell = view_cell(fixture.view, last, table->label);
+	const struct cell cell = fixture_row_cell(last, table->label);
 
 	assert_int_equal(last->branch.depth, length - 1);
 	assert_int_equal(strlen(row_format(table, last, table->label, &cell, buffer)), 2 * 16 + 2);

@@ -1,0 +1,50 @@
+/* The analysis stage: it turns each snapshot into a frame, remembers the rows' history, and says
+ * what to count next. It does no I/O. */
+#ifndef STALLTOP_ANALYSIS_ANALYSIS_H
+#define STALLTOP_ANALYSIS_ANALYSIS_H
+
+#include "stalltop/analysis/frame.h"
+#include "stalltop/model/demand.h"
+
+/* What is to be analysed. A zeroed one is every process. */
+struct analysis_scope {
+	enum view_kind view;
+	/* The tasks that are summed into cgroups, blamed in the summary and drilled into. */
+	struct task_filter filter;
+	bool keeps_exited;
+	/* These rows are drilled into however little they run: the inspected one with every set. */
+	struct row_id selected, inspected;
+};
+
+struct analysis;
+
+struct analysis *analysis_new(const struct model *model); /* The model must outlive it. */
+void analysis_free(struct analysis *analysis);		  /* Accepts NULL. */
+const struct model *analysis_model(const struct analysis *analysis);
+
+/* Without this call, frame_trend() gives one interval for every row. */
+void analysis_keep_trends(struct analysis *analysis);
+
+/* Copies `scope`, and applies it to the current frame too. Pointers to its rows become invalid. */
+void analysis_set_scope(struct analysis *analysis, const struct analysis_scope *scope);
+
+/* Retains `snapshot`. The frame lasts until the next call, or until a reset. */
+const struct frame *analysis_advance(struct analysis *analysis, const struct snapshot *snapshot);
+
+const struct frame *analysis_frame(const struct analysis *analysis); /* NULL before the first. */
+void analysis_reset(struct analysis *analysis); /* Drops the frame and all history. */
+
+/* Starts `demand` afresh with what the scope, the summary, the verdicts and the drill-down need. */
+void analysis_demand(const struct analysis *analysis, struct demand *demand);
+
+/* Adds what a source has to collect for that column to have a value. */
+void analysis_demand_column(const struct analysis *analysis, const struct column *column,
+			    struct demand *demand);
+
+struct playback;
+
+/* The sample from which to analyse a recording, so that the one at `index` has the verdicts and
+ * trends that it had live. `wall_time_ns` is that sample's time. */
+size_t analysis_warm_up_start(struct playback *playback, size_t index, uint64_t wall_time_ns);
+
+#endif

@@ -1,0 +1,155 @@
+/* A frame is one interval after analysis: rows with their counts and verdicts, and a summary of the
+ * machine. Metrics are evaluated on request, so a frame is for one thread at a time. */
+#ifndef STALLTOP_ANALYSIS_FRAME_H
+#define STALLTOP_ANALYSIS_FRAME_H
+
+#include "stalltop/metric/diagnosis.h"
+
+#define TREND_SECONDS 60
+#define TREND_POINTS 120
+#define TREND_MAX_COLUMNS 4
+
+/* What the rows of interest are. */
+enum view_kind {
+	VIEW_PROCESSES,
+	VIEW_THREADS,
+	VIEW_CGROUPS,
+	VIEW_CPUS,
+	VIEW_COUNT
+};
+
+enum row_kind {
+	ROW_TASK,
+	ROW_SUM, /* Of tasks with one name that exited in the interval. */
+	ROW_CGROUP,
+	ROW_CPU,
+};
+
+/* Identifies a row from one frame to the next. A zeroed one matches no row. */
+struct row_id {
+	enum row_kind kind;
+	struct task_id task; /* Zeroed for a cgroup or a CPU. */
+	uint64_t key;	     /* A CPU's number, or the hash of a cgroup's path. */
+};
+
+struct frame_row {
+	struct row_id id;
+	const char *name;
+	const struct task_sample *task; /* NULL for a cgroup or a CPU. */
+	struct counts counts;
+	struct judgement judgement;
+	bool ran, exited;
+	bool copied; /* It has exited, and its last figures went to the list of such rows. */
+	bool low_ipc;
+	union {
+		struct {
+			const char *path;
+			uint64_t parent_key; /* 0 at the top of the tree. */
+			unsigned processes;
+		} cgroup;
+		struct {
+			int node;
+			const char *core_type; /* NULL if unknown. */
+		} cpu;
+	};
+};
+
+/* Sorted by ID. */
+struct frame_rows {
+	struct frame_row *list;
+	size_t count;
+};
+
+/* What stalltop itself costs. */
+struct overhead {
+	struct value cpu_pct;
+	struct value cpu_ms; /* In this refresh. */
+	struct value resident_bytes;
+	struct value instrumented_switches_per_s;
+};
+
+/* The machine as a whole, where 100% is one CPU. Only the sentences depend on the filter. */
+struct summary {
+	struct value cpu_pct;
+	struct value unattributed_cpu_pct; /* Busy time that no task accounts for. */
+	struct value ipc;
+	struct value backend_pct;
+	struct value ghz;
+	struct value stalled_cpus; /* Of the tasks for which it is known. 1 is one CPU. */
+	struct overhead monitor;
+	const char *sentence; /* "postgres (4021) and 1 more are memory-bound: ..." */
+	bool alarming;	      /* Whether the sentence names a culprit. */
+	struct row_id culprit;
+	const char *unattributed; /* A sentence on busy time that the rows lack, or NULL. */
+	const char *unheeded;	  /* A sentence on a filter that does not apply, or NULL. */
+};
+
+struct frame {
+	const struct model *model;
+	const struct snapshot *snapshot;
+	unsigned long number; /* Of the frames before this one. */
+	enum view_kind view;  /* It lags behind the scope until a snapshot has the data. */
+	struct frame_rows tasks;  /* All of the snapshot's, whatever the filter. */
+	struct frame_rows groups; /* The cgroups or CPUs, in those views. */
+	struct frame_rows exited; /* The last figures of exited tasks, if the scope keeps them. */
+	struct frame_row asleep;  /* The counts of any task that did not run. */
+	struct summary summary;
+
+	/* The rest is private to analysis/. */
+	const struct plan *plan;
+	const struct history *history;
+	struct normalizer *normalizer;
+	struct evaluator *evaluator;
+	struct aggregate *sum;
+	struct arena arena;
+	struct arena group_arena; /* Holds what a change of scope replaces. */
+};
+
+/* One column of one row. */
+struct cell {
+	/* For text and verdicts only the quality counts. An absent verdict has the reason why. */
+	struct value value;
+	const char *text; /* Clean text, or a verdict's ID. NULL if absent or a number. */
+	const struct verdict *verdict;
+	bool undecided; /* For an absent verdict: an estimate points neither way. */
+	bool warn;	/* The column's `warn` formula holds. */
+};
+
+/* The catalog's trend columns of one row over its last refreshes, oldest first. */
+struct trend {
+	const struct column *columns[TREND_MAX_COLUMNS];
+	size_t column_count;
+	size_t count;
+	double seconds[TREND_POINTS]; /* How long each point lasted. */
+	struct value values[TREND_MAX_COLUMNS][TREND_POINTS];
+};
+
+const char *view_kind_name(enum view_kind view); /* As on the command line and in JSON. */
+bool view_has_tasks(enum view_kind view);
+
+int row_id_compare(const struct row_id *a, const struct row_id *b);
+
+/* The ID that people know a task by: the thread's, or else the process's. */
+pid_t row_id_number(const struct row_id *id);
+
+/* Returns NULL if there is no such row. For a task that has exited, it prefers the kept row. */
+const struct frame_row *frame_find(const struct frame *frame, const struct row_id *id);
+
+/* Evaluates a column that has a formula. */
+struct value frame_value(const struct frame *frame, const struct frame_row *row,
+			 const struct column *column);
+
+/* Both take any column. Columns that are evaluated together share their intermediate results. */
+struct cell frame_cell(const struct frame *frame, const struct frame_row *row,
+		       const struct column *column);
+void frame_cells(const struct frame *frame, const struct frame_row *row,
+		 const struct column *const *columns, size_t count, struct cell *cells);
+
+/* Explains the row's verdict. The caller releases `diagnosis`. */
+void frame_diagnose(const struct frame *frame, const struct frame_row *row,
+		    struct diagnosis *diagnosis);
+
+/* Gives up to a minute for a row that has been busy or selected, and otherwise one interval. */
+void frame_trend(const struct frame *frame, const struct frame_row *row, struct trend *trend);
+
+#endif

@@ -1,0 +1,78 @@
+/* What the user has chosen to see, and what that asks of the analysis and of the source. */
+#ifndef STALLTOP_VIEW_QUERY_H
+#define STALLTOP_VIEW_QUERY_H
+
+#include "stalltop/analysis/analysis.h"
+
+#define TABLE_MAX_COLUMNS 128
+#define TABLE_MAX_EXTRAS 16
+
+enum user_column {
+	USER_COLUMN_AS_LISTED,
+	USER_COLUMN_SHOWN,
+	USER_COLUMN_HIDDEN
+};
+
+/* The rows that the user points at. A zeroed one points at none. */
+struct cursor {
+	struct row_id selected;
+	struct row_id inspected; /* The row of the detail pane, which gets every figure. */
+	bool follow;		 /* The selected row is listed even when idle, or past `top`. */
+	bool source_lines;	 /* Of the inspected row's functions. */
+};
+
+/* Plain data: copy it, change it, apply it again. */
+struct query {
+	/* Columns. */
+	const struct screen *screen;
+	const struct column *columns[TABLE_MAX_COLUMNS]; /* If any, they replace the screen's. */
+	size_t column_count;
+	bool adapts_columns; /* They were chosen for another view, and change as a screen's do. */
+	const struct column *extras[TABLE_MAX_EXTRAS]; /* They join a screen's, before the name. */
+	size_t extra_count;
+	bool for_scripts; /* A screen also gets the columns that scripts rely on. */
+	enum user_column user_column;
+	bool commands; /* Command lines in place of names. */
+
+	/* Rows. */
+	enum view_kind view;
+	struct task_filter filter;
+	char text[128]; /* Keeps the rows that row_contains() it. */
+	bool flagged;
+	bool idle;
+	double idle_below_pct;	  /* A task that uses less CPU counts as idle. */
+	bool sticky;		  /* Tasks stay listed after they exit. */
+	struct task_filter watch; /* If it is set, the rows that it lets through are marked. */
+
+	/* Order. Absent values come last in either direction, the busiest of them first. */
+	const struct column *sort; /* Need not be shown. */
+	bool reverse;
+	bool tree;  /* Of tasks, by parent. Cgroups always are one. */
+	size_t top; /* 0 is all. A tree has their ancestors besides. */
+
+	struct cursor cursor;
+
+	bool epoch, numbered; /* Whether output gives the Unix time, and the refresh number. */
+	unsigned long first_refresh;
+	bool cgroups; /* Collects each task's cgroup, even if nothing shows it. */
+	uint64_t interval_ns;
+	enum kernel_mode kernel_mode;
+};
+
+/* Processes on the default screen, busiest first, every two seconds. */
+void query_init(struct query *query, const struct catalog *catalog);
+
+/* Adds a column to every screen, and to `columns` if that is set. */
+void query_add_extra(struct query *query, const struct column *column);
+
+/* One of the query's two filters as it applies: with `commands` it searches command lines too. */
+struct task_filter query_filter(const struct query *query, const struct task_filter *filter);
+
+/* Sets the scope of the analysis. Tables of its frame become invalid. */
+void query_apply(const struct query *query, struct analysis *analysis);
+
+/* What the source should collect. Ask again after each frame, and after applying a query. */
+void query_demand(const struct query *query, const struct analysis *analysis,
+		  struct demand *demand);
+
+#endif

@@ -1,0 +1,285 @@
+/* The steps from one snapshot to its frame, and the choice of rows to drill into. */
+#include <stdlib.h>
+
+#include "builder.h"
+#include "history.h"
+#include "stalltop/base/clock.h"
+
+/* So many of the busiest rows are drilled into, whatever their IPC. */
+#define FOCUS_BUSIEST 16
+
+struct analysis {
+	const struct model *model;
+	struct analysis_scope scope;
+	bool keeps_trends;
+	struct history history;
+	struct frame *frame;
+};
+
+/* The rows to drill into, most important first. */
+struct focus_list {
+	const struct frame_row *rows[FOCUS_BUSIEST + 2];
+	size_t count;
+};
+
+struct analysis *analysis_new(const struct model *model)
+{
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+
+	analysis->model = model;
+	return analysis;
+}
+
+void analysis_keep_trends(struct analysis *analysis)
+{
+	analysis->keeps_trends = true;
+}
+
+void analysis_reset(struct analysis *analysis)
+{
+	frame_free(analysis->frame);
+	analysis->frame = NULL;
+	history_clear(&analysis->history);
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	if (analysis)
+		analysis_reset(analysis);
+	free(analysis);
+}
+
+const struct model *analysis_model(const struct analysis *analysis)
+{
+	return analysis->model;
+}
+
+const struct frame *analysis_frame(const struct analysis *analysis)
+{
+	return analysis->frame;
+}
+
+static double cpu_seconds_of(const struct frame_row *row)
+{
+	return value_or_zero(row->counts.figures[FIGURE_CPU_SECONDS]);
+}
+
+static bool is_among(const struct focus_list *list, size_t count, const struct frame_row *row)
+{
+	for (size_t i = 0; i < count; i++)
+		if (list->rows[i] == row)
+			return true;
+	return false;
+}
+
+/* Keeps the rows from `first` on in order, and drops the least busy one if they do not fit. */
+static void insert_by_cpu(struct focus_list *list, size_t first, const struct frame_row *row)
+{
+	const size_t end = first + FOCUS_BUSIEST;
+	size_t at = list->count;
+
+	list->count += list->count < end;
+	for (; at > first && cpu_seconds_of(list->rows[at - 1]) < cpu_seconds_of(row); at--)
+		if (at < end)
+			list->rows[at] = list->rows[at - 1];
+	if (at < end)
+		list->rows[at] = row;
+}
+
+/* A cgroup has no counters of its own, so its view drills into the busiest tasks. */
+static struct focus_list choose_focus(const struct frame *frame, const struct analysis_scope *scope)
+{
+	const struct row_id *const chosen[] = { &scope->inspected, &scope->selected };
+	const struct frame_rows *rows = frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks;
+	struct focus_list list = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(chosen); i++) {
+		const struct frame_row *row = frame_find(frame, chosen[i]);
+
+		if (row && row->id.kind != ROW_CGROUP && !is_among(&list, list.count, row))
+			list.rows[list.count++] = row;
+	}
+
+	const size_t first = list.count;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct frame_row *row = &rows->list[i];
+		const bool eligible = !row->task || (row->ran && !row->exited &&
+						     task_filter_matches(&scope->filter, row->task));
+
+		if (eligible && !is_among(&list, first, row))
+			insert_by_cpu(&list, first, row);
+	}
+	return list;
+}
+
+static void add_tasks(struct frame *frame)
+{
+	const struct snapshot *snapshot = frame->snapshot;
+	struct task_sample *sleeper = arena_alloc(&frame->arena, sizeof(*sleeper));
+
+	*sleeper = task_sample_blank(QUALITY_TOO_FEW);
+	task_sample_zero_amounts(sleeper);
+	frame->asleep.counts = normalizer_read(frame->normalizer, sleeper,
+					       ns_to_seconds(snapshot->interval_ns), &frame->arena);
+	frame->tasks.list = xcalloc(snapshot->task_count, sizeof(*frame->tasks.list));
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		const struct task_sample *task = &snapshot->tasks[i];
+
+		frame->tasks.list[frame->tasks.count++] = (struct frame_row){
+			.id = { .kind = task->summed ? ROW_SUM : ROW_TASK, .task = task->id },
+			.name = task->name,
+			.task = task,
+			.counts = normalizer_read(frame->normalizer, task,
+						  task_sample_seconds(task, snapshot), &frame->arena),
+			.ran = task->ran,
+			.exited = task->exited,
+		};
+	}
+	frame_rows_sort(&frame->tasks);
+}
+
+/* The view that the snapshot has the data for, or the wanted one if it has that too. */
+static enum view_kind view_answered(const struct snapshot *snapshot, enum view_kind wanted)
+{
+	if (snapshot->cpu_count > 0)
+		return VIEW_CPUS;
+	if (snapshot->threads)
+		return VIEW_THREADS;
+	return wanted == VIEW_CGROUPS && snapshot->cgroups ? VIEW_CGROUPS : VIEW_PROCESSES;
+}
+
+static void add_groups(struct analysis *analysis)
+{
+	struct frame *frame = analysis->frame;
+
+	frame->view = view_answered(frame->snapshot, analysis->scope.view);
+	frame_add_groups(frame, &analysis->scope.filter);
+	for (size_t i = 0; i < frame->groups.count; i++)
+		history_assess(&analysis->history, frame, &frame->groups.list[i]);
+}
+
+const struct frame *analysis_advance(struct analysis *analysis, const struct snapshot *snapshot)
+{
+	const struct analysis_scope *scope = &analysis->scope;
+	struct history *history = &analysis->history;
+	struct frame *previous = analysis->frame;
+
+	/* The history would count one interval twice. */
+	if (previous && previous->snapshot == snapshot)
+		return previous;
+	if (previous && previous->snapshot->threads != snapshot->threads)
+		history_clear(history);
+	else if (previous && previous->view != view_answered(snapshot, scope->view))
+		history_forget_groups(history);
+	history_start_refresh(history);
+
+	struct frame *frame = analysis->frame = frame_new(analysis->model, snapshot->plan, previous);
+
+	frame->snapshot = snapshot_retain(snapshot);
+	frame->number = previous ? previous->number + 1 : 0;
+	frame->history = history;
+	add_tasks(frame);
+	for (size_t i = 0; i < frame->tasks.count; i++) {
+		struct frame_row *row = &frame->tasks.list[i];
+
+		history_assess(history, frame, row);
+		if (scope->keeps_exited && row->exited &&
+		    task_filter_matches(&scope->filter, row->task)) {
+			history_keep_exited(history, frame, row, previous);
+			row->copied = true;
+		}
+	}
+	history_list_exited(history, &frame->exited);
+	add_groups(analysis);
+	frame_summarize(frame, &scope->filter);
+	if (analysis->keeps_trends) {
+		const struct focus_list focus = choose_focus(frame, scope);
+
+		history_add_points(history, frame, focus.rows, focus.count);
+	}
+	frame_free(previous);
+	return frame;
+}
+
+void analysis_set_scope(struct analysis *analysis, const struct analysis_scope *scope)
+{
+	const bool regroup = scope->view != analysis->scope.view ||
+			     !task_filter_equal(&scope->filter, &analysis->scope.filter);
+	struct frame *frame = analysis->frame;
+
+	analysis->scope = *scope;
+	if (!frame)
+		return;
+	if (!scope->keeps_exited) {
+		history_forget_exited(&analysis->history);
+		frame->exited.count = 0;
+	}
+	if (regroup && frame->view != VIEW_CPUS) {
+		/* The new cgroups sum other tasks, so the old ones' history does not apply. */
+		history_forget_groups(&analysis->history);
+		frame->groups.count = 0;
+		arena_free(&frame->group_arena);
+		add_groups(analysis);
+	}
+	if (regroup)
+		frame_summarize(frame, &scope->filter);
+}
+
+static void demand_needs(struct demand *demand, const struct needs *needs)
+{
+	demand->figures |= needs->figures;
+	demand->events |= needs->events;
+	demand->sets |= needs->sets & ~(1U << SET_MAIN);
+}
+
+void analysis_demand_column(const struct analysis *analysis, const struct column *column,
+			    struct demand *demand)
+{
+	struct needs needs = { 0 };
+
+	model_column_needs(analysis->model, column, &needs);
+	demand_needs(demand, &needs);
+	demand->commands |= column->field == FIELD_COMMAND;
+	demand->cgroups |= column->field == FIELD_CGROUP;
+}
+
+static void demand_drilldown(const struct frame *frame, const struct analysis_scope *scope,
+			     struct demand *demand)
+{
+	const struct focus_list list = choose_focus(frame, scope);
+
+	for (size_t i = 0; i < list.count; i++) {
+		const struct frame_row *row = list.rows[i];
+		const bool inspected = row_id_compare(&row->id, &scope->inspected) == 0;
+
+		evaluator_select(frame->evaluator, &row->counts);
+		demand->focus[demand->focus_count++] = (struct focus){
+			row->id.task,
+			inspected ? ~(set_mask)0 : evaluator_drilldown_rules(frame->evaluator),
+		};
+	}
+}
+
+void analysis_demand(const struct analysis *analysis, struct demand *demand)
+{
+	const struct analysis_scope *scope = &analysis->scope;
+	const struct key_columns *keys = catalog_key_columns(model_catalog(analysis->model));
+	const struct column *const summary[] = { keys->cpu_pct, keys->ipc, keys->stalled_cpu_pct,
+						 keys->ghz };
+	struct needs verdicts = { 0 };
+
+	*demand = (struct demand){
+		.filter = scope->filter,
+		.threads = scope->view == VIEW_THREADS,
+		.cgroups = scope->view == VIEW_CGROUPS || scope->filter.cgroup[0],
+		.cpus = scope->view == VIEW_CPUS,
+		.inspected = scope->inspected.task,
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(summary); i++)
+		analysis_demand_column(analysis, summary[i], demand);
+	model_verdict_needs(analysis->model, &verdicts);
+	demand_needs(demand, &verdicts);
+	if (analysis->frame)
+		demand_drilldown(analysis->frame, scope, demand);
+}

@@ -1,0 +1,30 @@
+/* The steps that build a frame. */
+#ifndef STALLTOP_ANALYSIS_BUILDER_H
+#define STALLTOP_ANALYSIS_BUILDER_H
+
+#include "stalltop/analysis/analysis.h"
+
+/* Returns a frame without rows. It takes over the normalizer of `previous`, which may be NULL, if
+ * the plan is the same. The rows of `previous` then last only as long as the new frame. */
+struct frame *frame_new(const struct model *model, const struct plan *plan, struct frame *previous);
+void frame_free(struct frame *frame); /* Accepts NULL. */
+
+/* Sets the row's verdict and its low-IPC flag from its counts alone. */
+void frame_judge(const struct frame *frame, struct frame_row *row);
+
+void frame_rows_sort(struct frame_rows *rows);
+
+/* Adds up rows, one sum at a time. The rates of a sum are the sums of its members' rates. The
+ * result lives in the frame's group arena. */
+void frame_sum_start(struct frame *frame);
+void frame_sum_add(struct frame *frame, const struct frame_row *member);
+struct counts frame_sum_finish(struct frame *frame);
+
+/* Fills the empty list of groups for the frame's view, with counts but no verdicts. A cgroup is the
+ * sum of the tasks in and below it that the filter matches. */
+void frame_add_groups(struct frame *frame, const struct task_filter *filter);
+
+/* Fills the summary, once all rows have their verdicts. */
+void frame_summarize(struct frame *frame, const struct task_filter *filter);
+
+#endif

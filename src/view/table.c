@@ -1,0 +1,276 @@
+/* Filters and sorts the rows of a frame, and fills in their cells. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "layout.h"
+#include "tree.h"
+
+/* The rows that may be listed. In a tree that includes unwanted ones, which may be ancestors. */
+struct candidates {
+	const struct table *table;
+	struct candidate *list;
+	size_t count;
+};
+
+struct sort_order {
+	bool ascending;
+	bool ties_by_id; /* Equal names keep their places, but of equal amounts the busier leads. */
+};
+
+static bool contains(const char *field, const char *text)
+{
+	return field && strcasestr(field, text);
+}
+
+static bool number_contains(pid_t number, const char *text)
+{
+	char digits[16];
+
+	snprintf(digits, sizeof(digits), "%d", (int)number);
+	return number > 0 && contains(digits, text);
+}
+
+bool row_contains(const struct frame_row *row, const char *text)
+{
+	const struct task_sample *task = row->task;
+
+	if (contains(row->name, text))
+		return true;
+	if (!task)
+		return contains(row->id.kind == ROW_CPU ? row->cpu.core_type : row->cgroup.path, text);
+	return contains(task->process_name, text) || contains(task->user, text) ||
+	       contains(task->command, text) || number_contains(task->id.pid, text) ||
+	       number_contains(task->id.tid, text);
+}
+
+static bool is_flagged(const struct frame_row *row)
+{
+	return row->low_ipc || (row->judgement.verdict && row->judgement.verdict->flagged);
+}
+
+static bool is_idle(const struct frame_row *row, const struct query *query)
+{
+	const struct value cpu = row->counts.figures[FIGURE_CPU_SECONDS];
+
+	return !row->ran || (row->task && value_known(cpu) &&
+			     100 * cpu.number < query->idle_below_pct * row->counts.seconds);
+}
+
+static bool is_followed(const struct frame_row *row, const struct query *query)
+{
+	return query->cursor.follow && row_id_compare(&row->id, &query->cursor.selected) == 0;
+}
+
+static bool is_listed(const struct frame_row *row, const struct query *query)
+{
+	const bool even_idle =
+		query->idle || (row->task && task_filter_names(&query->filter, &row->id.task));
+
+	if (row->task && row->exited)
+		return query->sticky || (row->task->launched && row->ran) ||
+		       (row->task->state == 'Z' && even_idle);
+	return !is_idle(row, query) || even_idle || is_followed(row, query);
+}
+
+static void gather(struct candidates *candidates, const struct frame_rows *rows)
+{
+	const struct table *table = candidates->table;
+	const struct query *query = table->query;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct frame_row *row = &rows->list[i];
+		/* The copy that is kept of an exited task takes the place of its final interval. */
+		const bool replaced = row->copied && table->frame->exited.count > 0;
+
+		if (replaced || (row->task && !task_filter_matches(&query->filter, row->task)))
+			continue;
+
+		const bool wanted = is_listed(row, query) && (!query->flagged || is_flagged(row)) &&
+				    (!query->text[0] || row_contains(row, query->text));
+
+		if (wanted || table->tree)
+			candidates->list[candidates->count++] = (struct candidate){
+				.source = row,
+				.cpu_seconds = value_or_zero(row->counts.figures[FIGURE_CPU_SECONDS]),
+				.wanted = wanted,
+			};
+	}
+}
+
+/* Whether waiting would give the column no value in any row. Idle rows are no evidence, since they
+ * lack some figures even where those work. */
+static bool is_lacking(const struct candidates *candidates, const struct column *column)
+{
+	const struct frame *frame = candidates->table->frame;
+	bool asked = false;
+
+	for (size_t i = 0; i < candidates->count; i++) {
+		const struct frame_row *row = candidates->list[i].source;
+
+		if (!row->ran && column->field == FIELD_NONE)
+			continue;
+		if (frame_cell(frame, row, column).value.quality < QUALITY_DENIED)
+			return false;
+		asked = true;
+	}
+	if (asked || column->field != FIELD_NONE)
+		return asked;
+	return frame_value(frame, &frame->asleep, column).quality >= QUALITY_DENIED;
+}
+
+static const struct column *choose_sort(const struct candidates *candidates)
+{
+	const struct column *wanted = candidates->table->query->sort;
+	const struct column *estimate = !wanted->estimate && wanted->original
+						? wanted->original->estimate
+						: wanted->estimate;
+
+	if (!is_lacking(candidates, wanted))
+		return wanted;
+	if (estimate && !is_lacking(candidates, estimate))
+		return estimate;
+	return catalog_key_columns(model_catalog(candidates->table->model))->cpu_pct;
+}
+
+/* Negative if `a` is the smaller, or the less severe. Both must be known. */
+static int compare_cells(const struct cell *a, const struct cell *b)
+{
+	if (a->value.number != b->value.number)
+		return a->value.number < b->value.number ? -1 : 1;
+	return a->text && b->text ? strcasecmp(a->text, b->text) : 0;
+}
+
+static int compare_candidates(const void *a, const void *b, void *context)
+{
+	const struct candidate *first = a, *second = b;
+	const struct sort_order *sort = context;
+	const bool known = value_known(first->key.value);
+
+	if (known != value_known(second->key.value))
+		return known ? -1 : 1;
+
+	const int order = known ? compare_cells(&first->key, &second->key) : 0;
+
+	if (order != 0)
+		return (order < 0) == sort->ascending ? -1 : 1;
+	if (!(known && sort->ties_by_id) && first->cpu_seconds != second->cpu_seconds)
+		return first->cpu_seconds > second->cpu_seconds ? -1 : 1;
+	if (first->source->id.kind == ROW_CGROUP)
+		return strcmp(first->source->cgroup.path, second->source->cgroup.path);
+	return row_id_compare(&first->source->id, &second->source->id);
+}
+
+/* Sorts the candidates and applies `top`. Returns how many are rows, and leaves those first. */
+static size_t arrange(const struct candidates *candidates)
+{
+	const struct table *table = candidates->table;
+	const struct query *query = table->query;
+	struct sort_order sort = { table->sort->ascending != query->reverse, table->sort->ascending };
+	struct candidate *list = candidates->list;
+	size_t wanted = 0;
+
+	for (size_t i = 0; i < candidates->count; i++)
+		list[i].key = frame_cell(table->frame, list[i].source, table->sort);
+	qsort_r(list, candidates->count, sizeof(*list), compare_candidates, &sort);
+	for (size_t i = 0; i < candidates->count; i++) {
+		list[i].wanted &= query->top == 0 || wanted < query->top || is_followed(list[i].source, query);
+		wanted += list[i].wanted;
+	}
+	if (table->tree)
+		return tree_arrange(list, candidates->count, table->view == VIEW_THREADS);
+	/* A followed row may lie far below the others. */
+	for (size_t i = wanted; i < candidates->count; i++)
+		if (list[i].wanted)
+			list[wanted - 1] = list[i];
+	return wanted;
+}
+
+static struct row make_row(const struct table *table, const struct candidate *candidate,
+			   struct cell *cells)
+{
+	const struct frame_row *source = candidate->source;
+	const struct task_filter *watch = &table->query->watch;
+
+	frame_cells(table->frame, source, table->columns, table->column_count, cells);
+	return (struct row){
+		.source = source,
+		.kind = source->id.kind,
+		.name = source->name,
+		.low_ipc = source->low_ipc,
+		.flagged = is_flagged(source),
+		.idle = is_idle(source, table->query),
+		.exited = source->exited,
+		.watched = source->task && task_filter_is_set(watch) &&
+			   task_filter_matches(watch, source->task),
+		.context = !candidate->wanted,
+		.summed = source->task ? source->task->summed : 0,
+		.branch = candidate->branch,
+		.cells = cells,
+	};
+}
+
+static void add_rows(struct table *table)
+{
+	const struct frame *frame = table->frame;
+	const size_t most = frame->tasks.count + frame->exited.count + frame->groups.count;
+	struct candidates candidates = { table, xreallocarray(NULL, most, sizeof(struct candidate)), 0 };
+
+	gather(&candidates, &frame->groups);
+	if (view_has_tasks(frame->view)) {
+		gather(&candidates, &frame->tasks);
+		gather(&candidates, &frame->exited);
+	}
+	table->sort = choose_sort(&candidates);
+	table->row_count = arrange(&candidates);
+
+	struct row *rows = arena_alloc(&table->arena, table->row_count * sizeof(*rows));
+	struct cell *cells =
+		arena_alloc(&table->arena, table->row_count * table->column_count * sizeof(*cells));
+
+	for (size_t i = 0; i < table->row_count; i++)
+		rows[i] = make_row(table, &candidates.list[i], &cells[i * table->column_count]);
+	table->rows = rows;
+	free(candidates.list);
+}
+
+struct table *table_new(const struct frame *frame, const struct query *query)
+{
+	struct arena arena = { 0 };
+	struct table *table = xcalloc(1, sizeof(*table));
+	struct layout *layout = arena_alloc(&arena, sizeof(*layout));
+	struct query *copy = arena_alloc(&arena, sizeof(*copy));
+
+	*copy = *query;
+	copy->filter = query_filter(query, &query->filter);
+	copy->watch = query_filter(query, &query->watch);
+	layout_choose(layout, frame->model, query, frame->view,
+		      frame->snapshot->plan->counters == COUNTERS_HARDWARE);
+	*table = (struct table){
+		.frame = frame,
+		.model = frame->model,
+		.snapshot = frame->snapshot,
+		.query = copy,
+		.view = frame->view,
+		.columns = layout->columns,
+		.column_count = layout->count,
+		.label = layout_label(layout, frame->view),
+		.tree = frame->view == VIEW_CGROUPS || (query->tree && frame->view != VIEW_CPUS),
+		.refresh = query->first_refresh + frame->number,
+		.summary = frame->summary,
+		.arena = arena,
+	};
+	add_rows(table);
+	if (table->sort != query->sort)
+		table->sort_note = arena_printf(&table->arena, "Sorted by %s, as %s is not available here.",
+						table->sort->id, query->sort->id);
+	return table;
+}
+
+void table_free(const struct table *table)
+{
+	struct table *owned = (struct table *)table;
+
+	if (owned)
+		arena_free(&owned->arena);
+	free(owned);
+}
