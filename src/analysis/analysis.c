@@ -104,8 +104,9 @@ static struct focus_list choose_focus(const struct frame *frame, const struct an
 
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct frame_row *row = &rows->list[i];
-		const bool eligible = !row->task || (row->ran && !row->exited &&
-						     task_filter_matches(&scope->filter, row->task));
+		const bool eligible =
+			!row->task || (row->ran && !row->exited &&
+				       task_filter_matches(&scope->filter, row->task));
 
 		if (eligible && !is_among(&list, first, row))
 			insert_by_cpu(&list, first, row);
@@ -130,8 +131,9 @@ static void add_tasks(struct frame *frame)
 			.id = { .kind = task->summed ? ROW_SUM : ROW_TASK, .task = task->id },
 			.name = task->name,
 			.task = task,
-			.counts = normalizer_read(frame->normalizer, task,
-						  task_sample_seconds(task, snapshot), &frame->arena),
+			.counts =
+				normalizer_read(frame->normalizer, task,
+						task_sample_seconds(task, snapshot), &frame->arena),
 			.ran = task->ran,
 			.exited = task->exited,
 		};
@@ -174,7 +176,8 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 		history_forget_groups(history);
 	history_start_refresh(history);
 
-	struct frame *frame = analysis->frame = frame_new(analysis->model, snapshot->plan, previous);
+	struct frame *frame = analysis->frame =
+		frame_new(analysis->model, snapshot->plan, previous);
 
 	frame->snapshot = snapshot_retain(snapshot);
 	frame->number = previous ? previous->number + 1 : 0;

@@ -113,7 +113,8 @@ void frame_cells(const struct frame *frame, const struct frame_row *row,
 	evaluator_select(frame->evaluator, &row->counts);
 	for (size_t i = 0; i < count; i++) {
 		if (columns[i]->field == FIELD_NONE)
-			cells[i] = (struct cell){ .value = evaluator_column(frame->evaluator, columns[i]) };
+			cells[i] = (struct cell){ .value = evaluator_column(frame->evaluator,
+									    columns[i]) };
 		else
 			cells[i] = field_cell(frame, row, columns[i]->field);
 		cells[i].warn = cells[i].warn || evaluator_warns(frame->evaluator, columns[i]);

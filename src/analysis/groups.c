@@ -51,7 +51,8 @@ static void add_cgroup(struct frame *frame, const struct cgroup_member *members,
 		       size_t length, uint64_t parent_key)
 {
 	const char *path =
-		length > 0 ? arena_printf(&frame->group_arena, "%.*s", (int)length, members->path) : "/";
+		length > 0 ? arena_printf(&frame->group_arena, "%.*s", (int)length, members->path)
+			   : "/";
 	char *name = cgroup_short_name(path);
 	struct frame_row row = {
 		.id = { .kind = ROW_CGROUP, .key = text_hash(TEXT_HASH_START, path) },

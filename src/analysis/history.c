@@ -48,7 +48,8 @@ struct row_history {
 	struct judgement shown;
 	struct judgement challenger; /* The last interval's verdict, if it was not the one shown. */
 	struct cumulative *totals;
-	struct trend_point **points; /* Room for TREND_POINTS, oldest first. NULL without a trend. */
+	struct trend_point *
+		*points; /* Room for TREND_POINTS, oldest first. NULL without a trend. */
 	size_t point_count;
 	struct exited_row *last;
 };
@@ -171,7 +172,8 @@ void history_forget_exited(struct history *history)
 void history_forget_groups(struct history *history)
 {
 	for (size_t i = 0; i < history->count; i++)
-		if (history->entries[i]->id.kind != ROW_TASK && history->entries[i]->id.kind != ROW_SUM)
+		if (history->entries[i]->id.kind != ROW_TASK &&
+		    history->entries[i]->id.kind != ROW_SUM)
 			end_entry(history->entries[i]);
 	remove_empty(history);
 }
@@ -297,8 +299,9 @@ void history_keep_exited(struct history *history, const struct frame *frame,
 
 	/* The final interval may hold no more than the exit. The one before then says more. */
 	const struct frame_row *earlier = previous ? frame_find(previous, &row->id) : NULL;
-	const bool use_earlier = earlier && !earlier->exited &&
-				 (!row->ran || (earlier->judgement.verdict && !row->judgement.verdict));
+	const bool use_earlier =
+		earlier && !earlier->exited &&
+		(!row->ran || (earlier->judgement.verdict && !row->judgement.verdict));
 
 	make_room(history, false);
 	entry->last = copy_exited(frame->model, use_earlier ? earlier : row, row);
@@ -314,14 +317,15 @@ void history_list_exited(const struct history *history, struct frame_rows *rows)
 
 static struct trend_point *pack(const struct counts *counts, size_t value_count)
 {
-	struct trend_point *point = xcalloc(1, sizeof(*point) + value_count * sizeof(*point->values));
+	struct trend_point *point =
+		xcalloc(1, sizeof(*point) + value_count * sizeof(*point->values));
 
 	point->seconds = counts->seconds;
 	point->measured_seconds = counts->measured_seconds;
 	point->kernel_mode = counts->kernel_mode;
 	for (size_t i = 0; i < value_count; i++) {
-		const struct value value =
-			i < FIGURE_COUNT ? counts->figures[i] : counts->quantities[i - FIGURE_COUNT];
+		const struct value value = i < FIGURE_COUNT ? counts->figures[i]
+							    : counts->quantities[i - FIGURE_COUNT];
 
 		point->values[i] = (struct packed_value){ (float)fmin(value.number, FLT_MAX),
 							  (unsigned char)value.quality };
@@ -387,7 +391,8 @@ static void add_to_trend(struct trend *trend, const struct frame *frame, struct 
 {
 	evaluator_select(frame->evaluator, &counts);
 	for (size_t i = 0; i < trend->column_count; i++)
-		trend->values[i][trend->count] = evaluator_column(frame->evaluator, trend->columns[i]);
+		trend->values[i][trend->count] =
+			evaluator_column(frame->evaluator, trend->columns[i]);
 	trend->seconds[trend->count++] = counts.seconds;
 }
 

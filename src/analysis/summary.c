@@ -105,7 +105,8 @@ static const char *blame(const struct headline *headline)
 	for (size_t i = 0; i < headline->rows->count; i++) {
 		const struct frame_row *row = &headline->rows->list[i];
 
-		if (row->judgement.verdict != verdict || cpu_pct_of(headline, row) < headline->busy_pct)
+		if (row->judgement.verdict != verdict ||
+		    cpu_pct_of(headline, row) < headline->busy_pct)
 			continue;
 
 		const struct value own = stalled_pct_of(headline->frame, row);
@@ -124,14 +125,17 @@ static const char *blame(const struct headline *headline)
 	if (is_estimated(headline->frame))
 		return arena_printf(arena, "%s probably wait%s for memory: %s, by estimate.", who,
 				    count > 1 ? "" : "s", amount);
-	return arena_printf(arena, "%s %s: %s %s.", who, count > 1 ? verdict->plural : verdict->singular,
-			    amount, value_known(stalled) ? "spent waiting" : "in use");
+	return arena_printf(arena, "%s %s: %s %s.", who,
+			    count > 1 ? verdict->plural : verdict->singular, amount,
+			    value_known(stalled) ? "spent waiting" : "in use");
 }
 
-static const char *name_busiest(const struct headline *headline, const char *before, const char *after)
+static const char *name_busiest(const struct headline *headline, const char *before,
+				const char *after)
 {
 	return arena_printf(headline->arena, "%s%s is busiest, at %.1f%%.%s", before,
-			    name_of(headline->arena, headline->busiest), headline->busiest_pct, after);
+			    name_of(headline->arena, headline->busiest), headline->busiest_pct,
+			    after);
 }
 
 static const char *describe_estimate(const struct headline *headline)
@@ -140,14 +144,17 @@ static const char *describe_estimate(const struct headline *headline)
 
 	if (estimate >= QUALITY_DENIED)
 		return " Stalls cannot be seen in this mode.";
-	return estimate == QUALITY_ESTIMATED && !headline->unjudged ? " Nothing seems to wait for memory." : "";
+	return estimate == QUALITY_ESTIMATED && !headline->unjudged
+		       ? " Nothing seems to wait for memory."
+		       : "";
 }
 
 static const char *sentence_of(const struct headline *headline)
 {
 	const bool cpus = headline->frame->view == VIEW_CPUS;
 	/* Under a filter the sentence says nothing of the other tasks, which may be stalled. */
-	const char *watched = !cpus && task_filter_is_set(headline->filter) ? " that is watched" : "";
+	const char *watched =
+		!cpus && task_filter_is_set(headline->filter) ? " that is watched" : "";
 	struct arena *arena = headline->arena;
 
 	if (headline->culprit)
@@ -205,8 +212,9 @@ static void write_gaps(struct frame *frame, const struct task_filter *filter)
 	    missing.number < UNATTRIBUTED_MIN_SHARE * summary->cpu_pct.number ||
 	    missing.number / 100 * frame->asleep.counts.seconds < UNATTRIBUTED_MIN_SECONDS)
 		return;
-	summary->unattributed = arena_printf(&frame->group_arena, "In no row: %s%s",
-					     in_cpus(&frame->group_arena, missing), likely_gap(frame->snapshot));
+	summary->unattributed =
+		arena_printf(&frame->group_arena, "In no row: %s%s",
+			     in_cpus(&frame->group_arena, missing), likely_gap(frame->snapshot));
 }
 
 static struct frame_row sum_of(struct frame *frame, const struct frame_rows *rows)

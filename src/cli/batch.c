@@ -1,3 +1,4 @@
+/* Waits for snapshots, for the launched command and for signals, and delivers each frame. */
 #include "stalltop/cli/batch.h"
 
 #include <errno.h>
@@ -6,7 +7,6 @@
 #include <unistd.h>
 
 #include "stalltop/cli/complain.h"
-#include "stalltop/cli/notes.h"
 #include "stalltop/cli/relay.h"
 
 struct batch {
@@ -16,7 +16,6 @@ struct batch {
 	bool printing;
 	bool child_running;
 	unsigned snapshots_since_exit;
-	struct notes_given notes;
 	int failure; /* Of the output. */
 };
 
@@ -52,32 +51,15 @@ static bool is_last_of_child(struct batch *batch, const struct snapshot *snapsho
 	return false;
 }
 
-/* tiptop's layout has no place for notes. */
-static void explain_missing_counters(const struct plan *plan)
+int batch_deliver(struct consumer *consumer, const struct frame *frame, struct sink *sink,
+		  int signals, struct error *err)
 {
-	if (plan->counters != COUNTERS_HARDWARE)
-		remark("hardware events show as '?': %s", plan->reason);
-}
+	const size_t old_notes = consumer->notes.count;
+	const int result = consumer->consume(consumer, frame, sink ? sink->stream : NULL, err);
 
-static int write_table(struct batch *batch, bool first, struct error *err)
-{
-	const struct batch_options *options = batch->options;
-	const struct frame *frame = analysis_frame(options->analysis);
-
-	if (options->recorder)
-		return recorder_write(options->recorder, frame->snapshot, frame->summary.stalled_cpus, err);
-
-	const struct table *table = table_new(frame, options->query);
-
-	if (first && options->ops == output_ops(OUTPUT_TIPTOP))
-		explain_missing_counters(table->snapshot->plan);
-	notes_print(&batch->notes, options->ops, table);
-	if (options->exporter)
-		exporter_write(options->exporter, options->sink->stream, table);
-	else
-		options->ops->write_table(options->sink->stream, table, first);
-	table_free(table);
-	return sink_flush(options->sink, batch->signals, err);
+	for (size_t i = old_notes; i < consumer->notes.count; i++)
+		remark("%s", consumer->notes.list[i].text);
+	return result == 0 && sink ? sink_flush(sink, signals, err) : result;
 }
 
 static void refresh(struct batch *batch, struct error *err)
@@ -88,21 +70,24 @@ static void refresh(struct batch *batch, struct error *err)
 
 	if (!snapshot)
 		return;
-	analysis_advance(options->analysis, snapshot);
+
+	const struct frame *frame = analysis_advance(options->analysis, snapshot);
+
 	query_demand(options->query, options->analysis, &demand);
 	options->source->set_demand(options->source, &demand);
 
 	const bool last = is_last_of_child(batch, snapshot);
 
 	snapshot_release(snapshot);
-	batch->failure = write_table(batch, batch->printed++ == 0, err);
-	batch->printing = batch->failure == 0 && !last && batch->printed != options->refreshes;
+	batch->failure =
+		batch_deliver(options->consumer, frame, options->sink, batch->signals, err);
+	batch->printing = batch->failure == 0 && !last && ++batch->printed != options->refreshes;
 }
 
 /* A terminal that closes during a write gives EIO, as a failing disk does. */
 static bool reader_has_gone(const struct batch *batch)
 {
-	if (batch->failure != -EIO || batch->options->recorder)
+	if (batch->failure != -EIO || !batch->options->sink)
 		return batch->failure == -EPIPE;
 	return poll(&(struct pollfd){ .fd = batch->options->sink->fd }, 1, 0) > 0;
 }
@@ -121,8 +106,8 @@ static int run_loop(struct batch *batch, struct error *err)
 		struct pollfd fds[] = {
 			[SOURCE] = { batch->printing ? options->source->fd : -1, POLLIN, 0 },
 			/* With no events asked for, it reports only that the reader has gone. */
-			[READER] = { batch->printing && !options->recorder ? options->sink->fd : -1,
-				     0, 0 },
+			[READER] = { batch->printing && options->sink ? options->sink->fd : -1, 0,
+				     0 },
 			[CHILD] = { batch->child_running ? child_fd(options->child) : -1, POLLIN,
 				    0 },
 			[SIGNALS] = { batch->signals, POLLIN, 0 },

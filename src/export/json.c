@@ -162,6 +162,7 @@ const struct output_ops json_ops = {
 	.for_scripts = true,
 	.has_notes = true,
 	.adds_key = adds_key,
+	.open = output_open_table,
 	.write_table = write_table,
 	.write_listing = write_listing,
 };

@@ -7,7 +7,6 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/export/exporter.h"
 #include "stalltop/export/formats.h"
-#include "stalltop/metric/evaluator.h"
 
 #define REST_NAME "other"
 #define SECONDS_DECIMALS 6
@@ -91,8 +90,9 @@ static const struct counter counters[] = {
 _Static_assert(ARRAY_LENGTH(counters) <= SERIES_MAX_AMOUNTS, "a series holds every counter");
 
 struct exporter {
+	struct consumer consumer;
+	const struct query *query; /* Only its view, its filter and its interval matter. */
 	const struct column *columns[ARRAY_LENGTH(column_ids)];
-	struct evaluator *evaluator;
 	struct series_set series;
 	struct value unattributed_seconds;
 	bool backend_estimated; /* This CPU has only a stand-in for the event. */
@@ -113,39 +113,16 @@ int exporter_choose_columns(struct query *query, const struct catalog *catalog, 
 	return find_columns(query->columns, catalog, err);
 }
 
-struct exporter *exporter_new(const struct model *model, size_t max_names, struct error *err)
+static struct contribution contribution_of(struct exporter *exporter, const struct frame *frame,
+					   const struct frame_row *row)
 {
-	struct exporter *exporter = xcalloc(1, sizeof(*exporter));
-
-	if (find_columns(exporter->columns, model_catalog(model), err) < 0) {
-		free(exporter);
-		return NULL;
-	}
-	exporter->evaluator = evaluator_new(model);
-	exporter->series.limit = max_names > 0 ? max_names : EXPORTER_DEFAULT_NAMES;
-	exporter->unattributed_seconds = value_absent(QUALITY_PENDING);
-	return exporter;
-}
-
-void exporter_free(struct exporter *exporter)
-{
-	if (!exporter)
-		return;
-	series_set_release(&exporter->series);
-	evaluator_free(exporter->evaluator);
-	free(exporter);
-}
-
-static struct contribution contribution_of(struct exporter *exporter, const char *name,
-					   const struct counts *counts)
-{
-	struct contribution result = { .name = name };
+	const bool by_cgroup = exporter->query->view == VIEW_CGROUPS;
+	struct contribution result = { .name = by_cgroup ? row->task->cgroup : row->name };
 	struct value inputs[INPUT_COUNT];
 
-	evaluator_select(exporter->evaluator, counts);
 	for (size_t i = 0; i < COLUMN_INPUTS; i++)
-		inputs[i] = evaluator_column(exporter->evaluator, exporter->columns[i]);
-	memcpy(&inputs[COLUMN_INPUTS], counts->figures, FIGURE_COUNT * sizeof(*inputs));
+		inputs[i] = frame_value(frame, row, exporter->columns[i]);
+	memcpy(&inputs[COLUMN_INPUTS], row->counts.figures, FIGURE_COUNT * sizeof(*inputs));
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++) {
 		const struct value amount = inputs[counters[i].amount];
 
@@ -159,43 +136,32 @@ static struct contribution contribution_of(struct exporter *exporter, const char
 	return result;
 }
 
-/* From the tasks, since the rows leave out those that have exited, and sum cgroups into parents. */
-static void add_tasks(struct exporter *exporter, const struct table *table)
+/* From the tasks in either view, since the row of a cgroup includes the cgroups below it. */
+static void add_tasks(struct exporter *exporter, const struct frame *frame)
 {
-	const struct snapshot *snapshot = table->snapshot;
-	const double seconds = ns_to_seconds(snapshot->interval_ns);
-	struct normalizer *normalizer = normalizer_new(table->model, snapshot->plan);
-	struct arena arena = { 0 };
+	const struct task_filter filter = query_filter(exporter->query, &exporter->query->filter);
 	struct contribution *list = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < snapshot->task_count; i++) {
-		const struct task_sample *task = &snapshot->tasks[i];
+	for (size_t i = 0; i < frame->tasks.count; i++) {
+		const struct frame_row *row = &frame->tasks.list[i];
 
-		if (!task->ran || !task_filter_matches(&table->query->filter, task))
-			continue;
-
-		const struct counts counts = normalizer_read(
-			normalizer, task, task_sample_seconds(task, snapshot), &arena);
-		const char *name = table->query->view == VIEW_CGROUPS ? task->cgroup : task->name;
-
-		*ARRAY_PUSH(list, count) = contribution_of(exporter, name, &counts);
+		if (row->ran && task_filter_matches(&filter, row->task))
+			*ARRAY_PUSH(list, count) = contribution_of(exporter, frame, row);
 	}
-	series_set_add(&exporter->series, list, count, seconds);
+	series_set_add(&exporter->series, list, count, ns_to_seconds(frame->snapshot->interval_ns));
 	free(list);
-	arena_free(&arena);
-	normalizer_free(normalizer);
 }
 
-static void add_unattributed(struct exporter *exporter, const struct table *table)
+static void add_unattributed(struct exporter *exporter, const struct frame *frame)
 {
-	const struct value pct = table->summary.unattributed_cpu_pct;
+	const struct value pct = frame->summary.unattributed_cpu_pct;
 	struct value *total = &exporter->unattributed_seconds;
 
 	if (value_known(pct))
 		*total = value_measured(total->number +
 					pct.number / 100 *
-						ns_to_seconds(table->snapshot->interval_ns));
+						ns_to_seconds(frame->snapshot->interval_ns));
 }
 
 static void write_escaped(FILE *out, const char *text)
@@ -254,22 +220,22 @@ static void write_counter(FILE *out, const struct series_set *set, size_t index,
 	free(metric);
 }
 
-static void write_info(FILE *out, const struct table *table, bool backend_estimated)
+static void write_info(FILE *out, const struct exporter *exporter, const struct frame *frame)
 {
-	const struct plan *plan = table->snapshot->plan;
+	const struct plan *plan = frame->snapshot->plan;
 	const bool hardware = plan->counters == COUNTERS_HARDWARE;
 	const char *const labels[][2] = {
 		{ "counters", counters_name(plan->counters) },
-		{ "engine", engine_name(table->snapshot->engine) },
+		{ "engine", engine_name(frame->snapshot->engine) },
 		{ "kernel_mode", plan->kernel_mode ? "true" : "false" },
-		{ "backend_basis", hardware ? model_backend_basis(table->model) : NULL },
-		{ "backend_estimated", backend_estimated ? "true" : NULL },
-		{ "cpu_model", model_machine(table->model)->cpu_name },
+		{ "backend_basis", hardware ? model_backend_basis(frame->model) : NULL },
+		{ "backend_estimated", exporter->backend_estimated ? "true" : NULL },
+		{ "cpu_model", model_machine(frame->model)->cpu_name },
 		{ "version", PACKAGE_VERSION },
 	};
 
 	write_heading(out, "stalltop_info", "gauge", "How stalltop counts. Always 1.");
-	fprintf(out, "stalltop_info{view=\"%s\"", view_kind_name(table->query->view));
+	fprintf(out, "stalltop_info{view=\"%s\"", view_kind_name(exporter->query->view));
 	for (size_t i = 0; i < ARRAY_LENGTH(labels); i++) {
 		if (!labels[i][1] || !labels[i][1][0])
 			continue;
@@ -289,20 +255,24 @@ static void write_overall(FILE *out, const struct query *query, const char *metr
 	write_amount(out, amount, strstr(metric, "_seconds") ? SECONDS_DECIMALS : 0);
 }
 
-void exporter_write(struct exporter *exporter, FILE *out, const struct table *table)
+static int write_metrics(struct consumer *consumer, const struct frame *frame, FILE *out,
+			 struct error *err)
 {
-	const struct query *query = table->query;
+	struct exporter *exporter = (struct exporter *)consumer;
+	const struct query *query = exporter->query;
 
-	add_tasks(exporter, table);
-	add_unattributed(exporter, table);
+	(void)err;
+	consumer_note_hidden_tasks(consumer, frame);
+	add_tasks(exporter, frame);
+	add_unattributed(exporter, frame);
 
-	write_info(out, table, exporter->backend_estimated);
+	write_info(out, exporter, frame);
 	write_overall(out, query, "stalltop_last_refresh_timestamp_seconds",
-		      ns_to_seconds(table->snapshot->wall_time_ns),
+		      ns_to_seconds(frame->snapshot->wall_time_ns),
 		      "When the last interval ended, since the epoch.");
 	write_overall(out, query, "stalltop_refresh_interval_seconds",
 		      ns_to_seconds(query->interval_ns), "The interval that was asked for.");
-	write_overall(out, query, "stalltop_process_list_partial", table->snapshot->system.partial,
+	write_overall(out, query, "stalltop_process_list_partial", frame->snapshot->system.partial,
 		      "1 if hidepid or a PID namespace hides processes from stalltop, else 0.");
 	if (value_known(exporter->unattributed_seconds))
 		write_overall(out, query, "stalltop_unattributed_cpu_seconds_total",
@@ -311,6 +281,37 @@ void exporter_write(struct exporter *exporter, FILE *out, const struct table *ta
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++)
 		write_counter(out, &exporter->series, i,
 			      query->view == VIEW_CGROUPS ? "cgroup" : "name");
+	return 0;
 }
 
-const struct output_ops prometheus_ops = { .name = "prometheus", .for_scripts = true };
+static int release_series(struct consumer *consumer, struct error *err)
+{
+	(void)err;
+	series_set_release(&((struct exporter *)consumer)->series);
+	return 0;
+}
+
+static struct consumer *open_exporter(const struct output_ops *ops,
+				      const struct consumer_options *options, struct error *err)
+{
+	struct exporter *exporter = xcalloc(1, sizeof(*exporter));
+
+	(void)ops;
+	if (find_columns(exporter->columns, model_catalog(options->model), err) < 0) {
+		free(exporter);
+		return NULL;
+	}
+	exporter->consumer =
+		(struct consumer){ .consume = write_metrics, .finish = release_series };
+	exporter->query = options->query;
+	exporter->series.limit =
+		options->max_series > 0 ? options->max_series : EXPORTER_DEFAULT_NAMES;
+	exporter->unattributed_seconds = value_absent(QUALITY_PENDING);
+	return &exporter->consumer;
+}
+
+const struct output_ops prometheus_ops = {
+	.name = "prometheus",
+	.for_scripts = true,
+	.open = open_exporter,
+};

@@ -153,6 +153,7 @@ static void write_listing(FILE *out, const struct listing *listing)
 const struct output_ops text_ops = {
 	.name = "text",
 	.has_notes = true,
+	.open = output_open_table,
 	.write_table = write_table,
 	.write_listing = write_listing,
 };

@@ -100,7 +100,8 @@ bool column_picker_is_unsupported(const struct view_state *state, const struct c
 	if (needs.figures & figures_with(ONLY_IF_LIMITED))
 		return false;
 	for (size_t i = 0; asked < ROWS_ASKED && (row = find_example(state->table, i)); i++) {
-		if (frame_cell(state->table->frame, row, column).value.quality != QUALITY_UNSUPPORTED)
+		if (frame_cell(state->table->frame, row, column).value.quality !=
+		    QUALITY_UNSUPPORTED)
 			return false;
 		asked += row->id.kind != ROW_SUM; /* A sum lacks much that a task has. */
 	}

@@ -16,7 +16,8 @@ static void copy_cells(struct inspection *inspection, const struct frame *frame,
 	}
 }
 
-void inspection_take(struct inspection *inspection, const struct frame *frame, const struct frame_row *row)
+void inspection_take(struct inspection *inspection, const struct frame *frame,
+		     const struct frame_row *row)
 {
 	inspection_release(inspection);
 	inspection->kind = row->id.kind;

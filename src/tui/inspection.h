@@ -27,7 +27,8 @@ struct inspection {
 };
 
 /* Replaces what `inspection` holds. It starts zeroed. */
-void inspection_take(struct inspection *inspection, const struct frame *frame, const struct frame_row *row);
+void inspection_take(struct inspection *inspection, const struct frame *frame,
+		     const struct frame_row *row);
 
 /* After each snapshot. Of a task that is gone, it keeps the last figures. */
 void inspection_update(struct inspection *inspection, const struct frame *frame);

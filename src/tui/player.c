@@ -15,7 +15,8 @@ static const struct snapshot *read_sample(const struct player *player, size_t in
 static void gather_history(struct player *player, size_t index, uint64_t wall_time_ns)
 {
 	view_state_forget(player->state);
-	for (size_t i = analysis_warm_up_start(player->playback, index, wall_time_ns); i < index; i++) {
+	for (size_t i = analysis_warm_up_start(player->playback, index, wall_time_ns); i < index;
+	     i++) {
 		const struct snapshot *snapshot = read_sample(player, i);
 
 		if (snapshot)

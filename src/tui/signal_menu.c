@@ -181,7 +181,8 @@ void signal_menu_open(struct ui *ui, int key)
 		ui_say(ui, "%s", objection);
 		return;
 	}
-	if (process_handle_open(&handle, row->source->id.task.pid, row->source->id.task.tid, row->source->id.task.start_ticks) < 0) {
+	if (process_handle_open(&handle, row->source->id.task.pid, row->source->id.task.tid,
+				row->source->id.task.start_ticks) < 0) {
 		ui_say(ui, "%s has exited.", row->name);
 		return;
 	}

@@ -262,8 +262,10 @@ const struct row *view_state_selected(const struct view_state *state)
 
 	const struct row *row = &state->table->rows[state->position];
 
-	return !state->pinned || row_id_compare(&row->source->id, &state->query.cursor.selected) == 0 ? row
-											: NULL;
+	return !state->pinned ||
+			       row_id_compare(&row->source->id, &state->query.cursor.selected) == 0
+		       ? row
+		       : NULL;
 }
 
 void view_state_select(struct view_state *state, int position)
@@ -295,7 +297,8 @@ bool view_state_inspect(struct view_state *state)
 	if (!view_state_selected(state) || state->table->view != state->query.view)
 		return false;
 	view_state_select(state, state->position);
-	inspection_take(&state->inspection, state->table->frame, view_state_selected(state)->source);
+	inspection_take(&state->inspection, state->table->frame,
+			view_state_selected(state)->source);
 	state->query.cursor.inspected = state->query.cursor.selected;
 	view_state_apply(state);
 	return true;

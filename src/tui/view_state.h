@@ -32,8 +32,8 @@ struct view_state {
 	const struct column *sorted; /* The one of them that gets the mark. */
 
 	/* Until the user moves the selection it is the row that the summary blames, or else the
-	 * first. From then on it is pinned to query.cursor.selected, and while that is not listed no row
-	 * is selected. */
+	 * first. From then on it is pinned to query.cursor.selected, and while that is not listed
+	 * no row is selected. */
 	int position;
 	bool pinned;
 	char followed[NAME_MAX_BYTES + 16]; /* While query.cursor.follow is set: "name (PID)". */

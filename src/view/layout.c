@@ -184,7 +184,7 @@ void layout_choose(struct layout *layout, const struct model *model, const struc
 	const struct column_list *own =
 		hardware ? &query->screen->hardware : &query->screen->software;
 	const struct column_choice choice = { layout, model, catalog_key_columns(catalog), view,
-				       query->commands };
+					      query->commands };
 
 	layout->count = 0;
 	if (query->column_count > 0 && query->adapts_columns) {

@@ -37,7 +37,8 @@ bool row_contains(const struct frame_row *row, const char *text)
 	if (contains(row->name, text))
 		return true;
 	if (!task)
-		return contains(row->id.kind == ROW_CPU ? row->cpu.core_type : row->cgroup.path, text);
+		return contains(row->id.kind == ROW_CPU ? row->cpu.core_type : row->cgroup.path,
+				text);
 	return contains(task->process_name, text) || contains(task->user, text) ||
 	       contains(task->command, text) || number_contains(task->id.pid, text) ||
 	       number_contains(task->id.tid, text);
@@ -91,7 +92,8 @@ static void gather(struct candidates *candidates, const struct frame_rows *rows)
 		if (wanted || table->tree)
 			candidates->list[candidates->count++] = (struct candidate){
 				.source = row,
-				.cpu_seconds = value_or_zero(row->counts.figures[FIGURE_CPU_SECONDS]),
+				.cpu_seconds =
+					value_or_zero(row->counts.figures[FIGURE_CPU_SECONDS]),
 				.wanted = wanted,
 			};
 	}
@@ -165,7 +167,8 @@ static size_t arrange(const struct candidates *candidates)
 {
 	const struct table *table = candidates->table;
 	const struct query *query = table->query;
-	struct sort_order sort = { table->sort->ascending != query->reverse, table->sort->ascending };
+	struct sort_order sort = { table->sort->ascending != query->reverse,
+				   table->sort->ascending };
 	struct candidate *list = candidates->list;
 	size_t wanted = 0;
 
@@ -173,7 +176,8 @@ static size_t arrange(const struct candidates *candidates)
 		list[i].key = frame_cell(table->frame, list[i].source, table->sort);
 	qsort_r(list, candidates->count, sizeof(*list), compare_candidates, &sort);
 	for (size_t i = 0; i < candidates->count; i++) {
-		list[i].wanted &= query->top == 0 || wanted < query->top || is_followed(list[i].source, query);
+		list[i].wanted &= query->top == 0 || wanted < query->top ||
+				  is_followed(list[i].source, query);
 		wanted += list[i].wanted;
 	}
 	if (table->tree)
@@ -213,7 +217,8 @@ static void add_rows(struct table *table)
 {
 	const struct frame *frame = table->frame;
 	const size_t most = frame->tasks.count + frame->exited.count + frame->groups.count;
-	struct candidates candidates = { table, xreallocarray(NULL, most, sizeof(struct candidate)), 0 };
+	struct candidates candidates = { table, xreallocarray(NULL, most, sizeof(struct candidate)),
+					 0 };
 
 	gather(&candidates, &frame->groups);
 	if (view_has_tasks(frame->view)) {
@@ -261,8 +266,9 @@ struct table *table_new(const struct frame *frame, const struct query *query)
 	};
 	add_rows(table);
 	if (table->sort != query->sort)
-		table->sort_note = arena_printf(&table->arena, "Sorted by %s, as %s is not available here.",
-						table->sort->id, query->sort->id);
+		table->sort_note =
+			arena_printf(&table->arena, "Sorted by %s, as %s is not available here.",
+				     table->sort->id, query->sort->id);
 	return table;
 }
 

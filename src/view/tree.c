@@ -23,7 +23,8 @@ static const struct row_id *id_of(const struct branch_node *node)
 
 static int compare_nodes(const void *a, const void *b)
 {
-	return row_id_compare(id_of(*(struct branch_node *const *)a), id_of(*(struct branch_node *const *)b));
+	return row_id_compare(id_of(*(struct branch_node *const *)a),
+			      id_of(*(struct branch_node *const *)b));
 }
 
 /* Returns the row with that ID. Of a task's ID, the start time is only an upper bound. */
@@ -50,7 +51,8 @@ static struct branch_node *find(const struct node_index *index, struct row_id id
 static struct branch_node *find_task(const struct node_index *index, pid_t pid)
 {
 	/* Among threads, the main one stands for its process. */
-	return find(index, (struct row_id){ .task = { pid, index->threads ? pid : 0, UINT64_MAX } });
+	return find(index,
+		    (struct row_id){ .task = { pid, index->threads ? pid : 0, UINT64_MAX } });
 }
 
 static struct branch_node *find_parent(const struct node_index *index, const struct frame_row *row)
@@ -58,9 +60,11 @@ static struct branch_node *find_parent(const struct node_index *index, const str
 	const struct task_id *id = &row->id.task;
 
 	if (row->id.kind == ROW_CGROUP)
-		return find(index, (struct row_id){ .kind = ROW_CGROUP, .key = row->cgroup.parent_key });
+		return find(index,
+			    (struct row_id){ .kind = ROW_CGROUP, .key = row->cgroup.parent_key });
 
-	struct branch_node *leader = id->tid && id->tid != id->pid ? find_task(index, id->pid) : NULL;
+	struct branch_node *leader =
+		id->tid && id->tid != id->pid ? find_task(index, id->pid) : NULL;
 
 	return leader || row->task->parent <= 0 ? leader : find_task(index, row->task->parent);
 }
@@ -104,7 +108,8 @@ static size_t flatten(struct branch_node *first_root, struct candidate *out)
 size_t tree_arrange(struct candidate *candidates, size_t count, bool threads)
 {
 	struct branch_node *nodes = xcalloc(count, sizeof(*nodes));
-	const struct node_index index = { xcalloc(count, sizeof(struct branch_node *)), count, threads };
+	const struct node_index index = { xcalloc(count, sizeof(struct branch_node *)), count,
+					  threads };
 	struct branch_node *first_root = NULL;
 
 	for (size_t i = 0; i < count; i++) {
@@ -116,7 +121,8 @@ size_t tree_arrange(struct candidate *candidates, size_t count, bool threads)
 		if (candidates[i].wanted)
 			climb(&index, &nodes[i]);
 	for (size_t i = count; i-- > 0;) {
-		struct branch_node **first = nodes[i].parent ? &nodes[i].parent->first_child : &first_root;
+		struct branch_node **first =
+			nodes[i].parent ? &nodes[i].parent->first_child : &first_root;
 
 		if (nodes[i].reached_from) {
 			nodes[i].next_sibling = *first;

@@ -87,8 +87,8 @@ struct summary {
 struct frame {
 	const struct model *model;
 	const struct snapshot *snapshot;
-	unsigned long number; /* Of the frames before this one. */
-	enum view_kind view;  /* It lags behind the scope until a snapshot has the data. */
+	unsigned long number;	  /* Of the frames before this one. */
+	enum view_kind view;	  /* It lags behind the scope until a snapshot has the data. */
 	struct frame_rows tasks;  /* All of the snapshot's, whatever the filter. */
 	struct frame_rows groups; /* The cgroups or CPUs, in those views. */
 	struct frame_rows exited; /* The last figures of exited tasks, if the scope keeps them. */

@@ -1,23 +1,18 @@
-/* The table without the full screen: each refresh is printed after the last. */
+/* The loop without the full screen: each frame goes to a consumer. */
 #ifndef STALLTOP_CLI_BATCH_H
 #define STALLTOP_CLI_BATCH_H
 
 #include "stalltop/base/child.h"
 #include "stalltop/cli/sink.h"
-#include "stalltop/export/exporter.h"
-#include "stalltop/export/output.h"
+#include "stalltop/export/consumer.h"
 #include "stalltop/model/source.h"
-#include "stalltop/record/recorder.h"
 
 struct batch_options {
 	struct source *source;
 	const struct query *query;
 	struct analysis *analysis; /* The query has been applied to it. */
-	const struct output_ops *ops;
-	struct exporter *exporter; /* If not NULL, it writes in place of `ops`. */
-	struct recorder
-		*recorder; /* If not NULL, it takes the snapshots, and nothing is printed. */
-	struct sink *sink;
+	struct consumer *consumer;
+	struct sink *sink;	 /* NULL for a recorder. */
 	unsigned long refreshes; /* Stop printing after this many; 0 is never. */
 	struct child *child;	 /* Waited for, even once the printing has stopped. May be NULL. */
 };
@@ -25,5 +20,10 @@ struct batch_options {
 /* Like tui_run(), returns 0, the number of the signal that ended it, or -errno with `err` filled.
  * The signals that would end it stay blocked, so that the caller can clean up. */
 int batch_run(const struct batch_options *options, struct error *err);
+
+/* Gives one frame to the consumer, prints its new notes on stderr, and flushes `sink` if there is
+ * one. `signals` is as for sink_flush(). */
+int batch_deliver(struct consumer *consumer, const struct frame *frame, struct sink *sink,
+		  int signals, struct error *err);
 
 #endif

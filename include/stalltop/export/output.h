@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "stalltop/export/consumer.h"
 #include "stalltop/view/view.h"
 
 #define LISTING_MAX_FIELDS 4
@@ -12,7 +13,7 @@ enum output_format {
 	OUTPUT_TEXT,
 	OUTPUT_CSV,
 	OUTPUT_JSON,
-	OUTPUT_PROMETHEUS, /* Its ops write nothing: running totals take an exporter. */
+	OUTPUT_PROMETHEUS,
 	OUTPUT_TIPTOP,
 	OUTPUT_FORMAT_COUNT
 };
@@ -34,6 +35,12 @@ struct output_ops {
 	const char *name; /* As on the command line. */
 	bool for_scripts; /* What its tables' query should say. */
 	bool has_notes;	  /* Whether it has a place for a table's notes. */
+	/* Returns NULL on failure. */
+	struct consumer *(*open)(const struct output_ops *ops,
+				 const struct consumer_options *options, struct error *err);
+
+	/* The rest is for formats that write tables. */
+	void (*add_notes)(struct consumer *consumer, const struct table *first); /* May be NULL. */
 	/* Whether the rows have such a key of their own, beside the columns. May be NULL. */
 	bool (*adds_key)(const struct table *table, const char *key);
 	void (*write_table)(FILE *out, const struct table *table, bool first);
@@ -41,6 +48,10 @@ struct output_ops {
 };
 
 const struct output_ops *output_ops(enum output_format format);
+
+/* The `open` of every format that writes tables. */
+struct consumer *output_open_table(const struct output_ops *ops,
+				   const struct consumer_options *options, struct error *err);
 
 /* The key of each of the table's columns: its ID, with an underscore after it if the format adds
  * that key itself. They live in `arena`. */

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "stalltop/base/time_parse.h"
+#include "stalltop/cli/batch.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/complain.h"
 #include "stalltop/cli/display.h"
-#include "stalltop/cli/notes.h"
 #include "stalltop/cli/relay.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/user_option.h"
@@ -22,6 +22,7 @@ struct replay {
 	struct playback *playback;
 	struct model *model;
 	struct analysis *analysis;
+	struct consumer *consumer;
 	size_t warm_up, first; /* The samples between these two are analysed but not printed. */
 	struct sink sink;
 };
@@ -110,6 +111,9 @@ static int replay_open(struct replay *replay, struct error *err)
 
 static void replay_close(struct replay *replay)
 {
+	struct error ignored; /* A table writer has nothing to finish. */
+
+	consumer_close(replay->consumer, &ignored);
 	sink_close(&replay->sink);
 	analysis_free(replay->analysis);
 	playback_close(replay->playback);
@@ -120,9 +124,7 @@ static void replay_close(struct replay *replay)
 /* Returns the signal that ended it, if one did. */
 static int print_tables(struct replay *replay, int signals, struct error *err)
 {
-	const struct output_ops *ops = output_ops(replay->settings->format);
 	const unsigned long limit = replay->settings->refreshes;
-	struct notes_given notes = { 0 };
 	unsigned long printed = 0;
 
 	for (size_t i = replay->warm_up;
@@ -138,13 +140,9 @@ static int print_tables(struct replay *replay, int signals, struct error *err)
 		snapshot_release(snapshot);
 		if (i < replay->first)
 			continue;
-
-		struct table *table = table_new(analysis_frame(replay->analysis), &replay->display.query);
-
-		notes_print(&notes, ops, table);
-		ops->write_table(replay->sink.stream, table, printed++ == 0);
-		table_free(table);
-		if (sink_flush(&replay->sink, signals, err) < 0)
+		printed++;
+		if (batch_deliver(replay->consumer, analysis_frame(replay->analysis), &replay->sink,
+				  signals, err) < 0)
 			return err->code == -EPIPE ? 0 : err->code;
 
 		const int ending = relay_take(signals);
@@ -158,7 +156,12 @@ static int print_tables(struct replay *replay, int signals, struct error *err)
 
 static int show_batch(struct replay *replay, struct error *err)
 {
-	if (sink_open_report(&replay->sink, replay->settings, err) < 0)
+	const struct output_ops *ops = output_ops(replay->settings->format);
+	const struct consumer_options options = { .model = replay->model,
+						  .query = &replay->display.query };
+
+	if (!(replay->consumer = ops->open(ops, &options, err)) ||
+	    sink_open_report(&replay->sink, replay->settings, err) < 0)
 		return err->code;
 
 	const int signals = relay_open_endings(err);

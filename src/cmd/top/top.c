@@ -29,8 +29,7 @@ struct live {
 	struct model *model;
 	struct analysis *analysis;
 	struct source *source;
-	struct exporter *exporter;
-	struct recorder *recorder;
+	struct consumer *consumer;
 	struct sink sink;
 };
 
@@ -94,21 +93,23 @@ static int open_recorder(struct live *live, struct error *err)
 	options.model = live->model;
 	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
 						  demand.idle, .selected_only = true };
-	live->recorder = recorder_open(&options, err);
-	return live->recorder ? 0 : err->code;
+	live->consumer = consumer_open_recorder(&options, err);
+	return live->consumer ? 0 : err->code;
 }
 
 static int open_output(struct live *live, struct error *err)
 {
 	const struct settings *settings = live->settings;
+	const struct output_ops *ops = output_ops(settings->format);
+	const struct consumer_options options = { live->model, &live->display.query,
+						  settings->max_series };
 
-	if (live->recording && open_recorder(live, err) < 0)
-		return err->code;
-	if (settings->format == OUTPUT_PROMETHEUS &&
-	    !(live->exporter = exporter_new(live->model, settings->max_series, err)))
+	if (live->recording)
+		return open_recorder(live, err);
+	if (!(live->consumer = ops->open(ops, &options, err)))
 		return err->code;
 	if (sink_open(&live->sink, settings->output_path,
-		      live->exporter ? SINK_METRICS : SINK_STREAM, err) < 0)
+		      settings->format == OUTPUT_PROMETHEUS ? SINK_METRICS : SINK_STREAM, err) < 0)
 		return settings_blame_file(settings, "output", err);
 	return 0;
 }
@@ -150,9 +151,8 @@ static int live_close(struct live *live)
 {
 	struct error ignored; /* It has written nothing, or show_batch() has closed it. */
 
-	recorder_close(live->recorder, &ignored);
+	consumer_close(live->consumer, &ignored);
 	sink_close(&live->sink);
-	exporter_free(live->exporter);
 	/* A collector that is still held up may yet use these two. */
 	if (live->source && !live->source->close(live->source)) {
 		live->model = NULL;
@@ -170,18 +170,16 @@ static int show_batch(struct live *live, struct error *err)
 		.source = live->source,
 		.analysis = live->analysis,
 		.query = &live->display.query,
-		.ops = output_ops(live->settings->format),
-		.exporter = live->exporter,
-		.recorder = live->recorder,
-		.sink = &live->sink,
+		.consumer = live->consumer,
+		.sink = live->recording ? NULL : &live->sink,
 		.refreshes = dialect_refreshes(live->settings),
 		.child = live->child,
 	};
 
 	const int ending = batch_run(&options, err);
-	const int closing = recorder_close(live->recorder, err);
+	const int closing = consumer_close(live->consumer, err);
 
-	live->recorder = NULL;
+	live->consumer = NULL;
 	return closing < 0 ? closing : ending;
 }
 

@@ -194,8 +194,19 @@ static void write_listing(FILE *out, const struct listing *listing)
 			listing->items[i].fields[listing->field_count - 1]);
 }
 
+static void add_notes(struct consumer *consumer, const struct table *table)
+{
+	const struct plan *plan = table->snapshot->plan;
+
+	if (plan->counters != COUNTERS_HARDWARE)
+		notes_add(&consumer->notes, &consumer->arena, "no_pmu",
+			  "hardware events show as '?': %s", plan->reason);
+}
+
 const struct output_ops tiptop_ops = {
 	.name = "tiptop",
+	.open = output_open_table,
+	.add_notes = add_notes,
 	.write_table = write_table,
 	.write_listing = write_listing,
 };

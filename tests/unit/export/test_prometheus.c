@@ -3,14 +3,21 @@
 #include <string.h>
 
 #include "../metric/fixture.h"
-#include "stalltop/export/exporter.h"
+#include "stalltop/export/output.h"
 
 #define assert_has(text) assert_non_null(strstr(output, text))
 #define assert_lacks(text) assert_null(strstr(output, text))
 #define EXPORT_TEST(name) cmocka_unit_test_setup_teardown(name, open_two_names, close_all)
 
-static struct exporter *exporter;
+static struct consumer *exporter;
 static char *output;
+
+static struct consumer *open_exporter(struct error *err)
+{
+	const struct output_ops *ops = output_ops(OUTPUT_PROMETHEUS);
+
+	return ops->open(ops, &(struct consumer_options){ fixture.model, &fixture.query, 2 }, err);
+}
 
 static int open_two_names(void **state)
 {
@@ -18,13 +25,13 @@ static int open_two_names(void **state)
 
 	(void)state;
 	fixture_open(&zen4, ALL_EVENTS);
-	exporter = exporter_new(fixture.model, 2, &err);
+	exporter = open_exporter(&err);
 	return exporter ? 0 : -1;
 }
 
 static int close_all(void **state)
 {
-	exporter_free(exporter);
+	consumer_close(exporter, NULL);
 	free(output);
 	output = NULL;
 	return fixture_close(state);
@@ -43,7 +50,7 @@ static void refresh(void)
 
 	FILE *out = xopen_memstream(&output, &length);
 
-	exporter_write(exporter, out, fixture_publish());
+	exporter->consume(exporter, fixture_publish()->frame, out, NULL);
 	fclose(out);
 }
 
@@ -123,7 +130,7 @@ static void stalls_from_a_stand_in_event_are_declared_as_estimates(void **state)
 	assert_lacks("backend_estimated");
 	close_all(state);
 	fixture_open(&skylake, ALL_EVENTS);
-	exporter = exporter_new(fixture.model, 2, &err);
+	exporter = open_exporter(&err);
 	fixture_task(1, "db", 1, &reading, 1);
 	refresh();
 	assert_has("backend_estimated=\"true\"");

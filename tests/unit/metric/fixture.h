@@ -29,7 +29,7 @@ extern struct fixture {
 	struct query query;
 	struct analysis *analysis;
 	const struct table *table; /* The latest. */
-	struct snapshot *next; /* The one being filled. */
+	struct snapshot *next;	   /* The one being filled. */
 } fixture;
 
 /* The built-in data, with `replacement` in place of the file with its path, or else after them. */

@@ -8,7 +8,6 @@
 #include <wctype.h>
 
 #include "chance.h"
-#include "stalltop/export/exporter.h"
 
 #define SEEDS 10
 #define TASKS 40
@@ -179,13 +178,15 @@ PROPERTY(prometheus_has_one_series_for_each_name, SEEDS)
 {
 	static const char series[] = "stalltop_cpu_seconds_total{name=\"";
 	struct error err;
-	struct exporter *exporter = exporter_new(fixture.model, 0, &err);
+	const struct output_ops *ops = output_ops(OUTPUT_PROMETHEUS);
+	struct consumer *exporter = ops->open(
+		ops, &(struct consumer_options){ fixture.model, &fixture.query, 0 }, &err);
 	const struct table *table = publish();
 	char *text, label[TEXT_SIZE];
 	size_t length, seen = 0;
 	FILE *out = xopen_memstream(&text, &length);
 
-	exporter_write(exporter, out, table);
+	exporter->consume(exporter, table->frame, out, &err);
 	fclose(out);
 	for (char *rest = text; *rest;) {
 		const char *line = take_line(&rest, "\n");
@@ -202,7 +203,7 @@ PROPERTY(prometheus_has_one_series_for_each_name, SEEDS)
 		seen += namesakes;
 	}
 	assert_int_equal(seen, TASKS);
-	exporter_free(exporter);
+	consumer_close(exporter, &err);
 	free(text);
 }
 

@@ -144,7 +144,8 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 		times_ns[i] = snapshot->wall_time_ns;
 		assert_finds(playback, times_ns, i);
 
-		struct table *table = table_new(analysis_advance(analysis, snapshot), &fixture.query);
+		struct table *table =
+			table_new(analysis_advance(analysis, snapshot), &fixture.query);
 
 		snapshot_release(snapshot);
 		for (size_t format = 0; format < ARRAY_LENGTH(formats); format++) {

@@ -30,7 +30,8 @@ static bool is_before(const struct row *a, const struct row *b)
 	if (difference == 0 && first.text)
 		difference = strcasecmp(first.text, second.text);
 	if (difference == 0)
-		return column->ascending ? a->source->id.task.pid < b->source->id.task.pid : is_busier(a, b);
+		return column->ascending ? a->source->id.task.pid < b->source->id.task.pid
+					 : is_busier(a, b);
 	return (difference < 0) == (column->ascending != fixture.query.reverse);
 }
 
@@ -88,7 +89,8 @@ PROPERTY(the_order_of_a_snapshots_tasks_changes_no_list_or_tree, SEEDS)
 
 		assert_int_equal(actual->row_count, TASKS);
 		for (size_t row = 0; row < TASKS; row++)
-			assert_int_equal(actual->rows[row].source->id.task.pid, expected->rows[row].source->id.task.pid);
+			assert_int_equal(actual->rows[row].source->id.task.pid,
+					 expected->rows[row].source->id.task.pid);
 		table_free(actual);
 	}
 	analysis_free(analysis);

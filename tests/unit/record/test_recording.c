@@ -115,7 +115,8 @@ static struct outcome replay(void)
 			continue;
 		assert_string_equal(snapshot->notes.list[0].id, "numbered");
 
-		struct table *table = table_new(analysis_advance(analysis, snapshot), &fixture.query);
+		struct table *table =
+			table_new(analysis_advance(analysis, snapshot), &fixture.query);
 		char *text = json_of(table);
 
 		assert_string_equal(text, printed[(snapshot->wall_time_ns - START) / STEP]);
