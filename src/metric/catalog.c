@@ -113,6 +113,22 @@ static int find_key_columns(struct catalog *catalog, struct error *err)
 	return 0;
 }
 
+static int find_key_names(struct catalog *catalog, struct error *err)
+{
+	static const char *const terms[] = { TERM_IPC_THRESHOLD, TERM_MIN_CYCLES,
+					     TERM_BUSY_CPU_PCT };
+	const struct name_list *quantities = &catalog->quantity_names;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(terms); i++)
+		if (name_list_find(&catalog->symbol_names, terms[i], "term", err) == NAME_NONE)
+			return err->code;
+	catalog->llc_misses = name_list_find(quantities, "llc_misses", "quantity", err);
+	catalog->backend_cycles = name_list_find(quantities, "backend_cycles", "quantity", err);
+	if (catalog->llc_misses == NAME_NONE || catalog->backend_cycles == NAME_NONE)
+		return err->code;
+	return find_key_columns(catalog, err);
+}
+
 static int load_files(struct catalog *catalog, const struct embedded_file *files, struct error *err)
 {
 	define_inputs(catalog);
@@ -123,7 +139,7 @@ static int load_files(struct catalog *catalog, const struct embedded_file *files
 			return err->code;
 	if (catalog->quantity_names.count < LEADER_COUNT || catalog->screen_names.count == 0)
 		return error_set(err, -ENOENT, "the data lacks its quantities or screens");
-	return find_key_columns(catalog, err);
+	return find_key_names(catalog, err);
 }
 
 struct catalog *catalog_load_files(const struct embedded_file *files, struct error *err)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/metric/event_spec.h"
 /* Terms are written out where they are used, so each one can double the size. */
 #define MAX_EXPANDED_SIZE 2048
 
@@ -146,9 +147,9 @@ static size_t parent_of(const struct name_list *ids, size_t child, size_t named)
 
 static int trace_lineage(struct compiler *compiler, size_t index)
 {
-	static const char *const keys[] = { "name",	  "inherit",  "match",
-					    "encodings",  "basis",    "always_on",
-					    "must_count", "counters", NULL };
+	static const char *const keys[] = { "name",	  "inherit",   "match",	     "encodings",
+					    "basis",	  "always_on", "must_count", "counters",
+					    "miss_event", NULL };
 	const struct name_list *ids = &compiler->catalog->cpu_names;
 	struct error *err = compiler->err;
 
@@ -352,6 +353,47 @@ static int compile_quantities(struct compiler *compiler)
 	return 0;
 }
 
+static void keep_last_event(void *context, size_t event)
+{
+	*(size_t *)context = event;
+}
+
+/* Whether the entry comes from a nearer ancestor than `other` does. */
+static bool is_nearer(const struct compiler *compiler, const struct ini_entry *entry,
+		      const struct ini_entry *other)
+{
+	for (size_t i = 0; i < compiler->generations; i++) {
+		if (strcmp(compiler->lineage[i]->path, other->path) == 0)
+			break;
+		if (strcmp(compiler->lineage[i]->path, entry->path) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* A user's file may define llc_misses without a `miss_event`. An inherited one would then be wrong,
+ * so the default is the last event of that formula. */
+static int compile_miss_event(struct compiler *compiler)
+{
+	const struct catalog *catalog = compiler->catalog;
+	const size_t quantity = catalog->llc_misses;
+	const size_t formula = name_list_index(&compiler->quantities.keys,
+					       catalog->quantity_names.names[quantity]);
+	const struct ini_entry *named = inherited(compiler, "miss_event");
+	struct cpu *cpu = compiler->cpu;
+	size_t event = NAME_NONE;
+
+	if (!named || (formula != NAME_NONE &&
+		       is_nearer(compiler, compiler->quantities.settings[formula], named)))
+		formula_visit(cpu->quantities[quantity], keep_last_event, &event);
+	else if ((event = name_list_find(&cpu->event_names, named->value, "event",
+					 compiler->err)) == NAME_NONE)
+		return ini_blame(named, compiler->err);
+	if (event != NAME_NONE)
+		cpu->miss_event = cpu->events[event].event;
+	return 0;
+}
+
 static void add_user_events(struct cpu *cpu, const struct catalog *catalog)
 {
 	for (size_t quantity = 0; quantity < catalog->quantity_names.count; quantity++) {
@@ -373,7 +415,7 @@ static int compile(struct compiler *compiler, size_t index, const struct core_ty
 		return compiler->err->code;
 	scope_add_identity(&compiler->scope, core, smt);
 	if (compile_constants(compiler) < 0 || compile_terms(compiler) < 0 ||
-	    compile_quantities(compiler) < 0)
+	    compile_quantities(compiler) < 0 || compile_miss_event(compiler) < 0)
 		return compiler->err->code;
 	add_user_events(compiler->cpu, compiler->catalog);
 	return 0;

@@ -20,6 +20,7 @@ struct cpu {
 	const char *name;  /* NULL for a catch-all. */
 	const char *basis; /* NULL if there is none. */
 	int counters;
+	struct event miss_event; /* To sample for last-level misses. Nameless if there is none. */
 	struct name_list event_names;
 	struct cpu_event *events; /* The user's come last. */
 	/* One for each of the catalog's quantities, folded. Its names are indexes of events. */

@@ -145,6 +145,7 @@ struct catalog {
 	const struct ini_section **cpus;
 	struct column_list script_columns;
 	struct key_columns key_columns;
+	size_t llc_misses, backend_cycles; /* Indexes of quantities. */
 	bool overlaid; /* What is defined from now on is a user's, and may override. */
 };
 

@@ -68,22 +68,6 @@ static int build_set(struct model *model, const struct cpu *cpu, size_t index,
 	return 0;
 }
 
-static void note_event(void *context, size_t event)
-{
-	*(size_t *)context = event;
-}
-
-/* The last event of the formula, since any before it are conditions. */
-static struct event miss_event(const struct model *model, const struct cpu *cpu)
-{
-	const size_t quantity = name_list_index(&model->catalog->quantity_names, "llc_misses");
-	size_t event = NAME_NONE;
-
-	if (quantity != NAME_NONE)
-		formula_visit(cpu->quantities[quantity], note_event, &event);
-	return event == NAME_NONE ? (struct event){ 0 } : cpu->events[event].event;
-}
-
 static const struct event **named_events(struct model *model, const struct cpu *cpu)
 {
 	const struct cpu_events *cpu_events = &model->cpu_events;
@@ -115,7 +99,7 @@ static int bind_core_type(struct model *model, unsigned index, struct error *err
 		return err->code;
 	model->cpu_events.sets[index] = sets;
 	model->cpu_events.named[index] = named_events(model, cpu);
-	model->cpu_events.llc_misses[index] = miss_event(model, cpu);
+	model->cpu_events.llc_misses[index] = cpu->miss_event;
 	for (size_t i = 0; i < model->cpu_events.set_count; i++)
 		if (build_set(model, cpu, i, &sets[i], err) < 0)
 			return err->code;
@@ -296,8 +280,7 @@ const char *model_core_name(const struct model *model, unsigned core_type)
 
 const char *model_backend_basis(const struct model *model)
 {
-	const size_t quantity = name_list_index(&model->catalog->quantity_names, "backend_cycles");
-	const struct cpu *cpu = quantity == NAME_NONE ? NULL : supporter(model, quantity);
+	const struct cpu *cpu = supporter(model, model->catalog->backend_cycles);
 
 	return cpu ? cpu->basis : NULL;
 }
@@ -322,10 +305,7 @@ size_t model_quantity_count(const struct model *model)
 
 struct value model_constant(const struct model *model, const char *term)
 {
-	const size_t symbol = name_list_index(&model->catalog->symbol_names, term);
-
-	return symbol == NAME_NONE ? value_absent(QUALITY_UNSUPPORTED)
-				   : model->symbols[symbol].fixed;
+	return model->symbols[name_list_index(&model->catalog->symbol_names, term)].fixed;
 }
 
 void model_column_needs(const struct model *model, const struct column *column, struct needs *needs)

@@ -121,7 +121,7 @@ struct scaler *scaler_new(struct arena *arena, const struct model *model, const 
 		.cpu = &model->cpus[core_type],
 		.plan = plan,
 		.core_type = core_type,
-		.min_cycles = model_constant(model, "min_cycles").number,
+		.min_cycles = model_constant(model, TERM_MIN_CYCLES).number,
 		.always_on = NAME_NONE,
 		.places = arena_alloc(arena, model_quantity_count(model) * sizeof(struct place *)),
 		.tallies = arena_alloc(arena, plan->group_count * sizeof(*scaler->tallies)),

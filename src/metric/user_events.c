@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "definitions.h"
+#include "stalltop/metric/event_spec.h"
 
 /* A second counter for cycles or instructions would only take another event's place. */
 static size_t quantity_meant(const struct catalog *catalog, const struct user_event *event)

@@ -1,14 +1,11 @@
+/* The table of perf's generic events. */
 #include "stalltop/model/event.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <linux/perf_event.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/base/kernel.h"
 #include "stalltop/base/memory.h"
-#include "stalltop/base/text.h"
 
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
@@ -74,7 +71,7 @@ static const struct {
 	{ "node-store-misses", CACHE(NODE, WRITE, MISS) },
 	{ "node-prefetches", CACHE(NODE, PREFETCH, ACCESS) },
 	{ "node-prefetch-misses", CACHE(NODE, PREFETCH, MISS) },
-	/* Second names. */
+	/* perf's aliases come last, so that event_generic_name() gives the usual name. */
 	{ "cpu-cycles", HARDWARE(CPU_CYCLES) },
 	{ "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS) },
 	{ "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
@@ -84,43 +81,16 @@ static const struct {
 	{ "migrations", SOFTWARE(CPU_MIGRATIONS) },
 };
 
-/* Returns the text after the number, or NULL if it does not start with `prefix` and a number. */
-static const char *parse_hex(const char *text, const char *prefix, uint64_t *number)
+bool event_set_generic(struct event *event, const char *name)
 {
-	const size_t length = strlen(prefix);
-	char *end;
-
-	if (strncasecmp(text, prefix, length) != 0 || !isxdigit((unsigned char)text[length]))
-		return NULL;
-	errno = 0;
-	*number = strtoull(text + length, &end, 16);
-	return errno ? NULL : end + strspn(end, " \t");
-}
-
-int event_parse(struct event *event, const char *name, const char *spec, struct error *err)
-{
-	*event = (struct event){ .type = PERF_TYPE_RAW };
-	if (strlen(name) >= sizeof(event->name))
-		return error_set(err, -E2BIG, "an event's name is limited to %zu bytes",
-				 sizeof(event->name) - 1);
-	text_copy(event->name, sizeof(event->name), name);
-
 	for (size_t i = 0; i < ARRAY_LENGTH(generic_events); i++) {
-		if (strcasecmp(spec, generic_events[i].name) == 0) {
+		if (strcasecmp(name, generic_events[i].name) == 0) {
 			event->type = generic_events[i].type;
 			event->config = generic_events[i].config;
-			return 0;
+			return true;
 		}
 	}
-
-	const char *rest = parse_hex(spec, *spec == '0' ? "0x" : "r", &event->config);
-
-	if (rest && *rest)
-		rest = parse_hex(rest, "config1=0x", &event->config1);
-	if (!rest || *rest)
-		return error_set(err, -EINVAL,
-				 "'%s' is neither a generic event nor a code such as 0x1a2", spec);
-	return 0;
+	return false;
 }
 
 const char *event_generic_at(size_t index)
@@ -135,12 +105,6 @@ const char *event_generic_name(const struct event *event)
 		    event->config == generic_events[i].config)
 			return generic_events[i].name;
 	return NULL;
-}
-
-void event_suggest_generic(struct suggestion *suggestion)
-{
-	for (size_t i = 0; i < ARRAY_LENGTH(generic_events); i++)
-		suggestion_offer(suggestion, generic_events[i].name);
 }
 
 uint64_t *event_config(struct event *event, const char *name)

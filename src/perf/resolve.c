@@ -110,20 +110,23 @@ static int apply_field(const char *directory, const struct spec_term *term, stru
 	return term->bare ? -ENOTSUP : check_spelling(term->name, "term", usual_terms, err);
 }
 
-/* `terms` is what sysfs has for a named event. */
-static int apply_named(const char *directory, const char *terms, struct event *event)
+/* `terms` is what sysfs has for a named event, such as "event=0xcd,umask=0x1,ldlat=3". A value of
+ * "?" is one that the user would have to supply. */
+static int apply_named(const char *folder, char *terms, struct event *event)
 {
-	char *spec = xasprintf("pmu/%s/", terms);
-	struct arena arena = { 0 };
-	struct user_event named;
 	struct error unused;
-	int result = user_event_parse(&named, "", spec, &arena, &unused);
+	size_t count = 0;
 
-	for (size_t i = 0; result == 0 && i < named.term_count; i++)
-		result = apply_field(directory, &named.terms[i], event, &unused);
-	arena_free(&arena);
-	free(spec);
-	return result < 0 ? -ENOTSUP : 0;
+	for (char *value; (value = text_next_word(&terms)); count++) {
+		struct spec_term term = { .name = strsep(&value, "="), .value = 1, .bare = !value };
+
+		if (value)
+			term.value =
+				strtoull(value, &value, strncasecmp(value, "0x", 2) == 0 ? 16 : 10);
+		if ((value && *value) || apply_field(folder, &term, event, &unused) < 0)
+			return -ENOTSUP;
+	}
+	return count > 0 ? 0 : -ENOTSUP;
 }
 
 /* A mistake in a later term matters more than this machine's lack of an earlier one. */

@@ -1,4 +1,5 @@
-/* The columns, screens and verdicts that data/ defines. Immutable once loaded. */
+/* The columns, screens and verdicts that data/ and a user's files define. Only the two functions
+ * that take a pointer without const change a catalog. Call them before it is shared. */
 #ifndef STALLTOP_METRIC_CATALOG_H
 #define STALLTOP_METRIC_CATALOG_H
 
@@ -85,6 +86,11 @@ struct key_columns {
 	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct,
 		*est_stalled_cpu_pct, *ghz;
 };
+
+/* Terms that the program relies on, likewise. */
+#define TERM_IPC_THRESHOLD "ipc_threshold"
+#define TERM_MIN_CYCLES "min_cycles"
+#define TERM_BUSY_CPU_PCT "busy_cpu_pct"
 
 struct screen {
 	const char *id;

@@ -46,7 +46,7 @@ unsigned model_group_counters(const struct model *model, unsigned core_type);
 size_t model_quantity_count(const struct model *model);
 size_t model_total_count(const struct model *model); /* Those that some formula uses. */
 
-/* A term that is the same for every task, such as "ipc_threshold". Absent for any other. */
+/* The value of one of the TERM_ names. It is pending if a user has made it vary by row. */
 struct value model_constant(const struct model *model, const char *term);
 
 /* What has to be collected for something to be worked out. */

@@ -1,4 +1,4 @@
-/* Hardware events, and the CPU's events of those that the formulas for a machine can use. */
+/* An event as perf_event_open() takes it, and the sets of events that a machine is to count. */
 #ifndef STALLTOP_MODEL_EVENT_H
 #define STALLTOP_MODEL_EVENT_H
 
@@ -51,16 +51,12 @@ struct cpu_events {
 	size_t co_scheduled_count;
 };
 
-/* `spec` is a generic name as perf spells it ("cycles", "cache-misses", "dTLB-load-misses"), or a
- * raw code in hexadecimal: "0x1a2", "r1a2", "0x4c2 config1=0x8". */
-int event_parse(struct event *event, const char *name, const char *spec, struct error *err);
+/* Sets the type and config from a generic name such as "cache-misses", in any letter case. Returns
+ * false if there is no such name. */
+bool event_set_generic(struct event *event, const char *name);
 
 const char *event_generic_name(const struct event *event); /* NULL for a raw code. */
 const char *event_generic_at(size_t index);		   /* For listing. NULL past the end. */
-
-struct suggestion;
-
-void event_suggest_generic(struct suggestion *suggestion);
 
 /* The member called "config", "config1" or "config2", or NULL. */
 uint64_t *event_config(struct event *event, const char *name);

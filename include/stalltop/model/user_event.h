@@ -1,4 +1,4 @@
-/* The events that a user defines, as written. What they mean on a machine is for src/pmu to say. */
+/* An event that a user defined, parsed but not yet resolved. perf/ resolves it for a machine. */
 #ifndef STALLTOP_MODEL_USER_EVENT_H
 #define STALLTOP_MODEL_USER_EVENT_H
 
@@ -38,11 +38,5 @@ struct user_event {
 	bool ours;
 	struct suggestion nearest;
 };
-
-struct arena;
-
-/* Checks only the syntax. Its strings go to `arena`, apart from `name`, which has to last. */
-int user_event_parse(struct user_event *event, const char *name, const char *spec,
-		     struct arena *arena, struct error *err);
 
 #endif

@@ -9,6 +9,7 @@
 #include "line.h"
 #include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
+#include "stalltop/metric/event_spec.h"
 
 #define MODIFIERS "ukhpPGHSDIWebRUK"
 

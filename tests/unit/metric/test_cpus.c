@@ -167,6 +167,41 @@ TEST(an_unknown_cpu_gets_no_event_that_would_mislead)
 	EXPECT("-, cycles: g8 g3 g2", X86(AMD, 0xf, 0x6b));
 }
 
+static void expect_miss_event(const char *rest, const char *expected)
+{
+	const struct machine zen4 = { .core_type_count = 1,
+				      .core_types = { { X86(AMD, 0x19, 0x11) } } };
+	char *text = xasprintf("[cpu]\ninherit = zen4\n%s", rest);
+	struct ini_file files[2] = { 0 };
+	struct arena arena = { 0 };
+	struct error err;
+
+	assert_int_equal(ini_parse(files, &arena, "cpus/zen4.ini", text, &err), 0);
+
+	struct catalog *catalog = catalog_load_with(files, &err);
+	struct model *model = model_new(catalog, &zen4, &err);
+
+	assert_string_equal(model_cpu_events(model)->llc_misses[0].name, expected);
+	model_free(model);
+	catalog_free(catalog);
+	arena_free(&arena);
+	free(text);
+}
+
+TEST(a_file_names_the_event_to_sample_for_misses)
+{
+	expect_miss_event("", "demand_fills.beyond_ccx");
+	expect_miss_event("miss_event = a\n[events]\na = 0x1\nb = 0x2\n"
+			  "[quantities]\nllc_misses = a + b",
+			  "a");
+}
+
+TEST(a_new_formula_for_misses_overrides_an_inherited_miss_event)
+{
+	expect_miss_event("[events]\na = 0x1\nb = 0x2\n[quantities]\nllc_misses = a + b", "b");
+	expect_miss_event("[quantities]\nllc_misses =", "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -176,6 +211,8 @@ int main(void)
 		cmocka_unit_test(zen_generations_are_told_apart_within_a_family),
 		cmocka_unit_test(neoverse_cores_count_slots_where_they_can),
 		cmocka_unit_test(an_unknown_cpu_gets_no_event_that_would_mislead),
+		cmocka_unit_test(a_file_names_the_event_to_sample_for_misses),
+		cmocka_unit_test(a_new_formula_for_misses_overrides_an_inherited_miss_event),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

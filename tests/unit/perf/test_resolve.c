@@ -4,6 +4,7 @@
 
 #include "../../../src/perf/resolve.h"
 #include "../unit.h"
+#include "stalltop/metric/event_spec.h"
 
 static const struct machine hybrid = {
 	.core_type_count = 2,

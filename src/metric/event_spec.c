@@ -1,4 +1,5 @@
-#include "stalltop/model/user_event.h"
+/* Parses events in the forms that perf accepts: names, raw codes, PMU/TERMS/ and tracepoints. */
+#include "stalltop/metric/event_spec.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -7,10 +8,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/memory.h"
-
 #define BLANKS " \t"
 #define MODIFIERS "ukhpPGHSDI"
+
+/* Returns the text after the number, or NULL if it does not start with `prefix` and a number. */
+static const char *parse_hex(const char *text, const char *prefix, uint64_t *number)
+{
+	const size_t length = strlen(prefix);
+	char *end;
+
+	if (strncasecmp(text, prefix, length) != 0 || !isxdigit((unsigned char)text[length]))
+		return NULL;
+	errno = 0;
+	*number = strtoull(text + length, &end, 16);
+	return errno ? NULL : end + strspn(end, " \t");
+}
+
+int event_parse(struct event *event, const char *name, const char *spec, struct error *err)
+{
+	*event = (struct event){ .type = PERF_TYPE_RAW };
+	if (strlen(name) >= sizeof(event->name))
+		return error_set(err, -E2BIG, "an event's name is limited to %zu bytes",
+				 sizeof(event->name) - 1);
+	text_copy(event->name, sizeof(event->name), name);
+	if (event_set_generic(event, spec))
+		return 0;
+
+	const char *rest = parse_hex(spec, *spec == '0' ? "0x" : "r", &event->config);
+
+	if (rest && *rest)
+		rest = parse_hex(rest, "config1=0x", &event->config1);
+	if (!rest || *rest)
+		return error_set(err, -EINVAL,
+				 "'%s' is neither a generic event nor a code such as 0x1a2", spec);
+	return 0;
+}
 
 static bool is_word(const char *text)
 {
@@ -132,7 +164,8 @@ static int read_name(struct user_event *event, char *text, struct error *err)
 	event->pmu = text ? first : NULL;
 	event->terms[event->term_count++] = (struct spec_term){ text ? text : first, 1, true };
 	event->nearest.typed = first;
-	event_suggest_generic(&event->nearest);
+	for (size_t i = 0; event_generic_at(i); i++)
+		suggestion_offer(&event->nearest, event_generic_at(i));
 	return 0;
 }
 
