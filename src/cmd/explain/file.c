@@ -1,3 +1,4 @@
+/* Walks the lines of a file, skips what is not from `perf stat`, and notices damage. */
 #include "file.h"
 
 #include <ctype.h>
@@ -10,14 +11,15 @@
 #define FILE_HEADING "# started on "
 #define QUOTING " \t>|`"
 
-/* From the least to the most distinctive. Other text is easily taken for the default layout. */
+/* Ordered from the least to the most distinctive. Other text is easily taken for the default
+ * layout, so the first line in a more distinctive one discards what was read before. */
 enum layout {
 	LAYOUT_TEXT,
 	LAYOUT_CSV,
 	LAYOUT_JSON,
 };
 
-struct reader {
+struct perf_reader {
 	struct perf_file *file;
 	struct error *err;
 	int number; /* Of the line. */
@@ -25,14 +27,15 @@ struct reader {
 	char separator[PERF_SEPARATOR_SIZE];
 	const char *margin; /* What precedes the heading on its line. */
 	size_t margin_length;
-	/* A count waits here, since its share comes after any further lines of comment. */
+	/* The last count is held back, since perf may print its share on a later line. */
 	struct perf_line held;
 	int held_number;
 	int broken_number; /* A line since the last count that began like one, or 0. */
 };
 
-/* Terminals, browsers and locales put these in. Returns the bytes that `text` starts with. */
-static size_t find_stand_in(const char *text, const char **plain)
+/* Terminals, browsers and locales add characters that perf did not mean. If `text` starts with
+ * one, returns its size and sets `plain` to its replacement. */
+static size_t find_substitution(const char *text, const char **plain)
 {
 	static const char *const pairs[][2] = {
 		{ "\xef\xbb\xbf", "" },	 /* Zero-width no-break space. */
@@ -67,7 +70,7 @@ static void make_plain(char *text)
 
 	for (const char *next = text; *next;) {
 		const char *plain;
-		const size_t length = find_stand_in(next, &plain);
+		const size_t length = find_substitution(next, &plain);
 
 		if (length > 0) {
 			out = mempcpy(out, plain, strlen(plain));
@@ -82,7 +85,7 @@ static void make_plain(char *text)
 	*out = '\0';
 }
 
-/* A spreadsheet adds them, and perf never does. */
+/* A spreadsheet puts quotes round fields, which perf never does in CSV. */
 static void drop_quotes(char *text)
 {
 	char *out = text;
@@ -93,8 +96,8 @@ static void drop_quotes(char *text)
 	*out = '\0';
 }
 
-/* A log puts the same before every line, but for the digits of its clock. */
-static char *skip_margin(const struct reader *reader, char *text)
+/* A log puts the same prefix before every line, apart from the digits of its timestamp. */
+static char *skip_margin(const struct perf_reader *reader, char *text)
 {
 	size_t length = 0;
 
@@ -107,7 +110,7 @@ static char *skip_margin(const struct reader *reader, char *text)
 	return text + strspn(text, QUOTING);
 }
 
-static int release_held(struct reader *reader)
+static int release_held(struct perf_reader *reader)
 {
 	const int number = reader->held_number;
 
@@ -115,17 +118,17 @@ static int release_held(struct reader *reader)
 	return number ? perf_sums_add(&reader->file->sums, &reader->held, number, reader->err) : 0;
 }
 
-static void start_afresh(struct reader *reader, enum layout layout)
+static void restart(struct perf_reader *reader, enum layout layout)
 {
 	perf_sums_clear(&reader->file->sums);
 	reader->held_number = reader->broken_number = 0;
 	reader->layout = layout;
 }
 
-static int hold(struct reader *reader, const struct perf_line *line, enum layout layout)
+static int hold(struct perf_reader *reader, const struct perf_line *line, enum layout layout)
 {
 	if (layout > reader->layout)
-		start_afresh(reader, layout);
+		restart(reader, layout);
 	if (release_held(reader) < 0)
 		return reader->err->code;
 	reader->held = *line;
@@ -134,13 +137,13 @@ static int hold(struct reader *reader, const struct perf_line *line, enum layout
 	return 0;
 }
 
-static int read_heading(struct reader *reader, const char *text, const char *heading)
+static int read_heading(struct perf_reader *reader, const char *text, const char *heading)
 {
 	if (reader->file->heading)
 		return error_set(reader->err, -EINVAL,
 				 "%d: truncated: a report starts before the last has ended",
 				 reader->number);
-	start_afresh(reader, LAYOUT_TEXT);
+	restart(reader, LAYOUT_TEXT);
 	reader->file->heading = heading + strlen(HEADING);
 	reader->margin = text;
 	reader->margin_length = (size_t)(heading - text);
@@ -170,7 +173,7 @@ static bool read_footer(struct perf_file *file, const char *text)
 }
 
 /* Whether a line that is no count is the start of one, or a damaged one. */
-static bool looks_broken(const struct reader *reader, const char *text)
+static bool looks_broken(const struct perf_reader *reader, const char *text)
 {
 	const size_t digits = strspn(text, "0123456789.,");
 
@@ -190,7 +193,7 @@ static bool looks_broken(const struct reader *reader, const char *text)
 	       isdigit((unsigned char)text[*text == '-']) && !strchr(" \t", text[digits]);
 }
 
-static int read_count(struct reader *reader, char *text)
+static int read_count(struct perf_reader *reader, char *text)
 {
 	const bool headed = reader->file->heading != NULL;
 	struct perf_line line;
@@ -207,15 +210,19 @@ static int read_count(struct reader *reader, char *text)
 		return hold(reader, &line, LAYOUT_TEXT);
 	if (reader->layout == LAYOUT_TEXT && reader->held_number && reader->held.share == 1)
 		perf_line_share(text, &reader->held.share);
-	if (!looks_broken(reader, text))
+
+	const bool lost_count =
+		!headed && reader->layout <= LAYOUT_CSV && perf_line_lacks_count(text);
+
+	if (!lost_count && !looks_broken(reader, text))
 		return 0;
-	if (headed)
+	if (headed || lost_count)
 		return error_set(reader->err, -EINVAL, "%d: this count is damaged", reader->number);
 	reader->broken_number = reader->number;
 	return 0;
 }
 
-static int read_line(struct reader *reader, char *text)
+static int read_line(struct perf_reader *reader, char *text)
 {
 	struct perf_file *file = reader->file;
 
@@ -243,7 +250,7 @@ static int read_line(struct reader *reader, char *text)
 	return 0;
 }
 
-static int check_whole(const struct reader *reader)
+static int check_whole(const struct perf_reader *reader)
 {
 	const struct perf_file *file = reader->file;
 	const struct perf_sums *sums = &file->sums;
@@ -269,7 +276,7 @@ static int check_whole(const struct reader *reader)
 int perf_file_read(struct perf_file *file, char *text, struct error *err)
 {
 	const struct value none = value_absent(QUALITY_UNSUPPORTED);
-	struct reader reader = { .file = file, .err = err };
+	struct perf_reader reader = { .file = file, .err = err };
 
 	*file = (struct perf_file){ .elapsed = none, .user = none, .sys = none };
 	if (!text[strspn(text, " \t\r\n")])

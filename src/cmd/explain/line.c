@@ -1,3 +1,4 @@
+/* Parses one line of `perf stat`, in any locale, in the default, CSV or JSON layout. */
 #include "line.h"
 
 #include <ctype.h>
@@ -252,12 +253,12 @@ bool perf_line_from_text(struct perf_line *line, const char *text)
 
 bool perf_line_seconds(const char *text, const char *label, double *seconds)
 {
-	double stats;
+	double deviation;
 
 	if (!take_decimal(&text, seconds) || !take_separator(&text, NULL))
 		return false;
-	if (take(&text, "+-") && (!take_separator(&text, NULL) || !take_decimal(&text, &stats) ||
-				  !take_separator(&text, NULL)))
+	if (take(&text, "+-") && (!take_separator(&text, NULL) ||
+				  !take_decimal(&text, &deviation) || !take_separator(&text, NULL)))
 		return false;
 	return take(&text, "seconds") && take_separator(&text, NULL) && take(&text, label);
 }
@@ -287,8 +288,8 @@ static bool read_csv_tail(const char *text, const char *separator, struct perf_l
 	return true;
 }
 
-/* perf quotes nothing, so a separator between an event's slashes or before its modifiers is its
- * own. */
+/* perf quotes nothing, so a separator between an event's slashes, or before its modifiers, is part
+ * of the event. */
 static const char *end_of_event(const char *text, const char *end, const char *separator)
 {
 	bool in_terms = false;
@@ -326,6 +327,9 @@ static bool read_csv(struct perf_line *line, const char *text, const char *separ
 	const char *split = end_of_event(text, end, separator);
 
 	copy_span(line->event, text, split);
+	/* A spreadsheet that saves with another separator also changes the commas in an event. */
+	for (char *at = line->event; strchr(";\t", *separator) && (at = strchr(at, *separator));)
+		*at = ',';
 	if (split + length < end)
 		copy_span(line->cgroup, split + length, end);
 	return true;
@@ -359,6 +363,20 @@ bool perf_line_from_csv(struct perf_line *line, const char *text,
 		}
 	}
 	return false;
+}
+
+bool perf_line_lacks_count(const char *text)
+{
+	const char *rest = strpbrk(text, ",;\t");
+	char mended[2 * PERF_NAME_SIZE];
+	struct perf_line line;
+
+	if (!rest)
+		return false;
+	snprintf(mended, sizeof(mended), "0%s", rest);
+	/* The lines of --summary have a word before their count, which would pass for the unit. */
+	return read_csv(&line, mended, (char[]){ *rest, '\0' }) &&
+	       (!line.unit[0] || is_unit(line.unit));
 }
 
 /* No JSON library will do: perf writes decimal commas and "nan", and escapes nothing. */

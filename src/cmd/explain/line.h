@@ -26,9 +26,12 @@ struct perf_line {
 bool perf_line_from_text(struct perf_line *line, const char *text);
 bool perf_line_from_json(struct perf_line *line, const char *text);
 
-/* Finds the separator if the one given, which may be empty, does not fit. */
+/* Tries `separator` first, unless it is empty. If another one fits, stores that in it. */
 bool perf_line_from_csv(struct perf_line *line, const char *text,
 			char separator[PERF_SEPARATOR_SIZE]);
+
+/* Whether the text is a line of CSV that is whole, except that it starts with no count. */
+bool perf_line_lacks_count(const char *text);
 
 /* Reads the "(49.98%)" that ends a line, if there is one. */
 bool perf_line_share(const char *text, double *share);

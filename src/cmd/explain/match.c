@@ -1,3 +1,4 @@
+/* Matches the counts of a file to a CPU's events, and infers perf's groups. */
 #include "match.h"
 
 #include <linux/perf_event.h>

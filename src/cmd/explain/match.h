@@ -14,7 +14,7 @@ struct perf_count {
 };
 
 struct perf_match {
-	const struct event *event; /* In the model's CPU's events. */
+	const struct event *event; /* Belongs to the model. */
 	struct value scaled;	   /* To the whole time. */
 	double raw, share;
 	size_t position; /* In the file. */
@@ -31,7 +31,7 @@ struct perf_matches {
 
 #define PERF_ANY_GROUP SIZE_MAX
 
-/* Marks the counts that it uses. */
+/* Finds the counts that are events of that core type, and marks them as used. */
 void perf_match(struct perf_matches *result, const struct model *model, unsigned core_type,
 		struct perf_count *counts, size_t count);
 void perf_matches_release(struct perf_matches *matches); /* Leaves it zeroed. */

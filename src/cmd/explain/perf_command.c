@@ -5,10 +5,10 @@
 
 #include "match.h"
 
-#define ANCHORS 2
+#define LEADERS 2
 #define SOFTWARE_EVENTS "task-clock,duration_time,context-switches,cpu-migrations,page-faults"
 
-struct writer {
+struct command_writer {
 	FILE *out;
 	const char *pmu; /* Empty unless there are several. */
 	bool fixed_instructions;
@@ -16,7 +16,7 @@ struct writer {
 };
 
 /* Raw codes, because an old perf has no names for a new CPU, and some builds have none at all. */
-static void write_event(const struct writer *writer, const struct event *event)
+static void write_event(const struct command_writer *writer, const struct event *event)
 {
 	const char *generic = event_generic_name(event);
 
@@ -33,7 +33,7 @@ static void write_event(const struct writer *writer, const struct event *event)
 		fprintf(writer->out, "r%" PRIx64, event->config);
 }
 
-static void write_group(const struct writer *writer, const struct event *const *events,
+static void write_group(const struct command_writer *writer, const struct event *const *events,
 			size_t count)
 {
 	fputs(" -e '{", writer->out);
@@ -45,15 +45,15 @@ static void write_group(const struct writer *writer, const struct event *const *
 	fputs("}'", writer->out);
 }
 
-/* As many groups as it takes. Each starts with cycles and instructions, so that IPC covers the
- * whole run although the groups take turns. */
-static void write_set(const struct writer *writer, const struct event_set *set,
+/* Writes as many groups as the set needs. Each starts with cycles and instructions, so that IPC
+ * covers the whole run although the groups are multiplexed. */
+static void write_set(const struct command_writer *writer, const struct event_set *set,
 		      const struct event_set *main)
 {
-	const struct event *group[SET_MAX_EVENTS + ANCHORS] = { &main->events[0],
+	const struct event *group[SET_MAX_EVENTS + LEADERS] = { &main->events[0],
 								&main->events[1] };
 	const size_t room = writer->counters + writer->fixed_instructions;
-	size_t count = ANCHORS;
+	size_t count = LEADERS;
 
 	for (size_t i = 0; i < set->count; i++) {
 		const struct event *event = &set->events[i];
@@ -63,11 +63,11 @@ static void write_set(const struct writer *writer, const struct event_set *set,
 			continue;
 		if (count == room) {
 			write_group(writer, group, count);
-			count = ANCHORS;
+			count = LEADERS;
 		}
 		group[count++] = event;
 	}
-	if (count > ANCHORS)
+	if (count > LEADERS)
 		write_group(writer, group, count);
 }
 
@@ -75,14 +75,15 @@ static void write_core_type(FILE *out, const struct model *model, unsigned index
 {
 	const struct machine *machine = model_machine(model);
 	const bool hybrid = machine->core_type_count > 1;
-	const struct writer writer = {
+	const struct command_writer writer = {
 		.out = out,
 		.pmu = hybrid ? machine->core_types[index].pmu : "",
 		.fixed_instructions = machine->core_types[index].vendor == VENDOR_INTEL && !hybrid,
 		.counters = model_group_counters(model, index),
 	};
 
-	/* An event that never waits for its turn shows how long the task was on this core type. */
+	/* A pinned event is never multiplexed, so it shows how long the task was on this core type.
+	 */
 	if (hybrid)
 		fprintf(out, " -e %s/instructions/D", writer.pmu);
 	/* The first group sees all of the start-up, so it had better be the least important. */

@@ -1,4 +1,4 @@
-/* From the sums of a file to a machine, a plan and a run. */
+/* Derives a machine, a plan and a run from the sums of a file. */
 #include "perfstat.h"
 
 #include <errno.h>
@@ -101,7 +101,7 @@ static void read_times(struct import *import)
 		run->seconds = (struct value){ clock.number / file->sums.cpus_utilized,
 					       QUALITY_ESTIMATED };
 
-	/* Without a heading, the sign of -a is that perf then chooses cpu-clock. */
+	/* Without a heading, only cpu-clock shows -a: perf counts it in place of task-clock. */
 	import->whole_cpus =
 		!file->sums.by_cgroup && !file->sums.by_thread &&
 		(file->sums.by_cpu || (file->heading ? strstr(file->heading, "'system wide'") ||
@@ -129,7 +129,7 @@ static void read_figures(struct import *import)
 		events_of(find_software(import, "cpu-migrations", "migrations"), true);
 }
 
-/* A PMU's core type. The machine gains one where the processor is unknown. */
+/* Finds the core type of a PMU. If no processor was named, a new PMU adds a core type. */
 static int find_core_type(struct import *import, const char *pmu, unsigned *index)
 {
 	struct machine *machine = &import->machine;

@@ -1,3 +1,4 @@
+/* Adds up the lines of `perf stat` by event, and then over cgroups. */
 #include "sums.h"
 
 #include <errno.h>
@@ -8,26 +9,28 @@
 
 #include "stalltop/proc/cgroup.h"
 
-/* An entry of the index. That of an event in one place knows how often it has come up in the
- * interval. That of an event's first, second or later mention knows its sum. */
-struct series {
+/* perf can count an event more than once, and each mention needs its own sum. So the index has two
+ * kinds of entries. One, for an event on a CPU or thread, counts its mentions in the interval. The
+ * other, for the nth mention of an event, leads to the sum. */
+struct sum_index_entry {
 	const char *key;
 	double time;
 	size_t mentions;
-	size_t sum; /* Plus 1. */
+	size_t sum; /* Its position plus 1, or 0 if there is none yet. */
 };
 
 static int compare_entries(const void *a, const void *b)
 {
-	return strcmp(((const struct series *)a)->key, ((const struct series *)b)->key);
+	return strcmp(((const struct sum_index_entry *)a)->key,
+		      ((const struct sum_index_entry *)b)->key);
 }
 
 /* Frees `key`. */
-static struct series *entry_for(struct perf_sums *sums, char *key)
+static struct sum_index_entry *entry_for(struct perf_sums *sums, char *key)
 {
-	struct series **found =
-		tfind(&(struct series){ .key = key }, &sums->index, compare_entries);
-	struct series *entry = found ? *found : arena_alloc(&sums->arena, sizeof(*entry));
+	struct sum_index_entry **found =
+		tfind(&(struct sum_index_entry){ .key = key }, &sums->index, compare_entries);
+	struct sum_index_entry *entry = found ? *found : arena_alloc(&sums->arena, sizeof(*entry));
 
 	if (!found) {
 		entry->key = arena_strdup(&sums->arena, key);
@@ -40,13 +43,13 @@ static struct series *entry_for(struct perf_sums *sums, char *key)
 
 static struct perf_sum *sum_for(struct perf_sums *sums, const struct perf_line *line)
 {
-	struct series *series =
+	struct sum_index_entry *series =
 		entry_for(sums, xasprintf("@%s\n%s\n%s", line->place, line->event, line->cgroup));
 
 	series->mentions = series->time == line->time ? series->mentions + 1 : 1;
 	series->time = line->time;
 
-	struct series *mention = entry_for(
+	struct sum_index_entry *mention = entry_for(
 		sums, xasprintf("%zu\n%s\n%s", series->mentions, line->event, line->cgroup));
 
 	if (mention->sum == 0) {
@@ -80,7 +83,7 @@ static void add_line(struct perf_sum *sum, const struct perf_line *line, double 
 		sum->counted++;
 	} else if (line->count.quality == QUALITY_NOT_SCHEDULED) {
 		sum->absence = QUALITY_NOT_SCHEDULED;
-		/* With the whole share, it is the task that did not run. */
+		/* At a share of 100%, the task did not run, and nothing was missed. */
 		sum->missed += line->share < 1;
 	}
 }
@@ -222,7 +225,8 @@ char *perf_sums_merge_cgroups(struct perf_sums *sums)
 
 	for (size_t i = 0; i < sums->count; i++)
 		named += sums->sums[i].cgroup[0] != '\0';
-	/* A few are stray words, which the default layout cannot tell from cgroups. */
+	/* In the default layout, a stray word after an event looks like a cgroup. So cgroups count
+	 * only if most lines have one. */
 	sums->by_cgroup = 2 * named > sums->count;
 	if (!sums->by_cgroup) {
 		keep_only(sums, "");

@@ -30,6 +30,7 @@ struct perf_sums {
 	struct arena arena;
 };
 
+/* `number` is the line's, with which a message in `err` starts. */
 int perf_sums_add(struct perf_sums *sums, const struct perf_line *line, int number,
 		  struct error *err);
 void perf_sums_clear(struct perf_sums *sums);

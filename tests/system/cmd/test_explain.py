@@ -193,12 +193,19 @@ def test_every_cpus_command_leaves_no_event_missing(stalltop, explain):
     (sample("icelake-repeats.json")[:-20], ":7: truncated"),
     ("".join(sample("icelake-intervals.csv").splitlines(True)[:9]), ":9: truncated"),
     ("1,,cycles,1,100.00,,\n" * 2049, ":2049: more than 2048 events"),
-], ids=range(9))
+    (sample("icelake-repeats.csv").replace("438.80", "#N/A"), ":3: this count is damaged"),
+], ids=range(10))
 def test_a_bad_file_gets_its_line_and_cause_and_no_report(stalltop, saved, content, message):
     path = saved(content)
     result = stalltop.run("explain", path)
     assert (result.returncode, result.stdout) == (1, "")
     assert f"{path}{message}" in result.stderr
+
+
+def test_a_spreadsheets_semicolons_do_not_split_an_event(explain):
+    text = sample("icelake-repeats.csv")
+    saved_again, clean = explain(text.replace(",", ";"), "icelake"), explain(text, "icelake")
+    assert (saved_again["metrics"], saved_again["notes"]) == (clean["metrics"], clean["notes"])
 
 
 def test_endless_input_is_refused(stalltop):
