@@ -1,3 +1,4 @@
+/* Shares out descriptors among the tasks that should have counters. */
 #include "attach.h"
 
 #include <stdlib.h>
@@ -15,11 +16,11 @@
 /* In a large process, a thread is worth counting if it has this much of the CPU time. */
 #define MINOR_THREAD_DIVISOR 1000
 
-/* From here on, counters would take over half a per cent of a task's CPU time. */
+/* Above these rates, counters would take over half a per cent of a task's CPU time. */
 #define HIGH_SWITCHES_PER_CPU_S 4000
 #define HIGH_SWITCHES_PER_S 1000
 
-/* A wish for counters, or to keep them. */
+/* A request to get counters, or to keep them. When descriptors are few, the heaviest win. */
 struct claim {
 	struct attachment *attachment;
 	pid_t id;
@@ -29,7 +30,6 @@ struct claim {
 };
 
 struct claims {
-	const struct process_table *table;
 	const struct demand *demand;
 	const struct attach_policy *policy;
 	struct claim *list;
@@ -40,7 +40,7 @@ struct claims {
 struct activity {
 	uint64_t ran_ns, last_ran_ns;
 	bool deserving; /* Whether it should get counters if it has none. */
-	bool insisted;
+	bool named;
 	uint64_t switches;
 };
 
@@ -48,10 +48,10 @@ static bool switches_too_often(const struct claims *claims, struct activity acti
 {
 	const double switches = (double)activity.switches;
 
-	/* Someone who asks for a software event, such as switches, wants it of these tasks most. */
-	return !activity.insisted && claims->policy->spec->software_count == 0 &&
+	/* These tasks matter most to someone who asks for a software event, such as switches. */
+	return !activity.named && claims->policy->spec->software_count == 0 &&
 	       switches > HIGH_SWITCHES_PER_CPU_S * ns_to_seconds(activity.ran_ns) &&
-	       switches > HIGH_SWITCHES_PER_S * ns_to_seconds(claims->table->interval_ns);
+	       switches > HIGH_SWITCHES_PER_S * ns_to_seconds(claims->policy->interval_ns);
 }
 
 static uint64_t switches_of(const struct thread *threads, size_t count)
@@ -67,22 +67,22 @@ static uint64_t switches_of(const struct thread *threads, size_t count)
 static void consider(struct claims *claims, struct claim claim, struct activity activity)
 {
 	struct attachment *attachment = claim.attachment;
-	const uint64_t now_ns = claims->table->now_ns;
+	const uint64_t now_ns = claims->policy->now_ns;
 	const uint64_t idle_ns = now_ns - activity.last_ran_ns;
 
 	attachment->high_switch_rate =
 		switches_too_often(claims, activity) && now_ns >= attachment->retry_ns;
 	attachment->reviewed_ns = now_ns;
 	if (attachment->high_switch_rate ||
-	    (!activity.insisted && !claims->policy->keeps_idle &&
+	    (!activity.named && !claims->policy->keeps_idle &&
 	     idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns))
 		task_counters_close(&attachment->counters);
 
 	if (attachment->counters) {
-		/* The advantage keeps equally busy tasks from taking turns. */
+		/* The advantage keeps counters from moving between equally busy tasks. */
 		claim.weight = claims->policy->keeps_idle ? UINT64_MAX : 2 * activity.ran_ns;
 		claim.descriptors = task_counters_descriptors(attachment->counters);
-	} else if ((activity.deserving || activity.insisted) && now_ns >= attachment->retry_ns) {
+	} else if ((activity.deserving || activity.named) && now_ns >= attachment->retry_ns) {
 		claim.weight = activity.ran_ns;
 	} else {
 		return;
@@ -104,7 +104,7 @@ static bool suits_whole(const struct claims *claims, const struct process *proce
 				threads * policy->spec->descriptors <= policy->descriptors / 4);
 }
 
-static void consider_threads(struct claims *claims, struct process *process, bool insisted)
+static void consider_threads(struct claims *claims, struct process *process)
 {
 	const struct demand *demand = claims->demand;
 	const uint64_t minor_ns =
@@ -118,12 +118,12 @@ static void consider_threads(struct claims *claims, struct process *process, boo
 			.ran_ns = thread_ran_ns(thread),
 			.last_ran_ns = thread->last_ran_ns,
 			.deserving = thread_ran_ns(thread) > minor_ns,
-			.insisted = insisted && process->threads.count <= WHOLE_MAX_THREADS,
+			.named = process->named && process->threads.count <= WHOLE_MAX_THREADS,
 			.switches = switches_of(thread, 1),
 		};
 
 		thread->attachment.high_switch_rate = false;
-		if (!thread->attachment.counters && !activity.deserving && !activity.insisted)
+		if (!thread->attachment.counters && !activity.deserving && !activity.named)
 			continue;
 
 		const struct task_sample task = demand->threads
@@ -140,8 +140,6 @@ static void consider_threads(struct claims *claims, struct process *process, boo
 static void consider_process(struct claims *claims, struct process *process)
 {
 	const struct task_sample *identity = &process->identity;
-	const bool insisted =
-		process_table_insists_on(claims->table, claims->demand, identity->id.pid);
 	const struct claim claim = { &process->attachment, identity->id.pid, true,
 				     identity->threads * claims->policy->spec->descriptors, 0 };
 
@@ -151,7 +149,7 @@ static void consider_process(struct claims *claims, struct process *process)
 	} else if (!suits_whole(claims, process)) {
 		task_counters_close(&process->attachment.counters);
 		process->attachment.refusal = QUALITY_MEASURED;
-		consider_threads(claims, process, insisted);
+		consider_threads(claims, process);
 	} else {
 		const bool wanted = task_filter_matches(&claims->demand->filter, identity);
 
@@ -160,7 +158,7 @@ static void consider_process(struct claims *claims, struct process *process)
 		if (wanted)
 			consider(claims, claim,
 				 (struct activity){ process_ran_ns(process), process->last_ran_ns,
-						    identity->ran, insisted,
+						    identity->ran, process->named,
 						    switches_of(process->threads.list,
 								process->threads.count) });
 	}
@@ -209,7 +207,7 @@ static void ration(struct claims *claims)
 void attach_rebalance(struct process_table *table, const struct demand *demand,
 		      const struct attach_policy *policy)
 {
-	struct claims claims = { .table = table, .demand = demand, .policy = policy };
+	struct claims claims = { .demand = demand, .policy = policy };
 
 	if (policy->spec->descriptors == 0)
 		return;

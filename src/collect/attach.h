@@ -1,5 +1,5 @@
-/* Which tasks have counters. Each costs descriptors and slows context switches, so the busiest come
- * first and the idle lose theirs. */
+/* Decides which tasks have counters. Each costs descriptors and slows context switches, so the
+ * busiest come first and the idle lose theirs. */
 #ifndef STALLTOP_COLLECT_ATTACH_H
 #define STALLTOP_COLLECT_ATTACH_H
 
@@ -8,9 +8,9 @@
 struct attach_policy {
 	const struct group_spec *spec;
 	size_t descriptors;
-	bool keeps_idle;  /* Then it is first come, first served. */
-	bool can_inherit; /* Whether the kernel can follow new threads without following children.
-			   */
+	bool keeps_idle;  /* Then descriptors go to whoever comes first. */
+	bool can_inherit; /* The kernel can follow new threads without following children. */
+	uint64_t now_ns, interval_ns; /* The end and the length of the interval just read. */
 };
 
 /* Call it just after the counters were read, so that closing one loses nothing. */

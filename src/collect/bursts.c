@@ -52,10 +52,9 @@ static int by_weight(const void *a, const void *b)
 }
 
 void bursts_begin(struct bursts *bursts, const struct process_table *table,
-		  const struct demand *demand)
+		  const struct demand *demand, uint64_t now_ns)
 {
-	const uint64_t lately_ns =
-		table->now_ns > WATCHED_WITHIN_NS ? table->now_ns - WATCHED_WITHIN_NS : 0;
+	const uint64_t lately_ns = now_ns > WATCHED_WITHIN_NS ? now_ns - WATCHED_WITHIN_NS : 0;
 
 	bursts_free(bursts);
 	if (!(demand->figures & figure_bit(FIGURE_PEAK_CPUS)) && !demand->inspected.pid)

@@ -15,7 +15,7 @@ struct bursts {
 
 /* Starts over with the tasks that the demand wants watched, which are usually none. */
 void bursts_begin(struct bursts *bursts, const struct process_table *table,
-		  const struct demand *demand);
+		  const struct demand *demand, uint64_t now_ns);
 
 /* Call it every BURST_TICK_NS while `count` is not 0, and at the end of the interval. */
 void bursts_tick(struct bursts *bursts);

@@ -119,7 +119,7 @@ static void end_interval(struct cgroup_watch *watch)
 }
 
 void cgroup_watch_begin(struct cgroup_watch *watch, const struct process_table *table,
-			const struct demand *demand)
+			const struct demand *demand, uint64_t now_ns)
 {
 	const bool first = demand->cgroup_samples && !watch->has_baseline;
 	struct value unused[FIGURE_COUNT];
@@ -132,7 +132,7 @@ void cgroup_watch_begin(struct cgroup_watch *watch, const struct process_table *
 
 		if (task->cgroup && task_filter_may_match(&demand->filter, task))
 			set_quota(watch, cgroup_directory_at(mounts_of(watch), task->cgroup, "cpu"),
-				  table->now_ns, unused);
+				  now_ns, unused);
 	}
 	end_interval(watch);
 }

@@ -15,7 +15,7 @@ struct cgroup_watch {
 /* Call it as an interval begins. When the demand first asks for samples of cgroups, it reads those
  * of all selected processes, so that the first snapshot has their throttling. */
 void cgroup_watch_begin(struct cgroup_watch *watch, const struct process_table *table,
-			const struct demand *demand);
+			const struct demand *demand, uint64_t now_ns);
 
 /* Sets a task's quota and throttling. `memberships` is the text of its /proc/PID/cgroup. */
 void cgroup_watch_describe(struct cgroup_watch *watch, const char *memberships, uint64_t now_ns,

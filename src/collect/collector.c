@@ -1,7 +1,9 @@
+/* Runs the steps of a refresh in order, and owns the state that they keep. */
 #include "collector.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "counter_placement.h"
@@ -28,8 +30,9 @@ struct collector {
 	struct functions functions;
 	struct users users;
 	struct workers *command_workers;
-	/* What the last interval showed. */
-	bool starved;
+	/* When the last interval ended, and what it showed. */
+	uint64_t now_ns;
+	bool starved; /* An always-on group was never scheduled. */
 	struct machine_load load;
 };
 
@@ -71,7 +74,7 @@ void collector_free(struct collector *collector)
 	free(collector);
 }
 
-/* Names those that lack only kernel mode, or else the others. */
+/* Names the user's events that lack only kernel mode, or else those that are missing otherwise. */
 static void note_missing_events(const struct plan_request *request, struct snapshot *snapshot,
 				bool for_kernel_mode)
 {
@@ -106,31 +109,31 @@ static void note_missing_events(const struct plan_request *request, struct snaps
 	free(labels);
 }
 
-static void add_notes(const struct collector *collector, const struct report *report)
+static void add_notes(const struct collector *collector, const struct snapshot_builder *builder)
 {
-	struct snapshot *snapshot = report->snapshot;
+	struct snapshot *snapshot = builder->snapshot;
 
 	if (collector->replanner.kernel_mode_refused)
 		snapshot_add_note(snapshot, "kernel_mode_denied",
 				  "Counting kernel mode is denied: see stalltop doctor.");
-	if (report->not_scheduled > 0)
+	if (builder->not_scheduled > 0)
 		snapshot_add_note(snapshot, "pmu_busy",
 				  "Another program holds the hardware counters.");
-	if (report->without_descriptors > 0)
+	if (builder->without_descriptors > 0)
 		snapshot_add_note(
 			snapshot, "descriptor_limit",
 			"%u of the running tasks %s uncounted for lack of file descriptors: "
 			"raise ulimit -n.",
-			report->without_descriptors,
-			report->without_descriptors == 1 ? "goes" : "go");
+			builder->without_descriptors,
+			builder->without_descriptors == 1 ? "goes" : "go");
 	if (collector->placement.percpu.refusal == QUALITY_DENIED)
 		snapshot_add_note(snapshot, "cpu_counters_denied",
 				  "Counting whole CPUs is denied: see stalltop doctor.");
-	else if (report->denied > 0)
+	else if (builder->denied > 0)
 		snapshot_add_note(
 			snapshot, "task_counters_denied",
 			"Counters are denied for %u of the running tasks: see stalltop doctor.",
-			report->denied);
+			builder->denied);
 	if (collector->placement.bpf_counts.dropped > 0)
 		snapshot_add_note(snapshot, "bpf_map_full",
 				  "More than %d tasks ran, and %u time slices went uncounted: "
@@ -166,7 +169,7 @@ static struct machine_load load_of(const struct collector *collector,
 	};
 }
 
-/* Most tasks are read at the same point of every scan, and so cost a recording no more bytes. */
+/* A task whose interval is close to the snapshot's takes that, which keeps recordings small. */
 static void drop_usual_intervals(struct snapshot *snapshot)
 {
 	const uint64_t usual_ns = snapshot->interval_ns,
@@ -181,17 +184,18 @@ static void drop_usual_intervals(struct snapshot *snapshot)
 	}
 }
 
-struct snapshot *collector_sample(struct collector *collector, const struct demand *demand)
+/* Reads all that is counted over the interval. Nothing here waits, as that would distort rates. */
+static void read_counts(struct collector *collector, struct snapshot *snapshot,
+			const struct demand *demand)
 {
 	struct counter_placement *placement = &collector->placement;
 	struct process_table *table = &collector->table;
 	const struct group_spec *spec = &collector->replanner.spec;
-	struct snapshot *snapshot = snapshot_new(spec->plan);
-	const uint64_t now_ns = system_watch_read(&collector->system, table->scanner);
-	struct report report = {
+	struct snapshot_builder builder = {
 		.snapshot = snapshot,
 		.table = table,
 		.demand = demand,
+		.now_ns = collector->now_ns,
 		.spec = spec,
 		.drilldowns = &placement->drilldowns,
 		.bpf_counts = placement->bpf ? &placement->bpf_counts : NULL,
@@ -200,45 +204,77 @@ struct snapshot *collector_sample(struct collector *collector, const struct dema
 					 : NULL,
 	};
 
-	snapshot->wall_time_ns = clock_read_ns(CLOCK_REALTIME);
-	snapshot->engine = placement->bpf ? ENGINE_BPF : ENGINE_TASK;
-	snapshot->threads = demand->threads;
-	snapshot->cgroups = demand->cgroups;
-	snapshot->idle = demand->idle;
-
 	counter_placement_end_interval(placement, demand);
-	process_table_scan(table, demand, report.bpf_counts, now_ns);
-	snapshot->interval_ns = table->interval_ns;
+	process_table_scan(table, demand, builder.bpf_counts, collector->now_ns);
 	bursts_tick(&collector->gauges.bursts);
-	report_tasks(&report);
-	exited_tasks_report(&collector->exited, snapshot, &placement->bpf_counts, table, demand);
-	drop_usual_intervals(snapshot);
+	snapshot_builder_add_tasks(&builder);
+	exited_tasks_add(&collector->exited, snapshot, &placement->bpf_counts, table,
+			 collector->now_ns);
 	if (demand->cpus)
 		cpu_watch_sample(&collector->cpus, snapshot, &placement->percpu, spec->machine);
 	else
 		cpu_watch_free(&collector->cpus);
 
-	add_notes(collector, &report);
-	system_watch_sample(&collector->system, table, snapshot);
+	add_notes(collector, &builder);
+	collector->starved = builder.not_scheduled > 0;
 	snapshot->cost.instrumented_switches =
 		placement->on_cpus ? delta_counter_value(&collector->system.switches, 1)
-				   : value_measured(report.instrumented_switches);
-	/* All counts have been read by now, so waiting for the workers distorts none. */
-	commands_add(collector->command_workers, snapshot, table, demand);
-	users_add(&collector->users, snapshot, &demand->filter, table->now_ns);
-	gauges_add(&collector->gauges, snapshot, table, demand);
+				   : value_measured(builder.instrumented_switches);
+}
+
+static int busiest_first(const void *a, const void *b)
+{
+	const double first =
+		value_or_zero(((const struct task_sample *)a)->figures[FIGURE_CPU_SECONDS]);
+	const double second =
+		value_or_zero(((const struct task_sample *)b)->figures[FIGURE_CPU_SECONDS]);
+
+	return (first < second) - (first > second);
+}
+
+struct snapshot *collector_sample(struct collector *collector, const struct demand *demand)
+{
+	struct process_table *table = &collector->table;
+	struct snapshot *snapshot = snapshot_new(collector->replanner.plan);
+	const uint64_t now_ns = system_watch_read(&collector->system);
+
+	snapshot->wall_time_ns = clock_read_ns(CLOCK_REALTIME);
+	snapshot->interval_ns = now_ns - collector->now_ns;
+	snapshot->engine = collector->placement.bpf ? ENGINE_BPF : ENGINE_TASK;
+	snapshot->threads = demand->threads;
+	snapshot->cgroups = demand->cgroups;
+	snapshot->idle = demand->idle;
+	collector->now_ns = now_ns;
+
+	read_counts(collector, snapshot, demand);
+	drop_usual_intervals(snapshot);
+	if (snapshot->task_count > 0)
+		qsort(snapshot->tasks, snapshot->task_count, sizeof(*snapshot->tasks),
+		      busiest_first);
+
+	const struct process *self = process_table_find(table, getpid());
+
+	snapshot->cost.resident_bytes = self ? self->identity.figures[FIGURE_RESIDENT_BYTES]
+					     : value_absent(QUALITY_PENDING);
+	snapshot->system.process_count = pid_scan_count_living(&table->scan);
+	system_watch_sample(&collector->system, snapshot);
+	collector->load = load_of(collector, snapshot);
+
+	/* These steps may wait for workers. None adds or moves a task. The command lines come
+	 * first because the filter, which the others apply, can match on them. */
+	commands_add(collector->command_workers, snapshot, table, demand, now_ns);
+	users_add(&collector->users, snapshot, &demand->filter, now_ns);
+	gauges_add(&collector->gauges, snapshot, table, demand, now_ns);
 	functions_add(&collector->functions, snapshot, table, demand);
 	estimates_add(&collector->estimates, snapshot, table, demand);
-	collector->starved = report.not_scheduled > 0;
-	collector->load = load_of(collector, snapshot);
 	return snapshot;
 }
 
 void collector_adjust(struct collector *collector, const struct demand *demand)
 {
 	counter_placement_adjust(&collector->placement, &collector->table, demand, &collector->load,
-				 collector->starved);
-	gauges_begin(&collector->gauges, &collector->table, demand);
+				 collector->starved, collector->now_ns);
+	gauges_begin(&collector->gauges, &collector->table, demand, collector->now_ns);
 }
 
 uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand)
@@ -257,17 +293,17 @@ void collector_tick(struct collector *collector, const struct demand *demand)
 	functions_tick(&collector->functions, &collector->table, demand, collector->replanner.plan);
 }
 
-void monitor_drill_down(struct collector *collector, const struct demand *demand)
+void collector_drill_down(struct collector *collector, const struct demand *demand)
 {
 	const struct plan *plan = collector->replanner.plan;
 
 	if (plan->counters == COUNTERS_HARDWARE)
 		counter_placement_drill_down(&collector->placement, &collector->table, demand);
-	else if (!system_watch_is_quiet(&collector->system, &collector->table))
+	else if (!system_watch_is_quiet(&collector->system))
 		estimates_catch_newcomers(&collector->estimates, &collector->table, demand, plan);
 }
 
-bool monitor_can_drill_down(const struct collector *collector)
+bool collector_can_drill_down(const struct collector *collector)
 {
 	const struct plan *plan = collector->replanner.plan;
 

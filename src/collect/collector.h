@@ -1,4 +1,4 @@
-/* One refresh of the live source, step by step. Everything here runs on the collector thread. */
+/* The steps of one refresh of the live source. They all run on the collector's thread. */
 #ifndef STALLTOP_COLLECT_COLLECTOR_H
 #define STALLTOP_COLLECT_COLLECTOR_H
 
@@ -20,10 +20,10 @@ void collector_adjust(struct collector *collector, const struct demand *demand);
 uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand);
 void collector_tick(struct collector *collector, const struct demand *demand);
 
-/* Adds stage two, or samples of tasks that have just turned busy, for the rest of the interval. */
-void monitor_drill_down(struct collector *collector, const struct demand *demand);
+/* For the rest of the interval, starts the drill-down, or samples tasks that have turned busy. */
+void collector_drill_down(struct collector *collector, const struct demand *demand);
 
-/* Whether monitor_drill_down() has anything to do, and so is worth waking up for. */
-bool monitor_can_drill_down(const struct collector *collector);
+/* Whether collector_drill_down() has anything to do, and so is worth waking up for. */
+bool collector_can_drill_down(const struct collector *collector);
 
 #endif

@@ -1,6 +1,5 @@
 /* The thread that paces the collector, and the source through which it is reached. */
 #include <errno.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,18 +10,18 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/thread.h"
 
-#define CLOSING_PATIENCE_S 2
+#define CLOSE_TIMEOUT_S 2
 
-/* Before the first interval, two short looks find out who runs: the first finds the processes, and
+/* Before the first interval, two short ones find out who runs: the first finds the processes, and
  * the second their threads. Each is longer than the period of most timers. */
-#define LOOK_NS (110 * NS_PER_MS)
-#define LOOKS 2
+#define WARM_UP_NS (110 * NS_PER_MS)
+#define WARM_UPS 2
 
 /* CPU clocks lag by up to a tick, which would swamp anything shorter. */
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
 
 /* The part of each interval in which the always-on group has the PMU to itself. */
-#define STAGE_ONE_PERCENT 60
+#define ALWAYS_ON_PERCENT 60
 
 struct collector_thread {
 	struct source source;
@@ -37,7 +36,7 @@ struct collector_thread {
 	struct error failure; /* Of the start. */
 };
 
-/* What the thread is working to. Only it looks here. */
+/* The schedule of the current interval. Only the collector's thread uses it. */
 struct pace {
 	struct collector *collector;
 	struct demand demand;
@@ -84,7 +83,7 @@ static enum step next_step(const struct collector_thread *thread, const struct p
 {
 	const uint64_t length_ns = interval_ns(thread, pace);
 	const uint64_t tick_ns = collector_tick_ns(pace->collector, &thread->demand);
-	const bool look = !pace->drilling_down && monitor_can_drill_down(pace->collector);
+	const bool drill_down = !pace->drilling_down && collector_can_drill_down(pace->collector);
 
 	*when_ns = 0;
 	if (thread->closing)
@@ -97,12 +96,12 @@ static enum step next_step(const struct collector_thread *thread, const struct p
 					  ? pace->scanned_ns - length_ns / 2
 					  : pace->began_ns;
 
-	*when_ns = began_ns + (look ? length_ns * STAGE_ONE_PERCENT / 100 : length_ns);
+	*when_ns = began_ns + (drill_down ? length_ns * ALWAYS_ON_PERCENT / 100 : length_ns);
 	if (tick_ns > 0 && pace->ticked_ns + tick_ns < *when_ns) {
 		*when_ns = pace->ticked_ns + tick_ns;
 		return STEP_TICK;
 	}
-	return look ? STEP_DRILL_DOWN : STEP_PUBLISH;
+	return drill_down ? STEP_DRILL_DOWN : STEP_PUBLISH;
 }
 
 /* Nothing is done while the last snapshot waits to be taken. */
@@ -128,7 +127,7 @@ static enum step wait_for_step(struct collector_thread *thread, struct pace *pac
 	return step;
 }
 
-static struct snapshot *turn_interval(struct pace *pace, bool first)
+static struct snapshot *end_interval(struct pace *pace, bool first)
 {
 	pace->began_ns = pace->ticked_ns = clock_now_ns();
 	pace->first = first;
@@ -140,28 +139,28 @@ static struct snapshot *turn_interval(struct pace *pace, bool first)
 	return snapshot;
 }
 
-static void begin_afresh(struct pace *pace)
+static void discard_interval(struct pace *pace)
 {
-	snapshot_release(turn_interval(pace, true));
+	snapshot_release(end_interval(pace, true));
 	collector_adjust(pace->collector, &pace->demand);
 }
 
-static void look_around(struct collector_thread *thread, struct pace *pace)
+static void warm_up(struct collector_thread *thread, struct pace *pace)
 {
-	for (int look = 0; look < LOOKS; look++) {
-		const uint64_t deadline_ns = clock_now_ns() + LOOK_NS;
+	for (int i = 0; i < WARM_UPS; i++) {
+		const uint64_t deadline_ns = clock_now_ns() + WARM_UP_NS;
 
 		pthread_mutex_lock(&thread->lock);
 		while (!thread->closing && !wait_until(thread, deadline_ns))
 			continue;
 		pthread_mutex_unlock(&thread->lock);
-		begin_afresh(pace);
+		discard_interval(pace);
 	}
 }
 
 static void publish_interval(struct collector_thread *thread, struct pace *pace)
 {
-	const struct snapshot *snapshot = turn_interval(pace, false);
+	const struct snapshot *snapshot = end_interval(pace, false);
 
 	pthread_mutex_lock(&thread->lock);
 	thread->published = snapshot;
@@ -180,14 +179,14 @@ static void run_intervals(struct collector_thread *thread, struct pace *pace)
 			break;
 		case STEP_DRILL_DOWN:
 			pace->drilling_down = true;
-			monitor_drill_down(pace->collector, &pace->demand);
+			collector_drill_down(pace->collector, &pace->demand);
 			break;
 		case STEP_PUBLISH:
 			publish_interval(thread, pace);
 			break;
 		case STEP_MOVE_COUNTERS:
-			begin_afresh(pace);
-			look_around(thread, pace);
+			discard_interval(pace);
+			warm_up(thread, pace);
 			break;
 		case STEP_CLOSE:
 			return;
@@ -203,7 +202,7 @@ static void *collector_thread_main(void *argument)
 
 	pace.collector = collector_new(&thread->options, &pace.demand, &thread->failure);
 	if (pace.collector && launching)
-		begin_afresh(&pace);
+		discard_interval(&pace);
 
 	pthread_mutex_lock(&thread->lock);
 	thread->started = true;
@@ -212,10 +211,10 @@ static void *collector_thread_main(void *argument)
 	if (!pace.collector)
 		return NULL;
 
-	/* A launched command is counted from its first instruction, so there is no time to look. */
+	/* A launched command is counted from its first instruction, so there is no warm-up. */
 	if (!launching) {
-		begin_afresh(&pace);
-		look_around(thread, &pace);
+		discard_interval(&pace);
+		warm_up(thread, &pace);
 	}
 	run_intervals(thread, &pace);
 	collector_free(pace.collector);
@@ -281,7 +280,7 @@ static void collector_thread_free(struct collector_thread *thread)
 }
 
 /* Another process can hold a read of its files in /proc, or of a FUSE file, for as long as it
- * likes. The clock is the wall's, as only glibc 2.31 and later can join by another. */
+ * likes. The deadline is in wall time, because glibc before 2.31 can join by no other clock. */
 static bool close_collector_thread(struct source *source)
 {
 	struct collector_thread *thread = lock_collector_thread(source);
@@ -290,7 +289,7 @@ static bool close_collector_thread(struct source *source)
 	thread->closing = true;
 	unlock_and_wake(thread);
 	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += CLOSING_PATIENCE_S;
+	deadline.tv_sec += CLOSE_TIMEOUT_S;
 	if (pthread_timedjoin_np(thread->thread, NULL, &deadline) != 0)
 		return false;
 	collector_thread_free(thread);

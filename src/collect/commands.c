@@ -1,3 +1,4 @@
+/* Reads command lines on worker threads, and keeps them in the process table. */
 #include "commands.h"
 
 #include <stdlib.h>
@@ -6,9 +7,9 @@
 #include "stalltop/base/text.h"
 #include "stalltop/proc/task.h"
 
-static char *read_command(id_t tid)
+static void *read_command(id_t tid)
 {
-	/* With room to spare, so that a command which is too long is seen to be. */
+	/* The spare room lets text_clean() see that a command is too long. */
 	char text[COMMAND_MAX_BYTES + 64];
 
 	task_read_command(text, sizeof(text), (pid_t)tid);
@@ -17,9 +18,9 @@ static char *read_command(id_t tid)
 
 static void take_command(struct process *process)
 {
-	char *command;
+	char *command = lookup_finish(&process->command_lookup);
 
-	if (!lookup_finish(&process->command_lookup, &command))
+	if (!command)
 		return;
 	/* A process that has exited since the scan reads as empty, so its earlier one is kept. */
 	if (!*command && process->identity.command) {
@@ -30,9 +31,8 @@ static void take_command(struct process *process)
 	process->identity.command = command;
 }
 
-/* NULL unless the task's command line is needed and can still be read. */
-static struct process *process_to_read(const struct task_sample *task,
-				       const struct process_table *table,
+/* Returns NULL unless the task's command line is needed and can still be read. */
+static struct process *process_to_read(const struct task_sample *task, struct process_table *table,
 				       const struct demand *demand)
 {
 	return !task->exited && !task->summed && task_filter_may_match(&demand->filter, task)
@@ -41,7 +41,7 @@ static struct process *process_to_read(const struct task_sample *task,
 }
 
 static void read_commands(struct workers *workers, struct snapshot *snapshot,
-			  const struct process_table *table, const struct demand *demand)
+			  struct process_table *table, const struct demand *demand, uint64_t now_ns)
 {
 	for (size_t i = 0; i < snapshot->task_count; i++) {
 		struct process *process = process_to_read(&snapshot->tasks[i], table, demand);
@@ -51,7 +51,7 @@ static void read_commands(struct workers *workers, struct snapshot *snapshot,
 		take_command(process);
 		if (process->described_ns > process->command_lookup.begun_ns)
 			lookup_begin(&process->command_lookup, workers, read_command,
-				     (id_t)process->live_tid, table->now_ns);
+				     (id_t)process->live_tid, now_ns);
 	}
 	workers_run(workers);
 	for (size_t i = 0; i < snapshot->task_count; i++) {
@@ -69,11 +69,11 @@ static void read_commands(struct workers *workers, struct snapshot *snapshot,
 	}
 }
 
-void commands_add(struct workers *workers, struct snapshot *snapshot,
-		  const struct process_table *table, const struct demand *demand)
+void commands_add(struct workers *workers, struct snapshot *snapshot, struct process_table *table,
+		  const struct demand *demand, uint64_t now_ns)
 {
 	if (demand->commands)
-		read_commands(workers, snapshot, table, demand);
+		read_commands(workers, snapshot, table, demand, now_ns);
 	for (size_t i = 0; i < snapshot->task_count; i++)
 		if (!demand->commands || !task_filter_matches(&demand->filter, &snapshot->tasks[i]))
 			snapshot->tasks[i].command = NULL;

@@ -152,7 +152,7 @@ static size_t drilldown_descriptors(const struct counter_placement *placement)
 
 void counter_placement_adjust(struct counter_placement *placement, struct process_table *table,
 			      const struct demand *demand, const struct machine_load *load,
-			      bool starved)
+			      bool starved, uint64_t now_ns)
 {
 	const struct replanner *replanner = placement->replanner;
 	const bool was_on_cpus = placement->on_cpus;
@@ -179,10 +179,13 @@ void counter_placement_adjust(struct counter_placement *placement, struct proces
 		.descriptors = placement->descriptors - drilldown_descriptors(placement),
 		.can_inherit = replanner->access.inherit_thread,
 		.keeps_idle = placement->keeps_idle,
+		.now_ns = now_ns,
+		.interval_ns = now_ns - placement->adjusted_ns,
 	};
 
 	if (!placement->on_cpus || placement->bpf)
 		attach_rebalance(table, demand, &policy);
+	placement->adjusted_ns = now_ns;
 }
 
 void counter_placement_drill_down(struct counter_placement *placement, struct process_table *table,

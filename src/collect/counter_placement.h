@@ -19,6 +19,7 @@ struct counter_placement {
 	struct bpf_engine *bpf;	      /* NULL under the task engine. */
 	struct bpf_counts bpf_counts; /* Those of the last interval. */
 	uint64_t ended_ns;	      /* When that interval ended. */
+	uint64_t adjusted_ns;	      /* The `now_ns` of the last adjustment. */
 	struct cpu_counters percpu;
 	bool on_cpus; /* Whether `percpu` is in use, and tasks have at most software groups. */
 	struct drilldowns drilldowns;
@@ -39,7 +40,7 @@ void counter_placement_end_interval(struct counter_placement *placement,
  * groups where they are needed. `starved` says that one of those was never scheduled. */
 void counter_placement_adjust(struct counter_placement *placement, struct process_table *table,
 			      const struct demand *demand, const struct machine_load *load,
-			      bool starved);
+			      bool starved, uint64_t now_ns);
 
 /* Enables the multiplexed groups that `demand` needs, for the rest of the interval. */
 void counter_placement_drill_down(struct counter_placement *placement, struct process_table *table,

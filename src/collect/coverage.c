@@ -1,3 +1,4 @@
+/* Reads a task's counters, and holds their enabled time against its CPU clock. */
 #include "coverage.h"
 
 #include <stdlib.h>
@@ -60,53 +61,43 @@ static void add_attachment(struct coverage *coverage, struct attachment *attachm
 		task_counters_close(&attachment->counters);
 }
 
-static struct coverage with_software_figures(struct coverage coverage,
-					     const struct group_spec *spec)
+static void take_software_figures(struct coverage *coverage, const struct plan *plan)
 {
-	if (!coverage.complete || !group_spec_has_figures(spec))
-		return coverage;
+	const struct reading sum = readings_sum(&coverage->readings, plan->group_count);
 
-	const struct reading sum = readings_sum(&coverage.readings, spec->plan->group_count);
+	coverage->faults = value_measured((double)sum.counts[SOFTWARE_FAULTS]);
+	coverage->switches = value_measured((double)sum.counts[SOFTWARE_SWITCHES]);
+	coverage->migrations = value_measured((double)sum.counts[SOFTWARE_MIGRATIONS]);
+}
 
-	coverage.faults = value_measured((double)sum.counts[SOFTWARE_FAULTS]);
-	coverage.switches = value_measured((double)sum.counts[SOFTWARE_SWITCHES]);
-	coverage.migrations = value_measured((double)sum.counts[SOFTWARE_MIGRATIONS]);
+uint64_t coverage_span_ns(const struct process *process, const struct thread *thread)
+{
+	if (!thread || process->ran_ns == DELTA_UNKNOWN)
+		return process->ran_ns;
+	return thread->gone ? DELTA_UNKNOWN : thread->cpu_ns.delta;
+}
+
+struct coverage coverage_read(struct process *process, struct thread *thread,
+			      const struct group_spec *spec, uint64_t now_ns)
+{
+	struct coverage coverage = coverage_new();
+	const bool by_threads = !thread && !process->attachment.counters;
+
+	add_attachment(&coverage, thread ? &thread->attachment : &process->attachment,
+		       coverage_span_ns(process, thread), now_ns);
+	for (size_t i = 0; by_threads && process->ran_ns > 0 && i < process->threads.count; i++) {
+		struct thread *part = &process->threads.list[i];
+
+		add_attachment(&coverage, &part->attachment, coverage_span_ns(process, part),
+			       now_ns);
+	}
+	coverage.complete &= !by_threads || process->threads.count == 1;
+	if (coverage.complete && group_spec_has_figures(spec))
+		take_software_figures(&coverage, spec->plan);
 	return coverage;
 }
 
-uint64_t thread_span_ns(const struct process *process, const struct thread *thread)
-{
-	return thread->gone || process->ran_ns == DELTA_UNKNOWN ? DELTA_UNKNOWN
-								: thread->cpu_ns.delta;
-}
-
-struct coverage cover_process(struct process *process, const struct group_spec *spec,
-			      uint64_t now_ns)
-{
-	struct coverage coverage = coverage_new();
-	const bool whole = process->attachment.counters != NULL;
-
-	add_attachment(&coverage, &process->attachment, process->ran_ns, now_ns);
-	for (size_t i = 0; !whole && process->ran_ns > 0 && i < process->threads.count; i++) {
-		struct thread *thread = &process->threads.list[i];
-
-		add_attachment(&coverage, &thread->attachment, thread_span_ns(process, thread),
-			       now_ns);
-	}
-	coverage.complete &= whole || process->threads.count == 1;
-	return with_software_figures(coverage, spec);
-}
-
-struct coverage cover_thread(const struct process *process, struct thread *thread,
-			     const struct group_spec *spec, uint64_t now_ns)
-{
-	struct coverage coverage = coverage_new();
-
-	add_attachment(&coverage, &thread->attachment, thread_span_ns(process, thread), now_ns);
-	return with_software_figures(coverage, spec);
-}
-
-struct coverage cover_from_bpf_task(struct bpf_task *bpf_task, uint64_t ran_ns)
+struct coverage coverage_from_bpf(struct bpf_task *bpf_task, uint64_t ran_ns)
 {
 	struct coverage coverage = coverage_new();
 
@@ -116,7 +107,7 @@ struct coverage cover_from_bpf_task(struct bpf_task *bpf_task, uint64_t ran_ns)
 	coverage.readings = bpf_task->readings;
 	bpf_task->readings = (struct readings){ 0 };
 
-	/* The program was loaded within the interval, or found the BPF counts full. */
+	/* It falls short if the BPF program was loaded within the interval, or its map was full. */
 	coverage.complete = !falls_short(bpf_task->totals.cpu_ns, ran_ns, MISSING_THREAD_BELOW);
 	coverage.covered_ns =
 		coverage.complete && ran_ns != DELTA_UNKNOWN ? ran_ns : bpf_task->totals.cpu_ns;

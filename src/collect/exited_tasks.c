@@ -1,20 +1,17 @@
+/* Sums the BPF counts of exited tasks by name, user and cgroup. */
 #include "exited_tasks.h"
 
-#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/cgroup.h"
-#include "stalltop/proc/file.h"
 
 #define ROOT_CGROUP_ID 1
 #define MAX_ANCESTORS 16
 #define RELIST_NS (2 * NS_PER_S)
 
-/* A cgroup's ID is the inode number of its directory in the unified hierarchy. */
 struct known_cgroup {
 	uint64_t id;
 	char *path;
@@ -33,27 +30,12 @@ void exited_tasks_free(struct exited_tasks *exited)
 	*exited = (struct exited_tasks){ 0 };
 }
 
-static void list_cgroups(struct exited_tasks *exited)
+static void add_cgroup(void *context, uint64_t id, const char *path)
 {
-	char *mountinfo = file_read_all("/proc/self/mountinfo");
-	struct cgroup_directory top = cgroup_directory_of("0::/", "cpu", mountinfo);
-	FTS *walk = top.path ? fts_open((char *[]){ top.path, NULL },
-					FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL)
-			     : NULL;
-	struct stat status;
+	struct exited_tasks *exited = context;
 
-	exited_tasks_free(exited);
-	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
-		if (entry->fts_info == FTS_D && entry->fts_level > 0 &&
-		    stat(entry->fts_path, &status) == 0)
-			*ARRAY_PUSH(exited->cgroups, exited->cgroup_count) = (struct known_cgroup){
-				status.st_ino,
-				text_clean(entry->fts_path + top.mount_length, CGROUP_MAX_BYTES),
-			};
-	if (walk)
-		fts_close(walk);
-	free(top.path);
-	free(mountinfo);
+	*ARRAY_PUSH(exited->cgroups, exited->cgroup_count) =
+		(struct known_cgroup){ id, text_clean(path, CGROUP_MAX_BYTES) };
 }
 
 static const char *path_of_id(const struct exited_tasks *exited, uint64_t id)
@@ -66,7 +48,8 @@ static const char *path_of_id(const struct exited_tasks *exited, uint64_t id)
 
 /* Under cgroup v1, or once its cgroup has been removed, a task is put with its nearest ancestor. */
 static const char *cgroup_of(const struct exited_tasks *exited, const struct bpf_task *bpf_task,
-			     const struct bpf_counts *bpf_counts, const struct process_table *table)
+			     const struct bpf_counts *bpf_counts, struct process_table *table,
+			     uint64_t now_ns)
 {
 	const char *path = path_of_id(exited, bpf_task->totals.cgroup_id);
 	pid_t pid = (pid_t)bpf_task->totals.pid;
@@ -75,7 +58,7 @@ static const char *cgroup_of(const struct exited_tasks *exited, const struct bpf
 		struct process *process = process_table_find(table, pid);
 
 		if (process)
-			return process_cgroup(process, table->now_ns);
+			return process_cgroup(process, now_ns);
 		bpf_task =
 			i == 0 ? bpf_task
 			       : bpf_counts_find(bpf_counts, pid, bpf_task->totals.tid ? pid : 0);
@@ -95,7 +78,8 @@ static void learn_cgroups(struct exited_tasks *exited, const struct bpf_counts *
 
 		if (!bpf_task->claimed && bpf_task->totals.cgroup_id != ROOT_CGROUP_ID &&
 		    !path_of_id(exited, bpf_task->totals.cgroup_id)) {
-			list_cgroups(exited);
+			exited_tasks_free(exited);
+			cgroup_each(add_cgroup, exited);
 			exited->cgroups_listed_ns = now_ns;
 		}
 	}
@@ -116,22 +100,22 @@ static int by_kind(const void *a, const void *b)
 	return first->cgroup ? strcmp(first->cgroup, second->cgroup) : 0;
 }
 
-static void add_sum(struct snapshot *snapshot, const struct exited_task *leavers, size_t count,
+static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, size_t count,
 		    uint64_t interval_ns)
 {
-	const struct charge *first = &leavers->bpf_task->totals;
+	const struct charge *first = &tasks->bpf_task->totals;
 	char *name = text_clean(first->name, NAME_MAX_BYTES);
 	struct task_sample task = task_sample_blank(QUALITY_UNSUPPORTED);
 	struct value *figures = task.figures;
 	struct readings readings = { 0 };
 
-	/* So that a sum is the same row from one snapshot to the next. */
+	/* The hash keeps a sum in the same row from one snapshot to the next. */
 	task.id.start_ticks = text_hash(
-		text_hash(2 * (uint64_t)first->uid + first->launched + 1, name), leavers->cgroup);
+		text_hash(2 * (uint64_t)first->uid + first->launched + 1, name), tasks->cgroup);
 	task.parent = (pid_t)first->parent;
 	task.uid = first->uid;
 	task.name = name;
-	task.cgroup = leavers->cgroup;
+	task.cgroup = tasks->cgroup;
 	task.state = 'X';
 	task.ran = true;
 	task.interval_ns = interval_ns;
@@ -139,7 +123,7 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *leavers
 	figures[FIGURE_CPU_SECONDS] = figures[FIGURE_SYS_SECONDS] = value_measured(0);
 	figures[FIGURE_FAULTS] = figures[FIGURE_SWITCHES] = value_measured(0);
 	for (size_t i = 0; i < count; i++) {
-		const struct bpf_task *bpf_task = leavers[i].bpf_task;
+		const struct bpf_task *bpf_task = tasks[i].bpf_task;
 
 		task.summed++;
 		figures[FIGURE_CPU_SECONDS].number += ns_to_seconds(bpf_task->totals.cpu_ns);
@@ -158,33 +142,34 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *leavers
 	free(name);
 }
 
-void exited_tasks_report(struct exited_tasks *exited, struct snapshot *snapshot,
-			 struct bpf_counts *bpf_counts, const struct process_table *table,
-			 const struct demand *demand)
+void exited_tasks_add(struct exited_tasks *exited, struct snapshot *snapshot,
+		      const struct bpf_counts *bpf_counts, struct process_table *table,
+		      uint64_t now_ns)
 {
-	struct exited_task *leavers = NULL;
+	struct exited_task *tasks = NULL;
 	size_t count = 0;
 
-	if (demand->cgroups)
-		learn_cgroups(exited, bpf_counts, table->now_ns);
+	if (snapshot->cgroups)
+		learn_cgroups(exited, bpf_counts, now_ns);
 	for (size_t i = 0; i < bpf_counts->count; i++) {
 		const struct bpf_task *bpf_task = &bpf_counts->tasks[i];
 
 		/* It can also have exited between the end of the interval and the scan. */
 		if (!bpf_task->claimed && (bpf_task->totals.exited ||
 					   !process_table_find(table, (pid_t)bpf_task->totals.pid)))
-			*ARRAY_PUSH(leavers, count) = (struct exited_task){
+			*ARRAY_PUSH(tasks, count) = (struct exited_task){
 				bpf_task,
-				demand->cgroups ? cgroup_of(exited, bpf_task, bpf_counts, table)
-						: NULL,
+				snapshot->cgroups
+					? cgroup_of(exited, bpf_task, bpf_counts, table, now_ns)
+					: NULL,
 			};
 	}
 	if (count > 0)
-		qsort(leavers, count, sizeof(*leavers), by_kind);
+		qsort(tasks, count, sizeof(*tasks), by_kind);
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && by_kind(&leavers[first], &leavers[end]) == 0)
+		while (end < count && by_kind(&tasks[first], &tasks[end]) == 0)
 			end++;
-		add_sum(snapshot, &leavers[first], end - first, bpf_counts->interval_ns);
+		add_sum(snapshot, &tasks[first], end - first, bpf_counts->interval_ns);
 	}
-	free(leavers);
+	free(tasks);
 }

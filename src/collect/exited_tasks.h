@@ -2,21 +2,20 @@
 #ifndef STALLTOP_COLLECT_EXITED_TASKS_H
 #define STALLTOP_COLLECT_EXITED_TASKS_H
 
-#include "stalltop/collect/bpf_counts.h"
 #include "stalltop/collect/process_table.h"
 
 /* Starts zeroed. */
 struct exited_tasks {
-	struct known_cgroup *cgroups; /* By ID. */
+	struct known_cgroup *cgroups;
 	size_t cgroup_count;
 	uint64_t cgroups_listed_ns;
 };
 
-/* Adds a task to the snapshot for each name, user and cgroup among the accounts that no row
- * claimed. */
-void exited_tasks_report(struct exited_tasks *exited, struct snapshot *snapshot,
-			 struct bpf_counts *bpf_counts, const struct process_table *table,
-			 const struct demand *demand);
+/* Adds a task to the snapshot for each name, user and cgroup among the BPF entries that no
+ * other task has claimed. */
+void exited_tasks_add(struct exited_tasks *exited, struct snapshot *snapshot,
+		      const struct bpf_counts *bpf_counts, struct process_table *table,
+		      uint64_t now_ns);
 void exited_tasks_free(struct exited_tasks *exited);
 
 #endif

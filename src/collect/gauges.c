@@ -1,11 +1,10 @@
 /* Sets the gauges of tasks: quotas, huge pages, peak CPU use and the state of the machine. */
 #include "gauges.h"
+#include "stalltop/proc/task.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-
-#include "stalltop/proc/file.h"
 
 #define BUSIEST_TASKS 16
 #define BUSY_CPUS 0.02
@@ -15,32 +14,19 @@
 
 #define NOTEWORTHY_THROTTLED_SHARE 0.1
 
-static double kib_of(const char *text, const char *key)
+static void *read_huge_page_share(id_t tid)
 {
-	const char *value = file_find_value(text, key);
+	struct value *share = xcalloc(1, sizeof(*share));
+	struct resident_pages pages;
+	const int result = task_read_resident_pages(&pages, (pid_t)tid);
 
-	return value ? strtod(value, NULL) : 0;
-}
-
-static char *read_rollup(id_t tid)
-{
-	char text[2048];
-	const int length = file_read(text, sizeof(text), "/proc/%u/smaps_rollup", tid);
-
-	errno = -length;
-	return length < 0 ? NULL : xstrdup(text);
-}
-
-static struct value huge_page_share_of(const char *text)
-{
-	/* Rss leaves hugetlbfs out. */
-	const double reserved = kib_of(text, "Shared_Hugetlb") + kib_of(text, "Private_Hugetlb");
-	const double transparent = kib_of(text, "AnonHugePages") + kib_of(text, "ShmemPmdMapped") +
-				   kib_of(text, "FilePmdMapped");
-	const double all = kib_of(text, "Rss") + reserved;
-
-	return all > 0 ? value_measured((reserved + transparent) / all)
-		       : value_absent(QUALITY_TOO_FEW);
+	if (result < 0)
+		*share = value_absent(result == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
+	else if (pages.bytes == 0)
+		*share = value_absent(QUALITY_TOO_FEW);
+	else
+		*share = value_measured((double)pages.huge_bytes / (double)pages.bytes);
+	return share;
 }
 
 static void request_huge_pages(struct workers *workers, struct process *process, uint64_t now_ns)
@@ -50,20 +36,18 @@ static void request_huge_pages(struct workers *workers, struct process *process,
 	if (!lookup->begun_ns)
 		process->huge_page_share = value_absent(QUALITY_PENDING);
 	if (!lookup->begun_ns || now_ns - lookup->begun_ns > HUGE_PAGE_RECHECK_NS)
-		lookup_begin(lookup, workers, read_rollup, (id_t)process->live_tid, now_ns);
+		lookup_begin(lookup, workers, read_huge_page_share, (id_t)process->live_tid,
+			     now_ns);
 }
 
 static struct value huge_page_share(struct process *process, uint64_t now_ns)
 {
 	struct lookup *lookup = &process->huge_pages_lookup;
-	char *text;
+	struct value *share = lookup_finish(lookup);
 
-	if (lookup_finish(lookup, &text)) {
-		process->huge_page_share =
-			text ? huge_page_share_of(text)
-			     : value_absent(errno == EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
-		free(text);
-	}
+	if (share)
+		process->huge_page_share = *share;
+	free(share);
 	/* A figure is not carried forward for as long as a read is stuck. */
 	return now_ns - lookup->begun_ns > HUGE_PAGE_RECHECK_NS && lookup->job
 		       ? value_absent(QUALITY_PENDING)
@@ -73,13 +57,6 @@ static struct value huge_page_share(struct process *process, uint64_t now_ns)
 static double cpu_seconds_of(const struct task_sample *task)
 {
 	return value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
-}
-
-static int busiest_first(const void *a, const void *b)
-{
-	const double first = cpu_seconds_of(a), second = cpu_seconds_of(b);
-
-	return (first < second) - (first > second);
 }
 
 static void note_throttling(struct snapshot *snapshot)
@@ -114,22 +91,18 @@ static void set_cheap_figures(const struct gauges *gauges, const struct snapshot
 }
 
 void gauges_begin(struct gauges *gauges, const struct process_table *table,
-		  const struct demand *demand)
+		  const struct demand *demand, uint64_t now_ns)
 {
-	bursts_begin(&gauges->bursts, table, demand);
-	cgroup_watch_begin(&gauges->cgroups, table, demand);
+	bursts_begin(&gauges->bursts, table, demand, now_ns);
+	cgroup_watch_begin(&gauges->cgroups, table, demand, now_ns);
 }
 
-void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct process_table *table,
-		const struct demand *demand)
+void gauges_add(struct gauges *gauges, struct snapshot *snapshot, struct process_table *table,
+		const struct demand *demand, uint64_t now_ns)
 {
 	const double busy_seconds = BUSY_CPUS * ns_to_seconds(snapshot->interval_ns);
 	size_t *with_huge_pages = NULL; /* Indexes of tasks. */
 	size_t busy = 0, count = 0;
-
-	if (snapshot->task_count > 0)
-		qsort(snapshot->tasks, snapshot->task_count, sizeof(*snapshot->tasks),
-		      busiest_first);
 
 	for (size_t i = 0; i < snapshot->task_count; i++) {
 		struct task_sample *task = &snapshot->tasks[i];
@@ -145,10 +118,10 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct p
 		if (!process)
 			continue;
 		busy += among_busiest;
-		cgroup_watch_describe(&gauges->cgroups, process_memberships(process, table->now_ns),
-				      table->now_ns, task);
+		cgroup_watch_describe(&gauges->cgroups, process_memberships(process, now_ns),
+				      now_ns, task);
 		if (inspected || demand->figures & figure_bit(FIGURE_HUGE_PAGE_SHARE)) {
-			request_huge_pages(gauges->workers, process, table->now_ns);
+			request_huge_pages(gauges->workers, process, now_ns);
 			*ARRAY_PUSH(with_huge_pages, count) = i;
 		}
 	}
@@ -157,10 +130,10 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct p
 		struct task_sample *task = &snapshot->tasks[with_huge_pages[i]];
 
 		task->figures[FIGURE_HUGE_PAGE_SHARE] =
-			huge_page_share(process_table_find(table, task->id.pid), table->now_ns);
+			huge_page_share(process_table_find(table, task->id.pid), now_ns);
 	}
 	free(with_huge_pages);
-	cgroup_watch_sample(&gauges->cgroups, snapshot, demand, table->now_ns);
+	cgroup_watch_sample(&gauges->cgroups, snapshot, demand, now_ns);
 	note_throttling(snapshot);
 }
 

@@ -16,11 +16,11 @@ void gauges_init(struct gauges *gauges);
 
 /* Call it as an interval begins. */
 void gauges_begin(struct gauges *gauges, const struct process_table *table,
-		  const struct demand *demand);
+		  const struct demand *demand, uint64_t now_ns);
 
-/* Sets the gauges of the snapshot's tasks, adds its cgroups, and puts the busiest task first. */
-void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct process_table *table,
-		const struct demand *demand);
+/* Sets the gauges of the snapshot's tasks, which have to be busiest first, and adds its cgroups. */
+void gauges_add(struct gauges *gauges, struct snapshot *snapshot, struct process_table *table,
+		const struct demand *demand, uint64_t now_ns);
 void gauges_free(struct gauges *gauges);
 
 #endif

@@ -1,6 +1,6 @@
+/* Runs one lookup at a time on a worker thread. */
 #include "stalltop/collect/lookup.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "stalltop/base/memory.h"
@@ -9,21 +9,19 @@ struct lookup_job {
 	struct job job;
 	lookup_function *find;
 	id_t id;
-	char *text;
-	int cause;
+	void *result;
 };
 
 static void run(struct job *job)
 {
 	struct lookup_job *self = (struct lookup_job *)job;
 
-	self->text = self->find(self->id);
-	self->cause = errno;
+	self->result = self->find(self->id);
 }
 
 static void destroy(struct job *job)
 {
-	free(((struct lookup_job *)job)->text);
+	free(((struct lookup_job *)job)->result);
 	free(job);
 }
 
@@ -42,19 +40,17 @@ void lookup_begin(struct lookup *lookup, struct workers *workers, lookup_functio
 	workers_submit(workers, &self->job);
 }
 
-bool lookup_finish(struct lookup *lookup, char **text)
+void *lookup_finish(struct lookup *lookup)
 {
 	if (!job_is_done(lookup->job))
-		return false;
+		return NULL;
 
 	struct lookup_job *self = (struct lookup_job *)lookup->job;
-	const int cause = self->cause;
+	void *result = self->result;
 
-	*text = self->text;
-	self->text = NULL;
+	self->result = NULL;
 	lookup_cancel(lookup);
-	errno = cause;
-	return true;
+	return result;
 }
 
 void lookup_cancel(struct lookup *lookup)

@@ -1,3 +1,4 @@
+/* Reads the CPU clocks of processes, and finds new ones by trying the IDs given out lately. */
 #include "stalltop/collect/pid_scan.h"
 
 #include <stdlib.h>
@@ -13,8 +14,7 @@
 #define LISTING_PERIOD_NS_PER_PROCESS (5 * NS_PER_MS)
 #define LISTING_PERIOD_MIN_NS (10 * NS_PER_S)
 
-/* A zombie leaves without running, so even a caller who knows who ran has to look at all of them.
- */
+/* A zombie is reaped without running, so every clock is read now and then even under BPF. */
 #define ZOMBIE_SWEEP_NS (30 * NS_PER_S)
 
 /* An ID is given out a moment before its process can be found, so the last few are tried again. */
@@ -75,13 +75,13 @@ static void read_clocks(struct pid_scan *scan, bool all, uint64_t now_ns)
 			continue;
 		entry.newcomer = false;
 		entry.ran_ns = 0;
-		if (all || entry.suspect) {
+		if (all || entry.may_have_run) {
 			read_clock(&entry, &timer);
 		} else {
 			entry.interval_ns = now_ns - entry.read_ns;
 			entry.read_ns = now_ns;
 		}
-		entry.suspect = false;
+		entry.may_have_run = false;
 		scan->entries[kept++] = entry;
 	}
 	scan->count = kept;
@@ -102,7 +102,7 @@ static void probe(const struct pid_scan *scan, pid_t pid, struct pid_scan *found
 	*ARRAY_PUSH(found->entries, found->count) = entry;
 }
 
-/* From the back, so that it works in place and is quick when the newcomers come last. */
+/* Merges from the back, which works in place and is quick when the newcomers come last. */
 static void merge(struct pid_scan *scan, const struct pid_scan *found)
 {
 	size_t old = scan->count, new = found->count;
@@ -124,7 +124,7 @@ static bool listing_is_due(const struct pid_scan *scan, uint64_t now_ns)
 	const uint64_t since_ns = now_ns - scan->listed_ns;
 
 	return since_ns >= scan->count * LISTING_PERIOD_NS_PER_PROCESS &&
-	       (since_ns >= LISTING_PERIOD_MIN_NS || scan->last_pid_lies);
+	       (since_ns >= LISTING_PERIOD_MIN_NS || scan->last_pid_is_false);
 }
 
 static void find_newcomers(struct pid_scan *scan, uint64_t now_ns)
@@ -140,9 +140,8 @@ static void find_newcomers(struct pid_scan *scan, uint64_t now_ns)
 
 		for (size_t i = 0; i < count; i++)
 			probe(scan, pids[i], &found);
-		/* Some containers make /proc/loadavg up. IDs that have wrapped round look the same.
-		 */
-		scan->last_pid_lies = count > 0 && pids[count - 1] > proc_last_pid();
+		/* Some containers emulate /proc/loadavg. A wrap of the IDs looks the same. */
+		scan->last_pid_is_false = count > 0 && pids[count - 1] > proc_last_pid();
 		free(pids);
 		scan->listed_ns = now_ns;
 	} else {
@@ -177,7 +176,7 @@ void pid_scan_update_only(struct pid_scan *scan, uint64_t now_ns, const pid_t *p
 		struct pid_scan_entry *entry = pid_scan_find(scan, pids[i]);
 
 		if (entry)
-			entry->suspect = true;
+			entry->may_have_run = true;
 	}
 	read_clocks(scan, false, now_ns);
 	for (size_t i = 0; i < count; i++)
@@ -210,6 +209,15 @@ pid_t *pid_scan_peek(const struct pid_scan *scan, uint64_t ns, size_t *count)
 			*ARRAY_PUSH(pids, *count) = found.entries[i].pid;
 	free(found.entries);
 	return pids;
+}
+
+unsigned pid_scan_count_living(const struct pid_scan *scan)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < scan->count; i++)
+		count += !scan->entries[i].gone;
+	return count;
 }
 
 void pid_scan_free(struct pid_scan *scan)

@@ -1,5 +1,7 @@
+/* Keeps the table of processes in step with the PID scan. */
 #include "stalltop/collect/process_table.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,7 +9,8 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/cgroup.h"
-#include "stalltop/proc/file.h"
+#include "stalltop/proc/system.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/proc/task_stat.h"
 
 /* Up to this many processes are all read at the start, so that one which wakes has a baseline for
@@ -15,7 +18,7 @@
 #define BASELINE_MAX_PROCESSES 1500
 #define BASELINE_MAX_THREADS 16
 
-/* A sleeping process can be reniced, adopted or swapped out. */
+/* A sleeping process can be reniced, adopted or swapped out, so a few are read again each time. */
 #define IDLE_REREADS_PER_SCAN 32
 
 #define MEMBERSHIPS_RECHECK_NS (5 * NS_PER_S)
@@ -36,8 +39,7 @@ struct process *process_table_find(const struct process_table *table, pid_t pid)
 	return entry ? entry->process : NULL;
 }
 
-bool process_table_insists_on(const struct process_table *table, const struct demand *demand,
-			      pid_t pid)
+static bool is_named(const struct process_table *table, const struct demand *demand, pid_t pid)
 {
 	return pid == table->launched || pid == demand->inspected.pid ||
 	       task_filter_names(&demand->filter, &(struct task_id){ .pid = pid });
@@ -77,11 +79,11 @@ const char *process_memberships(struct process *process, uint64_t now_ns)
 	if (process->memberships &&
 	    (now_ns == process->memberships_read_ns || now_ns < process->memberships_stale_ns))
 		return process->memberships;
-	/* One that is exiting has been moved to the root, and is better known by where it was. */
+	/* The kernel moves an exiting process to the root cgroup, so the old answer is better. */
 	if (process->memberships && process->identity.exited)
 		return process->memberships;
 
-	file_read(text, sizeof(text), "/proc/%d/cgroup", process->live_tid);
+	task_read(text, sizeof(text), process->live_tid, 0, "cgroup");
 	/* A new process is often moved just after its birth, so the first answer is not trusted. */
 	process->memberships_stale_ns = process->memberships ? now_ns + MEMBERSHIPS_RECHECK_NS : 0;
 	process->memberships_read_ns = now_ns;
@@ -143,6 +145,7 @@ static void begin_interval(struct process_table *table)
 			continue;
 		}
 		table->processes[kept++] = process;
+		process->ancestor = false;
 		if (!process->touched)
 			continue;
 		process->touched = process->identity.ran = false;
@@ -152,7 +155,7 @@ static void begin_interval(struct process_table *table)
 	table->count = kept;
 }
 
-/* What it did before it vanished is known only to its counters. */
+/* Only its counters know what a process did before it vanished. */
 static void mark_vanished(struct pid_scan_entry *entry)
 {
 	struct process *process = entry->process;
@@ -268,7 +271,7 @@ static bool needs_describing(struct process_table *table, const struct demand *d
 	if (first_scan ? table->scan.count <= BASELINE_MAX_PROCESSES
 		       : entry->ran_ns > 0 || entry->newcomer)
 		return true;
-	if (process_table_insists_on(table, demand, entry->pid))
+	if (is_named(table, demand, entry->pid))
 		return true;
 	if (!demand->idle)
 		return false;
@@ -311,32 +314,6 @@ static bool descends_from_launched(const struct process_table *table, const stru
 	return false;
 }
 
-static void update_threads(const struct process_table *table, struct process *process,
-			   const struct demand *demand, const struct group_spec *spec)
-{
-	const struct task_sample *identity = &process->identity;
-	const bool listed =
-		demand->idle || process_table_insists_on(table, demand, identity->id.pid);
-	const bool counted = process->attachment.counters && group_spec_has_figures(spec);
-	const bool inspected = identity->id.pid == demand->inspected.pid;
-	const struct threads_request request = {
-		.pid = identity->id.pid,
-		.expected = identity->threads,
-		.ran_ns = process_ran_ns(process),
-		.since_ns = process->since_ns,
-		.now_ns = table->now_ns,
-		.details = demand->threads || inspected,
-		.migrations = (inspected || demand->figures >> FIGURE_MIGRATIONS & 1) && !counted,
-	};
-	const bool wants_baseline =
-		!process->threads.has_history && identity->threads <= BASELINE_MAX_THREADS;
-
-	if (identity->ran || wants_baseline || (demand->threads && listed)) {
-		process->touched = true;
-		threads_update(&process->threads, &request);
-	}
-}
-
 /* Whether a list of idle threads would show this process without names. */
 static bool lacks_thread_names(const struct process *process)
 {
@@ -357,13 +334,13 @@ static void mark_ancestors(struct process_table *table)
 			const pid_t pid = child->identity.parent;
 			struct process *parent = process_table_find(table, pid);
 
-			if (parent && parent->ancestor_ns == table->now_ns)
+			if (parent && parent->ancestor)
 				break;
 			if (pid > 0 &&
 			    (!parent || table->now_ns - parent->described_ns > ANCESTOR_REREAD_NS))
 				scanner_describe(table->scanner, &pid, 1, on_description, table);
 			if ((parent = process_table_find(table, pid)))
-				parent->ancestor_ns = table->now_ns;
+				parent->ancestor = true;
 			child = parent;
 		}
 	}
@@ -385,7 +362,8 @@ static void update_pid_scan(struct process_table *table, const struct bpf_counts
 	free(pids);
 }
 
-void process_table_catch_up(const struct process_table *table, struct process *process)
+void process_table_catch_up(struct process_table *table, struct process *process,
+			    uint64_t tolerance_ns)
 {
 	const pid_t pid = process->identity.id.pid;
 	struct task_stat stat;
@@ -395,8 +373,7 @@ void process_table_catch_up(const struct process_table *table, struct process *p
 
 	struct pid_scan_entry *entry = pid_scan_find(&table->scan, pid);
 
-	if (clock_now_ns() - entry->read_ns <= interval_tolerance_ns(table->interval_ns) ||
-	    !task_stat_read(&stat, pid, 0) ||
+	if (clock_now_ns() - entry->read_ns <= tolerance_ns || !task_stat_read(&stat, pid, 0) ||
 	    (uint64_t)stat.field[STAT_START_TICKS] != process->identity.id.start_ticks)
 		return;
 	pid_scan_read_again(entry);
@@ -407,23 +384,74 @@ void process_table_catch_up(const struct process_table *table, struct process *p
 							  stat.field[STAT_MAJOR_FAULTS]));
 }
 
-void process_table_read_threads(const struct process_table *table, struct process *process,
-				const struct demand *demand, const struct group_spec *spec)
+/* The detail pane shows every figure. */
+static figure_mask figures_needed(const struct process *process, const struct demand *demand)
 {
-	if (process->described_ns == table->now_ns ||
-	    (demand->threads && demand->idle && !process->identity.exited &&
-	     lacks_thread_names(process)))
-		update_threads(table, process, demand, spec);
+	return process->identity.id.pid == demand->inspected.pid ? ~(figure_mask)0
+								 : demand->figures;
+}
+
+void process_read_threads(struct process *process, const struct demand *demand,
+			  const struct group_spec *spec, uint64_t now_ns)
+{
+	const struct task_sample *identity = &process->identity;
+	const bool listed = demand->threads && (demand->idle || process->named);
+	const bool wants_baseline =
+		!process->threads.has_history && identity->threads <= BASELINE_MAX_THREADS;
+	const bool due = process->described_ns == now_ns
+				 ? identity->ran || wants_baseline || listed
+				 : demand->threads && demand->idle && !identity->exited &&
+					   lacks_thread_names(process);
+
+	if (!due)
+		return;
+
+	struct threads_request request = {
+		.pid = identity->id.pid,
+		.expected = identity->threads,
+		.ran_ns = process_ran_ns(process),
+		.since_ns = process->since_ns,
+		.now_ns = now_ns,
+		.details = demand->threads || identity->id.pid == demand->inspected.pid,
+		.figures = figures_needed(process, demand),
+	};
+
+	if (process->attachment.counters && group_spec_has_figures(spec))
+		request.figures &= ~figure_bit(FIGURE_MIGRATIONS);
+	process->touched = true;
+	threads_update(&process->threads, &request);
+}
+
+/* Unless the process was `described` in this scan, only the missing gauges are read. */
+static void read_gauges(struct process *process, figure_mask needed, bool described)
+{
+	for (size_t i = 0; i < PROC_FIGURE_COUNT; i++) {
+		const struct proc_figure *row = &proc_figures[i];
+		struct value *gauge = &process->identity.figures[row->figure];
+		uint64_t number;
+
+		if (proc_figure_is_total(i) || (!described && gauge->quality != QUALITY_PENDING))
+			continue;
+		*gauge = value_absent(QUALITY_PENDING);
+		if (!(needed & figure_bit(row->figure)))
+			continue;
+
+		const int result =
+			task_read_number(process->live_tid, 0, row->file, row->key, &number);
+
+		*gauge = result == 0 ? value_measured((double)number)
+				     : value_absent(result == -EACCES ? QUALITY_DENIED
+								      : QUALITY_UNSUPPORTED);
+	}
 }
 
 void process_table_scan(struct process_table *table, const struct demand *demand,
 			const struct bpf_counts *bpf_counts, uint64_t now_ns)
 {
 	const uint64_t ticks =
-		(uint64_t)(ns_to_seconds(clock_read_ns(CLOCK_BOOTTIME)) / seconds_per_tick());
+		(uint64_t)(ns_to_seconds(clock_read_ns(CLOCK_BOOTTIME)) / proc_seconds_per_tick());
 
 	begin_interval(table);
-	table->interval_ns = now_ns - table->now_ns;
 	table->now_ns = now_ns;
 	update_pid_scan(table, bpf_counts);
 	describe(table, demand);
@@ -432,10 +460,13 @@ void process_table_scan(struct process_table *table, const struct demand *demand
 
 	for (size_t i = 0; i < table->count; i++) {
 		struct process *process = table->processes[i];
-		const bool described = process->described_ns == table->now_ns;
+		const bool described = process->described_ns == now_ns;
 
+		process->named = is_named(table, demand, process->identity.id.pid);
+		if (described || demand->idle)
+			read_gauges(process, figures_needed(process, demand), described);
 		if (demand->cgroups && (described || (demand->idle && !process->identity.cgroup)))
-			process_cgroup(process, table->now_ns);
+			process_cgroup(process, now_ns);
 		if (described && table->launched)
 			process->identity.launched = descends_from_launched(table, process);
 	}

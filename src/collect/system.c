@@ -1,6 +1,5 @@
+/* Turns the machine's totals into its load, steal and thermal events. */
 #include "system.h"
-
-#include <unistd.h>
 
 #include "stalltop/base/clock.h"
 #include "stalltop/proc/io.h"
@@ -66,16 +65,6 @@ static struct value steal_share(struct value busy, struct value steal)
 	return value_measured(steal.number / (busy.number + steal.number));
 }
 
-static void sample_cost(const struct system_watch *watch, const struct process_table *table,
-			struct cost *cost)
-{
-	const struct process *self = process_table_find(table, getpid());
-
-	cost->cpu_seconds = delta_counter_value(&watch->own_cpu_ns, ns_to_seconds(1));
-	cost->resident_bytes = self ? self->identity.figures[FIGURE_RESIDENT_BYTES]
-				    : value_absent(QUALITY_PENDING);
-}
-
 static void note_hidden_tasks(struct snapshot *snapshot)
 {
 	const char *cause = NULL;
@@ -89,9 +78,8 @@ static void note_hidden_tasks(struct snapshot *snapshot)
 		snapshot_add_note(snapshot, "partial_list", "The list is partial: %s.", cause);
 }
 
-uint64_t system_watch_read(struct system_watch *watch, struct scanner *scanner)
+uint64_t system_watch_read(struct system_watch *watch)
 {
-	(void)scanner;
 	const struct proc_totals totals = proc_read_totals();
 
 	watch->has_ticks = totals.known;
@@ -104,15 +92,12 @@ uint64_t system_watch_read(struct system_watch *watch, struct scanner *scanner)
 	return totals.read_ns;
 }
 
-void system_watch_sample(struct system_watch *watch, const struct process_table *table,
-			 struct snapshot *snapshot)
+void system_watch_sample(struct system_watch *watch, struct snapshot *snapshot)
 {
 	struct system_sample *system = &snapshot->system;
 
 	note_hidden_tasks(snapshot);
 	system->cpu_count = io_count_online_cpus();
-	for (size_t i = 0; i < table->scan.count; i++)
-		system->process_count += !table->scan.entries[i].gone;
 
 	system->busy_seconds = system->steal_share = value_absent(QUALITY_DENIED);
 	if (watch->has_ticks) {
@@ -128,7 +113,7 @@ void system_watch_sample(struct system_watch *watch, const struct process_table 
 			"/proc/stat is hidden: there is no total load, and no view of CPUs.");
 	}
 	delta_counter_advance(&watch->forks, (uint64_t)proc_last_pid());
-	sample_cost(watch, table, &snapshot->cost);
+	snapshot->cost.cpu_seconds = delta_counter_value(&watch->own_cpu_ns, ns_to_seconds(1));
 	system->thermal_events = read_thermal_events(watch, system->cpu_count);
 
 	if (value_known(system->steal_share) &&
@@ -142,9 +127,8 @@ void system_watch_sample(struct system_watch *watch, const struct process_table 
 				  "The CPU is too hot, and is slowing itself down.");
 }
 
-bool system_watch_is_quiet(const struct system_watch *watch, const struct process_table *table)
+bool system_watch_is_quiet(const struct system_watch *watch)
 {
-	(void)table;
 	const struct proc_totals totals = proc_read_totals();
 
 	return totals.known && totals.ticks.busy - watch->busy_ticks.total < QUIET_TICKS;

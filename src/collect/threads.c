@@ -1,3 +1,4 @@
+/* Chooses which threads of a process to read, and keeps their deltas. */
 #include "stalltop/collect/threads.h"
 
 #include <stdlib.h>
@@ -9,13 +10,8 @@
 #include "stalltop/proc/task.h"
 #include "stalltop/proc/task_stat.h"
 
-#define ALWAYS_READ_UP_TO 16
-#define HOT_FOR_NS (10 * NS_PER_S)
-
-bool threads_have_schedstat(void)
-{
-	return task_has_schedstat();
-}
+#define ALWAYS_READ_UP_TO 16	   /* Threads. */
+#define HOT_FOR_NS (10 * NS_PER_S) /* After a thread has run, it is read for so long. */
 
 uint64_t thread_ran_ns(const struct thread *thread)
 {
@@ -76,7 +72,7 @@ static bool read_stat(struct thread *thread, pid_t pid)
 	delta_counter_advance(&thread->sys_ticks, (uint64_t)field[STAT_SYS_TICKS]);
 	delta_counter_advance(&thread->faults,
 			      (uint64_t)(field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS]));
-	if (!threads_have_schedstat())
+	if (!task_has_schedstat())
 		delta_counter_advance(
 			&thread->cpu_ns,
 			(uint64_t)(field[STAT_USER_TICKS] + field[STAT_SYS_TICKS]) *
@@ -84,21 +80,32 @@ static bool read_stat(struct thread *thread, pid_t pid)
 	return true;
 }
 
-static void read_migrations(struct thread *thread, pid_t pid)
+static void read_totals(struct thread *thread, const struct threads_request *request, bool ran)
 {
-	uint64_t total;
+	for (size_t i = 0; i < PROC_FIGURE_COUNT; i++) {
+		const struct proc_figure *row = &proc_figures[i];
+		struct delta_counter *counter = &thread->totals[i];
+		const bool wanted =
+			proc_figure_is_total(i) && request->figures & figure_bit(row->figure);
+		uint64_t total;
 
-	if (task_read_number(pid, thread->tid, "sched", "se.nr_migrations", &total) == 0)
-		delta_counter_advance(&thread->migrations, total);
-	else
-		delta_counter_forget(&thread->migrations);
+		if (!ran && counter->total != DELTA_UNKNOWN)
+			continue;
+		if (wanted &&
+		    task_read_number(request->pid, thread->tid, row->file, row->key, &total) == 0)
+			delta_counter_advance(counter, total);
+		else
+			delta_counter_forget(counter);
+		/* A thread that slept has gained nothing, even if this is only the baseline. */
+		if (!ran)
+			counter->delta = 0;
+	}
 }
 
 static void read_thread(struct thread *thread, const struct threads_request *request)
 {
-	const bool schedstat = threads_have_schedstat();
-	/* A thread that was not read in the last scan had not run, so its totals held until then.
-	 */
+	const bool schedstat = task_has_schedstat();
+	/* A thread that the last scan skipped had not run, so its totals still held then. */
 	const uint64_t since_ns =
 		thread->read_ns > request->since_ns ? thread->read_ns : request->since_ns;
 	struct read_timer timer = read_timer_start();
@@ -111,39 +118,35 @@ static void read_thread(struct thread *thread, const struct threads_request *req
 	if (thread->gone)
 		return;
 
-	const bool changed = thread->cpu_ns.delta != 0;
+	const bool ran = thread->cpu_ns.delta != 0;
 
 	if (thread_ran_ns(thread) > 0)
 		thread->last_ran_ns = request->now_ns;
 
-	if (schedstat && request->details && (changed || !thread->name)) {
+	if (schedstat && request->details && (ran || !thread->name)) {
 		thread->gone = !read_stat(thread, request->pid);
-	} else if (schedstat && changed) {
+	} else if (schedstat && ran) {
 		delta_counter_forget(&thread->sys_ticks);
 		delta_counter_forget(&thread->faults);
 		free(thread->name);
 		thread->name = NULL;
 	}
 
-	if (request->migrations && (changed || thread->migrations.total == DELTA_UNKNOWN))
-		read_migrations(thread, request->pid);
-	else if (changed)
-		delta_counter_forget(&thread->migrations);
-
-	/* A first reading of a thread that did not run is a baseline, and no gap. */
-	if (!changed)
-		thread->sys_ticks.delta = thread->faults.delta = thread->migrations.delta = 0;
+	if (!ran)
+		thread->sys_ticks.delta = thread->faults.delta = 0;
+	read_totals(thread, request, ran);
 }
 
 static struct thread thread_new(pid_t tid, bool just_born, uint64_t now_ns)
 {
 	struct thread thread = { .tid = tid, .last_ran_ns = just_born ? now_ns : 0 };
-	struct delta_counter *const odometers[] = { &thread.cpu_ns,    &thread.runq_ns,
-						    &thread.switches,  &thread.migrations,
-						    &thread.sys_ticks, &thread.faults };
 
-	for (size_t i = 0; i < ARRAY_LENGTH(odometers) && !just_born; i++)
-		delta_counter_forget(odometers[i]);
+	if (just_born)
+		return thread;
+	delta_counter_forget(&thread.cpu_ns);
+	thread.runq_ns = thread.switches = thread.sys_ticks = thread.faults = thread.cpu_ns;
+	for (size_t i = 0; i < PROC_FIGURE_COUNT; i++)
+		delta_counter_forget(&thread.totals[i]);
 	return thread;
 }
 
@@ -252,7 +255,9 @@ void threads_begin_interval(struct threads *threads)
 		}
 		thread->read = false;
 		thread->cpu_ns.delta = thread->runq_ns.delta = thread->switches.delta = 0;
-		thread->migrations.delta = thread->sys_ticks.delta = thread->faults.delta = 0;
+		thread->sys_ticks.delta = thread->faults.delta = 0;
+		for (size_t total = 0; total < PROC_FIGURE_COUNT; total++)
+			thread->totals[total].delta = 0;
 		if (kept != i)
 			threads->list[kept] = *thread;
 		kept++;

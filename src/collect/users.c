@@ -1,3 +1,4 @@
+/* Looks up the names of users on worker threads, and caches them. */
 #include "users.h"
 
 #include <pwd.h>
@@ -60,7 +61,7 @@ static struct user *user_of(struct users *users, uid_t uid)
 	return user;
 }
 
-static char *find_name(id_t uid)
+static void *find_name(id_t uid)
 {
 	struct passwd entry, *found = NULL;
 	char buffer[ENTRY_MAX_BYTES];
@@ -82,7 +83,8 @@ static const char *name_of(struct users *users, uid_t uid, struct arena *arena)
 {
 	struct user *user = user_of(users, uid);
 
-	lookup_finish(&user->lookup, &user->name);
+	if (!user->name)
+		user->name = lookup_finish(&user->lookup);
 	return arena_strdup(arena, user->name);
 }
 

@@ -1,5 +1,4 @@
-/* The names of users. A directory server can be slow, so they are cached and never waited for long.
- */
+/* Adds the names of users to a snapshot, without waiting long for a slow directory server. */
 #ifndef STALLTOP_COLLECT_USERS_H
 #define STALLTOP_COLLECT_USERS_H
 

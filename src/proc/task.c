@@ -41,11 +41,24 @@ char *task_read_all(pid_t pid, const char *name)
 	return io_read_all(path_of(&path, pid, 0, name));
 }
 
+/* In "stat", column 2 is a name in brackets, which can hold blanks and brackets of its own. */
+static uint64_t find_column(const char *text, long column)
+{
+	const char *bracket = strrchr(text, ')');
+
+	text = bracket ? bracket : text;
+	for (long at = bracket ? 2 : 1; text && at < column; at++)
+		text = strchr(text + 1, ' ');
+	return text && *text ? strtoull(text, NULL, 10) : UINT64_MAX;
+}
+
 int task_read_number(pid_t pid, pid_t tid, const char *name, const char *key, uint64_t *number)
 {
 	char text[8192];
 	const int length = task_read(text, sizeof(text), pid, tid, name);
-	const uint64_t found = file_find_number(text, key, UINT64_MAX);
+	const long column = strtol(key, NULL, 10);
+	const uint64_t found =
+		column > 0 ? find_column(text, column) : file_find_number(text, key, UINT64_MAX);
 
 	if (found == UINT64_MAX)
 		return length < 0 ? length : -ENODATA;

@@ -1,4 +1,4 @@
-/* A running total, and how far it moved in this interval. Zeroed, it suits a task just born. */
+/* A running total, and how far it moved in this interval. Zeroed, it suits a new task. */
 #ifndef STALLTOP_COLLECT_DELTA_COUNTER_H
 #define STALLTOP_COLLECT_DELTA_COUNTER_H
 
@@ -27,7 +27,7 @@ static inline void delta_counter_advance(struct delta_counter *counter, uint64_t
 	counter->total = total;
 }
 
-/* For a second reading in the same interval. */
+/* Adds a second reading in the same interval. */
 static inline void delta_counter_extend(struct delta_counter *counter, uint64_t total)
 {
 	const uint64_t before = counter->delta;

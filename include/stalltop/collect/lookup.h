@@ -1,4 +1,4 @@
-/* A job that finds a text for an ID, such as the command line of a process. */
+/* A job that finds something for an ID, such as the command line of a process. */
 #ifndef STALLTOP_COLLECT_LOOKUP_H
 #define STALLTOP_COLLECT_LOOKUP_H
 
@@ -7,8 +7,8 @@
 
 #include "stalltop/base/workers.h"
 
-/* Returns an allocated text, or NULL with errno set. It may block. */
-typedef char *lookup_function(id_t id);
+/* Returns one allocation, or NULL. It may block. */
+typedef void *lookup_function(id_t id);
 
 /* Starts zeroed. Only one job is under way at a time. */
 struct lookup {
@@ -20,9 +20,8 @@ struct lookup {
 void lookup_begin(struct lookup *lookup, struct workers *workers, lookup_function *find, id_t id,
 		  uint64_t now_ns);
 
-/* False unless a job has ended. Otherwise gives its text, which the caller frees, and sets errno.
- */
-bool lookup_finish(struct lookup *lookup, char **text);
+/* Returns the result of a job that has ended, which the caller frees, and otherwise NULL. */
+void *lookup_finish(struct lookup *lookup);
 
 void lookup_cancel(struct lookup *lookup);
 

@@ -1,4 +1,5 @@
-/* Every process, and whether it ran: one system call each, and no file. */
+/* Lists every process and finds out whether it ran. That takes one read of a CPU clock for each,
+ * and no file. */
 #ifndef STALLTOP_COLLECT_PID_SCAN_H
 #define STALLTOP_COLLECT_PID_SCAN_H
 
@@ -14,36 +15,35 @@ struct pid_scan_entry {
 	uint64_t ran_ns;      /* Since the last update. For a newcomer, since it started. */
 	uint64_t read_ns;     /* When `cpu_ns` held. */
 	uint64_t interval_ns; /* The time that `ran_ns` is part of. */
-	bool suspect;
+	bool may_have_run;    /* Set only within pid_scan_update_only(). */
 	bool newcomer;
-	bool gone;		 /* It stays listed until the next update. */
-	struct process *process; /* For the PID scan's owner, who takes it back from an entry that
-				    has gone. */
+	bool gone; /* It stays listed until the next update. */
+	/* This is for the scan's owner, who has to take it back from an entry that has gone. */
+	struct process *process;
 };
 
 /* Starts zeroed. */
 struct pid_scan {
 	struct pid_scan_entry *entries; /* By ID. */
 	size_t count;
-	pid_t last_pid;
-	pid_t probed_up_to;
-	bool last_pid_lies;
+	pid_t last_pid, probed_up_to;
+	bool last_pid_is_false; /* Then only listing /proc finds new processes. */
 	uint64_t listed_ns, updated_ns;
 };
 
 void pid_scan_update(struct pid_scan *scan, uint64_t now_ns);
 
-/* The same, for a caller who knows that no others than `pids`, which are in order, can have run. */
+/* The same, for a caller who knows that only `pids`, which are in order, can have run. */
 void pid_scan_update_only(struct pid_scan *scan, uint64_t now_ns, const pid_t *pids, size_t count);
 
 /* Extends the entry's interval to now. Does nothing if its process has gone. */
 void pid_scan_read_again(struct pid_scan_entry *entry);
 
-/* The processes that have run for `ns` since the last update, new ones too. The caller frees them.
- */
+/* Lists the processes that have run for `ns` since the last update. The caller frees the list. */
 pid_t *pid_scan_peek(const struct pid_scan *scan, uint64_t ns, size_t *count);
 
 struct pid_scan_entry *pid_scan_find(const struct pid_scan *scan, pid_t pid);
+unsigned pid_scan_count_living(const struct pid_scan *scan);
 void pid_scan_free(struct pid_scan *scan);
 
 #endif

@@ -1,32 +1,34 @@
-/* The threads of one process. Reading them all is dear, so only those that ran lately are read, for
- * as long as they explain the CPU time of the whole. */
+/* The threads of one process. Reading all of them is expensive, so only those that ran lately are
+ * read, for as long as they account for the CPU time of the process. */
 #ifndef STALLTOP_COLLECT_THREADS_H
 #define STALLTOP_COLLECT_THREADS_H
 
 #include "stalltop/collect/delta_counter.h"
+#include "stalltop/collect/proc_figures.h"
 #include "stalltop/perf/task_counters.h"
 
 /* The counters of a thread or a process, or why it has none. */
 struct attachment {
 	struct task_counters *counters;
 	enum quality refusal; /* QUALITY_MEASURED if none. */
-	uint64_t retry_ns;
-	/* It switches so often that counters would slow it. It has hardware ones for the last part
-	 * of the interval, and no software ones, since /proc has the same figures. */
+	uint64_t retry_ns;    /* After a refusal, nothing is tried before this time. */
+	/* Counters would slow the task too much. It gets hardware ones only for the drill-down's
+	 * part of the interval, and no software ones, since /proc has the same figures. */
 	bool high_switch_rate;
 	uint64_t reviewed_ns, opened_ns;
 };
 
 struct thread {
 	pid_t tid;
-	bool read; /* In this interval. */
-	bool gone; /* It stays listed until the next one. */
-	bool reported;
+	bool read;     /* In this interval. */
+	bool gone;     /* It stays listed until the next one. */
+	bool reported; /* It has been in a snapshot, so its exit has to be in one too. */
 	uint64_t last_ran_ns;
 	uint64_t read_ns, interval_ns; /* When it was last read, and how long the deltas took. */
-	struct delta_counter cpu_ns, runq_ns, switches, migrations;
+	struct delta_counter cpu_ns, runq_ns, switches;
+	struct delta_counter totals[PROC_FIGURE_COUNT]; /* Ordered like proc_figures. */
 	struct attachment attachment;
-	/* Only with `details`. */
+	/* The rest is known only after an update with `details`. */
 	char *name;
 	char state;
 	int nice;
@@ -41,7 +43,7 @@ struct threads {
 	size_t count;
 	bool has_history; /* If so, a thread not seen before is new, and its totals are deltas. */
 	bool all_read;	  /* In this interval. */
-	int64_t unexplained_ns; /* Since all were last read. */
+	int64_t unexplained_ns; /* CPU time of no known thread, since all were read. */
 };
 
 struct threads_request {
@@ -50,8 +52,8 @@ struct threads_request {
 	uint64_t ran_ns;   /* Its CPU time in the interval. */
 	uint64_t since_ns; /* When that interval began. */
 	uint64_t now_ns;
-	bool details; /* Of every thread. */
-	bool migrations;
+	bool details;	     /* Read the name and state of every thread. */
+	figure_mask figures; /* Those of proc_figures that are needed. */
 };
 
 /* Drops the threads that have gone, and sets every delta to 0. */
@@ -59,16 +61,13 @@ void threads_begin_interval(struct threads *threads);
 void threads_update(struct threads *threads, const struct threads_request *request);
 void threads_free(struct threads *threads);
 
-/* 0 if unknown. */
+/* Its CPU time in this interval, or 0 if that is not known. */
 uint64_t thread_ran_ns(const struct thread *thread);
 
 #define HOTTEST_THREADS 8
 
-/* Those that ran most in this interval, in order. Returns how many there are. */
+/* Finds the threads that ran most in this interval, busiest first, and returns their number. */
 size_t threads_hottest(const struct threads *threads,
 		       const struct thread *hottest[static HOTTEST_THREADS]);
-
-/* Whether the kernel keeps run-queue time and switches for each thread. */
-bool threads_have_schedstat(void);
 
 #endif

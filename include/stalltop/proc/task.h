@@ -18,8 +18,9 @@ int task_read(char *out, size_t size, pid_t pid, pid_t tid, const char *name);
 /* Reads all of a long file, such as "smaps". Returns "" on failure. The caller frees it. */
 char *task_read_all(pid_t pid, const char *name);
 
-/* Reads the number after `key` in a file such as "status", "io" or "sched". One that the file gives
- * in kB is converted to bytes. Returns 0, -ENODATA if the key is missing, or another -errno. */
+/* Reads the number after `key` in a file such as "status", "io" or "sched". A number in kB is
+ * converted to bytes. In a file without keys, such as "stat", the key is the number of a column as
+ * in proc(5): "12". Returns 0, -ENODATA if the key is missing, or another -errno. */
 int task_read_number(pid_t pid, pid_t tid, const char *name, const char *key, uint64_t *number);
 
 /* Opens an entry such as "mem" or "map_files/...". Returns a descriptor or -errno. */

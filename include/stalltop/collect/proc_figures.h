@@ -1,0 +1,26 @@
+/* The figures that are one number in a file of /proc/PID. To add one, give it a row in
+ * model/figure.h and a row here. It is read only while a column or the detail pane needs it.
+ *
+ * A figure with OVER_TIME_SUM has to be a running total that /proc keeps for each thread. A task
+ * gets what the total gained in the interval. Any other figure is a gauge of the whole process. */
+#ifndef STALLTOP_COLLECT_PROC_FIGURES_H
+#define STALLTOP_COLLECT_PROC_FIGURES_H
+
+#include "stalltop/model/demand.h"
+
+/* `file` and `key` are as task_read_number() takes them, which also gives the unit. */
+static const struct proc_figure {
+	enum figure figure;
+	const char *file, *key;
+} proc_figures[] = {
+	{ FIGURE_MIGRATIONS, "sched", "se.nr_migrations" },
+};
+
+#define PROC_FIGURE_COUNT ARRAY_LENGTH(proc_figures)
+
+static inline bool proc_figure_is_total(size_t index)
+{
+	return figure_info(proc_figures[index].figure)->over_time == OVER_TIME_SUM;
+}
+
+#endif
