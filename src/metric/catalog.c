@@ -104,6 +104,21 @@ static int find_key_columns(struct catalog *catalog, struct error *err)
 		{ "stalled_cpu_pct", &keys->stalled_cpu_pct },
 		{ "est_stalled_cpu_pct", &keys->est_stalled_cpu_pct },
 		{ "ghz", &keys->ghz },
+		{ "user", &keys->user },
+		{ "verdict", &keys->verdict },
+		{ "threads", &keys->threads },
+		{ "resident_bytes", &keys->resident_bytes },
+		{ "measured_pct", &keys->measured_pct },
+		{ "cycles", &keys->cycles },
+		{ "sys_pct", &keys->sys_pct },
+		{ "runq_pct", &keys->runq_pct },
+		{ "switches_per_s", &keys->switches_per_s },
+		{ "migrations_per_s", &keys->migrations_per_s },
+		{ "faults_per_s", &keys->faults_per_s },
+		{ "instructions", &keys->instructions },
+		{ "est_memory_pct", &keys->est_memory_pct },
+		{ "est_memory_high_pct", &keys->est_memory_high_pct },
+		{ "est_data_bytes", &keys->est_data_bytes },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(wanted); i++)
