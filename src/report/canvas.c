@@ -119,6 +119,21 @@ static int draw_label(const struct flow *flow, const struct report *field)
 	return beside ? flow->indent : STACKED_INDENT;
 }
 
+static void draw_line(struct canvas *canvas, int x, enum report_style style, const char *text)
+{
+	canvas->put(canvas, x, INT_MAX, style, text);
+	canvas->line++;
+}
+
+static void draw_wrapped(struct canvas *canvas, int x, enum report_style style, const char *text)
+{
+	char *lines = wrap_text(text, canvas->width - x);
+
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
+		draw_line(canvas, x, style, line);
+	free(lines);
+}
+
 static void draw_field(const struct flow *flow, const struct report *field)
 {
 	struct canvas *canvas = flow->canvas;
@@ -129,23 +144,11 @@ static void draw_field(const struct flow *flow, const struct report *field)
 
 	join_values(stream, field);
 	fclose(stream);
-
-	char *lines = field->verbatim ? xstrdup(text) : wrap_text(text, canvas->width - x);
-
-	for (char *rest = lines, *line; (line = strsep(&rest, "\n")); canvas->line++)
-		canvas->put(canvas, x, INT_MAX, field->style, line);
-	free(lines);
+	if (field->verbatim)
+		draw_line(canvas, x, field->style, text);
+	else
+		draw_wrapped(canvas, x, field->style, text);
 	free(text);
-}
-
-static void draw_heading(struct canvas *canvas, const char *heading)
-{
-	if (canvas->line > 0)
-		canvas->line++;
-	if (heading) {
-		canvas->put(canvas, 0, INT_MAX, STYLE_HEADING, heading);
-		canvas->line++;
-	}
 }
 
 static void draw(void *context, const struct report *element)
@@ -163,7 +166,9 @@ static void draw(void *context, const struct report *element)
 	if (element->width > 0)
 		flow.indent = element->width;
 	if (element->kind == ELEMENT_SECTION) {
-		draw_heading(flow.canvas, element->label);
+		flow.canvas->line += flow.canvas->line > 0;
+		if (element->label)
+			draw_line(flow.canvas, 0, STYLE_HEADING, element->label);
 	} else if (element->kind == ELEMENT_TABLE) {
 		grid_begin(&grid, flow.canvas, element);
 		flow.grid = &grid;

@@ -86,7 +86,9 @@ struct key_columns {
 	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct,
 		*est_stalled_cpu_pct, *ghz;
 	/* Reports and the detail pane show these too. */
-	const struct column *user, *verdict, *threads, *resident_bytes, *measured_pct, *cycles, *sys_pct, *runq_pct, *switches_per_s, *migrations_per_s, *faults_per_s, *instructions, *est_memory_pct, *est_memory_high_pct, *est_data_bytes;
+	const struct column *user, *verdict, *threads, *resident_bytes, *measured_pct, *cycles,
+		*sys_pct, *runq_pct, *switches_per_s, *migrations_per_s, *faults_per_s,
+		*instructions, *est_memory_pct, *est_memory_high_pct, *est_data_bytes;
 };
 
 /* Terms that the program relies on, likewise. */

@@ -169,6 +169,7 @@ void chart_add(struct report *parent, const struct probe *probe)
 		write_row(out, &chart, row);
 	write_sizes(out, &chart);
 	fclose(out);
-	report_text(parent, NULL, "", text)->verbatim = true;
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		report_text(parent, NULL, "", line)->verbatim = true;
 	free(text);
 }
