@@ -242,7 +242,6 @@ struct report *run_report(const struct run_input *input)
 
 	for (size_t i = 0; i < input->plan->group_count;)
 		i = add_counted_line(groups, input, i);
-	report_sentences(report_section(report, NULL, "Notes"), "notes", REPORT_BULLET,
-			 input->notes, input->note_count);
+	report_notes(report_section(report, NULL, "Notes"), "notes", REPORT_BULLET, &input->notes);
 	return report;
 }

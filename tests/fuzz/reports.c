@@ -50,7 +50,6 @@ static void explain(const struct perfstat *result)
 		.runs = &result->run,
 		.run_count = 1,
 		.notes = result->notes,
-		.note_count = result->note_count,
 	};
 
 	write_both(run_report(&page));

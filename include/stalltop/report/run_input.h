@@ -17,8 +17,7 @@ struct run_input {
 	const struct plan *plan;
 	const struct counted_run *runs; /* At least one. */
 	size_t run_count;
-	const char *const *notes;
-	size_t note_count;
+	struct notes notes;
 	bool attached; /* The time is that of the watch, not of the program's work. */
 	bool failed;   /* A run failed, or was interrupted. */
 };

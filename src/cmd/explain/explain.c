@@ -36,7 +36,6 @@ static int explain_file(const struct settings *settings, const struct catalog *c
 			.runs = &result.run,
 			.run_count = 1,
 			.notes = result.notes,
-			.note_count = result.note_count,
 		};
 
 		status = sink_deliver_report(settings, run_report(&input));

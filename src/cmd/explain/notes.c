@@ -23,7 +23,7 @@ static void list_add(struct list *list, const char *name)
 	free(entry);
 }
 
-void perf_note(struct perfstat *result, const char *format, ...)
+void perf_note(struct perfstat *result, const char *id, const char *format, ...)
 {
 	char text[2 * NOTE_MAX_BYTES];
 	va_list arguments;
@@ -34,14 +34,15 @@ void perf_note(struct perfstat *result, const char *format, ...)
 
 	char *clean = text_clean(text, NOTE_MAX_BYTES);
 
-	*ARRAY_PUSH(result->notes, result->note_count) = arena_strdup(&result->arena, clean);
+	notes_add(&result->notes, &result->arena, id, "%s", clean);
 	free(clean);
 }
 
-static bool note_list(struct perfstat *result, const char *heading, const struct list *list)
+static bool note_list(struct perfstat *result, const char *id, const char *heading,
+		      const struct list *list)
 {
 	if (list->length > 0)
-		perf_note(result, "%s:%.*s.", heading, (int)list->length - 1, list->text);
+		perf_note(result, id, "%s:%.*s.", heading, (int)list->length - 1, list->text);
 	return list->length > 0;
 }
 
@@ -67,7 +68,7 @@ static bool note_absent(struct perfstat *result, const struct perf_matches *matc
 		}
 		free(events);
 	}
-	return note_list(result, heading, &list);
+	return note_list(result, "absent_events", heading, &list);
 }
 
 void perf_note_missing(struct perfstat *result, const struct perf_matches *matches,
@@ -79,12 +80,12 @@ void perf_note_missing(struct perfstat *result, const struct perf_matches *match
 	const bool missing = note_absent(result, matches, QUALITY_PENDING, "Missing events");
 
 	if (!processor)
-		perf_note(result,
+		perf_note(result, "unknown_cpu",
 			  "Only what holds on every CPU is derived. Name the CPU with --cpu "
 			  "for stalls and cache misses, and add --command for the perf stat "
 			  "line that counts them.");
 	else if (missing)
-		perf_note(result,
+		perf_note(result, "command_hint",
 			  "stalltop explain --cpu %s --command prints the perf stat line that "
 			  "counts them all.",
 			  processor->name);
@@ -97,5 +98,5 @@ void perf_note_unused(struct perfstat *result, const struct perf_count *counts, 
 	for (size_t i = 0; i < count; i++)
 		if (!counts[i].used && counts[i].sum->counted > 0)
 			list_add(&list, counts[i].sum->event);
-	note_list(result, "Events not used", &list);
+	note_list(result, "unused_events", "Events not used", &list);
 }

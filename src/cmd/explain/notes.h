@@ -5,7 +5,7 @@
 #include "match.h"
 
 /* Cleans the text, which may quote the file. */
-void perf_note(struct perfstat *result, const char *format, ...) PRINTF_LIKE(2, 3);
+void perf_note(struct perfstat *result, const char *id, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* The events that the formulas lack, by the reason, and how to get them. */
 void perf_note_missing(struct perfstat *result, const struct perf_matches *matches,

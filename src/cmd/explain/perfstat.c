@@ -245,8 +245,9 @@ static int match_events(struct import *import)
 		}
 	}
 	if (mixed)
-		perf_note(import->result, "Events of user mode and of kernel mode do not go into "
-					  "one ratio, so some are left out.");
+		perf_note(import->result, "mixed_modes",
+			  "Events of user mode and of kernel mode do not go into "
+			  "one ratio, so some are left out.");
 
 	/* perf does not say whether threads shared a core, but events that correct for it do. */
 	const int with_smt = match_all(import, true);
@@ -273,7 +274,7 @@ static void read_subject(struct import *import)
 
 	import->result->subject = arena_strdup(&import->result->arena, clean);
 	if (runs)
-		perf_note(import->result, "The counts are perf's means of %.*s.",
+		perf_note(import->result, "means", "The counts are perf's means of %.*s.",
 			  (int)strcspn(runs + 2, ")"), runs + 2);
 	free(raw);
 	free(clean);
@@ -284,16 +285,17 @@ static void add_notes(struct import *import)
 	struct perfstat *result = import->result;
 
 	if (import->file.has_more_reports)
-		perf_note(result, "The file has several reports. This is the first.");
+		perf_note(result, "several_reports",
+			  "The file has several reports. This is the first.");
 	if (import->whole_cpus)
-		perf_note(result,
+		perf_note(result, "whole_cpus",
 			  "perf counted whole CPUs. Their clocks run while they are idle, so "
 			  "the CPU time is unknown.");
 	if (import->mode == PERF_MODE_KERNEL)
-		perf_note(result, "Only kernel mode was counted.");
+		perf_note(result, "kernel_only", "Only kernel mode was counted.");
 	if (import->machine.core_type_count > 1)
 		perf_note(
-			result,
+			result, "core_types_added",
 			"The kinds of cores are added up. A figure that was counted on only one kind is extended to the rest, and marked as scaled.");
 	perf_note_missing(result, import->matches, import->processor);
 	perf_note_unused(result, import->counts, import->count);
@@ -335,7 +337,7 @@ static int import_text(struct import *import, char *text)
 	char *cgroups = perf_sums_merge_cgroups(&import->file.sums);
 
 	if (cgroups)
-		perf_note(import->result, "%s", cgroups);
+		perf_note(import->result, "cgroups", "%s", cgroups);
 	free(cgroups);
 	if (match_events(import) < 0)
 		return import->err->code;
@@ -380,6 +382,5 @@ void perfstat_release(struct perfstat *result)
 {
 	plan_release(result->plan);
 	model_free(result->model);
-	free(result->notes);
 	arena_free(&result->arena);
 }

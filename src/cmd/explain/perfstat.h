@@ -17,8 +17,7 @@ struct perfstat {
 	struct model *model;
 	struct plan *plan;
 	struct counted_run run;
-	const char **notes;
-	size_t note_count;
+	struct notes notes;
 	struct arena arena;
 };
 

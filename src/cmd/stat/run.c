@@ -1,3 +1,4 @@
+/* One run of `stat`: its counters, its CPU accounting, and reconciling the two. */
 #include "run.h"
 
 #include <errno.h>
@@ -6,21 +7,22 @@
 #include <string.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/collect/estimates.h"
+#include "stalltop/estimate/estimator.h"
 #include "stalltop/perf/multiplexer.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/profile/profiler.h"
 #include "usage.h"
 
-/* Accounts in /proc vanish with their process, so they are read now and then. */
-#define ACCOUNTS_EVERY_NS (200 * NS_PER_MS)
+/* The totals in /proc vanish with their process, so they are read periodically. */
+#define USAGE_PERIOD_NS (200 * NS_PER_MS)
 
-/* The counters' clock and the kernel's accounts differ by start-up costs and stolen time. Past
- * these, one of them has missed some of the program. */
+/* The task clock and the kernel's CPU accounting differ by start-up costs and stolen time. If they
+ * differ by more than this, one of them has missed a part of the program. */
 #define CLOCKS_RATIO 1.5
 #define CLOCKS_SLACK_S 0.05
 
-/* Waits for a CPU are known for the first thread, so only if that did this much of the work. */
-#define SOLE_THREAD_SHARE 0.95
+/* Run-queue time is known only for the main thread, so it is shown if that did this much work. */
+#define MAIN_THREAD_SHARE 0.95
 
 struct stat_run {
 	struct stat_run_options options;
@@ -29,16 +31,16 @@ struct stat_run {
 	struct multiplexer *multiplexer;
 	int multiplexer_result;	   /* Negative if some of its groups could not be opened. */
 	struct profiler *profiler; /* NULL if there is to be no estimate. */
-	struct error unsampled;
-	uint64_t start_ns, stop_ns, accounts_ns;
+	struct error estimate_error;
+	uint64_t start_ns, stop_ns, usage_ns;
 	struct usage before, after;
-	bool accounts_stale; /* The process went before the last reading. */
-	double thread_seconds, runq_seconds;
+	bool usage_stale; /* The process exited before the last read. */
+	struct schedstat main_thread;
 	bool counts_intact;
 	struct readings readings;
 };
 
-static int refuse(pid_t pid, int cause, struct error *err)
+static int explain_failure(pid_t pid, int cause, struct error *err)
 {
 	if (cause == -ESRCH)
 		return error_set(err, cause, "there is no running process with PID %d", (int)pid);
@@ -51,29 +53,29 @@ static int refuse(pid_t pid, int cause, struct error *err)
 	return error_set(err, cause, "cannot count process %d: %s", (int)pid, strerror(-cause));
 }
 
-static void start_sampling(struct stat_run *watch)
+static void start_sampling(struct stat_run *run)
 {
-	const struct stat_run_options *options = &watch->options;
+	const struct stat_run_options *options = &run->options;
 
 	if (!options->estimate || options->plan->counters != COUNTERS_SOFTWARE)
 		return;
-	watch->profiler = profiler_new(&(struct profiler_options){
+	run->profiler = profiler_new(&(struct profiler_options){
 		.machine = model_machine(options->model),
 		.cpu_events = model_cpu_events(options->model),
 		.estimate = true,
 		.kernel_mode = options->plan->kernel_mode,
 		.reach = options->launched ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});
-	if (profiler_check_estimate(watch->profiler, &watch->unsampled) < 0 ||
-	    profiler_add_descendants(watch->profiler, options->pid, &watch->unsampled) < 0) {
-		profiler_free(watch->profiler);
-		watch->profiler = NULL;
+	if (profiler_check_estimate(run->profiler, &run->estimate_error) < 0 ||
+	    profiler_add_descendants(run->profiler, options->pid, &run->estimate_error) < 0) {
+		profiler_free(run->profiler);
+		run->profiler = NULL;
 	}
 }
 
-static int open_counters(struct stat_run *watch)
+static int open_counters(struct stat_run *run)
 {
-	const struct stat_run_options *options = &watch->options;
+	const struct stat_run_options *options = &run->options;
 	const struct machine *machine = model_machine(options->model);
 	const struct group_target target = {
 		.tid = options->pid,
@@ -84,77 +86,77 @@ static int open_counters(struct stat_run *watch)
 	};
 	struct readings early = { 0 };
 
-	watch->multiplexer = multiplexer_new(machine, options->plan, target);
+	run->multiplexer = multiplexer_new(machine, options->plan, target);
 	if (options->plan->counters == COUNTERS_PROC)
 		return 0;
-	group_spec_init(&watch->spec, machine, options->plan);
-	group_spec_add_task_clock(&watch->spec);
+	group_spec_init(&run->spec, machine, options->plan);
+	group_spec_add_task_clock(&run->spec);
 
-	const int result = task_counters_open(&watch->always_on, &watch->spec, target);
+	const int result = task_counters_open(&run->always_on, &run->spec, target);
 
 	if (result < 0)
 		return result;
-	multiplexer_select(watch->multiplexer, ALL_SETS, &(size_t){ SIZE_MAX });
-	watch->multiplexer_result = multiplexer_open(watch->multiplexer);
+	multiplexer_select(run->multiplexer, ALL_SETS, &(size_t){ SIZE_MAX });
+	run->multiplexer_result = multiplexer_open(run->multiplexer);
 
 	/* Counts from before the run would not match its length. */
-	task_counters_read(watch->always_on, &early);
+	task_counters_read(run->always_on, &early);
 	free(early.list);
 	return 0;
 }
 
 struct stat_run *stat_run_start(const struct stat_run_options *options, struct error *err)
 {
-	struct stat_run *watch = xcalloc(1, sizeof(*watch));
+	struct stat_run *run = xcalloc(1, sizeof(*run));
 
-	watch->options = *options;
-	start_sampling(watch);
+	run->options = *options;
+	start_sampling(run);
 
-	int result = open_counters(watch);
+	int result = open_counters(run);
 
-	watch->start_ns = watch->accounts_ns = clock_now_ns();
+	run->start_ns = run->usage_ns = clock_now_ns();
 	if (options->launched)
-		watch->before = usage_of_children();
-	else if (result == 0 && !usage_with_descendants(&watch->before, options->pid))
+		run->before = usage_of_children();
+	else if (result == 0 && !usage_with_descendants(&run->before, options->pid))
 		result = -ESRCH;
-	watch->after = watch->before;
+	run->after = run->before;
 	if (result == 0)
-		return watch;
-	refuse(options->pid, result, err);
-	stat_run_free(watch);
+		return run;
+	explain_failure(options->pid, result, err);
+	stat_run_free(run);
 	return NULL;
 }
 
 /* A total falls when a descendant is orphaned, or its process has begun to exit. */
-static void read_accounts(struct stat_run *watch)
+static void read_usage(struct stat_run *run)
 {
 	struct usage usage;
 
-	watch->accounts_ns = clock_now_ns();
-	watch->accounts_stale = !usage_with_descendants(&usage, watch->options.pid) ||
-				usage.cpu_seconds < watch->after.cpu_seconds;
-	if (!watch->accounts_stale)
-		watch->after = usage;
+	run->usage_ns = clock_now_ns();
+	run->usage_stale = !usage_with_descendants(&usage, run->options.pid) ||
+			   usage.cpu_seconds < run->after.cpu_seconds;
+	if (!run->usage_stale)
+		run->after = usage;
 }
 
-void stat_run_tick(struct stat_run *watch)
+void stat_run_tick(struct stat_run *run)
 {
-	multiplexer_rotate(watch->multiplexer);
-	if (watch->profiler)
-		profiler_drain(watch->profiler);
-	if (!watch->options.launched && clock_now_ns() - watch->accounts_ns > ACCOUNTS_EVERY_NS)
-		read_accounts(watch);
+	multiplexer_rotate(run->multiplexer);
+	if (run->profiler)
+		profiler_drain(run->profiler);
+	if (!run->options.launched && clock_now_ns() - run->usage_ns > USAGE_PERIOD_NS)
+		read_usage(run);
 }
 
-void stat_run_stop(struct stat_run *watch)
+void stat_run_stop(struct stat_run *run)
 {
-	watch->stop_ns = clock_now_ns();
-	watch->counts_intact = task_counters_read(watch->always_on, &watch->readings);
-	multiplexer_read(watch->multiplexer, &watch->readings);
-	if (watch->options.launched)
-		usage_of_thread(watch->options.pid, &watch->thread_seconds, &watch->runq_seconds);
+	run->stop_ns = clock_now_ns();
+	run->counts_intact = task_counters_read(run->always_on, &run->readings);
+	multiplexer_read(run->multiplexer, &run->readings);
+	if (run->options.launched)
+		task_read_schedstat(&run->main_thread, run->options.pid, 0);
 	else
-		read_accounts(watch);
+		read_usage(run);
 }
 
 static bool exceeds(double seconds, double other)
@@ -162,79 +164,80 @@ static bool exceeds(double seconds, double other)
 	return seconds > CLOCKS_RATIO * other + CLOCKS_SLACK_S;
 }
 
-static void set_accounts(const struct stat_run *watch, struct value *figures)
+static void set_from_usage(const struct stat_run *run, struct value *figures)
 {
-	const struct usage *before = &watch->before, *after = &watch->after;
-	const enum quality quality = watch->accounts_stale ? QUALITY_ESTIMATED : QUALITY_MEASURED;
+	const struct usage *before = &run->before, *after = &run->after;
+	const enum quality quality = run->usage_stale ? QUALITY_ESTIMATED : QUALITY_MEASURED;
 	const double cpu_seconds = after->cpu_seconds - before->cpu_seconds;
 
 	figures[FIGURE_CPU_SECONDS] = (struct value){ cpu_seconds, quality };
 	figures[FIGURE_SYS_SECONDS] =
 		(struct value){ fmax(after->sys_seconds - before->sys_seconds, 0), quality };
 	figures[FIGURE_FAULTS] = (struct value){ fmax(after->faults - before->faults, 0), quality };
-	if (watch->options.launched)
+	if (run->options.launched)
 		figures[FIGURE_SWITCHES] = value_measured(after->switches - before->switches);
-	if (watch->thread_seconds > SOLE_THREAD_SHARE * cpu_seconds)
-		figures[FIGURE_RUNQ_SECONDS] = value_measured(watch->runq_seconds);
+	if (ns_to_seconds(run->main_thread.cpu_ns) > MAIN_THREAD_SHARE * cpu_seconds)
+		figures[FIGURE_RUNQ_SECONDS] =
+			value_measured(ns_to_seconds(run->main_thread.runq_ns));
 }
 
-static void set_counted(const struct stat_run *watch, struct value *figures,
-			struct stat_results *results)
+static void set_from_task_clock(const struct stat_run *run, struct value *figures,
+				struct stat_results *results)
 {
 	const struct reading software =
-		readings_sum(&watch->readings, watch->options.plan->group_count);
+		readings_sum(&run->readings, run->options.plan->group_count);
 	const uint64_t *counts = software.counts;
-	const double counted = ns_to_seconds(counts[SOFTWARE_CLOCK]);
+	const double clock_s = ns_to_seconds(counts[SOFTWARE_CLOCK]);
 	struct value *cpu = &figures[FIGURE_CPU_SECONDS];
 
-	if (watch->options.launched && exceeds(counted, cpu->number))
-		stat_results_note(
-			results, "The counters saw far more CPU time than the command was charged: "
-				 "it left children behind, or the hypervisor took the CPU away.");
-	if (exceeds(cpu->number, counted)) {
-		stat_results_note(
-			results,
-			"The counters missed much of the CPU time. The kernel takes them off "
-			"a program that gains privileges, such as sudo.");
-		figures[FIGURE_COVERED_SECONDS] = value_measured(counted);
+	if (run->options.launched && exceeds(clock_s, cpu->number))
+		notes_add(&results->notes, &results->arena, "extra_cpu_time",
+			  "The counters saw far more CPU time than the command was charged: "
+			  "it left children behind, or the hypervisor took the CPU away.");
+	if (exceeds(cpu->number, clock_s)) {
+		notes_add(&results->notes, &results->arena, "missed_cpu_time",
+			  "The counters missed much of the CPU time. The kernel takes them off "
+			  "a program that gains privileges, such as sudo.");
+		figures[FIGURE_COVERED_SECONDS] = value_measured(clock_s);
 		return;
 	}
-	if (!watch->options.launched || exceeds(counted, cpu->number))
-		*cpu = value_measured(counted);
+	if (!run->options.launched || exceeds(clock_s, cpu->number))
+		*cpu = value_measured(clock_s);
 	figures[FIGURE_COVERED_SECONDS] = *cpu;
 	figures[FIGURE_SYS_SECONDS].number = fmin(figures[FIGURE_SYS_SECONDS].number, cpu->number);
-	if (!group_spec_has_figures(&watch->spec))
+	if (!group_spec_has_figures(&run->spec))
 		return;
 	figures[FIGURE_FAULTS] = value_measured((double)counts[SOFTWARE_FAULTS]);
 	figures[FIGURE_SWITCHES] = value_measured((double)counts[SOFTWARE_SWITCHES]);
 	figures[FIGURE_MIGRATIONS] = value_measured((double)counts[SOFTWARE_MIGRATIONS]);
 }
 
-static void set_estimate(const struct stat_run *watch, struct task_sample *task,
+static void set_estimate(const struct stat_run *run, struct task_sample *task,
 			 struct stat_results *results)
 {
-	if (watch->unsampled.code < 0)
-		stat_results_note(results, "Waiting for memory is not estimated: %s.",
-				  watch->unsampled.message);
-	if (!watch->profiler)
+	if (run->estimate_error.code < 0)
+		notes_add(&results->notes, &results->arena, "no_estimate",
+			  "Waiting for memory is not estimated: %s.", run->estimate_error.message);
+	if (!run->profiler)
 		return;
 
-	const struct estimate estimate = profiler_estimate(watch->profiler);
+	const struct estimate estimate = profiler_estimate(run->profiler);
 
-	estimates_set_figures(task, &estimate);
+	estimate_set_figures(task, &estimate);
 }
 
-static void set_readings(const struct stat_run *watch, struct task_sample *task,
+static void set_readings(const struct stat_run *run, struct task_sample *task,
 			 struct stat_results *results)
 {
-	const struct plan *plan = watch->options.plan;
-	const struct readings *all = &watch->readings;
+	const struct plan *plan = run->options.plan;
+	const struct readings *all = &run->readings;
 	struct reading *kept =
 		arena_alloc(&results->arena, (all->count + plan->group_count) * sizeof(*kept));
 
-	if (watch->multiplexer_result < 0)
-		stat_results_note(results, "Some groups could not be opened: %s.",
-				  strerror(-watch->multiplexer_result));
+	if (run->multiplexer_result < 0)
+		notes_add(&results->notes, &results->arena, "groups_not_opened",
+			  "Some groups could not be opened: %s.",
+			  strerror(-run->multiplexer_result));
 	task->readings = kept;
 	for (size_t i = 0; i < all->count; i++)
 		if (all->list[i].group < plan->group_count)
@@ -247,36 +250,36 @@ static void set_readings(const struct stat_run *watch, struct task_sample *task,
 				(struct reading){ .group = i, .enabled_ns = 1 };
 }
 
-void stat_run_record(struct stat_run *watch, struct stat_results *results)
+void stat_run_record(struct stat_run *run, struct stat_results *results)
 {
-	struct counted_run *run = ARRAY_PUSH(results->runs, results->run_count);
-	struct value *figures = run->task.figures;
+	struct counted_run *counted = ARRAY_PUSH(results->runs, results->run_count);
+	struct value *figures = counted->task.figures;
 
-	run->seconds = value_measured(ns_to_seconds(watch->stop_ns - watch->start_ns));
-	run->task = task_sample_blank(QUALITY_UNSUPPORTED);
-	if (watch->options.launched)
-		watch->after = usage_of_children();
-	set_accounts(watch, figures);
-	if (watch->options.plan->counters == COUNTERS_PROC) {
-		figures[FIGURE_COVERED_SECONDS].quality = plan_absence(watch->options.plan, 0, "");
-	} else if (!watch->counts_intact) {
+	counted->seconds = value_measured(ns_to_seconds(run->stop_ns - run->start_ns));
+	counted->task = task_sample_blank(QUALITY_UNSUPPORTED);
+	if (run->options.launched)
+		run->after = usage_of_children();
+	set_from_usage(run, figures);
+	if (run->options.plan->counters == COUNTERS_PROC) {
+		figures[FIGURE_COVERED_SECONDS].quality = plan_absence(run->options.plan, 0, "");
+	} else if (!run->counts_intact) {
 		figures[FIGURE_COVERED_SECONDS].quality = QUALITY_IMPLAUSIBLE;
-		stat_results_note(results,
-				  "The counters could not be read. A CPU may have gone offline.");
+		notes_add(&results->notes, &results->arena, "counters_lost",
+			  "The counters could not be read. A CPU may have gone offline.");
 	} else {
-		set_counted(watch, figures, results);
-		set_readings(watch, &run->task, results);
+		set_from_task_clock(run, figures, results);
+		set_readings(run, &counted->task, results);
 	}
-	set_estimate(watch, &run->task, results);
+	set_estimate(run, &counted->task, results);
 }
 
-void stat_run_free(struct stat_run *watch)
+void stat_run_free(struct stat_run *run)
 {
-	if (!watch)
+	if (!run)
 		return;
-	profiler_free(watch->profiler);
-	multiplexer_free(watch->multiplexer);
-	task_counters_close(&watch->always_on);
-	free(watch->readings.list);
-	free(watch);
+	profiler_free(run->profiler);
+	multiplexer_free(run->multiplexer);
+	task_counters_close(&run->always_on);
+	free(run->readings.list);
+	free(run);
 }

@@ -99,7 +99,8 @@ static void stat_cmd_close(struct stat_cmd *cmd)
 	if (cmd->signals >= 0)
 		close(cmd->signals);
 	sink_close(&cmd->sink);
-	stat_results_release(&cmd->results);
+	free(cmd->results.runs);
+	arena_free(&cmd->results.arena);
 	plan_release(cmd->plan);
 	model_free(cmd->model);
 	catalog_free(cmd->catalog);
@@ -177,17 +178,18 @@ static int count_runs(struct stat_cmd *cmd, struct error *err)
 	if (result == 0 && cmd->status == 0 && !cmd->interrupted)
 		return 0;
 	if (run > 1)
-		stat_results_note(
-			&cmd->results, "Run %lu of %lu %s, with status %d, and is left out.", run,
-			wanted, cmd->interrupted ? "was interrupted" : "failed", cmd->status);
+		notes_add(&cmd->results.notes, &cmd->results.arena, "run_left_out",
+			  "Run %lu of %lu %s, with status %d, and is left out.", run, wanted,
+			  cmd->interrupted ? "was interrupted" : "failed", cmd->status);
 	else
-		stat_results_note(&cmd->results, "The command %s, with status %d%s.",
-				  cmd->interrupted ? "was interrupted" : "failed", cmd->status,
-				  wanted > 1 ? ", so it was not repeated" : "");
+		notes_add(&cmd->results.notes, &cmd->results.arena, "command_failed",
+			  "The command %s, with status %d%s.",
+			  cmd->interrupted ? "was interrupted" : "failed", cmd->status,
+			  wanted > 1 ? ", so it was not repeated" : "");
 	return result;
 }
 
-static void note_missed_turns(struct stat_cmd *cmd, const struct run_input *input)
+static void note_unscheduled_groups(struct stat_cmd *cmd, const struct run_input *input)
 {
 	size_t missed = 0;
 
@@ -197,8 +199,8 @@ static void note_missed_turns(struct stat_cmd *cmd, const struct run_input *inpu
 		missed += value_known(share) && share.number == 0;
 	}
 	if (missed > 0)
-		stat_results_note(
-			&cmd->results,
+		notes_add(
+			&cmd->results.notes, &cmd->results.arena, "never_scheduled",
 			"%zu of the %zu groups were never scheduled: the program ran too briefly for "
 			"their turn, or another program holds the counters.",
 			missed, cmd->plan->group_count);
@@ -217,9 +219,8 @@ static int report(struct stat_cmd *cmd, struct error *err)
 		.failed = cmd->status != 0 || cmd->interrupted,
 	};
 
-	note_missed_turns(cmd, &input);
+	note_unscheduled_groups(cmd, &input);
 	input.notes = cmd->results.notes;
-	input.note_count = cmd->results.note_count;
 	sink_write_report(&cmd->sink, cmd->settings, run_report(&input));
 	if (input.failed)
 		sink_spare_old_report(&cmd->sink);

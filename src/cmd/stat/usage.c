@@ -1,13 +1,10 @@
+/* Reading a program's CPU time and faults from getrusage(2) or /proc. */
 #include "usage.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 
-#include "stalltop/base/clock.h"
 #include "stalltop/proc/descendants.h"
 #include "stalltop/proc/system.h"
-#include "stalltop/proc/task.h"
 #include "stalltop/proc/task_stat.h"
 
 static double seconds_of(struct timeval time)
@@ -52,21 +49,10 @@ bool usage_with_descendants(struct usage *usage, pid_t pid)
 	if (!add_process(usage, pid))
 		return false;
 
-	struct descendants family = descendants_list(pid);
+	struct descendants tree = descendants_list(pid);
 
-	for (size_t i = 0; i < family.descendants.count; i++)
-		add_process(usage, family.descendants.list[i]);
-	descendants_release(&family);
-	return true;
-}
-
-bool usage_of_thread(pid_t pid, double *cpu_seconds, double *runq_seconds)
-{
-	struct schedstat stat;
-
-	if (!task_read_schedstat(&stat, pid, 0))
-		return false;
-	*cpu_seconds = ns_to_seconds(stat.cpu_ns);
-	*runq_seconds = ns_to_seconds(stat.runq_ns);
+	for (size_t i = 0; i < tree.descendants.count; i++)
+		add_process(usage, tree.descendants.list[i]);
+	descendants_release(&tree);
 	return true;
 }

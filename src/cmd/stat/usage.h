@@ -1,4 +1,4 @@
-/* The kernel's own accounts of a program, which need no counter. */
+/* The kernel's own accounting of a program, which needs no counter. */
 #ifndef STALLTOP_CMD_STAT_USAGE_H
 #define STALLTOP_CMD_STAT_USAGE_H
 
@@ -11,14 +11,11 @@ struct usage {
 	double faults, switches;
 };
 
-/* Of this process's children that have been reaped. */
+/* The totals of the children that this process has reaped. */
 struct usage usage_of_children(void);
 
-/* Of a process, its descendants and those that they have reaped. To the nearest tick, and without
- * switches. Fails if the process has gone. */
+/* The totals of a process, its descendants and those that they have reaped. Times are in whole
+ * ticks, and switches are left at 0. Fails if the process has gone. */
 bool usage_with_descendants(struct usage *usage, pid_t pid);
-
-/* The times of a process's first thread alone. */
-bool usage_of_thread(pid_t pid, double *cpu_seconds, double *runq_seconds);
 
 #endif
