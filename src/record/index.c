@@ -53,7 +53,7 @@ size_t index_sample_count(const struct index *index)
 	return last ? last->first + last->count : 0;
 }
 
-static void add_segment(struct index *index, struct segment segment, struct frame_place place)
+static void add_segment(struct index *index, struct segment segment, struct zstd_frame_place place)
 {
 	segment.first = index_sample_count(index);
 	segment.worst += segment.first;
@@ -73,20 +73,20 @@ static int check_held(int result, uint64_t bytes, struct error *err)
 
 static int end_reframed(struct index *index, struct error *err)
 {
-	struct frame_writer *writer = &index->reframed;
+	struct zstd_frame_writer *writer = &index->reframed;
 
 	/* Each may have another header than the one before. */
 	writer->segment.starts_run = writer->segment.count > 0;
 	if (writer->segment.count > 0)
 		add_segment(index, writer->segment,
-			    (struct frame_place){ writer->fd, writer->frame_offset });
-	return check_held(frame_end(writer), writer->file_bytes, err);
+			    (struct zstd_frame_place){ writer->fd, writer->frame_offset });
+	return check_held(zstd_frame_end(writer), writer->file_bytes, err);
 }
 
 static int reframe_sample(struct scan *scan, struct json_object *line, const char *text,
 			  struct error *err)
 {
-	struct frame_writer *writer = &scan->index->reframed;
+	struct zstd_frame_writer *writer = &scan->index->reframed;
 	struct value stalled_cpus;
 	uint64_t time_ns;
 	int result = 0;
@@ -96,13 +96,13 @@ static int reframe_sample(struct scan *scan, struct json_object *line, const cha
 		return 0;
 	}
 	scan->reader.text_bytes = 0;
-	if (frame_ends_before(writer, time_ns) && end_reframed(scan->index, err) < 0)
+	if (zstd_frame_ends_before(writer, time_ns) && end_reframed(scan->index, err) < 0)
 		return err->code;
-	if (writer->text_bytes == 0 && (result = frame_add_line(writer, scan->header)) == 0)
-		result = frame_add_line(writer, scan->plan);
+	if (writer->text_bytes == 0 && (result = zstd_frame_add_line(writer, scan->header)) == 0)
+		result = zstd_frame_add_line(writer, scan->plan);
 	if (result == 0)
-		result = frame_add_sample(writer, text, time_ns, stalled_cpus);
-	if (result == 0 && frame_is_full(writer))
+		result = zstd_frame_add_sample(writer, text, time_ns, stalled_cpus);
+	if (result == 0 && zstd_frame_is_full(writer))
 		return end_reframed(scan->index, err);
 	return check_held(result, 0, err);
 }
@@ -198,7 +198,7 @@ static bool hop(struct scan *scan)
 		if (summary_size == 0)
 			break;
 		add_segment(scan->index, segment,
-			    (struct frame_place){ scan->index->fd, scan->offset });
+			    (struct zstd_frame_place){ scan->index->fd, scan->offset });
 		scan->offset += size + summary_size;
 		scan->index->tail_offset = scan->offset;
 		scan->index->reframed_tail_offset = scan->index->reframed.file_bytes;
@@ -368,7 +368,7 @@ int index_build(struct index *index, const char *path, struct error *err)
 	if (scan.bad_lines > 0)
 		index_warn(index, "Skipped %zu damaged line%s.", scan.bad_lines,
 			   scan.bad_lines == 1 ? "" : "s");
-	frame_writer_release(&index->reframed);
+	zstd_frame_writer_release(&index->reframed);
 	free(scan.bytes);
 	free(scan.header);
 	free(scan.plan);

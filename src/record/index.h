@@ -2,11 +2,11 @@
 #ifndef STALLTOP_RECORD_INDEX_H
 #define STALLTOP_RECORD_INDEX_H
 
-#include "frame.h"
+#include "zstd_frame.h"
 
 #define INDEX_MAX_WARNINGS 100
 
-struct frame_place {
+struct zstd_frame_place {
 	int fd;
 	uint64_t offset;
 };
@@ -16,9 +16,9 @@ struct index {
 	int fd;
 	/* Lines that came without a summary are framed again, in memory, so that every segment
 	 * is a small frame that decodes alone. */
-	struct frame_writer reframed;
+	struct zstd_frame_writer reframed;
 	struct segment *segments;
-	struct frame_place *places; /* One for each segment. */
+	struct zstd_frame_place *places; /* One for each segment. */
 	size_t count, place_count;
 	/* The tail is what follows the last summary. It starts here in the file, and in `reframed`.
 	 */

@@ -45,7 +45,7 @@ static int read_segment(struct pass *pass, size_t segment,
 			int (*take)(void *, struct json_object *, const char *, struct error *),
 			struct error *err)
 {
-	const struct frame_place *place = &pass->playback->index.places[segment];
+	const struct zstd_frame_place *place = &pass->playback->index.places[segment];
 	struct line_reader reader = {
 		.fd = place->fd, .offset = place->offset, .take = take, .context = pass
 	};

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zstd_errors.h>
 
-#include "frame.h"
+#include "zstd_frame.h"
 #include "stalltop/base/json_parse.h"
 #include "stalltop/base/text.h"
 #include "stalltop/base/textfile.h"

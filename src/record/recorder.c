@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "frame.h"
+#include "zstd_frame.h"
 #include "lines.h"
 #include "rotation.h"
 #include "scope.h"
@@ -14,7 +14,7 @@
 struct recorder {
 	struct recorder_options options;
 	struct rotation rotation;
-	struct frame_writer writer; /* Its `fd` is -1 until there is a file to add to. */
+	struct zstd_frame_writer writer; /* Its `fd` is -1 until there is a file to add to. */
 	struct header header;
 	struct json_object *header_line;
 	const struct plan *plan; /* Retained, with its line. */
@@ -46,9 +46,9 @@ static uint64_t size_of(int fd)
 /* Abandons any frame that is under way. */
 static void write_at_end_of(struct recorder *recorder, int fd)
 {
-	struct frame_writer *writer = &recorder->writer;
+	struct zstd_frame_writer *writer = &recorder->writer;
 
-	frame_writer_release(writer);
+	zstd_frame_writer_release(writer);
 	writer->fd = fd;
 	writer->file_bytes = writer->frame_offset = size_of(fd);
 	writer->segment.starts_run = true;
@@ -81,7 +81,7 @@ static int end_frame(struct recorder *recorder)
 	if (recorder->writer.text_bytes == 0)
 		return 0;
 
-	const int result = frame_end(&recorder->writer);
+	const int result = zstd_frame_end(&recorder->writer);
 
 	return result == 0 && fdatasync(recorder->writer.fd) < 0 ? -errno : result;
 }
@@ -110,7 +110,7 @@ static bool has_room(const struct recorder *recorder, const struct entry *entry)
 
 	char *text = xasprintf("%s%s%s", line_text(recorder->header_line),
 			       line_text(recorder->plan_line), entry->text);
-	const bool fits = frame_text_fits(text, limit - used - SUMMARY_MAX_BYTES);
+	const bool fits = zstd_frame_text_fits(text, limit - used - SUMMARY_MAX_BYTES);
 
 	free(text);
 	return fits;
@@ -118,15 +118,15 @@ static bool has_room(const struct recorder *recorder, const struct entry *entry)
 
 static int add_entry(struct recorder *recorder, const struct entry *entry)
 {
-	struct frame_writer *writer = &recorder->writer;
+	struct zstd_frame_writer *writer = &recorder->writer;
 	int result = 0;
 
 	if (writer->text_bytes == 0 &&
-	    (result = frame_add_line(writer, line_text(recorder->header_line))) == 0)
-		result = frame_add_line(writer, line_text(recorder->plan_line));
+	    (result = zstd_frame_add_line(writer, line_text(recorder->header_line))) == 0)
+		result = zstd_frame_add_line(writer, line_text(recorder->plan_line));
 	return result < 0
 		       ? result
-		       : frame_add_sample(writer, entry->text, entry->time_ns, entry->stalled_cpus);
+		       : zstd_frame_add_sample(writer, entry->text, entry->time_ns, entry->stalled_cpus);
 }
 
 static int add_to_next_file(struct recorder *recorder, const struct entry *entry)
@@ -209,12 +209,12 @@ static int write_entry(struct recorder *recorder, const struct plan *plan,
 		result = continue_file(recorder);
 	if (result == 0)
 		result = adopt_plan(recorder, plan);
-	if (result == 0 && frame_ends_before(&recorder->writer, entry->time_ns))
+	if (result == 0 && zstd_frame_ends_before(&recorder->writer, entry->time_ns))
 		result = end_frame(recorder);
 	if (result == 0)
 		result = has_room(recorder, entry) ? add_to_this_file(recorder, entry)
 						   : add_to_next_file(recorder, entry);
-	return result == 0 && frame_is_full(&recorder->writer) ? end_frame(recorder) : result;
+	return result == 0 && zstd_frame_is_full(&recorder->writer) ? end_frame(recorder) : result;
 }
 
 /* Samples that went on into a deleted file would be lost. */
@@ -292,7 +292,7 @@ int recorder_close(struct recorder *recorder, struct error *err)
 
 	if (result < 0 || (result = closing) < 0)
 		fail(recorder, result, err);
-	frame_writer_release(&recorder->writer);
+	zstd_frame_writer_release(&recorder->writer);
 	plan_release(recorder->plan);
 	json_object_put(recorder->plan_line);
 	json_object_put(recorder->header_line);

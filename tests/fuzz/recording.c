@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../src/record/frame.h"
+#include "../../src/record/zstd_frame.h"
 #include "../../src/record/lines.h"
 #include "fuzz.h"
 
@@ -24,7 +24,7 @@ static bool starts_with(const char *text, const char *start)
 	return strncmp(text, start, strlen(start)) == 0;
 }
 
-static void obey(struct frame_writer *writer, const char *line)
+static void obey(struct zstd_frame_writer *writer, const char *line)
 {
 	struct segment *segment = &writer->segment;
 	uint64_t number = 0;
@@ -32,7 +32,7 @@ static void obey(struct frame_writer *writer, const char *line)
 	if (starts_with(line, "end")) {
 		sscanf(line, "end %zu %zu %" SCNu64 " %" SCNu64, &segment->count, &segment->worst,
 		       &segment->from_ns, &segment->to_ns);
-		frame_end(writer);
+		zstd_frame_end(writer);
 	} else if (sscanf(line, "cut %" SCNu64, &number) == 1) {
 		const off_t size = lseek(writer->fd, -(off_t)(number % 4096), SEEK_END);
 
@@ -40,21 +40,21 @@ static void obey(struct frame_writer *writer, const char *line)
 	} else if (starts_with(line, "raw ")) {
 		write_fully(writer->fd, line + 4, strlen(line + 4));
 	} else if (sscanf(line, "{\"time_ns\":%" SCNu64, &number) == 1) {
-		frame_add_sample(writer, line, number, value_measured(1));
+		zstd_frame_add_sample(writer, line, number, value_measured(1));
 	} else {
-		frame_add_line(writer, line);
+		zstd_frame_add_line(writer, line);
 	}
 }
 
 static struct scratch pack(const char *script)
 {
 	const struct scratch file = scratch_with("", 0);
-	struct frame_writer writer = { .fd = file.fd };
+	struct zstd_frame_writer writer = { .fd = file.fd };
 	char *copy = xstrdup(script), *rest = copy;
 
 	for (strsep(&rest, "\n"); rest;)
 		obey(&writer, strsep(&rest, "\n"));
-	frame_writer_release(&writer);
+	zstd_frame_writer_release(&writer);
 	free(copy);
 	return file;
 }

@@ -1,4 +1,4 @@
-#include "frame.h"
+#include "zstd_frame.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -71,7 +71,7 @@ static uint32_t check_of(const unsigned char *bytes, size_t size)
 	return hash;
 }
 
-static int emit(struct frame_writer *writer, const void *bytes, size_t size)
+static int emit(struct zstd_frame_writer *writer, const void *bytes, size_t size)
 {
 	writer->file_bytes += size;
 	return write_fully(writer->fd, bytes, size);
@@ -90,7 +90,7 @@ static ZSTD_CCtx *new_context(void)
 	return context;
 }
 
-static int compress(struct frame_writer *writer, const char *text, ZSTD_EndDirective directive)
+static int compress(struct zstd_frame_writer *writer, const char *text, ZSTD_EndDirective directive)
 {
 	ZSTD_inBuffer in = { text, strlen(text), 0 };
 	unsigned char bytes[16384];
@@ -112,19 +112,19 @@ static int compress(struct frame_writer *writer, const char *text, ZSTD_EndDirec
 	return result;
 }
 
-static int add_line(struct frame_writer *writer, const char *text, ZSTD_EndDirective directive)
+static int add_line(struct zstd_frame_writer *writer, const char *text, ZSTD_EndDirective directive)
 {
 	const int result = compress(writer, text, ZSTD_e_continue);
 
 	return result < 0 ? result : compress(writer, "\n", directive);
 }
 
-int frame_add_line(struct frame_writer *writer, const char *text)
+int zstd_frame_add_line(struct zstd_frame_writer *writer, const char *text)
 {
 	return add_line(writer, text, ZSTD_e_continue);
 }
 
-int frame_add_sample(struct frame_writer *writer, const char *text, uint64_t time_ns,
+int zstd_frame_add_sample(struct zstd_frame_writer *writer, const char *text, uint64_t time_ns,
 		     struct value stalled_cpus)
 {
 	struct segment *segment = &writer->segment;
@@ -142,19 +142,19 @@ int frame_add_sample(struct frame_writer *writer, const char *text, uint64_t tim
 	return add_line(writer, text, ZSTD_e_flush);
 }
 
-bool frame_ends_before(const struct frame_writer *writer, uint64_t time_ns)
+bool zstd_frame_ends_before(const struct zstd_frame_writer *writer, uint64_t time_ns)
 {
 	return writer->segment.count > 0 && time_ns < writer->segment.to_ns;
 }
 
-bool frame_is_full(const struct frame_writer *writer)
+bool zstd_frame_is_full(const struct zstd_frame_writer *writer)
 {
 	return writer->segment.to_ns - writer->segment.from_ns >= FRAME_SPAN_NS ||
 	       writer->segment.count >= FRAME_MAX_SAMPLES ||
 	       writer->text_bytes >= FRAME_TARGET_BYTES;
 }
 
-bool frame_text_fits(const char *text, uint64_t room)
+bool zstd_frame_text_fits(const char *text, uint64_t room)
 {
 	const size_t length = strlen(text);
 
@@ -170,7 +170,7 @@ bool frame_text_fits(const char *text, uint64_t room)
 	return fits;
 }
 
-static int add_summary(struct frame_writer *writer)
+static int add_summary(struct zstd_frame_writer *writer)
 {
 	const struct segment *segment = &writer->segment;
 	const struct summary_record record = {
@@ -195,7 +195,7 @@ static int add_summary(struct frame_writer *writer)
 	return emit(writer, bytes, SKIPPABLE_HEAD_BYTES + length + CHECK_BYTES);
 }
 
-int frame_end(struct frame_writer *writer)
+int zstd_frame_end(struct zstd_frame_writer *writer)
 {
 	if (writer->text_bytes == 0)
 		return 0;
@@ -210,10 +210,10 @@ int frame_end(struct frame_writer *writer)
 	return result;
 }
 
-void frame_writer_release(struct frame_writer *writer)
+void zstd_frame_writer_release(struct zstd_frame_writer *writer)
 {
 	ZSTD_freeCCtx(writer->context);
-	*writer = (struct frame_writer){ .fd = writer->fd };
+	*writer = (struct zstd_frame_writer){ .fd = writer->fd };
 }
 
 size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_bytes,

@@ -1,6 +1,6 @@
 /* Lines on their way into zstd frames, and the summary that follows each frame. */
-#ifndef STALLTOP_RECORD_FRAME_H
-#define STALLTOP_RECORD_FRAME_H
+#ifndef STALLTOP_RECORD_ZSTD_FRAME_H
+#define STALLTOP_RECORD_ZSTD_FRAME_H
 
 #include <json.h>
 #include <zstd.h>
@@ -18,7 +18,7 @@
 #define SUMMARY_MAX_BYTES 512
 
 /* Starts zeroed, apart from `fd`. */
-struct frame_writer {
+struct zstd_frame_writer {
 	int fd;
 	ZSTD_CCtx *context;
 	uint64_t file_bytes;
@@ -27,21 +27,21 @@ struct frame_writer {
 	struct segment segment; /* Likewise. Its `first` is 0. */
 };
 
-/* These return 0 or -errno. A sample is in the file when frame_add_sample() returns. */
-int frame_add_line(struct frame_writer *writer, const char *text);
-int frame_add_sample(struct frame_writer *writer, const char *text, uint64_t time_ns,
+/* These return 0 or -errno. A sample is in the file when zstd_frame_add_sample() returns. */
+int zstd_frame_add_line(struct zstd_frame_writer *writer, const char *text);
+int zstd_frame_add_sample(struct zstd_frame_writer *writer, const char *text, uint64_t time_ns,
 		     struct value stalled_cpus);
-int frame_end(struct frame_writer *writer); /* Does nothing if no frame has begun. */
+int zstd_frame_end(struct zstd_frame_writer *writer); /* Does nothing if no frame has begun. */
 
-bool frame_is_full(const struct frame_writer *writer);
+bool zstd_frame_is_full(const struct zstd_frame_writer *writer);
 
 /* Whether adding the text to any frame will take at most `room` bytes. */
-bool frame_text_fits(const char *text, uint64_t room);
+bool zstd_frame_text_fits(const char *text, uint64_t room);
 
 /* Times never go back within a frame, so that its summary spans them all. */
-bool frame_ends_before(const struct frame_writer *writer, uint64_t time_ns);
+bool zstd_frame_ends_before(const struct zstd_frame_writer *writer, uint64_t time_ns);
 
-void frame_writer_release(struct frame_writer *writer); /* Leaves `fd` open. */
+void zstd_frame_writer_release(struct zstd_frame_writer *writer); /* Leaves `fd` open. */
 
 /* The length of the summary at `bytes`, or 0 unless it is intact and is that of a frame of
  * `frame_bytes`. */
