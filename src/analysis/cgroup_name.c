@@ -1,3 +1,4 @@
+/* Short names for the cgroups of containers, pods and systemd units. */
 #include "cgroup_name.h"
 
 #include <stdlib.h>
@@ -12,10 +13,10 @@
 #define POD_ID_MIN_LENGTH 32  /* A static pod has a hash, and the others a UUID. */
 #define POD_ID_SHOWN 8
 
-/* What stands before a container's ID. Under the systemd driver it is part of the same component,
- * and under the cgroupfs driver it may be the parent. The first that fits wins. */
+/* The text before a container's ID. Under the systemd driver it is part of the same component,
+ * and under the cgroupfs driver it may be the parent. The first match is used. */
 static const struct {
-	const char *lead, *runtime;
+	const char *prefix, *runtime;
 } runtimes[] = {
 	{ "/docker-", "docker" },
 	{ "/docker/", "docker" },
@@ -55,7 +56,7 @@ static char *container_name(const char *path)
 	if (strspn(id, HEX_DIGITS) != CONTAINER_ID_DIGITS)
 		return NULL;
 	for (size_t i = 0; i < ARRAY_LENGTH(runtimes); i++)
-		if (without_suffix(path, id, runtimes[i].lead) != id)
+		if (without_suffix(path, id, runtimes[i].prefix) != id)
 			return xasprintf("%s %.*s", runtimes[i].runtime, CONTAINER_ID_SHOWN, id);
 	return NULL;
 }

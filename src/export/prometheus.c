@@ -1,4 +1,5 @@
-/* Version 0.0.4 of the text format, without timestamps, which the textfile collector refuses. */
+/* Writes running totals in version 0.0.4 of Prometheus's text format. It gives no timestamps,
+ * because the textfile collector refuses them. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 #define SECONDS_DECIMALS 6
 
 /* What is read from each task. The first few are columns, and the rest are its figures. */
-enum input {
+enum exported_input {
 	CYCLES,
 	INSTRUCTIONS,
 	BACKEND_CYCLES,
@@ -44,14 +45,14 @@ static const char *const column_ids[] = {
 
 /* A counter grows only while its partner is known too. The two sides of a ratio name each other, so
  * they cover the same work however often either is missing. */
-struct counter {
+struct exported_counter {
 	const char *name; /* Between "stalltop_" and "_total". */
-	enum input amount, partner;
+	enum exported_input amount, partner;
 	const char *help;
 };
 
 /* clang-format off */
-static const struct counter counters[] = {
+static const struct exported_counter counters[] = {
 	{ "cpu_seconds", CPU, CPU,
 	  "Time on a CPU, whether working or stalled." },
 	{ "run_queue_seconds", RUNQ, RUNQ,
@@ -95,7 +96,7 @@ struct exporter {
 	const struct column *columns[ARRAY_LENGTH(column_ids)];
 	struct series_set series;
 	struct value unattributed_seconds;
-	bool backend_estimated; /* This CPU has only a stand-in for the event. */
+	bool backend_estimated; /* This CPU has only a proxy for the event. */
 };
 
 static int find_columns(const struct column **columns, const struct catalog *catalog,
@@ -205,7 +206,7 @@ static void write_counter(FILE *out, const struct series_set *set, size_t index,
 	bool headed = false;
 
 	for (size_t i = 0; i <= set->count; i++) {
-		const struct series *series = i < set->count ? &set->named[i] : &set->rest;
+		const struct metric_series *series = i < set->count ? &set->named[i] : &set->rest;
 
 		if (!series->totals.known[index])
 			continue;

@@ -1,3 +1,4 @@
+/* Chooses which names get a series of their own, and adds up their totals. */
 #include "series.h"
 
 #include <stdlib.h>
@@ -5,13 +6,13 @@
 
 #include "stalltop/base/memory.h"
 
-/* Of one CPU. A daemon that merely wakes now and then must not hold a place for ever. */
+/* The share of one CPU that keeps a name its series. Waking now and then is not enough. */
 #define BUSY_SHARE 0.01
 
-/* Longer than the usual windows of rate(), and it bounds how fast new series can appear. */
+/* How long it then keeps it. This exceeds the usual windows of rate(), and limits series churn. */
 #define HOLD_SECONDS 600
 
-static void add_amounts(struct amounts *sum, const struct amounts *more)
+static void add_amounts(struct series_amounts *sum, const struct series_amounts *more)
 {
 	for (size_t i = 0; i < SERIES_MAX_AMOUNTS; i++) {
 		sum->numbers[i] += more->numbers[i];
@@ -38,7 +39,7 @@ static int compare_busiest_first(const void *a, const void *b)
 }
 
 /* Leaves one contribution for each name, and returns their number. */
-static size_t merge_namesakes(struct contribution *list, size_t count)
+static size_t merge_by_name(struct contribution *list, size_t count)
 {
 	size_t last = 0;
 
@@ -56,15 +57,16 @@ static size_t merge_namesakes(struct contribution *list, size_t count)
 
 static int compare_series(const void *a, const void *b)
 {
-	return strcmp(((const struct series *)a)->name, ((const struct series *)b)->name);
+	return strcmp(((const struct metric_series *)a)->name,
+		      ((const struct metric_series *)b)->name);
 }
 
 static int compare_name_to_series(const void *name, const void *series)
 {
-	return strcmp(name, ((const struct series *)series)->name);
+	return strcmp(name, ((const struct metric_series *)series)->name);
 }
 
-static struct series *find(struct series_set *set, const char *name)
+static struct metric_series *find(struct series_set *set, const char *name)
 {
 	if (!name)
 		return &set->rest;
@@ -73,9 +75,9 @@ static struct series *find(struct series_set *set, const char *name)
 	return bsearch(name, set->named, set->count, sizeof(*set->named), compare_name_to_series);
 }
 
-static struct series *longest_idle(const struct series_set *set)
+static struct metric_series *longest_idle(const struct series_set *set)
 {
-	struct series *found = NULL;
+	struct metric_series *found = NULL;
 
 	for (size_t i = 0; i < set->count; i++)
 		if (set->named[i].held_until < (found ? found->held_until : set->clock_seconds))
@@ -83,10 +85,10 @@ static struct series *longest_idle(const struct series_set *set)
 	return found;
 }
 
-/* Leaves the set unsorted. */
-static struct series *admit(struct series_set *set, const char *name, bool busy)
+/* Returns a new series for the name, or else the rest. Leaves the set unsorted. */
+static struct metric_series *add_series(struct series_set *set, const char *name, bool busy)
 {
-	struct series *place = NULL;
+	struct metric_series *place = NULL;
 
 	if (set->count < set->limit)
 		place = ARRAY_PUSH(set->named, set->count);
@@ -95,12 +97,12 @@ static struct series *admit(struct series_set *set, const char *name, bool busy)
 	if (!place)
 		return &set->rest;
 	free(place->name);
-	*place = (struct series){ .name = xstrdup(name) };
+	*place = (struct metric_series){ .name = xstrdup(name) };
 	return place;
 }
 
-static void credit(const struct series_set *set, struct series *series,
-		   const struct contribution *contribution, double busy_seconds)
+static void add_contribution(const struct series_set *set, struct metric_series *series,
+			     const struct contribution *contribution, double busy_seconds)
 {
 	add_amounts(&series->totals, &contribution->amounts);
 	if (contribution->cpu_seconds >= busy_seconds)
@@ -111,26 +113,28 @@ void series_set_add(struct series_set *set, struct contribution *list, size_t co
 		    double interval_seconds)
 {
 	const double busy_seconds = BUSY_SHARE * interval_seconds;
-	size_t newcomers = 0;
+	size_t unplaced = 0;
 
 	set->clock_seconds += interval_seconds;
 	if (count == 0)
 		return;
-	count = merge_namesakes(list, count);
-	/* Those with a place go first, so that none is displaced in the interval that it wakes. */
+	count = merge_by_name(list, count);
+	/* Names that have a series go first, so that none is evicted in an interval in which it
+	 * ran. */
 	for (size_t i = 0; i < count; i++) {
-		struct series *series = find(set, list[i].name);
+		struct metric_series *series = find(set, list[i].name);
 
 		if (series)
-			credit(set, series, &list[i], busy_seconds);
+			add_contribution(set, series, &list[i], busy_seconds);
 		else
-			list[newcomers++] = list[i];
+			list[unplaced++] = list[i];
 	}
-	qsort(list, newcomers, sizeof(*list), compare_busiest_first);
-	for (size_t i = 0; i < newcomers; i++)
-		credit(set, admit(set, list[i].name, list[i].cpu_seconds >= busy_seconds), &list[i],
-		       busy_seconds);
-	if (newcomers > 0 && set->count > 0)
+	qsort(list, unplaced, sizeof(*list), compare_busiest_first);
+	for (size_t i = 0; i < unplaced; i++)
+		add_contribution(set,
+				 add_series(set, list[i].name, list[i].cpu_seconds >= busy_seconds),
+				 &list[i], busy_seconds);
+	if (unplaced > 0 && set->count > 0)
 		qsort(set->named, set->count, sizeof(*set->named), compare_series);
 }
 

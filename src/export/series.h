@@ -1,5 +1,4 @@
-/* A bounded set of named running totals. Names that get no place share one that is called "other".
- */
+/* A bounded set of named running totals. Names that do not fit share one more, the rest. */
 #ifndef STALLTOP_EXPORT_SERIES_H
 #define STALLTOP_EXPORT_SERIES_H
 
@@ -8,7 +7,7 @@
 
 #define SERIES_MAX_AMOUNTS 16
 
-struct amounts {
+struct series_amounts {
 	double numbers[SERIES_MAX_AMOUNTS]; /* 0 where not known. */
 	bool known[SERIES_MAX_AMOUNTS];
 };
@@ -17,26 +16,26 @@ struct amounts {
 struct contribution {
 	const char *name; /* NULL if unknown. */
 	double cpu_seconds;
-	struct amounts amounts;
+	struct series_amounts amounts;
 };
 
-struct series {
+struct metric_series {
 	char *name;	   /* NULL for the rest. */
-	double held_until; /* On the set's clock. Until then it cannot be displaced. */
-	struct amounts totals;
+	double held_until; /* On the set's clock. Until then it cannot be evicted. */
+	struct series_amounts totals;
 };
 
 /* Starts zeroed, apart from the limit. */
 struct series_set {
 	size_t limit;
 	double clock_seconds;
-	struct series *named; /* Sorted by name. */
+	struct metric_series *named; /* Sorted by name. */
 	size_t count;
-	struct series rest;
+	struct metric_series rest;
 };
 
 /* Adds one interval, and uses `list` as scratch space. No total ever falls: the series of a name
- * that is displaced ends, and its past is not moved to the rest. */
+ * that is evicted ends, and its past is not moved to the rest. */
 void series_set_add(struct series_set *set, struct contribution *list, size_t count,
 		    double interval_seconds);
 void series_set_release(struct series_set *set);

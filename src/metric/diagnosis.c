@@ -1,6 +1,6 @@
+/* Applies the rules of data/diagnosis.ini to one row's counts. */
 #include "stalltop/metric/diagnosis.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "binding.h"
@@ -10,7 +10,7 @@
 /* A node that is less than this share of the pipeline is not the cause of anything. */
 #define BOTTLENECK_MIN_PCT 10
 
-struct inquiry {
+struct diagnosis_builder {
 	struct diagnosis *diagnosis;
 	struct evaluator *evaluator;
 	const struct catalog *catalog;
@@ -25,27 +25,28 @@ static bool topic_is_taken(const char *const *topics, size_t count, const char *
 	return false;
 }
 
-/* All that apply, in order, and only the first of each topic. */
-static struct sentences gather(const struct inquiry *inquiry, enum remark_kind kind)
+/* Renders the remarks of one kind that apply, in order. Of each topic it takes only the first. */
+static struct sentences render_remarks(const struct diagnosis_builder *builder,
+				       enum remark_kind kind)
 {
-	const size_t total = inquiry->catalog->remark_names.count;
-	struct arena *arena = &inquiry->diagnosis->arena;
+	const size_t total = builder->catalog->remark_names.count;
+	struct arena *arena = &builder->diagnosis->arena;
 	const char **topics = arena_alloc(arena, total * sizeof(char *));
 	struct sentences found = { .list = arena_alloc(arena, total * sizeof(char *)) };
-	const char *basis = model_backend_basis(evaluator_model(inquiry->evaluator));
+	const char *basis = model_backend_basis(evaluator_model(builder->evaluator));
 
 	for (size_t i = 0; i < total; i++) {
-		const struct remark *remark = &inquiry->catalog->remarks[i];
+		const struct remark *remark = &builder->catalog->remarks[i];
 
 		if (remark->kind != kind ||
-		    (remark->verdicts && !(remark->verdicts & inquiry->verdict)) ||
+		    (remark->verdicts && !(remark->verdicts & builder->verdict)) ||
 		    topic_is_taken(topics, found.count, remark->topic) ||
 		    (remark->when && !formula_holds(formula_eval(remark->when, evaluator_symbol,
-								 inquiry->evaluator))))
+								 builder->evaluator))))
 			continue;
 		topics[found.count] = remark->topic;
 		found.list[found.count] = template_render(arena, remark->text, basis,
-							  evaluator_symbol, inquiry->evaluator);
+							  evaluator_symbol, builder->evaluator);
 		found.count += found.list[found.count] != NULL;
 	}
 	return found;
@@ -71,38 +72,32 @@ static const char *why_no_verdict(enum quality quality)
 	}
 }
 
-static void write_sentence(const struct inquiry *inquiry)
+static void write_sentence(const struct diagnosis_builder *builder)
 {
-	struct diagnosis *diagnosis = inquiry->diagnosis;
+	struct diagnosis *diagnosis = builder->diagnosis;
 	const struct judgement *judgement = &diagnosis->judgement;
-	const struct sentences findings = gather(inquiry, REMARK_FINDING);
-	const struct sentences evidence = gather(inquiry, REMARK_EVIDENCE);
-	char *text;
-	size_t length;
-	FILE *out = xopen_memstream(&text, &length);
+	const struct sentences findings = render_remarks(builder, REMARK_FINDING);
+	const struct sentences evidence = render_remarks(builder, REMARK_EVIDENCE);
+	const char *text =
+		judgement->verdict ? judgement->verdict->label : why_no_verdict(judgement->quality);
 
 	if (findings.count > 0)
-		fputs(findings.list[0], out);
-	else
-		fputs(judgement->verdict ? judgement->verdict->label
-					 : why_no_verdict(judgement->quality),
-		      out);
+		text = findings.list[0];
 	for (size_t i = 0; i < evidence.count && i < MAX_EVIDENCE; i++)
-		fprintf(out, "%s %s", i == 0 ? ":" : ";", evidence.list[i]);
-	fputc('.', out);
-	fclose(out);
-	diagnosis->sentence = arena_strdup(&diagnosis->arena, text);
-	free(text);
+		text = arena_printf(&diagnosis->arena, "%s%s %s", text, i == 0 ? ":" : ";",
+				    evidence.list[i]);
+	diagnosis->sentence = arena_printf(&diagnosis->arena, "%s.", text);
 }
 
-/* The first column that has a value, or else the one with the most hopeful reason. */
-static struct value best_of(const struct inquiry *inquiry, const struct column_list *list,
+/* The first column that has a value, or else the one with the least final reason for having none.
+ */
+static struct value best_of(const struct diagnosis_builder *builder, const struct column_list *list,
 			    const struct column **chosen)
 {
 	struct value best = value_absent(QUALITY_UNSUPPORTED);
 
 	for (size_t i = 0; i < list->count && !value_known(best); i++) {
-		const struct value value = evaluator_column(inquiry->evaluator, list->columns[i]);
+		const struct value value = evaluator_column(builder->evaluator, list->columns[i]);
 
 		if (value.quality < best.quality) {
 			best = value;
@@ -117,25 +112,26 @@ static bool can_be_counted(struct value value)
 	return value.quality < QUALITY_DENIED;
 }
 
-/* Where a node of the catalog stands in the diagnosis. */
-struct placing {
+/* Where a node of the catalog is in the diagnosis, which omits those that cannot be counted. */
+struct node_position {
 	size_t shown;	 /* Its index, or NAME_NONE. */
-	size_t ancestor; /* The index of the nearest that is shown, or NAME_NONE. */
+	size_t ancestor; /* The index of its nearest shown ancestor, or NAME_NONE. */
 };
 
-/* At each level, the largest of the nodes that can bring about the verdict. */
-static void light_bottleneck_path(const struct inquiry *inquiry, const struct placing *placings)
+/* Marks, at each level, the largest of the nodes that can cause the verdict. */
+static void mark_bottleneck_path(const struct diagnosis_builder *builder,
+				 const struct node_position *positions)
 {
-	struct tree_node *nodes = inquiry->diagnosis->nodes;
+	struct tree_node *nodes = builder->diagnosis->nodes;
 
 	for (size_t parent = NAME_NONE;;) {
 		size_t largest = NAME_NONE;
 
-		for (size_t i = 0; i < inquiry->catalog->node_names.count; i++) {
-			const size_t shown = placings[i].shown;
+		for (size_t i = 0; i < builder->catalog->node_names.count; i++) {
+			const size_t shown = positions[i].shown;
 
-			if (shown == NAME_NONE || placings[i].ancestor != parent ||
-			    !(inquiry->catalog->nodes[i].verdicts & inquiry->verdict) ||
+			if (shown == NAME_NONE || positions[i].ancestor != parent ||
+			    !(builder->catalog->nodes[i].verdicts & builder->verdict) ||
 			    !value_known(nodes[shown].share) ||
 			    nodes[shown].share.number < BOTTLENECK_MIN_PCT)
 				continue;
@@ -150,55 +146,56 @@ static void light_bottleneck_path(const struct inquiry *inquiry, const struct pl
 	}
 }
 
-static void grow_tree(const struct inquiry *inquiry)
+static void build_tree(const struct diagnosis_builder *builder)
 {
-	struct diagnosis *diagnosis = inquiry->diagnosis;
-	const size_t total = inquiry->catalog->node_names.count;
-	struct placing *placings = arena_alloc(&diagnosis->arena, total * sizeof(*placings));
+	struct diagnosis *diagnosis = builder->diagnosis;
+	const size_t total = builder->catalog->node_names.count;
+	struct node_position *positions =
+		arena_alloc(&diagnosis->arena, total * sizeof(*positions));
 
 	diagnosis->nodes = arena_alloc(&diagnosis->arena, total * sizeof(*diagnosis->nodes));
 	for (size_t i = 0; i < total; i++) {
-		const struct node_definition *definition = &inquiry->catalog->nodes[i];
+		const struct node_definition *definition = &builder->catalog->nodes[i];
 		struct tree_node node = { .label = definition->label };
 
-		placings[i] = (struct placing){ NAME_NONE, NAME_NONE };
+		positions[i] = (struct node_position){ NAME_NONE, NAME_NONE };
 		if (definition->parent != NAME_NONE) {
-			const struct placing parent = placings[definition->parent];
+			const struct node_position parent = positions[definition->parent];
 
-			placings[i].ancestor =
+			positions[i].ancestor =
 				parent.shown != NAME_NONE ? parent.shown : parent.ancestor;
 		}
-		node.share = best_of(inquiry, &definition->share, &node.column);
+		node.share = best_of(builder, &definition->share, &node.column);
 		if (!can_be_counted(node.share))
 			continue;
-		if (placings[i].ancestor != NAME_NONE)
-			node.depth = diagnosis->nodes[placings[i].ancestor].depth + 1;
-		placings[i].shown = diagnosis->node_count;
+		if (positions[i].ancestor != NAME_NONE)
+			node.depth = diagnosis->nodes[positions[i].ancestor].depth + 1;
+		positions[i].shown = diagnosis->node_count;
 		diagnosis->nodes[diagnosis->node_count++] = node;
 	}
-	light_bottleneck_path(inquiry, placings);
+	mark_bottleneck_path(builder, positions);
 }
 
-static void build_ladders(const struct inquiry *inquiry)
+static void build_cache_levels(const struct diagnosis_builder *builder)
 {
-	struct diagnosis *diagnosis = inquiry->diagnosis;
-	const size_t total = inquiry->catalog->cache_level_names.count;
+	struct diagnosis *diagnosis = builder->diagnosis;
+	const size_t total = builder->catalog->cache_level_names.count;
 	const char *hierarchy = "";
 
 	diagnosis->levels = arena_alloc(&diagnosis->arena, total * sizeof(*diagnosis->levels));
 	for (size_t i = 0; i < total; i++) {
-		const struct cache_level_definition *definition = &inquiry->catalog->levels[i];
+		const struct cache_level_definition *definition = &builder->catalog->levels[i];
 		const struct column *mpki = NULL, *miss_pct = NULL;
 		struct cache_level level = {
 			.label = definition->label,
 			.starts_hierarchy = strcmp(hierarchy, definition->hierarchy) != 0,
-			.mpki = best_of(inquiry, &definition->mpki, &mpki),
-			.miss_pct = best_of(inquiry, &definition->miss_pct, &miss_pct),
+			.mpki = best_of(builder, &definition->mpki, &mpki),
+			.miss_pct = best_of(builder, &definition->miss_pct, &miss_pct),
 		};
 
 		if (!can_be_counted(level.mpki))
 			continue;
-		level.warn = evaluator_warns(inquiry->evaluator, mpki);
+		level.warn = evaluator_warns(builder->evaluator, mpki);
 		diagnosis->levels[diagnosis->cache_level_count++] = level;
 		hierarchy = definition->hierarchy;
 	}
@@ -207,18 +204,19 @@ static void build_ladders(const struct inquiry *inquiry)
 void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
 		    struct judgement judgement)
 {
-	struct inquiry inquiry = { diagnosis, evaluator, evaluator_model(evaluator)->catalog, 0 };
+	struct diagnosis_builder builder = { diagnosis, evaluator,
+					     evaluator_model(evaluator)->catalog, 0 };
 
-	for (size_t i = 0; i < inquiry.catalog->verdict_names.count && i < 64; i++)
-		if (inquiry.catalog->verdicts[i] == judgement.verdict)
-			inquiry.verdict = UINT64_C(1) << i;
+	for (size_t i = 0; i < builder.catalog->verdict_names.count && i < 64; i++)
+		if (builder.catalog->verdicts[i] == judgement.verdict)
+			builder.verdict = UINT64_C(1) << i;
 
 	*diagnosis = (struct diagnosis){ .judgement = judgement };
-	write_sentence(&inquiry);
-	diagnosis->advice = gather(&inquiry, REMARK_ADVICE);
-	diagnosis->caveats = gather(&inquiry, REMARK_CAVEAT);
-	grow_tree(&inquiry);
-	build_ladders(&inquiry);
+	write_sentence(&builder);
+	diagnosis->advice = render_remarks(&builder, REMARK_ADVICE);
+	diagnosis->caveats = render_remarks(&builder, REMARK_CAVEAT);
+	build_tree(&builder);
+	build_cache_levels(&builder);
 }
 
 void diagnosis_release(struct diagnosis *diagnosis)

@@ -7,10 +7,10 @@
 #include <unistd.h>
 #include <zstd_errors.h>
 
-#include "zstd_frame.h"
 #include "stalltop/base/json_parse.h"
 #include "stalltop/base/text.h"
 #include "stalltop/base/textfile.h"
+#include "zstd_frame.h"
 
 #define CHUNK_BYTES 65536
 #define WINDOW_MAX_LOG 27

@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "zstd_frame.h"
 #include "lines.h"
 #include "rotation.h"
 #include "scope.h"
+#include "zstd_frame.h"
 
 struct recorder {
 	struct recorder_options options;
@@ -124,9 +124,9 @@ static int add_entry(struct recorder *recorder, const struct entry *entry)
 	if (writer->text_bytes == 0 &&
 	    (result = zstd_frame_add_line(writer, line_text(recorder->header_line))) == 0)
 		result = zstd_frame_add_line(writer, line_text(recorder->plan_line));
-	return result < 0
-		       ? result
-		       : zstd_frame_add_sample(writer, entry->text, entry->time_ns, entry->stalled_cpus);
+	return result < 0 ? result
+			  : zstd_frame_add_sample(writer, entry->text, entry->time_ns,
+						  entry->stalled_cpus);
 }
 
 static int add_to_next_file(struct recorder *recorder, const struct entry *entry)

@@ -125,7 +125,7 @@ int zstd_frame_add_line(struct zstd_frame_writer *writer, const char *text)
 }
 
 int zstd_frame_add_sample(struct zstd_frame_writer *writer, const char *text, uint64_t time_ns,
-		     struct value stalled_cpus)
+			  struct value stalled_cpus)
 {
 	struct segment *segment = &writer->segment;
 	const struct value worst = segment->worst_stalled_cpus;

@@ -30,7 +30,7 @@ struct zstd_frame_writer {
 /* These return 0 or -errno. A sample is in the file when zstd_frame_add_sample() returns. */
 int zstd_frame_add_line(struct zstd_frame_writer *writer, const char *text);
 int zstd_frame_add_sample(struct zstd_frame_writer *writer, const char *text, uint64_t time_ns,
-		     struct value stalled_cpus);
+			  struct value stalled_cpus);
 int zstd_frame_end(struct zstd_frame_writer *writer); /* Does nothing if no frame has begun. */
 
 bool zstd_frame_is_full(const struct zstd_frame_writer *writer);

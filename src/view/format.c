@@ -1,4 +1,4 @@
-/* Cells as people read them. */
+/* Formats cells for people. */
 #include <math.h>
 #include <string.h>
 
@@ -11,20 +11,21 @@
 /* Deeper rows are indented no further. */
 #define MAX_LEVELS_DRAWN 16
 
-struct scale {
+struct unit_scale {
 	double step;
 	const char *suffixes;
 };
 
-static const struct scale decimal = { 1000, "kMGTPE" }, binary = { 1024, "KMGTPE" };
+static const struct unit_scale decimal = { 1000, "kMGTPE" }, binary = { 1024, "KMGTPE" };
 
 /* At most three digits and a suffix. */
-static void format_scaled(char *buffer, const char *mark, double number, const struct scale *scale)
+static void format_scaled(char *buffer, const char *mark, double number,
+			  const struct unit_scale *scale)
 {
 	const char *suffix = scale->suffixes;
 
 	if (fabs(number) < 999.5) {
-		/* A rare event is not none. */
+		/* A rare event must not read as 0. */
 		const int decimals = number != 0 && fabs(number) < 0.95;
 
 		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f", mark, decimals, number);
@@ -36,48 +37,28 @@ static void format_scaled(char *buffer, const char *mark, double number, const s
 	snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f%c", mark, fabs(number) < 99.95, number, *suffix);
 }
 
-static void format_auto(char *buffer, const char *mark, double number, int decimals)
-{
-	if (decimals > 0)
-		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f", mark, decimals, number);
-	else if (fabs(number) < 999.5)
-		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*g", mark, fabs(number) < 1e-3 ? 2 : 3,
-			 number);
-	else
-		format_scaled(buffer, mark, number, &decimal);
-}
-
 static void format_number(char *buffer, const struct column *column, struct value value)
 {
-	const char *mark = value.quality == QUALITY_ESTIMATED ? "~" : "";
+	const enum number_format format = column->format;
+	const char *mark = value_mark(value);
+	const double size = fabs(value.number);
+	int decimals = format == FORMAT_AUTO ? column->decimals : 0;
 
-	if (fabs(value.number) >= MAX_PLAIN_NUMBER) {
+	if (format == FORMAT_FIXED1 || format == FORMAT_FIXED2)
+		decimals = format == FORMAT_FIXED1 ? 1 : 2;
+
+	const bool automatic = format == FORMAT_AUTO && decimals == 0;
+
+	if (size >= MAX_PLAIN_NUMBER)
 		snprintf(buffer, CELL_TEXT_SIZE, "%s%.1e", mark, value.number);
-		return;
-	}
-	switch (column->format) {
-	case FORMAT_AUTO:
-		format_auto(buffer, mark, value.number, column->decimals);
-		break;
-	case FORMAT_INTEGER:
-		snprintf(buffer, CELL_TEXT_SIZE, "%s%.0f", mark, value.number);
-		break;
-	case FORMAT_FIXED1:
-		snprintf(buffer, CELL_TEXT_SIZE, "%s%.1f", mark, value.number);
-		break;
-	case FORMAT_FIXED2:
-		snprintf(buffer, CELL_TEXT_SIZE, "%s%.2f", mark, value.number);
-		break;
-	case FORMAT_COUNT:
-		format_scaled(buffer, mark, value.number, &decimal);
-		break;
-	case FORMAT_BYTES:
-		format_scaled(buffer, mark, value.number, &binary);
-		break;
-	case FORMAT_BAR:
-		snprintf(buffer, CELL_TEXT_SIZE, "%s%.0f%%", mark, value.number);
-		break;
-	}
+	else if (automatic && size < 999.5)
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*g", mark, size < 1e-3 ? 2 : 3, value.number);
+	else if (automatic || format == FORMAT_COUNT || format == FORMAT_BYTES)
+		format_scaled(buffer, mark, value.number,
+			      format == FORMAT_BYTES ? &binary : &decimal);
+	else
+		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f%s", mark, decimals, value.number,
+			 format == FORMAT_BAR ? "%" : "");
 }
 
 /* A finding that only leans on a stand-in event is firm. A guess from samples is not. */

@@ -6,9 +6,9 @@
 #include "tree.h"
 
 /* The rows that may be listed. In a tree that includes unwanted ones, which may be ancestors. */
-struct candidates {
+struct row_candidates {
 	const struct table *table;
-	struct candidate *list;
+	struct row_candidate *list;
 	size_t count;
 };
 
@@ -73,7 +73,7 @@ static bool is_listed(const struct frame_row *row, const struct query *query)
 	return !is_idle(row, query) || even_idle || is_followed(row, query);
 }
 
-static void gather(struct candidates *candidates, const struct frame_rows *rows)
+static void gather(struct row_candidates *candidates, const struct frame_rows *rows)
 {
 	const struct table *table = candidates->table;
 	const struct query *query = table->query;
@@ -90,7 +90,7 @@ static void gather(struct candidates *candidates, const struct frame_rows *rows)
 				    (!query->text[0] || row_contains(row, query->text));
 
 		if (wanted || table->tree)
-			candidates->list[candidates->count++] = (struct candidate){
+			candidates->list[candidates->count++] = (struct row_candidate){
 				.source = row,
 				.cpu_seconds =
 					value_or_zero(row->counts.figures[FIGURE_CPU_SECONDS]),
@@ -101,7 +101,7 @@ static void gather(struct candidates *candidates, const struct frame_rows *rows)
 
 /* Whether waiting would give the column no value in any row. Idle rows are no evidence, since they
  * lack some figures even where those work. */
-static bool is_lacking(const struct candidates *candidates, const struct column *column)
+static bool is_lacking(const struct row_candidates *candidates, const struct column *column)
 {
 	const struct frame *frame = candidates->table->frame;
 	bool asked = false;
@@ -120,7 +120,7 @@ static bool is_lacking(const struct candidates *candidates, const struct column 
 	return frame_value(frame, &frame->asleep, column).quality >= QUALITY_DENIED;
 }
 
-static const struct column *choose_sort(const struct candidates *candidates)
+static const struct column *choose_sort(const struct row_candidates *candidates)
 {
 	const struct column *wanted = candidates->table->query->sort;
 	const struct column *estimate = !wanted->estimate && wanted->original
@@ -144,7 +144,7 @@ static int compare_cells(const struct cell *a, const struct cell *b)
 
 static int compare_candidates(const void *a, const void *b, void *context)
 {
-	const struct candidate *first = a, *second = b;
+	const struct row_candidate *first = a, *second = b;
 	const struct sort_order *sort = context;
 	const bool known = value_known(first->key.value);
 
@@ -163,13 +163,13 @@ static int compare_candidates(const void *a, const void *b, void *context)
 }
 
 /* Sorts the candidates and applies `top`. Returns how many are rows, and leaves those first. */
-static size_t arrange(const struct candidates *candidates)
+static size_t arrange(const struct row_candidates *candidates)
 {
 	const struct table *table = candidates->table;
 	const struct query *query = table->query;
 	struct sort_order sort = { table->sort->ascending != query->reverse,
 				   table->sort->ascending };
-	struct candidate *list = candidates->list;
+	struct row_candidate *list = candidates->list;
 	size_t wanted = 0;
 
 	for (size_t i = 0; i < candidates->count; i++)
@@ -189,7 +189,7 @@ static size_t arrange(const struct candidates *candidates)
 	return wanted;
 }
 
-static struct row make_row(const struct table *table, const struct candidate *candidate,
+static struct row make_row(const struct table *table, const struct row_candidate *candidate,
 			   struct cell *cells)
 {
 	const struct frame_row *source = candidate->source;
@@ -217,8 +217,9 @@ static void add_rows(struct table *table)
 {
 	const struct frame *frame = table->frame;
 	const size_t most = frame->tasks.count + frame->exited.count + frame->groups.count;
-	struct candidates candidates = { table, xreallocarray(NULL, most, sizeof(struct candidate)),
-					 0 };
+	struct row_candidates candidates = {
+		table, xreallocarray(NULL, most, sizeof(struct row_candidate)), 0
+	};
 
 	gather(&candidates, &frame->groups);
 	if (view_has_tasks(frame->view)) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 struct branch_node {
-	struct candidate candidate;
+	struct row_candidate candidate;
 	struct branch_node *parent, *first_child, *next_sibling;
 	const struct branch_node *reached_from; /* NULL unless it is to be listed. */
 };
@@ -80,7 +80,7 @@ static void climb(const struct node_index *index, struct branch_node *start)
 }
 
 /* Without recursion: a chain of processes can be as long as the table. */
-static size_t flatten(struct branch_node *first_root, struct candidate *out)
+static size_t flatten(struct branch_node *first_root, struct row_candidate *out)
 {
 	size_t count = 0;
 
@@ -105,7 +105,7 @@ static size_t flatten(struct branch_node *first_root, struct candidate *out)
 	return count;
 }
 
-size_t tree_arrange(struct candidate *candidates, size_t count, bool threads)
+size_t tree_arrange(struct row_candidate *candidates, size_t count, bool threads)
 {
 	struct branch_node *nodes = xcalloc(count, sizeof(*nodes));
 	const struct node_index index = { xcalloc(count, sizeof(struct branch_node *)), count,

@@ -4,7 +4,7 @@
 
 #include "stalltop/view/view.h"
 
-struct candidate {
+struct row_candidate {
 	const struct frame_row *source;
 	struct cell key;
 	double cpu_seconds;
@@ -15,6 +15,6 @@ struct candidate {
 /* Takes candidates in sort order. Leaves the wanted ones and their ancestors, each before its
  * children, and returns how many those are. One whose parent is missing is a root, and so is one of
  * any cycle. */
-size_t tree_arrange(struct candidate *candidates, size_t count, bool threads);
+size_t tree_arrange(struct row_candidate *candidates, size_t count, bool threads);
 
 #endif

@@ -13,8 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../src/record/zstd_frame.h"
 #include "../../src/record/lines.h"
+#include "../../src/record/zstd_frame.h"
 #include "fuzz.h"
 
 #define MAX_SAMPLES 8

@@ -14,9 +14,7 @@ struct tree_node {
 	bool bottleneck;    /* On the path to the cause. */
 };
 
-/* A cache, a TLB or the branch predictor. Each level of a hierarchy gets the misses of the one
- * above.
- */
+/* A cache, a TLB or the branch predictor. Within a hierarchy, each gets the misses of the last. */
 struct cache_level {
 	const char *label;
 	bool starts_hierarchy;
@@ -35,7 +33,7 @@ struct diagnosis {
 	const char *sentence; /* The finding with its evidence, or why there is none. Never NULL. */
 	struct sentences advice;  /* Most promising first. */
 	struct sentences caveats; /* The other ways in which %CPU misleads here. */
-	/* Without what the CPU cannot count, so either may be empty. */
+	/* Both lists omit what the CPU cannot count, so either may be empty. */
 	struct tree_node *nodes;
 	size_t node_count;
 	struct cache_level *levels;
