@@ -9,7 +9,7 @@
 struct bpf_engine *bpf_engine_open(struct cpu_counters *counters UNUSED, pid_t launched UNUSED,
 				   struct error *err)
 {
-	error_set(err, -ENOSYS, "this stalltop was built without libbpf and clang");
+	error_set(err, -ENOPKG, "this stalltop was built without libbpf and clang");
 	return NULL;
 }
 

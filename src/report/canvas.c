@@ -16,8 +16,8 @@
 
 struct flow {
 	struct canvas *canvas;
-	int indent;	   /* Of the text of fields. */
-	struct grid *grid; /* Of the table around, or NULL. */
+	int indent;		     /* Of the text of fields. */
+	struct table_layout *layout; /* Of the table around, or NULL. */
 };
 
 void layout_visit(const struct report *parent,
@@ -154,7 +154,7 @@ static void draw_field(const struct flow *flow, const struct report *field)
 static void draw(void *context, const struct report *element)
 {
 	struct flow flow = *(const struct flow *)context;
-	struct grid grid;
+	struct table_layout layout;
 
 	if (!has_content(element))
 		return;
@@ -170,10 +170,10 @@ static void draw(void *context, const struct report *element)
 		if (element->label)
 			draw_line(flow.canvas, 0, STYLE_HEADING, element->label);
 	} else if (element->kind == ELEMENT_TABLE) {
-		grid_begin(&grid, flow.canvas, element);
-		flow.grid = &grid;
+		table_layout_begin(&layout, flow.canvas, element);
+		flow.layout = &layout;
 	} else if (element->kind == ELEMENT_ROW) {
-		grid_draw_row(flow.grid, element);
+		table_layout_draw_row(flow.layout, element);
 	}
 	layout_visit(element, draw, &flow);
 }

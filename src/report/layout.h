@@ -1,32 +1,33 @@
-/* What the layout of fields, in canvas.c, shares with that of tables, in grid.c. */
+/* What the layout of fields, in canvas.c, shares with that of tables, in table_layout.c. */
 #ifndef STALLTOP_REPORT_LAYOUT_H
 #define STALLTOP_REPORT_LAYOUT_H
 
 #include "stalltop/report/canvas.h"
 
-#define GRID_MAX_COLUMNS 8 /* Further cells are left out. */
-#define GRID_TITLE_SIZE 32
+#define LAYOUT_MAX_COLUMNS 8 /* Further cells are left out. */
+#define LAYOUT_TITLE_SIZE 32
 
-struct grid_column {
+struct column_layout {
 	enum element_kind kind;
-	char title[GRID_TITLE_SIZE];
+	char title[LAYOUT_TITLE_SIZE];
 	bool stretches; /* It is a bar without a fixed length. */
 	bool dropped;
 	int x, width;
 };
 
 /* The columns of one table. */
-struct grid {
+struct table_layout {
 	struct canvas *canvas;
-	struct grid_column columns[GRID_MAX_COLUMNS];
+	struct column_layout columns[LAYOUT_MAX_COLUMNS];
 	size_t count;
 };
 
 /* Measures every row, and draws the titles. */
-void grid_begin(struct grid *grid, struct canvas *canvas, const struct report *table);
+void table_layout_begin(struct table_layout *layout, struct canvas *canvas,
+			const struct report *table);
 
 /* A row whose labels are not the titles above it gets a line of titles first. */
-void grid_draw_row(struct grid *grid, const struct report *row);
+void table_layout_draw_row(struct table_layout *layout, const struct report *row);
 
 /* Calls `visit` for each member of `parent` that is not hidden, generated ones included. */
 void layout_visit(const struct report *parent,

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In order of preference. Output of perf stat may have been cut before its elapsed time. */
+/* The metrics that decide which report is better, in order of preference.
+ * The output of perf stat may lack the elapsed time. */
 static const struct decider {
 	const char *id, *name;
 } deciders[] = {

@@ -1,4 +1,4 @@
-/* The formula of --fail-if. */
+/* Evaluates the formula of --fail-if. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -10,38 +10,38 @@ static const char *const prefixes[] = { "before", "after", "change", "p" };
 
 #define PREFIXES ARRAY_LENGTH(prefixes)
 
-struct scope {
+struct guard_names {
 	const struct changes *metrics;
 	const char **names;
-	const char *absent; /* The last name that was asked for in vain. */
+	const char *absent; /* The last name that was looked up and had no value. */
 };
 
 static struct value look_up(void *context, size_t name)
 {
-	struct scope *scope = context;
-	const struct change *change = &scope->metrics->list[name / PREFIXES];
+	struct guard_names *guard = context;
+	const struct change *change = &guard->metrics->list[name / PREFIXES];
 	const struct value values[PREFIXES] = { change->before, change->after, change->pct,
 						change->p_value };
 
 	if (!value_known(values[name % PREFIXES]))
-		scope->absent = scope->names[name];
+		guard->absent = guard->names[name];
 	return values[name % PREFIXES];
 }
 
 static int judge(const struct comparison *comparison, const struct formula *formula,
-		 struct scope *scope, struct error *err)
+		 struct guard_names *guard, struct error *err)
 {
-	const struct value outcome = formula_eval(formula, look_up, scope);
+	const struct value outcome = formula_eval(formula, look_up, guard);
 
 	if (comparison->before->failed || comparison->after->failed)
 		return error_set(err, -ENODATA,
 				 "cannot be decided: a run failed or was interrupted");
 	if (value_known(outcome))
 		return formula_holds(outcome);
-	if (!scope->absent)
+	if (!guard->absent)
 		return error_set(err, -ENODATA,
 				 "cannot be decided: its arithmetic gives no number");
-	return error_set(err, -ENODATA, "cannot be decided: %s is absent (%s)", scope->absent,
+	return error_set(err, -ENODATA, "cannot be decided: %s is absent (%s)", guard->absent,
 			 quality_label(outcome.quality));
 }
 
@@ -49,19 +49,15 @@ int comparison_test(const struct comparison *comparison, const char *text, struc
 {
 	const size_t count = comparison->metrics.count * PREFIXES;
 	struct arena arena = { 0 };
-	struct scope scope = { &comparison->metrics, arena_alloc(&arena, count * sizeof(char *)),
-			       NULL };
+	struct guard_names guard = { &comparison->metrics,
+				     arena_alloc(&arena, count * sizeof(char *)), NULL };
 
-	for (size_t i = 0; i < count; i++) {
-		char *name = xasprintf("%s.%s", prefixes[i % PREFIXES],
-				       comparison->metrics.list[i / PREFIXES].id);
+	for (size_t i = 0; i < count; i++)
+		guard.names[i] = arena_printf(&arena, "%s.%s", prefixes[i % PREFIXES],
+					      comparison->metrics.list[i / PREFIXES].id);
 
-		scope.names[i] = arena_strdup(&arena, name);
-		free(name);
-	}
-
-	const struct formula *formula = formula_compile(&arena, text, scope.names, count, err);
-	const int result = formula ? judge(comparison, formula, &scope, err) : -EINVAL;
+	const struct formula *formula = formula_compile(&arena, text, guard.names, count, err);
+	const int result = formula ? judge(comparison, formula, &guard, err) : -EINVAL;
 
 	arena_free(&arena);
 	return result;

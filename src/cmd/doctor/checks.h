@@ -1,19 +1,32 @@
-/* From facts to findings. No I/O, so that any machine can be judged in a test. */
+/* The doctor's checks, which turn facts into findings. They do no I/O, so that a test can judge
+ * any machine. */
 #ifndef STALLTOP_CMD_DOCTOR_CHECKS_H
 #define STALLTOP_CMD_DOCTOR_CHECKS_H
 
 #include "facts.h"
-#include "finding.h"
 #include "stalltop/report/report.h"
 
-struct checkup {
-	struct finding *findings; /* One for each check, whatever the facts. */
-	size_t count;
+enum finding_status {
+	FINDING_INFO, /* Neither good nor bad. */
+	FINDING_OK,
+	FINDING_LIMITED,
+	FINDING_MISSING,
+	FINDING_UNTESTED, /* Something that another finding reports stood in the way. */
 };
 
-struct checkup diagnose(const struct facts *facts);
-void checkup_free(struct checkup *checkup);
+/* What one check has to say. */
+struct finding {
+	const char *detail;
+	struct report *fixes;
+};
 
+/* Adds to the end of the detail. */
+void finding_say(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Any one fix of a finding is enough. `command` is to be copied as it stands, and may be NULL. */
+void finding_fix(struct finding *finding, const char *advice, const char *command);
+
+/* Runs every check, whatever the facts. */
 struct report *doctor_report(const struct facts *facts);
 
 /* A check describes what it sees in `finding`, and offers a fix for what is missing. */

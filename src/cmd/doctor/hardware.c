@@ -1,4 +1,4 @@
-/* The checks of what there is to count with. None of them speaks of permissions. */
+/* The checks of what the hardware can count. Permissions are checked elsewhere. */
 #include <string.h>
 
 #include "checks.h"
@@ -166,7 +166,7 @@ enum finding_status check_events(const struct facts *facts, struct finding *find
 	return FINDING_INFO;
 }
 
-/* A spinning loop has too few misses for some ratios, which is no fault of the column. */
+/* The doctor's busy loop has too few misses for some ratios. Those columns still work. */
 static bool works(const struct column_fact *column)
 {
 	return column->quality <= QUALITY_PENDING;

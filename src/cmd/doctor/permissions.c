@@ -1,4 +1,4 @@
-/* The checks of what this process may do. They go by what the trials returned, never by UID. */
+/* The checks of what this process may do. They judge by what was tried, never by the UID. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +56,7 @@ static void offer_privilege(const struct facts *facts, struct finding *finding)
 {
 	const bool perfmon = facts->may_gain_perfmon && !needs_sys_admin(facts);
 
-	/* A program with a file capability that it may not gain does not even start. */
+	/* A program does not even start if it has a file capability outside the bounding set. */
 	if (!perfmon && !facts->may_gain_sys_admin) {
 		offer_container_flag(facts, finding);
 		return;
@@ -218,7 +218,7 @@ enum finding_status check_bpf(const struct facts *facts, struct finding *finding
 		    facts->bpf.message);
 	if (error == EPERM || error == EACCES)
 		offer_bpf_privilege(facts, finding);
-	else if (strstr(facts->bpf.message, "built without"))
+	else if (error == ENOPKG)
 		finding_fix(finding,
 			    "Install clang and libbpf's headers, and build stalltop again.", NULL);
 	else

@@ -1,9 +1,9 @@
-/* What can be read from the points. */
+/* Derives the latency of each cache, and of DRAM, from the points of a probe. */
 #include <math.h>
 
 #include "probe.h"
 
-/* Arm's system caches are often not reported, so DRAM starts no sooner whatever is. */
+/* Arm's system caches are often not reported, so a smaller working set is never taken for DRAM. */
 #define DRAM_LEAST_BYTES (UINT64_C(128) << 20)
 #define DRAM_CACHE_MULTIPLE 4
 #define HUGE_ENOUGH_SHARE 0.9

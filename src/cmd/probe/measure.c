@@ -20,7 +20,7 @@
 #define LEAST_SWEEP_BYTES (UINT64_C(64) << 10)
 #define POINTS_PER_OCTAVE 4
 
-/* Far longer than a reading of the clock, and shorter than a turn on a busy CPU. */
+/* Far longer than a reading of the clock, and shorter than a time slice on a busy CPU. */
 #define REPEAT_NS (NS_PER_MS / 4)
 #define LEAST_REPEATS 3
 
@@ -40,7 +40,7 @@ struct schedule {
 	void (*progress)(double share);
 };
 
-/* Returns when the next step should end. What one overruns is taken from all that follow. */
+/* Returns when the next step should end. An overrun shortens all the steps that follow. */
 static uint64_t begin_step(struct schedule *schedule, unsigned weight)
 {
 	const uint64_t now = clock_now_ns();
@@ -211,7 +211,7 @@ int probe_measure(struct probe *probe, double seconds, void (*progress)(double s
 		schedule.weight_total += sweeps * weight_of(&probe->points[i]);
 	if (time_curve(probe, sweeps, &schedule, err) < 0)
 		return err->code;
-	/* Within a shared cache, two timings differ more by the neighbours than by the pages. */
+	/* Within a shared cache, other programs affect a timing more than the page size does. */
 	if (!probe_had_huge_pages(probe) || !value_known(probe_dram_ns(probe)))
 		return 0;
 	return time_small_pages(probe, &schedule, err);

@@ -1,4 +1,4 @@
-/* Source text for the costliest lines. The paths come from the file, and may name anything. */
+/* Reads the source text of the costliest lines. The paths come from the input, so are untrusted. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +14,7 @@
 #define MAX_SOURCE_BYTES (16L * 1024 * 1024)
 #define MAX_TEXT_BYTES 200
 
-/* As root, this has the kernel check that the author may search the folders on the way. */
+/* As root, this has the kernel check that the author may search the directories of the path. */
 static int locate_as(const char *path, uid_t author)
 {
 	const uid_t before = (uid_t)setfsuid(author);
@@ -24,7 +24,7 @@ static int locate_as(const char *path, uid_t author)
 	return located;
 }
 
-/* NULL on failure. The caller frees it. */
+/* Returns NULL on failure. The caller frees it. */
 static char *read_source(const char *path, uid_t author, struct stat *status)
 {
 	const bool own = author == 0 || author == geteuid();
@@ -44,7 +44,7 @@ static char *read_source(const char *path, uid_t author, struct stat *status)
 	return text;
 }
 
-/* Without its indentation. NULL if the text has no such line. */
+/* Returns the line without its indentation, or NULL if the text has no such line. */
 static const char *copy_line(struct arena *arena, const char *text, uint64_t number)
 {
 	for (uint64_t i = 1; i < number && *text; i++) {

@@ -34,8 +34,8 @@ unsigned sim_penalty_events(enum sim_penalty penalty)
 
 const struct sim_rate *sim_rate_at(size_t index)
 {
-	/* The IDs are the live table's. So the last level's rate is of the accesses that reach it,
-	 * where Cachegrind's own summary divides by all accesses. */
+	/* The IDs and their meanings are those of the live table. So the last level's rate is a
+	 * share of the accesses that reach it, whereas Cachegrind divides by all accesses. */
 	static const struct sim_rate rates[] = {
 		{ "l1i_miss_pct", "l1i_mpki", "I1 misses", "fetches", SIM_BIT(I1MR), SIM_BIT(IR) },
 		{ "l1d_miss_pct", "l1d_mpki", "D1 misses", "reads and writes", D1_MISSES,
@@ -76,7 +76,7 @@ static struct value ratio(const struct simulation *simulation, unsigned above, u
 
 struct value simulation_pct(const struct simulation *simulation, const struct sim_rate *rate)
 {
-	return ratio(simulation, rate->misses, rate->tries, 100);
+	return ratio(simulation, rate->misses, rate->accesses, 100);
 }
 
 struct value simulation_mpki(const struct simulation *simulation, const struct sim_rate *rate)

@@ -31,7 +31,7 @@ struct cachegrind_reader {
 	enum sim_event columns[SIM_EVENT_COUNT];
 	size_t column_count;
 	char command[2 * STORE_MAX_NAME_BYTES];
-	struct place place;
+	struct sim_location location;
 };
 
 static int refuse_text(const char *cause, const char *text, struct error *err)
@@ -169,12 +169,12 @@ static int take_counts(struct cachegrind_reader *reader, char *text, struct erro
 	struct sim_counts counts = { 0 };
 	char *rest;
 
-	if (parse_number(strtok_r(text, BLANKS, &rest), &reader->place.line, err) < 0 ||
+	if (parse_number(strtok_r(text, BLANKS, &rest), &reader->location.line, err) < 0 ||
 	    parse_counts(reader, rest, &counts, err) < 0)
 		return err->code;
-	if (!reader->place.file || !reader->place.function)
+	if (!reader->location.file || !reader->location.function)
 		return error_set(err, -EINVAL, "counts come before fl= and fn= have said whose");
-	return store_add(reader->simulation, &reader->place, &counts, err);
+	return store_add(reader->simulation, &reader->location, &counts, err);
 }
 
 static int take_data(struct cachegrind_reader *reader, char *text, struct error *err)
@@ -186,9 +186,9 @@ static int take_data(struct cachegrind_reader *reader, char *text, struct error 
 	if ((rest = after(text, "summary:")))
 		return take_summary(reader, rest, err);
 	if ((rest = after(text, "fl=")))
-		reader->place.file = store_name(reader->simulation, rest);
+		reader->location.file = store_name(reader->simulation, rest);
 	else if ((rest = after(text, "fn=")))
-		reader->place.function = store_name(reader->simulation, rest);
+		reader->location.function = store_name(reader->simulation, rest);
 	else if (!reader->unfinished) /* An unfinished last line is for check_end() to name. */
 		return refuse_text("expected fl=, fn=, counts or summary:, found", text, err);
 	return 0;

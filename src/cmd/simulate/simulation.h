@@ -10,7 +10,7 @@
 
 #include "stalltop/report/report.h"
 
-/* So many of a function's costliest lines get their source text. */
+/* The number of a function's costliest lines whose source text is read. */
 #define SIM_ANNOTATED_LINES 5
 
 /* In Cachegrind's order. */
@@ -53,7 +53,7 @@ struct sim_counts {
 	struct value lost; /* In cycles. Set by simulation_rank(). */
 };
 
-/* All text is clean. */
+/* All text has been through text_clean(). */
 struct sim_line {
 	uint64_t number; /* 0 for code without line information. */
 	struct sim_counts counts;
@@ -66,7 +66,7 @@ struct sim_function {
 	struct sim_counts counts;
 	struct sim_line **lines;
 	size_t line_count;
-	bool source_is_newer; /* Than the counts. */
+	bool source_is_newer; /* The file changed after the counts were written. */
 	void *line_index;
 };
 
@@ -89,11 +89,11 @@ struct simulation {
 	struct arena arena;
 };
 
-/* How often something missed: as a share of its tries, and per 1,000 instructions. */
+/* How often something missed: as a share of its accesses, and per 1,000 instructions. */
 struct sim_rate {
 	const char *pct_id, *mpki_id;
-	const char *title, *tries_title;
-	unsigned misses, tries;
+	const char *title, *accesses_title;
+	unsigned misses, accesses;
 };
 
 const char *sim_event_name(enum sim_event event);

@@ -75,7 +75,7 @@ static void add_metrics(struct report *section, const struct simulation *simulat
 		line->hidden = !value_known(pct);
 		line->verbatim = true;
 		report_show(report_number(line, rate->pct_id, "", pct, 2, ""), "%6.2f%% of %-16s",
-			    pct.number, rate->tries_title)
+			    pct.number, rate->accesses_title)
 			->precise = true;
 		report_show(report_number(line, rate->mpki_id, " ", mpki, 2, ""),
 			    "%8.2f per 1,000 instructions", mpki.number)

@@ -1,4 +1,5 @@
-/* The indexes are the balanced trees of tsearch(), which no choice of names can slow down. */
+/* Adds counts to a simulation. Its indexes are the balanced trees of tsearch(), so that no choice
+ * of names in the input can slow it down. */
 #include "store.h"
 
 #include <errno.h>
@@ -57,9 +58,10 @@ const char *store_name(struct simulation *simulation, const char *raw)
 	return name;
 }
 
-static struct sim_function *function_at(struct simulation *simulation, const struct place *place)
+static struct sim_function *function_at(struct simulation *simulation,
+					const struct sim_location *location)
 {
-	const struct sim_function key = { .name = place->function, .file = place->file };
+	const struct sim_function key = { .name = location->function, .file = location->file };
 	struct sim_function *function =
 		find_or_copy(&simulation->arena, &simulation->function_index, &key, sizeof(key),
 			     compare_functions);
@@ -87,11 +89,11 @@ static struct sim_line *line_at(struct simulation *simulation, struct sim_functi
 	return line;
 }
 
-int store_add(struct simulation *simulation, const struct place *place,
+int store_add(struct simulation *simulation, const struct sim_location *location,
 	      const struct sim_counts *counts, struct error *err)
 {
-	struct sim_function *function = function_at(simulation, place);
-	struct sim_line *line = line_at(simulation, function, place->line);
+	struct sim_function *function = function_at(simulation, location);
+	struct sim_line *line = line_at(simulation, function, location->line);
 
 	if (simulation->function_count > MAX_FUNCTIONS)
 		return error_set(err, -E2BIG, "more than %d functions", MAX_FUNCTIONS);
@@ -112,12 +114,12 @@ int simulation_merge(struct simulation *sum, const struct simulation *part, stru
 {
 	for (size_t i = 0; i < part->function_count; i++) {
 		const struct sim_function *function = part->functions[i];
-		struct place place = { .file = store_name(sum, function->file),
-				       .function = store_name(sum, function->name) };
+		struct sim_location location = { .file = store_name(sum, function->file),
+						 .function = store_name(sum, function->name) };
 
 		for (size_t j = 0; j < function->line_count; j++) {
-			place.line = function->lines[j]->number;
-			if (store_add(sum, &place, &function->lines[j]->counts, err) < 0)
+			location.line = function->lines[j]->number;
+			if (store_add(sum, &location, &function->lines[j]->counts, err) < 0)
 				return err->code;
 		}
 	}

@@ -1,5 +1,6 @@
 /* The doctor's judgement of made-up machines. */
 #include <errno.h>
+#include <json.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,32 +53,57 @@ static void deny_perf(enum fallback fallback, int error, int paranoid)
 	};
 }
 
+static const char *text_at(const struct json_object *object, const char *key)
+{
+	return json_object_get_string(json_object_object_get(object, key));
+}
+
+static struct json_object *examine(void)
+{
+	struct report *report = doctor_report(&facts);
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
+
+	report_write(out, report, REPORT_JSON);
+	report_free(report);
+	fclose(out);
+
+	struct json_object *json = json_tokener_parse(text);
+
+	free(text);
+	return json;
+}
+
 /* Whether `text` is in the findings, written as "id=status: detail", then "fix: command" lines. */
 static bool says(const char *text)
 {
-	struct checkup checkup = diagnose(&facts);
-	char *report;
+	struct json_object *json = examine();
+	const struct json_object *checks = json_object_object_get(json, "checks");
+	char *findings;
 	size_t length;
-	FILE *out = xopen_memstream(&report, &length);
+	FILE *out = xopen_memstream(&findings, &length);
 
-	for (size_t i = 0; i < checkup.count; i++) {
-		const struct finding *finding = &checkup.findings[i];
+	for (size_t i = 0; i < json_object_array_length(checks); i++) {
+		const struct json_object *finding = json_object_array_get_idx(checks, i);
+		const struct json_object *fixes = json_object_object_get(finding, "fixes");
 
-		assert_non_null(finding->detail);
-		fprintf(out, "%s=%s: %s\n", finding->id, finding_status_name(finding->status),
-			finding->detail);
-		for (size_t j = 0; j < finding->fix_count; j++) {
-			const struct fix *fix = &finding->fixes[j];
+		assert_string_not_equal(text_at(finding, "detail"), "");
+		fprintf(out, "%s=%s: %s\n", text_at(finding, "id"), text_at(finding, "status"),
+			text_at(finding, "detail"));
+		for (size_t j = 0; j < json_object_array_length(fixes); j++) {
+			const struct json_object *fix = json_object_array_get_idx(fixes, j);
+			const char *command = text_at(fix, "command");
 
-			fprintf(out, "fix: %s\n", fix->command ? fix->command : fix->advice);
+			fprintf(out, "fix: %s\n", command ? command : text_at(fix, "advice"));
 		}
 	}
 	fclose(out);
 
-	const bool found = strstr(report, text) != NULL;
+	const bool found = strstr(findings, text) != NULL;
 
-	free(report);
-	checkup_free(&checkup);
+	free(findings);
+	json_object_put(json);
 	return found;
 }
 

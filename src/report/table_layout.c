@@ -14,16 +14,16 @@
 #define BAR_USUAL_WIDTH 30
 #define NARROW_PANE 70 /* Below this width, optional columns are left out. */
 
-struct cells {
-	const struct report *list[GRID_MAX_COLUMNS];
+struct row_cells {
+	const struct report *list[LAYOUT_MAX_COLUMNS];
 	size_t count;
 };
 
 static void collect_cells(void *context, const struct report *element)
 {
-	struct cells *cells = context;
+	struct row_cells *cells = context;
 
-	if (element->kind >= ELEMENT_TEXT && cells->count < GRID_MAX_COLUMNS)
+	if (element->kind >= ELEMENT_TEXT && cells->count < LAYOUT_MAX_COLUMNS)
 		cells->list[cells->count++] = element;
 	else if (element->kind == ELEMENT_GROUP && !element->array)
 		layout_visit(element, collect_cells, cells);
@@ -50,38 +50,38 @@ static int cell_width(const struct report *cell)
 
 static void measure_rows(void *context, const struct report *element)
 {
-	struct grid *grid = context;
-	const bool narrow = grid->canvas->pane && grid->canvas->width < NARROW_PANE;
-	struct cells cells = { 0 };
+	struct table_layout *layout = context;
+	const bool narrow = layout->canvas->pane && layout->canvas->width < NARROW_PANE;
+	struct row_cells cells = { 0 };
 
 	if (element->kind == ELEMENT_ROW)
 		layout_visit(element, collect_cells, &cells);
 	for (size_t i = 0; i < cells.count; i++) {
 		const struct report *cell = cells.list[i];
-		struct grid_column *column = &grid->columns[i];
+		struct column_layout *column = &layout->columns[i];
 
-		if (i == grid->count) {
+		if (i == layout->count) {
 			column->kind = cell->kind;
 			column->stretches = cell->kind == ELEMENT_BAR && cell->width == 0;
 			column->dropped = cell->optional && narrow;
 			text_copy(column->title, sizeof(column->title), cell->label);
-			grid->count++;
+			layout->count++;
 		}
 		column->width = larger(column->width, text_width(cell->label));
 		column->width = larger(column->width, cell_width(cell));
 	}
-	layout_visit(element, measure_rows, grid);
+	layout_visit(element, measure_rows, layout);
 }
 
 /* Returns the width of the table. */
-static int place_columns(struct grid *grid)
+static int place_columns(struct table_layout *layout)
 {
 	int end = 0;
 
-	for (size_t i = 0; i < grid->count; i++) {
-		struct grid_column *column = &grid->columns[i];
+	for (size_t i = 0; i < layout->count; i++) {
+		struct column_layout *column = &layout->columns[i];
 		/* A pane has little room for a bar, so its neighbours come closer. */
-		const bool tight = grid->canvas->pane &&
+		const bool tight = layout->canvas->pane &&
 				   (column->stretches || (i > 0 && column[-1].stretches));
 
 		column->x = end > 0 ? end + (tight ? 1 : GAP) : 0;
@@ -92,12 +92,12 @@ static int place_columns(struct grid *grid)
 }
 
 /* A bar gives and takes room first, and then the widest text. Numbers are never cut. */
-static struct grid_column *flexible_column(struct grid *grid, bool shrinking)
+static struct column_layout *flexible_column(struct table_layout *layout, bool shrinking)
 {
-	struct grid_column *widest = NULL;
+	struct column_layout *widest = NULL;
 
-	for (struct grid_column *column = grid->columns; column != grid->columns + grid->count;
-	     column++) {
+	for (struct column_layout *column = layout->columns;
+	     column != layout->columns + layout->count; column++) {
 		const int least = column->stretches ? BAR_MIN_WIDTH : TEXT_MIN_WIDTH;
 
 		if (column->dropped || (shrinking && column->width <= least))
@@ -110,32 +110,32 @@ static struct grid_column *flexible_column(struct grid *grid, bool shrinking)
 	return widest;
 }
 
-static void fit_columns(struct grid *grid)
+static void fit_columns(struct table_layout *layout)
 {
-	int spare = grid->canvas->width - place_columns(grid);
-	struct grid_column *column;
+	int spare = layout->canvas->width - place_columns(layout);
+	struct column_layout *column;
 
-	for (; spare < 0 && (column = flexible_column(grid, true)); spare++)
+	for (; spare < 0 && (column = flexible_column(layout, true)); spare++)
 		column->width--;
-	if (spare > 0 && grid->canvas->pane && (column = flexible_column(grid, false)))
+	if (spare > 0 && layout->canvas->pane && (column = flexible_column(layout, false)))
 		column->width += spare;
-	place_columns(grid);
+	place_columns(layout);
 }
 
 /* Where text goes that is `width` columns wide. */
-static int aligned_x(const struct grid_column *column, int width)
+static int aligned_x(const struct column_layout *column, int width)
 {
 	return column->kind == ELEMENT_TEXT ? column->x : column->x + column->width - width;
 }
 
 /* The first title doubles as the heading of the table, if it is that of names. */
-static void draw_titles(const struct grid *grid)
+static void draw_titles(const struct table_layout *layout)
 {
-	struct canvas *canvas = grid->canvas;
+	struct canvas *canvas = layout->canvas;
 	bool any = false;
 
-	for (size_t i = 0; i < grid->count; i++) {
-		const struct grid_column *column = &grid->columns[i];
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct column_layout *column = &layout->columns[i];
 		const bool heading = i == 0 && column->kind == ELEMENT_TEXT;
 
 		if (column->dropped || !column->title[0])
@@ -147,29 +147,30 @@ static void draw_titles(const struct grid *grid)
 	canvas->line += any;
 }
 
-void grid_begin(struct grid *grid, struct canvas *canvas, const struct report *table)
+void table_layout_begin(struct table_layout *layout, struct canvas *canvas,
+			const struct report *table)
 {
-	*grid = (struct grid){ .canvas = canvas };
-	measure_rows(grid, table);
-	fit_columns(grid);
-	draw_titles(grid);
+	*layout = (struct table_layout){ .canvas = canvas };
+	measure_rows(layout, table);
+	fit_columns(layout);
+	draw_titles(layout);
 }
 
-static void retitle(struct grid *grid, const struct cells *cells)
+static void retitle(struct table_layout *layout, const struct row_cells *cells)
 {
 	bool changed = false;
 
 	for (size_t i = 0; i < cells->count; i++)
-		changed |= strcmp(grid->columns[i].title, cells->list[i]->label) != 0;
+		changed |= strcmp(layout->columns[i].title, cells->list[i]->label) != 0;
 	if (!changed)
 		return;
-	for (size_t i = 0; i < grid->count; i++)
-		text_copy(grid->columns[i].title, GRID_TITLE_SIZE,
+	for (size_t i = 0; i < layout->count; i++)
+		text_copy(layout->columns[i].title, LAYOUT_TITLE_SIZE,
 			  i < cells->count ? cells->list[i]->label : "");
-	draw_titles(grid);
+	draw_titles(layout);
 }
 
-static void draw_bar(struct canvas *canvas, const struct grid_column *column,
+static void draw_bar(struct canvas *canvas, const struct column_layout *column,
 		     const struct report *bar)
 {
 	const long full = lround(fmin(fmax(bar->value.number, 0), 100) * column->width / 100);
@@ -180,7 +181,7 @@ static void draw_bar(struct canvas *canvas, const struct grid_column *column,
 }
 
 /* Writes nothing left of column `first`. Returns the first column for the next cell. */
-static int draw_cell(struct canvas *canvas, const struct grid_column *column,
+static int draw_cell(struct canvas *canvas, const struct column_layout *column,
 		     const struct report *cell, int first)
 {
 	char *text = layout_value_text(cell);
@@ -195,7 +196,7 @@ static int draw_cell(struct canvas *canvas, const struct grid_column *column,
 }
 
 /* It starts where the numbers would, or further left if it would not fit. */
-static void draw_reason(struct canvas *canvas, const struct grid_column *column,
+static void draw_reason(struct canvas *canvas, const struct column_layout *column,
 			enum quality reason, int first)
 {
 	const char *text = quality_label(reason);
@@ -205,26 +206,26 @@ static void draw_reason(struct canvas *canvas, const struct grid_column *column,
 		    STYLE_MUTED, text);
 }
 
-void grid_draw_row(struct grid *grid, const struct report *row)
+void table_layout_draw_row(struct table_layout *layout, const struct report *row)
 {
-	struct cells cells = { 0 };
+	struct row_cells cells = { 0 };
 	int first = 0;
 
 	layout_visit(row, collect_cells, &cells);
-	retitle(grid, &cells);
+	retitle(layout, &cells);
 	for (size_t i = 0; i < cells.count; i++) {
-		const struct grid_column *column = &grid->columns[i];
+		const struct column_layout *column = &layout->columns[i];
 
 		if (column->dropped)
 			continue;
 		if (!value_known(row->value) && column->kind != ELEMENT_TEXT) {
-			draw_reason(grid->canvas, column, row->value.quality, first);
+			draw_reason(layout->canvas, column, row->value.quality, first);
 			break;
 		}
 		if (column->kind == ELEMENT_BAR)
-			draw_bar(grid->canvas, column, cells.list[i]);
+			draw_bar(layout->canvas, column, cells.list[i]);
 		else
-			first = draw_cell(grid->canvas, column, cells.list[i], first);
+			first = draw_cell(layout->canvas, column, cells.list[i], first);
 	}
-	grid->canvas->line++;
+	layout->canvas->line++;
 }
