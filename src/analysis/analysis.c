@@ -156,7 +156,7 @@ static void add_groups(struct analysis *analysis)
 	struct frame *frame = analysis->frame;
 
 	frame->view = view_answered(frame->snapshot, analysis->scope.view);
-	frame_add_groups(frame, &analysis->scope.filter);
+	frame_add_groups(frame, &analysis->scope);
 	for (size_t i = 0; i < frame->groups.count; i++)
 		history_assess(&analysis->history, frame, &frame->groups.list[i]);
 }
@@ -208,6 +208,7 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 void analysis_set_scope(struct analysis *analysis, const struct analysis_scope *scope)
 {
 	const bool regroup = scope->view != analysis->scope.view ||
+			     scope->hides_idle != analysis->scope.hides_idle ||
 			     !task_filter_equal(&scope->filter, &analysis->scope.filter);
 	struct frame *frame = analysis->frame;
 

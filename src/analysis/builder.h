@@ -22,7 +22,7 @@ struct counts frame_sum_finish(struct frame *frame);
 
 /* Fills the empty list of groups for the frame's view, with counts but no verdicts. A cgroup is the
  * sum of the tasks in and below it that the filter matches. */
-void frame_add_groups(struct frame *frame, const struct task_filter *filter);
+void frame_add_groups(struct frame *frame, const struct analysis_scope *scope);
 
 /* Fills the summary, once all rows have their verdicts. */
 void frame_summarize(struct frame *frame, const struct task_filter *filter);

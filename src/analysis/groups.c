@@ -10,6 +10,7 @@
 struct cgroup_member {
 	const char *path; /* Empty in the root, so that every component follows a slash. */
 	const struct frame_row *row;
+	unsigned processes; /* What it adds to the count of processes. */
 };
 
 static const char *core_type_name(const struct model *model, unsigned index)
@@ -45,6 +46,22 @@ static bool is_within(const struct cgroup_member *member, const char *path, size
 	       (member->path[length] == '\0' || member->path[length] == '/');
 }
 
+/* Returns a copy of `sums` that also has the figures from the cgroup's own files. */
+static const struct value *with_own_figures(struct frame *frame, const char *path,
+					    const struct value *sums)
+{
+	const struct cgroup_sample *cgroup = snapshot_find_cgroup(frame->snapshot, path);
+	struct value *figures = arena_alloc(&frame->group_arena, FIGURE_COUNT * sizeof(*figures));
+
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+		figures[figure] = sums[figure];
+		if (figure_info(figure)->flags & OF_CGROUP)
+			figures[figure] =
+				cgroup ? cgroup->figures[figure] : value_absent(QUALITY_PENDING);
+	}
+	return figures;
+}
+
 /* Adds the cgroup that the first `length` bytes of every member's path name, and those below it.
  * The length of a path bounds the recursion. */
 static void add_cgroup(struct frame *frame, const struct cgroup_member *members, size_t count,
@@ -67,9 +84,13 @@ static void add_cgroup(struct frame *frame, const struct cgroup_member *members,
 
 		frame_sum_add(frame, member);
 		row.ran |= member->ran;
-		row.cgroup.processes += member->task->summed ? member->task->summed : 1;
+		row.cgroup.processes += members[i].processes;
+		/* Without the idle processes, a sum of memory would be too small. */
+		if (frame->snapshot->idle)
+			aggregate_add_process(frame->sum, member->task);
 	}
 	row.counts = frame_sum_finish(frame);
+	row.counts.figures = with_own_figures(frame, path, row.counts.figures);
 	*ARRAY_PUSH(frame->groups.list, frame->groups.count) = row;
 
 	for (size_t first = 0, end = 1; first < count; first = end++) {
@@ -98,8 +119,16 @@ static const char *below_root(const char *path)
 	return path && path[0] == '/' && path[1] ? path : "";
 }
 
-static void add_cgroups(struct frame *frame, const struct task_filter *filter)
+static unsigned processes_of(const struct task_sample *task, const struct analysis_scope *scope)
 {
+	if (task->summed)
+		return task->summed;
+	return task->ran || !scope->hides_idle || task_filter_names(&scope->filter, &task->id);
+}
+
+static void add_cgroups(struct frame *frame, const struct analysis_scope *scope)
+{
+	const struct task_filter *filter = &scope->filter;
 	struct cgroup_member *members = NULL;
 	size_t count = 0;
 
@@ -108,7 +137,8 @@ static void add_cgroups(struct frame *frame, const struct task_filter *filter)
 
 		if ((row->ran || !row->exited) && task_filter_matches(filter, row->task))
 			*ARRAY_PUSH(members, count) =
-				(struct cgroup_member){ below_root(row->task->cgroup), row };
+				(struct cgroup_member){ below_root(row->task->cgroup), row,
+							processes_of(row->task, scope) };
 	}
 	if (count > 0) {
 		qsort(members, count, sizeof(*members), compare_paths);
@@ -117,11 +147,11 @@ static void add_cgroups(struct frame *frame, const struct task_filter *filter)
 	free(members);
 }
 
-void frame_add_groups(struct frame *frame, const struct task_filter *filter)
+void frame_add_groups(struct frame *frame, const struct analysis_scope *scope)
 {
 	for (size_t i = 0; i < frame->snapshot->cpu_count; i++)
 		add_cpu(frame, &frame->snapshot->cpus[i]);
 	if (frame->view == VIEW_CGROUPS)
-		add_cgroups(frame, filter);
+		add_cgroups(frame, scope);
 	frame_rows_sort(&frame->groups);
 }

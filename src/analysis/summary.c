@@ -180,7 +180,7 @@ static void write_headline(struct frame *frame, const struct task_filter *filter
 		.arena = &frame->group_arena,
 		.rows = frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks,
 		.filter = filter,
-		.busy_pct = fmax(model_constant(frame->model, "busy_cpu_pct").number, 0.01),
+		.busy_pct = fmax(model_constant(frame->model, TERM_BUSY_CPU_PCT).number, 0.01),
 	};
 
 	for (size_t i = 0; i < headline.rows->count; i++)

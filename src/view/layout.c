@@ -23,12 +23,11 @@ static bool suits(const struct column_choice *choice, const struct column *colum
 {
 	struct needs needs = { 0 };
 
-	if (view_has_tasks(choice->view) || column->field == FIELD_VERDICT)
-		return true;
 	if (column->field != FIELD_NONE)
-		return false;
+		return view_has_tasks(choice->view) || column->field == FIELD_VERDICT;
 	model_column_needs(choice->model, column, &needs);
-	return choice->view != VIEW_CPUS || !(needs.figures & ~figures_with(OF_CPU));
+	return choice->view == VIEW_CGROUPS ||
+	       !(needs.figures & ~figures_with(choice->view == VIEW_CPUS ? OF_CPU : OF_TASK));
 }
 
 static bool lists(const struct column_list *list, const struct column *column)
@@ -169,6 +168,22 @@ static void insert_before_name(const struct column **columns, size_t *count,
 	columns[place] = column;
 }
 
+/* Scripts get them last, so that the other columns of CSV keep their places. */
+static void add_cgroup_gauges(const struct column_choice *choice, const struct query *query)
+{
+	const struct key_columns *keys = choice->keys;
+	const struct column *gauges[] = { keys->cgroup_memory_bytes, keys->quota_pct,
+					  keys->throttled_pct };
+	struct layout *layout = choice->layout;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(gauges); i++) {
+		if (query->for_scripts)
+			add(layout, gauges[i]);
+		else if (query->screen == catalog_screen(model_catalog(choice->model), 0))
+			insert_before_name(layout->columns, &layout->count, gauges[i]);
+	}
+}
+
 void query_add_extra(struct query *query, const struct column *column)
 {
 	if (query->column_count > 0)
@@ -202,6 +217,8 @@ void layout_choose(struct layout *layout, const struct model *model, const struc
 		}
 		for (size_t i = 0; i < query->extra_count; i++)
 			insert_before_name(layout->columns, &layout->count, query->extras[i]);
+		if (view == VIEW_CGROUPS)
+			add_cgroup_gauges(&choice, query);
 	}
 	if (query->user_column == USER_COLUMN_SHOWN)
 		show_user(&choice);

@@ -21,19 +21,6 @@ struct task_filter query_filter(const struct query *query, const struct task_fil
 	return applied;
 }
 
-void query_apply(const struct query *query, struct analysis *analysis)
-{
-	const struct analysis_scope scope = {
-		.view = query->view,
-		.filter = query_filter(query, &query->filter),
-		.keeps_exited = query->sticky,
-		.selected = query->cursor.selected,
-		.inspected = query->cursor.inspected,
-	};
-
-	analysis_set_scope(analysis, &scope);
-}
-
 static void demand_layout(const struct query *query, const struct analysis *analysis, bool hardware,
 			  struct demand *demand)
 {
@@ -42,6 +29,33 @@ static void demand_layout(const struct query *query, const struct analysis *anal
 	layout_choose(&layout, analysis_model(analysis), query, query->view, hardware);
 	for (size_t i = 0; i < layout.count; i++)
 		analysis_demand_column(analysis, layout.columns[i], demand);
+}
+
+/* Whether a cgroup's row has a sum, such as resident memory, that needs the idle processes too. */
+static bool sums_idle_processes(const struct query *query, const struct analysis *analysis)
+{
+	struct demand demand = { 0 };
+
+	if (query->view != VIEW_CGROUPS)
+		return false;
+	demand_layout(query, analysis, true, &demand);
+	demand_layout(query, analysis, false, &demand);
+	analysis_demand_column(analysis, query->sort, &demand);
+	return demand.figures & figures_summed(OVER_ROWS_PROCESS);
+}
+
+void query_apply(const struct query *query, struct analysis *analysis)
+{
+	const struct analysis_scope scope = {
+		.view = query->view,
+		.filter = query_filter(query, &query->filter),
+		.keeps_exited = query->sticky,
+		.hides_idle = !query->idle && sums_idle_processes(query, analysis),
+		.selected = query->cursor.selected,
+		.inspected = query->cursor.inspected,
+	};
+
+	analysis_set_scope(analysis, &scope);
 }
 
 void query_demand(const struct query *query, const struct analysis *analysis, struct demand *demand)
@@ -64,4 +78,8 @@ void query_demand(const struct query *query, const struct analysis *analysis, st
 	analysis_demand_column(analysis, query->sort, demand);
 	if (query->sort->estimate)
 		analysis_demand_column(analysis, query->sort->estimate, demand);
+	demand->idle |= sums_idle_processes(query, analysis);
+	demand->cgroup_samples = query->view == VIEW_CGROUPS
+					 ? demand->figures & figures_with(OF_CGROUP)
+					 : query->cgroups && !demand->threads;
 }

@@ -12,6 +12,8 @@ struct analysis_scope {
 	/* The tasks that are summed into cgroups, blamed in the summary and drilled into. */
 	struct task_filter filter;
 	bool keeps_exited;
+	/* Idle processes are collected only for a sum of memory, and are no part of a count. */
+	bool hides_idle;
 	/* These rows are drilled into however little they run: the inspected one with every set. */
 	struct row_id selected, inspected;
 };

@@ -54,7 +54,7 @@ struct query {
 
 	bool epoch, numbered; /* Whether output gives the Unix time, and the refresh number. */
 	unsigned long first_refresh;
-	bool cgroups; /* Collects each task's cgroup, even if nothing shows it. */
+	bool cgroups; /* Collects what the cgroups view shows, whatever the view. */
 	uint64_t interval_ns;
 	enum kernel_mode kernel_mode;
 };

@@ -27,6 +27,11 @@ class Cgroups:
                               f"{self.directory}/{below}", process.pid])
         return f"{self.top}/{below}"
 
+    def set(self, below, file, text):
+        """Writes a control file of the cgroup `below` the top."""
+        self._machine.output(["sh", "-ec", 'mkdir -p "$0"; echo "$2" >"$0/$1"',
+                              f"{self.directory}/{below}", file, text])
+
     def close(self):
         for process in self._members:
             process.stop()

@@ -19,3 +19,21 @@ def test_a_process_held_back_by_its_parent_cgroup_is_named(stalltop, workloads, 
     assert any(f"held ({held.pid}) is held back" in note for note in report["notes"])
     assert report.row(pid=free.pid)["quota_pct"] is None
     assert report.row(pid=free.pid)["throttled_pct"] == 0
+
+
+def test_a_cgroup_has_its_memory_quota_and_throttling(stalltop, workloads, machine):
+    machine.output(["sh", "-ec", """
+        cd /sys/fs/cgroup
+        echo +cpu +memory > cgroup.subtree_control
+        mkdir -p boxed/inner
+        echo 20000 100000 > boxed/cpu.max"""])
+    member = workloads.start("sh", "-c", 'echo $$ >"$0"; exec "$1" -r 300 boxed',
+                             "/sys/fs/cgroup/boxed/inner/cgroup.procs", machine.program("burn"))
+    machine.wait_for(lambda: "ready" in member.output(), "the member")
+    report = stalltop.report("--view", "cgroups")
+    root, boxed, inner = (report.row(cgroup=path) for path in ("/", "/boxed", "/boxed/inner"))
+    assert [row["quota_pct"] for row in (root, boxed, inner)] == [None, 20, 20]
+    assert boxed["throttled_pct"] > 50 and root["throttled_pct"] == 0
+    assert boxed["cgroup_memory_bytes"] >= 4096
+    # The memory controller is not enabled below /boxed.
+    assert inner["quality"]["cgroup_memory_bytes"] == "unsupported"

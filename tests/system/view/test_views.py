@@ -5,12 +5,14 @@ import io
 import json
 import os
 import re
+import signal
 
 import pytest
 from pytest import approx
 
 from harness.cgroups import Cgroups
 from harness.machine import NOBODY, skip_or_fail
+from harness.program import Report
 
 CONTAINER = f"docker-1a2b3c4d5e6f{'0' * 52}.scope"
 FORKS = ("sh", "-c", "while :; do /bin/true; done")
@@ -48,6 +50,56 @@ def test_an_idle_cgroup_is_listed_on_request(stalltop, workloads, cgroups):
     path = cgroups.put(workloads.start("sleep", 300), "asleep")
     assert not stalltop.report("--view", "cgroups").find(cgroup=path)
     assert stalltop.report("--view", "cgroups", "-i").row(cgroup=path)["cpu_pct"] == 0
+
+
+def test_a_cgroups_resident_memory_includes_its_idle_processes(stalltop, workloads, cgroups):
+    members = workloads.burn("busy", "thread"), workloads.start("sleep", 300)
+    for member in members:
+        path = cgroups.put(member, "mixed")
+    tasks = stalltop.report("--cgroup", path, "-i", "-S", "software")
+    row = stalltop.report("--view", "cgroups", "-S", "software").row(cgroup=path)
+    assert row["resident_bytes"] == approx(sum(tasks.column("resident_bytes")), rel=0.02)
+    assert (len(tasks["rows"]), row["processes"]) == (2, 1)
+
+
+def test_a_cgroup_without_controllers_has_no_memory_and_no_quota(stalltop, workloads, cgroups):
+    path = cgroups.put(workloads.burn("plain"), "plain")
+    row = stalltop.report("--view", "cgroups").row(cgroup=path)
+    assert row["quality"]["cgroup_memory_bytes"] == "unsupported"
+    assert row["cgroup_memory_bytes"] is None
+
+
+@pytest.fixture
+def limited_v1(machine, workloads):
+    """The path of a cgroup v1 whose parent has a quota of 10%. Cgroup v2 is tested in a rig."""
+    with contextlib.ExitStack() as stack:
+        cpu, memory, named = (
+            stack.enter_context(contextlib.closing(Cgroups(machine, "cgroup", option)))
+            for option in ("cpu", "memory", "name=systemd"))
+        cpu.set("limited", "cpu.cfs_quota_us", 10000)
+        # Memory is charged where it is first touched, so the program starts after the move.
+        member = workloads.start("sh", "-c", 'kill -STOP $$; exec "$0" 300 held',
+                                 machine.program("burn"))
+        machine.wait_for(lambda: ") T " in machine.output(["cat", f"/proc/{member.pid}/stat"]),
+                         "the shell to stop")
+        for hierarchy in (cpu, memory, named):
+            path = hierarchy.put(member, "limited/inner")
+        member.signal(signal.SIGCONT)
+        yield path
+
+
+def test_a_cgroup_v1_has_its_memory_quota_and_throttling_live_and_in_replay(
+        stalltop, machine, screen, limited_v1):
+    recording = machine.new_path("recording")
+    stalltop.output("record", "-n", 1, "-d", 1, "--cgroup", limited_v1, recording)
+    replayed = stalltop.output("replay", "--view", "cgroups", "--format", "json", recording)
+    for report in stalltop.report("--view", "cgroups", "-d", 1), Report.parse(replayed):
+        row = report.row(cgroup=limited_v1)
+        assert row["quota_pct"] == 10 and row["throttled_pct"] > 0
+        assert 4096 <= row["cgroup_memory_bytes"] < 100 << 20
+    titles = re.compile(r"MEM +QUOTA +THROT% +CGROUP")
+    assert titles.search(stalltop.batch("--view", "cgroups"))
+    screen("replay", "--view", "cgroups", recording, size=(120, 24)).wait_for(titles)
 
 
 def test_a_cgroup_can_be_named_as_people_type_it(stalltop, workloads, cgroups):

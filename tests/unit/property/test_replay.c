@@ -47,8 +47,7 @@ static void add_task(pid_t pid, bool threads)
 	if (task->id.start_ticks > 1 && chance_below(2)) {
 		task->id.pid = task->id.tid = 0;
 		task->summed = 1 + chance_below(100);
-		if (task->summed)
-			task->figures[FIGURE_RESIDENT_BYTES] = value_absent(QUALITY_UNSUPPORTED);
+		task->figures[FIGURE_RESIDENT_BYTES] = value_absent(QUALITY_UNSUPPORTED);
 	}
 }
 
@@ -68,6 +67,8 @@ static const struct table *publish(size_t index)
 	snapshot->system.steal_share = any_value(1);
 	snapshot->cost.cpu_seconds = any_value(0.01);
 	snapshot->cost.resident_bytes = any_value(1e7);
+	if (snapshot->cgroups && chance_below(2))
+		snapshot_add_cgroup(snapshot, "/")->figures[FIGURE_QUOTA_CPUS] = any_value(4);
 	if (chance_below(2))
 		snapshot_add_note(snapshot, "random", "%s", chance_text(NAME_MAX_BYTES));
 	for (pid_t pid = 1; pid <= MAX_PID; pid++)

@@ -239,12 +239,59 @@ TEST(time_that_is_in_no_row_is_told_once_it_is_noticeable)
 	assert_null(strstr(gap_with(0.5, 0.1, ENGINE_BPF), "--engine"));
 }
 
+static struct task_sample *add_member(pid_t pid, const char *cgroup, double resident_bytes)
+{
+	struct task_sample *task = fixture_zen4_task(pid, "member", 0.5, 1, 0.2, 1);
+
+	fixture.query.view = VIEW_CGROUPS;
+	fixture.next->cgroups = true;
+	task->cgroup = cgroup;
+	task->figures[FIGURE_RESIDENT_BYTES] = value_measured(resident_bytes);
+	return task;
+}
+
+TEST(a_cgroups_resident_memory_is_that_of_its_live_processes_at_any_rate)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture.query.sort = fixture_column("resident_bytes");
+	fixture.next->idle = true;
+	add_member(1, "/a", 100)->interval_ns = fixture.next->interval_ns / 2;
+	add_member(2, "/a/b", 20)->ran = false;
+	add_member(3, "/a", 3)->exited = true;
+	fixture_publish();
+	assert_near(cell_named("a", "resident_bytes").value, 120, QUALITY_MEASURED);
+	assert_near(cell_named("a", "processes").value, 2, QUALITY_MEASURED);
+}
+
+TEST(a_cgroup_has_no_resident_memory_without_its_idle_processes)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	add_member(1, "/a", 100);
+	fixture_publish();
+	assert_int_equal(cell_named("a", "resident_bytes").value.quality, QUALITY_PENDING);
+}
+
+TEST(a_cgroups_own_figures_are_not_added_to_its_parent)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	add_member(1, "/a/b", 0)->figures[FIGURE_QUOTA_CPUS] = value_measured(3);
+	snapshot_add_cgroup(fixture.next, "/a");
+	snapshot_add_cgroup(fixture.next, "/a/b")->figures[FIGURE_QUOTA_CPUS] = value_measured(0.5);
+	fixture_publish();
+	assert_near(cell_named("b", "quota_pct").value, 50, QUALITY_MEASURED);
+	assert_int_equal(cell_named("a", "quota_pct").value.quality, QUALITY_UNSUPPORTED);
+	assert_int_equal(cell_named("/", "quota_pct").value.quality, QUALITY_PENDING);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(containers_pods_and_units_get_short_names),
 		FIXTURE_TEST(a_cgroup_sums_the_counts_below_it_and_never_averages_ratios),
 		FIXTURE_TEST(a_cgroups_verdict_does_not_flicker),
+		FIXTURE_TEST(a_cgroups_resident_memory_is_that_of_its_live_processes_at_any_rate),
+		FIXTURE_TEST(a_cgroup_has_no_resident_memory_without_its_idle_processes),
+		FIXTURE_TEST(a_cgroups_own_figures_are_not_added_to_its_parent),
 		FIXTURE_TEST(cgroups_heed_the_order_and_the_filters),
 		FIXTURE_TEST(the_summary_and_the_leads_come_from_the_cpus_in_their_view),
 		FIXTURE_TEST(a_tree_keeps_the_ancestors_of_the_rows_that_are_chosen),
