@@ -33,84 +33,36 @@ static void list_metrics(struct page_facts *facts, const struct model *model)
 	}
 }
 
-static void evaluate(struct page_facts *facts, struct evaluator *evaluator,
-		     const struct counts *counts, enum quality elapsed)
+static void evaluate(struct page_facts *facts, const struct frame *frame,
+		     const struct frame_row *row, enum quality elapsed)
 {
 	struct page_metric *metric = facts->metrics;
 
-	evaluator_select(evaluator, counts);
-	metric++->value = (struct value){ counts->seconds, elapsed };
+	metric++->value = (struct value){ row->counts.seconds, elapsed };
 	for (size_t i = 0; i < ARRAY_LENGTH(amounts); i++)
-		metric++->value = counts->figures[amounts[i].figure];
+		metric++->value = row->counts.figures[amounts[i].figure];
 	for (; metric != facts->metrics + facts->metric_count; metric++)
-		metric->value = evaluator_column(evaluator, metric->column);
-}
-
-static struct value *divided(struct arena *arena, const struct value *values, size_t count,
-			     size_t divisor)
-{
-	struct value *results = arena_alloc(arena, count * sizeof(*results));
-
-	for (size_t i = 0; i < count; i++)
-		results[i] =
-			(struct value){ values[i].number / (double)divisor, values[i].quality };
-	return results;
-}
-
-/* Amounts are for one run, so that reports of different numbers of runs can be compared. */
-static struct counts average_run(const struct run_input *input, struct counts sum,
-				 struct arena *arena)
-{
-	const size_t runs = input->run_count;
-	struct value *figures = divided(arena, sum.figures, FIGURE_COUNT, runs);
-
-	/* A gauge is that of the last run in which it is best known. */
-	for (enum figure i = 0; i < FIGURE_COUNT; i++)
-		for (size_t run = 0; run < runs; run++)
-			if (figure_info(i)->over_time == OVER_TIME_LAST &&
-			    input->runs[run].task.figures[i].quality <= figures[i].quality)
-				figures[i] = input->runs[run].task.figures[i];
-	sum.figures = figures;
-	sum.quantities = divided(arena, sum.quantities, model_quantity_count(input->model), runs);
-	sum.measured_seconds.number /= (double)runs;
-	sum.seconds /= (double)runs;
-	return sum;
+		metric->value = frame_value(frame, row, metric->column);
 }
 
 void page_facts_make(struct page_facts *facts, const struct run_input *input)
 {
-	struct normalizer *normalizer = normalizer_new(input->model, input->plan);
-	struct evaluator *evaluator = evaluator_new(input->model);
-	struct aggregate *totals = aggregate_new(input->model);
-	struct arena arena = { 0 };
-	struct value elapsed = value_measured(0);
+	struct frame *frame = frame_of_runs(input->model, input->plan, input->runs, input->run_count);
+	const struct frame_row *average = frame->groups.list;
+	enum quality elapsed = QUALITY_MEASURED;
 
 	*facts = (struct page_facts){ 0 };
 	list_metrics(facts, input->model);
-	for (const struct counted_run *run = input->runs; run != input->runs + input->run_count;
-	     run++) {
-		const double seconds = value_known(run->seconds) ? run->seconds.number : 0;
-		const struct counts counts =
-			normalizer_read(normalizer, &run->task, seconds, &arena);
-
-		aggregate_add(totals, &counts);
-		elapsed.number += seconds;
-		elapsed.quality = quality_worst(elapsed.quality, run->seconds.quality);
-		evaluate(facts, evaluator, &counts, run->seconds.quality);
+	for (size_t run = 0; run < input->run_count; run++) {
+		elapsed = quality_worst(elapsed, input->runs[run].seconds.quality);
+		evaluate(facts, frame, &frame->tasks.list[run], input->runs[run].seconds.quality);
 		for (size_t i = 0; i < facts->metric_count; i++)
 			if (value_known(facts->metrics[i].value))
 				stats_add(&facts->metrics[i].stats, facts->metrics[i].value.number);
 	}
-
-	const struct counts average =
-		average_run(input, aggregate_result(totals, elapsed.number), &arena);
-
-	evaluate(facts, evaluator, &average, elapsed.quality);
-	diagnosis_make(&facts->diagnosis, evaluator, evaluator_judge(evaluator));
-	arena_free(&arena);
-	aggregate_free(totals);
-	evaluator_free(evaluator);
-	normalizer_free(normalizer);
+	evaluate(facts, frame, average, elapsed);
+	frame_diagnose(frame, average, &facts->diagnosis);
+	frame_free(frame);
 }
 
 void page_facts_release(struct page_facts *facts)

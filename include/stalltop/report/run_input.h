@@ -2,13 +2,8 @@
 #ifndef STALLTOP_REPORT_RUN_INPUT_H
 #define STALLTOP_REPORT_RUN_INPUT_H
 
-#include "stalltop/metric/model.h"
-#include "stalltop/model/snapshot.h"
-
-struct counted_run {
-	struct task_sample task; /* Only its figures and readings matter. */
-	struct value seconds;	 /* Elapsed. */
-};
+#include "stalltop/analysis/runs.h"
+#include "stalltop/base/notes.h"
 
 struct run_input {
 	const char *origin;  /* The command that made it: "stat" or "explain". */

@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "expectations.h"
-#include "stalltop/metric/evaluator.h"
+#include "stalltop/analysis/runs.h"
 
 struct judge {
 	struct verification *verification;
 	const struct catalog *catalog;
 	struct expectations expectations;
-	struct normalizer *normalizer;
-	struct evaluator *evaluator;
+	struct frame *frame; /* With a row for each workload. */
+	const struct frame_row *row; /* The one that a figure is evaluated for. */
 	const char *core_name; /* Of the core type being judged. May be NULL. */
 };
 
@@ -23,13 +23,6 @@ struct forgery {
 		FORGE_ZERO,
 		FORGE_MORE
 	} kind;
-};
-
-/* One core type's runs, as the live table would hold them. */
-struct evidence {
-	struct task_sample tasks[WORKLOAD_COUNT];
-	struct counts counts[WORKLOAD_COUNT];
-	struct arena arena;
 };
 
 static bool same_event(const struct event *a, const struct event *b)
@@ -71,13 +64,13 @@ static struct value column_value(void *context, size_t index)
 {
 	const struct judge *judge = context;
 
-	return evaluator_column(judge->evaluator, catalog_column(judge->catalog, index));
+	return frame_value(judge->frame, judge->row, catalog_column(judge->catalog, index));
 }
 
 static struct value figure_of(struct judge *judge, const struct expectation *expectation,
-			      const struct counts *counts)
+			      enum workload workload)
 {
-	evaluator_select(judge->evaluator, counts);
+	judge->row = &judge->frame->tasks.list[workload];
 	return formula_eval(expectation->figure, column_value, judge);
 }
 
@@ -96,8 +89,7 @@ static bool could_not_count(struct value value)
 }
 
 static struct check_result apply(struct judge *judge, const struct expectation *expectation,
-				 enum workload workload, const struct core_result *core,
-				 const struct evidence *evidence)
+				 enum workload workload, const struct core_result *core)
 {
 	struct check_result check = {
 		.id = expectation->id,
@@ -113,10 +105,10 @@ static struct check_result apply(struct judge *judge, const struct expectation *
 	if (expectation->except && judge->core_name &&
 	    strcasestr(expectation->except, judge->core_name))
 		check.skipped_for = "does not apply to this core";
-	check.calm = figure_of(judge, expectation, &evidence->counts[WORKLOAD_CPUBOUND]);
-	check.seen = figure_of(judge, expectation, &evidence->counts[workload]);
+	check.calm = figure_of(judge, expectation, WORKLOAD_CPUBOUND);
+	check.seen = figure_of(judge, expectation, workload);
 	if (check.of_verdict) {
-		const struct verdict *verdict = evaluator_judge(judge->evaluator).verdict;
+		const struct verdict *verdict = judge->row->judgement.verdict;
 
 		check.verdict = verdict ? verdict->id : NULL;
 		holds = value_measured(expectation_allows(expectation, judge->catalog, verdict));
@@ -138,23 +130,24 @@ static struct check_result apply(struct judge *judge, const struct expectation *
 static struct check_result *apply_all(struct judge *judge, const struct core_result *core,
 				      struct forgery forgery, size_t *count)
 {
-	struct evidence evidence = { 0 };
+	const struct plan *plan = judge->verification->plan;
+	struct counted_run runs[WORKLOAD_COUNT];
+	struct arena arena = { 0 };
 	struct check_result *checks = NULL;
 
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++) {
-		evidence.tasks[i] = sample_of(&core->runs[i], judge->verification->plan, forgery,
-					      &evidence.arena);
-		evidence.counts[i] = normalizer_read(judge->normalizer, &evidence.tasks[i],
-						     core->runs[i].cpu_seconds, &evidence.arena);
+		runs[i].task = sample_of(&core->runs[i], plan, forgery, &arena);
+		runs[i].seconds = value_measured(core->runs[i].cpu_seconds);
 	}
+	judge->frame = frame_of_runs(judge->verification->model, plan, runs, WORKLOAD_COUNT);
 	*count = 0;
 	for (enum workload workload = 0; workload < WORKLOAD_COUNT; workload++)
 		for (size_t i = 0; i < judge->expectations.count; i++)
 			if (judge->expectations.items[i].workloads >> workload & 1)
 				*ARRAY_PUSH(checks, *count) =
-					apply(judge, &judge->expectations.items[i], workload, core,
-					      &evidence);
-	arena_free(&evidence.arena);
+					apply(judge, &judge->expectations.items[i], workload, core);
+	frame_free(judge->frame);
+	arena_free(&arena);
 	return checks;
 }
 
@@ -256,8 +249,6 @@ int verification_judge(struct verification *verification, struct error *err)
 	struct judge judge = {
 		.verification = verification,
 		.catalog = model_catalog(model),
-		.normalizer = normalizer_new(model, verification->plan),
-		.evaluator = evaluator_new(model),
 	};
 	const int result =
 		expectations_load(&judge.expectations, judge.catalog, &verification->arena, err);
@@ -265,8 +256,6 @@ int verification_judge(struct verification *verification, struct error *err)
 	for (unsigned i = 0; result == 0 && i < model_machine(model)->core_type_count; i++)
 		judge_core(&judge, i);
 	free(judge.expectations.items);
-	evaluator_free(judge.evaluator);
-	normalizer_free(judge.normalizer);
 	return result;
 }
 
