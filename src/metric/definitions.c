@@ -259,10 +259,13 @@ static int define_verdict(struct catalog *catalog, const struct ini_section *sec
 			  struct error *err)
 {
 	static const char *const keys[] = { "label",  "help",	 "strength", "singular",
-					    "plural", "flagged", NULL };
+					    "plural", "flagged", "guess", NULL };
 	struct verdict *verdict = arena_alloc(&catalog->arena, sizeof(*verdict));
 
+	/* A user's file need not have the key: a question mark in the label is its default. */
+	verdict->guess = catalog->overlaid && strchr(ini_get(section, "label", ""), '?');
 	if (check_new_name(section, &catalog->verdict_names, err) < 0 ||
+	    section_flag(section, "guess", &verdict->guess, err) < 0 ||
 	    section_flag(section, "flagged", &verdict->flagged, err) < 0 ||
 	    section_check(section, keys, verdict->flagged ? 5 : 3, err) < 0 ||
 	    check_length(section, "label", MAX_LABEL_BYTES, err) < 0 ||

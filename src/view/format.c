@@ -61,10 +61,10 @@ static void format_number(char *buffer, const struct column *column, struct valu
 			 format == FORMAT_BAR ? "%" : "");
 }
 
-/* A finding that only leans on a stand-in event is firm. A guess from samples is not. */
+/* A proxy event also makes a verdict an estimate, but only a guess is marked as one. */
 static char mark_of(const struct cell *verdict)
 {
-	if (verdict->value.quality == QUALITY_ESTIMATED && strchr(verdict->verdict->label, '?'))
+	if (verdict->value.quality == QUALITY_ESTIMATED && verdict->verdict->guess)
 		return '~';
 	return verdict->verdict->flagged ? '!' : ' ';
 }

@@ -273,6 +273,20 @@ TEST(a_replaced_cpu_no_longer_matches)
 	assert_null(model_core_name(fixture.model, 0));
 }
 
+TEST(a_verdict_is_a_guess_by_its_key_or_else_in_a_users_file_by_its_label)
+{
+	const struct verdict *verdict;
+	char guesses[128] = "";
+
+	open_with("c", "[verdict asked]\nlabel = io?\nhelp = h\nstrength = 1\n"
+		       "[verdict firm]\nlabel = io?\nguess = no\nhelp = h\nstrength = 1\n"
+		       "[verdict keyed]\nlabel = io\nguess = yes\nhelp = h\nstrength = 1\n");
+	for (size_t i = 0, used = 0; (verdict = catalog_verdict(fixture.catalog, i)); i++)
+		if (verdict->guess)
+			used += snprintf(guesses + used, sizeof(guesses) - used, "%s ", verdict->id);
+	assert_string_equal(guesses, "likely_cpu likely_memory asked keyed ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -289,6 +303,7 @@ int main(void)
 		FIXTURE_TEST(only_the_events_of_shown_columns_are_demanded),
 		FIXTURE_TEST(a_software_event_is_scaled_only_by_the_time_that_it_missed),
 		FIXTURE_TEST(a_total_outlasts_idleness_and_owns_up_to_a_gap),
+		FIXTURE_TEST(a_verdict_is_a_guess_by_its_key_or_else_in_a_users_file_by_its_label),
 		FIXTURE_TEST(a_users_cpu_wins_and_can_be_named),
 		FIXTURE_TEST(a_cpu_can_extend_the_one_that_it_replaces),
 		FIXTURE_TEST(a_replaced_cpu_no_longer_matches),
