@@ -44,13 +44,6 @@ struct pace {
 	bool first, drilling_down;
 };
 
-/* Whether the counters that were placed for one demand serve the other too. */
-static bool same_counters(const struct demand *a, const struct demand *b)
-{
-	return a->threads == b->threads && a->cpus == b->cpus && a->kernel_mode == b->kernel_mode &&
-	       a->events == b->events && task_filter_equal(&a->filter, &b->filter);
-}
-
 /* With the lock held. Returns whether the time has come; if not, something else has changed. */
 static bool wait_until(struct collector_thread *thread, uint64_t deadline_ns)
 {
@@ -88,7 +81,7 @@ static enum step next_step(const struct collector_thread *thread, const struct p
 	*when_ns = 0;
 	if (thread->closing)
 		return STEP_CLOSE;
-	if (!same_counters(&thread->demand, &pace->demand))
+	if (demand_compare(&pace->demand, &thread->demand).moves_counters)
 		return STEP_MOVE_COUNTERS;
 
 	/* The tasks that a slow scan read last still get half an interval. */
@@ -250,9 +243,7 @@ static const struct snapshot *take(struct source *source)
 static void set_demand(struct source *source, const struct demand *demand)
 {
 	struct collector_thread *thread = lock_collector_thread(source);
-	const bool urgent = demand->interval_ns != thread->demand.interval_ns ||
-			    task_id_compare(&demand->inspected, &thread->demand.inspected) != 0 ||
-			    !same_counters(demand, &thread->demand);
+	const bool urgent = demand_compare(&thread->demand, demand).reschedules;
 
 	thread->demand = *demand;
 	if (urgent)

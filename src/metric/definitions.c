@@ -259,7 +259,7 @@ static int define_verdict(struct catalog *catalog, const struct ini_section *sec
 			  struct error *err)
 {
 	static const char *const keys[] = { "label",  "help",	 "strength", "singular",
-					    "plural", "flagged", "guess", NULL };
+					    "plural", "flagged", "guess",    NULL };
 	struct verdict *verdict = arena_alloc(&catalog->arena, sizeof(*verdict));
 
 	/* A user's file need not have the key: a question mark in the label is its default. */

@@ -9,14 +9,39 @@
 
 #define MAX_PID (4 * 1024 * 1024) /* The kernel's PID_MAX_LIMIT. */
 
-bool task_filter_equal(const struct task_filter *a, const struct task_filter *b)
+static bool same_pids(const struct task_filter *a, const struct task_filter *b)
 {
 	return a->pid_count == b->pid_count &&
-	       memcmp(a->pids, b->pids, a->pid_count * sizeof(*a->pids)) == 0 &&
-	       strcmp(a->name, b->name) == 0 && strcmp(a->cgroup, b->cgroup) == 0 &&
-	       a->by_user == b->by_user && (!a->by_user || a->uid == b->uid) &&
-	       a->launched == b->launched && a->exact == b->exact &&
-	       (!a->name[0] || a->by_command == b->by_command);
+	       memcmp(a->pids, b->pids, a->pid_count * sizeof(*a->pids)) == 0;
+}
+
+struct demand_change demand_compare(const struct demand *before, const struct demand *after)
+{
+	const bool other_counts = after->threads != before->threads ||
+				  after->cpus != before->cpus ||
+				  after->kernel_mode != before->kernel_mode;
+	const bool lists_more = after->idle > before->idle || after->commands > before->commands ||
+				after->cgroups > before->cgroups ||
+				after->ancestors > before->ancestors ||
+				!same_pids(&before->filter, &after->filter);
+	const bool moves_counters = other_counts || after->events != before->events ||
+				    !task_filter_equal(&before->filter, &after->filter);
+
+	return (struct demand_change){
+		.moves_counters = moves_counters,
+		.lacks_data =
+			other_counts || lists_more || after->interval_ns < before->interval_ns,
+		.reschedules = moves_counters || after->interval_ns != before->interval_ns ||
+			       task_id_compare(&after->inspected, &before->inspected) != 0,
+	};
+}
+
+bool task_filter_equal(const struct task_filter *a, const struct task_filter *b)
+{
+	return same_pids(a, b) && strcmp(a->name, b->name) == 0 &&
+	       strcmp(a->cgroup, b->cgroup) == 0 && a->by_user == b->by_user &&
+	       (!a->by_user || a->uid == b->uid) && a->launched == b->launched &&
+	       a->exact == b->exact && (!a->name[0] || a->by_command == b->by_command);
 }
 
 bool task_filter_is_set(const struct task_filter *filter)

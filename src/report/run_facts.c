@@ -47,7 +47,8 @@ static void evaluate(struct page_facts *facts, const struct frame *frame,
 
 void page_facts_make(struct page_facts *facts, const struct run_input *input)
 {
-	struct frame *frame = frame_of_runs(input->model, input->plan, input->runs, input->run_count);
+	struct frame *frame =
+		frame_of_runs(input->model, input->plan, input->runs, input->run_count);
 	const struct frame_row *average = frame->groups.list;
 	enum quality elapsed = QUALITY_MEASURED;
 

@@ -115,17 +115,6 @@ void view_state_finish(struct view_state *state)
 	table_free(state->table);
 }
 
-static bool needs_new_data(const struct demand *before, const struct demand *after)
-{
-	return after->threads != before->threads || (after->idle && !before->idle) ||
-	       (after->commands && !before->commands) || (after->cgroups && !before->cgroups) ||
-	       (after->ancestors && !before->ancestors) || after->cpus != before->cpus ||
-	       after->filter.pid_count != before->filter.pid_count ||
-	       memcmp(after->filter.pids, before->filter.pids, sizeof(after->filter.pids)) != 0 ||
-	       after->kernel_mode != before->kernel_mode ||
-	       after->interval_ns < before->interval_ns;
-}
-
 void view_state_apply(struct view_state *state)
 {
 	const struct demand before = state->demand;
@@ -135,7 +124,7 @@ void view_state_apply(struct view_state *state)
 	fetch_table(state);
 	if (!view_state_selected(state))
 		view_state_unpin(state);
-	if (!state->source || !needs_new_data(&before, &state->demand))
+	if (!state->source || !demand_compare(&before, &state->demand).lacks_data)
 		return;
 	state->lacks_data = true;
 	state->source->hurry(state->source);

@@ -109,7 +109,7 @@ struct verdict {
 	const char *label; /* "memory?" */
 	const char *help;
 	bool flagged;
-	bool guess; /* Where it rests on an estimate, it is marked as one. */
+	bool guess;		       /* Where it rests on an estimate, it is marked as one. */
 	int strength;		       /* Higher is more severe. */
 	const char *singular, *plural; /* If flagged: "is memory-bound", "are memory-bound". */
 };

@@ -58,6 +58,15 @@ struct demand {
 	bool source_lines; /* Of its functions. They can take long to load. */
 };
 
+/* What follows when one demand replaces another. */
+struct demand_change {
+	bool moves_counters; /* The interval that is under way has to start again. */
+	bool lacks_data;     /* The last snapshot cannot serve, so the next is wanted at once. */
+	bool reschedules;    /* The source's next step may be due at another time. */
+};
+
+struct demand_change demand_compare(const struct demand *before, const struct demand *after);
+
 bool task_filter_matches(const struct task_filter *filter, const struct task_sample *task);
 bool task_filter_is_set(const struct task_filter *filter);
 bool task_filter_equal(const struct task_filter *a, const struct task_filter *b);

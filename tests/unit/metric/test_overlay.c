@@ -283,7 +283,8 @@ TEST(a_verdict_is_a_guess_by_its_key_or_else_in_a_users_file_by_its_label)
 		       "[verdict keyed]\nlabel = io\nguess = yes\nhelp = h\nstrength = 1\n");
 	for (size_t i = 0, used = 0; (verdict = catalog_verdict(fixture.catalog, i)); i++)
 		if (verdict->guess)
-			used += snprintf(guesses + used, sizeof(guesses) - used, "%s ", verdict->id);
+			used += snprintf(guesses + used, sizeof(guesses) - used, "%s ",
+					 verdict->id);
 	assert_string_equal(guesses, "likely_cpu likely_memory asked keyed ");
 }
 

@@ -11,9 +11,9 @@ struct judge {
 	struct verification *verification;
 	const struct catalog *catalog;
 	struct expectations expectations;
-	struct frame *frame; /* With a row for each workload. */
+	struct frame *frame;	     /* With a row for each workload. */
 	const struct frame_row *row; /* The one that a figure is evaluated for. */
-	const char *core_name; /* Of the core type being judged. May be NULL. */
+	const char *core_name;	     /* Of the core type being judged. May be NULL. */
 };
 
 /* What to count in place of an event. */
