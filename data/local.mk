@@ -5,9 +5,6 @@ embedded_files += data/gauges.ini data/estimates.ini
 embedded_files += data/verdicts.ini data/screens.ini \
 	data/diagnosis.ini
 
-# Not part of the catalog, unless it is asked for.
-embedded_files += data/tiptop.ini
-
 # The first CPU that matches is used, so the catch-alls come last.
 embedded_files += \
 	data/cpus/common.ini \

@@ -1,3 +1,4 @@
+/* Decides which values stand when several files and the command line set options. */
 #include "stalltop/cli/assignments.h"
 
 #include <errno.h>
@@ -7,47 +8,41 @@
 #include "stalltop/base/ini.h"
 #include "stalltop/cli/complain.h"
 
-static bool are_rivals(const char *one, const char *other)
-{
-	static const char *const rivals[] = { "view threads", "screen columns",
-					      "kernel user-only" };
-
-	for (size_t i = 0; i < ARRAY_LENGTH(rivals); i++)
-		if (option_is_among(one, rivals[i]) && option_is_among(other, rivals[i]))
-			return strcmp(one, other) != 0;
-	return false;
-}
-
 static bool overrides(const struct assignment *later, const struct assignment *earlier)
 {
-	const char *name = later->option->name;
+	const struct option_spec *option = later->option;
 
-	if (strcmp(name, earlier->option->name) == 0) {
+	if (strcmp(option->name, earlier->option->name) == 0) {
 		if (later->cancels)
 			return true;
-		if (strcmp(name, "event") == 0)
+		if (option->accumulates)
 			return !earlier->cancels && strcmp(later->value, earlier->value) == 0;
 		return earlier->path || earlier->cancels;
 	}
-	if (!are_rivals(name, earlier->option->name))
+	if (!option_replaces(option, earlier->option))
 		return false;
-	/* Rivals side by side both stay, to be judged together, unless they set the same field. */
+	/* Two that come from one place both stay, for the command to judge, unless they are two
+	 * ways to set one field. */
 	if (later->path == earlier->path && later->for_command == earlier->for_command)
-		return !later->cancels && later->option->offset == earlier->option->offset;
+		return !later->cancels && !earlier->cancels &&
+		       option_replaces(earlier->option, option) &&
+		       option->offset == earlier->option->offset;
 	/* --no-threads takes back "view = threads", and no other view. */
-	return !later->cancels || (earlier->value && strcasecmp(earlier->value, name) == 0);
+	return !later->cancels || (earlier->value && strcasecmp(earlier->value, option->name) == 0);
+}
+
+void assignments_append(struct assignments *list, const struct assignment *added)
+{
+	list->items = xreallocarray(list->items, list->count + 1, sizeof(*list->items));
+	list->items[list->count++] = *added;
 }
 
 void assignments_add(struct assignments *list, const struct assignment *added)
 {
-	size_t kept = 0;
-
-	for (size_t i = 0; i < list->count; i++)
-		if (!overrides(added, &list->items[i]))
-			list->items[kept++] = list->items[i];
-	list->count = kept + 1;
-	list->items = xreallocarray(list->items, list->count, sizeof(*list->items));
-	list->items[kept] = *added;
+	for (size_t i = list->count; i-- > 0;)
+		if (overrides(added, &list->items[i]))
+			assignments_remove(list, i);
+	assignments_append(list, added);
 }
 
 void assignments_add_all(struct assignments *list, const struct assignments *added)
@@ -56,14 +51,11 @@ void assignments_add_all(struct assignments *list, const struct assignments *add
 		assignments_add(list, &added->items[i]);
 }
 
-void assignments_drop_configured(struct assignments *list, const char *names)
+void assignments_remove(struct assignments *list, size_t index)
 {
-	size_t kept = 0;
+	struct assignment *gap = &list->items[index];
 
-	for (size_t i = 0; i < list->count; i++)
-		if (!list->items[i].path || !option_is_among(list->items[i].option->name, names))
-			list->items[kept++] = list->items[i];
-	list->count = kept;
+	memmove(gap, gap + 1, (--list->count - index) * sizeof(*gap));
 }
 
 const struct assignment *assignments_find(const struct assignments *list, const char *name)
@@ -74,52 +66,20 @@ const struct assignment *assignments_find(const struct assignments *list, const 
 	return NULL;
 }
 
-const struct assignment *assignments_find_configured(const struct assignments *list,
-						     const char *names)
-{
-	for (size_t i = list->count; i-- > 0;) {
-		const struct assignment *item = &list->items[i];
-
-		if (item->path && !item->cancels && option_is_among(item->option->name, names))
-			return item;
-	}
-	return NULL;
-}
-
-bool assignments_have_rival(const struct assignments *list, const char *name)
-{
-	for (size_t i = 0; i < list->count; i++)
-		if (are_rivals(list->items[i].option->name, name))
-			return true;
-	return false;
-}
-
-int assignments_apply(const struct assignments *list, struct settings *settings, struct error *err)
-{
-	for (size_t i = 0; i < list->count; i++) {
-		const struct assignment *item = &list->items[i];
-
-		if (!item->cancels && option_apply(item->option, settings, item->value, err) < 0)
-			return assignment_blame(item, err);
-	}
-	return 0;
-}
-
 int assignment_read_value(struct assignment *assignment, const char *value, struct error *err)
 {
-	bool enabled;
+	bool yes;
 
 	if (assignment->option->argument) {
 		assignment->value = value;
 		assignment->cancels = value[0] == '\0';
 		return 0;
 	}
-	if (ini_to_boolean(value, &enabled)) {
-		assignment->cancels = !enabled;
-		return 0;
-	}
-	return error_set(err, -EINVAL, "%s: expected yes or no, not '%s'", assignment->option->name,
-			 excerpt(value).text);
+	if (!ini_to_boolean(value, &yes))
+		return error_set(err, -EINVAL, "%s: expected yes or no, not '%s'",
+				 assignment->option->name, excerpt(value).text);
+	assignment->cancels = !yes;
+	return 0;
 }
 
 int assignment_blame(const struct assignment *assignment, struct error *err)

@@ -23,8 +23,12 @@ static char *tidy_path(const char *typed)
 	return path;
 }
 
-int cgroup_option_parse(struct task_filter *filter, const char *typed, struct error *err)
+int cgroup_option_parse(const struct option_spec *option, void *field, const char *typed,
+			struct error *err)
 {
+	struct task_filter *filter = field;
+
+	(void)option;
 	if (strlen(typed) >= CGROUP_MAX_BYTES)
 		return error_set(err, -E2BIG, "the path is longer than %d bytes",
 				 CGROUP_MAX_BYTES - 1);

@@ -1,70 +1,105 @@
+/* Finds a command and its options, and writes its --help. */
 #include "stalltop/cli/command.h"
 
-#include <errno.h>
 #include <string.h>
 
-#include "stalltop/base/text.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/base/ini.h"
 #include "stalltop/report/wrap.h"
 
 #define SUMMARY_INDENT 12
 
-static const struct command *const named_commands[] = {
-	&doctor_command,   &stat_command,  &diff_command,   &explain_command, &profile_command,
-	&simulate_command, &probe_command, &record_command, &replay_command,  NULL,
-};
-
-const struct command *command_find(const char *word)
+const struct command *command_find(const struct command *const *commands, const char *word)
 {
-	for (size_t i = 0; word && named_commands[i]; i++)
-		if (strcmp(word, named_commands[i]->name) == 0)
-			return named_commands[i];
-	return &live_command;
+	for (size_t i = 1; word && commands[i]; i++)
+		if (strcmp(word, commands[i]->name) == 0)
+			return commands[i];
+	return commands[0];
 }
 
-const struct command *command_at(size_t index)
+/* The command's groups, then the general one. NULL past the end. */
+static const struct option_group *group_at(const struct command *command, size_t index)
 {
-	if (index == 0)
-		return &live_command;
-	return index < ARRAY_LENGTH(named_commands) ? named_commands[index - 1] : NULL;
+	static const struct option_group general = { "General", invocation_options, 0 };
+	size_t count = 0;
+
+	while (count < COMMAND_MAX_GROUPS && command->groups[count].options)
+		count++;
+	if (index < count)
+		return &command->groups[index];
+	return index == count ? &general : NULL;
 }
 
-int command_refuse_operand(const struct command *command, const char *word, struct error *err)
+const struct option_spec *command_option(const struct command *command, size_t index)
 {
-	struct suggestion nearest = { .typed = word };
+	const struct option_group *group;
 
-	if (command->max_inputs > 0)
-		return error_set(err, -EINVAL, "'%s' is one file too many%s", excerpt(word).text,
-				 command->launches ? "; put -- before a program to run" : "");
-	if (command->name)
-		return error_set(err, -EINVAL, "%s takes no argument '%s'", command->name,
-				 excerpt(word).text);
-	if (command_find(word)->name)
-		return error_set(err, -EINVAL, "'%s' has to come before the options", word);
-	for (size_t i = 0; named_commands[i]; i++)
-		suggestion_offer(&nearest, named_commands[i]->name);
-	if (nearest.best)
-		return error_set(err, -EINVAL, "unknown command '%s'; did you mean '%s'?",
-				 excerpt(word).text, nearest.best);
-	return error_set(err, -EINVAL,
-			 "unknown command '%s'; put -- before a program to run, or -p before a PID",
-			 excerpt(word).text);
+	for (size_t i = 0; (group = group_at(command, i)); i++)
+		for (const struct option_spec *option = group->options; option->name; option++)
+			if (index-- == 0)
+				return option;
+	return NULL;
 }
 
-void command_write_help(FILE *out, const struct command *command)
+const struct option_spec *command_find_option(const struct command *command, const char *name)
 {
+	const struct option_spec *option;
+
+	for (size_t i = 0; (option = command_option(command, i)); i++)
+		if (ini_same_key(option->name, name))
+			break;
+	return option;
+}
+
+const struct option_spec *command_find_letter(const struct command *command, char letter)
+{
+	const struct option_spec *option;
+
+	for (size_t i = 0; (option = command_option(command, i)); i++)
+		if (option->letter == letter)
+			break;
+	return option;
+}
+
+unsigned command_choices(const struct command *command, const struct option_spec *option)
+{
+	unsigned choices = 0;
+
+	if (strcmp(option->name, "format") != 0)
+		return OPTION_ALL_CHOICES;
+	for (unsigned i = 0; i < OUTPUT_FORMAT_COUNT; i++)
+		choices |= (unsigned)command->formats[i] << i;
+	return choices;
+}
+
+static void write_options(FILE *out, const struct command *command)
+{
+	const struct option_group *group;
+
+	for (size_t i = 0; (group = group_at(command, i)); i++) {
+		if (group->heading)
+			fprintf(out, "\n%s:\n", group->heading);
+		for (const struct option_spec *option = group->options; option->name; option++)
+			if (option->help)
+				option_write_help(out, option, command_choices(command, option));
+	}
+}
+
+void command_write_help(FILE *out, const struct invocation *call)
+{
+	const struct command *command = call->command;
+
 	fprintf(out, "Usage: stalltop %s\n", command->usage);
-	for (size_t i = 0; !command->name && named_commands[i]; i++)
-		fprintf(out, "       stalltop %s\n", named_commands[i]->usage);
+	for (size_t i = 1; !command->name && call->commands[i]; i++)
+		fprintf(out, "       stalltop %s\n", call->commands[i]->usage);
 	fputc('\n', out);
 	wrap_write(out, command->summary, 0);
 	if (!command->name)
 		fputs("\nCommands:\n", out);
-	for (size_t i = 0; !command->name && named_commands[i]; i++) {
-		fprintf(out, "  %-*s", SUMMARY_INDENT - 2, named_commands[i]->name);
-		wrap_write(out, named_commands[i]->summary, SUMMARY_INDENT);
+	for (size_t i = 1; !command->name && call->commands[i]; i++) {
+		fprintf(out, "  %-*s ", SUMMARY_INDENT - 3, call->commands[i]->name);
+		wrap_write(out, call->commands[i]->summary, SUMMARY_INDENT);
 	}
-	options_write_help(out, command->option_groups, command->formats);
+	write_options(out, command);
 	fputs("\n--no-NAME turns off what a configuration file turned on.\n"
 	      "The manuals are stalltop(1) and stalltop.conf(5).\n",
 	      out);

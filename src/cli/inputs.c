@@ -57,26 +57,21 @@ static int check_command(const char *output, char *const *argv, struct error *er
 	return result;
 }
 
-static int check_output(const char *output, const struct setup *setup, struct error *err)
+int inputs_check(const struct invocation *call, const char *output, struct error *err)
 {
-	const struct settings *settings = &setup->settings;
-	const char *const named[] = { settings->inputs[0], settings->inputs[1], "-",
-				      settings->config_path, settings->tiptoprc };
+	const char *const named[] = { call->inputs[0], call->inputs[1], "-", call->config_path };
 
 	/* The file that `record` names is its output, and is no input of itself. */
 	for (size_t i = 0; i < ARRAY_LENGTH(named); i++)
 		if (named[i] != output && inputs_check_one(output, named[i], err) < 0)
 			return err->code;
-	for (const struct ini_file *file = config_layers(&setup->config); file->path; file++)
+	for (const struct ini_file *file = config_layers(&call->config); file->path; file++)
 		if (inputs_check_one(output, file->path, err) < 0)
 			return err->code;
-	return settings->program && settings->program[0]
-		       ? check_command(output, settings->program, err)
-		       : 0;
+	return call->program && call->program[0] ? check_command(output, call->program, err) : 0;
 }
 
-/* Two streams may share a terminal or a pipe, but a file would keep only one of them. */
-static bool is_one_file(const char *one, const char *other)
+bool inputs_are_one_file(const char *one, const char *other)
 {
 	struct stat first, second;
 
@@ -84,20 +79,4 @@ static bool is_one_file(const char *one, const char *other)
 		return strcmp(one, other) == 0 && strcmp(one, "-") != 0;
 	return strncmp(one, "/dev/", strlen("/dev/")) != 0 && is_regular_output(other, &second) &&
 	       file_is_same(&first, &second);
-}
-
-int inputs_check(const struct setup *setup, const char *error_log, struct error *err)
-{
-	const struct settings *settings = &setup->settings;
-	const char *const outputs[] = { settings->output_path, error_log,
-					setup->command == &record_command ? settings->inputs[0]
-									  : NULL };
-
-	if (settings->output_path && error_log && is_one_file(settings->output_path, error_log))
-		return error_set(err, -EEXIST, "'%s' cannot be both the output and the error log",
-				 excerpt(error_log).text);
-	for (size_t i = 0; i < ARRAY_LENGTH(outputs); i++)
-		if (check_output(outputs[i], setup, err) < 0)
-			return err->code;
-	return 0;
 }

@@ -1,4 +1,5 @@
-#include "privilege.h"
+/* Refuses to run setuid or setgid. */
+#include "stalltop/cli/privilege.h"
 
 #include <errno.h>
 #include <string.h>

@@ -12,7 +12,7 @@
 #include "stalltop/base/memory.h"
 #include "stalltop/cli/complain.h"
 #include "stalltop/cli/destination.h"
-#include "stalltop/cli/settings.h"
+#include "stalltop/cli/invocation.h"
 #include "stalltop/report/report.h"
 
 #define METRICS_MODE 0644
@@ -54,14 +54,14 @@ int sink_open(struct sink *sink, const char *path, enum sink_mode mode, struct e
 	return check(sink, result, err);
 }
 
-int sink_open_report(struct sink *sink, const struct settings *settings, struct error *err)
+int sink_open_report(struct sink *sink, const struct invocation *call, struct error *err)
 {
-	const int result = sink_open(sink, settings->output_path, SINK_REPORT, err);
+	const int result = sink_open(sink, call->output_path, SINK_REPORT, err);
 
-	sink->measured = settings->input_count == 0;
-	if (settings->program && !settings->output_path)
+	sink->measured = call->input_count == 0;
+	if (call->program && !call->output_path)
 		sink->fd = STDERR_FILENO;
-	return result < 0 ? settings_blame_file(settings, "output", err) : 0;
+	return result < 0 ? invocation_blame_file(call, "output", err) : 0;
 }
 
 void sink_spare_old_report(struct sink *sink)
@@ -187,10 +187,9 @@ int sink_deliver(const char *path, void (*write_all)(FILE *out, const void *subj
 							     : EXIT_SUCCESS;
 }
 
-void sink_write_report(struct sink *sink, const struct settings *settings, struct report *report)
+void sink_write_report(struct sink *sink, const struct invocation *call, struct report *report)
 {
-	report_write(sink->stream, report,
-		     settings->format == OUTPUT_JSON ? REPORT_JSON : REPORT_TEXT);
+	report_write(sink->stream, report, call->format == OUTPUT_JSON ? REPORT_JSON : REPORT_TEXT);
 	report_free(report);
 }
 
@@ -204,11 +203,10 @@ static void write_json(FILE *out, const void *report)
 	report_write(out, report, REPORT_JSON);
 }
 
-int sink_deliver_report(const struct settings *settings, struct report *report)
+int sink_deliver_report(const struct invocation *call, struct report *report)
 {
-	const int status =
-		sink_deliver(settings->output_path,
-			     settings->format == OUTPUT_JSON ? write_json : write_text, report);
+	const int status = sink_deliver(
+		call->output_path, call->format == OUTPUT_JSON ? write_json : write_text, report);
 
 	report_free(report);
 	return status;

@@ -40,7 +40,8 @@ static int add_event(struct catalog *catalog, struct user_event *event,
 {
 	if (catalog->user_event_count == MAX_USER_EVENTS)
 		return error_set(err, -E2BIG, "there can be at most %d events", MAX_USER_EVENTS);
-	event->origin = arena_printf(&catalog->arena, "%s:%d", entry->path, entry->line);
+	event->origin = arena_printf(&catalog->arena, entry->line ? "%s:%d" : "%s", entry->path,
+				     entry->line);
 	if (event->form == SPEC_NAME)
 		look_up_name(catalog, event);
 	*ARRAY_PUSH(catalog->user_events, catalog->user_event_count) = *event;

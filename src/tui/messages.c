@@ -8,15 +8,15 @@
 static void write_messages(struct page *page, const struct ui *ui)
 {
 	const struct message_log *message_log = &ui->message_log;
-	const char *const *warnings = ui->options->warnings;
+	const struct notes *warnings = &ui->options->warnings;
 
-	if (warnings && *warnings)
+	if (warnings->count > 0)
 		page_heading(page, "At the start");
-	for (; warnings && *warnings; warnings++) {
+	for (size_t i = 0; i < warnings->count; i++) {
 		struct painter bullet = painter_at(area_indent(page->area, 1), page->line);
 
 		painter_repeat(&bullet, ROLE_MUTED, GLYPH_BULLET, 1);
-		page_paragraph(page, 3, ROLE_WARNING, *warnings);
+		page_paragraph(page, 3, ROLE_WARNING, warnings->list[i].text);
 	}
 	page_heading(page, "Since the start");
 	if (message_log->count == 0)

@@ -19,14 +19,13 @@
 static void mention_warnings(struct ui *ui)
 {
 	const struct tui_options *options = ui->options;
-	size_t count = 0, notes = 0;
+	const size_t count = options->warnings.count, notes = options->notes.count;
 
-	while (options->warnings && options->warnings[count])
-		count++;
-	for (; options->notes && options->notes[notes]; notes++)
-		ui_report(ui, "%s", options->notes[notes]);
+	for (size_t i = 0; i < notes; i++)
+		ui_report(ui, "%s", options->notes.list[i].text);
 	if (notes > 0 && count + notes > 1)
-		ui_say(ui, "%s (press e for %zu more)", options->notes[0], count + notes - 1);
+		ui_say(ui, "%s (press e for %zu more)", options->notes.list[0].text,
+		       count + notes - 1);
 	else if (count > 0)
 		ui_say(ui, "%zu warning%s at the start: press e to read %s.", count,
 		       count == 1 ? "" : "s", count == 1 ? "it" : "them");

@@ -2,31 +2,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../src/cli/config/dump.h"
-#include "../../src/cli/config/events.h"
 #include "../../src/compat/tiptop/rc/tiptoprc.h"
 #include "fuzz.h"
 #include "stalltop/cli/config/files.h"
-#include "stalltop/cli/config/setup.h"
+#include "stalltop/cli/dump.h"
+#include "stalltop/cli/table_options.h"
+#include "stalltop/cmd/commands.h"
 #include "stalltop/tui/tui.h"
 
-/* Release the setup either way. */
-static struct catalog *load(struct setup *setup, const char *path, const char *text,
-			    struct error *err)
+/* Release the invocation either way. */
+static int load(struct invocation *call, const char *path, const char *text, struct error *err)
 {
-	*setup = (struct setup){ .command = &live_command };
-	setup->config.file_count = 1;
-	if (config_add_text(&setup->config, path, text, err) < 0 ||
-	    sections_resolve(&setup->config, setup->command, &setup->typed, &setup->chosen,
-			     &setup->settings, err) < 0 ||
-	    events_add_layers(&setup->config, &setup->settings, err) < 0)
-		return NULL;
-	return config_catalog(&setup->config, err);
+	*call = (struct invocation){ .commands = all_commands, .command = all_commands[0] };
+	if (config_add_text(&call->config, path, text, err) < 0 ||
+	    invocation_read_options(call, err) < 0 || invocation_resolve(call, err) < 0)
+		return err->code;
+	return invocation_prepare(call, err);
 }
 
 /* On the last screen unless one is chosen, since that is the user's own. */
-static void show(const struct setup *setup, const struct catalog *catalog, size_t choice)
+static void show(const struct invocation *call, size_t choice)
 {
+	const struct catalog *catalog = call->config.catalog;
 	const struct processor processor = some_processor(catalog, choice);
 	const struct column *column;
 	struct query query;
@@ -36,36 +33,31 @@ static void show(const struct setup *setup, const struct catalog *catalog, size_
 		require_inert(column->title);
 		require_inert(column->help);
 	}
-	if (settings_check(&setup->settings, &err) < 0 ||
-	    settings_to_query(&setup->settings, catalog, &query, &err) < 0) {
-		require_reason(&err);
-		return;
-	}
-	for (size_t i = 0; !setup->settings.screen && catalog_screen(catalog, i); i++)
+	REQUIRE(table_options_query(call, &query, &err) == 0, err.message);
+	for (size_t i = 0; !invocation_find(call, "screen") && catalog_screen(catalog, i); i++)
 		query.screen = catalog_screen(catalog, i);
 	show_made_up_tasks(catalog, &processor.machine, &query);
 }
 
 static void require_loads(const char *text, size_t choice)
 {
-	struct setup setup;
+	struct invocation call;
 	struct error err;
-	struct catalog *catalog = load(&setup, "written.ini", text, &err);
 
-	if (!catalog)
+	if (load(&call, "written.ini", text, &err) < 0)
 		fail(err.message, text);
-	show(&setup, catalog, choice);
-	catalog_free(catalog);
-	setup_release(&setup);
+	show(&call, choice);
+	invocation_release(&call);
 }
 
-static void require_dump_loads(struct setup *setup, size_t choice)
+static void require_dump_loads(struct invocation *call, size_t choice)
 {
 	const struct scratch dump = scratch_with("", 0);
 	struct textfile file = { .name = "dump" };
 	struct error err;
 
-	if (dump_print(&setup->config, setup->command, &setup->typed, dump.path) != EXIT_SUCCESS)
+	call->output_path = dump.path;
+	if (dump_print(call) != EXIT_SUCCESS)
 		return;
 	REQUIRE(textfile_read(&file, dump.path, CONFIG_MAX_MIB, &err) == 0, err.message);
 	require_loads(file.text, choice);
@@ -74,34 +66,30 @@ static void require_dump_loads(struct setup *setup, size_t choice)
 
 void fuzz_config(struct input input)
 {
-	struct setup setup;
+	struct invocation call;
 	struct error err;
-	struct catalog *catalog = load(&setup, "config.ini", input.text, &err);
 
-	if (catalog) {
-		show(&setup, catalog, input.size);
-		require_dump_loads(&setup, input.size);
+	if (load(&call, "config.ini", input.text, &err) == 0) {
+		show(&call, input.size);
+		require_dump_loads(&call, input.size);
 	} else {
 		require_reason(&err);
 	}
-	catalog_free(catalog);
-	setup_release(&setup);
+	invocation_release(&call);
 }
 
 /* A file has an effect only on the processors that it matches. */
 void fuzz_cpu(struct input input)
 {
 	const size_t choice = strstr(input.text, "amd") ? 2 : strstr(input.text, "arm") ? 3 : 0;
-	struct setup setup;
+	struct invocation call;
 	struct error err;
-	struct catalog *catalog = load(&setup, "cpus/mine.ini", input.text, &err);
 
-	if (catalog)
-		show(&setup, catalog, choice + (choice == 0 && input.size % 2));
+	if (load(&call, "cpus/mine.ini", input.text, &err) == 0)
+		show(&call, choice + (choice == 0 && input.size % 2));
 	else
 		require_reason(&err);
-	catalog_free(catalog);
-	setup_release(&setup);
+	invocation_release(&call);
 }
 
 void fuzz_theme(struct input input)

@@ -2,10 +2,12 @@
 #ifndef STALLTOP_CLI_CGROUP_OPTION_H
 #define STALLTOP_CLI_CGROUP_OPTION_H
 
+#include "stalltop/cli/option.h"
 #include "stalltop/model/demand.h"
 
-/* Takes "/a/b", "a/b/" or the directory under /sys/fs/cgroup, and sets the filter to "/a/b". */
-int cgroup_option_parse(struct task_filter *filter, const char *typed, struct error *err);
+/* Takes "/a/b", "a/b/" or the directory under /sys/fs/cgroup, and sets the cgroup of a struct
+ * task_filter to "/a/b". */
+option_parser cgroup_option_parse;
 
 /* Fails if the filter names a cgroup that is in none of the hierarchies that tasks are placed by.
  */

@@ -1,33 +1,45 @@
-/* The commands. Each is one file, and one line in the table of command.c. */
+/* A command. Each is a folder, src/cmd/NAME/, that defines `const struct command NAME_command`.
+ * The build finds the folder, so nothing else names the command. */
 #ifndef STALLTOP_CLI_COMMAND_H
 #define STALLTOP_CLI_COMMAND_H
 
-#include "stalltop/cli/options.h"
+#include "stalltop/cli/invocation.h"
+
+#define COMMAND_MAX_GROUPS 16
 
 struct command {
-	const char *name; /* NULL for the live table, which needs none. */
+	const char *name; /* NULL for the live table, which runs if no command is named. */
 	const char *usage;
 	const char *summary;
-	unsigned option_groups;
-	unsigned formats;			     /* Bit n stands for output format n. */
-	bool launches;				     /* Whether it takes a program after "--". */
-	unsigned max_inputs;			     /* How many files it takes as arguments. */
-	int (*run)(const struct settings *settings); /* Returns the exit status. */
+	/* Its options, and the size of the struct that they fill. Every command also takes
+	 * `invocation_options`. */
+	struct option_group groups[COMMAND_MAX_GROUPS];
+	size_t options_size;
+	bool formats[OUTPUT_FORMAT_COUNT]; /* Those that it can print. */
+	bool launches;			   /* It takes a program after "--". */
+	bool shows_table;		   /* The table's settings in [options] hold for it too. */
+	unsigned max_inputs;		   /* How many files it takes as arguments. */
+	/* Refuses options that contradict each other, even for --dump-config. It runs before the
+	 * catalog is loaded, so it can add definitions. May be NULL. */
+	int (*prepare)(struct invocation *call, struct error *err);
+	int (*run)(const struct invocation *call); /* Returns the exit status. */
 };
 
-extern const struct command live_command, doctor_command, profile_command, probe_command;
-extern const struct command explain_command, simulate_command;
-extern const struct command record_command, replay_command;
-extern const struct command stat_command, diff_command;
+/* In a list of commands, the live table comes first and NULL last. Returns the live table unless
+ * `word`, which may be NULL, names another. */
+const struct command *command_find(const struct command *const *commands, const char *word);
 
-/* The live table if `word`, which may be NULL, names no other. */
-const struct command *command_find(const char *word);
+/* The command's options, then the general ones. NULL past the end. */
+const struct option_spec *command_option(const struct command *command, size_t index);
 
-const struct command *command_at(size_t index); /* The live table is first. NULL past the end. */
+/* Both return NULL if the command has no such option. A name may be spelt as in a file. */
+const struct option_spec *command_find_option(const struct command *command, const char *name);
+const struct option_spec *command_find_letter(const struct command *command, char letter);
 
-/* Says what is wrong with a word that no option accounts for. */
-int command_refuse_operand(const struct command *command, const char *word, struct error *err);
+/* Bit n is set if the command takes choice n of the option. */
+unsigned command_choices(const struct command *command, const struct option_spec *option);
 
-void command_write_help(FILE *out, const struct command *command);
+/* The help for the command of `call`. That of the live table also lists the other commands. */
+void command_write_help(FILE *out, const struct invocation *call);
 
 #endif

@@ -8,7 +8,7 @@
 #include "stalltop/base/replacement.h"
 
 struct report;
-struct settings;
+struct invocation;
 
 /* How a regular file is written. Anything else, and a file that is already open as /dev/stdout or
  * the like, gets each flush as it comes. */
@@ -37,7 +37,7 @@ struct sink {
 int sink_open(struct sink *sink, const char *path, enum sink_mode mode, struct error *err);
 
 /* For -o. Without it, a launched command keeps standard output, and this is standard error. */
-int sink_open_report(struct sink *sink, const struct settings *settings, struct error *err);
+int sink_open_report(struct sink *sink, const struct invocation *call, struct error *err);
 
 /* For the report of a failed run, before it is flushed. If it would replace an earlier report, it
  * goes to standard error instead. */
@@ -60,9 +60,9 @@ int sink_deliver(const char *path, void (*write_all)(FILE *out, const void *subj
 		 const void *subject);
 
 /* Adds the report to the stream in the format of --format, and frees it. */
-void sink_write_report(struct sink *sink, const struct settings *settings, struct report *report);
+void sink_write_report(struct sink *sink, const struct invocation *call, struct report *report);
 
 /* Like sink_deliver(), for a report. It frees the report. */
-int sink_deliver_report(const struct settings *settings, struct report *report);
+int sink_deliver_report(const struct invocation *call, struct report *report);
 
 #endif

@@ -44,8 +44,8 @@ struct tui_options {
 	bool readonly;		   /* No signal may be sent. */
 	tui_saver *save;
 	void *save_context;
-	const char *const *warnings; /* From before the screen opened. NULL, or ends with it. */
-	const char *const *notes;    /* Likewise, but these are shown at once. */
+	struct notes warnings; /* From before the screen opened. */
+	struct notes notes;    /* Likewise, but these are shown at once. */
 };
 
 /* Runs until the user quits, a signal asks it to or the terminal goes away, and restores the

@@ -1,17 +1,22 @@
+/* Keeps the layers of the configuration, and loads their definitions. */
 #include "stalltop/cli/config/config.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "stalltop/compat/tiptop/screens.h"
 #include "stalltop/perf/pmu.h"
+#include "stalltop/tui/tui.h"
 
-void config_add_layer(struct config *config, const struct ini_file *layer)
+void config_insert_layer(struct config *config, size_t index, const struct ini_file *layer)
 {
-	config->layers =
-		xreallocarray(config->layers, config->layer_count + 2, sizeof(*config->layers));
-	config->layers[config->layer_count++] = *layer;
-	config->layers[config->layer_count] = (struct ini_file){ 0 };
+	struct ini_file *layers =
+		xreallocarray(config->layers, config->layer_count + 2, sizeof(*layers));
+
+	memmove(&layers[index + 1], &layers[index],
+		(config->layer_count - index) * sizeof(*layers));
+	layers[index] = *layer;
+	layers[++config->layer_count] = (struct ini_file){ 0 };
+	config->layers = layers;
 }
 
 int config_add_text(struct config *config, const char *path, const char *text, struct error *err)
@@ -21,22 +26,8 @@ int config_add_text(struct config *config, const char *path, const char *text, s
 
 	if (ini_parse(&layer, arena, arena_strdup(arena, path), arena_strdup(arena, text), err) < 0)
 		return err->code;
-	config_add_layer(config, &layer);
+	config_insert_layer(config, config->layer_count, &layer);
 	return 0;
-}
-
-void config_warn(struct config *config, const char *format, ...)
-{
-	struct error warning;
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(warning.message, sizeof(warning.message), format, arguments);
-	va_end(arguments);
-	config->warnings = xreallocarray(config->warnings, config->warning_count + 2,
-					 ELEMENT_SIZE(config->warnings));
-	config->warnings[config->warning_count++] = arena_strdup(&config->arena, warning.message);
-	config->warnings[config->warning_count] = NULL;
 }
 
 const struct ini_file *config_layers(const struct config *config)
@@ -46,37 +37,36 @@ const struct ini_file *config_layers(const struct config *config)
 	return config->layers ? config->layers : &none;
 }
 
-const char *const *config_warnings(const struct config *config)
+/* Finds the mistakes that only this machine's sysfs can show. */
+static int check_events(const struct catalog *catalog, struct error *err)
 {
-	static const char *const none = NULL;
-
-	return config->warnings ? config->warnings : &none;
-}
-
-struct catalog *config_catalog(const struct config *config, struct error *err)
-{
-	struct catalog *catalog = catalog_load_with(config_layers(config), err);
 	const struct user_event *event;
 	struct machine machine;
 
-	for (size_t i = 0; catalog && (event = catalog_user_event(catalog, i)); i++) {
+	for (size_t i = 0; (event = catalog_user_event(catalog, i)); i++) {
 		if (i == 0)
 			machine_identify(&machine);
-		if (pmu_check_event(event, &machine, err) < 0) {
-			catalog_free(catalog);
-			return NULL;
-		}
+		if (pmu_check_event(event, &machine, err) < 0)
+			return err->code;
 	}
-	if (catalog && screens_arrange(catalog, config, err) < 0) {
-		catalog_free(catalog);
-		return NULL;
-	}
-	return catalog;
+	return 0;
+}
+
+int config_load(struct config *config, struct error *err)
+{
+	if (config->themes)
+		return 0;
+	config->catalog = catalog_load_with(config_layers(config), err);
+	if (!config->catalog || check_events(config->catalog, err) < 0)
+		return err->code;
+	config->themes = themes_load(config_layers(config), err);
+	return config->themes ? 0 : err->code;
 }
 
 void config_release(struct config *config)
 {
+	themes_free(config->themes);
+	catalog_free(config->catalog);
 	free(config->layers);
-	free(config->warnings);
 	arena_free(&config->arena);
 }

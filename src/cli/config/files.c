@@ -120,7 +120,8 @@ int config_read_default(struct config *config, const char *path, struct error *e
 		result = add_text(config, &file, result, err);
 		fclose(in);
 	} else if (!absent) {
-		config_warn(config, "%s is skipped: %s", path, err->message);
+		notes_add(&config->warnings, &config->arena, "file_skipped", "%s is skipped: %s",
+			  path, err->message);
 	}
 	return result;
 }
@@ -147,7 +148,8 @@ static int read_folder(struct config *config, const char *parent, const char *na
 	int result = 0;
 
 	if (count < 0 && errno != ENOENT)
-		config_warn(config, "%s is skipped: %s", folder, strerror(errno));
+		notes_add(&config->warnings, &config->arena, "file_skipped", "%s is skipped: %s",
+			  folder, strerror(errno));
 	if (count > MAX_FOLDER_FILES)
 		result = error_set(err, -E2BIG, "%s: there are more than %d files", folder,
 				   MAX_FOLDER_FILES);
@@ -183,7 +185,6 @@ int config_read_files(struct config *config, const char *named, struct error *er
 		result = read_place(config, folder, !named, err);
 	if (result == 0 && named)
 		result = read_named(config, named, err);
-	config->file_count = config->layer_count;
 	free(folder);
 	return result;
 }

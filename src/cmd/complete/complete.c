@@ -1,3 +1,4 @@
+/* Works out from the rows of options what can follow the words typed so far. */
 #include "stalltop/cmd/complete/complete.h"
 
 #include <stdlib.h>
@@ -5,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/cli/command.h"
 #include "stalltop/cli/config/files.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/model/event.h"
@@ -13,7 +13,8 @@
 
 #define MAX_DESCRIPTION 200
 
-struct request {
+struct completion_request {
+	const struct command *const *commands;
 	const struct command *command;
 	const struct option_spec *option; /* Whose value is being typed, or NULL. */
 	const char *typed;		  /* The last word, after any "--name=". */
@@ -58,8 +59,8 @@ static void offer_options(const struct offers *offers, const struct command *com
 	const bool negations = strncmp(offers->typed, "--n", strlen("--n")) == 0;
 	const struct option_spec *option;
 
-	for (size_t i = 0; (option = option_at(i)); i++) {
-		if (!(option->group & command->option_groups))
+	for (size_t i = 0; (option = command_option(command, i)); i++) {
+		if (!option->help)
 			continue;
 		if (option->letter && offers->typed[1])
 			offer(offers, (const char[]){ '-', option->letter, '\0' }, option->help);
@@ -69,48 +70,35 @@ static void offer_options(const struct offers *offers, const struct command *com
 	}
 }
 
-static void offer_choices(const struct offers *offers, const struct request *request)
+static void offer_choices(const struct offers *offers, const struct completion_request *request)
 {
 	const struct option_spec *option = request->option;
 
 	for (unsigned i = 0; option->choice(i); i++)
-		if (option_choices(option, request->command->formats) & 1U << i)
+		if (command_choices(request->command, option) & 1U << i)
 			offer(offers, option->choice(i), "");
 }
 
-static void offer_themes(const struct offers *offers, const struct config *config)
-{
-	struct error ignored;
-	struct themes *themes = themes_load(config_layers(config), &ignored);
-
-	if (!themes)
-		themes = themes_load(NULL, &ignored);
-	for (size_t i = 0; themes && themes_at(themes, i); i++)
-		offer(offers, theme_name(themes_at(themes, i)), "");
-	themes_free(themes);
-}
-
 static void offer_definitions(const struct offers *offers, const struct config *config,
-			      bool screens)
+			      enum option_completion kind)
 {
-	struct error ignored;
-	struct catalog *catalog = config_catalog(config, &ignored);
 	const struct column *column;
 	const struct screen *screen;
 
-	if (!catalog && !(catalog = catalog_load(&ignored)))
-		return;
-	for (size_t i = 0; screens && (screen = catalog_screen(catalog, i)); i++)
-		offer(offers, screen->id, screen->help);
-	for (size_t i = 0; !screens && (column = catalog_column(catalog, i)); i++)
-		offer(offers, column->id, column->help);
-	catalog_free(catalog);
+	if (kind == COMPLETE_THEMES)
+		for (size_t i = 0; themes_at(config->themes, i); i++)
+			offer(offers, theme_name(themes_at(config->themes, i)), "");
+	else if (kind == COMPLETE_SCREENS)
+		for (size_t i = 0; (screen = catalog_screen(config->catalog, i)); i++)
+			offer(offers, screen->id, screen->help);
+	else
+		for (size_t i = 0; (column = catalog_column(config->catalog, i)); i++)
+			offer(offers, column->id, column->help);
 }
 
 /* A mistake in the user's files leaves the built-in names, and is for a real run to report. */
-static void offer_names(const struct offers *offers, const struct request *request)
+static void offer_names(const struct offers *offers, const struct completion_request *request)
 {
-	const char *name = request->option->name;
 	struct config config = { 0 };
 	struct error ignored;
 	struct stat status;
@@ -120,46 +108,42 @@ static void offer_names(const struct offers *offers, const struct request *reque
 
 	if (!request->no_config)
 		config_read_files(&config, readable ? request->config_path : NULL, &ignored);
-	if (strcmp(name, "theme") == 0)
-		offer_themes(offers, &config);
-	else
-		offer_definitions(offers, &config, strcmp(name, "screen") == 0);
+	if (config_load(&config, &ignored) < 0) {
+		config_release(&config);
+		config = (struct config){ 0 };
+	}
+	if (config_load(&config, &ignored) == 0)
+		offer_definitions(offers, &config, request->option->completion);
 	config_release(&config);
 }
 
-static const char *kind_of_value(const struct option_spec *option)
+static void write_values(struct offers *offers, const struct completion_request *request)
 {
-	if (strcmp(option->argument, "FILE") == 0)
-		return "files";
-	if (strcmp(option->argument, "DIR") == 0)
-		return "folders";
-	if (strcmp(option->argument, "USER") == 0)
-		return "users";
-	if (option_is_among(option->name, "pid watch"))
-		return "pids";
-	return option_is_among(option->name, "columns event") ? "list" : "words";
-}
-
-static void write_values(struct offers *offers, const struct request *request)
-{
-	const struct option_spec *option = request->option;
-	const char *kind = kind_of_value(option);
+	static const char *const first_lines[] = {
+		[COMPLETE_CHOICES] = "words",	[COMPLETE_FILES] = "files",
+		[COMPLETE_FOLDERS] = "folders", [COMPLETE_USERS] = "users",
+		[COMPLETE_PIDS] = "pids",	[COMPLETE_COLUMN] = "words",
+		[COMPLETE_COLUMNS] = "list",	[COMPLETE_SCREENS] = "words",
+		[COMPLETE_THEMES] = "words",	[COMPLETE_EVENTS] = "list",
+	};
+	const enum option_completion kind = request->option->completion;
 	const char *comma = strrchr(offers->typed, ',');
 
-	fprintf(offers->out, "%s\n", kind);
-	if (comma && strcmp(kind, "list") == 0)
+	fprintf(offers->out, "%s\n", first_lines[kind]);
+	if (comma && strcmp(first_lines[kind], "list") == 0)
 		offers->kept = (int)(comma + 1 - offers->typed);
-	if (option->choice)
+	if (request->option->choice)
 		offer_choices(offers, request);
-	else if (option_is_among(option->name, "columns sort screen theme"))
+	if (kind == COMPLETE_COLUMN || kind == COMPLETE_COLUMNS || kind == COMPLETE_SCREENS ||
+	    kind == COMPLETE_THEMES)
 		offer_names(offers, request);
-	for (size_t i = 0; strcmp(option->name, "event") == 0 && event_generic_at(i); i++)
+	for (size_t i = 0; kind == COMPLETE_EVENTS && event_generic_at(i); i++)
 		offer(offers, event_generic_at(i), "");
 }
 
 static void write_answer(FILE *out, const void *subject)
 {
-	const struct request *request = subject;
+	const struct completion_request *request = subject;
 	struct offers offers = { .out = out, .typed = request->typed };
 
 	if (request->program) {
@@ -170,21 +154,11 @@ static void write_answer(FILE *out, const void *subject)
 		fputs("files\n", out);
 	} else {
 		fputs("words\n", out);
-		for (size_t i = 1; request->first && command_at(i); i++)
-			offer(&offers, command_at(i)->name, command_at(i)->summary);
+		for (size_t i = 1; request->first && request->commands[i]; i++)
+			offer(&offers, request->commands[i]->name, request->commands[i]->summary);
 		if (!request->first || request->typed[0] == '-')
 			offer_options(&offers, request->command);
 	}
-}
-
-static const struct option_spec *find_letter(const struct command *command, char letter)
-{
-	const struct option_spec *option;
-
-	for (size_t i = 0; (option = option_at(i)); i++)
-		if (option->letter == letter && option->group & command->option_groups)
-			break;
-	return option;
 }
 
 /* The option in `word` that takes a value, or NULL. `*value` is NULL unless the word has it. */
@@ -198,18 +172,19 @@ static const struct option_spec *option_in(const struct command *command, const 
 		const size_t length = strcspn(word, "=");
 		char *name = xasprintf("%.*s", (int)length - 2, word + 2);
 
-		option = option_find(name, command->option_groups);
+		option = command_find_option(command, name);
 		*value = word[length] ? word + length + 1 : NULL;
 		free(name);
 	} else if (word[0] == '-') {
-		while (*++word && (option = find_letter(command, *word)) && !option->argument)
+		while (*++word && (option = command_find_letter(command, *word)) &&
+		       !option->argument)
 			;
 		*value = *word && word[1] ? word + 1 : NULL;
 	}
 	return option && option->argument ? option : NULL;
 }
 
-static void read_words(struct request *request, char *const words[])
+static void read_words(struct completion_request *request, char *const words[])
 {
 	const char *value;
 	size_t i = 0;
@@ -235,12 +210,14 @@ static void read_words(struct request *request, char *const words[])
 	}
 }
 
-int complete_run(char *const words[])
+int complete_run(const struct command *const *commands, char *const words[])
 {
 	const bool first = !words[0] || !words[1];
-	struct request request = { .command = command_find(first ? NULL : words[0]),
-				   .typed = "",
-				   .first = first };
+	struct completion_request request = { .commands = commands,
+					      .command = command_find(commands,
+								      first ? NULL : words[0]),
+					      .typed = "",
+					      .first = first };
 
 	if (words[0])
 		read_words(&request, words);

@@ -8,11 +8,15 @@
 #include "stalltop/cli/sink.h"
 #include "verify_report.h"
 
+struct doctor_options {
+	bool verify;
+};
+
 static int deliver_verification(const struct facts *facts, const struct verification *verification,
-				const struct settings *settings)
+				const struct invocation *call)
 {
 	char *summary = verify_summary(verification);
-	int status = sink_deliver_report(settings, verify_report(facts, verification, summary));
+	int status = sink_deliver_report(call, verify_report(facts, verification, summary));
 	struct error err;
 
 	if (status == EXIT_SUCCESS && !verification_passed(verification)) {
@@ -24,7 +28,7 @@ static int deliver_verification(const struct facts *facts, const struct verifica
 }
 
 /* Runs the workloads and prints what they showed. Returns the exit status. */
-static int verify(const struct facts *facts, const struct settings *settings)
+static int verify(const struct facts *facts, const struct invocation *call)
 {
 	struct verification verification = { .model = facts->model, .plan = facts->plan };
 	struct error err;
@@ -32,33 +36,43 @@ static int verify(const struct facts *facts, const struct settings *settings)
 			   (verification_measure(&verification, &err) < 0 ||
 			    verification_judge(&verification, &err) < 0);
 	const int status = broke ? complain(EXIT_FAILURE, &err)
-				 : deliver_verification(facts, &verification, settings);
+				 : deliver_verification(facts, &verification, call);
 
 	verification_free(&verification);
 	return status;
 }
 
-static int run_doctor(const struct settings *settings)
+static int run_doctor(const struct invocation *call)
 {
+	const struct doctor_options *options = call->options;
 	struct facts facts;
 	struct error err;
 	int status;
 
-	if (facts_gather(&facts, settings->config, &err) < 0)
+	if (facts_gather(&facts, call->config.catalog, &err) < 0)
 		status = complain(EXIT_FAILURE, &err);
-	else if (settings->verify)
-		status = verify(&facts, settings);
+	else if (options->verify)
+		status = verify(&facts, call);
 	else
-		status = sink_deliver_report(settings, doctor_report(&facts));
+		status = sink_deliver_report(call, doctor_report(&facts));
 	facts_free(&facts);
 	return status;
 }
+
+static const struct option_spec doctor_options[] = {
+	{ "verify", 0, NULL, "test each hardware event on workloads with known behaviour",
+	  OPTION_FIELD(struct doctor_options, verify, option_parse_flag) },
+	{ 0 }
+};
 
 const struct command doctor_command = {
 	.name = "doctor",
 	.usage = "doctor [OPTION]...",
 	.summary = "Says what can be measured here, why not the rest, and the fix.",
-	.option_groups = OPTIONS_DOCTOR | OPTIONS_GENERAL,
-	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_JSON,
+	.groups = {
+		{ "Checking", doctor_options, 0 },
+	},
+	.options_size = sizeof(struct doctor_options),
+	.formats = { [OUTPUT_TEXT] = true, [OUTPUT_JSON] = true },
 	.run = run_doctor,
 };

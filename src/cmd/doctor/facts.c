@@ -198,7 +198,7 @@ static int gather_counting(struct facts *facts, const struct model *model, struc
 	return 0;
 }
 
-int facts_gather(struct facts *facts, const struct config *config, struct error *err)
+int facts_gather(struct facts *facts, const struct catalog *catalog, struct error *err)
 {
 	*facts = (struct facts){ 0 };
 	machine_identify(&facts->machine);
@@ -210,8 +210,7 @@ int facts_gather(struct facts *facts, const struct config *config, struct error 
 		facts->estimate.code = 0;
 	read_microcode(facts);
 	facts->precise_sampling = find_precise_sampling(&facts->machine);
-	facts->catalog = config_catalog(config, err);
-	facts->model = facts->catalog ? model_new(facts->catalog, &facts->machine, err) : NULL;
+	facts->model = model_new(catalog, &facts->machine, err);
 	return facts->model ? gather_counting(facts, facts->model, err) : err->code;
 }
 
@@ -219,7 +218,6 @@ void facts_free(struct facts *facts)
 {
 	plan_release(facts->plan);
 	model_free(facts->model);
-	catalog_free(facts->catalog);
 	free(facts->columns);
 	arena_free(&facts->arena);
 }

@@ -2,7 +2,6 @@
 #ifndef STALLTOP_CMD_DOCTOR_FACTS_H
 #define STALLTOP_CMD_DOCTOR_FACTS_H
 
-#include "stalltop/cli/config/config.h"
 #include "stalltop/metric/model.h"
 #include "stalltop/perf/pmu.h"
 
@@ -18,7 +17,6 @@ struct facts {
 	struct perf_access access;
 	char microcode[24];	      /* Its version; empty if unknown. */
 	const char *precise_sampling; /* "PEBS", "IBS", "Arm SPE" or NULL. */
-	struct catalog *catalog;
 	struct model *model;
 	const struct plan *plan;
 	const char *core_names[MACHINE_MAX_CORE_TYPES]; /* NULL where the events are generic. */
@@ -39,7 +37,7 @@ struct facts {
 };
 
 /* Keeps one CPU busy for a fraction of a second. Call facts_free() even after a failure. */
-int facts_gather(struct facts *facts, const struct config *config, struct error *err);
+int facts_gather(struct facts *facts, const struct catalog *catalog, struct error *err);
 void facts_free(struct facts *facts);
 
 #endif

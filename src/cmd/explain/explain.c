@@ -9,15 +9,20 @@
 #include "stalltop/cli/sink.h"
 #include "stalltop/report/run_report.h"
 
+struct explain_options {
+	const char *cpu_model;
+	bool perf_command;
+};
+
 static void write_command(FILE *out, const void *command)
 {
 	fprintf(out, "%s\n", (const char *)command);
 }
 
-static int explain_file(const struct settings *settings, const struct catalog *catalog,
+static int explain_file(const struct invocation *call, const struct catalog *catalog,
 			const struct processor *processor)
 {
-	const char *path = settings->inputs[0];
+	const char *path = call->inputs[0];
 	const struct excerpt name = excerpt(strcmp(path, "-") == 0 ? "standard input" : path);
 	struct textfile file = { .name = name.text };
 	struct perfstat result = { 0 };
@@ -38,70 +43,79 @@ static int explain_file(const struct settings *settings, const struct catalog *c
 			.notes = result.notes,
 		};
 
-		status = sink_deliver_report(settings, run_report(&input));
+		status = sink_deliver_report(call, run_report(&input));
 	}
 	perfstat_release(&result);
 	free(file.text);
 	return status;
 }
 
-static int print_command(const struct settings *settings, const struct catalog *catalog,
+static int print_command(const struct invocation *call, const struct catalog *catalog,
 			 const struct processor *processor)
 {
 	struct error err;
 	char *command = perfstat_command(catalog, processor, &err);
-	const int status = command ? sink_deliver(settings->output_path, write_command, command)
+	const int status = command ? sink_deliver(call->output_path, write_command, command)
 				   : complain(EXIT_FAILURE, &err);
 
 	free(command);
 	return status;
 }
 
-static int check_usage(const struct settings *settings, struct error *err)
+static int check_usage(const struct invocation *call, struct error *err)
 {
-	if (!settings->perf_command && settings->input_count == 0)
+	const struct explain_options *options = call->options;
+
+	if (!options->perf_command && call->input_count == 0)
 		return error_set(err, -EINVAL,
 				 "explain needs a file from perf stat, or - for standard input");
-	if (settings->perf_command && !settings->cpu_model)
+	if (options->perf_command && !options->cpu_model)
 		return error_set(err, -EINVAL, "--command needs --cpu");
-	if (settings->perf_command && settings->input_count > 0)
+	if (options->perf_command && call->input_count > 0)
 		return error_set(err, -EINVAL, "--command takes no file");
-	if (settings->perf_command && settings->format != OUTPUT_TEXT)
+	if (options->perf_command && call->format != OUTPUT_TEXT)
 		return error_set(err, -EINVAL, "--command prints only text");
 	return 0;
 }
 
-static int run_explain(const struct settings *settings)
+static int run_explain(const struct invocation *call)
 {
+	const struct explain_options *options = call->options;
+	const struct catalog *catalog = call->config.catalog;
 	struct processor processor;
 	struct error err;
-	struct catalog *catalog = config_catalog(settings->config, &err);
-	int status;
 
-	if (!catalog)
-		return complain(EXIT_FAILURE, &err);
-	if (settings->cpu_model &&
-	    processor_find(catalog, settings->cpu_model, &processor, &err) < 0) {
-		settings_blame_file(settings, "cpu", &err);
-		status = complain(EXIT_USAGE, &err);
-	} else if (check_usage(settings, &err) < 0) {
-		status = complain(EXIT_USAGE, &err);
-	} else if (settings->perf_command) {
-		status = print_command(settings, catalog, &processor);
-	} else {
-		status = explain_file(settings, catalog, settings->cpu_model ? &processor : NULL);
+	if (options->cpu_model &&
+	    processor_find(catalog, options->cpu_model, &processor, &err) < 0) {
+		invocation_blame_file(call, "cpu", &err);
+		return complain(EXIT_USAGE, &err);
 	}
-	catalog_free(catalog);
-	return status;
+	if (check_usage(call, &err) < 0)
+		return complain(EXIT_USAGE, &err);
+	if (options->perf_command)
+		return print_command(call, catalog, &processor);
+	return explain_file(call, catalog, options->cpu_model ? &processor : NULL);
 }
+
+static const struct option_spec explain_options[] = {
+	{ "cpu", 0, "MODEL", "the CPU that perf ran on, such as icelake or zen4",
+	  OPTION_FIELD(struct explain_options, cpu_model, option_parse_text) },
+	{ "command", 0, NULL, "print the perf stat line that counts all events of that CPU",
+	  OPTION_FIELD(struct explain_options, perf_command, option_parse_flag),
+	  .scope = OPTION_COMMAND_LINE, .replaces = { "format" } },
+	{ 0 }
+};
 
 const struct command explain_command = {
 	.name = "explain",
 	.usage = "explain [OPTION]... FILE",
 	.summary =
 		"Gives figures, a verdict and advice from the output of perf stat on any machine.",
-	.option_groups = OPTIONS_EXPLAIN | OPTIONS_GENERAL,
-	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_JSON,
+	.groups = {
+		{ "Explaining", explain_options, 0 },
+	},
+	.options_size = sizeof(struct explain_options),
+	.formats = { [OUTPUT_TEXT] = true, [OUTPUT_JSON] = true },
 	.max_inputs = 1,
 	.run = run_explain,
 };

@@ -11,9 +11,12 @@
 #include "stalltop/cli/complain.h"
 #include "stalltop/cli/sink.h"
 
-#define USUAL_SECONDS 10
 #define BAR_WIDTH 20 /* The line must not wrap, even in a narrow pane. */
 #define ERASE_LINE "\r\033[K"
+
+struct probe_options {
+	double duration_s;
+};
 
 static void draw_bar(double share)
 {
@@ -63,35 +66,46 @@ static int measure(struct probe *probe, double seconds, struct error *err)
 	return result;
 }
 
-static int report(struct sink *sink, const struct settings *settings, struct error *err)
+static int report(struct sink *sink, const struct invocation *call, struct error *err)
 {
+	const struct probe_options *options = call->options;
 	struct probe probe;
 
-	if (measure(&probe, settings->budget_s > 0 ? settings->budget_s : USUAL_SECONDS, err) < 0)
+	if (measure(&probe, options->duration_s, err) < 0)
 		return err->code;
-	sink_write_report(sink, settings, probe_report(&probe));
+	sink_write_report(sink, call, probe_report(&probe));
 	return sink_finish(sink, -1, err);
 }
 
-static int run_probe(const struct settings *settings)
+static int run_probe(const struct invocation *call)
 {
 	struct sink sink;
 	struct error err;
 
 	/* First, so that a mistake in the path costs no wait. */
-	int result = sink_open_report(&sink, settings, &err);
+	int result = sink_open_report(&sink, call, &err);
 
 	if (result == 0)
-		result = report(&sink, settings, &err);
+		result = report(&sink, call, &err);
 	sink_close(&sink);
 	return result == 0 ? EXIT_SUCCESS : complain(EXIT_FAILURE, &err);
 }
+
+static const struct option_spec probe_options[] = {
+	{ "duration", 'd', "SECONDS", "take about this long, 10 by default",
+	  OPTION_FIELD(struct probe_options, duration_s, option_parse_number), .preset = "10",
+	  .min = 0.1, .max = 600 },
+	{ 0 }
+};
 
 const struct command probe_command = {
 	.name = "probe",
 	.usage = "probe [OPTION]...",
 	.summary = "Times this machine's caches and memory, and says what a miss costs.",
-	.option_groups = OPTIONS_PROBE | OPTIONS_GENERAL,
-	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_JSON,
+	.groups = {
+		{ "Timing", probe_options, 0 },
+	},
+	.options_size = sizeof(struct probe_options),
+	.formats = { [OUTPUT_TEXT] = true, [OUTPUT_JSON] = true },
 	.run = run_probe,
 };

@@ -1,13 +1,14 @@
 /* stalltop profile: samples a process or a command, and reports on its functions. */
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "stalltop/base/child.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/complain.h"
-#include "stalltop/cli/follow.h"
 #include "stalltop/cli/sink.h"
+#include "stalltop/cli/target.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/profile/profiler.h"
 #include "stalltop/report/profile_report.h"
@@ -15,11 +16,16 @@
 /* Often, so that short-lived processes are still there to be asked for their files. */
 #define DRAIN_MS 10
 
+struct profile_options {
+	struct target_options target;
+	unsigned long top;
+};
+
 /* What is not open yet is NULL or -1. */
 struct session {
-	const struct settings *settings;
+	const struct invocation *call;
+	const struct profile_options *options;
 	struct child *child;
-	struct catalog *catalog;
 	struct model *model;
 	struct profiler *profiler;
 	struct sink sink;
@@ -28,7 +34,6 @@ struct session {
 
 static int open_profiler(struct session *session, struct error *err)
 {
-	const struct settings *settings = session->settings;
 	struct perf_access access;
 
 	perf_access_probe(&access);
@@ -58,22 +63,21 @@ static int open_profiler(struct session *session, struct error *err)
 	plan_release(plan);
 	return profiler_add_descendants(
 		session->profiler,
-		session->child ? child_pid(session->child) : settings->filter.pids[0], err);
+		session->child ? child_pid(session->child) : session->options->target.pid, err);
 }
 
 /* Does all that can fail before the command runs. */
 static int session_open(struct session *session, struct error *err)
 {
-	const struct settings *settings = session->settings;
+	const struct invocation *call = session->call;
 	struct machine machine;
 
-	if (settings->program && !(session->child = child_prepare(settings->program, false, err)))
+	if (call->program && !(session->child = child_prepare(call->program, false, err)))
 		return err->code;
 	machine_identify(&machine);
-	if ((session->signals = follow_prepare(err)) < 0 ||
-	    !(session->catalog = config_catalog(settings->config, err)) ||
-	    !(session->model = model_new(session->catalog, &machine, err)) ||
-	    open_profiler(session, err) < 0 || sink_open_report(&session->sink, settings, err) < 0)
+	if ((session->signals = target_prepare(err)) < 0 ||
+	    !(session->model = model_new(call->config.catalog, &machine, err)) ||
+	    open_profiler(session, err) < 0 || sink_open_report(&session->sink, call, err) < 0)
 		return err->code;
 	return 0;
 }
@@ -84,7 +88,6 @@ static int session_close(struct session *session)
 	sink_close(&session->sink);
 	profiler_free(session->profiler);
 	model_free(session->model);
-	catalog_free(session->catalog);
 	if (session->signals >= 0)
 		close(session->signals);
 	return session->child ? child_finish(session->child) : EXIT_SUCCESS;
@@ -97,9 +100,9 @@ static void drain(void *profiler)
 
 static int write_report(struct session *session, struct error *err)
 {
-	const struct settings *settings = session->settings;
+	const struct invocation *call = session->call;
 	const struct profile_request request = {
-		.top = settings_function_limit(settings),
+		.top = target_function_limit(call, session->options->top),
 		.lines = true,
 	};
 	struct arena arena = { 0 };
@@ -109,17 +112,17 @@ static int write_report(struct session *session, struct error *err)
 
 	if (!profile)
 		return err->code;
-	sink_write_report(&session->sink, settings, profile_report(profile));
+	sink_write_report(&session->sink, call, profile_report(profile));
 	arena_free(&arena);
 	return 0;
 }
 
-static int run_profile(const struct settings *settings)
+static int run_profile(const struct invocation *call)
 {
-	struct session session = { .settings = settings, .signals = -1 };
+	struct session session = { .call = call, .options = call->options, .signals = -1 };
 	struct error err;
 
-	if (follow_check_usage("profile", settings, &err) < 0)
+	if (target_check(call, &err) < 0)
 		return complain(EXIT_USAGE, &err);
 	if (session_open(&session, &err) < 0) {
 		session_close(&session);
@@ -128,12 +131,12 @@ static int run_profile(const struct settings *settings)
 	if (session.child && child_release(session.child, &err) < 0)
 		return complain(session_close(&session), &err);
 
-	const struct follower follower = { session.signals, DRAIN_MS, drain, session.profiler };
+	const struct target_wait wait = { session.signals, DRAIN_MS, drain, session.profiler };
 
 	if (session.child)
-		follow_command(session.child, &follower);
+		target_wait_for_child(session.child, &wait);
 	else
-		follow_process(settings, &follower);
+		target_wait_for_process(&session.options->target, &wait);
 
 	if (write_report(&session, &err) < 0) {
 		session_close(&session);
@@ -152,13 +155,23 @@ static int run_profile(const struct settings *settings)
 	return result < 0 ? complain(EXIT_FAILURE, &err) : status;
 }
 
+static const struct option_spec profile_options[] = {
+	{ "top", 0, "N", "only the first N functions; in text, 20 by default",
+	  OPTION_FIELD(struct profile_options, top, option_parse_count), .min = 1, .max = INT_MAX },
+	{ 0 }
+};
+
 const struct command profile_command = {
 	.name = "profile",
 	.usage = "profile [OPTION]... {-p PID | -- COMMAND [ARGUMENT]...}",
 	.summary = "Lists the functions and source lines where the time goes, with their cache "
 		   "misses, or without a PMU their estimated waits for memory.",
-	.option_groups = OPTIONS_PROFILE | OPTIONS_GENERAL,
-	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_JSON,
+	.groups = {
+		{ "Sampling", target_options, offsetof(struct profile_options, target) },
+		{ NULL, profile_options, 0 },
+	},
+	.options_size = sizeof(struct profile_options),
+	.formats = { [OUTPUT_TEXT] = true, [OUTPUT_JSON] = true },
 	.launches = true,
 	.run = run_profile,
 };

@@ -1,39 +1,57 @@
 /* stalltop record: the live table's snapshots, saved for `replay`. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/complain.h"
 #include "stalltop/cli/destination.h"
+#include "stalltop/cli/inputs.h"
 #include "stalltop/cmd/top/top.h"
 
-#define DEFAULT_OLD_FILES 4
+#define MIN_FILE_BYTES 4096
+#define MAX_FILE_BYTES 0x1p40
 
-static int check_usage(const struct settings *settings, struct error *err)
+struct record_options {
+	struct top_options top;
+	bool force;
+	uint64_t max_bytes; /* 0 is no limit. */
+	unsigned long old_files;
+};
+
+static bool has_max_size(const struct invocation *call)
 {
-	if (settings->input_count == 0 || strcmp(settings->inputs[0], "-") == 0)
+	return invocation_find(call, "max-size") != NULL;
+}
+
+static int check_usage(const struct invocation *call, struct error *err)
+{
+	if (call->input_count == 0 || strcmp(call->inputs[0], "-") == 0)
 		return error_set(err, -EINVAL, "record needs the name of a file to write");
-	if (settings->output_path)
+	if (call->output_path)
 		return error_set(err, -EINVAL, "record prints nothing, so it takes no -o");
-	if (settings->old_files > 0 && settings->max_bytes == 0)
+	if (invocation_find(call, "keep") && !has_max_size(call))
 		return error_set(err, -EINVAL, "--keep needs --max-size");
 	return 0;
 }
 
-static int run_record(const struct settings *settings)
+static int run_record(const struct invocation *call)
 {
+	const struct record_options *options = call->options;
 	const struct recorder_options recording = {
-		.path = settings->inputs[0],
-		.force = settings->force,
-		.max_bytes = settings->max_bytes,
-		.old_files =
-			settings->old_files ? (unsigned)settings->old_files : DEFAULT_OLD_FILES,
+		.path = call->inputs[0],
+		.force = options->force,
+		.max_bytes = options->max_bytes,
+		.old_files = (unsigned)options->old_files,
 	};
 	struct error err;
 
-	if (check_usage(settings, &err) < 0)
+	if (check_usage(call, &err) < 0)
 		return complain(EXIT_USAGE, &err);
+	if (inputs_check(call, recording.path, &err) < 0)
+		return complain(EXIT_FAILURE, &err);
 
 	char *found = destination_find(recording.path, &err);
 
@@ -43,16 +61,69 @@ static int run_record(const struct settings *settings)
 	}
 	/* The recorder takes the path as typed, and refuses any link at its end. */
 	free(found);
-	return live_run(settings, &recording);
+	return top_run(call, &recording);
 }
+
+/* A number, and perhaps K, M or G, which "B" or "iB" may follow. All are powers of 1024. */
+static int parse_size(const struct option_spec *option, void *field, const char *value,
+		      struct error *err)
+{
+	static const char units[] = "KMG";
+
+	if (text_check_comma(value, err) < 0)
+		return err->code;
+
+	char *digits = xstrdup(value);
+	const size_t length = strspn(value, "0123456789., ");
+	const char *rest = value + length;
+	const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+	double bytes = 0;
+
+	(void)option;
+	digits[length] = '\0';
+	rest += unit != NULL;
+	if (!text_to_number(digits, &bytes) ||
+	    (*rest && strcasecmp(rest, "B") != 0 && strcasecmp(rest, "iB") != 0))
+		bytes = 0;
+	free(digits);
+	if (unit)
+		bytes *= (double)(UINT64_C(1024) << 10 * (unit - units));
+	if (bytes < MIN_FILE_BYTES || bytes > MAX_FILE_BYTES)
+		return error_set(err, -EINVAL,
+				 "expected a size from 4K to 1024G, as in 100M, not '%s'",
+				 excerpt(value).text);
+	*(uint64_t *)field = (uint64_t)bytes;
+	return 0;
+}
+
+static const struct option_spec record_options[] = {
+	{ "force", 0, NULL, "replace FILE if it exists; with --max-size, add to it",
+	  OPTION_FIELD(struct record_options, force, option_parse_flag) },
+	{ "max-size", 0, "SIZE", "at this size, such as 100M, rename FILE to FILE.1 and go on",
+	  OPTION_FIELD(struct record_options, max_bytes, parse_size) },
+	{ "keep", 0, "N", "keep N old files, 4 by default",
+	  OPTION_FIELD(struct record_options, old_files, option_parse_count), .preset = "4",
+	  .min = 1, .max = 1000, .suits = has_max_size },
+	{ 0 }
+};
 
 const struct command record_command = {
 	.name = "record",
 	.usage = "record [OPTION]... FILE [-- COMMAND [ARGUMENT]...]",
 	.summary =
 		"Saves what the table collects to FILE, without a terminal, until it is stopped.",
-	.option_groups = OPTIONS_RECORD | OPTIONS_COUNTING | OPTIONS_GENERAL,
-	.formats = 1U << OUTPUT_TEXT,
+	.groups = {
+		{ "Recording", record_options, 0 },
+		{ NULL, table_limit_options, 0 },
+		{ NULL, table_interval_options, 0 },
+		{ NULL, table_task_options, 0 },
+		{ NULL, table_figure_options, 0 },
+		{ "Counting", counter_options, offsetof(struct table_options, counting) },
+		{ NULL, top_engine_options, 0 },
+	},
+	.options_size = sizeof(struct record_options),
+	.prepare = table_options_prepare,
+	.formats = { [OUTPUT_TEXT] = true },
 	.launches = true,
 	.max_inputs = 1,
 	.run = run_record,

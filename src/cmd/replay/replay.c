@@ -8,17 +8,22 @@
 #include "stalltop/cli/batch.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/complain.h"
-#include "stalltop/cli/display.h"
+#include "stalltop/cli/full_screen.h"
 #include "stalltop/cli/relay.h"
 #include "stalltop/cli/sink.h"
-#include "stalltop/cli/user_option.h"
-#include "stalltop/cmd/top/lists.h"
+
+struct replay_options {
+	struct table_options table;
+	const char *from;
+};
 
 /* What is not open yet is NULL. */
 struct replay {
-	const struct settings *settings;
+	const struct invocation *call;
+	const struct replay_options *options;
 	bool batch;
-	struct display display;
+	struct query query;
+	struct full_screen *screen;
 	struct playback *playback;
 	struct model *model;
 	struct analysis *analysis;
@@ -31,7 +36,7 @@ struct replay {
 static void fit_query(struct replay *replay)
 {
 	const struct recording_scope *scope = playback_scope(replay->playback);
-	struct query *query = &replay->display.query;
+	struct query *query = &replay->query;
 
 	if (!task_filter_is_set(&query->filter)) {
 		query->filter = scope->filter;
@@ -54,21 +59,42 @@ static void fit_query(struct replay *replay)
 		remark("The recording has no idle tasks: that takes record -i.");
 }
 
+/* A view that the recording lacks is an error if it was typed, and is skipped if a file gave it. */
+static int check_view(struct replay *replay, struct error *err)
+{
+	const struct assignment *origin = invocation_find(replay->call, "view");
+
+	if (table_options_check_view(replay->playback, replay->query.view, err) == 0)
+		return 0;
+	if (!origin)
+		origin = invocation_find(replay->call, "threads");
+	if (!origin || !origin->path)
+		return err->code;
+	assignment_blame(origin, err);
+	error_prefix(err, "A setting is skipped");
+	if (replay->screen)
+		full_screen_note(replay->screen, "setting_skipped", err->message);
+	else
+		remark("%s", err->message);
+	replay->query.view = VIEW_PROCESSES;
+	return 0;
+}
+
 static int find_first(struct replay *replay, struct error *err)
 {
 	size_t count;
 	const struct segment *segments = playback_segments(replay->playback, &count);
-	const char *typed = replay->settings->from + strspn(replay->settings->from, " \t");
+	const char *typed = replay->options->from + strspn(replay->options->from, " \t");
 	const struct moment_frame frame =
 		playback_period(replay->playback,
 				typed[0] == '-' ? segments[count - 1].to_ns : segments[0].from_ns);
 	uint64_t time_ns;
 
 	if (time_parse(typed, frame, &time_ns, err) < 0)
-		return settings_blame(replay->settings, "from", err);
+		return invocation_blame(replay->call, "from", err);
 	if (time_ns > frame.to_ns) {
 		error_set(err, -ERANGE, "the recording ends before '%s'", excerpt(typed).text);
-		return settings_blame(replay->settings, "from", err);
+		return invocation_blame(replay->call, "from", err);
 	}
 	replay->first = playback_find(replay->playback, time_ns);
 	replay->warm_up = analysis_warm_up_start(replay->playback, replay->first, time_ns);
@@ -77,8 +103,8 @@ static int find_first(struct replay *replay, struct error *err)
 
 static int open_model(struct replay *replay, struct error *err)
 {
-	replay->model = settings_to_model(replay->settings, replay->display.catalog,
-					  playback_machine(replay->playback), err);
+	replay->model = counter_options_model(replay->call, &replay->options->table.counting,
+					      playback_machine(replay->playback), err);
 	if (!replay->model)
 		return err->code;
 	playback_bind(replay->playback, replay->model);
@@ -88,24 +114,23 @@ static int open_model(struct replay *replay, struct error *err)
 /* Returns the exit status. */
 static int replay_open(struct replay *replay, struct error *err)
 {
-	const struct settings *settings = replay->settings;
-	const int status = display_open(&replay->display, settings, err);
+	const struct invocation *call = replay->call;
 
-	if (status != EXIT_SUCCESS)
-		return status;
-	if (!(replay->playback = playback_open(settings->inputs[0], err)) ||
+	if (table_options_query(call, &replay->query, err) < 0)
+		return EXIT_USAGE;
+	if (!(replay->playback = playback_open(call->inputs[0], err)) ||
 	    open_model(replay, err) < 0)
 		return EXIT_FAILURE;
 	if (!replay->batch)
-		display_restore(&replay->display, replay->playback);
-	if (display_check_view(&replay->display, replay->playback, err) < 0)
+		replay->screen = full_screen_new(call, replay->playback, &replay->query);
+	if (check_view(replay, err) < 0)
 		return EXIT_FAILURE;
-	if ((settings->from && find_first(replay, err) < 0) ||
-	    user_option_apply(settings, replay->playback, &replay->display.query.filter, err) < 0)
+	if ((replay->options->from && find_first(replay, err) < 0) ||
+	    table_options_add_user(call, replay->playback, &replay->query.filter, err) < 0)
 		return EXIT_USAGE;
 	fit_query(replay);
 	replay->analysis = analysis_new(replay->model);
-	query_apply(&replay->display.query, replay->analysis);
+	query_apply(&replay->query, replay->analysis);
 	return EXIT_SUCCESS;
 }
 
@@ -118,19 +143,19 @@ static void replay_close(struct replay *replay)
 	analysis_free(replay->analysis);
 	playback_close(replay->playback);
 	model_free(replay->model);
-	display_close(&replay->display);
+	full_screen_free(replay->screen);
 }
 
 /* Returns the signal that ended it, if one did. */
 static int print_tables(struct replay *replay, int signals, struct error *err)
 {
-	const unsigned long limit = replay->settings->refreshes;
+	const unsigned long limit = replay->options->table.refreshes;
 	unsigned long printed = 0;
 
 	for (size_t i = replay->warm_up;
 	     i < playback_count(replay->playback) && (limit == 0 || printed < limit); i++) {
-		const struct snapshot *snapshot = playback_read(
-			replay->playback, i, replay->display.query.view == VIEW_THREADS);
+		const struct snapshot *snapshot =
+			playback_read(replay->playback, i, replay->query.view == VIEW_THREADS);
 
 		for (const char *warning; (warning = playback_next_warning(replay->playback));)
 			remark("%s", warning);
@@ -156,12 +181,11 @@ static int print_tables(struct replay *replay, int signals, struct error *err)
 
 static int show_batch(struct replay *replay, struct error *err)
 {
-	const struct output_ops *ops = output_ops(replay->settings->format);
-	const struct consumer_options options = { .model = replay->model,
-						  .query = &replay->display.query };
+	const struct output_ops *ops = output_ops(replay->call->format);
+	const struct consumer_options options = { .model = replay->model, .query = &replay->query };
 
 	if (!(replay->consumer = ops->open(ops, &options, err)) ||
-	    sink_open_report(&replay->sink, replay->settings, err) < 0)
+	    sink_open_report(&replay->sink, replay->call, err) < 0)
 		return err->code;
 
 	const int signals = relay_open_endings(err);
@@ -184,23 +208,25 @@ static int show_screen(struct replay *replay, struct error *err)
 		.analysis = replay->analysis,
 	};
 
-	return display_run(&replay->display, options, err);
+	return full_screen_run(replay->screen, options, err);
 }
 
-static int run_replay(const struct settings *settings)
+static int run_replay(const struct invocation *call)
 {
-	struct replay replay = { .settings = settings, .batch = settings_want_batch(settings) };
+	struct replay replay = { .call = call,
+				 .options = call->options,
+				 .batch = table_options_want_batch(call) };
 	struct error err;
 	int ending = 0;
 
-	if (settings->list_columns || settings->list_screens)
-		return lists_print(settings);
-	if (settings->input_count == 0) {
+	if (replay.options->table.list_columns || replay.options->table.list_screens)
+		return table_options_print_list(call);
+	if (call->input_count == 0) {
 		error_set(&err, -EINVAL, "replay needs a recording, or - for standard input");
 		return complain(EXIT_USAGE, &err);
 	}
 	/* The keys would have to come from the same place. */
-	if (strcmp(settings->inputs[0], "-") == 0)
+	if (strcmp(call->inputs[0], "-") == 0)
 		replay.batch = true;
 
 	const int refusal = replay_open(&replay, &err);
@@ -213,13 +239,32 @@ static int run_replay(const struct settings *settings)
 	return ending ? die_of(ending) : EXIT_SUCCESS;
 }
 
+static const struct option_spec replay_options[] = {
+	{ "from", 0, "TIME",
+	  "start at 14:05, 2026-03-01T14:05, +10m from the start or -10m from the end",
+	  OPTION_FIELD(struct replay_options, from, option_parse_text) },
+	{ 0 }
+};
+
 const struct command replay_command = {
 	.name = "replay",
 	.usage = "replay [OPTION]... FILE",
 	.summary = "Shows a recording from any machine as the live table would have. It needs no "
 		   "privilege.",
-	.option_groups = OPTIONS_REPLAY | OPTIONS_ROWS | OPTIONS_COLUMNS | OPTIONS_GENERAL,
-	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_CSV | 1U << OUTPUT_JSON,
+	.groups = {
+		{ "Replaying", replay_options, 0 },
+		{ NULL, table_show_options, 0 },
+		{ NULL, table_limit_options, 0 },
+		{ "Rows", table_task_options, 0 },
+		{ NULL, table_row_options, 0 },
+		{ "Columns", table_figure_options, 0 },
+		{ NULL, table_column_options, 0 },
+		{ NULL, counter_threshold_options, offsetof(struct table_options, counting) },
+	},
+	.options_size = sizeof(struct replay_options),
+	.shows_table = true,
+	.prepare = table_options_prepare,
+	.formats = { [OUTPUT_TEXT] = true, [OUTPUT_CSV] = true, [OUTPUT_JSON] = true },
 	.max_inputs = 1,
 	.run = run_replay,
 };

@@ -8,17 +8,24 @@
 #include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/complain.h"
-#include "stalltop/cli/follow.h"
+#include "stalltop/cli/counter_options.h"
 #include "stalltop/cli/sink.h"
+#include "stalltop/cli/target.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/task.h"
 #include "stalltop/report/run_report.h"
 
+struct stat_options {
+	struct target_options target;
+	struct counter_options counting;
+	unsigned long repeats;
+};
+
 /* What is not open yet is NULL or -1. */
 struct stat_cmd {
-	const struct settings *settings;
+	const struct invocation *call;
+	const struct stat_options *options;
 	struct inherited_state inherited;
-	struct catalog *catalog;
 	struct model *model;
 	const struct plan *plan;
 	struct sink sink;
@@ -29,19 +36,19 @@ struct stat_cmd {
 	bool interrupted;
 };
 
-static char *describe_subject(const struct settings *settings)
+static char *describe_subject(const struct invocation *call, pid_t pid)
 {
 	char name[NAME_MAX_BYTES] = "";
 	char *raw;
 	size_t length;
 	FILE *out = xopen_memstream(&raw, &length);
 
-	if (!settings->program) {
-		task_read(name, sizeof(name), settings->filter.pids[0], 0, "comm");
-		fprintf(out, "%s (PID %d)", name, (int)settings->filter.pids[0]);
+	if (!call->program) {
+		task_read(name, sizeof(name), pid, 0, "comm");
+		fprintf(out, "%s (PID %d)", name, (int)pid);
 	}
-	for (size_t i = 0; settings->program && settings->program[i]; i++)
-		fprintf(out, "%s%s", i > 0 ? " " : "", settings->program[i]);
+	for (size_t i = 0; call->program && call->program[i]; i++)
+		fprintf(out, "%s%s", i > 0 ? " " : "", call->program[i]);
 	fclose(out);
 
 	char *subject = text_clean(raw, COMMAND_MAX_BYTES);
@@ -52,20 +59,17 @@ static char *describe_subject(const struct settings *settings)
 
 static const struct plan *make_plan(const struct stat_cmd *cmd, struct error *err)
 {
-	const struct settings *settings = cmd->settings;
+	const struct counter_options *counting = &cmd->options->counting;
 	struct perf_access access;
 	struct plan_request request = {
 		.machine = model_machine(cmd->model),
 		.cpu_events = model_cpu_events(cmd->model),
 		.access = &access,
-		.counters = settings->counters,
+		.counters = counting->counters,
+		.kernel_mode = counter_options_kernel_mode(counting),
 		.spare_always_on = true,
 	};
 
-	if (settings->require_kernel)
-		request.kernel_mode = KERNEL_MODE_REQUIRED;
-	if (settings->user_only)
-		request.kernel_mode = KERNEL_MODE_EXCLUDED;
 	/* The report has every column. */
 	for (size_t i = 0; i < request.cpu_events->co_scheduled_count; i++)
 		request.events |= request.cpu_events->co_scheduled[i];
@@ -74,22 +78,21 @@ static const struct plan *make_plan(const struct stat_cmd *cmd, struct error *er
 	const struct plan *plan = plan_build(&request, err);
 
 	if (!plan)
-		settings_blame_counting(settings, err);
+		counter_options_blame(cmd->call, counting, err);
 	return plan;
 }
 
 static int stat_cmd_open(struct stat_cmd *cmd, struct error *err)
 {
-	const struct settings *settings = cmd->settings;
+	const struct invocation *call = cmd->call;
 	struct machine machine;
 
 	inherited_state_note(&cmd->inherited);
 	machine_identify(&machine);
-	cmd->subject = describe_subject(settings);
-	if (!(cmd->catalog = config_catalog(settings->config, err)) ||
-	    !(cmd->model = settings_to_model(settings, cmd->catalog, &machine, err)) ||
-	    !(cmd->plan = make_plan(cmd, err)) || sink_open_report(&cmd->sink, settings, err) < 0 ||
-	    (cmd->signals = follow_prepare(err)) < 0)
+	cmd->subject = describe_subject(call, cmd->options->target.pid);
+	if (!(cmd->model = counter_options_model(call, &cmd->options->counting, &machine, err)) ||
+	    !(cmd->plan = make_plan(cmd, err)) || sink_open_report(&cmd->sink, call, err) < 0 ||
+	    (cmd->signals = target_prepare(err)) < 0)
 		return err->code;
 	return 0;
 }
@@ -103,7 +106,6 @@ static void stat_cmd_close(struct stat_cmd *cmd)
 	arena_free(&cmd->results.arena);
 	plan_release(cmd->plan);
 	model_free(cmd->model);
-	catalog_free(cmd->catalog);
 	free(cmd->subject);
 }
 
@@ -112,9 +114,9 @@ static struct stat_run *start_watch(const struct stat_cmd *cmd, pid_t pid, struc
 	const struct stat_run_options options = {
 		.model = cmd->model,
 		.plan = cmd->plan,
-		.estimate = cmd->settings->estimate == ESTIMATE_AUTO,
+		.estimate = cmd->options->counting.estimate == ESTIMATE_AUTO,
 		.pid = pid,
-		.launched = cmd->settings->program != NULL,
+		.launched = cmd->call->program != NULL,
 	};
 
 	return stat_run_start(&options, err);
@@ -127,12 +129,13 @@ static void tick(void *watch)
 
 static int count_process(struct stat_cmd *cmd, struct error *err)
 {
-	struct stat_run *watch = start_watch(cmd, cmd->settings->filter.pids[0], err);
+	struct stat_run *watch = start_watch(cmd, cmd->options->target.pid, err);
 
 	if (!watch)
 		return err->code;
-	follow_process(cmd->settings,
-		       &(struct follower){ cmd->signals, STAT_RUN_TICK_MS, tick, watch });
+	target_wait_for_process(
+		&cmd->options->target,
+		&(struct target_wait){ cmd->signals, STAT_RUN_TICK_MS, tick, watch });
 	stat_run_stop(watch);
 	stat_run_record(watch, &cmd->results);
 	stat_run_free(watch);
@@ -141,7 +144,7 @@ static int count_process(struct stat_cmd *cmd, struct error *err)
 
 static int count_command(struct stat_cmd *cmd, struct error *err)
 {
-	struct child *child = child_prepare_with(cmd->settings->program, &cmd->inherited, err);
+	struct child *child = child_prepare_with(cmd->call->program, &cmd->inherited, err);
 
 	if (!child)
 		return err->code;
@@ -150,8 +153,9 @@ static int count_command(struct stat_cmd *cmd, struct error *err)
 	const int result = watch ? child_release(child, err) : err->code;
 
 	if (watch && result == 0) {
-		cmd->interrupted = follow_command(
-			child, &(struct follower){ cmd->signals, STAT_RUN_TICK_MS, tick, watch });
+		cmd->interrupted = target_wait_for_child(
+			child,
+			&(struct target_wait){ cmd->signals, STAT_RUN_TICK_MS, tick, watch });
 		stat_run_stop(watch);
 	}
 
@@ -167,7 +171,7 @@ static int count_command(struct stat_cmd *cmd, struct error *err)
 
 static int count_runs(struct stat_cmd *cmd, struct error *err)
 {
-	const unsigned long wanted = cmd->settings->repeats > 0 ? cmd->settings->repeats : 1;
+	const unsigned long wanted = cmd->options->repeats;
 	unsigned long run = 0;
 	int result = 0;
 
@@ -215,27 +219,36 @@ static int report(struct stat_cmd *cmd, struct error *err)
 		.plan = cmd->plan,
 		.runs = cmd->results.runs,
 		.run_count = cmd->results.run_count,
-		.attached = !cmd->settings->program,
+		.attached = !cmd->call->program,
 		.failed = cmd->status != 0 || cmd->interrupted,
 	};
 
 	note_unscheduled_groups(cmd, &input);
 	input.notes = cmd->results.notes;
-	sink_write_report(&cmd->sink, cmd->settings, run_report(&input));
+	sink_write_report(&cmd->sink, cmd->call, run_report(&input));
 	if (input.failed)
 		sink_spare_old_report(&cmd->sink);
 	return sink_finish(&cmd->sink, -1, err);
 }
 
-static int run_stat(const struct settings *settings)
+static int check_usage(const struct invocation *call, struct error *err)
 {
-	struct stat_cmd cmd = { .settings = settings, .signals = -1 };
+	if (target_check(call, err) < 0)
+		return err->code;
+	if (!call->program && invocation_find(call, "repeat"))
+		return error_set(err, -EINVAL, "-r goes with a command after --, not with -p");
+	return 0;
+}
+
+static int run_stat(const struct invocation *call)
+{
+	struct stat_cmd cmd = { .call = call, .options = call->options, .signals = -1 };
 	struct error err;
 
-	if (follow_check_usage("stat", settings, &err) < 0)
+	if (check_usage(call, &err) < 0)
 		return complain(EXIT_USAGE, &err);
 	if (stat_cmd_open(&cmd, &err) < 0 ||
-	    (settings->program ? count_runs(&cmd, &err) : count_process(&cmd, &err)) < 0)
+	    (call->program ? count_runs(&cmd, &err) : count_process(&cmd, &err)) < 0)
 		cmd.status = complain(cmd.status ? cmd.status : EXIT_FAILURE, &err);
 	if (cmd.results.run_count > 0 && report(&cmd, &err) < 0)
 		cmd.status = complain(EXIT_FAILURE, &err);
@@ -243,13 +256,27 @@ static int run_stat(const struct settings *settings)
 	return cmd.status;
 }
 
+static const struct option_spec stat_options[] = {
+	{ "repeat", 'r', "N", "run the command N times, and give the spread",
+	  OPTION_FIELD(struct stat_options, repeats, option_parse_count), .preset = "1", .min = 1,
+	  .max = 10000, .suits = invocation_has_program },
+	{ 0 }
+};
+
 const struct command stat_command = {
 	.name = "stat",
 	.usage = "stat [OPTION]... {-p PID | -- COMMAND [ARGUMENT]...}",
 	.summary = "Counts one program, with its threads and children, and prints one page: time, "
 		   "IPC, stalls, misses, a verdict and advice.",
-	.option_groups = OPTIONS_STAT | OPTIONS_GENERAL,
-	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_JSON,
+	.groups = {
+		{ "Counting", target_options, offsetof(struct stat_options, target) },
+		{ NULL, stat_options, 0 },
+		{ NULL, counter_options, offsetof(struct stat_options, counting) },
+		{ NULL, counter_threshold_options, offsetof(struct stat_options, counting) },
+	},
+	.options_size = sizeof(struct stat_options),
+	.prepare = counter_options_check,
+	.formats = { [OUTPUT_TEXT] = true, [OUTPUT_JSON] = true },
 	.launches = true,
 	.run = run_stat,
 };

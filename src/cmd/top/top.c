@@ -9,23 +9,23 @@
 #include "stalltop/cli/cgroup_option.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/complain.h"
-#include "stalltop/cli/display.h"
-#include "stalltop/cli/user_option.h"
-#include "stalltop/cmd/top/lists.h"
+#include "stalltop/cli/full_screen.h"
 #include "stalltop/cmd/top/top.h"
 #include "stalltop/collect/collect.h"
-#include "stalltop/compat/tiptop/dialect.h"
+#include "stalltop/compat/tiptop/tiptop.h"
 #include "stalltop/perf/pmu.h"
 
 #define FIRST_SCREEN_NS (500 * NS_PER_MS)
 
 /* What is not open yet is NULL. */
 struct live {
-	const struct settings *settings;
+	const struct invocation *call;
+	const struct top_options *options;
 	const struct recorder_options *recording; /* NULL unless it is to be recorded. */
 	bool batch;
 	struct child *child;
-	struct display display;
+	struct query query;
+	struct full_screen *screen;
 	struct model *model;
 	struct analysis *analysis;
 	struct source *source;
@@ -42,12 +42,13 @@ static int check_pids_exist(const struct task_filter *filter, struct error *err)
 	return 0;
 }
 
-static int check_filter(const struct settings *settings, struct error *err)
+static int check_filter(const struct invocation *call, const struct task_filter *filter,
+			struct error *err)
 {
-	if (check_pids_exist(&settings->filter, err) < 0)
-		return settings_blame_file(settings, "pid", err);
-	if (cgroup_option_check(&settings->filter, err) < 0)
-		return settings_blame_file(settings, "cgroup", err);
+	if (check_pids_exist(filter, err) < 0)
+		return invocation_blame_file(call, "pid", err);
+	if (cgroup_option_check(filter, err) < 0)
+		return invocation_blame_file(call, "cgroup", err);
 	return 0;
 }
 
@@ -56,32 +57,34 @@ static int open_table(struct live *live, struct error *err)
 	struct machine machine;
 
 	machine_identify(&machine);
-	live->model = settings_to_model(live->settings, live->display.catalog, &machine, err);
+	live->model =
+		counter_options_model(live->call, &live->options->table.counting, &machine, err);
 	if (!live->model)
 		return err->code;
 	live->analysis = analysis_new(live->model);
-	query_apply(&live->display.query, live->analysis);
+	query_apply(&live->query, live->analysis);
 	return 0;
 }
 
 static int open_source(struct live *live, struct error *err)
 {
-	const bool hasten = !live->batch && live->display.query.interval_ns > FIRST_SCREEN_NS;
+	const struct counter_options *counting = &live->options->table.counting;
+	const bool hasten = !live->batch && live->query.interval_ns > FIRST_SCREEN_NS;
 	const struct collect_options options = {
 		.machine = model_machine(live->model),
 		.cpu_events = model_cpu_events(live->model),
-		.counters = live->settings->counters,
-		.engine = live->settings->engine,
-		.estimates = live->settings->estimate == ESTIMATE_AUTO,
-		.keeps_idle = live->settings->no_collect,
+		.counters = counting->counters,
+		.engine = live->options->engine,
+		.estimates = counting->estimate == ESTIMATE_AUTO,
+		.keeps_idle = live->options->keeps_idle,
 		.launched = live->child ? child_pid(live->child) : 0,
 		.first_interval_ns = hasten ? FIRST_SCREEN_NS : 0,
 	};
 	struct demand demand;
 
-	query_demand(&live->display.query, live->analysis, &demand);
+	query_demand(&live->query, live->analysis, &demand);
 	live->source = collect_open(&options, &demand, err);
-	return live->source ? 0 : settings_blame_counting(live->settings, err);
+	return live->source ? 0 : counter_options_blame(live->call, counting, err);
 }
 
 static int open_recorder(struct live *live, struct error *err)
@@ -89,7 +92,7 @@ static int open_recorder(struct live *live, struct error *err)
 	struct recorder_options options = *live->recording;
 	struct demand demand;
 
-	query_demand(&live->display.query, live->analysis, &demand);
+	query_demand(&live->query, live->analysis, &demand);
 	options.model = live->model;
 	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
 						  demand.idle, .selected_only = true };
@@ -99,46 +102,42 @@ static int open_recorder(struct live *live, struct error *err)
 
 static int open_output(struct live *live, struct error *err)
 {
-	const struct settings *settings = live->settings;
-	const struct output_ops *ops = output_ops(settings->format);
-	const struct consumer_options options = { live->model, &live->display.query,
-						  settings->max_series };
+	const struct invocation *call = live->call;
+	const struct output_ops *ops = output_ops(call->format);
+	const struct consumer_options options = { live->model, &live->query,
+						  live->options->table.max_series };
 
 	if (live->recording)
 		return open_recorder(live, err);
 	if (!(live->consumer = ops->open(ops, &options, err)))
 		return err->code;
-	if (sink_open(&live->sink, settings->output_path,
-		      settings->format == OUTPUT_PROMETHEUS ? SINK_METRICS : SINK_STREAM, err) < 0)
-		return settings_blame_file(settings, "output", err);
+	if (sink_open(&live->sink, call->output_path,
+		      call->format == OUTPUT_PROMETHEUS ? SINK_METRICS : SINK_STREAM, err) < 0)
+		return invocation_blame_file(call, "output", err);
 	return 0;
 }
 
 /* Does all that can fail before the command runs. Returns the exit status. */
 static int live_open(struct live *live, struct error *err)
 {
-	const struct settings *settings = live->settings;
+	const struct invocation *call = live->call;
+	const struct table_options *table = &live->options->table;
 
-	if (settings->program &&
-	    !(live->child = child_prepare(settings->program, !live->batch, err)))
+	if (call->program && !(live->child = child_prepare(call->program, !live->batch, err)))
 		return EXIT_FAILURE;
-
-	const int status = display_open(&live->display, settings, err);
-
-	if (status != EXIT_SUCCESS)
-		return status;
-	if (user_option_apply(settings, NULL, &live->display.query.filter, err) < 0)
+	if (table_options_query(call, &live->query, err) < 0)
 		return EXIT_USAGE;
 	if (!live->batch)
-		display_restore(&live->display, NULL);
-	if (live->child && settings->config->like_tiptop)
-		live->display.query.filter.pids[live->display.query.filter.pid_count++] =
-			child_pid(live->child);
-	task_filter_find_processes(&live->display.query.filter);
-	task_filter_find_processes(&live->display.query.watch);
+		live->screen = full_screen_new(call, NULL, &live->query);
+	if (table_options_add_user(call, NULL, &live->query.filter, err) < 0)
+		return EXIT_USAGE;
+	if (live->child && table->child_alone)
+		live->query.filter.pids[live->query.filter.pid_count++] = child_pid(live->child);
+	task_filter_find_processes(&live->query.filter);
+	task_filter_find_processes(&live->query.watch);
 	if (live->recording)
-		live->display.query.for_scripts = live->display.query.cgroups = true;
-	if (check_filter(settings, err) < 0 || open_table(live, err) < 0 ||
+		live->query.for_scripts = live->query.cgroups = true;
+	if (check_filter(call, &table->filter, err) < 0 || open_table(live, err) < 0 ||
 	    open_source(live, err) < 0)
 		return EXIT_FAILURE;
 	if (live->batch && open_output(live, err) < 0)
@@ -153,26 +152,25 @@ static int live_close(struct live *live)
 
 	consumer_close(live->consumer, &ignored);
 	sink_close(&live->sink);
-	/* A collector that is still held up may yet use these two. */
-	if (live->source && !live->source->close(live->source)) {
+	/* A collector that is stuck may yet use the model. */
+	if (live->source && !live->source->close(live->source))
 		live->model = NULL;
-		live->display.catalog = NULL;
-	}
 	analysis_free(live->analysis);
 	model_free(live->model);
-	display_close(&live->display);
+	full_screen_free(live->screen);
 	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
 }
 
 static int show_batch(struct live *live, struct error *err)
 {
+	const struct table_options *table = &live->options->table;
 	const struct batch_options options = {
 		.source = live->source,
 		.analysis = live->analysis,
-		.query = &live->display.query,
+		.query = &live->query,
 		.consumer = live->consumer,
 		.sink = live->recording ? NULL : &live->sink,
-		.refreshes = dialect_refreshes(live->settings),
+		.refreshes = table->refreshes > 0 ? table->refreshes - table->first_refresh : 0,
 		.child = live->child,
 	};
 
@@ -190,17 +188,18 @@ static int show_screen(struct live *live, struct error *err)
 		.source = live->source,
 		.analysis = live->analysis,
 		.child = live->child,
-		.readonly = live->settings->readonly,
+		.readonly = live->options->readonly,
 	};
 
-	return display_run(&live->display, options, err);
+	return full_screen_run(live->screen, options, err);
 }
 
-int live_run(const struct settings *settings, const struct recorder_options *recording)
+int top_run(const struct invocation *call, const struct recorder_options *recording)
 {
-	struct live live = { .settings = settings,
+	struct live live = { .call = call,
+			     .options = call->options,
 			     .recording = recording,
-			     .batch = recording || settings_want_batch(settings) };
+			     .batch = recording || table_options_want_batch(call) };
 	struct error err;
 	const int refusal = live_open(&live, &err);
 
@@ -218,25 +217,60 @@ int live_run(const struct settings *settings, const struct recorder_options *rec
 		return complain(EXIT_FAILURE, &err);
 	if (ending)
 		return die_of(ending);
-	/* tiptop does not pass a command's status on. */
-	return settings->config->like_tiptop ? EXIT_SUCCESS : status;
+	return live.options->table.hides_child_status ? EXIT_SUCCESS : status;
 }
 
-static int run_live(const struct settings *settings)
+static int run_top(const struct invocation *call)
 {
-	if (settings->list_columns || settings->list_screens)
-		return lists_print(settings);
-	return live_run(settings, NULL);
+	const struct table_options *options = call->options;
+
+	if (options->list_columns || options->list_screens)
+		return table_options_print_list(call);
+	return top_run(call, NULL);
 }
 
-const struct command live_command = {
+static const char *engine_choice(unsigned index)
+{
+	return index <= ENGINE_BPF ? engine_name(index) : NULL;
+}
+
+const struct option_spec top_engine_options[] = {
+	{ "engine", 0, "ENGINE", "how counters are attached",
+	  OPTION_FIELD(struct top_options, engine, option_parse_choice), .choice = engine_choice,
+	  .scope = OPTION_EVERY_COMMAND },
+	{ "no-collect", OPTION_FIELD(struct top_options, keeps_idle, option_parse_flag) },
+	{ 0 }
+};
+
+static const struct option_spec top_options[] = {
+	{ "readonly", 0, NULL, "allow no signal to be sent from the full screen",
+	  OPTION_FIELD(struct top_options, readonly, option_parse_flag) },
+	{ 0 }
+};
+
+const struct command top_command = {
 	.usage = "[OPTION]... [-- COMMAND [ARGUMENT]...]",
 	.summary = "Shows which processes are stalled, and on what: IPC, backend stalls and cache "
 		   "misses. After --, it runs COMMAND and shows that alone, with its descendants.",
-	.option_groups = OPTIONS_REFRESH | OPTIONS_ROWS | OPTIONS_COLUMNS | OPTIONS_COUNTING |
-			 OPTIONS_GENERAL,
-	.formats = 1U << OUTPUT_TEXT | 1U << OUTPUT_CSV | 1U << OUTPUT_JSON |
-		   1U << OUTPUT_PROMETHEUS | 1U << OUTPUT_TIPTOP,
+	.groups = {
+		{ "Refreshing", table_show_options, 0 },
+		{ NULL, table_limit_options, 0 },
+		{ NULL, table_interval_options, 0 },
+		{ NULL, top_options, 0 },
+		{ "Rows", table_task_options, 0 },
+		{ NULL, table_row_options, 0 },
+		{ "Columns", table_figure_options, 0 },
+		{ NULL, table_column_options, 0 },
+		{ NULL, counter_threshold_options, offsetof(struct table_options, counting) },
+		{ "Counting", counter_options, offsetof(struct table_options, counting) },
+		{ NULL, top_engine_options, 0 },
+		{ NULL, table_stamp_options, 0 },
+		{ NULL, table_internal_options, 0 },
+		{ NULL, tiptop_options, 0 },
+	},
+	.options_size = sizeof(struct top_options),
+	.prepare = table_options_prepare,
+	.formats = { [OUTPUT_TEXT] = true, [OUTPUT_CSV] = true, [OUTPUT_JSON] = true, [OUTPUT_PROMETHEUS] = true, [OUTPUT_TIPTOP] = true },
 	.launches = true,
-	.run = run_live,
+	.run = run_top,
 };

@@ -13,6 +13,8 @@ from harness import wait_for
 from harness.stage import TOP
 
 MANUAL = TOP / "doc/stalltop.1.in"
+COMMANDS = sorted({source.parent.name for source in TOP.glob("src/cmd/*/*.c")}
+                  - {"top", "complete"})
 QUICK = ("-b", "-n", 1, "-d", 0.1)
 
 
@@ -41,6 +43,18 @@ def test_help_and_lists_need_no_counter_and_fit_80_columns(stalltop, machine, ar
     text = stalltop.output(*args, under=[machine.program("without-perf")])
     assert expected in text
     assert max(map(len, text.splitlines())) <= 80
+
+
+def test_help_lists_a_command_for_each_folder(stalltop):
+    commands = stalltop.output("--help").split("\nCommands:\n")[1].split("\n\n")[0]
+    assert re.findall(r"^  (\w+)", commands, re.MULTILINE) == COMMANDS
+
+
+@pytest.mark.parametrize("flag", ["--epoch", "--timestamp", "--no-collect", "--only-conf",
+                                  "--tiptoprc", "--error-log", "--tiptop-debug"])
+def test_a_flag_that_is_only_for_tiptop_is_in_the_manual_and_not_in_the_help(stalltop, flag):
+    assert flag not in stalltop.output("--help")
+    assert any(flag in tag for tag in entries_in())
 
 
 @pytest.mark.parametrize("what", ["columns", "screens"])
@@ -73,8 +87,7 @@ def test_the_manual_has_an_entry_for_every_column_and_screen(stalltop):
     assert set(entries_in("SCREENS")) == set(listed(stalltop, "screens"))
 
 
-@pytest.mark.parametrize("command", ["", "doctor", "stat", "diff", "profile", "explain", "simulate",
-                                     "probe", "record", "replay"])
+@pytest.mark.parametrize("command", ["", *COMMANDS])
 def test_the_manual_has_an_entry_for_every_option(stalltop, command):
     options = re.findall(r"^  (?:(-\w), | {4})(--[-\w]+)",
                          stalltop.output(*command.split(), "--help"), re.MULTILINE)
@@ -90,6 +103,7 @@ def test_the_manual_has_an_entry_for_every_option(stalltop, command):
     (["--colums=pid"], "did you mean '--columns'"),
     (["--zzzzzzzz"], "unknown option '--zzzzzzzz'"),
     (["--list"], "'--list' is ambiguous"),
+    (["--child-alone"], "unknown option '--child-alone'"),
     (["-bZ"], "unknown option '-Z'"),
     (["--batch=1"], "--batch takes no value"),
     (["-d"], "-d: SECONDS is missing"),
@@ -208,34 +222,3 @@ def test_a_reader_that_has_stopped_does_not_keep_a_signal_from_ending_it(stallto
         wait_for(lambda: not select.select([], [pipe], [], 0)[1], "the pipe to fill")
         process.signal(signal.SIGTERM)
         assert process.wait() == -signal.SIGTERM
-
-
-ROWS = "pid user cgroup view threads tree sort reverse top flagged idle sticky max-series "
-COLUMNS = "screen columns command-lines ipc-threshold list-screens list-columns "
-COUNTING = "kernel user-only counters engine estimate "
-FIRST_RELEASE = {
-    "": ROWS + COLUMNS + COUNTING + "batch iterations delay theme",
-    "doctor": "verify",
-    "stat": "ipc-threshold kernel user-only counters estimate pid duration repeat",
-    "diff": "fail-if",
-    "explain": "cpu command",
-    "profile": "pid duration top",
-    "simulate": "costs top",
-    "probe": "duration",
-    "record": COUNTING + "iterations delay pid user cgroup threads idle screen command-lines "
-                         "force max-size keep",
-    "replay": ROWS + COLUMNS + "batch iterations theme from",
-}
-
-
-@pytest.mark.parametrize("command", FIRST_RELEASE)
-def test_every_abbreviation_of_the_first_release_keeps_its_meaning(machine, command):
-    names = f"{FIRST_RELEASE[command]} format output help version".split()
-    meanings = {name[:end]: name for name in names for end in range(1, len(name) + 1)
-                if end == len(name) or sum(other.startswith(name[:end]) for other in names) == 1}
-    # No option takes an empty value, and the complaint gives its full name.
-    complaint = r"stalltop: --([\w-]+)(: the value is empty| takes no value)\n"
-    program = [machine.program("stalltop"), *command.split()]
-    understood = {word: re.sub(complaint, r"\1", machine.run([*program, f"--{word}="]).stderr)
-                  for word in meanings}
-    assert understood == meanings

@@ -2,12 +2,14 @@
 #ifndef STALLTOP_CMD_COMPLETE_COMPLETE_H
 #define STALLTOP_CMD_COMPLETE_COMPLETE_H
 
+#include "stalltop/cli/command.h"
+
 #define COMPLETE_COMMAND "complete"
 
 /* `words` follow the program's name, end with the one being typed, and then with NULL. The first
  * line of output says what fits there: "words", "list", "files", "folders", "users", "pids", or
  * "program N" if word N starts a command to run. The first two are followed by candidates, each
  * perhaps with a tab and a description. Returns the exit status. */
-int complete_run(char *const words[]);
+int complete_run(const struct command *const *commands, char *const words[]);
 
 #endif

@@ -2,11 +2,21 @@
 #ifndef STALLTOP_CMD_TOP_TOP_H
 #define STALLTOP_CMD_TOP_TOP_H
 
-#include "stalltop/cli/settings.h"
+#include "stalltop/cli/table_options.h"
 #include "stalltop/record/recorder.h"
 
-/* Unless `recording` is NULL, it keeps what a script would get there, and shows nothing. The model
- * and the scope are filled in. Returns the exit status. */
-int live_run(const struct settings *settings, const struct recorder_options *recording);
+struct top_options {
+	struct table_options table;
+	enum engine engine;
+	bool keeps_idle, readonly;
+};
+
+/* How counters are attached. They fill a struct top_options. */
+extern const struct option_spec top_engine_options[];
+
+/* The options of `call` must start with a struct top_options. Unless `recording` is NULL, it shows
+ * nothing, and records what a script would get. It fills in the recording's model and scope.
+ * Returns the exit status. */
+int top_run(const struct invocation *call, const struct recorder_options *recording);
 
 #endif

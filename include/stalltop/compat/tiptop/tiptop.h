@@ -1,0 +1,38 @@
+/* Translates tiptop's command line and .tiptoprc into stalltop's own options and configuration.
+ * doc/migrating.md says how the two differ. Only the live table is affected. */
+#ifndef STALLTOP_COMPAT_TIPTOP_TIPTOP_H
+#define STALLTOP_COMPAT_TIPTOP_TIPTOP_H
+
+#include "stalltop/cli/command.h"
+
+struct tiptop {
+	bool dialect;				  /* The command line is read as tiptop reads it. */
+	const struct option_spec *operand_option; /* Under the name ptiptop, -p. Otherwise NULL. */
+	const char *path;			  /* Of the .tiptoprc that was read, or NULL. */
+};
+
+/* The flags that only this folder reads. They fill no struct. */
+extern const struct option_spec tiptop_options[];
+
+/* The steps, in the order in which main() takes them between those of the invocation. */
+
+/* Goes by the program's name and by --format. For ptiptop, it makes the live table the command. */
+struct tiptop tiptop_detect(struct invocation *call, char *const argv[]);
+
+/* Rewrites what was typed in the dialect. */
+void tiptop_translate_arguments(struct invocation *call);
+
+/* Adds the file of -W, of $TIPTOP or, in the dialect, of $HOME to the configuration. */
+int tiptop_read_file(struct invocation *call, struct tiptop *tiptop, struct error *err);
+
+/* Makes a typed toggle take back what the .tiptoprc turned on, or in the dialect any file. */
+void tiptop_invert_toggles(struct invocation *call, const struct tiptop *tiptop);
+
+/* In the dialect or for tiptop's layout, adds its screens and the options that give its behaviour.
+ */
+int tiptop_imply_options(struct invocation *call, const struct tiptop *tiptop, struct error *err);
+
+/* Sends later messages to the file of -E, if there is one. */
+int tiptop_open_error_log(const struct invocation *call, struct error *err);
+
+#endif

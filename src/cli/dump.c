@@ -1,0 +1,252 @@
+/* Writes the definitions of every layer with their comments, and then the options. */
+#include "stalltop/cli/dump.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sections.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/config/files.h"
+#include "stalltop/cli/sink.h"
+
+struct dump_text {
+	FILE *out;
+	bool started;
+	bool gap; /* A blank line is held back, so that two never follow each other. */
+};
+
+/* Tabs stay, since indentation has a meaning. */
+static void write_line(struct dump_text *dump, char *line)
+{
+	if (!line[strspn(line, " \t")]) {
+		dump->gap = dump->started;
+		return;
+	}
+	fputs(dump->gap ? "\n" : "", dump->out);
+	while (line) {
+		char *clean = text_clean(strsep(&line, "\t"), CONFIG_MAX_MIB * MIB);
+
+		fprintf(dump->out, "%s%c", clean, line ? '\t' : '\n');
+		free(clean);
+	}
+	*dump = (struct dump_text){ dump->out, .started = true };
+}
+
+/* Copies the text from offset `start` up to the section `next`, or to the end. */
+static void write_source(struct dump_text *dump, const struct ini_file *layer, size_t start,
+			 const struct ini_section *next, bool only_comments)
+{
+	char *copy = or_abort(strndup(layer->text + start, next ? next->offset - start : SIZE_MAX));
+
+	for (char *rest = copy; *rest;) {
+		char *line = text_next_line(&rest);
+
+		if (!only_comments || strchr("#;", line[strspn(line, " \t")]))
+			write_line(dump, line);
+	}
+	free(copy);
+}
+
+/* Which theme a palette belongs to depends on its file, so a dump has to say it. Returns how many
+ * bytes of the section's own heading that replaces. */
+static size_t name_theme(struct dump_text *dump, const struct ini_file *layer,
+			 const struct ini_section *first)
+{
+	const char *file = ini_name_in(layer->path, "themes");
+	const char *extension = file ? strrchr(file, '.') : NULL;
+	const bool is_theme = strcmp(first->kind, "theme") == 0;
+
+	if (is_theme && (first->name[0] || !extension))
+		return 0;
+
+	char *heading = extension ? xasprintf("[theme %.*s]", (int)(extension - file), file)
+				  : xstrdup("[theme]");
+
+	write_line(dump, heading);
+	free(heading);
+	if (!is_theme)
+		return 0;
+
+	const char *own = layer->text + first->offset;
+	const size_t length = strcspn(own, "\r\n");
+
+	return length + strspn(own + length, "\r\n");
+}
+
+static char *definitions_of(const struct ini_file *layer)
+{
+	char *text;
+	size_t length;
+	struct dump_text dump = { .out = xopen_memstream(&text, &length) };
+	bool themed = false;
+
+	write_source(&dump, layer, 0, layer->sections, false);
+	for (const struct ini_section *at = layer->sections; at; at = at->next) {
+		size_t start = at->offset;
+
+		if (!themed && (!strcmp(at->kind, "theme") || !strcmp(at->kind, "palette"))) {
+			start += name_theme(&dump, layer, at);
+			themed = true;
+		}
+		write_source(&dump, layer, start, at->next, strcmp(at->kind, "options") == 0);
+	}
+	fclose(dump.out);
+	return text;
+}
+
+/* A layer without text is left out: the option that made it, such as -e, stands for it. */
+static char *dump_definitions(const struct config *config)
+{
+	char *all = xstrdup("");
+
+	for (size_t i = config->layer_count; i-- > 0;) {
+		const struct ini_file *layer = &config->layers[i];
+
+		if (ini_name_in(layer->path, "cpus") || !layer->text)
+			continue;
+
+		char *own = definitions_of(layer);
+
+		/* A later layer that is itself a dump has this one in it. */
+		if (!strstr(all, own)) {
+			char *longer = xasprintf("%s%s%s", own, all[0] ? "\n" : "", all);
+
+			free(all);
+			all = longer;
+		}
+		free(own);
+	}
+	return all;
+}
+
+/* Returns NULL if the option was not given. The caller frees the result. */
+static char *value_of(const struct assignments *list, const struct option_spec *option)
+{
+	char *value = NULL;
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct assignment *item = &list->items[i];
+		char *before = value;
+
+		if (item->option != option)
+			continue;
+		if (!option->argument)
+			value = xstrdup(item->cancels ? "no" : "yes");
+		else if (option->is_list && before && before[0])
+			value = xasprintf("%s,%s", before, item->value);
+		else
+			value = xstrdup(item->value);
+		free(before);
+	}
+	return value;
+}
+
+/* Returns NULL if there is none to write: it would override an option that replaces this one. */
+static const char *default_of(const struct assignments *list, const struct option_spec *option)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (option_replaces(list->items[i].option, option))
+			return NULL;
+	if (option->preset)
+		return option->preset;
+	if (!option->argument)
+		return "no";
+	return option->choice ? option->choice(0) : NULL;
+}
+
+static int write_option(FILE *out, const struct assignments *list, const struct option_spec *option,
+			const char *fallback, struct error *err)
+{
+	char *given = value_of(list, option);
+	const char *value = given ? given : fallback;
+	char *quoted = value ? ini_quote(value) : NULL;
+	int result = 0;
+
+	if (quoted)
+		fprintf(out, "%s =%s%s\n", option->name, quoted[0] ? " " : "", quoted);
+	else if (value)
+		result = error_set(err, -EINVAL, "--%s: a file cannot hold the value '%s'",
+				   option->name, excerpt(value).text);
+	free(quoted);
+	free(given);
+	return result;
+}
+
+/* Only plain [options] shows defaults. It may also hold options that the live table lacks. */
+static int write_section(FILE *out, const struct command *command, const struct assignments *list,
+			 struct error *err)
+{
+	const struct option_spec *option;
+
+	if (!command->name)
+		fputs("[options]\n", out);
+	else if (list->count > 0)
+		fprintf(out, "\n[options %s]\n", command->name);
+	for (size_t i = 0; (option = command_option(command, i)); i++) {
+		const char *fallback = command->name ? NULL : default_of(list, option);
+
+		if (option_is_configurable(option) &&
+		    write_option(out, list, option, fallback, err) < 0)
+			return err->code;
+	}
+	for (size_t i = 0; i < list->count; i++)
+		if (!command_find_option(command, list->items[i].option->name) &&
+		    write_option(out, list, list->items[i].option, NULL, err) < 0)
+			return err->code;
+	return 0;
+}
+
+static int write_options(FILE *out, struct invocation *call, struct error *err)
+{
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && call->commands[i]; i++) {
+		const struct command *command = call->commands[i];
+		struct assignments list = { 0 };
+
+		result = sections_read(call, command, &list, err);
+		for (size_t j = 0; command == call->command && j < call->typed.count; j++) {
+			const struct option_spec *option = call->typed.items[j].option;
+
+			/* -o says where this dump goes. */
+			if (option_is_configurable(option) && strcmp(option->name, "output") != 0)
+				assignments_add(&list, &call->typed.items[j]);
+		}
+		if (result == 0)
+			result = write_section(out, command, &list, err);
+		assignments_release(&list);
+	}
+	return result;
+}
+
+static void write_text(FILE *out, const void *text)
+{
+	fputs(text, out);
+}
+
+int dump_print(struct invocation *call)
+{
+	char *definitions = dump_definitions(&call->config);
+	struct error err;
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
+
+	fprintf(out, "%s%s", definitions, definitions[0] ? "\n" : "");
+
+	const int result = write_options(out, call, &err);
+
+	fclose(out);
+	for (const struct ini_file *layer = config_layers(&call->config); layer->path; layer++)
+		if (ini_name_in(layer->path, "cpus"))
+			remark("%s is left out: a CPU needs a file of its own", layer->path);
+
+	const int status = result < 0 ? complain(EXIT_USAGE, &err)
+				      : sink_deliver(call->output_path, write_text, text);
+
+	free(text);
+	free(definitions);
+	return status;
+}

@@ -1,0 +1,187 @@
+/* The general options, and the steps from assignments to a command's filled options. */
+#include "stalltop/cli/invocation.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "stalltop/cli/command.h"
+#include "stalltop/cli/config/files.h"
+
+static const char *format_choice(unsigned index)
+{
+	return index < OUTPUT_FORMAT_COUNT ? output_ops(index)->name : NULL;
+}
+
+const struct option_spec invocation_options[] = {
+	{ "config", 0, "FILE", "read FILE in place of ~/.config/stalltop/config.ini",
+	  OPTION_FIELD(struct invocation, config_path, option_parse_text),
+	  .scope = OPTION_COMMAND_LINE, .completion = COMPLETE_FILES },
+	{ "no-config", 0, NULL, "read no configuration file",
+	  OPTION_FIELD(struct invocation, no_config, option_parse_flag),
+	  .scope = OPTION_COMMAND_LINE },
+	{ "dump-config", 0, NULL, "print the settings in effect, as a configuration file",
+	  OPTION_FIELD(struct invocation, dump_config, option_parse_flag),
+	  .scope = OPTION_COMMAND_LINE, .replaces = { "output" } },
+	{ "format", 0, "FORMAT", "what to print",
+	  OPTION_FIELD(struct invocation, format, option_parse_choice), .choice = format_choice,
+	  .scope = OPTION_LIVE_TABLE },
+	{ "output", 'o', "FILE", "print to FILE",
+	  OPTION_FIELD(struct invocation, output_path, option_parse_text),
+	  .scope = OPTION_LIVE_TABLE, .completion = COMPLETE_FILES },
+	{ "help", 'h', NULL, "show this help",
+	  OPTION_FIELD(struct invocation, help, option_parse_flag), .scope = OPTION_COMMAND_LINE,
+	  .is_final = true },
+	{ "features", 'v', NULL, "show the version, and what this build includes",
+	  OPTION_FIELD(struct invocation, features, option_parse_flag),
+	  .scope = OPTION_COMMAND_LINE },
+	{ "version", 'V', NULL, "show the version",
+	  OPTION_FIELD(struct invocation, version, option_parse_flag), .scope = OPTION_COMMAND_LINE,
+	  .is_final = true },
+	{ 0 }
+};
+
+static void *field_of(struct invocation *call, const struct option_spec *option)
+{
+	for (size_t i = 0; i < COMMAND_MAX_GROUPS; i++) {
+		const struct option_group *group = &call->command->groups[i];
+
+		for (const struct option_spec *row = group->options; row && row->name; row++)
+			if (row == option)
+				return (char *)call->options + group->offset + option->offset;
+	}
+	return (char *)call + option->offset;
+}
+
+static int apply(struct invocation *call, const struct option_spec *option, const char *value,
+		 struct error *err)
+{
+	if (value && value[0] == '\0')
+		return error_set(err, -EINVAL, "the value is empty");
+	return option->parse ? option->parse(option, field_of(call, option), value, err) : 0;
+}
+
+static int reset_options(struct invocation *call, struct error *err)
+{
+	const struct option_spec *option;
+
+	free(call->options);
+	call->options = xcalloc(1, call->command->options_size);
+	for (size_t i = 0; (option = command_option(call->command, i)); i++)
+		if (option->preset && apply(call, option, option->preset, err) < 0)
+			return error_prefix(err, "the preset of --%s", option->name);
+	return 0;
+}
+
+int invocation_apply_typed(struct invocation *call, struct error *err)
+{
+	if (reset_options(call, err) < 0)
+		return err->code;
+	for (size_t i = 0; i < call->typed.count; i++) {
+		const struct assignment *item = &call->typed.items[i];
+
+		if (!item->cancels && apply(call, item->option, item->value, err) < 0)
+			return item->by_letter ? error_prefix(err, "-%c", item->option->letter)
+					       : assignment_blame(item, err);
+	}
+	return 0;
+}
+
+int invocation_read_files(struct invocation *call, struct error *err)
+{
+	if (call->no_config && call->config_path)
+		return error_set(err, -EINVAL, "give --config or --no-config, not both");
+	return call->no_config ? 0 : config_read_files(&call->config, call->config_path, err);
+}
+
+int invocation_resolve(struct invocation *call, struct error *err)
+{
+	struct assignments *chosen = &call->chosen;
+
+	assignments_release(chosen);
+	assignments_add_all(chosen, &call->configured);
+	assignments_add_all(chosen, &call->typed);
+	for (size_t i = chosen->count; i-- > 0;) {
+		const struct assignment *item = &chosen->items[i];
+
+		if (item->path && item->option->suits && !item->option->suits(call))
+			assignments_remove(chosen, i);
+	}
+	if (reset_options(call, err) < 0)
+		return err->code;
+	for (size_t i = 0; i < chosen->count; i++) {
+		const struct assignment *item = &chosen->items[i];
+
+		if (!item->cancels && apply(call, item->option, item->value, err) < 0)
+			return assignment_blame(item, err);
+	}
+	return 0;
+}
+
+void invocation_imply(struct invocation *call, const char *name, const char *value)
+{
+	const struct assignment implied = { .option = command_find_option(call->command, name),
+					    .value = value,
+					    .path = "" };
+	struct error impossible;
+
+	assignments_add(&call->configured, &implied);
+	apply(call, implied.option, value, &impossible);
+}
+
+int invocation_prepare(struct invocation *call, struct error *err)
+{
+	const struct command *command = call->command;
+	const char *name = command->name ? command->name : "the live table";
+
+	if (call->program && !command->launches)
+		return error_set(err, -EINVAL, "%s takes no command after --", name);
+	if (call->program && !call->program[0])
+		return error_set(err, -EINVAL, "no command follows --");
+	if (!command->formats[call->format]) {
+		error_set(err, -EINVAL, "%s cannot print %s", name, format_choice(call->format));
+		return invocation_blame(call, "format", err);
+	}
+	if (command->prepare && command->prepare(call, err) < 0)
+		return err->code;
+	return config_load(&call->config, err);
+}
+
+void invocation_release(struct invocation *call)
+{
+	assignments_release(&call->typed);
+	assignments_release(&call->configured);
+	assignments_release(&call->chosen);
+	config_release(&call->config);
+	free(call->options);
+}
+
+const struct assignment *invocation_find(const struct invocation *call, const char *name)
+{
+	const struct assignment *found = assignments_find(&call->chosen, name);
+
+	return found && !found->cancels ? found : NULL;
+}
+
+int invocation_blame(const struct invocation *call, const char *name, struct error *err)
+{
+	const struct assignment *origin = invocation_find(call, name);
+
+	return origin ? assignment_blame(origin, err) : err->code;
+}
+
+int invocation_blame_file(const struct invocation *call, const char *name, struct error *err)
+{
+	const struct assignment *origin = invocation_find(call, name);
+
+	return origin && origin->path ? assignment_blame(origin, err) : err->code;
+}
+
+bool invocation_has_program(const struct invocation *call)
+{
+	return call->program != NULL;
+}
+
+bool invocation_has_no_program(const struct invocation *call)
+{
+	return call->program == NULL;
+}

@@ -1,0 +1,133 @@
+/* The parsers for the usual kinds of value, and an option's entry in --help. */
+#include "stalltop/cli/option.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/memory.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/report/wrap.h"
+
+#define HELP_INDENT 27
+
+/* Returns "a, b or c", or "1 to 9", or an empty text. The caller frees it. */
+static char *valid_values(const struct option_spec *option, unsigned choices)
+{
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
+
+	if (option->max > 0)
+		fprintf(out, "%.10g to %.10g", option->min, option->max);
+	for (unsigned i = 0, written = 0; option->choice && option->choice(i); i++) {
+		const char *joint = option->choice(i + 1) && choices >> (i + 1) ? ", " : " or ";
+
+		if (choices & 1U << i)
+			fprintf(out, "%s%s", written++ == 0 ? "" : joint, option->choice(i));
+	}
+	fclose(out);
+	return text;
+}
+
+static int refuse(const struct option_spec *option, const char *kind, const char *value,
+		  struct error *err)
+{
+	char *valid = valid_values(option, OPTION_ALL_CHOICES);
+
+	error_set(err, -EINVAL, "expected %s%s, not '%s'", kind, valid, excerpt(value).text);
+	free(valid);
+	return err->code;
+}
+
+int option_parse_flag(const struct option_spec *option, void *field, const char *value,
+		      struct error *err)
+{
+	(void)option, (void)value, (void)err;
+	*(bool *)field = true;
+	return 0;
+}
+
+int option_parse_text(const struct option_spec *option, void *field, const char *value,
+		      struct error *err)
+{
+	(void)option, (void)err;
+	*(const char **)field = value;
+	return 0;
+}
+
+int option_parse_count(const struct option_spec *option, void *field, const char *value,
+		       struct error *err)
+{
+	long long count;
+
+	if (strchr(value, ','))
+		return refuse(option, "a whole number without a comma, from ", value, err);
+	if (!text_to_integer(value, &count) || (double)count < option->min ||
+	    (double)count > option->max)
+		return refuse(option, "a whole number from ", value, err);
+	*(unsigned long *)field = (unsigned long)count;
+	return 0;
+}
+
+int option_parse_number(const struct option_spec *option, void *field, const char *value,
+			struct error *err)
+{
+	double number;
+
+	if (text_check_comma(value, err) < 0)
+		return err->code;
+	if (!text_to_number(value, &number) || number < option->min || number > option->max)
+		return refuse(option, "a number from ", value, err);
+	*(double *)field = number;
+	return 0;
+}
+
+/* GCC and Clang store an enum that has no negative member as an unsigned int. */
+int option_parse_choice(const struct option_spec *option, void *field, const char *value,
+			struct error *err)
+{
+	for (unsigned i = 0; option->choice(i); i++) {
+		if (strcasecmp(value, option->choice(i)) == 0) {
+			*(unsigned *)field = i;
+			return 0;
+		}
+	}
+	return refuse(option, "", value, err);
+}
+
+bool option_is_configurable(const struct option_spec *option)
+{
+	return option->scope != OPTION_COMMAND_LINE && option->scope != OPTION_INTERNAL;
+}
+
+bool option_can_be_negated(const struct option_spec *option)
+{
+	return !option->argument && option_is_configurable(option);
+}
+
+bool option_replaces(const struct option_spec *option, const struct option_spec *other)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(option->replaces); i++)
+		if (option->replaces[i] && strcmp(option->replaces[i], other->name) == 0)
+			return true;
+	return false;
+}
+
+void option_write_help(FILE *out, const struct option_spec *option, unsigned choices)
+{
+	char *valid = valid_values(option, choices);
+	/* A range that ends at INT_MAX only keeps the number from overflowing, and is not shown. */
+	char *help = valid[0] && option->max < INT_MAX ? xasprintf("%s (%s)", option->help, valid)
+						       : xstrdup(option->help);
+	int used =
+		option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
+
+	used += fprintf(out, "--%s %s", option->name, option->argument ? option->argument : "");
+	fprintf(out, "%*s", used < HELP_INDENT ? HELP_INDENT - used : 0, "");
+	wrap_write(out, help, HELP_INDENT);
+	free(help);
+	free(valid);
+}

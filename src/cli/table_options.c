@@ -1,0 +1,223 @@
+/* The rows of the table's options, and the checks on how they are combined. */
+#include "stalltop/cli/table_options.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "event_option.h"
+#include "stalltop/cli/cgroup_option.h"
+#include "stalltop/export/exporter.h"
+#include "stalltop/tui/tui.h"
+#include "table_query.h"
+
+#define FIELD(member, parser) OPTION_FIELD(struct table_options, member, parser)
+#define QUOTED(number) #number
+#define TEXT_OF(macro) QUOTED(macro)
+
+static const char *view_choice(unsigned index)
+{
+	return index < VIEW_COUNT ? view_kind_name(index) : NULL;
+}
+
+static int parse_threads(const struct option_spec *option, void *field, const char *value,
+			 struct error *err)
+{
+	(void)option, (void)value, (void)err;
+	*(enum view_kind *)field = VIEW_THREADS;
+	return 0;
+}
+
+static int parse_tasks(const struct option_spec *option, void *field, const char *value,
+		       struct error *err)
+{
+	(void)option;
+	return task_filter_add_tasks(field, value, err);
+}
+
+static bool exports_metrics(const struct invocation *call)
+{
+	const struct assignment *format = invocation_find(call, "format");
+
+	return format && strcasecmp(format->value, output_ops(OUTPUT_PROMETHEUS)->name) == 0;
+}
+
+static bool has_rows(const struct invocation *call)
+{
+	return !exports_metrics(call);
+}
+
+const struct option_spec table_show_options[] = {
+	{ "batch", 'b', NULL, "print each refresh, without the full screen",
+	  FIELD(batch, option_parse_flag), .scope = OPTION_LIVE_TABLE },
+	{ "theme", 0, "NAME", "the colours of the full screen", FIELD(theme, option_parse_text),
+	  .completion = COMPLETE_THEMES },
+	{ 0 }
+};
+
+const struct option_spec table_limit_options[] = {
+	{ "iterations", 'n', "N", "stop after N refreshes; 0 is never",
+	  FIELD(refreshes, option_parse_count), .max = INT_MAX, .scope = OPTION_LIVE_TABLE },
+	{ 0 }
+};
+
+const struct option_spec table_interval_options[] = {
+	{ "delay", 'd', "SECONDS", "the interval, 2 by default",
+	  FIELD(interval_s, option_parse_number), .preset = TEXT_OF(INTERVAL_DEFAULT_S),
+	  .min = INTERVAL_MIN_S, .max = INTERVAL_MAX_S },
+	{ 0 }
+};
+
+/* A recording may lack the tasks or the view that a file chose for the live table. */
+const struct option_spec table_task_options[] = {
+	{ "pid", 'p', "LIST",
+	  "only these PIDs, with commas, or names that contain this text; with -c, command lines too",
+	  FIELD(filter, parse_tasks), .scope = OPTION_LIVE_TABLE, .completion = COMPLETE_PIDS,
+	  .is_list = true, .suits = invocation_has_no_program },
+	{ "user", 'u', "USER", "only this user, by name or number", FIELD(user, option_parse_text),
+	  .scope = OPTION_LIVE_TABLE, .completion = COMPLETE_USERS },
+	{ "cgroup", 0, "PATH", "only this cgroup, and those below it",
+	  FIELD(filter, cgroup_option_parse), .scope = OPTION_LIVE_TABLE },
+	{ "idle", 'i', NULL, "list idle tasks too", FIELD(idle, option_parse_flag),
+	  .suits = has_rows },
+	{ "threads", 'H', NULL, "the same as --view threads", FIELD(view, parse_threads),
+	  .scope = OPTION_LIVE_TABLE, .replaces = { "view" }, .suits = has_rows },
+	{ 0 }
+};
+
+const struct option_spec table_row_options[] = {
+	{ "view", 0, "VIEW", "what the rows are", FIELD(view, option_parse_choice),
+	  .choice = view_choice, .scope = OPTION_LIVE_TABLE, .replaces = { "threads" },
+	  .suits = has_rows },
+	{ "tree", 0, NULL, "put each process under its parent", FIELD(tree, option_parse_flag),
+	  .suits = has_rows },
+	{ "sort", 0, "COLUMN", "order by this column, cpu_pct by default",
+	  FIELD(sort, option_parse_text), .completion = COMPLETE_COLUMN, .suits = has_rows },
+	{ "reverse", 0, NULL, "reverse the order", FIELD(reverse, option_parse_flag),
+	  .suits = has_rows },
+	{ "top", 0, "N", "only the first N rows", FIELD(top, option_parse_count), .min = 1,
+	  .max = INT_MAX, .suits = has_rows },
+	{ "flagged", 0, NULL, "only rows with low IPC or a verdict of trouble",
+	  FIELD(flagged, option_parse_flag), .suits = has_rows },
+	{ "cpu-min", 0, "PERCENT", "count a task as idle below this %CPU",
+	  FIELD(cpu_min_pct, option_parse_number), .max = IDLE_BELOW_MAX_PCT, .suits = has_rows },
+	{ "watch", 'w', "LIST", "mark these PIDs, or names that contain this text",
+	  FIELD(watch, parse_tasks), .completion = COMPLETE_PIDS, .is_list = true,
+	  .suits = has_rows },
+	{ "sticky", 0, NULL, "keep the rows of tasks that have exited",
+	  FIELD(sticky, option_parse_flag), .suits = has_rows },
+	{ "max-series", 0, "N", "for Prometheus, keep N names apart, 100 by default",
+	  FIELD(max_series, option_parse_count), .min = 1, .max = EXPORTER_MAX_NAMES,
+	  .suits = exports_metrics },
+	{ 0 }
+};
+
+const struct option_spec table_figure_options[] = {
+	{ "screen", 'S', "SCREEN", "show this screen's columns", FIELD(screen, option_parse_text),
+	  .completion = COMPLETE_SCREENS, .replaces = { "columns" }, .suits = has_rows },
+	{ "event", 'e', "EVENT", "add a column with this event's count; may be repeated",
+	  FIELD(events, event_option_parse), .completion = COMPLETE_EVENTS, .is_list = true,
+	  .accumulates = true, .suits = has_rows },
+	{ "command-lines", 'c', NULL, "show command lines in place of names",
+	  FIELD(commands, option_parse_flag), .suits = has_rows },
+	{ 0 }
+};
+
+const struct option_spec table_column_options[] = {
+	{ "columns", 0, "LIST", "show these columns, with commas",
+	  FIELD(columns, option_parse_text), .completion = COMPLETE_COLUMNS,
+	  .replaces = { "screen" }, .suits = has_rows },
+	{ "user-column", 'U', NULL, "show the user on every screen",
+	  FIELD(user_column, option_parse_flag), .suits = has_rows },
+	{ "only-conf", FIELD(only_own_screens, option_parse_flag) },
+	{ "list-screens", 0, NULL, "name and explain the screens",
+	  FIELD(list_screens, option_parse_flag), .scope = OPTION_COMMAND_LINE,
+	  .replaces = { "output", "format" } },
+	{ "list-columns", 0, NULL, "name and explain the columns",
+	  FIELD(list_columns, option_parse_flag), .scope = OPTION_COMMAND_LINE,
+	  .replaces = { "output", "format" } },
+	{ 0 }
+};
+
+const struct option_spec table_stamp_options[] = {
+	{ "epoch", FIELD(epoch, option_parse_flag) },
+	{ "timestamp", FIELD(numbered, option_parse_flag) },
+	{ 0 },
+};
+
+const struct option_spec table_internal_options[] = {
+	{ "exact-names", FIELD(exact_names, option_parse_flag), .scope = OPTION_INTERNAL },
+	{ "sort-by-first-figure", FIELD(sorts_by_first_figure, option_parse_flag),
+	  .scope = OPTION_INTERNAL },
+	{ "own-screens-first", FIELD(own_screens_first, option_parse_flag),
+	  .scope = OPTION_INTERNAL },
+	{ "first-refresh", FIELD(first_refresh, option_parse_count), .max = INT_MAX,
+	  .scope = OPTION_INTERNAL },
+	{ "child-alone", FIELD(child_alone, option_parse_flag), .scope = OPTION_INTERNAL },
+	{ "hide-child-status", FIELD(hides_child_status, option_parse_flag),
+	  .scope = OPTION_INTERNAL },
+	{ 0 }
+};
+
+static int check_prometheus(const struct table_options *options, struct error *err)
+{
+	if (options->view != VIEW_PROCESSES && options->view != VIEW_CGROUPS)
+		return error_set(
+			err, -EINVAL,
+			"--format prometheus takes the view of processes or of cgroups, not of %s",
+			view_kind_name(options->view));
+	if (options->list_screens || options->list_columns)
+		return error_set(err, -EINVAL, "--format prometheus cannot print a list");
+	if (options->columns || options->screen)
+		return error_set(
+			err, -EINVAL,
+			"--format prometheus has fixed metrics: leave out --columns and --screen");
+	if (options->events.count > 0)
+		return error_set(err, -EINVAL,
+				 "--format prometheus has fixed metrics: leave out -e");
+	/* A total that grew only while its row was listed would give wrong rates. */
+	if (options->top > 0 || options->flagged)
+		return error_set(err, -EINVAL,
+				 "--format prometheus takes --max-series, not --top or --flagged");
+	return 0;
+}
+
+static int check_combination(struct invocation *call, struct error *err)
+{
+	const struct table_options *options = call->options;
+
+	if (options->list_screens && options->list_columns)
+		return error_set(err, -EINVAL, "give --list-screens or --list-columns, not both");
+	if (call->program && options->filter.pid_count > 0)
+		return error_set(err, -EINVAL, "give PIDs with -p or a command after --, not both");
+	if (call->format == OUTPUT_PROMETHEUS && check_prometheus(options, err) < 0)
+		return invocation_blame_file(call, "format", err);
+	if (call->format != OUTPUT_PROMETHEUS && options->max_series > 0)
+		return error_set(err, -EINVAL, "--max-series is only for --format prometheus");
+	return counter_options_check(call, err);
+}
+
+int table_options_prepare(struct invocation *call, struct error *err)
+{
+	const struct table_options *options = call->options;
+	struct query query;
+
+	if (check_combination(call, err) < 0)
+		return err->code;
+	event_option_define(call, &options->events);
+	if (config_load(&call->config, err) < 0 || table_query_arrange_screens(call, err) < 0 ||
+	    table_options_query(call, &query, err) < 0)
+		return err->code;
+	if (!themes_find(call->config.themes, options->theme, err))
+		return invocation_blame(call, "theme", err);
+	return 0;
+}
+
+bool table_options_want_batch(const struct invocation *call)
+{
+	const struct table_options *options = call->options;
+
+	return options->batch || call->format != OUTPUT_TEXT || call->output_path ||
+	       !isatty(STDOUT_FILENO);
+}

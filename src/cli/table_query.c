@@ -1,0 +1,249 @@
+/* Turns the table's options into a query, by looking up the names in them. */
+#include "table_query.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/complain.h"
+#include "stalltop/export/exporter.h"
+
+enum screen_rank {
+	RANK_ALIASED, /* First, so that no screen in config.ini changes their numbers. */
+	RANK_OWN,
+	RANK_BUILTIN,
+	RANK_COUNT
+};
+
+static enum screen_rank rank_of(const struct screen *screen)
+{
+	if (screen->builtin)
+		return RANK_BUILTIN;
+	return screen->from_tiptop ? RANK_ALIASED : RANK_OWN;
+}
+
+int table_query_arrange_screens(const struct invocation *call, struct error *err)
+{
+	const struct table_options *options = call->options;
+	/* The metrics for Prometheus depend on no screen. */
+	const bool only_own = options->only_own_screens && call->format != OUTPUT_PROMETHEUS;
+	const struct screen **listed = NULL, *screen;
+	size_t count = 0;
+
+	if (!only_own && !options->own_screens_first)
+		return 0;
+	for (enum screen_rank rank = 0; rank < (only_own ? RANK_BUILTIN : RANK_COUNT); rank++)
+		for (size_t i = 0; (screen = catalog_screen(call->config.catalog, i)); i++)
+			if (rank_of(screen) == rank)
+				*ARRAY_PUSH(listed, count) = screen;
+	if (count == 0)
+		return error_set(err, -ENOENT,
+				 "only-conf leaves no screen: no configuration file defines one");
+	catalog_list_screens(call->config.catalog, listed, count);
+	free(listed);
+	return 0;
+}
+
+/* Tries its alias, a leading number, its ID, and then a part of its alias. */
+static const struct screen *find_screen(const struct catalog *catalog, const char *typed,
+					struct error *err)
+{
+	const struct screen *screen;
+	size_t count = 0;
+
+	for (; (screen = catalog_screen(catalog, count)); count++)
+		if (strcmp(screen->tiptop_name, typed) == 0)
+			return screen;
+	if (isdigit((unsigned char)*typed)) {
+		screen = catalog_screen(catalog, strtoul(typed, NULL, 10));
+		if (!screen)
+			error_set(err, -ENOENT, "there is no screen %s; the last is %zu", typed,
+				  count - 1);
+		return screen;
+	}
+
+	const struct screen *by_id = catalog_find_screen(catalog, typed, err);
+
+	for (size_t i = 0; !by_id && (screen = catalog_screen(catalog, i)); i++)
+		if (strstr(screen->tiptop_name, typed))
+			return screen;
+	return by_id;
+}
+
+static int add_column(struct query *query, const struct catalog *catalog, const char *id,
+		      struct error *err)
+{
+	const struct column *column = catalog_find_column(catalog, excerpt(id).text, err);
+
+	if (!column)
+		return err->code;
+	/* It would be a repeated key in JSON. */
+	for (size_t i = 0; i < query->column_count; i++)
+		if (query->columns[i] == column)
+			return error_set(err, -EINVAL, "'%s' is named twice", column->id);
+	if (query->column_count == TABLE_MAX_COLUMNS)
+		return error_set(err, -E2BIG, "more than %d columns", TABLE_MAX_COLUMNS);
+	query->columns[query->column_count++] = column;
+	return 0;
+}
+
+static int add_columns(struct query *query, const struct catalog *catalog, const char *list,
+		       struct error *err)
+{
+	char *words = xstrdup(list);
+	char *cursor = words;
+	int result = 0;
+
+	for (const char *id; result == 0 && (id = text_next_word(&cursor));)
+		result = add_column(query, catalog, id, err);
+	free(words);
+	if (result == 0 && query->column_count == 0)
+		return error_set(err, -EINVAL, "the list names no column");
+	return result;
+}
+
+static int find_names(const struct invocation *call, struct query *query, struct error *err)
+{
+	const struct table_options *options = call->options;
+	const struct catalog *catalog = call->config.catalog;
+	const struct screen *screen = query->screen;
+	const struct column *column = query->sort;
+
+	if (options->screen && !(screen = find_screen(catalog, excerpt(options->screen).text, err)))
+		return invocation_blame(call, "screen", err);
+	query->screen = screen;
+	if (options->sort &&
+	    !(column = catalog_find_column(catalog, excerpt(options->sort).text, err)))
+		return invocation_blame(call, "sort", err);
+	query->sort = column;
+	if (options->columns && add_columns(query, catalog, options->columns, err) < 0)
+		return invocation_blame(call, "columns", err);
+	for (size_t i = 0; i < options->events.count; i++) {
+		if (!(column = catalog_find_column(catalog, options->events.items[i].id, err)))
+			return invocation_blame(call, "event", err);
+		query_add_extra(query, column);
+	}
+	return 0;
+}
+
+static void sort_by_first_figure(struct query *query)
+{
+	const struct column_list own = { query->columns, query->column_count };
+	const struct column_list *shown = own.count > 0 ? &own : &query->screen->hardware;
+
+	for (size_t i = shown->count; i-- > 0;)
+		if (!tiptop_has_place_for(shown->columns[i]))
+			query->sort = shown->columns[i];
+}
+
+int table_options_query(const struct invocation *call, struct query *query, struct error *err)
+{
+	const struct table_options *options = call->options;
+
+	query_init(query, call->config.catalog);
+	query->view = options->view;
+	query->for_scripts = output_ops(call->format)->for_scripts;
+	query->reverse = options->reverse;
+	query->tree = options->tree;
+	query->top = options->top;
+	query->filter = options->filter;
+	query->filter.launched = call->program != NULL;
+	query->filter.exact = options->exact_names && options->filter.name[0];
+	query->watch = options->watch;
+	query->watch.exact = options->exact_names && options->watch.name[0];
+	query->flagged = options->flagged;
+	query->idle = options->idle || (options->child_alone && call->program);
+	query->commands = options->commands;
+	query->sticky = options->sticky;
+	query->idle_below_pct = options->cpu_min_pct;
+	query->epoch = options->epoch;
+	query->numbered = options->numbered;
+	query->first_refresh = options->first_refresh;
+	query->kernel_mode = counter_options_kernel_mode(&options->counting);
+	if (options->user_column)
+		query->user_column = USER_COLUMN_SHOWN;
+	if (options->interval_s > 0)
+		query->interval_ns = (uint64_t)llround(options->interval_s * (double)NS_PER_S);
+	if (call->format == OUTPUT_PROMETHEUS &&
+	    exporter_choose_columns(query, call->config.catalog, err) < 0)
+		return err->code;
+	if (find_names(call, query, err) < 0)
+		return err->code;
+	if (options->sorts_by_first_figure && !options->sort)
+		sort_by_first_figure(query);
+	return 0;
+}
+
+static bool read_uid(const char *text, uid_t *uid)
+{
+	long long number;
+
+	if (!text_to_integer(text, &number) || number < 0 || number >= (uid_t)-1)
+		return false;
+	*uid = (uid_t)number;
+	return true;
+}
+
+static bool find_local_user(const char *name, uid_t *uid)
+{
+	const struct passwd *account = getpwnam(name);
+
+	if (account)
+		*uid = account->pw_uid;
+	return account != NULL;
+}
+
+static bool find_recorded_user(struct playback *playback, const char *name, uid_t *uid)
+{
+	bool found = false;
+
+	for (size_t i = 0; !found && i < playback_count(playback); i++) {
+		const struct snapshot *snapshot = playback_read(playback, i, false);
+
+		found = snapshot && snapshot_find_user(snapshot, name, uid);
+		snapshot_release(snapshot);
+	}
+	return found;
+}
+
+int table_options_add_user(const struct invocation *call, struct playback *playback,
+			   struct task_filter *filter, struct error *err)
+{
+	const struct table_options *options = call->options;
+	const char *user = options->user;
+
+	if (!user)
+		return 0;
+	filter->by_user = true;
+	if (!playback && !find_local_user(user, &filter->uid) && !read_uid(user, &filter->uid)) {
+		error_set(err, -EINVAL, "there is no user '%s'", excerpt(user).text);
+		return invocation_blame(call, "user", err);
+	}
+	if (playback && !read_uid(user, &filter->uid) &&
+	    !find_recorded_user(playback, user, &filter->uid)) {
+		remark("The recording has no task of the user '%s'.", excerpt(user).text);
+		filter->uid = (uid_t)-1;
+	}
+	return 0;
+}
+
+int table_options_check_view(const struct playback *playback, enum view_kind view,
+			     struct error *err)
+{
+	const bool threads = playback_scope(playback)->threads;
+
+	if (view == VIEW_CPUS)
+		return error_set(err, -ENODATA, "a recording has no view of CPUs");
+	if (view == VIEW_THREADS && !threads)
+		return error_set(err, -ENODATA,
+				 "the recording has no threads: that takes record -H");
+	if (view == VIEW_CGROUPS && threads)
+		return error_set(err, -ENODATA,
+				 "the recording was made with -H, so it has no view of cgroups");
+	return 0;
+}

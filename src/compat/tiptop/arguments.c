@@ -1,0 +1,203 @@
+/* Turns tiptop's command line into the options that mean the same to stalltop. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "stalltop/cli/table_options.h"
+#include "stalltop/compat/tiptop/tiptop.h"
+
+#define SCREENS_FILE "src/compat/tiptop/screens.ini"
+#define MIN_DELAY_S 0.01 /* For a shorter one, tiptop takes one second. */
+
+static int refuse_debugging(const struct option_spec *option, void *field, const char *value,
+			    struct error *err)
+{
+	(void)option, (void)field, (void)value;
+	return error_set(err, -ENOTSUP, "there is no debugging mode; try stalltop doctor");
+}
+
+const struct option_spec tiptop_options[] = {
+	{ "tiptoprc", 'W', "DIR", .scope = OPTION_COMMAND_LINE, .completion = COMPLETE_FOLDERS },
+	{ "error-log", 'E', "FILE", .scope = OPTION_COMMAND_LINE, .completion = COMPLETE_FILES },
+	{ "tiptop-debug", 'g', .parse = refuse_debugging, .scope = OPTION_COMMAND_LINE },
+	{ 0 }
+};
+
+/* The last --format, which getopt lets one shorten as far as --fo. The dialect has to be known
+ * before parsing, since it decides the exit status of a mistake. */
+static const char *typed_format(char *const argv[])
+{
+	const char *format = "";
+
+	for (char *const *word = argv + 1; *word && strcmp(*word, "--") != 0; word++) {
+		const size_t length = strcspn(*word, "=");
+
+		if (length < strlen("--fo") || strncmp(*word, "--format", length) != 0)
+			continue;
+		if ((*word)[length] == '=')
+			format = *word + length + 1;
+		else if (word[1])
+			format = word[1];
+	}
+	return format;
+}
+
+struct tiptop tiptop_detect(struct invocation *call, char *const argv[])
+{
+	const char *name = argv[0] ? basename(argv[0]) : "";
+	struct tiptop tiptop = { 0 };
+
+	if (strstr(name, "ptiptop")) {
+		call->command = command_find(call->commands, NULL);
+		tiptop.operand_option = command_find_option(call->command, "pid");
+	}
+	if (!call->command->name && argv[0])
+		tiptop.dialect =
+			strstr(name, "tiptop") || strcasecmp(typed_format(argv), "tiptop") == 0;
+	return tiptop;
+}
+
+static bool is_toggle(const struct option_spec *option)
+{
+	static const char *const toggles[] = { "batch",	  "command-lines", "epoch",
+					       "threads", "idle",	   "kernel",
+					       "sticky",  "timestamp",	   "user-column" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(toggles); i++)
+		if (strcmp(option->name, toggles[i]) == 0)
+			return true;
+	return false;
+}
+
+/* Removes the option from the list. Returns whether it was on. */
+static bool take_out(struct assignments *typed, const struct option_spec *option)
+{
+	const struct assignment *last = assignments_find(typed, option->name);
+	const bool was_on = last && !last->cancels;
+
+	for (size_t i = typed->count; i-- > 0;)
+		if (typed->items[i].option == option)
+			assignments_remove(typed, i);
+	return was_on;
+}
+
+static const char *translate_delay(struct config *config, const char *typed)
+{
+	const double seconds = strtod(typed, NULL);
+
+	/* tiptop would stop at a comma, and take a number that was not meant. */
+	if (strchr(typed, ','))
+		return typed;
+	if (!(seconds >= MIN_DELAY_S))
+		return "1";
+
+	const double allowed = fmin(fmax(seconds, INTERVAL_MIN_S), INTERVAL_MAX_S);
+
+	if (allowed != seconds)
+		notes_add(&config->warnings, &config->arena, "delay_out_of_range",
+			  "-d: the interval cannot be %g s; using %g s", seconds, allowed);
+	return arena_printf(&config->arena, "%.10g", allowed);
+}
+
+/* tiptop takes a leading number as one PID, and anything else as part of a name. */
+static const char *translate_task(struct config *config, const char *typed)
+{
+	const long pid = strtol(typed, NULL, 10);
+
+	return pid != 0 ? arena_printf(&config->arena, "%ld", pid) : typed;
+}
+
+void tiptop_translate_arguments(struct invocation *call)
+{
+	struct assignments translated = { 0 };
+
+	for (size_t i = 0; i < call->typed.count; i++) {
+		struct assignment given = call->typed.items[i];
+		const char *name = given.option->name;
+
+		if (!given.cancels && is_toggle(given.option) &&
+		    take_out(&translated, given.option))
+			continue;
+		if (strcmp(name, "delay") == 0)
+			given.value = translate_delay(&call->config, given.value);
+		if (strcmp(name, "pid") == 0 || strcmp(name, "watch") == 0) {
+			take_out(&translated, given.option);
+			given.value = translate_task(&call->config, given.value);
+		}
+		assignments_append(&translated, &given);
+	}
+	assignments_release(&call->typed);
+	call->typed = translated;
+}
+
+void tiptop_invert_toggles(struct invocation *call, const struct tiptop *tiptop)
+{
+	for (size_t i = 0; i < call->typed.count; i++) {
+		struct assignment *typed = &call->typed.items[i];
+		const struct assignment *before =
+			assignments_find(&call->configured, typed->option->name);
+
+		if (before && !before->cancels && is_toggle(typed->option) &&
+		    (tiptop->dialect || before->path == tiptop->path))
+			typed->cancels = true;
+	}
+}
+
+/* In the dialect, -b means tiptop's layout, and -o does not imply -b. */
+static void choose_format(struct invocation *call)
+{
+	const struct table_options *options = call->options;
+
+	if (call->format != OUTPUT_TEXT || assignments_find(&call->typed, "format"))
+		return;
+	if (options->batch || options->list_screens || !isatty(STDOUT_FILENO))
+		call->format = OUTPUT_TIPTOP;
+	else if (!call->dump_config)
+		call->output_path = NULL;
+}
+
+/* They lie below the user's files, so they get the numbers 0 and 1, as in tiptop. */
+static int add_screens(struct config *config, struct error *err)
+{
+	struct ini_file screens;
+
+	if (ini_parse_embedded(&screens, &config->arena, SCREENS_FILE, err) < 0)
+		return err->code;
+	screens.text = NULL; /* This keeps them out of --dump-config. */
+	config_insert_layer(config, 0, &screens);
+	return 0;
+}
+
+int tiptop_imply_options(struct invocation *call, const struct tiptop *tiptop, struct error *err)
+{
+	const struct table_options *options = call->options;
+
+	if (tiptop->dialect)
+		choose_format(call);
+
+	const bool in_layout = call->format == OUTPUT_TIPTOP;
+
+	if (call->command->name || !(tiptop->dialect || in_layout))
+		return 0;
+	if (in_layout && !view_has_tasks(options->view)) {
+		const struct assignment *view = invocation_find(call, "view");
+
+		error_set(err, -EINVAL, "tiptop's layout has no view of %s",
+			  view_kind_name(options->view));
+		return invocation_blame_file(call, view->path ? "view" : "format", err);
+	}
+	invocation_imply(call, "exact-names", NULL);
+	invocation_imply(call, "sort-by-first-figure", NULL);
+	invocation_imply(call, "own-screens-first", NULL);
+	invocation_imply(call, "child-alone", NULL);
+	invocation_imply(call, "hide-child-status", NULL);
+	if (!options->counting.require_kernel)
+		invocation_imply(call, "user-only", NULL);
+	/* tiptop's sample 0 has no interval behind it, so it has rows only if idle tasks are
+	 * listed. */
+	if (in_layout && !options->idle && !call->program && options->refreshes != 1)
+		invocation_imply(call, "first-refresh", "1");
+	return options->only_own_screens ? 0 : add_screens(&call->config, err);
+}

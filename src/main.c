@@ -1,0 +1,128 @@
+/* Starts the program: reads the command line and the configuration, and runs a command. */
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "stalltop/cli/complain.h"
+#include "stalltop/cli/dump.h"
+#include "stalltop/cli/inputs.h"
+#include "stalltop/cli/privilege.h"
+#include "stalltop/cli/relay.h"
+#include "stalltop/cli/sink.h"
+#include "stalltop/cmd/commands.h"
+#include "stalltop/cmd/complete/complete.h"
+#include "stalltop/compat/tiptop/tiptop.h"
+
+static const char features[] = PACKAGE_STRING "\nOptional parts:"
+#ifdef HAVE_BPF
+					      " bpf"
+#endif
+#ifdef HAVE_EXPAT
+					      " expat"
+#endif
+#ifdef HAVE_LIBDW
+					      " libdw"
+#endif
+#ifdef HAVE_ZYDIS
+					      " zydis"
+#endif
+	;
+
+/* If one of the three were closed, a counter would take its number and receive our output. The
+ * stand-in is open for the wrong direction, so using it fails as a closed descriptor does. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+static void write_help(FILE *out, const void *call)
+{
+	command_write_help(out, call);
+}
+
+static void write_line(FILE *out, const void *text)
+{
+	fprintf(out, "%s\n", (const char *)text);
+}
+
+static int parse(struct invocation *call, const struct tiptop *tiptop, int argc, char *argv[],
+		 struct error *err)
+{
+	const int skipped = call->command->name ? 1 : 0;
+
+	if (invocation_parse(call, argc - skipped, argv + skipped, tiptop->operand_option, err) < 0)
+		return err->code;
+	if (tiptop->dialect)
+		tiptop_translate_arguments(call);
+	return invocation_apply_typed(call, err);
+}
+
+static int configure(struct invocation *call, struct tiptop *tiptop, struct error *err)
+{
+	if (invocation_read_files(call, err) < 0 || tiptop_read_file(call, tiptop, err) < 0 ||
+	    invocation_read_options(call, err) < 0)
+		return err->code;
+	tiptop_invert_toggles(call, tiptop);
+	if (invocation_resolve(call, err) < 0)
+		return err->code;
+	return tiptop_imply_options(call, tiptop, err);
+}
+
+static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *argv[])
+{
+	struct error err, refusal;
+
+	if (parse(call, tiptop, argc, argv, &err) < 0)
+		return complain(EXIT_USAGE, &err);
+	if (call->help && tiptop->dialect) {
+		command_write_help(stderr, call);
+		return EXIT_SUCCESS;
+	}
+	if (call->help)
+		return sink_deliver(NULL, write_help, call);
+	if (call->version || call->features)
+		return sink_deliver(NULL, write_line, call->version ? PACKAGE_STRING : features);
+	relay_init(call->program != NULL);
+	/* A launched command would inherit this. With one, sink_open() does it later. */
+	if (!call->program)
+		signal(SIGXFSZ, SIG_IGN);
+
+	/* A mistake in the configuration is reported only once the error log is open. */
+	const int configured = configure(call, tiptop, &err);
+
+	if (inputs_check(call, call->output_path, &refusal) < 0 ||
+	    tiptop_open_error_log(call, &refusal) < 0)
+		return complain(EXIT_FAILURE, &refusal);
+	for (size_t i = 0; i < call->config.warnings.count; i++)
+		remark("%s", call->config.warnings.list[i].text);
+	if (configured < 0 || invocation_prepare(call, &err) < 0)
+		return complain(EXIT_USAGE, &err);
+	return call->dump_config ? dump_print(call) : call->command->run(call);
+}
+
+int main(int argc, char *argv[])
+{
+	/* It is never released, as a collector thread that is stuck may still read its catalog. */
+	static struct invocation call = { .commands = all_commands };
+	const char *first = argc > 1 ? argv[1] : NULL;
+	struct error err;
+
+	if (privilege_check(&err) < 0)
+		return complain(EXIT_FAILURE, &err);
+	reserve_standard_descriptors();
+	/* Only the character set follows the locale. Numbers always have a decimal point. */
+	setlocale(LC_CTYPE, "");
+	if (first && strcmp(first, COMPLETE_COMMAND) == 0)
+		return complete_run(all_commands, argv + 2);
+	call.command = command_find(all_commands, first);
+
+	struct tiptop tiptop = tiptop_detect(&call, argv);
+	const int status = run(&call, &tiptop, argc, argv);
+
+	return tiptop.dialect && status == EXIT_USAGE ? EXIT_FAILURE : status;
+}
