@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/dump.h"
 #include "stalltop/cli/inputs.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/privilege.h"
-#include "stalltop/cli/relay.h"
+#include "stalltop/cli/signal_queue.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cmd/commands.h"
 #include "stalltop/cmd/complete/complete.h"
@@ -78,7 +78,7 @@ static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *a
 	struct error err, refusal;
 
 	if (parse(call, tiptop, argc, argv, &err) < 0)
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 	if (call->help && tiptop->dialect) {
 		command_write_help(stderr, call);
 		return EXIT_SUCCESS;
@@ -87,7 +87,7 @@ static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *a
 		return sink_deliver(NULL, write_help, call);
 	if (call->version || call->features)
 		return sink_deliver(NULL, write_line, call->version ? PACKAGE_STRING : features);
-	relay_init(call->program != NULL);
+	signal_queue_init(call->program != NULL);
 	/* A launched command would inherit this. With one, sink_open() does it later. */
 	if (!call->program)
 		signal(SIGXFSZ, SIG_IGN);
@@ -97,11 +97,11 @@ static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *a
 
 	if (inputs_check(call, call->output_path, &refusal) < 0 ||
 	    tiptop_open_error_log(call, &refusal) < 0)
-		return complain(EXIT_FAILURE, &refusal);
+		return message_error(EXIT_FAILURE, &refusal);
 	for (size_t i = 0; i < call->config.warnings.count; i++)
-		remark("%s", call->config.warnings.list[i].text);
+		message_warn("%s", call->config.warnings.list[i].text);
 	if (configured < 0 || invocation_prepare(call, &err) < 0)
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 	return call->dump_config ? dump_print(call) : call->command->run(call);
 }
 
@@ -113,7 +113,7 @@ int main(int argc, char *argv[])
 	struct error err;
 
 	if (privilege_check(&err) < 0)
-		return complain(EXIT_FAILURE, &err);
+		return message_error(EXIT_FAILURE, &err);
 	reserve_standard_descriptors();
 	/* Only the character set follows the locale. Numbers always have a decimal point. */
 	setlocale(LC_CTYPE, "");

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "stalltop/base/ini.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 
 static bool overrides(const struct assignment *later, const struct assignment *earlier)
 {

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/cli/complain.h"
-#include "stalltop/cli/relay.h"
+#include "stalltop/cli/message.h"
+#include "stalltop/cli/signal_queue.h"
 
 struct batch {
 	const struct batch_options *options;
@@ -58,7 +58,7 @@ int batch_deliver(struct consumer *consumer, const struct frame *frame, struct s
 	const int result = consumer->consume(consumer, frame, sink ? sink->stream : NULL, err);
 
 	for (size_t i = old_notes; i < consumer->notes.count; i++)
-		remark("%s", consumer->notes.list[i].text);
+		message_warn("%s", consumer->notes.list[i].text);
 	return result == 0 && sink ? sink_flush(sink, signals, err) : result;
 }
 
@@ -122,7 +122,7 @@ static int run_loop(struct batch *batch, struct error *err)
 		if (fds[CHILD].revents)
 			check_child(batch);
 
-		const int ending = relay_take(batch->signals);
+		const int ending = signal_queue_take(batch->signals);
 
 		if (ending)
 			return ending;
@@ -134,7 +134,7 @@ int batch_run(const struct batch_options *options, struct error *err)
 {
 	struct batch batch = {
 		.options = options,
-		.signals = relay_open_endings(err),
+		.signals = signal_queue_open_endings(err),
 		.printing = true,
 		.child_running = options->child != NULL,
 	};

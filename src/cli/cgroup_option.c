@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/proc/cgroup.h"
 
 /* With one slash before each component, and none at the end. The caller frees it. */

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "stalltop/base/memory.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/record/recorder.h"
 

@@ -7,8 +7,8 @@
 
 #include "sections.h"
 #include "stalltop/base/text.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/config/files.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 
 struct dump_text {
@@ -241,9 +241,9 @@ int dump_print(struct invocation *call)
 	fclose(out);
 	for (const struct ini_file *layer = config_layers(&call->config); layer->path; layer++)
 		if (ini_name_in(layer->path, "cpus"))
-			remark("%s is left out: a CPU needs a file of its own", layer->path);
+			message_warn("%s is left out: a CPU needs a file of its own", layer->path);
 
-	const int status = result < 0 ? complain(EXIT_USAGE, &err)
+	const int status = result < 0 ? message_error(EXIT_USAGE, &err)
 				      : sink_deliver(call->output_path, write_text, text);
 
 	free(text);

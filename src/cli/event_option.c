@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/model/user_event.h"
 
 #define SUFFIX_ROOM 4 /* "_16" */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/proc/file.h"
 
 static bool is_regular_output(const char *output, struct stat *status)

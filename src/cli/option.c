@@ -8,7 +8,7 @@
 
 #include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/report/wrap.h"
 
 #define HELP_INDENT 27

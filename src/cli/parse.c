@@ -6,7 +6,7 @@
 
 #include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 
 /* What getopt_long() returns, besides letters. */
 enum {

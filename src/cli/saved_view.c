@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/config/files.h"
 #include "stalltop/cli/destination.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 
 #define FOLDER_MODE 0700 /* As the XDG Base Directory Specification asks. */

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/config/files.h"
+#include "stalltop/cli/message.h"
 
 /* The command that [options NAME] is for. Returns NULL if there is none. */
 static const struct command *find_command(const struct invocation *call, const char *name,

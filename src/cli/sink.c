@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "stalltop/base/memory.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/destination.h"
 #include "stalltop/cli/invocation.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/report/report.h"
 
 #define METRICS_MODE 0644
@@ -70,7 +70,7 @@ void sink_spare_old_report(struct sink *sink)
 
 	if (!sink->target || stat(sink->target, &old) < 0 || old.st_size == 0)
 		return;
-	remark("the run failed, so '%s' is left as it was", excerpt(sink->path).text);
+	message_warn("the run failed, so '%s' is left as it was", excerpt(sink->path).text);
 	free(sink->target);
 	sink->path = sink->target = NULL;
 	sink->fd = STDERR_FILENO;
@@ -183,7 +183,7 @@ int sink_deliver(const char *path, void (*write_all)(FILE *out, const void *subj
 {
 	struct error err;
 
-	return sink_save(path, write_all, subject, &err) < 0 ? complain(EXIT_FAILURE, &err)
+	return sink_save(path, write_all, subject, &err) < 0 ? message_error(EXIT_FAILURE, &err)
 							     : EXIT_SUCCESS;
 }
 

@@ -10,7 +10,7 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/export/exporter.h"
 
 enum screen_rank {
@@ -226,7 +226,7 @@ int table_options_add_user(const struct invocation *call, struct playback *playb
 	}
 	if (playback && !read_uid(user, &filter->uid) &&
 	    !find_recorded_user(playback, user, &filter->uid)) {
-		remark("The recording has no task of the user '%s'.", excerpt(user).text);
+		message_warn("The recording has no task of the user '%s'.", excerpt(user).text);
 		filter->uid = (uid_t)-1;
 	}
 	return 0;

@@ -9,7 +9,7 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/kernel.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/relay.h"
+#include "stalltop/cli/signal_queue.h"
 #include "stalltop/proc/file.h"
 
 #define FUNCTIONS_IN_TEXT 20
@@ -58,7 +58,7 @@ int target_prepare(struct error *err)
 {
 	/* Counters take several for each thread, and samplers one for each thread on each CPU. */
 	file_raise_limit(SIZE_MAX);
-	return relay_open(err);
+	return signal_queue_open(err);
 }
 
 bool target_wait_for_child(struct child *child, const struct target_wait *wait)
@@ -70,7 +70,7 @@ bool target_wait_for_child(struct child *child, const struct target_wait *wait)
 	while (!exited) {
 		poll(fds, ARRAY_LENGTH(fds), wait->tick_ms);
 		exited = child_has_exited(child);
-		interrupted |= relay_forward(wait->signals, child);
+		interrupted |= signal_queue_forward(wait->signals, child);
 		if (!exited)
 			wait->tick(wait->context);
 	}
@@ -88,7 +88,7 @@ void target_wait_for_process(const struct target_options *options, const struct 
 
 	while (clock_now_ns() < deadline_ns) {
 		poll(fds, ARRAY_LENGTH(fds), wait->tick_ms);
-		if (fds[0].revents || relay_take(wait->signals) || getpgid(pid) < 0)
+		if (fds[0].revents || signal_queue_take(wait->signals) || getpgid(pid) < 0)
 			break;
 		wait->tick(wait->context);
 	}

@@ -15,7 +15,7 @@ extern const struct option_spec target_options[];
 /* Fails unless there is either a PID or a command, and -d goes only with the PID. */
 int target_check(const struct invocation *call, struct error *err);
 
-/* Raises the limit on descriptors, and returns what relay_open() does. */
+/* Raises the limit on descriptors, and returns what signal_queue_open() does. */
 int target_prepare(struct error *err);
 
 /* What is done while waiting for the target. */

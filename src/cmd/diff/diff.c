@@ -5,7 +5,7 @@
 
 #include "comparison.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 
 struct diff_options {
@@ -34,11 +34,11 @@ static int present(const struct invocation *call, const struct comparison *compa
 	if (outcome != 0)
 		invocation_blame(call, "fail-if", &err);
 	if (outcome == -EINVAL)
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 
 	const int status = sink_deliver_report(call, comparison_report(comparison));
 
-	return outcome != 0 ? complain(EXIT_FAILURE, &err) : status;
+	return outcome != 0 ? message_error(EXIT_FAILURE, &err) : status;
 }
 
 static int run_diff(const struct invocation *call)
@@ -48,12 +48,12 @@ static int run_diff(const struct invocation *call)
 	struct error err;
 
 	if (check_usage(call, &err) < 0)
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 
 	const bool refused = saved_read(&before, call->inputs[0], &err) < 0 ||
 			     saved_read(&after, call->inputs[1], &err) < 0 ||
 			     comparison_make(&comparison, &before, &after, &err) < 0;
-	const int status = refused ? complain(EXIT_FAILURE, &err) : present(call, &comparison);
+	const int status = refused ? message_error(EXIT_FAILURE, &err) : present(call, &comparison);
 
 	comparison_release(&comparison);
 	saved_release(&after);

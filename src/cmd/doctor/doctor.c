@@ -4,7 +4,7 @@
 
 #include "checks.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 #include "verify_report.h"
 
@@ -21,7 +21,7 @@ static int deliver_verification(const struct facts *facts, const struct verifica
 
 	if (status == EXIT_SUCCESS && !verification_passed(verification)) {
 		error_set(&err, -EIO, "not verified: %s", summary);
-		status = complain(EXIT_FAILURE, &err);
+		status = message_error(EXIT_FAILURE, &err);
 	}
 	free(summary);
 	return status;
@@ -35,7 +35,7 @@ static int verify(const struct facts *facts, const struct invocation *call)
 	const bool broke = facts->plan->counters == COUNTERS_HARDWARE &&
 			   (verification_measure(&verification, &err) < 0 ||
 			    verification_judge(&verification, &err) < 0);
-	const int status = broke ? complain(EXIT_FAILURE, &err)
+	const int status = broke ? message_error(EXIT_FAILURE, &err)
 				 : deliver_verification(facts, &verification, call);
 
 	verification_free(&verification);
@@ -50,7 +50,7 @@ static int run_doctor(const struct invocation *call)
 	int status;
 
 	if (facts_gather(&facts, call->config.catalog, &err) < 0)
-		status = complain(EXIT_FAILURE, &err);
+		status = message_error(EXIT_FAILURE, &err);
 	else if (options->verify)
 		status = verify(&facts, call);
 	else

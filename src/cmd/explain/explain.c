@@ -5,7 +5,7 @@
 
 #include "perfstat.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/report/run_report.h"
 
@@ -31,7 +31,7 @@ static int explain_file(const struct invocation *call, const struct catalog *cat
 
 	if (textfile_read(&file, path, PERFSTAT_MAX_MIB, &err) < 0 ||
 	    perfstat_read(&result, &file, catalog, processor, &err) < 0) {
-		status = complain(EXIT_FAILURE, &err);
+		status = message_error(EXIT_FAILURE, &err);
 	} else {
 		const struct run_input input = {
 			.origin = "explain",
@@ -56,7 +56,7 @@ static int print_command(const struct invocation *call, const struct catalog *ca
 	struct error err;
 	char *command = perfstat_command(catalog, processor, &err);
 	const int status = command ? sink_deliver(call->output_path, write_command, command)
-				   : complain(EXIT_FAILURE, &err);
+				   : message_error(EXIT_FAILURE, &err);
 
 	free(command);
 	return status;
@@ -88,10 +88,10 @@ static int run_explain(const struct invocation *call)
 	if (options->cpu_model &&
 	    processor_find(catalog, options->cpu_model, &processor, &err) < 0) {
 		invocation_blame_file(call, "cpu", &err);
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 	}
 	if (check_usage(call, &err) < 0)
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 	if (options->perf_command)
 		return print_command(call, catalog, &processor);
 	return explain_file(call, catalog, options->cpu_model ? &processor : NULL);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 
 #define BAR_WIDTH 20 /* The line must not wrap, even in a narrow pane. */
@@ -88,7 +88,7 @@ static int run_probe(const struct invocation *call)
 	if (result == 0)
 		result = report(&sink, call, &err);
 	sink_close(&sink);
-	return result == 0 ? EXIT_SUCCESS : complain(EXIT_FAILURE, &err);
+	return result == 0 ? EXIT_SUCCESS : message_error(EXIT_FAILURE, &err);
 }
 
 static const struct option_spec probe_options[] = {

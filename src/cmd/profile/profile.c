@@ -6,7 +6,7 @@
 
 #include "stalltop/base/child.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/target.h"
 #include "stalltop/perf/pmu.h"
@@ -123,13 +123,13 @@ static int run_profile(const struct invocation *call)
 	struct error err;
 
 	if (target_check(call, &err) < 0)
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 	if (session_open(&session, &err) < 0) {
 		session_close(&session);
-		return complain(EXIT_FAILURE, &err);
+		return message_error(EXIT_FAILURE, &err);
 	}
 	if (session.child && child_release(session.child, &err) < 0)
-		return complain(session_close(&session), &err);
+		return message_error(session_close(&session), &err);
 
 	const struct target_wait wait = { session.signals, DRAIN_MS, drain, session.profiler };
 
@@ -140,7 +140,7 @@ static int run_profile(const struct invocation *call)
 
 	if (write_report(&session, &err) < 0) {
 		session_close(&session);
-		return complain(EXIT_FAILURE, &err);
+		return message_error(EXIT_FAILURE, &err);
 	}
 
 	const int status = session.child ? child_finish(session.child) : EXIT_SUCCESS;
@@ -152,7 +152,7 @@ static int run_profile(const struct invocation *call)
 	const int result = sink_finish(&session.sink, -1, &err);
 
 	session_close(&session);
-	return result < 0 ? complain(EXIT_FAILURE, &err) : status;
+	return result < 0 ? message_error(EXIT_FAILURE, &err) : status;
 }
 
 static const struct option_spec profile_options[] = {

@@ -6,9 +6,9 @@
 
 #include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/destination.h"
 #include "stalltop/cli/inputs.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cmd/top/top.h"
 
 #define MIN_FILE_BYTES 4096
@@ -49,15 +49,15 @@ static int run_record(const struct invocation *call)
 	struct error err;
 
 	if (check_usage(call, &err) < 0)
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 	if (inputs_check(call, recording.path, &err) < 0)
-		return complain(EXIT_FAILURE, &err);
+		return message_error(EXIT_FAILURE, &err);
 
 	char *found = destination_find(recording.path, &err);
 
 	if (!found) {
 		destination_blame(recording.path, &err);
-		return complain(EXIT_FAILURE, &err);
+		return message_error(EXIT_FAILURE, &err);
 	}
 	/* The recorder takes the path as typed, and refuses any link at its end. */
 	free(found);

@@ -7,9 +7,9 @@
 #include "stalltop/base/time_parse.h"
 #include "stalltop/cli/batch.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/full_screen.h"
-#include "stalltop/cli/relay.h"
+#include "stalltop/cli/message.h"
+#include "stalltop/cli/signal_queue.h"
 #include "stalltop/cli/sink.h"
 
 struct replay_options {
@@ -48,15 +48,16 @@ static void fit_query(struct replay *replay)
 			if (scope->filter.pids[j] == query->filter.pids[i])
 				query->filter.processes[i] = scope->filter.processes[j];
 	if (scope->threads && query->view != VIEW_THREADS) {
-		remark("The recording was made with -H: it has threads, and no view of processes.");
+		message_warn(
+			"The recording was made with -H: it has threads, and no view of processes.");
 		query->view = VIEW_THREADS;
 	}
 	if (query->commands && !scope->commands) {
-		remark("The recording has no command lines: that takes record -c.");
+		message_warn("The recording has no command lines: that takes record -c.");
 		query->commands = false;
 	}
 	if (query->idle && !scope->idle)
-		remark("The recording has no idle tasks: that takes record -i.");
+		message_warn("The recording has no idle tasks: that takes record -i.");
 }
 
 /* A view that the recording lacks is an error if it was typed, and is skipped if a file gave it. */
@@ -75,7 +76,7 @@ static int check_view(struct replay *replay, struct error *err)
 	if (replay->screen)
 		full_screen_note(replay->screen, "setting_skipped", err->message);
 	else
-		remark("%s", err->message);
+		message_warn("%s", err->message);
 	replay->query.view = VIEW_PROCESSES;
 	return 0;
 }
@@ -158,7 +159,7 @@ static int print_tables(struct replay *replay, int signals, struct error *err)
 			playback_read(replay->playback, i, replay->query.view == VIEW_THREADS);
 
 		for (const char *warning; (warning = playback_next_warning(replay->playback));)
-			remark("%s", warning);
+			message_warn("%s", warning);
 		if (!snapshot)
 			continue;
 		analysis_advance(replay->analysis, snapshot);
@@ -170,7 +171,7 @@ static int print_tables(struct replay *replay, int signals, struct error *err)
 				  signals, err) < 0)
 			return err->code == -EPIPE ? 0 : err->code;
 
-		const int ending = relay_take(signals);
+		const int ending = signal_queue_take(signals);
 
 		if (ending)
 			return ending;
@@ -188,7 +189,7 @@ static int show_batch(struct replay *replay, struct error *err)
 	    sink_open_report(&replay->sink, replay->call, err) < 0)
 		return err->code;
 
-	const int signals = relay_open_endings(err);
+	const int signals = signal_queue_open_endings(err);
 
 	if (signals < 0)
 		return signals;
@@ -223,7 +224,7 @@ static int run_replay(const struct invocation *call)
 		return table_options_print_list(call);
 	if (call->input_count == 0) {
 		error_set(&err, -EINVAL, "replay needs a recording, or - for standard input");
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 	}
 	/* The keys would have to come from the same place. */
 	if (strcmp(call->inputs[0], "-") == 0)
@@ -235,8 +236,8 @@ static int run_replay(const struct invocation *call)
 		ending = replay.batch ? show_batch(&replay, &err) : show_screen(&replay, &err);
 	replay_close(&replay);
 	if (refusal != EXIT_SUCCESS || ending < 0)
-		return complain(ending < 0 ? EXIT_FAILURE : refusal, &err);
-	return ending ? die_of(ending) : EXIT_SUCCESS;
+		return message_error(ending < 0 ? EXIT_FAILURE : refusal, &err);
+	return ending ? signal_queue_die_of(ending) : EXIT_SUCCESS;
 }
 
 static const struct option_spec replay_options[] = {

@@ -5,8 +5,8 @@
 
 #include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/inputs.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/target.h"
 #include "valgrind.h"
@@ -45,10 +45,10 @@ static int report_on_file(const struct invocation *call, struct simulation *simu
 
 	if (simulate_load(simulation, call->inputs[0], &err) < 0 ||
 	    sink_open_report(sink, call, &err) < 0)
-		return complain(EXIT_FAILURE, &err);
+		return message_error(EXIT_FAILURE, &err);
 	write_report(sink, simulation, call);
 	if (check_sources(simulation, call, &err) < 0 || sink_finish(sink, -1, &err) < 0)
-		return complain(EXIT_FAILURE, &err);
+		return message_error(EXIT_FAILURE, &err);
 	return EXIT_SUCCESS;
 }
 
@@ -73,7 +73,8 @@ static int report_on_command(const struct invocation *call, struct simulation *s
 	if (result == 0)
 		result = sink_finish(sink, run.signals, &err);
 	simulate_run_close(&run);
-	return result < 0 ? complain(run.status ? run.status : EXIT_FAILURE, &err) : run.status;
+	return result < 0 ? message_error(run.status ? run.status : EXIT_FAILURE, &err)
+			  : run.status;
 }
 
 static int run_simulate(const struct invocation *call)
@@ -85,7 +86,7 @@ static int run_simulate(const struct invocation *call)
 	if (!call->program == !call->inputs[0]) {
 		error_set(&err, -EINVAL,
 			  "simulate takes either a command after --, or Cachegrind's output file");
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 	}
 
 	const int status = call->program ? report_on_command(call, &simulation, &sink)

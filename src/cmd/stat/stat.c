@@ -7,8 +7,8 @@
 #include "run.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/counter_options.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/target.h"
 #include "stalltop/perf/pmu.h"
@@ -246,12 +246,12 @@ static int run_stat(const struct invocation *call)
 	struct error err;
 
 	if (check_usage(call, &err) < 0)
-		return complain(EXIT_USAGE, &err);
+		return message_error(EXIT_USAGE, &err);
 	if (stat_cmd_open(&cmd, &err) < 0 ||
 	    (call->program ? count_runs(&cmd, &err) : count_process(&cmd, &err)) < 0)
-		cmd.status = complain(cmd.status ? cmd.status : EXIT_FAILURE, &err);
+		cmd.status = message_error(cmd.status ? cmd.status : EXIT_FAILURE, &err);
 	if (cmd.results.run_count > 0 && report(&cmd, &err) < 0)
-		cmd.status = complain(EXIT_FAILURE, &err);
+		cmd.status = message_error(EXIT_FAILURE, &err);
 	stat_cmd_close(&cmd);
 	return cmd.status;
 }

@@ -8,8 +8,9 @@
 #include "stalltop/cli/batch.h"
 #include "stalltop/cli/cgroup_option.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/full_screen.h"
+#include "stalltop/cli/message.h"
+#include "stalltop/cli/signal_queue.h"
 #include "stalltop/cmd/top/top.h"
 #include "stalltop/collect/collect.h"
 #include "stalltop/compat/tiptop/tiptop.h"
@@ -205,18 +206,18 @@ int top_run(const struct invocation *call, const struct recorder_options *record
 
 	if (refusal != EXIT_SUCCESS) {
 		live_close(&live);
-		return complain(refusal, &err);
+		return message_error(refusal, &err);
 	}
 	if (live.child && child_release(live.child, &err) < 0)
-		return complain(live_close(&live), &err);
+		return message_error(live_close(&live), &err);
 
 	const int ending = live.batch ? show_batch(&live, &err) : show_screen(&live, &err);
 	const int status = live_close(&live);
 
 	if (ending < 0)
-		return complain(EXIT_FAILURE, &err);
+		return message_error(EXIT_FAILURE, &err);
 	if (ending)
-		return die_of(ending);
+		return signal_queue_die_of(ending);
 	return live.options->table.hides_child_status ? EXIT_SUCCESS : status;
 }
 

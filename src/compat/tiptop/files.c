@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "rc/tiptoprc.h"
-#include "stalltop/cli/complain.h"
 #include "stalltop/cli/config/files.h"
 #include "stalltop/cli/inputs.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/cli/table_options.h"
 #include "stalltop/compat/tiptop/tiptop.h"
 #include "stalltop/perf/pmu.h"
@@ -128,5 +128,5 @@ int tiptop_open_error_log(const struct invocation *call, struct error *err)
 	if (inputs_check(call, log, err) < 0 ||
 	    inputs_check_one(log, typed_value(call, "tiptoprc"), err) < 0)
 		return err->code;
-	return complain_into(log, err);
+	return message_redirect(log, err);
 }

@@ -1,4 +1,5 @@
-#include "stalltop/cli/relay.h"
+/* Receives signals through signalfd(2), and passes them on to a launched command. */
+#include "stalltop/cli/signal_queue.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -6,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "stalltop/base/leaks.h"
 #include "stalltop/base/memory.h"
 
 static bool is_shielded;
@@ -26,7 +28,7 @@ static void end_unless_from_terminal(int number, siginfo_t *info, void *context)
 	}
 }
 
-void relay_init(bool launches)
+void signal_queue_init(bool launches)
 {
 	const struct sigaction action = { .sa_sigaction = end_unless_from_terminal,
 					  .sa_flags = SA_SIGINFO | SA_RESTART };
@@ -54,14 +56,14 @@ static int open_signals(const int *numbers, size_t count, struct error *err)
 	return signals;
 }
 
-int relay_open_endings(struct error *err)
+int signal_queue_open_endings(struct error *err)
 {
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
 
 	return open_signals(numbers, ARRAY_LENGTH(numbers), err);
 }
 
-int relay_open(struct error *err)
+int signal_queue_open(struct error *err)
 {
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
 
@@ -76,14 +78,14 @@ static bool take(int signals, struct signalfd_siginfo *signal)
 	return false;
 }
 
-int relay_take(int signals)
+int signal_queue_take(int signals)
 {
 	struct signalfd_siginfo signal;
 
 	return take(signals, &signal) ? (int)signal.ssi_signo : 0;
 }
 
-bool relay_forward(int signals, const struct child *child)
+bool signal_queue_forward(int signals, const struct child *child)
 {
 	struct signalfd_siginfo signal;
 	bool ending = false;
@@ -98,4 +100,19 @@ bool relay_forward(int signals, const struct child *child)
 			kill(child_pid(child), (int)signal.ssi_signo);
 	}
 	return ending;
+}
+
+/* A shell stops a loop only if the program in it died of the signal. */
+int signal_queue_die_of(int number)
+{
+	sigset_t only;
+
+	LEAKS_CHECK_NOW();
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	signal(number, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+	/* The first process of a container is immune to its own signals. */
+	return 128 + number;
 }

@@ -1,14 +1,13 @@
-#include "stalltop/cli/complain.h"
+/* Prints errors and warnings, on standard error or into a log. */
+#include "stalltop/cli/message.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/base/leaks.h"
 #include "stalltop/base/replacement.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/destination.h"
@@ -16,7 +15,7 @@
 /* Not stderr itself, which a launched command inherits. */
 static int error_fd = STDERR_FILENO;
 
-int complain_into(const char *path, struct error *err)
+int message_redirect(const char *path, struct error *err)
 {
 	struct replacement file;
 	char *target;
@@ -42,7 +41,7 @@ int complain_into(const char *path, struct error *err)
 	return destination_blame(path, err);
 }
 
-int complain(int status, const struct error *err)
+int message_error(int status, const struct error *err)
 {
 	char *message = text_clean(err->message, sizeof(err->message));
 
@@ -51,7 +50,7 @@ int complain(int status, const struct error *err)
 	return status;
 }
 
-void remark(const char *format, ...)
+void message_warn(const char *format, ...)
 {
 	struct error note = { 0 };
 	va_list arguments;
@@ -59,22 +58,7 @@ void remark(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(note.message, sizeof(note.message), format, arguments);
 	va_end(arguments);
-	complain(EXIT_SUCCESS, &note);
-}
-
-/* A shell stops a loop only if the program in it died of the signal. */
-int die_of(int number)
-{
-	sigset_t only;
-
-	LEAKS_CHECK_NOW();
-	sigemptyset(&only);
-	sigaddset(&only, number);
-	signal(number, SIG_DFL);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	raise(number);
-	/* The first process of a container is immune to its own signals. */
-	return 128 + number;
+	message_error(EXIT_SUCCESS, &note);
 }
 
 struct excerpt excerpt(const char *typed)
