@@ -6,6 +6,7 @@
 
 #include "resolve.h"
 #include "stalltop/base/kernel.h"
+#include "stalltop/proc/sysfs.h"
 
 /* Cycles and instructions: without both there is no IPC. */
 #define ESSENTIAL_EVENTS 2

@@ -133,10 +133,10 @@ int file_open_located(int located)
 	/* Merely opening a device can act on it. Files such as /proc/kmsg have no size. */
 	if (fstat(located, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
 		snprintf(path, sizeof(path), "/proc/self/fd/%d", located);
-		fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		fd = io_open(path, O_RDONLY | O_NONBLOCK);
 	}
 	close(located);
-	return fd;
+	return fd < 0 ? -1 : fd;
 }
 
 bool file_is_open_to(int fd, uid_t user)

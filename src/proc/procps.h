@@ -1,20 +1,17 @@
-/* The scanner's use of procps, whose library changed completely from release 3.3 to 4. */
+/* The part of the scanner that differs between procps 3.3 and 4, including scanner_free(). */
 #ifndef STALLTOP_PROC_PROCPS_H
 #define STALLTOP_PROC_PROCPS_H
 
 #include "stalltop/proc/scanner.h"
 
-#define PROCLIB_MAX_PIDS 255
+#define SCANNER_BATCH_MAX 255
 
-struct proclib;
+/* Returns 0 or -errno. In either case the scanner has to go to scanner_free(). */
+int scanner_open(struct scanner **scanner);
 
-/* Returns 0 or -errno. */
-int proclib_open(struct proclib **library);
-void proclib_close(struct proclib *library); /* Accepts NULL. */
-
-/* Like scanner_describe(), for at most PROCLIB_MAX_PIDS. Bytes of a name
+/* Like scanner_describe(), for at most SCANNER_BATCH_MAX. Bytes of a name
  * that are beyond ASCII may have become '?'. */
-void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
+void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context);
 
 #endif

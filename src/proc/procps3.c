@@ -8,19 +8,19 @@
 
 #include "stalltop/base/memory.h"
 
-struct proclib {
-	pid_t pids[PROCLIB_MAX_PIDS + 1]; /* Ends with 0. */
+struct scanner {
+	pid_t pids[SCANNER_BATCH_MAX + 1]; /* Ends with 0. */
 };
 
-int proclib_open(struct proclib **library)
+int scanner_open(struct scanner **scanner)
 {
-	*library = xcalloc(1, sizeof(**library));
+	*scanner = xcalloc(1, sizeof(**scanner));
 	return 0;
 }
 
-void proclib_close(struct proclib *library)
+void scanner_free(struct scanner *scanner)
 {
-	free(library);
+	free(scanner);
 }
 
 static struct description description_of(const proc_t *process)
@@ -41,13 +41,13 @@ static struct description description_of(const proc_t *process)
 	};
 }
 
-void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
+void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context)
 {
-	memcpy(library->pids, pids, count * sizeof(*pids));
-	library->pids[count] = 0;
+	memcpy(scanner->pids, pids, count * sizeof(*pids));
+	scanner->pids[count] = 0;
 
-	PROCTAB *table = openproc(PROC_PID | PROC_FILLSTAT, library->pids);
+	PROCTAB *table = openproc(PROC_PID | PROC_FILLSTAT, scanner->pids);
 
 	if (!table)
 		return;

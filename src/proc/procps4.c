@@ -25,11 +25,11 @@ enum {
 	ITEM_COUNT
 };
 
-struct proclib {
+struct scanner {
 	struct pids_info *pids;
 };
 
-int proclib_open(struct proclib **library)
+int scanner_open(struct scanner **scanner)
 {
 	enum pids_item items[ITEM_COUNT] = {
 		[ITEM_PID] = PIDS_ID_PID,
@@ -47,16 +47,16 @@ int proclib_open(struct proclib **library)
 		[ITEM_SYS_TICKS] = PIDS_TICS_SYSTEM,
 	};
 
-	*library = xcalloc(1, sizeof(**library));
-	return procps_pids_new(&(*library)->pids, items, ITEM_COUNT);
+	*scanner = xcalloc(1, sizeof(**scanner));
+	return procps_pids_new(&(*scanner)->pids, items, ITEM_COUNT);
 }
 
-void proclib_close(struct proclib *library)
+void scanner_free(struct scanner *scanner)
 {
-	if (!library)
+	if (!scanner)
 		return;
-	procps_pids_unref(&library->pids);
-	free(library);
+	procps_pids_unref(&scanner->pids);
+	free(scanner);
 }
 
 /* Not through PIDS_VAL(), whose arguments differ between releases. */
@@ -79,10 +79,10 @@ static struct description description_of(const struct pids_result *item)
 	};
 }
 
-void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
+void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context)
 {
-	unsigned batch[PROCLIB_MAX_PIDS];
+	unsigned batch[SCANNER_BATCH_MAX];
 
 	for (size_t i = 0; i < count; i++)
 		batch[i] = (unsigned)pids[i];
@@ -92,7 +92,7 @@ void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
 	LEAKS_EXCUSE_BEGIN();
 
 	const struct pids_fetch *found =
-		procps_pids_select(library->pids, batch, (int)count, PIDS_SELECT_PID);
+		procps_pids_select(scanner->pids, batch, (int)count, PIDS_SELECT_PID);
 
 	LEAKS_EXCUSE_END();
 	for (int i = 0; found && i < found->counts->total; i++) {

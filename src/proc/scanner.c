@@ -7,14 +7,9 @@
 #include <unistd.h>
 
 #include "procps.h"
-#include "stalltop/base/memory.h"
 #include "stalltop/proc/io.h"
 #include "stalltop/proc/task.h"
 #include "stalltop/proc/task_stat.h"
-
-struct scanner {
-	struct proclib *library;
-};
 
 static bool proc_is_ours(void)
 {
@@ -32,9 +27,8 @@ struct scanner *scanner_new(struct error *err)
 		return NULL;
 	}
 
-	struct scanner *scanner = xcalloc(1, sizeof(*scanner));
-
-	const int result = proclib_open(&scanner->library);
+	struct scanner *scanner;
+	const int result = scanner_open(&scanner);
 
 	if (result < 0) {
 		error_set(err, result, "cannot read /proc: %s", strerror(-result));
@@ -42,14 +36,6 @@ struct scanner *scanner_new(struct error *err)
 		return NULL;
 	}
 	return scanner;
-}
-
-void scanner_free(struct scanner *scanner)
-{
-	if (!scanner)
-		return;
-	proclib_close(scanner->library);
-	free(scanner);
 }
 
 struct delivery {
@@ -93,11 +79,11 @@ void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
 {
 	struct delivery delivery = { handler, context };
 
-	for (size_t done = 0; done < count; done += PROCLIB_MAX_PIDS) {
+	for (size_t done = 0; done < count; done += SCANNER_BATCH_MAX) {
 		const size_t left = count - done;
 
-		proclib_describe(scanner->library, pids + done,
-				 left < PROCLIB_MAX_PIDS ? left : PROCLIB_MAX_PIDS, deliver,
+		scanner_describe_batch(scanner, pids + done,
+				 left < SCANNER_BATCH_MAX ? left : SCANNER_BATCH_MAX, deliver,
 				 &delivery);
 	}
 }

@@ -296,21 +296,21 @@ uint64_t clock_read_ns(clockid_t clock)
 	return clock == CLOCK_PROCESS_CPUTIME_ID ? 0 : fake.now_ns;
 }
 
-int proclib_open(struct proclib **library)
+int scanner_open(struct scanner **scanner)
 {
-	*library = NULL;
+	*scanner = NULL;
 	return 0;
 }
 
-void proclib_close(struct proclib *library)
+void scanner_free(struct scanner *scanner)
 {
-	(void)library;
+	(void)scanner;
 }
 
-void proclib_describe(struct proclib *library, const pid_t *pids, size_t count,
+void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context)
 {
-	(void)library;
+	(void)scanner;
 	for (size_t i = 0; i < count; i++) {
 		struct fake_task *process = find_process(pids[i]);
 

@@ -5,7 +5,6 @@
 #include "stalltop/model/plan.h"
 #include "stalltop/model/snapshot.h"
 
-#define PMU_DIR "/sys/bus/event_source/devices"
 #define PARANOID_UNKNOWN (-100)
 
 void machine_identify(struct machine *machine);

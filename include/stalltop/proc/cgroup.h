@@ -61,17 +61,4 @@ void cgroup_each(cgroup_handler *handler, void *context);
 /* Like strcmp(), but a slash sorts first, so that "/a.slice" does not part "/a/b" from "/a". */
 int cgroup_compare_paths(const char *one, const char *other);
 
-/* An old name, until its last callers have moved. */
-static inline struct cgroup_directory
-cgroup_directory_of(const char *memberships, const char *controller, const char *mountinfo)
-{
-	struct cgroup_mounts *mounts = cgroup_mounts_read();
-	const struct cgroup_directory directory =
-		cgroup_find_directory(mounts, memberships, controller);
-
-	(void)mountinfo;
-	cgroup_mounts_free(mounts);
-	return directory;
-}
-
 #endif

@@ -10,7 +10,6 @@
 #include <sys/types.h>
 
 #include "stalltop/base/error.h"
-#include "stalltop/proc/io.h"
 
 /* Reads what fits, drops a final newline and adds a NUL. Returns the length or -errno. */
 int file_read(char *out, size_t size, const char *path_format, ...) PRINTF_LIKE(3, 4);
@@ -32,9 +31,8 @@ const char *file_find_value(const char *text, const char *key);
 /* Returns that value as a number, in bytes if it is followed by "kB", or else `fallback`. */
 uint64_t file_find_number(const char *text, const char *key, uint64_t fallback);
 
-/* For a path that cannot be trusted. Opens what an O_PATH descriptor has located, if it is a
- * regular file with something in it. Takes over `located`, which may be -1. Returns a descriptor or
- * -1. */
+/* For a path that cannot be trusted: opens the file of an O_PATH descriptor, if it is regular and
+ * not empty. Closes `located`, which may be negative. Returns a descriptor or -1. */
 int file_open_located(int located);
 
 /* Whether `user`, who chose the file, could read it by its mode. Groups do not count. */
@@ -44,8 +42,5 @@ bool file_is_same(const struct stat *one, const struct stat *other);
 
 /* Raises the soft limit on open files towards `wanted`, as far as is allowed. Returns the limit. */
 size_t file_raise_limit(size_t wanted);
-
-/* An old name, until its last callers have moved. */
-#define file_read_all io_read_all
 
 #endif

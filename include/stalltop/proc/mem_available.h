@@ -9,10 +9,10 @@ struct mem_available {
 	const char *limit; /* What sets it, for use in a sentence: "free memory". Static. */
 };
 
-/* The least that the machine, the process's cgroups and its resource limits have left. */
+/* Returns the least that the machine, the process's cgroups and its resource limits have left. */
 struct mem_available mem_available_find(void);
 
-/* The same, if a cgroup gave up even the page cache that is in use, with which it may be full. */
+/* The same, but active page cache counts as available too, since it can fill a cgroup. */
 struct mem_available mem_available_find_evicting(void);
 
 #endif

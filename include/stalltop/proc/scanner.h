@@ -7,10 +7,9 @@
 #include <sys/types.h>
 
 #include "stalltop/base/error.h"
-#include "stalltop/proc/system.h"
 #include "stalltop/proc/task.h"
 
-/* The name is raw, and lasts only for the call that gets it. */
+/* The name has not been cleaned, and lasts only for the call that gets it. */
 struct description {
 	pid_t pid, parent;
 	pid_t live_tid; /* See task_live_thread(). */
@@ -27,18 +26,17 @@ struct description {
 
 struct scanner;
 
+/* Fails, with NULL, if /proc is missing or is that of another PID namespace. */
 struct scanner *scanner_new(struct error *err);
 void scanner_free(struct scanner *scanner); /* Accepts NULL. */
 
 typedef void description_handler(void *context, const struct description *description);
 
-/* Passes over processes that have gone or are hidden. */
+/* Calls the handler for each of the processes, unless it has gone or is hidden. */
 void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context);
 
 /* Old names, until their last callers have moved. */
-#define seconds_per_tick proc_seconds_per_tick
-#define scanner_each_cpu proc_each_cpu
 #define scanner_list_threads(count, pid) task_list_threads(pid, count)
 
 #endif

@@ -1,4 +1,4 @@
-/* A task's line in /proc/PID/stat, or in that of one thread. */
+/* The stat file of a process or a thread, and how threads and processes belong together. */
 #ifndef STALLTOP_PROC_TASK_STAT_H
 #define STALLTOP_PROC_TASK_STAT_H
 
@@ -26,17 +26,17 @@ enum task_stat_field {
 struct task_stat {
 	char name[128]; /* Not cleaned. */
 	char state;
-	long long field[STAT_LAST_CPU + 1]; /* From the one after the state. */
+	long long field[STAT_LAST_CPU + 1]; /* Only those after the state are set. */
 };
 
-/* Of the whole process if `tid` is 0. False if the task is gone. */
+/* Reads the whole process if `tid` is 0. Returns false if the task has gone. */
 bool task_stat_read(struct task_stat *stat, pid_t pid, pid_t tid);
 
-/* A process's memory can be read only through a thread that lives. This is `pid` itself, unless
- * that thread has exited and another has not. */
+/* A process's memory can be read only through a living thread. Returns `pid` itself, unless that
+ * thread has exited and another has not. */
 pid_t task_live_thread(pid_t pid);
 
-/* The PID of a thread's process, or `tid` itself if /proc does not tell. */
+/* Returns the PID of a thread's process, or `tid` itself if /proc does not tell. */
 pid_t task_process_of(pid_t tid);
 
 #endif

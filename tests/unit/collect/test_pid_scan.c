@@ -127,6 +127,15 @@ TEST(proc_is_listed_every_time_where_the_last_id_is_made_up)
 	assert_non_null(pid_scan_find(&scan, 600));
 }
 
+TEST(proc_is_listed_every_time_where_the_last_id_is_hidden)
+{
+	fake_set_file("/proc/loadavg", NULL);
+	update_after(0);
+	fake_start_process(600, "new");
+	update_after(MS);
+	assert_non_null(pid_scan_find(&scan, 600));
+}
+
 TEST(only_the_clocks_of_those_that_ran_are_read_when_they_are_known)
 {
 	struct fake_task *named = fake_start_process(100, "named");
@@ -153,6 +162,7 @@ int main(void)
 		scan_test(proc_is_listed_when_ids_wrap_round_or_leap_ahead),
 		scan_test(a_process_that_chose_its_own_id_is_found_within_ten_seconds),
 		scan_test(proc_is_listed_every_time_where_the_last_id_is_made_up),
+		scan_test(proc_is_listed_every_time_where_the_last_id_is_hidden),
 		scan_test(only_the_clocks_of_those_that_ran_are_read_when_they_are_known),
 	};
 
