@@ -6,7 +6,7 @@
 
 #include "attach.h"
 #include "stalltop/base/clock.h"
-#include "stalltop/proc/file.h"
+#include "stalltop/base/open_file.h"
 
 /* An event takes 1.7 KiB of kernel memory, so this many take 54 MiB. */
 #define MAX_DESCRIPTORS 32768

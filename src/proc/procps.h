@@ -12,6 +12,6 @@ int scanner_open(struct scanner **scanner);
 /* Like scanner_describe(), for at most SCANNER_BATCH_MAX. Bytes of a name
  * that are beyond ASCII may have become '?'. */
 void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
-		      description_handler *handler, void *context);
+			    description_handler *handler, void *context);
 
 #endif

@@ -42,7 +42,7 @@ static struct description description_of(const proc_t *process)
 }
 
 void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
-		      description_handler *handler, void *context)
+			    description_handler *handler, void *context)
 {
 	memcpy(scanner->pids, pids, count * sizeof(*pids));
 	scanner->pids[count] = 0;

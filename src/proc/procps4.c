@@ -80,7 +80,7 @@ static struct description description_of(const struct pids_result *item)
 }
 
 void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
-		      description_handler *handler, void *context)
+			    description_handler *handler, void *context)
 {
 	unsigned batch[SCANNER_BATCH_MAX];
 

@@ -83,7 +83,7 @@ void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
 		const size_t left = count - done;
 
 		scanner_describe_batch(scanner, pids + done,
-				 left < SCANNER_BATCH_MAX ? left : SCANNER_BATCH_MAX, deliver,
-				 &delivery);
+				       left < SCANNER_BATCH_MAX ? left : SCANNER_BATCH_MAX, deliver,
+				       &delivery);
 	}
 }

@@ -1,12 +1,11 @@
 #include "rotation.h"
+#include "stalltop/base/open_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "stalltop/proc/file.h"
 
 #define PRIVATE_MODE (S_IRUSR | S_IWUSR)
 

@@ -308,7 +308,7 @@ void scanner_free(struct scanner *scanner)
 }
 
 void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
-		      description_handler *handler, void *context)
+			    description_handler *handler, void *context)
 {
 	(void)scanner;
 	for (size_t i = 0; i < count; i++) {

@@ -6,10 +6,9 @@
 #include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/stat.h>
-#include <sys/types.h>
 
 #include "stalltop/base/error.h"
+#include "stalltop/base/open_file.h"
 
 /* Reads what fits, drops a final newline and adds a NUL. Returns the length or -errno. */
 int file_read(char *out, size_t size, const char *path_format, ...) PRINTF_LIKE(3, 4);
@@ -34,13 +33,5 @@ uint64_t file_find_number(const char *text, const char *key, uint64_t fallback);
 /* For a path that cannot be trusted: opens the file of an O_PATH descriptor, if it is regular and
  * not empty. Closes `located`, which may be negative. Returns a descriptor or -1. */
 int file_open_located(int located);
-
-/* Whether `user`, who chose the file, could read it by its mode. Groups do not count. */
-bool file_is_open_to(int fd, uid_t user);
-
-bool file_is_same(const struct stat *one, const struct stat *other);
-
-/* Raises the soft limit on open files towards `wanted`, as far as is allowed. Returns the limit. */
-size_t file_raise_limit(size_t wanted);
 
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "simulation.h"
+#include "stalltop/base/open_file.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/file.h"
 

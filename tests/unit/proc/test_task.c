@@ -60,9 +60,12 @@ TEST(resident_pages_include_hugetlbfs)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup(a_name_with_brackets_and_blanks_does_not_shift_the_columns, fake_kernel_reset),
-		cmocka_unit_test_setup(a_number_is_found_by_its_key_or_its_column, fake_kernel_reset),
-		cmocka_unit_test_setup(a_missing_number_is_an_error_and_not_zero, fake_kernel_reset),
+		cmocka_unit_test_setup(a_name_with_brackets_and_blanks_does_not_shift_the_columns,
+				       fake_kernel_reset),
+		cmocka_unit_test_setup(a_number_is_found_by_its_key_or_its_column,
+				       fake_kernel_reset),
+		cmocka_unit_test_setup(a_missing_number_is_an_error_and_not_zero,
+				       fake_kernel_reset),
 		cmocka_unit_test_setup(resident_pages_include_hugetlbfs, fake_kernel_reset),
 	};
 
