@@ -1,3 +1,4 @@
+/* A queue of jobs, and a pool of threads that grows while jobs are stuck. */
 #include "stalltop/base/workers.h"
 
 #include <stdlib.h>
@@ -118,14 +119,15 @@ static void *worker_main(void *argument)
  * started, the jobs stay queued for the next try. */
 static void start_threads(struct workers *workers)
 {
-	const unsigned more = workers->threads > 0 ? workers->threads : 1;
+	const unsigned more =
+		workers->threads < workers->queued ? workers->threads : workers->queued;
 	pthread_attr_t attributes;
 	pthread_t thread;
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setstacksize(&attributes, STACK_BYTES);
-	for (unsigned i = 0; i < more && i < workers->queued && workers->threads < WORKERS_MAX; i++)
+	for (unsigned i = 0; (i == 0 || i < more) && workers->threads < WORKERS_MAX; i++)
 		workers->threads += thread_start(&thread, &attributes, worker_main, workers) == 0;
 	pthread_attr_destroy(&attributes);
 }
@@ -144,13 +146,39 @@ void workers_submit(struct workers *workers, struct job *job)
 	pthread_mutex_unlock(&workers->lock);
 }
 
-void workers_run(struct workers *workers)
+static void wake_thread(struct workers *workers)
 {
-	pthread_mutex_lock(&workers->lock);
 	if (workers->first && workers->busy == workers->threads)
 		start_threads(workers);
 	if (workers->first)
 		pthread_cond_signal(&workers->has_work);
+}
+
+bool workers_start(struct workers *workers)
+{
+	pthread_mutex_lock(&workers->lock);
+	if (workers->threads == 0)
+		start_threads(workers);
+	wake_thread(workers);
+
+	const bool started = workers->threads > 0;
+
+	pthread_mutex_unlock(&workers->lock);
+	return started;
+}
+
+void workers_wait(struct workers *workers, uint64_t ns)
+{
+	pthread_mutex_lock(&workers->lock);
+	if (workers->awaited > 0)
+		condition_wait_for(&workers->batch_done, &workers->lock, ns);
+	pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_run(struct workers *workers)
+{
+	pthread_mutex_lock(&workers->lock);
+	wake_thread(workers);
 	for (unsigned step = 0; step < WAIT_STEPS && workers->awaited > 0; step++) {
 		const unsigned begun = workers->begun;
 

@@ -45,8 +45,8 @@ struct collector *collector_new(const struct collect_options *options, const str
 	gauges_init(&collector->gauges);
 	users_init(&collector->users);
 	collector->command_workers = workers_new();
-	functions_init(&collector->functions, options);
 	estimates_init(&collector->estimates, options->machine, options->estimates);
+	functions_init(&collector->functions, &collector->estimates, options);
 	if (process_table_init(&collector->table, options->launched, err) < 0 ||
 	    replanner_init(&collector->replanner, options, demand, err) < 0 ||
 	    counter_placement_init(&collector->placement, options, &collector->replanner, err) <
@@ -266,7 +266,7 @@ struct snapshot *collector_sample(struct collector *collector, const struct dema
 	users_add(&collector->users, snapshot, &demand->filter, now_ns);
 	gauges_add(&collector->gauges, snapshot, table, demand, now_ns);
 	functions_add(&collector->functions, snapshot, table, demand);
-	estimates_add(&collector->estimates, snapshot, table, demand);
+	estimates_add(&collector->estimates, snapshot, table, demand, now_ns);
 	return snapshot;
 }
 

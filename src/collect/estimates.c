@@ -1,3 +1,4 @@
+/* Keeps the tasks that have estimates, and schedules their bursts. */
 #include "stalltop/collect/estimates.h"
 
 #include <errno.h>
@@ -8,23 +9,12 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
-#include "stalltop/estimate/estimator.h"
+#include "stalltop/proc/task.h"
 
-#define MAX_CHECKS 3
-#define MAX_SUBJECTS 32
+#define MAX_TASKS 32
 #define BUSY_CPUS 0.08
 
-/* Code with many hot spots needs about this many. A first answer may rest on fewer. */
-#define SAMPLES_PER_TURN 600
-#define SAMPLES_AT_FIRST 250
-
-/* Enough for the 16 busiest at once. It then refills at a rate that costs stalltop under half a per
- * cent of a CPU, and a part is held back for tasks that have no estimate yet. */
-#define BUDGET (16.0 * SAMPLES_PER_TURN)
-#define BUDGET_HELD_BACK (8.0 * SAMPLES_PER_TURN)
-#define BUDGET_PER_S 350
-
-#define LONGEST_TURN_NS (10 * NS_PER_S)
+#define LONGEST_BURST_NS (10 * NS_PER_S)
 #define STALE_NS (90 * NS_PER_S)
 #define FORGET_NS (10 * NS_PER_S)
 
@@ -32,358 +22,292 @@
 #define NEWCOMER_NS (50 * NS_PER_MS)
 #define NEWCOMER_MAX_SCANNED 2000
 
-/* Judging samples reads the process's mappings and code, which can block. */
-struct analysis {
-	struct job job;
-	struct estimator *estimator;
-	struct sampler *samplers[HOTTEST_THREADS];
-	size_t sampler_count;
-	struct estimate estimate;
-};
-
-struct subject {
-	struct task_id task; /* The start time of a newcomer is 0 until it has been scanned. */
+struct estimated_task {
+	struct task_id id; /* The start time of a newcomer is 0 until it has been scanned. */
 	char name[NAME_MAX_BYTES + 1];
-	struct estimator *estimator; /* NULL while the analysis has it. */
-	struct job *analysis;
-	struct sampler *samplers[HOTTEST_THREADS];
-	size_t sampler_count;
+	enum {
+		BURST_NONE,
+		BURST_SAMPLING,
+		BURST_JUDGING
+	} burst;
+	struct profiler *profiler; /* For its bursts. It keeps the decoded code between them. */
+	bool kernel_mode;	   /* Of that profiler. */
 	struct estimate estimate;
-	uint64_t busy_ns, begun_ns, analysis_ns, judged_ns;
+	uint64_t busy_ns, begun_ns, judged_ns;
 };
 
 void estimates_init(struct estimates *estimates, const struct machine *machine, bool enabled)
 {
-	*estimates = (struct estimates){
-		.machine = machine, .enabled = enabled, .budget = BUDGET, .workers = workers_new()
-	};
+	*estimates = (struct estimates){ machine, enabled, -EAGAIN, .workers = workers_new() };
 }
 
 bool estimates_apply(const struct estimates *estimates, const struct plan *plan)
 {
-	return estimates->enabled && plan->counters == COUNTERS_SOFTWARE && !estimates->unsuitable;
+	return estimates->enabled && plan->counters == COUNTERS_SOFTWARE &&
+	       (estimates->skid_check == 0 || estimates->skid_check == -EAGAIN);
 }
 
-/* A check can fail only because the machine was too busy, so it gets a few refreshes to pass in. */
-static bool method_suits(struct estimates *estimates, uint64_t now_ns)
+static void free_profiler(struct estimated_task *task)
 {
-	struct error failure;
-
-	if (estimates->suits || estimates->checked_ns == now_ns)
-		return estimates->suits;
-	estimates->checked_ns = now_ns;
-	estimates->suits = estimator_check(estimates->machine, &failure) == 0;
-	estimates->unsuitable = !estimates->suits &&
-				(failure.code == -ENOSYS || ++estimates->failures == MAX_CHECKS);
-	return estimates->suits;
+	profiler_free(task->profiler);
+	task->profiler = NULL;
+	task->burst = BURST_NONE;
 }
 
-static void close_samplers(struct sampler **samplers, size_t *count)
+static void forget(struct estimates *estimates, struct estimated_task *task)
 {
-	while (*count > 0)
-		sampler_close(samplers[--*count]);
-}
-
-static void forget(struct estimates *estimates, size_t index)
-{
-	struct subject *subject = &estimates->subjects[index];
-
-	close_samplers(subject->samplers, &subject->sampler_count);
-	job_release(subject->analysis);
-	estimator_free(subject->estimator);
-	estimates->subjects[index] = estimates->subjects[--estimates->count];
+	free_profiler(task);
+	*task = estimates->tasks[--estimates->count];
 }
 
 void estimates_free(struct estimates *estimates)
 {
 	while (estimates->count > 0)
-		forget(estimates, 0);
-	free(estimates->subjects);
+		forget(estimates, estimates->tasks);
+	free(estimates->tasks);
 	workers_free(estimates->workers);
 }
 
-static struct subject *find(const struct estimates *estimates, pid_t pid, pid_t tid)
+/* Whether the inspected task's profiler samples any of this task. */
+static bool overlaps_inspected(const struct estimates *estimates, struct task_id id)
+{
+	const struct task_id *inspected = &estimates->inspected;
+
+	return estimates->inspected_profiler && id.pid == inspected->pid &&
+	       (id.tid == inspected->tid || !id.tid || !inspected->tid);
+}
+
+void estimates_set_inspected(struct estimates *estimates, struct task_id task,
+			     struct profiler *profiler)
+{
+	estimates->inspected = task;
+	estimates->inspected_profiler = profiler;
+	for (size_t i = 0; i < estimates->count; i++)
+		if (overlaps_inspected(estimates, estimates->tasks[i].id))
+			free_profiler(&estimates->tasks[i]);
+}
+
+static struct estimated_task *find(const struct estimates *estimates, pid_t pid, pid_t tid)
 {
 	for (size_t i = 0; i < estimates->count; i++)
-		if (estimates->subjects[i].task.pid == pid &&
-		    estimates->subjects[i].task.tid == tid)
-			return &estimates->subjects[i];
+		if (estimates->tasks[i].id.pid == pid && estimates->tasks[i].id.tid == tid)
+			return &estimates->tasks[i];
 	return NULL;
 }
 
-static struct subject *enlist(struct estimates *estimates, struct task_id task, uint64_t now_ns)
+/* Returns NULL if there is no room, or if the skid check has not passed. */
+static struct estimated_task *add_task(struct estimates *estimates, struct task_id id)
 {
-	if (estimates->count == MAX_SUBJECTS || !method_suits(estimates, now_ns))
+	const uint64_t now_ns = estimates->now_ns;
+	struct error failure;
+
+	/* A check that may yet pass gets one trial in each refresh. */
+	if (estimates->checked_ns != now_ns)
+		estimates->skid_check = estimator_check(estimates->machine, &failure);
+	estimates->checked_ns = now_ns;
+	if (estimates->skid_check < 0 || estimates->count == MAX_TASKS)
 		return NULL;
-	if (!estimates->subjects)
-		estimates->subjects = xcalloc(MAX_SUBJECTS, sizeof(*estimates->subjects));
-	estimates->subjects[estimates->count] = (struct subject){
-		.task = task,
-		.estimator = estimator_new(estimates->machine, task.pid),
-		.estimate.quality = QUALITY_PENDING,
-		.busy_ns = now_ns,
-	};
-	return &estimates->subjects[estimates->count++];
+
+	struct estimated_task *task = ARRAY_PUSH(estimates->tasks, estimates->count);
+
+	*task = (struct estimated_task){ id, .estimate.quality = QUALITY_PENDING,
+					 .busy_ns = now_ns };
+	return task;
 }
 
-/* NULL if it has none, or if the ID now belongs to another task or program. */
-static struct subject *subject_of(struct estimates *estimates, const struct task_sample *task)
+/* Each thread gets its share of the samples, so that together they stand for the process's time. */
+static void sample_thread(struct estimates *estimates, struct estimated_task *task,
+			  const struct plan *plan, pid_t tid, double share)
 {
-	struct subject *subject = find(estimates, task->id.pid, task->id.tid);
+	if (task->kernel_mode != plan->kernel_mode)
+		free_profiler(task);
+	task->kernel_mode = plan->kernel_mode;
+	if (!task->profiler)
+		task->profiler = profiler_new(&(struct profiler_options){
+			.machine = estimates->machine,
+			.estimate = true,
+			.estimate_only = true,
+			.kernel_mode = plan->kernel_mode,
+			.workers = estimates->workers,
+		});
 
-	if (!subject)
-		return NULL;
-	if (!subject->name[0]) {
-		subject->task = task->id;
-		text_copy(subject->name, sizeof(subject->name), task->name);
-	}
-	if (subject->task.start_ticks == task->id.start_ticks &&
-	    strcmp(subject->name, task->name) == 0)
-		return subject;
-	forget(estimates, (size_t)(subject - estimates->subjects));
-	return NULL;
+	const int result =
+		profiler_add_thread(task->profiler, tid, (unsigned)ceil(share * BURST_SAMPLES));
+
+	if (result == 0 && task->burst == BURST_NONE)
+		sampling_budget_charge_burst(&estimates->budget);
+	if (result == 0)
+		task->burst = BURST_SAMPLING;
+	if (refusal_of(result) != QUALITY_MEASURED && task->estimate.quality != QUALITY_ESTIMATED)
+		task->estimate.quality = refusal_of(result);
 }
 
-static void sample_thread(struct subject *subject, const struct plan *plan, pid_t tid, double share)
+static void begin_burst(struct estimates *estimates, struct estimated_task *task,
+			const struct process_table *table, const struct plan *plan)
 {
-	const unsigned limit = (unsigned)ceil(share * SAMPLES_PER_TURN);
-	const struct sampler_options options = {
-		.tid = tid,
-		.kernel_mode = plan->kernel_mode,
-		.registers = true,
-		.limit = limit,
-		.room = limit + 1,
-	};
-	const int result = sampler_open(&subject->samplers[subject->sampler_count], &options);
-
-	subject->sampler_count += result == 0;
-	if (refusal_of(result) != QUALITY_MEASURED &&
-	    subject->estimate.quality != QUALITY_ESTIMATED)
-		subject->estimate.quality = refusal_of(result);
-}
-
-static void charge_turn(struct estimates *estimates, struct subject *subject, uint64_t now_ns)
-{
-	subject->begun_ns = now_ns;
-	if (subject->sampler_count > 0)
-		estimates->budget -= SAMPLES_PER_TURN;
-	else
-		subject->judged_ns = now_ns;
-}
-
-/* Each thread gets its share of the samples, so that they stand for the process's time. */
-static void begin_turn(struct estimates *estimates, struct subject *subject,
-		       const struct process_table *table, const struct plan *plan)
-{
-	const struct process *process = process_table_find(table, subject->task.pid);
+	const struct process *process = process_table_find(table, task->id.pid);
 	const struct thread *hottest[HOTTEST_THREADS];
 	const size_t count =
-		process && !subject->task.tid ? threads_hottest(&process->threads, hottest) : 0;
+		process && !task->id.tid ? threads_hottest(&process->threads, hottest) : 0;
 	double total_ns = 0;
 
 	for (size_t i = 0; i < count; i++)
 		total_ns += (double)thread_ran_ns(hottest[i]);
 	for (size_t i = 0; i < count; i++)
-		sample_thread(subject, plan, hottest[i]->tid,
+		sample_thread(estimates, task, plan, hottest[i]->tid,
 			      (double)thread_ran_ns(hottest[i]) / total_ns);
-	if (subject->task.tid)
-		sample_thread(subject, plan, subject->task.tid, 1);
-	charge_turn(estimates, subject, table->now_ns);
+	if (task->id.tid)
+		sample_thread(estimates, task, plan, task->id.tid, 1);
+	task->begun_ns = estimates->now_ns;
+	/* A task that cannot be sampled goes to the back of the queue. */
+	if (task->burst == BURST_NONE)
+		task->judged_ns = estimates->now_ns;
 }
 
-static double expected_samples(struct sampler *const *samplers, size_t count)
+static void end_burst_if_due(struct estimated_task *task, uint64_t now_ns)
 {
-	double expected = 0;
-
-	for (size_t i = 0; i < count; i++)
-		expected += sampler_expected(samplers[i]);
-	return expected;
-}
-
-static void analysis_run(struct job *job)
-{
-	struct analysis *analysis = (struct analysis *)job;
-	const double expected = expected_samples(analysis->samplers, analysis->sampler_count);
-
-	for (size_t i = 0; i < analysis->sampler_count; i++)
-		sampler_drain(analysis->samplers[i], estimator_add, analysis->estimator);
-	close_samplers(analysis->samplers, &analysis->sampler_count);
-	analysis->estimate = estimator_conclude(analysis->estimator, expected);
-}
-
-static void analysis_destroy(struct job *job)
-{
-	struct analysis *analysis = (struct analysis *)job;
-
-	close_samplers(analysis->samplers, &analysis->sampler_count);
-	estimator_free(analysis->estimator);
-	free(analysis);
-}
-
-static void analyse_if_ready(struct workers *workers, struct subject *subject, uint64_t now_ns)
-{
-	const bool first = subject->estimate.quality != QUALITY_ESTIMATED;
-	const double expected = expected_samples(subject->samplers, subject->sampler_count);
-
-	if (subject->sampler_count == 0 ||
-	    (expected < (first ? SAMPLES_AT_FIRST : 0.8 * SAMPLES_PER_TURN) &&
-	     now_ns - subject->begun_ns < LONGEST_TURN_NS))
+	if (task->burst != BURST_SAMPLING || (!profiler_estimate_is_due(task->profiler) &&
+					      now_ns - task->begun_ns < LONGEST_BURST_NS))
 		return;
-
-	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
-
-	*analysis = (struct analysis){ .job = { .run = analysis_run, .destroy = analysis_destroy },
-				       .estimator = subject->estimator,
-				       .sampler_count = subject->sampler_count };
-	memcpy(analysis->samplers, subject->samplers, sizeof(analysis->samplers));
-	subject->estimator = NULL;
-	subject->sampler_count = 0;
-	subject->analysis = &analysis->job;
-	subject->analysis_ns = now_ns;
-	workers_submit(workers, &analysis->job);
+	profiler_keep_threads(task->profiler, NULL, 0);
+	profiler_request_estimate(task->profiler);
+	task->burst = BURST_JUDGING;
 }
 
-static void take_analysis(struct subject *subject)
-{
-	struct analysis *analysis = (struct analysis *)subject->analysis;
-
-	if (!job_is_done(subject->analysis))
-		return;
-	subject->estimate = analysis->estimate;
-	subject->judged_ns = subject->analysis_ns;
-	subject->estimator = analysis->estimator;
-	analysis->estimator = NULL;
-	job_release(subject->analysis);
-	subject->analysis = NULL;
-}
-
-static bool deserves(const struct task_sample *task, const struct snapshot *snapshot,
-		     const struct demand *demand)
+static bool is_worth_sampling(const struct task_sample *task, const struct snapshot *snapshot,
+			      const struct demand *demand)
 {
 	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
 	const bool inspected = task_id_compare(&task->id, &demand->inspected) == 0;
 
-	/* The analysis would mostly find itself. */
+	/* An estimate of stalltop would mostly measure the estimator. */
 	return value_known(cpu) && !task->exited && !task->summed && !task->self &&
 	       cpu.number > (inspected ? BUSY_CPUS / 4 : BUSY_CPUS) *
 				    task_sample_seconds(task, snapshot) &&
 	       task_filter_matches(&demand->filter, task);
 }
 
-static void review_task(struct estimates *estimates, const struct task_sample *task, bool busy,
+static void review_task(struct estimates *estimates, const struct task_sample *row, bool busy,
 			uint64_t now_ns)
 {
-	struct subject *subject = subject_of(estimates, task);
+	struct estimated_task *task = find(estimates, row->id.pid, row->id.tid);
 
-	if (!subject && busy && enlist(estimates, task->id, now_ns))
-		subject = subject_of(estimates, task);
-	if (subject && busy)
-		subject->busy_ns = now_ns;
-	if (subject && !task->exited)
-		analyse_if_ready(estimates->workers, subject, now_ns);
+	/* The ID may have passed to another task, or the task may have become another program. */
+	if (task && task->name[0] &&
+	    (task->id.start_ticks != row->id.start_ticks || strcmp(task->name, row->name) != 0)) {
+		forget(estimates, task);
+		task = NULL;
+	}
+	if (!task && !(busy && (task = add_task(estimates, row->id))))
+		return;
+	task->id = row->id;
+	text_copy(task->name, sizeof(task->name), row->name);
+	if (busy)
+		task->busy_ns = now_ns;
+	if (!row->exited)
+		end_burst_if_due(task, now_ns);
 }
 
-static void estimate_task(const struct estimates *estimates, struct task_sample *task, bool busy,
-			  uint64_t now_ns)
+static void update_estimate(const struct estimates *estimates, struct estimated_task *task,
+			    uint64_t now_ns)
 {
-	struct subject *subject = find(estimates, task->id.pid, task->id.tid);
+	const bool inspected = estimates->inspected_profiler &&
+			       task_id_compare(&task->id, &estimates->inspected) == 0;
+	struct profiler *profiler = inspected ? estimates->inspected_profiler : task->profiler;
+
+	if (profiler && profiler_take_estimate(profiler, &task->estimate)) {
+		task->burst = BURST_NONE;
+		task->judged_ns = now_ns;
+	}
+	if (task->estimate.quality == QUALITY_ESTIMATED && now_ns - task->judged_ns > STALE_NS)
+		task->estimate.quality = QUALITY_PENDING;
+}
+
+static void set_figures(const struct estimates *estimates, struct task_sample *row, bool busy)
+{
+	const struct estimated_task *task = find(estimates, row->id.pid, row->id.tid);
 	struct estimate none = { .quality = busy ? QUALITY_PENDING : QUALITY_TOO_FEW };
 
-	/* A task that has exited can share its ID with a new one. */
-	if (subject && subject->task.start_ticks != task->id.start_ticks)
-		subject = NULL;
-	if (subject)
-		take_analysis(subject);
-	if (subject && subject->estimate.quality == QUALITY_ESTIMATED &&
-	    now_ns - subject->judged_ns > STALE_NS)
-		subject->estimate.quality = QUALITY_PENDING;
-	if (task->figures[FIGURE_COVERED_SECONDS].quality == QUALITY_DENIED)
+	if (row->figures[FIGURE_COVERED_SECONDS].quality == QUALITY_DENIED)
 		none.quality = QUALITY_DENIED;
-	estimate_set_figures(task, subject ? &subject->estimate : &none);
+	/* A task that has exited can share its ID with a new one. */
+	estimate_set_figures(
+		row, task && task->id.start_ticks == row->id.start_ticks ? &task->estimate : &none);
 }
 
-/* Of those that are busy and not being sampled, the one that has waited longest. */
-static struct subject *next_in_turn(const struct estimates *estimates, uint64_t now_ns)
+/* Finds the busy task that has waited longest for a burst. */
+static struct estimated_task *next_to_sample(const struct estimates *estimates, uint64_t now_ns)
 {
-	struct subject *next = NULL;
+	struct estimated_task *next = NULL;
 
 	for (size_t i = 0; i < estimates->count; i++) {
-		struct subject *subject = &estimates->subjects[i];
+		struct estimated_task *task = &estimates->tasks[i];
 
-		if (subject->busy_ns == now_ns && subject->begun_ns != now_ns &&
-		    subject->sampler_count == 0 && !subject->analysis &&
-		    (!next || subject->judged_ns < next->judged_ns))
-			next = subject;
+		if (task->busy_ns == now_ns && task->begun_ns != now_ns &&
+		    task->burst == BURST_NONE && !overlaps_inspected(estimates, task->id) &&
+		    (!next || task->judged_ns < next->judged_ns))
+			next = task;
 	}
 	return next;
 }
 
-static void begin_turns(struct estimates *estimates, const struct process_table *table,
-			const struct plan *plan)
-{
-	for (struct subject *next; (next = next_in_turn(estimates, table->now_ns));) {
-		const double held_back =
-			next->estimate.quality == QUALITY_PENDING ? 0 : BUDGET_HELD_BACK;
-
-		if (estimates->budget < held_back + SAMPLES_PER_TURN)
-			return;
-		begin_turn(estimates, next, table, plan);
-	}
-}
-
 void estimates_add(struct estimates *estimates, struct snapshot *snapshot,
-		   const struct process_table *table, const struct demand *demand)
+		   const struct process_table *table, const struct demand *demand, uint64_t now_ns)
 {
 	const struct plan *plan = snapshot->plan;
 	const bool off = !estimates->enabled || plan->counters == COUNTERS_HARDWARE;
 	const struct estimate none = { .quality = off ? QUALITY_UNSUPPORTED
 						      : plan_absence(plan, 0, "") };
+	struct estimated_task *next;
 
-	estimates->budget = fmin(
-		BUDGET, estimates->budget + BUDGET_PER_S * ns_to_seconds(snapshot->interval_ns));
+	estimates->now_ns = now_ns;
+	sampling_budget_refill(&estimates->budget, snapshot->interval_ns);
 	for (size_t i = 0; i < snapshot->task_count && estimates_apply(estimates, plan); i++)
 		review_task(estimates, &snapshot->tasks[i],
-			    deserves(&snapshot->tasks[i], snapshot, demand), table->now_ns);
+			    is_worth_sampling(&snapshot->tasks[i], snapshot, demand), now_ns);
 	workers_run(estimates->workers);
+	for (size_t i = 0; i < estimates->count; i++)
+		update_estimate(estimates, &estimates->tasks[i], now_ns);
 	for (size_t i = 0; i < snapshot->task_count; i++) {
-		struct task_sample *task = &snapshot->tasks[i];
+		struct task_sample *row = &snapshot->tasks[i];
 
 		if (estimates_apply(estimates, plan))
-			estimate_task(estimates, task, deserves(task, snapshot, demand),
-				      table->now_ns);
+			set_figures(estimates, row, is_worth_sampling(row, snapshot, demand));
 		else
-			estimate_set_figures(task, &none);
+			estimate_set_figures(row, &none);
 	}
 
 	for (size_t i = estimates->count; i-- > 0;) {
-		const struct subject *subject = &estimates->subjects[i];
+		struct estimated_task *task = &estimates->tasks[i];
 
-		if (table->now_ns - subject->busy_ns > FORGET_NS + demand->interval_ns ||
-		    !process_table_find(table, subject->task.pid) ||
-		    !subject->task.tid == demand->threads)
-			forget(estimates, i);
+		if (now_ns - task->busy_ns > FORGET_NS + demand->interval_ns ||
+		    !process_table_find(table, task->id.pid) || !task->id.tid == demand->threads)
+			forget(estimates, task);
 	}
-	begin_turns(estimates, table, plan);
+	while ((next = next_to_sample(estimates, now_ns)) &&
+	       sampling_budget_allows_burst(&estimates->budget,
+					    next->estimate.quality == QUALITY_PENDING))
+		begin_burst(estimates, next, table, plan);
 }
 
-static void catch_newcomer(struct estimates *estimates, pid_t pid,
-			   const struct process_table *table, const struct plan *plan)
+static void catch_newcomer(struct estimates *estimates, pid_t pid, const struct plan *plan)
 {
-	if (find(estimates, pid, 0) || pid == getpid() || estimates->budget < SAMPLES_PER_TURN)
+	const struct task_id id = { .pid = pid };
+	size_t count;
+
+	if (find(estimates, pid, 0) || pid == getpid() || overlaps_inspected(estimates, id) ||
+	    !sampling_budget_allows_burst(&estimates->budget, true))
 		return;
 
-	size_t count;
-	pid_t *tids = scanner_list_threads(&count, pid);
+	pid_t *tids = task_list_threads(pid, &count);
 	/* Which of its threads are busy is not known yet, so all of them have to be sampled. */
-	struct subject *subject =
-		count > 0 && count <= HOTTEST_THREADS
-			? enlist(estimates, (struct task_id){ .pid = pid }, table->now_ns)
-			: NULL;
+	struct estimated_task *task =
+		count > 0 && count <= HOTTEST_THREADS ? add_task(estimates, id) : NULL;
 
-	for (size_t i = 0; subject && i < count; i++)
-		sample_thread(subject, plan, tids[i], 1);
-	if (subject)
-		charge_turn(estimates, subject, table->now_ns);
+	for (size_t i = 0; task && i < count; i++)
+		sample_thread(estimates, task, plan, tids[i], 1);
+	if (task)
+		task->begun_ns = estimates->now_ns;
 	free(tids);
 }
 
@@ -399,6 +323,6 @@ void estimates_catch_newcomers(struct estimates *estimates, const struct process
 	pid_t *pids = pid_scan_peek(&table->scan, NEWCOMER_NS, &count);
 
 	for (size_t i = 0; i < count; i++)
-		catch_newcomer(estimates, pids[i], table, plan);
+		catch_newcomer(estimates, pids[i], plan);
 	free(pids);
 }

@@ -1,3 +1,4 @@
+/* Samples the busiest threads of the inspected task, and lets old samples fade. */
 #include "functions.h"
 
 #include <errno.h>
@@ -10,18 +11,31 @@
 #define MAX_FUNCTIONS 100
 #define HALF_LIFE_S 5.0
 
-void functions_init(struct functions *functions, const struct collect_options *options)
+void functions_init(struct functions *functions, struct estimates *estimates,
+		    const struct collect_options *options)
 {
-	*functions = (struct functions){ .options = { .machine = options->machine,
-						      .cpu_events = options->cpu_events,
-						      .estimate = options->estimates,
-						      .reach = REACH_THREADS } };
+	*functions = (struct functions){ .estimates = estimates };
+	functions->options = (struct profiler_options){
+		.machine = options->machine,
+		.cpu_events = options->cpu_events,
+		.estimate = options->estimates,
+		.reach = REACH_THREADS,
+		.workers = workers_new(),
+		.budget = &estimates->budget,
+	};
+}
+
+static void stop_profiler(struct functions *functions)
+{
+	estimates_set_inspected(functions->estimates, functions->task, NULL);
+	profiler_free(functions->profiler);
+	functions->profiler = NULL;
 }
 
 void functions_free(struct functions *functions)
 {
-	profiler_free(functions->profiler);
-	functions->profiler = NULL;
+	stop_profiler(functions);
+	workers_free(functions->options.workers);
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -60,25 +74,29 @@ static size_t choose_threads(struct functions *functions, const struct threads *
 	return count;
 }
 
-static void place_samplers(struct functions *functions, const struct process *process)
+static void move_to_busiest_threads(struct functions *functions, const struct process *process)
 {
 	pid_t tids[MAX_THREADS];
 	const size_t count = choose_threads(functions, &process->threads, tids);
 
 	profiler_keep_threads(functions->profiler, tids, count);
 	for (size_t i = 0; i < count; i++) {
-		const int result = profiler_add_thread(functions->profiler, tids[i]);
+		const int result = profiler_add_thread(functions->profiler, tids[i], 0);
 
-		/* EAGAIN means that the profiler's own thread could not be started. */
+		/* EAGAIN means that a worker thread could not be started. */
 		if (i == 0 || result == 0)
 			functions->refusal =
 				result == -EAGAIN ? QUALITY_UNSUPPORTED : refusal_of(result);
 	}
+	estimates_set_inspected(functions->estimates, functions->task,
+				functions->refusal == QUALITY_MEASURED ? functions->profiler
+								       : NULL);
 }
 
 /* Returns the process, or NULL if there is nothing to sample. */
-static const struct process *follow(struct functions *functions, const struct process_table *table,
-				    const struct demand *demand, const struct plan *plan)
+static const struct process *follow_inspected(struct functions *functions,
+					      const struct process_table *table,
+					      const struct demand *demand, const struct plan *plan)
 {
 	const struct task_id *task = &demand->inspected;
 	const struct process *process = task->pid > 0 ? process_table_find(table, task->pid) : NULL;
@@ -92,47 +110,48 @@ static const struct process *follow(struct functions *functions, const struct pr
 	if (!process || task_id_compare(task, &functions->task) != 0 ||
 	    functions->options.hardware != hardware ||
 	    functions->options.kernel_mode != plan->kernel_mode)
-		functions_free(functions);
+		stop_profiler(functions);
 	if (process && !functions->profiler) {
 		functions->task = *task;
 		functions->options.hardware = hardware;
 		functions->options.kernel_mode = plan->kernel_mode;
 		functions->profiler = profiler_new(&functions->options);
-		place_samplers(functions, process);
+		move_to_busiest_threads(functions, process);
 	}
 	return process;
 }
 
-/* Twice in each interval, so that a refresh finds a recent report without waiting for one. */
-static void request_report(struct functions *functions, const struct demand *demand)
+/* Asks for two reports in each interval, so that a refresh finds a recent one without waiting. */
+static void request_results(struct functions *functions, const struct demand *demand)
 {
-	profiler_request(functions->profiler,
-			 (struct profile_request){ MAX_FUNCTIONS, demand->source_lines },
-			 demand->interval_ns / 2);
+	if (profiler_estimate_is_due(functions->profiler))
+		profiler_request_estimate(functions->profiler);
+	profiler_request_report(functions->profiler,
+				(struct profile_request){ MAX_FUNCTIONS, demand->source_lines },
+				demand->interval_ns / 2);
 }
 
 void functions_tick(struct functions *functions, const struct process_table *table,
 		    const struct demand *demand, const struct plan *plan)
 {
-	if (!follow(functions, table, demand, plan))
-		return;
-	profiler_drain(functions->profiler);
-	request_report(functions, demand);
+	if (follow_inspected(functions, table, demand, plan))
+		request_results(functions, demand);
 }
 
 void functions_add(struct functions *functions, struct snapshot *snapshot,
 		   const struct process_table *table, const struct demand *demand)
 {
-	const struct process *process = follow(functions, table, demand, snapshot->plan);
+	const struct process *process = follow_inspected(functions, table, demand, snapshot->plan);
 
 	snapshot->profiled = demand->inspected;
 	snapshot->profile_quality = process ? functions->refusal : QUALITY_UNSUPPORTED;
 	if (!process)
 		return;
 	if (functions->refusal == QUALITY_MEASURED) {
-		request_report(functions, demand);
+		request_results(functions, demand);
 
-		struct profile *profile = profiler_latest(functions->profiler, &snapshot->arena);
+		struct profile *profile =
+			profiler_latest_report(functions->profiler, &snapshot->arena);
 
 		if (!profile)
 			snapshot->profile_quality = QUALITY_PENDING;
@@ -145,5 +164,5 @@ void functions_add(struct functions *functions, struct snapshot *snapshot,
 	}
 	profiler_fade(functions->profiler,
 		      exp2(-ns_to_seconds(snapshot->interval_ns) / HALF_LIFE_S));
-	place_samplers(functions, process);
+	move_to_busiest_threads(functions, process);
 }

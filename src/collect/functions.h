@@ -1,23 +1,25 @@
-/* The functions of the task being inspected. Nothing is sampled or loaded while there is none. */
+/* The live profile of the task that is inspected. While there is none, no symbols are loaded. */
 #ifndef STALLTOP_COLLECT_FUNCTIONS_H
 #define STALLTOP_COLLECT_FUNCTIONS_H
 
 #include "stalltop/collect/collect.h"
-#include "stalltop/collect/process_table.h"
-#include "stalltop/profile/profiler.h"
+#include "stalltop/collect/estimates.h"
 
 struct functions {
 	struct profiler_options options;
+	struct estimates *estimates;
 	struct task_id task;
 	struct profiler *profiler;
 	enum quality refusal; /* QUALITY_MEASURED unless sampling was refused. */
 	size_t left_out;      /* Threads that ran, but were not among the busiest. */
 };
 
-void functions_init(struct functions *functions, const struct collect_options *options);
+/* The profile shares its samples and its budget with `estimates`, which must outlive it. */
+void functions_init(struct functions *functions, struct estimates *estimates,
+		    const struct collect_options *options);
 void functions_free(struct functions *functions);
 
-/* Every PROFILER_DRAIN_MS while a task is inspected. Starts on a new one at once. */
+/* Call it every PROFILER_DRAIN_MS while a task is inspected. It starts on a new one at once. */
 void functions_tick(struct functions *functions, const struct process_table *table,
 		    const struct demand *demand, const struct plan *plan);
 

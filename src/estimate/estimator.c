@@ -1,17 +1,16 @@
+/* Collects the observations of one process, and turns each batch of them into an estimate. */
 #include "stalltop/estimate/estimator.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "stalltop/proc/file.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/proc/task_stat.h"
 #include "waits.h"
 #include "x86/observe.h"
 #include "x86/site_cache.h"
 
-/* Later samples are taken to be like these. */
-#define MAX_OBSERVATIONS 262144
 /* With fewer waiting samples, their pattern is not reported. */
 #define MIN_WAITS 20
 
@@ -19,15 +18,12 @@
 struct observation_batch {
 	struct observation *observations;
 	size_t count;
-	double user, kernel;
-	double observed;	/* Of `user`. */
-	double foreign, unread; /* Of `observed`: not 64-bit code, and code out of reach. */
+	size_t samples;
+	size_t not_64_bit, unreadable; /* Samples of such code. */
 };
 
 struct estimator {
-	pid_t pid;
 	struct cache_limits limits;
-	struct mappings mappings;
 	struct code_reader code;
 	struct site_cache sites;
 	double resident_bytes;
@@ -36,13 +32,12 @@ struct estimator {
 	size_t blamed_ip_count;
 };
 
-struct estimator *estimator_new(const struct machine *machine, pid_t pid)
+struct estimator *estimator_new(const struct machine *machine, struct maps *maps)
 {
 	struct estimator *estimator = xcalloc(1, sizeof(*estimator));
 
 	estimator->limits = cache_limits_of(machine);
-	estimator->pid = pid;
-	estimator->code.mappings = &estimator->mappings;
+	estimator->code.maps = maps;
 	return estimator;
 }
 
@@ -52,19 +47,18 @@ void estimator_free(struct estimator *estimator)
 		return;
 	site_cache_release(&estimator->sites);
 	code_close(&estimator->code);
-	mappings_release(&estimator->mappings);
 	free(estimator->batch.observations);
 	free(estimator->blamed_ips);
 	free(estimator);
 }
 
-/* Keeps the largest of a batch, since the process may be gone by the end of it. */
+/* Keeps the largest resident size of a batch, since the process may be gone by the end of it. */
 static void note_resident(struct estimator *estimator)
 {
 	char text[128];
 	char *rest;
 
-	if (file_read(text, sizeof(text), "/proc/%d/statm", estimator->mappings.pid) <= 0 ||
+	if (task_read(text, sizeof(text), estimator->code.tid, 0, "statm") <= 0 ||
 	    strtoull(text, &rest, 10) == 0)
 		return;
 
@@ -74,30 +68,27 @@ static void note_resident(struct estimator *estimator)
 		estimator->resident_bytes = bytes;
 }
 
-void estimator_add(void *estimator, const struct sample *sample)
+void estimator_add(struct estimator *estimator, const struct sample *sample)
 {
-	struct estimator *self = estimator;
-	struct observation_batch *batch = &self->batch;
+	struct observation_batch *batch = &estimator->batch;
+	struct maps *maps = estimator->code.maps;
 	const struct sample_site *site = NULL;
 	struct observation lookahead;
 
-	batch->kernel += sample->kernel;
-	batch->user += !sample->kernel;
-	if (sample->kernel || batch->count + 2 > MAX_OBSERVATIONS)
-		return;
-	if ((size_t)batch->observed++ % ESTIMATE_MIN_SAMPLES == 0) {
-		self->mappings.pid = task_live_thread(self->pid);
-		note_resident(self);
+	if (batch->samples++ % ESTIMATE_MIN_SAMPLES == 0) {
+		estimator->code.tid = task_live_thread(maps->pid);
+		note_resident(estimator);
 	}
-	if (sample->has_registers)
-		site = site_cache_find(&self->sites, &self->code, sample->ip, sample->time_ns);
-	batch->foreign += !sample->has_registers;
-	batch->unread += !site;
+	if (sample->registers)
+		site = site_cache_find(&estimator->sites, &estimator->code, sample->ip,
+				       sample->time_ns);
+	batch->not_64_bit += !sample->registers;
+	batch->unreadable += !site;
 
-	const struct observation seen = observe_sample(sample, site, &self->mappings);
+	const struct observation seen = observe_sample(sample, site, maps);
 
 	*ARRAY_PUSH(batch->observations, batch->count) = seen;
-	if (site && observe_lookahead(sample, site, &self->mappings, &seen, &lookahead))
+	if (site && observe_lookahead(sample, site, maps, &seen, &lookahead))
 		*ARRAY_PUSH(batch->observations, batch->count) = lookahead;
 }
 
@@ -109,7 +100,7 @@ static int compare_ips(const void *left, const void *right)
 	return ORDER(a->ip, b->ip);
 }
 
-static void sum_by_ip(struct estimator *estimator, double scale)
+static void sum_by_ip(struct estimator *estimator)
 {
 	const struct observation_batch *batch = &estimator->batch;
 	struct blamed_ip *blamed = NULL;
@@ -127,8 +118,8 @@ static void sum_by_ip(struct estimator *estimator, double scale)
 		if (!blamed || blamed->ip != seen->ip)
 			blamed = ARRAY_PUSH(estimator->blamed_ips, estimator->blamed_ip_count);
 		blamed->ip = seen->ip;
-		blamed->samples += scale;
-		blamed->waiting += scale * seen->waiting;
+		blamed->samples++;
+		blamed->waiting += seen->waiting;
 	}
 }
 
@@ -136,26 +127,25 @@ static enum quality quality_of(const struct observation_batch *batch, double tot
 {
 	if (total < ESTIMATE_MIN_SAMPLES)
 		return QUALITY_TOO_FEW;
-	if (batch->foreign > batch->observed / 2)
+	if (batch->not_64_bit > batch->samples / 2)
 		return QUALITY_UNSUPPORTED;
-	return batch->unread > batch->observed / 2 ? QUALITY_DENIED : QUALITY_ESTIMATED;
+	return batch->unreadable > batch->samples / 2 ? QUALITY_DENIED : QUALITY_ESTIMATED;
 }
 
 struct estimate estimator_conclude(struct estimator *estimator, double expected)
 {
 	struct observation_batch *batch = &estimator->batch;
-	const double total = fmax(fmax(expected, batch->user + batch->kernel), 1);
-	const double scale = batch->user / fmax(batch->observed, 1);
+	const double total = fmax(fmax(expected, (double)batch->samples), 1);
 	const struct waits waits = waits_judge(batch->observations, batch->count, estimator->limits,
 					       estimator->resident_bytes);
 
-	sum_by_ip(estimator, scale);
+	sum_by_ip(estimator);
 
 	struct estimate estimate = {
 		.quality = quality_of(batch, total),
-		.low = scale * waits.low / total,
-		.high = scale * waits.high / total,
-		.kernel = 1 - batch->user / total,
+		.low = waits.low / total,
+		.high = waits.high / total,
+		.kernel = 1 - (double)batch->samples / total,
 		.data_bytes = waits.data_bytes,
 		.scattered = value_absent(QUALITY_TOO_FEW),
 		.blamed_ips = estimator->blamed_ips,

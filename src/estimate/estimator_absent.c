@@ -1,7 +1,9 @@
-/* For builds that cannot decode instructions. */
+/* Takes the place of the estimator in builds that cannot decode instructions. */
 #include "stalltop/estimate/estimator.h"
 
 #include <errno.h>
+
+const uint64_t estimator_register_mask = 0;
 
 int estimator_check(const struct machine *machine, struct error *err)
 {
@@ -13,10 +15,10 @@ int estimator_check(const struct machine *machine, struct error *err)
 #endif
 }
 
-struct estimator *estimator_new(const struct machine *machine, pid_t pid)
+struct estimator *estimator_new(const struct machine *machine, struct maps *maps)
 {
 	(void)machine;
-	(void)pid;
+	(void)maps;
 	return NULL;
 }
 
@@ -25,7 +27,7 @@ void estimator_free(struct estimator *estimator)
 	(void)estimator;
 }
 
-void estimator_add(void *estimator, const struct sample *sample)
+void estimator_add(struct estimator *estimator, const struct sample *sample)
 {
 	(void)estimator;
 	(void)sample;

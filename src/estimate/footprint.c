@@ -1,9 +1,10 @@
+/* Sizes the data from the gaps between the sampled addresses. */
 #include "footprint.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* How many gaps on either side of an address tell how dense the samples are there. */
+/* This many gaps on either side of an address tell how dense the samples are there. */
 #define NEIGHBOURS 4
 
 static int compare_addresses(const void *left, const void *right)
@@ -57,8 +58,8 @@ static double typical_gap(const struct observation *run, size_t count, size_t at
 	return (double)middle_two / 2 / M_LN2;
 }
 
-/* `run` is the sorted addresses of one mapping. */
-static void share_out(struct observation *run, size_t count)
+/* Gives each address the bytes that it stands for. `run` is one region, sorted by address. */
+static void assign_bytes(struct observation *run, size_t count)
 {
 	const double most = (double)run->region_bytes / (double)count;
 
@@ -105,7 +106,7 @@ double footprint_measure(struct observation *observations, size_t count, double 
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && observations[end].region == observations[first].region)
 			end++;
-		share_out(&observations[first], end - first);
+		assign_bytes(&observations[first], end - first);
 	}
 	return accumulate(observations, count, resident_bytes);
 }

@@ -1,4 +1,4 @@
-/* How much data a few hundred addresses stand for. */
+/* Estimates how much data a few hundred sampled addresses stand for. */
 #ifndef STALLTOP_ESTIMATE_FOOTPRINT_H
 #define STALLTOP_ESTIMATE_FOOTPRINT_H
 

@@ -1,4 +1,4 @@
-/* What is kept of a sample until it is judged. */
+/* What the estimator keeps of a sample until it is judged. */
 #ifndef STALLTOP_ESTIMATE_OBSERVATION_H
 #define STALLTOP_ESTIMATE_OBSERVATION_H
 
@@ -10,12 +10,12 @@
 #define LINE_BYTES 64
 
 enum evidence {
-	EVIDENCE_NONE, /* It was computing, or using data that is always near. */
-	EVIDENCE_LOST, /* It may have been using data, anywhere in `region_bytes` if that is set. */
+	EVIDENCE_NONE, /* It was computing, or its data is always in the cache. */
+	EVIDENCE_LOST, /* Its address is unknown, but within `region_bytes` if that is set. */
 	/* The rest have an address. */
 	EVIDENCE_EXACT,
 	EVIDENCE_SUCCESSOR, /* Where the load would go next, if what it fetched is a link. */
-	EVIDENCE_LOOKAHEAD, /* Where a load was about to go. It stands for no time. */
+	EVIDENCE_LOOKAHEAD, /* Where a later load will go. It stands for no time. */
 };
 
 struct observation {
@@ -23,11 +23,11 @@ struct observation {
 	uint64_t stream; /* Shared by the instructions of an unrolled loop; otherwise `ip`. */
 	uint64_t time_ns;
 	uint64_t address;
-	uint64_t region, region_bytes; /* The mapping that holds `address`. */
+	uint64_t region, region_bytes; /* The region of the maps that holds `address`. */
 	uint64_t stride_bytes;	       /* From one access of the stream to the next, or 0. */
 	pid_t tid;
 	enum evidence evidence;
-	/* Worked out later. */
+	/* waits_judge() fills in the rest. */
 	double owned_bytes;	/* How much data it stands for. */
 	double footprint_bytes; /* How large a cache would hold its data. */
 	double waiting;		/* From 0 to 1. */

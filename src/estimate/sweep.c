@@ -1,3 +1,4 @@
+/* Judges a stream by the direction and speed of its addresses, and by their offsets in a line. */
 #include "sweep.h"
 
 #define MIN_SAMPLES 8
@@ -7,19 +8,19 @@
 /* A loop whose samples pile up this much does wait, and may wait at the other offsets too. */
 #define UNEVEN_SHARE 0.15
 #define PREFETCHED_STRIDE_BYTES 512
-/* No core takes more trips around a loop. */
-#define MAX_TRIPS_PER_NS 5.0
+/* No core runs a loop faster. */
+#define MAX_ITERATIONS_PER_NS 5.0
 
-/* From each sample to the next of its thread. */
-struct moves {
+/* Counts of how the address moved from each sample to the next of its thread. */
+struct address_moves {
 	double count, up, down, slow;
 	double leaps; /* Further than the loop can have gone. */
 };
 
-static struct moves count_moves(const struct observation *run, size_t count)
+static struct address_moves count_moves(const struct observation *run, size_t count)
 {
 	const struct observation *last = NULL;
-	struct moves moves = { 0 };
+	struct address_moves moves = { 0 };
 
 	for (const struct observation *at = run; at < run + count; at++) {
 		if (!observation_has_address(at))
@@ -35,15 +36,15 @@ static struct moves count_moves(const struct observation *run, size_t count)
 			moves.up += up;
 			moves.down += at->address < last->address;
 			moves.slow += speed < SLOW_BYTES_PER_NS;
-			moves.leaps += speed > MAX_TRIPS_PER_NS * (double)at->stride_bytes;
+			moves.leaps += speed > MAX_ITERATIONS_PER_NS * (double)at->stride_bytes;
 		}
 		last = at;
 	}
 	return moves;
 }
 
-/* A loop that takes several trips over a line waits only on the first. So its samples pile up at
- * one offset in the line if it waits, and are spread evenly if it computes. */
+/* A loop that takes several steps over a cache line waits only on the first. So its samples pile up
+ * at one offset in the line if it waits, and are spread evenly if it computes. */
 static double pile_up(const struct observation *run, size_t count, uint64_t stride_bytes)
 {
 	const size_t bin_count = (LINE_BYTES + stride_bytes - 1) / stride_bytes;
@@ -66,7 +67,7 @@ static double pile_up(const struct observation *run, size_t count, uint64_t stri
 	return (largest - (total - largest) / (double)(bin_count - 1)) / total;
 }
 
-/* Witnesses have none. */
+/* Lookahead observations have no stride, so the first that has one gives it. */
 static uint64_t stride_of(const struct observation *run, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -77,7 +78,7 @@ static uint64_t stride_of(const struct observation *run, size_t count)
 
 struct sweep sweep_judge(const struct observation *run, size_t count)
 {
-	const struct moves moves = count_moves(run, count);
+	const struct address_moves moves = count_moves(run, count);
 	const uint64_t stride_bytes = stride_of(run, count);
 	const bool one_way =
 		moves.count >= MIN_SAMPLES && (moves.up >= ONE_WAY_SHARE * moves.count ||

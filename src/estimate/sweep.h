@@ -1,4 +1,4 @@
-/* Sequential access, which the prefetcher may keep up with however large the data is. */
+/* Recognises sequential access, which the prefetcher may keep up with however large the data is. */
 #ifndef STALLTOP_ESTIMATE_SWEEP_H
 #define STALLTOP_ESTIMATE_SWEEP_H
 

@@ -1,3 +1,4 @@
+/* Compares the footprint of each observation with the caches, stream by stream. */
 #include "waits.h"
 
 #include <math.h>
@@ -7,9 +8,9 @@
 #include "stalltop/base/memory.h"
 #include "sweep.h"
 
-/* Without cache sizes, the undecided tier is as wide as it is on any server. */
+/* Without cache sizes, the range between the limits is made wide enough for any server. */
 #define DEFAULT_L2_BYTES (256 * KIB)
-/* A guest is told the size of a whole socket's L3, of which it gets a part, and slowly. */
+/* A guest is told the size of a whole socket's L3, but shares it with other guests. */
 #define MAX_FAR_BYTES (32 * MIB)
 #define MIN_FAR_BYTES (4 * MIB)
 
@@ -56,7 +57,7 @@ static double count_of(const struct observation *run, size_t count, enum evidenc
 	return found;
 }
 
-/* A load of plain data points somewhere valid now and then, by chance. */
+/* A load of plain data yields a valid pointer now and then by chance, which makes it no link. */
 static void drop_false_links(struct observation *run, size_t count)
 {
 	const double links = count_of(run, count, EVIDENCE_SUCCESSOR);
@@ -68,7 +69,7 @@ static void drop_false_links(struct observation *run, size_t count)
 			run[i].evidence = EVIDENCE_LOST;
 }
 
-/* Of the addresses known for a stream, the shares that are far, and that are not near. */
+/* The shares of the known addresses of a stream that are past each of the cache limits. */
 struct stream_shares {
 	double known, far, beyond_near;
 };

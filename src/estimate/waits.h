@@ -12,7 +12,7 @@ struct cache_limits {
 
 struct cache_limits cache_limits_of(const struct machine *machine);
 
-/* In samples, apart from the size. */
+/* All but the size are numbers of samples. */
 struct waits {
 	double low, high;
 	double scattered; /* Part of `low`. */

@@ -1,87 +1,307 @@
+/* Joins a sampler to a tracker, which a worker thread runs. */
 #include "stalltop/profile/profiler.h"
 
 #include <errno.h>
-#include <math.h>
+#include <limits.h>
+#include <malloc.h>
+#include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/base/clock.h"
-#include "stalltop/estimate/estimator.h"
+#include "ranking.h"
+#include "stalltop/base/hang_timer.h"
 #include "stalltop/proc/descendants.h"
-#include "tally_thread.h"
 
-/* Left free for the files that hold symbols. */
+/* This many descriptors are left free for the files that hold symbols. */
 #define SPARE_DESCRIPTORS 128
+
+/* The first estimate rests on fewer samples, so that it comes soon. Later ones do not wait for a
+ * whole burst, because one of its threads may have gone idle. */
+#define FIRST_ESTIMATE_SAMPLES 250
+#define LATER_ESTIMATE_SAMPLES (0.8 * BURST_SAMPLES)
 
 /* A live report that takes longer is said to be loading. */
 #define OVERDUE_NS NS_PER_S
 
+/* After a signal, a job that stands still for this long is given up. */
+#define INTERRUPTED_WAIT_MS 500
+
+/* No clock has this ID, so a job that has not begun appears to stand still. */
+#define NO_CLOCK INT_MAX
+
+/* What a job does after it has given its records to the tracker, in this order. */
+struct profiler_work {
+	bool estimate, report, fade;
+	double fade_factor;
+};
+
+struct profiler_job {
+	struct job job;
+	struct tracker *tracker; /* The job frees it, unless the profiler takes it back. */
+	struct records records;
+	struct profiler_work work;
+	struct ranking_options ranking;
+	double unseen; /* Kernel time without samples that the histogram does not have yet. */
+	double total;  /* The CPU time that the estimate covers. */
+	/* The profiler uses these two while the job runs. */
+	atomic_bool cancelled;
+	_Atomic clockid_t cpu_clock;
+	/* The results. */
+	struct estimate estimate;
+	struct arena arena;
+	const struct profile *report;
+};
+
 struct profiler {
-	struct feed feed;
-	struct tally_thread *thread;	  /* NULL until a thread is added. */
-	struct profile_request requested; /* Of the last report. */
+	struct profiler_options options;
 	enum profile_basis basis;
-	struct error no_estimate; /* Its code is 0 unless one was wanted, and is not to be had. */
-	double faded;		  /* The part of the unseen time that no longer counts. */
-	unsigned missed_threads;
-	int miss_cause; /* The -errno of the last of those. */
+	struct error no_estimate; /* Its code is 0 unless an estimate is wanted and impossible. */
+	struct workers *workers;
+	struct sampler *sampler;
+	struct tracker *tracker; /* NULL while the job has it. */
+	struct profiler_job *job;
+	struct profiler_work wanted; /* Of the next job. */
+	bool interrupted;
+	unsigned unsampled_threads;
+	int unsampled_cause; /* The -errno of the last of those. */
+
+	struct profile_request request;
+	uint64_t requested_ns;
+	double unseen_in_histogram;
+	struct arena arena;
+	const struct profile *report;
+
+	struct sampler_totals at_last_estimate;
+	struct estimate estimate;
+	bool estimate_is_new;
 };
 
 struct profiler *profiler_new(const struct profiler_options *options)
 {
 	struct profiler *profiler = xcalloc(1, sizeof(*profiler));
+	struct sampler_options sampling = {
+		.machine = options->machine,
+		.reach = options->reach,
+		.kernel_mode = options->kernel_mode,
+		.period_ns = SAMPLE_PERIOD_NS,
+		.miss_events = options->hardware ? options->cpu_events->llc_misses : NULL,
+		.budget = options->budget,
+	};
 
-	if (feed_can_sample_misses(options))
+	if (sampling.miss_events && sampler_can_sample_misses(&sampling))
 		profiler->basis = PROFILE_MISSES;
 	else if (options->estimate &&
 		 estimator_check(options->machine, &profiler->no_estimate) == 0)
 		profiler->basis = PROFILE_ESTIMATE;
-	profiler->feed = (struct feed){
-		.options = *options,
-		.misses = profiler->basis == PROFILE_MISSES,
-		.registers = profiler->basis == PROFILE_ESTIMATE,
+	if (profiler->basis != PROFILE_MISSES)
+		sampling.miss_events = NULL;
+	if (profiler->basis == PROFILE_ESTIMATE)
+		sampling.register_mask = estimator_register_mask;
+
+	profiler->options = *options;
+	profiler->workers = options->workers ? options->workers : workers_new();
+	profiler->sampler = sampler_new(&sampling);
+	profiler->tracker = xcalloc(1, sizeof(*profiler->tracker));
+	*profiler->tracker = (struct tracker){
+		.machine = *options->machine,
+		.estimates = profiler->basis == PROFILE_ESTIMATE,
+		.fills_histogram = !options->estimate_only,
+		.one_process = options->reach == REACH_THREADS,
 	};
 	return profiler;
 }
 
+int profiler_check_estimate(const struct profiler *profiler, struct error *err)
+{
+	*err = profiler->no_estimate;
+	return err->code;
+}
+
+static void run_job(struct job *base)
+{
+	struct profiler_job *job = (struct profiler_job *)base;
+	struct tracker *tracker = job->tracker;
+	struct decoded_record record;
+	clockid_t cpu_clock;
+
+	if (pthread_getcpuclockid(pthread_self(), &cpu_clock) == 0)
+		job->cpu_clock = cpu_clock;
+	for (size_t i = 0; i < job->records.count; i++)
+		if (records_decode(job->records.list[i], &record))
+			tracker_add(tracker, &record);
+	records_free(&job->records);
+	if (job->work.estimate)
+		job->estimate = tracker_estimate(tracker, job->total);
+	if (job->work.report || job->work.fade)
+		histogram_get_kernel(&tracker->histogram)->weights.samples += job->unseen;
+	/* The samples of a live view are judged for its estimates, which need larger batches. */
+	if (job->work.report && !tracker->one_process)
+		tracker_judge(tracker);
+	if (job->work.report)
+		job->report = ranking_make(tracker, &job->ranking, &job->arena);
+	if (job->work.fade)
+		histogram_scale(&tracker->histogram, job->work.fade_factor);
+}
+
+static void destroy_job(struct job *base)
+{
+	struct profiler_job *job = (struct profiler_job *)base;
+
+	records_free(&job->records);
+	arena_free(&job->arena);
+	if (job->tracker) {
+		const bool large = job->tracker->fills_histogram;
+
+		tracker_free(job->tracker);
+		free(job->tracker);
+		if (large)
+			malloc_trim(0);
+	}
+	free(job);
+}
+
+/* Takes back the tracker and the results if the job is done. Returns whether no job is left. */
+static bool finish_job(struct profiler *profiler)
+{
+	struct profiler_job *job = profiler->job;
+
+	if (!job || !job_is_done(&job->job))
+		return !job;
+	if (job->work.estimate) {
+		profiler->estimate = job->estimate;
+		profiler->estimate_is_new = true;
+	}
+	if (job->work.report) {
+		arena_free(&profiler->arena);
+		profiler->arena = job->arena;
+		profiler->report = job->report;
+		job->arena = (struct arena){ 0 };
+	}
+	profiler->tracker = job->tracker;
+	job->tracker = NULL;
+	job_release(&job->job);
+	profiler->job = NULL;
+	return true;
+}
+
+/* Gives the job the figures that only the sampler knows. */
+static void add_totals(struct profiler *profiler, struct profiler_job *job)
+{
+	const struct sampler_totals totals = sampler_totals(profiler->sampler);
+	struct sampler_totals *last = &profiler->at_last_estimate;
+
+	if (job->work.estimate) {
+		job->total = totals.delivered + totals.unseen - last->delivered - last->unseen;
+		*last = totals;
+	}
+	if (job->work.report || job->work.fade) {
+		job->unseen = totals.unseen - profiler->unseen_in_histogram;
+		profiler->unseen_in_histogram = totals.unseen;
+	}
+	job->ranking = (struct ranking_options){
+		.request = profiler->request,
+		.basis = profiler->basis,
+		.kernel_mode = profiler->options.kernel_mode,
+		.cpu_seconds = totals.elapsed * ns_to_seconds(SAMPLE_PERIOD_NS),
+		.cancelled = &job->cancelled,
+	};
+}
+
+static bool has_work(const struct profiler_work *work)
+{
+	return work->estimate || work->report || work->fade;
+}
+
+static void submit_job(struct profiler *profiler, struct records records)
+{
+	struct profiler_job *job = xcalloc(1, sizeof(*job));
+
+	*job = (struct profiler_job){
+		.job = { .run = run_job, .destroy = destroy_job },
+		.tracker = profiler->tracker,
+		.records = records,
+		.work = profiler->wanted,
+		.cancelled = profiler->interrupted,
+		.cpu_clock = NO_CLOCK,
+	};
+	if (has_work(&job->work))
+		add_totals(profiler, job);
+	profiler->tracker = NULL;
+	profiler->wanted = (struct profiler_work){ 0 };
+	profiler->job = job;
+	workers_submit(profiler->workers, &job->job);
+}
+
+/* While a job runs, records wait in the sampler's queue and requests wait in `wanted`. */
+static void submit_if_idle(struct profiler *profiler)
+{
+	if (!finish_job(profiler)) {
+		sampler_poll(profiler->sampler);
+		return;
+	}
+
+	struct records records = sampler_take(profiler->sampler);
+
+	if (records.count > 0 || has_work(&profiler->wanted))
+		submit_job(profiler, records);
+	else
+		records_free(&records);
+}
+
+void profiler_drain(struct profiler *profiler)
+{
+	submit_if_idle(profiler);
+	if (profiler->job)
+		workers_start(profiler->workers);
+}
+
+/* The tracker goes with a last job, because closing its files can block. */
 void profiler_free(struct profiler *profiler)
 {
 	if (!profiler)
 		return;
-	feed_free(&profiler->feed);
-	tally_thread_stop(profiler->thread);
+	profiler->wanted = (struct profiler_work){ 0 };
+	if (finish_job(profiler))
+		submit_job(profiler, (struct records){ 0 });
+	profiler->job->cancelled = true;
+	job_release(&profiler->job->job);
+	if (!profiler->options.workers)
+		workers_free(profiler->workers);
+	else if (!profiler->options.estimate_only)
+		workers_start(profiler->workers);
+	sampler_free(profiler->sampler);
+	arena_free(&profiler->arena);
 	free(profiler);
 }
 
-int profiler_add_thread(struct profiler *profiler, pid_t tid)
+int profiler_add_thread(struct profiler *profiler, pid_t tid, unsigned limit)
 {
-	const struct machine *machine =
-		profiler->basis == PROFILE_ESTIMATE ? profiler->feed.options.machine : NULL;
-	const int result = profiler->thread ? 0 : tally_thread_start(&profiler->thread, machine);
-
-	return result < 0 ? result : feed_add_thread(&profiler->feed, tid);
+	/* A burst needs no worker until it ends. */
+	if (limit == 0 && !workers_start(profiler->workers))
+		return -EAGAIN;
+	return sampler_add_thread(profiler->sampler, tid, limit);
 }
 
 void profiler_keep_threads(struct profiler *profiler, const pid_t *tids, size_t count)
 {
-	profiler_drain(profiler);
-	feed_keep_threads(&profiler->feed, tids, count);
+	sampler_keep_threads(profiler->sampler, tids, count);
 }
 
-/* Returns how many are sampled. */
+/* Returns how many of them are sampled. */
 static size_t add_threads(struct profiler *profiler, const pid_t *tids, size_t count)
 {
 	size_t added = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const int result = profiler_add_thread(profiler, tids[i]);
+		const int result = profiler_add_thread(profiler, tids[i], 0);
 
 		if (result == 0) {
 			added++;
 		} else if (result != -ESRCH) {
-			profiler->missed_threads++;
-			profiler->miss_cause = result;
+			profiler->unsampled_threads++;
+			profiler->unsampled_cause = result;
 		}
 	}
 	return added;
@@ -101,17 +321,17 @@ static int refuse(pid_t pid, int cause, struct error *err)
 					  : strerror(-cause));
 }
 
-/* All are listed before any is added: a thread that had inherited would be sampled twice. */
+/* All threads are listed first, or one that inherits the events would be sampled twice. */
 int profiler_add_descendants(struct profiler *profiler, pid_t pid, struct error *err)
 {
-	struct descendants family = descendants_list(pid);
-	const struct ids threads = family.threads;
+	struct descendants tree = descendants_list(pid);
+	const struct ids threads = tree.threads;
 	int spare[SPARE_DESCRIPTORS / 2][2];
 	size_t spare_count = 0;
 	size_t first = 0, added = 0;
 
-	/* The first to be added makes the buffers, so it comes before anything is put aside. */
-	while (first < family.own_threads && added == 0)
+	/* The first thread opens the rings, so it is added before descriptors are set aside. */
+	while (first < tree.own_threads && added == 0)
 		added = add_threads(profiler, threads.list + first++, 1);
 	while (spare_count < ARRAY_LENGTH(spare) && pipe(spare[spare_count]) == 0)
 		spare_count++;
@@ -121,129 +341,140 @@ int profiler_add_descendants(struct profiler *profiler, pid_t pid, struct error 
 		close(spare[spare_count][0]);
 		close(spare[spare_count][1]);
 	}
-	descendants_release(&family);
-	return added > 0 ? 0 : refuse(pid, profiler->miss_cause, err);
+	descendants_release(&tree);
+	return added > 0 ? 0 : refuse(pid, profiler->unsampled_cause, err);
 }
 
-void profiler_drain(struct profiler *profiler)
+/* Returns false if the job hangs. `interrupt_fd` may be -1. */
+static bool wait_for_job(struct profiler *profiler, int interrupt_fd)
 {
-	struct feed *feed = &profiler->feed;
-	struct records records = feed_drain(feed);
+	struct hang_timer timer = { 0 };
 
-	if (records.count == 0) {
-		records_free(&records);
-	} else if (!tally_thread_post(profiler->thread,
-				      (struct profile_job){ JOB_TALLY, .records = records })) {
-		feed->delivered -= (double)records.timer_samples;
-		feed->lost += (double)records.timer_samples;
+	while (!finish_job(profiler)) {
+		workers_wait(profiler->workers, HANG_CHECK_MS * NS_PER_MS);
+		if (job_is_done(&profiler->job->job))
+			continue;
+		if (poll(&(struct pollfd){ interrupt_fd, POLLIN, 0 }, 1, 0) > 0)
+			profiler->job->cancelled = profiler->interrupted = true;
+		timer.clock = profiler->job->cpu_clock;
+		if (hang_timer_expired(&timer) ||
+		    (profiler->interrupted && timer.idle_ms >= INTERRUPTED_WAIT_MS))
+			return false;
 	}
+	return true;
 }
 
-/* Without kernel mode the timer still runs in the kernel, but gives no samples there. */
-static double unseen_samples(const struct profiler *profiler)
+/* The wanted work may have to wait behind a job that is running. */
+static bool do_wanted_work(struct profiler *profiler, int interrupt_fd)
 {
-	const struct feed *feed = &profiler->feed;
-
-	if (feed->options.kernel_mode)
-		return 0;
-	return fmax(floor(feed_expected(feed)) - feed->delivered - feed->lost - profiler->faded, 0);
+	while (has_work(&profiler->wanted)) {
+		profiler_drain(profiler);
+		if (!wait_for_job(profiler, interrupt_fd))
+			return false;
+	}
+	return true;
 }
 
-static void add_notes(const struct profiler *profiler, struct profile *profile, struct arena *arena)
+static void want_report(struct profiler *profiler, struct profile_request request)
 {
-	if (profiler->missed_threads > 0)
-		notes_add(&profile->notes, arena, "unsampled_threads",
-			  "%u of the threads went unsampled: %s.", profiler->missed_threads,
-			  strerror(-profiler->miss_cause));
-	if (profiler->feed.lost > 0)
-		notes_add(&profile->notes, arena, "lost_samples",
-			  "%.0f samples were lost to a full buffer.", profiler->feed.lost);
-	if (profiler->no_estimate.code < 0)
-		notes_add(&profile->notes, arena, "no_estimate",
-			  "Waiting for memory is not estimated: %s.",
-			  profiler->no_estimate.message);
+	profiler->wanted.report = true;
+	profiler->request = request;
+	profiler->requested_ns = clock_now_ns();
 }
 
-static void post_report(struct profiler *profiler, struct profile_request request)
+static bool report_is_pending(struct profiler *profiler)
 {
-	profiler_drain(profiler);
-
-	const struct ranking_terms terms = {
-		.request = request,
-		.basis = profiler->basis,
-		.unseen = unseen_samples(profiler),
-		.kernel_mode = profiler->feed.options.kernel_mode,
-		.cpu_seconds = feed_expected(&profiler->feed) * ns_to_seconds(SAMPLE_PERIOD_NS),
-	};
-
-	profiler->requested = request;
-	tally_thread_post(profiler->thread, (struct profile_job){ JOB_REPORT, .terms = terms });
+	return (!finish_job(profiler) && profiler->job->work.report) || profiler->wanted.report;
 }
 
 struct profile *profiler_report(struct profiler *profiler, struct profile_request request,
 				int interrupt_fd, struct arena *arena, struct error *err)
 {
-	post_report(profiler, request);
-	if (!tally_thread_wait(profiler->thread, interrupt_fd)) {
-		error_set(err, -ETIMEDOUT,
-			  "cannot finish the profile: a read of the process's memory or a search "
-			  "for its files is stuck");
-		return NULL;
-	}
-	return profiler_latest(profiler, arena);
+	want_report(profiler, request);
+	if (do_wanted_work(profiler, interrupt_fd))
+		return profiler_latest_report(profiler, arena);
+	error_set(err, -ETIMEDOUT,
+		  "cannot finish the profile: a read of the process's memory or a search for its "
+		  "files is stuck");
+	return NULL;
 }
 
-void profiler_request(struct profiler *profiler, struct profile_request request, uint64_t period_ns)
+void profiler_request_report(struct profiler *profiler, struct profile_request request,
+			     uint64_t period_ns)
 {
-	if (feed_expected(&profiler->feed) < 1)
-		return;
+	const bool due = profiler->requested_ns == 0 || request.lines != profiler->request.lines ||
+			 clock_now_ns() - profiler->requested_ns >= period_ns;
 
-	const struct report_timing last = tally_thread_report_timing(profiler->thread);
-
-	if (!last.pending && (last.posted_ns == 0 || request.lines != profiler->requested.lines ||
-			      clock_now_ns() - last.posted_ns >= period_ns))
-		post_report(profiler, request);
+	if (due && !report_is_pending(profiler) && sampler_totals(profiler->sampler).elapsed >= 1)
+		want_report(profiler, request);
+	profiler_drain(profiler);
 }
 
-struct profile *profiler_latest(struct profiler *profiler, struct arena *arena)
+struct profile *profiler_latest_report(struct profiler *profiler, struct arena *arena)
 {
-	if (!profiler->thread)
-		return arena_alloc(arena, sizeof(struct profile));
+	const bool pending = report_is_pending(profiler);
+	const double lost = sampler_totals(profiler->sampler).lost;
 
-	const struct report_timing last = tally_thread_report_timing(profiler->thread);
-	struct profile *profile = last.posted_ns == 0
-					  ? arena_alloc(arena, sizeof(*profile))
-					  : tally_thread_copy_report(profiler->thread, arena);
-
-	if (!profile)
+	if (pending && !profiler->report)
 		return NULL;
-	profile->loading = last.pending && clock_now_ns() - last.posted_ns > OVERDUE_NS;
-	add_notes(profiler, profile, arena);
+
+	struct profile *profile = profiler->report ? profile_copy(profiler->report, arena)
+						   : arena_alloc(arena, sizeof(*profile));
+
+	profile->loading = pending && clock_now_ns() - profiler->requested_ns > OVERDUE_NS;
+	if (profiler->unsampled_threads > 0)
+		notes_add(&profile->notes, arena, "unsampled_threads",
+			  "%u of the threads went unsampled: %s.", profiler->unsampled_threads,
+			  strerror(-profiler->unsampled_cause));
+	if (lost > 0)
+		notes_add(&profile->notes, arena, "lost_samples",
+			  "%.0f samples were lost to a full buffer.", lost);
+	if (profiler->no_estimate.code < 0)
+		notes_add(&profile->notes, arena, "no_estimate",
+			  "Waiting for memory is not estimated: %s.",
+			  profiler->no_estimate.message);
 	return profile;
 }
 
 void profiler_fade(struct profiler *profiler, double factor)
 {
+	struct profiler_work *wanted = &profiler->wanted;
+
+	wanted->fade_factor = factor * (wanted->fade ? wanted->fade_factor : 1);
+	wanted->fade = true;
 	profiler_drain(profiler);
-	if (profiler->thread &&
-	    tally_thread_post(profiler->thread, (struct profile_job){ JOB_FADE, .factor = factor }))
-		profiler->faded += unseen_samples(profiler) * (1 - factor);
 }
 
-int profiler_check_estimate(const struct profiler *profiler, struct error *err)
+bool profiler_estimate_is_due(struct profiler *profiler)
 {
-	*err = profiler->no_estimate;
-	return err->code;
+	finish_job(profiler);
+
+	const bool first = profiler->estimate.quality != QUALITY_ESTIMATED;
+
+	return profiler->basis == PROFILE_ESTIMATE &&
+	       sampler_totals(profiler->sampler).elapsed - profiler->at_last_estimate.elapsed >=
+		       (first ? FIRST_ESTIMATE_SAMPLES : LATER_ESTIMATE_SAMPLES);
+}
+
+void profiler_request_estimate(struct profiler *profiler)
+{
+	profiler->wanted.estimate = true;
+	submit_if_idle(profiler);
+}
+
+bool profiler_take_estimate(struct profiler *profiler, struct estimate *estimate)
+{
+	finish_job(profiler);
+	if (!profiler->estimate_is_new)
+		return false;
+	profiler->estimate_is_new = false;
+	*estimate = profiler->estimate;
+	return true;
 }
 
 struct estimate profiler_estimate(struct profiler *profiler)
 {
-	profiler_drain(profiler);
-
-	const double total = profiler->feed.delivered + unseen_samples(profiler);
-
-	tally_thread_post(profiler->thread, (struct profile_job){ JOB_ESTIMATE, .total = total });
-	return tally_thread_wait(profiler->thread, -1)
-		       ? tally_thread_estimate(profiler->thread)
-		       : (struct estimate){ .quality = QUALITY_PENDING };
+	profiler->wanted.estimate = true;
+	return do_wanted_work(profiler, -1) ? profiler->estimate
+					    : (struct estimate){ .quality = QUALITY_PENDING };
 }

@@ -1,3 +1,4 @@
+/* Makes a profile from a histogram, with notes on what limits it. */
 #include "ranking.h"
 
 #include <inttypes.h>
@@ -5,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
-#include "stalltop/symbols/elf_symbols.h"
 
 #define PATH_MAX_BYTES 1024
 
@@ -17,27 +18,24 @@
 
 #define MAX_FAILURE_NOTES 3
 
-/* What has faded below this is no longer listed. */
+/* A smaller function that lacks a name is not worth a note. */
+#define MIN_UNNAMED_PCT 5
+
+/* An entry that has faded below this is not listed. */
 #define MIN_WEIGHT 0.25
 
-struct entry {
-	const struct dso *dso;
-	struct site *site;
-	struct weights weights;
-	const struct symbol *function;
-};
-
 /* Neighbouring entries that have a function or a line in common. */
-struct run {
-	struct entry *entries;
+struct entry_group {
+	struct histogram_entry **entries;
 	size_t count;
+	const struct symbol *symbol; /* Of the first. */
 	struct weights weights;
 };
 
 struct ranking {
-	const struct ranking_terms *terms;
-	const struct tally *tally;
-	const struct symbolizer *symbolizer;
+	const struct ranking_options *options;
+	const struct tracker *tracker;
+	struct symbolizer symbolizer;
 	const struct dso *kernel;
 	struct weights total;
 	struct arena *arena;
@@ -45,12 +43,12 @@ struct ranking {
 
 typedef int comparison(const void *left, const void *right);
 
-static void add_weights(struct weights *sum, const struct weights *more)
+static void add_weights(struct weights *sum, const struct histogram_entry *entry)
 {
-	sum->samples += more->samples;
-	sum->misses += more->misses;
-	sum->judged += more->judged;
-	sum->waiting += more->waiting;
+	sum->samples += entry->weights.samples + entry->pending;
+	sum->misses += entry->weights.misses;
+	sum->judged += entry->weights.judged;
+	sum->waiting += entry->weights.waiting;
 }
 
 static int compare_text(const char *a, const char *b)
@@ -58,23 +56,36 @@ static int compare_text(const char *a, const char *b)
 	return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
 }
 
-/* By path, so that processes which generate the same function share an entry. */
+static const struct symbol *symbol_at(const void *element)
+{
+	return &(*(struct histogram_entry *const *)element)->symbol;
+}
+
+/* An offset in place of a name that is still to come would pass for a function without one. */
+static const struct symbol *function_of(const struct symbol *symbol)
+{
+	static char loading[] = "[loading]";
+	static const struct symbol pending = { .name = loading };
+
+	return symbolizer_is_pending(symbol) ? &pending : symbol;
+}
+
+/* DSOs are compared by path, so that processes which compile the same function share a group. */
 static int by_function(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct symbol *a = function_of(symbol_at(left)), *b = function_of(symbol_at(right));
 
-	if (a->function->start != b->function->start)
-		return a->function->start < b->function->start ? -1 : 1;
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
 
-	const int order = compare_text(a->dso->path, b->dso->path);
+	const int order = compare_text(symbol_at(left)->dso->path, symbol_at(right)->dso->path);
 
-	return order ? order : compare_text(a->function->name, b->function->name);
+	return order ? order : compare_text(a->name, b->name);
 }
 
 static int by_line(const void *left, const void *right)
 {
-	const struct symbol *a = &((const struct entry *)left)->site->symbol;
-	const struct symbol *b = &((const struct entry *)right)->site->symbol;
+	const struct symbol *a = symbol_at(left), *b = symbol_at(right);
 
 	if (a->line != b->line)
 		return a->line < b->line ? -1 : 1;
@@ -83,7 +94,7 @@ static int by_line(const void *left, const void *right)
 
 static int largest_first(const void *left, const void *right)
 {
-	const struct run *a = left, *b = right;
+	const struct entry_group *a = left, *b = right;
 
 	if (a->weights.samples != b->weights.samples)
 		return a->weights.samples > b->weights.samples ? -1 : 1;
@@ -92,22 +103,23 @@ static int largest_first(const void *left, const void *right)
 	return (a->entries > b->entries) - (a->entries < b->entries);
 }
 
-/* Largest first. The caller frees them. */
-static struct run *find_runs(struct entry *entries, size_t count, comparison *compare,
-			     size_t *run_count)
+/* Sorts the entries, and returns their groups with the largest first. The caller frees those. */
+static struct entry_group *make_groups(struct histogram_entry **entries, size_t count,
+				       comparison *compare, size_t *group_count)
 {
-	struct run *runs = xcalloc(count + 1, sizeof(*runs));
+	struct entry_group *groups = xcalloc(count + 1, sizeof(*groups));
 
-	*run_count = 0;
-	qsort(entries, count, sizeof(*entries), compare);
+	*group_count = 0;
+	qsort(entries, count, ELEMENT_SIZE(entries), compare);
 	for (size_t i = 0; i < count; i++) {
 		if (i == 0 || compare(&entries[i - 1], &entries[i]) != 0)
-			runs[(*run_count)++].entries = &entries[i];
-		runs[*run_count - 1].count++;
-		add_weights(&runs[*run_count - 1].weights, &entries[i].weights);
+			groups[(*group_count)++] =
+				(struct entry_group){ &entries[i], .symbol = &entries[i]->symbol };
+		groups[*group_count - 1].count++;
+		add_weights(&groups[*group_count - 1].weights, entries[i]);
 	}
-	qsort(runs, *run_count, sizeof(*runs), largest_first);
-	return runs;
+	qsort(groups, *group_count, sizeof(*groups), largest_first);
+	return groups;
 }
 
 static struct value percent(double part, double whole, enum quality quality)
@@ -121,238 +133,168 @@ static struct value percent(double part, double whole, enum quality quality)
 	return (struct value){ pct < 0.1 ? pct : round(100 * pct) / 100, quality };
 }
 
-static struct value miss_share(const struct ranking *ranking, const struct run *run)
+static struct value miss_share(const struct ranking *ranking, const struct entry_group *group)
 {
-	if (ranking->terms->basis != PROFILE_MISSES)
+	if (ranking->options->basis != PROFILE_MISSES)
 		return value_absent(QUALITY_UNSUPPORTED);
-	if (run->entries->dso == ranking->kernel && !ranking->terms->kernel_mode)
+	if (group->symbol->dso == ranking->kernel && !ranking->options->kernel_mode)
 		return value_absent(QUALITY_DENIED);
 	if (ranking->total.misses < MIN_MISSES)
 		return value_absent(QUALITY_TOO_FEW);
-	return percent(run->weights.misses, ranking->total.misses, QUALITY_MEASURED);
+	return percent(group->weights.misses, ranking->total.misses, QUALITY_MEASURED);
 }
 
-static struct value waiting_share(const struct ranking *ranking, const struct run *run)
+static struct value waiting_share(const struct ranking *ranking, const struct entry_group *group)
 {
-	if (ranking->terms->basis != PROFILE_ESTIMATE)
+	if (ranking->options->basis != PROFILE_ESTIMATE)
 		return value_absent(QUALITY_UNSUPPORTED);
-	if (run->entries->dso == ranking->kernel)
+	if (group->symbol->dso == ranking->kernel)
 		return value_absent(QUALITY_UNSUPPORTED);
-	if (run->weights.judged >= MIN_JUDGED)
-		return percent(run->weights.waiting, run->weights.judged, QUALITY_ESTIMATED);
+	if (group->weights.judged >= MIN_JUDGED)
+		return percent(group->weights.waiting, group->weights.judged, QUALITY_ESTIMATED);
 	return value_absent(ranking->total.judged > 0
 				    ? QUALITY_TOO_FEW
-				    : quality_worst(ranking->tally->unjudged, QUALITY_TOO_FEW));
+				    : quality_worst(ranking->tracker->unjudged, QUALITY_TOO_FEW));
 }
 
-static struct shares shares_of(const struct ranking *ranking, const struct run *run)
+static struct shares shares_of(const struct ranking *ranking, const struct entry_group *group)
 {
-	const bool inferred = run->entries->dso == ranking->kernel && !ranking->terms->kernel_mode;
+	const bool inferred =
+		group->symbol->dso == ranking->kernel && !ranking->options->kernel_mode;
 
 	return (struct shares){
-		.samples = round(run->weights.samples),
-		.time_pct = percent(run->weights.samples, ranking->total.samples,
+		.samples = round(group->weights.samples),
+		.time_pct = percent(group->weights.samples, ranking->total.samples,
 				    inferred ? QUALITY_ESTIMATED : QUALITY_MEASURED),
-		.llc_misses_pct = miss_share(ranking, run),
-		.est_memory_pct = waiting_share(ranking, run),
+		.llc_misses_pct = miss_share(ranking, group),
+		.est_memory_pct = waiting_share(ranking, group),
 	};
 }
 
-static const char *clean_path(const struct dso *dso, struct arena *arena)
+static void resolve(const struct ranking *ranking, enum symbol_part part,
+		    const struct entry_group *groups, size_t group_count)
 {
-	char *clean = text_clean(dso->path, PATH_MAX_BYTES);
-	const char *kept = arena_strdup(arena, clean);
-
-	free(clean);
-	return kept;
-}
-
-static const char *name_of(const struct entry *entry, const char *path, struct arena *arena)
-{
-	const struct symbol *symbol = entry->function;
-
-	if (symbol->name)
-		return arena_strdup(arena, symbol->name);
-	if (entry->dso->kind != DSO_FILE)
-		return path;
-	return arena_printf(arena, "%s+0x%" PRIx64, basename(path), symbol->start);
-}
-
-static void resolve(const struct ranking *ranking, enum symbol_part part, const struct run *runs,
-		    size_t run_count)
-{
-	struct site **sites = xcalloc(ranking->tally->site_count, ELEMENT_SIZE(sites));
+	struct symbol **symbols = xcalloc(ranking->tracker->histogram.count, ELEMENT_SIZE(symbols));
 	size_t count = 0;
 
-	for (size_t i = 0; i < run_count; i++)
-		for (size_t j = 0; j < runs[i].count; j++)
-			sites[count++] = runs[i].entries[j].site;
-	symbolizer_resolve(ranking->symbolizer, part, sites, count);
-	free(sites);
+	for (size_t i = 0; i < group_count; i++)
+		for (size_t j = 0; j < groups[i].count; j++)
+			symbols[count++] = &groups[i].entries[j]->symbol;
+	symbolizer_resolve(&ranking->symbolizer, part, symbols, count);
+	free(symbols);
 }
 
-static void add_lines(const struct ranking *ranking, const struct run *run,
+static void add_lines(const struct ranking *ranking, const struct entry_group *group,
 		      struct profile_function *function)
 {
 	size_t count;
-	struct run *runs = find_runs(run->entries, run->count, by_line, &count);
+	struct entry_group *groups = make_groups(group->entries, group->count, by_line, &count);
 	struct profile_line *lines = arena_alloc(ranking->arena, count * sizeof(*lines));
 
 	for (size_t i = 0; i < count; i++) {
-		const struct symbol *symbol = &runs[i].entries->site->symbol;
+		const struct symbol *symbol = groups[i].symbol;
 
 		if (symbol->file)
 			lines[function->line_count++] = (struct profile_line){
 				arena_strdup(ranking->arena, symbol->file),
 				symbol->line,
-				shares_of(ranking, &runs[i]),
+				shares_of(ranking, &groups[i]),
 			};
 	}
 	function->lines = lines;
-	free(runs);
+	free(groups);
 }
 
-static size_t list_entries(struct ranking *ranking, struct entry *entries)
+static struct profile_function describe_function(const struct ranking *ranking,
+						 const struct entry_group *group)
 {
-	const struct tally *tally = ranking->tally;
-	size_t count = 0;
+	const struct symbol *symbol = function_of(group->symbol);
+	char *path = text_clean(group->symbol->dso->path, PATH_MAX_BYTES);
+	struct profile_function function = {
+		.name = arena_strdup(ranking->arena, symbol->name ? symbol->name : path),
+		.object = arena_strdup(ranking->arena, path),
+		.shares = shares_of(ranking, group),
+	};
 
-	for (size_t i = 0; i < tally->site_count; i++) {
-		struct site *site = tally->sites[i];
-		struct entry entry = { site->location.dso, site, .weights = site->weights };
-
-		entry.weights.samples += site->held;
-		if (entry.dso == ranking->kernel)
-			entry.weights.samples += ranking->terms->unseen;
-		if (entry.weights.samples + entry.weights.misses < MIN_WEIGHT)
-			continue;
-		add_weights(&ranking->total, &entry.weights);
-		entries[count++] = entry;
-	}
-	return count;
+	if (!symbol->name && symbol->dso->kind == DSO_FILE)
+		function.name = arena_printf(ranking->arena, "%s+0x%" PRIx64, basename(path),
+					     symbol->start);
+	if (ranking->options->request.lines)
+		add_lines(ranking, group, &function);
+	free(path);
+	return function;
 }
 
-/* An offset in place of a name that is still to come would pass for a function without one. */
-static void find_functions(const struct ranking *ranking, struct entry *entries, size_t count)
+static void add_notes(struct profile *profile, const struct entry_group *groups, size_t count,
+		      struct arena *arena)
 {
-	static char loading[] = "[loading]";
-	static const struct symbol pending = { .name = loading };
+	struct notes *notes = &profile->notes;
 
-	resolve(ranking, SYMBOL_NAME, &(struct run){ .entries = entries, .count = count }, 1);
-	for (struct entry *entry = entries; entry < entries + count; entry++)
-		entry->function =
-			symbolizer_is_pending(entry->site) ? &pending : &entry->site->symbol;
-}
-
-/* A file without symbols falls into many small functions, so none is too small to count here. */
-static void explain_failures(struct profile *profile, const struct run *runs, size_t count,
-			     struct arena *arena)
-{
-	const struct dso *noted[MAX_FAILURE_NOTES];
-	size_t noted_count = 0;
-
-	for (size_t i = 0; i < count && noted_count < MAX_FAILURE_NOTES; i++) {
-		const struct dso *dso = runs[i].entries->dso;
-		bool repeated = false;
-
-		for (size_t j = 0; j < noted_count; j++)
-			repeated |= noted[j] == dso;
-		for (enum symbol_part part = 0; part < SYMBOL_PARTS && !repeated; part++) {
-			char *sentence = symbolizer_explain(dso, part);
-
-			if (!sentence)
-				continue;
-			notes_add(&profile->notes, arena, "symbols_not_loaded", "%s", sentence);
-			free(sentence);
-			noted[noted_count++] = dso;
-			break;
-		}
-	}
-}
-
-/* Of the largest function that lacks a name. */
-static void explain_names(struct profile *profile, const struct run *runs, struct arena *arena)
-{
-	for (size_t i = 0; i < profile->function_count; i++) {
-		const struct dso *dso = runs[i].entries->dso;
-		const enum subprocess_status status = dso->loads[SYMBOL_NAME].status;
-		const char *path = profile->functions[i].object;
-
-		if (profile->functions[i].shares.time_pct.number < 5)
-			return;
-		if (runs[i].entries->function->name || dso->kind == DSO_OPAQUE ||
-		    (status != SUBPROCESS_OK && status != SUBPROCESS_FAILED))
-			continue;
-		if (dso->kind == DSO_JIT)
-			notes_add(&profile->notes, arena, "no_perf_map",
-				  "Generated code has names if its runtime writes them to "
-				  "/tmp/perf-%d.map.",
-				  (int)dso->perfmap.pid);
-		else if (elf_symbols_limitation())
-			continue;
-		else if (status == SUBPROCESS_OK)
-			notes_add(&profile->notes, arena, "stripped",
-				  "%s is stripped: install its debug symbols for names.", path);
-		else
-			notes_add(&profile->notes, arena, "unreadable_dso",
-				  "%s could not be read for names.", path);
-		return;
-	}
-}
-
-static void add_functions(const struct ranking *ranking, const struct run *runs,
-			  struct profile *profile)
-{
-	struct arena *arena = ranking->arena;
-	struct profile_function *functions =
-		arena_alloc(arena, (profile->function_count + 1) * sizeof(*functions));
-
-	if (ranking->terms->request.lines)
-		resolve(ranking, SYMBOL_LINE, runs, profile->function_count);
-	for (size_t i = 0; i < profile->function_count; i++) {
-		const char *path = clean_path(runs[i].entries->dso, arena);
-
-		functions[i] = (struct profile_function){
-			.name = name_of(runs[i].entries, path, arena),
-			.object = path,
-			.shares = shares_of(ranking, &runs[i]),
-		};
-		if (ranking->terms->request.lines)
-			add_lines(ranking, &runs[i], &functions[i]);
-	}
-	profile->functions = functions;
-}
-
-struct profile *ranking_make(struct tally *tally, const struct ranking_terms *terms,
-			     const struct symbolizer *symbolizer, struct arena *arena)
-{
-	struct ranking ranking = { terms, tally, symbolizer, tally_kernel(tally)->location.dso,
-				   .arena = arena };
-	struct profile *profile = arena_alloc(arena, sizeof(*profile));
-	struct entry *entries = xcalloc(tally->site_count, sizeof(*entries));
-	const size_t top = terms->request.top;
-	size_t count = list_entries(&ranking, entries);
-
-	find_functions(&ranking, entries, count);
-
-	struct run *runs = find_runs(entries, count, by_function, &count);
-
-	profile->basis = terms->basis;
-	profile->cpu_seconds = terms->cpu_seconds;
-	profile->samples = round(ranking.total.samples);
-	profile->function_count = top > 0 && top < count ? top : count;
-	profile->omitted_count = count - profile->function_count;
-	add_functions(&ranking, runs, profile);
 	if (profile->samples < FEW_SAMPLES)
-		notes_add(&profile->notes, arena, "few_samples",
+		notes_add(notes, arena, "few_samples",
 			  "Too few samples (%.0f) for the shares to be trusted: it takes %d ms "
 			  "of CPU time.",
 			  profile->samples, FEW_SAMPLES * (SAMPLE_PERIOD_NS / 1000000));
-	if (elf_symbols_limitation())
-		notes_add(&profile->notes, arena, "no_libdw", "%s", elf_symbols_limitation());
-	explain_failures(profile, runs, count, arena);
-	explain_names(profile, runs, arena);
-	free(runs);
-	free(entries);
+	symbolizer_note_build(notes, arena);
+
+	const size_t most = notes->count + MAX_FAILURE_NOTES;
+
+	/* A file without symbols falls into many small functions, so even the smallest count. */
+	for (size_t i = 0; i < count && notes->count < most; i++)
+		symbolizer_note_failure(groups[i].symbol->dso, notes, arena);
+	for (size_t i = 0; i < profile->function_count; i++)
+		if (profile->functions[i].shares.time_pct.number < MIN_UNNAMED_PCT ||
+		    (!function_of(groups[i].symbol)->name &&
+		     symbolizer_note_unnamed(groups[i].symbol->dso, notes, arena)))
+			break;
+}
+
+struct profile *ranking_make(struct tracker *tracker, const struct ranking_options *options,
+			     struct arena *arena)
+{
+	struct histogram *histogram = &tracker->histogram;
+	struct ranking ranking = {
+		.options = options,
+		.tracker = tracker,
+		.symbolizer = { clock_now_ns() + SYMBOLIZER_LIMIT_S * NS_PER_S,
+				options->cancelled },
+		.kernel = histogram_get_kernel(histogram)->symbol.dso,
+		.arena = arena,
+	};
+	struct entry_group all = { .entries =
+					   xcalloc(histogram->count, ELEMENT_SIZE(all.entries)) };
+	size_t count;
+
+	for (size_t i = 0; i < histogram->count; i++) {
+		struct histogram_entry *entry = histogram->entries[i];
+
+		if (entry->weights.samples + entry->pending + entry->weights.misses < MIN_WEIGHT)
+			continue;
+		add_weights(&ranking.total, entry);
+		all.entries[all.count++] = entry;
+	}
+	resolve(&ranking, SYMBOL_NAME, &all, 1);
+
+	struct entry_group *groups = make_groups(all.entries, all.count, by_function, &count);
+	const size_t top = options->request.top;
+	const size_t shown = top > 0 && top < count ? top : count;
+	struct profile_function *functions = arena_alloc(arena, (shown + 1) * sizeof(*functions));
+	struct profile *profile = arena_alloc(arena, sizeof(*profile));
+
+	if (options->request.lines)
+		resolve(&ranking, SYMBOL_LINE, groups, shown);
+	for (size_t i = 0; i < shown; i++)
+		functions[i] = describe_function(&ranking, &groups[i]);
+	*profile = (struct profile){
+		.basis = options->basis,
+		.samples = round(ranking.total.samples),
+		.cpu_seconds = options->cpu_seconds,
+		.functions = functions,
+		.function_count = shown,
+		.omitted_count = count - shown,
+	};
+	add_notes(profile, groups, count, arena);
+	free(groups);
+	free(all.entries);
 	return profile;
 }

@@ -1,20 +1,20 @@
-/* From a tally to functions and lines, in order. */
+/* Groups a histogram by function and by source line, and ranks the groups. */
 #ifndef STALLTOP_PROFILE_RANKING_H
 #define STALLTOP_PROFILE_RANKING_H
 
 #include "stalltop/profile/profiler.h"
-#include "stalltop/symbols/symbolizer.h"
+#include "tracker.h"
 
-struct ranking_terms {
+struct ranking_options {
 	struct profile_request request;
 	enum profile_basis basis;
-	/* Time that no sample showed, in samples. It goes to the kernel, as an estimate. */
-	double unseen;
 	bool kernel_mode;
 	double cpu_seconds;
+	const atomic_bool *cancelled; /* Once it is set, no more symbols are loaded. */
 };
 
-struct profile *ranking_make(struct tally *tally, const struct ranking_terms *terms,
-			     const struct symbolizer *symbolizer, struct arena *arena);
+/* Loads the symbols that it needs, which can take long. The result lives in `arena`. */
+struct profile *ranking_make(struct tracker *tracker, const struct ranking_options *options,
+			     struct arena *arena);
 
 #endif

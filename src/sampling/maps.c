@@ -1,23 +1,41 @@
+/* The table of a process's mappings, and the parser of /proc/PID/maps. */
 #include "stalltop/sampling/maps.h"
 
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 
 #include "stalltop/base/clock.h"
+#include "stalltop/base/memory.h"
+#include "stalltop/proc/task.h"
+#include "stalltop/proc/task_stat.h"
 
-/* Reading the maps holds a lock that the process needs for mmap(). */
-#define REREAD_NS NS_PER_S
+#define MAX_MAPPINGS 131072
 
-/* The index of the first region that ends after `address`. */
-static size_t first_after(const struct space *space, uint64_t address)
+/* Reading the file holds a lock that the process needs for mmap(). So a pause follows, of a minimum
+ * plus a multiple of what the read cost. */
+#define MIN_PAUSE_NS (500 * NS_PER_MS)
+#define PAUSE_PER_COST 1000
+
+/* Most numbers that are not addresses fall outside these, and are no reason to read again. */
+#define LOWEST_ADDRESS 0x10000
+#define HIGHEST_ADDRESS (UINT64_C(1) << 56)
+
+static bool is_file_code(const struct mapping *mapping)
 {
-	size_t low = 0, high = space->count;
+	return mapping->executable && mapping->inode != 0;
+}
+
+/* Returns the index of the first mapping that ends after `address`. */
+static size_t first_after(const struct maps *maps, uint64_t address)
+{
+	size_t low = 0, high = maps->count;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 
-		if (space->regions[middle].end <= address)
+		if (maps->list[middle].end <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -25,84 +43,102 @@ static size_t first_after(const struct space *space, uint64_t address)
 	return low;
 }
 
-static struct region *find(const struct space *space, uint64_t address)
+static struct mapping *first_overlap(const struct maps *maps, uint64_t start, uint64_t end)
 {
-	const size_t index = first_after(space, address);
+	const size_t index = first_after(maps, start);
 
-	return index < space->count && space->regions[index].start <= address
-		       ? &space->regions[index]
-		       : NULL;
+	return index < maps->count && maps->list[index].start < end ? &maps->list[index] : NULL;
 }
 
-bool space_is_displaced_by(const struct space *space, const struct code_mapping *mapping)
+static struct mapping *insert_at(struct maps *maps, size_t index, struct mapping mapping)
 {
-	for (size_t i = first_after(space, mapping->start);
-	     i < space->count && space->regions[i].start < mapping->end; i++)
-		if (space->regions[i].dso && space->regions[i].dso->inode != mapping->inode)
+	const size_t later = maps->count - index;
+
+	mapping.path = xstrdup(mapping.path);
+	*ARRAY_PUSH(maps->list, maps->count) = mapping;
+	memmove(&maps->list[index + 1], &maps->list[index], later * sizeof(mapping));
+	maps->list[index] = mapping;
+	maps->regions_stale = true;
+	return &maps->list[index];
+}
+
+/* Makes `address` a boundary, and returns the index of the first mapping from there on. */
+static size_t split_at(struct maps *maps, uint64_t address)
+{
+	const size_t index = first_after(maps, address);
+
+	if (index == maps->count || maps->list[index].start >= address)
+		return index;
+
+	struct mapping upper = maps->list[index];
+
+	upper.offset += address - upper.start;
+	upper.start = maps->list[index].end = address;
+	insert_at(maps, index + 1, upper);
+	return index + 1;
+}
+
+static struct mapping *replace(struct maps *maps, const struct mapping *mapping)
+{
+	const size_t first = split_at(maps, mapping->start);
+	const size_t last = split_at(maps, mapping->end);
+
+	if (first == last)
+		return insert_at(maps, first, *mapping);
+	for (size_t i = first; i < last; i++)
+		free(maps->list[i].path);
+	memmove(&maps->list[first + 1], &maps->list[last], (maps->count - last) * sizeof(*mapping));
+	maps->count -= last - first - 1;
+	maps->list[first] = *mapping;
+	maps->list[first].path = xstrdup(mapping->path);
+	maps->regions_stale = true;
+	return &maps->list[first];
+}
+
+void maps_add(struct maps *maps, const struct mapping *mapping)
+{
+	struct mapping *added = replace(maps, mapping);
+
+	added->pinned = added->executable;
+	added->user_data = NULL;
+}
+
+bool maps_would_replace_code(const struct maps *maps, const struct mapping *mapping)
+{
+	for (size_t i = first_after(maps, mapping->start);
+	     i < maps->count && maps->list[i].start < mapping->end; i++)
+		if (is_file_code(&maps->list[i]) && maps->list[i].inode != mapping->inode)
 			return true;
 	return false;
 }
 
-/* Puts `pieces` in place of the regions from `first` up to `last`. */
-static void splice_regions(struct space *space, size_t first, size_t last,
-			   const struct region *pieces, size_t piece_count)
+void maps_inherit(struct maps *maps, const struct maps *parent)
 {
-	const size_t tail = space->count - last;
-	const size_t count = first + piece_count + tail;
-
-	if (count > space->count)
-		space->regions = xreallocarray(space->regions, count, sizeof(*pieces));
-	memmove(space->regions + first + piece_count, space->regions + last,
-		tail * sizeof(*pieces));
-	memcpy(space->regions + first, pieces, piece_count * sizeof(*pieces));
-	space->count = count;
+	for (size_t i = 0; i < parent->count; i++)
+		if (parent->list[i].executable)
+			maps_add(maps, &parent->list[i]);
 }
 
-void space_map(struct space *space, struct dso_table *dsos, const struct code_mapping *mapping)
+void maps_free(struct maps *maps)
 {
-	const size_t first = first_after(space, mapping->start);
-	size_t last = first, count = 0;
-	struct region pieces[3];
-
-	while (last < space->count && space->regions[last].start < mapping->end)
-		last++;
-	if (last > first && space->regions[first].start < mapping->start) {
-		pieces[count] = space->regions[first];
-		pieces[count++].end = mapping->start;
-	}
-	pieces[count++] = (struct region){ mapping->start, mapping->end, mapping->offset,
-					   dso_table_get(dsos, mapping), false };
-	if (last > first && space->regions[last - 1].end > mapping->end) {
-		pieces[count] = space->regions[last - 1];
-		pieces[count].offset += mapping->end - pieces[count].start;
-		pieces[count++].start = mapping->end;
-	}
-	splice_regions(space, first, last, pieces, count);
+	for (size_t i = 0; i < maps->count; i++)
+		free(maps->list[i].path);
+	free(maps->list);
 }
 
-void space_inherit(struct space *space, const struct space *parent)
-{
-	if (parent->count > 0)
-		splice_regions(space, 0, space->count, parent->regions, parent->count);
-}
-
-void space_clear(struct space *space)
-{
-	free(space->regions);
-	*space = (struct space){ .pid = space->pid, .parent = space->parent };
-}
-
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE  PATH". Returns whether it is of code. */
-static bool parse_mapping(char *line, struct code_mapping *mapping)
+/* A line is "START-END rwxp OFFSET MAJOR:MINOR INODE  PATH". Returns false for one that is
+ * malformed, or whose memory can be neither read nor run. */
+static bool parse_line(char *line, struct mapping *mapping)
 {
 	const size_t permissions = strlen(" rwxp");
 	char *at;
 
 	line[strcspn(line, "\n")] = '\0';
-	mapping->start = strtoull(line, &at, 16);
+	*mapping = (struct mapping){ .start = strtoull(line, &at, 16) };
 	mapping->end = strtoull(at + (*at == '-'), &at, 16);
-	if (strlen(at) < permissions || at[3] != 'x')
+	if (strnlen(at, permissions) < permissions || (at[1] != 'r' && at[3] != 'x'))
 		return false;
+	mapping->executable = at[3] == 'x';
 	mapping->offset = strtoull(at + permissions, &at, 16);
 
 	const unsigned major = (unsigned)strtoul(at, &at, 16);
@@ -111,48 +147,102 @@ static bool parse_mapping(char *line, struct code_mapping *mapping)
 	mapping->device = makedev(major, minor);
 	mapping->inode = strtoull(at, &at, 10);
 	mapping->path = at + strspn(at, " ");
-	return true;
+	return mapping->start < mapping->end;
 }
 
-static void read_maps(struct space *space, struct dso_table *dsos, pid_t tid)
+static struct maps read_from_proc(pid_t pid)
 {
-	char *path = xasprintf("/proc/%d/maps", (int)tid);
-	FILE *maps = fopen(path, "re");
-	struct code_mapping mapping;
+	FILE *file = task_fopen(task_live_thread(pid), "maps");
+	struct maps maps = { .pid = pid };
+	struct mapping mapping;
 	char *line = NULL;
 	size_t size = 0;
 
-	free(path);
-	space->read_ns = clock_now_ns();
-	if (!maps)
-		return;
-	while (getline(&line, &size, maps) > 0)
-		if (parse_mapping(line, &mapping))
-			space_map(space, dsos, &mapping);
+	if (!file)
+		return maps;
+	/* exit() takes the lock of every stream, and would wait for a read that is stuck. */
+	__fsetlocking(file, FSETLOCKING_BYCALLER);
+	/* A list that changes while it is read can repeat itself. */
+	while (maps.count < MAX_MAPPINGS && getline(&line, &size, file) > 0)
+		if (parse_line(line, &mapping) &&
+		    (maps.count == 0 || mapping.start >= maps.list[maps.count - 1].end))
+			insert_at(&maps, maps.count, mapping);
 	free(line);
-	fclose(maps);
+	fclose(file);
+	return maps;
 }
 
-struct location space_locate(struct space *space, struct dso_table *dsos, pid_t tid,
-			     uint64_t address)
+/* /proc shows the present, while the samples may be from before an exec or a dlclose(). So pinned
+ * code from a file stays until a side-band record replaces it. JIT code stays for one more read. */
+static void keep_pinned(struct maps *fresh, const struct maps *old)
 {
-	struct region *region = find(space, address);
+	for (size_t i = 0; i < old->count; i++) {
+		const struct mapping *mapping = &old->list[i];
 
-	if (!region && (space->read_ns == 0 || clock_now_ns() - space->read_ns > REREAD_NS)) {
-		read_maps(space, dsos, tid);
-		region = find(space, address);
+		if (mapping->pinned &&
+		    (is_file_code(mapping) || !first_overlap(fresh, mapping->start, mapping->end)))
+			replace(fresh, mapping)->pinned = is_file_code(mapping);
 	}
-	if (!region)
-		return (struct location){ dso_table_get_opaque(dsos, "[unknown]"), 0 };
-	if (!region->dso && !space->generated)
-		space->generated = dso_table_add_jit(dsos);
+}
 
-	struct dso *dso = region->dso ? region->dso : space->generated;
+static void reread_if_due(struct maps *maps)
+{
+	if (clock_now_ns() < maps->next_read_ns)
+		return;
 
-	if (!region->visited || !region->dso)
-		dso_locate(dso, &(struct dso_user){ space->pid, tid, space->parent, region->start,
-						    region->end });
-	region->visited = true;
-	return (struct location){ dso, region->dso ? address - region->start + region->offset
-						   : address };
+	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct maps fresh = read_from_proc(maps->pid);
+
+	/* The list of a process that has exited is empty, and the old one is of more use. */
+	if (fresh.count > 0) {
+		keep_pinned(&fresh, maps);
+		maps_free(maps);
+		*maps = fresh;
+	}
+	maps->next_read_ns = clock_now_ns() + MIN_PAUSE_NS +
+			     PAUSE_PER_COST * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+}
+
+static void find_regions(struct maps *maps)
+{
+	struct mapping *list = maps->list;
+
+	for (size_t first = 0, end; first < maps->count; first = end) {
+		end = first + 1;
+		while (end < maps->count && list[end].start == list[end - 1].end &&
+		       !is_file_code(&list[end]) && !is_file_code(&list[end - 1]))
+			end++;
+		for (size_t i = first; i < end; i++) {
+			list[i].region_start = list[first].start;
+			list[i].region_end = list[end - 1].end;
+		}
+	}
+	maps->regions_stale = false;
+}
+
+const struct mapping *maps_find(struct maps *maps, uint64_t address)
+{
+	const struct mapping *found = first_overlap(maps, address, address + 1);
+
+	if (!found && address >= LOWEST_ADDRESS && address <= HIGHEST_ADDRESS) {
+		reread_if_due(maps);
+		found = first_overlap(maps, address, address + 1);
+	}
+	if (maps->regions_stale)
+		find_regions(maps);
+	return found;
+}
+
+struct mapping *maps_find_code(struct maps *maps, uint64_t address)
+{
+	struct mapping *found = first_overlap(maps, address, address + 1);
+
+	if (!found || !found->executable) {
+		reread_if_due(maps);
+		found = first_overlap(maps, address, address + 1);
+	}
+	if (!found || !found->executable)
+		return NULL;
+	found->pinned = true;
+	return found;
 }

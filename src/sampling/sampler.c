@@ -1,275 +1,283 @@
+/* Decides which events and rings a sampler needs, and queues their records by time. */
 #include "stalltop/sampling/sampler.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <linux/perf_event.h>
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/sysmacros.h>
-#include <unistd.h>
 
-#if defined(__x86_64__)
-/* ax, bx, cx, dx, si, di, bp, sp, then r8 to r15: the order of asm/perf_regs.h. */
-#define REGISTER_MASK 0xff00ff
-#else
-#define REGISTER_MASK 0
-#endif
+#include "ring.h"
+#include "stalltop/perf/pmu.h"
+#include "stalltop/proc/sysfs.h"
+
+/* A prime, so that it keeps step with no loop. A thread that misses all the time gives from 1,000
+ * to 10,000 samples a second. */
+#define MISS_PERIOD 10007
+#define MOST_PRECISE 2
+
+/* Both of a CPU's rings fit in the 516 KiB for each CPU that any user may lock. */
+#define CPU_RING_BYTES (256 * KIB)
+#define SMALL_RING_BYTES (64 * KIB)
+
+/* A timer sample has a header, three fields and the ABI word before its registers. */
+#define TIMER_SAMPLE_WORDS 5
+
+/* About 25 MiB: the samples of 16 busy threads while their reader hangs for 6 seconds. */
+#define MAX_QUEUED_RECORDS 100000
 
 struct sampler {
-	int fd;
-	struct perf_event_attr attr;
-	int cpu;
-	int *added_fds;
-	size_t added_count;
-	struct perf_event_mmap_page *header;
-	const char *ring;
-	size_t ring_bytes; /* A power of two. */
+	struct sampler_options options;
+	/* The kernel maps no buffer for an inherited event unless it is bound to a CPU. So each
+	 * CPU has rings that the threads share, or without inheritance each thread has its own. */
+	struct ring *rings;
+	size_t ring_count;
+	struct records queue;
+	uint64_t latest_ns;    /* The time of the newest record so far. */
+	uint64_t closed_ns;    /* What the timers that have been closed had counted. */
+	uint64_t delivered_ns; /* What the timer samples stand for. */
+	uint64_t lost;
 };
 
-/* With the sample_type below. It ends after `time_ns` or `abi` if there are no registers. */
-struct sample_record {
-	struct perf_event_header header;
-	uint64_t ip;
-	uint32_t pid, tid;
-	uint64_t time_ns;
-	uint64_t abi;
-	uint64_t registers[SAMPLE_REGISTERS];
-};
-
-/* The other records. Each ends with a trailer, which follows a path wherever that ends. */
-struct notice_record {
-	struct perf_event_header header;
-	union {
-		struct {
-			uint32_t pid, tid;
-			uint64_t start, bytes, offset;
-			uint32_t major, minor;
-			uint64_t inode, generation;
-			uint32_t protection, flags;
-			char path[PATH_MAX + 32];
-		} map;
-		struct {
-			uint32_t pid, parent, tid;
-		} task;
-		struct {
-			uint64_t id, count;
-		} lost;
-	};
-};
-
-struct trailer {
-	uint32_t pid, tid;
-	uint64_t time_ns;
-};
-
-static int open_event(const struct sampler_options *options, struct sampler *sampler)
+static void set_common_attributes(struct perf_event_attr *attr,
+				  const struct sampler_options *options)
 {
-	struct perf_event_attr timer = {
-		.size = sizeof(timer),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_TASK_CLOCK,
-		.sample_period = SAMPLE_PERIOD_NS,
-	};
-	struct perf_event_attr *attr = options->attr ? options->attr : &timer;
-
-	attr->disabled = 1;
 	attr->exclude_kernel = attr->exclude_hv = !options->kernel_mode;
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	if (options->registers && REGISTER_MASK) {
-		attr->sample_type |= PERF_SAMPLE_REGS_USER;
-		attr->sample_regs_user = REGISTER_MASK;
+	attr->inherit = options->reach != REACH_THREADS;
+	attr->enable_on_exec = options->reach == REACH_FROM_EXEC;
+}
+
+static int open_timer(struct ring *ring, const struct sampler_options *options,
+		      struct ring_target target)
+{
+	const size_t sample_words =
+		TIMER_SAMPLE_WORDS + (size_t)__builtin_popcountll(options->register_mask);
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_TASK_CLOCK,
+		.sample_period = options->period_ns,
+		.sample_regs_user = options->register_mask,
+	};
+
+	set_common_attributes(&attr, options);
+	if (options->register_mask)
+		attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	/* A burst is read only at its end, so its ring holds all of it and nothing else. */
+	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = target.limit == 0;
+	if (target.limit > 0)
+		target.bytes = (target.limit + 1) * sample_words * sizeof(uint64_t);
+	else
+		target.bytes = target.cpu < 0 ? SMALL_RING_BYTES : CPU_RING_BYTES;
+	return ring_open(ring, &attr, target);
+}
+
+/* Takes the least skid that the PMU offers. */
+static int open_misses(struct ring *ring, const struct sampler_options *options, unsigned core_type,
+		       struct ring_target target)
+{
+	struct perf_event_attr attr;
+	int result = -EINVAL;
+
+	event_to_attr(&attr, &options->miss_events[core_type], options->machine, core_type,
+		      options->kernel_mode);
+	set_common_attributes(&attr, options);
+	attr.sample_period = MISS_PERIOD;
+	target.bytes = SMALL_RING_BYTES;
+	for (int precise = MOST_PRECISE; precise >= 0 && result < 0; precise--) {
+		attr.precise_ip = (unsigned)precise & 3;
+		result = ring_open(ring, &attr, target);
 	}
-	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = options->notices;
-	attr->sample_id_all = options->notices;
-	attr->inherit = options->inherit;
-	attr->enable_on_exec = options->from_exec;
-	sampler->attr = *attr;
-	sampler->cpu = options->inherit ? options->cpu : -1;
-	return perf_open(attr, options->tid, sampler->cpu, -1);
+	return result;
 }
 
-int sampler_open(struct sampler **out, const struct sampler_options *options)
+bool sampler_can_sample_misses(const struct sampler_options *options)
 {
-	const size_t page = (size_t)getpagesize();
-	struct sampler sampler = { .ring_bytes = page };
+	struct sampler_options trial = *options;
+	struct ring ring;
 
-	*out = NULL;
-	while (sampler.ring_bytes < options->room * sizeof(struct sample_record))
-		sampler.ring_bytes *= 2;
-	sampler.fd = open_event(options, &sampler);
-	if (sampler.fd < 0)
-		return sampler.fd;
-
-	sampler.header = mmap(NULL, page + sampler.ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-			      sampler.fd, 0);
-	if (sampler.header == MAP_FAILED) {
-		/* EPERM here is the limit on locked memory, not a denial of the task. */
-		const int cause = errno == EPERM ? ENOMEM : errno;
-
-		close(sampler.fd);
-		return -cause;
+	trial.reach = REACH_THREADS;
+	for (unsigned type = 0; type < options->machine->core_type_count; type++) {
+		if (!options->miss_events[type].name[0] ||
+		    open_misses(&ring, &trial, type, (struct ring_target){ .cpu = -1 }) < 0)
+			return false;
+		ring_close(&ring);
 	}
-	sampler.ring = (const char *)sampler.header + page;
-	if (!options->from_exec)
-		ioctl(sampler.fd, options->limit ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE,
-		      options->limit);
-	*out = memcpy(xcalloc(1, sizeof(sampler)), &sampler, sizeof(sampler));
-	return 0;
+	return true;
 }
 
-int sampler_add_thread(struct sampler *sampler, pid_t tid)
+struct sampler *sampler_new(const struct sampler_options *options)
 {
-	const int fd = perf_open(&sampler->attr, tid, sampler->cpu, -1);
+	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
 
-	if (fd < 0)
-		return fd;
-	*ARRAY_PUSH(sampler->added_fds, sampler->added_count) = fd;
-	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->fd) < 0)
-		return -errno;
-	if (!sampler->attr.enable_on_exec)
-		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-	return 0;
+	sampler->options = *options;
+	return sampler;
 }
 
-void sampler_close(struct sampler *sampler)
+static void close_rings_from(struct sampler *sampler, size_t first)
 {
-	if (!sampler)
-		return;
-	munmap(sampler->header, (size_t)getpagesize() + sampler->ring_bytes);
-	close(sampler->fd);
-	for (size_t i = 0; i < sampler->added_count; i++)
-		close(sampler->added_fds[i]);
-	free(sampler->added_fds);
+	while (sampler->ring_count > first)
+		ring_close(&sampler->rings[--sampler->ring_count]);
+}
+
+void sampler_free(struct sampler *sampler)
+{
+	close_rings_from(sampler, 0);
+	free(sampler->rings);
+	records_free(&sampler->queue);
 	free(sampler);
 }
 
-static void copy_out(const struct sampler *sampler, uint64_t position, void *out, size_t bytes)
+/* Opens the timer, and the miss event of each core type that the target can run on. */
+static int open_rings(struct sampler *sampler, struct ring_target target)
 {
-	const size_t offset = position & (sampler->ring_bytes - 1);
-	const size_t before_end =
-		bytes < sampler->ring_bytes - offset ? bytes : sampler->ring_bytes - offset;
+	const struct sampler_options *options = &sampler->options;
+	const struct machine *machine = options->machine;
+	int result = open_timer(ARRAY_PUSH(sampler->rings, sampler->ring_count), options, target);
 
-	memcpy(out, sampler->ring + offset, before_end);
-	memcpy((char *)out + before_end, sampler->ring, bytes - before_end);
+	for (unsigned type = 0;
+	     options->miss_events && result == 0 && type < machine->core_type_count; type++)
+		if (target.cpu < 0 || machine->core_type_count == 1 ||
+		    CPU_ISSET(target.cpu, &machine->core_types[type].cpus))
+			result = open_misses(ARRAY_PUSH(sampler->rings, sampler->ring_count),
+					     options, type, target);
+	sampler->ring_count -= result < 0;
+	return result;
 }
 
-static struct sample sample_of(const struct sample_record *record)
+static int open_rings_on_cpus(struct sampler *sampler, pid_t tid)
 {
-	static const unsigned char from_perf[SAMPLE_REGISTERS] = { 0, 2, 3,  1,	 7,  6,	 4,  5,
-								   8, 9, 10, 11, 12, 13, 14, 15 };
-	struct sample sample = {
-		.pid = (pid_t)record->pid,
-		.tid = (pid_t)record->tid,
-		.time_ns = record->time_ns,
-		.ip = record->ip,
-		.kernel = (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) !=
-			  PERF_RECORD_MISC_USER,
-		.has_registers = record->abi == PERF_SAMPLE_REGS_ABI_64,
-	};
+	cpu_set_t online;
+	int result = 0;
 
-	for (size_t i = 0; i < SAMPLE_REGISTERS; i++)
-		sample.registers[i] = record->registers[from_perf[i]];
-	return sample;
+	if (!sysfs_read_online_cpus(&online))
+		for (unsigned cpu = 0; cpu < sampler->options.machine->cpu_count; cpu++)
+			CPU_SET(cpu, &online);
+	for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++)
+		if (CPU_ISSET(cpu, &online))
+			result = open_rings(sampler, (struct ring_target){ tid, .cpu = cpu });
+	return result;
 }
 
-/* Returns whether the record is of interest. */
-static bool decode_notice(const struct notice_record *record, struct notice *notice)
+int sampler_add_thread(struct sampler *sampler, pid_t tid, unsigned limit)
 {
-	switch (record->header.type) {
-	case PERF_RECORD_MMAP2:
-		notice->kind = NOTICE_MAP;
-		notice->mapping = (struct code_mapping){
-			.start = record->map.start,
-			.end = record->map.start + record->map.bytes,
-			.offset = record->map.offset,
-			.device = makedev(record->map.major, record->map.minor),
-			.inode = record->map.inode,
-			.path = record->map.path,
-		};
-		return true;
-	case PERF_RECORD_COMM:
-		notice->kind = NOTICE_EXEC;
-		return record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		notice->kind = record->header.type == PERF_RECORD_FORK ? NOTICE_FORK : NOTICE_EXIT;
-		notice->pid = (pid_t)record->task.pid;
-		notice->tid = (pid_t)record->task.tid;
-		notice->parent = (pid_t)record->task.parent;
-		return true;
-	case PERF_RECORD_LOST:
-		notice->kind = NOTICE_LOST;
-		notice->lost = record->lost.count;
-		return true;
-	default:
+	const size_t old_count = sampler->ring_count;
+	int result = 0;
+
+	if (sampler->options.reach == REACH_THREADS) {
+		for (size_t i = 0; i < old_count; i++)
+			if (sampler->rings[i].target.tid == tid)
+				return 0;
+		result = open_rings(sampler, (struct ring_target){ tid, -1, .limit = limit });
+	} else if (old_count == 0) {
+		result = open_rings_on_cpus(sampler, tid);
+	} else {
+		for (size_t i = 0; i < old_count && result == 0; i++)
+			result = ring_add_thread(&sampler->rings[i], tid);
+	}
+	if (result < 0)
+		close_rings_from(sampler, old_count);
+	return result;
+}
+
+void sampler_keep_threads(struct sampler *sampler, const pid_t *tids, size_t count)
+{
+	sampler_poll(sampler);
+	for (size_t i = sampler->ring_count; i-- > 0;) {
+		struct ring *ring = &sampler->rings[i];
+		bool wanted = false;
+
+		for (size_t j = 0; j < count; j++)
+			wanted |= tids[j] == ring->target.tid;
+		if (wanted)
+			continue;
+		sampler->closed_ns += ring->layout.timer ? ring_count(ring) : 0;
+		ring_close(ring);
+		*ring = sampler->rings[--sampler->ring_count];
+	}
+}
+
+/* Returns whether the record is to be queued. */
+static bool admit(struct sampler *sampler, const struct ring *ring, struct raw_record *raw)
+{
+	struct decoded_record record;
+
+	if (!records_decode(raw, &record))
+		return false;
+	if (record.kind == DECODED_LOST) {
+		sampler->lost += ring->layout.timer ? record.lost : 0;
 		return false;
 	}
-}
-
-static void pass_notice(const struct sampler *sampler, uint64_t position, size_t bytes,
-			notice_handler *handler, void *context)
-{
-	struct notice_record record = { 0 };
-	struct trailer trailer;
-
-	if (bytes > sizeof(record) || bytes < sizeof(record.header) + sizeof(trailer))
-		return;
-	copy_out(sampler, position, &record, bytes - sizeof(trailer));
-	copy_out(sampler, position + bytes - sizeof(trailer), &trailer, sizeof(trailer));
-
-	struct notice notice = { .pid = (pid_t)trailer.pid,
-				 .tid = (pid_t)trailer.tid,
-				 .time_ns = trailer.time_ns };
-
-	if (decode_notice(&record, &notice))
-		handler(context, &notice);
-}
-
-void sampler_drain(struct sampler *sampler, sample_handler *handler, void *context)
-{
-	sampler_drain_all(sampler, handler, NULL, context);
-}
-
-void sampler_drain_all(struct sampler *sampler, sample_handler *on_sample,
-		       notice_handler *on_notice, void *context)
-{
-	const uint64_t head = __atomic_load_n(&sampler->header->data_head, __ATOMIC_ACQUIRE);
-
-	for (uint64_t tail = sampler->header->data_tail; tail < head;) {
-		struct sample_record record = { 0 };
-
-		copy_out(sampler, tail, &record.header, sizeof(record.header));
-		if (record.header.size == 0)
-			break;
-		if (record.header.type == PERF_RECORD_SAMPLE &&
-		    record.header.size <= sizeof(record)) {
-			copy_out(sampler, tail, &record, record.header.size);
-
-			const struct sample sample = sample_of(&record);
-
-			on_sample(context, &sample);
-		} else if (on_notice) {
-			pass_notice(sampler, tail, record.header.size, on_notice, context);
-		}
-		tail += record.header.size;
+	/* Side-band records get more room: without them, later samples would get stale names. */
+	if (sampler->queue.count >= (record.kind == DECODED_SAMPLE ? 1 : 2) * MAX_QUEUED_RECORDS) {
+		sampler->lost += record.sample.cpu_ns > 0;
+		return false;
 	}
-	__atomic_store_n(&sampler->header->data_tail, head, __ATOMIC_RELEASE);
+	if (sampler->options.budget && ring->target.limit == 0 && record.kind == DECODED_SAMPLE)
+		sampling_budget_charge(sampler->options.budget, 1);
+	sampler->delivered_ns += record.sample.cpu_ns;
+	raw->time_ns = record.sample.time_ns;
+	if (raw->time_ns > sampler->latest_ns)
+		sampler->latest_ns = raw->time_ns;
+	return true;
 }
 
-static double count_of(int fd)
+void sampler_poll(struct sampler *sampler)
 {
-	uint64_t count = 0;
-
-	return read(fd, &count, sizeof(count)) > 0 ? (double)count : 0;
+	for (size_t i = 0; i < sampler->ring_count; i++) {
+		for (struct raw_record *raw; (raw = ring_read(&sampler->rings[i]));) {
+			if (admit(sampler, &sampler->rings[i], raw))
+				*ARRAY_PUSH(sampler->queue.list, sampler->queue.count) = raw;
+			else
+				free(raw);
+		}
+	}
 }
 
-double sampler_expected(const struct sampler *sampler)
+static int by_time(const void *left, const void *right)
 {
-	double count = count_of(sampler->fd);
+	const uint64_t a = (*(struct raw_record *const *)left)->time_ns;
+	const uint64_t b = (*(struct raw_record *const *)right)->time_ns;
 
-	for (size_t i = 0; i < sampler->added_count; i++)
-		count += count_of(sampler->added_fds[i]);
-	return count / (double)sampler->attr.sample_period;
+	return (a > b) - (a < b);
+}
+
+/* Code may be mapped on one CPU and sampled on another while the rings are being emptied. After a
+ * second round, nothing is missing from before the end of the first. */
+struct records sampler_take(struct sampler *sampler)
+{
+	sampler_poll(sampler);
+
+	const uint64_t complete_ns = sampler->latest_ns;
+
+	sampler_poll(sampler);
+
+	struct records taken = sampler->queue;
+
+	sampler->queue = (struct records){ 0 };
+	if (taken.count > 0)
+		qsort(taken.list, taken.count, ELEMENT_SIZE(taken.list), by_time);
+	while (taken.count > 0 && taken.list[taken.count - 1]->time_ns > complete_ns)
+		*ARRAY_PUSH(sampler->queue.list, sampler->queue.count) = taken.list[--taken.count];
+	return taken;
+}
+
+struct sampler_totals sampler_totals(const struct sampler *sampler)
+{
+	uint64_t counted_ns = sampler->closed_ns;
+
+	for (size_t i = 0; i < sampler->ring_count; i++)
+		counted_ns += sampler->rings[i].layout.timer ? ring_count(&sampler->rings[i]) : 0;
+
+	struct sampler_totals totals = {
+		.elapsed = (double)counted_ns / SAMPLE_PERIOD_NS,
+		.delivered = (double)sampler->delivered_ns / SAMPLE_PERIOD_NS,
+		.lost = (double)sampler->lost,
+	};
+	const double lost_time =
+		totals.lost * (double)sampler->options.period_ns / SAMPLE_PERIOD_NS;
+
+	/* Without kernel mode the timer still runs in the kernel, but gives no samples there. */
+	if (!sampler->options.kernel_mode)
+		totals.unseen = fmax(floor(totals.elapsed) - totals.delivered - lost_time, 0);
+	return totals;
 }

@@ -1,3 +1,4 @@
+/* The table of DSOs, and the search for a DSO's file in the process's mount namespace. */
 #include "stalltop/symbols/dso.h"
 
 #include <fcntl.h>
@@ -7,9 +8,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "dso_source.h"
 #include "open_in_root.h"
 #include "stalltop/base/memory.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/task.h"
 
 #define DELETED " (deleted)"
 
@@ -37,7 +40,8 @@ static struct dso *intern(struct dso_table *dsos, struct dso key)
 	struct dso *dso = xcalloc(1, sizeof(*dso));
 
 	*dso = key;
-	dso->fd = dso->root = -1;
+	dso->source = xcalloc(1, sizeof(*dso->source));
+	dso->source->fd = dso->source->root = -1;
 	or_abort(tsearch(dso, &dsos->tree, compare));
 	return dso;
 }
@@ -65,7 +69,7 @@ static bool is_anonymous(const char *path)
 	return path[0] != '/';
 }
 
-struct dso *dso_table_get(struct dso_table *dsos, const struct code_mapping *mapping)
+struct dso *dso_table_get(struct dso_table *dsos, const struct mapping *mapping)
 {
 	if (strcmp(mapping->path, "[vdso]") == 0)
 		return dso_table_get_opaque(dsos, mapping->path);
@@ -87,10 +91,11 @@ static void free_dso(void *node)
 {
 	struct dso *dso = node;
 
-	if (dso->kind == DSO_JIT && dso->located)
-		perfmap_free(&dso->perfmap);
-	close_if_open(dso->fd);
-	close_if_open(dso->root);
+	if (dso->kind == DSO_JIT && dso->source->located)
+		perfmap_free(&dso->source->perfmap);
+	close_if_open(dso->source->fd);
+	close_if_open(dso->source->root);
+	free(dso->source);
 	free(dso->path);
 	free(dso);
 }
@@ -102,60 +107,60 @@ void dso_table_free(struct dso_table *dsos)
 
 /* The path may have been given to another file since. Devices are not compared, because on btrfs
  * and overlayfs a mapping and stat() name different ones. */
-static void try_file(struct dso *dso, int (*locate)(int, const char *), int root, const char *path)
+static void try_file(const struct dso *dso, int located)
 {
 	struct statx status;
-
-	if (dso->fd >= 0)
-		return;
-
-	const int located = locate(root, path);
 
 	if (located >= 0 &&
 	    statx(located, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 &&
 	    status.stx_ino == dso->inode)
-		dso->fd = located;
+		dso->source->fd = located;
 	else
 		close_if_open(located);
 }
 
-static void locate_file(struct dso *dso, const struct dso_user *user)
+static void locate_file(const struct dso *dso, const struct dso_user *user)
 {
-	char link[96];
+	struct dso_source *source = dso->source;
 
-	close_if_open(dso->root);
-	dso->root = open_task_root(user->tid);
-	if (dso->root < 0)
-		dso->root = open_task_root(user->parent);
+	close_if_open(source->root);
+	source->root = open_task_root(user->tid);
+	if (source->root < 0 && user->parent > 0)
+		source->root = open_task_root(user->parent);
 
 	/* The links lead even to a deleted file. This one takes privilege, but asks no file system.
 	 */
-	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, (int)user->tid,
-		 user->start, user->end);
-	try_file(dso, open_in_root, OWN_ROOT, link);
-	try_file(dso, open_in_root_cached, dso->root, dso->path);
-	try_file(dso, open_in_root_cached, OWN_ROOT, dso->path);
-	snprintf(link, sizeof(link), "/proc/%d/exe", (int)user->tid);
-	try_file(dso, open_in_root, OWN_ROOT, link);
+	try_file(dso, task_open(user->tid, O_PATH, "map_files/%" PRIx64 "-%" PRIx64,
+				user->mapping->start, user->mapping->end));
+	if (source->fd < 0)
+		try_file(dso, open_in_root_cached(source->root, dso->path));
+	if (source->fd < 0)
+		try_file(dso, open_in_root_cached(OWN_ROOT, dso->path));
+	if (source->fd < 0)
+		try_file(dso, task_open(user->tid, O_PATH, "exe"));
 }
 
 void dso_locate(struct dso *dso, const struct dso_user *user)
 {
-	if (dso->located)
+	struct dso_source *source = dso->source;
+
+	if (source->located)
 		return;
 	if (dso->kind == DSO_FILE)
 		locate_file(dso, user);
 	if (dso->kind == DSO_JIT)
-		perfmap_init(&dso->perfmap, user->pid, user->tid);
-	dso->located = dso->kind != DSO_FILE || dso->fd >= 0;
+		perfmap_init(&source->perfmap, user->pid, user->tid);
+	source->located = dso->kind != DSO_FILE || source->fd >= 0;
 	/* Another process may lead to a file that the last search did not find. */
-	if (dso->loads[SYMBOL_NAME].status == SUBPROCESS_FAILED)
-		dso->loads[SYMBOL_NAME].status = SUBPROCESS_OK;
+	if (source->loads[SYMBOL_NAME].status == SUBPROCESS_FAILED)
+		source->loads[SYMBOL_NAME].status = SUBPROCESS_OK;
 }
 
 int dso_open(struct dso *dso)
 {
-	try_file(dso, open_in_root, dso->root, dso->path);
-	try_file(dso, open_in_root, OWN_ROOT, dso->path);
-	return file_open_located(dso->fd);
+	if (dso->source->fd < 0)
+		try_file(dso, open_in_root(dso->source->root, dso->path));
+	if (dso->source->fd < 0)
+		try_file(dso, open_in_root(OWN_ROOT, dso->path));
+	return file_open_located(dso->source->fd);
 }

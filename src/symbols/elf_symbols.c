@@ -1,4 +1,5 @@
-#include "stalltop/symbols/elf_symbols.h"
+/* Loads the symbol, unwind and line tables of an ELF file and of its debug file. */
+#include "elf_symbols.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -9,7 +10,7 @@
 
 #include "elffile.h"
 #include "stalltop/base/memory.h"
-#include "stalltop/symbols/symtab.h"
+#include "symtab.h"
 
 #define MAX_SEGMENTS 256
 #define MAX_RANKED_BYTES 256 /* Millions of symbols can share one endless name. */
@@ -42,7 +43,7 @@ static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 	return UINT64_MAX - (underscores << 32) - ((uint64_t)local << 31) - length;
 }
 
-/* Otherwise libelf searches the whole table for the end of each name. */
+/* If a string table does not end in NUL, libelf searches all of it for the end of each name. */
 static bool is_terminated(Elf *elf, size_t strings)
 {
 	Elf_Scn *section = elf_getscn(elf, strings);

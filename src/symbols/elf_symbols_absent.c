@@ -1,7 +1,7 @@
-/* Takes the place of image.c in a build without libdw. */
+/* Takes the place of elf_symbols.c in a build without libdw. */
 #include <stddef.h>
 
-#include "stalltop/symbols/elf_symbols.h"
+#include "elf_symbols.h"
 
 const char *elf_symbols_limitation(void)
 {

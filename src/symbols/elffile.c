@@ -1,3 +1,4 @@
+/* Opens ELF files, and searches for debug files by build ID and by .gnu_debuglink. */
 #include "elffile.h"
 
 #include <elfutils/libdwelf.h>
@@ -18,7 +19,7 @@
 #define MAX_SPARSENESS 32 /* A file system that compresses saves less than this. */
 #define CRC32_POLYNOMIAL 0xedb88320U
 
-/* How to know the right file: by its build ID if there is one, and otherwise by its checksum. */
+/* The right file is known by its build ID if there is one, and otherwise by its checksum. */
 struct debug_file_key {
 	const unsigned char *id;
 	size_t id_bytes;
@@ -32,7 +33,8 @@ struct elffile elffile_open(int fd)
 		return (struct elffile){ 0 };
 	elf_version(EV_CURRENT);
 
-	/* Not mapped: touching the holes of a file in tmpfs would allocate memory that stays. */
+	/* The file is not mapped: touching the holes of a file in tmpfs would allocate memory that
+	 * stays. */
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 
 	if (elf && elf_kind(elf) == ELF_K_ELF)
@@ -51,7 +53,8 @@ void elffile_close(struct elffile *file)
 	*file = (struct elffile){ 0 };
 }
 
-/* Holes cost their owner nothing, and us seconds. A new file may have no blocks yet. */
+/* A sparse file costs its owner nothing and takes seconds to sum. A new one may have no blocks yet.
+ */
 static bool is_worth_summing(const struct stat *status)
 {
 	const off_t stored = status->st_blocks * S_BLKSIZE + (1 << 20);

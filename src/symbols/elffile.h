@@ -12,20 +12,20 @@ struct elffile {
 	int fd;
 };
 
-/* Of the program that names a debug file. */
+/* Describes the program that names a debug file. */
 struct elffile_origin {
 	int root;
-	uid_t owner; /* Who chose the name, so must be able to read the file. */
+	uid_t owner; /* The owner chose the name, and so must be able to read the file. */
 };
 
-/* Takes over `fd`, which may be -1. Stays closed if it is not ELF. */
+/* Takes over `fd`, which may be -1. The result is closed if the file is not ELF. */
 struct elffile elffile_open(int fd);
 void elffile_close(struct elffile *file);
 
-/* By build ID, then by .gnu_debuglink; under its root, then under our own. */
+/* Searches by build ID and then by .gnu_debuglink, under the program's root and then our own. */
 struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_origin origin);
 
-/* The file into which dwz moved what several debug files share. */
+/* Finds the file into which dwz moved what several debug files share. */
 struct elffile elffile_find_shared(const char *name, const void *id, size_t id_bytes,
 				   struct elffile_origin origin);
 

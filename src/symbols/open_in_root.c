@@ -1,3 +1,4 @@
+/* Resolves a path inside another process's root, with openat2() where the kernel has it. */
 #include "open_in_root.h"
 
 #include <errno.h>
@@ -9,13 +10,13 @@
 #include <unistd.h>
 
 #include "stalltop/base/kernel.h"
+#include "stalltop/proc/task.h"
 
 int open_task_root(pid_t tid)
 {
-	char path[32];
+	const int fd = task_open(tid, O_PATH | O_DIRECTORY, "root");
 
-	snprintf(path, sizeof(path), "/proc/%d/root", (int)tid);
-	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return fd < 0 ? -1 : fd;
 }
 
 /* Before Linux 5.6 the kernel cannot confine links, so none is followed. */

@@ -1,4 +1,4 @@
-/* Opening files whose names an untrusted process chose. All return a descriptor or -1. */
+/* Opens files whose names an untrusted process chose. Each function returns a descriptor or -1. */
 #ifndef STALLTOP_SYMBOLS_OPEN_IN_ROOT_H
 #define STALLTOP_SYMBOLS_OPEN_IN_ROOT_H
 
@@ -6,10 +6,10 @@
 
 #define OWN_ROOT (-1)
 
-/* The directory that a task sees as "/". */
+/* Opens the directory that a task sees as "/". */
 int open_task_root(pid_t tid);
 
-/* An O_PATH descriptor, for file_open_located(). No link leads out of `root`. */
+/* Gives an O_PATH descriptor, for file_open_located(). No link leads out of `root`. */
 int open_in_root(int root, const char *path);
 
 /* The same, but it follows no link, and fails if the file system would have to be asked. A thread

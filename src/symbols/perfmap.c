@@ -1,4 +1,5 @@
-#include "stalltop/symbols/perfmap.h"
+/* Finds, checks and parses the perf map of a process. */
+#include "perfmap.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -10,8 +11,9 @@
 #include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/task.h"
 
-/* Of a line of /proc/PID/status that has several. */
+/* Some lines of /proc/PID/status have several numbers, such as a PID for each namespace. */
 static long last_number(const char *status, const char *key, long fallback)
 {
 	const char *at = file_find_value(status, key);
@@ -64,7 +66,7 @@ void perfmap_init(struct perfmap *map, pid_t pid, pid_t tid)
 	const int root = open_task_root(tid);
 	char status[8192];
 
-	file_read(status, sizeof(status), "/proc/%d/status", (int)tid);
+	task_read(status, sizeof(status), tid, 0, "status");
 	*map = (struct perfmap){
 		.root = root,
 		.directory = open_in_root_cached(root, "/tmp"),
@@ -82,7 +84,7 @@ void perfmap_free(struct perfmap *map)
 	close_if_open(map->first);
 }
 
-/* "START SIZE name", in hexadecimal. Where code was replaced, the later line wins. */
+/* A line is "START SIZE name", in hexadecimal. Where code was replaced, the later line wins. */
 static void add_line(struct symtab *symtab, const char *line)
 {
 	char *after_start, *after_size;

@@ -1,6 +1,6 @@
-#include "stalltop/symbols/subprocess.h"
+/* Forks, confines and watches the child that reads symbols. */
+#include "subprocess.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -12,7 +12,7 @@
 
 #include "stalltop/base/hang_timer.h"
 #include "stalltop/base/memory.h"
-#include "stalltop/proc/file.h"
+#include "stalltop/proc/task.h"
 
 #define PROCESS_NAME "stalltop-syms"
 #define REAP_WAIT_MS 1000
@@ -49,17 +49,15 @@ static void close_descriptors(int kept)
 {
 	close(STDIN_FILENO); /* It makes room for the next, if descriptors have run out. */
 
-	DIR *list = opendir("/proc/self/fd");
+	size_t count;
+	int *fds = task_list_own_descriptors(&count);
 
-	if (!list)
+	if (count == 0)
 		_exit(SUBPROCESS_NOT_STARTED);
-	for (const struct dirent *entry; (entry = readdir(list));) {
-		const int fd = (int)strtol(entry->d_name, NULL, 10);
-
-		if (fd != kept && fd != dirfd(list) && !(fcntl(fd, F_GETFL) & O_PATH))
-			close(fd);
-	}
-	closedir(list);
+	for (size_t i = 0; i < count; i++)
+		if (fds[i] != kept && !(fcntl(fds[i], F_GETFL) & O_PATH))
+			close(fds[i]);
+	free(fds);
 }
 
 static void lower_limit(int resource, rlim_t soft, rlim_t hard)
@@ -75,9 +73,12 @@ static void lower_limit(int resource, rlim_t soft, rlim_t hard)
 
 static void limit_resources(uint64_t memory_bytes)
 {
-	const rlim_t pages = (rlim_t)file_read_integer(0, "/proc/self/statm");
-	const rlim_t bytes = pages * (rlim_t)getpagesize() + memory_bytes;
-	const int score = open("/proc/self/oom_score_adj", O_WRONLY);
+	char statm[128] = "";
+
+	task_read(statm, sizeof(statm), TASK_SELF, 0, "statm");
+
+	const rlim_t bytes = strtoull(statm, NULL, 10) * (rlim_t)getpagesize() + memory_bytes;
+	const int score = task_open(TASK_SELF, O_WRONLY, "oom_score_adj");
 
 	/* If memory runs out all the same, this is the process to kill. */
 	dprintf(score, "1000");

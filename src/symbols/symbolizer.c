@@ -1,3 +1,4 @@
+/* Runs the subprocesses that read symbols, limits what they cost, and explains their failures. */
 #include "stalltop/symbols/symbolizer.h"
 
 #include <errno.h>
@@ -5,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dso_source.h"
+#include "elf_symbols.h"
 #include "stalltop/base/hang_timer.h"
 #include "stalltop/base/text.h"
-#include "stalltop/symbols/elf_symbols.h"
 
 #define MAX_MEMORY_BYTES (256 * MIB)
 #define MIN_MEMORY_BYTES (16 * MIB) /* A profile is wanted most where memory is short. */
@@ -19,15 +21,15 @@
 #define BURST_CPU_NS (500 * NS_PER_MS)
 static const uint64_t pause_per_cost[] = { [SYMBOL_NAME] = 30, [SYMBOL_LINE] = 100 };
 
-/* Sites of one object. */
+/* Symbols that lie in one DSO. */
 struct symbol_query {
 	struct dso *dso;
 	enum symbol_part part;
-	struct site **sites;
+	struct symbol **symbols;
 	size_t count;
 };
 
-/* The subprocess writes a line for each site: the function's start or the line's number, a space,
+/* The subprocess writes a line for each symbol: the function's start or the line's number, a space,
  * and the name of the function or the file, which is empty if unknown. */
 static void write_answer(FILE *out, uint64_t number, const char *raw)
 {
@@ -48,11 +50,11 @@ static void write_name(FILE *out, uint64_t start, const char *name)
 static enum subprocess_status answer_from_perfmap(void *context, FILE *out)
 {
 	const struct symbol_query *query = context;
-	struct perfmap_names names = perfmap_read(perfmap_open(&query->dso->perfmap));
+	struct perfmap_names names = perfmap_read(perfmap_open(&query->dso->source->perfmap));
 
 	for (size_t i = 0; i < query->count; i++) {
 		const struct symtab_entry *entry =
-			symtab_find(&names.symtab, query->sites[i]->location.offset);
+			symtab_find(&names.symtab, query->symbols[i]->offset);
 
 		write_name(out, 0, entry ? entry->name : NULL);
 	}
@@ -68,16 +70,16 @@ static enum subprocess_status answer_from_elf(void *context, FILE *out)
 
 	errno = 0;
 
-	struct elf_symbols *symbols = elf_symbols_open(fd, dso->path, dso->root);
+	struct elf_symbols *elf = elf_symbols_open(fd, dso->path, dso->source->root);
 	bool limited = errno == ENOMEM;
 
-	if (!symbols)
+	if (!elf)
 		return limited ? SUBPROCESS_MEMORY_LIMIT : SUBPROCESS_FAILED;
 	for (size_t i = 0; i < query->count; i++) {
-		const uint64_t offset = query->sites[i]->location.offset;
+		const uint64_t offset = query->symbols[i]->offset;
 		const struct elf_symbol found = query->part == SYMBOL_NAME
-							? elf_symbols_find_function(symbols, offset)
-							: elf_symbols_find_line(symbols, offset);
+							? elf_symbols_find_function(elf, offset)
+							: elf_symbols_find_line(elf, offset);
 
 		limited |= errno == ENOMEM;
 		if (query->part == SYMBOL_NAME)
@@ -85,7 +87,7 @@ static enum subprocess_status answer_from_elf(void *context, FILE *out)
 		else
 			write_answer(out, found.line, found.file);
 	}
-	elf_symbols_close(symbols);
+	elf_symbols_close(elf);
 	return limited ? SUBPROCESS_MEMORY_LIMIT : SUBPROCESS_OK;
 }
 
@@ -117,7 +119,7 @@ static struct mem_available memory_limit(void)
 				       left.limit };
 }
 
-/* A token bucket, kept as the time at which it has a token again. */
+/* This is a token bucket, stored as the time at which it next has a token. */
 static void charge(struct symbol_load *load, uint64_t cpu_ns, uint64_t factor)
 {
 	const uint64_t now_ns = clock_now_ns(), burst_ns = BURST_CPU_NS * factor;
@@ -129,7 +131,7 @@ static void charge(struct symbol_load *load, uint64_t cpu_ns, uint64_t factor)
 
 static void run_query(const struct symbolizer *symbolizer, struct symbol_query *query)
 {
-	struct symbol_load *load = &query->dso->loads[query->part];
+	struct symbol_load *load = &query->dso->source->loads[query->part];
 	char *answers;
 	size_t length;
 	FILE *out = xopen_memstream(&answers, &length);
@@ -152,14 +154,14 @@ static void run_query(const struct symbolizer *symbolizer, struct symbol_query *
 
 	/* A line that was cut short would be a false name. */
 	for (size_t i = 0; i < query->count && strchr(cursor, '\n'); i++)
-		store_answer(&query->sites[i]->symbol, query->part, strsep(&cursor, "\n"));
+		store_answer(query->symbols[i], query->part, strsep(&cursor, "\n"));
 	free(answers);
 }
 
-static bool needs_query(const struct site *site, enum symbol_part part)
+static bool needs_query(const struct symbol *symbol, enum symbol_part part)
 {
-	const struct dso *dso = site->location.dso;
-	const enum subprocess_status status = dso->loads[part].status;
+	const struct dso *dso = symbol->dso;
+	const enum subprocess_status status = dso->source->loads[part].status;
 
 	/* Two of the failures are not the file's fault, and are tried again. */
 	if (status != SUBPROCESS_OK && status != SUBPROCESS_NOT_STARTED &&
@@ -168,39 +170,39 @@ static bool needs_query(const struct site *site, enum symbol_part part)
 	/* A JIT compiler reuses addresses, so its names are never kept. */
 	if (dso->kind == DSO_JIT)
 		return part == SYMBOL_NAME;
-	return dso->kind == DSO_FILE && !site->symbol.resolved[part] && !elf_symbols_limitation() &&
-	       (part == SYMBOL_NAME || site->symbol.resolved[SYMBOL_NAME]);
+	return dso->kind == DSO_FILE && !symbol->resolved[part] && !elf_symbols_limitation() &&
+	       (part == SYMBOL_NAME || symbol->resolved[SYMBOL_NAME]);
 }
 
-bool symbolizer_is_pending(const struct site *site)
+bool symbolizer_is_pending(const struct symbol *symbol)
 {
-	return !site->symbol.resolved[SYMBOL_NAME] && needs_query(site, SYMBOL_NAME) &&
-	       site->location.dso->loads[SYMBOL_NAME].status == SUBPROCESS_OK;
+	return !symbol->resolved[SYMBOL_NAME] && needs_query(symbol, SYMBOL_NAME) &&
+	       symbol->dso->source->loads[SYMBOL_NAME].status == SUBPROCESS_OK;
 }
 
 static int by_dso(const void *left, const void *right)
 {
-	const uintptr_t a = (uintptr_t)(*(struct site *const *)left)->location.dso;
-	const uintptr_t b = (uintptr_t)(*(struct site *const *)right)->location.dso;
+	const uintptr_t a = (uintptr_t)(*(struct symbol *const *)left)->dso;
+	const uintptr_t b = (uintptr_t)(*(struct symbol *const *)right)->dso;
 
 	return (a > b) - (a < b);
 }
 
 void symbolizer_resolve(const struct symbolizer *symbolizer, enum symbol_part part,
-			struct site **sites, size_t count)
+			struct symbol **symbols, size_t count)
 {
 	size_t needed = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (needs_query(sites[i], part))
-			sites[needed++] = sites[i];
-	qsort(sites, needed, ELEMENT_SIZE(sites), by_dso);
+		if (needs_query(symbols[i], part))
+			symbols[needed++] = symbols[i];
+	qsort(symbols, needed, ELEMENT_SIZE(symbols), by_dso);
 	for (size_t i = 0; i < needed;) {
-		struct symbol_query query = { sites[i]->location.dso, part, &sites[i], 0 };
+		struct symbol_query query = { symbols[i]->dso, part, &symbols[i], 0 };
 
-		for (; i < needed && sites[i]->location.dso == query.dso; i++)
+		for (; i < needed && symbols[i]->dso == query.dso; i++)
 			query.count++;
-		if (clock_now_ns() >= query.dso->loads[part].next_ns)
+		if (clock_now_ns() >= query.dso->source->loads[part].next_ns)
 			run_query(symbolizer, &query);
 	}
 }
@@ -233,19 +235,51 @@ static char *describe_failure(const struct symbol_load *load)
 	return NULL;
 }
 
-char *symbolizer_explain(const struct dso *dso, enum symbol_part part)
+void symbolizer_note_build(struct notes *notes, struct arena *arena)
 {
-	char *cause = describe_failure(&dso->loads[part]);
+	if (elf_symbols_limitation())
+		notes_add(notes, arena, "no_libdw", "%s", elf_symbols_limitation());
+}
+
+void symbolizer_note_failure(const struct dso *dso, struct notes *notes, struct arena *arena)
+{
+	char *names_cause = describe_failure(&dso->source->loads[SYMBOL_NAME]);
+	char *cause =
+		names_cause ? names_cause : describe_failure(&dso->source->loads[SYMBOL_LINE]);
 
 	if (!cause)
-		return NULL;
+		return;
 
-	char *path = dso->kind == DSO_JIT ? xasprintf("/tmp/perf-%d.map", (int)dso->perfmap.pid)
-					  : text_clean(dso->path, MAX_TEXT_BYTES / 4);
-	char *sentence = xasprintf("The %s of %s were not loaded: %s.",
-				   part == SYMBOL_NAME ? "symbols" : "source lines", path, cause);
+	char *path = dso->kind == DSO_JIT
+			     ? xasprintf("/tmp/perf-%d.map", (int)dso->source->perfmap.pid)
+			     : text_clean(dso->path, MAX_TEXT_BYTES / 4);
 
+	notes_add(notes, arena, "symbols_not_loaded", "The %s of %s were not loaded: %s.",
+		  names_cause ? "symbols" : "source lines", path, cause);
 	free(path);
 	free(cause);
-	return sentence;
+}
+
+bool symbolizer_note_unnamed(const struct dso *dso, struct notes *notes, struct arena *arena)
+{
+	const enum subprocess_status status = dso->source->loads[SYMBOL_NAME].status;
+
+	if (dso->kind == DSO_OPAQUE || (dso->kind == DSO_FILE && elf_symbols_limitation()) ||
+	    (status != SUBPROCESS_OK && status != SUBPROCESS_FAILED))
+		return false;
+
+	char *path = text_clean(dso->path, MAX_TEXT_BYTES);
+
+	if (dso->kind == DSO_JIT)
+		notes_add(
+			notes, arena, "no_perf_map",
+			"Generated code has names if its runtime writes them to /tmp/perf-%d.map.",
+			(int)dso->source->perfmap.pid);
+	else if (status == SUBPROCESS_OK)
+		notes_add(notes, arena, "stripped",
+			  "%s is stripped: install its debug symbols for names.", path);
+	else
+		notes_add(notes, arena, "unreadable_dso", "%s could not be read for names.", path);
+	free(path);
+	return true;
 }

@@ -1,4 +1,5 @@
-#include "stalltop/symbols/symtab.h"
+/* Searches sorted ranges of addresses, and demangles C++ names. */
+#include "symtab.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -7,7 +8,7 @@
 
 #include "stalltop/base/memory.h"
 
-/* How many smaller ranges may lie within one, before the address. */
+/* A range is found only if fewer smaller ones than this lie in it before the address. */
 #define MAX_NESTED 8
 
 /* Each reference to an earlier part of a name can double what it expands to. */
@@ -72,7 +73,7 @@ static void find_demangler(void)
 		*(void **)&cxa_demangle = dlsym(library, "__cxa_demangle");
 }
 
-/* They look like "S_", "S1A_" and "T0_". */
+/* Back references look like "S_", "S1A_" and "T0_". */
 static unsigned count_back_references(const char *name)
 {
 	unsigned count = 0;

@@ -1,10 +1,11 @@
-/* Machine code, sampled at each of its first bytes and taken on to the estimate's tally. */
+/* Machine code, sampled at each of its first bytes and taken on to the estimate's sum of waits. */
 #include <math.h>
 #include <string.h>
 
 #include "../../src/estimate/waits.h"
 #include "../../src/estimate/x86/observe.h"
 #include "fuzz.h"
+#include "stalltop/base/clock.h"
 
 #ifdef HAVE_ZYDIS
 
@@ -13,25 +14,29 @@
 #define SAMPLES 24
 
 /* They point into the data, unless the bytes after the code say otherwise. */
-static struct sample sample_at(size_t offset, struct input input, size_t code_size)
+static struct sample sample_at(size_t offset, struct input input, size_t code_size,
+			       uint64_t registers[REGISTER_COUNT])
 {
-	struct sample sample = { .tid = 1, .time_ns = offset * SAMPLE_PERIOD_NS };
+	struct sample sample = { .tid = 1, .time_ns = offset * NS_PER_MS, .registers = registers };
+	const size_t bytes = REGISTER_COUNT * sizeof(*registers);
 	const size_t spare = input.size - code_size;
 
 	sample.ip = CODE_START + offset;
-	for (size_t i = 0; i < SAMPLE_REGISTERS; i++)
-		sample.registers[i] = i % 2 ? DATA_START + i * offset * 4096 : i * offset;
-	memcpy(sample.registers, input.text + code_size,
-	       spare < sizeof(sample.registers) ? spare : sizeof(sample.registers));
+	for (size_t i = 0; i < REGISTER_COUNT; i++)
+		registers[i] = i % 2 ? DATA_START + i * offset * 4096 : i * offset;
+	memcpy(registers, input.text + code_size, spare < bytes ? spare : bytes);
 	return sample;
 }
 
 void fuzz_instructions(struct input input)
 {
 	struct mapping data = { .start = DATA_START, .end = 16 * DATA_START };
-	struct mappings mappings = { .list = &data, .count = 1, .next_read_ns = UINT64_MAX };
+	struct maps maps = {
+		.list = &data, .count = 1, .regions_stale = true, .next_read_ns = UINT64_MAX
+	};
 	struct code_bytes excerpt = { .start = CODE_START, .length = sizeof(excerpt.bytes) };
 	struct observation seen[2 * SAMPLES];
+	uint64_t registers[REGISTER_COUNT];
 	size_t count = 0;
 
 	if (input.size < excerpt.length)
@@ -39,16 +44,16 @@ void fuzz_instructions(struct input input)
 	memcpy(excerpt.bytes, input.text, excerpt.length);
 	for (size_t offset = 0, i = 0;
 	     offset < excerpt.length && offset <= CODE_RADIUS && i < SAMPLES; i++) {
-		const struct sample sample = sample_at(offset, input, excerpt.length);
+		const struct sample sample = sample_at(offset, input, excerpt.length, registers);
 		const unsigned length = instruction_length(&excerpt, sample.ip);
 		struct sample_site site;
 
 		REQUIRE(offset + length <= excerpt.length, "length");
 		site_decode(&site, &excerpt, sample.ip);
 		REQUIRE(!site.behind.count || site.blamed < site.behind.count, "blame");
-		seen[count] = observe_sample(&sample, &site, &mappings);
-		count += 1 + observe_lookahead(&sample, &site, &mappings, &seen[count],
-					       &seen[count + 1]);
+		seen[count] = observe_sample(&sample, &site, &maps);
+		count += 1 +
+			 observe_lookahead(&sample, &site, &maps, &seen[count], &seen[count + 1]);
 		offset += length ? length : 1;
 	}
 	if (count == 0)
@@ -58,7 +63,7 @@ void fuzz_instructions(struct input input)
 		waits_judge(seen, count, cache_limits_of(&(struct machine){ 0 }), 1e9);
 
 	REQUIRE(waits.low >= 0 && waits.low <= waits.high + 1e-9 && waits.high <= count + 1e-9,
-		"tally");
+		"waits");
 	REQUIRE(isfinite(waits.data_bytes), "size");
 }
 

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../../src/symbols/elf_symbols.h"
+#include "../../src/symbols/perfmap.h"
 #include "fuzz.h"
-#include "stalltop/symbols/elf_symbols.h"
-#include "stalltop/symbols/perfmap.h"
 
 #define OFFSET_STEP 61
 

@@ -1,5 +1,4 @@
-/* Notices that a thread or process is stuck in the kernel, as on a file system that does not
- * answer.
+/* Detects a thread or a process that hangs in the kernel, as on a file system that gives no answer.
  */
 #ifndef STALLTOP_BASE_HANG_TIMER_H
 #define STALLTOP_BASE_HANG_TIMER_H
@@ -18,8 +17,8 @@ struct hang_timer {
 	unsigned idle_ms;
 };
 
-/* Call it after each wait of HANG_CHECK_MS. Waits are counted in place of the time of day, which
- * also passes while stalltop is suspended. */
+/* Call it after each wait of HANG_CHECK_MS. It counts those waits, because the time of day also
+ * passes while stalltop is suspended. */
 static inline bool hang_timer_expired(struct hang_timer *timer)
 {
 	const uint64_t cpu_ns = clock_read_ns(timer->clock);

@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* While fewer jobs than this are stuck, they delay no others. */
 #define WORKERS_MAX 64
@@ -33,6 +34,11 @@ void workers_submit(struct workers *workers, struct job *job);
 /* Starts the jobs that were submitted since the last call, and waits 0.1 s at most for them. Those
  * that take longer go on, and are never waited for again. */
 void workers_run(struct workers *workers);
+
+/* The same in two steps. The first never waits, and returns false if no thread can be started. The
+ * second waits until the jobs are done, for `ns` at most. */
+bool workers_start(struct workers *workers);
+void workers_wait(struct workers *workers, uint64_t ns);
 
 bool job_is_done(const struct job *job); /* False for NULL. */
 void job_release(struct job *job);	 /* Accepts NULL. A job that has not begun is cancelled. */

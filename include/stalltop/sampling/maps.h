@@ -1,37 +1,48 @@
-/* Which code is where in one process. */
+/* The address space of one process: its code and its data. Side-band records keep the code up to
+ * date, and /proc/PID/maps is read when an address is unknown. That read can block. */
 #ifndef STALLTOP_SAMPLING_MAPS_H
 #define STALLTOP_SAMPLING_MAPS_H
 
-#include "stalltop/symbols/dso.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
 
-struct region {
-	uint64_t start, end, offset;
-	struct dso *dso; /* NULL for generated code. */
-	bool visited;
+struct mapping {
+	uint64_t start, end;
+	uint64_t offset, device, inode; /* Of the file. The inode is 0 without one. */
+	char *path; /* Untrusted. It may be empty, or a word such as "[heap]". */
+	bool executable;
+	/* The rest is set only in a table. */
+	bool pinned; /* Samples that are still queued may need it after /proc has dropped it. */
+	/* The kernel splits one area of data into many mappings. This is the unbroken run that the
+	 * mapping is part of. Code from a file stands alone. */
+	uint64_t region_start, region_end;
+	void *user_data; /* For the table's owner. It starts as NULL. */
 };
 
-/* Starts zeroed, apart from the IDs. */
-struct space {
-	pid_t pid, parent;
-	struct region *regions; /* In order, and apart. */
+/* Starts zeroed, apart from `pid`. */
+struct maps {
+	pid_t pid;
+	struct mapping *list; /* Those that can be read or run, in order and without overlap. */
 	size_t count;
-	struct dso *generated;
-	uint64_t read_ns; /* When /proc was last asked. */
+	bool regions_stale;
+	uint64_t next_read_ns;
 };
 
-struct location {
-	struct dso *dso;
-	uint64_t offset;
-};
+/* Both return NULL for an address that is not mapped. They may first read /proc again, but seldom
+ * enough to be cheap however long the list is. The result lasts until the next call. */
+const struct mapping *maps_find(struct maps *maps, uint64_t address);
+struct mapping *maps_find_code(struct maps *maps, uint64_t address); /* It sets no region. */
 
-/* Whether space_map() would give some address of a file another meaning. */
-bool space_is_displaced_by(const struct space *space, const struct code_mapping *mapping);
-void space_map(struct space *space, struct dso_table *dsos, const struct code_mapping *mapping);
-void space_inherit(struct space *space, const struct space *parent);
-void space_clear(struct space *space);
+/* Adds a copy of what a side-band record reports, in place of whatever it overlaps. */
+void maps_add(struct maps *maps, const struct mapping *mapping);
 
-/* Asks /proc about an address that it has not been told of. `tid` is a thread that was there. */
-struct location space_locate(struct space *space, struct dso_table *dsos, pid_t tid,
-			     uint64_t address);
+/* Whether adding `mapping` would replace code from another file. */
+bool maps_would_replace_code(const struct maps *maps, const struct mapping *mapping);
+
+/* Gives a forked child the code of its parent. */
+void maps_inherit(struct maps *maps, const struct maps *parent);
+void maps_free(struct maps *maps);
 
 #endif

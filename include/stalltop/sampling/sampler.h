@@ -1,82 +1,63 @@
-/* Samples of where a thread is, through a perf ring buffer. */
+/* Samples a set of threads, and merges their ring buffers into one stream in order of time. Every
+ * sample that stalltop takes comes through here. No call blocks. */
 #ifndef STALLTOP_SAMPLING_SAMPLER_H
 #define STALLTOP_SAMPLING_SAMPLER_H
 
-#include "stalltop/perf/pmu.h"
+#include "stalltop/model/event.h"
+#include "stalltop/model/machine.h"
+#include "stalltop/sampling/budget.h"
+#include "stalltop/sampling/records.h"
 
-/* A timer sample costs its thread about 8 microseconds, so this keeps the cost under 1%. */
+/* A timer sample costs its thread about 8 microseconds, so this period keeps the cost under 1%.
+ * Wherever CPU time is counted in samples, this is the unit. */
 #define SAMPLE_PERIOD_NS 1000000
 
-/* In the order of their encoding: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, then r8 to r15. */
-#define SAMPLE_REGISTERS 16
-
-/* Registers can hold secrets. They must reach no output, log or recording. */
-struct sample {
-	pid_t pid, tid;
-	uint64_t time_ns;
-	uint64_t ip;
-	bool kernel;
-	bool has_registers; /* Only for 64-bit code on x86-64. */
-	uint64_t registers[SAMPLE_REGISTERS];
+enum sampler_reach {
+	REACH_THREADS,	   /* Only the threads that are added. */
+	REACH_DESCENDANTS, /* Also the threads and processes that they start. */
+	REACH_FROM_EXEC,   /* The same, from their next exec on. */
 };
 
-/* Executable memory. */
-struct code_mapping {
-	uint64_t start, end;
-	uint64_t offset; /* In the file. */
-	uint64_t device, inode;
-	const char *path; /* Not yet cleaned. */
-};
-
-/* A change in what the addresses of later samples mean. */
-struct notice {
-	enum {
-		NOTICE_MAP,
-		NOTICE_FORK, /* A new process or thread. */
-		NOTICE_EXEC,
-		NOTICE_EXIT,
-		NOTICE_LOST
-	} kind;
-	pid_t pid, tid;
-	uint64_t time_ns;
-	pid_t parent;		     /* NOTICE_FORK */
-	struct code_mapping mapping; /* NOTICE_MAP */
-	uint64_t lost;		     /* NOTICE_LOST: how many records found no room. */
-};
-
+/* What these point to must outlive the sampler. */
 struct sampler_options {
-	struct perf_event_attr
-		*attr; /* The event and its period; NULL is the timer. It is changed. */
-	pid_t tid;
+	const struct machine *machine;
+	enum sampler_reach reach;
 	bool kernel_mode;
-	bool registers;
-	unsigned limit; /* It stops by itself after so many samples; 0 is never. */
-	unsigned room;	/* How many samples can wait to be drained. */
-	bool notices;
-	bool from_exec; /* It starts at the thread's next exec. */
-	/* Covers the threads and processes that it starts, but only while they are on `cpu`. */
-	bool inherit;
-	int cpu;
+	uint64_t period_ns;		 /* Of the timer. */
+	uint64_t register_mask;		 /* The user registers that timer samples carry. */
+	const struct event *miss_events; /* One for each core type, to sample too; or NULL. */
+	struct sampling_budget *budget;	 /* It pays for continuous samples. May be NULL. */
+};
+
+/* Since the start. All but `lost` are CPU time. */
+struct sampler_totals {
+	double elapsed;	  /* All that the timers have counted. */
+	double delivered; /* What the samples stand for. */
+	double unseen;	  /* Time in the kernel, if kernel mode is not sampled. */
+	double lost;	  /* Records that found a timer's ring or the queue full. */
 };
 
 struct sampler;
 
-typedef void sample_handler(void *context, const struct sample *sample);
-typedef void notice_handler(void *context, const struct notice *notice);
+/* Whether every core type can sample its miss event. It tries them on the calling thread. */
+bool sampler_can_sample_misses(const struct sampler_options *options);
 
-/* Returns 0 or -errno. */
-int sampler_open(struct sampler **out, const struct sampler_options *options);
-void sampler_close(struct sampler *sampler); /* Accepts NULL. */
+struct sampler *sampler_new(const struct sampler_options *options);
+void sampler_free(struct sampler *sampler);
 
-/* Samples another thread into the same buffer. Only with `inherit`. Returns 0 or -errno. */
-int sampler_add_thread(struct sampler *sampler, pid_t tid);
+/* Returns 0 or -errno. Under REACH_THREADS, adding a thread again does nothing, and a `limit` other
+ * than 0 asks for a burst: it stops after that many samples, and has no side-band records. */
+int sampler_add_thread(struct sampler *sampler, pid_t tid, unsigned limit);
 
-/* Hands over the samples that are waiting, oldest first. */
-void sampler_drain(struct sampler *sampler, sample_handler *handler, void *context);
-void sampler_drain_all(struct sampler *sampler, sample_handler *on_sample,
-		       notice_handler *on_notice, void *context);
+/* Under REACH_THREADS, stops sampling all other threads. Their samples stay in the queue. */
+void sampler_keep_threads(struct sampler *sampler, const pid_t *tids, size_t count);
 
-/* How many samples the event's count stands for. Without kernel mode, fewer are delivered. */
-double sampler_expected(const struct sampler *sampler);
+/* Empties the rings into the queue. Once that is long, samples are dropped and count as lost. */
+void sampler_poll(struct sampler *sampler);
+
+/* Polls, and hands over the queue up to the time before which no record can be missing. */
+struct records sampler_take(struct sampler *sampler);
+
+struct sampler_totals sampler_totals(const struct sampler *sampler);
 
 #endif

@@ -1,13 +1,11 @@
-/* Walks the trail backwards, undoing what can be undone, and then forwards, computing what was
- * lost from what survived. */
+/* Walks a window of instructions backwards, undoing what can be undone, and then forwards,
+ * computing the lost registers from those that survived. */
 #include "address_recovery.h"
 
 #include <string.h>
 
-#include "stalltop/sampling/sampler.h"
-
 struct register_state {
-	uint64_t values[SAMPLE_REGISTERS];
+	uint64_t values[REGISTER_COUNT];
 	unsigned known; /* A bit for each register, and one that is always set for NO_REGISTER. */
 };
 
@@ -135,7 +133,7 @@ static void redo(const struct instruction *step, const struct register_state *be
 {
 	uint64_t result;
 
-	for (unsigned number = 0; number < SAMPLE_REGISTERS; number++)
+	for (unsigned number = 0; number < REGISTER_COUNT; number++)
 		if (knows(before, number) && !instruction_writes(step, number))
 			learn(after, number, before->values[number]);
 	if (step->target != NO_REGISTER && compute(step, before, &result))

@@ -13,19 +13,21 @@ struct insn_window {
 	size_t count;
 };
 
-/* The address that `trail->steps[at]` used. False if a register that it needs is lost. */
+/* Each of these returns false if a register that it needs is lost. The first gives the address
+ * that `window->steps[at]` used. */
 bool recover_address(const struct insn_window *window, size_t at, const uint64_t *registers,
 		     uint64_t *address);
 
-/* The same without its index: where the array starts. False too if there is no index. */
+/* Gives that address without its index, which is where the array starts. Fails without an index. */
 bool recover_array_base(const struct insn_window *window, size_t at, const uint64_t *registers,
 			uint64_t *address);
 
-/* How far into its array the step would go if the trail ran again. It must have an index. */
+/* Gives the offset in its array that the step would use if the window ran again. The step must
+ * have an index. */
 bool recover_next_offset(const struct insn_window *window, size_t at, const uint64_t *registers,
 			 uint64_t *offset);
 
-/* The address that the last step will use, for a trail that starts at the sample. */
+/* Gives the address that the last step will use, for a window that starts at the sample. */
 bool recover_address_ahead(const struct insn_window *window, const uint64_t *registers,
 			   uint64_t *address);
 

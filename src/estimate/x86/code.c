@@ -1,46 +1,40 @@
+/* Reads a process's code through /proc/PID/mem, or from its mapped files. */
 #include "code.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "stalltop/base/capability.h"
 #include "stalltop/proc/file.h"
+#include "stalltop/proc/task.h"
 
 #define PAGE_BYTES UINT64_C(4096)
 
 /* The process controls the path, and merely opening a device or a FIFO can have effects. */
-static int open_regular(const char *path, uint64_t inode)
+static int open_regular(int located, uint64_t inode)
 {
-	const int handle = open(path, O_PATH | O_CLOEXEC);
 	struct stat status;
 
-	if (handle < 0)
+	if (located < 0)
 		return -1;
-	if (fstat(handle, &status) == 0 && status.st_ino == inode)
-		return file_open_located(handle);
-	close(handle);
+	if (fstat(located, &status) == 0 && status.st_ino == inode)
+		return file_open_located(located);
+	close(located);
 	return -1;
 }
 
-/* Following a link in map_files takes a capability, but reading its text does not. */
-static int open_mapped_file(pid_t pid, const struct mapping *mapping)
+static int open_mapped_file(pid_t tid, const struct mapping *mapping)
 {
-	char link[80];
-	char path[PATH_MAX + 32] = "";
-
-	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
-		 mapping->end);
-
+	const int link = task_open(tid, O_PATH, "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
+				   mapping->end);
 	const int fd = open_regular(link, mapping->inode);
-	const int prefix = snprintf(path, sizeof(path), "/proc/%d/root", pid);
 
-	if (fd >= 0 || readlink(link, path + prefix, PATH_MAX) < 0)
+	/* Following a link in map_files takes a capability, but following the path does not. */
+	if (fd >= 0 || mapping->path[0] != '/')
 		return fd;
-	return open_regular(path, mapping->inode);
+	return open_regular(task_open(tid, O_PATH, "root%s", mapping->path), mapping->inode);
 }
 
 static bool fill(struct code_bytes *excerpt, int fd, uint64_t position, uint64_t address)
@@ -59,14 +53,14 @@ static bool read_from(struct code_reader *code, uint64_t start, uint64_t address
 	if (code->memory_fd >= 0)
 		return fill(excerpt, code->memory_fd, start, address);
 
-	const struct mapping *mapping = mappings_find(code->mappings, address);
+	const struct mapping *mapping = maps_find(code->maps, address);
 
-	if (!mapping || !mapping->inode || start < mapping->start)
+	if (!mapping || !mapping->executable || !mapping->inode || start < mapping->start)
 		return false;
 	if (code->file_start != mapping->start) {
 		if (code->file_fd >= 0)
 			close(code->file_fd);
-		code->file_fd = open_mapped_file(code->mappings->pid, mapping);
+		code->file_fd = open_mapped_file(code->tid, mapping);
 		code->file_start = mapping->start;
 	}
 	return code->file_fd >= 0 &&
@@ -76,11 +70,8 @@ static bool read_from(struct code_reader *code, uint64_t start, uint64_t address
 bool code_read(struct code_reader *code, uint64_t address, struct code_bytes *excerpt)
 {
 	if (!code->opened) {
-		char path[32];
-
-		snprintf(path, sizeof(path), "/proc/%d/mem", code->mappings->pid);
 		capability_borrow();
-		code->memory_fd = open(path, O_RDONLY | O_CLOEXEC);
+		code->memory_fd = task_open(code->tid, O_RDONLY, "mem");
 		capability_return();
 		code->file_fd = -1;
 		code->file_start = 0;

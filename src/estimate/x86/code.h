@@ -2,9 +2,7 @@
 #ifndef STALLTOP_ESTIMATE_X86_CODE_H
 #define STALLTOP_ESTIMATE_X86_CODE_H
 
-#include <stdbool.h>
-
-#include "../mappings.h"
+#include "stalltop/sampling/maps.h"
 
 /* How much is read on either side of an address. */
 #define CODE_RADIUS 160
@@ -15,19 +13,21 @@ struct code_bytes {
 	uint8_t bytes[2 * CODE_RADIUS];
 };
 
-/* Starts zeroed, apart from `mappings`. */
+/* Starts zeroed, apart from the first two members. */
 struct code_reader {
-	struct mappings *mappings;
+	struct maps *maps;
+	pid_t tid; /* A thread of the process that is alive. */
 	bool opened;
 	int memory_fd;	     /* Negative if it is denied. */
-	int file_fd;	     /* Stands in for it. */
+	int file_fd;	     /* The mapped file, which is read in that case. */
 	uint64_t file_start; /* Of the mapping that `file_fd` is for. */
 };
 
-/* From the process's memory, or from the mapped file where that is denied, as by Yama. */
+/* Reads the code around `address` from the process's memory. Where that is denied, as by Yama, it
+ * reads the mapped file. */
 bool code_read(struct code_reader *code, uint64_t address, struct code_bytes *excerpt);
 
-/* Gives back the descriptors. The next read opens them anew, and so follows an exec. */
+/* Closes the descriptors. The next read opens them again, and so follows an exec. */
 void code_close(struct code_reader *code);
 
 #endif

@@ -1,16 +1,25 @@
+/* Decodes instructions with Zydis. */
 #include "instruction.h"
 
 #include <Zydis/Zydis.h>
 
+#include "stalltop/estimate/estimator.h"
+
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
+
+/* The bits of the general-purpose registers in asm/perf_regs.h. */
+const uint64_t estimator_register_mask = 0xff00ff;
 
 static uint8_t register_number(ZydisRegister name)
 {
+	/* Zydis has the order of the encoding: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi. */
+	static const uint8_t numbers[REGISTER_COUNT] = { 0, 2, 3,  1,  7,  6,  4,  5,
+							 8, 9, 10, 11, 12, 13, 14, 15 };
 	const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(MODE, name);
 
 	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
 		return NO_REGISTER;
-	return whole - ZYDIS_REGISTER_RAX;
+	return numbers[whole - ZYDIS_REGISTER_RAX];
 }
 
 static enum insn_operation operation_of(const ZydisDecodedInstruction *decoded)

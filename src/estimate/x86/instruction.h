@@ -4,8 +4,10 @@
 
 #include "code.h"
 
-/* Registers are numbered as in struct sample. */
-#define NO_REGISTER 16
+/* Registers are numbered as they lie in a sample: rax, rbx, rcx, rdx, rsi, rdi, rbp, rsp, and then
+ * r8 to r15. */
+#define REGISTER_COUNT 16
+#define NO_REGISTER REGISTER_COUNT
 
 enum insn_operation {
 	OPERATION_OTHER,
@@ -56,7 +58,7 @@ struct instruction {
 	bool repeats; /* A string instruction, which an interrupt can stop halfway. */
 };
 
-/* Both fail on what is invalid or outside the excerpt; the length is then 0. */
+/* Both fail if the instruction is invalid or outside the excerpt. The length is then 0. */
 bool instruction_decode(const struct code_bytes *excerpt, uint64_t address,
 			struct instruction *out);
 unsigned instruction_length(const struct code_bytes *excerpt, uint64_t address);
@@ -66,7 +68,7 @@ static inline uint64_t instruction_end(const struct instruction *instruction)
 	return instruction->address + instruction->length;
 }
 
-/* Where a branch or a jump goes. 0 for the rest. */
+/* Returns the target of a branch or a jump, and 0 for any other instruction. */
 static inline uint64_t instruction_destination(const struct instruction *instruction)
 {
 	if (instruction->operation != OPERATION_BRANCH && instruction->operation != OPERATION_JUMP)

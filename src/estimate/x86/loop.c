@@ -1,3 +1,4 @@
+/* Finds the loop around an access, and adds up what one iteration does to its registers. */
 #include "loop.h"
 
 struct loop {
@@ -24,7 +25,7 @@ static bool find_loop(const struct instruction *listing, size_t count, size_t at
 	return false;
 }
 
-/* Adds what a trip does to one register. False unless that is the same every time. */
+/* Adds what an iteration does to one register. Returns false unless that is always the same. */
 static bool add_steps(const struct loop *loop, unsigned number, int64_t scale,
 		      struct stride *stride)
 {

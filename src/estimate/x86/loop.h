@@ -1,23 +1,23 @@
-/* How the loop around an instruction moves its address. */
+/* Finds how the loop around an instruction moves its address. */
 #ifndef STALLTOP_ESTIMATE_X86_LOOP_H
 #define STALLTOP_ESTIMATE_X86_LOOP_H
 
 #include "instruction.h"
 
-/* Bytes per trip: a constant, plus a multiple of a register that the loop leaves alone. */
+/* Bytes per iteration: a constant, plus a multiple of a register that the loop leaves alone. */
 struct stride {
 	int64_t constant;
 	int64_t factor;
 	uint8_t variable;
-	/* An unrolled loop makes several accesses a trip through the same registers. */
+	/* An unrolled loop makes several accesses in an iteration through the same registers. */
 	unsigned accesses;
 	uint64_t stream; /* The address of the first. */
 };
 
-/* For `listing[at]`. Zeroed if there is no simple loop, or if it is no sweep. */
+/* Returns the stride of `listing[at]`. It is zeroed unless a simple loop sweeps that address. */
 struct stride loop_stride(const struct instruction *listing, size_t count, size_t at);
 
-/* From one access to the next. `accesses` must not be 0. */
+/* Returns the distance from one access to the next. `accesses` must not be 0. */
 static inline uint64_t stride_bytes(const struct stride *stride, const uint64_t *registers)
 {
 	const uint64_t step =

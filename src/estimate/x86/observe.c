@@ -1,3 +1,4 @@
+/* Recovers the data address of a sample, or the best substitute for it. */
 #include "observe.h"
 
 #define OBJECT_BYTES UINT64_C(4096)
@@ -13,15 +14,15 @@ static struct observation blame(const struct sample *sample, uint64_t ip, enum e
 	};
 }
 
-static bool locate(struct observation *seen, uint64_t address, struct mappings *mappings)
+static bool locate(struct observation *seen, uint64_t address, struct maps *maps)
 {
-	const struct mapping *mapping = mappings_find(mappings, address);
+	const struct mapping *mapping = maps_find(maps, address);
 
 	if (!mapping)
 		return false;
 	seen->address = address;
-	seen->region = mapping->start;
-	seen->region_bytes = mapping->end - mapping->start;
+	seen->region = mapping->region_start;
+	seen->region_bytes = mapping->region_end - mapping->region_start;
 	return true;
 }
 
@@ -30,7 +31,7 @@ static uint64_t load_ahead(const struct sample_site *site)
 	return site->ahead.count ? site->ahead.steps[site->ahead.count - 1].address : 0;
 }
 
-/* By the way round the loop if that is known, and otherwise by the way that led here. */
+/* Follows the loop back to the load if that path is known, and otherwise the path that led here. */
 static bool next_offset(const struct sample_site *site, const uint64_t *registers, uint64_t *offset)
 {
 	if (load_ahead(site) == site_blamed(site)->address)
@@ -38,18 +39,18 @@ static bool next_offset(const struct sample_site *site, const uint64_t *register
 	return recover_next_offset(&site->behind, site->blamed, registers, offset);
 }
 
-/* For a load whose address is beyond recovery. If it follows links, its next address is spread as
- * widely as its last. And if only the index is lost, the base tells which mapping it read. */
+/* Handles a load whose address cannot be recovered. If it follows links, its next address is spread
+ * as widely as its last. And if only the index is lost, the base tells which mapping it read. */
 static void guess(struct observation *seen, const struct sample_site *site,
-		  const uint64_t *registers, struct mappings *mappings)
+		  const uint64_t *registers, struct maps *maps)
 {
 	const struct memory_operand *memory = &site_blamed(site)->memory;
 	uint64_t table;
 	uint64_t offset;
 
 	if (!recover_array_base(&site->behind, site->blamed, registers, &table) ||
-	    !locate(seen, table, mappings)) {
-		if (locate(seen, operand_address(memory, registers), mappings))
+	    !locate(seen, table, maps)) {
+		if (locate(seen, operand_address(memory, registers), maps))
 			seen->evidence = EVIDENCE_SUCCESSOR;
 	} else if (next_offset(site, registers, &offset) &&
 		   table + offset - seen->region < seen->region_bytes) {
@@ -59,7 +60,7 @@ static void guess(struct observation *seen, const struct sample_site *site,
 }
 
 struct observation observe_sample(const struct sample *sample, const struct sample_site *site,
-				  struct mappings *mappings)
+				  struct maps *maps)
 {
 	const struct instruction *blamed = site ? site_blamed(site) : NULL;
 	uint64_t address;
@@ -77,14 +78,14 @@ struct observation observe_sample(const struct sample *sample, const struct samp
 		seen.stride_bytes = stride_bytes(&site->stride, sample->registers);
 	}
 	if (!recover_address(&site->behind, site->blamed, sample->registers, &address))
-		guess(&seen, site, sample->registers, mappings);
-	else if (locate(&seen, address, mappings))
+		guess(&seen, site, sample->registers, maps);
+	else if (locate(&seen, address, maps))
 		seen.evidence = EVIDENCE_EXACT;
 	return seen;
 }
 
 bool observe_lookahead(const struct sample *sample, const struct sample_site *site,
-		       struct mappings *mappings, const struct observation *seen,
+		       struct maps *maps, const struct observation *seen,
 		       struct observation *lookahead)
 {
 	uint64_t address;
@@ -96,5 +97,5 @@ bool observe_lookahead(const struct sample *sample, const struct sample_site *si
 	    address - seen->address + OBJECT_BYTES < 2 * OBJECT_BYTES)
 		return false;
 	*lookahead = blame(sample, load_ahead(site), EVIDENCE_LOOKAHEAD);
-	return locate(lookahead, address, mappings);
+	return locate(lookahead, address, maps);
 }

@@ -1,19 +1,19 @@
-/* From a sample and its site to the data that it was using. */
+/* Finds the data that a sample was using, from its registers and its decoded code. */
 #ifndef STALLTOP_ESTIMATE_X86_OBSERVE_H
 #define STALLTOP_ESTIMATE_X86_OBSERVE_H
 
 #include "../observation.h"
 #include "site.h"
-#include "stalltop/sampling/sampler.h"
+#include "stalltop/sampling/records.h"
 
 /* `site` is NULL if the code is unknown. */
 struct observation observe_sample(const struct sample *sample, const struct sample_site *site,
-				  struct mappings *mappings);
+				  struct maps *maps);
 
-/* Whether the sample caught the address of a load that was about to destroy it. `seen` is what
- * observe() made of it. */
+/* A load can overwrite the register that holds its address. Returns whether the sample fell
+ * shortly before such a load, and so still has the address. `seen` is from observe_sample(). */
 bool observe_lookahead(const struct sample *sample, const struct sample_site *site,
-		       struct mappings *mappings, const struct observation *seen,
+		       struct maps *maps, const struct observation *seen,
 		       struct observation *lookahead);
 
 #endif

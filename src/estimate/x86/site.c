@@ -1,3 +1,4 @@
+/* Disassembles the code around a sample, and allows for skid to find the instruction to blame. */
 #include "site.h"
 
 #define LISTING_MAX 112
@@ -64,7 +65,7 @@ static bool is_quick(const struct instruction *instruction)
 	       instruction_falls_through(instruction);
 }
 
-/* The instruction that held up `last`: itself, or a load shortly before it. */
+/* Returns the instruction that held up `last`, which is itself or a load shortly before it. */
 static size_t find_blamed(const struct disassembly *listing, size_t last)
 {
 	size_t at = last;
@@ -104,8 +105,8 @@ static bool find_last_run(const struct disassembly *listing, uint64_t ip, size_t
 	return find_fused_branch(listing, ip, last) || falls_in;
 }
 
-/* The trail goes back only as far as there is one way to have come. */
-static void follow(struct sample_site *site, const struct disassembly *listing, size_t last)
+/* The window reaches back only as far as there is a single path to the sample. */
+static void look_behind(struct sample_site *site, const struct disassembly *listing, size_t last)
 {
 	const size_t blamed = find_blamed(listing, last);
 	struct insn_window *window = &site->behind;
@@ -132,8 +133,9 @@ static bool overwrites_address(const struct instruction *instruction)
 		instruction_writes(instruction, instruction->memory.index));
 }
 
-/* Branches back are taken, as they close loops. Those forwards are mostly checks that seldom fail.
- * Returns `listing->count` where the way is unknown. */
+/* Backward branches count as taken, since they close loops. Forward ones are mostly checks that
+ * seldom fail.
+ * Returns `listing->count` if the next instruction is unknown. */
 static size_t likely_next(const struct disassembly *listing, size_t at)
 {
 	const struct instruction *step = &listing->items[at];
@@ -179,6 +181,6 @@ void site_decode(struct sample_site *site, const struct code_bytes *excerpt, uin
 		return;
 	}
 	if (find_last_run(&listing, ip, &last))
-		follow(site, &listing, last);
+		look_behind(site, &listing, last);
 	look_ahead(&site->ahead, &listing);
 }

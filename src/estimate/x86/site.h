@@ -6,9 +6,9 @@
 #include "loop.h"
 
 struct sample_site {
-	struct insn_window behind;
-	size_t blamed;	      /* In the trail, unless that is empty. */
-	struct stride stride; /* Of the blamed instruction. */
+	struct insn_window behind; /* The instructions that led to the sample. */
+	size_t blamed;		   /* An index into that window, unless it is empty. */
+	struct stride stride;	   /* Of the blamed instruction. */
 	/* From the sample to a load that overwrites its own address. Empty if none is near. */
 	struct insn_window ahead;
 };

@@ -1,3 +1,4 @@
+/* A set-associative cache of decoded sites. */
 #include "site_cache.h"
 
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static uint64_t digest_of(const struct code_bytes *excerpt)
 	return digest;
 }
 
-/* The address's own slot, an empty one, or the one that was read longest ago. */
+/* Takes the address's own slot, or an empty one, or else the one that was read longest ago. */
 static struct cached_site **choose_slot(struct site_cache *cache, uint64_t ip)
 {
 	const size_t home = ip * GOLDEN_RATIO >> (64 - SITE_CACHE_BITS);

@@ -11,7 +11,7 @@ struct site_cache {
 	struct cached_site *slots[1 << SITE_CACHE_BITS];
 };
 
-/* NULL if the code cannot be read. The result lasts until the next call. */
+/* Returns NULL if the code cannot be read. The result lasts until the next call. */
 const struct sample_site *site_cache_find(struct site_cache *cache, struct code_reader *code,
 					  uint64_t ip, uint64_t time_ns);
 

@@ -1,6 +1,5 @@
-/* Where a timer interrupt lands is a property of the core, so it is tried on a known case. */
+/* Skid is a property of the core, so it is measured on a pointer chase whose slow load is known. */
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,6 +16,9 @@
 #define MAX_CPU_NS (300 * NS_PER_MS)
 #define MIN_SHARE 0.6
 
+/* A trial can fail merely because the machine was busy. */
+#define MAX_TRIALS 3
+
 struct chase_line {
 	const struct chase_line *next;
 	char padding[LINE_BYTES - sizeof(void *)];
@@ -24,16 +26,16 @@ struct chase_line {
 
 static struct chase_line *make_cycle(void)
 {
-	struct chase_line *ring = xcalloc(CYCLE_LINES, sizeof(*ring));
+	struct chase_line *lines = xcalloc(CYCLE_LINES, sizeof(*lines));
 
 	/* These constants give a congruential generator its full period: one cycle of all lines. */
 	for (size_t i = 0; i < CYCLE_LINES; i++)
-		ring[i].next = &ring[(i * 1664525 + 1013904223) % CYCLE_LINES];
-	return ring;
+		lines[i].next = &lines[(i * 1664525 + 1013904223) % CYCLE_LINES];
+	return lines;
 }
 
-/* In assembly, to be the same with any compiler. The multiplications take the samples of a core
- * that lands late. Gives the address of the load. */
+/* It is in assembly, to be the same with any compiler. On a core with more skid, the samples fall
+ * on the multiplications. Returns the address of the load. */
 static __attribute__((noinline)) uint64_t chase(const struct chase_line **at)
 {
 	unsigned trips = 20000;
@@ -51,80 +53,84 @@ static __attribute__((noinline)) uint64_t chase(const struct chase_line **at)
 	return load;
 }
 
-struct trial {
-	struct estimator *estimator;
-	unsigned samples;
-};
-
-static void take(void *context, const struct sample *sample)
+/* Samples the chase into `records`, and gives the address of its load. Returns 0 or -errno. */
+static int sample_chase(const struct machine *machine, struct records *records, uint64_t *load)
 {
-	struct trial *trial = context;
+	struct chase_line *lines = make_cycle();
+	const struct chase_line *at = lines;
+	const uint64_t stop_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_CPU_NS;
+	struct sampler *sampler =
+		sampler_new(&(struct sampler_options){ .machine = machine,
+						       .period_ns = PERIOD_NS,
+						       .register_mask = estimator_register_mask });
+	const int result = sampler_add_thread(sampler, 0, SAMPLES);
 
-	trial->samples++;
-	estimator_add(trial->estimator, sample);
+	/* While the host runs another guest the timer advances, so it is the samples that count. */
+	while (result == 0 && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < stop_ns &&
+	       sampler_totals(sampler).delivered * SAMPLE_PERIOD_NS < (SAMPLES - 1) * PERIOD_NS) {
+		*load = chase(&at);
+		sampler_poll(sampler);
+	}
+	*records = sampler_take(sampler);
+	sampler_free(sampler);
+	free(lines);
+	return result;
 }
 
-/* How many samples the estimator blames on the load. */
-static double run(struct trial *trial, struct sampler *sampler, const struct chase_line *at)
+static double count_blamed(const struct machine *machine, const struct records *records,
+			   uint64_t load)
 {
-	const uint64_t stop_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_CPU_NS;
-	double drain_at = SAMPLES;
-	uint64_t load;
-	bool late;
+	struct maps maps = { .pid = getpid() };
+	struct estimator *estimator = estimator_new(machine, &maps);
+	struct decoded_record record;
+	double blamed = 0;
 
-	do {
-		load = chase(&at);
-		late = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) >= stop_ns;
+	for (size_t i = 0; i < records->count; i++)
+		if (records_decode(records->list[i], &record))
+			estimator_add(estimator, &record.sample);
 
-		/* While the host runs another guest, this count advances and no samples come. */
-		const double expected = sampler_expected(sampler);
-
-		if (late || expected >= drain_at) {
-			sampler_drain(sampler, take, trial);
-			drain_at = expected + SAMPLES;
-		}
-	} while (!late && trial->samples < SAMPLES / 2);
-
-	const struct estimate estimate = estimator_conclude(trial->estimator, 0);
+	const struct estimate estimate = estimator_conclude(estimator, 0);
 
 	for (size_t i = 0; i < estimate.blamed_ip_count; i++)
 		if (estimate.blamed_ips[i].ip == load)
-			return estimate.blamed_ips[i].samples;
+			blamed = estimate.blamed_ips[i].samples;
+	estimator_free(estimator);
+	maps_free(&maps);
+	return blamed;
+}
+
+static int run_trial(const struct machine *machine, struct error *err)
+{
+	struct records records;
+	uint64_t load = 0;
+	const int result = sample_chase(machine, &records, &load);
+	const double blamed = count_blamed(machine, &records, load);
+	const unsigned samples = (unsigned)records.count;
+
+	records_free(&records);
+	if (result < 0)
+		return error_set(err, result, "cannot take timer samples: %s", strerror(-result));
+	if (samples < MIN_SAMPLES)
+		return error_set(err, -ENOTSUP, "the timer gave only %u samples of a trial run",
+				 samples);
+	if (blamed < MIN_SHARE * samples)
+		return error_set(err, -ENOTSUP,
+				 "on this CPU only %.0f of %u timer samples land after a slow load",
+				 blamed, samples);
 	return 0;
 }
 
 int estimator_check(const struct machine *machine, struct error *err)
 {
-	struct perf_event_attr timer = {
-		.size = sizeof(timer),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_TASK_CLOCK,
-		.sample_period = PERIOD_NS,
-	};
-	const struct sampler_options options = { .attr = &timer,
-						 .registers = true,
-						 .room = SAMPLES };
-	struct chase_line *ring = make_cycle();
-	struct sampler *sampler;
-	const int code = sampler_open(&sampler, &options);
+	static struct error outcome = { .code = -EAGAIN };
+	static unsigned trials;
 
-	if (code < 0) {
-		free(ring);
-		return error_set(err, code, "cannot take timer samples: %s", strerror(-code));
+	if (outcome.code == -EAGAIN) {
+		if (run_trial(machine, &outcome) == 0)
+			outcome = (struct error){ 0 };
+		else
+			outcome.code = ++trials < MAX_TRIALS ? -EAGAIN : -ENOTSUP;
 	}
-
-	struct trial trial = { .estimator = estimator_new(machine, getpid()) };
-	const double on_load = run(&trial, sampler, ring);
-
-	estimator_free(trial.estimator);
-	sampler_close(sampler);
-	free(ring);
-	if (trial.samples < MIN_SAMPLES)
-		return error_set(err, -ENOTSUP, "the timer gave only %u samples of a trial run",
-				 trial.samples);
-	if (on_load < MIN_SHARE * trial.samples)
-		return error_set(err, -ENOTSUP,
-				 "on this CPU only %.0f of %u timer samples land after a slow load",
-				 on_load, trial.samples);
-	return 0;
+	*err = outcome;
+	return outcome.code;
 }

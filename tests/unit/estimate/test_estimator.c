@@ -15,9 +15,11 @@
 
 enum {
 	RAX,
+	RBX,
 	RCX,
 	RDX,
-	RBX
+	RDI = 5,
+	REGISTERS = 16
 };
 
 /* The instructions, and which byte of them the samples land on. */
@@ -33,7 +35,9 @@ static struct estimator *estimator;
 static char *code;
 static uint64_t large, small; /* Mappings of these sizes. */
 static uint64_t start;	      /* Of the code under test. */
+static struct maps maps;
 static struct sample sample;
+static uint64_t registers[REGISTERS];
 static uint64_t seed;
 
 static uint64_t below(uint64_t limit)
@@ -61,8 +65,10 @@ static int map_all(void **state __attribute__((unused)))
 
 static int begin(void **state __attribute__((unused)))
 {
-	estimator = estimator_new(&machine, getpid());
-	sample = (struct sample){ .has_registers = true };
+	maps = (struct maps){ .pid = getpid() };
+	estimator = estimator_new(&machine, &maps);
+	memset(registers, 0, sizeof(registers));
+	sample = (struct sample){ .registers = registers };
 	seed = 1;
 	return 0;
 }
@@ -70,6 +76,7 @@ static int begin(void **state __attribute__((unused)))
 static int end(void **state __attribute__((unused)))
 {
 	estimator_free(estimator);
+	maps_free(&maps);
 	return 0;
 }
 
@@ -91,7 +98,7 @@ static void take(void)
 static void scatter(unsigned count, unsigned number, uint64_t base, uint64_t units, uint64_t unit)
 {
 	while (count--) {
-		sample.registers[number] = base + below(units) * unit;
+		registers[number] = base + below(units) * unit;
 		take();
 	}
 }
@@ -137,7 +144,7 @@ TEST(data_between_the_caches_is_undecided)
 TEST(without_cache_sizes_only_very_large_data_waits)
 {
 	estimator_free(estimator);
-	estimator = estimator_new(&(struct machine){ 0 }, getpid());
+	estimator = estimator_new(&(struct machine){ 0 }, &maps);
 	CODE(LOAD_RAX_FROM_RBX, "");
 	scatter(SAMPLES, RBX, large, 16 * MIB, 1);
 	expect(0, 1);
@@ -169,7 +176,7 @@ TEST(a_compare_is_found_from_where_its_branch_went)
 TEST(a_string_instruction_takes_its_own_samples)
 {
 	CODE("\x90", "\xf3\xaa"); /* rep stosb */
-	scatter(SAMPLES, 7, large, LARGE, 1);
+	scatter(SAMPLES, RDI, large, LARGE, 1);
 	assert_int_equal(expect(1, 1).blamed_ips[0].ip, sample.ip);
 }
 
@@ -183,7 +190,7 @@ TEST(a_chase_is_measured_by_where_it_goes_next)
 TEST(a_chase_by_tagged_index_is_followed_round_its_loop)
 {
 	CODE(LOAD_RAX_FROM_RBX_RAX, "\x48\xc1\xe8\x20\x75\xf6"); /* shr rax, 32; jnz back */
-	sample.registers[RBX] = large;
+	registers[RBX] = large;
 	scatter(SAMPLES, RAX, 0, LARGE / 8, UINT64_C(1) << 32);
 	expect(1, 1);
 }
@@ -191,12 +198,12 @@ TEST(a_chase_by_tagged_index_is_followed_round_its_loop)
 TEST(an_overwritten_index_is_computed_again_from_its_source)
 {
 	CODE("\x48\x89\xc8\x48\x21\xd0" LOAD_RAX_FROM_RBX_RAX, ""); /* rax = rcx & rdx */
-	sample.registers[RAX] = UINT64_MAX / 3;
-	sample.registers[RBX] = large;
-	sample.registers[RDX] = LARGE / 8 - 1;
+	registers[RAX] = UINT64_MAX / 3;
+	registers[RBX] = large;
+	registers[RDX] = LARGE / 8 - 1;
 	scatter(SAMPLES, RCX, 0, UINT32_MAX, 1);
 	expect(1, 1);
-	sample.registers[RDX] = 255;
+	registers[RDX] = 255;
 	scatter(SAMPLES, RCX, 0, UINT32_MAX, 1);
 	expect(0, 0);
 }
@@ -204,8 +211,8 @@ TEST(an_overwritten_index_is_computed_again_from_its_source)
 TEST(an_overwritten_index_is_taken_from_a_copy)
 {
 	CODE("\x48\x89\xc1" LOAD_RAX_FROM_RBX_RAX, ""); /* mov rcx, rax */
-	sample.registers[RAX] = UINT64_MAX / 3;
-	sample.registers[RBX] = large;
+	registers[RAX] = UINT64_MAX / 3;
+	registers[RBX] = large;
 	scatter(SAMPLES, RCX, 0, LARGE / 8, 1);
 	expect(1, 1);
 }
@@ -213,7 +220,7 @@ TEST(an_overwritten_index_is_taken_from_a_copy)
 TEST(a_few_samples_before_a_load_speak_for_those_after_it)
 {
 	CODE(LOAD_RAX_FROM_RBX_RAX, "");
-	sample.registers[RBX] = large;
+	registers[RBX] = large;
 	scatter(SAMPLES, RAX, UINT32_MAX, UINT32_MAX, 1);
 	expect(0, 1);
 
@@ -226,7 +233,7 @@ TEST(a_few_samples_before_a_load_speak_for_those_after_it)
 TEST(a_lost_index_into_a_small_mapping_does_not_wait)
 {
 	CODE(LOAD_RAX_FROM_RBX_RAX, "");
-	sample.registers[RBX] = small;
+	registers[RBX] = small;
 	scatter(SAMPLES, RAX, UINT32_MAX, UINT32_MAX, 1);
 	expect(0, 0);
 }
@@ -234,7 +241,7 @@ TEST(a_lost_index_into_a_small_mapping_does_not_wait)
 TEST(values_from_a_small_table_are_not_taken_for_indices)
 {
 	CODE("\x0f\xb6\x01" LOAD_RAX_FROM_RBX_RAX, ""); /* movzx eax, byte [rcx] */
-	sample.registers[RBX] = large;
+	registers[RBX] = large;
 	scatter(SAMPLES, RAX, 0, LARGE / 8, 1);
 	expect(0, 1);
 }
@@ -243,7 +250,7 @@ TEST(a_slow_sweep_does_not_wait)
 {
 	CODE(LOAD_RAX_FROM_RBX, "");
 	for (uint64_t i = 0; i < SAMPLES; i++) {
-		sample.registers[RBX] = large + i * 100 * KIB;
+		registers[RBX] = large + i * 100 * KIB;
 		take();
 	}
 	expect(0, 0);
@@ -254,7 +261,7 @@ static void sweep_on(uint64_t offset_in_line)
 {
 	const uint64_t line = sample.time_ns / 8 + below(100000);
 
-	sample.registers[RBX] = large + line * 64 % LARGE + offset_in_line;
+	registers[RBX] = large + line * 64 % LARGE + offset_in_line;
 	take();
 }
 
@@ -321,7 +328,7 @@ TEST(there_is_a_reason_instead_of_an_estimate_without_evidence)
 	scatter(SAMPLES, RBX, large, LARGE, 1);
 	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_DENIED);
 
-	sample.has_registers = false;
+	sample.registers = NULL;
 	scatter(SAMPLES, RBX, large, LARGE, 1);
 	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_UNSUPPORTED);
 }
@@ -332,7 +339,7 @@ TEST(any_bytes_at_more_sites_than_are_cached_give_a_sound_range)
 		code[i] = (char)below(256);
 	for (size_t i = 0; i < PAGE; i++) {
 		sample.ip = (uintptr_t)code + i;
-		scatter(1, below(SAMPLE_REGISTERS), below(2) * large, LARGE, 1);
+		scatter(1, below(REGISTERS), below(2) * large, LARGE, 1);
 	}
 
 	const struct estimate estimate = estimator_conclude(estimator, 0);

@@ -4,14 +4,14 @@
 
 #include <sys/types.h>
 
-#include "stalltop/symbols/symtab.h"
+#include "symtab.h"
 
 /* Where the map is. The descriptors have O_PATH, or are -1. */
 struct perfmap {
 	int root;
 	int directory; /* The process's /tmp, if it was cached. It outlasts the process. */
 	int first;     /* The file as it was first seen, in case it is deleted. */
-	pid_t pid;     /* As the process knows itself. */
+	pid_t pid;     /* In the process's own PID namespace. */
 	uid_t uid;
 };
 
@@ -20,7 +20,7 @@ struct perfmap_names {
 	struct symtab symtab;
 };
 
-/* While the thread is alive. Does not open the file. */
+/* Call it while the thread is alive. It does not open the file. */
 void perfmap_init(struct perfmap *map, pid_t pid, pid_t tid);
 void perfmap_free(struct perfmap *map);
 

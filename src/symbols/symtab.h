@@ -1,4 +1,4 @@
-/* Named ranges of addresses. */
+/* A table of named ranges of addresses. */
 #ifndef STALLTOP_SYMBOLS_SYMTAB_H
 #define STALLTOP_SYMBOLS_SYMTAB_H
 
@@ -8,7 +8,7 @@
 struct symtab_entry {
 	uint64_t start, size;
 	uint64_t rank;	  /* Among those with one start, the highest wins. */
-	const char *name; /* Borrowed, and not yet cleaned. */
+	const char *name; /* Borrowed, and untrusted. */
 };
 
 /* Starts zeroed. */
@@ -23,7 +23,7 @@ const struct symtab_entry *symtab_find(const struct symtab *symtab,
 				       uint64_t address); /* Or NULL. */
 void symtab_free(struct symtab *symtab);		  /* Leaves it ready for use. */
 
-/* A C++ name as in the source, where libstdc++ is installed; otherwise NULL. The caller frees it.
+/* Returns a demangled C++ name, which the caller frees, or NULL. It needs libstdc++ at run time.
  */
 char *symtab_demangle(const char *name);
 

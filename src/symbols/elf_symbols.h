@@ -10,7 +10,7 @@
 
 struct elf_symbols;
 
-/* Strings belong to the image, are not yet cleaned, and are NULL where unknown. */
+/* The strings are untrusted, last until the file is closed, and are NULL where unknown. */
 struct elf_symbol {
 	uint64_t start; /* Of the function, where that is known; otherwise the address itself. */
 	const char *name;
@@ -18,11 +18,11 @@ struct elf_symbol {
 	unsigned line;
 };
 
-/* What this build cannot do, as a sentence; or NULL. */
+/* Returns a sentence about what this build cannot do, or NULL. */
 const char *elf_symbols_limitation(void);
 
 /* Takes over `fd`, which may be -1. Debug files are looked for under `root`, then under our own.
- * NULL if the file is not ELF. */
+ * Returns NULL if the file is not ELF. */
 struct elf_symbols *elf_symbols_open(int fd, const char *path, int root);
 void elf_symbols_close(struct elf_symbols *symbols); /* Accepts NULL. */
 
