@@ -2,7 +2,7 @@
 #ifndef STALLTOP_REPORT_RUN_FACTS_H
 #define STALLTOP_REPORT_RUN_FACTS_H
 
-#include "stalltop/base/stats.h"
+#include "stalltop/metric/stats.h"
 #include "stalltop/metric/diagnosis.h"
 #include "stalltop/report/run_report.h"
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "stalltop/base/memory.h"
-#include "stalltop/base/stats.h"
+#include "stalltop/metric/stats.h"
 
 #define SAVED_MAX_MIB 32
 #define SAVED_MAX_METRICS 512

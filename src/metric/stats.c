@@ -1,4 +1,4 @@
-#include "stalltop/base/stats.h"
+#include "stalltop/metric/stats.h"
 
 #include <math.h>
 
