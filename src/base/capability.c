@@ -1,3 +1,4 @@
+/* Lowers and raises the calling thread's effective capabilities. */
 #include "stalltop/base/capability.h"
 
 #include <errno.h>
@@ -13,7 +14,8 @@
 
 static uint32_t aside;
 
-/* All of them are in the first word. Returns those that were in effect, or -1. */
+/* Returns which of OVER_FILES were in effect before, or -1. They are all in the first word, so two
+ * system calls do what would otherwise take libcap. */
 static int64_t change_effective(uint32_t raised, uint32_t lowered)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };

@@ -1,3 +1,4 @@
+/* Forks a command, holds it before exec, and collects its exit status. */
 #include "stalltop/base/child.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/memory.h"
+#include "stalltop/base/replacement.h"
 #include "stalltop/base/text.h"
 
 #define STATUS_CANNOT_RUN 126
@@ -29,7 +31,7 @@ enum {
 struct child {
 	pid_t pid;
 	char *name;
-	int gate[2];	/* A byte lets it exec; the end of the file sends it away. */
+	int gate[2];	/* A byte lets it exec; the end of the file makes it exit. */
 	int failure[2]; /* Carries the errno of a failed exec. A good one closes it. */
 	int exits;	/* A signalfd, since a pidfd needs Linux 5.3 and a sandbox that knows it. */
 	FILE *captured;
@@ -69,7 +71,7 @@ static void child_free(struct child *child)
 }
 
 /* What the user has redirected stays redirected. */
-static void leave_terminal(FILE *captured)
+static void detach_from_terminal(FILE *captured)
 {
 	if (isatty(STDIN_FILENO))
 		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -91,7 +93,7 @@ void inherited_state_note(struct inherited_state *inherited)
 	getrlimit(RLIMIT_NOFILE, &inherited->descriptors);
 }
 
-static void hand_down(const struct inherited_state *inherited)
+static void restore_inherited(const struct inherited_state *inherited)
 {
 	for (int number = 1; number < NSIG; number++)
 		signal(number, sigismember(&inherited->ignored, number) == 1 ? SIG_IGN : SIG_DFL);
@@ -99,15 +101,15 @@ static void hand_down(const struct inherited_state *inherited)
 	setrlimit(RLIMIT_NOFILE, &inherited->descriptors);
 }
 
-static _Noreturn void become_command(struct child *child, char *const argv[],
-				     const struct inherited_state *inherited)
+static _Noreturn void exec_when_released(struct child *child, char *const argv[],
+					 const struct inherited_state *inherited)
 {
 	char go;
 
-	hand_down(inherited);
+	restore_inherited(inherited);
 	close_fd(&child->gate[WRITE_END]);
 	if (child->captured)
-		leave_terminal(child->captured);
+		detach_from_terminal(child->captured);
 	if (TEMP_FAILURE_RETRY(read(child->gate[READ_END], &go, 1)) != 1)
 		_exit(STATUS_CANNOT_RUN);
 	execvp(argv[0], argv);
@@ -146,7 +148,7 @@ static struct child *prepare(char *const argv[], bool capture,
 	if (child->pid < 0)
 		return abandon(child, "start", err);
 	if (child->pid == 0)
-		become_command(child, argv, inherited);
+		exec_when_released(child, argv, inherited);
 	/* The gate's other end stays open here, so that a release can never raise SIGPIPE. */
 	close_fd(&child->failure[WRITE_END]);
 	return child;
@@ -183,7 +185,7 @@ int child_release(struct child *child, struct error *err)
 	close_fd(&child->failure[READ_END]);
 	if (cause == 0)
 		return 0;
-	/* It is on its way out, and a signal from child_finish() would replace its status. */
+	/* Wait until it has exited, or a signal from child_finish() would replace its status. */
 	waitid(P_PID, (id_t)child->pid, &(siginfo_t){ 0 }, WEXITED | WNOWAIT);
 	return error_set(err, -cause, "cannot run '%s': %s", child->name, strerror(cause));
 }
@@ -222,18 +224,6 @@ static void end_command(struct child *child)
 	}
 }
 
-static void write_captured(FILE *captured)
-{
-	char block[BUFSIZ];
-	size_t length;
-
-	if (fseek(captured, 0, SEEK_SET) < 0)
-		return;
-	while ((length = fread(block, 1, sizeof(block), captured)) > 0)
-		fwrite(block, 1, length, stdout);
-	fflush(stdout);
-}
-
 int child_finish(struct child *child)
 {
 	int status = 0;
@@ -242,8 +232,10 @@ int child_finish(struct child *child)
 	if (!child_has_exited(child))
 		end_command(child);
 	TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
-	if (child->captured)
-		write_captured(child->captured);
+	if (child->captured) {
+		fflush(stdout);
+		copy_bytes(STDOUT_FILENO, fileno(child->captured), 0, UINT64_MAX);
+	}
 	child_free(child);
 	return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -1,3 +1,4 @@
+/* Reads a clock. */
 #include "stalltop/base/clock.h"
 
 uint64_t clock_read_ns(clockid_t clock)

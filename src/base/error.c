@@ -1,3 +1,4 @@
+/* Formats the message of an error. */
 #include "stalltop/base/error.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* Calls json-c, and notices when it ran out of memory. */
 #include "stalltop/base/json_parse.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Checked allocation, growing arrays and arenas. */
 #include "stalltop/base/memory.h"
 
 #include <stdalign.h>

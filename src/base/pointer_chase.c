@@ -1,3 +1,4 @@
+/* Lays out and follows chains of dependent loads. */
 #include "stalltop/base/pointer_chase.h"
 
 #include <stdlib.h>

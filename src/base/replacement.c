@@ -1,3 +1,4 @@
+/* Replaces a file atomically, by writing a temporary one and renaming it. */
 #include "stalltop/base/replacement.h"
 
 #include <errno.h>
@@ -130,7 +131,8 @@ static int copy_to(int to, off_t offset, int from)
 	return lseek(to, offset, SEEK_SET) < 0 ? -errno : copy_bytes(to, from, 0, UINT64_MAX);
 }
 
-/* A first copy behind the old contents proves that there is room, and can be taken back. */
+/* The new contents are first appended to the old. That proves that the disk has room, and can be
+ * undone if it has not. */
 static int overwrite(struct replacement *replacement)
 {
 	const int fd = open_old(replacement);

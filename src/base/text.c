@@ -1,11 +1,10 @@
+/* Cleans and measures untrusted text. */
 #include "stalltop/base/text.h"
 
 #include <langinfo.h>
-#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
-
-#include "stalltop/base/memory.h"
 
 /* One character, or one byte that is part of none. */
 struct character {
@@ -39,11 +38,11 @@ static struct character decode(const char *text)
 	return (struct character){ code, bytes, true };
 }
 
-static bool is_inert(struct character character)
+static bool is_safe(struct character character)
 {
 	static const struct {
 		uint32_t first, last;
-	} active[] = {
+	} unsafe[] = {
 		{ 0x0000, 0x001f }, /* C0 controls */
 		{ 0x007f, 0x009f }, /* Delete and C1 controls */
 		{ 0x061c, 0x061c }, /* Arabic letter mark */
@@ -52,8 +51,8 @@ static bool is_inert(struct character character)
 		{ 0x2066, 0x2069 }, /* Isolates */
 	};
 
-	for (size_t i = 0; i < ARRAY_LENGTH(active) && character.code >= active[i].first; i++)
-		if (character.code <= active[i].last)
+	for (size_t i = 0; i < ARRAY_LENGTH(unsafe) && character.code >= unsafe[i].first; i++)
+		if (character.code <= unsafe[i].last)
 			return false;
 	return character.valid;
 }
@@ -65,8 +64,8 @@ char *text_clean(const char *raw, size_t max_bytes)
 
 	while (*raw) {
 		const struct character character = decode(raw);
-		const bool inert = is_inert(character);
-		const size_t bytes = inert ? character.bytes : 1;
+		const bool safe = is_safe(character);
+		const size_t bytes = safe ? character.bytes : 1;
 
 		if (length + bytes > max_bytes) {
 			const size_t mark = strlen(TEXT_CUT_MARK);
@@ -78,11 +77,20 @@ char *text_clean(const char *raw, size_t max_bytes)
 			memcpy(clean + length, TEXT_CUT_MARK, mark + 1);
 			break;
 		}
-		memcpy(clean + length, inert ? raw : "?", bytes);
+		memcpy(clean + length, safe ? raw : "?", bytes);
 		length += bytes;
 		raw += character.bytes;
 	}
 	return clean;
+}
+
+const char *text_clean_in(struct arena *arena, const char *raw, size_t max_bytes)
+{
+	char *clean = raw ? text_clean(raw, max_bytes) : NULL;
+	const char *kept = arena_strdup(arena, clean);
+
+	free(clean);
+	return kept;
 }
 
 bool text_locale_is_utf8(void)
@@ -93,7 +101,7 @@ bool text_locale_is_utf8(void)
 /* -1 if the terminal cannot be trusted to show it. */
 static int columns_of(struct character character)
 {
-	if (!is_inert(character))
+	if (!is_safe(character))
 		return -1;
 	if (character.code < 0x80)
 		return 1;

@@ -1,3 +1,4 @@
+/* Starts threads, and waits on a condition with a timeout. */
 #include "stalltop/base/thread.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* The part of text.h that reads what people type. */
+/* The part of text.h that reads what people type: numbers, words and mistyped names. */
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* Running mean and deviation, and Welch's t-test. */
 #include "stalltop/metric/stats.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef STALLTOP_REPORT_RUN_FACTS_H
 #define STALLTOP_REPORT_RUN_FACTS_H
 
-#include "stalltop/metric/stats.h"
 #include "stalltop/metric/diagnosis.h"
+#include "stalltop/metric/stats.h"
 #include "stalltop/report/run_report.h"
 
 struct page_metric {

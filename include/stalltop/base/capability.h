@@ -5,11 +5,11 @@
 
 #include <stdbool.h>
 
-/* Before any thread starts. Does nothing unless exec has raised the privilege of someone who is not
- * root. False if they are still in effect. */
+/* Takes them out of effect. Call it before any thread starts. It does nothing unless exec has
+ * raised the privilege of someone who is not root. Returns false if they are still in effect. */
 bool capability_set_aside(void);
 
-/* Brings back what was set aside, or puts it away again, for the calling thread. Keeps errno. */
+/* These raise and lower again what was set aside, for the calling thread. Lowering keeps errno. */
 void capability_borrow(void);
 void capability_return(void);
 

@@ -17,7 +17,8 @@ struct child;
  * the terminal: a full-screen interface owns it. */
 struct child *child_prepare(char *const argv[], bool capture, struct error *err);
 
-/* What this program was started with, of the things that it changes and a command inherits. */
+/* The signal settings and limits that stalltop was started with. It changes them, and a command
+ * must not inherit the changes. */
 struct inherited_state {
 	sigset_t blocked, ignored;
 	struct rlimit descriptors;
@@ -37,8 +38,8 @@ int child_release(struct child *child, struct error *err);
 /* Readable when child_has_exited() should be called. */
 int child_fd(const struct child *child);
 
-/* Never blocks. The process stays a zombie until child_finish(), so its last figures can be read.
- */
+/* Never blocks. The process stays a zombie until child_finish(), so that its last counts can still
+ * be read. */
 bool child_has_exited(struct child *child);
 
 /* Ends the command if it still runs, writes out what was captured, and frees `child`. Returns the

@@ -1,5 +1,5 @@
-/* The one way in which a file is written: its successor is made beside it, and gets its name only
- * once it is whole. Until then the old file is untouched. */
+/* Atomic replacement of a file. The new one is written beside it, and is renamed only once it is
+ * whole. Until then the old file is untouched. */
 #ifndef STALLTOP_BASE_REPLACEMENT_H
 #define STALLTOP_BASE_REPLACEMENT_H
 
@@ -13,7 +13,7 @@
 struct replacement {
 	int fd; /* Where to write, before the commit and after it. -1 when closed. */
 	const char *path;
-	char *temporary; /* The successor's name until the commit, if it has one. */
+	char *temporary; /* The new file's name until the commit, if it has one. */
 	mode_t mode;
 };
 
@@ -28,10 +28,11 @@ int replacement_open(struct replacement *replacement, const char *path, mode_t m
  * file, and one in a folder that may not be written to. */
 int replacement_commit(struct replacement *replacement, bool durable);
 
-/* Discards the successor, unless it has been committed. */
+/* Discards the new file, unless it has been committed. */
 int replacement_close(struct replacement *replacement);
 
+/* Both return 0 or -errno. The copy stops early at the end of `from`. */
 int write_fully(int fd, const void *bytes, size_t size);
-int copy_bytes(int to, int from, uint64_t start, uint64_t end); /* Or to the end of `from`. */
+int copy_bytes(int to, int from, uint64_t start, uint64_t end);
 
 #endif

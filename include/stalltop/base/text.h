@@ -6,14 +6,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "stalltop/base/error.h"
+#include "stalltop/base/memory.h"
 
 #define TEXT_CUT_MARK "..."
 #define TEXT_HASH_START UINT64_C(0xcbf29ce484222325)
 
-/* Returns a copy that is valid UTF-8 and inert: controls, direction overrides, line separators and
- * invalid bytes become '?'. Past `max_bytes` it is cut and ends with TEXT_CUT_MARK. */
+/* Returns a copy that is valid UTF-8 and safe to print: controls, direction overrides, line
+ * separators and invalid bytes become '?'. Past `max_bytes` it is cut and ends with TEXT_CUT_MARK.
+ */
 char *text_clean(const char *raw, size_t max_bytes);
+
+/* The same, but the copy lives in `arena`. NULL stays NULL. */
+const char *text_clean_in(struct arena *arena, const char *raw, size_t max_bytes);
 
 /* Whether the locale's character set is UTF-8. Where it is not, text_fit() writes ASCII. */
 bool text_locale_is_utf8(void);

@@ -1,4 +1,4 @@
-/* How repeated measurements scatter, and whether two lots of them differ. */
+/* How repeated measurements scatter, and whether two sets of them differ. */
 #ifndef STALLTOP_BASE_STATS_H
 #define STALLTOP_BASE_STATS_H
 
@@ -16,7 +16,7 @@ struct stats {
 
 void stats_add(struct stats *stats, double number);
 
-/* Welch's t-test, two-sided: the chance of means so far apart if both lots have the same true one.
+/* Welch's t-test, two-sided: the chance of means so far apart if both sets have the same true one.
  * Absent unless each has at least two measurements. */
 struct value stats_p_value(const struct stats *a, const struct stats *b);
 

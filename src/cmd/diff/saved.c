@@ -1,3 +1,4 @@
+/* Reads a saved JSON report of stat, explain or simulate. */
 #include "saved.h"
 
 #include <errno.h>
@@ -5,10 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/json_file.h"
+#include "stalltop/base/json_parse.h"
 #include "stalltop/base/text.h"
+#include "stalltop/base/textfile.h"
 
 #define NEWEST_SCHEMA 1
+#define MAX_DEPTH 32
+#define BLANKS " \t\r\n"
 #define ID_MAX_BYTES 64
 #define TEXT_MAX_BYTES 4096
 #define FILE_NAME_MAX_BYTES 200
@@ -36,23 +40,12 @@ static const struct {
 	{ "cost of a mispredict", "/costs/mispredict" },
 };
 
-struct reader {
+struct saved_reader {
 	struct saved_report *report;
-	struct json_file file;
+	struct textfile file;
+	struct json_object *root;
 	struct error *err;
 };
-
-static const char *keep(struct saved_report *report, const char *raw, size_t max_bytes)
-{
-	if (!raw)
-		return NULL;
-
-	char *clean = text_clean(raw, max_bytes);
-	const char *kept = arena_strdup(&report->arena, clean);
-
-	free(clean);
-	return kept;
-}
 
 /* NULL if `object` is no object, or if the member is missing or null. */
 static struct json_object *member(const struct json_object *object, const char *key)
@@ -63,26 +56,35 @@ static struct json_object *member(const struct json_object *object, const char *
 	return found;
 }
 
-static const char *text_at(const struct reader *reader, const char *pointer)
+static const char *text_at(const struct saved_reader *reader, const char *pointer)
 {
 	struct json_object *found = NULL;
 	char number[32];
 
-	if (json_pointer_get(reader->file.root, pointer, &found) < 0)
+	if (json_pointer_get(reader->root, pointer, &found) < 0)
 		return NULL;
 	/* A tool that rewrites the file may turn 2 into 2.0. */
 	if (json_object_is_type(found, json_type_double)) {
 		snprintf(number, sizeof(number), "%.15g", json_object_get_double(found));
-		return keep(reader->report, number, sizeof(number));
+		return text_clean_in(&reader->report->arena, number, sizeof(number));
 	}
-	return keep(reader->report, json_object_get_string(found), TEXT_MAX_BYTES);
+	return text_clean_in(&reader->report->arena, json_object_get_string(found), TEXT_MAX_BYTES);
 }
 
-static int refuse(const struct reader *reader, const char *key, const char *problem)
+/* json-c keeps no line numbers, so this blames the first line that has the key, or else line 1. */
+static int blame_key(const struct saved_reader *reader, const char *key)
 {
-	error_set(reader->err, -EINVAL, "\"%s\" %s", keep(reader->report, key, ID_MAX_BYTES),
-		  problem);
-	return json_file_blame(&reader->file, key, reader->err);
+	const char *text = reader->file.text;
+	const char *found = strstr(text, arena_printf(&reader->report->arena, "\"%s\"", key));
+
+	return textfile_blame(&reader->file, found ? (size_t)(found - text) : 0, reader->err);
+}
+
+static int refuse(const struct saved_reader *reader, const char *key, const char *problem)
+{
+	error_set(reader->err, -EINVAL, "\"%s\" %s",
+		  text_clean_in(&reader->report->arena, key, ID_MAX_BYTES), problem);
+	return blame_key(reader, key);
 }
 
 static bool get_number(const struct json_object *json, double *number)
@@ -104,9 +106,9 @@ static bool get_stats(const struct json_object *json, struct stats *stats)
 	       get_number(member(json, "stddev"), &stats->deviation) && stats->deviation >= 0;
 }
 
-static enum quality quality_of(const struct reader *reader, const char *id, bool present)
+static enum quality quality_of(const struct saved_reader *reader, const char *id, bool present)
 {
-	const char *name = json_object_get_string(member(member(reader->file.root, "quality"), id));
+	const char *name = json_object_get_string(member(member(reader->root, "quality"), id));
 
 	for (enum quality quality = 0; name && quality <= QUALITY_UNSUPPORTED; quality++)
 		if (strcmp(name, quality_name(quality)) == 0 &&
@@ -115,18 +117,19 @@ static enum quality quality_of(const struct reader *reader, const char *id, bool
 	return present ? QUALITY_MEASURED : QUALITY_UNSUPPORTED;
 }
 
-static int read_metric(const struct reader *reader, const char *id, const struct json_object *json)
+static int read_metric(const struct saved_reader *reader, const char *id,
+		       const struct json_object *json)
 {
 	struct saved_metrics *metrics = &reader->report->metrics;
-	const struct json_object *stats = member(member(reader->file.root, "spread"), id);
+	const struct json_object *stats = member(member(reader->root, "spread"), id);
 	struct saved_metric metric = {
-		.id = keep(reader->report, id, ID_MAX_BYTES),
+		.id = text_clean_in(&reader->report->arena, id, ID_MAX_BYTES),
 		.value.quality = quality_of(reader, id, json != NULL),
 	};
 
 	if (metrics->count == SAVED_MAX_METRICS) {
 		error_set(reader->err, -E2BIG, "more than %d metrics", SAVED_MAX_METRICS);
-		return json_file_blame(&reader->file, id, reader->err);
+		return blame_key(reader, id);
 	}
 	if (json_object_is_type(json, json_type_boolean))
 		metric.value.number = json_object_get_boolean(json);
@@ -138,9 +141,9 @@ static int read_metric(const struct reader *reader, const char *id, const struct
 	return 0;
 }
 
-static int read_metrics(const struct reader *reader, const char *key)
+static int read_metrics(const struct saved_reader *reader, const char *key)
 {
-	struct json_object *object = member(reader->file.root, key);
+	struct json_object *object = member(reader->root, key);
 
 	if (!json_object_is_type(object, json_type_object))
 		return refuse(reader, key, "is missing, or is not an object");
@@ -177,10 +180,10 @@ static void merge_namesakes(struct saved_metrics *functions)
 	functions->count = last + 1;
 }
 
-static int read_functions(const struct reader *reader)
+static int read_functions(const struct saved_reader *reader)
 {
 	struct saved_metrics *functions = &reader->report->functions;
-	const struct json_object *array = member(reader->file.root, "functions");
+	const struct json_object *array = member(reader->root, "functions");
 
 	if (!json_object_is_type(array, json_type_array))
 		return refuse(reader, "functions", "is missing, or is not a list");
@@ -191,7 +194,7 @@ static int read_functions(const struct reader *reader)
 
 		if (name && get_number(member(function, "estimated_cycles_lost"), &lost))
 			*ARRAY_PUSH(functions->list, functions->count) = (struct saved_metric){
-				.id = keep(reader->report, name, TEXT_MAX_BYTES),
+				.id = text_clean_in(&reader->report->arena, name, TEXT_MAX_BYTES),
 				.value = value_measured(lost),
 			};
 	}
@@ -199,10 +202,10 @@ static int read_functions(const struct reader *reader)
 	return 0;
 }
 
-static int read_report(const struct reader *reader)
+static int read_report(const struct saved_reader *reader)
 {
 	struct saved_report *report = reader->report;
-	const struct json_object *root = reader->file.root;
+	const struct json_object *root = reader->root;
 	double schema;
 
 	if (!get_number(member(root, "schema"), &schema) || schema < 1)
@@ -229,20 +232,56 @@ static int read_report(const struct reader *reader)
 	return read_metrics(reader, "metrics");
 }
 
+static int parse_json(struct saved_reader *reader)
+{
+	const struct textfile *file = &reader->file;
+	struct error *err = reader->err;
+	size_t at = strspn(file->text, BLANKS);
+
+	if (file->text[at] != '{') {
+		error_set(err, -EINVAL, "%s",
+			  file->text[at] ? "not a JSON report: save one with --format json -o FILE"
+					 : "the file is empty");
+		return textfile_blame(file, at, err);
+	}
+
+	const struct json_parsed parsed = json_parse(file->text + at, file->length - at, MAX_DEPTH);
+
+	reader->root = parsed.root;
+	at += parsed.end;
+	at += parsed.root ? strspn(file->text + at, BLANKS) : 0;
+	if (parsed.root && at == file->length)
+		return 0;
+	if (parsed.root)
+		error_set(err, -EINVAL,
+			  "more follows the first JSON object, so this is not one report");
+	else if (parsed.error == json_tokener_continue)
+		error_set(err, -EINVAL, "the file is truncated: it ends inside the JSON");
+	else if (parsed.error == json_tokener_error_depth)
+		error_set(err, -E2BIG, "the JSON is nested more than %d levels deep", MAX_DEPTH);
+	else
+		error_set(err, -EINVAL, "bad JSON: %s", json_tokener_error_desc(parsed.error));
+	return textfile_blame(file, at, err);
+}
+
 int saved_read(struct saved_report *report, const char *path, struct error *err)
 {
-	struct reader reader = { .report = report, .err = err };
+	struct saved_reader reader = { .report = report, .err = err };
 
 	*report = (struct saved_report){ 0 };
-	report->name =
-		strcmp(path, "-") == 0 ? "standard input" : keep(report, path, FILE_NAME_MAX_BYTES);
-	reader.file.input.name = report->name;
+	report->name = strcmp(path, "-") == 0
+			       ? "standard input"
+			       : text_clean_in(&report->arena, path, FILE_NAME_MAX_BYTES);
+	reader.file.name = report->name;
 
-	int result = json_file_read(&reader.file, path, SAVED_MAX_MIB, err);
+	int result = textfile_read(&reader.file, path, SAVED_MAX_MIB, err);
 
 	if (result == 0)
+		result = parse_json(&reader);
+	if (result == 0)
 		result = read_report(&reader);
-	json_file_release(&reader.file);
+	json_object_put(reader.root);
+	free(reader.file.text);
 	return result;
 }
 

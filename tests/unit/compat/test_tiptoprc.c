@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../../src/compat/tiptop/rc/counter.h"
 #include "../../../src/compat/tiptop/rc/expression.h"
+#include "../../../src/compat/tiptop/rc/translate.h"
 #include "../unit.h"
 #include "stalltop/base/printf_format.h"
 
@@ -70,7 +70,7 @@ TEST(an_expr_is_taken_whole_or_not_at_all)
 		assert_null(expression_to_formula(bad[i], only_x, NULL, &err));
 }
 
-static void assert_pictured(const char *format, double number, const char *expected)
+static void assert_formatted(const char *format, double number, const char *expected)
 {
 	struct arena arena = { 0 };
 	struct error err;
@@ -89,7 +89,7 @@ static void assert_pictured(const char *format, double number, const char *expec
 
 #define LIKE_PRINTF(format)                                        \
 	(snprintf(expected, sizeof(expected), format, numbers[i]), \
-	 assert_pictured(format, numbers[i], expected))
+	 assert_formatted(format, numbers[i], expected))
 
 TEST(a_format_gives_what_printf_would)
 {
@@ -123,7 +123,8 @@ static bool suits(const char *key, const char *value, const struct core_type *cp
 	struct event event;
 	struct error err;
 
-	return counter_read(&(struct element){ .attributes = attributes }, cpu, &event, &err) == 0;
+	return tiptoprc_translate_counter(&(struct element){ .attributes = attributes }, cpu,
+					  &event, &err) == 0;
 }
 
 TEST(models_are_spelled_as_tiptop_spells_them)

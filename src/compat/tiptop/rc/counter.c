@@ -1,5 +1,4 @@
-#include "counter.h"
-
+/* Translates a <counter> into an event. */
 #include <ctype.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -7,7 +6,7 @@
 #include <string.h>
 
 #include "expression.h"
-#include "writer.h"
+#include "translate.h"
 
 #define LAST_BASE_FAMILY 15U
 
@@ -55,8 +54,8 @@ static int read_type(const char *text, uint32_t *type, struct error *err)
 	return 0;
 }
 
-int counter_read(const struct element *counter, const struct core_type *cpu, struct event *event,
-		 struct error *err)
+int tiptoprc_translate_counter(const struct element *counter, const struct core_type *cpu,
+			       struct event *event, struct error *err)
 {
 	static const char *const required[] = { "alias", "config", NULL };
 

@@ -1,3 +1,4 @@
+/* Evaluates a counter's config, and rewrites a column's expr as a formula. */
 #include "expression.h"
 
 #include <ctype.h>
@@ -12,7 +13,7 @@
 #define DIGITS "0123456789"
 #define TOKEN_SIZE 128
 
-struct parser {
+struct expression_parser {
 	const char *rest;
 	char token[TOKEN_SIZE]; /* Empty at the end. */
 	int depth;
@@ -58,7 +59,7 @@ static size_t token_length(const char *text)
 }
 
 /* An overlong token comes in pieces, of which the second is unexpected. */
-static void advance(struct parser *parser)
+static void advance(struct expression_parser *parser)
 {
 	const char *start = parser->rest + strspn(parser->rest, " \t\r\n");
 
@@ -66,12 +67,12 @@ static void advance(struct parser *parser)
 	parser->rest = start + strlen(parser->token);
 }
 
-static bool is_at(const struct parser *parser, const char *token)
+static bool is_at(const struct expression_parser *parser, const char *token)
 {
 	return strcmp(parser->token, token) == 0;
 }
 
-static bool accept(struct parser *parser, const char *token)
+static bool accept(struct expression_parser *parser, const char *token)
 {
 	if (!is_at(parser, token))
 		return false;
@@ -79,25 +80,25 @@ static bool accept(struct parser *parser, const char *token)
 	return true;
 }
 
-static bool is_at_bit_operator(const struct parser *parser)
+static bool is_at_bit_operator(const struct expression_parser *parser)
 {
 	return is_at(parser, "and") || is_at(parser, "or") || is_at(parser, "|") ||
 	       is_at(parser, "shl") || is_at(parser, "shr");
 }
 
-static bool is_at_arithmetic(const struct parser *parser)
+static bool is_at_arithmetic(const struct expression_parser *parser)
 {
 	return parser->token[0] && strchr("+-*/", parser->token[0]);
 }
 
-static int unexpected(const struct parser *parser)
+static int unexpected(const struct expression_parser *parser)
 {
 	if (!parser->token[0])
 		return error_set(parser->err, -EINVAL, "the expression ends too soon");
 	return error_set(parser->err, -EINVAL, "unexpected '%s'", parser->token);
 }
 
-static int descend(struct parser *parser)
+static int descend(struct expression_parser *parser)
 {
 	if (++parser->depth > EXPRESSION_MAX_NESTING)
 		return error_set(parser->err, -E2BIG, "brackets are limited to %d levels",
@@ -105,14 +106,14 @@ static int descend(struct parser *parser)
 	return 0;
 }
 
-static int ascend(struct parser *parser)
+static int ascend(struct expression_parser *parser)
 {
 	parser->depth--;
 	return accept(parser, ")") ? 0 : unexpected(parser);
 }
 
 /* A name is only a number: tiptop itself saves software event 1 as INSTRUCTIONS. */
-static int read_config_name(const struct parser *parser, uint64_t *value)
+static int read_config_name(const struct expression_parser *parser, uint64_t *value)
 {
 	static const char *const groups[][7] = {
 		{ "CPU_CYCLES", "INSTRUCTIONS", "CACHE_REFERENCES", "CACHE_MISSES",
@@ -134,7 +135,7 @@ static int read_config_name(const struct parser *parser, uint64_t *value)
 	return suggestion_fail(&nearest, "event name", parser->err);
 }
 
-static int read_integer(const struct parser *parser, uint64_t *value)
+static int read_integer(const struct expression_parser *parser, uint64_t *value)
 {
 	char *end;
 
@@ -146,9 +147,9 @@ static int read_integer(const struct parser *parser, uint64_t *value)
 	return 0;
 }
 
-static int read_config(struct parser *parser, uint64_t *value);
+static int read_config(struct expression_parser *parser, uint64_t *value);
 
-static int read_config_factor(struct parser *parser, uint64_t *value)
+static int read_config_factor(struct expression_parser *parser, uint64_t *value)
 {
 	const unsigned char first = (unsigned char)parser->token[0];
 
@@ -164,7 +165,7 @@ static int read_config_factor(struct parser *parser, uint64_t *value)
 	return result;
 }
 
-static int read_config(struct parser *parser, uint64_t *value)
+static int read_config(struct expression_parser *parser, uint64_t *value)
 {
 	if (read_config_factor(parser, value) < 0)
 		return parser->err->code;
@@ -191,7 +192,7 @@ static int read_config(struct parser *parser, uint64_t *value)
 
 int expression_to_config(const char *text, uint64_t *config, struct error *err)
 {
-	struct parser parser = { .rest = text, .err = err };
+	struct expression_parser parser = { .rest = text, .err = err };
 
 	advance(&parser);
 	if (read_config(&parser, config) < 0)
@@ -199,7 +200,7 @@ int expression_to_config(const char *text, uint64_t *config, struct error *err)
 	return parser.token[0] ? unexpected(&parser) : 0;
 }
 
-static int write_name(struct parser *parser, bool delta)
+static int write_name(struct expression_parser *parser, bool delta)
 {
 	static const char *const variables[][2] = {
 		{ "CPU_TOT", "cpu_pct" },
@@ -227,9 +228,9 @@ static int write_name(struct parser *parser, bool delta)
 	return 0;
 }
 
-static int write_sum(struct parser *parser);
+static int write_sum(struct expression_parser *parser);
 
-static int write_factor(struct parser *parser)
+static int write_factor(struct expression_parser *parser)
 {
 	if (accept(parser, "(")) {
 		fputc('(', parser->out);
@@ -256,7 +257,7 @@ static int write_factor(struct parser *parser)
 }
 
 /* The four operators that are allowed here bind as they do in a formula. */
-static int write_sum(struct parser *parser)
+static int write_sum(struct expression_parser *parser)
 {
 	while (write_factor(parser) == 0) {
 		if (is_at_bit_operator(parser))
@@ -273,7 +274,9 @@ static int write_sum(struct parser *parser)
 char *expression_to_formula(const char *text, alias_lookup *lookup, void *context,
 			    struct error *err)
 {
-	struct parser parser = { .rest = text, .err = err, .lookup = lookup, .context = context };
+	struct expression_parser parser = {
+		.rest = text, .err = err, .lookup = lookup, .context = context
+	};
 	char *formula;
 	size_t length;
 

@@ -1,5 +1,4 @@
-#include "options.h"
-
+/* Translates <options> into an [options] section. */
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -8,8 +7,9 @@
 #include "stalltop/base/ini.h"
 #include "stalltop/base/text.h"
 #include "stalltop/model/demand.h"
+#include "translate.h"
 
-enum kind {
+enum rc_option_kind {
 	KIND_FLAG,
 	KIND_NUMBER,
 	KIND_INTEGER,
@@ -19,7 +19,7 @@ enum kind {
 
 static const struct known_option {
 	const char *name, *key;
-	enum kind kind;
+	enum rc_option_kind kind;
 	double min, max;
 } known[] = {
 	{ "delay", "delay", KIND_NUMBER, INTERVAL_MIN_S, INTERVAL_MAX_S },
@@ -37,7 +37,7 @@ static const struct known_option {
 	{ "show_user", "user-column", .kind = KIND_FLAG },
 };
 
-static void write_number(struct writer *writer, const struct element *element,
+static void write_number(struct rc_writer *writer, const struct element *element,
 			 const struct known_option *option, double number)
 {
 	const double allowed = fmin(fmax(number, option->min), option->max);
@@ -53,7 +53,7 @@ static void write_number(struct writer *writer, const struct element *element,
 		fprintf(writer->out, "%s = %.10g\n", option->key, allowed);
 }
 
-static void write_name(struct writer *writer, const struct element *element, const char *key,
+static void write_name(struct rc_writer *writer, const struct element *element, const char *key,
 		       const char *name)
 {
 	char *clean = text_clean(name, strlen(name));
@@ -67,7 +67,7 @@ static void write_name(struct writer *writer, const struct element *element, con
 	free(clean);
 }
 
-static void write_option(struct writer *writer, const struct element *element,
+static void write_option(struct rc_writer *writer, const struct element *element,
 			 const struct known_option *option)
 {
 	const char *value = element_get(element, "value", "");
@@ -89,7 +89,7 @@ static void write_option(struct writer *writer, const struct element *element,
 }
 
 /* The last mention of an option counts. What tiptop does not read is ignored here too. */
-static void choose(struct writer *writer, const struct element *element,
+static void choose(struct rc_writer *writer, const struct element *element,
 		   const struct element **chosen)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(known) && element_is(element, "option"); i++) {
@@ -103,7 +103,7 @@ static void choose(struct writer *writer, const struct element *element,
 	writer_comment(writer, element);
 }
 
-void options_translate(struct writer *writer, const struct element *root)
+void tiptoprc_translate_options(struct rc_writer *writer, const struct element *root)
 {
 	const struct element *chosen[ARRAY_LENGTH(known)] = { 0 };
 

@@ -1,21 +1,20 @@
-#include "screen.h"
-
+/* Translates a <screen> into [events], [column] and [screen] sections. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "counter.h"
 #include "expression.h"
 #include "stalltop/base/printf_format.h"
 #include "stalltop/base/text.h"
+#include "translate.h"
 
 #define MAX_COUNTERS 16				   /* As in tiptop. */
 #define MAX_COUNTERS_IN_FILE (MAX_USER_EVENTS - 4) /* tiptop's own screens take the rest. */
 #define MAX_COLUMNS 64
 #define MAX_HEADER_BYTES 64
 
-struct alias {
+struct counter_alias {
 	const struct element *element;
 	const char *id;
 	struct event event;
@@ -25,20 +24,20 @@ struct alias {
 struct draft_column {
 	const struct element *element;
 	const char *id;
-	const struct printf_format *printf_format;
+	const struct printf_format *format;
 	char *formula;
 };
 
-struct draft {
-	struct writer *writer;
-	char *prefix; /* Of its IDs, which keeps them from replacing built-in ones. */
-	struct alias aliases[MAX_COUNTERS];
+struct screen_draft {
+	struct rc_writer *writer;
+	const char *prefix; /* Keeps its IDs from replacing built-in ones. */
+	struct counter_alias aliases[MAX_COUNTERS];
 	size_t alias_count;
 	struct draft_column columns[MAX_COLUMNS];
 	size_t column_count;
 };
 
-static struct alias *find_alias(struct draft *draft, const char *name)
+static struct counter_alias *find_alias(struct screen_draft *draft, const char *name)
 {
 	for (size_t i = 0; i < draft->alias_count; i++)
 		if (strcmp(element_get(draft->aliases[i].element, "alias", ""), name) == 0)
@@ -48,7 +47,7 @@ static struct alias *find_alias(struct draft *draft, const char *name)
 
 static const char *use_alias(void *draft, const char *name)
 {
-	struct alias *alias = find_alias(draft, name);
+	struct counter_alias *alias = find_alias(draft, name);
 
 	if (!alias)
 		return NULL;
@@ -56,13 +55,13 @@ static const char *use_alias(void *draft, const char *name)
 	return alias->id;
 }
 
-static int add_counter(struct draft *draft, const struct element *element,
+static int add_counter(struct screen_draft *draft, const struct element *element,
 		       const struct core_type *cpu, struct error *err)
 {
 	const char *name = element_get(element, "alias", "");
-	struct alias alias = { .element = element };
+	struct counter_alias alias = { .element = element };
 
-	if (counter_read(element, cpu, &alias.event, err) < 0)
+	if (tiptoprc_translate_counter(element, cpu, &alias.event, err) < 0)
 		return err->code;
 	if (find_alias(draft, name))
 		return error_set(err, -EEXIST, "an earlier counter has that alias");
@@ -76,7 +75,7 @@ static int add_counter(struct draft *draft, const struct element *element,
 	return 0;
 }
 
-static int add_column(struct draft *draft, const struct element *element, struct error *err)
+static int add_column(struct screen_draft *draft, const struct element *element, struct error *err)
 {
 	static const char *const required[] = { "header", "format", "expr", NULL };
 	const char *header = element_get(element, "header", "");
@@ -88,9 +87,9 @@ static int add_column(struct draft *draft, const struct element *element, struct
 		return error_set(err, -E2BIG, "a header is limited to %d bytes", MAX_HEADER_BYTES);
 	if (draft->column_count == MAX_COLUMNS)
 		return error_set(err, -E2BIG, "a screen is limited to %d columns", MAX_COLUMNS);
-	column.printf_format =
+	column.format =
 		printf_format_parse(&draft->writer->arena, element_get(element, "format", ""), err);
-	if (!column.printf_format)
+	if (!column.format)
 		return err->code;
 	column.formula =
 		expression_to_formula(element_get(element, "expr", ""), use_alias, draft, err);
@@ -101,14 +100,14 @@ static int add_column(struct draft *draft, const struct element *element, struct
 	return 0;
 }
 
-static void write_events(const struct draft *draft)
+static void write_events(const struct screen_draft *draft)
 {
 	FILE *out = draft->writer->out;
 
 	if (draft->alias_count > 0)
 		fputs("[events]\n", out);
 	for (size_t i = 0; i < draft->alias_count; i++) {
-		const struct alias *alias = &draft->aliases[i];
+		const struct counter_alias *alias = &draft->aliases[i];
 
 		if (!alias->used)
 			writer_skip(draft->writer, alias->element, "alias", "no column uses it");
@@ -119,39 +118,38 @@ static void write_events(const struct draft *draft)
 	}
 }
 
-/* The nearest that the full screen has to the picture. */
-static void write_appearance(FILE *out, const char *header,
-			     const struct printf_format *printf_format)
+/* The full screen takes no printf format, so it gets the nearest width and decimals. */
+static void write_appearance(FILE *out, const char *header, const struct printf_format *format)
 {
 	const int title_width = (int)strlen(header + strspn(header, " ")) + 1;
-	const int precision = printf_format->precision;
+	const int precision = format->precision;
 
-	fprintf(out, "width = %d\n",
-		printf_format->width > title_width ? printf_format->width : title_width);
-	if (printf_format->conversion == 'f' || printf_format->conversion == 'F')
+	fprintf(out, "width = %d\n", format->width > title_width ? format->width : title_width);
+	if (format->conversion == 'f' || format->conversion == 'F')
 		fprintf(out, "decimals = %d\n",
 			precision < COLUMN_MAX_DECIMALS ? precision : COLUMN_MAX_DECIMALS);
 }
 
-static void write_column(struct writer *writer, const struct draft_column *column)
+static void write_column(struct rc_writer *writer, const struct draft_column *column)
 {
 	const char *header = element_get(column->element, "header", "");
 
 	fprintf(writer->out, "\n[column %s]\n", column->id);
 	writer_text(writer, "title", header[strspn(header, " ")] ? header : "_");
 	fprintf(writer->out, "formula = %s\n", column->formula);
-	write_appearance(writer->out, header, column->printf_format);
+	write_appearance(writer->out, header, column->format);
 	writer_text(writer, "help", element_get(column->element, "desc", "(unknown)"));
 	writer_quoted(writer, "tiptop_header", header);
 	writer_quoted(writer, "tiptop_format", element_get(column->element, "format", ""));
 }
 
-void screen_translate(struct writer *writer, const struct element *element,
-		      const struct core_type *cpu)
+void tiptoprc_translate_screen(struct rc_writer *writer, const struct element *element,
+			       const struct core_type *cpu)
 {
 	const char *name = element_get(element, "name", "(no name)");
 	const char *id = writer_new_id(writer, "", name);
-	struct draft draft = { .writer = writer, .prefix = xasprintf("rc_%.18s_", id) };
+	struct screen_draft draft = { .writer = writer,
+				      .prefix = arena_printf(&writer->arena, "rc_%.18s_", id) };
 	struct error err;
 
 	fputc('\n', writer->out);
@@ -176,5 +174,4 @@ void screen_translate(struct writer *writer, const struct element *element,
 	for (size_t i = 0; i < draft.column_count; i++)
 		fprintf(writer->out, " %s", draft.columns[i].id);
 	fputs(" name\n", writer->out);
-	free(draft.prefix);
 }

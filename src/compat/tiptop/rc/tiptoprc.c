@@ -1,15 +1,15 @@
+/* Walks a .tiptoprc and translates each element. */
 #include "tiptoprc.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "options.h"
-#include "screen.h"
+#include "translate.h"
 
 #define MAX_SCREENS 32
 
 /* In tiptop, a screen that is named like a built-in one does not replace it. */
-static void reserve_ids(struct writer *writer, const struct catalog *builtin)
+static void reserve_ids(struct rc_writer *writer, const struct catalog *builtin)
 {
 	for (size_t i = 0; catalog_screen(builtin, i); i++)
 		*ARRAY_PUSH(writer->ids, writer->id_count) = catalog_screen(builtin, i)->id;
@@ -17,7 +17,7 @@ static void reserve_ids(struct writer *writer, const struct catalog *builtin)
 	*ARRAY_PUSH(writer->ids, writer->id_count) = "tiptop_branch";
 }
 
-static void translate_screens(struct writer *writer, const struct element *root,
+static void translate_screens(struct rc_writer *writer, const struct element *root,
 			      const struct core_type *cpu)
 {
 	unsigned screens = 0;
@@ -32,7 +32,7 @@ static void translate_screens(struct writer *writer, const struct element *root,
 		else if (++screens > MAX_SCREENS)
 			writer_skip(writer, child, "name", excess.message);
 		else
-			screen_translate(writer, child, cpu);
+			tiptoprc_translate_screen(writer, child, cpu);
 	}
 }
 
@@ -40,7 +40,7 @@ int tiptoprc_translate(const struct textfile *file, const struct core_type *cpu,
 		       const struct catalog *builtin, struct translation *translation,
 		       struct error *err)
 {
-	struct writer writer = { .path = file->name, .translation = translation };
+	struct rc_writer writer = { .path = file->name, .translation = translation };
 	const struct element *root = xml_parse(&writer.arena, file, err);
 	int result = root ? 0 : err->code;
 	size_t length;
@@ -52,7 +52,7 @@ int tiptoprc_translate(const struct textfile *file, const struct core_type *cpu,
 	if (root && result == 0) {
 		writer.out = xopen_memstream(&translation->ini, &length);
 		reserve_ids(&writer, builtin);
-		options_translate(&writer, root);
+		tiptoprc_translate_options(&writer, root);
 		translate_screens(&writer, root, cpu);
 		fclose(writer.out);
 	}

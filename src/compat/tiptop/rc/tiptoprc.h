@@ -1,4 +1,5 @@
-/* tiptop's configuration file, translated into INI text. No I/O. */
+/* tiptop's configuration file, translated into INI text. It is text, and not a tree, because
+ * --dump-config prints it with its comments: what runs is then exactly what a user can keep. */
 #ifndef STALLTOP_COMPAT_TIPTOP_RC_TIPTOPRC_H
 #define STALLTOP_COMPAT_TIPTOP_RC_TIPTOPRC_H
 

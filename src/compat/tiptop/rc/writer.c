@@ -1,3 +1,4 @@
+/* Writes the INI text of a translation, and gives out its IDs. */
 #include "writer.h"
 
 #include <ctype.h>
@@ -32,31 +33,22 @@ int element_require(const struct element *element, const char *const *names, str
 	return 0;
 }
 
-static void write_clean(FILE *out, const char *text)
+static const char *clean(struct rc_writer *writer, const char *text)
 {
-	char *clean = text_clean(text, strlen(text));
-
-	fputs(clean, out);
-	free(clean);
+	return text_clean_in(&writer->arena, text, strlen(text));
 }
 
-void writer_comment(struct writer *writer, const struct element *element)
+void writer_comment(struct rc_writer *writer, const struct element *element)
 {
-	fputs("# <", writer->out);
-	write_clean(writer->out, element->name);
-	for (const char **pair = element->attributes; *pair; pair += 2) {
-		fputc(' ', writer->out);
-		write_clean(writer->out, pair[0]);
-		fputs("=\"", writer->out);
-		write_clean(writer->out, pair[1]);
-		fputc('"', writer->out);
-	}
+	fprintf(writer->out, "# <%s", clean(writer, element->name));
+	for (const char **pair = element->attributes; *pair; pair += 2)
+		fprintf(writer->out, " %s=\"%s\"", clean(writer, pair[0]), clean(writer, pair[1]));
 	fputs(element->children ? ">\n" : "/>\n", writer->out);
 	for (const struct element *child = element->children; child; child = child->next)
 		writer_comment(writer, child);
 }
 
-void writer_warn(struct writer *writer, const struct element *element, const char *format, ...)
+void writer_warn(struct rc_writer *writer, const struct element *element, const char *format, ...)
 {
 	struct translation *translation = writer->translation;
 	struct error cause;
@@ -74,7 +66,7 @@ void writer_warn(struct writer *writer, const struct element *element, const cha
 	free(raw);
 }
 
-void writer_skip(struct writer *writer, const struct element *element, const char *label,
+void writer_skip(struct rc_writer *writer, const struct element *element, const char *label,
 		 const char *cause)
 {
 	const char *name = element_get(element, label, "");
@@ -84,32 +76,29 @@ void writer_skip(struct writer *writer, const struct element *element, const cha
 	writer_comment(writer, element);
 }
 
-void writer_text(struct writer *writer, const char *key, const char *text)
+void writer_text(struct rc_writer *writer, const char *key, const char *text)
 {
-	char *clean = text_clean(text, MAX_TEXT_BYTES);
+	char *words = text_clean(text, MAX_TEXT_BYTES);
 
 	fprintf(writer->out, "%s =", key);
 	/* A semicolon after a blank would start a comment. */
-	for (char *rest = NULL, *word = strtok_r(clean, " ", &rest); word;
+	for (char *rest = NULL, *word = strtok_r(words, " ", &rest); word;
 	     word = strtok_r(NULL, " ", &rest))
 		fprintf(writer->out, "%s%s", *word == ';' ? "" : " ", word);
 	fputc('\n', writer->out);
-	free(clean);
+	free(words);
 }
 
-void writer_quoted(struct writer *writer, const char *key, const char *text)
+void writer_quoted(struct rc_writer *writer, const char *key, const char *text)
 {
-	char *clean = text_clean(text, MAX_TEXT_BYTES);
-
 	fprintf(writer->out, "%s = \"", key);
-	for (const char *at = clean; *at; at++)
+	for (const char *at = text_clean_in(&writer->arena, text, MAX_TEXT_BYTES); *at; at++)
 		fprintf(writer->out, "%s%c", strchr(";#\\", *at) ? "\\" : "", *at);
 	fputs("\"\n", writer->out);
-	free(clean);
 }
 
 /* " %MIS/I" gives "mis_i_pct". */
-static char *stem_of(const char *text)
+static const char *stem_of(struct arena *arena, const char *text)
 {
 	char stem[MAX_STEM_BYTES + 1] = "";
 	const char *unit = strchr(text, '%') ? "_pct" : "";
@@ -123,10 +112,10 @@ static char *stem_of(const char *text)
 	}
 	if (length > 0 && stem[length - 1] == '_')
 		stem[--length] = '\0';
-	return xasprintf("%s%s", length > 0 ? stem : "unnamed", unit);
+	return arena_printf(arena, "%s%s", length > 0 ? stem : "unnamed", unit);
 }
 
-static bool is_taken(const struct writer *writer, const char *id)
+static bool is_taken(const struct rc_writer *writer, const char *id)
 {
 	for (size_t i = 0; i < writer->id_count; i++)
 		if (strcmp(writer->ids[i], id) == 0)
@@ -134,22 +123,15 @@ static bool is_taken(const struct writer *writer, const char *id)
 	return false;
 }
 
-const char *writer_new_id(struct writer *writer, const char *prefix, const char *text)
+const char *writer_new_id(struct rc_writer *writer, const char *prefix, const char *text)
 {
-	char *stem = stem_of(text);
-	char *id = xasprintf("%s%s%s", prefix, *prefix || isalpha(*stem) ? "" : "s", stem);
+	const char *stem = stem_of(&writer->arena, text);
+	const char *first = arena_printf(&writer->arena, "%s%s%s", prefix,
+					 *prefix || isalpha(*stem) ? "" : "s", stem);
+	const char *id = first;
 
-	free(stem);
-	stem = xstrdup(id);
-	for (unsigned number = 2; is_taken(writer, id); number++) {
-		free(id);
-		id = xasprintf("%s_%u", stem, number);
-	}
-
-	const char *kept = arena_strdup(&writer->arena, id);
-
-	*ARRAY_PUSH(writer->ids, writer->id_count) = kept;
-	free(id);
-	free(stem);
-	return kept;
+	for (unsigned number = 2; is_taken(writer, id); number++)
+		id = arena_printf(&writer->arena, "%s_%u", first, number);
+	*ARRAY_PUSH(writer->ids, writer->id_count) = id;
+	return id;
 }

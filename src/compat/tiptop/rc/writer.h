@@ -1,4 +1,4 @@
-/* The INI text and the messages that a translation adds up to. */
+/* Writes the INI text and the warnings of a translation, and looks into its XML elements. */
 #ifndef STALLTOP_COMPAT_TIPTOP_RC_WRITER_H
 #define STALLTOP_COMPAT_TIPTOP_RC_WRITER_H
 
@@ -7,7 +7,7 @@
 #include "tiptoprc.h"
 #include "xml.h"
 
-struct writer {
+struct rc_writer {
 	const char *path;
 	FILE *out;
 	struct translation *translation;
@@ -25,21 +25,22 @@ const char *element_get(const struct element *element, const char *name, const c
 int element_require(const struct element *element, const char *const *names, struct error *err);
 
 /* Keeps the element and its children as a comment. */
-void writer_comment(struct writer *writer, const struct element *element);
+void writer_comment(struct rc_writer *writer, const struct element *element);
 
-/* A message, which is also a comment. */
-void writer_warn(struct writer *writer, const struct element *element, const char *format, ...)
+/* Adds a warning, and also writes it as a comment. */
+void writer_warn(struct rc_writer *writer, const struct element *element, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/* Both of the above. `label` is the attribute that names the element. */
-void writer_skip(struct writer *writer, const struct element *element, const char *label,
+/* Warns that the element is skipped, and keeps it as a comment. `label` is the attribute that names
+ * the element. */
+void writer_skip(struct rc_writer *writer, const struct element *element, const char *label,
 		 const char *cause);
 
-/* `key = text`: without outer blanks, or in quotes that keep it exactly. */
-void writer_text(struct writer *writer, const char *key, const char *text);
-void writer_quoted(struct writer *writer, const char *key, const char *text);
+/* Both write `key = text`: the first with its blanks squeezed, the second exactly, in quotes. */
+void writer_text(struct rc_writer *writer, const char *key, const char *text);
+void writer_quoted(struct rc_writer *writer, const char *key, const char *text);
 
 /* `prefix` and the words of `text`, made into an ID that differs from all earlier ones. */
-const char *writer_new_id(struct writer *writer, const char *prefix, const char *text);
+const char *writer_new_id(struct rc_writer *writer, const char *prefix, const char *text);
 
 #endif
