@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "fields.h"
+#include "members.h"
 #include "lines.h"
 
 #define FORMAT_NAME "stalltop-recording"
@@ -24,7 +24,7 @@ static const char *const huge_page_modes[] = {
 };
 
 #define SUBJECT struct core_type
-static const struct member core_members[] = {
+static const struct json_member core_members[] = {
 	CHARS_MEMBER("pmu", pmu),
 	MEMBER("pmu_type", UNSIGNED, pmu_type),
 	CHOICE_MEMBER("vendor", vendor, vendors, VENDOR_OTHER),
@@ -42,7 +42,7 @@ static const struct member core_members[] = {
 #undef SUBJECT
 
 #define SUBJECT struct machine
-static const struct member machine_members[] = {
+static const struct json_member machine_members[] = {
 	CHARS_MEMBER("hostname", hostname),
 	CHARS_MEMBER("kernel", kernel),
 	CHARS_MEMBER("cpu_name", cpu_name),
@@ -60,7 +60,7 @@ static const struct member machine_members[] = {
 #undef SUBJECT
 
 #define SUBJECT struct recording_scope
-static const struct member scope_members[] = {
+static const struct json_member scope_members[] = {
 	MEMBER("threads", FLAG, threads),
 	MEMBER("commands", FLAG, commands),
 	MEMBER("idle", FLAG, idle),
@@ -83,7 +83,7 @@ enum line_kind line_kind(struct json_object *line)
 	return json_object_object_get(line, "plan") ? LINE_PLAN : LINE_UNKNOWN;
 }
 
-struct json_object *header_encode(const struct header *header)
+struct json_object *line_encode_header(const struct recording_header *header)
 {
 	const struct task_filter *filter = &header->scope.filter;
 	struct json_object *line = json_object_new_object();
@@ -96,12 +96,12 @@ struct json_object *header_encode(const struct header *header)
 
 		for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 			if (CPU_ISSET(cpu, &type->cpus))
-				list_append(core, "cpus", json_object_new_int(cpu));
-		list_append(machine, "core_types", core);
+				member_append(core, "cpus", json_object_new_int(cpu));
+		member_append(machine, "core_types", core);
 	}
 	for (size_t i = 0; i < filter->pid_count; i++) {
-		list_append(scope, "pids", json_object_new_int(filter->pids[i]));
-		list_append(scope, "processes", json_object_new_int(filter->processes[i]));
+		member_append(scope, "pids", json_object_new_int(filter->pids[i]));
+		member_append(scope, "processes", json_object_new_int(filter->processes[i]));
 	}
 	json_object_object_add(line, "format", json_object_new_string(FORMAT_NAME));
 	json_object_object_add(line, "version", json_object_new_int(FORMAT_VERSION));
@@ -116,10 +116,10 @@ static bool core_decode(struct json_object *json, struct core_type *type, struct
 	size_t count;
 	uint64_t cpu;
 
-	if (!list_decode(json, "cpus", CPU_SETSIZE, &cpus, &count))
+	if (!member_get_list(json, "cpus", CPU_SETSIZE, &cpus, &count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		if (!count_decode(json_object_array_get_idx(cpus, i), CPU_SETSIZE - 1, &cpu))
+		if (!member_get_count(json_object_array_get_idx(cpus, i), CPU_SETSIZE - 1, &cpu))
 			return false;
 		CPU_SET(cpu, &type->cpus);
 	}
@@ -131,7 +131,7 @@ static bool machine_decode(struct json_object *json, struct machine *machine, st
 	struct json_object *types;
 	size_t count;
 
-	if (!list_decode(json, "core_types", MACHINE_MAX_CORE_TYPES, &types, &count) || count == 0)
+	if (!member_get_list(json, "core_types", MACHINE_MAX_CORE_TYPES, &types, &count) || count == 0)
 		return false;
 	machine->core_type_count = (unsigned)count;
 	for (size_t i = 0; i < count; i++)
@@ -146,10 +146,10 @@ static bool pids_decode(struct json_object *json, const char *key, pid_t *pids, 
 	struct json_object *list;
 	uint64_t pid;
 
-	if (!list_decode(json, key, FILTER_MAX_PIDS, &list, count))
+	if (!member_get_list(json, key, FILTER_MAX_PIDS, &list, count))
 		return false;
 	for (size_t i = 0; i < *count; i++) {
-		if (!count_decode(json_object_array_get_idx(list, i), INT_MAX, &pid))
+		if (!member_get_count(json_object_array_get_idx(list, i), INT_MAX, &pid))
 			return false;
 		pids[i] = (pid_t)pid;
 	}
@@ -166,7 +166,7 @@ static bool scope_decode(struct json_object *json, struct recording_scope *scope
 	       members_decode(scope_members, json, scope, arena);
 }
 
-int header_decode(struct json_object *line, struct header *header, struct error *err)
+int line_decode_header(struct json_object *line, struct recording_header *header, struct error *err)
 {
 	const char *format = json_object_get_string(json_object_object_get(line, "format"));
 	struct arena arena = { 0 };
@@ -174,7 +174,7 @@ int header_decode(struct json_object *line, struct header *header, struct error 
 
 	if (!format || strcmp(format, FORMAT_NAME) != 0)
 		return error_set(err, -ENOTSUP, "not a stalltop recording: it has no header");
-	if (!count_decode(json_object_object_get(line, "version"), UINT_MAX, &version) || !version)
+	if (!member_get_count(json_object_object_get(line, "version"), UINT_MAX, &version) || !version)
 		return error_set(err, -ENOTSUP, "the header has no valid version");
 	if (version > FORMAT_VERSION)
 		return error_set(
@@ -191,7 +191,7 @@ int header_decode(struct json_object *line, struct header *header, struct error 
 	return valid ? 0 : error_set(err, -ENOTSUP, "the header's machine or scope is not valid");
 }
 
-bool machine_is_same(const struct machine *a, const struct machine *b)
+bool recording_same_machine(const struct machine *a, const struct machine *b)
 {
 	return strcmp(a->hostname, b->hostname) == 0 && strcmp(a->cpu_name, b->cpu_name) == 0 &&
 	       a->smt == b->smt && a->core_type_count == b->core_type_count &&

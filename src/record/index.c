@@ -16,11 +16,11 @@
 
 #define HELD_MAX_MIB 1024
 #define MAGIC_BYTES 4
-#define FIRST_LOOK_BYTES ((size_t)256 * 1024)
-#define SNIFF_BYTES 64
+#define PEEK_BYTES ((size_t)256 * 1024)
+#define DETECT_BYTES 64
 
-struct scan {
-	struct index *index;
+struct index_scan {
+	struct recording_index *index;
 	uint64_t offset, size;
 	unsigned char *bytes; /* Of the file, from `bytes_offset` on. */
 	uint64_t bytes_offset;
@@ -32,7 +32,7 @@ struct scan {
 	size_t bad_lines;
 };
 
-void index_warn(struct index *index, const char *format, ...)
+void index_warn(struct recording_index *index, const char *format, ...)
 {
 	va_list arguments;
 	char text[640];
@@ -46,14 +46,14 @@ void index_warn(struct index *index, const char *format, ...)
 		index->warnings[index->warning_count++] = xstrdup("Further damage is not listed.");
 }
 
-size_t index_sample_count(const struct index *index)
+size_t index_sample_count(const struct recording_index *index)
 {
 	const struct segment *last = index->count ? &index->segments[index->count - 1] : NULL;
 
 	return last ? last->first + last->count : 0;
 }
 
-static void add_segment(struct index *index, struct segment segment, struct zstd_frame_place place)
+static void add_segment(struct recording_index *index, struct segment segment, struct zstd_frame_place place)
 {
 	segment.first = index_sample_count(index);
 	segment.worst += segment.first;
@@ -71,7 +71,7 @@ static int check_held(int result, uint64_t bytes, struct error *err)
 	return 0;
 }
 
-static int end_reframed(struct index *index, struct error *err)
+static int end_reframed(struct recording_index *index, struct error *err)
 {
 	struct zstd_frame_writer *writer = &index->reframed;
 
@@ -83,7 +83,7 @@ static int end_reframed(struct index *index, struct error *err)
 	return check_held(zstd_frame_end(writer), writer->file_bytes, err);
 }
 
-static int reframe_sample(struct scan *scan, struct json_object *line, const char *text,
+static int reframe_sample(struct index_scan *scan, struct json_object *line, const char *text,
 			  struct error *err)
 {
 	struct zstd_frame_writer *writer = &scan->index->reframed;
@@ -91,7 +91,7 @@ static int reframe_sample(struct scan *scan, struct json_object *line, const cha
 	uint64_t time_ns;
 	int result = 0;
 
-	if (!scan->header || !scan->plan || !sample_glance(line, &time_ns, &stalled_cpus)) {
+	if (!scan->header || !scan->plan || !line_peek_sample(line, &time_ns, &stalled_cpus)) {
 		scan->bad_lines++;
 		return 0;
 	}
@@ -107,7 +107,7 @@ static int reframe_sample(struct scan *scan, struct json_object *line, const cha
 	return check_held(result, 0, err);
 }
 
-static int replace_line(struct scan *scan, char **kept, const char *text, struct error *err)
+static int replace_line(struct index_scan *scan, char **kept, const char *text, struct error *err)
 {
 	if (*kept && strcmp(*kept, text) == 0)
 		return 0;
@@ -119,12 +119,12 @@ static int replace_line(struct scan *scan, char **kept, const char *text, struct
 static int reframe_line(void *context, struct json_object *line, const char *text,
 			struct error *err)
 {
-	struct scan *scan = context;
+	struct index_scan *scan = context;
 	const enum line_kind kind = line_kind(line);
-	struct header header;
+	struct recording_header header;
 
 	if (!scan->header && scan->index->count == 0 && scan->damaged == 0 &&
-	    header_decode(line, &header, err) < 0)
+	    line_decode_header(line, &header, err) < 0)
 		return err->code;
 	if (kind == LINE_SAMPLE)
 		return reframe_sample(scan, line, text, err);
@@ -135,15 +135,15 @@ static int reframe_line(void *context, struct json_object *line, const char *tex
 	return 0;
 }
 
-/* Returns what lines_read() does. Nothing is kept from a damaged frame. */
-static int reframe(struct scan *scan, uint64_t start, uint64_t end, bool plain, struct error *err)
+/* Returns what line_reader_run() does. Nothing is kept from a damaged frame. */
+static int reframe(struct index_scan *scan, uint64_t start, uint64_t end, bool plain, struct error *err)
 {
-	struct index *index = scan->index;
+	struct recording_index *index = scan->index;
 	const size_t before = index->count;
 
 	scan->reader = (struct line_reader){ index->fd, start, end, plain, reframe_line, scan, 0 };
 
-	const int result = lines_read(&scan->reader, err);
+	const int result = line_reader_run(&scan->reader, err);
 
 	if (end_reframed(index, err) < 0)
 		return err->code;
@@ -153,7 +153,7 @@ static int reframe(struct scan *scan, uint64_t start, uint64_t end, bool plain, 
 }
 
 /* Points at `wanted` bytes from the offset on, or as many as there are. */
-static const unsigned char *look(struct scan *scan, size_t wanted, size_t *got)
+static const unsigned char *peek_bytes(struct index_scan *scan, size_t wanted, size_t *got)
 {
 	const uint64_t held_end = scan->bytes_offset + scan->byte_count;
 	struct error ignored;
@@ -161,12 +161,12 @@ static const unsigned char *look(struct scan *scan, size_t wanted, size_t *got)
 	if (wanted > scan->size - scan->offset)
 		wanted = scan->size - scan->offset;
 	if (!scan->bytes || scan->offset + wanted > held_end) {
-		const size_t size = wanted + 4 * FIRST_LOOK_BYTES;
+		const size_t size = wanted + 4 * PEEK_BYTES;
 
 		scan->bytes = xreallocarray(scan->bytes, size, 1);
 
 		const ssize_t count =
-			read_at(scan->index->fd, scan->bytes, size, scan->offset, &ignored);
+			reader_pread(scan->index->fd, scan->bytes, size, scan->offset, &ignored);
 
 		scan->bytes_offset = scan->offset;
 		scan->byte_count = count < 0 ? 0 : (size_t)count;
@@ -179,11 +179,11 @@ static const unsigned char *look(struct scan *scan, size_t wanted, size_t *got)
 }
 
 /* Passes a frame and its summary without decoding, if both are there. */
-static bool hop(struct scan *scan)
+static bool skip_summarized_frame(struct index_scan *scan)
 {
-	for (size_t wanted = FIRST_LOOK_BYTES; wanted <= FRAME_MAX_MIB * MIB; wanted *= 4) {
+	for (size_t wanted = PEEK_BYTES; wanted <= FRAME_MAX_MIB * MIB; wanted *= 4) {
 		size_t got;
-		const unsigned char *bytes = look(scan, wanted, &got);
+		const unsigned char *bytes = peek_bytes(scan, wanted, &got);
 		const size_t size = ZSTD_findFrameCompressedSize(bytes, got);
 		struct segment segment;
 
@@ -193,7 +193,7 @@ static bool hop(struct scan *scan)
 		const size_t summary_size =
 			ZSTD_isError(size)
 				? 0
-				: summary_decode(bytes + size, got - size, size, &segment);
+				: segment_decode_summary(bytes + size, got - size, size, &segment);
 
 		if (summary_size == 0)
 			break;
@@ -208,13 +208,13 @@ static bool hop(struct scan *scan)
 }
 
 /* Goes on to the next thing that looks like a frame, or to the end. */
-static void resynchronise(struct scan *scan)
+static void resynchronise(struct index_scan *scan)
 {
 	static const unsigned char magic[MAGIC_BYTES] = { 0x28, 0xb5, 0x2f, 0xfd };
 
 	for (scan->offset++; scan->offset < scan->size;) {
 		size_t got;
-		const unsigned char *bytes = look(scan, FIRST_LOOK_BYTES, &got);
+		const unsigned char *bytes = peek_bytes(scan, PEEK_BYTES, &got);
 		const unsigned char *found = memmem(bytes, got, magic, sizeof(magic));
 
 		if (found) {
@@ -222,11 +222,11 @@ static void resynchronise(struct scan *scan)
 			return;
 		}
 		scan->offset =
-			got < FIRST_LOOK_BYTES ? scan->size : scan->offset + got - MAGIC_BYTES;
+			got < PEEK_BYTES ? scan->size : scan->offset + got - MAGIC_BYTES;
 	}
 }
 
-static void warn_of_cut(struct index *index)
+static void warn_of_cut(struct recording_index *index)
 {
 	index_warn(index, "The recording is cut short, or still being written: its last sample may "
 			  "be missing.");
@@ -237,21 +237,21 @@ static bool is_skippable(uint32_t magic)
 	return (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
-static int scan_next(struct scan *scan, struct error *err)
+static int scan_next(struct index_scan *scan, struct error *err)
 {
 	const uint64_t start = scan->offset;
 	size_t got;
-	const unsigned char *bytes = look(scan, SKIPPABLE_HEAD_BYTES, &got);
-	const uint32_t magic = got == SKIPPABLE_HEAD_BYTES ? read_le32(bytes) : 0;
+	const unsigned char *bytes = peek_bytes(scan, SKIPPABLE_HEAD_BYTES, &got);
+	const uint32_t magic = got == SKIPPABLE_HEAD_BYTES ? segment_le32(bytes) : 0;
 	/* Without a frame, this little can only be a summary's remains. */
 	int result = scan->size - start < SUMMARY_MAX_BYTES ? -ENODATA : -EBADMSG;
 
 	if (is_skippable(magic) && magic != SUMMARY_MAGIC &&
-	    read_le32(bytes + MAGIC_BYTES) <= scan->size - start - got) {
-		scan->offset += got + read_le32(bytes + MAGIC_BYTES);
+	    segment_le32(bytes + MAGIC_BYTES) <= scan->size - start - got) {
+		scan->offset += got + segment_le32(bytes + MAGIC_BYTES);
 		return 0;
 	}
-	if (magic == ZSTD_MAGICNUMBER && hop(scan))
+	if (magic == ZSTD_MAGICNUMBER && skip_summarized_frame(scan))
 		return 0;
 	if (magic == ZSTD_MAGICNUMBER && (result = reframe(scan, start, 0, false, err)) == 0) {
 		scan->offset = scan->reader.offset;
@@ -284,9 +284,9 @@ static int scan_next(struct scan *scan, struct error *err)
 }
 
 /* Returns 1 for text, and 0 for zstd. */
-static int sniff(const unsigned char *bytes, size_t size, struct error *err)
+static int detect_format(const unsigned char *bytes, size_t size, struct error *err)
 {
-	const uint32_t magic = size >= MAGIC_BYTES ? read_le32(bytes) : 0;
+	const uint32_t magic = size >= MAGIC_BYTES ? segment_le32(bytes) : 0;
 	const struct bom bom = textfile_find_bom(bytes, size);
 	size_t at = bom.size;
 
@@ -306,7 +306,7 @@ static int sniff(const unsigned char *bytes, size_t size, struct error *err)
 }
 
 /* A pipe cannot seek, so it is copied. Its start is checked first: it may never end. */
-static int spool(struct index *index, struct error *err)
+static int spool(struct recording_index *index, struct error *err)
 {
 	FILE *in = fdopen(index->fd, "r");
 	unsigned char bytes[BUFSIZ];
@@ -317,11 +317,11 @@ static int spool(struct index *index, struct error *err)
 		return error_set(err, -errno, "%s", strerror(errno));
 	index->fd = memfd_create("recording", MFD_CLOEXEC);
 	while (result >= 0 && !feof(in)) {
-		const size_t got = fread(bytes, 1, total ? sizeof(bytes) : SNIFF_BYTES, in);
+		const size_t got = fread(bytes, 1, total ? sizeof(bytes) : DETECT_BYTES, in);
 
 		if (ferror(in))
 			result = error_set(err, -errno, "%s", strerror(errno));
-		else if (total > 0 || (result = sniff(bytes, got, err)) >= 0)
+		else if (total > 0 || (result = detect_format(bytes, got, err)) >= 0)
 			result = check_held(write_fully(index->fd, bytes, got), total, err);
 		total += got;
 	}
@@ -329,11 +329,11 @@ static int spool(struct index *index, struct error *err)
 	return result;
 }
 
-static int scan_file(struct scan *scan, struct error *err)
+static int scan_file(struct index_scan *scan, struct error *err)
 {
 	size_t got;
-	const unsigned char *bytes = look(scan, SNIFF_BYTES, &got);
-	int result = sniff(bytes, got, err);
+	const unsigned char *bytes = peek_bytes(scan, DETECT_BYTES, &got);
+	int result = detect_format(bytes, got, err);
 
 	if (result == 1) {
 		result = reframe(scan, 0, 0, true, err);
@@ -346,9 +346,9 @@ static int scan_file(struct scan *scan, struct error *err)
 	return result;
 }
 
-int index_build(struct index *index, const char *path, struct error *err)
+int index_build(struct recording_index *index, const char *path, struct error *err)
 {
-	struct scan scan = { .index = index };
+	struct index_scan scan = { .index = index };
 	struct stat status;
 
 	index->reframed.fd = memfd_create("reframed", MFD_CLOEXEC);
@@ -375,7 +375,7 @@ int index_build(struct index *index, const char *path, struct error *err)
 	return result;
 }
 
-void index_release(struct index *index)
+void index_release(struct recording_index *index)
 {
 	if (index->fd >= 0)
 		close(index->fd);

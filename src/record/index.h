@@ -12,7 +12,7 @@ struct zstd_frame_place {
 };
 
 /* Starts zeroed. Release it even after a failure. */
-struct index {
+struct recording_index {
 	int fd;
 	/* Lines that came without a summary are framed again, in memory, so that every segment
 	 * is a small frame that decodes alone. */
@@ -28,10 +28,10 @@ struct index {
 	size_t warning_count;
 };
 
-int index_build(struct index *index, const char *path, struct error *err);
-void index_release(struct index *index);
+int index_build(struct recording_index *index, const char *path, struct error *err);
+void index_release(struct recording_index *index);
 
-size_t index_sample_count(const struct index *index);
-void index_warn(struct index *index, const char *format, ...) PRINTF_LIKE(2, 3);
+size_t index_sample_count(const struct recording_index *index);
+void index_warn(struct recording_index *index, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

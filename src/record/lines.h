@@ -18,18 +18,18 @@ enum line_kind {
 
 enum line_kind line_kind(struct json_object *line);
 
-struct header {
+struct recording_header {
 	struct machine machine;
 	struct recording_scope scope;
 };
 
-struct json_object *header_encode(const struct header *header);
+struct json_object *line_encode_header(const struct recording_header *header);
 
 /* Fails with -ENOTSUP for anything but a header of a version that this one can read. */
-int header_decode(struct json_object *line, struct header *header, struct error *err);
+int line_decode_header(struct json_object *line, struct recording_header *header, struct error *err);
 
 /* Whether one model fits both. */
-bool machine_is_same(const struct machine *a, const struct machine *b);
+bool recording_same_machine(const struct machine *a, const struct machine *b);
 
 /* A recorded plan, in the terms of the reader's model. */
 struct mapped_plan {
@@ -38,20 +38,20 @@ struct mapped_plan {
 	int groups[PLAN_MAX_GROUPS]; /* Where each recorded group is in it, or GROUP_IGNORED. */
 };
 
-struct json_object *plan_encode(const struct plan *plan, const struct model *model);
+struct json_object *line_encode_plan(const struct plan *plan, const struct model *model);
 
 /* Releases the plan that `mapped` held. After a failure it holds none. */
-bool plan_decode(struct json_object *line, const struct model *model, struct mapped_plan *mapped);
+bool line_decode_plan(struct json_object *line, const struct model *model, struct mapped_plan *mapped);
 
 /* Names only the tasks that match `filter`. */
-struct json_object *sample_encode(const struct snapshot *snapshot, const struct task_filter *filter,
+struct json_object *line_encode_sample(const struct snapshot *snapshot, const struct task_filter *filter,
 				  struct value stalled_cpus);
 
 /* NULL if it is not valid. Then `err` is set only if it is past a limit. */
-struct snapshot *sample_decode(struct json_object *line, const struct mapped_plan *mapped,
+struct snapshot *line_decode_sample(struct json_object *line, const struct mapped_plan *mapped,
 			       struct error *err);
 
 /* Only what a segment needs. */
-bool sample_glance(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus);
+bool line_peek_sample(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus);
 
 #endif

@@ -1,7 +1,7 @@
 /* The line that says what the counts of the samples after it stand for. */
 #include <string.h>
 
-#include "fields.h"
+#include "members.h"
 #include "lines.h"
 
 #define PLAN_MAX_OMITTED 4096
@@ -12,7 +12,7 @@ static const char *const counter_kinds[] = {
 	[COUNTERS_PROC] = "proc",
 };
 
-static const char *const shortfalls[] = {
+static const char *const fallback_names[] = {
 	[FALLBACK_NONE] = "none",
 	[FALLBACK_CHOSEN] = "chosen",
 	[FALLBACK_NO_PMU] = "no_pmu",
@@ -24,10 +24,10 @@ static const char *const shortfalls[] = {
 };
 
 #define SUBJECT struct plan
-static const struct member plan_members[] = {
+static const struct json_member plan_members[] = {
 	CHOICE_MEMBER("counters", counters, counter_kinds, COUNTERS_PROC),
 	MEMBER("kernel_mode", FLAG, kernel_mode),
-	CHOICE_MEMBER("shortfall", fallback, shortfalls, FALLBACK_NO_PMU),
+	CHOICE_MEMBER("shortfall", fallback, fallback_names, FALLBACK_NO_PMU),
 	CHARS_MEMBER("reason", reason),
 	MEMBER("made_without_a_turn", FLAG, pmu_busy),
 	{ 0 },
@@ -35,7 +35,7 @@ static const struct member plan_members[] = {
 #undef SUBJECT
 
 #define SUBJECT struct group_plan
-static const struct member group_members[] = {
+static const struct json_member group_members[] = {
 	MEMBER("core_type", UNSIGNED, core_type),
 	MEMBER("always_on", FLAG, always_on),
 	MEMBER("software", FLAG, software),
@@ -44,7 +44,7 @@ static const struct member group_members[] = {
 #undef SUBJECT
 
 #define SUBJECT struct event
-static const struct member event_members[] = {
+static const struct json_member event_members[] = {
 	CHARS_MEMBER("name", name),	 MEMBER("type", UNSIGNED, type),
 	MEMBER("config", U64, config),	 MEMBER("config1", U64, config1),
 	MEMBER("config2", U64, config2), { 0 },
@@ -52,14 +52,14 @@ static const struct member event_members[] = {
 #undef SUBJECT
 
 #define SUBJECT struct omitted_event
-static const struct member omitted_members[] = {
+static const struct json_member omitted_members[] = {
 	MEMBER("core_type", UNSIGNED, core_type),
 	CHARS_MEMBER("name", name),
 	{ 0 },
 };
 #undef SUBJECT
 
-struct json_object *plan_encode(const struct plan *plan, const struct model *model)
+struct json_object *line_encode_plan(const struct plan *plan, const struct model *model)
 {
 	struct json_object *line = json_object_new_object();
 	struct json_object *json = members_encode(plan_members, plan);
@@ -71,15 +71,15 @@ struct json_object *plan_encode(const struct plan *plan, const struct model *mod
 		json_object_object_add(item, "set",
 				       json_object_new_string(model_set_name(model, group->set)));
 		for (size_t slot = 0; slot < group->count; slot++)
-			list_append(item, "events",
+			member_append(item, "events",
 				    members_encode(event_members, &group->events[slot]));
-		list_append(json, "groups", item);
+		member_append(json, "groups", item);
 	}
 	for (size_t i = 0; i < plan->omitted_count; i++) {
 		struct json_object *item = members_encode(omitted_members, &plan->omitted[i]);
 
-		value_encode(item, "reason", value_absent(plan->omitted[i].reason));
-		list_append(json, "omitted", item);
+		member_put_value(item, "reason", value_absent(plan->omitted[i].reason));
+		member_append(json, "omitted", item);
 	}
 	json_object_object_add(line, "plan", json);
 	return line;
@@ -89,7 +89,7 @@ static bool group_decode(struct json_object *json, struct group_plan *group, str
 {
 	struct json_object *events;
 
-	if (!list_decode(json, "events", GROUP_MAX_EVENTS, &events, &group->count))
+	if (!member_get_list(json, "events", GROUP_MAX_EVENTS, &events, &group->count))
 		return false;
 	for (size_t i = 0; i < group->count; i++)
 		if (!members_decode(event_members, json_object_array_get_idx(events, i),
@@ -117,7 +117,7 @@ static bool groups_decode(struct json_object *json, const struct model *model, s
 {
 	struct json_object *groups;
 
-	if (!list_decode(json, "groups", PLAN_MAX_GROUPS, &groups, &mapped->recorded_count))
+	if (!member_get_list(json, "groups", PLAN_MAX_GROUPS, &groups, &mapped->recorded_count))
 		return false;
 	for (size_t i = 0; i < mapped->recorded_count; i++) {
 		struct json_object *item = json_object_array_get_idx(groups, i);
@@ -141,7 +141,7 @@ static bool omitted_decode(struct json_object *json, struct plan *plan, struct a
 	struct json_object *list;
 	size_t count;
 
-	if (!list_decode(json, "omitted", PLAN_MAX_OMITTED, &list, &count))
+	if (!member_get_list(json, "omitted", PLAN_MAX_OMITTED, &list, &count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		struct json_object *item = json_object_array_get_idx(list, i);
@@ -150,7 +150,7 @@ static bool omitted_decode(struct json_object *json, struct plan *plan, struct a
 
 		if (!members_decode(omitted_members, item, omitted, arena) ||
 		    omitted->core_type >= MACHINE_MAX_CORE_TYPES ||
-		    !value_decode(json_object_object_get(item, "reason"), &reason) ||
+		    !member_get_value(json_object_object_get(item, "reason"), &reason) ||
 		    value_known(reason))
 			return false;
 		omitted->reason = reason.quality;
@@ -158,7 +158,7 @@ static bool omitted_decode(struct json_object *json, struct plan *plan, struct a
 	return true;
 }
 
-bool plan_decode(struct json_object *line, const struct model *model, struct mapped_plan *mapped)
+bool line_decode_plan(struct json_object *line, const struct model *model, struct mapped_plan *mapped)
 {
 	struct json_object *json = json_object_object_get(line, "plan");
 	struct plan *plan = plan_new();

@@ -15,33 +15,33 @@
 /* Stepping back and forth across the end of a frame then decodes nothing. */
 #define CACHED_FRAMES 2
 
-struct decoded {
+struct decoded_segment {
 	const struct segment *segment;			     /* NULL if the slot is empty. */
 	const struct snapshot *snapshots[FRAME_MAX_SAMPLES]; /* NULL where damaged. */
 	size_t count;
 };
 
 struct playback {
-	struct index index;
-	struct header header;
+	struct recording_index index;
+	struct recording_header header;
 	const struct model *model;
 	struct mapped_plan plan;
-	struct decoded cache[CACHED_FRAMES];
+	struct decoded_segment cache[CACHED_FRAMES];
 	size_t newest; /* Of the cache. */
-	bool *blamed;  /* By segment: whether it has had its warning. */
+	bool *warned;  /* By segment: whether it has had its warning. */
 	size_t warnings_given;
 };
 
-/* A frame on its way through lines_read(). */
-struct pass {
+/* A frame on its way through line_reader_run(). */
+struct segment_read {
 	struct playback *playback;
-	struct decoded *decoded;
+	struct decoded_segment *decoded;
 	size_t lines;
 	bool idle; /* From the frame's own header, since the runs of a file may differ. */
 	struct error refusal;
 };
 
-static int read_segment(struct pass *pass, size_t segment,
+static int read_segment(struct segment_read *pass, size_t segment,
 			int (*take)(void *, struct json_object *, const char *, struct error *),
 			struct error *err)
 {
@@ -50,17 +50,17 @@ static int read_segment(struct pass *pass, size_t segment,
 		.fd = place->fd, .offset = place->offset, .take = take, .context = pass
 	};
 
-	return lines_read(&reader, err);
+	return line_reader_run(&reader, err);
 }
 
 /* A header counts only once its frame's checksum has held, so this never stops the reading. */
 static int take_header(void *context, struct json_object *line, const char *text, struct error *err)
 {
-	struct pass *pass = context;
+	struct segment_read *pass = context;
 
 	(void)text, (void)err;
 	if (pass->lines++ == 0)
-		header_decode(line, &pass->playback->header, &pass->refusal);
+		line_decode_header(line, &pass->playback->header, &pass->refusal);
 	return 0;
 }
 
@@ -72,11 +72,11 @@ static int find_header(struct playback *playback, struct error *err)
 		return error_set(err, result,
 				 "it is cut short or damaged, and holds no whole sample");
 	for (size_t i = 0; i < playback->index.count; i++) {
-		struct pass pass = { .playback = playback };
+		struct segment_read pass = { .playback = playback };
 
 		result = read_segment(&pass, i, take_header, err);
 		if (result == 0 && pass.lines == 0)
-			header_decode(NULL, &playback->header, &pass.refusal);
+			line_decode_header(NULL, &playback->header, &pass.refusal);
 		if (result == 0) {
 			*err = pass.refusal;
 			return err->code;
@@ -90,11 +90,11 @@ static int find_header(struct playback *playback, struct error *err)
 
 static int widen_scope(void *context, struct json_object *line, const char *text, struct error *err)
 {
-	struct recording_scope *scope = &((struct pass *)context)->playback->header.scope;
-	struct header header;
+	struct recording_scope *scope = &((struct segment_read *)context)->playback->header.scope;
+	struct recording_header header;
 
 	(void)text;
-	if (header_decode(line, &header, err) < 0)
+	if (line_decode_header(line, &header, err) < 0)
 		return err->code;
 	scope_widen(scope, &header.scope);
 	return 1;
@@ -107,7 +107,7 @@ static void cover_every_run(struct playback *playback)
 
 	for (size_t i = 1; i < playback->index.count; i++)
 		if (playback->index.segments[i].starts_run)
-			read_segment(&(struct pass){ .playback = playback }, i, widen_scope,
+			read_segment(&(struct segment_read){ .playback = playback }, i, widen_scope,
 				     &ignored);
 }
 
@@ -124,11 +124,11 @@ struct playback *playback_open(const char *path, struct error *err)
 		return NULL;
 	}
 	cover_every_run(playback);
-	playback->blamed = xcalloc(playback->index.count, sizeof(*playback->blamed));
+	playback->warned = xcalloc(playback->index.count, sizeof(*playback->warned));
 	return playback;
 }
 
-static void forget(struct decoded *decoded)
+static void forget(struct decoded_segment *decoded)
 {
 	while (decoded->count > 0) {
 		snapshot_release(decoded->snapshots[--decoded->count]);
@@ -144,7 +144,7 @@ void playback_close(struct playback *playback)
 		forget(&playback->cache[i]);
 	plan_release(playback->plan.plan);
 	index_release(&playback->index);
-	free(playback->blamed);
+	free(playback->warned);
 	free(playback);
 }
 
@@ -170,7 +170,7 @@ bool playback_is_cut(const struct playback *playback)
 
 int playback_copy_closed(const struct playback *playback, int fd)
 {
-	const struct index *index = &playback->index;
+	const struct recording_index *index = &playback->index;
 	const int result = copy_bytes(fd, index->fd, 0, index->tail_offset);
 
 	return result < 0 ? result
@@ -190,13 +190,13 @@ const struct segment *playback_segments(const struct playback *playback, size_t 
 }
 
 /* Files can be joined, but one model has to fit them all. */
-static int check_header(struct pass *pass, struct json_object *line, struct error *err)
+static int check_header(struct segment_read *pass, struct json_object *line, struct error *err)
 {
-	struct header header;
+	struct recording_header header;
 
-	if (header_decode(line, &header, err) < 0)
+	if (line_decode_header(line, &header, err) < 0)
 		return err->code;
-	if (!machine_is_same(&header.machine, playback_machine(pass->playback)))
+	if (!recording_same_machine(&header.machine, playback_machine(pass->playback)))
 		return error_set(err, -EINVAL, "they are from another machine");
 	pass->idle = header.scope.idle;
 	return 0;
@@ -204,20 +204,20 @@ static int check_header(struct pass *pass, struct json_object *line, struct erro
 
 static int take_line(void *context, struct json_object *line, const char *text, struct error *err)
 {
-	struct pass *pass = context;
+	struct segment_read *pass = context;
 	struct playback *playback = pass->playback;
-	struct decoded *decoded = pass->decoded;
+	struct decoded_segment *decoded = pass->decoded;
 	const enum line_kind kind = line_kind(line);
 
 	(void)text;
 	if (pass->lines++ == 0 || kind == LINE_HEADER)
 		return check_header(pass, line, err);
-	if (kind == LINE_PLAN && !plan_decode(line, playback->model, &playback->plan))
+	if (kind == LINE_PLAN && !line_decode_plan(line, playback->model, &playback->plan))
 		return error_set(err, -EBADMSG, "their plan is not valid");
 	if (kind == LINE_SAMPLE && decoded->count == decoded->segment->count)
 		return error_set(err, -EBADMSG, "their frame does not match its summary");
 	if (kind == LINE_SAMPLE) {
-		struct snapshot *snapshot = sample_decode(line, &playback->plan, err);
+		struct snapshot *snapshot = line_decode_sample(line, &playback->plan, err);
 
 		if (snapshot)
 			snapshot->idle = pass->idle;
@@ -226,15 +226,15 @@ static int take_line(void *context, struct json_object *line, const char *text, 
 	return 0;
 }
 
-static void blame(struct playback *playback, size_t index, size_t lost, const struct error *cause)
+static void warn_of_loss(struct playback *playback, size_t index, size_t lost, const struct error *cause)
 {
 	const time_t seconds = (time_t)(playback->index.segments[index].from_ns / NS_PER_S);
 	char when[32] = "?";
 	struct tm local;
 
-	if (playback->blamed[index])
+	if (playback->warned[index])
 		return;
-	playback->blamed[index] = true;
+	playback->warned[index] = true;
 	if (localtime_r(&seconds, &local))
 		strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S", &local);
 	index_warn(&playback->index, "Skipped %zu sample%s of the %sframe from %s (%s).", lost,
@@ -242,7 +242,7 @@ static void blame(struct playback *playback, size_t index, size_t lost, const st
 		   cause->message);
 }
 
-static const struct decoded *decode(struct playback *playback, size_t index)
+static const struct decoded_segment *decode(struct playback *playback, size_t index)
 {
 	const struct segment *segment = &playback->index.segments[index];
 
@@ -254,7 +254,7 @@ static const struct decoded *decode(struct playback *playback, size_t index)
 	}
 	playback->newest = (playback->newest + 1) % CACHED_FRAMES;
 
-	struct pass pass = { .playback = playback, .decoded = &playback->cache[playback->newest] };
+	struct segment_read pass = { .playback = playback, .decoded = &playback->cache[playback->newest] };
 	struct error err = { .message = "a value is missing or out of range" };
 	size_t lost = 0;
 
@@ -267,7 +267,7 @@ static const struct decoded *decode(struct playback *playback, size_t index)
 	for (size_t i = 0; i < segment->count; i++)
 		lost += !pass.decoded->snapshots[i];
 	if (lost > 0)
-		blame(playback, index, lost, &err);
+		warn_of_loss(playback, index, lost, &err);
 	return pass.decoded;
 }
 
@@ -284,7 +284,7 @@ size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 		if (segment->from_ns > wall_time_ns || segment->to_ns < wall_time_ns)
 			continue;
 
-		const struct decoded *decoded = decode(playback, index);
+		const struct decoded_segment *decoded = decode(playback, index);
 
 		for (size_t i = 0; i < decoded->count; i++)
 			if (decoded->snapshots[i] &&

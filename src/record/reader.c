@@ -18,14 +18,14 @@
 /* json-c takes most of a kilobyte for an object, however short its text. */
 #define LINE_MAX_CONTAINERS 1000000
 
-struct splitter {
+struct line_splitter {
 	struct line_reader *reader;
 	char *line;
 	size_t length, capacity;
 	char input[CHUNK_BYTES], output[CHUNK_BYTES];
 };
 
-ssize_t read_at(int fd, void *bytes, size_t size, uint64_t offset, struct error *err)
+ssize_t reader_pread(int fd, void *bytes, size_t size, uint64_t offset, struct error *err)
 {
 	const ssize_t got = TEMP_FAILURE_RETRY(pread(fd, bytes, size, (off_t)offset));
 
@@ -42,7 +42,7 @@ static size_t count_containers(const char *text)
 }
 
 /* A last line that has no newline is whole if it parses. */
-static int finish_line(struct splitter *splitter, bool terminated, struct error *err)
+static int finish_line(struct line_splitter *splitter, bool terminated, struct error *err)
 {
 	const char *text = splitter->line, *end = text + splitter->length;
 	struct json_object *line = NULL;
@@ -76,7 +76,7 @@ static int finish_line(struct splitter *splitter, bool terminated, struct error 
 	return result;
 }
 
-static int split(struct splitter *splitter, const char *bytes, size_t size, struct error *err)
+static int split(struct line_splitter *splitter, const char *bytes, size_t size, struct error *err)
 {
 	int result = 0;
 
@@ -103,14 +103,14 @@ static int split(struct splitter *splitter, const char *bytes, size_t size, stru
 	return result;
 }
 
-static int read_plain(struct splitter *splitter, struct error *err)
+static int read_plain(struct line_splitter *splitter, struct error *err)
 {
 	struct line_reader *reader = splitter->reader;
 	int result = 0;
 
 	while (result == 0) {
 		const ssize_t got =
-			read_at(reader->fd, splitter->input, CHUNK_BYTES, reader->offset, err);
+			reader_pread(reader->fd, splitter->input, CHUNK_BYTES, reader->offset, err);
 
 		if (got <= 0)
 			return got < 0 ? (int)got : finish_line(splitter, false, err);
@@ -120,7 +120,7 @@ static int read_plain(struct splitter *splitter, struct error *err)
 	return result;
 }
 
-static int blame_frame(size_t code, struct error *err)
+static int zstd_error(size_t code, struct error *err)
 {
 	if (ZSTD_getErrorCode(code) == ZSTD_error_memory_allocation)
 		out_of_memory();
@@ -130,7 +130,7 @@ static int blame_frame(size_t code, struct error *err)
 	return error_set(err, -EBADMSG, "zstd says: %s", ZSTD_getErrorName(code));
 }
 
-static int read_frame(struct splitter *splitter, ZSTD_DCtx *context, struct error *err)
+static int read_frame(struct line_splitter *splitter, ZSTD_DCtx *context, struct error *err)
 {
 	struct line_reader *reader = splitter->reader;
 	ZSTD_inBuffer in = { splitter->input, 0, 0 };
@@ -144,7 +144,7 @@ static int read_frame(struct splitter *splitter, ZSTD_DCtx *context, struct erro
 						    ? MIN(reader->end - reader->offset, CHUNK_BYTES)
 						    : CHUNK_BYTES;
 			const ssize_t got =
-				read_at(reader->fd, splitter->input, size, reader->offset, err);
+				reader_pread(reader->fd, splitter->input, size, reader->offset, err);
 
 			if (got <= 0)
 				return got < 0 ? (int)got
@@ -157,7 +157,7 @@ static int read_frame(struct splitter *splitter, ZSTD_DCtx *context, struct erro
 		out.pos = 0;
 		wanted = ZSTD_decompressStream(context, &out, &in);
 		if (ZSTD_isError(wanted))
-			return blame_frame(wanted, err);
+			return zstd_error(wanted, err);
 		reader->offset += in.pos - before;
 
 		const int result = split(splitter, splitter->output, out.pos, err);
@@ -168,9 +168,9 @@ static int read_frame(struct splitter *splitter, ZSTD_DCtx *context, struct erro
 	return finish_line(splitter, false, err);
 }
 
-int lines_read(struct line_reader *reader, struct error *err)
+int line_reader_run(struct line_reader *reader, struct error *err)
 {
-	struct splitter *splitter = xcalloc(1, sizeof(*splitter));
+	struct line_splitter *splitter = xcalloc(1, sizeof(*splitter));
 	ZSTD_DCtx *context = or_abort(ZSTD_createDCtx());
 	int result;
 

@@ -23,9 +23,9 @@ struct line_reader {
 
 /* Returns 0 at a proper end. Fails with -ENODATA if the file ends first, -EBADMSG for damage, which
  * may have reached lines that were taken, and -E2BIG past a limit. */
-int lines_read(struct line_reader *reader, struct error *err);
+int line_reader_run(struct line_reader *reader, struct error *err);
 
 /* Reads `size` bytes, or up to the end of the file. Returns how many, or -errno. */
-ssize_t read_at(int fd, void *bytes, size_t size, uint64_t offset, struct error *err);
+ssize_t reader_pread(int fd, void *bytes, size_t size, uint64_t offset, struct error *err);
 
 #endif

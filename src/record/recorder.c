@@ -15,7 +15,7 @@ struct recorder {
 	struct recorder_options options;
 	struct rotation rotation;
 	struct zstd_frame_writer writer; /* Its `fd` is -1 until there is a file to add to. */
-	struct header header;
+	struct recording_header header;
 	struct json_object *header_line;
 	const struct plan *plan; /* Retained, with its line. */
 	struct json_object *plan_line;
@@ -23,7 +23,7 @@ struct recorder {
 };
 
 /* A sample on its way into the file. */
-struct entry {
+struct encoded_sample {
 	const char *text;
 	uint64_t time_ns;
 	struct value stalled_cpus;
@@ -61,8 +61,8 @@ struct recorder *recorder_open(const struct recorder_options *options, struct er
 
 	recorder->options = *options;
 	recorder->writer.fd = -1;
-	recorder->header = (struct header){ *model_machine(options->model), options->scope };
-	recorder->header_line = header_encode(&recorder->header);
+	recorder->header = (struct recording_header){ *model_machine(options->model), options->scope };
+	recorder->header_line = line_encode_header(&recorder->header);
 	if (rotation_open(&recorder->rotation, &recorder->options, err) == 0)
 		return recorder;
 	recorder_close(recorder, &ignored);
@@ -93,11 +93,11 @@ static int adopt_plan(struct recorder *recorder, const struct plan *plan)
 	plan_release(recorder->plan);
 	json_object_put(recorder->plan_line);
 	recorder->plan = plan_retain(plan);
-	recorder->plan_line = plan_encode(plan, recorder->options.model);
+	recorder->plan_line = line_encode_plan(plan, recorder->options.model);
 	return end_frame(recorder);
 }
 
-static bool has_room(const struct recorder *recorder, const struct entry *entry)
+static bool has_room(const struct recorder *recorder, const struct encoded_sample *entry)
 {
 	const uint64_t limit = recorder->options.max_bytes, used = recorder->writer.file_bytes;
 
@@ -116,7 +116,7 @@ static bool has_room(const struct recorder *recorder, const struct entry *entry)
 	return fits;
 }
 
-static int add_entry(struct recorder *recorder, const struct entry *entry)
+static int add_entry(struct recorder *recorder, const struct encoded_sample *entry)
 {
 	struct zstd_frame_writer *writer = &recorder->writer;
 	int result = 0;
@@ -129,7 +129,7 @@ static int add_entry(struct recorder *recorder, const struct entry *entry)
 						  entry->stalled_cpus);
 }
 
-static int add_to_next_file(struct recorder *recorder, const struct entry *entry)
+static int add_to_next_file(struct recorder *recorder, const struct encoded_sample *entry)
 {
 	struct replacement next = { .fd = -1 };
 	int result = end_frame(recorder);
@@ -145,7 +145,7 @@ static int add_to_next_file(struct recorder *recorder, const struct entry *entry
 	return result;
 }
 
-static int add_to_this_file(struct recorder *recorder, const struct entry *entry)
+static int add_to_this_file(struct recorder *recorder, const struct encoded_sample *entry)
 {
 	const int fd = recorder->writer.fd;
 	const uint64_t before = recorder->writer.file_bytes;
@@ -191,7 +191,7 @@ static int continue_file(struct recorder *recorder)
 				       : NULL;
 	int result = 0;
 
-	if (old && machine_is_same(playback_machine(old), &recorder->header.machine) &&
+	if (old && recording_same_machine(playback_machine(old), &recorder->header.machine) &&
 	    scope_may_continue(playback_scope(old), &recorder->header.scope)) {
 		result = playback_is_cut(old) ? close_last_frame(recorder, old) : 0;
 		write_at_end_of(recorder, recorder->rotation.fd);
@@ -201,7 +201,7 @@ static int continue_file(struct recorder *recorder)
 }
 
 static int write_entry(struct recorder *recorder, const struct plan *plan,
-		       const struct entry *entry)
+		       const struct encoded_sample *entry)
 {
 	int result = 0;
 
@@ -235,8 +235,8 @@ static int reopen_if_deleted(struct recorder *recorder, struct error *err)
  * between its truncation and its write, that lies before the frame or over its first byte. */
 static bool was_emptied_by_echo(const unsigned char *start, ssize_t count)
 {
-	return start[0] == '\n' && (count == 1 || read_le32(start + 1) == ZSTD_MAGICNUMBER ||
-				    read_le32(start) >> 8 == ZSTD_MAGICNUMBER >> 8);
+	return start[0] == '\n' && (count == 1 || segment_le32(start + 1) == ZSTD_MAGICNUMBER ||
+				    segment_le32(start) >> 8 == ZSTD_MAGICNUMBER >> 8);
 }
 
 static int restart_if_changed(struct recorder *recorder, struct error *err)
@@ -254,7 +254,7 @@ static int restart_if_changed(struct recorder *recorder, struct error *err)
 			return fail(recorder, -errno, err);
 	} else if (!was_changed(recorder)) {
 		return 0;
-	} else if (count > 0 && read_le32(start) != ZSTD_MAGICNUMBER) {
+	} else if (count > 0 && segment_le32(start) != ZSTD_MAGICNUMBER) {
 		return error_set(err, -EEXIST, "another program has overwritten '%s'",
 				 recorder->options.path);
 	}
@@ -269,8 +269,8 @@ int recorder_write(struct recorder *recorder, const struct snapshot *snapshot,
 		return err->code;
 
 	struct json_object *line =
-		sample_encode(snapshot, &recorder->options.scope.filter, stalled_cpus);
-	const struct entry entry = { line_text(line), snapshot->wall_time_ns, stalled_cpus };
+		line_encode_sample(snapshot, &recorder->options.scope.filter, stalled_cpus);
+	const struct encoded_sample entry = { line_text(line), snapshot->wall_time_ns, stalled_cpus };
 	int result;
 
 	if (strlen(entry.text) > LINE_MAX_MIB * MIB)

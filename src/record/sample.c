@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "fields.h"
+#include "members.h"
 #include "lines.h"
 #include "selection.h"
 
@@ -27,7 +27,7 @@ enum {
 static const char *const engines[] = { [ENGINE_TASK] = "task", [ENGINE_BPF] = "bpf" };
 
 #define SUBJECT struct snapshot
-static const struct member sample_members[] = {
+static const struct json_member sample_members[] = {
 	MEMBER("time_ns", U64, wall_time_ns),
 	MEMBER("interval_ns", U64, interval_ns),
 	CHOICE_MEMBER("engine", engine, engines, ENGINE_TASK),
@@ -48,7 +48,7 @@ static const struct member sample_members[] = {
 
 /* What seldom changes comes first and together, which compresses best. */
 #define SUBJECT struct task_sample
-static const struct member task_members[] = {
+static const struct json_member task_members[] = {
 	MEMBER("pid", INT, id.pid),
 	MEMBER("tid", INT, id.tid),
 	MEMBER("start_ticks", U64, id.start_ticks),
@@ -91,7 +91,7 @@ static void figures_encode(struct json_object *json, const struct value *figures
 
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
 		if (figure != FIGURE_RESIDENT_BYTES)
-			value_encode(object, figure_info(figure)->name, figures[figure]);
+			member_put_value(object, figure_info(figure)->name, figures[figure]);
 	json_object_object_add(json, "figures", object);
 }
 
@@ -100,7 +100,7 @@ static bool figures_decode(struct json_object *json, struct value *figures)
 	struct json_object *object = json_object_object_get(json, "figures");
 
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-		if (!value_decode(json_object_object_get(object, figure_info(figure)->name),
+		if (!member_get_value(json_object_object_get(object, figure_info(figure)->name),
 				  &figures[figure]))
 			return false;
 	return true;
@@ -126,11 +126,11 @@ static struct json_object *task_encode(const struct task_sample *task, const str
 	figures_encode(json, task->figures);
 	for (size_t i = 0; i < task->reading_count; i++)
 		if (task->readings[i].group < plan->group_count)
-			list_append(json, "readings", reading_encode(&task->readings[i], plan));
+			member_append(json, "readings", reading_encode(&task->readings[i], plan));
 	return json;
 }
 
-struct json_object *sample_encode(const struct snapshot *snapshot, const struct task_filter *filter,
+struct json_object *line_encode_sample(const struct snapshot *snapshot, const struct task_filter *filter,
 				  struct value stalled_cpus)
 {
 	struct json_object *line = members_encode(sample_members, snapshot);
@@ -140,18 +140,18 @@ struct json_object *sample_encode(const struct snapshot *snapshot, const struct 
 
 	/* It marks the kind of line, so it is there even if it is 0. */
 	json_object_object_add(line, "time_ns", json_object_new_uint64(snapshot->wall_time_ns));
-	value_encode(line, "stalled_cpus", stalled_cpus);
+	member_put_value(line, "stalled_cpus", stalled_cpus);
 	for (size_t i = 0; i < snapshot->notes.count; i++) {
-		list_append(line, "notes", json_object_new_string(snapshot->notes.list[i].text));
-		list_append(line, "note_ids", json_object_new_string(snapshot->notes.list[i].id));
+		member_append(line, "notes", json_object_new_string(snapshot->notes.list[i].text));
+		member_append(line, "note_ids", json_object_new_string(snapshot->notes.list[i].id));
 	}
 	json_object_object_add(line, "tasks", json_object_new_array());
 	for (size_t i = 0; i < count; i++)
-		list_append(line, "tasks", task_encode(&tasks[i], snapshot->plan));
+		member_append(line, "tasks", task_encode(&tasks[i], snapshot->plan));
 	for (size_t i = 0; i < snapshot->cgroup_count; i++)
 		if (!task_filter_is_set(filter) ||
 		    selection_has_cgroup(tasks, count, snapshot->cgroup_samples[i].path))
-			list_append(line, "cgroup_samples",
+			member_append(line, "cgroup_samples",
 				    cgroup_encode(&snapshot->cgroup_samples[i]));
 	arena_free(&arena);
 	return line;
@@ -168,7 +168,7 @@ static bool reading_decode(struct json_object *json, const struct mapped_plan *m
 	if (length < AT_COUNTS || length > ARRAY_LENGTH(numbers))
 		return false;
 	for (size_t i = 0; i < length; i++)
-		if (!count_decode(json_object_array_get_idx(json, i), UINT64_MAX, &numbers[i]))
+		if (!member_get_count(json_object_array_get_idx(json, i), UINT64_MAX, &numbers[i]))
 			return false;
 	if (numbers[AT_GROUP] >= mapped->recorded_count)
 		return false;
@@ -190,7 +190,7 @@ static bool resident_decode(struct json_object *json, struct task_sample *task)
 	struct json_object *number = json_object_object_get(json, RESIDENT_KEY);
 	uint64_t bytes = 0;
 
-	if (number && !count_decode(number, UINT64_MAX, &bytes))
+	if (number && !member_get_count(number, UINT64_MAX, &bytes))
 		return false;
 	if (!task->summed && !task->unselected)
 		task->figures[FIGURE_RESIDENT_BYTES] = value_measured((double)bytes);
@@ -204,7 +204,7 @@ static bool task_decode(struct json_object *json, const struct mapped_plan *mapp
 	size_t count;
 
 	if (!members_decode(task_members, json, task, arena) || !task->name || task->id.pid < 0 ||
-	    task->id.tid < 0 || !list_decode(json, "readings", TASK_MAX_READINGS, &list, &count))
+	    task->id.tid < 0 || !member_get_list(json, "readings", TASK_MAX_READINGS, &list, &count))
 		return false;
 	if (!task->user)
 		task->user = "?";
@@ -240,17 +240,17 @@ static bool notes_decode(struct json_object *line, struct snapshot *snapshot)
 	struct json_object *texts, *ids;
 	size_t count, id_count;
 
-	if (!list_decode(line, "notes", SAMPLE_MAX_NOTES, &texts, &count) ||
-	    !list_decode(line, "note_ids", SAMPLE_MAX_NOTES, &ids, &id_count))
+	if (!member_get_list(line, "notes", SAMPLE_MAX_NOTES, &texts, &count) ||
+	    !member_get_list(line, "note_ids", SAMPLE_MAX_NOTES, &ids, &id_count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const char *text =
-			text_decode(json_object_array_get_idx(texts, i), NOTE_MAX_BYTES, arena);
+			member_get_text(json_object_array_get_idx(texts, i), NOTE_MAX_BYTES, arena);
 
 		if (!text)
 			return false;
 
-		const char *id = i < id_count ? text_decode(json_object_array_get_idx(ids, i),
+		const char *id = i < id_count ? member_get_text(json_object_array_get_idx(ids, i),
 							    NOTE_MAX_BYTES, arena)
 					      : note_id_from_text(text, arena);
 
@@ -267,11 +267,11 @@ static bool cgroups_decode(struct json_object *line, struct snapshot *snapshot)
 	const char *last = "";
 	size_t count;
 
-	if (!list_decode(line, "cgroup_samples", SAMPLE_MAX_TASKS, &list, &count))
+	if (!member_get_list(line, "cgroup_samples", SAMPLE_MAX_TASKS, &list, &count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		struct json_object *json = json_object_array_get_idx(list, i);
-		const char *path = text_decode(json_object_object_get(json, "path"),
+		const char *path = member_get_text(json_object_object_get(json, "path"),
 					       CGROUP_MAX_BYTES, &snapshot->arena);
 
 		/* snapshot_find_cgroup() relies on their order. */
@@ -291,7 +291,7 @@ static bool fill_snapshot(struct json_object *line, const struct mapped_plan *ma
 
 	if (!members_decode(sample_members, line, snapshot, &snapshot->arena) ||
 	    snapshot->interval_ns == 0 || !cgroups_decode(line, snapshot) ||
-	    !list_decode(line, "tasks", SAMPLE_MAX_TASKS, &tasks, &task_count) ||
+	    !member_get_list(line, "tasks", SAMPLE_MAX_TASKS, &tasks, &task_count) ||
 	    !notes_decode(line, snapshot))
 		return false;
 	for (size_t i = 0; i < task_count; i++)
@@ -302,7 +302,7 @@ static bool fill_snapshot(struct json_object *line, const struct mapped_plan *ma
 	return true;
 }
 
-struct snapshot *sample_decode(struct json_object *line, const struct mapped_plan *mapped,
+struct snapshot *line_decode_sample(struct json_object *line, const struct mapped_plan *mapped,
 			       struct error *err)
 {
 	struct json_object *tasks;
@@ -310,7 +310,7 @@ struct snapshot *sample_decode(struct json_object *line, const struct mapped_pla
 
 	if (!mapped->plan)
 		return NULL;
-	if (list_decode(line, "tasks", SIZE_MAX, &tasks, &count) && count > SAMPLE_MAX_TASKS) {
+	if (member_get_list(line, "tasks", SIZE_MAX, &tasks, &count) && count > SAMPLE_MAX_TASKS) {
 		error_set(err, -E2BIG, "a sample has more than %d tasks", SAMPLE_MAX_TASKS);
 		return NULL;
 	}
@@ -324,8 +324,8 @@ struct snapshot *sample_decode(struct json_object *line, const struct mapped_pla
 	return NULL;
 }
 
-bool sample_glance(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus)
+bool line_peek_sample(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus)
 {
-	return count_decode(json_object_object_get(line, "time_ns"), INT64_MAX, time_ns) &&
-	       value_decode(json_object_object_get(line, "stalled_cpus"), stalled_cpus);
+	return member_get_count(json_object_object_get(line, "time_ns"), INT64_MAX, time_ns) &&
+	       member_get_value(json_object_object_get(line, "stalled_cpus"), stalled_cpus);
 }

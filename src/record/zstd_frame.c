@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "fields.h"
+#include "members.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/json_parse.h"
 
@@ -17,7 +17,7 @@
 #define COMPRESSION_LEVEL 6
 #define WINDOW_LOG 20
 #define TABLE_LOG 16
-#define CHECK_BYTES 4
+#define CHECKSUM_BYTES 4
 
 struct summary_record {
 	uint64_t frame_bytes, count, from_ns, to_ns, worst;
@@ -26,7 +26,7 @@ struct summary_record {
 };
 
 #define SUBJECT struct summary_record
-static const struct member summary_members[] = {
+static const struct json_member summary_members[] = {
 	MEMBER("frame_bytes", U64, frame_bytes),
 	MEMBER("count", U64, count),
 	MEMBER("from_ns", U64, from_ns),
@@ -47,7 +47,7 @@ const char *line_text(struct json_object *line)
 	return text;
 }
 
-uint32_t read_le32(const unsigned char *bytes)
+uint32_t segment_le32(const unsigned char *bytes)
 {
 	uint32_t number;
 
@@ -62,7 +62,7 @@ static void write_le32(unsigned char *bytes, uint32_t number)
 }
 
 /* FNV-1a. zstd checks nothing in a skippable frame. */
-static uint32_t check_of(const unsigned char *bytes, size_t size)
+static uint32_t checksum_of(const unsigned char *bytes, size_t size)
 {
 	uint32_t hash = 2166136261U;
 
@@ -188,11 +188,11 @@ static int add_summary(struct zstd_frame_writer *writer)
 	const size_t length = strlen(line_text(json));
 
 	write_le32(bytes, SUMMARY_MAGIC);
-	write_le32(bytes + sizeof(uint32_t), (uint32_t)(length + CHECK_BYTES));
+	write_le32(bytes + sizeof(uint32_t), (uint32_t)(length + CHECKSUM_BYTES));
 	memcpy(text, line_text(json), length);
-	write_le32(text + length, check_of(text, length));
+	write_le32(text + length, checksum_of(text, length));
 	json_object_put(json);
-	return emit(writer, bytes, SKIPPABLE_HEAD_BYTES + length + CHECK_BYTES);
+	return emit(writer, bytes, SKIPPABLE_HEAD_BYTES + length + CHECKSUM_BYTES);
 }
 
 int zstd_frame_end(struct zstd_frame_writer *writer)
@@ -216,20 +216,20 @@ void zstd_frame_writer_release(struct zstd_frame_writer *writer)
 	*writer = (struct zstd_frame_writer){ .fd = writer->fd };
 }
 
-size_t summary_decode(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
+size_t segment_decode_summary(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
 		      struct segment *segment)
 {
-	if (size < SKIPPABLE_HEAD_BYTES || read_le32(bytes) != SUMMARY_MAGIC)
+	if (size < SKIPPABLE_HEAD_BYTES || segment_le32(bytes) != SUMMARY_MAGIC)
 		return 0;
 
-	const size_t total = SKIPPABLE_HEAD_BYTES + (size_t)read_le32(bytes + sizeof(uint32_t));
-	const size_t length = total - SKIPPABLE_HEAD_BYTES - CHECK_BYTES;
+	const size_t total = SKIPPABLE_HEAD_BYTES + (size_t)segment_le32(bytes + sizeof(uint32_t));
+	const size_t length = total - SKIPPABLE_HEAD_BYTES - CHECKSUM_BYTES;
 	const unsigned char *payload = bytes + SKIPPABLE_HEAD_BYTES;
 	char text[SUMMARY_MAX_BYTES] = { 0 };
 	struct summary_record record = { 0 };
 
 	if (total > size || total > SUMMARY_MAX_BYTES || length >= sizeof(text) ||
-	    check_of(payload, length) != read_le32(payload + length))
+	    checksum_of(payload, length) != segment_le32(payload + length))
 		return 0;
 
 	struct json_object *json =

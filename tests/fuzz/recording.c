@@ -62,18 +62,18 @@ static struct scratch pack(const char *script)
 static void require_round_trip(const struct snapshot *snapshot, const struct model *model)
 {
 	struct mapped_plan mapped = { 0 };
-	struct json_object *plan = plan_encode(snapshot->plan, model);
+	struct json_object *plan = line_encode_plan(snapshot->plan, model);
 	static const struct task_filter everything;
-	struct json_object *first = sample_encode(snapshot, &everything, value_measured(1));
+	struct json_object *first = line_encode_sample(snapshot, &everything, value_measured(1));
 	struct json_object *parsed = json_tokener_parse(line_text(first));
 
-	REQUIRE(plan_decode(plan, model, &mapped), line_text(plan));
+	REQUIRE(line_decode_plan(plan, model, &mapped), line_text(plan));
 
-	const struct snapshot *again = sample_decode(parsed, &mapped, &(struct error){ 0 });
+	const struct snapshot *again = line_decode_sample(parsed, &mapped, &(struct error){ 0 });
 
 	REQUIRE(again, line_text(first));
 
-	struct json_object *second = sample_encode(again, &everything, value_measured(1));
+	struct json_object *second = line_encode_sample(again, &everything, value_measured(1));
 
 	REQUIRE(strcmp(line_text(first), line_text(second)) == 0, line_text(second));
 	json_object_put(second);

@@ -1,6 +1,6 @@
 /* Structures as JSON objects, from one description that serves both writing and reading. */
-#ifndef STALLTOP_RECORD_FIELDS_H
-#define STALLTOP_RECORD_FIELDS_H
+#ifndef STALLTOP_RECORD_MEMBERS_H
+#define STALLTOP_RECORD_MEMBERS_H
 
 #include <json.h>
 #include <stdint.h>
@@ -22,7 +22,7 @@ enum member_type {
 };
 
 /* A list of them ends with one that has no key. */
-struct member {
+struct json_member {
 	const char *key;
 	enum member_type type;
 	size_t offset;
@@ -53,23 +53,23 @@ struct member {
 	}
 
 /* Leaves out what is zero, false, NULL or unsupported. */
-struct json_object *members_encode(const struct member *members, const void *subject);
+struct json_object *members_encode(const struct json_member *members, const void *subject);
 
 /* `subject` starts zeroed. Text is cleaned, and MEMBER_TEXT goes to `arena`. False if something has
  * the wrong type or is out of range. */
-bool members_decode(const struct member *members, struct json_object *object, void *subject,
+bool members_decode(const struct json_member *members, struct json_object *object, void *subject,
 		    struct arena *arena);
 
-void value_encode(struct json_object *object, const char *key, struct value value);
-bool value_decode(struct json_object *json, struct value *value); /* NULL is unsupported. */
-bool count_decode(struct json_object *json, uint64_t max, uint64_t *count);
-const char *text_decode(struct json_object *json, size_t max_bytes, struct arena *arena);
+void member_put_value(struct json_object *object, const char *key, struct value value);
+bool member_get_value(struct json_object *json, struct value *value); /* NULL is unsupported. */
+bool member_get_count(struct json_object *json, uint64_t max, uint64_t *count);
+const char *member_get_text(struct json_object *json, size_t max_bytes, struct arena *arena);
 
 /* The length of the array under `key`, which may be missing. False for more than `max` items. */
-bool list_decode(struct json_object *object, const char *key, size_t max, struct json_object **list,
+bool member_get_list(struct json_object *object, const char *key, size_t max, struct json_object **list,
 		 size_t *count);
 
 /* Adds to the array under `key`, which is made if need be. */
-void list_append(struct json_object *object, const char *key, struct json_object *item);
+void member_append(struct json_object *object, const char *key, struct json_object *item);
 
 #endif

@@ -1,4 +1,4 @@
-#include "fields.h"
+#include "members.h"
 
 #include <float.h>
 #include <limits.h>
@@ -33,7 +33,7 @@ static bool real_decode(struct json_object *json, double *number)
 	       fabs(*number) <= MAX_REAL;
 }
 
-void list_append(struct json_object *object, const char *key, struct json_object *item)
+void member_append(struct json_object *object, const char *key, struct json_object *item)
 {
 	struct json_object *list = json_object_object_get(object, key);
 
@@ -44,7 +44,7 @@ void list_append(struct json_object *object, const char *key, struct json_object
 	json_object_array_add(list, item);
 }
 
-bool list_decode(struct json_object *object, const char *key, size_t max, struct json_object **list,
+bool member_get_list(struct json_object *object, const char *key, size_t max, struct json_object **list,
 		 size_t *count)
 {
 	*list = json_object_object_get(object, key);
@@ -57,15 +57,15 @@ bool list_decode(struct json_object *object, const char *key, size_t max, struct
 	return true;
 }
 
-void value_encode(struct json_object *object, const char *key, struct value value)
+void member_put_value(struct json_object *object, const char *key, struct value value)
 {
 	const char *quality = quality_name(value.quality);
 
 	if (value.quality == QUALITY_MEASURED) {
 		json_object_object_add(object, key, real_encode(value.number));
 	} else if (value_known(value)) {
-		list_append(object, key, real_encode(value.number));
-		list_append(object, key, json_object_new_string(quality));
+		member_append(object, key, real_encode(value.number));
+		member_append(object, key, json_object_new_string(quality));
 	} else if (value.quality != QUALITY_UNSUPPORTED) {
 		json_object_object_add(object, key, json_object_new_string(quality));
 	}
@@ -80,7 +80,7 @@ static enum quality quality_decode(struct json_object *json, enum quality best)
 	return QUALITY_UNSUPPORTED;
 }
 
-bool value_decode(struct json_object *json, struct value *value)
+bool member_get_value(struct json_object *json, struct value *value)
 {
 	*value = value_measured(0);
 	if (!json || json_object_is_type(json, json_type_string)) {
@@ -93,7 +93,7 @@ bool value_decode(struct json_object *json, struct value *value)
 	return real_decode(json_object_array_get_idx(json, 0), &value->number);
 }
 
-bool count_decode(struct json_object *json, uint64_t max, uint64_t *count)
+bool member_get_count(struct json_object *json, uint64_t max, uint64_t *count)
 {
 	const double real = json_object_get_double(json);
 
@@ -104,7 +104,7 @@ bool count_decode(struct json_object *json, uint64_t max, uint64_t *count)
 	       real >= 0 && *count <= max;
 }
 
-const char *text_decode(struct json_object *json, size_t max_bytes, struct arena *arena)
+const char *member_get_text(struct json_object *json, size_t max_bytes, struct arena *arena)
 {
 	if (!json_object_is_type(json, json_type_string))
 		return NULL;
@@ -130,7 +130,7 @@ static struct json_object *count_encode(uint64_t count)
 	return count ? json_object_new_uint64(count) : NULL;
 }
 
-static struct json_object *member_encode(const struct member *member, const void *field)
+static struct json_object *member_encode(const struct json_member *member, const void *field)
 {
 	switch (member->type) {
 	case MEMBER_FLAG:
@@ -157,23 +157,23 @@ static struct json_object *member_encode(const struct member *member, const void
 	return NULL;
 }
 
-struct json_object *members_encode(const struct member *members, const void *subject)
+struct json_object *members_encode(const struct json_member *members, const void *subject)
 {
 	struct json_object *object = json_object_new_object();
 
-	for (const struct member *member = members; member->key; member++) {
+	for (const struct json_member *member = members; member->key; member++) {
 		const void *field = (const char *)subject + member->offset;
 		struct json_object *json = member_encode(member, field);
 
 		if (member->type == MEMBER_VALUE)
-			value_encode(object, member->key, *(const struct value *)field);
+			member_put_value(object, member->key, *(const struct value *)field);
 		else if (json)
 			json_object_object_add(object, member->key, json);
 	}
 	return object;
 }
 
-static unsigned choice_decode(const struct member *member, struct json_object *json)
+static unsigned choice_decode(const struct json_member *member, struct json_object *json)
 {
 	const bool named = json_object_is_type(json, json_type_string);
 
@@ -183,11 +183,11 @@ static unsigned choice_decode(const struct member *member, struct json_object *j
 	return member->fallback;
 }
 
-static bool string_decode(const struct member *member, struct json_object *json, void *field,
+static bool string_decode(const struct json_member *member, struct json_object *json, void *field,
 			  struct arena *arena)
 {
 	const char *text =
-		text_decode(json, member->type == MEMBER_LETTER ? 1 : member->limit, arena);
+		member_get_text(json, member->type == MEMBER_LETTER ? 1 : member->limit, arena);
 
 	if (!text)
 		return false;
@@ -200,7 +200,7 @@ static bool string_decode(const struct member *member, struct json_object *json,
 	return member->type != MEMBER_CHARS || strlen(text) < member->limit;
 }
 
-static bool member_decode(const struct member *member, struct json_object *json, void *field,
+static bool member_decode(const struct json_member *member, struct json_object *json, void *field,
 			  struct arena *arena)
 {
 	uint64_t count;
@@ -215,13 +215,13 @@ static bool member_decode(const struct member *member, struct json_object *json,
 		return real_decode(json, &real) && real == *(int *)field;
 	case MEMBER_UNSIGNED:
 		*(unsigned *)field = (unsigned)json_object_get_uint64(json);
-		return count_decode(json, UINT_MAX, &count);
+		return member_get_count(json, UINT_MAX, &count);
 	case MEMBER_U64:
-		return count_decode(json, UINT64_MAX, field);
+		return member_get_count(json, UINT64_MAX, field);
 	case MEMBER_REAL:
 		return real_decode(json, field);
 	case MEMBER_VALUE:
-		return value_decode(json, field);
+		return member_get_value(json, field);
 	case MEMBER_CHOICE:
 		*(unsigned *)field = choice_decode(member, json);
 		return true;
@@ -230,12 +230,12 @@ static bool member_decode(const struct member *member, struct json_object *json,
 	}
 }
 
-bool members_decode(const struct member *members, struct json_object *object, void *subject,
+bool members_decode(const struct json_member *members, struct json_object *object, void *subject,
 		    struct arena *arena)
 {
 	if (object && !json_object_is_type(object, json_type_object))
 		return false;
-	for (const struct member *member = members; member->key; member++) {
+	for (const struct json_member *member = members; member->key; member++) {
 		struct json_object *json = json_object_object_get(object, member->key);
 		const bool has_default =
 			member->type == MEMBER_VALUE || member->type == MEMBER_CHOICE;
