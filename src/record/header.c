@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
-#include "members.h"
 #include "lines.h"
+#include "members.h"
 
 #define FORMAT_NAME "stalltop-recording"
 #define FORMAT_VERSION 1
@@ -131,7 +131,8 @@ static bool machine_decode(struct json_object *json, struct machine *machine, st
 	struct json_object *types;
 	size_t count;
 
-	if (!member_get_list(json, "core_types", MACHINE_MAX_CORE_TYPES, &types, &count) || count == 0)
+	if (!member_get_list(json, "core_types", MACHINE_MAX_CORE_TYPES, &types, &count) ||
+	    count == 0)
 		return false;
 	machine->core_type_count = (unsigned)count;
 	for (size_t i = 0; i < count; i++)
@@ -174,7 +175,8 @@ int line_decode_header(struct json_object *line, struct recording_header *header
 
 	if (!format || strcmp(format, FORMAT_NAME) != 0)
 		return error_set(err, -ENOTSUP, "not a stalltop recording: it has no header");
-	if (!member_get_count(json_object_object_get(line, "version"), UINT_MAX, &version) || !version)
+	if (!member_get_count(json_object_object_get(line, "version"), UINT_MAX, &version) ||
+	    !version)
 		return error_set(err, -ENOTSUP, "the header has no valid version");
 	if (version > FORMAT_VERSION)
 		return error_set(

@@ -53,7 +53,8 @@ size_t index_sample_count(const struct recording_index *index)
 	return last ? last->first + last->count : 0;
 }
 
-static void add_segment(struct recording_index *index, struct segment segment, struct zstd_frame_place place)
+static void add_segment(struct recording_index *index, struct segment segment,
+			struct zstd_frame_place place)
 {
 	segment.first = index_sample_count(index);
 	segment.worst += segment.first;
@@ -136,7 +137,8 @@ static int reframe_line(void *context, struct json_object *line, const char *tex
 }
 
 /* Returns what line_reader_run() does. Nothing is kept from a damaged frame. */
-static int reframe(struct index_scan *scan, uint64_t start, uint64_t end, bool plain, struct error *err)
+static int reframe(struct index_scan *scan, uint64_t start, uint64_t end, bool plain,
+		   struct error *err)
 {
 	struct recording_index *index = scan->index;
 	const size_t before = index->count;
@@ -221,8 +223,7 @@ static void resynchronise(struct index_scan *scan)
 			scan->offset += (size_t)(found - bytes);
 			return;
 		}
-		scan->offset =
-			got < PEEK_BYTES ? scan->size : scan->offset + got - MAGIC_BYTES;
+		scan->offset = got < PEEK_BYTES ? scan->size : scan->offset + got - MAGIC_BYTES;
 	}
 }
 

@@ -26,7 +26,8 @@ struct recording_header {
 struct json_object *line_encode_header(const struct recording_header *header);
 
 /* Fails with -ENOTSUP for anything but a header of a version that this one can read. */
-int line_decode_header(struct json_object *line, struct recording_header *header, struct error *err);
+int line_decode_header(struct json_object *line, struct recording_header *header,
+		       struct error *err);
 
 /* Whether one model fits both. */
 bool recording_same_machine(const struct machine *a, const struct machine *b);
@@ -41,15 +42,16 @@ struct mapped_plan {
 struct json_object *line_encode_plan(const struct plan *plan, const struct model *model);
 
 /* Releases the plan that `mapped` held. After a failure it holds none. */
-bool line_decode_plan(struct json_object *line, const struct model *model, struct mapped_plan *mapped);
+bool line_decode_plan(struct json_object *line, const struct model *model,
+		      struct mapped_plan *mapped);
 
 /* Names only the tasks that match `filter`. */
-struct json_object *line_encode_sample(const struct snapshot *snapshot, const struct task_filter *filter,
-				  struct value stalled_cpus);
+struct json_object *line_encode_sample(const struct snapshot *snapshot,
+				       const struct task_filter *filter, struct value stalled_cpus);
 
 /* NULL if it is not valid. Then `err` is set only if it is past a limit. */
 struct snapshot *line_decode_sample(struct json_object *line, const struct mapped_plan *mapped,
-			       struct error *err);
+				    struct error *err);
 
 /* Only what a segment needs. */
 bool line_peek_sample(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus);

@@ -44,8 +44,8 @@ void member_append(struct json_object *object, const char *key, struct json_obje
 	json_object_array_add(list, item);
 }
 
-bool member_get_list(struct json_object *object, const char *key, size_t max, struct json_object **list,
-		 size_t *count)
+bool member_get_list(struct json_object *object, const char *key, size_t max,
+		     struct json_object **list, size_t *count)
 {
 	*list = json_object_object_get(object, key);
 	*count = 0;

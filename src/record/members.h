@@ -66,8 +66,8 @@ bool member_get_count(struct json_object *json, uint64_t max, uint64_t *count);
 const char *member_get_text(struct json_object *json, size_t max_bytes, struct arena *arena);
 
 /* The length of the array under `key`, which may be missing. False for more than `max` items. */
-bool member_get_list(struct json_object *object, const char *key, size_t max, struct json_object **list,
-		 size_t *count);
+bool member_get_list(struct json_object *object, const char *key, size_t max,
+		     struct json_object **list, size_t *count);
 
 /* Adds to the array under `key`, which is made if need be. */
 void member_append(struct json_object *object, const char *key, struct json_object *item);

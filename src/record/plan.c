@@ -1,8 +1,8 @@
 /* The line that says what the counts of the samples after it stand for. */
 #include <string.h>
 
-#include "members.h"
 #include "lines.h"
+#include "members.h"
 
 #define PLAN_MAX_OMITTED 4096
 
@@ -72,7 +72,7 @@ struct json_object *line_encode_plan(const struct plan *plan, const struct model
 				       json_object_new_string(model_set_name(model, group->set)));
 		for (size_t slot = 0; slot < group->count; slot++)
 			member_append(item, "events",
-				    members_encode(event_members, &group->events[slot]));
+				      members_encode(event_members, &group->events[slot]));
 		member_append(json, "groups", item);
 	}
 	for (size_t i = 0; i < plan->omitted_count; i++) {
@@ -158,7 +158,8 @@ static bool omitted_decode(struct json_object *json, struct plan *plan, struct a
 	return true;
 }
 
-bool line_decode_plan(struct json_object *line, const struct model *model, struct mapped_plan *mapped)
+bool line_decode_plan(struct json_object *line, const struct model *model,
+		      struct mapped_plan *mapped)
 {
 	struct json_object *json = json_object_object_get(line, "plan");
 	struct plan *plan = plan_new();

@@ -226,7 +226,8 @@ static int take_line(void *context, struct json_object *line, const char *text, 
 	return 0;
 }
 
-static void warn_of_loss(struct playback *playback, size_t index, size_t lost, const struct error *cause)
+static void warn_of_loss(struct playback *playback, size_t index, size_t lost,
+			 const struct error *cause)
 {
 	const time_t seconds = (time_t)(playback->index.segments[index].from_ns / NS_PER_S);
 	char when[32] = "?";
@@ -254,7 +255,8 @@ static const struct decoded_segment *decode(struct playback *playback, size_t in
 	}
 	playback->newest = (playback->newest + 1) % CACHED_FRAMES;
 
-	struct segment_read pass = { .playback = playback, .decoded = &playback->cache[playback->newest] };
+	struct segment_read pass = { .playback = playback,
+				     .decoded = &playback->cache[playback->newest] };
 	struct error err = { .message = "a value is missing or out of range" };
 	size_t lost = 0;
 

@@ -143,8 +143,8 @@ static int read_frame(struct line_splitter *splitter, ZSTD_DCtx *context, struct
 			const size_t size = reader->end
 						    ? MIN(reader->end - reader->offset, CHUNK_BYTES)
 						    : CHUNK_BYTES;
-			const ssize_t got =
-				reader_pread(reader->fd, splitter->input, size, reader->offset, err);
+			const ssize_t got = reader_pread(reader->fd, splitter->input, size,
+							 reader->offset, err);
 
 			if (got <= 0)
 				return got < 0 ? (int)got

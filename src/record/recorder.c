@@ -61,7 +61,8 @@ struct recorder *recorder_open(const struct recorder_options *options, struct er
 
 	recorder->options = *options;
 	recorder->writer.fd = -1;
-	recorder->header = (struct recording_header){ *model_machine(options->model), options->scope };
+	recorder->header =
+		(struct recording_header){ *model_machine(options->model), options->scope };
 	recorder->header_line = line_encode_header(&recorder->header);
 	if (rotation_open(&recorder->rotation, &recorder->options, err) == 0)
 		return recorder;
@@ -270,7 +271,8 @@ int recorder_write(struct recorder *recorder, const struct snapshot *snapshot,
 
 	struct json_object *line =
 		line_encode_sample(snapshot, &recorder->options.scope.filter, stalled_cpus);
-	const struct encoded_sample entry = { line_text(line), snapshot->wall_time_ns, stalled_cpus };
+	const struct encoded_sample entry = { line_text(line), snapshot->wall_time_ns,
+					      stalled_cpus };
 	int result;
 
 	if (strlen(entry.text) > LINE_MAX_MIB * MIB)

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "members.h"
 #include "lines.h"
-#include "selection.h"
+#include "members.h"
+#include "scope.h"
 
 #define SAMPLE_MAX_TASKS 100000
 #define SAMPLE_MAX_NOTES 32
@@ -101,7 +101,7 @@ static bool figures_decode(struct json_object *json, struct value *figures)
 
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
 		if (!member_get_value(json_object_object_get(object, figure_info(figure)->name),
-				  &figures[figure]))
+				      &figures[figure]))
 			return false;
 	return true;
 }
@@ -130,13 +130,13 @@ static struct json_object *task_encode(const struct task_sample *task, const str
 	return json;
 }
 
-struct json_object *line_encode_sample(const struct snapshot *snapshot, const struct task_filter *filter,
-				  struct value stalled_cpus)
+struct json_object *line_encode_sample(const struct snapshot *snapshot,
+				       const struct task_filter *filter, struct value stalled_cpus)
 {
 	struct json_object *line = members_encode(sample_members, snapshot);
 	struct arena arena = { 0 };
 	size_t count;
-	const struct task_sample *tasks = selection_apply(snapshot, filter, &count, &arena);
+	const struct task_sample *tasks = scope_select_tasks(snapshot, filter, &count, &arena);
 
 	/* It marks the kind of line, so it is there even if it is 0. */
 	json_object_object_add(line, "time_ns", json_object_new_uint64(snapshot->wall_time_ns));
@@ -150,9 +150,9 @@ struct json_object *line_encode_sample(const struct snapshot *snapshot, const st
 		member_append(line, "tasks", task_encode(&tasks[i], snapshot->plan));
 	for (size_t i = 0; i < snapshot->cgroup_count; i++)
 		if (!task_filter_is_set(filter) ||
-		    selection_has_cgroup(tasks, count, snapshot->cgroup_samples[i].path))
+		    scope_has_cgroup(tasks, count, snapshot->cgroup_samples[i].path))
 			member_append(line, "cgroup_samples",
-				    cgroup_encode(&snapshot->cgroup_samples[i]));
+				      cgroup_encode(&snapshot->cgroup_samples[i]));
 	arena_free(&arena);
 	return line;
 }
@@ -204,7 +204,8 @@ static bool task_decode(struct json_object *json, const struct mapped_plan *mapp
 	size_t count;
 
 	if (!members_decode(task_members, json, task, arena) || !task->name || task->id.pid < 0 ||
-	    task->id.tid < 0 || !member_get_list(json, "readings", TASK_MAX_READINGS, &list, &count))
+	    task->id.tid < 0 ||
+	    !member_get_list(json, "readings", TASK_MAX_READINGS, &list, &count))
 		return false;
 	if (!task->user)
 		task->user = "?";
@@ -251,7 +252,7 @@ static bool notes_decode(struct json_object *line, struct snapshot *snapshot)
 			return false;
 
 		const char *id = i < id_count ? member_get_text(json_object_array_get_idx(ids, i),
-							    NOTE_MAX_BYTES, arena)
+								NOTE_MAX_BYTES, arena)
 					      : note_id_from_text(text, arena);
 
 		if (!id)
@@ -272,7 +273,7 @@ static bool cgroups_decode(struct json_object *line, struct snapshot *snapshot)
 	for (size_t i = 0; i < count; i++) {
 		struct json_object *json = json_object_array_get_idx(list, i);
 		const char *path = member_get_text(json_object_object_get(json, "path"),
-					       CGROUP_MAX_BYTES, &snapshot->arena);
+						   CGROUP_MAX_BYTES, &snapshot->arena);
 
 		/* snapshot_find_cgroup() relies on their order. */
 		if (!path || strcmp(last, path) >= 0 ||
@@ -303,7 +304,7 @@ static bool fill_snapshot(struct json_object *line, const struct mapped_plan *ma
 }
 
 struct snapshot *line_decode_sample(struct json_object *line, const struct mapped_plan *mapped,
-			       struct error *err)
+				    struct error *err)
 {
 	struct json_object *tasks;
 	size_t count;

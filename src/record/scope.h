@@ -1,4 +1,4 @@
-/* What a file holds when several runs of the recorder have added to it. */
+/* A recording's scope: which tasks it names, and how the scopes of several runs combine. */
 #ifndef STALLTOP_RECORD_SCOPE_H
 #define STALLTOP_RECORD_SCOPE_H
 
@@ -7,8 +7,17 @@
 /* Makes `scope` cover `other` too. */
 void scope_widen(struct recording_scope *scope, const struct recording_scope *other);
 
-/* Whether a run may add to a file. It may not if the file would then show more kinds of task, or
- * more about them, than the user of that run has selected. Only the PIDs may differ. */
+/* Whether a run may append to a file. It may not if the file holds tasks or details that the run
+ * does not select, because its user might then share them unawares. Only the PIDs may differ. */
 bool scope_may_continue(const struct recording_scope *file, const struct recording_scope *run);
+
+/* The tasks that match `filter`, and one nameless sum of the others that ran. The result lies in
+ * `arena`, and borrows its strings from the snapshot. */
+struct task_sample *scope_select_tasks(const struct snapshot *snapshot,
+				       const struct task_filter *filter, size_t *count,
+				       struct arena *arena);
+
+/* Whether one of those tasks is in the cgroup or below it. */
+bool scope_has_cgroup(const struct task_sample *tasks, size_t count, const char *path);
 
 #endif

@@ -217,7 +217,7 @@ void zstd_frame_writer_release(struct zstd_frame_writer *writer)
 }
 
 size_t segment_decode_summary(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
-		      struct segment *segment)
+			      struct segment *segment)
 {
 	if (size < SKIPPABLE_HEAD_BYTES || segment_le32(bytes) != SUMMARY_MAGIC)
 		return 0;

@@ -46,7 +46,7 @@ void zstd_frame_writer_release(struct zstd_frame_writer *writer); /* Leaves `fd`
 /* The length of the summary at `bytes`, or 0 unless it is intact and is that of a frame of
  * `frame_bytes`. */
 size_t segment_decode_summary(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
-		      struct segment *segment);
+			      struct segment *segment);
 
 const char *line_text(struct json_object *line); /* Lasts as long as `line`. */
 uint32_t segment_le32(const unsigned char *bytes);
