@@ -12,7 +12,8 @@
 
 static struct json_object *convert(const struct report *element);
 
-/* A key that is used twice keeps its first place and its last value. */
+/* A key that is used twice keeps its first place and its last value. Keys are not copied,
+ * since the report outlives the JSON. */
 static void add_members(struct json_object *container, const struct report *parent)
 {
 	for (const struct report *member = parent->first; member; member = member->next) {
@@ -21,7 +22,7 @@ static void add_members(struct json_object *container, const struct report *pare
 		else if (json_object_is_type(container, json_type_array))
 			json_object_array_add(container, convert(member));
 		else
-			json_object_object_add(container, member->key, convert(member));
+			json_object_object_add_ex(container, member->key, convert(member), JSON_C_OBJECT_KEY_IS_CONSTANT);
 	}
 }
 
@@ -37,8 +38,11 @@ static int write_generated(struct json_object *array, struct printbuf *out, int 
 		members->add(scratch, members->subject, i);
 
 		struct json_object *member = convert(scratch->first);
+		size_t length;
+		const char *text = json_object_to_json_string_length(member, style, &length);
 
-		sprintbuf(out, "%s%s", i ? "," : "", json_object_to_json_string_ext(member, style));
+		printbuf_memappend(out, ",", i > 0);
+		printbuf_memappend(out, text, (int)length);
 		json_object_put(member);
 		report_free(scratch);
 	}

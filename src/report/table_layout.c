@@ -91,10 +91,11 @@ static int place_columns(struct table_layout *layout)
 	return end;
 }
 
-/* A bar gives and takes room first, and then the widest text. Numbers are never cut. */
+/* A bar gives and takes room first. Otherwise the widest text gives it, and the first text takes
+ * it. Numbers are never cut. */
 static struct column_layout *flexible_column(struct table_layout *layout, bool shrinking)
 {
-	struct column_layout *widest = NULL;
+	struct column_layout *chosen = NULL;
 
 	for (struct column_layout *column = layout->columns;
 	     column != layout->columns + layout->count; column++) {
@@ -104,10 +105,10 @@ static struct column_layout *flexible_column(struct table_layout *layout, bool s
 			continue;
 		if (column->stretches)
 			return column;
-		if (column->kind == ELEMENT_TEXT && (!widest || column->width > widest->width))
-			widest = column;
+		if (column->kind == ELEMENT_TEXT && (!chosen || (shrinking && column->width > chosen->width)))
+			chosen = column;
 	}
-	return widest;
+	return chosen;
 }
 
 static void fit_columns(struct table_layout *layout)
@@ -128,7 +129,7 @@ static int aligned_x(const struct column_layout *column, int width)
 	return column->kind == ELEMENT_TEXT ? column->x : column->x + column->width - width;
 }
 
-/* The first title doubles as the heading of the table, if it is that of names. */
+/* Titles on the first line are headings, and so is a first title that stands over names. */
 static void draw_titles(const struct table_layout *layout)
 {
 	struct canvas *canvas = layout->canvas;
@@ -136,7 +137,7 @@ static void draw_titles(const struct table_layout *layout)
 
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct column_layout *column = &layout->columns[i];
-		const bool heading = i == 0 && column->kind == ELEMENT_TEXT;
+		const bool heading = canvas->line == 0 || (i == 0 && column->kind == ELEMENT_TEXT);
 
 		if (column->dropped || !column->title[0])
 			continue;
