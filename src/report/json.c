@@ -22,7 +22,8 @@ static void add_members(struct json_object *container, const struct report *pare
 		else if (json_object_is_type(container, json_type_array))
 			json_object_array_add(container, convert(member));
 		else
-			json_object_object_add_ex(container, member->key, convert(member), JSON_C_OBJECT_KEY_IS_CONSTANT);
+			json_object_object_add_ex(container, member->key, convert(member),
+						  JSON_C_OBJECT_KEY_IS_CONSTANT);
 	}
 }
 

@@ -105,7 +105,8 @@ static struct column_layout *flexible_column(struct table_layout *layout, bool s
 			continue;
 		if (column->stretches)
 			return column;
-		if (column->kind == ELEMENT_TEXT && (!chosen || (shrinking && column->width > chosen->width)))
+		if (column->kind == ELEMENT_TEXT &&
+		    (!chosen || (shrinking && column->width > chosen->width)))
 			chosen = column;
 	}
 	return chosen;
