@@ -64,14 +64,6 @@ static double cpu_seconds_of(const struct frame_row *row)
 	return value_or_zero(row->counts.figures[FIGURE_CPU_SECONDS]);
 }
 
-static bool is_among(const struct focus_list *list, size_t count, const struct frame_row *row)
-{
-	for (size_t i = 0; i < count; i++)
-		if (list->rows[i] == row)
-			return true;
-	return false;
-}
-
 /* Keeps the rows from `first` on in order, and drops the least busy one if they do not fit. */
 static void insert_by_cpu(struct focus_list *list, size_t first, const struct frame_row *row)
 {
@@ -89,16 +81,15 @@ static void insert_by_cpu(struct focus_list *list, size_t first, const struct fr
 /* A cgroup has no counters of its own, so its view drills into the busiest tasks. */
 static struct focus_list choose_focus(const struct frame *frame, const struct analysis_scope *scope)
 {
-	const struct row_id *const chosen[] = { &scope->inspected, &scope->selected };
+	const struct frame_row *inspected = frame_find(frame, &scope->inspected);
+	const struct frame_row *selected = frame_find(frame, &scope->selected);
 	const struct frame_rows *rows = frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks;
 	struct focus_list list = { 0 };
 
-	for (size_t i = 0; i < ARRAY_LENGTH(chosen); i++) {
-		const struct frame_row *row = frame_find(frame, chosen[i]);
-
-		if (row && row->id.kind != ROW_CGROUP && !is_among(&list, list.count, row))
-			list.rows[list.count++] = row;
-	}
+	if (inspected && inspected->id.kind != ROW_CGROUP)
+		list.rows[list.count++] = inspected;
+	if (selected && selected != inspected && selected->id.kind != ROW_CGROUP)
+		list.rows[list.count++] = selected;
 
 	const size_t first = list.count;
 
@@ -108,7 +99,7 @@ static struct focus_list choose_focus(const struct frame *frame, const struct an
 			!row->task || (row->ran && !row->exited &&
 				       task_filter_matches(&scope->filter, row->task));
 
-		if (eligible && !is_among(&list, first, row))
+		if (eligible && row != inspected && row != selected)
 			insert_by_cpu(&list, first, row);
 	}
 	return list;

@@ -3,11 +3,11 @@
 #define STALLTOP_ANALYSIS_BUILDER_H
 
 #include "stalltop/analysis/analysis.h"
+#include "stalltop/analysis/runs.h"
 
 /* Returns a frame without rows. It takes over the normalizer of `previous`, which may be NULL, if
  * the plan is the same. The rows of `previous` then last only as long as the new frame. */
 struct frame *frame_new(const struct model *model, const struct plan *plan, struct frame *previous);
-void frame_free(struct frame *frame); /* Accepts NULL. */
 
 /* Sets the row's verdict and its low-IPC flag from its counts alone. */
 void frame_judge(const struct frame *frame, struct frame_row *row);

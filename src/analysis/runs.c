@@ -1,6 +1,4 @@
 /* A frame from whole runs of a program. */
-#include "stalltop/analysis/runs.h"
-
 #include "builder.h"
 
 static struct value *divided(struct arena *arena, const struct value *values, size_t count,

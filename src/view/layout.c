@@ -2,23 +2,38 @@
 #include "layout.h"
 
 struct column_choice {
-	struct layout *layout;
+	struct column_layout *layout;
 	const struct model *model;
 	const struct key_columns *keys;
 	enum view_kind view;
 	bool commands;
 };
 
-static void add(struct layout *layout, const struct column *column)
+static bool lists(const struct column_list *list, const struct column *column)
 {
-	for (size_t i = 0; i < layout->count; i++)
-		if (layout->columns[i] == column)
-			return;
-	if (layout->count < TABLE_MAX_COLUMNS)
-		layout->columns[layout->count++] = column;
+	for (size_t i = 0; i < list->count; i++)
+		if (list->columns[i] == column)
+			return true;
+	return false;
 }
 
-/* Whether the view's rows can have a value in it. */
+/* Does nothing if the column is there already, or if there is no room. */
+static void insert(const struct column **columns, size_t *count, size_t place,
+		   const struct column *column)
+{
+	if (*count == TABLE_MAX_COLUMNS || lists(&(struct column_list){ columns, *count }, column))
+		return;
+	for (size_t i = (*count)++; i > place; i--)
+		columns[i] = columns[i - 1];
+	columns[place] = column;
+}
+
+static void add(struct column_layout *layout, const struct column *column)
+{
+	insert(layout->columns, &layout->count, layout->count, column);
+}
+
+/* Whether the view's rows can have a value in the column. */
 static bool suits(const struct column_choice *choice, const struct column *column)
 {
 	struct needs needs = { 0 };
@@ -28,14 +43,6 @@ static bool suits(const struct column_choice *choice, const struct column *colum
 	model_column_needs(choice->model, column, &needs);
 	return choice->view == VIEW_CGROUPS ||
 	       !(needs.figures & ~figures_with(choice->view == VIEW_CPUS ? OF_CPU : OF_TASK));
-}
-
-static bool lists(const struct column_list *list, const struct column *column)
-{
-	for (size_t i = 0; i < list->count; i++)
-		if (list->columns[i] == column)
-			return true;
-	return false;
 }
 
 static void add_for_people(const struct column_choice *choice, const struct column_list *list)
@@ -56,7 +63,7 @@ static void add_for_people(const struct column_choice *choice, const struct colu
 		add(choice->layout, keys->cgroup);
 }
 
-/* A script must find its keys whatever the options, so these add where a screen replaces. */
+/* A script must find its keys whatever the options, so here an option only adds a column. */
 static void add_for_scripts(const struct column_choice *choice, const struct column_list *list)
 {
 	const struct key_columns *keys = choice->keys;
@@ -83,16 +90,12 @@ static void add_view_columns(const struct column_choice *choice, bool for_script
 	}
 }
 
-/* Columns that were chosen for cgroups or CPUs do not tell one task from another. */
+/* Fits columns to another view than they were chosen for. Tasks need an ID and a name. */
 static void add_adapted(const struct column_choice *choice, const struct query *query)
 {
 	const struct key_columns *keys = choice->keys;
-	const struct column *columns[TABLE_MAX_COLUMNS];
-	const struct column_list list = { columns, query->column_count };
-
-	for (size_t i = 0; i < list.count; i++)
-		columns[i] = query->columns[i];
-
+	const struct column_list list = { (const struct column **)query->columns,
+					  query->column_count };
 	const bool nameless = view_has_tasks(choice->view) && !lists(&list, keys->name) &&
 			      !lists(&list, keys->command) && !lists(&list, keys->pid);
 
@@ -104,36 +107,18 @@ static void add_adapted(const struct column_choice *choice, const struct query *
 		add(choice->layout, choice->commands ? keys->command : keys->name);
 }
 
-static const struct column *user_column_of(const struct catalog *catalog)
+/* Puts it after the task's ID, or else first. */
+static void show_user(struct column_layout *layout, const struct key_columns *keys)
 {
-	const struct column *column;
-
-	for (size_t i = 0; (column = catalog_column(catalog, i)); i++)
-		if (column->field == FIELD_USER)
-			break;
-	return column;
-}
-
-/* Unless it is there already, it goes after the task's ID, or else first. */
-static void show_user(const struct column_choice *choice)
-{
-	const struct column *user = user_column_of(model_catalog(choice->model));
-	struct layout *layout = choice->layout;
 	size_t place = layout->count;
 
-	if (!user || !suits(choice, user))
-		return;
-	add(layout, user);
-	if (place == layout->count)
-		return;
-	for (; place > 0 && layout->columns[place - 1] != choice->keys->pid &&
-	       layout->columns[place - 1] != choice->keys->tid;
-	     place--)
-		layout->columns[place] = layout->columns[place - 1];
-	layout->columns[place] = user;
+	while (place > 0 && layout->columns[place - 1] != keys->pid &&
+	       layout->columns[place - 1] != keys->tid)
+		place--;
+	insert(layout->columns, &layout->count, place, keys->user);
 }
 
-static void hide_user(struct layout *layout)
+static void hide_user(struct column_layout *layout)
 {
 	size_t kept = 0;
 
@@ -155,17 +140,10 @@ static void insert_before_name(const struct column **columns, size_t *count,
 {
 	size_t place = 0;
 
-	for (size_t i = 0; i < *count; i++)
-		if (columns[i] == column)
-			return;
-	if (*count == TABLE_MAX_COLUMNS)
-		return;
 	while (place < *count && !names_rows(columns[place]) &&
 	       !(place + 1 == *count && columns[place]->field == FIELD_CGROUP))
 		place++;
-	for (size_t i = (*count)++; i > place; i--)
-		columns[i] = columns[i - 1];
-	columns[place] = column;
+	insert(columns, count, place, column);
 }
 
 /* Scripts get them last, so that the other columns of CSV keep their places. */
@@ -174,7 +152,7 @@ static void add_cgroup_gauges(const struct column_choice *choice, const struct q
 	const struct key_columns *keys = choice->keys;
 	const struct column *gauges[] = { keys->cgroup_memory_bytes, keys->quota_pct,
 					  keys->throttled_pct };
-	struct layout *layout = choice->layout;
+	struct column_layout *layout = choice->layout;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(gauges); i++) {
 		if (query->for_scripts)
@@ -192,8 +170,8 @@ void query_add_extra(struct query *query, const struct column *column)
 		query->extras[query->extra_count++] = column;
 }
 
-void layout_choose(struct layout *layout, const struct model *model, const struct query *query,
-		   enum view_kind view, bool hardware)
+void layout_choose(struct column_layout *layout, const struct model *model,
+		   const struct query *query, enum view_kind view, bool hardware)
 {
 	const struct catalog *catalog = model_catalog(model);
 	const struct column_list *own =
@@ -220,13 +198,13 @@ void layout_choose(struct layout *layout, const struct model *model, const struc
 		if (view == VIEW_CGROUPS)
 			add_cgroup_gauges(&choice, query);
 	}
-	if (query->user_column == USER_COLUMN_SHOWN)
-		show_user(&choice);
+	if (query->user_column == USER_COLUMN_SHOWN && view_has_tasks(view))
+		show_user(layout, choice.keys);
 	else if (query->user_column == USER_COLUMN_HIDDEN && !query->for_scripts)
 		hide_user(layout);
 }
 
-const struct column *layout_label(const struct layout *layout, enum view_kind view)
+const struct column *layout_label(const struct column_layout *layout, enum view_kind view)
 {
 	const struct column *label = NULL;
 

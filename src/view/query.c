@@ -24,7 +24,7 @@ struct task_filter query_filter(const struct query *query, const struct task_fil
 static void demand_layout(const struct query *query, const struct analysis *analysis, bool hardware,
 			  struct demand *demand)
 {
-	struct layout layout;
+	struct column_layout layout;
 
 	layout_choose(&layout, analysis_model(analysis), query, query->view, hardware);
 	for (size_t i = 0; i < layout.count; i++)

@@ -243,7 +243,7 @@ struct table *table_new(const struct frame *frame, const struct query *query)
 {
 	struct arena arena = { 0 };
 	struct table *table = xcalloc(1, sizeof(*table));
-	struct layout *layout = arena_alloc(&arena, sizeof(*layout));
+	struct column_layout *layout = arena_alloc(&arena, sizeof(*layout));
 	struct query *copy = arena_alloc(&arena, sizeof(*copy));
 
 	*copy = *query;
