@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "stalltop/base/memory.h"
+#include "stalltop/base/open_file.h"
 #include "stalltop/cli/message.h"
-#include "stalltop/proc/file.h"
 #include "stalltop/record/recorder.h"
 
 #define MAX_LINKS 40 /* As in the kernel. */

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "stalltop/base/open_file.h"
 #include "stalltop/cli/message.h"
-#include "stalltop/proc/file.h"
 
 static bool is_regular_output(const char *output, struct stat *status)
 {

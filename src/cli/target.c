@@ -8,9 +8,9 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/kernel.h"
+#include "stalltop/base/open_file.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/signal_queue.h"
-#include "stalltop/proc/file.h"
 
 #define FUNCTIONS_IN_TEXT 20
 
