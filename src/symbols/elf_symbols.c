@@ -16,12 +16,12 @@
 #define MAX_RANKED_BYTES 256 /* Millions of symbols can share one endless name. */
 
 struct elf_symbols {
+	enum symbol_part part;
 	struct elffile_origin origin;
 	struct elffile program, debug, shared;
 	struct symtab segments; /* By offset in the file. The rank is the address. */
 	struct symtab functions;
 	struct symtab frames; /* Functions without names, from the tables for unwinding. */
-	bool functions_tried, lines_tried;
 	Dwarf *dwarf, *shared_dwarf;
 	struct symtab units; /* The rank is the offset of the unit's DIE. */
 };
@@ -107,22 +107,7 @@ static void add_frames(struct elf_symbols *symbols, const GElf_Phdr *segment)
 						  .size = UINT32_MAX });
 }
 
-static void load_functions(struct elf_symbols *symbols)
-{
-	GElf_Phdr segment;
-
-	symbols->functions_tried = true;
-	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(symbols->program.elf, i, &segment); i++)
-		if (segment.p_type == PT_GNU_EH_FRAME)
-			add_frames(symbols, &segment);
-	symtab_sort(&symbols->frames);
-	add_functions(&symbols->functions, symbols->program.elf);
-	if (symbols->debug.elf)
-		add_functions(&symbols->functions, symbols->debug.elf);
-	symtab_sort(&symbols->functions);
-}
-
-static void add_segments(struct elf_symbols *symbols)
+static void load_segments(struct elf_symbols *symbols)
 {
 	GElf_Phdr segment;
 
@@ -131,42 +116,18 @@ static void add_segments(struct elf_symbols *symbols)
 			symtab_add(&symbols->segments,
 				   (struct symtab_entry){ segment.p_offset, segment.p_filesz,
 							  segment.p_vaddr, NULL });
+		else if (segment.p_type == PT_GNU_EH_FRAME && symbols->part == SYMBOL_NAME)
+			add_frames(symbols, &segment);
 	symtab_sort(&symbols->segments);
+	symtab_sort(&symbols->frames);
 }
 
-struct elf_symbols *elf_symbols_open(int fd, const char *path, int root)
+static void load_functions(struct elf_symbols *symbols)
 {
-	struct elffile program = elffile_open(fd);
-	struct stat status;
-
-	if (!program.elf || fstat(fd, &status) < 0) {
-		elffile_close(&program);
-		return NULL;
-	}
-
-	struct elf_symbols *symbols = xcalloc(1, sizeof(*symbols));
-
-	symbols->origin = (struct elffile_origin){ root, status.st_uid };
-	symbols->program = program;
-	symbols->debug = elffile_find_debug(program.elf, path, symbols->origin);
-	add_segments(symbols);
-	return symbols;
-}
-
-void elf_symbols_close(struct elf_symbols *symbols)
-{
-	if (!symbols)
-		return;
-	dwarf_end(symbols->dwarf);
-	dwarf_end(symbols->shared_dwarf);
-	elffile_close(&symbols->shared);
-	elffile_close(&symbols->debug);
-	elffile_close(&symbols->program);
-	symtab_free(&symbols->segments);
-	symtab_free(&symbols->functions);
-	symtab_free(&symbols->frames);
-	symtab_free(&symbols->units);
-	free(symbols);
+	add_functions(&symbols->functions, symbols->program.elf);
+	if (symbols->debug.elf)
+		add_functions(&symbols->functions, symbols->debug.elf);
+	symtab_sort(&symbols->functions);
 }
 
 static Dwarf *dwarf_of(const struct elffile *file)
@@ -198,7 +159,6 @@ static void load_lines(struct elf_symbols *symbols)
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	symbols->lines_tried = true;
 	symbols->dwarf = dwarf_of(&symbols->debug);
 	if (!symbols->dwarf)
 		symbols->dwarf = dwarf_of(&symbols->program);
@@ -218,43 +178,68 @@ static void load_lines(struct elf_symbols *symbols)
 	symtab_sort(&symbols->units);
 }
 
-static uint64_t address_of(const struct elf_symbols *symbols, uint64_t offset)
+struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum symbol_part part)
 {
-	const struct symtab_entry *segment = symtab_find(&symbols->segments, offset);
+	struct elffile program = elffile_open(fd);
+	struct stat status;
 
-	return segment ? offset - segment->start + segment->rank : offset;
-}
+	if (!program.elf || fstat(fd, &status) < 0) {
+		elffile_close(&program);
+		return NULL;
+	}
 
-struct elf_symbol elf_symbols_find_function(struct elf_symbols *symbols, uint64_t offset)
-{
-	if (!symbols->functions_tried)
+	struct elf_symbols *symbols = xcalloc(1, sizeof(*symbols));
+
+	*symbols = (struct elf_symbols){ part, { root, status.st_uid }, .program = program };
+	symbols->debug = elffile_find_debug(program.elf, path, symbols->origin);
+	load_segments(symbols);
+	if (part == SYMBOL_NAME)
 		load_functions(symbols);
-
-	const uint64_t address = address_of(symbols, offset);
-	const struct symtab_entry *function = symtab_find(&symbols->functions, address);
-
-	if (!function)
-		function = symtab_find(&symbols->frames, address);
-	return function ? (struct elf_symbol){ .start = function->start, .name = function->name }
-			: (struct elf_symbol){ .start = address };
+	else
+		load_lines(symbols);
+	return symbols;
 }
 
-struct elf_symbol elf_symbols_find_line(struct elf_symbols *symbols, uint64_t offset)
+void elf_symbols_close(struct elf_symbols *symbols)
 {
+	dwarf_end(symbols->dwarf);
+	dwarf_end(symbols->shared_dwarf);
+	elffile_close(&symbols->shared);
+	elffile_close(&symbols->debug);
+	elffile_close(&symbols->program);
+	symtab_free(&symbols->segments);
+	symtab_free(&symbols->functions);
+	symtab_free(&symbols->frames);
+	symtab_free(&symbols->units);
+	free(symbols);
+}
+
+static struct elf_symbol find_line(const struct elf_symbols *symbols, uint64_t address)
+{
+	const struct symtab_entry *unit = symtab_find(&symbols->units, address);
 	Dwarf_Die die;
 	int number;
-
-	if (!symbols->lines_tried)
-		load_lines(symbols);
-
-	const uint64_t address = address_of(symbols, offset);
-	const struct symtab_entry *unit = symtab_find(&symbols->units, address);
 	Dwarf_Line *line = unit && dwarf_offdie(symbols->dwarf, unit->rank, &die)
 				   ? dwarf_getsrc_die(&die, address)
 				   : NULL;
 
 	if (!line || dwarf_lineno(line, &number) != 0 || number <= 0)
 		return (struct elf_symbol){ 0 };
-	return (struct elf_symbol){ .file = dwarf_linesrc(line, NULL, NULL),
-				    .line = (unsigned)number };
+	return (struct elf_symbol){ (uint64_t)number, dwarf_linesrc(line, NULL, NULL) };
+}
+
+struct elf_symbol elf_symbols_find(const struct elf_symbols *symbols, uint64_t file_offset)
+{
+	const struct symtab_entry *segment = symtab_find(&symbols->segments, file_offset);
+	const uint64_t address = segment ? file_offset - segment->start + segment->rank : file_offset;
+
+	if (symbols->part == SYMBOL_LINE)
+		return find_line(symbols, address);
+
+	const struct symtab_entry *function = symtab_find(&symbols->functions, address);
+
+	if (!function)
+		function = symtab_find(&symbols->frames, address);
+	return function ? (struct elf_symbol){ function->start, function->name }
+			: (struct elf_symbol){ address, NULL };
 }

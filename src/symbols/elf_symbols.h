@@ -6,30 +6,24 @@
 #ifndef STALLTOP_SYMBOLS_ELF_SYMBOLS_H
 #define STALLTOP_SYMBOLS_ELF_SYMBOLS_H
 
-#include <stdint.h>
+#include "stalltop/symbols/symbolizer.h"
 
 struct elf_symbols;
 
-/* The strings are untrusted, last until the file is closed, and are NULL where unknown. */
+/* A function's start and name, or a line's number and file. Without a function, the number is the
+ * address itself. The text is untrusted, NULL if unknown, and lasts until the file is closed. */
 struct elf_symbol {
-	uint64_t start; /* Of the function, where that is known; otherwise the address itself. */
-	const char *name;
-	const char *file;
-	unsigned line;
+	uint64_t number;
+	const char *text;
 };
 
 /* Returns a sentence about what this build cannot do, or NULL. */
 const char *elf_symbols_limitation(void);
 
-/* Takes over `fd`, which may be -1. Debug files are looked for under `root`, then under our own.
- * Returns NULL if the file is not ELF. */
-struct elf_symbols *elf_symbols_open(int fd, const char *path, int root);
-void elf_symbols_close(struct elf_symbols *symbols); /* Accepts NULL. */
-
-/* `offset` is in the file. Each loads its tables when it is first called. */
-struct elf_symbol elf_symbols_find_function(struct elf_symbols *symbols,
-					    uint64_t offset); /* `start` and `name` */
-struct elf_symbol elf_symbols_find_line(struct elf_symbols *symbols,
-					uint64_t offset); /* `file` and `line` */
+/* Loads the tables for `part`, and takes over `fd`, which may be -1. Debug files are looked for under
+ * `root`, then under our own. Returns NULL if the file is not ELF. */
+struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum symbol_part part);
+struct elf_symbol elf_symbols_find(const struct elf_symbols *symbols, uint64_t file_offset);
+void elf_symbols_close(struct elf_symbols *symbols);
 
 #endif

@@ -1,6 +1,4 @@
 /* Takes the place of elf_symbols.c in a build without libdw. */
-#include <stddef.h>
-
 #include "elf_symbols.h"
 
 const char *elf_symbols_limitation(void)
@@ -9,9 +7,9 @@ const char *elf_symbols_limitation(void)
 	       "function names and source lines.";
 }
 
-struct elf_symbols *elf_symbols_open(int fd, const char *path, int root)
+struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum symbol_part part)
 {
-	(void)fd, (void)path, (void)root;
+	(void)fd, (void)path, (void)root, (void)part;
 	return NULL;
 }
 
@@ -20,14 +18,8 @@ void elf_symbols_close(struct elf_symbols *symbols)
 	(void)symbols;
 }
 
-struct elf_symbol elf_symbols_find_function(struct elf_symbols *symbols, uint64_t offset)
+struct elf_symbol elf_symbols_find(const struct elf_symbols *symbols, uint64_t file_offset)
 {
-	(void)symbols;
-	return (struct elf_symbol){ .start = offset };
-}
-
-struct elf_symbol elf_symbols_find_line(struct elf_symbols *symbols, uint64_t offset)
-{
-	(void)symbols, (void)offset;
+	(void)symbols, (void)file_offset;
 	return (struct elf_symbol){ 0 };
 }

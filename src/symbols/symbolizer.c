@@ -31,19 +31,13 @@ struct symbol_query {
 
 /* The subprocess writes a line for each symbol: the function's start or the line's number, a space,
  * and the name of the function or the file, which is empty if unknown. */
-static void write_answer(FILE *out, uint64_t number, const char *raw)
+static void write_answer(FILE *out, enum symbol_part part, uint64_t number, const char *raw)
 {
-	char *text = text_clean(raw ? raw : "", MAX_TEXT_BYTES);
+	char *demangled = raw && part == SYMBOL_NAME ? symtab_demangle(raw) : NULL;
+	char *text = text_clean(demangled ? demangled : raw ? raw : "", MAX_TEXT_BYTES);
 
 	fprintf(out, "%" PRIu64 " %s\n", number, text);
 	free(text);
-}
-
-static void write_name(FILE *out, uint64_t start, const char *name)
-{
-	char *demangled = name ? symtab_demangle(name) : NULL;
-
-	write_answer(out, start, demangled ? demangled : name);
 	free(demangled);
 }
 
@@ -56,7 +50,7 @@ static enum subprocess_status answer_from_perfmap(void *context, FILE *out)
 		const struct symtab_entry *entry =
 			symtab_find(&names.symtab, query->symbols[i]->offset);
 
-		write_name(out, 0, entry ? entry->name : NULL);
+		write_answer(out, SYMBOL_NAME, 0, entry ? entry->name : NULL);
 	}
 	perfmap_names_free(&names);
 	return SUBPROCESS_OK;
@@ -70,22 +64,16 @@ static enum subprocess_status answer_from_elf(void *context, FILE *out)
 
 	errno = 0;
 
-	struct elf_symbols *elf = elf_symbols_open(fd, dso->path, dso->source->root);
+	struct elf_symbols *elf = elf_symbols_open(fd, dso->path, dso->source->root, query->part);
 	bool limited = errno == ENOMEM;
 
 	if (!elf)
 		return limited ? SUBPROCESS_MEMORY_LIMIT : SUBPROCESS_FAILED;
 	for (size_t i = 0; i < query->count; i++) {
-		const uint64_t offset = query->symbols[i]->offset;
-		const struct elf_symbol found = query->part == SYMBOL_NAME
-							? elf_symbols_find_function(elf, offset)
-							: elf_symbols_find_line(elf, offset);
+		const struct elf_symbol found = elf_symbols_find(elf, query->symbols[i]->offset);
 
 		limited |= errno == ENOMEM;
-		if (query->part == SYMBOL_NAME)
-			write_name(out, found.start, found.name);
-		else
-			write_answer(out, found.line, found.file);
+		write_answer(out, query->part, found.number, found.text);
 	}
 	elf_symbols_close(elf);
 	return limited ? SUBPROCESS_MEMORY_LIMIT : SUBPROCESS_OK;

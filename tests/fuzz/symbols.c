@@ -34,15 +34,18 @@ int __wrap_open_in_root(int root, const char *path)
 
 void fuzz_elf(struct input input)
 {
-	struct elf_symbols *symbols =
-		elf_symbols_open(dup(scratch_with(input.text, input.size).fd), "/input", -1);
+	for (enum symbol_part part = 0; part < SYMBOL_PARTS; part++) {
+		struct elf_symbols *symbols = elf_symbols_open(
+			dup(scratch_with(input.text, input.size).fd), "/input", -1, part);
 
-	for (size_t offset = 0; symbols && offset < input.size; offset += OFFSET_STEP) {
-		const char *name = elf_symbols_find_function(symbols, offset).name;
-		const char *file = elf_symbols_find_line(symbols, offset).file;
+		if (!symbols)
+			return;
+		for (size_t offset = 0; offset < input.size; offset += OFFSET_STEP) {
+			const char *text = elf_symbols_find(symbols, offset).text;
 
-		/* The sanitizer checks that each string ends. */
-		free(xasprintf("%s %s", name ? name : "", file ? file : ""));
+			/* The sanitizer checks that each string ends. */
+			free(xstrdup(text ? text : ""));
+		}
+		elf_symbols_close(symbols);
 	}
-	elf_symbols_close(symbols);
 }

@@ -40,6 +40,4 @@ void estimates_catch_newcomers(struct estimates *estimates, const struct process
 void estimates_set_inspected(struct estimates *estimates, struct task_id task,
 			     struct profiler *profiler);
 
-#define estimates_set_figures estimate_set_figures
-
 #endif

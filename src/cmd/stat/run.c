@@ -63,6 +63,7 @@ static void start_sampling(struct stat_run *run)
 		.machine = model_machine(options->model),
 		.cpu_events = model_cpu_events(options->model),
 		.estimate = true,
+		.estimate_only = true,
 		.kernel_mode = options->plan->kernel_mode,
 		.reach = options->launched ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});

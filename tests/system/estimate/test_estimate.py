@@ -1,4 +1,5 @@
 """Without a PMU, the table tells a process that waits for memory from one that computes."""
+import pathlib
 import re
 
 import pytest
@@ -50,6 +51,24 @@ def test_the_screen_marks_it_and_the_pane_explains(screen, workloads):
     text = " ".join(terminal.wait_for("It probably waits for memory").split())
     assert "scattered" in text
     assert "of data" in text
+
+
+@pytest.mark.serial
+@pytest.mark.threads
+def test_an_inspected_process_is_sampled_once_for_its_row_and_its_functions(screen, workloads):
+    busy = workloads.kernel("div")
+    terminal = screen(*SOFTWARE, "-d", 0.2, "-p", busy.pid, size=(120, 50))
+    terminal.wait_for(re.compile(rf"{busy.pid} .*kernels"))
+    terminal.press("Enter")
+    terminal.wait_for(re.compile(r"Busiest functions(?s:.*)k_div"))
+    screens = set()
+
+    def has_refreshed(text):
+        assert pathlib.Path(f"/proc/{terminal.pid}/maps").read_text().count("[perf_event]") == 1
+        screens.add(text)
+        return len(screens) > 8 and "cpu?" in text
+
+    terminal.wait_until(has_refreshed, "an estimate, and several refreshes")
 
 
 @pytest.mark.serial
