@@ -8,8 +8,8 @@
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct symbol *a = &((const struct histogram_entry *)left)->symbol;
-	const struct symbol *b = &((const struct histogram_entry *)right)->symbol;
+	const struct code_symbol *a = &((const struct histogram_entry *)left)->symbol;
+	const struct code_symbol *b = &((const struct histogram_entry *)right)->symbol;
 
 	if (a->dso != b->dso)
 		return (uintptr_t)a->dso < (uintptr_t)b->dso ? -1 : 1;

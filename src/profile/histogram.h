@@ -12,7 +12,7 @@ struct weights {
 };
 
 struct histogram_entry {
-	struct symbol symbol;
+	struct code_symbol symbol;
 	struct weights weights;
 	double pending; /* More samples, which an estimate may yet blame on a neighbour. */
 };

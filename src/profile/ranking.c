@@ -28,7 +28,7 @@
 struct entry_group {
 	struct histogram_entry **entries;
 	size_t count;
-	const struct symbol *symbol; /* Of the first. */
+	const struct code_symbol *symbol; /* Of the first. */
 	struct weights weights;
 };
 
@@ -56,16 +56,16 @@ static int compare_text(const char *a, const char *b)
 	return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
 }
 
-static const struct symbol *symbol_at(const void *element)
+static const struct code_symbol *symbol_at(const void *element)
 {
 	return &(*(struct histogram_entry *const *)element)->symbol;
 }
 
 /* An offset in place of a name that is still to come would pass for a function without one. */
-static const struct symbol *function_of(const struct symbol *symbol)
+static const struct code_symbol *function_of(const struct code_symbol *symbol)
 {
 	static char loading[] = "[loading]";
-	static const struct symbol pending = { .name = loading };
+	static const struct code_symbol pending = { .name = loading };
 
 	return symbolizer_is_pending(symbol) ? &pending : symbol;
 }
@@ -73,7 +73,8 @@ static const struct symbol *function_of(const struct symbol *symbol)
 /* DSOs are compared by path, so that processes which compile the same function share a group. */
 static int by_function(const void *left, const void *right)
 {
-	const struct symbol *a = function_of(symbol_at(left)), *b = function_of(symbol_at(right));
+	const struct code_symbol *a = function_of(symbol_at(left)),
+				 *b = function_of(symbol_at(right));
 
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
@@ -85,7 +86,7 @@ static int by_function(const void *left, const void *right)
 
 static int by_line(const void *left, const void *right)
 {
-	const struct symbol *a = symbol_at(left), *b = symbol_at(right);
+	const struct code_symbol *a = symbol_at(left), *b = symbol_at(right);
 
 	if (a->line != b->line)
 		return a->line < b->line ? -1 : 1;
@@ -174,7 +175,8 @@ static struct shares shares_of(const struct ranking *ranking, const struct entry
 static void resolve(const struct ranking *ranking, enum symbol_part part,
 		    const struct entry_group *groups, size_t group_count)
 {
-	struct symbol **symbols = xcalloc(ranking->tracker->histogram.count, ELEMENT_SIZE(symbols));
+	struct code_symbol **symbols =
+		xcalloc(ranking->tracker->histogram.count, ELEMENT_SIZE(symbols));
 	size_t count = 0;
 
 	for (size_t i = 0; i < group_count; i++)
@@ -192,7 +194,7 @@ static void add_lines(const struct ranking *ranking, const struct entry_group *g
 	struct profile_line *lines = arena_alloc(ranking->arena, count * sizeof(*lines));
 
 	for (size_t i = 0; i < count; i++) {
-		const struct symbol *symbol = groups[i].symbol;
+		const struct code_symbol *symbol = groups[i].symbol;
 
 		if (symbol->file)
 			lines[function->line_count++] = (struct profile_line){
@@ -208,11 +210,11 @@ static void add_lines(const struct ranking *ranking, const struct entry_group *g
 static struct profile_function describe_function(const struct ranking *ranking,
 						 const struct entry_group *group)
 {
-	const struct symbol *symbol = function_of(group->symbol);
-	char *path = text_clean(group->symbol->dso->path, PATH_MAX_BYTES);
+	const struct code_symbol *symbol = function_of(group->symbol);
+	const char *path = text_clean_in(ranking->arena, group->symbol->dso->path, PATH_MAX_BYTES);
 	struct profile_function function = {
-		.name = arena_strdup(ranking->arena, symbol->name ? symbol->name : path),
-		.object = arena_strdup(ranking->arena, path),
+		.name = symbol->name ? arena_strdup(ranking->arena, symbol->name) : path,
+		.object = path,
 		.shares = shares_of(ranking, group),
 	};
 
@@ -221,7 +223,6 @@ static struct profile_function describe_function(const struct ranking *ranking,
 					     symbol->start);
 	if (ranking->options->request.lines)
 		add_lines(ranking, group, &function);
-	free(path);
 	return function;
 }
 

@@ -231,7 +231,8 @@ static struct elf_symbol find_line(const struct elf_symbols *symbols, uint64_t a
 struct elf_symbol elf_symbols_find(const struct elf_symbols *symbols, uint64_t file_offset)
 {
 	const struct symtab_entry *segment = symtab_find(&symbols->segments, file_offset);
-	const uint64_t address = segment ? file_offset - segment->start + segment->rank : file_offset;
+	const uint64_t address =
+		segment ? file_offset - segment->start + segment->rank : file_offset;
 
 	if (symbols->part == SYMBOL_LINE)
 		return find_line(symbols, address);

@@ -20,8 +20,8 @@ struct elf_symbol {
 /* Returns a sentence about what this build cannot do, or NULL. */
 const char *elf_symbols_limitation(void);
 
-/* Loads the tables for `part`, and takes over `fd`, which may be -1. Debug files are looked for under
- * `root`, then under our own. Returns NULL if the file is not ELF. */
+/* Loads the tables for `part`, and takes over `fd`, which may be -1. Debug files are looked for
+ * under `root`, then under our own. Returns NULL if the file is not ELF. */
 struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum symbol_part part);
 struct elf_symbol elf_symbols_find(const struct elf_symbols *symbols, uint64_t file_offset);
 void elf_symbols_close(struct elf_symbols *symbols);

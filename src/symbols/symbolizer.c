@@ -25,7 +25,7 @@ static const uint64_t pause_per_cost[] = { [SYMBOL_NAME] = 30, [SYMBOL_LINE] = 1
 struct symbol_query {
 	struct dso *dso;
 	enum symbol_part part;
-	struct symbol **symbols;
+	struct code_symbol **symbols;
 	size_t count;
 };
 
@@ -79,7 +79,7 @@ static enum subprocess_status answer_from_elf(void *context, FILE *out)
 	return limited ? SUBPROCESS_MEMORY_LIMIT : SUBPROCESS_OK;
 }
 
-static void store_answer(struct symbol *symbol, enum symbol_part part, const char *answer)
+static void store_answer(struct code_symbol *symbol, enum symbol_part part, const char *answer)
 {
 	char *rest;
 	const uint64_t number = strtoull(answer, &rest, 10);
@@ -146,7 +146,7 @@ static void run_query(const struct symbolizer *symbolizer, struct symbol_query *
 	free(answers);
 }
 
-static bool needs_query(const struct symbol *symbol, enum symbol_part part)
+static bool needs_query(const struct code_symbol *symbol, enum symbol_part part)
 {
 	const struct dso *dso = symbol->dso;
 	const enum subprocess_status status = dso->source->loads[part].status;
@@ -162,7 +162,7 @@ static bool needs_query(const struct symbol *symbol, enum symbol_part part)
 	       (part == SYMBOL_NAME || symbol->resolved[SYMBOL_NAME]);
 }
 
-bool symbolizer_is_pending(const struct symbol *symbol)
+bool symbolizer_is_pending(const struct code_symbol *symbol)
 {
 	return !symbol->resolved[SYMBOL_NAME] && needs_query(symbol, SYMBOL_NAME) &&
 	       symbol->dso->source->loads[SYMBOL_NAME].status == SUBPROCESS_OK;
@@ -170,14 +170,14 @@ bool symbolizer_is_pending(const struct symbol *symbol)
 
 static int by_dso(const void *left, const void *right)
 {
-	const uintptr_t a = (uintptr_t)(*(struct symbol *const *)left)->dso;
-	const uintptr_t b = (uintptr_t)(*(struct symbol *const *)right)->dso;
+	const uintptr_t a = (uintptr_t)(*(struct code_symbol *const *)left)->dso;
+	const uintptr_t b = (uintptr_t)(*(struct code_symbol *const *)right)->dso;
 
 	return (a > b) - (a < b);
 }
 
 void symbolizer_resolve(const struct symbolizer *symbolizer, enum symbol_part part,
-			struct symbol **symbols, size_t count)
+			struct code_symbol **symbols, size_t count)
 {
 	size_t needed = 0;
 
@@ -195,30 +195,31 @@ void symbolizer_resolve(const struct symbolizer *symbolizer, enum symbol_part pa
 	}
 }
 
-static char *describe_failure(const struct symbol_load *load)
+static const char *describe_failure(const struct symbol_load *load, struct arena *arena)
 {
 	switch (load->status) {
 	case SUBPROCESS_OK:
 	case SUBPROCESS_FAILED:
 		break;
 	case SUBPROCESS_CRASHED:
-		return xstrdup("the process that read them crashed or was killed");
+		return "the process that read them crashed or was killed";
 	case SUBPROCESS_MEMORY_LIMIT:
-		return xasprintf("they need more memory than the limit of %" PRIu64 " MiB%s%s",
-				 load->memory.bytes / MIB,
-				 load->memory.limit ? ", which follows from " : "",
-				 load->memory.limit ? load->memory.limit : "");
+		return arena_printf(
+			arena, "they need more memory than the limit of %" PRIu64 " MiB%s%s",
+			load->memory.bytes / MIB, load->memory.limit ? ", which follows from " : "",
+			load->memory.limit ? load->memory.limit : "");
 	case SUBPROCESS_CPU_LIMIT:
-		return xasprintf("they need more CPU time than the limit of %d s",
-				 SUBPROCESS_CPU_LIMIT_S);
+		return arena_printf(arena, "they need more CPU time than the limit of %d s",
+				    SUBPROCESS_CPU_LIMIT_S);
 	case SUBPROCESS_HUNG:
-		return xasprintf("the file system gave no answer for %d s", HANG_LIMIT_S);
+		return arena_printf(arena, "the file system gave no answer for %d s", HANG_LIMIT_S);
 	case SUBPROCESS_TIMED_OUT:
-		return xasprintf("the limit of %d s for all files had passed", SYMBOLIZER_LIMIT_S);
+		return arena_printf(arena, "the limit of %d s for all files had passed",
+				    SYMBOLIZER_LIMIT_S);
 	case SUBPROCESS_CANCELLED:
-		return xstrdup("a signal interrupted it");
+		return "a signal interrupted it";
 	case SUBPROCESS_NOT_STARTED:
-		return xstrdup("a process to read them could not be started");
+		return "a process to read them could not be started";
 	}
 	return NULL;
 }
@@ -231,21 +232,20 @@ void symbolizer_note_build(struct notes *notes, struct arena *arena)
 
 void symbolizer_note_failure(const struct dso *dso, struct notes *notes, struct arena *arena)
 {
-	char *names_cause = describe_failure(&dso->source->loads[SYMBOL_NAME]);
-	char *cause =
-		names_cause ? names_cause : describe_failure(&dso->source->loads[SYMBOL_LINE]);
+	const char *names_cause = describe_failure(&dso->source->loads[SYMBOL_NAME], arena);
+	const char *cause = names_cause ? names_cause
+					: describe_failure(&dso->source->loads[SYMBOL_LINE], arena);
 
 	if (!cause)
 		return;
 
-	char *path = dso->kind == DSO_JIT
-			     ? xasprintf("/tmp/perf-%d.map", (int)dso->source->perfmap.pid)
-			     : text_clean(dso->path, MAX_TEXT_BYTES / 4);
+	const char *path =
+		dso->kind == DSO_JIT
+			? arena_printf(arena, "/tmp/perf-%d.map", (int)dso->source->perfmap.pid)
+			: text_clean_in(arena, dso->path, MAX_TEXT_BYTES / 4);
 
 	notes_add(notes, arena, "symbols_not_loaded", "The %s of %s were not loaded: %s.",
 		  names_cause ? "symbols" : "source lines", path, cause);
-	free(path);
-	free(cause);
 }
 
 bool symbolizer_note_unnamed(const struct dso *dso, struct notes *notes, struct arena *arena)
@@ -256,7 +256,7 @@ bool symbolizer_note_unnamed(const struct dso *dso, struct notes *notes, struct 
 	    (status != SUBPROCESS_OK && status != SUBPROCESS_FAILED))
 		return false;
 
-	char *path = text_clean(dso->path, MAX_TEXT_BYTES);
+	const char *path = text_clean_in(arena, dso->path, MAX_TEXT_BYTES);
 
 	if (dso->kind == DSO_JIT)
 		notes_add(
@@ -268,6 +268,5 @@ bool symbolizer_note_unnamed(const struct dso *dso, struct notes *notes, struct 
 			  "%s is stripped: install its debug symbols for names.", path);
 	else
 		notes_add(notes, arena, "unreadable_dso", "%s could not be read for names.", path);
-	free(path);
 	return true;
 }

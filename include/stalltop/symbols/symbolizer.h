@@ -18,7 +18,7 @@ enum symbol_part {
 };
 
 /* An address and what is known of it. The strings are sanitised, owned, and NULL if unknown. */
-struct symbol {
+struct code_symbol {
 	struct dso *dso;
 	uint64_t offset; /* In the file. For JIT code it is the address. */
 	bool resolved[SYMBOL_PARTS];
@@ -35,10 +35,10 @@ struct symbolizer {
 /* Fills in one part of each symbol, and overwrites the array. No file is read for a symbol that has
  * the part already, nor again after a failure. */
 void symbolizer_resolve(const struct symbolizer *symbolizer, enum symbol_part part,
-			struct symbol **symbols, size_t count);
+			struct code_symbol **symbols, size_t count);
 
 /* Whether a symbol lacks a name only because its file was read too recently to be read again. */
-bool symbolizer_is_pending(const struct symbol *symbol);
+bool symbolizer_is_pending(const struct code_symbol *symbol);
 
 /* Each adds a note if it applies: that this build reads no ELF files, that loading the DSO's
  * symbols failed, or that they were loaded and lack a name. The last returns whether it does. */
