@@ -48,22 +48,34 @@ static void write_mode(FILE *out, const struct table *table)
 			plan->fallback == FALLBACK_CHOSEN ? "" : " (stalltop doctor)");
 }
 
+struct load_line output_load_line(const struct table *table, int digits)
+{
+	const struct summary *summary = &table->summary;
+	const unsigned capacity = 100 * table->snapshot->system.cpu_count;
+	struct load_line load = { 0 };
+
+	if (value_known(summary->cpu_pct))
+		snprintf(load.busy, sizeof(load.busy), "CPU %*.0f%% of %u", digits,
+			 summary->cpu_pct.number, capacity);
+	else
+		snprintf(load.busy, sizeof(load.busy), "CPU - of %u", capacity);
+	if (value_known(summary->backend_pct))
+		snprintf(load.stalled, sizeof(load.stalled), "%s%.0f%% of busy time stalled",
+			 value_mark(summary->backend_pct), summary->backend_pct.number);
+	if (value_known(summary->ipc))
+		snprintf(load.ipc, sizeof(load.ipc), "IPC %s%.2f", value_mark(summary->ipc),
+			 summary->ipc.number);
+	return load;
+}
+
 static void write_summary(FILE *out, const struct table *table)
 {
 	const struct summary *summary = &table->summary;
 	const struct snapshot *snapshot = table->snapshot;
+	const struct load_line load = output_load_line(table, 0);
 
-	if (value_known(summary->cpu_pct))
-		fprintf(out, "CPU %.0f%%", summary->cpu_pct.number);
-	else
-		fputs("CPU -", out);
-	fprintf(out, " of %u", 100 * snapshot->system.cpu_count);
-	if (value_known(summary->backend_pct))
-		fprintf(out, "  %s%.0f%% of busy time stalled", value_mark(summary->backend_pct),
-			summary->backend_pct.number);
-	if (value_known(summary->ipc))
-		fprintf(out, "  IPC %s%.2f", value_mark(summary->ipc), summary->ipc.number);
-	fputc('\n', out);
+	fprintf(out, "%s%s%s%s%s\n", load.busy, load.stalled[0] ? "  " : "", load.stalled,
+		load.ipc[0] ? "  " : "", load.ipc);
 	if (summary->sentence && summary->sentence[0])
 		write_line(out, "", summary->sentence);
 	if (summary->unattributed)

@@ -61,4 +61,14 @@ const char *const *output_column_keys(const struct output_ops *ops, const struct
 /* Whether tiptop's layout gives it a place of its own in each row, as it does the PID. */
 bool tiptop_has_place_for(const struct column *column);
 
+/* The phrases of the line about the whole machine, for the text table and the screen's header. */
+struct load_line {
+	char busy[48];	  /* "CPU 187% of 400" */
+	char stalled[48]; /* "35% of busy time stalled", or empty if that is unknown. */
+	char ipc[24];	  /* "IPC 0.85", or empty. */
+};
+
+/* The busy percentage is padded to `digits`. */
+struct load_line output_load_line(const struct table *table, int digits);
+
 #endif
