@@ -18,16 +18,15 @@
 /* In the order in which one column shows them. Places are fixed rather than balanced, so that no
  * section jumps across the screen when another grows. */
 static const struct {
-	section_writer *write;
-	int column[MAX_COLUMNS]; /* When there are one, two and three. */
+	section_builder *build; /* NULL stands for the trend. */
+	int column[MAX_COLUMNS]; /* When there are one, two and three columns. */
 } sections[] = {
 	{ section_finding, { ABOVE, ABOVE, ABOVE } },
 	{ section_advice, { 0, 0, 0 } },
-	{ section_caveats, { 0, 0, 0 } },
 	{ section_tree, { 0, 1, 1 } },
-	{ section_hierarchy, { 0, 1, 2 } },
+	{ section_misses, { 0, 1, 2 } },
 	{ section_functions, { 0, 1, 1 } },
-	{ section_trend, { 0, 0, 2 } },
+	{ NULL, { 0, 0, 2 } },
 	{ section_scheduling, { 0, 1, 1 } },
 	{ section_threads, { 0, 0, 2 } },
 	{ section_counting, { 0, 1, 0 } },
@@ -39,15 +38,29 @@ struct arrangement {
 	int above; /* Where the sections that ask for ABOVE go. */
 };
 
+static void draw_section(struct page *page, section_builder *build,
+			 const struct inspection *inspection)
+{
+	struct report *report = report_new();
+
+	build(report, inspection);
+	page_draw(page, report);
+	report_free(report);
+}
+
 /* Returns the line after the last. */
-static int write_column(struct page page, int column, struct arrangement arrangement,
+static int draw_column(struct page page, int column, struct arrangement arrangement,
 			const struct inspection *inspection)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
 		const int wanted = sections[i].column[arrangement.columns - 1];
 
-		if ((wanted == ABOVE ? arrangement.above : wanted) == column)
-			sections[i].write(&page, inspection);
+		if ((wanted == ABOVE ? arrangement.above : wanted) != column)
+			continue;
+		if (sections[i].build)
+			draw_section(&page, sections[i].build, inspection);
+		else
+			section_trend(&page, inspection);
 	}
 	return page.line;
 }
@@ -66,33 +79,32 @@ static struct arrangement arrange(struct area area, const struct inspection *ins
 		.column_width = min_int(room / columns - COLUMN_GAP, COLUMN_MAX_WIDTH),
 		.above = ABOVE,
 	};
-	struct page unseen = { { .width = full_width(arrangement) }, -1 };
+	struct page unseen = { .area.width = full_width(arrangement) };
 
-	unseen.line = write_column(unseen, ABOVE, arrangement, inspection);
-	section_tree(&unseen, inspection);
+	unseen.line = draw_column(unseen, ABOVE, arrangement, inspection);
+	draw_section(&unseen, section_tree, inspection);
 	if (unseen.line > area.height)
 		arrangement.above = 0;
 	return arrangement;
 }
 
-/* From line `first` of the area on. Returns the number of lines. */
-static int write_sections(struct area area, int first, struct arrangement arrangement,
+/* Line `top` comes first in the area. Returns the number of lines. */
+static int draw_sections(struct area area, int top, struct arrangement arrangement,
 			  const struct inspection *inspection)
 {
 	area.width = full_width(arrangement);
 
-	/* The first section needs no blank line above it. */
 	const int start =
-		write_column((struct page){ area, first - 1 }, ABOVE, arrangement, inspection);
+		draw_column((struct page){ area, top, 0 }, ABOVE, arrangement, inspection);
 	int end = start;
 
 	area.width = arrangement.column_width;
 	for (int column = 0; column < arrangement.columns; column++) {
-		end = max_int(end, write_column((struct page){ area, start }, column, arrangement,
+		end = max_int(end, draw_column((struct page){ area, top, start }, column, arrangement,
 						inspection));
 		area.x += area.width + COLUMN_GAP;
 	}
-	return end - first;
+	return end;
 }
 
 static void describe_figure(char *phrase, const struct inspection *inspection,
@@ -101,22 +113,23 @@ static void describe_figure(char *phrase, const struct inspection *inspection,
 	char buffer[CELL_TEXT_SIZE];
 
 	snprintf(phrase, PHRASE_SIZE, "%s %s%s", column->title,
-		 cell_format(column, &inspection->cells[column->index], buffer), mark);
+		 cell_format(column, inspection_cell(inspection, column), buffer), mark);
 }
 
 static enum role describe_verdict(char *phrase, const struct inspection *inspection)
 {
-	const struct cell cell = inspection_cell(inspection, "verdict");
+	const struct column *column = catalog_key_columns(inspection->catalog)->verdict;
+	const struct cell *cell = inspection_cell(inspection, column);
 	char buffer[CELL_TEXT_SIZE];
-	const char *text = cell_format(&(struct column){ .type = COLUMN_VERDICT }, &cell, buffer);
+	const char *text = cell_format(column, cell, buffer);
 
-	text_copy(phrase, PHRASE_SIZE, cell.verdict ? text + strspn(text, " ") : "");
-	return cell.verdict && cell.verdict->flagged ? ROLE_ALARM : ROLE_GOOD;
+	text_copy(phrase, PHRASE_SIZE, cell->verdict ? text + strspn(text, " ") : "");
+	return cell->verdict && cell->verdict->flagged ? ROLE_ALARM : ROLE_GOOD;
 }
 
-static const char *text_of(const struct inspection *inspection, const char *id)
+static const char *text_of(const struct inspection *inspection, const struct column *column)
 {
-	const char *text = inspection_cell(inspection, id).text;
+	const char *text = inspection_cell(inspection, column)->text;
 
 	return text ? text : "";
 }
@@ -129,7 +142,7 @@ static void draw_title(struct painter painter, const struct inspection *inspecti
 	char verdict[PHRASE_SIZE];
 	char cpu[PHRASE_SIZE];
 	char ipc[PHRASE_SIZE] = "";
-	const char *user = text_of(inspection, "user");
+	const char *user = text_of(inspection, key->user);
 	char owner[PHRASE_SIZE];
 
 	/* A service is often named as its user is. */
@@ -146,8 +159,8 @@ static void draw_title(struct painter painter, const struct inspection *inspecti
 	const enum role verdict_role = describe_verdict(verdict, inspection);
 	const struct part parts[] = {
 		{ id, ROLE_TEXT, 5, 0 },
-		{ text_of(inspection, "name"), ROLE_STRONG, 6, NAME_MAX_WIDTH },
-		{ inspection->kind == ROW_CPU ? text_of(inspection, "core_type") : owner, ROLE_TEXT,
+		{ text_of(inspection, key->name), ROLE_STRONG, 6, NAME_MAX_WIDTH },
+		{ inspection->kind == ROW_CPU ? text_of(inspection, key->core_type) : owner, ROLE_TEXT,
 		  1, NAME_MAX_WIDTH },
 		{ verdict, verdict_role, 4, 0 },
 		{ cpu, ROLE_TEXT, 3, 0 },
@@ -174,8 +187,8 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct painter painter = painter_at(body, 0);
 
 	scroll_fit(scroll, text.height,
-		   write_sections((struct area){ 0 }, 0, arrangement, inspection));
-	write_sections(text, -scroll->top, arrangement, inspection);
+		   draw_sections((struct area){ 0 }, 0, arrangement, inspection));
+	draw_sections(text, scroll->top, arrangement, inspection);
 
 	/* It looks like the row that it came from. */
 	painter.selected = true;

@@ -9,6 +9,7 @@
 #include "layout.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
+#include "stalltop/export/output.h"
 
 #define TABLE_MIN_LINES 4
 #define SENTENCE_MAX_LINES 2
@@ -81,7 +82,7 @@ static void draw_machine(const struct view_state *state, struct painter painter)
 		append(processor, " ", processor[0] ? "(%s)" : "%s", cores);
 	append(count, "", "%u CPU%s", cpus, cpus == 1 ? "" : "s");
 	if (table && value_known(table->summary.ghz))
-		append(speed, "", "%s%.1f GHz", estimate_mark(table->summary.ghz),
+		append(speed, "", "%s%.1f GHz", value_mark(table->summary.ghz),
 		       table->summary.ghz.number);
 	if (speed[0] && machine->nominal_ghz > 0)
 		append(nominal, "", "%s (nominal %.1f)", speed, machine->nominal_ghz);
@@ -140,23 +141,19 @@ static void draw_load(const struct table *table, struct painter painter)
 	const struct summary *summary = &table->summary;
 	const struct system_sample *system = &table->snapshot->system;
 	const unsigned capacity = 100 * system->cpu_count;
-	const int digits = snprintf(NULL, 0, "%u", capacity);
+	const struct load_line load = output_load_line(table, snprintf(NULL, 0, "%u", capacity));
 	char busy[PHRASE_SIZE] = "";
 	char stalled[PHRASE_SIZE] = "";
 	char steal[PHRASE_SIZE] = "";
 	char rest[PHRASE_SIZE] = "";
 
-	if (value_known(summary->cpu_pct))
-		append(busy, "", "CPU %*.0f%% of %u  ", digits, summary->cpu_pct.number, capacity);
-	else
-		append(busy, "", "CPU -  ");
-	if (value_known(summary->backend_pct))
-		append(stalled, "", "%s%.0f%% of busy time stalled  ",
-		       estimate_mark(summary->backend_pct), summary->backend_pct.number);
+	append(busy, "", "%s  ", load.busy);
+	if (load.stalled[0])
+		append(stalled, "", "%s  ", load.stalled);
 	if (value_known(system->steal_share) && system->steal_share.number >= STEAL_MIN_SHARE)
 		append(steal, "", "steal %.0f%%  ", 100 * system->steal_share.number);
-	if (value_known(summary->ipc))
-		append(rest, "", "IPC %s%.2f", estimate_mark(summary->ipc), summary->ipc.number);
+	if (load.ipc[0])
+		append(rest, "", "%s", load.ipc);
 	else
 		append(rest, "", "%u processes", system->process_count);
 	if (table->query->numbered)

@@ -1,25 +1,15 @@
 /* The help pane. It is written from the tables of actions and from the catalog. */
-#include <stdlib.h>
-
 #include "panes.h"
 #include "reader.h"
-#include "stalltop/base/text.h"
 #include "timeline.h"
 
-#define TERM_WIDTH 22
-
-static void write_entry(struct page *page, const char *term, const char *meaning)
+static void add_entry(struct report *section, const char *term, const char *meaning)
 {
-	const bool beside = page->area.width >= 2 * TERM_WIDTH + 8;
-	struct painter painter = painter_at(area_indent(page->area, 1), page->line);
-
-	painter_text(&painter, ROLE_STRONG, term);
-	if (!beside || text_width(term) + 2 > TERM_WIDTH)
-		page->line++;
-	page_paragraph(page, beside ? TERM_WIDTH : 3, ROLE_TEXT, meaning ? meaning : "");
+	report_words(section, arena_printf(section->arena, " %s", term), "%s",
+		     meaning ? meaning : "");
 }
 
-static void write_actions(struct page *page, const struct action *actions)
+static void add_actions(struct report *section, const struct action *actions)
 {
 	for (const struct action *action = actions; action->run; action++) {
 		char keys[ACTION_MAX_KEYS * 16] = "";
@@ -30,16 +20,14 @@ static void write_actions(struct page *page, const struct action *actions)
 			length += snprintf(keys + length, sizeof(keys) - length, "%s%s",
 					   i ? " " : "", input_key_name(action->keys[i], name));
 		if (action->help)
-			write_entry(page, keys, action->help);
+			add_entry(section, keys, action->help);
 	}
 }
 
-static void write_column(struct page *page, const struct column *column)
+static void add_column(struct report *section, const struct column *column)
 {
-	char *meaning = xasprintf("%s [%s]", column->help, column->id);
-
-	write_entry(page, column->title, meaning);
-	free(meaning);
+	add_entry(section, column->title,
+		  arena_printf(section->arena, "%s [%s]", column->help, column->id));
 }
 
 static bool is_on_screen(const struct view_state *state, const struct column *column)
@@ -50,36 +38,38 @@ static bool is_on_screen(const struct view_state *state, const struct column *co
 	return false;
 }
 
-static void write_marks(struct page *page)
+static void add_marks(struct report *report)
 {
-	page_heading(page, "Marks");
-	write_entry(page, MARK_LOW_IPC,
+	struct report *section = report_section(report, NULL, "Marks");
+
+	add_entry(section, MARK_LOW_IPC,
 		    "IPC is below the threshold, or the verdict is worth a look.");
-	write_entry(page, "~", "An estimate: inferred from something else, not counted.");
-	write_entry(page, "?", "After a verdict: likely, but the counts do not prove it.");
-	write_entry(page, "-", "No value, which is not the same as zero.");
-	write_entry(page, MARK_EXITED,
+	add_entry(section, "~", "An estimate: inferred from something else, not counted.");
+	add_entry(section, "?", "After a verdict: likely, but the counts do not prove it.");
+	add_entry(section, "-", "No value, which is not the same as zero.");
+	add_entry(section, MARK_EXITED,
 		    "The task has exited. Such rows are dimmed, like idle ones.");
-	write_entry(page, MARK_WATCHED, "The task is watched.");
-	write_entry(page, glyph_text(GLYPH_POINTER),
+	add_entry(section, MARK_WATCHED, "The task is watched.");
+	add_entry(section, glyph_text(GLYPH_POINTER),
 		    "The selected row. In the details, the path to the cause.");
-	write_entry(page, glyph_text(GLYPH_METER_STALLED),
+	add_entry(section, glyph_text(GLYPH_METER_STALLED),
 		    "In the CPU meter: busy time that was stalled in the back end.");
 }
 
-static void write_replay(struct page *page)
+static void add_replay(struct report *report)
 {
-	page_heading(page, "Keys in a replay");
-	write_actions(page, replay_actions);
-	page_heading(page, "The timeline");
-	write_entry(page, glyph_text(GLYPH_PLAYHEAD), "The sample that is shown.");
-	write_entry(page, MARK_PEAK, "One of the worst stalls.");
-	write_entry(page, glyph_text(GLYPH_SPARK + SPARK_LEVELS / 2),
+	struct report *section = report_section(report, NULL, "Keys in a replay");
+
+	add_actions(section, replay_actions);
+	section = report_section(report, NULL, "The timeline");
+	add_entry(section, glyph_text(GLYPH_PLAYHEAD), "The sample that is shown.");
+	add_entry(section, MARK_PEAK, "One of the worst stalls.");
+	add_entry(section, glyph_text(GLYPH_SPARK + SPARK_LEVELS / 2),
 		    "The higher, the more CPU time was stalled.");
-	write_entry(page, glyph_text(GLYPH_BAR_EMPTY), "Stalls were not counted.");
+	add_entry(section, glyph_text(GLYPH_BAR_EMPTY), "Stalls were not counted.");
 }
 
-static void write_absences(struct page *page)
+static void add_absences(struct report *report)
 {
 	static const char *const meanings[] = {
 		[QUALITY_TOO_FEW] = "The task ran too little for a ratio to mean anything.",
@@ -94,86 +84,82 @@ static void write_absences(struct page *page)
 			"You may not count this task. stalltop doctor says what would allow it.",
 		[QUALITY_UNSUPPORTED] = "This CPU, VM or kernel does not offer the event.",
 	};
+	struct report *section = report_section(report, NULL, "Why a value is absent");
 
-	page_heading(page, "Why a value is absent");
 	for (enum quality reason = QUALITY_TOO_FEW; reason < ARRAY_LENGTH(meanings); reason++)
-		write_entry(page, quality_label(reason), meanings[reason]);
+		add_entry(section, quality_label(reason), meanings[reason]);
 }
 
-static void write_cost(struct page *page, const char *term, struct value value,
+static void add_cost(struct report *section, const char *term, struct value value,
 		       enum number_format format, const char *unit)
 {
 	char buffer[CELL_TEXT_SIZE];
-	char *meaning = xasprintf("%s %s",
-				  cell_format(&(struct column){ .format = format },
-					      &(struct cell){ .value = value }, buffer),
-				  unit);
 
-	write_entry(page, term, meaning);
-	free(meaning);
+	add_entry(section, term,
+		  arena_printf(section->arena, "%s %s", value_format(format, value, buffer), unit));
 }
 
-static void write_overhead(struct page *page, const struct view_state *state)
+static void add_overhead(struct report *report, const struct view_state *state)
 {
 	const struct table *table = state->table;
 	const struct overhead *monitor = &table->summary.monitor;
+	struct report *section = report_section(report, NULL, state->source ? "What stalltop costs now" : "What recording cost");
 
-	page_heading(page, state->source ? "What stalltop costs now" : "What recording cost");
-	write_entry(page, "Engine",
+	add_entry(section, "Engine",
 		    table->snapshot->engine == ENGINE_BPF
 			    ? "bpf: counters on each CPU, charged to tasks at every switch"
 			    : "task: counters on the tasks that run, or in their view on the CPUs");
-	write_cost(page, "%CPU", monitor->cpu_pct, FORMAT_FIXED2, "of the 100 that one CPU has");
-	write_cost(page, "CPU time", monitor->cpu_ms, FORMAT_FIXED1, "ms in the last refresh");
-	write_cost(page, "Memory", monitor->resident_bytes, FORMAT_BYTES, "resident");
-	write_cost(page, "Switches slowed", monitor->instrumented_switches_per_s, FORMAT_COUNT,
+	add_cost(section, "%CPU", monitor->cpu_pct, FORMAT_FIXED2, "of the 100 that one CPU has");
+	add_cost(section, "CPU time", monitor->cpu_ms, FORMAT_FIXED1, "ms in the last refresh");
+	add_cost(section, "Memory", monitor->resident_bytes, FORMAT_BYTES, "resident");
+	add_cost(section, "Switches slowed", monitor->instrumented_switches_per_s, FORMAT_COUNT,
 		   "a second: counters add to each context switch that they cover");
 }
 
-static void write_help(struct page *page, const struct ui *ui)
+static void build_help(struct report *report, const struct ui *ui)
 {
 	const struct view_state *state = &ui->state;
 	const struct snapshot *snapshot = state->table ? state->table->snapshot : NULL;
 	const struct column *column;
 	const struct verdict *verdict;
 	const struct screen *screen;
+	struct report *section;
 
 	if (!state->source)
-		write_replay(page);
-	page_heading(page, "Keys");
-	write_actions(page, table_actions);
-	write_actions(page, global_actions);
-	page_heading(page, "Keys in the details");
-	write_entry(page, "Up Down PgUp PgDn", "Scroll");
-	write_actions(page, detail_actions);
-	page_heading(page, "Keys for choosing columns");
-	write_entry(page, "Letters", "Search the available columns");
-	write_actions(page, setup_actions);
-	if (snapshot && snapshot->notes.count > 0)
-		page_heading(page, "What limits the figures now");
-	for (size_t i = 0; snapshot && i < snapshot->notes.count; i++)
-		page_paragraph(page, 1, ROLE_NOTE, snapshot->notes.list[i].text);
-	if (snapshot)
-		write_overhead(page, state);
-	page_heading(page, "Columns on this screen");
+		add_replay(report);
+	section = report_section(report, NULL, "Keys");
+	add_actions(section, table_actions);
+	add_actions(section, global_actions);
+	section = report_section(report, NULL, "Keys in the details");
+	add_entry(section, "Up Down PgUp PgDn", "Scroll");
+	add_actions(section, detail_actions);
+	section = report_section(report, NULL, "Keys for choosing columns");
+	add_entry(section, "Letters", "Search the available columns");
+	add_actions(section, setup_actions);
+	if (snapshot) {
+		report_notes(report_section(report, NULL, "What limits the figures now"), NULL,
+			     REPORT_BULLET, &snapshot->notes);
+		add_overhead(report, state);
+	}
+	section = report_section(report, NULL, "Columns on this screen");
 	for (size_t i = 0; i < state->column_count; i++)
-		write_column(page, state->columns[i]);
-	page_heading(page, "Verdicts");
+		add_column(section, state->columns[i]);
+	section = report_section(report, NULL, "Verdicts");
 	for (size_t i = 0; (verdict = catalog_verdict(state->catalog, i)); i++)
-		write_entry(page, verdict->label, verdict->help);
-	write_marks(page);
-	write_absences(page);
-	page_heading(page, "Screens");
+		add_entry(section, verdict->label, verdict->help);
+	add_marks(report);
+	add_absences(report);
+	section = report_section(report, NULL, "Screens");
 	for (size_t i = 0; (screen = catalog_screen(state->catalog, i)); i++)
-		write_entry(page, screen->id, screen->help);
-	page_heading(page, "Other columns");
+		add_entry(section, screen->id, screen->help);
+	section = report_section(report, NULL, "Other columns");
 	for (size_t i = 0; (column = catalog_column(state->catalog, i)); i++)
 		if (!is_on_screen(state, column))
-			write_column(page, column);
+			add_column(section, column);
 }
 
 void help_open(struct ui *ui, int key)
 {
 	(void)key;
-	reader_open(ui, PACKAGE_STRING " help", write_help);
+	reader_open(ui, PACKAGE_STRING " help", build_help);
 }

@@ -61,20 +61,12 @@ void inspection_release(struct inspection *inspection)
 bool inspection_has_pending(const struct inspection *inspection)
 {
 	const struct diagnosis *diagnosis = &inspection->diagnosis;
-	bool pending = inspection_cell(inspection, "verdict").value.quality == QUALITY_PENDING;
+	const struct column *verdict = catalog_key_columns(inspection->catalog)->verdict;
+	bool pending = inspection_cell(inspection, verdict)->value.quality == QUALITY_PENDING;
 
 	for (size_t i = 0; i < diagnosis->node_count; i++)
 		pending |= diagnosis->nodes[i].share.quality == QUALITY_PENDING;
 	for (size_t i = 0; i < diagnosis->cache_level_count; i++)
 		pending |= diagnosis->levels[i].mpki.quality == QUALITY_PENDING;
 	return pending;
-}
-
-struct cell inspection_cell(const struct inspection *inspection, const char *id)
-{
-	struct error err;
-	const struct column *column = catalog_find_column(inspection->catalog, id, &err);
-
-	return column ? inspection->cells[column->index]
-		      : (struct cell){ .value = value_absent(QUALITY_UNSUPPORTED) };
 }

@@ -38,7 +38,10 @@ void inspection_release(struct inspection *inspection); /* Leaves it zeroed. */
 /* Whether its verdict, or a line of its tree or hierarchy, has not been counted yet. */
 bool inspection_has_pending(const struct inspection *inspection);
 
-/* By the column's ID. One that the catalog lacks is unsupported. */
-struct cell inspection_cell(const struct inspection *inspection, const char *id);
+static inline const struct cell *inspection_cell(const struct inspection *inspection,
+						 const struct column *column)
+{
+	return &inspection->cells[column->index];
+}
 
 #endif

@@ -1,12 +1,15 @@
+/* Draws text, bars and paragraphs with curses. */
 #include "painter.h"
 
 #include <curses.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "layout.h"
 #include "stalltop/base/text.h"
+#include "stalltop/report/wrap.h"
 
 #define LINE_BYTES (COMMAND_MAX_BYTES + 1)
 
@@ -64,11 +67,6 @@ void painter_set_theme(const struct theme *theme)
 const char *glyph_text(enum glyph glyph)
 {
 	return text_locale_is_utf8() ? glyphs[glyph].utf8 : glyphs[glyph].ascii;
-}
-
-const char *estimate_mark(struct value value)
-{
-	return value.quality == QUALITY_ESTIMATED ? "~" : "";
 }
 
 bool area_contains(struct area area, int x, int y)
@@ -215,27 +213,14 @@ int painter_parts(struct painter painter, const struct part *parts, size_t count
 
 int painter_paragraph(struct area area, int line, enum role role, const char *text)
 {
-	int lines = 1;
-	int used = 0;
+	char *wrapped = wrap_text(text, area.width);
+	int count = 0;
 
-	for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
-		const size_t length = strcspn(text, " ");
-		char word[256];
+	for (char *rest = wrapped, *next; (next = strsep(&rest, "\n")); count++) {
+		struct painter painter = painter_at(area, line + count);
 
-		text_copy(word, length < sizeof(word) ? length + 1 : sizeof(word), text);
-		text += length;
-
-		const int width = text_width(word);
-
-		if (used > 0 && used + width > area.width) {
-			lines++;
-			used = 0;
-		}
-
-		struct painter painter = painter_at(area_indent(area, used), line + lines - 1);
-
-		painter_text(&painter, role, word);
-		used += width + 1;
+		painter_text(&painter, role, next);
 	}
-	return lines;
+	free(wrapped);
+	return count;
 }

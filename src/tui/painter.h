@@ -45,7 +45,6 @@ enum glyph {
 void painter_set_theme(const struct theme *theme);
 
 const char *glyph_text(enum glyph glyph);
-const char *estimate_mark(struct value value); /* "~" or nothing. */
 
 bool area_contains(struct area area, int x, int y);
 struct area area_below(struct area area, int lines); /* What is left under its first lines. */

@@ -1,13 +1,12 @@
+/* The keys of a scrolling pane, and the pane that shows help and messages. */
 #include "reader.h"
 
 #include "layout.h"
 
-#define TEXT_MAX_WIDTH 110
-
 struct reader {
 	struct scrolling_pane base;
 	const char *title;
-	text_writer *write;
+	reader_builder *build;
 };
 
 bool scrolling_pane_input(struct pane *pane, struct ui *ui, const struct input *input)
@@ -30,15 +29,12 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct scroll *scroll = &reader->base.scroll;
 	struct area text = area_indent(area_below(body, 1), 1);
 	struct painter painter = painter_at(body, 0);
+	struct report *report = report_new();
 
-	text.width = min_int(text.width, TEXT_MAX_WIDTH);
-
-	/* The first section needs no blank line above it. */
-	struct page unseen = { { .width = text.width }, -1 };
-
-	reader->write(&unseen, ui);
-	scroll_fit(scroll, text.height, unseen.line);
-	reader->write(&(struct page){ text, -1 - scroll->top }, ui);
+	text.width = min_int(text.width, READER_MAX_WIDTH);
+	reader->build(report, ui);
+	scroll_draw(scroll, text, 0, report);
+	report_free(report);
 
 	painter_fill(painter, ROLE_HEADING);
 	painter_printf(&painter, ROLE_HEADING, " %s ", reader->title);
@@ -67,7 +63,7 @@ static bool take_input(struct pane *pane, struct ui *ui, const struct input *inp
 	return true;
 }
 
-void reader_open(struct ui *ui, const char *title, text_writer *write)
+void reader_open(struct ui *ui, const char *title, reader_builder *build)
 {
 	static const struct pane_ops ops = {
 		.actions = scrolling_pane_actions,
@@ -78,6 +74,6 @@ void reader_open(struct ui *ui, const char *title, text_writer *write)
 	};
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 
-	*reader = (struct reader){ .base.pane.ops = &ops, .title = title, .write = write };
+	*reader = (struct reader){ .base.pane.ops = &ops, .title = title, .build = build };
 	ui_push(ui, &reader->base.pane);
 }

@@ -16,10 +16,12 @@ extern const struct action scrolling_pane_actions[];
 bool scrolling_pane_input(struct pane *pane, struct ui *ui, const struct input *input);
 void scrolling_pane_status(struct pane *pane, struct painter *painter);
 
-/* Writes a whole text, which starts with a page_heading(). */
-typedef void text_writer(struct page *page, const struct ui *ui);
+#define READER_MAX_WIDTH 110 /* Longer lines are hard to read. */
 
-/* Opens a pane with nothing but a title and a text. */
-void reader_open(struct ui *ui, const char *title, text_writer *write);
+/* Fills an empty report, before each drawing. */
+typedef void reader_builder(struct report *report, const struct ui *ui);
+
+/* Opens a pane with nothing but a title and a report. */
+void reader_open(struct ui *ui, const char *title, reader_builder *build);
 
 #endif

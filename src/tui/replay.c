@@ -50,8 +50,8 @@ static void go_to_peak(struct ui *ui, int key)
 		ui_say(ui, "No %s stall is marked.", key == '[' ? "earlier" : "later");
 	else if (player_go(player, peak->worst))
 		ui_say(ui, "At this peak %s%.1f CPUs were stalled; at the worst, %s%.1f.",
-		       estimate_mark(peak->worst_stalled_cpus), peak->worst_stalled_cpus.number,
-		       estimate_mark(player->peaks.list[0]->worst_stalled_cpus),
+		       value_mark(peak->worst_stalled_cpus), peak->worst_stalled_cpus.number,
+		       value_mark(player->peaks.list[0]->worst_stalled_cpus),
 		       player->peaks.list[0]->worst_stalled_cpus.number);
 }
 

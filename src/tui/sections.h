@@ -1,27 +1,18 @@
-/* The parts of the detail pane. A new one is a function here, and a line in detail.c. Each writes
- * its own heading, and nothing at all if it has nothing to say. */
+/* The sections of the detail pane. A new one is a function here, and a line in detail.c. */
 #ifndef STALLTOP_TUI_SECTIONS_H
 #define STALLTOP_TUI_SECTIONS_H
 
 #include "inspection.h"
 #include "text_pane.h"
 
-typedef void section_writer(struct page *page, const struct inspection *inspection);
+/* Adds a section to the report, with its heading. An empty section is not drawn. */
+typedef void section_builder(struct report *report, const struct inspection *inspection);
 
-/* sections_words.c */
-section_writer section_finding;
-section_writer section_advice;
-section_writer section_caveats;
-section_writer section_counting;
+section_builder section_finding, section_advice, section_tree, section_misses;
+section_builder section_scheduling, section_threads, section_counting;
+section_builder section_functions; /* In functions.c. */
 
-/* sections_figures.c */
-section_writer section_tree;
-section_writer section_hierarchy;
-section_writer section_trend;
-section_writer section_scheduling;
-section_writer section_threads;
-
-/* functions.c */
-section_writer section_functions;
+/* A report has no element for a sparkline, so this section draws itself. */
+void section_trend(struct page *page, const struct inspection *inspection);
 
 #endif

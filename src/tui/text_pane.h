@@ -1,19 +1,20 @@
-/* Text that is longer than its window. All of it is written each time, and the area clips what has
- * scrolled away. */
+/* The pane renderer of reports, and the scrolling of those that are longer than their window. */
 #ifndef STALLTOP_TUI_TEXT_PANE_H
 #define STALLTOP_TUI_TEXT_PANE_H
 
 #include "painter.h"
+#include "stalltop/report/report.h"
 
-/* One whose area has no height draws nothing, and so measures. */
+/* A column of text. All of it is drawn each time, and the area clips what has scrolled away. If the
+ * area has no height, nothing is drawn and the lines are only counted. */
 struct page {
 	struct area area;
-	int line; /* The next to be written. Negative above the area. */
+	int top;  /* The line that is at the top of the area. */
+	int line; /* The next to be written, from 0. */
 };
 
 struct painter page_next_line(struct page *page);
-void page_heading(struct page *page, const char *title); /* After a blank line. */
-void page_paragraph(struct page *page, int indent, enum role role, const char *text);
+void page_draw(struct page *page, const struct report *report);
 
 /* Which lines are in sight. Starts zeroed. */
 struct scroll {
@@ -23,6 +24,9 @@ struct scroll {
 
 void scroll_fit(struct scroll *scroll, int height, int length); /* Before each drawing. */
 bool scroll_move(struct scroll *scroll, int key); /* Returns whether it is a key for that. */
+
+/* Draws a report at the place to which it has been scrolled. Its first `fixed` lines stay in sight. */
+void scroll_draw(struct scroll *scroll, struct area area, int fixed, const struct report *report);
 
 /* "lines 1-22 of 90", at the painter's right end. */
 void scroll_draw_place(const struct scroll *scroll, struct painter *painter, enum role role);
