@@ -1,26 +1,40 @@
+/* Evaluates every metric for each run, and for the average run. */
 #include "run_facts.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The first metrics: elapsed time, and then these. */
-static const struct amount {
-	const char *id;
+#include "stalltop/report/script_format.h"
+
+static const struct {
+	const char *key;
 	enum figure figure;
-} amounts[] = {
-	{ "cpu_s", FIGURE_CPU_SECONDS },     { "sys_s", FIGURE_SYS_SECONDS },
-	{ "faults", FIGURE_FAULTS },	     { "switches", FIGURE_SWITCHES },
-	{ "migrations", FIGURE_MIGRATIONS },
+} amounts[RUN_AMOUNT_COUNT] = {
+	[RUN_ELAPSED] = { "elapsed_s", FIGURE_COUNT }, /* It is not a figure. */
+	[RUN_CPU] = { "cpu_s", FIGURE_CPU_SECONDS },
+	[RUN_SYS] = { "sys_s", FIGURE_SYS_SECONDS },
+	[RUN_FAULTS] = { "faults", FIGURE_FAULTS },
+	[RUN_SWITCHES] = { "switches", FIGURE_SWITCHES },
+	[RUN_MIGRATIONS] = { "migrations", FIGURE_MIGRATIONS },
 };
 
-static void list_metrics(struct page_facts *facts, const struct model *model)
+/* A user's column may have the name of a plain amount, which keeps the key. */
+static const char *key_of(const struct model *model, const struct column *column,
+			  struct arena *arena)
+{
+	for (size_t i = 0; i < RUN_AMOUNT_COUNT; i++)
+		if (strcmp(amounts[i].key, column->id) == 0)
+			return script_format_spare_key(model, column, arena);
+	return column->id;
+}
+
+static void list_metrics(struct run_facts *facts, const struct model *model)
 {
 	const struct column *column;
 
-	ARRAY_PUSH(facts->metrics, facts->metric_count)->id = "elapsed_s";
-	for (size_t i = 0; i < ARRAY_LENGTH(amounts); i++)
-		ARRAY_PUSH(facts->metrics, facts->metric_count)->id = amounts[i].id;
+	for (size_t i = 0; i < RUN_AMOUNT_COUNT; i++)
+		ARRAY_PUSH(facts->metrics, facts->metric_count)->key = amounts[i].key;
 	for (size_t i = 0; (column = catalog_column(model_catalog(model), i)); i++) {
 		struct needs needs = { 0 };
 
@@ -29,30 +43,31 @@ static void list_metrics(struct page_facts *facts, const struct model *model)
 		model_column_needs(model, column, &needs);
 		if (!(needs.figures & ~figures_with(OF_RUN)))
 			*ARRAY_PUSH(facts->metrics, facts->metric_count) =
-				(struct page_metric){ .id = column->id, .column = column };
+				(struct run_metric){ .key = key_of(model, column, &facts->arena),
+						     .column = column };
 	}
 }
 
-static void evaluate(struct page_facts *facts, const struct frame *frame,
+static void evaluate(struct run_facts *facts, const struct frame *frame,
 		     const struct frame_row *row, enum quality elapsed)
 {
-	struct page_metric *metric = facts->metrics;
+	struct run_metric *metric = facts->metrics;
 
 	metric++->value = (struct value){ row->counts.seconds, elapsed };
-	for (size_t i = 0; i < ARRAY_LENGTH(amounts); i++)
+	for (size_t i = RUN_ELAPSED + 1; i < RUN_AMOUNT_COUNT; i++)
 		metric++->value = row->counts.figures[amounts[i].figure];
 	for (; metric != facts->metrics + facts->metric_count; metric++)
 		metric->value = frame_value(frame, row, metric->column);
 }
 
-void page_facts_make(struct page_facts *facts, const struct run_input *input)
+void run_facts_make(struct run_facts *facts, const struct run_input *input)
 {
 	struct frame *frame =
 		frame_of_runs(input->model, input->plan, input->runs, input->run_count);
 	const struct frame_row *average = frame->groups.list;
 	enum quality elapsed = QUALITY_MEASURED;
 
-	*facts = (struct page_facts){ 0 };
+	*facts = (struct run_facts){ 0 };
 	list_metrics(facts, input->model);
 	for (size_t run = 0; run < input->run_count; run++) {
 		elapsed = quality_worst(elapsed, input->runs[run].seconds.quality);
@@ -66,18 +81,20 @@ void page_facts_make(struct page_facts *facts, const struct run_input *input)
 	frame_free(frame);
 }
 
-void page_facts_release(struct page_facts *facts)
+void run_facts_release(struct run_facts *facts)
 {
 	diagnosis_release(&facts->diagnosis);
 	free(facts->metrics);
+	arena_free(&facts->arena);
 }
 
-const struct page_metric *page_metric(const struct page_facts *facts, const char *id)
+const struct run_metric *run_facts_column(const struct run_facts *facts,
+					  const struct column *column)
 {
-	static const struct page_metric absent = { .value.quality = QUALITY_UNSUPPORTED };
+	static const struct run_metric absent = { .value.quality = QUALITY_UNSUPPORTED };
 
 	for (size_t i = 0; i < facts->metric_count; i++)
-		if (strcmp(facts->metrics[i].id, id) == 0)
+		if (facts->metrics[i].column == column)
 			return &facts->metrics[i];
 	return &absent;
 }
@@ -94,7 +111,8 @@ struct value run_counted_pct(const struct run_input *input, size_t group)
 			const struct reading *reading = &task->readings[i];
 			const struct group_plan *own = &groups[reading->group];
 
-			/* A group that takes turns is not even enabled between them. */
+			/* A multiplexed group is disabled while others count, so the whole time is
+			 * that of the always-on group. */
 			if (own->always_on && own->core_type == groups[group].core_type)
 				whole_ns += (double)reading->enabled_ns;
 			if (reading->group != group)

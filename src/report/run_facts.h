@@ -1,4 +1,4 @@
-/* What a page says, whatever its format. */
+/* The metrics and the diagnosis of a set of runs. */
 #ifndef STALLTOP_REPORT_RUN_FACTS_H
 #define STALLTOP_REPORT_RUN_FACTS_H
 
@@ -6,23 +6,36 @@
 #include "stalltop/metric/stats.h"
 #include "stalltop/report/run_report.h"
 
-struct page_metric {
-	const char *id;
-	const struct column *column; /* NULL for a plain amount, such as "elapsed_s". */
+/* The first metrics are plain amounts, which no column describes. */
+enum run_amount {
+	RUN_ELAPSED,
+	RUN_CPU,
+	RUN_SYS,
+	RUN_FAULTS,
+	RUN_SWITCHES,
+	RUN_MIGRATIONS,
+	RUN_AMOUNT_COUNT
+};
+
+struct run_metric {
+	const char *key;	     /* In JSON. */
+	const struct column *column; /* NULL for a plain amount. */
 	struct value value;	     /* Of the average run. */
 	struct stats stats;	     /* Over the runs that have a value. */
 };
 
-struct page_facts {
-	struct page_metric *metrics;
+struct run_facts {
+	struct run_metric *metrics;
 	size_t metric_count;
 	struct diagnosis diagnosis;
+	struct arena arena;
 };
 
-void page_facts_make(struct page_facts *facts, const struct run_input *input);
-void page_facts_release(struct page_facts *facts);
+void run_facts_make(struct run_facts *facts, const struct run_input *input);
+void run_facts_release(struct run_facts *facts);
 
-/* An absent one if the catalog has no such column. */
-const struct page_metric *page_metric(const struct page_facts *facts, const char *id);
+/* The value is absent if the column needs a figure that only the live table has. */
+const struct run_metric *run_facts_column(const struct run_facts *facts,
+					  const struct column *column);
 
 #endif

@@ -7,7 +7,6 @@
 #include "run_facts.h"
 #include "stalltop/base/text.h"
 #include "stalltop/report/diagnosis_report.h"
-#include "stalltop/report/script_format.h"
 #include "stalltop/view/view.h"
 
 #define COMMA ", "
@@ -51,22 +50,17 @@ static void add_stats(struct report *object, const struct stats *stats)
 }
 
 /* Scripts get every metric. People get the few that the lines below pick out. */
-static void add_all_metrics(struct report *report, const struct model *model,
-			    const struct page_facts *facts)
+static void add_all_metrics(struct report *report, const struct run_facts *facts)
 {
 	struct report *metrics = report_object(report, "metrics");
 	struct report *qualities = report_object(report, "quality");
 	struct report *spreads = report_object(report, "spread");
 
 	for (size_t i = 0; i < facts->metric_count; i++) {
-		const struct page_metric *metric = &facts->metrics[i];
+		const struct run_metric *metric = &facts->metrics[i];
 		const bool known = value_known(metric->value);
 		const bool flag = metric->column && metric->column->type == COLUMN_FLAG;
-		/* A user's column may have the name of a plain amount, which keeps the key. */
-		const char *key =
-			metric->column && page_metric(facts, metric->id) != metric
-				? script_format_spare_key(model, metric->column, report->arena)
-				: metric->id;
+		const char *key = metric->key;
 
 		if (flag && known)
 			report_flag(metrics, key, NULL, metric->value.number != 0);
@@ -79,7 +73,7 @@ static void add_all_metrics(struct report *report, const struct model *model,
 	report_quality(qualities, "verdict", facts->diagnosis.judgement.quality);
 }
 
-static struct report *add_metric(struct report *line, const struct page_metric *metric,
+static struct report *add_metric(struct report *line, const struct run_metric *metric,
 				 const char *unit)
 {
 	return report_metric(line, NULL, COMMA, metric->value,
@@ -94,7 +88,7 @@ static void add_deviation(struct report *line, const struct stats *stats)
 }
 
 static struct report *add_seconds_line(struct report *report, const char *label,
-				       const struct page_metric *metric)
+				       const struct run_metric *metric)
 {
 	struct report *line = report_line(report, NULL, label);
 	const struct value seconds = report_unmarked(metric->value);
@@ -108,31 +102,33 @@ static struct report *add_seconds_line(struct report *report, const char *label,
 	return line;
 }
 
-static void add_times(struct report *report, const struct page_facts *facts)
+static void add_times(struct report *report, const struct run_facts *facts,
+		      const struct key_columns *key)
 {
-	const struct page_metric *elapsed = page_metric(facts, "elapsed_s");
+	const struct run_metric *elapsed = &facts->metrics[RUN_ELAPSED];
 	struct report *line = add_seconds_line(report, "Elapsed", elapsed);
 
 	if (elapsed->stats.count > 1)
 		report_words(line, COMMA, "the mean of %zu runs from %.3f to %.3f s",
 			     elapsed->stats.count, elapsed->stats.min, elapsed->stats.max);
 
-	line = add_seconds_line(report, "CPU", page_metric(facts, "cpu_s"));
-	add_metric(line, page_metric(facts, "cpu_pct"), "% of a CPU");
-	report_number(line, NULL, COMMA, report_unmarked(page_metric(facts, "sys_s")->value), 3,
+	line = add_seconds_line(report, "CPU", &facts->metrics[RUN_CPU]);
+	add_metric(line, run_facts_column(facts, key->cpu_pct), "% of a CPU");
+	report_number(line, NULL, COMMA, report_unmarked(facts->metrics[RUN_SYS].value), 3,
 		      " s in the kernel");
 
 	line = report_line(report, NULL, "Events");
-	add_metric(line, page_metric(facts, "faults"), " page faults");
-	add_metric(line, page_metric(facts, "switches"), " context switches");
-	add_metric(line, page_metric(facts, "migrations"), " migrations");
-	add_metric(line, page_metric(facts, "runq_pct"), "% waiting for a CPU");
+	add_metric(line, &facts->metrics[RUN_FAULTS], " page faults");
+	add_metric(line, &facts->metrics[RUN_SWITCHES], " context switches");
+	add_metric(line, &facts->metrics[RUN_MIGRATIONS], " migrations");
+	add_metric(line, run_facts_column(facts, key->runq_pct), "% waiting for a CPU");
 }
 
-static void add_ipc(struct report *report, const struct page_facts *facts)
+static void add_ipc(struct report *report, const struct run_facts *facts,
+		    const struct key_columns *key)
 {
-	const struct page_metric *ipc = page_metric(facts, "ipc");
-	const bool low = value_or_zero(page_metric(facts, "low_ipc")->value) != 0;
+	const struct run_metric *ipc = run_facts_column(facts, key->ipc);
+	const bool low = value_or_zero(run_facts_column(facts, key->low_ipc)->value) != 0;
 	struct report *line = report_line(report, NULL, "IPC");
 	struct report *number = add_metric(line, ipc, low ? " (low)" : "");
 
@@ -140,15 +136,16 @@ static void add_ipc(struct report *report, const struct page_facts *facts)
 		add_deviation(line, &ipc->stats);
 	else
 		report_show(number, "unknown (%s)", quality_label(ipc->value.quality));
-	add_metric(line, page_metric(facts, "instructions"), " instructions");
-	add_metric(line, page_metric(facts, "cycles"), " cycles");
-	add_metric(line, page_metric(facts, "ghz"), " GHz");
+	add_metric(line, run_facts_column(facts, key->instructions), " instructions");
+	add_metric(line, run_facts_column(facts, key->cycles), " cycles");
+	add_metric(line, run_facts_column(facts, key->ghz), " GHz");
 }
 
-static void add_estimate(struct report *report, const struct page_facts *facts)
+static void add_estimate(struct report *report, const struct run_facts *facts,
+			 const struct key_columns *key)
 {
-	const struct value low = page_metric(facts, "est_memory_pct")->value;
-	const struct value high = page_metric(facts, "est_memory_high_pct")->value;
+	const struct value low = run_facts_column(facts, key->est_memory_pct)->value;
+	const struct value high = run_facts_column(facts, key->est_memory_high_pct)->value;
 
 	if (!value_known(low) || !value_known(high))
 		return;
@@ -159,7 +156,7 @@ static void add_estimate(struct report *report, const struct page_facts *facts)
 	if (round(high.number) > round(low.number))
 		report_number(line, NULL, " to ", high, 0, "%");
 	report_words(line, " ", "of CPU time waiting for memory");
-	add_metric(line, page_metric(facts, "est_data_bytes"), " of data");
+	add_metric(line, run_facts_column(facts, key->est_data_bytes), " of data");
 }
 
 static void add_verdict(struct report *section, const struct diagnosis *diagnosis)
@@ -222,21 +219,22 @@ static size_t add_counted_line(struct report *array, const struct run_input *inp
 
 struct report *run_report(const struct run_input *input)
 {
+	const struct key_columns *key = catalog_key_columns(model_catalog(input->model));
 	struct report *report = report_new();
-	struct page_facts facts;
+	struct run_facts facts;
 
-	page_facts_make(&facts, input);
+	run_facts_make(&facts, input);
 	add_setting(report, input);
-	add_all_metrics(report, input->model, &facts);
-	add_times(report, &facts);
+	add_all_metrics(report, &facts);
+	add_times(report, &facts, key);
 	if (input->plan->counters == COUNTERS_HARDWARE)
-		add_ipc(report, &facts);
-	add_estimate(report, &facts);
+		add_ipc(report, &facts, key);
+	add_estimate(report, &facts, key);
 	add_verdict(report_section(report, NULL, NULL), &facts.diagnosis);
 	diagnosis_report_tree(report, &facts.diagnosis, ">");
 	diagnosis_report_misses(report, &facts.diagnosis);
 	diagnosis_report_advice(report, &facts.diagnosis);
-	page_facts_release(&facts);
+	run_facts_release(&facts);
 
 	struct report *groups = report_array(report, "groups");
 

@@ -18,7 +18,7 @@
 /* In the order in which one column shows them. Places are fixed rather than balanced, so that no
  * section jumps across the screen when another grows. */
 static const struct {
-	section_builder *build; /* NULL stands for the trend. */
+	section_builder *build;	 /* NULL stands for the trend. */
 	int column[MAX_COLUMNS]; /* When there are one, two and three columns. */
 } sections[] = {
 	{ section_finding, { ABOVE, ABOVE, ABOVE } },
@@ -50,7 +50,7 @@ static void draw_section(struct page *page, section_builder *build,
 
 /* Returns the line after the last. */
 static int draw_column(struct page page, int column, struct arrangement arrangement,
-			const struct inspection *inspection)
+		       const struct inspection *inspection)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
 		const int wanted = sections[i].column[arrangement.columns - 1];
@@ -90,7 +90,7 @@ static struct arrangement arrange(struct area area, const struct inspection *ins
 
 /* Line `top` comes first in the area. Returns the number of lines. */
 static int draw_sections(struct area area, int top, struct arrangement arrangement,
-			  const struct inspection *inspection)
+			 const struct inspection *inspection)
 {
 	area.width = full_width(arrangement);
 
@@ -100,8 +100,8 @@ static int draw_sections(struct area area, int top, struct arrangement arrangeme
 
 	area.width = arrangement.column_width;
 	for (int column = 0; column < arrangement.columns; column++) {
-		end = max_int(end, draw_column((struct page){ area, top, start }, column, arrangement,
-						inspection));
+		end = max_int(end, draw_column((struct page){ area, top, start }, column,
+					       arrangement, inspection));
 		area.x += area.width + COLUMN_GAP;
 	}
 	return end;
@@ -160,8 +160,8 @@ static void draw_title(struct painter painter, const struct inspection *inspecti
 	const struct part parts[] = {
 		{ id, ROLE_TEXT, 5, 0 },
 		{ text_of(inspection, key->name), ROLE_STRONG, 6, NAME_MAX_WIDTH },
-		{ inspection->kind == ROW_CPU ? text_of(inspection, key->core_type) : owner, ROLE_TEXT,
-		  1, NAME_MAX_WIDTH },
+		{ inspection->kind == ROW_CPU ? text_of(inspection, key->core_type) : owner,
+		  ROLE_TEXT, 1, NAME_MAX_WIDTH },
 		{ verdict, verdict_role, 4, 0 },
 		{ cpu, ROLE_TEXT, 3, 0 },
 		{ ipc, inspection->low_ipc ? ROLE_ALARM : ROLE_TEXT, 2, 0 },

@@ -46,17 +46,20 @@ void section_functions(struct report *report, const struct inspection *inspectio
 	     count++)
 		waiting |= profile_report_waits(&profile->functions[count].shares);
 	if (count == 0 && is_loading(inspection))
-		report_words(report_section(report, NULL, NULL), "", "Loading function names...")->style = STYLE_HEADING;
+		report_words(report_section(report, NULL, NULL), "", "Loading function names...")
+			->style = STYLE_HEADING;
 	if (count == 0)
 		return;
 
 	struct report *section = report_section(report, NULL,
-		     waiting ? "Functions that wait (f for all)" : "Busiest functions (f for all)");
+						waiting ? "Functions that wait (f for all)"
+							: "Busiest functions (f for all)");
 
 	if (is_loading(inspection))
 		report_words(section, "", "Loading names for newer samples...")->style = STYLE_NOTE;
 
-	const struct profile_table table = { report_table(section, NULL), profile->basis, .bars = true };
+	const struct profile_table table = { report_table(section, NULL), profile->basis,
+					     .bars = true };
 
 	for (size_t i = 0; i < count && shown < SECTION_MAX_FUNCTIONS; i++) {
 		if (!waiting || profile_report_waits(&profile->functions[i].shares)) {
@@ -99,7 +102,8 @@ static void draw_title(struct painter painter, const struct inspection *inspecti
 {
 	const struct profile *profile = profile_of(inspection);
 	const struct task_id *task = &inspection->id;
-	const char *name = inspection_cell(inspection, catalog_key_columns(inspection->catalog)->name)->text;
+	const char *name =
+		inspection_cell(inspection, catalog_key_columns(inspection->catalog)->name)->text;
 	char id[PHRASE_SIZE];
 	char samples[PHRASE_SIZE] = "";
 

@@ -43,17 +43,17 @@ static void add_marks(struct report *report)
 	struct report *section = report_section(report, NULL, "Marks");
 
 	add_entry(section, MARK_LOW_IPC,
-		    "IPC is below the threshold, or the verdict is worth a look.");
+		  "IPC is below the threshold, or the verdict is worth a look.");
 	add_entry(section, "~", "An estimate: inferred from something else, not counted.");
 	add_entry(section, "?", "After a verdict: likely, but the counts do not prove it.");
 	add_entry(section, "-", "No value, which is not the same as zero.");
 	add_entry(section, MARK_EXITED,
-		    "The task has exited. Such rows are dimmed, like idle ones.");
+		  "The task has exited. Such rows are dimmed, like idle ones.");
 	add_entry(section, MARK_WATCHED, "The task is watched.");
 	add_entry(section, glyph_text(GLYPH_POINTER),
-		    "The selected row. In the details, the path to the cause.");
+		  "The selected row. In the details, the path to the cause.");
 	add_entry(section, glyph_text(GLYPH_METER_STALLED),
-		    "In the CPU meter: busy time that was stalled in the back end.");
+		  "In the CPU meter: busy time that was stalled in the back end.");
 }
 
 static void add_replay(struct report *report)
@@ -65,7 +65,7 @@ static void add_replay(struct report *report)
 	add_entry(section, glyph_text(GLYPH_PLAYHEAD), "The sample that is shown.");
 	add_entry(section, MARK_PEAK, "One of the worst stalls.");
 	add_entry(section, glyph_text(GLYPH_SPARK + SPARK_LEVELS / 2),
-		    "The higher, the more CPU time was stalled.");
+		  "The higher, the more CPU time was stalled.");
 	add_entry(section, glyph_text(GLYPH_BAR_EMPTY), "Stalls were not counted.");
 }
 
@@ -91,7 +91,7 @@ static void add_absences(struct report *report)
 }
 
 static void add_cost(struct report *section, const char *term, struct value value,
-		       enum number_format format, const char *unit)
+		     enum number_format format, const char *unit)
 {
 	char buffer[CELL_TEXT_SIZE];
 
@@ -103,17 +103,18 @@ static void add_overhead(struct report *report, const struct view_state *state)
 {
 	const struct table *table = state->table;
 	const struct overhead *monitor = &table->summary.monitor;
-	struct report *section = report_section(report, NULL, state->source ? "What stalltop costs now" : "What recording cost");
+	struct report *section = report_section(
+		report, NULL, state->source ? "What stalltop costs now" : "What recording cost");
 
 	add_entry(section, "Engine",
-		    table->snapshot->engine == ENGINE_BPF
-			    ? "bpf: counters on each CPU, charged to tasks at every switch"
-			    : "task: counters on the tasks that run, or in their view on the CPUs");
+		  table->snapshot->engine == ENGINE_BPF
+			  ? "bpf: counters on each CPU, charged to tasks at every switch"
+			  : "task: counters on the tasks that run, or in their view on the CPUs");
 	add_cost(section, "%CPU", monitor->cpu_pct, FORMAT_FIXED2, "of the 100 that one CPU has");
 	add_cost(section, "CPU time", monitor->cpu_ms, FORMAT_FIXED1, "ms in the last refresh");
 	add_cost(section, "Memory", monitor->resident_bytes, FORMAT_BYTES, "resident");
 	add_cost(section, "Switches slowed", monitor->instrumented_switches_per_s, FORMAT_COUNT,
-		   "a second: counters add to each context switch that they cover");
+		 "a second: counters add to each context switch that they cover");
 }
 
 static void build_help(struct report *report, const struct ui *ui)

@@ -20,7 +20,8 @@ void section_finding(struct report *report, const struct inspection *inspection)
 
 	report->style = STYLE_WARNING;
 	if (inspection->presence != PRESENCE_LIVE)
-		report_words(report, "", "This %s %s. Its figures are from %s.", noun_of(inspection),
+		report_words(report, "", "This %s %s. Its figures are from %s.",
+			     noun_of(inspection),
 			     exited ? "has exited" : "was not in the last refresh",
 			     header_time(inspection->snapshot->wall_time_ns, TIME_OF_DAY, time));
 	report_text(report, NULL, "", inspection->diagnosis.sentence)->style = STYLE_STRONG;
@@ -90,7 +91,8 @@ void section_threads(struct report *report, const struct inspection *inspection)
 
 		cpu_pct.number *= 100 / task_sample_seconds(thread, snapshot);
 		row->value = cpu_pct;
-		report_words(row, "", "%7d %s", thread->id.tid, thread->name)->width = THREAD_LABEL_WIDTH;
+		report_words(row, "", "%7d %s", thread->id.tid, thread->name)->width =
+			THREAD_LABEL_WIDTH;
 		report_bar(row, cpu_pct, false);
 		report_number(row, NULL, "", cpu_pct, 0, "%");
 	}
@@ -100,12 +102,14 @@ static void add_coverage(struct report *section, const struct inspection *inspec
 {
 	const struct key_columns *key = catalog_key_columns(inspection->catalog);
 	const struct value measured = inspection_cell(inspection, key->measured_pct)->value;
-	const bool scaled = inspection_cell(inspection, key->cycles)->value.quality == QUALITY_SCALED;
+	const bool scaled =
+		inspection_cell(inspection, key->cycles)->value.quality == QUALITY_SCALED;
 
 	if (value_known(measured))
-		report_number(section, NULL, "", measured, 0,
-			      scaled ? "% of its CPU time was counted; counts are scaled to the whole."
-				     : "% of its CPU time was counted.");
+		report_number(
+			section, NULL, "", measured, 0,
+			scaled ? "% of its CPU time was counted; counts are scaled to the whole."
+			       : "% of its CPU time was counted.");
 	else
 		report_words(section, "", "Share of its CPU time counted: %s.",
 			     quality_label(measured.quality));
@@ -120,8 +124,9 @@ void section_counting(struct report *report, const struct inspection *inspection
 	char counters[PHRASE_SIZE];
 
 	if (inspection->kind == ROW_SUM)
-		report_words(section, "",
-			     "It is the sum of the tasks of this name that exited in the interval.");
+		report_words(
+			section, "",
+			"It is the sum of the tasks of this name that exited in the interval.");
 	else if (inspection->kind == ROW_CPU)
 		report_words(section, "",
 			     "It is the sum of all that ran on this CPU, interrupts included.");

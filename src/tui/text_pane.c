@@ -2,8 +2,8 @@
 #include "text_pane.h"
 
 #include "layout.h"
-#include "ui.h"
 #include "stalltop/report/canvas.h"
+#include "ui.h"
 
 /* Keys can come faster than drawings, which alone know the length. */
 #define SCROLL_MAX_LINES (1 << 24)
@@ -14,16 +14,11 @@ struct pane_canvas {
 };
 
 static const enum role roles[] = {
-	[STYLE_PLAIN] = ROLE_TEXT,
-	[STYLE_STRONG] = ROLE_STRONG,
-	[STYLE_MUTED] = ROLE_MUTED,
-	[STYLE_HEADING] = ROLE_ACCENT,
-	[STYLE_GOOD] = ROLE_GOOD,
-	[STYLE_NOTE] = ROLE_NOTE,
-	[STYLE_WARNING] = ROLE_WARNING,
-	[STYLE_ALARM] = ROLE_ALARM,
-	[STYLE_BAR] = ROLE_BAR,
-	[STYLE_BAR_ALARM] = ROLE_BAR_STALLED,
+	[STYLE_PLAIN] = ROLE_TEXT,	[STYLE_STRONG] = ROLE_STRONG,
+	[STYLE_MUTED] = ROLE_MUTED,	[STYLE_HEADING] = ROLE_ACCENT,
+	[STYLE_GOOD] = ROLE_GOOD,	[STYLE_NOTE] = ROLE_NOTE,
+	[STYLE_WARNING] = ROLE_WARNING, [STYLE_ALARM] = ROLE_ALARM,
+	[STYLE_BAR] = ROLE_BAR,		[STYLE_BAR_ALARM] = ROLE_BAR_STALLED,
 	[STYLE_BAR_EMPTY] = ROLE_FADED,
 };
 

@@ -25,7 +25,8 @@ struct scroll {
 void scroll_fit(struct scroll *scroll, int height, int length); /* Before each drawing. */
 bool scroll_move(struct scroll *scroll, int key); /* Returns whether it is a key for that. */
 
-/* Draws a report at the place to which it has been scrolled. Its first `fixed` lines stay in sight. */
+/* Draws a report at the place to which it has been scrolled. Its first `fixed` lines stay in sight.
+ */
 void scroll_draw(struct scroll *scroll, struct area area, int fixed, const struct report *report);
 
 /* "lines 1-22 of 90", at the painter's right end. */
