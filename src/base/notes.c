@@ -15,6 +15,16 @@ static bool contains(const struct notes *notes, const char *id, const char *text
 	return false;
 }
 
+static void grow(struct notes *notes, struct arena *arena)
+{
+	const struct note *old = notes->list;
+
+	notes->capacity = 2 * notes->count + 1;
+	notes->list = arena_alloc(arena, notes->capacity * sizeof(*old));
+	for (size_t i = 0; i < notes->count; i++)
+		notes->list[i] = old[i];
+}
+
 void notes_add(struct notes *notes, struct arena *arena, const char *id, const char *format, ...)
 {
 	va_list arguments;
@@ -26,14 +36,10 @@ void notes_add(struct notes *notes, struct arena *arena, const char *id, const c
 	va_end(arguments);
 
 	if (!contains(notes, id, text)) {
-		/* Notes are few, so the list is simply copied each time. */
-		struct note *list = arena_alloc(arena, (notes->count + 1) * sizeof(*list));
-
-		for (size_t i = 0; i < notes->count; i++)
-			list[i] = notes->list[i];
-		list[notes->count++] =
+		if (notes->count >= notes->capacity)
+			grow(notes, arena);
+		notes->list[notes->count++] =
 			(struct note){ arena_strdup(arena, id), arena_strdup(arena, text) };
-		notes->list = list;
 	}
 	free(text);
 }

@@ -12,10 +12,11 @@ struct note {
 	const char *text;
 };
 
-/* In the order in which they were added. Starts zeroed, and lives in the arena that is given. */
+/* In the order in which they were added. Starts zeroed, and lives in the arena that is given.
+ * A copy of the struct is only for reading. */
 struct notes {
 	struct note *list;
-	size_t count;
+	size_t count, capacity;
 };
 
 /* Copies `id` and the text. Does nothing if the list has a note with both already. */
