@@ -1,8 +1,6 @@
-/*
- * The INI parser. It does not use inih, which reports neither line numbers nor empty sections,
+/* The INI parser. It does not use inih, which reports neither line numbers nor empty sections,
  * knows no quotes, and takes every indented line for a continuation. Lifting inih's limit of 200
- * bytes a line would also take settings that only some distributions' builds have.
- */
+ * bytes a line would also take settings that only some distributions' builds have. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>

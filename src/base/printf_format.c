@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/base/text.h"
@@ -58,10 +57,8 @@ const struct printf_format *printf_format_parse(struct arena *arena, const char 
 	}
 
 	struct printf_format *format = arena_alloc(arena, sizeof(*format));
-	char *clean = text_clean(text, PRINTF_FORMAT_MAX_BYTES);
 
-	format->text = arena_strdup(arena, clean);
-	free(clean);
+	format->text = text_clean_in(arena, text, PRINTF_FORMAT_MAX_BYTES);
 
 	const char *conversion = find_conversion(format->text);
 

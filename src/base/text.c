@@ -152,13 +152,6 @@ void text_copy(char *out, size_t size, const char *text)
 	out[length] = '\0';
 }
 
-size_t text_mark_length(const char *text)
-{
-	static const char mark[] = "\xef\xbb\xbf";
-
-	return strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
-}
-
 uint64_t text_hash(uint64_t seed, const char *text)
 {
 	for (; text && *text; text++)

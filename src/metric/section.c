@@ -36,10 +36,8 @@ static const char *clean(struct arena *arena, const char *text)
 		return text;
 
 	char *plain = ini_plain_blanks(xstrdup(text));
-	char *cleaned = text_clean(plain, INI_MAX_VALUE);
 
-	text = arena_strdup(arena, cleaned);
-	free(cleaned);
+	text = text_clean_in(arena, plain, INI_MAX_VALUE);
 	free(plain);
 	return text;
 }

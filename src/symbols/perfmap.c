@@ -9,7 +9,7 @@
 
 #include "open_in_root.h"
 #include "stalltop/base/memory.h"
-#include "stalltop/base/text.h"
+#include "stalltop/base/textfile.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/task.h"
 
@@ -103,7 +103,7 @@ struct perfmap_names perfmap_read(int fd)
 	struct perfmap_names names = { .text = xcalloc(bytes + 1, 1) };
 
 	if (bytes > 0 && pread(fd, names.text, bytes, 0) > 0)
-		for (char *cursor = names.text + text_mark_length(names.text); cursor;)
+		for (char *cursor = names.text + textfile_find_bom(names.text, bytes).size; cursor;)
 			add_line(&names.symtab, strsep(&cursor, "\r\n"));
 	symtab_sort(&names.symtab);
 	close_if_open(fd);

@@ -60,11 +60,10 @@ static void explain(const struct perfstat *result)
 void fuzz_perf(struct input input)
 {
 	const struct processor processor = some_processor(builtin_catalog(), input.size / 2);
-	struct textfile file = { "input", xcalloc(input.size + 1, 1), input.size };
+	struct textfile file = { .name = "input", .text = xstrdup(input.text) };
 	struct perfstat result = { 0 };
 	struct error err;
 
-	memcpy(file.text, input.text, input.size);
 	if (perfstat_read(&result, &file, builtin_catalog(), input.size % 2 ? &processor : NULL,
 			  &err) == 0)
 		explain(&result);

@@ -32,9 +32,6 @@ int text_fit(char *out, size_t size, const char *text, int columns);
 /* Copies with truncation. The result always ends with a NUL. */
 void text_copy(char *out, size_t size, const char *text);
 
-/* The size of the byte-order mark that it starts with, or 0. */
-size_t text_mark_length(const char *text);
-
 /* FNV-1a. `seed` is TEXT_HASH_START, or the hash of what came before. NULL counts as empty. */
 uint64_t text_hash(uint64_t seed, const char *text);
 

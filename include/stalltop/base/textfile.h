@@ -1,8 +1,6 @@
-/*
- * The one place where the bytes of a user's file become text. A byte-order mark declares UTF-8 or
+/* The one place where the bytes of a user's file become text. A byte-order mark declares UTF-8 or
  * UTF-16, and is honoured. Nothing is guessed: without a mark, the bytes stay as they are, and
- * text_clean() later replaces those that are not UTF-8.
- */
+ * text_clean() later replaces those that are not UTF-8. */
 #ifndef STALLTOP_BASE_TEXTFILE_H
 #define STALLTOP_BASE_TEXTFILE_H
 

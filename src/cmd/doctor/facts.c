@@ -74,11 +74,8 @@ static const char *find_program(struct arena *arena)
 	char path[PATH_MAX];
 	const bool found =
 		task_readlink(path, sizeof(path), TASK_SELF, "exe") > 0 && access(path, F_OK) == 0;
-	char *clean = text_clean(found ? path : PACKAGE, PATH_MAX);
-	const char *kept = arena_strdup(arena, clean);
 
-	free(clean);
-	return kept;
+	return text_clean_in(arena, found ? path : PACKAGE, PATH_MAX);
 }
 
 static void gather_surroundings(struct facts *facts)

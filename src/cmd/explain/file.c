@@ -13,7 +13,7 @@
 
 /* Ordered from the least to the most distinctive. Other text is easily taken for the default
  * layout, so the first line in a more distinctive one discards what was read before. */
-enum layout {
+enum perf_layout {
 	LAYOUT_TEXT,
 	LAYOUT_CSV,
 	LAYOUT_JSON,
@@ -23,7 +23,7 @@ struct perf_reader {
 	struct perf_file *file;
 	struct error *err;
 	int number; /* Of the line. */
-	enum layout layout;
+	enum perf_layout layout;
 	char separator[PERF_SEPARATOR_SIZE];
 	const char *margin; /* What precedes the heading on its line. */
 	size_t margin_length;
@@ -118,14 +118,14 @@ static int release_held(struct perf_reader *reader)
 	return number ? perf_sums_add(&reader->file->sums, &reader->held, number, reader->err) : 0;
 }
 
-static void restart(struct perf_reader *reader, enum layout layout)
+static void restart(struct perf_reader *reader, enum perf_layout layout)
 {
 	perf_sums_clear(&reader->file->sums);
 	reader->held_number = reader->broken_number = 0;
 	reader->layout = layout;
 }
 
-static int hold(struct perf_reader *reader, const struct perf_line *line, enum layout layout)
+static int hold(struct perf_reader *reader, const struct perf_line *line, enum perf_layout layout)
 {
 	if (layout > reader->layout)
 		restart(reader, layout);

@@ -19,7 +19,7 @@ struct matcher {
 	size_t count;
 };
 
-const struct event **perf_cpu_events_events(const struct model *model, unsigned core_type)
+const struct event **perf_wanted_events(const struct model *model, unsigned core_type)
 {
 	const struct cpu_events *cpu_events = model_cpu_events(model);
 	const struct event **events = NULL;
@@ -198,7 +198,7 @@ void perf_match(struct perf_matches *result, const struct model *model, unsigned
 {
 	const bool known = !model_machine(model)->core_types[core_type].unknown;
 	struct matcher matcher = { result, core_type, known, counts, count };
-	const struct event **events = perf_cpu_events_events(model, core_type);
+	const struct event **events = perf_wanted_events(model, core_type);
 
 	for (size_t i = 0; events[i]; i++)
 		add_event(&matcher, events[i], model_aliases(model, core_type, events[i]->name));

@@ -44,7 +44,7 @@ const struct perf_match *perf_match_find(const struct perf_matches *matches, con
 enum quality perf_match_absence(const struct perf_matches *matches, const char *event);
 
 /* Every event of a core type once, then NULL. The caller frees the array. */
-const struct event **perf_cpu_events_events(const struct model *model, unsigned core_type);
+const struct event **perf_wanted_events(const struct model *model, unsigned core_type);
 
 /* Whether only root can count it, so that perf would refuse everyone else's command. */
 bool perf_event_is_privileged(const struct event *event);

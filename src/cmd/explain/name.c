@@ -1,3 +1,4 @@
+/* Parses an event's name as perf prints it, and compares it with an event of a CPU file. */
 #include "name.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* Writes the notes on events that the file lacks, or that no formula uses. */
 #include "notes.h"
 
 #include <stdarg.h>
@@ -9,12 +10,12 @@
 #define NOTE_MAX_BYTES 4096
 
 /* Names with commas between them, each once. Starts zeroed. */
-struct list {
+struct event_list {
 	char text[NOTE_MAX_BYTES];
 	size_t length;
 };
 
-static void list_add(struct list *list, const char *name)
+static void list_add(struct event_list *list, const char *name)
 {
 	char *entry = xasprintf(" %s,", name);
 
@@ -25,21 +26,17 @@ static void list_add(struct list *list, const char *name)
 
 void perf_note(struct perfstat *result, const char *id, const char *format, ...)
 {
-	char text[2 * NOTE_MAX_BYTES];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	const char *text = arena_vprintf(&result->arena, format, arguments);
 	va_end(arguments);
-
-	char *clean = text_clean(text, NOTE_MAX_BYTES);
-
-	notes_add(&result->notes, &result->arena, id, "%s", clean);
-	free(clean);
+	notes_add(&result->notes, &result->arena, id, "%s",
+		  text_clean_in(&result->arena, text, NOTE_MAX_BYTES));
 }
 
 static bool note_list(struct perfstat *result, const char *id, const char *heading,
-		      const struct list *list)
+		      const struct event_list *list)
 {
 	if (list->length > 0)
 		perf_note(result, id, "%s:%.*s.", heading, (int)list->length - 1, list->text);
@@ -50,10 +47,10 @@ static bool note_absent(struct perfstat *result, const struct perf_matches *matc
 			enum quality reason, const char *heading)
 {
 	const struct machine *machine = model_machine(result->model);
-	struct list list = { 0 };
+	struct event_list list = { 0 };
 
 	for (unsigned type = 0; type < machine->core_type_count; type++) {
-		const struct event **events = perf_cpu_events_events(result->model, type);
+		const struct event **events = perf_wanted_events(result->model, type);
 
 		for (size_t i = 0; events[i]; i++) {
 			const char *generic = event_generic_name(events[i]);
@@ -93,7 +90,7 @@ void perf_note_missing(struct perfstat *result, const struct perf_matches *match
 
 void perf_note_unused(struct perfstat *result, const struct perf_count *counts, size_t count)
 {
-	struct list list = { 0 };
+	struct event_list list = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		if (!counts[i].used && counts[i].sum->counted > 0)

@@ -270,14 +270,12 @@ static void read_subject(struct import *import)
 	const char *runs = close ? strstr(close, " (") : NULL;
 	char *raw = close ? xasprintf("%.*s", (int)(close - heading - 1), heading + 1)
 			  : xasprintf("%.*s", (int)strcspn(heading, ":"), heading);
-	char *clean = text_clean(raw, COMMAND_MAX_BYTES);
 
-	import->result->subject = arena_strdup(&import->result->arena, clean);
+	import->result->subject = text_clean_in(&import->result->arena, raw, COMMAND_MAX_BYTES);
 	if (runs)
 		perf_note(import->result, "means", "The counts are perf's means of %.*s.",
 			  (int)strcspn(runs + 2, ")"), runs + 2);
 	free(raw);
-	free(clean);
 }
 
 static void add_notes(struct import *import)

@@ -189,7 +189,7 @@ static void add_set(struct plan_builder *builder, unsigned index, size_t group)
 static void explain_absences(const struct plan_builder *builder)
 {
 	const struct model *model = builder->result->model;
-	const struct event **events = perf_cpu_events_events(model, builder->core_type);
+	const struct event **events = perf_wanted_events(model, builder->core_type);
 	const bool known = !model_machine(model)->core_types[builder->core_type].unknown;
 	struct plan *plan = builder->result->plan;
 

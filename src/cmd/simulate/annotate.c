@@ -61,12 +61,7 @@ static const char *copy_line(struct arena *arena, const char *text, uint64_t num
 	raw[strcspn(raw, "\r\n")] = '\0';
 	for (char *tab = raw; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
-
-	char *clean = text_clean(raw, MAX_TEXT_BYTES);
-	const char *copy = arena_strdup(arena, clean);
-
-	free(clean);
-	return copy;
+	return text_clean_in(arena, raw, MAX_TEXT_BYTES);
 }
 
 void simulation_annotate(struct simulation *simulation)
