@@ -74,7 +74,7 @@ static void add_cgroup(struct frame *frame, const struct cgroup_member *members,
 	struct frame_row row = {
 		.id = { .kind = ROW_CGROUP, .key = text_hash(TEXT_HASH_START, path) },
 		.name = arena_strdup(&frame->group_arena, name),
-		.cgroup = { path, parent_key },
+		.cgroup = { .path = path, .parent_key = parent_key },
 	};
 
 	free(name);
