@@ -1,4 +1,4 @@
-/* The first line: the format, the machine and what was kept. */
+/* The header line of a recording: the format, the machine and the scope. */
 #include <errno.h>
 #include <limits.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Finds a recording's segments without decoding them, and skips damaged parts. */
 #include "index.h"
 
 #include <errno.h>
@@ -76,7 +77,7 @@ static int end_reframed(struct recording_index *index, struct error *err)
 {
 	struct zstd_frame_writer *writer = &index->reframed;
 
-	/* Each may have another header than the one before. */
+	/* Its header may differ from that of the segment before it. */
 	writer->segment.starts_run = writer->segment.count > 0;
 	if (writer->segment.count > 0)
 		add_segment(index, writer->segment,
@@ -180,7 +181,7 @@ static const unsigned char *peek_bytes(struct index_scan *scan, size_t wanted, s
 	return scan->bytes + skipped;
 }
 
-/* Passes a frame and its summary without decoding, if both are there. */
+/* Indexes a frame without decoding it. Returns false unless it has a valid summary. */
 static bool skip_summarized_frame(struct index_scan *scan)
 {
 	for (size_t wanted = PEEK_BYTES; wanted <= FRAME_MAX_MIB * MIB; wanted *= 4) {
@@ -195,7 +196,7 @@ static bool skip_summarized_frame(struct index_scan *scan)
 		const size_t summary_size =
 			ZSTD_isError(size)
 				? 0
-				: segment_decode_summary(bytes + size, got - size, size, &segment);
+				: zstd_frame_decode_summary(bytes + size, got - size, size, &segment);
 
 		if (summary_size == 0)
 			break;
@@ -243,13 +244,13 @@ static int scan_next(struct index_scan *scan, struct error *err)
 	const uint64_t start = scan->offset;
 	size_t got;
 	const unsigned char *bytes = peek_bytes(scan, SKIPPABLE_HEAD_BYTES, &got);
-	const uint32_t magic = got == SKIPPABLE_HEAD_BYTES ? segment_le32(bytes) : 0;
-	/* Without a frame, this little can only be a summary's remains. */
+	const uint32_t magic = got == SKIPPABLE_HEAD_BYTES ? zstd_frame_le32(bytes) : 0;
+	/* A rest that is this short and is not a frame can only be a summary that was cut. */
 	int result = scan->size - start < SUMMARY_MAX_BYTES ? -ENODATA : -EBADMSG;
 
 	if (is_skippable(magic) && magic != SUMMARY_MAGIC &&
-	    segment_le32(bytes + MAGIC_BYTES) <= scan->size - start - got) {
-		scan->offset += got + segment_le32(bytes + MAGIC_BYTES);
+	    zstd_frame_le32(bytes + MAGIC_BYTES) <= scan->size - start - got) {
+		scan->offset += got + zstd_frame_le32(bytes + MAGIC_BYTES);
 		return 0;
 	}
 	if (magic == ZSTD_MAGICNUMBER && skip_summarized_frame(scan))
@@ -287,7 +288,7 @@ static int scan_next(struct index_scan *scan, struct error *err)
 /* Returns 1 for text, and 0 for zstd. */
 static int detect_format(const unsigned char *bytes, size_t size, struct error *err)
 {
-	const uint32_t magic = size >= MAGIC_BYTES ? segment_le32(bytes) : 0;
+	const uint32_t magic = size >= MAGIC_BYTES ? zstd_frame_le32(bytes) : 0;
 	const struct bom bom = textfile_find_bom(bytes, size);
 	size_t at = bom.size;
 

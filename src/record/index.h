@@ -1,4 +1,4 @@
-/* Where the frames of a recording are. */
+/* The index of a recording: where each segment is, and what was found damaged. */
 #ifndef STALLTOP_RECORD_INDEX_H
 #define STALLTOP_RECORD_INDEX_H
 
@@ -14,8 +14,8 @@ struct zstd_frame_place {
 /* Starts zeroed. Release it even after a failure. */
 struct recording_index {
 	int fd;
-	/* Lines that came without a summary are framed again, in memory, so that every segment
-	 * is a small frame that decodes alone. */
+	/* Lines that have no summary are compressed again in memory, so that every segment is a
+	 * small frame that can be decoded alone. */
 	struct zstd_frame_writer reframed;
 	struct segment *segments;
 	struct zstd_frame_place *places; /* One for each segment. */

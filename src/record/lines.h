@@ -1,4 +1,4 @@
-/* The three kinds of line in a recording. Their keys and names are a promise: only ever add. */
+/* The three kinds of line in a recording. Their keys are released: add some, but change none. */
 #ifndef STALLTOP_RECORD_LINES_H
 #define STALLTOP_RECORD_LINES_H
 
@@ -29,7 +29,7 @@ struct json_object *line_encode_header(const struct recording_header *header);
 int line_decode_header(struct json_object *line, struct recording_header *header,
 		       struct error *err);
 
-/* Whether one model fits both. */
+/* Whether samples from the two can share a file. */
 bool recording_same_machine(const struct machine *a, const struct machine *b);
 
 /* A recorded plan, in the terms of the reader's model. */
@@ -49,11 +49,11 @@ bool line_decode_plan(struct json_object *line, const struct model *model,
 struct json_object *line_encode_sample(const struct snapshot *snapshot,
 				       const struct task_filter *filter, struct value stalled_cpus);
 
-/* NULL if it is not valid. Then `err` is set only if it is past a limit. */
+/* Returns NULL for an invalid sample, but sets `err` only if the sample exceeds a limit. */
 struct snapshot *line_decode_sample(struct json_object *line, const struct mapped_plan *mapped,
 				    struct error *err);
 
-/* Only what a segment needs. */
+/* Reads only what a segment's summary needs. */
 bool line_peek_sample(struct json_object *line, uint64_t *time_ns, struct value *stalled_cpus);
 
 #endif

@@ -1,3 +1,4 @@
+/* Converts between structures and JSON objects, and checks every value that it reads. */
 #include "members.h"
 
 #include <float.h>

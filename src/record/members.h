@@ -1,4 +1,4 @@
-/* Structures as JSON objects, from one description that serves both writing and reading. */
+/* Tables that map a structure to a JSON object. One table serves both writing and reading. */
 #ifndef STALLTOP_RECORD_MEMBERS_H
 #define STALLTOP_RECORD_MEMBERS_H
 

@@ -1,4 +1,4 @@
-/* The line that says what the counts of the samples after it stand for. */
+/* The plan line, which says which events the readings of the following samples count. */
 #include <string.h>
 
 #include "lines.h"

@@ -1,3 +1,4 @@
+/* Decodes a recording's segments on request, and caches the last two. */
 #include "stalltop/record/playback.h"
 
 #include <errno.h>
@@ -32,7 +33,7 @@ struct playback {
 	size_t warnings_given;
 };
 
-/* A frame on its way through line_reader_run(). */
+/* The state of one reading of a segment. */
 struct segment_read {
 	struct playback *playback;
 	struct decoded_segment *decoded;
@@ -189,7 +190,7 @@ const struct segment *playback_segments(const struct playback *playback, size_t 
 	return playback->index.segments;
 }
 
-/* Files can be joined, but one model has to fit them all. */
+/* Files can be joined with cat, but they must all come from one machine. */
 static int check_header(struct segment_read *pass, struct json_object *line, struct error *err)
 {
 	struct recording_header header;
@@ -277,7 +278,7 @@ size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 {
 	const struct segment *next = NULL;
 
-	/* Not by halving: the clock may have been set back. */
+	/* A binary search would fail if the clock was ever set back. */
 	for (size_t index = 0; index < playback->index.count; index++) {
 		const struct segment *segment = &playback->index.segments[index];
 

@@ -1,3 +1,4 @@
+/* Appends samples to a recording, and copes with rotation, truncation and a full disk. */
 #include "stalltop/record/recorder.h"
 
 #include <errno.h>
@@ -22,7 +23,6 @@ struct recorder {
 	bool failed;
 };
 
-/* A sample on its way into the file. */
 struct encoded_sample {
 	const char *text;
 	uint64_t time_ns;
@@ -183,7 +183,7 @@ static int close_last_frame(struct recorder *recorder, const struct playback *ol
 	return result;
 }
 
-/* Adds to the last run's file where it may, since each rotation pushes the oldest file out. */
+/* Appends to the last run's file if that is allowed, since each rotation drops the oldest file. */
 static int continue_file(struct recorder *recorder)
 {
 	struct error ignored; /* A file that is no recording is rotated. */
@@ -236,8 +236,8 @@ static int reopen_if_deleted(struct recorder *recorder, struct error *err)
  * between its truncation and its write, that lies before the frame or over its first byte. */
 static bool was_emptied_by_echo(const unsigned char *start, ssize_t count)
 {
-	return start[0] == '\n' && (count == 1 || segment_le32(start + 1) == ZSTD_MAGICNUMBER ||
-				    segment_le32(start) >> 8 == ZSTD_MAGICNUMBER >> 8);
+	return start[0] == '\n' && (count == 1 || zstd_frame_le32(start + 1) == ZSTD_MAGICNUMBER ||
+				    zstd_frame_le32(start) >> 8 == ZSTD_MAGICNUMBER >> 8);
 }
 
 static int restart_if_changed(struct recorder *recorder, struct error *err)
@@ -255,7 +255,7 @@ static int restart_if_changed(struct recorder *recorder, struct error *err)
 			return fail(recorder, -errno, err);
 	} else if (!was_changed(recorder)) {
 		return 0;
-	} else if (count > 0 && segment_le32(start) != ZSTD_MAGICNUMBER) {
+	} else if (count > 0 && zstd_frame_le32(start) != ZSTD_MAGICNUMBER) {
 		return error_set(err, -EEXIST, "another program has overwritten '%s'",
 				 recorder->options.path);
 	}

@@ -1,3 +1,4 @@
+/* Opens, locks and rotates the files of a recording. */
 #include "rotation.h"
 #include "stalltop/base/open_file.h"
 
@@ -15,7 +16,7 @@ static char *path_of(const struct recorder_options *options, unsigned age)
 	return age ? xasprintf("%s.%u", options->path, age) : xstrdup(options->path);
 }
 
-/* Unlike flock(), this is no concern of a script that guards the same file with flock(1). */
+/* Unlike flock(), this does not conflict with a script that locks the file with flock(1). */
 static int lock(int fd)
 {
 	return fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) < 0 ? -errno : 0;
@@ -87,7 +88,7 @@ int rotation_open(struct rotation *rotation, const struct recorder_options *opti
 	if (rotation->fd < 0) {
 		error_set(err, -errno, "%s", strerror(errno));
 	} else if (lock(rotation->fd) == -EAGAIN || !has_the_name(rotation)) {
-		/* The other may have rotated the file just after it was opened here. */
+		/* Another recorder may have rotated the file just after it was opened here. */
 		refuse_locked(err);
 	} else {
 		rotation->created = created;
@@ -117,7 +118,7 @@ static bool exists_at(const struct recorder_options *options, unsigned age)
 	return exists;
 }
 
-/* The oldest file goes only if no younger name is free. */
+/* The oldest file is dropped only if all the names are in use. */
 static int shift_old_files(const struct recorder_options *options)
 {
 	unsigned age = 0;
@@ -142,7 +143,7 @@ int rotation_commit(struct rotation *rotation, struct replacement *next, bool ke
 	if (fsync(next->fd) < 0)
 		return -errno;
 
-	/* An empty file is no history. */
+	/* An empty file is not worth keeping. */
 	keep = keep && lstat(rotation->options->path, &present) == 0 && present.st_size > 0;
 
 	int result = keep ? shift_old_files(rotation->options) : 0;

@@ -16,8 +16,9 @@ struct rotation {
 int rotation_open(struct rotation *rotation, const struct recorder_options *options,
 		  struct error *err);
 
-/* These return 0 or -errno. The first starts the next file, under another name. The second, once
- * that holds a sample, takes over `next->fd`. The present file then becomes PATH.1 if `keep`. */
+/* Both return 0 or -errno. rotation_begin() creates the next file under a temporary name. Once that
+ * holds a sample, rotation_commit() renames it and takes over `next->fd`. With `keep`, the present
+ * file becomes PATH.1. */
 int rotation_begin(const struct rotation *rotation, struct replacement *next);
 int rotation_commit(struct rotation *rotation, struct replacement *next, bool keep);
 

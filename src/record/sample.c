@@ -1,4 +1,4 @@
-/* The line that holds one snapshot. */
+/* The sample line, which holds one snapshot. */
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>

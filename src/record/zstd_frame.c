@@ -1,3 +1,4 @@
+/* Compresses lines into zstd frames, and writes and reads their summaries. */
 #include "zstd_frame.h"
 
 #include <endian.h>
@@ -10,7 +11,7 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/json_parse.h"
 
-/* Seeking decodes one frame, and damage loses one. */
+/* These bound both the time that a seek takes and what damage can lose. */
 #define FRAME_SPAN_NS (120 * NS_PER_S)
 #define FRAME_TARGET_BYTES (4 * MIB)
 
@@ -20,20 +21,19 @@
 #define CHECKSUM_BYTES 4
 
 struct summary_record {
-	uint64_t frame_bytes, count, from_ns, to_ns, worst;
-	struct value worst_stalled_cpus;
-	bool starts_run;
+	uint64_t frame_bytes;
+	struct segment segment;
 };
 
 #define SUBJECT struct summary_record
 static const struct json_member summary_members[] = {
 	MEMBER("frame_bytes", U64, frame_bytes),
-	MEMBER("count", U64, count),
-	MEMBER("from_ns", U64, from_ns),
-	MEMBER("to_ns", U64, to_ns),
-	MEMBER("worst", U64, worst),
-	MEMBER("worst_stalled_cpus", VALUE, worst_stalled_cpus),
-	MEMBER("starts_run", FLAG, starts_run),
+	MEMBER("count", UNSIGNED, segment.count),
+	MEMBER("from_ns", U64, segment.from_ns),
+	MEMBER("to_ns", U64, segment.to_ns),
+	MEMBER("worst", UNSIGNED, segment.worst),
+	MEMBER("worst_stalled_cpus", VALUE, segment.worst_stalled_cpus),
+	MEMBER("starts_run", FLAG, segment.starts_run),
 	{ 0 },
 };
 #undef SUBJECT
@@ -47,7 +47,7 @@ const char *line_text(struct json_object *line)
 	return text;
 }
 
-uint32_t segment_le32(const unsigned char *bytes)
+uint32_t zstd_frame_le32(const unsigned char *bytes)
 {
 	uint32_t number;
 
@@ -61,7 +61,7 @@ static void write_le32(unsigned char *bytes, uint32_t number)
 	memcpy(bytes, &number, sizeof(number));
 }
 
-/* FNV-1a. zstd checks nothing in a skippable frame. */
+/* A skippable frame has no checksum of its own, so the summary carries an FNV-1a hash. */
 static uint32_t checksum_of(const unsigned char *bytes, size_t size)
 {
 	uint32_t hash = 2166136261U;
@@ -83,7 +83,7 @@ static ZSTD_CCtx *new_context(void)
 
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-	/* A sample is most like the one before, so more memory would gain nothing. */
+	/* A sample mostly repeats the one before it, so a larger window would gain nothing. */
 	ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_LOG);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, TABLE_LOG);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, TABLE_LOG);
@@ -161,7 +161,8 @@ bool zstd_frame_text_fits(const char *text, uint64_t room)
 	if (ZSTD_compressBound(length) <= room)
 		return true;
 
-	/* A frame's earlier text only helps. The other half is a margin for its smaller tables. */
+	/* Compressed alone, the text should take no less than within a frame. The other half of
+	 * the room is a margin, because the frame's compressor has smaller tables. */
 	const size_t half = room / 2;
 	void *trial = xreallocarray(NULL, half + 1, 1);
 	const bool fits = !ZSTD_isError(ZSTD_compress(trial, half, text, length, 1));
@@ -172,16 +173,7 @@ bool zstd_frame_text_fits(const char *text, uint64_t room)
 
 static int add_summary(struct zstd_frame_writer *writer)
 {
-	const struct segment *segment = &writer->segment;
-	const struct summary_record record = {
-		.frame_bytes = writer->file_bytes - writer->frame_offset,
-		.count = segment->count,
-		.from_ns = segment->from_ns,
-		.to_ns = segment->to_ns,
-		.worst = segment->worst,
-		.worst_stalled_cpus = segment->worst_stalled_cpus,
-		.starts_run = segment->starts_run,
-	};
+	const struct summary_record record = { writer->file_bytes - writer->frame_offset, writer->segment };
 	struct json_object *json = members_encode(summary_members, &record);
 	unsigned char bytes[SUMMARY_MAX_BYTES];
 	unsigned char *text = bytes + SKIPPABLE_HEAD_BYTES;
@@ -216,36 +208,29 @@ void zstd_frame_writer_release(struct zstd_frame_writer *writer)
 	*writer = (struct zstd_frame_writer){ .fd = writer->fd };
 }
 
-size_t segment_decode_summary(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
+size_t zstd_frame_decode_summary(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
 			      struct segment *segment)
 {
-	if (size < SKIPPABLE_HEAD_BYTES || segment_le32(bytes) != SUMMARY_MAGIC)
+	if (size < SKIPPABLE_HEAD_BYTES || zstd_frame_le32(bytes) != SUMMARY_MAGIC)
 		return 0;
 
-	const size_t total = SKIPPABLE_HEAD_BYTES + (size_t)segment_le32(bytes + sizeof(uint32_t));
+	const size_t total = SKIPPABLE_HEAD_BYTES + (size_t)zstd_frame_le32(bytes + sizeof(uint32_t));
 	const size_t length = total - SKIPPABLE_HEAD_BYTES - CHECKSUM_BYTES;
 	const unsigned char *payload = bytes + SKIPPABLE_HEAD_BYTES;
 	char text[SUMMARY_MAX_BYTES] = { 0 };
 	struct summary_record record = { 0 };
 
 	if (total > size || total > SUMMARY_MAX_BYTES || length >= sizeof(text) ||
-	    checksum_of(payload, length) != segment_le32(payload + length))
+	    checksum_of(payload, length) != zstd_frame_le32(payload + length))
 		return 0;
 
 	struct json_object *json =
 		json_parse(memcpy(text, payload, length), length, JSON_TOKENER_DEFAULT_DEPTH).root;
 	const bool valid = members_decode(summary_members, json, &record, NULL) &&
-			   record.frame_bytes == frame_bytes && record.count <= FRAME_MAX_SAMPLES &&
-			   record.worst < record.count;
+			   record.frame_bytes == frame_bytes && record.segment.count <= FRAME_MAX_SAMPLES &&
+			   record.segment.worst < record.segment.count;
 
 	json_object_put(json);
-	*segment = (struct segment){
-		.count = record.count,
-		.from_ns = record.from_ns,
-		.to_ns = record.to_ns,
-		.worst = record.worst,
-		.worst_stalled_cpus = record.worst_stalled_cpus,
-		.starts_run = record.starts_run,
-	};
+	*segment = record.segment;
 	return valid ? total : 0;
 }

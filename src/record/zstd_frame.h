@@ -1,4 +1,4 @@
-/* Lines on their way into zstd frames, and the summary that follows each frame. */
+/* A segment is one zstd frame of lines, followed by a summary in a skippable frame. */
 #ifndef STALLTOP_RECORD_ZSTD_FRAME_H
 #define STALLTOP_RECORD_ZSTD_FRAME_H
 
@@ -24,7 +24,7 @@ struct zstd_frame_writer {
 	uint64_t file_bytes;
 	uint64_t frame_offset;
 	size_t text_bytes;	/* In this frame. */
-	struct segment segment; /* Likewise. Its `first` is 0. */
+	struct segment segment; /* The summary so far. Its `first` is 0. */
 };
 
 /* These return 0 or -errno. A sample is in the file when zstd_frame_add_sample() returns. */
@@ -38,17 +38,17 @@ bool zstd_frame_is_full(const struct zstd_frame_writer *writer);
 /* Whether adding the text to any frame will take at most `room` bytes. */
 bool zstd_frame_text_fits(const char *text, uint64_t room);
 
-/* Times never go back within a frame, so that its summary spans them all. */
+/* Whether the clock was set back. That ends a segment, so that its summary spans all its times. */
 bool zstd_frame_ends_before(const struct zstd_frame_writer *writer, uint64_t time_ns);
 
 void zstd_frame_writer_release(struct zstd_frame_writer *writer); /* Leaves `fd` open. */
 
-/* The length of the summary at `bytes`, or 0 unless it is intact and is that of a frame of
- * `frame_bytes`. */
-size_t segment_decode_summary(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
+/* Returns the length of the summary at `bytes`. Returns 0 if it is damaged, or if it belongs to a
+ * frame whose size is not `frame_bytes`. */
+size_t zstd_frame_decode_summary(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
 			      struct segment *segment);
 
 const char *line_text(struct json_object *line); /* Lasts as long as `line`. */
-uint32_t segment_le32(const unsigned char *bytes);
+uint32_t zstd_frame_le32(const unsigned char *bytes);
 
 #endif

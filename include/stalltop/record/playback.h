@@ -5,20 +5,20 @@
 #include "stalltop/base/time_parse.h"
 #include "stalltop/record/recorder.h"
 
-/* A run of consecutive snapshots, as the recorder summed it up. It needs no decoding. */
+/* The summary of some consecutive snapshots. It is known without decoding them. */
 struct segment {
-	size_t first, count;
+	size_t first;
+	unsigned count;
 	uint64_t from_ns, to_ns; /* The wall times of its first and last snapshot. */
-	size_t worst;		 /* The snapshot with the most stalled CPU time. */
+	unsigned worst;		 /* The index of the snapshot with the most stalled CPU time. */
 	struct value worst_stalled_cpus;
-	bool starts_run; /* A recorder began here, perhaps with another scope than the one before.
-			  */
+	bool starts_run; /* A recorder started here, perhaps with a different scope. */
 };
 
 struct playback;
 
-/* `path` is "-" for standard input. Fails, with NULL, for what is not a recording that this version
- * can read, or holds no snapshot. */
+/* `path` is "-" for standard input. Returns NULL if the file is not a recording that this
+ * version can read, or has no snapshot. */
 struct playback *playback_open(const char *path, struct error *err);
 void playback_close(struct playback *playback); /* Accepts NULL. */
 
@@ -29,8 +29,8 @@ const struct recording_scope *playback_scope(const struct playback *playback);
 size_t playback_count(const struct playback *playback);
 const struct segment *playback_segments(const struct playback *playback, size_t *count);
 
-/* For a recorder that is to add to the file. zstd can read nothing after a frame that was left
- * open, so such a file is first copied to `fd` with that frame closed. Returns 0 or -errno. */
+/* zstd cannot read past a frame that was left open. So before a recorder appends to a file that is
+ * cut, it copies the file to `fd` with that frame closed. The copy returns 0 or -errno. */
 bool playback_is_cut(const struct playback *playback);
 int playback_copy_closed(const struct playback *playback, int fd);
 
@@ -38,7 +38,7 @@ int playback_copy_closed(const struct playback *playback, int fd);
  * before playback_find() or playback_read(). The model must outlive the playback. */
 void playback_bind(struct playback *playback, const struct model *model);
 
-/* From the earliest time to the latest. After a clock was set back, those are not the two ends. */
+/* The earliest and latest times. If the clock was set back, they need not be at the file's ends. */
 struct moment_frame playback_period(const struct playback *playback, uint64_t now_ns);
 
 /* The first snapshot taken at or after that time, or else the last. */
