@@ -83,33 +83,33 @@ void sum_quantities(const struct sum *sums, const struct catalog *catalog, struc
 
 struct aggregate *aggregate_new(const struct model *model)
 {
-	struct aggregate *totals = xcalloc(1, sizeof(*totals));
+	struct aggregate *aggregate = xcalloc(1, sizeof(*aggregate));
 
-	totals->catalog = model_catalog(model);
-	totals->quantities = xcalloc(model_quantity_count(model), sizeof(struct sum));
-	totals->quantity_results = xcalloc(model_quantity_count(model), sizeof(struct value));
-	aggregate_clear(totals);
-	return totals;
+	aggregate->catalog = model_catalog(model);
+	aggregate->quantities = xcalloc(model_quantity_count(model), sizeof(struct sum));
+	aggregate->quantity_results = xcalloc(model_quantity_count(model), sizeof(struct value));
+	aggregate_clear(aggregate);
+	return aggregate;
 }
 
-void aggregate_free(struct aggregate *totals)
+void aggregate_free(struct aggregate *aggregate)
 {
-	if (!totals)
+	if (!aggregate)
 		return;
-	free(totals->quantities);
-	free(totals->quantity_results);
-	free(totals);
+	free(aggregate->quantities);
+	free(aggregate->quantity_results);
+	free(aggregate);
 }
 
-void aggregate_clear(struct aggregate *totals)
+void aggregate_clear(struct aggregate *aggregate)
 {
-	memset(totals->figures, 0, sizeof(totals->figures));
-	memset(totals->quantities, 0, totals->catalog->quantity_names.count * sizeof(struct sum));
-	totals->measured_seconds = (struct sum){ 0 };
-	totals->kernel_mode = true;
+	memset(aggregate->figures, 0, sizeof(aggregate->figures));
+	memset(aggregate->quantities, 0, aggregate->catalog->quantity_names.count * sizeof(struct sum));
+	aggregate->measured_seconds = (struct sum){ 0 };
+	aggregate->kernel_mode = true;
 }
 
-void aggregate_add(struct aggregate *totals, const struct counts *member)
+void aggregate_add(struct aggregate *aggregate, const struct counts *member)
 {
 	const struct value cpu = member->figures[FIGURE_CPU_SECONDS];
 	const double seconds = value_or_zero(cpu);
@@ -119,57 +119,57 @@ void aggregate_add(struct aggregate *totals, const struct counts *member)
 
 		/* A member that weighs nothing is never made up for. */
 		if (how == OVER_ROWS_SCALED || how == OVER_ROWS_KNOWN)
-			sum_add(&totals->figures[figure], member->figures[figure],
+			sum_add(&aggregate->figures[figure], member->figures[figure],
 				how == OVER_ROWS_SCALED ? seconds : 0);
 	}
-	sum_add(&totals->measured_seconds, member->measured_seconds, 0);
-	sum_add_quantities(totals->quantities, totals->catalog, member->quantities, seconds);
-	totals->kernel_mode = totals->kernel_mode && member->kernel_mode;
+	sum_add(&aggregate->measured_seconds, member->measured_seconds, 0);
+	sum_add_quantities(aggregate->quantities, aggregate->catalog, member->quantities, seconds);
+	aggregate->kernel_mode = aggregate->kernel_mode && member->kernel_mode;
 }
 
-void aggregate_add_rates(struct aggregate *totals, const struct counts *member, double seconds)
+void aggregate_add_rates(struct aggregate *aggregate, const struct counts *member, double seconds)
 {
 	const double factor = seconds / member->seconds;
 	struct counts scaled = *member;
 
-	/* The results are free to use, since they last only until the totals change. */
-	scaled.figures = totals->figure_results;
-	scaled.quantities = totals->quantity_results;
+	/* The results are free to use, since they last only until the aggregate changes. */
+	scaled.figures = aggregate->figure_results;
+	scaled.quantities = aggregate->quantity_results;
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-		totals->figure_results[figure] = member->figures[figure];
+		aggregate->figure_results[figure] = member->figures[figure];
 		if (figure_info(figure)->over_time == OVER_TIME_SUM)
-			totals->figure_results[figure].number *= factor;
+			aggregate->figure_results[figure].number *= factor;
 	}
-	for (size_t i = 0; i < totals->catalog->quantity_names.count; i++) {
-		totals->quantity_results[i] = member->quantities[i];
-		totals->quantity_results[i].number *= factor;
+	for (size_t i = 0; i < aggregate->catalog->quantity_names.count; i++) {
+		aggregate->quantity_results[i] = member->quantities[i];
+		aggregate->quantity_results[i].number *= factor;
 	}
 	scaled.measured_seconds.number *= factor;
-	aggregate_add(totals, &scaled);
+	aggregate_add(aggregate, &scaled);
 }
 
-void aggregate_add_process(struct aggregate *totals, const struct task_sample *process)
+void aggregate_add_process(struct aggregate *aggregate, const struct task_sample *process)
 {
 	const bool gone = process->exited || process->summed;
 
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
 		if (figure_info(figure)->over_rows == OVER_ROWS_PROCESS)
-			sum_add(&totals->figures[figure],
+			sum_add(&aggregate->figures[figure],
 				gone ? value_measured(0) : process->figures[figure], 1);
 }
 
-struct counts aggregate_result(struct aggregate *totals, double seconds)
+struct counts aggregate_result(struct aggregate *aggregate, double seconds)
 {
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		totals->figure_results[i] = figure_info(i)->over_rows != OVER_ROWS_NONE
-						    ? sum_result(&totals->figures[i])
+		aggregate->figure_results[i] = figure_info(i)->over_rows != OVER_ROWS_NONE
+						    ? sum_result(&aggregate->figures[i])
 						    : value_absent(QUALITY_UNSUPPORTED);
-	sum_quantities(totals->quantities, totals->catalog, totals->quantity_results);
+	sum_quantities(aggregate->quantities, aggregate->catalog, aggregate->quantity_results);
 	return (struct counts){
-		.figures = totals->figure_results,
-		.quantities = totals->quantity_results,
-		.measured_seconds = sum_result(&totals->measured_seconds),
+		.figures = aggregate->figure_results,
+		.quantities = aggregate->quantity_results,
+		.measured_seconds = sum_result(&aggregate->measured_seconds),
 		.seconds = seconds,
-		.kernel_mode = totals->kernel_mode,
+		.kernel_mode = aggregate->kernel_mode,
 	};
 }

@@ -6,7 +6,7 @@
 
 #define MAX_DEPTH 256
 
-struct link {
+struct chain_link {
 	enum {
 		UNSEEN,
 		OPEN,
@@ -15,9 +15,9 @@ struct link {
 	size_t height; /* Operations down to the deepest name, through other formulas. */
 };
 
-struct search {
+struct chain_search {
 	const struct catalog *catalog;
-	struct link *links; /* By symbol. */
+	struct chain_link *links; /* By symbol. */
 	size_t symbol;	    /* The one whose formula is being walked. */
 	size_t depth;	    /* Of that formula. */
 	enum {
@@ -28,23 +28,23 @@ struct search {
 	const struct ini_section *culprit; /* The user's definition that is nearest to the fault. */
 };
 
-static void descend(struct search *search, size_t symbol, size_t depth);
+static void descend(struct chain_search *search, size_t symbol, size_t depth);
 
 static void follow(void *context, size_t name, size_t depth)
 {
-	struct search *search = context;
-	struct link *own = &search->links[search->symbol];
+	struct chain_search *search = context;
+	struct chain_link *own = &search->links[search->symbol];
 
 	descend(search, name, search->depth + depth + 1);
 	if (own->height < depth + 1 + search->links[name].height)
 		own->height = depth + 1 + search->links[name].height;
 }
 
-static void descend(struct search *search, size_t symbol, size_t depth)
+static void descend(struct chain_search *search, size_t symbol, size_t depth)
 {
 	const struct symbol *definition = &search->catalog->symbols[symbol];
 	const size_t parent = search->symbol, parent_depth = search->depth;
-	struct link *link = &search->links[symbol];
+	struct chain_link *link = &search->links[symbol];
 
 	if (search->outcome == SOUND && link->state == OPEN)
 		search->outcome = CIRCULAR;
@@ -65,9 +65,9 @@ static void descend(struct search *search, size_t symbol, size_t depth)
 
 int check_chains(const struct catalog *catalog, struct error *err)
 {
-	struct search search = {
+	struct chain_search search = {
 		.catalog = catalog,
-		.links = xcalloc(catalog->symbol_names.count, sizeof(struct link)),
+		.links = xcalloc(catalog->symbol_names.count, sizeof(struct chain_link)),
 	};
 	const struct ini_section *deepest = NULL;
 

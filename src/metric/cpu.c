@@ -9,36 +9,36 @@
 #define MAX_EXPANDED_SIZE 2048
 
 /* The names that a CPU's formulas can use, and the values of those that are fixed. */
-struct scope {
+struct cpu_scope {
 	struct name_list names;
 	struct value *values;
 	const struct formula **terms; /* NULL for a name that is not a term. */
 };
 
 /* The settings of one kind of section, with each key as its last descendant has it. */
-struct merged {
+struct merged_sections {
 	struct name_list keys;
 	const struct ini_entry **settings;
 };
 
-struct compiler {
+struct cpu_compiler {
 	struct cpu *cpu;
 	const struct catalog *catalog;
 	const struct ini_section *lineage[CPU_MAX_ANCESTORS + 1]; /* The CPU's own file first. */
 	size_t generations;
-	struct scope scope;
-	struct merged events, constants, terms, quantities, aliases;
+	struct cpu_scope scope;
+	struct merged_sections events, constants, terms, quantities, aliases;
 	struct error *err;
 };
 
 static struct value scope_lookup(void *context, size_t name)
 {
-	const struct scope *scope = context;
+	const struct cpu_scope *scope = context;
 
 	return scope->values[name];
 }
 
-static void scope_add(struct scope *scope, const char *name, struct value value)
+static void scope_add(struct cpu_scope *scope, const char *name, struct value value)
 {
 	size_t count = scope->names.count;
 
@@ -46,7 +46,7 @@ static void scope_add(struct scope *scope, const char *name, struct value value)
 	*DEFINE(scope->names, scope->values, name) = value;
 }
 
-static void scope_add_identity(struct scope *scope, const struct core_type *core, bool smt)
+static void scope_add_identity(struct cpu_scope *scope, const struct core_type *core, bool smt)
 {
 	const struct {
 		const char *name;
@@ -73,14 +73,14 @@ static void scope_add_identity(struct scope *scope, const struct core_type *core
 	scope_add(scope, "unsupported", value_absent(QUALITY_UNSUPPORTED));
 }
 
-static void scope_release(struct scope *scope)
+static void scope_release(struct cpu_scope *scope)
 {
 	name_list_release(&scope->names);
 	free(scope->values);
 	free(scope->terms);
 }
 
-static const struct formula *scope_compile(struct scope *scope, struct arena *arena,
+static const struct formula *scope_compile(struct cpu_scope *scope, struct arena *arena,
 					   const struct ini_entry *entry, struct error *err)
 {
 	const struct formula *formula =
@@ -100,7 +100,7 @@ static const struct formula *scope_compile(struct scope *scope, struct arena *ar
 			    scope);
 }
 
-static int first_match(const struct catalog *catalog, struct scope *scope, struct arena *arena,
+static int first_match(const struct catalog *catalog, struct cpu_scope *scope, struct arena *arena,
 		       size_t *index, struct error *err)
 {
 	for (*index = 0; *index < catalog->cpu_names.count; ++*index) {
@@ -123,7 +123,7 @@ static int first_match(const struct catalog *catalog, struct scope *scope, struc
 int cpu_select(const struct catalog *catalog, const struct core_type *core, bool smt, size_t *index,
 	       struct error *err)
 {
-	struct scope scope = { 0 };
+	struct cpu_scope scope = { 0 };
 	struct arena arena = { 0 };
 
 	scope_add_identity(&scope, core, smt);
@@ -145,7 +145,7 @@ static size_t parent_of(const struct name_list *ids, size_t child, size_t named)
 	return replaces ? child + 1 : named;
 }
 
-static int trace_lineage(struct compiler *compiler, size_t index)
+static int trace_lineage(struct cpu_compiler *compiler, size_t index)
 {
 	static const char *const keys[] = { "name",	  "inherit",   "match",	     "encodings",
 					    "basis",	  "always_on", "must_count", "counters",
@@ -173,7 +173,7 @@ static int trace_lineage(struct compiler *compiler, size_t index)
 	return 0;
 }
 
-static void merge(struct merged *merged, const struct ini_section *section)
+static void merge(struct merged_sections *merged, const struct ini_section *section)
 {
 	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next) {
 		const size_t index = name_list_index(&merged->keys, entry->key);
@@ -185,11 +185,11 @@ static void merge(struct merged *merged, const struct ini_section *section)
 	}
 }
 
-static int merge_lineage(struct compiler *compiler)
+static int merge_lineage(struct cpu_compiler *compiler)
 {
 	static const char *const kinds[] = { "events",	   "constants", "terms",
 					     "quantities", "aliases",	"processors" };
-	struct merged *const targets[] = { &compiler->events, &compiler->constants,
+	struct merged_sections *const targets[] = { &compiler->events, &compiler->constants,
 					   &compiler->terms, &compiler->quantities,
 					   &compiler->aliases };
 
@@ -209,7 +209,7 @@ static int merge_lineage(struct compiler *compiler)
 }
 
 /* Events come first in the scope, so that a name's index is the event's. */
-static int compile_events(struct compiler *compiler)
+static int compile_events(struct cpu_compiler *compiler)
 {
 	struct cpu *cpu = compiler->cpu;
 
@@ -239,7 +239,7 @@ static int compile_events(struct compiler *compiler)
 	return 0;
 }
 
-static const struct ini_entry *inherited(const struct compiler *compiler, const char *key)
+static const struct ini_entry *inherited(const struct cpu_compiler *compiler, const char *key)
 {
 	const struct ini_entry *entry = NULL;
 
@@ -249,7 +249,7 @@ static const struct ini_entry *inherited(const struct compiler *compiler, const 
 }
 
 /* Gives each event that `setting` lists, if there is one, to `mark` with its place. */
-static int mark_events(struct compiler *compiler, const struct ini_entry *entry,
+static int mark_events(struct cpu_compiler *compiler, const struct ini_entry *entry,
 		       void (*mark)(struct cpu_event *, size_t))
 {
 	struct cpu *cpu = compiler->cpu;
@@ -277,7 +277,7 @@ static void mark_must_count(struct cpu_event *event, size_t place)
 	event->must_count = true;
 }
 
-static int compile_head(struct compiler *compiler)
+static int compile_head(struct cpu_compiler *compiler)
 {
 	const struct ini_entry *basis = inherited(compiler, "basis");
 
@@ -292,7 +292,7 @@ static int compile_head(struct compiler *compiler)
 	return mark_events(compiler, inherited(compiler, "always_on"), mark_rank);
 }
 
-static int compile_constants(struct compiler *compiler)
+static int compile_constants(struct cpu_compiler *compiler)
 {
 	for (size_t i = 0; i < compiler->constants.keys.count; i++) {
 		const struct ini_entry *entry = compiler->constants.settings[i];
@@ -310,9 +310,9 @@ static int compile_constants(struct compiler *compiler)
 	return 0;
 }
 
-static int compile_terms(struct compiler *compiler)
+static int compile_terms(struct cpu_compiler *compiler)
 {
-	struct scope *scope = &compiler->scope;
+	struct cpu_scope *scope = &compiler->scope;
 
 	for (size_t i = 0; i < compiler->terms.keys.count; i++) {
 		const struct ini_entry *entry = compiler->terms.settings[i];
@@ -327,7 +327,7 @@ static int compile_terms(struct compiler *compiler)
 	return 0;
 }
 
-static int compile_quantities(struct compiler *compiler)
+static int compile_quantities(struct cpu_compiler *compiler)
 {
 	const struct name_list *names = &compiler->catalog->quantity_names;
 	struct cpu *cpu = compiler->cpu;
@@ -359,7 +359,7 @@ static void keep_last_event(void *context, size_t event)
 }
 
 /* Whether the entry comes from a nearer ancestor than `other` does. */
-static bool is_nearer(const struct compiler *compiler, const struct ini_entry *entry,
+static bool is_nearer(const struct cpu_compiler *compiler, const struct ini_entry *entry,
 		      const struct ini_entry *other)
 {
 	for (size_t i = 0; i < compiler->generations; i++) {
@@ -373,7 +373,7 @@ static bool is_nearer(const struct compiler *compiler, const struct ini_entry *e
 
 /* A user's file may define llc_misses without a `miss_event`. An inherited one would then be wrong,
  * so the default is the last event of that formula. */
-static int compile_miss_event(struct compiler *compiler)
+static int compile_miss_event(struct cpu_compiler *compiler)
 {
 	const struct catalog *catalog = compiler->catalog;
 	const size_t quantity = catalog->llc_misses;
@@ -408,7 +408,7 @@ static void add_user_events(struct cpu *cpu, const struct catalog *catalog)
 	}
 }
 
-static int compile(struct compiler *compiler, size_t index, const struct core_type *core, bool smt)
+static int compile(struct cpu_compiler *compiler, size_t index, const struct core_type *core, bool smt)
 {
 	if (trace_lineage(compiler, index) < 0 || merge_lineage(compiler) < 0 ||
 	    compile_events(compiler) < 0 || compile_head(compiler) < 0)
@@ -421,7 +421,7 @@ static int compile(struct compiler *compiler, size_t index, const struct core_ty
 	return 0;
 }
 
-static void merged_release(struct merged *merged)
+static void merged_release(struct merged_sections *merged)
 {
 	name_list_release(&merged->keys);
 	free(merged->settings);
@@ -430,7 +430,7 @@ static void merged_release(struct merged *merged)
 int cpu_compile(struct cpu *cpu, const struct catalog *catalog, size_t index,
 		const struct core_type *core, bool smt, struct error *err)
 {
-	struct compiler compiler = { .cpu = cpu, .catalog = catalog, .err = err };
+	struct cpu_compiler compiler = { .cpu = cpu, .catalog = catalog, .err = err };
 	const int result = compile(&compiler, index, core, smt);
 
 	merged_release(&compiler.events);
@@ -446,7 +446,7 @@ int cpu_check(const struct catalog *catalog, size_t index, struct error *err)
 {
 	const struct ini_entry *match = ini_find(catalog->cpus[index], "match");
 	const struct core_type core = { .slots = 8 };
-	struct scope scope = { 0 };
+	struct cpu_scope scope = { 0 };
 	struct cpu cpu = { 0 };
 	int result = 0;
 

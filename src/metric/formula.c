@@ -4,21 +4,21 @@
 
 #include "node.h"
 
-struct scope {
+struct formula_inputs {
 	formula_lookup *lookup;
 	void *context;
 };
 
-static struct value eval(const struct formula *node, const struct scope *scope);
+static struct value eval(const struct formula *node, const struct formula_inputs *inputs);
 
 /* `decisive` is the truth that settles the matter whatever the other operand is. */
 static struct value eval_logic(const struct formula *operands, bool decisive,
-			       const struct scope *scope)
+			       const struct formula_inputs *inputs)
 {
 	enum quality quality = QUALITY_MEASURED;
 
 	for (const struct formula *operand = operands; operand; operand = operand->next) {
-		const struct value value = eval(operand, scope);
+		const struct value value = eval(operand, inputs);
 
 		if (value_known(value) && formula_holds(value) == decisive)
 			return (struct value){ decisive, value.quality };
@@ -27,29 +27,29 @@ static struct value eval_logic(const struct formula *operands, bool decisive,
 	return (struct value){ !decisive, quality };
 }
 
-static struct value eval_if(const struct formula *operands, const struct scope *scope)
+static struct value eval_if(const struct formula *operands, const struct formula_inputs *inputs)
 {
 	assert(operands && operands->next && operands->next->next);
 
-	const struct value condition = eval(operands, scope);
+	const struct value condition = eval(operands, inputs);
 
 	if (!value_known(condition))
 		return condition;
 
 	struct value value =
-		eval(formula_holds(condition) ? operands->next : operands->next->next, scope);
+		eval(formula_holds(condition) ? operands->next : operands->next->next, inputs);
 
 	value.quality = quality_worst(value.quality, condition.quality);
 	return value;
 }
 
 /* If no alternative is known, the reason is that of the one closest to being so. */
-static struct value eval_either(const struct formula *operands, const struct scope *scope)
+static struct value eval_either(const struct formula *operands, const struct formula_inputs *inputs)
 {
 	struct value best = value_absent(QUALITY_UNSUPPORTED);
 
 	for (; operands && !value_known(best); operands = operands->next) {
-		const struct value value = eval(operands, scope);
+		const struct value value = eval(operands, inputs);
 
 		if (value.quality < best.quality)
 			best = value;
@@ -57,12 +57,12 @@ static struct value eval_either(const struct formula *operands, const struct sco
 	return best;
 }
 
-static struct value eval_require(const struct formula *operands, const struct scope *scope)
+static struct value eval_require(const struct formula *operands, const struct formula_inputs *inputs)
 {
 	assert(operands && operands->next);
 
-	const struct value condition = eval(operands, scope);
-	const struct value value = eval(operands->next, scope);
+	const struct value condition = eval(operands, inputs);
+	const struct value value = eval(operands->next, inputs);
 
 	if (formula_holds(condition))
 		return value;
@@ -110,16 +110,16 @@ static double combine(enum operation operation, double first, double so_far, dou
 	}
 }
 
-static struct value eval_arithmetic(const struct formula *node, const struct scope *scope)
+static struct value eval_arithmetic(const struct formula *node, const struct formula_inputs *inputs)
 {
 	assert(node->operands);
 
-	const struct value first = eval(node->operands, scope);
+	const struct value first = eval(node->operands, inputs);
 	struct value result = first;
 	size_t position = 1;
 
 	for (const struct formula *next = node->operands->next; next; next = next->next) {
-		const struct value operand = eval(next, scope);
+		const struct value operand = eval(next, inputs);
 
 		result.quality = quality_worst(result.quality, operand.quality);
 		result.number = combine(node->operation, first.number, result.number,
@@ -136,35 +136,35 @@ static struct value eval_arithmetic(const struct formula *node, const struct sco
 	return result;
 }
 
-static struct value eval(const struct formula *node, const struct scope *scope)
+static struct value eval(const struct formula *node, const struct formula_inputs *inputs)
 {
 	assert(node);
 	switch (node->operation) {
 	case OP_CONSTANT:
 		return node->value;
 	case OP_NAME:
-		return scope->lookup(scope->context, node->name);
+		return inputs->lookup(inputs->context, node->name);
 	case OP_AND:
 	case OP_OR:
-		return eval_logic(node->operands, node->operation == OP_OR, scope);
+		return eval_logic(node->operands, node->operation == OP_OR, inputs);
 	case OP_IF:
-		return eval_if(node->operands, scope);
+		return eval_if(node->operands, inputs);
 	case OP_EITHER:
-		return eval_either(node->operands, scope);
+		return eval_either(node->operands, inputs);
 	case OP_KNOWN:
-		return value_measured(value_known(eval(node->operands, scope)));
+		return value_measured(value_known(eval(node->operands, inputs)));
 	case OP_SUPPORTED:
-		return value_measured(eval(node->operands, scope).quality != QUALITY_UNSUPPORTED);
+		return value_measured(eval(node->operands, inputs).quality != QUALITY_UNSUPPORTED);
 	case OP_REQUIRE:
-		return eval_require(node->operands, scope);
+		return eval_require(node->operands, inputs);
 	default:
-		return eval_arithmetic(node, scope);
+		return eval_arithmetic(node, inputs);
 	}
 }
 
 struct value formula_eval(const struct formula *formula, formula_lookup *lookup, void *context)
 {
-	return eval(formula, &(struct scope){ lookup, context });
+	return eval(formula, &(struct formula_inputs){ lookup, context });
 }
 
 static struct formula *constant_new(struct arena *arena, struct value value)
@@ -220,7 +220,7 @@ static struct formula *choose(struct formula *node)
 
 /* `node` is a fresh copy whose operands have been folded. */
 static struct formula *simplify(struct arena *arena, struct formula *node,
-				const struct scope *scope)
+				const struct formula_inputs *inputs)
 {
 	assert(node->operands);
 
@@ -237,12 +237,12 @@ static struct formula *simplify(struct arena *arena, struct formula *node,
 		fixed = fixed && operand->operation == OP_CONSTANT;
 	}
 	if (fixed)
-		return constant_new(arena, eval(node, scope));
+		return constant_new(arena, eval(node, inputs));
 	return chooses && first_fixed ? choose(node) : node;
 }
 
 static struct formula *fold(struct arena *arena, const struct formula *node,
-			    const struct scope *scope)
+			    const struct formula_inputs *inputs)
 {
 	struct formula *copy = arena_alloc(arena, sizeof(*copy));
 	struct formula **tail = &copy->operands;
@@ -251,24 +251,24 @@ static struct formula *fold(struct arena *arena, const struct formula *node,
 	if (node->operation == OP_CONSTANT)
 		return copy;
 	if (node->operation == OP_NAME) {
-		const struct value value = eval(node, scope);
+		const struct value value = eval(node, inputs);
 
 		if (value.quality != QUALITY_PENDING)
 			*copy = (struct formula){ OP_CONSTANT, .value = value };
 		return copy;
 	}
 	for (const struct formula *operand = node->operands; operand; operand = operand->next) {
-		*tail = fold(arena, operand, scope);
+		*tail = fold(arena, operand, inputs);
 		tail = &(*tail)->next;
 	}
 	*tail = NULL;
-	return simplify(arena, copy, scope);
+	return simplify(arena, copy, inputs);
 }
 
 const struct formula *formula_fold(struct arena *arena, const struct formula *formula,
 				   formula_lookup *lookup, void *context)
 {
-	return fold(arena, formula, &(struct scope){ lookup, context });
+	return fold(arena, formula, &(struct formula_inputs){ lookup, context });
 }
 
 static struct formula *expand(struct arena *arena, const struct formula *node,

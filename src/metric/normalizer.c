@@ -14,7 +14,7 @@ struct normalizer {
 	const struct plan *plan;
 	size_t quantity_count;
 	struct arena arena;
-	struct scaler *gauges[MACHINE_MAX_CORE_TYPES];
+	struct scaler *scalers[MACHINE_MAX_CORE_TYPES];
 	struct software_events software;
 	/* The quantities of every task that has counted nothing, by the reason. For one that slept,
 	 * which is QUALITY_MEASURED, they are 0 where the plan has the events. */
@@ -34,7 +34,7 @@ static enum quality best_availability(const struct normalizer *normalizer, size_
 	enum quality best = QUALITY_UNSUPPORTED;
 
 	for (unsigned i = 0; i < normalizer->model->machine.core_type_count; i++) {
-		const enum quality quality = scaler_availability(normalizer->gauges[i], quantity);
+		const enum quality quality = scaler_availability(normalizer->scalers[i], quantity);
 
 		best = quality < best ? quality : best;
 	}
@@ -52,7 +52,7 @@ struct normalizer *normalizer_new(const struct model *model, const struct plan *
 	normalizer->sums = arena_alloc(&normalizer->arena,
 				       normalizer->quantity_count * sizeof(*normalizer->sums));
 	for (unsigned i = 0; i < model->machine.core_type_count; i++)
-		normalizer->gauges[i] = scaler_new(&normalizer->arena, model, plan, i);
+		normalizer->scalers[i] = scaler_new(&normalizer->arena, model, plan, i);
 	normalizer->software = software_events_find(model, plan, &normalizer->arena);
 	for (enum quality reason = 0; reason < QUALITIES; reason++) {
 		normalizer->uncounted[reason] = quantities_new(normalizer, &normalizer->arena);
@@ -80,7 +80,7 @@ static struct scaler_times sum_core_types(struct normalizer *normalizer,
 	memset(normalizer->sums, 0, normalizer->quantity_count * sizeof(*normalizer->sums));
 	for (unsigned i = 0; i < normalizer->model->machine.core_type_count; i++) {
 		const struct scaler_times times =
-			scaler_read(normalizer->gauges[i], task, normalizer->part);
+			scaler_read(normalizer->scalers[i], task, normalizer->part);
 
 		if (times.enabled_seconds == 0)
 			continue;

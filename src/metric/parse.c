@@ -60,7 +60,7 @@ static const struct function {
 	{ "supported", OP_SUPPORTED, 1, false },
 };
 
-struct parser {
+struct formula_parser {
 	struct arena *arena;
 	const char *cursor;
 	const char *const *names;
@@ -70,20 +70,20 @@ struct parser {
 	const char *number, *number_end; /* The text of the last one. */
 };
 
-static struct formula *parse_expression(struct parser *parser, enum precedence weakest);
+static struct formula *parse_expression(struct formula_parser *parser, enum precedence weakest);
 
 static bool in_name(char letter)
 {
 	return isalnum((unsigned char)letter) || letter == '_' || letter == '.';
 }
 
-static char peek(struct parser *parser)
+static char peek(struct formula_parser *parser)
 {
 	parser->cursor += strspn(parser->cursor, " \t\r\n");
 	return *parser->cursor;
 }
 
-static bool looking_at(struct parser *parser, const char *token)
+static bool looking_at(struct formula_parser *parser, const char *token)
 {
 	const size_t length = strlen(token);
 
@@ -92,7 +92,7 @@ static bool looking_at(struct parser *parser, const char *token)
 	       !(in_name(*token) && in_name(parser->cursor[length]));
 }
 
-static bool take(struct parser *parser, const char *token)
+static bool take(struct formula_parser *parser, const char *token)
 {
 	if (!looking_at(parser, token))
 		return false;
@@ -100,13 +100,13 @@ static bool take(struct parser *parser, const char *token)
 	return true;
 }
 
-static bool at_comma_in_digits(const struct parser *parser)
+static bool at_comma_in_digits(const struct formula_parser *parser)
 {
 	return parser->cursor == parser->number_end && parser->cursor[0] == ',' &&
 	       isdigit((unsigned char)parser->cursor[1]);
 }
 
-static struct formula *refuse_comma(struct parser *parser, const char *number)
+static struct formula *refuse_comma(struct formula_parser *parser, const char *number)
 {
 	error_set(parser->err, -EINVAL,
 		  "'%.*s' is ambiguous: write a number as 1000 or 0.5, and a blank after a comma "
@@ -115,7 +115,7 @@ static struct formula *refuse_comma(struct parser *parser, const char *number)
 	return NULL;
 }
 
-static struct formula *fail_expecting(struct parser *parser, const char *what)
+static struct formula *fail_expecting(struct formula_parser *parser, const char *what)
 {
 	if (at_comma_in_digits(parser))
 		return refuse_comma(parser, parser->number);
@@ -126,7 +126,7 @@ static struct formula *fail_expecting(struct parser *parser, const char *what)
 	return NULL;
 }
 
-static struct formula *node_new(struct parser *parser, struct formula content)
+static struct formula *node_new(struct formula_parser *parser, struct formula content)
 {
 	struct formula *node = arena_alloc(parser->arena, sizeof(*node));
 
@@ -134,7 +134,7 @@ static struct formula *node_new(struct parser *parser, struct formula content)
 	return node;
 }
 
-static struct formula *parse_number(struct parser *parser)
+static struct formula *parse_number(struct formula_parser *parser)
 {
 	char *end;
 	const double number = strtod(parser->cursor, &end);
@@ -148,7 +148,7 @@ static struct formula *parse_number(struct parser *parser)
 
 /* After an argument: whether the comma may be part of a number, as in min(x, 1,000) or
  * max(x, 0,5). Only oneof() has a use for constants side by side. */
-static bool may_split_number(const struct parser *parser, const struct function *function,
+static bool may_split_number(const struct formula_parser *parser, const struct function *function,
 			     const struct formula *argument)
 {
 	struct error ambiguity;
@@ -166,7 +166,7 @@ static bool may_split_number(const struct parser *parser, const struct function 
 	       (argument->operation == OP_CONSTANT && strchr(",)", after[strspn(after, " ")]));
 }
 
-static struct formula *parse_arguments(struct parser *parser, const struct function *function)
+static struct formula *parse_arguments(struct formula_parser *parser, const struct function *function)
 {
 	struct formula *call =
 		node_new(parser, (struct formula){ .operation = function->operation });
@@ -199,7 +199,7 @@ static struct formula *parse_arguments(struct parser *parser, const struct funct
 }
 
 /* A total is a name of its own, which exists only for what can be added up. */
-static struct formula *parse_total(struct parser *parser)
+static struct formula *parse_total(struct formula_parser *parser)
 {
 	const struct formula *count = parse_expression(parser, BINDS_OR);
 	char name[MAX_NAME_BYTES + sizeof(FORMULA_TOTAL_NAME)] = "";
@@ -221,7 +221,7 @@ static struct formula *parse_total(struct parser *parser)
 	return NULL;
 }
 
-static struct formula *parse_call(struct parser *parser, const char *name)
+static struct formula *parse_call(struct formula_parser *parser, const char *name)
 {
 	struct suggestion suggestion = { .typed = name };
 
@@ -237,7 +237,7 @@ static struct formula *parse_call(struct parser *parser, const char *name)
 	return NULL;
 }
 
-static struct formula *parse_name(struct parser *parser)
+static struct formula *parse_name(struct formula_parser *parser)
 {
 	char name[MAX_NAME_BYTES + 1] = "";
 
@@ -259,7 +259,7 @@ static struct formula *parse_name(struct parser *parser)
 				  : node_new(parser, (struct formula){ OP_NAME, .name = index });
 }
 
-static struct formula *parse_prefixed(struct parser *parser, enum operation operation,
+static struct formula *parse_prefixed(struct formula_parser *parser, enum operation operation,
 				      enum precedence precedence)
 {
 	struct formula *operand = parse_expression(parser, precedence);
@@ -268,7 +268,7 @@ static struct formula *parse_prefixed(struct parser *parser, enum operation oper
 		       : NULL;
 }
 
-static struct formula *parse_operand(struct parser *parser)
+static struct formula *parse_operand(struct formula_parser *parser)
 {
 	if (take(parser, "not"))
 		return parse_prefixed(parser, OP_NOT, BINDS_NOT);
@@ -286,7 +286,7 @@ static struct formula *parse_operand(struct parser *parser)
 	return fail_expecting(parser, "a number, a name or '('");
 }
 
-static const struct infix *next_infix(struct parser *parser, enum precedence weakest)
+static const struct infix *next_infix(struct formula_parser *parser, enum precedence weakest)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(infixes); i++)
 		if (infixes[i].precedence >= weakest && take(parser, infixes[i].token))
@@ -294,7 +294,7 @@ static const struct infix *next_infix(struct parser *parser, enum precedence wea
 	return NULL;
 }
 
-static struct formula *parse_infixes(struct parser *parser, enum precedence weakest)
+static struct formula *parse_infixes(struct formula_parser *parser, enum precedence weakest)
 {
 	struct formula *left = parse_operand(parser);
 	const struct infix *infix;
@@ -314,7 +314,7 @@ static struct formula *parse_infixes(struct parser *parser, enum precedence weak
 	return left;
 }
 
-static struct formula *parse_expression(struct parser *parser, enum precedence weakest)
+static struct formula *parse_expression(struct formula_parser *parser, enum precedence weakest)
 {
 	if (parser->nesting > FORMULA_MAX_NESTING) {
 		error_set(parser->err, -E2BIG, "a formula is limited to %d levels of nesting",
@@ -333,7 +333,7 @@ const struct formula *formula_compile(struct arena *arena, const char *text,
 				      const char *const *names, size_t name_count,
 				      struct error *err)
 {
-	struct parser parser = { arena, text, names, name_count, .err = err };
+	struct formula_parser parser = { arena, text, names, name_count, .err = err };
 
 	if (strnlen(text, FORMULA_MAX_BYTES + 1) > FORMULA_MAX_BYTES) {
 		error_set(err, -E2BIG, "a formula is limited to %d bytes", FORMULA_MAX_BYTES);

@@ -13,14 +13,14 @@
 #define MUST_TICK_NS 10e6
 
 /* Where an event is counted. */
-struct place {
+struct event_slot {
 	size_t group; /* NAME_NONE if nowhere. */
 	size_t slot;
 	enum quality absence;
 };
 
 /* A task's readings of one group, added up. */
-struct tally {
+struct group_totals {
 	double enabled_ns, running_ns;
 	double scheduled_ns; /* The time enabled of the readings that ran at all. */
 	double counts[GROUP_MAX_EVENTS];
@@ -36,13 +36,13 @@ struct scaler {
 	unsigned core_type;
 	double min_cycles;
 	size_t always_on; /* A group, or NAME_NONE. */
-	struct place leaders[LEADER_COUNT];
-	struct place **places; /* By quantity, then by event. */
-	struct tally *tallies; /* By group. */
+	struct event_slot leaders[LEADER_COUNT];
+	struct event_slot **slots; /* By quantity, then by event. */
+	struct group_totals *groups; /* By group. */
 };
 
 /* The context of a quantity's formula. */
-struct probe {
+struct quantity_inputs {
 	const struct scaler *scaler;
 	size_t quantity;
 };
@@ -53,22 +53,22 @@ struct group_search {
 	bool holds_all;
 };
 
-static struct place place_in(const struct scaler *scaler, size_t group, size_t event)
+static struct event_slot slot_in(const struct scaler *scaler, size_t group, size_t event)
 {
 	const char *name = scaler->cpu->events[event].event.name;
 
 	if (group != NAME_NONE && scaler->plan->groups[group].core_type == scaler->core_type)
 		for (size_t slot = 0; slot < scaler->plan->groups[group].count; slot++)
 			if (strcmp(scaler->plan->groups[group].events[slot].name, name) == 0)
-				return (struct place){ group, slot, QUALITY_MEASURED };
-	return (struct place){ NAME_NONE, 0, plan_absence(scaler->plan, scaler->core_type, name) };
+				return (struct event_slot){ group, slot, QUALITY_MEASURED };
+	return (struct event_slot){ NAME_NONE, 0, plan_absence(scaler->plan, scaler->core_type, name) };
 }
 
 static void check_held(void *context, size_t event)
 {
 	struct group_search *search = context;
 
-	if (place_in(search->scaler, search->group, event).group == NAME_NONE)
+	if (slot_in(search->scaler, search->group, event).group == NAME_NONE)
 		search->holds_all = false;
 }
 
@@ -96,17 +96,17 @@ static size_t best_group(const struct scaler *scaler, size_t quantity)
 	return scaler->always_on;
 }
 
-static struct place find_place(const struct scaler *scaler, size_t quantity, size_t best,
+static struct event_slot find_slot(const struct scaler *scaler, size_t quantity, size_t best,
 			       size_t event)
 {
-	struct place place = place_in(scaler, best, event);
+	struct event_slot place = slot_in(scaler, best, event);
 
 	if (place.group == NAME_NONE)
-		place = place_in(scaler, scaler->always_on, event);
+		place = slot_in(scaler, scaler->always_on, event);
 	for (size_t group = 0; group < scaler->plan->group_count && place.group == NAME_NONE;
 	     group++)
 		if (serves(scaler, group, quantity))
-			place = place_in(scaler, group, event);
+			place = slot_in(scaler, group, event);
 	return place;
 }
 
@@ -123,67 +123,67 @@ struct scaler *scaler_new(struct arena *arena, const struct model *model, const 
 		.core_type = core_type,
 		.min_cycles = model_constant(model, TERM_MIN_CYCLES).number,
 		.always_on = NAME_NONE,
-		.places = arena_alloc(arena, model_quantity_count(model) * sizeof(struct place *)),
-		.tallies = arena_alloc(arena, plan->group_count * sizeof(*scaler->tallies)),
+		.slots = arena_alloc(arena, model_quantity_count(model) * sizeof(struct event_slot *)),
+		.groups = arena_alloc(arena, plan->group_count * sizeof(*scaler->groups)),
 	};
 	for (size_t group = 0; group < plan->group_count; group++)
 		if (plan->groups[group].core_type == core_type && plan->groups[group].always_on)
 			scaler->always_on = group;
 	for (size_t leader = 0; leader < LEADER_COUNT; leader++)
-		scaler->leaders[leader] = place_in(scaler, scaler->always_on, leader);
+		scaler->leaders[leader] = slot_in(scaler, scaler->always_on, leader);
 	for (size_t quantity = 0; quantity < model_quantity_count(model); quantity++) {
 		const size_t best = best_group(scaler, quantity);
 
-		scaler->places[quantity] = arena_alloc(arena, events * sizeof(struct place));
+		scaler->slots[quantity] = arena_alloc(arena, events * sizeof(struct event_slot));
 		for (size_t event = 0; event < events; event++)
-			scaler->places[quantity][event] = find_place(scaler, quantity, best, event);
+			scaler->slots[quantity][event] = find_slot(scaler, quantity, best, event);
 	}
 	return scaler;
 }
 
 static struct value nominal_count(void *context, size_t event)
 {
-	const struct probe *probe = context;
+	const struct quantity_inputs *inputs = context;
 
-	return (struct value){ 1, probe->scaler->places[probe->quantity][event].absence };
+	return (struct value){ 1, inputs->scaler->slots[inputs->quantity][event].absence };
 }
 
 enum quality scaler_availability(const struct scaler *scaler, size_t quantity)
 {
 	const struct value value = formula_eval(scaler->cpu->quantities[quantity], nominal_count,
-						&(struct probe){ scaler, quantity });
+						&(struct quantity_inputs){ scaler, quantity });
 
 	return value.quality <= QUALITY_TOO_FEW ? QUALITY_MEASURED : value.quality;
 }
 
-static void tally_reading(struct scaler *scaler, const struct reading *reading)
+static void add_reading(struct scaler *scaler, const struct reading *reading)
 {
 	const struct group_plan *group = &scaler->plan->groups[reading->group];
-	struct tally *tally = &scaler->tallies[reading->group];
+	struct group_totals *totals = &scaler->groups[reading->group];
 	const double enabled_ns = fmax((double)reading->enabled_ns, (double)reading->running_ns);
 
-	tally->enabled_ns += enabled_ns;
+	totals->enabled_ns += enabled_ns;
 	if (reading->running_ns == 0)
 		return;
 
 	const double scale = group->always_on ? enabled_ns / (double)reading->running_ns : 1;
 
-	tally->running_ns += (double)reading->running_ns;
-	tally->scheduled_ns += enabled_ns;
+	totals->running_ns += (double)reading->running_ns;
+	totals->scheduled_ns += enabled_ns;
 	for (size_t slot = 0; slot < group->count; slot++)
-		tally->counts[slot] += scale * (double)reading->counts[slot];
+		totals->counts[slot] += scale * (double)reading->counts[slot];
 }
 
-static struct value count_at(const struct scaler *scaler, struct place place, size_t event)
+static struct value count_at(const struct scaler *scaler, struct event_slot place, size_t event)
 {
 	if (place.group == NAME_NONE)
 		return value_absent(place.absence);
 
-	const struct tally *tally = &scaler->tallies[place.group];
-	const struct value count = { tally->counts[place.slot] * tally->factor, tally->quality };
+	const struct group_totals *totals = &scaler->groups[place.group];
+	const struct value count = { totals->counts[place.slot] * totals->factor, totals->quality };
 
 	if (value_known(count) && count.number == 0 && scaler->cpu->events[event].must_count &&
-	    tally->cycles_seen >= scaler->min_cycles)
+	    totals->cycles_seen >= scaler->min_cycles)
 		return value_absent(QUALITY_IMPLAUSIBLE);
 	return count;
 }
@@ -195,50 +195,50 @@ static struct value leader_count(const struct scaler *scaler, enum leader leader
 
 static void scale_always_on(struct scaler *scaler)
 {
-	struct tally *tally = &scaler->tallies[scaler->always_on];
+	struct group_totals *totals = &scaler->groups[scaler->always_on];
 
-	if (tally->running_ns == 0) {
-		tally->quality = QUALITY_NOT_SCHEDULED;
+	if (totals->running_ns == 0) {
+		totals->quality = QUALITY_NOT_SCHEDULED;
 		return;
 	}
 
-	const double share = tally->running_ns / tally->enabled_ns;
+	const double share = totals->running_ns / totals->enabled_ns;
 
-	tally->factor = tally->enabled_ns / tally->scheduled_ns;
-	tally->quality = share < WHOLE_SHARE ? QUALITY_SCALED : QUALITY_MEASURED;
-	tally->cycles_seen = share * leader_count(scaler, LEADER_CYCLES).number;
+	totals->factor = totals->enabled_ns / totals->scheduled_ns;
+	totals->quality = share < WHOLE_SHARE ? QUALITY_SCALED : QUALITY_MEASURED;
+	totals->cycles_seen = share * leader_count(scaler, LEADER_CYCLES).number;
 	/* With only user mode counted, a task that stays in the kernel rightly has no cycles. */
-	if (tally->cycles_seen == 0 && scaler->plan->kernel_mode &&
-	    scaler->leaders[LEADER_CYCLES].group != NAME_NONE && tally->running_ns >= MUST_TICK_NS)
-		tally->quality = QUALITY_IMPLAUSIBLE;
+	if (totals->cycles_seen == 0 && scaler->plan->kernel_mode &&
+	    scaler->leaders[LEADER_CYCLES].group != NAME_NONE && totals->running_ns >= MUST_TICK_NS)
+		totals->quality = QUALITY_IMPLAUSIBLE;
 }
 
 /* A group that takes turns saw some part of the task's work. Its leader tells which part. */
 static void scale_by_leader(struct scaler *scaler, size_t group)
 {
-	struct tally *tally = &scaler->tallies[group];
+	struct group_totals *totals = &scaler->groups[group];
 	const struct value whole =
 		leader_count(scaler, scaler->catalog->set_leaders[scaler->plan->groups[group].set]);
 
 	if (!value_known(whole)) {
-		tally->quality = whole.quality;
-	} else if (tally->running_ns == 0) {
-		tally->quality = tally->enabled_ns > 0 ? QUALITY_NOT_SCHEDULED : QUALITY_PENDING;
-	} else if (tally->counts[0] == 0 || whole.number == 0) {
-		tally->quality = QUALITY_TOO_FEW;
+		totals->quality = whole.quality;
+	} else if (totals->running_ns == 0) {
+		totals->quality = totals->enabled_ns > 0 ? QUALITY_NOT_SCHEDULED : QUALITY_PENDING;
+	} else if (totals->counts[0] == 0 || whole.number == 0) {
+		totals->quality = QUALITY_TOO_FEW;
 	} else {
-		tally->factor = whole.number / tally->counts[0];
-		tally->cycles_seen = leader_count(scaler, LEADER_CYCLES).number / tally->factor;
-		tally->quality =
+		totals->factor = whole.number / totals->counts[0];
+		totals->cycles_seen = leader_count(scaler, LEADER_CYCLES).number / totals->factor;
+		totals->quality =
 			scaler->plan->groups[group].unmultiplexed ? whole.quality : QUALITY_SCALED;
 	}
 }
 
 static struct value event_count(void *context, size_t event)
 {
-	const struct probe *probe = context;
+	const struct quantity_inputs *inputs = context;
 
-	return count_at(probe->scaler, probe->scaler->places[probe->quantity][event], event);
+	return count_at(inputs->scaler, inputs->scaler->slots[inputs->quantity][event], event);
 }
 
 /* Where a part exceeds its whole, the one that was measured less well gives way. */
@@ -261,7 +261,7 @@ static void derive_quantities(const struct scaler *scaler, struct value *quantit
 		const size_t whole = scaler->catalog->quantities[i].whole;
 
 		quantities[i] = formula_eval(scaler->cpu->quantities[i], event_count,
-					     &(struct probe){ scaler, i });
+					     &(struct quantity_inputs){ scaler, i });
 		/* Vendors' corrections are averages, and can take away more than there is. */
 		quantities[i].number = fmax(quantities[i].number, 0);
 		if (whole != NAME_NONE)
@@ -276,12 +276,12 @@ struct scaler_times scaler_read(struct scaler *scaler, const struct task_sample 
 
 	if (scaler->always_on == NAME_NONE)
 		return (struct scaler_times){ 0 };
-	memset(scaler->tallies, 0, plan->group_count * sizeof(*scaler->tallies));
+	memset(scaler->groups, 0, plan->group_count * sizeof(*scaler->groups));
 	for (size_t i = 0; i < task->reading_count; i++)
 		if (task->readings[i].group < plan->group_count)
-			tally_reading(scaler, &task->readings[i]);
+			add_reading(scaler, &task->readings[i]);
 
-	const struct tally *always_on = &scaler->tallies[scaler->always_on];
+	const struct group_totals *always_on = &scaler->groups[scaler->always_on];
 
 	if (always_on->enabled_ns > 0) {
 		scale_always_on(scaler);

@@ -33,21 +33,21 @@ struct counts normalizer_read(struct normalizer *normalizer, const struct task_s
 struct aggregate;
 
 struct aggregate *aggregate_new(const struct model *model);
-void aggregate_free(struct aggregate *totals); /* Accepts NULL. */
-void aggregate_clear(struct aggregate *totals);
-void aggregate_add(struct aggregate *totals, const struct counts *member);
+void aggregate_free(struct aggregate *aggregate); /* Accepts NULL. */
+void aggregate_clear(struct aggregate *aggregate);
+void aggregate_add(struct aggregate *aggregate, const struct counts *member);
 
 /* Adds what the member would have counted in `seconds` at its own rates, so that the rates of the
  * sum are the sums of its members'. */
-void aggregate_add_rates(struct aggregate *totals, const struct counts *member, double seconds);
+void aggregate_add_rates(struct aggregate *aggregate, const struct counts *member, double seconds);
 
 /* Adds the figures that are OVER_ROWS_PROCESS, which the two above leave out. Call it for every
  * process, idle ones included, or else for none: the figures are then pending. Never for threads.
  */
-void aggregate_add_process(struct aggregate *totals, const struct task_sample *process);
+void aggregate_add_process(struct aggregate *aggregate, const struct task_sample *process);
 
 /* The result points into `totals`, and lasts until they change. Without members it is pending. */
-struct counts aggregate_result(struct aggregate *totals, double seconds);
+struct counts aggregate_result(struct aggregate *aggregate, double seconds);
 
 /* One row's counts over all its intervals so far. Release it with free(). */
 struct cumulative;
