@@ -1,3 +1,4 @@
+/* Reads the CPU clocks of the watched tasks every 100 ms, and keeps the highest rate of each. */
 #include "bursts.h"
 #include "stalltop/proc/io.h"
 #include "stalltop/proc/task.h"

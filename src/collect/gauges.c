@@ -1,10 +1,11 @@
 /* Sets the gauges of tasks: quotas, huge pages, peak CPU use and the state of the machine. */
 #include "gauges.h"
-#include "stalltop/proc/task.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+
+#include "stalltop/proc/task.h"
 
 #define BUSIEST_TASKS 16
 #define BUSY_CPUS 0.02

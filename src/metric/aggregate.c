@@ -1,7 +1,8 @@
-/* Sums over rows, which make up for the members that lack a value. */
+/* Sums over rows and over time. Both extrapolate for the parts that lack a value. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "binding.h"
 #include "stalltop/metric/counts.h"
 #include "sum.h"
 
@@ -34,7 +35,7 @@ void sum_add(struct sum *sum, struct value member, double seconds)
 	sum->any_missing = true;
 }
 
-/* `whole_leader` is that of all the members, or 0 to extrapolate by time. */
+/* `whole_leader` is the group leader's count over all members, or 0 to extrapolate by CPU time. */
 static struct value extrapolate(const struct sum *sum, double whole_leader)
 {
 	const double seconds = sum->known_seconds + sum->missing_seconds;
@@ -104,7 +105,8 @@ void aggregate_free(struct aggregate *aggregate)
 void aggregate_clear(struct aggregate *aggregate)
 {
 	memset(aggregate->figures, 0, sizeof(aggregate->figures));
-	memset(aggregate->quantities, 0, aggregate->catalog->quantity_names.count * sizeof(struct sum));
+	memset(aggregate->quantities, 0,
+	       aggregate->catalog->quantity_names.count * sizeof(struct sum));
 	aggregate->measured_seconds = (struct sum){ 0 };
 	aggregate->kernel_mode = true;
 }
@@ -117,7 +119,7 @@ void aggregate_add(struct aggregate *aggregate, const struct counts *member)
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
 		const enum figure_over_rows how = figure_info(figure)->over_rows;
 
-		/* A member that weighs nothing is never made up for. */
+		/* With a weight of 0, a missing value causes no extrapolation. */
 		if (how == OVER_ROWS_SCALED || how == OVER_ROWS_KNOWN)
 			sum_add(&aggregate->figures[figure], member->figures[figure],
 				how == OVER_ROWS_SCALED ? seconds : 0);
@@ -132,7 +134,7 @@ void aggregate_add_rates(struct aggregate *aggregate, const struct counts *membe
 	const double factor = seconds / member->seconds;
 	struct counts scaled = *member;
 
-	/* The results are free to use, since they last only until the aggregate changes. */
+	/* The results serve as scratch space, since a change invalidates them anyway. */
 	scaled.figures = aggregate->figure_results;
 	scaled.quantities = aggregate->quantity_results;
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
@@ -162,8 +164,8 @@ struct counts aggregate_result(struct aggregate *aggregate, double seconds)
 {
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
 		aggregate->figure_results[i] = figure_info(i)->over_rows != OVER_ROWS_NONE
-						    ? sum_result(&aggregate->figures[i])
-						    : value_absent(QUALITY_UNSUPPORTED);
+						       ? sum_result(&aggregate->figures[i])
+						       : value_absent(QUALITY_UNSUPPORTED);
 	sum_quantities(aggregate->quantities, aggregate->catalog, aggregate->quantity_results);
 	return (struct counts){
 		.figures = aggregate->figure_results,
@@ -172,4 +174,43 @@ struct counts aggregate_result(struct aggregate *aggregate, double seconds)
 		.seconds = seconds,
 		.kernel_mode = aggregate->kernel_mode,
 	};
+}
+
+struct cumulative {
+	struct sum sum;
+};
+
+size_t model_total_count(const struct model *model)
+{
+	return model->catalog->total_count;
+}
+
+struct cumulative *cumulative_new(const struct model *model)
+{
+	return xcalloc(model_total_count(model), sizeof(struct cumulative));
+}
+
+void cumulative_advance(struct cumulative *cumulative, const struct model *model,
+			struct counts *counts, struct arena *arena)
+{
+	const struct catalog *catalog = model->catalog;
+	const double cpu_seconds = value_or_zero(counts->figures[FIGURE_CPU_SECONDS]);
+	struct value *totals = arena_alloc(arena, catalog->total_count * sizeof(*totals));
+
+	for (size_t i = 0; i < catalog->total_count; i++) {
+		const struct symbol *symbol = &catalog->symbols[catalog->totalled[i]];
+		const struct value part = symbol->kind == SYMBOL_FIGURE
+						  ? counts->figures[symbol->index]
+						  : counts->quantities[symbol->index];
+		struct sum *sum = &cumulative[i].sum;
+
+		/* Counting begins with the first interval in which the row ran and was counted. */
+		if (sum->known_seconds > 0 || value_known(part)) {
+			sum_add(sum, part, cpu_seconds);
+			totals[i] = sum_result(sum);
+		} else {
+			totals[i] = part;
+		}
+	}
+	counts->totals = totals;
 }

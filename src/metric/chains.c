@@ -1,4 +1,4 @@
-/* Formulas that use each other must not go round in a circle, nor too deep for the stack. */
+/* Checks that formulas which use each other form no cycle, and do not nest too deeply. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -18,8 +18,8 @@ struct chain_link {
 struct chain_search {
 	const struct catalog *catalog;
 	struct chain_link *links; /* By symbol. */
-	size_t symbol;	    /* The one whose formula is being walked. */
-	size_t depth;	    /* Of that formula. */
+	size_t symbol;		  /* The one whose formula is being walked. */
+	size_t depth;		  /* Of that formula. */
 	enum {
 		SOUND,
 		CIRCULAR,

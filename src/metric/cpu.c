@@ -1,3 +1,4 @@
+/* Selects the CPU file for a core type, merges it with its ancestors, and compiles it. */
 #include "cpu.h"
 
 #include <errno.h>
@@ -190,8 +191,8 @@ static int merge_lineage(struct cpu_compiler *compiler)
 	static const char *const kinds[] = { "events",	   "constants", "terms",
 					     "quantities", "aliases",	"processors" };
 	struct merged_sections *const targets[] = { &compiler->events, &compiler->constants,
-					   &compiler->terms, &compiler->quantities,
-					   &compiler->aliases };
+						    &compiler->terms, &compiler->quantities,
+						    &compiler->aliases };
 
 	for (size_t i = compiler->generations; i-- > 0;) {
 		for (const struct ini_section *section = compiler->lineage[i]->next; section;
@@ -408,7 +409,8 @@ static void add_user_events(struct cpu *cpu, const struct catalog *catalog)
 	}
 }
 
-static int compile(struct cpu_compiler *compiler, size_t index, const struct core_type *core, bool smt)
+static int compile(struct cpu_compiler *compiler, size_t index, const struct core_type *core,
+		   bool smt)
 {
 	if (trace_lineage(compiler, index) < 0 || merge_lineage(compiler) < 0 ||
 	    compile_events(compiler) < 0 || compile_head(compiler) < 0)

@@ -1,3 +1,4 @@
+/* Evaluates columns and rules for one row at a time, and caches each result for that row. */
 #include "stalltop/metric/evaluator.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* The sections that say where to look next, and how to explain what was found. */
+/* Defines the sections of a diagnosis: drill-down rules, sentences, top-down nodes and caches. */
 #include <errno.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* Working out a formula's tree: wholly, or as far as its constants allow. */
+/* Evaluates formulas, and folds their constant parts. */
 #include <assert.h>
 #include <math.h>
 
@@ -11,7 +11,7 @@ struct formula_inputs {
 
 static struct value eval(const struct formula *node, const struct formula_inputs *inputs);
 
-/* `decisive` is the truth that settles the matter whatever the other operand is. */
+/* `decisive` is the value of one operand that decides the result: true for or, false for and. */
 static struct value eval_logic(const struct formula *operands, bool decisive,
 			       const struct formula_inputs *inputs)
 {
@@ -57,7 +57,8 @@ static struct value eval_either(const struct formula *operands, const struct for
 	return best;
 }
 
-static struct value eval_require(const struct formula *operands, const struct formula_inputs *inputs)
+static struct value eval_require(const struct formula *operands,
+				 const struct formula_inputs *inputs)
 {
 	assert(operands && operands->next);
 
@@ -70,7 +71,7 @@ static struct value eval_require(const struct formula *operands, const struct fo
 		quality_worst(QUALITY_TOO_FEW, quality_worst(condition.quality, value.quality)));
 }
 
-/* Takes in operand number `position`. The result is not finite if there is none. */
+/* Applies the operand at `position` to the result so far. NaN means that there is no result. */
 static double combine(enum operation operation, double first, double so_far, double operand,
 		      size_t position)
 {

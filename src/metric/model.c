@@ -1,3 +1,5 @@
+/* Binds the catalog to a machine: builds its event sets, folds the formulas, and finds what each
+ * of them needs. */
 #include "stalltop/metric/model.h"
 
 #include <errno.h>
@@ -123,8 +125,8 @@ static void add_symbol_needs(void *context, size_t symbol)
 	search->needs->events |= more->events;
 }
 
-/* Only trying shows whether a user's event counts, so every alternative of an either() needs its
- * own. */
+/* Whether a user's event works is known only once it is opened, so those of every alternative of an
+ * either() are needed. */
 static void add_symbol_events(void *context, size_t symbol, size_t depth)
 {
 	const struct needs_search *search = context;

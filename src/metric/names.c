@@ -1,3 +1,4 @@
+/* A hash table of names, and the errors that suggest the nearest name. */
 #include "names.h"
 
 #include <ctype.h>

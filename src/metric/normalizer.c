@@ -1,13 +1,20 @@
-/* A task's counts: its core types merged, and extended to the time that no counter covered. */
+/* Turns a task's readings into counts: adds up its core types, and extrapolates to the CPU time
+ * that no counter covered. */
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "scaler.h"
-#include "software.h"
 #include "stalltop/metric/counts.h"
 #include "sum.h"
 
 #define QUALITIES (QUALITY_UNSUPPORTED + 1)
+
+/* A user's event that needs no counter, and so has no core type and no group leader. */
+struct software_event {
+	size_t quantity, group, slot;
+	const struct event *event;
+};
 
 struct normalizer {
 	const struct model *model;
@@ -15,9 +22,10 @@ struct normalizer {
 	size_t quantity_count;
 	struct arena arena;
 	struct scaler *scalers[MACHINE_MAX_CORE_TYPES];
-	struct software_events software;
-	/* The quantities of every task that has counted nothing, by the reason. For one that slept,
-	 * which is QUALITY_MEASURED, they are 0 where the plan has the events. */
+	struct software_event software[MAX_USER_EVENTS];
+	size_t software_count;
+	/* The quantities of a task without readings, indexed by the reason. QUALITY_MEASURED is for
+	 * a task that slept: its quantities are 0 wherever the plan has their events. */
 	struct value *uncounted[QUALITIES];
 	/* Scratch space. */
 	struct value *part;
@@ -41,6 +49,25 @@ static enum quality best_availability(const struct normalizer *normalizer, size_
 	return best;
 }
 
+static void find_software_events(struct normalizer *normalizer)
+{
+	const struct catalog *catalog = normalizer->model->catalog;
+	const struct plan *plan = normalizer->plan;
+
+	for (size_t i = 0; i < normalizer->quantity_count; i++) {
+		const struct user_event *user =
+			catalog_user_event(catalog, user_event_of(catalog, i));
+		size_t slot;
+		const struct group_plan *group =
+			user ? plan_find_event(plan, user->event.name, &slot) : NULL;
+
+		if (group && group->software)
+			normalizer->software[normalizer->software_count++] =
+				(struct software_event){ i, (size_t)(group - plan->groups), slot,
+							 &group->events[slot] };
+	}
+}
+
 struct normalizer *normalizer_new(const struct model *model, const struct plan *plan)
 {
 	struct normalizer *normalizer = xcalloc(1, sizeof(*normalizer));
@@ -53,7 +80,7 @@ struct normalizer *normalizer_new(const struct model *model, const struct plan *
 				       normalizer->quantity_count * sizeof(*normalizer->sums));
 	for (unsigned i = 0; i < model->machine.core_type_count; i++)
 		normalizer->scalers[i] = scaler_new(&normalizer->arena, model, plan, i);
-	normalizer->software = software_events_find(model, plan, &normalizer->arena);
+	find_software_events(normalizer);
 	for (enum quality reason = 0; reason < QUALITIES; reason++) {
 		normalizer->uncounted[reason] = quantities_new(normalizer, &normalizer->arena);
 		for (size_t i = 0; i < normalizer->quantity_count; i++)
@@ -141,17 +168,63 @@ static struct counts read_hardware(struct normalizer *normalizer, const struct t
 	return counts;
 }
 
+/* A sum of exited tasks had no counters, but its figures give the most common of these events. */
+static struct value of_exited_tasks(const struct event *event, const struct value *figures)
+{
+	const struct value cpu = figures[FIGURE_CPU_SECONDS];
+
+	switch (event->type == PERF_TYPE_SOFTWARE ? event->config : PERF_COUNT_SW_MAX) {
+	case PERF_COUNT_SW_CPU_CLOCK:
+	case PERF_COUNT_SW_TASK_CLOCK:
+		return (struct value){ cpu.number * 1e9, cpu.quality };
+	case PERF_COUNT_SW_PAGE_FAULTS:
+		return figures[FIGURE_FAULTS];
+	case PERF_COUNT_SW_CONTEXT_SWITCHES:
+		return figures[FIGURE_SWITCHES];
+	default:
+		return value_absent(QUALITY_UNSUPPORTED);
+	}
+}
+
+static struct value software_count(const struct software_event *event,
+				   const struct task_sample *task)
+{
+	double count = 0, enabled_ns = 0, running_ns = 0;
+
+	for (size_t i = 0; i < task->reading_count; i++) {
+		const struct reading *reading = &task->readings[i];
+
+		if (reading->group != event->group)
+			continue;
+		count += (double)reading->counts[event->slot];
+		enabled_ns += (double)reading->enabled_ns;
+		running_ns += (double)reading->running_ns;
+	}
+	if (running_ns == 0)
+		return value_absent(quality_worst(task->figures[FIGURE_COVERED_SECONDS].quality,
+						  QUALITY_PENDING));
+	if (running_ns >= WHOLE_SHARE * enabled_ns)
+		return value_measured(count);
+	return (struct value){ count * enabled_ns / running_ns, QUALITY_SCALED };
+}
+
 struct counts normalizer_read(struct normalizer *normalizer, const struct task_sample *task,
 			      double seconds, struct arena *arena)
 {
 	struct counts counts = read_hardware(normalizer, task, seconds, arena);
 
-	if (normalizer->software.count > 0 && (task->ran || task->reading_count > 0)) {
+	if (normalizer->software_count > 0 && (task->ran || task->reading_count > 0)) {
 		struct value *quantities =
 			memcpy(quantities_new(normalizer, arena), counts.quantities,
 			       normalizer->quantity_count * sizeof(*quantities));
 
-		software_events_read(&normalizer->software, task, quantities);
+		for (size_t i = 0; i < normalizer->software_count; i++) {
+			const struct software_event *event = &normalizer->software[i];
+
+			quantities[event->quantity] =
+				task->summed ? of_exited_tasks(event->event, task->figures)
+					     : software_count(event, task);
+		}
 		counts.quantities = quantities;
 	}
 	return counts;

@@ -1,4 +1,4 @@
-/* A user's files, laid over the built-in definitions. */
+/* Loads a user's files on top of the built-in definitions. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static int add_cpu(struct overlay *overlay, const char *path, const struct ini_s
 	return 0;
 }
 
-/* All [events] become one section, in which a later file has the last word. */
+/* All [events] are merged into one section, in which later files override earlier ones. */
 static void add_section(struct overlay *overlay, const struct ini_section *section)
 {
 	for (size_t i = 0; i < overlay->count && phase_of(section) == PHASE_EVENTS; i++) {
@@ -98,7 +98,7 @@ static int add_file(struct overlay *overlay, const struct ini_file *file, size_t
 	return 0;
 }
 
-/* A mistake shows at once, and not only on the machines that the file matches. */
+/* Reports a mistake at once, and not only on the machines that the file matches. */
 static int check_cpus(const struct overlay *overlay, struct error *err)
 {
 	const struct catalog *catalog = overlay->catalog;
@@ -120,7 +120,7 @@ static bool is_mentioned(const struct overlay *overlay, const char *name)
 	return false;
 }
 
-/* A misspelt threshold would pass for a new term, and move nothing. The first `builtin` symbols
+/* A misspelt threshold would define a new term, and have no effect. The first `builtin` symbols
  * are not the user's. */
 static int check_terms(const struct overlay *overlay, size_t builtin, struct error *err)
 {

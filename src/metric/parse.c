@@ -1,4 +1,4 @@
-/* From the text of a formula to its tree, by precedence climbing. */
+/* Parses a formula into a tree, by precedence climbing. */
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -21,7 +21,7 @@ enum precedence {
 	BINDS_SIGN
 };
 
-/* A token comes before any that it starts with. */
+/* Tokens are tried in order, so "<=" has to come before "<". */
 static const struct infix {
 	const char *token;
 	enum operation operation;
@@ -166,7 +166,8 @@ static bool may_split_number(const struct formula_parser *parser, const struct f
 	       (argument->operation == OP_CONSTANT && strchr(",)", after[strspn(after, " ")]));
 }
 
-static struct formula *parse_arguments(struct formula_parser *parser, const struct function *function)
+static struct formula *parse_arguments(struct formula_parser *parser,
+				       const struct function *function)
 {
 	struct formula *call =
 		node_new(parser, (struct formula){ .operation = function->operation });

@@ -1,3 +1,5 @@
+/* Scales the counts of multiplexed groups by their group leader, and evaluates the CPU file's
+ * formulas over them. */
 #include "scaler.h"
 
 #include <math.h>
@@ -5,7 +7,7 @@
 
 #include "sum.h"
 
-/* Events of a group are not read at one instant, and those of two groups not even at one time. */
+/* A part may exceed its whole by this much, because their events are not read at one instant. */
 #define PART_TOLERANCE 1.05
 #define PART_SLACK 1000
 
@@ -37,7 +39,7 @@ struct scaler {
 	double min_cycles;
 	size_t always_on; /* A group, or NAME_NONE. */
 	struct event_slot leaders[LEADER_COUNT];
-	struct event_slot **slots; /* By quantity, then by event. */
+	struct event_slot **slots;   /* By quantity, then by event. */
 	struct group_totals *groups; /* By group. */
 };
 
@@ -61,7 +63,8 @@ static struct event_slot slot_in(const struct scaler *scaler, size_t group, size
 		for (size_t slot = 0; slot < scaler->plan->groups[group].count; slot++)
 			if (strcmp(scaler->plan->groups[group].events[slot].name, name) == 0)
 				return (struct event_slot){ group, slot, QUALITY_MEASURED };
-	return (struct event_slot){ NAME_NONE, 0, plan_absence(scaler->plan, scaler->core_type, name) };
+	return (struct event_slot){ NAME_NONE, 0,
+				    plan_absence(scaler->plan, scaler->core_type, name) };
 }
 
 static void check_held(void *context, size_t event)
@@ -80,7 +83,7 @@ static bool holds_all(const struct scaler *scaler, size_t group, size_t quantity
 	return search.holds_all;
 }
 
-/* Other groups than these do not run when only the quantity's set is demanded. */
+/* Whether the group runs when only the quantity's set is demanded. */
 static bool serves(const struct scaler *scaler, size_t group, size_t quantity)
 {
 	return scaler->plan->groups[group].set == scaler->catalog->quantities[quantity].set;
@@ -97,7 +100,7 @@ static size_t best_group(const struct scaler *scaler, size_t quantity)
 }
 
 static struct event_slot find_slot(const struct scaler *scaler, size_t quantity, size_t best,
-			       size_t event)
+				   size_t event)
 {
 	struct event_slot place = slot_in(scaler, best, event);
 
@@ -123,7 +126,8 @@ struct scaler *scaler_new(struct arena *arena, const struct model *model, const 
 		.core_type = core_type,
 		.min_cycles = model_constant(model, TERM_MIN_CYCLES).number,
 		.always_on = NAME_NONE,
-		.slots = arena_alloc(arena, model_quantity_count(model) * sizeof(struct event_slot *)),
+		.slots = arena_alloc(arena,
+				     model_quantity_count(model) * sizeof(struct event_slot *)),
 		.groups = arena_alloc(arena, plan->group_count * sizeof(*scaler->groups)),
 	};
 	for (size_t group = 0; group < plan->group_count; group++)
@@ -213,7 +217,7 @@ static void scale_always_on(struct scaler *scaler)
 		totals->quality = QUALITY_IMPLAUSIBLE;
 }
 
-/* A group that takes turns saw some part of the task's work. Its leader tells which part. */
+/* A multiplexed group saw part of the task's work. Its leader's count says how large a part. */
 static void scale_by_leader(struct scaler *scaler, size_t group)
 {
 	struct group_totals *totals = &scaler->groups[group];
@@ -241,7 +245,7 @@ static struct value event_count(void *context, size_t event)
 	return count_at(inputs->scaler, inputs->scaler->slots[inputs->quantity][event], event);
 }
 
-/* Where a part exceeds its whole, the one that was measured less well gives way. */
+/* If a part exceeds its whole, the one with the worse quality is clamped or rejected. */
 static void reconcile(struct value *part, struct value *whole)
 {
 	if (!value_known(*part) || !value_known(*whole) || part->number <= whole->number)

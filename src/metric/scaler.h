@@ -1,4 +1,4 @@
-/* The quantities that a task ran up on one core type, from its readings of that type's groups. */
+/* Derives a task's quantities on one core type from its readings of that type's groups. */
 #ifndef STALLTOP_METRIC_SCALER_H
 #define STALLTOP_METRIC_SCALER_H
 

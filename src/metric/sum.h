@@ -1,10 +1,10 @@
-/* Adding values of which some may be absent. */
+/* A sum of values, some of which may be absent. */
 #ifndef STALLTOP_METRIC_SUM_H
 #define STALLTOP_METRIC_SUM_H
 
 #include "definitions.h"
 
-/* A share of time from which a count is taken as whole. Clocks disagree by less. */
+/* A count that covers this share of the time is taken as complete. Clocks disagree by less. */
 #define WHOLE_SHARE 0.99
 
 /* Starts zeroed. */
@@ -20,8 +20,8 @@ struct sum {
 void sum_add(struct sum *sum, struct value member, double seconds);
 struct value sum_result(const struct sum *sum);
 
-/* The same for arrays of all the catalog's quantities. These are extrapolated by their set's
- * leader, which keeps ratios to it as they were measured. */
+/* The same for arrays of all the catalog's quantities. Each is extrapolated by the count of its
+ * group leader, so that its ratio to the leader stays as it was measured. */
 void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const struct value *member,
 			double seconds);
 void sum_quantities(const struct sum *sums, const struct catalog *catalog, struct value *results);

@@ -1,3 +1,4 @@
+/* Compiles and renders the sentences of a diagnosis. */
 #include "template.h"
 
 #include <errno.h>

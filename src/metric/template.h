@@ -11,7 +11,7 @@ struct template;
 const struct template *template_compile(struct arena *arena, const char *text,
 					const struct name_list *names, struct error *err);
 
-/* NULL if a figure is absent: a sentence is said whole or not at all. An estimate gets a '~'. */
+/* Returns NULL if any of its figures is absent. An estimate is marked with '~'. */
 const char *template_render(struct arena *arena, const struct template *template, const char *basis,
 			    formula_lookup *lookup, void *context);
 

@@ -7,7 +7,8 @@
 #include "definitions.h"
 #include "stalltop/metric/event_spec.h"
 
-/* A second counter for cycles or instructions would only take another event's place. */
+/* The quantity that the event is another name for, or NAME_NONE. Counting it twice would waste a
+ * counter. */
 static size_t quantity_meant(const struct catalog *catalog, const struct user_event *event)
 {
 	if (event->form == SPEC_NAME)

@@ -1,3 +1,4 @@
+/* Matches tasks against a filter, and compares demands. */
 #include "stalltop/model/demand.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Shares and searches plans. */
 #include "stalltop/model/plan.h"
 
 #include <stdlib.h>

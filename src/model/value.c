@@ -1,3 +1,4 @@
+/* The names of qualities. */
 #include "stalltop/model/value.h"
 
 static const struct {

@@ -194,9 +194,9 @@ static bool skip_summarized_frame(struct index_scan *scan)
 			continue;
 
 		const size_t summary_size =
-			ZSTD_isError(size)
-				? 0
-				: zstd_frame_decode_summary(bytes + size, got - size, size, &segment);
+			ZSTD_isError(size) ? 0
+					   : zstd_frame_decode_summary(bytes + size, got - size,
+								       size, &segment);
 
 		if (summary_size == 0)
 			break;

@@ -173,7 +173,8 @@ bool zstd_frame_text_fits(const char *text, uint64_t room)
 
 static int add_summary(struct zstd_frame_writer *writer)
 {
-	const struct summary_record record = { writer->file_bytes - writer->frame_offset, writer->segment };
+	const struct summary_record record = { writer->file_bytes - writer->frame_offset,
+					       writer->segment };
 	struct json_object *json = members_encode(summary_members, &record);
 	unsigned char bytes[SUMMARY_MAX_BYTES];
 	unsigned char *text = bytes + SKIPPABLE_HEAD_BYTES;
@@ -209,12 +210,13 @@ void zstd_frame_writer_release(struct zstd_frame_writer *writer)
 }
 
 size_t zstd_frame_decode_summary(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
-			      struct segment *segment)
+				 struct segment *segment)
 {
 	if (size < SKIPPABLE_HEAD_BYTES || zstd_frame_le32(bytes) != SUMMARY_MAGIC)
 		return 0;
 
-	const size_t total = SKIPPABLE_HEAD_BYTES + (size_t)zstd_frame_le32(bytes + sizeof(uint32_t));
+	const size_t total =
+		SKIPPABLE_HEAD_BYTES + (size_t)zstd_frame_le32(bytes + sizeof(uint32_t));
 	const size_t length = total - SKIPPABLE_HEAD_BYTES - CHECKSUM_BYTES;
 	const unsigned char *payload = bytes + SKIPPABLE_HEAD_BYTES;
 	char text[SUMMARY_MAX_BYTES] = { 0 };
@@ -227,7 +229,8 @@ size_t zstd_frame_decode_summary(const unsigned char *bytes, size_t size, uint64
 	struct json_object *json =
 		json_parse(memcpy(text, payload, length), length, JSON_TOKENER_DEFAULT_DEPTH).root;
 	const bool valid = members_decode(summary_members, json, &record, NULL) &&
-			   record.frame_bytes == frame_bytes && record.segment.count <= FRAME_MAX_SAMPLES &&
+			   record.frame_bytes == frame_bytes &&
+			   record.segment.count <= FRAME_MAX_SAMPLES &&
 			   record.segment.worst < record.segment.count;
 
 	json_object_put(json);

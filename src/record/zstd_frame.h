@@ -46,7 +46,7 @@ void zstd_frame_writer_release(struct zstd_frame_writer *writer); /* Leaves `fd`
 /* Returns the length of the summary at `bytes`. Returns 0 if it is damaged, or if it belongs to a
  * frame whose size is not `frame_bytes`. */
 size_t zstd_frame_decode_summary(const unsigned char *bytes, size_t size, uint64_t frame_bytes,
-			      struct segment *segment);
+				 struct segment *segment);
 
 const char *line_text(struct json_object *line); /* Lasts as long as `line`. */
 uint32_t zstd_frame_le32(const unsigned char *bytes);

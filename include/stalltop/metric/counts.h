@@ -1,4 +1,5 @@
-/* From a task's raw readings to amounts that mean the same on every CPU, and sums of those. */
+/* Counts are what formulas are evaluated over. They mean the same on every CPU. A normalizer makes
+ * them from a task's readings, an aggregate adds up rows, and a cumulative adds up intervals. */
 #ifndef STALLTOP_METRIC_COUNTS_H
 #define STALLTOP_METRIC_COUNTS_H
 
@@ -28,8 +29,8 @@ void normalizer_free(struct normalizer *normalizer);	    /* Accepts NULL. */
 struct counts normalizer_read(struct normalizer *normalizer, const struct task_sample *task,
 			      double seconds, struct arena *arena);
 
-/* A sum that remembers how much of its members each amount covers. Where some lack an amount, it is
- * extrapolated if a third of the CPU time has it, and otherwise absent for their reason. */
+/* A sum of rows, by the rules in model/figure.h. If some members lack a value, the sum is
+ * extrapolated, provided that the others have a third of the CPU time. Otherwise it is absent. */
 struct aggregate;
 
 struct aggregate *aggregate_new(const struct model *model);
@@ -42,11 +43,11 @@ void aggregate_add(struct aggregate *aggregate, const struct counts *member);
 void aggregate_add_rates(struct aggregate *aggregate, const struct counts *member, double seconds);
 
 /* Adds the figures that are OVER_ROWS_PROCESS, which the two above leave out. Call it for every
- * process, idle ones included, or else for none: the figures are then pending. Never for threads.
- */
+ * process, idle ones included, or for none, which leaves them pending. A thread adds no memory of
+ * its own, so never pass one. */
 void aggregate_add_process(struct aggregate *aggregate, const struct task_sample *process);
 
-/* The result points into `totals`, and lasts until they change. Without members it is pending. */
+/* The result lasts until the aggregate changes. Without members it is pending. */
 struct counts aggregate_result(struct aggregate *aggregate, double seconds);
 
 /* One row's counts over all its intervals so far. Release it with free(). */
@@ -54,8 +55,8 @@ struct cumulative;
 
 struct cumulative *cumulative_new(const struct model *model);
 
-/* Adds an interval, and gives `counts` its totals in `arena`. Intervals without a count are made
- * up for as the members of a sum are. */
+/* Adds an interval, and gives `counts` its totals in `arena`. Intervals without a count are
+ * extrapolated like the members of an aggregate. */
 void cumulative_advance(struct cumulative *cumulative, const struct model *model,
 			struct counts *counts, struct arena *arena);
 

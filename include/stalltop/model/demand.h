@@ -1,4 +1,4 @@
-/* What someone is looking at, so that nothing else is collected. Plain data: copy it freely. */
+/* A demand says what is being shown, so that nothing else is collected. It may be copied freely. */
 #ifndef STALLTOP_MODEL_DEMAND_H
 #define STALLTOP_MODEL_DEMAND_H
 
@@ -22,15 +22,15 @@ struct task_filter {
 	size_t pid_count;
 	char name[FILTER_NAME_SIZE]; /* Part of the name, in any case. */
 	bool by_command;	     /* It may also be part of the command line. */
-	bool exact; /* Only in this case, and with `by_command` only of the command line. */
-	/* It or one below it: "/system.slice". Takes `cgroups` in the demand. */
+	bool exact; /* Letter case matters, and with `by_command` the name is not searched. */
+	/* A path such as "/system.slice". Those below it match too. It needs demand.cgroups. */
 	char cgroup[CGROUP_MAX_BYTES + 1];
 	bool by_user;
 	uid_t uid;
 	bool launched;
 };
 
-/* A closer look at one task. */
+/* A drill-down: the sets of events to multiplex on one task. */
 struct focus {
 	struct task_id task;
 	set_mask sets;
@@ -71,8 +71,7 @@ bool task_filter_matches(const struct task_filter *filter, const struct task_sam
 bool task_filter_is_set(const struct task_filter *filter);
 bool task_filter_equal(const struct task_filter *a, const struct task_filter *b);
 
-/* Whether the IDs name this thread or its process; for a whole process, it or any of its threads.
- */
+/* Whether `pids` has the task or its process. For a process, one of its threads will do. */
 bool task_filter_names(const struct task_filter *filter, const struct task_id *id);
 
 /* Whether the task matches, or could once its command line is known. */

@@ -1,4 +1,4 @@
-/* What the counts were taken on. Plain data, so that it can describe another machine. */
+/* Describes the machine that the counts come from, which in a replay is not this one. */
 #ifndef STALLTOP_MODEL_MACHINE_H
 #define STALLTOP_MODEL_MACHINE_H
 

@@ -1,4 +1,5 @@
-/* What is counted on this machine and in which groups, as found by trying. Immutable. */
+/* A plan lists the groups of events that this machine can count, as found by opening them. It does
+ * not change once it is shared. */
 #ifndef STALLTOP_MODEL_PLAN_H
 #define STALLTOP_MODEL_PLAN_H
 
@@ -39,8 +40,8 @@ enum fallback {
 struct group_plan {
 	unsigned core_type;
 	unsigned set;
-	/* True for one group of SET_MAIN for each core type. The others take turns, on demand, and
-	 * so do events of SET_MAIN that did not fit. */
+	/* True for one group of SET_MAIN for each core type. The others are multiplexed on
+	 * demand, and so are the events of SET_MAIN that did not fit. */
 	bool always_on;
 	/* The user's events that need no counter. It has no leader, serves every core type, and is
 	 * counted all the time beside the always-on group. Such groups come last. */

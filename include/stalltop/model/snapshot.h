@@ -1,4 +1,4 @@
-/* What happened in one interval, as raw counts. Never changes once published. */
+/* A snapshot is what was counted in one interval. It never changes once it is published. */
 #ifndef STALLTOP_MODEL_SNAPSHOT_H
 #define STALLTOP_MODEL_SNAPSHOT_H
 
@@ -18,8 +18,8 @@
  * different threads: scale each by its own times, then add. */
 struct reading {
 	unsigned group; /* Index into the plan's groups. */
-	/* On a hybrid processor, only the share that belongs to the group's core type. For a task's
-	 * software group, its CPU time, and the part of that which was counted. */
+	/* On a hybrid processor, both times are only those spent on the group's core type. For a
+	 * software group they are the task's CPU time, and the part of it that was counted. */
 	uint64_t enabled_ns;
 	uint64_t running_ns;
 	uint64_t counts[GROUP_MAX_EVENTS];
@@ -47,20 +47,20 @@ struct task_sample {
 	int nice;
 	unsigned threads;
 	bool ran; /* In this interval. */
-	/* In this interval, and it is in no later snapshot. Only a zombie, whose state is 'Z', can
-	 * have exited earlier and stay: it is listed like an idle task until it is reaped. */
+	/* It exited in this interval, and is in no later snapshot. The exception is a zombie, with
+	 * state 'Z', which is listed like an idle task until it is reaped. */
 	bool exited;
 	bool launched; /* The command that stalltop started, or a descendant. */
 	bool self;     /* The stalltop that took the snapshot. */
-	/* If not 0, this is the sum of so many tasks that have a name, a user and a cgroup in
-	 * common, and that exited in the interval. Its PID is 0, and its start time only tells it
-	 * from other sums. */
+	/* If not 0, the sample is the sum of this many tasks that exited in the interval and share
+	 * a name, a user and a cgroup. Its PID is 0, and its start time is a hash of those three.
+	 */
 	unsigned summed;
 	/* In a recording: the nameless sum of the tasks that its filter left out. It counts towards
 	 * the machine's figures, and matches no filter. */
 	bool unselected;
-	/* The time between the two reads that its amounts come from, which a scan that is held up
-	 * makes longer or shorter. 0 if it is the snapshot's interval. */
+	/* The time between the two reads that its amounts come from. A delayed scan makes it differ
+	 * from the snapshot's interval. It is 0 if the two are the same. */
 	uint64_t interval_ns;
 	struct value figures[FIGURE_COUNT];
 	const struct reading *readings;
@@ -81,7 +81,7 @@ struct cgroup_sample {
 	struct value figures[FIGURE_COUNT];
 };
 
-/* What stalltop itself took in the interval. */
+/* stalltop's own overhead in the interval. */
 struct cost {
 	struct value cpu_seconds;
 	struct value resident_bytes;
@@ -91,7 +91,7 @@ struct cost {
 struct system_sample {
 	unsigned cpu_count; /* Online now. */
 	unsigned process_count;
-	bool partial;		     /* Some of the machine's tasks are out of sight. */
+	bool partial;		     /* Some of the machine's tasks are hidden. */
 	struct value busy_seconds;   /* Summed over the CPUs. */
 	struct value steal_share;    /* Of the time that the CPUs wanted to run. */
 	struct value thermal_events; /* More than 0 if a CPU was slowed for being hot. */
@@ -114,7 +114,7 @@ struct snapshot {
 	/* The user that the demand's filter names, who may have no task. NULL if not known. */
 	const char *filter_user;
 	uid_t filter_uid;
-	bool cgroups; /* Whether the tasks have theirs. */
+	bool cgroups; /* Whether each task has its `cgroup`. */
 	bool idle;    /* Whether the idle tasks that the filter selects are all listed. */
 	bool threads; /* Whether the tasks are threads, or whole processes. */
 	/* In no order: every task that ran, whatever the filter; tasks that were in an earlier
@@ -144,7 +144,7 @@ struct task_sample task_sample_blank(enum quality reason);
 /* Sets the figures that are ZERO_IF_IDLE to 0: for a task that slept, or to start a sum. */
 void task_sample_zero_amounts(struct task_sample *task);
 
-/* What its amounts are divided by, for rates. */
+/* The seconds by which to divide the task's amounts to get rates. */
 double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot);
 
 /* The difference in time that is too small to matter to a rate over that interval. */
@@ -166,10 +166,10 @@ void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */
 /* NULL if the snapshot has no sample of that cgroup. */
 const struct cgroup_sample *snapshot_find_cgroup(const struct snapshot *snapshot, const char *path);
 
-/* As its tasks have it, or NULL if the snapshot does not know that user. */
+/* The user's name on the snapshot's machine, or NULL if the snapshot does not know it. */
 const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid);
 
-/* The reverse, among its tasks. */
+/* Finds the ID of a user who owns one of the snapshot's tasks. */
 bool snapshot_find_user(const struct snapshot *snapshot, const char *name, uid_t *uid);
 
 const char *engine_name(enum engine engine); /* As on the command line and in JSON. */

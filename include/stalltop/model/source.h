@@ -12,14 +12,14 @@ struct source {
 	 * snapshot is ever dropped: the next interval lasts until this one has been taken. */
 	const struct snapshot *(*take)(struct source *source);
 
-	/* Holds from now on. The snapshot under way may still answer the old demand. */
+	/* Applies from now on. The snapshot under way may still answer the old demand. */
 	void (*set_demand)(struct source *source, const struct demand *demand);
 
 	/* Ends the interval under way early. */
 	void (*hurry)(struct source *source);
 
-	/* False if it is still held up by a read. Then call it again, or keep what the source was
-	 * opened with until the program exits. */
+	/* Returns false if the source is blocked in a read. Then either call it again, or keep what
+	 * the source was opened with alive until the program exits. */
 	bool (*close)(struct source *source);
 };
 
