@@ -179,7 +179,7 @@ static struct event_set main_set(struct plan *plan, const struct trials *trials,
 static size_t multiplexed_limit(const struct plan_request *request, const struct trials *trials,
 				const struct group_plan *always_on)
 {
-	if (!request->spare_always_on ||
+	if (!request->exact_always_on ||
 	    trials->machine->core_types[trials->core_type].vendor != VENDOR_ARM)
 		return GROUP_MAX_EVENTS;
 

@@ -36,7 +36,7 @@ struct plan_request {
 	enum counters counters;
 	enum kernel_mode kernel_mode;
 	/* Prefer small multiplexed groups that fit beside the always-on one, to keep it exact. */
-	bool spare_always_on;
+	bool exact_always_on;
 	event_mask events;	/* The user's events that are to be counted. */
 	bool events_may_change; /* If so, the user's others are pending, not unsupported. */
 };

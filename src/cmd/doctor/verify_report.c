@@ -89,7 +89,7 @@ static void add_check(struct report *array, const struct check_result *check)
 	} else {
 		add_observed(result, "seen", " is ", check->seen);
 		add_observed(result, "calm", strstr(check->expected, "calm") ? ", calm " : NULL,
-			     check->calm);
+			     check->baseline);
 		report_text(result, "quality", NULL, quality_name(check->seen.quality));
 	}
 	report_text(result, "expected", check->of_verdict ? "; expected one of: " : "; expected ",
@@ -124,12 +124,12 @@ static void add_rates(struct report *row, const struct event_result *result)
 
 static void add_event(struct report *object, const struct event_result *result)
 {
-	struct report *line = report_line(object, NULL, standing_name(result->standing));
+	struct report *line = report_line(object, NULL, event_status_name(result->status));
 
 	report_text(line, "name", "", result->event->name);
 	report_text(line, "code", " (", describe_code(result->event, line->arena));
 	report_words(line, "", ")");
-	report_text(line, "status", NULL, standing_name(result->standing));
+	report_text(line, "status", NULL, event_status_name(result->status));
 	add_rates(report_row(object, "per_second"), result);
 
 	struct report *checks = report_array(report_line(object, NULL, REPORT_CONTINUED), "checks");
@@ -187,7 +187,7 @@ char *verify_summary(const struct verification *verification)
 
 		events += result->event_count;
 		for (size_t i = 0; i < result->event_count; i++)
-			verified += result->events[i].standing == STANDING_VERIFIED;
+			verified += result->events[i].status == EVENT_STATUS_VERIFIED;
 	}
 	return xasprintf("checks: %zu passed, %zu failed, %zu skipped; events: %zu of %zu verified",
 			 outcomes[OUTCOME_PASSED], outcomes[OUTCOME_FAILED],

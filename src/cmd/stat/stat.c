@@ -67,7 +67,7 @@ static const struct plan *make_plan(const struct stat_cmd *cmd, struct error *er
 		.access = &access,
 		.counters = counting->counters,
 		.kernel_mode = counter_options_kernel_mode(counting),
-		.spare_always_on = true,
+		.exact_always_on = true,
 	};
 
 	/* The report has every column. */

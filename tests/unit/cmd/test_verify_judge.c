@@ -16,7 +16,7 @@ static void run(enum workload workload, double ipc, double backend_share, double
 {
 	readings[workload] = fixture_zen4_task(1, "", 1, ipc, backend_share, mpki)->readings[0];
 	verification.cores[0].runs[workload] =
-		(struct run){ .readings = &readings[workload], .cpu_seconds = 1 };
+		(struct workload_run){ .readings = &readings[workload], .cpu_seconds = 1 };
 }
 
 static int run_well(void **state)
@@ -56,17 +56,17 @@ static const char *outcome_of(enum workload workload, const char *id)
 	return "missing";
 }
 
-static const char *standing_of(size_t slot)
+static const char *status_of(size_t slot)
 {
-	return standing_name(verification.cores[0].events[slot].standing);
+	return event_status_name(verification.cores[0].events[slot].status);
 }
 
 TEST(events_that_respond_are_verified_and_figures_without_events_are_skipped)
 {
 	assert_true(passes());
-	assert_string_equal(standing_of(BACKEND), "verified");
-	assert_string_equal(standing_of(MISSES), "verified");
-	assert_string_equal(standing_of(ACCESSES), "verified");
+	assert_string_equal(status_of(BACKEND), "verified");
+	assert_string_equal(status_of(MISSES), "verified");
+	assert_string_equal(status_of(ACCESSES), "verified");
 	assert_string_equal(outcome_of(WORKLOAD_BRANCHY, "branch_misses"), "skipped");
 }
 
@@ -76,8 +76,8 @@ TEST(an_event_that_stays_at_zero_fails_and_alone_is_suspect)
 		readings[i].counts[MISSES] = 0;
 	assert_false(passes());
 	assert_string_equal(outcome_of(WORKLOAD_MEMBOUND, "llc_misses"), "failed");
-	assert_string_equal(standing_of(MISSES), "suspect");
-	assert_string_not_equal(standing_of(BACKEND), "suspect");
+	assert_string_equal(status_of(MISSES), "suspect");
+	assert_string_not_equal(status_of(BACKEND), "suspect");
 }
 
 TEST(an_event_that_counts_something_else_fails)
@@ -86,7 +86,7 @@ TEST(an_event_that_counts_something_else_fails)
 		readings[i].counts[BACKEND] = readings[i].counts[1];
 	assert_false(passes());
 	assert_string_equal(outcome_of(WORKLOAD_MEMBOUND, "backend"), "failed");
-	assert_string_not_equal(standing_of(BACKEND), "verified");
+	assert_string_not_equal(status_of(BACKEND), "verified");
 }
 
 TEST(an_impossible_clock_fails)
@@ -98,10 +98,10 @@ TEST(an_impossible_clock_fails)
 
 TEST(an_event_that_no_workload_drove_is_not_called_verified)
 {
-	verification.cores[0].runs[WORKLOAD_MEMBOUND].obstacle = "too little free memory";
+	verification.cores[0].runs[WORKLOAD_MEMBOUND].skipped_for = "too little free memory";
 	assert_true(passes());
 	assert_string_equal(outcome_of(WORKLOAD_MEMBOUND, "llc_misses"), "skipped");
-	assert_string_equal(standing_of(MISSES), "not checked");
+	assert_string_equal(status_of(MISSES), "not checked");
 }
 
 TEST(counters_that_never_ran_verify_nothing)
@@ -109,7 +109,7 @@ TEST(counters_that_never_ran_verify_nothing)
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++)
 		readings[i] = (struct reading){ .enabled_ns = SECOND };
 	assert_false(passes());
-	assert_string_equal(standing_of(0), "not checked");
+	assert_string_equal(status_of(0), "not checked");
 }
 
 #define JUDGE_TEST(name) cmocka_unit_test_setup_teardown(name, run_well, clean_up)

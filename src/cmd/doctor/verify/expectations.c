@@ -19,7 +19,7 @@ struct loader {
 	size_t column_count, verdict_count;
 };
 
-/* Sets the bit of each of the names that `list` has. */
+/* For each word of `list`, sets the bit of its index in `names`. */
 static int choose(const char *list, const char *const *names, size_t count, uint64_t *chosen,
 		  struct error *err)
 {
@@ -53,7 +53,7 @@ static int choose_workloads(const char *list, uint64_t *chosen, struct error *er
 static int set_key(const struct loader *loader, struct expectation *item, const char *key,
 		   const char *value, struct error *err)
 {
-	static const char *const operands[] = { [OPERAND_SEEN] = "seen", [OPERAND_CALM] = "calm" };
+	static const char *const operands[] = { [OPERAND_SEEN] = "seen", [OPERAND_BASELINE] = "calm" };
 
 	if (strcasecmp(key, "workloads") == 0)
 		return choose_workloads(value, &item->workloads, err);
@@ -98,21 +98,11 @@ static int read_checks(const struct loader *loader, const struct ini_file *file,
 		for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
 			if (set_key(loader, item, entry->key, entry->prose, err) < 0)
 				return ini_blame(entry, err);
-	}
-	return 0;
-}
-
-static int check_complete(const struct expectations *expectations, struct error *err)
-{
-	for (size_t i = 0; i < expectations->count; i++) {
-		const struct expectation *item = &expectations->items[i];
-
 		if (!item->workloads || !item->figure || !item->reason ||
-		    !item->condition == !item->verdicts)
-			return error_set(err, -EINVAL,
-					 PATH ": '%s' needs workloads, figure, reason, and either "
-					      "expect or verdicts",
-					 item->id);
+		    !item->condition == !item->verdicts) {
+			error_set(err, -EINVAL, "a check needs workloads, figure, reason, and either expect or verdicts");
+			return ini_blame_section(section, err);
+		}
 	}
 	return 0;
 }
@@ -135,7 +125,7 @@ int expectations_load(struct expectations *expectations, const struct catalog *c
 
 	free(loader.columns);
 	free(loader.verdicts);
-	return result < 0 ? result : check_complete(expectations, err);
+	return result;
 }
 
 bool expectation_allows(const struct expectation *expectation, const struct catalog *catalog,

@@ -8,7 +8,7 @@
 /* The names that a condition can use. */
 enum operand {
 	OPERAND_SEEN,
-	OPERAND_CALM,
+	OPERAND_BASELINE,
 	OPERAND_COUNT
 };
 

@@ -1,5 +1,5 @@
-/* From runs to the outcomes of checks. Which events a check covers is found by falsifying their
- * counts and checking again, so no list of them can go stale or claim too much. */
+/* Applies the checks to the workloads' runs. To learn which events a check covers, it injects a fault
+ * into each event's counts and checks again, so there is no list that could go stale. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,12 +16,12 @@ struct judge {
 	const char *core_name;	     /* Of the core type being judged. May be NULL. */
 };
 
-/* What to count in place of an event. */
-struct forgery {
+/* A fault to inject into the counts of one event. */
+struct fault {
 	const struct event *event; /* NULL leaves the counts as they are. */
 	enum {
-		FORGE_ZERO,
-		FORGE_MORE
+		FAULT_STUCK_AT_ZERO,
+		FAULT_INFLATED
 	} kind;
 };
 
@@ -30,29 +30,29 @@ static bool same_event(const struct event *a, const struct event *b)
 	return b && strcmp(a->name, b->name) == 0;
 }
 
-static void forge(struct reading *reading, const struct group_plan *group, struct forgery forgery)
+static void inject(struct reading *reading, const struct group_plan *group, struct fault fault)
 {
-	/* The leader's share moves an event that counted nothing. */
-	const uint64_t nudge = reading->counts[0] / 100;
+	/* This part of the leader's count inflates even an event that counted nothing. */
+	const uint64_t extra = reading->counts[0] / 100;
 
 	for (size_t slot = 0; slot < group->count; slot++)
-		if (same_event(&group->events[slot], forgery.event))
-			reading->counts[slot] = forgery.kind == FORGE_ZERO
+		if (same_event(&group->events[slot], fault.event))
+			reading->counts[slot] = fault.kind == FAULT_STUCK_AT_ZERO
 							? 0
-							: 100 * reading->counts[slot] + nudge;
+							: 100 * reading->counts[slot] + extra;
 }
 
-static struct task_sample sample_of(const struct run *run, const struct plan *plan,
-				    struct forgery forgery, struct arena *arena)
+static struct task_sample sample_of(const struct workload_run *run, const struct plan *plan,
+				    struct fault fault, struct arena *arena)
 {
 	struct reading *readings = arena_alloc(arena, plan->group_count * sizeof(*readings));
 	struct task_sample task = task_sample_blank(QUALITY_UNSUPPORTED);
 
 	task.ran = true;
 	task.readings = readings;
-	for (size_t i = 0; !run->obstacle && i < plan->group_count; i++) {
+	for (size_t i = 0; !run->skipped_for && i < plan->group_count; i++) {
 		readings[task.reading_count++] = run->readings[i];
-		forge(&readings[i], &plan->groups[i], forgery);
+		inject(&readings[i], &plan->groups[i], fault);
 	}
 	task.figures[FIGURE_CPU_SECONDS] = value_measured(run->cpu_seconds);
 	task.figures[FIGURE_COVERED_SECONDS] = value_measured(run->cpu_seconds);
@@ -78,10 +78,10 @@ static struct value operand_value(void *context, size_t operand)
 {
 	const struct check_result *check = context;
 
-	return operand == OPERAND_SEEN ? check->seen : check->calm;
+	return operand == OPERAND_SEEN ? check->seen : check->baseline;
 }
 
-/* Other absences come of counts that are too low or contradict each other, which is a failure. */
+/* Any other absence means that counts are too low or contradict each other, which is a failure. */
 static bool could_not_count(struct value value)
 {
 	return value.quality == QUALITY_UNSUPPORTED || value.quality == QUALITY_DENIED ||
@@ -98,14 +98,14 @@ static struct check_result apply(struct judge *judge, const struct expectation *
 		.expected = expectation->expected_text,
 		.reason = expectation->reason,
 		.of_verdict = !expectation->condition,
-		.skipped_for = core->runs[workload].obstacle,
+		.skipped_for = core->runs[workload].skipped_for,
 	};
 	struct value holds;
 
 	if (expectation->except && judge->core_name &&
 	    strcasestr(expectation->except, judge->core_name))
 		check.skipped_for = "does not apply to this core";
-	check.calm = figure_of(judge, expectation, WORKLOAD_CPUBOUND);
+	check.baseline = figure_of(judge, expectation, WORKLOAD_CPUBOUND);
 	check.seen = figure_of(judge, expectation, workload);
 	if (check.of_verdict) {
 		const struct verdict *verdict = judge->row->judgement.verdict;
@@ -119,16 +119,16 @@ static struct check_result apply(struct judge *judge, const struct expectation *
 		check.skipped_for = quality_label(check.seen.quality);
 	if (!check.skipped_for && !value_known(holds))
 		check.skipped_for = could_not_count(holds) ? quality_label(holds.quality)
-							   : core->runs[WORKLOAD_CPUBOUND].obstacle;
+							   : core->runs[WORKLOAD_CPUBOUND].skipped_for;
 	check.outcome = formula_holds(holds) ? OUTCOME_PASSED : OUTCOME_FAILED;
 	if (check.skipped_for)
 		check.outcome = OUTCOME_SKIPPED;
 	return check;
 }
 
-/* Always the same checks in the same order. The caller frees them. */
+/* Returns the same checks in the same order every time. The caller frees them. */
 static struct check_result *apply_all(struct judge *judge, const struct core_result *core,
-				      struct forgery forgery, size_t *count)
+				      struct fault fault, size_t *count)
 {
 	const struct plan *plan = judge->verification->plan;
 	struct counted_run runs[WORKLOAD_COUNT];
@@ -136,7 +136,7 @@ static struct check_result *apply_all(struct judge *judge, const struct core_res
 	struct check_result *checks = NULL;
 
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++) {
-		runs[i].task = sample_of(&core->runs[i], plan, forgery, &arena);
+		runs[i].task = sample_of(&core->runs[i], plan, fault, &arena);
 		runs[i].seconds = value_measured(core->runs[i].cpu_seconds);
 	}
 	judge->frame = frame_of_runs(judge->verification->model, plan, runs, WORKLOAD_COUNT);
@@ -157,49 +157,50 @@ static bool differs(const struct check_result *a, const struct check_result *b)
 	       fabs(a->seen.number - b->seen.number) > 1e-4 * fabs(a->seen.number);
 }
 
-/* A figure that merely vanishes, as when the event is a divisor, shows only that it is not 0. */
-static bool catches(const struct check_result *stuck, const struct check_result *raised)
+/* Whether the check detects the faults. If the figure merely becomes absent, as when the event is
+ * a divisor, that shows only that the event is not 0. */
+static bool catches(const struct check_result *stuck, const struct check_result *inflated)
 {
 	return stuck->outcome == OUTCOME_FAILED &&
-	       (value_known(stuck->seen) || raised->outcome == OUTCOME_FAILED);
+	       (value_known(stuck->seen) || inflated->outcome == OUTCOME_FAILED);
 }
 
-static void find_standing(struct judge *judge, const struct core_result *core,
+static void find_status(struct judge *judge, const struct core_result *core,
 			  struct event_result *result)
 {
 	size_t count;
 	struct check_result *stuck =
-		apply_all(judge, core, (struct forgery){ result->event, FORGE_ZERO }, &count);
-	struct check_result *raised =
-		apply_all(judge, core, (struct forgery){ result->event, FORGE_MORE }, &count);
-	bool vouched = false, accused = false;
+		apply_all(judge, core, (struct fault){ result->event, FAULT_STUCK_AT_ZERO }, &count);
+	struct check_result *inflated =
+		apply_all(judge, core, (struct fault){ result->event, FAULT_INFLATED }, &count);
+	bool confirmed = false, implicated = false;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct check_result *check = &core->checks[i];
-		const bool vouches =
-			check->outcome == OUTCOME_PASSED && catches(&stuck[i], &raised[i]);
-		const bool accuses = check->outcome == OUTCOME_FAILED &&
-				     (differs(check, &stuck[i]) || differs(check, &raised[i]));
+		const bool confirms =
+			check->outcome == OUTCOME_PASSED && catches(&stuck[i], &inflated[i]);
+		const bool implicates = check->outcome == OUTCOME_FAILED &&
+				     (differs(check, &stuck[i]) || differs(check, &inflated[i]));
 
-		if (vouches || accuses)
+		if (confirms || implicates)
 			*ARRAY_PUSH(result->checks, result->check_count) = check;
-		vouched = vouched || vouches;
-		accused = accused || accuses;
+		confirmed = confirmed || confirms;
+		implicated = implicated || implicates;
 	}
-	if (accused)
-		result->standing = vouched ? STANDING_MIXED : STANDING_SUSPECT;
+	if (implicated)
+		result->status = confirmed ? EVENT_STATUS_MIXED : EVENT_STATUS_SUSPECT;
 	else
-		result->standing = vouched ? STANDING_VERIFIED : STANDING_NOT_CHECKED;
+		result->status = confirmed ? EVENT_STATUS_VERIFIED : EVENT_STATUS_NOT_CHECKED;
 	free(stuck);
-	free(raised);
+	free(inflated);
 }
 
-static struct value count_per_second(const struct plan *plan, const struct run *run,
+static struct value count_per_second(const struct plan *plan, const struct workload_run *run,
 				     const struct event *event)
 {
 	uint64_t count = 0, running_ns = 0;
 
-	if (run->obstacle)
+	if (run->skipped_for)
 		return value_absent(QUALITY_PENDING);
 	for (size_t i = 0; i < plan->group_count; i++) {
 		for (size_t slot = 0; slot < plan->groups[i].count; slot++) {
@@ -225,7 +226,7 @@ static void add_event(struct judge *judge, struct core_result *core, const struc
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++)
 		result->per_second[i] =
 			count_per_second(judge->verification->plan, &core->runs[i], event);
-	find_standing(judge, core, result);
+	find_status(judge, core, result);
 }
 
 static void judge_core(struct judge *judge, unsigned core_type)
@@ -234,7 +235,7 @@ static void judge_core(struct judge *judge, unsigned core_type)
 	struct core_result *core = &judge->verification->cores[core_type];
 
 	judge->core_name = model_core_name(judge->verification->model, core_type);
-	core->checks = apply_all(judge, core, (struct forgery){ 0 }, &core->check_count);
+	core->checks = apply_all(judge, core, (struct fault){ 0 }, &core->check_count);
 	for (size_t i = 0; i < core->check_count; i++)
 		judge->verification->outcomes[core->checks[i].outcome]++;
 	for (size_t i = 0; i < plan->group_count; i++)
@@ -289,14 +290,14 @@ const char *outcome_name(enum outcome outcome)
 	return names[outcome];
 }
 
-const char *standing_name(enum standing standing)
+const char *event_status_name(enum event_status status)
 {
 	static const char *const names[] = {
-		[STANDING_NOT_CHECKED] = "not checked",
-		[STANDING_VERIFIED] = "verified",
-		[STANDING_SUSPECT] = "suspect",
-		[STANDING_MIXED] = "mixed",
+		[EVENT_STATUS_NOT_CHECKED] = "not checked",
+		[EVENT_STATUS_VERIFIED] = "verified",
+		[EVENT_STATUS_SUSPECT] = "suspect",
+		[EVENT_STATUS_MIXED] = "mixed",
 	};
 
-	return names[standing];
+	return names[status];
 }

@@ -21,7 +21,7 @@ struct workload_job {
 	unsigned core_type;
 	enum workload workload;
 	struct workspace *workspace;
-	struct run *run;
+	struct workload_run *run;
 	int result; /* 0 or -errno. */
 };
 
@@ -84,7 +84,7 @@ static void *do_job(void *argument)
 	if (machine->core_type_count > 1 && sched_getaffinity(0, sizeof(cpus), &cpus) == 0) {
 		CPU_AND(&cpus, &cpus, &machine->core_types[job->core_type].cpus);
 		if (sched_setaffinity(0, sizeof(cpus), &cpus) < 0) {
-			job->run->obstacle = "may not run on these CPUs";
+			job->run->skipped_for = "may not run on these CPUs";
 			return NULL;
 		}
 	}
@@ -113,18 +113,18 @@ static int measure_workload(struct verification *verification, enum workload wor
 	const size_t groups = verification->plan->group_count;
 	struct workspace workspace;
 	/* Half of the available memory is left for whatever else runs here. */
-	const char *obstacle =
+	const char *skipped_for =
 		workspace_open(&workspace, workload, machine, mem_available_find().bytes / 2);
 	int result = 0;
 
 	for (unsigned core = 0; core < machine->core_type_count && result == 0; core++) {
-		struct run *run = &verification->cores[core].runs[workload];
+		struct workload_run *run = &verification->cores[core].runs[workload];
 
-		run->obstacle = obstacle;
+		run->skipped_for = skipped_for;
 		run->readings = arena_alloc(&verification->arena, groups * sizeof(*run->readings));
 		for (size_t i = 0; i < groups; i++)
 			run->readings[i].group = i;
-		if (!obstacle)
+		if (!skipped_for)
 			result = run_in_thread(&(struct workload_job){ verification, core, workload,
 								       &workspace, run, 0 });
 	}

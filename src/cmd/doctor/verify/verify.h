@@ -6,7 +6,7 @@
 #include "stalltop/model/snapshot.h"
 
 enum workload {
-	WORKLOAD_CPUBOUND, /* The calm one, against which the others are held. */
+	WORKLOAD_CPUBOUND, /* The baseline, with which the others are compared. */
 	WORKLOAD_MEMBOUND,
 	WORKLOAD_TLBHEAVY,
 	WORKLOAD_FRONTEND,
@@ -16,11 +16,11 @@ enum workload {
 	WORKLOAD_COUNT
 };
 
-const char *workload_name(enum workload workload); /* Also that of its thread. */
+const char *workload_name(enum workload workload); /* Its thread has this name too. */
 
 /* One workload on one core type. */
-struct run {
-	const char *obstacle;	  /* Why it did not take place, or NULL. */
+struct workload_run {
+	const char *skipped_for;	  /* Why it did not take place, or NULL. */
 	struct reading *readings; /* One for each group of the plan. Other core types' are empty. */
 	double cpu_seconds, sys_seconds; /* While the always-on group was enabled. */
 };
@@ -38,34 +38,34 @@ struct check_result {
 	enum workload workload;
 	enum outcome outcome;
 	const char *figure;   /* A formula over columns. */
-	const char *expected; /* A formula over `seen` and `calm`, or a list of verdicts. */
+	const char *expected; /* A formula over "seen" and "calm", or a list of verdicts. */
 	const char *reason;   /* Why that is expected. */
-	struct value seen, calm;
-	bool of_verdict;
+	struct value seen, baseline; /* The figure in this workload, and in WORKLOAD_CPUBOUND. */
+	bool of_verdict; /* Whether it expects a verdict, and not a range. */
 	const char *verdict;	 /* The ID of the one seen. May be NULL. */
 	const char *skipped_for; /* NULL unless it was skipped. */
 };
 
-/* A passed check vouches for an event if it would have failed with that event stuck at 0. A failed
- * check accuses every event that its figure depends on. */
-enum standing {
-	STANDING_NOT_CHECKED,
-	STANDING_VERIFIED,
-	STANDING_SUSPECT,
-	STANDING_MIXED, /* Both vouched for and accused. */
-	STANDING_COUNT
+/* A passed check confirms an event if it would have failed with that event stuck at 0. A failed
+ * check implicates every event that its figure depends on. */
+enum event_status {
+	EVENT_STATUS_NOT_CHECKED,
+	EVENT_STATUS_VERIFIED,
+	EVENT_STATUS_SUSPECT,
+	EVENT_STATUS_MIXED, /* Both confirmed and implicated. */
+	EVENT_STATUS_COUNT
 };
 
 struct event_result {
 	const struct event *event;
-	enum standing standing;
+	enum event_status status;
 	struct value per_second[WORKLOAD_COUNT]; /* Its count, over the time that it was running. */
-	const struct check_result **checks;	 /* Those that vouch for it or accuse it. */
+	const struct check_result **checks;	 /* Those that confirm or implicate it. */
 	size_t check_count;
 };
 
 struct core_result {
-	struct run runs[WORKLOAD_COUNT];
+	struct workload_run runs[WORKLOAD_COUNT];
 	struct check_result *checks;
 	size_t check_count;
 	struct event_result *events; /* Each event of the core type's groups, once. */
@@ -92,6 +92,6 @@ bool verification_passed(const struct verification *verification);
 void verification_free(struct verification *verification);
 
 const char *outcome_name(enum outcome outcome);
-const char *standing_name(enum standing standing);
+const char *event_status_name(enum event_status status);
 
 #endif
