@@ -53,7 +53,9 @@ static int choose_workloads(const char *list, uint64_t *chosen, struct error *er
 static int set_key(const struct loader *loader, struct expectation *item, const char *key,
 		   const char *value, struct error *err)
 {
-	static const char *const operands[] = { [OPERAND_SEEN] = "seen", [OPERAND_BASELINE] = "calm" };
+	static const char *const operands[] = {
+		[OPERAND_SEEN] = "seen", [OPERAND_BASELINE] = "calm"
+	};
 
 	if (strcasecmp(key, "workloads") == 0)
 		return choose_workloads(value, &item->workloads, err);
@@ -100,7 +102,9 @@ static int read_checks(const struct loader *loader, const struct ini_file *file,
 				return ini_blame(entry, err);
 		if (!item->workloads || !item->figure || !item->reason ||
 		    !item->condition == !item->verdicts) {
-			error_set(err, -EINVAL, "a check needs workloads, figure, reason, and either expect or verdicts");
+			error_set(
+				err, -EINVAL,
+				"a check needs workloads, figure, reason, and either expect or verdicts");
 			return ini_blame_section(section, err);
 		}
 	}

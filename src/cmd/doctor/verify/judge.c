@@ -1,5 +1,5 @@
-/* Applies the checks to the workloads' runs. To learn which events a check covers, it injects a fault
- * into each event's counts and checks again, so there is no list that could go stale. */
+/* Applies the checks to the workloads' runs. To learn which events a check covers, it injects a
+ * fault into each event's counts and checks again, so there is no list that could go stale. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -118,8 +118,9 @@ static struct check_result apply(struct judge *judge, const struct expectation *
 	if (!check.skipped_for && could_not_count(check.seen))
 		check.skipped_for = quality_label(check.seen.quality);
 	if (!check.skipped_for && !value_known(holds))
-		check.skipped_for = could_not_count(holds) ? quality_label(holds.quality)
-							   : core->runs[WORKLOAD_CPUBOUND].skipped_for;
+		check.skipped_for = could_not_count(holds)
+					    ? quality_label(holds.quality)
+					    : core->runs[WORKLOAD_CPUBOUND].skipped_for;
 	check.outcome = formula_holds(holds) ? OUTCOME_PASSED : OUTCOME_FAILED;
 	if (check.skipped_for)
 		check.outcome = OUTCOME_SKIPPED;
@@ -166,11 +167,11 @@ static bool catches(const struct check_result *stuck, const struct check_result 
 }
 
 static void find_status(struct judge *judge, const struct core_result *core,
-			  struct event_result *result)
+			struct event_result *result)
 {
 	size_t count;
-	struct check_result *stuck =
-		apply_all(judge, core, (struct fault){ result->event, FAULT_STUCK_AT_ZERO }, &count);
+	struct check_result *stuck = apply_all(
+		judge, core, (struct fault){ result->event, FAULT_STUCK_AT_ZERO }, &count);
 	struct check_result *inflated =
 		apply_all(judge, core, (struct fault){ result->event, FAULT_INFLATED }, &count);
 	bool confirmed = false, implicated = false;
@@ -180,7 +181,7 @@ static void find_status(struct judge *judge, const struct core_result *core,
 		const bool confirms =
 			check->outcome == OUTCOME_PASSED && catches(&stuck[i], &inflated[i]);
 		const bool implicates = check->outcome == OUTCOME_FAILED &&
-				     (differs(check, &stuck[i]) || differs(check, &inflated[i]));
+					(differs(check, &stuck[i]) || differs(check, &inflated[i]));
 
 		if (confirms || implicates)
 			*ARRAY_PUSH(result->checks, result->check_count) = check;

@@ -20,7 +20,7 @@ const char *workload_name(enum workload workload); /* Its thread has this name t
 
 /* One workload on one core type. */
 struct workload_run {
-	const char *skipped_for;	  /* Why it did not take place, or NULL. */
+	const char *skipped_for;  /* Why it did not take place, or NULL. */
 	struct reading *readings; /* One for each group of the plan. Other core types' are empty. */
 	double cpu_seconds, sys_seconds; /* While the always-on group was enabled. */
 };
@@ -37,13 +37,13 @@ struct check_result {
 	const char *id;
 	enum workload workload;
 	enum outcome outcome;
-	const char *figure;   /* A formula over columns. */
-	const char *expected; /* A formula over "seen" and "calm", or a list of verdicts. */
-	const char *reason;   /* Why that is expected. */
+	const char *figure;	     /* A formula over columns. */
+	const char *expected;	     /* A formula over "seen" and "calm", or a list of verdicts. */
+	const char *reason;	     /* Why that is expected. */
 	struct value seen, baseline; /* The figure in this workload, and in WORKLOAD_CPUBOUND. */
-	bool of_verdict; /* Whether it expects a verdict, and not a range. */
-	const char *verdict;	 /* The ID of the one seen. May be NULL. */
-	const char *skipped_for; /* NULL unless it was skipped. */
+	bool of_verdict;	     /* Whether it expects a verdict, and not a range. */
+	const char *verdict;	     /* The ID of the one seen. May be NULL. */
+	const char *skipped_for;     /* NULL unless it was skipped. */
 };
 
 /* A passed check confirms an event if it would have failed with that event stuck at 0. A failed
