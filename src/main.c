@@ -117,6 +117,7 @@ int main(int argc, char *argv[])
 	reserve_standard_descriptors();
 	/* Only the character set follows the locale. Numbers always have a decimal point. */
 	setlocale(LC_CTYPE, "");
+	tiptop_register();
 	if (first && strcmp(first, COMPLETE_COMMAND) == 0)
 		return complete_run(all_commands, argv + 2);
 	call.command = command_find(all_commands, first);

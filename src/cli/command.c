@@ -8,6 +8,13 @@
 
 #define SUMMARY_INDENT 12
 
+static struct option_group compat_group;
+
+void command_register_compat(const struct option_spec *options)
+{
+	compat_group.options = options;
+}
+
 const struct command *command_find(const struct command *const *commands, const char *word)
 {
 	for (size_t i = 1; word && commands[i]; i++)
@@ -26,6 +33,8 @@ static const struct option_group *group_at(const struct command *command, size_t
 		count++;
 	if (index < count)
 		return &command->groups[index];
+	if (!command->name && compat_group.options && index == count++)
+		return &compat_group;
 	return index == count ? &general : NULL;
 }
 

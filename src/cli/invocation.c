@@ -9,7 +9,7 @@
 
 static const char *format_choice(unsigned index)
 {
-	return index < OUTPUT_FORMAT_COUNT ? output_ops(index)->name : NULL;
+	return index < OUTPUT_FORMAT_COUNT && output_ops(index) ? output_ops(index)->name : NULL;
 }
 
 const struct option_spec invocation_options[] = {

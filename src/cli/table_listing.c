@@ -23,21 +23,20 @@ static struct listing list_columns(const struct catalog *catalog)
 	const struct column *column;
 
 	for (size_t i = 0; (column = catalog_column(catalog, i)); i++)
-		*ARRAY_PUSH(listing.items, listing.item_count) =
-			(struct listing_item){ { column->id, column->title, types[column->type],
-						 column->help } };
+		*ARRAY_PUSH(listing.items, listing.item_count) = (struct listing_item){
+			{ column->id, column->title, types[column->type], column->help }, NULL
+		};
 	return listing;
 }
 
-static struct listing list_screens(const struct catalog *catalog, enum output_format format)
+static struct listing list_screens(const struct catalog *catalog)
 {
 	struct listing listing = { .name = "screens", .keys = { "id", "help" }, .field_count = 2 };
 	const struct screen *screen;
 
 	for (size_t i = 0; (screen = catalog_screen(catalog, i)); i++)
-		*ARRAY_PUSH(listing.items, listing.item_count) = (struct listing_item){
-			{ format == OUTPUT_TIPTOP ? screen->tiptop_name : screen->id, screen->help }
-		};
+		*ARRAY_PUSH(listing.items, listing.item_count) =
+			(struct listing_item){ { screen->id, screen->help }, screen->alias };
 	return listing;
 }
 
@@ -54,8 +53,7 @@ int table_options_print_list(const struct invocation *call)
 	const struct catalog *catalog = call->config.catalog;
 	const struct listing_output output = {
 		.ops = output_ops(call->format),
-		.listing = options->list_columns ? list_columns(catalog)
-						 : list_screens(catalog, call->format),
+		.listing = options->list_columns ? list_columns(catalog) : list_screens(catalog),
 	};
 	const int status = sink_deliver(call->output_path, write_list, &output);
 

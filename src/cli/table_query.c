@@ -24,7 +24,7 @@ static enum screen_rank rank_of(const struct screen *screen)
 {
 	if (screen->builtin)
 		return RANK_BUILTIN;
-	return screen->from_tiptop ? RANK_ALIASED : RANK_OWN;
+	return screen->has_alias ? RANK_ALIASED : RANK_OWN;
 }
 
 int table_query_arrange_screens(const struct invocation *call, struct error *err)
@@ -57,7 +57,7 @@ static const struct screen *find_screen(const struct catalog *catalog, const cha
 	size_t count = 0;
 
 	for (; (screen = catalog_screen(catalog, count)); count++)
-		if (strcmp(screen->tiptop_name, typed) == 0)
+		if (strcmp(screen->alias, typed) == 0)
 			return screen;
 	if (isdigit((unsigned char)*typed)) {
 		screen = catalog_screen(catalog, strtoul(typed, NULL, 10));
@@ -70,7 +70,7 @@ static const struct screen *find_screen(const struct catalog *catalog, const cha
 	const struct screen *by_id = catalog_find_screen(catalog, typed, err);
 
 	for (size_t i = 0; !by_id && (screen = catalog_screen(catalog, i)); i++)
-		if (strstr(screen->tiptop_name, typed))
+		if (strstr(screen->alias, typed))
 			return screen;
 	return by_id;
 }
@@ -137,7 +137,7 @@ static void sort_by_first_figure(struct query *query)
 	const struct column_list *shown = own.count > 0 ? &own : &query->screen->hardware;
 
 	for (size_t i = shown->count; i-- > 0;)
-		if (!tiptop_has_place_for(shown->columns[i]))
+		if (!column_identifies_task(shown->columns[i]))
 			query->sort = shown->columns[i];
 }
 

@@ -4,14 +4,20 @@
 
 #include "stalltop/base/clock.h"
 
+static const struct output_ops *formats[OUTPUT_FORMAT_COUNT] = {
+	[OUTPUT_TEXT] = &text_ops,
+	[OUTPUT_CSV] = &csv_ops,
+	[OUTPUT_JSON] = &json_ops,
+	[OUTPUT_PROMETHEUS] = &prometheus_ops,
+};
+
+void output_register_compat(const struct output_ops *ops)
+{
+	formats[OUTPUT_COMPAT] = ops;
+}
+
 const struct output_ops *output_ops(enum output_format format)
 {
-	static const struct output_ops *const formats[OUTPUT_FORMAT_COUNT] = {
-		[OUTPUT_TEXT] = &text_ops,     [OUTPUT_CSV] = &csv_ops,
-		[OUTPUT_JSON] = &json_ops,     [OUTPUT_PROMETHEUS] = &prometheus_ops,
-		[OUTPUT_TIPTOP] = &tiptop_ops,
-	};
-
 	return formats[format];
 }
 

@@ -148,9 +148,7 @@ static int load_files(struct catalog *catalog, const struct embedded_file *files
 {
 	define_inputs(catalog);
 	for (const struct embedded_file *file = files; file->path; file++)
-		if (is_under(file->path, DATA_FOLDER) &&
-		    strcmp(file->path, CATALOG_TIPTOP_FILE) != 0 &&
-		    load_file(catalog, file, err) < 0)
+		if (is_under(file->path, DATA_FOLDER) && load_file(catalog, file, err) < 0)
 			return err->code;
 	if (catalog->quantity_names.count < LEADER_COUNT || catalog->screen_names.count == 0)
 		return error_set(err, -ENOENT, "the data lacks its quantities or screens");

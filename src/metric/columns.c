@@ -92,18 +92,24 @@ static int read_appearance(const struct column_definition *definition, struct er
 	return section_flag(section, "stretches", &column->stretches, err);
 }
 
-static int read_tiptop_layout(struct arena *arena, const struct column_definition *definition,
-			      struct error *err)
+static int read_fixed_layout(struct arena *arena, const struct column_definition *definition,
+			     struct error *err)
 {
-	const struct ini_entry *format = ini_find(definition->section, "tiptop_format");
+	const struct ini_entry *format = ini_find(definition->section, "fixed_format");
 	struct column *column = definition->column;
 
-	column->tiptop_header =
-		unescape(arena, ini_get(definition->section, "tiptop_header", NULL));
-	if (format && !(column->tiptop_format =
+	column->fixed_header = unescape(arena, ini_get(definition->section, "fixed_header", NULL));
+	if (format && !(column->fixed_format =
 				printf_format_parse(arena, unescape(arena, format->value), err)))
 		return ini_blame(format, err);
 	return 0;
+}
+
+bool column_identifies_task(const struct column *column)
+{
+	return column->field == FIELD_PID || column->field == FIELD_TID ||
+	       column->field == FIELD_USER || column->field == FIELD_NAME ||
+	       column->field == FIELD_COMMAND;
 }
 
 bool column_id_is_reserved(const char *id)
@@ -154,7 +160,7 @@ static int read_column(struct catalog *catalog, const struct ini_section *given,
 				 .users_formula = catalog->overlaid };
 
 	if (read_appearance(definition, err) < 0 ||
-	    read_tiptop_layout(&catalog->arena, definition, err) < 0 ||
+	    read_fixed_layout(&catalog->arena, definition, err) < 0 ||
 	    read_estimated(catalog, given, definition->column, err) < 0 ||
 	    read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
 		return err->code;
@@ -215,9 +221,9 @@ static const struct ini_section *translate_resident_field(struct arena *arena,
 int define_column(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = {
-		"title",	 "formula",	  "field",	 "format", "decimals",
-		"width",	 "priority",	  "warn",	 "help",   "stretches",
-		"tiptop_header", "tiptop_format", "estimate_of", NULL
+		"title",	"formula",	"field",       "format", "decimals",
+		"width",	"priority",	"warn",	       "help",	 "stretches",
+		"fixed_header", "fixed_format", "estimate_of", NULL
 	};
 	const size_t old = overridden(catalog, &catalog->column_names, section);
 

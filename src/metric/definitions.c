@@ -212,7 +212,7 @@ const char *unescape(struct arena *arena, const char *text)
 static int define_screen(struct catalog *catalog, const struct ini_section *section,
 			 struct error *err)
 {
-	static const char *const keys[] = { "hardware", "software", "help", "tiptop_name", NULL };
+	static const char *const keys[] = { "hardware", "software", "help", "alias", NULL };
 	size_t index = overridden(catalog, &catalog->screen_names, section);
 
 	if (index != NAME_NONE) {
@@ -233,9 +233,8 @@ static int define_screen(struct catalog *catalog, const struct ini_section *sect
 
 	catalog->screens[index].section = section;
 	screen->help = ini_get(section, "help", "");
-	screen->from_tiptop = ini_find(section, "tiptop_name") != NULL;
-	screen->tiptop_name =
-		unescape(&catalog->arena, ini_get(section, "tiptop_name", screen->id));
+	screen->has_alias = ini_find(section, "alias") != NULL;
+	screen->alias = unescape(&catalog->arena, ini_get(section, "alias", screen->id));
 	if (section_check(section, keys, 1, err) < 0 ||
 	    read_columns(catalog, ini_find(section, "hardware"), &screen->hardware, err) < 0)
 		return err->code;

@@ -35,7 +35,7 @@ static const struct column *shown_for(const struct table *table, const struct co
 {
 	if (index_in_table(table, wanted) < table->column_count)
 		return wanted;
-	/* Nearly every screen of a .tiptoprc has its own copy of %CPU. */
+	/* A screen may have its own copy of a column such as %CPU. */
 	for (size_t i = 0; i < table->column_count; i++)
 		if (original_of(table->columns[i]) == original_of(wanted))
 			return table->columns[i];

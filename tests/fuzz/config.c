@@ -122,15 +122,18 @@ void fuzz_tiptoprc(struct input input)
 				       .text = (char *)input.text,
 				       .length = input.size };
 	const struct processor processor = some_processor(builtin_catalog(), 0);
-	struct translation translation;
+	struct notes warnings = { 0 };
+	struct arena arena = { 0 };
 	struct error err;
+	char *text =
+		tiptoprc_translate(&file, processor.machine.core_types, &warnings, &arena, &err);
 
-	if (tiptoprc_translate(&file, processor.machine.core_types, builtin_catalog(), &translation,
-			       &err) == 0) {
-		require_inert(translation.ini);
-		require_loads(translation.ini, 0);
+	if (text) {
+		require_inert(text);
+		require_loads(text, 0);
 	} else {
 		require_reason(&err);
 	}
-	translation_release(&translation);
+	free(text);
+	arena_free(&arena);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fuzz.h"
+#include "stalltop/compat/tiptop/tiptop.h"
 
 #define TARGET_FLAG "--target="
 
@@ -52,6 +53,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	if (!named)
 		exit(EXIT_SUCCESS);
 	REQUIRE(chosen, flag);
+	tiptop_register();
 	setlocale(LC_CTYPE, "C.UTF-8");
 	return 0;
 }

@@ -29,6 +29,9 @@ struct command {
  * `word`, which may be NULL, names another. */
 const struct command *command_find(const struct command *const *commands, const char *word);
 
+/* Gives the live table the options of another program. They can fill no field. */
+void command_register_compat(const struct option_spec *options);
+
 /* The command's options, then the general ones. NULL past the end. */
 const struct option_spec *command_option(const struct command *command, size_t index);
 

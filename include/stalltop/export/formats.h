@@ -7,7 +7,7 @@
 
 #define TIME_TEXT_SIZE 40
 
-extern const struct output_ops text_ops, csv_ops, json_ops, prometheus_ops, tiptop_ops;
+extern const struct output_ops text_ops, csv_ops, json_ops, prometheus_ops;
 
 /* "2026-01-31T09:30:02.004Z" */
 const char *format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE]);

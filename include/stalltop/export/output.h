@@ -14,12 +14,14 @@ enum output_format {
 	OUTPUT_CSV,
 	OUTPUT_JSON,
 	OUTPUT_PROMETHEUS,
-	OUTPUT_TIPTOP,
+	OUTPUT_COMPAT, /* Another program's layout. It has no ops until they are registered. */
 	OUTPUT_FORMAT_COUNT
 };
 
 struct listing_item {
 	const char *fields[LISTING_MAX_FIELDS];
+	const char
+		*alias; /* A name that a format may print in place of the first field, or NULL. */
 };
 
 /* Things that have names, such as the columns. The last field is a description. */
@@ -48,6 +50,7 @@ struct output_ops {
 };
 
 const struct output_ops *output_ops(enum output_format format);
+void output_register_compat(const struct output_ops *ops);
 
 /* The `open` of every format that writes tables. */
 struct consumer *output_open_table(const struct output_ops *ops,
@@ -57,9 +60,6 @@ struct consumer *output_open_table(const struct output_ops *ops,
  * that key itself. They live in `arena`. */
 const char *const *output_column_keys(const struct output_ops *ops, const struct table *table,
 				      struct arena *arena);
-
-/* Whether tiptop's layout gives it a place of its own in each row, as it does the PID. */
-bool tiptop_has_place_for(const struct column *column);
 
 /* The phrases of the line about the whole machine, for the text table and the screen's header. */
 struct load_line {

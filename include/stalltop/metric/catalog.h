@@ -11,7 +11,6 @@
 #include "stalltop/base/ini.h"
 
 #define COLUMN_MAX_DECIMALS 9
-#define CATALOG_TIPTOP_FILE "data/tiptop.ini" /* Embedded, but not loaded unless it is added. */
 
 enum column_type {
 	COLUMN_NUMBER,
@@ -67,9 +66,9 @@ struct column {
 	const struct column *original; /* If its formula only names another column, that one. */
 	const struct column
 		*estimate; /* Sorted by in its place where it is lacking. May be NULL. */
-	/* For tiptop's layout. Either may be NULL. */
-	const char *tiptop_header;
-	const struct printf_format *tiptop_format;
+	/* For a layout that pads and formats nothing by itself. Either may be NULL. */
+	const char *fixed_header;
+	const struct printf_format *fixed_format;
 	size_t index; /* For catalog_column(). */
 };
 
@@ -98,8 +97,9 @@ struct key_columns {
 
 struct screen {
 	const char *id;
-	const char *tiptop_name; /* Any clean text. The ID, unless the screen came from tiptop. */
-	bool builtin, from_tiptop;
+	const char
+		*alias; /* Another name for -S, which can be any clean text. By default the ID. */
+	bool builtin, has_alias;
 	const char *help;
 	struct column_list hardware, software; /* With a PMU, and without. */
 };
@@ -155,5 +155,8 @@ int catalog_set_term(struct catalog *catalog, const char *id, double number, str
 
 /* Rows in JSON and CSV have such a key besides their columns. */
 bool column_id_is_reserved(const char *id);
+
+/* Whether it shows a task's ID, user or name, and not a figure. */
+bool column_identifies_task(const struct column *column);
 
 #endif

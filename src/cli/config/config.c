@@ -7,6 +7,13 @@
 #include "stalltop/perf/pmu.h"
 #include "stalltop/tui/tui.h"
 
+static void (*translate_layer)(struct ini_file *layer);
+
+void config_register_compat(void (*translate)(struct ini_file *layer))
+{
+	translate_layer = translate;
+}
+
 void config_insert_layer(struct config *config, size_t index, const struct ini_file *layer)
 {
 	struct ini_file *layers =
@@ -26,6 +33,8 @@ int config_add_text(struct config *config, const char *path, const char *text, s
 
 	if (ini_parse(&layer, arena, arena_strdup(arena, path), arena_strdup(arena, text), err) < 0)
 		return err->code;
+	if (translate_layer)
+		translate_layer(&layer);
 	config_insert_layer(config, config->layer_count, &layer);
 	return 0;
 }

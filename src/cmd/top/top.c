@@ -13,7 +13,6 @@
 #include "stalltop/cli/signal_queue.h"
 #include "stalltop/cmd/top/top.h"
 #include "stalltop/collect/collect.h"
-#include "stalltop/compat/tiptop/tiptop.h"
 #include "stalltop/perf/pmu.h"
 
 #define FIRST_SCREEN_NS (500 * NS_PER_MS)
@@ -267,11 +266,11 @@ const struct command top_command = {
 		{ NULL, top_engine_options, 0 },
 		{ NULL, table_stamp_options, 0 },
 		{ NULL, table_internal_options, 0 },
-		{ NULL, tiptop_options, 0 },
 	},
 	.options_size = sizeof(struct top_options),
 	.prepare = table_options_prepare,
-	.formats = { [OUTPUT_TEXT] = true, [OUTPUT_CSV] = true, [OUTPUT_JSON] = true, [OUTPUT_PROMETHEUS] = true, [OUTPUT_TIPTOP] = true },
+	.formats = { [OUTPUT_TEXT] = true, [OUTPUT_CSV] = true, [OUTPUT_JSON] = true,
+		     [OUTPUT_PROMETHEUS] = true, [OUTPUT_COMPAT] = true },
 	.launches = true,
 	.run = run_top,
 };

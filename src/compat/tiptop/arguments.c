@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "batch_layout.h"
 #include "stalltop/cli/table_options.h"
 #include "stalltop/compat/tiptop/tiptop.h"
 
@@ -18,12 +19,35 @@ static int refuse_debugging(const struct option_spec *option, void *field, const
 	return error_set(err, -ENOTSUP, "there is no debugging mode; try stalltop doctor");
 }
 
-const struct option_spec tiptop_options[] = {
+/* Only this folder reads them, from what was typed. */
+static const struct option_spec tiptop_options[] = {
 	{ "tiptoprc", 'W', "DIR", .scope = OPTION_COMMAND_LINE, .completion = COMPLETE_FOLDERS },
 	{ "error-log", 'E', "FILE", .scope = OPTION_COMMAND_LINE, .completion = COMPLETE_FILES },
 	{ "tiptop-debug", 'g', .parse = refuse_debugging, .scope = OPTION_COMMAND_LINE },
 	{ 0 }
 };
+
+/* A converted .tiptoprc has these keys, and users keep such files. */
+static void rename_keys(struct ini_file *layer)
+{
+	static const char *const keys[][3] = { { "column", "tiptop_header", "fixed_header" },
+					       { "column", "tiptop_format", "fixed_format" },
+					       { "screen", "tiptop_name", "alias" } };
+
+	for (struct ini_section *section = layer->sections; section; section = section->next)
+		for (struct ini_entry *entry = section->entries; entry; entry = entry->next)
+			for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
+				if (strcmp(section->kind, keys[i][0]) == 0 &&
+				    strcasecmp(entry->key, keys[i][1]) == 0)
+					entry->key = keys[i][2];
+}
+
+void tiptop_register(void)
+{
+	command_register_compat(tiptop_options);
+	config_register_compat(rename_keys);
+	output_register_compat(&tiptop_ops);
+}
 
 /* The last --format, which getopt lets one shorten as far as --fo. The dialect has to be known
  * before parsing, since it decides the exit status of a mistake. */
@@ -153,7 +177,7 @@ static void choose_format(struct invocation *call)
 	if (call->format != OUTPUT_TEXT || assignments_find(&call->typed, "format"))
 		return;
 	if (options->batch || options->list_screens || !isatty(STDOUT_FILENO))
-		call->format = OUTPUT_TIPTOP;
+		call->format = OUTPUT_COMPAT;
 	else if (!call->dump_config)
 		call->output_path = NULL;
 }
@@ -177,7 +201,7 @@ int tiptop_imply_options(struct invocation *call, const struct tiptop *tiptop, s
 	if (tiptop->dialect)
 		choose_format(call);
 
-	const bool in_layout = call->format == OUTPUT_TIPTOP;
+	const bool in_layout = call->format == OUTPUT_COMPAT;
 
 	if (call->command->name || !(tiptop->dialect || in_layout))
 		return 0;

@@ -1,4 +1,6 @@
 /* tiptop's batch layout, for the scripts that read it. */
+#include "batch_layout.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,13 +12,6 @@
 
 #define MAX_COMMAND_BYTES 99
 #define MAX_ROW_BYTES 199
-
-bool tiptop_has_place_for(const struct column *column)
-{
-	return column->field == FIELD_PID || column->field == FIELD_TID ||
-	       column->field == FIELD_USER || column->field == FIELD_NAME ||
-	       column->field == FIELD_COMMAND;
-}
 
 static bool shows_user(const struct table *table)
 {
@@ -72,13 +67,13 @@ static void write_preamble(FILE *out, const struct table *table)
 	for (size_t i = 0; catalog_screen(model_catalog(table->model), i); i++)
 		if (catalog_screen(model_catalog(table->model), i) == query->screen)
 			screen = i;
-	fprintf(out, "Screen %zu: %s\n\n", screen, query->screen->tiptop_name);
+	fprintf(out, "Screen %zu: %s\n\n", screen, query->screen->alias);
 }
 
 static int width_of(const struct column *column)
 {
-	if (column->tiptop_header)
-		return text_width(column->tiptop_header);
+	if (column->fixed_header)
+		return text_width(column->fixed_header);
 	return column->width > text_width(column->title) ? column->width
 							 : text_width(column->title);
 }
@@ -100,11 +95,11 @@ static void write_header(FILE *out, const struct table *table)
 		const struct column *column = table->columns[i];
 		const bool sorted = column == table->sort;
 
-		if (tiptop_has_place_for(column))
+		if (column_identifies_task(column))
 			continue;
 		fputc(sorted ? '[' : (after_sorted ? ']' : ' '), out);
 		write_aligned(out, column,
-			      column->tiptop_header ? column->tiptop_header : column->title);
+			      column->fixed_header ? column->fixed_header : column->title);
 		after_sorted = sorted;
 	}
 	fprintf(out, "%cCOMMAND \n", after_sorted ? ']' : ' ');
@@ -116,8 +111,8 @@ static void write_cell(FILE *out, const struct column *column, const struct cell
 
 	if (!value_known(cell->value))
 		write_aligned(out, column, cell->value.quality == QUALITY_TOO_FEW ? "-" : "?");
-	else if (column->tiptop_format && !cell->text)
-		printf_format_write(out, column->tiptop_format, cell->value.number);
+	else if (column->fixed_format && !cell->text)
+		printf_format_write(out, column->fixed_format, cell->value.number);
 	else
 		/* A verdict's ID is one word, as a script that counts fields needs. */
 		write_aligned(out, column,
@@ -146,7 +141,7 @@ static void write_fields(FILE *out, const struct table *table, const struct row 
 	if (shows_user(table))
 		fprintf(out, "%-10s ", task->user ? task->user : "?");
 	for (size_t i = 0; i < table->column_count; i++)
-		if (!tiptop_has_place_for(table->columns[i]))
+		if (!column_identifies_task(table->columns[i]))
 			write_cell(out, table->columns[i], &row->cells[i]);
 	if (table->query->commands && !*label)
 		label = "[null]";
@@ -190,7 +185,9 @@ static void write_listing(FILE *out, const struct listing *listing)
 {
 	fprintf(out, "Available %s:\n", listing->name);
 	for (size_t i = 0; i < listing->item_count; i++)
-		fprintf(out, "%2zu: '%s', %s\n", i, listing->items[i].fields[0],
+		fprintf(out, "%2zu: '%s', %s\n", i,
+			listing->items[i].alias ? listing->items[i].alias
+						: listing->items[i].fields[0],
 			listing->items[i].fields[listing->field_count - 1]);
 }
 

@@ -67,23 +67,15 @@ static int read_implied(struct config *config, bool in_dialect, struct textfile 
 
 static int add_translation(struct config *config, const struct textfile *file, struct error *err)
 {
-	struct catalog *builtin = catalog_load(err);
-	struct translation translation;
 	struct machine machine;
 
-	if (!builtin)
-		return err->code;
 	machine_identify(&machine);
 
-	int result = tiptoprc_translate(file, machine.core_types, builtin, &translation, err);
+	char *text = tiptoprc_translate(file, machine.core_types, &config->warnings, &config->arena,
+					err);
+	const int result = text ? config_add_text(config, file->name, text, err) : err->code;
 
-	if (result == 0)
-		result = config_add_text(config, file->name, translation.ini, err);
-	for (size_t i = 0; i < translation.message_count; i++)
-		notes_add(&config->warnings, &config->arena, "tiptoprc", "%s",
-			  translation.messages[i]);
-	translation_release(&translation);
-	catalog_free(builtin);
+	free(text);
 	return result;
 }
 

@@ -8,6 +8,7 @@
 #include <wctype.h>
 
 #include "chance.h"
+#include "stalltop/compat/tiptop/tiptop.h"
 
 #define SEEDS 10
 #define TASKS 40
@@ -211,7 +212,7 @@ PROPERTY(tiptops_layout_has_one_line_for_each_row, SEEDS)
 {
 	fixture.query.commands = chance_below(2);
 
-	char *text = printed(publish(), OUTPUT_TIPTOP), *rest = text;
+	char *text = printed(publish(), OUTPUT_COMPAT), *rest = text;
 
 	while (!strstr(take_line(&rest, "\n"), "COMMAND"))
 		continue;
@@ -238,5 +239,6 @@ int main(void)
 		ESCAPING_TEST(tiptops_layout_has_one_line_for_each_row),
 	};
 
+	tiptop_register();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

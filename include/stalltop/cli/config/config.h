@@ -21,6 +21,9 @@ struct config {
 	struct themes *themes;
 };
 
+/* From now on, each layer that is parsed goes through `translate`, which may change its keys. */
+void config_register_compat(void (*translate)(struct ini_file *layer));
+
 /* Parses a copy of `text` into a new last layer. `path` names the layer in messages. */
 int config_add_text(struct config *config, const char *path, const char *text, struct error *err);
 

@@ -11,8 +11,8 @@ struct tiptop {
 	const char *path;			  /* Of the .tiptoprc that was read, or NULL. */
 };
 
-/* The flags that only this folder reads. They fill no struct. */
-extern const struct option_spec tiptop_options[];
+/* Adds tiptop's flags, its batch layout and the keys of converted files. Call it first. */
+void tiptop_register(void);
 
 /* The steps, in the order in which main() takes them between those of the invocation. */
 

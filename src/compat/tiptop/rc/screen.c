@@ -7,6 +7,7 @@
 #include "expression.h"
 #include "stalltop/base/printf_format.h"
 #include "stalltop/base/text.h"
+#include "stalltop/metric/catalog.h"
 #include "translate.h"
 
 #define MAX_COUNTERS 16				   /* As in tiptop. */

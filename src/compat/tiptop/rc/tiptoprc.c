@@ -3,16 +3,23 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "stalltop/base/ini.h"
 #include "translate.h"
 
 #define MAX_SCREENS 32
 
 /* In tiptop, a screen that is named like a built-in one does not replace it. */
-static void reserve_ids(struct rc_writer *writer, const struct catalog *builtin)
+static void reserve_ids(struct rc_writer *writer)
 {
-	for (size_t i = 0; catalog_screen(builtin, i); i++)
-		*ARRAY_PUSH(writer->ids, writer->id_count) = catalog_screen(builtin, i)->id;
+	struct ini_file builtin = { 0 };
+	struct error impossible;
+
+	ini_parse_embedded(&builtin, &writer->arena, "data/screens.ini", &impossible);
+	for (const struct ini_section *section = builtin.sections; section; section = section->next)
+		if (strcmp(section->kind, "screen") == 0)
+			*ARRAY_PUSH(writer->ids, writer->id_count) = section->name;
 	*ARRAY_PUSH(writer->ids, writer->id_count) = "tiptop_default";
 	*ARRAY_PUSH(writer->ids, writer->id_count) = "tiptop_branch";
 }
@@ -36,35 +43,27 @@ static void translate_screens(struct rc_writer *writer, const struct element *ro
 	}
 }
 
-int tiptoprc_translate(const struct textfile *file, const struct core_type *cpu,
-		       const struct catalog *builtin, struct translation *translation,
-		       struct error *err)
+char *tiptoprc_translate(const struct textfile *file, const struct core_type *cpu,
+			 struct notes *warnings, struct arena *arena, struct error *err)
 {
-	struct rc_writer writer = { .path = file->name, .translation = translation };
+	struct rc_writer writer = { .path = file->name,
+				    .warnings = warnings,
+				    .warning_arena = arena };
 	const struct element *root = xml_parse(&writer.arena, file, err);
-	int result = root ? 0 : err->code;
+	char *text = NULL;
 	size_t length;
 
-	*translation = (struct translation){ 0 };
-	if (root && !element_is(root, "tiptop"))
-		result = error_set(err, -EINVAL, "%s:%lu: expected <tiptop>, not <%.40s>",
-				   file->name, root->line, root->name);
-	if (root && result == 0) {
-		writer.out = xopen_memstream(&translation->ini, &length);
-		reserve_ids(&writer, builtin);
+	if (root && element_is(root, "tiptop")) {
+		writer.out = xopen_memstream(&text, &length);
+		reserve_ids(&writer);
 		tiptoprc_translate_options(&writer, root);
 		translate_screens(&writer, root, cpu);
 		fclose(writer.out);
+	} else if (root) {
+		error_set(err, -EINVAL, "%s:%lu: expected <tiptop>, not <%.40s>", file->name,
+			  root->line, root->name);
 	}
 	free(writer.ids);
 	arena_free(&writer.arena);
-	return result;
-}
-
-void translation_release(struct translation *translation)
-{
-	for (size_t i = 0; i < translation->message_count; i++)
-		free(translation->messages[i]);
-	free(translation->messages);
-	free(translation->ini);
+	return text;
 }

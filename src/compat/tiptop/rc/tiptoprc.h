@@ -3,23 +3,16 @@
 #ifndef STALLTOP_COMPAT_TIPTOP_RC_TIPTOPRC_H
 #define STALLTOP_COMPAT_TIPTOP_RC_TIPTOPRC_H
 
+#include "stalltop/base/notes.h"
 #include "stalltop/base/textfile.h"
-#include "stalltop/metric/catalog.h"
 #include "stalltop/model/machine.h"
 
 #define TIPTOPRC_MAX_MIB 1
 
-struct translation {
-	char *ini;	 /* What was skipped is there as a comment. */
-	char **messages; /* "path:line: cause", for each thing that was skipped or changed. */
-	size_t message_count;
-};
-
-/* Keeps the counters that suit `cpu`, and gives no screen the ID of one in `builtin`. Fails, with
- * the line, if the text is not tiptop's XML. Release `translation` either way. */
-int tiptoprc_translate(const struct textfile *file, const struct core_type *cpu,
-		       const struct catalog *builtin, struct translation *translation,
-		       struct error *err);
-void translation_release(struct translation *translation);
+/* Keeps the counters that suit `cpu`. Whatever is skipped or changed gets a comment in the text,
+ * and a note in `warnings`, which lives in `arena`. Returns NULL, with the line in `err`, if the
+ * file is not tiptop's XML. The caller frees the result. */
+char *tiptoprc_translate(const struct textfile *file, const struct core_type *cpu,
+			 struct notes *warnings, struct arena *arena, struct error *err);
 
 #endif

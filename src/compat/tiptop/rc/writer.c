@@ -50,7 +50,6 @@ void writer_comment(struct rc_writer *writer, const struct element *element)
 
 void writer_warn(struct rc_writer *writer, const struct element *element, const char *format, ...)
 {
-	struct translation *translation = writer->translation;
 	struct error cause;
 	va_list arguments;
 
@@ -61,8 +60,9 @@ void writer_warn(struct rc_writer *writer, const struct element *element, const 
 	char *raw = xasprintf("%s:%lu: %s", writer->path, element->line, cause.message);
 	char *message = text_clean(raw, strlen(raw));
 
-	*ARRAY_PUSH(translation->messages, translation->message_count) = message;
+	notes_add(writer->warnings, writer->warning_arena, "element_skipped", "%s", message);
 	fprintf(writer->out, "# %s\n", message);
+	free(message);
 	free(raw);
 }
 

@@ -10,7 +10,8 @@
 struct rc_writer {
 	const char *path;
 	FILE *out;
-	struct translation *translation;
+	struct notes *warnings;
+	struct arena *warning_arena;
 	struct arena arena;
 	const char **ids; /* Those that were given out. */
 	size_t id_count;
