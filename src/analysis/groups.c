@@ -5,7 +5,6 @@
 #include "builder.h"
 #include "cgroup_name.h"
 #include "stalltop/base/text.h"
-#include "stalltop/proc/cgroup.h"
 
 struct cgroup_member {
 	const char *path; /* Empty in the root, so that every component follows a slash. */

@@ -61,7 +61,7 @@ struct model *counter_options_model(const struct invocation *call,
 	struct catalog *catalog = call->config.catalog;
 
 	if (options->ipc_threshold > 0 &&
-	    catalog_set_term(catalog, "ipc_threshold", options->ipc_threshold, err) < 0)
+	    catalog_set_term(catalog, TERM_IPC_THRESHOLD, options->ipc_threshold, err) < 0)
 		return NULL;
 	return model_new(catalog, machine, err);
 }

@@ -10,6 +10,7 @@
 #include "stalltop/cli/cgroup_option.h"
 #include "stalltop/export/exporter.h"
 #include "stalltop/tui/tui.h"
+#include "stalltop/view/filter_parse.h"
 #include "table_query.h"
 
 #define FIELD(member, parser) OPTION_FIELD(struct table_options, member, parser)
@@ -33,7 +34,7 @@ static int parse_tasks(const struct option_spec *option, void *field, const char
 		       struct error *err)
 {
 	(void)option;
-	return task_filter_add_tasks(field, value, err);
+	return filter_parse_tasks(field, value, err);
 }
 
 static bool exports_metrics(const struct invocation *call)

@@ -11,6 +11,8 @@
 #include "stalltop/base/open_file.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/signal_queue.h"
+#include "stalltop/collect/collect.h"
+#include "stalltop/view/filter_parse.h"
 
 #define FUNCTIONS_IN_TEXT 20
 
@@ -22,7 +24,7 @@ static int parse_pid(const struct option_spec *option, void *field, const char *
 	pid_t *pid = field;
 
 	(void)option;
-	if (task_filter_add_pids(&filter, value, err) < 0)
+	if (filter_parse_pids(&filter, value, err) < 0)
 		return err->code;
 	task_filter_find_processes(&filter);
 	if (filter.pid_count > 1 || (*pid != 0 && *pid != filter.processes[0]))

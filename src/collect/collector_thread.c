@@ -9,6 +9,7 @@
 #include "collector.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/thread.h"
+#include "stalltop/proc/task_stat.h"
 
 #define CLOSE_TIMEOUT_S 2
 
@@ -321,4 +322,10 @@ struct source *collect_open(const struct collect_options *options, const struct 
 		return NULL;
 	}
 	return &thread->source;
+}
+
+void task_filter_find_processes(struct task_filter *filter)
+{
+	for (size_t i = 0; i < filter->pid_count; i++)
+		filter->processes[i] = task_process_of(filter->pids[i]);
 }

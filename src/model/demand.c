@@ -1,14 +1,7 @@
 /* Matches tasks against a filter, and compares demands. */
 #include "stalltop/model/demand.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "stalltop/base/text.h"
-#include "stalltop/proc/task_stat.h"
-
-#define MAX_PID (4 * 1024 * 1024) /* The kernel's PID_MAX_LIMIT. */
 
 static bool same_pids(const struct task_filter *a, const struct task_filter *b)
 {
@@ -23,6 +16,7 @@ struct demand_change demand_compare(const struct demand *before, const struct de
 				  after->kernel_mode != before->kernel_mode;
 	const bool lists_more = after->idle > before->idle || after->commands > before->commands ||
 				after->cgroups > before->cgroups ||
+				after->cgroup_samples > before->cgroup_samples ||
 				after->ancestors > before->ancestors ||
 				!same_pids(&before->filter, &after->filter);
 	const bool moves_counters = other_counts || after->events != before->events ||
@@ -52,14 +46,6 @@ bool task_filter_is_set(const struct task_filter *filter)
 	return !task_filter_equal(filter, &none);
 }
 
-static bool names_pid(const struct task_filter *filter, pid_t pid)
-{
-	for (size_t i = 0; i < filter->pid_count; i++)
-		if (filter->pids[i] == pid)
-			return true;
-	return false;
-}
-
 bool task_filter_names(const struct task_filter *filter, const struct task_id *id)
 {
 	for (size_t i = 0; i < filter->pid_count; i++)
@@ -70,61 +56,14 @@ bool task_filter_names(const struct task_filter *filter, const struct task_id *i
 	return false;
 }
 
-void task_filter_find_processes(struct task_filter *filter)
+int cgroup_compare_paths(const char *one, const char *other)
 {
-	for (size_t i = 0; i < filter->pid_count; i++)
-		filter->processes[i] = task_process_of(filter->pids[i]);
-}
+	const unsigned char *first = (const unsigned char *)one;
+	const unsigned char *second = (const unsigned char *)other;
 
-static int add_pid(struct task_filter *filter, const char *word, struct error *err)
-{
-	long long pid;
-
-	if (!text_to_integer(word, &pid) || pid < 1 || pid > MAX_PID)
-		return error_set(err, -EINVAL, "'%.64s' is not a PID", word);
-	if (names_pid(filter, (pid_t)pid))
-		return 0;
-	if (filter->pid_count == FILTER_MAX_PIDS)
-		return error_set(err, -E2BIG, "more than %d PIDs", FILTER_MAX_PIDS);
-	filter->processes[filter->pid_count] = 0;
-	filter->pids[filter->pid_count++] = (pid_t)pid;
-	return 0;
-}
-
-int task_filter_add_pids(struct task_filter *filter, const char *list, struct error *err)
-{
-	char *words = xstrdup(list);
-	char *cursor = words;
-	int result = 0;
-
-	for (const char *word; result == 0 && (word = text_next_word(&cursor));)
-		result = add_pid(filter, word, err);
-	free(words);
-	if (result == 0 && filter->pid_count == 0)
-		return error_set(err, -EINVAL, "the list has no PID");
-	return result;
-}
-
-int task_filter_add_tasks(struct task_filter *filter, const char *value, struct error *err)
-{
-	/* "7z" is a name, but "12,x" is a list with a mistake in it. */
-	const size_t numeric = strspn(value, "0123456789-, \t\r\n");
-	const bool pids = value[numeric] == '\0' || memchr(value, ',', numeric);
-
-	if (filter->name[0] || (!pids && filter->pid_count > 0))
-		return error_set(err, -EINVAL, "expected either PIDs or one name");
-	if (pids)
-		return task_filter_add_pids(filter, value, err);
-	if (strlen(value) >= sizeof(filter->name))
-		return error_set(err, -E2BIG, "the name is longer than %zu bytes",
-				 sizeof(filter->name) - 1);
-
-	/* The names that it is compared with have been cleaned too. */
-	char *name = text_clean(value, sizeof(filter->name));
-
-	text_copy(filter->name, sizeof(filter->name), name);
-	free(name);
-	return 0;
+	while (*first && *first == *second)
+		first++, second++;
+	return (*first == '/' ? 1 : *first) - (*second == '/' ? 1 : *second);
 }
 
 bool cgroup_is_within(const char *path, const char *top)

@@ -271,13 +271,3 @@ void cgroup_each(cgroup_handler *handler, void *context)
 	free(top.path);
 	cgroup_mounts_free(mounts);
 }
-
-int cgroup_compare_paths(const char *one, const char *other)
-{
-	const unsigned char *first = (const unsigned char *)one;
-	const unsigned char *second = (const unsigned char *)other;
-
-	while (*first && *first == *second)
-		first++, second++;
-	return (*first == '/' ? 1 : *first) - (*second == '/' ? 1 : *second);
-}

@@ -6,6 +6,8 @@
 #include "prompt.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
+#include "stalltop/collect/collect.h"
+#include "stalltop/view/filter_parse.h"
 
 #define DONE_OR_CANCEL(accept)                                             \
 	{                                                                  \
@@ -139,7 +141,7 @@ static void accept_tasks(struct ui *ui, struct task_filter *filter)
 	typed.pid_count = 0;
 	typed.name[0] = '\0';
 	typed.by_command = false;
-	if (text[strspn(text, " ")] && task_filter_add_tasks(&typed, text, &err) < 0) {
+	if (text[strspn(text, " ")] && filter_parse_tasks(&typed, text, &err) < 0) {
 		ui_say(ui, "%s.", err.message);
 		return;
 	}

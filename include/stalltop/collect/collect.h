@@ -21,6 +21,9 @@ struct collect_options {
 struct source *collect_open(const struct collect_options *options, const struct demand *demand,
 			    struct error *err);
 
+/* Fills the filter's `processes` from /proc, so it is only for tasks of this machine. */
+void task_filter_find_processes(struct task_filter *filter);
+
 /* Loads the BPF program and unloads it again. Returns 0, or fills `err` with the reason why not. */
 int collect_try_bpf(struct error *err);
 

@@ -77,12 +77,8 @@ bool task_filter_names(const struct task_filter *filter, const struct task_id *i
 /* Whether the task matches, or could once its command line is known. */
 bool task_filter_may_match(const struct task_filter *filter, const struct task_sample *task);
 
-/* Looks the IDs up in /proc, so it is only for a filter on the tasks of this machine. */
-void task_filter_find_processes(struct task_filter *filter);
-
-/* From what people type: a list of PIDs, and either that or part of a name. */
-int task_filter_add_pids(struct task_filter *filter, const char *list, struct error *err);
-int task_filter_add_tasks(struct task_filter *filter, const char *value, struct error *err);
+/* Like strcmp(), but a slash sorts first, so that "/a.slice" does not part "/a/b" from "/a". */
+int cgroup_compare_paths(const char *one, const char *other);
 
 /* Whether `path` is `top` or below it. */
 bool cgroup_is_within(const char *path, const char *top);

@@ -58,7 +58,4 @@ typedef void cgroup_handler(void *context, uint64_t id, const char *path);
 /* Calls the handler for every cgroup of the unified hierarchy but its root. */
 void cgroup_each(cgroup_handler *handler, void *context);
 
-/* Like strcmp(), but a slash sorts first, so that "/a.slice" does not part "/a/b" from "/a". */
-int cgroup_compare_paths(const char *one, const char *other);
-
 #endif

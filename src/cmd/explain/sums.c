@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/proc/cgroup.h"
+#include "stalltop/model/demand.h"
 
 /* perf can count an event more than once, and each mention needs its own sum. So the index has two
  * kinds of entries. One, for an event on a CPU or thread, counts its mentions in the interval. The
