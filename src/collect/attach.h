@@ -3,7 +3,7 @@
 #ifndef STALLTOP_COLLECT_ATTACH_H
 #define STALLTOP_COLLECT_ATTACH_H
 
-#include "stalltop/collect/process_table.h"
+#include "process_table.h"
 
 struct attach_policy {
 	const struct group_spec *spec;

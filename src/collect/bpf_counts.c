@@ -1,5 +1,5 @@
 /* Summing the entries of the BPF program's map by task, and finding a task among them. */
-#include "stalltop/collect/bpf_counts.h"
+#include "bpf_counts.h"
 
 #include <assert.h>
 #include <stdlib.h>

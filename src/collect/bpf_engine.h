@@ -3,7 +3,7 @@
 #ifndef STALLTOP_COLLECT_BPF_ENGINE_H
 #define STALLTOP_COLLECT_BPF_ENGINE_H
 
-#include "stalltop/collect/bpf_counts.h"
+#include "bpf_counts.h"
 #include "stalltop/perf/cpu_counters.h"
 
 struct bpf_engine;

@@ -2,8 +2,8 @@
 #ifndef STALLTOP_COLLECT_BURSTS_H
 #define STALLTOP_COLLECT_BURSTS_H
 
+#include "process_table.h"
 #include "stalltop/base/clock.h"
-#include "stalltop/collect/process_table.h"
 
 #define BURST_TICK_NS (100 * NS_PER_MS)
 

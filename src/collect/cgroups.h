@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_CGROUPS_H
 #define STALLTOP_COLLECT_CGROUPS_H
 
-#include "stalltop/collect/process_table.h"
+#include "process_table.h"
 
 /* Starts zeroed. Throttling is the difference between two reads, so it is pending unless the same
  * cgroup was read at the end of the interval before. */

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_COMMANDS_H
 #define STALLTOP_COLLECT_COMMANDS_H
 
-#include "stalltop/collect/process_table.h"
+#include "process_table.h"
 
 /* Gives the tasks that the filter selects their command lines, if those are demanded, and leaves
  * all other tasks without. A task whose read is stuck keeps the one that it had, if any. */

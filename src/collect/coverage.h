@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_COVERAGE_H
 #define STALLTOP_COLLECT_COVERAGE_H
 
-#include "stalltop/collect/process_table.h"
+#include "process_table.h"
 
 /* A CPU clock lags by up to a tick, so coverage cannot be judged by less CPU time than this. */
 #define JUDGEABLE_NS UINT64_C(20000000)

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_CPUS_H
 #define STALLTOP_COLLECT_CPUS_H
 
-#include "stalltop/collect/delta_counter.h"
+#include "delta_counter.h"
 #include "stalltop/perf/cpu_counters.h"
 #include "stalltop/proc/scanner.h"
 

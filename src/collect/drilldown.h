@@ -3,7 +3,7 @@
 #ifndef STALLTOP_COLLECT_DRILLDOWN_H
 #define STALLTOP_COLLECT_DRILLDOWN_H
 
-#include "stalltop/collect/process_table.h"
+#include "process_table.h"
 
 /* Starts zeroed. */
 struct drilldowns {

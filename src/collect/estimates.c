@@ -1,5 +1,5 @@
 /* Keeps the tasks that have estimates, and schedules their bursts. */
-#include "stalltop/collect/estimates.h"
+#include "estimates.h"
 
 #include <errno.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_EXITED_TASKS_H
 #define STALLTOP_COLLECT_EXITED_TASKS_H
 
-#include "stalltop/collect/process_table.h"
+#include "process_table.h"
 
 /* Starts zeroed. */
 struct exited_tasks {

@@ -2,8 +2,8 @@
 #ifndef STALLTOP_COLLECT_FUNCTIONS_H
 #define STALLTOP_COLLECT_FUNCTIONS_H
 
+#include "estimates.h"
 #include "stalltop/collect/collect.h"
-#include "stalltop/collect/estimates.h"
 
 struct functions {
 	struct profiler_options options;

@@ -1,5 +1,5 @@
 /* Runs one lookup at a time on a worker thread. */
-#include "stalltop/collect/lookup.h"
+#include "lookup.h"
 
 #include <stdlib.h>
 

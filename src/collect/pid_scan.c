@@ -1,5 +1,5 @@
 /* Reads the CPU clocks of processes, and finds new ones by trying the IDs given out lately. */
-#include "stalltop/collect/pid_scan.h"
+#include "pid_scan.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Keeps the table of processes in step with the PID scan. */
-#include "stalltop/collect/process_table.h"
+#include "process_table.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_SYSTEM_H
 #define STALLTOP_COLLECT_SYSTEM_H
 
-#include "stalltop/collect/delta_counter.h"
+#include "delta_counter.h"
 #include "stalltop/model/snapshot.h"
 
 struct system_watch {

@@ -1,5 +1,5 @@
 /* Chooses which threads of a process to read, and keeps their deltas. */
-#include "stalltop/collect/threads.h"
+#include "threads.h"
 
 #include <stdlib.h>
 

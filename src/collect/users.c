@@ -5,9 +5,9 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "lookup.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
-#include "stalltop/collect/lookup.h"
 
 /* A server that is down looks like a user without a name, so that answer is not final. */
 #define RETRY_NS (60 * NS_PER_S)

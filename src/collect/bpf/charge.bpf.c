@@ -9,8 +9,8 @@
 #include <bpf/bpf_helpers.h>
 #include <stdbool.h>
 
+#include "charge.h"
 #include "kernel.h"
-#include "stalltop/collect/bpf/charge.h"
 
 #define MAX_NAMESPACE_DEPTH 8
 #define MAX_ANCESTORS 16

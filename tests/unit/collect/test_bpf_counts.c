@@ -1,7 +1,7 @@
 /* From the entries of the BPF program's map to tasks. */
 #include "../unit.h"
 
-#include "stalltop/collect/bpf_counts.h"
+#include "../../../src/collect/bpf_counts.h"
 
 static struct charge_entry entry(unsigned pid, uint64_t start_ns, unsigned first_group,
 				 unsigned slot, uint64_t ns)

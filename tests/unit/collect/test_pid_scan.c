@@ -1,7 +1,7 @@
 #include "../unit.h"
 
+#include "../../../src/collect/pid_scan.h"
 #include "../fake_kernel.h"
-#include "stalltop/collect/pid_scan.h"
 
 #define scan_test(name) cmocka_unit_test_setup_teardown(name, fake_kernel_reset, free_scan)
 

@@ -3,8 +3,8 @@
 #ifndef STALLTOP_COLLECT_THREADS_H
 #define STALLTOP_COLLECT_THREADS_H
 
-#include "stalltop/collect/delta_counter.h"
-#include "stalltop/collect/proc_figures.h"
+#include "delta_counter.h"
+#include "proc_figures.h"
 #include "stalltop/perf/task_counters.h"
 
 /* The counters of a thread or a process, or why it has none. */

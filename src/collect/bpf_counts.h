@@ -2,7 +2,7 @@
 #ifndef STALLTOP_COLLECT_BPF_COUNTS_H
 #define STALLTOP_COLLECT_BPF_COUNTS_H
 
-#include "stalltop/collect/bpf/charge.h"
+#include "bpf/charge.h"
 #include "stalltop/perf/readings.h"
 
 /* One entry of the program's map. */

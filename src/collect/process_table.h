@@ -3,12 +3,12 @@
 #ifndef STALLTOP_COLLECT_PROCESS_TABLE_H
 #define STALLTOP_COLLECT_PROCESS_TABLE_H
 
-#include "stalltop/collect/bpf_counts.h"
-#include "stalltop/collect/lookup.h"
-#include "stalltop/collect/pid_scan.h"
-#include "stalltop/collect/threads.h"
+#include "bpf_counts.h"
+#include "lookup.h"
+#include "pid_scan.h"
 #include "stalltop/model/demand.h"
 #include "stalltop/proc/scanner.h"
+#include "threads.h"
 
 struct process {
 	/* It has the gauges, but no user, amounts or readings. It owns its strings. */

@@ -3,7 +3,7 @@
 #ifndef STALLTOP_COLLECT_ESTIMATES_H
 #define STALLTOP_COLLECT_ESTIMATES_H
 
-#include "stalltop/collect/process_table.h"
+#include "process_table.h"
 #include "stalltop/profile/profiler.h"
 
 struct estimates {
