@@ -7,7 +7,7 @@
 #define LAYOUT_MAX_COLUMNS 8 /* Further cells are left out. */
 #define LAYOUT_TITLE_SIZE 32
 
-struct column_layout {
+struct table_column {
 	enum element_kind kind;
 	char title[LAYOUT_TITLE_SIZE];
 	bool stretches; /* It is a bar without a fixed length. */
@@ -18,7 +18,7 @@ struct column_layout {
 /* The columns of one table. */
 struct table_layout {
 	struct canvas *canvas;
-	struct column_layout columns[LAYOUT_MAX_COLUMNS];
+	struct table_column columns[LAYOUT_MAX_COLUMNS];
 	size_t count;
 };
 

@@ -10,6 +10,7 @@
 #define GAP 2
 #define NUMBER_MIN_WIDTH 6 /* So that a column keeps its place when a number gains a digit. */
 #define TEXT_MIN_WIDTH 8
+#define TEXT_AMPLE_WIDTH 64 /* Spare room makes text no wider than this. */
 #define BAR_MIN_WIDTH 4
 #define BAR_USUAL_WIDTH 30
 #define NARROW_PANE 70 /* Below this width, optional columns are left out. */
@@ -58,7 +59,7 @@ static void measure_rows(void *context, const struct report *element)
 		layout_visit(element, collect_cells, &cells);
 	for (size_t i = 0; i < cells.count; i++) {
 		const struct report *cell = cells.list[i];
-		struct column_layout *column = &layout->columns[i];
+		struct table_column *column = &layout->columns[i];
 
 		if (i == layout->count) {
 			column->kind = cell->kind;
@@ -79,7 +80,7 @@ static int place_columns(struct table_layout *layout)
 	int end = 0;
 
 	for (size_t i = 0; i < layout->count; i++) {
-		struct column_layout *column = &layout->columns[i];
+		struct table_column *column = &layout->columns[i];
 		/* A pane has little room for a bar, so its neighbours come closer. */
 		const bool tight = layout->canvas->pane &&
 				   (column->stretches || (i > 0 && column[-1].stretches));
@@ -93,11 +94,11 @@ static int place_columns(struct table_layout *layout)
 
 /* A bar gives and takes room first. Otherwise the widest text gives it, and the first text takes
  * it. Numbers are never cut. */
-static struct column_layout *flexible_column(struct table_layout *layout, bool shrinking)
+static struct table_column *flexible_column(struct table_layout *layout, bool shrinking)
 {
-	struct column_layout *chosen = NULL;
+	struct table_column *chosen = NULL;
 
-	for (struct column_layout *column = layout->columns;
+	for (struct table_column *column = layout->columns;
 	     column != layout->columns + layout->count; column++) {
 		const int least = column->stretches ? BAR_MIN_WIDTH : TEXT_MIN_WIDTH;
 
@@ -115,17 +116,19 @@ static struct column_layout *flexible_column(struct table_layout *layout, bool s
 static void fit_columns(struct table_layout *layout)
 {
 	int spare = layout->canvas->width - place_columns(layout);
-	struct column_layout *column;
+	struct table_column *column;
 
 	for (; spare < 0 && (column = flexible_column(layout, true)); spare++)
 		column->width--;
-	if (spare > 0 && layout->canvas->pane && (column = flexible_column(layout, false)))
-		column->width += spare;
+	column = layout->canvas->pane ? flexible_column(layout, false) : NULL;
+	for (; spare > 0 && column && (column->stretches || column->width < TEXT_AMPLE_WIDTH);
+	     spare--)
+		column->width++;
 	place_columns(layout);
 }
 
 /* Where text goes that is `width` columns wide. */
-static int aligned_x(const struct column_layout *column, int width)
+static int aligned_x(const struct table_column *column, int width)
 {
 	return column->kind == ELEMENT_TEXT ? column->x : column->x + column->width - width;
 }
@@ -137,7 +140,7 @@ static void draw_titles(const struct table_layout *layout)
 	bool any = false;
 
 	for (size_t i = 0; i < layout->count; i++) {
-		const struct column_layout *column = &layout->columns[i];
+		const struct table_column *column = &layout->columns[i];
 		const bool heading = canvas->line == 0 || (i == 0 && column->kind == ELEMENT_TEXT);
 
 		if (column->dropped || !column->title[0])
@@ -172,7 +175,7 @@ static void retitle(struct table_layout *layout, const struct row_cells *cells)
 	draw_titles(layout);
 }
 
-static void draw_bar(struct canvas *canvas, const struct column_layout *column,
+static void draw_bar(struct canvas *canvas, const struct table_column *column,
 		     const struct report *bar)
 {
 	const long full = lround(fmin(fmax(bar->value.number, 0), 100) * column->width / 100);
@@ -183,7 +186,7 @@ static void draw_bar(struct canvas *canvas, const struct column_layout *column,
 }
 
 /* Writes nothing left of column `first`. Returns the first column for the next cell. */
-static int draw_cell(struct canvas *canvas, const struct column_layout *column,
+static int draw_cell(struct canvas *canvas, const struct table_column *column,
 		     const struct report *cell, int first)
 {
 	char *text = layout_value_text(cell);
@@ -198,7 +201,7 @@ static int draw_cell(struct canvas *canvas, const struct column_layout *column,
 }
 
 /* It starts where the numbers would, or further left if it would not fit. */
-static void draw_reason(struct canvas *canvas, const struct column_layout *column,
+static void draw_reason(struct canvas *canvas, const struct table_column *column,
 			enum quality reason, int first)
 {
 	const char *text = quality_label(reason);
@@ -216,7 +219,7 @@ void table_layout_draw_row(struct table_layout *layout, const struct report *row
 	layout_visit(row, collect_cells, &cells);
 	retitle(layout, &cells);
 	for (size_t i = 0; i < cells.count; i++) {
-		const struct column_layout *column = &layout->columns[i];
+		const struct table_column *column = &layout->columns[i];
 
 		if (column->dropped)
 			continue;

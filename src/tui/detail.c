@@ -13,7 +13,9 @@
 #define COLUMN_MAX_WIDTH 64
 #define COLUMN_GAP 3
 #define NAME_MAX_WIDTH 32
-#define ABOVE (-1) /* Across the columns if the tree can spare the lines, or else in the first. */
+
+/* The section spans the columns if the tree still fits below it, and is otherwise in the first. */
+#define ABOVE (-1)
 
 /* In the order in which one column shows them. Places are fixed rather than balanced, so that no
  * section jumps across the screen when another grows. */
@@ -145,7 +147,7 @@ static void draw_title(struct painter painter, const struct inspection *inspecti
 	const char *user = text_of(inspection, key->user);
 	char owner[PHRASE_SIZE];
 
-	/* A service is often named as its user is. */
+	/* A service often has the name of its user, so the word tells the two apart. */
 	snprintf(owner, sizeof(owner), "%s%s", user[0] ? "user " : "", user);
 	if (inspection->kind == ROW_TASK)
 		snprintf(id, sizeof(id), "%s %d", (task->tid ? key->tid : key->pid)->title,
@@ -190,7 +192,7 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 		   draw_sections((struct area){ 0 }, 0, arrangement, inspection));
 	draw_sections(text, scroll->top, arrangement, inspection);
 
-	/* It looks like the row that it came from. */
+	/* The title looks like the selected row that it came from. */
 	painter.selected = true;
 	painter_fill(painter, ROLE_TEXT);
 	painter_take(&painter, 1);

@@ -1,6 +1,5 @@
 /* The functions of the inspected row: a pane with all of them, and a section with the first few. */
 #include "header.h"
-#include "layout.h"
 #include "panes.h"
 #include "reader.h"
 #include "sections.h"
@@ -14,7 +13,7 @@ struct functions_pane {
 	bool over_details;
 };
 
-/* Until the next refresh, the snapshot has that of the row that was inspected before. */
+/* Until the next refresh, the snapshot has the profile of the row inspected before. */
 static bool is_current(const struct inspection *inspection)
 {
 	return task_id_compare(&inspection->snapshot->profiled, &inspection->id) == 0;
@@ -132,16 +131,14 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct scroll *scroll = &((struct scrolling_pane *)pane)->scroll;
 	const struct inspection *inspection = &ui->state.inspection;
 	const struct profile *profile = profile_of(inspection);
-	struct area list = area_indent(area_below(body, 1), 1);
 	struct report *report = report_new();
 
-	list.width = min_int(list.width, READER_MAX_WIDTH);
 	draw_title(painter_at(body, 0), inspection);
 	if (profile && profile->function_count > 0)
 		add_functions(report, profile);
 	else
 		report_text(report, NULL, "", why_none(inspection))->style = STYLE_NOTE;
-	scroll_draw(scroll, list, 1, report);
+	scroll_draw(scroll, area_indent(area_below(body, 1), 1), 1, report);
 	report_free(report);
 }
 

@@ -1,3 +1,4 @@
+/* Copies what the detail pane shows of a row out of each frame. */
 #include "inspection.h"
 
 static void copy_cells(struct inspection *inspection, const struct frame *frame,

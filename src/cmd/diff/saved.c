@@ -164,7 +164,7 @@ static int compare_ids(const void *a, const void *b)
 }
 
 /* A function is listed once for each file that it has code from. */
-static void merge_namesakes(struct saved_metrics *functions)
+static void merge_by_name(struct saved_metrics *functions)
 {
 	size_t last = 0;
 
@@ -198,7 +198,7 @@ static int read_functions(const struct saved_reader *reader)
 				.value = value_measured(lost),
 			};
 	}
-	merge_namesakes(functions);
+	merge_by_name(functions);
 	return 0;
 }
 

@@ -1,3 +1,4 @@
+/* Gathers facts for the doctor, by trying each thing rather than inferring it. */
 #include "facts.h"
 
 #include <errno.h>
@@ -40,7 +41,7 @@ static int try_counting(pid_t pid)
 	return 0;
 }
 
-/* Capabilities would not tell: those held in a user namespace count for little. */
+/* Only a trial can tell, since capabilities in a user namespace do not allow it. */
 static int try_other_user(void)
 {
 	size_t count;
@@ -135,11 +136,11 @@ static void note_columns(struct facts *facts, const struct table *table)
 		struct needs needs = { 0 };
 
 		model_column_needs(table->model, column, &needs);
-		/* Nothing is missing where counts take the estimate's place. */
+		/* With a PMU, counts replace the estimates, so those are not missing. */
 		if (table->snapshot->plan->counters == COUNTERS_HARDWARE &&
 		    needs.figures & figures_with(FROM_SAMPLES))
 			continue;
-		/* Those that sort upwards are IDs. */
+		/* Columns that sort in ascending order are IDs. */
 		if (column->type == COLUMN_NUMBER && !column->ascending)
 			*ARRAY_PUSH(facts->columns, facts->column_count) = (struct column_fact){
 				.id = arena_strdup(&facts->arena, column->id),
@@ -148,7 +149,7 @@ static void note_columns(struct facts *facts, const struct table *table)
 	}
 }
 
-/* One interval of the live table, so that the doctor and the table cannot disagree. */
+/* Runs one interval of the live table, so that the doctor and the table cannot disagree. */
 static int watch_self(struct facts *facts, const struct model *model, struct error *err)
 {
 	const struct collect_options options = { .machine = model_machine(model),

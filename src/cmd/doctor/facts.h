@@ -9,7 +9,7 @@
 
 struct column_fact {
 	const char *id;
-	enum quality quality; /* Of its value for a busy process: the doctor itself. */
+	enum quality quality; /* Of its value for the doctor's own busy process. */
 };
 
 struct facts {
@@ -27,7 +27,7 @@ struct facts {
 	struct error bpf;      /* Why the BPF engine does not load. Its code is 0 if it does. */
 	struct error estimate; /* Likewise for estimates without a PMU. */
 	const char *container; /* "Docker"; NULL if there is no sign of one. */
-	/* Whether the bounding set lets sudo or setcap give them. */
+	/* Whether the bounding set lets sudo or setcap grant each capability. */
 	bool may_gain_perfmon, may_gain_sys_admin;
 	bool own_pid_namespace;
 	bool proc_hidden;

@@ -69,13 +69,13 @@ static void offer_privilege(const struct facts *facts, struct finding *finding)
 
 static void offer_paranoid(const struct facts *facts, int level, struct finding *finding)
 {
-	char *command = xasprintf("sudo sysctl kernel.perf_event_paranoid=%d", level);
+	const char *command = arena_printf(finding->fixes->arena,
+					   "sudo sysctl kernel.perf_event_paranoid=%d", level);
 
 	finding_fix(finding,
 		    facts->container ? "On the host, allow it for all users until the next boot:"
 				     : "Allow it for all users until the next boot:",
 		    command);
-	free(command);
 }
 
 static enum finding_status needs_perf(struct finding *finding)

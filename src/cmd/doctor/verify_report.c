@@ -64,7 +64,7 @@ static const char *check_name(const struct check_result *check, struct arena *ar
 static void add_observed(struct report *line, const char *key, const char *separator,
 			 struct value value)
 {
-	struct report *number = report_number(line, key, separator, value, 0, "");
+	struct report *number = report_number(line, key, separator, report_unmarked(value), 0, "");
 
 	if (value_known(value))
 		report_show(number, "%.3g", value.number);
@@ -111,7 +111,7 @@ static const char *describe_code(const struct event *event, struct arena *arena)
 
 static void add_rates(struct report *row, const struct event_result *result)
 {
-	report_text(row, NULL, "", "        "); /* Indents the numbers. */
+	report_text(row, NULL, "", "   "); /* Indents the numbers. */
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++) {
 		const struct value rate = result->per_second[i];
 		struct report *cell =
