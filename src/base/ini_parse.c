@@ -117,7 +117,7 @@ static int continue_value(struct ini_parser *parser, char *text, struct error *e
 	return 0;
 }
 
-static const char *unquote(char *text, char *close)
+static const char *unquote(const char *text, char *close)
 {
 	if (!close || close == text || *close != *text || !strchr("\"'", *text))
 		return text;

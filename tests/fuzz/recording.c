@@ -30,7 +30,7 @@ static void obey(struct zstd_frame_writer *writer, const char *line)
 	uint64_t number = 0;
 
 	if (starts_with(line, "end")) {
-		sscanf(line, "end %zu %zu %" SCNu64 " %" SCNu64, &segment->count, &segment->worst,
+		sscanf(line, "end %u %u %" SCNu64 " %" SCNu64, &segment->count, &segment->worst,
 		       &segment->from_ns, &segment->to_ns);
 		zstd_frame_end(writer);
 	} else if (sscanf(line, "cut %" SCNu64, &number) == 1) {
