@@ -1,4 +1,5 @@
 /* Starts the program: reads the command line and the configuration, and runs a command. */
+#include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
@@ -6,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "stalltop/base/capability.h"
 #include "stalltop/cli/dump.h"
 #include "stalltop/cli/inputs.h"
 #include "stalltop/cli/message.h"
-#include "stalltop/cli/privilege.h"
 #include "stalltop/cli/signal_queue.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cmd/commands.h"
@@ -40,14 +41,33 @@ static void reserve_standard_descriptors(void)
 			open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
 }
 
-static void write_help(FILE *out, const void *call)
+/* Run setuid or setgid, it would write any file and run any command for whoever asked. File
+ * capabilities pass, since exec takes them from a launched command, but those that override
+ * permissions are set aside. */
+static int check_privilege(struct error *err)
 {
-	command_write_help(out, call);
+	if (getuid() != geteuid() || getgid() != getegid())
+		return error_set(
+			err, -EPERM,
+			"refusing to run %s; clear the bit with 'chmod ug-s', then use sudo "
+			"or 'setcap cap_perfmon+ep'",
+			getuid() != geteuid() ? "setuid" : "setgid");
+	if (!capability_set_aside())
+		return error_set(err, -errno, "cannot lower the program's file capabilities: %s",
+				 strerror(errno));
+	return 0;
 }
 
-static void write_line(FILE *out, const void *text)
+static int print_help_or_version(const struct invocation *call, const struct tiptop *tiptop)
 {
-	fprintf(out, "%s\n", (const char *)text);
+	struct sink sink;
+	FILE *out = sink_begin(&sink);
+
+	if (call->help)
+		command_write_help(tiptop->dialect ? stderr : out, call);
+	else
+		fprintf(out, "%s\n", call->version ? PACKAGE_STRING : features);
+	return sink_deliver(&sink, NULL);
 }
 
 static int parse(struct invocation *call, const struct tiptop *tiptop, int argc, char *argv[],
@@ -79,14 +99,8 @@ static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *a
 
 	if (parse(call, tiptop, argc, argv, &err) < 0)
 		return message_error(EXIT_USAGE, &err);
-	if (call->help && tiptop->dialect) {
-		command_write_help(stderr, call);
-		return EXIT_SUCCESS;
-	}
-	if (call->help)
-		return sink_deliver(NULL, write_help, call);
-	if (call->version || call->features)
-		return sink_deliver(NULL, write_line, call->version ? PACKAGE_STRING : features);
+	if (call->help || call->version || call->features)
+		return print_help_or_version(call, tiptop);
 	signal_queue_init(call->program != NULL);
 	/* A launched command would inherit this. With one, sink_open() does it later. */
 	if (!call->program)
@@ -112,14 +126,14 @@ int main(int argc, char *argv[])
 	const char *first = argc > 1 ? argv[1] : NULL;
 	struct error err;
 
-	if (privilege_check(&err) < 0)
+	if (check_privilege(&err) < 0)
 		return message_error(EXIT_FAILURE, &err);
 	reserve_standard_descriptors();
 	/* Only the character set follows the locale. Numbers always have a decimal point. */
 	setlocale(LC_CTYPE, "");
 	tiptop_register();
 	if (first && strcmp(first, COMPLETE_COMMAND) == 0)
-		return complete_run(all_commands, argv + 2);
+		return complete_run(all_commands, argc - 1, argv + 1);
 	call.command = command_find(all_commands, first);
 
 	struct tiptop tiptop = tiptop_detect(&call, argv);

@@ -1,3 +1,4 @@
+/* Follows a path link by link, and refuses what another user may have planted on the way. */
 #include "stalltop/cli/destination.h"
 
 #include <errno.h>
@@ -30,14 +31,15 @@ int destination_blame(const char *path, struct error *err)
 	return error_prefix(err, "cannot write to '%s'", excerpt(path).text);
 }
 
-static bool is_strangers(const struct stat *status)
+static bool is_other_users(const struct stat *status)
 {
 	const char *invoker = geteuid() == 0 ? getenv("SUDO_UID") : NULL;
 	struct stat root;
 
 	if (invoker && status->st_uid == strtoul(invoker, NULL, 10))
 		return false;
-	/* In a user namespace that lacks root, /dev/stdout seems to be a stranger's, as / does. */
+	/* In a user namespace that lacks root, /dev/stdout seems to be another user's, as / does.
+	 */
 	return status->st_uid != geteuid() && status->st_uid != 0 &&
 	       (stat("/", &root) < 0 || status->st_uid != root.st_uid);
 }
@@ -60,7 +62,7 @@ static int check_step(const struct step *step, const struct stat *status, struct
 {
 	const bool last = !*step->rest;
 
-	if (!is_strangers(status))
+	if (!is_other_users(status))
 		return 0;
 	/* Root also writes into the folders of services, such as node_exporter's. */
 	if (S_ISLNK(status->st_mode) && (was_planted(step, status) || (last && geteuid() == 0)))

@@ -221,32 +221,19 @@ static int write_options(FILE *out, struct invocation *call, struct error *err)
 	return result;
 }
 
-static void write_text(FILE *out, const void *text)
-{
-	fputs(text, out);
-}
-
 int dump_print(struct invocation *call)
 {
 	char *definitions = dump_definitions(&call->config);
+	struct sink sink;
 	struct error err;
-	char *text;
-	size_t length;
-	FILE *out = xopen_memstream(&text, &length);
 
-	fprintf(out, "%s%s", definitions, definitions[0] ? "\n" : "");
-
-	const int result = write_options(out, call, &err);
-
-	fclose(out);
+	fprintf(sink_begin(&sink), "%s%s", definitions, definitions[0] ? "\n" : "");
+	free(definitions);
 	for (const struct ini_file *layer = config_layers(&call->config); layer->path; layer++)
 		if (ini_name_in(layer->path, "cpus"))
 			message_warn("%s is left out: a CPU needs a file of its own", layer->path);
-
-	const int status = result < 0 ? message_error(EXIT_USAGE, &err)
-				      : sink_deliver(call->output_path, write_text, text);
-
-	free(text);
-	free(definitions);
-	return status;
+	if (write_options(sink.stream, call, &err) == 0)
+		return sink_deliver(&sink, call->output_path);
+	sink_close(&sink);
+	return message_error(EXIT_USAGE, &err);
 }

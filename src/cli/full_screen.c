@@ -1,24 +1,127 @@
-/* Restores the settings that the key W saved, and saves them when it is pressed again. */
+/* Restores the settings that the key W saved, and saves them when it is pressed again.
+ *
+ * A set of settings is an INI section whose keys are options. The file has two: [saved], with the
+ * values that differ from the configuration's, and [configured], with what that gave at the time.
+ */
 #include "stalltop/cli/full_screen.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
+#include <sys/stat.h>
 
-#include "saved_view.h"
+#include "stalltop/base/clock.h"
 #include "stalltop/cli/command.h"
+#include "stalltop/cli/config/files.h"
+#include "stalltop/cli/destination.h"
+#include "stalltop/cli/message.h"
+#include "stalltop/cli/sink.h"
+
+#define FOLDER_MODE 0700 /* As the XDG Base Directory Specification asks. */
+/* The key U can hide the user on a screen that lists it, which no option does. */
+#define USER_HIDDEN "hidden"
 
 struct full_screen {
 	const struct invocation *call;
 	const struct playback *playback;
 	struct query *query;
 	const struct theme *theme;
-	char *path; /* Of the saved settings. NULL if there is to be no such file. */
-	struct saved_state state;
-	struct saved_view configured; /* What the configuration alone gives. */
-	size_t configured_events;     /* The query's extra columns after so many were typed. */
-	struct config store;	      /* Holds the saved texts. Its warnings are shown at once. */
+	char *path;				  /* Of the file. NULL if there is to be none. */
+	struct ini_section saved, was_configured; /* From the file. */
+	/* What the configuration alone gives in this run. */
+	struct query configured_query;
+	const struct ini_section *configured;
+	struct config store; /* Holds the texts. Its warnings are shown when the screen opens. */
 };
+
+static const char *answer(bool yes)
+{
+	return yes ? "yes" : "no";
+}
+
+/* The keys are in the order in which they are restored. The view comes before the columns, which
+ * may suit no other. The user column is last, as restoring another would undo USER_HIDDEN. */
+static const struct ini_section *settings_of(struct arena *arena, const struct query *query,
+					     const char *theme)
+{
+	const char *columns = "";
+
+	for (size_t i = 0; i < query->column_count; i++)
+		columns =
+			arena_printf(arena, "%s%s%s", columns, i ? " " : "", query->columns[i]->id);
+
+	const char *const values[][2] = {
+		{ "view", view_kind_name(query->view) },
+		{ "screen", query->screen->id },
+		{ "columns", columns },
+		{ "sort", query->sort->id },
+		{ "reverse", answer(query->reverse) },
+		{ "delay", arena_printf(arena, "%.10g", ns_to_seconds(query->interval_ns)) },
+		{ "theme", theme },
+		{ "tree", answer(query->tree) },
+		{ "idle", answer(query->idle) },
+		{ "sticky", answer(query->sticky) },
+		{ "command-lines", answer(query->commands) },
+		{ "cpu-min", arena_printf(arena, "%.10g", query->idle_below_pct) },
+		{ "user-column", query->user_column == USER_COLUMN_HIDDEN
+					 ? USER_HIDDEN
+					 : answer(query->user_column == USER_COLUMN_SHOWN) },
+	};
+	struct ini_section *settings = arena_alloc(arena, sizeof(*settings));
+
+	for (size_t i = 0; i < ARRAY_LENGTH(values); i++)
+		ini_add_entry(settings, arena, values[i][0], values[i][1], 0);
+	return settings;
+}
+
+static bool value_differs(const struct ini_section *old, const struct ini_section *new,
+			  const char *key)
+{
+	const struct ini_entry *entry = ini_find(old, key);
+
+	return entry && strcasecmp(entry->value, ini_find(new, key)->value) != 0;
+}
+
+/* A screen and a list of columns override each other, so they count as one choice. */
+static bool differs(const struct ini_section *old, const struct ini_section *new, const char *key)
+{
+	if (strcmp(key, "screen") != 0 && strcmp(key, "columns") != 0)
+		return value_differs(old, new, key);
+	return value_differs(old, new, "screen") || value_differs(old, new, "columns");
+}
+
+static int read_file(struct full_screen *screen, struct error *err)
+{
+	struct ini_section saved = { 0 }, configured = { 0 };
+	struct stat status;
+
+	/* After su, HOME may be a folder that cannot even be searched. */
+	if (lstat(screen->path, &status) < 0)
+		return 0;
+	if (config_read_default(&screen->store, screen->path, err) < 0)
+		return err->code;
+	for (const struct ini_section *at = config_layers(&screen->store)->sections; at;
+	     at = at->next) {
+		if (strcmp(at->kind, "saved") == 0) {
+			saved = *at;
+		} else if (strcmp(at->kind, "configured") == 0) {
+			configured = *at;
+		} else {
+			error_set(err, -EINVAL, "expected [saved] or [configured]");
+			return ini_blame_section(at, err);
+		}
+		for (const struct ini_entry *entry = at->entries; entry; entry = entry->next) {
+			if (!ini_find(screen->configured, entry->key)) {
+				error_set(err, -EINVAL, "unknown key '%s'",
+					  excerpt(entry->key).text);
+				return ini_blame(entry, err);
+			}
+		}
+	}
+	screen->saved = saved;
+	screen->was_configured = configured;
+	return 0;
+}
 
 /* What the configuration gives if `over` stands for the command line. After a failure, the query
  * and the theme have their defaults from the mistake on. */
@@ -44,26 +147,20 @@ static int resolve(const struct invocation *call, const struct assignments *over
 	return chosen ? 0 : err->code;
 }
 
-static const struct option_spec *option_of(const struct full_screen *screen, enum saved_key key)
-{
-	return command_find_option(screen->call->command, saved_key_name(key));
-}
-
 /* Tries the saved value on top of those in `restored`. If it works, it is added to them. */
-static int restore_value(struct full_screen *screen, enum saved_key key,
-			 struct assignments *restored, struct error *err)
+static int restore_value(struct full_screen *screen, const struct option_spec *option,
+			 const struct ini_entry *entry, struct assignments *restored,
+			 struct error *err)
 {
-	struct assignment saved = { .option = option_of(screen, key),
-				    .path = screen->path,
-				    .line = screen->state.lines[key] };
-	const char *value = screen->state.saved.values[key];
-	const bool hides = key == SAVED_USER_COLUMN && strcasecmp(value, SAVED_USER_HIDDEN) == 0;
+	struct assignment saved = { .option = option, .path = entry->path, .line = entry->line };
+	const bool hides = strcmp(option->name, "user-column") == 0 &&
+			   strcasecmp(entry->value, USER_HIDDEN) == 0;
 	struct assignments over = { 0 };
 	const struct theme *theme;
 	struct query query;
 
-	if (assignment_read_value(&saved, hides ? "no" : value, err) < 0)
-		return error_prefix(err, "%s:%d", saved.path, saved.line);
+	if (assignment_read_value(&saved, hides ? "no" : entry->value, err) < 0)
+		return ini_blame(entry, err);
 	assignments_add_all(&over, restored);
 	assignments_add(&over, &saved);
 	assignments_add_all(&over, &screen->call->typed);
@@ -85,20 +182,17 @@ static int restore_value(struct full_screen *screen, enum saved_key key,
 }
 
 /* The direction belongs to the saved sort column, and the columns to the saved kind of rows. */
-static bool suits_run(const struct full_screen *screen, enum saved_key key)
+static bool suits_run(const struct full_screen *screen, const char *key)
 {
-	const char *saved_kind = screen->state.saved.values[SAVED_VIEW];
+	const char *kind =
+		ini_get(&screen->saved, "view", ini_find(screen->configured, "view")->value);
 	enum view_kind view = 0;
 
-	if (key == SAVED_REVERSE)
+	if (strcmp(key, "reverse") == 0)
 		return !assignments_find(&screen->call->typed, "sort");
-	if (key != SAVED_COLUMNS)
-		return option_of(screen, key) != NULL;
-	if (!saved_kind)
-		saved_kind = screen->configured.values[SAVED_VIEW];
-	while (view < VIEW_COUNT && strcasecmp(view_kind_name(view), saved_kind) != 0)
+	while (view < VIEW_COUNT && strcasecmp(view_kind_name(view), kind) != 0)
 		view++;
-	return view == screen->query->view ||
+	return strcmp(key, "columns") != 0 || view == screen->query->view ||
 	       (view_has_tasks(view) && view_has_tasks(screen->query->view));
 }
 
@@ -107,19 +201,24 @@ static void restore(struct full_screen *screen)
 	struct config *store = &screen->store;
 	struct assignments restored = { 0 };
 	const struct theme *theme;
-	struct query query;
 	struct error err;
 
 	/* This fails only on a mistake that the command line has overridden. */
-	resolve(screen->call, &restored, &query, &theme, &err);
-	screen->configured = saved_view_of_query(&store->arena, &query, theme_name(theme));
-	screen->configured_events = query.extra_count;
-	screen->state = saved_state_read(screen->path, store);
-	for (enum saved_key key = 0; key < SAVED_KEY_COUNT; key++)
-		if (saved_state_holds(&screen->state, key, &screen->configured) &&
-		    suits_run(screen, key) && restore_value(screen, key, &restored, &err) < 0)
-			notes_add(&store->warnings, &store->arena, "setting_skipped",
-				  "A saved setting is skipped: %s", err.message);
+	resolve(screen->call, &restored, &screen->configured_query, &theme, &err);
+	screen->configured =
+		settings_of(&store->arena, &screen->configured_query, theme_name(theme));
+	if (read_file(screen, &err) < 0)
+		full_screen_warn(screen, "The saved settings are skipped", &err);
+	for (const struct ini_entry *at = screen->configured->entries; at; at = at->next) {
+		const struct ini_entry *saved = ini_find(&screen->saved, at->key);
+		const struct option_spec *option =
+			command_find_option(screen->call->command, at->key);
+
+		if (saved && option && suits_run(screen, at->key) &&
+		    !differs(&screen->was_configured, screen->configured, at->key) &&
+		    restore_value(screen, option, saved, &restored, &err) < 0)
+			full_screen_warn(screen, "A saved setting is skipped", &err);
+	}
 	assignments_release(&restored);
 }
 
@@ -134,7 +233,10 @@ struct full_screen *full_screen_new(const struct invocation *call, const struct 
 	screen->playback = playback;
 	screen->query = query;
 	screen->theme = themes_find(call->config.themes, options->theme, &impossible);
-	if (!call->no_config && (screen->path = saved_state_path()))
+	if (!call->no_config)
+		screen->path = config_xdg_path("XDG_STATE_HOME", ".local/state",
+					       "stalltop/full-screen.ini");
+	if (screen->path)
 		restore(screen);
 	return screen;
 }
@@ -148,22 +250,23 @@ void full_screen_free(struct full_screen *screen)
 	free(screen);
 }
 
-void full_screen_note(struct full_screen *screen, const char *id, const char *text)
+void full_screen_warn(struct full_screen *screen, const char *outcome, const struct error *cause)
 {
-	notes_add(&screen->store.warnings, &screen->store.arena, id, "%s", text);
+	notes_add(&screen->store.warnings, &screen->store.arena, "setting_skipped", "%s: %s",
+		  outcome, cause->message);
 }
 
 static bool is_typed_event(const struct full_screen *screen, const struct column *column)
 {
-	for (size_t i = screen->configured_events; i < screen->query->extra_count; i++)
+	for (size_t i = screen->configured_query.extra_count; i < screen->query->extra_count; i++)
 		if (screen->query->extras[i] == column)
 			return true;
 	return false;
 }
 
-/* The column of a typed -e does not exist in a later run, so it is left out. */
-static struct saved_view view_to_save(struct full_screen *screen, const struct query *shown,
-				      const char *theme)
+/* The column of a typed -e does not exist in a later run. */
+static struct query without_typed_events(const struct full_screen *screen,
+					 const struct query *shown)
 {
 	struct query query = *shown;
 
@@ -171,45 +274,91 @@ static struct saved_view view_to_save(struct full_screen *screen, const struct q
 	for (size_t i = 0; i < shown->column_count; i++)
 		if (!is_typed_event(screen, shown->columns[i]))
 			query.columns[query.column_count++] = shown->columns[i];
-
-	struct saved_view saved = saved_view_of_query(&screen->store.arena, &query, theme);
-
 	if (is_typed_event(screen, query.sort))
-		saved.values[SAVED_SORT] = screen->configured.values[SAVED_SORT];
-	return saved;
+		query.sort = screen->configured_query.sort;
+	return query;
 }
 
 /* A replay has no interval, and its recording may leave no choice of command lines or view. */
-static bool user_can_choose(const struct full_screen *screen, enum saved_key key)
+static bool user_can_choose(const struct full_screen *screen, const char *key)
 {
-	if (screen->playback && key == SAVED_COMMAND_LINES)
+	if (screen->playback && strcmp(key, "command-lines") == 0)
 		return playback_scope(screen->playback)->commands;
-	if (screen->playback && key == SAVED_VIEW)
+	if (screen->playback && strcmp(key, "view") == 0)
 		return !playback_scope(screen->playback)->threads;
-	return option_of(screen, key) != NULL;
+	return command_find_option(screen->call->command, key) != NULL;
+}
+
+/* Writes the value in `new` of each key that the user has changed. A key that cannot be chosen in
+ * this run keeps its value in `old`. */
+static void write_values(FILE *out, const struct full_screen *screen,
+			 const struct ini_section *shown, const struct ini_section *new,
+			 const struct ini_section *old)
+{
+	for (const struct ini_entry *at = new->entries; at; at = at->next) {
+		const char *value = differs(screen->configured, shown, at->key) ? at->value : NULL;
+
+		if (!user_can_choose(screen, at->key))
+			value = ini_get(old, at->key, NULL);
+		if (value)
+			fprintf(out, "%s =%s%s\n", at->key, value[0] ? " " : "", value);
+	}
+}
+
+static int make_folders(const char *path, struct error *err)
+{
+	char *folder = destination_find(path, err); /* It refuses a link that was planted. */
+	int result = 0;
+
+	if (!folder)
+		return err->code;
+	for (char *slash = folder; result == 0 && (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		if (mkdir(folder, FOLDER_MODE) < 0 && errno != EEXIST)
+			result = error_set(err, -errno, "%s: %s", folder, strerror(errno));
+	}
+	free(folder);
+	return result;
+}
+
+static int prepare_path(const struct full_screen *screen, struct error *err)
+{
+	struct stat status;
+
+	if (!screen->path)
+		return error_set(err, -ENOENT, "there is no file to save to%s",
+				 screen->call->no_config ? " under --no-config"
+							 : ": HOME is not set");
+	if (config_check_trust(screen->path, err) < 0)
+		return error_prefix(err, "%s", screen->path);
+	/* A FIFO would hold up the screen. */
+	if (stat(screen->path, &status) == 0 && !S_ISREG(status.st_mode))
+		return error_set(err, -EINVAL, "%s: it is not a regular file", screen->path);
+	return make_folders(screen->path, err);
 }
 
 static const char *save(void *context, const struct query *query, const char *theme,
 			struct error *err)
 {
 	struct full_screen *screen = context;
+	struct sink sink;
 
-	if (!screen->path) {
-		error_set(err, -ENOENT, "there is no file to save to%s",
-			  screen->call->no_config ? " under --no-config" : ": HOME is not set");
+	if (prepare_path(screen, err) < 0)
 		return NULL;
-	}
 
-	const struct saved_view shown = view_to_save(screen, query, theme);
-	struct saved_state state = saved_state_of_change(&screen->configured, &shown);
+	const struct query lasting = without_typed_events(screen, query);
+	const struct ini_section *shown = settings_of(&screen->store.arena, &lasting, theme);
+	FILE *out = sink_begin(&sink);
 
-	for (enum saved_key key = 0; key < SAVED_KEY_COUNT; key++) {
-		if (!user_can_choose(screen, key)) {
-			state.saved.values[key] = screen->state.saved.values[key];
-			state.configured.values[key] = screen->state.configured.values[key];
-		}
-	}
-	return saved_state_write(screen->path, &state, err) < 0 ? NULL : screen->path;
+	fputs("# The key W of stalltop replaces this file. Delete it to forget what was saved.\n"
+	      "[saved]\n",
+	      out);
+	write_values(out, screen, shown, shown, &screen->saved);
+	fputs("\n# A saved value holds for as long as the configuration gives this one.\n"
+	      "[configured]\n",
+	      out);
+	write_values(out, screen, shown, screen->configured, &screen->was_configured);
+	return sink_save(&sink, screen->path, err) < 0 ? NULL : screen->path;
 }
 
 int full_screen_run(struct full_screen *screen, struct tui_options options, struct error *err)

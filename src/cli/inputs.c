@@ -1,3 +1,4 @@
+/* Compares an output with every file that the run reads. */
 #include "stalltop/cli/inputs.h"
 
 #include <errno.h>

@@ -60,7 +60,8 @@ static int apply(struct invocation *call, const struct option_spec *option, cons
 	return option->parse ? option->parse(option, field_of(call, option), value, err) : 0;
 }
 
-static int reset_options(struct invocation *call, struct error *err)
+/* Fills the command's options afresh: with the presets, and then from `list`. */
+static int apply_all(struct invocation *call, const struct assignments *list, struct error *err)
 {
 	const struct option_spec *option;
 
@@ -69,21 +70,19 @@ static int reset_options(struct invocation *call, struct error *err)
 	for (size_t i = 0; (option = command_option(call->command, i)); i++)
 		if (option->preset && apply(call, option, option->preset, err) < 0)
 			return error_prefix(err, "the preset of --%s", option->name);
-	return 0;
-}
-
-int invocation_apply_typed(struct invocation *call, struct error *err)
-{
-	if (reset_options(call, err) < 0)
-		return err->code;
-	for (size_t i = 0; i < call->typed.count; i++) {
-		const struct assignment *item = &call->typed.items[i];
+	for (size_t i = 0; i < list->count; i++) {
+		const struct assignment *item = &list->items[i];
 
 		if (!item->cancels && apply(call, item->option, item->value, err) < 0)
 			return item->by_letter ? error_prefix(err, "-%c", item->option->letter)
 					       : assignment_blame(item, err);
 	}
 	return 0;
+}
+
+int invocation_apply_typed(struct invocation *call, struct error *err)
+{
+	return apply_all(call, &call->typed, err);
 }
 
 int invocation_read_files(struct invocation *call, struct error *err)
@@ -106,15 +105,7 @@ int invocation_resolve(struct invocation *call, struct error *err)
 		if (item->path && item->option->suits && !item->option->suits(call))
 			assignments_remove(chosen, i);
 	}
-	if (reset_options(call, err) < 0)
-		return err->code;
-	for (size_t i = 0; i < chosen->count; i++) {
-		const struct assignment *item = &chosen->items[i];
-
-		if (!item->cancels && apply(call, item->option, item->value, err) < 0)
-			return assignment_blame(item, err);
-	}
-	return 0;
+	return apply_all(call, chosen, err);
 }
 
 void invocation_imply(struct invocation *call, const char *name, const char *value)

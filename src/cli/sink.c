@@ -1,3 +1,4 @@
+/* Writes a command's output to a stream, or replaces a file with it atomically. */
 #include "stalltop/cli/sink.h"
 
 #include <errno.h>
@@ -32,13 +33,18 @@ static int begin_file(struct sink *sink)
 				sink->mode == SINK_METRICS ? METRICS_MODE : MODE_INHERITED);
 }
 
-int sink_open(struct sink *sink, const char *path, enum sink_mode mode, struct error *err)
+FILE *sink_begin(struct sink *sink)
 {
-	*sink = (struct sink){ .mode = mode, .fd = STDOUT_FILENO, .file.fd = -1 };
+	*sink = (struct sink){ .mode = SINK_REPORT, .fd = STDOUT_FILENO, .file.fd = -1 };
 	/* These would end the program before it had cleaned up or named the cause. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	sink->stream = xopen_memstream(&sink->pending, &sink->pending_bytes);
+	return sink->stream;
+}
+
+static int set_path(struct sink *sink, const char *path, struct error *err)
+{
 	if (!path || strcmp(path, "-") == 0)
 		return 0;
 	sink->path = path;
@@ -52,6 +58,13 @@ int sink_open(struct sink *sink, const char *path, enum sink_mode mode, struct e
 
 	replacement_close(&sink->file);
 	return check(sink, result, err);
+}
+
+int sink_open(struct sink *sink, const char *path, enum sink_mode mode, struct error *err)
+{
+	sink_begin(sink);
+	sink->mode = mode;
+	return set_path(sink, path, err);
 }
 
 int sink_open_report(struct sink *sink, const struct invocation *call, struct error *err)
@@ -164,27 +177,19 @@ void sink_close(struct sink *sink)
 	sink->stream = NULL;
 }
 
-int sink_save(const char *path, void (*write_all)(FILE *out, const void *subject),
-	      const void *subject, struct error *err)
+int sink_save(struct sink *sink, const char *path, struct error *err)
 {
-	struct sink sink;
-	int result = sink_open(&sink, path, SINK_REPORT, err);
+	const int result = set_path(sink, path, err) < 0 ? err->code : sink_finish(sink, -1, err);
 
-	if (result == 0) {
-		write_all(sink.stream, subject);
-		result = sink_finish(&sink, -1, err);
-	}
-	sink_close(&sink);
+	sink_close(sink);
 	return result;
 }
 
-int sink_deliver(const char *path, void (*write_all)(FILE *out, const void *subject),
-		 const void *subject)
+int sink_deliver(struct sink *sink, const char *path)
 {
 	struct error err;
 
-	return sink_save(path, write_all, subject, &err) < 0 ? message_error(EXIT_FAILURE, &err)
-							     : EXIT_SUCCESS;
+	return sink_save(sink, path, &err) < 0 ? message_error(EXIT_FAILURE, &err) : EXIT_SUCCESS;
 }
 
 void sink_write_report(struct sink *sink, const struct invocation *call, struct report *report)
@@ -193,21 +198,11 @@ void sink_write_report(struct sink *sink, const struct invocation *call, struct 
 	report_free(report);
 }
 
-static void write_text(FILE *out, const void *report)
-{
-	report_write(out, report, REPORT_TEXT);
-}
-
-static void write_json(FILE *out, const void *report)
-{
-	report_write(out, report, REPORT_JSON);
-}
-
 int sink_deliver_report(const struct invocation *call, struct report *report)
 {
-	const int status = sink_deliver(
-		call->output_path, call->format == OUTPUT_JSON ? write_json : write_text, report);
+	struct sink sink;
 
-	report_free(report);
-	return status;
+	sink_begin(&sink);
+	sink_write_report(&sink, call, report);
+	return sink_deliver(&sink, call->output_path);
 }

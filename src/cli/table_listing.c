@@ -4,11 +4,6 @@
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/table_options.h"
 
-struct listing_output {
-	const struct output_ops *ops;
-	struct listing listing;
-};
-
 static struct listing list_columns(const struct catalog *catalog)
 {
 	static const char *const types[] = {
@@ -40,23 +35,15 @@ static struct listing list_screens(const struct catalog *catalog)
 	return listing;
 }
 
-static void write_list(FILE *out, const void *subject)
-{
-	const struct listing_output *output = subject;
-
-	output->ops->write_listing(out, &output->listing);
-}
-
 int table_options_print_list(const struct invocation *call)
 {
 	const struct table_options *options = call->options;
 	const struct catalog *catalog = call->config.catalog;
-	const struct listing_output output = {
-		.ops = output_ops(call->format),
-		.listing = options->list_columns ? list_columns(catalog) : list_screens(catalog),
-	};
-	const int status = sink_deliver(call->output_path, write_list, &output);
+	const struct listing listing =
+		options->list_columns ? list_columns(catalog) : list_screens(catalog);
+	struct sink sink;
 
-	free(output.listing.items);
-	return status;
+	output_ops(call->format)->write_listing(sink_begin(&sink), &listing);
+	free(listing.items);
+	return sink_deliver(&sink, call->output_path);
 }

@@ -1,17 +1,17 @@
-/* The rows of the table's options, and the checks on how they are combined. */
+/* The rows of the table's options. */
 #include "stalltop/cli/table_options.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <strings.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "event_option.h"
-#include "stalltop/cli/cgroup_option.h"
+#include "stalltop/base/text.h"
 #include "stalltop/export/exporter.h"
-#include "stalltop/tui/tui.h"
+#include "stalltop/proc/cgroup.h"
 #include "stalltop/view/filter_parse.h"
-#include "table_query.h"
 
 #define FIELD(member, parser) OPTION_FIELD(struct table_options, member, parser)
 #define QUOTED(number) #number
@@ -35,6 +35,44 @@ static int parse_tasks(const struct option_spec *option, void *field, const char
 {
 	(void)option;
 	return filter_parse_tasks(field, value, err);
+}
+
+/* With one slash before each component, and none at the end. The caller frees it. */
+static char *tidy_path(const char *typed)
+{
+	char *words = xstrdup(typed), *rest = NULL, *path;
+	size_t length;
+	FILE *out = xopen_memstream(&path, &length);
+
+	for (char *word = strtok_r(words, "/", &rest); word; word = strtok_r(NULL, "/", &rest))
+		if (strcmp(word, ".") != 0)
+			fprintf(out, "/%s", word);
+	fclose(out);
+	free(words);
+	return path;
+}
+
+/* Takes "/a/b", "a/b/" or the directory in the cgroup file system, and makes it "/a/b". */
+static int parse_cgroup(const struct option_spec *option, void *field, const char *typed,
+			struct error *err)
+{
+	struct task_filter *filter = field;
+
+	(void)option;
+	if (strlen(typed) >= CGROUP_MAX_BYTES)
+		return error_set(err, -E2BIG, "the path is longer than %d bytes",
+				 CGROUP_MAX_BYTES - 1);
+
+	char *tidy = tidy_path(typed);
+	/* The paths that it is compared with have been cleaned too. */
+	char *path = text_clean(cgroup_skip_mount_point(tidy), CGROUP_MAX_BYTES);
+	const char *last = strrchr(path, '/');
+	const bool climbs = strstr(path, "/../") || (last && strcmp(last, "/..") == 0);
+
+	text_copy(filter->cgroup, sizeof(filter->cgroup), path[0] ? path : "/");
+	free(path);
+	free(tidy);
+	return climbs ? error_set(err, -EINVAL, "the path may not contain '..'") : 0;
 }
 
 static bool exports_metrics(const struct invocation *call)
@@ -78,8 +116,8 @@ const struct option_spec table_task_options[] = {
 	  .is_list = true, .suits = invocation_has_no_program },
 	{ "user", 'u', "USER", "only this user, by name or number", FIELD(user, option_parse_text),
 	  .scope = OPTION_LIVE_TABLE, .completion = COMPLETE_USERS },
-	{ "cgroup", 0, "PATH", "only this cgroup, and those below it",
-	  FIELD(filter, cgroup_option_parse), .scope = OPTION_LIVE_TABLE },
+	{ "cgroup", 0, "PATH", "only this cgroup, and those below it", FIELD(filter, parse_cgroup),
+	  .scope = OPTION_LIVE_TABLE },
 	{ "idle", 'i', NULL, "list idle tasks too", FIELD(idle, option_parse_flag),
 	  .suits = has_rows },
 	{ "threads", 'H', NULL, "the same as --view threads", FIELD(view, parse_threads),
@@ -160,60 +198,6 @@ const struct option_spec table_internal_options[] = {
 	  .scope = OPTION_INTERNAL },
 	{ 0 }
 };
-
-static int check_prometheus(const struct table_options *options, struct error *err)
-{
-	if (options->view != VIEW_PROCESSES && options->view != VIEW_CGROUPS)
-		return error_set(
-			err, -EINVAL,
-			"--format prometheus takes the view of processes or of cgroups, not of %s",
-			view_kind_name(options->view));
-	if (options->list_screens || options->list_columns)
-		return error_set(err, -EINVAL, "--format prometheus cannot print a list");
-	if (options->columns || options->screen)
-		return error_set(
-			err, -EINVAL,
-			"--format prometheus has fixed metrics: leave out --columns and --screen");
-	if (options->events.count > 0)
-		return error_set(err, -EINVAL,
-				 "--format prometheus has fixed metrics: leave out -e");
-	/* A total that grew only while its row was listed would give wrong rates. */
-	if (options->top > 0 || options->flagged)
-		return error_set(err, -EINVAL,
-				 "--format prometheus takes --max-series, not --top or --flagged");
-	return 0;
-}
-
-static int check_combination(struct invocation *call, struct error *err)
-{
-	const struct table_options *options = call->options;
-
-	if (options->list_screens && options->list_columns)
-		return error_set(err, -EINVAL, "give --list-screens or --list-columns, not both");
-	if (call->program && options->filter.pid_count > 0)
-		return error_set(err, -EINVAL, "give PIDs with -p or a command after --, not both");
-	if (call->format == OUTPUT_PROMETHEUS && check_prometheus(options, err) < 0)
-		return invocation_blame_file(call, "format", err);
-	if (call->format != OUTPUT_PROMETHEUS && options->max_series > 0)
-		return error_set(err, -EINVAL, "--max-series is only for --format prometheus");
-	return counter_options_check(call, err);
-}
-
-int table_options_prepare(struct invocation *call, struct error *err)
-{
-	const struct table_options *options = call->options;
-	struct query query;
-
-	if (check_combination(call, err) < 0)
-		return err->code;
-	event_option_define(call, &options->events);
-	if (config_load(&call->config, err) < 0 || table_query_arrange_screens(call, err) < 0 ||
-	    table_options_query(call, &query, err) < 0)
-		return err->code;
-	if (!themes_find(call->config.themes, options->theme, err))
-		return invocation_blame(call, "theme", err);
-	return 0;
-}
 
 bool table_options_want_batch(const struct invocation *call)
 {

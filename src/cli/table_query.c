@@ -1,6 +1,4 @@
-/* Turns the table's options into a query, by looking up the names in them. */
-#include "table_query.h"
-
+/* Checks the table's options, and turns them into a query by looking up the names in them. */
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -8,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event_option.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/export/exporter.h"
+#include "stalltop/tui/tui.h"
 
 enum screen_rank {
 	RANK_ALIASED, /* First, so that no screen in config.ini changes their numbers. */
@@ -27,7 +27,8 @@ static enum screen_rank rank_of(const struct screen *screen)
 	return screen->has_alias ? RANK_ALIASED : RANK_OWN;
 }
 
-int table_query_arrange_screens(const struct invocation *call, struct error *err)
+/* Puts the user's screens first, or leaves out the others, if the options ask for that. */
+static int arrange_screens(const struct invocation *call, struct error *err)
 {
 	const struct table_options *options = call->options;
 	/* The metrics for Prometheus depend on no screen. */
@@ -176,6 +177,60 @@ int table_options_query(const struct invocation *call, struct query *query, stru
 		return err->code;
 	if (options->sorts_by_first_figure && !options->sort)
 		sort_by_first_figure(query);
+	return 0;
+}
+
+static int check_prometheus(const struct table_options *options, struct error *err)
+{
+	if (options->view != VIEW_PROCESSES && options->view != VIEW_CGROUPS)
+		return error_set(
+			err, -EINVAL,
+			"--format prometheus takes the view of processes or of cgroups, not of %s",
+			view_kind_name(options->view));
+	if (options->list_screens || options->list_columns)
+		return error_set(err, -EINVAL, "--format prometheus cannot print a list");
+	if (options->columns || options->screen)
+		return error_set(
+			err, -EINVAL,
+			"--format prometheus has fixed metrics: leave out --columns and --screen");
+	if (options->events.count > 0)
+		return error_set(err, -EINVAL,
+				 "--format prometheus has fixed metrics: leave out -e");
+	/* A total that grew only while its row was listed would give wrong rates. */
+	if (options->top > 0 || options->flagged)
+		return error_set(err, -EINVAL,
+				 "--format prometheus takes --max-series, not --top or --flagged");
+	return 0;
+}
+
+static int check_combination(struct invocation *call, struct error *err)
+{
+	const struct table_options *options = call->options;
+
+	if (options->list_screens && options->list_columns)
+		return error_set(err, -EINVAL, "give --list-screens or --list-columns, not both");
+	if (call->program && options->filter.pid_count > 0)
+		return error_set(err, -EINVAL, "give PIDs with -p or a command after --, not both");
+	if (call->format == OUTPUT_PROMETHEUS && check_prometheus(options, err) < 0)
+		return invocation_blame_file(call, "format", err);
+	if (call->format != OUTPUT_PROMETHEUS && options->max_series > 0)
+		return error_set(err, -EINVAL, "--max-series is only for --format prometheus");
+	return counter_options_check(call, err);
+}
+
+int table_options_prepare(struct invocation *call, struct error *err)
+{
+	const struct table_options *options = call->options;
+	struct query query;
+
+	if (check_combination(call, err) < 0)
+		return err->code;
+	event_option_define(call, &options->events);
+	if (config_load(&call->config, err) < 0 || arrange_screens(call, err) < 0 ||
+	    table_options_query(call, &query, err) < 0)
+		return err->code;
+	if (!themes_find(call->config.themes, options->theme, err))
+		return invocation_blame(call, "theme", err);
 	return 0;
 }
 

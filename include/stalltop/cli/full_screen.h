@@ -14,8 +14,8 @@ struct full_screen *full_screen_new(const struct invocation *call, const struct 
 				    struct query *query);
 void full_screen_free(struct full_screen *screen); /* Accepts NULL. */
 
-/* Adds a note that is shown when the screen opens. */
-void full_screen_note(struct full_screen *screen, const char *id, const char *text);
+/* Adds "outcome: cause" to what is shown when the screen opens. */
+void full_screen_warn(struct full_screen *screen, const char *outcome, const struct error *cause);
 
 /* Runs it, as tui_run() does. `options` has the model and the source of the samples. */
 int full_screen_run(struct full_screen *screen, struct tui_options options, struct error *err);

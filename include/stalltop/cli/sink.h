@@ -29,8 +29,8 @@ struct sink {
 	char *target;	  /* The regular file, after any links. */
 	struct replacement file;
 	bool committed;
-	bool measured; /* The report cannot be made again, so it goes to stderr if all else fails.
-			*/
+	/* The report cannot be made again, so it goes to stderr if the file cannot take it. */
+	bool measured;
 };
 
 /* NULL and "-" are standard output. It creates and changes nothing, but fails if it could not. */
@@ -44,20 +44,19 @@ int sink_open_report(struct sink *sink, const struct invocation *call, struct er
 void sink_spare_old_report(struct sink *sink);
 
 /* Waits for a slow reader, unless `interrupt_fd`, which may be -1, is readable: then it drops the
- * rest. Fails with -EPIPE if the reader has gone, which is nothing to complain of. */
+ * rest. Fails with -EPIPE if the reader has gone, which is not worth a message. */
 int sink_flush(struct sink *sink, int interrupt_fd, struct error *err);
 
 /* The last flush, which puts a file on the disk under its name. A reader may have gone. */
 int sink_finish(struct sink *sink, int interrupt_fd, struct error *err);
 void sink_close(struct sink *sink); /* Accepts a zeroed one. */
 
-/* All of the above, for output that is written at once. */
-int sink_save(const char *path, void (*write_all)(FILE *out, const void *subject),
-	      const void *subject, struct error *err);
-
-/* The same, but it prints a failure, and returns the exit status. */
-int sink_deliver(const char *path, void (*write_all)(FILE *out, const void *subject),
-		 const void *subject);
+/* For output that is written at once: write to the stream that this returns, and then call one of
+ * the next two. Both close the sink. */
+FILE *sink_begin(struct sink *sink);
+int sink_save(struct sink *sink, const char *path, struct error *err);
+int sink_deliver(struct sink *sink,
+		 const char *path); /* Prints a failure. Returns an exit status. */
 
 /* Adds the report to the stream in the format of --format, and frees it. */
 void sink_write_report(struct sink *sink, const struct invocation *call, struct report *report);

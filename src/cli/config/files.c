@@ -1,3 +1,4 @@
+/* Finds the configuration files, and reads those that can be trusted. */
 #include "stalltop/cli/config/files.h"
 
 #include <dirent.h>

@@ -13,17 +13,6 @@
 
 #define MAX_DESCRIPTION 200
 
-struct completion_request {
-	const struct command *const *commands;
-	const struct command *command;
-	const struct option_spec *option; /* Whose value is being typed, or NULL. */
-	const char *typed;		  /* The last word, after any "--name=". */
-	bool first;			  /* Whether it is the only word. */
-	size_t program;			  /* The number of the word after "--", or 0. */
-	const char *config_path;
-	bool no_config;
-};
-
 struct offers {
 	FILE *out;
 	const char *typed;
@@ -70,15 +59,6 @@ static void offer_options(const struct offers *offers, const struct command *com
 	}
 }
 
-static void offer_choices(const struct offers *offers, const struct completion_request *request)
-{
-	const struct option_spec *option = request->option;
-
-	for (unsigned i = 0; option->choice(i); i++)
-		if (command_choices(request->command, option) & 1U << i)
-			offer(offers, option->choice(i), "");
-}
-
 static void offer_definitions(const struct offers *offers, const struct config *config,
 			      enum option_completion kind)
 {
@@ -97,27 +77,30 @@ static void offer_definitions(const struct offers *offers, const struct config *
 }
 
 /* A mistake in the user's files leaves the built-in names, and is for a real run to report. */
-static void offer_names(const struct offers *offers, const struct completion_request *request)
+static void offer_names(const struct offers *offers, const struct invocation *call,
+			enum option_completion kind)
 {
+	const struct assignment *named = assignments_find(&call->typed, "config");
 	struct config config = { 0 };
 	struct error ignored;
 	struct stat status;
 	/* A pipe or the terminal would keep the shell waiting. */
-	const bool readable = request->config_path && strcmp(request->config_path, "-") != 0 &&
-			      stat(request->config_path, &status) == 0 && S_ISREG(status.st_mode);
+	const bool readable = named && strcmp(named->value, "-") != 0 &&
+			      stat(named->value, &status) == 0 && S_ISREG(status.st_mode);
 
-	if (!request->no_config)
-		config_read_files(&config, readable ? request->config_path : NULL, &ignored);
+	if (!assignments_find(&call->typed, "no-config"))
+		config_read_files(&config, readable ? named->value : NULL, &ignored);
 	if (config_load(&config, &ignored) < 0) {
 		config_release(&config);
 		config = (struct config){ 0 };
 	}
 	if (config_load(&config, &ignored) == 0)
-		offer_definitions(offers, &config, request->option->completion);
+		offer_definitions(offers, &config, kind);
 	config_release(&config);
 }
 
-static void write_values(struct offers *offers, const struct completion_request *request)
+static void write_values(struct offers *offers, const struct invocation *call,
+			 const struct option_spec *option)
 {
 	static const char *const first_lines[] = {
 		[COMPLETE_CHOICES] = "words",	[COMPLETE_FILES] = "files",
@@ -126,100 +109,64 @@ static void write_values(struct offers *offers, const struct completion_request 
 		[COMPLETE_COLUMNS] = "list",	[COMPLETE_SCREENS] = "words",
 		[COMPLETE_THEMES] = "words",	[COMPLETE_EVENTS] = "list",
 	};
-	const enum option_completion kind = request->option->completion;
+	const enum option_completion kind = option->completion;
 	const char *comma = strrchr(offers->typed, ',');
 
 	fprintf(offers->out, "%s\n", first_lines[kind]);
 	if (comma && strcmp(first_lines[kind], "list") == 0)
 		offers->kept = (int)(comma + 1 - offers->typed);
-	if (request->option->choice)
-		offer_choices(offers, request);
+	for (unsigned i = 0; option->choice && option->choice(i); i++)
+		if (command_choices(call->command, option) & 1U << i)
+			offer(offers, option->choice(i), "");
 	if (kind == COMPLETE_COLUMN || kind == COMPLETE_COLUMNS || kind == COMPLETE_SCREENS ||
 	    kind == COMPLETE_THEMES)
-		offer_names(offers, request);
+		offer_names(offers, call, kind);
 	for (size_t i = 0; kind == COMPLETE_EVENTS && event_generic_at(i); i++)
 		offer(offers, event_generic_at(i), "");
 }
 
-static void write_answer(FILE *out, const void *subject)
+/* The option whose value is `word`, or ends it as in --name=value. NULL if there is none. */
+static const struct assignment *assignment_in(const struct invocation *call, const char *word)
 {
-	const struct completion_request *request = subject;
-	struct offers offers = { .out = out, .typed = request->typed };
+	for (size_t i = 0; i < call->typed.count; i++) {
+		const struct assignment *item = &call->typed.items[i];
 
-	if (request->program) {
-		fprintf(out, "program %zu\n", request->program);
-	} else if (request->option) {
-		write_values(&offers, request);
-	} else if (request->typed[0] != '-' && request->command->max_inputs > 0) {
-		fputs("files\n", out);
+		if (item->value == word || (item->value && !item->by_letter &&
+					    strchr(item->value, '\0') == strchr(word, '\0')))
+			return item;
+	}
+	return NULL;
+}
+
+int complete_run(const struct command *const *commands, int argc, char *const argv[])
+{
+	const bool first = argc <= 2;
+	struct invocation call = { commands,
+				   .command = command_find(commands, first ? NULL : argv[1]) };
+	const int skipped = call.command->name ? 1 : 0;
+	struct sink sink;
+	struct offers offers = { .out = sink_begin(&sink),
+				 .typed = argc > 1 ? argv[argc - 1] : "" };
+	struct error ignored; /* An unfinished word is often a mistake. */
+
+	invocation_parse(&call, argc - skipped, argv + skipped, NULL, &ignored);
+
+	const struct assignment *unfinished = assignment_in(&call, offers.typed);
+
+	if (call.program && call.program[0]) {
+		fprintf(offers.out, "program %td\n", call.program - argv);
+	} else if (unfinished) {
+		offers.typed = unfinished->value;
+		write_values(&offers, &call, unfinished->option);
+	} else if (offers.typed[0] != '-' && call.command->max_inputs > 0) {
+		fputs("files\n", offers.out);
 	} else {
-		fputs("words\n", out);
-		for (size_t i = 1; request->first && request->commands[i]; i++)
-			offer(&offers, request->commands[i]->name, request->commands[i]->summary);
-		if (!request->first || request->typed[0] == '-')
-			offer_options(&offers, request->command);
+		fputs("words\n", offers.out);
+		for (size_t i = 1; first && commands[i]; i++)
+			offer(&offers, commands[i]->name, commands[i]->summary);
+		if (!first || offers.typed[0] == '-')
+			offer_options(&offers, call.command);
 	}
-}
-
-/* The option in `word` that takes a value, or NULL. `*value` is NULL unless the word has it. */
-static const struct option_spec *option_in(const struct command *command, const char *word,
-					   const char **value)
-{
-	const struct option_spec *option = NULL;
-
-	*value = NULL;
-	if (strncmp(word, "--", 2) == 0) {
-		const size_t length = strcspn(word, "=");
-		char *name = xasprintf("%.*s", (int)length - 2, word + 2);
-
-		option = command_find_option(command, name);
-		*value = word[length] ? word + length + 1 : NULL;
-		free(name);
-	} else if (word[0] == '-') {
-		while (*++word && (option = command_find_letter(command, *word)) &&
-		       !option->argument)
-			;
-		*value = *word && word[1] ? word + 1 : NULL;
-	}
-	return option && option->argument ? option : NULL;
-}
-
-static void read_words(struct completion_request *request, char *const words[])
-{
-	const char *value;
-	size_t i = 0;
-
-	for (; words[i + 1]; i++) {
-		if (!request->option && strcmp(words[i], "--") == 0) {
-			request->program = i + 2;
-			return;
-		}
-		value = words[i];
-		if (!request->option)
-			request->option = option_in(request->command, words[i], &value);
-		if (request->option && value && strcmp(request->option->name, "config") == 0)
-			request->config_path = value;
-		if (value)
-			request->option = NULL;
-		request->no_config |= strcmp(words[i], "--no-config") == 0;
-	}
-	request->typed = words[i];
-	if (!request->option && strncmp(words[i], "--", 2) == 0 && strchr(words[i], '=')) {
-		request->option = option_in(request->command, words[i], &value);
-		request->typed = request->option ? value : words[i];
-	}
-}
-
-int complete_run(const struct command *const *commands, char *const words[])
-{
-	const bool first = !words[0] || !words[1];
-	struct completion_request request = { .commands = commands,
-					      .command = command_find(commands,
-								      first ? NULL : words[0]),
-					      .typed = "",
-					      .first = first };
-
-	if (words[0])
-		read_words(&request, words);
-	return sink_deliver(NULL, write_answer, &request);
+	invocation_release(&call);
+	return sink_deliver(&sink, NULL);
 }

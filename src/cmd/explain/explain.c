@@ -14,11 +14,6 @@ struct explain_options {
 	bool perf_command;
 };
 
-static void write_command(FILE *out, const void *command)
-{
-	fprintf(out, "%s\n", (const char *)command);
-}
-
 static int explain_file(const struct invocation *call, const struct catalog *catalog,
 			const struct processor *processor)
 {
@@ -55,11 +50,13 @@ static int print_command(const struct invocation *call, const struct catalog *ca
 {
 	struct error err;
 	char *command = perfstat_command(catalog, processor, &err);
-	const int status = command ? sink_deliver(call->output_path, write_command, command)
-				   : message_error(EXIT_FAILURE, &err);
+	struct sink sink;
 
+	if (!command)
+		return message_error(EXIT_FAILURE, &err);
+	fprintf(sink_begin(&sink), "%s\n", command);
 	free(command);
-	return status;
+	return sink_deliver(&sink, call->output_path);
 }
 
 static int check_usage(const struct invocation *call, struct error *err)

@@ -72,11 +72,10 @@ static int check_view(struct replay *replay, struct error *err)
 	if (!origin || !origin->path)
 		return err->code;
 	assignment_blame(origin, err);
-	error_prefix(err, "A setting is skipped");
 	if (replay->screen)
-		full_screen_note(replay->screen, "setting_skipped", err->message);
+		full_screen_warn(replay->screen, "A setting is skipped", err);
 	else
-		message_warn("%s", err->message);
+		message_warn("A setting is skipped: %s", err->message);
 	replay->query.view = VIEW_PROCESSES;
 	return 0;
 }

@@ -6,7 +6,6 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/cli/batch.h"
-#include "stalltop/cli/cgroup_option.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/full_screen.h"
 #include "stalltop/cli/message.h"
@@ -14,6 +13,7 @@
 #include "stalltop/cmd/top/top.h"
 #include "stalltop/collect/collect.h"
 #include "stalltop/perf/pmu.h"
+#include "stalltop/proc/cgroup.h"
 
 #define FIRST_SCREEN_NS (500 * NS_PER_MS)
 
@@ -33,23 +33,21 @@ struct live {
 	struct sink sink;
 };
 
-static int check_pids_exist(const struct task_filter *filter, struct error *err)
-{
-	for (size_t i = 0; i < filter->pid_count; i++)
-		if (getpgid(filter->pids[i]) < 0 && errno == ESRCH)
-			return error_set(err, -ESRCH, "there is no process with PID %d",
-					 (int)filter->pids[i]);
-	return 0;
-}
-
 static int check_filter(const struct invocation *call, const struct task_filter *filter,
 			struct error *err)
 {
-	if (check_pids_exist(filter, err) < 0)
-		return invocation_blame_file(call, "pid", err);
-	if (cgroup_option_check(filter, err) < 0)
-		return invocation_blame_file(call, "cgroup", err);
-	return 0;
+	for (size_t i = 0; i < filter->pid_count; i++) {
+		if (getpgid(filter->pids[i]) < 0 && errno == ESRCH) {
+			error_set(err, -ESRCH, "there is no process with PID %d",
+				  (int)filter->pids[i]);
+			return invocation_blame_file(call, "pid", err);
+		}
+	}
+	if (strlen(filter->cgroup) <= 1 || cgroup_exists(filter->cgroup))
+		return 0;
+	error_set(err, -ENOENT, "there is no cgroup '%s' (--view cgroups -i lists them)",
+		  excerpt(filter->cgroup).text);
+	return invocation_blame_file(call, "cgroup", err);
 }
 
 static int open_table(struct live *live, struct error *err)

@@ -6,10 +6,10 @@
 
 #define COMPLETE_COMMAND "complete"
 
-/* `words` follow the program's name, end with the one being typed, and then with NULL. The first
+/* After its first word, `argv` has those of the line, up to the one that is being typed. The first
  * line of output says what fits there: "words", "list", "files", "folders", "users", "pids", or
  * "program N" if word N starts a command to run. The first two are followed by candidates, each
  * perhaps with a tab and a description. Returns the exit status. */
-int complete_run(const struct command *const *commands, char *const words[]);
+int complete_run(const struct command *const *commands, int argc, char *const argv[]);
 
 #endif
