@@ -20,7 +20,7 @@
 #define MAX_LINKS 40 /* As in the kernel. */
 
 /* A step along a path. */
-struct step {
+struct path_step {
 	char *folder; /* Empty, or ends with a slash. */
 	char *name;   /* Starts with the folder. */
 	const char *rest;
@@ -44,13 +44,13 @@ static bool is_other_users(const struct stat *status)
 	       (stat("/", &root) < 0 || status->st_uid != root.st_uid);
 }
 
-static const char *folder_of(const struct step *step)
+static const char *folder_of(const struct path_step *step)
 {
 	return *step->folder ? step->folder : ".";
 }
 
 /* The rule of fs.protected_symlinks, _regular and _fifos, which are off on many systems. */
-static bool was_planted(const struct step *step, const struct stat *status)
+static bool was_planted(const struct path_step *step, const struct stat *status)
 {
 	struct stat folder;
 
@@ -58,7 +58,7 @@ static bool was_planted(const struct step *step, const struct stat *status)
 	       folder.st_mode & S_IWOTH && folder.st_uid != status->st_uid;
 }
 
-static int check_step(const struct step *step, const struct stat *status, struct error *err)
+static int check_step(const struct path_step *step, const struct stat *status, struct error *err)
 {
 	const bool last = !*step->rest;
 
@@ -74,7 +74,7 @@ static int check_step(const struct step *step, const struct stat *status, struct
 	return 0;
 }
 
-static bool is_in_proc(const struct step *step)
+static bool is_in_proc(const struct path_step *step)
 {
 	struct statfs system;
 
@@ -82,7 +82,7 @@ static bool is_in_proc(const struct step *step)
 }
 
 /* If the step is a link, sets `*next` to the path with the link's text in its place. */
-static int take_step(const struct step *step, char **next, struct error *err)
+static int take_step(const struct path_step *step, char **next, struct error *err)
 {
 	char target[PATH_MAX];
 	struct stat status;
@@ -111,8 +111,8 @@ static int follow_first_link(const char *path, char **next, struct error *err)
 
 	for (const char *at = path; result == 0 && !*next && *(at += strspn(at, "/"));) {
 		const char *end = strchrnul(at, '/');
-		const struct step step = { xasprintf("%.*s", (int)(at - path), path),
-					   xasprintf("%.*s", (int)(end - path), path), end };
+		const struct path_step step = { xasprintf("%.*s", (int)(at - path), path),
+						xasprintf("%.*s", (int)(end - path), path), end };
 
 		result = take_step(&step, next, err);
 		free(step.folder);
@@ -150,7 +150,7 @@ static bool is_open_as(int fd, const struct stat *file)
 
 /* The descriptor of this process that the name stands for, or -1. Writing through it keeps what the
  * shell's >> or a launched command has put there. */
-static int own_descriptor(const struct step *step, const struct stat *file)
+static int own_descriptor(const struct path_step *step, const struct stat *file)
 {
 	const int named =
 		is_in_proc(step) ? (int)strtol(step->name + strlen(step->folder), NULL, 10) : -1;
@@ -164,7 +164,7 @@ static int own_descriptor(const struct step *step, const struct stat *file)
 
 /* Leaves `*fd` at -1 for a file that is to be replaced. What stands at the end now is checked
  * again, and then nothing else may take its place. */
-static int open_stream(const struct step *step, int *fd, struct error *err)
+static int open_stream(const struct path_step *step, int *fd, struct error *err)
 {
 	const int flags = O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC;
 	struct stat status;
@@ -197,8 +197,9 @@ int destination_open(const char *path, int *fd, char **target, struct error *err
 		return destination_blame(path, err);
 
 	const char *slash = strrchr(found, '/');
-	const struct step step = { xasprintf("%.*s", slash ? (int)(slash + 1 - found) : 0, found),
-				   found, "" };
+	const struct path_step step = {
+		xasprintf("%.*s", slash ? (int)(slash + 1 - found) : 0, found), found, ""
+	};
 	const int result = open_stream(&step, fd, err);
 
 	free(step.folder);
