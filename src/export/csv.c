@@ -53,10 +53,10 @@ static void write_quality(FILE *out, const struct table *table, const char *cons
 		fprintf(out, "%s%s:%s", gap, keys[i], quality_name(quality));
 		gap = " ";
 	}
-	if (row->exited)
+	if (row->source->exited)
 		fprintf(out, "%sexited", gap);
-	else if (row->kind == ROW_SUM)
-		fprintf(out, "%ssummed:%u", gap, row->summed);
+	else if (row->source->id.kind == ROW_SUM)
+		fprintf(out, "%ssummed:%u", gap, row->source->task->summed);
 }
 
 static bool adds_key(const struct table *table, const char *key)

@@ -29,10 +29,10 @@ static void add_cell(struct report *object, const char *key, const struct column
 /* Adds the keys that are not columns. */
 static void add_traits(struct report *object, const struct table *table, const struct row *row)
 {
-	if (row->kind == ROW_SUM)
+	if (row->source->id.kind == ROW_SUM)
 		report_data(object, table->view == VIEW_THREADS ? "threads" : "processes",
-			    value_measured(row->summed));
-	if (row->exited || row->kind == ROW_SUM)
+			    value_measured(row->source->task->summed));
+	if (row->source->exited || row->source->id.kind == ROW_SUM)
 		report_flag(object, "exited", NULL, true);
 	if (row->watched)
 		report_flag(object, "watched", NULL, true);

@@ -127,7 +127,7 @@ static void write_row(FILE *out, const struct table *table, const struct row *ro
 		write_shown(out, text);
 		owed = 1 + (left ? padding : 0);
 	}
-	fprintf(out, "%s%s\n", row && row->exited ? " (exited)" : "",
+	fprintf(out, "%s%s\n", row && row->source->exited ? " (exited)" : "",
 		row && row->watched ? " <---" : "");
 }
 

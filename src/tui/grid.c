@@ -153,13 +153,13 @@ static enum role role_of(const struct row *row, const struct column *column,
 {
 	if (row->watched && column->field != FIELD_NONE && column->field != FIELD_VERDICT)
 		return ROLE_WATCHED;
-	if (row->exited || row->idle || row->context)
+	if (row->source->exited || row->idle || row->context)
 		return ROLE_FADED;
 	if (!value_known(cell->value))
 		return ROLE_MUTED;
 	if (cell->verdict)
 		return cell->verdict->flagged ? ROLE_ALARM : ROLE_GOOD;
-	if (is_ipc(column) && row->low_ipc)
+	if (is_ipc(column) && row->source->low_ipc)
 		return ROLE_ALARM;
 	if (cell->warn)
 		return ROLE_WARNING;
@@ -187,7 +187,7 @@ static void draw_cell(const struct grid *grid, size_t index, const struct view_s
 		return;
 	}
 	if (is_ipc(column))
-		painter_right(&painter, role, row->low_ipc ? MARK_LOW_IPC : " ");
+		painter_right(&painter, role, row->source->low_ipc ? MARK_LOW_IPC : " ");
 	painter_right(&painter, role, text);
 	if (value_known(cell.value))
 		draw_bar(&painter, role, cell.value.number, bar_width_of(grid, index));
@@ -204,7 +204,7 @@ static void draw_row(const struct grid *grid, const struct view_state *state, in
 	for (size_t i = 0; i < grid->count; i++)
 		if (grid->slots[i].width > 0)
 			draw_cell(grid, i, state, row, painter_for_column(grid, i, painter));
-	if (row->exited)
+	if (row->source->exited)
 		painter_whole(&painter, ROLE_MUTED, MARK_EXITED);
 	else if (painter.selected)
 		painter_repeat(&painter, ROLE_ACCENT, GLYPH_POINTER, 1);

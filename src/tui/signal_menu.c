@@ -135,13 +135,13 @@ static const char *objection_to(const struct row *row)
 {
 	if (!row)
 		return "No row is selected.";
-	if (row->kind == ROW_CGROUP)
+	if (row->source->id.kind == ROW_CGROUP)
 		return "A signal goes to a process, not to a cgroup. Enter lists its processes.";
-	if (row->kind == ROW_CPU)
+	if (row->source->id.kind == ROW_CPU)
 		return "A signal goes to a process, not to a CPU. Press 1 for processes.";
-	if (row->kind == ROW_SUM)
+	if (row->source->id.kind == ROW_SUM)
 		return "This row is a sum of tasks that have exited.";
-	return row->exited ? "This task has exited." : NULL;
+	return row->source->exited ? "This task has exited." : NULL;
 }
 
 static void describe(struct signal_menu *self, const struct row *row)
@@ -183,7 +183,7 @@ void signal_menu_open(struct ui *ui, int key)
 	}
 	if (process_handle_open(&handle, row->source->id.task.pid, row->source->id.task.tid,
 				row->source->id.task.start_ticks) < 0) {
-		ui_say(ui, "%s has exited.", row->name);
+		ui_say(ui, "%s has exited.", row->source->name);
 		return;
 	}
 

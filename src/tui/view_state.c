@@ -158,11 +158,11 @@ bool view_state_follow(struct view_state *state)
 
 	if (!row)
 		return false;
-	if (row->kind == ROW_TASK)
-		snprintf(state->followed, sizeof(state->followed), "%s (%d)", row->name,
+	if (row->source->id.kind == ROW_TASK)
+		snprintf(state->followed, sizeof(state->followed), "%s (%d)", row->source->name,
 			 (int)row_id_number(&row->source->id));
 	else
-		text_copy(state->followed, sizeof(state->followed), row->name);
+		text_copy(state->followed, sizeof(state->followed), row->source->name);
 	view_state_select(state, state->position);
 	state->query.cursor.follow = true;
 	view_state_apply(state);
@@ -305,7 +305,7 @@ bool view_state_enter_cgroup(struct view_state *state)
 	const struct row *row = view_state_selected(state);
 	struct task_filter *filter = &state->query.filter;
 
-	if (!row || row->kind != ROW_CGROUP)
+	if (!row || row->source->id.kind != ROW_CGROUP)
 		return false;
 
 	const struct cell path =
@@ -313,7 +313,7 @@ bool view_state_enter_cgroup(struct view_state *state)
 
 	state->in_cgroup = true;
 	state->entered = row->source->id;
-	text_fit(state->entered_name, sizeof(state->entered_name), row->name, NAME_MAX_BYTES);
+	text_fit(state->entered_name, sizeof(state->entered_name), row->source->name, NAME_MAX_BYTES);
 	text_copy(state->outer_cgroup, sizeof(state->outer_cgroup), filter->cgroup);
 	text_copy(filter->cgroup, sizeof(filter->cgroup), path.text);
 	/* The text that found the cgroup would hide its members. */

@@ -114,17 +114,17 @@ const char *row_format(const struct table *table, const struct row *row,
 		       const struct column *column, const struct cell *cell,
 		       char buffer[static ROW_TEXT_SIZE])
 {
-	if (column != table->label || (row->kind == ROW_TASK && row->branch.depth == 0))
+	if (column != table->label || (row->source->id.kind == ROW_TASK && row->branch.depth == 0))
 		return cell_format(column, cell, buffer);
 
 	/* The top of a tree of cgroups is named in full, to say where the tree is. */
-	const bool shorten = row->kind == ROW_CGROUP && row->branch.depth > 0;
-	const char *text = shorten || !cell->text ? row->name : cell->text;
+	const bool shorten = row->source->id.kind == ROW_CGROUP && row->branch.depth > 0;
+	const char *text = shorten || !cell->text ? row->source->name : cell->text;
 	char *end = format_branch(buffer, row->branch);
 	const size_t room = ROW_TEXT_SIZE - (size_t)(end - buffer);
 
-	if (row->kind == ROW_SUM)
-		snprintf(end, room, "%s (%u exited)", text, row->summed);
+	if (row->source->id.kind == ROW_SUM)
+		snprintf(end, room, "%s (%u exited)", text, row->source->task->summed);
 	else
 		text_copy(end, room, text);
 	return buffer;

@@ -198,16 +198,11 @@ static struct row make_row(const struct table *table, const struct row_candidate
 	frame_cells(table->frame, source, table->columns, table->column_count, cells);
 	return (struct row){
 		.source = source,
-		.kind = source->id.kind,
-		.name = source->name,
-		.low_ipc = source->low_ipc,
 		.flagged = is_flagged(source),
 		.idle = is_idle(source, table->query),
-		.exited = source->exited,
 		.watched = source->task && task_filter_is_set(watch) &&
 			   task_filter_matches(watch, source->task),
 		.context = !candidate->wanted,
-		.summed = source->task ? source->task->summed : 0,
 		.branch = candidate->branch,
 		.cells = cells,
 	};

@@ -13,17 +13,13 @@ struct branch {
 	uint32_t continuing; /* Bit n: a sibling follows its nth ancestor, or for bit 0 itself. */
 };
 
+/* A row of the frame, with what the query makes of it. */
 struct row {
 	const struct frame_row *source;
-	enum row_kind kind;
-	const char *name;
-	bool low_ipc;
 	bool flagged; /* Low IPC, or a verdict that is flagged. */
 	bool idle;
-	bool exited;
 	bool watched;
 	bool context;	 /* It is listed only for being an ancestor. */
-	unsigned summed; /* How many tasks a ROW_SUM stands for. */
 	struct branch branch;
 	const struct cell *cells; /* One for each of the table's columns. */
 };

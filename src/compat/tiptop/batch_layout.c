@@ -158,7 +158,7 @@ static void write_row(FILE *out, const struct table *table, const struct row *ro
 	fclose(fields);
 	write_stamps(out, table);
 	fprintf(out, "%.*s%s%s\n", cut_at(text, MAX_ROW_BYTES), text,
-		row->exited && table->query->sticky ? " DEAD" : "", row->watched ? " <---" : "");
+		row->source->exited && table->query->sticky ? " DEAD" : "", row->watched ? " <---" : "");
 	free(text);
 }
 
@@ -172,7 +172,7 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	}
 	/* A sum of tasks that have exited has no PID to be listed under. */
 	for (size_t i = 0; i < table->row_count; i++) {
-		if (table->rows[i].kind == ROW_TASK) {
+		if (table->rows[i].source->id.kind == ROW_TASK) {
 			write_row(out, table, &table->rows[i]);
 			any = true;
 		}

@@ -27,6 +27,7 @@ static char *output;
 
 static int make_table(void **state)
 {
+	static const struct frame_row running, exited = { .exited = true };
 	static struct note note = { "uncounted", "3 tasks are uncounted" };
 
 	(void)state;
@@ -36,8 +37,8 @@ static int make_table(void **state)
 	cells[1][0] = (struct cell){ .text = "a/b" };
 	cells[1][1] = (struct cell){ .value = value_measured(7) };
 	cells[1][2] = (struct cell){ .value = value_absent(QUALITY_DENIED) };
-	rows[0] = (struct row){ .cells = cells[0] };
-	rows[1] = (struct row){ .cells = cells[1], .exited = true };
+	rows[0] = (struct row){ .source = &running, .cells = cells[0] };
+	rows[1] = (struct row){ .source = &exited, .cells = cells[1] };
 	plan = (struct plan){ .counters = COUNTERS_SOFTWARE,
 			      .fallback = FALLBACK_NO_PMU,
 			      .reason = "this VM has no PMU" };

@@ -211,7 +211,7 @@ TEST(a_task_below_the_idle_threshold_is_not_listed)
 	fixture_task(2, "heavy", 0.5, NULL, 0);
 	fixture_publish();
 	assert_int_equal(fixture.table->row_count, 1);
-	assert_string_equal(fixture.table->rows[0].name, "heavy");
+	assert_string_equal(fixture.table->rows[0].source->name, "heavy");
 }
 
 TEST(software_counters_never_give_an_ipc)

@@ -16,7 +16,7 @@ static const char *names_of(const struct table *table)
 {
 	text[0] = '\0';
 	for (size_t i = 0; i < table->row_count; i++)
-		append(table->rows[i].name);
+		append(table->rows[i].source->name);
 	return text;
 }
 
@@ -126,7 +126,7 @@ TEST(a_sticky_row_keeps_its_last_figures)
 	fixture_publish();
 	fixture_task(1, "job", 0, NULL, 0)->exited = true;
 	assert_string_equal(names_of(fixture_publish()), "job");
-	assert_true(fixture_publish()->rows[0].exited);
+	assert_true(fixture_publish()->rows[0].source->exited);
 	assert_near(fixture_value(1, "ipc"), 0.25, QUALITY_MEASURED);
 	assert_string_equal(fixture_cell(1, "user").text, "alice");
 	assert_false(fixture_requery()->summary.alarming);

@@ -32,7 +32,7 @@ static struct cell cell_named(const char *name, const char *column)
 	const struct table *table = fixture.table;
 
 	for (size_t i = 0; i < table->row_count; i++)
-		if (strcmp(table->rows[i].name, name) == 0)
+		if (strcmp(table->rows[i].source->name, name) == 0)
 			return fixture_row_cell(&table->rows[i], fixture_column(column));
 	fail_msg("no row for %s", name);
 	return (struct cell){ 0 };
