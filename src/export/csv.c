@@ -1,7 +1,8 @@
 /* CSV as in RFC 4180: one header, then a record for each row of each refresh. */
 #include <string.h>
 
-#include "stalltop/export/formats.h"
+#include "stalltop/export/output.h"
+#include "stalltop/report/script_format.h"
 
 #define END_OF_RECORD "\r\n"
 
@@ -78,13 +79,13 @@ static void write_table(FILE *out, const struct table *table, bool first)
 			fprintf(out, "%s,", keys[i]);
 		fputs("quality" END_OF_RECORD, out);
 	}
-	format_time(table->snapshot->wall_time_ns, when);
+	output_format_time(table->snapshot->wall_time_ns, when);
 	for (const struct row *row = table->rows; row != table->rows + table->row_count; row++) {
 		fprintf(out, "%s,", when);
 		if (table->query->numbered)
 			fprintf(out, "%lu,", table->refresh);
 		if (table->query->epoch)
-			fprintf(out, "%lld,", table_epoch(table));
+			fprintf(out, "%lld,", output_epoch(table));
 		for (size_t i = 0; i < table->column_count; i++) {
 			write_cell(out, table->columns[i], &row->cells[i]);
 			fputc(',', out);

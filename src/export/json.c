@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/export/formats.h"
+#include "stalltop/export/output.h"
 #include "stalltop/report/report.h"
 
 struct keyed_table {
@@ -121,11 +121,11 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	char when[TIME_TEXT_SIZE];
 
 	(void)first;
-	report_text(report, "time", NULL, format_time(snapshot->wall_time_ns, when));
+	report_text(report, "time", NULL, output_format_time(snapshot->wall_time_ns, when));
 	if (table->query->numbered)
 		report_data(report, "refresh", value_measured((double)table->refresh));
 	if (table->query->epoch)
-		report_data(report, "epoch", value_measured((double)table_epoch(table)));
+		report_data(report, "epoch", value_measured((double)output_epoch(table)));
 	report_data(report, "interval_s", value_measured(ns_to_seconds(snapshot->interval_ns)));
 	report_text(report, "view", NULL, view_kind_name(table->view));
 	report_text(report, "counters", NULL, counters_name(plan->counters));

@@ -7,7 +7,8 @@
 #include "series.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/export/exporter.h"
-#include "stalltop/export/formats.h"
+#include "stalltop/export/output.h"
+#include "stalltop/report/script_format.h"
 
 #define REST_NAME "other"
 #define SECONDS_DECIMALS 6

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/export/formats.h"
+#include "stalltop/export/output.h"
 #include "stalltop/report/wrap.h"
 
 #define GAP 2
@@ -39,7 +39,7 @@ static void write_mode(FILE *out, const struct table *table)
 
 	fputs("stalltop  ", out);
 	write_shown(out, model_machine(table->model)->hostname);
-	fprintf(out, "  %s  ", format_time(table->snapshot->wall_time_ns, when));
+	fprintf(out, "  %s  ", output_format_time(table->snapshot->wall_time_ns, when));
 	if (plan->counters == COUNTERS_HARDWARE)
 		write_line(out, "hardware counters, ",
 			   plan->kernel_mode ? "user+kernel" : "user only");
@@ -115,7 +115,7 @@ static void write_row(FILE *out, const struct table *table, const struct row *ro
 {
 	int owed = 0; /* Padding waits for the next field, so that no line ends in blanks. */
 
-	(row ? write_stamps : write_stamp_titles)(out, table);
+	(row ? output_write_stamps : output_write_stamp_titles)(out, table);
 	for (size_t i = 0; i < table->column_count; i++) {
 		const enum column_type type = table->columns[i]->type;
 		const bool left = type == COLUMN_TEXT || type == COLUMN_VERDICT;

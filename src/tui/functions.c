@@ -176,8 +176,8 @@ void functions_open(struct ui *ui, int key)
 	struct view_state *state = &ui->state;
 	const bool over_details = state->inspection.snapshot != NULL;
 	const struct row *row = view_state_selected(state);
-	const bool task =
-		over_details ? state->inspection.kind == ROW_TASK : row && row->source->id.kind == ROW_TASK;
+	const bool task = over_details ? state->inspection.kind == ROW_TASK
+				       : row && row->source->id.kind == ROW_TASK;
 
 	(void)key;
 	if (ui_refuse_in_replay(ui, "Listing functions"))

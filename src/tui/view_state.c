@@ -313,7 +313,8 @@ bool view_state_enter_cgroup(struct view_state *state)
 
 	state->in_cgroup = true;
 	state->entered = row->source->id;
-	text_fit(state->entered_name, sizeof(state->entered_name), row->source->name, NAME_MAX_BYTES);
+	text_fit(state->entered_name, sizeof(state->entered_name), row->source->name,
+		 NAME_MAX_BYTES);
 	text_copy(state->outer_cgroup, sizeof(state->outer_cgroup), filter->cgroup);
 	text_copy(filter->cgroup, sizeof(filter->cgroup), path.text);
 	/* The text that found the cgroup would hide its members. */

@@ -1,13 +1,12 @@
-/* Sheets and lists as text, CSV or JSON. Callers check the stream for errors. */
+/* The output formats, which write tables and listings. Callers check the stream for errors. */
 #ifndef STALLTOP_EXPORT_OUTPUT_H
 #define STALLTOP_EXPORT_OUTPUT_H
-
-#include <stdio.h>
 
 #include "stalltop/export/consumer.h"
 #include "stalltop/view/view.h"
 
 #define LISTING_MAX_FIELDS 4
+#define TIME_TEXT_SIZE 40
 
 enum output_format {
 	OUTPUT_TEXT,
@@ -20,8 +19,7 @@ enum output_format {
 
 struct listing_item {
 	const char *fields[LISTING_MAX_FIELDS];
-	const char
-		*alias; /* A name that a format may print in place of the first field, or NULL. */
+	const char *alias; /* A format may print it in place of the first field. May be NULL. */
 };
 
 /* Things that have names, such as the columns. The last field is a description. */
@@ -49,6 +47,8 @@ struct output_ops {
 	void (*write_listing)(FILE *out, const struct listing *listing);
 };
 
+extern const struct output_ops text_ops, csv_ops, json_ops, prometheus_ops;
+
 const struct output_ops *output_ops(enum output_format format);
 void output_register_compat(const struct output_ops *ops);
 
@@ -60,6 +60,14 @@ struct consumer *output_open_table(const struct output_ops *ops,
  * that key itself. They live in `arena`. */
 const char *const *output_column_keys(const struct output_ops *ops, const struct table *table,
 				      struct arena *arena);
+
+/* "2026-01-31T09:30:02.004Z" */
+const char *output_format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE]);
+long long output_epoch(const struct table *table); /* In seconds. */
+
+/* The fields of --timestamp and --epoch that start a line of text, if the query has them. */
+void output_write_stamp_titles(FILE *out, const struct table *table);
+void output_write_stamps(FILE *out, const struct table *table);
 
 /* The phrases of the line about the whole machine, for the text table and the screen's header. */
 struct load_line {

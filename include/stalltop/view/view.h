@@ -19,7 +19,7 @@ struct row {
 	bool flagged; /* Low IPC, or a verdict that is flagged. */
 	bool idle;
 	bool watched;
-	bool context;	 /* It is listed only for being an ancestor. */
+	bool context; /* It is listed only for being an ancestor. */
 	struct branch branch;
 	const struct cell *cells; /* One for each of the table's columns. */
 };

@@ -8,7 +8,7 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/printf_format.h"
 #include "stalltop/base/text.h"
-#include "stalltop/export/formats.h"
+#include "stalltop/export/output.h"
 
 #define MAX_COMMAND_BYTES 99
 #define MAX_ROW_BYTES 199
@@ -89,7 +89,7 @@ static void write_header(FILE *out, const struct table *table)
 {
 	bool after_sorted = false;
 
-	write_stamp_titles(out, table);
+	output_write_stamp_titles(out, table);
 	fprintf(out, "  PID %s", shows_user(table) ? " user      " : "");
 	for (size_t i = 0; i < table->column_count; i++) {
 		const struct column *column = table->columns[i];
@@ -156,9 +156,10 @@ static void write_row(FILE *out, const struct table *table, const struct row *ro
 
 	write_fields(fields, table, row);
 	fclose(fields);
-	write_stamps(out, table);
+	output_write_stamps(out, table);
 	fprintf(out, "%.*s%s%s\n", cut_at(text, MAX_ROW_BYTES), text,
-		row->source->exited && table->query->sticky ? " DEAD" : "", row->watched ? " <---" : "");
+		row->source->exited && table->query->sticky ? " DEAD" : "",
+		row->watched ? " <---" : "");
 	free(text);
 }
 

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "../unit.h"
-#include "stalltop/export/formats.h"
+#include "stalltop/export/output.h"
+#include "stalltop/report/script_format.h"
 
 #define WHEN "2026-01-31T09:30:02.004Z"
 #define WHEN_NS UINT64_C(1769851802004000000)

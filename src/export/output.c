@@ -1,8 +1,8 @@
-#include "stalltop/export/formats.h"
-
-#include <string.h>
+/* The list of formats, and what their writers share. */
+#include "stalltop/export/output.h"
 
 #include "stalltop/base/clock.h"
+#include "stalltop/report/script_format.h"
 
 static const struct output_ops *formats[OUTPUT_FORMAT_COUNT] = {
 	[OUTPUT_TEXT] = &text_ops,
@@ -36,7 +36,7 @@ const char *const *output_column_keys(const struct output_ops *ops, const struct
 	return keys;
 }
 
-const char *format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE])
+const char *output_format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE])
 {
 	const time_t seconds = (time_t)(wall_time_ns / NS_PER_S);
 	struct tm utc;
@@ -48,21 +48,21 @@ const char *format_time(uint64_t wall_time_ns, char buffer[static TIME_TEXT_SIZE
 	return buffer;
 }
 
-long long table_epoch(const struct table *table)
+long long output_epoch(const struct table *table)
 {
 	return (long long)(table->snapshot->wall_time_ns / NS_PER_S);
 }
 
-void write_stamp_titles(FILE *out, const struct table *table)
+void output_write_stamp_titles(FILE *out, const struct table *table)
 {
 	fprintf(out, "%s%s", table->query->numbered ? "timest " : "",
 		table->query->epoch ? "     epoch " : "");
 }
 
-void write_stamps(FILE *out, const struct table *table)
+void output_write_stamps(FILE *out, const struct table *table)
 {
 	if (table->query->numbered)
 		fprintf(out, "%6lu ", table->refresh);
 	if (table->query->epoch)
-		fprintf(out, "%10lld ", table_epoch(table));
+		fprintf(out, "%10lld ", output_epoch(table));
 }
