@@ -1,3 +1,4 @@
+/* Loads the built-in catalog from data/, and looks up its columns, screens and verdicts. */
 #include "stalltop/metric/catalog.h"
 
 #include <errno.h>
@@ -36,7 +37,7 @@ static void define_inputs(struct catalog *catalog)
 		const struct figure_info *info = figure_info(figure);
 
 		if (info->over_time == OVER_TIME_SUM)
-			add_count(catalog, info->name, SYMBOL_FIGURE, figure);
+			catalog_add_count(catalog, info->name, SYMBOL_FIGURE, figure);
 		else
 			define_input(catalog, info->name, SYMBOL_FIGURE, figure);
 	}

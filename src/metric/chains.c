@@ -63,7 +63,7 @@ static void descend(struct chain_search *search, size_t symbol, size_t depth)
 		search->culprit = definition->section;
 }
 
-int check_chains(const struct catalog *catalog, struct error *err)
+int catalog_check_chains(const struct catalog *catalog, struct error *err)
 {
 	struct chain_search search = {
 		.catalog = catalog,

@@ -74,7 +74,7 @@ static int read_appearance(const struct column_definition *definition, struct er
 		return err->code;
 	column->field = (enum field)field;
 	column->ascending = field_traits[field].ascending;
-	if (check_length(section, "title", MAX_TITLE_BYTES, err) < 0 ||
+	if (section_check_length(section, "title", MAX_TITLE_BYTES, err) < 0 ||
 	    read_format(section, field == FIELD_NONE ? usual : FORMAT_INTEGER, column, err) < 0)
 		return err->code;
 
@@ -98,9 +98,9 @@ static int read_fixed_layout(struct arena *arena, const struct column_definition
 	const struct ini_entry *format = ini_find(definition->section, "fixed_format");
 	struct column *column = definition->column;
 
-	column->fixed_header = unescape(arena, ini_get(definition->section, "fixed_header", NULL));
+	column->fixed_header = section_unescape(arena, ini_get(definition->section, "fixed_header", NULL));
 	if (format && !(column->fixed_format =
-				printf_format_parse(arena, unescape(arena, format->value), err)))
+				printf_format_parse(arena, section_unescape(arena, format->value), err)))
 		return ini_blame(format, err);
 	return 0;
 }
@@ -123,10 +123,10 @@ static int check_column_id(const struct catalog *catalog, const struct ini_secti
 			   struct error *err)
 {
 	if (column_id_is_reserved(section->name)) {
-		refuse_taken(section->name, err);
+		name_refuse_taken(section->name, err);
 		return ini_blame_section(section, err);
 	}
-	return check_new_name(section, &catalog->column_names, err);
+	return section_check_name(section, &catalog->column_names, err);
 }
 
 static const struct column *original_of(const struct catalog *catalog, const char *formula)
@@ -145,7 +145,7 @@ static int read_estimated(struct catalog *catalog, const struct ini_section *giv
 	const struct ini_entry *entry = ini_find(given, "estimate_of");
 	struct column_list list = { 0 };
 
-	if (entry && read_columns(catalog, entry, &list, err) < 0)
+	if (entry && catalog_read_columns(catalog, entry, &list, err) < 0)
 		return err->code;
 	for (size_t i = 0; i < list.count; i++)
 		catalog->columns[list.columns[i]->index].column->estimate = estimate;
@@ -162,7 +162,7 @@ static int read_column(struct catalog *catalog, const struct ini_section *given,
 	if (read_appearance(definition, err) < 0 ||
 	    read_fixed_layout(&catalog->arena, definition, err) < 0 ||
 	    read_estimated(catalog, given, definition->column, err) < 0 ||
-	    read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
+	    catalog_read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
 		return err->code;
 	if ((definition->column->field == FIELD_NONE) ==
 	    !ini_find(definition->section, "formula")) {
@@ -174,12 +174,12 @@ static int read_column(struct catalog *catalog, const struct ini_section *given,
 	if (symbol.formula && definition->symbol != NAME_NONE)
 		catalog->symbols[definition->symbol] = symbol;
 	else if (symbol.formula)
-		definition->symbol = add_symbol(catalog, given->name, symbol);
+		definition->symbol = catalog_add_symbol(catalog, given->name, symbol);
 	if (!*ini_get(given, "warn", "kept")) {
 		definition->warn = NULL;
 		return 0;
 	}
-	return read_formula(catalog, given, "warn", &definition->warn, err);
+	return catalog_read_formula(catalog, given, "warn", &definition->warn, err);
 }
 
 static int override_column(struct catalog *catalog, const struct ini_section *section,
@@ -218,14 +218,14 @@ static const struct ini_section *translate_resident_field(struct arena *arena,
 	return copy;
 }
 
-int define_column(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_column(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = {
 		"title",	"formula",	"field",       "format", "decimals",
 		"width",	"priority",	"warn",	       "help",	 "stretches",
 		"fixed_header", "fixed_format", "estimate_of", NULL
 	};
-	const size_t old = overridden(catalog, &catalog->column_names, section);
+	const size_t old = catalog_overridden(catalog, &catalog->column_names, section);
 
 	if (section_check(section, keys, 0, err) < 0)
 		return err->code;

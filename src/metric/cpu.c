@@ -399,7 +399,7 @@ static void add_user_events(struct cpu *cpu, const struct catalog *catalog)
 {
 	for (size_t quantity = 0; quantity < catalog->quantity_names.count; quantity++) {
 		const struct user_event *user =
-			catalog_user_event(catalog, user_event_of(catalog, quantity));
+			catalog_user_event(catalog, catalog_user_event_index(catalog, quantity));
 
 		if (!user)
 			continue;

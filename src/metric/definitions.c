@@ -14,12 +14,12 @@
 
 const char *const leader_names[LEADER_COUNT] = { "cycles", "instructions" };
 
-int refuse_taken(const char *name, struct error *err)
+int name_refuse_taken(const char *name, struct error *err)
 {
 	return error_set(err, -EEXIST, "the name '%s' is taken", name);
 }
 
-int check_name(const char *name, const char *kind, const struct name_list *taken, struct error *err)
+int name_check(const char *name, const char *kind, const struct name_list *taken, struct error *err)
 {
 	const char *end = name;
 
@@ -30,25 +30,25 @@ int check_name(const char *name, const char *kind, const struct name_list *taken
 			err, -EINVAL,
 			"this %s needs a name of letters, digits and '_', with a letter first",
 			kind);
-	return name_list_index(taken, name) == NAME_NONE ? 0 : refuse_taken(name, err);
+	return name_list_index(taken, name) == NAME_NONE ? 0 : name_refuse_taken(name, err);
 }
 
-int check_new_name(const struct ini_section *section, const struct name_list *taken,
+int section_check_name(const struct ini_section *section, const struct name_list *taken,
 		   struct error *err)
 {
-	return check_name(section->name, section->kind, taken, err) < 0
+	return name_check(section->name, section->kind, taken, err) < 0
 		       ? ini_blame_section(section, err)
 		       : 0;
 }
 
 /* The earlier definition that a user's section changes, or NAME_NONE. */
-size_t overridden(const struct catalog *catalog, const struct name_list *list,
+size_t catalog_overridden(const struct catalog *catalog, const struct name_list *list,
 		  const struct ini_section *section)
 {
 	return catalog->overlaid ? name_list_index(list, section->name) : NAME_NONE;
 }
 
-int check_length(const struct ini_section *section, const char *key, size_t max_bytes,
+int section_check_length(const struct ini_section *section, const char *key, size_t max_bytes,
 		 struct error *err)
 {
 	if (strlen(ini_get(section, key, "")) <= max_bytes)
@@ -69,7 +69,7 @@ static void keep_total(void *context, size_t name, size_t depth)
 	}
 }
 
-int read_reference(const struct ini_section *section, const char *key, const struct name_list *list,
+int section_reference(const struct ini_section *section, const char *key, const struct name_list *list,
 		   size_t *index, struct error *err)
 {
 	return section_choice(section, key, list->names, list->count, index, err);
@@ -86,7 +86,7 @@ static void explain_generic_event(const char *formula, struct error *err)
 				  "to use '%s' in a formula, give it a name in [events]", event);
 }
 
-int read_formula(struct catalog *catalog, const struct ini_section *section, const char *key,
+int catalog_read_formula(struct catalog *catalog, const struct ini_section *section, const char *key,
 		 const struct formula **formula, struct error *err)
 {
 	const struct ini_entry *entry = ini_find(section, key);
@@ -103,7 +103,7 @@ int read_formula(struct catalog *catalog, const struct ini_section *section, con
 	return 0;
 }
 
-int read_columns(struct catalog *catalog, const struct ini_entry *entry, struct column_list *list,
+int catalog_read_columns(struct catalog *catalog, const struct ini_entry *entry, struct column_list *list,
 		 struct error *err)
 {
 	const char *const *ids = ini_words(&catalog->arena, entry);
@@ -121,16 +121,16 @@ int read_columns(struct catalog *catalog, const struct ini_entry *entry, struct 
 	return 0;
 }
 
-size_t add_symbol(struct catalog *catalog, const char *name, struct symbol symbol)
+size_t catalog_add_symbol(struct catalog *catalog, const char *name, struct symbol symbol)
 {
 	*DEFINE(catalog->symbol_names, catalog->symbols, name) = symbol;
 	return catalog->symbol_names.count - 1;
 }
 
-void add_count(struct catalog *catalog, const char *name, enum symbol_kind kind, size_t index)
+void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_kind kind, size_t index)
 {
-	add_symbol(catalog, name, (struct symbol){ kind, .index = index });
-	add_symbol(catalog, arena_printf(&catalog->arena, FORMULA_TOTAL_NAME, name),
+	catalog_add_symbol(catalog, name, (struct symbol){ kind, .index = index });
+	catalog_add_symbol(catalog, arena_printf(&catalog->arena, FORMULA_TOTAL_NAME, name),
 		   (struct symbol){ SYMBOL_TOTAL, .index = NAME_NONE });
 }
 
@@ -139,7 +139,7 @@ static int define_set(struct catalog *catalog, const struct ini_section *section
 	static const char *const keys[] = { "anchor", NULL };
 	size_t leader = LEADER_CYCLES;
 
-	if (check_new_name(section, &catalog->set_names, err) < 0 ||
+	if (section_check_name(section, &catalog->set_names, err) < 0 ||
 	    section_check(section, keys, 1, err) < 0 ||
 	    section_choice(section, "anchor", leader_names, LEADER_COUNT, &leader, err) < 0)
 		return err->code;
@@ -158,10 +158,10 @@ static int define_quantity(struct catalog *catalog, const struct ini_section *se
 	struct quantity quantity = { .whole = NAME_NONE };
 	const size_t index = catalog->quantity_names.count;
 
-	if (check_new_name(section, &catalog->symbol_names, err) < 0 ||
+	if (section_check_name(section, &catalog->symbol_names, err) < 0 ||
 	    section_check(section, keys, 1, err) < 0 ||
-	    read_reference(section, "set", &catalog->set_names, &quantity.set, err) < 0 ||
-	    read_reference(section, "part_of", &catalog->quantity_names, &quantity.whole, err) < 0)
+	    section_reference(section, "set", &catalog->set_names, &quantity.set, err) < 0 ||
+	    section_reference(section, "part_of", &catalog->quantity_names, &quantity.whole, err) < 0)
 		return err->code;
 	if (index < LEADER_COUNT &&
 	    (strcmp(section->name, leader_names[index]) != 0 || quantity.set != SET_MAIN)) {
@@ -170,7 +170,7 @@ static int define_quantity(struct catalog *catalog, const struct ini_section *se
 		return ini_blame_section(section, err);
 	}
 	*DEFINE(catalog->quantity_names, catalog->quantities, section->name) = quantity;
-	add_count(catalog, section->name, SYMBOL_QUANTITY, index);
+	catalog_add_count(catalog, section->name, SYMBOL_QUANTITY, index);
 	return 0;
 }
 
@@ -178,24 +178,24 @@ static int define_term(struct catalog *catalog, const struct ini_section *sectio
 		       struct error *err)
 {
 	static const char *const keys[] = { "formula", "reason", NULL };
-	const size_t old = overridden(catalog, &catalog->symbol_names, section);
+	const size_t old = catalog_overridden(catalog, &catalog->symbol_names, section);
 	const bool overrides = old != NAME_NONE && catalog->symbols[old].kind == SYMBOL_TERM;
 	struct symbol term = { SYMBOL_TERM, .section = section,
 			       .users_formula = catalog->overlaid };
 
-	if ((!overrides && check_new_name(section, &catalog->symbol_names, err) < 0) ||
+	if ((!overrides && section_check_name(section, &catalog->symbol_names, err) < 0) ||
 	    section_check(section, keys, 1, err) < 0 ||
-	    read_formula(catalog, section, "formula", &term.formula, err) < 0)
+	    catalog_read_formula(catalog, section, "formula", &term.formula, err) < 0)
 		return err->code;
 	if (overrides)
 		catalog->symbols[old] = term;
 	else
-		add_symbol(catalog, section->name, term);
+		catalog_add_symbol(catalog, section->name, term);
 	return 0;
 }
 
 /* A backslash keeps the next character, which might otherwise start a comment. */
-const char *unescape(struct arena *arena, const char *text)
+const char *section_unescape(struct arena *arena, const char *text)
 {
 	if (!text || !strchr(text, '\\'))
 		return text;
@@ -213,11 +213,11 @@ static int define_screen(struct catalog *catalog, const struct ini_section *sect
 			 struct error *err)
 {
 	static const char *const keys[] = { "hardware", "software", "help", "alias", NULL };
-	size_t index = overridden(catalog, &catalog->screen_names, section);
+	size_t index = catalog_overridden(catalog, &catalog->screen_names, section);
 
 	if (index != NAME_NONE) {
 		section = section_over(&catalog->arena, section, catalog->screens[index].section);
-	} else if (check_new_name(section, &catalog->screen_names, err) == 0) {
+	} else if (section_check_name(section, &catalog->screen_names, err) == 0) {
 		struct screen *added = arena_alloc(&catalog->arena, sizeof(*added));
 
 		added->id = section->name;
@@ -234,13 +234,13 @@ static int define_screen(struct catalog *catalog, const struct ini_section *sect
 	catalog->screens[index].section = section;
 	screen->help = ini_get(section, "help", "");
 	screen->has_alias = ini_find(section, "alias") != NULL;
-	screen->alias = unescape(&catalog->arena, ini_get(section, "alias", screen->id));
+	screen->alias = section_unescape(&catalog->arena, ini_get(section, "alias", screen->id));
 	if (section_check(section, keys, 1, err) < 0 ||
-	    read_columns(catalog, ini_find(section, "hardware"), &screen->hardware, err) < 0)
+	    catalog_read_columns(catalog, ini_find(section, "hardware"), &screen->hardware, err) < 0)
 		return err->code;
 	screen->software = screen->hardware;
 	return software && *software->value
-		       ? read_columns(catalog, software, &screen->software, err)
+		       ? catalog_read_columns(catalog, software, &screen->software, err)
 		       : 0;
 }
 
@@ -251,7 +251,7 @@ static int define_scripts(struct catalog *catalog, const struct ini_section *sec
 
 	if (section_check(section, keys, 1, err) < 0)
 		return err->code;
-	return read_columns(catalog, section->entries, &catalog->script_columns, err);
+	return catalog_read_columns(catalog, section->entries, &catalog->script_columns, err);
 }
 
 static int define_verdict(struct catalog *catalog, const struct ini_section *section,
@@ -263,11 +263,11 @@ static int define_verdict(struct catalog *catalog, const struct ini_section *sec
 
 	/* A user's file need not have the key: a question mark in the label is its default. */
 	verdict->guess = catalog->overlaid && strchr(ini_get(section, "label", ""), '?');
-	if (check_new_name(section, &catalog->verdict_names, err) < 0 ||
+	if (section_check_name(section, &catalog->verdict_names, err) < 0 ||
 	    section_flag(section, "guess", &verdict->guess, err) < 0 ||
 	    section_flag(section, "flagged", &verdict->flagged, err) < 0 ||
 	    section_check(section, keys, verdict->flagged ? 5 : 3, err) < 0 ||
-	    check_length(section, "label", MAX_LABEL_BYTES, err) < 0 ||
+	    section_check_length(section, "label", MAX_LABEL_BYTES, err) < 0 ||
 	    section_integer(section, "strength", 0, MAX_STRENGTH, &verdict->strength, err) < 0)
 		return err->code;
 	verdict->id = section->name;
@@ -283,7 +283,7 @@ static int define_rule(struct catalog *catalog, const struct ini_section *sectio
 		       struct error *err)
 {
 	static const char *const keys[] = { "when", "verdict", "reason", NULL };
-	const size_t old = overridden(catalog, &catalog->rule_names, section);
+	const size_t old = catalog_overridden(catalog, &catalog->rule_names, section);
 	size_t verdict = 0;
 
 	if (old != NAME_NONE)
@@ -291,10 +291,10 @@ static int define_rule(struct catalog *catalog, const struct ini_section *sectio
 
 	struct rule rule = { .reason = ini_get(section, "reason", NULL), .section = section };
 
-	if ((old == NAME_NONE && check_new_name(section, &catalog->rule_names, err) < 0) ||
+	if ((old == NAME_NONE && section_check_name(section, &catalog->rule_names, err) < 0) ||
 	    section_check(section, keys, 3, err) < 0 ||
-	    read_formula(catalog, section, "when", &rule.when, err) < 0 ||
-	    read_reference(section, "verdict", &catalog->verdict_names, &verdict, err) < 0)
+	    catalog_read_formula(catalog, section, "when", &rule.when, err) < 0 ||
+	    section_reference(section, "verdict", &catalog->verdict_names, &verdict, err) < 0)
 		return err->code;
 	rule.verdict = catalog->verdicts[verdict];
 	if (old != NAME_NONE) {
@@ -318,20 +318,20 @@ int catalog_define(struct catalog *catalog, const struct ini_section *section, s
 		{ "set", define_set },
 		{ "quantity", define_quantity },
 		{ "term", define_term },
-		{ "column", define_column },
+		{ "column", catalog_define_column },
 		{ "screen", define_screen },
 		{ "scripts", define_scripts },
 		{ "verdict", define_verdict },
 		{ "rule", define_rule },
-		{ "lead", define_drilldown_rule },
-		{ "finding", define_remark },
-		{ "evidence", define_remark },
-		{ "advice", define_remark },
-		{ "caveat", define_remark },
-		{ "node", define_node },
-		{ "rung", define_cache_level },
-		{ "trend", define_trend },
-		{ "events", define_events },
+		{ "lead", catalog_define_drilldown_rule },
+		{ "finding", catalog_define_remark },
+		{ "evidence", catalog_define_remark },
+		{ "advice", catalog_define_remark },
+		{ "caveat", catalog_define_remark },
+		{ "node", catalog_define_node },
+		{ "rung", catalog_define_cache_level },
+		{ "trend", catalog_define_trend },
+		{ "events", catalog_define_events },
 	};
 	struct suggestion suggestion = { .typed = section->kind };
 

@@ -28,16 +28,16 @@ static int read_mask(struct catalog *catalog, const struct ini_section *section,
 	return 0;
 }
 
-int define_drilldown_rule(struct catalog *catalog, const struct ini_section *section,
+int catalog_define_drilldown_rule(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err)
 {
 	static const char *const keys[] = { "when", "sets", "reason", NULL };
 	const struct formula *when = NULL;
 	uint64_t sets = 0;
 
-	if (check_new_name(section, &catalog->drilldown_rule_names, err) < 0 ||
+	if (section_check_name(section, &catalog->drilldown_rule_names, err) < 0 ||
 	    section_check(section, keys, 3, err) < 0 ||
-	    read_formula(catalog, section, "when", &when, err) < 0 ||
+	    catalog_read_formula(catalog, section, "when", &when, err) < 0 ||
 	    read_mask(catalog, section, "sets", &catalog->set_names, &sets, err) < 0)
 		return err->code;
 	*DEFINE(catalog->drilldown_rule_names, catalog->drilldown_rules, section->name) =
@@ -45,7 +45,7 @@ int define_drilldown_rule(struct catalog *catalog, const struct ini_section *sec
 	return 0;
 }
 
-int define_remark(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_remark(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = { "text", "verdicts", "when", "topic", "reason", NULL };
 	static const char *const kinds[REMARK_KINDS] = { "finding", "evidence", "advice",
@@ -54,9 +54,9 @@ int define_remark(struct catalog *catalog, const struct ini_section *section, st
 
 	remark.kind =
 		(enum remark_kind)names_find(kinds, REMARK_KINDS, section->kind, "section", err);
-	if (check_new_name(section, &catalog->remark_names, err) < 0 ||
+	if (section_check_name(section, &catalog->remark_names, err) < 0 ||
 	    section_check(section, keys, 1, err) < 0 ||
-	    read_formula(catalog, section, "when", &remark.when, err) < 0 ||
+	    catalog_read_formula(catalog, section, "when", &remark.when, err) < 0 ||
 	    read_mask(catalog, section, "verdicts", &catalog->verdict_names, &remark.verdicts,
 		      err) < 0)
 		return err->code;
@@ -76,7 +76,7 @@ static int read_formula_columns(struct catalog *catalog, const struct ini_sectio
 {
 	const struct ini_entry *entry = ini_find(section, key);
 
-	if (entry && read_columns(catalog, entry, list, err) < 0)
+	if (entry && catalog_read_columns(catalog, entry, list, err) < 0)
 		return err->code;
 	for (size_t i = 0; entry && i < list->count; i++) {
 		if (list->columns[i]->field != FIELD_NONE) {
@@ -87,16 +87,16 @@ static int read_formula_columns(struct catalog *catalog, const struct ini_sectio
 	return 0;
 }
 
-int define_node(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_node(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = { "label", "share", "parent", "verdicts", NULL };
 	struct node_definition node = { .label = ini_get(section, "label", NULL),
 					.parent = NAME_NONE };
 
-	if (check_new_name(section, &catalog->node_names, err) < 0 ||
+	if (section_check_name(section, &catalog->node_names, err) < 0 ||
 	    section_check(section, keys, 2, err) < 0 ||
 	    read_formula_columns(catalog, section, "share", &node.share, err) < 0 ||
-	    read_reference(section, "parent", &catalog->node_names, &node.parent, err) < 0 ||
+	    section_reference(section, "parent", &catalog->node_names, &node.parent, err) < 0 ||
 	    read_mask(catalog, section, "verdicts", &catalog->verdict_names, &node.verdicts, err) <
 		    0)
 		return err->code;
@@ -104,14 +104,14 @@ int define_node(struct catalog *catalog, const struct ini_section *section, stru
 	return 0;
 }
 
-int define_cache_level(struct catalog *catalog, const struct ini_section *section,
+int catalog_define_cache_level(struct catalog *catalog, const struct ini_section *section,
 		       struct error *err)
 {
 	static const char *const keys[] = { "label", "ladder", "mpki", "miss_pct", NULL };
 	struct cache_level_definition level = { .label = ini_get(section, "label", NULL),
 						.hierarchy = ini_get(section, "ladder", NULL) };
 
-	if (check_new_name(section, &catalog->cache_level_names, err) < 0 ||
+	if (section_check_name(section, &catalog->cache_level_names, err) < 0 ||
 	    section_check(section, keys, 3, err) < 0 ||
 	    read_formula_columns(catalog, section, "mpki", &level.mpki, err) < 0 ||
 	    read_formula_columns(catalog, section, "miss_pct", &level.miss_pct, err) < 0)
@@ -120,7 +120,7 @@ int define_cache_level(struct catalog *catalog, const struct ini_section *sectio
 	return 0;
 }
 
-int define_trend(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_trend(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	static const char *const keys[] = { "hardware", "software", NULL };
 

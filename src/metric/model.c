@@ -55,7 +55,7 @@ static int build_set(struct model *model, const struct cpu *cpu, size_t index,
 	bool *wanted = arena_alloc(&model->arena, cpu->event_names.count * sizeof(*wanted));
 
 	for (size_t i = 0; i < catalog->quantity_names.count; i++)
-		if (catalog->quantities[i].set == index && user_event_of(catalog, i) == NAME_NONE)
+		if (catalog->quantities[i].set == index && catalog_user_event_index(catalog, i) == NAME_NONE)
 			formula_visit(cpu->quantities[i], mark_wanted, wanted);
 	if (most_important(cpu, wanted) == NAME_NONE)
 		return 0;
@@ -186,7 +186,7 @@ static void bind_symbol(void *context, size_t index, size_t depth)
 	} else if (symbol->kind == SYMBOL_MEASURED_SECONDS) {
 		bound->needs.figures = coverage;
 	} else if (symbol->kind == SYMBOL_QUANTITY && supporter(model, symbol->index)) {
-		const size_t event = user_event_of(model->catalog, symbol->index);
+		const size_t event = catalog_user_event_index(model->catalog, symbol->index);
 
 		bound->needs.figures = coverage;
 		bound->needs.sets = 1U << model->catalog->quantities[symbol->index].set;

@@ -56,7 +56,7 @@ static void find_software_events(struct normalizer *normalizer)
 
 	for (size_t i = 0; i < normalizer->quantity_count; i++) {
 		const struct user_event *user =
-			catalog_user_event(catalog, user_event_of(catalog, i));
+			catalog_user_event(catalog, catalog_user_event_index(catalog, i));
 		size_t slot;
 		const struct group_plan *group =
 			user ? plan_find_event(plan, user->event.name, &slot) : NULL;

@@ -160,7 +160,7 @@ static int apply(struct overlay *overlay, const struct ini_file *files, struct e
 				return err->code;
 	if (check_cpus(overlay, err) < 0 || check_terms(overlay, builtin, err) < 0)
 		return err->code;
-	return check_chains(overlay->catalog, err);
+	return catalog_check_chains(overlay->catalog, err);
 }
 
 struct catalog *catalog_load_with(const struct ini_file *user_files, struct error *err)

@@ -48,7 +48,7 @@ static int add_event(struct catalog *catalog, struct user_event *event,
 	*ARRAY_PUSH(catalog->user_events, catalog->user_event_count) = *event;
 	*DEFINE(catalog->quantity_names, catalog->quantities, event->name) =
 		(struct quantity){ SET_MAIN, NAME_NONE };
-	add_count(catalog, event->name, SYMBOL_QUANTITY, catalog->quantity_names.count - 1);
+	catalog_add_count(catalog, event->name, SYMBOL_QUANTITY, catalog->quantity_names.count - 1);
 	return 0;
 }
 
@@ -66,15 +66,15 @@ static int define_event(struct catalog *catalog, const struct ini_entry *entry, 
 	if (namesake != NAME_NONE &&
 	    (namesake == quantity || strcasecmp(entry->key, entry->value) == 0))
 		return 0;
-	if (check_name(entry->key, "event", &catalog->symbol_names, err) < 0)
+	if (name_check(entry->key, "event", &catalog->symbol_names, err) < 0)
 		return err->code;
 	if (quantity == NAME_NONE)
 		return add_event(catalog, &event, entry, err);
-	add_count(catalog, entry->key, SYMBOL_QUANTITY, quantity);
+	catalog_add_count(catalog, entry->key, SYMBOL_QUANTITY, quantity);
 	return 0;
 }
 
-int define_events(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_events(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
 	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
 		if (define_event(catalog, entry, err) < 0)
@@ -82,7 +82,7 @@ int define_events(struct catalog *catalog, const struct ini_section *section, st
 	return 0;
 }
 
-size_t user_event_of(const struct catalog *catalog, size_t quantity)
+size_t catalog_user_event_index(const struct catalog *catalog, size_t quantity)
 {
 	const size_t first = catalog->quantity_names.count - catalog->user_event_count;
 
