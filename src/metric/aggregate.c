@@ -154,10 +154,15 @@ void aggregate_add_process(struct aggregate *aggregate, const struct task_sample
 {
 	const bool gone = process->exited || process->summed;
 
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+		const struct value value = gone ? value_measured(0) : process->figures[figure];
+
+		/* A process that cannot have the figure, such as a kernel thread, is not missing
+		 * from the sum, so it has no weight. */
 		if (figure_info(figure)->over_rows == OVER_ROWS_PROCESS)
-			sum_add(&aggregate->figures[figure],
-				gone ? value_measured(0) : process->figures[figure], 1);
+			sum_add(&aggregate->figures[figure], value,
+				value.quality != QUALITY_UNSUPPORTED);
+	}
 }
 
 struct counts aggregate_result(struct aggregate *aggregate, double seconds)

@@ -98,9 +98,10 @@ static int read_fixed_layout(struct arena *arena, const struct column_definition
 	const struct ini_entry *format = ini_find(definition->section, "fixed_format");
 	struct column *column = definition->column;
 
-	column->fixed_header = section_unescape(arena, ini_get(definition->section, "fixed_header", NULL));
-	if (format && !(column->fixed_format =
-				printf_format_parse(arena, section_unescape(arena, format->value), err)))
+	column->fixed_header =
+		section_unescape(arena, ini_get(definition->section, "fixed_header", NULL));
+	if (format && !(column->fixed_format = printf_format_parse(
+				arena, section_unescape(arena, format->value), err)))
 		return ini_blame(format, err);
 	return 0;
 }
@@ -218,7 +219,8 @@ static const struct ini_section *translate_resident_field(struct arena *arena,
 	return copy;
 }
 
-int catalog_define_column(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_column(struct catalog *catalog, const struct ini_section *section,
+			  struct error *err)
 {
 	static const char *const keys[] = {
 		"title",	"formula",	"field",       "format", "decimals",

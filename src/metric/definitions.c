@@ -34,7 +34,7 @@ int name_check(const char *name, const char *kind, const struct name_list *taken
 }
 
 int section_check_name(const struct ini_section *section, const struct name_list *taken,
-		   struct error *err)
+		       struct error *err)
 {
 	return name_check(section->name, section->kind, taken, err) < 0
 		       ? ini_blame_section(section, err)
@@ -43,13 +43,13 @@ int section_check_name(const struct ini_section *section, const struct name_list
 
 /* The earlier definition that a user's section changes, or NAME_NONE. */
 size_t catalog_overridden(const struct catalog *catalog, const struct name_list *list,
-		  const struct ini_section *section)
+			  const struct ini_section *section)
 {
 	return catalog->overlaid ? name_list_index(list, section->name) : NAME_NONE;
 }
 
 int section_check_length(const struct ini_section *section, const char *key, size_t max_bytes,
-		 struct error *err)
+			 struct error *err)
 {
 	if (strlen(ini_get(section, key, "")) <= max_bytes)
 		return 0;
@@ -69,8 +69,8 @@ static void keep_total(void *context, size_t name, size_t depth)
 	}
 }
 
-int section_reference(const struct ini_section *section, const char *key, const struct name_list *list,
-		   size_t *index, struct error *err)
+int section_reference(const struct ini_section *section, const char *key,
+		      const struct name_list *list, size_t *index, struct error *err)
 {
 	return section_choice(section, key, list->names, list->count, index, err);
 }
@@ -86,8 +86,8 @@ static void explain_generic_event(const char *formula, struct error *err)
 				  "to use '%s' in a formula, give it a name in [events]", event);
 }
 
-int catalog_read_formula(struct catalog *catalog, const struct ini_section *section, const char *key,
-		 const struct formula **formula, struct error *err)
+int catalog_read_formula(struct catalog *catalog, const struct ini_section *section,
+			 const char *key, const struct formula **formula, struct error *err)
 {
 	const struct ini_entry *entry = ini_find(section, key);
 
@@ -103,8 +103,8 @@ int catalog_read_formula(struct catalog *catalog, const struct ini_section *sect
 	return 0;
 }
 
-int catalog_read_columns(struct catalog *catalog, const struct ini_entry *entry, struct column_list *list,
-		 struct error *err)
+int catalog_read_columns(struct catalog *catalog, const struct ini_entry *entry,
+			 struct column_list *list, struct error *err)
 {
 	const char *const *ids = ini_words(&catalog->arena, entry);
 
@@ -127,11 +127,12 @@ size_t catalog_add_symbol(struct catalog *catalog, const char *name, struct symb
 	return catalog->symbol_names.count - 1;
 }
 
-void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_kind kind, size_t index)
+void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_kind kind,
+		       size_t index)
 {
 	catalog_add_symbol(catalog, name, (struct symbol){ kind, .index = index });
 	catalog_add_symbol(catalog, arena_printf(&catalog->arena, FORMULA_TOTAL_NAME, name),
-		   (struct symbol){ SYMBOL_TOTAL, .index = NAME_NONE });
+			   (struct symbol){ SYMBOL_TOTAL, .index = NAME_NONE });
 }
 
 static int define_set(struct catalog *catalog, const struct ini_section *section, struct error *err)
@@ -161,7 +162,8 @@ static int define_quantity(struct catalog *catalog, const struct ini_section *se
 	if (section_check_name(section, &catalog->symbol_names, err) < 0 ||
 	    section_check(section, keys, 1, err) < 0 ||
 	    section_reference(section, "set", &catalog->set_names, &quantity.set, err) < 0 ||
-	    section_reference(section, "part_of", &catalog->quantity_names, &quantity.whole, err) < 0)
+	    section_reference(section, "part_of", &catalog->quantity_names, &quantity.whole, err) <
+		    0)
 		return err->code;
 	if (index < LEADER_COUNT &&
 	    (strcmp(section->name, leader_names[index]) != 0 || quantity.set != SET_MAIN)) {
@@ -236,7 +238,8 @@ static int define_screen(struct catalog *catalog, const struct ini_section *sect
 	screen->has_alias = ini_find(section, "alias") != NULL;
 	screen->alias = section_unescape(&catalog->arena, ini_get(section, "alias", screen->id));
 	if (section_check(section, keys, 1, err) < 0 ||
-	    catalog_read_columns(catalog, ini_find(section, "hardware"), &screen->hardware, err) < 0)
+	    catalog_read_columns(catalog, ini_find(section, "hardware"), &screen->hardware, err) <
+		    0)
 		return err->code;
 	screen->software = screen->hardware;
 	return software && *software->value

@@ -146,7 +146,8 @@ struct catalog {
 	struct column_list script_columns;
 	struct key_columns key_columns;
 	size_t llc_misses, backend_cycles; /* Indexes of quantities. */
-	bool overlaid; /* The definitions that follow are a user's, and may override earlier ones. */
+	bool overlaid; /* The definitions that follow are a user's, and may override earlier ones.
+			*/
 };
 
 /* Adds `name` to `list` and yields the new, zeroed element of `array`. */
@@ -170,34 +171,40 @@ size_t catalog_user_event_index(const struct catalog *catalog, size_t quantity);
 int catalog_define(struct catalog *catalog, const struct ini_section *section, struct error *err);
 
 /* catalog_define() calls these, each for one kind of section. */
-int catalog_define_column(struct catalog *catalog, const struct ini_section *section, struct error *err);
-int catalog_define_events(struct catalog *catalog, const struct ini_section *section, struct error *err);
-int catalog_define_drilldown_rule(struct catalog *catalog, const struct ini_section *section,
+int catalog_define_column(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err);
-int catalog_define_remark(struct catalog *catalog, const struct ini_section *section, struct error *err);
-int catalog_define_node(struct catalog *catalog, const struct ini_section *section, struct error *err);
+int catalog_define_events(struct catalog *catalog, const struct ini_section *section,
+			  struct error *err);
+int catalog_define_drilldown_rule(struct catalog *catalog, const struct ini_section *section,
+				  struct error *err);
+int catalog_define_remark(struct catalog *catalog, const struct ini_section *section,
+			  struct error *err);
+int catalog_define_node(struct catalog *catalog, const struct ini_section *section,
+			struct error *err);
 int catalog_define_cache_level(struct catalog *catalog, const struct ini_section *section,
-		       struct error *err);
-int catalog_define_trend(struct catalog *catalog, const struct ini_section *section, struct error *err);
+			       struct error *err);
+int catalog_define_trend(struct catalog *catalog, const struct ini_section *section,
+			 struct error *err);
 
 /* Helpers for those. One that reads a key leaves the result alone if the key is missing. */
 size_t catalog_add_symbol(struct catalog *catalog, const char *name, struct symbol symbol);
-void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_kind kind, size_t index);
+void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_kind kind,
+		       size_t index);
 size_t catalog_overridden(const struct catalog *catalog, const struct name_list *list,
-		  const struct ini_section *section);
+			  const struct ini_section *section);
 const char *section_unescape(struct arena *arena, const char *text);
 int name_refuse_taken(const char *name, struct error *err);
 int section_check_length(const struct ini_section *section, const char *key, size_t max_bytes,
-		 struct error *err);
+			 struct error *err);
 int name_check(const char *name, const char *kind, const struct name_list *taken,
 	       struct error *err);
 int section_check_name(const struct ini_section *section, const struct name_list *taken,
-		   struct error *err);
-int section_reference(const struct ini_section *section, const char *key, const struct name_list *list,
-		   size_t *index, struct error *err);
-int catalog_read_formula(struct catalog *catalog, const struct ini_section *section, const char *key,
-		 const struct formula **formula, struct error *err);
-int catalog_read_columns(struct catalog *catalog, const struct ini_entry *entry, struct column_list *list,
-		 struct error *err);
+		       struct error *err);
+int section_reference(const struct ini_section *section, const char *key,
+		      const struct name_list *list, size_t *index, struct error *err);
+int catalog_read_formula(struct catalog *catalog, const struct ini_section *section,
+			 const char *key, const struct formula **formula, struct error *err);
+int catalog_read_columns(struct catalog *catalog, const struct ini_entry *entry,
+			 struct column_list *list, struct error *err);
 
 #endif

@@ -29,7 +29,7 @@ static int read_mask(struct catalog *catalog, const struct ini_section *section,
 }
 
 int catalog_define_drilldown_rule(struct catalog *catalog, const struct ini_section *section,
-			  struct error *err)
+				  struct error *err)
 {
 	static const char *const keys[] = { "when", "sets", "reason", NULL };
 	const struct formula *when = NULL;
@@ -45,7 +45,8 @@ int catalog_define_drilldown_rule(struct catalog *catalog, const struct ini_sect
 	return 0;
 }
 
-int catalog_define_remark(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_remark(struct catalog *catalog, const struct ini_section *section,
+			  struct error *err)
 {
 	static const char *const keys[] = { "text", "verdicts", "when", "topic", "reason", NULL };
 	static const char *const kinds[REMARK_KINDS] = { "finding", "evidence", "advice",
@@ -87,7 +88,8 @@ static int read_formula_columns(struct catalog *catalog, const struct ini_sectio
 	return 0;
 }
 
-int catalog_define_node(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_node(struct catalog *catalog, const struct ini_section *section,
+			struct error *err)
 {
 	static const char *const keys[] = { "label", "share", "parent", "verdicts", NULL };
 	struct node_definition node = { .label = ini_get(section, "label", NULL),
@@ -105,7 +107,7 @@ int catalog_define_node(struct catalog *catalog, const struct ini_section *secti
 }
 
 int catalog_define_cache_level(struct catalog *catalog, const struct ini_section *section,
-		       struct error *err)
+			       struct error *err)
 {
 	static const char *const keys[] = { "label", "ladder", "mpki", "miss_pct", NULL };
 	struct cache_level_definition level = { .label = ini_get(section, "label", NULL),
@@ -120,7 +122,8 @@ int catalog_define_cache_level(struct catalog *catalog, const struct ini_section
 	return 0;
 }
 
-int catalog_define_trend(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_trend(struct catalog *catalog, const struct ini_section *section,
+			 struct error *err)
 {
 	static const char *const keys[] = { "hardware", "software", NULL };
 

@@ -55,7 +55,8 @@ static int build_set(struct model *model, const struct cpu *cpu, size_t index,
 	bool *wanted = arena_alloc(&model->arena, cpu->event_names.count * sizeof(*wanted));
 
 	for (size_t i = 0; i < catalog->quantity_names.count; i++)
-		if (catalog->quantities[i].set == index && catalog_user_event_index(catalog, i) == NAME_NONE)
+		if (catalog->quantities[i].set == index &&
+		    catalog_user_event_index(catalog, i) == NAME_NONE)
 			formula_visit(cpu->quantities[i], mark_wanted, wanted);
 	if (most_important(cpu, wanted) == NAME_NONE)
 		return 0;

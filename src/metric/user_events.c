@@ -74,7 +74,8 @@ static int define_event(struct catalog *catalog, const struct ini_entry *entry, 
 	return 0;
 }
 
-int catalog_define_events(struct catalog *catalog, const struct ini_section *section, struct error *err)
+int catalog_define_events(struct catalog *catalog, const struct ini_section *section,
+			  struct error *err)
 {
 	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
 		if (define_event(catalog, entry, err) < 0)
