@@ -9,7 +9,7 @@
 #include "collector.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/thread.h"
-#include "stalltop/proc/task_stat.h"
+#include "stalltop/proc/task.h"
 
 #define CLOSE_TIMEOUT_S 2
 
@@ -63,7 +63,7 @@ static uint64_t interval_ns(const struct collector_thread *thread, const struct 
 	return pace->first && first_ns > 0 && first_ns < usual_ns ? first_ns : usual_ns;
 }
 
-enum step {
+enum collector_step {
 	STEP_TICK,
 	STEP_DRILL_DOWN,
 	STEP_PUBLISH,
@@ -72,8 +72,8 @@ enum step {
 };
 
 /* With the lock held. */
-static enum step next_step(const struct collector_thread *thread, const struct pace *pace,
-			   uint64_t *when_ns)
+static enum collector_step next_step(const struct collector_thread *thread, const struct pace *pace,
+				     uint64_t *when_ns)
 {
 	const uint64_t length_ns = interval_ns(thread, pace);
 	const uint64_t tick_ns = collector_tick_ns(pace->collector, &thread->demand);
@@ -99,10 +99,10 @@ static enum step next_step(const struct collector_thread *thread, const struct p
 }
 
 /* Nothing is done while the last snapshot waits to be taken. */
-static enum step wait_for_step(struct collector_thread *thread, struct pace *pace)
+static enum collector_step wait_for_step(struct collector_thread *thread, struct pace *pace)
 {
 	uint64_t when_ns;
-	enum step step;
+	enum collector_step step;
 
 	pthread_mutex_lock(&thread->lock);
 	for (;;) {

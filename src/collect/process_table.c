@@ -11,7 +11,6 @@
 #include "stalltop/proc/cgroup.h"
 #include "stalltop/proc/system.h"
 #include "stalltop/proc/task.h"
-#include "stalltop/proc/task_stat.h"
 
 /* Up to this many processes are all read at the start, so that one which wakes has a baseline for
  * its first interval. Beyond it, that would delay the first screen. */
@@ -252,12 +251,12 @@ static void on_description(void *context, const struct description *description)
 	process->identity.interval_ns = entry->interval_ns;
 	process->since_ns = entry->read_ns - entry->interval_ns;
 	process->touched = true;
-	process->described_ns = table->now_ns;
+	process->described_ns = table->scan.updated_ns;
 	process->identity.ran = process_ran_ns(process) > 0;
 	delta_counter_advance(&process->sys_ticks, description->sys_ticks);
 	delta_counter_advance(&process->faults, description->faults);
 	if (process->identity.ran)
-		process->last_ran_ns = table->now_ns;
+		process->last_ran_ns = table->scan.updated_ns;
 	if (process->identity.exited)
 		entry->process = NULL;
 }
@@ -323,7 +322,7 @@ static bool lacks_thread_names(const struct process *process)
 	return process->threads.count == 0;
 }
 
-static void mark_ancestors(struct process_table *table)
+static void mark_ancestors(struct process_table *table, uint64_t now_ns)
 {
 	for (size_t i = 0; i < table->count; i++) {
 		const struct process *child = table->processes[i];
@@ -337,7 +336,7 @@ static void mark_ancestors(struct process_table *table)
 			if (parent && parent->ancestor)
 				break;
 			if (pid > 0 &&
-			    (!parent || table->now_ns - parent->described_ns > ANCESTOR_REREAD_NS))
+			    (!parent || now_ns - parent->described_ns > ANCESTOR_REREAD_NS))
 				scanner_describe(table->scanner, &pid, 1, on_description, table);
 			if ((parent = process_table_find(table, pid)))
 				parent->ancestor = true;
@@ -346,19 +345,20 @@ static void mark_ancestors(struct process_table *table)
 	}
 }
 
-static void update_pid_scan(struct process_table *table, const struct bpf_counts *bpf_counts)
+static void update_pid_scan(struct pid_scan *scan, const struct bpf_counts *bpf_counts,
+			    uint64_t now_ns)
 {
 	pid_t *pids = NULL;
 	size_t count = 0;
 
 	if (!bpf_counts || bpf_counts->incomplete) {
-		pid_scan_update(&table->scan, table->now_ns);
+		pid_scan_update(scan, now_ns);
 		return;
 	}
 	for (size_t i = 0; i < bpf_counts->count; i++)
 		if (count == 0 || pids[count - 1] != (pid_t)bpf_counts->tasks[i].totals.pid)
 			*ARRAY_PUSH(pids, count) = (pid_t)bpf_counts->tasks[i].totals.pid;
-	pid_scan_update_only(&table->scan, table->now_ns, pids, count);
+	pid_scan_update_only(scan, now_ns, pids, count);
 	free(pids);
 }
 
@@ -452,11 +452,10 @@ void process_table_scan(struct process_table *table, const struct demand *demand
 		(uint64_t)(ns_to_seconds(clock_read_ns(CLOCK_BOOTTIME)) / proc_seconds_per_tick());
 
 	begin_interval(table);
-	table->now_ns = now_ns;
-	update_pid_scan(table, bpf_counts);
+	update_pid_scan(&table->scan, bpf_counts, now_ns);
 	describe(table, demand);
 	if (demand->ancestors)
-		mark_ancestors(table);
+		mark_ancestors(table, now_ns);
 
 	for (size_t i = 0; i < table->count; i++) {
 		struct process *process = table->processes[i];

@@ -39,7 +39,6 @@ struct process_table {
 	/* The rest is private. */
 	struct scanner *scanner;
 	pid_t launched;
-	uint64_t now_ns;
 	uint64_t previous_ticks; /* When the last scan began, since boot. 0 during the first. */
 	pid_t idle_cursor;	 /* The idle process that was last read again. */
 };

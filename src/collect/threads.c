@@ -8,7 +8,6 @@
 #include "stalltop/proc/read_timer.h"
 #include "stalltop/proc/system.h"
 #include "stalltop/proc/task.h"
-#include "stalltop/proc/task_stat.h"
 
 #define ALWAYS_READ_UP_TO 16	   /* Threads. */
 #define HOT_FOR_NS (10 * NS_PER_S) /* After a thread has run, it is read for so long. */

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "stalltop/proc/task.h"
-#include "stalltop/proc/task_stat.h"
 #include "waits.h"
 #include "x86/observe.h"
 #include "x86/site_cache.h"

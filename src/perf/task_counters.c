@@ -165,7 +165,7 @@ static struct ids list_threads(const struct group_target *target)
 
 	const struct descendants tree = descendants_list(target->tid);
 
-	free(tree.descendants.list);
+	free(tree.processes.list);
 	if (tree.threads.count > 0)
 		qsort(tree.threads.list, tree.threads.count, sizeof(pid_t), by_id);
 	return tree.threads;

@@ -38,17 +38,17 @@ static void list_threads(struct ids *threads, struct ids *processes, pid_t pid)
 
 struct descendants descendants_list(pid_t pid)
 {
-	struct descendants family = { 0 };
+	struct descendants tree = { 0 };
 
-	list_threads(&family.threads, &family.descendants, pid);
-	family.own_threads = family.threads.count;
-	for (size_t i = 0; i < family.descendants.count; i++)
-		list_threads(&family.threads, &family.descendants, family.descendants.list[i]);
-	return family;
+	list_threads(&tree.threads, &tree.processes, pid);
+	tree.own_threads = tree.threads.count;
+	for (size_t i = 0; i < tree.processes.count; i++)
+		list_threads(&tree.threads, &tree.processes, tree.processes.list[i]);
+	return tree;
 }
 
-void descendants_release(struct descendants *family)
+void descendants_release(struct descendants *tree)
 {
-	free(family->threads.list);
-	free(family->descendants.list);
+	free(tree->threads.list);
+	free(tree->processes.list);
 }

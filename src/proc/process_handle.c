@@ -9,7 +9,6 @@
 
 #include "stalltop/base/kernel.h"
 #include "stalltop/proc/task.h"
-#include "stalltop/proc/task_stat.h"
 
 /* False if the task is gone, or is all that is left of a process that has exited. */
 static bool read_start(pid_t pid, pid_t tid, uint64_t *start_ticks)

@@ -9,7 +9,6 @@
 #include "procps.h"
 #include "stalltop/proc/io.h"
 #include "stalltop/proc/task.h"
-#include "stalltop/proc/task_stat.h"
 
 static bool proc_is_ours(void)
 {

@@ -9,7 +9,6 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/memory.h"
 #include "stalltop/proc/task.h"
-#include "stalltop/proc/task_stat.h"
 
 #define MAX_MAPPINGS 131072
 

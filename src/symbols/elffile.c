@@ -11,6 +11,7 @@
 
 #include "open_in_root.h"
 #include "stalltop/base/memory.h"
+#include "stalltop/base/open_file.h"
 #include "stalltop/proc/file.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"

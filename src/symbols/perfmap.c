@@ -9,6 +9,7 @@
 
 #include "open_in_root.h"
 #include "stalltop/base/memory.h"
+#include "stalltop/base/open_file.h"
 #include "stalltop/base/textfile.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/task.h"

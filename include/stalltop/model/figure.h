@@ -1,6 +1,7 @@
 /* The table of figures: the numbers that a snapshot has for a task, a CPU or a cgroup, apart from
  * counter readings. Formulas, sums and recordings all work from it, and its order means nothing.
- * A new figure needs a name in the enum, a row in the table, and code in collect/ that sets it. */
+ * A new figure needs a name in the enum, a row in the table, and code in collect/ that sets it.
+ * For a number in a file of /proc/PID, that code is one row in collect/proc_figures.h. */
 #ifndef STALLTOP_MODEL_FIGURE_H
 #define STALLTOP_MODEL_FIGURE_H
 

@@ -12,12 +12,12 @@ struct ids {
 
 /* The calling process is never listed as a descendant. */
 struct descendants {
-	struct ids threads; /* Of them all, beginning with the process's own. */
+	struct ids threads; /* Of all the processes. The first `own_threads` are its own. */
 	size_t own_threads;
-	struct ids descendants;
+	struct ids processes; /* Without the process itself. */
 };
 
 struct descendants descendants_list(pid_t pid);
-void descendants_release(struct descendants *family);
+void descendants_release(struct descendants *tree);
 
 #endif

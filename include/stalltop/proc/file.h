@@ -5,10 +5,10 @@
 #include <glob.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "stalltop/base/error.h"
-#include "stalltop/base/open_file.h"
 
 /* Reads what fits, drops a final newline and adds a NUL. Returns the length or -errno. */
 int file_read(char *out, size_t size, const char *path_format, ...) PRINTF_LIKE(3, 4);

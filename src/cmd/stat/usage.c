@@ -5,7 +5,7 @@
 
 #include "stalltop/proc/descendants.h"
 #include "stalltop/proc/system.h"
-#include "stalltop/proc/task_stat.h"
+#include "stalltop/proc/task.h"
 
 static double seconds_of(struct timeval time)
 {
@@ -51,8 +51,8 @@ bool usage_with_descendants(struct usage *usage, pid_t pid)
 
 	struct descendants tree = descendants_list(pid);
 
-	for (size_t i = 0; i < tree.descendants.count; i++)
-		add_process(usage, tree.descendants.list[i]);
+	for (size_t i = 0; i < tree.processes.count; i++)
+		add_process(usage, tree.processes.list[i]);
 	descendants_release(&tree);
 	return true;
 }

@@ -4,7 +4,6 @@
 
 #include "../fake_kernel.h"
 #include "stalltop/proc/task.h"
-#include "stalltop/proc/task_stat.h"
 
 static uint64_t number_of(const char *name, const char *key)
 {
