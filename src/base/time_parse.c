@@ -57,9 +57,9 @@ static bool parse_date(const char *text, double *seconds)
 	return rest && !*rest;
 }
 
-static bool parse_clock(const char *text, struct moment_frame frame, double *seconds)
+static bool parse_clock(const char *text, struct time_period period, double *seconds)
 {
-	const time_t now = (time_t)(frame.now_ns / NS_PER_S);
+	const time_t now = (time_t)(period.now_ns / NS_PER_S);
 	struct tm clock = { 0 }, today;
 	double fraction_s = 0, least_miss = INFINITY;
 	const char *rest = read_clock(text, &clock, &fraction_s);
@@ -75,8 +75,8 @@ static bool parse_clock(const char *text, struct moment_frame frame, double *sec
 		fields.tm_isdst = -1;
 
 		const double time = (double)mktime(&fields) + fraction_s;
-		const double miss = fmax(0, fmax(ns_to_seconds(frame.from_ns) - time,
-						 time - ns_to_seconds(frame.to_ns)));
+		const double miss = fmax(0, fmax(ns_to_seconds(period.from_ns) - time,
+						 time - ns_to_seconds(period.to_ns)));
 
 		if (miss < least_miss ||
 		    (miss == least_miss &&
@@ -112,7 +112,7 @@ static uint64_t to_ns(double seconds)
 	return (uint64_t)llround(fmin(fmax(seconds, 0), LATEST_S) * 1e6) * 1000;
 }
 
-int time_parse(const char *text, struct moment_frame frame, uint64_t *wall_time_ns,
+int time_parse(const char *text, struct time_period period, uint64_t *wall_time_ns,
 	       struct error *err)
 {
 	char *start = xstrdup(text + strspn(text, " \t"));
@@ -124,10 +124,10 @@ int time_parse(const char *text, struct moment_frame frame, uint64_t *wall_time_
 	for (char *letter = start; *letter; letter++)
 		*letter = (char)toupper((unsigned char)*letter);
 	if (*start == '+' && parse_duration(start + 1, &seconds))
-		*wall_time_ns = frame.now_ns + to_ns(fmin(seconds, LATEST_S / 2));
+		*wall_time_ns = period.now_ns + to_ns(fmin(seconds, LATEST_S / 2));
 	else if (*start == '-' && parse_duration(start + 1, &seconds))
-		*wall_time_ns = frame.now_ns > to_ns(seconds) ? frame.now_ns - to_ns(seconds) : 0;
-	else if (parse_date(start, &seconds) || parse_clock(start, frame, &seconds))
+		*wall_time_ns = period.now_ns > to_ns(seconds) ? period.now_ns - to_ns(seconds) : 0;
+	else if (parse_date(start, &seconds) || parse_clock(start, period, &seconds))
 		*wall_time_ns = to_ns(seconds);
 	else if ((result = text_check_comma(start, err)) == 0)
 		result = error_set(

@@ -297,9 +297,9 @@ size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 	return next ? next->first : playback_count(playback) - 1;
 }
 
-struct moment_frame playback_period(const struct playback *playback, uint64_t now_ns)
+struct time_period playback_period(const struct playback *playback, uint64_t now_ns)
 {
-	struct moment_frame period = { .now_ns = now_ns, .from_ns = UINT64_MAX };
+	struct time_period period = { .now_ns = now_ns, .from_ns = UINT64_MAX };
 
 	for (size_t i = 0; i < playback->index.count; i++) {
 		const struct segment *segment = &playback->index.segments[i];

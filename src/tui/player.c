@@ -80,7 +80,7 @@ void player_follow_query(struct player *player)
 		player_go(player, player->position);
 }
 
-struct moment_frame player_frame(const struct player *player)
+struct time_period player_period(const struct player *player)
 {
 	const struct table *table = player->state->table;
 	size_t count;

@@ -33,7 +33,7 @@ bool player_go(struct player *player, size_t index);
 void player_follow_query(struct player *player);
 
 /* The times of this sample, the first and the last. */
-struct moment_frame player_frame(const struct player *player);
+struct time_period player_period(const struct player *player);
 
 void player_play(struct player *player);
 void player_scale_speed(struct player *player, double factor); /* Within limits. */

@@ -55,30 +55,30 @@ static void go_to_peak(struct ui *ui, int key)
 		       player->peaks.list[0]->worst_stalled_cpus.number);
 }
 
-static void go_to_time(struct ui *ui, struct moment_frame frame, uint64_t time_ns)
+static void go_to_time(struct ui *ui, struct time_period period, uint64_t time_ns)
 {
 	struct player *player = &ui->player;
-	const bool early = time_ns + NS_PER_S <= frame.from_ns;
+	const bool early = time_ns + NS_PER_S <= period.from_ns;
 	char time[CLOCK_TEXT_SIZE];
 
 	player_go(player, playback_find(player->playback, time_ns));
-	if (early || time_ns > frame.to_ns)
+	if (early || time_ns > period.to_ns)
 		ui_say(ui, "The recording %s at %s.", early ? "starts" : "ends",
-		       header_time(early ? frame.from_ns : frame.to_ns, TIME_IN_FULL, time));
+		       header_time(early ? period.from_ns : period.to_ns, TIME_IN_FULL, time));
 }
 
 static void time_accept(struct ui *ui, int key)
 {
-	const struct moment_frame frame = player_frame(&ui->player);
+	const struct time_period period = player_period(&ui->player);
 	struct error err;
 	uint64_t time_ns;
 
 	if (prompt_text(ui)[0]) {
-		if (time_parse(prompt_text(ui), frame, &time_ns, &err) < 0) {
+		if (time_parse(prompt_text(ui), period, &time_ns, &err) < 0) {
 			ui_say(ui, "%s.", err.message);
 			return;
 		}
-		go_to_time(ui, frame, time_ns);
+		go_to_time(ui, period, time_ns);
 	}
 	ui_close_pane(ui, key);
 }

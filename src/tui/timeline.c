@@ -103,9 +103,9 @@ static void draw_ends(const struct player *player, struct painter *painter)
 {
 	size_t count;
 	const struct segment *segments = playback_segments(player->playback, &count);
-	const struct moment_frame frame = player_frame(player);
+	const struct time_period period = player_period(player);
 	const enum time_form form =
-		frame.to_ns >= frame.from_ns + DAY_NS ? TIME_OF_YEAR : TIME_OF_DAY;
+		period.to_ns >= period.from_ns + DAY_NS ? TIME_OF_YEAR : TIME_OF_DAY;
 	char time[CLOCK_TEXT_SIZE];
 
 	painter_printf(painter, ROLE_MUTED, "%s ", header_time(segments[0].from_ns, form, time));

@@ -7,7 +7,7 @@
 #include "stalltop/base/error.h"
 
 /* What a time is relative to. All are wall times, since the epoch. */
-struct moment_frame {
+struct time_period {
 	uint64_t now_ns;	 /* Offsets count from here. */
 	uint64_t from_ns, to_ns; /* The period that is of interest. */
 };
@@ -18,7 +18,7 @@ struct moment_frame {
  * - "2026-03-01", which "T" or a blank and a time may follow, and then "Z" or "+01:00".
  * - "+5m", "-30s" or "+1h30m", with the units s, m, h and d. It stops at the epoch.
  * Returns 0, or -EINVAL with `err` filled. */
-int time_parse(const char *text, struct moment_frame frame, uint64_t *wall_time_ns,
+int time_parse(const char *text, struct time_period period, uint64_t *wall_time_ns,
 	       struct error *err);
 
 #endif

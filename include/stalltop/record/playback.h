@@ -39,7 +39,7 @@ int playback_copy_closed(const struct playback *playback, int fd);
 void playback_bind(struct playback *playback, const struct model *model);
 
 /* The earliest and latest times. If the clock was set back, they need not be at the file's ends. */
-struct moment_frame playback_period(const struct playback *playback, uint64_t now_ns);
+struct time_period playback_period(const struct playback *playback, uint64_t now_ns);
 
 /* The first snapshot taken at or after that time, or else the last. */
 size_t playback_find(struct playback *playback, uint64_t wall_time_ns);

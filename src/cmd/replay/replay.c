@@ -85,14 +85,14 @@ static int find_first(struct replay *replay, struct error *err)
 	size_t count;
 	const struct segment *segments = playback_segments(replay->playback, &count);
 	const char *typed = replay->options->from + strspn(replay->options->from, " \t");
-	const struct moment_frame frame =
+	const struct time_period period =
 		playback_period(replay->playback,
 				typed[0] == '-' ? segments[count - 1].to_ns : segments[0].from_ns);
 	uint64_t time_ns;
 
-	if (time_parse(typed, frame, &time_ns, err) < 0)
+	if (time_parse(typed, period, &time_ns, err) < 0)
 		return invocation_blame(replay->call, "from", err);
-	if (time_ns > frame.to_ns) {
+	if (time_ns > period.to_ns) {
 		error_set(err, -ERANGE, "the recording ends before '%s'", excerpt(typed).text);
 		return invocation_blame(replay->call, "from", err);
 	}

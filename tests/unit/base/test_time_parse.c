@@ -10,7 +10,7 @@
 #define MIDNIGHT_S INT64_C(1772319600) /* The start of 2026-03-01, an hour east of Greenwich. */
 
 /* From 22:00 to 14:00 the next day, at its start. */
-static const struct moment_frame night = {
+static const struct time_period night = {
 	.now_ns = (MIDNIGHT_S - 2 * HOUR_S) * NS_PER_S,
 	.from_ns = (MIDNIGHT_S - 2 * HOUR_S) * NS_PER_S,
 	.to_ns = (MIDNIGHT_S + 14 * HOUR_S) * NS_PER_S,
