@@ -97,6 +97,13 @@ def test_it_lies_over_the_configuration_and_under_the_command_line(start, config
     save(shown, "--no-config")
 
 
+def test_a_typed_user_still_filters_when_settings_were_saved(start, path, workloads):
+    write(path, "[saved]\nsort = pid\n")
+    workloads.burn("mine")
+    workloads.burn("theirs", user=54321)
+    assert "mine" not in start("-d", 0.2, "-u", 54321).wait_for("theirs")
+
+
 def test_a_user_column_that_was_hidden_stays_hidden(start):
     shown = start("-d", 0.1)
     shown.press("U")
