@@ -9,7 +9,7 @@
 
 #include "event_option.h"
 #include "stalltop/base/text.h"
-#include "stalltop/export/exporter.h"
+#include "stalltop/export/output.h"
 #include "stalltop/proc/cgroup.h"
 #include "stalltop/view/filter_parse.h"
 
@@ -147,7 +147,7 @@ const struct option_spec table_row_options[] = {
 	{ "sticky", 0, NULL, "keep the rows of tasks that have exited",
 	  FIELD(sticky, option_parse_flag), .suits = has_rows },
 	{ "max-series", 0, "N", "for Prometheus, keep N names apart, 100 by default",
-	  FIELD(max_series, option_parse_count), .min = 1, .max = EXPORTER_MAX_NAMES,
+	  FIELD(max_series, option_parse_count), .min = 1, .max = PROMETHEUS_MAX_NAMES,
 	  .suits = exports_metrics },
 	{ 0 }
 };

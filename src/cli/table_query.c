@@ -10,7 +10,7 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/message.h"
-#include "stalltop/export/exporter.h"
+#include "stalltop/export/output.h"
 #include "stalltop/tui/tui.h"
 
 enum screen_rank {
@@ -162,16 +162,17 @@ int table_options_query(const struct invocation *call, struct query *query, stru
 	query->commands = options->commands;
 	query->sticky = options->sticky;
 	query->idle_below_pct = options->cpu_min_pct;
-	query->epoch = options->epoch;
-	query->numbered = options->numbered;
-	query->first_refresh = options->first_refresh;
-	query->kernel_mode = counter_options_kernel_mode(&options->counting);
+	query->stamps.epoch = options->epoch;
+	query->stamps.numbered = options->numbered;
+	query->stamps.first_refresh = options->first_refresh;
+	query->collection.kernel_mode = counter_options_kernel_mode(&options->counting);
 	if (options->user_column)
 		query->user_column = USER_COLUMN_SHOWN;
 	if (options->interval_s > 0)
-		query->interval_ns = (uint64_t)llround(options->interval_s * (double)NS_PER_S);
+		query->collection.interval_ns =
+			(uint64_t)llround(options->interval_s * (double)NS_PER_S);
 	if (call->format == OUTPUT_PROMETHEUS &&
-	    exporter_choose_columns(query, call->config.catalog, err) < 0)
+	    prometheus_choose_columns(query, call->config.catalog, err) < 0)
 		return err->code;
 	if (find_names(call, query, err) < 0)
 		return err->code;

@@ -62,8 +62,8 @@ static void write_quality(FILE *out, const struct table *table, const char *cons
 
 static bool adds_key(const struct table *table, const char *key)
 {
-	return (table->query->numbered && strcmp(key, "refresh") == 0) ||
-	       (table->query->epoch && strcmp(key, "epoch") == 0);
+	return (table->query->stamps.numbered && strcmp(key, "refresh") == 0) ||
+	       (table->query->stamps.epoch && strcmp(key, "epoch") == 0);
 }
 
 static void write_table(FILE *out, const struct table *table, bool first)
@@ -73,8 +73,8 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	char when[TIME_TEXT_SIZE];
 
 	if (first) {
-		fprintf(out, "time,%s%s", table->query->numbered ? "refresh," : "",
-			table->query->epoch ? "epoch," : "");
+		fprintf(out, "time,%s%s", table->query->stamps.numbered ? "refresh," : "",
+			table->query->stamps.epoch ? "epoch," : "");
 		for (size_t i = 0; i < table->column_count; i++)
 			fprintf(out, "%s,", keys[i]);
 		fputs("quality" END_OF_RECORD, out);
@@ -82,9 +82,9 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	output_format_time(table->snapshot->wall_time_ns, when);
 	for (const struct row *row = table->rows; row != table->rows + table->row_count; row++) {
 		fprintf(out, "%s,", when);
-		if (table->query->numbered)
+		if (table->query->stamps.numbered)
 			fprintf(out, "%lu,", table->refresh);
-		if (table->query->epoch)
+		if (table->query->stamps.epoch)
 			fprintf(out, "%lld,", output_epoch(table));
 		for (size_t i = 0; i < table->column_count; i++) {
 			write_cell(out, table->columns[i], &row->cells[i]);

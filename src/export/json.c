@@ -122,9 +122,9 @@ static void write_table(FILE *out, const struct table *table, bool first)
 
 	(void)first;
 	report_text(report, "time", NULL, output_format_time(snapshot->wall_time_ns, when));
-	if (table->query->numbered)
+	if (table->query->stamps.numbered)
 		report_data(report, "refresh", value_measured((double)table->refresh));
-	if (table->query->epoch)
+	if (table->query->stamps.epoch)
 		report_data(report, "epoch", value_measured((double)output_epoch(table)));
 	report_data(report, "interval_s", value_measured(ns_to_seconds(snapshot->interval_ns)));
 	report_text(report, "view", NULL, view_kind_name(table->view));

@@ -55,14 +55,14 @@ long long output_epoch(const struct table *table)
 
 void output_write_stamp_titles(FILE *out, const struct table *table)
 {
-	fprintf(out, "%s%s", table->query->numbered ? "timest " : "",
-		table->query->epoch ? "     epoch " : "");
+	fprintf(out, "%s%s", table->query->stamps.numbered ? "timest " : "",
+		table->query->stamps.epoch ? "     epoch " : "");
 }
 
 void output_write_stamps(FILE *out, const struct table *table)
 {
-	if (table->query->numbered)
+	if (table->query->stamps.numbered)
 		fprintf(out, "%6lu ", table->refresh);
-	if (table->query->epoch)
+	if (table->query->stamps.epoch)
 		fprintf(out, "%10lld ", output_epoch(table));
 }

@@ -6,7 +6,6 @@
 
 #include "series.h"
 #include "stalltop/base/clock.h"
-#include "stalltop/export/exporter.h"
 #include "stalltop/export/output.h"
 #include "stalltop/report/script_format.h"
 
@@ -109,7 +108,7 @@ static int find_columns(const struct column **columns, const struct catalog *cat
 	return 0;
 }
 
-int exporter_choose_columns(struct query *query, const struct catalog *catalog, struct error *err)
+int prometheus_choose_columns(struct query *query, const struct catalog *catalog, struct error *err)
 {
 	query->column_count = ARRAY_LENGTH(column_ids);
 	return find_columns(query->columns, catalog, err);
@@ -273,7 +272,8 @@ static int write_metrics(struct consumer *consumer, const struct frame *frame, F
 		      ns_to_seconds(frame->snapshot->wall_time_ns),
 		      "When the last interval ended, since the epoch.");
 	write_overall(out, query, "stalltop_refresh_interval_seconds",
-		      ns_to_seconds(query->interval_ns), "The interval that was asked for.");
+		      ns_to_seconds(query->collection.interval_ns),
+		      "The interval that was asked for.");
 	write_overall(out, query, "stalltop_process_list_partial", frame->snapshot->system.partial,
 		      "1 if hidepid or a PID namespace hides processes from stalltop, else 0.");
 	if (value_known(exporter->unattributed_seconds))
@@ -307,7 +307,7 @@ static struct consumer *open_exporter(const struct output_ops *ops,
 		(struct consumer){ .consume = write_metrics, .finish = release_series };
 	exporter->query = options->query;
 	exporter->series.limit =
-		options->max_series > 0 ? options->max_series : EXPORTER_DEFAULT_NAMES;
+		options->max_series > 0 ? options->max_series : PROMETHEUS_DEFAULT_NAMES;
 	exporter->unattributed_seconds = value_absent(QUALITY_PENDING);
 	return &exporter->consumer;
 }

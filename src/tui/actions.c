@@ -201,7 +201,7 @@ static void toggle_kernel_mode(struct ui *ui, int key)
 {
 	struct view_state *state = &ui->state;
 	const struct plan *plan = state->table ? state->table->snapshot->plan : NULL;
-	const bool excluded = state->query.kernel_mode == KERNEL_MODE_EXCLUDED;
+	const bool excluded = state->query.collection.kernel_mode == KERNEL_MODE_EXCLUDED;
 
 	(void)key;
 	if (ui_refuse_in_replay(ui, "Changing what is counted"))
@@ -211,7 +211,8 @@ static void toggle_kernel_mode(struct ui *ui, int key)
 	} else if (plan && !excluded && !state->kernel_mode_seen) {
 		ui_say(ui, "Counting kernel mode is not permitted here (stalltop doctor).");
 	} else {
-		state->query.kernel_mode = excluded ? KERNEL_MODE_AUTO : KERNEL_MODE_EXCLUDED;
+		state->query.collection.kernel_mode =
+			excluded ? KERNEL_MODE_AUTO : KERNEL_MODE_EXCLUDED;
 		ui_say(ui, excluded ? "Counting kernel mode too, if permitted."
 				    : "Counting user mode only.");
 		view_state_apply(state);

@@ -156,9 +156,9 @@ static void draw_load(const struct table *table, struct painter painter)
 		append(rest, "", "%s", load.ipc);
 	else
 		append(rest, "", "%u processes", system->process_count);
-	if (table->query->numbered)
+	if (table->query->stamps.numbered)
 		append(rest, "  ", "refresh %lu", table->refresh);
-	if (table->query->epoch)
+	if (table->query->stamps.epoch)
 		append(rest, "  ", "epoch %lld",
 		       (long long)(table->snapshot->wall_time_ns / NS_PER_S));
 	if (!painter_whole(&painter, ROLE_STRONG, busy))

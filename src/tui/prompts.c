@@ -200,7 +200,7 @@ static void interval_accept(struct ui *ui, int key)
 			       INTERVAL_MAX_S);
 			return;
 		}
-		ui->state.query.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
+		ui->state.query.collection.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
 		view_state_apply(&ui->state);
 	}
 	ui_close_pane(ui, key);
@@ -215,5 +215,5 @@ void interval_prompt_open(struct ui *ui, int key)
 	if (ui_refuse_in_replay(ui, "Setting the interval"))
 		return;
 	prompt_open(ui, &question, "");
-	ui_say(ui, "Refreshing every %g s.", ns_to_seconds(ui->state.query.interval_ns));
+	ui_say(ui, "Refreshing every %g s.", ns_to_seconds(ui->state.query.collection.interval_ns));
 }

@@ -8,8 +8,8 @@ void query_init(struct query *query, const struct catalog *catalog)
 		.view = VIEW_PROCESSES,
 		.screen = catalog_screen(catalog, 0),
 		.sort = catalog_key_columns(catalog)->cpu_pct,
-		.interval_ns = INTERVAL_DEFAULT_S * NS_PER_S,
-		.kernel_mode = KERNEL_MODE_AUTO,
+		.collection.interval_ns = INTERVAL_DEFAULT_S * NS_PER_S,
+		.collection.kernel_mode = KERNEL_MODE_AUTO,
 	};
 }
 
@@ -64,11 +64,11 @@ void query_demand(const struct query *query, const struct analysis *analysis, st
 	const bool hardware = frame && frame->snapshot->plan->counters == COUNTERS_HARDWARE;
 
 	analysis_demand(analysis, demand);
-	demand->interval_ns = query->interval_ns;
-	demand->kernel_mode = query->kernel_mode;
+	demand->interval_ns = query->collection.interval_ns;
+	demand->kernel_mode = query->collection.kernel_mode;
 	demand->idle = (query->idle || query->cursor.follow) && query->view != VIEW_CPUS;
 	demand->ancestors = query->tree && view_has_tasks(query->view);
-	demand->cgroups |= query->cgroups;
+	demand->cgroups |= query->collection.cgroups;
 	demand->commands |= query->commands;
 	demand->source_lines = query->cursor.source_lines;
 	demand_layout(query, analysis, hardware, demand);
@@ -81,5 +81,5 @@ void query_demand(const struct query *query, const struct analysis *analysis, st
 	demand->idle |= sums_idle_processes(query, analysis);
 	demand->cgroup_samples = query->view == VIEW_CGROUPS
 					 ? demand->figures & figures_with(OF_CGROUP)
-					 : query->cgroups && !demand->threads;
+					 : query->collection.cgroups && !demand->threads;
 }

@@ -256,7 +256,7 @@ struct table *table_new(const struct frame *frame, const struct query *query)
 		.column_count = layout->count,
 		.label = layout_label(layout, frame->view),
 		.tree = frame->view == VIEW_CGROUPS || (query->tree && frame->view != VIEW_CPUS),
-		.refresh = query->first_refresh + frame->number,
+		.refresh = query->stamps.first_refresh + frame->number,
 		.summary = frame->summary,
 		.arena = arena,
 	};

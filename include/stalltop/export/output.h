@@ -7,6 +7,8 @@
 
 #define LISTING_MAX_FIELDS 4
 #define TIME_TEXT_SIZE 40
+#define PROMETHEUS_DEFAULT_NAMES 100
+#define PROMETHEUS_MAX_NAMES 10000
 
 enum output_format {
 	OUTPUT_TEXT,
@@ -55,6 +57,10 @@ void output_register_compat(const struct output_ops *ops);
 /* The `open` of every format that writes tables. */
 struct consumer *output_open_table(const struct output_ops *ops,
 				   const struct consumer_options *options, struct error *err);
+
+/* Sets the query's columns to those that make a source collect what Prometheus gets. */
+int prometheus_choose_columns(struct query *query, const struct catalog *catalog,
+			      struct error *err);
 
 /* The key of each of the table's columns: its ID, with an underscore after it if the format adds
  * that key itself. They live in `arena`. */

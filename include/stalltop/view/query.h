@@ -21,6 +21,20 @@ struct cursor {
 	bool source_lines;	 /* Of the inspected row's functions. */
 };
 
+/* How the source counts, whatever is shown. */
+struct collection {
+	uint64_t interval_ns;
+	enum kernel_mode kernel_mode;
+	bool cgroups; /* Collects what the cgroups view shows, whatever the view. */
+};
+
+/* What the output adds to each refresh. */
+struct stamps {
+	bool epoch;    /* The Unix time. */
+	bool numbered; /* Its number, counting from `first_refresh`. */
+	unsigned long first_refresh;
+};
+
 /* Plain data: copy it, change it, apply it again. */
 struct query {
 	/* Columns. */
@@ -51,12 +65,8 @@ struct query {
 	size_t top; /* 0 is all. A tree has their ancestors besides. */
 
 	struct cursor cursor;
-
-	bool epoch, numbered; /* Whether output gives the Unix time, and the refresh number. */
-	unsigned long first_refresh;
-	bool cgroups; /* Collects what the cgroups view shows, whatever the view. */
-	uint64_t interval_ns;
-	enum kernel_mode kernel_mode;
+	struct collection collection;
+	struct stamps stamps;
 };
 
 /* Processes on the default screen, busiest first, every two seconds. */

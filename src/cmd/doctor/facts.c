@@ -159,7 +159,7 @@ static int watch_self(struct facts *facts, const struct model *model, struct err
 
 	query_init(&query, model_catalog(model));
 	query.for_scripts = true;
-	query.interval_ns = TRIAL_INTERVAL_NS;
+	query.collection.interval_ns = TRIAL_INTERVAL_NS;
 	query.filter = (struct task_filter){ .pids = { getpid() }, .pid_count = 1 };
 
 	struct analysis *analysis = analysis_new(model);

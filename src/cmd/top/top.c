@@ -67,7 +67,7 @@ static int open_table(struct live *live, struct error *err)
 static int open_source(struct live *live, struct error *err)
 {
 	const struct counter_options *counting = &live->options->table.counting;
-	const bool hasten = !live->batch && live->query.interval_ns > FIRST_SCREEN_NS;
+	const bool hasten = !live->batch && live->query.collection.interval_ns > FIRST_SCREEN_NS;
 	const struct collect_options options = {
 		.machine = model_machine(live->model),
 		.cpu_events = model_cpu_events(live->model),
@@ -134,7 +134,7 @@ static int live_open(struct live *live, struct error *err)
 	task_filter_find_processes(&live->query.filter);
 	task_filter_find_processes(&live->query.watch);
 	if (live->recording)
-		live->query.for_scripts = live->query.cgroups = true;
+		live->query.for_scripts = live->query.collection.cgroups = true;
 	if (check_filter(call, &table->filter, err) < 0 || open_table(live, err) < 0 ||
 	    open_source(live, err) < 0)
 		return EXIT_FAILURE;

@@ -54,8 +54,9 @@ static void write_preamble(FILE *out, const struct table *table)
 	size_t screen = 0;
 
 	write_machine(out, table);
-	fprintf(out, "delay: %.2f  idle: %d  threads: %d\n", ns_to_seconds(query->interval_ns),
-		query->idle, query->view == VIEW_THREADS);
+	fprintf(out, "delay: %.2f  idle: %d  threads: %d\n",
+		ns_to_seconds(query->collection.interval_ns), query->idle,
+		query->view == VIEW_THREADS);
 	write_tasks(out, "watching", &query->watch);
 	write_tasks(out, "only", &query->filter);
 	if (query->filter.by_user) {
