@@ -196,7 +196,9 @@ static void reread_if_due(struct maps *maps)
 	if (fresh.count > 0) {
 		keep_pinned(&fresh, maps);
 		maps_free(maps);
-		*maps = fresh;
+		maps->list = fresh.list;
+		maps->count = fresh.count;
+		maps->regions_stale = true;
 	}
 	maps->next_read_ns = clock_now_ns() + MIN_PAUSE_NS +
 			     PAUSE_PER_COST * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
