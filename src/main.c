@@ -119,10 +119,11 @@ static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *a
 	return call->dump_config ? dump_print(call) : call->command->run(call);
 }
 
+/* It is never released, as a collector thread that is stuck may still read its catalog. */
+static struct invocation invocation;
+
 int main(int argc, char *argv[])
 {
-	/* It is never released, as a collector thread that is stuck may still read its catalog. */
-	static struct invocation call = { .commands = all_commands };
 	const char *first = argc > 1 ? argv[1] : NULL;
 	struct error err;
 
@@ -134,10 +135,11 @@ int main(int argc, char *argv[])
 	tiptop_register();
 	if (first && strcmp(first, COMPLETE_COMMAND) == 0)
 		return complete_run(all_commands, argc - 1, argv + 1);
-	call.command = command_find(all_commands, first);
+	invocation.commands = all_commands;
+	invocation.command = command_find(all_commands, first);
 
-	struct tiptop tiptop = tiptop_detect(&call, argv);
-	const int status = run(&call, &tiptop, argc, argv);
+	struct tiptop tiptop = tiptop_detect(&invocation, argv);
+	const int status = run(&invocation, &tiptop, argc, argv);
 
 	return tiptop.dialect && status == EXIT_USAGE ? EXIT_FAILURE : status;
 }
