@@ -31,8 +31,8 @@ struct fake_task {
 };
 
 struct fake_kernel {
-	uint64_t now_ns;
-	pid_t last_pid; /* What /proc/loadavg says. A new task sets it. */
+	_Atomic uint64_t now_ns; /* Worker threads read it too. */
+	pid_t last_pid;		 /* What /proc/loadavg says. A new task sets it. */
 	bool hides_stat;
 	unsigned listings; /* Of /proc. */
 	unsigned calls;	   /* Of any function of proc/io.h. */
