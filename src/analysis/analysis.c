@@ -9,7 +9,7 @@
 #define FOCUS_BUSIEST 16
 
 struct analysis {
-	const struct model *model;
+	const struct metrics *metrics;
 	struct analysis_scope scope;
 	bool keeps_trends;
 	struct history history;
@@ -22,11 +22,11 @@ struct focus_list {
 	size_t count;
 };
 
-struct analysis *analysis_new(const struct model *model)
+struct analysis *analysis_new(const struct metrics *metrics)
 {
 	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
 
-	analysis->model = model;
+	analysis->metrics = metrics;
 	return analysis;
 }
 
@@ -49,9 +49,9 @@ void analysis_free(struct analysis *analysis)
 	free(analysis);
 }
 
-const struct model *analysis_model(const struct analysis *analysis)
+const struct metrics *analysis_metrics(const struct analysis *analysis)
 {
-	return analysis->model;
+	return analysis->metrics;
 }
 
 const struct frame *analysis_frame(const struct analysis *analysis)
@@ -168,7 +168,7 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 	history_start_refresh(history);
 
 	struct frame *frame = analysis->frame =
-		frame_new(analysis->model, snapshot->plan, previous);
+		frame_new(analysis->metrics, snapshot->plan, previous);
 
 	frame->snapshot = snapshot_retain(snapshot);
 	frame->number = previous ? previous->number + 1 : 0;
@@ -233,7 +233,7 @@ void analysis_demand_column(const struct analysis *analysis, const struct column
 {
 	struct needs needs = { 0 };
 
-	model_column_needs(analysis->model, column, &needs);
+	metrics_column_needs(analysis->metrics, column, &needs);
 	demand_needs(demand, &needs);
 	demand->commands |= column->field == FIELD_COMMAND;
 	demand->cgroups |= column->field == FIELD_CGROUP;
@@ -259,7 +259,7 @@ static void demand_drilldown(const struct frame *frame, const struct analysis_sc
 void analysis_demand(const struct analysis *analysis, struct demand *demand)
 {
 	const struct analysis_scope *scope = &analysis->scope;
-	const struct key_columns *keys = catalog_key_columns(model_catalog(analysis->model));
+	const struct key_columns *keys = catalog_key_columns(metrics_catalog(analysis->metrics));
 	const struct column *const summary[] = { keys->cpu_pct, keys->ipc, keys->stalled_cpu_pct,
 						 keys->ghz };
 	struct needs verdicts = { 0 };
@@ -273,7 +273,7 @@ void analysis_demand(const struct analysis *analysis, struct demand *demand)
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(summary); i++)
 		analysis_demand_column(analysis, summary[i], demand);
-	model_verdict_needs(analysis->model, &verdicts);
+	metrics_verdict_needs(analysis->metrics, &verdicts);
 	demand_needs(demand, &verdicts);
 	if (analysis->frame)
 		demand_drilldown(analysis->frame, scope, demand);

@@ -7,7 +7,8 @@
 
 /* Returns a frame without rows. It takes over the normalizer of `previous`, which may be NULL, if
  * the plan is the same. The rows of `previous` then last only as long as the new frame. */
-struct frame *frame_new(const struct model *model, const struct plan *plan, struct frame *previous);
+struct frame *frame_new(const struct metrics *metrics, const struct plan *plan,
+			struct frame *previous);
 
 /* Sets the row's verdict and its low-IPC flag from its counts alone. */
 void frame_judge(const struct frame *frame, struct frame_row *row);

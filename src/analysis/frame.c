@@ -38,19 +38,20 @@ pid_t row_id_number(const struct row_id *id)
 	return id->task.tid ? id->task.tid : id->task.pid;
 }
 
-struct frame *frame_new(const struct model *model, const struct plan *plan, struct frame *previous)
+struct frame *frame_new(const struct metrics *metrics, const struct plan *plan,
+			struct frame *previous)
 {
 	struct frame *frame = xcalloc(1, sizeof(*frame));
 
-	frame->model = model;
+	frame->metrics = metrics;
 	frame->plan = plan;
-	frame->evaluator = evaluator_new(model);
-	frame->sum = aggregate_new(model);
+	frame->evaluator = evaluator_new(metrics);
+	frame->sum = aggregate_new(metrics);
 	if (previous && previous->plan == plan) {
 		frame->normalizer = previous->normalizer;
 		previous->normalizer = NULL;
 	} else {
-		frame->normalizer = normalizer_new(model, plan);
+		frame->normalizer = normalizer_new(metrics, plan);
 	}
 	return frame;
 }
@@ -103,7 +104,7 @@ struct value frame_value(const struct frame *frame, const struct frame_row *row,
 
 void frame_judge(const struct frame *frame, struct frame_row *row)
 {
-	const struct key_columns *keys = catalog_key_columns(model_catalog(frame->model));
+	const struct key_columns *keys = catalog_key_columns(metrics_catalog(frame->metrics));
 
 	row->low_ipc = formula_holds(frame_value(frame, row, keys->low_ipc));
 	row->judgement = evaluator_judge(frame->evaluator);
@@ -141,6 +142,6 @@ struct counts frame_sum_finish(struct frame *frame)
 
 	counts.figures = copy_values(&frame->group_arena, counts.figures, FIGURE_COUNT);
 	counts.quantities = copy_values(&frame->group_arena, counts.quantities,
-					model_quantity_count(frame->model));
+					metrics_quantity_count(frame->metrics));
 	return counts;
 }

@@ -12,11 +12,11 @@ struct cgroup_member {
 	unsigned processes; /* What it adds to the count of processes. */
 };
 
-static const char *core_type_name(const struct model *model, unsigned index)
+static const char *core_type_name(const struct metrics *metrics, unsigned index)
 {
-	const struct machine *machine = model_machine(model);
+	const struct machine *machine = metrics_machine(metrics);
 	const struct core_type *core = &machine->core_types[index];
-	const char *design = model_core_name(model, index);
+	const char *design = metrics_core_name(metrics, index);
 
 	if (machine->core_type_count == 1)
 		return design;
@@ -35,7 +35,7 @@ static void add_cpu(struct frame *frame, const struct cpu_sample *cpu)
 		.counts = normalizer_read(frame->normalizer, &cpu->activity, seconds,
 					  &frame->group_arena),
 		.ran = cpu->activity.ran,
-		.cpu = { cpu->node, core_type_name(frame->model, cpu->core_type) },
+		.cpu = { cpu->node, core_type_name(frame->metrics, cpu->core_type) },
 	};
 }
 

@@ -229,12 +229,12 @@ static void advance_verdict(struct row_history *entry, struct judgement latest)
 
 void history_assess(struct history *history, struct frame *frame, struct frame_row *row)
 {
-	if (model_total_count(frame->model) > 0) {
+	if (metrics_total_count(frame->metrics) > 0) {
 		struct row_history *entry = find_or_add(history, row);
 
 		if (!entry->totals)
-			entry->totals = cumulative_new(frame->model);
-		cumulative_advance(entry->totals, frame->model, &row->counts,
+			entry->totals = cumulative_new(frame->metrics);
+		cumulative_advance(entry->totals, frame->metrics, &row->counts,
 				   row->task ? &frame->arena : &frame->group_arena);
 	}
 	frame_judge(frame, row);
@@ -256,10 +256,11 @@ static const char *copy_text(const char *text)
 }
 
 /* The totals and the state are those of `final`, and all else is from `row`. */
-static struct exited_row *copy_exited(const struct model *model, const struct frame_row *row,
+static struct exited_row *copy_exited(const struct metrics *metrics, const struct frame_row *row,
 				      const struct frame_row *final)
 {
-	const size_t quantities = model_quantity_count(model), totals = model_total_count(model);
+	const size_t quantities = metrics_quantity_count(metrics),
+		     totals = metrics_total_count(metrics);
 	struct exited_row *copy =
 		xcalloc(1, sizeof(*copy) + (quantities + totals) * sizeof(struct value));
 	struct task_sample *task = &copy->task;
@@ -304,7 +305,7 @@ void history_keep_exited(struct history *history, const struct frame *frame,
 		(!row->ran || (earlier->judgement.verdict && !row->judgement.verdict));
 
 	make_room(history, false);
-	entry->last = copy_exited(frame->model, use_earlier ? earlier : row, row);
+	entry->last = copy_exited(frame->metrics, use_earlier ? earlier : row, row);
 	entry->used = ++history->uses;
 }
 
@@ -366,7 +367,7 @@ static void add_point(struct row_history *entry, struct trend_point *point)
 void history_add_points(struct history *history, const struct frame *frame,
 			const struct frame_row *const *wanted, size_t wanted_count)
 {
-	const size_t value_count = FIGURE_COUNT + model_quantity_count(frame->model);
+	const size_t value_count = FIGURE_COUNT + metrics_quantity_count(frame->metrics);
 
 	for (size_t i = 0; i < wanted_count; i++) {
 		struct row_history *entry = find_or_add(history, wanted[i]);
@@ -398,11 +399,11 @@ static void add_to_trend(struct trend *trend, const struct frame *frame, struct 
 
 void frame_trend(const struct frame *frame, const struct frame_row *row, struct trend *trend)
 {
-	const struct screen *screen = catalog_trend(model_catalog(frame->model));
+	const struct screen *screen = catalog_trend(metrics_catalog(frame->metrics));
 	const struct column_list *list =
 		frame->plan->counters == COUNTERS_HARDWARE ? &screen->hardware : &screen->software;
 	const struct row_history *entry = find(frame->history, &row->id);
-	const size_t value_count = FIGURE_COUNT + model_quantity_count(frame->model);
+	const size_t value_count = FIGURE_COUNT + metrics_quantity_count(frame->metrics);
 	struct value *values = xcalloc(value_count, sizeof(*values));
 
 	trend->count = 0;

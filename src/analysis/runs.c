@@ -25,17 +25,17 @@ static struct counts average_run(struct frame *frame, struct counts sum)
 			    runs->list[run].counts.figures[i].quality <= figures[i].quality)
 				figures[i] = runs->list[run].counts.figures[i];
 	sum.figures = figures;
-	sum.quantities = divided(&frame->arena, sum.quantities, model_quantity_count(frame->model),
-				 runs->count);
+	sum.quantities = divided(&frame->arena, sum.quantities,
+				 metrics_quantity_count(frame->metrics), runs->count);
 	sum.measured_seconds.number /= (double)runs->count;
 	sum.seconds /= (double)runs->count;
 	return sum;
 }
 
-struct frame *frame_of_runs(const struct model *model, const struct plan *plan,
+struct frame *frame_of_runs(const struct metrics *metrics, const struct plan *plan,
 			    const struct counted_run *runs, size_t count)
 {
-	struct frame *frame = frame_new(model, plan, NULL);
+	struct frame *frame = frame_new(metrics, plan, NULL);
 	double seconds = 0;
 
 	for (size_t i = 0; i < count; i++) {

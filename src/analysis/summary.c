@@ -23,7 +23,7 @@ struct headline {
 
 static const struct key_columns *keys_of(const struct frame *frame)
 {
-	return catalog_key_columns(model_catalog(frame->model));
+	return catalog_key_columns(metrics_catalog(frame->metrics));
 }
 
 static bool is_estimated(const struct frame *frame)
@@ -180,7 +180,7 @@ static void write_headline(struct frame *frame, const struct task_filter *filter
 		.arena = &frame->group_arena,
 		.rows = frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks,
 		.filter = filter,
-		.busy_pct = fmax(model_constant(frame->model, TERM_BUSY_CPU_PCT).number, 0.01),
+		.busy_pct = fmax(metrics_constant(frame->metrics, TERM_BUSY_CPU_PCT).number, 0.01),
 	};
 
 	for (size_t i = 0; i < headline.rows->count; i++)

@@ -54,16 +54,16 @@ enum kernel_mode counter_options_kernel_mode(const struct counter_options *optio
 	return options->require_kernel ? KERNEL_MODE_REQUIRED : KERNEL_MODE_AUTO;
 }
 
-struct model *counter_options_model(const struct invocation *call,
-				    const struct counter_options *options,
-				    const struct machine *machine, struct error *err)
+struct metrics *counter_options_metrics(const struct invocation *call,
+					const struct counter_options *options,
+					const struct machine *machine, struct error *err)
 {
 	struct catalog *catalog = call->config.catalog;
 
 	if (options->ipc_threshold > 0 &&
 	    catalog_set_term(catalog, TERM_IPC_THRESHOLD, options->ipc_threshold, err) < 0)
 		return NULL;
-	return model_new(catalog, machine, err);
+	return metrics_new(catalog, machine, err);
 }
 
 int counter_options_blame(const struct invocation *call, const struct counter_options *options,

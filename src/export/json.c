@@ -130,7 +130,8 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	report_text(report, "view", NULL, view_kind_name(table->view));
 	report_text(report, "counters", NULL, counters_name(plan->counters));
 	report_text(report, "backend_basis", NULL,
-		    plan->counters == COUNTERS_HARDWARE ? model_backend_basis(table->model) : NULL);
+		    plan->counters == COUNTERS_HARDWARE ? metrics_backend_basis(table->metrics)
+							: NULL);
 	report_text(report, "engine", NULL, engine_name(snapshot->engine));
 	report_flag(report, "kernel_mode", NULL, plan->kernel_mode);
 	add_notes(report_array(report, "notes"), table);

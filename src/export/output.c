@@ -30,7 +30,7 @@ const char *const *output_column_keys(const struct output_ops *ops, const struct
 		const struct column *column = table->columns[i];
 
 		keys[i] = ops->adds_key && ops->adds_key(table, column->id)
-				  ? script_format_spare_key(table->model, column, arena)
+				  ? script_format_spare_key(table->metrics, column, arena)
 				  : column->id;
 	}
 	return keys;

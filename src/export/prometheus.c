@@ -229,9 +229,9 @@ static void write_info(FILE *out, const struct exporter *exporter, const struct 
 		{ "counters", counters_name(plan->counters) },
 		{ "engine", engine_name(frame->snapshot->engine) },
 		{ "kernel_mode", plan->kernel_mode ? "true" : "false" },
-		{ "backend_basis", hardware ? model_backend_basis(frame->model) : NULL },
+		{ "backend_basis", hardware ? metrics_backend_basis(frame->metrics) : NULL },
 		{ "backend_estimated", exporter->backend_estimated ? "true" : NULL },
-		{ "cpu_model", model_machine(frame->model)->cpu_name },
+		{ "cpu_model", metrics_machine(frame->metrics)->cpu_name },
 		{ "version", PACKAGE_VERSION },
 	};
 
@@ -299,7 +299,7 @@ static struct consumer *open_exporter(const struct output_ops *ops,
 	struct exporter *exporter = xcalloc(1, sizeof(*exporter));
 
 	(void)ops;
-	if (find_columns(exporter->columns, model_catalog(options->model), err) < 0) {
+	if (find_columns(exporter->columns, metrics_catalog(options->metrics), err) < 0) {
 		free(exporter);
 		return NULL;
 	}

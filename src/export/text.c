@@ -38,7 +38,7 @@ static void write_mode(FILE *out, const struct table *table)
 	char when[TIME_TEXT_SIZE];
 
 	fputs("stalltop  ", out);
-	write_shown(out, model_machine(table->model)->hostname);
+	write_shown(out, metrics_machine(table->metrics)->hostname);
 	fprintf(out, "  %s  ", output_format_time(table->snapshot->wall_time_ns, when));
 	if (plan->counters == COUNTERS_HARDWARE)
 		write_line(out, "hardware counters, ",

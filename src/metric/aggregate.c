@@ -82,13 +82,14 @@ void sum_quantities(const struct sum *sums, const struct catalog *catalog, struc
 		results[i] = extrapolate(&sums[i], leader_amount(catalog, results, i));
 }
 
-struct aggregate *aggregate_new(const struct model *model)
+struct aggregate *aggregate_new(const struct metrics *metrics)
 {
 	struct aggregate *aggregate = xcalloc(1, sizeof(*aggregate));
 
-	aggregate->catalog = model_catalog(model);
-	aggregate->quantities = xcalloc(model_quantity_count(model), sizeof(struct sum));
-	aggregate->quantity_results = xcalloc(model_quantity_count(model), sizeof(struct value));
+	aggregate->catalog = metrics_catalog(metrics);
+	aggregate->quantities = xcalloc(metrics_quantity_count(metrics), sizeof(struct sum));
+	aggregate->quantity_results =
+		xcalloc(metrics_quantity_count(metrics), sizeof(struct value));
 	aggregate_clear(aggregate);
 	return aggregate;
 }
@@ -185,20 +186,20 @@ struct cumulative {
 	struct sum sum;
 };
 
-size_t model_total_count(const struct model *model)
+size_t metrics_total_count(const struct metrics *metrics)
 {
-	return model->catalog->total_count;
+	return metrics->catalog->total_count;
 }
 
-struct cumulative *cumulative_new(const struct model *model)
+struct cumulative *cumulative_new(const struct metrics *metrics)
 {
-	return xcalloc(model_total_count(model), sizeof(struct cumulative));
+	return xcalloc(metrics_total_count(metrics), sizeof(struct cumulative));
 }
 
-void cumulative_advance(struct cumulative *cumulative, const struct model *model,
+void cumulative_advance(struct cumulative *cumulative, const struct metrics *metrics,
 			struct counts *counts, struct arena *arena)
 {
-	const struct catalog *catalog = model->catalog;
+	const struct catalog *catalog = metrics->catalog;
 	const double cpu_seconds = value_or_zero(counts->figures[FIGURE_CPU_SECONDS]);
 	struct value *totals = arena_alloc(arena, catalog->total_count * sizeof(*totals));
 

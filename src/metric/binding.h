@@ -1,9 +1,9 @@
-/* The inside of a model: the catalog's formulas, bound to what one machine can count. */
+/* The inside of struct metrics: the catalog's formulas, bound to what one machine can count. */
 #ifndef STALLTOP_METRIC_BINDING_H
 #define STALLTOP_METRIC_BINDING_H
 
 #include "cpu.h"
-#include "stalltop/metric/model.h"
+#include "stalltop/metric/metrics.h"
 
 struct bound_symbol {
 	const struct formula *formula; /* Of a term or a column, folded. */
@@ -12,7 +12,7 @@ struct bound_symbol {
 	bool bound;
 };
 
-struct model {
+struct metrics {
 	const struct catalog *catalog;
 	struct machine machine;
 	struct arena arena;
@@ -25,7 +25,7 @@ struct model {
 
 struct evaluator;
 
-const struct model *evaluator_model(const struct evaluator *evaluator);
+const struct metrics *evaluator_metrics(const struct evaluator *evaluator);
 formula_lookup evaluator_symbol; /* Its context is an evaluator. */
 
 #endif

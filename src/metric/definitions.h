@@ -140,7 +140,7 @@ struct catalog {
 	struct cache_level_definition *levels;
 	struct screen trend;
 	struct name_list cpu_names;
-	/* Compiled only for the CPUs that a model needs. The first of a name replaces the others.
+	/* Compiled only for the CPUs that are in use. The first of a name replaces the others.
 	 */
 	const struct ini_section **cpus;
 	struct column_list script_columns;

@@ -33,7 +33,7 @@ static struct sentences render_remarks(const struct diagnosis_builder *builder,
 	struct arena *arena = &builder->diagnosis->arena;
 	const char **topics = arena_alloc(arena, total * sizeof(char *));
 	struct sentences found = { .list = arena_alloc(arena, total * sizeof(char *)) };
-	const char *basis = model_backend_basis(evaluator_model(builder->evaluator));
+	const char *basis = metrics_backend_basis(evaluator_metrics(builder->evaluator));
 
 	for (size_t i = 0; i < total; i++) {
 		const struct remark *remark = &builder->catalog->remarks[i];
@@ -205,7 +205,7 @@ void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
 		    struct judgement judgement)
 {
 	struct diagnosis_builder builder = { diagnosis, evaluator,
-					     evaluator_model(evaluator)->catalog, 0 };
+					     evaluator_metrics(evaluator)->catalog, 0 };
 
 	for (size_t i = 0; i < builder.catalog->verdict_names.count && i < 64; i++)
 		if (builder.catalog->verdicts[i] == judgement.verdict)

@@ -11,18 +11,18 @@ struct memo {
 };
 
 struct evaluator {
-	const struct model *model;
+	const struct metrics *metrics;
 	const struct counts *counts;
 	uint64_t selection;
 	struct memo *memos; /* By symbol. */
 };
 
-struct evaluator *evaluator_new(const struct model *model)
+struct evaluator *evaluator_new(const struct metrics *metrics)
 {
 	struct evaluator *evaluator = xcalloc(1, sizeof(*evaluator));
 
-	evaluator->model = model;
-	evaluator->memos = xcalloc(model->catalog->symbol_names.count, sizeof(*evaluator->memos));
+	evaluator->metrics = metrics;
+	evaluator->memos = xcalloc(metrics->catalog->symbol_names.count, sizeof(*evaluator->memos));
 	return evaluator;
 }
 
@@ -34,9 +34,9 @@ void evaluator_free(struct evaluator *evaluator)
 	free(evaluator);
 }
 
-const struct model *evaluator_model(const struct evaluator *evaluator)
+const struct metrics *evaluator_metrics(const struct evaluator *evaluator)
 {
-	return evaluator->model;
+	return evaluator->metrics;
 }
 
 void evaluator_select(struct evaluator *evaluator, const struct counts *counts)
@@ -48,7 +48,7 @@ void evaluator_select(struct evaluator *evaluator, const struct counts *counts)
 struct value evaluator_symbol(void *context, size_t index)
 {
 	struct evaluator *evaluator = context;
-	const struct symbol *symbol = &evaluator->model->catalog->symbols[index];
+	const struct symbol *symbol = &evaluator->metrics->catalog->symbols[index];
 	struct memo *memo = &evaluator->memos[index];
 
 	switch (symbol->kind) {
@@ -61,7 +61,7 @@ struct value evaluator_symbol(void *context, size_t index)
 	case SYMBOL_KERNEL_MODE:
 		return value_measured(evaluator->counts->kernel_mode);
 	case SYMBOL_MACHINE:
-		return evaluator->model->symbols[index].fixed;
+		return evaluator->metrics->symbols[index].fixed;
 	case SYMBOL_QUANTITY:
 		return evaluator->counts->quantities[symbol->index];
 	case SYMBOL_TOTAL:
@@ -74,7 +74,7 @@ struct value evaluator_symbol(void *context, size_t index)
 		break;
 	}
 	if (memo->selection != evaluator->selection) {
-		memo->value = formula_eval(evaluator->model->symbols[index].formula,
+		memo->value = formula_eval(evaluator->metrics->symbols[index].formula,
 					   evaluator_symbol, evaluator);
 		memo->selection = evaluator->selection;
 	}
@@ -83,7 +83,7 @@ struct value evaluator_symbol(void *context, size_t index)
 
 struct value evaluator_column(struct evaluator *evaluator, const struct column *column)
 {
-	const size_t symbol = evaluator->model->catalog->columns[column->index].symbol;
+	const size_t symbol = evaluator->metrics->catalog->columns[column->index].symbol;
 
 	return symbol == NAME_NONE ? value_absent(QUALITY_UNSUPPORTED)
 				   : evaluator_symbol(evaluator, symbol);
@@ -91,20 +91,20 @@ struct value evaluator_column(struct evaluator *evaluator, const struct column *
 
 bool evaluator_warns(struct evaluator *evaluator, const struct column *column)
 {
-	const struct formula *warn = evaluator->model->catalog->columns[column->index].warn;
+	const struct formula *warn = evaluator->metrics->catalog->columns[column->index].warn;
 
 	return warn && formula_holds(formula_eval(warn, evaluator_symbol, evaluator));
 }
 
 struct judgement evaluator_judge(struct evaluator *evaluator)
 {
-	const struct catalog *catalog = evaluator->model->catalog;
+	const struct catalog *catalog = evaluator->metrics->catalog;
 	struct value outcome = value_absent(QUALITY_UNSUPPORTED);
 
 	for (size_t i = 0; i < catalog->rule_names.count; i++) {
 		const struct rule *rule = &catalog->rules[i];
 		const struct value holds =
-			formula_eval(evaluator->model->rules[i], evaluator_symbol, evaluator);
+			formula_eval(evaluator->metrics->rules[i], evaluator_symbol, evaluator);
 
 		if (formula_holds(holds))
 			return (struct judgement){ rule->verdict, rule->reason, holds.quality,
@@ -119,7 +119,7 @@ struct judgement evaluator_judge(struct evaluator *evaluator)
 
 set_mask evaluator_drilldown_rules(struct evaluator *evaluator)
 {
-	const struct catalog *catalog = evaluator->model->catalog;
+	const struct catalog *catalog = evaluator->metrics->catalog;
 	set_mask sets = 0;
 
 	for (size_t i = 0; i < catalog->drilldown_rule_names.count; i++)

@@ -17,7 +17,7 @@ struct software_event {
 };
 
 struct normalizer {
-	const struct model *model;
+	const struct metrics *metrics;
 	const struct plan *plan;
 	size_t quantity_count;
 	struct arena arena;
@@ -41,7 +41,7 @@ static enum quality best_availability(const struct normalizer *normalizer, size_
 {
 	enum quality best = QUALITY_UNSUPPORTED;
 
-	for (unsigned i = 0; i < normalizer->model->machine.core_type_count; i++) {
+	for (unsigned i = 0; i < normalizer->metrics->machine.core_type_count; i++) {
 		const enum quality quality = scaler_availability(normalizer->scalers[i], quantity);
 
 		best = quality < best ? quality : best;
@@ -51,7 +51,7 @@ static enum quality best_availability(const struct normalizer *normalizer, size_
 
 static void find_software_events(struct normalizer *normalizer)
 {
-	const struct catalog *catalog = normalizer->model->catalog;
+	const struct catalog *catalog = normalizer->metrics->catalog;
 	const struct plan *plan = normalizer->plan;
 
 	for (size_t i = 0; i < normalizer->quantity_count; i++) {
@@ -68,18 +68,18 @@ static void find_software_events(struct normalizer *normalizer)
 	}
 }
 
-struct normalizer *normalizer_new(const struct model *model, const struct plan *plan)
+struct normalizer *normalizer_new(const struct metrics *metrics, const struct plan *plan)
 {
 	struct normalizer *normalizer = xcalloc(1, sizeof(*normalizer));
 
-	normalizer->model = model;
+	normalizer->metrics = metrics;
 	normalizer->plan = plan_retain(plan);
-	normalizer->quantity_count = model_quantity_count(model);
+	normalizer->quantity_count = metrics_quantity_count(metrics);
 	normalizer->part = quantities_new(normalizer, &normalizer->arena);
 	normalizer->sums = arena_alloc(&normalizer->arena,
 				       normalizer->quantity_count * sizeof(*normalizer->sums));
-	for (unsigned i = 0; i < model->machine.core_type_count; i++)
-		normalizer->scalers[i] = scaler_new(&normalizer->arena, model, plan, i);
+	for (unsigned i = 0; i < metrics->machine.core_type_count; i++)
+		normalizer->scalers[i] = scaler_new(&normalizer->arena, metrics, plan, i);
 	find_software_events(normalizer);
 	for (enum quality reason = 0; reason < QUALITIES; reason++) {
 		normalizer->uncounted[reason] = quantities_new(normalizer, &normalizer->arena);
@@ -105,13 +105,13 @@ static struct scaler_times sum_core_types(struct normalizer *normalizer,
 	struct scaler_times total = { 0 };
 
 	memset(normalizer->sums, 0, normalizer->quantity_count * sizeof(*normalizer->sums));
-	for (unsigned i = 0; i < normalizer->model->machine.core_type_count; i++) {
+	for (unsigned i = 0; i < normalizer->metrics->machine.core_type_count; i++) {
 		const struct scaler_times times =
 			scaler_read(normalizer->scalers[i], task, normalizer->part);
 
 		if (times.enabled_seconds == 0)
 			continue;
-		sum_add_quantities(normalizer->sums, normalizer->model->catalog, normalizer->part,
+		sum_add_quantities(normalizer->sums, normalizer->metrics->catalog, normalizer->part,
 				   times.enabled_seconds);
 		total.enabled_seconds += times.enabled_seconds;
 		total.running_seconds += times.running_seconds;
@@ -159,7 +159,7 @@ static struct counts read_hardware(struct normalizer *normalizer, const struct t
 	const double covered_seconds =
 		value_known(covered) && covered.number > 0 ? covered.number : times.enabled_seconds;
 
-	sum_quantities(normalizer->sums, normalizer->model->catalog, quantities);
+	sum_quantities(normalizer->sums, normalizer->metrics->catalog, quantities);
 	if (value_known(cpu) && covered_seconds < WHOLE_SHARE * cpu.number)
 		extend(normalizer, quantities, cpu.number / covered_seconds);
 	counts.quantities = quantities;

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "definitions.h"
-#include "stalltop/metric/model.h"
+#include "stalltop/metric/metrics.h"
 
 static bool read_number(struct core_type *core, const char *word)
 {

@@ -113,21 +113,21 @@ static struct event_slot find_slot(const struct scaler *scaler, size_t quantity,
 	return place;
 }
 
-struct scaler *scaler_new(struct arena *arena, const struct model *model, const struct plan *plan,
-			  unsigned core_type)
+struct scaler *scaler_new(struct arena *arena, const struct metrics *metrics,
+			  const struct plan *plan, unsigned core_type)
 {
 	struct scaler *scaler = arena_alloc(arena, sizeof(*scaler));
-	const size_t events = model->cpus[core_type].event_names.count;
+	const size_t events = metrics->cpus[core_type].event_names.count;
 
 	*scaler = (struct scaler){
-		.catalog = model->catalog,
-		.cpu = &model->cpus[core_type],
+		.catalog = metrics->catalog,
+		.cpu = &metrics->cpus[core_type],
 		.plan = plan,
 		.core_type = core_type,
-		.min_cycles = model_constant(model, TERM_MIN_CYCLES).number,
+		.min_cycles = metrics_constant(metrics, TERM_MIN_CYCLES).number,
 		.always_on = NAME_NONE,
 		.slots = arena_alloc(arena,
-				     model_quantity_count(model) * sizeof(struct event_slot *)),
+				     metrics_quantity_count(metrics) * sizeof(struct event_slot *)),
 		.groups = arena_alloc(arena, plan->group_count * sizeof(*scaler->groups)),
 	};
 	for (size_t group = 0; group < plan->group_count; group++)
@@ -135,7 +135,7 @@ struct scaler *scaler_new(struct arena *arena, const struct model *model, const 
 			scaler->always_on = group;
 	for (size_t leader = 0; leader < LEADER_COUNT; leader++)
 		scaler->leaders[leader] = slot_in(scaler, scaler->always_on, leader);
-	for (size_t quantity = 0; quantity < model_quantity_count(model); quantity++) {
+	for (size_t quantity = 0; quantity < metrics_quantity_count(metrics); quantity++) {
 		const size_t best = best_group(scaler, quantity);
 
 		scaler->slots[quantity] = arena_alloc(arena, events * sizeof(struct event_slot));

@@ -12,9 +12,9 @@ struct scaler_times {
 	double enabled_seconds, running_seconds;
 };
 
-/* It lives in `arena`. The model and the plan must outlive it. */
-struct scaler *scaler_new(struct arena *arena, const struct model *model, const struct plan *plan,
-			  unsigned core_type);
+/* It lives in `arena`. The metrics and the plan must outlive it. */
+struct scaler *scaler_new(struct arena *arena, const struct metrics *metrics,
+			  const struct plan *plan, unsigned core_type);
 
 /* QUALITY_MEASURED if the plan has the events for the quantity; otherwise why not. */
 enum quality scaler_availability(const struct scaler *scaler, size_t quantity);

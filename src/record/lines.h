@@ -32,17 +32,17 @@ int line_decode_header(struct json_object *line, struct recording_header *header
 /* Whether samples from the two can share a file. */
 bool recording_same_machine(const struct machine *a, const struct machine *b);
 
-/* A recorded plan, in the terms of the reader's model. */
+/* A recorded plan, in the terms of the reader's metrics. */
 struct mapped_plan {
 	const struct plan *plan;
 	size_t recorded_count;
 	int groups[PLAN_MAX_GROUPS]; /* Where each recorded group is in it, or GROUP_IGNORED. */
 };
 
-struct json_object *line_encode_plan(const struct plan *plan, const struct model *model);
+struct json_object *line_encode_plan(const struct plan *plan, const struct metrics *metrics);
 
 /* Releases the plan that `mapped` held. After a failure it holds none. */
-bool line_decode_plan(struct json_object *line, const struct model *model,
+bool line_decode_plan(struct json_object *line, const struct metrics *metrics,
 		      struct mapped_plan *mapped);
 
 /* Names only the tasks that match `filter`. */

@@ -59,7 +59,7 @@ static const struct json_member omitted_members[] = {
 };
 #undef SUBJECT
 
-struct json_object *line_encode_plan(const struct plan *plan, const struct model *model)
+struct json_object *line_encode_plan(const struct plan *plan, const struct metrics *metrics)
 {
 	struct json_object *line = json_object_new_object();
 	struct json_object *json = members_encode(plan_members, plan);
@@ -68,8 +68,8 @@ struct json_object *line_encode_plan(const struct plan *plan, const struct model
 		const struct group_plan *group = &plan->groups[i];
 		struct json_object *item = members_encode(group_members, group);
 
-		json_object_object_add(item, "set",
-				       json_object_new_string(model_set_name(model, group->set)));
+		json_object_object_add(
+			item, "set", json_object_new_string(metrics_set_name(metrics, group->set)));
 		for (size_t slot = 0; slot < group->count; slot++)
 			member_append(item, "events",
 				      members_encode(event_members, &group->events[slot]));
@@ -99,21 +99,21 @@ static bool group_decode(struct json_object *json, struct group_plan *group, str
 }
 
 /* Counts are scaled by the set's leader, so a set with another leader is another set. */
-static bool find_set(const struct model *model, const char *name, struct group_plan *group)
+static bool find_set(const struct metrics *metrics, const char *name, struct group_plan *group)
 {
-	const struct cpu_events *cpu_events = model_cpu_events(model);
+	const struct cpu_events *cpu_events = metrics_cpu_events(metrics);
 
 	if (!group_is_multiplexed(group))
 		return true;
 	for (group->set = 0; name && group->set < cpu_events->set_count; group->set++)
-		if (strcmp(model_set_name(model, group->set), name) == 0)
+		if (strcmp(metrics_set_name(metrics, group->set), name) == 0)
 			return strcmp(cpu_events->sets[group->core_type][group->set].events[0].name,
 				      group->events[0].name) == 0;
 	return false;
 }
 
-static bool groups_decode(struct json_object *json, const struct model *model, struct plan *plan,
-			  struct mapped_plan *mapped, struct arena *arena)
+static bool groups_decode(struct json_object *json, const struct metrics *metrics,
+			  struct plan *plan, struct mapped_plan *mapped, struct arena *arena)
 {
 	struct json_object *groups;
 
@@ -125,10 +125,10 @@ static bool groups_decode(struct json_object *json, const struct model *model, s
 		struct group_plan group = { .set = SET_MAIN };
 
 		if (!group_decode(item, &group, arena) ||
-		    group.core_type >= model_machine(model)->core_type_count)
+		    group.core_type >= metrics_machine(metrics)->core_type_count)
 			return false;
 		mapped->groups[i] = GROUP_IGNORED;
-		if (find_set(model, set, &group)) {
+		if (find_set(metrics, set, &group)) {
 			mapped->groups[i] = (int)plan->group_count;
 			*ARRAY_PUSH(plan->groups, plan->group_count) = group;
 		}
@@ -158,14 +158,14 @@ static bool omitted_decode(struct json_object *json, struct plan *plan, struct a
 	return true;
 }
 
-bool line_decode_plan(struct json_object *line, const struct model *model,
+bool line_decode_plan(struct json_object *line, const struct metrics *metrics,
 		      struct mapped_plan *mapped)
 {
 	struct json_object *json = json_object_object_get(line, "plan");
 	struct plan *plan = plan_new();
 	struct arena arena = { 0 };
 	const bool valid = members_decode(plan_members, json, plan, &arena) &&
-			   groups_decode(json, model, plan, mapped, &arena) &&
+			   groups_decode(json, metrics, plan, mapped, &arena) &&
 			   omitted_decode(json, plan, &arena);
 
 	arena_free(&arena);

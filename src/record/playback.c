@@ -25,7 +25,7 @@ struct decoded_segment {
 struct playback {
 	struct recording_index index;
 	struct recording_header header;
-	const struct model *model;
+	const struct metrics *metrics;
 	struct mapped_plan plan;
 	struct decoded_segment cache[CACHED_FRAMES];
 	size_t newest; /* Of the cache. */
@@ -149,9 +149,9 @@ void playback_close(struct playback *playback)
 	free(playback);
 }
 
-void playback_bind(struct playback *playback, const struct model *model)
+void playback_bind(struct playback *playback, const struct metrics *metrics)
 {
-	playback->model = model;
+	playback->metrics = metrics;
 }
 
 const struct machine *playback_machine(const struct playback *playback)
@@ -213,7 +213,7 @@ static int take_line(void *context, struct json_object *line, const char *text, 
 	(void)text;
 	if (pass->lines++ == 0 || kind == LINE_HEADER)
 		return check_header(pass, line, err);
-	if (kind == LINE_PLAN && !line_decode_plan(line, playback->model, &playback->plan))
+	if (kind == LINE_PLAN && !line_decode_plan(line, playback->metrics, &playback->plan))
 		return error_set(err, -EBADMSG, "their plan is not valid");
 	if (kind == LINE_SAMPLE && decoded->count == decoded->segment->count)
 		return error_set(err, -EBADMSG, "their frame does not match its summary");

@@ -62,7 +62,7 @@ struct recorder *recorder_open(const struct recorder_options *options, struct er
 	recorder->options = *options;
 	recorder->writer.fd = -1;
 	recorder->header =
-		(struct recording_header){ *model_machine(options->model), options->scope };
+		(struct recording_header){ *metrics_machine(options->metrics), options->scope };
 	recorder->header_line = line_encode_header(&recorder->header);
 	if (rotation_open(&recorder->rotation, &recorder->options, err) == 0)
 		return recorder;
@@ -94,7 +94,7 @@ static int adopt_plan(struct recorder *recorder, const struct plan *plan)
 	plan_release(recorder->plan);
 	json_object_put(recorder->plan_line);
 	recorder->plan = plan_retain(plan);
-	recorder->plan_line = line_encode_plan(plan, recorder->options.model);
+	recorder->plan_line = line_encode_plan(plan, recorder->options.metrics);
 	return end_frame(recorder);
 }
 

@@ -20,30 +20,30 @@ static const struct {
 };
 
 /* A user's column may have the name of a plain amount, which keeps the key. */
-static const char *key_of(const struct model *model, const struct column *column,
+static const char *key_of(const struct metrics *metrics, const struct column *column,
 			  struct arena *arena)
 {
 	for (size_t i = 0; i < RUN_AMOUNT_COUNT; i++)
 		if (strcmp(amounts[i].key, column->id) == 0)
-			return script_format_spare_key(model, column, arena);
+			return script_format_spare_key(metrics, column, arena);
 	return column->id;
 }
 
-static void list_metrics(struct run_facts *facts, const struct model *model)
+static void list_metrics(struct run_facts *facts, const struct metrics *metrics)
 {
 	const struct column *column;
 
 	for (size_t i = 0; i < RUN_AMOUNT_COUNT; i++)
-		ARRAY_PUSH(facts->metrics, facts->metric_count)->key = amounts[i].key;
-	for (size_t i = 0; (column = catalog_column(model_catalog(model), i)); i++) {
+		ARRAY_PUSH(facts->listed, facts->listed_count)->key = amounts[i].key;
+	for (size_t i = 0; (column = catalog_column(metrics_catalog(metrics), i)); i++) {
 		struct needs needs = { 0 };
 
 		if (column->field != FIELD_NONE)
 			continue;
-		model_column_needs(model, column, &needs);
+		metrics_column_needs(metrics, column, &needs);
 		if (!(needs.figures & ~figures_with(OF_RUN)))
-			*ARRAY_PUSH(facts->metrics, facts->metric_count) =
-				(struct run_metric){ .key = key_of(model, column, &facts->arena),
+			*ARRAY_PUSH(facts->listed, facts->listed_count) =
+				(struct run_metric){ .key = key_of(metrics, column, &facts->arena),
 						     .column = column };
 	}
 }
@@ -51,30 +51,30 @@ static void list_metrics(struct run_facts *facts, const struct model *model)
 static void evaluate(struct run_facts *facts, const struct frame *frame,
 		     const struct frame_row *row, enum quality elapsed)
 {
-	struct run_metric *metric = facts->metrics;
+	struct run_metric *metric = facts->listed;
 
 	metric++->value = (struct value){ row->counts.seconds, elapsed };
 	for (size_t i = RUN_ELAPSED + 1; i < RUN_AMOUNT_COUNT; i++)
 		metric++->value = row->counts.figures[amounts[i].figure];
-	for (; metric != facts->metrics + facts->metric_count; metric++)
+	for (; metric != facts->listed + facts->listed_count; metric++)
 		metric->value = frame_value(frame, row, metric->column);
 }
 
 void run_facts_make(struct run_facts *facts, const struct run_input *input)
 {
 	struct frame *frame =
-		frame_of_runs(input->model, input->plan, input->runs, input->run_count);
+		frame_of_runs(input->metrics, input->plan, input->runs, input->run_count);
 	const struct frame_row *average = frame->groups.list;
 	enum quality elapsed = QUALITY_MEASURED;
 
 	*facts = (struct run_facts){ 0 };
-	list_metrics(facts, input->model);
+	list_metrics(facts, input->metrics);
 	for (size_t run = 0; run < input->run_count; run++) {
 		elapsed = quality_worst(elapsed, input->runs[run].seconds.quality);
 		evaluate(facts, frame, &frame->tasks.list[run], input->runs[run].seconds.quality);
-		for (size_t i = 0; i < facts->metric_count; i++)
-			if (value_known(facts->metrics[i].value))
-				stats_add(&facts->metrics[i].stats, facts->metrics[i].value.number);
+		for (size_t i = 0; i < facts->listed_count; i++)
+			if (value_known(facts->listed[i].value))
+				stats_add(&facts->listed[i].stats, facts->listed[i].value.number);
 	}
 	evaluate(facts, frame, average, elapsed);
 	frame_diagnose(frame, average, &facts->diagnosis);
@@ -84,7 +84,7 @@ void run_facts_make(struct run_facts *facts, const struct run_input *input)
 void run_facts_release(struct run_facts *facts)
 {
 	diagnosis_release(&facts->diagnosis);
-	free(facts->metrics);
+	free(facts->listed);
 	arena_free(&facts->arena);
 }
 
@@ -93,9 +93,9 @@ const struct run_metric *run_facts_column(const struct run_facts *facts,
 {
 	static const struct run_metric absent = { .value.quality = QUALITY_UNSUPPORTED };
 
-	for (size_t i = 0; i < facts->metric_count; i++)
-		if (facts->metrics[i].column == column)
-			return &facts->metrics[i];
+	for (size_t i = 0; i < facts->listed_count; i++)
+		if (facts->listed[i].column == column)
+			return &facts->listed[i];
 	return &absent;
 }
 

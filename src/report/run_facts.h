@@ -25,8 +25,8 @@ struct run_metric {
 };
 
 struct run_facts {
-	struct run_metric *metrics;
-	size_t metric_count;
+	struct run_metric *listed;
+	size_t listed_count;
 	struct diagnosis diagnosis;
 	struct arena arena;
 };

@@ -13,7 +13,7 @@
 
 static void add_setting(struct report *report, const struct run_input *input)
 {
-	const struct machine *machine = model_machine(input->model);
+	const struct machine *machine = metrics_machine(input->metrics);
 	const struct plan *plan = input->plan;
 	const bool hardware = plan->counters == COUNTERS_HARDWARE;
 
@@ -27,7 +27,7 @@ static void add_setting(struct report *report, const struct run_input *input)
 
 	report_text(line, "hostname", COMMA, report_nonempty(machine->hostname));
 	report_text(line, "cpu", COMMA, report_nonempty(machine->cpu_name));
-	report_text(line, "core", COMMA, model_core_name(input->model, 0));
+	report_text(line, "core", COMMA, metrics_core_name(input->metrics, 0));
 	report_integer(line, "cpus", NULL, machine->cpu_count, machine->cpu_count > 0);
 	report_text(line, "kernel", NULL, report_nonempty(machine->kernel));
 
@@ -37,7 +37,7 @@ static void add_setting(struct report *report, const struct run_input *input)
 		    plan->kernel_mode ? "user+kernel" : "user mode only");
 	report_text(line, NULL, ": ", hardware ? NULL : report_nonempty(plan->reason));
 	report_text(line, "backend_basis", NULL,
-		    hardware ? model_backend_basis(input->model) : NULL);
+		    hardware ? metrics_backend_basis(input->metrics) : NULL);
 }
 
 static void add_stats(struct report *object, const struct stats *stats)
@@ -56,8 +56,8 @@ static void add_all_metrics(struct report *report, const struct run_facts *facts
 	struct report *qualities = report_object(report, "quality");
 	struct report *spreads = report_object(report, "spread");
 
-	for (size_t i = 0; i < facts->metric_count; i++) {
-		const struct run_metric *metric = &facts->metrics[i];
+	for (size_t i = 0; i < facts->listed_count; i++) {
+		const struct run_metric *metric = &facts->listed[i];
 		const bool known = value_known(metric->value);
 		const bool flag = metric->column && metric->column->type == COLUMN_FLAG;
 		const char *key = metric->key;
@@ -105,22 +105,22 @@ static struct report *add_seconds_line(struct report *report, const char *label,
 static void add_times(struct report *report, const struct run_facts *facts,
 		      const struct key_columns *key)
 {
-	const struct run_metric *elapsed = &facts->metrics[RUN_ELAPSED];
+	const struct run_metric *elapsed = &facts->listed[RUN_ELAPSED];
 	struct report *line = add_seconds_line(report, "Elapsed", elapsed);
 
 	if (elapsed->stats.count > 1)
 		report_words(line, COMMA, "the mean of %zu runs from %.3f to %.3f s",
 			     elapsed->stats.count, elapsed->stats.min, elapsed->stats.max);
 
-	line = add_seconds_line(report, "CPU", &facts->metrics[RUN_CPU]);
+	line = add_seconds_line(report, "CPU", &facts->listed[RUN_CPU]);
 	add_metric(line, run_facts_column(facts, key->cpu_pct), "% of a CPU");
-	report_number(line, NULL, COMMA, report_unmarked(facts->metrics[RUN_SYS].value), 3,
+	report_number(line, NULL, COMMA, report_unmarked(facts->listed[RUN_SYS].value), 3,
 		      " s in the kernel");
 
 	line = report_line(report, NULL, "Events");
-	add_metric(line, &facts->metrics[RUN_FAULTS], " page faults");
-	add_metric(line, &facts->metrics[RUN_SWITCHES], " context switches");
-	add_metric(line, &facts->metrics[RUN_MIGRATIONS], " migrations");
+	add_metric(line, &facts->listed[RUN_FAULTS], " page faults");
+	add_metric(line, &facts->listed[RUN_SWITCHES], " context switches");
+	add_metric(line, &facts->listed[RUN_MIGRATIONS], " migrations");
 	add_metric(line, run_facts_column(facts, key->runq_pct), "% waiting for a CPU");
 }
 
@@ -181,8 +181,8 @@ static void add_group(struct report *object, const struct run_input *input, size
 	const struct value share = run_counted_pct(input, index);
 
 	object->hidden = !value_known(share);
-	report_text(object, "set", separator, model_set_name(input->model, group->set));
-	report_text(object, "core", NULL, model_core_name(input->model, group->core_type));
+	report_text(object, "set", separator, metrics_set_name(input->metrics, group->set));
+	report_text(object, "core", NULL, metrics_core_name(input->metrics, group->core_type));
 	report_flag(object, "always_on", NULL, group->always_on);
 
 	struct report *events = report_array(object, "events");
@@ -200,11 +200,11 @@ static size_t add_counted_line(struct report *array, const struct run_input *inp
 {
 	const struct plan *plan = input->plan;
 	const unsigned core_type = plan->groups[first].core_type;
-	const char *core = model_core_name(input->model, core_type);
+	const char *core = metrics_core_name(input->metrics, core_type);
 	struct report *line = report_line(report_section(array, NULL, NULL), NULL, "Counted");
 	size_t next = first;
 
-	if (model_machine(input->model)->core_type_count > 1)
+	if (metrics_machine(input->metrics)->core_type_count > 1)
 		report_words(line, "", "%s:", core ? core : "other cores");
 	line->hidden = true;
 	for (; next < plan->group_count && plan->groups[next].core_type == core_type; next++) {
@@ -219,7 +219,7 @@ static size_t add_counted_line(struct report *array, const struct run_input *inp
 
 struct report *run_report(const struct run_input *input)
 {
-	const struct key_columns *key = catalog_key_columns(model_catalog(input->model));
+	const struct key_columns *key = catalog_key_columns(metrics_catalog(input->metrics));
 	struct report *report = report_new();
 	struct run_facts facts;
 

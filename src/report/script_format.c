@@ -29,7 +29,7 @@ const char *script_format_number(double number, char buffer[static NUMBER_TEXT_S
 	return buffer;
 }
 
-const char *script_format_spare_key(const struct model *model, const struct column *column,
+const char *script_format_spare_key(const struct metrics *metrics, const struct column *column,
 				    struct arena *arena)
 {
 	const char *key = column->id;
@@ -37,6 +37,6 @@ const char *script_format_spare_key(const struct model *model, const struct colu
 
 	do
 		key = arena_printf(arena, "%s_", key);
-	while (catalog_find_column(model_catalog(model), key, &unknown));
+	while (catalog_find_column(metrics_catalog(metrics), key, &unknown));
 	return key;
 }

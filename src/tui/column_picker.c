@@ -96,7 +96,7 @@ bool column_picker_is_unsupported(const struct view_state *state, const struct c
 	const struct frame_row *row;
 	size_t asked = 0;
 
-	model_column_needs(state->model, column, &needs);
+	metrics_column_needs(state->metrics, column, &needs);
 	if (needs.figures & figures_with(ONLY_IF_LIMITED))
 		return false;
 	for (size_t i = 0; asked < ROWS_ASKED && (row = find_example(state->table, i)); i++) {

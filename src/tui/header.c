@@ -58,16 +58,16 @@ void header_counters(char phrase[static PHRASE_SIZE], const struct snapshot *sna
 	}
 }
 
-static void describe_cores(char *phrase, const struct model *model)
+static void describe_cores(char *phrase, const struct metrics *metrics)
 {
-	for (unsigned i = 0; i < model_machine(model)->core_type_count; i++)
-		if (model_core_name(model, i))
-			append(phrase, " + ", "%s", model_core_name(model, i));
+	for (unsigned i = 0; i < metrics_machine(metrics)->core_type_count; i++)
+		if (metrics_core_name(metrics, i))
+			append(phrase, " + ", "%s", metrics_core_name(metrics, i));
 }
 
 static void draw_machine(const struct view_state *state, struct painter painter)
 {
-	const struct machine *machine = model_machine(state->model);
+	const struct machine *machine = metrics_machine(state->metrics);
 	const struct table *table = state->table;
 	const unsigned cpus = table ? table->snapshot->system.cpu_count : machine->cpu_count;
 	char cores[PHRASE_SIZE] = "";
@@ -76,7 +76,7 @@ static void draw_machine(const struct view_state *state, struct painter painter)
 	char speed[PHRASE_SIZE] = "";
 	char nominal[PHRASE_SIZE] = "";
 
-	describe_cores(cores, state->model);
+	describe_cores(cores, state->metrics);
 	append(processor, "", "%s", machine->cpu_name);
 	if (cores[0])
 		append(processor, " ", processor[0] ? "(%s)" : "%s", cores);

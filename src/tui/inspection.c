@@ -27,7 +27,7 @@ void inspection_take(struct inspection *inspection, const struct frame *frame,
 	inspection->summed = row->task ? row->task->summed : 0;
 	inspection->presence = row->exited ? PRESENCE_EXITED : PRESENCE_LIVE;
 	inspection->low_ipc = row->low_ipc;
-	inspection->catalog = model_catalog(frame->model);
+	inspection->catalog = metrics_catalog(frame->metrics);
 	inspection->snapshot = snapshot_retain(frame->snapshot);
 	copy_cells(inspection, frame, row);
 	frame_diagnose(frame, row, &inspection->diagnosis);

@@ -71,7 +71,7 @@ static const char *why_unavailable(const struct view_state *state, const struct 
 {
 	struct needs needs = { 0 };
 
-	model_column_needs(state->model, column, &needs);
+	metrics_column_needs(state->metrics, column, &needs);
 	return needs.sets && state->table->snapshot->plan->counters != COUNTERS_HARDWARE
 		       ? "Not available without hardware counters"
 		       : "Not available here";

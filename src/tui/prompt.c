@@ -7,7 +7,7 @@
 struct prompt {
 	struct pane pane;
 	struct pane_ops ops;
-	const struct question *question;
+	const struct prompt_spec *question;
 	struct editor editor;
 };
 
@@ -78,7 +78,7 @@ static bool take_input(struct pane *pane, struct ui *ui, const struct input *inp
 	return true;
 }
 
-void prompt_open(struct ui *ui, const struct question *question, const char *initial)
+void prompt_open(struct ui *ui, const struct prompt_spec *question, const char *initial)
 {
 	struct prompt *prompt = xcalloc(1, sizeof(*prompt));
 

@@ -5,14 +5,14 @@
 #include "editor.h"
 #include "ui.h"
 
-struct question {
+struct prompt_spec {
 	const char *label;
 	const struct action *actions;			  /* One of them closes the pane. */
 	void (*changed)(struct ui *ui, const char *text); /* May be NULL. */
 };
 
 /* `question` must outlive the pane. */
-void prompt_open(struct ui *ui, const struct question *question, const char *initial);
+void prompt_open(struct ui *ui, const struct prompt_spec *question, const char *initial);
 
 /* Returns what has been typed into the open prompt. The text is freed when the prompt closes. */
 const char *prompt_text(const struct ui *ui);

@@ -1,6 +1,6 @@
 /* The screen as a stack of panes between a header and a key bar. The table is at the bottom of the
  * stack, and the top pane gets the input. A new pane is one file with a `struct pane_ops`, a
- * function in panes.h that opens it, and a line in actions.c. */
+ * function in panes.h that opens it, and a line in table_actions.c. */
 #ifndef STALLTOP_TUI_UI_H
 #define STALLTOP_TUI_UI_H
 

@@ -98,8 +98,8 @@ static void fetch_table(struct view_state *state)
 void view_state_init(struct view_state *state, const struct tui_options *options)
 {
 	*state = (struct view_state){
-		.model = options->model,
-		.catalog = model_catalog(options->model),
+		.metrics = options->metrics,
+		.catalog = metrics_catalog(options->metrics),
 		.source = options->playback ? NULL : options->source,
 		.analysis = options->analysis,
 		.query = *options->query,

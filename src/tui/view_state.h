@@ -15,7 +15,7 @@ struct custom_columns {
 };
 
 struct view_state {
-	const struct model *model;
+	const struct metrics *metrics;
 	const struct catalog *catalog;
 	struct source *source; /* NULL in a replay. */
 	struct analysis *analysis;

@@ -3,7 +3,7 @@
 
 struct column_choice {
 	struct column_layout *layout;
-	const struct model *model;
+	const struct metrics *metrics;
 	const struct key_columns *keys;
 	enum view_kind view;
 	bool commands;
@@ -40,7 +40,7 @@ static bool suits(const struct column_choice *choice, const struct column *colum
 
 	if (column->field != FIELD_NONE)
 		return view_has_tasks(choice->view) || column->field == FIELD_VERDICT;
-	model_column_needs(choice->model, column, &needs);
+	metrics_column_needs(choice->metrics, column, &needs);
 	return choice->view == VIEW_CGROUPS ||
 	       !(needs.figures & ~figures_with(choice->view == VIEW_CPUS ? OF_CPU : OF_TASK));
 }
@@ -157,7 +157,7 @@ static void add_cgroup_gauges(const struct column_choice *choice, const struct q
 	for (size_t i = 0; i < ARRAY_LENGTH(gauges); i++) {
 		if (query->for_scripts)
 			add(layout, gauges[i]);
-		else if (query->screen == catalog_screen(model_catalog(choice->model), 0))
+		else if (query->screen == catalog_screen(metrics_catalog(choice->metrics), 0))
 			insert_before_name(layout->columns, &layout->count, gauges[i]);
 	}
 }
@@ -170,13 +170,13 @@ void query_add_extra(struct query *query, const struct column *column)
 		query->extras[query->extra_count++] = column;
 }
 
-void layout_choose(struct column_layout *layout, const struct model *model,
+void layout_choose(struct column_layout *layout, const struct metrics *metrics,
 		   const struct query *query, enum view_kind view, bool hardware)
 {
-	const struct catalog *catalog = model_catalog(model);
+	const struct catalog *catalog = metrics_catalog(metrics);
 	const struct column_list *own =
 		hardware ? &query->screen->hardware : &query->screen->software;
-	const struct column_choice choice = { layout, model, catalog_key_columns(catalog), view,
+	const struct column_choice choice = { layout, metrics, catalog_key_columns(catalog), view,
 					      query->commands };
 
 	layout->count = 0;

@@ -10,7 +10,7 @@ struct column_layout {
 	size_t count;
 };
 
-void layout_choose(struct column_layout *layout, const struct model *model,
+void layout_choose(struct column_layout *layout, const struct metrics *metrics,
 		   const struct query *query, enum view_kind view, bool hardware);
 
 /* The column that names the rows, or NULL. */

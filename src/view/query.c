@@ -26,7 +26,7 @@ static void demand_layout(const struct query *query, const struct analysis *anal
 {
 	struct column_layout layout;
 
-	layout_choose(&layout, analysis_model(analysis), query, query->view, hardware);
+	layout_choose(&layout, analysis_metrics(analysis), query, query->view, hardware);
 	for (size_t i = 0; i < layout.count; i++)
 		analysis_demand_column(analysis, layout.columns[i], demand);
 }

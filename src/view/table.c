@@ -131,7 +131,7 @@ static const struct column *choose_sort(const struct row_candidates *candidates)
 		return wanted;
 	if (estimate && !is_lacking(candidates, estimate))
 		return estimate;
-	return catalog_key_columns(model_catalog(candidates->table->model))->cpu_pct;
+	return catalog_key_columns(metrics_catalog(candidates->table->metrics))->cpu_pct;
 }
 
 /* Negative if `a` is the smaller, or the less severe. Both must be known. */
@@ -244,11 +244,11 @@ struct table *table_new(const struct frame *frame, const struct query *query)
 	*copy = *query;
 	copy->filter = query_filter(query, &query->filter);
 	copy->watch = query_filter(query, &query->watch);
-	layout_choose(layout, frame->model, query, frame->view,
+	layout_choose(layout, frame->metrics, query, frame->view,
 		      frame->snapshot->plan->counters == COUNTERS_HARDWARE);
 	*table = (struct table){
 		.frame = frame,
-		.model = frame->model,
+		.metrics = frame->metrics,
 		.snapshot = frame->snapshot,
 		.query = copy,
 		.view = frame->view,

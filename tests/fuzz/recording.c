@@ -59,15 +59,15 @@ static struct scratch pack(const char *script)
 	return file;
 }
 
-static void require_round_trip(const struct snapshot *snapshot, const struct model *model)
+static void require_round_trip(const struct snapshot *snapshot, const struct metrics *metrics)
 {
 	struct mapped_plan mapped = { 0 };
-	struct json_object *plan = line_encode_plan(snapshot->plan, model);
+	struct json_object *plan = line_encode_plan(snapshot->plan, metrics);
 	static const struct task_filter everything;
 	struct json_object *first = line_encode_sample(snapshot, &everything, value_measured(1));
 	struct json_object *parsed = json_tokener_parse(line_text(first));
 
-	REQUIRE(line_decode_plan(plan, model, &mapped), line_text(plan));
+	REQUIRE(line_decode_plan(plan, metrics, &mapped), line_text(plan));
 
 	const struct snapshot *again = line_decode_sample(parsed, &mapped, &(struct error){ 0 });
 
@@ -98,17 +98,17 @@ static struct query choose_query(const struct playback *playback, size_t choice)
 	return query;
 }
 
-static void replay(struct playback *playback, const struct model *model, size_t choice)
+static void replay(struct playback *playback, const struct metrics *metrics, size_t choice)
 {
 	const struct query query = choose_query(playback, choice);
-	struct analysis *analysis = analysis_new(model);
+	struct analysis *analysis = analysis_new(metrics);
 	const size_t count = playback_count(playback);
 	size_t segment_count;
 	const struct segment *segments = playback_segments(playback, &segment_count);
 
 	query_apply(&query, analysis);
 	analysis_keep_trends(analysis);
-	playback_bind(playback, model);
+	playback_bind(playback, metrics);
 	for (size_t i = 0; i < segment_count; i++)
 		REQUIRE(segments[i].worst - segments[i].first < segments[i].count, "summary");
 	REQUIRE(playback_find(playback, segments[segment_count - 1].to_ns) < count, "seek");
@@ -121,7 +121,7 @@ static void replay(struct playback *playback, const struct model *model, size_t 
 	}
 	if (analysis_frame(analysis)) {
 		show_table(analysis, &query);
-		require_round_trip(analysis_frame(analysis)->snapshot, model);
+		require_round_trip(analysis_frame(analysis)->snapshot, metrics);
 	}
 	for (const char *warning; (warning = playback_next_warning(playback));)
 		REQUIRE(warning[0], "warning");
@@ -135,13 +135,13 @@ void fuzz_recording(struct input input)
 					    : scratch_with(input.text, input.size);
 	struct error err;
 	struct playback *playback = playback_open(file.path, &err);
-	struct model *model =
-		playback ? model_new(builtin_catalog(), playback_machine(playback), &err) : NULL;
+	struct metrics *metrics =
+		playback ? metrics_new(builtin_catalog(), playback_machine(playback), &err) : NULL;
 
-	if (model)
-		replay(playback, model, input.size);
+	if (metrics)
+		replay(playback, metrics, input.size);
 	else
 		require_reason(&err);
 	playback_close(playback);
-	model_free(model);
+	metrics_free(metrics);
 }

@@ -45,7 +45,7 @@ static void explain(const struct perfstat *result)
 	const struct run_input page = {
 		.origin = "explain",
 		.subject = result->subject ? result->subject : "input",
-		.model = result->model,
+		.metrics = result->metrics,
 		.plan = result->plan,
 		.runs = &result->run,
 		.run_count = 1,

@@ -34,7 +34,7 @@ struct processor some_processor(const struct catalog *catalog, size_t choice)
 
 static void inspect_row(const struct frame *frame, const struct frame_row *row)
 {
-	const struct catalog *catalog = model_catalog(frame->model);
+	const struct catalog *catalog = metrics_catalog(frame->metrics);
 	const struct column *column;
 	struct diagnosis diagnosis;
 	struct trend trend;
@@ -71,13 +71,13 @@ void show_table(const struct analysis *analysis, const struct query *query)
 	table_free(table);
 }
 
-static struct plan *plan_main_sets(const struct model *model)
+static struct plan *plan_main_sets(const struct metrics *metrics)
 {
 	struct plan *plan = plan_new();
 
 	plan->counters = COUNTERS_HARDWARE;
-	for (unsigned type = 0; type < model_machine(model)->core_type_count; type++) {
-		const struct event_set *set = &model_cpu_events(model)->sets[type][SET_MAIN];
+	for (unsigned type = 0; type < metrics_machine(metrics)->core_type_count; type++) {
+		const struct event_set *set = &metrics_cpu_events(metrics)->sets[type][SET_MAIN];
 		struct group_plan *group = ARRAY_PUSH(plan->groups, plan->group_count);
 
 		*group = (struct group_plan){ type, SET_MAIN, .always_on = true };
@@ -114,16 +114,16 @@ void show_made_up_tasks(const struct catalog *catalog, const struct machine *mac
 			const struct query *query)
 {
 	struct error err;
-	struct model *model = model_new(catalog, machine, &err);
+	struct metrics *metrics = metrics_new(catalog, machine, &err);
 
-	if (!model) {
+	if (!metrics) {
 		require_reason(&err);
 		return;
 	}
 
-	struct plan *plan = plan_main_sets(model);
+	struct plan *plan = plan_main_sets(metrics);
 	struct snapshot *snapshot = made_up_snapshot(plan);
-	struct analysis *analysis = analysis_new(model);
+	struct analysis *analysis = analysis_new(metrics);
 
 	query_apply(query, analysis);
 	analysis_advance(analysis, snapshot);
@@ -131,5 +131,5 @@ void show_made_up_tasks(const struct catalog *catalog, const struct machine *mac
 	analysis_free(analysis);
 	snapshot_release(snapshot);
 	plan_release(plan);
-	model_free(model);
+	metrics_free(metrics);
 }

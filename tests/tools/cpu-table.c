@@ -53,26 +53,27 @@ static struct value nominal_event(void *context, size_t event)
 
 static struct value nominal_symbol(void *context, size_t index)
 {
-	const struct model *model = context;
-	const struct symbol *symbol = &model->catalog->symbols[index];
+	const struct metrics *metrics = context;
+	const struct symbol *symbol = &metrics->catalog->symbols[index];
 
 	if (symbol->formula)
-		return formula_eval(model->symbols[index].formula, nominal_symbol, context);
+		return formula_eval(metrics->symbols[index].formula, nominal_symbol, context);
 	if (symbol->kind == SYMBOL_QUANTITY)
-		return formula_eval(model->cpus[0].quantities[symbol->index], nominal_event, NULL);
+		return formula_eval(metrics->cpus[0].quantities[symbol->index], nominal_event,
+				    NULL);
 	return value_measured(1);
 }
 
-static enum offer offer_of(struct model *model, size_t column)
+static enum offer offer_of(struct metrics *metrics, size_t column)
 {
-	const size_t symbol = model->catalog->columns[column].symbol;
+	const size_t symbol = metrics->catalog->columns[column].symbol;
 	struct needs needs = { 0 };
 
-	model_column_needs(model, catalog_column(model->catalog, column), &needs);
+	metrics_column_needs(metrics, catalog_column(metrics->catalog, column), &needs);
 	if (symbol == NAME_NONE || needs.sets == 0)
 		return OFFER_NONE;
 
-	const enum quality quality = nominal_symbol(model, symbol).quality;
+	const enum quality quality = nominal_symbol(metrics, symbol).quality;
 
 	if (quality == QUALITY_UNSUPPORTED)
 		return OFFER_NONE;
@@ -115,13 +116,13 @@ static void visit(struct survey *survey, struct core_type core)
 	if (!name_of(survey, design) && design->offers[0])
 		return;
 
-	struct model *model = model_new(survey->catalog, &machine, &err);
+	struct metrics *metrics = metrics_new(survey->catalog, &machine, &err);
 
-	if (!model)
+	if (!metrics)
 		fail(err.message);
 	for (size_t i = 0; i < survey->catalog->column_names.count; i++)
-		design->offers[i] |= offer_of(model, i);
-	model_free(model);
+		design->offers[i] |= offer_of(metrics, i);
+	metrics_free(metrics);
 }
 
 static const char *mark(unsigned offers)
@@ -164,8 +165,8 @@ static void print_row(const struct survey *survey, size_t column)
 	printf("\n");
 }
 
-static void survey_model(struct survey *intel, struct survey *amd, struct survey *arm,
-			 unsigned number)
+static void survey_metrics(struct survey *intel, struct survey *amd, struct survey *arm,
+			   unsigned number)
 {
 	struct core_type core = { .vendor = VENDOR_INTEL, .family = 6, .model = number };
 
@@ -195,7 +196,7 @@ int main(void)
 	for (size_t i = 0; i < ARRAY_LENGTH(vendors); i++)
 		surveys[i].catalog = catalog;
 	for (unsigned number = 0; number <= 0xff; number++)
-		survey_model(&surveys[0], &surveys[1], &surveys[2], number);
+		survey_metrics(&surveys[0], &surveys[1], &surveys[2], number);
 	fputs(preface, stdout);
 	for (size_t i = 0; i < ARRAY_LENGTH(vendors); i++) {
 		print_heading(&surveys[i], vendors[i]);

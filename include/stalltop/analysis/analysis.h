@@ -20,9 +20,9 @@ struct analysis_scope {
 
 struct analysis;
 
-struct analysis *analysis_new(const struct model *model); /* The model must outlive it. */
-void analysis_free(struct analysis *analysis);		  /* Accepts NULL. */
-const struct model *analysis_model(const struct analysis *analysis);
+struct analysis *analysis_new(const struct metrics *metrics); /* The metrics must outlive it. */
+void analysis_free(struct analysis *analysis);		      /* Accepts NULL. */
+const struct metrics *analysis_metrics(const struct analysis *analysis);
 
 /* Without this call, frame_trend() gives one interval for every row. */
 void analysis_keep_trends(struct analysis *analysis);

@@ -85,7 +85,7 @@ struct summary {
 };
 
 struct frame {
-	const struct model *model;
+	const struct metrics *metrics;
 	const struct snapshot *snapshot;
 	unsigned long number;	  /* Of the frames before this one. */
 	enum view_kind view;	  /* It lags behind the scope until a snapshot has the data. */

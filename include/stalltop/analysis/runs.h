@@ -11,7 +11,7 @@ struct counted_run {
 
 /* Returns a frame whose tasks are the runs, in order, and whose one group is the average run. It
  * has no snapshot, summary or trends. There must be a run, and `runs` must outlive the frame. */
-struct frame *frame_of_runs(const struct model *model, const struct plan *plan,
+struct frame *frame_of_runs(const struct metrics *metrics, const struct plan *plan,
 			    const struct counted_run *runs, size_t count);
 void frame_free(struct frame *frame); /* Accepts NULL. */
 

@@ -22,10 +22,10 @@ int counter_options_check(struct invocation *call, struct error *err);
 
 enum kernel_mode counter_options_kernel_mode(const struct counter_options *options);
 
-/* A model of the catalog of `call`, with the threshold applied. */
-struct model *counter_options_model(const struct invocation *call,
-				    const struct counter_options *options,
-				    const struct machine *machine, struct error *err);
+/* The metrics of the catalog of `call`, with the threshold applied. */
+struct metrics *counter_options_metrics(const struct invocation *call,
+					const struct counter_options *options,
+					const struct machine *machine, struct error *err);
 
 /* If a file insisted on counters that could not be opened, puts its line before the message.
  * Returns the error's code. */

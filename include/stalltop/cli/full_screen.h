@@ -17,7 +17,7 @@ void full_screen_free(struct full_screen *screen); /* Accepts NULL. */
 /* Adds "outcome: cause" to what is shown when the screen opens. */
 void full_screen_warn(struct full_screen *screen, const char *outcome, const struct error *cause);
 
-/* Runs it, as tui_run() does. `options` has the model and the source of the samples. */
+/* Runs it, as tui_run() does. `options` has the metrics and the source of the samples. */
 int full_screen_run(struct full_screen *screen, struct tui_options options, struct error *err);
 
 #endif

@@ -20,9 +20,9 @@ struct consumer {
 	struct arena arena;
 };
 
-/* The model and the query must outlive the consumer. */
+/* The metrics and the query must outlive the consumer. */
 struct consumer_options {
-	const struct model *model;
+	const struct metrics *metrics;
 	const struct query *query;
 	size_t max_series; /* For Prometheus: the names that get their own series. 0 is the default.
 			    */

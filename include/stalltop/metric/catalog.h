@@ -150,7 +150,7 @@ const struct column *catalog_find_column(const struct catalog *catalog, const ch
 const struct screen *catalog_find_screen(const struct catalog *catalog, const char *id,
 					 struct error *err);
 
-/* Replaces a threshold, such as "ipc_threshold". Only before a model is made from the catalog. */
+/* Replaces a threshold, such as "ipc_threshold". Only before metrics are made from the catalog. */
 int catalog_set_term(struct catalog *catalog, const char *id, double number, struct error *err);
 
 /* Rows in JSON and CSV have such a key besides their columns. */

@@ -3,24 +3,24 @@
 #ifndef STALLTOP_METRIC_COUNTS_H
 #define STALLTOP_METRIC_COUNTS_H
 
-#include "stalltop/metric/model.h"
+#include "stalltop/metric/metrics.h"
 #include "stalltop/model/snapshot.h"
 
 /* All that formulas know about a task, or a sum of tasks. It owns nothing. */
 struct counts {
 	const struct value *figures;	/* FIGURE_COUNT of them. */
-	const struct value *quantities; /* model_quantity_count() of them. */
-	/* model_total_count() of them. NULL if this interval is all that there is. */
+	const struct value *quantities; /* metrics_quantity_count() of them. */
+	/* metrics_total_count() of them. NULL if this interval is all that there is. */
 	const struct value *totals;
 	struct value measured_seconds; /* The CPU time in which the counters really ran. */
 	double seconds;		       /* The interval. */
 	bool kernel_mode;
 };
 
-/* Knows where in a plan's groups each event of a model is. For one thread at a time. */
+/* Knows where in a plan's groups each event of the metrics is. For one thread at a time. */
 struct normalizer;
 
-struct normalizer *normalizer_new(const struct model *model,
+struct normalizer *normalizer_new(const struct metrics *metrics,
 				  const struct plan *plan); /* Retains `plan`. */
 void normalizer_free(struct normalizer *normalizer);	    /* Accepts NULL. */
 
@@ -33,7 +33,7 @@ struct counts normalizer_read(struct normalizer *normalizer, const struct task_s
  * extrapolated, provided that the others have a third of the CPU time. Otherwise it is absent. */
 struct aggregate;
 
-struct aggregate *aggregate_new(const struct model *model);
+struct aggregate *aggregate_new(const struct metrics *metrics);
 void aggregate_free(struct aggregate *aggregate); /* Accepts NULL. */
 void aggregate_clear(struct aggregate *aggregate);
 void aggregate_add(struct aggregate *aggregate, const struct counts *member);
@@ -53,11 +53,11 @@ struct counts aggregate_result(struct aggregate *aggregate, double seconds);
 /* One row's counts over all its intervals so far. Release it with free(). */
 struct cumulative;
 
-struct cumulative *cumulative_new(const struct model *model);
+struct cumulative *cumulative_new(const struct metrics *metrics);
 
 /* Adds an interval, and gives `counts` its totals in `arena`. Intervals without a count are
  * extrapolated like the members of an aggregate. */
-void cumulative_advance(struct cumulative *cumulative, const struct model *model,
+void cumulative_advance(struct cumulative *cumulative, const struct metrics *metrics,
 			struct counts *counts, struct arena *arena);
 
 #endif

@@ -14,7 +14,7 @@ struct judgement {
 /* For one thread at a time. */
 struct evaluator;
 
-struct evaluator *evaluator_new(const struct model *model);
+struct evaluator *evaluator_new(const struct metrics *metrics);
 void evaluator_free(struct evaluator *evaluator); /* Accepts NULL. */
 
 /* What the calls below are about. `counts` must last until the next selection. */

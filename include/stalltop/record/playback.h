@@ -34,9 +34,9 @@ const struct segment *playback_segments(const struct playback *playback, size_t 
 bool playback_is_cut(const struct playback *playback);
 int playback_copy_closed(const struct playback *playback, int fd);
 
-/* Snapshots will be in the terms of this model, which is one of playback_machine(). Call it once,
- * before playback_find() or playback_read(). The model must outlive the playback. */
-void playback_bind(struct playback *playback, const struct model *model);
+/* Snapshots will be in the terms of these metrics, which are those of playback_machine(). Call it
+ * once, before playback_find() or playback_read(). The metrics must outlive the playback. */
+void playback_bind(struct playback *playback, const struct metrics *metrics);
 
 /* The earliest and latest times. If the clock was set back, they need not be at the file's ends. */
 struct time_period playback_period(const struct playback *playback, uint64_t now_ns);

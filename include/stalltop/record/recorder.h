@@ -2,7 +2,7 @@
 #ifndef STALLTOP_RECORD_RECORDER_H
 #define STALLTOP_RECORD_RECORDER_H
 
-#include "stalltop/metric/model.h"
+#include "stalltop/metric/metrics.h"
 #include "stalltop/model/demand.h"
 
 /* What the recorder was asked to keep. */
@@ -12,10 +12,10 @@ struct recording_scope {
 	bool selected_only; /* The file names no task outside the filter. */
 };
 
-/* The path and the model must outlive the recorder. */
+/* The path and the metrics must outlive the recorder. */
 struct recorder_options {
 	const char *path;
-	const struct model *model;
+	const struct metrics *metrics;
 	struct recording_scope scope;
 	bool force;	    /* An existing file is replaced, or with `max_bytes` continued. */
 	uint64_t max_bytes; /* Of one file; 0 is no limit. */

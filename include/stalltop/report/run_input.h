@@ -8,7 +8,7 @@
 struct run_input {
 	const char *origin;  /* The command that made it: "stat" or "explain". */
 	const char *subject; /* Clean text: a command line, a process or a file. */
-	const struct model *model;
+	const struct metrics *metrics;
 	const struct plan *plan;
 	const struct counted_run *runs; /* At least one. */
 	size_t run_count;

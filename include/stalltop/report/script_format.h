@@ -3,7 +3,7 @@
 #define STALLTOP_REPORT_SCRIPT_FORMAT_H
 
 #include "stalltop/base/memory.h"
-#include "stalltop/metric/model.h"
+#include "stalltop/metric/metrics.h"
 
 #define NUMBER_TEXT_SIZE 32
 
@@ -13,7 +13,7 @@ const char *script_format_number(double number, char buffer[static NUMBER_TEXT_S
 
 /* Returns a key for a column whose ID the output already uses: the ID, followed by as many
  * underscores as make it differ from that of every column. */
-const char *script_format_spare_key(const struct model *model, const struct column *column,
+const char *script_format_spare_key(const struct metrics *metrics, const struct column *column,
 				    struct arena *arena);
 
 #endif

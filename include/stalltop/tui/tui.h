@@ -31,7 +31,7 @@ typedef const char *tui_saver(void *context, const struct query *query, const ch
 			      struct error *err);
 
 struct tui_options {
-	const struct model *model;
+	const struct metrics *metrics;
 	struct source *source;
 	struct playback *playback; /* A recording to browse, in place of `source`. */
 	size_t first_sample;	   /* Of the recording. */

@@ -26,7 +26,7 @@ struct row {
 
 struct table {
 	const struct frame *frame;
-	const struct model *model;
+	const struct metrics *metrics;
 	const struct snapshot *snapshot;
 	const struct query *query; /* A copy. */
 	enum view_kind view;	   /* The frame's, which may lag behind the query's. */

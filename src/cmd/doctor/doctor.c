@@ -30,7 +30,7 @@ static int deliver_verification(const struct facts *facts, const struct verifica
 /* Runs the workloads and prints what they showed. Returns the exit status. */
 static int verify(const struct facts *facts, const struct invocation *call)
 {
-	struct verification verification = { .model = facts->model, .plan = facts->plan };
+	struct verification verification = { .metrics = facts->metrics, .plan = facts->plan };
 	struct error err;
 	const bool broke = facts->plan->counters == COUNTERS_HARDWARE &&
 			   (verification_measure(&verification, &err) < 0 ||

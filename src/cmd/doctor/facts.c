@@ -135,7 +135,7 @@ static void note_columns(struct facts *facts, const struct table *table)
 		const struct column *column = table->columns[i];
 		struct needs needs = { 0 };
 
-		model_column_needs(table->model, column, &needs);
+		metrics_column_needs(table->metrics, column, &needs);
 		/* With a PMU, counts replace the estimates, so those are not missing. */
 		if (table->snapshot->plan->counters == COUNTERS_HARDWARE &&
 		    needs.figures & figures_with(FROM_SAMPLES))
@@ -150,19 +150,19 @@ static void note_columns(struct facts *facts, const struct table *table)
 }
 
 /* Runs one interval of the live table, so that the doctor and the table cannot disagree. */
-static int watch_self(struct facts *facts, const struct model *model, struct error *err)
+static int watch_self(struct facts *facts, const struct metrics *metrics, struct error *err)
 {
-	const struct collect_options options = { .machine = model_machine(model),
-						 .cpu_events = model_cpu_events(model) };
+	const struct collect_options options = { .machine = metrics_machine(metrics),
+						 .cpu_events = metrics_cpu_events(metrics) };
 	struct query query;
 	struct demand demand;
 
-	query_init(&query, model_catalog(model));
+	query_init(&query, metrics_catalog(metrics));
 	query.for_scripts = true;
 	query.collection.interval_ns = TRIAL_INTERVAL_NS;
 	query.filter = (struct task_filter){ .pids = { getpid() }, .pid_count = 1 };
 
-	struct analysis *analysis = analysis_new(model);
+	struct analysis *analysis = analysis_new(metrics);
 
 	query_apply(&query, analysis);
 	query_demand(&query, analysis, &demand);
@@ -184,12 +184,12 @@ static int watch_self(struct facts *facts, const struct model *model, struct err
 	return facts->plan ? 0 : err->code;
 }
 
-static int gather_counting(struct facts *facts, const struct model *model, struct error *err)
+static int gather_counting(struct facts *facts, const struct metrics *metrics, struct error *err)
 {
-	if (watch_self(facts, model, err) < 0)
+	if (watch_self(facts, metrics, err) < 0)
 		return err->code;
 	for (unsigned i = 0; i < facts->machine.core_type_count; i++) {
-		facts->core_names[i] = arena_strdup(&facts->arena, model_core_name(model, i));
+		facts->core_names[i] = arena_strdup(&facts->arena, metrics_core_name(metrics, i));
 		if (facts->plan->counters == COUNTERS_HARDWARE)
 			facts->spare_counters[i] = pmu_spare_counters(&facts->machine, i);
 	}
@@ -208,14 +208,14 @@ int facts_gather(struct facts *facts, const struct catalog *catalog, struct erro
 		facts->estimate.code = 0;
 	read_microcode(facts);
 	facts->precise_sampling = find_precise_sampling(&facts->machine);
-	facts->model = model_new(catalog, &facts->machine, err);
-	return facts->model ? gather_counting(facts, facts->model, err) : err->code;
+	facts->metrics = metrics_new(catalog, &facts->machine, err);
+	return facts->metrics ? gather_counting(facts, facts->metrics, err) : err->code;
 }
 
 void facts_free(struct facts *facts)
 {
 	plan_release(facts->plan);
-	model_free(facts->model);
+	metrics_free(facts->metrics);
 	free(facts->columns);
 	arena_free(&facts->arena);
 }

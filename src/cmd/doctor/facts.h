@@ -2,7 +2,7 @@
 #ifndef STALLTOP_CMD_DOCTOR_FACTS_H
 #define STALLTOP_CMD_DOCTOR_FACTS_H
 
-#include "stalltop/metric/model.h"
+#include "stalltop/metric/metrics.h"
 #include "stalltop/perf/pmu.h"
 
 #define NOT_TRIED (-1)
@@ -17,7 +17,7 @@ struct facts {
 	struct perf_access access;
 	char microcode[24];	      /* Its version; empty if unknown. */
 	const char *precise_sampling; /* "PEBS", "IBS", "Arm SPE" or NULL. */
-	struct model *model;
+	struct metrics *metrics;
 	const struct plan *plan;
 	const char *core_names[MACHINE_MAX_CORE_TYPES]; /* NULL where the events are generic. */
 	unsigned spare_counters[MACHINE_MAX_CORE_TYPES];

@@ -38,7 +38,7 @@ static void add_groups(struct report *array, const struct facts *facts, unsigned
 {
 	for (size_t i = 0; i < facts->plan->group_count; i++) {
 		const struct group_plan *group = &facts->plan->groups[i];
-		const char *set = model_set_name(facts->model, group->set);
+		const char *set = metrics_set_name(facts->metrics, group->set);
 
 		if (group->core_type != core_type)
 			continue;

@@ -31,7 +31,7 @@ static int explain_file(const struct invocation *call, const struct catalog *cat
 		const struct run_input input = {
 			.origin = "explain",
 			.subject = result.subject ? result.subject : name.text,
-			.model = result.model,
+			.metrics = result.metrics,
 			.plan = result.plan,
 			.runs = &result.run,
 			.run_count = 1,

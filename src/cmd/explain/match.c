@@ -19,9 +19,9 @@ struct matcher {
 	size_t count;
 };
 
-const struct event **perf_wanted_events(const struct model *model, unsigned core_type)
+const struct event **perf_wanted_events(const struct metrics *metrics, unsigned core_type)
 {
-	const struct cpu_events *cpu_events = model_cpu_events(model);
+	const struct cpu_events *cpu_events = metrics_cpu_events(metrics);
 	const struct event **events = NULL;
 	size_t count = 0;
 
@@ -193,19 +193,20 @@ static void find_groups(struct perf_matches *result, const struct event_set *mai
 		result->group_starts[matches[i].group] = i;
 }
 
-void perf_match(struct perf_matches *result, const struct model *model, unsigned core_type,
+void perf_match(struct perf_matches *result, const struct metrics *metrics, unsigned core_type,
 		struct perf_count *counts, size_t count)
 {
-	const bool known = !model_machine(model)->core_types[core_type].unknown;
+	const bool known = !metrics_machine(metrics)->core_types[core_type].unknown;
 	struct matcher matcher = { result, core_type, known, counts, count };
-	const struct event **events = perf_wanted_events(model, core_type);
+	const struct event **events = perf_wanted_events(metrics, core_type);
 
 	for (size_t i = 0; events[i]; i++)
-		add_event(&matcher, events[i], model_aliases(model, core_type, events[i]->name));
+		add_event(&matcher, events[i],
+			  metrics_aliases(metrics, core_type, events[i]->name));
 	free(events);
 	if (result->count > 0)
 		qsort(result->matches, result->count, sizeof(*result->matches), compare_positions);
-	find_groups(result, &model_cpu_events(model)->sets[core_type][SET_MAIN]);
+	find_groups(result, &metrics_cpu_events(metrics)->sets[core_type][SET_MAIN]);
 }
 
 void perf_matches_release(struct perf_matches *matches)

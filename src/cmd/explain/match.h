@@ -1,4 +1,5 @@
-/* Which of a file's counts are which of a model's events, and which were counted together. */
+/* Which of a file's counts are which of the events of the metrics, and which were counted together.
+ */
 #ifndef STALLTOP_CMD_EXPLAIN_MATCH_H
 #define STALLTOP_CMD_EXPLAIN_MATCH_H
 
@@ -14,7 +15,7 @@ struct perf_count {
 };
 
 struct perf_match {
-	const struct event *event; /* Belongs to the model. */
+	const struct event *event; /* Belongs to the metrics. */
 	struct value scaled;	   /* To the whole time. */
 	double raw, share;
 	size_t position; /* In the file. */
@@ -32,7 +33,7 @@ struct perf_matches {
 #define PERF_ANY_GROUP SIZE_MAX
 
 /* Finds the counts that are events of that core type, and marks them as used. */
-void perf_match(struct perf_matches *result, const struct model *model, unsigned core_type,
+void perf_match(struct perf_matches *result, const struct metrics *metrics, unsigned core_type,
 		struct perf_count *counts, size_t count);
 void perf_matches_release(struct perf_matches *matches); /* Leaves it zeroed. */
 
@@ -44,7 +45,7 @@ const struct perf_match *perf_match_find(const struct perf_matches *matches, con
 enum quality perf_match_absence(const struct perf_matches *matches, const char *event);
 
 /* Every event of a core type once, then NULL. The caller frees the array. */
-const struct event **perf_wanted_events(const struct model *model, unsigned core_type);
+const struct event **perf_wanted_events(const struct metrics *metrics, unsigned core_type);
 
 /* Whether only root can count it, so that perf would refuse everyone else's command. */
 bool perf_event_is_privileged(const struct event *event);

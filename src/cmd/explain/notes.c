@@ -46,11 +46,11 @@ static bool note_list(struct perfstat *result, const char *id, const char *headi
 static bool note_absent(struct perfstat *result, const struct perf_matches *matches,
 			enum quality reason, const char *heading)
 {
-	const struct machine *machine = model_machine(result->model);
+	const struct machine *machine = metrics_machine(result->metrics);
 	struct event_list list = { 0 };
 
 	for (unsigned type = 0; type < machine->core_type_count; type++) {
-		const struct event **events = perf_wanted_events(result->model, type);
+		const struct event **events = perf_wanted_events(result->metrics, type);
 
 		for (size_t i = 0; events[i]; i++) {
 			const char *generic = event_generic_name(events[i]);

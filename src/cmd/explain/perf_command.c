@@ -71,15 +71,15 @@ static void write_set(const struct command_writer *writer, const struct event_se
 		write_group(writer, group, count);
 }
 
-static void write_core_type(FILE *out, const struct model *model, unsigned index)
+static void write_core_type(FILE *out, const struct metrics *metrics, unsigned index)
 {
-	const struct machine *machine = model_machine(model);
+	const struct machine *machine = metrics_machine(metrics);
 	const bool hybrid = machine->core_type_count > 1;
 	const struct command_writer writer = {
 		.out = out,
 		.pmu = hybrid ? machine->core_types[index].pmu : "",
 		.fixed_instructions = machine->core_types[index].vendor == VENDOR_INTEL && !hybrid,
-		.counters = model_group_counters(model, index),
+		.counters = metrics_group_counters(metrics, index),
 	};
 
 	/* A pinned event is never multiplexed, so it shows how long the task was on this core type.
@@ -87,9 +87,9 @@ static void write_core_type(FILE *out, const struct model *model, unsigned index
 	if (hybrid)
 		fprintf(out, " -e %s/instructions/D", writer.pmu);
 	/* The first group sees all of the start-up, so it had better be the least important. */
-	for (size_t set = model_cpu_events(model)->set_count; set-- > 0;)
-		write_set(&writer, &model_cpu_events(model)->sets[index][set],
-			  &model_cpu_events(model)->sets[index][SET_MAIN]);
+	for (size_t set = metrics_cpu_events(metrics)->set_count; set-- > 0;)
+		write_set(&writer, &metrics_cpu_events(metrics)->sets[index][set],
+			  &metrics_cpu_events(metrics)->sets[index][SET_MAIN]);
 }
 
 char *perfstat_command(const struct catalog *catalog, const struct processor *processor,
@@ -99,19 +99,19 @@ char *perfstat_command(const struct catalog *catalog, const struct processor *pr
 
 	machine.smt = true; /* Its formulas also hold while the other thread is idle or off. */
 
-	struct model *model = model_new(catalog, &machine, err);
+	struct metrics *metrics = metrics_new(catalog, &machine, err);
 	char *text;
 	size_t length;
 
-	if (!model)
+	if (!metrics)
 		return NULL;
 
 	FILE *out = xopen_memstream(&text, &length);
 
 	fputs("perf stat -e " SOFTWARE_EVENTS, out);
 	for (unsigned i = 0; i < machine.core_type_count; i++)
-		write_core_type(out, model, i);
+		write_core_type(out, metrics, i);
 	fclose(out);
-	model_free(model);
+	metrics_free(metrics);
 	return text;
 }

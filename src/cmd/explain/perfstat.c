@@ -184,8 +184,8 @@ static void forget_matches(struct import *import)
 {
 	for (unsigned i = 0; i < MACHINE_MAX_CORE_TYPES; i++)
 		perf_matches_release(&import->matches[i]);
-	model_free(import->result->model);
-	import->result->model = NULL;
+	metrics_free(import->result->metrics);
+	import->result->metrics = NULL;
 }
 
 /* Returns how many counts the formulas can use, or fails. */
@@ -195,13 +195,13 @@ static int match_all(struct import *import, bool smt)
 
 	forget_matches(import);
 	import->machine.smt = smt;
-	import->result->model = model_new(import->catalog, &import->machine, import->err);
-	if (!import->result->model)
+	import->result->metrics = metrics_new(import->catalog, &import->machine, import->err);
+	if (!import->result->metrics)
 		return import->err->code;
 	for (size_t i = 0; i < import->count; i++)
 		import->counts[i].used = false;
 	for (unsigned i = 0; i < import->machine.core_type_count; i++)
-		perf_match(&import->matches[i], import->result->model, i, import->counts,
+		perf_match(&import->matches[i], import->result->metrics, i, import->counts,
 			   import->count);
 	for (size_t i = 0; i < import->count; i++)
 		used += import->counts[i].used && import->counts[i].sum->counted > 0;
@@ -379,6 +379,6 @@ int perfstat_read(struct perfstat *result, struct textfile *file, const struct c
 void perfstat_release(struct perfstat *result)
 {
 	plan_release(result->plan);
-	model_free(result->model);
+	metrics_free(result->metrics);
 	arena_free(&result->arena);
 }

@@ -3,7 +3,7 @@
 #define STALLTOP_CMD_EXPLAIN_PERFSTAT_H
 
 #include "stalltop/base/textfile.h"
-#include "stalltop/metric/model.h"
+#include "stalltop/metric/metrics.h"
 #include "stalltop/report/run_input.h"
 
 #define PERFSTAT_MAX_MIB 32
@@ -14,7 +14,7 @@
 /* All that a page needs. */
 struct perfstat {
 	const char *subject; /* What perf says it measured, as clean text, or NULL. */
-	struct model *model;
+	struct metrics *metrics;
 	struct plan *plan;
 	struct counted_run run;
 	struct notes notes;

@@ -188,9 +188,9 @@ static void add_set(struct plan_builder *builder, unsigned index, size_t group)
 /* The plan gives this reason for any event that is in none of its groups. */
 static void explain_absences(const struct plan_builder *builder)
 {
-	const struct model *model = builder->result->model;
-	const struct event **events = perf_wanted_events(model, builder->core_type);
-	const bool known = !model_machine(model)->core_types[builder->core_type].unknown;
+	const struct metrics *metrics = builder->result->metrics;
+	const struct event **events = perf_wanted_events(metrics, builder->core_type);
+	const bool known = !metrics_machine(metrics)->core_types[builder->core_type].unknown;
 	struct plan *plan = builder->result->plan;
 
 	for (size_t i = 0; events[i]; i++) {
@@ -233,7 +233,7 @@ static double total_presence(const struct perf_matches *matches, unsigned types,
 
 static void add_core_type(struct plan_builder *builder)
 {
-	const size_t set_count = model_cpu_events(builder->result->model)->set_count;
+	const size_t set_count = metrics_cpu_events(builder->result->metrics)->set_count;
 
 	add_always_on(builder);
 	for (unsigned set = 0; set < set_count; set++)
@@ -244,7 +244,7 @@ static void add_core_type(struct plan_builder *builder)
 
 void perf_plan(struct perfstat *result, const struct perf_matches *matches, bool per_cpu)
 {
-	const unsigned types = model_machine(result->model)->core_type_count;
+	const unsigned types = metrics_machine(result->metrics)->core_type_count;
 	const double total = total_presence(matches, types, per_cpu);
 	const struct value cpu = result->run.task.figures[FIGURE_CPU_SECONDS];
 	struct plan_builder builders[MACHINE_MAX_CORE_TYPES];
@@ -256,7 +256,7 @@ void perf_plan(struct perfstat *result, const struct perf_matches *matches, bool
 
 		*builder = (struct plan_builder){
 			result,	     &readings,
-			i,	     model_cpu_events(result->model)->sets[i],
+			i,	     metrics_cpu_events(result->metrics)->sets[i],
 			&matches[i], .presence = total > 0 ? largest_share(&matches[i]) / total : 0
 		};
 		choose_leaders(builder);

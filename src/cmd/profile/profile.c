@@ -26,7 +26,7 @@ struct session {
 	const struct invocation *call;
 	const struct profile_options *options;
 	struct child *child;
-	struct model *model;
+	struct metrics *metrics;
 	struct profiler *profiler;
 	struct sink sink;
 	int signals;
@@ -39,8 +39,8 @@ static int open_profiler(struct session *session, struct error *err)
 	perf_access_probe(&access);
 
 	const struct plan_request request = {
-		.machine = model_machine(session->model),
-		.cpu_events = model_cpu_events(session->model),
+		.machine = metrics_machine(session->metrics),
+		.cpu_events = metrics_cpu_events(session->metrics),
 		.access = &access,
 	};
 	const struct plan *plan = plan_build(&request, err);
@@ -76,7 +76,7 @@ static int session_open(struct session *session, struct error *err)
 		return err->code;
 	machine_identify(&machine);
 	if ((session->signals = target_prepare(err)) < 0 ||
-	    !(session->model = model_new(call->config.catalog, &machine, err)) ||
+	    !(session->metrics = metrics_new(call->config.catalog, &machine, err)) ||
 	    open_profiler(session, err) < 0 || sink_open_report(&session->sink, call, err) < 0)
 		return err->code;
 	return 0;
@@ -87,7 +87,7 @@ static int session_close(struct session *session)
 {
 	sink_close(&session->sink);
 	profiler_free(session->profiler);
-	model_free(session->model);
+	metrics_free(session->metrics);
 	if (session->signals >= 0)
 		close(session->signals);
 	return session->child ? child_finish(session->child) : EXIT_SUCCESS;

@@ -25,7 +25,7 @@ struct replay {
 	struct query query;
 	struct full_screen *screen;
 	struct playback *playback;
-	struct model *model;
+	struct metrics *metrics;
 	struct analysis *analysis;
 	struct consumer *consumer;
 	size_t warm_up, first; /* The samples between these two are analysed but not printed. */
@@ -101,13 +101,13 @@ static int find_first(struct replay *replay, struct error *err)
 	return 0;
 }
 
-static int open_model(struct replay *replay, struct error *err)
+static int open_metrics(struct replay *replay, struct error *err)
 {
-	replay->model = counter_options_model(replay->call, &replay->options->table.counting,
-					      playback_machine(replay->playback), err);
-	if (!replay->model)
+	replay->metrics = counter_options_metrics(replay->call, &replay->options->table.counting,
+						  playback_machine(replay->playback), err);
+	if (!replay->metrics)
 		return err->code;
-	playback_bind(replay->playback, replay->model);
+	playback_bind(replay->playback, replay->metrics);
 	return 0;
 }
 
@@ -119,7 +119,7 @@ static int replay_open(struct replay *replay, struct error *err)
 	if (table_options_query(call, &replay->query, err) < 0)
 		return EXIT_USAGE;
 	if (!(replay->playback = playback_open(call->inputs[0], err)) ||
-	    open_model(replay, err) < 0)
+	    open_metrics(replay, err) < 0)
 		return EXIT_FAILURE;
 	if (!replay->batch)
 		replay->screen = full_screen_new(call, replay->playback, &replay->query);
@@ -129,7 +129,7 @@ static int replay_open(struct replay *replay, struct error *err)
 	    table_options_add_user(call, replay->playback, &replay->query.filter, err) < 0)
 		return EXIT_USAGE;
 	fit_query(replay);
-	replay->analysis = analysis_new(replay->model);
+	replay->analysis = analysis_new(replay->metrics);
 	query_apply(&replay->query, replay->analysis);
 	return EXIT_SUCCESS;
 }
@@ -142,7 +142,7 @@ static void replay_close(struct replay *replay)
 	sink_close(&replay->sink);
 	analysis_free(replay->analysis);
 	playback_close(replay->playback);
-	model_free(replay->model);
+	metrics_free(replay->metrics);
 	full_screen_free(replay->screen);
 }
 
@@ -182,7 +182,8 @@ static int print_tables(struct replay *replay, int signals, struct error *err)
 static int show_batch(struct replay *replay, struct error *err)
 {
 	const struct output_ops *ops = output_ops(replay->call->format);
-	const struct consumer_options options = { .model = replay->model, .query = &replay->query };
+	const struct consumer_options options = { .metrics = replay->metrics,
+						  .query = &replay->query };
 
 	if (!(replay->consumer = ops->open(ops, &options, err)) ||
 	    sink_open_report(&replay->sink, replay->call, err) < 0)
@@ -202,7 +203,7 @@ static int show_batch(struct replay *replay, struct error *err)
 static int show_screen(struct replay *replay, struct error *err)
 {
 	const struct tui_options options = {
-		.model = replay->model,
+		.metrics = replay->metrics,
 		.playback = replay->playback,
 		.first_sample = replay->first,
 		.analysis = replay->analysis,

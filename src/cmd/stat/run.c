@@ -60,8 +60,8 @@ static void start_sampling(struct stat_run *run)
 	if (!options->estimate || options->plan->counters != COUNTERS_SOFTWARE)
 		return;
 	run->profiler = profiler_new(&(struct profiler_options){
-		.machine = model_machine(options->model),
-		.cpu_events = model_cpu_events(options->model),
+		.machine = metrics_machine(options->metrics),
+		.cpu_events = metrics_cpu_events(options->metrics),
 		.estimate = true,
 		.estimate_only = true,
 		.kernel_mode = options->plan->kernel_mode,
@@ -77,7 +77,7 @@ static void start_sampling(struct stat_run *run)
 static int open_counters(struct stat_run *run)
 {
 	const struct stat_run_options *options = &run->options;
-	const struct machine *machine = model_machine(options->model);
+	const struct machine *machine = metrics_machine(options->metrics);
 	const struct group_target target = {
 		.tid = options->pid,
 		.cpu = -1,

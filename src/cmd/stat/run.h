@@ -9,7 +9,7 @@
 #define STAT_RUN_TICK_MS 12
 
 struct stat_run_options {
-	const struct model *model; /* Both must outlive the run. */
+	const struct metrics *metrics; /* Both must outlive the run. */
 	const struct plan *plan;
 	bool estimate; /* Whether to estimate memory waits where there is no PMU. */
 	pid_t pid;

@@ -26,7 +26,7 @@ struct stat_cmd {
 	const struct invocation *call;
 	const struct stat_options *options;
 	struct inherited_state inherited;
-	struct model *model;
+	struct metrics *metrics;
 	const struct plan *plan;
 	struct sink sink;
 	int signals;
@@ -62,8 +62,8 @@ static const struct plan *make_plan(const struct stat_cmd *cmd, struct error *er
 	const struct counter_options *counting = &cmd->options->counting;
 	struct perf_access access;
 	struct plan_request request = {
-		.machine = model_machine(cmd->model),
-		.cpu_events = model_cpu_events(cmd->model),
+		.machine = metrics_machine(cmd->metrics),
+		.cpu_events = metrics_cpu_events(cmd->metrics),
 		.access = &access,
 		.counters = counting->counters,
 		.kernel_mode = counter_options_kernel_mode(counting),
@@ -90,7 +90,8 @@ static int stat_cmd_open(struct stat_cmd *cmd, struct error *err)
 	inherited_state_note(&cmd->inherited);
 	machine_identify(&machine);
 	cmd->subject = describe_subject(call, cmd->options->target.pid);
-	if (!(cmd->model = counter_options_model(call, &cmd->options->counting, &machine, err)) ||
+	if (!(cmd->metrics =
+		      counter_options_metrics(call, &cmd->options->counting, &machine, err)) ||
 	    !(cmd->plan = make_plan(cmd, err)) || sink_open_report(&cmd->sink, call, err) < 0 ||
 	    (cmd->signals = target_prepare(err)) < 0)
 		return err->code;
@@ -105,14 +106,14 @@ static void stat_cmd_close(struct stat_cmd *cmd)
 	free(cmd->results.runs);
 	arena_free(&cmd->results.arena);
 	plan_release(cmd->plan);
-	model_free(cmd->model);
+	metrics_free(cmd->metrics);
 	free(cmd->subject);
 }
 
 static struct stat_run *start_watch(const struct stat_cmd *cmd, pid_t pid, struct error *err)
 {
 	const struct stat_run_options options = {
-		.model = cmd->model,
+		.metrics = cmd->metrics,
 		.plan = cmd->plan,
 		.estimate = cmd->options->counting.estimate == ESTIMATE_AUTO,
 		.pid = pid,
@@ -215,7 +216,7 @@ static int report(struct stat_cmd *cmd, struct error *err)
 	struct run_input input = {
 		.origin = "stat",
 		.subject = cmd->subject,
-		.model = cmd->model,
+		.metrics = cmd->metrics,
 		.plan = cmd->plan,
 		.runs = cmd->results.runs,
 		.run_count = cmd->results.run_count,

@@ -26,7 +26,7 @@ struct live {
 	struct child *child;
 	struct query query;
 	struct full_screen *screen;
-	struct model *model;
+	struct metrics *metrics;
 	struct analysis *analysis;
 	struct source *source;
 	struct consumer *consumer;
@@ -55,11 +55,11 @@ static int open_table(struct live *live, struct error *err)
 	struct machine machine;
 
 	machine_identify(&machine);
-	live->model =
-		counter_options_model(live->call, &live->options->table.counting, &machine, err);
-	if (!live->model)
+	live->metrics =
+		counter_options_metrics(live->call, &live->options->table.counting, &machine, err);
+	if (!live->metrics)
 		return err->code;
-	live->analysis = analysis_new(live->model);
+	live->analysis = analysis_new(live->metrics);
 	query_apply(&live->query, live->analysis);
 	return 0;
 }
@@ -69,8 +69,8 @@ static int open_source(struct live *live, struct error *err)
 	const struct counter_options *counting = &live->options->table.counting;
 	const bool hasten = !live->batch && live->query.collection.interval_ns > FIRST_SCREEN_NS;
 	const struct collect_options options = {
-		.machine = model_machine(live->model),
-		.cpu_events = model_cpu_events(live->model),
+		.machine = metrics_machine(live->metrics),
+		.cpu_events = metrics_cpu_events(live->metrics),
 		.counters = counting->counters,
 		.engine = live->options->engine,
 		.estimates = counting->estimate == ESTIMATE_AUTO,
@@ -91,7 +91,7 @@ static int open_recorder(struct live *live, struct error *err)
 	struct demand demand;
 
 	query_demand(&live->query, live->analysis, &demand);
-	options.model = live->model;
+	options.metrics = live->metrics;
 	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
 						  demand.idle, .selected_only = true };
 	live->consumer = consumer_open_recorder(&options, err);
@@ -102,7 +102,7 @@ static int open_output(struct live *live, struct error *err)
 {
 	const struct invocation *call = live->call;
 	const struct output_ops *ops = output_ops(call->format);
-	const struct consumer_options options = { live->model, &live->query,
+	const struct consumer_options options = { live->metrics, &live->query,
 						  live->options->table.max_series };
 
 	if (live->recording)
@@ -150,11 +150,11 @@ static int live_close(struct live *live)
 
 	consumer_close(live->consumer, &ignored);
 	sink_close(&live->sink);
-	/* A collector that is stuck may yet use the model. */
+	/* A collector that is stuck may yet use the metrics. */
 	if (live->source && !live->source->close(live->source))
-		live->model = NULL;
+		live->metrics = NULL;
 	analysis_free(live->analysis);
-	model_free(live->model);
+	metrics_free(live->metrics);
 	full_screen_free(live->screen);
 	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
 }
@@ -182,7 +182,7 @@ static int show_batch(struct live *live, struct error *err)
 static int show_screen(struct live *live, struct error *err)
 {
 	const struct tui_options options = {
-		.model = live->model,
+		.metrics = live->metrics,
 		.source = live->source,
 		.analysis = live->analysis,
 		.child = live->child,

@@ -65,8 +65,8 @@ static void write_preamble(FILE *out, const struct table *table)
 		fprintf(out, "watching uid %u '%s'\n", (unsigned)query->filter.uid,
 			name ? name : "?");
 	}
-	for (size_t i = 0; catalog_screen(model_catalog(table->model), i); i++)
-		if (catalog_screen(model_catalog(table->model), i) == query->screen)
+	for (size_t i = 0; catalog_screen(metrics_catalog(table->metrics), i); i++)
+		if (catalog_screen(metrics_catalog(table->metrics), i) == query->screen)
 			screen = i;
 	fprintf(out, "Screen %zu: %s\n\n", screen, query->screen->alias);
 }

@@ -23,7 +23,7 @@ static int run_well(void **state)
 {
 	(void)state;
 	fixture_open(&zen4, 5);
-	verification = (struct verification){ .model = fixture.model, .plan = fixture.plan };
+	verification = (struct verification){ .metrics = fixture.metrics, .plan = fixture.plan };
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++)
 		run(i, 0.5, 0.6, 0.01);
 	run(WORKLOAD_CPUBOUND, 4, 0.1, 0.01);

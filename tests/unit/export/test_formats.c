@@ -23,7 +23,7 @@ static struct snapshot snapshot;
 static struct query query;
 static struct table table;
 static struct catalog *catalog;
-static struct model *model;
+static struct metrics *metrics;
 static char *output;
 
 static int make_table(void **state)
@@ -49,7 +49,7 @@ static int make_table(void **state)
 				      .engine = ENGINE_TASK,
 				      .system.cpu_count = 2,
 				      .notes = { &note, 1 } };
-	table = (struct table){ .model = model,
+	table = (struct table){ .metrics = metrics,
 				.snapshot = &snapshot,
 				.query = &query,
 				.columns = shown,
@@ -155,22 +155,22 @@ TEST(numbers_are_rounded_and_never_minus_zero)
 		assert_string_equal(script_format_number(cases[i].number, buffer), cases[i].text);
 }
 
-static int load_model(void **state)
+static int load_metrics(void **state)
 {
 	const struct machine machine = { .hostname = "db-7", .core_type_count = 1 };
 	struct error err;
 
 	(void)state;
 	catalog = catalog_load(&err);
-	model = catalog ? model_new(catalog, &machine, &err) : NULL;
-	return model ? 0 : -1;
+	metrics = catalog ? metrics_new(catalog, &machine, &err) : NULL;
+	return metrics ? 0 : -1;
 }
 
-static int free_model(void **state)
+static int free_metrics(void **state)
 {
 	(void)state;
 	free(output);
-	model_free(model);
+	metrics_free(metrics);
 	catalog_free(catalog);
 	return 0;
 }
@@ -187,5 +187,5 @@ int main(void)
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
-	return cmocka_run_group_tests(tests, load_model, free_model);
+	return cmocka_run_group_tests(tests, load_metrics, free_metrics);
 }

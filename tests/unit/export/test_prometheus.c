@@ -16,7 +16,8 @@ static struct consumer *open_exporter(struct error *err)
 {
 	const struct output_ops *ops = output_ops(OUTPUT_PROMETHEUS);
 
-	return ops->open(ops, &(struct consumer_options){ fixture.model, &fixture.query, 2 }, err);
+	return ops->open(ops, &(struct consumer_options){ fixture.metrics, &fixture.query, 2 },
+			 err);
 }
 
 static int open_two_names(void **state)

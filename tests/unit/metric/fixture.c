@@ -57,21 +57,21 @@ void fixture_open_with(struct catalog *catalog, const struct machine *machine)
 	struct error err;
 
 	fixture.catalog = catalog ? catalog : catalog_load(&err);
-	fixture.model = fixture.catalog ? model_new(fixture.catalog, machine, &err) : NULL;
-	if (!fixture.model)
+	fixture.metrics = fixture.catalog ? metrics_new(fixture.catalog, machine, &err) : NULL;
+	if (!fixture.metrics)
 		fail_msg("%s", err.message);
 	fixture.plan = plan_new();
 	fixture.plan->counters = COUNTERS_HARDWARE;
 	fixture.plan->kernel_mode = true;
 	query_init(&fixture.query, fixture.catalog);
-	fixture.analysis = analysis_new(fixture.model);
+	fixture.analysis = analysis_new(fixture.metrics);
 	analysis_keep_trends(fixture.analysis);
 	start_snapshot();
 }
 
 static struct group_plan *plan_group(unsigned core_type, unsigned set, size_t first, size_t end)
 {
-	const struct event_set *events = &model_cpu_events(fixture.model)->sets[core_type][set];
+	const struct event_set *events = &metrics_cpu_events(fixture.metrics)->sets[core_type][set];
 	struct group_plan *group = ARRAY_PUSH(fixture.plan->groups, fixture.plan->group_count);
 
 	*group = (struct group_plan){ core_type, set, .count = 1, .events = { events->events[0] } };
@@ -82,7 +82,7 @@ static struct group_plan *plan_group(unsigned core_type, unsigned set, size_t fi
 
 void fixture_open(const struct machine *machine, size_t events)
 {
-	if (!fixture.model)
+	if (!fixture.metrics)
 		fixture_open_with(NULL, machine);
 	for (unsigned i = 0; i < machine->core_type_count; i++)
 		plan_group(i, SET_MAIN, 1, events)->always_on = true;
@@ -100,7 +100,7 @@ int fixture_close(void **state)
 	analysis_free(fixture.analysis);
 	snapshot_release(fixture.next);
 	plan_release(fixture.plan);
-	model_free(fixture.model);
+	metrics_free(fixture.metrics);
 	catalog_free(fixture.catalog);
 	fixture = (struct fixture){ 0 };
 	return 0;

@@ -24,7 +24,7 @@ extern const struct machine skylake, icelake, alderlake, zen2, zen4, neoverse_v2
 
 extern struct fixture {
 	struct catalog *catalog;
-	struct model *model;
+	struct metrics *metrics;
 	struct plan *plan;
 	struct query query;
 	struct analysis *analysis;

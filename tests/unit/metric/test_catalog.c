@@ -10,7 +10,7 @@ static void expect_refusal(const char *path, const char *text, const char *messa
 	struct catalog *catalog = load_with((struct embedded_file){ path, text }, &err);
 
 	if (catalog)
-		assert_null(model_new(catalog, &zen4, &err));
+		assert_null(metrics_new(catalog, &zen4, &err));
 	catalog_free(catalog);
 	assert_string_equal(err.message, message);
 }
@@ -109,7 +109,7 @@ static unsigned open_with_retries(void)
 	fixture_open_with(catalog_load_files(files, &err), &zen4);
 	fixture_open(&zen4, 2);
 
-	const unsigned set = model_cpu_events(fixture.model)->set_count - 1;
+	const unsigned set = metrics_cpu_events(fixture.metrics)->set_count - 1;
 
 	fixture_plan_rest(set, 1);
 	return set;
@@ -119,9 +119,9 @@ TEST(a_further_set_is_counted_only_while_it_is_shown)
 {
 	struct demand demand;
 	const unsigned added = open_with_retries();
-	const struct event_set *set = &model_cpu_events(fixture.model)->sets[0][added];
+	const struct event_set *set = &metrics_cpu_events(fixture.metrics)->sets[0][added];
 
-	assert_string_equal(model_set_name(fixture.model, added), "retry");
+	assert_string_equal(metrics_set_name(fixture.metrics, added), "retry");
 	assert_int_equal(set->count, 2);
 	assert_string_equal(set->events[0].name, "instructions");
 	assert_string_equal(set->events[1].name, "misp");

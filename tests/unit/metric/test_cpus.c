@@ -4,7 +4,7 @@
 
 #include "../../../src/metric/cpu.h"
 #include "../unit.h"
-#include "stalltop/metric/model.h"
+#include "stalltop/metric/metrics.h"
 
 #define X86(maker, f, m) .vendor = VENDOR_##maker, .family = (f), .model = (m)
 #define ARM(maker, number) .vendor = VENDOR_ARM, .implementer = (maker), .part = (number)
@@ -88,14 +88,14 @@ static void expect(struct core_type core, const char *description)
 {
 	struct error err;
 	struct catalog *catalog = catalog_load(&err);
-	struct model *model = model_new(
+	struct metrics *metrics = metrics_new(
 		catalog, &(struct machine){ .core_type_count = 1, .core_types = { core } }, &err);
 	char text[256];
 
-	assert_non_null(model);
+	assert_non_null(metrics);
 
-	const struct event_set *set = &model_cpu_events(model)->sets[0][SET_MAIN];
-	const char *name = model_core_name(model, 0), *basis = model_backend_basis(model);
+	const struct event_set *set = &metrics_cpu_events(metrics)->sets[0][SET_MAIN];
+	const char *name = metrics_core_name(metrics, 0), *basis = metrics_backend_basis(metrics);
 	int length =
 		snprintf(text, sizeof(text), "%s, %s:", name ? name : "-", basis ? basis : "-");
 
@@ -106,7 +106,7 @@ static void expect(struct core_type core, const char *description)
 		length += snprintf(text + length, sizeof(text) - length, " %s%llx",
 				   set->events[i].type == PERF_TYPE_RAW ? "" : "g",
 				   (unsigned long long)set->events[i].config);
-	model_free(model);
+	metrics_free(metrics);
 	catalog_free(catalog);
 	assert_string_equal(text, description);
 }
@@ -179,10 +179,10 @@ static void expect_miss_event(const char *rest, const char *expected)
 	assert_int_equal(ini_parse(files, &arena, "cpus/zen4.ini", text, &err), 0);
 
 	struct catalog *catalog = catalog_load_with(files, &err);
-	struct model *model = model_new(catalog, &zen4, &err);
+	struct metrics *metrics = metrics_new(catalog, &zen4, &err);
 
-	assert_string_equal(model_cpu_events(model)->llc_misses[0].name, expected);
-	model_free(model);
+	assert_string_equal(metrics_cpu_events(metrics)->llc_misses[0].name, expected);
+	metrics_free(metrics);
 	catalog_free(catalog);
 	arena_free(&arena);
 	free(text);

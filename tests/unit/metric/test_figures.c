@@ -20,7 +20,7 @@ TEST(a_process_that_cannot_have_a_gauge_does_not_inflate_the_sum)
 
 	fixture_open_with(NULL, &zen4);
 
-	struct aggregate *sum = aggregate_new(fixture.model);
+	struct aggregate *sum = aggregate_new(fixture.metrics);
 
 	aggregate_add_process(sum, &process);
 	process.figures[FIGURE_RESIDENT_BYTES] = value_measured(100);

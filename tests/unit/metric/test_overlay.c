@@ -253,7 +253,7 @@ TEST(a_users_cpu_wins_and_can_be_named)
 
 	open_with(CPU_PATH, "[cpu]\nname = Lab\ninherit = zen4\nmatch = amd\n"
 			    "[processors]\nlab = amd family=0x30");
-	assert_string_equal(model_core_name(fixture.model, 0), "Lab");
+	assert_string_equal(metrics_core_name(fixture.metrics, 0), "Lab");
 	assert_int_equal(processor_find(fixture.catalog, "lab", &processor, &err), 0);
 	assert_int_equal(processor.machine.core_types[0].family, 0x30);
 }
@@ -263,14 +263,14 @@ TEST(a_cpu_can_extend_the_one_that_it_replaces)
 	open_with("cpus/zen4.ini", "[cpu]\ninherit = zen4\n[constants]\nwidth = 12");
 	fixture_zen4_task(1, "a", 1, 1, 0.5, 0);
 	fixture_publish();
-	assert_string_equal(model_core_name(fixture.model, 0), "Zen 4");
+	assert_string_equal(metrics_core_name(fixture.metrics, 0), "Zen 4");
 	assert_near(fixture_value(1, "backend_pct"), 25, QUALITY_MEASURED);
 }
 
 TEST(a_replaced_cpu_no_longer_matches)
 {
 	open_with("cpus/zen4.ini", "[cpu]\nname = Other\ninherit = generic\nmatch = arm");
-	assert_null(model_core_name(fixture.model, 0));
+	assert_null(metrics_core_name(fixture.metrics, 0));
 }
 
 TEST(a_verdict_is_a_guess_by_its_key_or_else_in_a_users_file_by_its_label)

@@ -33,8 +33,8 @@ static void open_core(struct core_type core, bool smt, const char *denied)
 
 	fixture_close(NULL);
 	fixture_open(&machine, ALL_EVENTS);
-	for (unsigned set = 1; set < model_cpu_events(fixture.model)->set_count; set++)
-		if (model_cpu_events(fixture.model)->sets[0][set].count > 0)
+	for (unsigned set = 1; set < metrics_cpu_events(fixture.metrics)->set_count; set++)
+		if (metrics_cpu_events(fixture.metrics)->sets[0][set].count > 0)
 			fixture_plan_rest(set, 1);
 	for (size_t i = 0; denied && i < fixture.plan->group_count; i++)
 		deny(&fixture.plan->groups[i], denied);

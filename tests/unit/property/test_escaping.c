@@ -181,7 +181,7 @@ PROPERTY(prometheus_has_one_series_for_each_name, SEEDS)
 	struct error err;
 	const struct output_ops *ops = output_ops(OUTPUT_PROMETHEUS);
 	struct consumer *exporter = ops->open(
-		ops, &(struct consumer_options){ fixture.model, &fixture.query, 0 }, &err);
+		ops, &(struct consumer_options){ fixture.metrics, &fixture.query, 0 }, &err);
 	const struct table *table = publish();
 	char *text, label[TEXT_SIZE];
 	size_t length, seen = 0;

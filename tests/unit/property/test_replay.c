@@ -111,7 +111,7 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 	choose_query();
 
 	const bool threads = fixture.query.view == VIEW_THREADS;
-	const struct recorder_options options = { PATH, fixture.model, .scope.threads = threads,
+	const struct recorder_options options = { PATH, fixture.metrics, .scope.threads = threads,
 						  .force = true };
 	struct recorder *recorder = recorder_open(&options, &err);
 
@@ -132,11 +132,11 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 	unlink(PATH);
 	assert_non_null(playback);
 
-	struct model *model = model_new(fixture.catalog, playback_machine(playback), &err);
-	struct analysis *analysis = analysis_new(model);
+	struct metrics *metrics = metrics_new(fixture.catalog, playback_machine(playback), &err);
+	struct analysis *analysis = analysis_new(metrics);
 
 	query_apply(&fixture.query, analysis);
-	playback_bind(playback, model);
+	playback_bind(playback, metrics);
 	assert_int_equal(playback_count(playback), SAMPLES);
 	for (size_t i = 0; i < SAMPLES; i++) {
 		const struct snapshot *snapshot = playback_read(playback, i, threads);
@@ -161,7 +161,7 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 	assert_null(playback_next_warning(playback));
 	analysis_free(analysis);
 	playback_close(playback);
-	model_free(model);
+	metrics_free(metrics);
 }
 
 int main(void)

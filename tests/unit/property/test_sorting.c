@@ -65,7 +65,7 @@ PROPERTY(the_order_of_a_snapshots_tasks_changes_no_list_or_tree, SEEDS)
 	add_tasks();
 
 	struct snapshot *shuffled = snapshot_new(fixture.plan);
-	struct analysis *analysis = analysis_new(fixture.model);
+	struct analysis *analysis = analysis_new(fixture.metrics);
 
 	shuffled->interval_ns = SECOND;
 	for (size_t i = 0; i < TASKS; i++) {

@@ -65,7 +65,7 @@ static int record(void **state __attribute__((unused)))
 	fixture_plan_rest(SET_MAIN, 3);
 	fixture.query.for_scripts = true;
 
-	const struct recorder_options options = { PATH, fixture.model, .force = true };
+	const struct recorder_options options = { PATH, fixture.metrics, .force = true };
 	struct recorder *recorder = recorder_open(&options, &err);
 
 	for (size_t i = 0; i < SAMPLES; i++) {
@@ -103,11 +103,11 @@ static struct outcome replay(void)
 	if (!playback)
 		return (struct outcome){ .warned = true };
 
-	struct model *model = model_new(fixture.catalog, playback_machine(playback), &err);
-	struct analysis *analysis = analysis_new(model);
+	struct metrics *metrics = metrics_new(fixture.catalog, playback_machine(playback), &err);
+	struct analysis *analysis = analysis_new(metrics);
 
 	query_apply(&fixture.query, analysis);
-	playback_bind(playback, model);
+	playback_bind(playback, metrics);
 	for (size_t i = 0; i < playback_count(playback); i++) {
 		const struct snapshot *snapshot = playback_read(playback, i, false);
 
@@ -128,7 +128,7 @@ static struct outcome replay(void)
 	outcome.warned = playback_next_warning(playback) != NULL;
 	analysis_free(analysis);
 	playback_close(playback);
-	model_free(model);
+	metrics_free(metrics);
 	return outcome;
 }
 
@@ -147,7 +147,7 @@ TEST(a_time_and_the_worst_stall_lead_to_their_samples)
 	size_t count;
 	const struct segment *segments = playback_segments(playback, &count);
 
-	playback_bind(playback, fixture.model);
+	playback_bind(playback, fixture.metrics);
 	assert_int_equal(count, 3);
 	assert_int_equal(segments[WORST / PER_FRAME].worst, WORST);
 	for (size_t i = 0; i < SAMPLES; i++)

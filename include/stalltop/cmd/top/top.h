@@ -15,7 +15,7 @@ struct top_options {
 extern const struct option_spec top_engine_options[];
 
 /* The options of `call` must start with a struct top_options. Unless `recording` is NULL, it shows
- * nothing, and records what a script would get. It fills in the recording's model and scope.
+ * nothing, and records what a script would get. It fills in the recording's metrics and scope.
  * Returns the exit status. */
 int top_run(const struct invocation *call, const struct recorder_options *recording);
 

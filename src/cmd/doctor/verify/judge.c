@@ -140,7 +140,7 @@ static struct check_result *apply_all(struct judge *judge, const struct core_res
 		runs[i].task = sample_of(&core->runs[i], plan, fault, &arena);
 		runs[i].seconds = value_measured(core->runs[i].cpu_seconds);
 	}
-	judge->frame = frame_of_runs(judge->verification->model, plan, runs, WORKLOAD_COUNT);
+	judge->frame = frame_of_runs(judge->verification->metrics, plan, runs, WORKLOAD_COUNT);
 	*count = 0;
 	for (enum workload workload = 0; workload < WORKLOAD_COUNT; workload++)
 		for (size_t i = 0; i < judge->expectations.count; i++)
@@ -235,7 +235,7 @@ static void judge_core(struct judge *judge, unsigned core_type)
 	const struct plan *plan = judge->verification->plan;
 	struct core_result *core = &judge->verification->cores[core_type];
 
-	judge->core_name = model_core_name(judge->verification->model, core_type);
+	judge->core_name = metrics_core_name(judge->verification->metrics, core_type);
 	core->checks = apply_all(judge, core, (struct fault){ 0 }, &core->check_count);
 	for (size_t i = 0; i < core->check_count; i++)
 		judge->verification->outcomes[core->checks[i].outcome]++;
@@ -247,15 +247,15 @@ static void judge_core(struct judge *judge, unsigned core_type)
 
 int verification_judge(struct verification *verification, struct error *err)
 {
-	const struct model *model = verification->model;
+	const struct metrics *metrics = verification->metrics;
 	struct judge judge = {
 		.verification = verification,
-		.catalog = model_catalog(model),
+		.catalog = metrics_catalog(metrics),
 	};
 	const int result =
 		expectations_load(&judge.expectations, judge.catalog, &verification->arena, err);
 
-	for (unsigned i = 0; result == 0 && i < model_machine(model)->core_type_count; i++)
+	for (unsigned i = 0; result == 0 && i < metrics_machine(metrics)->core_type_count; i++)
 		judge_core(&judge, i);
 	free(judge.expectations.items);
 	return result;

@@ -51,7 +51,7 @@ static int count_slice(const struct workload_job *job, size_t index)
 	struct group group;
 	struct reading reading;
 	int result = group_open(&group, &plan->groups[index],
-				model_machine(job->verification->model), &self);
+				metrics_machine(job->verification->metrics), &self);
 
 	if (result < 0)
 		return result;
@@ -77,7 +77,7 @@ static void *do_job(void *argument)
 {
 	struct workload_job *job = argument;
 	const struct plan *plan = job->verification->plan;
-	const struct machine *machine = model_machine(job->verification->model);
+	const struct machine *machine = metrics_machine(job->verification->metrics);
 	cpu_set_t cpus;
 
 	pthread_setname_np(pthread_self(), workload_name(job->workload));
@@ -109,7 +109,7 @@ static int run_in_thread(struct workload_job *job)
 
 static int measure_workload(struct verification *verification, enum workload workload)
 {
-	const struct machine *machine = model_machine(verification->model);
+	const struct machine *machine = metrics_machine(verification->metrics);
 	const size_t groups = verification->plan->group_count;
 	struct workspace workspace;
 	/* Half of the available memory is left for whatever else runs here. */

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_CMD_DOCTOR_VERIFY_VERIFY_H
 #define STALLTOP_CMD_DOCTOR_VERIFY_VERIFY_H
 
-#include "stalltop/metric/model.h"
+#include "stalltop/metric/metrics.h"
 #include "stalltop/model/snapshot.h"
 
 enum workload {
@@ -72,9 +72,9 @@ struct core_result {
 	size_t event_count;
 };
 
-/* Starts zeroed but for the model and the plan, which must outlive it. */
+/* Starts zeroed but for the metrics and the plan, which must outlive it. */
 struct verification {
-	const struct model *model;
+	const struct metrics *metrics;
 	const struct plan *plan;
 	struct core_result cores[MACHINE_MAX_CORE_TYPES];
 	size_t outcomes[OUTCOME_COUNT]; /* How many checks had each. */

@@ -59,7 +59,7 @@ void search_open(struct ui *ui, int key)
 		{ { KEY_ESCAPE }, "Cancel", NULL, search_cancel },
 		{ .run = NULL },
 	};
-	static const struct question question = { "Search", actions, search_changed };
+	static const struct prompt_spec question = { "Search", actions, search_changed };
 
 	(void)key;
 	prompt_open(ui, &question, "");
@@ -84,7 +84,7 @@ void filter_open(struct ui *ui, int key)
 		{ { KEY_ESCAPE }, "Clear", NULL, filter_cancel },
 		{ .run = NULL },
 	};
-	static const struct question question = { "Filter", actions, filter_changed };
+	static const struct prompt_spec question = { "Filter", actions, filter_changed };
 
 	(void)key;
 	prompt_open(ui, &question, ui->state.query.text);
@@ -125,7 +125,7 @@ static void user_accept(struct ui *ui, int key)
 void user_prompt_open(struct ui *ui, int key)
 {
 	static const struct action actions[] = DONE_OR_CANCEL(user_accept);
-	static const struct question question = { "User (blank for all)", actions, NULL };
+	static const struct prompt_spec question = { "User (blank for all)", actions, NULL };
 
 	(void)key;
 	prompt_open(ui, &question, "");
@@ -161,7 +161,8 @@ static void tasks_accept(struct ui *ui, int key)
 void tasks_prompt_open(struct ui *ui, int key)
 {
 	static const struct action actions[] = DONE_OR_CANCEL(tasks_accept);
-	static const struct question question = { "PIDs or name (blank for all)", actions, NULL };
+	static const struct prompt_spec question = { "PIDs or name (blank for all)", actions,
+						     NULL };
 
 	(void)key;
 	prompt_open(ui, &question, "");
@@ -176,8 +177,8 @@ static void watch_accept(struct ui *ui, int key)
 void watch_prompt_open(struct ui *ui, int key)
 {
 	static const struct action actions[] = DONE_OR_CANCEL(watch_accept);
-	static const struct question question = { "Watch PIDs or name (blank for none)", actions,
-						  NULL };
+	static const struct prompt_spec question = { "Watch PIDs or name (blank for none)", actions,
+						     NULL };
 
 	(void)key;
 	prompt_open(ui, &question, "");
@@ -209,7 +210,7 @@ static void interval_accept(struct ui *ui, int key)
 void interval_prompt_open(struct ui *ui, int key)
 {
 	static const struct action actions[] = DONE_OR_CANCEL(interval_accept);
-	static const struct question question = { "Seconds between refreshes", actions, NULL };
+	static const struct prompt_spec question = { "Seconds between refreshes", actions, NULL };
 
 	(void)key;
 	if (ui_refuse_in_replay(ui, "Setting the interval"))

@@ -90,7 +90,7 @@ static void time_prompt_open(struct ui *ui, int key)
 		{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane },
 		{ .run = NULL },
 	};
-	static const struct question question = { "Go to", actions, NULL };
+	static const struct prompt_spec question = { "Go to", actions, NULL };
 
 	(void)key;
 	ui->player.playing = false;
