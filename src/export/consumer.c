@@ -29,7 +29,7 @@ int consumer_close(struct consumer *consumer, struct error *err)
 	return result;
 }
 
-void consumer_note(struct consumer *consumer, const char *id, const char *text)
+static void add_note_once(struct consumer *consumer, const char *id, const char *text)
 {
 	for (size_t i = 0; i < consumer->notes.count; i++)
 		if (strcmp(consumer->notes.list[i].id, id) == 0)
@@ -40,7 +40,7 @@ void consumer_note(struct consumer *consumer, const char *id, const char *text)
 void consumer_note_hidden_tasks(struct consumer *consumer, const struct frame *frame)
 {
 	if (frame->snapshot->system.partial && frame->view != VIEW_CPUS)
-		consumer_note(
+		add_note_once(
 			consumer, "partial_list",
 			"The list is partial: hidepid or a PID namespace hides some processes.");
 }
@@ -72,7 +72,7 @@ static int write_table(struct consumer *consumer, const struct frame *frame, FIL
 	if (!self->ops->has_notes)
 		consumer_note_hidden_tasks(consumer, frame);
 	if (!self->ops->has_notes && table->sort_note)
-		consumer_note(consumer, "sort", table->sort_note);
+		add_note_once(consumer, "sort", table->sort_note);
 	self->ops->write_table(out, table, !self->started);
 	self->started = true;
 	table_free(table);

@@ -34,8 +34,7 @@ struct consumer *consumer_open_recorder(const struct recorder_options *options, 
 /* Frees the consumer, even if finishing its output fails. Accepts NULL. */
 int consumer_close(struct consumer *consumer, struct error *err);
 
-/* For implementations. Each does nothing if a note with that ID has been given. */
-void consumer_note(struct consumer *consumer, const char *id, const char *text);
+/* For a format that has no place to say that the list of tasks is partial. */
 void consumer_note_hidden_tasks(struct consumer *consumer, const struct frame *frame);
 
 #endif
