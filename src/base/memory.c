@@ -2,13 +2,12 @@
 #include "stalltop/base/memory.h"
 
 #include <stdalign.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* At 0, each allocation is a block of its own, whose end a sanitizer can see. */
+/* With 0, each allocation gets its own block, so that a sanitizer can detect overruns. */
 #ifndef ARENA_BLOCK_BYTES
 #define ARENA_BLOCK_BYTES 8192
 #endif
@@ -77,11 +76,17 @@ FILE *xopen_memstream(char **text, size_t *length)
 
 void *array_grow(void *array, size_t count, size_t size)
 {
-	/* The capacity is the next power of two, so the array can be full only at one. */
+	/* The capacity is the next power of two, so the array is full only at such a count. */
 	if ((count & (count - 1)) == 0)
 		array = xreallocarray(array, count ? 2 * count : 1, size);
 	memset((char *)array + count * size, 0, size);
 	return array;
+}
+
+void array_sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+	if (count > 0)
+		qsort(array, count, size, compare);
 }
 
 void *arena_alloc(struct arena *arena, size_t size)
@@ -102,14 +107,14 @@ void *arena_alloc(struct arena *arena, size_t size)
 	return block->bytes + block->used - padded;
 }
 
+void *arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+	return bytes ? memcpy(arena_alloc(arena, size), bytes, size) : NULL;
+}
+
 const char *arena_strdup(struct arena *arena, const char *text)
 {
-	if (!text)
-		return NULL;
-
-	const size_t size = strlen(text) + 1;
-
-	return memcpy(arena_alloc(arena, size), text, size);
+	return text ? arena_copy(arena, text, strlen(text) + 1) : NULL;
 }
 
 const char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)

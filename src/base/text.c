@@ -152,6 +152,11 @@ void text_copy(char *out, size_t size, const char *text)
 	out[length] = '\0';
 }
 
+const char *text_after(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
 uint64_t text_hash(uint64_t seed, const char *text)
 {
 	for (; text && *text; text++)

@@ -32,6 +32,9 @@ int text_fit(char *out, size_t size, const char *text, int columns);
 /* Copies with truncation. The result always ends with a NUL. */
 void text_copy(char *out, size_t size, const char *text);
 
+/* Returns what follows `prefix` in `text`, or NULL if `text` does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+
 /* FNV-1a. `seed` is TEXT_HASH_START, or the hash of what came before. NULL counts as empty. */
 uint64_t text_hash(uint64_t seed, const char *text);
 

@@ -21,6 +21,20 @@ TEST(a_growing_array_keeps_its_elements_and_zeroes_new_ones)
 	free(numbers);
 }
 
+static int compare_numbers(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+TEST(sorting_takes_an_empty_array_and_numbers_far_apart)
+{
+	uint64_t numbers[] = { UINT64_MAX, 0, UINT64_C(1) << 32 }, *none = NULL;
+
+	ARRAY_SORT(none, 0, compare_numbers);
+	ARRAY_SORT(numbers, ARRAY_LENGTH(numbers), compare_numbers);
+	assert_true(numbers[0] == 0 && numbers[2] == UINT64_MAX);
+}
+
 TEST(an_arena_gives_aligned_zeroed_memory_of_any_size)
 {
 	struct arena arena = { 0 };
@@ -51,6 +65,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_growing_array_keeps_its_elements_and_zeroes_new_ones),
+		cmocka_unit_test(sorting_takes_an_empty_array_and_numbers_far_apart),
 		cmocka_unit_test(an_arena_gives_aligned_zeroed_memory_of_any_size),
 		cmocka_unit_test(an_error_keeps_its_code_and_cause_under_a_prefix),
 	};

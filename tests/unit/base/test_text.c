@@ -163,6 +163,13 @@ TEST(a_typo_or_a_part_suggests_the_name_and_nonsense_suggests_none)
 	assert_null(nearest_to("temperature"));
 }
 
+TEST(a_prefix_is_skipped_only_if_it_is_whole)
+{
+	assert_string_equal(text_after("log.12", "log."), "12");
+	assert_string_equal(text_after("log.", "log."), "");
+	assert_null(text_after("log", "log."));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -179,6 +186,7 @@ int main(void)
 		cmocka_unit_test(what_is_not_wholly_a_finite_number_is_refused),
 		cmocka_unit_test(words_are_split_at_any_run_of_commas_and_blanks),
 		cmocka_unit_test(a_typo_or_a_part_suggests_the_name_and_nonsense_suggests_none),
+		cmocka_unit_test(a_prefix_is_skipped_only_if_it_is_whole),
 	};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
