@@ -1,4 +1,4 @@
-/* Keeping counter groups open on every CPU, while CPUs go offline and come back. */
+/* Keeps counter groups open on every CPU, while CPUs go offline and come back. */
 #include "stalltop/perf/cpu_counters.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* perf_event_open(2), and opening, enabling and reading one group of events with it. */
+/* Opens, enables and reads one group of events, with perf_event_open(2). */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <string.h>

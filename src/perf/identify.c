@@ -1,4 +1,4 @@
-/* Describing the machine: its CPUs and their PMUs, its caches, and its hypervisor. */
+/* Describes the machine: its CPUs and their PMUs, its caches, and its hypervisor. */
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,8 +93,7 @@ static void find_core_types(struct machine *machine, const cpu_set_t *online)
 	}
 	globfree(&pmus);
 
-	/* A container may hide sysfs and still allow counting, so the planner still tries the PMU.
-	 */
+	/* A container may hide sysfs but allow counting, so assume that there is a PMU. */
 	if (machine->core_type_count == 0)
 		machine->core_types[machine->core_type_count++] =
 			(struct core_type){ .cpus = *online, .pmu_type = PERF_TYPE_RAW };
@@ -198,8 +197,7 @@ void machine_identify_caches(struct machine *machine, int cpu)
 		const long long level =
 			file_read_integer(0, CPU_DIR "/cpu%d/cache/index%d/level", cpu, i);
 		const uint64_t bytes =
-			1024 *
-			(uint64_t)file_read_integer(0, CPU_DIR "/cpu%d/cache/index%d/size", cpu, i);
+			KIB * file_read_integer(0, CPU_DIR "/cpu%d/cache/index%d/size", cpu, i);
 
 		if (strcmp(text, "Instruction") == 0)
 			continue;
@@ -212,16 +210,6 @@ void machine_identify_caches(struct machine *machine, int cpu)
 			last_level = level;
 		}
 	}
-}
-
-static void identify_memory(struct machine *machine)
-{
-	machine_identify_caches(machine, 0);
-	if (sysfs_huge_pages_are("always"))
-		machine->huge_pages = HUGE_PAGES_ALWAYS;
-	else if (sysfs_huge_pages_are("madvise"))
-		machine->huge_pages = HUGE_PAGES_ON_REQUEST;
-	machine->numa_nodes = sysfs_count_memory_nodes();
 }
 
 unsigned machine_core_type_of(const struct machine *machine, size_t cpu)
@@ -247,7 +235,12 @@ void machine_identify(struct machine *machine)
 		sched_getaffinity(0, sizeof(online), &online);
 	machine->cpu_count = (unsigned)CPU_COUNT(&online);
 	machine->smt = file_read_integer(0, CPU_DIR "/smt/active") == 1;
-	identify_memory(machine);
+	machine_identify_caches(machine, 0);
+	if (sysfs_huge_pages_are("always"))
+		machine->huge_pages = HUGE_PAGES_ALWAYS;
+	else if (sysfs_huge_pages_are("madvise"))
+		machine->huge_pages = HUGE_PAGES_ON_REQUEST;
+	machine->numa_nodes = sysfs_count_memory_nodes();
 
 	proc_read_cpuinfo(cpuinfo, sizeof(cpuinfo));
 	copy_value(model_name, sizeof(model_name), cpuinfo, "model name");

@@ -1,4 +1,4 @@
-/* Opening, scheduling and reading the multiplexed groups of one target. */
+/* Opens, schedules and reads the multiplexed groups of one target. */
 #include "stalltop/perf/multiplexer.h"
 
 #include <stdlib.h>

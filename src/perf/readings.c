@@ -1,4 +1,4 @@
-/* Collecting and adding up the readings of counter groups. */
+/* Collects and adds up the readings of counter groups. */
 #include "stalltop/perf/readings.h"
 
 static bool needs_scaling(const struct reading *reading)

@@ -1,8 +1,7 @@
-/* Turning the text of a user's event into its type and config, by sysfs and tracefs. */
+/* Turns the text of a user's event into its type and config, using sysfs and tracefs. */
 #include "resolve.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <limits.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -16,32 +15,30 @@
 
 /* A name that is close to one of these is a typo. Any other may be right on another machine. */
 static const char *const usual_pmus[] = { "cpu", "cpu_core", "cpu_atom", NULL };
-static const char *const usual_terms[] = {
-	"event",
-	"umask",
-	"umask2",
-	"cmask",
-	"edge",
-	"inv",
-	"any",
-	"pc",
-	"eq",
-	"ldlat",
-	"in_tx",
-	"in_tx_cp",
-	"offcore_rsp",
-	"frontend",
-	"config",
-	"config1",
-	"config2",
-	"config3",
-	"long",
-	"rdpmc",
-	"threshold",
-	"threshold_compare",
-	"threshold_count",
-	NULL,
-};
+static const char *const usual_terms[] = { "event",
+					   "umask",
+					   "umask2",
+					   "cmask",
+					   "edge",
+					   "inv",
+					   "any",
+					   "pc",
+					   "eq",
+					   "ldlat",
+					   "in_tx",
+					   "in_tx_cp",
+					   "offcore_rsp",
+					   "frontend",
+					   "config",
+					   "config1",
+					   "config2",
+					   "config3",
+					   "long",
+					   "rdpmc",
+					   "threshold",
+					   "threshold_compare",
+					   "threshold_count",
+					   NULL };
 
 static int check_spelling(const char *name, const char *kind, const char *const *usual,
 			  struct error *err)

@@ -1,4 +1,4 @@
-/* What a user's event means on this machine, going by sysfs. */
+/* Looks a user's event up in this machine's sysfs. */
 #ifndef STALLTOP_PERF_RESOLVE_H
 #define STALLTOP_PERF_RESOLVE_H
 

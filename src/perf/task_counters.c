@@ -1,4 +1,4 @@
-/* Opening counter groups on threads, on processes whose threads come and go, and on CPUs. */
+/* Opens counter groups on threads, on processes whose threads come and go, and on CPUs. */
 #include "stalltop/perf/task_counters.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* Opening a group on the calling thread, and watching whether it counts. */
+/* Opens a group on the calling thread, and watches whether it counts. */
 #include "trial.h"
 
 #include <errno.h>
@@ -37,12 +37,6 @@ void trials_end(const struct trials *trials)
 		sched_setaffinity(0, sizeof(cpu_set_t), &trials->affinity);
 }
 
-static void do_some_work(void)
-{
-	for (volatile int i = 0; i < 2000; i++)
-		continue;
-}
-
 static enum trial_outcome wait_for_count(struct group *group)
 {
 	const struct reading *total = &group->last;
@@ -50,7 +44,9 @@ static enum trial_outcome wait_for_count(struct group *group)
 	struct reading delta;
 
 	do {
-		do_some_work();
+		/* Give the counters some work to count. */
+		for (volatile int i = 0; i < 2000; i++)
+			continue;
 		if (group_read(group, &delta) < 0)
 			return TRIAL_REFUSED;
 		if (total->counts[0] > 0)

@@ -1,4 +1,4 @@
-/* Trying a group on the calling thread. That it opens proves little: the kernel checks a group
+/* Tries a group on the calling thread. Opening it is not enough: the kernel checks a group
  * against an empty PMU, and a hypervisor may offer counters that never move. */
 #ifndef STALLTOP_PERF_TRIAL_H
 #define STALLTOP_PERF_TRIAL_H

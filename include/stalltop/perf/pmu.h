@@ -12,19 +12,18 @@ void machine_identify(struct machine *machine);
 /* Replaces the sizes of the caches with those that `cpu` sees. */
 void machine_identify_caches(struct machine *machine, int cpu);
 
-/* An index into `core_types`. */
+/* Returns the index of the CPU's core type in `core_types`. */
 unsigned machine_core_type_of(const struct machine *machine, size_t cpu);
 
 /* Each `_error` is the errno of a trial, or 0 if it worked. */
 struct perf_access {
-	int user_error;	  /* A software event on this thread, in user mode only. */
-	int kernel_error; /* The same with kernel mode. */
-	int cpu_error;	  /* The same for all tasks on one CPU. */
-	bool inherit_thread;
+	int user_error;	     /* A software event on this thread, in user mode only. */
+	int kernel_error;    /* The same event, with kernel mode included. */
+	bool inherit_thread; /* The kernel has attr.inherit_thread, from Linux 5.13. */
 	int paranoid;
 	bool seccomp; /* A filter is installed, whatever it allows. */
 	bool nmi_watchdog;
-	bool cap_perfmon, cap_sys_admin, cap_sys_ptrace, cap_bpf;
+	bool cap_perfmon, cap_sys_admin, cap_sys_ptrace;
 };
 
 void perf_access_probe(struct perf_access *access);
@@ -41,23 +40,23 @@ struct plan_request {
 	bool events_may_change; /* If so, the user's others are pending, not unsupported. */
 };
 
-/* Fails for a name that nothing knows, or a PMU that cannot count for a task. It accepts an event
- * that only this machine lacks. */
+/* Fails if the event's name is unknown, or its PMU cannot count per task. Accepts an event that
+ * only this machine lacks. */
 int pmu_check_event(const struct user_event *user, const struct machine *machine,
 		    struct error *err);
 
 /* Tries the CPU's events on the calling thread. Returns NULL and fills `err` only if the request
- * insists on counters, or on kernel mode, that cannot be had. */
+ * requires a kind of counters, or kernel mode, that is not available. */
 const struct plan *plan_build(const struct plan_request *request, struct error *err);
 
-/* Whether more free counters would have given a better plan. */
+/* Returns whether more free counters would have given a better plan. */
 bool plan_lacks_counters(const struct plan *plan);
 
-/* Whether planning again would give the same always-on groups. Much cheaper than doing it. */
+/* Returns whether a new plan would have the same always-on groups, at much less cost. */
 bool plan_still_fits(const struct plan *plan, const struct plan_request *request);
 
-/* How many events of the commonest kind fit in a group that runs, beside "cycles" and
- * "instructions". 0 if the core type cannot count. */
+/* Returns how many general-purpose counters are free beside those for cycles and instructions,
+ * or 0 if the core type cannot count. */
 unsigned pmu_spare_counters(const struct machine *machine, unsigned core_type);
 
 struct perf_event_attr;
@@ -83,6 +82,9 @@ struct group_target {
 	bool from_exec; /* A disabled group is enabled by the thread's next exec. */
 };
 
+/* Opens and closes a software event on the target. Returns 0 or a positive errno. */
+int perf_access_try(struct group_target target);
+
 /* A group of open counters. A zeroed one is closed. */
 struct group {
 	size_t count;
@@ -95,7 +97,7 @@ int group_open(struct group *group, const struct group_plan *plan, const struct 
 	       const struct group_target *target);
 void group_enable(const struct group *group, bool enabled);
 
-/* What was counted since the last call. Returns 0 or -errno. */
+/* Sets `delta` to what was counted since the last call. Returns 0 or -errno. */
 int group_read(struct group *group, struct reading *delta);
 void group_close(struct group *group);
 
