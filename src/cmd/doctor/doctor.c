@@ -1,43 +1,35 @@
-/* stalltop doctor: gathers the facts, has them judged, and prints the findings. */
+/* stalltop doctor: gathers the facts, runs the checks, and prints the findings. */
+#include "doctor.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
-#include "checks.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
-#include "verify_report.h"
 
 struct doctor_options {
 	bool verify;
 };
-
-static int deliver_verification(const struct facts *facts, const struct verification *verification,
-				const struct invocation *call)
-{
-	char *summary = verify_summary(verification);
-	int status = sink_deliver_report(call, verify_report(facts, verification, summary));
-	struct error err;
-
-	if (status == EXIT_SUCCESS && !verification_passed(verification)) {
-		error_set(&err, -EIO, "not verified: %s", summary);
-		status = message_error(EXIT_FAILURE, &err);
-	}
-	free(summary);
-	return status;
-}
 
 /* Runs the workloads and prints what they showed. Returns the exit status. */
 static int verify(const struct facts *facts, const struct invocation *call)
 {
 	struct verification verification = { .metrics = facts->metrics, .plan = facts->plan };
 	struct error err;
-	const bool broke = facts->plan->counters == COUNTERS_HARDWARE &&
-			   (verification_measure(&verification, &err) < 0 ||
-			    verification_judge(&verification, &err) < 0);
-	const int status = broke ? message_error(EXIT_FAILURE, &err)
-				 : deliver_verification(facts, &verification, call);
+	int status;
 
+	if (facts->plan->counters == COUNTERS_HARDWARE &&
+	    (verification_measure(&verification, &err) < 0 ||
+	     verification_judge(&verification, &err) < 0))
+		status = message_error(EXIT_FAILURE, &err);
+	else
+		status = sink_deliver_report(call, verify_report(facts, &verification));
+	if (status == EXIT_SUCCESS && !verification.passed) {
+		error_set(&err, -EIO, "not verified: %s",
+			  verification_summary(&verification, &verification.arena));
+		status = message_error(EXIT_FAILURE, &err);
+	}
 	verification_free(&verification);
 	return status;
 }

@@ -1,15 +1,12 @@
 /* Gathers facts for the doctor, by trying each thing rather than inferring it. */
-#include "facts.h"
-
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "doctor.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/kernel.h"
 #include "stalltop/base/text.h"
@@ -23,25 +20,10 @@
 #include "stalltop/view/view.h"
 
 #define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
-#define SPINS_PER_LOOK 100000
+#define SPINS_PER_POLL 100000
 
-static int try_counting(pid_t pid)
-{
-	const struct event clock = { .type = PERF_TYPE_SOFTWARE,
-				     .config = PERF_COUNT_SW_TASK_CLOCK };
-	struct perf_event_attr attr;
-
-	event_to_attr(&attr, &clock, NULL, 0, false);
-
-	const int fd = perf_open(&attr, pid, -1, -1);
-
-	if (fd < 0)
-		return -fd;
-	close(fd);
-	return 0;
-}
-
-/* Only a trial can tell, since capabilities in a user namespace do not allow it. */
+/* Tries to count another user's process. Capabilities do not show whether that is allowed,
+ * because they may be those of a user namespace. */
 static int try_other_user(void)
 {
 	size_t count;
@@ -53,7 +35,7 @@ static int try_other_user(void)
 
 		if (!proc_find_owner(pids[i], &owner) || owner == getuid())
 			continue;
-		error = try_counting(pids[i]);
+		error = perf_access_try((struct group_target){ .tid = pids[i], .cpu = -1 });
 		if (error == ESRCH)
 			error = NOT_TRIED;
 	}
@@ -70,18 +52,10 @@ static const char *find_container(void)
 	return access("/.dockerenv", F_OK) == 0 ? "Docker" : NULL;
 }
 
-static const char *find_program(struct arena *arena)
-{
-	char path[PATH_MAX];
-	const bool found =
-		task_readlink(path, sizeof(path), TASK_SELF, "exe") > 0 && access(path, F_OK) == 0;
-
-	return text_clean_in(arena, found ? path : PACKAGE, PATH_MAX);
-}
-
 static void gather_surroundings(struct facts *facts)
 {
 	struct rlimit descriptors = { 0 };
+	char path[PATH_MAX];
 
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	facts->descriptor_limit = descriptors.rlim_max;
@@ -91,7 +65,9 @@ static void gather_surroundings(struct facts *facts)
 	facts->may_gain_sys_admin = prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 1;
 	facts->own_pid_namespace = proc_in_pid_namespace();
 	facts->proc_hidden = proc_hides_users();
-	facts->program_path = find_program(&facts->arena);
+	facts->program_path = PACKAGE;
+	if (task_readlink(path, sizeof(path), TASK_SELF, "exe") > 0 && access(path, F_OK) == 0)
+		facts->program_path = text_clean_in(&facts->arena, path, PATH_MAX);
 }
 
 static void read_microcode(struct facts *facts)
@@ -124,7 +100,7 @@ static const struct snapshot *spin_until_snapshot(struct source *source)
 	const struct snapshot *snapshot;
 
 	while (!(snapshot = source->take(source)))
-		for (volatile unsigned spin = 0; spin < SPINS_PER_LOOK; spin++)
+		for (volatile unsigned spin = 0; spin < SPINS_PER_POLL; spin++)
 			continue;
 	return snapshot;
 }
@@ -150,8 +126,9 @@ static void note_columns(struct facts *facts, const struct table *table)
 }
 
 /* Runs one interval of the live table, so that the doctor and the table cannot disagree. */
-static int watch_self(struct facts *facts, const struct metrics *metrics, struct error *err)
+static int watch_self(struct facts *facts, struct error *err)
 {
+	const struct metrics *metrics = facts->metrics;
 	const struct collect_options options = { .machine = metrics_machine(metrics),
 						 .cpu_events = metrics_cpu_events(metrics) };
 	struct query query;
@@ -184,18 +161,6 @@ static int watch_self(struct facts *facts, const struct metrics *metrics, struct
 	return facts->plan ? 0 : err->code;
 }
 
-static int gather_counting(struct facts *facts, const struct metrics *metrics, struct error *err)
-{
-	if (watch_self(facts, metrics, err) < 0)
-		return err->code;
-	for (unsigned i = 0; i < facts->machine.core_type_count; i++) {
-		facts->core_names[i] = arena_strdup(&facts->arena, metrics_core_name(metrics, i));
-		if (facts->plan->counters == COUNTERS_HARDWARE)
-			facts->spare_counters[i] = pmu_spare_counters(&facts->machine, i);
-	}
-	return 0;
-}
-
 int facts_gather(struct facts *facts, const struct catalog *catalog, struct error *err)
 {
 	*facts = (struct facts){ 0 };
@@ -209,7 +174,14 @@ int facts_gather(struct facts *facts, const struct catalog *catalog, struct erro
 	read_microcode(facts);
 	facts->precise_sampling = find_precise_sampling(&facts->machine);
 	facts->metrics = metrics_new(catalog, &facts->machine, err);
-	return facts->metrics ? gather_counting(facts, facts->metrics, err) : err->code;
+	if (!facts->metrics || watch_self(facts, err) < 0)
+		return err->code;
+	for (unsigned i = 0; i < facts->machine.core_type_count; i++) {
+		facts->core_names[i] = metrics_core_name(facts->metrics, i);
+		if (facts->plan->counters == COUNTERS_HARDWARE)
+			facts->spare_counters[i] = pmu_spare_counters(&facts->machine, i);
+	}
+	return 0;
 }
 
 void facts_free(struct facts *facts)

@@ -1,10 +1,23 @@
 /* Builds the report of doctor --verify. It is meant to be pasted into a bug report, so it names no
  * host. */
-#include "verify_report.h"
-
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <string.h>
+
+#include "doctor.h"
+
+static const char *const outcome_names[] = {
+	[OUTCOME_PASSED] = "passed",
+	[OUTCOME_FAILED] = "failed",
+	[OUTCOME_SKIPPED] = "skipped",
+};
+
+static const char *const status_names[] = {
+	[EVENT_STATUS_NOT_CHECKED] = "not checked",
+	[EVENT_STATUS_VERIFIED] = "verified",
+	[EVENT_STATUS_SUSPECT] = "suspect",
+	[EVENT_STATUS_MIXED] = "mixed",
+};
 
 static void add_fact(struct report *report, const char *key, const char *label, const char *text,
 		     const char *if_absent)
@@ -58,7 +71,7 @@ static void add_groups(struct report *array, const struct facts *facts, unsigned
 
 static const char *check_name(const struct check_result *check, struct arena *arena)
 {
-	return arena_printf(arena, "%s/%s", workload_name(check->workload), check->id);
+	return arena_printf(arena, "%s/%s", workload_name(check->workload), check->expectation->id);
 }
 
 static void add_observed(struct report *line, const char *key, const char *separator,
@@ -74,27 +87,31 @@ static void add_observed(struct report *line, const char *key, const char *separ
 
 static void add_check(struct report *array, const struct check_result *check)
 {
-	struct report *line = report_line(array, REPORT_ITEM, outcome_name(check->outcome));
+	const struct expectation *expectation = check->expectation;
+	const bool of_verdict = !expectation->condition;
+	struct report *line = report_line(array, REPORT_ITEM, outcome_names[check->outcome]);
 
 	report_text(line, "id", "", check_name(check, line->arena));
-	report_text(line, "status", NULL, outcome_name(check->outcome));
+	report_text(line, "status", NULL, outcome_names[check->outcome]);
 	report_text(line, "skipped_for", ": ", check->skipped_for);
 
 	struct report *result = report_object(line, NULL);
 
 	result->hidden = check->skipped_for != NULL;
-	report_text(result, "figure", ": ", check->of_verdict ? "verdict" : check->figure);
-	if (check->of_verdict) {
+	report_text(result, "figure", ": ", of_verdict ? "verdict" : expectation->figure_text);
+	if (of_verdict) {
 		add_fact(result, "seen", " is ", check->verdict, "absent");
 	} else {
 		add_observed(result, "seen", " is ", check->seen);
-		add_observed(result, "calm", strstr(check->expected, "calm") ? ", calm " : NULL,
+		add_observed(result, "calm",
+			     strstr(expectation->expected_text, "calm") ? ", calm " : NULL,
 			     check->baseline);
 		report_text(result, "quality", NULL, quality_name(check->seen.quality));
 	}
-	report_text(result, "expected", check->of_verdict ? "; expected one of: " : "; expected ",
-		    check->expected);
-	report_text(line, "reason", check->outcome == OUTCOME_FAILED ? ". " : NULL, check->reason);
+	report_text(result, "expected", of_verdict ? "; expected one of: " : "; expected ",
+		    expectation->expected_text);
+	report_text(line, "reason", check->outcome == OUTCOME_FAILED ? ". " : NULL,
+		    expectation->reason);
 }
 
 static const char *describe_code(const struct event *event, struct arena *arena)
@@ -124,12 +141,12 @@ static void add_rates(struct report *row, const struct event_result *result)
 
 static void add_event(struct report *object, const struct event_result *result)
 {
-	struct report *line = report_line(object, NULL, event_status_name(result->status));
+	struct report *line = report_line(object, NULL, status_names[result->status]);
 
 	report_text(line, "name", "", result->event->name);
 	report_text(line, "code", " (", describe_code(result->event, line->arena));
 	report_words(line, "", ")");
-	report_text(line, "status", NULL, event_status_name(result->status));
+	report_text(line, "status", NULL, status_names[result->status]);
 	add_rates(report_row(object, "per_second"), result);
 
 	struct report *checks = report_array(report_line(object, NULL, REPORT_CONTINUED), "checks");
@@ -174,30 +191,9 @@ static void add_core_type(struct report *section, const struct facts *facts, uns
 		add_event(report_object(events, REPORT_ITEM), &result->events[i]);
 }
 
-char *verify_summary(const struct verification *verification)
+struct report *verify_report(const struct facts *facts, const struct verification *verification)
 {
-	const size_t *outcomes = verification->outcomes;
-	size_t events = 0, verified = 0;
-
-	if (verification->plan->counters != COUNTERS_HARDWARE)
-		return xasprintf("there are no hardware counters to verify: %s",
-				 verification->plan->reason);
-	for (size_t core = 0; core < ARRAY_LENGTH(verification->cores); core++) {
-		const struct core_result *result = &verification->cores[core];
-
-		events += result->event_count;
-		for (size_t i = 0; i < result->event_count; i++)
-			verified += result->events[i].status == EVENT_STATUS_VERIFIED;
-	}
-	return xasprintf("checks: %zu passed, %zu failed, %zu skipped; events: %zu of %zu verified",
-			 outcomes[OUTCOME_PASSED], outcomes[OUTCOME_FAILED],
-			 outcomes[OUTCOME_SKIPPED], verified, events);
-}
-
-struct report *verify_report(const struct facts *facts, const struct verification *verification,
-			     const char *summary)
-{
-	const bool passed = verification_passed(verification);
+	const bool passed = verification->passed;
 	struct report *report = report_new();
 
 	report_flag(report, "passed", NULL, passed);
@@ -209,6 +205,6 @@ struct report *verify_report(const struct facts *facts, const struct verificatio
 		add_core_type(report_section(core_types, REPORT_ITEM, NULL), facts, i,
 			      &verification->cores[i]);
 	report_text(report_section(report, NULL, NULL), "summary", passed ? "PASSED" : "FAILED",
-		    summary);
+		    verification_summary(verification, report->arena));
 	return report;
 }

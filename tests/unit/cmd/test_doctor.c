@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../../src/cmd/doctor/checks.h"
+#include "../../../src/cmd/doctor/doctor.h"
 #include "../unit.h"
 #include "stalltop/base/text.h"
 

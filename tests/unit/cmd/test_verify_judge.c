@@ -43,31 +43,32 @@ static bool passes(void)
 
 	if (verification_judge(&verification, &err) < 0)
 		fail_msg("%s", err.message);
-	return verification_passed(&verification);
+	return verification.passed;
 }
 
-static const char *outcome_of(enum workload workload, const char *id)
+static enum outcome outcome_of(enum workload workload, const char *id)
 {
 	const struct core_result *core = &verification.cores[0];
 
 	for (size_t i = 0; i < core->check_count; i++)
-		if (core->checks[i].workload == workload && strcmp(core->checks[i].id, id) == 0)
-			return outcome_name(core->checks[i].outcome);
-	return "missing";
+		if (core->checks[i].workload == workload &&
+		    strcmp(core->checks[i].expectation->id, id) == 0)
+			return core->checks[i].outcome;
+	return OUTCOME_COUNT;
 }
 
-static const char *status_of(size_t slot)
+static enum event_status status_of(size_t slot)
 {
-	return event_status_name(verification.cores[0].events[slot].status);
+	return verification.cores[0].events[slot].status;
 }
 
 TEST(events_that_respond_are_verified_and_figures_without_events_are_skipped)
 {
 	assert_true(passes());
-	assert_string_equal(status_of(BACKEND), "verified");
-	assert_string_equal(status_of(MISSES), "verified");
-	assert_string_equal(status_of(ACCESSES), "verified");
-	assert_string_equal(outcome_of(WORKLOAD_BRANCHY, "branch_misses"), "skipped");
+	assert_int_equal(status_of(BACKEND), EVENT_STATUS_VERIFIED);
+	assert_int_equal(status_of(MISSES), EVENT_STATUS_VERIFIED);
+	assert_int_equal(status_of(ACCESSES), EVENT_STATUS_VERIFIED);
+	assert_int_equal(outcome_of(WORKLOAD_BRANCHY, "branch_misses"), OUTCOME_SKIPPED);
 }
 
 TEST(an_event_that_stays_at_zero_fails_and_alone_is_suspect)
@@ -75,9 +76,9 @@ TEST(an_event_that_stays_at_zero_fails_and_alone_is_suspect)
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++)
 		readings[i].counts[MISSES] = 0;
 	assert_false(passes());
-	assert_string_equal(outcome_of(WORKLOAD_MEMBOUND, "llc_misses"), "failed");
-	assert_string_equal(status_of(MISSES), "suspect");
-	assert_string_not_equal(status_of(BACKEND), "suspect");
+	assert_int_equal(outcome_of(WORKLOAD_MEMBOUND, "llc_misses"), OUTCOME_FAILED);
+	assert_int_equal(status_of(MISSES), EVENT_STATUS_SUSPECT);
+	assert_int_not_equal(status_of(BACKEND), EVENT_STATUS_SUSPECT);
 }
 
 TEST(an_event_that_counts_something_else_fails)
@@ -85,23 +86,23 @@ TEST(an_event_that_counts_something_else_fails)
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++)
 		readings[i].counts[BACKEND] = readings[i].counts[1];
 	assert_false(passes());
-	assert_string_equal(outcome_of(WORKLOAD_MEMBOUND, "backend"), "failed");
-	assert_string_not_equal(status_of(BACKEND), "verified");
+	assert_int_equal(outcome_of(WORKLOAD_MEMBOUND, "backend"), OUTCOME_FAILED);
+	assert_int_not_equal(status_of(BACKEND), EVENT_STATUS_VERIFIED);
 }
 
 TEST(an_impossible_clock_fails)
 {
 	verification.cores[0].runs[WORKLOAD_CPUBOUND].cpu_seconds = CYCLES / 20e9;
 	assert_false(passes());
-	assert_string_equal(outcome_of(WORKLOAD_CPUBOUND, "clock"), "failed");
+	assert_int_equal(outcome_of(WORKLOAD_CPUBOUND, "clock"), OUTCOME_FAILED);
 }
 
 TEST(an_event_that_no_workload_drove_is_not_called_verified)
 {
 	verification.cores[0].runs[WORKLOAD_MEMBOUND].skipped_for = "too little free memory";
 	assert_true(passes());
-	assert_string_equal(outcome_of(WORKLOAD_MEMBOUND, "llc_misses"), "skipped");
-	assert_string_equal(status_of(MISSES), "not checked");
+	assert_int_equal(outcome_of(WORKLOAD_MEMBOUND, "llc_misses"), OUTCOME_SKIPPED);
+	assert_int_equal(status_of(MISSES), EVENT_STATUS_NOT_CHECKED);
 }
 
 TEST(counters_that_never_ran_verify_nothing)
@@ -109,7 +110,7 @@ TEST(counters_that_never_ran_verify_nothing)
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++)
 		readings[i] = (struct reading){ .enabled_ns = SECOND };
 	assert_false(passes());
-	assert_string_equal(status_of(0), "not checked");
+	assert_int_equal(status_of(0), EVENT_STATUS_NOT_CHECKED);
 }
 
 #define JUDGE_TEST(name) cmocka_unit_test_setup_teardown(name, run_well, clean_up)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../../../src/cmd/doctor/verify/workloads.h"
+#include "../../../src/cmd/doctor/verify/verify.h"
 #include "../unit.h"
 #include "stalltop/base/memory.h"
 

@@ -1,20 +1,119 @@
-/* Applies the checks to the workloads' runs. To learn which events a check covers, it injects a
- * fault into each event's counts and checks again, so there is no list that could go stale. */
+/* Applies the checks of expectations.ini to the workloads' runs. To learn which events a check
+ * covers, it injects a fault into each event's counts and checks again, so no list can go stale. */
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "expectations.h"
 #include "stalltop/analysis/runs.h"
+#include "stalltop/base/ini.h"
+#include "verify.h"
+
+#define EXPECTATIONS_PATH "src/cmd/doctor/verify/expectations.ini"
+#define MAX_CHOICES 64
+
+/* The names that expectations.ini may use for one kind of thing. */
+struct vocabulary {
+	const char **names;
+	size_t count;
+};
 
 struct judge {
 	struct verification *verification;
 	const struct catalog *catalog;
-	struct expectations expectations;
+	struct vocabulary workloads, columns, verdicts;
 	struct frame *frame;	     /* With a row for each workload. */
-	const struct frame_row *row; /* The one that a figure is evaluated for. */
+	const struct frame_row *row; /* The row that a figure is being evaluated for. */
 	const char *core_name;	     /* Of the core type being judged. May be NULL. */
 };
+
+/* For each word of the entry, sets the bit of its index in the vocabulary. */
+static int choose(const struct ini_entry *entry, const struct vocabulary *known, uint64_t *chosen,
+		  struct arena *arena, struct error *err)
+{
+	for (const char *const *word = ini_words(arena, entry); *word; word++) {
+		size_t i = 0;
+
+		while (i < known->count && strcasecmp(*word, known->names[i]) != 0)
+			i++;
+		if (i == known->count || i >= MAX_CHOICES)
+			return error_set(err, -EINVAL, "'%s' is unknown", *word);
+		*chosen |= UINT64_C(1) << i;
+	}
+	return 0;
+}
+
+static int set_key(const struct judge *judge, struct expectation *item,
+		   const struct ini_entry *entry, struct error *err)
+{
+	static const char *const operands[] = { "seen", "calm" };
+	struct arena *arena = &judge->verification->arena;
+	const char *key = entry->key, *value = entry->prose;
+
+	if (strcasecmp(key, "workloads") == 0)
+		return choose(entry, &judge->workloads, &item->workloads, arena, err);
+	if (strcasecmp(key, "figure") == 0) {
+		item->figure_text = value;
+		item->figure = formula_compile(arena, value, judge->columns.names,
+					       judge->columns.count, err);
+		return item->figure ? 0 : err->code;
+	}
+	if (strcasecmp(key, "expect") == 0) {
+		item->expected_text = value;
+		item->condition =
+			formula_compile(arena, value, operands, ARRAY_LENGTH(operands), err);
+		return item->condition ? 0 : err->code;
+	}
+	if (strcasecmp(key, "verdicts") == 0) {
+		item->expected_text = value;
+		return choose(entry, &judge->verdicts, &item->verdicts, arena, err);
+	}
+	if (strcasecmp(key, "except") == 0)
+		item->except = value;
+	else if (strcasecmp(key, "reason") == 0)
+		item->reason = value;
+	else
+		return error_set(err, -EINVAL, "a check has no key '%s'", key);
+	return 0;
+}
+
+static int load_expectations(const struct judge *judge, struct error *err)
+{
+	struct verification *verification = judge->verification;
+	struct ini_file file;
+
+	if (ini_parse_embedded(&file, &verification->arena, EXPECTATIONS_PATH, err) < 0)
+		return err->code;
+	for (const struct ini_section *section = file.sections; section; section = section->next) {
+		struct expectation item = { .id = section->name };
+
+		if (strcmp(section->kind, "check") != 0 || !section->name[0]) {
+			error_set(err, -EINVAL, "expected a section [check NAME]");
+			return ini_blame_section(section, err);
+		}
+		for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
+			if (set_key(judge, &item, entry, err) < 0)
+				return ini_blame(entry, err);
+		if (!item.workloads || !item.figure || !item.reason ||
+		    !item.condition == !item.verdicts) {
+			error_set(err, -EINVAL,
+				  "a check needs workloads, figure, reason, and either "
+				  "expect or verdicts");
+			return ini_blame_section(section, err);
+		}
+		*ARRAY_PUSH(verification->expectations, verification->expectation_count) = item;
+	}
+	return 0;
+}
+
+static bool expects_verdict(const struct judge *judge, const struct expectation *expectation,
+			    const struct verdict *verdict)
+{
+	for (size_t i = 0; verdict && i < MAX_CHOICES; i++)
+		if (catalog_verdict(judge->catalog, i) == verdict)
+			return expectation->verdicts >> i & 1;
+	return false;
+}
 
 /* A fault to inject into the counts of one event. */
 struct fault {
@@ -32,7 +131,7 @@ static bool same_event(const struct event *a, const struct event *b)
 
 static void inject(struct reading *reading, const struct group_plan *group, struct fault fault)
 {
-	/* This part of the leader's count inflates even an event that counted nothing. */
+	/* Adding 1% of the leader's count inflates even an event that counted nothing. */
 	const uint64_t extra = reading->counts[0] / 100;
 
 	for (size_t slot = 0; slot < group->count; slot++)
@@ -74,11 +173,12 @@ static struct value figure_of(struct judge *judge, const struct expectation *exp
 	return formula_eval(expectation->figure, column_value, judge);
 }
 
+/* The operands of a condition are "seen" and "calm", in that order. */
 static struct value operand_value(void *context, size_t operand)
 {
 	const struct check_result *check = context;
 
-	return operand == OPERAND_SEEN ? check->seen : check->baseline;
+	return operand == 0 ? check->seen : check->baseline;
 }
 
 /* Any other absence means that counts are too low or contradict each other, which is a failure. */
@@ -91,15 +191,8 @@ static bool could_not_count(struct value value)
 static struct check_result apply(struct judge *judge, const struct expectation *expectation,
 				 enum workload workload, const struct core_result *core)
 {
-	struct check_result check = {
-		.id = expectation->id,
-		.workload = workload,
-		.figure = expectation->figure_text,
-		.expected = expectation->expected_text,
-		.reason = expectation->reason,
-		.of_verdict = !expectation->condition,
-		.skipped_for = core->runs[workload].skipped_for,
-	};
+	struct check_result check = { expectation, workload,
+				      .skipped_for = core->runs[workload].skipped_for };
 	struct value holds;
 
 	if (expectation->except && judge->core_name &&
@@ -107,11 +200,11 @@ static struct check_result apply(struct judge *judge, const struct expectation *
 		check.skipped_for = "does not apply to this core";
 	check.baseline = figure_of(judge, expectation, WORKLOAD_CPUBOUND);
 	check.seen = figure_of(judge, expectation, workload);
-	if (check.of_verdict) {
+	if (!expectation->condition) {
 		const struct verdict *verdict = judge->row->judgement.verdict;
 
 		check.verdict = verdict ? verdict->id : NULL;
-		holds = value_measured(expectation_allows(expectation, judge->catalog, verdict));
+		holds = value_measured(expects_verdict(judge, expectation, verdict));
 	} else {
 		holds = formula_eval(expectation->condition, operand_value, &check);
 	}
@@ -131,22 +224,23 @@ static struct check_result apply(struct judge *judge, const struct expectation *
 static struct check_result *apply_all(struct judge *judge, const struct core_result *core,
 				      struct fault fault, size_t *count)
 {
-	const struct plan *plan = judge->verification->plan;
+	const struct verification *verification = judge->verification;
 	struct counted_run runs[WORKLOAD_COUNT];
 	struct arena arena = { 0 };
 	struct check_result *checks = NULL;
 
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++) {
-		runs[i].task = sample_of(&core->runs[i], plan, fault, &arena);
+		runs[i].task = sample_of(&core->runs[i], verification->plan, fault, &arena);
 		runs[i].seconds = value_measured(core->runs[i].cpu_seconds);
 	}
-	judge->frame = frame_of_runs(judge->verification->metrics, plan, runs, WORKLOAD_COUNT);
+	judge->frame =
+		frame_of_runs(verification->metrics, verification->plan, runs, WORKLOAD_COUNT);
 	*count = 0;
 	for (enum workload workload = 0; workload < WORKLOAD_COUNT; workload++)
-		for (size_t i = 0; i < judge->expectations.count; i++)
-			if (judge->expectations.items[i].workloads >> workload & 1)
-				*ARRAY_PUSH(checks, *count) =
-					apply(judge, &judge->expectations.items[i], workload, core);
+		for (size_t i = 0; i < verification->expectation_count; i++)
+			if (verification->expectations[i].workloads >> workload & 1)
+				*ARRAY_PUSH(checks, *count) = apply(
+					judge, &verification->expectations[i], workload, core);
 	frame_free(judge->frame);
 	arena_free(&arena);
 	return checks;
@@ -158,8 +252,8 @@ static bool differs(const struct check_result *a, const struct check_result *b)
 	       fabs(a->seen.number - b->seen.number) > 1e-4 * fabs(a->seen.number);
 }
 
-/* Whether the check detects the faults. If the figure merely becomes absent, as when the event is
- * a divisor, that shows only that the event is not 0. */
+/* Returns whether the check detects the faults. If the figure merely becomes absent, as when the
+ * event is a divisor, that shows only that the event is not 0. */
 static bool catches(const struct check_result *stuck, const struct check_result *inflated)
 {
 	return stuck->outcome == OUTCOME_FAILED &&
@@ -228,6 +322,8 @@ static void add_event(struct judge *judge, struct core_result *core, const struc
 		result->per_second[i] =
 			count_per_second(judge->verification->plan, &core->runs[i], event);
 	find_status(judge, core, result);
+	judge->verification->events++;
+	judge->verification->verified_events += result->status == EVENT_STATUS_VERIFIED;
 }
 
 static void judge_core(struct judge *judge, unsigned core_type)
@@ -247,24 +343,42 @@ static void judge_core(struct judge *judge, unsigned core_type)
 
 int verification_judge(struct verification *verification, struct error *err)
 {
-	const struct metrics *metrics = verification->metrics;
-	struct judge judge = {
-		.verification = verification,
-		.catalog = metrics_catalog(metrics),
-	};
-	const int result =
-		expectations_load(&judge.expectations, judge.catalog, &verification->arena, err);
+	const struct catalog *catalog = metrics_catalog(verification->metrics);
+	const struct machine *machine = metrics_machine(verification->metrics);
+	const size_t *outcomes = verification->outcomes;
+	struct judge judge = { .verification = verification, .catalog = catalog };
 
-	for (unsigned i = 0; result == 0 && i < metrics_machine(metrics)->core_type_count; i++)
+	for (enum workload i = 0; i < WORKLOAD_COUNT; i++)
+		*ARRAY_PUSH(judge.workloads.names, judge.workloads.count) = workload_name(i);
+	for (size_t i = 0; catalog_column(catalog, i); i++)
+		*ARRAY_PUSH(judge.columns.names, judge.columns.count) =
+			catalog_column(catalog, i)->id;
+	for (size_t i = 0; catalog_verdict(catalog, i); i++)
+		*ARRAY_PUSH(judge.verdicts.names, judge.verdicts.count) =
+			catalog_verdict(catalog, i)->id;
+
+	const int result = load_expectations(&judge, err);
+
+	for (unsigned i = 0; result == 0 && i < machine->core_type_count; i++)
 		judge_core(&judge, i);
-	free(judge.expectations.items);
+	verification->passed = outcomes[OUTCOME_PASSED] > 0 && outcomes[OUTCOME_FAILED] == 0;
+	free(judge.workloads.names);
+	free(judge.columns.names);
+	free(judge.verdicts.names);
 	return result;
 }
 
-bool verification_passed(const struct verification *verification)
+const char *verification_summary(const struct verification *verification, struct arena *arena)
 {
-	return verification->outcomes[OUTCOME_PASSED] > 0 &&
-	       verification->outcomes[OUTCOME_FAILED] == 0;
+	const size_t *outcomes = verification->outcomes;
+
+	if (verification->plan->counters != COUNTERS_HARDWARE)
+		return arena_printf(arena, "there are no hardware counters to verify: %s",
+				    verification->plan->reason);
+	return arena_printf(
+		arena, "checks: %zu passed, %zu failed, %zu skipped; events: %zu of %zu verified",
+		outcomes[OUTCOME_PASSED], outcomes[OUTCOME_FAILED], outcomes[OUTCOME_SKIPPED],
+		verification->verified_events, verification->events);
 }
 
 void verification_free(struct verification *verification)
@@ -277,28 +391,6 @@ void verification_free(struct verification *verification)
 		free(core->events);
 		free(core->checks);
 	}
+	free(verification->expectations);
 	arena_free(&verification->arena);
-}
-
-const char *outcome_name(enum outcome outcome)
-{
-	static const char *const names[] = {
-		[OUTCOME_PASSED] = "passed",
-		[OUTCOME_FAILED] = "failed",
-		[OUTCOME_SKIPPED] = "skipped",
-	};
-
-	return names[outcome];
-}
-
-const char *event_status_name(enum event_status status)
-{
-	static const char *const names[] = {
-		[EVENT_STATUS_NOT_CHECKED] = "not checked",
-		[EVENT_STATUS_VERIFIED] = "verified",
-		[EVENT_STATUS_SUSPECT] = "suspect",
-		[EVENT_STATUS_MIXED] = "mixed",
-	};
-
-	return names[status];
 }

@@ -8,7 +8,7 @@
 #include "stalltop/perf/pmu.h"
 #include "stalltop/perf/readings.h"
 #include "stalltop/proc/mem_available.h"
-#include "workloads.h"
+#include "verify.h"
 
 /* Each group counts for several short slices, so that a disturbance affects all of them alike. */
 #define ROUNDS 3
@@ -25,7 +25,7 @@ struct workload_job {
 	int result; /* 0 or -errno. */
 };
 
-/* Goes by the thread's CPU time, so that a busy machine does not cut the work short. */
+/* Uses the thread's CPU time, so that a busy machine does not cut the work short. */
 static void work_for(struct workspace *workspace, uint64_t ns)
 {
 	const uint64_t end_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + ns;
@@ -55,7 +55,7 @@ static int count_slice(const struct workload_job *job, size_t index)
 
 	if (result < 0)
 		return result;
-	/* A hypervisor can be slow to start counters, so what they have counted yet is dropped. */
+	/* A hypervisor can be slow to start counters, so the counts up to here are dropped. */
 	group_read(&group, &reading);
 
 	const double sys_before = sys_seconds();
@@ -96,17 +96,6 @@ static void *do_job(void *argument)
 	return NULL;
 }
 
-static int run_in_thread(struct workload_job *job)
-{
-	pthread_t thread;
-	const int error = pthread_create(&thread, NULL, do_job, job);
-
-	if (error)
-		return -error;
-	pthread_join(thread, NULL);
-	return job->result;
-}
-
 static int measure_workload(struct verification *verification, enum workload workload)
 {
 	const struct machine *machine = metrics_machine(verification->metrics);
@@ -119,14 +108,20 @@ static int measure_workload(struct verification *verification, enum workload wor
 
 	for (unsigned core = 0; core < machine->core_type_count && result == 0; core++) {
 		struct workload_run *run = &verification->cores[core].runs[workload];
+		struct workload_job job = { verification, core, workload, &workspace, run, 0 };
+		pthread_t thread;
 
 		run->skipped_for = skipped_for;
 		run->readings = arena_alloc(&verification->arena, groups * sizeof(*run->readings));
 		for (size_t i = 0; i < groups; i++)
 			run->readings[i].group = i;
-		if (!skipped_for)
-			result = run_in_thread(&(struct workload_job){ verification, core, workload,
-								       &workspace, run, 0 });
+		if (skipped_for)
+			continue;
+		result = -pthread_create(&thread, NULL, do_job, &job);
+		if (result == 0) {
+			pthread_join(thread, NULL);
+			result = job.result;
+		}
 	}
 	workspace_close(&workspace);
 	return result;

@@ -1,7 +1,8 @@
-/* Whether this CPU's events count what they should, tried on workloads with known behaviour. */
+/* Tests whether this CPU's events count what they should, on workloads with known behaviour. */
 #ifndef STALLTOP_CMD_DOCTOR_VERIFY_VERIFY_H
 #define STALLTOP_CMD_DOCTOR_VERIFY_VERIFY_H
 
+#include "stalltop/metric/formula.h"
 #include "stalltop/metric/metrics.h"
 #include "stalltop/model/snapshot.h"
 
@@ -18,7 +19,20 @@ enum workload {
 
 const char *workload_name(enum workload workload); /* Its thread has this name too. */
 
-/* One workload on one core type. */
+/* A workload that is ready to run: a loop that puts a steady load on one part of the CPU. */
+struct workspace {
+	void (*step)(struct workspace *workspace); /* Works for some tenths of a millisecond. */
+	char *memory;
+	size_t bytes;
+	uint64_t state; /* Carried from step to step, so that none repeats the last. */
+};
+
+/* Uses at most `max_bytes`. Returns NULL, or why the workload cannot run here. */
+const char *workspace_open(struct workspace *workspace, enum workload workload,
+			   const struct machine *machine, uint64_t max_bytes);
+void workspace_close(struct workspace *workspace);
+
+/* The counts of one workload on one core type. */
 struct workload_run {
 	const char *skipped_for;  /* Why it did not take place, or NULL. */
 	struct reading *readings; /* One for each group of the plan. Other core types' are empty. */
@@ -32,17 +46,25 @@ enum outcome {
 	OUTCOME_COUNT
 };
 
+/* A section of expectations.ini: what some workloads must do to a figure. */
+struct expectation {
+	const char *id, *reason;
+	uint64_t workloads; /* Bit n stands for workload n. */
+	const char *except; /* Names of cores that it does not apply to. May be NULL. */
+	const char *figure_text, *expected_text;
+	const struct formula *figure; /* Over the columns. */
+	const struct formula
+		*condition; /* Over "seen" and "calm". NULL if verdicts are expected. */
+	uint64_t verdicts;  /* Bit n stands for verdict n of the catalog. */
+};
+
 /* An expectation, applied to one workload. */
 struct check_result {
-	const char *id;
+	const struct expectation *expectation;
 	enum workload workload;
 	enum outcome outcome;
-	const char *figure;	     /* A formula over columns. */
-	const char *expected;	     /* A formula over "seen" and "calm", or a list of verdicts. */
-	const char *reason;	     /* Why that is expected. */
 	struct value seen, baseline; /* The figure in this workload, and in WORKLOAD_CPUBOUND. */
-	bool of_verdict;	     /* Whether it expects a verdict, and not a range. */
-	const char *verdict;	     /* The ID of the one seen. May be NULL. */
+	const char *verdict;	     /* The ID of the verdict seen. May be NULL. */
 	const char *skipped_for;     /* NULL unless it was skipped. */
 };
 
@@ -53,7 +75,6 @@ enum event_status {
 	EVENT_STATUS_VERIFIED,
 	EVENT_STATUS_SUSPECT,
 	EVENT_STATUS_MIXED, /* Both confirmed and implicated. */
-	EVENT_STATUS_COUNT
 };
 
 struct event_result {
@@ -72,26 +93,27 @@ struct core_result {
 	size_t event_count;
 };
 
-/* Starts zeroed but for the metrics and the plan, which must outlive it. */
+/* Starts zeroed except for the metrics and the plan, which must outlive it. */
 struct verification {
 	const struct metrics *metrics;
 	const struct plan *plan;
+	struct expectation *expectations;
+	size_t expectation_count;
 	struct core_result cores[MACHINE_MAX_CORE_TYPES];
-	size_t outcomes[OUTCOME_COUNT]; /* How many checks had each. */
+	size_t outcomes[OUTCOME_COUNT]; /* The number of checks with each outcome. */
+	size_t events, verified_events; /* Summed over the core types. */
+	bool passed;			/* Some check passed and none failed. */
 	struct arena arena;
 };
 
 /* Fills in the runs, which keeps one CPU busy for a few seconds. Needs hardware counters. */
 int verification_measure(struct verification *verification, struct error *err);
 
-/* Fills in the rest from the runs. No I/O. */
+/* Applies the expectations to the runs, and fills in the results. Does no I/O. */
 int verification_judge(struct verification *verification, struct error *err);
 
-/* Whether some check passed and none failed. */
-bool verification_passed(const struct verification *verification);
+/* Returns a line that says how many checks passed. */
+const char *verification_summary(const struct verification *verification, struct arena *arena);
 void verification_free(struct verification *verification);
-
-const char *outcome_name(enum outcome outcome);
-const char *event_status_name(enum event_status status);
 
 #endif

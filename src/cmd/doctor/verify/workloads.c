@@ -1,12 +1,12 @@
-/* The microbenchmarks of `doctor --verify`, in assembly where the compiler must have no say. */
-#include "workloads.h"
-
+/* The microbenchmarks of `doctor --verify`, in assembly where the exact instructions matter. */
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "stalltop/base/memory.h"
 #include "stalltop/base/pointer_chase.h"
 #include "stalltop/proc/sysfs.h"
+#include "verify.h"
 
 /* Arm's system caches are often not reported, so the chase is large whatever the reported size. */
 #define CHASE_USUAL_BYTES (256 * MIB)
@@ -96,6 +96,10 @@ static void spin(struct workspace *workspace)
 	for (unsigned i = 0; i < 10000 && *lock == 0; i++)
 		__asm__ volatile(RELAX);
 }
+
+#define IN_ASSEMBLY(step) step
+#else
+#define IN_ASSEMBLY(step) NULL
 #endif
 
 static void chase(struct workspace *workspace)
@@ -134,11 +138,6 @@ static const struct {
 	const char *name;
 	void (*step)(struct workspace *workspace);
 } workloads[WORKLOAD_COUNT] = {
-#ifdef RELAX
-#define IN_ASSEMBLY(step) step
-#else
-#define IN_ASSEMBLY(step) NULL
-#endif
 	[WORKLOAD_CPUBOUND] = { "cpubound", IN_ASSEMBLY(compute) },
 	[WORKLOAD_MEMBOUND] = { "membound", chase },
 	[WORKLOAD_TLBHEAVY] = { "tlbheavy", chase },
@@ -190,8 +189,7 @@ static uint64_t cell_of_page(uint64_t page, uint64_t page_bytes)
 static bool link_pages(struct workspace *workspace, uint64_t max_bytes)
 {
 	const uint64_t page_bytes = (uint64_t)getpagesize();
-	const uint64_t usual = SCATTER_BYTES / page_bytes;
-	const uint64_t pages = usual > SCATTER_LEAST_PAGES ? usual : SCATTER_LEAST_PAGES;
+	const uint64_t pages = MAX(SCATTER_BYTES / page_bytes, SCATTER_LEAST_PAGES);
 
 	if (pages * page_bytes > max_bytes || !map(workspace, pages * page_bytes, false))
 		return false;

@@ -1,9 +1,10 @@
-/* What the doctor finds out about this machine, by trying wherever it can. It judges nothing. */
-#ifndef STALLTOP_CMD_DOCTOR_FACTS_H
-#define STALLTOP_CMD_DOCTOR_FACTS_H
+/* The facts that the doctor gathers about this machine, and the reports that it makes of them. */
+#ifndef STALLTOP_CMD_DOCTOR_DOCTOR_H
+#define STALLTOP_CMD_DOCTOR_DOCTOR_H
 
-#include "stalltop/metric/metrics.h"
 #include "stalltop/perf/pmu.h"
+#include "stalltop/report/report.h"
+#include "verify/verify.h"
 
 #define NOT_TRIED (-1)
 
@@ -21,17 +22,17 @@ struct facts {
 	const struct plan *plan;
 	const char *core_names[MACHINE_MAX_CORE_TYPES]; /* NULL where the events are generic. */
 	unsigned spare_counters[MACHINE_MAX_CORE_TYPES];
-	struct column_fact *columns; /* The figures among the default columns. */
+	struct column_fact *columns; /* The numeric default columns. */
 	size_t column_count;
 	int other_user_error;  /* The errno of counting another user's process, 0 or NOT_TRIED. */
 	struct error bpf;      /* Why the BPF engine does not load. Its code is 0 if it does. */
-	struct error estimate; /* Likewise for estimates without a PMU. */
+	struct error estimate; /* Why estimates do not work. Its code is 0 if they do. */
 	const char *container; /* "Docker"; NULL if there is no sign of one. */
 	/* Whether the bounding set lets sudo or setcap grant each capability. */
 	bool may_gain_perfmon, may_gain_sys_admin;
 	bool own_pid_namespace;
 	bool proc_hidden;
-	unsigned long long descriptor_limit; /* The hard one. */
+	unsigned long long descriptor_limit; /* The hard limit. */
 	const char *program_path;
 	struct arena arena;
 };
@@ -39,5 +40,10 @@ struct facts {
 /* Keeps one CPU busy for a fraction of a second. Call facts_free() even after a failure. */
 int facts_gather(struct facts *facts, const struct catalog *catalog, struct error *err);
 void facts_free(struct facts *facts);
+
+struct report *doctor_report(const struct facts *facts);
+
+/* Without hardware counters, the verification is empty. */
+struct report *verify_report(const struct facts *facts, const struct verification *verification);
 
 #endif
