@@ -1,39 +1,80 @@
-/* Times chains of loads. Whatever else runs can only slow them, so the best time counts. */
+/* Times chains of dependent loads. Other programs can only slow them, so the best time counts. */
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "chart.h"
 #include "probe.h"
 #include "stalltop/base/clock.h"
-#include "stalltop/base/memory.h"
 #include "stalltop/base/pointer_chase.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/sysfs.h"
 #include "stalltop/proc/task.h"
 
+/* Arm's system caches are often not reported, so a smaller working set is never taken for DRAM. */
+#define DRAM_MIN_BYTES (UINT64_C(128) << 20)
+#define DRAM_CACHE_MULTIPLE 4
+#define HUGE_ENOUGH_SHARE 0.9
+
 #define SMALLEST_BYTES (UINT64_C(4) << 10)
-#define LEAST_SWEEP_BYTES (UINT64_C(64) << 10)
+#define MIN_SWEEP_BYTES (UINT64_C(64) << 10)
 #define POINTS_PER_OCTAVE 4
 
 /* Far longer than a reading of the clock, and shorter than a time slice on a busy CPU. */
 #define REPEAT_NS (NS_PER_MS / 4)
-#define LEAST_REPEATS 3
+#define MIN_REPEATS 3
 
 /* Each size is timed in several sweeps, so that a passing disturbance leaves no bump. */
-#define MOST_SWEEPS 3
+#define MAX_SWEEPS 3
 #define SECONDS_PER_SWEEP 3
 
-/* Shares of the time. The outer caches take longest to fill. */
+/* How the time is shared out. The outer caches take longest to fill. */
 #define INNER_BYTES (UINT64_C(1) << 20)
 #define INNER_WEIGHT 1
 #define OUTER_WEIGHT 4
 #define COMPARISON_WEIGHT 24
 
+const struct probe_point *probe_largest(const struct probe *probe)
+{
+	return &probe->points[probe->point_count - 1];
+}
+
+uint64_t probe_dram_bytes(const struct machine *machine)
+{
+	return MAX(DRAM_CACHE_MULTIPLE * machine->llc_bytes, DRAM_MIN_BYTES);
+}
+
+struct value probe_dram_ns(const struct probe *probe)
+{
+	const struct probe_point *largest = probe_largest(probe);
+
+	return largest->bytes >= probe_dram_bytes(&probe->machine) ? value_measured(largest->ns)
+								   : value_absent(QUALITY_DENIED);
+}
+
+bool probe_had_huge_pages(const struct probe *probe)
+{
+	return value_known(probe->huge_share) && probe->huge_share.number >= HUGE_ENOUGH_SHARE;
+}
+
+struct size_text probe_size_text(uint64_t bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+	struct size_text size;
+	double number = (double)bytes / 1024;
+	size_t unit = 0;
+
+	for (; number >= 999.5 && unit + 1 < ARRAY_LENGTH(units); unit++)
+		number /= 1024;
+	snprintf(size.text, sizeof(size.text), "%.3g %s", number, units[unit]);
+	return size;
+}
+
+/* Shares the remaining time among the remaining steps, by their weights. */
 struct schedule {
 	uint64_t deadline_ns;
 	unsigned weight_done, weight_total;
@@ -60,11 +101,11 @@ static double time_chain(const char *memory, struct schedule *schedule, unsigned
 	uint64_t offset = 0, loads = 1024;
 	double best_ns = INFINITY;
 
-	/* At first the caches hold what linking left there, not what the chain keeps there. */
+	/* Warm up for half of the step, because linking has left other lines in the caches. */
 	while (clock_now_ns() < start_ns + (end_ns - start_ns) / 2)
 		offset = chase_follow(memory, offset, loads);
 
-	for (unsigned repeats = 0; repeats < LEAST_REPEATS || clock_now_ns() < end_ns;) {
+	for (unsigned repeats = 0; repeats < MIN_REPEATS || clock_now_ns() < end_ns;) {
 		const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
 		offset = chase_follow(memory, offset, loads);
@@ -86,16 +127,6 @@ static unsigned weight_of(const struct probe_point *point)
 	return point->bytes > INNER_BYTES ? OUTER_WEIGHT : INNER_WEIGHT;
 }
 
-static void sweep(struct probe *probe, char *memory, struct schedule *schedule)
-{
-	for (size_t i = 0; i < probe->point_count; i++) {
-		struct probe_point *point = &probe->points[i];
-
-		chase_link_randomly(memory, i > 0 ? point[-1].bytes : 0, point->bytes);
-		point->ns = fmin(point->ns, time_chain(memory, schedule, weight_of(point)));
-	}
-}
-
 /* madvise() succeeds whether or not the kernel has a huge page to give. */
 static struct value huge_share_of(const char *memory, uint64_t bytes)
 {
@@ -112,45 +143,52 @@ static struct value huge_share_of(const char *memory, uint64_t bytes)
 	return share;
 }
 
-static int refuse_mapping(uint64_t bytes, struct error *err)
-{
-	const int cause = errno;
-
-	return error_set(err, -cause, "cannot map %s: %s", chart_size_text(bytes).text,
-			 strerror(cause));
-}
-
-static int time_curve(struct probe *probe, unsigned sweeps, struct schedule *schedule,
-		      struct error *err)
+static char *map_largest(const struct probe *probe, uint64_t huge_page_bytes, struct error *err)
 {
 	const uint64_t bytes = probe_largest(probe)->bytes;
-	char *memory = chase_map(bytes, sysfs_huge_page_bytes());
+	char *memory = chase_map(bytes, huge_page_bytes);
+	const int cause = errno;
 
 	if (!memory)
-		return refuse_mapping(bytes, err);
-	for (unsigned i = 0; i < sweeps; i++)
-		sweep(probe, memory, schedule);
+		error_set(err, -cause, "cannot map %s: %s", probe_size_text(bytes).text,
+			  strerror(cause));
+	return memory;
+}
+
+static int time_all(struct probe *probe, unsigned sweeps, struct schedule *schedule,
+		    struct error *err)
+{
+	const uint64_t bytes = probe_largest(probe)->bytes;
+	char *memory = map_largest(probe, sysfs_huge_page_bytes(), err);
+
+	if (!memory)
+		return err->code;
+	for (unsigned sweep = 0; sweep < sweeps; sweep++) {
+		for (size_t i = 0; i < probe->point_count; i++) {
+			struct probe_point *point = &probe->points[i];
+
+			chase_link_randomly(memory, i > 0 ? point[-1].bytes : 0, point->bytes);
+			point->ns = fmin(point->ns, time_chain(memory, schedule, weight_of(point)));
+		}
+	}
 	probe->huge_share = huge_share_of(memory, bytes);
 	chase_link_in_order(memory, bytes);
 	probe->sequential_ns = time_chain(memory, schedule, COMPARISON_WEIGHT);
 	munmap(memory, bytes);
-	return 0;
-}
 
-static int time_small_pages(struct probe *probe, struct schedule *schedule, struct error *err)
-{
-	const uint64_t bytes = probe_largest(probe)->bytes;
-	char *memory = chase_map(bytes, 0);
-
+	/* Within a shared cache, other programs affect a timing more than the page size does. */
+	if (!probe_had_huge_pages(probe) || !value_known(probe_dram_ns(probe)))
+		return 0;
+	memory = map_largest(probe, 0, err);
 	if (!memory)
-		return refuse_mapping(bytes, err);
+		return err->code;
 	chase_link_randomly(memory, 0, bytes);
 	probe->small_pages_ns = value_measured(time_chain(memory, schedule, COMPARISON_WEIGHT));
 	munmap(memory, bytes);
 	return 0;
 }
 
-/* The scheduler has already chosen a CPU with room. */
+/* Stays on the CPU that the scheduler chose, which is likely to be idle. Returns it, or -1. */
 static int pin_to_this_cpu(void)
 {
 	const int cpu = sched_getcpu();
@@ -163,16 +201,16 @@ static int pin_to_this_cpu(void)
 	return sched_setaffinity(0, sizeof(only), &only) == 0 ? cpu : -1;
 }
 
-/* 4, 5, 6, 7, 8, 10, 12, 14, 16... KiB, as far as half of the memory that is left. */
+/* The sizes are 4, 5, 6, 7, 8, 10, 12, 14, 16... KiB, up to half of the available memory. */
 static int choose_sizes(struct probe *probe, struct error *err)
 {
 	const uint64_t most = probe->available.bytes / 2;
 	const uint64_t enough = 2 * probe_dram_bytes(&probe->machine);
 
-	if (most < LEAST_SWEEP_BYTES)
+	if (most < MIN_SWEEP_BYTES)
 		return error_set(err, -ENOMEM, "too little memory to time: %s leaves %s",
 				 probe->available.limit,
-				 chart_size_text(probe->available.bytes).text);
+				 probe_size_text(probe->available.bytes).text);
 	for (size_t i = 0; i < PROBE_MAX_POINTS; i++) {
 		const uint64_t octave = SMALLEST_BYTES << i / POINTS_PER_OCTAVE;
 		const uint64_t bytes =
@@ -190,7 +228,7 @@ static int choose_sizes(struct probe *probe, struct error *err)
 int probe_measure(struct probe *probe, double seconds, void (*progress)(double share),
 		  struct error *err)
 {
-	const unsigned sweeps = (unsigned)fmax(1, fmin(MOST_SWEEPS, seconds / SECONDS_PER_SWEEP));
+	const unsigned sweeps = (unsigned)fmax(1, fmin(MAX_SWEEPS, seconds / SECONDS_PER_SWEEP));
 	struct schedule schedule = {
 		.deadline_ns = clock_now_ns() + (uint64_t)(seconds * (double)NS_PER_S),
 		.weight_total = 2 * COMPARISON_WEIGHT,
@@ -209,10 +247,5 @@ int probe_measure(struct probe *probe, double seconds, void (*progress)(double s
 		return err->code;
 	for (size_t i = 0; i < probe->point_count; i++)
 		schedule.weight_total += sweeps * weight_of(&probe->points[i]);
-	if (time_curve(probe, sweeps, &schedule, err) < 0)
-		return err->code;
-	/* Within a shared cache, other programs affect a timing more than the page size does. */
-	if (!probe_had_huge_pages(probe) || !value_known(probe_dram_ns(probe)))
-		return 0;
-	return time_small_pages(probe, &schedule, err);
+	return time_all(probe, sweeps, &schedule, err);
 }

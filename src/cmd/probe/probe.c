@@ -1,7 +1,6 @@
 /* stalltop probe: times the caches and memory behind a progress bar, and prints the report. */
 #include "probe.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,10 +29,10 @@ static void erase_bar(void)
 {
 	const ssize_t written = write(STDERR_FILENO, ERASE_LINE, sizeof(ERASE_LINE) - 1);
 
-	(void)written; /* A terminal that has gone needs no tidying. */
+	(void)written; /* If the terminal has closed, there is nothing to erase. */
 }
 
-/* Dying of the signal tells a shell's loop to stop too. */
+/* Raises the signal again, so that a shell loop that runs stalltop stops too. */
 static void erase_bar_and_die(int number)
 {
 	erase_bar();
@@ -66,27 +65,22 @@ static int measure(struct probe *probe, double seconds, struct error *err)
 	return result;
 }
 
-static int report(struct sink *sink, const struct invocation *call, struct error *err)
+static int run_probe(const struct invocation *call)
 {
 	const struct probe_options *options = call->options;
 	struct probe probe;
-
-	if (measure(&probe, options->duration_s, err) < 0)
-		return err->code;
-	sink_write_report(sink, call, probe_report(&probe));
-	return sink_finish(sink, -1, err);
-}
-
-static int run_probe(const struct invocation *call)
-{
 	struct sink sink;
 	struct error err;
 
-	/* First, so that a mistake in the path costs no wait. */
+	/* The output is opened first, so that a bad path is reported before the wait. */
 	int result = sink_open_report(&sink, call, &err);
 
 	if (result == 0)
-		result = report(&sink, call, &err);
+		result = measure(&probe, options->duration_s, &err);
+	if (result == 0) {
+		sink_write_report(&sink, call, probe_report(&probe));
+		result = sink_finish(&sink, -1, &err);
+	}
 	sink_close(&sink);
 	return result == 0 ? EXIT_SUCCESS : message_error(EXIT_FAILURE, &err);
 }

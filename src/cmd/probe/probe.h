@@ -1,15 +1,12 @@
-/* What a load costs on this machine, by timing alone. */
+/* Measures the latency of a load at each working-set size, by timing alone. */
 #ifndef STALLTOP_CMD_PROBE_PROBE_H
 #define STALLTOP_CMD_PROBE_PROBE_H
 
-#include "stalltop/base/error.h"
 #include "stalltop/model/machine.h"
-#include "stalltop/model/value.h"
 #include "stalltop/proc/mem_available.h"
 #include "stalltop/report/report.h"
 
 #define PROBE_MAX_POINTS 128
-#define PROBE_MAX_CACHES 3
 
 struct probe_point {
 	uint64_t bytes;
@@ -29,27 +26,23 @@ struct probe {
 };
 
 /* Takes about `seconds`, or as long as it takes to fill the memory, and leaves the calling thread
- * pinned. `progress`, which may be NULL, is told the share that is done. */
+ * pinned. `progress`, which may be NULL, is called with the fraction that is done. */
 int probe_measure(struct probe *probe, double seconds, void (*progress)(double share),
 		  struct error *err);
 
-struct probe_cache {
-	const char *name; /* "L1d", "L2" or "LLC". */
-	uint64_t bytes;
-	const struct probe_point *hit; /* Well inside it. NULL if the points end before that. */
-};
-
-/* The caches whose size is known, smallest first. Returns their number. */
-size_t probe_caches(const struct probe *probe, struct probe_cache caches[PROBE_MAX_CACHES]);
-
 const struct probe_point *probe_largest(const struct probe *probe);
-const struct probe_point *probe_nearest(const struct probe *probe, double bytes);
 
-/* The least working set of which most loads are sure to miss every cache. */
+/* Returns the smallest working set for which most loads are sure to miss every cache. */
 uint64_t probe_dram_bytes(const struct machine *machine);
 struct value probe_dram_ns(const struct probe *probe); /* Absent if the points end before it. */
 
 bool probe_had_huge_pages(const struct probe *probe);
+
+struct size_text {
+	char text[24];
+};
+
+struct size_text probe_size_text(uint64_t bytes); /* Such as "1.25 MiB". */
 
 struct report *probe_report(const struct probe *probe);
 

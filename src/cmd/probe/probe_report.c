@@ -1,24 +1,213 @@
-/* Builds the report of a probe. */
-#include "chart.h"
+/* Builds the report of a probe, with an 80-column chart of latency against size on log scales. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "probe.h"
+#include "stalltop/base/text.h"
+
+#define MAX_CACHES 3
+#define MARGIN 7 /* The figures on the left, and the axis. */
+#define MAX_COLUMNS 69
+#define ROWS_PER_OCTAVE 2
+#define EIGHTHS 8
+#define TICK_FACTOR 8
+
+struct cache_timing {
+	const char *name; /* "L1d", "L2" or "LLC". */
+	uint64_t bytes;
+	const struct probe_point *hit; /* Well inside it. NULL if the points end before that. */
+};
+
+/* Returns the point whose size is nearest on a log scale. */
+static const struct probe_point *nearest_point(const struct probe *probe, double bytes)
+{
+	const struct probe_point *point = probe->points;
+
+	while (point < probe_largest(probe) &&
+	       sqrt((double)point[0].bytes * (double)point[1].bytes) < bytes)
+		point++;
+	return point;
+}
+
+/* Lists the caches whose size is known, smallest first. Returns their number. */
+static size_t list_caches(const struct probe *probe, struct cache_timing caches[MAX_CACHES])
+{
+	const struct cache_timing reported[MAX_CACHES] = {
+		{ .name = "L1d", .bytes = probe->machine.l1d_bytes },
+		{ .name = "L2", .bytes = probe->machine.l2_bytes },
+		{ .name = "LLC", .bytes = probe->machine.llc_bytes },
+	};
+	uint64_t inner = probe->points[0].bytes;
+	size_t count = 0;
+
+	for (size_t i = 0; i < MAX_CACHES; i++) {
+		/* Halfway on the log scale is furthest from both edges. */
+		const double middle = sqrt((double)inner * (double)reported[i].bytes);
+
+		if (reported[i].bytes <= inner)
+			continue;
+		caches[count] = reported[i];
+		if (middle <= (double)probe_largest(probe)->bytes)
+			caches[count].hit = nearest_point(probe, middle);
+		inner = caches[count++].bytes;
+	}
+	return count;
+}
+
+struct glyphs {
+	const char *bar[EIGHTHS + 1];
+	const char *mark, *mark_in_bar, *side, *side_tick, *corner, *base, *base_tick;
+};
+
+/* clang-format off */
+static const struct glyphs unicode = {
+	{ " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }, "┊", "▒", "│", "┤", "└", "─", "┬"
+};
+static const struct glyphs ascii = {
+	{ " ", "_", "_", "_", "=", "=", "#", "#", "#" }, ":", ":", "|", "+", "+", "-", "+"
+};
+/* clang-format on */
+
+struct chart {
+	const struct probe *probe;
+	const struct glyphs *glyphs;
+	int columns;
+	double columns_per_octave;
+	bool marked[MAX_COLUMNS];
+};
+
+/* A line of labels above or below the chart. A label that does not fit is left out. */
+struct labels {
+	char text[MARGIN + MAX_COLUMNS + 5];
+};
+
+static void add_label(struct labels *labels, int column, const char *word)
+{
+	const int used = (int)strlen(labels->text), length = (int)strlen(word);
+	const int centred = MARGIN + column - length / 2;
+	const int start = centred > used ? centred : used + 1;
+
+	if (start <= MARGIN + column && start + length < (int)sizeof(labels->text))
+		snprintf(labels->text + used, sizeof(labels->text) - (size_t)used, "%*s",
+			 start - used + length, word);
+}
+
+static int column_of(const struct chart *chart, uint64_t bytes)
+{
+	return (int)lround(log2((double)bytes / (double)chart->probe->points[0].bytes) *
+			   chart->columns_per_octave);
+}
+
+/* Returns the height of a bar in rows. The middle of row 0 stands for 1 ns. */
+static double height_at(const struct chart *chart, int column)
+{
+	const double bytes =
+		(double)chart->probe->points[0].bytes * exp2(column / chart->columns_per_octave);
+
+	return log2(nearest_point(chart->probe, bytes)->ns) * ROWS_PER_OCTAVE + 0.5;
+}
+
+static void mark_caches(FILE *out, struct chart *chart)
+{
+	struct cache_timing caches[MAX_CACHES];
+	const size_t count = list_caches(chart->probe, caches);
+	struct labels labels = { "   ns" };
+
+	for (size_t i = 0; i < count && caches[i].bytes <= probe_largest(chart->probe)->bytes;
+	     i++) {
+		const int column = column_of(chart, caches[i].bytes);
+
+		chart->marked[column] = true;
+		add_label(&labels, column, caches[i].name);
+	}
+	fprintf(out, "%s\n", labels.text);
+}
+
+static void write_row(FILE *out, const struct chart *chart, int row)
+{
+	const struct glyphs *glyphs = chart->glyphs;
+	int blanks = 0;
+
+	if (row % ROWS_PER_OCTAVE == 0)
+		fprintf(out, "%*g %s", MARGIN - 2, exp2((double)row / ROWS_PER_OCTAVE),
+			glyphs->side_tick);
+	else
+		fprintf(out, "%*s%s", MARGIN - 1, "", glyphs->side);
+	for (int column = 0; column < chart->columns; column++) {
+		const long filled =
+			lround(fmax(0, fmin(1, height_at(chart, column) - row)) * EIGHTHS);
+		const char *glyph = glyphs->bar[filled];
+
+		if (chart->marked[column] && filled % EIGHTHS == 0)
+			glyph = filled ? glyphs->mark_in_bar : glyphs->mark;
+		/* Blanks are written only before a glyph, so that no line ends in them. */
+		if (*glyph != ' ')
+			fprintf(out, "%*s%s", blanks, "", glyph);
+		blanks = *glyph == ' ' ? blanks + 1 : 0;
+	}
+	fputc('\n', out);
+}
+
+static void write_sizes(FILE *out, const struct chart *chart)
+{
+	struct labels labels = { "" };
+	uint64_t tick = chart->probe->points[0].bytes;
+
+	fprintf(out, "%*s%s", MARGIN - 1, "", chart->glyphs->corner);
+	for (int column = 0; column < chart->columns; column++) {
+		const bool ticked = column == column_of(chart, tick);
+
+		fputs(ticked ? chart->glyphs->base_tick : chart->glyphs->base, out);
+		if (ticked) {
+			add_label(&labels, column, probe_size_text(tick).text);
+			tick *= TICK_FACTOR;
+		}
+	}
+	fprintf(out, "\n%s", labels.text);
+}
+
+static void add_chart(struct report *parent, const struct probe *probe)
+{
+	const double octaves =
+		log2((double)probe_largest(probe)->bytes / (double)probe->points[0].bytes);
+	const int columns =
+		probe->point_count < MAX_COLUMNS ? (int)probe->point_count : MAX_COLUMNS;
+	struct chart chart = { .probe = probe,
+			       .glyphs = text_locale_is_utf8() ? &unicode : &ascii,
+			       .columns = columns,
+			       .columns_per_octave = (columns - 1) / octaves };
+	double lowest = INFINITY, highest = -INFINITY;
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
+
+	for (int column = 0; column < columns; column++) {
+		lowest = fmin(lowest, height_at(&chart, column));
+		highest = fmax(highest, height_at(&chart, column));
+	}
+	mark_caches(out, &chart);
+	/* The lowest bar keeps enough height to be seen. */
+	for (int row = (int)floor(highest); row >= (int)floor(lowest - 0.25); row--)
+		write_row(out, &chart, row);
+	write_sizes(out, &chart);
+	fclose(out);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		report_text(parent, NULL, "", line)->verbatim = true;
+	free(text);
+}
 
 static void add_bytes(struct report *parent, const char *key, const char *label, uint64_t bytes)
 {
 	report_show(report_integer(parent, key, label, (int64_t)bytes, true), "%s",
-		    chart_size_text(bytes).text);
-}
-
-static const char *kind_of_pages(const struct probe *probe)
-{
-	if (!value_known(probe->huge_share))
-		return NULL;
-	if (probe_had_huge_pages(probe))
-		return "huge";
-	return probe->huge_share.number > 0 ? "mixed" : "small";
+		    probe_size_text(bytes).text);
 }
 
 static void add_setting(struct report *line, const struct probe *probe)
 {
 	const char *name = report_nonempty(probe->machine.cpu_name);
+	const bool huge = probe_had_huge_pages(probe);
+	const char *pages = huge ? "huge" : probe->huge_share.number > 0 ? "mixed" : "small";
 
 	report_words(line, "", "Time per random load by size of data");
 	report_show(report_text(line, "cpu", ", on ", name), "%s", name ? name : "this machine");
@@ -29,9 +218,8 @@ static void add_setting(struct report *line, const struct probe *probe)
 		report_show(cpu, "(CPU %d)", probe->cpu);
 	else
 		report_show(cpu, "(not pinned)");
-	report_show(report_text(line, "pages", ", ", kind_of_pages(probe)), "%s.",
-		    probe_had_huge_pages(probe) ? "in huge pages"
-						: "with the cost of TLB misses included");
+	report_show(report_text(line, "pages", ", ", value_known(probe->huge_share) ? pages : NULL),
+		    "%s.", huge ? "in huge pages" : "with the cost of TLB misses included");
 }
 
 /* Scripts get the points, and people a chart of them. */
@@ -45,7 +233,7 @@ static void add_latency(struct report *section, const struct probe *probe)
 		add_bytes(point, "bytes", NULL, probe->points[i].bytes);
 		report_data(point, "ns", value_measured(probe->points[i].ns));
 	}
-	chart_add(section, probe);
+	add_chart(section, probe);
 }
 
 /* `point` is NULL if the level was not timed. */
@@ -62,8 +250,8 @@ static void add_timing(struct report *row, const char *key, const struct probe_p
 static void add_levels(struct report *section, const struct probe *probe)
 {
 	const bool reached_dram = value_known(probe_dram_ns(probe));
-	struct probe_cache caches[PROBE_MAX_CACHES];
-	const size_t count = probe_caches(probe, caches);
+	struct cache_timing caches[MAX_CACHES];
+	const size_t count = list_caches(probe, caches);
 	struct report *table = report_table(section, NULL);
 	struct report *array = report_array(table, "caches");
 	struct report *row;
@@ -132,11 +320,11 @@ static void add_huge_pages(struct report *section, const struct probe *probe)
 			"This is a VM: if its host uses small pages, TLB misses remain in both.");
 }
 
-/* Says what a miss costs, or why that is not known. */
+/* Returns a sentence that says what a miss costs, or why that is not known. */
 static const char *summarize(const struct probe *probe, struct arena *arena)
 {
 	const struct value dram = probe_dram_ns(probe);
-	struct probe_cache caches[PROBE_MAX_CACHES];
+	struct cache_timing caches[MAX_CACHES];
 
 	if (!value_known(dram))
 		return arena_printf(
@@ -144,11 +332,11 @@ static const char *summarize(const struct probe *probe, struct arena *arena)
 			"DRAM was not reached, so the cost of a miss is unknown. That takes "
 			"%s of data, and the probe stopped at %s to use at most half of "
 			"what %s leaves.",
-			chart_size_text(probe_dram_bytes(&probe->machine)).text,
-			chart_size_text(probe_largest(probe)->bytes).text, probe->available.limit);
+			probe_size_text(probe_dram_bytes(&probe->machine)).text,
+			probe_size_text(probe_largest(probe)->bytes).text, probe->available.limit);
 
 	/* The smallest point fits any L1 cache, whether or not its size is known. */
-	const bool l1_known = probe_caches(probe, caches) > 0 &&
+	const bool l1_known = list_caches(probe, caches) > 0 &&
 			      caches[0].bytes == probe->machine.l1d_bytes && caches[0].hit;
 	const double l1_ns = l1_known ? caches[0].hit->ns : probe->points[0].ns;
 
