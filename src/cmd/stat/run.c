@@ -1,17 +1,18 @@
-/* One run of `stat`: its counters, its CPU accounting, and reconciling the two. */
-#include "run.h"
-
+/* Runs `stat` once: counts a program, reads the kernel's CPU accounting, and reconciles the two. */
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "stalltop/base/clock.h"
 #include "stalltop/estimate/estimator.h"
 #include "stalltop/perf/multiplexer.h"
+#include "stalltop/proc/descendants.h"
+#include "stalltop/proc/system.h"
 #include "stalltop/proc/task.h"
 #include "stalltop/profile/profiler.h"
-#include "usage.h"
+#include "stat.h"
 
 /* The totals in /proc vanish with their process, so they are read periodically. */
 #define USAGE_PERIOD_NS (200 * NS_PER_MS)
@@ -24,8 +25,19 @@
 /* Run-queue time is known only for the main thread, so it is shown if that did this much work. */
 #define MAIN_THREAD_SHARE 0.95
 
+/* Each tick enables the next multiplexed group, for three of the kernel's own rotations. */
+#define TICK_MS 12
+
+/* The kernel's running totals for a program, which need no counter. */
+struct usage {
+	double cpu_seconds, sys_seconds;
+	double faults, switches;
+};
+
 struct stat_run {
-	struct stat_run_options options;
+	struct stat_cmd *cmd;
+	pid_t pid;
+	bool launched; /* The process is our only child, and waits to exec. */
 	struct group_spec spec;
 	struct task_counters *always_on; /* NULL without perf events. */
 	struct multiplexer *multiplexer;
@@ -39,6 +51,59 @@ struct stat_run {
 	bool counts_intact;
 	struct readings readings;
 };
+
+static double seconds_of(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+/* Returns the totals of the children that this process has reaped. */
+static struct usage usage_of_children(void)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (struct usage){
+		.cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
+		.sys_seconds = seconds_of(usage.ru_stime),
+		.faults = (double)(usage.ru_minflt + usage.ru_majflt),
+		.switches = (double)(usage.ru_nvcsw + usage.ru_nivcsw),
+	};
+}
+
+static bool add_process(struct usage *usage, pid_t pid)
+{
+	struct task_stat stat;
+
+	if (!task_stat_read(&stat, pid, 0))
+		return false;
+
+	const long long *field = stat.field;
+	const long long user = field[STAT_USER_TICKS] + field[STAT_REAPED_USER_TICKS];
+	const long long sys = field[STAT_SYS_TICKS] + field[STAT_REAPED_SYS_TICKS];
+
+	usage->cpu_seconds += (double)(user + sys) * proc_seconds_per_tick();
+	usage->sys_seconds += (double)sys * proc_seconds_per_tick();
+	for (int i = STAT_MINOR_FAULTS; i <= STAT_REAPED_MAJOR_FAULTS; i++)
+		usage->faults += (double)field[i];
+	return true;
+}
+
+/* Sums a process, its descendants and those that they have reaped. Times are in whole ticks, and
+ * switches are left at 0. Returns false if the process has exited. */
+static bool usage_with_descendants(struct usage *usage, pid_t pid)
+{
+	*usage = (struct usage){ 0 };
+	if (!add_process(usage, pid))
+		return false;
+
+	struct descendants tree = descendants_list(pid);
+
+	for (size_t i = 0; i < tree.processes.count; i++)
+		add_process(usage, tree.processes.list[i]);
+	descendants_release(&tree);
+	return true;
+}
 
 static int explain_failure(pid_t pid, int cause, struct error *err)
 {
@@ -55,20 +120,21 @@ static int explain_failure(pid_t pid, int cause, struct error *err)
 
 static void start_sampling(struct stat_run *run)
 {
-	const struct stat_run_options *options = &run->options;
+	const struct stat_cmd *cmd = run->cmd;
 
-	if (!options->estimate || options->plan->counters != COUNTERS_SOFTWARE)
+	if (cmd->options->counting.estimate != ESTIMATE_AUTO ||
+	    cmd->plan->counters != COUNTERS_SOFTWARE)
 		return;
 	run->profiler = profiler_new(&(struct profiler_options){
-		.machine = metrics_machine(options->metrics),
-		.cpu_events = metrics_cpu_events(options->metrics),
+		.machine = metrics_machine(cmd->metrics),
+		.cpu_events = metrics_cpu_events(cmd->metrics),
 		.estimate = true,
 		.estimate_only = true,
-		.kernel_mode = options->plan->kernel_mode,
-		.reach = options->launched ? REACH_FROM_EXEC : REACH_DESCENDANTS,
+		.kernel_mode = cmd->plan->kernel_mode,
+		.reach = run->launched ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});
 	if (profiler_check_estimate(run->profiler, &run->estimate_error) < 0 ||
-	    profiler_add_descendants(run->profiler, options->pid, &run->estimate_error) < 0) {
+	    profiler_add_descendants(run->profiler, run->pid, &run->estimate_error) < 0) {
 		profiler_free(run->profiler);
 		run->profiler = NULL;
 	}
@@ -76,21 +142,21 @@ static void start_sampling(struct stat_run *run)
 
 static int open_counters(struct stat_run *run)
 {
-	const struct stat_run_options *options = &run->options;
-	const struct machine *machine = metrics_machine(options->metrics);
+	const struct stat_cmd *cmd = run->cmd;
+	const struct machine *machine = metrics_machine(cmd->metrics);
 	const struct group_target target = {
-		.tid = options->pid,
+		.tid = run->pid,
 		.cpu = -1,
 		.inherit = INHERIT_ALL,
-		.disabled = options->launched,
-		.from_exec = options->launched,
+		.disabled = run->launched,
+		.from_exec = run->launched,
 	};
 	struct readings early = { 0 };
 
-	run->multiplexer = multiplexer_new(machine, options->plan, target);
-	if (options->plan->counters == COUNTERS_PROC)
+	run->multiplexer = multiplexer_new(machine, cmd->plan, target);
+	if (cmd->plan->counters == COUNTERS_PROC)
 		return 0;
-	group_spec_init(&run->spec, machine, options->plan);
+	group_spec_init(&run->spec, machine, cmd->plan);
 	group_spec_add_task_clock(&run->spec);
 
 	const int result = task_counters_open(&run->always_on, &run->spec, target);
@@ -106,56 +172,53 @@ static int open_counters(struct stat_run *run)
 	return 0;
 }
 
-struct stat_run *stat_run_start(const struct stat_run_options *options, struct error *err)
+/* Starts to count. The caller calls run_close() even after a failure. */
+static int run_start(struct stat_run *run, struct error *err)
 {
-	struct stat_run *run = xcalloc(1, sizeof(*run));
-
-	run->options = *options;
 	start_sampling(run);
 
 	int result = open_counters(run);
 
 	run->start_ns = run->usage_ns = clock_now_ns();
-	if (options->launched)
+	if (run->launched)
 		run->before = usage_of_children();
-	else if (result == 0 && !usage_with_descendants(&run->before, options->pid))
+	else if (result == 0 && !usage_with_descendants(&run->before, run->pid))
 		result = -ESRCH;
 	run->after = run->before;
-	if (result == 0)
-		return run;
-	explain_failure(options->pid, result, err);
-	stat_run_free(run);
-	return NULL;
+	return result < 0 ? explain_failure(run->pid, result, err) : 0;
 }
 
-/* A total falls when a descendant is orphaned, or its process has begun to exit. */
+/* Ignores a total that has fallen, as when a descendant is orphaned or the process is exiting. */
 static void read_usage(struct stat_run *run)
 {
 	struct usage usage;
 
 	run->usage_ns = clock_now_ns();
-	run->usage_stale = !usage_with_descendants(&usage, run->options.pid) ||
+	run->usage_stale = !usage_with_descendants(&usage, run->pid) ||
 			   usage.cpu_seconds < run->after.cpu_seconds;
 	if (!run->usage_stale)
 		run->after = usage;
 }
 
-void stat_run_tick(struct stat_run *run)
+static void run_tick(void *context)
 {
+	struct stat_run *run = context;
+
 	multiplexer_rotate(run->multiplexer);
 	if (run->profiler)
 		profiler_drain(run->profiler);
-	if (!run->options.launched && clock_now_ns() - run->usage_ns > USAGE_PERIOD_NS)
+	if (!run->launched && clock_now_ns() - run->usage_ns > USAGE_PERIOD_NS)
 		read_usage(run);
 }
 
-void stat_run_stop(struct stat_run *run)
+/* A launched command must not have been reaped yet. */
+static void run_stop(struct stat_run *run)
 {
 	run->stop_ns = clock_now_ns();
 	run->counts_intact = task_counters_read(run->always_on, &run->readings);
 	multiplexer_read(run->multiplexer, &run->readings);
-	if (run->options.launched)
-		task_read_schedstat(&run->main_thread, run->options.pid, 0);
+	if (run->launched)
+		task_read_schedstat(&run->main_thread, run->pid, 0);
 	else
 		read_usage(run);
 }
@@ -175,34 +238,32 @@ static void set_from_usage(const struct stat_run *run, struct value *figures)
 	figures[FIGURE_SYS_SECONDS] =
 		(struct value){ fmax(after->sys_seconds - before->sys_seconds, 0), quality };
 	figures[FIGURE_FAULTS] = (struct value){ fmax(after->faults - before->faults, 0), quality };
-	if (run->options.launched)
+	if (run->launched)
 		figures[FIGURE_SWITCHES] = value_measured(after->switches - before->switches);
 	if (ns_to_seconds(run->main_thread.cpu_ns) > MAIN_THREAD_SHARE * cpu_seconds)
 		figures[FIGURE_RUNQ_SECONDS] =
 			value_measured(ns_to_seconds(run->main_thread.runq_ns));
 }
 
-static void set_from_task_clock(const struct stat_run *run, struct value *figures,
-				struct stat_results *results)
+static void set_from_task_clock(const struct stat_run *run, struct value *figures)
 {
-	const struct reading software =
-		readings_sum(&run->readings, run->options.plan->group_count);
+	const struct reading software = readings_sum(&run->readings, run->cmd->plan->group_count);
 	const uint64_t *counts = software.counts;
 	const double clock_s = ns_to_seconds(counts[SOFTWARE_CLOCK]);
 	struct value *cpu = &figures[FIGURE_CPU_SECONDS];
 
-	if (run->options.launched && exceeds(clock_s, cpu->number))
-		notes_add(&results->notes, &results->arena, "extra_cpu_time",
+	if (run->launched && exceeds(clock_s, cpu->number))
+		notes_add(&run->cmd->notes, &run->cmd->arena, "extra_cpu_time",
 			  "The counters saw far more CPU time than the command was charged: "
 			  "it left children behind, or the hypervisor took the CPU away.");
 	if (exceeds(cpu->number, clock_s)) {
-		notes_add(&results->notes, &results->arena, "missed_cpu_time",
+		notes_add(&run->cmd->notes, &run->cmd->arena, "missed_cpu_time",
 			  "The counters missed much of the CPU time. The kernel takes them off "
 			  "a program that gains privileges, such as sudo.");
 		figures[FIGURE_COVERED_SECONDS] = value_measured(clock_s);
 		return;
 	}
-	if (!run->options.launched || exceeds(clock_s, cpu->number))
+	if (!run->launched || exceeds(clock_s, cpu->number))
 		*cpu = value_measured(clock_s);
 	figures[FIGURE_COVERED_SECONDS] = *cpu;
 	figures[FIGURE_SYS_SECONDS].number = fmin(figures[FIGURE_SYS_SECONDS].number, cpu->number);
@@ -213,11 +274,10 @@ static void set_from_task_clock(const struct stat_run *run, struct value *figure
 	figures[FIGURE_MIGRATIONS] = value_measured((double)counts[SOFTWARE_MIGRATIONS]);
 }
 
-static void set_estimate(const struct stat_run *run, struct task_sample *task,
-			 struct stat_results *results)
+static void set_estimate(const struct stat_run *run, struct task_sample *task)
 {
 	if (run->estimate_error.code < 0)
-		notes_add(&results->notes, &results->arena, "no_estimate",
+		notes_add(&run->cmd->notes, &run->cmd->arena, "no_estimate",
 			  "Waiting for memory is not estimated: %s.", run->estimate_error.message);
 	if (!run->profiler)
 		return;
@@ -227,16 +287,15 @@ static void set_estimate(const struct stat_run *run, struct task_sample *task,
 	estimate_set_figures(task, &estimate);
 }
 
-static void set_readings(const struct stat_run *run, struct task_sample *task,
-			 struct stat_results *results)
+static void set_readings(const struct stat_run *run, struct task_sample *task)
 {
-	const struct plan *plan = run->options.plan;
+	const struct plan *plan = run->cmd->plan;
 	const struct readings *all = &run->readings;
 	struct reading *kept =
-		arena_alloc(&results->arena, (all->count + plan->group_count) * sizeof(*kept));
+		arena_alloc(&run->cmd->arena, (all->count + plan->group_count) * sizeof(*kept));
 
 	if (run->multiplexer_result < 0)
-		notes_add(&results->notes, &results->arena, "groups_not_opened",
+		notes_add(&run->cmd->notes, &run->cmd->arena, "groups_not_opened",
 			  "Some groups could not be opened: %s.",
 			  strerror(-run->multiplexer_result));
 	task->readings = kept;
@@ -251,36 +310,76 @@ static void set_readings(const struct stat_run *run, struct task_sample *task,
 				(struct reading){ .group = i, .enabled_ns = 1 };
 }
 
-void stat_run_record(struct stat_run *run, struct stat_results *results)
+/* Adds the run to the results. A launched command must have been reaped by now. */
+static void run_record(struct stat_run *run)
 {
-	struct counted_run *counted = ARRAY_PUSH(results->runs, results->run_count);
+	struct counted_run *counted = ARRAY_PUSH(run->cmd->runs, run->cmd->run_count);
 	struct value *figures = counted->task.figures;
 
 	counted->seconds = value_measured(ns_to_seconds(run->stop_ns - run->start_ns));
 	counted->task = task_sample_blank(QUALITY_UNSUPPORTED);
-	if (run->options.launched)
+	if (run->launched)
 		run->after = usage_of_children();
 	set_from_usage(run, figures);
-	if (run->options.plan->counters == COUNTERS_PROC) {
-		figures[FIGURE_COVERED_SECONDS].quality = plan_absence(run->options.plan, 0, "");
+	if (run->cmd->plan->counters == COUNTERS_PROC) {
+		figures[FIGURE_COVERED_SECONDS].quality = plan_absence(run->cmd->plan, 0, "");
 	} else if (!run->counts_intact) {
 		figures[FIGURE_COVERED_SECONDS].quality = QUALITY_IMPLAUSIBLE;
-		notes_add(&results->notes, &results->arena, "counters_lost",
+		notes_add(&run->cmd->notes, &run->cmd->arena, "counters_lost",
 			  "The counters could not be read. A CPU may have gone offline.");
 	} else {
-		set_from_task_clock(run, figures, results);
-		set_readings(run, &counted->task, results);
+		set_from_task_clock(run, figures);
+		set_readings(run, &counted->task);
 	}
-	set_estimate(run, &counted->task, results);
+	set_estimate(run, &counted->task);
 }
 
-void stat_run_free(struct stat_run *run)
+static void run_close(struct stat_run *run)
 {
-	if (!run)
-		return;
 	profiler_free(run->profiler);
 	multiplexer_free(run->multiplexer);
 	task_counters_close(&run->always_on);
 	free(run->readings.list);
-	free(run);
+}
+
+int stat_count_process(struct stat_cmd *cmd, struct error *err)
+{
+	struct stat_run run = { .cmd = cmd, .pid = cmd->options->target.pid };
+	const struct target_wait wait = { cmd->signals, TICK_MS, run_tick, &run };
+	const int result = run_start(&run, err);
+
+	if (result == 0) {
+		target_wait_for_process(&cmd->options->target, &wait);
+		run_stop(&run);
+		run_record(&run);
+	}
+	run_close(&run);
+	return result;
+}
+
+int stat_count_command(struct stat_cmd *cmd, struct error *err)
+{
+	struct child *child = child_prepare_with(cmd->call->program, &cmd->inherited, err);
+
+	if (!child)
+		return err->code;
+
+	struct stat_run run = { .cmd = cmd, .pid = child_pid(child), .launched = true };
+	const struct target_wait wait = { cmd->signals, TICK_MS, run_tick, &run };
+	const bool started = run_start(&run, err) == 0;
+	const int result = started ? child_release(child, err) : err->code;
+
+	if (result == 0) {
+		cmd->interrupted = target_wait_for_child(child, &wait);
+		run_stop(&run);
+	}
+
+	const int status = child_finish(child);
+
+	cmd->status = started ? status : EXIT_FAILURE;
+	/* A run that was cut short would spoil the mean of those before it. */
+	if (result == 0 && (cmd->run_count == 0 || (status == 0 && !cmd->interrupted)))
+		run_record(&run);
+	run_close(&run);
+	return result;
 }
