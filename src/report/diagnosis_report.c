@@ -41,12 +41,13 @@ void diagnosis_report_misses(struct report *parent, const struct diagnosis *diag
 
 void diagnosis_report_advice(struct report *parent, const struct diagnosis *diagnosis)
 {
-	struct report *advice = report_section(parent, NULL, "What to try");
-	struct report *caveats = report_section(parent, NULL, "Bear in mind");
+	struct report *advice = report_array(report_section(parent, NULL, "What to try"), "advice");
+	struct report *caveats =
+		report_array(report_section(parent, NULL, "Bear in mind"), "caveats");
 
-	report_sentences(advice, "advice", REPORT_BULLET, diagnosis->advice.list,
-			 diagnosis->advice.count);
+	for (size_t i = 0; i < diagnosis->advice.count; i++)
+		report_text(advice, REPORT_ITEM, REPORT_BULLET, diagnosis->advice.list[i]);
 	caveats->style = STYLE_NOTE;
-	report_sentences(caveats, "caveats", REPORT_BULLET, diagnosis->caveats.list,
-			 diagnosis->caveats.count);
+	for (size_t i = 0; i < diagnosis->caveats.count; i++)
+		report_text(caveats, REPORT_ITEM, REPORT_BULLET, diagnosis->caveats.list[i]);
 }

@@ -4,8 +4,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "renderers.h"
-
 struct report *report_new(void)
 {
 	struct arena *arena = xcalloc(1, sizeof(*arena));
@@ -24,11 +22,6 @@ void report_free(struct report *report)
 
 	arena_free(arena);
 	free(arena);
-}
-
-void report_write(FILE *out, const struct report *report, enum report_format format)
-{
-	(format == REPORT_JSON ? report_write_json : report_write_text)(out, report);
 }
 
 static struct report *add(struct report *parent, enum element_kind kind, const char *key,
@@ -168,15 +161,6 @@ struct report *report_bar(struct report *row, struct value percent, bool alarmin
 
 	bar->style = alarming ? STYLE_BAR_ALARM : STYLE_BAR;
 	return bar;
-}
-
-void report_sentences(struct report *parent, const char *key, const char *label,
-		      const char *const *list, size_t count)
-{
-	struct report *array = report_array(parent, key);
-
-	for (size_t i = 0; i < count; i++)
-		report_text(array, REPORT_ITEM, label, list[i]);
 }
 
 void report_notes(struct report *parent, const char *key, const char *label,

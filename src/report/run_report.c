@@ -1,15 +1,151 @@
-/* Builds the report of stat and explain. diff reads its JSON back, so no key may be removed or
- * change its meaning. */
+/* Builds the report of stat and explain, from the metrics of each run and of the average run.
+ * diff reads its JSON back, so no key may be removed or change its meaning. */
 #include "stalltop/report/run_report.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "run_facts.h"
 #include "stalltop/base/text.h"
+#include "stalltop/metric/stats.h"
 #include "stalltop/report/diagnosis_report.h"
+#include "stalltop/report/script_format.h"
 #include "stalltop/view/view.h"
 
 #define COMMA ", "
+
+/* The first metrics are plain amounts, which no column describes. */
+enum run_amount {
+	RUN_ELAPSED,
+	RUN_CPU,
+	RUN_SYS,
+	RUN_FAULTS,
+	RUN_SWITCHES,
+	RUN_MIGRATIONS,
+	RUN_AMOUNT_COUNT
+};
+
+struct run_metric {
+	const char *key;	     /* In JSON. */
+	const struct column *column; /* NULL for a plain amount. */
+	struct value value;	     /* Of the average run. */
+	struct stats stats;	     /* Over the runs that have a value. */
+};
+
+struct run_facts {
+	struct run_metric *listed;
+	size_t listed_count;
+	struct diagnosis diagnosis;
+	const struct key_columns *key;
+};
+
+static const struct {
+	const char *key;
+	enum figure figure;
+} amounts[RUN_AMOUNT_COUNT] = {
+	[RUN_ELAPSED] = { "elapsed_s", FIGURE_COUNT }, /* It is not a figure. */
+	[RUN_CPU] = { "cpu_s", FIGURE_CPU_SECONDS },
+	[RUN_SYS] = { "sys_s", FIGURE_SYS_SECONDS },
+	[RUN_FAULTS] = { "faults", FIGURE_FAULTS },
+	[RUN_SWITCHES] = { "switches", FIGURE_SWITCHES },
+	[RUN_MIGRATIONS] = { "migrations", FIGURE_MIGRATIONS },
+};
+
+static void list_metrics(struct run_facts *facts, const struct metrics *metrics,
+			 struct arena *arena)
+{
+	const struct column *column;
+
+	for (size_t i = 0; i < RUN_AMOUNT_COUNT; i++)
+		ARRAY_PUSH(facts->listed, facts->listed_count)->key = amounts[i].key;
+	for (size_t i = 0; (column = catalog_column(metrics_catalog(metrics), i)); i++) {
+		struct run_metric metric = { .key = column->id, .column = column };
+		struct needs needs = { 0 };
+
+		if (column->field != FIELD_NONE)
+			continue;
+		metrics_column_needs(metrics, column, &needs);
+		if (needs.figures & ~figures_with(OF_RUN))
+			continue;
+		/* If a user's column has the name of a plain amount, the amount keeps the key. */
+		for (size_t amount = 0; amount < RUN_AMOUNT_COUNT; amount++)
+			if (strcmp(amounts[amount].key, column->id) == 0)
+				metric.key = script_format_spare_key(metrics, column, arena);
+		*ARRAY_PUSH(facts->listed, facts->listed_count) = metric;
+	}
+}
+
+static void evaluate(struct run_facts *facts, const struct frame *frame,
+		     const struct frame_row *row, enum quality elapsed)
+{
+	struct run_metric *metric = facts->listed;
+
+	metric++->value = (struct value){ row->counts.seconds, elapsed };
+	for (size_t i = RUN_ELAPSED + 1; i < RUN_AMOUNT_COUNT; i++)
+		metric++->value = row->counts.figures[amounts[i].figure];
+	for (; metric != facts->listed + facts->listed_count; metric++)
+		metric->value = frame_value(frame, row, metric->column);
+}
+
+static void evaluate_runs(struct run_facts *facts, const struct run_input *input)
+{
+	struct frame *frame =
+		frame_of_runs(input->metrics, input->plan, input->runs, input->run_count);
+	const struct frame_row *average = frame->groups.list;
+	enum quality elapsed = QUALITY_MEASURED;
+
+	for (size_t run = 0; run < input->run_count; run++) {
+		elapsed = quality_worst(elapsed, input->runs[run].seconds.quality);
+		evaluate(facts, frame, &frame->tasks.list[run], input->runs[run].seconds.quality);
+		for (size_t i = 0; i < facts->listed_count; i++)
+			if (value_known(facts->listed[i].value))
+				stats_add(&facts->listed[i].stats, facts->listed[i].value.number);
+	}
+	evaluate(facts, frame, average, elapsed);
+	frame_diagnose(frame, average, &facts->diagnosis);
+	frame_free(frame);
+}
+
+/* The value is absent if the column needs a figure that only the live table has. */
+static const struct run_metric *metric_of(const struct run_facts *facts,
+					  const struct column *column)
+{
+	static const struct run_metric absent = { .value.quality = QUALITY_UNSUPPORTED };
+
+	for (size_t i = 0; i < facts->listed_count; i++)
+		if (facts->listed[i].column == column)
+			return &facts->listed[i];
+	return &absent;
+}
+
+struct value run_counted_pct(const struct run_input *input, size_t group)
+{
+	const struct group_plan *groups = input->plan->groups;
+	double running_ns = 0, enabled_ns = 0, whole_ns = 0;
+
+	for (size_t run = 0; run < input->run_count; run++) {
+		const struct task_sample *task = &input->runs[run].task;
+
+		for (size_t i = 0; i < task->reading_count; i++) {
+			const struct reading *reading = &task->readings[i];
+			const struct group_plan *own = &groups[reading->group];
+
+			/* A multiplexed group is disabled while others count, so the whole time is
+			 * that of the always-on group. */
+			if (own->always_on && own->core_type == groups[group].core_type)
+				whole_ns += (double)reading->enabled_ns;
+			if (reading->group != group)
+				continue;
+			running_ns += (double)reading->running_ns;
+			enabled_ns += (double)reading->enabled_ns;
+		}
+	}
+	if (whole_ns == 0)
+		whole_ns = enabled_ns;
+	if (whole_ns == 0)
+		return value_absent(QUALITY_TOO_FEW);
+	return value_measured(fmin(100, 100 * running_ns / whole_ns));
+}
 
 static void add_setting(struct report *report, const struct run_input *input)
 {
@@ -102,8 +238,7 @@ static struct report *add_seconds_line(struct report *report, const char *label,
 	return line;
 }
 
-static void add_times(struct report *report, const struct run_facts *facts,
-		      const struct key_columns *key)
+static void add_times(struct report *report, const struct run_facts *facts)
 {
 	const struct run_metric *elapsed = &facts->listed[RUN_ELAPSED];
 	struct report *line = add_seconds_line(report, "Elapsed", elapsed);
@@ -113,7 +248,7 @@ static void add_times(struct report *report, const struct run_facts *facts,
 			     elapsed->stats.count, elapsed->stats.min, elapsed->stats.max);
 
 	line = add_seconds_line(report, "CPU", &facts->listed[RUN_CPU]);
-	add_metric(line, run_facts_column(facts, key->cpu_pct), "% of a CPU");
+	add_metric(line, metric_of(facts, facts->key->cpu_pct), "% of a CPU");
 	report_number(line, NULL, COMMA, report_unmarked(facts->listed[RUN_SYS].value), 3,
 		      " s in the kernel");
 
@@ -121,14 +256,13 @@ static void add_times(struct report *report, const struct run_facts *facts,
 	add_metric(line, &facts->listed[RUN_FAULTS], " page faults");
 	add_metric(line, &facts->listed[RUN_SWITCHES], " context switches");
 	add_metric(line, &facts->listed[RUN_MIGRATIONS], " migrations");
-	add_metric(line, run_facts_column(facts, key->runq_pct), "% waiting for a CPU");
+	add_metric(line, metric_of(facts, facts->key->runq_pct), "% waiting for a CPU");
 }
 
-static void add_ipc(struct report *report, const struct run_facts *facts,
-		    const struct key_columns *key)
+static void add_ipc(struct report *report, const struct run_facts *facts)
 {
-	const struct run_metric *ipc = run_facts_column(facts, key->ipc);
-	const bool low = value_or_zero(run_facts_column(facts, key->low_ipc)->value) != 0;
+	const struct run_metric *ipc = metric_of(facts, facts->key->ipc);
+	const bool low = value_or_zero(metric_of(facts, facts->key->low_ipc)->value) != 0;
 	struct report *line = report_line(report, NULL, "IPC");
 	struct report *number = add_metric(line, ipc, low ? " (low)" : "");
 
@@ -136,16 +270,15 @@ static void add_ipc(struct report *report, const struct run_facts *facts,
 		add_deviation(line, &ipc->stats);
 	else
 		report_show(number, "unknown (%s)", quality_label(ipc->value.quality));
-	add_metric(line, run_facts_column(facts, key->instructions), " instructions");
-	add_metric(line, run_facts_column(facts, key->cycles), " cycles");
-	add_metric(line, run_facts_column(facts, key->ghz), " GHz");
+	add_metric(line, metric_of(facts, facts->key->instructions), " instructions");
+	add_metric(line, metric_of(facts, facts->key->cycles), " cycles");
+	add_metric(line, metric_of(facts, facts->key->ghz), " GHz");
 }
 
-static void add_estimate(struct report *report, const struct run_facts *facts,
-			 const struct key_columns *key)
+static void add_estimate(struct report *report, const struct run_facts *facts)
 {
-	const struct value low = run_facts_column(facts, key->est_memory_pct)->value;
-	const struct value high = run_facts_column(facts, key->est_memory_high_pct)->value;
+	const struct value low = metric_of(facts, facts->key->est_memory_pct)->value;
+	const struct value high = metric_of(facts, facts->key->est_memory_high_pct)->value;
 
 	if (!value_known(low) || !value_known(high))
 		return;
@@ -156,7 +289,7 @@ static void add_estimate(struct report *report, const struct run_facts *facts,
 	if (round(high.number) > round(low.number))
 		report_number(line, NULL, " to ", high, 0, "%");
 	report_words(line, " ", "of CPU time waiting for memory");
-	add_metric(line, run_facts_column(facts, key->est_data_bytes), " of data");
+	add_metric(line, metric_of(facts, facts->key->est_data_bytes), " of data");
 }
 
 static void add_verdict(struct report *section, const struct diagnosis *diagnosis)
@@ -219,22 +352,23 @@ static size_t add_counted_line(struct report *array, const struct run_input *inp
 
 struct report *run_report(const struct run_input *input)
 {
-	const struct key_columns *key = catalog_key_columns(metrics_catalog(input->metrics));
+	struct run_facts facts = { .key = catalog_key_columns(metrics_catalog(input->metrics)) };
 	struct report *report = report_new();
-	struct run_facts facts;
 
-	run_facts_make(&facts, input);
+	list_metrics(&facts, input->metrics, report->arena);
+	evaluate_runs(&facts, input);
 	add_setting(report, input);
 	add_all_metrics(report, &facts);
-	add_times(report, &facts, key);
+	add_times(report, &facts);
 	if (input->plan->counters == COUNTERS_HARDWARE)
-		add_ipc(report, &facts, key);
-	add_estimate(report, &facts, key);
+		add_ipc(report, &facts);
+	add_estimate(report, &facts);
 	add_verdict(report_section(report, NULL, NULL), &facts.diagnosis);
 	diagnosis_report_tree(report, &facts.diagnosis, ">");
 	diagnosis_report_misses(report, &facts.diagnosis);
 	diagnosis_report_advice(report, &facts.diagnosis);
-	run_facts_release(&facts);
+	diagnosis_release(&facts.diagnosis);
+	free(facts.listed);
 
 	struct report *groups = report_array(report, "groups");
 

@@ -141,9 +141,7 @@ struct report *report_words(struct report *parent, const char *label, const char
 	PRINTF_LIKE(3, 4);
 struct report *report_bar(struct report *row, struct value percent, bool alarming);
 
-/* An array of sentences, each with the same label. They inherit the style of `parent`. */
-void report_sentences(struct report *parent, const char *key, const char *label,
-		      const char *const *list, size_t count);
+/* An array with the text of each note, all with the same label. */
 void report_notes(struct report *parent, const char *key, const char *label,
 		  const struct notes *notes);
 

@@ -110,7 +110,7 @@ TEST(json_keeps_integers_exact_and_precise_numbers_to_six_digits)
 
 TEST(an_empty_section_has_no_heading_but_keeps_its_array)
 {
-	report_sentences(report_section(report, NULL, "Empty"), "none", REPORT_BULLET, NULL, 0);
+	report_array(report_section(report, NULL, "Empty"), "none");
 	report_words(report_section(report, NULL, "First"), REPORT_BULLET, "a");
 	report_words(report_section(report, NULL, "Second"), "", "b");
 	assert_string_equal(written(REPORT_TEXT), "First\n  - a\n\nSecond\nb\n");

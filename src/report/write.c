@@ -1,14 +1,67 @@
-/* Renders a report as one line of JSON. To json-c, a NULL object is null. */
+/* Writes a report to a stream, as plain text or as one line of JSON. */
 #include <json.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "renderers.h"
+#include "stalltop/base/text.h"
+#include "stalltop/report/canvas.h"
 #include "stalltop/report/script_format.h"
+#include "stalltop/report/wrap.h"
 
 /* It changes only when a key is removed or takes another meaning. */
 #define SCHEMA 1
 
 #define JSON_STYLE (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
+
+struct stream_canvas {
+	struct canvas canvas;
+	FILE *out;
+	int line, x; /* How far the stream has come. */
+};
+
+static void end_lines(struct stream_canvas *stream)
+{
+	for (; stream->line < stream->canvas.line; stream->line++) {
+		fputc('\n', stream->out);
+		stream->x = 0;
+	}
+}
+
+static void put(struct canvas *canvas, int x, int room, enum report_style style, const char *text)
+{
+	struct stream_canvas *stream = (struct stream_canvas *)canvas;
+	const size_t size = strlen(text) + 1;
+
+	(void)style;
+	/* Padding is written only before text, so that no line ends in blanks. */
+	if (text[strspn(text, " ")] == '\0')
+		return;
+
+	char *shown = xcalloc(size, 1);
+	const int width = text_fit(shown, size, text, room);
+
+	end_lines(stream);
+	fprintf(stream->out, "%*s%s", x - stream->x, "", shown);
+	stream->x = x + width;
+	free(shown);
+}
+
+static void write_text(FILE *out, const struct report *report)
+{
+	const bool utf8 = text_locale_is_utf8();
+	struct stream_canvas stream = {
+		.canvas = { .put = put,
+			    .width = WRAP_COLUMNS,
+			    .bullet = "  - ",
+			    .bar_full = utf8 ? "█" : "#",
+			    .bar_empty = utf8 ? "·" : "." },
+		.out = out,
+	};
+
+	canvas_draw(&stream.canvas, report);
+	end_lines(&stream);
+}
 
 static struct json_object *convert(const struct report *element);
 
@@ -88,7 +141,7 @@ static struct json_object *convert(const struct report *element)
 	return convert_number(element->value.number, element->precise);
 }
 
-void report_write_json(FILE *out, const struct report *report)
+static void write_json(FILE *out, const struct report *report)
 {
 	struct json_object *document = json_object_new_object();
 
@@ -96,4 +149,9 @@ void report_write_json(FILE *out, const struct report *report)
 	add_members(document, report);
 	fprintf(out, "%s\n", json_object_to_json_string_ext(document, JSON_STYLE));
 	json_object_put(document);
+}
+
+void report_write(FILE *out, const struct report *report, enum report_format format)
+{
+	(format == REPORT_JSON ? write_json : write_text)(out, report);
 }
