@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "stalltop/base/clock.h"
-
 /* Reading or closing an inherited group visits every thread, asleep or not. A process that has
  * grown keeps its group for longer, so that one near the limit is not attached over and over. */
 #define WHOLE_MAX_THREADS 64
@@ -20,38 +18,33 @@
 #define HIGH_SWITCHES_PER_CPU_S 4000
 #define HIGH_SWITCHES_PER_S 1000
 
-/* A request to get counters, or to keep them. When descriptors are few, the heaviest win. */
+/* A task's request to get counters or to keep them. If descriptors are short, the heaviest win. */
 struct claim {
 	struct attachment *attachment;
 	pid_t id;
-	bool whole;
+	bool whole;	       /* For a whole process rather than one thread. */
+	bool named, deserving; /* Either is a reason to open counters if the task has none. */
 	size_t descriptors;
+	uint64_t ran_ns, last_ran_ns, switches;
 	uint64_t weight;
 };
 
 struct claims {
-	const struct demand *demand;
+	const struct refresh *refresh;
 	const struct attach_policy *policy;
 	struct claim *list;
 	size_t count;
 	size_t descriptors;
 };
 
-struct activity {
-	uint64_t ran_ns, last_ran_ns;
-	bool deserving; /* Whether it should get counters if it has none. */
-	bool named;
-	uint64_t switches;
-};
-
-static bool switches_too_often(const struct claims *claims, struct activity activity)
+static bool switches_too_often(const struct claims *claims, const struct claim *claim)
 {
-	const double switches = (double)activity.switches;
+	const double switches = (double)claim->switches;
 
-	/* These tasks matter most to someone who asks for a software event, such as switches. */
-	return !activity.named && claims->policy->spec->software_count == 0 &&
-	       switches > HIGH_SWITCHES_PER_CPU_S * ns_to_seconds(activity.ran_ns) &&
-	       switches > HIGH_SWITCHES_PER_S * ns_to_seconds(claims->policy->interval_ns);
+	/* A user who asks for a software event, such as switches, cares most about these tasks. */
+	return !claim->named && claims->policy->spec->software_count == 0 &&
+	       switches > HIGH_SWITCHES_PER_CPU_S * ns_to_seconds(claim->ran_ns) &&
+	       switches > HIGH_SWITCHES_PER_S * ns_to_seconds(claims->refresh->interval_ns);
 }
 
 static uint64_t switches_of(const struct thread *threads, size_t count)
@@ -64,26 +57,26 @@ static uint64_t switches_of(const struct thread *threads, size_t count)
 	return switches;
 }
 
-static void consider(struct claims *claims, struct claim claim, struct activity activity)
+static void consider(struct claims *claims, struct claim claim)
 {
 	struct attachment *attachment = claim.attachment;
-	const uint64_t now_ns = claims->policy->now_ns;
-	const uint64_t idle_ns = now_ns - activity.last_ran_ns;
+	const uint64_t now_ns = claims->refresh->now_ns;
+	const uint64_t idle_ns = now_ns - claim.last_ran_ns;
 
 	attachment->high_switch_rate =
-		switches_too_often(claims, activity) && now_ns >= attachment->retry_ns;
+		switches_too_often(claims, &claim) && now_ns >= attachment->retry_ns;
 	attachment->reviewed_ns = now_ns;
 	if (attachment->high_switch_rate ||
-	    (!activity.named && !claims->policy->keeps_idle &&
-	     idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns))
+	    (!claim.named && !claims->policy->keeps_idle &&
+	     idle_ns > IDLE_DETACH_NS + claims->refresh->demand->interval_ns))
 		task_counters_close(&attachment->counters);
 
 	if (attachment->counters) {
-		/* The advantage keeps counters from moving between equally busy tasks. */
-		claim.weight = claims->policy->keeps_idle ? UINT64_MAX : 2 * activity.ran_ns;
+		/* Doubling the weight stops counters from moving between equally busy tasks. */
+		claim.weight = claims->policy->keeps_idle ? UINT64_MAX : 2 * claim.ran_ns;
 		claim.descriptors = task_counters_descriptors(attachment->counters);
-	} else if ((activity.deserving || activity.named) && now_ns >= attachment->retry_ns) {
-		claim.weight = activity.ran_ns;
+	} else if ((claim.deserving || claim.named) && now_ns >= attachment->retry_ns) {
+		claim.weight = claim.ran_ns;
 	} else {
 		return;
 	}
@@ -91,12 +84,13 @@ static void consider(struct claims *claims, struct claim claim, struct activity 
 	*ARRAY_PUSH(claims->list, claims->count) = claim;
 }
 
+/* Returns whether to count the process with one inherited group rather than thread by thread. */
 static bool suits_whole(const struct claims *claims, const struct process *process)
 {
 	const struct attach_policy *policy = claims->policy;
 	const size_t threads = process->identity.threads;
 
-	if (!policy->can_inherit || claims->demand->threads)
+	if (!policy->can_inherit || claims->refresh->demand->threads)
 		return false;
 	if (process->attachment.counters)
 		return threads <= WHOLE_MAX_THREADS_ATTACHED;
@@ -106,15 +100,16 @@ static bool suits_whole(const struct claims *claims, const struct process *proce
 
 static void consider_threads(struct claims *claims, struct process *process)
 {
-	const struct demand *demand = claims->demand;
+	const struct demand *demand = claims->refresh->demand;
 	const uint64_t minor_ns =
 		demand->threads ? 0 : process_ran_ns(process) / MINOR_THREAD_DIVISOR;
 
 	for (size_t i = 0; i < process->threads.count; i++) {
 		struct thread *thread = &process->threads.list[i];
-		const struct claim claim = { &thread->attachment, thread->tid, false,
-					     claims->policy->spec->descriptors, 0 };
-		const struct activity activity = {
+		const struct claim claim = {
+			.attachment = &thread->attachment,
+			.id = thread->tid,
+			.descriptors = claims->policy->spec->descriptors,
 			.ran_ns = thread_ran_ns(thread),
 			.last_ran_ns = thread->last_ran_ns,
 			.deserving = thread_ran_ns(thread) > minor_ns,
@@ -123,15 +118,14 @@ static void consider_threads(struct claims *claims, struct process *process)
 		};
 
 		thread->attachment.high_switch_rate = false;
-		if (!thread->attachment.counters && !activity.deserving && !activity.named)
+		if (!thread->attachment.counters && !claim.deserving && !claim.named)
 			continue;
 
-		const struct task_sample task = demand->threads
-							? process_thread_identity(process, thread)
-							: process->identity;
+		const struct task_sample task =
+			process_identity(process, demand->threads ? thread : NULL);
 
 		if (!thread->gone && task_filter_matches(&demand->filter, &task))
-			consider(claims, claim, activity);
+			consider(claims, claim);
 		else
 			task_counters_close(&thread->attachment.counters);
 	}
@@ -140,28 +134,32 @@ static void consider_threads(struct claims *claims, struct process *process)
 static void consider_process(struct claims *claims, struct process *process)
 {
 	const struct task_sample *identity = &process->identity;
-	const struct claim claim = { &process->attachment, identity->id.pid, true,
-				     identity->threads * claims->policy->spec->descriptors, 0 };
 
 	process->attachment.high_switch_rate = false;
-	if (identity->exited) {
-		process_detach(process);
-	} else if (!suits_whole(claims, process)) {
+	if (!identity->exited && !suits_whole(claims, process)) {
 		task_counters_close(&process->attachment.counters);
 		process->attachment.refusal = QUALITY_MEASURED;
 		consider_threads(claims, process);
-	} else {
-		const bool wanted = task_filter_matches(&claims->demand->filter, identity);
-
-		if (!wanted || !process->attachment.counters)
-			process_detach(process);
-		if (wanted)
-			consider(claims, claim,
-				 (struct activity){ process_ran_ns(process), process->last_ran_ns,
-						    identity->ran, process->named,
-						    switches_of(process->threads.list,
-								process->threads.count) });
+		return;
 	}
+
+	const bool wanted = !identity->exited &&
+			    task_filter_matches(&claims->refresh->demand->filter, identity);
+
+	if (!wanted || !process->attachment.counters)
+		process_detach(process);
+	if (wanted)
+		consider(claims, (struct claim){ .attachment = &process->attachment,
+						 .id = identity->id.pid,
+						 .whole = true,
+						 .named = process->named,
+						 .deserving = identity->ran,
+						 .descriptors = identity->threads *
+								claims->policy->spec->descriptors,
+						 .ran_ns = process_ran_ns(process),
+						 .last_ran_ns = process->last_ran_ns,
+						 .switches = switches_of(process->threads.list,
+									 process->threads.count) });
 }
 
 static void grant(struct attachment *attachment, pid_t id, bool whole,
@@ -177,10 +175,7 @@ static void grant(struct attachment *attachment, pid_t id, bool whole,
 
 static int by_weight(const void *a, const void *b)
 {
-	const uint64_t first = ((const struct claim *)a)->weight;
-	const uint64_t second = ((const struct claim *)b)->weight;
-
-	return (first < second) - (first > second);
+	return COMPARE(((const struct claim *)b)->weight, ((const struct claim *)a)->weight);
 }
 
 /* Takes the counters from the claims that do not fit, and drops those claims. */
@@ -204,17 +199,16 @@ static void ration(struct claims *claims)
 	claims->count = kept;
 }
 
-void attach_rebalance(struct process_table *table, const struct demand *demand,
-		      const struct attach_policy *policy)
+void attach_rebalance(const struct refresh *refresh, const struct attach_policy *policy)
 {
-	struct claims claims = { .demand = demand, .policy = policy };
+	struct claims claims = { .refresh = refresh, .policy = policy };
 
 	if (policy->spec->descriptors == 0)
 		return;
-	for (size_t i = 0; i < table->count; i++) {
-		struct process *process = table->processes[i];
+	for (size_t i = 0; i < refresh->table->count; i++) {
+		struct process *process = refresh->table->processes[i];
 
-		/* One that has never run has no counters to review. */
+		/* A process that has never run has no counters to review. */
 		if (process->last_ran_ns || process->touched || process->attachment.counters)
 			consider_process(&claims, process);
 	}

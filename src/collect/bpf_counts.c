@@ -1,4 +1,4 @@
-/* Summing the entries of the BPF program's map by task, and finding a task among them. */
+/* Sums the entries of the BPF program's map by task, and finds a task among them. */
 #include "bpf_counts.h"
 
 #include <assert.h>
@@ -6,8 +6,6 @@
 #include <string.h>
 
 static_assert(CHARGE_MAX_EVENTS == GROUP_MAX_EVENTS, "a charge holds one reading");
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_task(const void *a, const void *b)
 {

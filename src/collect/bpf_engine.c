@@ -1,4 +1,4 @@
-/* Loading the BPF program, configuring it on each CPU, and draining its maps. */
+/* Loads the BPF program, configures it on each CPU, and drains its maps. */
 #include "bpf_engine.h"
 
 #include <bpf/bpf.h>

@@ -1,5 +1,4 @@
-/* Stands in for bpf_engine.c in a build without libbpf. Opening fails, so the rest is never called.
- */
+/* Replaces bpf_engine.c in a build without libbpf. Opening fails, so nothing else has work. */
 #include <errno.h>
 
 #include "bpf_engine.h"

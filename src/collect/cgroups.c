@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/clock.h"
 #include "stalltop/proc/cgroup.h"
 
 #define LIMIT_RECHECK_NS (10 * NS_PER_S)
@@ -44,10 +43,11 @@ static void read_limit(struct cpu_limit *limit, const struct cgroup_directory *d
 		delta_counter_advance(&limit->periods, periods);
 		delta_counter_advance(&limit->throttled, throttled);
 	} else {
-		delta_counter_forget(&limit->periods);
+		limit->periods = delta_counter_unknown;
 	}
 }
 
+/* Returns the limit, which is read unless it was already in this interval. */
 static const struct cpu_limit *limit_of(struct cgroup_watch *watch,
 					const struct cgroup_directory *directory, uint64_t now_ns)
 {
@@ -63,7 +63,7 @@ static const struct cpu_limit *limit_of(struct cgroup_watch *watch,
 	} else {
 		limit = xcalloc(1, sizeof(*limit));
 		limit->directory = xstrdup(directory->path);
-		delta_counter_forget(&limit->periods);
+		limit->periods = delta_counter_unknown;
 	}
 	read_limit(limit, directory, now_ns);
 	or_abort(tsearch(limit, &watch->limits, compare_limits));
@@ -79,7 +79,7 @@ static struct value throttled_share(const struct cpu_limit *limit)
 	return share;
 }
 
-/* Uses the tightest limit of the cgroup and its ancestors, and frees `directory`. */
+/* Sets quota and throttling from the tightest limit at or above `directory`, and frees that. */
 static void set_quota(struct cgroup_watch *watch, struct cgroup_directory directory,
 		      uint64_t now_ns, struct value *figures)
 {
@@ -118,21 +118,21 @@ static void end_interval(struct cgroup_watch *watch)
 	watch->limits = NULL;
 }
 
-void cgroup_watch_begin(struct cgroup_watch *watch, const struct process_table *table,
-			const struct demand *demand, uint64_t now_ns)
+void cgroup_watch_begin(struct cgroup_watch *watch, const struct refresh *refresh)
 {
+	const struct demand *demand = refresh->demand;
 	const bool first = demand->cgroup_samples && !watch->has_baseline;
 	struct value unused[FIGURE_COUNT];
 
 	watch->has_baseline = demand->cgroup_samples;
 	if (!first)
 		return;
-	for (size_t i = 0; i < table->count; i++) {
-		const struct task_sample *task = &table->processes[i]->identity;
+	for (size_t i = 0; i < refresh->table->count; i++) {
+		const struct task_sample *task = &refresh->table->processes[i]->identity;
 
 		if (task->cgroup && task_filter_may_match(&demand->filter, task))
 			set_quota(watch, cgroup_directory_at(mounts_of(watch), task->cgroup, "cpu"),
-				  now_ns, unused);
+				  refresh->now_ns, unused);
 	}
 	end_interval(watch);
 }
@@ -152,9 +152,7 @@ static struct value memory_of(struct cgroup_watch *watch, const char *path)
 	const long long bytes = directory.path ? cgroup_read_memory_bytes(&directory) : -ENOENT;
 
 	free(directory.path);
-	if (bytes >= 0)
-		return value_measured((double)bytes);
-	return value_absent(bytes == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
+	return bytes >= 0 ? value_measured((double)bytes) : value_unreadable((int)bytes);
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -188,15 +186,15 @@ static void list_cgroups(struct snapshot *snapshot, const struct task_filter *fi
 }
 
 void cgroup_watch_sample(struct cgroup_watch *watch, struct snapshot *snapshot,
-			 const struct demand *demand, uint64_t now_ns)
+			 const struct refresh *refresh)
 {
-	if (demand->cgroup_samples)
-		list_cgroups(snapshot, &demand->filter);
+	if (refresh->demand->cgroup_samples)
+		list_cgroups(snapshot, &refresh->demand->filter);
 	for (size_t i = 0; i < snapshot->cgroup_count; i++) {
 		struct cgroup_sample *cgroup = &snapshot->cgroup_samples[i];
 
-		set_quota(watch, cgroup_directory_at(mounts_of(watch), cgroup->path, "cpu"), now_ns,
-			  cgroup->figures);
+		set_quota(watch, cgroup_directory_at(mounts_of(watch), cgroup->path, "cpu"),
+			  refresh->now_ns, cgroup->figures);
 		cgroup->figures[FIGURE_CGROUP_MEMORY_BYTES] = memory_of(watch, cgroup->path);
 	}
 	end_interval(watch);

@@ -14,8 +14,7 @@ struct cgroup_watch {
 
 /* Call it as an interval begins. When the demand first asks for samples of cgroups, it reads those
  * of all selected processes, so that the first snapshot has their throttling. */
-void cgroup_watch_begin(struct cgroup_watch *watch, const struct process_table *table,
-			const struct demand *demand, uint64_t now_ns);
+void cgroup_watch_begin(struct cgroup_watch *watch, const struct refresh *refresh);
 
 /* Sets a task's quota and throttling. `memberships` is the text of its /proc/PID/cgroup. */
 void cgroup_watch_describe(struct cgroup_watch *watch, const char *memberships, uint64_t now_ns,
@@ -23,7 +22,7 @@ void cgroup_watch_describe(struct cgroup_watch *watch, const char *memberships, 
 
 /* Adds the samples of cgroups to the snapshot, if they are demanded, and ends the interval. */
 void cgroup_watch_sample(struct cgroup_watch *watch, struct snapshot *snapshot,
-			 const struct demand *demand, uint64_t now_ns);
+			 const struct refresh *refresh);
 
 void cgroup_watch_free(struct cgroup_watch *watch);
 

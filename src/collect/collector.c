@@ -5,34 +5,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "commands.h"
-#include "counter_placement.h"
-#include "cpus.h"
-#include "estimates.h"
 #include "exited_tasks.h"
-#include "functions.h"
 #include "gauges.h"
+#include "profiling.h"
 #include "snapshot_builder.h"
-#include "stalltop/base/clock.h"
 #include "stalltop/model/user_event.h"
 #include "system.h"
-#include "users.h"
 
 struct collector {
-	struct replanner replanner;
 	struct counter_placement placement;
 	struct process_table table;
 	struct system_watch system;
-	struct cpu_watch cpus;
 	struct exited_tasks exited;
 	struct gauges gauges;
-	struct estimates estimates;
-	struct functions functions;
-	struct users users;
-	struct workers *command_workers;
-	/* When the last interval ended, and what it showed. */
-	uint64_t now_ns;
-	bool starved; /* An always-on group was never scheduled. */
+	struct profiling profiling;
+	struct lookups lookups;
+	/* The end, the length and the load of the last interval. */
+	uint64_t now_ns, interval_ns;
 	struct machine_load load;
 };
 
@@ -42,15 +31,11 @@ struct collector *collector_new(const struct collect_options *options, const str
 	struct collector *collector = xcalloc(1, sizeof(*collector));
 
 	system_watch_init(&collector->system);
-	gauges_init(&collector->gauges);
-	users_init(&collector->users);
-	collector->command_workers = workers_new();
-	estimates_init(&collector->estimates, options->machine, options->estimates);
-	functions_init(&collector->functions, &collector->estimates, options);
+	collector->gauges.workers = workers_new();
+	lookups_init(&collector->lookups);
+	profiling_init(&collector->profiling, options);
 	if (process_table_init(&collector->table, options->launched, err) < 0 ||
-	    replanner_init(&collector->replanner, options, demand, err) < 0 ||
-	    counter_placement_init(&collector->placement, options, &collector->replanner, err) <
-		    0) {
+	    counter_placement_init(&collector->placement, options, demand, err) < 0) {
 		collector_free(collector);
 		return NULL;
 	}
@@ -61,20 +46,24 @@ void collector_free(struct collector *collector)
 {
 	if (!collector)
 		return;
-	counter_placement_release(&collector->placement);
 	gauges_free(&collector->gauges);
-	functions_free(&collector->functions);
-	estimates_free(&collector->estimates);
+	profiling_free(&collector->profiling);
 	exited_tasks_free(&collector->exited);
-	cpu_watch_free(&collector->cpus);
+	system_watch_forget_cpus(&collector->system);
 	process_table_free(&collector->table);
-	users_free(&collector->users);
-	workers_free(collector->command_workers);
-	replanner_release(&collector->replanner);
+	lookups_free(&collector->lookups);
+	counter_placement_release(&collector->placement);
 	free(collector);
 }
 
-/* Names the user's events that lack only kernel mode, or else those that are missing otherwise. */
+static struct refresh refresh_of(struct collector *collector, const struct demand *demand)
+{
+	return (struct refresh){ &collector->table, demand, collector->placement.plan,
+				 collector->now_ns, collector->interval_ns };
+}
+
+/* Adds a note on the user's events that the plan lacks: with `for_kernel_mode`, on those that need
+ * kernel mode, and otherwise on the rest. */
 static void note_missing_events(const struct plan_request *request, struct snapshot *snapshot,
 				bool for_kernel_mode)
 {
@@ -109,11 +98,12 @@ static void note_missing_events(const struct plan_request *request, struct snaps
 	free(labels);
 }
 
-static void add_notes(const struct collector *collector, const struct snapshot_builder *builder)
+static void add_notes(const struct snapshot_builder *builder)
 {
+	const struct counter_placement *placement = builder->placement;
 	struct snapshot *snapshot = builder->snapshot;
 
-	if (collector->replanner.kernel_mode_refused)
+	if (placement->kernel_mode_refused)
 		snapshot_add_note(snapshot, "kernel_mode_denied",
 				  "Counting kernel mode is denied: see stalltop doctor.");
 	if (builder->not_scheduled > 0)
@@ -126,7 +116,7 @@ static void add_notes(const struct collector *collector, const struct snapshot_b
 			"raise ulimit -n.",
 			builder->without_descriptors,
 			builder->without_descriptors == 1 ? "goes" : "go");
-	if (collector->placement.percpu.refusal == QUALITY_DENIED)
+	if (placement->percpu.refusal == QUALITY_DENIED)
 		snapshot_add_note(snapshot, "cpu_counters_denied",
 				  "Counting whole CPUs is denied: see stalltop doctor.");
 	else if (builder->denied > 0)
@@ -134,13 +124,13 @@ static void add_notes(const struct collector *collector, const struct snapshot_b
 			snapshot, "task_counters_denied",
 			"Counters are denied for %u of the running tasks: see stalltop doctor.",
 			builder->denied);
-	if (collector->placement.bpf_counts.dropped > 0)
+	if (placement->bpf_counts.dropped > 0)
 		snapshot_add_note(snapshot, "bpf_map_full",
 				  "More than %d tasks ran, and %u time slices went uncounted: "
 				  "shorten the interval.",
-				  CHARGE_MAX_ENTRIES, collector->placement.bpf_counts.dropped);
-	note_missing_events(&collector->replanner.request, snapshot, true);
-	note_missing_events(&collector->replanner.request, snapshot, false);
+				  CHARGE_MAX_ENTRIES, placement->bpf_counts.dropped);
+	note_missing_events(&placement->request, snapshot, true);
+	note_missing_events(&placement->request, snapshot, false);
 }
 
 static struct machine_load load_of(const struct collector *collector,
@@ -184,39 +174,26 @@ static void drop_usual_intervals(struct snapshot *snapshot)
 	}
 }
 
-/* Reads all that is counted over the interval. Nothing here waits, as that would distort rates. */
+/* Reads everything that is counted over the interval. No step waits, which would distort rates. */
 static void read_counts(struct collector *collector, struct snapshot *snapshot,
-			const struct demand *demand)
+			const struct refresh *refresh)
 {
 	struct counter_placement *placement = &collector->placement;
-	struct process_table *table = &collector->table;
-	const struct group_spec *spec = &collector->replanner.spec;
-	struct snapshot_builder builder = {
-		.snapshot = snapshot,
-		.table = table,
-		.demand = demand,
-		.now_ns = collector->now_ns,
-		.spec = spec,
-		.drilldowns = &placement->drilldowns,
-		.bpf_counts = placement->bpf ? &placement->bpf_counts : NULL,
-		.software_spec = placement->bpf && placement->on_cpus && spec->software_count > 0
-					 ? &collector->replanner.software_spec
-					 : NULL,
-	};
+	struct snapshot_builder builder = { snapshot, refresh, .placement = placement };
 
-	counter_placement_end_interval(placement, demand);
-	process_table_scan(table, demand, builder.bpf_counts, collector->now_ns);
-	bursts_tick(&collector->gauges.bursts);
+	counter_placement_end_interval(placement, refresh->demand);
+	process_table_scan(refresh, placement->bpf ? &placement->bpf_counts : NULL);
+	gauges_tick(&collector->gauges);
 	snapshot_builder_add_tasks(&builder);
-	exited_tasks_add(&collector->exited, snapshot, &placement->bpf_counts, table,
-			 collector->now_ns);
-	if (demand->cpus)
-		cpu_watch_sample(&collector->cpus, snapshot, &placement->percpu, spec->machine);
+	exited_tasks_add(&collector->exited, snapshot, &placement->bpf_counts, refresh);
+	if (refresh->demand->cpus)
+		system_watch_sample_cpus(&collector->system, snapshot, &placement->percpu,
+					 placement->options.machine);
 	else
-		cpu_watch_free(&collector->cpus);
+		system_watch_forget_cpus(&collector->system);
 
-	add_notes(collector, &builder);
-	collector->starved = builder.not_scheduled > 0;
+	add_notes(&builder);
+	placement->starved = builder.not_scheduled > 0;
 	snapshot->cost.instrumented_switches =
 		placement->on_cpus ? delta_counter_value(&collector->system.switches, 1)
 				   : value_measured(builder.instrumented_switches);
@@ -224,29 +201,29 @@ static void read_counts(struct collector *collector, struct snapshot *snapshot,
 
 static int busiest_first(const void *a, const void *b)
 {
-	const double first =
-		value_or_zero(((const struct task_sample *)a)->figures[FIGURE_CPU_SECONDS]);
-	const double second =
-		value_or_zero(((const struct task_sample *)b)->figures[FIGURE_CPU_SECONDS]);
+	const struct task_sample *first = a, *second = b;
 
-	return (first < second) - (first > second);
+	return COMPARE(value_or_zero(second->figures[FIGURE_CPU_SECONDS]),
+		       value_or_zero(first->figures[FIGURE_CPU_SECONDS]));
 }
 
 struct snapshot *collector_sample(struct collector *collector, const struct demand *demand)
 {
 	struct process_table *table = &collector->table;
-	struct snapshot *snapshot = snapshot_new(collector->replanner.plan);
+	struct snapshot *snapshot = snapshot_new(collector->placement.plan);
 	const uint64_t now_ns = system_watch_read(&collector->system);
 
 	snapshot->wall_time_ns = clock_read_ns(CLOCK_REALTIME);
-	snapshot->interval_ns = now_ns - collector->now_ns;
+	snapshot->interval_ns = collector->interval_ns = now_ns - collector->now_ns;
 	snapshot->engine = collector->placement.bpf ? ENGINE_BPF : ENGINE_TASK;
 	snapshot->threads = demand->threads;
 	snapshot->cgroups = demand->cgroups;
 	snapshot->idle = demand->idle;
 	collector->now_ns = now_ns;
 
-	read_counts(collector, snapshot, demand);
+	const struct refresh refresh = refresh_of(collector, demand);
+
+	read_counts(collector, snapshot, &refresh);
 	drop_usual_intervals(snapshot);
 	if (snapshot->task_count > 0)
 		qsort(snapshot->tasks, snapshot->task_count, sizeof(*snapshot->tasks),
@@ -262,50 +239,50 @@ struct snapshot *collector_sample(struct collector *collector, const struct dema
 
 	/* These steps may wait for workers. None adds or moves a task. The command lines come
 	 * first because the filter, which the others apply, can match on them. */
-	commands_add(collector->command_workers, snapshot, table, demand, now_ns);
-	users_add(&collector->users, snapshot, &demand->filter, now_ns);
-	gauges_add(&collector->gauges, snapshot, table, demand, now_ns);
-	functions_add(&collector->functions, snapshot, table, demand);
-	estimates_add(&collector->estimates, snapshot, table, demand, now_ns);
+	lookups_add(&collector->lookups, snapshot, &refresh);
+	gauges_add(&collector->gauges, snapshot, &refresh);
+	profiling_add(&collector->profiling, snapshot, &refresh);
 	return snapshot;
 }
 
 void collector_adjust(struct collector *collector, const struct demand *demand)
 {
-	counter_placement_adjust(&collector->placement, &collector->table, demand, &collector->load,
-				 collector->starved, collector->now_ns);
-	gauges_begin(&collector->gauges, &collector->table, demand, collector->now_ns);
+	const struct refresh refresh = refresh_of(collector, demand);
+
+	counter_placement_adjust(&collector->placement, &refresh, &collector->load);
+	gauges_begin(&collector->gauges, &refresh);
 }
 
 uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand)
 {
 	/* NOLINTNEXTLINE(misc-redundant-expression): the two are equal only by choice. */
-	_Static_assert(BURST_TICK_NS <= PROFILER_DRAIN_MS * NS_PER_MS, "one tick serves both");
+	_Static_assert(PEAK_TICK_NS <= PROFILER_DRAIN_MS * NS_PER_MS, "one tick serves both");
 
-	if (demand->inspected.pid)
-		return BURST_TICK_NS;
-	return collector->gauges.bursts.count > 0 ? BURST_TICK_NS : 0;
+	return demand->inspected.pid || collector->gauges.peak_count > 0 ? PEAK_TICK_NS : 0;
 }
 
 void collector_tick(struct collector *collector, const struct demand *demand)
 {
-	bursts_tick(&collector->gauges.bursts);
-	functions_tick(&collector->functions, &collector->table, demand, collector->replanner.plan);
+	const struct refresh refresh = refresh_of(collector, demand);
+
+	gauges_tick(&collector->gauges);
+	profiling_tick(&collector->profiling, &refresh);
 }
 
 void collector_drill_down(struct collector *collector, const struct demand *demand)
 {
-	const struct plan *plan = collector->replanner.plan;
+	const struct refresh refresh = refresh_of(collector, demand);
 
-	if (plan->counters == COUNTERS_HARDWARE)
-		counter_placement_drill_down(&collector->placement, &collector->table, demand);
+	if (refresh.plan->counters == COUNTERS_HARDWARE)
+		counter_placement_drill_down(&collector->placement, &refresh);
 	else if (!system_watch_is_quiet(&collector->system))
-		estimates_catch_newcomers(&collector->estimates, &collector->table, demand, plan);
+		profiling_catch_newcomers(&collector->profiling, &refresh);
 }
 
 bool collector_can_drill_down(const struct collector *collector)
 {
-	const struct plan *plan = collector->replanner.plan;
+	const struct plan *plan = collector->placement.plan;
 
-	return plan->counters == COUNTERS_HARDWARE || estimates_apply(&collector->estimates, plan);
+	return plan->counters == COUNTERS_HARDWARE ||
+	       profiling_estimates(&collector->profiling, plan);
 }

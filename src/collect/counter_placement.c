@@ -1,11 +1,11 @@
-/* Moving the counters between tasks and CPUs as the plan, the engine and the demand change. */
+/* Moves the counters between tasks and CPUs as the plan, the engine and the demand change. */
 #include "counter_placement.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "attach.h"
-#include "stalltop/base/clock.h"
 #include "stalltop/base/open_file.h"
 
 /* An event takes 1.7 KiB of kernel memory, so this many take 54 MiB. */
@@ -14,13 +14,20 @@
 #define RESERVED_DESCRIPTORS 64
 #define MAX_DRILLDOWN_DESCRIPTORS 2048
 
-static size_t descriptor_budget(void)
-{
-	const size_t raised = file_raise_limit(MAX_DESCRIPTORS);
-	const size_t limit = raised < MAX_DESCRIPTORS ? raised : MAX_DESCRIPTORS;
-	const size_t half = limit / 2;
+/* Other programs take counters and give them back, so a plan that is short of counters is retried,
+ * at periods that double from the first to the longest. */
+#define FIRST_CHECK_NS NS_PER_S
+#define LONGEST_CHECK_NS (16 * NS_PER_S)
 
-	return limit - (half < RESERVED_DESCRIPTORS ? half : RESERVED_DESCRIPTORS);
+/* Whatever was opened under the previous plan has to be closed first. */
+static void adopt_plan(struct counter_placement *placement, const struct plan *plan)
+{
+	plan_release(placement->plan);
+	placement->plan = plan;
+	group_spec_init(&placement->spec, placement->request.machine, plan);
+	group_spec_init_software(&placement->software_spec, placement->request.machine, plan);
+	placement->checked_ns = clock_now_ns();
+	placement->check_period_ns = FIRST_CHECK_NS;
 }
 
 static void stop_bpf(struct counter_placement *placement)
@@ -32,14 +39,14 @@ static void stop_bpf(struct counter_placement *placement)
 
 static int start_bpf(struct counter_placement *placement, struct error *err)
 {
-	const struct plan *plan = placement->replanner->plan;
+	const struct plan *plan = placement->plan;
 
 	if (plan->counters == COUNTERS_PROC)
 		return error_set(err, -ENOTSUP, "it has no counters to read: %s", plan->reason);
-	placement->bpf = bpf_engine_open(&placement->percpu, placement->launched, err);
+	placement->bpf = bpf_engine_open(&placement->percpu, placement->options.launched, err);
 	if (!placement->bpf)
 		return err->code;
-	cpu_counters_open(&placement->percpu, &placement->replanner->spec);
+	cpu_counters_open(&placement->percpu, &placement->spec);
 
 	const enum quality refusal = placement->percpu.refusal;
 
@@ -60,16 +67,29 @@ int collect_try_bpf(struct error *err)
 }
 
 int counter_placement_init(struct counter_placement *placement,
-			   const struct collect_options *options, struct replanner *replanner,
+			   const struct collect_options *options, const struct demand *demand,
 			   struct error *err)
 {
-	*placement = (struct counter_placement){
-		.replanner = replanner,
-		.engine = options->engine,
-		.keeps_idle = options->keeps_idle,
-		.launched = options->launched,
-		.descriptors = descriptor_budget(),
-	};
+	placement->options = *options;
+	placement->request = (struct plan_request){ .machine = options->machine,
+						    .cpu_events = options->cpu_events,
+						    .access = &placement->access,
+						    .counters = options->counters,
+						    .kernel_mode = demand->kernel_mode,
+						    .events = demand->events,
+						    .events_may_change = true };
+	perf_access_probe(&placement->access);
+
+	const struct plan *plan = plan_build(&placement->request, err);
+
+	if (!plan)
+		return err->code;
+	adopt_plan(placement, plan);
+
+	const size_t raised = file_raise_limit(MAX_DESCRIPTORS),
+		     limit = MIN(raised, MAX_DESCRIPTORS);
+
+	placement->descriptors = limit - MIN(limit / 2, RESERVED_DESCRIPTORS);
 	if (options->engine == ENGINE_BPF && start_bpf(placement, err) < 0)
 		return error_prefix(err, "no BPF engine");
 	return 0;
@@ -80,6 +100,7 @@ void counter_placement_release(struct counter_placement *placement)
 	stop_bpf(placement);
 	bpf_counts_clear(&placement->bpf_counts);
 	drilldowns_free(&placement->drilldowns);
+	plan_release(placement->plan);
 }
 
 void counter_placement_end_interval(struct counter_placement *placement,
@@ -105,23 +126,45 @@ static void detach_tasks(struct counter_placement *placement, struct process_tab
 	drilldowns_free(&placement->drilldowns);
 }
 
-/* Returns whether the plan has changed. */
-static bool replan(struct counter_placement *placement, struct process_table *table,
-		   const struct demand *demand)
+/* Plans again if the demand has changed or a retry is due. Returns whether the plan changed. */
+static bool replan(struct counter_placement *placement, const struct refresh *refresh)
 {
-	struct process *self = process_table_find(table, getpid());
+	struct plan_request *request = &placement->request;
+	const bool mode_changed = refresh->demand->kernel_mode != request->kernel_mode;
+	const bool events_changed = refresh->demand->events != request->events;
+	const bool retry = (placement->starved || plan_lacks_counters(placement->plan)) &&
+			   clock_now_ns() - placement->checked_ns >= placement->check_period_ns;
+	struct process *self = process_table_find(refresh->table, getpid());
+	struct error ignored;
 
+	if (!mode_changed && !events_changed && !retry)
+		return false;
 	/* The planner tries groups on this thread, and these would compete with them. */
 	cpu_counters_close(&placement->percpu);
 	if (self)
 		process_detach(self);
 
-	const struct plan *plan = replanner_review(placement->replanner, demand);
+	request->kernel_mode = refresh->demand->kernel_mode;
+	request->events = refresh->demand->events;
+	placement->checked_ns = clock_now_ns();
+	placement->check_period_ns = MIN(2 * placement->check_period_ns, LONGEST_CHECK_NS);
+	if (!mode_changed && !events_changed && plan_still_fits(placement->plan, request))
+		return false;
 
+	const struct plan *plan = plan_build(request, &ignored);
+
+	if (mode_changed)
+		placement->kernel_mode_refused = !plan;
+	if (!plan && events_changed) {
+		struct plan_request granted = *request;
+
+		granted.kernel_mode = KERNEL_MODE_AUTO;
+		plan = plan_build(&granted, &ignored);
+	}
 	if (!plan)
 		return false;
-	detach_tasks(placement, table);
-	replanner_adopt(placement->replanner, plan);
+	detach_tasks(placement, refresh->table);
+	adopt_plan(placement, plan);
 	return true;
 }
 
@@ -138,65 +181,59 @@ static void choose_engine(struct counter_placement *placement, const struct dema
 	if (bpf && !placement->bpf) {
 		cpu_counters_close(&placement->percpu);
 		if (start_bpf(placement, &ignored) < 0)
-			placement->engine = ENGINE_TASK;
+			placement->options.engine = ENGINE_TASK;
 	}
 }
 
 static size_t drilldown_descriptors(const struct counter_placement *placement)
 {
-	const size_t share =
-		multiplexer_is_needed(placement->replanner->plan) ? placement->descriptors / 4 : 0;
-
-	return share < MAX_DRILLDOWN_DESCRIPTORS ? share : MAX_DRILLDOWN_DESCRIPTORS;
+	return multiplexer_is_needed(placement->plan)
+		       ? MIN(placement->descriptors / 4, MAX_DRILLDOWN_DESCRIPTORS)
+		       : 0;
 }
 
-void counter_placement_adjust(struct counter_placement *placement, struct process_table *table,
-			      const struct demand *demand, const struct machine_load *load,
-			      bool starved, uint64_t now_ns)
+void counter_placement_adjust(struct counter_placement *placement, const struct refresh *refresh,
+			      const struct machine_load *load)
 {
-	const struct replanner *replanner = placement->replanner;
+	const struct demand *demand = refresh->demand;
 	const bool was_on_cpus = placement->on_cpus;
-	const bool replanned =
-		replanner_is_due(replanner, demand, starved) && replan(placement, table, demand);
+	const bool replanned = replan(placement, refresh);
 
-	if (placement->engine == ENGINE_AUTO)
+	if (placement->options.engine == ENGINE_AUTO)
 		choose_engine(placement, demand, load);
-	if (placement->bpf || (demand->cpus && replanner->plan->group_count > 0))
-		cpu_counters_open(&placement->percpu, &replanner->spec);
+	if (placement->bpf || (demand->cpus && placement->plan->group_count > 0))
+		cpu_counters_open(&placement->percpu, &placement->spec);
 	else
 		cpu_counters_close(&placement->percpu);
-	cpu_counters_count_software(&placement->percpu, &replanner->software_spec, demand->cpus);
+	cpu_counters_count_software(&placement->percpu, &placement->software_spec, demand->cpus);
 	placement->on_cpus =
 		placement->percpu.count > 0 && placement->percpu.refusal != QUALITY_DENIED;
 
 	if (placement->on_cpus != was_on_cpus)
-		detach_tasks(placement, table);
+		detach_tasks(placement, refresh->table);
 	if (placement->bpf)
 		bpf_engine_resume(placement->bpf, demand->threads, replanned);
 
 	const struct attach_policy policy = {
-		.spec = placement->on_cpus ? &replanner->software_spec : &replanner->spec,
+		.spec = placement->on_cpus ? &placement->software_spec : &placement->spec,
 		.descriptors = placement->descriptors - drilldown_descriptors(placement),
-		.can_inherit = replanner->access.inherit_thread,
-		.keeps_idle = placement->keeps_idle,
-		.now_ns = now_ns,
-		.interval_ns = now_ns - placement->adjusted_ns,
+		.can_inherit = placement->access.inherit_thread,
+		.keeps_idle = placement->options.keeps_idle,
 	};
 
 	if (!placement->on_cpus || placement->bpf)
-		attach_rebalance(table, demand, &policy);
-	placement->adjusted_ns = now_ns;
+		attach_rebalance(refresh, &policy);
 }
 
-void counter_placement_drill_down(struct counter_placement *placement, struct process_table *table,
-				  const struct demand *demand)
+void counter_placement_drill_down(struct counter_placement *placement,
+				  const struct refresh *refresh)
 {
-	const struct group_spec *spec = &placement->replanner->spec;
+	const struct demand *demand = refresh->demand;
 	set_mask sets = demand->sets | 1U << SET_MAIN;
 
 	if (!placement->on_cpus) {
-		attach_high_switch_rate(table, spec);
-		drilldowns_begin(&placement->drilldowns, table, demand, spec,
+		attach_high_switch_rate(refresh->table, &placement->spec);
+		drilldowns_begin(&placement->drilldowns, refresh, &placement->spec,
 				 drilldown_descriptors(placement));
 		return;
 	}

@@ -1,4 +1,5 @@
-/* A running total, and how far it moved in this interval. Zeroed, it suits a new task. */
+/* A running total, and its gain in this interval. A zeroed one suits a task that has just started.
+ */
 #ifndef STALLTOP_COLLECT_DELTA_COUNTER_H
 #define STALLTOP_COLLECT_DELTA_COUNTER_H
 
@@ -13,10 +14,8 @@ struct delta_counter {
 	uint64_t delta;
 };
 
-static inline void delta_counter_forget(struct delta_counter *counter)
-{
-	counter->total = counter->delta = DELTA_UNKNOWN;
-}
+/* A counter without a baseline. Its delta is known again from the second reading. */
+static const struct delta_counter delta_counter_unknown = { DELTA_UNKNOWN, DELTA_UNKNOWN };
 
 static inline void delta_counter_advance(struct delta_counter *counter, uint64_t total)
 {

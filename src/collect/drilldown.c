@@ -1,4 +1,4 @@
-/* Choosing the threads that get a multiplexer, and the event sets that each one counts. */
+/* Chooses the threads that get a multiplexer, and the event sets that each one counts. */
 #include "drilldown.h"
 
 #include <stdlib.h>
@@ -32,13 +32,14 @@ struct candidates {
 };
 
 static void add_candidate(struct candidates *candidates, const struct demand *demand,
-			  struct candidate candidate, const struct task_sample *identity)
+			  const struct process *process, const struct thread *thread)
 {
-	if (candidate.ran_ns == 0 || identity->exited ||
-	    !task_filter_matches(&demand->filter, identity))
+	const struct task_sample identity = process_identity(process, thread);
+	const uint64_t ran_ns = thread ? thread_ran_ns(thread) : process->ran_ns;
+	struct candidate candidate = { identity.id, process, thread, ran_ns, demand->sets, false };
+
+	if (ran_ns == 0 || identity.exited || !task_filter_matches(&demand->filter, &identity))
 		return;
-	candidate.task = identity->id;
-	candidate.sets = demand->sets;
 	for (size_t i = 0; i < demand->focus_count; i++) {
 		if (task_id_compare(&demand->focus[i].task, &candidate.task) == 0) {
 			candidate.sets |= demand->focus[i].sets;
@@ -54,7 +55,7 @@ static int by_importance(const void *a, const void *b)
 
 	if (first->in_focus != second->in_focus)
 		return second->in_focus - first->in_focus;
-	return (first->ran_ns < second->ran_ns) - (first->ran_ns > second->ran_ns);
+	return COMPARE(second->ran_ns, first->ran_ns);
 }
 
 static struct candidates choose_candidates(const struct process_table *table,
@@ -68,20 +69,9 @@ static struct candidates choose_candidates(const struct process_table *table,
 		if (!process->identity.ran || process->attachment.refusal == QUALITY_DENIED)
 			continue;
 		if (!demand->threads)
-			add_candidate(
-				&candidates, demand,
-				(struct candidate){ .process = process, .ran_ns = process->ran_ns },
-				&process->identity);
-		for (size_t t = 0; demand->threads && t < process->threads.count; t++) {
-			const struct thread *thread = &process->threads.list[t];
-			const struct task_sample identity =
-				process_thread_identity(process, thread);
-
-			add_candidate(&candidates, demand,
-				      (struct candidate){ .thread = thread,
-							  .ran_ns = thread_ran_ns(thread) },
-				      &identity);
-		}
+			add_candidate(&candidates, demand, process, NULL);
+		for (size_t t = 0; demand->threads && t < process->threads.count; t++)
+			add_candidate(&candidates, demand, process, &process->threads.list[t]);
 	}
 	if (candidates.count > 0)
 		qsort(candidates.list, candidates.count, sizeof(*candidates.list), by_importance);
@@ -99,7 +89,8 @@ static size_t hottest_threads(const struct candidate *candidate,
 		return 1;
 	}
 
-	size_t count = threads_hottest(&candidate->process->threads, hottest);
+	size_t count =
+		threads_hottest(&candidate->process->threads, hottest, HOTTEST_THREADS, false);
 
 	while (count > 1 &&
 	       thread_ran_ns(hottest[count - 1]) < candidate->ran_ns / MINOR_THREAD_DIVISOR)
@@ -107,7 +98,7 @@ static size_t hottest_threads(const struct candidate *candidate,
 	return count;
 }
 
-/* The multiplexer that the thread had in the last interval, or a new one. */
+/* Returns the multiplexer that the thread had in the last interval, or a new one. */
 static struct multiplexer *take_multiplexer(struct drilldowns *old, const struct task_id *task,
 					    pid_t tid, const struct group_spec *spec)
 {
@@ -124,14 +115,13 @@ static struct multiplexer *take_multiplexer(struct drilldowns *old, const struct
 			       (struct group_target){ .tid = tid, .cpu = -1 });
 }
 
-void drilldowns_begin(struct drilldowns *drilldowns, const struct process_table *table,
-		      const struct demand *demand, const struct group_spec *spec,
-		      size_t descriptors)
+void drilldowns_begin(struct drilldowns *drilldowns, const struct refresh *refresh,
+		      const struct group_spec *spec, size_t descriptors)
 {
 	if (!multiplexer_is_needed(spec->plan))
 		return;
 
-	const struct candidates candidates = choose_candidates(table, demand);
+	const struct candidates candidates = choose_candidates(refresh->table, refresh->demand);
 	struct drilldowns wanted = { 0 };
 
 	for (size_t i = 0; i < candidates.count; i++) {

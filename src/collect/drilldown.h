@@ -12,9 +12,8 @@ struct drilldowns {
 };
 
 /* Chooses the tasks from the demand and the last scan, and starts counting. */
-void drilldowns_begin(struct drilldowns *drilldowns, const struct process_table *table,
-		      const struct demand *demand, const struct group_spec *spec,
-		      size_t descriptors);
+void drilldowns_begin(struct drilldowns *drilldowns, const struct refresh *refresh,
+		      const struct group_spec *spec, size_t descriptors);
 
 /* Stops counting. The groups stay open, since the same ones are likely to be wanted again. */
 void drilldowns_end(struct drilldowns *drilldowns);
@@ -23,6 +22,6 @@ void drilldowns_end(struct drilldowns *drilldowns);
 void drilldowns_add_readings(const struct drilldowns *drilldowns, const struct task_id *task,
 			     struct readings *readings);
 
-void drilldowns_free(struct drilldowns *drilldowns); /* Leaves them ready for use. */
+void drilldowns_free(struct drilldowns *drilldowns); /* Leaves them empty and reusable. */
 
 #endif

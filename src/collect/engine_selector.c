@@ -1,4 +1,4 @@
-/* Weighing the task engine's scan and blind spot against BPF's overhead on context switches. */
+/* Weighs the task engine's scan and blind spot against BPF's overhead on context switches. */
 #include "engine_selector.h"
 
 #define SCAN_S_PER_PROCESS 0.9e-6

@@ -1,6 +1,6 @@
-/* Which engine suits the machine's load. The task engine slows only the tasks that it counts, but
- * it scans every process and misses short-lived ones. BPF sees them all without a scan, but slows
- * every context switch on the machine. doc/performance.md has the costs. */
+/* Chooses the engine that suits the machine's load. The task engine slows only the tasks that it
+ * counts, but it scans every process and misses short-lived ones. BPF sees them all without a scan,
+ * but slows every context switch on the machine. doc/performance.md has the costs. */
 #ifndef STALLTOP_COLLECT_ENGINE_SELECTOR_H
 #define STALLTOP_COLLECT_ENGINE_SELECTOR_H
 
@@ -22,7 +22,7 @@ struct engine_selector {
 	double worse_seconds; /* For how long BPF has looked worse than the task engine. */
 };
 
-/* Returns whether to use BPF now. It is taken up at once, and given up only after a while. */
+/* Returns whether to use BPF. It switches to BPF at once, but back only after a delay. */
 bool engine_selector_advance(struct engine_selector *selector, const struct machine_load *load);
 
 #endif

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/cgroup.h"
 
@@ -48,17 +47,16 @@ static const char *path_of_id(const struct exited_tasks *exited, uint64_t id)
 
 /* Under cgroup v1, or once its cgroup has been removed, a task is put with its nearest ancestor. */
 static const char *cgroup_of(const struct exited_tasks *exited, const struct bpf_task *bpf_task,
-			     const struct bpf_counts *bpf_counts, struct process_table *table,
-			     uint64_t now_ns)
+			     const struct bpf_counts *bpf_counts, const struct refresh *refresh)
 {
 	const char *path = path_of_id(exited, bpf_task->totals.cgroup_id);
 	pid_t pid = (pid_t)bpf_task->totals.pid;
 
 	for (int i = 0; !path && i < MAX_ANCESTORS; i++) {
-		struct process *process = process_table_find(table, pid);
+		struct process *process = process_table_find(refresh->table, pid);
 
 		if (process)
-			return process_cgroup(process, now_ns);
+			return process_cgroup(process, refresh->now_ns);
 		bpf_task =
 			i == 0 ? bpf_task
 			       : bpf_counts_find(bpf_counts, pid, bpf_task->totals.tid ? pid : 0);
@@ -94,7 +92,7 @@ static int by_kind(const void *a, const void *b)
 	if (order != 0)
 		return order;
 	if (one->uid != other->uid)
-		return one->uid < other->uid ? -1 : 1;
+		return COMPARE(one->uid, other->uid);
 	if (one->launched != other->launched)
 		return one->launched ? 1 : -1;
 	return first->cgroup ? strcmp(first->cgroup, second->cgroup) : 0;
@@ -143,25 +141,24 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, 
 }
 
 void exited_tasks_add(struct exited_tasks *exited, struct snapshot *snapshot,
-		      const struct bpf_counts *bpf_counts, struct process_table *table,
-		      uint64_t now_ns)
+		      const struct bpf_counts *bpf_counts, const struct refresh *refresh)
 {
 	struct exited_task *tasks = NULL;
 	size_t count = 0;
 
 	if (snapshot->cgroups)
-		learn_cgroups(exited, bpf_counts, now_ns);
+		learn_cgroups(exited, bpf_counts, refresh->now_ns);
 	for (size_t i = 0; i < bpf_counts->count; i++) {
 		const struct bpf_task *bpf_task = &bpf_counts->tasks[i];
 
 		/* It can also have exited between the end of the interval and the scan. */
-		if (!bpf_task->claimed && (bpf_task->totals.exited ||
-					   !process_table_find(table, (pid_t)bpf_task->totals.pid)))
+		if (!bpf_task->claimed &&
+		    (bpf_task->totals.exited ||
+		     !process_table_find(refresh->table, (pid_t)bpf_task->totals.pid)))
 			*ARRAY_PUSH(tasks, count) = (struct exited_task){
 				bpf_task,
-				snapshot->cgroups
-					? cgroup_of(exited, bpf_task, bpf_counts, table, now_ns)
-					: NULL,
+				snapshot->cgroups ? cgroup_of(exited, bpf_task, bpf_counts, refresh)
+						  : NULL,
 			};
 	}
 	if (count > 0)

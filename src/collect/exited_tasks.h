@@ -14,8 +14,7 @@ struct exited_tasks {
 /* Adds a task to the snapshot for each name, user and cgroup among the BPF entries that no
  * other task has claimed. */
 void exited_tasks_add(struct exited_tasks *exited, struct snapshot *snapshot,
-		      const struct bpf_counts *bpf_counts, struct process_table *table,
-		      uint64_t now_ns);
+		      const struct bpf_counts *bpf_counts, const struct refresh *refresh);
 void exited_tasks_free(struct exited_tasks *exited);
 
 #endif

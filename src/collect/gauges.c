@@ -1,19 +1,117 @@
 /* Sets the gauges of tasks: quotas, huge pages, peak CPU use and the state of the machine. */
 #include "gauges.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "stalltop/proc/task.h"
+#include "stalltop/proc/io.h"
 
 #define BUSIEST_TASKS 16
 #define BUSY_CPUS 0.02
 
-/* The kernel walks every page table for this, which takes milliseconds for each gigabyte. */
+/* Reading the share of huge pages walks every page table, which takes milliseconds per gigabyte. */
 #define HUGE_PAGE_RECHECK_NS (15 * NS_PER_S)
 
 #define NOTEWORTHY_THROTTLED_SHARE 0.1
+
+#define MAX_PEAKS 128
+#define PEAK_RAN_WITHIN_NS (30 * NS_PER_S)
+
+/* A task whose CPU time is read at every tick, and the highest rate seen so far. */
+struct peak {
+	struct task_id task;
+	clockid_t clock;
+	uint64_t weight;
+	uint64_t cpu_ns, read_ns;
+	struct value cpus;
+};
+
+/* Watches `thread`, or the whole process if that is NULL, if its peak can be shown. */
+static void consider_peak(struct gauges *gauges, const struct refresh *refresh,
+			  const struct process *process, const struct thread *thread)
+{
+	const struct demand *demand = refresh->demand;
+	const struct task_sample task = process_identity(process, thread);
+	const uint64_t last_ran_ns = thread ? thread->last_ran_ns : process->last_ran_ns;
+	struct peak peak = { .task = task.id, .cpus = value_absent(QUALITY_PENDING) };
+
+	if (task_id_compare(&task.id, &demand->inspected) == 0)
+		peak.weight = UINT64_MAX;
+	else if (demand->figures & figure_bit(FIGURE_PEAK_CPUS) && last_ran_ns &&
+		 refresh->now_ns - last_ran_ns < PEAK_RAN_WITHIN_NS &&
+		 task_filter_matches(&demand->filter, &task))
+		peak.weight = thread ? thread_ran_ns(thread) : process_ran_ns(process);
+	else
+		return;
+	if (io_find_cpu_clock(task.id.pid, &peak.clock))
+		*ARRAY_PUSH(gauges->peaks, gauges->peak_count) = peak;
+}
+
+static int by_weight(const void *a, const void *b)
+{
+	return COMPARE(((const struct peak *)b)->weight, ((const struct peak *)a)->weight);
+}
+
+void gauges_begin(struct gauges *gauges, const struct refresh *refresh)
+{
+	const struct demand *demand = refresh->demand;
+	const bool wanted = demand->figures & figure_bit(FIGURE_PEAK_CPUS) || demand->inspected.pid;
+
+	free(gauges->peaks);
+	gauges->peaks = NULL;
+	gauges->peak_count = 0;
+	for (size_t i = 0; wanted && i < refresh->table->count; i++) {
+		const struct process *process = refresh->table->processes[i];
+
+		if (!demand->threads)
+			consider_peak(gauges, refresh, process, NULL);
+		for (size_t t = 0; demand->threads && t < process->threads.count; t++)
+			consider_peak(gauges, refresh, process, &process->threads.list[t]);
+	}
+	if (gauges->peak_count > MAX_PEAKS) {
+		qsort(gauges->peaks, gauges->peak_count, sizeof(*gauges->peaks), by_weight);
+		gauges->peak_count = MAX_PEAKS;
+	}
+	gauges_tick(gauges);
+	cgroup_watch_begin(&gauges->cgroups, refresh);
+}
+
+void gauges_tick(struct gauges *gauges)
+{
+	for (size_t i = 0; i < gauges->peak_count; i++) {
+		struct peak *peak = &gauges->peaks[i];
+		struct schedstat stat;
+
+		/* The CPU clock of a thread cannot be read from another process. */
+		if (peak->task.tid)
+			task_read_schedstat(&stat, peak->task.pid, peak->task.tid);
+		else
+			io_read_cpu_clock(peak->clock, &stat.cpu_ns);
+
+		const uint64_t span_ns = clock_now_ns() - peak->read_ns;
+		const double cpus = (double)(stat.cpu_ns - peak->cpu_ns) / (double)span_ns;
+
+		/* In a shorter span, the tick by which the clock lags would look like a burst. */
+		if (peak->cpu_ns > 0 && stat.cpu_ns >= peak->cpu_ns &&
+		    span_ns > PEAK_TICK_NS * 3 / 4)
+			peak->cpus = value_measured(fmax(peak->cpus.number, cpus));
+		peak->cpu_ns = stat.cpu_ns;
+		peak->read_ns += span_ns;
+	}
+}
+
+static struct value peak_cpus(const struct gauges *gauges, const struct task_sample *task,
+			      double average_cpus)
+{
+	struct value cpus = value_absent(QUALITY_PENDING);
+
+	for (size_t i = 0; i < gauges->peak_count && !value_known(cpus); i++)
+		if (task_id_compare(&gauges->peaks[i].task, &task->id) == 0)
+			cpus = gauges->peaks[i].cpus;
+	/* The ticks miss a little at each end of the interval, so the average can be higher. */
+	cpus.number = fmax(fmin(cpus.number, task->id.tid ? 1 : task->threads), average_cpus);
+	return cpus;
+}
 
 static void *read_huge_page_share(id_t tid)
 {
@@ -22,7 +120,7 @@ static void *read_huge_page_share(id_t tid)
 	const int result = task_read_resident_pages(&pages, (pid_t)tid);
 
 	if (result < 0)
-		*share = value_absent(result == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
+		*share = value_unreadable(result);
 	else if (pages.bytes == 0)
 		*share = value_absent(QUALITY_TOO_FEW);
 	else
@@ -49,15 +147,10 @@ static struct value huge_page_share(struct process *process, uint64_t now_ns)
 	if (share)
 		process->huge_page_share = *share;
 	free(share);
-	/* A figure is not carried forward for as long as a read is stuck. */
+	/* While a read is stuck, the previous share is shown only until it is out of date. */
 	return now_ns - lookup->begun_ns > HUGE_PAGE_RECHECK_NS && lookup->job
 		       ? value_absent(QUALITY_PENDING)
 		       : process->huge_page_share;
-}
-
-static double cpu_seconds_of(const struct task_sample *task)
-{
-	return value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
 }
 
 static void note_throttling(struct snapshot *snapshot)
@@ -66,7 +159,7 @@ static void note_throttling(struct snapshot *snapshot)
 		const struct task_sample *task = &snapshot->tasks[i];
 		const struct value share = task->figures[FIGURE_THROTTLED_SHARE];
 
-		if (value_known(share) && share.number >= NOTEWORTHY_THROTTLED_SHARE) {
+		if (value_or_zero(share) >= NOTEWORTHY_THROTTLED_SHARE) {
 			snapshot_add_note(
 				snapshot, "cpu_quota",
 				"%s (%d) is held back by a CPU quota of %.0f%%, in %.0f%% of periods.",
@@ -77,45 +170,28 @@ static void note_throttling(struct snapshot *snapshot)
 	}
 }
 
-static void set_cheap_figures(const struct gauges *gauges, const struct snapshot *snapshot,
-			      struct task_sample *task)
+void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct refresh *refresh)
 {
-	struct value *figures = task->figures;
-
-	figures[FIGURE_STEAL_SHARE] = snapshot->system.steal_share;
-	figures[FIGURE_THERMAL_EVENTS] = snapshot->system.thermal_events;
-	figures[FIGURE_PEAK_CPUS] = bursts_peak(&gauges->bursts, task);
-	/* The ticks leave out a little at each end of the interval. */
-	figures[FIGURE_PEAK_CPUS].number =
-		fmax(figures[FIGURE_PEAK_CPUS].number,
-		     cpu_seconds_of(task) / task_sample_seconds(task, snapshot));
-}
-
-void gauges_begin(struct gauges *gauges, const struct process_table *table,
-		  const struct demand *demand, uint64_t now_ns)
-{
-	bursts_begin(&gauges->bursts, table, demand, now_ns);
-	cgroup_watch_begin(&gauges->cgroups, table, demand, now_ns);
-}
-
-void gauges_add(struct gauges *gauges, struct snapshot *snapshot, struct process_table *table,
-		const struct demand *demand, uint64_t now_ns)
-{
+	const struct demand *demand = refresh->demand;
+	const uint64_t now_ns = refresh->now_ns;
 	const double busy_seconds = BUSY_CPUS * ns_to_seconds(snapshot->interval_ns);
 	size_t *with_huge_pages = NULL; /* Indexes of tasks. */
 	size_t busy = 0, count = 0;
 
 	for (size_t i = 0; i < snapshot->task_count; i++) {
 		struct task_sample *task = &snapshot->tasks[i];
+		const double cpu_seconds = value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
 		const bool inspected = task_id_compare(&task->id, &demand->inspected) == 0;
-		const bool among_busiest = busy < BUSIEST_TASKS &&
-					   cpu_seconds_of(task) >= busy_seconds &&
+		const bool among_busiest = busy < BUSIEST_TASKS && cpu_seconds >= busy_seconds &&
 					   task_filter_matches(&demand->filter, task);
 		struct process *process = (inspected || among_busiest) && !task->exited
-						  ? process_table_find(table, task->id.pid)
+						  ? process_table_find(refresh->table, task->id.pid)
 						  : NULL;
 
-		set_cheap_figures(gauges, snapshot, task);
+		task->figures[FIGURE_STEAL_SHARE] = snapshot->system.steal_share;
+		task->figures[FIGURE_THERMAL_EVENTS] = snapshot->system.thermal_events;
+		task->figures[FIGURE_PEAK_CPUS] =
+			peak_cpus(gauges, task, cpu_seconds / task_sample_seconds(task, snapshot));
 		if (!process)
 			continue;
 		busy += among_busiest;
@@ -131,21 +207,16 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, struct process
 		struct task_sample *task = &snapshot->tasks[with_huge_pages[i]];
 
 		task->figures[FIGURE_HUGE_PAGE_SHARE] =
-			huge_page_share(process_table_find(table, task->id.pid), now_ns);
+			huge_page_share(process_table_find(refresh->table, task->id.pid), now_ns);
 	}
 	free(with_huge_pages);
-	cgroup_watch_sample(&gauges->cgroups, snapshot, demand, now_ns);
+	cgroup_watch_sample(&gauges->cgroups, snapshot, refresh);
 	note_throttling(snapshot);
-}
-
-void gauges_init(struct gauges *gauges)
-{
-	*gauges = (struct gauges){ .workers = workers_new() };
 }
 
 void gauges_free(struct gauges *gauges)
 {
 	workers_free(gauges->workers);
 	cgroup_watch_free(&gauges->cgroups);
-	bursts_free(&gauges->bursts);
+	free(gauges->peaks);
 }

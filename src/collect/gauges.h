@@ -1,26 +1,29 @@
-/* The gauges that help to explain a task's counts, such as its CPU quota. Some are slow to read,
- * so those are read only for the busiest tasks and for the one being inspected. */
+/* The gauges that help to explain a task's counts: its CPU quota and throttling, its share of huge
+ * pages, and its peak CPU use. The slow ones are read only for the busiest and inspected tasks. */
 #ifndef STALLTOP_COLLECT_GAUGES_H
 #define STALLTOP_COLLECT_GAUGES_H
 
-#include "bursts.h"
 #include "cgroups.h"
 
+/* Peak CPU use is measured over spans of this length, since the average hides short bursts. */
+#define PEAK_TICK_NS (100 * NS_PER_MS)
+
+/* Starts zeroed, apart from `workers`. */
 struct gauges {
-	struct cgroup_watch cgroups;
-	struct bursts bursts;
 	struct workers *workers;
+	struct cgroup_watch cgroups;
+	struct peak *peaks; /* Of the tasks that are watched in this interval: usually none. */
+	size_t peak_count;
 };
 
-void gauges_init(struct gauges *gauges);
-
 /* Call it as an interval begins. */
-void gauges_begin(struct gauges *gauges, const struct process_table *table,
-		  const struct demand *demand, uint64_t now_ns);
+void gauges_begin(struct gauges *gauges, const struct refresh *refresh);
 
-/* Sets the gauges of the snapshot's tasks, which have to be busiest first, and adds its cgroups. */
-void gauges_add(struct gauges *gauges, struct snapshot *snapshot, struct process_table *table,
-		const struct demand *demand, uint64_t now_ns);
+/* Call it every PEAK_TICK_NS while `peak_count` is not 0, and at the end of the interval. */
+void gauges_tick(struct gauges *gauges);
+
+/* Sets the gauges of the snapshot's tasks, which must be busiest first, and adds its cgroups. */
+void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct refresh *refresh);
 void gauges_free(struct gauges *gauges);
 
 #endif

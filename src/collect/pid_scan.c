@@ -3,10 +3,8 @@
 
 #include <stdlib.h>
 
-#include "stalltop/base/clock.h"
 #include "stalltop/base/memory.h"
 #include "stalltop/proc/io.h"
-#include "stalltop/proc/read_timer.h"
 #include "stalltop/proc/system.h"
 
 /* Probing misses a process that chose its own ID, so /proc is listed too: the less often the more
@@ -51,7 +49,7 @@ static void read_clock(struct pid_scan_entry *entry, struct read_timer *timer)
 
 void pid_scan_read_again(struct pid_scan_entry *entry)
 {
-	struct read_timer timer = read_timer_start();
+	struct read_timer timer = { .now_ns = clock_now_ns() };
 	struct pid_scan_entry again = *entry;
 
 	read_clock(&again, &timer);
@@ -65,7 +63,7 @@ void pid_scan_read_again(struct pid_scan_entry *entry)
 
 static void read_clocks(struct pid_scan *scan, bool all, uint64_t now_ns)
 {
-	struct read_timer timer = read_timer_start();
+	struct read_timer timer = { .now_ns = clock_now_ns() };
 	size_t kept = 0;
 
 	for (size_t i = 0; i < scan->count; i++) {
@@ -91,11 +89,11 @@ static void probe(const struct pid_scan *scan, pid_t pid, struct pid_scan *found
 {
 	struct pid_scan_entry entry = { .pid = pid, .read_ns = scan->updated_ns };
 
-	/* This fails for a thread that does not lead its process, as it should. */
+	/* Only a process has a CPU clock by its ID, so this skips threads. */
 	if (pid_scan_find(scan, pid) || !io_find_cpu_clock(pid, &entry.clock))
 		return;
 
-	struct read_timer timer = read_timer_start();
+	struct read_timer timer = { .now_ns = clock_now_ns() };
 
 	read_clock(&entry, &timer);
 	entry.newcomer = true;

@@ -13,12 +13,12 @@ struct pid_scan_entry {
 	clockid_t clock;
 	uint64_t cpu_ns;      /* Since it started. */
 	uint64_t ran_ns;      /* Since the last update. For a newcomer, since it started. */
-	uint64_t read_ns;     /* When `cpu_ns` held. */
+	uint64_t read_ns;     /* When `cpu_ns` was read. */
 	uint64_t interval_ns; /* The time that `ran_ns` is part of. */
 	bool may_have_run;    /* Set only within pid_scan_update_only(). */
 	bool newcomer;
 	bool gone; /* It stays listed until the next update. */
-	/* This is for the scan's owner, who has to take it back from an entry that has gone. */
+	/* The owner of the scan sets this, and has to detach it from an entry that has gone. */
 	struct process *process;
 };
 
@@ -31,9 +31,10 @@ struct pid_scan {
 	uint64_t listed_ns, updated_ns;
 };
 
+/* Reads the CPU clock of every process, and adds the new processes. */
 void pid_scan_update(struct pid_scan *scan, uint64_t now_ns);
 
-/* The same, for a caller who knows that only `pids`, which are in order, can have run. */
+/* Updates the scan when only the processes in `pids`, which are sorted, can have run. */
 void pid_scan_update_only(struct pid_scan *scan, uint64_t now_ns, const pid_t *pids, size_t count);
 
 /* Extends the entry's interval to now. Does nothing if its process has gone. */

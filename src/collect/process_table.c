@@ -1,16 +1,13 @@
 /* Keeps the table of processes in step with the PID scan. */
 #include "process_table.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/cgroup.h"
 #include "stalltop/proc/system.h"
-#include "stalltop/proc/task.h"
 
 /* Up to this many processes are all read at the start, so that one which wakes has a baseline for
  * its first interval. Beyond it, that would delay the first screen. */
@@ -49,11 +46,12 @@ uint64_t process_ran_ns(const struct process *process)
 	return process->ran_ns == DELTA_UNKNOWN ? 0 : process->ran_ns;
 }
 
-struct task_sample process_thread_identity(const struct process *process,
-					   const struct thread *thread)
+struct task_sample process_identity(const struct process *process, const struct thread *thread)
 {
 	struct task_sample task = process->identity;
 
+	if (!thread)
+		return task;
 	task.id.tid = thread->tid;
 	task.process_name = task.name;
 	if (thread->read)
@@ -75,11 +73,10 @@ const char *process_memberships(struct process *process, uint64_t now_ns)
 {
 	char text[8192];
 
+	/* The kernel moves an exiting process to the root cgroup, so its last answer is kept. */
 	if (process->memberships &&
-	    (now_ns == process->memberships_read_ns || now_ns < process->memberships_stale_ns))
-		return process->memberships;
-	/* The kernel moves an exiting process to the root cgroup, so the old answer is better. */
-	if (process->memberships && process->identity.exited)
+	    (process->identity.exited || now_ns == process->memberships_read_ns ||
+	     now_ns < process->memberships_stale_ns))
 		return process->memberships;
 
 	task_read(text, sizeof(text), process->live_tid, 0, "cgroup");
@@ -124,8 +121,8 @@ static void process_free(struct process *process)
 	task_counters_close(&process->attachment.counters);
 	threads_free(&process->threads);
 	free((char *)process->identity.name);
-	lookup_cancel(&process->huge_pages_lookup);
-	lookup_cancel(&process->command_lookup);
+	job_release(process->huge_pages_lookup.job);
+	job_release(process->command_lookup.job);
 	free((char *)process->identity.command);
 	free((char *)process->identity.cgroup);
 	free(process->memberships);
@@ -154,7 +151,7 @@ static void begin_interval(struct process_table *table)
 	table->count = kept;
 }
 
-/* Only its counters know what a process did before it vanished. */
+/* Marks a process that was reaped. Only its counters still know what it did in the interval. */
 static void mark_vanished(struct pid_scan_entry *entry)
 {
 	struct process *process = entry->process;
@@ -163,8 +160,7 @@ static void mark_vanished(struct pid_scan_entry *entry)
 	process->identity.exited = true;
 	process->identity.interval_ns = entry->interval_ns;
 	process->ran_ns = DELTA_UNKNOWN;
-	delta_counter_forget(&process->sys_ticks);
-	delta_counter_forget(&process->faults);
+	process->sys_ticks = process->faults = delta_counter_unknown;
 }
 
 static struct process *process_new(struct process_table *table, const struct pid_scan_entry *entry,
@@ -179,10 +175,8 @@ static struct process *process_new(struct process_table *table, const struct pid
 	process->identity.self = entry->pid == getpid();
 	process->ran_ns = entry->newcomer && !just_born ? DELTA_UNKNOWN : entry->ran_ns;
 	process->threads.has_history = just_born;
-	if (!just_born) {
-		delta_counter_forget(&process->sys_ticks);
-		delta_counter_forget(&process->faults);
-	}
+	if (!just_born)
+		process->sys_ticks = process->faults = delta_counter_unknown;
 	*ARRAY_PUSH(table->processes, table->count) = process;
 	return process;
 }
@@ -313,7 +307,7 @@ static bool descends_from_launched(const struct process_table *table, const stru
 	return false;
 }
 
-/* Whether a list of idle threads would show this process without names. */
+/* Returns whether the threads have to be read before the idle ones can be listed by name. */
 static bool lacks_thread_names(const struct process *process)
 {
 	for (size_t i = 0; i < process->threads.count; i++)
@@ -391,14 +385,15 @@ static figure_mask figures_needed(const struct process *process, const struct de
 								 : demand->figures;
 }
 
-void process_read_threads(struct process *process, const struct demand *demand,
-			  const struct group_spec *spec, uint64_t now_ns)
+void process_read_threads(struct process *process, const struct refresh *refresh,
+			  const struct group_spec *spec)
 {
+	const struct demand *demand = refresh->demand;
 	const struct task_sample *identity = &process->identity;
 	const bool listed = demand->threads && (demand->idle || process->named);
 	const bool wants_baseline =
 		!process->threads.has_history && identity->threads <= BASELINE_MAX_THREADS;
-	const bool due = process->described_ns == now_ns
+	const bool due = process->described_ns == refresh->now_ns
 				 ? identity->ran || wants_baseline || listed
 				 : demand->threads && demand->idle && !identity->exited &&
 					   lacks_thread_names(process);
@@ -411,7 +406,7 @@ void process_read_threads(struct process *process, const struct demand *demand,
 		.expected = identity->threads,
 		.ran_ns = process_ran_ns(process),
 		.since_ns = process->since_ns,
-		.now_ns = now_ns,
+		.now_ns = refresh->now_ns,
 		.details = demand->threads || identity->id.pid == demand->inspected.pid,
 		.figures = figures_needed(process, demand),
 	};
@@ -439,15 +434,15 @@ static void read_gauges(struct process *process, figure_mask needed, bool descri
 		const int result =
 			task_read_number(process->live_tid, 0, row->file, row->key, &number);
 
-		*gauge = result == 0 ? value_measured((double)number)
-				     : value_absent(result == -EACCES ? QUALITY_DENIED
-								      : QUALITY_UNSUPPORTED);
+		*gauge = result == 0 ? value_measured((double)number) : value_unreadable(result);
 	}
 }
 
-void process_table_scan(struct process_table *table, const struct demand *demand,
-			const struct bpf_counts *bpf_counts, uint64_t now_ns)
+void process_table_scan(const struct refresh *refresh, const struct bpf_counts *bpf_counts)
 {
+	struct process_table *table = refresh->table;
+	const struct demand *demand = refresh->demand;
+	const uint64_t now_ns = refresh->now_ns;
 	const uint64_t ticks =
 		(uint64_t)(ns_to_seconds(clock_read_ns(CLOCK_BOOTTIME)) / proc_seconds_per_tick());
 

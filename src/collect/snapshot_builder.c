@@ -3,13 +3,157 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "coverage.h"
-#include "stalltop/base/clock.h"
 #include "stalltop/proc/system.h"
-#include "stalltop/proc/task.h"
 
 #define SECONDS_PER_NS 1e-9
+
+/* A CPU clock lags by up to a tick, so coverage cannot be judged by less CPU time than this. */
+#define JUDGEABLE_NS UINT64_C(20000000)
+
+/* perf's clock sees as little as half of a task that only wakes and sleeps. Far less than that
+ * means lost counters: the kernel takes them away when a program gains privileges. */
+#define LOST_BELOW 0.25
+#define MISSING_THREAD_BELOW 0.9
+
+/* What one task's counters saw in the interval, and how much of its CPU time that covers. */
+struct coverage {
+	struct readings readings;
+	bool complete;	       /* Every thread was counted all of the time. */
+	bool high_switch_rate; /* The task was left uncounted on purpose. */
+	uint64_t covered_ns;
+	uint64_t software_ns; /* The time that the plan's software groups covered. */
+	enum quality refusal;
+};
+
+static bool falls_short(uint64_t counted_ns, uint64_t ran_ns, double least)
+{
+	return ran_ns != DELTA_UNKNOWN && ran_ns > JUDGEABLE_NS &&
+	       (double)counted_ns < least * (double)ran_ns;
+}
+
+/* Scales `ran_ns` to the part of the interval in which the counters were open. They can be opened
+ * well into the interval, as after loading BPF. */
+static uint64_t since_opening(const struct attachment *attachment, uint64_t ran_ns, uint64_t now_ns)
+{
+	if (attachment->opened_ns <= attachment->reviewed_ns)
+		return ran_ns;
+	return (uint64_t)((double)ran_ns * (double)(now_ns - attachment->opened_ns) /
+			  (double)(now_ns - attachment->reviewed_ns));
+}
+
+/* Reads one set of counters. Closes them if they have stopped, so that they are opened again. */
+static void add_attachment(struct coverage *coverage, struct attachment *attachment,
+			   uint64_t ran_ns, uint64_t now_ns)
+{
+	const uint64_t before_ns = coverage->readings.enabled_ns;
+
+	coverage->high_switch_rate |= attachment->high_switch_rate;
+	if (!attachment->counters) {
+		coverage->refusal = quality_worst(coverage->refusal, attachment->refusal);
+		return;
+	}
+	if (ran_ns == 0)
+		return;
+	if (attachment->high_switch_rate && ran_ns != DELTA_UNKNOWN)
+		ran_ns = since_opening(attachment, ran_ns, now_ns);
+
+	const bool works = task_counters_read(attachment->counters, &coverage->readings);
+	const uint64_t enabled_ns = coverage->readings.enabled_ns - before_ns;
+	const bool lost = falls_short(enabled_ns, ran_ns,
+				      task_counters_may_miss_threads(attachment->counters)
+					      ? MISSING_THREAD_BELOW
+					      : LOST_BELOW);
+	const uint64_t covered_ns = !works || lost || ran_ns == DELTA_UNKNOWN ? enabled_ns : ran_ns;
+	const uint64_t open_ns = since_opening(attachment, covered_ns, now_ns);
+
+	coverage->covered_ns += covered_ns;
+	coverage->software_ns += MAX(open_ns, enabled_ns);
+	coverage->complete = works && !lost && !attachment->high_switch_rate;
+	if (!works || lost)
+		task_counters_close(&attachment->counters);
+}
+
+/* Returns the CPU time of `thread`, or of the process if that is NULL. It can be DELTA_UNKNOWN. */
+static uint64_t task_ran_ns(const struct process *process, const struct thread *thread)
+{
+	if (!thread || process->ran_ns == DELTA_UNKNOWN)
+		return process->ran_ns;
+	return thread->gone ? DELTA_UNKNOWN : thread->cpu_ns.delta;
+}
+
+/* Reads the counters of `thread`, or of the whole process if that is NULL. */
+static struct coverage coverage_read(struct process *process, struct thread *thread,
+				     uint64_t now_ns)
+{
+	struct coverage coverage = { 0 };
+	const bool by_threads = !thread && !process->attachment.counters;
+
+	add_attachment(&coverage, thread ? &thread->attachment : &process->attachment,
+		       task_ran_ns(process, thread), now_ns);
+	for (size_t i = 0; by_threads && process->ran_ns > 0 && i < process->threads.count; i++) {
+		struct thread *part = &process->threads.list[i];
+
+		add_attachment(&coverage, &part->attachment, task_ran_ns(process, part), now_ns);
+	}
+	coverage.complete &= !by_threads || process->threads.count == 1;
+	return coverage;
+}
+
+/* Overrides figures from /proc with those of the task-clock group, which include exited threads. */
+static void take_software_figures(struct value *figures, const struct coverage *coverage,
+				  const struct plan *plan)
+{
+	const struct reading sum = readings_sum(&coverage->readings, plan->group_count);
+
+	figures[FIGURE_FAULTS] = value_measured((double)sum.counts[SOFTWARE_FAULTS]);
+	figures[FIGURE_SWITCHES] = value_measured((double)sum.counts[SOFTWARE_SWITCHES]);
+	figures[FIGURE_MIGRATIONS] = value_measured((double)sum.counts[SOFTWARE_MIGRATIONS]);
+}
+
+/* Takes over the readings of the task's BPF entry, and overrides its figures from /proc. */
+static struct coverage coverage_from_bpf(const struct snapshot_builder *builder,
+					 const struct process *process, struct task_sample *task,
+					 uint64_t ran_ns)
+{
+	const struct process *holder = process_table_find(builder->refresh->table, task->id.pid);
+	/* If the PID has been reused, the entry that has not exited is the new process's. */
+	struct bpf_task *bpf_task =
+		(holder && holder != process ? bpf_counts_find_exited : bpf_counts_find)(
+			&builder->placement->bpf_counts, task->id.pid, task->id.tid);
+	struct coverage coverage = { 0 };
+
+	if (!bpf_task || bpf_task->claimed)
+		return coverage;
+	bpf_task->claimed = true;
+	coverage.readings = bpf_task->readings;
+	bpf_task->readings = (struct readings){ 0 };
+
+	/* It falls short if the BPF program was loaded within the interval, or its map was full. */
+	coverage.complete = !falls_short(bpf_task->totals.cpu_ns, ran_ns, MISSING_THREAD_BELOW);
+	coverage.covered_ns =
+		coverage.complete && ran_ns != DELTA_UNKNOWN ? ran_ns : bpf_task->totals.cpu_ns;
+	if (coverage.complete) {
+		task->figures[FIGURE_FAULTS] = value_measured((double)bpf_task->totals.faults);
+		task->figures[FIGURE_SWITCHES] = value_measured((double)bpf_task->totals.switches);
+	}
+	return coverage;
+}
+
+/* Gives the readings of software groups the times by which they are to be scaled. */
+static void coverage_time_software(struct coverage *coverage, const struct plan *plan,
+				   uint64_t ran_ns)
+{
+	for (size_t i = 0; i < coverage->readings.count; i++) {
+		struct reading *reading = &coverage->readings.list[i];
+
+		if (reading->group < plan->group_count && plan->groups[reading->group].software) {
+			reading->running_ns = coverage->software_ns;
+			reading->enabled_ns = MAX(ran_ns, coverage->software_ns);
+		}
+	}
+}
 
 static struct value covered_seconds(const struct coverage *coverage, const struct task_sample *task,
 				    const struct plan *plan)
@@ -39,8 +183,8 @@ static void count_outcome(struct snapshot_builder *builder, const struct coverag
 		builder->instrumented_switches += switches.number *
 						  task->figures[FIGURE_COVERED_SECONDS].number /
 						  cpu_seconds;
-	if (!task->ran || builder->spec->descriptors == 0 ||
-	    !task_filter_matches(&builder->demand->filter, task))
+	if (!task->ran || builder->placement->spec.descriptors == 0 ||
+	    !task_filter_matches(&builder->refresh->demand->filter, task))
 		return;
 	builder->denied += quality == QUALITY_DENIED;
 	builder->without_descriptors += quality == QUALITY_NO_DESCRIPTORS;
@@ -48,16 +192,10 @@ static void count_outcome(struct snapshot_builder *builder, const struct coverag
 		coverage->readings.running_ns == 0 && coverage->readings.enabled_ns > JUDGEABLE_NS;
 }
 
-static void prefer(struct value *figure, struct value counted)
-{
-	if (value_known(counted))
-		*figure = counted;
-}
-
 static void add_counted_task(struct snapshot_builder *builder, struct task_sample *task,
 			     struct coverage *coverage)
 {
-	const struct plan *plan = builder->spec->plan;
+	const struct plan *plan = builder->placement->plan;
 	struct value *figures = task->figures;
 
 	if (!value_known(figures[FIGURE_CPU_SECONDS]) && coverage->complete) {
@@ -68,12 +206,6 @@ static void add_counted_task(struct snapshot_builder *builder, struct task_sampl
 	if (value_known(figures[FIGURE_CPU_SECONDS]))
 		figures[FIGURE_SYS_SECONDS].number = fmin(figures[FIGURE_SYS_SECONDS].number,
 							  figures[FIGURE_CPU_SECONDS].number);
-	if (!task_has_schedstat())
-		figures[FIGURE_RUNQ_SECONDS] = figures[FIGURE_SWITCHES] =
-			value_absent(QUALITY_UNSUPPORTED);
-	prefer(&figures[FIGURE_FAULTS], coverage->faults);
-	prefer(&figures[FIGURE_SWITCHES], coverage->switches);
-	prefer(&figures[FIGURE_MIGRATIONS], coverage->migrations);
 
 	figures[FIGURE_COVERED_SECONDS] = covered_seconds(coverage, task, plan);
 	count_outcome(builder, coverage, task);
@@ -83,11 +215,12 @@ static void add_counted_task(struct snapshot_builder *builder, struct task_sampl
 		coverage_time_software(
 			coverage, plan,
 			(uint64_t)(value_or_zero(figures[FIGURE_CPU_SECONDS]) / SECONDS_PER_NS));
-		drilldowns_add_readings(builder->drilldowns, &task->id, &coverage->readings);
+		drilldowns_add_readings(&builder->placement->drilldowns, &task->id,
+					&coverage->readings);
 		task->readings = coverage->readings.list;
 		task->reading_count = coverage->readings.count;
 	}
-	if (!builder->demand->cgroups)
+	if (!builder->refresh->demand->cgroups)
 		task->cgroup = NULL;
 	snapshot_add_task(builder->snapshot, task);
 	free(coverage->readings.list);
@@ -99,7 +232,7 @@ static void add_value(struct value *sum, struct value term)
 	sum->quality = quality_worst(sum->quality, term.quality);
 }
 
-/* Extends a sum over threads that account for only a share of the process's CPU time. */
+/* Scales up a sum over threads that account for only a part of the process's CPU time. */
 static void extrapolate(struct value *sum, const struct process *process, uint64_t explained_ns)
 {
 	const double explained = (double)explained_ns / (double)process->ran_ns;
@@ -110,7 +243,7 @@ static void extrapolate(struct value *sum, const struct process *process, uint64
 		sum->quality = quality_worst(sum->quality, QUALITY_SCALED);
 	if (partial && explained >= 0.1)
 		sum->number /= explained;
-	else if (partial)
+	else if (partial && sum->quality != QUALITY_DENIED)
 		*sum = value_absent(QUALITY_TOO_FEW);
 }
 
@@ -133,7 +266,7 @@ static figure_mask sum_threads(struct value *figures, const struct thread *threa
 			continue;
 		*sum = value_measured(0);
 		for (size_t i = 0; i < count; i++)
-			add_value(sum, delta_counter_value(&threads[i].totals[row], 1));
+			add_value(sum, thread_total(&threads[i], row));
 		set |= figure_bit(proc_figures[row].figure);
 	}
 	return set;
@@ -172,8 +305,8 @@ static struct task_sample process_sample(const struct process *process)
 
 static struct task_sample thread_sample(const struct process *process, const struct thread *thread)
 {
-	struct task_sample task = process_thread_identity(process, thread);
-	const uint64_t ran_ns = coverage_span_ns(process, thread);
+	struct task_sample task = process_identity(process, thread);
+	const uint64_t ran_ns = task_ran_ns(process, thread);
 
 	if (ran_ns != DELTA_UNKNOWN) {
 		set_amounts(&task, ran_ns, &thread->sys_ticks, &thread->faults);
@@ -184,46 +317,44 @@ static struct task_sample thread_sample(const struct process *process, const str
 	return task;
 }
 
-/* Once a PID has passed to a new process, the BPF entry that is still open is the new one's. */
-static struct bpf_task *find_bpf_task(const struct snapshot_builder *builder,
-				      const struct process *process, pid_t tid)
-{
-	const pid_t pid = process->identity.id.pid;
-	const struct process *holder = process_table_find(builder->table, pid);
-
-	return holder && holder != process ? bpf_counts_find_exited(builder->bpf_counts, pid, tid)
-					   : bpf_counts_find(builder->bpf_counts, pid, tid);
-}
-
 /* Adds `thread`, or the whole process if that is NULL. */
 static void add_task(struct snapshot_builder *builder, struct process *process,
 		     struct thread *thread)
 {
-	struct task_sample task =
-		thread ? process_thread_identity(process, thread) : process->identity;
+	const struct counter_placement *placement = builder->placement;
+	const uint64_t now_ns = builder->refresh->now_ns;
+	struct task_sample task = process_identity(process, thread);
+	struct coverage coverage;
 	bool *reported = thread ? &thread->reported : &process->reported;
 
 	/* Under BPF, the last interval of a task that has exited goes into the sum for its name.
-	 * Its own sample has no amounts, and only tells of the exit. */
-	if (builder->bpf_counts && task.exited && (task.state != 'Z' || task.ran) &&
-	    !process->named) {
+	 * Its own sample has no amounts, and only reports the exit. */
+	if (placement->bpf && task.exited && (task.state != 'Z' || task.ran) && !process->named) {
 		task.ran = false;
 		if (*reported)
 			snapshot_add_task(builder->snapshot, &task);
 		return;
 	}
 
-	struct coverage coverage =
-		builder->bpf_counts
-			? coverage_from_bpf(find_bpf_task(builder, process, task.id.tid),
-					    coverage_span_ns(process, thread))
-			: coverage_read(process, thread, builder->spec, builder->now_ns);
-
-	if (builder->software_spec)
-		coverage_add_software(
-			&coverage,
-			coverage_read(process, thread, builder->software_spec, builder->now_ns));
 	task = thread ? thread_sample(process, thread) : process_sample(process);
+	if (!task_has_schedstat())
+		task.figures[FIGURE_RUNQ_SECONDS] = task.figures[FIGURE_SWITCHES] =
+			value_absent(QUALITY_UNSUPPORTED);
+	if (placement->bpf) {
+		coverage = coverage_from_bpf(builder, process, &task, task_ran_ns(process, thread));
+	} else {
+		coverage = coverage_read(process, thread, now_ns);
+		if (coverage.complete && group_spec_has_figures(&placement->spec))
+			take_software_figures(task.figures, &coverage, placement->plan);
+	}
+	/* Under BPF, the user's software events are still counted on the task itself. */
+	if (placement->bpf && placement->on_cpus && placement->spec.software_count > 0) {
+		const struct coverage software = coverage_read(process, thread, now_ns);
+
+		readings_add_all(&coverage.readings, &software.readings);
+		coverage.software_ns = software.software_ns;
+		free(software.readings.list);
+	}
 	*reported = true;
 	add_counted_task(builder, &task, &coverage);
 }
@@ -231,7 +362,8 @@ static void add_task(struct snapshot_builder *builder, struct process *process,
 static void add_inspected_threads(struct snapshot *snapshot, const struct process *process)
 {
 	const struct thread *hottest[HOTTEST_THREADS];
-	const size_t count = process ? threads_hottest(&process->threads, hottest) : 0;
+	const size_t count =
+		process ? threads_hottest(&process->threads, hottest, HOTTEST_THREADS, false) : 0;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct task_sample thread = thread_sample(process, hottest[i]);
@@ -257,8 +389,8 @@ static void add_threads(struct snapshot_builder *builder, struct process *proces
 
 void snapshot_builder_add_tasks(struct snapshot_builder *builder)
 {
-	struct process_table *table = builder->table;
-	const struct demand *demand = builder->demand;
+	struct process_table *table = builder->refresh->table;
+	const struct demand *demand = builder->refresh->demand;
 	const uint64_t tolerance_ns = interval_tolerance_ns(builder->snapshot->interval_ns);
 
 	for (size_t i = 0; i < table->count; i++) {
@@ -267,9 +399,9 @@ void snapshot_builder_add_tasks(struct snapshot_builder *builder)
 		const bool even_idle = demand->idle || process->ancestor || process->named;
 
 		/* Under BPF, all the counts were taken before the scan. */
-		if (!builder->bpf_counts)
+		if (!builder->placement->bpf)
 			process_table_catch_up(table, process, tolerance_ns);
-		process_read_threads(process, demand, builder->spec, builder->now_ns);
+		process_read_threads(process, builder->refresh, &builder->placement->spec);
 		/* A zombie is described again in each scan, and is listed like an idle process. */
 		process->reported |= identity->state == 'Z' && even_idle;
 		if (!identity->ran && !(identity->exited ? process->reported : even_idle))

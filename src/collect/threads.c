@@ -1,24 +1,33 @@
 /* Chooses which threads of a process to read, and keeps their deltas. */
 #include "threads.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
-#include "stalltop/proc/read_timer.h"
+#include "stalltop/proc/io.h"
 #include "stalltop/proc/system.h"
 #include "stalltop/proc/task.h"
 
-#define ALWAYS_READ_UP_TO 16	   /* Threads. */
-#define HOT_FOR_NS (10 * NS_PER_S) /* After a thread has run, it is read for so long. */
+#define ALWAYS_READ_UP_TO 16	   /* Every thread of a process with this many is always read. */
+#define HOT_FOR_NS (10 * NS_PER_S) /* How long a thread is still read after it last ran. */
 
 uint64_t thread_ran_ns(const struct thread *thread)
 {
 	return thread->cpu_ns.delta == DELTA_UNKNOWN ? 0 : thread->cpu_ns.delta;
 }
 
-size_t threads_hottest(const struct threads *threads,
-		       const struct thread *hottest[static HOTTEST_THREADS])
+struct value thread_total(const struct thread *thread, size_t row)
+{
+	const struct value gain = delta_counter_value(&thread->totals[row], 1);
+	const bool denied = thread->denied & figure_bit(proc_figures[row].figure);
+
+	return denied && !value_known(gain) ? value_absent(QUALITY_DENIED) : gain;
+}
+
+size_t threads_hottest(const struct threads *threads, const struct thread **hottest, size_t max,
+		       bool even_idle)
 {
 	size_t count = 0;
 
@@ -27,13 +36,13 @@ size_t threads_hottest(const struct threads *threads,
 		const uint64_t ran_ns = thread_ran_ns(thread);
 		size_t at = count;
 
-		if (thread->gone || ran_ns == 0)
+		if (thread->gone || (ran_ns == 0 && !even_idle))
 			continue;
-		count += count < HOTTEST_THREADS;
+		count += count < max;
 		for (; at > 0 && thread_ran_ns(hottest[at - 1]) < ran_ns; at--)
-			if (at < HOTTEST_THREADS)
+			if (at < max)
 				hottest[at] = hottest[at - 1];
-		if (at < HOTTEST_THREADS)
+		if (at < max)
 			hottest[at] = thread;
 	}
 	return count;
@@ -90,11 +99,18 @@ static void read_totals(struct thread *thread, const struct threads_request *req
 
 		if (!ran && counter->total != DELTA_UNKNOWN)
 			continue;
-		if (wanted &&
-		    task_read_number(request->pid, thread->tid, row->file, row->key, &total) == 0)
+
+		const int result = wanted ? task_read_number(request->pid, thread->tid, row->file,
+							     row->key, &total)
+					  : -ENODATA;
+
+		thread->denied &= ~figure_bit(row->figure);
+		if (result == -EACCES)
+			thread->denied |= figure_bit(row->figure);
+		if (result == 0)
 			delta_counter_advance(counter, total);
 		else
-			delta_counter_forget(counter);
+			*counter = delta_counter_unknown;
 		/* A thread that slept has gained nothing, even if this is only the baseline. */
 		if (!ran)
 			counter->delta = 0;
@@ -105,9 +121,8 @@ static void read_thread(struct thread *thread, const struct threads_request *req
 {
 	const bool schedstat = task_has_schedstat();
 	/* A thread that the last scan skipped had not run, so its totals still held then. */
-	const uint64_t since_ns =
-		thread->read_ns > request->since_ns ? thread->read_ns : request->since_ns;
-	struct read_timer timer = read_timer_start();
+	const uint64_t since_ns = MAX(thread->read_ns, request->since_ns);
+	struct read_timer timer = { .now_ns = clock_now_ns() };
 
 	thread->read = true;
 	thread->gone = !(schedstat ? read_schedstat(thread, request->pid, &timer)
@@ -125,8 +140,7 @@ static void read_thread(struct thread *thread, const struct threads_request *req
 	if (schedstat && request->details && (ran || !thread->name)) {
 		thread->gone = !read_stat(thread, request->pid);
 	} else if (schedstat && ran) {
-		delta_counter_forget(&thread->sys_ticks);
-		delta_counter_forget(&thread->faults);
+		thread->sys_ticks = thread->faults = delta_counter_unknown;
 		free(thread->name);
 		thread->name = NULL;
 	}
@@ -142,22 +156,27 @@ static struct thread thread_new(pid_t tid, bool just_born, uint64_t now_ns)
 
 	if (just_born)
 		return thread;
-	delta_counter_forget(&thread.cpu_ns);
-	thread.runq_ns = thread.switches = thread.sys_ticks = thread.faults = thread.cpu_ns;
+	thread.cpu_ns = thread.runq_ns = thread.switches = delta_counter_unknown;
+	thread.sys_ticks = thread.faults = delta_counter_unknown;
 	for (size_t i = 0; i < PROC_FIGURE_COUNT; i++)
-		delta_counter_forget(&thread.totals[i]);
+		thread.totals[i] = delta_counter_unknown;
 	return thread;
 }
 
-static void merge_listing(struct threads *threads, const pid_t *tids, size_t count, uint64_t now_ns)
+/* Lists the threads again. Adds the new ones, and marks those that have exited. */
+static void list_again(struct threads *threads, const struct threads_request *request)
 {
+	size_t count = 1;
+	pid_t *listing = request->expected > 1 ? task_list_threads(request->pid, &count) : NULL;
+	const pid_t *tids = listing ? listing : &request->pid;
 	struct thread *merged = xcalloc(threads->count + count, sizeof(*merged));
 	size_t size = 0, old = 0, listed = 0;
 
 	while (old < threads->count || listed < count) {
 		if (old == threads->count ||
 		    (listed < count && tids[listed] < threads->list[old].tid)) {
-			merged[size++] = thread_new(tids[listed++], threads->has_history, now_ns);
+			merged[size++] =
+				thread_new(tids[listed++], threads->has_history, request->now_ns);
 			continue;
 		}
 		merged[size] = threads->list[old++];
@@ -170,19 +189,10 @@ static void merge_listing(struct threads *threads, const pid_t *tids, size_t cou
 	free(threads->list);
 	threads->list = xreallocarray(merged, size, sizeof(*merged));
 	threads->count = size;
+	free(listing);
 }
 
-static void list_again(struct threads *threads, const struct threads_request *request)
-{
-	size_t count = 1;
-	pid_t *tids = request->expected > 1 ? task_list_threads(request->pid, &count) : NULL;
-
-	merge_listing(threads, request->expected > 1 ? tids : &request->pid, count,
-		      request->now_ns);
-	free(tids);
-}
-
-/* Returns the CPU time of the threads that it read. */
+/* Reads the threads that ran lately, or all if `all_read`. Returns the sum of their CPU time. */
 static uint64_t read_threads(struct threads *threads, const struct threads_request *request)
 {
 	uint64_t ran_ns = 0;

@@ -5,6 +5,7 @@
 
 #include "delta_counter.h"
 #include "proc_figures.h"
+#include "stalltop/base/clock.h"
 #include "stalltop/perf/task_counters.h"
 
 /* The counters of a thread or a process, or why it has none. */
@@ -21,12 +22,13 @@ struct attachment {
 struct thread {
 	pid_t tid;
 	bool read;     /* In this interval. */
-	bool gone;     /* It stays listed until the next one. */
+	bool gone;     /* It has exited, and stays listed until the next interval. */
 	bool reported; /* It has been in a snapshot, so its exit has to be in one too. */
 	uint64_t last_ran_ns;
 	uint64_t read_ns, interval_ns; /* When it was last read, and how long the deltas took. */
 	struct delta_counter cpu_ns, runq_ns, switches;
 	struct delta_counter totals[PROC_FIGURE_COUNT]; /* Ordered like proc_figures. */
+	figure_mask denied;				/* The totals whose last read was denied. */
 	struct attachment attachment;
 	/* The rest is known only after an update with `details`. */
 	char *name;
@@ -61,13 +63,17 @@ void threads_begin_interval(struct threads *threads);
 void threads_update(struct threads *threads, const struct threads_request *request);
 void threads_free(struct threads *threads);
 
-/* Its CPU time in this interval, or 0 if that is not known. */
+/* Returns the thread's CPU time in this interval, or 0 if that is not known. */
 uint64_t thread_ran_ns(const struct thread *thread);
+
+/* Returns what the total in row `row` of proc_figures gained in this interval. */
+struct value thread_total(const struct thread *thread, size_t row);
 
 #define HOTTEST_THREADS 8
 
-/* Finds the threads that ran most in this interval, busiest first, and returns their number. */
-size_t threads_hottest(const struct threads *threads,
-		       const struct thread *hottest[static HOTTEST_THREADS]);
+/* Finds up to `max` living threads that ran most in this interval, busiest first, and returns their
+ * number. With `even_idle`, threads that did not run fill the places that are left. */
+size_t threads_hottest(const struct threads *threads, const struct thread **hottest, size_t max,
+		       bool even_idle);
 
 #endif

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "stalltop/base/memory.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/io.h"
-#include "stalltop/proc/read_timer.h"
 
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
 
@@ -26,7 +26,7 @@ enum {
 };
 
 /* User and nice time include the time spent running guests. */
-static struct cpu_ticks parse_ticks(char *cursor)
+static struct cpu_ticks parse_ticks(unsigned cpu, char *cursor)
 {
 	uint64_t ticks[TICK_COUNT];
 
@@ -35,7 +35,8 @@ static struct cpu_ticks parse_ticks(char *cursor)
 
 	const uint64_t sys = ticks[TICK_SYSTEM] + ticks[TICK_IRQ] + ticks[TICK_SOFTIRQ];
 
-	return (struct cpu_ticks){ .busy = ticks[TICK_USER] + ticks[TICK_NICE] + sys,
+	return (struct cpu_ticks){ .cpu = cpu,
+				   .busy = ticks[TICK_USER] + ticks[TICK_NICE] + sys,
 				   .sys = sys,
 				   .idle = ticks[TICK_IDLE] + ticks[TICK_IOWAIT],
 				   .steal = ticks[TICK_STEAL] };
@@ -43,7 +44,7 @@ static struct cpu_ticks parse_ticks(char *cursor)
 
 static char *read_proc_stat(uint64_t *read_ns)
 {
-	struct read_timer timer = read_timer_start();
+	struct read_timer timer = { .now_ns = clock_now_ns() };
 	char *text = NULL;
 
 	do {
@@ -62,23 +63,26 @@ struct proc_totals proc_read_totals(void)
 
 	totals.known = switches && strncmp(text, "cpu ", strlen("cpu ")) == 0;
 	if (totals.known) {
-		totals.ticks = parse_ticks(text + strlen("cpu "));
+		totals.ticks = parse_ticks(0, text + strlen("cpu "));
 		totals.switches = strtoull(switches, NULL, 10);
 	}
 	free(text);
 	return totals;
 }
 
-void proc_each_cpu(cpu_handler *handler, void *context, uint64_t *read_ns)
+struct cpu_ticks *proc_read_cpus(size_t *count, uint64_t *read_ns)
 {
 	char *text = read_proc_stat(read_ns);
+	struct cpu_ticks *cpus = NULL;
 
+	*count = 0;
 	for (char *cursor = text; (cursor = strstr(cursor, "\ncpu"));) {
-		const size_t cpu = strtoul(cursor + strlen("\ncpu"), &cursor, 10);
+		const unsigned cpu = (unsigned)strtoul(cursor + strlen("\ncpu"), &cursor, 10);
 
-		handler(context, cpu, parse_ticks(cursor));
+		*ARRAY_PUSH(cpus, *count) = parse_ticks(cpu, cursor);
 	}
 	free(text);
+	return cpus;
 }
 
 double proc_seconds_per_tick(void)

@@ -194,6 +194,9 @@ static char *contents_of(const char *path)
 
 int io_read(const char *path, char *out, size_t size)
 {
+	if (fake.denied_path && strcmp(path, fake.denied_path) == 0)
+		return -EACCES;
+
 	char *text = contents_of(path);
 
 	if (!text)

@@ -34,8 +34,9 @@ struct fake_kernel {
 	_Atomic uint64_t now_ns; /* Worker threads read it too. */
 	pid_t last_pid;		 /* What /proc/loadavg says. A new task sets it. */
 	bool hides_stat;
-	unsigned listings; /* Of /proc. */
-	unsigned calls;	   /* Of any function of proc/io.h. */
+	const char *denied_path; /* Reading this file fails with EACCES. */
+	unsigned listings;	 /* Of /proc. */
+	unsigned calls;		 /* Of any function of proc/io.h. */
 	/* Called before each read of a file, perhaps to let time pass. */
 	void (*before_read)(const char *path);
 };

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
+#include "stalltop/base/clock.h"
+
 /* These return what the system calls do, but -errno on failure. io_open() adds O_CLOEXEC. */
 int io_open(const char *path, int flags);
 int io_stat(const char *path, struct stat *status);
@@ -37,5 +39,26 @@ bool io_find_cpu_clock(pid_t pid, clockid_t *clock);
 bool io_read_cpu_clock(clockid_t clock, uint64_t *ns);
 
 unsigned io_count_online_cpus(void);
+
+/* Tells when a count was read. A rate divides by the time between two reads, so a read is repeated
+ * if stalltop was preempted or stopped before it could look at the clock. Start a timer with
+ * `{ .now_ns = clock_now_ns() }`, and repeat each read while read_timer_retry() returns true. */
+struct read_timer {
+	uint64_t now_ns;
+	bool retried;
+};
+
+/* This is about one scheduler tick, by which CPU clocks lag anyway. */
+#define READ_MAX_NS (4 * NS_PER_MS)
+
+/* Asks for one retry at most, since a read may simply be slow. */
+static inline bool read_timer_retry(struct read_timer *timer)
+{
+	const uint64_t before_ns = timer->now_ns;
+
+	timer->now_ns = clock_now_ns();
+	timer->retried = !timer->retried && timer->now_ns - before_ns > READ_MAX_NS;
+	return timer->retried;
+}
 
 #endif

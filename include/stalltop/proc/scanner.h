@@ -2,11 +2,6 @@
 #ifndef STALLTOP_PROC_SCANNER_H
 #define STALLTOP_PROC_SCANNER_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
-
-#include "stalltop/base/error.h"
 #include "stalltop/proc/task.h"
 
 /* The name has not been cleaned, and lasts only for the call that gets it. */
@@ -35,8 +30,5 @@ typedef void description_handler(void *context, const struct description *descri
 /* Calls the handler for each of the processes, unless it has gone or is hidden. */
 void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context);
-
-/* Old names, until their last callers have moved. */
-#define scanner_list_threads(count, pid) task_list_threads(pid, count)
 
 #endif

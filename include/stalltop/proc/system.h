@@ -8,6 +8,7 @@
 
 /* Time since boot, in units of proc_seconds_per_tick(). `busy` includes `sys`. */
 struct cpu_ticks {
+	unsigned cpu; /* 0 in the totals of the machine. */
 	uint64_t busy, sys, steal, idle;
 };
 
@@ -23,10 +24,8 @@ struct proc_totals {
 
 struct proc_totals proc_read_totals(void);
 
-typedef void cpu_handler(void *context, size_t cpu, struct cpu_ticks ticks);
-
-/* Calls the handler for each online CPU, after it has set `read_ns`. */
-void proc_each_cpu(cpu_handler *handler, void *context, uint64_t *read_ns);
+/* Reads the ticks of each online CPU, and sets `read_ns` to the time. The caller frees the list. */
+struct cpu_ticks *proc_read_cpus(size_t *count, uint64_t *read_ns);
 
 /* Lists the processes in order. The caller frees the list. */
 pid_t *proc_list_pids(size_t *count);

@@ -122,6 +122,21 @@ TEST(migrations_are_read_only_on_demand_and_never_span_a_gap)
 	assert_measured(row(task), FIGURE_MIGRATIONS, 6);
 }
 
+TEST(a_total_that_may_not_be_read_is_denied_rather_than_pending)
+{
+	const struct fake_task *task = fake_start_process(100, "task");
+
+	demand.figures = figure_bit(FIGURE_MIGRATIONS);
+	fake.denied_path = "/proc/100/task/100/sched";
+	start_collector(COUNTERS_PROC);
+	run_for_refreshes(100, 2);
+	assert_absent(row(task), FIGURE_MIGRATIONS, QUALITY_DENIED);
+
+	fake.denied_path = NULL;
+	run_for_refreshes(100, 1);
+	assert_absent(row(task), FIGURE_MIGRATIONS, QUALITY_PENDING);
+}
+
 TEST(the_inspected_process_has_its_busiest_threads_in_order)
 {
 	const struct fake_task *pool = start_pool(100, 12);
@@ -147,6 +162,7 @@ int main(void)
 		collector_test(what_exited_threads_did_is_extrapolated_from_the_others),
 		collector_test(the_threads_view_follows_a_thread_from_birth_to_exit),
 		collector_test(migrations_are_read_only_on_demand_and_never_span_a_gap),
+		collector_test(a_total_that_may_not_be_read_is_denied_rather_than_pending),
 		collector_test(the_inspected_process_has_its_busiest_threads_in_order),
 	};
 
