@@ -1,9 +1,14 @@
-/* Finds a command and its options, and writes its --help. */
+/* The command line: finds the command, parses its arguments and writes its --help. */
 #include "stalltop/cli/command.h"
 
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/base/ini.h"
+#include "stalltop/base/text.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/report/wrap.h"
 
 #define SUMMARY_INDENT 12
@@ -112,4 +117,176 @@ void command_write_help(FILE *out, const struct invocation *call)
 	fputs("\n--no-NAME turns off what a configuration file turned on.\n"
 	      "The manuals are stalltop(1) and stalltop.conf(5).\n",
 	      out);
+}
+
+/* What getopt_long() returns, besides letters. */
+enum {
+	CODE_OPERAND = 1,
+	CODE_FIRST_LONG = 256,	  /* Plus the option's index. */
+	CODE_FIRST_NEGATED = 4096 /* Likewise. */
+};
+
+/* A command's options, as getopt_long() wants them. */
+struct grammar {
+	char *letters;
+	struct option *names;
+	size_t name_count;
+	struct arena arena;
+};
+
+static struct grammar grammar_of(const struct command *command)
+{
+	struct grammar grammar = { 0 };
+	const struct option_spec *option;
+	size_t length;
+	FILE *letters = xopen_memstream(&grammar.letters, &length);
+
+	/* '-' returns operands in place; ':' keeps getopt quiet, and marks a missing value. */
+	fputs("-:", letters);
+	for (size_t i = 0; (option = command_option(command, i)); i++) {
+		if (option->scope == OPTION_INTERNAL)
+			continue;
+		if (option->letter)
+			fprintf(letters, "%c%s", option->letter, option->argument ? ":" : "");
+		*ARRAY_PUSH(grammar.names, grammar.name_count) = (struct option){
+			.name = option->name,
+			.has_arg = option->argument ? required_argument : no_argument,
+			.val = CODE_FIRST_LONG + (int)i,
+		};
+		if (option_can_be_negated(option))
+			*ARRAY_PUSH(grammar.names, grammar.name_count) = (struct option){
+				.name = arena_printf(&grammar.arena, "no-%s", option->name),
+				.val = CODE_FIRST_NEGATED + (int)i,
+			};
+	}
+	*ARRAY_PUSH(grammar.names, grammar.name_count) = (struct option){ 0 };
+	fclose(letters);
+	return grammar;
+}
+
+static const struct option_spec *option_of(const struct command *command, int code)
+{
+	if (code >= CODE_FIRST_NEGATED)
+		return command_option(command, (size_t)(code - CODE_FIRST_NEGATED));
+	if (code >= CODE_FIRST_LONG)
+		return command_option(command, (size_t)(code - CODE_FIRST_LONG));
+	return command_find_letter(command, (char)code);
+}
+
+static int refuse_name(const struct grammar *grammar, const char *argument, struct error *err)
+{
+	struct excerpt typed = excerpt(argument + strlen("--"));
+	struct suggestion nearest = { .typed = typed.text };
+
+	typed.text[strcspn(typed.text, "=")] = '\0';
+	for (const struct option *known = grammar->names; known->name; known++) {
+		/* getopt would have taken a prefix that fits only one name. */
+		if (strncmp(known->name, typed.text, strlen(typed.text)) == 0)
+			return error_set(err, -EINVAL, "'--%s' is ambiguous; did you mean '--%s'?",
+					 typed.text, known->name);
+		suggestion_offer(&nearest, known->name);
+	}
+	if (nearest.best)
+		return error_set(err, -EINVAL, "unknown option '--%s'; did you mean '--%s'?",
+				 typed.text, nearest.best);
+	return error_set(err, -EINVAL, "unknown option '--%s'; --help lists them", typed.text);
+}
+
+static int refuse_option(const struct command *command, const struct grammar *grammar,
+			 const char *argument, struct error *err)
+{
+	const char letter[] = { (char)optopt, '\0' };
+
+	if (optopt == 0)
+		return refuse_name(grammar, argument, err);
+	if (optopt >= CODE_FIRST_LONG)
+		return error_set(err, -EINVAL, "--%s%s takes no value",
+				 optopt >= CODE_FIRST_NEGATED ? "no-" : "",
+				 option_of(command, optopt)->name);
+	return error_set(err, -EINVAL, "unknown option '-%s'; --help lists them",
+			 excerpt(letter).text);
+}
+
+static int refuse_missing_value(const struct command *command, struct error *err)
+{
+	const struct option_spec *option = option_of(command, optopt);
+
+	if (optopt < CODE_FIRST_LONG)
+		return error_set(err, -EINVAL, "-%c: %s is missing", optopt, option->argument);
+	return error_set(err, -EINVAL, "--%s: %s is missing", option->name, option->argument);
+}
+
+static int refuse_operand(const struct invocation *call, const char *word, struct error *err)
+{
+	const struct command *command = call->command;
+	struct suggestion nearest = { .typed = word };
+
+	if (command->max_inputs > 0)
+		return error_set(err, -EINVAL, "'%s' is one file too many%s", excerpt(word).text,
+				 command->launches ? "; put -- before a program to run" : "");
+	if (command->name)
+		return error_set(err, -EINVAL, "%s takes no argument '%s'", command->name,
+				 excerpt(word).text);
+	if (command_find(call->commands, word)->name)
+		return error_set(err, -EINVAL, "'%s' has to come before the options", word);
+	for (size_t i = 1; call->commands[i]; i++)
+		suggestion_offer(&nearest, call->commands[i]->name);
+	if (nearest.best)
+		return error_set(err, -EINVAL, "unknown command '%s'; did you mean '%s'?",
+				 excerpt(word).text, nearest.best);
+	return error_set(err, -EINVAL,
+			 "unknown command '%s'; put -- before a program to run, or -p before a PID",
+			 excerpt(word).text);
+}
+
+static int read_words(struct invocation *call, const struct grammar *grammar, int argc,
+		      char *const argv[], const struct option_spec *operand_option,
+		      struct error *err)
+{
+	const struct command *command = call->command;
+
+	optind = 0; /* This makes getopt start afresh. */
+	for (;;) {
+		const int start = optind > 0 ? optind : 1;
+		const int code = getopt_long(argc, argv, grammar->letters, grammar->names, NULL);
+
+		if (code == -1) {
+			/* At the end, all that getopt steps over is "--". */
+			call->program = optind > start ? argv + optind : NULL;
+			return 0;
+		}
+		if (code == '?')
+			return refuse_option(command, grammar, argv[optind - 1], err);
+		if (code == ':')
+			return refuse_missing_value(command, err);
+		if (code == CODE_OPERAND && !operand_option) {
+			if (call->input_count == command->max_inputs)
+				return refuse_operand(call, optarg, err);
+			call->inputs[call->input_count++] = optarg;
+			continue;
+		}
+
+		const struct assignment given = {
+			.option = code == CODE_OPERAND ? operand_option : option_of(command, code),
+			.value = optarg,
+			.cancels = code >= CODE_FIRST_NEGATED,
+			.by_letter = code < CODE_FIRST_LONG,
+		};
+
+		assignments_append(&call->typed, &given);
+		if (given.option->is_final)
+			return 0;
+	}
+}
+
+int invocation_parse(struct invocation *call, int argc, char *const argv[],
+		     const struct option_spec *operand_option, struct error *err)
+{
+	struct grammar grammar = grammar_of(call->command);
+	const int result = read_words(call, &grammar, argc, argv, operand_option, err);
+
+	free(grammar.letters);
+	free(grammar.names);
+	arena_free(&grammar.arena);
+	return result;
 }

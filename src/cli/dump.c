@@ -1,13 +1,12 @@
 /* Writes the definitions of every layer with their comments, and then the options. */
-#include "stalltop/cli/dump.h"
+#include "stalltop/cli/command.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "sections.h"
 #include "stalltop/base/text.h"
-#include "stalltop/cli/config/files.h"
+#include "stalltop/cli/config.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 

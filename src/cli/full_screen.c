@@ -12,7 +12,7 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/config/files.h"
+#include "stalltop/cli/config.h"
 #include "stalltop/cli/destination.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"

@@ -1,21 +1,100 @@
-/* The rows of the table's options. */
+/* The table's options and the parsers of their values. */
 #include "stalltop/cli/table_options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "event_option.h"
 #include "stalltop/base/text.h"
+#include "stalltop/cli/message.h"
 #include "stalltop/export/output.h"
 #include "stalltop/proc/cgroup.h"
 #include "stalltop/view/filter_parse.h"
 
+#define SUFFIX_ROOM 4 /* "_16" */
 #define FIELD(member, parser) OPTION_FIELD(struct table_options, member, parser)
 #define QUOTED(number) #number
 #define TEXT_OF(macro) QUOTED(macro)
+
+static bool is_taken(const struct event_columns *events, const char *id)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (strcasecmp(events->items[i].id, id) == 0)
+			return true;
+	return column_id_is_reserved(id);
+}
+
+static void choose_id(const struct event_columns *events, struct event_column *event)
+{
+	char *id = event->id;
+	size_t length = 0;
+	bool gap = false;
+
+	if (!isalpha((unsigned char)event->typed[0]))
+		id[length++] = 'e';
+	for (const char *at = event->typed; *at && length + 2 + SUFFIX_ROOM <= sizeof(event->id);
+	     at++) {
+		const bool kept = isalnum((unsigned char)*at) || *at == '_';
+
+		if (kept && gap)
+			id[length++] = '_';
+		if (kept)
+			id[length++] = *at;
+		gap = !kept;
+	}
+	id[length] = '\0';
+	for (unsigned serial = 2; is_taken(events, id); serial++)
+		snprintf(id + length, sizeof(event->id) - length, "_%u", serial);
+}
+
+static int add_event(struct event_columns *events, const char *start, size_t length,
+		     struct error *err)
+{
+	struct event_column event = { 0 };
+
+	while (length > 0 && start[length - 1] == ' ')
+		length--;
+	if (length == 0)
+		return error_set(err, -EINVAL, "the list has an empty event");
+	if (length >= sizeof(event.typed))
+		return error_set(err, -E2BIG, "an event is longer than %zu bytes",
+				 sizeof(event.typed) - 1);
+	memcpy(event.typed, start, length);
+	for (const char *at = event.typed; *at; at++)
+		if (!isascii((unsigned char)*at) || iscntrl((unsigned char)*at) || *at == ';')
+			return error_set(err, -EINVAL, "'%s' is not an event",
+					 excerpt(event.typed).text);
+	for (size_t i = 0; i < events->count; i++)
+		if (strcasecmp(events->items[i].typed, event.typed) == 0)
+			return 0;
+	if (events->count == ARRAY_LENGTH(events->items))
+		return error_set(err, -E2BIG, "more than %zu events", events->count);
+	choose_id(events, &event);
+	events->items[events->count++] = event;
+	return 0;
+}
+
+static int event_option_parse(const struct option_spec *option, void *field, const char *value,
+			      struct error *err)
+{
+	(void)option;
+	for (const char *start = value;; start++) {
+		size_t length = 0;
+
+		start += strspn(start, " ");
+		for (bool inside = false; start[length] && (inside || start[length] != ',');
+		     length++)
+			inside ^= start[length] == '/';
+		if (add_event(field, start, length, err) < 0)
+			return err->code;
+		start += length;
+		if (*start == '\0')
+			return 0;
+	}
+}
 
 static const char *view_choice(unsigned index)
 {

@@ -6,12 +6,72 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event_option.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/message.h"
-#include "stalltop/export/output.h"
+#include "stalltop/cli/sink.h"
+#include "stalltop/cli/table_options.h"
+#include "stalltop/model/user_event.h"
 #include "stalltop/tui/tui.h"
+
+#define MIN_WIDTH 7
+#define MAX_TITLE 20
+
+static bool defines_event(const struct ini_file *layer, const char *id)
+{
+	for (const struct ini_section *section = layer->sections; section; section = section->next)
+		if (strcmp(section->kind, "events") == 0 && ini_find(section, id))
+			return true;
+	return false;
+}
+
+static bool is_users_own(const struct config *config, const struct event_column *event)
+{
+	for (const struct ini_file *layer = config_layers(config); layer->path; layer++)
+		if (!ini_name_in(layer->path, "cpus") && defines_event(layer, event->id))
+			return strcmp(event->typed, event->id) == 0;
+	return false;
+}
+
+static void add_layer(struct config *config, const char *origin, const struct event_column *event)
+{
+	struct arena *arena = &config->arena;
+	struct ini_file layer = { .path = origin };
+	const char *title = arena_printf(arena, "%.*s", MAX_TITLE, event->typed);
+	const size_t width = strlen(title) < MIN_WIDTH ? MIN_WIDTH : strlen(title) + 1;
+	const char *name = event->id;
+
+	if (!is_users_own(config, event)) {
+		name = arena_printf(arena, USER_EVENT_UNNAMED "%s", event->id);
+		ini_add_entry(ini_add_section(&layer, arena, "events", "", 0), arena, name,
+			      event->typed, 0);
+	}
+
+	struct ini_section *column = ini_add_section(&layer, arena, "column", event->id, 0);
+
+	ini_add_entry(column, arena, "title", title, 0);
+	ini_add_entry(column, arena, "formula", name, 0);
+	ini_add_entry(column, arena, "format", "count", 0);
+	ini_add_entry(column, arena, "width", arena_printf(arena, "%zu", width), 0);
+	ini_add_entry(column, arena, "priority", "9", 0);
+	ini_add_entry(column, arena, "help",
+		      arena_printf(arena, "The count of %s in the interval.", event->typed), 0);
+	/* Messages quote the entries' path. The layer's own would be taken for a file's. */
+	layer.path = "--event";
+	config_insert_layer(config, config->layer_count, &layer);
+}
+
+static void event_option_define(struct invocation *call, const struct event_columns *events)
+{
+	const struct assignment *given = invocation_find(call, "event");
+	const char *origin = "--event";
+
+	if (given && given->path)
+		origin =
+			arena_printf(&call->config.arena, "%s:%d: event", given->path, given->line);
+	for (size_t i = 0; i < events->count; i++)
+		add_layer(&call->config, origin, &events->items[i]);
+}
 
 enum screen_rank {
 	RANK_ALIASED, /* First, so that no screen in config.ini changes their numbers. */
@@ -302,4 +362,48 @@ int table_options_check_view(const struct playback *playback, enum view_kind vie
 		return error_set(err, -ENODATA,
 				 "the recording was made with -H, so it has no view of cgroups");
 	return 0;
+}
+
+static struct listing list_columns(const struct catalog *catalog)
+{
+	static const char *const types[] = {
+		[COLUMN_NUMBER] = "number",
+		[COLUMN_FLAG] = "flag",
+		[COLUMN_TEXT] = "text",
+		[COLUMN_VERDICT] = "verdict",
+	};
+	struct listing listing = { .name = "columns",
+				   .keys = { "id", "title", "type", "help" },
+				   .field_count = 4 };
+	const struct column *column;
+
+	for (size_t i = 0; (column = catalog_column(catalog, i)); i++)
+		*ARRAY_PUSH(listing.items, listing.item_count) = (struct listing_item){
+			{ column->id, column->title, types[column->type], column->help }, NULL
+		};
+	return listing;
+}
+
+static struct listing list_screens(const struct catalog *catalog)
+{
+	struct listing listing = { .name = "screens", .keys = { "id", "help" }, .field_count = 2 };
+	const struct screen *screen;
+
+	for (size_t i = 0; (screen = catalog_screen(catalog, i)); i++)
+		*ARRAY_PUSH(listing.items, listing.item_count) =
+			(struct listing_item){ { screen->id, screen->help }, screen->alias };
+	return listing;
+}
+
+int table_options_print_list(const struct invocation *call)
+{
+	const struct table_options *options = call->options;
+	const struct catalog *catalog = call->config.catalog;
+	const struct listing listing =
+		options->list_columns ? list_columns(catalog) : list_screens(catalog);
+	struct sink sink;
+
+	output_ops(call->format)->write_listing(sink_begin(&sink), &listing);
+	free(listing.items);
+	return sink_deliver(&sink, call->output_path);
 }

@@ -4,8 +4,8 @@
 
 #include "../../src/compat/tiptop/rc/tiptoprc.h"
 #include "fuzz.h"
-#include "stalltop/cli/config/files.h"
-#include "stalltop/cli/dump.h"
+#include "stalltop/cli/command.h"
+#include "stalltop/cli/config.h"
 #include "stalltop/cli/table_options.h"
 #include "stalltop/cmd/commands.h"
 #include "stalltop/tui/tui.h"

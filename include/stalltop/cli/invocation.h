@@ -1,9 +1,9 @@
-/* One run of a command: its arguments, its configuration, and the options that come of both. */
+/* One run of a command: its arguments, its configuration, and the options that result. */
 #ifndef STALLTOP_CLI_INVOCATION_H
 #define STALLTOP_CLI_INVOCATION_H
 
-#include "stalltop/cli/assignments.h"
-#include "stalltop/cli/config/config.h"
+#include "stalltop/cli/config.h"
+#include "stalltop/cli/option.h"
 #include "stalltop/export/output.h"
 
 #define INVOCATION_MAX_INPUTS 2
@@ -75,5 +75,13 @@ int invocation_blame_file(const struct invocation *call, const char *name, struc
 /* For the `suits` of an option. */
 bool invocation_has_program(const struct invocation *call);
 bool invocation_has_no_program(const struct invocation *call);
+
+/* Adds what [options COMMAND] says, or for the live table what [options] says. That may include
+ * options of other commands. It fails on a mistake in the name of any section or key. */
+int sections_read(struct invocation *call, const struct command *command, struct assignments *list,
+		  struct error *err);
+
+/* Returns the exit status. */
+int dump_print(struct invocation *call);
 
 #endif

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/cli/config/files.h"
+#include "stalltop/cli/config.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/model/event.h"
 #include "stalltop/tui/tui.h"

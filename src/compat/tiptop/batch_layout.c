@@ -1,6 +1,4 @@
 /* tiptop's batch layout, for the scripts that read it. */
-#include "batch_layout.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +6,7 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/printf_format.h"
 #include "stalltop/base/text.h"
-#include "stalltop/export/output.h"
+#include "stalltop/compat/tiptop/tiptop.h"
 
 #define MAX_COMMAND_BYTES 99
 #define MAX_ROW_BYTES 199

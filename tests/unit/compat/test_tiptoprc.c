@@ -1,8 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../../src/compat/tiptop/rc/expression.h"
-#include "../../../src/compat/tiptop/rc/translate.h"
+#include "../../../src/compat/tiptop/rc/tiptoprc.h"
 #include "../unit.h"
 #include "stalltop/base/printf_format.h"
 

@@ -11,6 +11,8 @@ struct tiptop {
 	const char *path;			  /* Of the .tiptoprc that was read, or NULL. */
 };
 
+extern const struct output_ops tiptop_ops; /* tiptop's batch layout. */
+
 /* Adds tiptop's flags, its batch layout and the keys of converted files. Call it first. */
 void tiptop_register(void);
 

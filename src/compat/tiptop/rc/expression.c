@@ -1,5 +1,5 @@
 /* Evaluates a counter's config, and rewrites a column's expr as a formula. */
-#include "expression.h"
+#include "tiptoprc.h"
 
 #include <ctype.h>
 #include <errno.h>

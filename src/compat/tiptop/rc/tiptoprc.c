@@ -1,14 +1,253 @@
-/* Walks a .tiptoprc and translates each element. */
+/* Walks a .tiptoprc, translates its options, and writes the INI text and the warnings. */
 #include "tiptoprc.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/base/ini.h"
-#include "translate.h"
+#include "stalltop/base/text.h"
+#include "stalltop/model/demand.h"
 
+#define MAX_TEXT_BYTES 1000
+#define MAX_STEM_BYTES 14 /* Two of them, a prefix and a number fit in a section's name. */
 #define MAX_SCREENS 32
+
+bool element_is(const struct element *element, const char *name)
+{
+	return strcasecmp(element->name, name) == 0;
+}
+
+const char *element_get(const struct element *element, const char *name, const char *fallback)
+{
+	for (const char **pair = element->attributes; *pair; pair += 2)
+		if (strcasecmp(pair[0], name) == 0)
+			return pair[1];
+	return fallback;
+}
+
+int element_require(const struct element *element, const char *const *names, struct error *err)
+{
+	for (; *names; names++)
+		if (!*element_get(element, *names, ""))
+			return error_set(err, -EINVAL, "it has no %s", *names);
+	return 0;
+}
+
+static const char *clean(struct rc_writer *writer, const char *text)
+{
+	return text_clean_in(&writer->arena, text, strlen(text));
+}
+
+void writer_comment(struct rc_writer *writer, const struct element *element)
+{
+	fprintf(writer->out, "# <%s", clean(writer, element->name));
+	for (const char **pair = element->attributes; *pair; pair += 2)
+		fprintf(writer->out, " %s=\"%s\"", clean(writer, pair[0]), clean(writer, pair[1]));
+	fputs(element->children ? ">\n" : "/>\n", writer->out);
+	for (const struct element *child = element->children; child; child = child->next)
+		writer_comment(writer, child);
+}
+
+void writer_warn(struct rc_writer *writer, const struct element *element, const char *format, ...)
+{
+	struct error cause;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(cause.message, sizeof(cause.message), format, arguments);
+	va_end(arguments);
+
+	char *raw = xasprintf("%s:%lu: %s", writer->path, element->line, cause.message);
+	char *message = text_clean(raw, strlen(raw));
+
+	notes_add(writer->warnings, writer->warning_arena, "element_skipped", "%s", message);
+	fprintf(writer->out, "# %s\n", message);
+	free(message);
+	free(raw);
+}
+
+void writer_skip(struct rc_writer *writer, const struct element *element, const char *label,
+		 const char *cause)
+{
+	const char *name = element_get(element, label, "");
+
+	writer_warn(writer, element, "%s '%.60s' is skipped: %s", element->name,
+		    name + strspn(name, " "), cause);
+	writer_comment(writer, element);
+}
+
+void writer_text(struct rc_writer *writer, const char *key, const char *text)
+{
+	char *words = text_clean(text, MAX_TEXT_BYTES);
+
+	fprintf(writer->out, "%s =", key);
+	/* A semicolon after a blank would start a comment. */
+	for (char *rest = NULL, *word = strtok_r(words, " ", &rest); word;
+	     word = strtok_r(NULL, " ", &rest))
+		fprintf(writer->out, "%s%s", *word == ';' ? "" : " ", word);
+	fputc('\n', writer->out);
+	free(words);
+}
+
+void writer_quoted(struct rc_writer *writer, const char *key, const char *text)
+{
+	fprintf(writer->out, "%s = \"", key);
+	for (const char *at = text_clean_in(&writer->arena, text, MAX_TEXT_BYTES); *at; at++)
+		fprintf(writer->out, "%s%c", strchr(";#\\", *at) ? "\\" : "", *at);
+	fputs("\"\n", writer->out);
+}
+
+/* " %MIS/I" gives "mis_i_pct". */
+static const char *stem_of(struct arena *arena, const char *text)
+{
+	char stem[MAX_STEM_BYTES + 1] = "";
+	const char *unit = strchr(text, '%') ? "_pct" : "";
+	size_t length = 0;
+
+	for (const char *at = text; *at && length + strlen(unit) < MAX_STEM_BYTES; at++) {
+		if (isascii(*at) && isalnum((unsigned char)*at))
+			stem[length++] = (char)tolower((unsigned char)*at);
+		else if (length > 0 && stem[length - 1] != '_')
+			stem[length++] = '_';
+	}
+	if (length > 0 && stem[length - 1] == '_')
+		stem[--length] = '\0';
+	return arena_printf(arena, "%s%s", length > 0 ? stem : "unnamed", unit);
+}
+
+static bool is_taken(const struct rc_writer *writer, const char *id)
+{
+	for (size_t i = 0; i < writer->id_count; i++)
+		if (strcmp(writer->ids[i], id) == 0)
+			return true;
+	return false;
+}
+
+const char *writer_new_id(struct rc_writer *writer, const char *prefix, const char *text)
+{
+	const char *stem = stem_of(&writer->arena, text);
+	const char *first = arena_printf(&writer->arena, "%s%s%s", prefix,
+					 *prefix || isalpha(*stem) ? "" : "s", stem);
+	const char *id = first;
+
+	for (unsigned number = 2; is_taken(writer, id); number++)
+		id = arena_printf(&writer->arena, "%s_%u", first, number);
+	*ARRAY_PUSH(writer->ids, writer->id_count) = id;
+	return id;
+}
+
+enum rc_option_kind {
+	KIND_FLAG,
+	KIND_NUMBER,
+	KIND_INTEGER,
+	KIND_LIMIT, /* An integer, of which 0 is no limit. */
+	KIND_NAME
+};
+
+static const struct known_option {
+	const char *name, *key;
+	enum rc_option_kind kind;
+	double min, max;
+} known[] = {
+	{ "delay", "delay", KIND_NUMBER, INTERVAL_MIN_S, INTERVAL_MAX_S },
+	{ "cpu_threshold", "cpu-min", KIND_NUMBER, 0, IDLE_BELOW_MAX_PCT },
+	{ "max_iter", "iterations", KIND_LIMIT, 0, INT_MAX },
+	{ "watch_uid", "user", KIND_INTEGER, 0, UINT32_MAX - 1 },
+	{ "watch_name", "watch", .kind = KIND_NAME },
+	{ "idle", "idle", .kind = KIND_FLAG },
+	{ "sticky", "sticky", .kind = KIND_FLAG },
+	{ "show_cmdline", "command-lines", .kind = KIND_FLAG },
+	{ "show_epoch", "epoch", .kind = KIND_FLAG },
+	{ "show_kernel", "kernel", .kind = KIND_FLAG },
+	{ "show_threads", "threads", .kind = KIND_FLAG },
+	{ "show_timestamp", "timestamp", .kind = KIND_FLAG },
+	{ "show_user", "user-column", .kind = KIND_FLAG },
+};
+
+static void write_number(struct rc_writer *writer, const struct element *element,
+			 const struct known_option *option, double number)
+{
+	const double allowed = fmin(fmax(number, option->min), option->max);
+
+	if (option->kind != KIND_NUMBER && (allowed != number || number != floor(number))) {
+		writer_skip(writer, element, "name", "its value is out of range");
+		return;
+	}
+	if (allowed != number)
+		writer_warn(writer, element, "%s cannot be %g; using %g", option->name, number,
+			    allowed);
+	if (option->kind != KIND_LIMIT || number > 0)
+		fprintf(writer->out, "%s = %.10g\n", option->key, allowed);
+}
+
+static void write_name(struct rc_writer *writer, const struct element *element, const char *key,
+		       const char *name)
+{
+	char *clean = text_clean(name, strlen(name));
+	char *quoted = strlen(clean) < FILTER_NAME_SIZE ? ini_quote(clean) : NULL;
+
+	if (quoted)
+		fprintf(writer->out, "%s = %s\n", key, quoted);
+	else
+		writer_skip(writer, element, "name", "its value is too long, or cannot be quoted");
+	free(quoted);
+	free(clean);
+}
+
+static void write_option(struct rc_writer *writer, const struct element *element,
+			 const struct known_option *option)
+{
+	const char *value = element_get(element, "value", "");
+	struct error ambiguity;
+	double number;
+
+	if (!value[strspn(value, " ")])
+		writer_skip(writer, element, "name", "it has no value");
+	else if (option->kind == KIND_NAME)
+		write_name(writer, element, option->key, value);
+	else if (text_check_comma(value, &ambiguity) < 0)
+		writer_skip(writer, element, "name", ambiguity.message);
+	else if (!text_to_number(value, &number))
+		writer_skip(writer, element, "name", "its value is not a number");
+	else if (option->kind == KIND_FLAG)
+		fprintf(writer->out, "%s = %s\n", option->key, number != 0 ? "yes" : "no");
+	else
+		write_number(writer, element, option, number);
+}
+
+/* The last mention of an option counts. What tiptop does not read is ignored here too. */
+static void choose(struct rc_writer *writer, const struct element *element,
+		   const struct element **chosen)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(known) && element_is(element, "option"); i++) {
+		if (strcasecmp(element_get(element, "name", ""), known[i].name) == 0) {
+			if (chosen[i])
+				writer_comment(writer, chosen[i]);
+			chosen[i] = element;
+			return;
+		}
+	}
+	writer_comment(writer, element);
+}
+
+static void translate_options(struct rc_writer *writer, const struct element *root)
+{
+	const struct element *chosen[ARRAY_LENGTH(known)] = { 0 };
+
+	fputs("[options]\n", writer->out);
+	for (const struct element *group = root->children; group; group = group->next)
+		for (const struct element *child = group->children;
+		     child && element_is(group, "options"); child = child->next)
+			choose(writer, child, chosen);
+	for (size_t i = 0; i < ARRAY_LENGTH(known); i++)
+		if (chosen[i])
+			write_option(writer, chosen[i], &known[i]);
+}
 
 /* In tiptop, a screen that is named like a built-in one does not replace it. */
 static void reserve_ids(struct rc_writer *writer)
@@ -56,7 +295,7 @@ char *tiptoprc_translate(const struct textfile *file, const struct core_type *cp
 	if (root && element_is(root, "tiptop")) {
 		writer.out = xopen_memstream(&text, &length);
 		reserve_ids(&writer);
-		tiptoprc_translate_options(&writer, root);
+		translate_options(&writer, root);
 		translate_screens(&writer, root, cpu);
 		fclose(writer.out);
 	} else if (root) {

@@ -1,18 +1,80 @@
-/* tiptop's configuration file, translated into INI text. It is text, and not a tree, because
- * --dump-config prints it with its comments: what runs is then exactly what a user can keep. */
+/* Translates tiptop's configuration file into INI text. It is text rather than a tree because
+ * --dump-config prints it with its comments, so that a user can keep exactly what runs. */
 #ifndef STALLTOP_COMPAT_TIPTOP_RC_TIPTOPRC_H
 #define STALLTOP_COMPAT_TIPTOP_RC_TIPTOPRC_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "stalltop/base/error.h"
 #include "stalltop/base/notes.h"
 #include "stalltop/base/textfile.h"
+#include "stalltop/model/event.h"
 #include "stalltop/model/machine.h"
+#include "xml.h"
 
 #define TIPTOPRC_MAX_MIB 1
+#define EXPRESSION_MAX_NESTING 24
 
 /* Keeps the counters that suit `cpu`. Whatever is skipped or changed gets a comment in the text,
  * and a note in `warnings`, which lives in `arena`. Returns NULL, with the line in `err`, if the
  * file is not tiptop's XML. The caller frees the result. */
 char *tiptoprc_translate(const struct textfile *file, const struct core_type *cpu,
 			 struct notes *warnings, struct arena *arena, struct error *err);
+
+struct rc_writer {
+	const char *path;
+	FILE *out;
+	struct notes *warnings;
+	struct arena *warning_arena;
+	struct arena arena;
+	const char **ids; /* Those that were given out. */
+	size_t id_count;
+	unsigned counter_count;
+};
+
+/* Names match in any letter case. */
+bool element_is(const struct element *element, const char *name);
+const char *element_get(const struct element *element, const char *name, const char *fallback);
+
+/* Fails unless it has all of `names`, which ends with NULL, and none is empty. */
+int element_require(const struct element *element, const char *const *names, struct error *err);
+
+/* Keeps the element and its children as a comment. */
+void writer_comment(struct rc_writer *writer, const struct element *element);
+
+/* Adds a warning, and also writes it as a comment. */
+void writer_warn(struct rc_writer *writer, const struct element *element, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* Warns that the element is skipped, and keeps it as a comment. `label` is the attribute that names
+ * the element. */
+void writer_skip(struct rc_writer *writer, const struct element *element, const char *label,
+		 const char *cause);
+
+/* Both write `key = text`: the first with its blanks squeezed, the second exactly, in quotes. */
+void writer_text(struct rc_writer *writer, const char *key, const char *text);
+void writer_quoted(struct rc_writer *writer, const char *key, const char *text);
+
+/* `prefix` and the words of `text`, made into an ID that differs from all earlier ones. */
+const char *writer_new_id(struct rc_writer *writer, const char *prefix, const char *text);
+
+/* Writes a <screen> as its events, its columns and the screen itself. */
+void tiptoprc_translate_screen(struct rc_writer *writer, const struct element *element,
+			       const struct core_type *cpu);
+
+/* Sets the event's type and config from a <counter>. Fails if that is for another CPU. */
+int tiptoprc_translate_counter(const struct element *counter, const struct core_type *cpu,
+			       struct event *event, struct error *err);
+
+/* The value of a counter's `config`. */
+int expression_to_config(const char *text, uint64_t *config, struct error *err);
+
+/* The event that an alias stands for, or NULL. */
+typedef const char *alias_lookup(void *context, const char *alias);
+
+/* A column's `expr` as a formula, which the caller frees. On failure, NULL with `err` filled. */
+char *expression_to_formula(const char *text, alias_lookup *lookup, void *context,
+			    struct error *err);
 
 #endif
