@@ -33,7 +33,7 @@ static const char features[] = PACKAGE_STRING "\nOptional parts:"
 	;
 
 /* If one of the three were closed, a counter would take its number and receive our output. The
- * stand-in is open for the wrong direction, so using it fails as a closed descriptor does. */
+ * substitute is open in the wrong direction, so using it fails as a closed descriptor does. */
 static void reserve_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -41,9 +41,9 @@ static void reserve_standard_descriptors(void)
 			open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
 }
 
-/* Run setuid or setgid, it would write any file and run any command for whoever asked. File
- * capabilities pass, since exec takes them from a launched command, but those that override
- * permissions are set aside. */
+/* If it ran setuid or setgid, it would write any file and run any command for any user. File
+ * capabilities are allowed, because exec drops them from a launched command, but those that
+ * override file permissions are lowered. */
 static int check_privilege(struct error *err)
 {
 	if (getuid() != geteuid() || getgid() != getegid())
@@ -84,13 +84,16 @@ static int parse(struct invocation *call, const struct tiptop *tiptop, int argc,
 
 static int configure(struct invocation *call, struct tiptop *tiptop, struct error *err)
 {
-	if (invocation_read_files(call, err) < 0 || tiptop_read_file(call, tiptop, err) < 0 ||
-	    invocation_read_options(call, err) < 0)
+	if (call->no_config && call->config_path)
+		return error_set(err, -EINVAL, "give --config or --no-config, not both");
+	if (!call->no_config && config_read_files(&call->config, call->config_path, err) < 0)
+		return err->code;
+	if (tiptop_read_file(call, tiptop, err) < 0 || invocation_read_options(call, err) < 0)
 		return err->code;
 	tiptop_invert_toggles(call, tiptop);
 	if (invocation_resolve(call, err) < 0)
 		return err->code;
-	return tiptop_imply_options(call, tiptop, err);
+	return tiptop_apply_rules(call, tiptop, err);
 }
 
 static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *argv[])
@@ -102,7 +105,7 @@ static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *a
 	if (call->help || call->version || call->features)
 		return print_help_or_version(call, tiptop);
 	signal_queue_init(call->program != NULL);
-	/* A launched command would inherit this. With one, sink_open() does it later. */
+	/* A launched command would inherit the ignored signal, so sink_open() does this later. */
 	if (!call->program)
 		signal(SIGXFSZ, SIG_IGN);
 
@@ -116,10 +119,10 @@ static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *a
 		message_warn("%s", call->config.warnings.list[i].text);
 	if (configured < 0 || invocation_prepare(call, &err) < 0)
 		return message_error(EXIT_USAGE, &err);
-	return call->dump_config ? dump_print(call) : call->command->run(call);
+	return call->dump_config ? invocation_dump(call) : call->command->run(call);
 }
 
-/* It is never released, as a collector thread that is stuck may still read its catalog. */
+/* Never released, because a collector thread that is stuck may still read its catalog. */
 static struct invocation invocation;
 
 int main(int argc, char *argv[])

@@ -28,7 +28,7 @@ const struct command *command_find(const struct command *const *commands, const 
 	return commands[0];
 }
 
-/* The command's groups, then the general one. NULL past the end. */
+/* Returns the command's groups and then the general one, or NULL past the end. */
 static const struct option_group *group_at(const struct command *command, size_t index)
 {
 	static const struct option_group general = { "General", invocation_options, 0 };
@@ -60,16 +60,6 @@ const struct option_spec *command_find_option(const struct command *command, con
 
 	for (size_t i = 0; (option = command_option(command, i)); i++)
 		if (ini_same_key(option->name, name))
-			break;
-	return option;
-}
-
-const struct option_spec *command_find_letter(const struct command *command, char letter)
-{
-	const struct option_spec *option;
-
-	for (size_t i = 0; (option = command_option(command, i)); i++)
-		if (option->letter == letter)
 			break;
 	return option;
 }
@@ -123,12 +113,12 @@ void command_write_help(FILE *out, const struct invocation *call)
 enum {
 	CODE_OPERAND = 1,
 	CODE_FIRST_LONG = 256,	  /* Plus the option's index. */
-	CODE_FIRST_NEGATED = 4096 /* Likewise. */
+	CODE_FIRST_NEGATED = 4096 /* Plus the option's index, for --no-NAME. */
 };
 
-/* A command's options, as getopt_long() wants them. */
+/* A command's options, in the form that getopt_long() takes. */
 struct grammar {
-	char *letters;
+	const char *letters;
 	struct option *names;
 	size_t name_count;
 	struct arena arena;
@@ -136,18 +126,14 @@ struct grammar {
 
 static struct grammar grammar_of(const struct command *command)
 {
-	struct grammar grammar = { 0 };
-	const struct option_spec *option;
-	size_t length;
-	FILE *letters = xopen_memstream(&grammar.letters, &length);
-
 	/* '-' returns operands in place; ':' keeps getopt quiet, and marks a missing value. */
-	fputs("-:", letters);
+	struct grammar grammar = { .letters = "-:" };
+	const struct option_spec *option;
+
 	for (size_t i = 0; (option = command_option(command, i)); i++) {
-		if (option->scope == OPTION_INTERNAL)
-			continue;
 		if (option->letter)
-			fprintf(letters, "%c%s", option->letter, option->argument ? ":" : "");
+			grammar.letters = arena_printf(&grammar.arena, "%s%c%s", grammar.letters,
+						       option->letter, option->argument ? ":" : "");
 		*ARRAY_PUSH(grammar.names, grammar.name_count) = (struct option){
 			.name = option->name,
 			.has_arg = option->argument ? required_argument : no_argument,
@@ -160,17 +146,21 @@ static struct grammar grammar_of(const struct command *command)
 			};
 	}
 	*ARRAY_PUSH(grammar.names, grammar.name_count) = (struct option){ 0 };
-	fclose(letters);
 	return grammar;
 }
 
 static const struct option_spec *option_of(const struct command *command, int code)
 {
+	const struct option_spec *option;
+
 	if (code >= CODE_FIRST_NEGATED)
 		return command_option(command, (size_t)(code - CODE_FIRST_NEGATED));
 	if (code >= CODE_FIRST_LONG)
 		return command_option(command, (size_t)(code - CODE_FIRST_LONG));
-	return command_find_letter(command, (char)code);
+	for (size_t i = 0; (option = command_option(command, i)); i++)
+		if (option->letter == code)
+			break;
+	return option;
 }
 
 static int refuse_name(const struct grammar *grammar, const char *argument, struct error *err)
@@ -180,7 +170,7 @@ static int refuse_name(const struct grammar *grammar, const char *argument, stru
 
 	typed.text[strcspn(typed.text, "=")] = '\0';
 	for (const struct option *known = grammar->names; known->name; known++) {
-		/* getopt would have taken a prefix that fits only one name. */
+		/* getopt would have accepted a prefix that fits only one name. */
 		if (strncmp(known->name, typed.text, strlen(typed.text)) == 0)
 			return error_set(err, -EINVAL, "'--%s' is ambiguous; did you mean '--%s'?",
 					 typed.text, known->name);
@@ -251,7 +241,7 @@ static int read_words(struct invocation *call, const struct grammar *grammar, in
 		const int code = getopt_long(argc, argv, grammar->letters, grammar->names, NULL);
 
 		if (code == -1) {
-			/* At the end, all that getopt steps over is "--". */
+			/* The only word that getopt skips as it finishes is "--". */
 			call->program = optind > start ? argv + optind : NULL;
 			return 0;
 		}
@@ -273,7 +263,7 @@ static int read_words(struct invocation *call, const struct grammar *grammar, in
 			.by_letter = code < CODE_FIRST_LONG,
 		};
 
-		assignments_append(&call->typed, &given);
+		*ARRAY_PUSH(call->typed.items, call->typed.count) = given;
 		if (given.option->is_final)
 			return 0;
 	}
@@ -285,7 +275,6 @@ int invocation_parse(struct invocation *call, int argc, char *const argv[],
 	struct grammar grammar = grammar_of(call->command);
 	const int result = read_words(call, &grammar, argc, argv, operand_option, err);
 
-	free(grammar.letters);
 	free(grammar.names);
 	arena_free(&grammar.arena);
 	return result;

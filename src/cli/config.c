@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "stalltop/base/textfile.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/tui/tui.h"
 
@@ -99,14 +98,14 @@ const char *config_home(void)
 }
 
 /* A relative path would depend on the current directory, where anybody may have left files. */
-char *config_xdg_path(const char *variable, const char *usual, const char *name)
+const char *config_xdg_path(struct arena *arena, const char *variable, const char *usual,
+			    const char *name)
 {
-	const char *base = getenv(variable);
-	const char *home = config_home();
+	const char *base = getenv(variable), *home = config_home();
 
 	if (base && base[0] == '/')
-		return xasprintf("%s/%s", base, name);
-	return home ? xasprintf("%s/%s/%s", home, usual, name) : NULL;
+		return arena_printf(arena, "%s/%s", base, name);
+	return home ? arena_printf(arena, "%s/%s/%s", home, usual, name) : NULL;
 }
 
 static bool is_roots_alone(const struct stat *status)
@@ -137,76 +136,60 @@ int config_check_trust(const char *path, struct error *err)
 	return trusted ? 0 : distrust(err);
 }
 
-/* Frees the file's text. */
-static int add_text(struct config *config, struct textfile *file, int reading, struct error *err)
-{
-	const int result =
-		reading < 0 ? reading : config_add_text(config, file->name, file->text, err);
-
-	free(file->text);
-	return result;
-}
-
-static int read_named(struct config *config, const char *path, struct error *err)
-{
-	struct textfile file = { .name = strcmp(path, "-") == 0 ? "standard input" : path };
-
-	return add_text(config, &file, textfile_read(&file, path, CONFIG_MAX_MIB, err), err);
-}
-
-static int check_opened(int fd, struct error *err)
+static int check_opened(FILE *in, struct error *err)
 {
 	struct stat status;
 
-	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+	if (!in)
+		return error_set(err, -errno, "%s", strerror(errno));
+	if (fstat(fileno(in), &status) < 0 || !S_ISREG(status.st_mode))
 		return error_set(err, -EINVAL, "it is not a regular file");
 	/* The path may have led elsewhere when it was checked. */
 	return geteuid() == 0 && !is_roots_alone(&status) ? distrust(err) : 0;
 }
 
-FILE *config_open_trusted(const char *path, struct error *err)
+int config_read_trusted(struct config *config, struct textfile *file, const char *outcome,
+			struct error *err)
 {
-	if (config_check_trust(path, err) < 0)
-		return NULL;
-
-	/* A FIFO would wait for a writer. */
-	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	const bool trusted = config_check_trust(file->name, err) == 0;
+	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+	const int fd =
+		trusted ? open(file->name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
 	FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
+	int result = 0;
 
-	if (!in) {
-		error_set(err, -errno, "%s", strerror(errno));
-		return NULL;
-	}
-	if (check_opened(fd, err) == 0)
-		return in;
-	fclose(in);
-	return NULL;
+	if (trusted && check_opened(in, err) == 0)
+		result = textfile_read_stream(file, in, CONFIG_MAX_MIB, err);
+	else
+		notes_add(&config->warnings, &config->arena, "file_skipped", "%s %s: %s",
+			  file->name, outcome, err->message);
+	if (in)
+		fclose(in);
+	return result;
+}
+
+/* Adds the file's text as a layer unless reading it failed, and frees the text. */
+static int add_file(struct config *config, struct textfile *file, int result, struct error *err)
+{
+	if (result == 0 && file->text)
+		result = config_add_text(config, file->name, file->text, err);
+	free(file->text);
+	return result;
 }
 
 int config_read_default(struct config *config, const char *path, struct error *err)
 {
 	struct textfile file = { .name = path };
 	struct stat status;
-	const bool absent = lstat(path, &status) < 0 && errno == ENOENT;
-	FILE *in = absent ? NULL : config_open_trusted(path, err);
-	int result = 0;
 
-	if (in) {
-		result = textfile_read_stream(&file, in, CONFIG_MAX_MIB, err);
-		result = add_text(config, &file, result, err);
-		fclose(in);
-	} else if (!absent) {
-		notes_add(&config->warnings, &config->arena, "file_skipped", "%s is skipped: %s",
-			  path, err->message);
-	}
-	return result;
+	if (lstat(path, &status) < 0 && errno == ENOENT)
+		return 0;
+	return add_file(config, &file, config_read_trusted(config, &file, "is skipped", err), err);
 }
 
-static int read_default(struct config *config, const char *folder, const char *name,
-			struct error *err)
+static const char *path_in(struct config *config, const char *folder, const char *name)
 {
-	return config_read_default(config, arena_printf(&config->arena, "%s/%s", folder, name),
-				   err);
+	return arena_printf(&config->arena, "%s/%s", folder, name);
 }
 
 /* Editors keep their locks and backups under names that start with a dot. */
@@ -215,10 +198,8 @@ static int is_ini(const struct dirent *entry)
 	return fnmatch("*.ini", entry->d_name, FNM_PERIOD) == 0;
 }
 
-static int read_folder(struct config *config, const char *parent, const char *name,
-		       struct error *err)
+static int read_folder(struct config *config, const char *folder, struct error *err)
 {
-	char *folder = xasprintf("%s/%s", parent, name);
 	struct dirent **entries = NULL;
 	const int count = scandir(folder, &entries, is_ini, alphasort);
 	int result = 0;
@@ -230,12 +211,12 @@ static int read_folder(struct config *config, const char *parent, const char *na
 		result = error_set(err, -E2BIG, "%s: there are more than %d files", folder,
 				   MAX_FOLDER_FILES);
 	for (int i = 0; i < count; i++) {
-		if (result == 0)
-			result = read_default(config, folder, entries[i]->d_name, err);
+		const char *path = path_in(config, folder, entries[i]->d_name);
+
+		result = result < 0 ? result : config_read_default(config, path, err);
 		free(entries[i]);
 	}
 	free(entries);
-	free(folder);
 	return result;
 }
 
@@ -246,21 +227,22 @@ static int read_place(struct config *config, const char *folder, bool with_main,
 	/* After su, HOME may be a folder that cannot even be searched. */
 	if (!folder || stat(folder, &status) < 0)
 		return 0;
-	if (read_folder(config, folder, "cpus", err) < 0 ||
-	    read_folder(config, folder, "themes", err) < 0)
+	if (read_folder(config, path_in(config, folder, "cpus"), err) < 0 ||
+	    read_folder(config, path_in(config, folder, "themes"), err) < 0)
 		return err->code;
-	return with_main ? read_default(config, folder, MAIN_FILE, err) : 0;
+	return with_main ? config_read_default(config, path_in(config, folder, MAIN_FILE), err) : 0;
 }
 
 int config_read_files(struct config *config, const char *named, struct error *err)
 {
-	char *folder = config_xdg_path("XDG_CONFIG_HOME", ".config", "stalltop");
-	int result = read_place(config, SYSTEM_FOLDER, true, err);
+	const char *own = config_xdg_path(&config->arena, "XDG_CONFIG_HOME", ".config", "stalltop");
+	const bool from_stdin = named && strcmp(named, "-") == 0;
+	struct textfile file = { .name = from_stdin ? "standard input" : named };
 
-	if (result == 0)
-		result = read_place(config, folder, !named, err);
-	if (result == 0 && named)
-		result = read_named(config, named, err);
-	free(folder);
-	return result;
+	if (read_place(config, SYSTEM_FOLDER, true, err) < 0 ||
+	    read_place(config, own, !named, err) < 0)
+		return err->code;
+	if (!named)
+		return 0;
+	return add_file(config, &file, textfile_read(&file, named, CONFIG_MAX_MIB, err), err);
 }

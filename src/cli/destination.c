@@ -5,24 +5,22 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "stalltop/base/memory.h"
 #include "stalltop/base/open_file.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/record/recorder.h"
 
 #define MAX_LINKS 40 /* As in the kernel. */
 
-/* A step along a path. */
+/* A path, split around one of its components. */
 struct path_step {
-	char *folder; /* Empty, or ends with a slash. */
-	char *name;   /* Starts with the folder. */
+	const char *folder; /* Empty, or ends with a slash. */
+	const char *name;   /* The folder and the component. */
 	const char *rest;
 };
 
@@ -38,8 +36,7 @@ static bool is_other_users(const struct stat *status)
 
 	if (invoker && status->st_uid == strtoul(invoker, NULL, 10))
 		return false;
-	/* In a user namespace that lacks root, /dev/stdout seems to be another user's, as / does.
-	 */
+	/* In a user namespace that does not map root, / and /dev/stdout have the overflow UID. */
 	return status->st_uid != geteuid() && status->st_uid != 0 &&
 	       (stat("/", &root) < 0 || status->st_uid != root.st_uid);
 }
@@ -81,62 +78,54 @@ static bool is_in_proc(const struct path_step *step)
 	return statfs(folder_of(step), &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
-/* If the step is a link, sets `*next` to the path with the link's text in its place. */
-static int take_step(const struct path_step *step, char **next, struct error *err)
+/* Splits `path` around the component that ends at `end`. */
+static struct path_step step_to(struct arena *arena, const char *path, const char *end)
 {
-	char target[PATH_MAX];
-	struct stat status;
+	const char *slash = memrchr(path, '/', (size_t)(end - path));
+	const int folder_length = slash ? (int)(slash + 1 - path) : 0;
 
-	/* Whoever opens the file finds out why. */
-	if (lstat(step->name, &status) < 0 || (S_ISLNK(status.st_mode) && is_in_proc(step)))
-		return 0;
-	if (check_step(step, &status, err) < 0)
-		return err->code;
-	if (!S_ISLNK(status.st_mode))
-		return 0;
-
-	const ssize_t length = readlink(step->name, target, sizeof(target));
-
-	if (length <= 0)
-		return error_set(err, -errno, "%s", strerror(errno));
-	*next = xasprintf("%s%.*s%s", target[0] == '/' ? "" : step->folder, (int)length, target,
-			  step->rest);
-	return 0;
+	return (struct path_step){ arena_printf(arena, "%.*s", folder_length, path),
+				   arena_printf(arena, "%.*s", (int)(end - path), path), end };
 }
 
-/* Checks `path` as far as its first link. Leaves `*next` NULL if there is none. */
-static int follow_first_link(const char *path, char **next, struct error *err)
+/* Checks `path` as far as its first link, and returns it with that link expanded. Returns `path`
+ * itself if it has no link, and NULL on failure. */
+static const char *follow_first_link(struct arena *arena, const char *path, struct error *err)
 {
-	int result = 0;
+	for (const char *at = path; *(at += strspn(at, "/")); at = strchrnul(at, '/')) {
+		const struct path_step step = step_to(arena, path, strchrnul(at, '/'));
+		char target[PATH_MAX];
+		struct stat status;
 
-	for (const char *at = path; result == 0 && !*next && *(at += strspn(at, "/"));) {
-		const char *end = strchrnul(at, '/');
-		const struct path_step step = { xasprintf("%.*s", (int)(at - path), path),
-						xasprintf("%.*s", (int)(end - path), path), end };
+		/* If lstat() fails, opening the file will report why. */
+		if (lstat(step.name, &status) < 0 || (S_ISLNK(status.st_mode) && is_in_proc(&step)))
+			continue;
+		if (check_step(&step, &status, err) < 0)
+			return NULL;
+		if (!S_ISLNK(status.st_mode))
+			continue;
 
-		result = take_step(&step, next, err);
-		free(step.folder);
-		free(step.name);
-		at = end;
+		const ssize_t length = readlink(step.name, target, sizeof(target));
+
+		if (length > 0)
+			return arena_printf(arena, "%s%.*s%s", target[0] == '/' ? "" : step.folder,
+					    (int)length, target, step.rest);
+		error_set(err, -errno, "%s", strerror(errno));
+		return NULL;
 	}
-	return result;
+	return path;
 }
 
-char *destination_find(const char *path, struct error *err)
+const char *destination_find(struct arena *arena, const char *path, struct error *err)
 {
-	char *current = xstrdup(path);
+	for (int links = 0; links <= MAX_LINKS; links++) {
+		const char *next = follow_first_link(arena, path, err);
 
-	for (int links = 0; current && links <= MAX_LINKS; links++) {
-		char *next = NULL;
-
-		if (follow_first_link(current, &next, err) == 0 && !next)
-			return current;
-		free(current);
-		current = next;
+		if (!next || next == path)
+			return next;
+		path = next;
 	}
-	if (current)
-		error_set(err, -ELOOP, "%s", strerror(ELOOP));
-	free(current);
+	error_set(err, -ELOOP, "%s", strerror(ELOOP));
 	return NULL;
 }
 
@@ -148,8 +137,8 @@ static bool is_open_as(int fd, const struct stat *file)
 	       (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
-/* The descriptor of this process that the name stands for, or -1. Writing through it keeps what the
- * shell's >> or a launched command has put there. */
+/* Returns the descriptor of this process that refers to the file, or -1. Writing through it keeps
+ * what the shell's >> or a launched command has put there. */
 static int own_descriptor(const struct path_step *step, const struct stat *file)
 {
 	const int named =
@@ -162,50 +151,42 @@ static int own_descriptor(const struct path_step *step, const struct stat *file)
 	return -1;
 }
 
-/* Leaves `*fd` at -1 for a file that is to be replaced. What stands at the end now is checked
- * again, and then nothing else may take its place. */
-static int open_stream(const struct path_step *step, int *fd, struct error *err)
+/* Leaves `*fd` at -1 for a file that is to be replaced. The file may have changed since its path
+ * was resolved, so it is checked again and opened without following links. */
+static int open_stream(struct arena *arena, const char *path, int *fd, struct error *err)
 {
+	const struct path_step step = step_to(arena, path, strchr(path, '\0'));
 	const int flags = O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC;
 	struct stat status;
 
-	if (stat(step->name, &status) < 0)
+	if (stat(path, &status) < 0)
 		return errno == ENOENT ? 0 : error_set(err, -errno, "%s", strerror(errno));
 
-	const int own = own_descriptor(step, &status);
+	const int own = own_descriptor(&step, &status);
 
 	if (own >= 0)
 		*fd = fcntl(own, F_DUPFD_CLOEXEC, 0);
-	else if (is_in_proc(step))
-		*fd = open(step->name, flags);
+	else if (is_in_proc(&step))
+		*fd = open(path, flags);
 	else if (S_ISREG(status.st_mode))
-		return recorder_check_unlocked(step->name, err);
-	else if (check_step(step, &status, err) < 0)
+		return recorder_check_unlocked(path, err);
+	else if (check_step(&step, &status, err) < 0)
 		return err->code;
 	else
-		*fd = open(step->name, flags | O_NOFOLLOW);
+		*fd = open(path, flags | O_NOFOLLOW);
 	return *fd < 0 ? error_set(err, -errno, "%s", strerror(errno)) : 0;
 }
 
 int destination_open(const char *path, int *fd, char **target, struct error *err)
 {
-	char *found = destination_find(path, err);
+	struct arena arena = { 0 };
+	const char *found = destination_find(&arena, path, err);
 
 	*fd = -1;
-	*target = NULL;
-	if (!found)
-		return destination_blame(path, err);
 
-	const char *slash = strrchr(found, '/');
-	const struct path_step step = {
-		xasprintf("%.*s", slash ? (int)(slash + 1 - found) : 0, found), found, ""
-	};
-	const int result = open_stream(&step, fd, err);
+	const int result = found ? open_stream(&arena, found, fd, err) : err->code;
 
-	free(step.folder);
-	if (result == 0 && *fd < 0)
-		*target = found;
-	else
-		free(found);
+	*target = found && result == 0 && *fd < 0 ? xstrdup(found) : NULL;
+	arena_free(&arena);
 	return result < 0 ? destination_blame(path, err) : 0;
 }

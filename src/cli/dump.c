@@ -1,4 +1,5 @@
-/* Writes the definitions of every layer with their comments, and then the options. */
+/* --dump-config: writes the definitions of every layer with their comments, and then the options.
+ */
 #include "stalltop/cli/command.h"
 
 #include <errno.h>
@@ -6,31 +7,33 @@
 #include <string.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/cli/config.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 
 struct dump_text {
 	FILE *out;
+	struct arena *arena;
 	bool started;
 	bool gap; /* A blank line is held back, so that two never follow each other. */
 };
 
-/* Tabs stay, since indentation has a meaning. */
-static void write_line(struct dump_text *dump, char *line)
+/* Cleans the line but keeps its tabs, because indentation continues a value. */
+static void write_line(struct dump_text *dump, const char *line)
 {
+	char *rest = arena_copy(dump->arena, line, strlen(line) + 1);
+
 	if (!line[strspn(line, " \t")]) {
 		dump->gap = dump->started;
 		return;
 	}
 	fputs(dump->gap ? "\n" : "", dump->out);
-	while (line) {
-		char *clean = text_clean(strsep(&line, "\t"), CONFIG_MAX_MIB * MIB);
-
-		fprintf(dump->out, "%s%c", clean, line ? '\t' : '\n');
-		free(clean);
+	while (rest) {
+		fputs(text_clean_in(dump->arena, strsep(&rest, "\t"), CONFIG_MAX_MIB * MIB),
+		      dump->out);
+		fputc(rest ? '\t' : '\n', dump->out);
 	}
-	*dump = (struct dump_text){ dump->out, .started = true };
+	dump->started = true;
+	dump->gap = false;
 }
 
 /* Copies the text from offset `start` up to the section `next`, or to the end. */
@@ -40,7 +43,7 @@ static void write_source(struct dump_text *dump, const struct ini_file *layer, s
 	char *copy = or_abort(strndup(layer->text + start, next ? next->offset - start : SIZE_MAX));
 
 	for (char *rest = copy; *rest;) {
-		char *line = text_next_line(&rest);
+		const char *line = text_next_line(&rest);
 
 		if (!only_comments || strchr("#;", line[strspn(line, " \t")]))
 			write_line(dump, line);
@@ -48,37 +51,30 @@ static void write_source(struct dump_text *dump, const struct ini_file *layer, s
 	free(copy);
 }
 
-/* Which theme a palette belongs to depends on its file, so a dump has to say it. Returns how many
- * bytes of the section's own heading that replaces. */
+/* The theme that a palette belongs to depends on its file, so a dump has to name it. Returns how
+ * many bytes of the section's own heading that replaces. */
 static size_t name_theme(struct dump_text *dump, const struct ini_file *layer,
 			 const struct ini_section *first)
 {
 	const char *file = ini_name_in(layer->path, "themes");
-	const char *extension = file ? strrchr(file, '.') : NULL;
+	const char *dot = file ? strrchr(file, '.') : NULL;
 	const bool is_theme = strcmp(first->kind, "theme") == 0;
-
-	if (is_theme && (first->name[0] || !extension))
-		return 0;
-
-	char *heading = extension ? xasprintf("[theme %.*s]", (int)(extension - file), file)
-				  : xstrdup("[theme]");
-
-	write_line(dump, heading);
-	free(heading);
-	if (!is_theme)
-		return 0;
-
 	const char *own = layer->text + first->offset;
 	const size_t length = strcspn(own, "\r\n");
 
-	return length + strspn(own + length, "\r\n");
+	if (is_theme && (first->name[0] || !dot))
+		return 0;
+	write_line(dump, dot ? arena_printf(dump->arena, "[theme %.*s]", (int)(dot - file), file)
+			     : "[theme]");
+	return is_theme ? length + strspn(own + length, "\r\n") : 0;
 }
 
-static char *definitions_of(const struct ini_file *layer)
+/* The caller frees the result. */
+static char *definitions_of(struct arena *arena, const struct ini_file *layer)
 {
 	char *text;
 	size_t length;
-	struct dump_text dump = { .out = xopen_memstream(&text, &length) };
+	struct dump_text dump = { .out = xopen_memstream(&text, &length), .arena = arena };
 	bool themed = false;
 
 	write_source(&dump, layer, 0, layer->sections, false);
@@ -96,7 +92,7 @@ static char *definitions_of(const struct ini_file *layer)
 }
 
 /* A layer without text is left out: the option that made it, such as -e, stands for it. */
-static char *dump_definitions(const struct config *config)
+static void write_definitions(FILE *out, struct config *config)
 {
 	char *all = xstrdup("");
 
@@ -106,18 +102,15 @@ static char *dump_definitions(const struct config *config)
 		if (ini_name_in(layer->path, "cpus") || !layer->text)
 			continue;
 
-		char *own = definitions_of(layer);
+		char *own = definitions_of(&config->arena, layer), *later = all;
 
-		/* A later layer that is itself a dump has this one in it. */
-		if (!strstr(all, own)) {
-			char *longer = xasprintf("%s%s%s", own, all[0] ? "\n" : "", all);
-
-			free(all);
-			all = longer;
-		}
+		/* A later layer that is itself a dump already contains this one. */
+		all = strstr(later, own) ? xstrdup(later) : xasprintf("%s\n%s", own, later);
+		free(later);
 		free(own);
 	}
-	return all;
+	fputs(all, out);
+	free(all);
 }
 
 /* Returns NULL if the option was not given. The caller frees the result. */
@@ -142,7 +135,7 @@ static char *value_of(const struct assignments *list, const struct option_spec *
 	return value;
 }
 
-/* Returns NULL if there is none to write: it would override an option that replaces this one. */
+/* Returns NULL if there is no default, or if it would override an option that replaces this one. */
 static const char *default_of(const struct assignments *list, const struct option_spec *option)
 {
 	for (size_t i = 0; i < list->count; i++)
@@ -205,7 +198,7 @@ static int write_options(FILE *out, struct invocation *call, struct error *err)
 		const struct command *command = call->commands[i];
 		struct assignments list = { 0 };
 
-		result = sections_read(call, command, &list, err);
+		result = invocation_read_section(call, command, &list, err);
 		for (size_t j = 0; command == call->command && j < call->typed.count; j++) {
 			const struct option_spec *option = call->typed.items[j].option;
 
@@ -220,14 +213,12 @@ static int write_options(FILE *out, struct invocation *call, struct error *err)
 	return result;
 }
 
-int dump_print(struct invocation *call)
+int invocation_dump(struct invocation *call)
 {
-	char *definitions = dump_definitions(&call->config);
 	struct sink sink;
 	struct error err;
 
-	fprintf(sink_begin(&sink), "%s%s", definitions, definitions[0] ? "\n" : "");
-	free(definitions);
+	write_definitions(sink_begin(&sink), &call->config);
 	for (const struct ini_file *layer = config_layers(&call->config); layer->path; layer++)
 		if (ini_name_in(layer->path, "cpus"))
 			message_warn("%s is left out: a CPU needs a file of its own", layer->path);

@@ -1,10 +1,8 @@
-/* Restores the settings that the key W saved, and saves them when it is pressed again.
+/* Starts the full screen. Restores the settings that the key W saved, and saves them again.
  *
- * A set of settings is an INI section whose keys are options. The file has two: [saved], with the
- * values that differ from the configuration's, and [configured], with what that gave at the time.
- */
-#include "stalltop/cli/full_screen.h"
-
+ * A set of settings is an INI section whose keys are options. The file has two: [saved] has the
+ * values that differ from the configuration's, and [configured] has what the configuration gave for
+ * them at the time. A saved value is dropped once the configuration changes. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,26 +10,23 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/config.h"
 #include "stalltop/cli/destination.h"
 #include "stalltop/cli/message.h"
-#include "stalltop/cli/sink.h"
+#include "stalltop/cli/session.h"
 
 #define FOLDER_MODE 0700 /* As the XDG Base Directory Specification asks. */
 /* The key U can hide the user on a screen that lists it, which no option does. */
 #define USER_HIDDEN "hidden"
 
+/* Lives in the arena of the session's `saved`. */
 struct full_screen {
-	const struct invocation *call;
-	const struct playback *playback;
-	struct query *query;
+	struct table_session *session;
 	const struct theme *theme;
-	char *path;				  /* Of the file. NULL if there is to be none. */
+	const char *path;			  /* NULL if settings are not saved. */
 	struct ini_section saved, was_configured; /* From the file. */
 	/* What the configuration alone gives in this run. */
 	struct query configured_query;
 	const struct ini_section *configured;
-	struct config store; /* Holds the texts. Its warnings are shown when the screen opens. */
 };
 
 static const char *answer(bool yes)
@@ -40,7 +35,7 @@ static const char *answer(bool yes)
 }
 
 /* The keys are in the order in which they are restored. The view comes before the columns, which
- * may suit no other. The user column is last, as restoring another would undo USER_HIDDEN. */
+ * may suit no other view. The user column is last, because a later key would undo USER_HIDDEN. */
 static const struct ini_section *settings_of(struct arena *arena, const struct query *query,
 					     const char *theme)
 {
@@ -91,7 +86,7 @@ static bool differs(const struct ini_section *old, const struct ini_section *new
 	return value_differs(old, new, "screen") || value_differs(old, new, "columns");
 }
 
-static int read_file(struct full_screen *screen, struct error *err)
+static int read_file(struct full_screen *screen, struct config *store, struct error *err)
 {
 	struct ini_section saved = { 0 }, configured = { 0 };
 	struct stat status;
@@ -99,10 +94,9 @@ static int read_file(struct full_screen *screen, struct error *err)
 	/* After su, HOME may be a folder that cannot even be searched. */
 	if (lstat(screen->path, &status) < 0)
 		return 0;
-	if (config_read_default(&screen->store, screen->path, err) < 0)
+	if (config_read_default(store, screen->path, err) < 0)
 		return err->code;
-	for (const struct ini_section *at = config_layers(&screen->store)->sections; at;
-	     at = at->next) {
+	for (const struct ini_section *at = config_layers(store)->sections; at; at = at->next) {
 		if (strcmp(at->kind, "saved") == 0) {
 			saved = *at;
 		} else if (strcmp(at->kind, "configured") == 0) {
@@ -124,8 +118,8 @@ static int read_file(struct full_screen *screen, struct error *err)
 	return 0;
 }
 
-/* What the configuration gives if `over` stands for the command line. After a failure, the query
- * and the theme have their defaults from the mistake on. */
+/* Builds the query and the theme as if `over` were the command line. After a failure, the settings
+ * from the faulty one onwards have their defaults. */
 static int resolve(const struct invocation *call, const struct assignments *over,
 		   struct query *query, const struct theme **theme, struct error *err)
 {
@@ -149,7 +143,7 @@ static int resolve(const struct invocation *call, const struct assignments *over
 }
 
 /* Tries the saved value on top of those in `restored`. If it works, it is added to them. */
-static int restore_value(struct full_screen *screen, const struct option_spec *option,
+static int restore_value(struct table_session *session, const struct option_spec *option,
 			 const struct ini_entry *entry, struct assignments *restored,
 			 struct error *err)
 {
@@ -164,103 +158,81 @@ static int restore_value(struct full_screen *screen, const struct option_spec *o
 		return ini_blame(entry, err);
 	assignments_add_all(&over, restored);
 	assignments_add(&over, &saved);
-	assignments_add_all(&over, &screen->call->typed);
+	assignments_add_all(&over, &session->call->typed);
 
-	const int result = resolve(screen->call, &over, &query, &theme, err);
+	const int result = resolve(session->call, &over, &query, &theme, err);
 
 	assignments_release(&over);
 	if (result < 0)
 		return result;
-	if (screen->playback && query.view != screen->query->view &&
-	    table_options_check_view(screen->playback, query.view, err) < 0)
+	if (session->playback && query.view != session->query.view &&
+	    session_check_view(session, query.view, err) < 0)
 		return assignment_blame(&saved, err);
 	if (hides && query.user_column != USER_COLUMN_SHOWN)
 		query.user_column = USER_COLUMN_HIDDEN;
 	assignments_add(restored, &saved);
-	*screen->query = query;
-	screen->theme = theme;
+	session->query = query;
+	session->screen->theme = theme;
 	return 0;
 }
 
-/* The direction belongs to the saved sort column, and the columns to the saved kind of rows. */
+/* A saved sort direction applies only to the saved sort column, and saved columns apply only to
+ * the saved kind of rows. */
 static bool suits_run(const struct full_screen *screen, const char *key)
 {
 	const char *kind =
 		ini_get(&screen->saved, "view", ini_find(screen->configured, "view")->value);
+	const enum view_kind shown = screen->session->query.view;
 	enum view_kind view = 0;
 
 	if (strcmp(key, "reverse") == 0)
-		return !assignments_find(&screen->call->typed, "sort");
+		return !assignments_find(&screen->session->call->typed, "sort");
 	while (view < VIEW_COUNT && strcasecmp(view_kind_name(view), kind) != 0)
 		view++;
-	return strcmp(key, "columns") != 0 || view == screen->query->view ||
-	       (view_has_tasks(view) && view_has_tasks(screen->query->view));
+	return strcmp(key, "columns") != 0 || view == shown ||
+	       (view_has_tasks(view) && view_has_tasks(shown));
 }
 
-static void restore(struct full_screen *screen)
+void full_screen_restore(struct table_session *session)
 {
-	struct config *store = &screen->store;
+	const struct invocation *call = session->call;
+	const struct table_options *options = call->options;
+	struct arena *arena = &session->saved.arena;
+	struct full_screen *screen = session->screen = arena_alloc(arena, sizeof(*screen));
 	struct assignments restored = { 0 };
 	const struct theme *theme;
 	struct error err;
 
-	/* This fails only on a mistake that the command line has overridden. */
-	resolve(screen->call, &restored, &screen->configured_query, &theme, &err);
-	screen->configured =
-		settings_of(&store->arena, &screen->configured_query, theme_name(theme));
-	if (read_file(screen, &err) < 0)
-		full_screen_warn(screen, "The saved settings are skipped", &err);
+	screen->session = session;
+	screen->theme = themes_find(call->config.themes, options->theme, &err);
+	if (!call->no_config)
+		screen->path = config_xdg_path(arena, "XDG_STATE_HOME", ".local/state",
+					       "stalltop/full-screen.ini");
+	if (!screen->path)
+		return;
+	/* This can fail only on a mistake that the command line has overridden. */
+	resolve(call, &restored, &screen->configured_query, &theme, &err);
+	screen->configured = settings_of(arena, &screen->configured_query, theme_name(theme));
+	if (read_file(screen, &session->saved, &err) < 0)
+		session_warn(session, "The saved settings are skipped", &err);
 	for (const struct ini_entry *at = screen->configured->entries; at; at = at->next) {
 		const struct ini_entry *saved = ini_find(&screen->saved, at->key);
-		const struct option_spec *option =
-			command_find_option(screen->call->command, at->key);
+		const struct option_spec *option = command_find_option(call->command, at->key);
 
 		if (saved && option && suits_run(screen, at->key) &&
 		    !differs(&screen->was_configured, screen->configured, at->key) &&
-		    restore_value(screen, option, saved, &restored, &err) < 0)
-			full_screen_warn(screen, "A saved setting is skipped", &err);
+		    restore_value(session, option, saved, &restored, &err) < 0)
+			session_warn(session, "A saved setting is skipped", &err);
 	}
 	assignments_release(&restored);
 }
 
-struct full_screen *full_screen_new(const struct invocation *call, const struct playback *playback,
-				    struct query *query)
-{
-	struct full_screen *screen = xcalloc(1, sizeof(*screen));
-	const struct table_options *options = call->options;
-	struct error impossible; /* table_options_prepare() has found the theme. */
-
-	screen->call = call;
-	screen->playback = playback;
-	screen->query = query;
-	screen->theme = themes_find(call->config.themes, options->theme, &impossible);
-	if (!call->no_config)
-		screen->path = config_xdg_path("XDG_STATE_HOME", ".local/state",
-					       "stalltop/full-screen.ini");
-	if (screen->path)
-		restore(screen);
-	return screen;
-}
-
-void full_screen_free(struct full_screen *screen)
-{
-	if (!screen)
-		return;
-	free(screen->path);
-	config_release(&screen->store);
-	free(screen);
-}
-
-void full_screen_warn(struct full_screen *screen, const char *outcome, const struct error *cause)
-{
-	notes_add(&screen->store.warnings, &screen->store.arena, "setting_skipped", "%s: %s",
-		  outcome, cause->message);
-}
-
 static bool is_typed_event(const struct full_screen *screen, const struct column *column)
 {
-	for (size_t i = screen->configured_query.extra_count; i < screen->query->extra_count; i++)
-		if (screen->query->extras[i] == column)
+	const struct query *query = &screen->session->query;
+
+	for (size_t i = screen->configured_query.extra_count; i < query->extra_count; i++)
+		if (query->extras[i] == column)
 			return true;
 	return false;
 }
@@ -281,13 +253,13 @@ static struct query without_typed_events(const struct full_screen *screen,
 }
 
 /* A replay has no interval, and its recording may leave no choice of command lines or view. */
-static bool user_can_choose(const struct full_screen *screen, const char *key)
+static bool user_can_choose(const struct table_session *session, const char *key)
 {
-	if (screen->playback && strcmp(key, "command-lines") == 0)
-		return playback_scope(screen->playback)->commands;
-	if (screen->playback && strcmp(key, "view") == 0)
-		return !playback_scope(screen->playback)->threads;
-	return command_find_option(screen->call->command, key) != NULL;
+	if (session->playback && strcmp(key, "command-lines") == 0)
+		return playback_scope(session->playback)->commands;
+	if (session->playback && strcmp(key, "view") == 0)
+		return !playback_scope(session->playback)->threads;
+	return command_find_option(session->call->command, key) != NULL;
 }
 
 /* Writes the value in `new` of each key that the user has changed. A key that cannot be chosen in
@@ -299,56 +271,56 @@ static void write_values(FILE *out, const struct full_screen *screen,
 	for (const struct ini_entry *at = new->entries; at; at = at->next) {
 		const char *value = differs(screen->configured, shown, at->key) ? at->value : NULL;
 
-		if (!user_can_choose(screen, at->key))
+		if (!user_can_choose(screen->session, at->key))
 			value = ini_get(old, at->key, NULL);
 		if (value)
 			fprintf(out, "%s =%s%s\n", at->key, value[0] ? " " : "", value);
 	}
 }
 
-static int make_folders(const char *path, struct error *err)
+static int make_folders(struct arena *arena, const char *path, struct error *err)
 {
-	char *folder = destination_find(path, err); /* It refuses a link that was planted. */
-	int result = 0;
+	const char *found = destination_find(arena, path, err); /* Refuses a planted link. */
 
-	if (!folder)
+	if (!found)
 		return err->code;
-	for (char *slash = folder; result == 0 && (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
+	for (const char *slash = found; (slash = strchr(slash + 1, '/'));) {
+		const char *folder = arena_printf(arena, "%.*s", (int)(slash - found), found);
+
 		if (mkdir(folder, FOLDER_MODE) < 0 && errno != EEXIST)
-			result = error_set(err, -errno, "%s: %s", folder, strerror(errno));
+			return error_set(err, -errno, "%s: %s", folder, strerror(errno));
 	}
-	free(folder);
-	return result;
+	return 0;
 }
 
-static int prepare_path(const struct full_screen *screen, struct error *err)
+static int check_path(const struct full_screen *screen, struct error *err)
 {
+	const char *why =
+		screen->session->call->no_config ? " under --no-config" : ": HOME is not set";
 	struct stat status;
 
 	if (!screen->path)
-		return error_set(err, -ENOENT, "there is no file to save to%s",
-				 screen->call->no_config ? " under --no-config"
-							 : ": HOME is not set");
+		return error_set(err, -ENOENT, "there is no file to save to%s", why);
 	if (config_check_trust(screen->path, err) < 0)
 		return error_prefix(err, "%s", screen->path);
-	/* A FIFO would hold up the screen. */
+	/* Writing to a FIFO would block the screen. */
 	if (stat(screen->path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(err, -EINVAL, "%s: it is not a regular file", screen->path);
-	return make_folders(screen->path, err);
+	return 0;
 }
 
 static const char *save(void *context, const struct query *query, const char *theme,
 			struct error *err)
 {
 	struct full_screen *screen = context;
+	struct arena *arena = &screen->session->saved.arena;
 	struct sink sink;
 
-	if (prepare_path(screen, err) < 0)
+	if (check_path(screen, err) < 0 || make_folders(arena, screen->path, err) < 0)
 		return NULL;
 
 	const struct query lasting = without_typed_events(screen, query);
-	const struct ini_section *shown = settings_of(&screen->store.arena, &lasting, theme);
+	const struct ini_section *shown = settings_of(arena, &lasting, theme);
 	FILE *out = sink_begin(&sink);
 
 	fputs("# The key W of stalltop replaces this file. Delete it to forget what was saved.\n"
@@ -362,17 +334,20 @@ static const char *save(void *context, const struct query *query, const char *th
 	return sink_save(&sink, screen->path, err) < 0 ? NULL : screen->path;
 }
 
-int full_screen_run(struct full_screen *screen, struct tui_options options, struct error *err)
+int full_screen_run(struct table_session *session, struct tui_options options, struct error *err)
 {
-	const struct table_options *table = screen->call->options;
+	const struct table_options *table = session->call->options;
 
-	options.query = screen->query;
-	options.themes = screen->call->config.themes;
-	options.theme = screen->theme;
+	options.metrics = session->metrics;
+	options.playback = session->playback;
+	options.analysis = session->analysis;
+	options.query = &session->query;
+	options.themes = session->call->config.themes;
+	options.theme = session->screen->theme;
 	options.refreshes = table->refreshes;
 	options.save = save;
-	options.save_context = screen;
-	options.warnings = screen->call->config.warnings;
-	options.notes = screen->store.warnings;
+	options.save_context = session->screen;
+	options.warnings = session->call->config.warnings;
+	options.notes = session->saved.warnings;
 	return tui_run(&options, err);
 }

@@ -7,8 +7,9 @@
 
 #include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/config.h"
 #include "stalltop/cli/message.h"
+
+#define FIELD(member, parser) OPTION_FIELD(struct invocation, member, parser)
 
 static const char *format_choice(unsigned index)
 {
@@ -17,32 +18,27 @@ static const char *format_choice(unsigned index)
 
 const struct option_spec invocation_options[] = {
 	{ "config", 0, "FILE", "read FILE in place of ~/.config/stalltop/config.ini",
-	  OPTION_FIELD(struct invocation, config_path, option_parse_text),
-	  .scope = OPTION_COMMAND_LINE, .completion = COMPLETE_FILES },
-	{ "no-config", 0, NULL, "read no configuration file",
-	  OPTION_FIELD(struct invocation, no_config, option_parse_flag),
+	  FIELD(config_path, option_parse_text), .scope = OPTION_COMMAND_LINE,
+	  .completion = COMPLETE_FILES },
+	{ "no-config", 0, NULL, "read no configuration file", FIELD(no_config, option_parse_flag),
 	  .scope = OPTION_COMMAND_LINE },
 	{ "dump-config", 0, NULL, "print the settings in effect, as a configuration file",
-	  OPTION_FIELD(struct invocation, dump_config, option_parse_flag),
-	  .scope = OPTION_COMMAND_LINE, .replaces = { "output" } },
-	{ "format", 0, "FORMAT", "what to print",
-	  OPTION_FIELD(struct invocation, format, option_parse_choice), .choice = format_choice,
-	  .scope = OPTION_LIVE_TABLE },
-	{ "output", 'o', "FILE", "print to FILE",
-	  OPTION_FIELD(struct invocation, output_path, option_parse_text),
+	  FIELD(dump_config, option_parse_flag), .scope = OPTION_COMMAND_LINE,
+	  .replaces = { "output" } },
+	{ "format", 0, "FORMAT", "what to print", FIELD(format, option_parse_choice),
+	  .choice = format_choice, .scope = OPTION_LIVE_TABLE },
+	{ "output", 'o', "FILE", "print to FILE", FIELD(output_path, option_parse_text),
 	  .scope = OPTION_LIVE_TABLE, .completion = COMPLETE_FILES },
-	{ "help", 'h', NULL, "show this help",
-	  OPTION_FIELD(struct invocation, help, option_parse_flag), .scope = OPTION_COMMAND_LINE,
-	  .is_final = true },
+	{ "help", 'h', NULL, "show this help", FIELD(help, option_parse_flag),
+	  .scope = OPTION_COMMAND_LINE, .is_final = true },
 	{ "features", 'v', NULL, "show the version, and what this build includes",
-	  OPTION_FIELD(struct invocation, features, option_parse_flag),
-	  .scope = OPTION_COMMAND_LINE },
-	{ "version", 'V', NULL, "show the version",
-	  OPTION_FIELD(struct invocation, version, option_parse_flag), .scope = OPTION_COMMAND_LINE,
-	  .is_final = true },
+	  FIELD(features, option_parse_flag), .scope = OPTION_COMMAND_LINE },
+	{ "version", 'V', NULL, "show the version", FIELD(version, option_parse_flag),
+	  .scope = OPTION_COMMAND_LINE, .is_final = true },
 	{ 0 }
 };
 
+/* An option that is in none of the command's groups is a general one. */
 static void *field_of(struct invocation *call, const struct option_spec *option)
 {
 	for (size_t i = 0; i < COMMAND_MAX_GROUPS; i++) {
@@ -88,13 +84,6 @@ int invocation_apply_typed(struct invocation *call, struct error *err)
 	return apply_all(call, &call->typed, err);
 }
 
-int invocation_read_files(struct invocation *call, struct error *err)
-{
-	if (call->no_config && call->config_path)
-		return error_set(err, -EINVAL, "give --config or --no-config, not both");
-	return call->no_config ? 0 : config_read_files(&call->config, call->config_path, err);
-}
-
 int invocation_resolve(struct invocation *call, struct error *err)
 {
 	struct assignments *chosen = &call->chosen;
@@ -109,17 +98,6 @@ int invocation_resolve(struct invocation *call, struct error *err)
 			assignments_remove(chosen, i);
 	}
 	return apply_all(call, chosen, err);
-}
-
-void invocation_imply(struct invocation *call, const char *name, const char *value)
-{
-	const struct assignment implied = { .option = command_find_option(call->command, name),
-					    .value = value,
-					    .path = "" };
-	struct error impossible;
-
-	assignments_add(&call->configured, &implied);
-	apply(call, implied.option, value, &impossible);
 }
 
 int invocation_prepare(struct invocation *call, struct error *err)
@@ -180,7 +158,7 @@ bool invocation_has_no_program(const struct invocation *call)
 	return call->program == NULL;
 }
 
-/* The command that [options NAME] is for. Returns NULL if there is none. */
+/* Returns the command that [options NAME] is for, or NULL if there is none. */
 static const struct command *find_command(const struct invocation *call, const char *name,
 					  struct error *err)
 {
@@ -207,7 +185,7 @@ static const struct option_spec *find_in_any_command(const struct invocation *ca
 
 	for (size_t i = 0; !option && call->commands[i]; i++)
 		option = command_find_option(call->commands[i], key);
-	return option && option->scope != OPTION_INTERNAL ? option : NULL;
+	return option;
 }
 
 static int refuse_key(const struct invocation *call, const struct command *command, const char *key,
@@ -228,85 +206,64 @@ static int refuse_key(const struct invocation *call, const struct command *comma
 	return error_set(err, -EINVAL, "unknown option '%s'; --help lists them", typed.text);
 }
 
-/* The option that a key names in that command's section. Returns NULL if no file can set it. */
-static const struct option_spec *find_option(const struct invocation *call,
-					     const struct command *command, const char *key,
-					     struct error *err)
+/* Adds one entry of [options NAME] to `list`, if NAME is the wanted command. */
+static int read_entry(struct invocation *call, const char *name, const struct ini_entry *entry,
+		      const struct command *wanted, bool muted, struct assignments *list,
+		      struct error *err)
 {
-	const struct option_spec *option =
-		command->name ? command_find_option(command, key) : find_in_any_command(call, key);
+	const struct command *command = find_command(call, name, err);
 
-	if (!option || option->scope == OPTION_INTERNAL)
-		refuse_key(call, command, key, err);
-	else if (option->scope == OPTION_COMMAND_LINE)
-		error_set(err, -EINVAL, "--%s is only for the command line", option->name);
-	else
-		return option;
-	return NULL;
-}
+	if (!command)
+		return err->code;
 
-/* On the command line, the shell would have done this. */
-static const char *expand_home(struct arena *arena, const struct option_spec *option,
-			       const char *value)
-{
-	const char *home = config_home();
+	const struct option_spec *option = command->name ? command_find_option(command, entry->key)
+							 : find_in_any_command(call, entry->key);
+	struct assignment assignment = { option, .path = entry->path, .line = entry->line,
+					 .for_command = command->name != NULL };
+	const char *value = entry->value;
 
-	if (home && option->completion == COMPLETE_FILES && strncmp(value, "~/", 2) == 0)
-		return arena_printf(arena, "%s%s", home, value + 1);
-	return value;
-}
-
-static int read_section(struct invocation *call, const struct ini_section *section,
-			const struct command *wanted, bool muted, struct assignments *list,
-			struct error *err)
-{
-	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next) {
-		const struct command *command = find_command(call, section->name, err);
-		struct assignment assignment = {
-			.option = command ? find_option(call, command, entry->key, err) : NULL,
-			.path = entry->path,
-			.line = entry->line,
-			.for_command = section->name[0] != '\0',
-		};
-
-		if (!assignment.option)
-			return ini_blame(entry, err);
-		if (command != wanted ||
-		    (muted && assignment.option->scope != OPTION_EVERY_COMMAND))
-			continue;
-
-		const char *value =
-			expand_home(&call->config.arena, assignment.option, entry->value);
-
-		if (assignment_read_value(&assignment, value, err) < 0)
-			return ini_blame(entry, err);
-		assignments_add(list, &assignment);
-	}
+	if (!option)
+		return refuse_key(call, command, entry->key, err);
+	if (!option_is_configurable(option))
+		return error_set(err, -EINVAL, "--%s is only for the command line", option->name);
+	if (command != wanted || (muted && option->scope != OPTION_EVERY_COMMAND))
+		return 0;
+	/* On the command line, the shell would have expanded the tilde. */
+	if (config_home() && option->completion == COMPLETE_FILES && text_after(value, "~/"))
+		value = arena_printf(&call->config.arena, "%s%s", config_home(), value + 1);
+	if (assignment_read_value(&assignment, value, err) < 0)
+		return err->code;
+	assignments_add(list, &assignment);
 	return 0;
 }
 
-int sections_read(struct invocation *call, const struct command *command, struct assignments *list,
-		  struct error *err)
+int invocation_read_section(struct invocation *call, const struct command *command,
+			    struct assignments *list, struct error *err)
 {
 	const struct config *config = &call->config;
 
 	for (size_t i = 0; i < config->layer_count; i++) {
+		const bool muted = i < config->muted_count;
+
 		for (const struct ini_section *at = config->layers[i].sections; at; at = at->next) {
-			if (!at->kind[0] && at->entries) {
+			const struct ini_entry *entry = at->entries;
+
+			if (!at->kind[0] && entry) {
 				error_set(err, -EINVAL,
 					  "'%s' needs a section above it, such as [options]",
-					  excerpt(at->entries->key).text);
-				return ini_blame(at->entries, err);
+					  excerpt(entry->key).text);
+				return ini_blame(entry, err);
 			}
-			if (strcmp(at->kind, "options") == 0 &&
-			    read_section(call, at, command, i < config->muted_count, list, err) < 0)
-				return err->code;
+			for (; entry && strcmp(at->kind, "options") == 0; entry = entry->next)
+				if (read_entry(call, at->name, entry, command, muted, list, err) <
+				    0)
+					return ini_blame(entry, err);
 		}
 	}
 	return 0;
 }
 
-/* Whether plain [options] sets this option of the command that runs. */
+/* Returns whether plain [options] sets this option of the command that runs. */
 static bool reaches(const struct invocation *call, const struct option_spec *option)
 {
 	if (!call->command->name || !command_find_option(call->commands[0], option->name))
@@ -318,7 +275,7 @@ static bool reaches(const struct invocation *call, const struct option_spec *opt
 int invocation_read_options(struct invocation *call, struct error *err)
 {
 	struct assignments plain = { 0 };
-	const int result = sections_read(call, call->commands[0], &plain, err);
+	const int result = invocation_read_section(call, call->commands[0], &plain, err);
 
 	for (size_t i = 0; i < plain.count; i++) {
 		struct assignment *item = &plain.items[i];
@@ -330,5 +287,5 @@ int invocation_read_options(struct invocation *call, struct error *err)
 	assignments_release(&plain);
 	if (result < 0 || !call->command->name)
 		return result;
-	return sections_read(call, call->command, &call->configured, err);
+	return invocation_read_section(call, call->command, &call->configured, err);
 }

@@ -7,39 +7,38 @@
 #include <string.h>
 
 #include "stalltop/base/ini.h"
-#include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/report/wrap.h"
 
 #define HELP_INDENT 27
 
-/* Returns "a, b or c", or "1 to 9", or an empty text. The caller frees it. */
-static char *valid_values(const struct option_spec *option, unsigned choices)
+/* Returns "a, b or c", or "1 to 9", or an empty text. */
+static const char *valid_values(struct arena *arena, const struct option_spec *option,
+				unsigned choices)
 {
-	char *text;
-	size_t length;
-	FILE *out = xopen_memstream(&text, &length);
+	const char *text = "";
 
 	if (option->max > 0)
-		fprintf(out, "%.10g to %.10g", option->min, option->max);
-	for (unsigned i = 0, written = 0; option->choice && option->choice(i); i++) {
+		return arena_printf(arena, "%.10g to %.10g", option->min, option->max);
+	for (unsigned i = 0; option->choice && option->choice(i); i++) {
 		const char *joint = option->choice(i + 1) && choices >> (i + 1) ? ", " : " or ";
 
 		if (choices & 1U << i)
-			fprintf(out, "%s%s", written++ == 0 ? "" : joint, option->choice(i));
+			text = arena_printf(arena, "%s%s%s", text, *text ? joint : "",
+					    option->choice(i));
 	}
-	fclose(out);
 	return text;
 }
 
 static int refuse(const struct option_spec *option, const char *kind, const char *value,
 		  struct error *err)
 {
-	char *valid = valid_values(option, OPTION_ALL_CHOICES);
+	struct arena arena = { 0 };
 
-	error_set(err, -EINVAL, "expected %s%s, not '%s'", kind, valid, excerpt(value).text);
-	free(valid);
+	error_set(err, -EINVAL, "expected %s%s, not '%s'", kind,
+		  valid_values(&arena, option, OPTION_ALL_CHOICES), excerpt(value).text);
+	arena_free(&arena);
 	return err->code;
 }
 
@@ -101,7 +100,7 @@ int option_parse_choice(const struct option_spec *option, void *field, const cha
 
 bool option_is_configurable(const struct option_spec *option)
 {
-	return option->scope != OPTION_COMMAND_LINE && option->scope != OPTION_INTERNAL;
+	return option->scope != OPTION_COMMAND_LINE;
 }
 
 bool option_can_be_negated(const struct option_spec *option)
@@ -119,18 +118,18 @@ bool option_replaces(const struct option_spec *option, const struct option_spec 
 
 void option_write_help(FILE *out, const struct option_spec *option, unsigned choices)
 {
-	char *valid = valid_values(option, choices);
-	/* A range that ends at INT_MAX only keeps the number from overflowing, and is not shown. */
-	char *help = valid[0] && option->max < INT_MAX ? xasprintf("%s (%s)", option->help, valid)
-						       : xstrdup(option->help);
+	struct arena arena = { 0 };
+	const char *valid = valid_values(&arena, option, choices), *help = option->help;
 	int used =
 		option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
 
 	used += fprintf(out, "--%s %s", option->name, option->argument ? option->argument : "");
 	fprintf(out, "%*s", used < HELP_INDENT ? HELP_INDENT - used : 0, "");
+	/* A range that ends at INT_MAX only keeps the number from overflowing, and is not shown. */
+	if (valid[0] && option->max < INT_MAX)
+		help = arena_printf(&arena, "%s (%s)", help, valid);
 	wrap_write(out, help, HELP_INDENT);
-	free(help);
-	free(valid);
+	arena_free(&arena);
 }
 
 static bool overrides(const struct assignment *later, const struct assignment *earlier)
@@ -146,20 +145,14 @@ static bool overrides(const struct assignment *later, const struct assignment *e
 	}
 	if (!option_replaces(option, earlier->option))
 		return false;
-	/* Two that come from one place both stay, for the command to judge, unless they are two
-	 * ways to set one field. */
+	/* Two conflicting options from the same place both stay, for the command to refuse, unless
+	 * they are two ways to set one field. */
 	if (later->path == earlier->path && later->for_command == earlier->for_command)
 		return !later->cancels && !earlier->cancels &&
 		       option_replaces(earlier->option, option) &&
 		       option->offset == earlier->option->offset;
-	/* --no-threads takes back "view = threads", and no other view. */
+	/* --no-threads cancels "view = threads", and no other view. */
 	return !later->cancels || (earlier->value && strcasecmp(earlier->value, option->name) == 0);
-}
-
-void assignments_append(struct assignments *list, const struct assignment *added)
-{
-	list->items = xreallocarray(list->items, list->count + 1, sizeof(*list->items));
-	list->items[list->count++] = *added;
 }
 
 void assignments_add(struct assignments *list, const struct assignment *added)
@@ -167,7 +160,7 @@ void assignments_add(struct assignments *list, const struct assignment *added)
 	for (size_t i = list->count; i-- > 0;)
 		if (overrides(added, &list->items[i]))
 			assignments_remove(list, i);
-	assignments_append(list, added);
+	*ARRAY_PUSH(list->items, list->count) = *added;
 }
 
 void assignments_add_all(struct assignments *list, const struct assignments *added)

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "stalltop/base/leaks.h"
-#include "stalltop/base/memory.h"
 
 static bool is_shielded;
 
@@ -38,15 +37,15 @@ void signal_queue_init(bool launches)
 		sigaction(SIGINT, &action, NULL);
 }
 
-static int open_signals(const int *numbers, size_t count, struct error *err)
+static int open_signals(const int *numbers, struct error *err)
 {
 	sigset_t caught;
 
 	sigemptyset(&caught);
-	for (size_t i = 0; i < count; i++)
-		/* Under nohup, a hang-up is to pass unnoticed. */
-		if (numbers[i] != SIGHUP || !is_ignored(SIGHUP))
-			sigaddset(&caught, numbers[i]);
+	for (; *numbers; numbers++)
+		/* Under nohup, a hang-up must stay ignored. */
+		if (*numbers != SIGHUP || !is_ignored(SIGHUP))
+			sigaddset(&caught, *numbers);
 	pthread_sigmask(SIG_BLOCK, &caught, NULL);
 
 	const int signals = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -58,16 +57,12 @@ static int open_signals(const int *numbers, size_t count, struct error *err)
 
 int signal_queue_open_endings(struct error *err)
 {
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
-
-	return open_signals(numbers, ARRAY_LENGTH(numbers), err);
+	return open_signals((int[]){ SIGINT, SIGTERM, SIGHUP, 0 }, err);
 }
 
 int signal_queue_open(struct error *err)
 {
-	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
-
-	return open_signals(numbers, ARRAY_LENGTH(numbers), err);
+	return open_signals((int[]){ SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, 0 }, err);
 }
 
 static bool take(int signals, struct signalfd_siginfo *signal)
@@ -92,8 +87,8 @@ bool signal_queue_forward(int signals, const struct child *child)
 
 	while (take(signals, &signal)) {
 		ending |= signal.ssi_signo != SIGUSR1 && signal.ssi_signo != SIGUSR2;
-		/* A command that inherited an ignored SIGINT would run on. Otherwise, what comes
-		 * from the terminal has reached it already. */
+		/* A command that inherited an ignored SIGINT would keep running. Otherwise, a
+		 * signal from the terminal has already reached it. */
 		if (signal.ssi_signo == SIGINT && is_shielded)
 			kill(child_pid(child), SIGTERM);
 		else if (signal.ssi_code != SI_KERNEL)

@@ -7,10 +7,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "stalltop/base/memory.h"
 #include "stalltop/cli/destination.h"
 #include "stalltop/cli/invocation.h"
 #include "stalltop/cli/message.h"
@@ -36,7 +36,7 @@ static int begin_file(struct sink *sink)
 FILE *sink_begin(struct sink *sink)
 {
 	*sink = (struct sink){ .mode = SINK_REPORT, .fd = STDOUT_FILENO, .file.fd = -1 };
-	/* These would end the program before it had cleaned up or named the cause. */
+	/* These signals would end the program before it could clean up and report the cause. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	sink->stream = xopen_memstream(&sink->pending, &sink->pending_bytes);
@@ -53,7 +53,7 @@ static int set_path(struct sink *sink, const char *path, struct error *err)
 	if (!sink->target)
 		return 0;
 
-	/* A trial, so that a mistake in the path costs no wait, and a killed run leaves nothing. */
+	/* Only a trial: a bad path then fails before the run, and a killed run leaves no file. */
 	const int result = begin_file(sink);
 
 	replacement_close(&sink->file);
@@ -89,23 +89,18 @@ void sink_spare_old_report(struct sink *sink)
 	sink->fd = STDERR_FILENO;
 }
 
-static bool wait_for_room(int fd, int interrupt_fd)
-{
-	struct pollfd fds[] = { { .fd = fd, .events = POLLOUT },
-				{ .fd = interrupt_fd, .events = POLLIN } };
-
-	return TEMP_FAILURE_RETRY(poll(fds, ARRAY_LENGTH(fds), -1)) < 0 || fds[0].revents;
-}
-
 static int write_to_reader(const struct sink *sink, int interrupt_fd)
 {
-	size_t done = 0;
+	struct pollfd fds[] = { { .fd = sink->fd, .events = POLLOUT },
+				{ .fd = interrupt_fd, .events = POLLIN } };
 
-	while (done < sink->pending_bytes && wait_for_room(sink->fd, interrupt_fd)) {
-		/* A pipe that has room takes this much without blocking. */
-		const size_t left = sink->pending_bytes - done;
-		const ssize_t written =
-			write(sink->fd, sink->pending + done, left < PIPE_BUF ? left : PIPE_BUF);
+	for (size_t done = 0; done < sink->pending_bytes;) {
+		if (TEMP_FAILURE_RETRY(poll(fds, ARRAY_LENGTH(fds), -1)) >= 0 && !fds[0].revents)
+			break;
+
+		/* A pipe that has room takes PIPE_BUF bytes without blocking. */
+		const size_t size = MIN(sink->pending_bytes - done, PIPE_BUF);
+		const ssize_t written = write(sink->fd, sink->pending + done, size);
 
 		if (written >= 0)
 			done += (size_t)written;

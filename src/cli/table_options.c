@@ -4,17 +4,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "stalltop/base/text.h"
 #include "stalltop/cli/message.h"
-#include "stalltop/export/output.h"
 #include "stalltop/proc/cgroup.h"
 #include "stalltop/view/filter_parse.h"
 
-#define SUFFIX_ROOM 4 /* "_16" */
+#define SUFFIX_ROOM 4 /* For a number such as "_16". */
 #define FIELD(member, parser) OPTION_FIELD(struct table_options, member, parser)
 #define QUOTED(number) #number
 #define TEXT_OF(macro) QUOTED(macro)
@@ -27,6 +24,7 @@ static bool is_taken(const struct event_columns *events, const char *id)
 	return column_id_is_reserved(id);
 }
 
+/* Derives a column ID from the event as it was typed, and numbers it if that ID is taken. */
 static void choose_id(const struct event_columns *events, struct event_column *event)
 {
 	char *id = event->id;
@@ -77,8 +75,9 @@ static int add_event(struct event_columns *events, const char *start, size_t len
 	return 0;
 }
 
-static int event_option_parse(const struct option_spec *option, void *field, const char *value,
-			      struct error *err)
+/* Commas separate events, except between slashes. */
+static int parse_events(const struct option_spec *option, void *field, const char *value,
+			struct error *err)
 {
 	(void)option;
 	for (const char *start = value;; start++) {
@@ -116,18 +115,15 @@ static int parse_tasks(const struct option_spec *option, void *field, const char
 	return filter_parse_tasks(field, value, err);
 }
 
-/* With one slash before each component, and none at the end. The caller frees it. */
-static char *tidy_path(const char *typed)
+/* Returns the path with one slash before each component, and none at the end. */
+static const char *tidy_path(struct arena *arena, const char *typed)
 {
-	char *words = xstrdup(typed), *rest = NULL, *path;
-	size_t length;
-	FILE *out = xopen_memstream(&path, &length);
+	char *rest = arena_copy(arena, typed, strlen(typed) + 1);
+	const char *path = "";
 
-	for (char *word = strtok_r(words, "/", &rest); word; word = strtok_r(NULL, "/", &rest))
-		if (strcmp(word, ".") != 0)
-			fprintf(out, "/%s", word);
-	fclose(out);
-	free(words);
+	for (const char *word; (word = strsep(&rest, "/"));)
+		if (*word && strcmp(word, ".") != 0)
+			path = arena_printf(arena, "%s/%s", path, word);
 	return path;
 }
 
@@ -136,21 +132,20 @@ static int parse_cgroup(const struct option_spec *option, void *field, const cha
 			struct error *err)
 {
 	struct task_filter *filter = field;
+	struct arena arena = { 0 };
 
 	(void)option;
 	if (strlen(typed) >= CGROUP_MAX_BYTES)
 		return error_set(err, -E2BIG, "the path is longer than %d bytes",
 				 CGROUP_MAX_BYTES - 1);
 
-	char *tidy = tidy_path(typed);
+	const char *tidy = cgroup_skip_mount_point(tidy_path(&arena, typed));
 	/* The paths that it is compared with have been cleaned too. */
-	char *path = text_clean(cgroup_skip_mount_point(tidy), CGROUP_MAX_BYTES);
-	const char *last = strrchr(path, '/');
-	const bool climbs = strstr(path, "/../") || (last && strcmp(last, "/..") == 0);
+	const char *path = text_clean_in(&arena, tidy, CGROUP_MAX_BYTES);
+	const bool climbs = strstr(arena_printf(&arena, "%s/", path), "/../");
 
 	text_copy(filter->cgroup, sizeof(filter->cgroup), path[0] ? path : "/");
-	free(path);
-	free(tidy);
+	arena_free(&arena);
 	return climbs ? error_set(err, -EINVAL, "the path may not contain '..'") : 0;
 }
 
@@ -187,7 +182,7 @@ const struct option_spec table_interval_options[] = {
 	{ 0 }
 };
 
-/* A recording may lack the tasks or the view that a file chose for the live table. */
+/* OPTION_LIVE_TABLE, because a recording may lack the tasks or the view that a file chose. */
 const struct option_spec table_task_options[] = {
 	{ "pid", 'p', "LIST",
 	  "only these PIDs, with commas, or names that contain this text; with -c, command lines too",
@@ -235,7 +230,7 @@ const struct option_spec table_figure_options[] = {
 	{ "screen", 'S', "SCREEN", "show this screen's columns", FIELD(screen, option_parse_text),
 	  .completion = COMPLETE_SCREENS, .replaces = { "columns" }, .suits = has_rows },
 	{ "event", 'e', "EVENT", "add a column with this event's count; may be repeated",
-	  FIELD(events, event_option_parse), .completion = COMPLETE_EVENTS, .is_list = true,
+	  FIELD(events, parse_events), .completion = COMPLETE_EVENTS, .is_list = true,
 	  .accumulates = true, .suits = has_rows },
 	{ "command-lines", 'c', NULL, "show command lines in place of names",
 	  FIELD(commands, option_parse_flag), .suits = has_rows },
@@ -257,31 +252,3 @@ const struct option_spec table_column_options[] = {
 	  .replaces = { "output", "format" } },
 	{ 0 }
 };
-
-const struct option_spec table_stamp_options[] = {
-	{ "epoch", FIELD(epoch, option_parse_flag) },
-	{ "timestamp", FIELD(numbered, option_parse_flag) },
-	{ 0 },
-};
-
-const struct option_spec table_internal_options[] = {
-	{ "exact-names", FIELD(exact_names, option_parse_flag), .scope = OPTION_INTERNAL },
-	{ "sort-by-first-figure", FIELD(sorts_by_first_figure, option_parse_flag),
-	  .scope = OPTION_INTERNAL },
-	{ "own-screens-first", FIELD(own_screens_first, option_parse_flag),
-	  .scope = OPTION_INTERNAL },
-	{ "first-refresh", FIELD(first_refresh, option_parse_count), .max = INT_MAX,
-	  .scope = OPTION_INTERNAL },
-	{ "child-alone", FIELD(child_alone, option_parse_flag), .scope = OPTION_INTERNAL },
-	{ "hide-child-status", FIELD(hides_child_status, option_parse_flag),
-	  .scope = OPTION_INTERNAL },
-	{ 0 }
-};
-
-bool table_options_want_batch(const struct invocation *call)
-{
-	const struct table_options *options = call->options;
-
-	return options->batch || call->format != OUTPUT_TEXT || call->output_path ||
-	       !isatty(STDOUT_FILENO);
-}

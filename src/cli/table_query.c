@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,30 +16,31 @@
 #define MIN_WIDTH 7
 #define MAX_TITLE 20
 
-static bool defines_event(const struct ini_file *layer, const char *id)
-{
-	for (const struct ini_section *section = layer->sections; section; section = section->next)
-		if (strcmp(section->kind, "events") == 0 && ini_find(section, id))
-			return true;
-	return false;
-}
-
+/* Returns whether the user's own [events] define what was typed after -e. */
 static bool is_users_own(const struct config *config, const struct event_column *event)
 {
 	for (const struct ini_file *layer = config_layers(config); layer->path; layer++)
-		if (!ini_name_in(layer->path, "cpus") && defines_event(layer, event->id))
-			return strcmp(event->typed, event->id) == 0;
+		for (const struct ini_section *at = layer->sections; at; at = at->next)
+			if (!ini_name_in(layer->path, "cpus") && strcmp(at->kind, "events") == 0 &&
+			    ini_find(at, event->id))
+				return strcmp(event->typed, event->id) == 0;
 	return false;
 }
 
-static void add_layer(struct config *config, const char *origin, const struct event_column *event)
+/* Defines an event of -e and a column for it, as a layer of the configuration. Loading the catalog
+ * then finds any mistake, and says where -e was given. */
+static void define_event(struct invocation *call, const struct event_column *event)
 {
+	struct config *config = &call->config;
 	struct arena *arena = &config->arena;
-	struct ini_file layer = { .path = origin };
+	const struct assignment *given = invocation_find(call, "event");
+	struct ini_file layer = { .path = "--event" };
 	const char *title = arena_printf(arena, "%.*s", MAX_TITLE, event->typed);
 	const size_t width = strlen(title) < MIN_WIDTH ? MIN_WIDTH : strlen(title) + 1;
 	const char *name = event->id;
 
+	if (given && given->path)
+		layer.path = arena_printf(arena, "%s:%d: event", given->path, given->line);
 	if (!is_users_own(config, event)) {
 		name = arena_printf(arena, USER_EVENT_UNNAMED "%s", event->id);
 		ini_add_entry(ini_add_section(&layer, arena, "events", "", 0), arena, name,
@@ -56,21 +56,9 @@ static void add_layer(struct config *config, const char *origin, const struct ev
 	ini_add_entry(column, arena, "priority", "9", 0);
 	ini_add_entry(column, arena, "help",
 		      arena_printf(arena, "The count of %s in the interval.", event->typed), 0);
-	/* Messages quote the entries' path. The layer's own would be taken for a file's. */
+	/* The entries keep their origin for messages. The layer must not be taken for that file. */
 	layer.path = "--event";
 	config_insert_layer(config, config->layer_count, &layer);
-}
-
-static void event_option_define(struct invocation *call, const struct event_columns *events)
-{
-	const struct assignment *given = invocation_find(call, "event");
-	const char *origin = "--event";
-
-	if (given && given->path)
-		origin =
-			arena_printf(&call->config.arena, "%s:%d: event", given->path, given->line);
-	for (size_t i = 0; i < events->count; i++)
-		add_layer(&call->config, origin, &events->items[i]);
 }
 
 enum screen_rank {
@@ -96,7 +84,7 @@ static int arrange_screens(const struct invocation *call, struct error *err)
 	const struct screen **listed = NULL, *screen;
 	size_t count = 0;
 
-	if (!only_own && !options->own_screens_first)
+	if (!only_own && !call->compat.own_screens_first)
 		return 0;
 	for (enum screen_rank rank = 0; rank < (only_own ? RANK_BUILTIN : RANK_COUNT); rank++)
 		for (size_t i = 0; (screen = catalog_screen(call->config.catalog, i)); i++)
@@ -110,7 +98,7 @@ static int arrange_screens(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-/* Tries its alias, a leading number, its ID, and then a part of its alias. */
+/* Matches an alias first, then a leading number, then an ID, and last a part of an alias. */
 static const struct screen *find_screen(const struct catalog *catalog, const char *typed,
 					struct error *err)
 {
@@ -143,7 +131,7 @@ static int add_column(struct query *query, const struct catalog *catalog, const 
 
 	if (!column)
 		return err->code;
-	/* It would be a repeated key in JSON. */
+	/* A repeated column would be a repeated key in JSON. */
 	for (size_t i = 0; i < query->column_count; i++)
 		if (query->columns[i] == column)
 			return error_set(err, -EINVAL, "'%s' is named twice", column->id);
@@ -156,8 +144,7 @@ static int add_column(struct query *query, const struct catalog *catalog, const 
 static int add_columns(struct query *query, const struct catalog *catalog, const char *list,
 		       struct error *err)
 {
-	char *words = xstrdup(list);
-	char *cursor = words;
+	char *words = xstrdup(list), *cursor = words;
 	int result = 0;
 
 	for (const char *id; result == 0 && (id = text_next_word(&cursor));)
@@ -214,18 +201,20 @@ int table_options_query(const struct invocation *call, struct query *query, stru
 	query->top = options->top;
 	query->filter = options->filter;
 	query->filter.launched = call->program != NULL;
-	query->filter.exact = options->exact_names && options->filter.name[0];
+	query->filter.exact = call->compat.exact_names && options->filter.name[0];
 	query->watch = options->watch;
-	query->watch.exact = options->exact_names && options->watch.name[0];
+	query->watch.exact = call->compat.exact_names && options->watch.name[0];
 	query->flagged = options->flagged;
-	query->idle = options->idle || (options->child_alone && call->program);
+	query->idle = options->idle || (call->compat.child_alone && call->program);
 	query->commands = options->commands;
 	query->sticky = options->sticky;
 	query->idle_below_pct = options->cpu_min_pct;
 	query->stamps.epoch = options->epoch;
 	query->stamps.numbered = options->numbered;
-	query->stamps.first_refresh = options->first_refresh;
+	query->stamps.first_refresh = call->compat.first_refresh;
 	query->collection.kernel_mode = counter_options_kernel_mode(&options->counting);
+	if (call->compat.user_mode && !options->counting.require_kernel)
+		query->collection.kernel_mode = KERNEL_MODE_EXCLUDED;
 	if (options->user_column)
 		query->user_column = USER_COLUMN_SHOWN;
 	if (options->interval_s > 0)
@@ -236,7 +225,7 @@ int table_options_query(const struct invocation *call, struct query *query, stru
 		return err->code;
 	if (find_names(call, query, err) < 0)
 		return err->code;
-	if (options->sorts_by_first_figure && !options->sort)
+	if (call->compat.sorts_by_first_figure && !options->sort)
 		sort_by_first_figure(query);
 	return 0;
 }
@@ -286,7 +275,8 @@ int table_options_prepare(struct invocation *call, struct error *err)
 
 	if (check_combination(call, err) < 0)
 		return err->code;
-	event_option_define(call, &options->events);
+	for (size_t i = 0; i < options->events.count; i++)
+		define_event(call, &options->events.items[i]);
 	if (config_load(&call->config, err) < 0 || arrange_screens(call, err) < 0 ||
 	    table_options_query(call, &query, err) < 0)
 		return err->code;
@@ -295,73 +285,14 @@ int table_options_prepare(struct invocation *call, struct error *err)
 	return 0;
 }
 
-static bool read_uid(const char *text, uid_t *uid)
+bool table_options_read_uid(const struct table_options *options, uid_t *uid)
 {
 	long long number;
 
-	if (!text_to_integer(text, &number) || number < 0 || number >= (uid_t)-1)
+	if (!text_to_integer(options->user, &number) || number < 0 || number >= (uid_t)-1)
 		return false;
 	*uid = (uid_t)number;
 	return true;
-}
-
-static bool find_local_user(const char *name, uid_t *uid)
-{
-	const struct passwd *account = getpwnam(name);
-
-	if (account)
-		*uid = account->pw_uid;
-	return account != NULL;
-}
-
-static bool find_recorded_user(struct playback *playback, const char *name, uid_t *uid)
-{
-	bool found = false;
-
-	for (size_t i = 0; !found && i < playback_count(playback); i++) {
-		const struct snapshot *snapshot = playback_read(playback, i, false);
-
-		found = snapshot && snapshot_find_user(snapshot, name, uid);
-		snapshot_release(snapshot);
-	}
-	return found;
-}
-
-int table_options_add_user(const struct invocation *call, struct playback *playback,
-			   struct task_filter *filter, struct error *err)
-{
-	const struct table_options *options = call->options;
-	const char *user = options->user;
-
-	if (!user)
-		return 0;
-	filter->by_user = true;
-	if (!playback && !find_local_user(user, &filter->uid) && !read_uid(user, &filter->uid)) {
-		error_set(err, -EINVAL, "there is no user '%s'", excerpt(user).text);
-		return invocation_blame(call, "user", err);
-	}
-	if (playback && !read_uid(user, &filter->uid) &&
-	    !find_recorded_user(playback, user, &filter->uid)) {
-		message_warn("The recording has no task of the user '%s'.", excerpt(user).text);
-		filter->uid = (uid_t)-1;
-	}
-	return 0;
-}
-
-int table_options_check_view(const struct playback *playback, enum view_kind view,
-			     struct error *err)
-{
-	const bool threads = playback_scope(playback)->threads;
-
-	if (view == VIEW_CPUS)
-		return error_set(err, -ENODATA, "a recording has no view of CPUs");
-	if (view == VIEW_THREADS && !threads)
-		return error_set(err, -ENODATA,
-				 "the recording has no threads: that takes record -H");
-	if (view == VIEW_CGROUPS && threads)
-		return error_set(err, -ENODATA,
-				 "the recording was made with -H, so it has no view of cgroups");
-	return 0;
 }
 
 static struct listing list_columns(const struct catalog *catalog)

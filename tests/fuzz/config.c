@@ -57,7 +57,7 @@ static void require_dump_loads(struct invocation *call, size_t choice)
 	struct error err;
 
 	call->output_path = dump.path;
-	if (dump_print(call) != EXIT_SUCCESS)
+	if (invocation_dump(call) != EXIT_SUCCESS)
 		return;
 	REQUIRE(textfile_read(&file, dump.path, CONFIG_MAX_MIB, &err) == 0, err.message);
 	require_loads(file.text, choice);

@@ -29,20 +29,19 @@ struct command {
  * `word`, which may be NULL, names another. */
 const struct command *command_find(const struct command *const *commands, const char *word);
 
-/* Gives the live table the options of another program. They can fill no field. */
+/* Adds another program's options to the live table. They must not fill any field. */
 void command_register_compat(const struct option_spec *options);
 
-/* The command's options, then the general ones. NULL past the end. */
+/* Returns the command's options and then the general ones, or NULL past the end. */
 const struct option_spec *command_option(const struct command *command, size_t index);
 
-/* Both return NULL if the command has no such option. A name may be spelt as in a file. */
+/* Returns NULL if the command has no such option. The name may be spelt as in a file. */
 const struct option_spec *command_find_option(const struct command *command, const char *name);
-const struct option_spec *command_find_letter(const struct command *command, char letter);
 
-/* Bit n is set if the command takes choice n of the option. */
+/* Returns a mask in which bit n is set if the command takes choice n of the option. */
 unsigned command_choices(const struct command *command, const struct option_spec *option);
 
-/* The help for the command of `call`. That of the live table also lists the other commands. */
+/* Writes the help of the command. That of the live table also lists the other commands. */
 void command_write_help(FILE *out, const struct invocation *call);
 
 #endif

@@ -22,7 +22,7 @@ int counter_options_check(struct invocation *call, struct error *err);
 
 enum kernel_mode counter_options_kernel_mode(const struct counter_options *options);
 
-/* The metrics of the catalog of `call`, with the threshold applied. */
+/* Binds the catalog to the machine, with the threshold applied. Returns NULL on failure. */
 struct metrics *counter_options_metrics(const struct invocation *call,
 					const struct counter_options *options,
 					const struct machine *machine, struct error *err);

@@ -1,20 +1,20 @@
-/* The files that the user names for output, where another user may have got there first. */
+/* Opens the files that the user names for output, without falling for another user's links. */
 #ifndef STALLTOP_CLI_DESTINATION_H
 #define STALLTOP_CLI_DESTINATION_H
 
-#include "stalltop/base/error.h"
+#include "stalltop/base/memory.h"
 
-/* Where the links at the end of `path` lead, which need not exist. A link in /proc stays, as only
- * the kernel can follow it. NULL if a link on the way, or the file, was planted by another user.
- * The message does not name `path`. The caller frees the result. */
-char *destination_find(const char *path, struct error *err);
+/* Resolves the symbolic links in `path`, which need not exist. A link in /proc is kept, as only the
+ * kernel can follow it. Returns NULL if another user has planted the file or a link on the way. The
+ * message does not name `path`. */
+const char *destination_find(struct arena *arena, const char *path, struct error *err);
 
-/* Finds it. If it is a regular file or does not exist, sets `*target` to the path to replace, which
+/* Resolves `path`. For a regular file or a new one, sets `*target` to the path to replace, which
  * the caller frees, and `*fd` to -1. Opens anything else for writing, and leaves `*target` NULL: a
- * pipe, a device, or a file that is open already, such as /dev/stdout. */
+ * pipe, a device, or a file that is already open, such as /dev/stdout. */
 int destination_open(const char *path, int *fd, char **target, struct error *err);
 
-/* Names `path` before the message that `err` has. */
+/* Puts "cannot write to PATH" before the message, and returns the error's code. */
 int destination_blame(const char *path, struct error *err);
 
 #endif

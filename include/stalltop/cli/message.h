@@ -9,13 +9,13 @@
 /* Prints one line on stderr. Returns `status`. */
 int message_error(int status, const struct error *err);
 
-/* Prints one line on stderr about something that is no failure. */
+/* Prints a warning as one line on stderr. */
 void message_warn(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Empties that file, and sends all later messages to it. */
 int message_redirect(const char *path, struct error *err);
 
-/* What the user typed, sanitised and cut short to leave room for the cause: excerpt(word).text */
+/* For quoting user input in a message: excerpt(word).text is sanitised and cut short. */
 struct excerpt {
 	char text[120];
 };

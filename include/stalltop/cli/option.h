@@ -30,7 +30,6 @@ enum option_scope {
 	OPTION_LIVE_TABLE,    /* Plain [options] sets it for the live table alone. */
 	OPTION_EVERY_COMMAND, /* Plain [options] sets it for every command that has it. */
 	OPTION_COMMAND_LINE,  /* No file can set it. It has no --no- form, and is not dumped. */
-	OPTION_INTERNAL,      /* Only invocation_imply() can set it. */
 };
 
 /* What the shell offers as the value. */
@@ -47,7 +46,7 @@ enum option_completion {
 	COMPLETE_EVENTS,
 };
 
-/* An array of them ends with a zeroed row. */
+/* A table of options ends with a zeroed row. */
 struct option_spec {
 	const char *name;
 	char letter;	      /* 0 if it has no short form. */
@@ -65,7 +64,7 @@ struct option_spec {
 	bool is_final;	  /* The rest of the command line is not read. */
 	/* It conflicts with these options, so it drops the values that earlier files gave them. */
 	const char *replaces[2];
-	/* A file is written for every run. In a run that this rejects, its value is ignored. */
+	/* A file applies to every run, so its value is ignored in a run for which this is false. */
 	bool (*suits)(const struct invocation *call);
 };
 
@@ -82,46 +81,25 @@ option_parser option_parse_count;  /* unsigned long, from `min` to `max` */
 option_parser option_parse_number; /* double, from `min` to `max` */
 option_parser option_parse_choice; /* An enum, by `choice` */
 
-/* Whether a file can set it. */
-bool option_is_configurable(const struct option_spec *option);
+bool option_is_configurable(const struct option_spec *option); /* A file can set it. */
+bool option_can_be_negated(const struct option_spec *option);  /* It has a --no-NAME form. */
 
-/* Whether --no-NAME takes it back. */
-bool option_can_be_negated(const struct option_spec *option);
-
-/* Whether `other` is among those that `option` replaces. */
+/* Returns whether `other` is among the options that `option` replaces. */
 bool option_replaces(const struct option_spec *option, const struct option_spec *other);
 
-/* Its entry in --help. Choice n is listed if bit n of `choices` is set. */
+/* Writes the option's entry in --help. Choice n is listed if bit n of `choices` is set. */
 void option_write_help(FILE *out, const struct option_spec *option, unsigned choices);
 
-/* Its strings are borrowed. */
+/* An option with its unparsed value and its origin. Its strings are borrowed. */
 struct assignment {
 	const struct option_spec *option;
 	const char *value; /* NULL if the option takes none. */
-	bool cancels;	   /* It only takes back an earlier value, as --no-tree does. */
+	bool cancels;	   /* It only cancels an earlier value, as --no-tree does. */
 	const char *path;  /* NULL for the command line. */
 	int line;
 	bool for_command; /* It is from [options COMMAND]. */
 	bool by_letter;	  /* It was typed in its short form. */
 };
-
-/* Starts zeroed. */
-struct assignments {
-	struct assignment *items;
-	size_t count;
-};
-
-void assignments_append(struct assignments *list, const struct assignment *added);
-
-/* Both append, and drop what is overridden: the same option from a file, and the options that it
- * replaces. */
-void assignments_add(struct assignments *list, const struct assignment *added);
-void assignments_add_all(struct assignments *list, const struct assignments *added);
-
-void assignments_remove(struct assignments *list, size_t index);
-
-/* The last one for the option of that name, or NULL. */
-const struct assignment *assignments_find(const struct assignments *list, const char *name);
 
 /* Takes the value as a file gives it: an empty one cancels, and a flag has yes or no. */
 int assignment_read_value(struct assignment *assignment, const char *value, struct error *err);
@@ -129,6 +107,20 @@ int assignment_read_value(struct assignment *assignment, const char *value, stru
 /* Puts "--name: " or "path:line: name: " before the message, and returns its code. */
 int assignment_blame(const struct assignment *assignment, struct error *err);
 
+/* Starts zeroed, and grows by ARRAY_PUSH(). */
+struct assignments {
+	struct assignment *items;
+	size_t count;
+};
+
+/* Both append, and drop what the new assignment overrides: the same option from a file, and the
+ * options that it replaces. */
+void assignments_add(struct assignments *list, const struct assignment *added);
+void assignments_add_all(struct assignments *list, const struct assignments *added);
+
+/* Returns the last assignment to the option of that name, or NULL. */
+const struct assignment *assignments_find(const struct assignments *list, const char *name);
+void assignments_remove(struct assignments *list, size_t index);
 void assignments_release(struct assignments *list);
 
 #endif

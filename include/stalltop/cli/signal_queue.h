@@ -7,19 +7,19 @@
 
 #include "stalltop/base/child.h"
 
-/* Call it first. Unless a command is to be launched, which inherits the signals as they are, it
- * lets SIGINT end the program. */
+/* Call it first. It lets SIGINT end the program, unless a command is to be launched, which has to
+ * inherit the signal dispositions unchanged. */
 void signal_queue_init(bool launches);
 
 /* Both block their signals, so call them after child_prepare(). They return a descriptor that is
- * readable when one has come, or an error. The second adds those that are only passed on. */
+ * readable when one is pending, or -errno. The second also takes SIGQUIT, SIGUSR1 and SIGUSR2. */
 int signal_queue_open_endings(struct error *err);
 int signal_queue_open(struct error *err);
 
-/* The next signal that has come, or 0. Never blocks. */
+/* Returns the next pending signal, or 0. Never blocks. */
 int signal_queue_take(int signals);
 
-/* Passes on those that have come. Never blocks. Returns whether one of them asked for an end. */
+/* Passes pending signals on to the child. Returns whether any was a request to stop. */
 bool signal_queue_forward(int signals, const struct child *child);
 
 /* Ends the program by that signal. Should it survive, returns the exit status. */

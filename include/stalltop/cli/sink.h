@@ -10,8 +10,8 @@
 struct report;
 struct invocation;
 
-/* How a regular file is written. Anything else, and a file that is already open as /dev/stdout or
- * the like, gets each flush as it comes. */
+/* How a regular file is written. Any other file, or one that is already open as /dev/stdout or the
+ * like, gets each flush as it comes. */
 enum sink_mode {
 	SINK_REPORT,  /* The old file stays until sink_finish(). */
 	SINK_STREAM,  /* The old file stays until the first flush, and later ones are added. */
@@ -33,13 +33,13 @@ struct sink {
 	bool measured;
 };
 
-/* NULL and "-" are standard output. It creates and changes nothing, but fails if it could not. */
+/* NULL and "-" mean standard output. Checks that the file can be written, without changing it. */
 int sink_open(struct sink *sink, const char *path, enum sink_mode mode, struct error *err);
 
-/* For -o. Without it, a launched command keeps standard output, and this is standard error. */
+/* Opens the file of -o. Without -o, a launched command keeps stdout and the report gets stderr. */
 int sink_open_report(struct sink *sink, const struct invocation *call, struct error *err);
 
-/* For the report of a failed run, before it is flushed. If it would replace an earlier report, it
+/* Call it before flushing the report of a failed run. If that would replace an earlier report, it
  * goes to standard error instead. */
 void sink_spare_old_report(struct sink *sink);
 
@@ -47,16 +47,16 @@ void sink_spare_old_report(struct sink *sink);
  * rest. Fails with -EPIPE if the reader has gone, which is not worth a message. */
 int sink_flush(struct sink *sink, int interrupt_fd, struct error *err);
 
-/* The last flush, which puts a file on the disk under its name. A reader may have gone. */
+/* Flushes for the last time, and puts a file in place durably. A closed pipe is not an error. */
 int sink_finish(struct sink *sink, int interrupt_fd, struct error *err);
 void sink_close(struct sink *sink); /* Accepts a zeroed one. */
 
-/* For output that is written at once: write to the stream that this returns, and then call one of
- * the next two. Both close the sink. */
+/* For output that is written all at once: write to the stream that sink_begin() returns, then save
+ * or deliver it. Both close the sink. sink_deliver() prints any error and returns an exit status.
+ */
 FILE *sink_begin(struct sink *sink);
 int sink_save(struct sink *sink, const char *path, struct error *err);
-int sink_deliver(struct sink *sink,
-		 const char *path); /* Prints a failure. Returns an exit status. */
+int sink_deliver(struct sink *sink, const char *path);
 
 /* Adds the report to the stream in the format of --format, and frees it. */
 void sink_write_report(struct sink *sink, const struct invocation *call, struct report *report);

@@ -3,7 +3,6 @@
 #define STALLTOP_CLI_TABLE_OPTIONS_H
 
 #include "stalltop/cli/counter_options.h"
-#include "stalltop/record/playback.h"
 
 /* The events of -e. */
 struct event_columns {
@@ -14,66 +13,45 @@ struct event_columns {
 	size_t count;
 };
 
-/* It must be the first member of a command's own struct. A text is NULL if it was not given. */
+/* Must be the first member of a command's own struct. An option that is not given is 0 or NULL. */
 struct table_options {
 	struct counter_options counting;
-	unsigned long refreshes; /* 0 is no limit. */
-	double interval_s;	 /* 0 for a replay. */
+	unsigned long refreshes;
+	double interval_s;
 	bool batch;
 	const char *theme;
 
-	struct task_filter filter; /* It lacks the user: see table_options_add_user(). */
-	const char *user;
-	struct task_filter watch;
+	struct task_filter filter, watch;
+	const char *user; /* The command looks it up, on this machine or in a recording. */
 	enum view_kind view;
 	const char *sort;
 	bool tree, reverse, flagged, idle, sticky;
 	double cpu_min_pct;
-	unsigned long top, max_series; /* 0 if they were not given. */
+	unsigned long top, max_series;
 
 	const char *screen, *columns;
 	struct event_columns events;
 	bool commands, user_column, only_own_screens, list_screens, list_columns;
 	bool epoch, numbered;
-
-	/* The rest is set by `table_internal_options`. */
-	bool exact_names;	     /* -p and -w match as the filter's `exact` describes. */
-	bool sorts_by_first_figure;  /* Without --sort, the first column of figures is sorted. */
-	bool own_screens_first;	     /* The user's screens come before the built-in ones. */
-	unsigned long first_refresh; /* Refreshes before this one count for -n, but never run. */
-	bool child_alone;	     /* A command is shown even when idle, without descendants. */
-	bool hides_child_status;     /* The exit status of a command is not passed on. */
 };
 
-/* Each fills a struct table_options. They are split as the commands need them. */
+/* Each fills a struct table_options. They are split so that a command can take only some. */
 extern const struct option_spec table_show_options[];	  /* -b, --theme */
 extern const struct option_spec table_limit_options[];	  /* -n */
-extern const struct option_spec table_interval_options[]; /* -d */
 extern const struct option_spec table_task_options[];	  /* Which tasks are collected. */
 extern const struct option_spec table_row_options[];	  /* How their rows are arranged. */
 extern const struct option_spec table_figure_options[];	  /* Which figures are collected. */
 extern const struct option_spec table_column_options[];	  /* Which columns are shown. */
-extern const struct option_spec table_stamp_options[];	  /* --epoch, --timestamp */
-extern const struct option_spec table_internal_options[];
+extern const struct option_spec table_interval_options[]; /* -d */
 
-/* For the `prepare` of a command. It also fails on a column, screen or theme that nothing defines.
- */
+/* The `prepare` of these commands. It also fails on an unknown column, screen or theme. */
 int table_options_prepare(struct invocation *call, struct error *err);
 
-/* Fails if the catalog lacks a name that was given. The query is whole either way. */
+/* Fails if the catalog lacks a name that was given. The query is usable even then. */
 int table_options_query(const struct invocation *call, struct query *query, struct error *err);
 
-/* Adds the user of -u, if any, to `filter`. A name is looked up on this machine, or in `playback`
- * unless that is NULL. */
-int table_options_add_user(const struct invocation *call, struct playback *playback,
-			   struct task_filter *filter, struct error *err);
-
-/* Fails if the recording cannot show that kind of rows. */
-int table_options_check_view(const struct playback *playback, enum view_kind view,
-			     struct error *err);
-
-/* Whether the table is to be printed, and not shown on the full screen. */
-bool table_options_want_batch(const struct invocation *call);
+/* Returns whether the user of -u is a valid numeric ID, and if so sets `*uid`. */
+bool table_options_read_uid(const struct table_options *options, uid_t *uid);
 
 /* Prints the list of --list-columns or --list-screens. Returns the exit status. */
 int table_options_print_list(const struct invocation *call);

@@ -26,14 +26,14 @@ struct target_wait {
 	void *context;
 };
 
-/* Waits until the child exits, and passes signals on to it. Returns whether one of them asked for
- * an end. */
+/* Waits until the child exits, and passes signals on to it. Returns whether any was a request
+ * to stop. */
 bool target_wait_for_child(struct child *child, const struct target_wait *wait);
 
 /* Waits until the process ends, the time is up or a signal comes. */
 void target_wait_for_process(const struct target_options *options, const struct target_wait *wait);
 
-/* How many functions a report lists, given the value of its --top or 0. Returns 0 for all. */
+/* Returns how many functions a report lists, or 0 for all. `top` is its --top, or 0. */
 size_t target_function_limit(const struct invocation *call, unsigned long top);
 
 #endif

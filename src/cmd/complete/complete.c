@@ -1,12 +1,10 @@
 /* Works out from the rows of options what can follow the words typed so far. */
 #include "stalltop/cmd/complete/complete.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/cli/config.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/model/event.h"
 #include "stalltop/tui/tui.h"
@@ -15,36 +13,24 @@
 
 struct offers {
 	FILE *out;
+	struct arena *arena;
 	const char *typed;
-	int kept; /* So much of it is the earlier part of a list. */
+	int kept; /* This many bytes of `typed` are earlier items of a list. */
 };
 
 static void offer(const struct offers *offers, const char *word, const char *description)
 {
 	const char *begun = offers->typed + offers->kept;
 
-	if (strncasecmp(word, begun, strlen(begun)) != 0)
-		return;
-
-	char *clean = text_clean(description, MAX_DESCRIPTION);
-
-	fprintf(offers->out, "%.*s%s%s%s\n", offers->kept, offers->typed, word,
-		clean[0] ? "\t" : "", clean);
-	free(clean);
-}
-
-static void offer_spelling(const struct offers *offers, const char *prefix,
-			   const struct option_spec *option, const char *description)
-{
-	char *word = xasprintf("%s%s", prefix, option->name);
-
-	offer(offers, word, description);
-	free(word);
+	if (strncasecmp(word, begun, strlen(begun)) == 0)
+		fprintf(offers->out, "%.*s%s%s%s\n", offers->kept, offers->typed, word,
+			description[0] ? "\t" : "",
+			text_clean_in(offers->arena, description, MAX_DESCRIPTION));
 }
 
 static void offer_options(const struct offers *offers, const struct command *command)
 {
-	/* They would double the list. */
+	/* The --no- forms would double the list, so they are offered only once they are begun. */
 	const bool negations = strncmp(offers->typed, "--n", strlen("--n")) == 0;
 	const struct option_spec *option;
 
@@ -53,9 +39,9 @@ static void offer_options(const struct offers *offers, const struct command *com
 			continue;
 		if (option->letter && offers->typed[1])
 			offer(offers, (const char[]){ '-', option->letter, '\0' }, option->help);
-		offer_spelling(offers, "--", option, option->help);
+		offer(offers, arena_printf(offers->arena, "--%s", option->name), option->help);
 		if (negations && option_can_be_negated(option))
-			offer_spelling(offers, "--no-", option, "");
+			offer(offers, arena_printf(offers->arena, "--no-%s", option->name), "");
 	}
 }
 
@@ -76,7 +62,7 @@ static void offer_definitions(const struct offers *offers, const struct config *
 			offer(offers, column->id, column->help);
 }
 
-/* A mistake in the user's files leaves the built-in names, and is for a real run to report. */
+/* If the user's files have a mistake, offers the built-in names. A real run will report it. */
 static void offer_names(const struct offers *offers, const struct invocation *call,
 			enum option_completion kind)
 {
@@ -125,7 +111,7 @@ static void write_values(struct offers *offers, const struct invocation *call,
 		offer(offers, event_generic_at(i), "");
 }
 
-/* The option whose value is `word`, or ends it as in --name=value. NULL if there is none. */
+/* Returns the option whose value is `word`, or ends it as in --name=value, or else NULL. */
 static const struct assignment *assignment_in(const struct invocation *call, const char *word)
 {
 	for (size_t i = 0; i < call->typed.count; i++) {
@@ -146,6 +132,7 @@ int complete_run(const struct command *const *commands, int argc, char *const ar
 	const int skipped = call.command->name ? 1 : 0;
 	struct sink sink;
 	struct offers offers = { .out = sink_begin(&sink),
+				 .arena = &call.config.arena,
 				 .typed = argc > 1 ? argv[argc - 1] : "" };
 	struct error ignored; /* An unfinished word is often a mistake. */
 

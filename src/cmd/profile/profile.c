@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "stalltop/base/child.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
@@ -13,7 +12,7 @@
 #include "stalltop/profile/profiler.h"
 #include "stalltop/report/profile_report.h"
 
-/* Often, so that short-lived processes are still there to be asked for their files. */
+/* Short, so that the mappings of a short-lived process are read before it exits. */
 #define DRAIN_MS 10
 
 struct profile_options {
@@ -22,7 +21,7 @@ struct profile_options {
 };
 
 /* What is not open yet is NULL or -1. */
-struct session {
+struct profile_session {
 	const struct invocation *call;
 	const struct profile_options *options;
 	struct child *child;
@@ -32,7 +31,7 @@ struct session {
 	int signals;
 };
 
-static int open_profiler(struct session *session, struct error *err)
+static int open_profiler(struct profile_session *session, struct error *err)
 {
 	struct perf_access access;
 
@@ -67,7 +66,7 @@ static int open_profiler(struct session *session, struct error *err)
 }
 
 /* Does all that can fail before the command runs. */
-static int session_open(struct session *session, struct error *err)
+static int open_all(struct profile_session *session, struct error *err)
 {
 	const struct invocation *call = session->call;
 	struct machine machine;
@@ -82,15 +81,13 @@ static int session_open(struct session *session, struct error *err)
 	return 0;
 }
 
-/* Returns the command's exit status, or 0 if there was no command. */
-static int session_close(struct session *session)
+static void close_all(struct profile_session *session)
 {
 	sink_close(&session->sink);
 	profiler_free(session->profiler);
 	metrics_free(session->metrics);
 	if (session->signals >= 0)
 		close(session->signals);
-	return session->child ? child_finish(session->child) : EXIT_SUCCESS;
 }
 
 static void drain(void *profiler)
@@ -98,60 +95,54 @@ static void drain(void *profiler)
 	profiler_drain(profiler);
 }
 
-static int write_report(struct session *session, struct error *err)
+/* Samples until the target ends, and writes the report into the sink. */
+static int sample(struct profile_session *session, struct error *err)
 {
-	const struct invocation *call = session->call;
+	const struct target_wait wait = { session->signals, DRAIN_MS, drain, session->profiler };
 	const struct profile_request request = {
-		.top = target_function_limit(call, session->options->top),
+		.top = target_function_limit(session->call, session->options->top),
 		.lines = true,
 	};
 	struct arena arena = { 0 };
 
+	if (session->child)
+		target_wait_for_child(session->child, &wait);
+	else
+		target_wait_for_process(&session->options->target, &wait);
+
 	const struct profile *profile =
 		profiler_report(session->profiler, request, session->signals, &arena, err);
 
-	if (!profile)
-		return err->code;
-	sink_write_report(&session->sink, call, profile_report(profile));
+	if (profile)
+		sink_write_report(&session->sink, session->call, profile_report(profile));
 	arena_free(&arena);
-	return 0;
+	return profile ? 0 : err->code;
 }
 
 static int run_profile(const struct invocation *call)
 {
-	struct session session = { .call = call, .options = call->options, .signals = -1 };
+	struct profile_session session = { .call = call, .options = call->options, .signals = -1 };
 	struct error err;
 
 	if (target_check(call, &err) < 0)
 		return message_error(EXIT_USAGE, &err);
-	if (session_open(&session, &err) < 0) {
-		session_close(&session);
-		return message_error(EXIT_FAILURE, &err);
+
+	int result = open_all(&session, &err);
+
+	if (result == 0 && session.child && child_release(session.child, &err) < 0) {
+		close_all(&session);
+		return message_error(child_finish(session.child), &err);
 	}
-	if (session.child && child_release(session.child, &err) < 0)
-		return message_error(session_close(&session), &err);
-
-	const struct target_wait wait = { session.signals, DRAIN_MS, drain, session.profiler };
-
-	if (session.child)
-		target_wait_for_child(session.child, &wait);
-	else
-		target_wait_for_process(&session.options->target, &wait);
-
-	if (write_report(&session, &err) < 0) {
-		session_close(&session);
-		return message_error(EXIT_FAILURE, &err);
-	}
+	if (result == 0)
+		result = sample(&session, &err);
 
 	const int status = session.child ? child_finish(session.child) : EXIT_SUCCESS;
 
-	session.child = NULL;
-	if (status != EXIT_SUCCESS)
+	if (result == 0 && status != EXIT_SUCCESS)
 		sink_spare_old_report(&session.sink);
-
-	const int result = sink_finish(&session.sink, -1, &err);
-
-	session_close(&session);
+	if (result == 0)
+		result = sink_finish(&session.sink, -1, &err);
+	close_all(&session);
 	return result < 0 ? message_error(EXIT_FAILURE, &err) : status;
 }
 

@@ -37,6 +37,16 @@ static int check_usage(const struct invocation *call, struct error *err)
 	return 0;
 }
 
+/* The recorder takes the path as typed and refuses a link at its end. This checks the rest. */
+static int check_links(const char *path, struct error *err)
+{
+	struct arena arena = { 0 };
+	const int result = destination_find(&arena, path, err) ? 0 : destination_blame(path, err);
+
+	arena_free(&arena);
+	return result;
+}
+
 static int run_record(const struct invocation *call)
 {
 	const struct record_options *options = call->options;
@@ -50,21 +60,12 @@ static int run_record(const struct invocation *call)
 
 	if (check_usage(call, &err) < 0)
 		return message_error(EXIT_USAGE, &err);
-	if (inputs_check(call, recording.path, &err) < 0)
+	if (inputs_check(call, recording.path, &err) < 0 || check_links(recording.path, &err) < 0)
 		return message_error(EXIT_FAILURE, &err);
-
-	char *found = destination_find(recording.path, &err);
-
-	if (!found) {
-		destination_blame(recording.path, &err);
-		return message_error(EXIT_FAILURE, &err);
-	}
-	/* The recorder takes the path as typed, and refuses any link at its end. */
-	free(found);
 	return top_run(call, &recording);
 }
 
-/* A number, and perhaps K, M or G, which "B" or "iB" may follow. All are powers of 1024. */
+/* Takes a number with an optional K, M or G, which "B" or "iB" may follow. Units are binary. */
 static int parse_size(const struct option_spec *option, void *field, const char *value,
 		      struct error *err)
 {

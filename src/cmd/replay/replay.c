@@ -5,44 +5,31 @@
 #include <unistd.h>
 
 #include "stalltop/base/time_parse.h"
-#include "stalltop/cli/batch.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/full_screen.h"
 #include "stalltop/cli/message.h"
+#include "stalltop/cli/session.h"
 #include "stalltop/cli/signal_queue.h"
-#include "stalltop/cli/sink.h"
 
 struct replay_options {
 	struct table_options table;
 	const char *from;
 };
 
-/* What is not open yet is NULL. */
 struct replay {
-	const struct invocation *call;
+	struct table_session session;
 	const struct replay_options *options;
-	bool batch;
-	struct query query;
-	struct full_screen *screen;
-	struct playback *playback;
-	struct metrics *metrics;
-	struct analysis *analysis;
-	struct consumer *consumer;
 	size_t warm_up, first; /* The samples between these two are analysed but not printed. */
-	struct sink sink;
 };
 
-/* Tasks outside the recorder's filter had no counters, so that filter is the default. */
-static void fit_query(struct replay *replay)
+/* Limits the query to what was recorded. */
+static void fit_query(struct query *query, const struct recording_scope *scope)
 {
-	const struct recording_scope *scope = playback_scope(replay->playback);
-	struct query *query = &replay->query;
-
+	/* Tasks outside the recorder's filter had no counters, so that filter is the default. */
 	if (!task_filter_is_set(&query->filter)) {
 		query->filter = scope->filter;
 		query->filter.by_command = scope->commands;
 	}
-	/* Only the recorder could tell the process of a thread. */
+	/* Only the recorder could look up the process of a thread ID. */
 	for (size_t i = 0; i < query->filter.pid_count; i++)
 		for (size_t j = 0; j < scope->filter.pid_count; j++)
 			if (scope->filter.pids[j] == query->filter.pids[i])
@@ -61,138 +48,121 @@ static void fit_query(struct replay *replay)
 }
 
 /* A view that the recording lacks is an error if it was typed, and is skipped if a file gave it. */
-static int check_view(struct replay *replay, struct error *err)
+static int check_view(struct table_session *session, struct error *err)
 {
-	const struct assignment *origin = invocation_find(replay->call, "view");
+	const struct assignment *origin = invocation_find(session->call, "view");
 
-	if (table_options_check_view(replay->playback, replay->query.view, err) == 0)
+	if (session_check_view(session, session->query.view, err) == 0)
 		return 0;
 	if (!origin)
-		origin = invocation_find(replay->call, "threads");
+		origin = invocation_find(session->call, "threads");
 	if (!origin || !origin->path)
 		return err->code;
 	assignment_blame(origin, err);
-	if (replay->screen)
-		full_screen_warn(replay->screen, "A setting is skipped", err);
-	else
-		message_warn("A setting is skipped: %s", err->message);
-	replay->query.view = VIEW_PROCESSES;
+	session_warn(session, "A setting is skipped", err);
+	session->query.view = VIEW_PROCESSES;
 	return 0;
 }
 
 static int find_first(struct replay *replay, struct error *err)
 {
+	struct playback *playback = replay->session.playback;
 	size_t count;
-	const struct segment *segments = playback_segments(replay->playback, &count);
+	const struct segment *segments = playback_segments(playback, &count);
 	const char *typed = replay->options->from + strspn(replay->options->from, " \t");
-	const struct time_period period =
-		playback_period(replay->playback,
-				typed[0] == '-' ? segments[count - 1].to_ns : segments[0].from_ns);
+	const struct time_period period = playback_period(
+		playback, typed[0] == '-' ? segments[count - 1].to_ns : segments[0].from_ns);
 	uint64_t time_ns;
 
 	if (time_parse(typed, period, &time_ns, err) < 0)
-		return invocation_blame(replay->call, "from", err);
-	if (time_ns > period.to_ns) {
-		error_set(err, -ERANGE, "the recording ends before '%s'", excerpt(typed).text);
-		return invocation_blame(replay->call, "from", err);
-	}
-	replay->first = playback_find(replay->playback, time_ns);
-	replay->warm_up = analysis_warm_up_start(replay->playback, replay->first, time_ns);
+		return err->code;
+	if (time_ns > period.to_ns)
+		return error_set(err, -ERANGE, "the recording ends before '%s'",
+				 excerpt(typed).text);
+	replay->first = playback_find(playback, time_ns);
+	replay->warm_up = analysis_warm_up_start(playback, replay->first, time_ns);
 	return 0;
 }
 
-static int open_metrics(struct replay *replay, struct error *err)
+static void find_user(struct playback *playback, const struct table_options *options,
+		      struct task_filter *filter)
 {
-	replay->metrics = counter_options_metrics(replay->call, &replay->options->table.counting,
-						  playback_machine(replay->playback), err);
-	if (!replay->metrics)
-		return err->code;
-	playback_bind(replay->playback, replay->metrics);
-	return 0;
+	bool found = table_options_read_uid(options, &filter->uid);
+
+	filter->by_user = true;
+	for (size_t i = 0; !found && i < playback_count(playback); i++) {
+		const struct snapshot *snapshot = playback_read(playback, i, false);
+
+		found = snapshot && snapshot_find_user(snapshot, options->user, &filter->uid);
+		snapshot_release(snapshot);
+	}
+	if (found)
+		return;
+	message_warn("The recording has no task of the user '%s'.", excerpt(options->user).text);
+	filter->uid = (uid_t)-1;
 }
 
 /* Returns the exit status. */
 static int replay_open(struct replay *replay, struct error *err)
 {
-	const struct invocation *call = replay->call;
+	struct table_session *session = &replay->session;
 
-	if (table_options_query(call, &replay->query, err) < 0)
-		return EXIT_USAGE;
-	if (!(replay->playback = playback_open(call->inputs[0], err)) ||
-	    open_metrics(replay, err) < 0)
+	if (!(session->playback = playback_open(session->call->inputs[0], err)) ||
+	    session_open(session, playback_machine(session->playback), err) < 0 ||
+	    check_view(session, err) < 0)
 		return EXIT_FAILURE;
-	if (!replay->batch)
-		replay->screen = full_screen_new(call, replay->playback, &replay->query);
-	if (check_view(replay, err) < 0)
-		return EXIT_FAILURE;
-	if ((replay->options->from && find_first(replay, err) < 0) ||
-	    table_options_add_user(call, replay->playback, &replay->query.filter, err) < 0)
+	if (replay->options->from && find_first(replay, err) < 0) {
+		invocation_blame(session->call, "from", err);
 		return EXIT_USAGE;
-	fit_query(replay);
-	replay->analysis = analysis_new(replay->metrics);
-	query_apply(&replay->query, replay->analysis);
+	}
+	if (replay->options->table.user)
+		find_user(session->playback, &replay->options->table, &session->query.filter);
+	fit_query(&session->query, playback_scope(session->playback));
+	query_apply(&session->query, session->analysis);
 	return EXIT_SUCCESS;
 }
 
-static void replay_close(struct replay *replay)
-{
-	struct error ignored; /* A table writer has nothing to finish. */
-
-	consumer_close(replay->consumer, &ignored);
-	sink_close(&replay->sink);
-	analysis_free(replay->analysis);
-	playback_close(replay->playback);
-	metrics_free(replay->metrics);
-	full_screen_free(replay->screen);
-}
-
-/* Returns the signal that ended it, if one did. */
+/* Returns 0, the number of the signal that ended it, or -errno. */
 static int print_tables(struct replay *replay, int signals, struct error *err)
 {
+	struct table_session *session = &replay->session;
+	const size_t count = playback_count(session->playback);
 	const unsigned long limit = replay->options->table.refreshes;
 	unsigned long printed = 0;
+	int ending = 0;
 
-	for (size_t i = replay->warm_up;
-	     i < playback_count(replay->playback) && (limit == 0 || printed < limit); i++) {
+	for (size_t i = replay->warm_up; i < count && (limit == 0 || printed < limit); i++) {
 		const struct snapshot *snapshot =
-			playback_read(replay->playback, i, replay->query.view == VIEW_THREADS);
+			playback_read(session->playback, i, session->query.view == VIEW_THREADS);
 
-		for (const char *warning; (warning = playback_next_warning(replay->playback));)
+		for (const char *warning; (warning = playback_next_warning(session->playback));)
 			message_warn("%s", warning);
 		if (!snapshot)
 			continue;
-		analysis_advance(replay->analysis, snapshot);
+		analysis_advance(session->analysis, snapshot);
 		snapshot_release(snapshot);
 		if (i < replay->first)
 			continue;
 		printed++;
-		if (batch_deliver(replay->consumer, analysis_frame(replay->analysis), &replay->sink,
-				  signals, err) < 0)
+		if (session_deliver(session, signals, err) < 0)
 			return err->code == -EPIPE ? 0 : err->code;
-
-		const int ending = signal_queue_take(signals);
-
-		if (ending)
+		if ((ending = signal_queue_take(signals)))
 			return ending;
 	}
-	return printed ? sink_finish(&replay->sink, signals, err)
+	return printed ? sink_finish(&session->sink, signals, err)
 		       : error_set(err, -EBADMSG, "no sample could be read");
 }
 
-static int show_batch(struct replay *replay, struct error *err)
+static int show(struct replay *replay, struct error *err)
 {
-	const struct output_ops *ops = output_ops(replay->call->format);
-	const struct consumer_options options = { .metrics = replay->metrics,
-						  .query = &replay->query };
+	const struct tui_options screen = { .first_sample = replay->first };
+	int signals;
 
-	if (!(replay->consumer = ops->open(ops, &options, err)) ||
-	    sink_open_report(&replay->sink, replay->call, err) < 0)
+	if (!replay->session.batch)
+		return full_screen_run(&replay->session, screen, err);
+	if (session_open_output(&replay->session, SINK_REPORT, err) < 0 ||
+	    (signals = signal_queue_open_endings(err)) < 0)
 		return err->code;
-
-	const int signals = signal_queue_open_endings(err);
-
-	if (signals < 0)
-		return signals;
 
 	const int result = print_tables(replay, signals, err);
 
@@ -200,25 +170,10 @@ static int show_batch(struct replay *replay, struct error *err)
 	return result;
 }
 
-static int show_screen(struct replay *replay, struct error *err)
-{
-	const struct tui_options options = {
-		.metrics = replay->metrics,
-		.playback = replay->playback,
-		.first_sample = replay->first,
-		.analysis = replay->analysis,
-	};
-
-	return full_screen_run(replay->screen, options, err);
-}
-
 static int run_replay(const struct invocation *call)
 {
-	struct replay replay = { .call = call,
-				 .options = call->options,
-				 .batch = table_options_want_batch(call) };
+	struct replay replay = { .session = { .call = call }, .options = call->options };
 	struct error err;
-	int ending = 0;
 
 	if (replay.options->table.list_columns || replay.options->table.list_screens)
 		return table_options_print_list(call);
@@ -226,15 +181,13 @@ static int run_replay(const struct invocation *call)
 		error_set(&err, -EINVAL, "replay needs a recording, or - for standard input");
 		return message_error(EXIT_USAGE, &err);
 	}
-	/* The keys would have to come from the same place. */
-	if (strcmp(call->inputs[0], "-") == 0)
-		replay.batch = true;
+	/* The full screen cannot read keys from standard input if the recording comes from it. */
+	replay.session.batch = session_wants_batch(call) || strcmp(call->inputs[0], "-") == 0;
 
 	const int refusal = replay_open(&replay, &err);
+	const int ending = refusal == EXIT_SUCCESS ? show(&replay, &err) : 0;
 
-	if (refusal == EXIT_SUCCESS)
-		ending = replay.batch ? show_batch(&replay, &err) : show_screen(&replay, &err);
-	replay_close(&replay);
+	session_close(&replay.session);
 	if (refusal != EXIT_SUCCESS || ending < 0)
 		return message_error(ending < 0 ? EXIT_FAILURE : refusal, &err);
 	return ending ? signal_queue_die_of(ending) : EXIT_SUCCESS;

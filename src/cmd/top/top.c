@@ -1,37 +1,49 @@
 /* The live table, on the full screen or in batch. */
+#include "stalltop/cmd/top/top.h"
+
 #include <errno.h>
+#include <poll.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/cli/batch.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/full_screen.h"
 #include "stalltop/cli/message.h"
+#include "stalltop/cli/session.h"
 #include "stalltop/cli/signal_queue.h"
-#include "stalltop/cmd/top/top.h"
 #include "stalltop/collect/collect.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/cgroup.h"
 
 #define FIRST_SCREEN_NS (500 * NS_PER_MS)
 
-/* What is not open yet is NULL. */
+/* What is not open is NULL. */
 struct live {
-	const struct invocation *call;
+	struct table_session session;
 	const struct top_options *options;
-	const struct recorder_options *recording; /* NULL unless it is to be recorded. */
-	bool batch;
+	const struct recorder_options *recording;
 	struct child *child;
-	struct query query;
-	struct full_screen *screen;
-	struct metrics *metrics;
-	struct analysis *analysis;
 	struct source *source;
-	struct consumer *consumer;
-	struct sink sink;
+	/* The state of the batch loop. */
+	bool printing, child_running;
+	unsigned long refreshes, snapshots_since_exit;
 };
+
+static int find_user(const struct table_options *options, struct task_filter *filter,
+		     struct error *err)
+{
+	const struct passwd *account = getpwnam(options->user);
+
+	filter->by_user = true;
+	if (account)
+		filter->uid = account->pw_uid;
+	else if (!table_options_read_uid(options, &filter->uid))
+		return error_set(err, -EINVAL, "there is no user '%s'",
+				 excerpt(options->user).text);
+	return 0;
+}
 
 static int check_filter(const struct invocation *call, const struct task_filter *filter,
 			struct error *err)
@@ -50,27 +62,14 @@ static int check_filter(const struct invocation *call, const struct task_filter 
 	return invocation_blame_file(call, "cgroup", err);
 }
 
-static int open_table(struct live *live, struct error *err)
+static int open_source(struct live *live, const struct demand *demand, struct error *err)
 {
-	struct machine machine;
-
-	machine_identify(&machine);
-	live->metrics =
-		counter_options_metrics(live->call, &live->options->table.counting, &machine, err);
-	if (!live->metrics)
-		return err->code;
-	live->analysis = analysis_new(live->metrics);
-	query_apply(&live->query, live->analysis);
-	return 0;
-}
-
-static int open_source(struct live *live, struct error *err)
-{
+	const struct table_session *session = &live->session;
 	const struct counter_options *counting = &live->options->table.counting;
-	const bool hasten = !live->batch && live->query.collection.interval_ns > FIRST_SCREEN_NS;
+	const bool hasten = !session->batch && demand->interval_ns > FIRST_SCREEN_NS;
 	const struct collect_options options = {
-		.machine = metrics_machine(live->metrics),
-		.cpu_events = metrics_cpu_events(live->metrics),
+		.machine = metrics_machine(session->metrics),
+		.cpu_events = metrics_cpu_events(session->metrics),
 		.counters = counting->counters,
 		.engine = live->options->engine,
 		.estimates = counting->estimate == ESTIMATE_AUTO,
@@ -78,67 +77,57 @@ static int open_source(struct live *live, struct error *err)
 		.launched = live->child ? child_pid(live->child) : 0,
 		.first_interval_ns = hasten ? FIRST_SCREEN_NS : 0,
 	};
-	struct demand demand;
 
-	query_demand(&live->query, live->analysis, &demand);
-	live->source = collect_open(&options, &demand, err);
-	return live->source ? 0 : counter_options_blame(live->call, counting, err);
+	live->source = collect_open(&options, demand, err);
+	return live->source ? 0 : counter_options_blame(session->call, counting, err);
 }
 
-static int open_recorder(struct live *live, struct error *err)
+static int open_output(struct live *live, const struct demand *demand, struct error *err)
 {
+	struct table_session *session = &live->session;
+	const bool exports = session->call->format == OUTPUT_PROMETHEUS;
+
+	if (!live->recording)
+		return session_open_output(session, exports ? SINK_METRICS : SINK_STREAM, err);
+
 	struct recorder_options options = *live->recording;
-	struct demand demand;
 
-	query_demand(&live->query, live->analysis, &demand);
-	options.metrics = live->metrics;
-	options.scope = (struct recording_scope){ demand.filter, demand.threads, demand.commands,
-						  demand.idle, .selected_only = true };
-	live->consumer = consumer_open_recorder(&options, err);
-	return live->consumer ? 0 : err->code;
+	options.metrics = session->metrics;
+	options.scope = (struct recording_scope){ demand->filter, demand->threads, demand->commands,
+						  demand->idle, .selected_only = true };
+	session->consumer = consumer_open_recorder(&options, err);
+	return session->consumer ? 0 : err->code;
 }
 
-static int open_output(struct live *live, struct error *err)
-{
-	const struct invocation *call = live->call;
-	const struct output_ops *ops = output_ops(call->format);
-	const struct consumer_options options = { live->metrics, &live->query,
-						  live->options->table.max_series };
-
-	if (live->recording)
-		return open_recorder(live, err);
-	if (!(live->consumer = ops->open(ops, &options, err)))
-		return err->code;
-	if (sink_open(&live->sink, call->output_path,
-		      call->format == OUTPUT_PROMETHEUS ? SINK_METRICS : SINK_STREAM, err) < 0)
-		return invocation_blame_file(call, "output", err);
-	return 0;
-}
-
-/* Does all that can fail before the command runs. Returns the exit status. */
+/* Does everything that can fail before the command runs. Returns the exit status. */
 static int live_open(struct live *live, struct error *err)
 {
-	const struct invocation *call = live->call;
+	struct table_session *session = &live->session;
+	const struct invocation *call = session->call;
 	const struct table_options *table = &live->options->table;
+	struct query *query = &session->query;
+	struct machine machine;
+	struct demand demand;
 
-	if (call->program && !(live->child = child_prepare(call->program, !live->batch, err)))
+	if (call->program && !(live->child = child_prepare(call->program, !session->batch, err)))
 		return EXIT_FAILURE;
-	if (table_options_query(call, &live->query, err) < 0)
+	machine_identify(&machine);
+	if (session_open(session, &machine, err) < 0)
+		return EXIT_FAILURE;
+	if (table->user && find_user(table, &query->filter, err) < 0) {
+		invocation_blame(call, "user", err);
 		return EXIT_USAGE;
-	if (!live->batch)
-		live->screen = full_screen_new(call, NULL, &live->query);
-	if (table_options_add_user(call, NULL, &live->query.filter, err) < 0)
-		return EXIT_USAGE;
-	if (live->child && table->child_alone)
-		live->query.filter.pids[live->query.filter.pid_count++] = child_pid(live->child);
-	task_filter_find_processes(&live->query.filter);
-	task_filter_find_processes(&live->query.watch);
+	}
+	if (live->child && call->compat.child_alone)
+		query->filter.pids[query->filter.pid_count++] = child_pid(live->child);
+	task_filter_find_processes(&query->filter);
+	task_filter_find_processes(&query->watch);
 	if (live->recording)
-		live->query.for_scripts = live->query.collection.cgroups = true;
-	if (check_filter(call, &table->filter, err) < 0 || open_table(live, err) < 0 ||
-	    open_source(live, err) < 0)
-		return EXIT_FAILURE;
-	if (live->batch && open_output(live, err) < 0)
+		query->for_scripts = query->collection.cgroups = true;
+	query_apply(query, session->analysis);
+	query_demand(query, session->analysis, &demand);
+	if (check_filter(call, &table->filter, err) < 0 || open_source(live, &demand, err) < 0 ||
+	    (session->batch && open_output(live, &demand, err) < 0))
 		return EXIT_FAILURE;
 	return EXIT_SUCCESS;
 }
@@ -146,58 +135,120 @@ static int live_open(struct live *live, struct error *err)
 /* Returns the command's exit status, or 0 if there was no command. */
 static int live_close(struct live *live)
 {
-	struct error ignored; /* It has written nothing, or show_batch() has closed it. */
-
-	consumer_close(live->consumer, &ignored);
-	sink_close(&live->sink);
-	/* A collector that is stuck may yet use the metrics. */
+	/* A collector thread that is stuck may still use the metrics, so they are not freed. */
 	if (live->source && !live->source->close(live->source))
-		live->metrics = NULL;
-	analysis_free(live->analysis);
-	metrics_free(live->metrics);
-	full_screen_free(live->screen);
+		live->session.metrics = NULL;
+	session_close(&live->session);
 	return live->child ? child_finish(live->child) : EXIT_SUCCESS;
+}
+
+static bool shows_alive(const struct snapshot *snapshot, pid_t pid)
+{
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		if (snapshot->tasks[i].id.pid == pid && !snapshot->tasks[i].exited)
+			return true;
+	return false;
+}
+
+static void check_child(struct live *live)
+{
+	if (live->child_running && child_has_exited(live->child)) {
+		live->child_running = false;
+		live->source->hurry(live->source);
+	}
+}
+
+/* A scan that was under way when the command exited lacks its final counts. The next has them. */
+static bool is_last_of_child(struct live *live, const struct snapshot *snapshot)
+{
+	check_child(live);
+	if (!live->child || live->child_running)
+		return false;
+	if (live->snapshots_since_exit++ > 0 || !shows_alive(snapshot, child_pid(live->child)))
+		return true;
+	live->source->hurry(live->source);
+	return false;
+}
+
+static int refresh(struct live *live, int signals, struct error *err)
+{
+	struct table_session *session = &live->session;
+	const struct snapshot *snapshot = live->source->take(live->source);
+	struct demand demand;
+
+	if (!snapshot)
+		return 0;
+	analysis_advance(session->analysis, snapshot);
+	query_demand(&session->query, session->analysis, &demand);
+	live->source->set_demand(live->source, &demand);
+
+	const bool last = is_last_of_child(live, snapshot);
+	const int result = session_deliver(session, signals, err);
+
+	snapshot_release(snapshot);
+	live->printing =
+		result == 0 && !last && ++live->refreshes != live->options->table.refreshes;
+	return result;
+}
+
+/* Delivers each frame, and then waits for the command. Returns what tui_run() would. */
+static int run_loop(struct live *live, int signals, struct error *err)
+{
+	const int output = live->recording ? -1 : live->session.sink.fd;
+	int result = 0, ending = 0;
+
+	live->printing = true;
+	live->child_running = live->child != NULL;
+	live->refreshes = live->session.call->compat.first_refresh;
+	while (live->printing || live->child_running) {
+		struct pollfd fds[] = {
+			/* With no events requested, poll() reports only that the reader has gone.
+			 */
+			{ .fd = live->printing ? output : -1 },
+			{ .fd = live->printing ? live->source->fd : -1, .events = POLLIN },
+			{ .fd = live->child_running ? child_fd(live->child) : -1,
+			  .events = POLLIN },
+			{ .fd = signals, .events = POLLIN },
+		};
+
+		if (poll(fds, ARRAY_LENGTH(fds), -1) < 0 && errno != EINTR)
+			return error_set(err, -errno, "cannot wait: %s", strerror(errno));
+		if (fds[0].revents)
+			live->printing = false;
+		else if (fds[1].revents)
+			result = refresh(live, signals, err);
+		if (fds[2].revents)
+			check_child(live);
+		if ((ending = signal_queue_take(signals)))
+			return ending;
+	}
+	/* Both a failing disk and a terminal that closes during a write give EIO. */
+	if (result == -EIO && poll(&(struct pollfd){ .fd = output }, 1, 0) > 0)
+		return 0;
+	return result == -EPIPE ? 0 : result;
 }
 
 static int show_batch(struct live *live, struct error *err)
 {
-	const struct table_options *table = &live->options->table;
-	const struct batch_options options = {
-		.source = live->source,
-		.analysis = live->analysis,
-		.query = &live->query,
-		.consumer = live->consumer,
-		.sink = live->recording ? NULL : &live->sink,
-		.refreshes = table->refreshes > 0 ? table->refreshes - table->first_refresh : 0,
-		.child = live->child,
-	};
+	const int signals = signal_queue_open_endings(err);
 
-	const int ending = batch_run(&options, err);
-	const int closing = consumer_close(live->consumer, err);
+	if (signals < 0)
+		return signals;
 
-	live->consumer = NULL;
+	const int ending = run_loop(live, signals, err);
+	const int closing = consumer_close(live->session.consumer, err);
+
+	live->session.consumer = NULL;
+	close(signals);
 	return closing < 0 ? closing : ending;
-}
-
-static int show_screen(struct live *live, struct error *err)
-{
-	const struct tui_options options = {
-		.metrics = live->metrics,
-		.source = live->source,
-		.analysis = live->analysis,
-		.child = live->child,
-		.readonly = live->options->readonly,
-	};
-
-	return full_screen_run(live->screen, options, err);
 }
 
 int top_run(const struct invocation *call, const struct recorder_options *recording)
 {
-	struct live live = { .call = call,
+	struct live live = { .session = { .call = call,
+					  .batch = recording || session_wants_batch(call) },
 			     .options = call->options,
-			     .recording = recording,
-			     .batch = recording || table_options_want_batch(call) };
+			     .recording = recording };
 	struct error err;
 	const int refusal = live_open(&live, &err);
 
@@ -208,14 +259,18 @@ int top_run(const struct invocation *call, const struct recorder_options *record
 	if (live.child && child_release(live.child, &err) < 0)
 		return message_error(live_close(&live), &err);
 
-	const int ending = live.batch ? show_batch(&live, &err) : show_screen(&live, &err);
+	const struct tui_options screen = { .source = live.source,
+					    .child = live.child,
+					    .readonly = live.options->readonly };
+	const int ending = live.session.batch ? show_batch(&live, &err)
+					      : full_screen_run(&live.session, screen, &err);
 	const int status = live_close(&live);
 
 	if (ending < 0)
 		return message_error(EXIT_FAILURE, &err);
 	if (ending)
 		return signal_queue_die_of(ending);
-	return live.options->table.hides_child_status ? EXIT_SUCCESS : status;
+	return call->compat.hides_child_status ? EXIT_SUCCESS : status;
 }
 
 static int run_top(const struct invocation *call)
@@ -246,6 +301,12 @@ static const struct option_spec top_options[] = {
 	{ 0 }
 };
 
+static const struct option_spec stamp_options[] = {
+	{ "epoch", OPTION_FIELD(struct table_options, epoch, option_parse_flag) },
+	{ "timestamp", OPTION_FIELD(struct table_options, numbered, option_parse_flag) },
+	{ 0 }
+};
+
 const struct command top_command = {
 	.usage = "[OPTION]... [-- COMMAND [ARGUMENT]...]",
 	.summary = "Shows which processes are stalled, and on what: IPC, backend stalls and cache "
@@ -262,8 +323,7 @@ const struct command top_command = {
 		{ NULL, counter_threshold_options, offsetof(struct table_options, counting) },
 		{ "Counting", counter_options, offsetof(struct table_options, counting) },
 		{ NULL, top_engine_options, 0 },
-		{ NULL, table_stamp_options, 0 },
-		{ NULL, table_internal_options, 0 },
+		{ NULL, stamp_options, 0 },
 	},
 	.options_size = sizeof(struct top_options),
 	.prepare = table_options_prepare,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/printf_format.h"
@@ -49,6 +50,7 @@ static void write_tasks(FILE *out, const char *verb, const struct task_filter *f
 static void write_preamble(FILE *out, const struct table *table)
 {
 	const struct query *query = table->query;
+	const struct catalog *catalog = metrics_catalog(table->metrics);
 	size_t screen = 0;
 
 	write_machine(out, table);
@@ -63,8 +65,8 @@ static void write_preamble(FILE *out, const struct table *table)
 		fprintf(out, "watching uid %u '%s'\n", (unsigned)query->filter.uid,
 			name ? name : "?");
 	}
-	for (size_t i = 0; catalog_screen(metrics_catalog(table->metrics), i); i++)
-		if (catalog_screen(metrics_catalog(table->metrics), i) == query->screen)
+	for (size_t i = 0; catalog_screen(catalog, i); i++)
+		if (catalog_screen(catalog, i) == query->screen)
 			screen = i;
 	fprintf(out, "Screen %zu: %s\n\n", screen, query->screen->alias);
 }
@@ -73,8 +75,7 @@ static int width_of(const struct column *column)
 {
 	if (column->fixed_header)
 		return text_width(column->fixed_header);
-	return column->width > text_width(column->title) ? column->width
-							 : text_width(column->title);
+	return MAX(column->width, text_width(column->title));
 }
 
 static void write_aligned(FILE *out, const struct column *column, const char *text)
@@ -119,7 +120,7 @@ static void write_cell(FILE *out, const struct column *column, const struct cell
 	fputc(' ', out);
 }
 
-/* The length of as many whole characters as fit. */
+/* Returns the length of the longest prefix that fits and does not split a UTF-8 character. */
 static int cut_at(const char *text, size_t max_bytes)
 {
 	size_t length = strnlen(text, max_bytes);

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "rc/tiptoprc.h"
-#include "stalltop/cli/config.h"
 #include "stalltop/cli/inputs.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/table_options.h"
@@ -26,7 +25,7 @@ static int refuse_debugging(const struct option_spec *option, void *field, const
 	return error_set(err, -ENOTSUP, "there is no debugging mode; try stalltop doctor");
 }
 
-/* Only this folder reads them, from what was typed. */
+/* They fill no field: this file looks them up in what was typed. */
 static const struct option_spec tiptop_options[] = {
 	{ "tiptoprc", 'W', "DIR", .scope = OPTION_COMMAND_LINE, .completion = COMPLETE_FOLDERS },
 	{ "error-log", 'E', "FILE", .scope = OPTION_COMMAND_LINE, .completion = COMPLETE_FILES },
@@ -56,8 +55,8 @@ void tiptop_register(void)
 	output_register_compat(&tiptop_ops);
 }
 
-/* The last --format, which getopt lets one shorten as far as --fo. The dialect has to be known
- * before parsing, since it decides the exit status of a mistake. */
+/* Returns the last --format, which getopt lets one shorten as far as --fo. The dialect has to be
+ * known before parsing, because it decides the exit status of a usage error. */
 static const char *typed_format(char *const argv[])
 {
 	const char *format = "";
@@ -157,7 +156,7 @@ void tiptop_translate_arguments(struct invocation *call)
 			take_out(&translated, given.option);
 			given.value = translate_task(&call->config, given.value);
 		}
-		assignments_append(&translated, &given);
+		*ARRAY_PUSH(translated.items, translated.count) = given;
 	}
 	assignments_release(&call->typed);
 	call->typed = translated;
@@ -189,7 +188,7 @@ static void choose_format(struct invocation *call)
 		call->output_path = NULL;
 }
 
-/* They lie below the user's files, so they get the numbers 0 and 1, as in tiptop. */
+/* Adds tiptop's screens below the user's files, so they are numbered 0 and 1 as in tiptop. */
 static int add_screens(struct config *config, struct error *err)
 {
 	struct ini_file screens;
@@ -201,7 +200,7 @@ static int add_screens(struct config *config, struct error *err)
 	return 0;
 }
 
-int tiptop_imply_options(struct invocation *call, const struct tiptop *tiptop, struct error *err)
+int tiptop_apply_rules(struct invocation *call, const struct tiptop *tiptop, struct error *err)
 {
 	const struct table_options *options = call->options;
 
@@ -219,17 +218,17 @@ int tiptop_imply_options(struct invocation *call, const struct tiptop *tiptop, s
 			  view_kind_name(options->view));
 		return invocation_blame_file(call, view->path ? "view" : "format", err);
 	}
-	invocation_imply(call, "exact-names", NULL);
-	invocation_imply(call, "sort-by-first-figure", NULL);
-	invocation_imply(call, "own-screens-first", NULL);
-	invocation_imply(call, "child-alone", NULL);
-	invocation_imply(call, "hide-child-status", NULL);
-	if (!options->counting.require_kernel)
-		invocation_imply(call, "user-only", NULL);
-	/* tiptop's sample 0 has no interval behind it, so it has rows only if idle tasks are
-	 * listed. */
+	call->compat = (struct compat_rules){
+		.exact_names = true,
+		.user_mode = true,
+		.sorts_by_first_figure = true,
+		.own_screens_first = true,
+		.child_alone = true,
+		.hides_child_status = true,
+	};
+	/* tiptop's sample 0 covers no interval, so it has rows only if idle tasks are listed. */
 	if (in_layout && !options->idle && !call->program && options->refreshes != 1)
-		invocation_imply(call, "first-refresh", "1");
+		call->compat.first_refresh = 1;
 	return options->only_own_screens ? 0 : add_screens(&call->config, err);
 }
 
@@ -240,7 +239,7 @@ static const char *typed_value(const struct invocation *call, const char *name)
 	return typed ? typed->value : NULL;
 }
 
-/* `place` is the file itself, or its folder. */
+/* Returns the path of the .tiptoprc. `place` is the file itself or its folder. */
 static const char *file_at(struct config *config, const char *place)
 {
 	struct stat status;
@@ -262,25 +261,12 @@ static int read_implied(struct config *config, bool in_dialect, struct textfile 
 	if (!named && !(in_dialect && home))
 		return 0;
 	file->name = file_at(config, named ? variable : home);
-	if (stat(file->name, &status) < 0) {
-		if (named)
-			notes_add(&config->warnings, &config->arena, "file_skipped",
-				  "$TIPTOP: %s: %s", file->name, strerror(errno));
-		return 0;
-	}
-
-	FILE *in = config_open_trusted(file->name, err);
-
-	if (!in) {
-		notes_add(&config->warnings, &config->arena, "file_skipped", "%s is not read: %s",
-			  file->name, err->message);
-		return 0;
-	}
-
-	const int result = textfile_read_stream(file, in, TIPTOPRC_MAX_MIB, err);
-
-	fclose(in);
-	return result;
+	if (stat(file->name, &status) == 0)
+		return config_read_trusted(config, file, "is not read", err);
+	if (named)
+		notes_add(&config->warnings, &config->arena, "file_skipped", "$TIPTOP: %s: %s",
+			  file->name, strerror(errno));
+	return 0;
 }
 
 static int add_translation(struct config *config, const struct textfile *file, struct error *err)
@@ -316,7 +302,7 @@ int tiptop_read_file(struct invocation *call, struct tiptop *tiptop, struct erro
 	if (runs_script(call, tiptop))
 		config->muted_count = config->layer_count;
 	if (place)
-		result = textfile_read(&file, file.name, TIPTOPRC_MAX_MIB, err);
+		result = textfile_read(&file, file.name, CONFIG_MAX_MIB, err);
 	else if (!call->command->name && !call->no_config)
 		result = read_implied(config, tiptop->dialect, &file, err);
 	if (result == 0 && file.text && (result = add_translation(config, &file, err)) == 0)

@@ -5,7 +5,7 @@
 #include "stalltop/cli/command.h"
 
 struct sample_options {
-	bool fast, slow, hidden;
+	bool fast, slow;
 	unsigned long rounds;
 	const char *label, *shared;
 };
@@ -24,8 +24,6 @@ static const struct option_spec own_rows[] = {
 	  .replaces = { "fast" } },
 	{ "rounds", 'r', "N", "", OPTION_FIELD(struct sample_options, rounds, option_parse_count),
 	  .preset = "3", .max = 9, .suits = invocation_has_no_program },
-	{ "hidden", OPTION_FIELD(struct sample_options, hidden, option_parse_flag),
-	  .scope = OPTION_INTERNAL },
 	{ 0 }
 };
 
@@ -102,16 +100,6 @@ TEST(a_mistake_names_the_option_as_it_was_given)
 	assert_non_null(strstr(err.message, "my.ini:3: rounds: expected"));
 }
 
-TEST(an_internal_option_can_only_be_implied_and_then_survives_resolving)
-{
-	assert_null(start("", "--hidden"));
-	assert_null(start("[options sample]\nhidden = yes", ""));
-	assert_false(start("", "")->hidden);
-	invocation_imply(&call, "hidden", NULL);
-	assert_int_equal(invocation_resolve(&call, &err), 0);
-	assert_true(((const struct sample_options *)call.options)->hidden);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -121,8 +109,6 @@ int main(void)
 			the_tables_options_reach_another_command_only_if_their_rows_say_so),
 		cmocka_unit_test(a_value_that_does_not_suit_the_run_is_dropped_unless_it_was_typed),
 		cmocka_unit_test(a_mistake_names_the_option_as_it_was_given),
-		cmocka_unit_test(
-			an_internal_option_can_only_be_implied_and_then_survives_resolving),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

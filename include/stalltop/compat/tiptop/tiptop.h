@@ -18,7 +18,7 @@ void tiptop_register(void);
 
 /* The steps, in the order in which main() takes them between those of the invocation. */
 
-/* Goes by the program's name and by --format. For ptiptop, it makes the live table the command. */
+/* Detects the dialect from the program's name and --format. ptiptop always runs the live table. */
 struct tiptop tiptop_detect(struct invocation *call, char *const argv[]);
 
 /* Rewrites what was typed in the dialect. */
@@ -27,12 +27,11 @@ void tiptop_translate_arguments(struct invocation *call);
 /* Adds the file of -W, of $TIPTOP or, in the dialect, of $HOME to the configuration. */
 int tiptop_read_file(struct invocation *call, struct tiptop *tiptop, struct error *err);
 
-/* Makes a typed toggle take back what the .tiptoprc turned on, or in the dialect any file. */
+/* Makes a typed toggle turn off what the .tiptoprc turned on (in the dialect, any file). */
 void tiptop_invert_toggles(struct invocation *call, const struct tiptop *tiptop);
 
-/* In the dialect or for tiptop's layout, adds its screens and the options that give its behaviour.
- */
-int tiptop_imply_options(struct invocation *call, const struct tiptop *tiptop, struct error *err);
+/* In the dialect or with tiptop's layout, adds tiptop's screens and sets `call->compat`. */
+int tiptop_apply_rules(struct invocation *call, const struct tiptop *tiptop, struct error *err);
 
 /* Sends later messages to the file of -E, if there is one. */
 int tiptop_open_error_log(const struct invocation *call, struct error *err);

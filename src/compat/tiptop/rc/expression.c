@@ -12,6 +12,7 @@
 
 #define DIGITS "0123456789"
 #define TOKEN_SIZE 128
+#define MAX_NESTING 24
 
 struct expression_parser {
 	const char *rest;
@@ -100,9 +101,9 @@ static int unexpected(const struct expression_parser *parser)
 
 static int descend(struct expression_parser *parser)
 {
-	if (++parser->depth > EXPRESSION_MAX_NESTING)
+	if (++parser->depth > MAX_NESTING)
 		return error_set(parser->err, -E2BIG, "brackets are limited to %d levels",
-				 EXPRESSION_MAX_NESTING);
+				 MAX_NESTING);
 	return 0;
 }
 

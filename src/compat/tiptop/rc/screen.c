@@ -16,8 +16,20 @@
 #define MAX_COUNTERS_IN_FILE (MAX_USER_EVENTS - 4) /* tiptop's own screens take the rest. */
 #define MAX_COLUMNS 64
 #define MAX_HEADER_BYTES 64
+#define MAX_TEXT_BYTES 1000
+#define MAX_STEM_BYTES 14 /* Two of them, a prefix and a number fit in a section's name. */
 
-/* The vendors add CPUID's extended family to the base one. tiptop makes it the upper digit. */
+/* Fails unless the element has all of `names`, which ends with NULL, and none is empty. */
+static int element_require(const struct element *element, const char *const *names,
+			   struct error *err)
+{
+	for (; *names; names++)
+		if (!*element_get(element, *names, ""))
+			return error_set(err, -EINVAL, "it has no %s", *names);
+	return 0;
+}
+
+/* The vendors add CPUID's extended family to the base family. tiptop makes it the upper digit. */
 static unsigned family_digits(unsigned family)
 {
 	return family <= LAST_BASE_FAMILY ? family
@@ -70,6 +82,69 @@ int tiptoprc_translate_counter(const struct element *counter, const struct core_
 	    read_type(element_get(counter, "type", "HARDWARE"), &event->type, err) < 0)
 		return err->code;
 	return expression_to_config(element_get(counter, "config", ""), &event->config, err);
+}
+
+/* Writes `key = text`, with runs of blanks reduced to one. */
+static void write_text(struct rc_writer *writer, const char *key, const char *text)
+{
+	char *words = text_clean(text, MAX_TEXT_BYTES);
+
+	fprintf(writer->out, "%s =", key);
+	/* A semicolon after a blank would start a comment. */
+	for (char *rest = NULL, *word = strtok_r(words, " ", &rest); word;
+	     word = strtok_r(NULL, " ", &rest))
+		fprintf(writer->out, "%s%s", *word == ';' ? "" : " ", word);
+	fputc('\n', writer->out);
+	free(words);
+}
+
+/* Writes `key = "text"`, which keeps the blanks. */
+static void write_quoted(struct rc_writer *writer, const char *key, const char *text)
+{
+	fprintf(writer->out, "%s = \"", key);
+	for (const char *at = text_clean_in(writer->arena, text, MAX_TEXT_BYTES); *at; at++)
+		fprintf(writer->out, "%s%c", strchr(";#\\", *at) ? "\\" : "", *at);
+	fputs("\"\n", writer->out);
+}
+
+/* " %MIS/I" gives "mis_i_pct". */
+static const char *stem_of(struct arena *arena, const char *text)
+{
+	char stem[MAX_STEM_BYTES + 1] = "";
+	const char *unit = strchr(text, '%') ? "_pct" : "";
+	size_t length = 0;
+
+	for (const char *at = text; *at && length + strlen(unit) < MAX_STEM_BYTES; at++) {
+		if (isascii(*at) && isalnum((unsigned char)*at))
+			stem[length++] = (char)tolower((unsigned char)*at);
+		else if (length > 0 && stem[length - 1] != '_')
+			stem[length++] = '_';
+	}
+	if (length > 0 && stem[length - 1] == '_')
+		stem[--length] = '\0';
+	return arena_printf(arena, "%s%s", length > 0 ? stem : "unnamed", unit);
+}
+
+static bool is_taken(const struct rc_writer *writer, const char *id)
+{
+	for (size_t i = 0; i < writer->id_count; i++)
+		if (strcmp(writer->ids[i], id) == 0)
+			return true;
+	return false;
+}
+
+/* Makes `prefix` and the words of `text` into an ID that differs from all earlier ones. */
+static const char *new_id(struct rc_writer *writer, const char *prefix, const char *text)
+{
+	const char *stem = stem_of(writer->arena, text);
+	const char *first = arena_printf(writer->arena, "%s%s%s", prefix,
+					 *prefix || isalpha(*stem) ? "" : "s", stem);
+	const char *id = first;
+
+	for (unsigned number = 2; is_taken(writer, id); number++)
+		id = arena_printf(writer->arena, "%s_%u", first, number);
+	*ARRAY_PUSH(writer->ids, writer->id_count) = id;
+	return id;
 }
 
 struct counter_alias {
@@ -128,7 +203,7 @@ static int add_counter(struct screen_draft *draft, const struct element *element
 	if (draft->writer->counter_count++ >= MAX_COUNTERS_IN_FILE)
 		return error_set(err, -E2BIG, "a file is limited to %d counters",
 				 MAX_COUNTERS_IN_FILE);
-	alias.id = writer_new_id(draft->writer, draft->prefix, name);
+	alias.id = new_id(draft->writer, draft->prefix, name);
 	draft->aliases[draft->alias_count++] = alias;
 	return 0;
 }
@@ -146,14 +221,14 @@ static int add_column(struct screen_draft *draft, const struct element *element,
 	if (draft->column_count == MAX_COLUMNS)
 		return error_set(err, -E2BIG, "a screen is limited to %d columns", MAX_COLUMNS);
 	column.format =
-		printf_format_parse(&draft->writer->arena, element_get(element, "format", ""), err);
+		printf_format_parse(draft->writer->arena, element_get(element, "format", ""), err);
 	if (!column.format)
 		return err->code;
 	column.formula =
 		expression_to_formula(element_get(element, "expr", ""), use_alias, draft, err);
 	if (!column.formula)
 		return err->code;
-	column.id = writer_new_id(draft->writer, draft->prefix, header);
+	column.id = new_id(draft->writer, draft->prefix, header);
 	draft->columns[draft->column_count++] = column;
 	return 0;
 }
@@ -193,21 +268,21 @@ static void write_column(struct rc_writer *writer, const struct draft_column *co
 	const char *header = element_get(column->element, "header", "");
 
 	fprintf(writer->out, "\n[column %s]\n", column->id);
-	writer_text(writer, "title", header[strspn(header, " ")] ? header : "_");
+	write_text(writer, "title", header[strspn(header, " ")] ? header : "_");
 	fprintf(writer->out, "formula = %s\n", column->formula);
 	write_appearance(writer->out, header, column->format);
-	writer_text(writer, "help", element_get(column->element, "desc", "(unknown)"));
-	writer_quoted(writer, "tiptop_header", header);
-	writer_quoted(writer, "tiptop_format", element_get(column->element, "format", ""));
+	write_text(writer, "help", element_get(column->element, "desc", "(unknown)"));
+	write_quoted(writer, "tiptop_header", header);
+	write_quoted(writer, "tiptop_format", element_get(column->element, "format", ""));
 }
 
 void tiptoprc_translate_screen(struct rc_writer *writer, const struct element *element,
 			       const struct core_type *cpu)
 {
 	const char *name = element_get(element, "name", "(no name)");
-	const char *id = writer_new_id(writer, "", name);
+	const char *id = new_id(writer, "", name);
 	struct screen_draft draft = { .writer = writer,
-				      .prefix = arena_printf(&writer->arena, "rc_%.18s_", id) };
+				      .prefix = arena_printf(writer->arena, "rc_%.18s_", id) };
 	struct error err;
 
 	fputc('\n', writer->out);
@@ -226,8 +301,8 @@ void tiptoprc_translate_screen(struct rc_writer *writer, const struct element *e
 		free(draft.columns[i].formula);
 	}
 	fprintf(writer->out, "\n[screen %s]\n", id);
-	writer_quoted(writer, "tiptop_name", name);
-	writer_text(writer, "help", element_get(element, "desc", "(no desc)"));
+	write_quoted(writer, "tiptop_name", name);
+	write_text(writer, "help", element_get(element, "desc", "(no desc)"));
 	fputs("hardware = pid", writer->out);
 	for (size_t i = 0; i < draft.column_count; i++)
 		fprintf(writer->out, " %s", draft.columns[i].id);

@@ -1,11 +1,9 @@
 /* Walks a .tiptoprc, translates its options, and writes the INI text and the warnings. */
 #include "tiptoprc.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,8 +11,6 @@
 #include "stalltop/base/text.h"
 #include "stalltop/model/demand.h"
 
-#define MAX_TEXT_BYTES 1000
-#define MAX_STEM_BYTES 14 /* Two of them, a prefix and a number fit in a section's name. */
 #define MAX_SCREENS 32
 
 bool element_is(const struct element *element, const char *name)
@@ -30,17 +26,9 @@ const char *element_get(const struct element *element, const char *name, const c
 	return fallback;
 }
 
-int element_require(const struct element *element, const char *const *names, struct error *err)
-{
-	for (; *names; names++)
-		if (!*element_get(element, *names, ""))
-			return error_set(err, -EINVAL, "it has no %s", *names);
-	return 0;
-}
-
 static const char *clean(struct rc_writer *writer, const char *text)
 {
-	return text_clean_in(&writer->arena, text, strlen(text));
+	return text_clean_in(writer->arena, text, strlen(text));
 }
 
 void writer_comment(struct rc_writer *writer, const struct element *element)
@@ -53,22 +41,15 @@ void writer_comment(struct rc_writer *writer, const struct element *element)
 		writer_comment(writer, child);
 }
 
-void writer_warn(struct rc_writer *writer, const struct element *element, const char *format, ...)
+/* Adds a warning, and also writes it as a comment. */
+static void write_warning(struct rc_writer *writer, const struct element *element,
+			  const char *cause)
 {
-	struct error cause;
-	va_list arguments;
+	const char *message = clean(writer, arena_printf(writer->arena, "%s:%lu: %s", writer->path,
+							 element->line, cause));
 
-	va_start(arguments, format);
-	vsnprintf(cause.message, sizeof(cause.message), format, arguments);
-	va_end(arguments);
-
-	char *raw = xasprintf("%s:%lu: %s", writer->path, element->line, cause.message);
-	char *message = text_clean(raw, strlen(raw));
-
-	notes_add(writer->warnings, writer->warning_arena, "element_skipped", "%s", message);
+	notes_add(writer->warnings, writer->arena, "element_skipped", "%s", message);
 	fprintf(writer->out, "# %s\n", message);
-	free(message);
-	free(raw);
 }
 
 void writer_skip(struct rc_writer *writer, const struct element *element, const char *label,
@@ -76,69 +57,10 @@ void writer_skip(struct rc_writer *writer, const struct element *element, const 
 {
 	const char *name = element_get(element, label, "");
 
-	writer_warn(writer, element, "%s '%.60s' is skipped: %s", element->name,
-		    name + strspn(name, " "), cause);
+	write_warning(writer, element,
+		      arena_printf(writer->arena, "%s '%.60s' is skipped: %s", element->name,
+				   name + strspn(name, " "), cause));
 	writer_comment(writer, element);
-}
-
-void writer_text(struct rc_writer *writer, const char *key, const char *text)
-{
-	char *words = text_clean(text, MAX_TEXT_BYTES);
-
-	fprintf(writer->out, "%s =", key);
-	/* A semicolon after a blank would start a comment. */
-	for (char *rest = NULL, *word = strtok_r(words, " ", &rest); word;
-	     word = strtok_r(NULL, " ", &rest))
-		fprintf(writer->out, "%s%s", *word == ';' ? "" : " ", word);
-	fputc('\n', writer->out);
-	free(words);
-}
-
-void writer_quoted(struct rc_writer *writer, const char *key, const char *text)
-{
-	fprintf(writer->out, "%s = \"", key);
-	for (const char *at = text_clean_in(&writer->arena, text, MAX_TEXT_BYTES); *at; at++)
-		fprintf(writer->out, "%s%c", strchr(";#\\", *at) ? "\\" : "", *at);
-	fputs("\"\n", writer->out);
-}
-
-/* " %MIS/I" gives "mis_i_pct". */
-static const char *stem_of(struct arena *arena, const char *text)
-{
-	char stem[MAX_STEM_BYTES + 1] = "";
-	const char *unit = strchr(text, '%') ? "_pct" : "";
-	size_t length = 0;
-
-	for (const char *at = text; *at && length + strlen(unit) < MAX_STEM_BYTES; at++) {
-		if (isascii(*at) && isalnum((unsigned char)*at))
-			stem[length++] = (char)tolower((unsigned char)*at);
-		else if (length > 0 && stem[length - 1] != '_')
-			stem[length++] = '_';
-	}
-	if (length > 0 && stem[length - 1] == '_')
-		stem[--length] = '\0';
-	return arena_printf(arena, "%s%s", length > 0 ? stem : "unnamed", unit);
-}
-
-static bool is_taken(const struct rc_writer *writer, const char *id)
-{
-	for (size_t i = 0; i < writer->id_count; i++)
-		if (strcmp(writer->ids[i], id) == 0)
-			return true;
-	return false;
-}
-
-const char *writer_new_id(struct rc_writer *writer, const char *prefix, const char *text)
-{
-	const char *stem = stem_of(&writer->arena, text);
-	const char *first = arena_printf(&writer->arena, "%s%s%s", prefix,
-					 *prefix || isalpha(*stem) ? "" : "s", stem);
-	const char *id = first;
-
-	for (unsigned number = 2; is_taken(writer, id); number++)
-		id = arena_printf(&writer->arena, "%s_%u", first, number);
-	*ARRAY_PUSH(writer->ids, writer->id_count) = id;
-	return id;
 }
 
 enum rc_option_kind {
@@ -179,8 +101,9 @@ static void write_number(struct rc_writer *writer, const struct element *element
 		return;
 	}
 	if (allowed != number)
-		writer_warn(writer, element, "%s cannot be %g; using %g", option->name, number,
-			    allowed);
+		write_warning(writer, element,
+			      arena_printf(writer->arena, "%s cannot be %g; using %g", option->name,
+					   number, allowed));
 	if (option->kind != KIND_LIMIT || number > 0)
 		fprintf(writer->out, "%s = %.10g\n", option->key, allowed);
 }
@@ -188,15 +111,14 @@ static void write_number(struct rc_writer *writer, const struct element *element
 static void write_name(struct rc_writer *writer, const struct element *element, const char *key,
 		       const char *name)
 {
-	char *clean = text_clean(name, strlen(name));
-	char *quoted = strlen(clean) < FILTER_NAME_SIZE ? ini_quote(clean) : NULL;
+	const char *safe = clean(writer, name);
+	char *quoted = strlen(safe) < FILTER_NAME_SIZE ? ini_quote(safe) : NULL;
 
 	if (quoted)
 		fprintf(writer->out, "%s = %s\n", key, quoted);
 	else
 		writer_skip(writer, element, "name", "its value is too long, or cannot be quoted");
 	free(quoted);
-	free(clean);
 }
 
 static void write_option(struct rc_writer *writer, const struct element *element,
@@ -255,7 +177,7 @@ static void reserve_ids(struct rc_writer *writer)
 	struct ini_file builtin = { 0 };
 	struct error impossible;
 
-	ini_parse_embedded(&builtin, &writer->arena, "data/screens.ini", &impossible);
+	ini_parse_embedded(&builtin, writer->arena, "data/screens.ini", &impossible);
 	for (const struct ini_section *section = builtin.sections; section; section = section->next)
 		if (strcmp(section->kind, "screen") == 0)
 			*ARRAY_PUSH(writer->ids, writer->id_count) = section->name;
@@ -266,17 +188,17 @@ static void reserve_ids(struct rc_writer *writer)
 static void translate_screens(struct rc_writer *writer, const struct element *root,
 			      const struct core_type *cpu)
 {
+	const char *excess =
+		arena_printf(writer->arena, "a file is limited to %d screens", MAX_SCREENS);
 	unsigned screens = 0;
-	struct error excess;
 
-	error_set(&excess, -E2BIG, "a file is limited to %d screens", MAX_SCREENS);
 	for (const struct element *child = root->children; child; child = child->next) {
 		if (element_is(child, "options"))
 			continue;
 		if (!element_is(child, "screen"))
 			writer_comment(writer, child);
 		else if (++screens > MAX_SCREENS)
-			writer_skip(writer, child, "name", excess.message);
+			writer_skip(writer, child, "name", excess);
 		else
 			tiptoprc_translate_screen(writer, child, cpu);
 	}
@@ -285,10 +207,8 @@ static void translate_screens(struct rc_writer *writer, const struct element *ro
 char *tiptoprc_translate(const struct textfile *file, const struct core_type *cpu,
 			 struct notes *warnings, struct arena *arena, struct error *err)
 {
-	struct rc_writer writer = { .path = file->name,
-				    .warnings = warnings,
-				    .warning_arena = arena };
-	const struct element *root = xml_parse(&writer.arena, file, err);
+	struct rc_writer writer = { .path = file->name, .warnings = warnings, .arena = arena };
+	const struct element *root = xml_parse(arena, file, err);
 	char *text = NULL;
 	size_t length;
 
@@ -303,6 +223,5 @@ char *tiptoprc_translate(const struct textfile *file, const struct core_type *cp
 			  root->line, root->name);
 	}
 	free(writer.ids);
-	arena_free(&writer.arena);
 	return text;
 }

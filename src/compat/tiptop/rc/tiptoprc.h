@@ -3,18 +3,10 @@
 #ifndef STALLTOP_COMPAT_TIPTOP_RC_TIPTOPRC_H
 #define STALLTOP_COMPAT_TIPTOP_RC_TIPTOPRC_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "stalltop/base/error.h"
 #include "stalltop/base/notes.h"
-#include "stalltop/base/textfile.h"
 #include "stalltop/model/event.h"
 #include "stalltop/model/machine.h"
 #include "xml.h"
-
-#define TIPTOPRC_MAX_MIB 1
-#define EXPRESSION_MAX_NESTING 24
 
 /* Keeps the counters that suit `cpu`. Whatever is skipped or changed gets a comment in the text,
  * and a note in `warnings`, which lives in `arena`. Returns NULL, with the line in `err`, if the
@@ -22,13 +14,14 @@
 char *tiptoprc_translate(const struct textfile *file, const struct core_type *cpu,
 			 struct notes *warnings, struct arena *arena, struct error *err);
 
+/* The rest is shared by the files of this folder. */
+
 struct rc_writer {
 	const char *path;
 	FILE *out;
 	struct notes *warnings;
-	struct arena *warning_arena;
-	struct arena arena;
-	const char **ids; /* Those that were given out. */
+	struct arena *arena;
+	const char **ids; /* Those that are in use. */
 	size_t id_count;
 	unsigned counter_count;
 };
@@ -37,27 +30,13 @@ struct rc_writer {
 bool element_is(const struct element *element, const char *name);
 const char *element_get(const struct element *element, const char *name, const char *fallback);
 
-/* Fails unless it has all of `names`, which ends with NULL, and none is empty. */
-int element_require(const struct element *element, const char *const *names, struct error *err);
-
 /* Keeps the element and its children as a comment. */
 void writer_comment(struct rc_writer *writer, const struct element *element);
-
-/* Adds a warning, and also writes it as a comment. */
-void writer_warn(struct rc_writer *writer, const struct element *element, const char *format, ...)
-	PRINTF_LIKE(3, 4);
 
 /* Warns that the element is skipped, and keeps it as a comment. `label` is the attribute that names
  * the element. */
 void writer_skip(struct rc_writer *writer, const struct element *element, const char *label,
 		 const char *cause);
-
-/* Both write `key = text`: the first with its blanks squeezed, the second exactly, in quotes. */
-void writer_text(struct rc_writer *writer, const char *key, const char *text);
-void writer_quoted(struct rc_writer *writer, const char *key, const char *text);
-
-/* `prefix` and the words of `text`, made into an ID that differs from all earlier ones. */
-const char *writer_new_id(struct rc_writer *writer, const char *prefix, const char *text);
 
 /* Writes a <screen> as its events, its columns and the screen itself. */
 void tiptoprc_translate_screen(struct rc_writer *writer, const struct element *element,
@@ -67,13 +46,13 @@ void tiptoprc_translate_screen(struct rc_writer *writer, const struct element *e
 int tiptoprc_translate_counter(const struct element *counter, const struct core_type *cpu,
 			       struct event *event, struct error *err);
 
-/* The value of a counter's `config`. */
+/* Evaluates a counter's `config`. As in tiptop, all of its operators have the same precedence. */
 int expression_to_config(const char *text, uint64_t *config, struct error *err);
 
-/* The event that an alias stands for, or NULL. */
+/* Returns the event that an alias stands for, or NULL. */
 typedef const char *alias_lookup(void *context, const char *alias);
 
-/* A column's `expr` as a formula, which the caller frees. On failure, NULL with `err` filled. */
+/* Returns a column's `expr` as a formula, which the caller frees, or NULL on failure. */
 char *expression_to_formula(const char *text, alias_lookup *lookup, void *context,
 			    struct error *err);
 
