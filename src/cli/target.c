@@ -26,7 +26,7 @@ static int parse_pid(const struct option_spec *option, void *field, const char *
 	(void)option;
 	if (filter_parse_pids(&filter, value, err) < 0)
 		return err->code;
-	task_filter_find_processes(&filter);
+	collect_resolve_filter(&filter);
 	if (filter.pid_count > 1 || (*pid != 0 && *pid != filter.processes[0]))
 		return error_set(err, -EINVAL, "this command takes one PID");
 	*pid = filter.processes[0];

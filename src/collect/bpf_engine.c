@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/proc/sysfs.h"
 #include "stalltop/proc/system.h"
 
 #define DRAIN_BATCH 128

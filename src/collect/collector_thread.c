@@ -324,7 +324,7 @@ struct source *collect_open(const struct collect_options *options, const struct 
 	return &thread->source;
 }
 
-void task_filter_find_processes(struct task_filter *filter)
+void collect_resolve_filter(struct task_filter *filter)
 {
 	for (size_t i = 0; i < filter->pid_count; i++)
 		filter->processes[i] = task_process_of(filter->pids[i]);

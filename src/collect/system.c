@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "stalltop/proc/io.h"
-#include "stalltop/proc/sysfs.h"
 #include "stalltop/proc/system.h"
 
 /* Thermal throttling affects a whole package, so reading a few CPUs is enough. */

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 
 static struct group_target target_of(size_t cpu)
 {

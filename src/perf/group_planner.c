@@ -6,7 +6,7 @@
 
 #include "resolve.h"
 #include "stalltop/base/kernel.h"
-#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 #include "trial.h"
 
 /* Cycles and instructions: without both there is no IPC. */

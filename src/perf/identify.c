@@ -12,7 +12,6 @@
 #include "stalltop/base/text.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/file.h"
-#include "stalltop/proc/sysfs.h"
 #include "stalltop/proc/system.h"
 
 static void copy_value(char *out, size_t size, const char *cpuinfo, const char *key)

@@ -9,7 +9,7 @@
 
 #include "stalltop/base/capability.h"
 #include "stalltop/proc/file.h"
-#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 
 #define CONFIG_BITS 64
 

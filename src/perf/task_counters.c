@@ -5,7 +5,6 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 
-#include "stalltop/proc/descendants.h"
 #include "stalltop/proc/task.h"
 
 #define ATTACH_ATTEMPTS 8

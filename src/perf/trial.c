@@ -8,7 +8,7 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/proc/file.h"
-#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 
 /* A group that fits is scheduled at once, and a multiplexed one within about a tick. */
 #define TRIAL_NS (5 * NS_PER_MS)

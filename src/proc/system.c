@@ -1,45 +1,34 @@
-/* Reads the files of /proc that describe the whole machine. */
+/* Reads the files of /proc and /sys that describe the whole machine. */
 #include "stalltop/proc/system.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/base/memory.h"
+#include "stalltop/base/text.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/io.h"
 
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* The kernel's PROC_PID_INIT_INO. */
 
-/* The columns of /proc/stat. procps 3.3 reads no single CPU, and exits if the file is hidden. */
-enum {
-	TICK_USER,
-	TICK_NICE,
-	TICK_SYSTEM,
-	TICK_IDLE,
-	TICK_IOWAIT,
-	TICK_IRQ,
-	TICK_SOFTIRQ,
-	TICK_STEAL,
-	TICK_COUNT
-};
+#define HUGE_PAGE_DIR "/sys/kernel/mm/transparent_hugepage"
+#define THROTTLE_COUNT CPU_DIR "/cpu%u/thermal_throttle/%s_throttle_count"
 
-/* User and nice time include the time spent running guests. */
+/* Parses a line of /proc/stat, in which user and nice time include the time spent running guests.
+ * procps is no help: version 3.3 reads no single CPU, and exits if the file is hidden. */
 static struct cpu_ticks parse_ticks(unsigned cpu, char *cursor)
 {
-	uint64_t ticks[TICK_COUNT];
+	const uint64_t user = strtoull(cursor, &cursor, 10);
+	const uint64_t niced = strtoull(cursor, &cursor, 10);
+	const uint64_t kernel = strtoull(cursor, &cursor, 10);
+	const uint64_t idle = strtoull(cursor, &cursor, 10);
+	const uint64_t iowait = strtoull(cursor, &cursor, 10);
+	const uint64_t irq = strtoull(cursor, &cursor, 10);
+	const uint64_t softirq = strtoull(cursor, &cursor, 10);
+	const uint64_t steal = strtoull(cursor, &cursor, 10);
+	const uint64_t sys = kernel + irq + softirq;
 
-	for (size_t i = 0; i < TICK_COUNT; i++)
-		ticks[i] = strtoull(cursor, &cursor, 10);
-
-	const uint64_t sys = ticks[TICK_SYSTEM] + ticks[TICK_IRQ] + ticks[TICK_SOFTIRQ];
-
-	return (struct cpu_ticks){ .cpu = cpu,
-				   .busy = ticks[TICK_USER] + ticks[TICK_NICE] + sys,
-				   .sys = sys,
-				   .idle = ticks[TICK_IDLE] + ticks[TICK_IOWAIT],
-				   .steal = ticks[TICK_STEAL] };
+	return (struct cpu_ticks){ cpu, user + niced + sys, sys, steal, idle + iowait };
 }
 
 static char *read_proc_stat(uint64_t *read_ns)
@@ -61,7 +50,7 @@ struct proc_totals proc_read_totals(void)
 	char *text = read_proc_stat(&totals.read_ns);
 	const char *switches = file_find_value(text, "ctxt");
 
-	totals.known = switches && strncmp(text, "cpu ", strlen("cpu ")) == 0;
+	totals.known = switches && text_after(text, "cpu ");
 	if (totals.known) {
 		totals.ticks = parse_ticks(0, text + strlen("cpu "));
 		totals.switches = strtoull(switches, NULL, 10);
@@ -147,4 +136,63 @@ long long proc_read_sysctl(const char *name, long long fallback)
 void proc_read_cpuinfo(char *out, size_t size)
 {
 	file_read(out, size, "/proc/cpuinfo");
+}
+
+bool sysfs_read_online_cpus(cpu_set_t *cpus)
+{
+	return file_read_cpu_list(cpus, CPU_DIR "/online");
+}
+
+unsigned sysfs_count_memory_nodes(void)
+{
+	cpu_set_t nodes;
+
+	return file_read_cpu_list(&nodes, "/sys/devices/system/node/has_memory")
+		       ? (unsigned)CPU_COUNT(&nodes)
+		       : 1;
+}
+
+int sysfs_node_of_cpu(size_t cpu)
+{
+	glob_t links;
+	int node = 0;
+
+	if (file_glob(&links, CPU_DIR "/cpu%zu/node[0-9]*", cpu))
+		node = (int)strtol(basename(links.gl_pathv[0]) + strlen("node"), NULL, 10);
+	globfree(&links);
+	return node;
+}
+
+long long sysfs_read_thermal_events(unsigned cpu)
+{
+	const long long core = file_read_integer(-1, THROTTLE_COUNT, cpu, "core");
+
+	return core < 0 ? -1 : core + file_read_integer(0, THROTTLE_COUNT, cpu, "package");
+}
+
+/* The file lists every mode, and puts the one in force in brackets. */
+bool sysfs_huge_pages_are(const char *mode)
+{
+	char text[64];
+
+	file_read(text, sizeof(text), HUGE_PAGE_DIR "/enabled");
+
+	const char *bracket = strchr(text, '[');
+
+	return bracket && text_after(bracket + 1, mode);
+}
+
+uint64_t sysfs_huge_page_bytes(void)
+{
+	return (uint64_t)file_read_integer(getpagesize(), HUGE_PAGE_DIR "/hpage_pmd_size");
+}
+
+void sysfs_read_dmi(char *out, size_t size, const char *name)
+{
+	file_read(out, size, "/sys/class/dmi/id/%s", name);
+}
+
+bool sysfs_has_btf(void)
+{
+	return io_is_readable("/sys/kernel/btf/vmlinux");
 }

@@ -7,8 +7,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/io.h"
@@ -17,29 +17,27 @@ struct task_path {
 	char text[PATH_MAX + 32];
 };
 
-static const char *path_of(struct task_path *path, pid_t pid, pid_t tid, const char *name)
+static struct task_path path_of(pid_t pid, pid_t tid, const char *name)
 {
+	struct task_path path;
+
 	if (pid == TASK_SELF)
-		snprintf(path->text, sizeof(path->text), "/proc/self/%s", name);
+		snprintf(path.text, sizeof(path.text), "/proc/self/%s", name);
 	else if (tid)
-		snprintf(path->text, sizeof(path->text), "/proc/%d/task/%d/%s", pid, tid, name);
+		snprintf(path.text, sizeof(path.text), "/proc/%d/task/%d/%s", pid, tid, name);
 	else
-		snprintf(path->text, sizeof(path->text), "/proc/%d/%s", pid, name);
-	return path->text;
+		snprintf(path.text, sizeof(path.text), "/proc/%d/%s", pid, name);
+	return path;
 }
 
 int task_read(char *out, size_t size, pid_t pid, pid_t tid, const char *name)
 {
-	struct task_path path;
-
-	return file_read(out, size, "%s", path_of(&path, pid, tid, name));
+	return file_read(out, size, "%s", path_of(pid, tid, name).text);
 }
 
 char *task_read_all(pid_t pid, const char *name)
 {
-	struct task_path path;
-
-	return io_read_all(path_of(&path, pid, 0, name));
+	return io_read_all(path_of(pid, 0, name).text);
 }
 
 /* In "stat", column 2 is a name in brackets, which can hold blanks and brackets of its own. */
@@ -69,14 +67,13 @@ int task_read_number(pid_t pid, pid_t tid, const char *name, const char *key, ui
 
 int task_open(pid_t pid, int flags, const char *name_format, ...)
 {
-	struct task_path path;
 	char name[PATH_MAX];
 	va_list arguments;
 
 	va_start(arguments, name_format);
 	vsnprintf(name, sizeof(name), name_format, arguments);
 	va_end(arguments);
-	return io_open(path_of(&path, pid, 0, name), flags);
+	return io_open(path_of(pid, 0, name).text, flags);
 }
 
 FILE *task_fopen(pid_t pid, const char *name)
@@ -88,16 +85,12 @@ FILE *task_fopen(pid_t pid, const char *name)
 
 int task_readlink(char *out, size_t size, pid_t pid, const char *name)
 {
-	struct task_path path;
-
-	return io_readlink(path_of(&path, pid, 0, name), out, size);
+	return io_readlink(path_of(pid, 0, name).text, out, size);
 }
 
 pid_t *task_list_threads(pid_t pid, size_t *count)
 {
-	struct task_path path;
-
-	return io_list_ids(path_of(&path, pid, 0, "task"), count);
+	return io_list_ids(path_of(pid, 0, "task").text, count);
 }
 
 int *task_list_own_descriptors(size_t *count)
@@ -203,4 +196,47 @@ int task_read_resident_pages(struct resident_pages *pages, pid_t pid)
 			    file_find_number(text, "ShmemPmdMapped", 0) +
 			    file_find_number(text, "FilePmdMapped", 0);
 	return length < 0 ? length : 0;
+}
+
+static void list_children(struct ids *processes, pid_t pid, pid_t tid)
+{
+	char *text = io_read_all(path_of(pid, tid, "children").text);
+	char *cursor = text;
+
+	for (long child; (child = strtol(cursor, &cursor, 10)) > 0;)
+		if (child != getpid())
+			*ARRAY_PUSH(processes->list, processes->count) = (pid_t)child;
+	free(text);
+}
+
+static void list_threads(struct descendants *tree, pid_t pid)
+{
+	size_t count;
+	pid_t *tids = task_list_threads(pid, &count);
+
+	/* /proc may be hiding the process, so list its main thread and let the caller find out. */
+	if (count == 0)
+		*ARRAY_PUSH(tree->threads.list, tree->threads.count) = pid;
+	for (size_t i = 0; i < count; i++) {
+		*ARRAY_PUSH(tree->threads.list, tree->threads.count) = tids[i];
+		list_children(&tree->processes, pid, tids[i]);
+	}
+	free(tids);
+}
+
+struct descendants descendants_list(pid_t pid)
+{
+	struct descendants tree = { 0 };
+
+	list_threads(&tree, pid);
+	tree.own_threads = tree.threads.count;
+	for (size_t i = 0; i < tree.processes.count; i++)
+		list_threads(&tree, tree.processes.list[i]);
+	return tree;
+}
+
+void descendants_release(struct descendants *tree)
+{
+	free(tree->threads.list);
+	free(tree->processes.list);
 }

@@ -17,7 +17,7 @@
 /* A task has to meet every condition that is set. Zeroed, it lets everything through. */
 struct task_filter {
 	pid_t pids[FILTER_MAX_PIDS]; /* Processes, or single threads. */
-	/* The process of each, or 0 if task_filter_find_processes() has not looked it up. */
+	/* The process of each, or 0 if collect_resolve_filter() has not looked it up. */
 	pid_t processes[FILTER_MAX_PIDS];
 	size_t pid_count;
 	char name[FILTER_NAME_SIZE]; /* Part of the name, in any case. */

@@ -1,7 +1,8 @@
-/* What /proc says about the machine as a whole. */
+/* What /proc and /sys say about the machine as a whole. */
 #ifndef STALLTOP_PROC_SYSTEM_H
 #define STALLTOP_PROC_SYSTEM_H
 
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -33,10 +34,10 @@ pid_t *proc_list_pids(size_t *count);
 /* Returns the ID that the kernel gave out last, or 0. */
 pid_t proc_last_pid(void);
 
-/* Returns the user who owns the process's directory, or false if the process has gone. */
+/* Finds the owner of the process's directory. Returns false if the process has exited. */
 bool proc_find_owner(pid_t pid, uid_t *owner);
 
-/* Tasks can be out of sight in two ways: by the hidepid mount option, and by a PID namespace. */
+/* Other tasks can be hidden in two ways: by the hidepid mount option, and by a PID namespace. */
 bool proc_hides_users(void);
 bool proc_in_pid_namespace(void);
 
@@ -48,5 +49,31 @@ long long proc_read_sysctl(const char *name, long long fallback);
 
 /* Reads the start of /proc/cpuinfo, which describes the first CPU, for file_find_value(). */
 void proc_read_cpuinfo(char *out, size_t size);
+
+/* Only perf/ knows what the many attributes under these mean. It reads them through file.h. */
+#define CPU_DIR "/sys/devices/system/cpu"
+#define PMU_DIR "/sys/bus/event_source/devices"
+#define TRACEFS_DIR "/sys/kernel/tracing"
+#define OLD_TRACEFS_DIR "/sys/kernel/debug/tracing"
+
+/* Returns false, and leaves the set empty, where sysfs is hidden. */
+bool sysfs_read_online_cpus(cpu_set_t *cpus);
+
+/* Both treat a kernel without NUMA as having one node, number 0. */
+unsigned sysfs_count_memory_nodes(void);
+int sysfs_node_of_cpu(size_t cpu);
+
+/* Returns how often the CPU's core and package were thermally throttled. Only Intel's driver counts
+ * this: elsewhere, and for an offline CPU, the result is -1. */
+long long sysfs_read_thermal_events(unsigned cpu);
+
+/* Returns whether transparent huge pages are set to `mode`, which is "always" or "madvise". */
+bool sysfs_huge_pages_are(const char *mode);
+uint64_t sysfs_huge_page_bytes(void); /* The small page size, if sysfs does not tell. */
+
+/* Reads a firmware string such as "sys_vendor". It is empty on failure. */
+void sysfs_read_dmi(char *out, size_t size, const char *name);
+
+bool sysfs_has_btf(void);
 
 #endif

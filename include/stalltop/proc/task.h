@@ -12,7 +12,7 @@
 
 #define TASK_SELF 0 /* As a PID, it stands for the calling process. */
 
-/* Reads the file `name`, such as "comm", in the way of file_read(). */
+/* Reads the file `name`, such as "comm", as file_read() does. */
 int task_read(char *out, size_t size, pid_t pid, pid_t tid, const char *name);
 
 /* Reads all of a long file, such as "smaps". Returns "" on failure. The caller frees it. */
@@ -30,7 +30,7 @@ FILE *task_fopen(pid_t pid, const char *name); /* For reading. Returns NULL on f
 /* Reads a link such as "exe". Returns the length or -errno. */
 int task_readlink(char *out, size_t size, pid_t pid, const char *name);
 
-/* Both list in order, and the caller frees the list. Descriptor 0 is left out. */
+/* Both return a sorted list, which the caller frees. Descriptor 0 is left out. */
 pid_t *task_list_threads(pid_t pid, size_t *count);
 int *task_list_own_descriptors(size_t *count);
 
@@ -53,7 +53,7 @@ enum task_stat_field {
 };
 
 struct task_stat {
-	char name[128]; /* Not cleaned. */
+	char name[128]; /* Untrusted. */
 	char state;
 	long long field[STAT_LAST_CPU + 1]; /* Only those after the state are set. */
 };
@@ -76,20 +76,34 @@ struct schedstat {
 /* With a `tid` of 0, this reads the main thread. Returns false if the thread has gone. */
 bool task_read_schedstat(struct schedstat *stat, pid_t pid, pid_t tid);
 
-/* Whether this kernel keeps those totals. */
+/* Returns whether this kernel keeps those totals. */
 bool task_has_schedstat(void);
 
-/* The next two can block for as long as the process holds its mmap lock. */
-
-/* Reads the command line, with blanks between the arguments. It is empty on failure. */
+/* Reads the command line, with blanks between the arguments. It is empty on failure. This blocks
+ * for as long as the process holds its mmap lock. */
 void task_read_command(char *out, size_t size, pid_t pid);
 
 struct resident_pages {
 	uint64_t bytes, huge_bytes; /* Both include hugetlbfs. */
 };
 
-/* The kernel walks every page table for this, which takes milliseconds for each gigabyte. Returns 0
- * or -errno. */
+/* Returns 0 or -errno. The kernel takes the mmap lock and walks every page table for this, which
+ * takes milliseconds per gigabyte. */
 int task_read_resident_pages(struct resident_pages *pages, pid_t pid);
+
+struct ids {
+	pid_t *list;
+	size_t count;
+};
+
+/* A process and its living descendants. The calling process is never listed as a descendant. */
+struct descendants {
+	struct ids threads; /* Of all the processes. The first `own_threads` are its own. */
+	size_t own_threads;
+	struct ids processes; /* Without the process itself. */
+};
+
+struct descendants descendants_list(pid_t pid);
+void descendants_release(struct descendants *tree);
 
 #endif

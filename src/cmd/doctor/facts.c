@@ -14,7 +14,6 @@
 #include "stalltop/estimate/estimator.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/io.h"
-#include "stalltop/proc/sysfs.h"
 #include "stalltop/proc/system.h"
 #include "stalltop/proc/task.h"
 #include "stalltop/view/view.h"

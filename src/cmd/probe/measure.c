@@ -12,7 +12,7 @@
 #include "stalltop/base/pointer_chase.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/file.h"
-#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 #include "stalltop/proc/task.h"
 
 /* Arm's system caches are often not reported, so a smaller working set is never taken for DRAM. */

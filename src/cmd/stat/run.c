@@ -8,7 +8,6 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/estimate/estimator.h"
 #include "stalltop/perf/multiplexer.h"
-#include "stalltop/proc/descendants.h"
 #include "stalltop/proc/system.h"
 #include "stalltop/proc/task.h"
 #include "stalltop/profile/profiler.h"

@@ -120,8 +120,8 @@ static int live_open(struct live *live, struct error *err)
 	}
 	if (live->child && call->compat.child_alone)
 		query->filter.pids[query->filter.pid_count++] = child_pid(live->child);
-	task_filter_find_processes(&query->filter);
-	task_filter_find_processes(&query->watch);
+	collect_resolve_filter(&query->filter);
+	collect_resolve_filter(&query->watch);
 	if (live->recording)
 		query->for_scripts = query->collection.cgroups = true;
 	query_apply(query, session->analysis);

@@ -5,7 +5,7 @@
 
 #include "stalltop/base/memory.h"
 #include "stalltop/base/pointer_chase.h"
-#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 #include "verify.h"
 
 /* Arm's system caches are often not reported, so the chase is large whatever the reported size. */
