@@ -6,7 +6,6 @@
 #include "../../src/cmd/explain/perfstat.h"
 #include "../../src/cmd/simulate/simulation.h"
 #include "fuzz.h"
-#include "stalltop/report/run_report.h"
 
 /* Checks the text, and leaves the JSON in the capture. Frees the report. */
 static void write_both(struct report *report)
@@ -40,36 +39,22 @@ static void require_reads_back(void)
 	saved_release(&report);
 }
 
-static void explain(const struct perfstat *result)
-{
-	const struct run_input page = {
-		.origin = "explain",
-		.subject = result->subject ? result->subject : "input",
-		.metrics = result->metrics,
-		.plan = result->plan,
-		.runs = &result->run,
-		.run_count = 1,
-		.notes = result->notes,
-	};
-
-	write_both(run_report(&page));
-	require_reads_back();
-}
-
 /* The size chooses the processor, or none. */
 void fuzz_perf(struct input input)
 {
 	const struct processor processor = some_processor(builtin_catalog(), input.size / 2);
 	struct textfile file = { .name = "input", .text = xstrdup(input.text) };
-	struct perfstat result = { 0 };
+	struct perfstat perfstat = { .catalog = builtin_catalog(), .processor = input.size % 2 ? &processor : NULL };
 	struct error err;
+	struct report *report = perfstat_report(&perfstat, &file, &err);
 
-	if (perfstat_read(&result, &file, builtin_catalog(), input.size % 2 ? &processor : NULL,
-			  &err) == 0)
-		explain(&result);
-	else
+	if (report) {
+		write_both(report);
+		require_reads_back();
+	} else {
 		require_reason(&err);
-	perfstat_release(&result);
+	}
+	perfstat_release(&perfstat);
 	free(file.text);
 }
 

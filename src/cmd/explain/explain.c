@@ -1,4 +1,4 @@
-/* stalltop explain: the page of `stat`, from what `perf stat` printed on any machine. */
+/* stalltop explain: the report of `stat`, from what `perf stat` printed on any machine. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,55 +7,44 @@
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
-#include "stalltop/report/run_report.h"
+
+#define MAX_FILE_MIB 32
 
 struct explain_options {
 	const char *cpu_model;
 	bool perf_command;
 };
 
-static int explain_file(const struct invocation *call, const struct catalog *catalog,
-			const struct processor *processor)
+static int explain_file(const struct invocation *call, const struct processor *processor)
 {
 	const char *path = call->inputs[0];
 	const struct excerpt name = excerpt(strcmp(path, "-") == 0 ? "standard input" : path);
 	struct textfile file = { .name = name.text };
-	struct perfstat result = { 0 };
+	struct perfstat perfstat = { .catalog = call->config.catalog, .processor = processor };
 	struct error err;
-	int status;
+	const bool read = textfile_read(&file, path, MAX_FILE_MIB, &err) == 0;
+	struct report *report = read ? perfstat_report(&perfstat, &file, &err) : NULL;
+	const int status =
+		report ? sink_deliver_report(call, report) : message_error(EXIT_FAILURE, &err);
 
-	if (textfile_read(&file, path, PERFSTAT_MAX_MIB, &err) < 0 ||
-	    perfstat_read(&result, &file, catalog, processor, &err) < 0) {
-		status = message_error(EXIT_FAILURE, &err);
-	} else {
-		const struct run_input input = {
-			.origin = "explain",
-			.subject = result.subject ? result.subject : name.text,
-			.metrics = result.metrics,
-			.plan = result.plan,
-			.runs = &result.run,
-			.run_count = 1,
-			.notes = result.notes,
-		};
-
-		status = sink_deliver_report(call, run_report(&input));
-	}
-	perfstat_release(&result);
+	perfstat_release(&perfstat);
 	free(file.text);
 	return status;
 }
 
-static int print_command(const struct invocation *call, const struct catalog *catalog,
-			 const struct processor *processor)
+static int print_command(const struct invocation *call, struct machine machine)
 {
 	struct error err;
-	char *command = perfstat_command(catalog, processor, &err);
 	struct sink sink;
 
-	if (!command)
+	machine.smt = true; /* The SMT formulas also hold while the sibling is idle or offline. */
+
+	struct metrics *metrics = metrics_new(call->config.catalog, &machine, &err);
+
+	if (!metrics)
 		return message_error(EXIT_FAILURE, &err);
-	fprintf(sink_begin(&sink), "%s\n", command);
-	free(command);
+	perf_command_write(sink_begin(&sink), metrics);
+	metrics_free(metrics);
 	return sink_deliver(&sink, call->output_path);
 }
 
@@ -78,20 +67,19 @@ static int check_usage(const struct invocation *call, struct error *err)
 static int run_explain(const struct invocation *call)
 {
 	const struct explain_options *options = call->options;
-	const struct catalog *catalog = call->config.catalog;
 	struct processor processor;
 	struct error err;
 
 	if (options->cpu_model &&
-	    processor_find(catalog, options->cpu_model, &processor, &err) < 0) {
+	    processor_find(call->config.catalog, options->cpu_model, &processor, &err) < 0) {
 		invocation_blame_file(call, "cpu", &err);
 		return message_error(EXIT_USAGE, &err);
 	}
 	if (check_usage(call, &err) < 0)
 		return message_error(EXIT_USAGE, &err);
 	if (options->perf_command)
-		return print_command(call, catalog, &processor);
-	return explain_file(call, catalog, options->cpu_model ? &processor : NULL);
+		return print_command(call, processor.machine);
+	return explain_file(call, options->cpu_model ? &processor : NULL);
 }
 
 static const struct option_spec explain_options[] = {

@@ -1,12 +1,11 @@
-/* Walks the lines of a file, skips what is not from `perf stat`, and notices damage. */
-#include "file.h"
-
+/* Finds the output of `perf stat` among whatever else was pasted with it, and detects damage. */
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
-#include "stalltop/base/text.h"
+#include "parse.h"
 
+#define MAX_LINE_BYTES 8192 /* Longer lines are skipped as other text. */
 #define HEADING "Performance counter stats for "
 #define FILE_HEADING "# started on "
 #define QUOTING " \t>|`"
@@ -22,16 +21,22 @@ enum perf_layout {
 struct perf_reader {
 	struct perf_file *file;
 	struct error *err;
-	int number; /* Of the line. */
+	int number; /* The line that is being read, or that an error is about. */
 	enum perf_layout layout;
 	char separator[PERF_SEPARATOR_SIZE];
 	const char *margin; /* What precedes the heading on its line. */
 	size_t margin_length;
 	/* The last count is held back, since perf may print its share on a later line. */
 	struct perf_line held;
-	int held_number;
+	int held_number;   /* 0 if no count is held. */
 	int broken_number; /* A line since the last count that began like one, or 0. */
 };
+
+static int refuse(struct perf_reader *reader, int number, const char *problem)
+{
+	reader->number = number;
+	return error_set(reader->err, -EINVAL, "%s", problem);
+}
 
 /* Terminals, browsers and locales add characters that perf did not mean. If `text` starts with
  * one, returns its size and sets `plain` to its replacement. */
@@ -56,7 +61,7 @@ static size_t find_substitution(const char *text, const char **plain)
 		return length + (text[length] != '\0');
 	}
 	for (size_t i = 0; i < ARRAY_LENGTH(pairs); i++) {
-		if (*text == *pairs[i][0] && !strncmp(text, pairs[i][0], strlen(pairs[i][0]))) {
+		if (*text == *pairs[i][0] && text_after(text, pairs[i][0])) {
 			*plain = pairs[i][1];
 			return strlen(pairs[i][0]);
 		}
@@ -115,7 +120,10 @@ static int release_held(struct perf_reader *reader)
 	const int number = reader->held_number;
 
 	reader->held_number = 0;
-	return number ? perf_sums_add(&reader->file->sums, &reader->held, number, reader->err) : 0;
+	if (!number || perf_sums_add(&reader->file->sums, &reader->held, number, reader->err) == 0)
+		return 0;
+	reader->number = number;
+	return reader->err->code;
 }
 
 static void restart(struct perf_reader *reader, enum perf_layout layout)
@@ -140,9 +148,7 @@ static int hold(struct perf_reader *reader, const struct perf_line *line, enum p
 static int read_heading(struct perf_reader *reader, const char *text, const char *heading)
 {
 	if (reader->file->heading)
-		return error_set(reader->err, -EINVAL,
-				 "%d: truncated: a report starts before the last has ended",
-				 reader->number);
+		return error_set(reader->err, -EINVAL, "truncated: a report starts before the last has ended");
 	restart(reader, LAYOUT_TEXT);
 	reader->file->heading = heading + strlen(HEADING);
 	reader->margin = text;
@@ -152,27 +158,18 @@ static int read_heading(struct perf_reader *reader, const char *text, const char
 	return 0;
 }
 
-static bool read_footer(struct perf_file *file, const char *text)
+static bool read_seconds(struct value *value, const char *text, const char *label)
 {
-	const struct {
-		const char *label;
-		struct value *value;
-	} times[] = { { "time elapsed", &file->elapsed },
-		      { "user", &file->user },
-		      { "sys", &file->sys } };
 	double seconds;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(times); i++) {
-		if (perf_line_seconds(text, times[i].label, &seconds)) {
-			if (!value_known(*times[i].value))
-				*times[i].value = value_measured(seconds);
-			return true;
-		}
-	}
-	return false;
+	if (!perf_line_seconds(text, label, &seconds))
+		return false;
+	if (!value_known(*value))
+		*value = value_measured(seconds);
+	return true;
 }
 
-/* Whether a line that is no count is the start of one, or a damaged one. */
+/* For a line that did not parse, returns whether it looks like a truncated or damaged count. */
 static bool looks_broken(const struct perf_reader *reader, const char *text)
 {
 	const size_t digits = strspn(text, "0123456789.,");
@@ -180,12 +177,12 @@ static bool looks_broken(const struct perf_reader *reader, const char *text)
 	if (reader->layout == LAYOUT_JSON)
 		return *text == '{' && (strstr(text, "counter-value") || !strchr(text, '}'));
 	if (reader->layout == LAYOUT_CSV) {
-		/* Further lines of comment have several empty fields, and a summary has a name. */
+		/* perf's extra lines of metrics have several empty fields, and are not counts. */
 		char gap[3 * PERF_SEPARATOR_SIZE];
 
 		snprintf(gap, sizeof(gap), "%1$s%1$s%1$s", reader->separator);
 		return !strstr(text, gap) &&
-		       (*text == '<' || strncmp(text, "CPU", strlen("CPU")) == 0 ||
+		       (*text == '<' || text_after(text, "CPU") ||
 			(digits > 0 && (!text[digits] || strstr(text, reader->separator))));
 	}
 	/* A figure that stands alone, or as a percentage, is the rest of a wrapped comment. */
@@ -217,7 +214,7 @@ static int read_count(struct perf_reader *reader, char *text)
 	if (!lost_count && !looks_broken(reader, text))
 		return 0;
 	if (headed || lost_count)
-		return error_set(reader->err, -EINVAL, "%d: this count is damaged", reader->number);
+		return error_set(reader->err, -EINVAL, "this count is damaged");
 	reader->broken_number = reader->number;
 	return 0;
 }
@@ -238,7 +235,8 @@ static int read_line(struct perf_reader *reader, char *text)
 	if (heading)
 		return read_heading(reader, text, heading);
 	text = skip_margin(reader, text);
-	if (!*text || read_footer(file, text) || ended)
+	if (!*text || read_seconds(&file->elapsed, text, "time elapsed") ||
+	    read_seconds(&file->user, text, "user") || read_seconds(&file->sys, text, "sys") || ended)
 		return 0;
 
 	const int broken = reader->layout == LAYOUT_TEXT ? 0 : reader->broken_number;
@@ -246,49 +244,46 @@ static int read_line(struct perf_reader *reader, char *text)
 	if (read_count(reader, text) < 0)
 		return reader->err->code;
 	if (broken && reader->held_number == reader->number && reader->file->sums.count > 0)
-		return error_set(reader->err, -EINVAL, "%d: this count is damaged", broken);
+		return refuse(reader, broken, "this count is damaged");
 	return 0;
 }
 
-static int check_whole(const struct perf_reader *reader)
+static int check_whole(struct perf_reader *reader, struct error *err)
 {
-	const struct perf_file *file = reader->file;
-	const struct perf_sums *sums = &file->sums;
+	const struct perf_sums *sums = &reader->file->sums;
 
-	if (file->heading && !value_known(file->elapsed))
-		return error_set(reader->err, -EINVAL,
-				 "%d: truncated: it ends before \"seconds time elapsed\"",
-				 reader->number);
+	if (reader->file->heading && !value_known(reader->file->elapsed))
+		return error_set(err, -EINVAL, "truncated: it ends before \"seconds time elapsed\"");
 	if (sums->count == 0)
-		return error_set(reader->err, -EINVAL, "%d: found no counts of perf stat",
-				 reader->number);
+		return error_set(err, -EINVAL, "found no counts of perf stat");
 	if (reader->broken_number)
-		return error_set(reader->err, -EINVAL, "%d: truncated: this count is incomplete",
-				 reader->broken_number);
+		return refuse(reader, reader->broken_number, "truncated: this count is incomplete");
 	/* perf leaves out the threads that did nothing. */
 	if (sums->lines < sums->lines_before && !sums->by_thread)
-		return error_set(reader->err, -EINVAL,
-				 "%d: truncated: the last interval has %zu of %zu counts",
-				 reader->number, sums->lines, sums->lines_before);
+		return error_set(err, -EINVAL, "truncated: the last interval has %zu of %zu counts",
+				 sums->lines, sums->lines_before);
 	return 0;
 }
 
-int perf_file_read(struct perf_file *file, char *text, struct error *err)
+int perf_file_read(struct perf_file *file, struct textfile *input, struct error *err)
 {
 	const struct value none = value_absent(QUALITY_UNSUPPORTED);
 	struct perf_reader reader = { .file = file, .err = err };
+	int result = 0;
 
 	*file = (struct perf_file){ .elapsed = none, .user = none, .sys = none };
-	if (!text[strspn(text, " \t\r\n")])
+	if (!input->text[strspn(input->text, " \t\r\n")])
 		return error_set(err, -ENODATA,
-				 "1: it is empty; perf stat prints to stderr, so "
-				 "save it with -o FILE");
-	while (*text) {
-		char *line = text_next_line(&text);
+				 "%s:1: it is empty; perf stat prints to stderr, so save it with -o FILE", input->name);
+	for (char *rest = input->text; result == 0 && *rest;) {
+		char *line = text_next_line(&rest);
 
 		reader.number++;
-		if (strlen(line) <= PERFSTAT_MAX_LINE && read_line(&reader, line) < 0)
-			return err->code;
+		if (strlen(line) <= MAX_LINE_BYTES)
+			result = read_line(&reader, line);
 	}
-	return release_held(&reader) < 0 ? err->code : check_whole(&reader);
+	if (result < 0 || release_held(&reader) < 0 || check_whole(&reader, err) < 0)
+		return error_prefix(err, "%s:%d", input->name, reader.number);
+	perf_sums_merge_cgroups(&file->sums);
+	return 0;
 }

@@ -1,14 +1,9 @@
 /* Parses one line of `perf stat`, in any locale, in the default, CSV or JSON layout. */
-#include "line.h"
-
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
-#include "stalltop/base/memory.h"
-#include "stalltop/base/text.h"
+#include "parse.h"
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"
@@ -17,7 +12,7 @@
 #define SEPARATOR_TRIES 4
 #define UTILIZED "CPUs utilized"
 
-/* Every take_...() moves the cursor past what it reads, and leaves it alone if it fails. */
+/* The take functions return whether the text at the cursor fits, and move the cursor past it. */
 static bool take(const char **cursor, const char *expected)
 {
 	const size_t length = strlen(expected);
@@ -71,8 +66,9 @@ static bool take_decimal(const char **cursor, double *number)
 	return true;
 }
 
-/* perf prints counts with no, two or six decimals. So a mark before three digits sets off a group
- * in any locale, as does one before four (Taiwan), or before two and another group (India). */
+/* Returns whether `text` starts with a thousands separator. perf prints counts with 0, 2 or 6
+ * decimals, so a mark before three digits is one in any locale. So is a mark before four digits
+ * (Taiwan), or before two digits and another group (India). */
 static bool starts_group(const char *text)
 {
 	if (!*text || !strchr(".,' ", *text))
@@ -140,7 +136,7 @@ static void take_time(const char **cursor, const char *separator, struct perf_li
 	}
 }
 
-/* The end of "CPU3", "S0-D0-C2" or "N1", which is `text` if it starts with none. */
+/* Returns the end of a leading "CPU3", "S0-D0-C2" or "N1", or `text` if there is none. */
 static const char *end_of_hardware(const char *text)
 {
 	const char *next = text;
@@ -153,7 +149,7 @@ static const char *end_of_hardware(const char *text)
 	return next + strspn(next, "-CDILS" DIGITS);
 }
 
-/* "name-1234", where the name can hold anything. */
+/* Returns the end of a leading "name-1234", or `text`. The name may contain any character. */
 static const char *end_of_thread(const char *text, const char *separator)
 {
 	for (const char *dash = strchr(text, '-'); dash; dash = strchr(dash + 1, '-')) {
@@ -166,35 +162,35 @@ static const char *end_of_thread(const char *text, const char *separator)
 	return text;
 }
 
-/* What comes before the unit: the time, the place and the count. */
-static bool take_head(const char **cursor, const char *separator, struct perf_line *line)
+/* Takes a CPU, core, socket, node or thread, and the separator after it. */
+static bool take_place(const char **cursor, const char *separator, struct perf_line *line)
 {
 	const char *start = *cursor;
-
-	*line = (struct perf_line){ .share = 1 };
-	take_time(&start, separator, line);
-
-	const char *next = start;
 	double cpus = 0;
 
-	if (!take_count(&next, !separator, &line->count) || !take_separator(&next, separator)) {
-		next = end_of_hardware(start);
-		line->of_thread = next == start;
-		if (line->of_thread)
-			next = end_of_thread(start, separator);
-		copy_span(line->place, start, next);
-		if (next == start || !take_separator(&next, separator))
-			return false;
-		/* A core, socket or node is followed by the number of its CPUs. */
-		if (!line->of_thread && toupper((unsigned char)*start) != 'C' &&
-		    (!take_digits(&next, &cpus) || !take_separator(&next, separator)))
-			return false;
-		if (!take_count(&next, !separator, &line->count) ||
-		    !take_separator(&next, separator))
-			return false;
-	}
-	*cursor = next;
-	return true;
+	line->of_thread = end_of_hardware(start) == start;
+	*cursor = line->of_thread ? end_of_thread(start, separator) : end_of_hardware(start);
+	copy_span(line->place, start, *cursor);
+	if (*cursor == start || !take_separator(cursor, separator))
+		return false;
+	/* A core, socket or node is followed by the number of its CPUs. */
+	return line->of_thread || toupper((unsigned char)*start) == 'C' ||
+	       (take_digits(cursor, &cpus) && take_separator(cursor, separator));
+}
+
+/* Takes what comes before the unit: an optional time, an optional place, and the count. */
+static bool take_head(const char **cursor, const char *separator, struct perf_line *line)
+{
+	*line = (struct perf_line){ .share = 1 };
+	take_time(cursor, separator, line);
+
+	const char *start = *cursor;
+
+	if (take_count(cursor, !separator, &line->count) && take_separator(cursor, separator))
+		return true;
+	*cursor = start;
+	return take_place(cursor, separator, line) &&
+	       take_count(cursor, !separator, &line->count) && take_separator(cursor, separator);
 }
 
 static bool take_word(const char **cursor, char word[PERF_NAME_SIZE])
@@ -218,7 +214,7 @@ static bool is_unit(const char *word)
 	return false;
 }
 
-bool perf_line_share(const char *text, double *share)
+void perf_line_share(const char *text, double *share)
 {
 	const char *next = strrchr(text, '(');
 	double percent;
@@ -226,12 +222,10 @@ bool perf_line_share(const char *text, double *share)
 	if (!next)
 		next = strrchr(text, '['); /* Before Linux 4.1. */
 	if (!next)
-		return false;
+		return;
 	next += 1 + strspn(next + 1, BLANKS);
-	if (!take_decimal(&next, &percent) || *next != '%' || percent > 100)
-		return false;
-	*share = percent / 100;
-	return true;
+	if (take_decimal(&next, &percent) && *next == '%' && percent <= 100)
+		*share = percent / 100;
 }
 
 bool perf_line_from_text(struct perf_line *line, const char *text)
@@ -263,7 +257,7 @@ bool perf_line_seconds(const char *text, const char *label, double *seconds)
 	return take(&text, "seconds") && take_separator(&text, NULL) && take(&text, label);
 }
 
-/* What follows the event and the cgroup: the spread with -r, the time counted, and its share. */
+/* Reads what follows the event and the cgroup: the spread with -r, the running time, the share. */
 static bool read_csv_tail(const char *text, const char *separator, struct perf_line *line)
 {
 	const char *next = text;
@@ -276,7 +270,7 @@ static bool read_csv_tail(const char *text, const char *separator, struct perf_l
 	next = text;
 	if (!take_decimal(&next, &percent) || percent > 100)
 		return false;
-	/* At the end of the line, only its two decimals show that it is whole. */
+	/* At the end of the line, only its two decimals show that it was not truncated. */
 	if (!take(&next, separator) && (*next || next - text < 4 || !strchr(".,", next[-3])))
 		return false;
 	line->share = percent / 100;
@@ -379,7 +373,8 @@ bool perf_line_lacks_count(const char *text)
 	       (!line.unit[0] || is_unit(line.unit));
 }
 
-/* No JSON library will do: perf writes decimal commas and "nan", and escapes nothing. */
+/* Returns the text after the key's colon, or "". A JSON library would refuse perf's output, which
+ * has decimal commas and "nan", and escapes nothing. */
 static const char *json_value(const char *text, const char *key)
 {
 	for (text = strchr(text, '"'); text; text = strchr(text + 1, '"')) {
@@ -432,7 +427,7 @@ bool perf_line_from_json(struct perf_line *line, const char *text)
 	line->of_thread = json_string(text, "thread", line->place);
 	for (size_t i = 0; i < ARRAY_LENGTH(places); i++)
 		json_string(text, places[i], line->place);
-	if (json_string(text, "metric-unit", metric) && strcmp(metric, UTILIZED) == 0)
+	if (json_string(text, "metric-unit", metric) && strstr(metric, UTILIZED))
 		json_number(text, "metric-value", &line->cpus_utilized);
 	return true;
 }

@@ -1,113 +1,179 @@
-/* Matches the counts of a file to a CPU's events, and infers perf's groups. */
-#include "match.h"
-
+/* Parses perf's event names, matches them to the events of a CPU, and infers perf's groups. */
+#include <ctype.h>
 #include <linux/perf_event.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/text.h"
+#include "perfstat.h"
+#include "stalltop/metric/event_spec.h"
 
-/* Half of the last digit that perf prints. */
-#define SAME_SHARE 0.00005
+#define MODIFIERS "ukhpPGHSDIWebRUK"
+#define CONFIG_ANY_THREAD (1ULL << 21)
+#define SAME_SHARE 0.00005 /* Half of the last digit that perf prints. */
 
-struct matcher {
-	struct perf_matches *result;
-	unsigned core_type;
-	bool by_raw_code;
-	struct perf_count *counts;
-	size_t count;
-};
+/* The bits for privilege, interrupt and enabling, which some tools print and the kernel ignores. */
+#define IGNORED_BITS 0x530000ULL
 
-const struct event **perf_wanted_events(const struct metrics *metrics, unsigned core_type)
+/* Reads modifiers such as "u" or ":u". Returns false if one is unknown, or for the hypervisor. */
+static bool read_modifiers(struct perf_name *name, const char *text)
 {
-	const struct cpu_events *cpu_events = metrics_cpu_events(metrics);
-	const struct event **events = NULL;
-	size_t count = 0;
+	const bool user = strpbrk(text, "uU"), kernel = strpbrk(text, "kK");
 
-	for (size_t index = 0; index < cpu_events->set_count; index++) {
-		const struct event_set *set = &cpu_events->sets[core_type][index];
+	if (user != kernel)
+		name->mode = user ? PERF_MODE_USER : PERF_MODE_KERNEL;
+	return text[strspn(text, ":" MODIFIERS)] == '\0' && (user || kernel || !strchr(text, 'h'));
+}
 
-		for (size_t i = 0; i < set->count; i++) {
-			size_t known = 0;
+static bool read_term(struct perf_name *name, const char *key, uint64_t value)
+{
+	static const struct {
+		const char *key;
+		unsigned shift;
+	} fields[] = { { "config", 0 }, { "umask", 8 }, { "edge", 18 },
+		       { "any", 21 },	{ "inv", 23 },	{ "cmask", 24 } };
+	struct event *event = &name->event;
 
-			while (known < count &&
-			       strcmp(events[known]->name, set->events[i].name) != 0)
-				known++;
-			if (known == count)
-				*ARRAY_PUSH(events, count) = &set->events[i];
+	if (strcasecmp(key, "event") == 0) {
+		/* On AMD, the event number's high bits start at bit 32. */
+		event->config |= text_after(name->pmu, "armv") ? value : (value & 0xff) | value >> 8 << 32;
+		return true;
+	}
+	if (strcasecmp(key, "config1") == 0 || strcasecmp(key, "frontend") == 0) {
+		event->config1 = value;
+		return true;
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
+		if (strcasecmp(key, fields[i].key) == 0) {
+			event->config |= value << fields[i].shift;
+			return true;
 		}
 	}
-	*ARRAY_PUSH(events, count) = NULL;
-	return events;
+	return strcasecmp(key, "period") == 0;
+}
+
+/* Reads an event's name, or terms such as "event=0xa3,umask=0x14". */
+static bool read_terms(struct perf_name *name, char *terms)
+{
+	struct error unused;
+
+	if (!strpbrk(terms, "=,")) {
+		name->has_code = event_parse(&name->event, terms, terms, &unused) == 0;
+		return name->event.name[0] != '\0';
+	}
+	name->event.type = PERF_TYPE_RAW;
+	name->has_code = true;
+	for (char *term; (term = text_next_word(&terms));) {
+		const char *key = strsep(&term, "=");
+		char *end = NULL;
+		const uint64_t value = term ? strtoull(term, &end, 0) : 1;
+
+		if (strcasecmp(key, "name") != 0 && ((end && *end) || !read_term(name, key, value)))
+			return false;
+	}
+	return true;
+}
+
+bool perf_name_parse(struct perf_name *name, const char *text)
+{
+	char copy[PERF_NAME_SIZE];
+	char *rest = copy;
+
+	*name = (struct perf_name){ 0 };
+	text_copy(copy, sizeof(copy), text);
+
+	char *body = strsep(&rest, "/");
+
+	if (rest) {
+		for (size_t i = 0; body[i] && i + 1 < sizeof(name->pmu); i++)
+			name->pmu[i] = (char)tolower((unsigned char)body[i]);
+		body = strsep(&rest, "/");
+		if (!rest || !read_modifiers(name, rest))
+			return false;
+		if (strcmp(name->pmu, "cpu") == 0)
+			name->pmu[0] = '\0';
+		else if (!text_after(name->pmu, "cpu_") && !text_after(name->pmu, "armv"))
+			return false;
+	}
+	/* Some versions put the modifiers inside the slashes. */
+	rest = body;
+	body = strsep(&rest, ":");
+	return (!rest || read_modifiers(name, rest)) && read_terms(name, body);
 }
 
 bool perf_event_is_privileged(const struct event *event)
 {
-	return event->type == PERF_TYPE_RAW && (event->config & PERF_CONFIG_ANY_THREAD);
+	return event->type == PERF_TYPE_RAW && (event->config & CONFIG_ANY_THREAD);
 }
 
-static struct perf_match match_of(const struct matcher *matcher, const struct event *event,
+/* Compares by name if the count has no code, and otherwise by code. */
+static bool is_count_of(const struct perf_count *count, const struct perf_core *core,
+			const struct event *event)
+{
+	const struct event *own = &count->name.event;
+
+	if (count->core_type != core->type)
+		return false;
+	if (!count->name.has_code)
+		return strcasecmp(own->name, event->name) == 0;
+	if (own->type != PERF_TYPE_RAW)
+		return own->type == event->type && own->config == event->config;
+	return core->known && own->type == event->type && own->config1 == event->config1 &&
+	       (own->config & ~IGNORED_BITS) == event->config;
+}
+
+static struct perf_match match_of(const struct perfstat *perfstat, const struct event *event,
 				  size_t position)
 {
-	const struct perf_sum *sum = matcher->counts[position].sum;
+	const struct perf_sum *sum = perfstat->counts[position].sum;
 	const double lines = sum->counted + sum->missed;
-	struct perf_match match = { event, value_absent(sum->absence), .position = position };
 
-	if (sum->counted > 0) {
-		match.scaled = value_measured(sum->scaled * lines / sum->counted);
-		match.raw = sum->raw;
-		match.share = sum->shares / lines;
-	}
-	return match;
+	if (sum->counted == 0)
+		return (struct perf_match){ event, value_absent(sum->absence), .position = position };
+	return (struct perf_match){ event, value_measured(sum->scaled * lines / sum->counted),
+				    sum->raw, sum->shares / lines, .position = position };
 }
 
-/* The position of the next count from `start` that is `wanted`, or past the end. */
-static size_t find_count(const struct matcher *matcher, const struct event *wanted, size_t start)
+/* Marks each count of `alias` as used, and adds it as a match for `event` unless that is NULL. */
+static void add_each(struct perfstat *perfstat, struct perf_core *core, const struct event *event,
+		     struct event alias)
 {
-	while (start < matcher->count &&
-	       (matcher->counts[start].core_type != matcher->core_type ||
-		!perf_name_is(&matcher->counts[start].name, wanted, matcher->by_raw_code)))
-		start++;
-	return start;
-}
-
-static void add_each(struct matcher *matcher, const struct event *event, const struct event *as,
-		     bool superseded)
-{
-	struct perf_matches *result = matcher->result;
-
-	for (size_t i = 0; (i = find_count(matcher, as, i)) < matcher->count; i++) {
-		matcher->counts[i].used = true;
-		if (!superseded)
-			*ARRAY_PUSH(result->matches, result->count) = match_of(matcher, event, i);
+	for (size_t i = 0; i < perfstat->count; i++) {
+		if (!is_count_of(&perfstat->counts[i], core, &alias))
+			continue;
+		perfstat->counts[i].used = true;
+		if (event)
+			*ARRAY_PUSH(core->matches, core->match_count) = match_of(perfstat, event, i);
 	}
 }
 
-static struct event alias_event(const char *word)
+static struct event parse_alias(char *text)
 {
 	struct perf_name name;
 
-	perf_name_parse(&name, word);
+	perf_name_parse(&name, text_next_word(&text));
 	if (!name.has_code)
 		name.event.type = PERF_TYPE_MAX;
 	return name.event;
 }
 
-/* Adds the sum of `parts`, as in "a + b", if the file has a count of each. */
-static bool add_sum(struct matcher *matcher, const struct event *event, char *parts)
+/* Adds the sum of `parts`, as in "a + b". Returns false if the file lacks a count of one. */
+static bool add_sum(struct perfstat *perfstat, struct perf_core *core, const struct event *event,
+		    char *parts)
 {
 	struct perf_match total = { 0 };
 	size_t positions[SET_MAX_EVENTS], count = 0;
 
 	for (char *part; count < ARRAY_LENGTH(positions) && (part = strsep(&parts, "+"));) {
-		const struct event as = alias_event(text_next_word(&part));
-		const size_t position = find_count(matcher, &as, 0);
+		const struct event alias = parse_alias(part);
+		size_t at = 0;
 
-		if (position == matcher->count || matcher->counts[position].sum->counted == 0)
+		while (at < perfstat->count && !is_count_of(&perfstat->counts[at], core, &alias))
+			at++;
+		if (at == perfstat->count || perfstat->counts[at].sum->counted == 0)
 			return false;
 
-		const struct perf_match match = match_of(matcher, event, position);
+		const struct perf_match match = match_of(perfstat, event, at);
 
 		if (count == 0) {
 			total = match;
@@ -115,115 +181,115 @@ static bool add_sum(struct matcher *matcher, const struct event *event, char *pa
 			total.scaled.number += match.scaled.number;
 			total.raw += match.scaled.number * total.share;
 		}
-		positions[count++] = position;
+		positions[count++] = at;
 	}
 	while (count > 0)
-		matcher->counts[positions[--count]].used = true;
-	*ARRAY_PUSH(matcher->result->matches, matcher->result->count) = total;
+		perfstat->counts[positions[--count]].used = true;
+	*ARRAY_PUSH(core->matches, core->match_count) = total;
 	return true;
 }
 
-static void add_event(struct matcher *matcher, const struct event *event, const char *aliases)
+/* Adds the event to the wanted ones, unless it is there already, and matches it under its own name
+ * and its aliases. An alias that is a sum supersedes those after it. */
+static void add_event(struct perfstat *perfstat, struct perf_core *core, const struct event *event)
 {
-	char *const copy = xstrdup(aliases);
-	char *rest = *copy ? copy : NULL;
+	const struct event **wanted = core->wanted;
+
+	for (; *wanted; wanted++)
+		if (strcmp((*wanted)->name, event->name) == 0)
+			return;
+	*wanted = event;
+
+	const char *aliases = metrics_aliases(perfstat->metrics, core->type, event->name);
+	char *rest = *aliases ? arena_copy(&perfstat->arena, aliases, strlen(aliases) + 1) : NULL;
 	bool summed = false;
 
-	add_each(matcher, event, event, false);
+	add_each(perfstat, core, event, *event);
 	for (char *alias; (alias = strsep(&rest, ","));) {
-		if (strchr(alias, '+')) {
-			summed = summed || add_sum(matcher, event, alias);
-		} else {
-			const struct event as = alias_event(text_next_word(&alias));
-
-			add_each(matcher, event, &as, summed);
-		}
+		if (strchr(alias, '+'))
+			summed = summed || add_sum(perfstat, core, event, alias);
+		else
+			add_each(perfstat, core, summed ? NULL : event, parse_alias(alias));
 	}
-	free(copy);
 }
 
-static int compare_positions(const void *a, const void *b)
+static int compare_positions(const void *left, const void *right)
 {
-	const struct perf_match *first = a, *second = b;
+	const struct perf_match *a = left, *b = right;
+	const int order = COMPARE(a->position, b->position);
 
-	if (first->position != second->position)
-		return first->position < second->position ? -1 : 1;
-	return strcmp(first->event->name, second->event->name);
+	return order ? order : strcmp(a->event->name, b->event->name);
 }
 
-/* Divides a run of equal shares wherever an event comes up again. Groups are mostly written with
- * their leader first, but where it is last they have to be told apart from the end. */
-static void divide_run(struct perf_matches *result, struct perf_match *run, size_t count,
-		       const struct event_set *main)
+/* Divides a run of equal shares into groups, wherever an event repeats. A group's leader is usually
+ * written first. Where it is last, the run has to be divided from its end. */
+static void divide_run(struct perf_core *core, struct perf_match *run, size_t count)
 {
+	const struct event *leaders = core->sets[SET_MAIN].events;
 	const struct event *first = run[0].event, *last = run[count - 1].event;
-	const bool backwards =
-		last == &main->events[0] && first != last && first != &main->events[1];
-	size_t start = 0;
+	const bool backwards = last == &leaders[0] && first != last && first != &leaders[1];
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t start = 0, i = 0; i < count; i++) {
 		struct perf_match *match = &run[backwards ? count - 1 - i : i];
 
 		for (size_t j = start; j < i; j++) {
 			if (run[backwards ? count - 1 - j : j].event == match->event) {
-				result->group_count++;
+				core->group_count++;
 				start = i;
 				break;
 			}
 		}
-		match->group = result->group_count;
+		match->group = core->group_count;
 	}
-	result->group_count++;
+	core->group_count++;
 }
 
-/* perf does not print its groups, but their members are neighbours and have the same share. */
-static void find_groups(struct perf_matches *result, const struct event_set *main)
+/* perf does not print its groups, but their members are adjacent and have the same share. */
+static void find_groups(struct perf_core *core, struct arena *arena)
 {
-	struct perf_match *matches = result->matches;
+	struct perf_match *matches = core->matches;
 
-	for (size_t start = 0, end = 0; start < result->count; start = end) {
-		while (end < result->count &&
+	ARRAY_SORT(matches, core->match_count, compare_positions);
+	for (size_t start = 0, end = 0; start < core->match_count; start = end) {
+		while (end < core->match_count &&
 		       (!value_known(matches[end].scaled) ||
 			fabs(matches[end].share - matches[start].share) < SAME_SHARE))
 			end++;
-		divide_run(result, &matches[start], end - start, main);
+		divide_run(core, &matches[start], end - start);
 	}
-	result->group_starts = xcalloc(result->group_count, sizeof(*result->group_starts));
-	for (size_t i = result->count; i-- > 0;)
-		result->group_starts[matches[i].group] = i;
+	core->group_starts = arena_alloc(arena, core->group_count * sizeof(*core->group_starts));
+	for (size_t i = core->match_count; i-- > 0;)
+		core->group_starts[matches[i].group] = i;
 }
 
-void perf_match(struct perf_matches *result, const struct metrics *metrics, unsigned core_type,
-		struct perf_count *counts, size_t count)
+void perf_match_core(struct perfstat *perfstat, unsigned type)
 {
-	const bool known = !metrics_machine(metrics)->core_types[core_type].unknown;
-	struct matcher matcher = { result, core_type, known, counts, count };
-	const struct event **events = perf_wanted_events(metrics, core_type);
+	const struct cpu_events *events = metrics_cpu_events(perfstat->metrics);
+	const size_t most_wanted = events->set_count * SET_MAX_EVENTS + 1;
+	struct perf_core *core = &perfstat->cores[type];
 
-	for (size_t i = 0; events[i]; i++)
-		add_event(&matcher, events[i],
-			  metrics_aliases(metrics, core_type, events[i]->name));
-	free(events);
-	if (result->count > 0)
-		qsort(result->matches, result->count, sizeof(*result->matches), compare_positions);
-	find_groups(result, &metrics_cpu_events(metrics)->sets[core_type][SET_MAIN]);
+	free(core->matches);
+	*core = (struct perf_core){
+		.type = type,
+		.known = !metrics_machine(perfstat->metrics)->core_types[type].unknown,
+		.sets = events->sets[type],
+		.set_count = events->set_count,
+		.wanted = arena_alloc(&perfstat->arena, most_wanted * ELEMENT_SIZE(core->wanted)),
+	};
+	for (size_t set = 0; set < core->set_count; set++)
+		for (size_t i = 0; i < core->sets[set].count; i++)
+			add_event(perfstat, core, &core->sets[set].events[i]);
+	find_groups(core, &perfstat->arena);
 }
 
-void perf_matches_release(struct perf_matches *matches)
-{
-	free(matches->matches);
-	free(matches->group_starts);
-	*matches = (struct perf_matches){ 0 };
-}
-
-const struct perf_match *perf_match_find(const struct perf_matches *matches, const char *event,
+const struct perf_match *perf_match_find(const struct perf_core *core, const char *event,
 					 size_t group)
 {
 	const bool any = group == PERF_ANY_GROUP;
 
-	for (size_t i = any ? 0 : matches->group_starts[group];
-	     i < matches->count && (any || matches->matches[i].group == group); i++) {
-		const struct perf_match *match = &matches->matches[i];
+	for (size_t i = any ? 0 : core->group_starts[group];
+	     i < core->match_count && (any || core->matches[i].group == group); i++) {
+		const struct perf_match *match = &core->matches[i];
 
 		if (value_known(match->scaled) && strcmp(match->event->name, event) == 0)
 			return match;
@@ -231,10 +297,10 @@ const struct perf_match *perf_match_find(const struct perf_matches *matches, con
 	return NULL;
 }
 
-enum quality perf_match_absence(const struct perf_matches *matches, const char *event)
+enum quality perf_match_absence(const struct perf_core *core, const char *event)
 {
-	for (size_t i = 0; i < matches->count; i++)
-		if (strcmp(matches->matches[i].event->name, event) == 0)
-			return matches->matches[i].scaled.quality;
+	for (size_t i = 0; i < core->match_count; i++)
+		if (strcmp(core->matches[i].event->name, event) == 0)
+			return core->matches[i].scaled.quality;
 	return QUALITY_PENDING;
 }

@@ -1,13 +1,14 @@
 /* Adds up the lines of `perf stat` by event, and then over cgroups. */
-#include "sums.h"
-
 #include <errno.h>
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "parse.h"
 #include "stalltop/model/demand.h"
+
+#define MAX_SERIES 262144 /* Events, times CPUs or threads. */
 
 /* perf can count an event more than once, and each mention needs its own sum. So the index has two
  * kinds of entries. One, for an event on a CPU or thread, counts its mentions in the interval. The
@@ -25,7 +26,7 @@ static int compare_entries(const void *a, const void *b)
 		      ((const struct sum_index_entry *)b)->key);
 }
 
-/* Frees `key`. */
+/* Returns the entry for `key`, which is added if it is new. Frees `key`. */
 static struct sum_index_entry *entry_for(struct perf_sums *sums, char *key)
 {
 	struct sum_index_entry **found =
@@ -35,7 +36,7 @@ static struct sum_index_entry *entry_for(struct perf_sums *sums, char *key)
 	if (!found) {
 		entry->key = arena_strdup(&sums->arena, key);
 		or_abort(tsearch(entry, &sums->index, compare_entries));
-		sums->series_count++;
+		sums->index_count++;
 	}
 	free(key);
 	return entry;
@@ -53,7 +54,7 @@ static struct perf_sum *sum_for(struct perf_sums *sums, const struct perf_line *
 		sums, xasprintf("%zu\n%s\n%s", series->mentions, line->event, line->cgroup));
 
 	if (mention->sum == 0) {
-		*ARRAY_PUSH(sums->sums, sums->count) = (struct perf_sum){
+		*ARRAY_PUSH(sums->list, sums->count) = (struct perf_sum){
 			.event = arena_strdup(&sums->arena, line->event),
 			.unit = arena_strdup(&sums->arena, line->unit),
 			.cgroup = arena_strdup(&sums->arena, line->cgroup),
@@ -61,10 +62,10 @@ static struct perf_sum *sum_for(struct perf_sums *sums, const struct perf_line *
 		};
 		mention->sum = sums->count;
 	}
-	return &sums->sums[mention->sum - 1];
+	return &sums->list[mention->sum - 1];
 }
 
-/* With -x and -j, perf cuts the share down to a whole percentage. The times give the rest. */
+/* With -x and -j, perf truncates the share to a whole percentage. The running times are exact. */
 static double exact_share(const struct perf_sums *sums, const struct perf_line *line)
 {
 	const double share = sums->clock_ns > 0 ? line->running_ns / sums->clock_ns : 0;
@@ -91,14 +92,13 @@ static void add_line(struct perf_sum *sum, const struct perf_line *line, double 
 int perf_sums_add(struct perf_sums *sums, const struct perf_line *line, int number,
 		  struct error *err)
 {
-	/* Beside intervals, a line without a time is other text or repeats them as a summary. */
+	/* In a file with intervals, a line without a time is other text or their summary. */
 	if (sums->time > 0 && line->time == 0)
 		return 0;
 	if (sums->time == 0 && line->time > 0)
 		perf_sums_clear(sums);
 	if (line->time < sums->time)
-		return error_set(err, -EINVAL, "%d: the time goes back; give one run at a time",
-				 number);
+		return error_set(err, -EINVAL, "the time goes back; give one run at a time");
 	if (line->time > sums->time) {
 		sums->lines_before = sums->lines;
 		sums->lines = 0;
@@ -114,19 +114,19 @@ int perf_sums_add(struct perf_sums *sums, const struct perf_line *line, int numb
 	if (strncasecmp(line->event, "task-clock", strlen("task-clock")) == 0)
 		sums->clock_ns = line->running_ns;
 	add_line(sum_for(sums, line), line, exact_share(sums, line));
-	if (sums->count > PERFSTAT_MAX_EVENTS)
-		return error_set(err, -E2BIG, "%d: more than %d events", number,
-				 PERFSTAT_MAX_EVENTS);
-	if (sums->series_count > PERFSTAT_MAX_SERIES + sums->count)
-		return error_set(err, -E2BIG, "%d: more than %d counts in an interval", number,
-				 PERFSTAT_MAX_SERIES);
+	if (sums->count > PERF_MAX_EVENTS)
+		return error_set(err, -E2BIG, "more than %d events",
+				 PERF_MAX_EVENTS);
+	if (sums->index_count > MAX_SERIES + sums->count)
+		return error_set(err, -E2BIG, "more than %d counts in an interval",
+				 MAX_SERIES);
 	return 0;
 }
 
 void perf_sums_clear(struct perf_sums *sums)
 {
 	tdestroy(sums->index, arena_leave);
-	free(sums->sums);
+	free(sums->list);
 	arena_free(&sums->arena);
 	*sums = (struct perf_sums){ 0 };
 }
@@ -151,7 +151,7 @@ struct cgroup_sums {
 	size_t count;
 };
 
-/* Each cgroup's sums come together, and are followed by those of the cgroups inside it. */
+/* Sorts each cgroup's sums together, followed by those of the cgroups inside it. */
 static int compare_by_cgroup(const void *left, const void *right)
 {
 	const struct perf_sum *a = *(struct perf_sum *const *)left;
@@ -161,10 +161,10 @@ static int compare_by_cgroup(const void *left, const void *right)
 
 	if (order == 0)
 		order = strcmp(a->cgroup, b->cgroup);
-	return order ? order : (a > b) - (a < b);
+	return order ? order : COMPARE(a, b);
 }
 
-/* The cgroups that lie in no other of the file. The result is in the arena. */
+/* Returns the cgroups that are not inside another cgroup of the file. */
 static struct cgroup_sums *list_outermost(struct perf_sums *sums, size_t *count)
 {
 	struct perf_sum **sorted = arena_alloc(&sums->arena, sums->count * ELEMENT_SIZE(sorted));
@@ -172,8 +172,8 @@ static struct cgroup_sums *list_outermost(struct perf_sums *sums, size_t *count)
 	const char *outer = NULL;
 
 	for (size_t i = 0; i < sums->count; i++)
-		sorted[i] = &sums->sums[i];
-	qsort(sorted, sums->count, ELEMENT_SIZE(sorted), compare_by_cgroup);
+		sorted[i] = &sums->list[i];
+	ARRAY_SORT(sorted, sums->count, compare_by_cgroup);
 	*count = 0;
 	for (size_t i = 0; i < sums->count; i++) {
 		const char *cgroup = sorted[i]->cgroup;
@@ -214,23 +214,23 @@ static void keep_only(struct perf_sums *sums, const char *cgroup)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < sums->count; i++)
-		if (strcmp(sums->sums[i].cgroup, cgroup) == 0)
-			sums->sums[kept++] = sums->sums[i];
+		if (strcmp(sums->list[i].cgroup, cgroup) == 0)
+			sums->list[kept++] = sums->list[i];
 	sums->count = kept;
 }
 
-char *perf_sums_merge_cgroups(struct perf_sums *sums)
+void perf_sums_merge_cgroups(struct perf_sums *sums)
 {
 	size_t named = 0, added = 0, count;
 
 	for (size_t i = 0; i < sums->count; i++)
-		named += sums->sums[i].cgroup[0] != '\0';
+		named += sums->list[i].cgroup[0] != '\0';
 	/* In the default layout, a stray word after an event looks like a cgroup. So cgroups count
 	 * only if most lines have one. */
 	sums->by_cgroup = 2 * named > sums->count;
 	if (!sums->by_cgroup) {
 		keep_only(sums, "");
-		return NULL;
+		return;
 	}
 
 	const struct cgroup_sums *outermost = list_outermost(sums, &count);
@@ -243,16 +243,10 @@ char *perf_sums_merge_cgroups(struct perf_sums *sums)
 		added += &outermost[i] != earliest && merge(earliest, &outermost[i]);
 
 	const char *first = earliest->sums[0]->cgroup;
-	const bool unlike = added + 1 < count;
 
 	keep_only(sums, first);
-
-	char *others = added ? xasprintf(" and %zu more", added) : xstrdup("");
-	char *note =
-		xasprintf("These are the counts of the cgroup %s%s. Cgroups inside are "
-			  "included once.%s",
-			  first, others, unlike ? " Cgroups with other events are left out." : "");
-
-	free(others);
-	return note;
+	sums->cgroup_note = arena_printf(&sums->arena,
+		"These are the counts of the cgroup %s%s. Cgroups inside are included once.%s",
+		first, added ? arena_printf(&sums->arena, " and %zu more", added) : "",
+		added + 1 < count ? " Cgroups with other events are left out." : "");
 }

@@ -51,6 +51,14 @@ def test_plain_perf_stat_gives_level_1(explain, cpu):
     assert page["verdict"] == "likely_memory"
 
 
+@pytest.mark.parametrize("unit", ["CPUs utilized", " CPUs utilized "])
+def test_cpus_utilized_in_json_gives_the_elapsed_time(explain, unit):
+    line = {"counter-value": "500.000000", "unit": "msec", "event": "task-clock",
+            "event-runtime": 500000000, "pcnt-running": 100.0, "metric-value": 0.25,
+            "metric-unit": unit}
+    assert explain(json.dumps(line) + "\n")["elapsed_s"] == approx(2)
+
+
 @pytest.mark.parametrize("name, cycles, instructions", [
     ("icelake-repeats.csv", 1316122197, 329233336),
     ("icelake-repeats.json", 1322288298, 330786682),
