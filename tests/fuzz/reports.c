@@ -44,7 +44,8 @@ void fuzz_perf(struct input input)
 {
 	const struct processor processor = some_processor(builtin_catalog(), input.size / 2);
 	struct textfile file = { .name = "input", .text = xstrdup(input.text) };
-	struct perfstat perfstat = { .catalog = builtin_catalog(), .processor = input.size % 2 ? &processor : NULL };
+	struct perfstat perfstat = { .catalog = builtin_catalog(),
+				     .processor = input.size % 2 ? &processor : NULL };
 	struct error err;
 	struct report *report = perfstat_report(&perfstat, &file, &err);
 
@@ -76,16 +77,14 @@ void fuzz_cachegrind(struct input input)
 	const struct scratch file = scratch_with(input.text, input.size);
 	struct simulation simulation = { 0 }, sum = { 0 };
 	struct error err;
-	FILE *in = fopen(file.path, "re");
 
-	if (cachegrind_read(&simulation, in, "input", &err) == 0) {
+	if (simulation_read(&simulation, file.path, &err) == 0) {
 		if (simulation_merge(&sum, &simulation, &err) == 0)
 			simulation_merge(&sum, &simulation, &err);
 		simulate(&simulation, file.path);
 	} else {
 		require_reason(&err);
 	}
-	fclose(in);
 	simulation_free(&sum);
 	simulation_free(&simulation);
 }

@@ -1,10 +1,15 @@
-/* Pairs the metrics and functions of two reports, and decides which report is better. */
+/* Pairs the metrics and functions of two reports, decides which is better, and tests --fail-if. */
 #include "comparison.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "stalltop/metric/formula.h"
+
+#define SIGNIFICANCE 0.05
+#define MAX_FUNCTIONS 10
 
 /* The metrics that decide which report is better, in order of preference.
  * The output of perf stat may lack the elapsed time. */
@@ -32,15 +37,17 @@ static void add_change(struct changes *changes, const struct saved_metric *befor
 		       const struct saved_metric *after)
 {
 	static const struct saved_metric missing = { .value.quality = QUALITY_UNSUPPORTED };
-	const struct saved_metric *from = before ? before : &missing,
-				  *to = after ? after : &missing;
+	const struct saved_metric *from = before ? before : &missing;
+	const struct saved_metric *to = after ? after : &missing;
+	const struct value p_value = stats_p_value(&from->stats, &to->stats);
 
 	*ARRAY_PUSH(changes->list, changes->count) = (struct change){
 		.id = before ? from->id : to->id,
 		.before = from->value,
 		.after = to->value,
 		.pct = change_pct(from->value, to->value),
-		.p_value = stats_p_value(&from->stats, &to->stats),
+		.p_value = p_value,
+		.beyond_noise = value_known(p_value) && p_value.number < SIGNIFICANCE,
 	};
 }
 
@@ -71,9 +78,7 @@ static int largest_first(const void *left, const void *right)
 {
 	const struct change *a = left, *b = right;
 
-	if (size_of(a) != size_of(b))
-		return size_of(a) > size_of(b) ? -1 : 1;
-	return strcmp(a->id, b->id);
+	return size_of(a) != size_of(b) ? COMPARE(size_of(b), size_of(a)) : strcmp(a->id, b->id);
 }
 
 static void pair_functions(struct changes *changes, const struct saved_metrics *before,
@@ -89,60 +94,40 @@ static void pair_functions(struct changes *changes, const struct saved_metrics *
 		b += order <= 0;
 		a += order >= 0;
 	}
-	if (changes->count > 0)
-		qsort(changes->list, changes->count, sizeof(*changes->list), largest_first);
-	while (changes->count > COMPARISON_MAX_FUNCTIONS ||
+	ARRAY_SORT(changes->list, changes->count, largest_first);
+	while (changes->count > MAX_FUNCTIONS ||
 	       (changes->count > 0 && size_of(&changes->list[changes->count - 1]) == 0))
 		changes->count--;
 }
 
-static void warn_of_conditions(struct comparison *comparison)
+static const char *describe_noise(struct comparison *comparison, const struct change *change)
 {
-	for (size_t i = 0; i < SAVED_CONDITIONS; i++) {
-		const struct saved_condition *before = &comparison->before->conditions[i];
-		const struct saved_condition *after = &comparison->after->conditions[i];
-
-		if (before->text && after->text && strcmp(before->text, after->text) != 0)
-			notes_add(&comparison->warnings, &comparison->arena, "condition_differs",
-				  "The %s differs: '%s' before, '%s' after.", before->label,
-				  before->text, after->text);
-	}
-}
-
-static const char *describe_noise(struct comparison *comparison)
-{
-	const struct change *change = comparison->decider;
-	const char *side = change_is_beyond_noise(change) ? "beyond" : "within";
+	const double p = change->p_value.number;
 
 	if (comparison->before->simulated)
 		return ", in a simulation";
 	if (!value_known(change->p_value))
 		return ". The noise is unknown: that takes stat -r for both";
-	if (change->p_value.number < 0.001)
-		return arena_printf(&comparison->arena, ", which is %s the noise (p < 0.001)",
-				    side);
-	return arena_printf(&comparison->arena, ", which is %s the noise (p = %.3f)", side,
-			    change->p_value.number);
+	if (p < 0.001)
+		return ", which is beyond the noise (p < 0.001)";
+	return arena_printf(&comparison->arena, ", which is %s the noise (p = %.3f)",
+			    change->beyond_noise ? "beyond" : "within", p);
 }
 
 static void decide_by(struct comparison *comparison, const struct change *change, const char *name)
 {
-	static const char *const findings[] = {
-		[BETTER_NEITHER] = "Neither is better",
-		[BETTER_BEFORE] = "After is worse",
-		[BETTER_AFTER] = "After is better",
-	};
 	const double pct = change->pct.number;
+	const char *finding = pct < 0 ? "After is better" : "After is worse";
 
-	comparison->decider = change;
-	if (pct == 0 || (value_known(change->p_value) && !change_is_beyond_noise(change)))
-		comparison->better = BETTER_NEITHER;
-	else
-		comparison->better = pct < 0 ? BETTER_AFTER : BETTER_BEFORE;
-	comparison->summary = arena_printf(&comparison->arena, "%s: %s %s by %.1f%%%s.",
-					   findings[comparison->better], name,
-					   pct == 0 ? "changed" : (pct < 0 ? "fell" : "rose"),
-					   fabs(pct), describe_noise(comparison));
+	comparison->decided_by = change->id;
+	comparison->better = pct < 0 ? "after" : "before";
+	if (pct == 0 || (value_known(change->p_value) && !change->beyond_noise)) {
+		comparison->better = "neither";
+		finding = "Neither is better";
+	}
+	comparison->summary = arena_printf(&comparison->arena, "%s: %s %s by %.1f%%%s.", finding,
+					   name, pct == 0 ? "changed" : (pct < 0 ? "fell" : "rose"),
+					   fabs(pct), describe_noise(comparison, change));
 }
 
 /* Returns why there is no decision, or NULL. */
@@ -178,7 +163,7 @@ int comparison_make(struct comparison *comparison, const struct saved_report *be
 			before->name, before->origin, after->name, after->origin);
 	pair_metrics(&comparison->metrics, &before->metrics, &after->metrics);
 	pair_functions(&comparison->functions, &before->functions, &after->functions);
-	warn_of_conditions(comparison);
+	saved_compare_conditions(comparison);
 
 	const char *obstacle = decide(comparison);
 
@@ -193,4 +178,57 @@ void comparison_release(struct comparison *comparison)
 	arena_free(&comparison->arena);
 	free(comparison->metrics.list);
 	free(comparison->functions.list);
+}
+
+/* A formula's names are each metric's ID with each of these prefixes, in this order. */
+static const char *const prefixes[] = { "before", "after", "change", "p" };
+
+#define PREFIXES ARRAY_LENGTH(prefixes)
+
+struct guard_names {
+	const struct changes *metrics;
+	const char **names;
+	const char *absent; /* The last name that was looked up and had no value. */
+};
+
+static struct value look_up(void *context, size_t name)
+{
+	struct guard_names *guard = context;
+	const struct change *change = &guard->metrics->list[name / PREFIXES];
+	const struct value values[PREFIXES] = { change->before, change->after, change->pct,
+						change->p_value };
+
+	if (!value_known(values[name % PREFIXES]))
+		guard->absent = guard->names[name];
+	return values[name % PREFIXES];
+}
+
+int comparison_test(struct comparison *comparison, const char *text, struct error *err)
+{
+	const size_t count = comparison->metrics.count * PREFIXES;
+	struct arena *arena = &comparison->arena;
+	const char **names = arena_alloc(arena, count * ELEMENT_SIZE(names));
+	struct guard_names guard = { .metrics = &comparison->metrics, .names = names };
+
+	for (size_t i = 0; i < count; i++)
+		names[i] = arena_printf(arena, "%s.%s", prefixes[i % PREFIXES],
+					comparison->metrics.list[i / PREFIXES].id);
+
+	const struct formula *formula = formula_compile(arena, text, names, count, err);
+
+	if (!formula)
+		return -EINVAL;
+
+	const struct value outcome = formula_eval(formula, look_up, &guard);
+
+	if (comparison->before->failed || comparison->after->failed)
+		return error_set(err, -ENODATA,
+				 "cannot be decided: a run failed or was interrupted");
+	if (value_known(outcome))
+		return formula_holds(outcome);
+	if (!guard.absent)
+		return error_set(err, -ENODATA,
+				 "cannot be decided: its arithmetic gives no number");
+	return error_set(err, -ENODATA, "cannot be decided: %s is absent (%s)", guard.absent,
+			 quality_label(outcome.quality));
 }

@@ -5,9 +5,7 @@
 #include "comparison.h"
 
 #define NAME_WIDTH 30
-
-/* Where the noise is unknown, a smaller change is not listed. */
-#define NOTABLE_PCT 5
+#define NOTABLE_PCT 5 /* Where the noise is unknown, a smaller change is not listed. */
 
 static void add_side(struct report *line, const struct saved_report *side)
 {
@@ -44,7 +42,7 @@ static void add_change(struct report *row, const struct change *change)
 
 static void add_noise(struct report *row, const struct change *change, bool simulated)
 {
-	const bool beyond = change_is_beyond_noise(change);
+	const bool beyond = change->beyond_noise;
 
 	report_data(row, "p_value", change->p_value)->precise = true;
 	if (value_known(change->p_value))
@@ -65,7 +63,7 @@ static bool deserves_a_row(const struct change *change)
 		if (strcmp(change->id, always[i]) == 0)
 			return true;
 	if (value_known(change->p_value))
-		return change_is_beyond_noise(change);
+		return change->beyond_noise;
 	return !value_known(change->pct) || fabs(change->pct.number) >= NOTABLE_PCT;
 }
 
@@ -106,17 +104,13 @@ static void add_functions(struct report *table, const struct changes *functions)
 
 static void add_result(struct report *section, const struct comparison *comparison)
 {
-	static const char *const sides[] = {
-		[BETTER_NEITHER] = "neither", [BETTER_BEFORE] = "before", [BETTER_AFTER] = "after"
-	};
 	const char *before = comparison->before->verdict, *after = comparison->after->verdict;
 
 	if (before || after)
 		report_words(section, "Verdict", "%s before, %s after", before ? before : "none",
 			     after ? after : "none");
-	report_text(section, "better", NULL, sides[comparison->better]);
-	report_text(section, "decided_by", NULL,
-		    comparison->decider ? comparison->decider->id : NULL);
+	report_text(section, "better", NULL, comparison->better);
+	report_text(section, "decided_by", NULL, comparison->decided_by);
 	report_text(section, "summary", "Result", comparison->summary);
 }
 

@@ -21,8 +21,8 @@ static int check_usage(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-/* Returns the exit status. */
-static int present(const struct invocation *call, const struct comparison *comparison)
+/* Writes the report, and returns the exit status, which --fail-if may decide. */
+static int present(const struct invocation *call, struct comparison *comparison)
 {
 	const struct diff_options *options = call->options;
 	struct error err;

@@ -1,16 +1,17 @@
 /* Reads a saved JSON report of stat, explain or simulate. */
-#include "saved.h"
-
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "comparison.h"
 #include "stalltop/base/json_parse.h"
 #include "stalltop/base/text.h"
 #include "stalltop/base/textfile.h"
 
 #define NEWEST_SCHEMA 1
+#define MAX_FILE_MIB 32
+#define MAX_METRICS 512
 #define MAX_DEPTH 32
 #define BLANKS " \t\r\n"
 #define ID_MAX_BYTES 64
@@ -21,6 +22,7 @@
 #define LARGEST_NUMBER 1e100
 #define MAX_RUNS 1e9
 
+/* What must be the same in two reports for a fair comparison. */
 static const struct {
 	const char *label, *pointer;
 } conditions[SAVED_CONDITIONS] = {
@@ -47,7 +49,7 @@ struct saved_reader {
 	struct error *err;
 };
 
-/* NULL if `object` is no object, or if the member is missing or null. */
+/* Returns NULL if `object` is not an object, or if the member is missing or null. */
 static struct json_object *member(const struct json_object *object, const char *key)
 {
 	struct json_object *found = NULL;
@@ -59,16 +61,14 @@ static struct json_object *member(const struct json_object *object, const char *
 static const char *text_at(const struct saved_reader *reader, const char *pointer)
 {
 	struct json_object *found = NULL;
-	char number[32];
+	struct arena *arena = &reader->report->arena;
 
 	if (json_pointer_get(reader->root, pointer, &found) < 0)
 		return NULL;
 	/* A tool that rewrites the file may turn 2 into 2.0. */
-	if (json_object_is_type(found, json_type_double)) {
-		snprintf(number, sizeof(number), "%.15g", json_object_get_double(found));
-		return text_clean_in(&reader->report->arena, number, sizeof(number));
-	}
-	return text_clean_in(&reader->report->arena, json_object_get_string(found), TEXT_MAX_BYTES);
+	if (json_object_is_type(found, json_type_double))
+		return arena_printf(arena, "%.15g", json_object_get_double(found));
+	return text_clean_in(arena, json_object_get_string(found), TEXT_MAX_BYTES);
 }
 
 /* json-c keeps no line numbers, so this blames the first line that has the key, or else line 1. */
@@ -127,8 +127,8 @@ static int read_metric(const struct saved_reader *reader, const char *id,
 		.value.quality = quality_of(reader, id, json != NULL),
 	};
 
-	if (metrics->count == SAVED_MAX_METRICS) {
-		error_set(reader->err, -E2BIG, "more than %d metrics", SAVED_MAX_METRICS);
+	if (metrics->count == MAX_METRICS) {
+		error_set(reader->err, -E2BIG, "more than %d metrics", MAX_METRICS);
 		return blame_key(reader, id);
 	}
 	if (json_object_is_type(json, json_type_boolean))
@@ -168,16 +168,14 @@ static void merge_by_name(struct saved_metrics *functions)
 {
 	size_t last = 0;
 
-	if (functions->count == 0)
-		return;
-	qsort(functions->list, functions->count, sizeof(*functions->list), compare_ids);
+	ARRAY_SORT(functions->list, functions->count, compare_ids);
 	for (size_t i = 1; i < functions->count; i++) {
 		if (compare_ids(&functions->list[last], &functions->list[i]) == 0)
 			functions->list[last].value.number += functions->list[i].value.number;
 		else
 			functions->list[++last] = functions->list[i];
 	}
-	functions->count = last + 1;
+	functions->count = functions->count > 0 ? last + 1 : 0;
 }
 
 static int read_functions(const struct saved_reader *reader)
@@ -224,9 +222,7 @@ static int read_report(const struct saved_reader *reader)
 	report->attached = json_object_get_boolean(member(root, "attached"));
 	report->failed = json_object_get_boolean(member(root, "failed"));
 	for (size_t i = 0; i < SAVED_CONDITIONS; i++)
-		report->conditions[i] =
-			(struct saved_condition){ conditions[i].label,
-						  text_at(reader, conditions[i].pointer) };
+		report->conditions[i] = text_at(reader, conditions[i].pointer);
 	if (report->simulated && (read_metrics(reader, "totals") < 0 || read_functions(reader) < 0))
 		return reader->err->code;
 	return read_metrics(reader, "metrics");
@@ -274,7 +270,7 @@ int saved_read(struct saved_report *report, const char *path, struct error *err)
 			       : text_clean_in(&report->arena, path, FILE_NAME_MAX_BYTES);
 	reader.file.name = report->name;
 
-	int result = textfile_read(&reader.file, path, SAVED_MAX_MIB, err);
+	int result = textfile_read(&reader.file, path, MAX_FILE_MIB, err);
 
 	if (result == 0)
 		result = parse_json(&reader);
@@ -283,6 +279,19 @@ int saved_read(struct saved_report *report, const char *path, struct error *err)
 	json_object_put(reader.root);
 	free(reader.file.text);
 	return result;
+}
+
+void saved_compare_conditions(struct comparison *comparison)
+{
+	for (size_t i = 0; i < SAVED_CONDITIONS; i++) {
+		const char *before = comparison->before->conditions[i];
+		const char *after = comparison->after->conditions[i];
+
+		if (before && after && strcmp(before, after) != 0)
+			notes_add(&comparison->warnings, &comparison->arena, "condition_differs",
+				  "The %s differs: '%s' before, '%s' after.", conditions[i].label,
+				  before, after);
+	}
 }
 
 void saved_release(struct saved_report *report)

@@ -148,7 +148,8 @@ static int hold(struct perf_reader *reader, const struct perf_line *line, enum p
 static int read_heading(struct perf_reader *reader, const char *text, const char *heading)
 {
 	if (reader->file->heading)
-		return error_set(reader->err, -EINVAL, "truncated: a report starts before the last has ended");
+		return error_set(reader->err, -EINVAL,
+				 "truncated: a report starts before the last has ended");
 	restart(reader, LAYOUT_TEXT);
 	reader->file->heading = heading + strlen(HEADING);
 	reader->margin = text;
@@ -236,7 +237,8 @@ static int read_line(struct perf_reader *reader, char *text)
 		return read_heading(reader, text, heading);
 	text = skip_margin(reader, text);
 	if (!*text || read_seconds(&file->elapsed, text, "time elapsed") ||
-	    read_seconds(&file->user, text, "user") || read_seconds(&file->sys, text, "sys") || ended)
+	    read_seconds(&file->user, text, "user") || read_seconds(&file->sys, text, "sys") ||
+	    ended)
 		return 0;
 
 	const int broken = reader->layout == LAYOUT_TEXT ? 0 : reader->broken_number;
@@ -253,7 +255,8 @@ static int check_whole(struct perf_reader *reader, struct error *err)
 	const struct perf_sums *sums = &reader->file->sums;
 
 	if (reader->file->heading && !value_known(reader->file->elapsed))
-		return error_set(err, -EINVAL, "truncated: it ends before \"seconds time elapsed\"");
+		return error_set(err, -EINVAL,
+				 "truncated: it ends before \"seconds time elapsed\"");
 	if (sums->count == 0)
 		return error_set(err, -EINVAL, "found no counts of perf stat");
 	if (reader->broken_number)
@@ -273,8 +276,10 @@ int perf_file_read(struct perf_file *file, struct textfile *input, struct error 
 
 	*file = (struct perf_file){ .elapsed = none, .user = none, .sys = none };
 	if (!input->text[strspn(input->text, " \t\r\n")])
-		return error_set(err, -ENODATA,
-				 "%s:1: it is empty; perf stat prints to stderr, so save it with -o FILE", input->name);
+		return error_set(
+			err, -ENODATA,
+			"%s:1: it is empty; perf stat prints to stderr, so save it with -o FILE",
+			input->name);
 	for (char *rest = input->text; result == 0 && *rest;) {
 		char *line = text_next_line(&rest);
 

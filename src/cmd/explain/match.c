@@ -36,7 +36,8 @@ static bool read_term(struct perf_name *name, const char *key, uint64_t value)
 
 	if (strcasecmp(key, "event") == 0) {
 		/* On AMD, the event number's high bits start at bit 32. */
-		event->config |= text_after(name->pmu, "armv") ? value : (value & 0xff) | value >> 8 << 32;
+		event->config |=
+			text_after(name->pmu, "armv") ? value : (value & 0xff) | value >> 8 << 32;
 		return true;
 	}
 	if (strcasecmp(key, "config1") == 0 || strcasecmp(key, "frontend") == 0) {
@@ -129,7 +130,8 @@ static struct perf_match match_of(const struct perfstat *perfstat, const struct 
 	const double lines = sum->counted + sum->missed;
 
 	if (sum->counted == 0)
-		return (struct perf_match){ event, value_absent(sum->absence), .position = position };
+		return (struct perf_match){ event, value_absent(sum->absence),
+					    .position = position };
 	return (struct perf_match){ event, value_measured(sum->scaled * lines / sum->counted),
 				    sum->raw, sum->shares / lines, .position = position };
 }
@@ -143,7 +145,8 @@ static void add_each(struct perfstat *perfstat, struct perf_core *core, const st
 			continue;
 		perfstat->counts[i].used = true;
 		if (event)
-			*ARRAY_PUSH(core->matches, core->match_count) = match_of(perfstat, event, i);
+			*ARRAY_PUSH(core->matches, core->match_count) =
+				match_of(perfstat, event, i);
 	}
 }
 

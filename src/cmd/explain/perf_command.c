@@ -52,11 +52,13 @@ void perf_command_write(FILE *out, const struct metrics *metrics)
 	const struct machine *machine = metrics_machine(metrics);
 	const bool hybrid = machine->core_type_count > 1;
 
-	fputs("perf stat -e task-clock,duration_time,context-switches,cpu-migrations,page-faults", out);
+	fputs("perf stat -e task-clock,duration_time,context-switches,cpu-migrations,page-faults",
+	      out);
 	for (unsigned i = 0; i < machine->core_type_count; i++) {
 		const struct event_set *sets = metrics_cpu_events(metrics)->sets[i];
 		const char *pmu = hybrid ? machine->core_types[i].pmu : "";
-		const bool fixed_instructions = machine->core_types[i].vendor == VENDOR_INTEL && !hybrid;
+		const bool fixed_instructions =
+			machine->core_types[i].vendor == VENDOR_INTEL && !hybrid;
 		const size_t room = metrics_group_counters(metrics, i) + fixed_instructions;
 
 		/* A pinned event is never multiplexed, so it shows the time on this core type. */

@@ -11,7 +11,8 @@
 #define MIN_UTILIZED 0.1 /* Below this, the three decimals of "CPUs utilized" are too coarse. */
 
 /* Cleans the text, which may quote the file. */
-PRINTF_LIKE(3, 4) static void note(struct perfstat *perfstat, const char *id, const char *format, ...)
+PRINTF_LIKE(3, 4)
+static void note(struct perfstat *perfstat, const char *id, const char *format, ...)
 {
 	va_list arguments;
 
@@ -117,7 +118,8 @@ static void read_figures(struct perfstat *perfstat)
 		figures[FIGURE_CPU_SECONDS] = value_absent(QUALITY_UNSUPPORTED);
 	figures[FIGURE_COVERED_SECONDS] = figures[FIGURE_CPU_SECONDS];
 	figures[FIGURE_FAULTS] = events_of(find_software(perfstat, "page-faults", "faults"), false);
-	figures[FIGURE_SWITCHES] = events_of(find_software(perfstat, "context-switches", "cs"), true);
+	figures[FIGURE_SWITCHES] =
+		events_of(find_software(perfstat, "context-switches", "cs"), true);
 	figures[FIGURE_MIGRATIONS] =
 		events_of(find_software(perfstat, "cpu-migrations", "migrations"), true);
 }
@@ -147,7 +149,8 @@ static int parse_names(struct perfstat *perfstat, struct error *err)
 	const struct processor *processor = perfstat->processor;
 
 	perfstat->count = perfstat->file.sums.count;
-	perfstat->counts = arena_alloc(&perfstat->arena, perfstat->count * sizeof(*perfstat->counts));
+	perfstat->counts =
+		arena_alloc(&perfstat->arena, perfstat->count * sizeof(*perfstat->counts));
 	for (size_t i = 0; i < perfstat->count; i++) {
 		struct perf_count *count = &perfstat->counts[i];
 
@@ -156,7 +159,8 @@ static int parse_names(struct perfstat *perfstat, struct error *err)
 			*count = (struct perf_count){ count->sum, .core_type = NO_CORE_TYPE };
 		else if (!*count->name.pmu)
 			count->core_type = processor ? processor->named_type : 0;
-		else if ((count->core_type = find_core_type(perfstat, count->name.pmu)) == NO_CORE_TYPE)
+		else if ((count->core_type = find_core_type(perfstat, count->name.pmu)) ==
+			 NO_CORE_TYPE)
 			return error_set(err, -EINVAL, "%s:%d: it has more kinds of cores than %s",
 					 perfstat->name, perfstat->file.sums.first_line,
 					 processor ? processor->name : "stalltop can take");
@@ -185,8 +189,7 @@ static enum perf_mode choose_mode(const struct perfstat *perfstat)
 		}
 	}
 	for (enum perf_mode mode = 0; mode < PERF_MODE_COUNT; mode++) {
-		votes[mode] +=
-			PERF_MAX_EVENTS * (size_t)(2 * cycles[mode] + instructions[mode]);
+		votes[mode] += PERF_MAX_EVENTS * (size_t)(2 * cycles[mode] + instructions[mode]);
 		if (votes[mode] > votes[best])
 			best = mode;
 	}
@@ -248,7 +251,8 @@ static int make_plan(struct perfstat *perfstat, struct error *err)
 	if (!recognized)
 		return error_set(err, -EINVAL, "%s:%d: found no counts of perf stat%s",
 				 perfstat->name, perfstat->file.sums.first_line,
-				 perfstat->processor ? " for this CPU" : " that hold without --cpu");
+				 perfstat->processor ? " for this CPU"
+						     : " that hold without --cpu");
 
 	struct plan *plan = perfstat->plan = plan_new();
 
@@ -313,7 +317,8 @@ static bool note_absent(struct perfstat *perfstat, enum quality reason, const ch
 static void add_notes(struct perfstat *perfstat)
 {
 	if (perfstat->file.has_more_reports)
-		note(perfstat, "several_reports", "The file has several reports. This is the first.");
+		note(perfstat, "several_reports",
+		     "The file has several reports. This is the first.");
 	if (perfstat->whole_cpus)
 		note(perfstat, "whole_cpus",
 		     "perf counted whole CPUs. Their clocks run while they are idle, so the CPU "
@@ -329,7 +334,8 @@ static void add_notes(struct perfstat *perfstat)
 	if (note_absent(perfstat, QUALITY_PENDING, "Missing events") && perfstat->processor)
 		note(perfstat, "command_hint",
 		     "stalltop explain --cpu %s --command prints the perf stat line that counts "
-		     "them all.", perfstat->processor->name);
+		     "them all.",
+		     perfstat->processor->name);
 	if (!perfstat->processor)
 		note(perfstat, "unknown_cpu",
 		     "Only what holds on every CPU is derived. Name the CPU with --cpu for stalls "
@@ -341,7 +347,8 @@ static void add_notes(struct perfstat *perfstat)
 		if (!perfstat->counts[i].used && perfstat->counts[i].sum->counted > 0)
 			unused = list_add(&perfstat->arena, unused, perfstat->counts[i].sum->event);
 	if (*unused)
-		note(perfstat, "unused_events", "Events not used:%.*s.", (int)strlen(unused) - 1, unused);
+		note(perfstat, "unused_events", "Events not used:%.*s.", (int)strlen(unused) - 1,
+		     unused);
 }
 
 struct report *perfstat_report(struct perfstat *perfstat, struct textfile *input, struct error *err)

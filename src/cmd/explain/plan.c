@@ -36,7 +36,8 @@ static double count_of(const struct plan_builder *builder, const struct perf_mat
 	return builder->presence > 0 ? match->raw / share_of(builder, match) : match->scaled.number;
 }
 
-static struct group_plan *start_group(const struct plan_builder *builder, unsigned set, double share)
+static struct group_plan *start_group(const struct plan_builder *builder, unsigned set,
+				      double share)
 {
 	struct perfstat *perfstat = builder->perfstat;
 	struct group_plan *group = ARRAY_PUSH(perfstat->plan->groups, perfstat->plan->group_count);
@@ -46,7 +47,9 @@ static struct group_plan *start_group(const struct plan_builder *builder, unsign
 		.enabled_ns = (uint64_t)builder->enabled_ns,
 		.running_ns = (uint64_t)ceil(floor(builder->enabled_ns) * share),
 	};
-	*group = (struct group_plan){ .core_type = builder->core->type, .set = set, .unmultiplexed = share >= WHOLE };
+	*group = (struct group_plan){ .core_type = builder->core->type,
+				      .set = set,
+				      .unmultiplexed = share >= WHOLE };
 	return group;
 }
 
@@ -62,7 +65,8 @@ static void add_count(const struct plan_builder *builder, const struct event *ev
 	group->events[group->count++] = *event;
 }
 
-static const struct perf_match *find_leader(const struct perf_core *core, size_t leader, size_t group)
+static const struct perf_match *find_leader(const struct perf_core *core, size_t leader,
+					    size_t group)
 {
 	return perf_match_find(core, core->sets[SET_MAIN].events[leader].name, group);
 }
@@ -77,7 +81,8 @@ static double leader_count(const struct plan_builder *builder, size_t leader, si
 
 		if (own && builder->leaders[i] && builder->totals[i] > 0 &&
 		    fmin(share_of(builder, own), share_of(builder, builder->leaders[i])) < WHOLE)
-			return builder->totals[leader] * count_of(builder, own) / builder->totals[i];
+			return builder->totals[leader] * count_of(builder, own) /
+			       builder->totals[i];
 	}
 	return builder->totals[leader];
 }
@@ -89,8 +94,9 @@ static void choose_leaders(struct plan_builder *builder)
 	double seen[PERF_LEADERS] = { 0 }, shares = 0;
 
 	for (size_t group = 0; group < builder->core->group_count; group++) {
-		const struct perf_match *pair[PERF_LEADERS] = { find_leader(builder->core, 0, group),
-							   find_leader(builder->core, 1, group) };
+		const struct perf_match *pair[PERF_LEADERS] = {
+			find_leader(builder->core, 0, group), find_leader(builder->core, 1, group)
+		};
 
 		if (!pair[0] || !pair[1])
 			continue;
@@ -210,7 +216,8 @@ void perf_plan(struct perfstat *perfstat)
 	for (unsigned i = 0; i < types; i++) {
 		const struct perf_core *core = &perfstat->cores[i];
 
-		builders[i] = (struct plan_builder){ perfstat, core, .presence = presence_on(perfstat, core) };
+		builders[i] = (struct plan_builder){ perfstat, core,
+						     .presence = presence_on(perfstat, core) };
 		choose_leaders(&builders[i]);
 		explain_absences(perfstat->plan, core);
 		all_cycles += 1 + builders[i].totals[0];
@@ -218,7 +225,8 @@ void perf_plan(struct perfstat *perfstat)
 	for (struct plan_builder *builder = builders; builder < builders + types; builder++) {
 		if (!builder->leaders[0] && !builder->leaders[1])
 			continue;
-		builder->enabled_ns = fmax(1, 1e9 * seconds * (1 + builder->totals[0]) / all_cycles);
+		builder->enabled_ns =
+			fmax(1, 1e9 * seconds * (1 + builder->totals[0]) / all_cycles);
 		add_always_on(builder);
 		for (unsigned set = 0; set < builder->core->set_count; set++)
 			for (size_t group = 0; group < builder->core->group_count; group++)

@@ -115,11 +115,9 @@ int perf_sums_add(struct perf_sums *sums, const struct perf_line *line, int numb
 		sums->clock_ns = line->running_ns;
 	add_line(sum_for(sums, line), line, exact_share(sums, line));
 	if (sums->count > PERF_MAX_EVENTS)
-		return error_set(err, -E2BIG, "more than %d events",
-				 PERF_MAX_EVENTS);
+		return error_set(err, -E2BIG, "more than %d events", PERF_MAX_EVENTS);
 	if (sums->index_count > MAX_SERIES + sums->count)
-		return error_set(err, -E2BIG, "more than %d counts in an interval",
-				 MAX_SERIES);
+		return error_set(err, -E2BIG, "more than %d counts in an interval", MAX_SERIES);
 	return 0;
 }
 
@@ -245,7 +243,8 @@ void perf_sums_merge_cgroups(struct perf_sums *sums)
 	const char *first = earliest->sums[0]->cgroup;
 
 	keep_only(sums, first);
-	sums->cgroup_note = arena_printf(&sums->arena,
+	sums->cgroup_note = arena_printf(
+		&sums->arena,
 		"These are the counts of the cgroup %s%s. Cgroups inside are included once.%s",
 		first, added ? arena_printf(&sums->arena, " and %zu more", added) : "",
 		added + 1 < count ? " Cgroups with other events are left out." : "");

@@ -15,7 +15,7 @@
 #define MAX_SOURCE_BYTES (16L * 1024 * 1024)
 #define MAX_TEXT_BYTES 200
 
-/* As root, this has the kernel check that the author may search the directories of the path. */
+/* Opens with the author's file system UID, so that root finds no path that the author cannot. */
 static int locate_as(const char *path, uid_t author)
 {
 	const uid_t before = (uid_t)setfsuid(author);
@@ -25,7 +25,7 @@ static int locate_as(const char *path, uid_t author)
 	return located;
 }
 
-/* Returns NULL on failure. The caller frees it. */
+/* Returns the file's text, which the caller frees, or NULL if `author` could not read it. */
 static char *read_source(const char *path, uid_t author, struct stat *status)
 {
 	const bool own = author == 0 || author == geteuid();

@@ -1,15 +1,14 @@
-/* Reads the format of "Cachegrind Output File Format" in Valgrind's manual. */
+/* Reads Cachegrind's output, as "Cachegrind Output File Format" in Valgrind's manual defines it. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
-#include "stalltop/base/memory.h"
+#include "simulation.h"
 #include "stalltop/base/text.h"
 #include "stalltop/base/textfile.h"
-#include "store.h"
+#include "stalltop/cli/message.h"
 
 #define MAX_FILE_MIB 256
 #define MAX_LINE_MIB 4 /* Room for the longest command line. */
@@ -30,7 +29,7 @@ struct cachegrind_reader {
 	enum cachegrind_part section;
 	enum sim_event columns[SIM_EVENT_COUNT];
 	size_t column_count;
-	char command[2 * STORE_MAX_NAME_BYTES];
+	char command[2 * SIM_MAX_NAME_BYTES];
 	struct sim_location location;
 };
 
@@ -43,7 +42,7 @@ static int refuse_text(const char *cause, const char *text, struct error *err)
 	return err->code;
 }
 
-/* What follows `key` and any blanks, or NULL if the text starts otherwise. */
+/* Returns what follows `key` and any blanks, or NULL if the text does not start with `key`. */
 static char *after(char *text, const char *key)
 {
 	const size_t length = strlen(key);
@@ -54,12 +53,12 @@ static char *after(char *text, const char *key)
 
 static void take_description(struct simulation *simulation, char *text)
 {
-	for (enum sim_cache cache = 0; cache < SIM_CACHE_COUNT; cache++) {
-		char *rest = after(text, sim_cache_name(cache));
+	for (size_t cache = 0; cache < SIM_CACHE_COUNT; cache++) {
+		char *rest = after(text, sim_cache_names[cache]);
 		const char *geometry = rest ? after(rest, "cache:") : NULL;
 
 		if (geometry && *geometry)
-			simulation->caches[cache] = store_name(simulation, geometry);
+			simulation->caches[cache] = simulation_intern(simulation, geometry);
 	}
 }
 
@@ -70,7 +69,7 @@ static int take_events(struct cachegrind_reader *reader, char *text, struct erro
 	for (const char *word; (word = strtok_r(NULL, BLANKS, &text));) {
 		enum sim_event event = 0;
 
-		while (event < SIM_EVENT_COUNT && strcasecmp(word, sim_event_name(event)) != 0)
+		while (event < SIM_EVENT_COUNT && strcasecmp(word, sim_event_names[event]) != 0)
 			event++;
 		if (event == SIM_EVENT_COUNT)
 			return refuse_text("Cachegrind has no event", word, err);
@@ -82,10 +81,10 @@ static int take_events(struct cachegrind_reader *reader, char *text, struct erro
 	if (!(simulation->events & SIM_BIT(IR)))
 		return error_set(err, -EINVAL, "the events do not include Ir");
 	/* Valgrind 3.19 describes the caches even if it did not simulate them. */
-	if (!(simulation->events & sim_penalty_events(SIM_L1_MISS)))
+	if (!(simulation->events & SIM_L1_MISSES))
 		memset((void *)simulation->caches, 0, sizeof(simulation->caches));
 	if (reader->command[0])
-		simulation->subject = store_name(simulation, reader->command);
+		simulation->subject = simulation_intern(simulation, reader->command);
 	reader->section = IN_COUNTS;
 	return 0;
 }
@@ -159,7 +158,7 @@ static int take_summary(struct cachegrind_reader *reader, char *text, struct err
 			return error_set(err, -EINVAL,
 					 "truncated or damaged: the summary has %" PRIu64
 					 " for %s, but the counts add up to %" PRIu64,
-					 summary.of[event], sim_event_name(event), totals[event]);
+					 summary.of[event], sim_event_names[event], totals[event]);
 	reader->section = PAST_SUMMARY;
 	return 0;
 }
@@ -174,7 +173,7 @@ static int take_counts(struct cachegrind_reader *reader, char *text, struct erro
 		return err->code;
 	if (!reader->location.file || !reader->location.function)
 		return error_set(err, -EINVAL, "counts come before fl= and fn= have said whose");
-	return store_add(reader->simulation, &reader->location, &counts, err);
+	return simulation_add(reader->simulation, &reader->location, &counts, err);
 }
 
 static int take_data(struct cachegrind_reader *reader, char *text, struct error *err)
@@ -186,10 +185,10 @@ static int take_data(struct cachegrind_reader *reader, char *text, struct error 
 	if ((rest = after(text, "summary:")))
 		return take_summary(reader, rest, err);
 	if ((rest = after(text, "fl=")))
-		reader->location.file = store_name(reader->simulation, rest);
+		reader->location.file = simulation_intern(reader->simulation, rest);
 	else if ((rest = after(text, "fn=")))
-		reader->location.function = store_name(reader->simulation, rest);
-	else if (!reader->unfinished) /* An unfinished last line is for check_end() to name. */
+		reader->location.function = simulation_intern(reader->simulation, rest);
+	else if (!reader->unfinished) /* A truncated last line gets a better message later. */
 		return refuse_text("expected fl=, fn=, counts or summary:, found", text, err);
 	return 0;
 }
@@ -211,10 +210,21 @@ static int take_line(struct cachegrind_reader *reader, char *text, struct error 
 					    : take_header(reader, text, err);
 }
 
-static int check_end(const struct cachegrind_reader *reader, struct error *err)
+static int read_lines(struct cachegrind_reader *reader, const struct textfile *file,
+		      struct error *err)
 {
-	if (reader->line_number == 0)
+	if (file->length == 0)
 		return error_set(err, -EINVAL, "the file is empty");
+
+	const bool terminated = file->text[file->length - 1] == '\n';
+
+	for (char *rest = file->text; *rest; reader->line_number += *rest != '\0') {
+		char *line = text_next_line(&rest);
+
+		reader->unfinished = !*rest && !terminated;
+		if (take_line(reader, line, err) < 0)
+			return err->code;
+	}
 	if (reader->section < IN_COUNTS)
 		return error_set(err, -EINVAL,
 				 "truncated, or not Cachegrind's output: there is no events: line");
@@ -223,25 +233,9 @@ static int check_end(const struct cachegrind_reader *reader, struct error *err)
 	return 0;
 }
 
-static int read_lines(struct cachegrind_reader *reader, const struct textfile *file,
-		      struct error *err)
+static int read_file(struct simulation *simulation, FILE *in, const char *name, struct error *err)
 {
-	const bool terminated = file->length > 0 && file->text[file->length - 1] == '\n';
-
-	for (char *rest = file->text; *rest;) {
-		char *line = text_next_line(&rest);
-
-		reader->line_number++;
-		reader->unfinished = !*rest && !terminated;
-		if (take_line(reader, line, err) < 0)
-			return err->code;
-	}
-	return check_end(reader, err);
-}
-
-int cachegrind_read(struct simulation *simulation, FILE *in, const char *name, struct error *err)
-{
-	struct cachegrind_reader reader = { .simulation = simulation };
+	struct cachegrind_reader reader = { .simulation = simulation, .line_number = 1 };
 	struct textfile file = { .name = name };
 	struct stat status;
 
@@ -256,8 +250,24 @@ int cachegrind_read(struct simulation *simulation, FILE *in, const char *name, s
 	int result = textfile_read_stream(&file, in, MAX_FILE_MIB, err);
 
 	if (result == 0 && read_lines(&reader, &file, err) < 0)
-		result = error_prefix(err, "%s:%zu", name,
-				      reader.line_number > 0 ? reader.line_number : 1);
+		result = error_prefix(err, "%s:%zu", name, reader.line_number);
 	free(file.text);
+	return result;
+}
+
+int simulation_read(struct simulation *simulation, const char *path, struct error *err)
+{
+	if (strcmp(path, "-") == 0)
+		return read_file(simulation, stdin, "standard input", err);
+
+	const struct excerpt name = excerpt(path);
+	FILE *in = fopen(path, "re");
+
+	if (!in)
+		return error_set(err, -errno, "cannot read '%s': %s", name.text, strerror(errno));
+
+	const int result = read_file(simulation, in, name.text, err);
+
+	fclose(in);
 	return result;
 }

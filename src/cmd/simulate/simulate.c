@@ -3,13 +3,13 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "simulation.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/inputs.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/target.h"
-#include "valgrind.h"
 
 #define MAX_COST_CYCLES 100000
 
@@ -18,68 +18,33 @@ struct simulate_options {
 	unsigned long top;
 };
 
-static void write_report(struct sink *sink, struct simulation *simulation,
-			 const struct invocation *call)
+static int simulate(const struct invocation *call, struct simulation *simulation,
+		    struct valgrind_run *run, struct sink *sink, struct error *err)
 {
 	const struct simulate_options *options = call->options;
+	const int result = call->program ? valgrind_prepare(run, call->program, err)
+					 : simulation_read(simulation, call->inputs[0], err);
 
+	/* The output is opened before the run, so that a mistake in its path costs no wait. */
+	if (result < 0 || sink_open_report(sink, call, err) < 0 ||
+	    (call->program && valgrind_collect(run, simulation, err) < 0))
+		return err->code;
 	simulation_rank(simulation, options->costs, target_function_limit(call, options->top));
 	simulation_annotate(simulation);
 	sink_write_report(sink, call, simulation_report(simulation));
-}
-
-/* The source files are inputs too, which only the counts name. */
-static int check_sources(const struct simulation *simulation, const struct invocation *call,
-			 struct error *err)
-{
+	/* The source files are inputs too, so -o must not overwrite them. */
 	for (size_t i = 0; i < simulation->shown_count; i++)
 		if (inputs_check_one(call->output_path, simulation->functions[i]->file, err) < 0)
 			return err->code;
-	return 0;
-}
-
-static int report_on_file(const struct invocation *call, struct simulation *simulation,
-			  struct sink *sink)
-{
-	struct error err;
-
-	if (simulate_load(simulation, call->inputs[0], &err) < 0 ||
-	    sink_open_report(sink, call, &err) < 0)
-		return message_error(EXIT_FAILURE, &err);
-	write_report(sink, simulation, call);
-	if (check_sources(simulation, call, &err) < 0 || sink_finish(sink, -1, &err) < 0)
-		return message_error(EXIT_FAILURE, &err);
-	return EXIT_SUCCESS;
-}
-
-static int report_on_command(const struct invocation *call, struct simulation *simulation,
-			     struct sink *sink)
-{
-	struct simulate_run run;
-	struct error err;
-	int result = simulate_run_open(&run, call->program, &err);
-
-	/* Before the run, so that a mistake in the path costs no wait. */
-	if (result == 0)
-		result = sink_open_report(sink, call, &err);
-	if (result == 0)
-		result = simulate_run_collect(&run, simulation, &err);
-	if (result == 0) {
-		write_report(sink, simulation, call);
-		result = check_sources(simulation, call, &err);
-	}
-	if (result == 0 && run.status != EXIT_SUCCESS)
+	if (run->status != EXIT_SUCCESS)
 		sink_spare_old_report(sink);
-	if (result == 0)
-		result = sink_finish(sink, run.signals, &err);
-	simulate_run_close(&run);
-	return result < 0 ? message_error(run.status ? run.status : EXIT_FAILURE, &err)
-			  : run.status;
+	return sink_finish(sink, run->signals, err);
 }
 
 static int run_simulate(const struct invocation *call)
 {
 	struct simulation simulation = { 0 };
+	struct valgrind_run run = { .signals = -1 };
 	struct sink sink = { 0 };
 	struct error err;
 
@@ -89,12 +54,14 @@ static int run_simulate(const struct invocation *call)
 		return message_error(EXIT_USAGE, &err);
 	}
 
-	const int status = call->program ? report_on_command(call, &simulation, &sink)
-					 : report_on_file(call, &simulation, &sink);
+	const int result = simulate(call, &simulation, &run, &sink, &err);
 
+	valgrind_close(&run);
+	if (result < 0)
+		run.status = message_error(run.status ? run.status : EXIT_FAILURE, &err);
 	sink_close(&sink);
 	simulation_free(&simulation);
-	return status;
+	return run.status;
 }
 
 static int parse_costs(const struct option_spec *option, void *field, const char *value,

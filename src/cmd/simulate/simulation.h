@@ -2,16 +2,13 @@
 #ifndef STALLTOP_CMD_SIMULATE_SIMULATION_H
 #define STALLTOP_CMD_SIMULATE_SIMULATION_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <sys/types.h>
-#include <time.h>
 
+#include "stalltop/base/child.h"
 #include "stalltop/report/report.h"
 
-/* The number of a function's costliest lines whose source text is read. */
-#define SIM_ANNOTATED_LINES 5
+#define SIM_ANNOTATED_LINES 5 /* Source text is read for this many of a function's lines. */
+#define SIM_MAX_NAME_BYTES 2048
 
 /* In Cachegrind's order. */
 enum sim_event {
@@ -33,20 +30,17 @@ enum sim_event {
 
 /* A set of events is an unsigned with these bits. */
 #define SIM_BIT(event) (1U << SIM_##event)
+#define SIM_D1_MISSES (SIM_BIT(D1MR) | SIM_BIT(D1MW))
+#define SIM_L1_MISSES (SIM_BIT(I1MR) | SIM_D1_MISSES)
+#define SIM_LL_MISSES (SIM_BIT(ILMR) | SIM_BIT(DLMR) | SIM_BIT(DLMW))
+#define SIM_MISPREDICTS (SIM_BIT(BCM) | SIM_BIT(BIM))
 
-enum sim_penalty {
-	SIM_L1_MISS,
-	SIM_LL_MISS,
-	SIM_MISPREDICT,
-	SIM_PENALTY_COUNT
-};
+#define SIM_PENALTY_COUNT 3 /* An L1 miss, a last-level miss and a mispredict. */
+#define SIM_CACHE_COUNT 3   /* I1, D1 and LL. */
 
-enum sim_cache {
-	SIM_I1,
-	SIM_D1,
-	SIM_LL,
-	SIM_CACHE_COUNT
-};
+extern const char *const sim_event_names[SIM_EVENT_COUNT];
+extern const char *const sim_cache_names[SIM_CACHE_COUNT];
+extern const unsigned sim_penalty_events[SIM_PENALTY_COUNT];
 
 struct sim_counts {
 	uint64_t of[SIM_EVENT_COUNT];
@@ -74,7 +68,7 @@ struct sim_function {
 struct simulation {
 	const char *subject;		     /* The command line. NULL if it is unknown. */
 	const char *caches[SIM_CACHE_COUNT]; /* Their geometry, in Cachegrind's words, or NULL. */
-	unsigned events;		     /* Those that were simulated. */
+	unsigned events;		     /* The set that was simulated. */
 	struct sim_counts totals;
 	struct sim_function **functions;
 	size_t function_count;
@@ -89,45 +83,55 @@ struct simulation {
 	struct arena arena;
 };
 
-/* How often something missed: as a share of its accesses, and per 1,000 instructions. */
-struct sim_rate {
-	const char *pct_id, *mpki_id;
-	const char *title, *accesses_title;
-	unsigned misses, accesses;
+/* Where counts belong. The names must come from simulation_intern(). */
+struct sim_location {
+	const char *file, *function;
+	uint64_t line;
 };
 
-const char *sim_event_name(enum sim_event event);
-const char *sim_cache_name(enum sim_cache cache);
-unsigned sim_penalty_events(enum sim_penalty penalty);
-const struct sim_rate *sim_rate_at(size_t index); /* NULL past the end. */
+/* A command under Cachegrind. Set `signals` to -1, and leave the rest zeroed. */
+struct valgrind_run {
+	char *directory; /* Each process writes its log and its counts there. */
+	struct child *child;
+	int signals;
+	int status; /* The command's exit status, once it has run. */
+	struct arena arena;
+};
 
-/* Fills a new simulation from Cachegrind's output file. A message starts with `name`, which is
- * clean, and the line. After a failure the simulation is fit only to be freed. */
-int cachegrind_read(struct simulation *simulation, FILE *in, const char *name, struct error *err);
+/* Forks, as child_prepare() does. Close `run` even after a failure. */
+int valgrind_prepare(struct valgrind_run *run, char *const program[], struct error *err);
+
+/* Runs the command to its end, and sums its processes into an empty simulation. */
+int valgrind_collect(struct valgrind_run *run, struct simulation *simulation, struct error *err);
+void valgrind_close(struct valgrind_run *run);
+
+/* Fills an empty simulation from Cachegrind's output file, or for "-" from standard input. An error
+ * names the file and the line. After a failure, the simulation can only be freed. */
+int simulation_read(struct simulation *simulation, const char *path, struct error *err);
+void simulation_free(struct simulation *simulation);
+
+/* Returns a clean copy that lives as long as the simulation. Equal names get the same address. */
+const char *simulation_intern(struct simulation *simulation, const char *raw);
+
+/* Adds to a line, its function and the totals. Fails past the limits on their number and size. */
+int simulation_add(struct simulation *simulation, const struct sim_location *location,
+		   const struct sim_counts *counts, struct error *err);
 
 /* Adds the counts of another process. */
 int simulation_merge(struct simulation *sum, const struct simulation *part, struct error *err);
+
+/* Returns the sum of a set of events. It is absent if one of them was not simulated. */
+struct value simulation_sum(const struct simulation *simulation, const struct sim_counts *counts,
+			    unsigned events);
 
 /* Orders functions and their lines by cycles lost, then by instructions. `top` may be 0 for all. */
 void simulation_rank(struct simulation *simulation, const double costs[SIM_PENALTY_COUNT],
 		     size_t top);
 
-/* After ranking: reads the text of the costliest lines, where their files can be found. */
+/* Reads the source text of the costliest lines, if their files can be found. Rank first. */
 void simulation_annotate(struct simulation *simulation);
 
 /* The simulation must have been ranked, and must outlive the report. */
 struct report *simulation_report(const struct simulation *simulation);
-
-void simulation_free(struct simulation *simulation);
-
-/* These are absent if an event that they need was not simulated. */
-struct value simulation_sum(const struct simulation *simulation, const struct sim_counts *counts,
-			    unsigned events);
-struct value simulation_pct(const struct simulation *simulation, const struct sim_rate *rate);
-struct value simulation_mpki(const struct simulation *simulation, const struct sim_rate *rate);
-struct value simulation_cost(const struct simulation *simulation, enum sim_penalty penalty);
-
-/* One for each instruction, plus those lost. */
-struct value simulation_cycles(const struct simulation *simulation);
 
 #endif

@@ -1,5 +1,5 @@
-/* Builds the report of a simulation. diff reads its JSON back. Everything here is simulated, and
- * the headings say so, so few figures are marked as estimates. */
+/* Builds the report of a simulation, whose JSON diff reads back. The headings say that everything
+ * is simulated, so most figures do not carry the mark of an estimate. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,6 +8,21 @@
 #define MIN_LINE_PCT 1 /* Of the whole program. */
 #define NO_FILE "???"
 #define NAME_TITLE "FUNCTION (simulated)"
+
+/* The IDs mean what they mean in the live table. So the last level's rate is a share of the
+ * accesses that reach it, whereas Cachegrind divides by all accesses. */
+static const struct sim_rate {
+	const char *pct_id, *mpki_id;
+	const char *title, *accesses_title;
+	unsigned misses, accesses;
+} rates[] = {
+	{ "l1i_miss_pct", "l1i_mpki", "I1 misses", "fetches", SIM_BIT(I1MR), SIM_BIT(IR) },
+	{ "l1d_miss_pct", "l1d_mpki", "D1 misses", "reads and writes", SIM_D1_MISSES,
+	  SIM_BIT(DR) | SIM_BIT(DW) },
+	{ "llc_miss_pct", "llc_mpki", "LL misses", "L1 misses", SIM_LL_MISSES, SIM_L1_MISSES },
+	{ "branch_miss_pct", "branch_mpki", "Mispredicts", "branches", SIM_MISPREDICTS,
+	  SIM_BIT(BC) | SIM_BIT(BI) },
+};
 
 /* The source lines of one function. */
 struct function_lines {
@@ -18,7 +33,7 @@ struct function_lines {
 static void add_count(struct report *parent, const char *title, const struct simulation *simulation,
 		      const struct sim_counts *counts, enum sim_event event)
 {
-	report_integer(parent, sim_event_name(event), title, (int64_t)counts->of[event],
+	report_integer(parent, sim_event_names[event], title, (int64_t)counts->of[event],
 		       simulation->events & 1U << event);
 }
 
@@ -28,8 +43,8 @@ static void add_setting(struct report *section, const struct simulation *simulat
 
 	struct report *caches = report_object(section, "caches");
 
-	for (enum sim_cache cache = 0; cache < SIM_CACHE_COUNT; cache++) {
-		const char *name = sim_cache_name(cache);
+	for (size_t cache = 0; cache < SIM_CACHE_COUNT; cache++) {
+		const char *name = sim_cache_names[cache];
 
 		report_text(caches, name, arena_printf(section->arena, "%s cache", name),
 			    simulation->caches[cache]);
@@ -57,19 +72,34 @@ static void add_totals(struct report *section, const struct simulation *simulati
 
 		report_text(row, NULL, branches ? "" : "SIMULATED", kinds[i].name);
 		for (enum sim_event event = kinds[i].first; event <= kinds[i].last; event++) {
-			report_words(row, "", "  %s", sim_event_name(event));
+			report_words(row, "", "  %s", sim_event_names[event]);
 			add_count(row, *title++, simulation, &simulation->totals, event);
 		}
 	}
 }
 
+/* Returns `scale` times the ratio of the totals of two sets of events. */
+static struct value ratio(const struct simulation *simulation, unsigned above, unsigned below,
+			  double scale)
+{
+	const struct value part = simulation_sum(simulation, &simulation->totals, above);
+	const struct value whole = simulation_sum(simulation, &simulation->totals, below);
+
+	if (!value_known(part) || !value_known(whole))
+		return value_absent(QUALITY_UNSUPPORTED);
+	return whole.number == 0 ? value_absent(QUALITY_TOO_FEW)
+				 : value_measured(scale * part.number / whole.number);
+}
+
 static void add_metrics(struct report *section, const struct simulation *simulation)
 {
-	const struct sim_rate *rate;
+	const struct value lost = simulation->totals.lost;
+	const struct value cycles = { lost.number + (double)simulation->totals.of[SIM_IR],
+				      lost.quality };
 
-	for (size_t i = 0; (rate = sim_rate_at(i)); i++) {
-		const struct value pct = report_unmarked(simulation_pct(simulation, rate));
-		const struct value mpki = report_unmarked(simulation_mpki(simulation, rate));
+	for (const struct sim_rate *rate = rates; rate < rates + ARRAY_LENGTH(rates); rate++) {
+		const struct value pct = ratio(simulation, rate->misses, rate->accesses, 100);
+		const struct value mpki = ratio(simulation, rate->misses, SIM_BIT(IR), 1000);
 		struct report *line = report_line(section, NULL, rate->title);
 
 		line->hidden = !value_known(pct);
@@ -84,13 +114,12 @@ static void add_metrics(struct report *section, const struct simulation *simulat
 
 	struct report *line = report_line(section, NULL, "Cycles");
 
-	line->hidden = !value_known(simulation->totals.lost);
-	report_metric(line, "estimated_cycles_lost", "", simulation->totals.lost, FORMAT_COUNT, "");
-	report_metric(line, "estimated_cycles", " lost of ", simulation_cycles(simulation),
-		      FORMAT_COUNT, ", by estimate");
+	line->hidden = !value_known(lost);
+	report_metric(line, "estimated_cycles_lost", "", lost, FORMAT_COUNT, "");
+	report_metric(line, "estimated_cycles", " lost of ", cycles, FORMAT_COUNT, ", by estimate");
 }
 
-/* The share of the cycles lost, or of the instructions if none were lost. */
+/* Returns the share of the cycles lost, or of the instructions if none were lost. */
 static double share_pct(const struct simulation *simulation, const struct sim_counts *counts)
 {
 	const struct sim_counts *totals = &simulation->totals;
@@ -101,7 +130,7 @@ static double share_pct(const struct simulation *simulation, const struct sim_co
 				  : 0;
 }
 
-/* Scripts get the count of each event, and people get the sums that are priced. */
+/* JSON has the count of each event. The text has the sums of misses that are priced. */
 static void add_counts(struct report *row, const struct simulation *simulation,
 		       const struct sim_counts *counts)
 {
@@ -114,9 +143,9 @@ static void add_counts(struct report *row, const struct simulation *simulation,
 		      FORMAT_COUNT, "");
 	report_metric(row, NULL, "INSTR", value_measured((double)counts->of[SIM_IR]), FORMAT_COUNT,
 		      "");
-	for (enum sim_penalty penalty = 0; penalty < SIM_PENALTY_COUNT; penalty++) {
+	for (size_t penalty = 0; penalty < SIM_PENALTY_COUNT; penalty++) {
 		const struct value sum =
-			simulation_sum(simulation, counts, sim_penalty_events(penalty));
+			simulation_sum(simulation, counts, sim_penalty_events[penalty]);
 
 		report_metric(row, NULL, titles[penalty], report_unmarked(sum), FORMAT_COUNT, "");
 	}
@@ -172,10 +201,14 @@ static void add_legend(struct report *section, const struct simulation *simulati
 	struct report *line = report_line(section, "costs", "");
 
 	report_words(line, "", "~LOST is an estimate in cycles");
-	for (enum sim_penalty i = 0; i < SIM_PENALTY_COUNT; i++)
-		report_show(report_number(line, costs[i].key, costs[i].separator,
-					  report_unmarked(simulation_cost(simulation, i)), 0, ""),
+	for (size_t i = 0; i < SIM_PENALTY_COUNT; i++) {
+		const bool priced = !(sim_penalty_events[i] & ~simulation->events);
+		const struct value cost = priced ? value_measured(simulation->costs[i])
+						 : value_absent(QUALITY_UNSUPPORTED);
+
+		report_show(report_number(line, costs[i].key, costs[i].separator, cost, 0, ""),
 			    "%.0f for %s", simulation->costs[i], costs[i].cause);
+	}
 	report_words(line, ". ", "A real CPU prefetches and overlaps misses, so use it to rank.");
 	line->hidden = !value_known(simulation->totals.lost);
 	if (line->hidden)
