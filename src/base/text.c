@@ -14,7 +14,7 @@ struct character {
 };
 
 /* By hand, because mbrtowc() follows the locale and JSON has to be UTF-8 in all of them. */
-static struct character decode(const char *text)
+static inline struct character decode(const char *text)
 {
 	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	const unsigned char *byte = (const unsigned char *)text;
@@ -99,12 +99,12 @@ bool text_locale_is_utf8(void)
 }
 
 /* -1 if the terminal cannot be trusted to show it. */
-static int columns_of(struct character character)
+static inline int columns_of(struct character character)
 {
+	if (character.code >= ' ' && character.code <= '~')
+		return 1;
 	if (!is_safe(character))
 		return -1;
-	if (character.code < 0x80)
-		return 1;
 	return text_locale_is_utf8() ? wcwidth((wchar_t)character.code) : -1;
 }
 

@@ -27,6 +27,7 @@
 
 #define MAX_COLUMNS 8 /* Further cells are left out. */
 #define TITLE_SIZE 32
+#define VALUE_TEXT_SIZE 512 /* Enough for every digit of the largest double, and a unit. */
 
 struct table_column {
 	enum element_kind kind;
@@ -55,54 +56,47 @@ struct flow {
 	struct table_layout *layout; /* Of the table around, or NULL. */
 };
 
-/* Calls `visit` for each member of `parent` that is not hidden, generated ones included. */
-static void visit_members(const struct report *parent,
-			  void (*visit)(void *context, const struct report *member), void *context)
+/* Returns `element` or the next one after it that is not hidden, or NULL. */
+static const struct report *visible(const struct report *element)
 {
-	const struct generated_members *generated = parent->generated;
-
-	for (const struct report *member = parent->first; member; member = member->next)
-		if (!member->hidden)
-			visit(context, member);
-	for (size_t i = 0; generated && i < generated->shown_count; i++) {
-		struct report *scratch = report_new();
-
-		generated->add(scratch, generated->subject, i);
-		visit_members(scratch, visit, context);
-		report_free(scratch);
-	}
+	while (element && element->hidden)
+		element = element->next;
+	return element;
 }
 
-/* Returns what people read for a value, with its marks and its unit. The caller frees it. */
-static char *value_text(const struct report *element)
+/* Returns what people read for a value, with its mark and its unit. */
+static const char *value_text(const struct report *element, char buffer[static VALUE_TEXT_SIZE])
 {
 	const struct value value = element->value;
-	char buffer[CELL_TEXT_SIZE];
 
 	if (element->shown)
-		return xasprintf("%s%s", value_mark(value), element->shown);
+		return element->shown;
 	if (element->kind == ELEMENT_TEXT)
-		return xstrdup(element->text ? element->text : "");
+		return element->text ? element->text : "";
 	if (!value_known(value))
-		return xstrdup(value_format(element->format, value, buffer));
+		return "-";
 	if (element->kind == ELEMENT_FLAG)
-		return xstrdup(value.number != 0 ? "on" : "off");
+		return value.number != 0 ? "on" : "off";
 	if (element->kind == ELEMENT_INTEGER)
-		return xasprintf("%" PRId64, element->integer);
-	if (element->decimals > 0)
-		return xasprintf("%s%.*f%s", value_mark(value), element->decimals, value.number,
-				 element->unit);
-	return xasprintf("%s%s", value_format(element->format, value, buffer), element->unit);
+		snprintf(buffer, VALUE_TEXT_SIZE, "%" PRId64, element->integer);
+	else if (element->decimals > 0)
+		snprintf(buffer, VALUE_TEXT_SIZE, "%s%.*f", value_mark(value), element->decimals,
+			 value.number);
+	else
+		value_format(element->format, value, buffer);
+	if (element->unit)
+		strncat(buffer, element->unit, VALUE_TEXT_SIZE - 1 - strlen(buffer));
+	return buffer;
 }
 
-static void collect_cells(void *context, const struct report *element)
+static void collect_cells(struct row_cells *cells, const struct report *row)
 {
-	struct row_cells *cells = context;
-
-	if (element->kind >= ELEMENT_TEXT && cells->count < MAX_COLUMNS)
-		cells->list[cells->count++] = element;
-	else if (element->kind == ELEMENT_GROUP && !element->array)
-		visit_members(element, collect_cells, cells);
+	for (const struct report *at = visible(row->first); at; at = visible(at->next)) {
+		if (at->kind >= ELEMENT_TEXT && cells->count < MAX_COLUMNS)
+			cells->list[cells->count++] = at;
+		else if (at->kind == ELEMENT_GROUP && !at->array)
+			collect_cells(cells, at);
+	}
 }
 
 static int cell_width(const struct report *cell)
@@ -110,23 +104,21 @@ static int cell_width(const struct report *cell)
 	if (cell->kind == ELEMENT_BAR)
 		return cell->width > 0 ? cell->width : BAR_USUAL_WIDTH;
 
-	char *text = value_text(cell);
-	const int width = text_width(text);
+	char buffer[VALUE_TEXT_SIZE];
+	const int width = text_width(value_text(cell, buffer));
 
-	free(text);
 	if (cell->kind != ELEMENT_TEXT)
 		return MAX(width, NUMBER_MIN_WIDTH);
 	return cell->width > 0 ? MIN(cell->width, width) : width;
 }
 
-static void measure_rows(void *context, const struct report *element)
+static void measure_rows(struct table_layout *layout, const struct report *element)
 {
-	struct table_layout *layout = context;
 	const bool narrow = layout->canvas->pane && layout->canvas->width < NARROW_PANE;
 	struct row_cells cells = { 0 };
 
 	if (element->kind == ELEMENT_ROW)
-		visit_members(element, collect_cells, &cells);
+		collect_cells(&cells, element);
 	for (size_t i = 0; i < cells.count; i++) {
 		const struct report *cell = cells.list[i];
 		struct table_column *column = &layout->columns[i];
@@ -143,7 +135,8 @@ static void measure_rows(void *context, const struct report *element)
 
 		column->width = MAX(column->width, MAX(width, title_width));
 	}
-	visit_members(element, measure_rows, layout);
+	for (const struct report *at = visible(element->first); at; at = visible(at->next))
+		measure_rows(layout, at);
 }
 
 /* Returns the width of the table. */
@@ -253,14 +246,14 @@ static void draw_bar(struct canvas *canvas, const struct table_column *column,
 static int draw_cell(struct canvas *canvas, const struct table_column *column,
 		     const struct report *cell, int first)
 {
-	char *text = value_text(cell);
+	char buffer[VALUE_TEXT_SIZE];
+	const char *text = value_text(cell, buffer);
 	const bool cut = canvas->pane || cell->width > 0;
 	const int whole = text_width(text);
 	const int width = cut ? MIN(whole, column->width) : whole;
 	const int x = MAX(aligned_x(column, width), first);
 
 	canvas->put(canvas, x, width, value_known(cell->value) ? cell->style : STYLE_MUTED, text);
-	free(text);
 	return x + width + 1;
 }
 
@@ -279,7 +272,7 @@ static void draw_row(struct table_layout *layout, const struct report *row)
 	struct row_cells cells = { 0 };
 	int first = 0;
 
-	visit_members(row, collect_cells, &cells);
+	collect_cells(&cells, row);
 	retitle(layout, &cells);
 	for (size_t i = 0; i < cells.count; i++) {
 		const struct table_column *column = &layout->columns[i];
@@ -302,8 +295,8 @@ static bool has_content(const struct report *element)
 {
 	if (element->kind >= ELEMENT_TEXT)
 		return true;
-	for (const struct report *member = element->first; member; member = member->next)
-		if (!member->hidden && has_content(member))
+	for (const struct report *at = visible(element->first); at; at = visible(at->next))
+		if (has_content(at))
 			return true;
 	return element->generated && element->generated->shown_count > 0;
 }
@@ -313,31 +306,30 @@ static bool is_field(const struct report *element)
 	return element->kind == ELEMENT_LINE || element->kind >= ELEMENT_TEXT;
 }
 
-static void measure_labels(void *context, const struct report *element)
+/* Returns the column at which the text of fields can start, to the right of every label. */
+static int measure_labels(const struct report *element, int indent)
 {
-	int *indent = context;
-
 	if (is_field(element) && has_content(element)) {
 		const int needed = text_width(element->label) + LABEL_GAP;
 
-		if (needed > *indent && needed <= MAX_INDENT)
-			*indent = needed;
-	} else if (element->kind != ELEMENT_ROW && element->width == 0 && !element->generated) {
-		visit_members(element, measure_labels, context);
+		return needed <= MAX_INDENT ? MAX(indent, needed) : indent;
 	}
+	if (element->kind == ELEMENT_ROW || element->width > 0)
+		return indent;
+	for (const struct report *at = visible(element->first); at; at = visible(at->next))
+		indent = measure_labels(at, indent);
+	return indent;
 }
 
-static void join_values(void *stream, const struct report *element)
+static void join_values(FILE *stream, const struct report *element)
 {
-	if (element->kind < ELEMENT_TEXT) {
-		visit_members(element, join_values, stream);
-		return;
-	}
+	char buffer[VALUE_TEXT_SIZE];
 
-	char *text = value_text(element);
-
-	fprintf(stream, "%s%s", ftell(stream) > 0 ? element->label : "", text);
-	free(text);
+	if (element->kind >= ELEMENT_TEXT)
+		fprintf(stream, "%s%s", ftell(stream) > 0 ? element->label : "",
+			value_text(element, buffer));
+	for (const struct report *at = visible(element->first); at; at = visible(at->next))
+		join_values(stream, at);
 }
 
 /* Returns the column at which the field's text starts. */
@@ -365,15 +357,6 @@ static void draw_line(struct canvas *canvas, int x, enum report_style style, con
 	canvas->line++;
 }
 
-static void draw_wrapped(struct canvas *canvas, int x, enum report_style style, const char *text)
-{
-	char *lines = wrap_text(text, canvas->width - x);
-
-	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
-		draw_line(canvas, x, style, line);
-	free(lines);
-}
-
 static void draw_field(const struct flow *flow, const struct report *field)
 {
 	struct canvas *canvas = flow->canvas;
@@ -384,19 +367,22 @@ static void draw_field(const struct flow *flow, const struct report *field)
 
 	join_values(stream, field);
 	fclose(stream);
-	if (field->verbatim)
-		draw_line(canvas, x, field->style, text);
-	else
-		draw_wrapped(canvas, x, field->style, text);
+
+	char *lines = field->verbatim ? xstrdup(text) : wrap_text(text, canvas->width - x);
+
+	/* A newline within verbatim text is drawn as '?', like any other control character. */
+	for (char *rest = lines, *line; (line = strsep(&rest, field->verbatim ? "" : "\n"));)
+		draw_line(canvas, x, field->style, line);
+	free(lines);
 	free(text);
 }
 
-static void draw(void *context, const struct report *element)
+static void draw(struct flow flow, const struct report *element)
 {
-	struct flow flow = *(const struct flow *)context;
+	const struct generated_members *generated = element->generated;
 	struct table_layout layout;
 
-	if (!has_content(element))
+	if (element->hidden || !has_content(element))
 		return;
 	if (is_field(element)) {
 		if (!element->in_row)
@@ -418,13 +404,18 @@ static void draw(void *context, const struct report *element)
 	} else if (element->kind == ELEMENT_ROW) {
 		draw_row(flow.layout, element);
 	}
-	visit_members(element, draw, &flow);
+	for (const struct report *member = element->first; member; member = member->next)
+		draw(flow, member);
+	for (size_t i = 1; generated && i < generated->shown_count; i++) {
+		struct report *scratch = report_new();
+
+		generated->add(scratch, generated->subject, i);
+		draw(flow, scratch);
+		report_free(scratch);
+	}
 }
 
 void canvas_draw(struct canvas *canvas, const struct report *report)
 {
-	struct flow flow = { .canvas = canvas };
-
-	measure_labels(&flow.indent, report);
-	draw(&flow, report);
+	draw((struct flow){ .canvas = canvas, .indent = measure_labels(report, 0) }, report);
 }

@@ -2,26 +2,22 @@
 #include "stalltop/report/report.h"
 
 #include <stdarg.h>
-#include <stdlib.h>
 
 struct report *report_new(void)
 {
-	struct arena *arena = xcalloc(1, sizeof(*arena));
-	struct report *report = arena_alloc(arena, sizeof(*report));
+	struct arena arena = { 0 };
+	struct report *report = arena_alloc(&arena, sizeof(*report));
 
-	report->arena = arena;
+	report->arena = arena_alloc(&arena, sizeof(arena));
+	*report->arena = arena;
 	return report;
 }
 
 void report_free(struct report *report)
 {
-	if (!report)
-		return;
-
-	struct arena *arena = report->arena;
-
-	arena_free(arena);
-	free(arena);
+	/* The arena lives in one of its own blocks, so a copy of it is freed. */
+	if (report)
+		arena_free(&(struct arena){ report->arena->blocks });
 }
 
 static struct report *add(struct report *parent, enum element_kind kind, const char *key,
@@ -179,14 +175,17 @@ struct report *report_show(struct report *element, const char *format, ...)
 	va_start(arguments, format);
 	element->shown = arena_vprintf(element->arena, format, arguments);
 	va_end(arguments);
+	if (value_mark(element->value)[0])
+		element->shown = arena_printf(element->arena, "%s%s", value_mark(element->value),
+					      element->shown);
 	element->hidden = !element->label;
 	return element;
 }
 
 void report_generate(struct report *array, struct generated_members members)
 {
-	struct generated_members *copy = arena_alloc(array->arena, sizeof(*copy));
-
-	*copy = members;
-	array->generated = copy;
+	array->generated = arena_copy(array->arena, &members, sizeof(members));
+	/* The first member that people see stays in the tree, where a table can measure it. */
+	if (members.shown_count > 0)
+		members.add(array, members.subject, 0);
 }

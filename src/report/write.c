@@ -9,7 +9,7 @@
 #include "stalltop/report/script_format.h"
 #include "stalltop/report/wrap.h"
 
-/* It changes only when a key is removed or takes another meaning. */
+/* The schema changes only when a key is removed or takes another meaning. */
 #define SCHEMA 1
 
 #define JSON_STYLE (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
@@ -17,7 +17,8 @@
 struct stream_canvas {
 	struct canvas canvas;
 	FILE *out;
-	int line, x; /* How far the stream has come. */
+	int line, x;  /* The position that the output has reached. */
+	char *buffer; /* Reused for each piece of text. */
 };
 
 static void end_lines(struct stream_canvas *stream)
@@ -37,14 +38,14 @@ static void put(struct canvas *canvas, int x, int room, enum report_style style,
 	/* Padding is written only before text, so that no line ends in blanks. */
 	if (text[strspn(text, " ")] == '\0')
 		return;
-
-	char *shown = xcalloc(size, 1);
-	const int width = text_fit(shown, size, text, room);
-
 	end_lines(stream);
-	fprintf(stream->out, "%*s%s", x - stream->x, "", shown);
-	stream->x = x + width;
-	free(shown);
+
+	const size_t gap = x > stream->x ? (size_t)(x - stream->x) : 0;
+
+	stream->buffer = xreallocarray(stream->buffer, gap + size, 1);
+	memset(stream->buffer, ' ', gap);
+	stream->x = x + text_fit(stream->buffer + gap, size, text, room);
+	fputs(stream->buffer, stream->out);
 }
 
 static void write_text(FILE *out, const struct report *report)
@@ -61,8 +62,10 @@ static void write_text(FILE *out, const struct report *report)
 
 	canvas_draw(&stream.canvas, report);
 	end_lines(&stream);
+	free(stream.buffer);
 }
 
+/* To json-c, a NULL object is null. */
 static struct json_object *convert(const struct report *element);
 
 /* A key that is used twice keeps its first place and its last value. Keys are not copied,
@@ -80,6 +83,7 @@ static void add_members(struct json_object *container, const struct report *pare
 	}
 }
 
+/* A json-c serializer that builds, writes and frees one member at a time. */
 static int write_generated(struct json_object *array, struct printbuf *out, int level, int style)
 {
 	const struct generated_members *members = json_object_get_userdata(array);
@@ -111,7 +115,8 @@ static struct json_object *convert_container(const struct report *element)
 	if (element->generated)
 		json_object_set_serializer(container, write_generated, (void *)element->generated,
 					   NULL);
-	add_members(container, element);
+	else
+		add_members(container, element);
 	return container;
 }
 
@@ -119,7 +124,7 @@ static struct json_object *convert_number(double number, bool precise)
 {
 	char text[NUMBER_TEXT_SIZE];
 
-	/* From six digits on, the usual form has them all, and it needs no exponent. */
+	/* From 100,000 on, the usual form has six digits too, and needs no exponent. */
 	if (!precise || fabs(number) >= 1e5)
 		return json_object_new_double_s(number, script_format_number(number, text));
 	snprintf(text, sizeof(text), "%.6g", number);

@@ -83,7 +83,7 @@ struct report {
 	enum number_format format;
 	int decimals; /* If it is not 0, it replaces the format. */
 	const char *unit;
-	const char *shown; /* From report_show(). */
+	const char *shown; /* From report_show(), with the mark of an estimate. */
 	const struct generated_members *generated;
 	struct report *first, *last, *next;
 	struct arena *arena; /* That of the whole report. */
@@ -149,7 +149,8 @@ void report_notes(struct report *parent, const char *key, const char *label,
 struct report *report_show(struct report *element, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Fills an array or a table with `count` members, of which people see the first `shown_count`. Each
- * exists only while it is rendered, so millions take no memory. `subject` is not copied. */
+ * is built only while it is rendered, so millions take no memory. A table therefore takes the
+ * widths of its columns from the first member alone. `subject` is not copied. */
 void report_generate(struct report *array, struct generated_members members);
 
 /* For an estimate that is to be shown without its "~". */

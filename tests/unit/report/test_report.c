@@ -210,6 +210,21 @@ TEST(scripts_get_every_generated_row_and_people_the_first)
 		"{\"schema\":1,\"rows\":[{\"name\":\"a\",\"pct\":0},{\"name\":\"a\",\"pct\":1}]}\n");
 }
 
+static void generate_wider_row(struct report *table, const void *subject, size_t index)
+{
+	add_row(table, ((const char *const *)subject)[index], value_measured((double)index));
+}
+
+TEST(a_generated_row_that_is_wider_than_the_first_stays_whole)
+{
+	static const char *const names[] = { "a", "much longer", "b" };
+
+	report_generate(report_table(report, "rows"),
+			(struct generated_members){ generate_wider_row, names, 3, 3 });
+	assert_string_equal(written(REPORT_TEXT),
+			    "NAME     PCT\na       0.0%\nmuch longer 1.0%\nb       2.0%\n");
+}
+
 TEST(hostile_text_is_inert_for_people_and_comes_back_whole_from_json)
 {
 	struct report *section = report_section(report, NULL, HOSTILE);
@@ -262,6 +277,7 @@ int main(void)
 		CASE(a_bar_takes_the_spare_room_of_a_pane_and_stays_within_it),
 		CASE(a_narrow_pane_drops_optional_columns_and_puts_text_below_its_label),
 		CASE(scripts_get_every_generated_row_and_people_the_first),
+		CASE(a_generated_row_that_is_wider_than_the_first_stays_whole),
 		CASE(hostile_text_is_inert_for_people_and_comes_back_whole_from_json),
 		CASE(lines_break_between_words_and_within_one_that_fits_no_line),
 		CASE(wide_characters_count_twice_and_are_never_split),
