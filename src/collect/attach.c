@@ -1,5 +1,6 @@
-/* Shares out descriptors among the tasks that should have counters. */
-#include "attach.h"
+/* Decides which tasks have counters. Counters cost descriptors and slow context switches, so the
+ * busiest tasks come first and idle ones lose theirs. */
+#include "counter_placement.h"
 
 #include <stdlib.h>
 
@@ -30,22 +31,13 @@ struct claim {
 };
 
 struct claims {
+	const struct counter_placement *placement;
 	const struct refresh *refresh;
-	const struct attach_policy *policy;
+	const struct group_spec *spec;
+	size_t budget; /* Of descriptors. */
 	struct claim *list;
-	size_t count;
-	size_t descriptors;
+	size_t count, descriptors;
 };
-
-static bool switches_too_often(const struct claims *claims, const struct claim *claim)
-{
-	const double switches = (double)claim->switches;
-
-	/* A user who asks for a software event, such as switches, cares most about these tasks. */
-	return !claim->named && claims->policy->spec->software_count == 0 &&
-	       switches > HIGH_SWITCHES_PER_CPU_S * ns_to_seconds(claim->ran_ns) &&
-	       switches > HIGH_SWITCHES_PER_S * ns_to_seconds(claims->refresh->interval_ns);
-}
 
 static uint64_t switches_of(const struct thread *threads, size_t count)
 {
@@ -62,18 +54,24 @@ static void consider(struct claims *claims, struct claim claim)
 	struct attachment *attachment = claim.attachment;
 	const uint64_t now_ns = claims->refresh->now_ns;
 	const uint64_t idle_ns = now_ns - claim.last_ran_ns;
+	const bool keeps_idle = claims->placement->options.keeps_idle;
 
+	/* A user who asks for a software event, such as switches, cares most about these tasks. */
 	attachment->high_switch_rate =
-		switches_too_often(claims, &claim) && now_ns >= attachment->retry_ns;
+		!claim.named && claims->spec->software_count == 0 &&
+		now_ns >= attachment->retry_ns &&
+		(double)claim.switches > HIGH_SWITCHES_PER_CPU_S * ns_to_seconds(claim.ran_ns) &&
+		(double)claim.switches >
+			HIGH_SWITCHES_PER_S * ns_to_seconds(claims->refresh->interval_ns);
 	attachment->reviewed_ns = now_ns;
 	if (attachment->high_switch_rate ||
-	    (!claim.named && !claims->policy->keeps_idle &&
+	    (!claim.named && !keeps_idle &&
 	     idle_ns > IDLE_DETACH_NS + claims->refresh->demand->interval_ns))
 		task_counters_close(&attachment->counters);
 
 	if (attachment->counters) {
 		/* Doubling the weight stops counters from moving between equally busy tasks. */
-		claim.weight = claims->policy->keeps_idle ? UINT64_MAX : 2 * claim.ran_ns;
+		claim.weight = keeps_idle ? UINT64_MAX : 2 * claim.ran_ns;
 		claim.descriptors = task_counters_descriptors(attachment->counters);
 	} else if ((claim.deserving || claim.named) && now_ns >= attachment->retry_ns) {
 		claim.weight = claim.ran_ns;
@@ -87,15 +85,14 @@ static void consider(struct claims *claims, struct claim claim)
 /* Returns whether to count the process with one inherited group rather than thread by thread. */
 static bool suits_whole(const struct claims *claims, const struct process *process)
 {
-	const struct attach_policy *policy = claims->policy;
 	const size_t threads = process->identity.threads;
 
-	if (!policy->can_inherit || claims->refresh->demand->threads)
+	if (!claims->placement->access.inherit_thread || claims->refresh->demand->threads)
 		return false;
 	if (process->attachment.counters)
 		return threads <= WHOLE_MAX_THREADS_ATTACHED;
 	return threads == 1 || (threads <= WHOLE_MAX_THREADS &&
-				threads * policy->spec->descriptors <= policy->descriptors / 4);
+				threads * claims->spec->descriptors <= claims->budget / 4);
 }
 
 static void consider_threads(struct claims *claims, struct process *process)
@@ -109,7 +106,7 @@ static void consider_threads(struct claims *claims, struct process *process)
 		const struct claim claim = {
 			.attachment = &thread->attachment,
 			.id = thread->tid,
-			.descriptors = claims->policy->spec->descriptors,
+			.descriptors = claims->spec->descriptors,
 			.ran_ns = thread_ran_ns(thread),
 			.last_ran_ns = thread->last_ran_ns,
 			.deserving = thread_ran_ns(thread) > minor_ns,
@@ -155,7 +152,7 @@ static void consider_process(struct claims *claims, struct process *process)
 						 .named = process->named,
 						 .deserving = identity->ran,
 						 .descriptors = identity->threads *
-								claims->policy->spec->descriptors,
+								claims->spec->descriptors,
 						 .ran_ns = process_ran_ns(process),
 						 .last_ran_ns = process->last_ran_ns,
 						 .switches = switches_of(process->threads.list,
@@ -181,9 +178,9 @@ static int by_weight(const void *a, const void *b)
 /* Takes the counters from the claims that do not fit, and drops those claims. */
 static void ration(struct claims *claims)
 {
-	size_t left = claims->policy->descriptors, kept = 0;
+	size_t left = claims->budget, kept = 0;
 
-	qsort(claims->list, claims->count, sizeof(*claims->list), by_weight);
+	ARRAY_SORT(claims->list, claims->count, by_weight);
 	for (size_t i = 0; i < claims->count; i++) {
 		const struct claim claim = claims->list[i];
 
@@ -199,11 +196,12 @@ static void ration(struct claims *claims)
 	claims->count = kept;
 }
 
-void attach_rebalance(const struct refresh *refresh, const struct attach_policy *policy)
+void attach_rebalance(const struct counter_placement *placement, const struct refresh *refresh,
+		      const struct group_spec *spec, size_t descriptors)
 {
-	struct claims claims = { .refresh = refresh, .policy = policy };
+	struct claims claims = { placement, refresh, spec, .budget = descriptors };
 
-	if (policy->spec->descriptors == 0)
+	if (spec->descriptors == 0)
 		return;
 	for (size_t i = 0; i < refresh->table->count; i++) {
 		struct process *process = refresh->table->processes[i];
@@ -212,13 +210,13 @@ void attach_rebalance(const struct refresh *refresh, const struct attach_policy 
 		if (process->last_ran_ns || process->touched || process->attachment.counters)
 			consider_process(&claims, process);
 	}
-	if (claims.count > 0 && claims.descriptors > policy->descriptors)
+	if (claims.descriptors > descriptors)
 		ration(&claims);
 	for (size_t i = 0; i < claims.count; i++) {
 		const struct claim *claim = &claims.list[i];
 
 		if (!claim->attachment->counters && !claim->attachment->high_switch_rate)
-			grant(claim->attachment, claim->id, claim->whole, policy->spec);
+			grant(claim->attachment, claim->id, claim->whole, spec);
 	}
 	free(claims.list);
 }

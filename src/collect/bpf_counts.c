@@ -1,5 +1,5 @@
 /* Sums the entries of the BPF program's map by task, and finds a task among them. */
-#include "bpf_counts.h"
+#include "bpf_engine.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -75,11 +75,13 @@ void bpf_counts_fill(struct bpf_counts *counts, struct charge_entry *entries, si
 			free(task.readings.list);
 	}
 	qsort(counts->tasks, counts->count, sizeof(*counts->tasks), by_visible_id);
+	for (size_t i = 0; i < counts->count; i++)
+		if (i == 0 || counts->tasks[i].totals.pid != counts->tasks[i - 1].totals.pid)
+			*ARRAY_PUSH(counts->pids, counts->pid_count) =
+				(pid_t)counts->tasks[i].totals.pid;
 }
 
-/* Among the tasks with this ID, returns one that matches `exited`, or else the last. */
-static struct bpf_task *find_preferring(const struct bpf_counts *counts, pid_t pid, pid_t tid,
-					bool exited)
+struct bpf_task *bpf_counts_find(const struct bpf_counts *counts, pid_t pid, pid_t tid, bool exited)
 {
 	const struct charge key = { .pid = (uint32_t)pid, .tid = (uint32_t)tid };
 	struct bpf_task *found = counts->count ? bsearch(&key, counts->tasks, counts->count,
@@ -93,19 +95,7 @@ static struct bpf_task *find_preferring(const struct bpf_counts *counts, pid_t p
 	while ((found->totals.exited != 0) != exited && found + 1 < counts->tasks + counts->count &&
 	       by_visible_id(&key, found + 1) == 0)
 		found++;
-	return found;
-}
-
-struct bpf_task *bpf_counts_find(const struct bpf_counts *counts, pid_t pid, pid_t tid)
-{
-	return find_preferring(counts, pid, tid, false);
-}
-
-struct bpf_task *bpf_counts_find_exited(const struct bpf_counts *counts, pid_t pid, pid_t tid)
-{
-	struct bpf_task *found = find_preferring(counts, pid, tid, true);
-
-	return found && found->totals.exited ? found : NULL;
+	return !exited || found->totals.exited ? found : NULL;
 }
 
 void bpf_counts_clear(struct bpf_counts *counts)
@@ -113,5 +103,6 @@ void bpf_counts_clear(struct bpf_counts *counts)
 	for (size_t i = 0; i < counts->count; i++)
 		free(counts->tasks[i].readings.list);
 	free(counts->tasks);
+	free(counts->pids);
 	*counts = (struct bpf_counts){ 0 };
 }

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "exited_tasks.h"
 #include "gauges.h"
 #include "profiling.h"
 #include "snapshot_builder.h"
@@ -16,13 +15,12 @@ struct collector {
 	struct counter_placement placement;
 	struct process_table table;
 	struct system_watch system;
-	struct exited_tasks exited;
+	struct cgroup_list cgroup_ids;
 	struct gauges gauges;
 	struct profiling profiling;
 	struct lookups lookups;
-	/* The end, the length and the load of the last interval. */
-	uint64_t now_ns, interval_ns;
-	struct machine_load load;
+	struct refresh refresh;
+	struct machine_load load; /* In the last interval. */
 };
 
 struct collector *collector_new(const struct collect_options *options, const struct demand *demand,
@@ -30,6 +28,8 @@ struct collector *collector_new(const struct collect_options *options, const str
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
 
+	collector->refresh =
+		(struct refresh){ &collector->table, demand, &collector->placement.spec, 0, 0 };
 	system_watch_init(&collector->system);
 	collector->gauges.workers = workers_new();
 	lookups_init(&collector->lookups);
@@ -48,18 +48,12 @@ void collector_free(struct collector *collector)
 		return;
 	gauges_free(&collector->gauges);
 	profiling_free(&collector->profiling);
-	exited_tasks_free(&collector->exited);
+	cgroup_list_clear(&collector->cgroup_ids);
 	system_watch_forget_cpus(&collector->system);
 	process_table_free(&collector->table);
 	lookups_free(&collector->lookups);
 	counter_placement_release(&collector->placement);
 	free(collector);
-}
-
-static struct refresh refresh_of(struct collector *collector, const struct demand *demand)
-{
-	return (struct refresh){ &collector->table, demand, collector->placement.plan,
-				 collector->now_ns, collector->interval_ns };
 }
 
 /* Adds a note on the user's events that the plan lacks: with `for_kernel_mode`, on those that need
@@ -175,9 +169,9 @@ static void drop_usual_intervals(struct snapshot *snapshot)
 }
 
 /* Reads everything that is counted over the interval. No step waits, which would distort rates. */
-static void read_counts(struct collector *collector, struct snapshot *snapshot,
-			const struct refresh *refresh)
+static void read_counts(struct collector *collector, struct snapshot *snapshot)
 {
+	const struct refresh *refresh = &collector->refresh;
 	struct counter_placement *placement = &collector->placement;
 	struct snapshot_builder builder = { snapshot, refresh, .placement = placement };
 
@@ -185,7 +179,7 @@ static void read_counts(struct collector *collector, struct snapshot *snapshot,
 	process_table_scan(refresh, placement->bpf ? &placement->bpf_counts : NULL);
 	gauges_tick(&collector->gauges);
 	snapshot_builder_add_tasks(&builder);
-	exited_tasks_add(&collector->exited, snapshot, &placement->bpf_counts, refresh);
+	snapshot_builder_add_exited(&builder, &collector->cgroup_ids);
 	if (refresh->demand->cpus)
 		system_watch_sample_cpus(&collector->system, snapshot, &placement->percpu,
 					 placement->options.machine);
@@ -207,50 +201,44 @@ static int busiest_first(const void *a, const void *b)
 		       value_or_zero(first->figures[FIGURE_CPU_SECONDS]));
 }
 
-struct snapshot *collector_sample(struct collector *collector, const struct demand *demand)
+struct snapshot *collector_sample(struct collector *collector)
 {
-	struct process_table *table = &collector->table;
+	struct refresh *refresh = &collector->refresh;
 	struct snapshot *snapshot = snapshot_new(collector->placement.plan);
 	const uint64_t now_ns = system_watch_read(&collector->system);
 
 	snapshot->wall_time_ns = clock_read_ns(CLOCK_REALTIME);
-	snapshot->interval_ns = collector->interval_ns = now_ns - collector->now_ns;
+	snapshot->interval_ns = refresh->interval_ns = now_ns - refresh->now_ns;
 	snapshot->engine = collector->placement.bpf ? ENGINE_BPF : ENGINE_TASK;
-	snapshot->threads = demand->threads;
-	snapshot->cgroups = demand->cgroups;
-	snapshot->idle = demand->idle;
-	collector->now_ns = now_ns;
+	snapshot->threads = refresh->demand->threads;
+	snapshot->cgroups = refresh->demand->cgroups;
+	snapshot->idle = refresh->demand->idle;
+	refresh->now_ns = now_ns;
 
-	const struct refresh refresh = refresh_of(collector, demand);
-
-	read_counts(collector, snapshot, &refresh);
+	read_counts(collector, snapshot);
 	drop_usual_intervals(snapshot);
-	if (snapshot->task_count > 0)
-		qsort(snapshot->tasks, snapshot->task_count, sizeof(*snapshot->tasks),
-		      busiest_first);
+	ARRAY_SORT(snapshot->tasks, snapshot->task_count, busiest_first);
 
-	const struct process *self = process_table_find(table, getpid());
+	const struct process *self = process_table_find(refresh->table, getpid());
 
 	snapshot->cost.resident_bytes = self ? self->identity.figures[FIGURE_RESIDENT_BYTES]
 					     : value_absent(QUALITY_PENDING);
-	snapshot->system.process_count = pid_scan_count_living(&table->scan);
+	snapshot->system.process_count = pid_scan_count_living(&refresh->table->scan);
 	system_watch_sample(&collector->system, snapshot);
 	collector->load = load_of(collector, snapshot);
 
 	/* These steps may wait for workers. None adds or moves a task. The command lines come
 	 * first because the filter, which the others apply, can match on them. */
-	lookups_add(&collector->lookups, snapshot, &refresh);
-	gauges_add(&collector->gauges, snapshot, &refresh);
-	profiling_add(&collector->profiling, snapshot, &refresh);
+	lookups_add(&collector->lookups, snapshot, refresh);
+	gauges_add(&collector->gauges, snapshot, refresh);
+	profiling_add(&collector->profiling, snapshot, refresh);
 	return snapshot;
 }
 
-void collector_adjust(struct collector *collector, const struct demand *demand)
+void collector_adjust(struct collector *collector)
 {
-	const struct refresh refresh = refresh_of(collector, demand);
-
-	counter_placement_adjust(&collector->placement, &refresh, &collector->load);
-	gauges_begin(&collector->gauges, &refresh);
+	counter_placement_adjust(&collector->placement, &collector->refresh, &collector->load);
+	gauges_begin(&collector->gauges, &collector->refresh);
 }
 
 uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand)
@@ -261,22 +249,18 @@ uint64_t collector_tick_ns(const struct collector *collector, const struct deman
 	return demand->inspected.pid || collector->gauges.peak_count > 0 ? PEAK_TICK_NS : 0;
 }
 
-void collector_tick(struct collector *collector, const struct demand *demand)
+void collector_tick(struct collector *collector)
 {
-	const struct refresh refresh = refresh_of(collector, demand);
-
 	gauges_tick(&collector->gauges);
-	profiling_tick(&collector->profiling, &refresh);
+	profiling_tick(&collector->profiling, &collector->refresh);
 }
 
-void collector_drill_down(struct collector *collector, const struct demand *demand)
+void collector_drill_down(struct collector *collector)
 {
-	const struct refresh refresh = refresh_of(collector, demand);
-
-	if (refresh.plan->counters == COUNTERS_HARDWARE)
-		counter_placement_drill_down(&collector->placement, &refresh);
+	if (collector->placement.plan->counters == COUNTERS_HARDWARE)
+		counter_placement_drill_down(&collector->placement, &collector->refresh);
 	else if (!system_watch_is_quiet(&collector->system))
-		profiling_catch_newcomers(&collector->profiling, &refresh);
+		profiling_catch_newcomers(&collector->profiling, &collector->refresh);
 }
 
 bool collector_can_drill_down(const struct collector *collector)

@@ -6,24 +6,25 @@
 
 struct collector;
 
+/* `demand` must outlive the collector, and may be changed between calls. */
 struct collector *collector_new(const struct collect_options *options, const struct demand *demand,
 				struct error *err);
 void collector_free(struct collector *collector); /* Accepts NULL. */
 
 /* Ends the interval, and begins the next. */
-struct snapshot *collector_sample(struct collector *collector, const struct demand *demand);
+struct snapshot *collector_sample(struct collector *collector);
 
 /* Moves the counters to where they are needed now. Call it after each sample. */
-void collector_adjust(struct collector *collector, const struct demand *demand);
+void collector_adjust(struct collector *collector);
 
-/* How often collector_tick() has work within the interval, or 0. */
+/* Returns how often collector_tick() would have work under `demand`, or 0 for never. */
 uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand);
-void collector_tick(struct collector *collector, const struct demand *demand);
+void collector_tick(struct collector *collector);
 
 /* For the rest of the interval, starts the drill-down, or samples tasks that have turned busy. */
-void collector_drill_down(struct collector *collector, const struct demand *demand);
+void collector_drill_down(struct collector *collector);
 
-/* Whether collector_drill_down() has anything to do, and so is worth waking up for. */
+/* Returns whether collector_drill_down() has anything to do, and so is worth waking up for. */
 bool collector_can_drill_down(const struct collector *collector);
 
 #endif

@@ -1,9 +1,9 @@
-/* The thread that paces the collector, and the source through which it is reached. */
+/* Runs the collector on a thread of its own, and presents it as a source of snapshots. */
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "collector.h"
@@ -29,38 +29,26 @@ struct collector_thread {
 	struct collect_options options;
 	pthread_t thread;
 
-	pthread_mutex_t lock;
+	pthread_mutex_t lock; /* Guards this group of members. */
 	pthread_cond_t changed;
 	struct demand demand;
 	const struct snapshot *published;
 	bool started, hurried, closing;
-	struct error failure; /* Of the start. */
-};
+	struct error failure; /* Why the collector did not start. */
 
-/* The schedule of the current interval. Only the collector's thread uses it. */
-struct pace {
+	/* The rest is for the collector's thread alone. */
 	struct collector *collector;
-	struct demand demand;
+	struct demand in_force; /* A copy of `demand`, taken before each step. */
 	uint64_t began_ns, scanned_ns, ticked_ns;
 	bool first, drilling_down;
 };
 
-/* With the lock held. Returns whether the time has come; if not, something else has changed. */
+/* Call it with the lock held. Returns true at the deadline, and false if woken before. */
 static bool wait_until(struct collector_thread *thread, uint64_t deadline_ns)
 {
 	const struct timespec deadline = ns_to_timespec(deadline_ns);
 
 	return pthread_cond_timedwait(&thread->changed, &thread->lock, &deadline) == ETIMEDOUT;
-}
-
-static uint64_t interval_ns(const struct collector_thread *thread, const struct pace *pace)
-{
-	const uint64_t first_ns = thread->options.first_interval_ns;
-	const uint64_t usual_ns = thread->demand.interval_ns;
-
-	if (thread->hurried)
-		return SHORTEST_INTERVAL_NS;
-	return pace->first && first_ns > 0 && first_ns < usual_ns ? first_ns : usual_ns;
 }
 
 enum collector_step {
@@ -71,42 +59,45 @@ enum collector_step {
 	STEP_CLOSE
 };
 
-/* With the lock held. */
-static enum collector_step next_step(const struct collector_thread *thread, const struct pace *pace,
-				     uint64_t *when_ns)
+/* Returns the next step, and when it is due. Call it with the lock held. */
+static enum collector_step next_step(const struct collector_thread *thread, uint64_t *when_ns)
 {
-	const uint64_t length_ns = interval_ns(thread, pace);
-	const uint64_t tick_ns = collector_tick_ns(pace->collector, &thread->demand);
-	const bool drill_down = !pace->drilling_down && collector_can_drill_down(pace->collector);
+	const uint64_t first_ns = thread->first ? thread->options.first_interval_ns : 0;
+	const uint64_t usual_ns =
+		first_ns ? MIN(first_ns, thread->demand.interval_ns) : thread->demand.interval_ns;
+	const uint64_t length_ns = thread->hurried ? SHORTEST_INTERVAL_NS : usual_ns;
+	const uint64_t tick_ns = collector_tick_ns(thread->collector, &thread->demand);
+	const bool drill_down =
+		!thread->drilling_down && collector_can_drill_down(thread->collector);
 
 	*when_ns = 0;
 	if (thread->closing)
 		return STEP_CLOSE;
-	if (demand_compare(&pace->demand, &thread->demand).moves_counters)
+	if (demand_compare(&thread->in_force, &thread->demand).moves_counters)
 		return STEP_MOVE_COUNTERS;
 
 	/* The tasks that a slow scan read last still get half an interval. */
-	const uint64_t began_ns = pace->scanned_ns - pace->began_ns > length_ns / 2
-					  ? pace->scanned_ns - length_ns / 2
-					  : pace->began_ns;
+	const uint64_t began_ns = thread->scanned_ns - thread->began_ns > length_ns / 2
+					  ? thread->scanned_ns - length_ns / 2
+					  : thread->began_ns;
 
 	*when_ns = began_ns + (drill_down ? length_ns * ALWAYS_ON_PERCENT / 100 : length_ns);
-	if (tick_ns > 0 && pace->ticked_ns + tick_ns < *when_ns) {
-		*when_ns = pace->ticked_ns + tick_ns;
+	if (tick_ns > 0 && thread->ticked_ns + tick_ns < *when_ns) {
+		*when_ns = thread->ticked_ns + tick_ns;
 		return STEP_TICK;
 	}
 	return drill_down ? STEP_DRILL_DOWN : STEP_PUBLISH;
 }
 
-/* Nothing is done while the last snapshot waits to be taken. */
-static enum collector_step wait_for_step(struct collector_thread *thread, struct pace *pace)
+/* Waits until a step is due. None is, except closing, while a snapshot waits to be taken. */
+static enum collector_step wait_for_step(struct collector_thread *thread)
 {
 	uint64_t when_ns;
 	enum collector_step step;
 
 	pthread_mutex_lock(&thread->lock);
 	for (;;) {
-		step = next_step(thread, pace, &when_ns);
+		step = next_step(thread, &when_ns);
 		if (thread->published && step != STEP_CLOSE)
 			pthread_cond_wait(&thread->changed, &thread->lock);
 		else if (clock_now_ns() < when_ns)
@@ -114,32 +105,32 @@ static enum collector_step wait_for_step(struct collector_thread *thread, struct
 		else
 			break;
 	}
-	pace->demand = thread->demand;
+	thread->in_force = thread->demand;
 	if (step == STEP_PUBLISH || step == STEP_MOVE_COUNTERS)
 		thread->hurried = false;
 	pthread_mutex_unlock(&thread->lock);
 	return step;
 }
 
-static struct snapshot *end_interval(struct pace *pace, bool first)
+static struct snapshot *end_interval(struct collector_thread *thread, bool first)
 {
-	pace->began_ns = pace->ticked_ns = clock_now_ns();
-	pace->first = first;
-	pace->drilling_down = false;
+	thread->began_ns = thread->ticked_ns = clock_now_ns();
+	thread->first = first;
+	thread->drilling_down = false;
 
-	struct snapshot *snapshot = collector_sample(pace->collector, &pace->demand);
+	struct snapshot *snapshot = collector_sample(thread->collector);
 
-	pace->scanned_ns = clock_now_ns();
+	thread->scanned_ns = clock_now_ns();
 	return snapshot;
 }
 
-static void discard_interval(struct pace *pace)
+static void discard_interval(struct collector_thread *thread)
 {
-	snapshot_release(end_interval(pace, true));
-	collector_adjust(pace->collector, &pace->demand);
+	snapshot_release(end_interval(thread, true));
+	collector_adjust(thread->collector);
 }
 
-static void warm_up(struct collector_thread *thread, struct pace *pace)
+static void warm_up(struct collector_thread *thread)
 {
 	for (int i = 0; i < WARM_UPS; i++) {
 		const uint64_t deadline_ns = clock_now_ns() + WARM_UP_NS;
@@ -148,39 +139,37 @@ static void warm_up(struct collector_thread *thread, struct pace *pace)
 		while (!thread->closing && !wait_until(thread, deadline_ns))
 			continue;
 		pthread_mutex_unlock(&thread->lock);
-		discard_interval(pace);
+		discard_interval(thread);
 	}
 }
 
-static void publish_interval(struct collector_thread *thread, struct pace *pace)
+static void publish(struct collector_thread *thread, const struct snapshot *snapshot)
 {
-	const struct snapshot *snapshot = end_interval(pace, false);
-
 	pthread_mutex_lock(&thread->lock);
 	thread->published = snapshot;
 	eventfd_write(thread->source.fd, 1);
 	pthread_mutex_unlock(&thread->lock);
-	collector_adjust(pace->collector, &pace->demand);
 }
 
-static void run_intervals(struct collector_thread *thread, struct pace *pace)
+static void run_intervals(struct collector_thread *thread)
 {
 	for (;;) {
-		switch (wait_for_step(thread, pace)) {
+		switch (wait_for_step(thread)) {
 		case STEP_TICK:
-			pace->ticked_ns = clock_now_ns();
-			collector_tick(pace->collector, &pace->demand);
+			thread->ticked_ns = clock_now_ns();
+			collector_tick(thread->collector);
 			break;
 		case STEP_DRILL_DOWN:
-			pace->drilling_down = true;
-			collector_drill_down(pace->collector, &pace->demand);
+			thread->drilling_down = true;
+			collector_drill_down(thread->collector);
 			break;
 		case STEP_PUBLISH:
-			publish_interval(thread, pace);
+			publish(thread, end_interval(thread, false));
+			collector_adjust(thread->collector);
 			break;
 		case STEP_MOVE_COUNTERS:
-			discard_interval(pace);
-			warm_up(thread, pace);
+			discard_interval(thread);
+			warm_up(thread);
 			break;
 		case STEP_CLOSE:
 			return;
@@ -191,27 +180,26 @@ static void run_intervals(struct collector_thread *thread, struct pace *pace)
 static void *collector_thread_main(void *argument)
 {
 	struct collector_thread *thread = argument;
-	struct pace pace = { .demand = thread->demand };
 	const bool launching = thread->options.launched != 0;
 
-	pace.collector = collector_new(&thread->options, &pace.demand, &thread->failure);
-	if (pace.collector && launching)
-		discard_interval(&pace);
+	thread->collector = collector_new(&thread->options, &thread->in_force, &thread->failure);
+	if (thread->collector && launching)
+		discard_interval(thread);
 
 	pthread_mutex_lock(&thread->lock);
 	thread->started = true;
 	pthread_cond_broadcast(&thread->changed);
 	pthread_mutex_unlock(&thread->lock);
-	if (!pace.collector)
+	if (!thread->collector)
 		return NULL;
 
 	/* A launched command is counted from its first instruction, so there is no warm-up. */
 	if (!launching) {
-		discard_interval(&pace);
-		warm_up(thread, &pace);
+		discard_interval(thread);
+		warm_up(thread);
 	}
-	run_intervals(thread, &pace);
-	collector_free(pace.collector);
+	run_intervals(thread);
+	collector_free(thread->collector);
 	return NULL;
 }
 
@@ -247,10 +235,9 @@ static void set_demand(struct source *source, const struct demand *demand)
 	const bool urgent = demand_compare(&thread->demand, demand).reschedules;
 
 	thread->demand = *demand;
+	pthread_mutex_unlock(&thread->lock);
 	if (urgent)
-		unlock_and_wake(thread);
-	else
-		pthread_mutex_unlock(&thread->lock);
+		pthread_cond_broadcast(&thread->changed);
 }
 
 static void hurry(struct source *source)
@@ -271,8 +258,9 @@ static void collector_thread_free(struct collector_thread *thread)
 	free(thread);
 }
 
-/* Another process can hold a read of its files in /proc, or of a FUSE file, for as long as it
- * likes. The deadline is in wall time, because glibc before 2.31 can join by no other clock. */
+/* The wait is limited, since another process can block a read of its files in /proc or of a FUSE
+ * file for ever. The deadline is in wall time, the only clock that glibc before 2.31 can join by.
+ */
 static bool close_collector_thread(struct source *source)
 {
 	struct collector_thread *thread = lock_collector_thread(source);
@@ -294,7 +282,7 @@ struct source *collect_open(const struct collect_options *options, const struct 
 	struct collector_thread *thread = xcalloc(1, sizeof(*thread));
 
 	thread->options = *options;
-	thread->demand = *demand;
+	thread->demand = thread->in_force = *demand;
 	pthread_mutex_init(&thread->lock, NULL);
 	condition_init(&thread->changed);
 	thread->source = (struct source){ eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), take, set_demand,
@@ -304,24 +292,21 @@ struct source *collect_open(const struct collect_options *options, const struct 
 						: thread_start(&thread->thread, NULL,
 							       collector_thread_main, thread);
 
-	if (cause) {
-		error_set(err, -cause, "cannot start the collector: %s", strerror(cause));
-		collector_thread_free(thread);
-		return NULL;
-	}
-
 	pthread_mutex_lock(&thread->lock);
-	while (!thread->started)
+	while (!cause && !thread->started)
 		pthread_cond_wait(&thread->changed, &thread->lock);
 	pthread_mutex_unlock(&thread->lock);
 
-	if (thread->failure.code < 0) {
+	if (cause) {
+		error_set(err, -cause, "cannot start the collector: %s", strerror(cause));
+	} else if (thread->failure.code < 0) {
 		*err = thread->failure;
 		pthread_join(thread->thread, NULL);
-		collector_thread_free(thread);
-		return NULL;
+	} else {
+		return &thread->source;
 	}
-	return &thread->source;
+	collector_thread_free(thread);
+	return NULL;
 }
 
 void collect_resolve_filter(struct task_filter *filter)

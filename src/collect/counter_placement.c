@@ -5,7 +5,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "attach.h"
 #include "stalltop/base/open_file.h"
 
 /* An event takes 1.7 KiB of kernel memory, so this many take 54 MiB. */
@@ -213,16 +212,10 @@ void counter_placement_adjust(struct counter_placement *placement, const struct 
 		detach_tasks(placement, refresh->table);
 	if (placement->bpf)
 		bpf_engine_resume(placement->bpf, demand->threads, replanned);
-
-	const struct attach_policy policy = {
-		.spec = placement->on_cpus ? &placement->software_spec : &placement->spec,
-		.descriptors = placement->descriptors - drilldown_descriptors(placement),
-		.can_inherit = placement->access.inherit_thread,
-		.keeps_idle = placement->options.keeps_idle,
-	};
-
 	if (!placement->on_cpus || placement->bpf)
-		attach_rebalance(refresh, &policy);
+		attach_rebalance(placement, refresh,
+				 placement->on_cpus ? &placement->software_spec : &placement->spec,
+				 placement->descriptors - drilldown_descriptors(placement));
 }
 
 void counter_placement_drill_down(struct counter_placement *placement,
@@ -233,8 +226,7 @@ void counter_placement_drill_down(struct counter_placement *placement,
 
 	if (!placement->on_cpus) {
 		attach_high_switch_rate(refresh->table, &placement->spec);
-		drilldowns_begin(&placement->drilldowns, refresh, &placement->spec,
-				 drilldown_descriptors(placement));
+		drilldowns_begin(&placement->drilldowns, refresh, drilldown_descriptors(placement));
 		return;
 	}
 	for (size_t i = 0; i < demand->focus_count; i++)

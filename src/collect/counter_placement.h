@@ -3,10 +3,16 @@
 #ifndef STALLTOP_COLLECT_COUNTER_PLACEMENT_H
 #define STALLTOP_COLLECT_COUNTER_PLACEMENT_H
 
-#include "bpf_engine.h"
-#include "drilldown.h"
 #include "engine_selector.h"
+#include "process_table.h"
 #include "stalltop/collect/collect.h"
+
+/* The drill-down: multiplexed groups on the hottest threads of a few tasks. They compete with the
+ * always-on group for the PMU, so they are enabled only for the last part of each interval. */
+struct drilldowns {
+	struct drilldown *list;
+	size_t count;
+};
 
 /* Starts zeroed, and must not move once it is initialised. */
 struct counter_placement {
@@ -49,5 +55,26 @@ void counter_placement_adjust(struct counter_placement *placement, const struct 
 /* Enables the demanded multiplexed groups for the rest of the interval. */
 void counter_placement_drill_down(struct counter_placement *placement,
 				  const struct refresh *refresh);
+
+/* Shares out `descriptors` among the tasks that should have the groups of `spec`. Call it just
+ * after the counters were read, so that closing one loses nothing. */
+void attach_rebalance(const struct counter_placement *placement, const struct refresh *refresh,
+		      const struct group_spec *spec, size_t descriptors);
+
+/* Opens counters, for the rest of the interval, on the tasks that have a high switch rate. */
+void attach_high_switch_rate(struct process_table *table, const struct group_spec *spec);
+
+/* Chooses the tasks to drill down on, from the demand and the last scan, and starts counting. */
+void drilldowns_begin(struct drilldowns *drilldowns, const struct refresh *refresh,
+		      size_t descriptors);
+
+/* Stops the drill-down. The groups stay open, since the same ones are likely to be wanted again. */
+void drilldowns_end(struct drilldowns *drilldowns);
+
+/* Adds what was counted for one task before the last drilldowns_end(). */
+void drilldowns_add_readings(const struct drilldowns *drilldowns, const struct task_id *task,
+			     struct readings *readings);
+
+void drilldowns_free(struct drilldowns *drilldowns); /* Leaves them empty and reusable. */
 
 #endif

@@ -1,9 +1,7 @@
 /* Chooses the threads that get a multiplexer, and the event sets that each one counts. */
-#include "drilldown.h"
+#include "counter_placement.h"
 
 #include <stdlib.h>
-
-#include "stalltop/perf/multiplexer.h"
 
 #define MAX_TASKS_PER_SCREEN 48
 
@@ -73,8 +71,7 @@ static struct candidates choose_candidates(const struct process_table *table,
 		for (size_t t = 0; demand->threads && t < process->threads.count; t++)
 			add_candidate(&candidates, demand, process, &process->threads.list[t]);
 	}
-	if (candidates.count > 0)
-		qsort(candidates.list, candidates.count, sizeof(*candidates.list), by_importance);
+	ARRAY_SORT(candidates.list, candidates.count, by_importance);
 	while (candidates.count > MAX_TASKS_PER_SCREEN &&
 	       !candidates.list[candidates.count - 1].in_focus)
 		candidates.count--;
@@ -116,9 +113,9 @@ static struct multiplexer *take_multiplexer(struct drilldowns *old, const struct
 }
 
 void drilldowns_begin(struct drilldowns *drilldowns, const struct refresh *refresh,
-		      const struct group_spec *spec, size_t descriptors)
+		      size_t descriptors)
 {
-	if (!multiplexer_is_needed(spec->plan))
+	if (!multiplexer_is_needed(refresh->spec->plan))
 		return;
 
 	const struct candidates candidates = choose_candidates(refresh->table, refresh->demand);
@@ -134,8 +131,8 @@ void drilldowns_begin(struct drilldowns *drilldowns, const struct refresh *refre
 
 			added->task = candidate->task;
 			added->tid = threads[t]->tid;
-			added->multiplexer =
-				take_multiplexer(drilldowns, &added->task, added->tid, spec);
+			added->multiplexer = take_multiplexer(drilldowns, &added->task, added->tid,
+							      refresh->spec);
 			multiplexer_select(added->multiplexer, candidate->sets | 1U << SET_MAIN,
 					   &descriptors);
 		}

@@ -1,86 +1,46 @@
-/* Sums the BPF counts of exited tasks by name, user and cgroup. */
-#include "exited_tasks.h"
+/* Sums the tasks that exited in the interval by name, user and cgroup. Only BPF sees them. */
+#include "snapshot_builder.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/proc/cgroup.h"
 
 #define ROOT_CGROUP_ID 1
 #define MAX_ANCESTORS 16
 #define RELIST_NS (2 * NS_PER_S)
-
-struct known_cgroup {
-	uint64_t id;
-	char *path;
-};
 
 struct exited_task {
 	const struct bpf_task *bpf_task;
 	const char *cgroup; /* NULL unless demanded. */
 };
 
-void exited_tasks_free(struct exited_tasks *exited)
-{
-	for (size_t i = 0; i < exited->cgroup_count; i++)
-		free(exited->cgroups[i].path);
-	free(exited->cgroups);
-	*exited = (struct exited_tasks){ 0 };
-}
-
-static void add_cgroup(void *context, uint64_t id, const char *path)
-{
-	struct exited_tasks *exited = context;
-
-	*ARRAY_PUSH(exited->cgroups, exited->cgroup_count) =
-		(struct known_cgroup){ id, text_clean(path, CGROUP_MAX_BYTES) };
-}
-
-static const char *path_of_id(const struct exited_tasks *exited, uint64_t id)
-{
-	for (size_t i = 0; i < exited->cgroup_count; i++)
-		if (exited->cgroups[i].id == id)
-			return exited->cgroups[i].path;
-	return NULL;
-}
-
 /* Under cgroup v1, or once its cgroup has been removed, a task is put with its nearest ancestor. */
-static const char *cgroup_of(const struct exited_tasks *exited, const struct bpf_task *bpf_task,
-			     const struct bpf_counts *bpf_counts, const struct refresh *refresh)
+static const char *cgroup_of(const struct snapshot_builder *builder,
+			     const struct bpf_task *bpf_task, struct cgroup_list *cgroups)
 {
-	const char *path = path_of_id(exited, bpf_task->totals.cgroup_id);
+	const uint64_t id = bpf_task->totals.cgroup_id, now_ns = builder->refresh->now_ns;
 	pid_t pid = (pid_t)bpf_task->totals.pid;
+	const char *path = cgroup_list_find(cgroups, id);
 
+	if (!path && id != ROOT_CGROUP_ID && now_ns - cgroups->read_ns >= RELIST_NS) {
+		cgroup_list_read(cgroups, CGROUP_MAX_BYTES, now_ns);
+		path = cgroup_list_find(cgroups, id);
+	}
 	for (int i = 0; !path && i < MAX_ANCESTORS; i++) {
-		struct process *process = process_table_find(refresh->table, pid);
+		struct process *process = process_table_find(builder->refresh->table, pid);
 
 		if (process)
-			return process_cgroup(process, refresh->now_ns);
-		bpf_task =
-			i == 0 ? bpf_task
-			       : bpf_counts_find(bpf_counts, pid, bpf_task->totals.tid ? pid : 0);
+			return process_cgroup(process, now_ns);
+		if (i > 0)
+			bpf_task = bpf_counts_find(&builder->placement->bpf_counts, pid,
+						   bpf_task->totals.tid ? pid : 0, false);
 		if (!bpf_task)
 			break;
 		pid = (pid_t)bpf_task->totals.parent;
 	}
-	return path ? path : "/";
-}
-
-static void learn_cgroups(struct exited_tasks *exited, const struct bpf_counts *bpf_counts,
-			  uint64_t now_ns)
-{
-	for (size_t i = 0; i < bpf_counts->count && now_ns - exited->cgroups_listed_ns >= RELIST_NS;
-	     i++) {
-		const struct bpf_task *bpf_task = &bpf_counts->tasks[i];
-
-		if (!bpf_task->claimed && bpf_task->totals.cgroup_id != ROOT_CGROUP_ID &&
-		    !path_of_id(exited, bpf_task->totals.cgroup_id)) {
-			exited_tasks_free(exited);
-			cgroup_each(add_cgroup, exited);
-			exited->cgroups_listed_ns = now_ns;
-		}
-	}
+	/* A copy, because the next task may cause the list to be read again. */
+	return path ? arena_strdup(&builder->snapshot->arena, path) : "/";
 }
 
 static int by_kind(const void *a, const void *b)
@@ -102,7 +62,7 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, 
 		    uint64_t interval_ns)
 {
 	const struct charge *first = &tasks->bpf_task->totals;
-	char *name = text_clean(first->name, NAME_MAX_BYTES);
+	const char *name = text_clean_in(&snapshot->arena, first->name, NAME_MAX_BYTES);
 	struct task_sample task = task_sample_blank(QUALITY_UNSUPPORTED);
 	struct value *figures = task.figures;
 	struct readings readings = { 0 };
@@ -116,6 +76,7 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, 
 	task.cgroup = tasks->cgroup;
 	task.state = 'X';
 	task.ran = true;
+	task.summed = (unsigned)count;
 	task.interval_ns = interval_ns;
 	task.launched = first->launched;
 	figures[FIGURE_CPU_SECONDS] = figures[FIGURE_SYS_SECONDS] = value_measured(0);
@@ -123,7 +84,6 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, 
 	for (size_t i = 0; i < count; i++) {
 		const struct bpf_task *bpf_task = tasks[i].bpf_task;
 
-		task.summed++;
 		figures[FIGURE_CPU_SECONDS].number += ns_to_seconds(bpf_task->totals.cpu_ns);
 		figures[FIGURE_SYS_SECONDS].number += ns_to_seconds(bpf_task->totals.sys_ns);
 		figures[FIGURE_FAULTS].number += (double)bpf_task->totals.faults;
@@ -137,32 +97,29 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, 
 	task.reading_count = readings.count;
 	snapshot_add_task(snapshot, &task);
 	free(readings.list);
-	free(name);
 }
 
-void exited_tasks_add(struct exited_tasks *exited, struct snapshot *snapshot,
-		      const struct bpf_counts *bpf_counts, const struct refresh *refresh)
+void snapshot_builder_add_exited(const struct snapshot_builder *builder,
+				 struct cgroup_list *cgroups)
 {
+	const struct bpf_counts *bpf_counts = &builder->placement->bpf_counts;
+	struct snapshot *snapshot = builder->snapshot;
 	struct exited_task *tasks = NULL;
 	size_t count = 0;
 
-	if (snapshot->cgroups)
-		learn_cgroups(exited, bpf_counts, refresh->now_ns);
 	for (size_t i = 0; i < bpf_counts->count; i++) {
 		const struct bpf_task *bpf_task = &bpf_counts->tasks[i];
 
-		/* It can also have exited between the end of the interval and the scan. */
-		if (!bpf_task->claimed &&
-		    (bpf_task->totals.exited ||
-		     !process_table_find(refresh->table, (pid_t)bpf_task->totals.pid)))
-			*ARRAY_PUSH(tasks, count) = (struct exited_task){
-				bpf_task,
-				snapshot->cgroups ? cgroup_of(exited, bpf_task, bpf_counts, refresh)
-						  : NULL,
-			};
+		/* A task can also have exited between the end of the interval and the scan. */
+		if (bpf_task->claimed ||
+		    (!bpf_task->totals.exited &&
+		     process_table_find(builder->refresh->table, (pid_t)bpf_task->totals.pid)))
+			continue;
+		*ARRAY_PUSH(tasks, count) = (struct exited_task){
+			bpf_task, snapshot->cgroups ? cgroup_of(builder, bpf_task, cgroups) : NULL
+		};
 	}
-	if (count > 0)
-		qsort(tasks, count, sizeof(*tasks), by_kind);
+	ARRAY_SORT(tasks, count, by_kind);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && by_kind(&tasks[first], &tasks[end]) == 0)
 			end++;

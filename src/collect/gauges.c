@@ -1,9 +1,13 @@
-/* Sets the gauges of tasks: quotas, huge pages, peak CPU use and the state of the machine. */
+/* Sets the gauges of tasks and cgroups. Each file of a cgroup is read at most once an interval. */
 #include "gauges.h"
 
+#include <errno.h>
 #include <math.h>
+#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "stalltop/proc/cgroup.h"
 #include "stalltop/proc/io.h"
 
 #define BUSIEST_TASKS 16
@@ -12,6 +16,7 @@
 /* Reading the share of huge pages walks every page table, which takes milliseconds per gigabyte. */
 #define HUGE_PAGE_RECHECK_NS (15 * NS_PER_S)
 
+#define LIMIT_RECHECK_NS (10 * NS_PER_S)
 #define NOTEWORTHY_THROTTLED_SHARE 0.1
 
 #define MAX_PEAKS 128
@@ -25,6 +30,179 @@ struct peak {
 	uint64_t cpu_ns, read_ns;
 	struct value cpus;
 };
+
+/* One cgroup's own CPU quota. */
+struct cpu_limit {
+	char *directory; /* Comes first, so that compare_paths() orders limits too. */
+	double cpus;	 /* 0 if there is none. */
+	uint64_t checked_ns;
+	struct delta_counter periods, throttled;
+};
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static struct value unreadable(long long result)
+{
+	return value_absent(result == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
+}
+
+static void free_limit(void *limit)
+{
+	free(((struct cpu_limit *)limit)->directory);
+	free(limit);
+}
+
+static void read_limit(struct cpu_limit *limit, const struct cgroup_directory *directory,
+		       uint64_t now_ns)
+{
+	uint64_t periods, throttled;
+
+	if (!limit->checked_ns || now_ns - limit->checked_ns > LIMIT_RECHECK_NS) {
+		limit->cpus = cgroup_read_cpu_limit(directory);
+		limit->checked_ns = now_ns;
+	}
+	if (limit->cpus > 0 && cgroup_read_throttling(directory, &periods, &throttled)) {
+		delta_counter_advance(&limit->periods, periods);
+		delta_counter_advance(&limit->throttled, throttled);
+	} else {
+		limit->periods = delta_counter_unknown;
+	}
+}
+
+/* Returns the limit, which is read unless it was already in this interval. */
+static const struct cpu_limit *limit_of(struct gauges *gauges,
+					const struct cgroup_directory *directory, uint64_t now_ns)
+{
+	struct cpu_limit **found = tfind(&directory->path, &gauges->limits, compare_paths);
+	struct cpu_limit *limit;
+
+	if (found)
+		return *found;
+	if ((found = tfind(&directory->path, &gauges->earlier_limits, compare_paths))) {
+		limit = *found;
+		tdelete(&directory->path, &gauges->earlier_limits, compare_paths);
+	} else {
+		limit = xcalloc(1, sizeof(*limit));
+		limit->directory = xstrdup(directory->path);
+		limit->periods = delta_counter_unknown;
+	}
+	read_limit(limit, directory, now_ns);
+	or_abort(tsearch(limit, &gauges->limits, compare_paths));
+	return limit;
+}
+
+/* Sets quota and throttling from the tightest limit at or above `directory`, and frees that. */
+static void set_quota(struct gauges *gauges, struct cgroup_directory directory, uint64_t now_ns,
+		      struct value *figures)
+{
+	const struct cpu_limit *tightest = NULL;
+
+	figures[FIGURE_QUOTA_CPUS] = figures[FIGURE_THROTTLED_SHARE] =
+		value_absent(QUALITY_UNSUPPORTED);
+	if (!directory.path)
+		return;
+	do {
+		const struct cpu_limit *limit = limit_of(gauges, &directory, now_ns);
+
+		if (limit->cpus > 0 && (!tightest || limit->cpus < tightest->cpus))
+			tightest = limit;
+	} while (cgroup_directory_ascend(&directory));
+	free(directory.path);
+
+	/* Without a limit there is no quota to show, but nothing is throttled either. */
+	struct value share =
+		tightest ? delta_counter_value(&tightest->periods, 1) : value_measured(0);
+
+	if (tightest && value_or_zero(share) > 0)
+		share.number = delta_counter_value(&tightest->throttled, 1).number / share.number;
+	figures[FIGURE_THROTTLED_SHARE] = share;
+	if (tightest)
+		figures[FIGURE_QUOTA_CPUS] = value_measured(tightest->cpus);
+}
+
+static const struct cgroup_mounts *mounts_of(struct gauges *gauges)
+{
+	if (!gauges->mounts)
+		gauges->mounts = cgroup_mounts_read();
+	return gauges->mounts;
+}
+
+/* Forgets the cgroups that were not read since the last call. */
+static void end_interval(struct gauges *gauges)
+{
+	tdestroy(gauges->earlier_limits, free_limit);
+	gauges->earlier_limits = gauges->limits;
+	gauges->limits = NULL;
+}
+
+/* Reads the cgroups of all selected processes, so that the next snapshot has their throttling. */
+static void read_cgroup_baseline(struct gauges *gauges, const struct refresh *refresh)
+{
+	struct value unused[FIGURE_COUNT];
+
+	for (size_t i = 0; i < refresh->table->count; i++) {
+		const struct task_sample *task = &refresh->table->processes[i]->identity;
+
+		if (task->cgroup && task_filter_may_match(&refresh->demand->filter, task))
+			set_quota(gauges,
+				  cgroup_directory_at(mounts_of(gauges), task->cgroup, "cpu"),
+				  refresh->now_ns, unused);
+	}
+	end_interval(gauges);
+}
+
+/* The root of cgroup v2 has no memory.current, nor has a cgroup without the controller. */
+static struct value memory_of(struct gauges *gauges, const char *path)
+{
+	const struct cgroup_directory directory =
+		cgroup_directory_at(mounts_of(gauges), path, "memory");
+	const long long bytes = directory.path ? cgroup_read_memory_bytes(&directory) : -ENOENT;
+
+	free(directory.path);
+	return bytes >= 0 ? value_measured((double)bytes) : unreadable(bytes);
+}
+
+/* Adds the cgroups of the selected tasks and their ancestors, each once and in order. */
+static void list_cgroups(struct snapshot *snapshot, const struct task_filter *filter)
+{
+	char **paths = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		const char *path = snapshot->tasks[i].cgroup;
+
+		if (!path || !task_filter_matches(filter, &snapshot->tasks[i]))
+			continue;
+		for (int length = 1; path[length - 1]; length++)
+			if (length == 1 || path[length] == '/' || !path[length])
+				*ARRAY_PUSH(paths, count) = xasprintf("%.*s", length, path);
+	}
+	ARRAY_SORT(paths, count, compare_paths);
+	for (size_t i = 0; i < count; i++) {
+		if (i + 1 == count || strcmp(paths[i], paths[i + 1]) != 0)
+			snapshot_add_cgroup(snapshot, paths[i]);
+		free(paths[i]);
+	}
+	free(paths);
+}
+
+static void add_cgroups(struct gauges *gauges, struct snapshot *snapshot,
+			const struct refresh *refresh)
+{
+	if (refresh->demand->cgroup_samples)
+		list_cgroups(snapshot, &refresh->demand->filter);
+	for (size_t i = 0; i < snapshot->cgroup_count; i++) {
+		struct cgroup_sample *cgroup = &snapshot->cgroup_samples[i];
+
+		set_quota(gauges, cgroup_directory_at(mounts_of(gauges), cgroup->path, "cpu"),
+			  refresh->now_ns, cgroup->figures);
+		cgroup->figures[FIGURE_CGROUP_MEMORY_BYTES] = memory_of(gauges, cgroup->path);
+	}
+	end_interval(gauges);
+}
 
 /* Watches `thread`, or the whole process if that is NULL, if its peak can be shown. */
 static void consider_peak(struct gauges *gauges, const struct refresh *refresh,
@@ -69,11 +247,13 @@ void gauges_begin(struct gauges *gauges, const struct refresh *refresh)
 			consider_peak(gauges, refresh, process, &process->threads.list[t]);
 	}
 	if (gauges->peak_count > MAX_PEAKS) {
-		qsort(gauges->peaks, gauges->peak_count, sizeof(*gauges->peaks), by_weight);
+		ARRAY_SORT(gauges->peaks, gauges->peak_count, by_weight);
 		gauges->peak_count = MAX_PEAKS;
 	}
 	gauges_tick(gauges);
-	cgroup_watch_begin(&gauges->cgroups, refresh);
+	if (demand->cgroup_samples && !gauges->has_cgroup_baseline)
+		read_cgroup_baseline(gauges, refresh);
+	gauges->has_cgroup_baseline = demand->cgroup_samples;
 }
 
 void gauges_tick(struct gauges *gauges)
@@ -120,7 +300,7 @@ static void *read_huge_page_share(id_t tid)
 	const int result = task_read_resident_pages(&pages, (pid_t)tid);
 
 	if (result < 0)
-		*share = value_unreadable(result);
+		*share = unreadable(result);
 	else if (pages.bytes == 0)
 		*share = value_absent(QUALITY_TOO_FEW);
 	else
@@ -195,8 +375,10 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct r
 		if (!process)
 			continue;
 		busy += among_busiest;
-		cgroup_watch_describe(&gauges->cgroups, process_memberships(process, now_ns),
-				      now_ns, task);
+		set_quota(gauges,
+			  cgroup_find_directory(mounts_of(gauges),
+						process_memberships(process, now_ns), "cpu"),
+			  now_ns, task->figures);
 		if (inspected || demand->figures & figure_bit(FIGURE_HUGE_PAGE_SHARE)) {
 			request_huge_pages(gauges->workers, process, now_ns);
 			*ARRAY_PUSH(with_huge_pages, count) = i;
@@ -210,13 +392,15 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct r
 			huge_page_share(process_table_find(refresh->table, task->id.pid), now_ns);
 	}
 	free(with_huge_pages);
-	cgroup_watch_sample(&gauges->cgroups, snapshot, refresh);
+	add_cgroups(gauges, snapshot, refresh);
 	note_throttling(snapshot);
 }
 
 void gauges_free(struct gauges *gauges)
 {
 	workers_free(gauges->workers);
-	cgroup_watch_free(&gauges->cgroups);
+	tdestroy(gauges->limits, free_limit);
+	tdestroy(gauges->earlier_limits, free_limit);
+	cgroup_mounts_free(gauges->mounts);
 	free(gauges->peaks);
 }

@@ -3,7 +3,7 @@
 #ifndef STALLTOP_COLLECT_GAUGES_H
 #define STALLTOP_COLLECT_GAUGES_H
 
-#include "cgroups.h"
+#include "process_table.h"
 
 /* Peak CPU use is measured over spans of this length, since the average hides short bursts. */
 #define PEAK_TICK_NS (100 * NS_PER_MS)
@@ -11,9 +11,13 @@
 /* Starts zeroed, apart from `workers`. */
 struct gauges {
 	struct workers *workers;
-	struct cgroup_watch cgroups;
 	struct peak *peaks; /* Of the tasks that are watched in this interval: usually none. */
 	size_t peak_count;
+	struct cgroup_mounts *mounts;
+	/* The CPU limits of cgroups, as trees for tsearch(). Throttling is the difference between
+	 * two reads, so it is pending unless the cgroup was also read in the interval before. */
+	void *limits, *earlier_limits;
+	bool has_cgroup_baseline;
 };
 
 /* Call it as an interval begins. */

@@ -6,18 +6,14 @@
 #include <unistd.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/proc/cgroup.h"
 #include "stalltop/proc/system.h"
 
 /* Up to this many processes are all read at the start, so that one which wakes has a baseline for
  * its first interval. Beyond it, that would delay the first screen. */
 #define BASELINE_MAX_PROCESSES 1500
-#define BASELINE_MAX_THREADS 16
 
 /* A sleeping process can be reniced, adopted or swapped out, so a few are read again each time. */
 #define IDLE_REREADS_PER_SCAN 32
-
-#define MEMBERSHIPS_RECHECK_NS (5 * NS_PER_S)
 
 #define ANCESTOR_REREAD_NS (10 * NS_PER_S)
 #define MAX_ANCESTORS 256
@@ -41,94 +37,6 @@ static bool is_named(const struct process_table *table, const struct demand *dem
 	       task_filter_names(&demand->filter, &(struct task_id){ .pid = pid });
 }
 
-uint64_t process_ran_ns(const struct process *process)
-{
-	return process->ran_ns == DELTA_UNKNOWN ? 0 : process->ran_ns;
-}
-
-struct task_sample process_identity(const struct process *process, const struct thread *thread)
-{
-	struct task_sample task = process->identity;
-
-	if (!thread)
-		return task;
-	task.id.tid = thread->tid;
-	task.process_name = task.name;
-	if (thread->read)
-		task.interval_ns = thread->interval_ns;
-	task.ran = thread_ran_ns(thread) > 0;
-	task.exited |= thread->gone;
-	task.figures[FIGURE_LAST_CPU] =
-		thread->name ? value_measured(thread->last_cpu) : value_absent(QUALITY_PENDING);
-	if (thread->name) {
-		task.id.start_ticks = thread->start_ticks;
-		task.name = thread->name;
-		task.state = thread->state;
-		task.nice = thread->nice;
-	}
-	return task;
-}
-
-const char *process_memberships(struct process *process, uint64_t now_ns)
-{
-	char text[8192];
-
-	/* The kernel moves an exiting process to the root cgroup, so its last answer is kept. */
-	if (process->memberships &&
-	    (process->identity.exited || now_ns == process->memberships_read_ns ||
-	     now_ns < process->memberships_stale_ns))
-		return process->memberships;
-
-	task_read(text, sizeof(text), process->live_tid, 0, "cgroup");
-	/* A new process is often moved just after its birth, so the first answer is not trusted. */
-	process->memberships_stale_ns = process->memberships ? now_ns + MEMBERSHIPS_RECHECK_NS : 0;
-	process->memberships_read_ns = now_ns;
-	free(process->memberships);
-	process->memberships = xstrdup(text);
-	free((char *)process->identity.cgroup);
-	process->identity.cgroup = NULL;
-	return process->memberships;
-}
-
-const char *process_cgroup(struct process *process, uint64_t now_ns)
-{
-	const char *memberships = process_memberships(process, now_ns);
-
-	if (!process->identity.cgroup) {
-		char *path = cgroup_path_of(memberships);
-
-		process->identity.cgroup = text_clean(path, CGROUP_MAX_BYTES);
-		free(path);
-	}
-	return process->identity.cgroup;
-}
-
-static void detach(struct attachment *attachment)
-{
-	task_counters_close(&attachment->counters);
-	attachment->high_switch_rate = false;
-}
-
-void process_detach(struct process *process)
-{
-	detach(&process->attachment);
-	for (size_t i = 0; i < process->threads.count; i++)
-		detach(&process->threads.list[i].attachment);
-}
-
-static void process_free(struct process *process)
-{
-	task_counters_close(&process->attachment.counters);
-	threads_free(&process->threads);
-	free((char *)process->identity.name);
-	job_release(process->huge_pages_lookup.job);
-	job_release(process->command_lookup.job);
-	free((char *)process->identity.command);
-	free((char *)process->identity.cgroup);
-	free(process->memberships);
-	free(process);
-}
-
 static void begin_interval(struct process_table *table)
 {
 	size_t kept = 0;
@@ -142,11 +50,8 @@ static void begin_interval(struct process_table *table)
 		}
 		table->processes[kept++] = process;
 		process->ancestor = false;
-		if (!process->touched)
-			continue;
-		process->touched = process->identity.ran = false;
-		process->ran_ns = process->sys_ticks.delta = process->faults.delta = 0;
-		threads_begin_interval(&process->threads);
+		if (process->touched)
+			process_begin_interval(process);
 	}
 	table->count = kept;
 }
@@ -307,15 +212,6 @@ static bool descends_from_launched(const struct process_table *table, const stru
 	return false;
 }
 
-/* Returns whether the threads have to be read before the idle ones can be listed by name. */
-static bool lacks_thread_names(const struct process *process)
-{
-	for (size_t i = 0; i < process->threads.count; i++)
-		if (!process->threads.list[i].name)
-			return true;
-	return process->threads.count == 0;
-}
-
 static void mark_ancestors(struct process_table *table, uint64_t now_ns)
 {
 	for (size_t i = 0; i < table->count; i++) {
@@ -337,23 +233,6 @@ static void mark_ancestors(struct process_table *table, uint64_t now_ns)
 			child = parent;
 		}
 	}
-}
-
-static void update_pid_scan(struct pid_scan *scan, const struct bpf_counts *bpf_counts,
-			    uint64_t now_ns)
-{
-	pid_t *pids = NULL;
-	size_t count = 0;
-
-	if (!bpf_counts || bpf_counts->incomplete) {
-		pid_scan_update(scan, now_ns);
-		return;
-	}
-	for (size_t i = 0; i < bpf_counts->count; i++)
-		if (count == 0 || pids[count - 1] != (pid_t)bpf_counts->tasks[i].totals.pid)
-			*ARRAY_PUSH(pids, count) = (pid_t)bpf_counts->tasks[i].totals.pid;
-	pid_scan_update_only(scan, now_ns, pids, count);
-	free(pids);
 }
 
 void process_table_catch_up(struct process_table *table, struct process *process,
@@ -378,66 +257,6 @@ void process_table_catch_up(struct process_table *table, struct process *process
 							  stat.field[STAT_MAJOR_FAULTS]));
 }
 
-/* The detail pane shows every figure. */
-static figure_mask figures_needed(const struct process *process, const struct demand *demand)
-{
-	return process->identity.id.pid == demand->inspected.pid ? ~(figure_mask)0
-								 : demand->figures;
-}
-
-void process_read_threads(struct process *process, const struct refresh *refresh,
-			  const struct group_spec *spec)
-{
-	const struct demand *demand = refresh->demand;
-	const struct task_sample *identity = &process->identity;
-	const bool listed = demand->threads && (demand->idle || process->named);
-	const bool wants_baseline =
-		!process->threads.has_history && identity->threads <= BASELINE_MAX_THREADS;
-	const bool due = process->described_ns == refresh->now_ns
-				 ? identity->ran || wants_baseline || listed
-				 : demand->threads && demand->idle && !identity->exited &&
-					   lacks_thread_names(process);
-
-	if (!due)
-		return;
-
-	struct threads_request request = {
-		.pid = identity->id.pid,
-		.expected = identity->threads,
-		.ran_ns = process_ran_ns(process),
-		.since_ns = process->since_ns,
-		.now_ns = refresh->now_ns,
-		.details = demand->threads || identity->id.pid == demand->inspected.pid,
-		.figures = figures_needed(process, demand),
-	};
-
-	if (process->attachment.counters && group_spec_has_figures(spec))
-		request.figures &= ~figure_bit(FIGURE_MIGRATIONS);
-	process->touched = true;
-	threads_update(&process->threads, &request);
-}
-
-/* Unless the process was `described` in this scan, only the missing gauges are read. */
-static void read_gauges(struct process *process, figure_mask needed, bool described)
-{
-	for (size_t i = 0; i < PROC_FIGURE_COUNT; i++) {
-		const struct proc_figure *row = &proc_figures[i];
-		struct value *gauge = &process->identity.figures[row->figure];
-		uint64_t number;
-
-		if (proc_figure_is_total(i) || (!described && gauge->quality != QUALITY_PENDING))
-			continue;
-		*gauge = value_absent(QUALITY_PENDING);
-		if (!(needed & figure_bit(row->figure)))
-			continue;
-
-		const int result =
-			task_read_number(process->live_tid, 0, row->file, row->key, &number);
-
-		*gauge = result == 0 ? value_measured((double)number) : value_unreadable(result);
-	}
-}
-
 void process_table_scan(const struct refresh *refresh, const struct bpf_counts *bpf_counts)
 {
 	struct process_table *table = refresh->table;
@@ -447,7 +266,10 @@ void process_table_scan(const struct refresh *refresh, const struct bpf_counts *
 		(uint64_t)(ns_to_seconds(clock_read_ns(CLOCK_BOOTTIME)) / proc_seconds_per_tick());
 
 	begin_interval(table);
-	update_pid_scan(&table->scan, bpf_counts, now_ns);
+	if (bpf_counts && !bpf_counts->incomplete)
+		pid_scan_update_only(&table->scan, now_ns, bpf_counts->pids, bpf_counts->pid_count);
+	else
+		pid_scan_update(&table->scan, now_ns);
 	describe(table, demand);
 	if (demand->ancestors)
 		mark_ancestors(table, now_ns);
@@ -458,7 +280,7 @@ void process_table_scan(const struct refresh *refresh, const struct bpf_counts *
 
 		process->named = is_named(table, demand, process->identity.id.pid);
 		if (described || demand->idle)
-			read_gauges(process, figures_needed(process, demand), described);
+			process_read_gauges(process, refresh);
 		if (demand->cgroups && (described || (demand->idle && !process->identity.cgroup)))
 			process_cgroup(process, now_ns);
 		if (described && table->launched)

@@ -123,7 +123,7 @@ static const struct process *follow_inspected(struct profiling *profiling,
 					      const struct refresh *refresh)
 {
 	const struct task_id *task = &refresh->demand->inspected;
-	const struct plan *plan = refresh->plan;
+	const struct plan *plan = refresh->spec->plan;
 	const struct process *process = process_table_find(refresh->table, task->pid);
 	const bool hardware = plan->counters == COUNTERS_HARDWARE;
 
@@ -260,10 +260,10 @@ static void begin_burst(struct profiling *profiling, struct estimated_task *task
 	for (size_t i = 0; i < count; i++)
 		total_ns += (double)thread_ran_ns(hottest[i]);
 	for (size_t i = 0; i < count; i++)
-		sample_thread(profiling, task, refresh->plan, hottest[i]->tid,
+		sample_thread(profiling, task, refresh->spec->plan, hottest[i]->tid,
 			      (double)thread_ran_ns(hottest[i]) / total_ns);
 	if (task->id.tid)
-		sample_thread(profiling, task, refresh->plan, task->id.tid, 1);
+		sample_thread(profiling, task, refresh->spec->plan, task->id.tid, 1);
 	task->begun_ns = refresh->now_ns;
 	/* A task that cannot be sampled goes to the back of the queue. */
 	if (task->burst == BURST_NONE)
@@ -361,7 +361,7 @@ void profiling_add(struct profiling *profiling, struct snapshot *snapshot,
 		   const struct refresh *refresh)
 {
 	const struct demand *demand = refresh->demand;
-	const struct plan *plan = refresh->plan;
+	const struct plan *plan = refresh->spec->plan;
 	const uint64_t now_ns = refresh->now_ns;
 	const bool off = !profiling->options.estimate || plan->counters == COUNTERS_HARDWARE;
 	const struct estimate none = { .quality = off ? QUALITY_UNSUPPORTED
@@ -415,7 +415,7 @@ static void catch_newcomer(struct profiling *profiling, pid_t pid, const struct 
 					      : NULL;
 
 	for (size_t i = 0; task && i < count; i++)
-		sample_thread(profiling, task, refresh->plan, tids[i], 1);
+		sample_thread(profiling, task, refresh->spec->plan, tids[i], 1);
 	if (task)
 		task->begun_ns = refresh->now_ns;
 	free(tids);

@@ -119,9 +119,8 @@ static struct coverage coverage_from_bpf(const struct snapshot_builder *builder,
 {
 	const struct process *holder = process_table_find(builder->refresh->table, task->id.pid);
 	/* If the PID has been reused, the entry that has not exited is the new process's. */
-	struct bpf_task *bpf_task =
-		(holder && holder != process ? bpf_counts_find_exited : bpf_counts_find)(
-			&builder->placement->bpf_counts, task->id.pid, task->id.tid);
+	struct bpf_task *bpf_task = bpf_counts_find(&builder->placement->bpf_counts, task->id.pid,
+						    task->id.tid, holder && holder != process);
 	struct coverage coverage = { 0 };
 
 	if (!bpf_task || bpf_task->claimed)
@@ -401,7 +400,7 @@ void snapshot_builder_add_tasks(struct snapshot_builder *builder)
 		/* Under BPF, all the counts were taken before the scan. */
 		if (!builder->placement->bpf)
 			process_table_catch_up(table, process, tolerance_ns);
-		process_read_threads(process, builder->refresh, &builder->placement->spec);
+		process_read_threads(process, builder->refresh);
 		/* A zombie is described again in each scan, and is listed like an idle process. */
 		process->reported |= identity->state == 'Z' && even_idle;
 		if (!identity->ran && !(identity->exited ? process->reported : even_idle))

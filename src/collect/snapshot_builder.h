@@ -3,6 +3,7 @@
 #define STALLTOP_COLLECT_SNAPSHOT_BUILDER_H
 
 #include "counter_placement.h"
+#include "stalltop/proc/cgroup.h"
 
 struct snapshot_builder {
 	struct snapshot *snapshot; /* Its interval has to be set. */
@@ -16,5 +17,10 @@ struct snapshot_builder {
 /* Reads the threads and the counters of the processes, and adds those that are to be listed. Closes
  * counters that have stopped working, so that they are attached again. */
 void snapshot_builder_add_tasks(struct snapshot_builder *builder);
+
+/* Adds one task for each name, user and cgroup among the BPF entries that no task has claimed. They
+ * are the tasks that exited within the interval. `cgroups` is a cache, and starts zeroed. */
+void snapshot_builder_add_exited(const struct snapshot_builder *builder,
+				 struct cgroup_list *cgroups);
 
 #endif

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/memory.h"
+#include "stalltop/base/text.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/io.h"
 #include "stalltop/proc/task.h"
@@ -31,6 +31,11 @@ struct cgroup_mounts {
 	struct arena arena;
 };
 
+struct cgroup_entry {
+	uint64_t id;
+	char *path;
+};
+
 static bool list_has(const char *list, size_t length, const char *word)
 {
 	const size_t wanted = strlen(word);
@@ -41,7 +46,7 @@ static bool list_has(const char *list, size_t length, const char *word)
 	return length == 0 && wanted == 0;
 }
 
-/* Lines read "ID:CONTROLLERS:PATH". NULL if no hierarchy has the controller. */
+/* Lines read "ID:CONTROLLERS:PATH". Returns NULL if no hierarchy has the controller. */
 static char *membership(const char *memberships, const char *controller)
 {
 	for (const char *line = memberships; *line; line += *line == '\n') {
@@ -121,10 +126,9 @@ void cgroup_mounts_free(struct cgroup_mounts *mounts)
 /* A container often sees only its own part of the hierarchy, mounted as if it were all. */
 static char *under_mount(const char *path, const char *root, const char *mount_point)
 {
-	const size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
-	const char *rest = path + length;
+	const char *rest = strcmp(root, "/") == 0 ? path : text_after(path, root);
 
-	if (strncmp(path, root, length) != 0 || (*rest && *rest != '/') || strstr(path, "/../"))
+	if (!rest || (*rest && *rest != '/') || strstr(path, "/../"))
 		return NULL;
 	return xasprintf("%s%s", mount_point, strcmp(rest, "/") == 0 ? "" : rest);
 }
@@ -184,19 +188,19 @@ bool cgroup_exists(const char *path)
 /* Under v1 each hierarchy is mounted one level down, and may have links to it. */
 const char *cgroup_skip_mount_point(const char *path)
 {
-	const size_t length = strlen(USUAL_MOUNT);
+	const char *rest = text_after(path, USUAL_MOUNT);
 
-	if (strncmp(path, USUAL_MOUNT, length) != 0 || (path[length] && path[length] != '/'))
+	if (!rest || (*rest && *rest != '/'))
 		return path;
 
-	const char *deeper = path[length] ? strchrnul(path + length + 1, '/') : path + length;
+	const char *deeper = *rest ? strchrnul(rest + 1, '/') : rest;
 	char *directory = xasprintf("%.*s", (int)(deeper - path), path);
 	struct stat top, below;
 	const bool mounted = io_stat(USUAL_MOUNT, &top) == 0 && io_stat(directory, &below) == 0 &&
 			     top.st_dev != below.st_dev;
 
 	free(directory);
-	return mounted ? deeper : path + length;
+	return mounted ? deeper : rest;
 }
 
 bool cgroup_directory_ascend(struct cgroup_directory *directory)
@@ -253,7 +257,7 @@ long long cgroup_read_memory_bytes(const struct cgroup_directory *directory)
 }
 
 /* A cgroup's ID is the inode number of its directory. */
-void cgroup_each(cgroup_handler *handler, void *context)
+void cgroup_list_read(struct cgroup_list *list, size_t max_bytes, uint64_t now_ns)
 {
 	struct cgroup_mounts *mounts = cgroup_mounts_read();
 	const struct cgroup_directory top = locate(mounts, UNIFIED, "/");
@@ -262,12 +266,33 @@ void cgroup_each(cgroup_handler *handler, void *context)
 			     : NULL;
 	struct stat status;
 
+	cgroup_list_clear(list);
+	list->read_ns = now_ns;
 	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
 		if (entry->fts_info == FTS_D && entry->fts_level > 0 &&
 		    io_stat(entry->fts_path, &status) == 0)
-			handler(context, status.st_ino, entry->fts_path + top.mount_length);
+			*ARRAY_PUSH(list->entries, list->count) = (struct cgroup_entry){
+				status.st_ino,
+				text_clean(entry->fts_path + top.mount_length, max_bytes)
+			};
 	if (walk)
 		fts_close(walk);
 	free(top.path);
 	cgroup_mounts_free(mounts);
+}
+
+void cgroup_list_clear(struct cgroup_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->entries[i].path);
+	free(list->entries);
+	*list = (struct cgroup_list){ 0 };
+}
+
+const char *cgroup_list_find(const struct cgroup_list *list, uint64_t id)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->entries[i].id == id)
+			return list->entries[i].path;
+	return NULL;
 }

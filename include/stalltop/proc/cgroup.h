@@ -7,15 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Returns the path that says most about a process. That is its place in the unified hierarchy,
- * unless it is in the root there: then v1's name=systemd, cpu and cpuacct are tried in turn. The
- * caller frees it. */
+/* Returns a process's cgroup path, which the caller frees. That is its place in the unified
+ * hierarchy, unless it is in the root there: then v1's name=systemd, cpu and cpuacct are tried. */
 char *cgroup_path_of(const char *memberships);
 
-/* Whether any of those hierarchies has a cgroup with this path. */
+/* Returns whether any of those hierarchies has a cgroup with this path. */
 bool cgroup_exists(const char *path);
 
-/* If `path` starts with the usual mount point of a hierarchy, returns the rest, and else all. */
+/* If `path` starts with the usual mount point of a hierarchy, returns the rest, else `path`. */
 const char *cgroup_skip_mount_point(const char *path);
 
 /* The cgroup file systems that this process sees. */
@@ -34,7 +33,7 @@ struct cgroup_directory {
 struct cgroup_directory cgroup_find_directory(const struct cgroup_mounts *mounts,
 					      const char *memberships, const char *controller);
 
-/* The same for a cgroup's path. Under v1 it looks for that path in the controller's hierarchy,
+/* Does the same for a cgroup's path. Under v1 it looks for that path in the controller's hierarchy,
  * which is where systemd and container runtimes put it. The directory need not exist. */
 struct cgroup_directory cgroup_directory_at(const struct cgroup_mounts *mounts, const char *path,
 					    const char *controller);
@@ -52,10 +51,18 @@ bool cgroup_read_throttling(const struct cgroup_directory *directory, uint64_t *
 /* Returns the memory that is charged to the cgroup, page cache included, or -errno. */
 long long cgroup_read_memory_bytes(const struct cgroup_directory *directory);
 
-/* `id` is as BPF programs see it, and `path` is as in the memberships. */
-typedef void cgroup_handler(void *context, uint64_t id, const char *path);
+/* The cgroups of the unified hierarchy, apart from its root. Starts zeroed. */
+struct cgroup_list {
+	struct cgroup_entry *entries;
+	size_t count;
+	uint64_t read_ns;
+};
 
-/* Calls the handler for every cgroup of the unified hierarchy but its root. */
-void cgroup_each(cgroup_handler *handler, void *context);
+/* Replaces the list. Paths go through text_clean() with `max_bytes`. */
+void cgroup_list_read(struct cgroup_list *list, size_t max_bytes, uint64_t now_ns);
+void cgroup_list_clear(struct cgroup_list *list);
+
+/* Returns the path of the cgroup that BPF programs know by `id`, or NULL. */
+const char *cgroup_list_find(const struct cgroup_list *list, uint64_t id);
 
 #endif

@@ -64,8 +64,8 @@ static inline void refresh(void)
 {
 	fake.now_ns += INTERVAL_NS;
 	snapshot_release(snapshot);
-	snapshot = collector_sample(collector, &demand);
-	collector_adjust(collector, &demand);
+	snapshot = collector_sample(collector);
+	collector_adjust(collector);
 }
 
 /* The first refresh only takes the baselines. */

@@ -149,7 +149,7 @@ TEST(a_task_with_a_high_switch_rate_is_counted_only_late_in_the_interval)
 
 	fake.now_ns += 3 * INTERVAL_NS;
 	chatty->cpu_ns += 3 * SECONDS;
-	collector_drill_down(collector, &demand);
+	collector_drill_down(collector);
 	chatty->switches += 200000;
 	run(chatty, SECONDS);
 	assert_measured(row(chatty), FIGURE_CPU_SECONDS, 4);

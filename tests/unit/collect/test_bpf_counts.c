@@ -1,7 +1,7 @@
 /* From the entries of the BPF program's map to tasks. */
 #include "../unit.h"
 
-#include "../../../src/collect/bpf_counts.h"
+#include "../../../src/collect/bpf_engine.h"
 
 static struct charge_entry entry(unsigned pid, uint64_t start_ns, unsigned first_group,
 				 unsigned slot, uint64_t ns)
@@ -27,7 +27,7 @@ TEST(a_task_adds_up_its_core_types_but_not_its_multiplexed_groups)
 
 	bpf_counts_fill(&counts, entries, ARRAY_LENGTH(entries));
 
-	const struct bpf_task *task = bpf_counts_find(&counts, 7, 0);
+	const struct bpf_task *task = bpf_counts_find(&counts, 7, 0, false);
 
 	assert_int_equal(counts.count, 2);
 	assert_int_equal(task->totals.cpu_ns, 30);
@@ -43,8 +43,9 @@ TEST(two_tasks_that_had_one_pid_stay_apart)
 
 	entries[0].charge.exited = 1;
 	bpf_counts_fill(&counts, entries, ARRAY_LENGTH(entries));
-	assert_int_equal(bpf_counts_find(&counts, 7, 0)->totals.cpu_ns, 20);
-	assert_int_equal(bpf_counts_find_exited(&counts, 7, 0)->totals.cpu_ns, 10);
+	assert_int_equal(bpf_counts_find(&counts, 7, 0, false)->totals.cpu_ns, 20);
+	assert_int_equal(counts.pid_count, 1);
+	assert_int_equal(bpf_counts_find(&counts, 7, 0, true)->totals.cpu_ns, 10);
 	bpf_counts_clear(&counts);
 }
 
@@ -56,7 +57,7 @@ TEST(a_task_of_another_pid_namespace_is_left_out)
 	entries[0].charge.pid = 0;
 	bpf_counts_fill(&counts, entries, ARRAY_LENGTH(entries));
 	assert_int_equal(counts.count, 0);
-	assert_null(bpf_counts_find(&counts, 7, 0));
+	assert_null(bpf_counts_find(&counts, 7, 0, false));
 	bpf_counts_clear(&counts);
 }
 

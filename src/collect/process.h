@@ -1,0 +1,118 @@
+/* One process and its threads. Reading every thread is expensive, so only those that ran lately are
+ * read, for as long as they account for the CPU time of the process. */
+#ifndef STALLTOP_COLLECT_PROCESS_H
+#define STALLTOP_COLLECT_PROCESS_H
+
+#include "delta_counter.h"
+#include "lookups.h"
+#include "proc_figures.h"
+#include "stalltop/base/clock.h"
+#include "stalltop/perf/task_counters.h"
+
+/* The inputs that the steps of one refresh share. */
+struct refresh {
+	struct process_table *table;
+	const struct demand *demand;
+	const struct group_spec *spec; /* The always-on groups, and the plan that they are from. */
+	uint64_t now_ns, interval_ns;  /* The end and the length of the last interval. */
+};
+
+/* The counters of a thread or a process, or why it has none. */
+struct attachment {
+	struct task_counters *counters;
+	enum quality refusal; /* QUALITY_MEASURED if none. */
+	uint64_t retry_ns;    /* After a refusal, nothing is tried before this time. */
+	/* Counters would slow the task too much. It gets hardware ones only for the drill-down's
+	 * part of the interval, and no software ones, since /proc has the same figures. */
+	bool high_switch_rate;
+	uint64_t reviewed_ns, opened_ns;
+};
+
+struct thread {
+	pid_t tid;
+	bool read;     /* In this interval. */
+	bool gone;     /* It has exited, and stays listed until the next interval. */
+	bool reported; /* It has been in a snapshot, so its exit has to be in one too. */
+	uint64_t last_ran_ns;
+	uint64_t read_ns, interval_ns; /* When it was last read, and how long the deltas took. */
+	struct delta_counter cpu_ns, runq_ns, switches;
+	struct delta_counter totals[PROC_FIGURE_COUNT]; /* Ordered like proc_figures. */
+	figure_mask denied;				/* The totals whose last read was denied. */
+	struct attachment attachment;
+	/* The rest is known only while `details` are read. */
+	char *name;
+	char state;
+	int nice;
+	int last_cpu;
+	uint64_t start_ticks;
+	struct delta_counter sys_ticks, faults;
+};
+
+/* Starts zeroed. */
+struct threads {
+	struct thread *list; /* By ID. */
+	size_t count;
+	bool has_history;	/* If so, an unknown thread is new, so its totals count in full. */
+	bool details;		/* Whether names and states are read too. */
+	bool all_read;		/* In this interval. */
+	int64_t unexplained_ns; /* CPU time that no thread accounts for, since all were read. */
+};
+
+struct process {
+	/* Has the gauges, but no user, amounts or readings. It owns its strings. */
+	struct task_sample identity;
+	pid_t live_tid;	   /* See task_live_thread(). */
+	uint64_t ran_ns;   /* In this interval. DELTA_UNKNOWN if that is not known. */
+	uint64_t since_ns; /* When its own interval began. Its identity has the length. */
+	uint64_t last_ran_ns, described_ns;
+	bool named;    /* The user gave its PID, so it is listed and counted even when idle. */
+	bool ancestor; /* It is the ancestor of a process that ran. Set only on demand. */
+	bool touched;  /* Its deltas have to be reset before the next interval. */
+	bool reported; /* It has been in a snapshot, so its exit has to be in one too. */
+	struct delta_counter sys_ticks, faults;
+	struct threads threads;
+	struct attachment attachment; /* Used when it is counted as a whole. */
+	/* The rest is read on demand, and kept for a while. */
+	char *memberships;
+	uint64_t memberships_read_ns, memberships_stale_ns;
+	struct value huge_page_share;
+	struct lookup huge_pages_lookup, command_lookup;
+};
+
+void process_free(struct process *process);
+
+/* Drops the threads that have exited, and sets every delta to 0. */
+void process_begin_interval(struct process *process);
+
+/* Reads the threads, if that is due. Call it just before the process's counters are read. */
+void process_read_threads(struct process *process, const struct refresh *refresh);
+
+/* Reads the demanded gauges of proc_figures: all if the process was described in this refresh, and
+ * otherwise only the missing ones. */
+void process_read_gauges(struct process *process, const struct refresh *refresh);
+
+/* Both return the CPU time in this interval, or 0 if that is not known. */
+uint64_t process_ran_ns(const struct process *process);
+uint64_t thread_ran_ns(const struct thread *thread);
+
+/* Describes `thread`, or the process if that is NULL, as a task without amounts or readings. */
+struct task_sample process_identity(const struct process *process, const struct thread *thread);
+
+/* Return the text of the process's /proc/PID/cgroup, and its cgroup path. Both are cached. */
+const char *process_memberships(struct process *process, uint64_t now_ns);
+const char *process_cgroup(struct process *process, uint64_t now_ns);
+
+/* Closes the counters of the process and of its threads. */
+void process_detach(struct process *process);
+
+/* Returns what the total in row `row` of proc_figures gained in this interval. */
+struct value thread_total(const struct thread *thread, size_t row);
+
+#define HOTTEST_THREADS 8
+
+/* Finds up to `max` living threads that ran most in this interval, busiest first, and returns their
+ * number. With `even_idle`, threads that did not run fill the places that are left. */
+size_t threads_hottest(const struct threads *threads, const struct thread **hottest, size_t max,
+		       bool even_idle);
+
+#endif
