@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "builder.h"
-#include "history.h"
 #include "stalltop/base/clock.h"
 
 /* So many of the busiest rows are drilled into, whatever their IPC. */

@@ -1,4 +1,4 @@
-/* A frame's lifetime, its sums, and the evaluation of its rows. */
+/* Creates frames, from a snapshot or from whole runs, and evaluates their rows and cells. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,4 +144,186 @@ struct counts frame_sum_finish(struct frame *frame)
 	counts.quantities = copy_values(&frame->group_arena, counts.quantities,
 					metrics_quantity_count(frame->metrics));
 	return counts;
+}
+
+static struct value *divided(struct arena *arena, const struct value *values, size_t count,
+			     size_t divisor)
+{
+	struct value *results = arena_alloc(arena, count * sizeof(*results));
+
+	for (size_t i = 0; i < count; i++)
+		results[i] =
+			(struct value){ values[i].number / (double)divisor, values[i].quality };
+	return results;
+}
+
+/* Amounts are for one run, so that reports of different numbers of runs can be compared. */
+static struct counts average_run(struct frame *frame, struct counts sum)
+{
+	const struct frame_rows *runs = &frame->tasks;
+	struct value *figures = divided(&frame->arena, sum.figures, FIGURE_COUNT, runs->count);
+
+	/* A gauge is that of the last run in which it is best known. */
+	for (enum figure i = 0; i < FIGURE_COUNT; i++)
+		for (size_t run = 0; run < runs->count; run++)
+			if (figure_info(i)->over_time == OVER_TIME_LAST &&
+			    runs->list[run].counts.figures[i].quality <= figures[i].quality)
+				figures[i] = runs->list[run].counts.figures[i];
+	sum.figures = figures;
+	sum.quantities = divided(&frame->arena, sum.quantities,
+				 metrics_quantity_count(frame->metrics), runs->count);
+	sum.measured_seconds.number /= (double)runs->count;
+	sum.seconds /= (double)runs->count;
+	return sum;
+}
+
+struct frame *frame_of_runs(const struct metrics *metrics, const struct plan *plan,
+			    const struct counted_run *runs, size_t count)
+{
+	struct frame *frame = frame_new(metrics, plan, NULL);
+	double seconds = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct frame_row *row = ARRAY_PUSH(frame->tasks.list, frame->tasks.count);
+
+		row->task = &runs[i].task;
+		row->counts = normalizer_read(frame->normalizer, row->task,
+					      value_or_zero(runs[i].seconds), &frame->arena);
+		frame_judge(frame, row);
+		aggregate_add(frame->sum, &row->counts);
+		seconds += row->counts.seconds;
+	}
+
+	struct frame_row *average = ARRAY_PUSH(frame->groups.list, frame->groups.count);
+
+	average->counts = average_run(frame, aggregate_result(frame->sum, seconds));
+	frame_judge(frame, average);
+	return frame;
+}
+
+static struct cell number_cell(double number)
+{
+	return (struct cell){ .value = value_measured(number) };
+}
+
+static struct cell absent_cell(enum quality reason)
+{
+	return (struct cell){ .value = value_absent(reason) };
+}
+
+static struct cell text_cell(const char *text)
+{
+	return text ? (struct cell){ .text = text } : absent_cell(QUALITY_PENDING);
+}
+
+/* A cell's text has to outlast the call. */
+static const char *state_text(char state)
+{
+	static const char *const states[] = { "R", "S", "D", "T", "t", "X", "Z", "P", "I" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(states); i++)
+		if (*states[i] == state)
+			return states[i];
+	return "?";
+}
+
+static struct cell verdict_cell(const struct judgement *judgement)
+{
+	if (!judgement->verdict)
+		return (struct cell){ .value = value_absent(judgement->quality),
+				      .undecided = judgement->undecided };
+	return (struct cell){
+		.value = { judgement->verdict->strength, judgement->quality },
+		.text = judgement->verdict->id,
+		.verdict = judgement->verdict,
+		.warn = judgement->verdict->flagged,
+	};
+}
+
+/* The fields that a sum of tasks has. A single task is a sum of one. */
+static struct cell sum_cell(const struct frame *frame, const struct task_sample *task,
+			    enum field field)
+{
+	if (field == FIELD_USER)
+		return text_cell(task->user);
+	if (field == FIELD_CGROUP)
+		return text_cell(task->cgroup);
+	/* Kernel threads and zombies have no command line. */
+	if (field == FIELD_COMMAND)
+		return text_cell(task->command && !*task->command ? task->name : task->command);
+	if (field == (frame->snapshot->threads ? FIELD_THREADS : FIELD_PROCESSES))
+		return number_cell(task->summed ? task->summed : 1);
+	return absent_cell(QUALITY_UNSUPPORTED);
+}
+
+static struct cell task_cell(const struct frame *frame, const struct frame_row *row,
+			     enum field field)
+{
+	const struct task_sample *task = row->task;
+
+	switch (field) {
+	case FIELD_PID:
+		return number_cell(task->id.pid);
+	case FIELD_TID:
+		return number_cell(row_id_number(&row->id));
+	case FIELD_PPID:
+		return number_cell(task->parent);
+	case FIELD_STATE:
+		return text_cell(state_text(task->state));
+	case FIELD_NICE:
+		return number_cell(task->nice);
+	case FIELD_THREADS:
+		return number_cell(task->threads);
+	default:
+		return sum_cell(frame, task, field);
+	}
+}
+
+static struct cell field_cell(const struct frame *frame, const struct frame_row *row,
+			      enum field field)
+{
+	const enum row_kind kind = row->id.kind;
+
+	if (field == FIELD_NAME)
+		return text_cell(row->name);
+	if (field == FIELD_VERDICT)
+		return verdict_cell(&row->judgement);
+	if (kind == ROW_TASK)
+		return task_cell(frame, row, field);
+	if (kind == ROW_SUM)
+		return sum_cell(frame, row->task, field);
+	if (kind == ROW_CGROUP && field == FIELD_CGROUP)
+		return text_cell(row->cgroup.path);
+	if (kind == ROW_CGROUP && field == FIELD_PROCESSES)
+		return number_cell(row->cgroup.processes);
+	if (kind == ROW_CPU && field == FIELD_CPU)
+		return number_cell((double)row->id.key);
+	if (kind == ROW_CPU && field == FIELD_NODE)
+		return number_cell(row->cpu.node);
+	if (kind == ROW_CPU && field == FIELD_CORE_TYPE && row->cpu.core_type)
+		return text_cell(row->cpu.core_type);
+	return absent_cell(QUALITY_UNSUPPORTED);
+}
+
+void frame_cells(const struct frame *frame, const struct frame_row *row,
+		 const struct column *const *columns, size_t count, struct cell *cells)
+{
+	evaluator_select(frame->evaluator, &row->counts);
+	for (size_t i = 0; i < count; i++) {
+		if (columns[i]->field == FIELD_NONE)
+			cells[i] = (struct cell){ .value = evaluator_column(frame->evaluator,
+									    columns[i]) };
+		else
+			cells[i] = field_cell(frame, row, columns[i]->field);
+		cells[i].warn = cells[i].warn || evaluator_warns(frame->evaluator, columns[i]);
+	}
+}
+
+struct cell frame_cell(const struct frame *frame, const struct frame_row *row,
+		       const struct column *column)
+{
+	struct cell cell;
+
+	frame_cells(frame, row, &column, 1, &cell);
+	return cell;
 }

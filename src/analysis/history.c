@@ -1,6 +1,4 @@
 /* The history of each row, and the rule by which it expires. */
-#include "history.h"
-
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>

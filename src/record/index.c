@@ -1,6 +1,4 @@
 /* Finds a recording's segments without decoding them, and skips damaged parts. */
-#include "index.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,8 +10,8 @@
 #include <unistd.h>
 
 #include "lines.h"
-#include "reader.h"
 #include "stalltop/base/textfile.h"
+#include "zstd_frame.h"
 
 #define HELD_MAX_MIB 1024
 #define MAGIC_BYTES 4

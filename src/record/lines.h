@@ -32,6 +32,13 @@ int line_decode_header(struct json_object *line, struct recording_header *header
 /* Whether samples from the two can share a file. */
 bool recording_same_machine(const struct machine *a, const struct machine *b);
 
+/* Makes `scope` cover `other` too. */
+void scope_widen(struct recording_scope *scope, const struct recording_scope *other);
+
+/* Whether a run may append to a file. It may not if the file holds tasks or details that the run
+ * does not select, because its user might then share them unawares. Only the PIDs may differ. */
+bool scope_may_continue(const struct recording_scope *file, const struct recording_scope *run);
+
 /* A recorded plan, in the terms of the reader's metrics. */
 struct mapped_plan {
 	const struct plan *plan;

@@ -7,11 +7,9 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "index.h"
 #include "lines.h"
-#include "reader.h"
-#include "scope.h"
 #include "stalltop/base/clock.h"
+#include "zstd_frame.h"
 
 /* Stepping back and forth across the end of a frame then decodes nothing. */
 #define CACHED_FRAMES 2

@@ -1,6 +1,4 @@
 /* Decompresses text, splits it into lines and parses them, within fixed limits. */
-#include "reader.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,226 @@
-/* Translates a query into the scope of the analysis and the demand on the source. */
-#include "layout.h"
+/* Works out what a query asks for: the columns of the table, the scope of the analysis, and the
+ * demand on the source. */
+#include "stalltop/view/query.h"
+
 #include "stalltop/base/clock.h"
+
+struct column_choice {
+	struct column_layout *layout;
+	const struct metrics *metrics;
+	const struct key_columns *keys;
+	enum view_kind view;
+	bool commands;
+};
+
+static bool lists(const struct column_list *list, const struct column *column)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->columns[i] == column)
+			return true;
+	return false;
+}
+
+/* Does nothing if the column is there already, or if there is no room. */
+static void insert(const struct column **columns, size_t *count, size_t place,
+		   const struct column *column)
+{
+	if (*count == TABLE_MAX_COLUMNS || lists(&(struct column_list){ columns, *count }, column))
+		return;
+	for (size_t i = (*count)++; i > place; i--)
+		columns[i] = columns[i - 1];
+	columns[place] = column;
+}
+
+static void add(struct column_layout *layout, const struct column *column)
+{
+	insert(layout->columns, &layout->count, layout->count, column);
+}
+
+/* Whether the view's rows can have a value in the column. */
+static bool suits(const struct column_choice *choice, const struct column *column)
+{
+	struct needs needs = { 0 };
+
+	if (column->field != FIELD_NONE)
+		return view_has_tasks(choice->view) || column->field == FIELD_VERDICT;
+	metrics_column_needs(choice->metrics, column, &needs);
+	return choice->view == VIEW_CGROUPS ||
+	       !(needs.figures & ~figures_with(choice->view == VIEW_CPUS ? OF_CPU : OF_TASK));
+}
+
+static void add_for_people(const struct column_choice *choice, const struct column_list *list)
+{
+	const struct key_columns *keys = choice->keys;
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct column *column = list->columns[i];
+
+		if (choice->view == VIEW_THREADS && column == keys->pid && !lists(list, keys->tid))
+			column = keys->tid;
+		if (choice->commands && column == keys->name)
+			column = keys->command;
+		if (suits(choice, column))
+			add(choice->layout, column);
+	}
+	if (choice->view == VIEW_CGROUPS)
+		add(choice->layout, keys->cgroup);
+}
+
+/* A script must find its keys whatever the options, so here an option only adds a column. */
+static void add_for_scripts(const struct column_choice *choice, const struct column_list *list)
+{
+	const struct key_columns *keys = choice->keys;
+
+	for (size_t i = 0; i < list->count; i++) {
+		add(choice->layout, list->columns[i]);
+		if (choice->view == VIEW_THREADS && list->columns[i] == keys->pid)
+			add(choice->layout, keys->tid);
+		if (choice->commands && list->columns[i] == keys->name)
+			add(choice->layout, keys->command);
+	}
+}
+
+static void add_view_columns(const struct column_choice *choice, bool for_scripts)
+{
+	if (choice->view == VIEW_CGROUPS) {
+		if (for_scripts)
+			add(choice->layout, choice->keys->cgroup);
+		add(choice->layout, choice->keys->processes);
+	} else if (choice->view == VIEW_CPUS) {
+		add(choice->layout, choice->keys->cpu);
+		add(choice->layout, choice->keys->core_type);
+		add(choice->layout, choice->keys->node);
+	}
+}
+
+/* Fits columns to another view than they were chosen for. Tasks need an ID and a name. */
+static void add_adapted(const struct column_choice *choice, const struct query *query)
+{
+	const struct key_columns *keys = choice->keys;
+	const struct column_list list = { (const struct column **)query->columns,
+					  query->column_count };
+	const bool nameless = view_has_tasks(choice->view) && !lists(&list, keys->name) &&
+			      !lists(&list, keys->command) && !lists(&list, keys->pid);
+
+	add_view_columns(choice, false);
+	if (nameless)
+		add(choice->layout, choice->view == VIEW_THREADS ? keys->tid : keys->pid);
+	add_for_people(choice, &list);
+	if (nameless)
+		add(choice->layout, choice->commands ? keys->command : keys->name);
+}
+
+/* Puts it after the task's ID, or else first. */
+static void show_user(struct column_layout *layout, const struct key_columns *keys)
+{
+	size_t place = layout->count;
+
+	while (place > 0 && layout->columns[place - 1] != keys->pid &&
+	       layout->columns[place - 1] != keys->tid)
+		place--;
+	insert(layout->columns, &layout->count, place, keys->user);
+}
+
+static void hide_user(struct column_layout *layout)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < layout->count; i++)
+		if (layout->columns[i]->field != FIELD_USER)
+			layout->columns[kept++] = layout->columns[i];
+	if (kept > 0)
+		layout->count = kept;
+}
+
+static bool names_rows(const struct column *column)
+{
+	return column->field == FIELD_NAME || column->field == FIELD_COMMAND;
+}
+
+/* A list of cgroups has no name, and ends with the cgroup. */
+static void insert_before_name(const struct column **columns, size_t *count,
+			       const struct column *column)
+{
+	size_t place = 0;
+
+	while (place < *count && !names_rows(columns[place]) &&
+	       !(place + 1 == *count && columns[place]->field == FIELD_CGROUP))
+		place++;
+	insert(columns, count, place, column);
+}
+
+/* Scripts get them last, so that the other columns of CSV keep their places. */
+static void add_cgroup_gauges(const struct column_choice *choice, const struct query *query)
+{
+	const struct key_columns *keys = choice->keys;
+	const struct column *gauges[] = { keys->cgroup_memory_bytes, keys->quota_pct,
+					  keys->throttled_pct };
+	struct column_layout *layout = choice->layout;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(gauges); i++) {
+		if (query->for_scripts)
+			add(layout, gauges[i]);
+		else if (query->screen == catalog_screen(metrics_catalog(choice->metrics), 0))
+			insert_before_name(layout->columns, &layout->count, gauges[i]);
+	}
+}
+
+void query_add_extra(struct query *query, const struct column *column)
+{
+	if (query->column_count > 0)
+		insert_before_name(query->columns, &query->column_count, column);
+	if (query->extra_count < TABLE_MAX_EXTRAS)
+		query->extras[query->extra_count++] = column;
+}
+
+void layout_choose(struct column_layout *layout, const struct metrics *metrics,
+		   const struct query *query, enum view_kind view, bool hardware)
+{
+	const struct catalog *catalog = metrics_catalog(metrics);
+	const struct column_list *own =
+		hardware ? &query->screen->hardware : &query->screen->software;
+	const struct column_choice choice = { layout, metrics, catalog_key_columns(catalog), view,
+					      query->commands };
+
+	layout->count = 0;
+	if (query->column_count > 0 && query->adapts_columns) {
+		add_adapted(&choice, query);
+	} else if (query->column_count > 0) {
+		for (size_t i = 0; i < query->column_count; i++)
+			add(layout, query->columns[i]);
+	} else {
+		add_view_columns(&choice, query->for_scripts);
+		if (query->for_scripts) {
+			add_for_scripts(&choice, catalog_script_columns(catalog));
+			add_for_scripts(&choice, own);
+		} else {
+			add_for_people(&choice, own);
+		}
+		for (size_t i = 0; i < query->extra_count; i++)
+			insert_before_name(layout->columns, &layout->count, query->extras[i]);
+		if (view == VIEW_CGROUPS)
+			add_cgroup_gauges(&choice, query);
+	}
+	if (query->user_column == USER_COLUMN_SHOWN && view_has_tasks(view))
+		show_user(layout, choice.keys);
+	else if (query->user_column == USER_COLUMN_HIDDEN && !query->for_scripts)
+		hide_user(layout);
+}
+
+const struct column *layout_label(const struct column_layout *layout, enum view_kind view)
+{
+	const struct column *label = NULL;
+
+	for (size_t i = 0; i < layout->count; i++) {
+		const enum field field = layout->columns[i]->field;
+
+		if (view == VIEW_CGROUPS && field == FIELD_CGROUP)
+			return layout->columns[i];
+		if (!label && names_rows(layout->columns[i]))
+			label = layout->columns[i];
+	}
+	return label;
+}
 
 void query_init(struct query *query, const struct catalog *catalog)
 {

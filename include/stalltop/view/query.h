@@ -75,6 +75,18 @@ void query_init(struct query *query, const struct catalog *catalog);
 /* Adds a column to every screen, and to `columns` if that is set. */
 void query_add_extra(struct query *query, const struct column *column);
 
+/* No column is in it twice. */
+struct column_layout {
+	const struct column *columns[TABLE_MAX_COLUMNS];
+	size_t count;
+};
+
+void layout_choose(struct column_layout *layout, const struct metrics *metrics,
+		   const struct query *query, enum view_kind view, bool hardware);
+
+/* The column that names the rows, or NULL. */
+const struct column *layout_label(const struct column_layout *layout, enum view_kind view);
+
 /* One of the query's two filters as it applies: with `commands` it searches command lines too. */
 struct task_filter query_filter(const struct query *query, const struct task_filter *filter);
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../../src/analysis/cgroup_name.h"
+char *cgroup_short_name(const char *path);
 #include "../metric/fixture.h"
 #include "stalltop/base/text.h"
 
