@@ -1,4 +1,4 @@
-/* The header line of a recording: the format, the machine and the scope. */
+/* Encodes, decodes and compares header lines, which give the format, the machine and the scope. */
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -25,7 +25,7 @@ static const char *const huge_page_modes[] = {
 
 #define SUBJECT struct core_type
 static const struct json_member core_members[] = {
-	CHARS_MEMBER("pmu", pmu),
+	MEMBER("pmu", CHARS, pmu),
 	MEMBER("pmu_type", UNSIGNED, pmu_type),
 	CHOICE_MEMBER("vendor", vendor, vendors, VENDOR_OTHER),
 	MEMBER("family", UNSIGNED, family),
@@ -43,10 +43,10 @@ static const struct json_member core_members[] = {
 
 #define SUBJECT struct machine
 static const struct json_member machine_members[] = {
-	CHARS_MEMBER("hostname", hostname),
-	CHARS_MEMBER("kernel", kernel),
-	CHARS_MEMBER("cpu_name", cpu_name),
-	CHARS_MEMBER("hypervisor", hypervisor),
+	MEMBER("hostname", CHARS, hostname),
+	MEMBER("kernel", CHARS, kernel),
+	MEMBER("cpu_name", CHARS, cpu_name),
+	MEMBER("hypervisor", CHARS, hypervisor),
 	MEMBER("cpu_count", UNSIGNED, cpu_count),
 	MEMBER("numa_nodes", UNSIGNED, numa_nodes),
 	MEMBER("smt", FLAG, smt),
@@ -65,23 +65,14 @@ static const struct json_member scope_members[] = {
 	MEMBER("commands", FLAG, commands),
 	MEMBER("idle", FLAG, idle),
 	MEMBER("selected_only", FLAG, selected_only),
-	CHARS_MEMBER("name", filter.name),
-	CHARS_MEMBER("cgroup", filter.cgroup),
+	MEMBER("name", CHARS, filter.name),
+	MEMBER("cgroup", CHARS, filter.cgroup),
 	MEMBER("by_user", FLAG, filter.by_user),
 	MEMBER("uid", UNSIGNED, filter.uid),
 	MEMBER("launched", FLAG, filter.launched),
 	{ 0 },
 };
 #undef SUBJECT
-
-enum line_kind line_kind(struct json_object *line)
-{
-	if (json_object_object_get(line, "format"))
-		return LINE_HEADER;
-	if (json_object_object_get(line, "time_ns"))
-		return LINE_SAMPLE;
-	return json_object_object_get(line, "plan") ? LINE_PLAN : LINE_UNKNOWN;
-}
 
 struct json_object *line_encode_header(const struct recording_header *header)
 {
@@ -110,7 +101,7 @@ struct json_object *line_encode_header(const struct recording_header *header)
 	return line;
 }
 
-static bool core_decode(struct json_object *json, struct core_type *type, struct arena *arena)
+static bool core_decode(struct json_object *json, struct core_type *type)
 {
 	struct json_object *cpus;
 	size_t count;
@@ -123,10 +114,10 @@ static bool core_decode(struct json_object *json, struct core_type *type, struct
 			return false;
 		CPU_SET(cpu, &type->cpus);
 	}
-	return members_decode(core_members, json, type, arena);
+	return members_decode(core_members, json, type, NULL);
 }
 
-static bool machine_decode(struct json_object *json, struct machine *machine, struct arena *arena)
+static bool machine_decode(struct json_object *json, struct machine *machine)
 {
 	struct json_object *types;
 	size_t count;
@@ -136,10 +127,9 @@ static bool machine_decode(struct json_object *json, struct machine *machine, st
 		return false;
 	machine->core_type_count = (unsigned)count;
 	for (size_t i = 0; i < count; i++)
-		if (!core_decode(json_object_array_get_idx(types, i), &machine->core_types[i],
-				 arena))
+		if (!core_decode(json_object_array_get_idx(types, i), &machine->core_types[i]))
 			return false;
-	return members_decode(machine_members, json, machine, arena);
+	return members_decode(machine_members, json, machine, NULL);
 }
 
 static bool pids_decode(struct json_object *json, const char *key, pid_t *pids, size_t *count)
@@ -157,20 +147,11 @@ static bool pids_decode(struct json_object *json, const char *key, pid_t *pids, 
 	return true;
 }
 
-static bool scope_decode(struct json_object *json, struct recording_scope *scope,
-			 struct arena *arena)
-{
-	struct task_filter *filter = &scope->filter;
-
-	return pids_decode(json, "pids", filter->pids, &filter->pid_count) &&
-	       pids_decode(json, "processes", filter->processes, &(size_t){ 0 }) &&
-	       members_decode(scope_members, json, scope, arena);
-}
-
 int line_decode_header(struct json_object *line, struct recording_header *header, struct error *err)
 {
 	const char *format = json_object_get_string(json_object_object_get(line, "format"));
-	struct arena arena = { 0 };
+	struct json_object *scope = json_object_object_get(line, "scope");
+	struct task_filter *filter = &header->scope.filter;
 	uint64_t version;
 
 	if (!format || strcmp(format, FORMAT_NAME) != 0)
@@ -184,13 +165,12 @@ int line_decode_header(struct json_object *line, struct recording_header *header
 			"format version %u needs a newer stalltop; this one reads version %d",
 			(unsigned)version, FORMAT_VERSION);
 	memset(header, 0, sizeof(*header));
-
-	const bool valid =
-		machine_decode(json_object_object_get(line, "machine"), &header->machine, &arena) &&
-		scope_decode(json_object_object_get(line, "scope"), &header->scope, &arena);
-
-	arena_free(&arena);
-	return valid ? 0 : error_set(err, -ENOTSUP, "the header's machine or scope is not valid");
+	if (!machine_decode(json_object_object_get(line, "machine"), &header->machine) ||
+	    !pids_decode(scope, "pids", filter->pids, &filter->pid_count) ||
+	    !pids_decode(scope, "processes", filter->processes, &(size_t){ 0 }) ||
+	    !members_decode(scope_members, scope, &header->scope, NULL))
+		return error_set(err, -ENOTSUP, "the header's machine or scope is not valid");
+	return 0;
 }
 
 bool recording_same_machine(const struct machine *a, const struct machine *b)
@@ -210,7 +190,7 @@ static bool equal_but_for_pids(const struct task_filter *one, const struct task_
 	return (one->pid_count > 0) == (other->pid_count > 0) && task_filter_equal(&a, &b);
 }
 
-/* Returns false if there is no room for them. */
+/* Adds the PIDs of `other` to `filter`. Returns false if they do not fit. */
 static bool add_pids(struct task_filter *filter, const struct task_filter *other)
 {
 	for (size_t i = 0; i < other->pid_count; i++) {

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,32 +17,34 @@
 #define MAGIC_BYTES 4
 #define PEEK_BYTES ((size_t)256 * 1024)
 #define DETECT_BYTES 64
+#define MAX_WARNINGS 100
+
+#define CUT_WARNING \
+	"The recording is cut short, or still being written: its last sample may be missing."
 
 struct index_scan {
 	struct recording_index *index;
 	uint64_t offset, size;
-	unsigned char *bytes; /* Of the file, from `bytes_offset` on. */
+	unsigned char *bytes; /* A window on the file, which starts at `bytes_offset`. */
 	uint64_t bytes_offset;
 	size_t byte_count;
 	unsigned damaged;
-	/* For reframing. */
-	struct line_reader reader;
-	char *header, *plan;
+	char *header, *plan; /* The latest such lines, with which each new frame starts. */
 	size_t bad_lines;
 };
 
 void index_warn(struct recording_index *index, const char *format, ...)
 {
 	va_list arguments;
-	char text[640];
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	if (index->warning_count < MAX_WARNINGS - 1)
+		*ARRAY_PUSH(index->warnings, index->warning_count) =
+			arena_vprintf(&index->arena, format, arguments);
+	else if (index->warning_count < MAX_WARNINGS)
+		*ARRAY_PUSH(index->warnings, index->warning_count) =
+			"Further damage is not listed.";
 	va_end(arguments);
-	if (index->warning_count < INDEX_MAX_WARNINGS - 1)
-		index->warnings[index->warning_count++] = xstrdup(text);
-	else if (index->warning_count < INDEX_MAX_WARNINGS)
-		index->warnings[index->warning_count++] = xstrdup("Further damage is not listed.");
 }
 
 size_t index_sample_count(const struct recording_index *index)
@@ -52,15 +54,17 @@ size_t index_sample_count(const struct recording_index *index)
 	return last ? last->first + last->count : 0;
 }
 
-static void add_segment(struct recording_index *index, struct segment segment,
-			struct zstd_frame_place place)
+static void add_segment(struct recording_index *index, struct segment segment, int fd,
+			uint64_t offset)
 {
 	segment.first = index_sample_count(index);
 	segment.worst += segment.first;
+	segment.fd = fd;
+	segment.offset = offset;
 	*ARRAY_PUSH(index->segments, index->count) = segment;
-	*ARRAY_PUSH(index->places, index->place_count) = place;
 }
 
+/* Checks the result of a write to a file in memory, which by then holds `bytes`. */
 static int check_held(int result, uint64_t bytes, struct error *err)
 {
 	if (result < 0)
@@ -78,96 +82,86 @@ static int end_reframed(struct recording_index *index, struct error *err)
 	/* Its header may differ from that of the segment before it. */
 	writer->segment.starts_run = writer->segment.count > 0;
 	if (writer->segment.count > 0)
-		add_segment(index, writer->segment,
-			    (struct zstd_frame_place){ writer->fd, writer->frame_offset });
+		add_segment(index, writer->segment, writer->fd, writer->frame_offset);
 	return check_held(zstd_frame_end(writer), writer->file_bytes, err);
 }
 
-static int reframe_sample(struct index_scan *scan, struct json_object *line, const char *text,
-			  struct error *err)
+static int reframe_sample(struct index_scan *scan, struct line_reader *reader, struct error *err)
 {
 	struct zstd_frame_writer *writer = &scan->index->reframed;
 	struct value stalled_cpus;
 	uint64_t time_ns;
-	int result = 0;
 
-	if (!scan->header || !scan->plan || !line_peek_sample(line, &time_ns, &stalled_cpus)) {
+	if (!scan->header || !scan->plan ||
+	    !line_peek_sample(reader->json, &time_ns, &stalled_cpus)) {
 		scan->bad_lines++;
 		return 0;
 	}
-	scan->reader.text_bytes = 0;
+	reader->text_bytes = 0;
 	if (zstd_frame_ends_before(writer, time_ns) && end_reframed(scan->index, err) < 0)
 		return err->code;
-	if (writer->text_bytes == 0 && (result = zstd_frame_add_line(writer, scan->header)) == 0)
-		result = zstd_frame_add_line(writer, scan->plan);
-	if (result == 0)
-		result = zstd_frame_add_sample(writer, text, time_ns, stalled_cpus);
-	if (result == 0 && zstd_frame_is_full(writer))
-		return end_reframed(scan->index, err);
-	return check_held(result, 0, err);
+	if (writer->text_bytes == 0) {
+		zstd_frame_add_line(writer, scan->header);
+		zstd_frame_add_line(writer, scan->plan);
+	}
+	zstd_frame_add_sample(writer, reader->text, time_ns, stalled_cpus);
+	return writer->error || zstd_frame_is_full(writer) ? end_reframed(scan->index, err) : 0;
 }
 
-static int replace_line(struct index_scan *scan, char **kept, const char *text, struct error *err)
+static int reframe_line(struct index_scan *scan, struct line_reader *reader, struct error *err)
 {
-	if (*kept && strcmp(*kept, text) == 0)
-		return 0;
-	free(*kept);
-	*kept = xstrdup(text);
-	return end_reframed(scan->index, err);
-}
-
-static int reframe_line(void *context, struct json_object *line, const char *text,
-			struct error *err)
-{
-	struct index_scan *scan = context;
-	const enum line_kind kind = line_kind(line);
+	char **kept = reader->kind == LINE_PLAN ? &scan->plan : &scan->header;
 	struct recording_header header;
 
 	if (!scan->header && scan->index->count == 0 && scan->damaged == 0 &&
-	    line_decode_header(line, &header, err) < 0)
+	    line_decode_header(reader->json, &header, err) < 0)
 		return err->code;
-	if (kind == LINE_SAMPLE)
-		return reframe_sample(scan, line, text, err);
-	if (kind != LINE_UNKNOWN)
-		return replace_line(scan, kind == LINE_PLAN ? &scan->plan : &scan->header, text,
-				    err);
-	scan->bad_lines += !line;
-	return 0;
+	if (reader->kind == LINE_SAMPLE)
+		return reframe_sample(scan, reader, err);
+	scan->bad_lines += !reader->json;
+	if (reader->kind == LINE_UNKNOWN || (*kept && strcmp(*kept, reader->text) == 0))
+		return 0;
+	/* A new header or plan starts a new segment. */
+	free(*kept);
+	*kept = xstrdup(reader->text);
+	return end_reframed(scan->index, err);
 }
 
-/* Returns what line_reader_run() does. Nothing is kept from a damaged frame. */
+/* Indexes lines that have no summary, by compressing them again. Without an `end`, success
+ * moves the scan past them. Fails like line_reader_next(), and keeps nothing from a damaged frame.
+ */
 static int reframe(struct index_scan *scan, uint64_t start, uint64_t end, bool plain,
 		   struct error *err)
 {
 	struct recording_index *index = scan->index;
+	struct line_reader reader = { index->fd, start, end, .plain = plain };
 	const size_t before = index->count;
+	int result;
 
-	scan->reader = (struct line_reader){ index->fd, start, end, plain, reframe_line, scan, 0 };
-
-	const int result = line_reader_run(&scan->reader, err);
-
+	while ((result = line_reader_next(&reader, err)) > 0)
+		if ((result = reframe_line(scan, &reader, err)) < 0)
+			break;
+	line_reader_release(&reader);
 	if (end_reframed(index, err) < 0)
 		return err->code;
 	if (result == -EBADMSG)
-		index->count = index->place_count = before;
+		index->count = before;
+	if (result == 0 && end == 0)
+		scan->offset = reader.offset;
 	return result;
 }
 
-/* Points at `wanted` bytes from the offset on, or as many as there are. */
+/* Returns up to `wanted` bytes at the scan's offset, and sets `got` to their number. */
 static const unsigned char *peek_bytes(struct index_scan *scan, size_t wanted, size_t *got)
 {
-	const uint64_t held_end = scan->bytes_offset + scan->byte_count;
-	struct error ignored;
-
-	if (wanted > scan->size - scan->offset)
-		wanted = scan->size - scan->offset;
-	if (!scan->bytes || scan->offset + wanted > held_end) {
+	wanted = MIN(wanted, scan->size - scan->offset);
+	if (!scan->bytes || scan->offset + wanted > scan->bytes_offset + scan->byte_count) {
 		const size_t size = wanted + 4 * PEEK_BYTES;
 
 		scan->bytes = xreallocarray(scan->bytes, size, 1);
 
-		const ssize_t count =
-			reader_pread(scan->index->fd, scan->bytes, size, scan->offset, &ignored);
+		const ssize_t count = TEMP_FAILURE_RETRY(
+			pread(scan->index->fd, scan->bytes, size, (off_t)scan->offset));
 
 		scan->bytes_offset = scan->offset;
 		scan->byte_count = count < 0 ? 0 : (size_t)count;
@@ -175,7 +169,7 @@ static const unsigned char *peek_bytes(struct index_scan *scan, size_t wanted, s
 
 	const size_t skipped = scan->offset - scan->bytes_offset;
 
-	*got = scan->byte_count - skipped < wanted ? scan->byte_count - skipped : wanted;
+	*got = MIN(scan->byte_count - skipped, wanted);
 	return scan->bytes + skipped;
 }
 
@@ -186,20 +180,19 @@ static bool skip_summarized_frame(struct index_scan *scan)
 		size_t got;
 		const unsigned char *bytes = peek_bytes(scan, wanted, &got);
 		const size_t size = ZSTD_findFrameCompressedSize(bytes, got);
-		struct segment segment;
+		struct segment segment = { 0 };
 
 		if (got == wanted && (ZSTD_isError(size) || got - size < SUMMARY_MAX_BYTES))
 			continue;
+		if (ZSTD_isError(size))
+			break;
 
 		const size_t summary_size =
-			ZSTD_isError(size) ? 0
-					   : zstd_frame_decode_summary(bytes + size, got - size,
-								       size, &segment);
+			zstd_frame_decode_summary(bytes + size, got - size, size, &segment);
 
 		if (summary_size == 0)
 			break;
-		add_segment(scan->index, segment,
-			    (struct zstd_frame_place){ scan->index->fd, scan->offset });
+		add_segment(scan->index, segment, scan->index->fd, scan->offset);
 		scan->offset += size + summary_size;
 		scan->index->tail_offset = scan->offset;
 		scan->index->reframed_tail_offset = scan->index->reframed.file_bytes;
@@ -208,7 +201,7 @@ static bool skip_summarized_frame(struct index_scan *scan)
 	return false;
 }
 
-/* Goes on to the next thing that looks like a frame, or to the end. */
+/* Advances to the next occurrence of zstd's magic number, or to the end of the file. */
 static void resynchronise(struct index_scan *scan)
 {
 	static const unsigned char magic[MAGIC_BYTES] = { 0x28, 0xb5, 0x2f, 0xfd };
@@ -226,12 +219,6 @@ static void resynchronise(struct index_scan *scan)
 	}
 }
 
-static void warn_of_cut(struct recording_index *index)
-{
-	index_warn(index, "The recording is cut short, or still being written: its last sample may "
-			  "be missing.");
-}
-
 static bool is_skippable(uint32_t magic)
 {
 	return (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
@@ -243,7 +230,7 @@ static int scan_next(struct index_scan *scan, struct error *err)
 	size_t got;
 	const unsigned char *bytes = peek_bytes(scan, SKIPPABLE_HEAD_BYTES, &got);
 	const uint32_t magic = got == SKIPPABLE_HEAD_BYTES ? zstd_frame_le32(bytes) : 0;
-	/* A rest that is this short and is not a frame can only be a summary that was cut. */
+	/* A remainder that is this short and is not a frame can only be a truncated summary. */
 	int result = scan->size - start < SUMMARY_MAX_BYTES ? -ENODATA : -EBADMSG;
 
 	if (is_skippable(magic) && magic != SUMMARY_MAGIC &&
@@ -251,17 +238,13 @@ static int scan_next(struct index_scan *scan, struct error *err)
 		scan->offset += got + zstd_frame_le32(bytes + MAGIC_BYTES);
 		return 0;
 	}
-	if (magic == ZSTD_MAGICNUMBER && skip_summarized_frame(scan))
-		return 0;
-	if (magic == ZSTD_MAGICNUMBER && (result = reframe(scan, start, 0, false, err)) == 0) {
-		scan->offset = scan->reader.offset;
-		return 0;
-	}
+	if (magic == ZSTD_MAGICNUMBER)
+		result = skip_summarized_frame(scan) ? 0 : reframe(scan, start, 0, false, err);
 	if (result != -ENODATA && result != -EBADMSG)
 		return result;
 	resynchronise(scan);
 	if (result == -ENODATA && scan->offset >= scan->size) {
-		warn_of_cut(scan->index);
+		index_warn(scan->index, CUT_WARNING);
 		return 0;
 	}
 	/* A recorder that was killed leaves its frame open, and cat may put others after it. */
@@ -277,13 +260,13 @@ static int scan_next(struct index_scan *scan, struct error *err)
 	index_warn(scan->index,
 		   "Skipped a damaged part, between bytes %" PRIu64 " and %" PRIu64 ".", start,
 		   scan->offset);
-	if (++scan->damaged > INDEX_MAX_WARNINGS && scan->index->count == 0)
+	if (++scan->damaged > MAX_WARNINGS && scan->index->count == 0)
 		return error_set(err, -EBADMSG, "its first %d frames are all damaged",
-				 INDEX_MAX_WARNINGS);
+				 MAX_WARNINGS);
 	return 0;
 }
 
-/* Returns 1 for text, and 0 for zstd. */
+/* Returns 1 for plain text and 0 for zstd. Fails for anything else. */
 static int detect_format(const unsigned char *bytes, size_t size, struct error *err)
 {
 	const uint32_t magic = size >= MAGIC_BYTES ? zstd_frame_le32(bytes) : 0;
@@ -305,7 +288,8 @@ static int detect_format(const unsigned char *bytes, size_t size, struct error *
 	return error_set(err, -ENOTSUP, "not a stalltop recording: neither zstd nor JSON Lines");
 }
 
-/* A pipe cannot seek, so it is copied. Its start is checked first: it may never end. */
+/* Copies a pipe into memory, since it cannot seek. The format is checked first, because a stream of
+ * something else may never end. */
 static int spool(struct recording_index *index, struct error *err)
 {
 	FILE *in = fdopen(index->fd, "r");
@@ -338,7 +322,7 @@ static int scan_file(struct index_scan *scan, struct error *err)
 	if (result == 1) {
 		result = reframe(scan, 0, 0, true, err);
 		if (result == -ENODATA)
-			warn_of_cut(scan->index);
+			index_warn(scan->index, CUT_WARNING);
 		return result == -ENODATA ? 0 : result;
 	}
 	while (result == 0 && scan->offset < scan->size)
@@ -381,8 +365,7 @@ void index_release(struct recording_index *index)
 		close(index->fd);
 	if (index->reframed.fd >= 0)
 		close(index->reframed.fd);
-	for (size_t i = 0; i < index->warning_count; i++)
-		free(index->warnings[i]);
+	arena_free(&index->arena);
 	free(index->segments);
-	free(index->places);
+	free(index->warnings);
 }

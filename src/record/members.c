@@ -13,7 +13,7 @@
 #define MIN_REAL 1e-30
 #define MAX_REAL 1e30
 
-/* Most figures are whole nanoseconds, which the shorter form gives back exactly. */
+/* Uses 15 digits if they read back as the same number, which is so for whole nanoseconds. */
 static struct json_object *real_encode(double number)
 {
 	char text[32];
@@ -49,13 +49,8 @@ bool member_get_list(struct json_object *object, const char *key, size_t max,
 		     struct json_object **list, size_t *count)
 {
 	*list = json_object_object_get(object, key);
-	*count = 0;
-	if (!json_object_is_type(*list, json_type_array))
-		return !*list;
-	if (json_object_array_length(*list) > max)
-		return false;
-	*count = json_object_array_length(*list);
-	return true;
+	*count = json_object_is_type(*list, json_type_array) ? json_object_array_length(*list) : 0;
+	return (!*list || json_object_is_type(*list, json_type_array)) && *count <= max;
 }
 
 void member_put_value(struct json_object *object, const char *key, struct value value)
@@ -72,13 +67,18 @@ void member_put_value(struct json_object *object, const char *key, struct value 
 	}
 }
 
+static bool is_word(struct json_object *json, const char *word)
+{
+	return word && json_object_is_type(json, json_type_string) &&
+	       strcmp(json_object_get_string(json), word) == 0;
+}
+
+/* Returns the quality that `json` names, from `best` on, or else QUALITY_UNSUPPORTED. */
 static enum quality quality_decode(struct json_object *json, enum quality best)
 {
-	if (json_object_is_type(json, json_type_string))
-		for (unsigned quality = best; quality < QUALITY_UNSUPPORTED; quality++)
-			if (strcmp(json_object_get_string(json), quality_name(quality)) == 0)
-				return quality;
-	return QUALITY_UNSUPPORTED;
+	while (best < QUALITY_UNSUPPORTED && !is_word(json, quality_name(best)))
+		best++;
+	return best;
 }
 
 bool member_get_value(struct json_object *json, struct value *value)
@@ -107,14 +107,9 @@ bool member_get_count(struct json_object *json, uint64_t max, uint64_t *count)
 
 const char *member_get_text(struct json_object *json, size_t max_bytes, struct arena *arena)
 {
-	if (!json_object_is_type(json, json_type_string))
-		return NULL;
-
-	char *clean = text_clean(json_object_get_string(json), max_bytes);
-	const char *text = arena_strdup(arena, clean);
-
-	free(clean);
-	return text;
+	return json_object_is_type(json, json_type_string)
+		       ? text_clean_in(arena, json_object_get_string(json), max_bytes)
+		       : NULL;
 }
 
 static struct json_object *chars_encode(const char *raw, size_t size)
@@ -152,10 +147,9 @@ static struct json_object *member_encode(const struct json_member *member, const
 		return *(char *const *)field ? json_object_new_string(*(char *const *)field) : NULL;
 	case MEMBER_CHOICE:
 		return json_object_new_string(member->names[*(const unsigned *)field]);
-	case MEMBER_VALUE:
-		break;
+	default:
+		return NULL;
 	}
-	return NULL;
 }
 
 struct json_object *members_encode(const struct json_member *members, const void *subject)
@@ -174,31 +168,21 @@ struct json_object *members_encode(const struct json_member *members, const void
 	return object;
 }
 
-static unsigned choice_decode(const struct json_member *member, struct json_object *json)
+/* Decodes MEMBER_CHARS and MEMBER_LETTER, which are held in the structure itself. */
+static bool chars_decode(const struct json_member *member, struct json_object *json, char *field)
 {
-	const bool named = json_object_is_type(json, json_type_string);
-
-	for (unsigned i = 0; named && i < member->limit; i++)
-		if (member->names[i] && strcmp(member->names[i], json_object_get_string(json)) == 0)
-			return i;
-	return member->fallback;
-}
-
-static bool string_decode(const struct json_member *member, struct json_object *json, void *field,
-			  struct arena *arena)
-{
-	const char *text =
-		member_get_text(json, member->type == MEMBER_LETTER ? 1 : member->limit, arena);
-
-	if (!text)
+	if (!json_object_is_type(json, json_type_string))
 		return false;
-	if (member->type == MEMBER_TEXT)
-		*(const char **)field = text;
-	else if (member->type == MEMBER_CHARS)
-		text_copy(field, member->limit, text);
+
+	char *text = text_clean(json_object_get_string(json), member->limit);
+	const bool valid = member->type == MEMBER_LETTER || strlen(text) < member->limit;
+
+	if (member->type == MEMBER_LETTER)
+		*field = (char)(text[0] & 0x80 ? '?' : text[0]);
 	else
-		*(char *)field = (char)(text[0] & 0x80 ? '?' : text[0]);
-	return member->type != MEMBER_CHARS || strlen(text) < member->limit;
+		text_copy(field, member->limit, text);
+	free(text);
+	return valid;
 }
 
 static bool member_decode(const struct json_member *member, struct json_object *json, void *field,
@@ -224,10 +208,16 @@ static bool member_decode(const struct json_member *member, struct json_object *
 	case MEMBER_VALUE:
 		return member_get_value(json, field);
 	case MEMBER_CHOICE:
-		*(unsigned *)field = choice_decode(member, json);
+		*(unsigned *)field = member->fallback;
+		for (unsigned i = 0; i < member->limit; i++)
+			if (is_word(json, member->names[i]))
+				*(unsigned *)field = i;
 		return true;
+	case MEMBER_TEXT:
+		*(const char **)field = member_get_text(json, member->limit, arena);
+		return *(const char **)field != NULL;
 	default:
-		return string_decode(member, json, field, arena);
+		return chars_decode(member, json, field);
 	}
 }
 

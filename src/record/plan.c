@@ -28,7 +28,7 @@ static const struct json_member plan_members[] = {
 	CHOICE_MEMBER("counters", counters, counter_kinds, COUNTERS_PROC),
 	MEMBER("kernel_mode", FLAG, kernel_mode),
 	CHOICE_MEMBER("shortfall", fallback, fallback_names, FALLBACK_NO_PMU),
-	CHARS_MEMBER("reason", reason),
+	MEMBER("reason", CHARS, reason),
 	MEMBER("made_without_a_turn", FLAG, pmu_busy),
 	{ 0 },
 };
@@ -45,7 +45,7 @@ static const struct json_member group_members[] = {
 
 #define SUBJECT struct event
 static const struct json_member event_members[] = {
-	CHARS_MEMBER("name", name),	 MEMBER("type", UNSIGNED, type),
+	MEMBER("name", CHARS, name),	 MEMBER("type", UNSIGNED, type),
 	MEMBER("config", U64, config),	 MEMBER("config1", U64, config1),
 	MEMBER("config2", U64, config2), { 0 },
 };
@@ -54,7 +54,7 @@ static const struct json_member event_members[] = {
 #define SUBJECT struct omitted_event
 static const struct json_member omitted_members[] = {
 	MEMBER("core_type", UNSIGNED, core_type),
-	CHARS_MEMBER("name", name),
+	MEMBER("name", CHARS, name),
 	{ 0 },
 };
 #undef SUBJECT
@@ -85,7 +85,7 @@ struct json_object *line_encode_plan(const struct plan *plan, const struct metri
 	return line;
 }
 
-static bool group_decode(struct json_object *json, struct group_plan *group, struct arena *arena)
+static bool group_decode(struct json_object *json, struct group_plan *group)
 {
 	struct json_object *events;
 
@@ -93,12 +93,13 @@ static bool group_decode(struct json_object *json, struct group_plan *group, str
 		return false;
 	for (size_t i = 0; i < group->count; i++)
 		if (!members_decode(event_members, json_object_array_get_idx(events, i),
-				    &group->events[i], arena))
+				    &group->events[i], NULL))
 			return false;
-	return group->count > 0 && members_decode(group_members, json, group, arena);
+	return group->count > 0 && members_decode(group_members, json, group, NULL);
 }
 
-/* Counts are scaled by the set's leader, so a set with another leader is another set. */
+/* Finds the set of a multiplexed group by name, or returns false. Counts are scaled by the group
+ * leader, so the set must also have the same leader as it had in the recorder. */
 static bool find_set(const struct metrics *metrics, const char *name, struct group_plan *group)
 {
 	const struct cpu_events *cpu_events = metrics_cpu_events(metrics);
@@ -113,7 +114,7 @@ static bool find_set(const struct metrics *metrics, const char *name, struct gro
 }
 
 static bool groups_decode(struct json_object *json, const struct metrics *metrics,
-			  struct plan *plan, struct mapped_plan *mapped, struct arena *arena)
+			  struct plan *plan, struct mapped_plan *mapped)
 {
 	struct json_object *groups;
 
@@ -124,7 +125,7 @@ static bool groups_decode(struct json_object *json, const struct metrics *metric
 		const char *set = json_object_get_string(json_object_object_get(item, "set"));
 		struct group_plan group = { .set = SET_MAIN };
 
-		if (!group_decode(item, &group, arena) ||
+		if (!group_decode(item, &group) ||
 		    group.core_type >= metrics_machine(metrics)->core_type_count)
 			return false;
 		mapped->groups[i] = GROUP_IGNORED;
@@ -136,7 +137,7 @@ static bool groups_decode(struct json_object *json, const struct metrics *metric
 	return true;
 }
 
-static bool omitted_decode(struct json_object *json, struct plan *plan, struct arena *arena)
+static bool omitted_decode(struct json_object *json, struct plan *plan)
 {
 	struct json_object *list;
 	size_t count;
@@ -148,7 +149,7 @@ static bool omitted_decode(struct json_object *json, struct plan *plan, struct a
 		struct omitted_event *omitted = ARRAY_PUSH(plan->omitted, plan->omitted_count);
 		struct value reason;
 
-		if (!members_decode(omitted_members, item, omitted, arena) ||
+		if (!members_decode(omitted_members, item, omitted, NULL) ||
 		    omitted->core_type >= MACHINE_MAX_CORE_TYPES ||
 		    !member_get_value(json_object_object_get(item, "reason"), &reason) ||
 		    value_known(reason))
@@ -163,12 +164,9 @@ bool line_decode_plan(struct json_object *line, const struct metrics *metrics,
 {
 	struct json_object *json = json_object_object_get(line, "plan");
 	struct plan *plan = plan_new();
-	struct arena arena = { 0 };
-	const bool valid = members_decode(plan_members, json, plan, &arena) &&
-			   groups_decode(json, metrics, plan, mapped, &arena) &&
-			   omitted_decode(json, plan, &arena);
+	const bool valid = members_decode(plan_members, json, plan, NULL) &&
+			   groups_decode(json, metrics, plan, mapped) && omitted_decode(json, plan);
 
-	arena_free(&arena);
 	plan_release(mapped->plan);
 	mapped->plan = valid ? plan : NULL;
 	if (!valid)

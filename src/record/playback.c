@@ -5,13 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "lines.h"
 #include "stalltop/base/clock.h"
 #include "zstd_frame.h"
 
-/* Stepping back and forth across the end of a frame then decodes nothing. */
+/* With two, stepping back and forth between neighbouring frames decodes each only once. */
 #define CACHED_FRAMES 2
 
 struct decoded_segment {
@@ -24,45 +23,17 @@ struct playback {
 	struct recording_index index;
 	struct recording_header header;
 	const struct metrics *metrics;
-	struct mapped_plan plan;
 	struct decoded_segment cache[CACHED_FRAMES];
-	size_t newest; /* Of the cache. */
-	bool *warned;  /* By segment: whether it has had its warning. */
+	size_t newest; /* The slot of the cache that was used last. */
 	size_t warnings_given;
 };
 
-/* The state of one reading of a segment. */
-struct segment_read {
-	struct playback *playback;
-	struct decoded_segment *decoded;
-	size_t lines;
-	bool idle; /* From the frame's own header, since the runs of a file may differ. */
-	struct error refusal;
-};
-
-static int read_segment(struct segment_read *pass, size_t segment,
-			int (*take)(void *, struct json_object *, const char *, struct error *),
-			struct error *err)
+static struct line_reader reader_of(const struct segment *segment)
 {
-	const struct zstd_frame_place *place = &pass->playback->index.places[segment];
-	struct line_reader reader = {
-		.fd = place->fd, .offset = place->offset, .take = take, .context = pass
-	};
-
-	return line_reader_run(&reader, err);
+	return (struct line_reader){ .fd = segment->fd, .offset = segment->offset };
 }
 
-/* A header counts only once its frame's checksum has held, so this never stops the reading. */
-static int take_header(void *context, struct json_object *line, const char *text, struct error *err)
-{
-	struct segment_read *pass = context;
-
-	(void)text, (void)err;
-	if (pass->lines++ == 0)
-		line_decode_header(line, &pass->playback->header, &pass->refusal);
-	return 0;
-}
-
+/* Takes the header of the first frame whose checksum is right. */
 static int find_header(struct playback *playback, struct error *err)
 {
 	int result = error_set(err, -ENODATA, "it holds no whole sample");
@@ -71,43 +42,34 @@ static int find_header(struct playback *playback, struct error *err)
 		return error_set(err, result,
 				 "it is cut short or damaged, and holds no whole sample");
 	for (size_t i = 0; i < playback->index.count; i++) {
-		struct segment_read pass = { .playback = playback };
+		struct line_reader reader = reader_of(&playback->index.segments[i]);
+		struct error refusal = { 0 };
 
-		result = read_segment(&pass, i, take_header, err);
-		if (result == 0 && pass.lines == 0)
-			line_decode_header(NULL, &playback->header, &pass.refusal);
-		if (result == 0) {
-			*err = pass.refusal;
+		result = line_reader_next(&reader, err);
+		line_decode_header(reader.json, &playback->header, &refusal);
+		while (result > 0)
+			result = line_reader_next(&reader, err);
+		line_reader_release(&reader);
+		if (result == 0)
+			*err = refusal;
+		if (result == 0 || result == -E2BIG)
 			return err->code;
-		}
-		if (result == -E2BIG)
-			break;
 		error_prefix(err, "every frame is damaged");
 	}
 	return result;
 }
 
-static int widen_scope(void *context, struct json_object *line, const char *text, struct error *err)
+/* Adds the scope of a later run. The first run's filter alone would hide its tasks. */
+static void cover_run(struct playback *playback, const struct segment *segment)
 {
-	struct recording_scope *scope = &((struct segment_read *)context)->playback->header.scope;
+	struct line_reader reader = reader_of(segment);
 	struct recording_header header;
+	struct error ignored; /* Damage is reported when the frame is decoded. */
 
-	(void)text;
-	if (line_decode_header(line, &header, err) < 0)
-		return err->code;
-	scope_widen(scope, &header.scope);
-	return 1;
-}
-
-/* With the first run's filter alone, the tasks of the later ones would be hidden. */
-static void cover_every_run(struct playback *playback)
-{
-	struct error ignored; /* The frame gets its warning when it is decoded. */
-
-	for (size_t i = 1; i < playback->index.count; i++)
-		if (playback->index.segments[i].starts_run)
-			read_segment(&(struct segment_read){ .playback = playback }, i, widen_scope,
-				     &ignored);
+	if (line_reader_next(&reader, &ignored) > 0 &&
+	    line_decode_header(reader.json, &header, &ignored) == 0)
+		scope_widen(&playback->header.scope, &header.scope);
+	line_reader_release(&reader);
 }
 
 struct playback *playback_open(const char *path, struct error *err)
@@ -122,8 +84,9 @@ struct playback *playback_open(const char *path, struct error *err)
 		playback_close(playback);
 		return NULL;
 	}
-	cover_every_run(playback);
-	playback->warned = xcalloc(playback->index.count, sizeof(*playback->warned));
+	for (size_t i = 1; i < playback->index.count; i++)
+		if (playback->index.segments[i].starts_run)
+			cover_run(playback, &playback->index.segments[i]);
 	return playback;
 }
 
@@ -141,9 +104,7 @@ void playback_close(struct playback *playback)
 		return;
 	for (size_t i = 0; i < CACHED_FRAMES; i++)
 		forget(&playback->cache[i]);
-	plan_release(playback->plan.plan);
 	index_release(&playback->index);
-	free(playback->warned);
 	free(playback);
 }
 
@@ -189,63 +150,66 @@ const struct segment *playback_segments(const struct playback *playback, size_t 
 }
 
 /* Files can be joined with cat, but they must all come from one machine. */
-static int check_header(struct segment_read *pass, struct json_object *line, struct error *err)
+static int check_header(const struct playback *playback, struct json_object *line,
+			struct recording_header *header, struct error *err)
 {
-	struct recording_header header;
-
-	if (line_decode_header(line, &header, err) < 0)
+	if (line_decode_header(line, header, err) < 0)
 		return err->code;
-	if (!recording_same_machine(&header.machine, playback_machine(pass->playback)))
+	if (!recording_same_machine(&header->machine, &playback->header.machine))
 		return error_set(err, -EINVAL, "they are from another machine");
-	pass->idle = header.scope.idle;
 	return 0;
 }
 
-static int take_line(void *context, struct json_object *line, const char *text, struct error *err)
+static int decode_lines(const struct playback *playback, struct line_reader *reader,
+			struct mapped_plan *plan, struct decoded_segment *decoded,
+			struct error *err)
 {
-	struct segment_read *pass = context;
-	struct playback *playback = pass->playback;
-	struct decoded_segment *decoded = pass->decoded;
-	const enum line_kind kind = line_kind(line);
+	struct recording_header header; /* The frame's own, since the runs in a file may differ. */
+	int result;
 
-	(void)text;
-	if (pass->lines++ == 0 || kind == LINE_HEADER)
-		return check_header(pass, line, err);
-	if (kind == LINE_PLAN && !line_decode_plan(line, playback->metrics, &playback->plan))
-		return error_set(err, -EBADMSG, "their plan is not valid");
-	if (kind == LINE_SAMPLE && decoded->count == decoded->segment->count)
-		return error_set(err, -EBADMSG, "their frame does not match its summary");
-	if (kind == LINE_SAMPLE) {
-		struct snapshot *snapshot = line_decode_sample(line, &playback->plan, err);
+	for (bool first = true; (result = line_reader_next(reader, err)) > 0; first = false) {
+		if ((first || reader->kind == LINE_HEADER) &&
+		    check_header(playback, reader->json, &header, err) < 0)
+			return err->code;
+		if (reader->kind == LINE_PLAN &&
+		    !line_decode_plan(reader->json, playback->metrics, plan))
+			return error_set(err, -EBADMSG, "their plan is not valid");
+		if (reader->kind != LINE_SAMPLE)
+			continue;
+		if (decoded->count == decoded->segment->count)
+			return error_set(err, -EBADMSG, "their frame does not match its summary");
+
+		struct snapshot *snapshot = line_decode_sample(reader->json, plan, err);
 
 		if (snapshot)
-			snapshot->idle = pass->idle;
+			snapshot->idle = header.scope.idle;
 		decoded->snapshots[decoded->count++] = snapshot;
 	}
-	return 0;
+	return result;
 }
 
-static void warn_of_loss(struct playback *playback, size_t index, size_t lost,
-			 const struct error *cause)
+static void warn_of_loss(struct recording_index *index, struct segment *segment,
+			 const struct decoded_segment *decoded, const struct error *cause)
 {
-	const time_t seconds = (time_t)(playback->index.segments[index].from_ns / NS_PER_S);
+	const time_t seconds = (time_t)(segment->from_ns / NS_PER_S);
 	char when[32] = "?";
 	struct tm local;
+	size_t lost = 0;
 
-	if (playback->warned[index])
+	for (size_t i = 0; i < segment->count; i++)
+		lost += !decoded->snapshots[i];
+	if (lost == 0 || segment->warned)
 		return;
-	playback->warned[index] = true;
+	segment->warned = true;
 	if (localtime_r(&seconds, &local))
 		strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S", &local);
-	index_warn(&playback->index, "Skipped %zu sample%s of the %sframe from %s (%s).", lost,
+	index_warn(index, "Skipped %zu sample%s of the %sframe from %s (%s).", lost,
 		   lost == 1 ? "" : "s", cause->code == -E2BIG ? "" : "damaged ", when,
 		   cause->message);
 }
 
-static const struct decoded_segment *decode(struct playback *playback, size_t index)
+static const struct decoded_segment *decode(struct playback *playback, struct segment *segment)
 {
-	const struct segment *segment = &playback->index.segments[index];
-
 	for (size_t i = 0; i < CACHED_FRAMES; i++) {
 		if (playback->cache[i].segment == segment) {
 			playback->newest = i;
@@ -254,22 +218,19 @@ static const struct decoded_segment *decode(struct playback *playback, size_t in
 	}
 	playback->newest = (playback->newest + 1) % CACHED_FRAMES;
 
-	struct segment_read pass = { .playback = playback,
-				     .decoded = &playback->cache[playback->newest] };
+	struct decoded_segment *decoded = &playback->cache[playback->newest];
+	struct line_reader reader = reader_of(segment);
+	struct mapped_plan plan = { 0 };
 	struct error err = { .message = "a value is missing or out of range" };
-	size_t lost = 0;
 
-	forget(pass.decoded);
-	pass.decoded->segment = segment;
-	plan_release(playback->plan.plan);
-	playback->plan.plan = NULL;
-	if (read_segment(&pass, index, take_line, &err) < 0)
-		forget(pass.decoded);
-	for (size_t i = 0; i < segment->count; i++)
-		lost += !pass.decoded->snapshots[i];
-	if (lost > 0)
-		warn_of_loss(playback, index, lost, &err);
-	return pass.decoded;
+	forget(decoded);
+	decoded->segment = segment;
+	if (decode_lines(playback, &reader, &plan, decoded, &err) < 0)
+		forget(decoded);
+	line_reader_release(&reader);
+	plan_release(plan.plan);
+	warn_of_loss(&playback->index, segment, decoded, &err);
+	return decoded;
 }
 
 size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
@@ -278,14 +239,14 @@ size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 
 	/* A binary search would fail if the clock was ever set back. */
 	for (size_t index = 0; index < playback->index.count; index++) {
-		const struct segment *segment = &playback->index.segments[index];
+		struct segment *segment = &playback->index.segments[index];
 
 		if (segment->from_ns >= wall_time_ns && (!next || segment->from_ns < next->from_ns))
 			next = segment;
 		if (segment->from_ns > wall_time_ns || segment->to_ns < wall_time_ns)
 			continue;
 
-		const struct decoded_segment *decoded = decode(playback, index);
+		const struct decoded_segment *decoded = decode(playback, segment);
 
 		for (size_t i = 0; i < decoded->count; i++)
 			if (decoded->snapshots[i] &&
@@ -318,17 +279,12 @@ static int compare_with_segment(const void *key, const void *element)
 
 const struct snapshot *playback_read(struct playback *playback, size_t index, bool threads)
 {
-	const struct segment *all = playback->index.segments;
-	const struct segment *segment =
-		bsearch(&index, all, playback->index.count, sizeof(*all), compare_with_segment);
+	struct segment *segment = bsearch(&index, playback->index.segments, playback->index.count,
+					  sizeof(*segment), compare_with_segment);
+	const struct snapshot *snapshot =
+		segment ? decode(playback, segment)->snapshots[index - segment->first] : NULL;
 
 	(void)threads; /* A sample of version 1 has one kind of task. */
-	if (!segment)
-		return NULL;
-
-	const struct snapshot *snapshot =
-		decode(playback, (size_t)(segment - all))->snapshots[index - segment->first];
-
 	return snapshot ? snapshot_retain(snapshot) : NULL;
 }
 

@@ -7,7 +7,6 @@
 #include <zstd_errors.h>
 
 #include "stalltop/base/json_parse.h"
-#include "stalltop/base/text.h"
 #include "stalltop/base/textfile.h"
 #include "zstd_frame.h"
 
@@ -17,106 +16,25 @@
 /* json-c takes most of a kilobyte for an object, however short its text. */
 #define LINE_MAX_CONTAINERS 1000000
 
-struct line_splitter {
-	struct line_reader *reader;
+struct line_buffers {
+	ZSTD_DCtx *context;
+	ZSTD_inBuffer in;
+	ZSTD_outBuffer out;
+	size_t used; /* The bytes of `out` that have gone into lines. */
+	bool at_end; /* No text follows that in `out`. */
 	char *line;
 	size_t length, capacity;
 	char input[CHUNK_BYTES], output[CHUNK_BYTES];
 };
 
-ssize_t reader_pread(int fd, void *bytes, size_t size, uint64_t offset, struct error *err)
+static ssize_t read_chunk(const struct line_reader *reader, char *bytes, struct error *err)
 {
-	const ssize_t got = TEMP_FAILURE_RETRY(pread(fd, bytes, size, (off_t)offset));
+	const size_t size =
+		reader->end ? MIN(reader->end - reader->offset, CHUNK_BYTES) : CHUNK_BYTES;
+	const ssize_t got =
+		TEMP_FAILURE_RETRY(pread(reader->fd, bytes, size, (off_t)reader->offset));
 
 	return got < 0 ? error_set(err, -errno, "%s", strerror(errno)) : got;
-}
-
-static size_t count_containers(const char *text)
-{
-	size_t count = 0;
-
-	for (; *text; text++)
-		count += *text == '{' || *text == '[';
-	return count;
-}
-
-/* A last line that has no newline is whole if it parses. */
-static int finish_line(struct line_splitter *splitter, bool terminated, struct error *err)
-{
-	const char *text = splitter->line, *end = text + splitter->length;
-	struct json_object *line = NULL;
-
-	if (splitter->length == 0)
-		return 0;
-	splitter->length = 0;
-	/* Files that were joined may each have begun with a byte-order mark. */
-	text += textfile_find_bom(text, (size_t)(end - text)).size;
-	text += strspn(text, " \t\r");
-	if (text == end)
-		return 0;
-	if (end - text > LINE_MAX_CONTAINERS && count_containers(text) > LINE_MAX_CONTAINERS)
-		return error_set(err, -E2BIG, "a line has more than %d objects and arrays",
-				 LINE_MAX_CONTAINERS);
-	if (*text == '{') {
-		const struct json_parsed parsed =
-			json_parse(text, (size_t)(end - text), LINE_MAX_DEPTH);
-
-		if (parsed.error == json_tokener_error_depth)
-			return error_set(err, -E2BIG, "a line is nested more than %d levels deep",
-					 LINE_MAX_DEPTH);
-		line = parsed.root;
-	}
-	if (!line && !terminated && *text == '{')
-		return error_set(err, -ENODATA, "the last line is cut short");
-
-	const int result = splitter->reader->take(splitter->reader->context, line, text, err);
-
-	json_object_put(line);
-	return result;
-}
-
-static int split(struct line_splitter *splitter, const char *bytes, size_t size, struct error *err)
-{
-	int result = 0;
-
-	splitter->reader->text_bytes += size;
-	if (splitter->reader->text_bytes > FRAME_MAX_MIB * MIB)
-		return error_set(err, -E2BIG, "a frame is larger than %d MiB", FRAME_MAX_MIB);
-	for (const char *end = bytes + size; result == 0 && bytes < end;) {
-		const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
-		const size_t piece = (size_t)((newline ? newline : end) - bytes);
-
-		if (splitter->length + piece > LINE_MAX_MIB * MIB)
-			return error_set(err, -E2BIG, "a line is longer than %d MiB", LINE_MAX_MIB);
-		if (splitter->length + piece >= splitter->capacity) {
-			splitter->capacity = 2 * (splitter->length + piece) + 1;
-			splitter->line = xreallocarray(splitter->line, splitter->capacity, 1);
-		}
-		memcpy(splitter->line + splitter->length, bytes, piece);
-		splitter->length += piece;
-		splitter->line[splitter->length] = '\0';
-		if (newline)
-			result = finish_line(splitter, true, err);
-		bytes = newline ? newline + 1 : end;
-	}
-	return result;
-}
-
-static int read_plain(struct line_splitter *splitter, struct error *err)
-{
-	struct line_reader *reader = splitter->reader;
-	int result = 0;
-
-	while (result == 0) {
-		const ssize_t got =
-			reader_pread(reader->fd, splitter->input, CHUNK_BYTES, reader->offset, err);
-
-		if (got <= 0)
-			return got < 0 ? (int)got : finish_line(splitter, false, err);
-		reader->offset += (size_t)got;
-		result = split(splitter, splitter->input, (size_t)got, err);
-	}
-	return result;
 }
 
 static int zstd_error(size_t code, struct error *err)
@@ -129,54 +47,143 @@ static int zstd_error(size_t code, struct error *err)
 	return error_set(err, -EBADMSG, "zstd says: %s", ZSTD_getErrorName(code));
 }
 
-static int read_frame(struct line_splitter *splitter, ZSTD_DCtx *context, struct error *err)
+/* Replaces the text in `out` by the next part of a plain file. */
+static int fill_plain(struct line_reader *reader, struct line_buffers *buffers, struct error *err)
 {
-	struct line_reader *reader = splitter->reader;
-	ZSTD_inBuffer in = { splitter->input, 0, 0 };
-	ZSTD_outBuffer out = { splitter->output, CHUNK_BYTES, 0 };
+	const ssize_t got = read_chunk(reader, buffers->output, err);
 
-	ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, WINDOW_MAX_LOG);
-	for (size_t wanted = 1; wanted > 0;) {
-		/* A full output buffer may have left more behind. */
-		if (in.pos == in.size && out.pos < out.size) {
-			const size_t size = reader->end
-						    ? MIN(reader->end - reader->offset, CHUNK_BYTES)
-						    : CHUNK_BYTES;
-			const ssize_t got = reader_pread(reader->fd, splitter->input, size,
-							 reader->offset, err);
-
-			if (got <= 0)
-				return got < 0 ? (int)got
-					       : error_set(err, -ENODATA, "a frame is cut short");
-			in = (ZSTD_inBuffer){ splitter->input, (size_t)got, 0 };
-		}
-
-		const size_t before = in.pos;
-
-		out.pos = 0;
-		wanted = ZSTD_decompressStream(context, &out, &in);
-		if (ZSTD_isError(wanted))
-			return zstd_error(wanted, err);
-		reader->offset += in.pos - before;
-
-		const int result = split(splitter, splitter->output, out.pos, err);
-
-		if (result != 0)
-			return result;
-	}
-	return finish_line(splitter, false, err);
+	if (got < 0)
+		return (int)got;
+	buffers->out.pos = (size_t)got;
+	buffers->at_end = got == 0;
+	reader->offset += (size_t)got;
+	return 0;
 }
 
-int line_reader_run(struct line_reader *reader, struct error *err)
+/* Replaces the text in `out` by the next part of a frame. */
+static int fill_zstd(struct line_reader *reader, struct line_buffers *buffers, struct error *err)
 {
-	struct line_splitter *splitter = xcalloc(1, sizeof(*splitter));
-	ZSTD_DCtx *context = or_abort(ZSTD_createDCtx());
+	/* If the output buffer was full, zstd may have more to give without new input. */
+	if (buffers->in.pos == buffers->in.size && buffers->out.pos < buffers->out.size) {
+		const ssize_t got = read_chunk(reader, buffers->input, err);
+
+		if (got <= 0)
+			return got < 0 ? (int)got
+				       : error_set(err, -ENODATA, "a frame is cut short");
+		buffers->in = (ZSTD_inBuffer){ buffers->input, (size_t)got, 0 };
+	}
+	buffers->out = (ZSTD_outBuffer){ buffers->output, CHUNK_BYTES, 0 };
+
+	const size_t before = buffers->in.pos;
+	const size_t wanted = ZSTD_decompressStream(buffers->context, &buffers->out, &buffers->in);
+
+	if (ZSTD_isError(wanted))
+		return zstd_error(wanted, err);
+	buffers->at_end = wanted == 0;
+	reader->offset += buffers->in.pos - before;
+	return 0;
+}
+
+/* Copies the next line to `line`. Returns 1 if it ends with a newline, and 0 if it is the last. */
+static int read_line(struct line_reader *reader, struct line_buffers *buffers, struct error *err)
+{
+	for (buffers->length = 0;; buffers->used = 0) {
+		const char *bytes = buffers->output + buffers->used;
+		const char *newline = memchr(bytes, '\n', buffers->out.pos - buffers->used);
+		const size_t piece =
+			newline ? (size_t)(newline - bytes) : buffers->out.pos - buffers->used;
+
+		if (buffers->length + piece > LINE_MAX_MIB * MIB)
+			return error_set(err, -E2BIG, "a line is longer than %d MiB", LINE_MAX_MIB);
+		if (buffers->length + piece >= buffers->capacity) {
+			buffers->capacity = 2 * (buffers->length + piece) + 1;
+			buffers->line = xreallocarray(buffers->line, buffers->capacity, 1);
+		}
+		memcpy(buffers->line + buffers->length, bytes, piece);
+		buffers->length += piece;
+		buffers->line[buffers->length] = '\0';
+		buffers->used += piece + (newline != NULL);
+		if (newline || buffers->at_end)
+			return newline != NULL;
+		if ((reader->plain ? fill_plain : fill_zstd)(reader, buffers, err) < 0)
+			return err->code;
+		reader->text_bytes += buffers->out.pos;
+		if (reader->text_bytes > FRAME_MAX_MIB * MIB)
+			return error_set(err, -E2BIG, "a frame is larger than %d MiB",
+					 FRAME_MAX_MIB);
+	}
+}
+
+static size_t count_containers(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == '{' || *text == '[';
+	return count;
+}
+
+static enum line_kind kind_of(struct json_object *line)
+{
+	if (json_object_object_get(line, "format"))
+		return LINE_HEADER;
+	if (json_object_object_get(line, "time_ns"))
+		return LINE_SAMPLE;
+	return json_object_object_get(line, "plan") ? LINE_PLAN : LINE_UNKNOWN;
+}
+
+/* A last line without a newline counts as complete if it parses. */
+static int parse_line(struct line_reader *reader, size_t length, bool terminated, struct error *err)
+{
+	if (length > LINE_MAX_CONTAINERS && count_containers(reader->text) > LINE_MAX_CONTAINERS)
+		return error_set(err, -E2BIG, "a line has more than %d objects and arrays",
+				 LINE_MAX_CONTAINERS);
+	if (*reader->text == '{') {
+		const struct json_parsed parsed = json_parse(reader->text, length, LINE_MAX_DEPTH);
+
+		if (parsed.error == json_tokener_error_depth)
+			return error_set(err, -E2BIG, "a line is nested more than %d levels deep",
+					 LINE_MAX_DEPTH);
+		if (!parsed.root && !terminated)
+			return error_set(err, -ENODATA, "the last line is cut short");
+		reader->json = parsed.root;
+	}
+	reader->kind = kind_of(reader->json);
+	return 1;
+}
+
+int line_reader_next(struct line_reader *reader, struct error *err)
+{
+	struct line_buffers *buffers = reader->buffers;
 	int result;
 
-	splitter->reader = reader;
-	result = reader->plain ? read_plain(splitter, err) : read_frame(splitter, context, err);
-	ZSTD_freeDCtx(context);
-	free(splitter->line);
-	free(splitter);
+	if (!buffers) {
+		buffers = reader->buffers = xcalloc(1, sizeof(*buffers));
+		buffers->out.size = CHUNK_BYTES;
+		buffers->context = or_abort(ZSTD_createDCtx());
+		ZSTD_DCtx_setParameter(buffers->context, ZSTD_d_windowLogMax, WINDOW_MAX_LOG);
+	}
+	json_object_put(reader->json);
+	reader->json = NULL;
+	while ((result = read_line(reader, buffers, err)) >= 0) {
+		const char *end = buffers->line + buffers->length;
+
+		/* Files that were joined may each have begun with a byte-order mark. */
+		reader->text =
+			buffers->line + textfile_find_bom(buffers->line, buffers->length).size;
+		reader->text += strspn(reader->text, " \t\r");
+		if (reader->text < end)
+			return parse_line(reader, (size_t)(end - reader->text), result == 1, err);
+		if (result == 0)
+			break;
+	}
 	return result;
+}
+
+void line_reader_release(struct line_reader *reader)
+{
+	json_object_put(reader->json);
+	ZSTD_freeDCtx(reader->buffers->context);
+	free(reader->buffers->line);
+	free(reader->buffers);
 }

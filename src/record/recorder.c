@@ -14,31 +14,29 @@
 #include "stalltop/base/replacement.h"
 #include "zstd_frame.h"
 
-struct rotation {
-	const struct recorder_options *options;
-	int fd;	      /* The file that has the name now. -1 when closed. */
-	bool created; /* It is empty, and only reserves the name. */
-};
-
-/* Locks the file, and leaves its contents alone. Fails if another recorder has it, or if a name
- * is taken and `force` is not set. Close the rotation even then. */
-static int rotation_open(struct rotation *rotation, const struct recorder_options *options,
-			 struct error *err);
-
-/* Both return 0 or -errno. rotation_begin() creates the next file under a temporary name. Once that
- * holds a sample, rotation_commit() renames it and takes over `next->fd`. With `keep`, the present
- * file becomes PATH.1. */
-static int rotation_begin(const struct rotation *rotation, struct replacement *next);
-static int rotation_commit(struct rotation *rotation, struct replacement *next, bool keep);
-
-static int rotation_close(struct rotation *rotation);
-
 #define PRIVATE_MODE (S_IRUSR | S_IWUSR)
 
-/* Age 0 is the file being written. The caller frees it. */
-static char *path_of(const struct recorder_options *options, unsigned age)
+struct recorder {
+	struct recorder_options options;
+	int fd;				 /* The locked file at the path, or -1. */
+	bool created;			 /* That file is still empty, and only reserves the name. */
+	struct zstd_frame_writer writer; /* Its `fd` is -1 until there is a file to append to. */
+	struct json_object *header_line, *plan_line;
+	const struct plan *plan; /* Retained. */
+	bool failed;
+};
+
+struct encoded_sample {
+	const char *text;
+	uint64_t time_ns;
+	struct value stalled_cpus;
+};
+
+/* Returns the path of an old file, or for age 0 that of the file being written. */
+static const char *path_of(const struct recorder_options *options, unsigned age,
+			   struct arena *arena)
 {
-	return age ? xasprintf("%s.%u", options->path, age) : xstrdup(options->path);
+	return age ? arena_printf(arena, "%s.%u", options->path, age) : options->path;
 }
 
 /* Unlike flock(), this does not conflict with a script that locks the file with flock(1). */
@@ -69,10 +67,11 @@ int recorder_check_unlocked(const char *path, struct error *err)
 static int check_names_are_free(const struct recorder_options *options, struct error *err)
 {
 	const unsigned oldest = options->max_bytes ? options->old_files : 0;
+	struct arena arena = { 0 };
 	int result = 0;
 
 	for (unsigned age = 0; result == 0 && age <= oldest; age++) {
-		char *path = path_of(options, age);
+		const char *path = path_of(options, age, &arena);
 		struct stat status;
 		const bool exists = lstat(path, &status) == 0;
 
@@ -83,48 +82,50 @@ static int check_names_are_free(const struct recorder_options *options, struct e
 		else if (exists && !options->force)
 			result = error_set(err, -EEXIST, "'%s' exists; --force %s it", path,
 					   options->max_bytes ? "continues" : "replaces");
-		free(path);
 	}
+	arena_free(&arena);
 	return result;
 }
 
-static bool has_the_name(const struct rotation *rotation)
+static bool is_at_path(const struct recorder *recorder)
 {
 	struct stat opened, named;
 
-	return fstat(rotation->fd, &opened) == 0 && lstat(rotation->options->path, &named) == 0 &&
+	return fstat(recorder->fd, &opened) == 0 && lstat(recorder->options.path, &named) == 0 &&
 	       file_is_same(&opened, &named);
 }
 
-static int rotation_open(struct rotation *rotation, const struct recorder_options *options,
-			 struct error *err)
+/* Locks the file, and leaves its contents alone. Fails if another recorder has it, or if a name is
+ * taken and `force` is not set. */
+static int open_locked(struct recorder *recorder, struct error *err)
 {
+	const struct recorder_options *options = &recorder->options;
 	const int flags = O_RDWR | O_APPEND | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC;
 
-	*rotation = (struct rotation){ .options = options, .fd = -1 };
 	if (check_names_are_free(options, err) < 0)
 		return err->code;
-	rotation->fd = open(options->path, flags | O_CREAT | O_EXCL, PRIVATE_MODE);
+	recorder->fd = open(options->path, flags | O_CREAT | O_EXCL, PRIVATE_MODE);
 
-	const bool created = rotation->fd >= 0;
+	const bool created = recorder->fd >= 0;
 
 	if (!created && errno == EEXIST && options->force)
-		rotation->fd = open(options->path, flags);
-	if (rotation->fd < 0) {
+		recorder->fd = open(options->path, flags);
+	if (recorder->fd < 0) {
 		error_set(err, -errno, "%s", strerror(errno));
-	} else if (lock(rotation->fd) == -EAGAIN || !has_the_name(rotation)) {
+	} else if (lock(recorder->fd) == -EAGAIN || !is_at_path(recorder)) {
 		/* Another recorder may have rotated the file just after it was opened here. */
 		refuse_locked(err);
 	} else {
-		rotation->created = created;
+		recorder->created = created;
 		return 0;
 	}
 	return error_prefix(err, "cannot write to '%s'", options->path);
 }
 
-static int rotation_begin(const struct rotation *rotation, struct replacement *next)
+/* Creates the next file under a temporary name. */
+static int begin_next_file(const struct recorder *recorder, struct replacement *next)
 {
-	const int result = replacement_open(next, rotation->options->path, PRIVATE_MODE);
+	const int result = replacement_open(next, recorder->options.path, PRIVATE_MODE);
 
 	if (result < 0)
 		return result;
@@ -134,34 +135,25 @@ static int rotation_begin(const struct rotation *rotation, struct replacement *n
 	return fcntl(next->fd, F_SETFL, O_APPEND) < 0 ? -errno : 0;
 }
 
-static bool exists_at(const struct recorder_options *options, unsigned age)
-{
-	char *path = path_of(options, age);
-	const bool exists = access(path, F_OK) == 0;
-
-	free(path);
-	return exists;
-}
-
-/* The oldest file is dropped only if all the names are in use. */
+/* Renames each file to the next age. The oldest is dropped only if all the names are in use. */
 static int shift_old_files(const struct recorder_options *options)
 {
+	struct arena arena = { 0 };
 	unsigned age = 0;
 	int result = 0;
 
-	while (age < options->old_files && exists_at(options, age))
+	while (age < options->old_files && access(path_of(options, age, &arena), F_OK) == 0)
 		age++;
-	for (; result == 0 && age > 0; age--) {
-		char *from = path_of(options, age - 1), *to = path_of(options, age);
-
-		result = rename(from, to) < 0 ? -errno : 0;
-		free(from);
-		free(to);
-	}
+	for (; result == 0 && age > 0; age--)
+		if (rename(path_of(options, age - 1, &arena), path_of(options, age, &arena)) < 0)
+			result = -errno;
+	arena_free(&arena);
 	return result;
 }
 
-static int rotation_commit(struct rotation *rotation, struct replacement *next, bool keep)
+/* Moves the next file to the path, and takes over its descriptor. With `keep`, the present file
+ * becomes PATH.1. */
+static int commit_next_file(struct recorder *recorder, struct replacement *next, bool keep)
 {
 	struct stat present;
 
@@ -169,47 +161,32 @@ static int rotation_commit(struct rotation *rotation, struct replacement *next, 
 		return -errno;
 
 	/* An empty file is not worth keeping. */
-	keep = keep && lstat(rotation->options->path, &present) == 0 && present.st_size > 0;
+	keep = keep && lstat(recorder->options.path, &present) == 0 && present.st_size > 0;
 
-	int result = keep ? shift_old_files(rotation->options) : 0;
+	int result = keep ? shift_old_files(&recorder->options) : 0;
 
 	if (result < 0 || (result = replacement_commit(next, true)) < 0)
 		return result;
-	close(rotation->fd);
-	*rotation = (struct rotation){ .options = rotation->options, .fd = next->fd };
+	close(recorder->fd);
+	recorder->fd = next->fd;
+	recorder->created = false;
 	next->fd = -1;
 	return 0;
 }
 
-static int rotation_close(struct rotation *rotation)
+static int close_locked(struct recorder *recorder)
 {
-	if (rotation->fd < 0)
+	if (recorder->fd < 0)
 		return 0;
-	if (rotation->created && has_the_name(rotation))
-		unlink(rotation->options->path);
+	if (recorder->created && is_at_path(recorder))
+		unlink(recorder->options.path);
 
-	const int result = close(rotation->fd) < 0 ? -errno : 0;
+	const int result = close(recorder->fd) < 0 ? -errno : 0;
 
-	rotation->fd = -1;
+	recorder->fd = -1;
+	recorder->created = false;
 	return result;
 }
-
-struct recorder {
-	struct recorder_options options;
-	struct rotation rotation;
-	struct zstd_frame_writer writer; /* Its `fd` is -1 until there is a file to add to. */
-	struct recording_header header;
-	struct json_object *header_line;
-	const struct plan *plan; /* Retained, with its line. */
-	struct json_object *plan_line;
-	bool failed;
-};
-
-struct encoded_sample {
-	const char *text;
-	uint64_t time_ns;
-	struct value stalled_cpus;
-};
 
 static int fail(struct recorder *recorder, int code, struct error *err)
 {
@@ -238,21 +215,20 @@ static void write_at_end_of(struct recorder *recorder, int fd)
 
 struct recorder *recorder_open(const struct recorder_options *options, struct error *err)
 {
+	const struct recording_header header = { *metrics_machine(options->metrics),
+						 options->scope };
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 	struct error ignored;
 
-	recorder->options = *options;
-	recorder->writer.fd = -1;
-	recorder->header =
-		(struct recording_header){ *metrics_machine(options->metrics), options->scope };
-	recorder->header_line = line_encode_header(&recorder->header);
-	if (rotation_open(&recorder->rotation, &recorder->options, err) == 0)
+	*recorder = (struct recorder){ *options, .fd = -1, .writer.fd = -1 };
+	recorder->header_line = line_encode_header(&header);
+	if (open_locked(recorder, err) == 0)
 		return recorder;
 	recorder_close(recorder, &ignored);
 	return NULL;
 }
 
-/* Another program has changed the file, as logrotate's copytruncate does. */
+/* Returns whether another program has changed the file's size, as logrotate's copytruncate does. */
 static bool was_changed(const struct recorder *recorder)
 {
 	return recorder->writer.fd >= 0 &&
@@ -269,18 +245,7 @@ static int end_frame(struct recorder *recorder)
 	return result == 0 && fdatasync(recorder->writer.fd) < 0 ? -errno : result;
 }
 
-static int adopt_plan(struct recorder *recorder, const struct plan *plan)
-{
-	if (plan == recorder->plan)
-		return 0;
-	plan_release(recorder->plan);
-	json_object_put(recorder->plan_line);
-	recorder->plan = plan_retain(plan);
-	recorder->plan_line = line_encode_plan(plan, recorder->options.metrics);
-	return end_frame(recorder);
-}
-
-static bool has_room(const struct recorder *recorder, const struct encoded_sample *entry)
+static bool has_room(const struct recorder *recorder, const struct encoded_sample *sample)
 {
 	const uint64_t limit = recorder->options.max_bytes, used = recorder->writer.file_bytes;
 
@@ -292,55 +257,52 @@ static bool has_room(const struct recorder *recorder, const struct encoded_sampl
 		return false;
 
 	char *text = xasprintf("%s%s%s", line_text(recorder->header_line),
-			       line_text(recorder->plan_line), entry->text);
+			       line_text(recorder->plan_line), sample->text);
 	const bool fits = zstd_frame_text_fits(text, limit - used - SUMMARY_MAX_BYTES);
 
 	free(text);
 	return fits;
 }
 
-static int add_entry(struct recorder *recorder, const struct encoded_sample *entry)
+static int add_sample(struct recorder *recorder, const struct encoded_sample *sample)
 {
 	struct zstd_frame_writer *writer = &recorder->writer;
-	int result = 0;
 
-	if (writer->text_bytes == 0 &&
-	    (result = zstd_frame_add_line(writer, line_text(recorder->header_line))) == 0)
-		result = zstd_frame_add_line(writer, line_text(recorder->plan_line));
-	return result < 0 ? result
-			  : zstd_frame_add_sample(writer, entry->text, entry->time_ns,
-						  entry->stalled_cpus);
+	if (writer->text_bytes == 0) {
+		zstd_frame_add_line(writer, line_text(recorder->header_line));
+		zstd_frame_add_line(writer, line_text(recorder->plan_line));
+	}
+	return zstd_frame_add_sample(writer, sample->text, sample->time_ns, sample->stalled_cpus);
 }
 
-static int add_to_next_file(struct recorder *recorder, const struct encoded_sample *entry)
+static int add_to_next_file(struct recorder *recorder, const struct encoded_sample *sample)
 {
 	struct replacement next = { .fd = -1 };
 	int result = end_frame(recorder);
 
-	if (result == 0 && (result = rotation_begin(&recorder->rotation, &next)) == 0) {
+	if (result == 0 && (result = begin_next_file(recorder, &next)) == 0) {
 		write_at_end_of(recorder, next.fd);
-		result = add_entry(recorder, entry);
+		result = add_sample(recorder, sample);
 	}
 	if (result == 0)
-		result = rotation_commit(&recorder->rotation, &next,
-					 recorder->options.max_bytes > 0);
+		result = commit_next_file(recorder, &next, recorder->options.max_bytes > 0);
 	replacement_close(&next);
 	return result;
 }
 
-static int add_to_this_file(struct recorder *recorder, const struct encoded_sample *entry)
+static int add_to_this_file(struct recorder *recorder, const struct encoded_sample *sample)
 {
 	const int fd = recorder->writer.fd;
 	const uint64_t before = recorder->writer.file_bytes;
-	int result = add_entry(recorder, entry);
+	int result = add_sample(recorder, sample);
 
-	/* It was emptied during that write, so it now starts in the middle of a frame. */
+	/* If the file was emptied during that write, it starts in the middle of a frame. */
 	if (result == 0 && size_of(fd) < before) {
 		result = ftruncate(fd, 0) < 0 ? -errno : 0;
 		write_at_end_of(recorder, fd);
-		return result < 0 ? result : add_entry(recorder, entry);
+		return result < 0 ? result : add_sample(recorder, sample);
 	}
-	/* A part of a sample is of no use, and every start on a full disk would add another. */
+	/* Remove a partly written sample, or each restart on a full disk would leave one more. */
 	if (result < 0 && size_of(fd) > before && ftruncate(fd, (off_t)before) < 0)
 		return -errno;
 	return result;
@@ -357,65 +319,72 @@ static bool is_private(int fd)
 static int close_last_frame(struct recorder *recorder, const struct playback *old)
 {
 	struct replacement next;
-	int result = rotation_begin(&recorder->rotation, &next);
+	int result = begin_next_file(recorder, &next);
 
 	if (result == 0 && (result = playback_copy_closed(old, next.fd)) == 0)
-		result = rotation_commit(&recorder->rotation, &next, false);
+		result = commit_next_file(recorder, &next, false);
 	replacement_close(&next);
 	return result;
 }
 
-/* Appends to the last run's file if that is allowed, since each rotation drops the oldest file. */
+/* Appends to the last run's file where possible, because rotating it would drop the oldest file. */
 static int continue_file(struct recorder *recorder)
 {
-	struct error ignored; /* A file that is no recording is rotated. */
-	struct playback *old = is_private(recorder->rotation.fd)
-				       ? playback_open(recorder->options.path, &ignored)
-				       : NULL;
+	struct error ignored; /* A file that is not a recording is rotated. */
+	struct playback *old =
+		is_private(recorder->fd) ? playback_open(recorder->options.path, &ignored) : NULL;
 	int result = 0;
 
-	if (old && recording_same_machine(playback_machine(old), &recorder->header.machine) &&
-	    scope_may_continue(playback_scope(old), &recorder->header.scope)) {
+	if (old &&
+	    recording_same_machine(playback_machine(old),
+				   metrics_machine(recorder->options.metrics)) &&
+	    scope_may_continue(playback_scope(old), &recorder->options.scope)) {
 		result = playback_is_cut(old) ? close_last_frame(recorder, old) : 0;
-		write_at_end_of(recorder, recorder->rotation.fd);
+		write_at_end_of(recorder, recorder->fd);
 	}
 	playback_close(old);
 	return result;
 }
 
-static int write_entry(struct recorder *recorder, const struct plan *plan,
-		       const struct encoded_sample *entry)
+static int write_sample(struct recorder *recorder, const struct plan *plan,
+			const struct encoded_sample *sample)
 {
+	const bool new_plan = plan != recorder->plan;
 	int result = 0;
 
 	if (recorder->writer.fd < 0 && recorder->options.max_bytes)
 		result = continue_file(recorder);
-	if (result == 0)
-		result = adopt_plan(recorder, plan);
-	if (result == 0 && zstd_frame_ends_before(&recorder->writer, entry->time_ns))
+	if (new_plan) {
+		plan_release(recorder->plan);
+		json_object_put(recorder->plan_line);
+		recorder->plan = plan_retain(plan);
+		recorder->plan_line = line_encode_plan(plan, recorder->options.metrics);
+	}
+	if (result == 0 && (new_plan || zstd_frame_ends_before(&recorder->writer, sample->time_ns)))
 		result = end_frame(recorder);
 	if (result == 0)
-		result = has_room(recorder, entry) ? add_to_this_file(recorder, entry)
-						   : add_to_next_file(recorder, entry);
+		result = has_room(recorder, sample) ? add_to_this_file(recorder, sample)
+						    : add_to_next_file(recorder, sample);
 	return result == 0 && zstd_frame_is_full(&recorder->writer) ? end_frame(recorder) : result;
 }
 
-/* Samples that went on into a deleted file would be lost. */
+/* Samples that are written to a deleted file would be lost. */
 static int reopen_if_deleted(struct recorder *recorder, struct error *err)
 {
 	struct stat status;
 
-	if (fstat(recorder->rotation.fd, &status) < 0 || status.st_nlink > 0)
+	if (fstat(recorder->fd, &status) < 0 || status.st_nlink > 0)
 		return 0;
-	rotation_close(&recorder->rotation);
+	close_locked(recorder);
 	write_at_end_of(recorder, -1);
 	/* Old files may exist by now, but a file that another program has put here must stay. */
 	recorder->options.force = lstat(recorder->options.path, &status) < 0 || status.st_size == 0;
-	return rotation_open(&recorder->rotation, &recorder->options, err);
+	return open_locked(recorder, err);
 }
 
-/* `echo >FILE` leaves a line end, behind which no sample could be read. If a new frame was begun
- * between its truncation and its write, that lies before the frame or over its first byte. */
+/* `echo >FILE` truncates the file and then writes a newline, after which no sample could be read.
+ * If a new frame was begun between those two steps, the newline precedes it or replaces its first
+ * byte. */
 static bool was_emptied_by_echo(const unsigned char *start, ssize_t count)
 {
 	return start[0] == '\n' && (count == 1 || zstd_frame_le32(start + 1) == ZSTD_MAGICNUMBER ||
@@ -453,14 +422,14 @@ int recorder_write(struct recorder *recorder, const struct snapshot *snapshot,
 
 	struct json_object *line =
 		line_encode_sample(snapshot, &recorder->options.scope.filter, stalled_cpus);
-	const struct encoded_sample entry = { line_text(line), snapshot->wall_time_ns,
-					      stalled_cpus };
+	const struct encoded_sample sample = { line_text(line), snapshot->wall_time_ns,
+					       stalled_cpus };
 	int result;
 
-	if (strlen(entry.text) > LINE_MAX_MIB * MIB)
+	if (strlen(sample.text) > LINE_MAX_MIB * MIB)
 		result = error_set(err, -E2BIG, "a sample of %zu tasks is larger than %d MiB",
 				   snapshot->task_count, LINE_MAX_MIB);
-	else if ((result = write_entry(recorder, snapshot->plan, &entry)) < 0)
+	else if ((result = write_sample(recorder, snapshot->plan, &sample)) < 0)
 		fail(recorder, result, err);
 	json_object_put(line);
 	return result;
@@ -472,7 +441,7 @@ int recorder_close(struct recorder *recorder, struct error *err)
 		return 0;
 
 	int result = recorder->failed || was_changed(recorder) ? 0 : end_frame(recorder);
-	const int closing = rotation_close(&recorder->rotation);
+	const int closing = close_locked(recorder);
 
 	if (result < 0 || (result = closing) < 0)
 		fail(recorder, result, err);

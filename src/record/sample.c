@@ -1,4 +1,4 @@
-/* The sample line, which holds one snapshot. */
+/* Encodes and decodes sample lines, each of which holds one snapshot. */
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
@@ -15,7 +15,7 @@
 /* Format 1 has this one figure among the task's own keys, and not among its figures. */
 #define RESIDENT_KEY "resident_bytes"
 
-/* A reading is an array. */
+/* The positions in the array that holds a reading. */
 enum {
 	AT_GROUP,
 	AT_ENABLED,
@@ -45,7 +45,7 @@ static const struct json_member sample_members[] = {
 };
 #undef SUBJECT
 
-/* What seldom changes comes first and together, which compresses best. */
+/* The members that seldom change come first and together, which compresses best. */
 #define SUBJECT struct task_sample
 static const struct json_member task_members[] = {
 	MEMBER("pid", INT, id.pid),
@@ -105,15 +105,6 @@ static bool figures_decode(struct json_object *json, struct value *figures)
 	return true;
 }
 
-static struct json_object *cgroup_encode(const struct cgroup_sample *cgroup)
-{
-	struct json_object *json = json_object_new_object();
-
-	json_object_object_add(json, "path", json_object_new_string(cgroup->path));
-	figures_encode(json, cgroup->figures);
-	return json;
-}
-
 static struct json_object *task_encode(const struct task_sample *task, const struct plan *plan)
 {
 	struct json_object *json = members_encode(task_members, task);
@@ -129,16 +120,16 @@ static struct json_object *task_encode(const struct task_sample *task, const str
 	return json;
 }
 
-/* The machine's summary needs only these and the readings of the always-on groups. */
-static const enum figure summed_figures[] = { FIGURE_CPU_SECONDS, FIGURE_COVERED_SECONDS };
-
-static void add_figure(struct value *sum, struct value part, double factor)
+static void add_figure(struct task_sample *rest, const struct task_sample *task, enum figure figure,
+		       double factor)
 {
-	part.number *= factor;
+	const struct value part = task->figures[figure];
+	struct value *sum = &rest->figures[figure];
+
 	if (!value_known(*sum))
-		*sum = part;
+		*sum = (struct value){ part.number * factor, part.quality };
 	else if (value_known(part))
-		*sum = (struct value){ sum->number + part.number,
+		*sum = (struct value){ sum->number + part.number * factor,
 				       quality_worst(sum->quality, part.quality) };
 }
 
@@ -157,9 +148,11 @@ static void add_reading(struct reading *sums, size_t *count, const struct readin
 		sums[at].counts[slot] += (uint64_t)(factor * (double)part->counts[slot]);
 }
 
-static struct task_sample *scope_select_tasks(const struct snapshot *snapshot,
-					      const struct task_filter *filter, size_t *count,
-					      struct arena *arena)
+/* Returns the tasks that match `filter`, and one nameless sum of the others that ran. The sum has
+ * only what the machine's summary needs: CPU time and the readings of the always-on groups. */
+static struct task_sample *select_tasks(const struct snapshot *snapshot,
+					const struct task_filter *filter, size_t *count,
+					struct arena *arena)
 {
 	const struct plan *plan = snapshot->plan;
 	struct task_sample *kept = arena_alloc(arena, (snapshot->task_count + 1) * sizeof(*kept));
@@ -177,14 +170,13 @@ static struct task_sample *scope_select_tasks(const struct snapshot *snapshot,
 		if (!task->ran)
 			continue;
 
-		/* The sum has the snapshot's interval, and the rates of its members. */
+		/* Scale the task's amounts from its own interval to the snapshot's. */
 		const double factor =
 			task_sample_seconds(&rest, snapshot) / task_sample_seconds(task, snapshot);
 
 		rest.ran = true;
-		for (size_t j = 0; j < ARRAY_LENGTH(summed_figures); j++)
-			add_figure(&rest.figures[summed_figures[j]],
-				   task->figures[summed_figures[j]], factor);
+		add_figure(&rest, task, FIGURE_CPU_SECONDS, factor);
+		add_figure(&rest, task, FIGURE_COVERED_SECONDS, factor);
 		for (size_t j = 0; j < task->reading_count; j++)
 			if (task->readings[j].group < plan->group_count &&
 			    plan->groups[task->readings[j].group].always_on)
@@ -199,7 +191,7 @@ static struct task_sample *scope_select_tasks(const struct snapshot *snapshot,
 	return kept;
 }
 
-static bool scope_has_cgroup(const struct task_sample *tasks, size_t count, const char *path)
+static bool cgroup_has_task(const char *path, const struct task_sample *tasks, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (tasks[i].cgroup && cgroup_is_within(tasks[i].cgroup, path))
@@ -213,9 +205,9 @@ struct json_object *line_encode_sample(const struct snapshot *snapshot,
 	struct json_object *line = members_encode(sample_members, snapshot);
 	struct arena arena = { 0 };
 	size_t count;
-	const struct task_sample *tasks = scope_select_tasks(snapshot, filter, &count, &arena);
+	const struct task_sample *tasks = select_tasks(snapshot, filter, &count, &arena);
 
-	/* It marks the kind of line, so it is there even if it is 0. */
+	/* This key identifies a sample line, so it is written even if it is 0. */
 	json_object_object_add(line, "time_ns", json_object_new_uint64(snapshot->wall_time_ns));
 	member_put_value(line, "stalled_cpus", stalled_cpus);
 	for (size_t i = 0; i < snapshot->notes.count; i++) {
@@ -225,16 +217,23 @@ struct json_object *line_encode_sample(const struct snapshot *snapshot,
 	json_object_object_add(line, "tasks", json_object_new_array());
 	for (size_t i = 0; i < count; i++)
 		member_append(line, "tasks", task_encode(&tasks[i], snapshot->plan));
-	for (size_t i = 0; i < snapshot->cgroup_count; i++)
-		if (!task_filter_is_set(filter) ||
-		    scope_has_cgroup(tasks, count, snapshot->cgroup_samples[i].path))
-			member_append(line, "cgroup_samples",
-				      cgroup_encode(&snapshot->cgroup_samples[i]));
+	for (size_t i = 0; i < snapshot->cgroup_count; i++) {
+		const struct cgroup_sample *cgroup = &snapshot->cgroup_samples[i];
+
+		if (task_filter_is_set(filter) && !cgroup_has_task(cgroup->path, tasks, count))
+			continue;
+
+		struct json_object *json = json_object_new_object();
+
+		json_object_object_add(json, "path", json_object_new_string(cgroup->path));
+		figures_encode(json, cgroup->figures);
+		member_append(line, "cgroup_samples", json);
+	}
 	arena_free(&arena);
 	return line;
 }
 
-/* Adds to `readings`, unless the group is ignored. */
+/* Appends to `readings`, unless the group is ignored. Returns false if the reading is invalid. */
 static bool reading_decode(struct json_object *json, const struct mapped_plan *mapped,
 			   struct reading *readings, size_t *count)
 {
@@ -262,32 +261,22 @@ static bool reading_decode(struct json_object *json, const struct mapped_plan *m
 	return length == AT_COUNTS + mapped->plan->groups[reading->group].count;
 }
 
-static bool resident_decode(struct json_object *json, struct task_sample *task)
-{
-	struct json_object *number = json_object_object_get(json, RESIDENT_KEY);
-	uint64_t bytes = 0;
-
-	if (number && !member_get_count(number, UINT64_MAX, &bytes))
-		return false;
-	if (!task->summed && !task->unselected)
-		task->figures[FIGURE_RESIDENT_BYTES] = value_measured((double)bytes);
-	return true;
-}
-
 static bool task_decode(struct json_object *json, const struct mapped_plan *mapped,
 			struct task_sample *task, struct arena *arena)
 {
-	struct json_object *list;
+	struct json_object *resident = json_object_object_get(json, RESIDENT_KEY), *list;
+	uint64_t resident_bytes = 0;
 	size_t count;
 
 	if (!members_decode(task_members, json, task, arena) || !task->name || task->id.pid < 0 ||
-	    task->id.tid < 0 ||
+	    task->id.tid < 0 || !figures_decode(json, task->figures) ||
+	    (resident && !member_get_count(resident, UINT64_MAX, &resident_bytes)) ||
 	    !member_get_list(json, "readings", TASK_MAX_READINGS, &list, &count))
 		return false;
 	if (!task->user)
 		task->user = "?";
-	if (!figures_decode(json, task->figures) || !resident_decode(json, task))
-		return false;
+	if (!task->summed && !task->unselected)
+		task->figures[FIGURE_RESIDENT_BYTES] = value_measured((double)resident_bytes);
 
 	struct reading *readings = count ? arena_alloc(arena, count * sizeof(*readings)) : NULL;
 
@@ -299,8 +288,8 @@ static bool task_decode(struct json_object *json, const struct mapped_plan *mapp
 	return true;
 }
 
-/* `note_ids` is optional. Without it, a note is known by its words: its numbers change from one
- * sample to the next. */
+/* Older recordings have no `note_ids`. The text without its digits then serves as the ID, because
+ * the numbers in a note change from one sample to the next. */
 static const char *note_id_from_text(const char *text, struct arena *arena)
 {
 	char *id = arena_alloc(arena, strlen(text) + 1), *end = id;
@@ -308,7 +297,6 @@ static const char *note_id_from_text(const char *text, struct arena *arena)
 	for (; *text; text++)
 		if (!isdigit((unsigned char)*text))
 			*end++ = *text;
-	*end = '\0';
 	return id;
 }
 
@@ -361,42 +349,30 @@ static bool cgroups_decode(struct json_object *line, struct snapshot *snapshot)
 	return true;
 }
 
-static bool fill_snapshot(struct json_object *line, const struct mapped_plan *mapped,
-			  struct snapshot *snapshot)
-{
-	struct json_object *tasks;
-	size_t task_count;
-
-	if (!members_decode(sample_members, line, snapshot, &snapshot->arena) ||
-	    snapshot->interval_ns == 0 || !cgroups_decode(line, snapshot) ||
-	    !member_get_list(line, "tasks", SAMPLE_MAX_TASKS, &tasks, &task_count) ||
-	    !notes_decode(line, snapshot))
-		return false;
-	for (size_t i = 0; i < task_count; i++)
-		if (!task_decode(json_object_array_get_idx(tasks, i), mapped,
-				 ARRAY_PUSH(snapshot->tasks, snapshot->task_count),
-				 &snapshot->arena))
-			return false;
-	return true;
-}
-
 struct snapshot *line_decode_sample(struct json_object *line, const struct mapped_plan *mapped,
 				    struct error *err)
 {
 	struct json_object *tasks;
 	size_t count;
 
-	if (!mapped->plan)
+	if (!mapped->plan || !member_get_list(line, "tasks", SIZE_MAX, &tasks, &count))
 		return NULL;
-	if (member_get_list(line, "tasks", SIZE_MAX, &tasks, &count) && count > SAMPLE_MAX_TASKS) {
+	if (count > SAMPLE_MAX_TASKS) {
 		error_set(err, -E2BIG, "a sample has more than %d tasks", SAMPLE_MAX_TASKS);
 		return NULL;
 	}
 
 	struct snapshot *snapshot = snapshot_new(mapped->plan);
+	bool valid = members_decode(sample_members, line, snapshot, &snapshot->arena) &&
+		     snapshot->interval_ns > 0 && cgroups_decode(line, snapshot) &&
+		     notes_decode(line, snapshot);
 
 	snapshot->profile_quality = QUALITY_UNSUPPORTED;
-	if (fill_snapshot(line, mapped, snapshot))
+	for (size_t i = 0; valid && i < count; i++)
+		valid = task_decode(json_object_array_get_idx(tasks, i), mapped,
+				    ARRAY_PUSH(snapshot->tasks, snapshot->task_count),
+				    &snapshot->arena);
+	if (valid)
 		return snapshot;
 	snapshot_release(snapshot);
 	return NULL;

@@ -2,16 +2,14 @@
 #include "zstd_frame.h"
 
 #include <endian.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "members.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/json_parse.h"
 
-/* These bound both the time that a seek takes and what damage can lose. */
+/* Small frames keep a seek quick, and limit how many samples damage can destroy. */
 #define FRAME_SPAN_NS (120 * NS_PER_S)
 #define FRAME_TARGET_BYTES (4 * MIB)
 
@@ -20,31 +18,23 @@
 #define TABLE_LOG 16
 #define CHECKSUM_BYTES 4
 
-struct summary_record {
-	uint64_t frame_bytes;
-	struct segment segment;
-};
-
-#define SUBJECT struct summary_record
+#define SUBJECT struct segment
 static const struct json_member summary_members[] = {
 	MEMBER("frame_bytes", U64, frame_bytes),
-	MEMBER("count", UNSIGNED, segment.count),
-	MEMBER("from_ns", U64, segment.from_ns),
-	MEMBER("to_ns", U64, segment.to_ns),
-	MEMBER("worst", UNSIGNED, segment.worst),
-	MEMBER("worst_stalled_cpus", VALUE, segment.worst_stalled_cpus),
-	MEMBER("starts_run", FLAG, segment.starts_run),
+	MEMBER("count", UNSIGNED, count),
+	MEMBER("from_ns", U64, from_ns),
+	MEMBER("to_ns", U64, to_ns),
+	MEMBER("worst", UNSIGNED, worst),
+	MEMBER("worst_stalled_cpus", VALUE, worst_stalled_cpus),
+	MEMBER("starts_run", FLAG, starts_run),
 	{ 0 },
 };
 #undef SUBJECT
 
 const char *line_text(struct json_object *line)
 {
-	const char *text = json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE);
-
-	if (!text)
-		out_of_memory();
-	return text;
+	return or_abort(
+		(char *)json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
 uint32_t zstd_frame_le32(const unsigned char *bytes)
@@ -71,10 +61,11 @@ static uint32_t checksum_of(const unsigned char *bytes, size_t size)
 	return hash;
 }
 
-static int emit(struct zstd_frame_writer *writer, const void *bytes, size_t size)
+static void emit(struct zstd_frame_writer *writer, const void *bytes, size_t size)
 {
 	writer->file_bytes += size;
-	return write_fully(writer->fd, bytes, size);
+	if (writer->error == 0)
+		writer->error = write_fully(writer->fd, bytes, size);
 }
 
 static ZSTD_CCtx *new_context(void)
@@ -90,12 +81,12 @@ static ZSTD_CCtx *new_context(void)
 	return context;
 }
 
-static int compress(struct zstd_frame_writer *writer, const char *text, ZSTD_EndDirective directive)
+static void compress(struct zstd_frame_writer *writer, const char *text,
+		     ZSTD_EndDirective directive)
 {
 	ZSTD_inBuffer in = { text, strlen(text), 0 };
 	unsigned char bytes[16384];
 	size_t left;
-	int result;
 
 	if (!writer->context)
 		writer->context = new_context();
@@ -107,21 +98,14 @@ static int compress(struct zstd_frame_writer *writer, const char *text, ZSTD_End
 		/* With these parameters, only an allocation can fail. */
 		if (ZSTD_isError(left))
 			out_of_memory();
-		result = emit(writer, bytes, out.pos);
-	} while (result == 0 && (in.pos < in.size || (directive != ZSTD_e_continue && left > 0)));
-	return result;
+		emit(writer, bytes, out.pos);
+	} while (in.pos < in.size || (directive != ZSTD_e_continue && left > 0));
 }
 
-static int add_line(struct zstd_frame_writer *writer, const char *text, ZSTD_EndDirective directive)
+void zstd_frame_add_line(struct zstd_frame_writer *writer, const char *text)
 {
-	const int result = compress(writer, text, ZSTD_e_continue);
-
-	return result < 0 ? result : compress(writer, "\n", directive);
-}
-
-int zstd_frame_add_line(struct zstd_frame_writer *writer, const char *text)
-{
-	return add_line(writer, text, ZSTD_e_continue);
+	compress(writer, text, ZSTD_e_continue);
+	compress(writer, "\n", ZSTD_e_continue);
 }
 
 int zstd_frame_add_sample(struct zstd_frame_writer *writer, const char *text, uint64_t time_ns,
@@ -139,7 +123,9 @@ int zstd_frame_add_sample(struct zstd_frame_writer *writer, const char *text, ui
 	}
 	segment->to_ns = time_ns;
 	segment->count++;
-	return add_line(writer, text, ZSTD_e_flush);
+	zstd_frame_add_line(writer, text);
+	compress(writer, "", ZSTD_e_flush);
+	return writer->error;
 }
 
 bool zstd_frame_ends_before(const struct zstd_frame_writer *writer, uint64_t time_ns)
@@ -171,11 +157,11 @@ bool zstd_frame_text_fits(const char *text, uint64_t room)
 	return fits;
 }
 
-static int add_summary(struct zstd_frame_writer *writer)
+static void add_summary(struct zstd_frame_writer *writer)
 {
-	const struct summary_record record = { writer->file_bytes - writer->frame_offset,
-					       writer->segment };
-	struct json_object *json = members_encode(summary_members, &record);
+	writer->segment.frame_bytes = writer->file_bytes - writer->frame_offset;
+
+	struct json_object *json = members_encode(summary_members, &writer->segment);
 	unsigned char bytes[SUMMARY_MAX_BYTES];
 	unsigned char *text = bytes + SKIPPABLE_HEAD_BYTES;
 	const size_t length = strlen(line_text(json));
@@ -185,22 +171,19 @@ static int add_summary(struct zstd_frame_writer *writer)
 	memcpy(text, line_text(json), length);
 	write_le32(text + length, checksum_of(text, length));
 	json_object_put(json);
-	return emit(writer, bytes, SKIPPABLE_HEAD_BYTES + length + CHECKSUM_BYTES);
+	emit(writer, bytes, SKIPPABLE_HEAD_BYTES + length + CHECKSUM_BYTES);
 }
 
 int zstd_frame_end(struct zstd_frame_writer *writer)
 {
 	if (writer->text_bytes == 0)
-		return 0;
-
-	int result = compress(writer, "", ZSTD_e_end);
-
-	if (result == 0)
-		result = add_summary(writer);
+		return writer->error;
+	compress(writer, "", ZSTD_e_end);
+	add_summary(writer);
 	writer->frame_offset = writer->file_bytes;
 	writer->text_bytes = 0;
 	writer->segment = (struct segment){ 0 };
-	return result;
+	return writer->error;
 }
 
 void zstd_frame_writer_release(struct zstd_frame_writer *writer)
@@ -220,7 +203,6 @@ size_t zstd_frame_decode_summary(const unsigned char *bytes, size_t size, uint64
 	const size_t length = total - SKIPPABLE_HEAD_BYTES - CHECKSUM_BYTES;
 	const unsigned char *payload = bytes + SKIPPABLE_HEAD_BYTES;
 	char text[SUMMARY_MAX_BYTES] = { 0 };
-	struct summary_record record = { 0 };
 
 	if (total > size || total > SUMMARY_MAX_BYTES || length >= sizeof(text) ||
 	    checksum_of(payload, length) != zstd_frame_le32(payload + length))
@@ -228,12 +210,10 @@ size_t zstd_frame_decode_summary(const unsigned char *bytes, size_t size, uint64
 
 	struct json_object *json =
 		json_parse(memcpy(text, payload, length), length, JSON_TOKENER_DEFAULT_DEPTH).root;
-	const bool valid = members_decode(summary_members, json, &record, NULL) &&
-			   record.frame_bytes == frame_bytes &&
-			   record.segment.count <= FRAME_MAX_SAMPLES &&
-			   record.segment.worst < record.segment.count;
+	const bool valid = members_decode(summary_members, json, segment, NULL) &&
+			   segment->frame_bytes == frame_bytes &&
+			   segment->count <= FRAME_MAX_SAMPLES && segment->worst < segment->count;
 
 	json_object_put(json);
-	*segment = record.segment;
 	return valid ? total : 0;
 }

@@ -18,20 +18,20 @@ struct recorder_options {
 	const struct metrics *metrics;
 	struct recording_scope scope;
 	bool force;	    /* An existing file is replaced, or with `max_bytes` continued. */
-	uint64_t max_bytes; /* Of one file; 0 is no limit. */
-	unsigned old_files; /* With `max_bytes`: PATH.1 is the newest of so many. */
+	uint64_t max_bytes; /* The limit on each file, or 0 for none. */
+	unsigned old_files; /* How many rotated files to keep. PATH.1 is the newest. */
 };
 
 struct recorder;
 
-/* Locks the file. One that exists is not changed until there is a sample to write. */
+/* Locks the file, but leaves an existing one unchanged until the first sample. NULL on failure. */
 struct recorder *recorder_open(const struct recorder_options *options, struct error *err);
 
-/* Fails if a recorder is writing that file. The message does not name it. */
+/* Fails if a recorder is writing that file. The message leaves out the path. */
 int recorder_check_unlocked(const char *path, struct error *err);
 
-/* When it returns, the file has what the scope selects of the snapshot. After a failure, only close
- * the recorder. */
+/* Writes and flushes the part of the snapshot that the scope selects. After a failure, the recorder
+ * may only be closed. */
 int recorder_write(struct recorder *recorder, const struct snapshot *snapshot,
 		   struct value stalled_cpus, struct error *err);
 
