@@ -4,7 +4,7 @@
 #include "builder.h"
 #include "stalltop/base/clock.h"
 
-/* So many of the busiest rows are drilled into, whatever their IPC. */
+/* The number of busiest rows that get a drill-down, whatever their IPC. */
 #define FOCUS_BUSIEST 16
 
 struct analysis {
@@ -131,8 +131,9 @@ static void add_tasks(struct frame *frame)
 	frame_rows_sort(&frame->tasks);
 }
 
-/* The view that the snapshot has the data for, or the wanted one if it has that too. */
-static enum view_kind view_answered(const struct snapshot *snapshot, enum view_kind wanted)
+/* Returns the wanted view if the snapshot has the data for it, and otherwise the one that it has.
+ */
+static enum view_kind available_view(const struct snapshot *snapshot, enum view_kind wanted)
 {
 	if (snapshot->cpu_count > 0)
 		return VIEW_CPUS;
@@ -145,7 +146,7 @@ static void add_groups(struct analysis *analysis)
 {
 	struct frame *frame = analysis->frame;
 
-	frame->view = view_answered(frame->snapshot, analysis->scope.view);
+	frame->view = available_view(frame->snapshot, analysis->scope.view);
 	frame_add_groups(frame, &analysis->scope);
 	for (size_t i = 0; i < frame->groups.count; i++)
 		history_assess(&analysis->history, frame, &frame->groups.list[i]);
@@ -157,12 +158,12 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 	struct history *history = &analysis->history;
 	struct frame *previous = analysis->frame;
 
-	/* The history would count one interval twice. */
+	/* Analysing a snapshot again would add its interval to the history twice. */
 	if (previous && previous->snapshot == snapshot)
 		return previous;
 	if (previous && previous->snapshot->threads != snapshot->threads)
 		history_clear(history);
-	else if (previous && previous->view != view_answered(snapshot, scope->view))
+	else if (previous && previous->view != available_view(snapshot, scope->view))
 		history_forget_groups(history);
 	history_start_refresh(history);
 

@@ -15,11 +15,9 @@ void frame_judge(const struct frame *frame, struct frame_row *row);
 
 void frame_rows_sort(struct frame_rows *rows);
 
-/* Adds up rows, one sum at a time. The rates of a sum are the sums of its members' rates. The
- * result lives in the frame's group arena. */
-void frame_sum_start(struct frame *frame);
-void frame_sum_add(struct frame *frame, const struct frame_row *member);
-struct counts frame_sum_finish(struct frame *frame);
+/* Returns counts whose rates are the sums of the rows' rates, in the frame's group arena. Memory is
+ * summed only if `all_processes` says that the rows are processes and include the idle ones. */
+struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes);
 
 /* Fills the empty list of groups for the frame's view, with counts but no verdicts. A cgroup is the
  * sum of the tasks in and below it that the filter matches. */
@@ -28,7 +26,9 @@ void frame_add_groups(struct frame *frame, const struct analysis_scope *scope);
 /* Fills the summary, once all rows have their verdicts. */
 void frame_summarize(struct frame *frame, const struct task_filter *filter);
 
-/* Starts zeroed. An entry is dropped once it holds nothing, so most idle rows have none. */
+/* Starts zeroed. A row has at most one entry, with its recent verdicts, its running totals, its
+ * counts over the last minute and, once it has exited, its last figures. An entry is dropped once
+ * it holds nothing, so most idle rows have none. */
 struct history {
 	struct row_history **entries; /* Sorted by ID. */
 	size_t count;
@@ -36,11 +36,10 @@ struct history {
 	unsigned long uses; /* Orders the entries from least to most recently used. */
 };
 
-/* Call it before each frame is built. It expires what that frame cannot use. */
+/* Expires what the next frame cannot use. Call it before each frame is built. */
 void history_start_refresh(struct history *history);
 
-/* Call it once for each row of a frame. It gives the row its totals, and a verdict that does not
- * flicker. */
+/* Gives the row its totals, and a verdict with hysteresis. Call it once for each row of a frame. */
 void history_assess(struct history *history, struct frame *frame, struct frame_row *row);
 
 /* Copies a task that has exited. `previous` may be NULL. */

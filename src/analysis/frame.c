@@ -1,6 +1,5 @@
 /* Creates frames, from a snapshot or from whole runs, and evaluates their rows and cells. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "builder.h"
 #include "stalltop/metric/formula.h"
@@ -28,9 +27,7 @@ int row_id_compare(const struct row_id *a, const struct row_id *b)
 
 	if (order != 0)
 		return order;
-	if (a->kind != b->kind)
-		return a->kind < b->kind ? -1 : 1;
-	return (a->key > b->key) - (a->key < b->key);
+	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->key, b->key);
 }
 
 pid_t row_id_number(const struct row_id *id)
@@ -44,6 +41,7 @@ struct frame *frame_new(const struct metrics *metrics, const struct plan *plan,
 	struct frame *frame = xcalloc(1, sizeof(*frame));
 
 	frame->metrics = metrics;
+	frame->keys = catalog_key_columns(metrics_catalog(metrics));
 	frame->plan = plan;
 	frame->evaluator = evaluator_new(metrics);
 	frame->sum = aggregate_new(metrics);
@@ -80,8 +78,7 @@ static int compare_ids(const void *a, const void *b)
 
 void frame_rows_sort(struct frame_rows *rows)
 {
-	if (rows->count > 0)
-		qsort(rows->list, rows->count, sizeof(*rows->list), compare_ids);
+	ARRAY_SORT(rows->list, rows->count, compare_ids);
 }
 
 const struct frame_row *frame_find(const struct frame *frame, const struct row_id *id)
@@ -104,9 +101,7 @@ struct value frame_value(const struct frame *frame, const struct frame_row *row,
 
 void frame_judge(const struct frame *frame, struct frame_row *row)
 {
-	const struct key_columns *keys = catalog_key_columns(metrics_catalog(frame->metrics));
-
-	row->low_ipc = formula_holds(frame_value(frame, row, keys->low_ipc));
+	row->low_ipc = formula_holds(frame_value(frame, row, frame->keys->low_ipc));
 	row->judgement = evaluator_judge(frame->evaluator);
 }
 
@@ -117,43 +112,36 @@ void frame_diagnose(const struct frame *frame, const struct frame_row *row,
 	diagnosis_make(diagnosis, frame->evaluator, row->judgement);
 }
 
-void frame_sum_start(struct frame *frame)
+struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes)
 {
+	const double seconds = frame->asleep.counts.seconds;
+
 	aggregate_clear(frame->sum);
 	/* This makes an empty sum 0 where the plan can count, and absent where it cannot. */
 	aggregate_add(frame->sum, &frame->asleep.counts);
+	for (size_t i = 0; i < rows.count; i++) {
+		if (rows.list[i].ran)
+			aggregate_add_rates(frame->sum, &rows.list[i].counts, seconds);
+		if (all_processes)
+			aggregate_add_process(frame->sum, rows.list[i].task);
+	}
+
+	struct counts sum = aggregate_result(frame->sum, seconds);
+
+	sum.figures =
+		arena_copy(&frame->group_arena, sum.figures, FIGURE_COUNT * sizeof(struct value));
+	sum.quantities = arena_copy(&frame->group_arena, sum.quantities,
+				    metrics_quantity_count(frame->metrics) * sizeof(struct value));
+	return sum;
 }
 
-void frame_sum_add(struct frame *frame, const struct frame_row *member)
+static struct value *divide_values(struct arena *arena, const struct value *values, size_t count,
+				   size_t divisor)
 {
-	if (member->ran)
-		aggregate_add_rates(frame->sum, &member->counts, frame->asleep.counts.seconds);
-}
-
-static const struct value *copy_values(struct arena *arena, const struct value *values,
-				       size_t count)
-{
-	return memcpy(arena_alloc(arena, count * sizeof(*values)), values, count * sizeof(*values));
-}
-
-struct counts frame_sum_finish(struct frame *frame)
-{
-	struct counts counts = aggregate_result(frame->sum, frame->asleep.counts.seconds);
-
-	counts.figures = copy_values(&frame->group_arena, counts.figures, FIGURE_COUNT);
-	counts.quantities = copy_values(&frame->group_arena, counts.quantities,
-					metrics_quantity_count(frame->metrics));
-	return counts;
-}
-
-static struct value *divided(struct arena *arena, const struct value *values, size_t count,
-			     size_t divisor)
-{
-	struct value *results = arena_alloc(arena, count * sizeof(*results));
+	struct value *results = arena_copy(arena, values, count * sizeof(*results));
 
 	for (size_t i = 0; i < count; i++)
-		results[i] =
-			(struct value){ values[i].number / (double)divisor, values[i].quality };
+		results[i].number /= (double)divisor;
 	return results;
 }
 
@@ -161,17 +149,19 @@ static struct value *divided(struct arena *arena, const struct value *values, si
 static struct counts average_run(struct frame *frame, struct counts sum)
 {
 	const struct frame_rows *runs = &frame->tasks;
-	struct value *figures = divided(&frame->arena, sum.figures, FIGURE_COUNT, runs->count);
+	struct value *figures =
+		divide_values(&frame->arena, sum.figures, FIGURE_COUNT, runs->count);
 
-	/* A gauge is that of the last run in which it is best known. */
+	/* A gauge is not averaged. It comes from the last of the runs that have its best quality.
+	 */
 	for (enum figure i = 0; i < FIGURE_COUNT; i++)
 		for (size_t run = 0; run < runs->count; run++)
 			if (figure_info(i)->over_time == OVER_TIME_LAST &&
 			    runs->list[run].counts.figures[i].quality <= figures[i].quality)
 				figures[i] = runs->list[run].counts.figures[i];
 	sum.figures = figures;
-	sum.quantities = divided(&frame->arena, sum.quantities,
-				 metrics_quantity_count(frame->metrics), runs->count);
+	sum.quantities = divide_values(&frame->arena, sum.quantities,
+				       metrics_quantity_count(frame->metrics), runs->count);
 	sum.measured_seconds.number /= (double)runs->count;
 	sum.seconds /= (double)runs->count;
 	return sum;
@@ -216,7 +206,7 @@ static struct cell text_cell(const char *text)
 	return text ? (struct cell){ .text = text } : absent_cell(QUALITY_PENDING);
 }
 
-/* A cell's text has to outlast the call. */
+/* Returns a constant string, because a cell does not own its text. */
 static const char *state_text(char state)
 {
 	static const char *const states[] = { "R", "S", "D", "T", "t", "X", "Z", "P", "I" };
@@ -240,10 +230,26 @@ static struct cell verdict_cell(const struct judgement *judgement)
 	};
 }
 
-/* The fields that a sum of tasks has. A single task is a sum of one. */
-static struct cell sum_cell(const struct frame *frame, const struct task_sample *task,
-			    enum field field)
+/* Handles a task, or a sum of exited tasks, which lacks the fields that its members do not share.
+ */
+static struct cell task_cell(const struct frame *frame, const struct frame_row *row,
+			     enum field field)
 {
+	const struct task_sample *task = row->task;
+	const bool single = row->id.kind == ROW_TASK;
+
+	if (single && field == FIELD_PID)
+		return number_cell(task->id.pid);
+	if (single && field == FIELD_TID)
+		return number_cell(row_id_number(&row->id));
+	if (single && field == FIELD_PPID)
+		return number_cell(task->parent);
+	if (single && field == FIELD_STATE)
+		return text_cell(state_text(task->state));
+	if (single && field == FIELD_NICE)
+		return number_cell(task->nice);
+	if (single && field == FIELD_THREADS)
+		return number_cell(task->threads);
 	if (field == FIELD_USER)
 		return text_cell(task->user);
 	if (field == FIELD_CGROUP)
@@ -256,42 +262,20 @@ static struct cell sum_cell(const struct frame *frame, const struct task_sample 
 	return absent_cell(QUALITY_UNSUPPORTED);
 }
 
-static struct cell task_cell(const struct frame *frame, const struct frame_row *row,
-			     enum field field)
+static struct cell make_cell(const struct frame *frame, const struct frame_row *row,
+			     const struct column *column)
 {
-	const struct task_sample *task = row->task;
-
-	switch (field) {
-	case FIELD_PID:
-		return number_cell(task->id.pid);
-	case FIELD_TID:
-		return number_cell(row_id_number(&row->id));
-	case FIELD_PPID:
-		return number_cell(task->parent);
-	case FIELD_STATE:
-		return text_cell(state_text(task->state));
-	case FIELD_NICE:
-		return number_cell(task->nice);
-	case FIELD_THREADS:
-		return number_cell(task->threads);
-	default:
-		return sum_cell(frame, task, field);
-	}
-}
-
-static struct cell field_cell(const struct frame *frame, const struct frame_row *row,
-			      enum field field)
-{
+	const enum field field = column->field;
 	const enum row_kind kind = row->id.kind;
 
+	if (field == FIELD_NONE)
+		return (struct cell){ .value = evaluator_column(frame->evaluator, column) };
 	if (field == FIELD_NAME)
 		return text_cell(row->name);
 	if (field == FIELD_VERDICT)
 		return verdict_cell(&row->judgement);
-	if (kind == ROW_TASK)
+	if (row->task)
 		return task_cell(frame, row, field);
-	if (kind == ROW_SUM)
-		return sum_cell(frame, row->task, field);
 	if (kind == ROW_CGROUP && field == FIELD_CGROUP)
 		return text_cell(row->cgroup.path);
 	if (kind == ROW_CGROUP && field == FIELD_PROCESSES)
@@ -310,11 +294,7 @@ void frame_cells(const struct frame *frame, const struct frame_row *row,
 {
 	evaluator_select(frame->evaluator, &row->counts);
 	for (size_t i = 0; i < count; i++) {
-		if (columns[i]->field == FIELD_NONE)
-			cells[i] = (struct cell){ .value = evaluator_column(frame->evaluator,
-									    columns[i]) };
-		else
-			cells[i] = field_cell(frame, row, columns[i]->field);
+		cells[i] = make_cell(frame, row, columns[i]);
 		cells[i].warn = cells[i].warn || evaluator_warns(frame->evaluator, columns[i]);
 	}
 }

@@ -5,10 +5,6 @@
 #include "builder.h"
 #include "stalltop/base/text.h"
 
-/* The last component of `path` as clean text: a systemd unit without its escapes, a container as
- * "docker 1a2b3c4d5e6f", a pod as "pod 1a2b3c4d". The root is "/". The caller frees it. */
-char *cgroup_short_name(const char *path);
-
 #define HEX_DIGITS "0123456789abcdef"
 #define CONTAINER_ID_DIGITS 64
 #define CONTAINER_ID_SHOWN 12 /* As by docker ps. */
@@ -36,7 +32,8 @@ static const struct {
 	{ "/", "container" },
 };
 
-/* Where `suffix` starts, if the text from `start` to `end` ends with it. Otherwise `end`. */
+/* Returns where `suffix` starts if the text from `start` to `end` ends with it, and otherwise
+ * `end`. */
 static const char *without_suffix(const char *start, const char *end, const char *suffix)
 {
 	const size_t length = strlen(suffix);
@@ -46,7 +43,7 @@ static const char *without_suffix(const char *start, const char *end, const char
 		       : end;
 }
 
-static char *container_name(const char *path)
+static const char *container_name(struct arena *arena, const char *path)
 {
 	const char *end = without_suffix(path, strchr(path, '\0'), ".scope");
 
@@ -59,12 +56,13 @@ static char *container_name(const char *path)
 		return NULL;
 	for (size_t i = 0; i < ARRAY_LENGTH(runtimes); i++)
 		if (without_suffix(path, id, runtimes[i].prefix) != id)
-			return xasprintf("%s %.*s", runtimes[i].runtime, CONTAINER_ID_SHOWN, id);
+			return arena_printf(arena, "%s %.*s", runtimes[i].runtime,
+					    CONTAINER_ID_SHOWN, id);
 	return NULL;
 }
 
-/* "podUID", or "kubepods-burstable-podUID.slice" with underscores in the UID. */
-static char *pod_name(const char *component)
+/* Recognises "podUID", and "kubepods-burstable-podUID.slice" with underscores in the UID. */
+static const char *pod_name(struct arena *arena, const char *component)
 {
 	const char *end = without_suffix(component, strchr(component, '\0'), ".slice");
 
@@ -73,16 +71,15 @@ static char *pod_name(const char *component)
 
 		if ((pod == component || pod[-1] == '-') && end - id >= POD_ID_MIN_LENGTH &&
 		    id + strspn(id, HEX_DIGITS "-_") == end)
-			return xasprintf("pod %.*s", POD_ID_SHOWN, id);
+			return arena_printf(arena, "pod %.*s", POD_ID_SHOWN, id);
 	}
 	return NULL;
 }
 
-/* systemd writes a byte that a unit's name may not hold as \xNN. */
-static char *unit_name(const char *component)
+/* Undoes the \xNN escapes with which systemd writes the bytes that a unit's name may not hold. */
+static const char *unit_name(struct arena *arena, const char *component)
 {
-	char *raw = xstrdup(component);
-	char *out = raw;
+	char *raw = arena_alloc(arena, strlen(component) + 1), *out = raw;
 
 	for (const char *in = component; *in; in++) {
 		const bool escape = strncmp(in, "\\x", 2) == 0 && strspn(in + 2, HEX_DIGITS) >= 2;
@@ -91,30 +88,21 @@ static char *unit_name(const char *component)
 		*out++ = (char)(byte ? byte : *in);
 		in += byte ? 3 : 0;
 	}
-	*out = '\0';
-
-	char *name = text_clean(raw, CGROUP_MAX_BYTES);
-
-	free(raw);
-	return name;
+	return text_clean_in(arena, raw, CGROUP_MAX_BYTES);
 }
 
-char *cgroup_short_name(const char *path)
+/* Returns "docker 1a2b3c4d5e6f" for a container, "pod 1a2b3c4d" for a pod, "/" for the root, and
+ * otherwise the last component of the path. */
+static const char *short_name(struct arena *arena, const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	const char *component = slash && slash[1] ? slash + 1 : path;
-	char *name = container_name(path);
+	const char *name = container_name(arena, path);
 
 	if (!name)
-		name = pod_name(component);
-	return name ? name : unit_name(component);
+		name = pod_name(arena, component);
+	return name ? name : unit_name(arena, component);
 }
-
-struct cgroup_member {
-	const char *path; /* Empty in the root, so that every component follows a slash. */
-	const struct frame_row *row;
-	unsigned processes; /* What it adds to the count of processes. */
-};
 
 static const char *core_type_name(const struct metrics *metrics, unsigned index)
 {
@@ -143,83 +131,36 @@ static void add_cpu(struct frame *frame, const struct cpu_sample *cpu)
 	};
 }
 
-static bool is_within(const struct cgroup_member *member, const char *path, size_t length)
-{
-	return strncmp(member->path, path, length) == 0 &&
-	       (member->path[length] == '\0' || member->path[length] == '/');
-}
-
 /* Returns a copy of `sums` that also has the figures from the cgroup's own files. */
 static const struct value *with_own_figures(struct frame *frame, const char *path,
 					    const struct value *sums)
 {
 	const struct cgroup_sample *cgroup = snapshot_find_cgroup(frame->snapshot, path);
-	struct value *figures = arena_alloc(&frame->group_arena, FIGURE_COUNT * sizeof(*figures));
+	struct value *figures = arena_copy(&frame->group_arena, sums, FIGURE_COUNT * sizeof(*sums));
 
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-		figures[figure] = sums[figure];
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
 		if (figure_info(figure)->flags & OF_CGROUP)
 			figures[figure] =
 				cgroup ? cgroup->figures[figure] : value_absent(QUALITY_PENDING);
-	}
 	return figures;
 }
 
-/* Adds the cgroup that the first `length` bytes of every member's path name, and those below it.
- * The length of a path bounds the recursion. */
-static void add_cgroup(struct frame *frame, const struct cgroup_member *members, size_t count,
-		       size_t length, uint64_t parent_key)
+/* Returns "" for the root, so that every component of a path follows a slash. */
+static const char *path_of(const struct frame_row *member)
 {
-	const char *path =
-		length > 0 ? arena_printf(&frame->group_arena, "%.*s", (int)length, members->path)
-			   : "/";
-	char *name = cgroup_short_name(path);
-	struct frame_row row = {
-		.id = { .kind = ROW_CGROUP, .key = text_hash(TEXT_HASH_START, path) },
-		.name = arena_strdup(&frame->group_arena, name),
-		.cgroup = { .path = path, .parent_key = parent_key },
-	};
+	const char *path = member->task->cgroup;
 
-	free(name);
-	frame_sum_start(frame);
-	for (size_t i = 0; i < count; i++) {
-		const struct frame_row *member = members[i].row;
+	return path && path[0] == '/' && path[1] ? path : "";
+}
 
-		frame_sum_add(frame, member);
-		row.ran |= member->ran;
-		row.cgroup.processes += members[i].processes;
-		/* Without the idle processes, a sum of memory would be too small. */
-		if (frame->snapshot->idle)
-			aggregate_add_process(frame->sum, member->task);
-	}
-	row.counts = frame_sum_finish(frame);
-	row.counts.figures = with_own_figures(frame, path, row.counts.figures);
-	*ARRAY_PUSH(frame->groups.list, frame->groups.count) = row;
-
-	for (size_t first = 0, end = 1; first < count; first = end++) {
-		const char *below = members[first].path;
-
-		if (below[length] == '\0')
-			continue;
-
-		const size_t child_length = length + 1 + strcspn(below + length + 1, "/");
-
-		while (end < count && is_within(&members[end], below, child_length))
-			end++;
-		add_cgroup(frame, &members[first], end - first, child_length, row.id.key);
-	}
+static bool is_within(const char *path, const char *top, size_t length)
+{
+	return strncmp(path, top, length) == 0 && (path[length] == '\0' || path[length] == '/');
 }
 
 static int compare_paths(const void *a, const void *b)
 {
-	const struct cgroup_member *first = a, *second = b;
-
-	return cgroup_compare_paths(first->path, second->path);
-}
-
-static const char *below_root(const char *path)
-{
-	return path && path[0] == '/' && path[1] ? path : "";
+	return cgroup_compare_paths(path_of(a), path_of(b));
 }
 
 static unsigned processes_of(const struct task_sample *task, const struct analysis_scope *scope)
@@ -229,25 +170,59 @@ static unsigned processes_of(const struct task_sample *task, const struct analys
 	return task->ran || !scope->hides_idle || task_filter_names(&scope->filter, &task->id);
 }
 
+/* Adds the cgroup whose path is the first `length` bytes of every member's, and those below it. The
+ * members are sorted by path. The length of a path bounds the recursion. */
+static void add_cgroup(struct frame *frame, const struct analysis_scope *scope,
+		       struct frame_rows members, size_t length, uint64_t parent_key)
+{
+	const char *path = length > 0 ? arena_printf(&frame->group_arena, "%.*s", (int)length,
+						     path_of(members.list))
+				      : "/";
+	struct frame_row row = {
+		.id = { .kind = ROW_CGROUP, .key = text_hash(TEXT_HASH_START, path) },
+		.name = short_name(&frame->group_arena, path),
+		.counts = frame_sum(frame, members, frame->snapshot->idle),
+		.cgroup = { .path = path, .parent_key = parent_key },
+	};
+
+	for (size_t i = 0; i < members.count; i++) {
+		row.ran |= members.list[i].ran;
+		row.cgroup.processes += processes_of(members.list[i].task, scope);
+	}
+	row.counts.figures = with_own_figures(frame, path, row.counts.figures);
+	*ARRAY_PUSH(frame->groups.list, frame->groups.count) = row;
+
+	for (size_t first = 0, end = 1; first < members.count; first = end++) {
+		const char *below = path_of(&members.list[first]);
+
+		if (below[length] == '\0')
+			continue;
+
+		const size_t child_length = length + 1 + strcspn(below + length + 1, "/");
+
+		while (end < members.count &&
+		       is_within(path_of(&members.list[end]), below, child_length))
+			end++;
+		add_cgroup(frame, scope, (struct frame_rows){ &members.list[first], end - first },
+			   child_length, row.id.key);
+	}
+}
+
 static void add_cgroups(struct frame *frame, const struct analysis_scope *scope)
 {
-	const struct task_filter *filter = &scope->filter;
-	struct cgroup_member *members = NULL;
-	size_t count = 0;
+	const char *top = scope->filter.cgroup;
+	struct frame_rows members = { 0 };
 
 	for (size_t i = 0; i < frame->tasks.count; i++) {
 		const struct frame_row *row = &frame->tasks.list[i];
 
-		if ((row->ran || !row->exited) && task_filter_matches(filter, row->task))
-			*ARRAY_PUSH(members, count) =
-				(struct cgroup_member){ below_root(row->task->cgroup), row,
-							processes_of(row->task, scope) };
+		if ((row->ran || !row->exited) && task_filter_matches(&scope->filter, row->task))
+			*ARRAY_PUSH(members.list, members.count) = *row;
 	}
-	if (count > 0) {
-		qsort(members, count, sizeof(*members), compare_paths);
-		add_cgroup(frame, members, count, strlen(below_root(filter->cgroup)), 0);
-	}
-	free(members);
+	ARRAY_SORT(members.list, members.count, compare_paths);
+	if (members.count > 0)
+		add_cgroup(frame, scope, members, top[0] == '/' && top[1] ? strlen(top) : 0, 0);
+	free(members.list);
 }
 
 void frame_add_groups(struct frame *frame, const struct analysis_scope *scope)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "builder.h"
 #include "stalltop/base/clock.h"
@@ -11,10 +12,11 @@
 #define MAX_TRENDS 32
 #define MAX_EXITED 1000
 
-/* Only a task reports its exit. Any other row has ended after so many refreshes away. */
+/* Only tasks report their exit. Any other row has ended once it is absent for this many refreshes.
+ */
 #define MAX_ABSENCES 1000
 
-/* A verdict has settled after so many samples. */
+/* A verdict's hysteresis has settled after this many samples. */
 #define WARM_UP_SAMPLES 16
 
 /* Single precision is enough for a trend, and takes a third of the memory. */
@@ -25,9 +27,7 @@ struct __attribute__((packed)) packed_value {
 
 /* A row's counts in one interval. */
 struct trend_point {
-	double seconds;
-	struct value measured_seconds;
-	bool kernel_mode;
+	struct counts counts;	      /* Without its arrays. */
 	struct packed_value values[]; /* The figures, then the quantities. */
 };
 
@@ -41,40 +41,29 @@ struct exited_row {
 struct row_history {
 	struct row_id id;
 	unsigned long seen; /* The last refresh whose frame had the row. */
-	unsigned long used;
+	unsigned long used; /* The value of the history's `uses` when it was last used. */
 	bool exited;
 	struct judgement shown;
-	struct judgement challenger; /* The last interval's verdict, if it was not the one shown. */
+	struct judgement pending; /* The last interval's verdict, if it was not the one shown. */
 	struct cumulative *totals;
-	struct trend_point *
-		*points; /* Room for TREND_POINTS, oldest first. NULL without a trend. */
+	struct trend_point **points; /* TREND_POINTS slots, oldest first, or NULL. */
 	size_t point_count;
 	struct exited_row *last;
 };
 
-/* The index of the first entry whose ID is not less than `id`. */
-static size_t lower_bound(const struct history *history, const struct row_id *id)
+static int compare_with_entry(const void *id, const void *entry)
 {
-	size_t low = 0, high = history->count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (row_id_compare(&history->entries[middle]->id, id) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return row_id_compare(id, &(*(struct row_history *const *)entry)->id);
 }
 
 static struct row_history *find(const struct history *history, const struct row_id *id)
 {
-	const size_t at = lower_bound(history, id);
+	struct row_history **found = history->count == 0
+					     ? NULL
+					     : bsearch(id, history->entries, history->count,
+						       ELEMENT_SIZE(found), compare_with_entry);
 
-	return at < history->count && row_id_compare(&history->entries[at]->id, id) == 0
-		       ? history->entries[at]
-		       : NULL;
+	return found ? *found : NULL;
 }
 
 static struct row_history *find_or_add(struct history *history, const struct frame_row *row)
@@ -83,15 +72,15 @@ static struct row_history *find_or_add(struct history *history, const struct fra
 
 	if (entry)
 		return entry;
-
-	const size_t at = lower_bound(history, &row->id);
-
 	entry = xcalloc(1, sizeof(*entry));
 	*entry = (struct row_history){ row->id, history->refresh, .exited = row->exited };
-	(void)ARRAY_PUSH(history->entries, history->count);
-	memmove(&history->entries[at + 1], &history->entries[at],
-		(history->count - 1 - at) * ELEMENT_SIZE(history->entries));
-	return history->entries[at] = entry;
+
+	/* Rows come in order and PIDs mostly grow, so a new entry belongs near the end. */
+	struct row_history **at = ARRAY_PUSH(history->entries, history->count);
+
+	for (; at > history->entries && compare_with_entry(&row->id, at - 1) < 0; at--)
+		at[0] = at[-1];
+	return *at = entry;
 }
 
 static void drop_trend(struct row_history *entry)
@@ -115,27 +104,20 @@ static void drop_last(struct row_history *entry)
 	entry->last = NULL;
 }
 
-/* Drops what the next frame cannot use. A verdict lasts while its row is in each frame. The rest
- * lasts until the row ends, and the trend longer if the row's last figures are kept. */
+/* Drops what the next frame cannot use. The verdict is dropped as soon as the row misses a frame.
+ * The totals are dropped when the row ends, and so is the trend unless the exited row is kept. */
 static void expire(struct row_history *entry, unsigned long absences)
 {
 	const bool ended = entry->exited || (entry->id.kind != ROW_TASK && absences > MAX_ABSENCES);
 
 	if (ended || absences > 0)
-		entry->shown = entry->challenger = (struct judgement){ 0 };
+		entry->shown = entry->pending = (struct judgement){ 0 };
 	if (!ended)
 		return;
 	free(entry->totals);
 	entry->totals = NULL;
 	if (!entry->last)
 		drop_trend(entry);
-}
-
-static void end_entry(struct row_history *entry)
-{
-	drop_last(entry);
-	entry->exited = true;
-	expire(entry, 0);
 }
 
 static void remove_empty(struct history *history)
@@ -167,25 +149,33 @@ void history_forget_exited(struct history *history)
 		drop_last(history->entries[i]);
 }
 
+static void forget(struct history *history, bool tasks_too)
+{
+	for (size_t i = 0; i < history->count; i++) {
+		struct row_history *entry = history->entries[i];
+
+		if (!tasks_too && (entry->id.kind == ROW_TASK || entry->id.kind == ROW_SUM))
+			continue;
+		drop_last(entry);
+		entry->exited = true;
+		expire(entry, 0);
+	}
+	remove_empty(history);
+}
+
 void history_forget_groups(struct history *history)
 {
-	for (size_t i = 0; i < history->count; i++)
-		if (history->entries[i]->id.kind != ROW_TASK &&
-		    history->entries[i]->id.kind != ROW_SUM)
-			end_entry(history->entries[i]);
-	remove_empty(history);
+	forget(history, false);
 }
 
 void history_clear(struct history *history)
 {
-	for (size_t i = 0; i < history->count; i++)
-		end_entry(history->entries[i]);
-	remove_empty(history);
+	forget(history, true);
 	free(history->entries);
 	*history = (struct history){ 0 };
 }
 
-/* Trends and exited rows are each limited in number. At the limit, the least recently used goes. */
+/* Evicts the least recently used trend, or exited row, if their number is at its limit. */
 static void make_room(struct history *history, bool for_trend)
 {
 	struct row_history *oldest = NULL;
@@ -204,24 +194,24 @@ static void make_room(struct history *history, bool for_trend)
 		(for_trend ? drop_trend : drop_last)(oldest);
 }
 
-/* A stronger verdict, or the lack of any, is shown at once. Another is shown only when two
- * intervals in a row have gone against the present one. */
+/* Applies hysteresis. A stronger verdict, or the lack of any, is shown at once. Any other is shown
+ * only when two intervals in a row have disagreed with the present one. */
 static void advance_verdict(struct row_history *entry, struct judgement latest)
 {
 	const struct verdict *shown = entry->shown.verdict;
-	const struct judgement challenger = entry->challenger;
+	const struct judgement pending = entry->pending;
 	const bool at_once = !shown || !latest.verdict || latest.verdict == shown ||
 			     latest.verdict->strength > shown->strength;
 
-	if (!at_once && !challenger.verdict) {
-		entry->challenger = latest;
-	} else if (!at_once && challenger.verdict->strength > latest.verdict->strength) {
+	if (!at_once && !pending.verdict) {
+		entry->pending = latest;
+	} else if (!at_once && pending.verdict->strength > latest.verdict->strength) {
 		/* The two differ, but agree that the row is no worse than the stronger one. */
-		entry->shown = challenger;
-		entry->challenger = latest;
+		entry->shown = pending;
+		entry->pending = latest;
 	} else {
 		entry->shown = latest;
-		entry->challenger = (struct judgement){ 0 };
+		entry->pending = (struct judgement){ 0 };
 	}
 }
 
@@ -253,7 +243,7 @@ static const char *copy_text(const char *text)
 	return text ? xstrdup(text) : NULL;
 }
 
-/* The totals and the state are those of `final`, and all else is from `row`. */
+/* Copies `row`, but with the totals and the state of `final`. */
 static struct exited_row *copy_exited(const struct metrics *metrics, const struct frame_row *row,
 				      const struct frame_row *final)
 {
@@ -292,11 +282,12 @@ void history_keep_exited(struct history *history, const struct frame *frame,
 {
 	struct row_history *entry = find_or_add(history, row);
 
-	/* A zombie comes again in every snapshot. */
+	/* A zombie is listed again in every snapshot. */
 	if (entry->last)
 		return;
 
-	/* The final interval may hold no more than the exit. The one before then says more. */
+	/* If the final interval holds little but the exit, the one before it is more informative.
+	 */
 	const struct frame_row *earlier = previous ? frame_find(previous, &row->id) : NULL;
 	const bool use_earlier =
 		earlier && !earlier->exited &&
@@ -319,9 +310,8 @@ static struct trend_point *pack(const struct counts *counts, size_t value_count)
 	struct trend_point *point =
 		xcalloc(1, sizeof(*point) + value_count * sizeof(*point->values));
 
-	point->seconds = counts->seconds;
-	point->measured_seconds = counts->measured_seconds;
-	point->kernel_mode = counts->kernel_mode;
+	point->counts = *counts;
+	point->counts.figures = point->counts.quantities = point->counts.totals = NULL;
 	for (size_t i = 0; i < value_count; i++) {
 		const struct value value = i < FIGURE_COUNT ? counts->figures[i]
 							    : counts->quantities[i - FIGURE_COUNT];
@@ -332,29 +322,16 @@ static struct trend_point *pack(const struct counts *counts, size_t value_count)
 	return point;
 }
 
-/* The result points into `values`. */
-static struct counts unpack(const struct trend_point *point, struct value *values, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		values[i] = (struct value){ point->values[i].number, point->values[i].quality };
-	return (struct counts){
-		.figures = values,
-		.quantities = values + FIGURE_COUNT,
-		.measured_seconds = point->measured_seconds,
-		.seconds = point->seconds,
-		.kernel_mode = point->kernel_mode,
-	};
-}
-
 static void add_point(struct row_history *entry, struct trend_point *point)
 {
-	double seconds = point->seconds;
+	double seconds = point->counts.seconds;
 
 	for (size_t i = 0; i < entry->point_count; i++)
-		seconds += entry->points[i]->seconds;
+		seconds += entry->points[i]->counts.seconds;
 	while (entry->point_count == TREND_POINTS ||
-	       (entry->point_count > 0 && seconds - entry->points[0]->seconds >= TREND_SECONDS)) {
-		seconds -= entry->points[0]->seconds;
+	       (entry->point_count > 0 &&
+		seconds - entry->points[0]->counts.seconds >= TREND_SECONDS)) {
+		seconds -= entry->points[0]->counts.seconds;
 		free(entry->points[0]);
 		memmove(entry->points, entry->points + 1,
 			--entry->point_count * ELEMENT_SIZE(entry->points));
@@ -405,11 +382,20 @@ void frame_trend(const struct frame *frame, const struct frame_row *row, struct 
 	struct value *values = xcalloc(value_count, sizeof(*values));
 
 	trend->count = 0;
-	trend->column_count = list->count < TREND_MAX_COLUMNS ? list->count : TREND_MAX_COLUMNS;
+	trend->column_count = MIN(list->count, TREND_MAX_COLUMNS);
 	for (size_t i = 0; i < trend->column_count; i++)
 		trend->columns[i] = list->columns[i];
-	for (size_t i = 0; entry && i < entry->point_count; i++)
-		add_to_trend(trend, frame, unpack(entry->points[i], values, value_count));
+	for (size_t i = 0; entry && i < entry->point_count; i++) {
+		const struct trend_point *point = entry->points[i];
+		struct counts counts = point->counts;
+
+		for (size_t j = 0; j < value_count; j++)
+			values[j] =
+				(struct value){ point->values[j].number, point->values[j].quality };
+		counts.figures = values;
+		counts.quantities = values + FIGURE_COUNT;
+		add_to_trend(trend, frame, counts);
+	}
 	if (trend->count == 0)
 		add_to_trend(trend, frame, row->counts);
 	free(values);
@@ -421,7 +407,7 @@ size_t analysis_warm_up_start(struct playback *playback, size_t index, uint64_t 
 	const size_t earliest = index > TREND_POINTS ? index - TREND_POINTS : 0;
 	size_t start = playback_find(playback, wall_time_ns > span_ns ? wall_time_ns - span_ns : 0);
 
-	/* It can be out of range where the recorder's clock was set. */
+	/* It can be out of range if the clock was changed during the recording. */
 	if (start < earliest || start > index)
 		start = earliest;
 	return start > WARM_UP_SAMPLES ? start - WARM_UP_SAMPLES : 0;

@@ -3,7 +3,7 @@
 
 #include "builder.h"
 
-/* Less than this is lost in the kernel's total, which goes by ticks of 10 ms. */
+/* Smaller gaps are rounding errors of the kernel's total, which is counted in ticks of 10 ms. */
 #define UNATTRIBUTED_MIN_PCT 2
 #define UNATTRIBUTED_MIN_SHARE 0.02
 #define UNATTRIBUTED_MIN_SECONDS 0.03
@@ -14,17 +14,12 @@ struct headline {
 	struct arena *arena;
 	const struct frame_rows *rows; /* The CPUs in their view, and otherwise the tasks. */
 	const struct task_filter *filter;
-	double busy_pct; /* The least CPU that a row is blamed for. */
+	double busy_pct; /* A row that uses less CPU than this is never blamed. */
 	const struct frame_row *busiest;
 	double busiest_pct;
 	const struct frame_row *culprit;
-	const struct frame_row *unjudged; /* The busiest without a verdict, if it is busy. */
+	const struct frame_row *unjudged; /* The busiest of the busy rows that have no verdict. */
 };
-
-static const struct key_columns *keys_of(const struct frame *frame)
-{
-	return catalog_key_columns(metrics_catalog(frame->metrics));
-}
 
 static bool is_estimated(const struct frame *frame)
 {
@@ -33,10 +28,9 @@ static bool is_estimated(const struct frame *frame)
 
 static struct value stalled_pct_of(const struct frame *frame, const struct frame_row *row)
 {
-	const struct key_columns *keys = keys_of(frame);
-
 	return frame_value(frame, row,
-			   is_estimated(frame) ? keys->est_stalled_cpu_pct : keys->stalled_cpu_pct);
+			   is_estimated(frame) ? frame->keys->est_stalled_cpu_pct
+					       : frame->keys->stalled_cpu_pct);
 }
 
 /* Returns 0 for a row that is not to be named. Tasks outside the filter have no counters, and one
@@ -48,7 +42,7 @@ static double cpu_pct_of(const struct headline *headline, const struct frame_row
 	if (!row->ran || (task && task->exited && !task->launched) ||
 	    (task && !task_filter_matches(headline->filter, task)))
 		return 0;
-	return value_or_zero(frame_value(headline->frame, row, keys_of(headline->frame)->cpu_pct));
+	return value_or_zero(frame_value(headline->frame, row, headline->frame->keys->cpu_pct));
 }
 
 static double waste_of(const struct headline *headline, const struct frame_row *row)
@@ -199,7 +193,8 @@ static const char *likely_gap(const struct snapshot *snapshot)
 					: ". --engine bpf sees short-lived processes.";
 }
 
-/* Under a filter the rows are not meant to add up to the machine, and CPUs always do. */
+/* Reports busy time that is in no row. Under a filter that is expected, and CPU rows have no gap.
+ */
 static void write_gaps(struct frame *frame, const struct task_filter *filter)
 {
 	struct summary *summary = &frame->summary;
@@ -217,27 +212,9 @@ static void write_gaps(struct frame *frame, const struct task_filter *filter)
 			     in_cpus(&frame->group_arena, missing), likely_gap(frame->snapshot));
 }
 
-static struct frame_row sum_of(struct frame *frame, const struct frame_rows *rows)
-{
-	frame_sum_start(frame);
-	for (size_t i = 0; i < rows->count; i++)
-		frame_sum_add(frame, &rows->list[i]);
-	return (struct frame_row){ .counts = frame_sum_finish(frame) };
-}
-
 static struct value times(struct value value, double factor)
 {
 	return (struct value){ value.number * factor, value.quality };
-}
-
-static struct overhead overhead_of(const struct cost *cost, double seconds)
-{
-	return (struct overhead){
-		.cpu_pct = times(cost->cpu_seconds, 100 / seconds),
-		.cpu_ms = times(cost->cpu_seconds, 1000),
-		.resident_bytes = cost->resident_bytes,
-		.instrumented_switches_per_s = times(cost->instrumented_switches, 1 / seconds),
-	};
 }
 
 static struct value stalled_cpus_of(const struct frame *frame)
@@ -260,10 +237,11 @@ static struct value stalled_cpus_of(const struct frame *frame)
 
 void frame_summarize(struct frame *frame, const struct task_filter *filter)
 {
-	const struct key_columns *keys = keys_of(frame);
+	const struct key_columns *keys = frame->keys;
 	const struct system_sample *system = &frame->snapshot->system;
 	const double seconds = frame->asleep.counts.seconds;
-	struct frame_row sum = sum_of(frame, &frame->tasks);
+	const struct cost *cost = &frame->snapshot->cost;
+	struct frame_row sum = { .counts = frame_sum(frame, frame->tasks, false) };
 	const struct value attributed = frame_value(frame, &sum, keys->cpu_pct);
 	struct value cpu_pct = times(system->busy_seconds, 100 / seconds);
 
@@ -273,9 +251,9 @@ void frame_summarize(struct frame *frame, const struct task_filter *filter)
 	/* Tasks are not all read at one instant, so a full machine can seem more than full. */
 	if (system->cpu_count > 0)
 		cpu_pct.number = fmin(cpu_pct.number, 100.0 * system->cpu_count);
-	/* The CPUs' counters may have taken the place of the tasks'. */
+	/* In this view the CPUs may be counted instead of the tasks. */
 	if (frame->view == VIEW_CPUS)
-		sum = sum_of(frame, &frame->groups);
+		sum.counts = frame_sum(frame, frame->groups, false);
 	frame->summary = (struct summary){
 		.cpu_pct = cpu_pct,
 		.unattributed_cpu_pct = { fmax(cpu_pct.number - attributed.number, 0),
@@ -284,7 +262,11 @@ void frame_summarize(struct frame *frame, const struct task_filter *filter)
 		.backend_pct = frame_value(frame, &sum, keys->backend_pct),
 		.ghz = frame_value(frame, &sum, keys->ghz),
 		.stalled_cpus = stalled_cpus_of(frame),
-		.monitor = overhead_of(&frame->snapshot->cost, seconds),
+		.monitor.cpu_pct = times(cost->cpu_seconds, 100 / seconds),
+		.monitor.cpu_ms = times(cost->cpu_seconds, 1000),
+		.monitor.resident_bytes = cost->resident_bytes,
+		.monitor.instrumented_switches_per_s =
+			times(cost->instrumented_switches, 1 / seconds),
 	};
 	write_headline(frame, filter);
 	write_gaps(frame, filter);

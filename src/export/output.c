@@ -111,15 +111,17 @@ void consumer_note_hidden_tasks(struct consumer *consumer, const struct frame *f
 			"The list is partial: hidepid or a PID namespace hides some processes.");
 }
 
-static void note_renamed_keys(struct table_consumer *self, const struct table *table)
+static void add_first_notes(struct table_consumer *self, const struct table *table)
 {
-	struct arena *arena = &self->consumer.arena;
-	const char *const *keys = output_column_keys(self->ops, table, arena);
+	struct consumer *consumer = &self->consumer;
+	const char *const *keys = output_column_keys(self->ops, table, &consumer->arena);
 
+	if (self->ops->add_notes)
+		self->ops->add_notes(consumer, table);
 	for (size_t i = 0; i < table->column_count; i++)
 		if (strcmp(keys[i], table->columns[i]->id) != 0)
 			notes_add(
-				&self->consumer.notes, arena, "renamed_key",
+				&consumer->notes, &consumer->arena, "renamed_key",
 				"The column %s is given as %s, since this output has a key of that name.",
 				table->columns[i]->id, keys[i]);
 }
@@ -131,10 +133,8 @@ static int write_table(struct consumer *consumer, const struct frame *frame, FIL
 	struct table *table = table_new(frame, self->query);
 
 	(void)err;
-	if (!self->started && self->ops->add_notes)
-		self->ops->add_notes(consumer, table);
 	if (!self->started)
-		note_renamed_keys(self, table);
+		add_first_notes(self, table);
 	if (!self->ops->has_notes)
 		consumer_note_hidden_tasks(consumer, frame);
 	if (!self->ops->has_notes && table->sort_note)
@@ -151,9 +151,7 @@ struct consumer *output_open_table(const struct output_ops *ops,
 	struct table_consumer *self = xcalloc(1, sizeof(*self));
 
 	(void)err;
-	self->consumer.consume = write_table;
-	self->ops = ops;
-	self->query = options->query;
+	*self = (struct table_consumer){ { .consume = write_table }, ops, options->query, false };
 	return &self->consumer;
 }
 

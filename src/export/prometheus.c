@@ -8,179 +8,10 @@
 #include "stalltop/export/output.h"
 #include "stalltop/report/script_format.h"
 
-#define SERIES_MAX_AMOUNTS 16
-
-struct series_amounts {
-	double numbers[SERIES_MAX_AMOUNTS]; /* 0 where not known. */
-	bool known[SERIES_MAX_AMOUNTS];
-};
-
-/* What one task adds in one interval. */
-struct contribution {
-	const char *name; /* NULL if unknown. */
-	double cpu_seconds;
-	struct series_amounts amounts;
-};
-
-struct metric_series {
-	char *name;	   /* NULL for the rest. */
-	double held_until; /* On the set's clock. Until then it cannot be evicted. */
-	struct series_amounts totals;
-};
-
-/* Starts zeroed, apart from the limit. */
-struct series_set {
-	size_t limit;
-	double clock_seconds;
-	struct metric_series *named; /* Sorted by name. */
-	size_t count;
-	struct metric_series rest;
-};
-
-/* Adds one interval, and uses `list` as scratch space. No total ever falls: the series of a name
- * that is evicted ends, and its past is not moved to the rest. */
-static void series_set_add(struct series_set *set, struct contribution *list, size_t count,
-			   double interval_seconds);
-static void series_set_release(struct series_set *set);
-
-/* The share of one CPU that keeps a name its series. Waking now and then is not enough. */
+/* A name keeps its series for HOLD_SECONDS after it last used BUSY_SHARE of a CPU. That time
+ * exceeds the usual windows of rate(), and limits series churn. */
 #define BUSY_SHARE 0.01
-
-/* How long it then keeps it. This exceeds the usual windows of rate(), and limits series churn. */
 #define HOLD_SECONDS 600
-
-static void add_amounts(struct series_amounts *sum, const struct series_amounts *more)
-{
-	for (size_t i = 0; i < SERIES_MAX_AMOUNTS; i++) {
-		sum->numbers[i] += more->numbers[i];
-		sum->known[i] |= more->known[i];
-	}
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	const struct contribution *first = a, *second = b;
-
-	if (!first->name || !second->name)
-		return !first->name - !second->name;
-	return strcmp(first->name, second->name);
-}
-
-static int compare_busiest_first(const void *a, const void *b)
-{
-	const struct contribution *first = a, *second = b;
-
-	if (first->cpu_seconds != second->cpu_seconds)
-		return first->cpu_seconds > second->cpu_seconds ? -1 : 1;
-	return compare_names(a, b);
-}
-
-/* Leaves one contribution for each name, and returns their number. */
-static size_t merge_by_name(struct contribution *list, size_t count)
-{
-	size_t last = 0;
-
-	qsort(list, count, sizeof(*list), compare_names);
-	for (size_t i = 1; i < count; i++) {
-		if (compare_names(&list[last], &list[i]) == 0) {
-			list[last].cpu_seconds += list[i].cpu_seconds;
-			add_amounts(&list[last].amounts, &list[i].amounts);
-		} else {
-			list[++last] = list[i];
-		}
-	}
-	return last + 1;
-}
-
-static int compare_series(const void *a, const void *b)
-{
-	return strcmp(((const struct metric_series *)a)->name,
-		      ((const struct metric_series *)b)->name);
-}
-
-static int compare_name_to_series(const void *name, const void *series)
-{
-	return strcmp(name, ((const struct metric_series *)series)->name);
-}
-
-static struct metric_series *find(struct series_set *set, const char *name)
-{
-	if (!name)
-		return &set->rest;
-	if (set->count == 0)
-		return NULL;
-	return bsearch(name, set->named, set->count, sizeof(*set->named), compare_name_to_series);
-}
-
-static struct metric_series *longest_idle(const struct series_set *set)
-{
-	struct metric_series *found = NULL;
-
-	for (size_t i = 0; i < set->count; i++)
-		if (set->named[i].held_until < (found ? found->held_until : set->clock_seconds))
-			found = &set->named[i];
-	return found;
-}
-
-/* Returns a new series for the name, or else the rest. Leaves the set unsorted. */
-static struct metric_series *add_series(struct series_set *set, const char *name, bool busy)
-{
-	struct metric_series *place = NULL;
-
-	if (set->count < set->limit)
-		place = ARRAY_PUSH(set->named, set->count);
-	else if (busy)
-		place = longest_idle(set);
-	if (!place)
-		return &set->rest;
-	free(place->name);
-	*place = (struct metric_series){ .name = xstrdup(name) };
-	return place;
-}
-
-static void add_contribution(const struct series_set *set, struct metric_series *series,
-			     const struct contribution *contribution, double busy_seconds)
-{
-	add_amounts(&series->totals, &contribution->amounts);
-	if (contribution->cpu_seconds >= busy_seconds)
-		series->held_until = set->clock_seconds + HOLD_SECONDS;
-}
-
-static void series_set_add(struct series_set *set, struct contribution *list, size_t count,
-			   double interval_seconds)
-{
-	const double busy_seconds = BUSY_SHARE * interval_seconds;
-	size_t unplaced = 0;
-
-	set->clock_seconds += interval_seconds;
-	if (count == 0)
-		return;
-	count = merge_by_name(list, count);
-	/* Names that have a series go first, so that none is evicted in an interval in which it
-	 * ran. */
-	for (size_t i = 0; i < count; i++) {
-		struct metric_series *series = find(set, list[i].name);
-
-		if (series)
-			add_contribution(set, series, &list[i], busy_seconds);
-		else
-			list[unplaced++] = list[i];
-	}
-	qsort(list, unplaced, sizeof(*list), compare_busiest_first);
-	for (size_t i = 0; i < unplaced; i++)
-		add_contribution(set,
-				 add_series(set, list[i].name, list[i].cpu_seconds >= busy_seconds),
-				 &list[i], busy_seconds);
-	if (unplaced > 0 && set->count > 0)
-		qsort(set->named, set->count, sizeof(*set->named), compare_series);
-}
-
-static void series_set_release(struct series_set *set)
-{
-	for (size_t i = 0; i < set->count; i++)
-		free(set->named[i].name);
-	free(set->named);
-}
 
 #define REST_NAME "other"
 #define SECONDS_DECIMALS 6
@@ -202,7 +33,7 @@ enum exported_input {
 	INPUT_COUNT = COLUMN_INPUTS + FIGURE_COUNT
 };
 
-/* Those after the inputs are there only to have the figures collected. */
+/* The columns after the inputs are never read. They only make the source collect the figures. */
 static const char *const column_ids[] = {
 	[CYCLES] = "cycles",
 	[INSTRUCTIONS] = "instructions",
@@ -261,13 +92,25 @@ static const struct exported_counter counters[] = {
 };
 /* clang-format on */
 
-_Static_assert(ARRAY_LENGTH(counters) <= SERIES_MAX_AMOUNTS, "a series holds every counter");
+/* What a task or a name adds in one interval, or the running totals of a series. */
+struct named_amounts {
+	const char *name; /* NULL if unknown. A series owns its name. */
+	double cpu_seconds;
+	double numbers[ARRAY_LENGTH(counters)]; /* 0 where not known. */
+	bool known[ARRAY_LENGTH(counters)];
+	double held_until; /* A series cannot be evicted until the exporter's clock is past this. */
+};
 
+/* No total ever falls: the series of an evicted name ends, and its past is not moved to the rest.
+ */
 struct exporter {
 	struct consumer consumer;
 	const struct query *query; /* Only its view, its filter and its interval matter. */
 	const struct column *columns[ARRAY_LENGTH(column_ids)];
-	struct series_set series;
+	struct named_amounts *series; /* Sorted by name. */
+	size_t series_count, max_series;
+	struct named_amounts rest; /* Of the names that have no series. */
+	double clock_seconds;
 	struct value unattributed_seconds;
 	bool backend_estimated; /* This CPU has only a proxy for the event. */
 };
@@ -287,11 +130,11 @@ int prometheus_choose_columns(struct query *query, const struct catalog *catalog
 	return find_columns(query->columns, catalog, err);
 }
 
-static struct contribution contribution_of(struct exporter *exporter, const struct frame *frame,
-					   const struct frame_row *row)
+static struct named_amounts amounts_of(struct exporter *exporter, const struct frame *frame,
+				       const struct frame_row *row)
 {
 	const bool by_cgroup = exporter->query->view == VIEW_CGROUPS;
-	struct contribution result = { .name = by_cgroup ? row->task->cgroup : row->name };
+	struct named_amounts result = { .name = by_cgroup ? row->task->cgroup : row->name };
 	struct value inputs[INPUT_COUNT];
 
 	for (size_t i = 0; i < COLUMN_INPUTS; i++)
@@ -300,42 +143,135 @@ static struct contribution contribution_of(struct exporter *exporter, const stru
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++) {
 		const struct value amount = inputs[counters[i].amount];
 
-		result.amounts.known[i] =
-			value_known(amount) && value_known(inputs[counters[i].partner]);
-		if (result.amounts.known[i] && amount.number > 0)
-			result.amounts.numbers[i] = amount.number;
+		result.known[i] = value_known(amount) && value_known(inputs[counters[i].partner]);
+		if (result.known[i] && amount.number > 0)
+			result.numbers[i] = amount.number;
 	}
 	exporter->backend_estimated |= inputs[BACKEND_CYCLES].quality == QUALITY_ESTIMATED;
-	result.cpu_seconds = value_known(inputs[CPU]) ? inputs[CPU].number : 0;
+	result.cpu_seconds = value_or_zero(inputs[CPU]);
 	return result;
 }
 
-/* From the tasks in either view, since the row of a cgroup includes the cgroups below it. */
-static void add_tasks(struct exporter *exporter, const struct frame *frame)
+static void add_amounts(struct named_amounts *sum, const struct named_amounts *more)
+{
+	sum->cpu_seconds += more->cpu_seconds;
+	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++) {
+		sum->numbers[i] += more->numbers[i];
+		sum->known[i] |= more->known[i];
+	}
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct named_amounts *first = a, *second = b;
+
+	if (!first->name || !second->name)
+		return !first->name - !second->name;
+	return strcmp(first->name, second->name);
+}
+
+static int compare_busiest_first(const void *a, const void *b)
+{
+	const struct named_amounts *first = a, *second = b;
+	const int order = COMPARE(second->cpu_seconds, first->cpu_seconds);
+
+	return order != 0 ? order : compare_names(a, b);
+}
+
+/* Returns what each name adds, for the caller to free. It reads the tasks even in the view of
+ * cgroups, because the row of a cgroup includes the cgroups below it. */
+static struct named_amounts *sum_by_name(struct exporter *exporter, const struct frame *frame,
+					 size_t *count)
 {
 	const struct task_filter filter = query_filter(exporter->query, &exporter->query->filter);
-	struct contribution *list = NULL;
-	size_t count = 0;
+	struct named_amounts *list = NULL;
+	size_t task_count = 0;
 
 	for (size_t i = 0; i < frame->tasks.count; i++) {
 		const struct frame_row *row = &frame->tasks.list[i];
 
 		if (row->ran && task_filter_matches(&filter, row->task))
-			*ARRAY_PUSH(list, count) = contribution_of(exporter, frame, row);
+			*ARRAY_PUSH(list, task_count) = amounts_of(exporter, frame, row);
 	}
-	series_set_add(&exporter->series, list, count, ns_to_seconds(frame->snapshot->interval_ns));
-	free(list);
+	ARRAY_SORT(list, task_count, compare_names);
+	*count = 0;
+	for (size_t i = 0; i < task_count; i++) {
+		if (*count > 0 && compare_names(&list[*count - 1], &list[i]) == 0)
+			add_amounts(&list[*count - 1], &list[i]);
+		else
+			list[(*count)++] = list[i];
+	}
+	return list;
 }
 
-static void add_unattributed(struct exporter *exporter, const struct frame *frame)
+static struct named_amounts *find_series(struct exporter *exporter, const struct named_amounts *key)
 {
-	const struct value pct = frame->summary.unattributed_cpu_pct;
-	struct value *total = &exporter->unattributed_seconds;
+	if (!key->name)
+		return &exporter->rest;
+	return exporter->series_count == 0 ? NULL
+					   : bsearch(key, exporter->series, exporter->series_count,
+						     sizeof(*key), compare_names);
+}
 
-	if (value_known(pct))
-		*total = value_measured(total->number +
-					pct.number / 100 *
-						ns_to_seconds(frame->snapshot->interval_ns));
+/* Returns a new series for the name, or else the rest. At the limit, a busy name evicts the series
+ * that has been idle longest. Leaves the series unsorted. */
+static struct named_amounts *add_series(struct exporter *exporter, const char *name, bool busy)
+{
+	struct named_amounts *place = NULL;
+
+	if (exporter->series_count < exporter->max_series)
+		place = ARRAY_PUSH(exporter->series, exporter->series_count);
+	else if (busy)
+		for (size_t i = 0; i < exporter->series_count; i++)
+			if (exporter->series[i].held_until <
+			    (place ? place->held_until : exporter->clock_seconds))
+				place = &exporter->series[i];
+	if (!place)
+		return &exporter->rest;
+	free((char *)place->name);
+	*place = (struct named_amounts){ .name = xstrdup(name) };
+	return place;
+}
+
+static void add_to_series(const struct exporter *exporter, struct named_amounts *series,
+			  const struct named_amounts *amounts, double busy_seconds)
+{
+	add_amounts(series, amounts);
+	if (amounts->cpu_seconds >= busy_seconds)
+		series->held_until = exporter->clock_seconds + HOLD_SECONDS;
+}
+
+static void add_interval(struct exporter *exporter, const struct frame *frame)
+{
+	const double seconds = ns_to_seconds(frame->snapshot->interval_ns);
+	const double busy_seconds = BUSY_SHARE * seconds;
+	const struct value gap_pct = frame->summary.unattributed_cpu_pct;
+	size_t count, unplaced = 0;
+	struct named_amounts *list = sum_by_name(exporter, frame, &count);
+
+	exporter->clock_seconds += seconds;
+	if (value_known(gap_pct))
+		exporter->unattributed_seconds = value_measured(
+			exporter->unattributed_seconds.number + gap_pct.number / 100 * seconds);
+	/* Names that have a series go first, so that none is evicted while it is busy. */
+	for (size_t i = 0; i < count; i++) {
+		struct named_amounts *series = find_series(exporter, &list[i]);
+
+		if (series)
+			add_to_series(exporter, series, &list[i], busy_seconds);
+		else
+			list[unplaced++] = list[i];
+	}
+	ARRAY_SORT(list, unplaced, compare_busiest_first);
+	for (size_t i = 0; i < unplaced; i++) {
+		const bool busy = list[i].cpu_seconds >= busy_seconds;
+
+		add_to_series(exporter, add_series(exporter, list[i].name, busy), &list[i],
+			      busy_seconds);
+	}
+	if (unplaced > 0)
+		ARRAY_SORT(exporter->series, exporter->series_count, compare_names);
+	free(list);
 }
 
 static void write_escaped(FILE *out, const char *text)
@@ -352,7 +288,8 @@ static void write_heading(FILE *out, const char *metric, const char *type, const
 	fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", metric, help, metric, type);
 }
 
-/* "other", "other_" and so on each take one more underscore, which keeps all names apart. */
+/* Real names such as "other" and "other_" get one more underscore, to keep them apart from the
+ * rest. */
 static bool resembles_rest(const char *name)
 {
 	const size_t length = strlen(REST_NAME);
@@ -361,7 +298,8 @@ static bool resembles_rest(const char *name)
 	       name[length + strspn(name + length, "_")] == '\0';
 }
 
-/* Ends the line. An amount that the decimals would lose keeps its significant digits. */
+/* Writes the amount and ends the line. An amount that would round to 0 keeps its significant
+ * digits. */
 static void write_amount(FILE *out, double amount, int decimals)
 {
 	char text[NUMBER_TEXT_SIZE];
@@ -372,16 +310,18 @@ static void write_amount(FILE *out, double amount, int decimals)
 		fprintf(out, " %.*f\n", decimals, amount);
 }
 
-static void write_counter(FILE *out, const struct series_set *set, size_t index, const char *label)
+static void write_counter(FILE *out, const struct exporter *exporter, size_t index)
 {
+	const char *label = exporter->query->view == VIEW_CGROUPS ? "cgroup" : "name";
 	char *metric = xasprintf("stalltop_%s_total", counters[index].name);
 	const int decimals = strstr(metric, "_seconds_") ? SECONDS_DECIMALS : 0;
 	bool headed = false;
 
-	for (size_t i = 0; i <= set->count; i++) {
-		const struct metric_series *series = i < set->count ? &set->named[i] : &set->rest;
+	for (size_t i = 0; i <= exporter->series_count; i++) {
+		const struct named_amounts *series =
+			i < exporter->series_count ? &exporter->series[i] : &exporter->rest;
 
-		if (!series->totals.known[index])
+		if (!series->known[index])
 			continue;
 		if (!headed)
 			write_heading(out, metric, "counter", counters[index].help);
@@ -389,7 +329,7 @@ static void write_counter(FILE *out, const struct series_set *set, size_t index,
 		fprintf(out, "%s{%s=\"", metric, label);
 		write_escaped(out, series->name ? series->name : REST_NAME);
 		fputs(series->name && resembles_rest(series->name) ? "_\"}" : "\"}", out);
-		write_amount(out, series->totals.numbers[index], decimals);
+		write_amount(out, series->numbers[index], decimals);
 	}
 	free(metric);
 }
@@ -437,8 +377,7 @@ static int write_metrics(struct consumer *consumer, const struct frame *frame, F
 
 	(void)err;
 	consumer_note_hidden_tasks(consumer, frame);
-	add_tasks(exporter, frame);
-	add_unattributed(exporter, frame);
+	add_interval(exporter, frame);
 
 	write_info(out, exporter, frame);
 	write_overall(out, query, "stalltop_last_refresh_timestamp_seconds",
@@ -454,15 +393,18 @@ static int write_metrics(struct consumer *consumer, const struct frame *frame, F
 			      exporter->unattributed_seconds.number,
 			      "The machine's busy time that no task accounts for.");
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++)
-		write_counter(out, &exporter->series, i,
-			      query->view == VIEW_CGROUPS ? "cgroup" : "name");
+		write_counter(out, exporter, i);
 	return 0;
 }
 
 static int release_series(struct consumer *consumer, struct error *err)
 {
+	struct exporter *exporter = (struct exporter *)consumer;
+
 	(void)err;
-	series_set_release(&((struct exporter *)consumer)->series);
+	for (size_t i = 0; i < exporter->series_count; i++)
+		free((char *)exporter->series[i].name);
+	free(exporter->series);
 	return 0;
 }
 
@@ -479,7 +421,7 @@ static struct consumer *open_exporter(const struct output_ops *ops,
 	exporter->consumer =
 		(struct consumer){ .consume = write_metrics, .finish = release_series };
 	exporter->query = options->query;
-	exporter->series.limit =
+	exporter->max_series =
 		options->max_series > 0 ? options->max_series : PROMETHEUS_DEFAULT_NAMES;
 	exporter->unattributed_seconds = value_absent(QUALITY_PENDING);
 	return &exporter->consumer;

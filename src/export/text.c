@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "stalltop/base/text.h"
 #include "stalltop/export/output.h"
@@ -9,12 +10,7 @@
 
 #define GAP 2
 
-static int larger(int a, int b)
-{
-	return a > b ? a : b;
-}
-
-/* With '?' for what the locale cannot show, as text_width() assumes. */
+/* Writes '?' for what the locale cannot show, as text_width() assumes. */
 static void write_shown(FILE *out, const char *text)
 {
 	const size_t size = strlen(text) + 1;
@@ -102,11 +98,13 @@ static int column_width(const struct table *table, size_t index)
 	const struct column *column = table->columns[index];
 	char buffer[ROW_TEXT_SIZE];
 	/* The usual width keeps one refresh in line with the next. */
-	int width = larger(column->width, text_width(column->title));
+	int width = MAX(column->width, text_width(column->title));
 
-	for (size_t i = 0; i < table->row_count; i++)
-		width = larger(width,
-			       text_width(field_text(table, &table->rows[i], index, buffer)));
+	for (size_t i = 0; i < table->row_count; i++) {
+		const int needed = text_width(field_text(table, &table->rows[i], index, buffer));
+
+		width = MAX(width, needed);
+	}
 	return width;
 }
 
@@ -147,13 +145,13 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	free(widths);
 }
 
-/* The name and the description. The fields between them are for scripts. */
+/* Writes only each item's name and description. The other fields are for scripts. */
 static void write_listing(FILE *out, const struct listing *listing)
 {
 	int indent = 0;
 
 	for (size_t i = 0; i < listing->item_count; i++)
-		indent = larger(indent, text_width(listing->items[i].fields[0]) + GAP);
+		indent = MAX(indent, text_width(listing->items[i].fields[0]) + GAP);
 	for (size_t i = 0; i < listing->item_count; i++) {
 		const char *const *fields = listing->items[i].fields;
 

@@ -5,7 +5,7 @@
 #include "stalltop/base/clock.h"
 
 struct column_choice {
-	struct column_layout *layout;
+	struct column_list list; /* The columns so far. */
 	const struct metrics *metrics;
 	const struct key_columns *keys;
 	enum view_kind view;
@@ -21,19 +21,18 @@ static bool lists(const struct column_list *list, const struct column *column)
 }
 
 /* Does nothing if the column is there already, or if there is no room. */
-static void insert(const struct column **columns, size_t *count, size_t place,
-		   const struct column *column)
+static void insert(struct column_list *list, size_t place, const struct column *column)
 {
-	if (*count == TABLE_MAX_COLUMNS || lists(&(struct column_list){ columns, *count }, column))
+	if (list->count == TABLE_MAX_COLUMNS || lists(list, column))
 		return;
-	for (size_t i = (*count)++; i > place; i--)
-		columns[i] = columns[i - 1];
-	columns[place] = column;
+	for (size_t i = list->count++; i > place; i--)
+		list->columns[i] = list->columns[i - 1];
+	list->columns[place] = column;
 }
 
-static void add(struct column_layout *layout, const struct column *column)
+static void add(struct column_choice *choice, const struct column *column)
 {
-	insert(layout->columns, &layout->count, layout->count, column);
+	insert(&choice->list, choice->list.count, column);
 }
 
 /* Whether the view's rows can have a value in the column. */
@@ -48,7 +47,7 @@ static bool suits(const struct column_choice *choice, const struct column *colum
 	       !(needs.figures & ~figures_with(choice->view == VIEW_CPUS ? OF_CPU : OF_TASK));
 }
 
-static void add_for_people(const struct column_choice *choice, const struct column_list *list)
+static void add_for_people(struct column_choice *choice, const struct column_list *list)
 {
 	const struct key_columns *keys = choice->keys;
 
@@ -60,166 +59,152 @@ static void add_for_people(const struct column_choice *choice, const struct colu
 		if (choice->commands && column == keys->name)
 			column = keys->command;
 		if (suits(choice, column))
-			add(choice->layout, column);
+			add(choice, column);
 	}
 	if (choice->view == VIEW_CGROUPS)
-		add(choice->layout, keys->cgroup);
+		add(choice, keys->cgroup);
 }
 
 /* A script must find its keys whatever the options, so here an option only adds a column. */
-static void add_for_scripts(const struct column_choice *choice, const struct column_list *list)
+static void add_for_scripts(struct column_choice *choice, const struct column_list *list)
 {
 	const struct key_columns *keys = choice->keys;
 
 	for (size_t i = 0; i < list->count; i++) {
-		add(choice->layout, list->columns[i]);
+		add(choice, list->columns[i]);
 		if (choice->view == VIEW_THREADS && list->columns[i] == keys->pid)
-			add(choice->layout, keys->tid);
+			add(choice, keys->tid);
 		if (choice->commands && list->columns[i] == keys->name)
-			add(choice->layout, keys->command);
+			add(choice, keys->command);
 	}
 }
 
-static void add_view_columns(const struct column_choice *choice, bool for_scripts)
+static void add_view_columns(struct column_choice *choice, bool for_scripts)
 {
 	if (choice->view == VIEW_CGROUPS) {
 		if (for_scripts)
-			add(choice->layout, choice->keys->cgroup);
-		add(choice->layout, choice->keys->processes);
+			add(choice, choice->keys->cgroup);
+		add(choice, choice->keys->processes);
 	} else if (choice->view == VIEW_CPUS) {
-		add(choice->layout, choice->keys->cpu);
-		add(choice->layout, choice->keys->core_type);
-		add(choice->layout, choice->keys->node);
+		add(choice, choice->keys->cpu);
+		add(choice, choice->keys->core_type);
+		add(choice, choice->keys->node);
 	}
 }
 
-/* Fits columns to another view than they were chosen for. Tasks need an ID and a name. */
-static void add_adapted(const struct column_choice *choice, const struct query *query)
+/* Adapts columns that were chosen for another view. Tasks need an ID and a name. */
+static void add_adapted(struct column_choice *choice, const struct column_list *list)
 {
 	const struct key_columns *keys = choice->keys;
-	const struct column_list list = { (const struct column **)query->columns,
-					  query->column_count };
-	const bool nameless = view_has_tasks(choice->view) && !lists(&list, keys->name) &&
-			      !lists(&list, keys->command) && !lists(&list, keys->pid);
+	const bool nameless = view_has_tasks(choice->view) && !lists(list, keys->name) &&
+			      !lists(list, keys->command) && !lists(list, keys->pid);
 
 	add_view_columns(choice, false);
 	if (nameless)
-		add(choice->layout, choice->view == VIEW_THREADS ? keys->tid : keys->pid);
-	add_for_people(choice, &list);
+		add(choice, choice->view == VIEW_THREADS ? keys->tid : keys->pid);
+	add_for_people(choice, list);
 	if (nameless)
-		add(choice->layout, choice->commands ? keys->command : keys->name);
+		add(choice, choice->commands ? keys->command : keys->name);
 }
 
-/* Puts it after the task's ID, or else first. */
-static void show_user(struct column_layout *layout, const struct key_columns *keys)
+/* Puts the user's column after the task's ID, or else first. */
+static void show_user(struct column_list *list, const struct key_columns *keys)
 {
-	size_t place = layout->count;
+	size_t place = list->count;
 
-	while (place > 0 && layout->columns[place - 1] != keys->pid &&
-	       layout->columns[place - 1] != keys->tid)
+	while (place > 0 && list->columns[place - 1] != keys->pid &&
+	       list->columns[place - 1] != keys->tid)
 		place--;
-	insert(layout->columns, &layout->count, place, keys->user);
+	insert(list, place, keys->user);
 }
 
-static void hide_user(struct column_layout *layout)
+static void hide_user(struct column_list *list)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < layout->count; i++)
-		if (layout->columns[i]->field != FIELD_USER)
-			layout->columns[kept++] = layout->columns[i];
+	for (size_t i = 0; i < list->count; i++)
+		if (list->columns[i]->field != FIELD_USER)
+			list->columns[kept++] = list->columns[i];
 	if (kept > 0)
-		layout->count = kept;
+		list->count = kept;
 }
 
-static bool names_rows(const struct column *column)
-{
-	return column->field == FIELD_NAME || column->field == FIELD_COMMAND;
-}
-
-/* A list of cgroups has no name, and ends with the cgroup. */
-static void insert_before_name(const struct column **columns, size_t *count,
-			       const struct column *column)
+/* A table of cgroups has no name column, so there it goes before a final cgroup column. */
+static void insert_before_name(struct column_list *list, const struct column *column)
 {
 	size_t place = 0;
 
-	while (place < *count && !names_rows(columns[place]) &&
-	       !(place + 1 == *count && columns[place]->field == FIELD_CGROUP))
-		place++;
-	insert(columns, count, place, column);
+	for (; place < list->count; place++) {
+		const enum field field = list->columns[place]->field;
+
+		if (field == FIELD_NAME || field == FIELD_COMMAND ||
+		    (field == FIELD_CGROUP && place + 1 == list->count))
+			break;
+	}
+	insert(list, place, column);
 }
 
-/* Scripts get them last, so that the other columns of CSV keep their places. */
-static void add_cgroup_gauges(const struct column_choice *choice, const struct query *query)
+static void add_screen(struct column_choice *choice, const struct query *query, bool hardware)
 {
-	const struct key_columns *keys = choice->keys;
-	const struct column *gauges[] = { keys->cgroup_memory_bytes, keys->quota_pct,
-					  keys->throttled_pct };
-	struct column_layout *layout = choice->layout;
+	const struct catalog *catalog = metrics_catalog(choice->metrics);
+	const struct column_list *own =
+		hardware ? &query->screen->hardware : &query->screen->software;
+	const struct column *gauges[] = { choice->keys->cgroup_memory_bytes,
+					  choice->keys->quota_pct, choice->keys->throttled_pct };
 
-	for (size_t i = 0; i < ARRAY_LENGTH(gauges); i++) {
+	add_view_columns(choice, query->for_scripts);
+	if (query->for_scripts) {
+		add_for_scripts(choice, catalog_script_columns(catalog));
+		add_for_scripts(choice, own);
+	} else {
+		add_for_people(choice, own);
+	}
+	for (size_t i = 0; i < query->extra_count; i++)
+		insert_before_name(&choice->list, query->extras[i]);
+	/* Scripts get a cgroup's gauges last, so that the other columns of CSV keep their places.
+	 */
+	for (size_t i = 0; choice->view == VIEW_CGROUPS && i < ARRAY_LENGTH(gauges); i++) {
 		if (query->for_scripts)
-			add(layout, gauges[i]);
-		else if (query->screen == catalog_screen(metrics_catalog(choice->metrics), 0))
-			insert_before_name(layout->columns, &layout->count, gauges[i]);
+			add(choice, gauges[i]);
+		else if (query->screen == catalog_screen(catalog, 0))
+			insert_before_name(&choice->list, gauges[i]);
 	}
 }
 
 void query_add_extra(struct query *query, const struct column *column)
 {
-	if (query->column_count > 0)
-		insert_before_name(query->columns, &query->column_count, column);
+	struct column_list list = { query->columns, query->column_count };
+
+	if (list.count > 0)
+		insert_before_name(&list, column);
+	query->column_count = list.count;
 	if (query->extra_count < TABLE_MAX_EXTRAS)
 		query->extras[query->extra_count++] = column;
 }
 
-void layout_choose(struct column_layout *layout, const struct metrics *metrics,
-		   const struct query *query, enum view_kind view, bool hardware)
+size_t query_choose_columns(const struct query *query, const struct metrics *metrics,
+			    enum view_kind view, bool hardware, const struct column **columns)
 {
-	const struct catalog *catalog = metrics_catalog(metrics);
-	const struct column_list *own =
-		hardware ? &query->screen->hardware : &query->screen->software;
-	const struct column_choice choice = { layout, metrics, catalog_key_columns(catalog), view,
-					      query->commands };
+	const struct column_list chosen = { (const struct column **)query->columns,
+					    query->column_count };
+	struct column_choice choice = { { columns, 0 },
+					metrics,
+					catalog_key_columns(metrics_catalog(metrics)),
+					view,
+					query->commands };
 
-	layout->count = 0;
-	if (query->column_count > 0 && query->adapts_columns) {
-		add_adapted(&choice, query);
-	} else if (query->column_count > 0) {
-		for (size_t i = 0; i < query->column_count; i++)
-			add(layout, query->columns[i]);
-	} else {
-		add_view_columns(&choice, query->for_scripts);
-		if (query->for_scripts) {
-			add_for_scripts(&choice, catalog_script_columns(catalog));
-			add_for_scripts(&choice, own);
-		} else {
-			add_for_people(&choice, own);
-		}
-		for (size_t i = 0; i < query->extra_count; i++)
-			insert_before_name(layout->columns, &layout->count, query->extras[i]);
-		if (view == VIEW_CGROUPS)
-			add_cgroup_gauges(&choice, query);
-	}
+	if (chosen.count == 0)
+		add_screen(&choice, query, hardware);
+	else if (query->adapts_columns)
+		add_adapted(&choice, &chosen);
+	else
+		for (size_t i = 0; i < chosen.count; i++)
+			add(&choice, chosen.columns[i]);
 	if (query->user_column == USER_COLUMN_SHOWN && view_has_tasks(view))
-		show_user(layout, choice.keys);
+		show_user(&choice.list, choice.keys);
 	else if (query->user_column == USER_COLUMN_HIDDEN && !query->for_scripts)
-		hide_user(layout);
-}
-
-const struct column *layout_label(const struct column_layout *layout, enum view_kind view)
-{
-	const struct column *label = NULL;
-
-	for (size_t i = 0; i < layout->count; i++) {
-		const enum field field = layout->columns[i]->field;
-
-		if (view == VIEW_CGROUPS && field == FIELD_CGROUP)
-			return layout->columns[i];
-		if (!label && names_rows(layout->columns[i]))
-			label = layout->columns[i];
-	}
-	return label;
+		hide_user(&choice.list);
+	return choice.list.count;
 }
 
 void query_init(struct query *query, const struct catalog *catalog)
@@ -241,14 +226,15 @@ struct task_filter query_filter(const struct query *query, const struct task_fil
 	return applied;
 }
 
-static void demand_layout(const struct query *query, const struct analysis *analysis, bool hardware,
-			  struct demand *demand)
+static void demand_columns(const struct query *query, const struct analysis *analysis,
+			   bool hardware, struct demand *demand)
 {
-	struct column_layout layout;
+	const struct column *columns[TABLE_MAX_COLUMNS];
+	const size_t count = query_choose_columns(query, analysis_metrics(analysis), query->view,
+						  hardware, columns);
 
-	layout_choose(&layout, analysis_metrics(analysis), query, query->view, hardware);
-	for (size_t i = 0; i < layout.count; i++)
-		analysis_demand_column(analysis, layout.columns[i], demand);
+	for (size_t i = 0; i < count; i++)
+		analysis_demand_column(analysis, columns[i], demand);
 }
 
 /* Whether a cgroup's row has a sum, such as resident memory, that needs the idle processes too. */
@@ -258,8 +244,8 @@ static bool sums_idle_processes(const struct query *query, const struct analysis
 
 	if (query->view != VIEW_CGROUPS)
 		return false;
-	demand_layout(query, analysis, true, &demand);
-	demand_layout(query, analysis, false, &demand);
+	demand_columns(query, analysis, true, &demand);
+	demand_columns(query, analysis, false, &demand);
 	analysis_demand_column(analysis, query->sort, &demand);
 	return demand.figures & figures_summed(OVER_ROWS_PROCESS);
 }
@@ -291,10 +277,10 @@ void query_demand(const struct query *query, const struct analysis *analysis, st
 	demand->cgroups |= query->collection.cgroups;
 	demand->commands |= query->commands;
 	demand->source_lines = query->cursor.source_lines;
-	demand_layout(query, analysis, hardware, demand);
-	/* Until the first snapshot, it is not known which of the screen's two forms will show. */
+	demand_columns(query, analysis, hardware, demand);
+	/* Before the first snapshot, it is unknown whether there are hardware counters. */
 	if (!frame)
-		demand_layout(query, analysis, true, demand);
+		demand_columns(query, analysis, true, demand);
 	analysis_demand_column(analysis, query->sort, demand);
 	if (query->sort->estimate)
 		analysis_demand_column(analysis, query->sort->estimate, demand);

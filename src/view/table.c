@@ -4,161 +4,24 @@
 
 #include "stalltop/view/view.h"
 
+/* A row that may be listed. */
 struct row_candidate {
 	const struct frame_row *source;
 	struct cell key;
 	double cpu_seconds;
-	bool wanted; /* Otherwise it is listed only if a descendant is. */
+	bool wanted; /* Otherwise it is listed only if it has a wanted descendant. */
 	struct branch branch;
+	struct row_candidate *parent, *first_child, *next_sibling;
+	/* The wanted row that it is listed for: itself or a descendant. NULL if it is not listed.
+	 */
+	const struct row_candidate *listed_for;
 };
 
-/* Takes candidates in sort order. Leaves the wanted ones and their ancestors, each before its
- * children, and returns how many those are. One whose parent is missing is a root, and so is one of
- * any cycle. */
-static size_t tree_arrange(struct row_candidate *candidates, size_t count, bool threads);
-
-struct branch_node {
-	struct row_candidate candidate;
-	struct branch_node *parent, *first_child, *next_sibling;
-	const struct branch_node *reached_from; /* NULL unless it is to be listed. */
-};
-
-/* The nodes, by ID. */
-struct node_index {
-	struct branch_node **nodes;
-	size_t count;
-	bool threads;
-};
-
-static const struct row_id *id_of(const struct branch_node *node)
-{
-	return &node->candidate.source->id;
-}
-
-static int compare_nodes(const void *a, const void *b)
-{
-	return row_id_compare(id_of(*(struct branch_node *const *)a),
-			      id_of(*(struct branch_node *const *)b));
-}
-
-/* Returns the row with that ID. Of a task's ID, the start time is only an upper bound. */
-static struct branch_node *find(const struct node_index *index, struct row_id id)
-{
-	size_t low = 0, high = index->count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (row_id_compare(id_of(index->nodes[middle]), &id) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-
-	struct branch_node *node = low > 0 ? index->nodes[low - 1] : NULL;
-
-	if (node)
-		id.task.start_ticks = id_of(node)->task.start_ticks;
-	return node && row_id_compare(id_of(node), &id) == 0 ? node : NULL;
-}
-
-static struct branch_node *find_task(const struct node_index *index, pid_t pid)
-{
-	/* Among threads, the main one stands for its process. */
-	return find(index,
-		    (struct row_id){ .task = { pid, index->threads ? pid : 0, UINT64_MAX } });
-}
-
-static struct branch_node *find_parent(const struct node_index *index, const struct frame_row *row)
-{
-	const struct task_id *id = &row->id.task;
-
-	if (row->id.kind == ROW_CGROUP)
-		return find(index,
-			    (struct row_id){ .kind = ROW_CGROUP, .key = row->cgroup.parent_key });
-
-	struct branch_node *leader =
-		id->tid && id->tid != id->pid ? find_task(index, id->pid) : NULL;
-
-	return leader || row->task->parent <= 0 ? leader : find_task(index, row->task->parent);
-}
-
-static void climb(const struct node_index *index, struct branch_node *start)
-{
-	for (struct branch_node *node = start; node && !node->reached_from; node = node->parent) {
-		node->reached_from = start;
-		node->parent = find_parent(index, node->candidate.source);
-		if (node->parent && node->parent->reached_from == start)
-			node->parent = NULL;
-	}
-}
-
-/* Without recursion: a chain of processes can be as long as the table. */
-static size_t flatten(struct branch_node *first_root, struct row_candidate *out)
-{
-	size_t count = 0;
-
-	for (struct branch_node *node = first_root; node;) {
-		if (node->parent) {
-			const struct branch *above = &node->parent->candidate.branch;
-
-			node->candidate.branch = (struct branch){
-				above->depth + 1,
-				above->continuing << 1 | (node->next_sibling != NULL),
-			};
-		}
-		out[count++] = node->candidate;
-		if (node->first_child) {
-			node = node->first_child;
-			continue;
-		}
-		while (node && !node->next_sibling)
-			node = node->parent;
-		node = node ? node->next_sibling : NULL;
-	}
-	return count;
-}
-
-static size_t tree_arrange(struct row_candidate *candidates, size_t count, bool threads)
-{
-	struct branch_node *nodes = xcalloc(count, sizeof(*nodes));
-	const struct node_index index = { xcalloc(count, sizeof(struct branch_node *)), count,
-					  threads };
-	struct branch_node *first_root = NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		nodes[i].candidate = candidates[i];
-		index.nodes[i] = &nodes[i];
-	}
-	qsort(index.nodes, count, sizeof(struct branch_node *), compare_nodes);
-	for (size_t i = 0; i < count; i++)
-		if (candidates[i].wanted)
-			climb(&index, &nodes[i]);
-	for (size_t i = count; i-- > 0;) {
-		struct branch_node **first =
-			nodes[i].parent ? &nodes[i].parent->first_child : &first_root;
-
-		if (nodes[i].reached_from) {
-			nodes[i].next_sibling = *first;
-			*first = &nodes[i];
-		}
-	}
-	count = flatten(first_root, candidates);
-	free(index.nodes);
-	free(nodes);
-	return count;
-}
-
-/* The rows that may be listed. In a tree that includes unwanted ones, which may be ancestors. */
 struct row_candidates {
 	const struct table *table;
 	struct row_candidate *list;
+	struct row_candidate **by_id; /* Only for a tree. */
 	size_t count;
-};
-
-struct sort_order {
-	bool ascending;
-	bool ties_by_id; /* Equal names keep their places, but of equal amounts the busier leads. */
 };
 
 static bool contains(const char *field, const char *text)
@@ -224,7 +87,7 @@ static void gather(struct row_candidates *candidates, const struct frame_rows *r
 
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct frame_row *row = &rows->list[i];
-		/* The copy that is kept of an exited task takes the place of its final interval. */
+		/* An exited task's copy is listed instead of its final interval. */
 		const bool replaced = row->copied && table->frame->exited.count > 0;
 
 		if (replaced || (row->task && !task_filter_matches(&query->filter, row->task)))
@@ -234,7 +97,7 @@ static void gather(struct row_candidates *candidates, const struct frame_rows *r
 				    (!query->text[0] || row_contains(row, query->text));
 
 		if (wanted || table->tree)
-			candidates->list[candidates->count++] = (struct row_candidate){
+			*ARRAY_PUSH(candidates->list, candidates->count) = (struct row_candidate){
 				.source = row,
 				.cpu_seconds =
 					value_or_zero(row->counts.figures[FIGURE_CPU_SECONDS]),
@@ -243,8 +106,8 @@ static void gather(struct row_candidates *candidates, const struct frame_rows *r
 	}
 }
 
-/* Whether waiting would give the column no value in any row. Idle rows are no evidence, since they
- * lack some figures even where those work. */
+/* Returns true if no row will ever have a value in the column. Idle rows are ignored, because they
+ * lack some figures even on a machine that supports them. */
 static bool is_lacking(const struct row_candidates *candidates, const struct column *column)
 {
 	const struct frame *frame = candidates->table->frame;
@@ -275,70 +138,152 @@ static const struct column *choose_sort(const struct row_candidates *candidates)
 		return wanted;
 	if (estimate && !is_lacking(candidates, estimate))
 		return estimate;
-	return catalog_key_columns(metrics_catalog(candidates->table->metrics))->cpu_pct;
-}
-
-/* Negative if `a` is the smaller, or the less severe. Both must be known. */
-static int compare_cells(const struct cell *a, const struct cell *b)
-{
-	if (a->value.number != b->value.number)
-		return a->value.number < b->value.number ? -1 : 1;
-	return a->text && b->text ? strcasecmp(a->text, b->text) : 0;
+	return candidates->table->frame->keys->cpu_pct;
 }
 
 static int compare_candidates(const void *a, const void *b, void *context)
 {
 	const struct row_candidate *first = a, *second = b;
-	const struct sort_order *sort = context;
+	const struct table *table = context;
 	const bool known = value_known(first->key.value);
+	int order = COMPARE(first->key.value.number, second->key.value.number);
 
 	if (known != value_known(second->key.value))
 		return known ? -1 : 1;
-
-	const int order = known ? compare_cells(&first->key, &second->key) : 0;
-
-	if (order != 0)
-		return (order < 0) == sort->ascending ? -1 : 1;
-	if (!(known && sort->ties_by_id) && first->cpu_seconds != second->cpu_seconds)
-		return first->cpu_seconds > second->cpu_seconds ? -1 : 1;
+	if (order == 0 && first->key.text && second->key.text)
+		order = strcasecmp(first->key.text, second->key.text);
+	if (known && order != 0)
+		return (order < 0) == (table->sort->ascending != table->query->reverse) ? -1 : 1;
+	/* Rows with equal names keep their places, but of those with equal amounts the busier
+	 * leads. */
+	if (!(known && table->sort->ascending) && first->cpu_seconds != second->cpu_seconds)
+		return COMPARE(second->cpu_seconds, first->cpu_seconds);
 	if (first->source->id.kind == ROW_CGROUP)
 		return strcmp(first->source->cgroup.path, second->source->cgroup.path);
 	return row_id_compare(&first->source->id, &second->source->id);
 }
 
-/* Sorts the candidates and applies `top`. Returns how many are rows, and leaves those first. */
-static size_t arrange(const struct row_candidates *candidates)
+static int compare_ids(const void *a, const void *b)
 {
-	const struct table *table = candidates->table;
-	const struct query *query = table->query;
-	struct sort_order sort = { table->sort->ascending != query->reverse,
-				   table->sort->ascending };
-	struct row_candidate *list = candidates->list;
-	size_t wanted = 0;
+	const struct row_candidate *const *first = a, *const *second = b;
 
-	for (size_t i = 0; i < candidates->count; i++)
-		list[i].key = frame_cell(table->frame, list[i].source, table->sort);
-	qsort_r(list, candidates->count, sizeof(*list), compare_candidates, &sort);
-	for (size_t i = 0; i < candidates->count; i++) {
-		list[i].wanted &= query->top == 0 || wanted < query->top ||
-				  is_followed(list[i].source, query);
-		wanted += list[i].wanted;
-	}
-	if (table->tree)
-		return tree_arrange(list, candidates->count, table->view == VIEW_THREADS);
-	/* A followed row may lie far below the others. */
-	for (size_t i = wanted; i < candidates->count; i++)
-		if (list[i].wanted)
-			list[wanted - 1] = list[i];
-	return wanted;
+	return row_id_compare(&(*first)->source->id, &(*second)->source->id);
 }
 
-static struct row make_row(const struct table *table, const struct row_candidate *candidate,
-			   struct cell *cells)
+/* Returns the row with that ID, or NULL. For a task, the start time is only an upper bound. */
+static struct row_candidate *find(const struct row_candidates *candidates, struct row_id id)
+{
+	size_t low = 0, high = candidates->count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (row_id_compare(&candidates->by_id[middle]->source->id, &id) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	struct row_candidate *found = low > 0 ? candidates->by_id[low - 1] : NULL;
+
+	if (found)
+		id.task.start_ticks = found->source->id.task.start_ticks;
+	return found && row_id_compare(&found->source->id, &id) == 0 ? found : NULL;
+}
+
+/* Among threads, the main one stands for its process. */
+static struct row_candidate *find_process(const struct row_candidates *candidates, pid_t pid)
+{
+	const pid_t tid = candidates->table->view == VIEW_THREADS ? pid : 0;
+
+	return find(candidates, (struct row_id){ .task = { pid, tid, UINT64_MAX } });
+}
+
+static struct row_candidate *find_parent(const struct row_candidates *candidates,
+					 const struct frame_row *row)
+{
+	const struct task_id *id = &row->id.task;
+
+	if (row->id.kind == ROW_CGROUP)
+		return find(candidates,
+			    (struct row_id){ ROW_CGROUP, .key = row->cgroup.parent_key });
+
+	struct row_candidate *leader =
+		id->tid && id->tid != id->pid ? find_process(candidates, id->pid) : NULL;
+
+	return leader || row->task->parent <= 0 ? leader
+						: find_process(candidates, row->task->parent);
+}
+
+/* Lists a row, and in a tree its ancestors. A cycle of parents is broken where it closes. */
+static void list_row(const struct row_candidates *candidates, struct row_candidate *wanted)
+{
+	for (struct row_candidate *row = wanted; row && !row->listed_for; row = row->parent) {
+		row->listed_for = wanted;
+		row->parent = candidates->by_id ? find_parent(candidates, row->source) : NULL;
+		if (row->parent && row->parent->listed_for == wanted)
+			row->parent = NULL;
+	}
+}
+
+/* Sorts the candidates, applies `top`, and links the rows to be listed into a forest. Without a
+ * tree every row is a root. Returns the first root. */
+static struct row_candidate *arrange(struct row_candidates *candidates, struct table *table)
+{
+	struct row_candidate *list = candidates->list, *first_root = NULL;
+	const size_t count = candidates->count, top = table->query->top;
+
+	for (size_t i = 0; i < count; i++)
+		list[i].key = frame_cell(table->frame, list[i].source, table->sort);
+	qsort_r(list, count, sizeof(*list), compare_candidates, table);
+	if (table->tree) {
+		candidates->by_id = xcalloc(count, ELEMENT_SIZE(candidates->by_id));
+		for (size_t i = 0; i < count; i++)
+			candidates->by_id[i] = &list[i];
+		ARRAY_SORT(candidates->by_id, count, compare_ids);
+	}
+	for (size_t i = 0, wanted = 0; i < count; i++) {
+		list[i].wanted &=
+			top == 0 || wanted < top || is_followed(list[i].source, table->query);
+		wanted += list[i].wanted;
+		if (list[i].wanted)
+			list_row(candidates, &list[i]);
+	}
+	for (size_t i = count; i-- > 0;) {
+		struct row_candidate **first =
+			list[i].parent ? &list[i].parent->first_child : &first_root;
+
+		if (list[i].listed_for) {
+			list[i].next_sibling = *first;
+			*first = &list[i];
+			table->row_count++;
+		}
+	}
+	return first_root;
+}
+
+/* Steps through the forest without recursion, since a chain of processes can be as long as the
+ * table. */
+static struct row_candidate *next_in_preorder(struct row_candidate *row)
+{
+	if (row->first_child)
+		return row->first_child;
+	while (row && !row->next_sibling)
+		row = row->parent;
+	return row ? row->next_sibling : NULL;
+}
+
+static struct row make_row(struct table *table, struct row_candidate *candidate)
 {
 	const struct frame_row *source = candidate->source;
+	const struct row_candidate *parent = candidate->parent;
 	const struct task_filter *watch = &table->query->watch;
+	struct cell *cells = arena_alloc(&table->arena, table->column_count * sizeof(*cells));
 
+	if (parent)
+		candidate->branch = (struct branch){ parent->branch.depth + 1,
+						     parent->branch.continuing << 1 |
+							     (candidate->next_sibling != NULL) };
 	frame_cells(table->frame, source, table->columns, table->column_count, cells);
 	return (struct row){
 		.source = source,
@@ -354,56 +299,66 @@ static struct row make_row(const struct table *table, const struct row_candidate
 
 static void add_rows(struct table *table)
 {
-	const struct frame *frame = table->frame;
-	const size_t most = frame->tasks.count + frame->exited.count + frame->groups.count;
-	struct row_candidates candidates = {
-		table, xreallocarray(NULL, most, sizeof(struct row_candidate)), 0
-	};
+	struct row_candidates candidates = { .table = table };
 
-	gather(&candidates, &frame->groups);
-	if (view_has_tasks(frame->view)) {
-		gather(&candidates, &frame->tasks);
-		gather(&candidates, &frame->exited);
+	gather(&candidates, &table->frame->groups);
+	if (view_has_tasks(table->view)) {
+		gather(&candidates, &table->frame->tasks);
+		gather(&candidates, &table->frame->exited);
 	}
 	table->sort = choose_sort(&candidates);
-	table->row_count = arrange(&candidates);
 
-	struct row *rows = arena_alloc(&table->arena, table->row_count * sizeof(*rows));
-	struct cell *cells =
-		arena_alloc(&table->arena, table->row_count * table->column_count * sizeof(*cells));
+	struct row_candidate *next = candidates.count ? arrange(&candidates, table) : NULL;
+	struct row *row = arena_alloc(&table->arena, table->row_count * sizeof(*row));
 
-	for (size_t i = 0; i < table->row_count; i++)
-		rows[i] = make_row(table, &candidates.list[i], &cells[i * table->column_count]);
-	table->rows = rows;
+	for (table->rows = row; next; next = next_in_preorder(next))
+		*row++ = make_row(table, next);
+	free(candidates.by_id);
 	free(candidates.list);
+}
+
+/* Returns the column that names the rows, or NULL. */
+static const struct column *find_label(const struct table *table)
+{
+	const struct column *label = NULL;
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		const enum field field = table->columns[i]->field;
+
+		if (table->view == VIEW_CGROUPS && field == FIELD_CGROUP)
+			return table->columns[i];
+		if (!label && (field == FIELD_NAME || field == FIELD_COMMAND))
+			label = table->columns[i];
+	}
+	return label;
 }
 
 struct table *table_new(const struct frame *frame, const struct query *query)
 {
 	struct arena arena = { 0 };
 	struct table *table = xcalloc(1, sizeof(*table));
-	struct column_layout *layout = arena_alloc(&arena, sizeof(*layout));
-	struct query *copy = arena_alloc(&arena, sizeof(*copy));
+	const struct column **columns =
+		arena_alloc(&arena, TABLE_MAX_COLUMNS * ELEMENT_SIZE(columns));
+	struct query *copy = arena_copy(&arena, query, sizeof(*copy));
+	const bool hardware = frame->snapshot->plan->counters == COUNTERS_HARDWARE;
 
-	*copy = *query;
 	copy->filter = query_filter(query, &query->filter);
 	copy->watch = query_filter(query, &query->watch);
-	layout_choose(layout, frame->metrics, query, frame->view,
-		      frame->snapshot->plan->counters == COUNTERS_HARDWARE);
 	*table = (struct table){
 		.frame = frame,
 		.metrics = frame->metrics,
 		.snapshot = frame->snapshot,
 		.query = copy,
 		.view = frame->view,
-		.columns = layout->columns,
-		.column_count = layout->count,
-		.label = layout_label(layout, frame->view),
+		.columns = columns,
+		.column_count =
+			query_choose_columns(query, frame->metrics, frame->view, hardware, columns),
 		.tree = frame->view == VIEW_CGROUPS || (query->tree && frame->view != VIEW_CPUS),
 		.refresh = query->stamps.first_refresh + frame->number,
 		.summary = frame->summary,
 		.arena = arena,
 	};
+	table->label = find_label(table);
 	add_rows(table);
 	if (table->sort != query->sort)
 		table->sort_note =

@@ -6,15 +6,16 @@
 #include "stalltop/analysis/frame.h"
 #include "stalltop/model/demand.h"
 
-/* What is to be analysed. A zeroed one is every process. */
+/* What to analyse. A zeroed scope selects every process. */
 struct analysis_scope {
 	enum view_kind view;
 	/* The tasks that are summed into cgroups, blamed in the summary and drilled into. */
 	struct task_filter filter;
 	bool keeps_exited;
-	/* Idle processes are collected only for a sum of memory, and are no part of a count. */
+	/* Idle processes add to a cgroup's memory, but not to its count of processes. */
 	bool hides_idle;
-	/* These rows are drilled into however little they run: the inspected one with every set. */
+	/* These rows get a drill-down however little they run. The inspected one gets every event
+	 * set. */
 	struct row_id selected, inspected;
 };
 
@@ -45,8 +46,8 @@ void analysis_demand_column(const struct analysis *analysis, const struct column
 
 struct playback;
 
-/* The sample from which to analyse a recording, so that the one at `index` has the verdicts and
- * trends that it had live. `wall_time_ns` is that sample's time. */
+/* Returns the sample at which analysis must start, so that the one at `index` gets the verdicts and
+ * trends that it had live. `wall_time_ns` is the time of the sample at `index`. */
 size_t analysis_warm_up_start(struct playback *playback, size_t index, uint64_t wall_time_ns);
 
 #endif

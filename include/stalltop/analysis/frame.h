@@ -9,7 +9,7 @@
 #define TREND_POINTS 120
 #define TREND_MAX_COLUMNS 4
 
-/* What the rows of interest are. */
+/* What each row of a table stands for. */
 enum view_kind {
 	VIEW_PROCESSES,
 	VIEW_THREADS,
@@ -20,7 +20,7 @@ enum view_kind {
 
 enum row_kind {
 	ROW_TASK,
-	ROW_SUM, /* Of tasks with one name that exited in the interval. */
+	ROW_SUM, /* The sum of the tasks with one name that exited in the interval. */
 	ROW_CGROUP,
 	ROW_CPU,
 };
@@ -39,7 +39,7 @@ struct frame_row {
 	struct counts counts;
 	struct judgement judgement;
 	bool ran, exited;
-	bool copied; /* It has exited, and its last figures went to the list of such rows. */
+	bool copied; /* It has exited, and the frame's `exited` list has a copy of it. */
 	bool low_ipc;
 	union {
 		struct {
@@ -80,14 +80,15 @@ struct summary {
 	const char *sentence; /* "postgres (4021) and 1 more are memory-bound: ..." */
 	bool alarming;	      /* Whether the sentence names a culprit. */
 	struct row_id culprit;
-	const char *unattributed; /* A sentence on busy time that the rows lack, or NULL. */
-	const char *unheeded;	  /* A sentence on a filter that does not apply, or NULL. */
+	const char *unattributed; /* A sentence about busy time that is in no row, or NULL. */
+	const char *unheeded;	  /* A sentence that says the filter is ignored, or NULL. */
 };
 
 struct frame {
 	const struct metrics *metrics;
+	const struct key_columns *keys; /* Of the metrics' catalog. */
 	const struct snapshot *snapshot;
-	unsigned long number;	  /* Of the frames before this one. */
+	unsigned long number;	  /* How many frames came before this one. */
 	enum view_kind view;	  /* It lags behind the scope until a snapshot has the data. */
 	struct frame_rows tasks;  /* All of the snapshot's, whatever the filter. */
 	struct frame_rows groups; /* The cgroups or CPUs, in those views. */
@@ -129,17 +130,17 @@ bool view_has_tasks(enum view_kind view);
 
 int row_id_compare(const struct row_id *a, const struct row_id *b);
 
-/* The ID that people know a task by: the thread's, or else the process's. */
+/* Returns the TID of a thread, or the PID of a process. */
 pid_t row_id_number(const struct row_id *id);
 
-/* Returns NULL if there is no such row. For a task that has exited, it prefers the kept row. */
+/* Returns NULL if there is no such row. An exited task is looked up in `exited` first. */
 const struct frame_row *frame_find(const struct frame *frame, const struct row_id *id);
 
 /* Evaluates a column that has a formula. */
 struct value frame_value(const struct frame *frame, const struct frame_row *row,
 			 const struct column *column);
 
-/* Both take any column. Columns that are evaluated together share their intermediate results. */
+/* Both evaluate any kind of column. frame_cells() computes shared terms only once. */
 struct cell frame_cell(const struct frame *frame, const struct frame_row *row,
 		       const struct column *column);
 void frame_cells(const struct frame *frame, const struct frame_row *row,
@@ -149,7 +150,7 @@ void frame_cells(const struct frame *frame, const struct frame_row *row,
 void frame_diagnose(const struct frame *frame, const struct frame_row *row,
 		    struct diagnosis *diagnosis);
 
-/* Gives up to a minute for a row that has been busy or selected, and otherwise one interval. */
+/* Fills `trend` with up to a minute for a busy or selected row, and with one interval otherwise. */
 void frame_trend(const struct frame *frame, const struct frame_row *row, struct trend *trend);
 
 #endif

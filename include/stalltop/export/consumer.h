@@ -1,5 +1,4 @@
-/* A consumer takes one frame after another: a table writer, the Prometheus exporter, or a recorder.
- */
+/* A consumer takes frame after frame. It is a table writer, a Prometheus exporter or a recorder. */
 #ifndef STALLTOP_EXPORT_CONSUMER_H
 #define STALLTOP_EXPORT_CONSUMER_H
 
@@ -15,7 +14,7 @@ struct consumer {
 	int (*consume)(struct consumer *consumer, const struct frame *frame, FILE *out,
 		       struct error *err);
 	int (*finish)(struct consumer *consumer, struct error *err); /* May be NULL. */
-	/* What the user must know but the output has no place for, each ID once. It only grows. */
+	/* Warnings that the output has no place for, one for each ID. The list only grows. */
 	struct notes notes;
 	struct arena arena;
 };
@@ -24,8 +23,7 @@ struct consumer {
 struct consumer_options {
 	const struct metrics *metrics;
 	const struct query *query;
-	size_t max_series; /* For Prometheus: the names that get their own series. 0 is the default.
-			    */
+	size_t max_series; /* How many names Prometheus keeps apart, or 0 for the default. */
 };
 
 /* Returns NULL on failure. Each of the other consumers is opened through its output_ops. */
@@ -34,7 +32,7 @@ struct consumer *consumer_open_recorder(const struct recorder_options *options, 
 /* Frees the consumer, even if finishing its output fails. Accepts NULL. */
 int consumer_close(struct consumer *consumer, struct error *err);
 
-/* For a format that has no place to say that the list of tasks is partial. */
+/* Adds a note if some tasks are hidden, for a format that cannot say so itself. */
 void consumer_note_hidden_tasks(struct consumer *consumer, const struct frame *frame);
 
 #endif

@@ -35,7 +35,7 @@ struct listing {
 
 struct output_ops {
 	const char *name; /* As on the command line. */
-	bool for_scripts; /* What its tables' query should say. */
+	bool for_scripts; /* The value for the query's `for_scripts`. */
 	bool has_notes;	  /* Whether it has a place for a table's notes. */
 	/* Returns NULL on failure. */
 	struct consumer *(*open)(const struct output_ops *ops,
@@ -58,12 +58,12 @@ void output_register_compat(const struct output_ops *ops);
 struct consumer *output_open_table(const struct output_ops *ops,
 				   const struct consumer_options *options, struct error *err);
 
-/* Sets the query's columns to those that make a source collect what Prometheus gets. */
+/* Sets the query's columns so that the source collects what the exporter needs. */
 int prometheus_choose_columns(struct query *query, const struct catalog *catalog,
 			      struct error *err);
 
-/* The key of each of the table's columns: its ID, with an underscore after it if the format adds
- * that key itself. They live in `arena`. */
+/* Returns the key of each column, in `arena`. It is the column's ID, with an underscore after it if
+ * the format adds that key itself. */
 const char *const *output_column_keys(const struct output_ops *ops, const struct table *table,
 				      struct arena *arena);
 

@@ -18,7 +18,7 @@ struct cursor {
 	struct row_id selected;
 	struct row_id inspected; /* The row of the detail pane, which gets every figure. */
 	bool follow;		 /* The selected row is listed even when idle, or past `top`. */
-	bool source_lines;	 /* Of the inspected row's functions. */
+	bool source_lines;	 /* Load source lines for the inspected row's functions. */
 };
 
 /* How the source counts, whatever is shown. */
@@ -35,14 +35,14 @@ struct stamps {
 	unsigned long first_refresh;
 };
 
-/* Plain data: copy it, change it, apply it again. */
+/* It owns nothing, so it may be copied. Apply it again after a change. */
 struct query {
 	/* Columns. */
 	const struct screen *screen;
 	const struct column *columns[TABLE_MAX_COLUMNS]; /* If any, they replace the screen's. */
 	size_t column_count;
-	bool adapts_columns; /* They were chosen for another view, and change as a screen's do. */
-	const struct column *extras[TABLE_MAX_EXTRAS]; /* They join a screen's, before the name. */
+	bool adapts_columns; /* They were chosen for another view, so they are adapted. */
+	const struct column *extras[TABLE_MAX_EXTRAS]; /* Added to any screen, before the name. */
 	size_t extra_count;
 	bool for_scripts; /* A screen also gets the columns that scripts rely on. */
 	enum user_column user_column;
@@ -51,49 +51,43 @@ struct query {
 	/* Rows. */
 	enum view_kind view;
 	struct task_filter filter;
-	char text[128]; /* Keeps the rows that row_contains() it. */
+	char text[128]; /* If set, only rows that contain it are listed: see row_contains(). */
 	bool flagged;
 	bool idle;
 	double idle_below_pct;	  /* A task that uses less CPU counts as idle. */
 	bool sticky;		  /* Tasks stay listed after they exit. */
-	struct task_filter watch; /* If it is set, the rows that it lets through are marked. */
+	struct task_filter watch; /* If set, the rows that match it are marked. */
 
 	/* Order. Absent values come last in either direction, the busiest of them first. */
 	const struct column *sort; /* Need not be shown. */
 	bool reverse;
 	bool tree;  /* Of tasks, by parent. Cgroups always are one. */
-	size_t top; /* 0 is all. A tree has their ancestors besides. */
+	size_t top; /* The most rows to list, or 0 for all. A tree adds their ancestors. */
 
 	struct cursor cursor;
 	struct collection collection;
 	struct stamps stamps;
 };
 
-/* Processes on the default screen, busiest first, every two seconds. */
+/* Selects processes on the default screen, busiest first, every two seconds. */
 void query_init(struct query *query, const struct catalog *catalog);
 
 /* Adds a column to every screen, and to `columns` if that is set. */
 void query_add_extra(struct query *query, const struct column *column);
 
-/* No column is in it twice. */
-struct column_layout {
-	const struct column *columns[TABLE_MAX_COLUMNS];
-	size_t count;
-};
+/* Stores the columns that the query selects in a view, each once, and returns their number.
+ * `columns` must have room for TABLE_MAX_COLUMNS. */
+size_t query_choose_columns(const struct query *query, const struct metrics *metrics,
+			    enum view_kind view, bool hardware, const struct column **columns);
 
-void layout_choose(struct column_layout *layout, const struct metrics *metrics,
-		   const struct query *query, enum view_kind view, bool hardware);
-
-/* The column that names the rows, or NULL. */
-const struct column *layout_label(const struct column_layout *layout, enum view_kind view);
-
-/* One of the query's two filters as it applies: with `commands` it searches command lines too. */
+/* Returns a copy of one of the query's filters, which with `commands` also searches command lines.
+ */
 struct task_filter query_filter(const struct query *query, const struct task_filter *filter);
 
 /* Sets the scope of the analysis. Tables of its frame become invalid. */
 void query_apply(const struct query *query, struct analysis *analysis);
 
-/* What the source should collect. Ask again after each frame, and after applying a query. */
+/* Fills in what the source should collect. Call it after each frame, and after applying a query. */
 void query_demand(const struct query *query, const struct analysis *analysis,
 		  struct demand *demand);
 

@@ -10,7 +10,8 @@
 /* A row's place in a tree. */
 struct branch {
 	unsigned depth;
-	uint32_t continuing; /* Bit n: a sibling follows its nth ancestor, or for bit 0 itself. */
+	uint32_t continuing; /* Bit n is set if its nth ancestor (0 is itself) has a later sibling.
+			      */
 };
 
 /* A row of the frame, with what the query makes of it. */
@@ -32,9 +33,9 @@ struct table {
 	enum view_kind view;	   /* The frame's, which may lag behind the query's. */
 	const struct column *const *columns;
 	size_t column_count;
-	const struct column *label; /* The one of them that names the rows. May be NULL. */
-	/* The query's column. If that cannot be filled here, this is its estimate or else %CPU, and
-	 * the note says so. */
+	const struct column *label; /* The column that names the rows, or NULL. */
+	/* The query's sort column. If that is unavailable here, it is the column's estimate or else
+	 * %CPU, and `sort_note` says so. */
 	const struct column *sort;
 	const char *sort_note;
 	bool tree;

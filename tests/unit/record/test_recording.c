@@ -193,6 +193,31 @@ TEST(a_damaged_byte_costs_at_most_its_frame_and_never_changes_a_figure)
 	close(fd);
 }
 
+TEST(a_note_without_an_id_is_known_by_its_text_without_digits)
+{
+	FILE *out = fopen(PATH, "we");
+	struct error err;
+
+	fputs("{\"format\":\"stalltop-recording\",\"version\":1,\"machine\":{\"core_types\":[{}]}}\n"
+	      "{\"plan\":{}}\n"
+	      "{\"time_ns\":1,\"interval_ns\":1,\"notes\":[\"12 of 345 tasks.\",\"No 2.\"]}\n",
+	      out);
+	fclose(out);
+
+	struct playback *playback = playback_open(PATH, &err);
+
+	playback_bind(playback, fixture.metrics);
+
+	const struct snapshot *snapshot = playback_read(playback, 0, false);
+
+	assert_int_equal(snapshot->notes.count, 2);
+	assert_string_equal(snapshot->notes.list[0].text, "12 of 345 tasks.");
+	assert_string_equal(snapshot->notes.list[0].id, " of  tasks.");
+	assert_string_equal(snapshot->notes.list[1].id, "No .");
+	snapshot_release(snapshot);
+	playback_close(playback);
+}
+
 #define RECORDED(name) cmocka_unit_test_setup_teardown(name, record, clean_up)
 
 int main(void)
@@ -200,6 +225,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RECORDED(replay_prints_what_the_live_table_did),
 		RECORDED(a_time_and_the_worst_stall_lead_to_their_samples),
+		RECORDED(a_note_without_an_id_is_known_by_its_text_without_digits),
 		RECORDED(a_cut_keeps_every_sample_that_was_written_before_it),
 		RECORDED(a_damaged_byte_costs_at_most_its_frame_and_never_changes_a_figure),
 	};

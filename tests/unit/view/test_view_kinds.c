@@ -1,7 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-char *cgroup_short_name(const char *path);
 #include "../metric/fixture.h"
 #include "stalltop/base/text.h"
 
@@ -61,11 +60,15 @@ TEST(containers_pods_and_units_get_short_names)
 		{ "/system.slice/podman.service", "podman.service" },
 	};
 
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture.query.view = VIEW_CGROUPS;
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-		char *name = cgroup_short_name(cases[i][0]);
+		fixture.next->cgroups = true;
+		fixture_zen4_task(1, "task", 1, 1, 0.1, 0)->cgroup = cases[i][0];
 
-		assert_string_equal(name, cases[i][1]);
-		free(name);
+		const struct table *table = fixture_publish();
+
+		assert_string_equal(table->rows[table->row_count - 1].source->name, cases[i][1]);
 	}
 }
 
