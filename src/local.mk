@@ -28,7 +28,7 @@ endif
 if HAVE_LIBDW
 not_in_library += src/symbols/elf_symbols_absent.c
 else
-not_in_library += src/symbols/elf_symbols.c src/symbols/elffile.c
+not_in_library += src/symbols/elf_symbols.c
 endif
 
 if HAVE_EXPAT

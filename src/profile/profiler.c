@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "ranking.h"
 #include "stalltop/base/hang_timer.h"
 #include "stalltop/proc/descendants.h"
+#include "tracker.h"
 
 /* This many descriptors are left free for the files that hold symbols. */
 #define SPARE_DESCRIPTORS 128

@@ -1,5 +1,5 @@
 /* Makes a profile from a histogram, with notes on what limits it. */
-#include "ranking.h"
+#include "tracker.h"
 
 #include <inttypes.h>
 #include <math.h>

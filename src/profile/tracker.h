@@ -3,8 +3,33 @@
 #ifndef STALLTOP_PROFILE_TRACKER_H
 #define STALLTOP_PROFILE_TRACKER_H
 
-#include "histogram.h"
-#include "stalltop/estimate/estimator.h"
+#include "stalltop/profile/profiler.h"
+#include "stalltop/symbols/symbolizer.h"
+
+struct weights {
+	double samples;
+	double misses;
+	double judged;	/* The samples that an estimate covered. */
+	double waiting; /* Those of them that waited for memory. */
+};
+
+struct histogram_entry {
+	struct code_symbol symbol;
+	struct weights weights;
+	double pending; /* More samples, which an estimate may yet blame on a neighbour. */
+};
+
+/* Starts zeroed. */
+struct histogram {
+	struct dso_table dsos;
+	void *tree;
+	struct histogram_entry **entries;
+	size_t count;
+};
+
+struct histogram_entry *histogram_get_kernel(struct histogram *histogram);
+
+void histogram_scale(struct histogram *histogram, double factor);
 
 /* Samples of user code in all processes, and what the estimators made of them. */
 struct judged_samples {
@@ -36,5 +61,17 @@ void tracker_judge(struct tracker *tracker);
 /* Covers all processes since the last call. `total` is their CPU time since then, in samples. */
 struct estimate tracker_estimate(struct tracker *tracker, double total);
 void tracker_free(struct tracker *tracker);
+
+struct ranking_options {
+	struct profile_request request;
+	enum profile_basis basis;
+	bool kernel_mode;
+	double cpu_seconds;
+	const atomic_bool *cancelled; /* Once it is set, no more symbols are loaded. */
+};
+
+/* Loads the symbols that it needs, which can take long. The result lives in `arena`. */
+struct profile *ranking_make(struct tracker *tracker, const struct ranking_options *options,
+			     struct arena *arena);
 
 #endif

@@ -1,9 +1,8 @@
 /* The size and the refill rate of the sampling budget. */
-#include "stalltop/sampling/budget.h"
-
 #include <math.h>
 
 #include "stalltop/base/clock.h"
+#include "stalltop/sampling/sampler.h"
 
 /* Enough for the 16 busiest tasks at once. */
 #define CAPACITY (16.0 * BURST_SAMPLES)

@@ -1,6 +1,4 @@
 /* The table of DSOs, and the search for a DSO's file in the process's mount namespace. */
-#include "stalltop/symbols/dso.h"
-
 #include <fcntl.h>
 #include <inttypes.h>
 #include <search.h>

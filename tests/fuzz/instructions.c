@@ -2,8 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "../../src/estimate/waits.h"
-#include "../../src/estimate/x86/observe.h"
+#include "../../src/estimate/x86/site.h"
 #include "fuzz.h"
 #include "stalltop/base/clock.h"
 

@@ -5,12 +5,31 @@
 
 #include "stalltop/model/event.h"
 #include "stalltop/model/machine.h"
-#include "stalltop/sampling/budget.h"
 #include "stalltop/sampling/records.h"
 
 /* A timer sample costs its thread about 8 microseconds, so this period keeps the cost under 1%.
  * Wherever CPU time is counted in samples, this is the unit. */
 #define SAMPLE_PERIOD_NS 1000000
+
+/* A task that nobody has asked about is sampled in bursts of this size. Code with many hot spots
+ * needs about this many samples for an estimate. */
+#define BURST_SAMPLES 600
+
+/* Starts zeroed, which is full. */
+struct sampling_budget {
+	double spent;
+};
+
+void sampling_budget_refill(struct sampling_budget *budget, uint64_t elapsed_ns);
+
+/* Whether a burst can be paid for. A reserve is kept for those that are `urgent`. */
+bool sampling_budget_allows_burst(const struct sampling_budget *budget, bool urgent);
+void sampling_budget_charge_burst(struct sampling_budget *budget);
+
+/* Charges for continuous sampling, which the user asked for and which is never refused. It uses up
+ * what has been saved, but leaves the reserve and one burst, so that other tasks are not starved.
+ */
+void sampling_budget_charge(struct sampling_budget *budget, double samples);
 
 enum sampler_reach {
 	REACH_THREADS,	   /* Only the threads that are added. */

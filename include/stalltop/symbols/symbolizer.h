@@ -6,10 +6,45 @@
 #include <stdatomic.h>
 
 #include "stalltop/base/notes.h"
-#include "stalltop/symbols/dso.h"
+#include "stalltop/sampling/maps.h"
 
 /* The time allowed for all the files of one report. */
 #define SYMBOLIZER_LIMIT_S 60
+
+enum dso_kind {
+	DSO_FILE,
+	DSO_JIT,
+	DSO_OPAQUE, /* Its functions are not told apart, as in "[kernel]". */
+};
+
+struct dso {
+	enum dso_kind kind;
+	uint64_t device, inode; /* JIT code has a serial number for an inode. */
+	char *path;		/* Untrusted. */
+	struct dso_source *source;
+};
+
+/* Holds each DSO once. Starts zeroed. */
+struct dso_table {
+	void *tree;
+	uint64_t serial;
+};
+
+/* Returns NULL if the mapping is of no file, and so holds JIT code. */
+struct dso *dso_table_get(struct dso_table *dsos, const struct mapping *mapping);
+struct dso *dso_table_get_opaque(struct dso_table *dsos, const char *name);
+struct dso *dso_table_add_jit(struct dso_table *dsos);
+void dso_table_free(struct dso_table *dsos);
+
+/* A process that has a DSO mapped. */
+struct dso_user {
+	pid_t pid, tid;
+	pid_t parent; /* If the thread has gone, this one probably sees the same files. */
+	const struct mapping *mapping;
+};
+
+/* Finds the files that hold the DSO's names while the process is alive, but reads none of them. */
+void dso_locate(struct dso *dso, const struct dso_user *user);
 
 enum symbol_part {
 	SYMBOL_NAME,

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../observation.h"
+#include "../waits.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/estimate/estimator.h"
 
