@@ -1,7 +1,6 @@
-/* Collects the observations of one process, and turns each batch of them into an estimate. */
+/* Collects the observations of one process in batches, with a cache of its decoded code. */
 #include "stalltop/estimate/estimator.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,46 +8,56 @@
 #include "stalltop/proc/task.h"
 #include "x86/site.h"
 
-/* With fewer waiting samples, their pattern is not reported. */
-#define MIN_WAITS 20
-
-/* A JIT puts new code at old addresses, so after this long the bytes are compared. */
-#define RECHECK_NS NS_PER_S
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#define SITE_CACHE_BITS 11
 /* An address may take any of this many slots, so that two hot sites do not evict each other. */
 #define WAYS 4
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+/* A JIT puts new code at old addresses, so cached code is read again after this long. */
+#define RECHECK_NS NS_PER_S
 
 struct cached_site {
-	uint64_t ip;
-	uint64_t read_ns;
-	uint64_t digest;
+	uint64_t ip, read_ns, digest;
 	struct sample_site site;
 };
 
-#define SITE_CACHE_BITS 11
-
-/* Starts zeroed. */
-struct site_cache {
-	struct cached_site *slots[1 << SITE_CACHE_BITS];
+struct estimator {
+	const struct machine *machine;
+	struct code_reader code;
+	struct cached_site *sites[1 << SITE_CACHE_BITS];
+	double resident_bytes;
+	/* The current batch. The last two count the samples of such code. */
+	struct observation *observations;
+	size_t count, samples, not_64_bit, unreadable;
 };
 
-static uint64_t digest_of(const struct code_bytes *excerpt)
+struct estimator *estimator_new(const struct machine *machine, struct maps *maps)
 {
-	uint64_t digest = excerpt->length;
+	struct estimator *estimator = xcalloc(1, sizeof(*estimator));
 
-	for (size_t i = 0; i < excerpt->length; i++)
-		digest = (digest ^ excerpt->bytes[i]) * GOLDEN_RATIO;
-	return digest;
+	estimator->machine = machine;
+	estimator->code.maps = maps;
+	return estimator;
 }
 
-/* Takes the address's own slot, or an empty one, or else the one that was read longest ago. */
-static struct cached_site **choose_slot(struct site_cache *cache, uint64_t ip)
+void estimator_free(struct estimator *estimator)
+{
+	if (!estimator)
+		return;
+	for (size_t i = 0; i < ARRAY_LENGTH(estimator->sites); i++)
+		free(estimator->sites[i]);
+	code_close(&estimator->code);
+	free(estimator->observations);
+	free(estimator);
+}
+
+/* Returns the slot that holds `ip`, or an empty one, or else the one that was read longest ago. */
+static struct cached_site **choose_slot(struct cached_site **sites, uint64_t ip)
 {
 	const size_t home = ip * GOLDEN_RATIO >> (64 - SITE_CACHE_BITS);
-	struct cached_site **oldest = &cache->slots[home];
+	struct cached_site **oldest = &sites[home];
 
 	for (size_t way = 0; way < WAYS; way++) {
-		struct cached_site **slot = &cache->slots[home ^ way];
+		struct cached_site **slot = &sites[home ^ way];
 
 		if (!*slot || (*slot)->ip == ip)
 			return slot;
@@ -58,83 +67,38 @@ static struct cached_site **choose_slot(struct site_cache *cache, uint64_t ip)
 	return oldest;
 }
 
-static const struct sample_site *site_cache_find(struct site_cache *cache, struct code_reader *code,
-						 uint64_t ip, uint64_t time_ns)
+/* Returns NULL if the code cannot be read. The result is valid until the next call. */
+static const struct sample_site *find_site(struct estimator *estimator, const struct sample *sample)
 {
-	struct cached_site **slot = choose_slot(cache, ip);
+	struct cached_site **slot = choose_slot(estimator->sites, sample->ip);
 	struct cached_site *entry = *slot;
-	const bool known = entry && entry->ip == ip;
+	const bool known = entry && entry->ip == sample->ip;
 	struct code_bytes excerpt;
 
-	if (known && time_ns < entry->read_ns + RECHECK_NS)
+	if (known && sample->time_ns < entry->read_ns + RECHECK_NS)
 		return &entry->site;
 	/* The process may have exited since the sample was taken. */
-	if (!code_read(code, ip, &excerpt))
+	if (!code_read(&estimator->code, sample->ip, &excerpt))
 		return known ? &entry->site : NULL;
 
-	const uint64_t digest = digest_of(&excerpt);
+	uint64_t digest = excerpt.length;
 
+	for (size_t i = 0; i < excerpt.length; i++)
+		digest = (digest ^ excerpt.bytes[i]) * GOLDEN_RATIO;
 	if (!entry)
 		entry = *slot = xcalloc(1, sizeof(*entry));
 	if (!known || entry->digest != digest)
-		site_decode(&entry->site, &excerpt, ip);
-	entry->ip = ip;
-	entry->read_ns = time_ns;
+		site_decode(&entry->site, &excerpt, sample->ip);
+	entry->ip = sample->ip;
+	entry->read_ns = sample->time_ns;
 	entry->digest = digest;
 	return &entry->site;
-}
-
-static void site_cache_release(struct site_cache *cache)
-{
-	for (size_t i = 0; i < ARRAY_LENGTH(cache->slots); i++) {
-		free(cache->slots[i]);
-		cache->slots[i] = NULL;
-	}
-}
-
-/* The samples since the last judgement. */
-struct observation_batch {
-	struct observation *observations;
-	size_t count;
-	size_t samples;
-	size_t not_64_bit, unreadable; /* Samples of such code. */
-};
-
-struct estimator {
-	struct cache_limits limits;
-	struct code_reader code;
-	struct site_cache sites;
-	double resident_bytes;
-	struct observation_batch batch;
-	struct blamed_ip *blamed_ips;
-	size_t blamed_ip_count;
-};
-
-struct estimator *estimator_new(const struct machine *machine, struct maps *maps)
-{
-	struct estimator *estimator = xcalloc(1, sizeof(*estimator));
-
-	estimator->limits = cache_limits_of(machine);
-	estimator->code.maps = maps;
-	return estimator;
-}
-
-void estimator_free(struct estimator *estimator)
-{
-	if (!estimator)
-		return;
-	site_cache_release(&estimator->sites);
-	code_close(&estimator->code);
-	free(estimator->batch.observations);
-	free(estimator->blamed_ips);
-	free(estimator);
 }
 
 /* Keeps the largest resident size of a batch, since the process may be gone by the end of it. */
 static void note_resident(struct estimator *estimator)
 {
-	char text[128];
-	char *rest;
+	char text[128], *rest;
 
 	if (task_read(text, sizeof(text), estimator->code.tid, 0, "statm") <= 0 ||
 	    strtoull(text, &rest, 10) == 0)
@@ -142,99 +106,45 @@ static void note_resident(struct estimator *estimator)
 
 	const double bytes = (double)strtoull(rest, NULL, 10) * getpagesize();
 
-	if (!estimator->batch.count || bytes > estimator->resident_bytes)
+	if (!estimator->count || bytes > estimator->resident_bytes)
 		estimator->resident_bytes = bytes;
 }
 
 void estimator_add(struct estimator *estimator, const struct sample *sample)
 {
-	struct observation_batch *batch = &estimator->batch;
-	struct maps *maps = estimator->code.maps;
-	const struct sample_site *site = NULL;
-	struct observation lookahead;
-
-	if (batch->samples++ % ESTIMATE_MIN_SAMPLES == 0) {
-		estimator->code.tid = task_live_thread(maps->pid);
+	if (estimator->samples++ % ESTIMATE_MIN_SAMPLES == 0) {
+		estimator->code.tid = task_live_thread(estimator->code.maps->pid);
 		note_resident(estimator);
 	}
-	if (sample->registers)
-		site = site_cache_find(&estimator->sites, &estimator->code, sample->ip,
-				       sample->time_ns);
-	batch->not_64_bit += !sample->registers;
-	batch->unreadable += !site;
 
-	const struct observation seen = observe_sample(sample, site, maps);
+	const struct sample_site *site = sample->registers ? find_site(estimator, sample) : NULL;
+	struct observation seen[2];
+	const size_t count = site_observe(site, sample, estimator->code.maps, seen);
 
-	*ARRAY_PUSH(batch->observations, batch->count) = seen;
-	if (site && observe_lookahead(sample, site, maps, &seen, &lookahead))
-		*ARRAY_PUSH(batch->observations, batch->count) = lookahead;
+	for (size_t i = 0; i < count; i++)
+		*ARRAY_PUSH(estimator->observations, estimator->count) = seen[i];
+	estimator->not_64_bit += !sample->registers;
+	estimator->unreadable += !site;
 }
 
-static int compare_ips(const void *left, const void *right)
+struct memory_waits estimator_conclude(struct estimator *estimator)
 {
-	const struct observation *a = left;
-	const struct observation *b = right;
+	const struct observation *seen = estimator->observations;
+	struct memory_waits waits = waits_judge(estimator->observations, estimator->count,
+						estimator->machine, estimator->resident_bytes);
 
-	return ORDER(a->ip, b->ip);
-}
+	for (size_t i = 0, blamed = 0; i < estimator->count; i++)
+		if (seen[i].evidence != EVIDENCE_LOOKAHEAD)
+			*ARRAY_PUSH(waits.blamed, blamed) =
+				(struct blamed_sample){ seen[i].ip, seen[i].waiting };
+	waits.quality =
+		estimator->unreadable > estimator->samples / 2 ? QUALITY_DENIED : QUALITY_ESTIMATED;
+	if (estimator->not_64_bit > estimator->samples / 2)
+		waits.quality = QUALITY_UNSUPPORTED;
 
-static void sum_by_ip(struct estimator *estimator)
-{
-	const struct observation_batch *batch = &estimator->batch;
-	struct blamed_ip *blamed = NULL;
-
-	free(estimator->blamed_ips);
-	estimator->blamed_ips = NULL;
-	estimator->blamed_ip_count = 0;
-	if (batch->count)
-		qsort(batch->observations, batch->count, sizeof(*batch->observations), compare_ips);
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct observation *seen = &batch->observations[i];
-
-		if (seen->evidence == EVIDENCE_LOOKAHEAD)
-			continue;
-		if (!blamed || blamed->ip != seen->ip)
-			blamed = ARRAY_PUSH(estimator->blamed_ips, estimator->blamed_ip_count);
-		blamed->ip = seen->ip;
-		blamed->samples++;
-		blamed->waiting += seen->waiting;
-	}
-}
-
-static enum quality quality_of(const struct observation_batch *batch, double total)
-{
-	if (total < ESTIMATE_MIN_SAMPLES)
-		return QUALITY_TOO_FEW;
-	if (batch->not_64_bit > batch->samples / 2)
-		return QUALITY_UNSUPPORTED;
-	return batch->unreadable > batch->samples / 2 ? QUALITY_DENIED : QUALITY_ESTIMATED;
-}
-
-struct estimate estimator_conclude(struct estimator *estimator, double expected)
-{
-	struct observation_batch *batch = &estimator->batch;
-	const double total = fmax(fmax(expected, (double)batch->samples), 1);
-	const struct waits waits = waits_judge(batch->observations, batch->count, estimator->limits,
-					       estimator->resident_bytes);
-
-	sum_by_ip(estimator);
-
-	struct estimate estimate = {
-		.quality = quality_of(batch, total),
-		.low = waits.low / total,
-		.high = waits.high / total,
-		.kernel = 1 - (double)batch->samples / total,
-		.data_bytes = waits.data_bytes,
-		.scattered = value_absent(QUALITY_TOO_FEW),
-		.blamed_ips = estimator->blamed_ips,
-		.blamed_ip_count = estimator->blamed_ip_count,
-	};
-
-	if (waits.low >= MIN_WAITS)
-		estimate.scattered =
-			(struct value){ waits.scattered / waits.low, estimate.quality };
-	free(batch->observations);
-	*batch = (struct observation_batch){ 0 };
+	free(estimator->observations);
+	estimator->observations = NULL;
+	estimator->count = estimator->samples = estimator->not_64_bit = estimator->unreadable = 0;
 	code_close(&estimator->code);
-	return estimate;
+	return waits;
 }

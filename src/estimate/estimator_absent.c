@@ -33,12 +33,8 @@ void estimator_add(struct estimator *estimator, const struct sample *sample)
 	(void)sample;
 }
 
-struct estimate estimator_conclude(struct estimator *estimator, double expected)
+struct memory_waits estimator_conclude(struct estimator *estimator)
 {
 	(void)estimator;
-	(void)expected;
-	return (struct estimate){
-		.quality = QUALITY_UNSUPPORTED,
-		.scattered = value_absent(QUALITY_UNSUPPORTED),
-	};
+	return (struct memory_waits){ .quality = QUALITY_UNSUPPORTED };
 }

@@ -1,4 +1,4 @@
-/* Joins a sampler to a tracker, which a worker thread runs. */
+/* Passes a sampler's records to a tracker, in jobs that run on a worker thread. */
 #include "stalltop/profile/profiler.h"
 
 #include <errno.h>
@@ -22,13 +22,13 @@
 #define FIRST_ESTIMATE_SAMPLES 250
 #define LATER_ESTIMATE_SAMPLES (0.8 * BURST_SAMPLES)
 
-/* A live report that takes longer is said to be loading. */
+/* A live report that takes longer than this is marked as loading. */
 #define OVERDUE_NS NS_PER_S
 
-/* After a signal, a job that stands still for this long is given up. */
+/* After a signal, a job that uses no CPU time for this long is abandoned. */
 #define INTERRUPTED_WAIT_MS 500
 
-/* No clock has this ID, so a job that has not begun appears to stand still. */
+/* No clock has this ID, so a job that has not begun appears to use no CPU time. */
 #define NO_CLOCK INT_MAX
 
 /* What a job does after it has given its records to the tracker, in this order. */
@@ -42,16 +42,16 @@ struct profiler_job {
 	struct tracker *tracker; /* The job frees it, unless the profiler takes it back. */
 	struct records records;
 	struct profiler_work work;
-	struct ranking_options ranking;
-	double unseen; /* Kernel time without samples that the histogram does not have yet. */
-	double total;  /* The CPU time that the estimate covers. */
+	struct profile_request request;
+	struct sampler_totals totals;
+	double total; /* The CPU time that the estimate covers. */
 	/* The profiler uses these two while the job runs. */
 	atomic_bool cancelled;
 	_Atomic clockid_t cpu_clock;
 	/* The results. */
 	struct estimate estimate;
 	struct arena arena;
-	const struct profile *report;
+	struct profile *report;
 };
 
 struct profiler {
@@ -69,7 +69,6 @@ struct profiler {
 
 	struct profile_request request;
 	uint64_t requested_ns;
-	double unseen_in_histogram;
 	struct arena arena;
 	const struct profile *report;
 
@@ -90,23 +89,23 @@ struct profiler *profiler_new(const struct profiler_options *options)
 		.budget = options->budget,
 	};
 
-	if (sampling.miss_events && sampler_can_sample_misses(&sampling))
-		profiler->basis = PROFILE_MISSES;
-	else if (options->estimate &&
-		 estimator_check(options->machine, &profiler->no_estimate) == 0)
-		profiler->basis = PROFILE_ESTIMATE;
-	if (profiler->basis != PROFILE_MISSES)
+	if (sampling.miss_events && !sampler_can_sample_misses(&sampling))
 		sampling.miss_events = NULL;
-	if (profiler->basis == PROFILE_ESTIMATE)
+	if (sampling.miss_events) {
+		profiler->basis = PROFILE_MISSES;
+	} else if (options->estimate &&
+		   estimator_check(options->machine, &profiler->no_estimate) == 0) {
+		profiler->basis = PROFILE_ESTIMATE;
 		sampling.register_mask = estimator_register_mask;
-
+	}
 	profiler->options = *options;
 	profiler->workers = options->workers ? options->workers : workers_new();
 	profiler->sampler = sampler_new(&sampling);
 	profiler->tracker = xcalloc(1, sizeof(*profiler->tracker));
 	*profiler->tracker = (struct tracker){
 		.machine = *options->machine,
-		.estimates = profiler->basis == PROFILE_ESTIMATE,
+		.basis = profiler->basis,
+		.kernel_mode = options->kernel_mode,
 		.fills_histogram = !options->estimate_only,
 		.one_process = options->reach == REACH_THREADS,
 	};
@@ -135,14 +134,16 @@ static void run_job(struct job *base)
 	if (job->work.estimate)
 		job->estimate = tracker_estimate(tracker, job->total);
 	if (job->work.report || job->work.fade)
-		histogram_get_kernel(&tracker->histogram)->weights.samples += job->unseen;
-	/* The samples of a live view are judged for its estimates, which need larger batches. */
-	if (job->work.report && !tracker->one_process)
-		tracker_judge(tracker);
-	if (job->work.report)
-		job->report = ranking_make(tracker, &job->ranking, &job->arena);
+		tracker_set_unseen(tracker, job->totals.unseen);
+	if (job->work.report) {
+		/* A live view's samples are judged with its estimates, in larger batches. */
+		if (!tracker->one_process)
+			tracker_judge(tracker);
+		job->report = ranking_make(tracker, job->request, &job->cancelled, &job->arena);
+		job->report->cpu_seconds = job->totals.elapsed * ns_to_seconds(SAMPLE_PERIOD_NS);
+	}
 	if (job->work.fade)
-		histogram_scale(&tracker->histogram, job->work.fade_factor);
+		tracker_fade(tracker, job->work.fade_factor);
 }
 
 static void destroy_job(struct job *base)
@@ -152,12 +153,10 @@ static void destroy_job(struct job *base)
 	records_free(&job->records);
 	arena_free(&job->arena);
 	if (job->tracker) {
-		const bool large = job->tracker->fills_histogram;
-
 		tracker_free(job->tracker);
-		free(job->tracker);
-		if (large)
+		if (job->tracker->fills_histogram)
 			malloc_trim(0);
+		free(job->tracker);
 	}
 	free(job);
 }
@@ -186,29 +185,6 @@ static bool finish_job(struct profiler *profiler)
 	return true;
 }
 
-/* Gives the job the figures that only the sampler knows. */
-static void add_totals(struct profiler *profiler, struct profiler_job *job)
-{
-	const struct sampler_totals totals = sampler_totals(profiler->sampler);
-	struct sampler_totals *last = &profiler->at_last_estimate;
-
-	if (job->work.estimate) {
-		job->total = totals.delivered + totals.unseen - last->delivered - last->unseen;
-		*last = totals;
-	}
-	if (job->work.report || job->work.fade) {
-		job->unseen = totals.unseen - profiler->unseen_in_histogram;
-		profiler->unseen_in_histogram = totals.unseen;
-	}
-	job->ranking = (struct ranking_options){
-		.request = profiler->request,
-		.basis = profiler->basis,
-		.kernel_mode = profiler->options.kernel_mode,
-		.cpu_seconds = totals.elapsed * ns_to_seconds(SAMPLE_PERIOD_NS),
-		.cancelled = &job->cancelled,
-	};
-}
-
 static bool has_work(const struct profiler_work *work)
 {
 	return work->estimate || work->report || work->fade;
@@ -217,17 +193,24 @@ static bool has_work(const struct profiler_work *work)
 static void submit_job(struct profiler *profiler, struct records records)
 {
 	struct profiler_job *job = xcalloc(1, sizeof(*job));
+	struct sampler_totals *last = &profiler->at_last_estimate;
 
 	*job = (struct profiler_job){
 		.job = { .run = run_job, .destroy = destroy_job },
 		.tracker = profiler->tracker,
 		.records = records,
 		.work = profiler->wanted,
+		.request = profiler->request,
 		.cancelled = profiler->interrupted,
 		.cpu_clock = NO_CLOCK,
 	};
 	if (has_work(&job->work))
-		add_totals(profiler, job);
+		job->totals = sampler_totals(profiler->sampler);
+	if (job->work.estimate) {
+		job->total =
+			job->totals.delivered + job->totals.unseen - last->delivered - last->unseen;
+		*last = job->totals;
+	}
 	profiler->tracker = NULL;
 	profiler->wanted = (struct profiler_work){ 0 };
 	profiler->job = job;
@@ -257,7 +240,7 @@ void profiler_drain(struct profiler *profiler)
 		workers_start(profiler->workers);
 }
 
-/* The tracker goes with a last job, because closing its files can block. */
+/* A last job frees the tracker, because closing its files can block. */
 void profiler_free(struct profiler *profiler)
 {
 	if (!profiler)
@@ -289,22 +272,16 @@ void profiler_keep_threads(struct profiler *profiler, const pid_t *tids, size_t 
 	sampler_keep_threads(profiler->sampler, tids, count);
 }
 
-/* Returns how many of them are sampled. */
-static size_t add_threads(struct profiler *profiler, const pid_t *tids, size_t count)
+/* Returns whether the thread is sampled, and notes the cause if not. */
+static bool try_thread(struct profiler *profiler, pid_t tid)
 {
-	size_t added = 0;
+	const int result = profiler_add_thread(profiler, tid, 0);
 
-	for (size_t i = 0; i < count; i++) {
-		const int result = profiler_add_thread(profiler, tids[i], 0);
-
-		if (result == 0) {
-			added++;
-		} else if (result != -ESRCH) {
-			profiler->unsampled_threads++;
-			profiler->unsampled_cause = result;
-		}
+	if (result < 0 && result != -ESRCH) {
+		profiler->unsampled_threads++;
+		profiler->unsampled_cause = result;
 	}
-	return added;
+	return result == 0;
 }
 
 static int refuse(pid_t pid, int cause, struct error *err)
@@ -321,56 +298,47 @@ static int refuse(pid_t pid, int cause, struct error *err)
 					  : strerror(-cause));
 }
 
-/* All threads are listed first, or one that inherits the events would be sampled twice. */
+/* All threads are listed before any is added. Otherwise a new thread that had inherited the events
+ * would be sampled twice. */
 int profiler_add_descendants(struct profiler *profiler, pid_t pid, struct error *err)
 {
 	struct descendants tree = descendants_list(pid);
-	const struct ids threads = tree.threads;
 	int spare[SPARE_DESCRIPTORS / 2][2];
-	size_t spare_count = 0;
-	size_t first = 0, added = 0;
+	size_t spare_count = 0, next = 0;
+	bool added = false;
 
 	/* The first thread opens the rings, so it is added before descriptors are set aside. */
-	while (first < tree.own_threads && added == 0)
-		added = add_threads(profiler, threads.list + first++, 1);
+	while (next < tree.own_threads && !added)
+		added = try_thread(profiler, tree.threads.list[next++]);
 	while (spare_count < ARRAY_LENGTH(spare) && pipe(spare[spare_count]) == 0)
 		spare_count++;
-	if (added > 0)
-		add_threads(profiler, threads.list + first, threads.count - first);
+	while (added && next < tree.threads.count)
+		try_thread(profiler, tree.threads.list[next++]);
 	while (spare_count-- > 0) {
 		close(spare[spare_count][0]);
 		close(spare[spare_count][1]);
 	}
 	descendants_release(&tree);
-	return added > 0 ? 0 : refuse(pid, profiler->unsampled_cause, err);
+	return added ? 0 : refuse(pid, profiler->unsampled_cause, err);
 }
 
-/* Returns false if the job hangs. `interrupt_fd` may be -1. */
-static bool wait_for_job(struct profiler *profiler, int interrupt_fd)
-{
-	struct hang_timer timer = { 0 };
-
-	while (!finish_job(profiler)) {
-		workers_wait(profiler->workers, HANG_CHECK_MS * NS_PER_MS);
-		if (job_is_done(&profiler->job->job))
-			continue;
-		if (poll(&(struct pollfd){ interrupt_fd, POLLIN, 0 }, 1, 0) > 0)
-			profiler->job->cancelled = profiler->interrupted = true;
-		timer.clock = profiler->job->cpu_clock;
-		if (hang_timer_expired(&timer) ||
-		    (profiler->interrupted && timer.idle_ms >= INTERRUPTED_WAIT_MS))
-			return false;
-	}
-	return true;
-}
-
-/* The wanted work may have to wait behind a job that is running. */
+/* Waits for the running job and then for the wanted work. Returns false if a job hangs.
+ * `interrupt_fd` may be -1. */
 static bool do_wanted_work(struct profiler *profiler, int interrupt_fd)
 {
 	while (has_work(&profiler->wanted)) {
 		profiler_drain(profiler);
-		if (!wait_for_job(profiler, interrupt_fd))
-			return false;
+		for (struct hang_timer timer = { 0 }; !finish_job(profiler);) {
+			workers_wait(profiler->workers, HANG_CHECK_MS * NS_PER_MS);
+			if (job_is_done(&profiler->job->job))
+				continue;
+			if (poll(&(struct pollfd){ interrupt_fd, POLLIN, 0 }, 1, 0) > 0)
+				profiler->job->cancelled = profiler->interrupted = true;
+			timer.clock = profiler->job->cpu_clock;
+			if (hang_timer_expired(&timer) ||
+			    (profiler->interrupted && timer.idle_ms >= INTERRUPTED_WAIT_MS))
+				return false;
+		}
 	}
 	return true;
 }

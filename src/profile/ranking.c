@@ -1,6 +1,4 @@
 /* Makes a profile from a histogram, with notes on what limits it. */
-#include "tracker.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -8,17 +6,18 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
+#include "tracker.h"
 
 #define PATH_MAX_BYTES 1024
 
-/* A share of fewer samples is mostly chance. */
+/* A share that rests on fewer samples is mostly chance. */
 #define MIN_JUDGED 10
 #define MIN_MISSES 20
 #define FEW_SAMPLES 200
 
 #define MAX_FAILURE_NOTES 3
 
-/* A smaller function that lacks a name is not worth a note. */
+/* An unnamed function gets a note only if it takes this share of the time. */
 #define MIN_UNNAMED_PCT 5
 
 /* An entry that has faded below this is not listed. */
@@ -33,15 +32,11 @@ struct entry_group {
 };
 
 struct ranking {
-	const struct ranking_options *options;
 	const struct tracker *tracker;
 	struct symbolizer symbolizer;
-	const struct dso *kernel;
 	struct weights total;
 	struct arena *arena;
 };
-
-typedef int comparison(const void *left, const void *right);
 
 static void add_weights(struct weights *sum, const struct histogram_entry *entry)
 {
@@ -61,7 +56,8 @@ static const struct code_symbol *symbol_at(const void *element)
 	return &(*(struct histogram_entry *const *)element)->symbol;
 }
 
-/* An offset in place of a name that is still to come would pass for a function without one. */
+/* A symbol whose name is still to be loaded shows as "[loading]". An offset would make it look like
+ * a function that has no name. */
 static const struct code_symbol *function_of(const struct code_symbol *symbol)
 {
 	static char loading[] = "[loading]";
@@ -73,24 +69,19 @@ static const struct code_symbol *function_of(const struct code_symbol *symbol)
 /* DSOs are compared by path, so that processes which compile the same function share a group. */
 static int by_function(const void *left, const void *right)
 {
-	const struct code_symbol *a = function_of(symbol_at(left)),
-				 *b = function_of(symbol_at(right));
+	const struct code_symbol *a = symbol_at(left), *b = symbol_at(right);
+	int order = COMPARE(function_of(a)->start, function_of(b)->start);
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-
-	const int order = compare_text(symbol_at(left)->dso->path, symbol_at(right)->dso->path);
-
-	return order ? order : compare_text(a->name, b->name);
+	if (order == 0)
+		order = compare_text(a->dso->path, b->dso->path);
+	return order ? order : compare_text(function_of(a)->name, function_of(b)->name);
 }
 
 static int by_line(const void *left, const void *right)
 {
 	const struct code_symbol *a = symbol_at(left), *b = symbol_at(right);
 
-	if (a->line != b->line)
-		return a->line < b->line ? -1 : 1;
-	return compare_text(a->file, b->file);
+	return a->line != b->line ? COMPARE(a->line, b->line) : compare_text(a->file, b->file);
 }
 
 static int largest_first(const void *left, const void *right)
@@ -101,12 +92,12 @@ static int largest_first(const void *left, const void *right)
 		return a->weights.samples > b->weights.samples ? -1 : 1;
 	if (a->weights.misses != b->weights.misses)
 		return a->weights.misses > b->weights.misses ? -1 : 1;
-	return (a->entries > b->entries) - (a->entries < b->entries);
+	return COMPARE(a->entries, b->entries);
 }
 
 /* Sorts the entries, and returns their groups with the largest first. The caller frees those. */
 static struct entry_group *make_groups(struct histogram_entry **entries, size_t count,
-				       comparison *compare, size_t *group_count)
+				       comparison_fn_t compare, size_t *group_count)
 {
 	struct entry_group *groups = xcalloc(count + 1, sizeof(*groups));
 
@@ -130,45 +121,38 @@ static struct value percent(double part, double whole, enum quality quality)
 
 	const double pct = 100 * part / whole;
 
-	/* Two decimals would make nothing of a few samples among many. */
+	/* Rounding to two decimals would turn a very small share into 0. */
 	return (struct value){ pct < 0.1 ? pct : round(100 * pct) / 100, quality };
-}
-
-static struct value miss_share(const struct ranking *ranking, const struct entry_group *group)
-{
-	if (ranking->options->basis != PROFILE_MISSES)
-		return value_absent(QUALITY_UNSUPPORTED);
-	if (group->symbol->dso == ranking->kernel && !ranking->options->kernel_mode)
-		return value_absent(QUALITY_DENIED);
-	if (ranking->total.misses < MIN_MISSES)
-		return value_absent(QUALITY_TOO_FEW);
-	return percent(group->weights.misses, ranking->total.misses, QUALITY_MEASURED);
-}
-
-static struct value waiting_share(const struct ranking *ranking, const struct entry_group *group)
-{
-	if (ranking->options->basis != PROFILE_ESTIMATE)
-		return value_absent(QUALITY_UNSUPPORTED);
-	if (group->symbol->dso == ranking->kernel)
-		return value_absent(QUALITY_UNSUPPORTED);
-	if (group->weights.judged >= MIN_JUDGED)
-		return percent(group->weights.waiting, group->weights.judged, QUALITY_ESTIMATED);
-	return value_absent(ranking->total.judged > 0
-				    ? QUALITY_TOO_FEW
-				    : quality_worst(ranking->tracker->unjudged, QUALITY_TOO_FEW));
 }
 
 static struct shares shares_of(const struct ranking *ranking, const struct entry_group *group)
 {
-	const bool inferred =
-		group->symbol->dso == ranking->kernel && !ranking->options->kernel_mode;
+	const struct tracker *tracker = ranking->tracker;
+	const struct weights *own = &group->weights, *total = &ranking->total;
+	const bool kernel = strcmp(group->symbol->dso->path, KERNEL_DSO_PATH) == 0;
+	const bool inferred = kernel && !tracker->kernel_mode;
+	struct value misses = value_absent(QUALITY_TOO_FEW), waiting = misses;
+
+	if (tracker->basis != PROFILE_MISSES)
+		misses.quality = QUALITY_UNSUPPORTED;
+	else if (inferred)
+		misses.quality = QUALITY_DENIED;
+	else if (total->misses >= MIN_MISSES)
+		misses = percent(own->misses, total->misses, QUALITY_MEASURED);
+
+	if (tracker->basis != PROFILE_ESTIMATE || kernel)
+		waiting.quality = QUALITY_UNSUPPORTED;
+	else if (own->judged >= MIN_JUDGED)
+		waiting = percent(own->waiting, own->judged, QUALITY_ESTIMATED);
+	else if (total->judged <= 0)
+		waiting.quality = quality_worst(tracker->unjudged, QUALITY_TOO_FEW);
 
 	return (struct shares){
-		.samples = round(group->weights.samples),
-		.time_pct = percent(group->weights.samples, ranking->total.samples,
+		.samples = round(own->samples),
+		.time_pct = percent(own->samples, total->samples,
 				    inferred ? QUALITY_ESTIMATED : QUALITY_MEASURED),
-		.llc_misses_pct = miss_share(ranking, group),
-		.est_memory_pct = waiting_share(ranking, group),
+		.llc_misses_pct = misses,
+		.est_memory_pct = waiting,
 	};
 }
 
@@ -176,7 +160,7 @@ static void resolve(const struct ranking *ranking, enum symbol_part part,
 		    const struct entry_group *groups, size_t group_count)
 {
 	struct code_symbol **symbols =
-		xcalloc(ranking->tracker->histogram.count, ELEMENT_SIZE(symbols));
+		xcalloc(ranking->tracker->entry_count + 1, ELEMENT_SIZE(symbols));
 	size_t count = 0;
 
 	for (size_t i = 0; i < group_count; i++)
@@ -212,18 +196,11 @@ static struct profile_function describe_function(const struct ranking *ranking,
 {
 	const struct code_symbol *symbol = function_of(group->symbol);
 	const char *path = text_clean_in(ranking->arena, group->symbol->dso->path, PATH_MAX_BYTES);
-	struct profile_function function = {
-		.name = symbol->name ? arena_strdup(ranking->arena, symbol->name) : path,
-		.object = path,
-		.shares = shares_of(ranking, group),
-	};
+	const char *name = symbol->name ? arena_strdup(ranking->arena, symbol->name) : path;
 
 	if (!symbol->name && symbol->dso->kind == DSO_FILE)
-		function.name = arena_printf(ranking->arena, "%s+0x%" PRIx64, basename(path),
-					     symbol->start);
-	if (ranking->options->request.lines)
-		add_lines(ranking, group, &function);
-	return function;
+		name = arena_printf(ranking->arena, "%s+0x%" PRIx64, basename(path), symbol->start);
+	return (struct profile_function){ name, path, .shares = shares_of(ranking, group) };
 }
 
 static void add_notes(struct profile *profile, const struct entry_group *groups, size_t count,
@@ -240,7 +217,7 @@ static void add_notes(struct profile *profile, const struct entry_group *groups,
 
 	const size_t most = notes->count + MAX_FAILURE_NOTES;
 
-	/* A file without symbols falls into many small functions, so even the smallest count. */
+	/* A file without symbols splits into many small functions, so all of them are checked. */
 	for (size_t i = 0; i < count && notes->count < most; i++)
 		symbolizer_note_failure(groups[i].symbol->dso, notes, arena);
 	for (size_t i = 0; i < profile->function_count; i++)
@@ -250,24 +227,17 @@ static void add_notes(struct profile *profile, const struct entry_group *groups,
 			break;
 }
 
-struct profile *ranking_make(struct tracker *tracker, const struct ranking_options *options,
-			     struct arena *arena)
+struct profile *ranking_make(const struct tracker *tracker, struct profile_request request,
+			     const atomic_bool *cancelled, struct arena *arena)
 {
-	struct histogram *histogram = &tracker->histogram;
-	struct ranking ranking = {
-		.options = options,
-		.tracker = tracker,
-		.symbolizer = { clock_now_ns() + SYMBOLIZER_LIMIT_S * NS_PER_S,
-				options->cancelled },
-		.kernel = histogram_get_kernel(histogram)->symbol.dso,
-		.arena = arena,
-	};
-	struct entry_group all = { .entries =
-					   xcalloc(histogram->count, ELEMENT_SIZE(all.entries)) };
+	const uint64_t deadline_ns = clock_now_ns() + SYMBOLIZER_LIMIT_S * NS_PER_S;
+	struct ranking ranking = { tracker, { deadline_ns, cancelled }, .arena = arena };
+	struct entry_group all = { 0 };
 	size_t count;
 
-	for (size_t i = 0; i < histogram->count; i++) {
-		struct histogram_entry *entry = histogram->entries[i];
+	all.entries = xcalloc(tracker->entry_count + 1, ELEMENT_SIZE(all.entries));
+	for (size_t i = 0; i < tracker->entry_count; i++) {
+		struct histogram_entry *entry = tracker->entries[i];
 
 		if (entry->weights.samples + entry->pending + entry->weights.misses < MIN_WEIGHT)
 			continue;
@@ -277,19 +247,20 @@ struct profile *ranking_make(struct tracker *tracker, const struct ranking_optio
 	resolve(&ranking, SYMBOL_NAME, &all, 1);
 
 	struct entry_group *groups = make_groups(all.entries, all.count, by_function, &count);
-	const size_t top = options->request.top;
-	const size_t shown = top > 0 && top < count ? top : count;
+	const size_t shown = request.top > 0 && request.top < count ? request.top : count;
 	struct profile_function *functions = arena_alloc(arena, (shown + 1) * sizeof(*functions));
 	struct profile *profile = arena_alloc(arena, sizeof(*profile));
 
-	if (options->request.lines)
+	if (request.lines)
 		resolve(&ranking, SYMBOL_LINE, groups, shown);
-	for (size_t i = 0; i < shown; i++)
+	for (size_t i = 0; i < shown; i++) {
 		functions[i] = describe_function(&ranking, &groups[i]);
+		if (request.lines)
+			add_lines(&ranking, &groups[i], &functions[i]);
+	}
 	*profile = (struct profile){
-		.basis = options->basis,
+		.basis = tracker->basis,
 		.samples = round(ranking.total.samples),
-		.cpu_seconds = options->cpu_seconds,
 		.functions = functions,
 		.function_count = shown,
 		.omitted_count = count - shown,

@@ -1,4 +1,4 @@
-/* Applies records to the processes that they concern, and has samples judged in batches. */
+/* Applies records to their processes and to the histogram, and has samples judged in batches. */
 #include "tracker.h"
 
 #include <math.h>
@@ -7,6 +7,9 @@
 
 /* Enough for a steady estimate, and few enough to follow a program through its phases. */
 #define BATCH_SAMPLES 2000
+
+/* The access pattern of a batch counts only if at least this many of its samples wait. */
+#define MIN_WAITS 20
 
 /* A sample that the estimator has not judged yet. */
 struct pending_sample {
@@ -17,9 +20,7 @@ struct pending_sample {
 struct sampled_process {
 	struct maps maps;
 	struct tracker *tracker;
-	pid_t tid; /* The thread that was last seen. */
-	pid_t parent;
-	struct dso *jit;
+	struct dso_user user;
 	struct estimator *estimator;
 	struct pending_sample *pending;
 	size_t pending_count;
@@ -30,18 +31,17 @@ static int compare_entries(const void *left, const void *right)
 	const struct code_symbol *a = &((const struct histogram_entry *)left)->symbol;
 	const struct code_symbol *b = &((const struct histogram_entry *)right)->symbol;
 
-	if (a->dso != b->dso)
-		return (uintptr_t)a->dso < (uintptr_t)b->dso ? -1 : 1;
-	return (a->offset > b->offset) - (a->offset < b->offset);
+	return a->dso != b->dso ? COMPARE((uintptr_t)a->dso, (uintptr_t)b->dso)
+				: COMPARE(a->offset, b->offset);
 }
 
-static struct histogram_entry *histogram_get(struct histogram *histogram, struct dso *dso,
-					     uint64_t offset)
+/* Returns the histogram's entry for an address, and adds it if it is new. */
+static struct histogram_entry *get_entry(struct tracker *tracker, struct dso *dso, uint64_t offset)
 {
 	const struct histogram_entry key = {
 		.symbol = { dso, offset, .start = dso->kind == DSO_FILE ? offset : 0 },
 	};
-	struct histogram_entry **known = tfind(&key, &histogram->tree, compare_entries);
+	struct histogram_entry **known = tfind(&key, &tracker->entry_tree, compare_entries);
 
 	if (known)
 		return *known;
@@ -49,46 +49,21 @@ static struct histogram_entry *histogram_get(struct histogram *histogram, struct
 	struct histogram_entry *entry = xcalloc(1, sizeof(*entry));
 
 	*entry = key;
-	or_abort(tsearch(entry, &histogram->tree, compare_entries));
-	*ARRAY_PUSH(histogram->entries, histogram->count) = entry;
+	or_abort(tsearch(entry, &tracker->entry_tree, compare_entries));
+	*ARRAY_PUSH(tracker->entries, tracker->entry_count) = entry;
 	return entry;
 }
 
-struct histogram_entry *histogram_get_kernel(struct histogram *histogram)
+static struct histogram_entry *kernel_entry(struct tracker *tracker)
 {
-	return histogram_get(histogram, dso_table_get_opaque(&histogram->dsos, "[kernel]"), 0);
-}
-
-void histogram_scale(struct histogram *histogram, double factor)
-{
-	for (size_t i = 0; i < histogram->count; i++) {
-		struct weights *weights = &histogram->entries[i]->weights;
-
-		*weights = (struct weights){ weights->samples * factor, weights->misses * factor,
-					     weights->judged * factor, weights->waiting * factor };
-	}
-}
-
-static void free_entry(void *node)
-{
-	struct histogram_entry *entry = node;
-
-	free(entry->symbol.name);
-	free(entry->symbol.file);
-	free(entry);
-}
-
-static void histogram_free(struct histogram *histogram)
-{
-	tdestroy(histogram->tree, free_entry);
-	free(histogram->entries);
-	dso_table_free(&histogram->dsos);
+	return get_entry(tracker, dso_table_get_opaque(&tracker->dsos, KERNEL_DSO_PATH), 0);
 }
 
 static int compare_processes(const void *left, const void *right)
 {
-	return ((const struct sampled_process *)left)->maps.pid -
-	       ((const struct sampled_process *)right)->maps.pid;
+	const struct sampled_process *a = left, *b = right;
+
+	return COMPARE(a->maps.pid, b->maps.pid);
 }
 
 static struct sampled_process *find_process(const struct tracker *tracker, pid_t pid)
@@ -108,84 +83,55 @@ static struct sampled_process *get_process(struct tracker *tracker, const struct
 		*process = (struct sampled_process){ .maps.pid = sample->pid, .tracker = tracker };
 		or_abort(tsearch(process, &tracker->processes, compare_processes));
 	}
-	process->tid = sample->tid;
+	process->user.pid = sample->pid;
+	process->user.tid = sample->tid;
 	return process;
-}
-
-/* A DSO is looked for at its first sample, while the process is likely to be alive. */
-static struct dso *dso_of(struct sampled_process *process, struct mapping *mapping)
-{
-	struct dso_table *dsos = &process->tracker->histogram.dsos;
-
-	if (mapping->user_data)
-		return mapping->user_data;
-
-	struct dso *dso = dso_table_get(dsos, mapping);
-
-	if (!dso && !process->jit)
-		process->jit = dso_table_add_jit(dsos);
-	mapping->user_data = dso ? dso : process->jit;
-	dso_locate(mapping->user_data,
-		   &(struct dso_user){ process->maps.pid, process->tid, process->parent, mapping });
-	return mapping->user_data;
 }
 
 static struct histogram_entry *entry_at(struct sampled_process *process, uint64_t ip)
 {
-	struct histogram *histogram = &process->tracker->histogram;
+	struct tracker *tracker = process->tracker;
 	struct mapping *mapping = maps_find_code(&process->maps, ip);
 
 	if (!mapping)
-		return histogram_get(histogram, dso_table_get_opaque(&histogram->dsos, "[unknown]"),
-				     0);
+		return get_entry(tracker, dso_table_get_opaque(&tracker->dsos, "[unknown]"), 0);
+	/* A DSO is looked for at its first sample, while the process is likely to be alive. */
+	if (!mapping->user_data)
+		mapping->user_data = dso_table_get(&tracker->dsos, mapping, &process->user);
 
-	struct dso *dso = dso_of(process, mapping);
+	struct dso *dso = mapping->user_data;
 
-	return histogram_get(histogram, dso,
-			     dso->kind == DSO_JIT ? ip : ip - mapping->start + mapping->offset);
+	return get_entry(tracker, dso,
+			 dso->kind == DSO_JIT ? ip : ip - mapping->start + mapping->offset);
 }
 
-/* Skid puts a sample after the instruction that waited. Where the estimate knows which that was,
- * the time moves to it, so that a line's time and its waiting agree. */
-static void add_batch_to_histogram(struct sampled_process *process, const struct estimate *estimate,
-				   double mean_weight)
+/* Skid puts a sample after the instruction that waited. If the batch was judged, the time moves to
+ * that instruction, so that a line's time and its waiting agree. */
+static void add_batch_to_histogram(struct sampled_process *process,
+				   const struct memory_waits *waits, double mean_weight)
 {
-	const bool judged = estimate->quality == QUALITY_ESTIMATED;
-
-	for (size_t i = 0; judged && i < estimate->blamed_ip_count; i++) {
-		const struct blamed_ip *blamed = &estimate->blamed_ips[i];
-		struct weights *weights = &entry_at(process, blamed->ip)->weights;
-
-		weights->samples += blamed->samples * mean_weight;
-		weights->judged += blamed->samples * mean_weight;
-		weights->waiting += blamed->waiting * mean_weight;
-	}
 	for (size_t i = 0; i < process->pending_count; i++) {
 		const struct pending_sample *pending = &process->pending[i];
 
 		pending->entry->pending -= pending->weight;
-		pending->entry->weights.samples += judged ? 0 : pending->weight;
+		if (waits->quality != QUALITY_ESTIMATED) {
+			pending->entry->weights.samples += pending->weight;
+			continue;
+		}
+
+		struct weights *weights = &entry_at(process, waits->blamed[i].ip)->weights;
+
+		weights->samples += mean_weight;
+		weights->judged += mean_weight;
+		weights->waiting += waits->blamed[i].waiting * mean_weight;
 	}
 }
 
-static void add_batch_to_sums(struct judged_samples *sums, const struct estimate *estimate,
-			      double user, double total)
-{
-	sums->judged += user;
-	sums->low += estimate->low * total;
-	sums->high += estimate->high * total;
-	sums->data_bytes = fmax(sums->data_bytes, estimate->data_bytes);
-	if (!value_known(estimate->scattered))
-		return;
-	sums->patterned += estimate->low * total;
-	sums->scattered += estimate->low * total * estimate->scattered.number;
-}
-
-/* `kernel` is time that the process is known to have spent in the kernel beside the batch. It
+/* `kernel` is the time that the process is known to have spent in the kernel during the batch. It
  * counts towards the samples that an estimate needs. */
 static void judge_batch(struct sampled_process *process, double kernel)
 {
-	struct tracker *tracker = process->tracker;
+	struct judged_samples *sums = &process->tracker->sums;
 	const double count = (double)process->pending_count;
 	double user = 0;
 
@@ -194,15 +140,24 @@ static void judge_batch(struct sampled_process *process, double kernel)
 	for (size_t i = 0; i < process->pending_count; i++)
 		user += process->pending[i].weight;
 
-	const struct estimate estimate =
-		estimator_conclude(process->estimator, count * (user + kernel) / user);
+	struct memory_waits waits = estimator_conclude(process->estimator);
+	const double mean_weight = user / count;
 
-	if (estimate.quality == QUALITY_ESTIMATED)
-		add_batch_to_sums(&tracker->sums, &estimate, user, user + kernel);
-	else
-		tracker->unjudged = estimate.quality;
-	if (tracker->fills_histogram)
-		add_batch_to_histogram(process, &estimate, user / count);
+	if (count + kernel / mean_weight < ESTIMATE_MIN_SAMPLES)
+		waits.quality = QUALITY_TOO_FEW;
+	if (waits.quality == QUALITY_ESTIMATED) {
+		sums->judged += user;
+		sums->low += waits.low * mean_weight;
+		sums->high += waits.high * mean_weight;
+		sums->patterned += waits.low >= MIN_WAITS ? waits.low * mean_weight : 0;
+		sums->scattered += waits.low >= MIN_WAITS ? waits.scattered * mean_weight : 0;
+		sums->data_bytes = fmax(sums->data_bytes, waits.data_bytes);
+	} else {
+		process->tracker->unjudged = waits.quality;
+	}
+	if (process->tracker->fills_histogram)
+		add_batch_to_histogram(process, &waits, mean_weight);
+	free(waits.blamed);
 	free(process->pending);
 	process->pending = NULL;
 	process->pending_count = 0;
@@ -212,12 +167,11 @@ static void add_sample(struct tracker *tracker, const struct sample *sample)
 {
 	const double weight = (double)sample->cpu_ns / SAMPLE_PERIOD_NS;
 	struct sampled_process *process = sample->kernel ? NULL : get_process(tracker, sample);
-	const bool to_judge = process && tracker->estimates && sample->cpu_ns > 0;
+	const bool to_judge = process && tracker->basis == PROFILE_ESTIMATE && sample->cpu_ns > 0;
 	struct histogram_entry *entry = NULL;
 
 	if (tracker->fills_histogram) {
-		entry = process ? entry_at(process, sample->ip)
-				: histogram_get_kernel(&tracker->histogram);
+		entry = process ? entry_at(process, sample->ip) : kernel_entry(tracker);
 		/* The miss event is the only one besides the timer. */
 		entry->weights.misses += sample->cpu_ns == 0;
 		*(to_judge ? &entry->pending : &entry->weights.samples) += weight;
@@ -235,15 +189,6 @@ static void add_sample(struct tracker *tracker, const struct sample *sample)
 		judge_batch(process, 0);
 }
 
-static void add_mapping(struct tracker *tracker, const struct decoded_record *record)
-{
-	struct sampled_process *process = get_process(tracker, &record->sample);
-
-	if (maps_would_replace_code(&process->maps, &record->mapping))
-		judge_batch(process, 0);
-	maps_add(&process->maps, &record->mapping);
-}
-
 static void free_process(void *node)
 {
 	struct sampled_process *process = node;
@@ -254,11 +199,11 @@ static void free_process(void *node)
 	free(process);
 }
 
-/* A fork, an exec and an exit all end whatever address space the PID had before. */
+/* A fork, an exec and an exit each end the address space that the PID had before. */
 static void replace_process(struct tracker *tracker, const struct decoded_record *record)
 {
 	struct sampled_process *process = find_process(tracker, record->sample.pid);
-	const pid_t old_parent = process ? process->parent : 0;
+	const pid_t old_parent = process ? process->user.parent : 0;
 
 	if (process) {
 		judge_batch(process, 0);
@@ -268,9 +213,9 @@ static void replace_process(struct tracker *tracker, const struct decoded_record
 	if (record->kind == DECODED_EXIT)
 		return;
 	process = get_process(tracker, &record->sample);
-	process->parent = record->kind == DECODED_FORK ? record->parent : old_parent;
+	process->user.parent = record->kind == DECODED_FORK ? record->parent : old_parent;
 
-	const struct sampled_process *parent = find_process(tracker, process->parent);
+	const struct sampled_process *parent = find_process(tracker, process->user.parent);
 
 	if (record->kind == DECODED_FORK && parent && parent != process)
 		maps_inherit(&process->maps, &parent->maps);
@@ -279,15 +224,20 @@ static void replace_process(struct tracker *tracker, const struct decoded_record
 void tracker_add(struct tracker *tracker, const struct decoded_record *record)
 {
 	/* A child that inherits no events would never be seen to exit. */
-	const bool ignored = record->kind == DECODED_LOST ||
-			     (record->kind == DECODED_FORK && tracker->one_process);
+	const bool ignored = record->kind == DECODED_FORK && tracker->one_process;
 
-	if (record->kind == DECODED_SAMPLE)
+	if (record->kind == DECODED_SAMPLE) {
 		add_sample(tracker, &record->sample);
-	else if (record->kind == DECODED_MMAP)
-		add_mapping(tracker, record);
-	else if (!ignored && record->sample.pid == record->sample.tid)
+	} else if (record->kind == DECODED_MMAP) {
+		struct sampled_process *process = get_process(tracker, &record->sample);
+
+		if (maps_would_replace_code(&process->maps, &record->mapping))
+			judge_batch(process, 0);
+		maps_add(&process->maps, &record->mapping);
+	} else if (record->kind != DECODED_LOST && !ignored &&
+		   record->sample.pid == record->sample.tid) {
 		replace_process(tracker, record);
+	}
 }
 
 static void judge_node(const void *node, VISIT visit, int depth)
@@ -304,7 +254,7 @@ void tracker_judge(struct tracker *tracker)
 	twalk(tracker->processes, judge_node);
 }
 
-/* The judged samples stand for the rest, if they are the greater part. */
+/* The judged samples are extrapolated to the rest, provided that they are the majority. */
 struct estimate tracker_estimate(struct tracker *tracker, double total)
 {
 	struct sampled_process *process = find_process(tracker, tracker->last_pid);
@@ -336,8 +286,30 @@ struct estimate tracker_estimate(struct tracker *tracker, double total)
 	return estimate;
 }
 
+void tracker_set_unseen(struct tracker *tracker, double unseen)
+{
+	kernel_entry(tracker)->weights.samples += unseen - tracker->unseen;
+	tracker->unseen = unseen;
+}
+
+void tracker_fade(struct tracker *tracker, double factor)
+{
+	for (size_t i = 0; i < tracker->entry_count; i++) {
+		struct weights *weights = &tracker->entries[i]->weights;
+
+		*weights = (struct weights){ weights->samples * factor, weights->misses * factor,
+					     weights->judged * factor, weights->waiting * factor };
+	}
+}
+
 void tracker_free(struct tracker *tracker)
 {
 	tdestroy(tracker->processes, free_process);
-	histogram_free(&tracker->histogram);
+	for (size_t i = 0; i < tracker->entry_count; i++) {
+		free(tracker->entries[i]->symbol.name);
+		free(tracker->entries[i]->symbol.file);
+	}
+	tdestroy(tracker->entry_tree, free);
+	free(tracker->entries);
+	dso_table_free(&tracker->dsos);
 }

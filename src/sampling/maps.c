@@ -12,12 +12,12 @@
 
 #define MAX_MAPPINGS 131072
 
-/* Reading the file holds a lock that the process needs for mmap(). So a pause follows, of a minimum
- * plus a multiple of what the read cost. */
+/* Reading the file holds a lock that the process needs for mmap(). So each read is followed by a
+ * pause: a minimum, plus a multiple of the CPU time that the read took. */
 #define MIN_PAUSE_NS (500 * NS_PER_MS)
 #define PAUSE_PER_COST 1000
 
-/* Most numbers that are not addresses fall outside these, and are no reason to read again. */
+/* Values outside this range are seldom addresses, so they cause no new read. */
 #define LOWEST_ADDRESS 0x10000
 #define HIGHEST_ADDRESS (UINT64_C(1) << 56)
 
@@ -192,7 +192,7 @@ static void reread_if_due(struct maps *maps)
 	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct maps fresh = read_from_proc(maps->pid);
 
-	/* The list of a process that has exited is empty, and the old one is of more use. */
+	/* A process that has exited has an empty list, so the old one is kept. */
 	if (fresh.count > 0) {
 		keep_pinned(&fresh, maps);
 		maps_free(maps);

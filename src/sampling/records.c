@@ -46,7 +46,7 @@ static uint64_t take_word(struct record_cursor *cursor)
 	return word ? *word : 0;
 }
 
-/* Yields 0 if the event does not record the field. */
+/* Returns 0 if the event does not record the field. */
 static uint64_t take_field(struct record_cursor *cursor, uint64_t field)
 {
 	return cursor->sample_type & field ? take_word(cursor) : 0;
@@ -155,7 +155,8 @@ static bool decode_mmap(struct record_cursor *cursor, struct mapping *mapping)
 	       memchr(cursor->at, '\0', (size_t)(cursor->end - cursor->at) * sizeof(uint64_t));
 }
 
-/* The end of a FORK record names the parent, since that was running, so its IDs are replaced. */
+/* The trailer of a FORK record names the parent, which was running. The child's IDs replace
+ * those. */
 static void decode_task(struct record_cursor *cursor, struct decoded_record *decoded)
 {
 	const union word_halves pids = { take_word(cursor) };

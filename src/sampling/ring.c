@@ -10,19 +10,6 @@
 
 #include "stalltop/perf/pmu.h"
 
-static struct record_layout layout_of(const struct perf_event_attr *attr)
-{
-	return (struct record_layout){
-		.sample_type = attr->sample_type,
-		.read_format = attr->read_format,
-		.branch_sample_type = attr->branch_sample_type,
-		.register_mask = attr->sample_regs_user,
-		.period = attr->sample_period,
-		.timer = attr->type == PERF_TYPE_SOFTWARE &&
-			 attr->config == PERF_COUNT_SW_TASK_CLOCK,
-	};
-}
-
 static void start_event(struct ring *ring, int fd)
 {
 	const unsigned limit = ring->target.limit;
@@ -36,7 +23,16 @@ int ring_open(struct ring *ring, const struct perf_event_attr *attr, struct ring
 {
 	const size_t page = (size_t)getpagesize();
 
-	*ring = (struct ring){ *attr, target, layout_of(attr), .data_bytes = page };
+	*ring = (struct ring){ *attr, target, .data_bytes = page };
+	ring->layout = (struct record_layout){
+		.sample_type = attr->sample_type,
+		.read_format = attr->read_format,
+		.branch_sample_type = attr->branch_sample_type,
+		.register_mask = attr->sample_regs_user,
+		.period = attr->sample_period,
+		.timer = attr->type == PERF_TYPE_SOFTWARE &&
+			 attr->config == PERF_COUNT_SW_TASK_CLOCK,
+	};
 	ring->attr.disabled = ring->attr.sample_id_all = 1;
 	while (ring->data_bytes < target.bytes)
 		ring->data_bytes *= 2;
@@ -83,7 +79,7 @@ void ring_close(struct ring *ring)
 	free(ring->fds);
 }
 
-/* A record that reaches the end of the buffer goes on at its start. */
+/* A record that reaches the end of the buffer wraps around to its start. */
 static void copy_out(const struct ring *ring, uint64_t position, void *out, size_t bytes)
 {
 	const size_t offset = position & (ring->data_bytes - 1);
@@ -103,7 +99,7 @@ struct raw_record *ring_read(struct ring *ring)
 	if (tail == head)
 		return NULL;
 	copy_out(ring, tail, &header, sizeof(header));
-	/* After a false size, the start of the next record is unknown. */
+	/* After an impossible size, the start of the next record is unknown. */
 	if (header.size < sizeof(header) || header.size > head - tail ||
 	    header.size > ring->data_bytes) {
 		__atomic_store_n(&ring->header->data_tail, head, __ATOMIC_RELEASE);
@@ -118,11 +114,11 @@ struct raw_record *ring_read(struct ring *ring)
 	return raw;
 }
 
-uint64_t ring_count(const struct ring *ring)
+uint64_t ring_timer_ns(const struct ring *ring)
 {
 	uint64_t sum = 0, count;
 
-	for (size_t i = 0; i < ring->fd_count; i++)
+	for (size_t i = 0; ring->layout.timer && i < ring->fd_count; i++)
 		if (read(ring->fds[i], &count, sizeof(count)) > 0)
 			sum += count;
 	return sum;

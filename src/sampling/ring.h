@@ -31,10 +31,11 @@ void ring_close(struct ring *ring);
 /* Samples another thread into a ring that is bound to a CPU. Returns 0 or -errno. */
 int ring_add_thread(struct ring *ring, pid_t tid);
 
-/* Takes out the oldest record, which the caller frees. Returns NULL if there is none. */
+/* Removes and returns the oldest record, which the caller frees, or NULL if there is none. */
 struct raw_record *ring_read(struct ring *ring);
 
-/* The sum of the events' counts, which also grow where the kernel delivers no sample. */
-uint64_t ring_count(const struct ring *ring);
+/* Returns the CPU time that the ring's timers have counted, which includes time without samples.
+ * Returns 0 for any other event. */
+uint64_t ring_timer_ns(const struct ring *ring);
 
 #endif

@@ -4,13 +4,14 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "ring.h"
 #include "stalltop/perf/pmu.h"
 #include "stalltop/proc/sysfs.h"
 
-/* A prime, so that it keeps step with no loop. A thread that misses all the time gives from 1,000
- * to 10,000 samples a second. */
+/* A prime, so that it does not alias with a loop. A thread that misses all the time gives from
+ * 1,000 to 10,000 samples a second. */
 #define MISS_PERIOD 10007
 #define MOST_PRECISE 2
 
@@ -71,7 +72,7 @@ static int open_timer(struct ring *ring, const struct sampler_options *options,
 	return ring_open(ring, &attr, target);
 }
 
-/* Takes the least skid that the PMU offers. */
+/* Asks for the least skid that the PMU offers. */
 static int open_misses(struct ring *ring, const struct sampler_options *options, unsigned core_type,
 		       struct ring_target target)
 {
@@ -190,7 +191,7 @@ void sampler_keep_threads(struct sampler *sampler, const pid_t *tids, size_t cou
 			wanted |= tids[j] == ring->target.tid;
 		if (wanted)
 			continue;
-		sampler->closed_ns += ring->layout.timer ? ring_count(ring) : 0;
+		sampler->closed_ns += ring_timer_ns(ring);
 		ring_close(ring);
 		*ring = sampler->rings[--sampler->ring_count];
 	}
@@ -216,8 +217,7 @@ static bool admit(struct sampler *sampler, const struct ring *ring, struct raw_r
 		sampling_budget_charge(sampler->options.budget, 1);
 	sampler->delivered_ns += record.sample.cpu_ns;
 	raw->time_ns = record.sample.time_ns;
-	if (raw->time_ns > sampler->latest_ns)
-		sampler->latest_ns = raw->time_ns;
+	sampler->latest_ns = MAX(sampler->latest_ns, raw->time_ns);
 	return true;
 }
 
@@ -235,14 +235,13 @@ void sampler_poll(struct sampler *sampler)
 
 static int by_time(const void *left, const void *right)
 {
-	const uint64_t a = (*(struct raw_record *const *)left)->time_ns;
-	const uint64_t b = (*(struct raw_record *const *)right)->time_ns;
+	const struct raw_record *const *a = left, *const *b = right;
 
-	return (a > b) - (a < b);
+	return COMPARE((*a)->time_ns, (*b)->time_ns);
 }
 
-/* Code may be mapped on one CPU and sampled on another while the rings are being emptied. After a
- * second round, nothing is missing from before the end of the first. */
+/* While the rings are being emptied, code may be mapped on one CPU and sampled on another. A second
+ * round collects every record from before the end of the first. */
 struct records sampler_take(struct sampler *sampler)
 {
 	sampler_poll(sampler);
@@ -254,8 +253,7 @@ struct records sampler_take(struct sampler *sampler)
 	struct records taken = sampler->queue;
 
 	sampler->queue = (struct records){ 0 };
-	if (taken.count > 0)
-		qsort(taken.list, taken.count, ELEMENT_SIZE(taken.list), by_time);
+	ARRAY_SORT(taken.list, taken.count, by_time);
 	while (taken.count > 0 && taken.list[taken.count - 1]->time_ns > complete_ns)
 		*ARRAY_PUSH(sampler->queue.list, sampler->queue.count) = taken.list[--taken.count];
 	return taken;
@@ -266,7 +264,7 @@ struct sampler_totals sampler_totals(const struct sampler *sampler)
 	uint64_t counted_ns = sampler->closed_ns;
 
 	for (size_t i = 0; i < sampler->ring_count; i++)
-		counted_ns += sampler->rings[i].layout.timer ? ring_count(&sampler->rings[i]) : 0;
+		counted_ns += ring_timer_ns(&sampler->rings[i]);
 
 	struct sampler_totals totals = {
 		.elapsed = (double)counted_ns / SAMPLE_PERIOD_NS,

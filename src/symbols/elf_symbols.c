@@ -1,4 +1,4 @@
-/* Loads the symbol, unwind and line tables of an ELF file and of its debug file. */
+/* Finds an ELF file's separate debug file, and loads the symbol, unwind and line tables of both. */
 #include "elf_symbols.h"
 
 #include <dwarf.h>
@@ -17,31 +17,41 @@
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define MAX_ID_BYTES 64
 #define MAX_SUMMED_BYTES (INT64_C(2) << 30)
-#define MAX_SPARSENESS 32 /* A file system that compresses saves less than this. */
+#define MAX_SPARSENESS 32 /* No compressing file system saves more than this factor. */
 #define CRC32_POLYNOMIAL 0xedb88320U
 #define MAX_SEGMENTS 256
-#define MAX_RANKED_BYTES 256 /* Millions of symbols can share one endless name. */
+#define MAX_RANKED_BYTES 256 /* Millions of symbols can share one very long name. */
 
-/* Zeroed, it is closed. */
+/* `elf` is NULL if the file is not open. */
 struct elffile {
 	Elf *elf;
 	int fd;
 };
 
-/* Describes the program that names a debug file. */
-struct elffile_origin {
-	int root;
-	uid_t owner; /* The owner chose the name, and so must be able to read the file. */
-};
-
-/* The right file is known by its build ID if there is one, and otherwise by its checksum. */
+/* A debug file is identified by its build ID if there is one, and otherwise by its checksum. */
 struct debug_file_key {
 	const unsigned char *id;
 	size_t id_bytes;
 	uint32_t crc;
-	struct elffile_origin origin;
 };
 
+struct elf_symbols {
+	enum symbol_part part;
+	int root;
+	uid_t owner; /* The program's owner names the debug files, and so must be able to read them.
+		      */
+	struct elffile program, debug;
+	struct elffile shared; /* Holds what dwz found common to several debug files. */
+	Dwarf *dwarf, *shared_dwarf;
+	struct symtab segments; /* By offset in the file. The rank is the address. */
+	struct symtab functions;
+	struct symtab frames; /* Functions without names, from the unwind tables. */
+	struct symtab units;  /* The rank is the offset of the unit's DIE. */
+};
+
+const char *const elf_symbols_limitation = NULL;
+
+/* Takes over `fd`, which may be -1. The result is not open if the file is not ELF. */
 static struct elffile elffile_open(int fd)
 {
 	if (fd < 0)
@@ -68,15 +78,6 @@ static void elffile_close(struct elffile *file)
 	*file = (struct elffile){ 0 };
 }
 
-/* A sparse file costs its owner nothing and takes seconds to sum. A new one may have no blocks yet.
- */
-static bool is_worth_summing(const struct stat *status)
-{
-	const off_t stored = status->st_blocks * S_BLKSIZE + (1 << 20);
-
-	return status->st_size <= MAX_SUMMED_BYTES && status->st_size / MAX_SPARSENESS <= stored;
-}
-
 static bool has_checksum(int fd, uint32_t wanted)
 {
 	unsigned char block[BUFSIZ];
@@ -85,7 +86,10 @@ static bool has_checksum(int fd, uint32_t wanted)
 	struct stat status;
 	ssize_t length;
 
-	if (fstat(fd, &status) < 0 || !is_worth_summing(&status))
+	/* A sparse file costs its owner nothing but takes seconds to sum. The extra MiB is for a
+	 * new file, which may have no blocks yet. */
+	if (fstat(fd, &status) < 0 || status.st_size > MAX_SUMMED_BYTES ||
+	    status.st_size / MAX_SPARSENESS > status.st_blocks * S_BLKSIZE + (off_t)MIB)
 		return false;
 	for (uint32_t i = 0; i < ARRAY_LENGTH(table); i++) {
 		table[i] = i;
@@ -104,31 +108,33 @@ static bool is_wanted(const struct elffile *file, const struct debug_file_key *w
 {
 	const void *id;
 
-	if (!file_is_open_to(file->fd, wanted->origin.owner))
-		return false;
 	if (wanted->id_bytes == 0)
 		return has_checksum(file->fd, wanted->crc);
 	return dwelf_elf_gnu_build_id(file->elf, &id) == (ssize_t)wanted->id_bytes &&
 	       memcmp(id, wanted->id, wanted->id_bytes) == 0;
 }
 
-/* Frees `path`. The search ends when memory runs out, so that errno still tells of that. */
-static struct elffile try_path(const struct debug_file_key *wanted, char *path)
+/* Tries `path` under the program's root and then under our own, and frees it. The search stops when
+ * memory runs out, so that errno stays ENOMEM. */
+static struct elffile try_path(const struct elf_symbols *symbols,
+			       const struct debug_file_key *wanted, char *path)
 {
-	const int roots[] = { wanted->origin.root, OWN_ROOT };
+	const int roots[] = { symbols->root, OWN_ROOT };
 	struct elffile file = { 0 };
 
 	for (size_t i = roots[0] == OWN_ROOT;
 	     i < ARRAY_LENGTH(roots) && !file.elf && errno != ENOMEM; i++) {
 		file = elffile_open(file_open_located(open_in_root(roots[i], path)));
-		if (file.elf && !is_wanted(&file, wanted))
+		if (file.elf &&
+		    !(file_is_open_to(file.fd, symbols->owner) && is_wanted(&file, wanted)))
 			elffile_close(&file);
 	}
 	free(path);
 	return file;
 }
 
-static struct elffile try_build_id(const struct debug_file_key *wanted)
+static struct elffile try_build_id(const struct elf_symbols *symbols,
+				   const struct debug_file_key *wanted)
 {
 	char hex[2 * MAX_ID_BYTES + 1];
 
@@ -136,63 +142,34 @@ static struct elffile try_build_id(const struct debug_file_key *wanted)
 		return (struct elffile){ 0 };
 	for (size_t i = 0; i < wanted->id_bytes; i++)
 		snprintf(hex + 2 * i, sizeof(hex) - 2 * i, "%02x", wanted->id[i]);
-	return try_path(wanted,
+	return try_path(symbols, wanted,
 			xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", hex, hex + 2));
 }
 
-static struct elffile elffile_find_debug(Elf *elf, const char *path, struct elffile_origin origin)
+/* Searches by build ID and then by .gnu_debuglink. */
+static struct elffile find_debug(const struct elf_symbols *symbols, const char *path)
 {
 	/* What goes before and after the program's directory, in the order in which GDB looks. */
 	static const char *const places[][2] = { { "", "" },
 						 { "", "/.debug" },
 						 { DEBUG_DIRECTORY, "" } };
 	const void *id = NULL;
-	const ssize_t id_bytes = dwelf_elf_gnu_build_id(elf, &id);
-	struct debug_file_key wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0,
-					 .origin = origin };
-	const char *link = dwelf_elf_gnu_debuglink(elf, &wanted.crc);
+	const ssize_t id_bytes = dwelf_elf_gnu_build_id(symbols->program.elf, &id);
+	struct debug_file_key wanted = { id, id_bytes > 0 ? (size_t)id_bytes : 0, 0 };
+	const char *link = dwelf_elf_gnu_debuglink(symbols->program.elf, &wanted.crc);
 	const char *slash = strrchr(path, '/');
-	struct elffile file = try_build_id(&wanted);
+	struct elffile file = try_build_id(symbols, &wanted);
 
 	if (!link || !slash || strchr(link, '/'))
 		return file;
 	for (size_t i = 0; i < ARRAY_LENGTH(places) && !file.elf; i++)
-		file = try_path(&wanted, xasprintf("%s%.*s%s/%s", places[i][0], (int)(slash - path),
-						   path, places[i][1], link));
+		file = try_path(symbols, &wanted,
+				xasprintf("%s%.*s%s/%s", places[i][0], (int)(slash - path), path,
+					  places[i][1], link));
 	return file;
 }
 
-static struct elffile elffile_find_shared(const char *name, const void *id, size_t id_bytes,
-					  struct elffile_origin origin)
-{
-	const struct debug_file_key wanted = { id, id_bytes, .origin = origin };
-	const struct elffile file = try_build_id(&wanted);
-	const char *relative = strstr(name, "/.dwz/");
-
-	if (file.elf)
-		return file;
-	return try_path(&wanted, name[0] != '/' && relative
-					 ? xasprintf(DEBUG_DIRECTORY "%s", relative)
-					 : xstrdup(name));
-}
-
-struct elf_symbols {
-	enum symbol_part part;
-	struct elffile_origin origin;
-	struct elffile program, debug, shared;
-	struct symtab segments; /* By offset in the file. The rank is the address. */
-	struct symtab functions;
-	struct symtab frames; /* Functions without names, from the tables for unwinding. */
-	Dwarf *dwarf, *shared_dwarf;
-	struct symtab units; /* The rank is the offset of the unit's DIE. */
-};
-
-const char *elf_symbols_limitation(void)
-{
-	return NULL;
-}
-
-/* Of several names for one function, "malloc" is better than "__libc_malloc". */
+/* Ranks the aliases of a function, so that "malloc" wins over "__libc_malloc". */
 static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 {
 	const bool local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
@@ -283,20 +260,13 @@ static void load_segments(struct elf_symbols *symbols)
 	symtab_sort(&symbols->frames);
 }
 
-static void load_functions(struct elf_symbols *symbols)
-{
-	add_functions(&symbols->functions, symbols->program.elf);
-	if (symbols->debug.elf)
-		add_functions(&symbols->functions, symbols->debug.elf);
-	symtab_sort(&symbols->functions);
-}
-
 static Dwarf *dwarf_of(const struct elffile *file)
 {
 	return file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
 }
 
-/* Left to itself, libdw would open whatever path the file names, even a FIFO. */
+/* Gives libdw the dwz file, if one is named. Left to itself, libdw would open any path that the
+ * file names, even a FIFO. */
 static bool supply_shared(struct elf_symbols *symbols)
 {
 	const char *name;
@@ -305,7 +275,15 @@ static bool supply_shared(struct elf_symbols *symbols)
 
 	if (id_bytes <= 0)
 		return id_bytes == 0;
-	symbols->shared = elffile_find_shared(name, id, (size_t)id_bytes, symbols->origin);
+
+	const struct debug_file_key wanted = { id, (size_t)id_bytes, 0 };
+	const char *relative = name[0] == '/' ? NULL : strstr(name, "/.dwz/");
+
+	symbols->shared = try_build_id(symbols, &wanted);
+	if (!symbols->shared.elf)
+		symbols->shared = try_path(symbols, &wanted,
+					   relative ? xasprintf(DEBUG_DIRECTORY "%s", relative)
+						    : xstrdup(name));
 	symbols->shared_dwarf = dwarf_of(&symbols->shared);
 	if (!symbols->shared_dwarf ||
 	    dwelf_dwarf_gnu_debugaltlink(symbols->shared_dwarf, &name, &id) != 0)
@@ -351,13 +329,17 @@ struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum sy
 
 	struct elf_symbols *symbols = xcalloc(1, sizeof(*symbols));
 
-	*symbols = (struct elf_symbols){ part, { root, status.st_uid }, .program = program };
-	symbols->debug = elffile_find_debug(program.elf, path, symbols->origin);
+	*symbols = (struct elf_symbols){ part, root, status.st_uid, .program = program };
+	symbols->debug = find_debug(symbols, path);
 	load_segments(symbols);
-	if (part == SYMBOL_NAME)
-		load_functions(symbols);
-	else
+	if (part == SYMBOL_LINE) {
 		load_lines(symbols);
+		return symbols;
+	}
+	add_functions(&symbols->functions, program.elf);
+	if (symbols->debug.elf)
+		add_functions(&symbols->functions, symbols->debug.elf);
+	symtab_sort(&symbols->functions);
 	return symbols;
 }
 
@@ -368,10 +350,10 @@ void elf_symbols_close(struct elf_symbols *symbols)
 	elffile_close(&symbols->shared);
 	elffile_close(&symbols->debug);
 	elffile_close(&symbols->program);
-	symtab_free(&symbols->segments);
-	symtab_free(&symbols->functions);
-	symtab_free(&symbols->frames);
-	symtab_free(&symbols->units);
+	free(symbols->segments.entries);
+	free(symbols->functions.entries);
+	free(symbols->frames.entries);
+	free(symbols->units.entries);
 	free(symbols);
 }
 

@@ -17,8 +17,8 @@ struct elf_symbol {
 	const char *text;
 };
 
-/* Returns a sentence about what this build cannot do, or NULL. */
-const char *elf_symbols_limitation(void);
+/* A sentence about what this build cannot do, or NULL. */
+extern const char *const elf_symbols_limitation;
 
 /* Loads the tables for `part`, and takes over `fd`, which may be -1. Debug files are looked for
  * under `root`, then under our own. Returns NULL if the file is not ELF. */

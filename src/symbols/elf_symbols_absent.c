@@ -1,11 +1,9 @@
 /* Takes the place of elf_symbols.c in a build without libdw. */
 #include "elf_symbols.h"
 
-const char *elf_symbols_limitation(void)
-{
-	return "This stalltop was built without libdw, so it has offsets in files in place of "
-	       "function names and source lines.";
-}
+const char *const elf_symbols_limitation =
+	"This stalltop was built without libdw, so it has offsets in files in place of "
+	"function names and source lines.";
 
 struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum symbol_part part)
 {

@@ -9,12 +9,12 @@
 /* Opens the directory that a task sees as "/". */
 int open_task_root(pid_t tid);
 
-/* Gives an O_PATH descriptor, for file_open_located(). No link leads out of `root`. */
+/* Opens `path` with O_PATH, for file_open_located(). No link can lead out of `root`. */
 int open_in_root(int root, const char *path);
 
-/* The same, but it follows no link, and fails if the file system would have to be asked. A thread
- * that waits for a FUSE server cannot be killed, and keeps its process from exiting. Before
- * Linux 5.12 it does ask. */
+/* Like open_in_root(), but follows no link, and fails unless the path is in the dentry cache. A
+ * thread that waits for a FUSE server cannot be killed, and keeps its process from exiting. Before
+ * Linux 5.12 the kernel has no such lookup, so this can block too. */
 int open_in_root_cached(int root, const char *path);
 
 void close_if_open(int fd); /* Accepts -1. */

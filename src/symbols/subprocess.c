@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -17,7 +17,7 @@
 #define PROCESS_NAME "stalltop-syms"
 #define REAP_WAIT_MS 1000
 
-/* Exiting, in place of dying by the signal, leaves no core file and no crash report. */
+/* Exiting from the handler leaves no core file and no crash report. */
 static void exit_on_signal(int number)
 {
 	_exit(number == SIGXCPU ? SUBPROCESS_CPU_LIMIT : SUBPROCESS_CRASHED);
@@ -47,7 +47,7 @@ static void catch_failures(void)
 /* A child that is stuck must not keep counters, locks, the terminal or a pipeline open. */
 static void close_descriptors(int kept)
 {
-	close(STDIN_FILENO); /* It makes room for the next, if descriptors have run out. */
+	close(STDIN_FILENO); /* This frees a descriptor for the listing, if none is left. */
 
 	size_t count;
 	int *fds = task_list_own_descriptors(&count);
@@ -65,8 +65,8 @@ static void lower_limit(int resource, rlim_t soft, rlim_t hard)
 	struct rlimit limit = { 0 };
 
 	getrlimit(resource, &limit);
-	limit.rlim_cur = soft < limit.rlim_cur ? soft : limit.rlim_cur;
-	limit.rlim_max = hard < limit.rlim_max ? hard : limit.rlim_max;
+	limit.rlim_cur = MIN(soft, limit.rlim_cur);
+	limit.rlim_max = MIN(hard, limit.rlim_max);
 	if (setrlimit(resource, &limit) < 0)
 		_exit(SUBPROCESS_NOT_STARTED);
 }
@@ -87,7 +87,7 @@ static void limit_resources(uint64_t memory_bytes)
 	lower_limit(RLIMIT_CPU, SUBPROCESS_CPU_LIMIT_S, SUBPROCESS_CPU_LIMIT_S + 1);
 }
 
-/* Other threads ran at the fork. glibc keeps malloc() and stdio usable in the child. */
+/* The parent has other threads, but glibc keeps malloc() and stdio usable in the child. */
 static _Noreturn void run_child(const struct subprocess *subprocess, pid_t parent, int output)
 {
 	prctl(PR_SET_NAME, PROCESS_NAME);
@@ -129,26 +129,24 @@ static enum subprocess_status copy_output(const struct subprocess *subprocess,
 	return SUBPROCESS_CANCELLED;
 }
 
-/* A FUSE server can keep even a killed process from ending. That one is left to init. */
-static void kill_child(pid_t pid)
-{
-	kill(pid, SIGKILL);
-	for (int ms = 0; ms < REAP_WAIT_MS && waitpid(pid, NULL, WNOHANG) == 0; ms++)
-		poll(NULL, 0, 1);
-}
-
-static enum subprocess_status follow_child(struct subprocess *subprocess, pid_t pid, int input,
-					   FILE *out)
+static enum subprocess_status follow_child(struct subprocess *subprocess, pid_t pid, int input)
 {
 	struct hang_timer timer = { 0 };
+	size_t length;
+	FILE *out = xopen_memstream(&subprocess->output, &length);
 	int status;
 
 	clock_getcpuclockid(pid, &timer.clock);
 
 	const enum subprocess_status given_up = copy_output(subprocess, &timer, input, out);
 
+	fclose(out);
+	or_abort(subprocess->output);
 	if (given_up != SUBPROCESS_OK) {
-		kill_child(pid);
+		kill(pid, SIGKILL);
+		/* A FUSE server can keep even a killed process from ending. It is left to init. */
+		for (int ms = 0; ms < REAP_WAIT_MS && waitpid(pid, NULL, WNOHANG) == 0; ms++)
+			poll(NULL, 0, 1);
 		return given_up;
 	}
 	/* The clock can be read until the child is reaped. */
@@ -159,7 +157,7 @@ static enum subprocess_status follow_child(struct subprocess *subprocess, pid_t 
 	return (enum subprocess_status)WEXITSTATUS(status);
 }
 
-enum subprocess_status subprocess_run(struct subprocess *subprocess, FILE *out)
+enum subprocess_status subprocess_run(struct subprocess *subprocess)
 {
 	const pid_t parent = getpid();
 	int ends[2];
@@ -170,7 +168,7 @@ enum subprocess_status subprocess_run(struct subprocess *subprocess, FILE *out)
 		return SUBPROCESS_TIMED_OUT;
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return SUBPROCESS_NOT_STARTED;
-	/* If SIGCHLD came to us ignored, the kernel would reap the child and lose its status. */
+	/* If SIGCHLD were ignored, the kernel would reap the child and lose its status. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 
 	const pid_t pid = fork();
@@ -180,7 +178,7 @@ enum subprocess_status subprocess_run(struct subprocess *subprocess, FILE *out)
 	close(ends[1]);
 
 	const enum subprocess_status status =
-		pid < 0 ? SUBPROCESS_NOT_STARTED : follow_child(subprocess, pid, ends[0], out);
+		pid < 0 ? SUBPROCESS_NOT_STARTED : follow_child(subprocess, pid, ends[0]);
 
 	close(ends[0]);
 	return status;

@@ -1,5 +1,5 @@
-/* Runs a function in a child process, whose memory and CPU time the kernel limits. Whatever the
- * function allocates is given back at its end, and if it crashes or blocks, stalltop does not. */
+/* Runs a function in a child process, whose memory and CPU time the kernel limits. Its memory is
+ * released when it ends, and if it crashes or blocks, stalltop carries on. */
 #ifndef STALLTOP_SYMBOLS_SUBPROCESS_H
 #define STALLTOP_SYMBOLS_SUBPROCESS_H
 
@@ -12,7 +12,7 @@
 
 enum subprocess_status {
 	SUBPROCESS_OK,
-	SUBPROCESS_MEMORY_LIMIT = EXIT_FAILURE, /* How libdw and or_abort() exit for lack of it. */
+	SUBPROCESS_MEMORY_LIMIT = EXIT_FAILURE, /* libdw and or_abort() exit with this status. */
 	SUBPROCESS_CRASHED,
 	SUBPROCESS_FAILED, /* For the function's own use. */
 	SUBPROCESS_CPU_LIMIT,
@@ -29,11 +29,11 @@ struct subprocess {
 	uint64_t memory_bytes; /* On top of what it inherits. */
 	uint64_t deadline_ns;
 	const atomic_bool *cancelled;
-	uint64_t cpu_ns; /* What it took, if it ended by itself. */
+	uint64_t cpu_ns; /* The CPU time that it used, if it ended by itself. */
+	char *output;	 /* What it wrote, which may be cut short, or NULL. The caller frees it. */
 };
 
-/* Waits for the child. Writes to `out` what the function wrote, which is incomplete if it did not
- * return. The calling thread must have all signals blocked. */
-enum subprocess_status subprocess_run(struct subprocess *subprocess, FILE *out);
+/* Runs the child and waits for it. The calling thread must have all signals blocked. */
+enum subprocess_status subprocess_run(struct subprocess *subprocess);
 
 #endif

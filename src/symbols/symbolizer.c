@@ -1,23 +1,30 @@
 /* Runs the subprocesses that read symbols, limits what they cost, and explains their failures. */
 #include "stalltop/symbols/symbolizer.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "dso_source.h"
 #include "elf_symbols.h"
 #include "stalltop/base/hang_timer.h"
 #include "stalltop/base/text.h"
+#include "symtab.h"
 
 #define MAX_MEMORY_BYTES (256 * MIB)
-#define MIN_MEMORY_BYTES (16 * MIB) /* A profile is wanted most where memory is short. */
+#define MIN_MEMORY_BYTES (16 * MIB) /* A profile must work when memory is short. */
 #define MAX_TEXT_BYTES 1024
 
-/* In a live view new addresses keep turning up, and each query reads the file anew. So after a
- * first allowance of CPU time, queries of one file take at most 1/30 of a CPU for names and 1/100
- * for lines. */
+/* Each back reference in a mangled name can double the length that it expands to. */
+#define MAX_MANGLED_BYTES 1024
+#define MAX_BACK_REFERENCES 32
+
+/* In a live view new addresses keep turning up, and each query reads the file again. So after an
+ * initial allowance of CPU time, the queries of one file get at most 1/30 of a CPU for names and
+ * 1/100 for lines. */
 #define BURST_CPU_NS (500 * NS_PER_MS)
 static const uint64_t pause_per_cost[] = { [SYMBOL_NAME] = 30, [SYMBOL_LINE] = 100 };
 
@@ -29,11 +36,46 @@ struct symbol_query {
 	size_t count;
 };
 
+/* Back references look like "S_", "S1A_" and "T0_". */
+static unsigned count_back_references(const char *name)
+{
+	unsigned count = 0;
+
+	for (const char *at = name; (at = strpbrk(at, "ST")); at++) {
+		const size_t digits = strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+
+		if (at[1 + digits] == '_') {
+			count++;
+			at += digits;
+		}
+	}
+	return count;
+}
+
+/* Returns a demangled C++ name, which the caller frees, or NULL. It needs libstdc++ at run time. */
+static char *demangle(const char *name)
+{
+	static char *(*cxa_demangle)(const char *name, char *buffer, size_t *size, int *status);
+	static bool tried; /* Only the subprocess gets here, and it has one thread. */
+	int status;
+
+	if (!text_after(name, "_Z") || strlen(name) > MAX_MANGLED_BYTES ||
+	    count_back_references(name) > MAX_BACK_REFERENCES)
+		return NULL;
+
+	void *library = tried ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
+
+	tried = true;
+	if (library)
+		*(void **)&cxa_demangle = dlsym(library, "__cxa_demangle");
+	return cxa_demangle ? cxa_demangle(name, NULL, NULL, &status) : NULL;
+}
+
 /* The subprocess writes a line for each symbol: the function's start or the line's number, a space,
  * and the name of the function or the file, which is empty if unknown. */
 static void write_answer(FILE *out, enum symbol_part part, uint64_t number, const char *raw)
 {
-	char *demangled = raw && part == SYMBOL_NAME ? symtab_demangle(raw) : NULL;
+	char *demangled = raw && part == SYMBOL_NAME ? demangle(raw) : NULL;
 	char *text = text_clean(demangled ? demangled : raw ? raw : "", MAX_TEXT_BYTES);
 
 	fprintf(out, "%" PRIu64 " %s\n", number, text);
@@ -41,18 +83,19 @@ static void write_answer(FILE *out, enum symbol_part part, uint64_t number, cons
 	free(demangled);
 }
 
-static enum subprocess_status answer_from_perfmap(void *context, FILE *out)
+static enum subprocess_status answer_from_perf_map(void *context, FILE *out)
 {
 	const struct symbol_query *query = context;
-	struct perfmap_names names = perfmap_read(perfmap_open(&query->dso->source->perfmap));
+	struct symtab names = { 0 };
+	char *text = symtab_read_perf_map(&names, dso_open(query->dso));
 
 	for (size_t i = 0; i < query->count; i++) {
-		const struct symtab_entry *entry =
-			symtab_find(&names.symtab, query->symbols[i]->offset);
+		const struct symtab_entry *entry = symtab_find(&names, query->symbols[i]->offset);
 
 		write_answer(out, SYMBOL_NAME, 0, entry ? entry->name : NULL);
 	}
-	perfmap_names_free(&names);
+	free(names.entries);
+	free(text);
 	return SUBPROCESS_OK;
 }
 
@@ -103,47 +146,37 @@ static struct mem_available memory_limit(void)
 
 	if (half >= MAX_MEMORY_BYTES)
 		return (struct mem_available){ MAX_MEMORY_BYTES, NULL };
-	return (struct mem_available){ half > MIN_MEMORY_BYTES ? half : MIN_MEMORY_BYTES,
-				       left.limit };
-}
-
-/* This is a token bucket, stored as the time at which it next has a token. */
-static void charge(struct symbol_load *load, uint64_t cpu_ns, uint64_t factor)
-{
-	const uint64_t now_ns = clock_now_ns(), burst_ns = BURST_CPU_NS * factor;
-
-	if (load->next_ns + burst_ns < now_ns)
-		load->next_ns = now_ns - burst_ns;
-	load->next_ns += cpu_ns * factor;
+	return (struct mem_available){ MAX(half, MIN_MEMORY_BYTES), left.limit };
 }
 
 static void run_query(const struct symbolizer *symbolizer, struct symbol_query *query)
 {
 	struct symbol_load *load = &query->dso->source->loads[query->part];
-	char *answers;
-	size_t length;
-	FILE *out = xopen_memstream(&answers, &length);
 
 	load->memory = memory_limit();
 
 	struct subprocess subprocess = {
-		.function = query->dso->kind == DSO_FILE ? answer_from_elf : answer_from_perfmap,
+		.function = query->dso->kind == DSO_FILE ? answer_from_elf : answer_from_perf_map,
 		.context = query,
 		.memory_bytes = load->memory.bytes,
 		.deadline_ns = symbolizer->deadline_ns,
 		.cancelled = symbolizer->cancelled,
 	};
 
-	load->status = subprocess_run(&subprocess, out);
-	charge(load, subprocess.cpu_ns, pause_per_cost[query->part]);
-	fclose(out);
+	load->status = subprocess_run(&subprocess);
 
-	char *cursor = or_abort(answers);
+	const uint64_t now_ns = clock_now_ns(), factor = pause_per_cost[query->part];
+	char *cursor = subprocess.output;
 
-	/* A line that was cut short would be a false name. */
-	for (size_t i = 0; i < query->count && strchr(cursor, '\n'); i++)
+	/* This is a token bucket, stored as the time at which it next has a token. */
+	if (load->next_ns + BURST_CPU_NS * factor < now_ns)
+		load->next_ns = now_ns - BURST_CPU_NS * factor;
+	load->next_ns += subprocess.cpu_ns * factor;
+
+	/* A line that was cut short would give a false name. */
+	for (size_t i = 0; i < query->count && cursor && strchr(cursor, '\n'); i++)
 		store_answer(query->symbols[i], query->part, strsep(&cursor, "\n"));
-	free(answers);
+	free(subprocess.output);
 }
 
 static bool needs_query(const struct code_symbol *symbol, enum symbol_part part)
@@ -158,7 +191,7 @@ static bool needs_query(const struct code_symbol *symbol, enum symbol_part part)
 	/* A JIT compiler reuses addresses, so its names are never kept. */
 	if (dso->kind == DSO_JIT)
 		return part == SYMBOL_NAME;
-	return dso->kind == DSO_FILE && !symbol->resolved[part] && !elf_symbols_limitation() &&
+	return dso->kind == DSO_FILE && !symbol->resolved[part] && !elf_symbols_limitation &&
 	       (part == SYMBOL_NAME || symbol->resolved[SYMBOL_NAME]);
 }
 
@@ -170,10 +203,9 @@ bool symbolizer_is_pending(const struct code_symbol *symbol)
 
 static int by_dso(const void *left, const void *right)
 {
-	const uintptr_t a = (uintptr_t)(*(struct code_symbol *const *)left)->dso;
-	const uintptr_t b = (uintptr_t)(*(struct code_symbol *const *)right)->dso;
+	const struct code_symbol *const *a = left, *const *b = right;
 
-	return (a > b) - (a < b);
+	return COMPARE((uintptr_t)(*a)->dso, (uintptr_t)(*b)->dso);
 }
 
 void symbolizer_resolve(const struct symbolizer *symbolizer, enum symbol_part part,
@@ -226,8 +258,8 @@ static const char *describe_failure(const struct symbol_load *load, struct arena
 
 void symbolizer_note_build(struct notes *notes, struct arena *arena)
 {
-	if (elf_symbols_limitation())
-		notes_add(notes, arena, "no_libdw", "%s", elf_symbols_limitation());
+	if (elf_symbols_limitation)
+		notes_add(notes, arena, "no_libdw", "%s", elf_symbols_limitation);
 }
 
 void symbolizer_note_failure(const struct dso *dso, struct notes *notes, struct arena *arena)
@@ -239,10 +271,9 @@ void symbolizer_note_failure(const struct dso *dso, struct notes *notes, struct 
 	if (!cause)
 		return;
 
-	const char *path =
-		dso->kind == DSO_JIT
-			? arena_printf(arena, "/tmp/perf-%d.map", (int)dso->source->perfmap.pid)
-			: text_clean_in(arena, dso->path, MAX_TEXT_BYTES / 4);
+	const char *path = dso->kind == DSO_JIT
+				   ? arena_printf(arena, "/tmp/perf-%d.map", (int)dso->source->pid)
+				   : text_clean_in(arena, dso->path, MAX_TEXT_BYTES / 4);
 
 	notes_add(notes, arena, "symbols_not_loaded", "The %s of %s were not loaded: %s.",
 		  names_cause ? "symbols" : "source lines", path, cause);
@@ -252,7 +283,7 @@ bool symbolizer_note_unnamed(const struct dso *dso, struct notes *notes, struct 
 {
 	const enum subprocess_status status = dso->source->loads[SYMBOL_NAME].status;
 
-	if (dso->kind == DSO_OPAQUE || (dso->kind == DSO_FILE && elf_symbols_limitation()) ||
+	if (dso->kind == DSO_OPAQUE || (dso->kind == DSO_FILE && elf_symbols_limitation) ||
 	    (status != SUBPROCESS_OK && status != SUBPROCESS_FAILED))
 		return false;
 
@@ -262,7 +293,7 @@ bool symbolizer_note_unnamed(const struct dso *dso, struct notes *notes, struct 
 		notes_add(
 			notes, arena, "no_perf_map",
 			"Generated code has names if its runtime writes them to /tmp/perf-%d.map.",
-			(int)dso->source->perfmap.pid);
+			(int)dso->source->pid);
 	else if (status == SUBPROCESS_OK)
 		notes_add(notes, arena, "stripped",
 			  "%s is stripped: install its debug symbols for names.", path);

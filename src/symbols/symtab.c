@@ -1,19 +1,17 @@
-/* Searches sorted ranges of addresses, and demangles C++ names. */
+/* Searches sorted ranges of addresses, and parses the perf maps of JIT compilers. */
 #include "symtab.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "open_in_root.h"
 #include "stalltop/base/memory.h"
+#include "stalltop/base/textfile.h"
 
-/* A range is found only if fewer smaller ones than this lie in it before the address. */
+/* Ranges can nest. A search looks back over at most this many that start before the address. */
 #define MAX_NESTED 8
-
-/* Each reference to an earlier part of a name can double what it expands to. */
-#define MAX_MANGLED_BYTES 1024
-#define MAX_BACK_REFERENCES 32
 
 void symtab_add(struct symtab *symtab, struct symtab_entry entry)
 {
@@ -25,15 +23,12 @@ static int by_start(const void *left, const void *right)
 {
 	const struct symtab_entry *a = left, *b = right;
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return (a->rank > b->rank) - (a->rank < b->rank);
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->rank, b->rank);
 }
 
 void symtab_sort(struct symtab *symtab)
 {
-	if (symtab->count > 0)
-		qsort(symtab->entries, symtab->count, sizeof(*symtab->entries), by_start);
+	ARRAY_SORT(symtab->entries, symtab->count, by_start);
 }
 
 const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address)
@@ -57,46 +52,28 @@ const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t add
 	return NULL;
 }
 
-void symtab_free(struct symtab *symtab)
+/* A line is "START SIZE name", in hexadecimal. Where code was replaced, the later line wins. */
+static void add_line(struct symtab *symtab, const char *line)
 {
-	free(symtab->entries);
-	*symtab = (struct symtab){ 0 };
+	char *after_start, *after_size;
+	const uint64_t start = strtoull(line, &after_start, 16);
+	const uint64_t size = strtoull(after_start, &after_size, 16);
+	const char *name = after_size + strspn(after_size, " \t");
+
+	if (after_size != after_start && name != after_size && *name)
+		symtab_add(symtab, (struct symtab_entry){ start, size, symtab->count, name });
 }
 
-static char *(*cxa_demangle)(const char *name, char *buffer, size_t *size, int *status);
-
-static void find_demangler(void)
+char *symtab_read_perf_map(struct symtab *symtab, int fd)
 {
-	void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
+	struct stat status;
+	const size_t bytes = fd >= 0 && fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+	char *text = xcalloc(bytes + 1, 1);
 
-	if (library)
-		*(void **)&cxa_demangle = dlsym(library, "__cxa_demangle");
-}
-
-/* Back references look like "S_", "S1A_" and "T0_". */
-static unsigned count_back_references(const char *name)
-{
-	unsigned count = 0;
-
-	for (const char *at = name; (at = strpbrk(at, "ST")); at++) {
-		const size_t digits = strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-
-		if (at[1 + digits] == '_') {
-			count++;
-			at += digits;
-		}
-	}
-	return count;
-}
-
-char *symtab_demangle(const char *name)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	int status;
-
-	if (strncmp(name, "_Z", 2) != 0 || strlen(name) > MAX_MANGLED_BYTES ||
-	    count_back_references(name) > MAX_BACK_REFERENCES)
-		return NULL;
-	pthread_once(&once, find_demangler);
-	return cxa_demangle ? cxa_demangle(name, NULL, NULL, &status) : NULL;
+	if (bytes > 0 && pread(fd, text, bytes, 0) > 0)
+		for (char *cursor = text + textfile_find_bom(text, bytes).size; cursor;)
+			add_line(symtab, strsep(&cursor, "\r\n"));
+	symtab_sort(symtab);
+	close_if_open(fd);
+	return text;
 }

@@ -11,20 +11,20 @@ struct symtab_entry {
 	const char *name; /* Borrowed, and untrusted. */
 };
 
-/* Starts zeroed. */
+/* Starts zeroed. The owner frees `entries`. */
 struct symtab {
 	struct symtab_entry *entries;
 	size_t count;
 };
 
 void symtab_add(struct symtab *symtab, struct symtab_entry entry);
-void symtab_sort(struct symtab *symtab); /* After adding, and before finding. */
-const struct symtab_entry *symtab_find(const struct symtab *symtab,
-				       uint64_t address); /* Or NULL. */
-void symtab_free(struct symtab *symtab);		  /* Leaves it ready for use. */
+void symtab_sort(struct symtab *symtab); /* Call it after adding and before finding. */
 
-/* Returns a demangled C++ name, which the caller frees, or NULL. It needs libstdc++ at run time.
- */
-char *symtab_demangle(const char *name);
+/* Returns the range that holds `address`, or NULL. */
+const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address);
+
+/* Fills and sorts the table from a JIT's perf map, and closes `fd`, which may be -1. Returns the
+ * text that holds the names, which the caller frees. It reads any size, so use a subprocess. */
+char *symtab_read_perf_map(struct symtab *symtab, int fd);
 
 #endif

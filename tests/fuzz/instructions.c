@@ -50,16 +50,13 @@ void fuzz_instructions(struct input input)
 		REQUIRE(offset + length <= excerpt.length, "length");
 		site_decode(&site, &excerpt, sample.ip);
 		REQUIRE(!site.behind.count || site.blamed < site.behind.count, "blame");
-		seen[count] = observe_sample(&sample, &site, &maps);
-		count += 1 +
-			 observe_lookahead(&sample, &site, &maps, &seen[count], &seen[count + 1]);
+		count += site_observe(&site, &sample, &maps, &seen[count]);
 		offset += length ? length : 1;
 	}
 	if (count == 0)
 		return;
 
-	const struct waits waits =
-		waits_judge(seen, count, cache_limits_of(&(struct machine){ 0 }), 1e9);
+	const struct memory_waits waits = waits_judge(seen, count, &(struct machine){ 0 }, 1e9);
 
 	REQUIRE(waits.low >= 0 && waits.low <= waits.high + 1e-9 && waits.high <= count + 1e-9,
 		"waits");

@@ -3,23 +3,25 @@
 #include <unistd.h>
 
 #include "../../src/symbols/elf_symbols.h"
-#include "../../src/symbols/perfmap.h"
+#include "../../src/symbols/symtab.h"
 #include "fuzz.h"
 
 #define OFFSET_STEP 61
 
 void fuzz_perfmap(struct input input)
 {
-	struct perfmap_names map = perfmap_read(dup(scratch_with(input.text, input.size).fd));
+	struct symtab symtab = { 0 };
+	char *text = symtab_read_perf_map(&symtab, dup(scratch_with(input.text, input.size).fd));
 
-	for (size_t i = 0; i < map.symtab.count; i++) {
-		const struct symtab_entry *entry = &map.symtab.entries[i];
-		const struct symtab_entry *found = symtab_find(&map.symtab, entry->start);
+	for (size_t i = 0; i < symtab.count; i++) {
+		const struct symtab_entry *entry = &symtab.entries[i];
+		const struct symtab_entry *found = symtab_find(&symtab, entry->start);
 
 		REQUIRE(found && found->start == entry->start && found->rank >= entry->rank,
 			entry->name);
 	}
-	perfmap_names_free(&map);
+	free(symtab.entries);
+	free(text);
 }
 
 /* The linker puts this in place of the search for debug files, so that no name in an input opens

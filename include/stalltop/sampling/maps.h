@@ -13,10 +13,10 @@ struct mapping {
 	uint64_t offset, device, inode; /* Of the file. The inode is 0 without one. */
 	char *path; /* Untrusted. It may be empty, or a word such as "[heap]". */
 	bool executable;
-	/* The rest is set only in a table. */
+	/* The rest is set only in a `struct maps`. */
 	bool pinned; /* Samples that are still queued may need it after /proc has dropped it. */
-	/* The kernel splits one area of data into many mappings. This is the unbroken run that the
-	 * mapping is part of. Code from a file stands alone. */
+	/* The kernel splits one area of data into many mappings. The region is the run of adjacent
+	 * mappings that this one is part of. Code from a file is a region by itself. */
 	uint64_t region_start, region_end;
 	void *user_data; /* For the table's owner. It starts as NULL. */
 };
@@ -30,15 +30,15 @@ struct maps {
 	uint64_t next_read_ns;
 };
 
-/* Both return NULL for an address that is not mapped. They may first read /proc again, but seldom
- * enough to be cheap however long the list is. The result lasts until the next call. */
+/* These return the mapping that holds `address`, or NULL. They may first read /proc again, at a
+ * limited rate. The result is valid until the next call. */
 const struct mapping *maps_find(struct maps *maps, uint64_t address);
 struct mapping *maps_find_code(struct maps *maps, uint64_t address); /* It sets no region. */
 
 /* Adds a copy of what a side-band record reports, in place of whatever it overlaps. */
 void maps_add(struct maps *maps, const struct mapping *mapping);
 
-/* Whether adding `mapping` would replace code from another file. */
+/* Returns whether adding `mapping` would replace code from another file. */
 bool maps_would_replace_code(const struct maps *maps, const struct mapping *mapping);
 
 /* Gives a forked child the code of its parent. */

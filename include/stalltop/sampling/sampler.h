@@ -11,33 +11,33 @@
  * Wherever CPU time is counted in samples, this is the unit. */
 #define SAMPLE_PERIOD_NS 1000000
 
-/* A task that nobody has asked about is sampled in bursts of this size. Code with many hot spots
+/* Tasks that the user has not selected are sampled in bursts of this size. Code with many hot spots
  * needs about this many samples for an estimate. */
 #define BURST_SAMPLES 600
 
-/* Starts zeroed, which is full. */
+/* A token bucket, counted in samples, that bounds what sampling costs. Starts zeroed, and so
+ * full. */
 struct sampling_budget {
 	double spent;
 };
 
 void sampling_budget_refill(struct sampling_budget *budget, uint64_t elapsed_ns);
 
-/* Whether a burst can be paid for. A reserve is kept for those that are `urgent`. */
+/* Returns whether the budget covers a burst. Only `urgent` ones may use the reserve. */
 bool sampling_budget_allows_burst(const struct sampling_budget *budget, bool urgent);
 void sampling_budget_charge_burst(struct sampling_budget *budget);
 
-/* Charges for continuous sampling, which the user asked for and which is never refused. It uses up
- * what has been saved, but leaves the reserve and one burst, so that other tasks are not starved.
- */
+/* Charges for continuous sampling, which the user asked for and which is never refused. It always
+ * leaves the reserve and one burst, so that other tasks are not starved. */
 void sampling_budget_charge(struct sampling_budget *budget, double samples);
 
 enum sampler_reach {
 	REACH_THREADS,	   /* Only the threads that are added. */
 	REACH_DESCENDANTS, /* Also the threads and processes that they start. */
-	REACH_FROM_EXEC,   /* The same, from their next exec on. */
+	REACH_FROM_EXEC,   /* Like that, but starting at their next exec. */
 };
 
-/* What these point to must outlive the sampler. */
+/* Everything that these point to must outlive the sampler. */
 struct sampler_options {
 	const struct machine *machine;
 	enum sampler_reach reach;
@@ -48,7 +48,7 @@ struct sampler_options {
 	struct sampling_budget *budget;	 /* It pays for continuous samples. May be NULL. */
 };
 
-/* Since the start. All but `lost` are CPU time. */
+/* Totals since the start. All but `lost` are CPU time, in units of SAMPLE_PERIOD_NS. */
 struct sampler_totals {
 	double elapsed;	  /* All that the timers have counted. */
 	double delivered; /* What the samples stand for. */
@@ -58,7 +58,7 @@ struct sampler_totals {
 
 struct sampler;
 
-/* Whether every core type can sample its miss event. It tries them on the calling thread. */
+/* Returns whether every core type can sample its miss event. It tries on the calling thread. */
 bool sampler_can_sample_misses(const struct sampler_options *options);
 
 struct sampler *sampler_new(const struct sampler_options *options);
@@ -71,10 +71,10 @@ int sampler_add_thread(struct sampler *sampler, pid_t tid, unsigned limit);
 /* Under REACH_THREADS, stops sampling all other threads. Their samples stay in the queue. */
 void sampler_keep_threads(struct sampler *sampler, const pid_t *tids, size_t count);
 
-/* Empties the rings into the queue. Once that is long, samples are dropped and count as lost. */
+/* Empties the rings into the queue. If that is full, samples are dropped and count as lost. */
 void sampler_poll(struct sampler *sampler);
 
-/* Polls, and hands over the queue up to the time before which no record can be missing. */
+/* Polls, and returns the queued records up to the time at which all rings are known to be read. */
 struct records sampler_take(struct sampler *sampler);
 
 struct sampler_totals sampler_totals(const struct sampler *sampler);

@@ -1,5 +1,5 @@
-/* Finds the function names and source lines of addresses. Each file is read by a subprocess of its
- * own, because the file's owner decides what reading it costs. */
+/* Finds the function names and source lines of addresses. Each file is read in a subprocess with
+ * limits, because the file's owner can make reading it arbitrarily expensive. */
 #ifndef STALLTOP_SYMBOLS_SYMBOLIZER_H
 #define STALLTOP_SYMBOLS_SYMBOLIZER_H
 
@@ -11,6 +11,9 @@
 /* The time allowed for all the files of one report. */
 #define SYMBOLIZER_LIMIT_S 60
 
+#define KERNEL_DSO_PATH "[kernel]"
+
+/* A DSO is anything that holds code: a mapped file, a process's JIT code, or the kernel. */
 enum dso_kind {
 	DSO_FILE,
 	DSO_JIT,
@@ -30,21 +33,19 @@ struct dso_table {
 	uint64_t serial;
 };
 
-/* Returns NULL if the mapping is of no file, and so holds JIT code. */
-struct dso *dso_table_get(struct dso_table *dsos, const struct mapping *mapping);
-struct dso *dso_table_get_opaque(struct dso_table *dsos, const char *name);
-struct dso *dso_table_add_jit(struct dso_table *dsos);
-void dso_table_free(struct dso_table *dsos);
-
-/* A process that has a DSO mapped. */
+/* A process that has DSOs mapped. */
 struct dso_user {
 	pid_t pid, tid;
-	pid_t parent; /* If the thread has gone, this one probably sees the same files. */
-	const struct mapping *mapping;
+	pid_t parent;	 /* If the thread has exited, this process probably sees the same files. */
+	struct dso *jit; /* Starts as NULL. It stands for all of the process's anonymous code. */
 };
 
-/* Finds the files that hold the DSO's names while the process is alive, but reads none of them. */
-void dso_locate(struct dso *dso, const struct dso_user *user);
+/* Returns the DSO of a mapping. Call it while the process is alive: it locates the file that holds
+ * the DSO's names, but does not read it. */
+struct dso *dso_table_get(struct dso_table *dsos, const struct mapping *mapping,
+			  struct dso_user *user);
+struct dso *dso_table_get_opaque(struct dso_table *dsos, const char *name);
+void dso_table_free(struct dso_table *dsos);
 
 enum symbol_part {
 	SYMBOL_NAME,
@@ -67,16 +68,16 @@ struct symbolizer {
 	const atomic_bool *cancelled;
 };
 
-/* Fills in one part of each symbol, and overwrites the array. No file is read for a symbol that has
- * the part already, nor again after a failure. */
+/* Fills in one part of each symbol, and uses the array as scratch space. It skips symbols that have
+ * the part already, and files that have failed before. */
 void symbolizer_resolve(const struct symbolizer *symbolizer, enum symbol_part part,
 			struct code_symbol **symbols, size_t count);
 
-/* Whether a symbol lacks a name only because its file was read too recently to be read again. */
+/* Returns whether a symbol lacks its name only because reads of its file are rate-limited. */
 bool symbolizer_is_pending(const struct code_symbol *symbol);
 
-/* Each adds a note if it applies: that this build reads no ELF files, that loading the DSO's
- * symbols failed, or that they were loaded and lack a name. The last returns whether it does. */
+/* These add a note if this build reads no ELF files, if loading the DSO's symbols failed, and if
+ * the DSO has no name for a function. The last returns whether it added one. */
 void symbolizer_note_build(struct notes *notes, struct arena *arena);
 void symbolizer_note_failure(const struct dso *dso, struct notes *notes, struct arena *arena);
 bool symbolizer_note_unnamed(const struct dso *dso, struct notes *notes, struct arena *arena);

@@ -17,9 +17,7 @@ static int open_regular(int located, uint64_t inode)
 {
 	struct stat status;
 
-	if (located < 0)
-		return -1;
-	if (fstat(located, &status) == 0 && status.st_ino == inode)
+	if (located < 0 || (fstat(located, &status) == 0 && status.st_ino == inode))
 		return file_open_located(located);
 	close(located);
 	return -1;
@@ -31,7 +29,7 @@ static int open_mapped_file(pid_t tid, const struct mapping *mapping)
 				   mapping->end);
 	const int fd = open_regular(link, mapping->inode);
 
-	/* Following a link in map_files takes a capability, but following the path does not. */
+	/* Following a link in map_files needs a capability, but following the path does not. */
 	if (fd >= 0 || mapping->path[0] != '/')
 		return fd;
 	return open_regular(task_open(tid, O_PATH, "root%s", mapping->path), mapping->inode);

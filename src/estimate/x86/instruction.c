@@ -22,59 +22,49 @@ static uint8_t register_number(ZydisRegister name)
 	return numbers[whole - ZYDIS_REGISTER_RAX];
 }
 
+static const uint8_t operations[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
+	[ZYDIS_MNEMONIC_MOV] = OPERATION_MOVE,
+	[ZYDIS_MNEMONIC_MOVZX] = OPERATION_MOVE,
+	[ZYDIS_MNEMONIC_MOVSX] = OPERATION_MOVE_SIGNED,
+	[ZYDIS_MNEMONIC_MOVSXD] = OPERATION_MOVE_SIGNED,
+	[ZYDIS_MNEMONIC_CDQE] = OPERATION_MOVE_SIGNED,
+	[ZYDIS_MNEMONIC_LEA] = OPERATION_ADDRESS,
+	[ZYDIS_MNEMONIC_ADD] = OPERATION_ADD,
+	[ZYDIS_MNEMONIC_INC] = OPERATION_ADD,
+	[ZYDIS_MNEMONIC_SUB] = OPERATION_SUBTRACT,
+	[ZYDIS_MNEMONIC_DEC] = OPERATION_SUBTRACT,
+	[ZYDIS_MNEMONIC_IMUL] = OPERATION_MULTIPLY,
+	[ZYDIS_MNEMONIC_AND] = OPERATION_AND,
+	[ZYDIS_MNEMONIC_OR] = OPERATION_OR,
+	[ZYDIS_MNEMONIC_XOR] = OPERATION_XOR,
+	[ZYDIS_MNEMONIC_SHL] = OPERATION_SHIFT_LEFT,
+	[ZYDIS_MNEMONIC_SHR] = OPERATION_SHIFT_RIGHT,
+	[ZYDIS_MNEMONIC_SAR] = OPERATION_SHIFT_SIGNED,
+	[ZYDIS_MNEMONIC_CMP] = OPERATION_COMPARE,
+	[ZYDIS_MNEMONIC_TEST] = OPERATION_COMPARE,
+	[ZYDIS_MNEMONIC_JMP] = OPERATION_JUMP,
+	[ZYDIS_MNEMONIC_CALL] = OPERATION_LEAVE,
+	[ZYDIS_MNEMONIC_RET] = OPERATION_LEAVE,
+	[ZYDIS_MNEMONIC_SYSCALL] = OPERATION_LEAVE,
+	[ZYDIS_MNEMONIC_INT3] = OPERATION_LEAVE,
+	[ZYDIS_MNEMONIC_UD2] = OPERATION_LEAVE,
+};
+
 static enum insn_operation operation_of(const ZydisDecodedInstruction *decoded)
 {
-	switch (decoded->mnemonic) {
-	case ZYDIS_MNEMONIC_MOV:
-	case ZYDIS_MNEMONIC_MOVZX:
-		return OPERATION_MOVE;
-	case ZYDIS_MNEMONIC_MOVSX:
-	case ZYDIS_MNEMONIC_MOVSXD:
-	case ZYDIS_MNEMONIC_CDQE:
-		return OPERATION_MOVE_SIGNED;
-	case ZYDIS_MNEMONIC_LEA:
-		return OPERATION_ADDRESS;
-	case ZYDIS_MNEMONIC_ADD:
-	case ZYDIS_MNEMONIC_INC:
-		return OPERATION_ADD;
-	case ZYDIS_MNEMONIC_SUB:
-	case ZYDIS_MNEMONIC_DEC:
-		return OPERATION_SUBTRACT;
-	case ZYDIS_MNEMONIC_IMUL:
-		return decoded->operand_count_visible == 2 ? OPERATION_MULTIPLY : OPERATION_OTHER;
-	case ZYDIS_MNEMONIC_AND:
-		return OPERATION_AND;
-	case ZYDIS_MNEMONIC_OR:
-		return OPERATION_OR;
-	case ZYDIS_MNEMONIC_XOR:
-		return OPERATION_XOR;
-	case ZYDIS_MNEMONIC_SHL:
-		return OPERATION_SHIFT_LEFT;
-	case ZYDIS_MNEMONIC_SHR:
-		return OPERATION_SHIFT_RIGHT;
-	case ZYDIS_MNEMONIC_SAR:
-		return OPERATION_SHIFT_SIGNED;
-	case ZYDIS_MNEMONIC_CMP:
-	case ZYDIS_MNEMONIC_TEST:
-		return OPERATION_COMPARE;
-	case ZYDIS_MNEMONIC_JMP:
-		return decoded->raw.imm[0].is_relative ? OPERATION_JUMP : OPERATION_LEAVE;
-	case ZYDIS_MNEMONIC_CALL:
-	case ZYDIS_MNEMONIC_RET:
-	case ZYDIS_MNEMONIC_SYSCALL:
-	case ZYDIS_MNEMONIC_INT3:
-	case ZYDIS_MNEMONIC_UD2:
+	if (decoded->meta.category == ZYDIS_CATEGORY_COND_BR)
+		return OPERATION_BRANCH;
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_IMUL && decoded->operand_count_visible != 2)
+		return OPERATION_OTHER;
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_JMP && !decoded->raw.imm[0].is_relative)
 		return OPERATION_LEAVE;
-	default:
-		return decoded->meta.category == ZYDIS_CATEGORY_COND_BR ? OPERATION_BRANCH
-									: OPERATION_OTHER;
-	}
+	return operations[decoded->mnemonic];
 }
 
 static void note_memory(struct instruction *out, const ZydisDecodedOperandMem *memory)
 {
 	const bool global = memory->base == ZYDIS_REGISTER_RIP;
-	const bool own =
+	const bool per_thread =
 		memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS;
 	const bool stack = memory->base == ZYDIS_REGISTER_RSP && !memory->index;
 
@@ -94,7 +84,7 @@ static void note_memory(struct instruction *out, const ZydisDecodedOperandMem *m
 	} else if (memory->type == ZYDIS_MEMOP_TYPE_VSIB) {
 		out->access = ACCESS_OPAQUE;
 	} else {
-		out->access = global || own || stack ? ACCESS_NEAR : ACCESS_DATA;
+		out->access = global || per_thread || stack ? ACCESS_NEAR : ACCESS_DATA;
 	}
 }
 
@@ -125,11 +115,6 @@ static void note_arithmetic(struct instruction *out, const ZydisDecodedOperand *
 	}
 }
 
-static bool covers(const struct code_bytes *excerpt, uint64_t address)
-{
-	return address - excerpt->start < excerpt->length;
-}
-
 bool instruction_decode(const struct code_bytes *excerpt, uint64_t address, struct instruction *out)
 {
 	const size_t offset = address - excerpt->start;
@@ -141,7 +126,7 @@ bool instruction_decode(const struct code_bytes *excerpt, uint64_t address, stru
 				     .target = NO_REGISTER,
 				     .source = NO_REGISTER };
 	ZydisDecoderInit(&decoder, MODE, ZYDIS_STACK_WIDTH_64);
-	if (!covers(excerpt, address) ||
+	if (offset >= excerpt->length ||
 	    ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, excerpt->bytes + offset,
 					       excerpt->length - offset, &decoded, operands)))
 		return false;
@@ -174,7 +159,7 @@ unsigned instruction_length(const struct code_bytes *excerpt, uint64_t address)
 
 	ZydisDecoderInit(&decoder, MODE, ZYDIS_STACK_WIDTH_64);
 	ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-	if (!covers(excerpt, address) ||
+	if (offset >= excerpt->length ||
 	    ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, excerpt->bytes + offset,
 						      excerpt->length - offset, &decoded)))
 		return 0;

@@ -4,8 +4,8 @@
 
 #include "code.h"
 
-/* Registers are numbered as they lie in a sample: rax, rbx, rcx, rdx, rsi, rdi, rbp, rsp, and then
- * r8 to r15. */
+/* Registers are numbered in their order in a sample: rax, rbx, rcx, rdx, rsi, rdi, rbp, rsp, and
+ * then r8 to r15. */
 #define REGISTER_COUNT 16
 #define NO_REGISTER REGISTER_COUNT
 
@@ -29,13 +29,13 @@ enum insn_operation {
 	/* These change no register that matters. */
 	OPERATION_COMPARE,
 	OPERATION_BRANCH, /* Conditional, by `constant` bytes from its end. */
-	OPERATION_JUMP,	  /* The same, always. */
+	OPERATION_JUMP,	  /* Unconditional, by the same distance. */
 	OPERATION_LEAVE,  /* A call, a return or an indirect jump. */
 };
 
 enum insn_access {
 	ACCESS_NONE,
-	ACCESS_NEAR,   /* The stack, a global or a thread's own variable. */
+	ACCESS_NEAR,   /* The stack, a global or a thread-local variable. */
 	ACCESS_OPAQUE, /* Through a vector of addresses. */
 	ACCESS_DATA,
 };
@@ -58,7 +58,7 @@ struct instruction {
 	bool repeats; /* A string instruction, which an interrupt can stop halfway. */
 };
 
-/* Both fail if the instruction is invalid or outside the excerpt. The length is then 0. */
+/* These return false and 0 if the instruction is invalid or lies outside the excerpt. */
 bool instruction_decode(const struct code_bytes *excerpt, uint64_t address,
 			struct instruction *out);
 unsigned instruction_length(const struct code_bytes *excerpt, uint64_t address);
@@ -76,7 +76,7 @@ static inline uint64_t instruction_destination(const struct instruction *instruc
 	return instruction_end(instruction) + (uint64_t)instruction->constant;
 }
 
-/* Whether the instruction after it can be the next to run. */
+/* Returns whether execution can go on to the following instruction. */
 static inline bool instruction_falls_through(const struct instruction *instruction)
 {
 	return instruction->operation != OPERATION_JUMP &&

@@ -1,4 +1,5 @@
-/* Recovers the data address of a sample, or the best substitute for it. */
+/* Recovers the data address of a sample from the registers as they were some instructions later. It
+ * undoes those instructions where it can, and recomputes lost registers from the rest. */
 #include <string.h>
 
 #include "site.h"
@@ -52,6 +53,7 @@ static bool address_in(const struct register_state *state, const struct memory_o
 	return knows(state, memory->base) && knows(state, memory->index);
 }
 
+/* Returns what is known of the registers before a step, from what is known after it. */
 static struct register_state undo(const struct instruction *step,
 				  const struct register_state *after)
 {
@@ -80,55 +82,53 @@ static struct register_state undo(const struct instruction *step,
 	return before;
 }
 
-static bool compute(const struct instruction *step, const struct register_state *state,
-		    uint64_t *result)
+/* Returns the result of an operation from OPERATION_ADD to OPERATION_SHIFT_SIGNED. */
+static uint64_t calculate(const struct instruction *step, uint64_t old, uint64_t source)
 {
-	const uint64_t old = state->values[step->target];
-	const uint64_t source = source_value(step, state);
 	const unsigned bits = step->target_bits;
 
 	switch (step->operation) {
-	case OPERATION_MOVE:
-		*result = zero_extend(source, step->source_bits);
-		return knows(state, step->source);
-	case OPERATION_MOVE_SIGNED:
-		*result = sign_extend(source, step->source_bits);
-		return knows(state, step->source);
-	case OPERATION_ADDRESS:
-		return address_in(state, &step->memory, result);
 	case OPERATION_ADD:
-		*result = old + source;
-		break;
+		return old + source;
 	case OPERATION_SUBTRACT:
-		*result = old - source;
-		break;
+		return old - source;
 	case OPERATION_MULTIPLY:
-		*result = old * source;
-		break;
+		return old * source;
 	case OPERATION_AND:
-		*result = old & source;
-		break;
+		return old & source;
 	case OPERATION_OR:
-		*result = old | source;
-		break;
+		return old | source;
 	case OPERATION_XOR:
-		*result = old ^ source;
-		break;
+		return old ^ source;
 	case OPERATION_SHIFT_LEFT:
-		*result = old << source % bits;
-		break;
+		return old << source % bits;
 	case OPERATION_SHIFT_RIGHT:
-		*result = zero_extend(old, bits) >> source % bits;
-		break;
-	case OPERATION_SHIFT_SIGNED:
-		*result = (uint64_t)((int64_t)sign_extend(old, bits) >> source % bits);
-		break;
+		return zero_extend(old, bits) >> source % bits;
 	default:
-		return false;
+		return (uint64_t)((int64_t)sign_extend(old, bits) >> source % bits);
 	}
-	return knows(state, step->target) && knows(state, step->source);
 }
 
+/* Computes what a step writes to its target. Returns false if an input is unknown. */
+static bool compute(const struct instruction *step, const struct register_state *state,
+		    uint64_t *result)
+{
+	const uint64_t source = source_value(step, state);
+
+	if (step->operation == OPERATION_ADDRESS)
+		return address_in(state, &step->memory, result);
+	if (step->operation == OPERATION_MOVE)
+		*result = zero_extend(source, step->source_bits);
+	else if (step->operation == OPERATION_MOVE_SIGNED)
+		*result = sign_extend(source, step->source_bits);
+	else if (step->operation != OPERATION_OTHER && knows(state, step->target))
+		*result = calculate(step, state->values[step->target], source);
+	else
+		return false;
+	return knows(state, step->source);
+}
+
+/* Adds to `after` whatever follows from running the step on `before`. */
 static void redo(const struct instruction *step, const struct register_state *before,
 		 struct register_state *after)
 {
@@ -149,10 +149,13 @@ static struct register_state sampled(const uint64_t *registers)
 	return state;
 }
 
-static bool recover(const struct insn_window *window, size_t at,
-		    const struct memory_operand *memory, const uint64_t *registers,
-		    uint64_t *address)
+/* Finds the address that `memory` had at the blamed instruction. Returns false if a register that
+ * it needs is lost. */
+static bool recover(const struct sample_site *site, const struct memory_operand *memory,
+		    const uint64_t *registers, uint64_t *address)
 {
+	const struct insn_window *window = &site->behind;
+	const size_t at = site->blamed;
 	struct register_state states[WINDOW_MAX + 1]; /* Before each step, and at the sample. */
 
 	states[window->count] = sampled(registers);
@@ -167,22 +170,7 @@ static bool recover(const struct insn_window *window, size_t at,
 	return address_in(&states[at], memory, address);
 }
 
-static bool recover_address(const struct insn_window *window, size_t at, const uint64_t *registers,
-			    uint64_t *address)
-{
-	return recover(window, at, &window->steps[at].memory, registers, address);
-}
-
-static bool recover_array_base(const struct insn_window *window, size_t at,
-			       const uint64_t *registers, uint64_t *address)
-{
-	struct memory_operand table = window->steps[at].memory;
-	const bool indexed = table.index != NO_REGISTER;
-
-	table.index = NO_REGISTER;
-	return indexed && recover(window, at, &table, registers, address);
-}
-
+/* Returns the registers after the steps before `at` have run, starting from those of the sample. */
 static struct register_state run_to(const struct insn_window *window, size_t at,
 				    const uint64_t *registers)
 {
@@ -197,44 +185,16 @@ static struct register_state run_to(const struct insn_window *window, size_t at,
 	return state;
 }
 
-static bool recover_address_ahead(const struct insn_window *window, const uint64_t *registers,
-				  uint64_t *address)
-{
-	const struct register_state state = run_to(window, window->count - 1, registers);
-
-	return address_in(&state, &window->steps[window->count - 1].memory, address);
-}
-
-static bool recover_next_offset(const struct insn_window *window, size_t at,
-				const uint64_t *registers, uint64_t *offset)
-{
-	const struct register_state state = run_to(window, at, registers);
-	const struct memory_operand *memory = &window->steps[at].memory;
-
-	*offset = state.values[memory->index] * memory->scale;
-	return knows(&state, memory->index);
-}
-
-/* Returns the distance from one access to the next. `accesses` must not be 0. */
-static uint64_t stride_bytes(const struct stride *stride, const uint64_t *registers)
-{
-	const uint64_t step =
-		(uint64_t)stride->constant + (uint64_t)stride->factor * registers[stride->variable];
-
-	return ((int64_t)step < 0 ? -step : step) / stride->accesses;
-}
-
 static struct observation blame(const struct sample *sample, uint64_t ip, enum evidence evidence)
 {
-	return (struct observation){
-		.ip = ip,
-		.stream = ip,
-		.time_ns = sample->time_ns,
-		.tid = sample->tid,
-		.evidence = evidence,
-	};
+	return (struct observation){ .ip = ip,
+				     .stream = ip,
+				     .time_ns = sample->time_ns,
+				     .tid = sample->tid,
+				     .evidence = evidence };
 }
 
+/* Sets the address and its region. Returns false if it is not mapped. */
 static bool locate(struct observation *seen, uint64_t address, struct maps *maps)
 {
 	const struct mapping *mapping = maps_find(maps, address);
@@ -247,29 +207,31 @@ static bool locate(struct observation *seen, uint64_t address, struct maps *maps
 	return true;
 }
 
-static uint64_t load_ahead(const struct sample_site *site)
-{
-	return site->ahead.count ? site->ahead.steps[site->ahead.count - 1].address : 0;
-}
-
-/* Follows the loop back to the load if that path is known, and otherwise the path that led here. */
+/* Finds the offset in its array that the blamed load will use next. It follows the loop back to the
+ * load if that path is known, and otherwise repeats the path that led to the sample. */
 static bool next_offset(const struct sample_site *site, const uint64_t *registers, uint64_t *offset)
 {
-	if (load_ahead(site) == site_blamed(site)->address)
-		return recover_next_offset(&site->ahead, site->ahead.count - 1, registers, offset);
-	return recover_next_offset(&site->behind, site->blamed, registers, offset);
+	const struct instruction *load = &site->behind.steps[site->blamed];
+	const struct insn_window *ahead = &site->ahead;
+	const bool loops = ahead->count && ahead->steps[ahead->count - 1].address == load->address;
+	const struct register_state state = loops ? run_to(ahead, ahead->count - 1, registers)
+						  : run_to(&site->behind, site->blamed, registers);
+
+	*offset = state.values[load->memory.index] * load->memory.scale;
+	return knows(&state, load->memory.index);
 }
 
-/* Handles a load whose address cannot be recovered. If it follows links, its next address is spread
- * as widely as its last. And if only the index is lost, the base tells which mapping it read. */
+/* Handles a load whose address cannot be recovered. If it chases pointers, its next address is as
+ * scattered as its last. If only the index is lost, the base tells which mapping it read. */
 static void guess(struct observation *seen, const struct sample_site *site,
 		  const uint64_t *registers, struct maps *maps)
 {
-	const struct memory_operand *memory = &site_blamed(site)->memory;
-	uint64_t table;
-	uint64_t offset;
+	const struct memory_operand *memory = &site->behind.steps[site->blamed].memory;
+	struct memory_operand base = *memory;
+	uint64_t table, offset;
 
-	if (!recover_array_base(&site->behind, site->blamed, registers, &table) ||
+	base.index = NO_REGISTER;
+	if (memory->index == NO_REGISTER || !recover(site, &base, registers, &table) ||
 	    !locate(seen, table, maps)) {
 		if (locate(seen, operand_address(memory, registers), maps))
 			seen->evidence = EVIDENCE_SUCCESSOR;
@@ -280,43 +242,53 @@ static void guess(struct observation *seen, const struct sample_site *site,
 	}
 }
 
-struct observation observe_sample(const struct sample *sample, const struct sample_site *site,
-				  struct maps *maps)
+static struct observation observe_blamed(const struct sample_site *site,
+					 const struct sample *sample, struct maps *maps)
 {
-	const struct instruction *blamed = site ? site_blamed(site) : NULL;
+	if (!site || !site->behind.count)
+		return blame(sample, sample->ip, site ? EVIDENCE_NONE : EVIDENCE_LOST);
+
+	const struct instruction *blamed = &site->behind.steps[site->blamed];
+	const struct stride *stride = &site->stride;
+	const bool far = blamed->access == ACCESS_DATA || blamed->access == ACCESS_OPAQUE;
+	struct observation seen =
+		blame(sample, blamed->address, far ? EVIDENCE_LOST : EVIDENCE_NONE);
 	uint64_t address;
 
-	if (!blamed)
-		return blame(sample, sample->ip, site ? EVIDENCE_NONE : EVIDENCE_LOST);
 	if (blamed->access != ACCESS_DATA)
-		return blame(sample, blamed->address,
-			     blamed->access == ACCESS_OPAQUE ? EVIDENCE_LOST : EVIDENCE_NONE);
+		return seen;
+	if (stride->accesses) {
+		const uint64_t step =
+			(uint64_t)stride->constant +
+			(uint64_t)stride->factor * sample->registers[stride->variable];
 
-	struct observation seen = blame(sample, blamed->address, EVIDENCE_LOST);
-
-	if (site->stride.accesses) {
-		seen.stream = site->stride.stream;
-		seen.stride_bytes = stride_bytes(&site->stride, sample->registers);
+		seen.stream = stride->stream;
+		seen.stride_bytes = ((int64_t)step < 0 ? -step : step) / stride->accesses;
 	}
-	if (!recover_address(&site->behind, site->blamed, sample->registers, &address))
+	if (!recover(site, &blamed->memory, sample->registers, &address))
 		guess(&seen, site, sample->registers, maps);
 	else if (locate(&seen, address, maps))
 		seen.evidence = EVIDENCE_EXACT;
 	return seen;
 }
 
-bool observe_lookahead(const struct sample *sample, const struct sample_site *site,
-		       struct maps *maps, const struct observation *seen,
-		       struct observation *lookahead)
+size_t site_observe(const struct sample_site *site, const struct sample *sample, struct maps *maps,
+		    struct observation seen[2])
 {
+	seen[0] = observe_blamed(site, sample, maps);
+	if (!site || !site->ahead.count)
+		return 1;
+
+	const size_t last = site->ahead.count - 1;
+	const struct register_state state = run_to(&site->ahead, last, sample->registers);
 	uint64_t address;
 
-	if (!site->ahead.count || !recover_address_ahead(&site->ahead, sample->registers, &address))
-		return false;
+	if (!address_in(&state, &site->ahead.steps[last].memory, &address))
+		return 1;
 	/* One visit to an object must not look like two, which would make it seem hot. */
-	if (observation_has_address(seen) &&
-	    address - seen->address + OBJECT_BYTES < 2 * OBJECT_BYTES)
-		return false;
-	*lookahead = blame(sample, load_ahead(site), EVIDENCE_LOOKAHEAD);
-	return locate(lookahead, address, maps);
+	if (observation_has_address(&seen[0]) &&
+	    address - seen[0].address + OBJECT_BYTES < 2 * OBJECT_BYTES)
+		return 1;
+	seen[1] = blame(sample, site->ahead.steps[last].address, EVIDENCE_LOOKAHEAD);
+	return locate(&seen[1], address, maps) ? 2 : 1;
 }

@@ -10,11 +10,11 @@
 struct disassembly {
 	struct instruction items[LISTING_MAX];
 	size_t count;
-	size_t ip; /* The one at the sample's address. */
+	size_t ip; /* The index of the one at the sample's address. */
 };
 
-/* x86 cannot be decoded backwards, but a wrong start falls into step within a few instructions.
- * Finds the earliest start whose run arrives exactly at `ip`. */
+/* x86 cannot be decoded backwards, but decoding from a wrong start resynchronises within a few
+ * instructions. Returns the earliest start from which decoding arrives exactly at `ip`. */
 static uint64_t find_start(const struct code_bytes *excerpt, uint64_t ip)
 {
 	const size_t end = ip - excerpt->start;
@@ -22,8 +22,7 @@ static uint64_t find_start(const struct code_bytes *excerpt, uint64_t ip)
 
 	for (size_t first = 0; first < end; first++) {
 		size_t offsets[CODE_RADIUS];
-		size_t count = 0;
-		size_t at = first;
+		size_t count = 0, at = first;
 
 		while (at < end && !tried[at]) {
 			tried[at] = true;
@@ -37,7 +36,7 @@ static uint64_t find_start(const struct code_bytes *excerpt, uint64_t ip)
 	return ip;
 }
 
-static void list(struct disassembly *listing, const struct code_bytes *excerpt, uint64_t ip)
+static void disassemble(struct disassembly *listing, const struct code_bytes *excerpt, uint64_t ip)
 {
 	uint64_t address = find_start(excerpt, ip);
 
@@ -79,30 +78,25 @@ static size_t find_blamed(const struct disassembly *listing, size_t last)
 	return found->access == ACCESS_DATA && instruction_falls_through(found) ? at : last;
 }
 
-/* A compare retires as one with its branch, so the sample lands wherever that goes. */
-static bool find_fused_branch(const struct disassembly *listing, uint64_t ip, size_t *branch)
+/* Finds the instruction that ran just before the sample. Returns false if there is none. */
+static bool find_last_run(const struct disassembly *listing, uint64_t ip, size_t *last)
 {
-	for (size_t i = 1; i < listing->count; i++) {
-		const struct instruction *before = &listing->items[i - 1];
+	const struct instruction *items = listing->items;
+	const bool falls_in = listing->ip > 0 && instruction_falls_through(&items[listing->ip - 1]);
 
-		if (instruction_destination(&listing->items[i]) == ip &&
-		    before->operation == OPERATION_COMPARE && before->access == ACCESS_DATA) {
-			*branch = i;
+	*last = listing->ip - 1;
+	if (falls_in && items[*last].access == ACCESS_DATA)
+		return true;
+	/* A compare is fused with its branch, so the sample lands at the branch's destination. */
+	for (size_t i = 1; i < listing->count; i++) {
+		if (instruction_destination(&items[i]) == ip &&
+		    items[i - 1].operation == OPERATION_COMPARE &&
+		    items[i - 1].access == ACCESS_DATA) {
+			*last = i;
 			return true;
 		}
 	}
-	return false;
-}
-
-static bool find_last_run(const struct disassembly *listing, uint64_t ip, size_t *last)
-{
-	const bool falls_in =
-		listing->ip > 0 && instruction_falls_through(&listing->items[listing->ip - 1]);
-
-	*last = listing->ip - 1;
-	if (falls_in && listing->items[*last].access == ACCESS_DATA)
-		return true;
-	return find_fused_branch(listing, ip, last) || falls_in;
+	return falls_in;
 }
 
 struct loop {
@@ -110,7 +104,7 @@ struct loop {
 	unsigned written;
 };
 
-/* The first branch that comes back to the instruction or before it closes its loop. */
+/* Finds the loop around `listing[at]`, which ends at the first branch back to it or before it. */
 static bool find_loop(const struct instruction *listing, size_t count, size_t at, struct loop *loop)
 {
 	for (size_t i = at; i < count; i++) {
@@ -129,7 +123,7 @@ static bool find_loop(const struct instruction *listing, size_t count, size_t at
 	return false;
 }
 
-/* Adds what an iteration does to one register. Returns false unless that is always the same. */
+/* Adds what an iteration does to one register. Returns false if that varies between iterations. */
 static bool add_steps(const struct loop *loop, unsigned number, int64_t scale,
 		      struct stride *stride)
 {
@@ -165,7 +159,7 @@ static bool same_registers(const struct instruction *instruction,
 	       instruction->memory.index == memory->index;
 }
 
-/* Reading an element and writing it back is one access. */
+/* Counts the accesses of one iteration. Reading an element and writing it back counts as one. */
 static void count_accesses(const struct loop *loop, const struct memory_operand *memory,
 			   struct stride *stride)
 {
@@ -218,16 +212,8 @@ static void look_behind(struct sample_site *site, const struct disassembly *list
 		site->stride = loop_stride(listing->items, listing->count, blamed);
 }
 
-static bool overwrites_address(const struct instruction *instruction)
-{
-	return instruction->access == ACCESS_DATA &&
-	       (instruction_writes(instruction, instruction->memory.base) ||
-		instruction_writes(instruction, instruction->memory.index));
-}
-
-/* Backward branches count as taken, since they close loops. Forward ones are mostly checks that
- * seldom fail.
- * Returns `listing->count` if the next instruction is unknown. */
+/* Returns the index of the likely next instruction, or `listing->count`. Backward branches count as
+ * taken, since they close loops. Forward ones are mostly checks that seldom fail. */
 static size_t likely_next(const struct disassembly *listing, size_t at)
 {
 	const struct instruction *step = &listing->items[at];
@@ -242,16 +228,18 @@ static size_t likely_next(const struct disassembly *listing, size_t at)
 	return next;
 }
 
+/* Follows the likely path from the sample to a load that overwrites its own address. */
 static void look_ahead(struct insn_window *ahead, const struct disassembly *listing)
 {
-	size_t at = listing->ip;
-	size_t steps = 0;
-
-	for (size_t walked = 0; walked < LISTING_MAX && at < listing->count && steps < WINDOW_MAX;
+	for (size_t at = listing->ip, steps = 0, walked = 0;
+	     walked < LISTING_MAX && at < listing->count && steps < WINDOW_MAX;
 	     walked++, at = likely_next(listing, at)) {
-		if (listing->items[at].written)
-			ahead->steps[steps++] = listing->items[at];
-		if (overwrites_address(&listing->items[at])) {
+		const struct instruction *step = &listing->items[at];
+
+		if (step->written)
+			ahead->steps[steps++] = *step;
+		if (step->access == ACCESS_DATA && (instruction_writes(step, step->memory.base) ||
+						    instruction_writes(step, step->memory.index))) {
 			ahead->count = steps;
 			return;
 		}
@@ -264,9 +252,9 @@ void site_decode(struct sample_site *site, const struct code_bytes *excerpt, uin
 	size_t last;
 
 	*site = (struct sample_site){ 0 };
-	list(&listing, excerpt, ip);
+	disassemble(&listing, excerpt, ip);
 	if (listing.ip < listing.count && listing.items[listing.ip].repeats) {
-		/* It is under way, so its registers are current. */
+		/* The string instruction was interrupted halfway, so its registers are current. */
 		site->behind =
 			(struct insn_window){ .steps = { listing.items[listing.ip] }, .count = 1 };
 		site->behind.steps[0].written = 0;

@@ -1,15 +1,14 @@
-/* What a sample at some address was waiting for, as far as the code tells. */
+/* Finds the data that a sample was waiting for, from the code around it and from its registers. */
 #ifndef STALLTOP_ESTIMATE_X86_SITE_H
 #define STALLTOP_ESTIMATE_X86_SITE_H
 
 #include "../waits.h"
 #include "instruction.h"
-#include "stalltop/sampling/records.h"
 
 #define WINDOW_MAX 10
 
-/* Instructions that run one after the other, up to a sample or on from it. Those that write no
- * register may be left out. */
+/* Consecutive instructions that end or start at a sample. Those that write no register may be left
+ * out. */
 struct insn_window {
 	struct instruction steps[WINDOW_MAX];
 	size_t count;
@@ -33,22 +32,12 @@ struct sample_site {
 	struct insn_window ahead;
 };
 
-/* The excerpt starts at most CODE_RADIUS bytes before `ip`. */
+/* Decodes the code around `ip`. The excerpt must start at most CODE_RADIUS bytes before it. */
 void site_decode(struct sample_site *site, const struct code_bytes *excerpt, uint64_t ip);
 
-static inline const struct instruction *site_blamed(const struct sample_site *site)
-{
-	return site->behind.count ? &site->behind.steps[site->blamed] : NULL;
-}
-
-/* `site` is NULL if the code is unknown. */
-struct observation observe_sample(const struct sample *sample, const struct sample_site *site,
-				  struct maps *maps);
-
-/* A load can overwrite the register that holds its address. Returns whether the sample fell
- * shortly before such a load, and so still has the address. `seen` is from observe_sample(). */
-bool observe_lookahead(const struct sample *sample, const struct sample_site *site,
-		       struct maps *maps, const struct observation *seen,
-		       struct observation *lookahead);
+/* Fills `seen` and returns how many it holds. `site` is NULL if the code is unknown. There is a
+ * second observation if the sample fell shortly before a load that overwrites its own address. */
+size_t site_observe(const struct sample_site *site, const struct sample *sample, struct maps *maps,
+		    struct observation seen[2]);
 
 #endif

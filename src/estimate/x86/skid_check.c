@@ -1,4 +1,4 @@
-/* Skid is a property of the core, so it is measured on a pointer chase whose slow load is known. */
+/* Measures the skid of timer samples on this CPU, on a pointer chase whose slow load is known. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +6,6 @@
 
 #include "../waits.h"
 #include "stalltop/base/clock.h"
-#include "stalltop/estimate/estimator.h"
 
 /* Larger than any L2, so that each load takes far longer than the rest of the loop. */
 #define CYCLE_LINES (8 * 1024 * 1024 / LINE_BYTES)
@@ -24,18 +23,8 @@ struct chase_line {
 	char padding[LINE_BYTES - sizeof(void *)];
 };
 
-static struct chase_line *make_cycle(void)
-{
-	struct chase_line *lines = xcalloc(CYCLE_LINES, sizeof(*lines));
-
-	/* These constants give a congruential generator its full period: one cycle of all lines. */
-	for (size_t i = 0; i < CYCLE_LINES; i++)
-		lines[i].next = &lines[(i * 1664525 + 1013904223) % CYCLE_LINES];
-	return lines;
-}
-
-/* It is in assembly, to be the same with any compiler. On a core with more skid, the samples fall
- * on the multiplications. Returns the address of the load. */
+/* Returns the address of the load. The loop is in assembly so that every compiler gives the same
+ * code. On a core with more skid, the samples fall on the multiplications. */
 static __attribute__((noinline)) uint64_t chase(const struct chase_line **at)
 {
 	unsigned trips = 20000;
@@ -53,19 +42,22 @@ static __attribute__((noinline)) uint64_t chase(const struct chase_line **at)
 	return load;
 }
 
-/* Samples the chase into `records`, and gives the address of its load. Returns 0 or -errno. */
+/* Samples the chase into `records`, and finds the address of its load. Returns 0 or -errno. */
 static int sample_chase(const struct machine *machine, struct records *records, uint64_t *load)
 {
-	struct chase_line *lines = make_cycle();
+	struct chase_line *lines = xcalloc(CYCLE_LINES, sizeof(*lines));
 	const struct chase_line *at = lines;
+
+	/* These constants give a congruential generator its full period: one cycle of all lines. */
+	for (size_t i = 0; i < CYCLE_LINES; i++)
+		lines[i].next = &lines[(i * 1664525 + 1013904223) % CYCLE_LINES];
+
 	const uint64_t stop_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_CPU_NS;
-	struct sampler *sampler =
-		sampler_new(&(struct sampler_options){ .machine = machine,
-						       .period_ns = PERIOD_NS,
-						       .register_mask = estimator_register_mask });
+	struct sampler *sampler = sampler_new(&(struct sampler_options){
+		machine, .period_ns = PERIOD_NS, .register_mask = estimator_register_mask });
 	const int result = sampler_add_thread(sampler, 0, SAMPLES);
 
-	/* While the host runs another guest the timer advances, so it is the samples that count. */
+	/* The timer also advances while the host runs another guest, so count the samples. */
 	while (result == 0 && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < stop_ns &&
 	       sampler_totals(sampler).delivered * SAMPLE_PERIOD_NS < (SAMPLES - 1) * PERIOD_NS) {
 		*load = chase(&at);
@@ -77,37 +69,27 @@ static int sample_chase(const struct machine *machine, struct records *records, 
 	return result;
 }
 
-static double count_blamed(const struct machine *machine, const struct records *records,
-			   uint64_t load)
+static int run_trial(const struct machine *machine, struct error *err)
 {
 	struct maps maps = { .pid = getpid() };
 	struct estimator *estimator = estimator_new(machine, &maps);
 	struct decoded_record record;
-	double blamed = 0;
-
-	for (size_t i = 0; i < records->count; i++)
-		if (records_decode(records->list[i], &record))
-			estimator_add(estimator, &record.sample);
-
-	const struct estimate estimate = estimator_conclude(estimator, 0);
-
-	for (size_t i = 0; i < estimate.blamed_ip_count; i++)
-		if (estimate.blamed_ips[i].ip == load)
-			blamed = estimate.blamed_ips[i].samples;
-	estimator_free(estimator);
-	maps_free(&maps);
-	return blamed;
-}
-
-static int run_trial(const struct machine *machine, struct error *err)
-{
 	struct records records;
+	unsigned samples = 0, blamed = 0;
 	uint64_t load = 0;
 	const int result = sample_chase(machine, &records, &load);
-	const double blamed = count_blamed(machine, &records, load);
-	const unsigned samples = (unsigned)records.count;
 
+	for (; samples < records.count && records_decode(records.list[samples], &record); samples++)
+		estimator_add(estimator, &record.sample);
+
+	const struct memory_waits waits = estimator_conclude(estimator);
+
+	for (size_t i = 0; i < samples; i++)
+		blamed += waits.blamed[i].ip == load;
+	free(waits.blamed);
 	records_free(&records);
+	estimator_free(estimator);
+	maps_free(&maps);
 	if (result < 0)
 		return error_set(err, result, "cannot take timer samples: %s", strerror(-result));
 	if (samples < MIN_SAMPLES)
@@ -115,7 +97,7 @@ static int run_trial(const struct machine *machine, struct error *err)
 				 samples);
 	if (blamed < MIN_SHARE * samples)
 		return error_set(err, -ENOTSUP,
-				 "on this CPU only %.0f of %u timer samples land after a slow load",
+				 "on this CPU only %u of %u timer samples land after a slow load",
 				 blamed, samples);
 	return 0;
 }

@@ -1,4 +1,5 @@
 /* Made-up samples of machine code that is never run, in this process's own memory. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -39,6 +40,8 @@ static struct maps maps;
 static struct sample sample;
 static uint64_t registers[REGISTERS];
 static uint64_t seed;
+static size_t taken; /* Since the last batch. */
+static struct memory_waits waits;
 
 static uint64_t below(uint64_t limit)
 {
@@ -92,6 +95,7 @@ static void take(void)
 {
 	sample.time_ns += SAMPLE_PERIOD_NS;
 	estimator_add(estimator, &sample);
+	taken++;
 }
 
 /* With one register at `base` plus a random number of `unit`s. */
@@ -103,35 +107,39 @@ static void scatter(unsigned count, unsigned number, uint64_t base, uint64_t uni
 	}
 }
 
-static struct estimate expect(double low, double high)
+static struct memory_waits conclude(void)
 {
-	const struct estimate estimate = estimator_conclude(estimator, 0);
+	free(waits.blamed);
+	waits = estimator_conclude(estimator);
+	taken = 0;
+	return waits;
+}
 
-	assert_int_equal(estimate.quality, QUALITY_ESTIMATED);
-	assert_float_equal(estimate.low, low, 0.15);
-	assert_float_equal(estimate.high, high, 0.15);
-	return estimate;
+static struct memory_waits expect(double low, double high)
+{
+	const double samples = (double)taken;
+
+	assert_int_equal(conclude().quality, QUALITY_ESTIMATED);
+	assert_float_equal(waits.low / samples, low, 0.15);
+	assert_float_equal(waits.high / samples, high, 0.15);
+	return waits;
 }
 
 TEST(scattered_loads_from_large_data_wait_and_are_blamed)
 {
 	CODE(LOAD_RAX_FROM_RBX, "");
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-
-	const struct estimate estimate = expect(1, 1);
-
-	assert_in_range(estimate.data_bytes, LARGE * 0.7, LARGE);
-	assert_true(value_known(estimate.scattered) && estimate.scattered.number > 0.9);
-	assert_int_equal(estimate.blamed_ip_count, 1);
-	assert_int_equal(estimate.blamed_ips[0].ip, start);
-	assert_int_equal(estimate.blamed_ips[0].samples, SAMPLES);
+	assert_in_range(expect(1, 1).data_bytes, LARGE * 0.7, LARGE);
+	assert_true(waits.scattered > 0.9 * waits.low);
+	for (size_t i = 0; i < SAMPLES; i++)
+		assert_int_equal(waits.blamed[i].ip, start);
 }
 
 TEST(a_hot_corner_of_a_large_heap_does_not_wait)
 {
 	CODE(LOAD_RAX_FROM_RBX, "");
 	scatter(SAMPLES, RBX, large, 256 * KIB, 1);
-	assert_false(value_known(expect(0, 0).scattered));
+	assert_true(expect(0, 0).low < 20);
 }
 
 TEST(data_between_the_caches_is_undecided)
@@ -149,7 +157,7 @@ TEST(without_cache_sizes_only_very_large_data_waits)
 	scatter(SAMPLES, RBX, large, 16 * MIB, 1);
 	expect(0, 1);
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_true(estimator_conclude(estimator, 0).low > 0.5);
+	assert_true(conclude().low > 0.5 * SAMPLES);
 }
 
 TEST(a_division_after_a_load_takes_the_blame)
@@ -163,21 +171,21 @@ TEST(a_sample_that_lands_late_still_finds_the_load)
 {
 	CODE(LOAD_RAX_FROM_RBX "\x48\x85\xc0\x74\x10", ""); /* test rax, rax; jz */
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(expect(1, 1).blamed_ips[0].ip, start);
+	assert_int_equal(expect(1, 1).blamed[0].ip, start);
 }
 
 TEST(a_compare_is_found_from_where_its_branch_went)
 {
 	CODE("\x48\x39\x03\x75\x01\xc3", "\x90"); /* cmp [rbx], rax; jne 1f; ret; 1: */
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(expect(1, 1).blamed_ips[0].ip, start);
+	assert_int_equal(expect(1, 1).blamed[0].ip, start);
 }
 
 TEST(a_string_instruction_takes_its_own_samples)
 {
 	CODE("\x90", "\xf3\xaa"); /* rep stosb */
 	scatter(SAMPLES, RDI, large, LARGE, 1);
-	assert_int_equal(expect(1, 1).blamed_ips[0].ip, sample.ip);
+	assert_int_equal(expect(1, 1).blamed[0].ip, sample.ip);
 }
 
 TEST(a_chase_is_measured_by_where_it_goes_next)
@@ -273,7 +281,7 @@ TEST(a_fast_sweep_waits_only_if_it_stops_at_each_new_line)
 	expect(0, 0);
 	for (unsigned i = 0; i < SAMPLES; i++)
 		sweep_on(0);
-	assert_true(expect(1, 1).scattered.number < 0.1);
+	assert_true(expect(1, 1).scattered < 0.08 * SAMPLES);
 }
 
 TEST(a_sweep_that_stops_at_some_lines_is_undecided)
@@ -306,31 +314,16 @@ TEST(code_that_a_jit_replaces_is_decoded_again)
 	expect(0, 0);
 }
 
-TEST(undelivered_samples_were_in_the_kernel)
-{
-	CODE(LOAD_RAX_FROM_RBX, "");
-	scatter(SAMPLES, RBX, large, LARGE, 1);
-
-	const struct estimate estimate = estimator_conclude(estimator, 4 * SAMPLES);
-
-	assert_float_equal(estimate.kernel, 0.75, 0.001);
-	assert_float_equal(estimate.low, 0.25, 0.02);
-}
-
 TEST(there_is_a_reason_instead_of_an_estimate_without_evidence)
 {
 	CODE(LOAD_RAX_FROM_RBX, "");
-	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_TOO_FEW);
-	scatter(ESTIMATE_MIN_SAMPLES - 1, RBX, large, LARGE, 1);
-	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_TOO_FEW);
-
 	sample.ip = PAGE;
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_DENIED);
+	assert_int_equal(conclude().quality, QUALITY_DENIED);
 
 	sample.registers = NULL;
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(estimator_conclude(estimator, 0).quality, QUALITY_UNSUPPORTED);
+	assert_int_equal(conclude().quality, QUALITY_UNSUPPORTED);
 }
 
 TEST(any_bytes_at_more_sites_than_are_cached_give_a_sound_range)
@@ -341,14 +334,11 @@ TEST(any_bytes_at_more_sites_than_are_cached_give_a_sound_range)
 		sample.ip = (uintptr_t)code + i;
 		scatter(1, below(REGISTERS), below(2) * large, LARGE, 1);
 	}
-
-	const struct estimate estimate = estimator_conclude(estimator, 0);
-	double samples = 0;
-
-	for (size_t i = 0; i < estimate.blamed_ip_count; i++)
-		samples += estimate.blamed_ips[i].samples;
-	assert_int_equal(samples, PAGE);
-	assert_true(estimate.low >= 0 && estimate.low <= estimate.high && estimate.high <= 1);
+	conclude();
+	for (size_t i = 0; i < PAGE; i++)
+		assert_in_range(waits.blamed[i].ip, (uintptr_t)code - PAGE,
+				(uintptr_t)code + 2 * PAGE);
+	assert_true(waits.low >= 0 && waits.low <= waits.high && waits.high <= PAGE);
 }
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end)
@@ -376,7 +366,6 @@ int main(void)
 		CASE(a_sweep_that_stops_at_some_lines_is_undecided),
 		CASE(an_unrolled_sweep_that_computes_does_not_wait),
 		CASE(code_that_a_jit_replaces_is_decoded_again),
-		CASE(undelivered_samples_were_in_the_kernel),
 		CASE(there_is_a_reason_instead_of_an_estimate_without_evidence),
 		CASE(any_bytes_at_more_sites_than_are_cached_give_a_sound_range),
 	};

@@ -40,9 +40,9 @@ TEST(a_child_has_its_parents_code_until_it_execs_and_samples_weigh_their_cpu_tim
 	tracker_add(&tracker, &(struct decoded_record){ DECODED_EXEC, .sample = child });
 	add_samples(&tracker, 1, child.pid, 0x1010, SAMPLE_PERIOD_NS);
 
-	struct histogram_entry **entries = tracker.histogram.entries;
+	struct histogram_entry **entries = tracker.entries;
 
-	assert_int_equal(tracker.histogram.count, 2);
+	assert_int_equal(tracker.entry_count, 2);
 	assert_int_equal(entries[0]->symbol.offset, 0x510);
 	assert_true(entries[0]->weights.samples == 7 && entries[0]->weights.misses == 3);
 	assert_string_equal(entries[1]->symbol.dso->path, "[unknown]");
@@ -51,16 +51,16 @@ TEST(a_child_has_its_parents_code_until_it_execs_and_samples_weigh_their_cpu_tim
 
 TEST(the_estimate_and_the_histogram_come_from_the_same_samples)
 {
-	struct tracker tracker = { .estimates = true,
+	struct tracker tracker = { .basis = PROFILE_ESTIMATE,
 				   .fills_histogram = true,
 				   .one_process = true };
 	double judged = 0;
 
 	add_own_samples(&tracker, 300);
 	assert_float_equal(tracker_estimate(&tracker, 400).kernel, 0.25, 0.001);
-	for (size_t i = 0; i < tracker.histogram.count; i++) {
-		judged += tracker.histogram.entries[i]->weights.judged;
-		assert_true(tracker.histogram.entries[i]->pending == 0);
+	for (size_t i = 0; i < tracker.entry_count; i++) {
+		judged += tracker.entries[i]->weights.judged;
+		assert_true(tracker.entries[i]->pending == 0);
 	}
 	assert_int_equal(judged, 300);
 	assert_int_equal(tracker_estimate(&tracker, 0).quality, QUALITY_TOO_FEW);
@@ -70,8 +70,8 @@ TEST(the_estimate_and_the_histogram_come_from_the_same_samples)
 TEST(time_in_the_kernel_is_evidence_only_if_it_belongs_to_one_process)
 {
 	for (unsigned user = 0; user <= 50; user += 50) {
-		struct tracker one = { .estimates = true, .one_process = true };
-		struct tracker many = { .estimates = true };
+		struct tracker one = { .basis = PROFILE_ESTIMATE, .one_process = true };
+		struct tracker many = { .basis = PROFILE_ESTIMATE };
 
 		add_own_samples(&one, user);
 		add_own_samples(&many, user);
@@ -86,6 +86,24 @@ TEST(time_in_the_kernel_is_evidence_only_if_it_belongs_to_one_process)
 	}
 }
 
+TEST(an_estimate_needs_enough_samples)
+{
+	struct tracker tracker = { .basis = PROFILE_ESTIMATE, .one_process = true };
+
+	for (unsigned count = ESTIMATE_MIN_SAMPLES - 1; count <= ESTIMATE_MIN_SAMPLES; count++) {
+		add_own_samples(&tracker, count);
+
+		const struct estimate estimate = tracker_estimate(&tracker, count);
+
+		assert_int_equal(estimate.quality, count < ESTIMATE_MIN_SAMPLES
+							   ? QUALITY_TOO_FEW
+							   : QUALITY_ESTIMATED);
+		if (estimate.quality == QUALITY_ESTIMATED)
+			assert_false(value_known(estimate.scattered));
+	}
+	tracker_free(&tracker);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -93,6 +111,7 @@ int main(void)
 			a_child_has_its_parents_code_until_it_execs_and_samples_weigh_their_cpu_time),
 		cmocka_unit_test(the_estimate_and_the_histogram_come_from_the_same_samples),
 		cmocka_unit_test(time_in_the_kernel_is_evidence_only_if_it_belongs_to_one_process),
+		cmocka_unit_test(an_estimate_needs_enough_samples),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
