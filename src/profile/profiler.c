@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "stalltop/base/hang_timer.h"
-#include "stalltop/proc/descendants.h"
+#include "stalltop/proc/task.h"
 #include "tracker.h"
 
 /* This many descriptors are left free for the files that hold symbols. */

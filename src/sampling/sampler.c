@@ -8,7 +8,7 @@
 
 #include "ring.h"
 #include "stalltop/perf/pmu.h"
-#include "stalltop/proc/sysfs.h"
+#include "stalltop/proc/system.h"
 
 /* A prime, so that it does not alias with a loop. A thread that misses all the time gives from
  * 1,000 to 10,000 samples a second. */
