@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "stalltop/base/capability.h"
-#include "stalltop/cli/command.h"
 #include "stalltop/cli/inputs.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/signal_queue.h"

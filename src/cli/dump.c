@@ -1,12 +1,12 @@
 /* --dump-config: writes the definitions of every layer with their comments, and then the options.
  */
-#include "stalltop/cli/command.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "stalltop/base/text.h"
+#include "stalltop/cli/command.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 
@@ -113,28 +113,6 @@ static void write_definitions(FILE *out, struct config *config)
 	free(all);
 }
 
-/* Returns NULL if the option was not given. The caller frees the result. */
-static char *value_of(const struct assignments *list, const struct option_spec *option)
-{
-	char *value = NULL;
-
-	for (size_t i = 0; i < list->count; i++) {
-		const struct assignment *item = &list->items[i];
-		char *before = value;
-
-		if (item->option != option)
-			continue;
-		if (!option->argument)
-			value = xstrdup(item->cancels ? "no" : "yes");
-		else if (option->is_list && before && before[0])
-			value = xasprintf("%s,%s", before, item->value);
-		else
-			value = xstrdup(item->value);
-		free(before);
-	}
-	return value;
-}
-
 /* Returns NULL if there is no default, or if it would override an option that replaces this one. */
 static const char *default_of(const struct assignments *list, const struct option_spec *option)
 {
@@ -148,11 +126,26 @@ static const char *default_of(const struct assignments *list, const struct optio
 	return option->choice ? option->choice(0) : NULL;
 }
 
+/* Writes the option's value in `list`, or else `value` unless that is NULL. */
 static int write_option(FILE *out, const struct assignments *list, const struct option_spec *option,
-			const char *fallback, struct error *err)
+			const char *value, struct error *err)
 {
-	char *given = value_of(list, option);
-	const char *value = given ? given : fallback;
+	struct arena arena = { 0 };
+	bool appends = false;
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct assignment *item = &list->items[i];
+
+		if (item->option != option)
+			continue;
+		if (!option->argument)
+			value = item->cancels ? "no" : "yes";
+		else
+			value = appends ? arena_printf(&arena, "%s,%s", value, item->value)
+					: item->value;
+		appends = option->is_list && value[0];
+	}
+
 	char *quoted = value ? ini_quote(value) : NULL;
 	int result = 0;
 
@@ -162,7 +155,7 @@ static int write_option(FILE *out, const struct assignments *list, const struct 
 		result = error_set(err, -EINVAL, "--%s: a file cannot hold the value '%s'",
 				   option->name, excerpt(value).text);
 	free(quoted);
-	free(given);
+	arena_free(&arena);
 	return result;
 }
 

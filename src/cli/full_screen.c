@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/cli/command.h"
 #include "stalltop/cli/destination.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/session.h"

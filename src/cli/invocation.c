@@ -1,6 +1,4 @@
 /* Fills a command's options from the [options] sections and from the command line. */
-#include "stalltop/cli/invocation.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* Prints errors and warnings, on standard error or into a log. */
 #include "stalltop/cli/message.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

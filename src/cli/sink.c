@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "stalltop/cli/command.h"
 #include "stalltop/cli/destination.h"
-#include "stalltop/cli/invocation.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/report/report.h"
 

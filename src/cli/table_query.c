@@ -232,25 +232,23 @@ int table_options_query(const struct invocation *call, struct query *query, stru
 
 static int check_prometheus(const struct table_options *options, struct error *err)
 {
+	const char *refusal = NULL;
+
 	if (options->view != VIEW_PROCESSES && options->view != VIEW_CGROUPS)
 		return error_set(
 			err, -EINVAL,
 			"--format prometheus takes the view of processes or of cgroups, not of %s",
 			view_kind_name(options->view));
 	if (options->list_screens || options->list_columns)
-		return error_set(err, -EINVAL, "--format prometheus cannot print a list");
-	if (options->columns || options->screen)
-		return error_set(
-			err, -EINVAL,
-			"--format prometheus has fixed metrics: leave out --columns and --screen");
-	if (options->events.count > 0)
-		return error_set(err, -EINVAL,
-				 "--format prometheus has fixed metrics: leave out -e");
+		refusal = "cannot print a list";
+	else if (options->columns || options->screen)
+		refusal = "has fixed metrics: leave out --columns and --screen";
+	else if (options->events.count > 0)
+		refusal = "has fixed metrics: leave out -e";
 	/* A total that grew only while its row was listed would give wrong rates. */
-	if (options->top > 0 || options->flagged)
-		return error_set(err, -EINVAL,
-				 "--format prometheus takes --max-series, not --top or --flagged");
-	return 0;
+	else if (options->top > 0 || options->flagged)
+		refusal = "takes --max-series, not --top or --flagged";
+	return refusal ? error_set(err, -EINVAL, "--format prometheus %s", refusal) : 0;
 }
 
 static int check_combination(struct invocation *call, struct error *err)

@@ -9,7 +9,6 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/kernel.h"
 #include "stalltop/base/open_file.h"
-#include "stalltop/cli/command.h"
 #include "stalltop/cli/signal_queue.h"
 #include "stalltop/collect/collect.h"
 #include "stalltop/view/filter_parse.h"

@@ -2,7 +2,7 @@
 #ifndef STALLTOP_CLI_COUNTER_OPTIONS_H
 #define STALLTOP_CLI_COUNTER_OPTIONS_H
 
-#include "stalltop/cli/invocation.h"
+#include "stalltop/cli/command.h"
 
 struct counter_options {
 	bool require_kernel, user_only;

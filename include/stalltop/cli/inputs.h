@@ -2,7 +2,7 @@
 #ifndef STALLTOP_CLI_INPUTS_H
 #define STALLTOP_CLI_INPUTS_H
 
-#include "stalltop/cli/invocation.h"
+#include "stalltop/cli/command.h"
 
 /* Fails if `output`, which may be NULL, is `input` under any name. Only regular files count. */
 int inputs_check_one(const char *output, const char *input, struct error *err);

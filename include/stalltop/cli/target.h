@@ -3,7 +3,7 @@
 #define STALLTOP_CLI_TARGET_H
 
 #include "stalltop/base/child.h"
-#include "stalltop/cli/invocation.h"
+#include "stalltop/cli/command.h"
 
 struct target_options {
 	pid_t pid; /* 0 if a command is launched. */

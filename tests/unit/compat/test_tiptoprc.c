@@ -119,11 +119,19 @@ TEST(a_format_that_reads_anything_but_one_double_is_refused)
 static bool suits(const char *key, const char *value, const struct core_type *cpu)
 {
 	const char *attributes[] = { "alias", "a", "config", "1", key, value, NULL };
-	struct event event;
-	struct error err;
+	const char *uses[] = { "header", "A", "format", "%f", "expr", "a", NULL };
+	struct element column = { .name = "column", .attributes = uses };
+	struct element counter = { .name = "counter", .attributes = attributes, .next = &column };
+	const struct element screen = { "screen", (const char *[]){ NULL }, .children = &counter };
+	struct notes warnings = { 0 };
+	struct arena arena = { 0 };
+	struct rc_writer writer = { "rc", fopen("/dev/null", "w"), &warnings, .arena = &arena };
 
-	return tiptoprc_translate_counter(&(struct element){ .attributes = attributes }, cpu,
-					  &event, &err) == 0;
+	tiptoprc_translate_screen(&writer, &screen, cpu);
+	fclose(writer.out);
+	free(writer.ids);
+	arena_free(&arena);
+	return warnings.count == 0;
 }
 
 TEST(models_are_spelled_as_tiptop_spells_them)

@@ -9,6 +9,7 @@
 #include "stalltop/base/printf_format.h"
 #include "stalltop/base/text.h"
 #include "stalltop/metric/catalog.h"
+#include "stalltop/model/event.h"
 #include "tiptoprc.h"
 
 #define LAST_BASE_FAMILY 15U
@@ -71,17 +72,6 @@ static int read_type(const char *text, uint32_t *type, struct error *err)
 		return error_set(err, -EINVAL, "unknown type '%.40s'", text);
 	*type = (uint32_t)number;
 	return 0;
-}
-
-int tiptoprc_translate_counter(const struct element *counter, const struct core_type *cpu,
-			       struct event *event, struct error *err)
-{
-	static const char *const required[] = { "alias", "config", NULL };
-
-	if (element_require(counter, required, err) < 0 || check_cpu(counter, cpu, err) < 0 ||
-	    read_type(element_get(counter, "type", "HARDWARE"), &event->type, err) < 0)
-		return err->code;
-	return expression_to_config(element_get(counter, "config", ""), &event->config, err);
 }
 
 /* Writes `key = text`, with runs of blanks reduced to one. */
@@ -150,7 +140,8 @@ static const char *new_id(struct rc_writer *writer, const char *prefix, const ch
 struct counter_alias {
 	const struct element *element;
 	const char *id;
-	struct event event;
+	uint32_t type;
+	uint64_t config;
 	bool used;
 };
 
@@ -194,7 +185,10 @@ static int add_counter(struct screen_draft *draft, const struct element *element
 	const char *name = element_get(element, "alias", "");
 	struct counter_alias alias = { .element = element };
 
-	if (tiptoprc_translate_counter(element, cpu, &alias.event, err) < 0)
+	if (element_require(element, (const char *[]){ "alias", "config", NULL }, err) < 0 ||
+	    check_cpu(element, cpu, err) < 0 ||
+	    read_type(element_get(element, "type", "HARDWARE"), &alias.type, err) < 0 ||
+	    expression_to_config(element_get(element, "config", ""), &alias.config, err) < 0)
 		return err->code;
 	if (find_alias(draft, name))
 		return error_set(err, -EEXIST, "an earlier counter has that alias");
@@ -210,11 +204,10 @@ static int add_counter(struct screen_draft *draft, const struct element *element
 
 static int add_column(struct screen_draft *draft, const struct element *element, struct error *err)
 {
-	static const char *const required[] = { "header", "format", "expr", NULL };
 	const char *header = element_get(element, "header", "");
 	struct draft_column column = { .element = element };
 
-	if (element_require(element, required, err) < 0)
+	if (element_require(element, (const char *[]){ "header", "format", "expr", NULL }, err) < 0)
 		return err->code;
 	if (strlen(header) > MAX_HEADER_BYTES)
 		return error_set(err, -E2BIG, "a header is limited to %d bytes", MAX_HEADER_BYTES);
@@ -246,7 +239,7 @@ static void write_events(const struct screen_draft *draft)
 			writer_skip(draft->writer, alias->element, "alias", "no column uses it");
 		else
 			fprintf(out, "%s = type=%" PRIu32 " config=0x%" PRIx64 " name=%.64s\n",
-				alias->id, alias->event.type, alias->event.config,
+				alias->id, alias->type, alias->config,
 				element_get(alias->element, "alias", ""));
 	}
 }

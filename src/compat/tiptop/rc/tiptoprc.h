@@ -4,9 +4,8 @@
 #define STALLTOP_COMPAT_TIPTOP_RC_TIPTOPRC_H
 
 #include "stalltop/base/notes.h"
-#include "stalltop/model/event.h"
+#include "stalltop/base/textfile.h"
 #include "stalltop/model/machine.h"
-#include "xml.h"
 
 /* Keeps the counters that suit `cpu`. Whatever is skipped or changed gets a comment in the text,
  * and a note in `warnings`, which lives in `arena`. Returns NULL, with the line in `err`, if the
@@ -15,6 +14,18 @@ char *tiptoprc_translate(const struct textfile *file, const struct core_type *cp
 			 struct notes *warnings, struct arena *arena, struct error *err);
 
 /* The rest is shared by the files of this folder. */
+
+/* An XML element. The text between elements is dropped. */
+struct element {
+	const char *name;
+	const char **attributes; /* Names and values in turn, then NULL. */
+	unsigned long line;
+	struct element *children, *next;
+};
+
+/* Returns the root, or NULL on failure. No other file is read, whatever the document refers to. */
+const struct element *xml_parse(struct arena *arena, const struct textfile *file,
+				struct error *err);
 
 struct rc_writer {
 	const char *path;
@@ -41,10 +52,6 @@ void writer_skip(struct rc_writer *writer, const struct element *element, const 
 /* Writes a <screen> as its events, its columns and the screen itself. */
 void tiptoprc_translate_screen(struct rc_writer *writer, const struct element *element,
 			       const struct core_type *cpu);
-
-/* Sets the event's type and config from a <counter>. Fails if that is for another CPU. */
-int tiptoprc_translate_counter(const struct element *counter, const struct core_type *cpu,
-			       struct event *event, struct error *err);
 
 /* Evaluates a counter's `config`. As in tiptop, all of its operators have the same precedence. */
 int expression_to_config(const char *text, uint64_t *config, struct error *err);

@@ -1,6 +1,4 @@
 /* Builds the tree of an XML document with expat. */
-#include "xml.h"
-
 /* Without this, expat.h hides the limits on entities. */
 #define XML_DTD 1
 
@@ -9,6 +7,11 @@
 #include <iconv.h>
 #include <stdint.h>
 #include <string.h>
+
+#include "tiptoprc.h"
+
+#define XML_MAX_DEPTH 16
+#define XML_MAX_ELEMENTS 10000
 
 /* Past this many bytes, entities may at most double the document. */
 #define FREE_EXPANSION_BYTES (1 << 20)

@@ -1,7 +1,7 @@
 /* Stands in for xml.c in a build without expat. */
 #include <errno.h>
 
-#include "xml.h"
+#include "tiptoprc.h"
 
 const struct element *xml_parse(struct arena *arena, const struct textfile *file, struct error *err)
 {
