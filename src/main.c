@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "stalltop/base/capability.h"
-#include "stalltop/cli/inputs.h"
+#include "stalltop/cli/destination.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/signal_queue.h"
 #include "stalltop/cli/sink.h"
@@ -111,7 +111,7 @@ static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *a
 	/* A mistake in the configuration is reported only once the error log is open. */
 	const int configured = configure(call, tiptop, &err);
 
-	if (inputs_check(call, call->output_path, &refusal) < 0 ||
+	if (destination_check_inputs(call, call->output_path, &refusal) < 0 ||
 	    tiptop_open_error_log(call, &refusal) < 0)
 		return message_error(EXIT_FAILURE, &refusal);
 	for (size_t i = 0; i < call->config.warnings.count; i++)

@@ -16,20 +16,17 @@ static int error_fd = STDERR_FILENO;
 
 int message_redirect(const char *path, struct error *err)
 {
-	struct replacement file;
+	struct replacement file = { .fd = -1 };
 	char *target;
-	int fd;
 
-	if (destination_open(path, &fd, &target, err) < 0)
+	if (destination_open(path, &file.fd, &target, err) < 0)
 		return err->code;
-	if (!target) {
-		error_fd = fd;
-		return 0;
-	}
 
-	int result = replacement_open(&file, target, MODE_INHERITED);
+	int result = target ? replacement_open(&file, target, MODE_INHERITED) : 0;
 
-	if (result == 0 && (result = replacement_commit(&file, false)) == 0)
+	if (target && result == 0)
+		result = replacement_commit(&file, false);
+	if (result == 0)
 		error_fd = file.fd;
 	else
 		replacement_close(&file);

@@ -7,7 +7,6 @@
 #include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/destination.h"
-#include "stalltop/cli/inputs.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cmd/top/top.h"
 
@@ -60,7 +59,8 @@ static int run_record(const struct invocation *call)
 
 	if (check_usage(call, &err) < 0)
 		return message_error(EXIT_USAGE, &err);
-	if (inputs_check(call, recording.path, &err) < 0 || check_links(recording.path, &err) < 0)
+	if (destination_check_inputs(call, recording.path, &err) < 0 ||
+	    check_links(recording.path, &err) < 0)
 		return message_error(EXIT_FAILURE, &err);
 	return top_run(call, &recording);
 }

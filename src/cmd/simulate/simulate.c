@@ -6,7 +6,7 @@
 #include "simulation.h"
 #include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
-#include "stalltop/cli/inputs.h"
+#include "stalltop/cli/destination.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/target.h"
@@ -34,7 +34,8 @@ static int simulate(const struct invocation *call, struct simulation *simulation
 	sink_write_report(sink, call, simulation_report(simulation));
 	/* The source files are inputs too, so -o must not overwrite them. */
 	for (size_t i = 0; i < simulation->shown_count; i++)
-		if (inputs_check_one(call->output_path, simulation->functions[i]->file, err) < 0)
+		if (destination_check_input(call->output_path, simulation->functions[i]->file,
+					    err) < 0)
 			return err->code;
 	if (run->status != EXIT_SUCCESS)
 		sink_spare_old_report(sink);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "rc/tiptoprc.h"
-#include "stalltop/cli/inputs.h"
+#include "stalltop/cli/destination.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/table_options.h"
 #include "stalltop/perf/pmu.h"
@@ -317,12 +317,13 @@ int tiptop_open_error_log(const struct invocation *call, struct error *err)
 
 	if (!log)
 		return 0;
-	if (call->output_path && inputs_are_one_file(call->output_path, log))
+	if (call->output_path && destination_is_same_file(call->output_path, log))
 		return error_set(err, -EEXIST, "'%s' cannot be both the output and the error log",
 				 excerpt(log).text);
-	/* A .tiptoprc that could not be read is no layer, so inputs_check() does not know it. */
-	if (inputs_check(call, log, err) < 0 ||
-	    inputs_check_one(log, typed_value(call, "tiptoprc"), err) < 0)
+	/* A .tiptoprc that could not be read is no layer, so destination_check_inputs() does not
+	 * know it. */
+	if (destination_check_inputs(call, log, err) < 0 ||
+	    destination_check_input(log, typed_value(call, "tiptoprc"), err) < 0)
 		return err->code;
 	return message_redirect(log, err);
 }
