@@ -69,18 +69,6 @@ static int print_help_or_version(const struct invocation *call, const struct tip
 	return sink_deliver(&sink, NULL);
 }
 
-static int parse(struct invocation *call, const struct tiptop *tiptop, int argc, char *argv[],
-		 struct error *err)
-{
-	const int skipped = call->command->name ? 1 : 0;
-
-	if (invocation_parse(call, argc - skipped, argv + skipped, tiptop->operand_option, err) < 0)
-		return err->code;
-	if (tiptop->dialect)
-		tiptop_translate_arguments(call);
-	return invocation_apply_typed(call, err);
-}
-
 static int configure(struct invocation *call, struct tiptop *tiptop, struct error *err)
 {
 	if (call->no_config && call->config_path)
@@ -99,7 +87,11 @@ static int run(struct invocation *call, struct tiptop *tiptop, int argc, char *a
 {
 	struct error err, refusal;
 
-	if (parse(call, tiptop, argc, argv, &err) < 0)
+	if (invocation_parse(call, argc, argv, tiptop->operand_option, &err) < 0)
+		return message_error(EXIT_USAGE, &err);
+	if (tiptop->dialect)
+		tiptop_translate_arguments(call);
+	if (invocation_apply_typed(call, &err) < 0)
 		return message_error(EXIT_USAGE, &err);
 	if (call->help || call->version || call->features)
 		return print_help_or_version(call, tiptop);

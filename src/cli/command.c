@@ -273,7 +273,9 @@ int invocation_parse(struct invocation *call, int argc, char *const argv[],
 		     const struct option_spec *operand_option, struct error *err)
 {
 	struct grammar grammar = grammar_of(call->command);
-	const int result = read_words(call, &grammar, argc, argv, operand_option, err);
+	const int skipped = call->command->name ? 1 : 0;
+	const int result =
+		read_words(call, &grammar, argc - skipped, argv + skipped, operand_option, err);
 
 	free(grammar.names);
 	arena_free(&grammar.arena);

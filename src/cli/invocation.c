@@ -205,11 +205,11 @@ static int refuse_key(const struct invocation *call, const struct command *comma
 }
 
 /* Adds one entry of [options NAME] to `list`, if NAME is the wanted command. */
-static int read_entry(struct invocation *call, const char *name, const struct ini_entry *entry,
-		      const struct command *wanted, bool muted, struct assignments *list,
-		      struct error *err)
+static int read_entry(struct invocation *call, const struct ini_section *section,
+		      const struct ini_entry *entry, const struct command *wanted, bool muted,
+		      struct assignments *list, struct error *err)
 {
-	const struct command *command = find_command(call, name, err);
+	const struct command *command = find_command(call, section->name, err);
 
 	if (!command)
 		return err->code;
@@ -253,8 +253,7 @@ int invocation_read_section(struct invocation *call, const struct command *comma
 				return ini_blame(entry, err);
 			}
 			for (; entry && strcmp(at->kind, "options") == 0; entry = entry->next)
-				if (read_entry(call, at->name, entry, command, muted, list, err) <
-				    0)
+				if (read_entry(call, at, entry, command, muted, list, err) < 0)
 					return ini_blame(entry, err);
 		}
 	}

@@ -86,7 +86,7 @@ extern const struct option_spec invocation_options[];
 
 /* The steps of start-up follow, in order. A failure of any of them is a usage error. */
 
-/* Fills `typed`, `inputs` and `program` without checking any value. `argv[0]` is skipped. A word
+/* Fills `typed`, `inputs` and `program` from main()'s arguments, without checking any value. A word
  * that is not an option is taken as a value of `operand_option`, unless that is NULL. */
 int invocation_parse(struct invocation *call, int argc, char *const argv[],
 		     const struct option_spec *operand_option, struct error *err);

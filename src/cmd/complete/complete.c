@@ -129,14 +129,13 @@ int complete_run(const struct command *const *commands, int argc, char *const ar
 	const bool first = argc <= 2;
 	struct invocation call = { commands,
 				   .command = command_find(commands, first ? NULL : argv[1]) };
-	const int skipped = call.command->name ? 1 : 0;
 	struct sink sink;
 	struct offers offers = { .out = sink_begin(&sink),
 				 .arena = &call.config.arena,
 				 .typed = argc > 1 ? argv[argc - 1] : "" };
 	struct error ignored; /* An unfinished word is often a mistake. */
 
-	invocation_parse(&call, argc - skipped, argv + skipped, NULL, &ignored);
+	invocation_parse(&call, argc, argv, NULL, &ignored);
 
 	const struct assignment *unfinished = assignment_in(&call, offers.typed);
 

@@ -51,7 +51,7 @@ static const struct sample_options *start(const char *file, const char *line)
 
 	invocation_release(&call);
 	call = (struct invocation){ .commands = commands, .command = &sample };
-	snprintf(words, sizeof(words), "sample %s", line);
+	snprintf(words, sizeof(words), "stalltop sample %s", line);
 	for (char *rest = words; (argv[argc] = strtok_r(NULL, " ", &rest));)
 		argc++;
 	if (invocation_parse(&call, argc, argv, NULL, &err) < 0 ||
