@@ -75,7 +75,7 @@ int config_load(struct config *config, struct error *err)
 {
 	if (config->themes)
 		return 0;
-	config->catalog = catalog_load_with(config_layers(config), err);
+	config->catalog = catalog_load(embedded_files, config_layers(config), err);
 	if (!config->catalog || check_events(config->catalog, err) < 0)
 		return err->code;
 	config->themes = themes_load(config_layers(config), err);

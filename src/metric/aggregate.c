@@ -3,22 +3,24 @@
 #include <string.h>
 
 #include "binding.h"
-#include "stalltop/metric/counts.h"
-#include "sum.h"
 
 #define MIN_KNOWN_SHARE (1.0 / 3)
+
+struct cumulative {
+	struct sum sum;
+};
 
 struct aggregate {
 	const struct catalog *catalog;
 	struct sum figures[FIGURE_COUNT];
 	struct sum measured_seconds;
-	struct sum *quantities;
 	bool kernel_mode;
 	struct value figure_results[FIGURE_COUNT];
 	struct value *quantity_results;
+	struct sum quantities[];
 };
 
-void sum_add(struct sum *sum, struct value member, double seconds)
+static void sum_add(struct sum *sum, struct value member, double seconds)
 {
 	if (value_known(member)) {
 		sum->known.number += member.number;
@@ -53,11 +55,6 @@ static struct value extrapolate(const struct sum *sum, double whole_leader)
 	return result;
 }
 
-struct value sum_result(const struct sum *sum)
-{
-	return extrapolate(sum, 0);
-}
-
 static double leader_amount(const struct catalog *catalog, const struct value *quantities,
 			    size_t quantity)
 {
@@ -77,19 +74,18 @@ void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const s
 void sum_quantities(const struct sum *sums, const struct catalog *catalog, struct value *results)
 {
 	for (size_t i = 0; i < LEADER_COUNT; i++)
-		results[i] = sum_result(&sums[i]);
+		results[i] = extrapolate(&sums[i], 0);
 	for (size_t i = LEADER_COUNT; i < catalog->quantity_names.count; i++)
 		results[i] = extrapolate(&sums[i], leader_amount(catalog, results, i));
 }
 
 struct aggregate *aggregate_new(const struct metrics *metrics)
 {
-	struct aggregate *aggregate = xcalloc(1, sizeof(*aggregate));
+	const size_t count = metrics_quantity_count(metrics);
+	struct aggregate *aggregate = xcalloc(1, sizeof(*aggregate) + count * sizeof(struct sum));
 
-	aggregate->catalog = metrics_catalog(metrics);
-	aggregate->quantities = xcalloc(metrics_quantity_count(metrics), sizeof(struct sum));
-	aggregate->quantity_results =
-		xcalloc(metrics_quantity_count(metrics), sizeof(struct value));
+	aggregate->catalog = metrics->catalog;
+	aggregate->quantity_results = xcalloc(count, sizeof(struct value));
 	aggregate_clear(aggregate);
 	return aggregate;
 }
@@ -98,7 +94,6 @@ void aggregate_free(struct aggregate *aggregate)
 {
 	if (!aggregate)
 		return;
-	free(aggregate->quantities);
 	free(aggregate->quantity_results);
 	free(aggregate);
 }
@@ -114,8 +109,7 @@ void aggregate_clear(struct aggregate *aggregate)
 
 void aggregate_add(struct aggregate *aggregate, const struct counts *member)
 {
-	const struct value cpu = member->figures[FIGURE_CPU_SECONDS];
-	const double seconds = value_or_zero(cpu);
+	const double seconds = value_or_zero(member->figures[FIGURE_CPU_SECONDS]);
 
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
 		const enum figure_over_rows how = figure_info(figure)->over_rows;
@@ -170,25 +164,16 @@ struct counts aggregate_result(struct aggregate *aggregate, double seconds)
 {
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
 		aggregate->figure_results[i] = figure_info(i)->over_rows != OVER_ROWS_NONE
-						       ? sum_result(&aggregate->figures[i])
+						       ? extrapolate(&aggregate->figures[i], 0)
 						       : value_absent(QUALITY_UNSUPPORTED);
 	sum_quantities(aggregate->quantities, aggregate->catalog, aggregate->quantity_results);
 	return (struct counts){
 		.figures = aggregate->figure_results,
 		.quantities = aggregate->quantity_results,
-		.measured_seconds = sum_result(&aggregate->measured_seconds),
+		.measured_seconds = extrapolate(&aggregate->measured_seconds, 0),
 		.seconds = seconds,
 		.kernel_mode = aggregate->kernel_mode,
 	};
-}
-
-struct cumulative {
-	struct sum sum;
-};
-
-size_t metrics_total_count(const struct metrics *metrics)
-{
-	return metrics->catalog->total_count;
 }
 
 struct cumulative *cumulative_new(const struct metrics *metrics)
@@ -213,7 +198,7 @@ void cumulative_advance(struct cumulative *cumulative, const struct metrics *met
 		/* Counting begins with the first interval in which the row ran and was counted. */
 		if (sum->known_seconds > 0 || value_known(part)) {
 			sum_add(sum, part, cpu_seconds);
-			totals[i] = sum_result(sum);
+			totals[i] = extrapolate(sum, 0);
 		} else {
 			totals[i] = part;
 		}

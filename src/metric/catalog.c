@@ -6,22 +6,7 @@
 #include <string.h>
 
 #include "definitions.h"
-#include "stalltop/model/snapshot.h"
-
-#define DATA_FOLDER "data/"
-#define CPU_FOLDER "data/cpus/"
-
-static bool is_under(const char *path, const char *folder)
-{
-	return strncmp(path, folder, strlen(folder)) == 0;
-}
-
-static void define_input(struct catalog *catalog, const char *name, enum symbol_kind kind,
-			 size_t index)
-{
-	*DEFINE(catalog->symbol_names, catalog->symbols, name) =
-		(struct symbol){ kind, .index = index };
-}
+#include "stalltop/model/figure.h"
 
 static void define_inputs(struct catalog *catalog)
 {
@@ -32,30 +17,41 @@ static void define_inputs(struct catalog *catalog)
 	};
 
 	for (size_t trait = 0; trait < TRAIT_COUNT; trait++)
-		define_input(catalog, traits[trait], SYMBOL_MACHINE, trait);
+		catalog_add_symbol(catalog, traits[trait],
+				   (struct symbol){ SYMBOL_MACHINE, .index = trait });
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
 		const struct figure_info *info = figure_info(figure);
 
 		if (info->over_time == OVER_TIME_SUM)
 			catalog_add_count(catalog, info->name, SYMBOL_FIGURE, figure);
 		else
-			define_input(catalog, info->name, SYMBOL_FIGURE, figure);
+			catalog_add_symbol(catalog, info->name,
+					   (struct symbol){ SYMBOL_FIGURE, .index = figure });
 	}
-	define_input(catalog, "measured_seconds", SYMBOL_MEASURED_SECONDS, 0);
-	define_input(catalog, "seconds", SYMBOL_SECONDS, 0);
-	define_input(catalog, "kernel_mode", SYMBOL_KERNEL_MODE, 0);
+	catalog_add_symbol(catalog, "measured_seconds",
+			   (struct symbol){ .kind = SYMBOL_MEASURED_SECONDS });
+	catalog_add_symbol(catalog, "seconds", (struct symbol){ .kind = SYMBOL_SECONDS });
+	catalog_add_symbol(catalog, "kernel_mode", (struct symbol){ .kind = SYMBOL_KERNEL_MODE });
 }
 
 int catalog_add_cpu(struct catalog *catalog, const char *path, const struct ini_section *head,
 		    struct error *err)
 {
 	const char *base = basename(path);
-	const size_t length = strcspn(base, ".");
-	const char *id = memcpy(arena_alloc(&catalog->arena, length + 1), base, length);
+	const char *id = arena_printf(&catalog->arena, "%.*s", (int)strcspn(base, "."), base);
+	const size_t replaced = name_list_index(&catalog->cpu_names, id);
+	size_t index = catalog->cpu_names.count;
 
 	if (!head || strcmp(head->kind, "cpu") != 0)
 		return error_set(err, -EINVAL, "%s: it must start with [cpu]", path);
-	*DEFINE(catalog->cpu_names, catalog->cpus, id) = head;
+	/* A user's file goes just before the one that it replaces, or else before all others. */
+	if (catalog->overlaid) {
+		index = replaced != NAME_NONE ? replaced : 0;
+		if (replaced != NAME_NONE && strcasecmp(ini_get(head, "inherit", ""), id) == 0)
+			head = section_over(&catalog->arena, head, catalog->cpus[replaced].head);
+	}
+	*DEFINE_AT(&catalog->arena, catalog->cpu_names, catalog->cpus, id, index) =
+		(struct cpu_file){ head, catalog->overlaid };
 	return 0;
 }
 
@@ -71,7 +67,7 @@ static int load_file(struct catalog *catalog, const struct embedded_file *file, 
 	arena_free(&scratch);
 	if (result < 0)
 		return result;
-	if (is_under(file->path, CPU_FOLDER))
+	if (text_after(file->path, "data/cpus/"))
 		return catalog_add_cpu(catalog, file->path, sections, err);
 	for (const struct ini_section *section = sections; section; section = section->next)
 		if (catalog_define(catalog, section, err) < 0)
@@ -145,55 +141,35 @@ static int find_key_names(struct catalog *catalog, struct error *err)
 	return find_key_columns(catalog, err);
 }
 
-static int load_files(struct catalog *catalog, const struct embedded_file *files, struct error *err)
+static int load_builtin(struct catalog *catalog, const struct embedded_file *files,
+			struct error *err)
 {
 	define_inputs(catalog);
 	for (const struct embedded_file *file = files; file->path; file++)
-		if (is_under(file->path, DATA_FOLDER) && load_file(catalog, file, err) < 0)
+		if (text_after(file->path, "data/") && load_file(catalog, file, err) < 0)
 			return err->code;
 	if (catalog->quantity_names.count < LEADER_COUNT || catalog->screen_names.count == 0)
 		return error_set(err, -ENOENT, "the data lacks its quantities or screens");
 	return find_key_names(catalog, err);
 }
 
-struct catalog *catalog_load_files(const struct embedded_file *files, struct error *err)
+struct catalog *catalog_load(const struct embedded_file *files, const struct ini_file *user_files,
+			     struct error *err)
 {
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
 
-	if (load_files(catalog, files, err) < 0) {
+	if (load_builtin(catalog, files, err) < 0 ||
+	    (user_files && user_files->path && catalog_overlay(catalog, user_files, err) < 0)) {
 		catalog_free(catalog);
 		return NULL;
 	}
 	return catalog;
 }
 
-struct catalog *catalog_load(struct error *err)
-{
-	return catalog_load_files(embedded_files, err);
-}
-
-static void free_named(struct name_list *list, void *array)
-{
-	name_list_release(list);
-	free(array);
-}
-
 void catalog_free(struct catalog *catalog)
 {
 	if (!catalog)
 		return;
-	free_named(&catalog->symbol_names, catalog->symbols);
-	free_named(&catalog->set_names, catalog->set_leaders);
-	free_named(&catalog->quantity_names, catalog->quantities);
-	free_named(&catalog->column_names, catalog->columns);
-	free_named(&catalog->screen_names, catalog->screens);
-	free_named(&catalog->verdict_names, catalog->verdicts);
-	free_named(&catalog->rule_names, catalog->rules);
-	free_named(&catalog->drilldown_rule_names, catalog->drilldown_rules);
-	free_named(&catalog->remark_names, catalog->remarks);
-	free_named(&catalog->node_names, catalog->nodes);
-	free_named(&catalog->cache_level_names, catalog->levels);
-	free_named(&catalog->cpu_names, catalog->cpus);
 	free(catalog->user_events);
 	free(catalog->totalled);
 	arena_free(&catalog->arena);
@@ -224,15 +200,14 @@ const struct screen *catalog_screen(const struct catalog *catalog, size_t index)
 {
 	if (catalog->listed_screens)
 		return index < catalog->listed_screen_count ? catalog->listed_screens[index] : NULL;
-	return index < catalog->screen_names.count ? catalog->screens[index].screen : NULL;
+	return index < catalog->screen_names.count ? catalog->screens[index] : NULL;
 }
 
 void catalog_list_screens(struct catalog *catalog, const struct screen *const *screens,
 			  size_t count)
 {
-	const size_t size = count * sizeof(struct screen *);
-
-	catalog->listed_screens = memcpy(arena_alloc(&catalog->arena, size), screens, size);
+	catalog->listed_screens =
+		arena_copy(&catalog->arena, screens, count * sizeof(struct screen *));
 	catalog->listed_screen_count = count;
 }
 
@@ -241,12 +216,17 @@ const struct verdict *catalog_verdict(const struct catalog *catalog, size_t inde
 	return index < catalog->verdict_names.count ? catalog->verdicts[index] : NULL;
 }
 
+const struct user_event *catalog_user_event(const struct catalog *catalog, size_t index)
+{
+	return index < catalog->user_event_count ? &catalog->user_events[index] : NULL;
+}
+
 const struct column *catalog_find_column(const struct catalog *catalog, const char *id,
 					 struct error *err)
 {
 	const size_t index = name_list_find(&catalog->column_names, id, "column", err);
 
-	/* People type the heading that they see, and the ID nearest to that may be another's. */
+	/* People often type the title. Its column is a better suggestion than the nearest ID. */
 	for (size_t i = 0; index == NAME_NONE && i < catalog->column_names.count; i++) {
 		const struct column *column = catalog->columns[i].column;
 
@@ -267,8 +247,8 @@ const struct screen *catalog_find_screen(const struct catalog *catalog, const ch
 	if (index == NAME_NONE)
 		return NULL;
 	for (size_t i = 0; catalog_screen(catalog, i); i++)
-		if (catalog_screen(catalog, i) == catalog->screens[index].screen)
-			return catalog->screens[index].screen;
+		if (catalog_screen(catalog, i) == catalog->screens[index])
+			return catalog->screens[index];
 	error_set(err, -ENOENT, "the screen '%s' has been left out", id);
 	return NULL;
 }

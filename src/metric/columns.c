@@ -1,4 +1,4 @@
-/* What a [column] section adds to a catalog, or changes in it. */
+/* Adds a [column] section to a catalog, or overrides a column with it. */
 #include <errno.h>
 #include <string.h>
 
@@ -22,20 +22,15 @@ static const char *const field_names[FIELD_COUNT] = {
 	[FIELD_NODE] = "node",	     [FIELD_VERDICT] = "verdict",
 };
 
-static const struct {
-	enum column_type type;
-	bool ascending;
-} field_traits[FIELD_COUNT] = {
-	[FIELD_PID] = { COLUMN_NUMBER, true },	     [FIELD_TID] = { COLUMN_NUMBER, true },
-	[FIELD_PPID] = { COLUMN_NUMBER, true },	     [FIELD_USER] = { COLUMN_TEXT, true },
-	[FIELD_NAME] = { COLUMN_TEXT, true },	     [FIELD_COMMAND] = { COLUMN_TEXT, true },
-	[FIELD_STATE] = { COLUMN_TEXT, true },	     [FIELD_NICE] = { COLUMN_NUMBER, true },
-	[FIELD_CGROUP] = { COLUMN_TEXT, true },	     [FIELD_CPU] = { COLUMN_NUMBER, true },
-	[FIELD_CORE_TYPE] = { COLUMN_TEXT, true },   [FIELD_NODE] = { COLUMN_NUMBER, true },
-	[FIELD_VERDICT] = { COLUMN_VERDICT, false },
+/* The other fields are numbers. */
+static const enum column_type field_types[FIELD_COUNT] = {
+	[FIELD_USER] = COLUMN_TEXT,	  [FIELD_NAME] = COLUMN_TEXT,
+	[FIELD_COMMAND] = COLUMN_TEXT,	  [FIELD_STATE] = COLUMN_TEXT,
+	[FIELD_CGROUP] = COLUMN_TEXT,	  [FIELD_CORE_TYPE] = COLUMN_TEXT,
+	[FIELD_VERDICT] = COLUMN_VERDICT,
 };
 
-/* To the files a flag is one more format, and to the program a type. */
+/* Files write `format = flag`, which becomes the type COLUMN_FLAG. */
 #define FORMAT_FLAG (FORMAT_AUTO + 1)
 
 static const char *const format_names[] = {
@@ -56,7 +51,7 @@ static int read_format(const struct ini_section *section, size_t format, struct 
 	if (decimals >= 0)
 		format = decimals > 0 ? FORMAT_AUTO : FORMAT_INTEGER;
 	column->decimals = decimals > 0 ? decimals : 0;
-	column->type = field_traits[column->field].type;
+	column->type = field_types[column->field];
 	if (format == FORMAT_FLAG && column->type == COLUMN_NUMBER)
 		column->type = COLUMN_FLAG;
 	column->format = format == FORMAT_FLAG ? FORMAT_INTEGER : (enum number_format)format;
@@ -73,7 +68,8 @@ static int read_appearance(const struct column_definition *definition, struct er
 	if (section_choice(section, "field", field_names, FIELD_COUNT, &field, err) < 0)
 		return err->code;
 	column->field = (enum field)field;
-	column->ascending = field_traits[field].ascending;
+	column->ascending = field != FIELD_NONE && field != FIELD_THREADS &&
+			    field != FIELD_PROCESSES && field != FIELD_VERDICT;
 	if (section_check_length(section, "title", MAX_TITLE_BYTES, err) < 0 ||
 	    read_format(section, field == FIELD_NONE ? usual : FORMAT_INTEGER, column, err) < 0)
 		return err->code;
@@ -120,16 +116,6 @@ bool column_id_is_reserved(const char *id)
 	return names_index(keys, ARRAY_LENGTH(keys), id) != NAME_NONE;
 }
 
-static int check_column_id(const struct catalog *catalog, const struct ini_section *section,
-			   struct error *err)
-{
-	if (column_id_is_reserved(section->name)) {
-		name_refuse_taken(section->name, err);
-		return ini_blame_section(section, err);
-	}
-	return section_check_name(section, &catalog->column_names, err);
-}
-
 static const struct column *original_of(const struct catalog *catalog, const char *formula)
 {
 	const size_t symbol = name_list_index(&catalog->symbol_names, formula);
@@ -139,37 +125,25 @@ static const struct column *original_of(const struct catalog *catalog, const cha
 	return catalog_column(catalog, name_list_index(&catalog->column_names, formula));
 }
 
-/* The estimate names the columns, because it is defined after them. */
-static int read_estimated(struct catalog *catalog, const struct ini_section *given,
-			  const struct column *estimate, struct error *err)
-{
-	const struct ini_entry *entry = ini_find(given, "estimate_of");
-	struct column_list list = { 0 };
-
-	if (entry && catalog_read_columns(catalog, entry, &list, err) < 0)
-		return err->code;
-	for (size_t i = 0; i < list.count; i++)
-		catalog->columns[list.columns[i]->index].column->estimate = estimate;
-	return 0;
-}
-
 /* A column may be named after a quantity. In formulas the name still means the quantity. */
 static int read_column(struct catalog *catalog, const struct ini_section *given,
 		       struct column_definition *definition, struct error *err)
 {
 	struct symbol symbol = { SYMBOL_COLUMN, .section = given,
 				 .users_formula = catalog->overlaid };
+	struct column_list estimated = { 0 };
 
 	if (read_appearance(definition, err) < 0 ||
 	    read_fixed_layout(&catalog->arena, definition, err) < 0 ||
-	    read_estimated(catalog, given, definition->column, err) < 0 ||
+	    catalog_read_columns(catalog, given, "estimate_of", &estimated, err) < 0 ||
 	    catalog_read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
 		return err->code;
-	if ((definition->column->field == FIELD_NONE) ==
-	    !ini_find(definition->section, "formula")) {
-		error_set(err, -EINVAL, "a column needs either 'formula' or 'field'");
-		return ini_blame_section(given, err);
-	}
+	if ((definition->column->field == FIELD_NONE) == !ini_find(definition->section, "formula"))
+		return section_fail(given, NULL, err, -EINVAL,
+				    "a column needs either 'formula' or 'field'");
+	/* An estimate names the columns that it stands in for, because it is defined after them. */
+	for (size_t i = 0; i < estimated.count; i++)
+		catalog->columns[estimated.columns[i]->index].column->estimate = definition->column;
 	definition->column->original =
 		original_of(catalog, ini_get(definition->section, "formula", ""));
 	if (symbol.formula && definition->symbol != NAME_NONE)
@@ -190,16 +164,15 @@ static int override_column(struct catalog *catalog, const struct ini_section *se
 
 	/* The program relies on what the built-in fields show. */
 	if (strcasecmp(ini_get(section, "field", field_names[field]), field_names[field]) != 0 ||
-	    (field != FIELD_NONE && ini_find(section, "formula"))) {
-		error_set(err, -EINVAL, "the field of '%s' cannot change; define a new column",
-			  definition->column->id);
-		return ini_blame_section(section, err);
-	}
+	    (field != FIELD_NONE && ini_find(section, "formula")))
+		return section_fail(section, NULL, err, -EINVAL,
+				    "the field of '%s' cannot change; define a new column",
+				    definition->column->id);
 	definition->section = section_over(&catalog->arena, section, definition->section);
 	return read_column(catalog, section, definition, err);
 }
 
-/* Users' files may name resident memory as a field. It is a figure, so that becomes a formula. */
+/* Users' files may say `field = resident_bytes`. That is a figure, so it becomes a formula. */
 static const struct ini_section *translate_resident_field(struct arena *arena,
 							  const struct ini_section *section)
 {
@@ -222,14 +195,11 @@ static const struct ini_section *translate_resident_field(struct arena *arena,
 int catalog_define_column(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err)
 {
-	static const char *const keys[] = {
-		"title",	"formula",	"field",       "format", "decimals",
-		"width",	"priority",	"warn",	       "help",	 "stretches",
-		"fixed_header", "fixed_format", "estimate_of", NULL
-	};
+	static const char keys[] = "title formula field format decimals width priority warn help "
+				   "stretches fixed_header fixed_format estimate_of";
 	const size_t old = catalog_overridden(catalog, &catalog->column_names, section);
 
-	if (section_check(section, keys, 0, err) < 0)
+	if (section_check(section, NULL, "", keys, err) < 0)
 		return err->code;
 	section = translate_resident_field(&catalog->arena, section);
 	if (old != NAME_NONE)
@@ -241,9 +211,12 @@ int catalog_define_column(struct catalog *catalog, const struct ini_section *sec
 
 	column->id = section->name;
 	column->index = catalog->column_names.count;
-	if (check_column_id(catalog, section, err) < 0 ||
-	    read_column(catalog, section, &definition, err) < 0)
+	if ((column_id_is_reserved(column->id) && name_refuse_taken(column->id, err) < 0) ||
+	    name_check(column->id, "column", &catalog->column_names, err) < 0)
+		return ini_blame_section(section, err);
+	if (read_column(catalog, section, &definition, err) < 0)
 		return err->code;
-	*DEFINE(catalog->column_names, catalog->columns, section->name) = definition;
+	*DEFINE(&catalog->arena, catalog->column_names, catalog->columns, section->name) =
+		definition;
 	return 0;
 }

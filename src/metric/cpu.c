@@ -1,53 +1,53 @@
-/* Selects the CPU file for a core type, merges it with its ancestors, and compiles it. */
-#include "cpu.h"
-
+/* Reads the files in data/cpus/: selects the one for a core type, merges it with its ancestors and
+ * compiles it, and finds the processors that a user can name. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "binding.h"
 #include "stalltop/metric/event_spec.h"
+
+#define MAX_ANCESTORS 16
+
 /* Terms are written out where they are used, so each one can double the size. */
 #define MAX_EXPANDED_SIZE 2048
 
-/* The names that a CPU's formulas can use, and the values of those that are fixed. */
-struct cpu_scope {
-	struct name_list names;
-	struct value *values;
-	const struct formula **terms; /* NULL for a name that is not a term. */
+/* The kinds of section that follow [cpu]. */
+enum cpu_part {
+	PART_EVENTS,
+	PART_CONSTANTS,
+	PART_TERMS,
+	PART_QUANTITIES,
+	PART_ALIASES,
+	PART_PROCESSORS,
+	PART_COUNT
 };
 
-/* The settings of one kind of section, with each key as its last descendant has it. */
-struct merged_sections {
+/* The entries of one kind of section. A file's entry replaces that of its ancestors. */
+struct merged_part {
 	struct name_list keys;
-	const struct ini_entry **settings;
+	const struct ini_entry **entries;
 };
 
 struct cpu_compiler {
+	struct arena *arena;
 	struct cpu *cpu;
 	const struct catalog *catalog;
-	const struct ini_section *lineage[CPU_MAX_ANCESTORS + 1]; /* The CPU's own file first. */
+	const struct ini_section *lineage[MAX_ANCESTORS + 1]; /* The CPU's own file comes first. */
 	size_t generations;
-	struct cpu_scope scope;
-	struct merged_sections events, constants, terms, quantities, aliases;
-	struct error *err;
+	struct merged_part parts[PART_COUNT];
+	struct name_list scope;		    /* The names that formulas can use. */
+	const struct formula **definitions; /* NULL for an event. */
 };
 
-static struct value scope_lookup(void *context, size_t name)
+static void scope_add(struct cpu_compiler *compiler, const char *name,
+		      const struct formula *definition)
 {
-	const struct cpu_scope *scope = context;
-
-	return scope->values[name];
+	*DEFINE(compiler->arena, compiler->scope, compiler->definitions, name) = definition;
 }
 
-static void scope_add(struct cpu_scope *scope, const char *name, struct value value)
-{
-	size_t count = scope->names.count;
-
-	*ARRAY_PUSH(scope->terms, count) = NULL;
-	*DEFINE(scope->names, scope->values, name) = value;
-}
-
-static void scope_add_identity(struct cpu_scope *scope, const struct core_type *core, bool smt)
+static void scope_add_identity(struct cpu_compiler *compiler, const struct core_type *core,
+			       bool smt)
 {
 	const struct {
 		const char *name;
@@ -70,48 +70,43 @@ static void scope_add_identity(struct cpu_scope *scope, const struct core_type *
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(facts); i++)
-		scope_add(scope, facts[i].name, value_measured(facts[i].number));
-	scope_add(scope, "unsupported", value_absent(QUALITY_UNSUPPORTED));
+		scope_add(compiler, facts[i].name,
+			  formula_constant(compiler->arena, value_measured(facts[i].number)));
+	scope_add(compiler, "unsupported",
+		  formula_constant(compiler->arena, value_absent(QUALITY_UNSUPPORTED)));
 }
 
-static void scope_release(struct cpu_scope *scope)
+/* Returns the entry's formula, folded. On failure, returns NULL and fills `err`. */
+static const struct formula *compile_formula(struct cpu_compiler *compiler,
+					     const struct ini_entry *entry, struct error *err)
 {
-	name_list_release(&scope->names);
-	free(scope->values);
-	free(scope->terms);
-}
+	const struct formula *formula = formula_compile(
+		compiler->arena, entry->value, compiler->scope.names, compiler->scope.count, err);
 
-static const struct formula *scope_compile(struct cpu_scope *scope, struct arena *arena,
-					   const struct ini_entry *entry, struct error *err)
-{
-	const struct formula *formula =
-		formula_compile(arena, entry->value, scope->names.names, scope->names.count, err);
-
-	if (formula && formula_expanded_size(formula, scope->terms) > MAX_EXPANDED_SIZE) {
+	if (formula && formula_expanded_size(formula, compiler->definitions) <= MAX_EXPANDED_SIZE)
+		return formula_fold(compiler->arena, formula, compiler->definitions);
+	if (formula)
 		error_set(err, -E2BIG,
 			  "with its terms written out, a formula is limited to %d parts",
 			  MAX_EXPANDED_SIZE);
-		formula = NULL;
-	}
-	if (!formula) {
-		ini_blame(entry, err);
-		return NULL;
-	}
-	return formula_fold(arena, formula_expand(arena, formula, scope->terms), scope_lookup,
-			    scope);
+	ini_blame(entry, err);
+	return NULL;
 }
 
-static int first_match(const struct catalog *catalog, struct cpu_scope *scope, struct arena *arena,
-		       size_t *index, struct error *err)
+int cpu_select(struct arena *arena, const struct catalog *catalog, const struct core_type *core,
+	       bool smt, size_t *index, struct error *err)
 {
+	struct cpu_compiler compiler = { .arena = arena };
+
+	scope_add_identity(&compiler, core, smt);
 	for (*index = 0; *index < catalog->cpu_names.count; ++*index) {
-		const struct ini_entry *match = ini_find(catalog->cpus[*index], "match");
+		const struct ini_entry *match = ini_find(catalog->cpus[*index].head, "match");
 
 		if (!match ||
 		    name_list_index(&catalog->cpu_names, catalog->cpu_names.names[*index]) < *index)
 			continue;
 
-		const struct formula *formula = scope_compile(scope, arena, match, err);
+		const struct formula *formula = compile_formula(&compiler, match, err);
 
 		if (!formula)
 			return err->code;
@@ -121,122 +116,93 @@ static int first_match(const struct catalog *catalog, struct cpu_scope *scope, s
 	return error_set(err, -ENOENT, "no file in data/cpus matches this CPU");
 }
 
-int cpu_select(const struct catalog *catalog, const struct core_type *core, bool smt, size_t *index,
-	       struct error *err)
+static int trace_lineage(struct cpu_compiler *compiler, size_t index, struct error *err)
 {
-	struct cpu_scope scope = { 0 };
-	struct arena arena = { 0 };
-
-	scope_add_identity(&scope, core, smt);
-
-	const int result = first_match(catalog, &scope, &arena, index, err);
-
-	scope_release(&scope);
-	arena_free(&arena);
-	return result;
-}
-
-/* A file that inherits from its own name means the one that it replaces. */
-static size_t parent_of(const struct name_list *ids, size_t child, size_t named)
-{
-	const bool replaces = named != NAME_NONE && child + 1 < ids->count &&
-			      strcasecmp(ids->names[named], ids->names[child]) == 0 &&
-			      strcasecmp(ids->names[named], ids->names[child + 1]) == 0;
-
-	return replaces ? child + 1 : named;
-}
-
-static int trace_lineage(struct cpu_compiler *compiler, size_t index)
-{
-	static const char *const keys[] = { "name",	  "inherit",   "match",	     "encodings",
-					    "basis",	  "always_on", "must_count", "counters",
-					    "miss_event", NULL };
+	static const char keys[] =
+		"name inherit match encodings basis always_on must_count counters miss_event";
 	const struct name_list *ids = &compiler->catalog->cpu_names;
-	struct error *err = compiler->err;
 
 	while (index != NAME_NONE) {
-		const struct ini_section *head = compiler->catalog->cpus[index];
+		const struct ini_section *head = compiler->catalog->cpus[index].head;
 
-		if (compiler->generations > CPU_MAX_ANCESTORS) {
-			error_set(err, -ELOOP, "inheritance is circular or deeper than %d",
-				  CPU_MAX_ANCESTORS);
-			return ini_blame_section(compiler->lineage[0], err);
-		}
+		if (compiler->generations > MAX_ANCESTORS)
+			return section_fail(compiler->lineage[0], NULL, err, -ELOOP,
+					    "inheritance is circular or deeper than %d",
+					    MAX_ANCESTORS);
 		compiler->lineage[compiler->generations++] = head;
 
 		size_t named = NAME_NONE;
 
-		if (section_check(head, keys, 0, err) < 0 ||
+		if (section_check(head, NULL, "", keys, err) < 0 ||
 		    section_choice(head, "inherit", ids->names, ids->count, &named, err) < 0)
 			return err->code;
-		index = parent_of(ids, index, named);
+		/* A file that inherits from its own name inherits from the file that it replaces.
+		 */
+		if (named == name_list_index(ids, ids->names[index]) && index + 1 < ids->count &&
+		    named == name_list_index(ids, ids->names[index + 1]))
+			named = index + 1;
+		index = named;
 	}
 	return 0;
 }
 
-static void merge(struct merged_sections *merged, const struct ini_section *section)
+static void merge(struct arena *arena, struct merged_part *part, const struct ini_section *section)
 {
 	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next) {
-		const size_t index = name_list_index(&merged->keys, entry->key);
+		const size_t index = name_list_index(&part->keys, entry->key);
 
 		if (index == NAME_NONE)
-			*DEFINE(merged->keys, merged->settings, entry->key) = entry;
+			*DEFINE(arena, part->keys, part->entries, entry->key) = entry;
 		else
-			merged->settings[index] = entry;
+			part->entries[index] = entry;
 	}
 }
 
-static int merge_lineage(struct cpu_compiler *compiler)
+static int merge_lineage(struct cpu_compiler *compiler, struct error *err)
 {
-	static const char *const kinds[] = { "events",	   "constants", "terms",
-					     "quantities", "aliases",	"processors" };
-	struct merged_sections *const targets[] = { &compiler->events, &compiler->constants,
-						    &compiler->terms, &compiler->quantities,
-						    &compiler->aliases };
+	static const char *const kinds[PART_COUNT] = { "events",     "constants", "terms",
+						       "quantities", "aliases",	  "processors" };
 
 	for (size_t i = compiler->generations; i-- > 0;) {
 		for (const struct ini_section *section = compiler->lineage[i]->next; section;
 		     section = section->next) {
-			const size_t kind = names_find(kinds, ARRAY_LENGTH(kinds), section->kind,
-						       "section", compiler->err);
+			const size_t kind =
+				names_find(kinds, PART_COUNT, section->kind, "section", err);
 
 			if (kind == NAME_NONE)
-				return ini_blame_section(section, compiler->err);
-			if (kind < ARRAY_LENGTH(targets))
-				merge(targets[kind], section);
+				return ini_blame_section(section, err);
+			merge(compiler->arena, &compiler->parts[kind], section);
 		}
 	}
 	return 0;
 }
 
 /* Events come first in the scope, so that a name's index is the event's. */
-static int compile_events(struct cpu_compiler *compiler)
+static int compile_events(struct cpu_compiler *compiler, struct error *err)
 {
+	const struct merged_part *aliases = &compiler->parts[PART_ALIASES];
 	struct cpu *cpu = compiler->cpu;
 
-	for (size_t i = 0; i < compiler->events.keys.count; i++) {
-		const struct ini_entry *entry = compiler->events.settings[i];
+	for (size_t i = 0; i < compiler->parts[PART_EVENTS].keys.count; i++) {
+		const struct ini_entry *entry = compiler->parts[PART_EVENTS].entries[i];
 
 		if (!*entry->value)
 			continue;
 
-		struct cpu_event *event = DEFINE(cpu->event_names, cpu->events, entry->key);
-		const size_t aliases = name_list_index(&compiler->aliases.keys, entry->key);
+		struct cpu_event *event =
+			DEFINE(compiler->arena, cpu->event_names, cpu->events, entry->key);
+		const size_t alias = name_list_index(&aliases->keys, entry->key);
 
 		event->rank = NAME_NONE;
-		if (aliases != NAME_NONE)
-			event->aliases = compiler->aliases.settings[aliases]->value;
-		if (event_parse(&event->event, entry->key, entry->value, compiler->err) < 0)
-			return ini_blame(entry, compiler->err);
-		scope_add(&compiler->scope, entry->key, value_absent(QUALITY_PENDING));
+		event->aliases = alias != NAME_NONE ? aliases->entries[alias]->value : "";
+		if (event_parse(&event->event, entry->key, entry->value, err) < 0)
+			return ini_blame(entry, err);
+		scope_add(compiler, entry->key, NULL);
 	}
-	for (size_t i = 0; i < LEADER_COUNT; i++) {
-		if (name_list_index(&cpu->event_names, leader_names[i]) != i) {
-			error_set(compiler->err, -EINVAL,
-				  "the first events must be cycles and instructions");
-			return ini_blame_section(compiler->lineage[0], compiler->err);
-		}
-	}
+	for (size_t i = 0; i < LEADER_COUNT; i++)
+		if (name_list_index(&cpu->event_names, leader_names[i]) != i)
+			return section_fail(compiler->lineage[0], NULL, err, -EINVAL,
+					    "the first events must be cycles and instructions");
 	return 0;
 }
 
@@ -249,36 +215,27 @@ static const struct ini_entry *inherited(const struct cpu_compiler *compiler, co
 	return entry;
 }
 
-/* Gives each event that `setting` lists, if there is one, to `mark` with its place. */
+/* Marks the events that `entry` lists, which is `always_on`, `must_count` or NULL. */
 static int mark_events(struct cpu_compiler *compiler, const struct ini_entry *entry,
-		       void (*mark)(struct cpu_event *, size_t))
+		       struct error *err)
 {
 	struct cpu *cpu = compiler->cpu;
-	const char *const *names = entry ? ini_words(&cpu->arena, entry) : NULL;
+	const char *const *names = entry ? ini_words(compiler->arena, entry) : NULL;
 
 	for (size_t i = 0; names && names[i]; i++) {
-		const size_t event =
-			name_list_find(&cpu->event_names, names[i], "event", compiler->err);
+		const size_t event = name_list_find(&cpu->event_names, names[i], "event", err);
 
 		if (event == NAME_NONE)
-			return ini_blame(entry, compiler->err);
-		mark(&cpu->events[event], i);
+			return ini_blame(entry, err);
+		if (ini_same_key(entry->key, "always_on"))
+			cpu->events[event].rank = i;
+		else
+			cpu->events[event].must_count = true;
 	}
 	return 0;
 }
 
-static void mark_rank(struct cpu_event *event, size_t place)
-{
-	event->rank = place;
-}
-
-static void mark_must_count(struct cpu_event *event, size_t place)
-{
-	(void)place;
-	event->must_count = true;
-}
-
-static int compile_head(struct cpu_compiler *compiler)
+static int compile_head(struct cpu_compiler *compiler, struct error *err)
 {
 	const struct ini_entry *basis = inherited(compiler, "basis");
 
@@ -286,77 +243,50 @@ static int compile_head(struct cpu_compiler *compiler)
 	compiler->cpu->basis = basis ? basis->value : NULL;
 	for (size_t i = compiler->generations; i-- > 0;)
 		if (section_integer(compiler->lineage[i], "counters", 3, SET_MAX_EVENTS,
-				    &compiler->cpu->counters, compiler->err) < 0 ||
-		    mark_events(compiler, ini_find(compiler->lineage[i], "must_count"),
-				mark_must_count) < 0)
-			return compiler->err->code;
-	return mark_events(compiler, inherited(compiler, "always_on"), mark_rank);
+				    &compiler->cpu->counters, err) < 0 ||
+		    mark_events(compiler, ini_find(compiler->lineage[i], "must_count"), err) < 0)
+			return err->code;
+	return mark_events(compiler, inherited(compiler, "always_on"), err);
 }
 
-static int compile_constants(struct cpu_compiler *compiler)
+/* Adds [constants] or [terms] to the scope. Each may use those before it. */
+static int compile_definitions(struct cpu_compiler *compiler, enum cpu_part part, struct error *err)
 {
-	for (size_t i = 0; i < compiler->constants.keys.count; i++) {
-		const struct ini_entry *entry = compiler->constants.settings[i];
-		const struct formula *formula = scope_compile(
-			&compiler->scope, &compiler->cpu->arena, entry, compiler->err);
+	for (size_t i = 0; i < compiler->parts[part].keys.count; i++) {
+		const struct ini_entry *entry = compiler->parts[part].entries[i];
+		const struct formula *formula = compile_formula(compiler, entry, err);
 
 		if (!formula)
-			return compiler->err->code;
-		if (!value_known(formula_fixed_value(formula))) {
-			error_set(compiler->err, -EINVAL, "'%s' is not a fixed number", entry->key);
-			return ini_blame(entry, compiler->err);
+			return err->code;
+		if (part == PART_CONSTANTS && !value_known(formula_fixed_value(formula))) {
+			error_set(err, -EINVAL, "'%s' is not a fixed number", entry->key);
+			return ini_blame(entry, err);
 		}
-		scope_add(&compiler->scope, entry->key, formula_fixed_value(formula));
+		scope_add(compiler, entry->key, formula);
 	}
 	return 0;
 }
 
-static int compile_terms(struct cpu_compiler *compiler)
-{
-	struct cpu_scope *scope = &compiler->scope;
-
-	for (size_t i = 0; i < compiler->terms.keys.count; i++) {
-		const struct ini_entry *entry = compiler->terms.settings[i];
-		const struct formula *formula =
-			scope_compile(scope, &compiler->cpu->arena, entry, compiler->err);
-
-		if (!formula)
-			return compiler->err->code;
-		scope_add(scope, entry->key, value_absent(QUALITY_PENDING));
-		scope->terms[scope->names.count - 1] = formula;
-	}
-	return 0;
-}
-
-static int compile_quantities(struct cpu_compiler *compiler)
+static int compile_quantities(struct cpu_compiler *compiler, struct error *err)
 {
 	const struct name_list *names = &compiler->catalog->quantity_names;
-	struct cpu *cpu = compiler->cpu;
-	const struct formula *unsupported =
-		formula_constant(&cpu->arena, value_absent(QUALITY_UNSUPPORTED));
+	const struct formula **quantities =
+		arena_alloc(compiler->arena, names->count * sizeof(struct formula *));
 
-	cpu->quantities = arena_alloc(&cpu->arena, names->count * sizeof(struct formula *));
+	compiler->cpu->quantities = quantities;
 	for (size_t i = 0; i < names->count; i++)
-		cpu->quantities[i] = unsupported;
-	for (size_t i = 0; i < compiler->quantities.keys.count; i++) {
-		const struct ini_entry *entry = compiler->quantities.settings[i];
-		const size_t index = name_list_find(names, entry->key, "quantity", compiler->err);
+		quantities[i] =
+			formula_constant(compiler->arena, value_absent(QUALITY_UNSUPPORTED));
+	for (size_t i = 0; i < compiler->parts[PART_QUANTITIES].keys.count; i++) {
+		const struct ini_entry *entry = compiler->parts[PART_QUANTITIES].entries[i];
+		const size_t index = name_list_find(names, entry->key, "quantity", err);
 
 		if (index == NAME_NONE)
-			return ini_blame(entry, compiler->err);
-		if (!*entry->value)
-			continue;
-		cpu->quantities[index] =
-			scope_compile(&compiler->scope, &cpu->arena, entry, compiler->err);
-		if (!cpu->quantities[index])
-			return compiler->err->code;
+			return ini_blame(entry, err);
+		if (*entry->value && !(quantities[index] = compile_formula(compiler, entry, err)))
+			return err->code;
 	}
 	return 0;
-}
-
-static void keep_last_event(void *context, size_t event)
-{
-	*(size_t *)context = event;
 }
 
 /* Whether the entry comes from a nearer ancestor than `other` does. */
@@ -374,99 +304,166 @@ static bool is_nearer(const struct cpu_compiler *compiler, const struct ini_entr
 
 /* A user's file may define llc_misses without a `miss_event`. An inherited one would then be wrong,
  * so the default is the last event of that formula. */
-static int compile_miss_event(struct cpu_compiler *compiler)
+static int compile_miss_event(struct cpu_compiler *compiler, struct error *err)
 {
-	const struct catalog *catalog = compiler->catalog;
-	const size_t quantity = catalog->llc_misses;
-	const size_t formula = name_list_index(&compiler->quantities.keys,
-					       catalog->quantity_names.names[quantity]);
+	const struct merged_part *quantities = &compiler->parts[PART_QUANTITIES];
+	const size_t index = name_list_index(&quantities->keys, "llc_misses");
 	const struct ini_entry *named = inherited(compiler, "miss_event");
 	struct cpu *cpu = compiler->cpu;
-	size_t event = NAME_NONE;
 
-	if (!named || (formula != NAME_NONE &&
-		       is_nearer(compiler, compiler->quantities.settings[formula], named)))
-		formula_visit(cpu->quantities[quantity], keep_last_event, &event);
-	else if ((event = name_list_find(&cpu->event_names, named->value, "event",
-					 compiler->err)) == NAME_NONE)
-		return ini_blame(named, compiler->err);
-	if (event != NAME_NONE)
+	if (named &&
+	    (index == NAME_NONE || !is_nearer(compiler, quantities->entries[index], named))) {
+		const size_t event = name_list_find(&cpu->event_names, named->value, "event", err);
+
+		if (event == NAME_NONE)
+			return ini_blame(named, err);
 		cpu->miss_event = cpu->events[event].event;
+		return 0;
+	}
+	for (const struct formula_use *use =
+		     formula_uses(compiler->arena, cpu->quantities[compiler->catalog->llc_misses]);
+	     use; use = use->next)
+		if (!use->fallback)
+			cpu->miss_event = cpu->events[use->name].event;
 	return 0;
 }
 
-static void add_user_events(struct cpu *cpu, const struct catalog *catalog)
+static void add_user_events(struct cpu *cpu, struct arena *arena, const struct catalog *catalog)
 {
-	for (size_t quantity = 0; quantity < catalog->quantity_names.count; quantity++) {
+	for (size_t i = 0; i < catalog->quantity_names.count; i++) {
 		const struct user_event *user =
-			catalog_user_event(catalog, catalog_user_event_index(catalog, quantity));
+			catalog_user_event(catalog, catalog->quantities[i].user_event);
 
 		if (!user)
 			continue;
-		cpu->quantities[quantity] = formula_name(&cpu->arena, cpu->event_names.count);
-		*DEFINE(cpu->event_names, cpu->events, user->event.name) =
-			(struct cpu_event){ .event = user->event, .rank = NAME_NONE };
+		cpu->quantities[i] = formula_name(arena, cpu->event_names.count);
+		*DEFINE(arena, cpu->event_names, cpu->events, user->event.name) =
+			(struct cpu_event){ user->event, .aliases = "", .rank = NAME_NONE };
 	}
 }
 
-static int compile(struct cpu_compiler *compiler, size_t index, const struct core_type *core,
-		   bool smt)
-{
-	if (trace_lineage(compiler, index) < 0 || merge_lineage(compiler) < 0 ||
-	    compile_events(compiler) < 0 || compile_head(compiler) < 0)
-		return compiler->err->code;
-	scope_add_identity(&compiler->scope, core, smt);
-	if (compile_constants(compiler) < 0 || compile_terms(compiler) < 0 ||
-	    compile_quantities(compiler) < 0 || compile_miss_event(compiler) < 0)
-		return compiler->err->code;
-	add_user_events(compiler->cpu, compiler->catalog);
-	return 0;
-}
-
-static void merged_release(struct merged_sections *merged)
-{
-	name_list_release(&merged->keys);
-	free(merged->settings);
-}
-
-int cpu_compile(struct cpu *cpu, const struct catalog *catalog, size_t index,
+int cpu_compile(struct cpu *cpu, struct arena *arena, const struct catalog *catalog, size_t index,
 		const struct core_type *core, bool smt, struct error *err)
 {
-	struct cpu_compiler compiler = { .cpu = cpu, .catalog = catalog, .err = err };
-	const int result = compile(&compiler, index, core, smt);
+	struct cpu_compiler compiler = { .arena = arena, .cpu = cpu, .catalog = catalog };
 
-	merged_release(&compiler.events);
-	merged_release(&compiler.constants);
-	merged_release(&compiler.terms);
-	merged_release(&compiler.quantities);
-	merged_release(&compiler.aliases);
-	scope_release(&compiler.scope);
-	return result;
+	if (trace_lineage(&compiler, index, err) < 0 || merge_lineage(&compiler, err) < 0 ||
+	    compile_events(&compiler, err) < 0 || compile_head(&compiler, err) < 0)
+		return err->code;
+	scope_add_identity(&compiler, core, smt);
+	if (compile_definitions(&compiler, PART_CONSTANTS, err) < 0 ||
+	    compile_definitions(&compiler, PART_TERMS, err) < 0 ||
+	    compile_quantities(&compiler, err) < 0 || compile_miss_event(&compiler, err) < 0)
+		return err->code;
+	add_user_events(cpu, arena, catalog);
+	return 0;
 }
 
 int cpu_check(const struct catalog *catalog, size_t index, struct error *err)
 {
-	const struct ini_entry *match = ini_find(catalog->cpus[index], "match");
+	const struct ini_entry *match = ini_find(catalog->cpus[index].head, "match");
 	const struct core_type core = { .slots = 8 };
-	struct cpu_scope scope = { 0 };
-	struct cpu cpu = { 0 };
+	struct arena arena = { 0 };
+	struct cpu_compiler compiler = { .arena = &arena };
 	int result = 0;
 
 	/* A base need not be complete. It is checked with the files that inherit from it. */
 	if (!match)
 		return 0;
-	scope_add_identity(&scope, &core, false);
-	if (!scope_compile(&scope, &cpu.arena, match, err) ||
-	    cpu_compile(&cpu, catalog, index, &core, false, err) < 0)
+	scope_add_identity(&compiler, &core, false);
+	if (!compile_formula(&compiler, match, err) ||
+	    cpu_compile(&(struct cpu){ 0 }, &arena, catalog, index, &core, false, err) < 0)
 		result = err->code;
-	scope_release(&scope);
-	cpu_release(&cpu);
+	arena_free(&arena);
 	return result;
 }
 
-void cpu_release(struct cpu *cpu)
+/* Reads one word of an entry in [processors], such as "model=0x55". */
+static bool read_identity_number(struct core_type *core, const char *word)
 {
-	name_list_release(&cpu->event_names);
-	free(cpu->events);
-	arena_free(&cpu->arena);
+	const struct {
+		const char *key;
+		unsigned *field;
+	} fields[] = {
+		{ "family=", &core->family },	  { "model=", &core->model },
+		{ "stepping=", &core->stepping }, { "implementer=", &core->implementer },
+		{ "part=", &core->part },	  { "revision=", &core->revision },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
+		const char *number = text_after(word, fields[i].key);
+		char *end;
+
+		if (number) {
+			*fields[i].field = (unsigned)strtoul(number, &end, 0);
+			return *end == '\0';
+		}
+	}
+	return false;
+}
+
+static void make_hybrid(struct processor *processor, bool atom)
+{
+	struct core_type *types = processor->machine.core_types;
+
+	processor->machine.core_type_count = 2;
+	processor->named_type = atom;
+	types[1] = types[0];
+	types[1].atom = true;
+	text_copy(types[0].pmu, sizeof(types[0].pmu), "cpu_core");
+	text_copy(types[1].pmu, sizeof(types[1].pmu), "cpu_atom");
+}
+
+static int read_processor(struct arena *arena, const struct ini_entry *entry,
+			  struct processor *processor, struct error *err)
+{
+	static const char *const vendors[] = { [VENDOR_OTHER] = "other",
+					       [VENDOR_INTEL] = "intel",
+					       [VENDOR_AMD] = "amd",
+					       [VENDOR_ARM] = "arm" };
+	const char *const *words = ini_words(arena, entry);
+	const size_t vendor =
+		names_find(vendors, ARRAY_LENGTH(vendors), *words ? *words : "", "vendor", err);
+
+	if (vendor == NAME_NONE)
+		return err->code;
+	*processor = (struct processor){ .name = entry->key, .machine.core_type_count = 1 };
+	text_copy(processor->machine.cpu_name, sizeof(processor->machine.cpu_name), entry->key);
+	processor->machine.core_types[0].vendor = (enum vendor)vendor;
+	while (*++words) {
+		if (strcmp(*words, "p-core") == 0 || strcmp(*words, "e-core") == 0)
+			make_hybrid(processor, **words == 'e');
+		else if (!read_identity_number(&processor->machine.core_types[0], *words))
+			return error_set(err, -EINVAL, "'%s' is no part of an identity", *words);
+	}
+	return 0;
+}
+
+int processor_find(const struct catalog *catalog, const char *name, struct processor *processor,
+		   struct error *err)
+{
+	struct arena arena = { 0 };
+	const struct ini_entry *found = NULL;
+	char choices[sizeof(err->message)] = "";
+	int result = 0;
+
+	for (size_t i = 0; i < catalog->cpu_names.count && !found; i++) {
+		const struct ini_section *section = catalog->cpus[i].head;
+
+		while (section && strcmp(section->kind, "processors") != 0)
+			section = section->next;
+		if (!section)
+			continue;
+		found = ini_find(section, name);
+		for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
+			snprintf(strchr(choices, '\0'), sizeof(choices) - strlen(choices), "%s%s",
+				 *choices ? ", " : "", entry->key);
+	}
+	if (!found)
+		result = error_set(err, -ENOENT, "unknown CPU '%s'; choose from %s",
+				   text_clean_in(&arena, name, 40), choices);
+	else if (read_processor(&arena, found, processor, err) < 0)
+		result = ini_blame(found, err);
+	arena_free(&arena);
+	return result;
 }

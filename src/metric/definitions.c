@@ -1,78 +1,20 @@
-/* What each kind of section adds to a catalog. */
+/* Adds each kind of section to a catalog, apart from [column] and [events]. */
 #include "definitions.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "stalltop/model/event.h"
 
 #define MAX_STRENGTH 100
 #define MAX_LISTED_COLUMNS 100
 #define MAX_LABEL_BYTES 24
+#define MASK_BITS 64
 
 const char *const leader_names[LEADER_COUNT] = { "cycles", "instructions" };
 
-int name_refuse_taken(const char *name, struct error *err)
-{
-	return error_set(err, -EEXIST, "the name '%s' is taken", name);
-}
-
-int name_check(const char *name, const char *kind, const struct name_list *taken, struct error *err)
-{
-	const char *end = name;
-
-	while (isalnum((unsigned char)*end) || *end == '_')
-		end++;
-	if (*end || !isalpha((unsigned char)*name))
-		return error_set(
-			err, -EINVAL,
-			"this %s needs a name of letters, digits and '_', with a letter first",
-			kind);
-	return name_list_index(taken, name) == NAME_NONE ? 0 : name_refuse_taken(name, err);
-}
-
-int section_check_name(const struct ini_section *section, const struct name_list *taken,
-		       struct error *err)
-{
-	return name_check(section->name, section->kind, taken, err) < 0
-		       ? ini_blame_section(section, err)
-		       : 0;
-}
-
-/* The earlier definition that a user's section changes, or NAME_NONE. */
 size_t catalog_overridden(const struct catalog *catalog, const struct name_list *list,
 			  const struct ini_section *section)
 {
 	return catalog->overlaid ? name_list_index(list, section->name) : NAME_NONE;
-}
-
-int section_check_length(const struct ini_section *section, const char *key, size_t max_bytes,
-			 struct error *err)
-{
-	if (strlen(ini_get(section, key, "")) <= max_bytes)
-		return 0;
-	error_set(err, -E2BIG, "a %s is limited to %zu bytes", key, max_bytes);
-	return ini_blame(ini_find(section, key), err);
-}
-
-static void keep_total(void *context, size_t name, size_t depth)
-{
-	struct catalog *catalog = context;
-	struct symbol *symbol = &catalog->symbols[name];
-
-	(void)depth;
-	if (symbol->kind == SYMBOL_TOTAL && symbol->index == NAME_NONE) {
-		symbol->index = catalog->total_count;
-		*ARRAY_PUSH(catalog->totalled, catalog->total_count) = name - 1;
-	}
-}
-
-int section_reference(const struct ini_section *section, const char *key,
-		      const struct name_list *list, size_t *index, struct error *err)
-{
-	return section_choice(section, key, list->names, list->count, index, err);
 }
 
 /* perf's names have hyphens, which a formula reads as subtractions of unknown names. */
@@ -99,21 +41,34 @@ int catalog_read_formula(struct catalog *catalog, const struct ini_section *sect
 		explain_generic_event(entry->value, err);
 		return ini_blame(entry, err);
 	}
-	formula_walk(*formula, keep_total, catalog);
+	/* Only the totals that some formula uses are accumulated. */
+	for (const struct formula_use *use = formula_uses(&catalog->arena, *formula); use;
+	     use = use->next) {
+		struct symbol *symbol = &catalog->symbols[use->name];
+
+		if (symbol->kind == SYMBOL_TOTAL && symbol->index == NAME_NONE) {
+			symbol->index = catalog->total_count;
+			*ARRAY_PUSH(catalog->totalled, catalog->total_count) = use->name - 1;
+		}
+	}
 	return 0;
 }
 
-int catalog_read_columns(struct catalog *catalog, const struct ini_entry *entry,
-			 struct column_list *list, struct error *err)
+int catalog_read_columns(struct catalog *catalog, const struct ini_section *section,
+			 const char *key, struct column_list *list, struct error *err)
 {
+	const struct ini_entry *entry = ini_find(section, key);
+
+	if (!entry)
+		return 0;
+
 	const char *const *ids = ini_words(&catalog->arena, entry);
 
 	for (list->count = 0; ids[list->count]; list->count++)
 		;
-	if (list->count > MAX_LISTED_COLUMNS) {
-		error_set(err, -E2BIG, "a list is limited to %d columns", MAX_LISTED_COLUMNS);
-		return ini_blame(entry, err);
-	}
+	if (list->count > MAX_LISTED_COLUMNS)
+		return section_fail(section, key, err, -E2BIG, "a list is limited to %d columns",
+				    MAX_LISTED_COLUMNS);
 	list->columns = arena_alloc(&catalog->arena, list->count * sizeof(struct column *));
 	for (size_t i = 0; i < list->count; i++)
 		if (!(list->columns[i] = catalog_find_column(catalog, ids[i], err)))
@@ -123,7 +78,7 @@ int catalog_read_columns(struct catalog *catalog, const struct ini_entry *entry,
 
 size_t catalog_add_symbol(struct catalog *catalog, const char *name, struct symbol symbol)
 {
-	*DEFINE(catalog->symbol_names, catalog->symbols, name) = symbol;
+	*DEFINE(&catalog->arena, catalog->symbol_names, catalog->symbols, name) = symbol;
 	return catalog->symbol_names.count - 1;
 }
 
@@ -135,43 +90,43 @@ void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_ki
 			   (struct symbol){ SYMBOL_TOTAL, .index = NAME_NONE });
 }
 
+static int read_reference(const struct ini_section *section, const char *key,
+			  const struct name_list *list, size_t *index, struct error *err)
+{
+	return section_choice(section, key, list->names, list->count, index, err);
+}
+
 static int define_set(struct catalog *catalog, const struct ini_section *section, struct error *err)
 {
-	static const char *const keys[] = { "anchor", NULL };
 	size_t leader = LEADER_CYCLES;
 
-	if (section_check_name(section, &catalog->set_names, err) < 0 ||
-	    section_check(section, keys, 1, err) < 0 ||
+	if (section_check(section, &catalog->set_names, "anchor", "", err) < 0 ||
 	    section_choice(section, "anchor", leader_names, LEADER_COUNT, &leader, err) < 0)
 		return err->code;
-	if (catalog->set_names.count == MAX_EVENT_SETS) {
-		error_set(err, -E2BIG, "there can be at most %d sets", MAX_EVENT_SETS);
-		return ini_blame_section(section, err);
-	}
-	*DEFINE(catalog->set_names, catalog->set_leaders, section->name) = (enum leader)leader;
+	if (catalog->set_names.count == MAX_EVENT_SETS)
+		return section_fail(section, NULL, err, -E2BIG, "there can be at most %d sets",
+				    MAX_EVENT_SETS);
+	*DEFINE(&catalog->arena, catalog->set_names, catalog->set_leaders, section->name) =
+		(enum leader)leader;
 	return 0;
 }
 
 static int define_quantity(struct catalog *catalog, const struct ini_section *section,
 			   struct error *err)
 {
-	static const char *const keys[] = { "set", "part_of", NULL };
-	struct quantity quantity = { .whole = NAME_NONE };
+	struct quantity quantity = { .whole = NAME_NONE, .user_event = NAME_NONE };
 	const size_t index = catalog->quantity_names.count;
 
-	if (section_check_name(section, &catalog->symbol_names, err) < 0 ||
-	    section_check(section, keys, 1, err) < 0 ||
-	    section_reference(section, "set", &catalog->set_names, &quantity.set, err) < 0 ||
-	    section_reference(section, "part_of", &catalog->quantity_names, &quantity.whole, err) <
-		    0)
+	if (section_check(section, &catalog->symbol_names, "set", "part_of", err) < 0 ||
+	    read_reference(section, "set", &catalog->set_names, &quantity.set, err) < 0 ||
+	    read_reference(section, "part_of", &catalog->quantity_names, &quantity.whole, err) < 0)
 		return err->code;
 	if (index < LEADER_COUNT &&
-	    (strcmp(section->name, leader_names[index]) != 0 || quantity.set != SET_MAIN)) {
-		error_set(err, -EINVAL, "expected '%s' here, in the first set",
-			  leader_names[index]);
-		return ini_blame_section(section, err);
-	}
-	*DEFINE(catalog->quantity_names, catalog->quantities, section->name) = quantity;
+	    (strcmp(section->name, leader_names[index]) != 0 || quantity.set != SET_MAIN))
+		return section_fail(section, NULL, err, -EINVAL,
+				    "expected '%s' here, in the first set", leader_names[index]);
+	*DEFINE(&catalog->arena, catalog->quantity_names, catalog->quantities, section->name) =
+		quantity;
 	catalog_add_count(catalog, section->name, SYMBOL_QUANTITY, index);
 	return 0;
 }
@@ -179,14 +134,13 @@ static int define_quantity(struct catalog *catalog, const struct ini_section *se
 static int define_term(struct catalog *catalog, const struct ini_section *section,
 		       struct error *err)
 {
-	static const char *const keys[] = { "formula", "reason", NULL };
 	const size_t old = catalog_overridden(catalog, &catalog->symbol_names, section);
 	const bool overrides = old != NAME_NONE && catalog->symbols[old].kind == SYMBOL_TERM;
 	struct symbol term = { SYMBOL_TERM, .section = section,
 			       .users_formula = catalog->overlaid };
 
-	if ((!overrides && section_check_name(section, &catalog->symbol_names, err) < 0) ||
-	    section_check(section, keys, 1, err) < 0 ||
+	if (section_check(section, overrides ? NULL : &catalog->symbol_names, "formula", "reason",
+			  err) < 0 ||
 	    catalog_read_formula(catalog, section, "formula", &term.formula, err) < 0)
 		return err->code;
 	if (overrides)
@@ -196,80 +150,59 @@ static int define_term(struct catalog *catalog, const struct ini_section *sectio
 	return 0;
 }
 
-/* A backslash keeps the next character, which might otherwise start a comment. */
-const char *section_unescape(struct arena *arena, const char *text)
-{
-	if (!text || !strchr(text, '\\'))
-		return text;
-
-	char *plain = arena_alloc(arena, strlen(text) + 1);
-
-	for (char *end = plain; *text; text++) {
-		text += text[0] == '\\' && text[1];
-		*end++ = *text;
-	}
-	return plain;
-}
-
 static int define_screen(struct catalog *catalog, const struct ini_section *section,
 			 struct error *err)
 {
-	static const char *const keys[] = { "hardware", "software", "help", "alias", NULL };
-	size_t index = catalog_overridden(catalog, &catalog->screen_names, section);
+	struct arena *arena = &catalog->arena;
+	const size_t old = catalog_overridden(catalog, &catalog->screen_names, section);
+	struct screen *screen =
+		old != NAME_NONE ? catalog->screens[old] : arena_alloc(arena, sizeof(*screen));
 
-	if (index != NAME_NONE) {
-		section = section_over(&catalog->arena, section, catalog->screens[index].section);
-	} else if (section_check_name(section, &catalog->screen_names, err) == 0) {
-		struct screen *added = arena_alloc(&catalog->arena, sizeof(*added));
-
-		added->id = section->name;
-		added->builtin = !catalog->overlaid;
-		index = catalog->screen_names.count;
-		DEFINE(catalog->screen_names, catalog->screens, section->name)->screen = added;
-	} else {
+	if (old != NAME_NONE)
+		section = section_over(arena, section, screen->section);
+	if (section_check(section, old != NAME_NONE ? NULL : &catalog->screen_names, "hardware",
+			  "software help alias", err) < 0 ||
+	    catalog_read_columns(catalog, section, "hardware", &screen->hardware, err) < 0)
 		return err->code;
+	if (old == NAME_NONE) {
+		screen->id = section->name;
+		screen->builtin = !catalog->overlaid;
+		*DEFINE(&catalog->arena, catalog->screen_names, catalog->screens, section->name) =
+			screen;
 	}
-
-	struct screen *screen = catalog->screens[index].screen;
-	const struct ini_entry *software = ini_find(section, "software");
-
-	catalog->screens[index].section = section;
+	screen->section = section;
 	screen->help = ini_get(section, "help", "");
 	screen->has_alias = ini_find(section, "alias") != NULL;
-	screen->alias = section_unescape(&catalog->arena, ini_get(section, "alias", screen->id));
-	if (section_check(section, keys, 1, err) < 0 ||
-	    catalog_read_columns(catalog, ini_find(section, "hardware"), &screen->hardware, err) <
-		    0)
-		return err->code;
+	screen->alias = section_unescape(arena, ini_get(section, "alias", screen->id));
 	screen->software = screen->hardware;
-	return software && *software->value
-		       ? catalog_read_columns(catalog, software, &screen->software, err)
-		       : 0;
+	if (!*ini_get(section, "software", ""))
+		return 0;
+	return catalog_read_columns(catalog, section, "software", &screen->software, err);
 }
 
 static int define_scripts(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err)
 {
-	static const char *const keys[] = { "columns", NULL };
-
-	if (section_check(section, keys, 1, err) < 0)
+	if (section_check(section, NULL, "columns", "", err) < 0)
 		return err->code;
-	return catalog_read_columns(catalog, section->entries, &catalog->script_columns, err);
+	return catalog_read_columns(catalog, section, "columns", &catalog->script_columns, err);
 }
 
 static int define_verdict(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err)
 {
-	static const char *const keys[] = { "label",  "help",	 "strength", "singular",
-					    "plural", "flagged", "guess",    NULL };
 	struct verdict *verdict = arena_alloc(&catalog->arena, sizeof(*verdict));
 
-	/* A user's file need not have the key: a question mark in the label is its default. */
+	/* In a user's file, `guess` defaults to whether the label has a question mark. */
 	verdict->guess = catalog->overlaid && strchr(ini_get(section, "label", ""), '?');
-	if (section_check_name(section, &catalog->verdict_names, err) < 0 ||
-	    section_flag(section, "guess", &verdict->guess, err) < 0 ||
+	if (name_check(section->name, section->kind, &catalog->verdict_names, err) < 0)
+		return ini_blame_section(section, err);
+	if (section_flag(section, "guess", &verdict->guess, err) < 0 ||
 	    section_flag(section, "flagged", &verdict->flagged, err) < 0 ||
-	    section_check(section, keys, verdict->flagged ? 5 : 3, err) < 0 ||
+	    section_check(section, NULL, "label help strength", "singular plural flagged guess",
+			  err) < 0 ||
+	    (verdict->flagged && section_check(section, NULL, "singular plural",
+					       "label help strength flagged guess", err) < 0) ||
 	    section_check_length(section, "label", MAX_LABEL_BYTES, err) < 0 ||
 	    section_integer(section, "strength", 0, MAX_STRENGTH, &verdict->strength, err) < 0)
 		return err->code;
@@ -278,14 +211,14 @@ static int define_verdict(struct catalog *catalog, const struct ini_section *sec
 	verdict->help = ini_get(section, "help", NULL);
 	verdict->singular = ini_get(section, "singular", NULL);
 	verdict->plural = ini_get(section, "plural", NULL);
-	*DEFINE(catalog->verdict_names, catalog->verdicts, section->name) = verdict;
+	*DEFINE(&catalog->arena, catalog->verdict_names, catalog->verdicts, section->name) =
+		verdict;
 	return 0;
 }
 
 static int define_rule(struct catalog *catalog, const struct ini_section *section,
 		       struct error *err)
 {
-	static const char *const keys[] = { "when", "verdict", "reason", NULL };
 	const size_t old = catalog_overridden(catalog, &catalog->rule_names, section);
 	size_t verdict = 0;
 
@@ -294,22 +227,140 @@ static int define_rule(struct catalog *catalog, const struct ini_section *sectio
 
 	struct rule rule = { .reason = ini_get(section, "reason", NULL), .section = section };
 
-	if ((old == NAME_NONE && section_check_name(section, &catalog->rule_names, err) < 0) ||
-	    section_check(section, keys, 3, err) < 0 ||
+	if (section_check(section, old != NAME_NONE ? NULL : &catalog->rule_names,
+			  "when verdict reason", "", err) < 0 ||
 	    catalog_read_formula(catalog, section, "when", &rule.when, err) < 0 ||
-	    section_reference(section, "verdict", &catalog->verdict_names, &verdict, err) < 0)
+	    read_reference(section, "verdict", &catalog->verdict_names, &verdict, err) < 0)
 		return err->code;
 	rule.verdict = catalog->verdicts[verdict];
 	if (old != NAME_NONE) {
 		catalog->rules[old] = rule;
 		return 0;
 	}
-	*DEFINE(catalog->rule_names, catalog->rules, section->name) = rule;
-	/* After the built-in rules, which leave no busy task without a verdict, it would not hold.
-	 */
-	if (catalog->overlaid)
-		MOVE_LAST(catalog->rule_names, catalog->rules, catalog->user_rule_count++);
+
+	/* A user's rules go first, because the built-in ones give every busy task a verdict. */
+	const size_t index =
+		catalog->overlaid ? catalog->user_rule_count++ : catalog->rule_names.count;
+
+	*DEFINE_AT(&catalog->arena, catalog->rule_names, catalog->rules, section->name, index) =
+		rule;
 	return 0;
+}
+
+/* Sets bit n of `*mask` if the key's value has the list's name n. */
+static int read_mask(struct catalog *catalog, const struct ini_section *section, const char *key,
+		     const struct name_list *list, uint64_t *mask, struct error *err)
+{
+	const struct ini_entry *entry = ini_find(section, key);
+
+	if (!entry)
+		return 0;
+	for (const char *const *word = ini_words(&catalog->arena, entry); *word; word++) {
+		const size_t index = name_list_find(list, *word, "name", err);
+
+		if (index == NAME_NONE)
+			return ini_blame(entry, err);
+		if (index >= MASK_BITS)
+			return section_fail(section, key, err, -E2BIG,
+					    "only the first %d can be named here", MASK_BITS);
+		*mask |= UINT64_C(1) << index;
+	}
+	return 0;
+}
+
+static int define_drilldown_rule(struct catalog *catalog, const struct ini_section *section,
+				 struct error *err)
+{
+	const struct formula *when = NULL;
+	uint64_t sets = 0;
+
+	if (section_check(section, &catalog->drilldown_rule_names, "when sets reason", "", err) <
+		    0 ||
+	    catalog_read_formula(catalog, section, "when", &when, err) < 0 ||
+	    read_mask(catalog, section, "sets", &catalog->set_names, &sets, err) < 0)
+		return err->code;
+	*DEFINE(&catalog->arena, catalog->drilldown_rule_names, catalog->drilldown_rules,
+		section->name) = (struct drilldown_rule){ when, (set_mask)sets };
+	return 0;
+}
+
+static int define_remark(struct catalog *catalog, const struct ini_section *section,
+			 struct error *err)
+{
+	static const char *const kinds[REMARK_KINDS] = { "finding", "evidence", "advice",
+							 "caveat" };
+	struct remark remark = { .topic = ini_get(section, "topic", NULL) };
+
+	remark.kind = (enum remark_kind)names_index(kinds, REMARK_KINDS, section->kind);
+	if (section_check(section, &catalog->remark_names, "text", "verdicts when topic reason",
+			  err) < 0 ||
+	    catalog_read_formula(catalog, section, "when", &remark.when, err) < 0 ||
+	    read_mask(catalog, section, "verdicts", &catalog->verdict_names, &remark.verdicts,
+		      err) < 0)
+		return err->code;
+
+	const struct ini_entry *text = ini_find(section, "text");
+
+	remark.text = template_compile(&catalog->arena, text->value, &catalog->symbol_names, err);
+	if (!remark.text)
+		return ini_blame(text, err);
+	*DEFINE(&catalog->arena, catalog->remark_names, catalog->remarks, section->name) = remark;
+	return 0;
+}
+
+/* Like catalog_read_columns(), but each column needs a formula. */
+static int read_formula_columns(struct catalog *catalog, const struct ini_section *section,
+				const char *key, struct column_list *list, struct error *err)
+{
+	if (catalog_read_columns(catalog, section, key, list, err) < 0)
+		return err->code;
+	for (size_t i = 0; i < list->count; i++)
+		if (list->columns[i]->field != FIELD_NONE)
+			return section_fail(section, key, err, -EINVAL, "'%s' has no formula",
+					    list->columns[i]->id);
+	return 0;
+}
+
+static int define_node(struct catalog *catalog, const struct ini_section *section,
+		       struct error *err)
+{
+	struct node_definition node = { .label = ini_get(section, "label", NULL),
+					.parent = NAME_NONE };
+
+	if (section_check(section, &catalog->node_names, "label share", "parent verdicts", err) <
+		    0 ||
+	    read_formula_columns(catalog, section, "share", &node.share, err) < 0 ||
+	    read_reference(section, "parent", &catalog->node_names, &node.parent, err) < 0 ||
+	    read_mask(catalog, section, "verdicts", &catalog->verdict_names, &node.verdicts, err) <
+		    0)
+		return err->code;
+	*DEFINE(&catalog->arena, catalog->node_names, catalog->nodes, section->name) = node;
+	return 0;
+}
+
+static int define_cache_level(struct catalog *catalog, const struct ini_section *section,
+			      struct error *err)
+{
+	struct cache_level_definition level = { .label = ini_get(section, "label", NULL),
+						.hierarchy = ini_get(section, "ladder", NULL) };
+
+	if (section_check(section, &catalog->cache_level_names, "label ladder mpki", "miss_pct",
+			  err) < 0 ||
+	    read_formula_columns(catalog, section, "mpki", &level.mpki, err) < 0 ||
+	    read_formula_columns(catalog, section, "miss_pct", &level.miss_pct, err) < 0)
+		return err->code;
+	*DEFINE(&catalog->arena, catalog->cache_level_names, catalog->levels, section->name) =
+		level;
+	return 0;
+}
+
+static int define_trend(struct catalog *catalog, const struct ini_section *section,
+			struct error *err)
+{
+	if (section_check(section, NULL, "hardware software", "", err) < 0 ||
+	    read_formula_columns(catalog, section, "hardware", &catalog->trend.hardware, err) < 0)
+		return err->code;
+	return read_formula_columns(catalog, section, "software", &catalog->trend.software, err);
 }
 
 int catalog_define(struct catalog *catalog, const struct ini_section *section, struct error *err)
@@ -326,14 +377,14 @@ int catalog_define(struct catalog *catalog, const struct ini_section *section, s
 		{ "scripts", define_scripts },
 		{ "verdict", define_verdict },
 		{ "rule", define_rule },
-		{ "lead", catalog_define_drilldown_rule },
-		{ "finding", catalog_define_remark },
-		{ "evidence", catalog_define_remark },
-		{ "advice", catalog_define_remark },
-		{ "caveat", catalog_define_remark },
-		{ "node", catalog_define_node },
-		{ "rung", catalog_define_cache_level },
-		{ "trend", catalog_define_trend },
+		{ "lead", define_drilldown_rule },
+		{ "finding", define_remark },
+		{ "evidence", define_remark },
+		{ "advice", define_remark },
+		{ "caveat", define_remark },
+		{ "node", define_node },
+		{ "rung", define_cache_level },
+		{ "trend", define_trend },
 		{ "events", catalog_define_events },
 	};
 	struct suggestion suggestion = { .typed = section->kind };

@@ -1,12 +1,11 @@
-/* The inside of a catalog. Each array has as many elements as the list of names before it. */
+/* The inside of a catalog. Each array is parallel to the list of names before it. */
 #ifndef STALLTOP_METRIC_DEFINITIONS_H
 #define STALLTOP_METRIC_DEFINITIONS_H
 
-#include "names.h"
 #include "section.h"
 #include "stalltop/metric/catalog.h"
+#include "stalltop/metric/formula.h"
 #include "stalltop/model/user_event.h"
-#include "template.h"
 
 /* What a name in a column's or rule's formula stands for. */
 struct symbol {
@@ -50,7 +49,8 @@ extern const char *const leader_names[LEADER_COUNT];
 
 struct quantity {
 	size_t set;
-	size_t whole; /* The earlier quantity that it is part of, or NAME_NONE. */
+	size_t whole;	   /* The earlier quantity that it is part of, or NAME_NONE. */
+	size_t user_event; /* The index of the user's event that it counts, or NAME_NONE. */
 };
 
 struct column_definition {
@@ -58,12 +58,13 @@ struct column_definition {
 	size_t symbol;		    /* NAME_NONE for a field. */
 	const struct formula *warn; /* May be NULL. */
 	const struct ini_section *section;
-	enum number_format usual_format; /* Unless the section has one. */
+	enum number_format usual_format; /* Applies unless the section sets a format. */
 };
 
-struct screen_definition {
-	struct screen *screen;
-	const struct ini_section *section;
+/* A file in a folder cpus/. It is compiled only for a machine that it matches. */
+struct cpu_file {
+	const struct ini_section *head; /* Its [cpu] section, which the others follow. */
+	bool users;
 };
 
 struct rule {
@@ -86,10 +87,10 @@ enum remark_kind {
 	REMARK_KINDS
 };
 
-/* In `verdicts` here and below, bit n stands for verdict n. */
+/* A sentence of a diagnosis. In `verdicts`, here and below, bit n stands for verdict n. */
 struct remark {
 	enum remark_kind kind;
-	uint64_t verdicts;	    /* 0 is any, or none. */
+	uint64_t verdicts;	    /* If 0, it applies to every row. */
 	const struct formula *when; /* May be NULL. */
 	const char *topic;	    /* May be NULL. */
 	const struct template *text;
@@ -122,8 +123,8 @@ struct catalog {
 	struct name_list column_names;
 	struct column_definition *columns;
 	struct name_list screen_names;
-	struct screen_definition *screens;
-	const struct screen **listed_screens; /* NULL is all of them. */
+	struct screen **screens;
+	const struct screen **listed_screens; /* If NULL, all are listed. */
 	size_t listed_screen_count;
 	struct name_list verdict_names;
 	const struct verdict **verdicts;
@@ -140,71 +141,45 @@ struct catalog {
 	struct cache_level_definition *levels;
 	struct screen trend;
 	struct name_list cpu_names;
-	/* Compiled only for the CPUs that are in use. The first of a name replaces the others.
-	 */
-	const struct ini_section **cpus;
+	struct cpu_file *cpus; /* The first of a name replaces the others. */
 	struct column_list script_columns;
 	struct key_columns key_columns;
 	size_t llc_misses, backend_cycles; /* Indexes of quantities. */
-	bool overlaid; /* The definitions that follow are a user's, and may override earlier ones.
-			*/
+	bool overlaid; /* A user's files are being loaded, which may override definitions. */
 };
 
-/* Adds `name` to `list` and yields the new, zeroed element of `array`. */
-#define DEFINE(list, array, name)                                                   \
-	((array) = array_grow((array), (list).count, sizeof(__typeof__(*(array)))), \
-	 &(array)[name_list_add(&(list), (name))])
-
-#define MOVE_LAST(list, array, index) \
-	name_list_move_last(&(list), (array), ELEMENT_SIZE(array), (index))
-
+/* Loads a user's files, which end with a NULL path, on top of the built-in definitions. */
+int catalog_overlay(struct catalog *catalog, const struct ini_file *files, struct error *err);
 int catalog_add_cpu(struct catalog *catalog, const char *path, const struct ini_section *head,
 		    struct error *err);
 
-/* Fails if a formula depends on itself, or goes too deep through others. */
-int catalog_check_chains(const struct catalog *catalog, struct error *err);
-
-/* The index of the user's event that a quantity is, or NAME_NONE. */
-size_t catalog_user_event_index(const struct catalog *catalog, size_t quantity);
-
-/* Adds what the section defines, which may use whatever was added before. */
+/* Adds what the section defines, which may use whatever was added before. The first function takes
+ * any kind of section, and calls the others. */
 int catalog_define(struct catalog *catalog, const struct ini_section *section, struct error *err);
-
-/* catalog_define() calls these, each for one kind of section. */
 int catalog_define_column(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err);
 int catalog_define_events(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err);
-int catalog_define_drilldown_rule(struct catalog *catalog, const struct ini_section *section,
-				  struct error *err);
-int catalog_define_remark(struct catalog *catalog, const struct ini_section *section,
-			  struct error *err);
-int catalog_define_node(struct catalog *catalog, const struct ini_section *section,
-			struct error *err);
-int catalog_define_cache_level(struct catalog *catalog, const struct ini_section *section,
-			       struct error *err);
-int catalog_define_trend(struct catalog *catalog, const struct ini_section *section,
-			 struct error *err);
 
-/* Helpers for those. One that reads a key leaves the result alone if the key is missing. */
 size_t catalog_add_symbol(struct catalog *catalog, const char *name, struct symbol symbol);
+
+/* Adds the symbols `name` and "total(name)". */
 void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_kind kind,
 		       size_t index);
+
+/* Returns the index in `list` of the definition that a user's section overrides, or NAME_NONE. */
 size_t catalog_overridden(const struct catalog *catalog, const struct name_list *list,
 			  const struct ini_section *section);
-const char *section_unescape(struct arena *arena, const char *text);
-int name_refuse_taken(const char *name, struct error *err);
-int section_check_length(const struct ini_section *section, const char *key, size_t max_bytes,
-			 struct error *err);
-int name_check(const char *name, const char *kind, const struct name_list *taken,
-	       struct error *err);
-int section_check_name(const struct ini_section *section, const struct name_list *taken,
-		       struct error *err);
-int section_reference(const struct ini_section *section, const char *key,
-		      const struct name_list *list, size_t *index, struct error *err);
+
+/* Each reads one key, and leaves the result alone if the key is missing. */
 int catalog_read_formula(struct catalog *catalog, const struct ini_section *section,
 			 const char *key, const struct formula **formula, struct error *err);
-int catalog_read_columns(struct catalog *catalog, const struct ini_entry *entry,
-			 struct column_list *list, struct error *err);
+int catalog_read_columns(struct catalog *catalog, const struct ini_section *section,
+			 const char *key, struct column_list *list, struct error *err);
+
+/* Compiles the text of a remark: "{100 * share}% of {basis} stall, in {bytes: size}". The formulas
+ * in braces may use `names`. On failure, returns NULL and fills `err`. */
+const struct template *template_compile(struct arena *arena, const char *text,
+					const struct name_list *names, struct error *err);
 
 #endif

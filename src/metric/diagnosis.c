@@ -1,6 +1,9 @@
-/* Applies the rules of data/diagnosis.ini to one row's counts. */
+/* Applies the rules of data/diagnosis.ini to one row's counts, and writes their sentences. */
 #include "stalltop/metric/diagnosis.h"
 
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "binding.h"
@@ -16,6 +19,102 @@ struct diagnosis_builder {
 	const struct catalog *catalog;
 	uint64_t verdict; /* As a bit, or 0 if there is none. */
 };
+
+/* One piece of a sentence: some text, then what was in the braces after it. */
+struct template
+{
+	const char *text;
+	int length;
+	bool basis, bytes;
+	const struct formula *formula; /* NULL for {basis}, and in the last piece. */
+	struct template *next;
+};
+
+const struct template *template_compile(struct arena *arena, const char *text,
+					const struct name_list *names, struct error *err)
+{
+	struct template *first = NULL;
+
+	for (struct template **link = &first;; link = &(*link)->next) {
+		const char *open = strchrnul(text, '{');
+		const char *close = strchrnul(open, '}');
+		struct template *piece = *link = arena_alloc(arena, sizeof(*piece));
+
+		piece->text = text;
+		piece->length = (int)(open - text);
+		if (!*open)
+			return first;
+		if (!*close) {
+			error_set(err, -EINVAL, "a '{' has no '}'");
+			return NULL;
+		}
+
+		const char *inside = arena_printf(arena, "%.*s", (int)(close - open - 1), open + 1);
+		const char *size = text_after(inside, "bytes:");
+
+		piece->basis = strcmp(inside, "basis") == 0;
+		piece->bytes = size != NULL;
+		if (!piece->basis &&
+		    !(piece->formula = formula_compile(arena, size ? size : inside, names->names,
+						       names->count, err)))
+			return NULL;
+		text = close + 1;
+	}
+}
+
+/* Writes two significant digits, or all of those before the point. */
+static void write_number(FILE *out, double number)
+{
+	if (fabs(number) >= 9.95)
+		fprintf(out, "%.0f", number);
+	else if (fabs(number) >= 0.01 || number == 0)
+		fprintf(out, "%.2g", number);
+	else
+		fputs("under 0.01", out);
+}
+
+static void write_bytes(FILE *out, double bytes)
+{
+	static const char *const units[] = { "bytes", "KiB", "MiB", "GiB", "TiB" };
+	size_t unit = 0;
+
+	for (; bytes >= 1000 && unit + 1 < ARRAY_LENGTH(units); unit++)
+		bytes /= 1024;
+	write_number(out, bytes);
+	fprintf(out, " %s", units[unit]);
+}
+
+/* Returns the sentence, or NULL if a value in it is absent. An estimate is marked with '~'. */
+static const char *template_render(const struct diagnosis_builder *builder,
+				   const struct template *template)
+{
+	const char *basis = metrics_backend_basis(builder->evaluator->metrics);
+	char *text;
+	size_t length;
+	FILE *out = xopen_memstream(&text, &length);
+	bool complete = true;
+
+	for (const struct template *piece = template; piece && complete; piece = piece->next) {
+		fprintf(out, "%.*s", piece->length, piece->text);
+		if (piece->basis)
+			fputs(basis ? basis : "cycles", out);
+		if (!piece->formula)
+			continue;
+
+		const struct value value =
+			formula_eval(piece->formula, evaluator_symbol, builder->evaluator);
+
+		complete = value_known(value);
+		fputs(value_mark(value), out);
+		(piece->bytes ? write_bytes : write_number)(out, value.number);
+	}
+	fclose(out);
+
+	const char *result = complete ? arena_strdup(&builder->diagnosis->arena, text) : NULL;
+
+	free(text);
+	return result;
+}
 
 static bool topic_is_taken(const char *const *topics, size_t count, const char *topic)
 {
@@ -33,7 +132,6 @@ static struct sentences render_remarks(const struct diagnosis_builder *builder,
 	struct arena *arena = &builder->diagnosis->arena;
 	const char **topics = arena_alloc(arena, total * sizeof(char *));
 	struct sentences found = { .list = arena_alloc(arena, total * sizeof(char *)) };
-	const char *basis = metrics_backend_basis(evaluator_metrics(builder->evaluator));
 
 	for (size_t i = 0; i < total; i++) {
 		const struct remark *remark = &builder->catalog->remarks[i];
@@ -45,8 +143,7 @@ static struct sentences render_remarks(const struct diagnosis_builder *builder,
 								 builder->evaluator))))
 			continue;
 		topics[found.count] = remark->topic;
-		found.list[found.count] = template_render(arena, remark->text, basis,
-							  evaluator_symbol, builder->evaluator);
+		found.list[found.count] = template_render(builder, remark->text);
 		found.count += found.list[found.count] != NULL;
 	}
 	return found;
@@ -89,8 +186,7 @@ static void write_sentence(const struct diagnosis_builder *builder)
 	diagnosis->sentence = arena_printf(&diagnosis->arena, "%s.", text);
 }
 
-/* The first column that has a value, or else the one with the least final reason for having none.
- */
+/* Returns the first value that is known, or else the absent one with the best quality. */
 static struct value best_of(const struct diagnosis_builder *builder, const struct column_list *list,
 			    const struct column **chosen)
 {
@@ -105,11 +201,6 @@ static struct value best_of(const struct diagnosis_builder *builder, const struc
 		}
 	}
 	return best;
-}
-
-static bool can_be_counted(struct value value)
-{
-	return value.quality < QUALITY_DENIED;
 }
 
 /* Where a node of the catalog is in the diagnosis, which omits those that cannot be counted. */
@@ -132,8 +223,7 @@ static void mark_bottleneck_path(const struct diagnosis_builder *builder,
 
 			if (shown == NAME_NONE || positions[i].ancestor != parent ||
 			    !(builder->catalog->nodes[i].verdicts & builder->verdict) ||
-			    !value_known(nodes[shown].share) ||
-			    nodes[shown].share.number < BOTTLENECK_MIN_PCT)
+			    value_or_zero(nodes[shown].share) < BOTTLENECK_MIN_PCT)
 				continue;
 			if (largest == NAME_NONE ||
 			    nodes[shown].share.number > nodes[largest].share.number)
@@ -166,7 +256,7 @@ static void build_tree(const struct diagnosis_builder *builder)
 				parent.shown != NAME_NONE ? parent.shown : parent.ancestor;
 		}
 		node.share = best_of(builder, &definition->share, &node.column);
-		if (!can_be_counted(node.share))
+		if (node.share.quality >= QUALITY_DENIED)
 			continue;
 		if (positions[i].ancestor != NAME_NONE)
 			node.depth = diagnosis->nodes[positions[i].ancestor].depth + 1;
@@ -193,7 +283,7 @@ static void build_cache_levels(const struct diagnosis_builder *builder)
 			.miss_pct = best_of(builder, &definition->miss_pct, &miss_pct),
 		};
 
-		if (!can_be_counted(level.mpki))
+		if (level.mpki.quality >= QUALITY_DENIED)
 			continue;
 		level.warn = evaluator_warns(builder->evaluator, mpki);
 		diagnosis->levels[diagnosis->cache_level_count++] = level;
@@ -204,8 +294,7 @@ static void build_cache_levels(const struct diagnosis_builder *builder)
 void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
 		    struct judgement judgement)
 {
-	struct diagnosis_builder builder = { diagnosis, evaluator,
-					     evaluator_metrics(evaluator)->catalog, 0 };
+	struct diagnosis_builder builder = { diagnosis, evaluator, evaluator->metrics->catalog, 0 };
 
 	for (size_t i = 0; i < builder.catalog->verdict_names.count && i < 64; i++)
 		if (builder.catalog->verdicts[i] == judgement.verdict)

@@ -1,42 +1,20 @@
 /* Evaluates columns and rules for one row at a time, and caches each result for that row. */
-#include "stalltop/metric/evaluator.h"
-
 #include <stdlib.h>
 
 #include "binding.h"
 
-struct memo {
-	uint64_t selection; /* The one that `value` belongs to. */
-	struct value value;
-};
-
-struct evaluator {
-	const struct metrics *metrics;
-	const struct counts *counts;
-	uint64_t selection;
-	struct memo *memos; /* By symbol. */
-};
-
 struct evaluator *evaluator_new(const struct metrics *metrics)
 {
-	struct evaluator *evaluator = xcalloc(1, sizeof(*evaluator));
+	const size_t count = metrics->catalog->symbol_names.count;
+	struct evaluator *evaluator = xcalloc(1, sizeof(*evaluator) + count * sizeof(struct memo));
 
 	evaluator->metrics = metrics;
-	evaluator->memos = xcalloc(metrics->catalog->symbol_names.count, sizeof(*evaluator->memos));
 	return evaluator;
 }
 
 void evaluator_free(struct evaluator *evaluator)
 {
-	if (!evaluator)
-		return;
-	free(evaluator->memos);
 	free(evaluator);
-}
-
-const struct metrics *evaluator_metrics(const struct evaluator *evaluator)
-{
-	return evaluator->metrics;
 }
 
 void evaluator_select(struct evaluator *evaluator, const struct counts *counts)
@@ -60,8 +38,6 @@ struct value evaluator_symbol(void *context, size_t index)
 		return value_measured(evaluator->counts->seconds);
 	case SYMBOL_KERNEL_MODE:
 		return value_measured(evaluator->counts->kernel_mode);
-	case SYMBOL_MACHINE:
-		return evaluator->metrics->symbols[index].fixed;
 	case SYMBOL_QUANTITY:
 		return evaluator->counts->quantities[symbol->index];
 	case SYMBOL_TOTAL:
@@ -69,6 +45,7 @@ struct value evaluator_symbol(void *context, size_t index)
 			return evaluator_symbol(evaluator, index - 1);
 		return symbol->index == NAME_NONE ? value_absent(QUALITY_UNSUPPORTED)
 						  : evaluator->counts->totals[symbol->index];
+	case SYMBOL_MACHINE:
 	case SYMBOL_TERM:
 	case SYMBOL_COLUMN:
 		break;
@@ -109,7 +86,7 @@ struct judgement evaluator_judge(struct evaluator *evaluator)
 		if (formula_holds(holds))
 			return (struct judgement){ rule->verdict, rule->reason, holds.quality,
 						   false };
-		/* A rule that is plainly false says nothing about why no other holds. */
+		/* A rule that is false by measurement does not explain the lack of a verdict. */
 		if (holds.quality != QUALITY_UNSUPPORTED && holds.quality >= QUALITY_ESTIMATED)
 			outcome = holds;
 	}

@@ -76,7 +76,7 @@ static bool read_number(const char *text, uint64_t *number)
 	return isdigit((unsigned char)*text) && *end == '\0' && errno == 0;
 }
 
-static void close_up_equals(char *text)
+static void remove_blanks_around_equals(char *text)
 {
 	char *out = text;
 
@@ -89,7 +89,7 @@ static void close_up_equals(char *text)
 
 static int read_terms(struct user_event *event, char *text, struct error *err)
 {
-	close_up_equals(text);
+	remove_blanks_around_equals(text);
 	for (char *word; (word = text_next_word(&text));) {
 		const char *name = strsep(&word, "=");
 		struct spec_term term = { .name = name, .value = 1, .bare = !word };
@@ -193,7 +193,7 @@ int user_event_parse(struct user_event *event, const char *name, const char *spe
 				 SPEC_MAX_BYTES, USER_EVENT_MAX_NAME);
 	if (strncmp(name, USER_EVENT_UNNAMED, strlen(USER_EVENT_UNNAMED)) == 0)
 		event->label = arena_strdup(arena, spec);
-	if (read_spec(event, memcpy(arena_alloc(arena, size), spec, size), err) < 0)
+	if (read_spec(event, arena_copy(arena, spec, size), err) < 0)
 		return err->code;
 	for (; *spec; spec++)
 		if (!isblank((unsigned char)*spec))

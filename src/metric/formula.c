@@ -4,21 +4,14 @@
 
 #include "node.h"
 
-struct formula_inputs {
-	formula_lookup *lookup;
-	void *context;
-};
-
-static struct value eval(const struct formula *node, const struct formula_inputs *inputs);
-
 /* `decisive` is the value of one operand that decides the result: true for or, false for and. */
 static struct value eval_logic(const struct formula *operands, bool decisive,
-			       const struct formula_inputs *inputs)
+			       formula_lookup *lookup, void *context)
 {
 	enum quality quality = QUALITY_MEASURED;
 
 	for (const struct formula *operand = operands; operand; operand = operand->next) {
-		const struct value value = eval(operand, inputs);
+		const struct value value = formula_eval(operand, lookup, context);
 
 		if (value_known(value) && formula_holds(value) == decisive)
 			return (struct value){ decisive, value.quality };
@@ -27,29 +20,30 @@ static struct value eval_logic(const struct formula *operands, bool decisive,
 	return (struct value){ !decisive, quality };
 }
 
-static struct value eval_if(const struct formula *operands, const struct formula_inputs *inputs)
+static struct value eval_if(const struct formula *operands, formula_lookup *lookup, void *context)
 {
 	assert(operands && operands->next && operands->next->next);
 
-	const struct value condition = eval(operands, inputs);
+	const struct value condition = formula_eval(operands, lookup, context);
 
 	if (!value_known(condition))
 		return condition;
 
-	struct value value =
-		eval(formula_holds(condition) ? operands->next : operands->next->next, inputs);
+	struct value value = formula_eval(
+		formula_holds(condition) ? operands->next : operands->next->next, lookup, context);
 
 	value.quality = quality_worst(value.quality, condition.quality);
 	return value;
 }
 
-/* If no alternative is known, the reason is that of the one closest to being so. */
-static struct value eval_either(const struct formula *operands, const struct formula_inputs *inputs)
+/* Returns the first known alternative, or else the absent one with the best quality. */
+static struct value eval_either(const struct formula *operands, formula_lookup *lookup,
+				void *context)
 {
 	struct value best = value_absent(QUALITY_UNSUPPORTED);
 
 	for (; operands && !value_known(best); operands = operands->next) {
-		const struct value value = eval(operands, inputs);
+		const struct value value = formula_eval(operands, lookup, context);
 
 		if (value.quality < best.quality)
 			best = value;
@@ -57,13 +51,13 @@ static struct value eval_either(const struct formula *operands, const struct for
 	return best;
 }
 
-static struct value eval_require(const struct formula *operands,
-				 const struct formula_inputs *inputs)
+static struct value eval_require(const struct formula *operands, formula_lookup *lookup,
+				 void *context)
 {
 	assert(operands && operands->next);
 
-	const struct value condition = eval(operands, inputs);
-	const struct value value = eval(operands->next, inputs);
+	const struct value condition = formula_eval(operands, lookup, context);
+	const struct value value = formula_eval(operands->next, lookup, context);
 
 	if (formula_holds(condition))
 		return value;
@@ -111,16 +105,17 @@ static double combine(enum operation operation, double first, double so_far, dou
 	}
 }
 
-static struct value eval_arithmetic(const struct formula *node, const struct formula_inputs *inputs)
+static struct value eval_arithmetic(const struct formula *node, formula_lookup *lookup,
+				    void *context)
 {
 	assert(node->operands);
 
-	const struct value first = eval(node->operands, inputs);
+	const struct value first = formula_eval(node->operands, lookup, context);
 	struct value result = first;
 	size_t position = 1;
 
 	for (const struct formula *next = node->operands->next; next; next = next->next) {
-		const struct value operand = eval(next, inputs);
+		const struct value operand = formula_eval(next, lookup, context);
 
 		result.quality = quality_worst(result.quality, operand.quality);
 		result.number = combine(node->operation, first.number, result.number,
@@ -137,56 +132,43 @@ static struct value eval_arithmetic(const struct formula *node, const struct for
 	return result;
 }
 
-static struct value eval(const struct formula *node, const struct formula_inputs *inputs)
+struct value formula_eval(const struct formula *node, formula_lookup *lookup, void *context)
 {
 	assert(node);
 	switch (node->operation) {
 	case OP_CONSTANT:
 		return node->value;
 	case OP_NAME:
-		return inputs->lookup(inputs->context, node->name);
+		return lookup(context, node->name);
 	case OP_AND:
 	case OP_OR:
-		return eval_logic(node->operands, node->operation == OP_OR, inputs);
+		return eval_logic(node->operands, node->operation == OP_OR, lookup, context);
 	case OP_IF:
-		return eval_if(node->operands, inputs);
+		return eval_if(node->operands, lookup, context);
 	case OP_EITHER:
-		return eval_either(node->operands, inputs);
+		return eval_either(node->operands, lookup, context);
 	case OP_KNOWN:
-		return value_measured(value_known(eval(node->operands, inputs)));
+		return value_measured(value_known(formula_eval(node->operands, lookup, context)));
 	case OP_SUPPORTED:
-		return value_measured(eval(node->operands, inputs).quality != QUALITY_UNSUPPORTED);
+		return value_measured(formula_eval(node->operands, lookup, context).quality !=
+				      QUALITY_UNSUPPORTED);
 	case OP_REQUIRE:
-		return eval_require(node->operands, inputs);
+		return eval_require(node->operands, lookup, context);
 	default:
-		return eval_arithmetic(node, inputs);
+		return eval_arithmetic(node, lookup, context);
 	}
 }
 
-struct value formula_eval(const struct formula *formula, formula_lookup *lookup, void *context)
+struct formula *formula_constant(struct arena *arena, struct value value)
 {
-	return eval(formula, &(struct formula_inputs){ lookup, context });
+	return arena_copy(arena, &(struct formula){ OP_CONSTANT, .value = value },
+			  sizeof(struct formula));
 }
 
-static struct formula *constant_new(struct arena *arena, struct value value)
+struct formula *formula_name(struct arena *arena, size_t name)
 {
-	struct formula *node = arena_alloc(arena, sizeof(*node));
-
-	*node = (struct formula){ OP_CONSTANT, .value = value };
-	return node;
-}
-
-const struct formula *formula_constant(struct arena *arena, struct value value)
-{
-	return constant_new(arena, value);
-}
-
-const struct formula *formula_name(struct arena *arena, size_t name)
-{
-	struct formula *node = arena_alloc(arena, sizeof(*node));
-
-	*node = (struct formula){ OP_NAME, .name = name };
-	return node;
+	return arena_copy(arena, &(struct formula){ OP_NAME, .name = name },
+			  sizeof(struct formula));
 }
 
 struct value formula_fixed_value(const struct formula *formula)
@@ -194,7 +176,7 @@ struct value formula_fixed_value(const struct formula *formula)
 	return formula->operation == OP_CONSTANT ? formula->value : value_absent(QUALITY_PENDING);
 }
 
-/* Whether one fixed operand settles `operation`, so that the others do not matter. */
+/* Whether one constant operand settles `operation`, so that the others do not matter. */
 static bool settles(enum operation operation, struct value operand)
 {
 	if (operation == OP_AND || operation == OP_OR)
@@ -202,7 +184,7 @@ static bool settles(enum operation operation, struct value operand)
 	return operation >= OP_REQUIRE && operand.quality == QUALITY_UNSUPPORTED;
 }
 
-/* What is left of an if() or an either() whose first operand is fixed. */
+/* Returns what remains of an if() or an either() whose first operand is constant. */
 static struct formula *choose(struct formula *node)
 {
 	struct formula *first = node->operands;
@@ -220,103 +202,64 @@ static struct formula *choose(struct formula *node)
 }
 
 /* `node` is a fresh copy whose operands have been folded. */
-static struct formula *simplify(struct arena *arena, struct formula *node,
-				const struct formula_inputs *inputs)
+static struct formula *simplify(struct arena *arena, struct formula *node)
 {
-	assert(node->operands);
-
 	const bool chooses = node->operation == OP_IF || node->operation == OP_EITHER;
-	const bool first_fixed = node->operands->operation == OP_CONSTANT;
 	bool fixed = true;
 
 	for (const struct formula *operand = node->operands; operand; operand = operand->next) {
 		const struct value value = formula_fixed_value(operand);
 
 		if (settles(node->operation, value))
-			return constant_new(arena,
-					    (struct value){ formula_holds(value), value.quality });
+			return formula_constant(
+				arena, (struct value){ formula_holds(value), value.quality });
 		fixed = fixed && operand->operation == OP_CONSTANT;
 	}
 	if (fixed)
-		return constant_new(arena, eval(node, inputs));
-	return chooses && first_fixed ? choose(node) : node;
+		return formula_constant(arena, formula_eval(node, NULL, NULL));
+	return chooses && node->operands->operation == OP_CONSTANT ? choose(node) : node;
 }
 
-static struct formula *fold(struct arena *arena, const struct formula *node,
-			    const struct formula_inputs *inputs)
+struct formula *formula_fold(struct arena *arena, const struct formula *formula,
+			     const struct formula *const *definitions)
 {
-	struct formula *copy = arena_alloc(arena, sizeof(*copy));
+	if (formula->operation == OP_NAME && definitions[formula->name])
+		formula = definitions[formula->name];
+
+	struct formula *copy = arena_copy(arena, formula, sizeof(*copy));
 	struct formula **tail = &copy->operands;
 
-	*copy = *node;
-	if (node->operation == OP_CONSTANT)
-		return copy;
-	if (node->operation == OP_NAME) {
-		const struct value value = eval(node, inputs);
-
-		if (value.quality != QUALITY_PENDING)
-			*copy = (struct formula){ OP_CONSTANT, .value = value };
-		return copy;
-	}
-	for (const struct formula *operand = node->operands; operand; operand = operand->next) {
-		*tail = fold(arena, operand, inputs);
+	for (const struct formula *operand = formula->operands; operand; operand = operand->next) {
+		*tail = formula_fold(arena, operand, definitions);
 		tail = &(*tail)->next;
 	}
 	*tail = NULL;
-	return simplify(arena, copy, inputs);
+	return copy->operands ? simplify(arena, copy) : copy;
 }
 
-const struct formula *formula_fold(struct arena *arena, const struct formula *formula,
-				   formula_lookup *lookup, void *context)
+/* Appends the uses in `node` at `tail`, and returns the new tail. `use` says where the node is. */
+static struct formula_use **list_uses(struct arena *arena, const struct formula *node,
+				      struct formula_use use, struct formula_use **tail)
 {
-	return fold(arena, formula, &(struct formula_inputs){ lookup, context });
-}
-
-static struct formula *expand(struct arena *arena, const struct formula *node,
-			      const struct formula *const *definitions)
-{
-	struct formula *copy = arena_alloc(arena, sizeof(*copy));
-	struct formula **tail = &copy->operands;
-
-	if (node->operation == OP_NAME && definitions[node->name])
-		node = definitions[node->name];
-	*copy = *node;
-	copy->next = NULL;
+	if (node->operation == OP_NAME) {
+		use.name = node->name;
+		*tail = arena_copy(arena, &use, sizeof(use));
+		return &(*tail)->next;
+	}
+	use.depth++;
 	for (const struct formula *operand = node->operands; operand; operand = operand->next) {
-		*tail = expand(arena, operand, definitions);
-		tail = &(*tail)->next;
+		tail = list_uses(arena, operand, use, tail);
+		use.fallback |= node->operation == OP_EITHER;
 	}
-	return copy;
+	return tail;
 }
 
-const struct formula *formula_expand(struct arena *arena, const struct formula *formula,
-				     const struct formula *const *definitions)
+const struct formula_use *formula_uses(struct arena *arena, const struct formula *formula)
 {
-	return expand(arena, formula, definitions);
-}
+	struct formula_use *first = NULL;
 
-void formula_visit(const struct formula *formula, formula_visitor *visit, void *context)
-{
-	if (formula->operation == OP_NAME)
-		visit(context, formula->name);
-	for (const struct formula *operand = formula->operands; operand; operand = operand->next) {
-		formula_visit(operand, visit, context);
-		if (formula->operation == OP_EITHER)
-			break;
-	}
-}
-
-static void walk(const struct formula *node, size_t depth, formula_walker *visit, void *context)
-{
-	if (node->operation == OP_NAME)
-		visit(context, node->name, depth);
-	for (const struct formula *operand = node->operands; operand; operand = operand->next)
-		walk(operand, depth + 1, visit, context);
-}
-
-void formula_walk(const struct formula *formula, formula_walker *visit, void *context)
-{
-	walk(formula, 0, visit, context);
+	list_uses(arena, formula, (struct formula_use){ 0 }, &first);
+	return first;
 }
 
 size_t formula_expanded_size(const struct formula *formula,

@@ -6,34 +6,18 @@
 #include <stdlib.h>
 
 #include "binding.h"
-#include "stalltop/model/snapshot.h"
 
-struct needs_search {
-	const struct metrics *metrics;
-	struct needs *needs;
-};
-
-static bool supports(const struct cpu *cpu, size_t quantity)
-{
-	return formula_fixed_value(cpu->quantities[quantity]).quality != QUALITY_UNSUPPORTED;
-}
-
-/* The first core type that can count the quantity, or NULL. */
+/* Returns the first core type that can count the quantity, or NULL. */
 static const struct cpu *supporter(const struct metrics *metrics, size_t quantity)
 {
 	for (unsigned i = 0; i < metrics->machine.core_type_count; i++)
-		if (supports(&metrics->cpus[i], quantity))
+		if (formula_fixed_value(metrics->cpus[i].quantities[quantity]).quality !=
+		    QUALITY_UNSUPPORTED)
 			return &metrics->cpus[i];
 	return NULL;
 }
 
-static void mark_wanted(void *context, size_t event)
-{
-	bool *wanted = context;
-
-	wanted[event] = true;
-}
-
+/* Returns the wanted event that comes next in a set, or NAME_NONE. */
 static size_t most_important(const struct cpu *cpu, const bool *wanted)
 {
 	size_t best = NAME_NONE;
@@ -54,10 +38,15 @@ static int build_set(struct metrics *metrics, const struct cpu *cpu, size_t inde
 	const struct catalog *catalog = metrics->catalog;
 	bool *wanted = arena_alloc(&metrics->arena, cpu->event_names.count * sizeof(*wanted));
 
-	for (size_t i = 0; i < catalog->quantity_names.count; i++)
-		if (catalog->quantities[i].set == index &&
-		    catalog_user_event_index(catalog, i) == NAME_NONE)
-			formula_visit(cpu->quantities[i], mark_wanted, wanted);
+	for (size_t i = 0; i < catalog->quantity_names.count; i++) {
+		if (catalog->quantities[i].set != index ||
+		    catalog->quantities[i].user_event != NAME_NONE)
+			continue;
+		for (const struct formula_use *use =
+			     formula_uses(&metrics->arena, cpu->quantities[i]);
+		     use; use = use->next)
+			wanted[use->name] |= !use->fallback;
+	}
 	if (most_important(cpu, wanted) == NAME_NONE)
 		return 0;
 	for (size_t event = catalog->set_leaders[index]; event != NAME_NONE;
@@ -71,76 +60,56 @@ static int build_set(struct metrics *metrics, const struct cpu *cpu, size_t inde
 	return 0;
 }
 
-static const struct event **named_events(struct metrics *metrics, const struct cpu *cpu)
+static int bind_core_type(struct metrics *metrics, unsigned index, struct error *err)
 {
-	const struct cpu_events *cpu_events = &metrics->cpu_events;
-	const struct event **named =
-		arena_alloc(&metrics->arena, cpu_events->user_event_count * sizeof(struct event *));
+	const struct catalog *catalog = metrics->catalog;
+	const struct core_type *core = &metrics->machine.core_types[index];
+	struct cpu_events *events = &metrics->cpu_events;
+	struct cpu *cpu = &metrics->cpus[index];
+	struct arena *arena = &metrics->arena;
+	size_t file;
 
-	for (size_t i = 0; i < cpu_events->user_event_count; i++) {
-		const struct user_event *user = &cpu_events->user_events[i];
-		const size_t index = user->form == SPEC_NAME ? name_list_index(&cpu->event_names,
+	if (cpu_select(arena, catalog, core, metrics->machine.smt, &file, err) < 0 ||
+	    cpu_compile(cpu, arena, catalog, file, core, metrics->machine.smt, err) < 0)
+		return err->code;
+	events->llc_misses[index] = cpu->miss_event;
+	events->named[index] =
+		arena_alloc(arena, events->user_event_count * sizeof(struct event *));
+	for (size_t i = 0; i < events->user_event_count; i++) {
+		const struct user_event *user = &events->user_events[i];
+		const size_t named = user->form == SPEC_NAME ? name_list_index(&cpu->event_names,
 									       user->terms[0].name)
 							     : NAME_NONE;
 
-		if (index != NAME_NONE)
-			named[i] = &cpu->events[index].event;
+		if (named != NAME_NONE)
+			events->named[index][i] = &cpu->events[named].event;
 	}
-	return named;
-}
-
-static int bind_core_type(struct metrics *metrics, unsigned index, struct error *err)
-{
-	const struct core_type *core = &metrics->machine.core_types[index];
-	struct cpu *cpu = &metrics->cpus[index];
-	struct event_set *sets =
-		arena_alloc(&metrics->arena, metrics->cpu_events.set_count * sizeof(*sets));
-	size_t file;
-
-	if (cpu_select(metrics->catalog, core, metrics->machine.smt, &file, err) < 0 ||
-	    cpu_compile(cpu, metrics->catalog, file, core, metrics->machine.smt, err) < 0)
-		return err->code;
-	metrics->cpu_events.sets[index] = sets;
-	metrics->cpu_events.named[index] = named_events(metrics, cpu);
-	metrics->cpu_events.llc_misses[index] = cpu->miss_event;
-	for (size_t i = 0; i < metrics->cpu_events.set_count; i++)
-		if (build_set(metrics, cpu, i, &sets[i], err) < 0)
+	events->sets[index] = arena_alloc(arena, events->set_count * sizeof(struct event_set));
+	for (size_t i = 0; i < events->set_count; i++)
+		if (build_set(metrics, cpu, i, &events->sets[index][i], err) < 0)
 			return err->code;
 	return 0;
 }
 
-static struct value fixed_value(void *context, size_t symbol)
+static void needs_add(struct needs *needs, const struct needs *more)
 {
-	const struct metrics *metrics = context;
-
-	return metrics->symbols[symbol].fixed;
+	needs->figures |= more->figures;
+	needs->sets |= more->sets;
+	needs->events |= more->events;
 }
 
-static void add_symbol_needs(void *context, size_t symbol)
-{
-	const struct needs_search *search = context;
-	const struct needs *more = &search->metrics->symbols[symbol].needs;
-
-	search->needs->figures |= more->figures;
-	search->needs->sets |= more->sets;
-	search->needs->events |= more->events;
-}
-
-/* Whether a user's event works is known only once it is opened, so those of every alternative of an
- * either() are needed. */
-static void add_symbol_events(void *context, size_t symbol, size_t depth)
-{
-	const struct needs_search *search = context;
-
-	(void)depth;
-	search->needs->events |= search->metrics->symbols[symbol].needs.events;
-}
-
-static void add_formula_needs(const struct metrics *metrics, const struct formula *formula,
+static void add_formula_needs(struct metrics *metrics, const struct formula *formula,
 			      struct needs *needs)
 {
-	formula_visit(formula, add_symbol_needs, &(struct needs_search){ metrics, needs });
-	formula_walk(formula, add_symbol_events, &(struct needs_search){ metrics, needs });
+	for (const struct formula_use *use = formula_uses(&metrics->arena, formula); use;
+	     use = use->next) {
+		/* Whether a user's event works is known only once it is opened, so those of every
+		 * alternative of an either() are needed. */
+		if (use->fallback)
+			needs->events |= metrics->symbols[use->name].needs.events;
+		else
+			needs_add(needs, &metrics->symbols[use->name].needs);
+	}
 }
 
 static struct value trait_of(const struct machine *machine, size_t trait)
@@ -152,78 +121,88 @@ static struct value trait_of(const struct machine *machine, size_t trait)
 		[TRAIT_LLC_BYTES] = (double)machine->llc_bytes,
 		[TRAIT_HUGE_PAGES] = machine->huge_pages,
 	};
+	const bool known = trait == TRAIT_HUGE_PAGES ? machine->huge_pages != HUGE_PAGES_UNKNOWN
+						     : numbers[trait] > 0;
 
-	if (trait == TRAIT_HUGE_PAGES && machine->huge_pages == HUGE_PAGES_UNKNOWN)
-		return value_absent(QUALITY_UNSUPPORTED);
-	return numbers[trait] > 0 || trait == TRAIT_HUGE_PAGES ? value_measured(numbers[trait])
-							       : value_absent(QUALITY_UNSUPPORTED);
+	return known ? value_measured(numbers[trait]) : value_absent(QUALITY_UNSUPPORTED);
 }
 
 /* A formula that a user has overridden can use later symbols, so each binds what it uses first. */
-static void bind_symbol(void *context, size_t index, size_t depth)
+static void bind_symbol(struct metrics *metrics, size_t index)
 {
-	struct metrics *metrics = context;
 	const struct symbol *symbol = &metrics->catalog->symbols[index];
 	struct bound_symbol *bound = &metrics->symbols[index];
+	struct arena *arena = &metrics->arena;
 	const figure_mask coverage =
 		figure_bit(FIGURE_CPU_SECONDS) | figure_bit(FIGURE_COVERED_SECONDS);
 
 	if (bound->bound)
 		return;
 	bound->bound = true;
-	bound->fixed = value_absent(QUALITY_PENDING);
 	if (symbol->kind == SYMBOL_TOTAL) {
-		bind_symbol(metrics, index - 1, depth);
+		bind_symbol(metrics, index - 1);
 		*bound = metrics->symbols[index - 1];
 	} else if (symbol->formula) {
-		formula_walk(symbol->formula, bind_symbol, metrics);
-		bound->formula =
-			formula_fold(&metrics->arena, symbol->formula, fixed_value, metrics);
-		bound->fixed = formula_fixed_value(bound->formula);
+		for (const struct formula_use *use = formula_uses(arena, symbol->formula); use;
+		     use = use->next)
+			bind_symbol(metrics, use->name);
+		bound->formula = formula_fold(arena, symbol->formula, metrics->constants);
 		add_formula_needs(metrics, bound->formula, &bound->needs);
 	} else if (symbol->kind == SYMBOL_MACHINE) {
-		bound->fixed = trait_of(&metrics->machine, symbol->index);
+		bound->formula =
+			formula_constant(arena, trait_of(&metrics->machine, symbol->index));
 	} else if (symbol->kind == SYMBOL_FIGURE) {
 		bound->needs.figures = figure_bit(symbol->index);
 	} else if (symbol->kind == SYMBOL_MEASURED_SECONDS) {
 		bound->needs.figures = coverage;
 	} else if (symbol->kind == SYMBOL_QUANTITY && supporter(metrics, symbol->index)) {
-		const size_t event = catalog_user_event_index(metrics->catalog, symbol->index);
+		const struct quantity *quantity = &metrics->catalog->quantities[symbol->index];
 
-		bound->needs.figures = coverage;
-		bound->needs.sets = 1U << metrics->catalog->quantities[symbol->index].set;
-		bound->needs.events = event == NAME_NONE ? 0 : (event_mask)1 << event;
+		bound->needs = (struct needs){ .figures = coverage, .sets = 1U << quantity->set };
+		if (quantity->user_event != NAME_NONE)
+			bound->needs.events = (event_mask)1 << quantity->user_event;
 	} else if (symbol->kind == SYMBOL_QUANTITY) {
-		bound->fixed = value_absent(QUALITY_UNSUPPORTED);
+		bound->formula = formula_constant(arena, value_absent(QUALITY_UNSUPPORTED));
 	}
+	if (bound->formula && formula_fixed_value(bound->formula).quality != QUALITY_PENDING)
+		metrics->constants[index] = bound->formula;
 }
 
 static void bind_formulas(struct metrics *metrics)
 {
 	const struct catalog *catalog = metrics->catalog;
 	struct arena *arena = &metrics->arena;
+	const size_t symbol_count = catalog->symbol_names.count;
 
-	metrics->symbols =
-		arena_alloc(arena, catalog->symbol_names.count * sizeof(*metrics->symbols));
-	for (size_t i = 0; i < catalog->symbol_names.count; i++)
-		bind_symbol(metrics, i, 0);
+	metrics->symbols = arena_alloc(arena, symbol_count * sizeof(*metrics->symbols));
+	metrics->constants = arena_alloc(arena, symbol_count * sizeof(struct formula *));
+	for (size_t i = 0; i < symbol_count; i++)
+		bind_symbol(metrics, i);
 	metrics->rules = arena_alloc(arena, catalog->rule_names.count * sizeof(struct formula *));
-	for (size_t i = 0; i < catalog->rule_names.count; i++)
-		metrics->rules[i] =
-			formula_fold(arena, catalog->rules[i].when, fixed_value, metrics);
+	for (size_t i = 0; i < catalog->rule_names.count; i++) {
+		metrics->rules[i] = formula_fold(arena, catalog->rules[i].when, metrics->constants);
+		add_formula_needs(metrics, metrics->rules[i], &metrics->verdict_needs);
+	}
+	metrics->verdict_needs.sets &= 1U << SET_MAIN;
 }
 
-static void list_co_scheduled(struct metrics *metrics)
+static void find_column_needs(struct metrics *metrics)
 {
-	const struct column *column;
+	const size_t count = metrics->catalog->column_names.count;
+	struct cpu_events *events = &metrics->cpu_events;
 
-	for (size_t i = 0; (column = catalog_column(metrics->catalog, i)); i++) {
-		struct needs needs = { 0 };
+	metrics->column_needs = arena_alloc(&metrics->arena, count * sizeof(struct needs));
+	events->co_scheduled = arena_alloc(&metrics->arena, count * sizeof(event_mask));
+	for (size_t i = 0; i < count; i++) {
+		const struct column_definition *column = &metrics->catalog->columns[i];
+		struct needs *needs = &metrics->column_needs[i];
 
-		metrics_column_needs(metrics, column, &needs);
-		if (needs.events)
-			*ARRAY_PUSH(metrics->cpu_events.co_scheduled,
-				    metrics->cpu_events.co_scheduled_count) = needs.events;
+		if (column->symbol != NAME_NONE)
+			*needs = metrics->symbols[column->symbol].needs;
+		if (column->warn)
+			add_formula_needs(metrics, column->warn, needs);
+		if (needs->events)
+			events->co_scheduled[events->co_scheduled_count++] = needs->events;
 	}
 }
 
@@ -244,7 +223,7 @@ struct metrics *metrics_new(const struct catalog *catalog, const struct machine 
 		}
 	}
 	bind_formulas(metrics);
-	list_co_scheduled(metrics);
+	find_column_needs(metrics);
 	return metrics;
 }
 
@@ -252,9 +231,6 @@ void metrics_free(struct metrics *metrics)
 {
 	if (!metrics)
 		return;
-	for (size_t i = 0; i < ARRAY_LENGTH(metrics->cpus); i++)
-		cpu_release(&metrics->cpus[i]);
-	free(metrics->cpu_events.co_scheduled);
 	arena_free(&metrics->arena);
 	free(metrics);
 }
@@ -296,7 +272,7 @@ const char *metrics_aliases(const struct metrics *metrics, unsigned core_type, c
 	const struct cpu *cpu = &metrics->cpus[core_type];
 	const size_t index = name_list_index(&cpu->event_names, event);
 
-	return index != NAME_NONE && cpu->events[index].aliases ? cpu->events[index].aliases : "";
+	return index != NAME_NONE ? cpu->events[index].aliases : "";
 }
 
 unsigned metrics_group_counters(const struct metrics *metrics, unsigned core_type)
@@ -309,29 +285,25 @@ size_t metrics_quantity_count(const struct metrics *metrics)
 	return metrics->catalog->quantity_names.count;
 }
 
+size_t metrics_total_count(const struct metrics *metrics)
+{
+	return metrics->catalog->total_count;
+}
+
 struct value metrics_constant(const struct metrics *metrics, const char *term)
 {
-	return metrics->symbols[name_list_index(&metrics->catalog->symbol_names, term)].fixed;
+	const size_t index = name_list_index(&metrics->catalog->symbol_names, term);
+
+	return formula_fixed_value(metrics->symbols[index].formula);
 }
 
 void metrics_column_needs(const struct metrics *metrics, const struct column *column,
 			  struct needs *needs)
 {
-	const struct column_definition *definition = &metrics->catalog->columns[column->index];
-
-	if (definition->symbol != NAME_NONE)
-		add_symbol_needs(&(struct needs_search){ metrics, needs }, definition->symbol);
-	if (definition->warn)
-		add_formula_needs(metrics, definition->warn, needs);
+	needs_add(needs, &metrics->column_needs[column->index]);
 }
 
 void metrics_verdict_needs(const struct metrics *metrics, struct needs *needs)
 {
-	struct needs all = { 0 };
-
-	for (size_t i = 0; i < metrics->catalog->rule_names.count; i++)
-		add_formula_needs(metrics, metrics->rules[i], &all);
-	needs->figures |= all.figures;
-	needs->events |= all.events;
-	needs->sets |= all.sets & 1U << SET_MAIN;
+	needs_add(needs, &metrics->verdict_needs);
 }

@@ -2,12 +2,7 @@
 #include "names.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "stalltop/base/memory.h"
 
 #define MAX_LISTED_CHOICES 16
 
@@ -19,7 +14,7 @@ size_t names_index(const char *const *names, size_t count, const char *name)
 	return NAME_NONE;
 }
 
-/* The slot that has the name, or else the empty one that it would get. */
+/* Returns the slot that holds the name, or else the empty slot where it belongs. */
 static size_t *slot_for(const struct name_list *list, const char *name)
 {
 	size_t at = 0;
@@ -36,55 +31,44 @@ static size_t *slot_for(const struct name_list *list, const char *name)
 	}
 }
 
-static void enter(struct name_list *list, size_t index)
+/* Opens a zeroed gap at `index`. The capacity is `count` rounded up to a power of two. */
+static void *insert_element(struct arena *arena, void *array, size_t count, size_t size,
+			    size_t index)
 {
-	size_t *slot = slot_for(list, list->names[index]);
+	char *bytes = array;
 
-	if (*slot == 0)
-		*slot = index + 1;
+	if (count == 0)
+		return arena_alloc(arena, size);
+	if ((count & (count - 1)) == 0)
+		bytes = memcpy(arena_alloc(arena, 2 * count * size), array, count * size);
+	memmove(bytes + (index + 1) * size, bytes + index * size, (count - index) * size);
+	memset(bytes + index * size, 0, size);
+	return bytes;
 }
 
-static void enter_all(struct name_list *list)
+void *name_list_insert(struct arena *arena, struct name_list *list, void *array, size_t size,
+		       const char *name, size_t index)
 {
-	free(list->slots);
-	list->slot_count = 4 * list->count;
-	list->slots = xcalloc(list->slot_count, sizeof(*list->slots));
-	for (size_t i = 0; i < list->count; i++)
-		enter(list, i);
-}
+	size_t hashed = list->count;
 
-size_t name_list_add(struct name_list *list, const char *name)
-{
-	*ARRAY_PUSH(list->names, list->count) = name;
-	if (2 * list->count > list->slot_count)
-		enter_all(list);
-	else
-		enter(list, list->count - 1);
-	return list->count - 1;
-}
+	array = insert_element(arena, array, list->count, size, index);
+	list->names = insert_element(arena, list->names, list->count++, sizeof(char *), index);
+	list->names[index] = name;
+	if (2 * list->count > list->slot_count) {
+		list->slot_count = 4 * list->count;
+		list->slots = arena_alloc(arena, list->slot_count * sizeof(*list->slots));
+		hashed = 0;
+	} else if (index < hashed) {
+		memset(list->slots, 0, list->slot_count * sizeof(*list->slots));
+		hashed = 0;
+	}
+	for (; hashed < list->count; hashed++) {
+		size_t *slot = slot_for(list, list->names[hashed]);
 
-void name_list_release(const struct name_list *list)
-{
-	free(list->names);
-	free(list->slots);
-}
-
-static void move_last(void *array, size_t count, size_t size, size_t index)
-{
-	char *place = (char *)array + index * size;
-	const size_t between = (count - 1 - index) * size;
-	void *last = memcpy(xcalloc(1, size), place + between, size);
-
-	memmove(place + size, place, between);
-	memcpy(place, last, size);
-	free(last);
-}
-
-void name_list_move_last(struct name_list *list, void *array, size_t size, size_t index)
-{
-	move_last(list->names, list->count, ELEMENT_SIZE(list->names), index);
-	move_last(array, list->count, size, index);
-	enter_all(list);
+		if (*slot == 0)
+			*slot = hashed + 1;
+	}
+	return array;
 }
 
 size_t name_list_index(const struct name_list *list, const char *name)
@@ -102,16 +86,6 @@ size_t name_list_find(const struct name_list *list, const char *name, const char
 	return index != NAME_NONE ? index : names_find(list->names, list->count, name, kind, err);
 }
 
-static void list_choices(const char *const *names, size_t count, struct error *err)
-{
-	for (size_t i = 0; i < count; i++) {
-		const size_t used = strlen(err->message);
-
-		snprintf(err->message + used, sizeof(err->message) - used, "%s%s%s",
-			 i == 0 ? " (choose from " : ", ", names[i], i + 1 == count ? ")" : "");
-	}
-}
-
 size_t names_find(const char *const *names, size_t count, const char *name, const char *kind,
 		  struct error *err)
 {
@@ -123,7 +97,11 @@ size_t names_find(const char *const *names, size_t count, const char *name, cons
 	for (size_t i = 0; i < count; i++)
 		suggestion_offer(&suggestion, names[i]);
 	suggestion_fail(&suggestion, kind, err);
-	if (!suggestion.best && count <= MAX_LISTED_CHOICES)
-		list_choices(names, count, err);
+	for (size_t i = 0; i < count && count <= MAX_LISTED_CHOICES && !suggestion.best; i++) {
+		const size_t used = strlen(err->message);
+
+		snprintf(err->message + used, sizeof(err->message) - used, "%s%s%s",
+			 i == 0 ? " (choose from " : ", ", names[i], i + 1 == count ? ")" : "");
+	}
 	return NAME_NONE;
 }

@@ -2,14 +2,11 @@
 #ifndef STALLTOP_METRIC_NAMES_H
 #define STALLTOP_METRIC_NAMES_H
 
-#include <stdint.h>
-
-#include "stalltop/base/error.h"
 #include "stalltop/base/text.h"
 
 #define NAME_NONE SIZE_MAX
 
-/* The names of an array of something else, in its order. Starts zeroed. */
+/* Names the elements of a parallel array. It starts zeroed, and both live in an arena. */
 struct name_list {
 	const char **names;
 	size_t count;
@@ -17,14 +14,24 @@ struct name_list {
 	size_t slot_count;
 };
 
-size_t name_list_add(struct name_list *list, const char *name); /* Returns its index. */
-void name_list_release(const struct name_list *list);
+/* Inserts `name` into `list` at `index`, and yields the new, zeroed element of `array`. */
+#define DEFINE_AT(arena, list, array, name, index)                                          \
+	((array) = name_list_insert((arena), &(list), (array), ELEMENT_SIZE(array), (name), \
+				    (index)),                                               \
+	 &(array)[index])
 
-/* Moves the last name to `index`, and the last of `array`, whose elements have `size` bytes. */
-void name_list_move_last(struct name_list *list, void *array, size_t size, size_t index);
+/* Appends `name` to `list`, and yields the new, zeroed element of `array`. */
+#define DEFINE(arena, list, array, name)                                                    \
+	((array) = name_list_insert((arena), &(list), (array), ELEMENT_SIZE(array), (name), \
+				    (list).count),                                          \
+	 &(array)[(list).count - 1])
 
-/* Each returns the first index of `name`, or NAME_NONE. Those with an `err` then fill it, calling
- * the name a `kind`. */
+/* Implements the two macros. Returns the array, which may have moved. */
+void *name_list_insert(struct arena *arena, struct name_list *list, void *array, size_t size,
+		       const char *name, size_t index);
+
+/* Each returns the first index of `name`, or NAME_NONE. Those that take `err` then set it to
+ * "unknown KIND 'name'", with the nearest name or the choices. */
 size_t names_index(const char *const *names, size_t count, const char *name);
 size_t name_list_index(const struct name_list *list, const char *name);
 size_t name_list_find(const struct name_list *list, const char *name, const char *kind,

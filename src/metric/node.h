@@ -1,4 +1,4 @@
-/* The tree of a formula. */
+/* The tree of a formula, which parse.c builds and formula.c evaluates. */
 #ifndef STALLTOP_METRIC_NODE_H
 #define STALLTOP_METRIC_NODE_H
 
@@ -7,14 +7,14 @@
 enum operation {
 	OP_CONSTANT,
 	OP_NAME,
-	/* These can have a value although an operand has none. */
+	/* These can have a value even if an operand is absent. */
 	OP_AND,
 	OP_OR,
 	OP_IF,
 	OP_EITHER,
 	OP_KNOWN,
 	OP_SUPPORTED,
-	/* The rest cannot. */
+	/* From here on, an absent operand makes the result absent. */
 	OP_REQUIRE,
 	OP_NOT,
 	OP_NEGATE,

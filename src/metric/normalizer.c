@@ -1,14 +1,57 @@
-/* Turns a task's readings into counts: adds up its core types, and extrapolates to the CPU time
- * that no counter covered. */
+/* Turns a task's readings into counts. It scales multiplexed groups by their group leader,
+ * evaluates the CPU file's formulas, adds up the core types, and extrapolates to the CPU time that
+ * no counter covered. */
 #include <linux/perf_event.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "scaler.h"
-#include "stalltop/metric/counts.h"
-#include "sum.h"
+#include "binding.h"
 
 #define QUALITIES (QUALITY_UNSUPPORTED + 1)
+
+/* A part may exceed its whole by this much, because their events are not read at one instant. */
+#define PART_TOLERANCE 1.05
+#define PART_SLACK 1000
+
+/* Long enough that a working cycle counter cannot stay at 0. */
+#define MUST_TICK_NS 10e6
+
+/* Where an event is counted. */
+struct event_slot {
+	size_t group; /* NAME_NONE if the plan lacks the event. */
+	size_t slot;
+	enum quality absence;
+};
+
+/* A task's readings of one group, added up. */
+struct group_totals {
+	double enabled_ns, running_ns;
+	double scheduled_ns; /* The time enabled of the readings that ran at all. */
+	double counts[GROUP_MAX_EVENTS];
+	double factor;	      /* From `counts` to the whole time enabled of the always-on group. */
+	double cycles_seen;   /* While the group was really counting. */
+	enum quality quality; /* Of every count. */
+};
+
+/* Derives a task's quantities on one core type from its readings of that type's groups. */
+struct scaler {
+	const struct catalog *catalog;
+	const struct cpu *cpu;
+	const struct plan *plan;
+	unsigned core_type;
+	double min_cycles;
+	size_t always_on; /* A group, or NAME_NONE. */
+	struct event_slot leaders[LEADER_COUNT];
+	struct event_slot **slots;   /* By quantity, then by event. */
+	struct group_totals *groups; /* By group. */
+};
+
+/* The context of a quantity's formula. */
+struct quantity_inputs {
+	const struct scaler *scaler;
+	size_t quantity;
+};
 
 /* A user's event that needs no counter, and so has no core type and no group leader. */
 struct software_event {
@@ -21,7 +64,7 @@ struct normalizer {
 	const struct plan *plan;
 	size_t quantity_count;
 	struct arena arena;
-	struct scaler *scalers[MACHINE_MAX_CORE_TYPES];
+	struct scaler scalers[MACHINE_MAX_CORE_TYPES];
 	struct software_event software[MAX_USER_EVENTS];
 	size_t software_count;
 	/* The quantities of a task without readings, indexed by the reason. QUALITY_MEASURED is for
@@ -32,21 +75,253 @@ struct normalizer {
 	struct sum *sums;
 };
 
-static struct value *quantities_new(const struct normalizer *normalizer, struct arena *arena)
+static struct event_slot slot_in(const struct scaler *scaler, size_t group, size_t event)
 {
-	return arena_alloc(arena, normalizer->quantity_count * sizeof(struct value));
+	const char *name = scaler->cpu->events[event].event.name;
+
+	if (group != NAME_NONE && scaler->plan->groups[group].core_type == scaler->core_type)
+		for (size_t slot = 0; slot < scaler->plan->groups[group].count; slot++)
+			if (strcmp(scaler->plan->groups[group].events[slot].name, name) == 0)
+				return (struct event_slot){ group, slot, QUALITY_MEASURED };
+	return (struct event_slot){ NAME_NONE, 0,
+				    plan_absence(scaler->plan, scaler->core_type, name) };
 }
 
-static enum quality best_availability(const struct normalizer *normalizer, size_t quantity)
+static bool holds_all(const struct scaler *scaler, size_t group, const struct formula_use *uses)
+{
+	for (const struct formula_use *use = uses; use; use = use->next)
+		if (!use->fallback && slot_in(scaler, group, use->name).group == NAME_NONE)
+			return false;
+	return true;
+}
+
+/* Whether the group runs when only the quantity's set is demanded. */
+static bool serves(const struct scaler *scaler, size_t group, size_t quantity)
+{
+	return scaler->plan->groups[group].set == scaler->catalog->quantities[quantity].set;
+}
+
+/* Counts taken together make exact ratios, so one group is better than several. */
+static size_t best_group(const struct scaler *scaler, size_t quantity,
+			 const struct formula_use *uses)
+{
+	if (!holds_all(scaler, scaler->always_on, uses))
+		for (size_t group = 0; group < scaler->plan->group_count; group++)
+			if (serves(scaler, group, quantity) && holds_all(scaler, group, uses))
+				return group;
+	return scaler->always_on;
+}
+
+static struct event_slot find_slot(const struct scaler *scaler, size_t quantity, size_t best,
+				   size_t event)
+{
+	struct event_slot place = slot_in(scaler, best, event);
+
+	if (place.group == NAME_NONE)
+		place = slot_in(scaler, scaler->always_on, event);
+	for (size_t group = 0; group < scaler->plan->group_count && place.group == NAME_NONE;
+	     group++)
+		if (serves(scaler, group, quantity))
+			place = slot_in(scaler, group, event);
+	return place;
+}
+
+static void scaler_init(struct scaler *scaler, struct arena *arena, const struct metrics *metrics,
+			const struct plan *plan, unsigned core_type)
+{
+	const size_t events = metrics->cpus[core_type].event_names.count;
+
+	*scaler = (struct scaler){
+		.catalog = metrics->catalog,
+		.cpu = &metrics->cpus[core_type],
+		.plan = plan,
+		.core_type = core_type,
+		.min_cycles = metrics_constant(metrics, TERM_MIN_CYCLES).number,
+		.always_on = NAME_NONE,
+		.slots = arena_alloc(arena,
+				     metrics_quantity_count(metrics) * sizeof(struct event_slot *)),
+		.groups = arena_alloc(arena, plan->group_count * sizeof(*scaler->groups)),
+	};
+	for (size_t group = 0; group < plan->group_count; group++)
+		if (plan->groups[group].core_type == core_type && plan->groups[group].always_on)
+			scaler->always_on = group;
+	for (size_t leader = 0; leader < LEADER_COUNT; leader++)
+		scaler->leaders[leader] = slot_in(scaler, scaler->always_on, leader);
+	for (size_t quantity = 0; quantity < metrics_quantity_count(metrics); quantity++) {
+		const struct formula_use *uses =
+			formula_uses(arena, scaler->cpu->quantities[quantity]);
+		const size_t best = best_group(scaler, quantity, uses);
+
+		scaler->slots[quantity] = arena_alloc(arena, events * sizeof(struct event_slot));
+		for (const struct formula_use *use = uses; use; use = use->next)
+			scaler->slots[quantity][use->name] =
+				find_slot(scaler, quantity, best, use->name);
+	}
+}
+
+static struct value nominal_count(void *context, size_t event)
+{
+	const struct quantity_inputs *inputs = context;
+
+	return (struct value){ 1, inputs->scaler->slots[inputs->quantity][event].absence };
+}
+
+/* Returns QUALITY_MEASURED if the plan has the quantity's events on some core type, and otherwise
+ * the reason that it does not. */
+static enum quality availability(const struct normalizer *normalizer, size_t quantity)
 {
 	enum quality best = QUALITY_UNSUPPORTED;
 
 	for (unsigned i = 0; i < normalizer->metrics->machine.core_type_count; i++) {
-		const enum quality quality = scaler_availability(normalizer->scalers[i], quantity);
+		struct quantity_inputs inputs = { &normalizer->scalers[i], quantity };
+		const struct formula *formula = inputs.scaler->cpu->quantities[quantity];
+		const enum quality quality = formula_eval(formula, nominal_count, &inputs).quality;
 
 		best = quality < best ? quality : best;
 	}
-	return best;
+	return best <= QUALITY_TOO_FEW ? QUALITY_MEASURED : best;
+}
+
+static void add_reading(struct scaler *scaler, const struct reading *reading)
+{
+	const struct group_plan *group = &scaler->plan->groups[reading->group];
+	struct group_totals *totals = &scaler->groups[reading->group];
+	const double enabled_ns = fmax((double)reading->enabled_ns, (double)reading->running_ns);
+
+	totals->enabled_ns += enabled_ns;
+	if (reading->running_ns == 0)
+		return;
+
+	const double scale = group->always_on ? enabled_ns / (double)reading->running_ns : 1;
+
+	totals->running_ns += (double)reading->running_ns;
+	totals->scheduled_ns += enabled_ns;
+	for (size_t slot = 0; slot < group->count; slot++)
+		totals->counts[slot] += scale * (double)reading->counts[slot];
+}
+
+static struct value count_at(const struct scaler *scaler, struct event_slot place, size_t event)
+{
+	if (place.group == NAME_NONE)
+		return value_absent(place.absence);
+
+	const struct group_totals *totals = &scaler->groups[place.group];
+	const struct value count = { totals->counts[place.slot] * totals->factor, totals->quality };
+
+	if (value_known(count) && count.number == 0 && scaler->cpu->events[event].must_count &&
+	    totals->cycles_seen >= scaler->min_cycles)
+		return value_absent(QUALITY_IMPLAUSIBLE);
+	return count;
+}
+
+static struct value leader_count(const struct scaler *scaler, enum leader leader)
+{
+	return count_at(scaler, scaler->leaders[leader], leader);
+}
+
+static void scale_always_on(struct scaler *scaler)
+{
+	struct group_totals *totals = &scaler->groups[scaler->always_on];
+
+	if (totals->running_ns == 0) {
+		totals->quality = QUALITY_NOT_SCHEDULED;
+		return;
+	}
+
+	const double share = totals->running_ns / totals->enabled_ns;
+
+	totals->factor = totals->enabled_ns / totals->scheduled_ns;
+	totals->quality = share < WHOLE_SHARE ? QUALITY_SCALED : QUALITY_MEASURED;
+	totals->cycles_seen = share * leader_count(scaler, LEADER_CYCLES).number;
+	/* With only user mode counted, a task that stays in the kernel rightly has no cycles. */
+	if (totals->cycles_seen == 0 && scaler->plan->kernel_mode &&
+	    scaler->leaders[LEADER_CYCLES].group != NAME_NONE && totals->running_ns >= MUST_TICK_NS)
+		totals->quality = QUALITY_IMPLAUSIBLE;
+}
+
+/* A multiplexed group saw part of the task's work. Its leader's count says how large a part. */
+static void scale_by_leader(struct scaler *scaler, size_t group)
+{
+	struct group_totals *totals = &scaler->groups[group];
+	const struct value whole =
+		leader_count(scaler, scaler->catalog->set_leaders[scaler->plan->groups[group].set]);
+
+	if (!value_known(whole)) {
+		totals->quality = whole.quality;
+	} else if (totals->running_ns == 0) {
+		totals->quality = totals->enabled_ns > 0 ? QUALITY_NOT_SCHEDULED : QUALITY_PENDING;
+	} else if (totals->counts[0] == 0 || whole.number == 0) {
+		totals->quality = QUALITY_TOO_FEW;
+	} else {
+		totals->factor = whole.number / totals->counts[0];
+		totals->cycles_seen = leader_count(scaler, LEADER_CYCLES).number / totals->factor;
+		totals->quality =
+			scaler->plan->groups[group].unmultiplexed ? whole.quality : QUALITY_SCALED;
+	}
+}
+
+static struct value event_count(void *context, size_t event)
+{
+	const struct quantity_inputs *inputs = context;
+
+	return count_at(inputs->scaler, inputs->scaler->slots[inputs->quantity][event], event);
+}
+
+/* If a part exceeds its whole, the one with the worse quality is clamped or rejected. */
+static void reconcile(struct value *part, struct value *whole)
+{
+	if (!value_known(*part) || !value_known(*whole) || part->number <= whole->number)
+		return;
+
+	struct value *doubted = whole->quality > part->quality ? whole : part;
+
+	if (part->number > whole->number * PART_TOLERANCE + PART_SLACK)
+		*doubted = value_absent(QUALITY_IMPLAUSIBLE);
+	else
+		doubted->number = doubted == part ? whole->number : part->number;
+}
+
+static void derive_quantities(const struct scaler *scaler, struct value *quantities)
+{
+	for (size_t i = 0; i < scaler->catalog->quantity_names.count; i++) {
+		const size_t whole = scaler->catalog->quantities[i].whole;
+
+		quantities[i] = formula_eval(scaler->cpu->quantities[i], event_count,
+					     &(struct quantity_inputs){ scaler, i });
+		/* Vendors' corrections are averages, and can take away more than there is. */
+		quantities[i].number = fmax(quantities[i].number, 0);
+		if (whole != NAME_NONE)
+			reconcile(&quantities[i], &quantities[whole]);
+	}
+}
+
+/* Fills `quantities` and returns the totals of the always-on group. Returns NULL if the task has no
+ * counts from this core type. */
+static const struct group_totals *scaler_read(struct scaler *scaler, const struct task_sample *task,
+					      struct value *quantities)
+{
+	const struct plan *plan = scaler->plan;
+
+	if (scaler->always_on == NAME_NONE)
+		return NULL;
+	memset(scaler->groups, 0, plan->group_count * sizeof(*scaler->groups));
+	for (size_t i = 0; i < task->reading_count; i++)
+		if (task->readings[i].group < plan->group_count)
+			add_reading(scaler, &task->readings[i]);
+	if (scaler->groups[scaler->always_on].enabled_ns == 0)
+		return NULL;
+	scale_always_on(scaler);
+	for (size_t group = 0; group < plan->group_count; group++)
+		if (plan->groups[group].core_type == scaler->core_type &&
+		    group_is_multiplexed(&plan->groups[group]))
+			scale_by_leader(scaler, group);
+	derive_quantities(scaler, quantities);
+	return &scaler->groups[scaler->always_on];
+}
+
+static struct value *quantities_new(const struct normalizer *normalizer, struct arena *arena)
+{
+	return arena_alloc(arena, normalizer->quantity_count * sizeof(struct value));
 }
 
 static void find_software_events(struct normalizer *normalizer)
@@ -56,7 +331,7 @@ static void find_software_events(struct normalizer *normalizer)
 
 	for (size_t i = 0; i < normalizer->quantity_count; i++) {
 		const struct user_event *user =
-			catalog_user_event(catalog, catalog_user_event_index(catalog, i));
+			catalog_user_event(catalog, catalog->quantities[i].user_event);
 		size_t slot;
 		const struct group_plan *group =
 			user ? plan_find_event(plan, user->event.name, &slot) : NULL;
@@ -79,13 +354,13 @@ struct normalizer *normalizer_new(const struct metrics *metrics, const struct pl
 	normalizer->sums = arena_alloc(&normalizer->arena,
 				       normalizer->quantity_count * sizeof(*normalizer->sums));
 	for (unsigned i = 0; i < metrics->machine.core_type_count; i++)
-		normalizer->scalers[i] = scaler_new(&normalizer->arena, metrics, plan, i);
+		scaler_init(&normalizer->scalers[i], &normalizer->arena, metrics, plan, i);
 	find_software_events(normalizer);
 	for (enum quality reason = 0; reason < QUALITIES; reason++) {
 		normalizer->uncounted[reason] = quantities_new(normalizer, &normalizer->arena);
 		for (size_t i = 0; i < normalizer->quantity_count; i++)
 			normalizer->uncounted[reason][i].quality =
-				quality_worst(reason, best_availability(normalizer, i));
+				quality_worst(reason, availability(normalizer, i));
 	}
 	return normalizer;
 }
@@ -99,26 +374,6 @@ void normalizer_free(struct normalizer *normalizer)
 	free(normalizer);
 }
 
-static struct scaler_times sum_core_types(struct normalizer *normalizer,
-					  const struct task_sample *task)
-{
-	struct scaler_times total = { 0 };
-
-	memset(normalizer->sums, 0, normalizer->quantity_count * sizeof(*normalizer->sums));
-	for (unsigned i = 0; i < normalizer->metrics->machine.core_type_count; i++) {
-		const struct scaler_times times =
-			scaler_read(normalizer->scalers[i], task, normalizer->part);
-
-		if (times.enabled_seconds == 0)
-			continue;
-		sum_add_quantities(normalizer->sums, normalizer->metrics->catalog, normalizer->part,
-				   times.enabled_seconds);
-		total.enabled_seconds += times.enabled_seconds;
-		total.running_seconds += times.running_seconds;
-	}
-	return total;
-}
-
 static enum quality why_uncounted(struct value cpu, struct value covered)
 {
 	if (!value_known(covered))
@@ -129,21 +384,13 @@ static enum quality why_uncounted(struct value cpu, struct value covered)
 	return QUALITY_MEASURED;
 }
 
-static void extend(const struct normalizer *normalizer, struct value *quantities, double factor)
-{
-	for (size_t i = 0; i < normalizer->quantity_count; i++) {
-		quantities[i].number *= factor;
-		quantities[i].quality = quality_worst(quantities[i].quality, QUALITY_SCALED);
-	}
-}
-
 static struct counts read_hardware(struct normalizer *normalizer, const struct task_sample *task,
 				   double seconds, struct arena *arena)
 {
+	const struct catalog *catalog = normalizer->metrics->catalog;
 	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
 	const struct value covered = task->figures[FIGURE_COVERED_SECONDS];
-	const struct scaler_times times = task->reading_count > 0 ? sum_core_types(normalizer, task)
-								  : (struct scaler_times){ 0 };
+	double enabled_seconds = 0, running_seconds = 0;
 	struct counts counts = {
 		.figures = task->figures,
 		.quantities = normalizer->uncounted[why_uncounted(cpu, covered)],
@@ -152,19 +399,38 @@ static struct counts read_hardware(struct normalizer *normalizer, const struct t
 		.kernel_mode = normalizer->plan->kernel_mode,
 	};
 
-	if (times.enabled_seconds == 0)
+	if (task->reading_count == 0)
+		return counts;
+	memset(normalizer->sums, 0, normalizer->quantity_count * sizeof(*normalizer->sums));
+	for (unsigned i = 0; i < normalizer->metrics->machine.core_type_count; i++) {
+		const struct group_totals *totals =
+			scaler_read(&normalizer->scalers[i], task, normalizer->part);
+
+		if (!totals)
+			continue;
+		sum_add_quantities(normalizer->sums, catalog, normalizer->part,
+				   totals->enabled_ns / 1e9);
+		enabled_seconds += totals->enabled_ns / 1e9;
+		running_seconds += totals->running_ns / 1e9;
+	}
+	if (enabled_seconds == 0)
 		return counts;
 
 	struct value *quantities = quantities_new(normalizer, arena);
 	const double covered_seconds =
-		value_known(covered) && covered.number > 0 ? covered.number : times.enabled_seconds;
+		value_or_zero(covered) > 0 ? covered.number : enabled_seconds;
 
-	sum_quantities(normalizer->sums, normalizer->metrics->catalog, quantities);
-	if (value_known(cpu) && covered_seconds < WHOLE_SHARE * cpu.number)
-		extend(normalizer, quantities, cpu.number / covered_seconds);
+	sum_quantities(normalizer->sums, catalog, quantities);
+	if (value_known(cpu) && covered_seconds < WHOLE_SHARE * cpu.number) {
+		for (size_t i = 0; i < normalizer->quantity_count; i++) {
+			quantities[i].number *= cpu.number / covered_seconds;
+			quantities[i].quality =
+				quality_worst(quantities[i].quality, QUALITY_SCALED);
+		}
+	}
 	counts.quantities = quantities;
 	counts.measured_seconds =
-		value_measured(covered_seconds * times.running_seconds / times.enabled_seconds);
+		value_measured(covered_seconds * running_seconds / enabled_seconds);
 	return counts;
 }
 
@@ -214,9 +480,8 @@ struct counts normalizer_read(struct normalizer *normalizer, const struct task_s
 	struct counts counts = read_hardware(normalizer, task, seconds, arena);
 
 	if (normalizer->software_count > 0 && (task->ran || task->reading_count > 0)) {
-		struct value *quantities =
-			memcpy(quantities_new(normalizer, arena), counts.quantities,
-			       normalizer->quantity_count * sizeof(*quantities));
+		struct value *quantities = arena_copy(
+			arena, counts.quantities, normalizer->quantity_count * sizeof(*quantities));
 
 		for (size_t i = 0; i < normalizer->software_count; i++) {
 			const struct software_event *event = &normalizer->software[i];

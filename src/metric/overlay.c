@@ -1,14 +1,17 @@
-/* Loads a user's files on top of the built-in definitions. */
+/* Loads a user's files on top of the built-in definitions, and checks the result. */
 #include <errno.h>
-#include <stdlib.h>
+#include <linux/perf_event.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "cpu.h"
+#include "binding.h"
+#include "stalltop/metric/event_spec.h"
 
 #define MAX_USER_SECTIONS 1024
 #define MAX_TYPO_DISTANCE 2
+#define MAX_FORMULA_DEPTH 256
 
-/* Sections are defined in this order, so that a file can have them in any. */
+/* Sections are defined in this order, so that their order in a file does not matter. */
 enum phase {
 	PHASE_QUANTITIES,
 	PHASE_EVENTS,
@@ -19,46 +22,112 @@ enum phase {
 
 struct overlay {
 	struct catalog *catalog;
-	const struct ini_section **sections;
+	const struct ini_section *sections[MAX_USER_SECTIONS];
 	size_t count;
-	const struct ini_section **cpus; /* The heads of the files. */
-	size_t cpu_count;
 };
 
-static bool is_among(const char *kind, const char *const *kinds)
+struct dependency {
+	bool entered, left;
+	size_t height; /* Operations down to the deepest name, through other formulas. */
+};
+
+/* A depth-first search for formulas that use themselves, or nest too deeply through others. */
+struct dependency_search {
+	const struct catalog *catalog;
+	struct arena arena;
+	struct dependency *symbols;
+	const struct ini_section *culprit; /* The user's definition that is nearest to the fault. */
+};
+
+/* Returns the quantity that already counts the event, or NAME_NONE. Counting it twice would waste a
+ * counter. */
+static size_t quantity_meant(const struct catalog *catalog, const struct user_event *event)
 {
-	while (*kinds && strcmp(kind, *kinds) != 0)
-		kinds++;
-	return *kinds != NULL;
+	if (event->form == SPEC_NAME)
+		return name_list_index(&catalog->quantity_names, event->terms[0].name);
+	if (event->form != SPEC_CODE || event->event.type != PERF_TYPE_HARDWARE)
+		return NAME_NONE;
+	if (event->event.config == PERF_COUNT_HW_CPU_CYCLES)
+		return LEADER_CYCLES;
+	return event->event.config == PERF_COUNT_HW_INSTRUCTIONS ? LEADER_INSTRUCTIONS : NAME_NONE;
+}
+
+/* Finds whether any CPU file has an event of that name, and the nearest name if none does. */
+static void look_up_name(const struct catalog *catalog, struct user_event *event)
+{
+	for (size_t i = 0; i < catalog->quantity_names.count; i++)
+		suggestion_offer(&event->nearest, catalog->quantity_names.names[i]);
+	for (size_t i = 0; i < catalog->cpu_names.count; i++) {
+		for (const struct ini_section *part = catalog->cpus[i].head; part;
+		     part = part->next) {
+			if (strcmp(part->kind, "events") != 0)
+				continue;
+			event->ours |= ini_find(part, event->terms[0].name) != NULL;
+			for (const struct ini_entry *known = part->entries; known;
+			     known = known->next)
+				suggestion_offer(&event->nearest, known->key);
+		}
+	}
+}
+
+static int add_event(struct catalog *catalog, struct user_event *event,
+		     const struct ini_entry *entry, struct error *err)
+{
+	if (catalog->user_event_count == MAX_USER_EVENTS)
+		return error_set(err, -E2BIG, "there can be at most %d events", MAX_USER_EVENTS);
+	event->origin = arena_printf(&catalog->arena, entry->line ? "%s:%d" : "%s", entry->path,
+				     entry->line);
+	if (event->form == SPEC_NAME)
+		look_up_name(catalog, event);
+	*DEFINE(&catalog->arena, catalog->quantity_names, catalog->quantities, event->name) =
+		(struct quantity){ SET_MAIN, NAME_NONE, catalog->user_event_count };
+	*ARRAY_PUSH(catalog->user_events, catalog->user_event_count) = *event;
+	catalog_add_count(catalog, event->name, SYMBOL_QUANTITY, catalog->quantity_names.count - 1);
+	return 0;
+}
+
+/* Each event becomes a quantity, or an alias of an existing one. */
+static int define_event(struct catalog *catalog, const struct ini_entry *entry, struct error *err)
+{
+	const size_t namesake = name_list_index(&catalog->quantity_names, entry->key);
+	struct user_event event;
+
+	if (user_event_parse(&event, entry->key, entry->value, &catalog->arena, err) < 0)
+		return err->code;
+
+	const size_t quantity = quantity_meant(catalog, &event);
+
+	/* As in `cycles = cycles`, or `branches = branches`. */
+	if (namesake != NAME_NONE &&
+	    (namesake == quantity || strcasecmp(entry->key, entry->value) == 0))
+		return 0;
+	if (name_check(entry->key, "event", &catalog->symbol_names, err) < 0)
+		return err->code;
+	if (quantity == NAME_NONE)
+		return add_event(catalog, &event, entry, err);
+	catalog_add_count(catalog, entry->key, SYMBOL_QUANTITY, quantity);
+	return 0;
+}
+
+int catalog_define_events(struct catalog *catalog, const struct ini_section *section,
+			  struct error *err)
+{
+	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
+		if (define_event(catalog, entry, err) < 0)
+			return ini_blame(entry, err);
+	return 0;
 }
 
 static enum phase phase_of(const struct ini_section *section)
 {
-	if (is_among(section->kind, (const char *const[]){ "set", "quantity", NULL }))
+	const char *kind = section->kind;
+
+	if (strcmp(kind, "set") == 0 || strcmp(kind, "quantity") == 0)
 		return PHASE_QUANTITIES;
-	if (is_among(section->kind, (const char *const[]){ "screen", "scripts", "trend", NULL }))
+	if (strcmp(kind, "screen") == 0 || strcmp(kind, "scripts") == 0 ||
+	    strcmp(kind, "trend") == 0)
 		return PHASE_LISTS;
-	return strcmp(section->kind, "events") == 0 ? PHASE_EVENTS : PHASE_FORMULAS;
-}
-
-/* It goes before all others, or else just before the one that it replaces. */
-static int add_cpu(struct overlay *overlay, const char *path, const struct ini_section *head,
-		   struct error *err)
-{
-	struct catalog *catalog = overlay->catalog;
-
-	if (catalog_add_cpu(catalog, path, head, err) < 0)
-		return err->code;
-
-	const size_t last = catalog->cpu_names.count - 1;
-	const char *id = catalog->cpu_names.names[last];
-	const size_t replaced = name_list_index(&catalog->cpu_names, id);
-
-	if (replaced < last && strcasecmp(ini_get(head, "inherit", ""), id) == 0)
-		catalog->cpus[last] = section_over(&catalog->arena, head, catalog->cpus[replaced]);
-	*ARRAY_PUSH(overlay->cpus, overlay->cpu_count) = catalog->cpus[last];
-	MOVE_LAST(catalog->cpu_names, catalog->cpus, replaced < last ? replaced : 0);
-	return 0;
+	return strcmp(kind, "events") == 0 ? PHASE_EVENTS : PHASE_FORMULAS;
 }
 
 /* All [events] are merged into one section, in which later files override earlier ones. */
@@ -71,7 +140,7 @@ static void add_section(struct overlay *overlay, const struct ini_section *secti
 			return;
 		}
 	}
-	*ARRAY_PUSH(overlay->sections, overlay->count) = section;
+	overlay->sections[overlay->count++] = section;
 }
 
 static int add_file(struct overlay *overlay, const struct ini_file *file, size_t *room,
@@ -84,30 +153,16 @@ static int add_file(struct overlay *overlay, const struct ini_file *file, size_t
 		return err->code;
 	for (const struct ini_section *section = first; section; section = section->next) {
 		events += phase_of(section) == PHASE_EVENTS;
-		if ((*room)-- == 0 || events > MAX_USER_EVENTS) {
-			error_set(err, -E2BIG,
-				  "a configuration is limited to %d sections, and %d of [events]",
-				  MAX_USER_SECTIONS, MAX_USER_EVENTS);
-			return ini_blame_section(section, err);
-		}
+		if ((*room)-- == 0 || events > MAX_USER_EVENTS)
+			return section_fail(
+				section, NULL, err, -E2BIG,
+				"a configuration is limited to %d sections, and %d of [events]",
+				MAX_USER_SECTIONS, MAX_USER_EVENTS);
 	}
 	if (ini_name_in(file->path, "cpus"))
-		return add_cpu(overlay, file->path, first, err);
+		return catalog_add_cpu(overlay->catalog, file->path, first, err);
 	for (const struct ini_section *section = first; section; section = section->next)
 		add_section(overlay, section);
-	return 0;
-}
-
-/* Reports a mistake at once, and not only on the machines that the file matches. */
-static int check_cpus(const struct overlay *overlay, struct error *err)
-{
-	const struct catalog *catalog = overlay->catalog;
-
-	for (size_t i = 0; i < catalog->cpu_names.count; i++)
-		for (size_t own = 0; own < overlay->cpu_count; own++)
-			if (catalog->cpus[i] == overlay->cpus[own] &&
-			    cpu_check(catalog, i, err) < 0)
-				return err->code;
 	return 0;
 }
 
@@ -120,8 +175,8 @@ static bool is_mentioned(const struct overlay *overlay, const char *name)
 	return false;
 }
 
-/* A misspelt threshold would define a new term, and have no effect. The first `builtin` symbols
- * are not the user's. */
+/* Catches a misspelt threshold, which would define a new term and have no effect. The user's
+ * symbols start at index `builtin`. */
 static int check_terms(const struct overlay *overlay, size_t builtin, struct error *err)
 {
 	const struct catalog *catalog = overlay->catalog;
@@ -135,44 +190,86 @@ static int check_terms(const struct overlay *overlay, size_t builtin, struct err
 			if (catalog->symbols[known].kind == SYMBOL_TERM)
 				suggestion_offer(&suggestion, catalog->symbol_names.names[known]);
 		if (suggestion.best && suggestion.distance <= MAX_TYPO_DISTANCE &&
-		    !is_mentioned(overlay, suggestion.typed)) {
-			error_set(err, -EINVAL, "nothing uses the term '%s'; did you mean '%s'?",
-				  suggestion.typed, suggestion.best);
-			return ini_blame_section(catalog->symbols[i].section, err);
-		}
+		    !is_mentioned(overlay, suggestion.typed))
+			return section_fail(catalog->symbols[i].section, NULL, err, -EINVAL,
+					    "nothing uses the term '%s'; did you mean '%s'?",
+					    suggestion.typed, suggestion.best);
 	}
 	return 0;
 }
 
-static int apply(struct overlay *overlay, const struct ini_file *files, struct error *err)
+/* Returns -ELOOP if it finds a cycle, -E2BIG if the formulas nest too deeply, and otherwise 0. */
+static int descend(struct dependency_search *search, size_t index, size_t depth)
 {
-	const size_t builtin = overlay->catalog->symbol_names.count;
-	size_t room = MAX_USER_SECTIONS;
+	const struct symbol *symbol = &search->catalog->symbols[index];
+	struct dependency *own = &search->symbols[index];
+	int result = 0;
 
-	for (const struct ini_file *file = files; file->path; file++)
-		if (add_file(overlay, file, &room, err) < 0)
-			return err->code;
-	overlay->catalog->overlaid = true;
-	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
-		for (size_t i = 0; i < overlay->count; i++)
-			if (phase_of(overlay->sections[i]) == phase &&
-			    catalog_define(overlay->catalog, overlay->sections[i], err) < 0)
-				return err->code;
-	if (check_cpus(overlay, err) < 0 || check_terms(overlay, builtin, err) < 0)
-		return err->code;
-	return catalog_check_chains(overlay->catalog, err);
+	if (own->entered && !own->left)
+		return -ELOOP;
+	if (depth + own->height > MAX_FORMULA_DEPTH)
+		return -E2BIG;
+	if (own->left || !symbol->formula)
+		return 0;
+	own->entered = true;
+	for (const struct formula_use *use = formula_uses(&search->arena, symbol->formula);
+	     use && result == 0; use = use->next) {
+		result = descend(search, use->name, depth + use->depth + 1);
+		own->height = MAX(own->height, use->depth + 1 + search->symbols[use->name].height);
+	}
+	own->left = true;
+	if (result < 0 && !search->culprit && symbol->users_formula)
+		search->culprit = symbol->section;
+	return result;
 }
 
-struct catalog *catalog_load_with(const struct ini_file *user_files, struct error *err)
+static int check_dependencies(const struct catalog *catalog, struct error *err)
 {
-	struct overlay overlay = { .catalog = catalog_load(err) };
+	struct dependency_search search = { .catalog = catalog };
+	const struct ini_section *start = NULL;
+	int result = 0;
 
-	if (overlay.catalog && user_files && user_files->path &&
-	    apply(&overlay, user_files, err) < 0) {
-		catalog_free(overlay.catalog);
-		overlay.catalog = NULL;
+	search.symbols =
+		arena_alloc(&search.arena, catalog->symbol_names.count * sizeof(*search.symbols));
+	for (size_t i = 0; i < catalog->symbol_names.count && result == 0; i++) {
+		start = catalog->symbols[i].section;
+		result = descend(&search, i, 0);
 	}
-	free(overlay.sections);
-	free(overlay.cpus);
-	return overlay.catalog;
+	arena_free(&search.arena);
+	if (result == 0)
+		return 0;
+
+	const struct ini_section *culprit = search.culprit ? search.culprit : start;
+
+	if (result == -ELOOP)
+		error_set(err, result, "'%s' depends on itself", culprit->name);
+	else
+		error_set(err, result,
+			  "'%s' is more than %d operations deep, with the formulas that it uses",
+			  culprit->name, MAX_FORMULA_DEPTH);
+	return ini_blame(ini_find(culprit, "formula"), err);
+}
+
+int catalog_overlay(struct catalog *catalog, const struct ini_file *files, struct error *err)
+{
+	struct overlay overlay = { .catalog = catalog };
+	const size_t builtin = catalog->symbol_names.count;
+	size_t room = MAX_USER_SECTIONS;
+
+	catalog->overlaid = true;
+	for (const struct ini_file *file = files; file->path; file++)
+		if (add_file(&overlay, file, &room, err) < 0)
+			return err->code;
+	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+		for (size_t i = 0; i < overlay.count; i++)
+			if (phase_of(overlay.sections[i]) == phase &&
+			    catalog_define(catalog, overlay.sections[i], err) < 0)
+				return err->code;
+	/* A mistake in a CPU file is reported everywhere, not only on the machines that it matches.
+	 */
+	for (size_t i = 0; i < catalog->cpu_names.count; i++)
+		if (catalog->cpus[i].users && cpu_check(catalog, i, err) < 0)
+			return err->code;
+	return check_terms(&overlay, builtin, err) < 0 ? err->code
+						       : check_dependencies(catalog, err);
 }

@@ -7,7 +7,6 @@
 
 #include "names.h"
 #include "node.h"
-#include "stalltop/base/text.h"
 
 #define MAX_NAME_BYTES 96
 
@@ -67,7 +66,7 @@ struct formula_parser {
 	size_t name_count;
 	unsigned nesting;
 	struct error *err;
-	const char *number, *number_end; /* The text of the last one. */
+	const char *number, *number_end; /* The text of the last number. */
 };
 
 static struct formula *parse_expression(struct formula_parser *parser, enum precedence weakest);
@@ -83,20 +82,16 @@ static char peek(struct formula_parser *parser)
 	return *parser->cursor;
 }
 
-static bool looking_at(struct formula_parser *parser, const char *token)
+/* Consumes `token` if it comes next. A word has to match a whole name. */
+static bool take(struct formula_parser *parser, const char *token)
 {
 	const size_t length = strlen(token);
 
 	peek(parser);
-	return strncasecmp(parser->cursor, token, length) == 0 &&
-	       !(in_name(*token) && in_name(parser->cursor[length]));
-}
-
-static bool take(struct formula_parser *parser, const char *token)
-{
-	if (!looking_at(parser, token))
+	if (strncasecmp(parser->cursor, token, length) != 0 ||
+	    (in_name(*token) && in_name(parser->cursor[length])))
 		return false;
-	parser->cursor += strlen(token);
+	parser->cursor += length;
 	return true;
 }
 
@@ -126,12 +121,11 @@ static struct formula *fail_expecting(struct formula_parser *parser, const char 
 	return NULL;
 }
 
-static struct formula *node_new(struct formula_parser *parser, struct formula content)
+static struct formula *operation_new(struct formula_parser *parser, enum operation operation,
+				     struct formula *operands)
 {
-	struct formula *node = arena_alloc(parser->arena, sizeof(*node));
-
-	*node = content;
-	return node;
+	return arena_copy(parser->arena, &(struct formula){ operation, .operands = operands },
+			  sizeof(struct formula));
 }
 
 static struct formula *parse_number(struct formula_parser *parser)
@@ -143,11 +137,11 @@ static struct formula *parse_number(struct formula_parser *parser)
 		return fail_expecting(parser, "a finite number");
 	parser->number = parser->cursor;
 	parser->cursor = parser->number_end = end;
-	return node_new(parser, (struct formula){ OP_CONSTANT, .value = value_measured(number) });
+	return formula_constant(parser->arena, value_measured(number));
 }
 
-/* After an argument: whether the comma may be part of a number, as in min(x, 1,000) or
- * max(x, 0,5). Only oneof() has a use for constants side by side. */
+/* Whether the comma after an argument may be part of a number, as in min(x, 1,000) or
+ * max(x, 0,5). Adjacent constants make sense only in oneof(). */
 static bool may_split_number(const struct formula_parser *parser, const struct function *function,
 			     const struct formula *argument)
 {
@@ -169,8 +163,7 @@ static bool may_split_number(const struct formula_parser *parser, const struct f
 static struct formula *parse_arguments(struct formula_parser *parser,
 				       const struct function *function)
 {
-	struct formula *call =
-		node_new(parser, (struct formula){ .operation = function->operation });
+	struct formula *call = operation_new(parser, function->operation, NULL);
 	struct formula **tail = &call->operands;
 	const char *split = NULL;
 	bool constant = true;
@@ -199,7 +192,7 @@ static struct formula *parse_arguments(struct formula_parser *parser,
 	return NULL;
 }
 
-/* A total is a name of its own, which exists only for what can be added up. */
+/* "total(x)" is itself a name, which is defined only if x can be summed over time. */
 static struct formula *parse_total(struct formula_parser *parser)
 {
 	const struct formula *count = parse_expression(parser, BINDS_OR);
@@ -212,11 +205,10 @@ static struct formula *parse_total(struct formula_parser *parser)
 	if (count->operation == OP_NAME)
 		snprintf(name, sizeof(name), FORMULA_TOTAL_NAME, parser->names[count->name]);
 
-	const size_t index =
-		names_find(parser->names, parser->name_count, name, "name", parser->err);
+	const size_t index = names_index(parser->names, parser->name_count, name);
 
 	if (index != NAME_NONE)
-		return node_new(parser, (struct formula){ OP_NAME, .name = index });
+		return formula_name(parser->arena, index);
 	error_set(parser->err, -EINVAL,
 		  "total() takes the name of an event, a quantity or a count such as faults");
 	return NULL;
@@ -256,8 +248,7 @@ static struct formula *parse_name(struct formula_parser *parser)
 	const size_t index =
 		names_find(parser->names, parser->name_count, name, "name", parser->err);
 
-	return index == NAME_NONE ? NULL
-				  : node_new(parser, (struct formula){ OP_NAME, .name = index });
+	return index == NAME_NONE ? NULL : formula_name(parser->arena, index);
 }
 
 static struct formula *parse_prefixed(struct formula_parser *parser, enum operation operation,
@@ -265,8 +256,7 @@ static struct formula *parse_prefixed(struct formula_parser *parser, enum operat
 {
 	struct formula *operand = parse_expression(parser, precedence);
 
-	return operand ? node_new(parser, (struct formula){ operation, .operands = operand })
-		       : NULL;
+	return operand ? operation_new(parser, operation, operand) : NULL;
 }
 
 static struct formula *parse_operand(struct formula_parser *parser)
@@ -310,7 +300,7 @@ static struct formula *parse_infixes(struct formula_parser *parser, enum precede
 		left->next = parse_infixes(parser, infix->precedence + 1);
 		if (!left->next)
 			return NULL;
-		left = node_new(parser, (struct formula){ infix->operation, .operands = left });
+		left = operation_new(parser, infix->operation, left);
 	}
 	return left;
 }

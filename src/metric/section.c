@@ -1,13 +1,13 @@
 /* Checks and merges the INI sections that hold the catalog's definitions. */
 #include "section.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "names.h"
-
 #define MAX_KEYS 512
+#define KEY_LIST_BYTES 256
 
 static bool holds_prose(const char *key)
 {
@@ -25,7 +25,7 @@ static bool is_definition(const struct ini_section *section)
 	       names_index(others, ARRAY_LENGTH(others), section->kind) == NAME_NONE;
 }
 
-/* The result is `text` itself or lives in `arena`. */
+/* Returns `text` itself if it is printable ASCII, and otherwise a cleaned copy in `arena`. */
 static const char *clean(struct arena *arena, const char *text)
 {
 	const char *end = text;
@@ -86,7 +86,7 @@ static void add_copy(struct ini_section *section, struct arena *arena,
 const struct ini_section *section_over(struct arena *arena, const struct ini_section *over,
 				       const struct ini_section *under)
 {
-	struct ini_section *merged = memcpy(arena_alloc(arena, sizeof(*over)), over, sizeof(*over));
+	struct ini_section *merged = arena_copy(arena, over, sizeof(*over));
 
 	merged->entries = merged->last_entry = NULL;
 	for (const struct ini_entry *old = under->entries; old; old = old->next) {
@@ -100,23 +100,66 @@ const struct ini_section *section_over(struct arena *arena, const struct ini_sec
 	return merged;
 }
 
-int section_check(const struct ini_section *section, const char *const *keys, size_t required,
-		  struct error *err)
+int section_fail(const struct ini_section *section, const char *key, struct error *err, int code,
+		 const char *format, ...)
 {
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(err->message, sizeof(err->message), format, arguments);
+	va_end(arguments);
+	err->code = code;
+	return key ? ini_blame(ini_find(section, key), err) : ini_blame_section(section, err);
+}
+
+int name_refuse_taken(const char *name, struct error *err)
+{
+	return error_set(err, -EEXIST, "the name '%s' is taken", name);
+}
+
+int name_check(const char *name, const char *kind, const struct name_list *taken, struct error *err)
+{
+	const char *end = name;
+
+	while (isalnum((unsigned char)*end) || *end == '_')
+		end++;
+	if (*end || !isalpha((unsigned char)*name))
+		return error_set(
+			err, -EINVAL,
+			"this %s needs a name of letters, digits and '_', with a letter first",
+			kind);
+	return name_list_index(taken, name) == NAME_NONE ? 0 : name_refuse_taken(name, err);
+}
+
+int section_check(const struct ini_section *section, const struct name_list *taken,
+		  const char *required, const char *optional, struct error *err)
+{
+	char text[KEY_LIST_BYTES], *cursor = text;
+	const char *keys[KEY_LIST_BYTES / 2];
 	size_t count = 0;
 
-	while (keys[count])
+	if (taken && name_check(section->name, section->kind, taken, err) < 0)
+		return ini_blame_section(section, err);
+	snprintf(text, sizeof(text), "%s %s", required, optional);
+	while ((keys[count] = text_next_word(&cursor)))
 		count++;
 	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
 		if (names_find(keys, count, entry->key, "key", err) == NAME_NONE)
 			return ini_blame(entry, err);
-	for (size_t i = 0; i < required && i < count; i++) {
-		if (!*ini_get(section, keys[i], "")) {
-			error_set(err, -EINVAL, "this %s needs '%s'", section->kind, keys[i]);
-			return ini_blame_section(section, err);
-		}
-	}
+	for (size_t i = 0; i < count && keys[i] < text + strlen(required); i++)
+		if (!*ini_get(section, keys[i], ""))
+			return section_fail(section, NULL, err, -EINVAL, "this %s needs '%s'",
+					    section->kind, keys[i]);
 	return 0;
+}
+
+int section_check_length(const struct ini_section *section, const char *key, size_t max_bytes,
+			 struct error *err)
+{
+	if (strlen(ini_get(section, key, "")) <= max_bytes)
+		return 0;
+	return section_fail(section, key, err, -E2BIG, "a %s is limited to %zu bytes", key,
+			    max_bytes);
 }
 
 int section_integer(const struct ini_section *section, const char *key, int min, int max,
@@ -127,10 +170,9 @@ int section_integer(const struct ini_section *section, const char *key, int min,
 
 	if (!entry)
 		return 0;
-	if (!text_to_integer(entry->value, &integer) || integer < min || integer > max) {
-		error_set(err, -EINVAL, "%s must be a whole number from %d to %d", key, min, max);
-		return ini_blame(entry, err);
-	}
+	if (!text_to_integer(entry->value, &integer) || integer < min || integer > max)
+		return section_fail(section, key, err, -EINVAL,
+				    "%s must be a whole number from %d to %d", key, min, max);
 	*result = (int)integer;
 	return 0;
 }
@@ -140,14 +182,8 @@ int section_choice(const struct ini_section *section, const char *key, const cha
 {
 	const struct ini_entry *entry = ini_find(section, key);
 
-	if (!entry)
-		return 0;
-
-	const size_t choice = names_find(choices, count, entry->value, key, err);
-
-	if (choice == NAME_NONE)
+	if (entry && (*result = names_find(choices, count, entry->value, key, err)) == NAME_NONE)
 		return ini_blame(entry, err);
-	*result = choice;
 	return 0;
 }
 
@@ -158,6 +194,19 @@ int section_flag(const struct ini_section *section, const char *key, bool *resul
 
 	if (!entry || ini_to_boolean(entry->value, result))
 		return 0;
-	error_set(err, -EINVAL, "%s must be yes or no", key);
-	return ini_blame(entry, err);
+	return section_fail(section, key, err, -EINVAL, "%s must be yes or no", key);
+}
+
+const char *section_unescape(struct arena *arena, const char *text)
+{
+	if (!text || !strchr(text, '\\'))
+		return text;
+
+	char *plain = arena_alloc(arena, strlen(text) + 1);
+
+	for (char *end = plain; *text; text++) {
+		text += text[0] == '\\' && text[1];
+		*end++ = *text;
+	}
+	return plain;
 }

@@ -76,7 +76,7 @@ bool cgroup_is_within(const char *path, const char *top)
 static bool name_matches(const struct task_filter *filter, const struct task_sample *task)
 {
 	char *(*const find)(const char *, const char *) = filter->exact ? strstr : strcasestr;
-	/* The text is among stalltop's own arguments. */
+	/* stalltop's own command line always contains the text, so it is not searched. */
 	const bool by_command = filter->by_command && !task->self;
 
 	if (by_command && task->command && find(task->command, filter->name))

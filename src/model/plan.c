@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
 
 struct plan *plan_new(void)

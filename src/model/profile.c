@@ -1,29 +1,23 @@
 /* Copying a profile, and its legend. */
 #include "stalltop/model/profile.h"
 
-static struct profile_function copy_function(struct profile_function function, struct arena *arena)
-{
-	struct profile_line *lines = arena_alloc(arena, function.line_count * sizeof(*lines));
-
-	for (size_t i = 0; i < function.line_count; i++) {
-		lines[i] = function.lines[i];
-		lines[i].file = arena_strdup(arena, lines[i].file);
-	}
-	function.name = arena_strdup(arena, function.name);
-	function.object = arena_strdup(arena, function.object);
-	function.lines = lines;
-	return function;
-}
-
 struct profile *profile_copy(const struct profile *profile, struct arena *arena)
 {
-	struct profile *copy = arena_alloc(arena, sizeof(*copy));
+	struct profile *copy = arena_copy(arena, profile, sizeof(*copy));
 	struct profile_function *functions =
-		arena_alloc(arena, profile->function_count * sizeof(*functions));
+		arena_copy(arena, profile->functions, profile->function_count * sizeof(*functions));
 
-	*copy = *profile;
-	for (size_t i = 0; i < profile->function_count; i++)
-		functions[i] = copy_function(profile->functions[i], arena);
+	for (size_t i = 0; i < profile->function_count; i++) {
+		struct profile_function *function = &functions[i];
+		struct profile_line *lines =
+			arena_copy(arena, function->lines, function->line_count * sizeof(*lines));
+
+		for (size_t line = 0; line < function->line_count; line++)
+			lines[line].file = arena_strdup(arena, lines[line].file);
+		function->name = arena_strdup(arena, function->name);
+		function->object = arena_strdup(arena, function->object);
+		function->lines = lines;
+	}
 	copy->functions = functions;
 	copy->notes = (struct notes){ 0 };
 	notes_add_all(&copy->notes, arena, &profile->notes);

@@ -1,7 +1,6 @@
 /* Building, sharing and searching snapshots. */
 #include "stalltop/model/snapshot.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,7 +52,7 @@ static void copy_task(struct task_sample *copy, const struct task_sample *task, 
 	copy->user = arena_strdup(arena, task->user);
 	copy->command = arena_strdup(arena, task->command);
 	copy->cgroup = arena_strdup(arena, task->cgroup);
-	copy->readings = bytes ? memcpy(arena_alloc(arena, bytes), task->readings, bytes) : NULL;
+	copy->readings = bytes ? arena_copy(arena, task->readings, bytes) : NULL;
 }
 
 void snapshot_add_task(struct snapshot *snapshot, const struct task_sample *task)
@@ -165,8 +164,6 @@ const char *engine_name(enum engine engine)
 int task_id_compare(const struct task_id *a, const struct task_id *b)
 {
 	if (a->pid != b->pid)
-		return a->pid < b->pid ? -1 : 1;
-	if (a->tid != b->tid)
-		return a->tid < b->tid ? -1 : 1;
-	return (a->start_ticks > b->start_ticks) - (a->start_ticks < b->start_ticks);
+		return COMPARE(a->pid, b->pid);
+	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->start_ticks, b->start_ticks);
 }

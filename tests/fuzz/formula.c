@@ -1,4 +1,4 @@
-/* A formula must have the same value after folding and after expansion. */
+/* A formula must have the same value after folding. */
 #include <math.h>
 #include <string.h>
 
@@ -21,20 +21,6 @@ static struct value look_up(void *context, size_t name)
 	return values[name];
 }
 
-/* As a model does: what is measured or unsupported may be so for good. */
-static struct value look_up_fixed(void *context, size_t name)
-{
-	const bool fixed = name >= 2 && (values[name].quality == QUALITY_MEASURED ||
-					 values[name].quality == QUALITY_UNSUPPORTED);
-
-	return fixed ? look_up(context, name) : value_absent(QUALITY_PENDING);
-}
-
-static void visit(void *text, size_t name)
-{
-	REQUIRE(name < ARRAY_LENGTH(names), text);
-}
-
 static bool agree(struct value one, struct value other)
 {
 	return value_known(one) == value_known(other) &&
@@ -43,18 +29,22 @@ static bool agree(struct value one, struct value other)
 
 static void evaluate(struct arena *arena, const struct formula *formula, const char *text)
 {
-	const struct formula *definitions[ARRAY_LENGTH(names)] = {
-		formula_constant(arena, values[0]),
-	};
-	const struct formula *folded = formula_fold(arena, formula, look_up_fixed, NULL);
-	const struct formula *expanded = formula_expand(arena, formula, definitions);
+	const struct formula *definitions[ARRAY_LENGTH(names)] = { 0 };
+
+	/* As on a machine: what is measured or unsupported may be constant. */
+	for (size_t i = 2; i < ARRAY_LENGTH(names); i++)
+		if (values[i].quality == QUALITY_MEASURED ||
+		    values[i].quality == QUALITY_UNSUPPORTED)
+			definitions[i] = formula_constant(arena, values[i]);
+
+	const struct formula *folded = formula_fold(arena, formula, definitions);
 	const struct value value = formula_eval(formula, look_up, NULL);
 
 	REQUIRE(!value_known(value) || isfinite(value.number), text);
 	REQUIRE(agree(value, formula_eval(folded, look_up, NULL)), text);
-	REQUIRE(agree(value, formula_eval(expanded, look_up, NULL)), text);
 	REQUIRE(formula_expanded_size(formula, definitions) <= strlen(text), text);
-	formula_visit(folded, visit, (void *)text);
+	for (const struct formula_use *use = formula_uses(arena, folded); use; use = use->next)
+		REQUIRE(use->name < ARRAY_LENGTH(names), text);
 }
 
 void fuzz_formula(struct input input)

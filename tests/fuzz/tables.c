@@ -12,7 +12,7 @@ const struct catalog *builtin_catalog(void)
 	struct error err;
 
 	if (!catalog)
-		catalog = catalog_load(&err);
+		catalog = catalog_load(embedded_files, NULL, &err);
 	REQUIRE(catalog, err.message);
 	return catalog;
 }

@@ -99,17 +99,19 @@ static struct design *design_of(struct survey *survey, size_t file)
 
 static const char *name_of(const struct survey *survey, const struct design *design)
 {
-	return ini_get(survey->catalog->cpus[design->file], "name", NULL);
+	return ini_get(survey->catalog->cpus[design->file].head, "name", NULL);
 }
 
 static void visit(struct survey *survey, struct core_type core)
 {
 	const struct machine machine = { .core_type_count = 1, .core_types = { core } };
 	struct error err;
+	struct arena arena = { 0 };
 	size_t file;
 
-	if (cpu_select(survey->catalog, &core, false, &file, &err) < 0)
+	if (cpu_select(&arena, survey->catalog, &core, false, &file, &err) < 0)
 		fail(err.message);
+	arena_free(&arena);
 
 	struct design *design = design_of(survey, file);
 
@@ -187,7 +189,7 @@ int main(void)
 	static const char *const vendors[] = { "Intel", "AMD", "Arm" };
 	static struct survey surveys[ARRAY_LENGTH(vendors)];
 	struct error err;
-	struct catalog *catalog = catalog_load(&err);
+	struct catalog *catalog = catalog_load(embedded_files, NULL, &err);
 
 	if (!catalog)
 		fail(err.message);

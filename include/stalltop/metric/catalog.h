@@ -1,5 +1,5 @@
-/* The columns, screens and verdicts that data/ and a user's files define. Only the two functions
- * that take a pointer without const change a catalog. Call them before it is shared. */
+/* The columns, screens and verdicts that data/ and a user's files define. Only
+ * catalog_list_screens() and catalog_set_term() change a catalog. Call them before it is shared. */
 #ifndef STALLTOP_METRIC_CATALOG_H
 #define STALLTOP_METRIC_CATALOG_H
 
@@ -64,9 +64,9 @@ struct column {
 	bool stretches; /* Takes whatever width is left. */
 	enum field field;
 	const struct column *original; /* If its formula only names another column, that one. */
-	const struct column
-		*estimate; /* Sorted by in its place where it is lacking. May be NULL. */
-	/* For a layout that pads and formats nothing by itself. Either may be NULL. */
+	/* Rows that lack this column are sorted by its estimate. May be NULL. */
+	const struct column *estimate;
+	/* For printf-style layouts, which do no padding of their own. Either may be NULL. */
 	const char *fixed_header;
 	const struct printf_format *fixed_format;
 	size_t index; /* For catalog_column(). */
@@ -90,18 +90,18 @@ struct key_columns {
 		*instructions, *est_memory_pct, *est_memory_high_pct, *est_data_bytes;
 };
 
-/* Terms that the program relies on, likewise. */
+/* Terms that the program itself relies on. */
 #define TERM_IPC_THRESHOLD "ipc_threshold"
 #define TERM_MIN_CYCLES "min_cycles"
 #define TERM_BUSY_CPU_PCT "busy_cpu_pct"
 
 struct screen {
 	const char *id;
-	const char
-		*alias; /* Another name for -S, which can be any clean text. By default the ID. */
+	const char *alias; /* Another name for -S, in any clean text. Defaults to the ID. */
 	bool builtin, has_alias;
 	const char *help;
 	struct column_list hardware, software; /* With a PMU, and without. */
+	const struct ini_section *section;     /* Its definition, for a later file to override. */
 };
 
 struct verdict {
@@ -109,51 +109,48 @@ struct verdict {
 	const char *label; /* "memory?" */
 	const char *help;
 	bool flagged;
-	bool guess;		       /* Where it rests on an estimate, it is marked as one. */
+	bool guess;		       /* It is marked as a guess when it rests on an estimate. */
 	int strength;		       /* Higher is more severe. */
 	const char *singular, *plural; /* If flagged: "is memory-bound", "are memory-bound". */
 };
 
 struct catalog;
 
-struct catalog *catalog_load(struct error *err);
+/* Loads those of `files` that are in data/, and then `user_files`, which may be NULL and is not
+ * kept. Both arrays end with a NULL path. Sections for options and themes are skipped, and a file
+ * in a folder cpus/ describes a CPU. On failure, returns NULL and fills `err`. */
+struct catalog *catalog_load(const struct embedded_file *files, const struct ini_file *user_files,
+			     struct error *err);
 void catalog_free(struct catalog *catalog); /* Accepts NULL. */
-
-/* The built-in definitions, then those of `user_files`, which end with a NULL path and are not
- * kept. Sections for options and themes are skipped. A file in a folder `cpus/` describes a CPU. */
-struct catalog *catalog_load_with(const struct ini_file *user_files, struct error *err);
-
-/* The same from other files than the built-in ones. Paths outside data/ are ignored. */
-struct catalog *catalog_load_files(const struct embedded_file *files, struct error *err);
 
 const struct key_columns *catalog_key_columns(const struct catalog *catalog);
 const struct column_list *catalog_script_columns(const struct catalog *catalog);
 const struct screen *catalog_trend(const struct catalog *catalog); /* Drawn as sparklines. */
 
-/* For listing. Each returns NULL past the end. The first screen is the default. */
+/* Each returns NULL past the end. The first screen is the default. */
 const struct column *catalog_column(const struct catalog *catalog, size_t index);
 const struct screen *catalog_screen(const struct catalog *catalog, size_t index);
 const struct verdict *catalog_verdict(const struct catalog *catalog, size_t index);
 
 struct user_event;
 
-/* NULL past the end. pmu_check_event() finds the mistakes that only sysfs can show. */
+/* Returns NULL past the end. pmu_check_event() finds the mistakes that only sysfs can show. */
 const struct user_event *catalog_user_event(const struct catalog *catalog, size_t index);
 
-/* From now on catalog_screen() gives only these, in this order. The array is not kept. */
+/* Restricts catalog_screen() to these screens, in this order. The array is not kept. */
 void catalog_list_screens(struct catalog *catalog, const struct screen *const *screens,
 			  size_t count);
 
-/* In any letter case. On failure they return NULL, and `err` suggests the nearest name. */
+/* Both ignore letter case. On failure they return NULL, and `err` suggests the nearest name. */
 const struct column *catalog_find_column(const struct catalog *catalog, const char *id,
 					 struct error *err);
 const struct screen *catalog_find_screen(const struct catalog *catalog, const char *id,
 					 struct error *err);
 
-/* Replaces a threshold, such as "ipc_threshold". Only before metrics are made from the catalog. */
+/* Replaces a threshold, such as "ipc_threshold". Call it before metrics_new(). */
 int catalog_set_term(struct catalog *catalog, const char *id, double number, struct error *err);
 
-/* Rows in JSON and CSV have such a key besides their columns. */
+/* Whether rows in JSON and CSV use the ID as a key of their own, such as "time". */
 bool column_id_is_reserved(const char *id);
 
 /* Whether it shows a task's ID, user or name, and not a figure. */

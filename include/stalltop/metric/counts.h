@@ -17,15 +17,15 @@ struct counts {
 	bool kernel_mode;
 };
 
-/* Knows where in a plan's groups each event of the metrics is. For one thread at a time. */
+/* Maps each quantity to the plan's groups that count its events. Not thread-safe. */
 struct normalizer;
 
-struct normalizer *normalizer_new(const struct metrics *metrics,
-				  const struct plan *plan); /* Retains `plan`. */
-void normalizer_free(struct normalizer *normalizer);	    /* Accepts NULL. */
+/* Retains `plan`. */
+struct normalizer *normalizer_new(const struct metrics *metrics, const struct plan *plan);
+void normalizer_free(struct normalizer *normalizer); /* Accepts NULL. */
 
-/* The result points into `task`, and into `arena` or the normalizer. A task that did not run takes
- * nothing from the arena. */
+/* The result points into `task`, and into `arena` or the normalizer. Nothing is allocated for a
+ * task that did not run. */
 struct counts normalizer_read(struct normalizer *normalizer, const struct task_sample *task,
 			      double seconds, struct arena *arena);
 

@@ -1,5 +1,5 @@
 /* Why a task is as fast or as slow as it is, and what to try, in a form that any output can draw.
- * data/diagnosis.ini has the words and the shape. */
+ * data/diagnosis.ini defines the sentences and the tree. */
 #ifndef STALLTOP_METRIC_DIAGNOSIS_H
 #define STALLTOP_METRIC_DIAGNOSIS_H
 
@@ -14,7 +14,7 @@ struct tree_node {
 	bool bottleneck;    /* On the path to the cause. */
 };
 
-/* A cache, a TLB or the branch predictor. Within a hierarchy, each gets the misses of the last. */
+/* A cache, a TLB or the branch predictor. In a hierarchy, each gets the misses of the previous. */
 struct cache_level {
 	const char *label;
 	bool starts_hierarchy;

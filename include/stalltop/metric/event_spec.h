@@ -9,8 +9,8 @@
  * raw code in hexadecimal: "0x1a2", "r1a2", "0x4c2 config1=0x8". */
 int event_parse(struct event *event, const char *name, const char *spec, struct error *err);
 
-/* Also takes the forms that only sysfs can resolve, and checks just their syntax. The strings go to
- * `arena`, apart from `name`, which has to last. */
+/* Like event_parse(), but also accepts the forms that only sysfs can resolve, and checks just their
+ * syntax. The strings go to `arena`, apart from `name`, which must outlive the event. */
 int user_event_parse(struct user_event *event, const char *name, const char *spec,
 		     struct arena *arena, struct error *err);
 

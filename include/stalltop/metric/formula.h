@@ -8,50 +8,49 @@
 #define FORMULA_MAX_BYTES 2048
 #define FORMULA_MAX_NESTING 32
 
-/* Immutable. It lives in the arena that it was made in. */
-struct formula;
-
-/* The value of the name with this index. */
-typedef struct value formula_lookup(void *context, size_t name);
-typedef void formula_visitor(void *context, size_t name);
-
-/* The name that `total(x)` is looked up by. */
+/* The name under which `total(x)` is looked up. */
 #define FORMULA_TOTAL_NAME "total(%s)"
 
-/* A name matches in any case, and becomes its first index in `names`, which is not kept. On
- * failure, returns NULL and fills `err`. */
+/* A formula lives in the arena that it was made in, and never changes. */
+struct formula;
+
+/* One occurrence of a name in a formula. */
+struct formula_use {
+	size_t name;
+	size_t depth;  /* The number of operations above it. */
+	bool fallback; /* It is in an either(), and not in the first alternative. */
+	struct formula_use *next;
+};
+
+/* Returns the value of the name with this index. */
+typedef struct value formula_lookup(void *context, size_t name);
+
+/* Each name, in any letter case, becomes its first index in `names`, which is not kept. On failure,
+ * returns NULL and fills `err`. */
 const struct formula *formula_compile(struct arena *arena, const char *text,
 				      const char *const *names, size_t name_count,
 				      struct error *err);
-const struct formula *formula_constant(struct arena *arena, struct value value);
-const struct formula *formula_name(struct arena *arena, size_t name);
+struct formula *formula_constant(struct arena *arena, struct value value);
+struct formula *formula_name(struct arena *arena, size_t name);
 
-/* Looks up only the names that the result depends on. It has the worst quality among them, and is
- * too_few where arithmetic would give no finite number. */
+/* Looks up only the names that the result depends on. The result has the worst quality among them,
+ * and is QUALITY_TOO_FEW where arithmetic would give no finite number. */
 struct value formula_eval(const struct formula *formula, formula_lookup *lookup, void *context);
 
-/* A copy with everything worked out that can be, and without the branches that cannot be taken.
- * `lookup` gives the names that never change, and QUALITY_PENDING for the others. */
-const struct formula *formula_fold(struct arena *arena, const struct formula *formula,
-				   formula_lookup *lookup, void *context);
+/* Returns a copy in which each name is replaced by its entry in `definitions` unless that is NULL,
+ * constant parts are evaluated, and branches that cannot be taken are dropped. */
+struct formula *formula_fold(struct arena *arena, const struct formula *formula,
+			     const struct formula *const *definitions);
 
-/* A copy with each name replaced by its entry in `definitions`, where that is not NULL. */
-const struct formula *formula_expand(struct arena *arena, const struct formula *formula,
-				     const struct formula *const *definitions);
-
-/* The value of a formula that has been folded away, or QUALITY_PENDING if it still varies. */
-struct value formula_fixed_value(const struct formula *formula);
-
-/* Visits each use of a name, but only in the first alternative of an either(). */
-void formula_visit(const struct formula *formula, formula_visitor *visit, void *context);
-
-/* Visits every use of a name, with the number of operations above it. */
-typedef void formula_walker(void *context, size_t name, size_t depth);
-void formula_walk(const struct formula *formula, formula_walker *visit, void *context);
-
-/* How many numbers, names and operations formula_expand() would give. */
+/* Returns the number of nodes that the formula has once its names are replaced in that way. */
 size_t formula_expanded_size(const struct formula *formula,
 			     const struct formula *const *definitions);
+
+/* Returns the value of a constant formula, or QUALITY_PENDING for any other. */
+struct value formula_fixed_value(const struct formula *formula);
+
+/* Lists the names in the formula from left to right. Returns NULL if it has none. */
+const struct formula_use *formula_uses(struct arena *arena, const struct formula *formula);
 
 static inline bool formula_holds(struct value condition)
 {

@@ -1,6 +1,6 @@
 /* How repeated measurements scatter, and whether two sets of them differ. */
-#ifndef STALLTOP_BASE_STATS_H
-#define STALLTOP_BASE_STATS_H
+#ifndef STALLTOP_METRIC_STATS_H
+#define STALLTOP_METRIC_STATS_H
 
 #include <stddef.h>
 
@@ -16,8 +16,8 @@ struct stats {
 
 void stats_add(struct stats *stats, double number);
 
-/* Welch's t-test, two-sided: the chance of means so far apart if both sets have the same true one.
- * Absent unless each has at least two measurements. */
+/* Welch's t-test, two-sided: returns the p-value for the hypothesis that the means are equal.
+ * It is absent unless each set has at least two measurements. */
 struct value stats_p_value(const struct stats *a, const struct stats *b);
 
 #endif

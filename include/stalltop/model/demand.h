@@ -50,18 +50,18 @@ struct demand {
 	bool ancestors;	     /* Lists the idle ancestors of the processes that ran. */
 	figure_mask figures; /* The others may be left pending. */
 	set_mask sets; /* Besides SET_MAIN, for as many of the busiest tasks as is affordable. */
-	event_mask events; /* The user's, for every task that has counters. */
+	event_mask events; /* The user's events, for every task that has counters. */
 	struct focus focus[DEMAND_MAX_FOCUS];
 	size_t focus_count;
 	/* Gets every figure, and is listed even when idle. Its PID is 0 if there is none. */
 	struct task_id inspected;
-	bool source_lines; /* Of its functions. They can take long to load. */
+	bool source_lines; /* Of the inspected task's functions. They are slow to load. */
 };
 
-/* What follows when one demand replaces another. */
+/* The consequences of replacing one demand with another. */
 struct demand_change {
 	bool moves_counters; /* The interval that is under way has to start again. */
-	bool lacks_data;     /* The last snapshot cannot serve, so the next is wanted at once. */
+	bool lacks_data;     /* The last snapshot lacks something, so take the next at once. */
 	bool reschedules;    /* The source's next step may be due at another time. */
 };
 
@@ -71,13 +71,13 @@ bool task_filter_matches(const struct task_filter *filter, const struct task_sam
 bool task_filter_is_set(const struct task_filter *filter);
 bool task_filter_equal(const struct task_filter *a, const struct task_filter *b);
 
-/* Whether `pids` has the task or its process. For a process, one of its threads will do. */
+/* Whether `pids` has the task or its process. A process also matches by one of its threads. */
 bool task_filter_names(const struct task_filter *filter, const struct task_id *id);
 
 /* Whether the task matches, or could once its command line is known. */
 bool task_filter_may_match(const struct task_filter *filter, const struct task_sample *task);
 
-/* Like strcmp(), but a slash sorts first, so that "/a.slice" does not part "/a/b" from "/a". */
+/* Like strcmp(), but a slash sorts first, so that "/a/b" comes before "/a.slice". */
 int cgroup_compare_paths(const char *one, const char *other);
 
 /* Whether `path` is `top` or below it. */

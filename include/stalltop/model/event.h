@@ -40,13 +40,13 @@ struct event_set {
 struct cpu_events {
 	size_t set_count;
 	struct event_set *sets[MACHINE_MAX_CORE_TYPES];
-	/* The one to sample for last-level misses. Its name is empty if there is none. */
+	/* The event to sample for last-level misses. Its name is empty if there is none. */
 	struct event llc_misses[MACHINE_MAX_CORE_TYPES];
 	const struct user_event *user_events;
 	size_t user_event_count;
-	/* For each of those, the event of the CPU's file that it names, or NULL. */
+	/* For each user's event, the event of the CPU's file that it names, or NULL. */
 	const struct event **named[MACHINE_MAX_CORE_TYPES];
-	/* The user's events that one column uses together. */
+	/* For each column that uses any, the user's events that it uses. */
 	event_mask *co_scheduled;
 	size_t co_scheduled_count;
 };
@@ -56,9 +56,9 @@ struct cpu_events {
 bool event_set_generic(struct event *event, const char *name);
 
 const char *event_generic_name(const struct event *event); /* NULL for a raw code. */
-const char *event_generic_at(size_t index);		   /* For listing. NULL past the end. */
+const char *event_generic_at(size_t index);		   /* Lists the names. NULL past the end. */
 
-/* The member called "config", "config1" or "config2", or NULL. */
+/* Returns the member called "config", "config1" or "config2", or NULL. */
 uint64_t *event_config(struct event *event, const char *name);
 
 #endif

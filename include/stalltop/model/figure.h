@@ -19,7 +19,7 @@ enum figure {
 	FIGURE_SWITCHES,
 	FIGURE_MIGRATIONS,
 	FIGURE_EST_MEMORY_SECONDS,	/* CPU time that waited for memory, at least. */
-	FIGURE_EST_MEMORY_HIGH_SECONDS, /* The same, at most. */
+	FIGURE_EST_MEMORY_HIGH_SECONDS, /* The upper bound of that time. */
 	FIGURE_EST_KERNEL_SECONDS,	/* CPU time that samples cannot look into. */
 	FIGURE_EST_DATA_BYTES,
 	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
@@ -35,16 +35,15 @@ enum figure {
 	FIGURE_COUNT
 };
 
-/* What a sum of tasks, such as a cgroup's row, has for a figure. */
+/* How a figure is combined over tasks, as in a cgroup's row. */
 enum figure_over_rows {
-	OVER_ROWS_NONE,	   /* Nothing. */
+	OVER_ROWS_NONE,	   /* It is unsupported. */
 	OVER_ROWS_SCALED,  /* The sum, extrapolated by CPU time if some tasks lack the figure. */
 	OVER_ROWS_KNOWN,   /* The sum of the tasks that have it. */
-	OVER_ROWS_PROCESS, /* The sum of the live processes, idle ones included. Threads share it.
-			    */
+	OVER_ROWS_PROCESS, /* The sum of the live processes, idle ones included. */
 };
 
-/* What several intervals have for a figure. */
+/* How a figure is combined over intervals. */
 enum figure_over_time {
 	OVER_TIME_SUM,	/* It is an amount in the interval, so it has a rate and a total(). */
 	OVER_TIME_LAST, /* It is a gauge. */
@@ -133,10 +132,10 @@ static inline figure_mask figure_bit(enum figure figure)
 	return (figure_mask)1 << figure;
 }
 
-/* Those that have the flag. */
+/* Returns the figures that have the flag. */
 figure_mask figures_with(enum figure_flag flag);
 
-/* Those that a sum of tasks has in this way. */
+/* Returns the figures that are summed over tasks in this way. */
 figure_mask figures_summed(enum figure_over_rows over_rows);
 
 #endif

@@ -82,11 +82,11 @@ static inline bool group_is_multiplexed(const struct group_plan *group)
 
 void plan_omit(struct plan *plan, unsigned core_type, const char *event_name, enum quality reason);
 
-/* The first group that has the event, and its place there. NULL if there is none. */
+/* Returns the first group that has the event and sets `*slot`, or returns NULL. */
 const struct group_plan *plan_find_event(const struct plan *plan, const char *event_name,
 					 size_t *slot);
 
-/* Why an event that is in no group is missing. */
+/* Returns the reason that an event is in no group. */
 enum quality plan_absence(const struct plan *plan, unsigned core_type, const char *event_name);
 
 const char *counters_name(enum counters counters); /* As on the command line and in JSON. */

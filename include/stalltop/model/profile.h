@@ -44,13 +44,13 @@ struct profile {
 	size_t function_count;
 	size_t omitted_count; /* Smaller functions that were not asked for. */
 	struct notes notes;
-	bool loading; /* A newer one is overdue, because names are loading. */
+	bool loading; /* A newer profile is overdue, because symbols are loading. */
 };
 
 /* Copies the profile with everything that it points to. */
 struct profile *profile_copy(const struct profile *profile, struct arena *arena);
 
-/* What the figures mean, in a sentence or two. */
+/* Returns a sentence or two that explain the columns. */
 const char *profile_legend(enum profile_basis basis);
 
 #endif

@@ -53,8 +53,7 @@ struct task_sample {
 	bool launched; /* The command that stalltop started, or a descendant. */
 	bool self;     /* The stalltop that took the snapshot. */
 	/* If not 0, the sample is the sum of this many tasks that exited in the interval and share
-	 * a name, a user and a cgroup. Its PID is 0, and its start time is a hash of those three.
-	 */
+	 * a name, a user and a cgroup. Its PID is 0, and its start time is a hash of the three. */
 	unsigned summed;
 	/* In a recording: the nameless sum of the tasks that its filter left out. It counts towards
 	 * the machine's figures, and matches no filter. */
@@ -138,16 +137,16 @@ struct snapshot {
 	struct arena arena;
 };
 
-/* Every figure that a task can have is absent for that reason, and all else is zero. */
+/* Returns a zeroed sample, in which every figure that a task can have is absent for `reason`. */
 struct task_sample task_sample_blank(enum quality reason);
 
 /* Sets the figures that are ZERO_IF_IDLE to 0: for a task that slept, or to start a sum. */
 void task_sample_zero_amounts(struct task_sample *task);
 
-/* The seconds by which to divide the task's amounts to get rates. */
+/* Returns the seconds by which to divide the task's amounts to get rates. */
 double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot);
 
-/* The difference in time that is too small to matter to a rate over that interval. */
+/* Returns the difference in time that is too small to matter to a rate over that interval. */
 uint64_t interval_tolerance_ns(uint64_t interval_ns);
 
 struct snapshot *snapshot_new(const struct plan *plan); /* Empty, with one reference. */
@@ -163,10 +162,10 @@ void snapshot_add_note(struct snapshot *snapshot, const char *id, const char *fo
 const struct snapshot *snapshot_retain(const struct snapshot *snapshot);
 void snapshot_release(const struct snapshot *snapshot); /* Accepts NULL. */
 
-/* NULL if the snapshot has no sample of that cgroup. */
+/* Returns NULL if the snapshot has no sample of that cgroup. */
 const struct cgroup_sample *snapshot_find_cgroup(const struct snapshot *snapshot, const char *path);
 
-/* The user's name on the snapshot's machine, or NULL if the snapshot does not know it. */
+/* Returns the user's name on the snapshot's machine, or NULL if the snapshot does not know it. */
 const char *snapshot_user_name(const struct snapshot *snapshot, uid_t uid);
 
 /* Finds the ID of a user who owns one of the snapshot's tasks. */

@@ -27,8 +27,8 @@ struct user_event {
 	const char *name;
 	const char *label;  /* For messages: its term name=, its name, or for -e its text. */
 	const char *origin; /* "config.ini:12" */
-	/* Its name tells apart two definitions that a recording and a configuration may have under
-	 * one name. Its code is set only for SPEC_CODE. */
+	/* Its name ends with a hash of the definition, because a recording and a configuration may
+	 * define one name differently. Its code is set only for SPEC_CODE. */
 	struct event event;
 	enum spec_form form;
 	const char *pmu; /* Or a tracepoint's system. As safe as a term's name. */

@@ -40,13 +40,13 @@ static inline bool value_known(struct value value)
 	return value.quality <= QUALITY_ESTIMATED;
 }
 
-/* For weighing and ranking, never for showing. */
+/* For weights and sorting only: an absent value must never be shown as 0. */
 static inline double value_or_zero(struct value value)
 {
 	return value_known(value) ? value.number : 0;
 }
 
-/* What people see before the number: "~" for an estimate, and otherwise nothing. */
+/* Returns the prefix of the number: "~" for an estimate, and otherwise nothing. */
 static inline const char *value_mark(struct value value)
 {
 	return value.quality == QUALITY_ESTIMATED ? "~" : "";

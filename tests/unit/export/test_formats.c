@@ -161,7 +161,7 @@ static int load_metrics(void **state)
 	struct error err;
 
 	(void)state;
-	catalog = catalog_load(&err);
+	catalog = catalog_load(embedded_files, NULL, &err);
 	metrics = catalog ? metrics_new(catalog, &machine, &err) : NULL;
 	return metrics ? 0 : -1;
 }

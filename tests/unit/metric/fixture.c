@@ -39,7 +39,7 @@ struct catalog *load_with(struct embedded_file replacement, struct error *err)
 		*ARRAY_PUSH(files, count) = replacement;
 	*ARRAY_PUSH(files, count) = (struct embedded_file){ 0 };
 
-	struct catalog *catalog = catalog_load_files(files, err);
+	struct catalog *catalog = catalog_load(files, NULL, err);
 
 	free(files);
 	return catalog;
@@ -56,7 +56,7 @@ void fixture_open_with(struct catalog *catalog, const struct machine *machine)
 {
 	struct error err;
 
-	fixture.catalog = catalog ? catalog : catalog_load(&err);
+	fixture.catalog = catalog ? catalog : catalog_load(embedded_files, NULL, &err);
 	fixture.metrics = fixture.catalog ? metrics_new(fixture.catalog, machine, &err) : NULL;
 	if (!fixture.metrics)
 		fail_msg("%s", err.message);

@@ -106,7 +106,7 @@ static unsigned open_with_retries(void)
 				 "[quantity retries]\nset = retry\n"
 				 "[column retry_pki]\nformula = 1000 * retries / instructions"
 	};
-	fixture_open_with(catalog_load_files(files, &err), &zen4);
+	fixture_open_with(catalog_load(files, NULL, &err), &zen4);
 	fixture_open(&zen4, 2);
 
 	const unsigned set = metrics_cpu_events(fixture.metrics)->set_count - 1;

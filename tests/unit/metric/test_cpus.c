@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../../src/metric/cpu.h"
+#include "../../../src/metric/binding.h"
 #include "../unit.h"
 #include "stalltop/metric/metrics.h"
 
@@ -28,16 +28,9 @@ static bool is_encoded_as(const char *cpu, const struct event *event)
 	return found;
 }
 
-static void mark_used(void *context, size_t event)
-{
-	bool *used = context;
-
-	used[event] = true;
-}
-
 /* Returns how many codes it checked. An event that only servers use is held against the first of
  * the encodings alone, which is a server's. */
-static size_t check_event(struct cpu *cpu, const struct ini_section *head,
+static size_t check_event(struct arena *arena, const struct ini_section *head,
 			  const struct event *event, bool on_clients)
 {
 	const struct ini_entry *encodings = ini_find(head, "encodings");
@@ -47,7 +40,7 @@ static size_t check_event(struct cpu *cpu, const struct ini_section *head,
 		return 0;
 	if (!encodings)
 		fail_msg("%s has raw codes but no encodings", head->path);
-	for (const char *const *row = ini_words(&cpu->arena, encodings); *row; row++, count++)
+	for (const char *const *row = ini_words(arena, encodings); *row; row++, count++)
 		if ((on_clients || count == 0) && !is_encoded_as(*row, event))
 			fail_msg("%s: %s has another code on %s", head->path, event->name, *row);
 	return count;
@@ -56,28 +49,32 @@ static size_t check_event(struct cpu *cpu, const struct ini_section *head,
 TEST(every_raw_code_is_the_vendors)
 {
 	struct error err;
-	struct catalog *catalog = catalog_load(&err);
+	struct catalog *catalog = catalog_load(embedded_files, NULL, &err);
 	size_t checked = 0;
 
 	assert_non_null(catalog);
 	for (size_t i = 0; i < catalog->cpu_names.count; i++) {
+		struct arena arena = { 0 };
 		struct cpu cpu = { 0 };
 
 		/* A base need not be complete. It is checked through those that inherit it. */
-		if (!ini_find(catalog->cpus[i], "match"))
+		if (!ini_find(catalog->cpus[i].head, "match"))
 			continue;
-		if (cpu_compile(&cpu, catalog, i, &(struct core_type){ .slots = 4 }, true, &err) <
-		    0)
+		if (cpu_compile(&cpu, &arena, catalog, i, &(struct core_type){ .slots = 4 }, true,
+				&err) < 0)
 			fail_msg("%s", err.message);
 
-		bool *used = arena_alloc(&cpu.arena, cpu.event_names.count * sizeof(*used));
+		bool *used = arena_alloc(&arena, cpu.event_names.count * sizeof(*used));
 
 		for (size_t j = 0; j < catalog->quantity_names.count; j++)
-			formula_visit(cpu.quantities[j], mark_used, used);
+			for (const struct formula_use *use =
+				     formula_uses(&arena, cpu.quantities[j]);
+			     use; use = use->next)
+				used[use->name] |= !use->fallback;
 		for (size_t j = 0; j < cpu.event_names.count; j++)
-			checked +=
-				check_event(&cpu, catalog->cpus[i], &cpu.events[j].event, used[j]);
-		cpu_release(&cpu);
+			checked += check_event(&arena, catalog->cpus[i].head, &cpu.events[j].event,
+					       used[j]);
+		arena_free(&arena);
 	}
 	assert_true(checked >= 3 * catalog->cpu_names.count);
 	catalog_free(catalog);
@@ -87,7 +84,7 @@ TEST(every_raw_code_is_the_vendors)
 static void expect(struct core_type core, const char *description)
 {
 	struct error err;
-	struct catalog *catalog = catalog_load(&err);
+	struct catalog *catalog = catalog_load(embedded_files, NULL, &err);
 	struct metrics *metrics = metrics_new(
 		catalog, &(struct machine){ .core_type_count = 1, .core_types = { core } }, &err);
 	char text[256];
@@ -178,7 +175,7 @@ static void expect_miss_event(const char *rest, const char *expected)
 
 	assert_int_equal(ini_parse(files, &arena, "cpus/zen4.ini", text, &err), 0);
 
-	struct catalog *catalog = catalog_load_with(files, &err);
+	struct catalog *catalog = catalog_load(embedded_files, files, &err);
 	struct metrics *metrics = metrics_new(catalog, &zen4, &err);
 
 	assert_string_equal(metrics_cpu_events(metrics)->llc_misses[0].name, expected);

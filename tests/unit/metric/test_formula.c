@@ -21,9 +21,13 @@ static struct value lookup(void *context, size_t name)
 	return values[name];
 }
 
-static struct value lookup_fixed(void *context, size_t name)
+static const struct formula *fold(const struct formula *formula)
 {
-	return name >= FIRST_FIXED_NAME ? lookup(context, name) : value_absent(QUALITY_PENDING);
+	const struct formula *constants[ARRAY_LENGTH(names)] = { 0 };
+
+	for (size_t i = FIRST_FIXED_NAME; i < ARRAY_LENGTH(names); i++)
+		constants[i] = formula_constant(&arena, values[i]);
+	return formula_fold(&arena, formula, constants);
 }
 
 static const struct formula *compile(const char *text)
@@ -43,7 +47,7 @@ static void expect(const char *text, double number, enum quality quality)
 
 		if (value.quality != quality || (value_known(value) && value.number != number))
 			fail_msg("%s is %g, %s", text, value.number, quality_name(value.quality));
-		formula = formula_fold(&arena, formula, lookup_fixed, NULL);
+		formula = fold(formula);
 	}
 }
 
@@ -53,16 +57,14 @@ static void expect_error(const char *text, const char *message)
 	assert_string_equal(err.message, message);
 }
 
-static void note_name(void *context, size_t name)
-{
-	*(unsigned *)context |= 1U << name;
-}
-
 static unsigned names_needed(const char *text)
 {
 	unsigned mask = 0;
 
-	formula_visit(formula_fold(&arena, compile(text), lookup_fixed, NULL), note_name, &mask);
+	for (const struct formula_use *use = formula_uses(&arena, fold(compile(text))); use;
+	     use = use->next)
+		if (!use->fallback)
+			mask |= 1U << use->name;
 	return mask;
 }
 

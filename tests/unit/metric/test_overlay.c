@@ -14,7 +14,7 @@ static struct catalog *load(const char *path, const char *text, struct error *er
 	struct ini_file files[2] = { 0 };
 	struct catalog *catalog = ini_parse(files, &arena, path, text, err) < 0
 					  ? NULL
-					  : catalog_load_with(files, err);
+					  : catalog_load(embedded_files, files, err);
 
 	arena_free(&arena);
 	return catalog;

@@ -55,7 +55,7 @@ TEST(misses_alone_suffice_where_stalls_cannot_be_counted)
 TEST(the_threshold_can_be_moved)
 {
 	struct error err;
-	struct catalog *catalog = catalog_load(&err);
+	struct catalog *catalog = catalog_load(embedded_files, NULL, &err);
 
 	assert_int_equal(catalog_set_term(catalog, "ipc_threshold", 0.2, &err), 0);
 	fixture_open_with(catalog, &zen4);
