@@ -1,9 +1,7 @@
 /* The functions of the inspected row: a pane with all of them, and a section with the first few. */
-#include "header.h"
 #include "panes.h"
-#include "reader.h"
-#include "sections.h"
 #include "stalltop/report/profile_report.h"
+#include "widgets.h"
 
 #define TITLE_NAME_WIDTH 32
 #define SECTION_MAX_FUNCTIONS 5

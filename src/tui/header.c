@@ -1,5 +1,4 @@
-#include "header.h"
-
+/* The lines above the table: the machine, how it is measured, and what is being shown. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -7,6 +6,7 @@
 #include <time.h>
 
 #include "layout.h"
+#include "panes.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "stalltop/export/output.h"

@@ -1,8 +1,7 @@
 /* Scrolling, drawing and clicking in a list of entries. */
-#include "menu.h"
-
 #include "layout.h"
 #include "ui.h"
+#include "widgets.h"
 
 int menu_fit(struct menu *menu, struct area area)
 {

@@ -1,10 +1,23 @@
-/* A place in a recording, which it shows in a view state. Knows nothing of curses. */
+/* Steps through a recording, and shows its samples in a view state. It does not use curses. */
 #ifndef STALLTOP_TUI_PLAYER_H
 #define STALLTOP_TUI_PLAYER_H
 
-#include "peaks.h"
 #include "stalltop/base/time_parse.h"
+#include "stalltop/record/playback.h"
 #include "view_state.h"
+
+#define PEAKS_MAX 9
+
+struct peaks {
+	const struct segment *list[PEAKS_MAX]; /* Worst first. */
+	size_t count;
+};
+
+/* Finds the highest local maxima. It skips small ones, and those close to a higher one. */
+struct peaks peaks_find(const struct segment *segments, size_t count);
+
+/* Returns the nearest peak after or before a sample, or NULL. */
+const struct segment *peaks_next(const struct peaks *peaks, size_t sample, bool backwards);
 
 struct player {
 	struct playback *playback; /* NULL unless this is a replay. */

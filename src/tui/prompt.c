@@ -1,8 +1,8 @@
 /* The pane that reads one line of text in place of the key bar. */
-#include "prompt.h"
-
 #include <limits.h>
 #include <string.h>
+
+#include "widgets.h"
 
 struct prompt {
 	struct pane pane;

@@ -1,8 +1,8 @@
 /* The pane that offers every column of the catalog to sort by. */
 #include "layout.h"
-#include "menu.h"
 #include "panes.h"
 #include "stalltop/base/text.h"
+#include "widgets.h"
 
 struct sort_menu {
 	struct pane pane;

@@ -1,3 +1,4 @@
+/* Loads the built-in themes and those of the user, and resolves their inheritance. */
 #include "theme.h"
 
 #include <errno.h>
@@ -5,7 +6,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "stalltop/base/embedded.h"
 #include "stalltop/base/text.h"
+
+#define BASE_THEME "monochrome"
+#define MAX_THEMES 64
 
 static const struct style plain = { STYLE_DEFAULT_COLOR, STYLE_DEFAULT_COLOR, 0 };
 
@@ -174,4 +179,231 @@ struct style theme_selected_style(const struct theme *theme, enum depth depth, e
 		style.foreground = own.foreground;
 	style.emphasis |= own.emphasis & (EMPHASIS_BOLD | EMPHASIS_UNDERLINE);
 	return style;
+}
+
+struct theme_definition {
+	struct theme own;      /* What its sections say. */
+	struct theme complete; /* With what it inherits, and the adjustments. */
+	const char *parent;
+	const char *place; /* Where the parent is named: "path:line". */
+};
+
+struct themes {
+	struct theme_definition *list[MAX_THEMES];
+	size_t count;
+	struct theme adjustments; /* The palettes that belong to no theme. */
+	struct arena arena;
+};
+
+struct theme_reader {
+	struct themes *themes;
+	const char *path;
+	bool theme_file;		  /* Then it holds nothing else. */
+	struct theme_definition *current; /* NULL until a theme is named. */
+};
+
+static struct theme_definition *find(const struct themes *themes, const char *name)
+{
+	for (size_t i = 0; i < themes->count; i++)
+		if (strcasecmp(themes->list[i]->own.name, name) == 0)
+			return themes->list[i];
+	return NULL;
+}
+
+static int refuse_name(const struct themes *themes, const char *name, struct error *err)
+{
+	struct suggestion nearest = { .typed = name };
+	char known[sizeof(err->message) / 2] = "";
+
+	for (size_t i = 0; i < themes->count; i++) {
+		const char *candidate = themes->list[i]->own.name;
+		const size_t length = strlen(known);
+
+		suggestion_offer(&nearest, candidate);
+		snprintf(known + length, sizeof(known) - length, "%s%s", i ? ", " : "", candidate);
+	}
+	if (nearest.best)
+		return error_set(err, -EINVAL,
+				 "unknown theme '%.64s'; did you mean '%s'? (choose from %s)", name,
+				 nearest.best, known);
+	return error_set(err, -EINVAL, "unknown theme '%.64s' (choose from %s)", name, known);
+}
+
+/* Names go into saved files and into the shell's completions, so they are plain words. */
+static bool is_valid_name(const char *name)
+{
+	const size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+					   "0123456789_-.");
+
+	return length > 0 && length < THEME_NAME_SIZE && name[length] == '\0';
+}
+
+/* A name that is taken goes on with that theme. */
+static int begin_theme(struct theme_reader *reader, const char *name, struct error *err)
+{
+	struct themes *themes = reader->themes;
+
+	if (!is_valid_name(name))
+		return error_set(
+			err, -EINVAL,
+			"a theme needs a name of up to %d letters, digits, '_', '-' or '.'",
+			THEME_NAME_SIZE - 1);
+	reader->current = find(themes, name);
+	if (reader->current)
+		return 0;
+	if (themes->count == MAX_THEMES)
+		return error_set(err, -E2BIG, "more than %d themes", MAX_THEMES);
+	reader->current = arena_alloc(&themes->arena, sizeof(*reader->current));
+	text_copy(reader->current->own.name, THEME_NAME_SIZE, name);
+	reader->current->parent = strcmp(name, BASE_THEME) == 0 ? NULL : BASE_THEME;
+	reader->current->place = arena_strdup(&themes->arena, reader->path);
+	themes->list[themes->count++] = reader->current;
+	return 0;
+}
+
+static int inherit(const struct theme_reader *reader, const struct ini_entry *entry,
+		   struct error *err)
+{
+	struct arena *arena = &reader->themes->arena;
+	struct theme_definition *theme = reader->current;
+	const char *const *words = ini_words(arena, entry);
+
+	if (!theme)
+		return error_set(err, -EINVAL, "a theme needs a name, as in [theme mine]");
+	if (strcasecmp(entry->key, "inherit") != 0)
+		return error_set(err, -EINVAL,
+				 "unknown key '%.64s'; a theme has only 'inherit', and its styles "
+				 "go under [palette mono], [palette 8] or [palette 256]",
+				 entry->key);
+	if (!words[0] || words[1])
+		return error_set(err, -EINVAL, "'inherit' takes the name of one theme");
+	if (strcasecmp(words[0], theme->own.name) == 0)
+		return 0;
+
+	/* The styles of an earlier theme of this name would hide the parent's. */
+	memset(theme->own.given, 0, sizeof(theme->own.given));
+	theme->parent = words[0];
+	theme->place = arena_printf(arena, "%s:%d", entry->path, entry->line);
+	return 0;
+}
+
+static int read_section(struct theme_reader *reader, const struct ini_section *section,
+			struct error *err)
+{
+	const bool is_theme = strcmp(section->kind, "theme") == 0;
+
+	if (!is_theme && strcmp(section->kind, "palette") != 0 && !reader->theme_file)
+		return 0;
+	if (is_theme && section->name[0] && begin_theme(reader, section->name, err) < 0)
+		return ini_blame_section(section, err);
+	if (is_theme && !section->name[0] && !reader->theme_file)
+		reader->current = NULL;
+
+	struct theme *theme =
+		reader->current ? &reader->current->own : &reader->themes->adjustments;
+
+	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
+		if (is_theme ? inherit(reader, entry, err) < 0
+			     : theme_take_entry(theme, section, entry, err) < 0)
+			return ini_blame(entry, err);
+	return 0;
+}
+
+static int read_file(struct themes *themes, const struct ini_file *file, struct error *err)
+{
+	const char *name = ini_name_in(file->path, "themes");
+	struct theme_reader reader = { themes, file->path, name != NULL, NULL };
+
+	if (name && strchr(name, '.'))
+		name = arena_printf(&themes->arena, "%.*s", (int)(strrchr(name, '.') - name), name);
+	if (name && begin_theme(&reader, name, err) < 0)
+		return error_prefix(err, "%s", file->path);
+	for (const struct ini_section *section = file->sections; section; section = section->next)
+		if (read_section(&reader, section, err) < 0)
+			return err->code;
+	return 0;
+}
+
+static int read_builtin(struct themes *themes, struct error *err)
+{
+	struct arena scratch = { 0 };
+	struct ini_file parsed;
+	int status = 0;
+
+	for (const struct embedded_file *file = embedded_files; status == 0 && file->path; file++) {
+		if (!ini_name_in(file->path, "themes"))
+			continue;
+		status = ini_parse(&parsed, &scratch, file->path, file->text, err);
+		if (status == 0)
+			status = read_file(themes, &parsed, err);
+	}
+	arena_free(&scratch);
+	return status;
+}
+
+/* Once every file is read, so that a theme can inherit from a later one. */
+static int complete(const struct themes *themes, struct theme_definition *theme, struct error *err)
+{
+	const struct theme_definition *line[MAX_THEMES] = { theme };
+	size_t count = 1;
+
+	for (const struct theme_definition *last = theme; last->parent; last = line[count++]) {
+		const struct theme_definition *parent = find(themes, last->parent);
+
+		if (!parent) {
+			refuse_name(themes, last->parent, err);
+			return error_prefix(err, "%s", last->place);
+		}
+		if (count == themes->count)
+			return error_set(err, -ELOOP, "%s: theme '%s' inherits from itself",
+					 last->place, last->own.name);
+		line[count] = parent;
+	}
+	text_copy(theme->complete.name, THEME_NAME_SIZE, theme->own.name);
+	while (count > 0)
+		theme_overlay(&theme->complete, &line[--count]->own);
+	theme_overlay(&theme->complete, &themes->adjustments);
+	return 0;
+}
+
+struct themes *themes_load(const struct ini_file *user_files, struct error *err)
+{
+	struct themes *themes = xcalloc(1, sizeof(*themes));
+	int status = read_builtin(themes, err);
+
+	for (const struct ini_file *file = user_files; status == 0 && file && file->path; file++)
+		status = read_file(themes, file, err);
+	for (size_t i = 0; status == 0 && i < themes->count; i++)
+		status = complete(themes, themes->list[i], err);
+	if (status == 0)
+		return themes;
+	themes_free(themes);
+	return NULL;
+}
+
+void themes_free(struct themes *themes)
+{
+	if (!themes)
+		return;
+	arena_free(&themes->arena);
+	free(themes);
+}
+
+const struct theme *themes_at(const struct themes *themes, size_t index)
+{
+	return index < themes->count ? &themes->list[index]->complete : NULL;
+}
+
+const struct theme *themes_find(const struct themes *themes, const char *name, struct error *err)
+{
+	const char *no_color = getenv("NO_COLOR");
+
+	if (!name)
+		name = no_color && no_color[0] ? BASE_THEME : "default";
+
+	const struct theme_definition *found = find(themes, name);
+
+	if (!found)
+		refuse_name(themes, name, err);
+	return found ? &found->complete : NULL;
 }

@@ -1,17 +1,214 @@
-/* The event loop. It sleeps until a key, a snapshot, a signal, the child's exit or, while a
- * recording plays, its next sample. */
+/* Takes over the terminal, runs the event loop, and restores the terminal. The loop sleeps until a
+ * key, a snapshot, a signal, the child's exit or the next sample of a replay. */
 #include "stalltop/tui/tui.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "terminal.h"
+#include "input.h"
+#include "panes.h"
+#include "stalltop/base/memory.h"
 #include "ui.h"
 
 /* So that a flood of input cannot keep out signals and snapshots. */
 #define MAX_KEYS_PER_FRAME 64
+
+static const int watched[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH };
+
+static int watch_signals(struct terminal *terminal, struct error *err)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_LENGTH(watched); i++) {
+		struct sigaction action;
+
+		/* What the parent had us ignore, as nohup does, stays ignored, apart from these. */
+		sigaction(watched[i], NULL, &action);
+		if (action.sa_handler != SIG_IGN || watched[i] == SIGWINCH || watched[i] == SIGINT)
+			sigaddset(&set, watched[i]);
+	}
+	terminal->signal_fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (terminal->signal_fd < 0)
+		return error_set(err, -errno, "cannot watch for signals: %s", strerror(errno));
+	pthread_sigmask(SIG_BLOCK, &set, &terminal->old_mask);
+	return 0;
+}
+
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+/* With file capabilities, ncurses 6.4 still loads the user's own descriptions of terminals, and a
+ * malformed one could take over the program (CVE-2023-29491). So it sees only these variables.
+ * The array is static, since another thread may be reading it. */
+static SCREEN *new_screen(void)
+{
+	static const char *const harmless[] = { "TERM=",     "LINES=", "COLUMNS=",
+						"ESCDELAY=", "TZ=",    "NCURSES_NO_UTF8_ACS=" };
+	static char *reduced[ARRAY_LENGTH(harmless) + 1];
+	char **const whole = environ;
+	size_t count = 0;
+
+	if (!getauxval(AT_SECURE))
+		return newterm(NULL, stdout, stdin);
+	for (char **entry = whole; *entry; entry++)
+		for (size_t i = 0; i < ARRAY_LENGTH(harmless) && count < ARRAY_LENGTH(harmless);
+		     i++)
+			if (strncmp(*entry, harmless[i], strlen(harmless[i])) == 0)
+				reduced[count++] = *entry;
+	environ = reduced;
+
+	SCREEN *screen = newterm(NULL, stdout, stdin);
+
+	environ = whole;
+	return screen;
+}
+
+/* Curses takes over every signal that it finds unhandled, and then discards a pending SIGTSTP with
+ * each update. So while it starts, all of them appear to be handled. */
+static SCREEN *start_curses(void)
+{
+	const struct sigaction handled = { .sa_handler = do_nothing };
+	struct sigaction saved[ARRAY_LENGTH(watched)];
+
+	for (size_t i = 0; i < ARRAY_LENGTH(watched); i++)
+		sigaction(watched[i], &handled, &saved[i]);
+
+	SCREEN *screen = new_screen();
+
+	for (size_t i = 0; i < ARRAY_LENGTH(watched); i++)
+		sigaction(watched[i], &saved[i], NULL);
+	return screen;
+}
+
+static void follow_window_size(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(curscr, true);
+}
+
+static void take_over(void)
+{
+	follow_window_size();
+	/* Curses alone would do this only at the next key, which by then is in the wrong form. */
+	keypad(stdscr, true);
+	input_report_mouse(true);
+}
+
+static void give_back(void)
+{
+	if (isendwin())
+		return;
+	input_report_mouse(false);
+	endwin();
+}
+
+static int refuse_terminal(struct terminal *terminal, const char *problem, struct error *err)
+{
+	const char *name = getenv("TERM");
+
+	terminal_close(terminal);
+	if (!name || !name[0])
+		return error_set(err, -ENOTTY, "TERM is not set; set it, or use -b for plain text");
+	return error_set(err, -ENOTTY,
+			 "terminal type '%.64s' %s; set TERM, or use -b for plain text", name,
+			 problem);
+}
+
+int terminal_open(struct terminal *terminal, struct error *err)
+{
+	*terminal = (struct terminal){ 0 };
+	if (watch_signals(terminal, err) < 0)
+		return err->code;
+	terminal->screen = start_curses();
+	if (!terminal->screen)
+		return refuse_terminal(
+			terminal,
+			getauxval(AT_SECURE)
+				? "is unknown to the system, whose terminfo alone is read with file capabilities"
+				: "is unknown",
+			err);
+	if (!tigetstr("cup"))
+		return refuse_terminal(terminal, "cannot move the cursor", err);
+	input_start();
+	/* Until it has been through endwin() once, ncurses flushes after every cursor movement: a
+	 * write, and over SSH a packet, for each changed cell rather than for each frame. */
+	endwin();
+	take_over();
+	return 0;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+	if (terminal->screen) {
+		give_back();
+		delscreen(terminal->screen);
+	}
+	close(terminal->signal_fd);
+	pthread_sigmask(SIG_SETMASK, &terminal->old_mask, NULL);
+}
+
+/* Returns once the process has been continued. */
+static void stop_process(void)
+{
+	sigset_t stop;
+
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTSTP);
+	raise(SIGTSTP);
+	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
+	pthread_sigmask(SIG_BLOCK, &stop, NULL);
+}
+
+int terminal_take_signals(const struct terminal *terminal)
+{
+	struct signalfd_siginfo info;
+
+	while (read(terminal->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		switch (info.ssi_signo) {
+		case SIGWINCH:
+			follow_window_size();
+			break;
+		case SIGTSTP:
+			give_back();
+			stop_process();
+			break;
+		case SIGCONT:
+			/* After SIGSTOP the shell has reset modes that curses believes to be set.
+			 */
+			give_back();
+			break;
+		default:
+			return (int)info.ssi_signo;
+		}
+	}
+	if (isendwin())
+		take_over();
+	return 0;
+}
+
+bool terminal_input_ended(void)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	int waiting = 0;
+
+	if (ioctl(STDIN_FILENO, FIONREAD, &waiting) < 0)
+		return true;
+	/* Ctrl-C and Ctrl-Z flush the queue, so finding it empty once proves nothing. */
+	return waiting == 0 && poll(&input, 1, 0) > 0 &&
+	       (ioctl(STDIN_FILENO, FIONREAD, &waiting) < 0 || waiting == 0);
+}
 
 enum {
 	WATCH_INPUT,

@@ -1,13 +1,12 @@
+/* Draws the stack of panes and the key bar, and dispatches input to the top pane. */
 #include "ui.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "header.h"
 #include "layout.h"
 #include "panes.h"
 #include "stalltop/base/text.h"
-#include "timeline.h"
 
 #define WHEEL_LINES 3
 #define FAR_LINES (1 << 24)

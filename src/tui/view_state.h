@@ -1,12 +1,51 @@
-/* The user's place in the table: the query, the rows that answer it, and the selection.
- * Knows nothing of curses. */
+/* The state of the table: the query, the rows that answer it, the selection and the inspected row.
+ * It does not use curses. */
 #ifndef STALLTOP_TUI_VIEW_STATE_H
 #define STALLTOP_TUI_VIEW_STATE_H
 
-#include "inspection.h"
 #include "stalltop/tui/tui.h"
+#include "stalltop/view/view.h"
 
 #define VIEW_STATE_MAX_COLUMNS (TABLE_MAX_COLUMNS + 1)
+
+enum presence {
+	PRESENCE_LIVE,
+	PRESENCE_MISSING, /* Not in the latest snapshot, though it was not seen to exit. */
+	PRESENCE_EXITED,
+};
+
+struct inspection {
+	struct row_id row;
+	enum row_kind kind;
+	struct task_id id;
+	unsigned summed;
+	enum presence presence;
+	bool low_ipc;
+	const struct catalog *catalog;
+	const struct snapshot *snapshot; /* The one that the figures come from. */
+	struct cell *cells;		 /* For every column of the catalog, by its index. */
+	struct diagnosis diagnosis;
+	struct trend trend;
+	struct arena arena;
+};
+
+/* Replaces what `inspection` holds. It starts zeroed. */
+void inspection_take(struct inspection *inspection, const struct frame *frame,
+		     const struct frame_row *row);
+
+/* After each snapshot. Of a task that is gone, it keeps the last figures. */
+void inspection_update(struct inspection *inspection, const struct frame *frame);
+
+void inspection_release(struct inspection *inspection); /* Leaves it zeroed. */
+
+/* Whether its verdict, or a line of its tree or hierarchy, has not been counted yet. */
+bool inspection_has_pending(const struct inspection *inspection);
+
+static inline const struct cell *inspection_cell(const struct inspection *inspection,
+						 const struct column *column)
+{
+	return &inspection->cells[column->index];
+}
 
 /* Those of --columns or of F2, which stay in the query's array while a screen is shown. */
 struct custom_columns {
@@ -105,5 +144,38 @@ bool view_state_on_culprit(const struct view_state *state);
 /* Selects the first row that contains `search`, looking from `start` in steps of 1 or -1 and
  * going round. Returns whether there is one. */
 bool view_state_find(struct view_state *state, int start, int step);
+
+struct column_picker {
+	const struct column *columns[TABLE_MAX_COLUMNS];
+	int count;
+};
+
+void column_picker_init(struct column_picker *picker, const struct table *table);
+int column_picker_find(const struct column_picker *picker,
+		       const struct column *column); /* Or -1. */
+
+/* These return false and change nothing if the list is full, would become empty, or has the column
+ * at its end already. `step` is 1 or -1. */
+bool column_picker_insert(struct column_picker *picker, int index, const struct column *column);
+bool column_picker_remove(struct column_picker *picker, int index);
+bool column_picker_shift(struct column_picker *picker, int index, int step);
+
+/* Lists the catalog's columns that contain `text`, with matches in the ID or title before those in
+ * the help. Returns NULL past the end. */
+const struct column *column_picker_candidate(const struct catalog *catalog, const char *text,
+					     int index);
+
+/* Whether the column is unsupported for the rows at hand, rather than not counted yet. */
+bool column_picker_is_unsupported(const struct view_state *state, const struct column *column);
+
+/* In a replay, returns why the recording lacks the chosen view, or NULL if it has it. */
+const char *omitted_view(const struct view_state *state);
+
+/* In a replay, returns a sentence on the idle rows and columns that were not recorded, or NULL. The
+ * caller frees it. */
+char *omitted_parts(const struct view_state *state);
+
+/* Returns a sentence on the columns that are unsupported here, or NULL. The caller frees it. */
+char *omitted_columns(const struct view_state *state);
 
 #endif

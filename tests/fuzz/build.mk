@@ -9,7 +9,7 @@ flags = -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined,float-cast-ov
 # Only what input can reach is compiled again. The rest comes from the tree's own library.
 reached = $(addprefix src/,$(addsuffix /%,base model metric record analysis view export report \
 	estimate cli compat cmd/diff cmd/explain cmd/simulate symbols)) \
-	src/perf/resolve.c src/tui/theme.c src/tui/themes.c
+	src/perf/resolve.c src/tui/theme.c
 objects = $(patsubst %.c,%.o,$(filter %.c,$(filter $(reached),$(library_sources)) $(fuzz_sources)))
 
 fuzz/fuzzer: $(addprefix fuzz/,$(objects)) libstalltop.a

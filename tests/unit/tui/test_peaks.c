@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "../../../src/tui/peaks.h"
+#include "../../../src/tui/player.h"
 
 #define SEGMENT_SAMPLES 10
 
