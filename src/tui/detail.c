@@ -1,13 +1,10 @@
 /* The detail pane: a title, and sections laid out in as many columns as fit. */
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
-#include "layout.h"
 #include "panes.h"
-#include "spark.h"
-#include "stalltop/base/text.h"
 #include "stalltop/report/diagnosis_report.h"
-#include "widgets.h"
 
 #define THREAD_LABEL_WIDTH 24 /* The TID and the name. */
 
@@ -15,50 +12,57 @@
 #define COLUMN_MIN_WIDTH 37
 #define COLUMN_MAX_WIDTH 64
 #define COLUMN_GAP 3
-#define NAME_MAX_WIDTH 32
 
-/* The section spans the columns if the tree still fits below it, and is otherwise in the first. */
+/* A section here spans all columns if the tree still fits below it, or else joins the first. */
 #define ABOVE (-1)
+
+/* Adds a section to the report, with its heading. An empty section is not drawn. */
+typedef void section_builder(struct report *report, struct ui *ui);
+
+static const struct cell *cell_of(const struct ui *ui, const struct column *column)
+{
+	return &ui->state.inspection.cells[column->index];
+}
 
 static const char *noun_of(const struct inspection *inspection)
 {
-	if (inspection->kind == ROW_TASK)
-		return inspection->id.tid ? "thread" : "process";
-	return inspection->kind == ROW_CPU ? "CPU" : "sum";
+	if (inspection->row.kind == ROW_TASK)
+		return inspection->row.task.tid ? "thread" : "process";
+	return inspection->row.kind == ROW_CPU ? "CPU" : "sum";
 }
 
-void section_finding(struct report *report, const struct inspection *inspection)
+static void section_finding(struct report *report, struct ui *ui)
 {
+	const struct inspection *inspection = &ui->state.inspection;
 	const bool exited = inspection->presence == PRESENCE_EXITED;
-	char time[CLOCK_TEXT_SIZE];
 
 	report->style = STYLE_WARNING;
 	if (inspection->presence != PRESENCE_LIVE)
 		report_words(report, "", "This %s %s. Its figures are from %s.",
 			     noun_of(inspection),
 			     exited ? "has exited" : "was not in the last refresh",
-			     header_time(inspection->snapshot->wall_time_ns, TIME_OF_DAY, time));
+			     ui_format_time(ui, inspection->snapshot->wall_time_ns, TIME_OF_DAY));
 	report_text(report, NULL, "", inspection->diagnosis.sentence)->style = STYLE_STRONG;
 }
 
-void section_advice(struct report *report, const struct inspection *inspection)
+static void section_advice(struct report *report, struct ui *ui)
 {
-	diagnosis_report_advice(report, &inspection->diagnosis);
+	diagnosis_report_advice(report, &ui->state.inspection.diagnosis);
 }
 
-void section_tree(struct report *report, const struct inspection *inspection)
+static void section_tree(struct report *report, struct ui *ui)
 {
-	diagnosis_report_tree(report, &inspection->diagnosis, glyph_text(GLYPH_POINTER));
+	diagnosis_report_tree(report, &ui->state.inspection.diagnosis, glyph_text(GLYPH_POINTER));
 }
 
-void section_misses(struct report *report, const struct inspection *inspection)
+static void section_misses(struct report *report, struct ui *ui)
 {
-	diagnosis_report_misses(report, &inspection->diagnosis);
+	diagnosis_report_misses(report, &ui->state.inspection.diagnosis);
 }
 
-void section_scheduling(struct report *report, const struct inspection *inspection)
+static void section_scheduling(struct report *report, struct ui *ui)
 {
-	const struct key_columns *key = catalog_key_columns(inspection->catalog);
+	const struct key_columns *key = catalog_key_columns(ui->state.catalog);
 	const struct {
 		const struct column *column;
 		const char *label;
@@ -74,7 +78,7 @@ void section_scheduling(struct report *report, const struct inspection *inspecti
 		report_table(report_section(report, NULL, "What the kernel sees"), NULL);
 
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
-		const struct cell *cell = inspection_cell(inspection, figures[i].column);
+		const struct cell *cell = cell_of(ui, figures[i].column);
 		struct report *row = report_row(table, NULL);
 
 		row->value = cell->value;
@@ -84,18 +88,19 @@ void section_scheduling(struct report *report, const struct inspection *inspecti
 	}
 }
 
-void section_threads(struct report *report, const struct inspection *inspection)
+static void section_threads(struct report *report, struct ui *ui)
 {
+	const struct inspection *inspection = &ui->state.inspection;
 	const struct snapshot *snapshot = inspection->snapshot;
-	const struct key_columns *key = catalog_key_columns(inspection->catalog);
-	const double threads = value_or_zero(inspection_cell(inspection, key->threads)->value);
+	const struct key_columns *key = catalog_key_columns(ui->state.catalog);
+	const double threads = value_or_zero(cell_of(ui, key->threads)->value);
 
 	/* Until the next refresh, the snapshot has the threads of the row inspected before. */
 	if (snapshot->inspected_thread_count == 0 || threads < 2 ||
-	    snapshot->inspected_threads[0].id.pid != inspection->id.pid)
+	    snapshot->inspected_threads[0].id.pid != inspection->row.task.pid)
 		return;
 
-	const char *heading = arena_printf(report->arena, "Busiest of %.0f threads", threads);
+	const char *heading = ui_format(ui, "Busiest of %.0f threads", threads);
 	struct report *table = report_table(report_section(report, NULL, heading), NULL);
 
 	for (size_t i = 0; i < snapshot->inspected_thread_count; i++) {
@@ -112,12 +117,11 @@ void section_threads(struct report *report, const struct inspection *inspection)
 	}
 }
 
-static void add_coverage(struct report *section, const struct inspection *inspection)
+static void add_coverage(struct report *section, const struct ui *ui)
 {
-	const struct key_columns *key = catalog_key_columns(inspection->catalog);
-	const struct value measured = inspection_cell(inspection, key->measured_pct)->value;
-	const bool scaled =
-		inspection_cell(inspection, key->cycles)->value.quality == QUALITY_SCALED;
+	const struct key_columns *key = catalog_key_columns(ui->state.catalog);
+	const struct value measured = cell_of(ui, key->measured_pct)->value;
+	const bool scaled = cell_of(ui, key->cycles)->value.quality == QUALITY_SCALED;
 
 	if (value_known(measured))
 		report_number(
@@ -129,25 +133,25 @@ static void add_coverage(struct report *section, const struct inspection *inspec
 			     quality_label(measured.quality));
 }
 
-/* The pane hides the header, so this says what the header would. */
-void section_counting(struct report *report, const struct inspection *inspection)
+/* Repeats what the header says, since this pane hides it. */
+static void section_counting(struct report *report, struct ui *ui)
 {
+	const struct inspection *inspection = &ui->state.inspection;
 	const struct snapshot *snapshot = inspection->snapshot;
 	const bool hardware = snapshot->plan->counters == COUNTERS_HARDWARE;
 	struct report *section = report_section(report, NULL, "How it was counted");
-	char counters[PHRASE_SIZE];
+	const char *counters = header_counters(ui, snapshot, INT_MAX);
 
-	if (inspection->kind == ROW_SUM)
+	if (inspection->row.kind == ROW_SUM)
 		report_words(
 			section, "",
 			"It is the sum of the tasks of this name that exited in the interval.");
-	else if (inspection->kind == ROW_CPU)
+	else if (inspection->row.kind == ROW_CPU)
 		report_words(section, "",
 			     "It is the sum of all that ran on this CPU, interrupts included.");
-	header_counters(counters, snapshot, PHRASE_SIZE);
 	report_text(section, NULL, "", counters)->style = hardware ? STYLE_GOOD : STYLE_NOTE;
 	if (hardware)
-		add_coverage(section, inspection);
+		add_coverage(section, ui);
 	report_notes(section, NULL, "", &snapshot->notes);
 }
 
@@ -168,34 +172,27 @@ static void write_range(struct painter painter, const struct column *column, str
 }
 
 /* The scale starts at zero, so that noise in a steady figure does not look like a change. */
-static void write_series(struct page *page, const struct column *column,
-			 const struct series *series, double span_s)
+static void write_series(struct text_flow *flow, const struct column *column,
+			 const struct spark_series *series, double span_s)
 {
-	struct value low;
-	struct value high;
+	struct value low, high;
 
-	series_range(series, &low, &high);
-	write_range(page_next_line(page), column, low, high);
+	spark_range(series, &low, &high);
+	write_range(text_flow_next_line(flow), column, low, high);
 	if (!value_known(high))
 		return;
 
-	struct painter painter = page_next_line(page);
+	struct painter painter = text_flow_next_line(flow);
 	const int cells = painter_room(&painter);
 	const double ceiling = column->format == FORMAT_BAR ? fmax(100, high.number) : high.number;
 
-	for (int cell = 0; cell < cells; cell++) {
-		const int level = spark_level(series, span_s, ceiling, cell, cells);
-
-		if (level == SPARK_GAP)
-			painter_repeat(&painter, ROLE_FADED, GLYPH_BAR_EMPTY, 1);
-		else
-			painter_repeat(&painter, ROLE_BAR, GLYPH_SPARK + level, 1);
-	}
+	for (int cell = 0; cell < cells; cell++)
+		painter_spark(&painter, spark_level(series, span_s, ceiling, cell, cells));
 }
 
-void section_trend(struct page *page, const struct inspection *inspection)
+/* A report has no element for a sparkline, so this section is drawn directly. */
+static void draw_trend(struct text_flow *flow, const struct trend *trend)
 {
-	const struct trend *trend = &inspection->trend;
 	double seen_s = 0;
 
 	if (trend->count == 0)
@@ -207,18 +204,19 @@ void section_trend(struct page *page, const struct inspection *inspection)
 	const double span_s =
 		trend->count == TREND_POINTS ? fmin(seen_s, TREND_SECONDS) : TREND_SECONDS;
 
-	page->line += page->line > 0;
+	flow->line += flow->line > 0;
 
-	struct painter heading = page_next_line(page);
+	struct painter heading = text_flow_next_line(flow);
 
 	painter_printf(&heading, ROLE_ACCENT, "The last %.0f seconds", span_s);
 	for (size_t i = 0; i < trend->column_count; i++)
-		write_series(page, trend->columns[i],
-			     &(struct series){ trend->values[i], trend->seconds, trend->count },
-			     span_s);
+		write_series(
+			flow, trend->columns[i],
+			&(struct spark_series){ trend->values[i], trend->seconds, trend->count },
+			span_s);
 }
 
-/* In the order in which one column shows them. Places are fixed rather than balanced, so that no
+/* The sections in single-column order. Their places are fixed rather than balanced, so that no
  * section jumps across the screen when another grows. */
 static const struct {
 	section_builder *build;	 /* NULL stands for the trend. */
@@ -228,7 +226,7 @@ static const struct {
 	{ section_advice, { 0, 0, 0 } },
 	{ section_tree, { 0, 1, 1 } },
 	{ section_misses, { 0, 1, 2 } },
-	{ section_functions, { 0, 1, 1 } },
+	{ functions_add_section, { 0, 1, 1 } },
 	{ NULL, { 0, 0, 2 } },
 	{ section_scheduling, { 0, 1, 1 } },
 	{ section_threads, { 0, 0, 2 } },
@@ -241,19 +239,18 @@ struct arrangement {
 	int above; /* Where the sections that ask for ABOVE go. */
 };
 
-static void draw_section(struct page *page, section_builder *build,
-			 const struct inspection *inspection)
+static void draw_section(struct text_flow *flow, section_builder *build, struct ui *ui)
 {
 	struct report *report = report_new();
 
-	build(report, inspection);
-	page_draw(page, report);
+	build(report, ui);
+	text_flow_draw(flow, report);
 	report_free(report);
 }
 
-/* Returns the line after the last. */
-static int draw_column(struct page page, int column, struct arrangement arrangement,
-		       const struct inspection *inspection)
+/* Draws one column's sections, and returns the line after them. */
+static int draw_column(struct text_flow flow, int column, struct arrangement arrangement,
+		       struct ui *ui)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
 		const int wanted = sections[i].column[arrangement.columns - 1];
@@ -261,11 +258,11 @@ static int draw_column(struct page page, int column, struct arrangement arrangem
 		if ((wanted == ABOVE ? arrangement.above : wanted) != column)
 			continue;
 		if (sections[i].build)
-			draw_section(&page, sections[i].build, inspection);
+			draw_section(&flow, sections[i].build, ui);
 		else
-			section_trend(&page, inspection);
+			draw_trend(&flow, &ui->state.inspection.trend);
 	}
-	return page.line;
+	return flow.line;
 }
 
 static int full_width(struct arrangement arrangement)
@@ -273,7 +270,7 @@ static int full_width(struct arrangement arrangement)
 	return arrangement.columns * (arrangement.column_width + COLUMN_GAP) - COLUMN_GAP;
 }
 
-static struct arrangement arrange(struct area area, const struct inspection *inspection)
+static struct arrangement arrange(struct area area, struct ui *ui)
 {
 	const int room = area.width + COLUMN_GAP;
 	const int columns = clamp_int(room / (COLUMN_MIN_WIDTH + COLUMN_GAP), 1, MAX_COLUMNS);
@@ -282,143 +279,129 @@ static struct arrangement arrange(struct area area, const struct inspection *ins
 		.column_width = min_int(room / columns - COLUMN_GAP, COLUMN_MAX_WIDTH),
 		.above = ABOVE,
 	};
-	struct page unseen = { .area.width = full_width(arrangement) };
+	struct text_flow measured = { .area.width = full_width(arrangement) };
 
-	unseen.line = draw_column(unseen, ABOVE, arrangement, inspection);
-	draw_section(&unseen, section_tree, inspection);
-	if (unseen.line > area.height)
+	measured.line = draw_column(measured, ABOVE, arrangement, ui);
+	draw_section(&measured, section_tree, ui);
+	if (measured.line > area.height)
 		arrangement.above = 0;
 	return arrangement;
 }
 
-/* Line `top` comes first in the area. Returns the number of lines. */
-static int draw_sections(struct area area, int top, struct arrangement arrangement,
-			 const struct inspection *inspection)
+/* Draws the sections, scrolled to line `top`. Returns their total number of lines. */
+static int draw_sections(struct area area, int top, struct arrangement arrangement, struct ui *ui)
 {
 	area.width = full_width(arrangement);
 
-	const int start =
-		draw_column((struct page){ area, top, 0 }, ABOVE, arrangement, inspection);
+	const int start = draw_column((struct text_flow){ area, top, 0 }, ABOVE, arrangement, ui);
 	int end = start;
 
 	area.width = arrangement.column_width;
 	for (int column = 0; column < arrangement.columns; column++) {
-		end = max_int(end, draw_column((struct page){ area, top, start }, column,
-					       arrangement, inspection));
+		end = max_int(end, draw_column((struct text_flow){ area, top, start }, column,
+					       arrangement, ui));
 		area.x += area.width + COLUMN_GAP;
 	}
 	return end;
 }
 
-static void describe_figure(char *phrase, const struct inspection *inspection,
-			    const struct column *column, const char *mark)
+static const char *describe_figure(struct ui *ui, const struct column *column, const char *mark)
 {
 	char buffer[CELL_TEXT_SIZE];
 
-	snprintf(phrase, PHRASE_SIZE, "%s %s%s", column->title,
-		 cell_format(column, inspection_cell(inspection, column), buffer), mark);
+	return ui_format(ui, "%s %s%s", column->title,
+			 cell_format(column, cell_of(ui, column), buffer), mark);
 }
 
-static enum role describe_verdict(char *phrase, const struct inspection *inspection)
+static const char *text_of(const struct ui *ui, const struct column *column)
 {
-	const struct column *column = catalog_key_columns(inspection->catalog)->verdict;
-	const struct cell *cell = inspection_cell(inspection, column);
+	return cell_of(ui, column)->text ? cell_of(ui, column)->text : "";
+}
+
+static void draw_title(struct ui *ui, struct painter painter)
+{
+	const struct inspection *inspection = &ui->state.inspection;
+	const struct key_columns *key = catalog_key_columns(ui->state.catalog);
+	const struct task_id *task = &inspection->row.task;
+	const struct cell *verdict = cell_of(ui, key->verdict);
 	char buffer[CELL_TEXT_SIZE];
-	const char *text = cell_format(column, cell, buffer);
+	const char *label = verdict->verdict ? cell_format(key->verdict, verdict, buffer) : "";
+	const char *id = "", *owner = "", *ipc = "";
 
-	text_copy(phrase, PHRASE_SIZE, cell->verdict ? text + strspn(text, " ") : "");
-	return cell->verdict && cell->verdict->flagged ? ROLE_ALARM : ROLE_GOOD;
-}
-
-static const char *text_of(const struct inspection *inspection, const struct column *column)
-{
-	const char *text = inspection_cell(inspection, column)->text;
-
-	return text ? text : "";
-}
-
-static void draw_title(struct painter painter, const struct inspection *inspection)
-{
-	const struct key_columns *key = catalog_key_columns(inspection->catalog);
-	const struct task_id *task = &inspection->id;
-	char id[PHRASE_SIZE] = "";
-	char verdict[PHRASE_SIZE];
-	char cpu[PHRASE_SIZE];
-	char ipc[PHRASE_SIZE] = "";
-	const char *user = text_of(inspection, key->user);
-	char owner[PHRASE_SIZE];
-
-	/* A service often has the name of its user, so the word tells the two apart. */
-	snprintf(owner, sizeof(owner), "%s%s", user[0] ? "user " : "", user);
-	if (inspection->kind == ROW_TASK)
-		snprintf(id, sizeof(id), "%s %d", (task->tid ? key->tid : key->pid)->title,
-			 task->tid ? task->tid : task->pid);
-	else if (inspection->kind == ROW_SUM)
-		snprintf(id, sizeof(id), "%u exited", inspection->summed);
-	describe_figure(cpu, inspection, key->cpu_pct, "");
+	if (inspection->row.kind == ROW_TASK)
+		id = ui_format(ui, "%s %d", (task->tid ? key->tid : key->pid)->title,
+			       task->tid ? task->tid : task->pid);
+	else if (inspection->row.kind == ROW_SUM)
+		id = ui_format(ui, "%u exited", inspection->summed);
+	if (inspection->row.kind == ROW_CPU)
+		owner = text_of(ui, key->core_type);
+	else if (text_of(ui, key->user)[0]) /* A service often has the name of its user. */
+		owner = ui_format(ui, "user %s", text_of(ui, key->user));
 	if (inspection->snapshot->plan->counters == COUNTERS_HARDWARE)
-		describe_figure(ipc, inspection, key->ipc, inspection->low_ipc ? MARK_LOW_IPC : "");
+		ipc = describe_figure(ui, key->ipc, inspection->low_ipc ? MARK_LOW_IPC : "");
 
-	const enum role verdict_role = describe_verdict(verdict, inspection);
-	const struct part parts[] = {
+	const bool flagged = verdict->verdict && verdict->verdict->flagged;
+	const struct title_field fields[] = {
 		{ id, ROLE_TEXT, 5, 0 },
-		{ text_of(inspection, key->name), ROLE_STRONG, 6, NAME_MAX_WIDTH },
-		{ inspection->kind == ROW_CPU ? text_of(inspection, key->core_type) : owner,
-		  ROLE_TEXT, 1, NAME_MAX_WIDTH },
-		{ verdict, verdict_role, 4, 0 },
-		{ cpu, ROLE_TEXT, 3, 0 },
+		{ text_of(ui, key->name), ROLE_STRONG, 6, NAME_MAX_WIDTH },
+		{ owner, ROLE_TEXT, 1, NAME_MAX_WIDTH },
+		{ label + strspn(label, " "), flagged ? ROLE_ALARM : ROLE_GOOD, 4, 0 },
+		{ describe_figure(ui, key->cpu_pct, ""), ROLE_TEXT, 3, 0 },
 		{ ipc, inspection->low_ipc ? ROLE_ALARM : ROLE_TEXT, 2, 0 },
 	};
 
-	painter_parts(painter, parts, ARRAY_LENGTH(parts));
+	painter_title(painter, fields, ARRAY_LENGTH(fields));
+}
+
+/* Returns whether the verdict, a node of the tree or a cache level has not been counted. */
+static bool has_pending(const struct ui *ui)
+{
+	const struct diagnosis *diagnosis = &ui->state.inspection.diagnosis;
+	const struct column *verdict = catalog_key_columns(ui->state.catalog)->verdict;
+	bool pending = cell_of(ui, verdict)->value.quality == QUALITY_PENDING;
+
+	for (size_t i = 0; i < diagnosis->node_count; i++)
+		pending |= diagnosis->nodes[i].share.quality == QUALITY_PENDING;
+	for (size_t i = 0; i < diagnosis->cache_level_count; i++)
+		pending |= diagnosis->levels[i].mpki.quality == QUALITY_PENDING;
+	return pending;
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
-	struct scroll *scroll = &((struct scrolling_pane *)pane)->scroll;
-	const struct inspection *inspection = &ui->state.inspection;
-
-	if (ui->player.playback && inspection_has_pending(inspection) && body.height > 2) {
-		struct painter note = painter_at(area_indent(body, 1), body.height - 1);
-
-		painter_text(&note, ROLE_NOTE, "What is pending was not recorded in this sample.");
+	if (ui->player.playback && has_pending(ui) && body.height > 2) {
+		painter_line(area_indent(body, 1), body.height - 1, ROLE_NOTE,
+			     "What is pending was not recorded in this sample.");
 		body.height--;
 	}
 
-	struct area text = area_indent(area_below(body, 1), 1);
-	const struct arrangement arrangement = arrange(text, inspection);
-	struct painter painter = painter_at(body, 0);
+	const struct area text = area_indent(area_below(body, 1), 1);
+	const struct arrangement arrangement = arrange(text, ui);
 
-	scroll_fit(scroll, text.height,
-		   draw_sections((struct area){ 0 }, 0, arrangement, inspection));
-	draw_sections(text, scroll->top, arrangement, inspection);
-
-	/* The title looks like the selected row that it came from. */
-	painter.selected = true;
-	painter_fill(painter, ROLE_TEXT);
-	painter_take(&painter, 1);
-	draw_title(painter, inspection);
+	text_pane_fit(pane, text.height, draw_sections((struct area){ 0 }, 0, arrangement, ui));
+	draw_sections(text, pane->scroll.top, arrangement, ui);
+	draw_title(ui, painter_title_bar(body));
 }
 
-static void step(struct ui *ui, int key)
+static void step(struct ui *ui)
 {
 	struct view_state *state = &ui->state;
 	/* If the row has left the table, the next one has taken its place. */
 	const int forward = view_state_selected(state) ? 1 : 0;
-	const int position = state->position + (key == KEY_LEFT ? -1 : forward);
+	const int position = state->position + (ui->input.key == KEY_LEFT ? -1 : forward);
 
 	if (position < 0 || position >= view_state_row_count(state)) {
-		ui_say(ui, "There is no %s row.", key == KEY_LEFT ? "previous" : "next");
+		ui_say(ui, "There is no %s row.", ui->input.key == KEY_LEFT ? "previous" : "next");
 		return;
 	}
 	view_state_select(state, position);
 	view_state_inspect(state);
 }
 
-static void leave(struct ui *ui, int key)
+static void leave(struct ui *ui)
 {
 	view_state_end_inspection(&ui->state);
-	ui_close_pane(ui, key);
+	ui_close_pane(ui);
 }
 
 const struct action detail_actions[] = {
@@ -431,26 +414,19 @@ const struct action detail_actions[] = {
 	{ .run = NULL },
 };
 
-void detail_open(struct ui *ui, int key)
+void detail_open(struct ui *ui)
 {
 	static const struct pane_ops ops = {
 		.actions = detail_actions,
-		.opaque = true,
 		.hides_header = true,
 		.replays = true,
 		.draw = draw,
-		.draw_status = scrolling_pane_status,
-		.input = scrolling_pane_input,
+		.shows_position = true,
+		.input = text_pane_input,
 	};
 
-	(void)key;
-	if (!view_state_inspect(&ui->state)) {
+	if (view_state_inspect(&ui->state))
+		ui_open_pane(ui, &ops, sizeof(struct pane));
+	else
 		ui_say(ui, "No row is selected.");
-		return;
-	}
-
-	struct scrolling_pane *detail = xcalloc(1, sizeof(*detail));
-
-	detail->pane.ops = &ops;
-	ui_push(ui, &detail->pane);
 }

@@ -1,6 +1,7 @@
 /* Edits one line of UTF-8 text. */
 #include "editor.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "stalltop/base/text.h"
@@ -33,7 +34,7 @@ static size_t word_before(const char *text, size_t at)
 	return at;
 }
 
-static size_t bytes_announced(unsigned char lead)
+static size_t sequence_length(unsigned char lead)
 {
 	return 1U + (lead >= 0xc0) + (lead >= 0xe0) + (lead >= 0xf0);
 }
@@ -42,7 +43,7 @@ static bool awaits_continuation(const struct editor *editor)
 {
 	const size_t start = character_before(editor->text, editor->cursor);
 
-	return editor->cursor > 0 && editor->cursor - start < bytes_announced(editor->text[start]);
+	return editor->cursor > 0 && editor->cursor - start < sequence_length(editor->text[start]);
 }
 
 static void erase_between(struct editor *editor, size_t from, size_t to)
@@ -57,53 +58,47 @@ void editor_set(struct editor *editor, const char *text)
 	editor->cursor = strlen(editor->text);
 }
 
-void editor_insert(struct editor *editor, unsigned char byte)
+static void insert(struct editor *editor, unsigned char byte)
 {
 	char *at = editor->text + editor->cursor;
 
-	if (byte < ' ' || byte == 0x7f || (is_continuation(byte) && !awaits_continuation(editor)))
+	if (byte == 0x7f || (is_continuation(byte) && !awaits_continuation(editor)))
 		return;
-	if (strlen(editor->text) + bytes_announced(byte) >= sizeof(editor->text))
+	if (strlen(editor->text) + sequence_length(byte) >= sizeof(editor->text))
 		return;
 	memmove(at + 1, at, strlen(at) + 1);
 	*at = (char)byte;
 	editor->cursor++;
 }
 
-void editor_apply(struct editor *editor, enum edit edit)
+bool editor_handle_key(struct editor *editor, int key)
 {
 	const char *text = editor->text;
 	const size_t cursor = editor->cursor;
 
-	switch (edit) {
-	case EDIT_LEFT:
+	if (key >= ' ' && key <= UCHAR_MAX)
+		insert(editor, (unsigned char)key);
+	else if (key == KEY_LEFT)
 		editor->cursor = character_before(text, cursor);
-		break;
-	case EDIT_RIGHT:
+	else if (key == KEY_RIGHT)
 		editor->cursor = character_after(text, cursor);
-		break;
-	case EDIT_HOME:
+	else if (key == KEY_HOME || key == KEY_CONTROL('A'))
 		editor->cursor = 0;
-		break;
-	case EDIT_END:
+	else if (key == KEY_END || key == KEY_CONTROL('E'))
 		editor->cursor = strlen(text);
-		break;
-	case EDIT_ERASE_BEFORE:
+	else if (key == KEY_BACKSPACE)
 		erase_between(editor, character_before(text, cursor), cursor);
-		break;
-	case EDIT_ERASE_UNDER:
+	else if (key == KEY_DC)
 		erase_between(editor, cursor, character_after(text, cursor));
-		break;
-	case EDIT_ERASE_WORD:
+	else if (key == KEY_CONTROL('W'))
 		erase_between(editor, word_before(text, cursor), cursor);
-		break;
-	case EDIT_ERASE_TO_START:
+	else if (key == KEY_CONTROL('U'))
 		erase_between(editor, 0, cursor);
-		break;
-	case EDIT_ERASE_TO_END:
+	else if (key == KEY_CONTROL('K'))
 		erase_between(editor, cursor, strlen(text));
-		break;
-	}
+	else
+		return false;
+	return true;
 }
 
 const char *editor_visible(const struct editor *editor, int columns, int *cursor_column)

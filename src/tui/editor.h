@@ -1,8 +1,8 @@
-/* One line of text being typed. It does not use curses. */
+/* One line of text being typed. It needs no terminal. */
 #ifndef STALLTOP_TUI_EDITOR_H
 #define STALLTOP_TUI_EDITOR_H
 
-#include <stddef.h>
+#include "input.h"
 
 #define EDITOR_SIZE 128
 
@@ -12,25 +12,11 @@ struct editor {
 	size_t cursor; /* In bytes. */
 };
 
-enum edit {
-	EDIT_LEFT,
-	EDIT_RIGHT,
-	EDIT_HOME,
-	EDIT_END,
-	EDIT_ERASE_BEFORE,
-	EDIT_ERASE_UNDER,
-	EDIT_ERASE_WORD,
-	EDIT_ERASE_TO_START,
-	EDIT_ERASE_TO_END,
-};
-
 void editor_set(struct editor *editor, const char *text);
 
-/* UTF-8 arrives a byte at a time. Control bytes and characters that do not fit are ignored. */
-void editor_insert(struct editor *editor, unsigned char byte);
-
-/* Moves over and erases whole characters. */
-void editor_apply(struct editor *editor, enum edit edit);
+/* Inserts a byte of UTF-8, or applies a key that moves or erases. Stray bytes and characters that
+ * do not fit are dropped. Returns false if the key is neither text nor an editing key. */
+bool editor_handle_key(struct editor *editor, int key);
 
 /* Returns the part of the text to show so that the cursor is within `columns` cells, and sets
  * `cursor_column` to its place there. */

@@ -1,20 +1,18 @@
 /* The functions of the inspected row: a pane with all of them, and a section with the first few. */
 #include "panes.h"
 #include "stalltop/report/profile_report.h"
-#include "widgets.h"
 
-#define TITLE_NAME_WIDTH 32
 #define SECTION_MAX_FUNCTIONS 5
 
 struct functions_pane {
-	struct scrolling_pane base;
+	struct pane pane;
 	bool over_details;
 };
 
 /* Until the next refresh, the snapshot has the profile of the row inspected before. */
 static bool is_current(const struct inspection *inspection)
 {
-	return task_id_compare(&inspection->snapshot->profiled, &inspection->id) == 0;
+	return task_id_compare(&inspection->snapshot->profiled, &inspection->row.task) == 0;
 }
 
 static const struct profile *profile_of(const struct inspection *inspection)
@@ -32,8 +30,9 @@ static bool is_loading(const struct inspection *inspection)
 	       inspection->snapshot->profile_quality == QUALITY_PENDING;
 }
 
-void section_functions(struct report *report, const struct inspection *inspection)
+void functions_add_section(struct report *report, struct ui *ui)
 {
+	const struct inspection *inspection = &ui->state.inspection;
 	const struct profile *profile = profile_of(inspection);
 	bool waiting = false;
 	size_t count = 0, shown = 0;
@@ -95,89 +94,83 @@ static void add_functions(struct report *report, const struct profile *profile)
 	profile_report_notes(report, profile);
 }
 
-static void draw_title(struct painter painter, const struct inspection *inspection)
+static void draw_title(struct ui *ui, struct painter painter)
 {
+	const struct inspection *inspection = &ui->state.inspection;
 	const struct profile *profile = profile_of(inspection);
-	const struct task_id *task = &inspection->id;
+	const struct task_id *task = &inspection->row.task;
 	const char *name =
-		inspection_cell(inspection, catalog_key_columns(inspection->catalog)->name)->text;
-	char id[PHRASE_SIZE];
-	char samples[PHRASE_SIZE] = "";
+		inspection->cells[catalog_key_columns(ui->state.catalog)->name->index].text;
+	const char *id = ui_format(ui, "Functions of %s %d", task->tid ? "TID" : "PID",
+				   task->tid ? task->tid : task->pid);
+	const char *samples = "";
 
-	snprintf(id, sizeof(id), "Functions of %s %d", task->tid ? "TID" : "PID",
-		 task->tid ? task->tid : task->pid);
 	if (profile && is_loading(inspection))
-		snprintf(samples, sizeof(samples), "loading names for newer samples");
+		samples = "loading names for newer samples";
 	else if (profile)
-		snprintf(samples, sizeof(samples), "%.0f recent samples", profile->samples);
+		samples = ui_format(ui, "%.0f recent samples", profile->samples);
 
-	const struct part parts[] = {
+	const struct title_field fields[] = {
 		{ id, ROLE_TEXT, 4, 0 },
-		{ name ? name : "", ROLE_STRONG, 3, TITLE_NAME_WIDTH },
+		{ name ? name : "", ROLE_STRONG, 3, NAME_MAX_WIDTH },
 		{ inspection->presence == PRESENCE_EXITED ? "exited" : "", ROLE_ALARM, 2, 0 },
 		{ samples, ROLE_TEXT, 1, 0 },
 	};
 
-	painter.selected = true;
-	painter_fill(painter, ROLE_TEXT);
-	painter_take(&painter, 1);
-	painter_parts(painter, parts, ARRAY_LENGTH(parts));
+	painter_title(painter, fields, ARRAY_LENGTH(fields));
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
-	struct scroll *scroll = &((struct scrolling_pane *)pane)->scroll;
 	const struct inspection *inspection = &ui->state.inspection;
 	const struct profile *profile = profile_of(inspection);
 	struct report *report = report_new();
 
-	draw_title(painter_at(body, 0), inspection);
+	draw_title(ui, painter_title_bar(body));
 	if (profile && profile->function_count > 0)
 		add_functions(report, profile);
 	else
 		report_text(report, NULL, "", why_none(inspection))->style = STYLE_NOTE;
-	scroll_draw(scroll, area_indent(area_below(body, 1), 1), 1, report);
+	text_pane_draw(pane, area_indent(area_below(body, 1), 1), 1, report);
 	report_free(report);
 }
 
-static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+static bool take_input(struct pane *pane, struct ui *ui)
 {
-	if (input->key == 'f')
-		ui_pop(ui);
-	else if (input_asks_for_help(input))
-		help_open(ui, input->key);
+	if (ui->input.key == 'f')
+		ui_close_pane(ui);
+	else if (input_asks_for_help(&ui->input))
+		help_open(ui);
 	else
-		return scrolling_pane_input(pane, ui, input);
+		return text_pane_input(pane, ui);
 	return true;
 }
 
-static void release(struct pane *pane, struct ui *ui)
+static void release(struct ui *ui)
 {
 	ui->state.query.cursor.source_lines = false;
-	if (((const struct functions_pane *)pane)->over_details)
+	if (((const struct functions_pane *)ui->top)->over_details)
 		view_state_apply(&ui->state);
 	else
 		view_state_end_inspection(&ui->state);
 }
 
-void functions_open(struct ui *ui, int key)
+void functions_open(struct ui *ui)
 {
 	static const struct pane_ops ops = {
-		.actions = scrolling_pane_actions,
-		.opaque = true,
+		.actions = text_pane_actions,
 		.hides_header = true,
 		.draw = draw,
-		.draw_status = scrolling_pane_status,
+		.shows_position = true,
 		.input = take_input,
 		.release = release,
 	};
 	struct view_state *state = &ui->state;
 	const bool over_details = state->inspection.snapshot != NULL;
 	const struct row *row = view_state_selected(state);
-	const bool task = over_details ? state->inspection.kind == ROW_TASK
+	const bool task = over_details ? state->inspection.row.kind == ROW_TASK
 				       : row && row->source->id.kind == ROW_TASK;
 
-	(void)key;
 	if (ui_refuse_in_replay(ui, "Listing functions"))
 		return;
 	if (!task || (!over_details && !view_state_inspect(state))) {
@@ -187,8 +180,7 @@ void functions_open(struct ui *ui, int key)
 	state->query.cursor.source_lines = true;
 	view_state_apply(state);
 
-	struct functions_pane *pane = xcalloc(1, sizeof(*pane));
+	struct functions_pane *pane = ui_open_pane(ui, &ops, sizeof(*pane));
 
-	*pane = (struct functions_pane){ .base.pane.ops = &ops, .over_details = over_details };
-	ui_push(ui, &pane->base.pane);
+	pane->over_details = over_details;
 }

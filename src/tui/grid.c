@@ -1,119 +1,30 @@
 /* The pane that shows the table and its footnotes. Only visible rows are measured and drawn. */
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
-#include "layout.h"
 #include "panes.h"
-#include "stalltop/base/text.h"
-#include "view_state.h"
 
 #define GUTTER_WIDTH 1
 #define BAR_MIN_WIDTH 4
 #define BAR_WIDTH 10
-#define BAR_DOUBLES_AT 140 /* Columns of screen. */
+#define BAR_DOUBLES_AT 140 /* The screen width from which bars are twice as long. */
 #define BAR_NUMBER_WIDTH 4
 #define NAME_MIN_WIDTH 13
 #define TREE_MIN_WIDTH 26
-#define FOOTNOTE_MIN_LINES 6 /* Of the pane. */
+#define FOOTNOTE_MIN_LINES 6 /* A shorter pane has no footnotes. */
 #define VERDICT_MIN_WIDTH 10
 #define VERDICT_MARK_WIDTH 2
 #define TEXT_MAX_WIDTH 16 /* Unless the column stretches, or its own width is more. */
 
-const char *omitted_view(const struct view_state *state)
-{
-	static const char *const sentences[VIEW_COUNT] = {
-		[VIEW_PROCESSES] = "Threads were recorded in place of processes: press 2.",
-		[VIEW_THREADS] = "Threads were not recorded: that takes stalltop record -H.",
-		[VIEW_CGROUPS] = "Cgroups were not recorded.",
-		[VIEW_CPUS] = "CPUs were not recorded one by one.",
-	};
-
-	return state->table->view == state->query.view ? NULL : sentences[state->query.view];
-}
-
-static bool lacks_idle_tasks(const struct view_state *state)
-{
-	const struct snapshot *snapshot = state->table->snapshot;
-
-	for (size_t i = 0; i < snapshot->task_count; i++)
-		if (!snapshot->tasks[i].ran && !snapshot->tasks[i].exited)
-			return false;
-	return state->query.idle && view_has_tasks(state->query.view);
-}
-
-/* What would be pending in a live run will never come. */
-static bool lacks_column(const struct view_state *state, const struct column *column)
-{
-	bool pending = false;
-
-	for (size_t i = 0; i < state->table->row_count; i++) {
-		const struct value value =
-			view_state_cell(state, &state->table->rows[i], column).value;
-
-		if (value_known(value))
-			return false;
-		pending |= value.quality == QUALITY_PENDING;
-	}
-	return pending;
-}
-
-static void add_part(char **sentence, const char *lead, const char *part)
-{
-	char *before = *sentence;
-
-	*sentence = before ? xasprintf("%s, %s", before, part) : xasprintf("%s: %s", lead, part);
-	free(before);
-}
-
-char *omitted_parts(const struct view_state *state)
-{
-	static const char lead[] = "Not recorded in this sample";
-	char *sentence = NULL;
-
-	if (lacks_idle_tasks(state))
-		add_part(&sentence, lead, "idle tasks");
-	for (size_t i = 0; i < state->column_count; i++) {
-		const struct column *column = state->columns[i];
-
-		if (lacks_column(state, column))
-			add_part(&sentence, lead,
-				 column->field == FIELD_COMMAND ? "command lines" : column->title);
-	}
-	return sentence;
-}
-
-static const char *why_unavailable(const struct view_state *state, const struct column *column)
-{
-	struct needs needs = { 0 };
-
-	metrics_column_needs(state->metrics, column, &needs);
-	return needs.sets && state->table->snapshot->plan->counters != COUNTERS_HARDWARE
-		       ? "Not available without hardware counters"
-		       : "Not available here";
-}
-
-char *omitted_columns(const struct view_state *state)
-{
-	char *sentence = NULL;
-
-	for (size_t i = 0; i < state->column_count; i++) {
-		const struct column *column = state->columns[i];
-
-		if (column->type == COLUMN_NUMBER && column_picker_is_unsupported(state, column))
-			add_part(&sentence, why_unavailable(state, column), column->title);
-	}
-	return sentence;
-}
-
 struct grid {
 	struct pane pane;
-	int top; /* The first row in sight. */
+	int top; /* The first visible row. */
 
 	/* As last drawn, which is what a click refers to. */
 	struct area heading, rows;
 	size_t count;
 	const struct column *columns[VIEW_STATE_MAX_COLUMNS];
-	struct slot slots[VIEW_STATE_MAX_COLUMNS];
+	struct layout_column layout[VIEW_STATE_MAX_COLUMNS];
 	int value_widths[VIEW_STATE_MAX_COLUMNS];
 };
 
@@ -132,7 +43,7 @@ static bool has_bar(const struct column *column)
 	return column->type == COLUMN_NUMBER && column->format == FORMAT_BAR;
 }
 
-static int rows_in_sight(const struct grid *grid, const struct view_state *state)
+static int visible_rows(const struct grid *grid, const struct view_state *state)
 {
 	return clamp_int(view_state_row_count(state) - grid->top, 0, grid->rows.height);
 }
@@ -142,7 +53,7 @@ static int widest_value(const struct grid *grid, const struct view_state *state,
 {
 	int widest = 0;
 
-	for (int line = 0; line < rows_in_sight(grid, state); line++) {
+	for (int line = 0; line < visible_rows(grid, state); line++) {
 		const struct row *row = &state->table->rows[grid->top + line];
 		const struct cell cell = view_state_cell(state, row, column);
 		char buffer[CELL_TEXT_SIZE];
@@ -152,8 +63,8 @@ static int widest_value(const struct grid *grid, const struct view_state *state,
 	return column->type == COLUMN_TEXT ? min_int(widest, TEXT_MAX_WIDTH) : widest;
 }
 
-/* The catalog's widths hold any usual value. Here names, verdicts and bars can start from less,
- * which keeps the whole default screen within 80 columns. */
+/* Returns the least width of a column. Names, verdicts and bars may be narrower than the catalog
+ * says, so that the default screen fits in 80 columns. */
 static int width_needed(const struct column *column, int widest)
 {
 	int width = column->width;
@@ -183,28 +94,27 @@ static void arrange(struct grid *grid, const struct view_state *state)
 
 		grid->columns[i] = column;
 		grid->value_widths[i] = max_int(widest, BAR_NUMBER_WIDTH);
-		grid->slots[i] = (struct slot){
+		grid->layout[i] = (struct layout_column){
 			.need = need,
 			.bar = has_bar(column) ? bar_width + 1 + grid->value_widths[i] - need : 0,
-			.priority =
-				column_picker_is_unsupported(state, column) ? 0 : column->priority,
+			.priority = view_state_is_unsupported(state, column) ? 0 : column->priority,
 			.essential = sorted || column->stretches,
 			.stretches = column->stretches,
 		};
 	}
-	layout_fit(grid->slots, grid->count, grid->rows.width - GUTTER_WIDTH);
+	layout_fit(grid->layout, grid->count, grid->rows.width - GUTTER_WIDTH);
 }
 
 static struct painter painter_for_column(const struct grid *grid, size_t index, struct painter line)
 {
-	painter_take(&line, GUTTER_WIDTH + grid->slots[index].x);
-	return painter_take(&line, grid->slots[index].width);
+	painter_take(&line, GUTTER_WIDTH + grid->layout[index].x);
+	return painter_take(&line, grid->layout[index].width);
 }
 
-/* 0 if the column has no room for a bar that could be read. */
+/* Returns 0 if the column has no room for a readable bar. */
 static int bar_width_of(const struct grid *grid, size_t index)
 {
-	const int width = grid->slots[index].width - grid->value_widths[index] - 1;
+	const int width = grid->layout[index].width - grid->value_widths[index] - 1;
 
 	return has_bar(grid->columns[index]) && width >= BAR_MIN_WIDTH ? width : 0;
 }
@@ -224,12 +134,11 @@ static void draw_title(const struct grid *grid, size_t index, const struct view_
 		painter_take(&painter, VERDICT_MARK_WIDTH);
 	painter_text(&painter, role, column->title);
 	if (sorted) {
+		const bool ascending = column->ascending != state->query.reverse;
+
 		/* The mark may use the blank after the column. */
 		painter.end = min_int(painter.end + 1, line.end);
-		painter_repeat(&painter, role,
-			       column->ascending != state->query.reverse ? GLYPH_ASCENDING
-									 : GLYPH_DESCENDING,
-			       1);
+		painter_repeat(&painter, role, ascending ? GLYPH_ASCENDING : GLYPH_DESCENDING, 1);
 	}
 }
 
@@ -253,9 +162,12 @@ static enum role role_of(const struct row *row, const struct column *column,
 
 static void draw_bar(struct painter *painter, enum role role, double percent, int width)
 {
+	const int filled = (int)lround(fmin(fmax(percent, 0), 100) * width / 100);
+
 	if (role != ROLE_FADED)
 		role = role == ROLE_WARNING ? ROLE_BAR_STALLED : ROLE_BAR;
-	painter_bar(painter, role, percent, width);
+	painter_repeat(painter, role, GLYPH_BAR, filled);
+	painter_repeat(painter, ROLE_FADED, GLYPH_BAR_EMPTY, width - filled);
 }
 
 static void draw_cell(const struct grid *grid, size_t index, const struct view_state *state,
@@ -287,7 +199,7 @@ static void draw_row(const struct grid *grid, const struct view_state *state, in
 	if (painter.selected)
 		painter_fill(painter, ROLE_TEXT);
 	for (size_t i = 0; i < grid->count; i++)
-		if (grid->slots[i].width > 0)
+		if (grid->layout[i].width > 0)
 			draw_cell(grid, i, state, row, painter_for_column(grid, i, painter));
 	if (row->source->exited)
 		painter_whole(&painter, ROLE_MUTED, MARK_EXITED);
@@ -313,43 +225,119 @@ static const char *why_empty(const struct query *query)
 	return query->idle ? "No task is visible." : "No task ran. Press i to show idle ones.";
 }
 
-/* Under the rows, so that they stay in place when it comes and goes. Returns the lines used. */
-static int draw_footnote(const char *text, struct area body)
+/* Returns whether the query asks for idle tasks, and the sample has none. */
+static bool lacks_idle_tasks(const struct view_state *state)
 {
-	struct painter painter = painter_at(area_indent(body, GUTTER_WIDTH), body.height - 1);
+	const struct snapshot *snapshot = state->table->snapshot;
 
-	if (!text || body.height < FOOTNOTE_MIN_LINES)
-		return 0;
-	painter_text(&painter, ROLE_NOTE, text);
-	return 1;
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		if (!snapshot->tasks[i].ran && !snapshot->tasks[i].exited)
+			return false;
+	return state->query.idle && view_has_tasks(state->query.view);
+}
+
+/* In a replay, a column that is pending for every row was not recorded. */
+static bool lacks_column(const struct view_state *state, const struct column *column)
+{
+	bool pending = false;
+
+	for (size_t i = 0; i < state->table->row_count; i++) {
+		const struct value value =
+			view_state_cell(state, &state->table->rows[i], column).value;
+
+		if (value_known(value))
+			return false;
+		pending |= value.quality == QUALITY_PENDING;
+	}
+	return pending;
+}
+
+/* Adds an item to a footnote, or starts one with `lead` if `note` is NULL. */
+static const char *add_item(struct ui *ui, const char *note, const char *lead, const char *item)
+{
+	return note ? ui_format(ui, "%s, %s", note, item) : ui_format(ui, "%s: %s", lead, item);
+}
+
+/* Returns a footnote on the rows and columns that a recording lacks, or NULL. */
+static const char *note_unrecorded(struct ui *ui)
+{
+	const char *lead = "Not recorded in this sample";
+	const char *note =
+		lacks_idle_tasks(&ui->state) ? add_item(ui, NULL, lead, "idle tasks") : NULL;
+
+	for (size_t i = 0; i < ui->state.column_count; i++) {
+		const struct column *column = ui->state.columns[i];
+
+		if (lacks_column(&ui->state, column))
+			note = add_item(ui, note, lead,
+					column->field == FIELD_COMMAND ? "command lines"
+								       : column->title);
+	}
+	return note;
+}
+
+/* Returns a footnote on the columns that are unsupported here, or NULL. */
+static const char *note_unsupported(struct ui *ui)
+{
+	const struct view_state *state = &ui->state;
+	const bool hardware = state->table->snapshot->plan->counters == COUNTERS_HARDWARE;
+	const char *note = NULL;
+
+	for (size_t i = 0; i < state->column_count; i++) {
+		const struct column *column = state->columns[i];
+		struct needs needs = { 0 };
+
+		if (column->type != COLUMN_NUMBER || !view_state_is_unsupported(state, column))
+			continue;
+		metrics_column_needs(state->metrics, column, &needs);
+		note = add_item(ui, note,
+				needs.sets && !hardware ? "Not available without hardware counters"
+							: "Not available here",
+				column->title);
+	}
+	return note;
+}
+
+/* Draws from the bottom up, so that rows stay in place when a note appears. Returns what is left.
+ */
+static struct area draw_footnotes(struct ui *ui, struct area body)
+{
+	const struct summary *summary = &ui->state.table->summary;
+	const char *const notes[] = {
+		ui->state.table->sort_note,
+		ui->player.playback ? note_unrecorded(ui) : NULL,
+		note_unsupported(ui),
+		summary->unheeded ? summary->unheeded : summary->unattributed,
+	};
+	const struct area indented = area_indent(body, GUTTER_WIDTH);
+
+	for (size_t i = 0; i < ARRAY_LENGTH(notes) && body.height >= FOOTNOTE_MIN_LINES; i++)
+		if (notes[i])
+			painter_line(indented, --body.height, ROLE_NOTE, notes[i]);
+	return body;
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
+	static const char *const unrecorded_views[VIEW_COUNT] = {
+		[VIEW_PROCESSES] = "Threads were recorded in place of processes: press 2.",
+		[VIEW_THREADS] = "Threads were not recorded: that takes stalltop record -H.",
+		[VIEW_CGROUPS] = "Cgroups were not recorded.",
+		[VIEW_CPUS] = "CPUs were not recorded one by one.",
+	};
 	struct grid *grid = (struct grid *)pane;
 	const struct view_state *state = &ui->state;
 	const int total = view_state_row_count(state);
 
 	if (!state->table)
 		return;
-	if (ui->player.playback && omitted_view(state)) {
+	if (ui->player.playback && state->table->view != state->query.view) {
 		grid->heading = grid->rows = (struct area){ 0 };
 		painter_paragraph(area_indent(body, 2), body.height > 2, ROLE_NOTE,
-				  omitted_view(state));
+				  unrecorded_views[state->query.view]);
 		return;
 	}
-
-	const struct summary *summary = &state->table->summary;
-	char *omitted = ui->player.playback ? omitted_parts(state) : NULL;
-	char *unavailable = omitted_columns(state);
-
-	body.height -= draw_footnote(state->table->sort_note, body);
-	body.height -= draw_footnote(omitted, body);
-	body.height -= draw_footnote(unavailable, body);
-	free(omitted);
-	free(unavailable);
-	body.height -=
-		draw_footnote(summary->unheeded ? summary->unheeded : summary->unattributed, body);
+	body = draw_footnotes(ui, body);
 	grid->heading = (struct area){ body.x, body.y, body.width, body.height > 1 };
 	grid->rows = area_below(body, grid->heading.height);
 	grid->top = layout_scroll(grid->top, state->pinned ? state->position : 0, grid->rows.height,
@@ -358,9 +346,9 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 
 	painter_fill(painter_at(grid->heading, 0), ROLE_HEADING);
 	for (size_t i = 0; i < grid->count; i++)
-		if (grid->slots[i].width > 0)
+		if (grid->layout[i].width > 0)
 			draw_title(grid, i, state);
-	for (int line = 0; line < rows_in_sight(grid, state); line++)
+	for (int line = 0; line < visible_rows(grid, state); line++)
 		draw_row(grid, state, line);
 	if (total == 0)
 		painter_paragraph(area_indent(grid->rows, 2), grid->rows.height > 2, ROLE_MUTED,
@@ -370,12 +358,12 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 static void click_title(const struct grid *grid, struct view_state *state, int x)
 {
 	for (size_t i = grid->count; i-- > 0;) {
-		if (grid->slots[i].width == 0 || x < GUTTER_WIDTH + grid->slots[i].x)
+		if (grid->layout[i].width == 0 || x < GUTTER_WIDTH + grid->layout[i].x)
 			continue;
 		if (grid->columns[i] == state->sorted)
-			view_state_reverse(state);
+			view_state_sort_by(state, state->query.sort, !state->query.reverse);
 		else
-			view_state_sort_by(state, grid->columns[i]);
+			view_state_sort_by(state, grid->columns[i], false);
 		return;
 	}
 }
@@ -386,27 +374,28 @@ bool grid_has_dropped(const struct pane *pane, const struct column *column)
 
 	for (size_t i = 0; i < grid->count; i++)
 		if (grid->columns[i] == column)
-			return grid->slots[i].width == 0;
+			return grid->layout[i].width == 0;
 	return false;
 }
 
 static void move_selection(const struct grid *grid, struct view_state *state, int key)
 {
-	/* The table does not scroll to a row that the user did not choose. */
+	/* An automatic selection may be off the screen. Moving then starts from the top. */
 	const bool unseen = !state->pinned && state->position >= grid->rows.height;
 
 	view_state_select(state,
-			  (unseen ? 0 : state->position) + ui_movement(key, grid->rows.height));
+			  (unseen ? 0 : state->position) + input_movement(key, grid->rows.height));
 }
 
-void grid_move(struct ui *ui, int key)
+void grid_move(struct ui *ui)
 {
-	move_selection((const struct grid *)ui->top, &ui->state, key);
+	move_selection((const struct grid *)ui->top, &ui->state, ui->input.key);
 }
 
-static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+static bool take_input(struct pane *pane, struct ui *ui)
 {
 	const struct grid *grid = (const struct grid *)pane;
+	const struct input *input = &ui->input;
 	const int line = input->y - grid->rows.y;
 
 	if (input_is_wheel(input))
@@ -415,7 +404,7 @@ static bool take_input(struct pane *pane, struct ui *ui, const struct input *inp
 		return false;
 	else if (area_contains(grid->heading, input->x, input->y))
 		click_title(grid, &ui->state, input->x - grid->heading.x);
-	else if (line >= 0 && line < rows_in_sight(grid, &ui->state))
+	else if (line >= 0 && line < visible_rows(grid, &ui->state))
 		view_state_select(&ui->state, grid->top + line);
 	return true;
 }
@@ -424,13 +413,10 @@ void grid_open(struct ui *ui)
 {
 	static const struct pane_ops ops = {
 		.actions = table_actions,
-		.opaque = true,
 		.replays = true,
 		.draw = draw,
 		.input = take_input,
 	};
-	struct grid *grid = xcalloc(1, sizeof(*grid));
 
-	grid->pane.ops = &ops;
-	ui_push(ui, &grid->pane);
+	ui_open_pane(ui, &ops, sizeof(struct grid));
 }

@@ -1,16 +1,12 @@
 /* The lines above the table: the machine, how it is measured, and what is being shown. */
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "layout.h"
 #include "panes.h"
 #include "stalltop/base/clock.h"
-#include "stalltop/base/text.h"
 #include "stalltop/export/output.h"
 
+#define PHRASE_SIZE 320
 #define TABLE_MIN_LINES 4
 #define SENTENCE_MAX_LINES 2
 #define METER_MIN_WIDTH 6
@@ -18,7 +14,7 @@
 #define PIDS_NAMED 4
 #define STEAL_MIN_SHARE 0.02
 
-/* Adds to a text of PHRASE_SIZE bytes, after `separator` unless it is the first part. */
+/* Appends to a buffer of PHRASE_SIZE bytes, with `separator` first unless the buffer is empty. */
 PRINTF_LIKE(3, 4)
 static void append(char *phrase, const char *separator, const char *format, ...)
 {
@@ -33,17 +29,17 @@ static void append(char *phrase, const char *separator, const char *format, ...)
 	va_end(arguments);
 }
 
-/* The pointer to the remedy is the last to go. */
-void header_counters(char phrase[static PHRASE_SIZE], const struct snapshot *snapshot, int room)
+/* Shorter forms drop the noun and then the reason, but keep the pointer to stalltop doctor. */
+const char *header_counters(struct ui *ui, const struct snapshot *snapshot, int room)
 {
 	const struct plan *plan = snapshot->plan;
 	const char *kind =
 		plan->counters == COUNTERS_PROC ? "/proc" : counters_name(plan->counters);
 	const char *noun = plan->counters == COUNTERS_PROC ? " only" : " counters";
+	char phrase[PHRASE_SIZE];
 
 	for (int brevity = 0; brevity < 3; brevity++) {
-		phrase[0] = '\0';
-		append(phrase, "", "%s%s", kind, brevity == 0 ? noun : "");
+		snprintf(phrase, sizeof(phrase), "%s%s", kind, brevity == 0 ? noun : "");
 		if (snapshot->engine == ENGINE_BPF)
 			append(phrase, ", ", "%s", engine_name(snapshot->engine));
 		if (plan->counters == COUNTERS_HARDWARE) {
@@ -54,71 +50,62 @@ void header_counters(char phrase[static PHRASE_SIZE], const struct snapshot *sna
 			append(phrase, " ", "(stalltop doctor)");
 		}
 		if (text_width(phrase) <= room)
-			return;
+			break;
 	}
+	return arena_strdup(&ui->scratch, phrase);
 }
 
-static void describe_cores(char *phrase, const struct metrics *metrics)
+static void draw_machine(struct ui *ui, struct painter painter)
 {
-	for (unsigned i = 0; i < metrics_machine(metrics)->core_type_count; i++)
-		if (metrics_core_name(metrics, i))
-			append(phrase, " + ", "%s", metrics_core_name(metrics, i));
-}
-
-static void draw_machine(const struct view_state *state, struct painter painter)
-{
+	const struct view_state *state = &ui->state;
 	const struct machine *machine = metrics_machine(state->metrics);
 	const struct table *table = state->table;
 	const unsigned cpus = table ? table->snapshot->system.cpu_count : machine->cpu_count;
+	const char *processor = machine->cpu_name;
 	char cores[PHRASE_SIZE] = "";
-	char processor[PHRASE_SIZE] = "";
-	char count[PHRASE_SIZE] = "";
-	char speed[PHRASE_SIZE] = "";
-	char nominal[PHRASE_SIZE] = "";
+	const char *speed = "", *speeds = "";
 
-	describe_cores(cores, state->metrics);
-	append(processor, "", "%s", machine->cpu_name);
+	for (unsigned i = 0; i < machine->core_type_count; i++)
+		if (metrics_core_name(state->metrics, i))
+			append(cores, " + ", "%s", metrics_core_name(state->metrics, i));
 	if (cores[0])
-		append(processor, " ", processor[0] ? "(%s)" : "%s", cores);
-	append(count, "", "%u CPU%s", cpus, cpus == 1 ? "" : "s");
+		processor = processor[0] ? ui_format(ui, "%s (%s)", processor, cores) : cores;
 	if (table && value_known(table->summary.ghz))
-		append(speed, "", "%s%.1f GHz", value_mark(table->summary.ghz),
-		       table->summary.ghz.number);
+		speed = ui_format(ui, "%s%.1f GHz", value_mark(table->summary.ghz),
+				  table->summary.ghz.number);
 	if (speed[0] && machine->nominal_ghz > 0)
-		append(nominal, "", "%s (nominal %.1f)", speed, machine->nominal_ghz);
+		speeds = ui_format(ui, "%s (nominal %.1f)", speed, machine->nominal_ghz);
 
-	struct part parts[] = {
+	struct title_field fields[] = {
 		{ "stalltop", ROLE_ACCENT, 5, 0 },
 		{ state->source ? machine->hostname : "", ROLE_STRONG, 4, HOST_MAX_WIDTH },
 		{ processor, ROLE_TEXT, 1, 0 },
-		{ count, ROLE_TEXT, 3, 0 },
-		{ nominal[0] ? nominal : speed, ROLE_TEXT, 2, 0 },
+		{ ui_format(ui, "%u CPU%s", cpus, cpus == 1 ? "" : "s"), ROLE_TEXT, 3, 0 },
+		{ speeds[0] ? speeds : speed, ROLE_TEXT, 2, 0 },
 	};
 	const struct painter nowhere = { 0 };
 
-	/* Where the processor's full name does not fit, its design says the most. */
-	if (painter_parts(nowhere, parts, ARRAY_LENGTH(parts)) > painter_room(&painter))
-		parts[2].text = cores;
-	if (painter_parts(nowhere, parts, ARRAY_LENGTH(parts)) - text_width(cores) >
+	/* If the processor's full name does not fit, its microarchitecture says the most. */
+	if (painter_title(nowhere, fields, ARRAY_LENGTH(fields)) > painter_room(&painter))
+		fields[2].text = cores;
+	if (painter_title(nowhere, fields, ARRAY_LENGTH(fields)) - text_width(cores) >
 	    painter_room(&painter))
-		parts[4].text = speed;
-	painter_parts(painter, parts, ARRAY_LENGTH(parts));
+		fields[4].text = speed;
+	painter_title(painter, fields, ARRAY_LENGTH(fields));
 }
 
-static void draw_title(const struct view_state *state, struct painter painter)
+static void draw_title(struct ui *ui, struct painter painter)
 {
-	if (state->table) {
-		const struct plan *plan = state->table->snapshot->plan;
-		char counters[PHRASE_SIZE];
+	if (ui->state.table) {
+		const struct snapshot *snapshot = ui->state.table->snapshot;
+		const enum role role =
+			snapshot->plan->counters == COUNTERS_HARDWARE ? ROLE_GOOD : ROLE_NOTE;
 		const int room = painter_room(&painter) - text_width("stalltop  ");
 
-		header_counters(counters, state->table->snapshot, room);
-		if (painter_right(&painter,
-				  plan->counters == COUNTERS_HARDWARE ? ROLE_GOOD : ROLE_NOTE,
-				  counters))
+		if (painter_right(&painter, role, header_counters(ui, snapshot, room)))
 			painter.end--;
 	}
-	draw_machine(state, painter);
+	draw_machine(ui, painter);
 }
 
 static void draw_meter(struct painter *painter, int width, double busy_share,
@@ -136,20 +123,17 @@ static void draw_meter(struct painter *painter, int width, double busy_share,
 	painter_text(painter, ROLE_MUTED, "]  ");
 }
 
-static void draw_load(const struct table *table, struct painter painter)
+static void draw_load(struct ui *ui, struct painter painter)
 {
+	const struct table *table = ui->state.table;
 	const struct summary *summary = &table->summary;
 	const struct system_sample *system = &table->snapshot->system;
 	const unsigned capacity = 100 * system->cpu_count;
 	const struct load_line load = output_load_line(table, snprintf(NULL, 0, "%u", capacity));
-	char busy[PHRASE_SIZE] = "";
-	char stalled[PHRASE_SIZE] = "";
+	const char *stalled = load.stalled[0] ? ui_format(ui, "%s  ", load.stalled) : "";
 	char steal[PHRASE_SIZE] = "";
 	char rest[PHRASE_SIZE] = "";
 
-	append(busy, "", "%s  ", load.busy);
-	if (load.stalled[0])
-		append(stalled, "", "%s  ", load.stalled);
 	if (value_known(system->steal_share) && system->steal_share.number >= STEAL_MIN_SHARE)
 		append(steal, "", "steal %.0f%%  ", 100 * system->steal_share.number);
 	if (load.ipc[0])
@@ -161,10 +145,10 @@ static void draw_load(const struct table *table, struct painter painter)
 	if (table->query->stamps.epoch)
 		append(rest, "  ", "epoch %lld",
 		       (long long)(table->snapshot->wall_time_ns / NS_PER_S));
-	if (!painter_whole(&painter, ROLE_STRONG, busy))
+	if (!painter_whole(&painter, ROLE_STRONG, ui_format(ui, "%s  ", load.busy)))
 		return;
 
-	/* In steps, so that the meter keeps its length when a figure gains a digit. */
+	/* Round up, so that the meter keeps its length when a figure gains a digit. */
 	const int figures = text_width(stalled) + text_width(steal) + text_width(rest);
 	const int room = painter_room(&painter) - (figures + 7) / 4 * 4;
 
@@ -176,28 +160,24 @@ static void draw_load(const struct table *table, struct painter painter)
 	painter_whole(&painter, ROLE_STRONG, rest);
 }
 
-/* Wrapped if `limit` lines hold it, and otherwise cut to one. Returns the lines used. */
+/* Wraps the text if it fits in `limit` lines, and otherwise cuts it. Returns the lines used. */
 static int draw_sentence(struct area area, int limit, enum role role, const char *text)
 {
-	const struct area nowhere = { .width = area.width };
-	struct painter painter = painter_at(area, 0);
-
 	if (!text || !text[0] || limit < 1)
 		return 0;
-	if (painter_paragraph(nowhere, 0, role, text) <= limit)
+	if (painter_count_lines(area.width, text) <= limit)
 		return painter_paragraph(area, 0, role, text);
-	painter_text(&painter, role, text);
+	painter_line(area, 0, role, text);
 	return 1;
 }
 
-/* The last name is kept, because looking one up can mean asking a server. */
+/* Remembers the last name, because in a replay the user may have no task in this sample. */
 static const char *user_name(const struct view_state *state, uid_t uid)
 {
 	static char name[64];
 	static uid_t named;
 	const char *known = state->table ? snapshot_user_name(state->table->snapshot, uid) : NULL;
 
-	/* In a replay the user may have no task in this sample, so the last name stays. */
 	if (known)
 		text_copy(name, sizeof(name), known);
 	else if (!name[0] || named != uid)
@@ -260,24 +240,9 @@ static void draw_tabs(struct ui *ui, struct painter *painter)
 		painter_printf(painter, view == ui->state.query.view ? ROLE_TAB : ROLE_MUTED,
 			       " %c %s ", key, titles[view]);
 		if (!ui->top->below)
-			ui_add_target(ui, start, painter, key);
+			ui_add_button(ui, start, painter, key);
 		painter_take(painter, 1);
 	}
-}
-
-const char *header_time(uint64_t wall_time_ns, enum time_form form,
-			char buffer[static CLOCK_TEXT_SIZE])
-{
-	const time_t seconds = (time_t)(wall_time_ns / NS_PER_S);
-	struct tm local;
-
-	if (!localtime_r(&seconds, &local) || !strftime(buffer, CLOCK_TEXT_SIZE,
-							form == TIME_IN_FULL   ? "%F %T %Z"
-							: form == TIME_OF_YEAR ? "%m-%d %R"
-									       : "%T",
-							&local))
-		text_copy(buffer, CLOCK_TEXT_SIZE, "-");
-	return buffer;
 }
 
 /* Filters take a line of their own if they do not fit beside the tabs. Returns the lines used. */
@@ -286,47 +251,43 @@ static int draw_choices(struct ui *ui, struct area area)
 	const struct query *query = &ui->state.query;
 	struct painter painter = painter_at(area, 0);
 	char filters[PHRASE_SIZE] = "";
-	char screen[PHRASE_SIZE] = "";
+	const char *screen = query->column_count > 0 ? "custom" : query->screen->id;
 
 	describe_filters(filters, &ui->state);
-	append(screen, "", " screen: %s", query->column_count > 0 ? "custom" : query->screen->id);
 	draw_tabs(ui, &painter);
-	painter_right(&painter, ROLE_MUTED, screen);
+	painter_right(&painter, ROLE_MUTED, ui_format(ui, " screen: %s", screen));
 	painter_take(&painter, 1);
 	if (painter_whole(&painter, ROLE_WARNING, filters))
 		return 1;
-	painter = painter_at(area, 1);
-	painter_text(&painter, ROLE_WARNING, filters);
+	painter_line(area, 1, ROLE_WARNING, filters);
 	return 2;
 }
 
-/* Points to the detail pane, if that takes no further line. Returns the lines used. */
-static int draw_summary(const struct ui *ui, struct area area)
+/* Adds a hint about the detail pane if that needs no extra line. Returns the lines used. */
+static int draw_summary(struct ui *ui, struct area area)
 {
 	const struct summary *summary = &ui->state.table->summary;
-	const struct area nowhere = { .width = area.width };
+	const struct row *row = view_state_selected(&ui->state);
 	const int limit = min_int(area.height, SENTENCE_MAX_LINES);
 
 	if (!summary->alarming)
 		return draw_sentence(area, limit, ROLE_TEXT, summary->sentence);
 
-	char *hinted = xasprintf("%s Enter shows why.", summary->sentence);
-	const int lines = painter_paragraph(nowhere, 0, ROLE_ALARM, summary->sentence);
-	const bool hint = !ui->top->below && view_state_on_culprit(&ui->state) && lines <= limit &&
-			  painter_paragraph(nowhere, 0, ROLE_MUTED, hinted) == lines;
+	const char *hinted = ui_format(ui, "%s Enter shows why.", summary->sentence);
+	const int lines = painter_count_lines(area.width, summary->sentence);
+	const bool on_culprit = row && row_id_compare(&row->source->id, &summary->culprit) == 0;
 
-	if (hint)
+	if (!ui->top->below && on_culprit && lines <= limit &&
+	    painter_count_lines(area.width, hinted) == lines)
 		painter_paragraph(area, 0, ROLE_MUTED, hinted);
-	free(hinted);
 	return draw_sentence(area, limit, ROLE_ALARM, summary->sentence);
 }
 
-/* The load, the diagnosis and as many notes as `area` holds. Returns the lines used. */
-static int draw_findings(const struct ui *ui, struct area area)
+/* Draws the load, the summary and as many notes as fit. Returns the lines used. */
+static int draw_findings(struct ui *ui, struct area area)
 {
 	const struct table *table = ui->state.table;
 	struct painter painter = painter_at(area, 0);
-	char clock[CLOCK_TEXT_SIZE];
 	int used = 1;
 
 	if (area.height < 1)
@@ -334,27 +295,14 @@ static int draw_findings(const struct ui *ui, struct area area)
 	/* The time of the snapshot shows how old the figures are, and needs no timer. */
 	if (area.width >= 80 && !ui->player.playback &&
 	    painter_right(&painter, ROLE_MUTED,
-			  header_time(table->snapshot->wall_time_ns, TIME_OF_DAY, clock)))
+			  ui_format_time(ui, table->snapshot->wall_time_ns, TIME_OF_DAY)))
 		painter.end--;
-	draw_load(table, painter);
+	draw_load(ui, painter);
 	used += draw_summary(ui, area_below(area, used));
 	for (size_t i = 0; i < table->snapshot->notes.count; i++)
 		used += draw_sentence(area_below(area, used), area.height - used, ROLE_NOTE,
 				      table->snapshot->notes.list[i].text);
 	return used;
-}
-
-int header_draw_frozen(const struct ui *ui, struct area area)
-{
-	const struct view_state *state = &ui->state;
-	struct painter painter = painter_at(area, 0);
-	char clock[CLOCK_TEXT_SIZE];
-
-	painter_fill(painter, ROLE_SORTED);
-	painter_printf(&painter, ROLE_SORTED, " FROZEN at %s. Z resumes%s.",
-		       header_time(state->table->snapshot->wall_time_ns, TIME_OF_DAY, clock),
-		       state->lacks_data ? ", and collects what this view lacks" : "");
-	return 1;
 }
 
 int header_draw(struct ui *ui, struct area area)
@@ -363,10 +311,10 @@ int header_draw(struct ui *ui, struct area area)
 	struct area header = area;
 	int used = 1;
 
-	/* Four lines if the table can spare them, and more only from a third of the screen. */
+	/* Take up to four lines or a third of the screen, but leave the table its minimum. */
 	header.height = clamp_int(area.height - TABLE_MIN_LINES, area.height > 2 || !table,
 				  max_int(area.height / 3 + 1, 4));
-	draw_title(&ui->state, painter_at(header, 0));
+	draw_title(ui, painter_at(header, 0));
 	if (!table)
 		return used + draw_sentence(area_below(area, used), 1, ROLE_MUTED,
 					    ui->player.playback ? "No sample can be read."

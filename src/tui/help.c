@@ -1,6 +1,55 @@
 /* The help, which is generated from the action tables and the catalog, and the list of messages. */
 #include "panes.h"
-#include "widgets.h"
+
+#define READER_MAX_WIDTH 110 /* Longer lines are hard to read. */
+
+/* A pane with only a title and a report, which is built again for each drawing. */
+struct reader_pane {
+	struct pane pane;
+	const char *title;
+	void (*build)(struct report *report, struct ui *ui);
+};
+
+static void draw(struct pane *pane, struct ui *ui, struct area body)
+{
+	const struct reader_pane *reader = (const struct reader_pane *)pane;
+	struct area text = area_indent(area_below(body, 1), 1);
+	struct painter painter = painter_at(body, 0);
+	struct report *report = report_new();
+
+	text.width = min_int(text.width, READER_MAX_WIDTH);
+	reader->build(report, ui);
+	text_pane_draw(pane, text, 0, report);
+	report_free(report);
+
+	painter_fill(painter, ROLE_HEADING);
+	painter_printf(&painter, ROLE_HEADING, " %s ", reader->title);
+	painter_right(&painter, ROLE_HEADING, text_pane_position(ui));
+}
+
+static bool take_input(struct pane *pane, struct ui *ui)
+{
+	/* The keys that open these panes also close them. */
+	if (!input_asks_for_help(&ui->input) && ui->input.key != 'e')
+		return text_pane_input(pane, ui);
+	ui_close_pane(ui);
+	return true;
+}
+
+static void open_reader(struct ui *ui, const char *title,
+			void (*build)(struct report *, struct ui *))
+{
+	static const struct pane_ops ops = {
+		.actions = text_pane_actions,
+		.hides_header = true,
+		.draw = draw,
+		.input = take_input,
+	};
+	struct reader_pane *reader = ui_open_pane(ui, &ops, sizeof(*reader));
+
+	reader->title = title;
+	reader->build = build;
+}
 
 static void add_entry(struct report *section, const char *term, const char *meaning)
 {
@@ -11,13 +60,11 @@ static void add_entry(struct report *section, const char *term, const char *mean
 static void add_actions(struct report *section, const struct action *actions)
 {
 	for (const struct action *action = actions; action->run; action++) {
-		char keys[ACTION_MAX_KEYS * 16] = "";
-		char name[KEY_NAME_SIZE];
-		size_t length = 0;
+		const char *keys = input_key_name(action->keys[0], section->arena);
 
-		for (size_t i = 0; i < ACTION_MAX_KEYS && action->keys[i]; i++)
-			length += snprintf(keys + length, sizeof(keys) - length, "%s%s",
-					   i ? " " : "", input_key_name(action->keys[i], name));
+		for (size_t i = 1; i < ACTION_MAX_KEYS && action->keys[i]; i++)
+			keys = arena_printf(section->arena, "%s %s", keys,
+					    input_key_name(action->keys[i], section->arena));
 		if (action->help)
 			add_entry(section, keys, action->help);
 	}
@@ -116,7 +163,7 @@ static void add_overhead(struct report *report, const struct view_state *state)
 		 "a second: counters add to each context switch that they cover");
 }
 
-static void build_help(struct report *report, const struct ui *ui)
+static void build_help(struct report *report, struct ui *ui)
 {
 	const struct view_state *state = &ui->state;
 	const struct snapshot *snapshot = state->table ? state->table->snapshot : NULL;
@@ -158,13 +205,12 @@ static void build_help(struct report *report, const struct ui *ui)
 			add_column(section, column);
 }
 
-void help_open(struct ui *ui, int key)
+void help_open(struct ui *ui)
 {
-	(void)key;
-	reader_open(ui, PACKAGE_STRING " help", build_help);
+	open_reader(ui, PACKAGE_STRING " help", build_help);
 }
 
-static void build_messages(struct report *report, const struct ui *ui)
+static void build_messages(struct report *report, struct ui *ui)
 {
 	const struct message_log *message_log = &ui->message_log;
 	const struct notes *warnings = &ui->options->warnings;
@@ -176,21 +222,19 @@ static void build_messages(struct report *report, const struct ui *ui)
 	section = report_section(report, NULL, "Since the start");
 	if (message_log->count == 0)
 		report_words(section, "", "Nothing has been noted.")->style = STYLE_MUTED;
-	if (message_log->dropped > 0)
+	if (message_log->has_dropped)
 		report_words(section, "", "Earlier messages have been dropped.")->style =
 			STYLE_MUTED;
 	for (size_t i = 0; i < message_log->count; i++) {
 		const struct message_log_entry *entry = &message_log->entries[i];
-		char time[CLOCK_TEXT_SIZE];
+		const char *time = ui_format_time(ui, entry->wall_time_ns, TIME_OF_DAY);
 
-		report_text(section, NULL, header_time(entry->wall_time_ns, TIME_OF_DAY, time),
-			    entry->text)
-			->style = entry->note_id ? STYLE_NOTE : STYLE_PLAIN;
+		report_text(section, NULL, time, entry->text)->style =
+			entry->note_id ? STYLE_NOTE : STYLE_PLAIN;
 	}
 }
 
-void messages_open(struct ui *ui, int key)
+void messages_open(struct ui *ui)
 {
-	(void)key;
-	reader_open(ui, "Messages", build_messages);
+	open_reader(ui, "Messages", build_messages);
 }

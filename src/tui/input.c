@@ -1,12 +1,10 @@
 /* Turns terminal input into keys, clicks and wheel movements. */
 #include "input.h"
 
-#include <stdio.h>
-
-#include "stalltop/base/memory.h"
-
 #define SEQUENCE_WAIT_MS 25
 #define SEQUENCE_MAX_BYTES 32
+#define WHEEL_LINES 3
+#define FAR_LINES (1 << 24)
 
 /* Mouse reports are decoded here. The decoder of curses blocks on a report that is cut short, and
  * knows only the encoding that terminfo names, which for tmux and screen ends at column 223. */
@@ -53,18 +51,12 @@ static int next_key(int wait_ms)
 	return getch();
 }
 
+/* Takes xterm's button numbers: 0 is the left button, and 64 and 65 are the wheel. */
 static int key_of_button(int button)
 {
-	switch (button) {
-	case 0:
-		return KEY_CLICK;
-	case 64:
-		return KEY_WHEEL_UP;
-	case 65:
-		return KEY_WHEEL_DOWN;
-	default:
-		return KEY_IGNORED;
-	}
+	if (button == 64 || button == 65)
+		return button == 64 ? KEY_WHEEL_UP : KEY_WHEEL_DOWN;
+	return button == 0 ? KEY_CLICK : KEY_IGNORED;
 }
 
 /* Reads the rest of a control sequence, with up to three numbers. Returns its final byte. */
@@ -121,38 +113,25 @@ static int escape_or_unknown_sequence(void)
 
 bool input_read(struct input *input)
 {
-	*input = (struct input){ .key = next_key(0) };
-	switch (input->key) {
-	case ERR:
-		return false;
-	case KEY_SGR_REPORT:
+	const int key = next_key(0);
+
+	*input = (struct input){ .key = key };
+	if (key == KEY_SGR_REPORT)
 		*input = read_sgr_report();
-		break;
-	case KEY_X10_REPORT:
+	else if (key == KEY_X10_REPORT)
 		*input = read_x10_report();
-		break;
-	case KEY_ESCAPE:
+	else if (key == KEY_ESCAPE)
 		input->key = escape_or_unknown_sequence();
-		break;
-	case '\r':
-	case '\n':
+	else if (key == '\r' || key == '\n')
 		input->key = KEY_ENTER;
-		break;
-	case '\b':
-	case 0x7f:
+	else if (key == '\b' || key == 0x7f)
 		input->key = KEY_BACKSPACE;
-		break;
-	case '\0':
-	case KEY_RESIZE:
+	else if (key == '\0' || key == KEY_RESIZE)
 		input->key = KEY_IGNORED;
-		break;
-	default:
-		break;
-	}
-	return true;
+	return key != ERR;
 }
 
-const char *input_key_name(int key, char buffer[static KEY_NAME_SIZE])
+const char *input_key_name(int key, struct arena *arena)
 {
 	static const struct {
 		int key;
@@ -169,10 +148,25 @@ const char *input_key_name(int key, char buffer[static KEY_NAME_SIZE])
 		if (names[i].key == key)
 			return names[i].name;
 	if (key >= KEY_F(1) && key <= KEY_F(12))
-		snprintf(buffer, KEY_NAME_SIZE, "F%d", key - KEY_F0);
-	else if (key < ' ')
-		snprintf(buffer, KEY_NAME_SIZE, "Ctrl-%c", key + '@');
-	else
-		snprintf(buffer, KEY_NAME_SIZE, "%c", key);
-	return buffer;
+		return arena_printf(arena, "F%d", key - KEY_F0);
+	if (key < ' ')
+		return arena_printf(arena, "Ctrl-%c", key + '@');
+	return arena_printf(arena, "%c", key);
+}
+
+int input_movement(int key, int page)
+{
+	const struct {
+		int back, forward, lines;
+	} moves[] = {
+		{ KEY_UP, KEY_DOWN, 1 },
+		{ KEY_WHEEL_UP, KEY_WHEEL_DOWN, WHEEL_LINES },
+		{ KEY_PPAGE, KEY_NPAGE, page > 1 ? page : 1 },
+		{ KEY_HOME, KEY_END, FAR_LINES },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(moves); i++)
+		if (key == moves[i].back || key == moves[i].forward)
+			return key == moves[i].back ? -moves[i].lines : moves[i].lines;
+	return 0;
 }

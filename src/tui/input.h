@@ -1,11 +1,10 @@
-/* Keys and clicks, decoded. */
+/* Keys, clicks and wheel movements, decoded from terminal input. */
 #ifndef STALLTOP_TUI_INPUT_H
 #define STALLTOP_TUI_INPUT_H
 
 #include <curses.h>
-#include <stdbool.h>
 
-#define KEY_NAME_SIZE 8
+#include "stalltop/base/memory.h"
 
 #define KEY_CONTROL(letter) ((letter)&0x1f)
 #define KEY_ESCAPE 0x1b
@@ -36,11 +35,14 @@ static inline bool input_asks_for_help(const struct input *input)
 void input_start(void); /* Call it after curses has started. */
 void input_report_mouse(bool enabled);
 
-/* Returns false if there is no input. It blocks only briefly, for the rest of an escape sequence.
- */
+/* Returns false if there is no input. It blocks only for the rest of an escape sequence. */
 bool input_read(struct input *input);
 
-/* "F6", "PgUp", "q". Returns `buffer` or a constant. */
-const char *input_key_name(int key, char buffer[static KEY_NAME_SIZE]);
+/* Returns a name such as "F6", "PgUp" or "q", which may live in `arena`. */
+const char *input_key_name(int key, struct arena *arena);
+
+/* Returns the number of lines by which a key or the wheel moves through a list that shows `page`
+ * lines, or 0 for any other key. Home and End return more lines than any list has. */
+int input_movement(int key, int page);
 
 #endif

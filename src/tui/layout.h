@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct slot {
+struct layout_column {
 	int need;	/* The least width that cuts no value. */
 	int bar;	/* The further width that a full-length bar needs. */
 	int priority;	/* The lowest are dropped first, and among equals the rightmost. */
@@ -16,8 +16,8 @@ struct slot {
 	int x, width;
 };
 
-/* Sets `x` and `width` of each slot, with at least one blank between columns. */
-void layout_fit(struct slot *slots, size_t count, int width);
+/* Sets `x` and `width` of each column, with at least one blank between columns. */
+void layout_fit(struct layout_column *columns, size_t count, int width);
 
 /* Returns the first line to show so that line `wanted` is visible, scrolling as little as possible
  * from `top`. The window shows `height` of `total` lines. */

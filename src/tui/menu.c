@@ -1,6 +1,4 @@
 /* Scrolling, drawing and clicking in a list of entries. */
-#include "layout.h"
-#include "ui.h"
 #include "widgets.h"
 
 int menu_fit(struct menu *menu, struct area area)
@@ -27,7 +25,7 @@ struct painter menu_line(const struct menu *menu, int index, bool focused)
 
 bool menu_move(struct menu *menu, int key)
 {
-	const int lines = ui_movement(key, menu->area.height);
+	const int lines = input_movement(key, menu->area.height);
 
 	menu->position = clamp_int(menu->position + lines, 0, menu->count - 1);
 	return lines != 0;

@@ -12,51 +12,43 @@ static void clear(struct message_log_entry *entry)
 	free(entry->note_id);
 }
 
-static struct message_log_entry *append(struct message_log *message_log)
+/* Returns the cleared entry that has this note ID, or else a new entry. `id` may be NULL. */
+static struct message_log_entry *entry_for(struct message_log *log, const char *id)
 {
-	if (message_log->count == MESSAGE_LOG_MAX_ENTRIES) {
-		clear(&message_log->entries[0]);
-		message_log->count--;
-		message_log->dropped++;
-		memmove(message_log->entries, message_log->entries + 1,
-			message_log->count * sizeof(*message_log->entries));
+	for (size_t i = 0; id && i < log->count; i++) {
+		if (log->entries[i].note_id && strcmp(log->entries[i].note_id, id) == 0) {
+			clear(&log->entries[i]);
+			return &log->entries[i];
+		}
 	}
-	return &message_log->entries[message_log->count++];
+	if (log->count == MESSAGE_LOG_MAX_ENTRIES) {
+		clear(&log->entries[0]);
+		log->count--;
+		log->has_dropped = true;
+		memmove(log->entries, log->entries + 1, log->count * sizeof(*log->entries));
+	}
+	return &log->entries[log->count++];
 }
 
-void message_log_add(struct message_log *message_log, const char *text)
+void message_log_add(struct message_log *log, const char *text)
 {
-	*append(message_log) =
+	*entry_for(log, NULL) =
 		(struct message_log_entry){ clock_read_ns(CLOCK_REALTIME), xstrdup(text), NULL };
 }
 
-/* Returns the entry that has the ID, cleared, or else a new one. */
-static struct message_log_entry *place_for(struct message_log *message_log, const char *id)
-{
-	for (size_t i = 0; i < message_log->count; i++) {
-		struct message_log_entry *entry = &message_log->entries[i];
-
-		if (entry->note_id && strcmp(entry->note_id, id) == 0) {
-			clear(entry);
-			return entry;
-		}
-	}
-	return append(message_log);
-}
-
-void message_log_add_notes(struct message_log *message_log, const struct snapshot *snapshot)
+void message_log_add_notes(struct message_log *log, const struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->notes.count; i++) {
 		const struct note *note = &snapshot->notes.list[i];
 
-		*place_for(message_log, note->id) =
+		*entry_for(log, note->id) =
 			(struct message_log_entry){ snapshot->wall_time_ns, xstrdup(note->text),
 						    xstrdup(note->id) };
 	}
 }
 
-void message_log_release(struct message_log *message_log)
+void message_log_release(struct message_log *log)
 {
-	while (message_log->count > 0)
-		clear(&message_log->entries[--message_log->count]);
+	while (log->count > 0)
+		clear(&log->entries[--log->count]);
 }

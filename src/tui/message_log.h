@@ -1,4 +1,4 @@
-/* What has been noted or has gone wrong since the screen opened. Knows nothing of curses. */
+/* The notes and errors since the screen opened. It does not use curses. */
 #ifndef STALLTOP_TUI_MESSAGE_LOG_H
 #define STALLTOP_TUI_MESSAGE_LOG_H
 
@@ -12,18 +12,18 @@ struct message_log_entry {
 	char *note_id; /* NULL unless it is a snapshot's note. */
 };
 
-/* Starts zeroed. Oldest first, and when it is full the oldest goes. */
+/* Starts zeroed. Entries are oldest first, and a full log drops its oldest entry. */
 struct message_log {
 	struct message_log_entry entries[MESSAGE_LOG_MAX_ENTRIES];
 	size_t count;
-	size_t dropped;
+	bool has_dropped;
 };
 
-void message_log_add(struct message_log *message_log, const char *text); /* At the present time. */
+void message_log_add(struct message_log *log, const char *text); /* At the present time. */
 
-/* A note replaces the earlier one that has its ID. */
-void message_log_add_notes(struct message_log *message_log, const struct snapshot *snapshot);
+/* Adds the snapshot's notes. Each replaces an earlier note with the same ID. */
+void message_log_add_notes(struct message_log *log, const struct snapshot *snapshot);
 
-void message_log_release(struct message_log *message_log);
+void message_log_release(struct message_log *log);
 
 #endif

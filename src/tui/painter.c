@@ -2,12 +2,9 @@
 #include "painter.h"
 
 #include <curses.h>
-#include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "layout.h"
 #include "stalltop/base/text.h"
 #include "stalltop/report/wrap.h"
 
@@ -28,7 +25,7 @@ static const struct {
 	[GLYPH_SPARK + 7] = { "█", "#" },
 };
 
-/* By selection and role. Global, like the colour pairs of curses that it refers to. */
+/* Indexed by `selected` and role. It is global because the colour pairs of curses are. */
 static attr_t palette[2][ROLE_COUNT];
 
 static attr_t attributes_of(struct style style, short pair)
@@ -51,10 +48,10 @@ void painter_set_theme(const struct theme *theme)
 	/* Themes leave the background to the terminal, so colour is of no use without that. */
 	const bool colored = has_colors() && start_color() == OK && use_default_colors() == OK &&
 			     COLORS >= 8 && COLOR_PAIRS > 2 * ROLE_COUNT;
-	enum depth depth = DEPTH_MONO;
+	enum color_depth depth = DEPTH_MONO;
 	short pair = 1;
 
-	/* Past 256, a terminal takes the numbers for red, green and blue. */
+	/* A terminal with more than 256 colours reads colour numbers as RGB values. */
 	if (colored)
 		depth = COLORS == 256 ? DEPTH_256 : DEPTH_8;
 	for (enum role role = 0; role < ROLE_COUNT; role++) {
@@ -136,6 +133,13 @@ void painter_text(struct painter *painter, enum role role, const char *text)
 	painter->x = painter->end;
 }
 
+void painter_line(struct area area, int line, enum role role, const char *text)
+{
+	struct painter painter = painter_at(area, line);
+
+	painter_text(&painter, role, text);
+}
+
 void painter_printf(struct painter *painter, enum role role, const char *format, ...)
 {
 	char text[LINE_BYTES];
@@ -166,12 +170,12 @@ void painter_repeat(struct painter *painter, enum role role, enum glyph glyph, i
 		put(painter, role, glyph_text(glyph), 1);
 }
 
-void painter_bar(struct painter *painter, enum role role, double percent, int width)
+void painter_spark(struct painter *painter, int level)
 {
-	const int filled = (int)lround(fmin(fmax(percent, 0), 100) * width / 100);
-
-	painter_repeat(painter, role, GLYPH_BAR, filled);
-	painter_repeat(painter, ROLE_FADED, GLYPH_BAR_EMPTY, width - filled);
+	if (level == SPARK_GAP)
+		painter_repeat(painter, ROLE_FADED, GLYPH_BAR_EMPTY, 1);
+	else
+		painter_repeat(painter, ROLE_BAR, GLYPH_SPARK + level, 1);
 }
 
 void painter_fill(struct painter painter, enum role role)
@@ -183,28 +187,39 @@ void painter_fill(struct painter painter, enum role role)
 		painter_room(&painter));
 }
 
-int painter_parts(struct painter painter, const struct part *parts, size_t count)
+struct painter painter_title_bar(struct area area)
 {
-	struct slot slots[PAINTER_MAX_PARTS] = { 0 };
+	struct painter painter = painter_at(area, 0);
+
+	painter.selected = true;
+	painter_fill(painter, ROLE_TEXT);
+	painter_take(&painter, 1);
+	return painter;
+}
+
+int painter_title(struct painter painter, const struct title_field *fields, size_t count)
+{
+	struct layout_column layout[TITLE_MAX_FIELDS] = { 0 };
 	int needed = -1;
 
-	count = count < PAINTER_MAX_PARTS ? count : PAINTER_MAX_PARTS;
+	count = count < TITLE_MAX_FIELDS ? count : TITLE_MAX_FIELDS;
 	for (size_t i = 0; i < count; i++) {
-		int width = text_width(parts[i].text);
+		int width = text_width(fields[i].text);
 
 		if (width == 0)
 			continue;
-		if (parts[i].max_width > 0)
-			width = min_int(width, parts[i].max_width);
-		slots[i] = (struct slot){ .need = width + 1, .priority = parts[i].priority };
+		if (fields[i].max_width > 0)
+			width = min_int(width, fields[i].max_width);
+		layout[i] =
+			(struct layout_column){ .need = width + 1, .priority = fields[i].priority };
 		needed += width + 2;
 	}
-	layout_fit(slots, count, painter_room(&painter));
+	layout_fit(layout, count, painter_room(&painter));
 	for (size_t i = 0; i < count; i++) {
-		if (slots[i].width > 0) {
-			struct painter part = painter_take(&painter, slots[i].need - 1);
+		if (layout[i].width > 0) {
+			struct painter part = painter_take(&painter, layout[i].need - 1);
 
-			painter_text(&part, parts[i].role, parts[i].text);
+			painter_text(&part, fields[i].role, fields[i].text);
 			painter_take(&painter, 2);
 		}
 	}
@@ -216,11 +231,13 @@ int painter_paragraph(struct area area, int line, enum role role, const char *te
 	char *wrapped = wrap_text(text, area.width);
 	int count = 0;
 
-	for (char *rest = wrapped, *next; (next = strsep(&rest, "\n")); count++) {
-		struct painter painter = painter_at(area, line + count);
-
-		painter_text(&painter, role, next);
-	}
+	for (char *rest = wrapped, *next; (next = strsep(&rest, "\n")); count++)
+		painter_line(area, line + count, role, next);
 	free(wrapped);
 	return count;
+}
+
+int painter_count_lines(int width, const char *text)
+{
+	return painter_paragraph((struct area){ .width = width }, 0, ROLE_TEXT, text);
 }

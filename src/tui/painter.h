@@ -2,10 +2,11 @@
 #ifndef STALLTOP_TUI_PAINTER_H
 #define STALLTOP_TUI_PAINTER_H
 
+#include "layout.h"
 #include "spark.h"
 #include "theme.h"
 
-#define PAINTER_MAX_PARTS 8
+#define TITLE_MAX_FIELDS 8
 
 struct area {
 	int x, y, width, height;
@@ -14,18 +15,18 @@ struct area {
 /* Writes along one line, and never at or past `end`. */
 struct painter {
 	int x, y, end;
-	bool selected; /* Gives every role its look within the selected row. */
+	bool selected; /* Draws every role as it looks in the selected row. */
 };
 
-/* One of the phrases of a title. An empty one takes no room. */
-struct part {
+/* One phrase of a title line. An empty one takes no room. */
+struct title_field {
 	const char *text;
 	enum role role;
 	int priority;  /* The lowest are left out first. */
-	int max_width; /* 0 is no limit. */
+	int max_width; /* 0 means no limit. */
 };
 
-/* Each has an ASCII form. */
+/* Symbols that have an ASCII form for terminals without UTF-8. */
 enum glyph {
 	GLYPH_BAR,
 	GLYPH_METER_WORKING,
@@ -41,7 +42,7 @@ enum glyph {
 	GLYPH_COUNT = GLYPH_SPARK + SPARK_LEVELS
 };
 
-/* Once curses has started, and before any drawing. */
+/* Call it after curses has started, and before any drawing. */
 void painter_set_theme(const struct theme *theme);
 
 const char *glyph_text(enum glyph glyph);
@@ -57,26 +58,33 @@ int painter_room(const struct painter *painter);
 /* Moves past the next `width` columns, and returns a painter for them alone. */
 struct painter painter_take(struct painter *painter, int width);
 
-/* Text that does not fit ends with a mark. */
+/* Both cut text that does not fit, and end it with a mark. */
 void painter_text(struct painter *painter, enum role role, const char *text);
 void painter_printf(struct painter *painter, enum role role, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/* All of the text or none, for numbers. Returns whether it fitted. */
+/* Draws text on one line of an area, in the same way. */
+void painter_line(struct area area, int line, enum role role, const char *text);
+
+/* Draws all of the text or none, as numbers need. Returns whether it fitted. */
 bool painter_whole(struct painter *painter, enum role role, const char *text);
 
-/* Like painter_whole(), at the right end, which then moves to the start of the text. */
+/* Like painter_whole(), but draws at the right end, and moves `end` to the start of the text. */
 bool painter_right(struct painter *painter, enum role role, const char *text);
 
 void painter_repeat(struct painter *painter, enum role role, enum glyph glyph, int count);
-void painter_bar(struct painter *painter, enum role role, double percent, int width);
+void painter_spark(struct painter *painter, int level);	   /* Takes a level or SPARK_GAP. */
 void painter_fill(struct painter painter, enum role role); /* Blanks all of its room. */
 
-/* As many of the parts as fit, two blanks apart. Returns the width that all of them would need. */
-int painter_parts(struct painter painter, const struct part *parts, size_t count);
+/* Fills the area's first line like the selected row, and returns a painter for a title there. */
+struct painter painter_title_bar(struct area area);
+
+/* Draws the fields that fit, two blanks apart. Returns the width that all of them would need. */
+int painter_title(struct painter painter, const struct title_field *fields, size_t count);
 
 /* Wraps `text` at blanks, from `line` of the area on. Returns the number of lines that all of it
  * takes, whether or not they are within the area. */
 int painter_paragraph(struct area area, int line, enum role role, const char *text);
+int painter_count_lines(int width, const char *text); /* Counts them without drawing. */
 
 #endif

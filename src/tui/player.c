@@ -11,9 +11,6 @@
 /* Peaks are at least 1/30 of the recording apart, so that one incident does not take all marks. */
 #define SEPARATION_PARTS 30
 
-#define SPEED_MIN 0.125
-#define SPEED_MAX 256.0
-
 static double height_of(const struct segment *segment)
 {
 	return value_known(segment->worst_stalled_cpus) ? segment->worst_stalled_cpus.number : -1;
@@ -83,7 +80,7 @@ static const struct snapshot *read_sample(const struct player *player, size_t in
 	return playback_read(player->playback, index, player->state->query.view == VIEW_THREADS);
 }
 
-static void gather_history(struct player *player, size_t index, uint64_t wall_time_ns)
+static void replay_history(struct player *player, size_t index, uint64_t wall_time_ns)
 {
 	view_state_forget(player->state);
 	for (size_t i = analysis_warm_up_start(player->playback, index, wall_time_ns); i < index;
@@ -116,7 +113,7 @@ bool player_go(struct player *player, size_t index)
 	if (!snapshot)
 		return false;
 	if (index != player->position + 1)
-		gather_history(player, index, snapshot->wall_time_ns);
+		replay_history(player, index, snapshot->wall_time_ns);
 	view_state_show(player->state, snapshot);
 	snapshot_release(snapshot);
 	player->position = index;
@@ -126,18 +123,15 @@ bool player_go(struct player *player, size_t index)
 
 void player_init(struct player *player, const struct tui_options *options, struct view_state *state)
 {
-	struct playback *playback = options->playback;
-	size_t segment_count;
-	const struct segment *segments = playback_segments(playback, &segment_count);
-
 	*player = (struct player){
-		.playback = playback,
+		.playback = options->playback,
 		.state = state,
-		.count = playback_count(playback),
+		.count = playback_count(options->playback),
 		.position = options->first_sample,
-		.peaks = peaks_find(segments, segment_count),
 		.speed = 1,
 	};
+	player->segments = playback_segments(options->playback, &player->segment_count);
+	player->peaks = peaks_find(player->segments, player->segment_count);
 	if (!player_go(player, player->position) && player->position > 0)
 		player_go(player, player->position - 1);
 }
@@ -151,28 +145,11 @@ void player_follow_query(struct player *player)
 		player_go(player, player->position);
 }
 
-struct time_period player_period(const struct player *player)
-{
-	const struct table *table = player->state->table;
-	size_t count;
-	const struct segment *segments = playback_segments(player->playback, &count);
-
-	return playback_period(player->playback,
-			       table ? table->snapshot->wall_time_ns : segments[0].from_ns);
-}
-
 void player_play(struct player *player)
 {
 	player->playing = player->state->table != NULL;
 	if (player->playing)
 		player->due_ns = clock_now_ns() + pause_ns(player);
-}
-
-void player_scale_speed(struct player *player, double factor)
-{
-	player->speed = fmin(fmax(player->speed * factor, SPEED_MIN), SPEED_MAX);
-	if (player->playing)
-		player_play(player);
 }
 
 int player_timeout_ms(const struct player *player)
@@ -194,7 +171,7 @@ bool player_tick(struct player *player)
 	const bool moved = player_go(player, player->position + 1);
 	const uint64_t on_pace_ns = was_due_ns + pause_ns(player);
 
-	/* Reading and drawing must not slow the pace, nor a suspension be made up for. */
+	/* Keep the pace despite the time spent reading, but do not catch up after a suspension. */
 	if (on_pace_ns > clock_now_ns())
 		player->due_ns = on_pace_ns;
 	player->playing = moved && player->position + 1 < player->count;

@@ -2,8 +2,6 @@
 #ifndef STALLTOP_TUI_PLAYER_H
 #define STALLTOP_TUI_PLAYER_H
 
-#include "stalltop/base/time_parse.h"
-#include "stalltop/record/playback.h"
 #include "view_state.h"
 
 #define PEAKS_MAX 9
@@ -22,36 +20,34 @@ const struct segment *peaks_next(const struct peaks *peaks, size_t sample, bool 
 struct player {
 	struct playback *playback; /* NULL unless this is a replay. */
 	struct view_state *state;
-	size_t count, position;
+	size_t count, position; /* In samples. */
+	const struct segment *segments;
+	size_t segment_count;
 	struct peaks peaks;
 
 	bool playing;
 	double speed;
 	uint64_t due_ns; /* While playing: when the next sample is, by clock_now_ns(). */
 
-	/* What the view state's history was gathered for. */
+	/* The view and the inspected row for which history was last replayed. */
 	enum view_kind view;
 	struct row_id inspected;
 };
 
-/* Paused on the first sample asked for, or the nearest after or else before it that is whole. */
+/* Starts paused at the first sample, or at the next or else the previous undamaged one. */
 void player_init(struct player *player, const struct tui_options *options,
 		 struct view_state *state);
 
-/* Shows that sample, with the history that playing up to it would give. Past a damaged one it goes
- * on in the same direction. Returns false, and stays, if there is none. */
+/* Shows a sample, with the history that playing up to it would give. Damaged samples are skipped in
+ * the direction of travel. Returns false, and does not move, if none can be read. */
 bool player_go(struct player *player, size_t index);
 
-/* After a change of the view state's query: reads the sample again if that would add anything. */
+/* Reads the sample again if the view or the inspected row has changed. */
 void player_follow_query(struct player *player);
 
-/* The times of this sample, the first and the last. */
-struct time_period player_period(const struct player *player);
+void player_play(struct player *player); /* Starts playing, or applies a new speed. */
 
-void player_play(struct player *player);
-void player_scale_speed(struct player *player, double factor); /* Within limits. */
-
-/* How long poll() may sleep, which is -1 unless it is playing. */
+/* Returns how long poll() may sleep, or -1 while paused. */
 int player_timeout_ms(const struct player *player);
 
 /* Shows the next sample if it is due, and returns whether it did. It pauses at the end. */

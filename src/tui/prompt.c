@@ -1,5 +1,4 @@
 /* The pane that reads one line of text in place of the key bar. */
-#include <limits.h>
 #include <string.h>
 
 #include "widgets.h"
@@ -7,7 +6,7 @@
 struct prompt {
 	struct pane pane;
 	struct pane_ops ops;
-	const struct prompt_spec *question;
+	struct prompt_spec spec;
 	struct editor editor;
 };
 
@@ -26,74 +25,53 @@ void prompt_draw(struct ui *ui, struct painter painter, const char *label,
 	painter_text(&painter, ROLE_TEXT, text);
 }
 
-static void draw_footer(struct pane *pane, struct ui *ui, struct painter painter)
+static void draw_footer(struct ui *ui, struct painter painter)
 {
-	const struct prompt *prompt = (const struct prompt *)pane;
+	const struct prompt *prompt = (const struct prompt *)ui->top;
 
-	prompt_draw(ui, painter, prompt->question->label, &prompt->editor);
+	prompt_draw(ui, painter, prompt->spec.label, &prompt->editor);
 }
 
-bool prompt_edit(struct editor *editor, int key)
-{
-	static const struct {
-		int key;
-		enum edit edit;
-	} edits[] = {
-		{ KEY_LEFT, EDIT_LEFT },
-		{ KEY_RIGHT, EDIT_RIGHT },
-		{ KEY_HOME, EDIT_HOME },
-		{ KEY_CONTROL('A'), EDIT_HOME },
-		{ KEY_END, EDIT_END },
-		{ KEY_CONTROL('E'), EDIT_END },
-		{ KEY_BACKSPACE, EDIT_ERASE_BEFORE },
-		{ KEY_DC, EDIT_ERASE_UNDER },
-		{ KEY_CONTROL('W'), EDIT_ERASE_WORD },
-		{ KEY_CONTROL('U'), EDIT_ERASE_TO_START },
-		{ KEY_CONTROL('K'), EDIT_ERASE_TO_END },
-	};
-
-	for (size_t i = 0; i < ARRAY_LENGTH(edits); i++) {
-		if (edits[i].key == key) {
-			editor_apply(editor, edits[i].edit);
-			return true;
-		}
-	}
-	if (key < ' ' || key > UCHAR_MAX)
-		return false;
-	editor_insert(editor, (unsigned char)key);
-	return true;
-}
-
-static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+static bool take_input(struct pane *pane, struct ui *ui)
 {
 	struct prompt *prompt = (struct prompt *)pane;
 	const struct editor before = prompt->editor;
 
-	if (input_is_wheel(input))
-		return pane->below->ops->input(pane->below, ui, input);
-	if (!prompt_edit(&prompt->editor, input->key))
+	if (input_is_wheel(&ui->input))
+		return pane->below->ops->input(pane->below, ui);
+	if (!editor_handle_key(&prompt->editor, ui->input.key))
 		return false;
-	if (prompt->question->changed && strcmp(before.text, prompt->editor.text) != 0)
-		prompt->question->changed(ui, prompt->editor.text);
+	if (prompt->spec.changed && strcmp(before.text, prompt->editor.text) != 0)
+		prompt->spec.changed(ui, prompt->editor.text);
 	return true;
 }
 
-void prompt_open(struct ui *ui, const struct prompt_spec *question, const char *initial)
+void prompt_accept(struct ui *ui)
 {
-	struct prompt *prompt = xcalloc(1, sizeof(*prompt));
+	const struct prompt *prompt = (const struct prompt *)ui->top;
+	struct error err;
+
+	if (prompt->spec.accept(ui, prompt->editor.text, &err) < 0)
+		ui_say(ui, "%s.", err.message);
+	else
+		ui_close_pane(ui);
+}
+
+void prompt_open(struct ui *ui, struct prompt_spec spec)
+{
+	static const struct action done_or_cancel[] = {
+		{ { KEY_ENTER }, "Done", NULL, prompt_accept },
+		{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane },
+		{ .run = NULL },
+	};
+	struct prompt *prompt = ui_open_pane(ui, NULL, sizeof(*prompt));
 
 	prompt->ops = (struct pane_ops){
-		.actions = question->actions,
+		.actions = spec.actions ? spec.actions : done_or_cancel,
 		.draw_footer = draw_footer,
 		.input = take_input,
 	};
 	prompt->pane.ops = &prompt->ops;
-	prompt->question = question;
-	editor_set(&prompt->editor, initial);
-	ui_push(ui, &prompt->pane);
-}
-
-const char *prompt_text(const struct ui *ui)
-{
-	return ((const struct prompt *)ui->top)->editor.text;
+	prompt->spec = spec;
+	editor_set(&prompt->editor, spec.initial ? spec.initial : "");
 }

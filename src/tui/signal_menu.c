@@ -1,21 +1,21 @@
 /* The pane that sends a signal to the selected process. */
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "panes.h"
-#include "stalltop/base/memory.h"
-#include "stalltop/base/text.h"
 #include "stalltop/proc/process_handle.h"
-#include "widgets.h"
 
 /* If one letter were enough, pressing k twice would choose KILL in place of TERM. */
 #define MIN_LETTERS 2
 
-#define NAME_MAX_WIDTH 32
+struct signal_info {
+	int number;
+	char name[20]; /* Without "SIG". */
+	const char *meaning;
+};
 
+/* The usual signals come first. The real-time signals follow these in the menu. */
 static const struct signal_info standard[] = {
 	{ SIGTERM, "TERM", "Ask it to end" },
 	{ SIGKILL, "KILL", "End it at once, with no chance to clean up" },
@@ -49,12 +49,12 @@ static const struct signal_info standard[] = {
 	{ SIGXFSZ, "XFSZ", "The limit on file size is exceeded" },
 };
 
-int signals_count(void)
+static int count_signals(void)
 {
 	return (int)ARRAY_LENGTH(standard) + SIGRTMAX - SIGRTMIN + 1;
 }
 
-struct signal_info signals_at(int index)
+static struct signal_info signal_at(int index)
 {
 	const int offset = index - (int)ARRAY_LENGTH(standard);
 
@@ -68,7 +68,9 @@ struct signal_info signals_at(int index)
 	return info;
 }
 
-int signals_find(const char *typed)
+/* Returns the index of a signal typed as a number, a name or the start of a name, or -1. Case and a
+ * "SIG" prefix do not matter. */
+static int find_signal(const char *typed)
 {
 	long long number;
 	const bool numeric = text_to_integer(typed, &number);
@@ -81,8 +83,8 @@ int signals_find(const char *typed)
 
 	while (length > 0 && typed[length - 1] == ' ')
 		length--;
-	for (int i = 0; i < signals_count(); i++) {
-		const struct signal_info info = signals_at(i);
+	for (int i = 0; i < count_signals(); i++) {
+		const struct signal_info info = signal_at(i);
 
 		if (numeric ? info.number == number
 			    : length >= MIN_LETTERS && strncasecmp(info.name, typed, length) == 0)
@@ -96,34 +98,28 @@ struct signal_menu {
 	struct menu menu;
 	struct editor typed;
 	struct process_handle handle;
-	pid_t thread; /* The one that was selected, or 0. */
+	pid_t thread; /* The selected thread, or 0 for a process. */
 	char name[NAME_MAX_BYTES + 1];
 	char user[NAME_MAX_BYTES + 1];
 };
 
 static bool names_no_signal(const struct signal_menu *self)
 {
-	return self->typed.text[0] && signals_find(self->typed.text) < 0;
+	return self->typed.text[0] && find_signal(self->typed.text) < 0;
 }
 
-static void draw_title(const struct signal_menu *self, struct painter painter)
+static void draw_title(const struct signal_menu *self, struct ui *ui, struct painter painter)
 {
-	char pid[PHRASE_SIZE];
-	char user[PHRASE_SIZE];
-
-	snprintf(pid, sizeof(pid), "PID %d", (int)self->handle.pid);
-	snprintf(user, sizeof(user), "user %s", self->user);
-
-	const struct part parts[] = {
+	const struct title_field fields[] = {
 		{ "Send a signal to", ROLE_HEADING, 1, 0 },
 		{ self->name, ROLE_SORTED, 3, NAME_MAX_WIDTH },
-		{ pid, ROLE_HEADING, 4, 0 },
-		{ user, ROLE_HEADING, 2, NAME_MAX_WIDTH },
+		{ ui_format(ui, "PID %d", (int)self->handle.pid), ROLE_HEADING, 4, 0 },
+		{ ui_format(ui, "user %s", self->user), ROLE_HEADING, 2, NAME_MAX_WIDTH },
 	};
 
 	painter_fill(painter, ROLE_HEADING);
 	painter_take(&painter, 2);
-	painter_parts(painter, parts, ARRAY_LENGTH(parts));
+	painter_title(painter, fields, ARRAY_LENGTH(fields));
 }
 
 static void draw(struct pane *pane, struct ui *ui, struct area body)
@@ -132,8 +128,7 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct painter note = painter_at(area_indent(body, 2), 1);
 	const int end = menu_fit(&self->menu, area_below(body, 2));
 
-	(void)ui;
-	draw_title(self, painter_at(body, 0));
+	draw_title(self, ui, painter_at(body, 0));
 	if (process_handle_has_exited(&self->handle))
 		painter_text(&note, ROLE_ALARM, "It has exited.");
 	else if (self->thread)
@@ -143,7 +138,7 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	else
 		painter_text(&note, ROLE_MUTED, "Choose one, or type its name or number.");
 	for (int i = self->menu.top; i < end; i++) {
-		const struct signal_info info = signals_at(i);
+		const struct signal_info info = signal_at(i);
 		struct painter painter = menu_line(&self->menu, i, !names_no_signal(self));
 
 		painter_printf(&painter, ROLE_TEXT, "%2d  ", info.number);
@@ -152,39 +147,37 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	}
 }
 
-static void draw_footer(struct pane *pane, struct ui *ui, struct painter painter)
+static void draw_footer(struct ui *ui, struct painter painter)
 {
-	const struct signal_menu *self = (const struct signal_menu *)pane;
-	char label[PHRASE_SIZE];
+	const struct signal_menu *self = (const struct signal_menu *)ui->top;
+	const struct signal_info info = signal_at(self->menu.position);
+	const char *name = names_no_signal(self) ? "?" : info.name;
 
-	snprintf(label, sizeof(label), "Signal [%s]",
-		 names_no_signal(self) ? "?" : signals_at(self->menu.position).name);
-	prompt_draw(ui, painter, label, &self->typed);
+	prompt_draw(ui, painter, ui_format(ui, "Signal [%s]", name), &self->typed);
 }
 
-static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+static bool take_input(struct pane *pane, struct ui *ui)
 {
 	struct signal_menu *self = (struct signal_menu *)pane;
 
-	(void)ui;
-	if (menu_move(&self->menu, input->key) || menu_click(&self->menu, input)) {
+	if (menu_move(&self->menu, ui->input.key) || menu_click(&self->menu, &ui->input)) {
 		editor_set(&self->typed, "");
 		return true;
 	}
 
 	const struct editor before = self->typed;
 
-	if (!prompt_edit(&self->typed, input->key))
+	if (!editor_handle_key(&self->typed, ui->input.key))
 		return false;
 	if (strcmp(before.text, self->typed.text) != 0 && !names_no_signal(self))
-		self->menu.position = self->typed.text[0] ? signals_find(self->typed.text) : 0;
+		self->menu.position = self->typed.text[0] ? find_signal(self->typed.text) : 0;
 	return true;
 }
 
-static void send_signal(struct ui *ui, int key)
+static void send_signal(struct ui *ui)
 {
 	const struct signal_menu *self = (const struct signal_menu *)ui->top;
-	const struct signal_info info = signals_at(self->menu.position);
+	const struct signal_info info = signal_at(self->menu.position);
 	const int pid = self->handle.pid;
 
 	if (names_no_signal(self)) {
@@ -199,13 +192,12 @@ static void send_signal(struct ui *ui, int key)
 	else
 		ui_report(ui, "Cannot send %s to %s (%d): %s.", info.name, self->name, pid,
 			  status == -ESRCH ? "it has exited" : strerror(-status));
-	ui_close_pane(ui, key);
+	ui_close_pane(ui);
 }
 
-static void release(struct pane *pane, struct ui *ui)
+static void release(struct ui *ui)
 {
-	(void)ui;
-	process_handle_close(&((struct signal_menu *)pane)->handle);
+	process_handle_close(&((struct signal_menu *)ui->top)->handle);
 }
 
 /* Returns why no signal can be sent to the row, or NULL if one can. */
@@ -222,17 +214,7 @@ static const char *objection_to(const struct row *row)
 	return row->source->exited ? "This task has exited." : NULL;
 }
 
-static void describe(struct signal_menu *self, const struct row *row)
-{
-	const struct task_sample *task = row->source->task;
-
-	self->thread = row->source->id.task.tid;
-	text_copy(self->name, sizeof(self->name),
-		  task->process_name ? task->process_name : task->name);
-	text_copy(self->user, sizeof(self->user), task->user ? task->user : "unknown");
-}
-
-void signal_menu_open(struct ui *ui, int key)
+void signal_menu_open(struct ui *ui)
 {
 	static const struct action actions[] = {
 		{ { KEY_ENTER }, "Send", NULL, send_signal },
@@ -241,7 +223,6 @@ void signal_menu_open(struct ui *ui, int key)
 	};
 	static const struct pane_ops ops = {
 		.actions = actions,
-		.opaque = true,
 		.draw = draw,
 		.draw_footer = draw_footer,
 		.input = take_input,
@@ -252,7 +233,6 @@ void signal_menu_open(struct ui *ui, int key)
 						      : objection_to(row);
 	struct process_handle handle;
 
-	(void)key;
 	if (ui_refuse_in_replay(ui, "Sending a signal"))
 		return;
 	if (objection) {
@@ -265,12 +245,14 @@ void signal_menu_open(struct ui *ui, int key)
 		return;
 	}
 
-	struct signal_menu *self = xcalloc(1, sizeof(*self));
+	struct signal_menu *self = ui_open_pane(ui, &ops, sizeof(*self));
+	const struct task_sample *task = row->source->task;
 
-	self->pane.ops = &ops;
-	self->menu.count = signals_count();
+	self->menu.count = count_signals();
 	self->handle = handle;
-	describe(self, row);
+	self->thread = row->source->id.task.tid;
+	text_copy(self->name, sizeof(self->name),
+		  task->process_name ? task->process_name : task->name);
+	text_copy(self->user, sizeof(self->user), task->user ? task->user : "unknown");
 	view_state_select(&ui->state, ui->state.position);
-	ui_push(ui, &self->pane);
 }

@@ -1,8 +1,5 @@
 /* The pane that offers every column of the catalog to sort by. */
-#include "layout.h"
 #include "panes.h"
-#include "stalltop/base/text.h"
-#include "widgets.h"
 
 struct sort_menu {
 	struct pane pane;
@@ -28,9 +25,8 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	const struct column *chosen = catalog_column(ui->state.catalog, menu->list.position);
 	struct painter painter = painter_at(body, 0);
 	struct area list = area_below(body, 1);
-	char place[32];
+	const char *place = ui_format(ui, "%d of %d ", menu->list.position + 1, menu->list.count);
 
-	snprintf(place, sizeof(place), "%d of %d ", menu->list.position + 1, menu->list.count);
 	painter_fill(painter, ROLE_HEADING);
 	painter_text(&painter, ROLE_HEADING, "  Sort by ");
 	painter_right(&painter, ROLE_HEADING, place);
@@ -47,25 +43,26 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 		draw_entry(menu, &ui->state, i);
 }
 
-static void choose(struct ui *ui, int key)
+static void choose(struct ui *ui)
 {
 	const struct sort_menu *menu = (const struct sort_menu *)ui->top;
 
-	view_state_sort_by(&ui->state, catalog_column(ui->state.catalog, menu->list.position));
-	ui_close_pane(ui, key);
+	view_state_sort_by(&ui->state, catalog_column(ui->state.catalog, menu->list.position),
+			   false);
+	ui_close_pane(ui);
 }
 
-static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
+static bool take_input(struct pane *pane, struct ui *ui)
 {
 	struct sort_menu *menu = (struct sort_menu *)pane;
 
-	if (!menu_click(&menu->list, input))
-		return menu_move(&menu->list, input->key);
-	choose(ui, input->key);
+	if (!menu_click(&menu->list, &ui->input))
+		return menu_move(&menu->list, ui->input.key);
+	choose(ui);
 	return true;
 }
 
-void sort_menu_open(struct ui *ui, int key)
+void sort_menu_open(struct ui *ui)
 {
 	static const struct action actions[] = {
 		{ { KEY_ENTER }, "Sort", NULL, choose },
@@ -74,20 +71,16 @@ void sort_menu_open(struct ui *ui, int key)
 	};
 	static const struct pane_ops ops = {
 		.actions = actions,
-		.opaque = true,
 		.draw = draw,
 		.input = take_input,
 	};
-	struct sort_menu *menu = xcalloc(1, sizeof(*menu));
+	struct sort_menu *menu = ui_open_pane(ui, &ops, sizeof(*menu));
 	const struct column *column;
 
-	(void)key;
 	for (; (column = catalog_column(ui->state.catalog, menu->list.count)); menu->list.count++) {
 		menu->title_width = max_int(menu->title_width, text_width(column->title));
 		menu->id_width = max_int(menu->id_width, text_width(column->id));
 		if (column == ui->state.query.sort)
 			menu->list.position = menu->list.count;
 	}
-	menu->pane.ops = &ops;
-	ui_push(ui, &menu->pane);
 }

@@ -6,7 +6,7 @@
 /* Less of a cell than this is a rounding error, and must not close a gap. */
 #define MIN_OVERLAP 1e-6
 
-void series_range(const struct series *series, struct value *low, struct value *high)
+void spark_range(const struct spark_series *series, struct value *low, struct value *high)
 {
 	*low = *high = value_absent(QUALITY_PENDING);
 	for (size_t i = 0; i < series->count; i++) {
@@ -21,7 +21,8 @@ void series_range(const struct series *series, struct value *low, struct value *
 	}
 }
 
-int spark_level(const struct series *series, double span_s, double ceiling, int cell, int cells)
+int spark_level(const struct spark_series *series, double span_s, double ceiling, int cell,
+		int cells)
 {
 	/* Times are ages: they grow towards the past. */
 	const double cell_s = span_s / cells;

@@ -1,4 +1,4 @@
-/* A series of values as the heights of a sparkline. Knows nothing of curses. */
+/* Scales a series of values to the levels of a sparkline. It does not use curses. */
 #ifndef STALLTOP_TUI_SPARK_H
 #define STALLTOP_TUI_SPARK_H
 
@@ -10,17 +10,18 @@
 #define SPARK_GAP (-1)
 
 /* Oldest first. */
-struct series {
+struct spark_series {
 	const struct value *values;
 	const double *seconds; /* How long each lasted. */
 	size_t count;
 };
 
-/* The least and greatest known values. If there is none, both have the latest reason. */
-void series_range(const struct series *series, struct value *low, struct value *high);
+/* Finds the least and greatest known values. If none is known, both get the latest value. */
+void spark_range(const struct spark_series *series, struct value *low, struct value *high);
 
-/* The height of one of `cells` that share the last `span_s` seconds: its mean, from level 0 for
- * zero to the last level for `ceiling`. SPARK_GAP if nothing is known of that time. */
-int spark_level(const struct series *series, double span_s, double ceiling, int cell, int cells);
+/* Divides the last `span_s` seconds into `cells`, and returns the level of one cell's mean: 0 for
+ * zero, and the highest for `ceiling`. Returns SPARK_GAP if no value is known for that time. */
+int spark_level(const struct spark_series *series, double span_s, double ceiling, int cell,
+		int cells);
 
 #endif

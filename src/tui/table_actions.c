@@ -1,32 +1,29 @@
 /* What each key does in the table, including the prompts that some keys open. */
+#include <errno.h>
 #include <pwd.h>
 #include <string.h>
 
-#include "layout.h"
 #include "panes.h"
 #include "stalltop/base/clock.h"
-#include "stalltop/base/text.h"
 #include "stalltop/collect/collect.h"
 #include "stalltop/view/filter_parse.h"
-#include "widgets.h"
 
-#define DONE_OR_CANCEL(accept)                                             \
-	{                                                                  \
-		{ { KEY_ENTER }, "Done", NULL, accept },                   \
-			{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane }, \
-		{                                                          \
-			.run = NULL                                        \
-		}                                                          \
-	}
-
+/* Selects the first row that contains the search text, from `start` on and wrapping around. */
 static void find_from(struct ui *ui, int start, int step)
 {
 	struct view_state *state = &ui->state;
+	const int count = view_state_row_count(state);
 
-	if (!view_state_find(state, start, step))
-		ui_say(ui, "No row contains '%s'.%s", state->search,
-		       state->query.idle ? ""
-					 : " Idle tasks are hidden; i in the table adds them.");
+	for (int i = 0; i < count; i++) {
+		const int position = (start + i * step + count) % count;
+
+		if (row_contains(state->table->rows[position].source, state->search)) {
+			view_state_select(state, position);
+			return;
+		}
+	}
+	ui_say(ui, "No row contains '%s'.%s", state->search,
+	       state->query.idle ? "" : " Idle tasks are hidden; i in the table adds them.");
 }
 
 static void search_changed(struct ui *ui, const char *text)
@@ -36,9 +33,9 @@ static void search_changed(struct ui *ui, const char *text)
 		find_from(ui, 0, 1);
 }
 
-void search_again(struct ui *ui, int key)
+static void search_again(struct ui *ui)
 {
-	const int step = key == KEY_UP ? -1 : 1;
+	const int step = ui->input.key == KEY_UP ? -1 : 1;
 
 	if (ui->state.search[0])
 		find_from(ui, ui->state.position + step, step);
@@ -46,13 +43,13 @@ void search_again(struct ui *ui, int key)
 		ui_say(ui, "Nothing has been searched for yet.");
 }
 
-static void search_cancel(struct ui *ui, int key)
+static void search_cancel(struct ui *ui)
 {
 	view_state_unpin(&ui->state);
-	ui_close_pane(ui, key);
+	ui_close_pane(ui);
 }
 
-void search_open(struct ui *ui, int key)
+static void ask_search(struct ui *ui)
 {
 	static const struct action actions[] = {
 		{ { KEY_F(3), KEY_DOWN, KEY_UP }, "Next", NULL, search_again },
@@ -60,10 +57,8 @@ void search_open(struct ui *ui, int key)
 		{ { KEY_ESCAPE }, "Cancel", NULL, search_cancel },
 		{ .run = NULL },
 	};
-	static const struct prompt_spec question = { "Search", actions, search_changed };
 
-	(void)key;
-	prompt_open(ui, &question, "");
+	prompt_open(ui, (struct prompt_spec){ "Search", "", actions, .changed = search_changed });
 }
 
 static void filter_changed(struct ui *ui, const char *text)
@@ -72,151 +67,124 @@ static void filter_changed(struct ui *ui, const char *text)
 	view_state_apply(&ui->state);
 }
 
-static void filter_cancel(struct ui *ui, int key)
+static void filter_cancel(struct ui *ui)
 {
 	filter_changed(ui, "");
-	ui_close_pane(ui, key);
+	ui_close_pane(ui);
 }
 
-void filter_open(struct ui *ui, int key)
+static void ask_filter(struct ui *ui)
 {
 	static const struct action actions[] = {
 		{ { KEY_ENTER }, "Done", NULL, ui_close_pane },
 		{ { KEY_ESCAPE }, "Clear", NULL, filter_cancel },
 		{ .run = NULL },
 	};
-	static const struct prompt_spec question = { "Filter", actions, filter_changed };
 
-	(void)key;
-	prompt_open(ui, &question, ui->state.query.text);
+	prompt_open(ui, (struct prompt_spec){ "Filter", ui->state.query.text, actions,
+					      .changed = filter_changed });
 }
 
-static void user_accept(struct ui *ui, int key)
+static bool find_user(const struct ui *ui, const char *name, uid_t *uid)
 {
-	struct task_filter *filter = &ui->state.query.filter;
-	char typed[sizeof(filter->name)];
-	char *cursor = typed;
-	long long uid = 0;
+	long long number;
 
-	text_copy(typed, sizeof(typed), prompt_text(ui));
-
-	const char *name = text_next_word(&cursor);
-	const struct table *table = ui->state.table;
-	uid_t listed;
 	/* getpwnam() can block, so the names in the snapshot are tried first. */
-	const bool is_listed = name && table && snapshot_find_user(table->snapshot, name, &listed);
-	const struct passwd *entry =
-		name && !is_listed && !ui->player.playback ? getpwnam(name) : NULL;
+	if (ui->state.table && snapshot_find_user(ui->state.table->snapshot, name, uid))
+		return true;
 
-	if (is_listed) {
-		uid = listed;
-	} else if (entry) {
-		uid = entry->pw_uid;
-	} else if (name && (!text_to_integer(name, &uid) || uid < 0 || uid >= (uid_t)-1)) {
-		ui_say(ui, "There is no user '%s'%s.", name,
-		       ui->player.playback ? " in this sample" : "");
-		return;
-	}
-	filter->by_user = name != NULL;
-	filter->uid = (uid_t)uid;
+	const struct passwd *entry = ui->player.playback ? NULL : getpwnam(name);
+
+	if (!entry && (!text_to_integer(name, &number) || number < 0 || number >= (uid_t)-1))
+		return false;
+	*uid = entry ? entry->pw_uid : (uid_t)number;
+	return true;
+}
+
+static int accept_user(struct ui *ui, const char *text, struct error *err)
+{
+	char typed[EDITOR_SIZE];
+	uid_t uid = 0;
+
+	text_copy(typed, sizeof(typed), text);
+
+	const char *name = text_next_word(&(char *){ typed });
+
+	if (name && !find_user(ui, name, &uid))
+		return error_set(err, -EINVAL, "There is no user '%s'%s", name,
+				 ui->player.playback ? " in this sample" : "");
+	ui->state.query.filter.by_user = name != NULL;
+	ui->state.query.filter.uid = uid;
 	view_state_apply(&ui->state);
-	ui_close_pane(ui, key);
+	return 0;
 }
 
-void user_prompt_open(struct ui *ui, int key)
+/* Replaces the PIDs or the name in `filter` by what was typed. */
+static int set_tasks(struct ui *ui, struct task_filter *filter, const char *text, struct error *err)
 {
-	static const struct action actions[] = DONE_OR_CANCEL(user_accept);
-	static const struct prompt_spec question = { "User (blank for all)", actions, NULL };
-
-	(void)key;
-	prompt_open(ui, &question, "");
-}
-
-/* Replaces the PIDs or the name of `filter` by what was typed. */
-static void accept_tasks(struct ui *ui, struct task_filter *filter)
-{
-	const char *text = prompt_text(ui);
 	struct task_filter typed = *filter;
-	struct error err;
 
 	typed.pid_count = 0;
 	typed.name[0] = '\0';
 	typed.by_command = false;
-	if (text[strspn(text, " ")] && filter_parse_tasks(&typed, text, &err) < 0) {
-		ui_say(ui, "%s.", err.message);
-		return;
-	}
+	if (text[strspn(text, " ")] && filter_parse_tasks(&typed, text, err) < 0)
+		return err->code;
 	if (!ui->player.playback)
 		task_filter_find_processes(&typed);
 	*filter = typed;
 	view_state_apply(&ui->state);
-	ui_pop(ui);
+	return 0;
 }
 
-static void tasks_accept(struct ui *ui, int key)
+static int accept_tasks(struct ui *ui, const char *text, struct error *err)
 {
-	(void)key;
-	accept_tasks(ui, &ui->state.query.filter);
+	return set_tasks(ui, &ui->state.query.filter, text, err);
 }
 
-void tasks_prompt_open(struct ui *ui, int key)
+static int accept_watch(struct ui *ui, const char *text, struct error *err)
 {
-	static const struct action actions[] = DONE_OR_CANCEL(tasks_accept);
-	static const struct prompt_spec question = { "PIDs or name (blank for all)", actions,
-						     NULL };
-
-	(void)key;
-	prompt_open(ui, &question, "");
+	return set_tasks(ui, &ui->state.query.watch, text, err);
 }
 
-static void watch_accept(struct ui *ui, int key)
+static int accept_interval(struct ui *ui, const char *text, struct error *err)
 {
-	(void)key;
-	accept_tasks(ui, &ui->state.query.watch);
-}
-
-void watch_prompt_open(struct ui *ui, int key)
-{
-	static const struct action actions[] = DONE_OR_CANCEL(watch_accept);
-	static const struct prompt_spec question = { "Watch PIDs or name (blank for none)", actions,
-						     NULL };
-
-	(void)key;
-	prompt_open(ui, &question, "");
-}
-
-static void interval_accept(struct ui *ui, int key)
-{
-	const char *text = prompt_text(ui);
-	struct error err;
 	double seconds;
 
-	if (text_check_comma(text, &err) < 0) {
-		ui_say(ui, "%s.", err.message);
-		return;
-	}
-	if (text[0]) {
-		if (!text_to_number(text, &seconds) || seconds < INTERVAL_MIN_S ||
-		    seconds > INTERVAL_MAX_S) {
-			ui_say(ui, "Give a number of seconds from %g to %g.", INTERVAL_MIN_S,
-			       INTERVAL_MAX_S);
-			return;
-		}
-		ui->state.query.collection.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
-		view_state_apply(&ui->state);
-	}
-	ui_close_pane(ui, key);
+	if (!text[0])
+		return 0;
+	if (text_check_comma(text, err) < 0)
+		return err->code;
+	if (!text_to_number(text, &seconds) || seconds < INTERVAL_MIN_S || seconds > INTERVAL_MAX_S)
+		return error_set(err, -EINVAL, "Give a number of seconds from %g to %g",
+				 INTERVAL_MIN_S, INTERVAL_MAX_S);
+	ui->state.query.collection.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
+	view_state_apply(&ui->state);
+	return 0;
 }
 
-void interval_prompt_open(struct ui *ui, int key)
+static void ask_user(struct ui *ui)
 {
-	static const struct action actions[] = DONE_OR_CANCEL(interval_accept);
-	static const struct prompt_spec question = { "Seconds between refreshes", actions, NULL };
+	prompt_open(ui, (struct prompt_spec){ "User (blank for all)", .accept = accept_user });
+}
 
-	(void)key;
+static void ask_tasks(struct ui *ui)
+{
+	prompt_open(ui,
+		    (struct prompt_spec){ "PIDs or name (blank for all)", .accept = accept_tasks });
+}
+
+static void ask_watch(struct ui *ui)
+{
+	prompt_open(ui, (struct prompt_spec){ "Watch PIDs or name (blank for none)",
+					      .accept = accept_watch });
+}
+
+static void ask_interval(struct ui *ui)
+{
 	if (ui_refuse_in_replay(ui, "Setting the interval"))
 		return;
-	prompt_open(ui, &question, "");
+	prompt_open(ui,
+		    (struct prompt_spec){ "Seconds between refreshes", .accept = accept_interval });
 	ui_say(ui, "Refreshing every %g s.", ns_to_seconds(ui->state.query.collection.interval_ns));
 }
 
@@ -226,18 +194,17 @@ static void sort_by_id(struct ui *ui, const char *id)
 	const struct column *column = catalog_find_column(ui->state.catalog, id, &err);
 
 	if (column)
-		view_state_sort_by(&ui->state, column);
+		view_state_sort_by(&ui->state, column, false);
 	else
 		ui_say(ui, "%s", err.message);
 }
 
-static void sort_by_cpu(struct ui *ui, int key)
+static void sort_by_cpu(struct ui *ui)
 {
-	(void)key;
 	sort_by_id(ui, "cpu_pct");
 }
 
-static void sort_by_pid(struct ui *ui, int key)
+static void sort_by_pid(struct ui *ui)
 {
 	static const char *const ids[VIEW_COUNT] = {
 		[VIEW_PROCESSES] = "pid",
@@ -246,40 +213,37 @@ static void sort_by_pid(struct ui *ui, int key)
 		[VIEW_CPUS] = "cpu",
 	};
 
-	(void)key;
 	sort_by_id(ui, ids[ui->state.query.view]);
 }
 
-static void sort_by_misses(struct ui *ui, int key)
+static void sort_by_misses(struct ui *ui)
 {
-	(void)key;
 	sort_by_id(ui, "llc_misses_per_s");
 }
 
-static void sort_by_neighbour(struct ui *ui, int key)
+static void sort_by_neighbour(struct ui *ui)
 {
 	struct view_state *state = &ui->state;
 	const int count = (int)state->column_count;
 	const struct column *current = state->sorted;
 
-	/* From a column that is lacking it goes on, and not back to the one with the mark. */
+	/* If the chosen column cannot be filled, move on from it, not from its substitute. */
 	for (int i = 0; i < count; i++)
 		if (state->columns[i] == state->query.sort)
 			current = state->query.sort;
 	for (int i = 0; i < count; i++) {
-		const int next = i + (key == '<' ? -1 : 1);
+		const int next = i + (ui->input.key == '<' ? -1 : 1);
 
 		if (state->columns[i] == current && next >= 0 && next < count) {
-			view_state_sort_by(state, state->columns[next]);
+			view_state_sort_by(state, state->columns[next], false);
 			return;
 		}
 	}
 }
 
-static void reverse_order(struct ui *ui, int key)
+static void reverse_order(struct ui *ui)
 {
-	(void)key;
-	view_state_reverse(&ui->state);
+	view_state_sort_by(&ui->state, ui->state.query.sort, !ui->state.query.reverse);
 }
 
 static void toggle(struct ui *ui, bool *setting)
@@ -288,27 +252,24 @@ static void toggle(struct ui *ui, bool *setting)
 	view_state_apply(&ui->state);
 }
 
-static void toggle_flagged(struct ui *ui, int key)
+static void toggle_flagged(struct ui *ui)
 {
-	(void)key;
 	toggle(ui, &ui->state.query.flagged);
 }
 
-static void toggle_idle(struct ui *ui, int key)
+static void toggle_idle(struct ui *ui)
 {
-	(void)key;
 	toggle(ui, &ui->state.query.idle);
 }
 
-/* Chosen columns are shown as they are, so there one takes the place of the other. */
-static void toggle_commands(struct ui *ui, int key)
+/* Custom columns ignore `commands`, so there the name and command columns are swapped. */
+static void toggle_commands(struct ui *ui)
 {
 	const struct key_columns *keys = catalog_key_columns(ui->state.catalog);
 	struct query *query = &ui->state.query;
 	const struct column **only = NULL;
 	size_t found = 0;
 
-	(void)key;
 	for (size_t i = 0; i < query->column_count; i++) {
 		if (query->columns[i] == keys->name || query->columns[i] == keys->command) {
 			only = &query->columns[i];
@@ -322,18 +283,16 @@ static void toggle_commands(struct ui *ui, int key)
 	toggle(ui, &query->commands);
 }
 
-static void toggle_sticky(struct ui *ui, int key)
+static void toggle_sticky(struct ui *ui)
 {
-	(void)key;
 	toggle(ui, &ui->state.query.sticky);
 }
 
-static void toggle_user_column(struct ui *ui, int key)
+static void toggle_user_column(struct ui *ui)
 {
 	struct view_state *state = &ui->state;
 	bool shown = false;
 
-	(void)key;
 	if (!view_has_tasks(state->query.view)) {
 		ui_say(ui, "Only processes and threads have a user: press 1 or 2.");
 		return;
@@ -344,40 +303,46 @@ static void toggle_user_column(struct ui *ui, int key)
 	view_state_apply(state);
 }
 
-static void toggle_follow(struct ui *ui, int key)
+static void toggle_follow(struct ui *ui)
 {
-	(void)key;
-	if (ui->state.query.cursor.follow)
-		toggle(ui, &ui->state.query.cursor.follow);
-	else if (!view_state_follow(&ui->state))
-		ui_say(ui, "No row is selected.");
+	struct view_state *state = &ui->state;
+	const struct row *row = view_state_selected(state);
+
+	if (!state->query.cursor.follow) {
+		if (!row) {
+			ui_say(ui, "No row is selected.");
+			return;
+		}
+		snprintf(state->followed, sizeof(state->followed),
+			 row->source->id.kind == ROW_TASK ? "%s (%d)" : "%s", row->source->name,
+			 (int)row_id_number(&row->source->id));
+		view_state_select(state, state->position);
+	}
+	toggle(ui, &state->query.cursor.follow);
 }
 
-static void toggle_freeze(struct ui *ui, int key)
+static void toggle_freeze(struct ui *ui)
 {
-	(void)key;
 	if (ui->player.playback) {
 		ui->player.playing = false;
 		ui_say(ui, "The replay is paused. Space plays it.");
 	} else if (ui->state.table) {
-		view_state_set_frozen(&ui->state, !ui->state.frozen);
+		ui->state.frozen = !ui->state.frozen;
+		ui->state.lacks_data = false;
+		/* The waiting snapshot is as old as the freeze, so ask for a fresh one too. */
+		if (!ui->state.frozen && view_state_refresh(&ui->state))
+			ui->state.source->hurry(ui->state.source);
 	}
 }
 
-static void save_choices(struct ui *ui, int key)
+static void save_choices(struct ui *ui)
 {
 	const struct tui_options *options = ui->options;
 	const struct table *table = ui->state.table;
 	struct query query = ui->state.query;
 	struct error err;
 
-	(void)key;
-	if (!options->save) {
-		ui_say(ui, "Settings cannot be saved from this screen.");
-		return;
-	}
-
-	/* A later run shows chosen columns as they are, so it gets those of this view. */
+	/* A later run does not adapt custom columns to the view, so save the adapted ones. */
 	if (table && query.adapts_columns && query.column_count > 0) {
 		query.column_count = table->column_count;
 		for (size_t i = 0; i < table->column_count; i++)
@@ -393,35 +358,32 @@ static void save_choices(struct ui *ui, int key)
 		ui_report(ui, "The settings are not saved: %s", err.message);
 }
 
-static void deny_debug_mode(struct ui *ui, int key)
+static void deny_debug_mode(struct ui *ui)
 {
-	(void)key;
 	ui_say(ui,
 	       "There is no debug mode. e lists messages, and stalltop doctor checks the counters.");
 }
 
-static void toggle_tree(struct ui *ui, int key)
+static void toggle_tree(struct ui *ui)
 {
-	(void)key;
 	if (view_has_tasks(ui->state.query.view))
 		toggle(ui, &ui->state.query.tree);
 	else
 		ui_say(ui, "The tree of parents is for processes and threads: press 1 or 2.");
 }
 
-static void open_row(struct ui *ui, int key)
+static void open_row(struct ui *ui)
 {
 	if (!view_state_enter_cgroup(&ui->state))
-		detail_open(ui, key);
+		detail_open(ui);
 }
 
-static void toggle_kernel_mode(struct ui *ui, int key)
+static void toggle_kernel_mode(struct ui *ui)
 {
 	struct view_state *state = &ui->state;
 	const struct plan *plan = state->table ? state->table->snapshot->plan : NULL;
 	const bool excluded = state->query.collection.kernel_mode == KERNEL_MODE_EXCLUDED;
 
-	(void)key;
 	if (ui_refuse_in_replay(ui, "Changing what is counted"))
 		return;
 	if (plan && plan->counters == COUNTERS_PROC) {
@@ -448,24 +410,23 @@ static void show_view(struct ui *ui, int view)
 	view_state_apply(state);
 }
 
-static void choose_view(struct ui *ui, int key)
+static void choose_view(struct ui *ui)
 {
-	show_view(ui, key - '1');
+	show_view(ui, ui->input.key - '1');
 }
 
-static void cycle_view(struct ui *ui, int key)
+static void cycle_view(struct ui *ui)
 {
-	show_view(ui, (int)ui->state.query.view + (key == KEY_BTAB ? -1 : 1));
+	show_view(ui, (int)ui->state.query.view + (ui->input.key == KEY_BTAB ? -1 : 1));
 }
 
-static void toggle_threads(struct ui *ui, int key)
+static void toggle_threads(struct ui *ui)
 {
-	(void)key;
 	show_view(ui, ui->state.query.view == VIEW_THREADS ? VIEW_PROCESSES : VIEW_THREADS);
 }
 
 /* Columns that the user has chosen count as one more screen, after the catalog's. */
-static void cycle_screen(struct ui *ui, int key)
+static void cycle_screen(struct ui *ui)
 {
 	struct view_state *state = &ui->state;
 	struct query *query = &state->query;
@@ -479,7 +440,9 @@ static void cycle_screen(struct ui *ui, int key)
 		current = screens;
 
 	const int stops = max_int(screens + (state->custom.count > 0), 1);
-	const int next = (current + (key == KEY_LEFT || key == '-' ? -1 : 1) + stops) % stops;
+	const int next =
+		(current + (ui->input.key == KEY_LEFT || ui->input.key == '-' ? -1 : 1) + stops) %
+		stops;
 
 	query->column_count = next == screens ? state->custom.count : 0;
 	if (next < screens)
@@ -487,11 +450,10 @@ static void cycle_screen(struct ui *ui, int key)
 	view_state_apply(state);
 }
 
-static void clear_filters(struct ui *ui, int key)
+static void clear_filters(struct ui *ui)
 {
 	struct query *query = &ui->state.query;
 
-	(void)key;
 	if (ui->state.in_cgroup && !query->text[0]) {
 		view_state_leave_cgroup(&ui->state);
 		return;
@@ -503,15 +465,13 @@ static void clear_filters(struct ui *ui, int key)
 	view_state_apply(&ui->state);
 }
 
-static void repaint(struct ui *ui, int key)
+static void repaint(struct ui *ui)
 {
 	(void)ui;
-	(void)key;
 	clearok(curscr, true);
 }
 
-_Static_assert(VIEW_COUNT <= ACTION_MAX_KEYS, "every view has a digit in table_actions");
-#define VIEW_KEY(view) ((view) < VIEW_COUNT ? '1' + (view) : 0)
+_Static_assert(VIEW_COUNT == 4, "every view has a digit in table_actions");
 
 const struct action table_actions[] = {
 	{ { KEY_F(1), 'h', '?' }, "Help", "Show this help", help_open },
@@ -524,12 +484,12 @@ const struct action table_actions[] = {
 	  "Columns",
 	  "Choose the columns, their order and the theme",
 	  setup_open },
-	{ { KEY_F(3), '/' }, "Search", "Search for an ID, user, name or command", search_open },
+	{ { KEY_F(3), '/' }, "Search", "Search for an ID, user, name or command", ask_search },
 	{ { 'n' }, NULL, "Go to the next match", search_again },
-	{ { KEY_F(4), '\\' }, "Filter", "Show only the rows that contain a text", filter_open },
-	{ { 'u' }, NULL, "Show only one user's rows", user_prompt_open },
-	{ { 'p' }, NULL, "Show only some PIDs, or names that contain a text", tasks_prompt_open },
-	{ { 'w' }, NULL, "Highlight some PIDs, or names that contain a text", watch_prompt_open },
+	{ { KEY_F(4), '\\' }, "Filter", "Show only the rows that contain a text", ask_filter },
+	{ { 'u' }, NULL, "Show only one user's rows", ask_user },
+	{ { 'p' }, NULL, "Show only some PIDs, or names that contain a text", ask_tasks },
+	{ { 'w' }, NULL, "Highlight some PIDs, or names that contain a text", ask_watch },
 	{ { KEY_F(5), 't' },
 	  "Tree",
 	  "Put each process under its parent, or list them again",
@@ -559,16 +519,13 @@ const struct action table_actions[] = {
 	{ { 'S' }, NULL, "Keep the rows of tasks that exit, or drop them", toggle_sticky },
 	{ { 'U' }, NULL, "Show or hide the user column", toggle_user_column },
 	{ { 'H' }, NULL, "Show threads or processes", toggle_threads },
-	{ { VIEW_KEY(0), VIEW_KEY(1), VIEW_KEY(2), VIEW_KEY(3) },
-	  NULL,
-	  "Choose a view",
-	  choose_view },
+	{ { '1', '2', '3', '4' }, NULL, "Choose a view", choose_view },
 	{ { '\t', KEY_BTAB }, NULL, "Go to the next or previous view", cycle_view },
 	{ { KEY_LEFT, KEY_RIGHT, '-', '+' },
 	  NULL,
 	  "Go to another screen of columns",
 	  cycle_screen },
-	{ { 'd', 's' }, NULL, "Set the time between refreshes", interval_prompt_open },
+	{ { 'd', 's' }, NULL, "Set the time between refreshes", ask_interval },
 	{ { 'K' }, NULL, "Count kernel mode, or leave it out", toggle_kernel_mode },
 	{ { 'e' }, NULL, "List the warnings and messages so far", messages_open },
 	{ { 'W' }, NULL, "Save the settings of the full screen for later runs", save_choices },

@@ -1,15 +1,13 @@
 /* Draws reports with curses, and scrolls them. */
-#include "layout.h"
 #include "stalltop/report/canvas.h"
-#include "ui.h"
 #include "widgets.h"
 
-/* Keys can come faster than drawings, which alone know the length. */
+/* The limit for keys that arrive before the first drawing has measured the text. */
 #define SCROLL_MAX_LINES (1 << 24)
 
 struct pane_canvas {
 	struct canvas canvas;
-	const struct page *page;
+	const struct text_flow *flow;
 };
 
 static const enum role roles[] = {
@@ -21,144 +19,85 @@ static const enum role roles[] = {
 	[STYLE_BAR_EMPTY] = ROLE_FADED,
 };
 
-struct painter page_next_line(struct page *page)
+struct painter text_flow_next_line(struct text_flow *flow)
 {
-	return painter_at(page->area, page->line++ - page->top);
+	return painter_at(flow->area, flow->line++ - flow->top);
 }
 
 static void put(struct canvas *canvas, int x, int room, enum report_style style, const char *text)
 {
-	const struct page *page = ((const struct pane_canvas *)canvas)->page;
-	struct painter line = painter_at(area_indent(page->area, x), canvas->line - page->top);
+	const struct text_flow *flow = ((const struct pane_canvas *)canvas)->flow;
+	struct painter line = painter_at(area_indent(flow->area, x), canvas->line - flow->top);
 	struct painter painter = painter_take(&line, room);
 
 	painter_text(&painter, roles[style], text);
 }
 
-void page_draw(struct page *page, const struct report *report)
+void text_flow_draw(struct text_flow *flow, const struct report *report)
 {
 	char bullet[8];
 	struct pane_canvas pane = {
 		.canvas = { .put = put,
-			    .width = page->area.width,
-			    .line = page->line,
+			    .width = flow->area.width,
+			    .line = flow->line,
 			    .pane = true,
 			    .bullet = bullet,
 			    .bar_full = glyph_text(GLYPH_BAR),
 			    .bar_empty = glyph_text(GLYPH_BAR_EMPTY) },
-		.page = page,
+		.flow = flow,
 	};
 
 	snprintf(bullet, sizeof(bullet), "%s ", glyph_text(GLYPH_BULLET));
 	canvas_draw(&pane.canvas, report);
-	page->line = pane.canvas.line;
+	flow->line = pane.canvas.line;
 }
 
-void scroll_fit(struct scroll *scroll, int height, int length)
+void text_pane_fit(struct pane *pane, int height, int length)
 {
-	*scroll = (struct scroll){ clamp_int(scroll->top, 0, length - height), height, length };
+	pane->scroll.top = clamp_int(pane->scroll.top, 0, length - height);
+	pane->scroll.height = height;
+	pane->scroll.length = length;
 }
 
-void scroll_draw(struct scroll *scroll, struct area area, int fixed, const struct report *report)
+void text_pane_draw(struct pane *pane, struct area area, int fixed, const struct report *report)
 {
 	const struct area moving = area_below(area, fixed);
-	struct page head = { .area = area };
+	struct text_flow head = { .area = area };
 
 	head.area.height -= moving.height;
-	page_draw(&head, report);
-	scroll_fit(scroll, moving.height, head.line - fixed);
-	page_draw(&(struct page){ moving, fixed + scroll->top, 0 }, report);
+	text_flow_draw(&head, report);
+	text_pane_fit(pane, moving.height, head.line - fixed);
+	text_flow_draw(&(struct text_flow){ moving, fixed + pane->scroll.top, 0 }, report);
 }
 
-bool scroll_move(struct scroll *scroll, int key)
+const char *text_pane_position(struct ui *ui)
 {
-	const int lines = ui_movement(key == ' ' ? KEY_NPAGE : key, scroll->height - 1);
-	const int last = scroll->length > 0 ? scroll->length - scroll->height : SCROLL_MAX_LINES;
+	const int top = ui->top->scroll.top, length = ui->top->scroll.length;
 
-	scroll->top = clamp_int(scroll->top + lines, 0, last);
+	return ui_format(ui, "lines %d-%d of %d ", top + 1,
+			 min_int(top + ui->top->scroll.height, length), length);
+}
+
+bool text_pane_input(struct pane *pane, struct ui *ui)
+{
+	const int height = pane->scroll.height, length = pane->scroll.length;
+	const int lines =
+		input_movement(ui->input.key == ' ' ? KEY_NPAGE : ui->input.key, height - 1);
+	const int last = length > 0 ? length - height : SCROLL_MAX_LINES;
+
+	pane->scroll.top = clamp_int(pane->scroll.top + lines, 0, last);
 	return lines != 0;
 }
 
-void scroll_draw_place(const struct scroll *scroll, struct painter *painter, enum role role)
+static void move_page(struct ui *ui)
 {
-	char place[48];
-
-	snprintf(place, sizeof(place), "lines %d-%d of %d ", scroll->top + 1,
-		 min_int(scroll->top + scroll->height, scroll->length), scroll->length);
-	painter_right(painter, role, place);
+	text_pane_input(ui->top, ui);
 }
 
-struct reader {
-	struct scrolling_pane base;
-	const char *title;
-	reader_builder *build;
-};
-
-bool scrolling_pane_input(struct pane *pane, struct ui *ui, const struct input *input)
-{
-	(void)ui;
-	return scroll_move(&((struct scrolling_pane *)pane)->scroll, input->key);
-}
-
-void scrolling_pane_status(struct pane *pane, struct painter *painter)
-{
-	const struct scroll *scroll = &((const struct scrolling_pane *)pane)->scroll;
-
-	if (scroll->length > scroll->height)
-		scroll_draw_place(scroll, painter, ROLE_MUTED);
-}
-
-static void draw(struct pane *pane, struct ui *ui, struct area body)
-{
-	struct reader *reader = (struct reader *)pane;
-	struct scroll *scroll = &reader->base.scroll;
-	struct area text = area_indent(area_below(body, 1), 1);
-	struct painter painter = painter_at(body, 0);
-	struct report *report = report_new();
-
-	text.width = min_int(text.width, READER_MAX_WIDTH);
-	reader->build(report, ui);
-	scroll_draw(scroll, text, 0, report);
-	report_free(report);
-
-	painter_fill(painter, ROLE_HEADING);
-	painter_printf(&painter, ROLE_HEADING, " %s ", reader->title);
-	scroll_draw_place(scroll, &painter, ROLE_HEADING);
-}
-
-static void move_page(struct ui *ui, int key)
-{
-	scroll_move(&((struct scrolling_pane *)ui->top)->scroll, key);
-}
-
-const struct action scrolling_pane_actions[] = {
+const struct action text_pane_actions[] = {
 	{ { KEY_NPAGE, ' ' }, "More", NULL, move_page },
 	{ { KEY_PPAGE }, "Back", NULL, move_page },
 	{ { KEY_ESCAPE, KEY_ENTER }, "Close", NULL, ui_close_pane },
 	{ { KEY_F(10) }, "Quit", NULL, ui_quit },
 	{ .run = NULL },
 };
-
-static bool take_input(struct pane *pane, struct ui *ui, const struct input *input)
-{
-	/* The keys that open a reader close it too. */
-	if (!input_asks_for_help(input) && input->key != 'e')
-		return scrolling_pane_input(pane, ui, input);
-	ui_pop(ui);
-	return true;
-}
-
-void reader_open(struct ui *ui, const char *title, reader_builder *build)
-{
-	static const struct pane_ops ops = {
-		.actions = scrolling_pane_actions,
-		.opaque = true,
-		.hides_header = true,
-		.draw = draw,
-		.input = take_input,
-	};
-	struct reader *reader = xcalloc(1, sizeof(*reader));
-
-	*reader = (struct reader){ .base.pane.ops = &ops, .title = title, .build = build };
-	ui_push(ui, &reader->base.pane);
-}

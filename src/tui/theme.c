@@ -11,6 +11,36 @@
 
 #define BASE_THEME "monochrome"
 #define MAX_THEMES 64
+#define THEME_NAME_SIZE 40
+
+/* The styles that [palette] sections give. */
+struct palettes {
+	struct style styles[DEPTH_COUNT][ROLE_COUNT];
+	bool given[DEPTH_COUNT][ROLE_COUNT];
+};
+
+struct theme {
+	const char *name;
+	struct palettes own;
+	const struct themes *themes;
+	const char *parent_name; /* NULL for the base theme. */
+	const char *place;	 /* Where the parent is named: "path:line". */
+	const struct theme *parent;
+};
+
+struct themes {
+	struct theme *list[MAX_THEMES];
+	size_t count;
+	struct palettes adjustments; /* These override every theme. */
+	struct arena arena;
+};
+
+struct theme_reader {
+	struct themes *themes;
+	const char *path;
+	bool theme_file;       /* The file is one theme, and holds nothing else. */
+	struct theme *current; /* NULL until a theme is named. */
+};
 
 static const struct style plain = { STYLE_DEFAULT_COLOR, STYLE_DEFAULT_COLOR, 0 };
 
@@ -65,7 +95,7 @@ static int refuse(const struct suggestion *nearest, const char *problem, struct 
 			 nearest->best);
 }
 
-static int parse_color(short *color, const char *word, enum depth depth, struct error *err)
+static int parse_color(short *color, const char *word, enum color_depth depth, struct error *err)
 {
 	long long number = index_of(word, color_names, ARRAY_LENGTH(color_names));
 
@@ -83,8 +113,8 @@ static int parse_color(short *color, const char *word, enum depth depth, struct 
 	return 0;
 }
 
-/* "bold red on 236" */
-static int parse_style(struct style *style, char *words, enum depth depth, struct error *err)
+/* Parses a style such as "bold red on 236". */
+static int parse_style(struct style *style, char *words, enum color_depth depth, struct error *err)
 {
 	*style = plain;
 	for (const char *word; (word = text_next_word(&words));) {
@@ -106,8 +136,8 @@ static int parse_style(struct style *style, char *words, enum depth depth, struc
 	return 0;
 }
 
-/* In a style, "#ff0000" is a colour that has to be refused, so a comment needs a blank after its
- * '#'. Each word may have its own quotes. */
+/* Returns the words of a style without comment or quotes. A comment needs a blank after its '#', so
+ * that "#ff0000" is refused as a colour rather than ignored. The caller frees the result. */
 static char *style_words(const struct ini_entry *entry)
 {
 	char *words = xasprintf("%s ", entry->prose);
@@ -120,8 +150,9 @@ static char *style_words(const struct ini_entry *entry)
 	return words;
 }
 
-int theme_take_entry(struct theme *theme, const struct ini_section *section,
-		     const struct ini_entry *entry, struct error *err)
+/* Reads one line of a [palette] section, and refuses any other section. */
+static int read_style(struct palettes *palettes, const struct ini_section *section,
+		      const struct ini_entry *entry, struct error *err)
 {
 	const int depth = index_of(section->name, depth_names, DEPTH_COUNT);
 	const int role = index_of(entry->key, role_names, ROLE_COUNT);
@@ -137,23 +168,11 @@ int theme_take_entry(struct theme *theme, const struct ini_section *section,
 	}
 
 	char *words = style_words(entry);
-	const int status = parse_style(&theme->styles[depth][role], words, depth, err);
+	const int status = parse_style(&palettes->styles[depth][role], words, depth, err);
 
 	free(words);
-	theme->given[depth][role] = true;
+	palettes->given[depth][role] = true;
 	return status;
-}
-
-void theme_overlay(struct theme *theme, const struct theme *over)
-{
-	for (enum depth depth = 0; depth < DEPTH_COUNT; depth++) {
-		for (enum role role = 0; role < ROLE_COUNT; role++) {
-			if (over->given[depth][role]) {
-				theme->styles[depth][role] = over->styles[depth][role];
-				theme->given[depth][role] = true;
-			}
-		}
-	}
 }
 
 const char *theme_name(const struct theme *theme)
@@ -161,15 +180,21 @@ const char *theme_name(const struct theme *theme)
 	return theme->name;
 }
 
-struct style theme_style(const struct theme *theme, enum depth depth, enum role role)
+struct style theme_style(const struct theme *theme, enum color_depth depth, enum role role)
 {
-	for (int level = depth; level >= 0; level--)
-		if (theme->given[level][role])
-			return theme->styles[level][role];
+	const struct palettes *adjustments = &theme->themes->adjustments;
+
+	for (int level = depth; level >= 0; level--) {
+		if (adjustments->given[level][role])
+			return adjustments->styles[level][role];
+		for (const struct theme *source = theme; source; source = source->parent)
+			if (source->own.given[level][role])
+				return source->own.styles[level][role];
+	}
 	return plain;
 }
 
-struct style theme_selected_style(const struct theme *theme, enum depth depth, enum role role)
+struct style theme_selected_style(const struct theme *theme, enum color_depth depth, enum role role)
 {
 	const struct style own = theme_style(theme, depth, role);
 	struct style style = theme_style(theme, depth, ROLE_SELECTED);
@@ -181,31 +206,10 @@ struct style theme_selected_style(const struct theme *theme, enum depth depth, e
 	return style;
 }
 
-struct theme_definition {
-	struct theme own;      /* What its sections say. */
-	struct theme complete; /* With what it inherits, and the adjustments. */
-	const char *parent;
-	const char *place; /* Where the parent is named: "path:line". */
-};
-
-struct themes {
-	struct theme_definition *list[MAX_THEMES];
-	size_t count;
-	struct theme adjustments; /* The palettes that belong to no theme. */
-	struct arena arena;
-};
-
-struct theme_reader {
-	struct themes *themes;
-	const char *path;
-	bool theme_file;		  /* Then it holds nothing else. */
-	struct theme_definition *current; /* NULL until a theme is named. */
-};
-
-static struct theme_definition *find(const struct themes *themes, const char *name)
+static struct theme *find(const struct themes *themes, const char *name)
 {
 	for (size_t i = 0; i < themes->count; i++)
-		if (strcasecmp(themes->list[i]->own.name, name) == 0)
+		if (strcasecmp(themes->list[i]->name, name) == 0)
 			return themes->list[i];
 	return NULL;
 }
@@ -216,7 +220,7 @@ static int refuse_name(const struct themes *themes, const char *name, struct err
 	char known[sizeof(err->message) / 2] = "";
 
 	for (size_t i = 0; i < themes->count; i++) {
-		const char *candidate = themes->list[i]->own.name;
+		const char *candidate = themes->list[i]->name;
 		const size_t length = strlen(known);
 
 		suggestion_offer(&nearest, candidate);
@@ -238,7 +242,7 @@ static bool is_valid_name(const char *name)
 	return length > 0 && length < THEME_NAME_SIZE && name[length] == '\0';
 }
 
-/* A name that is taken goes on with that theme. */
+/* Starts a theme, or continues the one that already has this name. */
 static int begin_theme(struct theme_reader *reader, const char *name, struct error *err)
 {
 	struct themes *themes = reader->themes;
@@ -254,8 +258,9 @@ static int begin_theme(struct theme_reader *reader, const char *name, struct err
 	if (themes->count == MAX_THEMES)
 		return error_set(err, -E2BIG, "more than %d themes", MAX_THEMES);
 	reader->current = arena_alloc(&themes->arena, sizeof(*reader->current));
-	text_copy(reader->current->own.name, THEME_NAME_SIZE, name);
-	reader->current->parent = strcmp(name, BASE_THEME) == 0 ? NULL : BASE_THEME;
+	reader->current->name = arena_strdup(&themes->arena, name);
+	reader->current->themes = themes;
+	reader->current->parent_name = strcmp(name, BASE_THEME) == 0 ? NULL : BASE_THEME;
 	reader->current->place = arena_strdup(&themes->arena, reader->path);
 	themes->list[themes->count++] = reader->current;
 	return 0;
@@ -265,7 +270,7 @@ static int inherit(const struct theme_reader *reader, const struct ini_entry *en
 		   struct error *err)
 {
 	struct arena *arena = &reader->themes->arena;
-	struct theme_definition *theme = reader->current;
+	struct theme *theme = reader->current;
 	const char *const *words = ini_words(arena, entry);
 
 	if (!theme)
@@ -277,12 +282,12 @@ static int inherit(const struct theme_reader *reader, const struct ini_entry *en
 				 entry->key);
 	if (!words[0] || words[1])
 		return error_set(err, -EINVAL, "'inherit' takes the name of one theme");
-	if (strcasecmp(words[0], theme->own.name) == 0)
+	if (strcasecmp(words[0], theme->name) == 0)
 		return 0;
 
 	/* The styles of an earlier theme of this name would hide the parent's. */
 	memset(theme->own.given, 0, sizeof(theme->own.given));
-	theme->parent = words[0];
+	theme->parent_name = words[0];
 	theme->place = arena_printf(arena, "%s:%d", entry->path, entry->line);
 	return 0;
 }
@@ -299,12 +304,12 @@ static int read_section(struct theme_reader *reader, const struct ini_section *s
 	if (is_theme && !section->name[0] && !reader->theme_file)
 		reader->current = NULL;
 
-	struct theme *theme =
+	struct palettes *palettes =
 		reader->current ? &reader->current->own : &reader->themes->adjustments;
 
 	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
 		if (is_theme ? inherit(reader, entry, err) < 0
-			     : theme_take_entry(theme, section, entry, err) < 0)
+			     : read_style(palettes, section, entry, err) < 0)
 			return ini_blame(entry, err);
 	return 0;
 }
@@ -326,43 +331,33 @@ static int read_file(struct themes *themes, const struct ini_file *file, struct 
 
 static int read_builtin(struct themes *themes, struct error *err)
 {
-	struct arena scratch = { 0 };
 	struct ini_file parsed;
-	int status = 0;
 
-	for (const struct embedded_file *file = embedded_files; status == 0 && file->path; file++) {
-		if (!ini_name_in(file->path, "themes"))
-			continue;
-		status = ini_parse(&parsed, &scratch, file->path, file->text, err);
-		if (status == 0)
-			status = read_file(themes, &parsed, err);
-	}
-	arena_free(&scratch);
-	return status;
+	for (const struct embedded_file *file = embedded_files; file->path; file++)
+		if (ini_name_in(file->path, "themes") &&
+		    (ini_parse(&parsed, &themes->arena, file->path, file->text, err) < 0 ||
+		     read_file(themes, &parsed, err) < 0))
+			return err->code;
+	return 0;
 }
 
-/* Once every file is read, so that a theme can inherit from a later one. */
-static int complete(const struct themes *themes, struct theme_definition *theme, struct error *err)
+/* Links a theme to its ancestors. This runs after all files are read, so a parent may come later.
+ */
+static int link_parents(const struct themes *themes, struct theme *theme, struct error *err)
 {
-	const struct theme_definition *line[MAX_THEMES] = { theme };
-	size_t count = 1;
-
-	for (const struct theme_definition *last = theme; last->parent; last = line[count++]) {
-		const struct theme_definition *parent = find(themes, last->parent);
+	for (size_t depth = 1; theme->parent_name; depth++) {
+		struct theme *parent = find(themes, theme->parent_name);
 
 		if (!parent) {
-			refuse_name(themes, last->parent, err);
-			return error_prefix(err, "%s", last->place);
+			refuse_name(themes, theme->parent_name, err);
+			return error_prefix(err, "%s", theme->place);
 		}
-		if (count == themes->count)
+		if (depth == themes->count)
 			return error_set(err, -ELOOP, "%s: theme '%s' inherits from itself",
-					 last->place, last->own.name);
-		line[count] = parent;
+					 theme->place, theme->name);
+		theme->parent = parent;
+		theme = parent;
 	}
-	text_copy(theme->complete.name, THEME_NAME_SIZE, theme->own.name);
-	while (count > 0)
-		theme_overlay(&theme->complete, &line[--count]->own);
-	theme_overlay(&theme->complete, &themes->adjustments);
 	return 0;
 }
 
@@ -374,7 +369,7 @@ struct themes *themes_load(const struct ini_file *user_files, struct error *err)
 	for (const struct ini_file *file = user_files; status == 0 && file && file->path; file++)
 		status = read_file(themes, file, err);
 	for (size_t i = 0; status == 0 && i < themes->count; i++)
-		status = complete(themes, themes->list[i], err);
+		status = link_parents(themes, themes->list[i], err);
 	if (status == 0)
 		return themes;
 	themes_free(themes);
@@ -391,7 +386,7 @@ void themes_free(struct themes *themes)
 
 const struct theme *themes_at(const struct themes *themes, size_t index)
 {
-	return index < themes->count ? &themes->list[index]->complete : NULL;
+	return index < themes->count ? themes->list[index] : NULL;
 }
 
 const struct theme *themes_find(const struct themes *themes, const char *name, struct error *err)
@@ -401,9 +396,9 @@ const struct theme *themes_find(const struct themes *themes, const char *name, s
 	if (!name)
 		name = no_color && no_color[0] ? BASE_THEME : "default";
 
-	const struct theme_definition *found = find(themes, name);
+	const struct theme *found = find(themes, name);
 
 	if (!found)
 		refuse_name(themes, name, err);
-	return found ? &found->complete : NULL;
+	return found;
 }

@@ -2,13 +2,11 @@
 #ifndef STALLTOP_TUI_THEME_H
 #define STALLTOP_TUI_THEME_H
 
-#include "stalltop/base/ini.h"
 #include "stalltop/tui/tui.h"
 
 #define STYLE_DEFAULT_COLOR (-1)
-#define THEME_NAME_SIZE 40
 
-/* themes/monochrome.ini says what each is for. */
+/* themes/monochrome.ini says what each role is for. */
 enum role {
 	ROLE_TEXT,
 	ROLE_STRONG,
@@ -31,7 +29,7 @@ enum role {
 	ROLE_COUNT
 };
 
-enum depth {
+enum color_depth {
 	DEPTH_MONO,
 	DEPTH_8,
 	DEPTH_256,
@@ -50,23 +48,11 @@ struct style {
 	unsigned emphasis;
 };
 
-/* A zeroed theme draws every role as plain text. */
-struct theme {
-	char name[THEME_NAME_SIZE];
-	struct style styles[DEPTH_COUNT][ROLE_COUNT];
-	bool given[DEPTH_COUNT][ROLE_COUNT];
-};
+/* Returns the style of a role. One that the theme omits at this depth comes from a lower depth. */
+struct style theme_style(const struct theme *theme, enum color_depth depth, enum role role);
 
-/* Takes one line of a [palette] section, and refuses any other. */
-int theme_take_entry(struct theme *theme, const struct ini_section *section,
-		     const struct ini_entry *entry, struct error *err);
-
-void theme_overlay(struct theme *theme, const struct theme *over); /* Copies what `over` gives. */
-
-/* A role that the theme leaves out at one depth has the style of the next lower one. */
-struct style theme_style(const struct theme *theme, enum depth depth, enum role role);
-
-/* How a role looks within the selected row. */
-struct style theme_selected_style(const struct theme *theme, enum depth depth, enum role role);
+/* Returns the style of a role within the selected row. */
+struct style theme_selected_style(const struct theme *theme, enum color_depth depth,
+				  enum role role);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -11,13 +12,16 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "input.h"
-#include "panes.h"
-#include "stalltop/base/memory.h"
 #include "ui.h"
 
-/* So that a flood of input cannot keep out signals and snapshots. */
+/* Keeps a flood of input from starving signals and snapshots. */
 #define MAX_KEYS_PER_FRAME 64
+
+struct terminal {
+	SCREEN *screen;
+	int signal_fd; /* Readable when a signal is pending. */
+	sigset_t old_mask;
+};
 
 static const int watched[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH };
 
@@ -29,7 +33,7 @@ static int watch_signals(struct terminal *terminal, struct error *err)
 	for (size_t i = 0; i < ARRAY_LENGTH(watched); i++) {
 		struct sigaction action;
 
-		/* What the parent had us ignore, as nohup does, stays ignored, apart from these. */
+		/* Signals that the parent ignored, as nohup does, stay ignored, except two. */
 		sigaction(watched[i], NULL, &action);
 		if (action.sa_handler != SIG_IGN || watched[i] == SIGWINCH || watched[i] == SIGINT)
 			sigaddset(&set, watched[i]);
@@ -47,7 +51,7 @@ static void do_nothing(int number)
 }
 
 /* With file capabilities, ncurses 6.4 still loads the user's own descriptions of terminals, and a
- * malformed one could take over the program (CVE-2023-29491). So it sees only these variables.
+ * malformed one could take over the program (CVE-2023-29491). So it gets only these variables.
  * The array is static, since another thread may be reading it. */
 static SCREEN *new_screen(void)
 {
@@ -98,15 +102,15 @@ static void follow_window_size(void)
 	clearok(curscr, true);
 }
 
-static void take_over(void)
+static void acquire_terminal(void)
 {
 	follow_window_size();
-	/* Curses alone would do this only at the next key, which by then is in the wrong form. */
+	/* Curses would restore keypad mode only after the next key, which it would then misread. */
 	keypad(stdscr, true);
 	input_report_mouse(true);
 }
 
-static void give_back(void)
+static void release_terminal(void)
 {
 	if (isendwin())
 		return;
@@ -114,11 +118,10 @@ static void give_back(void)
 	endwin();
 }
 
-static int refuse_terminal(struct terminal *terminal, const char *problem, struct error *err)
+static int refuse_terminal(const char *problem, struct error *err)
 {
 	const char *name = getenv("TERM");
 
-	terminal_close(terminal);
 	if (!name || !name[0])
 		return error_set(err, -ENOTTY, "TERM is not set; set it, or use -b for plain text");
 	return error_set(err, -ENOTTY,
@@ -126,37 +129,23 @@ static int refuse_terminal(struct terminal *terminal, const char *problem, struc
 			 problem);
 }
 
-int terminal_open(struct terminal *terminal, struct error *err)
+static int terminal_open(struct terminal *terminal, struct error *err)
 {
-	*terminal = (struct terminal){ 0 };
-	if (watch_signals(terminal, err) < 0)
-		return err->code;
 	terminal->screen = start_curses();
-	if (!terminal->screen)
+	if (!terminal->screen && getauxval(AT_SECURE))
 		return refuse_terminal(
-			terminal,
-			getauxval(AT_SECURE)
-				? "is unknown to the system, whose terminfo alone is read with file capabilities"
-				: "is unknown",
+			"is unknown to the system, whose terminfo alone is read with file capabilities",
 			err);
+	if (!terminal->screen)
+		return refuse_terminal("is unknown", err);
 	if (!tigetstr("cup"))
-		return refuse_terminal(terminal, "cannot move the cursor", err);
+		return refuse_terminal("cannot move the cursor", err);
 	input_start();
 	/* Until it has been through endwin() once, ncurses flushes after every cursor movement: a
 	 * write, and over SSH a packet, for each changed cell rather than for each frame. */
 	endwin();
-	take_over();
+	acquire_terminal();
 	return 0;
-}
-
-void terminal_close(struct terminal *terminal)
-{
-	if (terminal->screen) {
-		give_back();
-		delscreen(terminal->screen);
-	}
-	close(terminal->signal_fd);
-	pthread_sigmask(SIG_SETMASK, &terminal->old_mask, NULL);
 }
 
 /* Returns once the process has been continued. */
@@ -171,7 +160,9 @@ static void stop_process(void)
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
 }
 
-int terminal_take_signals(const struct terminal *terminal)
+/* Handles resizing, suspending and resuming. Returns the number of a signal that should end the
+ * program, or 0. */
+static int terminal_take_signals(const struct terminal *terminal)
 {
 	struct signalfd_siginfo info;
 
@@ -181,24 +172,24 @@ int terminal_take_signals(const struct terminal *terminal)
 			follow_window_size();
 			break;
 		case SIGTSTP:
-			give_back();
+			release_terminal();
 			stop_process();
 			break;
 		case SIGCONT:
-			/* After SIGSTOP the shell has reset modes that curses believes to be set.
-			 */
-			give_back();
+			/* After a SIGSTOP, the shell has reset the terminal's modes. */
+			release_terminal();
 			break;
 		default:
 			return (int)info.ssi_signo;
 		}
 	}
 	if (isendwin())
-		take_over();
+		acquire_terminal();
 	return 0;
 }
 
-bool terminal_input_ended(void)
+/* Tells end of file from waiting keys, after poll() has reported standard input. */
+static bool terminal_input_ended(void)
 {
 	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
 	int waiting = 0;
@@ -222,19 +213,17 @@ enum {
 /* Returns whether more may be waiting inside curses, where poll() cannot see it. */
 static bool take_keys(struct ui *ui)
 {
-	struct input input;
-
 	for (int i = 0; i < MAX_KEYS_PER_FRAME; i++) {
-		if (ui->quit || !input_read(&input))
+		if (ui->quit || !input_read(&ui->input))
 			return false;
-		ui_input(ui, input);
+		ui_handle_input(ui);
 	}
 	return true;
 }
 
-static int run_loop(struct ui *ui, const struct terminal *terminal,
-		    const struct tui_options *options, struct error *err)
+static int run_loop(struct ui *ui, const struct terminal *terminal, struct error *err)
 {
+	const struct tui_options *options = ui->options;
 	struct pollfd watches[WATCH_COUNT] = {
 		[WATCH_INPUT] = { .fd = STDIN_FILENO, .events = POLLIN },
 		[WATCH_OUTPUT] = { .fd = STDOUT_FILENO }, /* Only for a hang-up. */
@@ -280,16 +269,24 @@ static int run_loop(struct ui *ui, const struct terminal *terminal,
 
 int tui_run(const struct tui_options *options, struct error *err)
 {
-	struct terminal terminal;
+	struct terminal terminal = { 0 };
 	struct ui ui;
 
-	if (terminal_open(&terminal, err) < 0)
+	if (watch_signals(&terminal, err) < 0)
 		return err->code;
-	ui_init(&ui, options);
 
-	const int status = run_loop(&ui, &terminal, options, err);
+	int status = terminal_open(&terminal, err);
 
-	ui_finish(&ui);
-	terminal_close(&terminal);
+	if (status == 0) {
+		ui_init(&ui, options);
+		status = run_loop(&ui, &terminal, err);
+		ui_finish(&ui);
+	}
+	if (terminal.screen) {
+		release_terminal();
+		delscreen(terminal.screen);
+	}
+	close(terminal.signal_fd);
+	pthread_sigmask(SIG_SETMASK, &terminal.old_mask, NULL);
 	return status;
 }

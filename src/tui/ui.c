@@ -1,19 +1,15 @@
 /* Draws the stack of panes and the key bar, and dispatches input to the top pane. */
 #include "ui.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
+#include <time.h>
 
-#include "layout.h"
 #include "panes.h"
-#include "stalltop/base/text.h"
+#include "stalltop/base/clock.h"
 
-#define WHEEL_LINES 3
-#define FAR_LINES (1 << 24)
 #define FOOTER_MIN_WIDTH 32
 #define KEY_BAR_MIN_LINES 4
-#define MAX_BUTTONS 24
-#define CROWDED_MAX_WIDTH 80 /* Up to here, buttons move closer together rather than go. */
+#define CROWDED_MAX_WIDTH 80 /* Up to this width, crowded buttons move closer together. */
 
 static void mention_warnings(struct ui *ui)
 {
@@ -44,9 +40,10 @@ void ui_init(struct ui *ui, const struct tui_options *options)
 void ui_finish(struct ui *ui)
 {
 	while (ui->top)
-		ui_pop(ui);
+		ui_close_pane(ui);
 	view_state_finish(&ui->state);
 	message_log_release(&ui->message_log);
+	arena_free(&ui->scratch);
 }
 
 void ui_set_theme(struct ui *ui, const struct theme *theme)
@@ -56,21 +53,24 @@ void ui_set_theme(struct ui *ui, const struct theme *theme)
 	ui->theme = theme;
 }
 
-void ui_push(struct ui *ui, struct pane *pane)
+void *ui_open_pane(struct ui *ui, const struct pane_ops *ops, size_t size)
 {
-	pane->below = ui->top;
+	struct pane *pane = xcalloc(1, size);
+
+	*pane = (struct pane){ .ops = ops, .below = ui->top };
 	ui->top = pane;
-	ui->target_count = 0;
+	ui->button_count = 0;
+	return pane;
 }
 
-void ui_pop(struct ui *ui)
+void ui_close_pane(struct ui *ui)
 {
 	struct pane *pane = ui->top;
 
-	ui->top = pane->below;
-	ui->target_count = 0;
 	if (pane->ops->release)
-		pane->ops->release(pane, ui);
+		pane->ops->release(ui);
+	ui->top = pane->below;
+	ui->button_count = 0;
 	free(pane);
 }
 
@@ -93,6 +93,33 @@ void ui_report(struct ui *ui, const char *format, ...)
 	message_log_add(&ui->message_log, ui->message);
 }
 
+const char *ui_format(struct ui *ui, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	const char *text = arena_vprintf(&ui->scratch, format, arguments);
+
+	va_end(arguments);
+	return text;
+}
+
+const char *ui_format_time(struct ui *ui, uint64_t wall_time_ns, enum time_form form)
+{
+	const time_t seconds = (time_t)(wall_time_ns / NS_PER_S);
+	struct tm local;
+	char text[40];
+
+	if (!localtime_r(&seconds, &local) || !strftime(text, sizeof(text),
+							form == TIME_IN_FULL   ? "%F %T %Z"
+							: form == TIME_OF_YEAR ? "%m-%d %R"
+									       : "%T",
+							&local))
+		return "-";
+	return arena_strdup(&ui->scratch, text);
+}
+
 bool ui_refuse_in_replay(struct ui *ui, const char *what)
 {
 	if (ui->player.playback)
@@ -100,48 +127,23 @@ bool ui_refuse_in_replay(struct ui *ui, const char *what)
 	return ui->player.playback != NULL;
 }
 
-void ui_add_target(struct ui *ui, int start_x, const struct painter *painter, int key)
+void ui_add_button(struct ui *ui, int start_x, const struct painter *painter, int key)
 {
-	if (ui->target_count < UI_MAX_TARGETS)
-		ui->targets[ui->target_count++] =
-			(struct target){ { start_x, painter->y, painter->x - start_x, 1 }, key };
+	if (ui->button_count < UI_MAX_BUTTONS)
+		ui->buttons[ui->button_count++] =
+			(struct button){ { start_x, painter->y, painter->x - start_x, 1 }, key };
 }
 
-void ui_quit(struct ui *ui, int key)
+void ui_quit(struct ui *ui)
 {
-	(void)key;
 	ui->quit = true;
 }
 
-void ui_close_pane(struct ui *ui, int key)
+static int button_width(struct ui *ui, const struct action *action, int gap)
 {
-	(void)key;
-	ui_pop(ui);
-}
+	const char *name = input_key_name(action->keys[0], &ui->scratch);
 
-int ui_movement(int key, int page)
-{
-	const struct {
-		int back, forward, lines;
-	} moves[] = {
-		{ KEY_UP, KEY_DOWN, 1 },
-		{ KEY_WHEEL_UP, KEY_WHEEL_DOWN, WHEEL_LINES },
-		{ KEY_PPAGE, KEY_NPAGE, max_int(page, 1) },
-		{ KEY_HOME, KEY_END, FAR_LINES },
-	};
-
-	for (size_t i = 0; i < ARRAY_LENGTH(moves); i++)
-		if (key == moves[i].back || key == moves[i].forward)
-			return key == moves[i].back ? -moves[i].lines : moves[i].lines;
-	return 0;
-}
-
-static int button_width(const struct action *action, int gap)
-{
-	char name[KEY_NAME_SIZE];
-
-	return text_width(input_key_name(action->keys[0], name)) + text_width(action->label) + 1 +
-	       gap;
+	return text_width(name) + 1 + text_width(action->label) + gap;
 }
 
 static bool takes_replay_keys(const struct ui *ui)
@@ -155,21 +157,23 @@ static bool is_offered(const struct ui *ui, const struct action *action)
 	       (action->run != signal_menu_open || !(ui->options->readonly || ui->player.playback));
 }
 
-/* Those of a replay come after the pane's first, which is the help. Returns how many. */
-static size_t list_buttons(const struct ui *ui, struct action buttons[static MAX_BUTTONS])
+/* Lists the actions for the key bar, and returns their number. A replay's actions come after the
+ * pane's first one, which is the help. */
+static size_t list_buttons(const struct ui *ui, struct action buttons[static UI_MAX_BUTTONS])
 {
 	size_t count = 0;
 
 	for (const struct action *action = ui->top->ops->actions; action->run; action++) {
-		if (is_offered(ui, action) && count < MAX_BUTTONS)
+		if (is_offered(ui, action) && count < UI_MAX_BUTTONS)
 			buttons[count++] = *action;
 		if (action != ui->top->ops->actions || !takes_replay_keys(ui))
 			continue;
 		for (const struct action *extra = replay_actions; extra->run; extra++) {
 			const bool steps = extra->keys[0] == ',' || extra->keys[0] == '.';
 
-			/* Any more would push out the button that closes a pane. */
-			if (!extra->label || count == MAX_BUTTONS || (ui->top->below && !steps))
+			/* Above the table, more buttons would push out the one that closes the
+			 * pane. */
+			if (!extra->label || count == UI_MAX_BUTTONS || (ui->top->below && !steps))
 				continue;
 			buttons[count] = *extra;
 			if (extra->keys[0] == ' ' && ui->player.playing)
@@ -180,47 +184,33 @@ static size_t list_buttons(const struct ui *ui, struct action buttons[static MAX
 	return count;
 }
 
-/* The others make room for Enter, and for the last button, which is the way out. */
-static int width_reserved_after(const struct action *buttons, size_t index, size_t count, int gap)
+static void draw_buttons(struct ui *ui, struct painter *painter)
 {
-	int width = 0;
-
-	for (size_t i = index + 1; i < count; i++)
-		if (i + 1 == count || buttons[i].keys[0] == KEY_ENTER)
-			width += button_width(&buttons[i], gap);
-	return width;
-}
-
-static int gap_between(const struct action *buttons, size_t count, int room)
-{
-	int width = -2;
+	struct action buttons[UI_MAX_BUTTONS];
+	const size_t count = list_buttons(ui, buttons);
+	const int room = painter_room(painter);
+	int total = -2;
 
 	for (size_t i = 0; i < count; i++)
-		width += button_width(&buttons[i], 2);
-	return width > room && room <= CROWDED_MAX_WIDTH ? 1 : 2;
-}
+		total += button_width(ui, &buttons[i], 2);
 
-static void draw_buttons(struct ui *ui, struct painter painter)
-{
-	struct action buttons[MAX_BUTTONS];
-	const size_t count = list_buttons(ui, buttons);
-	const int gap = gap_between(buttons, count, painter_room(&painter));
+	const int gap = total > room && room <= CROWDED_MAX_WIDTH ? 1 : 2;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct action *action = &buttons[i];
-		const int start = painter.x;
-		char name[KEY_NAME_SIZE];
+		const int start = painter->x;
+		int needed = button_width(ui, &buttons[i], 0);
 
-		if (button_width(action, 0) + width_reserved_after(buttons, i, count, gap) >
-		    painter_room(&painter))
+		/* Leave room for Enter, and for the last button, which quits or closes the pane. */
+		for (size_t later = i + 1; later < count; later++)
+			if (later + 1 == count || buttons[later].keys[0] == KEY_ENTER)
+				needed += button_width(ui, &buttons[later], gap);
+		if (needed > painter_room(painter))
 			continue;
-		painter_text(&painter, ROLE_KEY, input_key_name(action->keys[0], name));
-		painter_printf(&painter, ROLE_KEY_LABEL, " %s", action->label);
-		ui_add_target(ui, start, &painter, action->keys[0]);
-		painter_take(&painter, gap);
+		painter_text(painter, ROLE_KEY, input_key_name(buttons[i].keys[0], &ui->scratch));
+		painter_printf(painter, ROLE_KEY_LABEL, " %s", buttons[i].label);
+		ui_add_button(ui, start, painter, buttons[i].keys[0]);
+		painter_take(painter, gap);
 	}
-	if (ui->top->ops->draw_status)
-		ui->top->ops->draw_status(ui->top, &painter);
 }
 
 static void draw_key_bar(struct ui *ui, struct painter painter)
@@ -231,23 +221,17 @@ static void draw_key_bar(struct ui *ui, struct painter painter)
 		int width = painter_room(&painter);
 
 		for (const struct action *action = ops->actions; action->run; action++)
-			width -= action->label ? button_width(action, 2) : 0;
-		ops->draw_footer(ui->top, ui,
-				 painter_take(&painter, max_int(width, FOOTER_MIN_WIDTH)));
+			width -= action->label ? button_width(ui, action, 2) : 0;
+		ops->draw_footer(ui, painter_take(&painter, max_int(width, FOOTER_MIN_WIDTH)));
 		painter_take(&painter, 2);
 	}
-	draw_buttons(ui, painter);
+	draw_buttons(ui, &painter);
+	if (ops->shows_position && ui->top->scroll.length > ui->top->scroll.height)
+		painter_right(&painter, ROLE_MUTED, text_pane_position(ui));
 }
 
-static void draw_panes(struct pane *pane, struct ui *ui, struct area body)
-{
-	if (!pane->ops->opaque)
-		draw_panes(pane->below, ui, body);
-	if (pane->ops->draw)
-		pane->ops->draw(pane, ui, body);
-}
-
-/* At the bottom, and wrapped if a third of the area holds it. Returns the lines used. */
+/* Draws at the bottom, wrapped if that takes at most a third of the area. Returns the lines used.
+ */
 static int draw_message(struct ui *ui, struct area body)
 {
 	const char *warning = ui->player.playback && !ui->message[0]
@@ -259,21 +243,20 @@ static int draw_message(struct ui *ui, struct area body)
 	if (!ui->message[0] || body.height < 1)
 		return 0;
 
-	const int lines = painter_paragraph((struct area){ .width = body.width }, 0, ROLE_WARNING,
-					    ui->message);
-	struct painter painter = painter_at(body, body.height - 1);
+	const int lines = painter_count_lines(body.width, ui->message);
 
 	if (lines > 1 && lines <= body.height / 3)
 		return painter_paragraph(body, body.height - lines, ROLE_WARNING, ui->message);
-	painter_text(&painter, ROLE_WARNING, ui->message);
+	painter_line(body, body.height - 1, ROLE_WARNING, ui->message);
 	return 1;
 }
 
-static const struct pane *background_of(const struct pane *pane)
+static void draw_frozen(struct ui *ui, struct painter painter)
 {
-	while (!pane->ops->opaque)
-		pane = pane->below;
-	return pane;
+	painter_fill(painter, ROLE_SORTED);
+	painter_printf(&painter, ROLE_SORTED, " FROZEN at %s. Z resumes%s.",
+		       ui_format_time(ui, ui->state.table->snapshot->wall_time_ns, TIME_OF_DAY),
+		       ui->state.lacks_data ? ", and collects what this view lacks" : "");
 }
 
 void ui_draw(struct ui *ui)
@@ -281,20 +264,24 @@ void ui_draw(struct ui *ui)
 	const struct area screen = { 0, 0, COLS, LINES };
 	const bool has_key_bar = LINES >= KEY_BAR_MIN_LINES || ui->top->ops->draw_footer;
 	struct area body = { 0, 0, COLS, LINES - has_key_bar };
+	struct pane *visible = ui->top->ops->draw ? ui->top : ui->top->below;
 
 	erase();
-	ui->target_count = 0;
+	arena_free(&ui->scratch);
+	ui->button_count = 0;
 	ui->cursor_shown = false;
 	if (ui->state.table)
 		message_log_add_notes(&ui->message_log, ui->state.table->snapshot);
-	if (ui->state.frozen)
-		body = area_below(body, header_draw_frozen(ui, body));
-	if (ui->player.playback && background_of(ui->top)->ops->replays)
-		body = area_below(body, timeline_draw(ui, body));
-	if (!background_of(ui->top)->ops->hides_header)
+	if (ui->state.frozen) {
+		draw_frozen(ui, painter_at(body, 0));
+		body = area_below(body, 1);
+	}
+	if (ui->player.playback && visible->ops->replays)
+		body = area_below(body, replay_draw_timeline(ui, body));
+	if (!visible->ops->hides_header)
 		body = area_below(body, header_draw(ui, body));
 	body.height -= draw_message(ui, body);
-	draw_panes(ui->top, ui, body);
+	visible->ops->draw(visible, ui, body);
 	if (has_key_bar)
 		draw_key_bar(ui, painter_at(screen, LINES - 1));
 	leaveok(stdscr, !ui->cursor_shown);
@@ -304,12 +291,12 @@ void ui_draw(struct ui *ui)
 	curs_set(ui->cursor_shown);
 }
 
-static bool run_action(struct ui *ui, const struct action *actions, int key)
+static bool run_action(struct ui *ui, const struct action *actions)
 {
 	for (const struct action *action = actions; action->run; action++) {
 		for (size_t i = 0; i < ACTION_MAX_KEYS; i++) {
-			if (action->keys[i] == key) {
-				action->run(ui, key);
+			if (action->keys[i] == ui->input.key) {
+				action->run(ui);
 				return true;
 			}
 		}
@@ -317,21 +304,21 @@ static bool run_action(struct ui *ui, const struct action *actions, int key)
 	return false;
 }
 
-void ui_input(struct ui *ui, struct input input)
+void ui_handle_input(struct ui *ui)
 {
-	if (input.key == KEY_IGNORED)
+	struct input *input = &ui->input;
+
+	if (input->key == KEY_IGNORED)
 		return;
-	for (size_t i = 0; input.key == KEY_CLICK && i < ui->target_count; i++)
-		if (area_contains(ui->targets[i].area, input.x, input.y))
-			input.key = ui->targets[i].key;
+	for (size_t i = 0; input->key == KEY_CLICK && i < ui->button_count; i++)
+		if (area_contains(ui->buttons[i].area, input->x, input->y))
+			input->key = ui->buttons[i].key;
 	ui->message[0] = '\0';
 	if (takes_replay_keys(ui) &&
-	    (input.key == KEY_CLICK ? timeline_click(ui, input.x, input.y)
-				    : run_action(ui, replay_actions, input.key)))
+	    (input->key == KEY_CLICK ? replay_click(ui) : run_action(ui, replay_actions)))
 		return;
-	if (!run_action(ui, ui->top->ops->actions, input.key) &&
-	    !ui->top->ops->input(ui->top, ui, &input))
-		run_action(ui, global_actions, input.key);
+	if (!run_action(ui, ui->top->ops->actions) && !ui->top->ops->input(ui->top, ui))
+		run_action(ui, global_actions);
 	if (ui->player.playback)
 		player_follow_query(&ui->player);
 }

@@ -6,55 +6,9 @@
 #include "layout.h"
 #include "stalltop/base/text.h"
 
-static void copy_cells(struct inspection *inspection, const struct frame *frame,
-		       const struct frame_row *row)
-{
-	size_t count = 0;
+#define ROWS_CHECKED 8 /* This many unsupported cells make a column unsupported. */
 
-	while (catalog_column(inspection->catalog, count))
-		count++;
-	inspection->cells = arena_alloc(&inspection->arena, count * sizeof(struct cell));
-	for (size_t i = 0; i < count; i++) {
-		struct cell *cell = &inspection->cells[i];
-
-		*cell = frame_cell(frame, row, catalog_column(inspection->catalog, i));
-		cell->text = arena_strdup(&inspection->arena, cell->text);
-	}
-}
-
-void inspection_take(struct inspection *inspection, const struct frame *frame,
-		     const struct frame_row *row)
-{
-	inspection_release(inspection);
-	inspection->kind = row->id.kind;
-	inspection->row = row->id;
-	inspection->id = row->id.task;
-	inspection->summed = row->task ? row->task->summed : 0;
-	inspection->presence = row->exited ? PRESENCE_EXITED : PRESENCE_LIVE;
-	inspection->low_ipc = row->low_ipc;
-	inspection->catalog = metrics_catalog(frame->metrics);
-	inspection->snapshot = snapshot_retain(frame->snapshot);
-	copy_cells(inspection, frame, row);
-	frame_diagnose(frame, row, &inspection->diagnosis);
-	frame_trend(frame, row, &inspection->trend);
-}
-
-void inspection_update(struct inspection *inspection, const struct frame *frame)
-{
-	const struct frame_row *row = frame_find(frame, &inspection->row);
-
-	if (!inspection->snapshot || inspection->presence == PRESENCE_EXITED)
-		return;
-	/* The interval in which a task exits says less than the last whole one. */
-	if (!row)
-		inspection->presence = PRESENCE_MISSING;
-	else if (row->exited)
-		inspection->presence = PRESENCE_EXITED;
-	else
-		inspection_take(inspection, frame, row);
-}
-
-void inspection_release(struct inspection *inspection)
+static void release_inspection(struct inspection *inspection)
 {
 	if (!inspection->snapshot)
 		return;
@@ -64,17 +18,46 @@ void inspection_release(struct inspection *inspection)
 	*inspection = (struct inspection){ 0 };
 }
 
-bool inspection_has_pending(const struct inspection *inspection)
+static void inspect_row(struct view_state *state, const struct frame_row *row)
 {
-	const struct diagnosis *diagnosis = &inspection->diagnosis;
-	const struct column *verdict = catalog_key_columns(inspection->catalog)->verdict;
-	bool pending = inspection_cell(inspection, verdict)->value.quality == QUALITY_PENDING;
+	struct inspection *inspection = &state->inspection;
+	const struct frame *frame = state->table->frame;
+	size_t count = 0;
 
-	for (size_t i = 0; i < diagnosis->node_count; i++)
-		pending |= diagnosis->nodes[i].share.quality == QUALITY_PENDING;
-	for (size_t i = 0; i < diagnosis->cache_level_count; i++)
-		pending |= diagnosis->levels[i].mpki.quality == QUALITY_PENDING;
-	return pending;
+	release_inspection(inspection);
+	inspection->row = row->id;
+	inspection->summed = row->task ? row->task->summed : 0;
+	inspection->presence = row->exited ? PRESENCE_EXITED : PRESENCE_LIVE;
+	inspection->low_ipc = row->low_ipc;
+	inspection->snapshot = snapshot_retain(frame->snapshot);
+	frame_diagnose(frame, row, &inspection->diagnosis);
+	frame_trend(frame, row, &inspection->trend);
+
+	while (catalog_column(state->catalog, count))
+		count++;
+	inspection->cells = arena_alloc(&inspection->arena, count * sizeof(struct cell));
+	for (size_t i = 0; i < count; i++) {
+		struct cell *cell = &inspection->cells[i];
+
+		*cell = frame_cell(frame, row, catalog_column(state->catalog, i));
+		cell->text = arena_strdup(&inspection->arena, cell->text);
+	}
+}
+
+/* A task that has exited keeps its last whole interval, which says more than a partial one. */
+static void update_inspection(struct view_state *state)
+{
+	struct inspection *inspection = &state->inspection;
+	const struct frame_row *row = frame_find(state->table->frame, &inspection->row);
+
+	if (!inspection->snapshot || inspection->presence == PRESENCE_EXITED)
+		return;
+	if (!row)
+		inspection->presence = PRESENCE_MISSING;
+	else if (row->exited)
+		inspection->presence = PRESENCE_EXITED;
+	else
+		inspect_row(state, row);
 }
 
 size_t view_state_end_of_figures(const struct table *table)
@@ -87,7 +70,7 @@ size_t view_state_end_of_figures(const struct table *table)
 	return place;
 }
 
-/* The column's index in the table, or else the number of columns. */
+/* Returns the column's index in the table, or the number of columns if it is not there. */
 static size_t index_in_table(const struct table *table, const struct column *column)
 {
 	size_t index = 0;
@@ -102,7 +85,7 @@ static const struct column *original_of(const struct column *column)
 	return column->original ? column->original : column;
 }
 
-/* A name and a command line take each other's place, under one title. NULL if it is not shown. */
+/* Returns the table's column that stands for `wanted`, or NULL. */
 static const struct column *shown_for(const struct table *table, const struct column *wanted)
 {
 	if (index_in_table(table, wanted) < table->column_count)
@@ -111,6 +94,7 @@ static const struct column *shown_for(const struct table *table, const struct co
 	for (size_t i = 0; i < table->column_count; i++)
 		if (original_of(table->columns[i]) == original_of(wanted))
 			return table->columns[i];
+	/* The name and the command line replace each other, under one title. */
 	for (size_t i = 0; wanted->stretches && i < table->column_count; i++)
 		if (strcmp(table->columns[i]->title, wanted->title) == 0)
 			return table->columns[i];
@@ -122,7 +106,8 @@ static void list_columns(struct view_state *state)
 	const struct table *table = state->table;
 	const struct column *sort = table->sort;
 	const struct column *shown = shown_for(table, sort);
-	const size_t place = view_state_end_of_figures(table); /* If the screen lacks it. */
+	const size_t place =
+		view_state_end_of_figures(table); /* For a sort column that it lacks. */
 
 	state->sorted = shown ? shown : sort;
 	state->column_count = 0;
@@ -134,7 +119,7 @@ static void list_columns(struct view_state *state)
 	}
 }
 
-static void follow_task(struct view_state *state)
+static void find_selection(struct view_state *state)
 {
 	const struct table *table = state->table;
 	const int count = view_state_row_count(state);
@@ -161,7 +146,7 @@ static void fetch_table(struct view_state *state)
 	state->table = frame ? table_new(frame, &state->query) : NULL;
 	if (state->table)
 		list_columns(state);
-	follow_task(state);
+	find_selection(state);
 	query_demand(&state->query, state->analysis, &state->demand);
 	if (state->source)
 		state->source->set_demand(state->source, &state->demand);
@@ -183,7 +168,7 @@ void view_state_init(struct view_state *state, const struct tui_options *options
 
 void view_state_finish(struct view_state *state)
 {
-	inspection_release(&state->inspection);
+	release_inspection(&state->inspection);
 	table_free(state->table);
 }
 
@@ -202,45 +187,6 @@ void view_state_apply(struct view_state *state)
 	state->source->hurry(state->source);
 }
 
-void view_state_set_columns(struct view_state *state, const struct column *const *columns,
-			    size_t count)
-{
-	struct query *query = &state->query;
-
-	for (size_t i = 0; i < count; i++)
-		query->columns[i] = columns[i];
-	query->column_count = count;
-	query->user_column = USER_COLUMN_AS_LISTED;
-	state->custom = (struct custom_columns){ count, query->view };
-	view_state_apply(state);
-}
-
-void view_state_set_frozen(struct view_state *state, bool frozen)
-{
-	state->frozen = frozen;
-	state->lacks_data = false;
-	/* The snapshot that has waited is as old as the freeze. */
-	if (!frozen && view_state_refresh(state))
-		state->source->hurry(state->source);
-}
-
-bool view_state_follow(struct view_state *state)
-{
-	const struct row *row = view_state_selected(state);
-
-	if (!row)
-		return false;
-	if (row->source->id.kind == ROW_TASK)
-		snprintf(state->followed, sizeof(state->followed), "%s (%d)", row->source->name,
-			 (int)row_id_number(&row->source->id));
-	else
-		text_copy(state->followed, sizeof(state->followed), row->source->name);
-	view_state_select(state, state->position);
-	state->query.cursor.follow = true;
-	view_state_apply(state);
-	return true;
-}
-
 /* The rows of one view are not those of another. */
 static void unpin_if_view_changes(struct view_state *state)
 {
@@ -256,7 +202,7 @@ void view_state_show(struct view_state *state, const struct snapshot *snapshot)
 	query_apply(&state->query, state->analysis);
 	analysis_advance(state->analysis, snapshot);
 	fetch_table(state);
-	inspection_update(&state->inspection, state->table->frame);
+	update_inspection(state);
 }
 
 bool view_state_refresh(struct view_state *state)
@@ -277,28 +223,17 @@ void view_state_forget(struct view_state *state)
 	analysis_reset(state->analysis);
 	query_apply(&state->query, state->analysis);
 	state->table = NULL;
-	/* Earlier on, a task that has exited is alive again. */
+	/* A task that has exited may be alive in an earlier sample. */
 	state->inspection.presence = PRESENCE_MISSING;
 }
 
-static void apply_order(struct view_state *state)
+void view_state_sort_by(struct view_state *state, const struct column *column, bool reverse)
 {
+	state->query.sort = column;
+	state->query.reverse = reverse;
 	if (!state->query.cursor.follow)
 		view_state_unpin(state);
 	view_state_apply(state);
-}
-
-void view_state_sort_by(struct view_state *state, const struct column *column)
-{
-	state->query.sort = column;
-	state->query.reverse = false;
-	apply_order(state);
-}
-
-void view_state_reverse(struct view_state *state)
-{
-	state->query.reverse = !state->query.reverse;
-	apply_order(state);
 }
 
 int view_state_row_count(const struct view_state *state)
@@ -316,6 +251,28 @@ struct cell view_state_cell(const struct view_state *state, const struct row *ro
 	return frame_cell(state->table->frame, row->source, column);
 }
 
+bool view_state_is_unsupported(const struct view_state *state, const struct column *column)
+{
+	const struct table *table = state->table;
+	/* If no row is listed, any tasks of the frame serve as examples. */
+	const size_t count = table->row_count > 0 ? table->row_count : table->frame->tasks.count;
+	struct needs needs = { 0 };
+	size_t checked = 0;
+
+	metrics_column_needs(state->metrics, column, &needs);
+	if (needs.figures & figures_with(ONLY_IF_LIMITED))
+		return false;
+	for (size_t i = 0; i < count && checked < ROWS_CHECKED; i++) {
+		const struct frame_row *row =
+			table->row_count > 0 ? table->rows[i].source : &table->frame->tasks.list[i];
+
+		if (frame_cell(table->frame, row, column).value.quality != QUALITY_UNSUPPORTED)
+			return false;
+		checked += row->id.kind != ROW_SUM; /* A sum lacks many figures that a task has. */
+	}
+	return checked > 0;
+}
+
 const struct row *view_state_selected(const struct view_state *state)
 {
 	if (state->position >= view_state_row_count(state))
@@ -323,10 +280,9 @@ const struct row *view_state_selected(const struct view_state *state)
 
 	const struct row *row = &state->table->rows[state->position];
 
-	return !state->pinned ||
-			       row_id_compare(&row->source->id, &state->query.cursor.selected) == 0
-		       ? row
-		       : NULL;
+	if (state->pinned && row_id_compare(&row->source->id, &state->query.cursor.selected) != 0)
+		return NULL;
+	return row;
 }
 
 void view_state_select(struct view_state *state, int position)
@@ -349,17 +305,16 @@ void view_state_unpin(struct view_state *state)
 	state->query.cursor.selected = (struct row_id){ 0 };
 	state->query.cursor.follow = false;
 	state->pinned = false;
-	follow_task(state);
+	find_selection(state);
 }
 
 bool view_state_inspect(struct view_state *state)
 {
-	/* Rows of a view that is on its way out will be in no further snapshot. */
+	/* Just after a change of view, the old rows will be in no further snapshot. */
 	if (!view_state_selected(state) || state->table->view != state->query.view)
 		return false;
 	view_state_select(state, state->position);
-	inspection_take(&state->inspection, state->table->frame,
-			view_state_selected(state)->source);
+	inspect_row(state, view_state_selected(state)->source);
 	state->query.cursor.inspected = state->query.cursor.selected;
 	view_state_apply(state);
 	return true;
@@ -367,7 +322,7 @@ bool view_state_inspect(struct view_state *state)
 
 void view_state_end_inspection(struct view_state *state)
 {
-	inspection_release(&state->inspection);
+	release_inspection(&state->inspection);
 	state->query.cursor.inspected = (struct row_id){ 0 };
 	view_state_apply(state);
 }
@@ -408,27 +363,4 @@ void view_state_leave_cgroup(struct view_state *state)
 	state->query.cursor.follow = false;
 	state->pinned = true;
 	view_state_apply(state);
-}
-
-bool view_state_on_culprit(const struct view_state *state)
-{
-	const struct row *row = view_state_selected(state);
-
-	return row && state->table->summary.alarming &&
-	       row_id_compare(&row->source->id, &state->table->summary.culprit) == 0;
-}
-
-bool view_state_find(struct view_state *state, int start, int step)
-{
-	const int count = view_state_row_count(state);
-
-	for (int i = 0; i < count; i++) {
-		const int position = (start + i * step + count) % count;
-
-		if (row_contains(state->table->rows[position].source, state->search)) {
-			view_state_select(state, position);
-			return true;
-		}
-	}
-	return false;
 }

@@ -11,16 +11,15 @@
 struct theme;
 struct themes;
 
-/* The built-in themes and those of `user_files`, which may be NULL, end with a NULL path and are
- * not kept. A file themes/NAME.ini is a theme. In any other, [palette] sections belong to the last
- * [theme NAME], or to every theme before the first and after a bare [theme]; other sections are
- * skipped. Needs no terminal.
- */
+/* Loads the built-in themes and those in `user_files`, which is NULL or ends with a NULL path, and
+ * is not kept. A file themes/NAME.ini is one theme. In other files, a [palette] section belongs to
+ * the preceding [theme NAME], or to every theme if there is none or it has no name. Other sections
+ * are skipped. Returns NULL on failure. */
 struct themes *themes_load(const struct ini_file *user_files, struct error *err);
 void themes_free(struct themes *themes); /* Accepts NULL. */
 
-/* In any letter case. NULL asks for the default, which is monochrome if NO_COLOR is set. On failure
- * it returns NULL, and `err` lists the themes. */
+/* Finds a theme by name, ignoring case. A NULL name gives the default, which is monochrome if
+ * NO_COLOR is set. Returns NULL for an unknown name, and `err` then lists the themes. */
 const struct theme *themes_find(const struct themes *themes, const char *name, struct error *err);
 const struct theme *themes_at(const struct themes *themes, size_t index); /* NULL past the end. */
 const char *theme_name(const struct theme *theme);
@@ -36,16 +35,16 @@ struct tui_options {
 	struct playback *playback; /* A recording to browse, in place of `source`. */
 	size_t first_sample;	   /* Of the recording. */
 	struct analysis *analysis; /* The query has been applied to it. */
-	const struct query *query; /* The one that the table starts with. */
+	const struct query *query; /* The query to start with. */
 	const struct themes *themes;
-	const struct theme *theme; /* The one of them that it starts with. */
-	unsigned long refreshes;   /* Leave after this many; 0 is never. */
-	struct child *child;	   /* Leave when it has exited; may be NULL. */
+	const struct theme *theme; /* The theme to start with. */
+	unsigned long refreshes;   /* Quit after this many. 0 means no limit. */
+	struct child *child;	   /* Quit when it has exited. May be NULL. */
 	bool readonly;		   /* No signal may be sent. */
 	tui_saver *save;
 	void *save_context;
-	struct notes warnings; /* From before the screen opened. */
-	struct notes notes;    /* Likewise, but these are shown at once. */
+	struct notes warnings; /* Startup warnings, which the key `e` lists. */
+	struct notes notes;    /* Startup notes, which are shown at once. */
 };
 
 /* Runs until the user quits, a signal asks it to or the terminal goes away, and restores the

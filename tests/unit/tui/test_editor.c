@@ -7,7 +7,7 @@
 static void type(struct editor *editor, const char *text)
 {
 	while (*text)
-		editor_insert(editor, (unsigned char)*text++);
+		editor_handle_key(editor, (unsigned char)*text++);
 }
 
 TEST(text_goes_in_at_the_cursor)
@@ -15,12 +15,12 @@ TEST(text_goes_in_at_the_cursor)
 	struct editor editor = { 0 };
 
 	type(&editor, "ngnx");
-	editor_apply(&editor, EDIT_LEFT);
-	editor_apply(&editor, EDIT_LEFT);
+	editor_handle_key(&editor, KEY_LEFT);
+	editor_handle_key(&editor, KEY_LEFT);
 	type(&editor, "i");
-	editor_apply(&editor, EDIT_HOME);
+	editor_handle_key(&editor, KEY_HOME);
 	type(&editor, "<");
-	editor_apply(&editor, EDIT_END);
+	editor_handle_key(&editor, KEY_END);
 	type(&editor, ">");
 	assert_string_equal(editor.text, "<nginx>");
 }
@@ -30,10 +30,10 @@ TEST(erasing_takes_whole_characters)
 	struct editor editor = { 0 };
 
 	type(&editor, "é日本😀");
-	editor_apply(&editor, EDIT_ERASE_BEFORE);
-	editor_apply(&editor, EDIT_HOME);
-	editor_apply(&editor, EDIT_RIGHT);
-	editor_apply(&editor, EDIT_ERASE_UNDER);
+	editor_handle_key(&editor, KEY_BACKSPACE);
+	editor_handle_key(&editor, KEY_HOME);
+	editor_handle_key(&editor, KEY_RIGHT);
+	editor_handle_key(&editor, KEY_DC);
 	assert_string_equal(editor.text, "é本");
 }
 
@@ -42,22 +42,26 @@ TEST(words_and_either_side_of_the_cursor_can_be_erased)
 	struct editor editor;
 
 	editor_set(&editor, "one two three  ");
-	editor_apply(&editor, EDIT_ERASE_WORD);
+	editor_handle_key(&editor, KEY_CONTROL('W'));
 	assert_string_equal(editor.text, "one two ");
 	editor.cursor = 5;
-	editor_apply(&editor, EDIT_ERASE_TO_END);
+	editor_handle_key(&editor, KEY_CONTROL('K'));
 	assert_string_equal(editor.text, "one t");
-	editor_apply(&editor, EDIT_LEFT);
-	editor_apply(&editor, EDIT_ERASE_TO_START);
+	editor_handle_key(&editor, KEY_LEFT);
+	editor_handle_key(&editor, KEY_CONTROL('U'));
 	assert_string_equal(editor.text, "t");
 }
 
 TEST(every_edit_is_harmless_on_an_empty_line)
 {
-	for (enum edit edit = EDIT_LEFT; edit <= EDIT_ERASE_TO_END; edit++) {
+	const int keys[] = { KEY_LEFT,	       KEY_RIGHT,	 KEY_HOME,
+			     KEY_END,	       KEY_BACKSPACE,	 KEY_DC,
+			     KEY_CONTROL('W'), KEY_CONTROL('U'), KEY_CONTROL('K') };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
 		struct editor editor = { 0 };
 
-		editor_apply(&editor, edit);
+		assert_true(editor_handle_key(&editor, keys[i]));
 		assert_int_equal(editor.cursor, 0);
 		assert_string_equal(editor.text, "");
 	}
@@ -89,7 +93,7 @@ TEST(a_long_line_scrolls_to_keep_the_cursor_in_sight)
 	assert_string_equal(editor_visible(&editor, 4, &column), "789");
 	assert_int_equal(column, 3);
 	assert_string_equal(editor_visible(&editor, 0, &column), "");
-	editor_apply(&editor, EDIT_HOME);
+	editor_handle_key(&editor, KEY_HOME);
 	assert_string_equal(editor_visible(&editor, 4, &column), "0123456789");
 	assert_int_equal(column, 0);
 }

@@ -15,9 +15,9 @@ enum {
 };
 
 /* With single gaps and no bar they need 50 columns. */
-static const struct slot *fit(int width)
+static const struct layout_column *fit(int width)
 {
-	static const struct slot wanted[COUNT] = {
+	static const struct layout_column wanted[COUNT] = {
 		[PID] = { .need = 7, .priority = 8 },
 		[USER] = { .need = 8, .priority = 3 },
 		[SORTED] = { .need = 6, .priority = 1, .essential = true },
@@ -25,11 +25,11 @@ static const struct slot *fit(int width)
 		[MISSES] = { .need = 5, .priority = 3 },
 		[NAME] = { .need = 12, .priority = 1, .essential = true, .stretches = true },
 	};
-	static struct slot slots[COUNT];
+	static struct layout_column columns[COUNT];
 
-	memcpy(slots, wanted, sizeof(slots));
-	layout_fit(slots, COUNT, width);
-	return slots;
+	memcpy(columns, wanted, sizeof(columns));
+	layout_fit(columns, COUNT, width);
+	return columns;
 }
 
 TEST(bars_shrink_before_any_column_drops)
@@ -51,25 +51,25 @@ TEST(columns_drop_by_priority_and_then_from_the_right)
 
 TEST(the_sort_column_and_the_name_outlast_the_rest)
 {
-	const struct slot *slots = fit(10);
+	const struct layout_column *columns = fit(10);
 
-	assert_int_equal(slots[PID].width, 0);
-	assert_int_equal(slots[SORTED].width, 6);
-	assert_int_equal(slots[NAME].width, 3);
+	assert_int_equal(columns[PID].width, 0);
+	assert_int_equal(columns[SORTED].width, 6);
+	assert_int_equal(columns[NAME].width, 3);
 }
 
 TEST(at_no_width_is_a_number_cut_or_the_line_overrun)
 {
 	for (int width = -1; width <= 500; width++) {
-		const struct slot *slots = fit(width);
+		const struct layout_column *columns = fit(width);
 		int end = -1;
 
 		for (int i = 0; i < COUNT; i++) {
-			if (slots[i].width == 0)
+			if (columns[i].width == 0)
 				continue;
-			assert_true(slots[i].stretches || slots[i].width >= slots[i].need);
-			assert_true(slots[i].x > end);
-			end = slots[i].x + slots[i].width;
+			assert_true(columns[i].stretches || columns[i].width >= columns[i].need);
+			assert_true(columns[i].x > end);
+			end = columns[i].x + columns[i].width;
 		}
 		assert_true(end <= width);
 	}
@@ -77,10 +77,10 @@ TEST(at_no_width_is_a_number_cut_or_the_line_overrun)
 
 TEST(the_name_takes_what_is_left)
 {
-	const struct slot *slots = fit(200);
+	const struct layout_column *columns = fit(200);
 
-	assert_int_equal(slots[USER].x, 9);
-	assert_int_equal(slots[NAME].x + slots[NAME].width, 200);
+	assert_int_equal(columns[USER].x, 9);
+	assert_int_equal(columns[NAME].x + columns[NAME].width, 200);
 }
 
 TEST(the_page_moves_only_to_keep_the_selection_in_sight)

@@ -2,12 +2,13 @@
 
 #include "../../../src/tui/spark.h"
 
-#define SERIES(values, ...)                                         \
-	(&(struct series){ values, (const double[]){ __VA_ARGS__ }, \
-			   sizeof(values) / sizeof(*(values)) })
+#define SERIES(values, ...)                                               \
+	(&(struct spark_series){ values, (const double[]){ __VA_ARGS__ }, \
+				 sizeof(values) / sizeof(*(values)) })
 
 /* A digit for each level, and a point for a gap. */
-static const char *drawn(const struct series *series, double span_s, double ceiling, int cells)
+static const char *drawn(const struct spark_series *series, double span_s, double ceiling,
+			 int cells)
 {
 	static char line[16];
 
@@ -54,9 +55,9 @@ static void the_range_leaves_out_absent_points_or_gives_their_reason(void **stat
 	struct value high;
 
 	(void)state;
-	series_range(SERIES(some, 1, 1, 1, 1, 1), &low, &high);
+	spark_range(SERIES(some, 1, 1, 1, 1, 1), &low, &high);
 	assert_true(low.number == 3 && high.number == 9);
-	series_range(SERIES(none, 1, 1), &low, &high);
+	spark_range(SERIES(none, 1, 1), &low, &high);
 	assert_int_equal(high.quality, QUALITY_DENIED);
 }
 
