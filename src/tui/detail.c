@@ -7,7 +7,6 @@
 #include "stalltop/report/diagnosis_report.h"
 
 #define THREAD_LABEL_WIDTH 24 /* The TID and the name. */
-
 #define MAX_COLUMNS 3
 #define COLUMN_MIN_WIDTH 37
 #define COLUMN_MAX_WIDTH 64
@@ -155,11 +154,10 @@ static void section_counting(struct report *report, struct ui *ui)
 	report_notes(section, NULL, "", &snapshot->notes);
 }
 
-static void write_range(struct painter painter, const struct column *column, struct value low,
-			struct value high)
+static void draw_range(struct painter painter, const struct column *column, struct value low,
+		       struct value high)
 {
-	char from[CELL_TEXT_SIZE];
-	char to[CELL_TEXT_SIZE];
+	char from[CELL_TEXT_SIZE], to[CELL_TEXT_SIZE];
 	char range[2 * CELL_TEXT_SIZE + 4];
 
 	snprintf(range, sizeof(range), "%s to %s", value_format(column->format, low, from),
@@ -172,13 +170,13 @@ static void write_range(struct painter painter, const struct column *column, str
 }
 
 /* The scale starts at zero, so that noise in a steady figure does not look like a change. */
-static void write_series(struct text_flow *flow, const struct column *column,
-			 const struct spark_series *series, double span_s)
+static void draw_series(struct text_flow *flow, const struct column *column,
+			const struct spark_series *series, double span_s)
 {
 	struct value low, high;
 
 	spark_range(series, &low, &high);
-	write_range(text_flow_next_line(flow), column, low, high);
+	draw_range(text_flow_next_line(flow), column, low, high);
 	if (!value_known(high))
 		return;
 
@@ -209,11 +207,12 @@ static void draw_trend(struct text_flow *flow, const struct trend *trend)
 	struct painter heading = text_flow_next_line(flow);
 
 	painter_printf(&heading, ROLE_ACCENT, "The last %.0f seconds", span_s);
-	for (size_t i = 0; i < trend->column_count; i++)
-		write_series(
-			flow, trend->columns[i],
-			&(struct spark_series){ trend->values[i], trend->seconds, trend->count },
-			span_s);
+	for (size_t i = 0; i < trend->column_count; i++) {
+		const struct spark_series series = { trend->values[i], trend->seconds,
+						     trend->count };
+
+		draw_series(flow, trend->columns[i], &series, span_s);
+	}
 }
 
 /* The sections in single-column order. Their places are fixed rather than balanced, so that no
@@ -276,7 +275,7 @@ static struct arrangement arrange(struct area area, struct ui *ui)
 	const int columns = clamp_int(room / (COLUMN_MIN_WIDTH + COLUMN_GAP), 1, MAX_COLUMNS);
 	struct arrangement arrangement = {
 		.columns = columns,
-		.column_width = min_int(room / columns - COLUMN_GAP, COLUMN_MAX_WIDTH),
+		.column_width = MIN(room / columns - COLUMN_GAP, COLUMN_MAX_WIDTH),
 		.above = ABOVE,
 	};
 	struct text_flow measured = { .area.width = full_width(arrangement) };
@@ -298,8 +297,10 @@ static int draw_sections(struct area area, int top, struct arrangement arrangeme
 
 	area.width = arrangement.column_width;
 	for (int column = 0; column < arrangement.columns; column++) {
-		end = max_int(end, draw_column((struct text_flow){ area, top, start }, column,
-					       arrangement, ui));
+		const struct text_flow flow = { area, top, start };
+		const int bottom = draw_column(flow, column, arrangement, ui);
+
+		end = MAX(end, bottom);
 		area.x += area.width + COLUMN_GAP;
 	}
 	return end;
@@ -322,15 +323,14 @@ static void draw_title(struct ui *ui, struct painter painter)
 {
 	const struct inspection *inspection = &ui->state.inspection;
 	const struct key_columns *key = catalog_key_columns(ui->state.catalog);
-	const struct task_id *task = &inspection->row.task;
 	const struct cell *verdict = cell_of(ui, key->verdict);
 	char buffer[CELL_TEXT_SIZE];
 	const char *label = verdict->verdict ? cell_format(key->verdict, verdict, buffer) : "";
 	const char *id = "", *owner = "", *ipc = "";
 
 	if (inspection->row.kind == ROW_TASK)
-		id = ui_format(ui, "%s %d", (task->tid ? key->tid : key->pid)->title,
-			       task->tid ? task->tid : task->pid);
+		id = ui_format(ui, "%s %d", (inspection->row.task.tid ? key->tid : key->pid)->title,
+			       row_id_number(&inspection->row));
 	else if (inspection->row.kind == ROW_SUM)
 		id = ui_format(ui, "%u exited", inspection->summed);
 	if (inspection->row.kind == ROW_CPU)

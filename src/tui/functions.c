@@ -4,11 +4,6 @@
 
 #define SECTION_MAX_FUNCTIONS 5
 
-struct functions_pane {
-	struct pane pane;
-	bool over_details;
-};
-
 /* Until the next refresh, the snapshot has the profile of the row inspected before. */
 static bool is_current(const struct inspection *inspection)
 {
@@ -84,25 +79,15 @@ static const char *why_none(const struct inspection *inspection)
 	return snapshot->profile ? "No samples yet: it has to run." : "It cannot be sampled.";
 }
 
-static void add_functions(struct report *report, const struct profile *profile)
-{
-	const struct profile_table table = { report_table(report, NULL), profile->basis,
-					     .bars = true, .lines = true };
-
-	for (size_t i = 0; i < profile->function_count; i++)
-		profile_report_function(&table, &profile->functions[i]);
-	profile_report_notes(report, profile);
-}
-
 static void draw_title(struct ui *ui, struct painter painter)
 {
 	const struct inspection *inspection = &ui->state.inspection;
 	const struct profile *profile = profile_of(inspection);
-	const struct task_id *task = &inspection->row.task;
 	const char *name =
 		inspection->cells[catalog_key_columns(ui->state.catalog)->name->index].text;
-	const char *id = ui_format(ui, "Functions of %s %d", task->tid ? "TID" : "PID",
-				   task->tid ? task->tid : task->pid);
+	const char *id =
+		ui_format(ui, "Functions of %s %d", inspection->row.task.tid ? "TID" : "PID",
+			  row_id_number(&inspection->row));
 	const char *samples = "";
 
 	if (profile && is_loading(inspection))
@@ -127,10 +112,16 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct report *report = report_new();
 
 	draw_title(ui, painter_title_bar(body));
-	if (profile && profile->function_count > 0)
-		add_functions(report, profile);
-	else
+	if (profile && profile->function_count > 0) {
+		const struct profile_table table = { report_table(report, NULL), profile->basis,
+						     .bars = true, .lines = true };
+
+		for (size_t i = 0; i < profile->function_count; i++)
+			profile_report_function(&table, &profile->functions[i]);
+		profile_report_notes(report, profile);
+	} else {
 		report_text(report, NULL, "", why_none(inspection))->style = STYLE_NOTE;
+	}
 	text_pane_draw(pane, area_indent(area_below(body, 1), 1), 1, report);
 	report_free(report);
 }
@@ -149,7 +140,7 @@ static bool take_input(struct pane *pane, struct ui *ui)
 static void release(struct ui *ui)
 {
 	ui->state.query.cursor.source_lines = false;
-	if (((const struct functions_pane *)ui->top)->over_details)
+	if (ui->top->below->ops->actions == detail_actions)
 		view_state_apply(&ui->state);
 	else
 		view_state_end_inspection(&ui->state);
@@ -179,8 +170,5 @@ void functions_open(struct ui *ui)
 	}
 	state->query.cursor.source_lines = true;
 	view_state_apply(state);
-
-	struct functions_pane *pane = ui_open_pane(ui, &ops, sizeof(*pane));
-
-	pane->over_details = over_details;
+	ui_open_pane(ui, &ops, sizeof(struct pane));
 }

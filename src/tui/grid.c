@@ -57,27 +57,29 @@ static int widest_value(const struct grid *grid, const struct view_state *state,
 		const struct row *row = &state->table->rows[grid->top + line];
 		const struct cell cell = view_state_cell(state, row, column);
 		char buffer[CELL_TEXT_SIZE];
+		const int width = text_width(cell_format(column, &cell, buffer));
 
-		widest = max_int(widest, text_width(cell_format(column, &cell, buffer)));
+		widest = MAX(widest, width);
 	}
-	return column->type == COLUMN_TEXT ? min_int(widest, TEXT_MAX_WIDTH) : widest;
+	return column->type == COLUMN_TEXT ? MIN(widest, TEXT_MAX_WIDTH) : widest;
 }
 
 /* Returns the least width of a column. Names, verdicts and bars may be narrower than the catalog
  * says, so that the default screen fits in 80 columns. */
 static int width_needed(const struct column *column, int widest)
 {
+	const int title = text_width(column->title);
 	int width = column->width;
 
 	if (column->stretches)
-		width = min_int(width, NAME_MIN_WIDTH);
+		width = MIN(width, NAME_MIN_WIDTH);
 	else if (column->type == COLUMN_VERDICT)
 		width = VERDICT_MIN_WIDTH;
 	else if (has_bar(column))
 		width = BAR_NUMBER_WIDTH;
 	else if (is_ipc(column))
 		widest += text_width(MARK_LOW_IPC);
-	return max_int(max_int(width, text_width(column->title)), widest);
+	return MAX(MAX(width, title), widest);
 }
 
 static void arrange(struct grid *grid, const struct view_state *state)
@@ -93,7 +95,7 @@ static void arrange(struct grid *grid, const struct view_state *state)
 		const bool sorted = column == state->sorted;
 
 		grid->columns[i] = column;
-		grid->value_widths[i] = max_int(widest, BAR_NUMBER_WIDTH);
+		grid->value_widths[i] = MAX(widest, BAR_NUMBER_WIDTH);
 		grid->layout[i] = (struct layout_column){
 			.need = need,
 			.bar = has_bar(column) ? bar_width + 1 + grid->value_widths[i] - need : 0,
@@ -137,7 +139,7 @@ static void draw_title(const struct grid *grid, size_t index, const struct view_
 		const bool ascending = column->ascending != state->query.reverse;
 
 		/* The mark may use the blank after the column. */
-		painter.end = min_int(painter.end + 1, line.end);
+		painter.end = MIN(painter.end + 1, line.end);
 		painter_repeat(&painter, role, ascending ? GLYPH_ASCENDING : GLYPH_DESCENDING, 1);
 	}
 }
@@ -298,8 +300,7 @@ static const char *note_unsupported(struct ui *ui)
 	return note;
 }
 
-/* Draws from the bottom up, so that rows stay in place when a note appears. Returns what is left.
- */
+/* Draws from the bottom up, so that rows stay in place. Returns the area that is left. */
 static struct area draw_footnotes(struct ui *ui, struct area body)
 {
 	const struct summary *summary = &ui->state.table->summary;
@@ -378,18 +379,14 @@ bool grid_has_dropped(const struct pane *pane, const struct column *column)
 	return false;
 }
 
-static void move_selection(const struct grid *grid, struct view_state *state, int key)
-{
-	/* An automatic selection may be off the screen. Moving then starts from the top. */
-	const bool unseen = !state->pinned && state->position >= grid->rows.height;
-
-	view_state_select(state,
-			  (unseen ? 0 : state->position) + input_movement(key, grid->rows.height));
-}
-
 void grid_move(struct ui *ui)
 {
-	move_selection((const struct grid *)ui->top, &ui->state, ui->input.key);
+	const struct grid *grid = (const struct grid *)(ui->top->below ? ui->top->below : ui->top);
+	/* An automatic selection may be off the screen. Moving then starts from the top. */
+	const bool unseen = !ui->state.pinned && ui->state.position >= grid->rows.height;
+	const int from = unseen ? 0 : ui->state.position;
+
+	view_state_select(&ui->state, from + input_movement(ui->input.key, grid->rows.height));
 }
 
 static bool take_input(struct pane *pane, struct ui *ui)
@@ -399,7 +396,7 @@ static bool take_input(struct pane *pane, struct ui *ui)
 	const int line = input->y - grid->rows.y;
 
 	if (input_is_wheel(input))
-		move_selection(grid, &ui->state, input->key);
+		grid_move(ui);
 	else if (input->key != KEY_CLICK)
 		return false;
 	else if (area_contains(grid->heading, input->x, input->y))

@@ -153,8 +153,8 @@ static void draw_load(struct ui *ui, struct painter painter)
 	const int room = painter_room(&painter) - (figures + 7) / 4 * 4;
 
 	if (room >= METER_MIN_WIDTH && value_known(summary->cpu_pct) && capacity > 0)
-		draw_meter(&painter, min_int(room, METER_MAX_WIDTH),
-			   summary->cpu_pct.number / capacity, summary->backend_pct);
+		draw_meter(&painter, MIN(room, METER_MAX_WIDTH), summary->cpu_pct.number / capacity,
+			   summary->backend_pct);
 	painter_whole(&painter, ROLE_BAR_STALLED, stalled);
 	painter_whole(&painter, ROLE_WARNING, steal);
 	painter_whole(&painter, ROLE_STRONG, rest);
@@ -268,7 +268,7 @@ static int draw_summary(struct ui *ui, struct area area)
 {
 	const struct summary *summary = &ui->state.table->summary;
 	const struct row *row = view_state_selected(&ui->state);
-	const int limit = min_int(area.height, SENTENCE_MAX_LINES);
+	const int limit = MIN(area.height, SENTENCE_MAX_LINES);
 
 	if (!summary->alarming)
 		return draw_sentence(area, limit, ROLE_TEXT, summary->sentence);
@@ -313,7 +313,7 @@ int header_draw(struct ui *ui, struct area area)
 
 	/* Take up to four lines or a third of the screen, but leave the table its minimum. */
 	header.height = clamp_int(area.height - TABLE_MIN_LINES, area.height > 2 || !table,
-				  max_int(area.height / 3 + 1, 4));
+				  MAX(area.height / 3 + 1, 4));
 	draw_title(ui, painter_at(header, 0));
 	if (!table)
 		return used + draw_sentence(area_below(area, used), 1, ROLE_MUTED,
@@ -324,7 +324,7 @@ int header_draw(struct ui *ui, struct area area)
 
 	findings.height--;
 	used += draw_findings(ui, findings);
-	header.height = min_int(header.height + (header.height > 1), area.height);
+	header.height = MIN(header.height + (header.height > 1), area.height);
 	used += draw_choices(ui, area_below(header, used));
-	return min_int(used, header.height);
+	return MIN(used, header.height);
 }

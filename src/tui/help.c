@@ -17,7 +17,7 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 	struct painter painter = painter_at(body, 0);
 	struct report *report = report_new();
 
-	text.width = min_int(text.width, READER_MAX_WIDTH);
+	text.width = MIN(text.width, READER_MAX_WIDTH);
 	reader->build(report, ui);
 	text_pane_draw(pane, text, 0, report);
 	report_free(report);
@@ -74,14 +74,6 @@ static void add_column(struct report *section, const struct column *column)
 {
 	add_entry(section, column->title,
 		  arena_printf(section->arena, "%s [%s]", column->help, column->id));
-}
-
-static bool is_on_screen(const struct view_state *state, const struct column *column)
-{
-	for (size_t i = 0; i < state->column_count; i++)
-		if (state->columns[i] == column)
-			return true;
-	return false;
 }
 
 static void add_marks(struct report *report)
@@ -201,7 +193,7 @@ static void build_help(struct report *report, struct ui *ui)
 		add_entry(section, screen->id, screen->help);
 	section = report_section(report, NULL, "Other columns");
 	for (size_t i = 0; (column = catalog_column(state->catalog, i)); i++)
-		if (!is_on_screen(state, column))
+		if (!view_state_shows(state, column))
 			add_column(section, column);
 }
 
@@ -212,7 +204,7 @@ void help_open(struct ui *ui)
 
 static void build_messages(struct report *report, struct ui *ui)
 {
-	const struct message_log *message_log = &ui->message_log;
+	const struct message_log *log = &ui->message_log;
 	const struct notes *warnings = &ui->options->warnings;
 	struct report *section = report_section(report, NULL, "At the start");
 
@@ -220,13 +212,13 @@ static void build_messages(struct report *report, struct ui *ui)
 		report_text(section, NULL, REPORT_BULLET, warnings->list[i].text)->style =
 			STYLE_WARNING;
 	section = report_section(report, NULL, "Since the start");
-	if (message_log->count == 0)
+	if (log->count == 0)
 		report_words(section, "", "Nothing has been noted.")->style = STYLE_MUTED;
-	if (message_log->has_dropped)
+	if (log->has_dropped)
 		report_words(section, "", "Earlier messages have been dropped.")->style =
 			STYLE_MUTED;
-	for (size_t i = 0; i < message_log->count; i++) {
-		const struct message_log_entry *entry = &message_log->entries[i];
+	for (size_t i = 0; i < log->count; i++) {
+		const struct message_log_entry *entry = &log->entries[i];
 		const char *time = ui_format_time(ui, entry->wall_time_ns, TIME_OF_DAY);
 
 		report_text(section, NULL, time, entry->text)->style =

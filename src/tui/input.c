@@ -15,7 +15,7 @@ enum {
 
 void input_start(void)
 {
-	/* Terminals disagree with their terminfo entries about Home and End. */
+	/* Mouse reports, and the many forms of Home and End that terminfo does not list. */
 	static const struct {
 		const char *sequence;
 		int key;

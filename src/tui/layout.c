@@ -17,7 +17,7 @@ static int spare_width(const struct layout_column *columns, size_t count, int wi
 {
 	for (size_t i = 0; i < count; i++)
 		width -= columns[i].width;
-	return width - max_int(count_shown(columns, count) - 1, 0);
+	return width - MAX(count_shown(columns, count) - 1, 0);
 }
 
 static bool drop_least_important(struct layout_column *columns, size_t count)
@@ -41,9 +41,8 @@ static void squeeze_essentials(struct layout_column *columns, size_t count, int 
 			columns[i].width = 0;
 	for (size_t i = count; i-- > 0;)
 		if (columns[i].stretches)
-			columns[i].width =
-				clamp_int(columns[i].width + spare_width(columns, count, width), 0,
-					  columns[i].width);
+			columns[i].width -=
+				clamp_int(-spare_width(columns, count, width), 0, columns[i].width);
 	for (size_t i = count; i-- > 0 && spare_width(columns, count, width) < 0;)
 		columns[i].width = 0;
 }
@@ -88,7 +87,7 @@ void layout_fit(struct layout_column *columns, size_t count, int width)
 		continue;
 	squeeze_essentials(columns, count, width);
 
-	const int spare = grow_bars(columns, count, max_int(spare_width(columns, count, width), 0));
+	const int spare = grow_bars(columns, count, MAX(spare_width(columns, count, width), 0));
 	const int gaps = count_shown(columns, count) - 1;
 	const int gap = spare >= gaps + NAME_SPARE_WIDTH ? 2 : 1;
 	int x = 0;

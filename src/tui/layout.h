@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/param.h>
 
 struct layout_column {
 	int need;	/* The least width that cuts no value. */
@@ -23,20 +24,10 @@ void layout_fit(struct layout_column *columns, size_t count, int width);
  * from `top`. The window shows `height` of `total` lines. */
 int layout_scroll(int top, int wanted, int height, int total);
 
-static inline int min_int(int a, int b)
-{
-	return a < b ? a : b;
-}
-
-static inline int max_int(int a, int b)
-{
-	return a > b ? a : b;
-}
-
 /* `low` wins if the two bounds cross. */
 static inline int clamp_int(int value, int low, int high)
 {
-	return max_int(low, min_int(value, high));
+	return MAX(low, MIN(value, high));
 }
 
 #endif

@@ -19,7 +19,7 @@ struct message_log {
 	bool has_dropped;
 };
 
-void message_log_add(struct message_log *log, const char *text); /* At the present time. */
+void message_log_add(struct message_log *log, const char *text); /* Stamps the current time. */
 
 /* Adds the snapshot's notes. Each replaces an earlier note with the same ID. */
 void message_log_add_notes(struct message_log *log, const struct snapshot *snapshot);

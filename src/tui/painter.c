@@ -92,7 +92,7 @@ struct painter painter_at(struct area area, int line)
 
 int painter_room(const struct painter *painter)
 {
-	return max_int(painter->end - painter->x, 0);
+	return MAX(painter->end - painter->x, 0);
 }
 
 struct painter painter_take(struct painter *painter, int width)
@@ -166,7 +166,7 @@ bool painter_right(struct painter *painter, enum role role, const char *text)
 
 void painter_repeat(struct painter *painter, enum role role, enum glyph glyph, int count)
 {
-	for (int left = min_int(count, painter_room(painter)); left > 0; left--)
+	for (int left = MIN(count, painter_room(painter)); left > 0; left--)
 		put(painter, role, glyph_text(glyph), 1);
 }
 
@@ -209,7 +209,7 @@ int painter_title(struct painter painter, const struct title_field *fields, size
 		if (width == 0)
 			continue;
 		if (fields[i].max_width > 0)
-			width = min_int(width, fields[i].max_width);
+			width = MIN(width, fields[i].max_width);
 		layout[i] =
 			(struct layout_column){ .need = width + 1, .priority = fields[i].priority };
 		needed += width + 2;

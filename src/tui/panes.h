@@ -25,7 +25,8 @@ void setup_open(struct ui *ui);
 void signal_menu_open(struct ui *ui);
 void sort_menu_open(struct ui *ui);
 
-void grid_move(struct ui *ui); /* Moves the selection. The table must be the top pane. */
+void grid_move(
+	struct ui *ui); /* Moves the selection. The table must be on top, or under a prompt. */
 
 /* Returns whether the table's last drawing had no room for the column. */
 bool grid_has_dropped(const struct pane *pane, const struct column *column);

@@ -221,14 +221,8 @@ static int go_to_time(struct ui *ui, const char *text, struct error *err)
 
 static void ask_time(struct ui *ui)
 {
-	static const struct action actions[] = {
-		{ { KEY_ENTER }, "Go", NULL, prompt_accept },
-		{ { KEY_ESCAPE }, "Cancel", NULL, ui_close_pane },
-		{ .run = NULL },
-	};
-
 	ui->player.playing = false;
-	prompt_open(ui, (struct prompt_spec){ "Go to", .actions = actions, .accept = go_to_time });
+	prompt_ask(ui, "Go to", "Go", go_to_time);
 	ui_say(ui, "Give a time like 14:05, 2026-03-01 14:05:30, +5m or -30s.");
 }
 

@@ -119,7 +119,7 @@ static void draw_heading(const struct setup *setup, struct ui *ui, enum setup_li
 	static const char *const titles[LIST_COUNT] = { "Shown", "Available", "Theme" };
 	const struct menu *menu = &setup->menus[list];
 	const enum role role = list == setup->focus ? ROLE_SORTED : ROLE_HEADING;
-	const int position = min_int(menu->position + 1, menu->count);
+	const int position = MIN(menu->position + 1, menu->count);
 
 	painter_fill(painter, role);
 	painter_printf(&painter, role, "  %s", titles[list]);
@@ -316,7 +316,7 @@ static void take_mouse(struct setup *setup, struct ui *ui, const struct input *i
 		const bool on_box =
 			list == LIST_AVAILABLE && input->x < menu->area.x + CHECK_BOX_END;
 
-		if (!area_contains(menu->area, input->x, max_int(input->y, menu->area.y)))
+		if (!area_contains(menu->area, input->x, MAX(input->y, menu->area.y)))
 			continue;
 		setup->focus = list;
 		if (!menu_click(menu, input))
@@ -379,7 +379,7 @@ void setup_open(struct ui *ui)
 	for (; shown->count < (int)table->column_count; shown->count++)
 		setup->shown[shown->count] = table->columns[shown->count];
 	/* New columns go after the highlighted one, so start at the last numeric column. */
-	shown->position = max_int((int)view_state_end_of_figures(table) - 1, 0);
+	shown->position = MAX((int)view_state_end_of_figures(table) - 1, 0);
 	list_candidates(setup, ui, NULL);
 	for (; themes_at(ui->options->themes, themes->count); themes->count++)
 		if (themes_at(ui->options->themes, themes->count) == ui->theme)

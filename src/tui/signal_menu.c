@@ -49,10 +49,7 @@ static const struct signal_info standard[] = {
 	{ SIGXFSZ, "XFSZ", "The limit on file size is exceeded" },
 };
 
-static int count_signals(void)
-{
-	return (int)ARRAY_LENGTH(standard) + SIGRTMAX - SIGRTMIN + 1;
-}
+#define SIGNAL_COUNT ((int)ARRAY_LENGTH(standard) + SIGRTMAX - SIGRTMIN + 1)
 
 static struct signal_info signal_at(int index)
 {
@@ -83,7 +80,7 @@ static int find_signal(const char *typed)
 
 	while (length > 0 && typed[length - 1] == ' ')
 		length--;
-	for (int i = 0; i < count_signals(); i++) {
+	for (int i = 0; i < SIGNAL_COUNT; i++) {
 		const struct signal_info info = signal_at(i);
 
 		if (numeric ? info.number == number
@@ -188,10 +185,11 @@ static void send_signal(struct ui *ui)
 	const int status = process_handle_signal(&self->handle, info.number);
 
 	if (status == 0)
-		ui_report(ui, "Sent %s to %s (%d).", info.name, self->name, pid);
+		ui_report(ui, ui_format(ui, "Sent %s to %s (%d).", info.name, self->name, pid));
 	else
-		ui_report(ui, "Cannot send %s to %s (%d): %s.", info.name, self->name, pid,
-			  status == -ESRCH ? "it has exited" : strerror(-status));
+		ui_report(ui,
+			  ui_format(ui, "Cannot send %s to %s (%d): %s.", info.name, self->name,
+				    pid, status == -ESRCH ? "it has exited" : strerror(-status)));
 	ui_close_pane(ui);
 }
 
@@ -248,7 +246,7 @@ void signal_menu_open(struct ui *ui)
 	struct signal_menu *self = ui_open_pane(ui, &ops, sizeof(*self));
 	const struct task_sample *task = row->source->task;
 
-	self->menu.count = count_signals();
+	self->menu.count = SIGNAL_COUNT;
 	self->handle = handle;
 	self->thread = row->source->id.task.tid;
 	text_copy(self->name, sizeof(self->name),

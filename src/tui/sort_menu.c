@@ -7,18 +7,6 @@ struct sort_menu {
 	int title_width, id_width;
 };
 
-static void draw_entry(const struct sort_menu *menu, const struct view_state *state, int index)
-{
-	const struct column *column = catalog_column(state->catalog, index);
-	struct painter painter = menu_line(&menu->list, index, true);
-	struct painter title = painter_take(&painter, menu->title_width + 2);
-	struct painter id = painter_take(&painter, menu->id_width + 2);
-
-	painter_text(&title, ROLE_STRONG, column->title);
-	painter_text(&id, ROLE_TEXT, column->id);
-	painter_text(&painter, ROLE_MUTED, column->help);
-}
-
 static void draw(struct pane *pane, struct ui *ui, struct area body)
 {
 	struct sort_menu *menu = (struct sort_menu *)pane;
@@ -39,8 +27,16 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 
 	const int end = menu_fit(&menu->list, list);
 
-	for (int i = menu->list.top; i < end; i++)
-		draw_entry(menu, &ui->state, i);
+	for (int i = menu->list.top; i < end; i++) {
+		const struct column *column = catalog_column(ui->state.catalog, i);
+		struct painter line = menu_line(&menu->list, i, true);
+		struct painter title = painter_take(&line, menu->title_width + 2);
+		struct painter id = painter_take(&line, menu->id_width + 2);
+
+		painter_text(&title, ROLE_STRONG, column->title);
+		painter_text(&id, ROLE_TEXT, column->id);
+		painter_text(&line, ROLE_MUTED, column->help);
+	}
 }
 
 static void choose(struct ui *ui)
@@ -78,8 +74,8 @@ void sort_menu_open(struct ui *ui)
 	const struct column *column;
 
 	for (; (column = catalog_column(ui->state.catalog, menu->list.count)); menu->list.count++) {
-		menu->title_width = max_int(menu->title_width, text_width(column->title));
-		menu->id_width = max_int(menu->id_width, text_width(column->id));
+		menu->title_width = MAX(menu->title_width, text_width(column->title));
+		menu->id_width = MAX(menu->id_width, text_width(column->id));
 		if (column == ui->state.query.sort)
 			menu->list.position = menu->list.count;
 	}

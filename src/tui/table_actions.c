@@ -58,7 +58,7 @@ static void ask_search(struct ui *ui)
 		{ .run = NULL },
 	};
 
-	prompt_open(ui, (struct prompt_spec){ "Search", "", actions, .changed = search_changed });
+	prompt_open(ui, "Search", "", actions, search_changed);
 }
 
 static void filter_changed(struct ui *ui, const char *text)
@@ -81,8 +81,7 @@ static void ask_filter(struct ui *ui)
 		{ .run = NULL },
 	};
 
-	prompt_open(ui, (struct prompt_spec){ "Filter", ui->state.query.text, actions,
-					      .changed = filter_changed });
+	prompt_open(ui, "Filter", ui->state.query.text, actions, filter_changed);
 }
 
 static bool find_user(const struct ui *ui, const char *name, uid_t *uid)
@@ -164,32 +163,34 @@ static int accept_interval(struct ui *ui, const char *text, struct error *err)
 
 static void ask_user(struct ui *ui)
 {
-	prompt_open(ui, (struct prompt_spec){ "User (blank for all)", .accept = accept_user });
+	prompt_ask(ui, "User (blank for all)", "Done", accept_user);
 }
 
 static void ask_tasks(struct ui *ui)
 {
-	prompt_open(ui,
-		    (struct prompt_spec){ "PIDs or name (blank for all)", .accept = accept_tasks });
+	prompt_ask(ui, "PIDs or name (blank for all)", "Done", accept_tasks);
 }
 
 static void ask_watch(struct ui *ui)
 {
-	prompt_open(ui, (struct prompt_spec){ "Watch PIDs or name (blank for none)",
-					      .accept = accept_watch });
+	prompt_ask(ui, "Watch PIDs or name (blank for none)", "Done", accept_watch);
 }
 
 static void ask_interval(struct ui *ui)
 {
 	if (ui_refuse_in_replay(ui, "Setting the interval"))
 		return;
-	prompt_open(ui,
-		    (struct prompt_spec){ "Seconds between refreshes", .accept = accept_interval });
+	prompt_ask(ui, "Seconds between refreshes", "Done", accept_interval);
 	ui_say(ui, "Refreshing every %g s.", ns_to_seconds(ui->state.query.collection.interval_ns));
 }
 
-static void sort_by_id(struct ui *ui, const char *id)
+/* Handles P, M and N, which each stand for a column. */
+static void sort_by_key(struct ui *ui)
 {
+	static const char *const id_columns[VIEW_COUNT] = { "pid", "pid", "cgroup", "cpu" };
+	const char *id = ui->input.key == 'P'	? "cpu_pct"
+			 : ui->input.key == 'M' ? "llc_misses_per_s"
+						: id_columns[ui->state.query.view];
 	struct error err;
 	const struct column *column = catalog_find_column(ui->state.catalog, id, &err);
 
@@ -199,38 +200,14 @@ static void sort_by_id(struct ui *ui, const char *id)
 		ui_say(ui, "%s", err.message);
 }
 
-static void sort_by_cpu(struct ui *ui)
-{
-	sort_by_id(ui, "cpu_pct");
-}
-
-static void sort_by_pid(struct ui *ui)
-{
-	static const char *const ids[VIEW_COUNT] = {
-		[VIEW_PROCESSES] = "pid",
-		[VIEW_THREADS] = "pid",
-		[VIEW_CGROUPS] = "cgroup",
-		[VIEW_CPUS] = "cpu",
-	};
-
-	sort_by_id(ui, ids[ui->state.query.view]);
-}
-
-static void sort_by_misses(struct ui *ui)
-{
-	sort_by_id(ui, "llc_misses_per_s");
-}
-
 static void sort_by_neighbour(struct ui *ui)
 {
 	struct view_state *state = &ui->state;
 	const int count = (int)state->column_count;
-	const struct column *current = state->sorted;
-
 	/* If the chosen column cannot be filled, move on from it, not from its substitute. */
-	for (int i = 0; i < count; i++)
-		if (state->columns[i] == state->query.sort)
-			current = state->query.sort;
+	const struct column *current =
+		view_state_shows(state, state->query.sort) ? state->query.sort : state->sorted;
+
 	for (int i = 0; i < count; i++) {
 		const int next = i + (ui->input.key == '<' ? -1 : 1);
 
@@ -353,9 +330,9 @@ static void save_choices(struct ui *ui)
 		options->save(options->save_context, &query, theme_name(ui->theme), &err);
 
 	if (path)
-		ui_report(ui, "Saved the settings in %s", path);
+		ui_report(ui, ui_format(ui, "Saved the settings in %s", path));
 	else
-		ui_report(ui, "The settings are not saved: %s", err.message);
+		ui_report(ui, ui_format(ui, "The settings are not saved: %s", err.message));
 }
 
 static void deny_debug_mode(struct ui *ui)
@@ -439,10 +416,9 @@ static void cycle_screen(struct ui *ui)
 	if (query->column_count > 0)
 		current = screens;
 
-	const int stops = max_int(screens + (state->custom.count > 0), 1);
-	const int next =
-		(current + (ui->input.key == KEY_LEFT || ui->input.key == '-' ? -1 : 1) + stops) %
-		stops;
+	const int stops = MAX(screens + (state->custom.count > 0), 1);
+	const int step = ui->input.key == KEY_LEFT || ui->input.key == '-' ? -1 : 1;
+	const int next = (current + step + stops) % stops;
 
 	query->column_count = next == screens ? state->custom.count : 0;
 	if (next < screens)
@@ -499,9 +475,9 @@ const struct action table_actions[] = {
 	  "Sort by any column; so does a click on its title",
 	  sort_menu_open },
 	{ { '<', '>' }, NULL, "Sort by the column to the left or right", sort_by_neighbour },
-	{ { 'P' }, NULL, "Sort by CPU use", sort_by_cpu },
-	{ { 'M' }, NULL, "Sort by cache misses per second", sort_by_misses },
-	{ { 'N' }, NULL, "Sort by PID, cgroup or CPU number", sort_by_pid },
+	{ { 'P' }, NULL, "Sort by CPU use", sort_by_key },
+	{ { 'M' }, NULL, "Sort by cache misses per second", sort_by_key },
+	{ { 'N' }, NULL, "Sort by PID, cgroup or CPU number", sort_by_key },
 	{ { 'R', 'I' }, NULL, "Reverse the order", reverse_order },
 	{ { KEY_ENTER },
 	  "Details",

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "stalltop/base/embedded.h"
 #include "stalltop/base/text.h"
@@ -341,8 +340,7 @@ static int read_builtin(struct themes *themes, struct error *err)
 	return 0;
 }
 
-/* Links a theme to its ancestors. This runs after all files are read, so a parent may come later.
- */
+/* Links a theme to its ancestors, which may be defined in later files. */
 static int link_parents(const struct themes *themes, struct theme *theme, struct error *err)
 {
 	for (size_t depth = 1; theme->parent_name; depth++) {

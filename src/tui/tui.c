@@ -33,7 +33,7 @@ static int watch_signals(struct terminal *terminal, struct error *err)
 	for (size_t i = 0; i < ARRAY_LENGTH(watched); i++) {
 		struct sigaction action;
 
-		/* Signals that the parent ignored, as nohup does, stay ignored, except two. */
+		/* Apart from SIGWINCH and SIGINT, ignored signals stay ignored, as nohup needs. */
 		sigaction(watched[i], NULL, &action);
 		if (action.sa_handler != SIG_IGN || watched[i] == SIGWINCH || watched[i] == SIGINT)
 			sigaddset(&set, watched[i]);
@@ -149,10 +149,11 @@ static int terminal_open(struct terminal *terminal, struct error *err)
 }
 
 /* Returns once the process has been continued. */
-static void stop_process(void)
+static void suspend(void)
 {
 	sigset_t stop;
 
+	release_terminal();
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
 	raise(SIGTSTP);
@@ -167,21 +168,14 @@ static int terminal_take_signals(const struct terminal *terminal)
 	struct signalfd_siginfo info;
 
 	while (read(terminal->signal_fd, &info, sizeof(info)) == sizeof(info)) {
-		switch (info.ssi_signo) {
-		case SIGWINCH:
+		if (info.ssi_signo == SIGWINCH)
 			follow_window_size();
-			break;
-		case SIGTSTP:
-			release_terminal();
-			stop_process();
-			break;
-		case SIGCONT:
-			/* After a SIGSTOP, the shell has reset the terminal's modes. */
-			release_terminal();
-			break;
-		default:
+		else if (info.ssi_signo == SIGTSTP)
+			suspend();
+		else if (info.ssi_signo == SIGCONT)
+			release_terminal(); /* After a SIGSTOP, the shell has reset its modes. */
+		else
 			return (int)info.ssi_signo;
-		}
 	}
 	if (isendwin())
 		acquire_terminal();
@@ -241,8 +235,10 @@ static int run_loop(struct ui *ui, const struct terminal *terminal, struct error
 			break;
 		if (!options->playback)
 			watches[WATCH_SOURCE].fd = ui->state.frozen ? -1 : options->source->fd;
-		if (poll(watches, WATCH_COUNT, more_keys ? 0 : player_timeout_ms(&ui->player)) <
-		    0) {
+
+		const int timeout_ms = more_keys ? 0 : player_timeout_ms(&ui->player);
+
+		if (poll(watches, WATCH_COUNT, timeout_ms) < 0) {
 			if (errno == EINTR)
 				continue;
 			return error_set(err, -errno, "cannot wait for input: %s", strerror(errno));

@@ -17,7 +17,7 @@ static void mention_warnings(struct ui *ui)
 	const size_t count = options->warnings.count, notes = options->notes.count;
 
 	for (size_t i = 0; i < notes; i++)
-		ui_report(ui, "%s", options->notes.list[i].text);
+		ui_report(ui, options->notes.list[i].text);
 	if (notes > 0 && count + notes > 1)
 		ui_say(ui, "%s (press e for %zu more)", options->notes.list[0].text,
 		       count + notes - 1);
@@ -83,13 +83,9 @@ void ui_say(struct ui *ui, const char *format, ...)
 	va_end(arguments);
 }
 
-void ui_report(struct ui *ui, const char *format, ...)
+void ui_report(struct ui *ui, const char *text)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(ui->message, sizeof(ui->message), format, arguments);
-	va_end(arguments);
+	ui_say(ui, "%s", text);
 	message_log_add(&ui->message_log, ui->message);
 }
 
@@ -110,14 +106,15 @@ const char *ui_format_time(struct ui *ui, uint64_t wall_time_ns, enum time_form 
 	const time_t seconds = (time_t)(wall_time_ns / NS_PER_S);
 	struct tm local;
 	char text[40];
+	size_t length = 0;
 
-	if (!localtime_r(&seconds, &local) || !strftime(text, sizeof(text),
-							form == TIME_IN_FULL   ? "%F %T %Z"
-							: form == TIME_OF_YEAR ? "%m-%d %R"
-									       : "%T",
-							&local))
-		return "-";
-	return arena_strdup(&ui->scratch, text);
+	if (localtime_r(&seconds, &local))
+		length = strftime(text, sizeof(text),
+				  form == TIME_IN_FULL	 ? "%F %T %Z"
+				  : form == TIME_OF_YEAR ? "%m-%d %R"
+							 : "%T",
+				  &local);
+	return length > 0 ? arena_strdup(&ui->scratch, text) : "-";
 }
 
 bool ui_refuse_in_replay(struct ui *ui, const char *what)
@@ -151,28 +148,23 @@ static bool takes_replay_keys(const struct ui *ui)
 	return ui->player.playback && ui->top->ops->replays;
 }
 
-static bool is_offered(const struct ui *ui, const struct action *action)
-{
-	return action->label &&
-	       (action->run != signal_menu_open || !(ui->options->readonly || ui->player.playback));
-}
-
 /* Lists the actions for the key bar, and returns their number. A replay's actions come after the
  * pane's first one, which is the help. */
 static size_t list_buttons(const struct ui *ui, struct action buttons[static UI_MAX_BUTTONS])
 {
+	const bool may_signal = !ui->options->readonly && !ui->player.playback;
 	size_t count = 0;
 
 	for (const struct action *action = ui->top->ops->actions; action->run; action++) {
-		if (is_offered(ui, action) && count < UI_MAX_BUTTONS)
+		if (action->label && (may_signal || action->run != signal_menu_open) &&
+		    count < UI_MAX_BUTTONS)
 			buttons[count++] = *action;
 		if (action != ui->top->ops->actions || !takes_replay_keys(ui))
 			continue;
 		for (const struct action *extra = replay_actions; extra->run; extra++) {
 			const bool steps = extra->keys[0] == ',' || extra->keys[0] == '.';
 
-			/* Above the table, more buttons would push out the one that closes the
-			 * pane. */
+			/* In the detail pane, more would push out the Close button. */
 			if (!extra->label || count == UI_MAX_BUTTONS || (ui->top->below && !steps))
 				continue;
 			buttons[count] = *extra;
@@ -222,7 +214,7 @@ static void draw_key_bar(struct ui *ui, struct painter painter)
 
 		for (const struct action *action = ops->actions; action->run; action++)
 			width -= action->label ? button_width(ui, action, 2) : 0;
-		ops->draw_footer(ui, painter_take(&painter, max_int(width, FOOTER_MIN_WIDTH)));
+		ops->draw_footer(ui, painter_take(&painter, MAX(width, FOOTER_MIN_WIDTH)));
 		painter_take(&painter, 2);
 	}
 	draw_buttons(ui, &painter);
@@ -230,8 +222,7 @@ static void draw_key_bar(struct ui *ui, struct painter painter)
 		painter_right(&painter, ROLE_MUTED, text_pane_position(ui));
 }
 
-/* Draws at the bottom, wrapped if that takes at most a third of the area. Returns the lines used.
- */
+/* Draws at the bottom, wrapped if a third of the area holds it. Returns the lines used. */
 static int draw_message(struct ui *ui, struct area body)
 {
 	const char *warning = ui->player.playback && !ui->message[0]
@@ -239,7 +230,7 @@ static int draw_message(struct ui *ui, struct area body)
 				      : NULL;
 
 	if (warning)
-		ui_report(ui, "%s", warning);
+		ui_report(ui, warning);
 	if (!ui->message[0] || body.height < 1)
 		return 0;
 

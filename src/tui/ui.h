@@ -92,7 +92,7 @@ void ui_quit(struct ui *ui);
 
 /* Shows a line above the key bar until the next key. ui_report() also logs it. */
 void ui_say(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
-void ui_report(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);
+void ui_report(struct ui *ui, const char *text);
 
 /* Returns formatted text that lasts until the next ui_draw(). */
 const char *ui_format(struct ui *ui, const char *format, ...) PRINTF_LIKE(2, 3);

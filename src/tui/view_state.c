@@ -236,6 +236,14 @@ void view_state_sort_by(struct view_state *state, const struct column *column, b
 	view_state_apply(state);
 }
 
+bool view_state_shows(const struct view_state *state, const struct column *column)
+{
+	for (size_t i = 0; i < state->column_count; i++)
+		if (state->columns[i] == column)
+			return true;
+	return false;
+}
+
 int view_state_row_count(const struct view_state *state)
 {
 	return state->table ? (int)state->table->row_count : 0;

@@ -19,16 +19,14 @@ struct inspection {
 	unsigned summed; /* For a sum, the number of tasks in it. */
 	enum presence presence;
 	bool low_ipc;
-	const struct snapshot
-		*snapshot;  /* The source of the figures. NULL if no row is inspected. */
-	struct cell *cells; /* For every column of the catalog, by its index. */
+	const struct snapshot *snapshot; /* NULL if no row is inspected. */
+	struct cell *cells;		 /* For every column of the catalog, by its index. */
 	struct diagnosis diagnosis;
 	struct trend trend;
 	struct arena arena;
 };
 
-/* The columns chosen with --columns or F2. They stay in the query's array while a screen is shown.
- */
+/* The columns from --columns or F2. They stay in the query's array while a screen is shown. */
 struct custom_columns {
 	size_t count;
 	enum view_kind view; /* The view that they were chosen for. */
@@ -92,6 +90,7 @@ void view_state_sort_by(struct view_state *state, const struct column *column, b
 /* Returns the index after the table's last numeric column, where the verdict and names start. */
 size_t view_state_end_of_figures(const struct table *table);
 
+bool view_state_shows(const struct view_state *state, const struct column *column);
 int view_state_row_count(const struct view_state *state);
 struct cell view_state_cell(const struct view_state *state, const struct row *row,
 			    const struct column *column);

@@ -28,20 +28,14 @@ struct painter menu_line(const struct menu *menu, int index, bool focused);
 bool menu_move(struct menu *menu, int key);
 bool menu_click(struct menu *menu, const struct input *input);
 
-/* A pane that asks for a line of text in place of the key bar. It needs a label, and
- * either `accept` or `actions`. */
-struct prompt_spec {
-	const char *label;
-	const char *initial;
-	const struct action *actions; /* By default, Enter accepts and Esc cancels. */
-	void (*changed)(struct ui *ui, const char *text);
-	int (*accept)(struct ui *ui, const char *text, struct error *err);
-};
+/* Asks for a line of text in place of the key bar. Esc cancels. Enter, whose button says `verb`,
+ * passes the text to `accept`. If that fails, its error is shown and the prompt stays open. */
+void prompt_ask(struct ui *ui, const char *label, const char *verb,
+		int (*accept)(struct ui *ui, const char *text, struct error *err));
 
-void prompt_open(struct ui *ui, struct prompt_spec spec);
-
-/* Passes the text to `accept` and closes the prompt, or shows the error and leaves it open. */
-void prompt_accept(struct ui *ui);
+/* Opens a prompt that calls `changed` after each edit. One of `actions` must close it. */
+void prompt_open(struct ui *ui, const char *label, const char *initial,
+		 const struct action *actions, void (*changed)(struct ui *ui, const char *text));
 
 /* Draws a label and the text being edited, and places the cursor. */
 void prompt_draw(struct ui *ui, struct painter painter, const char *label,
