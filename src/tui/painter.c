@@ -202,17 +202,15 @@ int painter_title(struct painter painter, const struct title_field *fields, size
 	struct layout_column layout[TITLE_MAX_FIELDS] = { 0 };
 	int needed = -1;
 
-	count = count < TITLE_MAX_FIELDS ? count : TITLE_MAX_FIELDS;
+	count = MIN(count, TITLE_MAX_FIELDS);
 	for (size_t i = 0; i < count; i++) {
 		int width = text_width(fields[i].text);
 
-		if (width == 0)
-			continue;
 		if (fields[i].max_width > 0)
 			width = MIN(width, fields[i].max_width);
-		layout[i] =
-			(struct layout_column){ .need = width + 1, .priority = fields[i].priority };
-		needed += width + 2;
+		layout[i].need = width > 0 ? width + 1 : 0;
+		layout[i].priority = fields[i].priority;
+		needed += width > 0 ? width + 2 : 0;
 	}
 	layout_fit(layout, count, painter_room(&painter));
 	for (size_t i = 0; i < count; i++) {

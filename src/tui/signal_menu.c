@@ -175,7 +175,6 @@ static void send_signal(struct ui *ui)
 {
 	const struct signal_menu *self = (const struct signal_menu *)ui->top;
 	const struct signal_info info = signal_at(self->menu.position);
-	const int pid = self->handle.pid;
 
 	if (names_no_signal(self)) {
 		ui_say(ui, "There is no signal '%s'.", self->typed.text);
@@ -183,13 +182,13 @@ static void send_signal(struct ui *ui)
 	}
 
 	const int status = process_handle_signal(&self->handle, info.number);
+	const char *cause = status == -ESRCH ? "it has exited" : strerror(-status);
+	const char *what = ui_format(ui, "%s to %s (%d)", info.name, self->name, self->handle.pid);
 
 	if (status == 0)
-		ui_report(ui, ui_format(ui, "Sent %s to %s (%d).", info.name, self->name, pid));
+		ui_report(ui, ui_format(ui, "Sent %s.", what));
 	else
-		ui_report(ui,
-			  ui_format(ui, "Cannot send %s to %s (%d): %s.", info.name, self->name,
-				    pid, status == -ESRCH ? "it has exited" : strerror(-status)));
+		ui_report(ui, ui_format(ui, "Cannot send %s: %s.", what, cause));
 	ui_close_pane(ui);
 }
 

@@ -129,7 +129,7 @@ static int set_tasks(struct ui *ui, struct task_filter *filter, const char *text
 	if (text[strspn(text, " ")] && filter_parse_tasks(&typed, text, err) < 0)
 		return err->code;
 	if (!ui->player.playback)
-		task_filter_find_processes(&typed);
+		collect_resolve_filter(&typed);
 	*filter = typed;
 	view_state_apply(&ui->state);
 	return 0;
@@ -407,8 +407,7 @@ static void cycle_screen(struct ui *ui)
 {
 	struct view_state *state = &ui->state;
 	struct query *query = &state->query;
-	int screens = 0;
-	int current = 0;
+	int screens = 0, current = 0;
 
 	for (; catalog_screen(state->catalog, screens); screens++)
 		if (catalog_screen(state->catalog, screens) == query->screen)

@@ -263,7 +263,7 @@ void ui_draw(struct ui *ui)
 	ui->cursor_shown = false;
 	if (ui->state.table)
 		message_log_add_notes(&ui->message_log, ui->state.table->snapshot);
-	if (ui->state.frozen) {
+	if (ui->state.table && ui->state.frozen) {
 		draw_frozen(ui, painter_at(body, 0));
 		body = area_below(body, 1);
 	}

@@ -138,6 +138,13 @@ static void find_selection(struct view_state *state)
 	state->position = state->pinned ? clamp_int(state->position, 0, count - 1) : 0;
 }
 
+static bool has_selection(const struct view_state *state)
+{
+	return state->position < view_state_row_count(state) &&
+	       (!state->pinned || row_id_compare(&state->table->rows[state->position].source->id,
+						 &state->query.cursor.selected) == 0);
+}
+
 static void fetch_table(struct view_state *state)
 {
 	const struct frame *frame = analysis_frame(state->analysis);
@@ -179,7 +186,7 @@ void view_state_apply(struct view_state *state)
 	state->query.adapts_columns = state->query.view != state->custom.view;
 	query_apply(&state->query, state->analysis);
 	fetch_table(state);
-	if (!view_state_selected(state))
+	if (!has_selection(state))
 		view_state_unpin(state);
 	if (!state->source || !demand_compare(&before, &state->demand).lacks_data)
 		return;
@@ -283,14 +290,7 @@ bool view_state_is_unsupported(const struct view_state *state, const struct colu
 
 const struct row *view_state_selected(const struct view_state *state)
 {
-	if (state->position >= view_state_row_count(state))
-		return NULL;
-
-	const struct row *row = &state->table->rows[state->position];
-
-	if (state->pinned && row_id_compare(&row->source->id, &state->query.cursor.selected) != 0)
-		return NULL;
-	return row;
+	return has_selection(state) ? &state->table->rows[state->position] : NULL;
 }
 
 void view_state_select(struct view_state *state, int position)
@@ -319,7 +319,7 @@ void view_state_unpin(struct view_state *state)
 bool view_state_inspect(struct view_state *state)
 {
 	/* Just after a change of view, the old rows will be in no further snapshot. */
-	if (!view_state_selected(state) || state->table->view != state->query.view)
+	if (!has_selection(state) || state->table->view != state->query.view)
 		return false;
 	view_state_select(state, state->position);
 	inspect_row(state, view_state_selected(state)->source);
