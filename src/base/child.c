@@ -7,12 +7,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/base/memory.h"
 #include "stalltop/base/replacement.h"
 #include "stalltop/base/text.h"
 
@@ -21,21 +21,25 @@
 #define STATUS_SIGNALLED 128
 #define GRACE_NS (2 * NS_PER_S) /* From SIGTERM to SIGKILL. */
 #define MAX_NAME_BYTES 200
-
-enum {
-	READ_END,
-	WRITE_END
-};
+#define READ_END 0
+#define WRITE_END 1
 
 /* A descriptor that is not open is -1. */
 struct child {
 	pid_t pid;
 	char *name;
-	int gate[2];	/* A byte lets it exec; the end of the file makes it exit. */
-	int failure[2]; /* Carries the errno of a failed exec. A good one closes it. */
+	int gate[2];	/* A pipe. A byte lets the child exec, and end of file makes it exit. */
+	int failure[2]; /* A pipe for the errno of a failed exec. A successful exec closes it. */
 	int exits;	/* A signalfd, since a pidfd needs Linux 5.3 and a sandbox that knows it. */
 	FILE *captured;
 };
+
+/* What stalltop was started with. */
+static struct {
+	bool noted;
+	sigset_t blocked, ignored;
+	struct rlimit descriptors;
+} inherited;
 
 static void close_fd(int *fd)
 {
@@ -46,7 +50,7 @@ static void close_fd(int *fd)
 
 static void listen_for_exits(struct child *child)
 {
-	/* If SIGCHLD came to us ignored, the kernel would reap the command and lose its status. */
+	/* If SIGCHLD were ignored, the kernel would reap the command and lose its status. */
 	const struct sigaction standard = { .sa_handler = SIG_DFL };
 	sigset_t signals;
 
@@ -81,32 +85,29 @@ static void detach_from_terminal(FILE *captured)
 	fclose(captured);
 }
 
-void inherited_state_note(struct inherited_state *inherited)
+void child_note_inherited(void)
 {
 	struct sigaction action;
 
-	sigprocmask(SIG_BLOCK, NULL, &inherited->blocked);
-	sigemptyset(&inherited->ignored);
+	if (inherited.noted)
+		return;
+	inherited.noted = true;
+	sigprocmask(SIG_BLOCK, NULL, &inherited.blocked);
+	sigemptyset(&inherited.ignored);
 	for (int number = 1; number < NSIG; number++)
 		if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
-			sigaddset(&inherited->ignored, number);
-	getrlimit(RLIMIT_NOFILE, &inherited->descriptors);
+			sigaddset(&inherited.ignored, number);
+	getrlimit(RLIMIT_NOFILE, &inherited.descriptors);
 }
 
-static void restore_inherited(const struct inherited_state *inherited)
-{
-	for (int number = 1; number < NSIG; number++)
-		signal(number, sigismember(&inherited->ignored, number) == 1 ? SIG_IGN : SIG_DFL);
-	sigprocmask(SIG_SETMASK, &inherited->blocked, NULL);
-	setrlimit(RLIMIT_NOFILE, &inherited->descriptors);
-}
-
-static _Noreturn void exec_when_released(struct child *child, char *const argv[],
-					 const struct inherited_state *inherited)
+static _Noreturn void exec_when_released(struct child *child, char *const argv[])
 {
 	char go;
 
-	restore_inherited(inherited);
+	for (int number = 1; number < NSIG; number++)
+		signal(number, sigismember(&inherited.ignored, number) == 1 ? SIG_IGN : SIG_DFL);
+	sigprocmask(SIG_SETMASK, &inherited.blocked, NULL);
+	setrlimit(RLIMIT_NOFILE, &inherited.descriptors);
 	close_fd(&child->gate[WRITE_END]);
 	if (child->captured)
 		detach_from_terminal(child->captured);
@@ -127,8 +128,7 @@ static struct child *abandon(struct child *child, const char *step, struct error
 	return NULL;
 }
 
-static struct child *prepare(char *const argv[], bool capture,
-			     const struct inherited_state *inherited, struct error *err)
+struct child *child_prepare(char *const argv[], bool capture, struct error *err)
 {
 	struct child *child = xcalloc(1, sizeof(*child));
 
@@ -137,6 +137,7 @@ static struct child *prepare(char *const argv[], bool capture,
 		.gate = { -1, -1 },
 		.failure = { -1, -1 },
 	};
+	child_note_inherited();
 	listen_for_exits(child);
 	if (child->exits < 0 || pipe2(child->gate, O_CLOEXEC) < 0 ||
 	    pipe2(child->failure, O_CLOEXEC) < 0)
@@ -148,24 +149,10 @@ static struct child *prepare(char *const argv[], bool capture,
 	if (child->pid < 0)
 		return abandon(child, "start", err);
 	if (child->pid == 0)
-		exec_when_released(child, argv, inherited);
-	/* The gate's other end stays open here, so that a release can never raise SIGPIPE. */
+		exec_when_released(child, argv);
+	/* The gate's read end stays open here, so that child_release() cannot raise SIGPIPE. */
 	close_fd(&child->failure[WRITE_END]);
 	return child;
-}
-
-struct child *child_prepare(char *const argv[], bool capture, struct error *err)
-{
-	struct inherited_state inherited;
-
-	inherited_state_note(&inherited);
-	return prepare(argv, capture, &inherited, err);
-}
-
-struct child *child_prepare_with(char *const argv[], const struct inherited_state *inherited,
-				 struct error *err)
-{
-	return prepare(argv, false, inherited, err);
 }
 
 pid_t child_pid(const struct child *child)

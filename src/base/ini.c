@@ -1,10 +1,252 @@
-/* Builds and queries the tree of an INI file. */
+/* Parses, builds and queries INI files. inih does not suit: it reports neither line numbers nor
+ * empty sections, knows no quotes, and takes every indented line for a continuation. Only some
+ * distributions build it with the settings that lift its limit of 200 bytes a line. */
 #include "stalltop/base/ini.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/base/embedded.h"
 #include "stalltop/base/text.h"
+
+#define MAX_HEADING 48
+#define MAX_KEY 99
+#define NO_BREAK_SPACE "\xc2\xa0" /* Common in text that was pasted from a web page. */
+
+struct ini_parser {
+	struct ini_file *file;
+	struct arena *arena;
+	int line;
+	/* The entry that is being read, which further lines may continue. */
+	const char *key; /* NULL if there is none. */
+	int key_line;
+	size_t key_indent;
+	char value[INI_MAX_VALUE + 1];
+	char prose[INI_MAX_VALUE + 1];
+};
+
+/* Returns the size in bytes of the blank that `text` starts with, or 0. */
+static size_t blank_size(const char *text)
+{
+	if (text[0] == NO_BREAK_SPACE[0] && text[1] == NO_BREAK_SPACE[1])
+		return strlen(NO_BREAK_SPACE);
+	return *text == ' ' || *text == '\t';
+}
+
+static char *skip_blanks(char *text)
+{
+	while (blank_size(text))
+		text += blank_size(text);
+	return text;
+}
+
+static char *trim(char *text)
+{
+	char *start = skip_blanks(text);
+	char *end = start;
+
+	for (char *at = start; *at; at = skip_blanks(at))
+		end = ++at;
+	*end = '\0';
+	return start;
+}
+
+char *ini_plain_blanks(char *text)
+{
+	char *out = text;
+
+	for (const char *at = text; *at;) {
+		const size_t blank = blank_size(at);
+
+		*out++ = (char)(blank ? ' ' : *at);
+		at += blank ? blank : 1;
+	}
+	*out = '\0';
+	return text;
+}
+
+static bool is_empty_or_comment(char *text)
+{
+	return strchr("#;", *skip_blanks(text)) != NULL;
+}
+
+/* If `text` is one quoted string and at most a comment, returns the closing quote. */
+static char *closing_quote(char *text)
+{
+	char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+
+	return close && is_empty_or_comment(close + 1) ? close : NULL;
+}
+
+/* Cuts off a comment that starts with `mark`, and returns the rest without its outer blanks. */
+static char *cut_comment(char *text, char mark)
+{
+	char *close = closing_quote(skip_blanks(text));
+
+	for (char *at = close ? close : text; *at; at++) {
+		if (blank_size(at) && at[blank_size(at)] == mark) {
+			*at = '\0';
+			break;
+		}
+	}
+	return trim(text);
+}
+
+static void append(char *value, const char *more)
+{
+	char *end = value + strlen(value);
+
+	if (end > value && *more)
+		*end++ = ' ';
+	memcpy(end, more, strlen(more) + 1);
+}
+
+static int continue_value(struct ini_parser *parser, char *text, struct error *err)
+{
+	const char *prose = cut_comment(text, ';');
+	const size_t used = strlen(parser->prose);
+
+	/* The value is never longer than the prose. */
+	if (used + (used > 0) + strlen(prose) > INI_MAX_VALUE)
+		return error_set(err, -E2BIG, "the value is longer than %d bytes", INI_MAX_VALUE);
+	append(parser->prose, prose);
+	append(parser->value, cut_comment(text, '#'));
+	return 0;
+}
+
+static const char *unquote(const char *text, char *close)
+{
+	if (!close || close == text || *close != *text || !strchr("\"'", *text))
+		return text;
+	*close = '\0';
+	return text + 1;
+}
+
+static void finish_entry(struct ini_parser *parser)
+{
+	if (!parser->key)
+		return;
+
+	char *last = *parser->value ? strchr(parser->value, '\0') - 1 : NULL;
+	const char *value = unquote(parser->value, last);
+	const char *prose = unquote(parser->prose, closing_quote(ini_plain_blanks(parser->prose)));
+	struct ini_entry *entry = ini_add_entry(parser->file->last_section, parser->arena,
+						parser->key, value, parser->key_line);
+
+	if (strcmp(prose, value) != 0)
+		entry->prose = arena_strdup(parser->arena, prose);
+	parser->key = NULL;
+	parser->value[0] = parser->prose[0] = '\0';
+}
+
+static int start_entry(struct ini_parser *parser, char *text, size_t indent, struct error *err)
+{
+	char *equals = strchr(text, '=');
+
+	if (!equals || equals == text)
+		return error_set(err, -EINVAL, "expected [section] or key = value");
+	*equals = '\0';
+	parser->key = trim(text);
+	parser->key_line = parser->line;
+	parser->key_indent = indent;
+	if (strlen(parser->key) > MAX_KEY)
+		return error_set(err, -E2BIG, "the name is longer than %d bytes", MAX_KEY);
+	if (!parser->file->sections)
+		ini_add_section(parser->file, parser->arena, "", "", parser->line);
+	return continue_value(parser, equals + 1, err);
+}
+
+/* `text` is what follows the '['. */
+static int start_section(struct ini_parser *parser, char *text, size_t offset, struct error *err)
+{
+	char *close = strchr(text, ']');
+	char words[MAX_HEADING + 1];
+
+	if (!close)
+		return error_set(err, -EINVAL, "the section's name has no closing ']'");
+	if (!is_empty_or_comment(close + 1))
+		return error_set(err, -EINVAL, "unexpected text after ']'");
+	if (close - text > MAX_HEADING)
+		return error_set(err, -E2BIG, "the name is longer than %d bytes", MAX_HEADING);
+	*close = '\0';
+	text_copy(words, sizeof(words), text);
+
+	char *cursor = ini_plain_blanks(words);
+	char *kind = text_next_word(&cursor);
+	const char *name = text_next_word(&cursor);
+
+	if (text_next_word(&cursor))
+		return error_set(err, -EINVAL, "the name in [%s] is more than one word", text);
+	for (char *letter = kind; letter && *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+
+	struct ini_section *section = ini_add_section(parser->file, parser->arena, kind ? kind : "",
+						      name ? name : "", parser->line);
+
+	section->offset = offset;
+	return 0;
+}
+
+static int parse_line(struct ini_parser *parser, char *line, size_t offset, struct error *err)
+{
+	char *start = line;
+	size_t indent = 0;
+
+	for (; blank_size(start); indent++)
+		start += blank_size(start);
+	if (is_empty_or_comment(start))
+		return 0;
+	if (parser->key && indent > parser->key_indent && *start != '[')
+		return continue_value(parser, start, err);
+	finish_entry(parser);
+	return *start == '[' ? start_section(parser, start + 1, offset, err)
+			     : start_entry(parser, start, indent, err);
+}
+
+int ini_parse(struct ini_file *file, struct arena *arena, const char *path, const char *text,
+	      struct error *err)
+{
+	struct ini_parser parser = { .file = file, .arena = arena };
+	char *copy = xstrdup(text);
+	int result = 0;
+
+	*file = (struct ini_file){ .path = path, .text = text };
+	for (char *rest = copy; result == 0 && *rest;) {
+		const size_t offset = (size_t)(rest - copy);
+
+		parser.line++;
+		result = parse_line(&parser, text_next_line(&rest), offset, err);
+	}
+	if (result == 0)
+		finish_entry(&parser);
+	free(copy);
+	return result < 0 ? error_prefix(err, "%s:%d", path, parser.line) : 0;
+}
+
+int ini_parse_embedded(struct ini_file *file, struct arena *arena, const char *path,
+		       struct error *err)
+{
+	for (const struct embedded_file *found = embedded_files; found->path; found++)
+		if (strcmp(found->path, path) == 0)
+			return ini_parse(file, arena, found->path, found->text, err);
+	return error_set(err, -ENOENT, "%s was not compiled in", path);
+}
+
+char *ini_quote(const char *value)
+{
+	char *copy = text_clean(value, INI_MAX_VALUE - 2);
+	const bool writable = strcmp(copy, value) == 0;
+	const bool plain = !strpbrk(value, "#;") && *value != '"' && *value != '\'' &&
+			   !strcmp(trim(copy), value);
+	const char quote = strchr(value, '"') ? '\'' : '"';
+
+	free(copy);
+	if (!writable || (!plain && strchr(value, quote)))
+		return NULL;
+	return plain ? xstrdup(value) : xasprintf("%c%s%c", quote, value, quote);
+}
 
 struct ini_section *ini_add_section(struct ini_file *file, struct arena *arena, const char *kind,
 				    const char *name, int line)
@@ -58,7 +300,7 @@ const char *ini_get(const struct ini_section *section, const char *key, const ch
 const char *const *ini_words(struct arena *arena, const struct ini_entry *entry)
 {
 	const size_t size = strlen(entry->value) + 1;
-	char *cursor = ini_plain_blanks(memcpy(arena_alloc(arena, size), entry->value, size));
+	char *cursor = ini_plain_blanks(arena_copy(arena, entry->value, size));
 	const char **words = arena_alloc(arena, (size / 2 + 1) * sizeof(*words));
 	size_t count = 0;
 
@@ -95,15 +337,9 @@ bool ini_same_key(const char *one, const char *other)
 const char *ini_name_in(const char *path, const char *folder)
 {
 	const char *slash = strrchr(path, '/');
-	const size_t length = strlen(folder);
+	const char *before = slash ? memrchr(path, '/', (size_t)(slash - path)) : NULL;
 
-	if (!slash || (size_t)(slash - path) < length)
-		return NULL;
-
-	const char *start = slash - length;
-	const bool whole = start == path || start[-1] == '/';
-
-	return whole && strncmp(start, folder, length) == 0 ? slash + 1 : NULL;
+	return slash && text_after(before ? before + 1 : path, folder) == slash ? slash + 1 : NULL;
 }
 
 static int blame(const char *path, int line, struct error *err)

@@ -18,7 +18,7 @@ struct json_parsed json_parse(const char *text, size_t length, int max_depth)
 	parsed.error = json_tokener_get_error(tokener);
 	parsed.end = json_tokener_get_parse_end(tokener);
 	/* When an allocation fails, json-c up to 0.17 reports success, and either stops there or
-	 * leaves that part out. In the second case no memory is left while it holds the rest. */
+	 * leaves that part out. A trial allocation detects the second case. */
 	if (errno == ENOMEM && (!parsed.root || parsed.end < length))
 		out_of_memory();
 	free(xreallocarray(NULL, length + SPARE_BYTES, 1));

@@ -1,6 +1,7 @@
 /* Checks on open files, and the limit on their number. */
 #include "stalltop/base/open_file.h"
 
+#include <sys/param.h>
 #include <sys/resource.h>
 
 bool file_is_open_to(int fd, uid_t user)
@@ -22,8 +23,7 @@ size_t file_raise_limit(size_t wanted)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 
-	const struct rlimit raised = { limit.rlim_max < wanted ? limit.rlim_max : wanted,
-				       limit.rlim_max };
+	const struct rlimit raised = { MIN(limit.rlim_max, wanted), limit.rlim_max };
 
 	if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
 		return raised.rlim_cur;

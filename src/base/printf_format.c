@@ -9,7 +9,7 @@
 
 #define DEFAULT_PRECISION 6
 
-/* The '%' of the next conversion, or NULL. */
+/* Returns the '%' of the next conversion, or NULL. */
 static const char *find_conversion(const char *text)
 {
 	while ((text = strchr(text, '%')) && text[1] == '%')
@@ -17,7 +17,7 @@ static const char *find_conversion(const char *text)
 	return text;
 }
 
-/* Anything too large comes out as more than the limit. */
+/* Reads a width or a precision. A number that is too large stays above the limit. */
 static int read_size(const char **cursor)
 {
 	int size = 0;
@@ -65,7 +65,7 @@ const struct printf_format *printf_format_parse(struct arena *arena, const char 
 	return conversion && read_conversion(format, conversion, err) < 0 ? NULL : format;
 }
 
-/* The format is no literal, but it has passed printf_format_parse(). */
+/* The format is not a literal, but it has passed printf_format_parse(). */
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 
 void printf_format_write(FILE *out, const struct printf_format *format, double number)

@@ -49,21 +49,12 @@ int copy_bytes(int to, int from, uint64_t start, uint64_t end)
 	return result;
 }
 
-/* The caller frees it. */
-static char *folder_of(const char *path)
-{
-	char *copy = xstrdup(path);
-	char *folder = xstrdup(dirname(copy));
-
-	free(copy);
-	return folder;
-}
-
-/* Beside the file, as rename() stays within a file system, and named so that no *.prom matches.
- * mkstemp() would not heed the umask or the folder's default ACL. */
+/* Creates it beside the file, since rename() cannot cross file systems, under a name that *.prom
+ * does not match. mkstemp() would ignore the umask and the folder's default ACL. */
 static int create_temporary(struct replacement *replacement, mode_t mode)
 {
-	char *folder = folder_of(replacement->path);
+	char *copy = xstrdup(replacement->path);
+	const char *folder = dirname(copy);
 	int result = -EEXIST;
 
 	for (int attempt = 0; result == -EEXIST && attempt < NAME_ATTEMPTS; attempt++) {
@@ -77,13 +68,13 @@ static int create_temporary(struct replacement *replacement, mode_t mode)
 		else
 			free(name);
 	}
-	free(folder);
+	free(copy);
 	return result;
 }
 
 static int inherit(const struct replacement *replacement, const struct stat *old)
 {
-	/* The folder's default ACL could let others in whom the old file kept out. */
+	/* The folder's default ACL could grant access that the old file did not. */
 	fremovexattr(replacement->fd, ACL_ATTRIBUTE);
 	if (lgetxattr(replacement->path, ACL_ATTRIBUTE, NULL, 0) > 0 ||
 	    fchown(replacement->fd, old->st_uid, old->st_gid) < 0 ||
@@ -106,7 +97,7 @@ int replacement_open(struct replacement *replacement, const char *path, mode_t m
 		return result < 0 ? result : status_of(fchmod(replacement->fd, mode));
 	}
 
-	/* A rename would get round a file that is read-only, or is a running program. */
+	/* A read-only file or a running program must be refused, though rename() would succeed. */
 	const int old_fd = open_old(replacement);
 	struct stat old;
 
@@ -154,17 +145,17 @@ static int overwrite(struct replacement *replacement)
 	return result < 0 ? result : status_of(fsync(fd));
 }
 
-/* A failure is no loss: the folder may not be readable, and the name is written back soon. */
+/* Ignores failure: the folder may be unreadable, and the kernel writes the name back soon. */
 static void sync_folder(const char *path)
 {
-	char *folder = folder_of(path);
-	const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	char *copy = xstrdup(path);
+	const int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd >= 0) {
 		fsync(fd);
 		close(fd);
 	}
-	free(folder);
+	free(copy);
 }
 
 int replacement_commit(struct replacement *replacement, bool durable)

@@ -6,13 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
 
-#define LATEST_S 1e10 /* Its nanoseconds fit in 64 bits. */
+#define LATEST_S 1e10 /* In nanoseconds, this still fits in 64 bits. */
 
 /* Like strptime(), each read_ function returns the rest of the text, or NULL. */
 static const char *read_number(const char *text, double *number)
@@ -106,7 +104,7 @@ static bool parse_duration(const char *text, double *seconds)
 	return true;
 }
 
-/* To the microsecond, which is as much as a double holds of a time since the epoch. */
+/* Rounds to the microsecond, which is as much as a double holds of a time since the epoch. */
 static uint64_t to_ns(double seconds)
 {
 	return (uint64_t)llround(fmin(fmax(seconds, 0), LATEST_S) * 1e6) * 1000;

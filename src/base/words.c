@@ -82,7 +82,7 @@ char *text_next_line(char **cursor)
 	return line;
 }
 
-/* Levenshtein's, without regard to case. */
+/* Returns the Levenshtein distance, without regard to case. */
 static size_t edit_distance(const char *a, const char *b)
 {
 	const size_t length = strnlen(b, MAX_NAME_BYTES);

@@ -1,7 +1,9 @@
 /* A queue of jobs, and a pool of threads that grows while jobs are stuck. */
 #include "stalltop/base/workers.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "stalltop/base/clock.h"
 #include "stalltop/base/memory.h"
@@ -13,7 +15,7 @@
 #define WAIT_STEPS 20
 
 #define IDLE_NS (10 * NS_PER_S)
-#define STACK_BYTES ((size_t)1024 * 1024)
+#define STACK_BYTES MIB
 
 struct workers {
 	pthread_mutex_t lock;
@@ -54,7 +56,7 @@ struct workers *workers_new(void)
 	return workers;
 }
 
-/* The last of the owner and the threads to leave frees them. */
+/* Whichever of the owner and the threads leaves last frees the pool. */
 static void unlock_and_leave(struct workers *workers)
 {
 	const bool last = workers->closing && workers->threads == 0;
@@ -78,6 +80,14 @@ static struct job *dequeue(struct workers *workers, struct job **link)
 		workers->last = link;
 	workers->queued--;
 	return job;
+}
+
+/* Returns false if the time ran out. */
+static bool wait_for(struct workers *workers, pthread_cond_t *condition, uint64_t ns)
+{
+	const struct timespec deadline = ns_to_timespec(clock_now_ns() + ns);
+
+	return pthread_cond_timedwait(condition, &workers->lock, &deadline) != ETIMEDOUT;
 }
 
 static void run_first_job(struct workers *workers)
@@ -108,19 +118,18 @@ static void *worker_main(void *argument)
 			run_first_job(workers);
 		else /* One idle thread is enough. */
 			needed = workers->threads - workers->busy == 1 &&
-				 condition_wait_for(&workers->has_work, &workers->lock, IDLE_NS);
+				 wait_for(workers, &workers->has_work, IDLE_NS);
 	}
 	workers->threads--;
 	unlock_and_leave(workers);
 	return NULL;
 }
 
-/* Doubles their number, so that many stuck jobs are passed in a few steps. If a thread cannot be
+/* Doubles the threads, so that a few steps get past many stuck jobs. If a thread cannot be
  * started, the jobs stay queued for the next try. */
 static void start_threads(struct workers *workers)
 {
-	const unsigned more =
-		workers->threads < workers->queued ? workers->threads : workers->queued;
+	const unsigned more = MIN(workers->threads, workers->queued);
 	pthread_attr_t attributes;
 	pthread_t thread;
 
@@ -171,7 +180,7 @@ void workers_wait(struct workers *workers, uint64_t ns)
 {
 	pthread_mutex_lock(&workers->lock);
 	if (workers->awaited > 0)
-		condition_wait_for(&workers->batch_done, &workers->lock, ns);
+		wait_for(workers, &workers->batch_done, ns);
 	pthread_mutex_unlock(&workers->lock);
 }
 
@@ -182,14 +191,14 @@ void workers_run(struct workers *workers)
 	for (unsigned step = 0; step < WAIT_STEPS && workers->awaited > 0; step++) {
 		const unsigned begun = workers->begun;
 
-		condition_wait_for(&workers->batch_done, &workers->lock, WAIT_STEP_NS);
+		wait_for(workers, &workers->batch_done, WAIT_STEP_NS);
 		if (workers->first && workers->begun == begun && workers->busy == workers->threads)
 			start_threads(workers);
 	}
 	workers->batch++;
 	workers->awaited = 0;
 
-	/* Otherwise the queue would grow for as long as every thread is stuck. */
+	/* Drop cancelled jobs, or the queue would grow for as long as every thread is stuck. */
 	for (struct job **link = &workers->first; *link;) {
 		if (is_cancelled(*link))
 			job_release(dequeue(workers, link));

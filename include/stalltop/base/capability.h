@@ -5,11 +5,11 @@
 
 #include <stdbool.h>
 
-/* Takes them out of effect. Call it before any thread starts. It does nothing unless exec has
- * raised the privilege of someone who is not root. Returns false if they are still in effect. */
+/* Removes them from the effective set, if exec gave them to a user other than root. Call it before
+ * any thread starts. Returns false if they are still in effect. */
 bool capability_set_aside(void);
 
-/* These raise and lower again what was set aside, for the calling thread. Lowering keeps errno. */
+/* These restore them for the calling thread, and remove them again. The second keeps errno. */
 void capability_borrow(void);
 void capability_return(void);
 

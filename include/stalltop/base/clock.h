@@ -8,7 +8,7 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
-/* 0 if the clock cannot be read, as when it belongs to a process that has gone. */
+/* Returns 0 if the clock cannot be read, as with the CPU clock of a process that has exited. */
 uint64_t clock_read_ns(clockid_t clock);
 
 static inline uint64_t clock_now_ns(void)

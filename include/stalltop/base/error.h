@@ -1,4 +1,4 @@
-/* A failure on its way up to the command, which alone decides to print or exit. */
+/* An error that is passed up to the command, which alone decides whether to print or exit. */
 #ifndef STALLTOP_BASE_ERROR_H
 #define STALLTOP_BASE_ERROR_H
 

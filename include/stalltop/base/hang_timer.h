@@ -1,5 +1,4 @@
-/* Detects a thread or a process that hangs in the kernel, as on a file system that gives no answer.
- */
+/* Detects a thread or a process that hangs in the kernel, as on an unresponsive file system. */
 #ifndef STALLTOP_BASE_HANG_TIMER_H
 #define STALLTOP_BASE_HANG_TIMER_H
 
@@ -17,8 +16,8 @@ struct hang_timer {
 	unsigned idle_ms;
 };
 
-/* Call it after each wait of HANG_CHECK_MS. It counts those waits, because the time of day also
- * passes while stalltop is suspended. */
+/* Call it after each wait of HANG_CHECK_MS. Returns true after HANG_LIMIT_S without CPU time. It
+ * counts the waits, because wall time also passes while stalltop is suspended. */
 static inline bool hang_timer_expired(struct hang_timer *timer)
 {
 	const uint64_t cpu_ns = clock_read_ns(timer->clock);

@@ -47,7 +47,7 @@ struct ini_file {
 int ini_parse(struct ini_file *file, struct arena *arena, const char *path, const char *text,
 	      struct error *err);
 
-/* The same for the compiled-in file of that path. */
+/* Like ini_parse(), for the compiled-in file with that path. */
 int ini_parse_embedded(struct ini_file *file, struct arena *arena, const char *path,
 		       struct error *err);
 
@@ -57,20 +57,19 @@ struct ini_section *ini_add_section(struct ini_file *file, struct arena *arena, 
 struct ini_entry *ini_add_entry(struct ini_section *section, struct arena *arena, const char *key,
 				const char *value, int line);
 
-/* The first entry with that key, or NULL. */
+/* Returns the first entry with that key, or NULL. */
 const struct ini_entry *ini_find(const struct ini_section *section, const char *key);
 
-/* The value of that entry, or else `fallback`. */
+/* Returns the value of the first entry with that key, or else `fallback`. */
 const char *ini_get(const struct ini_section *section, const char *key, const char *fallback);
 
-/* The words of the value, which commas and blanks separate. The list ends with NULL. */
+/* Returns the words of the value, which commas and blanks separate. The list ends with NULL. */
 const char *const *ini_words(struct arena *arena, const struct ini_entry *entry);
 
-/* Accepts yes, true, on and 1, and no, false, off and 0, in any case. Returns false for the rest.
- */
+/* Accepts yes, true, on and 1, and no, false, off and 0, in any case. Otherwise returns false. */
 bool ini_to_boolean(const char *value, bool *result);
 
-/* Compares without regard to case, and takes '_' for '-'. */
+/* Compares without regard to case, and treats '_' as '-'. */
 bool ini_same_key(const char *one, const char *other);
 
 /* Turns every blank into a space, in place, and returns `text`. */
@@ -84,8 +83,8 @@ const char *ini_name_in(const char *path, const char *folder);
 int ini_blame(const struct ini_entry *entry, struct error *err);
 int ini_blame_section(const struct ini_section *section, struct error *err);
 
-/* How to write `value` so that it is read back unchanged, or NULL if there is no way. The caller
- * frees the result. */
+/* Returns `value` in a form that is read back unchanged, or NULL if there is none. The caller frees
+ * the result. */
 char *ini_quote(const char *value);
 
 #endif

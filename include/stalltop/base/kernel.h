@@ -1,5 +1,5 @@
-/* What the headers of Linux 4.18 lack. The kernel that runs the program may be newer than those
- * that built it, or older: each user of these has a way to do without. */
+/* Definitions that the headers of Linux 4.18 lack. The running kernel may be newer or older than
+ * the headers, so each user of these has a fallback. */
 #ifndef STALLTOP_BASE_KERNEL_H
 #define STALLTOP_BASE_KERNEL_H
 

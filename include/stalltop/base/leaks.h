@@ -1,4 +1,4 @@
-/* What LeakSanitizer cannot know by itself. In any other build, these do nothing. */
+/* Hints for LeakSanitizer. In a build without it, they do nothing. */
 #ifndef STALLTOP_BASE_LEAKS_H
 #define STALLTOP_BASE_LEAKS_H
 
@@ -9,7 +9,7 @@
 #define LEAKS_EXCUSE_BEGIN() __lsan_disable()
 #define LEAKS_EXCUSE_END() __lsan_enable()
 
-/* For an ending that does not go through exit(). */
+/* Call it before the program ends by any way other than exit(). */
 #define LEAKS_CHECK_NOW() __lsan_do_leak_check()
 #else
 #define LEAKS_EXCUSE_BEGIN() ((void)0)

@@ -1,5 +1,4 @@
-/* Sentences that tell the user what limits a result. Code tells notes apart by ID, never by text.
- */
+/* Sentences that tell the user what limits a result. Code identifies them by ID, not by text. */
 #ifndef STALLTOP_BASE_NOTES_H
 #define STALLTOP_BASE_NOTES_H
 

@@ -5,9 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/stat.h>
-#include <sys/types.h>
 
-/* Whether `user`, who chose the file, could read it by its mode. Groups do not count. */
+/* Returns whether `user` is root, owns the file, or may read it as anyone may. Ignores groups. */
 bool file_is_open_to(int fd, uid_t user);
 
 bool file_is_same(const struct stat *one, const struct stat *other);

@@ -13,12 +13,12 @@
  * the address space. */
 char *chase_map(uint64_t bytes, uint64_t huge_page_bytes);
 
-/* Makes a random cycle through the first `linked` bytes, which may be 0, into one through the first
- * `bytes`. Every line is visited once in a lap. */
+/* Extends a random cycle through the first `linked` bytes, which may be 0, to the first `bytes`. A
+ * lap visits every cache line once. */
 void chase_link_randomly(char *memory, uint64_t linked, uint64_t bytes);
 void chase_link_in_order(char *memory, uint64_t bytes);
 
-/* Returns the offset that it has reached. */
+/* Makes that many loads, starting at `offset`. Returns the offset that it has reached. */
 uint64_t chase_follow(const char *memory, uint64_t offset, uint64_t loads);
 
 #endif

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* As a mode: that of the old file, with its owner and group, or else 666 less the umask. */
+/* Keeps the old file's mode, owner and group. Without an old file, it is 666 less the umask. */
 #define MODE_INHERITED 0
 
 struct replacement {
@@ -23,9 +23,8 @@ int replacement_open(struct replacement *replacement, const char *path, mode_t m
 
 /* If `durable`, both the contents and the name are on the disk when it returns.
  *
- * With MODE_INHERITED, a file that cannot be replaced by one like it is overwritten instead, once
- * there has proved to be room. That is so for a mount point, a file with an ACL, another user's
- * file, and one in a folder that may not be written to. */
+ * With MODE_INHERITED, some files are overwritten in place, after a check that the disk has room: a
+ * mount point, a file with an ACL, another user's file, and one in a read-only folder. */
 int replacement_commit(struct replacement *replacement, bool durable);
 
 /* Discards the new file, unless it has been committed. */

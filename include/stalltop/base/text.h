@@ -3,7 +3,6 @@
 #define STALLTOP_BASE_TEXT_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "stalltop/base/memory.h"
@@ -12,17 +11,16 @@
 #define TEXT_HASH_START UINT64_C(0xcbf29ce484222325)
 
 /* Returns a copy that is valid UTF-8 and safe to print: controls, direction overrides, line
- * separators and invalid bytes become '?'. Past `max_bytes` it is cut and ends with TEXT_CUT_MARK.
- */
+ * separators and invalid bytes become '?'. Past `max_bytes` it ends with TEXT_CUT_MARK. */
 char *text_clean(const char *raw, size_t max_bytes);
 
-/* The same, but the copy lives in `arena`. NULL stays NULL. */
+/* Like text_clean(), but the copy lives in `arena`. NULL stays NULL. */
 const char *text_clean_in(struct arena *arena, const char *raw, size_t max_bytes);
 
 /* Whether the locale's character set is UTF-8. Where it is not, text_fit() writes ASCII. */
 bool text_locale_is_utf8(void);
 
-/* The number of terminal columns that text_fit() needs for all of `text`. */
+/* Returns the number of terminal columns that text_fit() needs for all of `text`. */
 int text_width(const char *text);
 
 /* Copies as much of `text` as fits in `columns` and in `size` bytes, never half a character, with
@@ -62,7 +60,7 @@ struct suggestion {
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 
-/* "unknown KIND 'typed'", with the best offer if there is one. */
+/* Sets the error "unknown KIND 'typed'", with the best offer if there is one. */
 int suggestion_fail(const struct suggestion *suggestion, const char *kind, struct error *err);
 
 #endif

@@ -12,7 +12,7 @@
 /* Starts zeroed, apart from `name`. */
 struct textfile {
 	const char *name; /* For errors. */
-	char *text;	  /* Its only NUL ends it. Free it even if reading fails. */
+	char *text;	  /* Has no NUL but the last. Free it even if reading fails. */
 	size_t length;
 	bool had_bom; /* Then the text is in UTF-8, whatever it says of itself. */
 };
@@ -22,7 +22,7 @@ struct textfile {
 int textfile_read(struct textfile *file, const char *path, size_t max_mib, struct error *err);
 int textfile_read_stream(struct textfile *file, FILE *in, size_t max_mib, struct error *err);
 
-/* Puts the file's name before the message, and the line that has the byte at `offset`. */
+/* Puts "name:line: " before the message, for the line with the byte at `offset`. */
 int textfile_blame(const struct textfile *file, size_t offset, struct error *err);
 
 struct bom {
@@ -30,7 +30,7 @@ struct bom {
 	const char *utf16; /* iconv's name for the encoding, or NULL if it is not UTF-16. */
 };
 
-/* The byte-order mark that `bytes` start with, for a reader that cannot hold a whole file. */
+/* Returns the byte-order mark that `bytes` start with, for callers that read a file in parts. */
 struct bom textfile_find_bom(const void *bytes, size_t size);
 
 #endif

@@ -21,22 +21,22 @@ struct job {
 	struct job *next;
 };
 
-/* Each kind of read has its own, so that one kind cannot take all the threads. They are started
- * when there is work, and end when there has been none for a while. Calls are for one thread. */
+/* A pool. Each kind of read has its own, so that one kind cannot take all the threads. Threads
+ * start on demand and end when idle. Only one thread may call the workers_ functions on a pool. */
 struct workers;
 
 struct workers *workers_new(void);
 void workers_free(struct workers *workers); /* Accepts NULL, and waits for no job. */
 
-/* The caller may not touch the job's structure until it is done, and releases it in any case. */
+/* The caller must not touch the job's structure until it is done, and must always release it. */
 void workers_submit(struct workers *workers, struct job *job);
 
 /* Starts the jobs that were submitted since the last call, and waits 0.1 s at most for them. Those
  * that take longer go on, and are never waited for again. */
 void workers_run(struct workers *workers);
 
-/* The same in two steps. The first never waits, and returns false if no thread can be started. The
- * second waits until the jobs are done, for `ns` at most. */
+/* workers_start() starts the jobs without waiting, and returns false if no thread can be started.
+ * workers_wait() waits until they are done, for `ns` at most. */
 bool workers_start(struct workers *workers);
 void workers_wait(struct workers *workers, uint64_t ns);
 

@@ -25,6 +25,7 @@ struct perf_line {
 /* An event's total over all intervals, CPUs and threads. An event that perf was given twice has
  * two sums. */
 struct perf_sum {
+	size_t position; /* In the order of the file, from 1. */
 	const char *event, *unit, *cgroup;
 	enum quality absence; /* Why it has no count, if `counted` is 0. */
 	double scaled, raw;   /* With and without perf's scaling. */

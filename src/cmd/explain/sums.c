@@ -17,7 +17,7 @@ struct sum_index_entry {
 	const char *key;
 	double time;
 	size_t mentions;
-	size_t sum; /* Its position plus 1, or 0 if there is none yet. */
+	size_t sum; /* Its position, or 0 if there is none yet. */
 };
 
 static int compare_entries(const void *a, const void *b)
@@ -54,13 +54,14 @@ static struct perf_sum *sum_for(struct perf_sums *sums, const struct perf_line *
 		sums, xasprintf("%zu\n%s\n%s", series->mentions, line->event, line->cgroup));
 
 	if (mention->sum == 0) {
+		mention->sum = sums->count + 1;
 		*ARRAY_PUSH(sums->list, sums->count) = (struct perf_sum){
+			.position = mention->sum,
 			.event = arena_strdup(&sums->arena, line->event),
 			.unit = arena_strdup(&sums->arena, line->unit),
 			.cgroup = arena_strdup(&sums->arena, line->cgroup),
 			.absence = QUALITY_UNSUPPORTED,
 		};
-		mention->sum = sums->count;
 	}
 	return &sums->list[mention->sum - 1];
 }
@@ -143,109 +144,94 @@ static bool is_below(const char *child, const char *parent)
 	return strncmp(child, parent, length) == 0 && child[length] == '/' && child[length + 1];
 }
 
-/* The sums of one cgroup, in the order of the file. */
-struct cgroup_sums {
-	struct perf_sum **sums;
-	size_t count;
-};
-
 /* Sorts each cgroup's sums together, followed by those of the cgroups inside it. */
 static int compare_by_cgroup(const void *left, const void *right)
 {
-	const struct perf_sum *a = *(struct perf_sum *const *)left;
-	const struct perf_sum *b = *(struct perf_sum *const *)right;
+	const struct perf_sum *a = left, *b = right;
 	int order = cgroup_compare_paths(a->cgroup + strspn(a->cgroup, "/"),
 					 b->cgroup + strspn(b->cgroup, "/"));
 
 	if (order == 0)
 		order = strcmp(a->cgroup, b->cgroup);
-	return order ? order : COMPARE(a, b);
+	return order ? order : COMPARE(a->position, b->position);
 }
 
-/* Returns the cgroups that are not inside another cgroup of the file. */
+/* The sums of one cgroup, in the order of the file. */
+struct cgroup_sums {
+	struct perf_sum *list;
+	size_t count;
+};
+
+/* Returns the cgroups that are not inside another cgroup of the file. Reorders the sums. */
 static struct cgroup_sums *list_outermost(struct perf_sums *sums, size_t *count)
 {
-	struct perf_sum **sorted = arena_alloc(&sums->arena, sums->count * ELEMENT_SIZE(sorted));
-	struct cgroup_sums *list = arena_alloc(&sums->arena, sums->count * sizeof(*list));
+	struct cgroup_sums *cgroups = arena_alloc(&sums->arena, sums->count * sizeof(*cgroups));
 	const char *outer = NULL;
 
-	for (size_t i = 0; i < sums->count; i++)
-		sorted[i] = &sums->list[i];
-	ARRAY_SORT(sorted, sums->count, compare_by_cgroup);
-	*count = 0;
-	for (size_t i = 0; i < sums->count; i++) {
-		const char *cgroup = sorted[i]->cgroup;
-
-		if (outer && strcmp(cgroup, outer) == 0) {
-			list[*count - 1].count++;
-		} else if (*cgroup && !(outer && is_below(cgroup, outer))) {
-			list[(*count)++] = (struct cgroup_sums){ &sorted[i], 1 };
-			outer = cgroup;
+	ARRAY_SORT(sums->list, sums->count, compare_by_cgroup);
+	for (struct perf_sum *sum = sums->list; sum < sums->list + sums->count; sum++) {
+		if (outer && strcmp(sum->cgroup, outer) == 0) {
+			cgroups[*count - 1].count++;
+		} else if (*sum->cgroup && !(outer && is_below(sum->cgroup, outer))) {
+			cgroups[(*count)++] = (struct cgroup_sums){ sum, 1 };
+			outer = sum->cgroup;
 		}
 	}
-	return list;
+	return cgroups;
 }
 
-/* Adds one cgroup to another, unless they have different events. */
+/* Adds one cgroup to another. Returns false if they have different events. */
 static bool merge(const struct cgroup_sums *into, const struct cgroup_sums *from)
 {
 	if (into->count != from->count)
 		return false;
 	for (size_t i = 0; i < into->count; i++)
-		if (strcmp(into->sums[i]->event, from->sums[i]->event) != 0)
+		if (strcmp(into->list[i].event, from->list[i].event) != 0)
 			return false;
 	for (size_t i = 0; i < into->count; i++) {
-		struct perf_sum *total = into->sums[i];
-		const struct perf_sum *part = from->sums[i];
-
-		total->scaled += part->scaled;
-		total->raw += part->raw;
-		total->shares += part->shares;
-		total->counted += part->counted;
-		total->missed += part->missed;
+		into->list[i].scaled += from->list[i].scaled;
+		into->list[i].raw += from->list[i].raw;
+		into->list[i].shares += from->list[i].shares;
+		into->list[i].counted += from->list[i].counted;
+		into->list[i].missed += from->list[i].missed;
 	}
 	return true;
 }
 
-static void keep_only(struct perf_sums *sums, const char *cgroup)
+/* Adds the outermost cgroups to the one of them that comes first in the file. Returns its path. */
+static const char *merge_outermost(struct perf_sums *sums)
 {
-	size_t kept = 0;
+	size_t added = 0, count = 0;
+	const struct cgroup_sums *outermost = list_outermost(sums, &count), *first = outermost;
 
-	for (size_t i = 0; i < sums->count; i++)
-		if (strcmp(sums->list[i].cgroup, cgroup) == 0)
-			sums->list[kept++] = sums->list[i];
-	sums->count = kept;
+	for (size_t i = 1; i < count; i++)
+		if (outermost[i].list->position < first->list->position)
+			first = &outermost[i];
+	for (size_t i = 0; i < count; i++)
+		added += &outermost[i] != first && merge(first, &outermost[i]);
+	sums->cgroup_note = arena_printf(
+		&sums->arena,
+		"These are the counts of the cgroup %s%s. Cgroups inside are included once.%s",
+		first->list->cgroup,
+		added ? arena_printf(&sums->arena, " and %zu more", added) : "",
+		added + 1 < count ? " Cgroups with other events are left out." : "");
+	return first->list->cgroup;
 }
 
 void perf_sums_merge_cgroups(struct perf_sums *sums)
 {
-	size_t named = 0, added = 0, count;
+	size_t named = 0, kept = 0;
 
 	for (size_t i = 0; i < sums->count; i++)
 		named += sums->list[i].cgroup[0] != '\0';
 	/* In the default layout, a stray word after an event looks like a cgroup. So cgroups count
 	 * only if most lines have one. */
 	sums->by_cgroup = 2 * named > sums->count;
-	if (!sums->by_cgroup) {
-		keep_only(sums, "");
-		return;
-	}
 
-	const struct cgroup_sums *outermost = list_outermost(sums, &count);
-	const struct cgroup_sums *earliest = outermost;
+	const char *cgroup = sums->by_cgroup ? merge_outermost(sums) : "";
 
-	for (size_t i = 1; i < count; i++)
-		if (outermost[i].sums[0] < earliest->sums[0])
-			earliest = &outermost[i];
-	for (size_t i = 0; i < count; i++)
-		added += &outermost[i] != earliest && merge(earliest, &outermost[i]);
-
-	const char *first = earliest->sums[0]->cgroup;
-
-	keep_only(sums, first);
-	sums->cgroup_note = arena_printf(
-		&sums->arena,
-		"These are the counts of the cgroup %s%s. Cgroups inside are included once.%s",
-		first, added ? arena_printf(&sums->arena, " and %zu more", added) : "",
-		added + 1 < count ? " Cgroups with other events are left out." : "");
+	for (size_t i = 0; i < sums->count; i++)
+		if (strcmp(sums->list[i].cgroup, cgroup) == 0)
+			sums->list[kept++] = sums->list[i];
+	sums->count = kept;
 }

@@ -61,7 +61,7 @@ const char *simulation_intern(struct simulation *simulation, const char *raw)
 int simulation_add(struct simulation *simulation, const struct sim_location *location,
 		   const struct sim_counts *counts, struct error *err)
 {
-	const struct sim_function function_key = { location->function, .file = location->file };
+	const struct sim_function function_key = { simulation, location->function, .file = location->file };
 	const struct sim_line line_key = { .number = location->line };
 	struct sim_function *function =
 		find_or_copy(&simulation->arena, &simulation->function_index, &function_key,

@@ -56,6 +56,7 @@ struct sim_line {
 
 /* As in cg_annotate, code that was inlined from another file is a function of its own. */
 struct sim_function {
+	const struct simulation *simulation;
 	const char *name, *file;
 	struct sim_counts counts;
 	struct sim_line **lines;

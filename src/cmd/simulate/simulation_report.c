@@ -24,12 +24,6 @@ static const struct sim_rate {
 	  SIM_BIT(BC) | SIM_BIT(BI) },
 };
 
-/* The source lines of one function. */
-struct function_lines {
-	const struct simulation *simulation;
-	const struct sim_function *function;
-};
-
 static void add_count(struct report *parent, const char *title, const struct simulation *simulation,
 		      const struct sim_counts *counts, enum sim_event event)
 {
@@ -153,14 +147,14 @@ static void add_counts(struct report *row, const struct simulation *simulation,
 
 static void add_line(struct report *array, const void *subject, size_t index)
 {
-	const struct function_lines *lines = subject;
-	const struct sim_line *line = lines->function->lines[index];
+	const struct sim_function *function = subject;
+	const struct sim_line *line = function->lines[index];
 	struct report *row = report_row(array, REPORT_ITEM);
 
 	row->hidden = line->number == 0;
 	report_integer(row, "line", NULL, (int64_t)line->number, line->number > 0);
 	report_text(row, "source", NULL, line->source);
-	add_counts(row, lines->simulation, &line->counts);
+	add_counts(row, function->simulation, &line->counts);
 	report_words(row, NAME_TITLE, "  line %" PRIu64 "%s%s", line->number,
 		     line->source ? ": " : "", line->source ? line->source : "");
 }
@@ -169,7 +163,6 @@ static void add_function(struct report *table, const void *subject, size_t index
 {
 	const struct simulation *simulation = subject;
 	const struct sim_function *function = simulation->functions[index];
-	struct function_lines *lines = arena_alloc(table->arena, sizeof(*lines));
 	struct report *row = report_row(table, REPORT_ITEM);
 	size_t shown = 0;
 
@@ -184,9 +177,8 @@ static void add_function(struct report *table, const void *subject, size_t index
 	while (shown < function->line_count && shown < SIM_ANNOTATED_LINES &&
 	       share_pct(simulation, &function->lines[shown]->counts) >= MIN_LINE_PCT)
 		shown++;
-	*lines = (struct function_lines){ simulation, function };
 	report_generate(report_array(row, "lines"),
-			(struct generated_members){ add_line, lines, function->line_count, shown });
+			(struct generated_members){ add_line, function, function->line_count, shown });
 }
 
 static void add_legend(struct report *section, const struct simulation *simulation)

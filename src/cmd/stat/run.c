@@ -358,7 +358,7 @@ int stat_count_process(struct stat_cmd *cmd, struct error *err)
 
 int stat_count_command(struct stat_cmd *cmd, struct error *err)
 {
-	struct child *child = child_prepare_with(cmd->call->program, &cmd->inherited, err);
+	struct child *child = child_prepare(cmd->call->program, false, err);
 
 	if (!child)
 		return err->code;

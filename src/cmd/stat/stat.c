@@ -62,7 +62,7 @@ static int stat_cmd_open(struct stat_cmd *cmd, struct error *err)
 	const struct invocation *call = cmd->call;
 	struct machine machine;
 
-	inherited_state_note(&cmd->inherited);
+	child_note_inherited();
 	machine_identify(&machine);
 	cmd->subject = describe_subject(cmd);
 	cmd->metrics = counter_options_metrics(call, &cmd->options->counting, &machine, err);

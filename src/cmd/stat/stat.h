@@ -18,7 +18,6 @@ struct stat_options {
 struct stat_cmd {
 	const struct invocation *call;
 	const struct stat_options *options;
-	struct inherited_state inherited;
 	struct metrics *metrics;
 	const struct plan *plan;
 	struct sink sink;

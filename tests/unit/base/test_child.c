@@ -50,6 +50,13 @@ TEST(the_status_survives_a_parent_that_ignored_sigchld)
 	assert_int_equal(child_finish(run_to_exit("exit 7")), 7);
 }
 
+TEST(a_command_does_not_inherit_a_signal_that_was_ignored_later)
+{
+	child_note_inherited();
+	signal(SIGUSR2, SIG_IGN);
+	assert_int_equal(child_finish(run_to_exit("kill -USR2 $$")), 128 + SIGUSR2);
+}
+
 TEST(an_exited_command_can_be_read_until_it_is_finished)
 {
 	struct child *child = run_to_exit("true");
@@ -122,6 +129,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_status_is_what_a_shell_would_report),
 		cmocka_unit_test(the_status_survives_a_parent_that_ignored_sigchld),
+		cmocka_unit_test(a_command_does_not_inherit_a_signal_that_was_ignored_later),
 		cmocka_unit_test(an_exited_command_can_be_read_until_it_is_finished),
 		cmocka_unit_test(a_command_that_cannot_run_says_why_and_gives_127_or_126),
 		cmocka_unit_test(a_command_that_was_never_released_never_runs),
