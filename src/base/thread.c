@@ -9,9 +9,8 @@ int thread_start(pthread_t *thread, const pthread_attr_t *attributes, void *(*ru
 {
 	sigset_t all, before;
 
-	/* A thread's malloc arena reserves 64 MiB, which lets a forked child exceed its memory
-	 * limit. Also, malloc_trim() cannot shrink one, and loading BPF would leave 12 MiB in it.
-	 */
+	/* A thread's malloc arena reserves 64 MiB, which lets a forked child exceed its limit.
+	 * Also, malloc_trim() cannot shrink one, and loading BPF would leave 12 MiB in it. */
 	mallopt(M_ARENA_MAX, 1);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "stalltop/base/hang_timer.h"
+#include "stalltop/base/clock.h"
 #include "stalltop/proc/task.h"
 #include "tracker.h"
 

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "stalltop/base/hang_timer.h"
+#include "stalltop/base/clock.h"
 #include "stalltop/base/memory.h"
 #include "stalltop/proc/task.h"
 

@@ -10,7 +10,7 @@
 
 #include "dso_source.h"
 #include "elf_symbols.h"
-#include "stalltop/base/hang_timer.h"
+#include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "symtab.h"
 

@@ -1,5 +1,4 @@
-/* A command that stalltop launches. It waits before exec, so that the counters see its whole run.
- */
+/* A command that stalltop launches. It waits before exec, so that counters see its whole run. */
 #ifndef STALLTOP_BASE_CHILD_H
 #define STALLTOP_BASE_CHILD_H
 

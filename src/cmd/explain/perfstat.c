@@ -42,8 +42,10 @@ static const struct perf_count *find_software(struct perfstat *perfstat, const c
 	return found;
 }
 
-static struct value seconds_of(const struct perf_count *count)
+static struct value seconds_of(struct perfstat *perfstat, const char *name)
 {
+	const struct perf_count *count = find_software(perfstat, name, NULL);
+
 	if (!count)
 		return value_absent(QUALITY_UNSUPPORTED);
 
@@ -69,22 +71,30 @@ static struct value events_of(const struct perf_count *count, bool in_kernel)
 							       : value_measured(count->sum->scaled);
 }
 
+/* Returns whether perf counted CPUs, whatever ran on them, as with -a or -C. */
+static bool counted_whole_cpus(const struct perf_file *file, bool has_cpu_clock)
+{
+	if (file->sums.by_cgroup || file->sums.by_thread)
+		return false;
+	/* Without a heading, only cpu-clock shows -a: perf counts it in place of task-clock. */
+	if (!file->heading)
+		return file->sums.by_cpu || has_cpu_clock;
+	return file->sums.by_cpu || strstr(file->heading, "'system wide'") ||
+	       strstr(file->heading, "'CPU(s) ");
+}
+
 static void read_times(struct perfstat *perfstat)
 {
 	const struct perf_file *file = &perfstat->file;
 	struct counted_run *run = &perfstat->run;
-	const struct perf_count *cpu_clock = find_software(perfstat, "cpu-clock", NULL);
-	const struct value clock = either(seconds_of(find_software(perfstat, "task-clock", NULL)),
-					  seconds_of(cpu_clock));
-	const struct value user =
-		either(file->user, seconds_of(find_software(perfstat, "user_time", NULL)));
-	const struct value sys =
-		either(file->sys, seconds_of(find_software(perfstat, "system_time", NULL)));
+	const struct value cpu_clock = seconds_of(perfstat, "cpu-clock");
+	const struct value clock = either(seconds_of(perfstat, "task-clock"), cpu_clock);
+	const struct value user = either(file->user, seconds_of(perfstat, "user_time"));
+	const struct value sys = either(file->sys, seconds_of(perfstat, "system_time"));
 	const struct value both = { user.number + sys.number,
 				    quality_worst(user.quality, sys.quality) };
 
-	run->seconds =
-		either(file->elapsed, seconds_of(find_software(perfstat, "duration_time", NULL)));
+	run->seconds = either(file->elapsed, seconds_of(perfstat, "duration_time"));
 	if (!value_known(file->elapsed) && file->sums.time > 0)
 		run->seconds = value_measured(file->sums.time);
 	if (!value_known(run->seconds) && value_known(clock) &&
@@ -92,12 +102,7 @@ static void read_times(struct perfstat *perfstat)
 		run->seconds = (struct value){ clock.number / file->sums.cpus_utilized,
 					       QUALITY_ESTIMATED };
 
-	/* Without a heading, only cpu-clock shows -a: perf counts it in place of task-clock. */
-	perfstat->whole_cpus =
-		!file->sums.by_cgroup && !file->sums.by_thread &&
-		(file->sums.by_cpu || (file->heading ? strstr(file->heading, "'system wide'") ||
-							       strstr(file->heading, "'CPU(s) ")
-						     : cpu_clock != NULL));
+	perfstat->whole_cpus = counted_whole_cpus(file, value_known(cpu_clock));
 	/* The user and system times are those of the command that perf ran, and of nothing else. */
 	if (file->sums.by_cgroup || file->sums.by_thread) {
 		run->task.figures[FIGURE_CPU_SECONDS] = clock;

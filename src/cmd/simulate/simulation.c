@@ -61,7 +61,8 @@ const char *simulation_intern(struct simulation *simulation, const char *raw)
 int simulation_add(struct simulation *simulation, const struct sim_location *location,
 		   const struct sim_counts *counts, struct error *err)
 {
-	const struct sim_function function_key = { simulation, location->function, .file = location->file };
+	const struct sim_function function_key = { simulation, location->function,
+						   .file = location->file };
 	const struct sim_line line_key = { .number = location->line };
 	struct sim_function *function =
 		find_or_copy(&simulation->arena, &simulation->function_index, &function_key,
@@ -95,9 +96,8 @@ int simulation_merge(struct simulation *sum, const struct simulation *part, stru
 {
 	for (size_t i = 0; i < part->function_count; i++) {
 		const struct sim_function *function = part->functions[i];
-		struct sim_location location = { .file = simulation_intern(sum, function->file),
-						 .function =
-							 simulation_intern(sum, function->name) };
+		struct sim_location location = { simulation_intern(sum, function->file),
+						 simulation_intern(sum, function->name), 0 };
 
 		for (size_t j = 0; j < function->line_count; j++) {
 			location.line = function->lines[j]->number;

@@ -177,8 +177,9 @@ static void add_function(struct report *table, const void *subject, size_t index
 	while (shown < function->line_count && shown < SIM_ANNOTATED_LINES &&
 	       share_pct(simulation, &function->lines[shown]->counts) >= MIN_LINE_PCT)
 		shown++;
-	report_generate(report_array(row, "lines"),
-			(struct generated_members){ add_line, function, function->line_count, shown });
+	report_generate(
+		report_array(row, "lines"),
+		(struct generated_members){ add_line, function, function->line_count, shown });
 }
 
 static void add_legend(struct report *section, const struct simulation *simulation)
