@@ -149,18 +149,18 @@ static struct grammar grammar_of(const struct command *command)
 	return grammar;
 }
 
+/* `code` is one that getopt_long() has recognised. */
 static const struct option_spec *option_of(const struct command *command, int code)
 {
-	const struct option_spec *option;
+	size_t index = 0;
 
 	if (code >= CODE_FIRST_NEGATED)
 		return command_option(command, (size_t)(code - CODE_FIRST_NEGATED));
 	if (code >= CODE_FIRST_LONG)
 		return command_option(command, (size_t)(code - CODE_FIRST_LONG));
-	for (size_t i = 0; (option = command_option(command, i)); i++)
-		if (option->letter == code)
-			break;
-	return option;
+	while (command_option(command, index)->letter != code)
+		index++;
+	return command_option(command, index);
 }
 
 static int refuse_name(const struct grammar *grammar, const char *argument, struct error *err)
