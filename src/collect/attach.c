@@ -23,59 +23,62 @@
 struct claim {
 	struct attachment *attachment;
 	pid_t id;
-	bool whole;	       /* For a whole process rather than one thread. */
-	bool named, deserving; /* Either is a reason to open counters if the task has none. */
+	bool whole; /* For a whole process rather than one thread. */
 	size_t descriptors;
-	uint64_t ran_ns, last_ran_ns, switches;
 	uint64_t weight;
 };
 
 struct claims {
 	const struct counter_placement *placement;
-	const struct refresh *refresh;
+	const struct demand *demand;
 	const struct group_spec *spec;
 	size_t budget; /* Of descriptors. */
 	struct claim *list;
 	size_t count, descriptors;
 };
 
-static uint64_t switches_of(const struct thread *threads, size_t count)
+static bool switches_too_often(const struct thread *threads, size_t count, uint64_t ran_ns,
+			       uint64_t interval_ns)
 {
-	uint64_t switches = 0;
+	double switches = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (threads[i].switches.delta != DELTA_UNKNOWN)
-			switches += threads[i].switches.delta;
-	return switches;
+		switches += value_or_zero(delta_counter_value(&threads[i].switches, 1));
+	return switches > HIGH_SWITCHES_PER_CPU_S * ns_to_seconds(ran_ns) &&
+	       switches > HIGH_SWITCHES_PER_S * ns_to_seconds(interval_ns);
 }
 
-static void consider(struct claims *claims, struct claim claim)
+/* Makes a claim for `thread`, or for the whole process if that is NULL. A task without counters
+ * gets one only if it is `named` or `busy`. */
+static void consider(struct claims *claims, struct process *process, struct thread *thread,
+		     bool named, bool busy)
 {
-	struct attachment *attachment = claim.attachment;
-	const uint64_t now_ns = claims->refresh->now_ns;
-	const uint64_t idle_ns = now_ns - claim.last_ran_ns;
+	const struct refresh *refresh = claims->placement->refresh;
 	const bool keeps_idle = claims->placement->options.keeps_idle;
+	const uint64_t ran_ns = thread ? thread_ran_ns(thread) : process_ran_ns(process);
+	const uint64_t idle_ns =
+		refresh->now_ns - (thread ? thread->last_ran_ns : process->last_ran_ns);
+	struct attachment *attachment = thread ? &thread->attachment : &process->attachment;
+	const bool may_open = refresh->now_ns >= attachment->retry_ns;
+	struct claim claim = { attachment, thread ? thread->tid : process->identity.id.pid, !thread,
+			       claims->spec->descriptors * (thread ? 1 : process->identity.threads),
+			       ran_ns };
 
 	/* A user who asks for a software event, such as switches, cares most about these tasks. */
-	attachment->high_switch_rate =
-		!claim.named && claims->spec->software_count == 0 &&
-		now_ns >= attachment->retry_ns &&
-		(double)claim.switches > HIGH_SWITCHES_PER_CPU_S * ns_to_seconds(claim.ran_ns) &&
-		(double)claim.switches >
-			HIGH_SWITCHES_PER_S * ns_to_seconds(claims->refresh->interval_ns);
-	attachment->reviewed_ns = now_ns;
+	attachment->high_switch_rate = may_open && !named && claims->spec->software_count == 0 &&
+				       switches_too_often(thread ? thread : process->threads.list,
+							  thread ? 1 : process->threads.count,
+							  ran_ns, refresh->interval_ns);
+	attachment->reviewed_ns = refresh->now_ns;
 	if (attachment->high_switch_rate ||
-	    (!claim.named && !keeps_idle &&
-	     idle_ns > IDLE_DETACH_NS + claims->refresh->demand->interval_ns))
+	    (!named && !keeps_idle && idle_ns > IDLE_DETACH_NS + claims->demand->interval_ns))
 		task_counters_close(&attachment->counters);
 
 	if (attachment->counters) {
 		/* Doubling the weight stops counters from moving between equally busy tasks. */
-		claim.weight = keeps_idle ? UINT64_MAX : 2 * claim.ran_ns;
+		claim.weight = keeps_idle ? UINT64_MAX : 2 * ran_ns;
 		claim.descriptors = task_counters_descriptors(attachment->counters);
-	} else if ((claim.deserving || claim.named) && now_ns >= attachment->retry_ns) {
-		claim.weight = claim.ran_ns;
-	} else {
+	} else if (!may_open || !(busy || named)) {
 		return;
 	}
 	claims->descriptors += claim.descriptors;
@@ -87,7 +90,7 @@ static bool suits_whole(const struct claims *claims, const struct process *proce
 {
 	const size_t threads = process->identity.threads;
 
-	if (!claims->placement->access.inherit_thread || claims->refresh->demand->threads)
+	if (!claims->placement->access.inherit_thread || claims->demand->threads)
 		return false;
 	if (process->attachment.counters)
 		return threads <= WHOLE_MAX_THREADS_ATTACHED;
@@ -97,32 +100,24 @@ static bool suits_whole(const struct claims *claims, const struct process *proce
 
 static void consider_threads(struct claims *claims, struct process *process)
 {
-	const struct demand *demand = claims->refresh->demand;
+	const struct demand *demand = claims->demand;
 	const uint64_t minor_ns =
 		demand->threads ? 0 : process_ran_ns(process) / MINOR_THREAD_DIVISOR;
+	const bool named = process->named && process->threads.count <= WHOLE_MAX_THREADS;
 
 	for (size_t i = 0; i < process->threads.count; i++) {
 		struct thread *thread = &process->threads.list[i];
-		const struct claim claim = {
-			.attachment = &thread->attachment,
-			.id = thread->tid,
-			.descriptors = claims->spec->descriptors,
-			.ran_ns = thread_ran_ns(thread),
-			.last_ran_ns = thread->last_ran_ns,
-			.deserving = thread_ran_ns(thread) > minor_ns,
-			.named = process->named && process->threads.count <= WHOLE_MAX_THREADS,
-			.switches = switches_of(thread, 1),
-		};
+		const bool busy = thread_ran_ns(thread) > minor_ns;
 
 		thread->attachment.high_switch_rate = false;
-		if (!thread->attachment.counters && !claim.deserving && !claim.named)
+		if (!thread->attachment.counters && !busy && !named)
 			continue;
 
 		const struct task_sample task =
 			process_identity(process, demand->threads ? thread : NULL);
 
 		if (!thread->gone && task_filter_matches(&demand->filter, &task))
-			consider(claims, claim);
+			consider(claims, process, thread, named, busy);
 		else
 			task_counters_close(&thread->attachment.counters);
 	}
@@ -140,23 +135,13 @@ static void consider_process(struct claims *claims, struct process *process)
 		return;
 	}
 
-	const bool wanted = !identity->exited &&
-			    task_filter_matches(&claims->refresh->demand->filter, identity);
+	const bool wanted =
+		!identity->exited && task_filter_matches(&claims->demand->filter, identity);
 
 	if (!wanted || !process->attachment.counters)
 		process_detach(process);
 	if (wanted)
-		consider(claims, (struct claim){ .attachment = &process->attachment,
-						 .id = identity->id.pid,
-						 .whole = true,
-						 .named = process->named,
-						 .deserving = identity->ran,
-						 .descriptors = identity->threads *
-								claims->spec->descriptors,
-						 .ran_ns = process_ran_ns(process),
-						 .last_ran_ns = process->last_ran_ns,
-						 .switches = switches_of(process->threads.list,
-									 process->threads.count) });
+		consider(claims, process, NULL, process->named, identity->ran);
 }
 
 static void grant(struct attachment *attachment, pid_t id, bool whole,
@@ -196,10 +181,11 @@ static void ration(struct claims *claims)
 	claims->count = kept;
 }
 
-void attach_rebalance(const struct counter_placement *placement, const struct refresh *refresh,
-		      const struct group_spec *spec, size_t descriptors)
+void attach_rebalance(const struct counter_placement *placement, const struct group_spec *spec,
+		      size_t descriptors)
 {
-	struct claims claims = { placement, refresh, spec, .budget = descriptors };
+	const struct refresh *refresh = placement->refresh;
+	struct claims claims = { placement, refresh->demand, spec, .budget = descriptors };
 
 	if (spec->descriptors == 0)
 		return;

@@ -20,7 +20,6 @@ struct collector {
 	struct profiling profiling;
 	struct lookups lookups;
 	struct refresh refresh;
-	struct machine_load load; /* In the last interval. */
 };
 
 struct collector *collector_new(const struct collect_options *options, const struct demand *demand,
@@ -29,13 +28,15 @@ struct collector *collector_new(const struct collect_options *options, const str
 	struct collector *collector = xcalloc(1, sizeof(*collector));
 
 	collector->refresh =
-		(struct refresh){ &collector->table, demand, &collector->placement.spec, 0, 0 };
+		(struct refresh){ &collector->table, demand, .spec = &collector->placement.spec };
 	system_watch_init(&collector->system);
 	collector->gauges.workers = workers_new();
 	lookups_init(&collector->lookups);
 	profiling_init(&collector->profiling, options);
-	if (process_table_init(&collector->table, options->launched, err) < 0 ||
-	    counter_placement_init(&collector->placement, options, demand, err) < 0) {
+	collector->table = (struct process_table){ .scanner = scanner_new(err),
+						   .launched = options->launched };
+	if (!collector->table.scanner ||
+	    counter_placement_init(&collector->placement, options, &collector->refresh, err) < 0) {
 		collector_free(collector);
 		return NULL;
 	}
@@ -62,9 +63,8 @@ static void note_missing_events(const struct plan_request *request, struct snaps
 				bool for_kernel_mode)
 {
 	const struct plan *plan = snapshot->plan;
-	char *labels;
-	size_t length, count = 0;
-	FILE *out = xopen_memstream(&labels, &length);
+	const char *labels = "";
+	size_t count = 0;
 
 	for (size_t i = 0, slot; request->events && i < request->cpu_events->user_event_count;
 	     i++) {
@@ -76,9 +76,9 @@ static void note_missing_events(const struct plan_request *request, struct snaps
 		const bool denied = plan_absence(plan, 0, user->event.name) == QUALITY_DENIED;
 
 		if ((denied && !plan->kernel_mode) == for_kernel_mode)
-			fprintf(out, "%s%s", count++ ? ", " : "", user->label);
+			labels = arena_printf(&snapshot->arena, "%s%s%s", labels,
+					      count++ ? ", " : "", user->label);
 	}
-	fclose(out);
 
 	const char *plural = count > 1 ? "s" : "";
 
@@ -89,13 +89,12 @@ static void note_missing_events(const struct plan_request *request, struct snaps
 	else if (count > 0)
 		snapshot_add_note(snapshot, "events_unsupported",
 				  "The event%s %s cannot be counted here.", plural, labels);
-	free(labels);
 }
 
 static void add_notes(const struct snapshot_builder *builder)
 {
 	const struct counter_placement *placement = builder->placement;
-	struct snapshot *snapshot = builder->snapshot;
+	struct snapshot *snapshot = builder->refresh->snapshot;
 
 	if (placement->kernel_mode_refused)
 		snapshot_add_note(snapshot, "kernel_mode_denied",
@@ -153,11 +152,11 @@ static struct machine_load load_of(const struct collector *collector,
 	};
 }
 
-/* A task whose interval is close to the snapshot's takes that, which keeps recordings small. */
+/* Clears each task's interval that is close to the snapshot's, which keeps recordings small. */
 static void drop_usual_intervals(struct snapshot *snapshot)
 {
-	const uint64_t usual_ns = snapshot->interval_ns,
-		       tolerance_ns = interval_tolerance_ns(usual_ns);
+	const uint64_t usual_ns = snapshot->interval_ns;
+	const uint64_t tolerance_ns = interval_tolerance_ns(usual_ns);
 
 	for (size_t i = 0; i < snapshot->task_count; i++) {
 		struct task_sample *task = &snapshot->tasks[i];
@@ -169,13 +168,13 @@ static void drop_usual_intervals(struct snapshot *snapshot)
 }
 
 /* Reads everything that is counted over the interval. No step waits, which would distort rates. */
-static void read_counts(struct collector *collector, struct snapshot *snapshot)
+static void read_counts(struct collector *collector, const struct refresh *refresh)
 {
-	const struct refresh *refresh = &collector->refresh;
+	struct snapshot *snapshot = refresh->snapshot;
 	struct counter_placement *placement = &collector->placement;
-	struct snapshot_builder builder = { snapshot, refresh, .placement = placement };
+	struct snapshot_builder builder = { refresh, .placement = placement };
 
-	counter_placement_end_interval(placement, refresh->demand);
+	counter_placement_end_interval(placement);
 	process_table_scan(refresh, placement->bpf ? &placement->bpf_counts : NULL);
 	gauges_tick(&collector->gauges);
 	snapshot_builder_add_tasks(&builder);
@@ -214,8 +213,9 @@ struct snapshot *collector_sample(struct collector *collector)
 	snapshot->cgroups = refresh->demand->cgroups;
 	snapshot->idle = refresh->demand->idle;
 	refresh->now_ns = now_ns;
+	refresh->snapshot = snapshot;
 
-	read_counts(collector, snapshot);
+	read_counts(collector, refresh);
 	drop_usual_intervals(snapshot);
 	ARRAY_SORT(snapshot->tasks, snapshot->task_count, busiest_first);
 
@@ -225,19 +225,19 @@ struct snapshot *collector_sample(struct collector *collector)
 					     : value_absent(QUALITY_PENDING);
 	snapshot->system.process_count = pid_scan_count_living(&refresh->table->scan);
 	system_watch_sample(&collector->system, snapshot);
-	collector->load = load_of(collector, snapshot);
+	collector->placement.load = load_of(collector, snapshot);
 
 	/* These steps may wait for workers. None adds or moves a task. The command lines come
 	 * first because the filter, which the others apply, can match on them. */
-	lookups_add(&collector->lookups, snapshot, refresh);
-	gauges_add(&collector->gauges, snapshot, refresh);
-	profiling_add(&collector->profiling, snapshot, refresh);
+	lookups_add(&collector->lookups, refresh);
+	gauges_add(&collector->gauges, refresh);
+	profiling_add(&collector->profiling, refresh);
 	return snapshot;
 }
 
 void collector_adjust(struct collector *collector)
 {
-	counter_placement_adjust(&collector->placement, &collector->refresh, &collector->load);
+	counter_placement_adjust(&collector->placement);
 	gauges_begin(&collector->gauges, &collector->refresh);
 }
 
@@ -258,7 +258,7 @@ void collector_tick(struct collector *collector)
 void collector_drill_down(struct collector *collector)
 {
 	if (collector->placement.plan->counters == COUNTERS_HARDWARE)
-		counter_placement_drill_down(&collector->placement, &collector->refresh);
+		counter_placement_drill_down(&collector->placement);
 	else if (!system_watch_is_quiet(&collector->system))
 		profiling_catch_newcomers(&collector->profiling, &collector->refresh);
 }

@@ -258,9 +258,8 @@ static void collector_thread_free(struct collector_thread *thread)
 	free(thread);
 }
 
-/* The wait is limited, since another process can block a read of its files in /proc or of a FUSE
- * file for ever. The deadline is in wall time, the only clock that glibc before 2.31 can join by.
- */
+/* The wait is limited, since another process can block a read of /proc or of a FUSE file for ever.
+ * The deadline is in wall time, because glibc before 2.31 can join by no other clock. */
 static bool close_collector_thread(struct source *source)
 {
 	struct collector_thread *thread = lock_collector_thread(source);

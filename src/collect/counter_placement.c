@@ -38,10 +38,9 @@ static void stop_bpf(struct counter_placement *placement)
 
 static int start_bpf(struct counter_placement *placement, struct error *err)
 {
-	const struct plan *plan = placement->plan;
-
-	if (plan->counters == COUNTERS_PROC)
-		return error_set(err, -ENOTSUP, "it has no counters to read: %s", plan->reason);
+	if (placement->plan->counters == COUNTERS_PROC)
+		return error_set(err, -ENOTSUP, "it has no counters to read: %s",
+				 placement->plan->reason);
 	placement->bpf = bpf_engine_open(&placement->percpu, placement->options.launched, err);
 	if (!placement->bpf)
 		return err->code;
@@ -66,16 +65,17 @@ int collect_try_bpf(struct error *err)
 }
 
 int counter_placement_init(struct counter_placement *placement,
-			   const struct collect_options *options, const struct demand *demand,
+			   const struct collect_options *options, const struct refresh *refresh,
 			   struct error *err)
 {
+	placement->refresh = refresh;
 	placement->options = *options;
 	placement->request = (struct plan_request){ .machine = options->machine,
 						    .cpu_events = options->cpu_events,
 						    .access = &placement->access,
 						    .counters = options->counters,
-						    .kernel_mode = demand->kernel_mode,
-						    .events = demand->events,
+						    .kernel_mode = refresh->demand->kernel_mode,
+						    .events = refresh->demand->events,
 						    .events_may_change = true };
 	perf_access_probe(&placement->access);
 
@@ -85,8 +85,8 @@ int counter_placement_init(struct counter_placement *placement,
 		return err->code;
 	adopt_plan(placement, plan);
 
-	const size_t raised = file_raise_limit(MAX_DESCRIPTORS),
-		     limit = MIN(raised, MAX_DESCRIPTORS);
+	const size_t raised = file_raise_limit(MAX_DESCRIPTORS);
+	const size_t limit = MIN(raised, MAX_DESCRIPTORS);
 
 	placement->descriptors = limit - MIN(limit / 2, RESERVED_DESCRIPTORS);
 	if (options->engine == ENGINE_BPF && start_bpf(placement, err) < 0)
@@ -102,9 +102,10 @@ void counter_placement_release(struct counter_placement *placement)
 	plan_release(placement->plan);
 }
 
-void counter_placement_end_interval(struct counter_placement *placement,
-				    const struct demand *demand)
+void counter_placement_end_interval(struct counter_placement *placement)
 {
+	const struct demand *demand = placement->refresh->demand;
+
 	bpf_counts_clear(&placement->bpf_counts);
 	placement->bpf_counts.interval_ns = clock_now_ns() - placement->ended_ns;
 	placement->ended_ns += placement->bpf_counts.interval_ns;
@@ -118,16 +119,17 @@ void counter_placement_end_interval(struct counter_placement *placement,
 		cpu_counters_check(&placement->percpu);
 }
 
-static void detach_tasks(struct counter_placement *placement, struct process_table *table)
+static void detach_tasks(struct counter_placement *placement)
 {
-	for (size_t i = 0; i < table->count; i++)
-		process_detach(table->processes[i]);
+	for (size_t i = 0; i < placement->refresh->table->count; i++)
+		process_detach(placement->refresh->table->processes[i]);
 	drilldowns_free(&placement->drilldowns);
 }
 
 /* Plans again if the demand has changed or a retry is due. Returns whether the plan changed. */
-static bool replan(struct counter_placement *placement, const struct refresh *refresh)
+static bool replan(struct counter_placement *placement)
 {
+	const struct refresh *refresh = placement->refresh;
 	struct plan_request *request = &placement->request;
 	const bool mode_changed = refresh->demand->kernel_mode != request->kernel_mode;
 	const bool events_changed = refresh->demand->events != request->events;
@@ -162,17 +164,16 @@ static bool replan(struct counter_placement *placement, const struct refresh *re
 	}
 	if (!plan)
 		return false;
-	detach_tasks(placement, refresh->table);
+	detach_tasks(placement);
 	adopt_plan(placement, plan);
 	return true;
 }
 
-static void choose_engine(struct counter_placement *placement, const struct demand *demand,
-			  const struct machine_load *load)
+static void choose_engine(struct counter_placement *placement)
 {
 	/* BPF slows every context switch, which is too much for watching a few named processes. */
-	const bool bpf = engine_selector_advance(&placement->selector, load) &&
-			 demand->filter.pid_count == 0;
+	const bool bpf = engine_selector_advance(&placement->selector, &placement->load) &&
+			 placement->refresh->demand->filter.pid_count == 0;
 	struct error ignored;
 
 	if (!bpf && placement->bpf)
@@ -191,15 +192,14 @@ static size_t drilldown_descriptors(const struct counter_placement *placement)
 		       : 0;
 }
 
-void counter_placement_adjust(struct counter_placement *placement, const struct refresh *refresh,
-			      const struct machine_load *load)
+void counter_placement_adjust(struct counter_placement *placement)
 {
-	const struct demand *demand = refresh->demand;
+	const struct demand *demand = placement->refresh->demand;
 	const bool was_on_cpus = placement->on_cpus;
-	const bool replanned = replan(placement, refresh);
+	const bool replanned = replan(placement);
 
 	if (placement->options.engine == ENGINE_AUTO)
-		choose_engine(placement, demand, load);
+		choose_engine(placement);
 	if (placement->bpf || (demand->cpus && placement->plan->group_count > 0))
 		cpu_counters_open(&placement->percpu, &placement->spec);
 	else
@@ -209,28 +209,27 @@ void counter_placement_adjust(struct counter_placement *placement, const struct 
 		placement->percpu.count > 0 && placement->percpu.refusal != QUALITY_DENIED;
 
 	if (placement->on_cpus != was_on_cpus)
-		detach_tasks(placement, refresh->table);
+		detach_tasks(placement);
 	if (placement->bpf)
 		bpf_engine_resume(placement->bpf, demand->threads, replanned);
 	if (!placement->on_cpus || placement->bpf)
-		attach_rebalance(placement, refresh,
+		attach_rebalance(placement,
 				 placement->on_cpus ? &placement->software_spec : &placement->spec,
 				 placement->descriptors - drilldown_descriptors(placement));
 }
 
-void counter_placement_drill_down(struct counter_placement *placement,
-				  const struct refresh *refresh)
+void counter_placement_drill_down(struct counter_placement *placement)
 {
-	const struct demand *demand = refresh->demand;
-	set_mask sets = demand->sets | 1U << SET_MAIN;
+	const struct refresh *refresh = placement->refresh;
+	set_mask sets = refresh->demand->sets | 1U << SET_MAIN;
 
 	if (!placement->on_cpus) {
 		attach_high_switch_rate(refresh->table, &placement->spec);
 		drilldowns_begin(&placement->drilldowns, refresh, drilldown_descriptors(placement));
 		return;
 	}
-	for (size_t i = 0; i < demand->focus_count; i++)
-		sets |= demand->focus[i].sets;
+	for (size_t i = 0; i < refresh->demand->focus_count; i++)
+		sets |= refresh->demand->focus[i].sets;
 	cpu_counters_prepare(&placement->percpu, sets, placement->descriptors / 2);
 	if (placement->bpf)
 		bpf_engine_read_sets(placement->bpf, sets);

@@ -3,9 +3,24 @@
 #ifndef STALLTOP_COLLECT_COUNTER_PLACEMENT_H
 #define STALLTOP_COLLECT_COUNTER_PLACEMENT_H
 
-#include "engine_selector.h"
 #include "process_table.h"
 #include "stalltop/collect/collect.h"
+
+/* What the machine did in the last interval. */
+struct machine_load {
+	double seconds;
+	double busy_seconds;
+	double unseen_seconds; /* The CPU time of tasks too short-lived for the task engine. */
+	double switches, forks;
+	unsigned processes;
+	bool hardware; /* Whether the counters are hardware ones. */
+};
+
+/* Chooses between the engines. Starts zeroed, with the task engine. */
+struct engine_selector {
+	bool bpf;
+	double worse_seconds; /* For how long BPF has looked worse than the task engine. */
+};
 
 /* The drill-down: multiplexed groups on the hottest threads of a few tasks. They compete with the
  * always-on group for the PMU, so they are enabled only for the last part of each interval. */
@@ -16,6 +31,7 @@ struct drilldowns {
 
 /* Starts zeroed, and must not move once it is initialised. */
 struct counter_placement {
+	const struct refresh *refresh;
 	struct collect_options options; /* Its engine becomes ENGINE_TASK if BPF fails. */
 	size_t descriptors;		/* How many all the counters together may take. */
 
@@ -24,8 +40,11 @@ struct counter_placement {
 	bool kernel_mode_refused;
 	const struct plan *plan;
 	struct group_spec spec, software_spec;
-	bool starved; /* The collector sets it if an always-on group was never scheduled. */
 	uint64_t checked_ns, check_period_ns; /* For retrying a plan that is short of counters. */
+
+	/* The collector sets these two after each interval. */
+	bool starved; /* An always-on group was never scheduled. */
+	struct machine_load load;
 
 	struct engine_selector selector;
 	struct bpf_engine *bpf;	      /* NULL under the task engine. */
@@ -39,27 +58,27 @@ struct counter_placement {
 /* Makes the first plan, and raises the limit on open files. Fails if the options or the demand
  * require counters or an engine that are not available. */
 int counter_placement_init(struct counter_placement *placement,
-			   const struct collect_options *options, const struct demand *demand,
+			   const struct collect_options *options, const struct refresh *refresh,
 			   struct error *err);
 void counter_placement_release(struct counter_placement *placement);
 
 /* Stops the drill-down, and under BPF fills `bpf_counts`. */
-void counter_placement_end_interval(struct counter_placement *placement,
-				    const struct demand *demand);
+void counter_placement_end_interval(struct counter_placement *placement);
 
 /* Changes the plan or the engine if the last interval calls for it, and then puts the always-on
  * groups where they are needed. */
-void counter_placement_adjust(struct counter_placement *placement, const struct refresh *refresh,
-			      const struct machine_load *load);
+void counter_placement_adjust(struct counter_placement *placement);
 
 /* Enables the demanded multiplexed groups for the rest of the interval. */
-void counter_placement_drill_down(struct counter_placement *placement,
-				  const struct refresh *refresh);
+void counter_placement_drill_down(struct counter_placement *placement);
+
+/* Returns whether to use BPF. It switches to BPF at once, but back only after a delay. */
+bool engine_selector_advance(struct engine_selector *selector, const struct machine_load *load);
 
 /* Shares out `descriptors` among the tasks that should have the groups of `spec`. Call it just
  * after the counters were read, so that closing one loses nothing. */
-void attach_rebalance(const struct counter_placement *placement, const struct refresh *refresh,
-		      const struct group_spec *spec, size_t descriptors);
+void attach_rebalance(const struct counter_placement *placement, const struct group_spec *spec,
+		      size_t descriptors);
 
 /* Opens counters, for the rest of the interval, on the tasks that have a high switch rate. */
 void attach_high_switch_rate(struct process_table *table, const struct group_spec *spec);

@@ -78,23 +78,6 @@ static struct candidates choose_candidates(const struct process_table *table,
 	return candidates;
 }
 
-static size_t hottest_threads(const struct candidate *candidate,
-			      const struct thread *hottest[static HOTTEST_THREADS])
-{
-	if (candidate->thread) {
-		hottest[0] = candidate->thread;
-		return 1;
-	}
-
-	size_t count =
-		threads_hottest(&candidate->process->threads, hottest, HOTTEST_THREADS, false);
-
-	while (count > 1 &&
-	       thread_ran_ns(hottest[count - 1]) < candidate->ran_ns / MINOR_THREAD_DIVISOR)
-		count--;
-	return count;
-}
-
 /* Returns the multiplexer that the thread had in the last interval, or a new one. */
 static struct multiplexer *take_multiplexer(struct drilldowns *old, const struct task_id *task,
 					    pid_t tid, const struct group_spec *spec)
@@ -123,10 +106,16 @@ void drilldowns_begin(struct drilldowns *drilldowns, const struct refresh *refre
 
 	for (size_t i = 0; i < candidates.count; i++) {
 		const struct candidate *candidate = &candidates.list[i];
-		const struct thread *threads[HOTTEST_THREADS];
-		const size_t thread_count = hottest_threads(candidate, threads);
+		const struct thread *threads[HOTTEST_THREADS] = { candidate->thread };
+		size_t count = 1;
 
-		for (size_t t = 0; t < thread_count; t++) {
+		if (!candidate->thread)
+			count = threads_hottest(&candidate->process->threads, threads,
+						HOTTEST_THREADS, false);
+		while (count > 1 &&
+		       thread_ran_ns(threads[count - 1]) < candidate->ran_ns / MINOR_THREAD_DIVISOR)
+			count--;
+		for (size_t t = 0; t < count; t++) {
 			struct drilldown *added = ARRAY_PUSH(wanted.list, wanted.count);
 
 			added->task = candidate->task;

@@ -1,5 +1,7 @@
-/* Weighs the task engine's scan and blind spot against BPF's overhead on context switches. */
-#include "engine_selector.h"
+/* Chooses the engine that suits the machine's load. The task engine slows only the tasks that it
+ * counts, but it scans every process and misses short-lived ones. BPF sees them all without a scan,
+ * but slows every context switch on the machine. doc/performance.md has the costs. */
+#include "counter_placement.h"
 
 #define SCAN_S_PER_PROCESS 0.9e-6
 

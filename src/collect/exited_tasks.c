@@ -40,7 +40,7 @@ static const char *cgroup_of(const struct snapshot_builder *builder,
 		pid = (pid_t)bpf_task->totals.parent;
 	}
 	/* A copy, because the next task may cause the list to be read again. */
-	return path ? arena_strdup(&builder->snapshot->arena, path) : "/";
+	return path ? arena_strdup(&builder->refresh->snapshot->arena, path) : "/";
 }
 
 static int by_kind(const void *a, const void *b)
@@ -103,7 +103,7 @@ void snapshot_builder_add_exited(const struct snapshot_builder *builder,
 				 struct cgroup_list *cgroups)
 {
 	const struct bpf_counts *bpf_counts = &builder->placement->bpf_counts;
-	struct snapshot *snapshot = builder->snapshot;
+	struct snapshot *snapshot = builder->refresh->snapshot;
 	struct exited_task *tasks = NULL;
 	size_t count = 0;
 

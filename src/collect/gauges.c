@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/proc/cgroup.h"
 #include "stalltop/proc/io.h"
 
 #define BUSIEST_TASKS 16
@@ -113,21 +112,16 @@ static void set_quota(struct gauges *gauges, struct cgroup_directory directory, 
 	free(directory.path);
 
 	/* Without a limit there is no quota to show, but nothing is throttled either. */
-	struct value share =
-		tightest ? delta_counter_value(&tightest->periods, 1) : value_measured(0);
+	figures[FIGURE_THROTTLED_SHARE] = value_measured(0);
+	if (!tightest)
+		return;
 
-	if (tightest && value_or_zero(share) > 0)
+	struct value share = delta_counter_value(&tightest->periods, 1);
+
+	if (value_or_zero(share) > 0)
 		share.number = delta_counter_value(&tightest->throttled, 1).number / share.number;
 	figures[FIGURE_THROTTLED_SHARE] = share;
-	if (tightest)
-		figures[FIGURE_QUOTA_CPUS] = value_measured(tightest->cpus);
-}
-
-static const struct cgroup_mounts *mounts_of(struct gauges *gauges)
-{
-	if (!gauges->mounts)
-		gauges->mounts = cgroup_mounts_read();
-	return gauges->mounts;
+	figures[FIGURE_QUOTA_CPUS] = value_measured(tightest->cpus);
 }
 
 /* Forgets the cgroups that were not read since the last call. */
@@ -147,8 +141,7 @@ static void read_cgroup_baseline(struct gauges *gauges, const struct refresh *re
 		const struct task_sample *task = &refresh->table->processes[i]->identity;
 
 		if (task->cgroup && task_filter_may_match(&refresh->demand->filter, task))
-			set_quota(gauges,
-				  cgroup_directory_at(mounts_of(gauges), task->cgroup, "cpu"),
+			set_quota(gauges, cgroup_directory_at(&gauges->mounts, task->cgroup, "cpu"),
 				  refresh->now_ns, unused);
 	}
 	end_interval(gauges);
@@ -158,7 +151,7 @@ static void read_cgroup_baseline(struct gauges *gauges, const struct refresh *re
 static struct value memory_of(struct gauges *gauges, const char *path)
 {
 	const struct cgroup_directory directory =
-		cgroup_directory_at(mounts_of(gauges), path, "memory");
+		cgroup_directory_at(&gauges->mounts, path, "memory");
 	const long long bytes = directory.path ? cgroup_read_memory_bytes(&directory) : -ENOENT;
 
 	free(directory.path);
@@ -189,15 +182,16 @@ static void list_cgroups(struct snapshot *snapshot, const struct task_filter *fi
 	free(paths);
 }
 
-static void add_cgroups(struct gauges *gauges, struct snapshot *snapshot,
-			const struct refresh *refresh)
+static void add_cgroups(struct gauges *gauges, const struct refresh *refresh)
 {
+	struct snapshot *snapshot = refresh->snapshot;
+
 	if (refresh->demand->cgroup_samples)
 		list_cgroups(snapshot, &refresh->demand->filter);
 	for (size_t i = 0; i < snapshot->cgroup_count; i++) {
 		struct cgroup_sample *cgroup = &snapshot->cgroup_samples[i];
 
-		set_quota(gauges, cgroup_directory_at(mounts_of(gauges), cgroup->path, "cpu"),
+		set_quota(gauges, cgroup_directory_at(&gauges->mounts, cgroup->path, "cpu"),
 			  refresh->now_ns, cgroup->figures);
 		cgroup->figures[FIGURE_CGROUP_MEMORY_BYTES] = memory_of(gauges, cgroup->path);
 	}
@@ -350,8 +344,9 @@ static void note_throttling(struct snapshot *snapshot)
 	}
 }
 
-void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct refresh *refresh)
+void gauges_add(struct gauges *gauges, const struct refresh *refresh)
 {
+	struct snapshot *snapshot = refresh->snapshot;
 	const struct demand *demand = refresh->demand;
 	const uint64_t now_ns = refresh->now_ns;
 	const double busy_seconds = BUSY_CPUS * ns_to_seconds(snapshot->interval_ns);
@@ -376,7 +371,7 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct r
 			continue;
 		busy += among_busiest;
 		set_quota(gauges,
-			  cgroup_find_directory(mounts_of(gauges),
+			  cgroup_find_directory(&gauges->mounts,
 						process_memberships(process, now_ns), "cpu"),
 			  now_ns, task->figures);
 		if (inspected || demand->figures & figure_bit(FIGURE_HUGE_PAGE_SHARE)) {
@@ -392,7 +387,7 @@ void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct r
 			huge_page_share(process_table_find(refresh->table, task->id.pid), now_ns);
 	}
 	free(with_huge_pages);
-	add_cgroups(gauges, snapshot, refresh);
+	add_cgroups(gauges, refresh);
 	note_throttling(snapshot);
 }
 
@@ -401,6 +396,6 @@ void gauges_free(struct gauges *gauges)
 	workers_free(gauges->workers);
 	tdestroy(gauges->limits, free_limit);
 	tdestroy(gauges->earlier_limits, free_limit);
-	cgroup_mounts_free(gauges->mounts);
+	cgroup_mounts_free(&gauges->mounts);
 	free(gauges->peaks);
 }

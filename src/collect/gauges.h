@@ -4,6 +4,7 @@
 #define STALLTOP_COLLECT_GAUGES_H
 
 #include "process_table.h"
+#include "stalltop/proc/cgroup.h"
 
 /* Peak CPU use is measured over spans of this length, since the average hides short bursts. */
 #define PEAK_TICK_NS (100 * NS_PER_MS)
@@ -13,7 +14,7 @@ struct gauges {
 	struct workers *workers;
 	struct peak *peaks; /* Of the tasks that are watched in this interval: usually none. */
 	size_t peak_count;
-	struct cgroup_mounts *mounts;
+	struct cgroup_mounts mounts;
 	/* The CPU limits of cgroups, as trees for tsearch(). Throttling is the difference between
 	 * two reads, so it is pending unless the cgroup was also read in the interval before. */
 	void *limits, *earlier_limits;
@@ -27,7 +28,7 @@ void gauges_begin(struct gauges *gauges, const struct refresh *refresh);
 void gauges_tick(struct gauges *gauges);
 
 /* Sets the gauges of the snapshot's tasks, which must be busiest first, and adds its cgroups. */
-void gauges_add(struct gauges *gauges, struct snapshot *snapshot, const struct refresh *refresh);
+void gauges_add(struct gauges *gauges, const struct refresh *refresh);
 void gauges_free(struct gauges *gauges);
 
 #endif

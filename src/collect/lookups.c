@@ -92,9 +92,10 @@ static struct process *process_to_read(const struct task_sample *task,
 	return process_table_find(refresh->table, task->id.pid);
 }
 
-static void read_commands(struct workers *workers, struct snapshot *snapshot,
-			  const struct refresh *refresh)
+static void read_commands(struct workers *workers, const struct refresh *refresh)
 {
+	struct snapshot *snapshot = refresh->snapshot;
+
 	for (size_t i = 0; i < snapshot->task_count; i++) {
 		struct process *process = process_to_read(&snapshot->tasks[i], refresh);
 
@@ -195,12 +196,13 @@ static const char *name_of(struct lookups *lookups, uid_t uid, struct arena *are
 	return arena_strdup(arena, user->name);
 }
 
-void lookups_add(struct lookups *lookups, struct snapshot *snapshot, const struct refresh *refresh)
+void lookups_add(struct lookups *lookups, const struct refresh *refresh)
 {
+	struct snapshot *snapshot = refresh->snapshot;
 	const struct task_filter *filter = &refresh->demand->filter;
 
 	if (refresh->demand->commands)
-		read_commands(lookups->command_workers, snapshot, refresh);
+		read_commands(lookups->command_workers, refresh);
 	if (filter->by_user)
 		request_name(lookups, filter->uid, refresh->now_ns);
 	for (size_t i = 0; i < snapshot->task_count; i++)

@@ -32,6 +32,6 @@ void lookups_free(struct lookups *lookups);
 
 /* Sets each task's user, which is a number until the name has arrived. If command lines are
  * demanded, sets those of the selected tasks; a task whose read is stuck keeps its previous one. */
-void lookups_add(struct lookups *lookups, struct snapshot *snapshot, const struct refresh *refresh);
+void lookups_add(struct lookups *lookups, const struct refresh *refresh);
 
 #endif

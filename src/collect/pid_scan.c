@@ -61,10 +61,12 @@ void pid_scan_read_again(struct pid_scan_entry *entry)
 	entry->interval_ns += again.interval_ns;
 }
 
-static void read_clocks(struct pid_scan *scan, bool all, uint64_t now_ns)
+/* Drops the entries that have gone, and reads the clocks of `all`, or else of the sorted `pids`. */
+static void read_clocks(struct pid_scan *scan, bool all, const pid_t *pids, size_t count,
+			uint64_t now_ns)
 {
 	struct read_timer timer = { .now_ns = clock_now_ns() };
-	size_t kept = 0;
+	size_t kept = 0, next = 0;
 
 	for (size_t i = 0; i < scan->count; i++) {
 		struct pid_scan_entry entry = scan->entries[i];
@@ -73,13 +75,14 @@ static void read_clocks(struct pid_scan *scan, bool all, uint64_t now_ns)
 			continue;
 		entry.newcomer = false;
 		entry.ran_ns = 0;
-		if (all || entry.may_have_run) {
+		while (next < count && pids[next] < entry.pid)
+			next++;
+		if (all || (next < count && pids[next] == entry.pid)) {
 			read_clock(&entry, &timer);
 		} else {
 			entry.interval_ns = now_ns - entry.read_ns;
 			entry.read_ns = now_ns;
 		}
-		entry.may_have_run = false;
 		scan->entries[kept++] = entry;
 	}
 	scan->count = kept;
@@ -157,7 +160,7 @@ static void find_newcomers(struct pid_scan *scan, uint64_t now_ns)
 
 void pid_scan_update(struct pid_scan *scan, uint64_t now_ns)
 {
-	read_clocks(scan, true, now_ns);
+	read_clocks(scan, true, NULL, 0, now_ns);
 	find_newcomers(scan, now_ns);
 	scan->updated_ns = now_ns;
 }
@@ -170,13 +173,7 @@ void pid_scan_update_only(struct pid_scan *scan, uint64_t now_ns, const pid_t *p
 		pid_scan_update(scan, now_ns);
 		return;
 	}
-	for (size_t i = 0; i < count; i++) {
-		struct pid_scan_entry *entry = pid_scan_find(scan, pids[i]);
-
-		if (entry)
-			entry->may_have_run = true;
-	}
-	read_clocks(scan, false, now_ns);
+	read_clocks(scan, false, pids, count, now_ns);
 	for (size_t i = 0; i < count; i++)
 		probe(scan, pids[i], &found);
 	merge(scan, &found);

@@ -15,7 +15,6 @@ struct pid_scan_entry {
 	uint64_t ran_ns;      /* Since the last update. For a newcomer, since it started. */
 	uint64_t read_ns;     /* When `cpu_ns` was read. */
 	uint64_t interval_ns; /* The time that `ran_ns` is part of. */
-	bool may_have_run;    /* Set only within pid_scan_update_only(). */
 	bool newcomer;
 	bool gone; /* It stays listed until the next update. */
 	/* The owner of the scan sets this, and has to detach it from an entry that has gone. */

@@ -273,8 +273,8 @@ void process_read_threads(struct process *process, const struct refresh *refresh
 	threads->details = refresh->demand->threads || is_inspected(process, refresh);
 
 	/* A thread's time lags behind by up to a tick while it runs. */
-	const int64_t ran_ns = (int64_t)process_ran_ns(process),
-		      tolerance_ns = ran_ns / 20 + (int64_t)NS_PER_MS;
+	const int64_t ran_ns = (int64_t)process_ran_ns(process);
+	const int64_t tolerance_ns = ran_ns / 20 + (int64_t)NS_PER_MS;
 	const bool listed = threads->count != process->identity.threads ||
 			    (threads->details && threads->count > 1);
 

@@ -15,6 +15,7 @@ struct refresh {
 	const struct demand *demand;
 	const struct group_spec *spec; /* The always-on groups, and the plan that they are from. */
 	uint64_t now_ns, interval_ns;  /* The end and the length of the last interval. */
+	struct snapshot *snapshot;     /* Of that interval. Valid only while it is being filled. */
 };
 
 /* The counters of a thread or a process, or why it has none. */

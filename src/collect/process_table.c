@@ -18,12 +18,6 @@
 #define ANCESTOR_REREAD_NS (10 * NS_PER_S)
 #define MAX_ANCESTORS 256
 
-int process_table_init(struct process_table *table, pid_t launched, struct error *err)
-{
-	*table = (struct process_table){ .scanner = scanner_new(err), .launched = launched };
-	return table->scanner ? 0 : err->code;
-}
-
 struct process *process_table_find(const struct process_table *table, pid_t pid)
 {
 	const struct pid_scan_entry *entry = pid_scan_find(&table->scan, pid);

@@ -8,19 +8,18 @@
 #include "process.h"
 #include "stalltop/proc/scanner.h"
 
+/* Starts zeroed, apart from `scanner`, which it owns, and `launched`. */
 struct process_table {
 	/* In no order. Those that have exited are dropped by the next scan. */
 	struct process **processes;
 	size_t count;
 	struct pid_scan scan;
-	/* The rest is private. */
 	struct scanner *scanner;
 	pid_t launched;
 	uint64_t previous_ticks; /* When the last scan began, since boot. 0 during the first. */
 	pid_t idle_cursor;	 /* The idle process that was last read again. */
 };
 
-int process_table_init(struct process_table *table, pid_t launched, struct error *err);
 void process_table_free(struct process_table *table);
 
 /* Ends the interval. If `bpf_counts` is not NULL, only the processes in it can have run. */

@@ -163,9 +163,9 @@ void profiling_tick(struct profiling *profiling, const struct refresh *refresh)
 		request_results(profiling->profiler, refresh->demand);
 }
 
-static void add_profile(struct profiling *profiling, struct snapshot *snapshot,
-			const struct refresh *refresh)
+static void add_profile(struct profiling *profiling, const struct refresh *refresh)
 {
+	struct snapshot *snapshot = refresh->snapshot;
 	const struct process *process = follow_inspected(profiling, refresh);
 
 	snapshot->profiled = refresh->demand->inspected;
@@ -357,9 +357,9 @@ static struct estimated_task *next_to_sample(const struct profiling *profiling, 
 	return next;
 }
 
-void profiling_add(struct profiling *profiling, struct snapshot *snapshot,
-		   const struct refresh *refresh)
+void profiling_add(struct profiling *profiling, const struct refresh *refresh)
 {
+	struct snapshot *snapshot = refresh->snapshot;
 	const struct demand *demand = refresh->demand;
 	const struct plan *plan = refresh->spec->plan;
 	const uint64_t now_ns = refresh->now_ns;
@@ -368,7 +368,7 @@ void profiling_add(struct profiling *profiling, struct snapshot *snapshot,
 						      : plan_absence(plan, 0, "") };
 	struct estimated_task *next;
 
-	add_profile(profiling, snapshot, refresh);
+	add_profile(profiling, refresh);
 	sampling_budget_refill(&profiling->budget, snapshot->interval_ns);
 	for (size_t i = 0; i < snapshot->task_count && profiling_estimates(profiling, plan); i++)
 		review_task(profiling, &snapshot->tasks[i],

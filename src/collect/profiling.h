@@ -36,8 +36,7 @@ void profiling_tick(struct profiling *profiling, const struct refresh *refresh);
 
 /* Adds the inspected task's profile and every task's estimates to the snapshot, and starts the next
  * bursts. The snapshot's tasks must be sorted busiest first. */
-void profiling_add(struct profiling *profiling, struct snapshot *snapshot,
-		   const struct refresh *refresh);
+void profiling_add(struct profiling *profiling, const struct refresh *refresh);
 
 /* Starts bursts, in the middle of an interval, on processes that have become busy since it began.
  */

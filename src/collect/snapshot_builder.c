@@ -221,7 +221,7 @@ static void add_counted_task(struct snapshot_builder *builder, struct task_sampl
 	}
 	if (!builder->refresh->demand->cgroups)
 		task->cgroup = NULL;
-	snapshot_add_task(builder->snapshot, task);
+	snapshot_add_task(builder->refresh->snapshot, task);
 	free(coverage->readings.list);
 }
 
@@ -331,7 +331,7 @@ static void add_task(struct snapshot_builder *builder, struct process *process,
 	if (placement->bpf && task.exited && (task.state != 'Z' || task.ran) && !process->named) {
 		task.ran = false;
 		if (*reported)
-			snapshot_add_task(builder->snapshot, &task);
+			snapshot_add_task(builder->refresh->snapshot, &task);
 		return;
 	}
 
@@ -390,7 +390,8 @@ void snapshot_builder_add_tasks(struct snapshot_builder *builder)
 {
 	struct process_table *table = builder->refresh->table;
 	const struct demand *demand = builder->refresh->demand;
-	const uint64_t tolerance_ns = interval_tolerance_ns(builder->snapshot->interval_ns);
+	const uint64_t tolerance_ns =
+		interval_tolerance_ns(builder->refresh->snapshot->interval_ns);
 
 	for (size_t i = 0; i < table->count; i++) {
 		struct process *process = table->processes[i];
@@ -410,5 +411,6 @@ void snapshot_builder_add_tasks(struct snapshot_builder *builder)
 		else
 			add_task(builder, process, NULL);
 	}
-	add_inspected_threads(builder->snapshot, process_table_find(table, demand->inspected.pid));
+	add_inspected_threads(builder->refresh->snapshot,
+			      process_table_find(table, demand->inspected.pid));
 }

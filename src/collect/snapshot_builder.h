@@ -6,7 +6,6 @@
 #include "stalltop/proc/cgroup.h"
 
 struct snapshot_builder {
-	struct snapshot *snapshot; /* Its interval has to be set. */
 	const struct refresh *refresh;
 	const struct counter_placement *placement;
 	/* Results: how many of the selected tasks that ran went uncounted, by reason. */

@@ -25,12 +25,6 @@ struct cgroup_mount {
 	const char *controllers; /* UNIFIED, or the mount options of a v1 hierarchy. */
 };
 
-struct cgroup_mounts {
-	struct cgroup_mount *list;
-	size_t count;
-	struct arena arena;
-};
-
 struct cgroup_entry {
 	uint64_t id;
 	char *path;
@@ -103,24 +97,20 @@ static void add_mount(struct cgroup_mounts *mounts, char *line)
 	};
 }
 
-struct cgroup_mounts *cgroup_mounts_read(void)
+static void read_mounts(struct cgroup_mounts *mounts)
 {
-	struct cgroup_mounts *mounts = xcalloc(1, sizeof(*mounts));
 	char *text = task_read_all(TASK_SELF, "mountinfo");
 
 	for (char *rest = text; rest;)
 		add_mount(mounts, strsep(&rest, "\n"));
 	free(text);
-	return mounts;
+	mounts->read = true;
 }
 
 void cgroup_mounts_free(struct cgroup_mounts *mounts)
 {
-	if (!mounts)
-		return;
 	arena_free(&mounts->arena);
 	free(mounts->list);
-	free(mounts);
 }
 
 /* A container often sees only its own part of the hierarchy, mounted as if it were all. */
@@ -133,11 +123,13 @@ static char *under_mount(const char *path, const char *root, const char *mount_p
 	return xasprintf("%s%s", mount_point, strcmp(rest, "/") == 0 ? "" : rest);
 }
 
-static struct cgroup_directory locate(const struct cgroup_mounts *mounts, const char *hierarchy,
+static struct cgroup_directory locate(struct cgroup_mounts *mounts, const char *hierarchy,
 				      const char *path)
 {
 	struct cgroup_directory directory = { .unified = strcmp(hierarchy, UNIFIED) == 0 };
 
+	if (!mounts->read)
+		read_mounts(mounts);
 	for (size_t i = 0; path && i < mounts->count && !directory.path; i++) {
 		const struct cgroup_mount *mount = &mounts->list[i];
 
@@ -149,8 +141,8 @@ static struct cgroup_directory locate(const struct cgroup_mounts *mounts, const 
 	return directory;
 }
 
-struct cgroup_directory cgroup_find_directory(const struct cgroup_mounts *mounts,
-					      const char *memberships, const char *controller)
+struct cgroup_directory cgroup_find_directory(struct cgroup_mounts *mounts, const char *memberships,
+					      const char *controller)
 {
 	char *v1_path = membership(memberships, controller);
 	char *path = v1_path ? v1_path : membership(memberships, UNIFIED);
@@ -161,7 +153,7 @@ struct cgroup_directory cgroup_find_directory(const struct cgroup_mounts *mounts
 	return directory;
 }
 
-struct cgroup_directory cgroup_directory_at(const struct cgroup_mounts *mounts, const char *path,
+struct cgroup_directory cgroup_directory_at(struct cgroup_mounts *mounts, const char *path,
 					    const char *controller)
 {
 	const struct cgroup_directory v1 = locate(mounts, controller, path);
@@ -171,17 +163,17 @@ struct cgroup_directory cgroup_directory_at(const struct cgroup_mounts *mounts, 
 
 bool cgroup_exists(const char *path)
 {
-	struct cgroup_mounts *mounts = cgroup_mounts_read();
+	struct cgroup_mounts mounts = { 0 };
 	bool found = false;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(hierarchies) && !found; i++) {
-		char *directory = locate(mounts, hierarchies[i], path).path;
+		char *directory = locate(&mounts, hierarchies[i], path).path;
 		struct stat status;
 
 		found = directory && io_stat(directory, &status) == 0 && S_ISDIR(status.st_mode);
 		free(directory);
 	}
-	cgroup_mounts_free(mounts);
+	cgroup_mounts_free(&mounts);
 	return found;
 }
 
@@ -259,8 +251,8 @@ long long cgroup_read_memory_bytes(const struct cgroup_directory *directory)
 /* A cgroup's ID is the inode number of its directory. */
 void cgroup_list_read(struct cgroup_list *list, size_t max_bytes, uint64_t now_ns)
 {
-	struct cgroup_mounts *mounts = cgroup_mounts_read();
-	const struct cgroup_directory top = locate(mounts, UNIFIED, "/");
+	struct cgroup_mounts mounts = { 0 };
+	const struct cgroup_directory top = locate(&mounts, UNIFIED, "/");
 	FTS *walk = top.path ? fts_open((char *[]){ top.path, NULL },
 					FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL)
 			     : NULL;
@@ -278,7 +270,7 @@ void cgroup_list_read(struct cgroup_list *list, size_t max_bytes, uint64_t now_n
 	if (walk)
 		fts_close(walk);
 	free(top.path);
-	cgroup_mounts_free(mounts);
+	cgroup_mounts_free(&mounts);
 }
 
 void cgroup_list_clear(struct cgroup_list *list)

@@ -1,11 +1,11 @@
 /* Finds the tightest of the limits on the memory of this process. */
-#include "stalltop/proc/mem_available.h"
+#include "stalltop/proc/system.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "stalltop/base/memory.h"
 #include "stalltop/proc/cgroup.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/task.h"
@@ -19,28 +19,24 @@ static uint64_t machine_mem_available(void)
 				(uint64_t)sysconf(_SC_AVPHYS_PAGES) * getpagesize());
 }
 
-/* Page cache that is not in use gives way, so it does not count. */
-static long long cgroup_usage(const struct cgroup_directory *directory, bool evicting)
-{
-	char stat[4096] = "";
-
-	file_read(stat, sizeof(stat), "%s/memory.stat", directory->path);
-
-	const uint64_t idle = file_find_number(
-		stat, directory->unified ? "inactive_file" : "total_inactive_file", 0);
-	const uint64_t active =
-		file_find_number(stat, directory->unified ? "active_file" : "total_active_file", 0);
-	const long long needed =
-		cgroup_read_memory_bytes(directory) - (long long)(idle + (evicting ? active : 0));
-
-	return needed > 0 ? needed : 0;
-}
-
 static uint64_t within_cgroup(const struct cgroup_directory *directory, bool evicting,
 			      uint64_t bytes)
 {
 	static const char *const limits[] = { "max", "high", "limit_in_bytes", NULL };
-	const long long used = cgroup_usage(directory, evicting);
+	char stat[4096];
+
+	file_read(stat, sizeof(stat), "%s/memory.stat", directory->path);
+
+	/* The kernel reclaims inactive page cache before it enforces a limit. */
+	uint64_t cache = file_find_number(
+		stat, directory->unified ? "inactive_file" : "total_inactive_file", 0);
+
+	if (evicting)
+		cache += file_find_number(
+			stat, directory->unified ? "active_file" : "total_active_file", 0);
+
+	const long long needed = cgroup_read_memory_bytes(directory) - (long long)cache;
+	const long long used = MAX(needed, 0);
 
 	for (const char *const *name = limits; *name; name++) {
 		const long long limit =
@@ -56,14 +52,14 @@ static uint64_t within_cgroup(const struct cgroup_directory *directory, bool evi
 static uint64_t cgroup_mem_available(bool evicting)
 {
 	char *memberships = task_read_all(TASK_SELF, "cgroup");
-	struct cgroup_mounts *mounts = cgroup_mounts_read();
-	struct cgroup_directory directory = cgroup_find_directory(mounts, memberships, "memory");
+	struct cgroup_mounts mounts = { 0 };
+	struct cgroup_directory directory = cgroup_find_directory(&mounts, memberships, "memory");
 	uint64_t bytes = UINT64_MAX;
 
 	for (bool more = directory.path; more; more = cgroup_directory_ascend(&directory))
 		bytes = within_cgroup(&directory, evicting, bytes);
 	free(directory.path);
-	cgroup_mounts_free(mounts);
+	cgroup_mounts_free(&mounts);
 	free(memberships);
 	return bytes;
 }

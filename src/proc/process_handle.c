@@ -1,5 +1,5 @@
 /* Sends signals through a pidfd, or checks the start time where there is none. */
-#include "stalltop/proc/process_handle.h"
+#include "stalltop/proc/task.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +8,8 @@
 #include <unistd.h>
 
 #include "stalltop/base/kernel.h"
-#include "stalltop/proc/task.h"
 
-/* False if the task is gone, or is all that is left of a process that has exited. */
+/* Returns false if the task has been reaped, or is the zombie of a process that has exited. */
 static bool read_start(pid_t pid, pid_t tid, uint64_t *start_ticks)
 {
 	struct task_stat stat;
@@ -40,7 +39,7 @@ int process_handle_open(struct process_handle *handle, pid_t pid, pid_t tid, uin
 {
 	*handle = (struct process_handle){ .pid = pid, .fd = open_handle(pid) };
 
-	/* In this order: if the task is still there afterwards, the handle is its process's. */
+	/* The check follows the open: if the task is still there, the handle is to its process. */
 	if (read_start(pid, pid, &handle->start_ticks) &&
 	    (handle->start_ticks == start_ticks || (tid && started_at(pid, tid, start_ticks))))
 		return 0;

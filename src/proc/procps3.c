@@ -1,5 +1,5 @@
 /* Describes processes through libprocps, the library of procps 3.3. */
-#include "procps.h"
+#include "stalltop/proc/scanner.h"
 
 #include <proc/readproc.h>
 #include <stdlib.h>

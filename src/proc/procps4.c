@@ -1,5 +1,5 @@
 /* Describes processes through libproc2, the library of procps 4. */
-#include "procps.h"
+#include "stalltop/proc/scanner.h"
 
 #include <libproc2/pids.h>
 #include <stdlib.h>

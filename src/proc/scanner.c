@@ -4,23 +4,17 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "procps.h"
 #include "stalltop/proc/io.h"
-#include "stalltop/proc/task.h"
-
-static bool proc_is_ours(void)
-{
-	char target[32];
-
-	return io_readlink("/proc/self", target, sizeof(target)) > 0 &&
-	       strtol(target, NULL, 10) == getpid();
-}
 
 struct scanner *scanner_new(struct error *err)
 {
-	if (!proc_is_ours()) {
+	char self[32];
+
+	if (io_readlink("/proc/self", self, sizeof(self)) <= 0 ||
+	    strtol(self, NULL, 10) != getpid()) {
 		error_set(err, -ENOENT,
 			  "/proc is not mounted, or belongs to another PID namespace");
 		return NULL;
@@ -78,11 +72,7 @@ void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
 {
 	struct delivery delivery = { handler, context };
 
-	for (size_t done = 0; done < count; done += SCANNER_BATCH_MAX) {
-		const size_t left = count - done;
-
-		scanner_describe_batch(scanner, pids + done,
-				       left < SCANNER_BATCH_MAX ? left : SCANNER_BATCH_MAX, deliver,
-				       &delivery);
-	}
+	for (size_t done = 0; done < count; done += SCANNER_BATCH_MAX)
+		scanner_describe_batch(scanner, pids + done, MIN(count - done, SCANNER_BATCH_MAX),
+				       deliver, &delivery);
 }

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../src/proc/procps.h"
 #include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/io.h"
+#include "stalltop/proc/scanner.h"
 
 /* The clock is far ahead of the real one, so that a timed wait for a worker never times out. */
 #define BOOT_NS (1000000000 * SECONDS)

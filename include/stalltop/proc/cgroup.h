@@ -4,8 +4,9 @@
 #define STALLTOP_PROC_CGROUP_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
+
+#include "stalltop/base/memory.h"
 
 /* Returns a process's cgroup path, which the caller frees. That is its place in the unified
  * hierarchy, unless it is in the root there: then v1's name=systemd, cpu and cpuacct are tried. */
@@ -17,11 +18,15 @@ bool cgroup_exists(const char *path);
 /* If `path` starts with the usual mount point of a hierarchy, returns the rest, else `path`. */
 const char *cgroup_skip_mount_point(const char *path);
 
-/* The cgroup file systems that this process sees. */
-struct cgroup_mounts;
+/* The cgroup file systems that this process sees. Starts zeroed, and is read when first needed. */
+struct cgroup_mounts {
+	struct cgroup_mount *list;
+	size_t count;
+	struct arena arena;
+	bool read;
+};
 
-struct cgroup_mounts *cgroup_mounts_read(void);
-void cgroup_mounts_free(struct cgroup_mounts *mounts); /* Accepts NULL. */
+void cgroup_mounts_free(struct cgroup_mounts *mounts);
 
 struct cgroup_directory {
 	char *path;	  /* NULL if the controller is not mounted here. The caller frees it. */
@@ -30,12 +35,12 @@ struct cgroup_directory {
 };
 
 /* Finds the directory that has a controller's files for a process. */
-struct cgroup_directory cgroup_find_directory(const struct cgroup_mounts *mounts,
-					      const char *memberships, const char *controller);
+struct cgroup_directory cgroup_find_directory(struct cgroup_mounts *mounts, const char *memberships,
+					      const char *controller);
 
 /* Does the same for a cgroup's path. Under v1 it looks for that path in the controller's hierarchy,
  * which is where systemd and container runtimes put it. The directory need not exist. */
-struct cgroup_directory cgroup_directory_at(const struct cgroup_mounts *mounts, const char *path,
+struct cgroup_directory cgroup_directory_at(struct cgroup_mounts *mounts, const char *path,
 					    const char *controller);
 
 /* Moves up one level. At the top, it returns false and changes nothing. */

@@ -1,7 +1,7 @@
 /* The system calls through which proc/ reaches /proc, /sys and the CPU clocks of processes. The
  * other files of proc/ only build paths and parse text. A unit test can therefore link its own
- * definitions of these functions, of procps.h and of clock_read_ns(), and run the collector on a
- * made-up machine: see tests/unit/fake_kernel.h. */
+ * definitions of these functions, of procps's part of scanner.h and of clock_read_ns(), and run the
+ * collector on a made-up machine: see tests/unit/fake_kernel.h. */
 #ifndef STALLTOP_PROC_IO_H
 #define STALLTOP_PROC_IO_H
 

@@ -4,7 +4,7 @@
 
 #include "stalltop/proc/task.h"
 
-/* The name has not been cleaned, and lasts only for the call that gets it. */
+/* The name is untrusted, and valid only during the call of the handler. */
 struct description {
 	pid_t pid, parent;
 	pid_t live_tid; /* See task_live_thread(). */
@@ -21,7 +21,7 @@ struct description {
 
 struct scanner;
 
-/* Fails, with NULL, if /proc is missing or is that of another PID namespace. */
+/* Returns NULL if /proc is missing or is that of another PID namespace. */
 struct scanner *scanner_new(struct error *err);
 void scanner_free(struct scanner *scanner); /* Accepts NULL. */
 
@@ -30,5 +30,15 @@ typedef void description_handler(void *context, const struct description *descri
 /* Calls the handler for each of the processes, unless it has gone or is hidden. */
 void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
 		      description_handler *handler, void *context);
+
+/* The rest, with scanner_free(), differs between procps 3.3 and 4, and is only for scanner.c. */
+#define SCANNER_BATCH_MAX 255
+
+/* Returns 0 or -errno. In either case the caller frees the scanner. */
+int scanner_open(struct scanner **scanner);
+
+/* Like scanner_describe(), for at most SCANNER_BATCH_MAX. Non-ASCII bytes may have become '?'. */
+void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
+			    description_handler *handler, void *context);
 
 #endif

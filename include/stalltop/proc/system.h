@@ -76,4 +76,16 @@ void sysfs_read_dmi(char *out, size_t size, const char *name);
 
 bool sysfs_has_btf(void);
 
+/* How much more memory this process can touch without being refused, swapped out or killed. */
+struct mem_available {
+	uint64_t bytes;
+	const char *limit; /* What sets it, for use in a sentence: "free memory". Static. */
+};
+
+/* Returns the least that the machine, the process's cgroups and its resource limits have left. */
+struct mem_available mem_available_find(void);
+
+/* Does the same, but also counts active page cache as available, since it can fill a cgroup. */
+struct mem_available mem_available_find_evicting(void);
+
 #endif

@@ -1,6 +1,6 @@
 #include "../unit.h"
 
-#include "../../../src/collect/engine_selector.h"
+#include "../../../src/collect/counter_placement.h"
 
 static const struct machine_load quiet = {
 	.seconds = 2, .busy_seconds = 4, .switches = 2000, .processes = 300
