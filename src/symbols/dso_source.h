@@ -2,7 +2,7 @@
 #ifndef STALLTOP_SYMBOLS_DSO_SOURCE_H
 #define STALLTOP_SYMBOLS_DSO_SOURCE_H
 
-#include "stalltop/proc/mem_available.h"
+#include "stalltop/proc/system.h"
 #include "stalltop/symbols/symbolizer.h"
 #include "subprocess.h"
 

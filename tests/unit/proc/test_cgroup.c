@@ -23,7 +23,8 @@ static struct cgroup_directory cpu_directory(const char *memberships, const char
 	fake_set_file("/proc/self/mountinfo", mountinfo);
 
 	struct cgroup_mounts mounts = { 0 };
-	const struct cgroup_directory directory = cgroup_find_directory(&mounts, memberships, "cpu");
+	const struct cgroup_directory directory =
+		cgroup_find_directory(&mounts, memberships, "cpu");
 
 	cgroup_mounts_free(&mounts);
 	return directory;

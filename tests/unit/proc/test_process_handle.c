@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "stalltop/proc/process_handle.h"
+#include "stalltop/proc/task.h"
 
 static pid_t start_sleeper(void)
 {
