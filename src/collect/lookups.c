@@ -73,8 +73,7 @@ static void take_command(struct process *process)
 {
 	char *command = lookup_finish(&process->command_lookup);
 
-	/* A process that has exited since the scan reads as empty, so it keeps its previous line.
-	 */
+	/* A process that has exited since the scan reads as empty, so it keeps its last line. */
 	if (command && (*command || !process->identity.command)) {
 		free((char *)process->identity.command);
 		process->identity.command = command;

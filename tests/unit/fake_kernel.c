@@ -301,13 +301,13 @@ uint64_t clock_read_ns(clockid_t clock)
 
 int scanner_open(struct scanner **scanner)
 {
-	*scanner = NULL;
+	*scanner = xcalloc(1, 1);
 	return 0;
 }
 
 void scanner_free(struct scanner *scanner)
 {
-	(void)scanner;
+	free(scanner);
 }
 
 void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
