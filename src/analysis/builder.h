@@ -3,7 +3,6 @@
 #define STALLTOP_ANALYSIS_BUILDER_H
 
 #include "stalltop/analysis/analysis.h"
-#include "stalltop/analysis/runs.h"
 
 /* Returns a frame without rows. It takes over the normalizer of `previous`, which may be NULL, if
  * the plan is the same. The rows of `previous` then last only as long as the new frame. */

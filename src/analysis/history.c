@@ -12,8 +12,7 @@
 #define MAX_TRENDS 32
 #define MAX_EXITED 1000
 
-/* Only tasks report their exit. Any other row has ended once it is absent for this many refreshes.
- */
+/* Only tasks report their exit. Other rows end once they have missed this many refreshes. */
 #define MAX_ABSENCES 1000
 
 /* A verdict's hysteresis has settled after this many samples. */
@@ -58,11 +57,11 @@ static int compare_with_entry(const void *id, const void *entry)
 
 static struct row_history *find(const struct history *history, const struct row_id *id)
 {
-	struct row_history **found = history->count == 0
-					     ? NULL
-					     : bsearch(id, history->entries, history->count,
-						       ELEMENT_SIZE(found), compare_with_entry);
+	struct row_history **found = NULL;
 
+	if (history->count > 0)
+		found = bsearch(id, history->entries, history->count, ELEMENT_SIZE(found),
+				compare_with_entry);
 	return found ? *found : NULL;
 }
 
@@ -286,8 +285,7 @@ void history_keep_exited(struct history *history, const struct frame *frame,
 	if (entry->last)
 		return;
 
-	/* If the final interval holds little but the exit, the one before it is more informative.
-	 */
+	/* If the final interval holds little but the exit, the one before is more useful. */
 	const struct frame_row *earlier = previous ? frame_find(previous, &row->id) : NULL;
 	const bool use_earlier =
 		earlier && !earlier->exited &&

@@ -33,12 +33,9 @@ int session_open_output(struct table_session *session, enum sink_mode mode, stru
 {
 	const struct invocation *call = session->call;
 	const struct table_options *table = call->options;
-	const struct output_ops *ops = output_ops(call->format);
-	const struct consumer_options options = { session->metrics, &session->query,
-						  table->max_series };
 
-	if (!(session->consumer = ops->open(ops, &options, err)))
-		return err->code;
+	session->consumer =
+		consumer_open(output_ops(call->format), &session->query, table->max_series);
 	if (sink_open(&session->sink, call->output_path, mode, err) < 0)
 		return invocation_blame_file(call, "output", err);
 	return 0;

@@ -9,7 +9,6 @@
 #include "stalltop/base/text.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/proc/cgroup.h"
-#include "stalltop/view/filter_parse.h"
 
 #define SUFFIX_ROOM 4 /* For a number such as "_16". */
 #define FIELD(member, parser) OPTION_FIELD(struct table_options, member, parser)

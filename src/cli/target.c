@@ -11,7 +11,7 @@
 #include "stalltop/base/open_file.h"
 #include "stalltop/cli/signal_queue.h"
 #include "stalltop/collect/collect.h"
-#include "stalltop/view/filter_parse.h"
+#include "stalltop/view/query.h"
 
 #define FUNCTIONS_IN_TEXT 20
 

@@ -115,7 +115,6 @@ const struct output_ops csv_ops = {
 	.name = "csv",
 	.for_scripts = true,
 	.adds_key = adds_key,
-	.open = output_open_table,
 	.write_table = write_table,
 	.write_listing = write_listing,
 };

@@ -26,22 +26,6 @@ static void add_cell(struct report *object, const char *key, const struct column
 		report_text(object, key, NULL, cell->text);
 }
 
-/* Adds the keys that are not columns. */
-static void add_traits(struct report *object, const struct table *table, const struct row *row)
-{
-	if (row->source->id.kind == ROW_SUM)
-		report_data(object, table->view == VIEW_THREADS ? "threads" : "processes",
-			    value_measured(row->source->task->summed));
-	if (row->source->exited || row->source->id.kind == ROW_SUM)
-		report_flag(object, "exited", NULL, true);
-	if (row->watched)
-		report_flag(object, "watched", NULL, true);
-	if (table->tree)
-		report_data(object, "depth", value_measured(row->branch.depth));
-	if (row->context)
-		report_flag(object, "context", NULL, true);
-}
-
 /* The other keys of a row are reserved, or are built-in columns with the same meaning. */
 static bool adds_key(const struct table *table, const char *key)
 {
@@ -57,7 +41,17 @@ static void add_row(struct report *array, const void *subject, size_t index)
 
 	for (size_t i = 0; i < table->column_count; i++)
 		add_cell(object, keyed->keys[i], table->columns[i], &row->cells[i]);
-	add_traits(object, table, row);
+	if (row->source->id.kind == ROW_SUM)
+		report_data(object, table->view == VIEW_THREADS ? "threads" : "processes",
+			    value_measured(row->source->task->summed));
+	if (row->source->exited || row->source->id.kind == ROW_SUM)
+		report_flag(object, "exited", NULL, true);
+	if (row->watched)
+		report_flag(object, "watched", NULL, true);
+	if (table->tree)
+		report_data(object, "depth", value_measured(row->branch.depth));
+	if (row->context)
+		report_flag(object, "context", NULL, true);
 
 	struct report *qualities = report_object(object, "quality");
 
@@ -163,7 +157,6 @@ const struct output_ops json_ops = {
 	.for_scripts = true,
 	.has_notes = true,
 	.adds_key = adds_key,
-	.open = output_open_table,
 	.write_table = write_table,
 	.write_listing = write_listing,
 };

@@ -145,13 +145,15 @@ static int write_table(struct consumer *consumer, const struct frame *frame, FIL
 	return 0;
 }
 
-struct consumer *output_open_table(const struct output_ops *ops,
-				   const struct consumer_options *options, struct error *err)
+struct consumer *consumer_open(const struct output_ops *ops, const struct query *query,
+			       size_t max_series)
 {
+	if (ops->open)
+		return ops->open(query, max_series);
+
 	struct table_consumer *self = xcalloc(1, sizeof(*self));
 
-	(void)err;
-	*self = (struct table_consumer){ { .consume = write_table }, ops, options->query, false };
+	*self = (struct table_consumer){ { .consume = write_table }, ops, query, false };
 	return &self->consumer;
 }
 

@@ -274,13 +274,15 @@ static void add_interval(struct exporter *exporter, const struct frame *frame)
 	free(list);
 }
 
-static void write_escaped(FILE *out, const char *text)
+static void write_label(FILE *out, const char *name, const char *value, const char *suffix)
 {
-	for (; *text; text++) {
-		if (strchr("\\\"\n", *text))
+	fprintf(out, "%s=\"", name);
+	for (; *value; value++) {
+		if (strchr("\\\"\n", *value))
 			fputc('\\', out);
-		fputc(*text == '\n' ? 'n' : *text, out);
+		fputc(*value == '\n' ? 'n' : *value, out);
 	}
+	fprintf(out, "%s\"", suffix);
 }
 
 static void write_heading(FILE *out, const char *metric, const char *type, const char *help)
@@ -326,9 +328,10 @@ static void write_counter(FILE *out, const struct exporter *exporter, size_t ind
 		if (!headed)
 			write_heading(out, metric, "counter", counters[index].help);
 		headed = true;
-		fprintf(out, "%s{%s=\"", metric, label);
-		write_escaped(out, series->name ? series->name : REST_NAME);
-		fputs(series->name && resembles_rest(series->name) ? "_\"}" : "\"}", out);
+		fprintf(out, "%s{", metric);
+		write_label(out, label, series->name ? series->name : REST_NAME,
+			    series->name && resembles_rest(series->name) ? "_" : "");
+		fputc('}', out);
 		write_amount(out, series->numbers[index], decimals);
 	}
 	free(metric);
@@ -353,9 +356,8 @@ static void write_info(FILE *out, const struct exporter *exporter, const struct 
 	for (size_t i = 0; i < ARRAY_LENGTH(labels); i++) {
 		if (!labels[i][1] || !labels[i][1][0])
 			continue;
-		fprintf(out, ",%s=\"", labels[i][0]);
-		write_escaped(out, labels[i][1]);
-		fputc('"', out);
+		fputc(',', out);
+		write_label(out, labels[i][0], labels[i][1], "");
 	}
 	fputs("} 1\n", out);
 }
@@ -375,7 +377,9 @@ static int write_metrics(struct consumer *consumer, const struct frame *frame, F
 	struct exporter *exporter = (struct exporter *)consumer;
 	const struct query *query = exporter->query;
 
-	(void)err;
+	if (!exporter->columns[0] &&
+	    find_columns(exporter->columns, metrics_catalog(frame->metrics), err) < 0)
+		return err->code;
 	consumer_note_hidden_tasks(consumer, frame);
 	add_interval(exporter, frame);
 
@@ -408,21 +412,14 @@ static int release_series(struct consumer *consumer, struct error *err)
 	return 0;
 }
 
-static struct consumer *open_exporter(const struct output_ops *ops,
-				      const struct consumer_options *options, struct error *err)
+static struct consumer *open_exporter(const struct query *query, size_t max_series)
 {
 	struct exporter *exporter = xcalloc(1, sizeof(*exporter));
 
-	(void)ops;
-	if (find_columns(exporter->columns, metrics_catalog(options->metrics), err) < 0) {
-		free(exporter);
-		return NULL;
-	}
 	exporter->consumer =
 		(struct consumer){ .consume = write_metrics, .finish = release_series };
-	exporter->query = options->query;
-	exporter->max_series =
-		options->max_series > 0 ? options->max_series : PROMETHEUS_DEFAULT_NAMES;
+	exporter->query = query;
+	exporter->max_series = max_series > 0 ? max_series : PROMETHEUS_DEFAULT_NAMES;
 	exporter->unattributed_seconds = value_absent(QUALITY_PENDING);
 	return &exporter->consumer;
 }

@@ -21,8 +21,11 @@ static void write_shown(FILE *out, const char *text)
 	free(shown);
 }
 
+/* Writes nothing if there is no text. */
 static void write_line(FILE *out, const char *prefix, const char *text)
 {
+	if (!text)
+		return;
 	fputs(prefix, out);
 	write_shown(out, text);
 	fputc('\n', out);
@@ -72,14 +75,10 @@ static void write_summary(FILE *out, const struct table *table)
 
 	fprintf(out, "%s%s%s%s%s\n", load.busy, load.stalled[0] ? "  " : "", load.stalled,
 		load.ipc[0] ? "  " : "", load.ipc);
-	if (summary->sentence && summary->sentence[0])
-		write_line(out, "", summary->sentence);
-	if (summary->unattributed)
-		write_line(out, "", summary->unattributed);
-	if (summary->unheeded)
-		write_line(out, "Note: ", summary->unheeded);
-	if (table->sort_note)
-		write_line(out, "Note: ", table->sort_note);
+	write_line(out, "", summary->sentence);
+	write_line(out, "", summary->unattributed);
+	write_line(out, "Note: ", summary->unheeded);
+	write_line(out, "Note: ", table->sort_note);
 	for (size_t i = 0; i < snapshot->notes.count; i++)
 		write_line(out, "Note: ", snapshot->notes.list[i].text);
 }
@@ -163,7 +162,6 @@ static void write_listing(FILE *out, const struct listing *listing)
 const struct output_ops text_ops = {
 	.name = "text",
 	.has_notes = true,
-	.open = output_open_table,
 	.write_table = write_table,
 	.write_listing = write_listing,
 };

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lines.h"
-#include "members.h"
 
 #define FORMAT_NAME "stalltop-recording"
 #define FORMAT_VERSION 1

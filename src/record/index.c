@@ -127,9 +127,8 @@ static int reframe_line(struct index_scan *scan, struct line_reader *reader, str
 	return end_reframed(scan->index, err);
 }
 
-/* Indexes lines that have no summary, by compressing them again. Without an `end`, success
- * moves the scan past them. Fails like line_reader_next(), and keeps nothing from a damaged frame.
- */
+/* Indexes lines that have no summary, by compressing them again. Without an `end`, the scan moves
+ * past them. Fails like line_reader_next(), and keeps nothing from a damaged frame. */
 static int reframe(struct index_scan *scan, uint64_t start, uint64_t end, bool plain,
 		   struct error *err)
 {

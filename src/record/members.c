@@ -1,5 +1,5 @@
 /* Converts between structures and JSON objects, and checks every value that it reads. */
-#include "members.h"
+#include "lines.h"
 
 #include <float.h>
 #include <limits.h>

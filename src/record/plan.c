@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "lines.h"
-#include "members.h"
 
 #define PLAN_MAX_OMITTED 4096
 

@@ -277,14 +277,13 @@ static int compare_with_segment(const void *key, const void *element)
 	return index < segment->first ? -1 : index >= segment->first + segment->count;
 }
 
-const struct snapshot *playback_read(struct playback *playback, size_t index, bool threads)
+const struct snapshot *playback_snapshot(struct playback *playback, size_t index)
 {
 	struct segment *segment = bsearch(&index, playback->index.segments, playback->index.count,
 					  sizeof(*segment), compare_with_segment);
 	const struct snapshot *snapshot =
 		segment ? decode(playback, segment)->snapshots[index - segment->first] : NULL;
 
-	(void)threads; /* A sample of version 1 has one kind of task. */
 	return snapshot ? snapshot_retain(snapshot) : NULL;
 }
 

@@ -1,5 +1,4 @@
-/* Writes a recording: locks and rotates its files, appends samples, and copes with truncation and a
- * full disk. */
+/* Writes a recording. Locks and rotates its files, and copes with truncation and a full disk. */
 #include "stalltop/record/recorder.h"
 
 #include <errno.h>
@@ -11,7 +10,6 @@
 
 #include "lines.h"
 #include "stalltop/base/open_file.h"
-#include "stalltop/base/replacement.h"
 #include "zstd_frame.h"
 
 #define PRIVATE_MODE (S_IRUSR | S_IWUSR)
@@ -382,9 +380,8 @@ static int reopen_if_deleted(struct recorder *recorder, struct error *err)
 	return open_locked(recorder, err);
 }
 
-/* `echo >FILE` truncates the file and then writes a newline, after which no sample could be read.
- * If a new frame was begun between those two steps, the newline precedes it or replaces its first
- * byte. */
+/* `echo >FILE` truncates the file and then writes a newline, which would hide every later sample.
+ * If a frame was begun between those steps, the newline precedes it or replaces its first byte. */
 static bool was_emptied_by_echo(const unsigned char *start, ssize_t count)
 {
 	return start[0] == '\n' && (count == 1 || zstd_frame_le32(start + 1) == ZSTD_MAGICNUMBER ||

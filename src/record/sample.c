@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lines.h"
-#include "members.h"
 
 #define SAMPLE_MAX_TASKS 100000
 #define SAMPLE_MAX_NOTES 32

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "members.h"
+#include "lines.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/json_parse.h"
 
@@ -68,19 +68,6 @@ static void emit(struct zstd_frame_writer *writer, const void *bytes, size_t siz
 		writer->error = write_fully(writer->fd, bytes, size);
 }
 
-static ZSTD_CCtx *new_context(void)
-{
-	ZSTD_CCtx *context = or_abort(ZSTD_createCCtx());
-
-	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
-	/* A sample mostly repeats the one before it, so a larger window would gain nothing. */
-	ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_LOG);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, TABLE_LOG);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, TABLE_LOG);
-	return context;
-}
-
 static void compress(struct zstd_frame_writer *writer, const char *text,
 		     ZSTD_EndDirective directive)
 {
@@ -88,8 +75,15 @@ static void compress(struct zstd_frame_writer *writer, const char *text,
 	unsigned char bytes[16384];
 	size_t left;
 
-	if (!writer->context)
-		writer->context = new_context();
+	if (!writer->context) {
+		writer->context = or_abort(ZSTD_createCCtx());
+		ZSTD_CCtx_setParameter(writer->context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+		ZSTD_CCtx_setParameter(writer->context, ZSTD_c_checksumFlag, 1);
+		/* A sample mostly repeats the one before it, so a larger window gains nothing. */
+		ZSTD_CCtx_setParameter(writer->context, ZSTD_c_windowLog, WINDOW_LOG);
+		ZSTD_CCtx_setParameter(writer->context, ZSTD_c_hashLog, TABLE_LOG);
+		ZSTD_CCtx_setParameter(writer->context, ZSTD_c_chainLog, TABLE_LOG);
+	}
 	writer->text_bytes += in.size;
 	do {
 		ZSTD_outBuffer out = { bytes, sizeof(bytes), 0 };

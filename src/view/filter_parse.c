@@ -1,5 +1,5 @@
 /* Parses the lists of PIDs and the names that select tasks. */
-#include "stalltop/view/filter_parse.h"
+#include "stalltop/view/query.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -11,18 +11,11 @@
 /* Deeper rows are indented no further. */
 #define MAX_LEVELS_DRAWN 16
 
-struct unit_scale {
-	double step;
-	const char *suffixes;
-};
-
-static const struct unit_scale decimal = { 1000, "kMGTPE" }, binary = { 1024, "KMGTPE" };
-
-/* At most three digits and a suffix. */
-static void format_scaled(char *buffer, const char *mark, double number,
-			  const struct unit_scale *scale)
+/* Writes at most three digits and a suffix. */
+static void format_scaled(char *buffer, const char *mark, double number, bool binary)
 {
-	const char *suffix = scale->suffixes;
+	const char *suffix = binary ? "KMGTPE" : "kMGTPE";
+	const double step = binary ? 1024 : 1000;
 
 	if (fabs(number) < 999.5) {
 		/* A rare event must not read as 0. */
@@ -31,9 +24,9 @@ static void format_scaled(char *buffer, const char *mark, double number,
 		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f", mark, decimals, number);
 		return;
 	}
-	number /= scale->step;
+	number /= step;
 	for (; fabs(number) >= 999.5 && suffix[1]; suffix++)
-		number /= scale->step;
+		number /= step;
 	snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f%c", mark, fabs(number) < 99.95, number, *suffix);
 }
 
@@ -54,14 +47,13 @@ static void format_number(char *buffer, const struct column *column, struct valu
 	else if (automatic && size < 999.5)
 		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*g", mark, size < 1e-3 ? 2 : 3, value.number);
 	else if (automatic || format == FORMAT_COUNT || format == FORMAT_BYTES)
-		format_scaled(buffer, mark, value.number,
-			      format == FORMAT_BYTES ? &binary : &decimal);
+		format_scaled(buffer, mark, value.number, format == FORMAT_BYTES);
 	else
 		snprintf(buffer, CELL_TEXT_SIZE, "%s%.*f%s", mark, decimals, value.number,
 			 format == FORMAT_BAR ? "%" : "");
 }
 
-/* A proxy event also makes a verdict an estimate, but only a guess is marked as one. */
+/* A verdict from a proxy event also has the quality "estimated", but only a guess gets a "~". */
 static char mark_of(const struct cell *verdict)
 {
 	if (verdict->value.quality == QUALITY_ESTIMATED && verdict->verdict->guess)
@@ -99,7 +91,7 @@ const char *value_format(enum number_format format, struct value value,
 /* Returns the end of the text. */
 static char *format_branch(char *out, struct branch branch)
 {
-	/* By whether it is the row's own level, and whether a sibling follows. */
+	/* Indexed by whether it is the row's own level, and then by whether a sibling follows. */
 	static const char *const utf8[2][2] = { { "  ", "│ " }, { "└─", "├─" } };
 	static const char *const ascii[2][2] = { { "  ", "| " }, { "`-", "|-" } };
 	const char *const(*lines)[2] = branch.depth > 0 && text_locale_is_utf8() ? utf8 : ascii;

@@ -7,13 +7,12 @@
 /* A row that may be listed. */
 struct row_candidate {
 	const struct frame_row *source;
-	struct cell key;
 	double cpu_seconds;
-	bool wanted; /* Otherwise it is listed only if it has a wanted descendant. */
+	struct cell key; /* In the sort column. */
+	bool wanted;	 /* Otherwise it is listed only if it has a wanted descendant. */
 	struct branch branch;
 	struct row_candidate *parent, *first_child, *next_sibling;
-	/* The wanted row that it is listed for: itself or a descendant. NULL if it is not listed.
-	 */
+	/* The wanted row, itself or a descendant, for which it is listed. Otherwise NULL. */
 	const struct row_candidate *listed_for;
 };
 
@@ -93,16 +92,14 @@ static void gather(struct row_candidates *candidates, const struct frame_rows *r
 		if (replaced || (row->task && !task_filter_matches(&query->filter, row->task)))
 			continue;
 
+		const struct value cpu_seconds = row->counts.figures[FIGURE_CPU_SECONDS];
 		const bool wanted = is_listed(row, query) && (!query->flagged || is_flagged(row)) &&
 				    (!query->text[0] || row_contains(row, query->text));
 
 		if (wanted || table->tree)
-			*ARRAY_PUSH(candidates->list, candidates->count) = (struct row_candidate){
-				.source = row,
-				.cpu_seconds =
-					value_or_zero(row->counts.figures[FIGURE_CPU_SECONDS]),
-				.wanted = wanted,
-			};
+			*ARRAY_PUSH(candidates->list, candidates->count) =
+				(struct row_candidate){ row, value_or_zero(cpu_seconds),
+							.wanted = wanted };
 	}
 }
 
@@ -154,8 +151,7 @@ static int compare_candidates(const void *a, const void *b, void *context)
 		order = strcasecmp(first->key.text, second->key.text);
 	if (known && order != 0)
 		return (order < 0) == (table->sort->ascending != table->query->reverse) ? -1 : 1;
-	/* Rows with equal names keep their places, but of those with equal amounts the busier
-	 * leads. */
+	/* Equal names keep their places, but of equal amounts the busier row leads. */
 	if (!(known && table->sort->ascending) && first->cpu_seconds != second->cpu_seconds)
 		return COMPARE(second->cpu_seconds, first->cpu_seconds);
 	if (first->source->id.kind == ROW_CGROUP)
@@ -262,8 +258,7 @@ static struct row_candidate *arrange(struct row_candidates *candidates, struct t
 	return first_root;
 }
 
-/* Steps through the forest without recursion, since a chain of processes can be as long as the
- * table. */
+/* Walks the forest without recursion, since a chain of processes can be very long. */
 static struct row_candidate *next_in_preorder(struct row_candidate *row)
 {
 	if (row->first_child)
@@ -280,10 +275,11 @@ static struct row make_row(struct table *table, struct row_candidate *candidate)
 	const struct task_filter *watch = &table->query->watch;
 	struct cell *cells = arena_alloc(&table->arena, table->column_count * sizeof(*cells));
 
-	if (parent)
-		candidate->branch = (struct branch){ parent->branch.depth + 1,
-						     parent->branch.continuing << 1 |
-							     (candidate->next_sibling != NULL) };
+	if (parent) {
+		candidate->branch.depth = parent->branch.depth + 1;
+		candidate->branch.continuing =
+			parent->branch.continuing << 1 | !!candidate->next_sibling;
+	}
 	frame_cells(table->frame, source, table->columns, table->column_count, cells);
 	return (struct row){
 		.source = source,

@@ -113,7 +113,7 @@ static void replay(struct playback *playback, const struct metrics *metrics, siz
 		REQUIRE(segments[i].worst - segments[i].first < segments[i].count, "summary");
 	REQUIRE(playback_find(playback, segments[segment_count - 1].to_ns) < count, "seek");
 	for (size_t i = 0; i < count && i < MAX_SAMPLES; i++) {
-		const struct snapshot *snapshot = playback_read(playback, i, false);
+		const struct snapshot *snapshot = playback_snapshot(playback, i);
 
 		if (snapshot)
 			analysis_advance(analysis, snapshot);

@@ -125,6 +125,18 @@ struct trend {
 	struct value values[TREND_MAX_COLUMNS][TREND_POINTS];
 };
 
+/* A whole run of a program, which has no snapshot. */
+struct counted_run {
+	struct task_sample task; /* Only its figures and readings matter. */
+	struct value seconds;	 /* Elapsed. */
+};
+
+/* Returns a frame whose tasks are the runs, in order, and whose one group is the average run. It
+ * has no snapshot, summary or trends. There must be a run, and `runs` must outlive the frame. */
+struct frame *frame_of_runs(const struct metrics *metrics, const struct plan *plan,
+			    const struct counted_run *runs, size_t count);
+void frame_free(struct frame *frame); /* Accepts NULL. Not for the frames of an analysis. */
+
 const char *view_kind_name(enum view_kind view); /* As on the command line and in JSON. */
 bool view_has_tasks(enum view_kind view);
 

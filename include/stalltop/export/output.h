@@ -1,14 +1,30 @@
-/* The output formats, which write tables and listings. Callers check the stream for errors. */
+/* The output formats, and the consumers that write frames in them. Callers check the stream for
+ * errors. */
 #ifndef STALLTOP_EXPORT_OUTPUT_H
 #define STALLTOP_EXPORT_OUTPUT_H
 
-#include "stalltop/export/consumer.h"
+#include <stdio.h>
+
+#include "stalltop/record/recorder.h"
 #include "stalltop/view/view.h"
 
 #define LISTING_MAX_FIELDS 4
 #define TIME_TEXT_SIZE 40
 #define PROMETHEUS_DEFAULT_NAMES 100
 #define PROMETHEUS_MAX_NAMES 10000
+
+/* A consumer takes one frame after another. It is a table writer, a Prometheus exporter or a
+ * recorder, and is the first member of that implementation's own struct. */
+struct consumer {
+	/* Call it once for each frame. `out` is NULL for a recorder, which has its own file.
+	 * Returns 0 or -errno, and leaves errors of `out` for the caller to find. */
+	int (*consume)(struct consumer *consumer, const struct frame *frame, FILE *out,
+		       struct error *err);
+	int (*finish)(struct consumer *consumer, struct error *err); /* May be NULL. */
+	/* Warnings that the output has no place for, one for each ID. The list only grows. */
+	struct notes notes;
+	struct arena arena;
+};
 
 enum output_format {
 	OUTPUT_TEXT,
@@ -37,9 +53,8 @@ struct output_ops {
 	const char *name; /* As on the command line. */
 	bool for_scripts; /* The value for the query's `for_scripts`. */
 	bool has_notes;	  /* Whether it has a place for a table's notes. */
-	/* Returns NULL on failure. */
-	struct consumer *(*open)(const struct output_ops *ops,
-				 const struct consumer_options *options, struct error *err);
+			  /* NULL for a format that writes tables. */
+	struct consumer *(*open)(const struct query *query, size_t max_series);
 
 	/* The rest is for formats that write tables. */
 	void (*add_notes)(struct consumer *consumer, const struct table *first); /* May be NULL. */
@@ -54,9 +69,19 @@ extern const struct output_ops text_ops, csv_ops, json_ops, prometheus_ops;
 const struct output_ops *output_ops(enum output_format format);
 void output_register_compat(const struct output_ops *ops);
 
-/* The `open` of every format that writes tables. */
-struct consumer *output_open_table(const struct output_ops *ops,
-				   const struct consumer_options *options, struct error *err);
+/* The query must outlive the consumer. `max_series` is how many names Prometheus keeps apart, or 0
+ * for the default. */
+struct consumer *consumer_open(const struct output_ops *ops, const struct query *query,
+			       size_t max_series);
+
+/* Returns NULL on failure. */
+struct consumer *consumer_open_recorder(const struct recorder_options *options, struct error *err);
+
+/* Frees the consumer, even if finishing its output fails. Accepts NULL. */
+int consumer_close(struct consumer *consumer, struct error *err);
+
+/* Adds a note if some tasks are hidden, for a format that cannot say so itself. */
+void consumer_note_hidden_tasks(struct consumer *consumer, const struct frame *frame);
 
 /* Sets the query's columns so that the source collects what the exporter needs. */
 int prometheus_choose_columns(struct query *query, const struct catalog *catalog,

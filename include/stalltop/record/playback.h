@@ -40,7 +40,7 @@ bool playback_is_cut(const struct playback *playback);
 int playback_copy_closed(const struct playback *playback, int fd);
 
 /* Sets the metrics that recorded events are mapped to, which must be those of playback_machine()
- * and must outlive the playback. Call it once, before playback_find() or playback_read(). */
+ * and must outlive the playback. Call it once, before playback_find() or playback_snapshot(). */
 void playback_bind(struct playback *playback, const struct metrics *metrics);
 
 /* Returns the earliest and latest times, which after a clock change need not be the first and last.
@@ -50,9 +50,10 @@ struct time_period playback_period(const struct playback *playback, uint64_t now
 /* Returns the index of the first snapshot taken at or after that time, or else of the last. */
 size_t playback_find(struct playback *playback, uint64_t wall_time_ns);
 
-/* With threads or with processes for tasks, as far as the recording has the choice. The caller
- * releases it. NULL if that part is damaged. Reading in order is quickest. */
-const struct snapshot *playback_read(struct playback *playback, size_t index, bool threads);
+/* Returns a snapshot for the caller to release, or NULL if it is damaged. Reading in order is
+ * fastest. */
+const struct snapshot *playback_snapshot(struct playback *playback, size_t index);
+#define playback_read(playback, index, threads) playback_snapshot(playback, index)
 
 /* Returns the next warning about the file that has not been returned yet, or NULL. */
 const char *playback_next_warning(struct playback *playback);

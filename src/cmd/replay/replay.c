@@ -91,7 +91,7 @@ static void find_user(struct playback *playback, const struct table_options *opt
 
 	filter->by_user = true;
 	for (size_t i = 0; !found && i < playback_count(playback); i++) {
-		const struct snapshot *snapshot = playback_read(playback, i, false);
+		const struct snapshot *snapshot = playback_snapshot(playback, i);
 
 		found = snapshot && snapshot_find_user(snapshot, options->user, &filter->uid);
 		snapshot_release(snapshot);
@@ -132,8 +132,7 @@ static int print_tables(struct replay *replay, int signals, struct error *err)
 	int ending = 0;
 
 	for (size_t i = replay->warm_up; i < count && (limit == 0 || printed < limit); i++) {
-		const struct snapshot *snapshot =
-			playback_read(session->playback, i, session->query.view == VIEW_THREADS);
+		const struct snapshot *snapshot = playback_snapshot(session->playback, i);
 
 		for (const char *warning; (warning = playback_next_warning(session->playback));)
 			message_warn("%s", warning);

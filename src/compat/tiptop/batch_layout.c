@@ -203,7 +203,6 @@ static void add_notes(struct consumer *consumer, const struct table *table)
 
 const struct output_ops tiptop_ops = {
 	.name = "tiptop",
-	.open = output_open_table,
 	.add_notes = add_notes,
 	.write_table = write_table,
 	.write_listing = write_listing,

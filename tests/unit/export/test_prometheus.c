@@ -12,22 +12,12 @@
 static struct consumer *exporter;
 static char *output;
 
-static struct consumer *open_exporter(struct error *err)
-{
-	const struct output_ops *ops = output_ops(OUTPUT_PROMETHEUS);
-
-	return ops->open(ops, &(struct consumer_options){ fixture.metrics, &fixture.query, 2 },
-			 err);
-}
-
 static int open_two_names(void **state)
 {
-	struct error err;
-
 	(void)state;
 	fixture_open(&zen4, ALL_EVENTS);
-	exporter = open_exporter(&err);
-	return exporter ? 0 : -1;
+	exporter = consumer_open(&prometheus_ops, &fixture.query, 2);
+	return 0;
 }
 
 static int close_all(void **state)
@@ -124,14 +114,13 @@ static void stalls_from_a_stand_in_event_are_declared_as_estimates(void **state)
 	const struct reading reading = { .enabled_ns = SECOND,
 					 .running_ns = SECOND,
 					 .counts = { 3e9, 1e9, 1e6, 1e6, 1e6, 1e6 } };
-	struct error err;
 
 	run(1, "db", 1);
 	refresh();
 	assert_lacks("backend_estimated");
 	close_all(state);
 	fixture_open(&skylake, ALL_EVENTS);
-	exporter = open_exporter(&err);
+	exporter = consumer_open(&prometheus_ops, &fixture.query, 2);
 	fixture_task(1, "db", 1, &reading, 1);
 	refresh();
 	assert_has("backend_estimated=\"true\"");

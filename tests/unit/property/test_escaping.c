@@ -179,9 +179,7 @@ PROPERTY(prometheus_has_one_series_for_each_name, SEEDS)
 {
 	static const char series[] = "stalltop_cpu_seconds_total{name=\"";
 	struct error err;
-	const struct output_ops *ops = output_ops(OUTPUT_PROMETHEUS);
-	struct consumer *exporter = ops->open(
-		ops, &(struct consumer_options){ fixture.metrics, &fixture.query, 0 }, &err);
+	struct consumer *exporter = consumer_open(&prometheus_ops, &fixture.query, 0);
 	const struct table *table = publish();
 	char *text, label[TEXT_SIZE];
 	size_t length, seen = 0;

@@ -139,7 +139,7 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 	playback_bind(playback, metrics);
 	assert_int_equal(playback_count(playback), SAMPLES);
 	for (size_t i = 0; i < SAMPLES; i++) {
-		const struct snapshot *snapshot = playback_read(playback, i, threads);
+		const struct snapshot *snapshot = playback_snapshot(playback, i);
 
 		assert_non_null(snapshot);
 		times_ns[i] = snapshot->wall_time_ns;

@@ -109,7 +109,7 @@ static struct outcome replay(void)
 	query_apply(&fixture.query, analysis);
 	playback_bind(playback, metrics);
 	for (size_t i = 0; i < playback_count(playback); i++) {
-		const struct snapshot *snapshot = playback_read(playback, i, false);
+		const struct snapshot *snapshot = playback_snapshot(playback, i);
 
 		if (!snapshot)
 			continue;
@@ -208,7 +208,7 @@ TEST(a_note_without_an_id_is_known_by_its_text_without_digits)
 
 	playback_bind(playback, fixture.metrics);
 
-	const struct snapshot *snapshot = playback_read(playback, 0, false);
+	const struct snapshot *snapshot = playback_snapshot(playback, 0);
 
 	assert_int_equal(snapshot->notes.count, 2);
 	assert_string_equal(snapshot->notes.list[0].text, "12 of 345 tasks.");
