@@ -121,7 +121,7 @@ const struct group *cpu_counters_group(const struct counted_cpu *cpu, size_t ind
 {
 	if (!cpu->always_on)
 		return NULL;
-	return index == cpu->first_group ? task_counters_first_group(cpu->always_on)
+	return index == cpu->first_group ? &cpu->always_on->groups[0]
 					 : multiplexer_group(cpu->multiplexer, index);
 }
 

@@ -157,5 +157,7 @@ bool multiplexer_read(struct multiplexer *multiplexer, struct readings *readings
 
 const struct group *multiplexer_group(const struct multiplexer *multiplexer, size_t index)
 {
-	return task_counters_first_group(multiplexer->groups[index].counters);
+	const struct task_counters *counters = multiplexer->groups[index].counters;
+
+	return counters ? &counters->groups[0] : NULL;
 }

@@ -160,20 +160,11 @@ static int check_core_type(const struct resolver *resolver, struct event *event)
 	return 0;
 }
 
-/* A PMU that serves a whole socket or device lists the CPUs on which to open it. */
-static bool is_uncore(const char *directory, const char *pmu)
-{
-	char cpus[8];
-
-	return strncasecmp(pmu, "uncore", strlen("uncore")) == 0 ||
-	       file_read(cpus, sizeof(cpus), "%s/cpumask", directory) >= 0;
-}
-
 static int resolve_in_pmu(const struct resolver *resolver, const char *pmu,
 			  const struct user_event *user, struct event *event, struct error *err)
 {
 	const char *own = resolver->machine->core_types[resolver->core_type].pmu;
-	char directory[PATH_MAX];
+	char directory[PATH_MAX], cpus[8];
 	glob_t entries;
 
 	if (strcasecmp(pmu, "cpu") == 0 && *own)
@@ -185,7 +176,9 @@ static int resolve_in_pmu(const struct resolver *resolver, const char *pmu,
 	snprintf(directory, sizeof(directory), "%s/%s", resolver->devices,
 		 found ? basename(found) : pmu);
 	globfree(&entries);
-	if (is_uncore(directory, pmu))
+	/* A PMU that serves a whole socket or device lists the CPUs on which to open it. */
+	if (strncasecmp(pmu, "uncore", strlen("uncore")) == 0 ||
+	    file_read(cpus, sizeof(cpus), "%s/cpumask", directory) >= 0)
 		return error_set(err, -EINVAL,
 				 "the PMU '%s' counts for a whole socket or device, and cannot "
 				 "tell tasks apart",

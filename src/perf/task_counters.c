@@ -1,4 +1,5 @@
-/* Opens counter groups on threads, on processes whose threads come and go, and on CPUs. */
+/* Opens counter groups on threads, on CPUs, and on processes whose threads come and go, and sums
+ * their readings. */
 #include "stalltop/perf/task_counters.h"
 
 #include <errno.h>
@@ -8,13 +9,6 @@
 #include "stalltop/proc/task.h"
 
 #define ATTACH_ATTEMPTS 8
-
-struct task_counters {
-	bool may_miss_threads;
-	size_t per_thread, timed_count; /* As in the spec. */
-	size_t count;
-	struct group groups[]; /* The spec's groups, for one thread after another. */
-};
 
 static const struct group_plan task_clock_group = {
 	.count = SOFTWARE_EVENTS,
@@ -112,7 +106,7 @@ static int add_thread(struct task_counters *counters, const struct group_spec *s
 
 		group->last.group = spec->indexes[i];
 		counters->count += result == 0;
-		/* A thread that was born while the group was half built makes every read fail. */
+		/* If a thread started while the group was half open, every read fails. */
 		if (result == 0 && target->inherit != INHERIT_NONE)
 			result = group_read(group, &ignored);
 		if (result < 0) {
@@ -152,7 +146,7 @@ static int by_id(const void *a, const void *b)
 	return *(const pid_t *)a - *(const pid_t *)b;
 }
 
-/* In ascending order. The caller frees the list. */
+/* Returns the threads of the target in ascending order. The caller frees the list. */
 static struct ids list_threads(const struct group_target *target)
 {
 	struct ids threads;
@@ -165,8 +159,7 @@ static struct ids list_threads(const struct group_target *target)
 	const struct descendants tree = descendants_list(target->tid);
 
 	free(tree.processes.list);
-	if (tree.threads.count > 0)
-		qsort(tree.threads.list, tree.threads.count, sizeof(pid_t), by_id);
+	ARRAY_SORT(tree.threads.list, tree.threads.count, by_id);
 	return tree.threads;
 }
 
@@ -181,14 +174,8 @@ static bool has_new_threads(const struct group_target *target, struct ids known)
 	return found;
 }
 
-/* This is how the kernel reports a thread that inherited only a part of a group. */
-static bool is_half_inherited(int result)
-{
-	return result == -EINVAL || result == -ECHILD;
-}
-
-/* A thread that is born during the attach may or may not have inherited its parent's groups.
- * Attaching to it could count it twice, so the only cure is to start again. */
+/* A thread that starts during the attach may or may not have inherited its parent's groups.
+ * Attaching to it could count it twice, so the attach starts again. */
 int task_counters_open(struct task_counters **counters, const struct group_spec *spec,
 		       struct group_target target)
 {
@@ -211,25 +198,11 @@ int task_counters_open(struct task_counters **counters, const struct group_spec 
 			return 0;
 		}
 		task_counters_close(counters);
-		if (result < 0 && !is_half_inherited(result))
-			break;
+		/* These errors mean that a new thread inherited only a part of a group. */
+		if (result < 0 && result != -EINVAL && result != -ECHILD)
+			return result;
 	}
-	return result;
-}
-
-int task_counters_open_thread(struct task_counters **counters, const struct group_spec *spec,
-			      pid_t tid)
-{
-	return task_counters_open(counters, spec, (struct group_target){ .tid = tid, .cpu = -1 });
-}
-
-int task_counters_open_process(struct task_counters **counters, const struct group_spec *spec,
-			       pid_t pid)
-{
-	const struct group_target target = { .tid = pid, .cpu = -1, .inherit = INHERIT_THREADS };
-	const int result = task_counters_open(counters, spec, target);
-
-	return is_half_inherited(result) ? -EAGAIN : result;
+	return target.inherit == INHERIT_THREADS ? -EAGAIN : result;
 }
 
 enum quality refusal_of(int result)
@@ -266,11 +239,6 @@ size_t task_counters_descriptors(const struct task_counters *counters)
 	for (size_t i = 0; i < counters->count; i++)
 		descriptors += counters->groups[i].count;
 	return descriptors;
-}
-
-const struct group *task_counters_first_group(const struct task_counters *counters)
-{
-	return counters ? &counters->groups[0] : NULL;
 }
 
 bool task_counters_may_miss_threads(const struct task_counters *counters)
@@ -325,4 +293,63 @@ void task_counters_close(struct task_counters **counters)
 		close_groups_from(*counters, 0);
 	free(*counters);
 	*counters = NULL;
+}
+
+static bool needs_scaling(const struct reading *reading)
+{
+	return reading->running_ns != reading->enabled_ns;
+}
+
+void reading_accumulate(struct reading *sum, const struct reading *more)
+{
+	sum->enabled_ns += more->enabled_ns;
+	sum->running_ns += more->running_ns;
+	for (size_t event = 0; event < GROUP_MAX_EVENTS; event++)
+		sum->counts[event] += more->counts[event];
+}
+
+void readings_add(struct readings *readings, const struct reading *reading)
+{
+	if (reading->enabled_ns == 0)
+		return;
+
+	for (size_t i = 0; i < readings->count && !needs_scaling(reading); i++) {
+		struct reading *sum = &readings->list[i];
+
+		if (sum->group == reading->group && !needs_scaling(sum)) {
+			reading_accumulate(sum, reading);
+			return;
+		}
+	}
+	*ARRAY_PUSH(readings->list, readings->count) = *reading;
+}
+
+void readings_add_all(struct readings *readings, const struct readings *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		readings_add(readings, &more->list[i]);
+}
+
+struct reading readings_sum(const struct readings *readings, size_t group)
+{
+	struct reading sum = { .group = (unsigned)group };
+
+	for (size_t i = 0; i < readings->count; i++)
+		if (readings->list[i].group == group)
+			reading_accumulate(&sum, &readings->list[i]);
+	return sum;
+}
+
+int task_counters_open_thread(struct task_counters **counters, const struct group_spec *spec,
+			      pid_t tid)
+{
+	return task_counters_open(counters, spec, (struct group_target){ .tid = tid, .cpu = -1 });
+}
+
+int task_counters_open_process(struct task_counters **counters, const struct group_spec *spec,
+			       pid_t pid)
+{
+	return task_counters_open(
+		counters, spec,
+		(struct group_target){ .tid = pid, .cpu = -1, .inherit = INHERIT_THREADS });
 }

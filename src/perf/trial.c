@@ -1,4 +1,4 @@
-/* Opens a group on the calling thread, and watches whether it counts. */
+/* Finds out what perf_event_open(2) allows and what the PMU counts, by trying it. */
 #include "trial.h"
 
 #include <errno.h>
@@ -7,8 +7,10 @@
 #include <string.h>
 
 #include "stalltop/base/clock.h"
+#include "stalltop/base/kernel.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/system.h"
+#include "stalltop/proc/task.h"
 
 /* A group that fits is scheduled at once, and a multiplexed one within about a tick. */
 #define TRIAL_NS (5 * NS_PER_MS)
@@ -96,23 +98,67 @@ static bool is_unimplemented(const struct core_type *type, const struct event *e
 	return missing;
 }
 
+/* Opens a disabled group and closes it again. Returns 0 or a positive errno. */
+static int try_opening(const struct group_plan *plan, const struct machine *machine,
+		       struct group_target target)
+{
+	struct group group;
+
+	target.disabled = true;
+
+	const int result = group_open(&group, plan, machine, &target);
+
+	group_close(&group);
+	return -result;
+}
+
 enum quality trial_availability(const struct trials *trials, const struct event *event)
 {
 	const struct group_plan alone = { .core_type = trials->core_type,
 					  .count = 1,
 					  .events = { *event } };
-	const struct group_target self = { .cpu = -1,
-					   .kernel_mode = trials->kernel_mode,
-					   .disabled = true };
-	struct group group;
+	const struct group_target self = { .cpu = -1, .kernel_mode = trials->kernel_mode };
 
 	if (is_unimplemented(&trials->machine->core_types[trials->core_type], event))
 		return QUALITY_UNSUPPORTED;
 
-	const int result = group_open(&group, &alone, trials->machine, &self);
+	const int error = try_opening(&alone, trials->machine, self);
 
-	group_close(&group);
-	if (result == 0)
+	if (!error)
 		return QUALITY_MEASURED;
-	return result == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED;
+	return error == EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED;
+}
+
+int perf_access_try(struct group_target target)
+{
+	static const struct group_plan clock = {
+		.count = 1,
+		.events = { { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK } },
+	};
+
+	return try_opening(&clock, NULL, target);
+}
+
+void perf_access_probe(struct perf_access *access)
+{
+	const struct group_target threads = { .cpu = -1, .inherit = INHERIT_THREADS };
+	char status[8192];
+
+	task_read(status, sizeof(status), TASK_SELF, 0, "status");
+
+	const char *effective = file_find_value(status, "CapEff");
+	const uint64_t capabilities = effective ? strtoull(effective, NULL, 16) : 0;
+
+	*access = (struct perf_access){
+		.user_error = perf_access_try((struct group_target){ .cpu = -1 }),
+		.kernel_error =
+			perf_access_try((struct group_target){ .cpu = -1, .kernel_mode = true }),
+		.inherit_thread = perf_access_try(threads) == 0,
+		.paranoid = (int)proc_read_sysctl("kernel/perf_event_paranoid", PARANOID_UNKNOWN),
+		.seccomp = file_find_number(status, "Seccomp", 0) != 0,
+		.nmi_watchdog = proc_read_sysctl("kernel/nmi_watchdog", 0) == 1,
+		.cap_perfmon = capabilities >> CAP_PERFMON & 1,
+		.cap_sys_admin = capabilities >> CAP_SYS_ADMIN & 1,
+		.cap_sys_ptrace = capabilities >> CAP_SYS_PTRACE & 1,
+	};
 }

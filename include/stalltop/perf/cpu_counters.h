@@ -7,7 +7,7 @@
 
 struct counted_cpu {
 	bool online;
-	bool changed; /* A group was opened. Whoever holds copies of the descriptors clears this. */
+	bool changed; /* A group was opened. The holder of copied descriptors clears this. */
 	unsigned first_group; /* The plan's always-on group for its core type. */
 	struct task_counters *always_on, *software; /* NULL while they are closed. */
 	struct multiplexer *multiplexer;	    /* There is one while `always_on` is open. */
@@ -18,7 +18,7 @@ struct cpu_counters {
 	const struct plan *plan;
 	struct counted_cpu *cpus; /* By number. */
 	size_t count;
-	enum quality refusal; /* QUALITY_MEASURED if there is none. */
+	enum quality refusal; /* Why a CPU is not counted, or else QUALITY_MEASURED. */
 	set_mask prepared;    /* The sets whose multiplexed groups are open. */
 };
 
@@ -40,10 +40,10 @@ void cpu_counters_enable(struct cpu_counters *counters, set_mask sets);
  * them, so that cpu_counters_open() replaces them. */
 void cpu_counters_read(struct cpu_counters *counters, size_t cpu, struct readings *readings);
 
-/* Closes broken groups likewise, for a caller that has no use for the counts. */
+/* Closes the broken groups of every CPU, for a caller that does not need the counts. */
 void cpu_counters_check(struct cpu_counters *counters);
 
-/* The plan's hardware group `index`, or NULL if it is not open on this CPU. */
+/* Returns the plan's hardware group `index`, or NULL if it is not open on this CPU. */
 const struct group *cpu_counters_group(const struct counted_cpu *cpu, size_t index);
 
 void cpu_counters_close(struct cpu_counters *counters); /* Leaves them ready for use. */

@@ -9,7 +9,7 @@
 
 struct multiplexer;
 
-/* Whether the plan has any multiplexed group. */
+/* Returns whether the plan has any multiplexed group. */
 bool multiplexer_is_needed(const struct plan *plan);
 
 /* `target` is as for task_counters_open(). The machine and the plan must outlive the result. */
@@ -37,7 +37,7 @@ void multiplexer_rotate(struct multiplexer *multiplexer);
  * returns false. */
 bool multiplexer_read(struct multiplexer *multiplexer, struct readings *readings);
 
-/* The plan's group `index` on the target's first thread, or NULL if it is not open. */
+/* Returns the plan's group `index` on the target's first thread, or NULL if it is not open. */
 const struct group *multiplexer_group(const struct multiplexer *multiplexer, size_t index);
 
 #endif

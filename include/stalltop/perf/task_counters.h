@@ -3,7 +3,6 @@
 #define STALLTOP_PERF_TASK_COUNTERS_H
 
 #include "stalltop/perf/pmu.h"
-#include "stalltop/perf/readings.h"
 
 #define GROUP_SPEC_MAX_GROUPS (MACHINE_MAX_CORE_TYPES + MAX_USER_EVENTS / GROUP_MAX_EVENTS + 2)
 
@@ -13,7 +12,7 @@ struct group_spec {
 	const struct plan *plan;
 	size_t count;
 	unsigned indexes[GROUP_SPEC_MAX_GROUPS]; /* Into the plan's groups. */
-	size_t timed_count; /* This many of the first groups tell for how long a thread counted. */
+	size_t timed_count; /* The first groups, whose times say how long a thread was counted. */
 	size_t software_count; /* How many hold the user's software events. */
 	bool has_task_clock;
 	size_t descriptors; /* For one thread. */
@@ -30,57 +29,79 @@ enum {
 	SOFTWARE_EVENTS
 };
 
-/* All that counts all the time: the always-on groups, or without a PMU the task-clock group, and
- * the user's software events. */
+/* Selects the always-on groups, or the task-clock group if there is no PMU, and the user's software
+ * events. */
 void group_spec_init(struct group_spec *spec, const struct machine *machine,
 		     const struct plan *plan);
 
-/* Only the user's software events, for tasks whose other counts come from the CPUs. */
+/* Selects only the user's software events, for tasks whose other counts come from the CPUs. */
 void group_spec_init_software(struct group_spec *spec, const struct machine *machine,
 			      const struct plan *plan);
 
-/* Only the plan's group `index`. */
+/* Selects only the plan's group `index`. */
 void group_spec_init_one(struct group_spec *spec, const struct machine *machine,
 			 const struct plan *plan, size_t index);
 
 /* Does nothing if the spec has the task-clock group already. */
 void group_spec_add_task_clock(struct group_spec *spec);
 
-/* Whether the counters give faults, switches and migrations. */
+/* Returns whether the counters give faults, switches and migrations. */
 bool group_spec_has_figures(const struct group_spec *spec);
 
-struct task_counters;
+/* What the counters of one task or CPU gave in one interval. Starts zeroed. The
+ * owner frees `list`. */
+struct readings {
+	struct reading *list;
+	size_t count;
+	uint64_t enabled_ns, running_ns; /* Of the always-on groups. */
+};
+
+/* Adds the times and counts of `more` to `sum`. */
+void reading_accumulate(struct reading *sum, const struct reading *more);
+
+/* Ignores a reading whose group was never enabled. Readings of one group are merged if they need
+ * no scaling; any other stays apart, because it has to be scaled by its own times. */
+void readings_add(struct readings *readings, const struct reading *reading);
+
+/* Adds each reading of `more`, but not its times. */
+void readings_add_all(struct readings *readings, const struct readings *more);
+
+/* Returns the unscaled sum of the readings of one group, which is all 0 if there are none. */
+struct reading readings_sum(const struct readings *readings, size_t group);
+
+struct task_counters {
+	bool may_miss_threads;
+	size_t per_thread, timed_count; /* As in the spec. */
+	size_t count;
+	struct group groups[]; /* The spec's groups, for one thread after another. */
+};
 
 /* With INHERIT_THREADS, counts the process `target.tid` and the threads that it starts later. With
- * INHERIT_ALL, counts its descendants too. Returns 0, or -errno and sets `*counters` to NULL. */
+ * INHERIT_ALL, counts its descendants too. Returns 0, or -errno and sets `*counters` to NULL. With
+ * INHERIT_THREADS, -EAGAIN means that the process starts threads too fast to be attached. */
 int task_counters_open(struct task_counters **counters, const struct group_spec *spec,
 		       struct group_target target);
 
-/* The same for one thread, or for a whole process. They fail with -EAGAIN if the process starts
- * threads too fast to be attached. */
 int task_counters_open_thread(struct task_counters **counters, const struct group_spec *spec,
 			      pid_t tid);
 int task_counters_open_process(struct task_counters **counters, const struct group_spec *spec,
 			       pid_t pid);
 
-/* Why there are no counts after an open that returned `result`. It is QUALITY_MEASURED after a
- * success, and after a failure that will pass. */
+/* Returns why there are no counts after an open that returned `result`, or QUALITY_MEASURED if it
+ * succeeded or the failure is temporary. */
 enum quality refusal_of(int result);
 
 void task_counters_enable(const struct task_counters *counters, bool enabled); /* Accepts NULL. */
 size_t task_counters_descriptors(const struct task_counters *counters);
 
-/* The first group of the first thread. Returns NULL for NULL. */
-const struct group *task_counters_first_group(const struct task_counters *counters);
-
-/* Whether a thread that started during the attach may be uncounted. */
+/* Returns whether a thread that started during the attach may be uncounted. */
 bool task_counters_may_miss_threads(const struct task_counters *counters);
 
-/* Adds what was counted since the last call. After a failure the counters are of no more use.
- * Accepts NULL, which has counted nothing. */
+/* Adds what was counted since the last call. Accepts NULL. Returns false if a read failed, after
+ * which the caller must close the counters. */
 bool task_counters_read(struct task_counters *counters, struct readings *readings);
 
-/* Sets `*counters` to NULL, which it may be already. */
+/* Accepts a pointer to NULL, and sets `*counters` to NULL. */
 void task_counters_close(struct task_counters **counters);
 
 #endif

@@ -12,6 +12,9 @@ static const struct plan software = { .counters = COUNTERS_SOFTWARE };
 static struct task_counters *task_counters_on_self(struct group_spec *spec)
 {
 	struct perf_access access;
+	const struct group_target process = { .tid = getpid(),
+					      .cpu = -1,
+					      .inherit = INHERIT_THREADS };
 	struct task_counters *counters;
 
 	perf_access_probe(&access);
@@ -20,7 +23,7 @@ static struct task_counters *task_counters_on_self(struct group_spec *spec)
 		skip();
 	}
 	group_spec_init(spec, &machine, &software);
-	assert_int_equal(task_counters_open_process(&counters, spec, getpid()), 0);
+	assert_int_equal(task_counters_open(&counters, spec, process), 0);
 	return counters;
 }
 

@@ -5,8 +5,7 @@
 #include <sys/resource.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/perf/pmu.h"
-#include "stalltop/perf/readings.h"
+#include "stalltop/perf/task_counters.h"
 #include "stalltop/proc/mem_available.h"
 #include "verify.h"
 
