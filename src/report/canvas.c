@@ -257,16 +257,6 @@ static int draw_cell(struct canvas *canvas, const struct table_column *column,
 	return x + width + 1;
 }
 
-/* Says why a row has no numbers. Starts in their place, or further left if it would not fit. */
-static void draw_reason(struct canvas *canvas, const struct table_column *column,
-			enum quality reason, int first)
-{
-	const char *text = quality_label(reason);
-	const int last = canvas->width - text_width(text);
-
-	canvas->put(canvas, MAX(MIN(column->x, last), first), INT_MAX, STYLE_MUTED, text);
-}
-
 static void draw_row(struct table_layout *layout, const struct report *row)
 {
 	struct row_cells cells = { 0 };
@@ -280,7 +270,13 @@ static void draw_row(struct table_layout *layout, const struct report *row)
 		if (column->dropped)
 			continue;
 		if (!value_known(row->value) && column->kind != ELEMENT_TEXT) {
-			draw_reason(layout->canvas, column, row->value.quality, first);
+			/* The reason stands in place of the numbers, or further left if it is long.
+			 */
+			const char *reason = quality_label(row->value.quality);
+			const int last = layout->canvas->width - text_width(reason);
+
+			layout->canvas->put(layout->canvas, MAX(MIN(column->x, last), first),
+					    INT_MAX, STYLE_MUTED, reason);
 			break;
 		}
 		if (column->kind == ELEMENT_BAR)
@@ -368,10 +364,11 @@ static void draw_field(const struct flow *flow, const struct report *field)
 	join_values(stream, field);
 	fclose(stream);
 
-	char *lines = field->verbatim ? xstrdup(text) : wrap_text(text, canvas->width - x);
+	char *lines = field->verbatim ? NULL : wrap_text(text, canvas->width - x);
 
-	/* A newline within verbatim text is drawn as '?', like any other control character. */
-	for (char *rest = lines, *line; (line = strsep(&rest, field->verbatim ? "" : "\n"));)
+	if (field->verbatim)
+		draw_line(canvas, x, field->style, text);
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
 		draw_line(canvas, x, field->style, line);
 	free(lines);
 	free(text);

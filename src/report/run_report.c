@@ -78,13 +78,12 @@ static void list_metrics(struct run_facts *facts, const struct metrics *metrics,
 static void evaluate(struct run_facts *facts, const struct frame *frame,
 		     const struct frame_row *row, enum quality elapsed)
 {
-	struct run_metric *metric = facts->listed;
+	struct run_metric *listed = facts->listed;
 
-	metric++->value = (struct value){ row->counts.seconds, elapsed };
-	for (size_t i = RUN_ELAPSED + 1; i < RUN_AMOUNT_COUNT; i++)
-		metric++->value = row->counts.figures[amounts[i].figure];
-	for (; metric != facts->listed + facts->listed_count; metric++)
-		metric->value = frame_value(frame, row, metric->column);
+	listed[RUN_ELAPSED].value = (struct value){ row->counts.seconds, elapsed };
+	for (size_t i = RUN_ELAPSED + 1; i < facts->listed_count; i++)
+		listed[i].value = i < RUN_AMOUNT_COUNT ? row->counts.figures[amounts[i].figure]
+						       : frame_value(frame, row, listed[i].column);
 }
 
 static void evaluate_runs(struct run_facts *facts, const struct run_input *input)

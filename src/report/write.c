@@ -48,23 +48,6 @@ static void put(struct canvas *canvas, int x, int room, enum report_style style,
 	fputs(stream->buffer, stream->out);
 }
 
-static void write_text(FILE *out, const struct report *report)
-{
-	const bool utf8 = text_locale_is_utf8();
-	struct stream_canvas stream = {
-		.canvas = { .put = put,
-			    .width = WRAP_COLUMNS,
-			    .bullet = "  - ",
-			    .bar_full = utf8 ? "█" : "#",
-			    .bar_empty = utf8 ? "·" : "." },
-		.out = out,
-	};
-
-	canvas_draw(&stream.canvas, report);
-	end_lines(&stream);
-	free(stream.buffer);
-}
-
 /* To json-c, a NULL object is null. */
 static struct json_object *convert(const struct report *element);
 
@@ -107,56 +90,60 @@ static int write_generated(struct json_object *array, struct printbuf *out, int 
 	return printbuf_strappend(out, "]");
 }
 
-static struct json_object *convert_container(const struct report *element)
-{
-	struct json_object *container =
-		element->array ? json_object_new_array() : json_object_new_object();
-
-	if (element->generated)
-		json_object_set_serializer(container, write_generated, (void *)element->generated,
-					   NULL);
-	else
-		add_members(container, element);
-	return container;
-}
-
-static struct json_object *convert_number(double number, bool precise)
-{
-	char text[NUMBER_TEXT_SIZE];
-
-	/* From 100,000 on, the usual form has six digits too, and needs no exponent. */
-	if (!precise || fabs(number) >= 1e5)
-		return json_object_new_double_s(number, script_format_number(number, text));
-	snprintf(text, sizeof(text), "%.6g", number);
-	return json_object_new_double_s(number, text);
-}
-
 static struct json_object *convert(const struct report *element)
 {
-	if (element->kind < ELEMENT_TEXT)
-		return convert_container(element);
+	const double number = element->value.number;
+	char text[NUMBER_TEXT_SIZE];
+
+	if (element->kind < ELEMENT_TEXT) {
+		struct json_object *container =
+			element->array ? json_object_new_array() : json_object_new_object();
+
+		if (element->generated)
+			json_object_set_serializer(container, write_generated,
+						   (void *)element->generated, NULL);
+		else
+			add_members(container, element);
+		return container;
+	}
 	if (!value_known(element->value))
 		return NULL;
 	if (element->kind == ELEMENT_TEXT)
 		return json_object_new_string(element->text);
 	if (element->kind == ELEMENT_FLAG)
-		return json_object_new_boolean(element->value.number != 0);
+		return json_object_new_boolean(number != 0);
 	if (element->kind == ELEMENT_INTEGER)
 		return json_object_new_int64(element->integer);
-	return convert_number(element->value.number, element->precise);
-}
-
-static void write_json(FILE *out, const struct report *report)
-{
-	struct json_object *document = json_object_new_object();
-
-	json_object_object_add(document, "schema", json_object_new_int(SCHEMA));
-	add_members(document, report);
-	fprintf(out, "%s\n", json_object_to_json_string_ext(document, JSON_STYLE));
-	json_object_put(document);
+	/* From 100,000 on, the usual form has six digits too, and needs no exponent. */
+	if (!element->precise || fabs(number) >= 1e5)
+		return json_object_new_double_s(number, script_format_number(number, text));
+	snprintf(text, sizeof(text), "%.6g", number);
+	return json_object_new_double_s(number, text);
 }
 
 void report_write(FILE *out, const struct report *report, enum report_format format)
 {
-	(format == REPORT_JSON ? write_json : write_text)(out, report);
+	if (format == REPORT_JSON) {
+		struct json_object *document = json_object_new_object();
+
+		json_object_object_add(document, "schema", json_object_new_int(SCHEMA));
+		add_members(document, report);
+		fprintf(out, "%s\n", json_object_to_json_string_ext(document, JSON_STYLE));
+		json_object_put(document);
+		return;
+	}
+
+	const bool utf8 = text_locale_is_utf8();
+	struct stream_canvas stream = {
+		.canvas = { .put = put,
+			    .width = WRAP_COLUMNS,
+			    .bullet = "  - ",
+			    .bar_full = utf8 ? "█" : "#",
+			    .bar_empty = utf8 ? "·" : "." },
+		.out = out,
+	};
+
+	canvas_draw(&stream.canvas, report);
+	end_lines(&stream);
+	free(stream.buffer);
 }

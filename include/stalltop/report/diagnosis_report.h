@@ -6,12 +6,12 @@
 #include "stalltop/metric/diagnosis.h"
 #include "stalltop/report/report.h"
 
-/* The top-down tree. `pointer` is one column wide, and marks the path to the bottleneck. */
+/* Adds the top-down tree. `pointer` is one column wide, and marks the path to the bottleneck. */
 void diagnosis_report_tree(struct report *parent, const struct diagnosis *diagnosis,
 			   const char *pointer);
 void diagnosis_report_misses(struct report *parent, const struct diagnosis *diagnosis);
 
-/* What to try, and the caveats. */
+/* Adds the advice and the caveats. */
 void diagnosis_report_advice(struct report *parent, const struct diagnosis *diagnosis);
 
 #endif

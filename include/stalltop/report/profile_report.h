@@ -5,7 +5,7 @@
 #include "stalltop/model/profile.h"
 #include "stalltop/report/report.h"
 
-#define PROFILE_REPORT_MIN_PCT 1 /* People do not see a source line with less of the time. */
+#define PROFILE_REPORT_MIN_PCT 1 /* A source line with less of the time is not shown. */
 
 struct profile_table {
 	struct report *table;
@@ -19,10 +19,10 @@ struct report *profile_report(const struct profile *profile);
 void profile_report_function(const struct profile_table *table,
 			     const struct profile_function *function);
 
-/* A section that says what the columns mean, and what limits the figures. */
+/* Adds a section that says what the columns mean, and what limits the figures. */
 void profile_report_notes(struct report *parent, const struct profile *profile);
 
-/* Whether the code is estimated to spend much of its own time waiting for memory. */
+/* Returns whether the code is estimated to spend much of its own time waiting for memory. */
 bool profile_report_waits(const struct shares *shares);
 
 #endif

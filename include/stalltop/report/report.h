@@ -86,7 +86,7 @@ struct report {
 	const char *shown; /* From report_show(), with the mark of an estimate. */
 	const struct generated_members *generated;
 	struct report *first, *last, *next;
-	struct arena *arena; /* That of the whole report. */
+	struct arena *arena; /* Shared by the whole report. */
 };
 
 struct generated_members {
@@ -132,9 +132,9 @@ struct report *report_number(struct report *parent, const char *key, const char 
 struct report *report_metric(struct report *parent, const char *key, const char *label,
 			     struct value value, enum number_format format, const char *unit);
 
-/* These two are for scripts only. */
+/* These two are for scripts only. The second adds nothing for QUALITY_MEASURED. */
 struct report *report_data(struct report *parent, const char *key, struct value value);
-void report_quality(struct report *parent, const char *key, enum quality quality); /* If any. */
+void report_quality(struct report *parent, const char *key, enum quality quality);
 
 /* These two are for people only. A bar is a cell of a row. */
 struct report *report_words(struct report *parent, const char *label, const char *format, ...)

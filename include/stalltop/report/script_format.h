@@ -7,8 +7,8 @@
 
 #define NUMBER_TEXT_SIZE 32
 
-/* It has three significant digits below 0.1, three decimals below 10, two below 1000 and none
- * above. It has no trailing zeros, and is never "-0". */
+/* Gives three significant digits below 0.1, three decimals below 10, two below 1000 and none
+ * above. The text has no trailing zeros, and is never "-0". */
 const char *script_format_number(double number, char buffer[static NUMBER_TEXT_SIZE]);
 
 /* Returns a key for a column whose ID the output already uses: the ID, followed by as many
