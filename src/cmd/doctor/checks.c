@@ -39,11 +39,11 @@ PRINTF_LIKE(2, 3) static void say(struct finding *finding, const char *format, .
 	va_end(arguments);
 }
 
-/* Sets the whole detail. Returns `status`, so that a check can end with this call. */
+/* Appends `text` to the detail. Returns `status`, so that a check can end with this call. */
 static enum finding_status conclude(struct finding *finding, enum finding_status status,
-				    const char *detail)
+				    const char *text)
 {
-	finding->detail = detail;
+	say(finding, "%s", text);
 	return status;
 }
 
@@ -149,28 +149,24 @@ static enum finding_status check_hypervisor(const struct facts *facts, struct fi
 
 static enum finding_status check_pmu(const struct facts *facts, struct finding *finding)
 {
-	const struct machine *machine = &facts->machine;
+	const struct plan *plan = facts->plan;
+	const char *listed = facts->machine.core_types[0].pmu;
 
-	switch (facts->plan->fallback) {
-	case FALLBACK_NONE:
-		return conclude(finding, FINDING_OK, facts->plan->pmu_busy ? "present" : "counts");
-	case FALLBACK_NO_PMU:
-		say(finding, "%s, so nothing counts cycles or instructions", facts->plan->reason);
-		break;
-	case FALLBACK_PMU_COUNTS_NOTHING:
-		say(finding, "%s: events open, but stay at 0", facts->plan->reason);
-		break;
-	default:
+	if (plan->fallback == FALLBACK_NONE)
+		return conclude(finding, FINDING_OK, plan->pmu_busy ? "present" : "counts");
+	if (plan->fallback == FALLBACK_NO_PMU) {
+		say(finding, "%s, so nothing counts cycles or instructions", plan->reason);
+	} else if (plan->fallback == FALLBACK_PMU_COUNTS_NOTHING) {
+		say(finding, "%s: events open, but stay at 0", plan->reason);
+	} else if (listed[0]) {
 		/* The kernel denies access before it looks for a PMU, so only sysfs shows one. */
-		if (machine->core_types[0].pmu[0]) {
-			say(finding, "the kernel lists '%s', but it could not be tried",
-			    machine->core_types[0].pmu);
-			return FINDING_UNTESTED;
-		}
+		say(finding, "the kernel lists '%s', but it could not be tried", listed);
+		return FINDING_UNTESTED;
+	} else {
 		say(finding, "the kernel lists no PMU, so software counters are the most "
 			     "that perf events could give");
 	}
-	offer_pmu(machine, finding);
+	offer_pmu(&facts->machine, finding);
 	return FINDING_MISSING;
 }
 
@@ -271,8 +267,8 @@ static enum finding_status check_estimate(const struct facts *facts, struct find
 		say(finding, "none: %s", facts->estimate.message);
 		return FINDING_LIMITED;
 	}
-	say(finding, "timer samples land after the load that waits, as the method needs");
-	return FINDING_OK;
+	return conclude(finding, FINDING_OK,
+			"timer samples land after the load that waits, as the method needs");
 }
 
 /* Offers `command` with stalltop's path, quoted for the shell, as its last argument. */
@@ -427,18 +423,6 @@ static enum finding_status check_other_users(const struct facts *facts, struct f
 	return FINDING_LIMITED;
 }
 
-static void offer_bpf_privilege(const struct facts *facts, struct finding *finding)
-{
-	if (!facts->may_gain_perfmon) {
-		offer(finding, "Run as root in a container that has these capabilities:",
-		      "--cap-add BPF --cap-add PERFMON");
-		return;
-	}
-	offer_on_program(facts, "Run it as root:", "sudo", finding);
-	offer_on_program(facts, "Give the program the capabilities, for everyone who can run it:",
-			 "sudo setcap cap_bpf,cap_perfmon+ep", finding);
-}
-
 static enum finding_status check_bpf(const struct facts *facts, struct finding *finding)
 {
 	const int error = -facts->bpf.code;
@@ -446,14 +430,21 @@ static enum finding_status check_bpf(const struct facts *facts, struct finding *
 	if (!error)
 		return conclude(finding, FINDING_OK, "loads, so short-lived processes can be seen");
 	say(finding, "does not load, so short-lived processes are missed: %s", facts->bpf.message);
-	if (error == EPERM || error == EACCES)
-		offer_bpf_privilege(facts, finding);
-	else if (error == ENOPKG)
+	if (error == ENOPKG) {
 		offer(finding, "Install clang and libbpf's headers, and build stalltop again.",
 		      NULL);
-	else
+	} else if (error != EPERM && error != EACCES) {
 		offer(finding, "Boot a recent kernel that was built with:",
 		      "CONFIG_BPF_SYSCALL=y CONFIG_BPF_EVENTS=y CONFIG_DEBUG_INFO_BTF=y");
+	} else if (!facts->may_gain_perfmon) {
+		offer(finding, "Run as root in a container that has these capabilities:",
+		      "--cap-add BPF --cap-add PERFMON");
+	} else {
+		offer_on_program(facts, "Run it as root:", "sudo", finding);
+		offer_on_program(facts,
+				 "Give the program the capabilities, for everyone who can run it:",
+				 "sudo setcap cap_bpf,cap_perfmon+ep", finding);
+	}
 	return FINDING_LIMITED;
 }
 
@@ -527,20 +518,6 @@ static const char *const status_names[] = {
 	[FINDING_UNTESTED] = "untested",
 };
 
-static void add_check(struct report *object, const struct facts *facts, size_t index)
-{
-	struct report *head = report_object(object, NULL);
-	struct finding finding = { "", report_array(object, "fixes") };
-	const char *status = status_names[checks[index].judge(facts, &finding)];
-
-	finding.fixes->width = FIX_INDENT;
-	report_text(head, "id", NULL, checks[index].id);
-	report_text(head, "status", NULL, status);
-	report_text(head, "detail",
-		    arena_printf(head->arena, "%-*s%s", STATUS_WIDTH, status, checks[index].title),
-		    finding.detail);
-}
-
 struct report *doctor_report(const struct facts *facts)
 {
 	struct report *report = report_new();
@@ -553,7 +530,18 @@ struct report *doctor_report(const struct facts *facts)
 	report_words(line, " ", "counters");
 	report_text(line, "reason", ": ", report_nonempty(facts->plan->reason));
 	report_words(line, "", ".");
-	for (size_t i = 0; i < ARRAY_LENGTH(checks); i++)
-		add_check(report_object(array, REPORT_ITEM), facts, i);
+	for (size_t i = 0; i < ARRAY_LENGTH(checks); i++) {
+		struct report *object = report_object(array, REPORT_ITEM);
+		struct report *head = report_object(object, NULL);
+		struct finding finding = { "", report_array(object, "fixes") };
+		const char *status = status_names[checks[i].judge(facts, &finding)];
+		const char *label = arena_printf(report->arena, "%-*s%s", STATUS_WIDTH, status,
+						 checks[i].title);
+
+		finding.fixes->width = FIX_INDENT;
+		report_text(head, "id", NULL, checks[i].id);
+		report_text(head, "status", NULL, status);
+		report_text(head, "detail", label, finding.detail);
+	}
 	return report;
 }

@@ -1,16 +1,192 @@
-/* stalltop doctor: gathers the facts, runs the checks, and prints the findings. */
+/* stalltop doctor: gathers facts about this machine, by trying each thing instead of inferring it,
+ * and prints what the checks make of them. */
 #include "doctor.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
+#include "stalltop/base/clock.h"
+#include "stalltop/base/kernel.h"
+#include "stalltop/base/text.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
+#include "stalltop/collect/collect.h"
+#include "stalltop/estimate/estimator.h"
+#include "stalltop/proc/file.h"
+#include "stalltop/proc/io.h"
+#include "stalltop/proc/system.h"
+#include "stalltop/proc/task.h"
+#include "stalltop/view/view.h"
+
+#define TRIAL_INTERVAL_NS (200 * NS_PER_MS)
+#define SPINS_PER_POLL 100000
 
 struct doctor_options {
 	bool verify;
 };
+
+/* Tries to count another user's process. Capabilities do not show whether that is allowed,
+ * because they may be those of a user namespace. */
+static int try_other_user(void)
+{
+	size_t count;
+	pid_t *pids = proc_list_pids(&count);
+	int error = NOT_TRIED;
+
+	for (size_t i = 0; i < count && error == NOT_TRIED; i++) {
+		uid_t owner;
+
+		if (!proc_find_owner(pids[i], &owner) || owner == getuid())
+			continue;
+		error = perf_access_try((struct group_target){ .tid = pids[i], .cpu = -1 });
+		if (error == ESRCH)
+			error = NOT_TRIED;
+	}
+	free(pids);
+	return error;
+}
+
+static const char *find_container(void)
+{
+	if (getenv("KUBERNETES_SERVICE_HOST"))
+		return "Kubernetes";
+	if (access("/run/.containerenv", F_OK) == 0)
+		return "Podman";
+	return access("/.dockerenv", F_OK) == 0 ? "Docker" : NULL;
+}
+
+static void gather_surroundings(struct facts *facts)
+{
+	struct rlimit descriptors = { 0 };
+	char path[PATH_MAX];
+
+	getrlimit(RLIMIT_NOFILE, &descriptors);
+	facts->descriptor_limit = descriptors.rlim_max;
+	facts->other_user_error = facts->access.user_error ? NOT_TRIED : try_other_user();
+	facts->container = find_container();
+	facts->may_gain_perfmon = prctl(PR_CAPBSET_READ, CAP_PERFMON) == 1;
+	facts->may_gain_sys_admin = prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 1;
+	facts->own_pid_namespace = proc_in_pid_namespace();
+	facts->proc_hidden = proc_hides_users();
+	facts->program_path = PACKAGE;
+	if (task_readlink(path, sizeof(path), TASK_SELF, "exe") > 0 && access(path, F_OK) == 0)
+		facts->program_path = text_clean_in(&facts->arena, path, PATH_MAX);
+}
+
+static void read_microcode(struct facts *facts)
+{
+	char cpuinfo[4096] = "";
+
+	proc_read_cpuinfo(cpuinfo, sizeof(cpuinfo));
+
+	const char *version = file_find_value(cpuinfo, "microcode");
+
+	if (version)
+		snprintf(facts->microcode, sizeof(facts->microcode), "0x%llx",
+			 strtoull(version, NULL, 0));
+}
+
+static const char *find_precise_sampling(const struct machine *machine)
+{
+	const struct core_type *core = &machine->core_types[0];
+
+	if (core->vendor == VENDOR_INTEL &&
+	    file_read_integer(0, PMU_DIR "/%s/caps/max_precise", core->pmu) > 0)
+		return "PEBS";
+	if (io_is_readable(PMU_DIR "/ibs_op"))
+		return "IBS";
+	return io_is_readable(PMU_DIR "/arm_spe_0") ? "Arm SPE" : NULL;
+}
+
+static void note_columns(struct facts *facts, const struct table *table)
+{
+	for (size_t i = 0; table->row_count > 0 && i < table->column_count; i++) {
+		const struct column *column = table->columns[i];
+		struct needs needs = { 0 };
+
+		metrics_column_needs(table->metrics, column, &needs);
+		/* With a PMU, counts replace the estimates, so those are not missing. */
+		if (table->snapshot->plan->counters == COUNTERS_HARDWARE &&
+		    needs.figures & figures_with(FROM_SAMPLES))
+			continue;
+		/* Numeric columns that sort in ascending order are IDs, such as the PID. */
+		if (column->type == COLUMN_NUMBER && !column->ascending)
+			*ARRAY_PUSH(facts->columns, facts->column_count) = (struct column_fact){
+				.id = arena_strdup(&facts->arena, column->id),
+				.quality = table->rows[0].cells[i].value.quality,
+			};
+	}
+}
+
+/* Runs one interval of the live table, so that the doctor and the table cannot disagree. */
+static int watch_self(struct facts *facts, struct error *err)
+{
+	const struct metrics *metrics = facts->metrics;
+	const struct collect_options options = { .machine = metrics_machine(metrics),
+						 .cpu_events = metrics_cpu_events(metrics) };
+	struct query query;
+	struct demand demand;
+
+	query_init(&query, metrics_catalog(metrics));
+	query.for_scripts = true;
+	query.collection.interval_ns = TRIAL_INTERVAL_NS;
+	query.filter = (struct task_filter){ .pids = { getpid() }, .pid_count = 1 };
+
+	struct analysis *analysis = analysis_new(metrics);
+
+	query_apply(&query, analysis);
+	query_demand(&query, analysis, &demand);
+
+	struct source *source = collect_open(&options, &demand, err);
+
+	if (source) {
+		const struct snapshot *snapshot;
+
+		/* Stay busy until the interval ends, so that there is something to count. */
+		while (!(snapshot = source->take(source)))
+			for (volatile unsigned spin = 0; spin < SPINS_PER_POLL; spin++)
+				continue;
+
+		struct table *table = table_new(analysis_advance(analysis, snapshot), &query);
+
+		facts->plan = plan_retain(snapshot->plan);
+		note_columns(facts, table);
+		table_free(table);
+		snapshot_release(snapshot);
+		while (!source->close(source))
+			continue;
+	}
+	analysis_free(analysis);
+	return facts->plan ? 0 : err->code;
+}
+
+/* Keeps one CPU busy for a fraction of a second. */
+static int facts_gather(struct facts *facts, const struct catalog *catalog, struct error *err)
+{
+	machine_identify(&facts->machine);
+	perf_access_probe(&facts->access);
+	gather_surroundings(facts);
+	if (collect_try_bpf(&facts->bpf) == 0)
+		facts->bpf.code = 0;
+	if (estimator_check(&facts->machine, &facts->estimate) == 0)
+		facts->estimate.code = 0;
+	read_microcode(facts);
+	facts->precise_sampling = find_precise_sampling(&facts->machine);
+	facts->metrics = metrics_new(catalog, &facts->machine, err);
+	if (!facts->metrics || watch_self(facts, err) < 0)
+		return err->code;
+	for (unsigned i = 0; i < facts->machine.core_type_count; i++) {
+		facts->core_names[i] = metrics_core_name(facts->metrics, i);
+		if (facts->plan->counters == COUNTERS_HARDWARE)
+			facts->spare_counters[i] = pmu_spare_counters(&facts->machine, i);
+	}
+	return 0;
+}
 
 /* Runs the workloads and prints what they showed. Returns the exit status. */
 static int verify(const struct facts *facts, const struct invocation *call)
@@ -30,14 +206,14 @@ static int verify(const struct facts *facts, const struct invocation *call)
 			  verification_summary(&verification, &verification.arena));
 		status = message_error(EXIT_FAILURE, &err);
 	}
-	verification_free(&verification);
+	arena_free(&verification.arena);
 	return status;
 }
 
 static int run_doctor(const struct invocation *call)
 {
 	const struct doctor_options *options = call->options;
-	struct facts facts;
+	struct facts facts = { 0 };
 	struct error err;
 	int status;
 
@@ -47,7 +223,10 @@ static int run_doctor(const struct invocation *call)
 		status = verify(&facts, call);
 	else
 		status = sink_deliver_report(call, doctor_report(&facts));
-	facts_free(&facts);
+	plan_release(facts.plan);
+	metrics_free(facts.metrics);
+	free(facts.columns);
+	arena_free(&facts.arena);
 	return status;
 }
 

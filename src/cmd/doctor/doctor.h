@@ -37,10 +37,6 @@ struct facts {
 	struct arena arena;
 };
 
-/* Keeps one CPU busy for a fraction of a second. Call facts_free() even after a failure. */
-int facts_gather(struct facts *facts, const struct catalog *catalog, struct error *err);
-void facts_free(struct facts *facts);
-
 struct report *doctor_report(const struct facts *facts);
 
 /* Without hardware counters, the verification is empty. */

@@ -25,11 +25,6 @@ struct probe {
 	struct value small_pages_ns; /* Absent unless the points reached DRAM in huge pages. */
 };
 
-/* Takes about `seconds`, or as long as it takes to fill the memory, and leaves the calling thread
- * pinned. `progress`, which may be NULL, is called with the fraction that is done. */
-int probe_measure(struct probe *probe, double seconds, void (*progress)(double share),
-		  struct error *err);
-
 const struct probe_point *probe_largest(const struct probe *probe);
 
 /* Returns the smallest working set for which most loads are sure to miss every cache. */

@@ -241,10 +241,8 @@ static void add_timing(struct report *row, const char *key, const struct probe_p
 {
 	report_number(row, key, "LATENCY",
 		      point ? value_measured(point->ns) : value_absent(QUALITY_DENIED), 1, " ns");
-	if (point)
-		add_bytes(row, NULL, "TIMED AT", point->bytes);
-	else
-		report_integer(row, NULL, "TIMED AT", 0, false);
+	report_show(report_integer(row, NULL, "TIMED AT", 0, point), "%s",
+		    point ? probe_size_text(point->bytes).text : "-");
 }
 
 static void add_levels(struct report *section, const struct probe *probe)

@@ -104,19 +104,6 @@ static bool usage_with_descendants(struct usage *usage, pid_t pid)
 	return true;
 }
 
-static int explain_failure(pid_t pid, int cause, struct error *err)
-{
-	if (cause == -ESRCH)
-		return error_set(err, cause, "there is no running process with PID %d", (int)pid);
-	if (refusal_of(cause) == QUALITY_DENIED)
-		return error_set(
-			err, cause,
-			"counting process %d is denied: it and its descendants must be yours, "
-			"unless you are root (see stalltop doctor)",
-			(int)pid);
-	return error_set(err, cause, "cannot count process %d: %s", (int)pid, strerror(-cause));
-}
-
 static void start_sampling(struct stat_run *run)
 {
 	const struct stat_cmd *cmd = run->cmd;
@@ -184,7 +171,16 @@ static int run_start(struct stat_run *run, struct error *err)
 	else if (result == 0 && !usage_with_descendants(&run->before, run->pid))
 		result = -ESRCH;
 	run->after = run->before;
-	return result < 0 ? explain_failure(run->pid, result, err) : 0;
+	if (result == 0)
+		return 0;
+	if (result == -ESRCH)
+		return error_set(err, result, "there is no running process with PID %d", run->pid);
+	if (refusal_of(result) == QUALITY_DENIED)
+		return error_set(err, result,
+				 "counting process %d is denied: it and its descendants must "
+				 "be yours, unless you are root (see stalltop doctor)",
+				 run->pid);
+	return error_set(err, result, "cannot count process %d: %s", run->pid, strerror(-result));
 }
 
 /* Ignores a total that has fallen, as when a descendant is orphaned or the process is exiting. */
@@ -273,19 +269,6 @@ static void set_from_task_clock(const struct stat_run *run, struct value *figure
 	figures[FIGURE_MIGRATIONS] = value_measured((double)counts[SOFTWARE_MIGRATIONS]);
 }
 
-static void set_estimate(const struct stat_run *run, struct task_sample *task)
-{
-	if (run->estimate_error.code < 0)
-		notes_add(&run->cmd->notes, &run->cmd->arena, "no_estimate",
-			  "Waiting for memory is not estimated: %s.", run->estimate_error.message);
-	if (!run->profiler)
-		return;
-
-	const struct estimate estimate = profiler_estimate(run->profiler);
-
-	estimate_set_figures(task, &estimate);
-}
-
 static void set_readings(const struct stat_run *run, struct task_sample *task)
 {
 	const struct plan *plan = run->cmd->plan;
@@ -330,7 +313,14 @@ static void run_record(struct stat_run *run)
 		set_from_task_clock(run, figures);
 		set_readings(run, &counted->task);
 	}
-	set_estimate(run, &counted->task);
+	if (run->estimate_error.code < 0)
+		notes_add(&run->cmd->notes, &run->cmd->arena, "no_estimate",
+			  "Waiting for memory is not estimated: %s.", run->estimate_error.message);
+	if (run->profiler) {
+		const struct estimate estimate = profiler_estimate(run->profiler);
+
+		estimate_set_figures(&counted->task, &estimate);
+	}
 }
 
 static void run_close(struct stat_run *run)

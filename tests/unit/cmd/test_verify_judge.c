@@ -33,7 +33,7 @@ static int run_well(void **state)
 
 static int clean_up(void **state)
 {
-	verification_free(&verification);
+	arena_free(&verification.arena);
 	return fixture_close(state);
 }
 

@@ -22,6 +22,8 @@ struct judge {
 	struct verification *verification;
 	const struct catalog *catalog;
 	struct vocabulary workloads, columns, verdicts;
+	struct expectation *expectations;
+	size_t check_count;	     /* For one core type. */
 	struct frame *frame;	     /* With a row for each workload. */
 	const struct frame_row *row; /* The row that a figure is being evaluated for. */
 	const char *core_name;	     /* Of the core type being judged. May be NULL. */
@@ -77,12 +79,13 @@ static int set_key(const struct judge *judge, struct expectation *item,
 	return 0;
 }
 
-static int load_expectations(const struct judge *judge, struct error *err)
+static int load_expectations(struct judge *judge, struct error *err)
 {
-	struct verification *verification = judge->verification;
+	struct arena *arena = &judge->verification->arena;
+	struct expectation **end = &judge->expectations;
 	struct ini_file file;
 
-	if (ini_parse_embedded(&file, &verification->arena, EXPECTATIONS_PATH, err) < 0)
+	if (ini_parse_embedded(&file, arena, EXPECTATIONS_PATH, err) < 0)
 		return err->code;
 	for (const struct ini_section *section = file.sections; section; section = section->next) {
 		struct expectation item = { .id = section->name };
@@ -101,7 +104,9 @@ static int load_expectations(const struct judge *judge, struct error *err)
 				  "expect or verdicts");
 			return ini_blame_section(section, err);
 		}
-		*ARRAY_PUSH(verification->expectations, verification->expectation_count) = item;
+		*end = arena_copy(arena, &item, sizeof(item));
+		end = &(*end)->next;
+		judge->check_count += (size_t)__builtin_popcountll(item.workloads);
 	}
 	return 0;
 }
@@ -220,29 +225,28 @@ static struct check_result apply(struct judge *judge, const struct expectation *
 	return check;
 }
 
-/* Returns the same checks in the same order every time. The caller frees them. */
-static struct check_result *apply_all(struct judge *judge, const struct core_result *core,
-				      struct fault fault, size_t *count)
+/* Returns the same checks in the same order every time, and sets their count in `core`. */
+static struct check_result *apply_all(struct judge *judge, struct core_result *core,
+				      struct fault fault)
 {
-	const struct verification *verification = judge->verification;
+	struct verification *verification = judge->verification;
+	struct check_result *checks =
+		arena_alloc(&verification->arena, judge->check_count * sizeof(*checks));
 	struct counted_run runs[WORKLOAD_COUNT];
-	struct arena arena = { 0 };
-	struct check_result *checks = NULL;
 
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++) {
-		runs[i].task = sample_of(&core->runs[i], verification->plan, fault, &arena);
+		runs[i].task =
+			sample_of(&core->runs[i], verification->plan, fault, &verification->arena);
 		runs[i].seconds = value_measured(core->runs[i].cpu_seconds);
 	}
 	judge->frame =
 		frame_of_runs(verification->metrics, verification->plan, runs, WORKLOAD_COUNT);
-	*count = 0;
-	for (enum workload workload = 0; workload < WORKLOAD_COUNT; workload++)
-		for (size_t i = 0; i < verification->expectation_count; i++)
-			if (verification->expectations[i].workloads >> workload & 1)
-				*ARRAY_PUSH(checks, *count) = apply(
-					judge, &verification->expectations[i], workload, core);
+	core->check_count = 0;
+	for (enum workload i = 0; i < WORKLOAD_COUNT; i++)
+		for (const struct expectation *item = judge->expectations; item; item = item->next)
+			if (item->workloads >> i & 1)
+				checks[core->check_count++] = apply(judge, item, i, core);
 	frame_free(judge->frame);
-	arena_free(&arena);
 	return checks;
 }
 
@@ -260,17 +264,17 @@ static bool catches(const struct check_result *stuck, const struct check_result 
 	       (value_known(stuck->seen) || inflated->outcome == OUTCOME_FAILED);
 }
 
-static void find_status(struct judge *judge, const struct core_result *core,
-			struct event_result *result)
+static void find_status(struct judge *judge, struct core_result *core, struct event_result *result)
 {
-	size_t count;
-	struct check_result *stuck = apply_all(
-		judge, core, (struct fault){ result->event, FAULT_STUCK_AT_ZERO }, &count);
-	struct check_result *inflated =
-		apply_all(judge, core, (struct fault){ result->event, FAULT_INFLATED }, &count);
+	const struct check_result *stuck =
+		apply_all(judge, core, (struct fault){ result->event, FAULT_STUCK_AT_ZERO });
+	const struct check_result *inflated =
+		apply_all(judge, core, (struct fault){ result->event, FAULT_INFLATED });
 	bool confirmed = false, implicated = false;
 
-	for (size_t i = 0; i < count; i++) {
+	result->checks = arena_alloc(&judge->verification->arena,
+				     core->check_count * ELEMENT_SIZE(result->checks));
+	for (size_t i = 0; i < core->check_count; i++) {
 		const struct check_result *check = &core->checks[i];
 		const bool confirms =
 			check->outcome == OUTCOME_PASSED && catches(&stuck[i], &inflated[i]);
@@ -278,7 +282,7 @@ static void find_status(struct judge *judge, const struct core_result *core,
 					(differs(check, &stuck[i]) || differs(check, &inflated[i]));
 
 		if (confirms || implicates)
-			*ARRAY_PUSH(result->checks, result->check_count) = check;
+			result->checks[result->check_count++] = check;
 		confirmed = confirmed || confirms;
 		implicated = implicated || implicates;
 	}
@@ -286,8 +290,6 @@ static void find_status(struct judge *judge, const struct core_result *core,
 		result->status = confirmed ? EVENT_STATUS_MIXED : EVENT_STATUS_SUSPECT;
 	else
 		result->status = confirmed ? EVENT_STATUS_VERIFIED : EVENT_STATUS_NOT_CHECKED;
-	free(stuck);
-	free(inflated);
 }
 
 static struct value count_per_second(const struct plan *plan, const struct workload_run *run,
@@ -315,7 +317,7 @@ static void add_event(struct judge *judge, struct core_result *core, const struc
 		if (same_event(core->events[i].event, event))
 			return;
 
-	struct event_result *result = ARRAY_PUSH(core->events, core->event_count);
+	struct event_result *result = &core->events[core->event_count++];
 
 	result->event = event;
 	for (enum workload i = 0; i < WORKLOAD_COUNT; i++)
@@ -332,7 +334,9 @@ static void judge_core(struct judge *judge, unsigned core_type)
 	struct core_result *core = &judge->verification->cores[core_type];
 
 	judge->core_name = metrics_core_name(judge->verification->metrics, core_type);
-	core->checks = apply_all(judge, core, (struct fault){ 0 }, &core->check_count);
+	core->checks = apply_all(judge, core, (struct fault){ 0 });
+	core->events = arena_alloc(&judge->verification->arena,
+				   plan->group_count * GROUP_MAX_EVENTS * sizeof(*core->events));
 	for (size_t i = 0; i < core->check_count; i++)
 		judge->verification->outcomes[core->checks[i].outcome]++;
 	for (size_t i = 0; i < plan->group_count; i++)
@@ -379,18 +383,4 @@ const char *verification_summary(const struct verification *verification, struct
 		arena, "checks: %zu passed, %zu failed, %zu skipped; events: %zu of %zu verified",
 		outcomes[OUTCOME_PASSED], outcomes[OUTCOME_FAILED], outcomes[OUTCOME_SKIPPED],
 		verification->verified_events, verification->events);
-}
-
-void verification_free(struct verification *verification)
-{
-	for (size_t i = 0; i < ARRAY_LENGTH(verification->cores); i++) {
-		struct core_result *core = &verification->cores[i];
-
-		for (size_t event = 0; event < core->event_count; event++)
-			free(core->events[event].checks);
-		free(core->events);
-		free(core->checks);
-	}
-	free(verification->expectations);
-	arena_free(&verification->arena);
 }

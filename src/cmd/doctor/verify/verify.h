@@ -52,10 +52,10 @@ struct expectation {
 	uint64_t workloads; /* Bit n stands for workload n. */
 	const char *except; /* Names of cores that it does not apply to. May be NULL. */
 	const char *figure_text, *expected_text;
-	const struct formula *figure; /* Over the columns. */
-	const struct formula
-		*condition; /* Over "seen" and "calm". NULL if verdicts are expected. */
-	uint64_t verdicts;  /* Bit n stands for verdict n of the catalog. */
+	const struct formula *figure;	 /* Over the columns. */
+	const struct formula *condition; /* Over "seen" and "calm". NULL with `verdicts`. */
+	uint64_t verdicts;		 /* Bit n stands for verdict n of the catalog. */
+	struct expectation *next;
 };
 
 /* An expectation, applied to one workload. */
@@ -93,12 +93,11 @@ struct core_result {
 	size_t event_count;
 };
 
-/* Starts zeroed except for the metrics and the plan, which must outlive it. */
+/* Starts zeroed except for the metrics and the plan, which must outlive it. The owner frees
+ * the arena, which holds all the results. */
 struct verification {
 	const struct metrics *metrics;
 	const struct plan *plan;
-	struct expectation *expectations;
-	size_t expectation_count;
 	struct core_result cores[MACHINE_MAX_CORE_TYPES];
 	size_t outcomes[OUTCOME_COUNT]; /* The number of checks with each outcome. */
 	size_t events, verified_events; /* Summed over the core types. */
@@ -114,6 +113,5 @@ int verification_judge(struct verification *verification, struct error *err);
 
 /* Returns a line that says how many checks passed. */
 const char *verification_summary(const struct verification *verification, struct arena *arena);
-void verification_free(struct verification *verification);
 
 #endif
