@@ -110,8 +110,8 @@ void drilldowns_begin(struct drilldowns *drilldowns, const struct refresh *refre
 		size_t count = 1;
 
 		if (!candidate->thread)
-			count = threads_hottest(&candidate->process->threads, threads,
-						HOTTEST_THREADS, false);
+			count = process_hottest_threads(candidate->process, threads,
+							HOTTEST_THREADS, false);
 		while (count > 1 &&
 		       thread_ran_ns(threads[count - 1]) < candidate->ran_ns / MINOR_THREAD_DIVISOR)
 			count--;

@@ -54,29 +54,13 @@ static void free_limit(void *limit)
 	free(limit);
 }
 
-static void read_limit(struct cpu_limit *limit, const struct cgroup_directory *directory,
-		       uint64_t now_ns)
-{
-	uint64_t periods, throttled;
-
-	if (!limit->checked_ns || now_ns - limit->checked_ns > LIMIT_RECHECK_NS) {
-		limit->cpus = cgroup_read_cpu_limit(directory);
-		limit->checked_ns = now_ns;
-	}
-	if (limit->cpus > 0 && cgroup_read_throttling(directory, &periods, &throttled)) {
-		delta_counter_advance(&limit->periods, periods);
-		delta_counter_advance(&limit->throttled, throttled);
-	} else {
-		limit->periods = delta_counter_unknown;
-	}
-}
-
-/* Returns the limit, which is read unless it was already in this interval. */
+/* Returns the limit of one cgroup, and reads it unless that was done in this interval. */
 static const struct cpu_limit *limit_of(struct gauges *gauges,
 					const struct cgroup_directory *directory, uint64_t now_ns)
 {
 	struct cpu_limit **found = tfind(&directory->path, &gauges->limits, compare_paths);
 	struct cpu_limit *limit;
+	uint64_t periods, throttled;
 
 	if (found)
 		return *found;
@@ -88,8 +72,18 @@ static const struct cpu_limit *limit_of(struct gauges *gauges,
 		limit->directory = xstrdup(directory->path);
 		limit->periods = delta_counter_unknown;
 	}
-	read_limit(limit, directory, now_ns);
 	or_abort(tsearch(limit, &gauges->limits, compare_paths));
+
+	if (!limit->checked_ns || now_ns - limit->checked_ns > LIMIT_RECHECK_NS) {
+		limit->cpus = cgroup_read_cpu_limit(directory);
+		limit->checked_ns = now_ns;
+	}
+	if (limit->cpus > 0 && cgroup_read_throttling(directory, &periods, &throttled)) {
+		delta_counter_advance(&limit->periods, periods);
+		delta_counter_advance(&limit->throttled, throttled);
+	} else {
+		limit->periods = delta_counter_unknown;
+	}
 	return limit;
 }
 
@@ -302,17 +296,6 @@ static void *read_huge_page_share(id_t tid)
 	return share;
 }
 
-static void request_huge_pages(struct workers *workers, struct process *process, uint64_t now_ns)
-{
-	struct lookup *lookup = &process->huge_pages_lookup;
-
-	if (!lookup->begun_ns)
-		process->huge_page_share = value_absent(QUALITY_PENDING);
-	if (!lookup->begun_ns || now_ns - lookup->begun_ns > HUGE_PAGE_RECHECK_NS)
-		lookup_begin(lookup, workers, read_huge_page_share, (id_t)process->live_tid,
-			     now_ns);
-}
-
 static struct value huge_page_share(struct process *process, uint64_t now_ns)
 {
 	struct lookup *lookup = &process->huge_pages_lookup;
@@ -375,7 +358,9 @@ void gauges_add(struct gauges *gauges, const struct refresh *refresh)
 						process_memberships(process, now_ns), "cpu"),
 			  now_ns, task->figures);
 		if (inspected || demand->figures & figure_bit(FIGURE_HUGE_PAGE_SHARE)) {
-			request_huge_pages(gauges->workers, process, now_ns);
+			lookup_begin(&process->huge_pages_lookup, gauges->workers,
+				     read_huge_page_share, (id_t)process->live_tid, now_ns,
+				     HUGE_PAGE_RECHECK_NS);
 			*ARRAY_PUSH(with_huge_pages, count) = i;
 		}
 	}

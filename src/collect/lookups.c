@@ -34,9 +34,9 @@ static void destroy(struct job *job)
 }
 
 void lookup_begin(struct lookup *lookup, struct workers *workers, void *(*find)(id_t), id_t id,
-		  uint64_t now_ns)
+		  uint64_t now_ns, uint64_t period_ns)
 {
-	if (lookup->job)
+	if (lookup->job || (lookup->begun_ns && now_ns - lookup->begun_ns <= period_ns))
 		return;
 
 	struct lookup_job *self = xcalloc(1, sizeof(*self));
@@ -103,7 +103,7 @@ static void read_commands(struct workers *workers, const struct refresh *refresh
 		take_command(process);
 		if (process->described_ns > process->command_lookup.begun_ns)
 			lookup_begin(&process->command_lookup, workers, read_command,
-				     (id_t)process->live_tid, refresh->now_ns);
+				     (id_t)process->live_tid, refresh->now_ns, 0);
 	}
 	workers_run(workers);
 	for (size_t i = 0; i < snapshot->task_count; i++) {
@@ -180,9 +180,9 @@ static void request_name(struct lookups *lookups, uid_t uid, uint64_t now_ns)
 {
 	struct user *user = user_of(lookups, uid);
 
-	if (!user->name &&
-	    (!user->lookup.begun_ns || now_ns - user->lookup.begun_ns > USER_RETRY_NS))
-		lookup_begin(&user->lookup, lookups->user_workers, find_name, uid, now_ns);
+	if (!user->name)
+		lookup_begin(&user->lookup, lookups->user_workers, find_name, uid, now_ns,
+			     USER_RETRY_NS);
 }
 
 /* Returns NULL if the name is not known. */

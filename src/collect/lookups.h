@@ -14,10 +14,10 @@ struct lookup {
 	uint64_t begun_ns; /* When the last job was submitted, or 0. */
 };
 
-/* Submits a job, unless one is under way. `find` returns one allocation or NULL. The job starts
- * with the next workers_run(). */
+/* Submits a job, unless one is under way or the last began within `period_ns`. `find` returns one
+ * allocation or NULL. The job starts with the next workers_run(). */
 void lookup_begin(struct lookup *lookup, struct workers *workers, void *(*find)(id_t), id_t id,
-		  uint64_t now_ns);
+		  uint64_t now_ns, uint64_t period_ns);
 
 /* Returns the job's result, which the caller frees, or NULL if no job has finished. */
 void *lookup_finish(struct lookup *lookup);

@@ -29,13 +29,13 @@ struct value thread_total(const struct thread *thread, size_t row)
 	return denied && !value_known(gain) ? value_absent(QUALITY_DENIED) : gain;
 }
 
-size_t threads_hottest(const struct threads *threads, const struct thread **hottest, size_t max,
-		       bool even_idle)
+size_t process_hottest_threads(const struct process *process, const struct thread **hottest,
+			       size_t max, bool even_idle)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < threads->count; i++) {
-		const struct thread *thread = &threads->list[i];
+	for (size_t i = 0; process && i < process->threads.count; i++) {
+		const struct thread *thread = &process->threads.list[i];
 		const uint64_t ran_ns = thread_ran_ns(thread);
 		size_t at = count;
 
@@ -81,8 +81,7 @@ static bool read_stat(struct thread *thread, pid_t pid)
 	thread->last_cpu = (int)field[STAT_LAST_CPU];
 	thread->start_ticks = (uint64_t)field[STAT_START_TICKS];
 	delta_counter_advance(&thread->sys_ticks, (uint64_t)field[STAT_SYS_TICKS]);
-	delta_counter_advance(&thread->faults,
-			      (uint64_t)(field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS]));
+	delta_counter_advance(&thread->faults, stat.faults);
 	if (!task_has_schedstat())
 		delta_counter_advance(
 			&thread->cpu_ns,
@@ -295,12 +294,6 @@ void process_read_threads(struct process *process, const struct refresh *refresh
 	threads->has_history = true;
 }
 
-static void thread_free(struct thread *thread)
-{
-	task_counters_close(&thread->attachment.counters);
-	free(thread->name);
-}
-
 void process_begin_interval(struct process *process)
 {
 	struct threads *threads = &process->threads;
@@ -312,7 +305,8 @@ void process_begin_interval(struct process *process)
 		struct thread *thread = &threads->list[i];
 
 		if (thread->gone) {
-			thread_free(thread);
+			task_counters_close(&thread->attachment.counters);
+			free(thread->name);
 			continue;
 		}
 		thread->read = false;
@@ -329,9 +323,9 @@ void process_begin_interval(struct process *process)
 
 void process_free(struct process *process)
 {
-	task_counters_close(&process->attachment.counters);
+	process_detach(process);
 	for (size_t i = 0; i < process->threads.count; i++)
-		thread_free(&process->threads.list[i]);
+		free(process->threads.list[i].name);
 	free(process->threads.list);
 	free((char *)process->identity.name);
 	job_release(process->huge_pages_lookup.job);
@@ -428,15 +422,12 @@ const char *process_cgroup(struct process *process, uint64_t now_ns)
 	return process->identity.cgroup;
 }
 
-static void detach(struct attachment *attachment)
-{
-	task_counters_close(&attachment->counters);
-	attachment->high_switch_rate = false;
-}
-
 void process_detach(struct process *process)
 {
-	detach(&process->attachment);
-	for (size_t i = 0; i < process->threads.count; i++)
-		detach(&process->threads.list[i].attachment);
+	task_counters_close(&process->attachment.counters);
+	process->attachment.high_switch_rate = false;
+	for (size_t i = 0; i < process->threads.count; i++) {
+		task_counters_close(&process->threads.list[i].attachment.counters);
+		process->threads.list[i].attachment.high_switch_rate = false;
+	}
 }

@@ -112,8 +112,8 @@ struct value thread_total(const struct thread *thread, size_t row);
 #define HOTTEST_THREADS 8
 
 /* Finds up to `max` living threads that ran most in this interval, busiest first, and returns their
- * number. With `even_idle`, threads that did not run fill the places that are left. */
-size_t threads_hottest(const struct threads *threads, const struct thread **hottest, size_t max,
-		       bool even_idle);
+ * number. With `even_idle`, idle threads fill the places that are left. `process` may be NULL. */
+size_t process_hottest_threads(const struct process *process, const struct thread **hottest,
+			       size_t max, bool even_idle);
 
 #endif

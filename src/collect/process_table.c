@@ -73,6 +73,7 @@ static struct process *process_new(struct process_table *table, const struct pid
 	process->identity.id = (struct task_id){ .pid = entry->pid, .start_ticks = start_ticks };
 	process->identity.self = entry->pid == getpid();
 	process->ran_ns = entry->newcomer && !just_born ? DELTA_UNKNOWN : entry->ran_ns;
+	process->huge_page_share = value_absent(QUALITY_PENDING);
 	process->threads.has_history = just_born;
 	if (!just_born)
 		process->sys_ticks = process->faults = delta_counter_unknown;
@@ -128,6 +129,7 @@ static void on_description(void *context, const struct description *description)
 
 	if (!entry)
 		return;
+	/* A different start time means that the PID has been reused. */
 	if (entry->process && entry->process->identity.id.start_ticks != description->start_ticks) {
 		mark_vanished(entry);
 		entry->newcomer = true;
@@ -154,10 +156,10 @@ static void on_description(void *context, const struct description *description)
 		entry->process = NULL;
 }
 
+/* Returns whether the process's files have to be read in this scan. */
 static bool needs_describing(struct process_table *table, const struct demand *demand,
 			     const struct pid_scan_entry *entry, size_t *idle_rereads)
 {
-	const struct process *process = entry->process;
 	const bool first_scan = table->previous_ticks == 0;
 
 	if (first_scan ? table->scan.count <= BASELINE_MAX_PROCESSES
@@ -165,10 +167,8 @@ static bool needs_describing(struct process_table *table, const struct demand *d
 		return true;
 	if (is_named(table, demand, entry->pid))
 		return true;
-	if (!demand->idle)
-		return false;
-	if (!process)
-		return true;
+	if (!demand->idle || !entry->process)
+		return demand->idle;
 	if (entry->pid <= table->idle_cursor || *idle_rereads == IDLE_REREADS_PER_SCAN)
 		return false;
 	table->idle_cursor = entry->pid;
@@ -247,8 +247,7 @@ void process_table_catch_up(struct process_table *table, struct process *process
 	process->ran_ns = entry->ran_ns;
 	process->identity.interval_ns = entry->interval_ns;
 	delta_counter_extend(&process->sys_ticks, (uint64_t)stat.field[STAT_SYS_TICKS]);
-	delta_counter_extend(&process->faults, (uint64_t)(stat.field[STAT_MINOR_FAULTS] +
-							  stat.field[STAT_MAJOR_FAULTS]));
+	delta_counter_extend(&process->faults, stat.faults);
 }
 
 void process_table_scan(const struct refresh *refresh, const struct bpf_counts *bpf_counts)

@@ -17,8 +17,8 @@
 #define BUSY_CPUS 0.08
 
 #define LONGEST_BURST_NS (10 * NS_PER_S)
-#define STALE_NS (90 * NS_PER_S)
-#define FORGET_NS (10 * NS_PER_S)
+#define STALE_NS (90 * NS_PER_S)  /* An older estimate is not shown. */
+#define FORGET_NS (10 * NS_PER_S) /* A task that has not been busy for this long is dropped. */
 
 /* Looking for newcomers reads every process's clock once more. */
 #define NEWCOMER_NS (50 * NS_PER_MS)
@@ -98,7 +98,7 @@ static void move_to_busiest_threads(struct profiling *profiling, const struct pr
 
 	profiling->omits_threads = false;
 	if (!task->tid && process->threads.count > 0) {
-		count = threads_hottest(&process->threads, hottest, ARRAY_LENGTH(hottest), true);
+		count = process_hottest_threads(process, hottest, ARRAY_LENGTH(hottest), true);
 		if (count > MAX_PROFILED_THREADS)
 			profiling->omits_threads = thread_ran_ns(hottest[--count]) > 0;
 		for (size_t i = 0; i < count; i++)
@@ -252,9 +252,9 @@ static void begin_burst(struct profiling *profiling, struct estimated_task *task
 {
 	const struct process *process = process_table_find(refresh->table, task->id.pid);
 	const struct thread *hottest[HOTTEST_THREADS];
-	const size_t count = process && !task->id.tid ? threads_hottest(&process->threads, hottest,
-									HOTTEST_THREADS, false)
-						      : 0;
+	const size_t count =
+		task->id.tid ? 0
+			     : process_hottest_threads(process, hottest, HOTTEST_THREADS, false);
 	double total_ns = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -270,16 +270,6 @@ static void begin_burst(struct profiling *profiling, struct estimated_task *task
 		task->estimated_ns = refresh->now_ns;
 }
 
-static void end_burst_if_due(struct estimated_task *task, uint64_t now_ns)
-{
-	if (task->burst != BURST_SAMPLING || (!profiler_estimate_is_due(task->profiler) &&
-					      now_ns - task->begun_ns < LONGEST_BURST_NS))
-		return;
-	profiler_keep_threads(task->profiler, NULL, 0);
-	profiler_request_estimate(task->profiler);
-	task->burst = BURST_ANALYSING;
-}
-
 static bool is_worth_sampling(const struct task_sample *task, const struct snapshot *snapshot,
 			      const struct demand *demand)
 {
@@ -293,6 +283,7 @@ static bool is_worth_sampling(const struct task_sample *task, const struct snaps
 	       task_filter_matches(&demand->filter, task);
 }
 
+/* Starts tracking a task that is busy, and ends its burst if that has enough samples. */
 static void review_task(struct profiling *profiling, const struct task_sample *row, bool busy,
 			uint64_t now_ns)
 {
@@ -310,8 +301,13 @@ static void review_task(struct profiling *profiling, const struct task_sample *r
 	text_copy(task->name, sizeof(task->name), row->name);
 	if (busy)
 		task->busy_ns = now_ns;
-	if (!row->exited)
-		end_burst_if_due(task, now_ns);
+	if (!row->exited && task->burst == BURST_SAMPLING &&
+	    (profiler_estimate_is_due(task->profiler) ||
+	     now_ns - task->begun_ns >= LONGEST_BURST_NS)) {
+		profiler_keep_threads(task->profiler, NULL, 0);
+		profiler_request_estimate(task->profiler);
+		task->burst = BURST_ANALYSING;
+	}
 }
 
 static void update_estimate(const struct profiling *profiling, struct estimated_task *task,

@@ -140,20 +140,6 @@ static struct coverage coverage_from_bpf(const struct snapshot_builder *builder,
 	return coverage;
 }
 
-/* Gives the readings of software groups the times by which they are to be scaled. */
-static void coverage_time_software(struct coverage *coverage, const struct plan *plan,
-				   uint64_t ran_ns)
-{
-	for (size_t i = 0; i < coverage->readings.count; i++) {
-		struct reading *reading = &coverage->readings.list[i];
-
-		if (reading->group < plan->group_count && plan->groups[reading->group].software) {
-			reading->running_ns = coverage->software_ns;
-			reading->enabled_ns = MAX(ran_ns, coverage->software_ns);
-		}
-	}
-}
-
 static struct value covered_seconds(const struct coverage *coverage, const struct task_sample *task,
 				    const struct plan *plan)
 {
@@ -171,6 +157,7 @@ static struct value covered_seconds(const struct coverage *coverage, const struc
 	return value_known(cpu) && cpu.number == 0 ? cpu : value_absent(QUALITY_PENDING);
 }
 
+/* Adds the task to the builder's results. */
 static void count_outcome(struct snapshot_builder *builder, const struct coverage *coverage,
 			  const struct task_sample *task)
 {
@@ -211,9 +198,19 @@ static void add_counted_task(struct snapshot_builder *builder, struct task_sampl
 
 	if (plan->group_count > 0 && coverage->readings.count > 0 &&
 	    value_known(figures[FIGURE_COVERED_SECONDS])) {
-		coverage_time_software(
-			coverage, plan,
-			(uint64_t)(value_or_zero(figures[FIGURE_CPU_SECONDS]) / SECONDS_PER_NS));
+		const uint64_t ran_ns =
+			(uint64_t)(value_or_zero(figures[FIGURE_CPU_SECONDS]) / SECONDS_PER_NS);
+
+		/* Software groups are scaled by the part of the CPU time that they covered. */
+		for (size_t i = 0; i < coverage->readings.count; i++) {
+			struct reading *reading = &coverage->readings.list[i];
+
+			if (reading->group < plan->group_count &&
+			    plan->groups[reading->group].software) {
+				reading->running_ns = coverage->software_ns;
+				reading->enabled_ns = MAX(ran_ns, coverage->software_ns);
+			}
+		}
 		drilldowns_add_readings(&builder->placement->drilldowns, &task->id,
 					&coverage->readings);
 		task->readings = coverage->readings.list;
@@ -358,19 +355,6 @@ static void add_task(struct snapshot_builder *builder, struct process *process,
 	add_counted_task(builder, &task, &coverage);
 }
 
-static void add_inspected_threads(struct snapshot *snapshot, const struct process *process)
-{
-	const struct thread *hottest[HOTTEST_THREADS];
-	const size_t count =
-		process ? threads_hottest(&process->threads, hottest, HOTTEST_THREADS, false) : 0;
-
-	for (size_t i = 0; i < count; i++) {
-		const struct task_sample thread = thread_sample(process, hottest[i]);
-
-		snapshot_add_inspected_thread(snapshot, &thread);
-	}
-}
-
 static void add_threads(struct snapshot_builder *builder, struct process *process, bool even_idle)
 {
 	process->reported = true;
@@ -411,6 +395,14 @@ void snapshot_builder_add_tasks(struct snapshot_builder *builder)
 		else
 			add_task(builder, process, NULL);
 	}
-	add_inspected_threads(builder->refresh->snapshot,
-			      process_table_find(table, demand->inspected.pid));
+
+	const struct process *inspected = process_table_find(table, demand->inspected.pid);
+	const struct thread *hottest[HOTTEST_THREADS];
+	const size_t count = process_hottest_threads(inspected, hottest, HOTTEST_THREADS, false);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct task_sample thread = thread_sample(inspected, hottest[i]);
+
+		snapshot_add_inspected_thread(builder->refresh->snapshot, &thread);
+	}
 }

@@ -67,9 +67,8 @@ char *cgroup_path_of(const char *memberships)
 	return xstrdup("/");
 }
 
-/* A line is "ID PARENT DEVICE ROOT POINT ... - TYPE SOURCE OPTIONS". /proc/self/mounts lacks the
- * root, but both of these parts are written and escaped as in fstab, so getmntent_r() reads them.
- */
+/* A line is "ID PARENT DEVICE ROOT POINT ... - TYPE SOURCE OPTIONS". Both halves are escaped as in
+ * fstab, so getmntent_r() parses them. /proc/self/mounts would lack the root. */
 static bool parse_fields(char *text, struct mntent *fields, char *buffer, int size)
 {
 	FILE *in = or_abort(fmemopen(text, strlen(text), "r"));

@@ -3,14 +3,11 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "stalltop/base/memory.h"
+#include "stalltop/base/text.h"
 #include "stalltop/proc/io.h"
 
 PRINTF_LIKE(3, 0)
@@ -60,7 +57,7 @@ long long file_read_integer(long long fallback, const char *path_format, ...)
 	read_path(text, sizeof(text), path_format, arguments);
 	va_end(arguments);
 
-	const long long integer = strtoll(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
+	const long long integer = strtoll(text, &end, text_after(text, "0x") ? 16 : 10);
 
 	return end == text ? fallback : integer;
 }
@@ -88,22 +85,20 @@ bool file_read_cpu_list(cpu_set_t *set, const char *path_format, ...)
 
 const char *file_find_value(const char *text, const char *key)
 {
-	const size_t length = strlen(key);
+	for (const char *line = text, *end; *line; line = end + (*end == '\n')) {
+		const char *after = text_after(line, key);
 
-	for (const char *line = text; *line; line += *line == '\n') {
-		const char *end = strchrnul(line, '\n');
+		end = strchrnul(line, '\n');
+		if (!after)
+			continue;
 
-		if (strncmp(line, key, length) == 0) {
-			const char *after = line + length;
-			const char *value = after + strspn(after, " \t");
+		const char *value = after + strspn(after, " \t");
 
-			if (*value == ':')
-				return value + 1 + strspn(value + 1, " \t");
-			/* If a colon follows later, `key` is only the start of a longer key. */
-			if (value > after && !memchr(value, ':', (size_t)(end - value)))
-				return value;
-		}
-		line = end;
+		if (*value == ':')
+			return value + 1 + strspn(value + 1, " \t");
+		/* If a colon follows later, `key` is only the start of a longer key. */
+		if (value > after && !memchr(value, ':', (size_t)(end - value)))
+			return value;
 	}
 	return NULL;
 }
@@ -118,7 +113,7 @@ uint64_t file_find_number(const char *text, const char *key, uint64_t fallback)
 
 	const uint64_t number = strtoull(value, &end, 10);
 
-	return strncmp(end, " kB", strlen(" kB")) == 0 ? number * KIB : number;
+	return text_after(end, " kB") ? number * KIB : number;
 }
 
 int file_open_located(int located)

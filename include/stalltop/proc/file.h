@@ -13,8 +13,7 @@
 /* Reads what fits, drops a final newline and adds a NUL. Returns the length or -errno. */
 int file_read(char *out, size_t size, const char *path_format, ...) PRINTF_LIKE(3, 4);
 
-/* Returns the integer that the file starts with, in decimal or 0x hexadecimal, or else `fallback`.
- */
+/* Returns the decimal or 0x hexadecimal integer that the file starts with, or else `fallback`. */
 long long file_read_integer(long long fallback, const char *path_format, ...) PRINTF_LIKE(2, 3);
 
 /* Reads a list such as "0-3,8". Leaves `set` empty on failure. */

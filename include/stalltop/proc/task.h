@@ -55,6 +55,7 @@ enum task_stat_field {
 struct task_stat {
 	char name[128]; /* Untrusted. */
 	char state;
+	uint64_t faults;		    /* Minor and major. */
 	long long field[STAT_LAST_CPU + 1]; /* Only those after the state are set. */
 };
 
