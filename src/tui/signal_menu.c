@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "panes.h"
-#include "stalltop/proc/process_handle.h"
+#include "stalltop/proc/task.h"
 
 /* If one letter were enough, pressing k twice would choose KILL in place of TERM. */
 #define MIN_LETTERS 2

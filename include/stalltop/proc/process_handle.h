@@ -1,2 +1,0 @@
-/* The declarations are in task.h. */
-#include "stalltop/proc/task.h"
