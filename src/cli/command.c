@@ -112,8 +112,9 @@ void command_write_help(FILE *out, const struct invocation *call)
 /* What getopt_long() returns, besides letters. */
 enum {
 	CODE_OPERAND = 1,
-	CODE_FIRST_LONG = 256,	  /* Plus the option's index. */
-	CODE_FIRST_NEGATED = 4096 /* Plus the option's index, for --no-NAME. */
+	CODE_FIRST_LONG = 256,	   /* Plus the option's index. */
+	CODE_FIRST_NEGATED = 1024, /* Plus the option's index, for --no-NAME. */
+	CODE_COUNT = 2048
 };
 
 /* A command's options, in the form that getopt_long() takes. */
@@ -121,6 +122,7 @@ struct grammar {
 	const char *letters;
 	struct option *names;
 	size_t name_count;
+	const struct option_spec *by_code[CODE_COUNT];
 	struct arena arena;
 };
 
@@ -131,6 +133,9 @@ static struct grammar grammar_of(const struct command *command)
 	const struct option_spec *option;
 
 	for (size_t i = 0; (option = command_option(command, i)); i++) {
+		grammar.by_code[(unsigned char)option->letter] = option;
+		grammar.by_code[CODE_FIRST_LONG + i] = option;
+		grammar.by_code[CODE_FIRST_NEGATED + i] = option;
 		if (option->letter)
 			grammar.letters = arena_printf(&grammar.arena, "%s%c%s", grammar.letters,
 						       option->letter, option->argument ? ":" : "");
@@ -147,20 +152,6 @@ static struct grammar grammar_of(const struct command *command)
 	}
 	*ARRAY_PUSH(grammar.names, grammar.name_count) = (struct option){ 0 };
 	return grammar;
-}
-
-/* `code` is one that getopt_long() has recognised. */
-static const struct option_spec *option_of(const struct command *command, int code)
-{
-	size_t index = 0;
-
-	if (code >= CODE_FIRST_NEGATED)
-		return command_option(command, (size_t)(code - CODE_FIRST_NEGATED));
-	if (code >= CODE_FIRST_LONG)
-		return command_option(command, (size_t)(code - CODE_FIRST_LONG));
-	while (command_option(command, index)->letter != code)
-		index++;
-	return command_option(command, index);
 }
 
 static int refuse_name(const struct grammar *grammar, const char *argument, struct error *err)
@@ -182,8 +173,7 @@ static int refuse_name(const struct grammar *grammar, const char *argument, stru
 	return error_set(err, -EINVAL, "unknown option '--%s'; --help lists them", typed.text);
 }
 
-static int refuse_option(const struct command *command, const struct grammar *grammar,
-			 const char *argument, struct error *err)
+static int refuse_option(const struct grammar *grammar, const char *argument, struct error *err)
 {
 	const char letter[] = { (char)optopt, '\0' };
 
@@ -192,14 +182,14 @@ static int refuse_option(const struct command *command, const struct grammar *gr
 	if (optopt >= CODE_FIRST_LONG)
 		return error_set(err, -EINVAL, "--%s%s takes no value",
 				 optopt >= CODE_FIRST_NEGATED ? "no-" : "",
-				 option_of(command, optopt)->name);
+				 grammar->by_code[optopt]->name);
 	return error_set(err, -EINVAL, "unknown option '-%s'; --help lists them",
 			 excerpt(letter).text);
 }
 
-static int refuse_missing_value(const struct command *command, struct error *err)
+static int refuse_missing_value(const struct grammar *grammar, struct error *err)
 {
-	const struct option_spec *option = option_of(command, optopt);
+	const struct option_spec *option = grammar->by_code[optopt];
 
 	if (optopt < CODE_FIRST_LONG)
 		return error_set(err, -EINVAL, "-%c: %s is missing", optopt, option->argument);
@@ -246,9 +236,9 @@ static int read_words(struct invocation *call, const struct grammar *grammar, in
 			return 0;
 		}
 		if (code == '?')
-			return refuse_option(command, grammar, argv[optind - 1], err);
+			return refuse_option(grammar, argv[optind - 1], err);
 		if (code == ':')
-			return refuse_missing_value(command, err);
+			return refuse_missing_value(grammar, err);
 		if (code == CODE_OPERAND && !operand_option) {
 			if (call->input_count == command->max_inputs)
 				return refuse_operand(call, optarg, err);
@@ -257,7 +247,7 @@ static int read_words(struct invocation *call, const struct grammar *grammar, in
 		}
 
 		const struct assignment given = {
-			.option = code == CODE_OPERAND ? operand_option : option_of(command, code),
+			.option = code == CODE_OPERAND ? operand_option : grammar->by_code[code],
 			.value = optarg,
 			.cancels = code >= CODE_FIRST_NEGATED,
 			.by_letter = code < CODE_FIRST_LONG,
