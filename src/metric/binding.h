@@ -4,7 +4,7 @@
 #define STALLTOP_METRIC_BINDING_H
 
 #include "definitions.h"
-#include "stalltop/metric/evaluator.h"
+#include "stalltop/metric/counts.h"
 
 /* A count that covers this share of the time is taken as complete. Clocks disagree by less. */
 #define WHOLE_SHARE 0.99

@@ -131,6 +131,8 @@ static int find_key_names(struct catalog *catalog, struct error *err)
 					     TERM_BUSY_CPU_PCT };
 	const struct name_list *quantities = &catalog->quantity_names;
 
+	if (quantities->count < LEADER_COUNT || catalog->screen_names.count == 0)
+		return error_set(err, -ENOENT, "the data lacks its quantities or screens");
 	for (size_t i = 0; i < ARRAY_LENGTH(terms); i++)
 		if (name_list_find(&catalog->symbol_names, terms[i], "term", err) == NAME_NONE)
 			return err->code;
@@ -141,24 +143,17 @@ static int find_key_names(struct catalog *catalog, struct error *err)
 	return find_key_columns(catalog, err);
 }
 
-static int load_builtin(struct catalog *catalog, const struct embedded_file *files,
-			struct error *err)
-{
-	define_inputs(catalog);
-	for (const struct embedded_file *file = files; file->path; file++)
-		if (text_after(file->path, "data/") && load_file(catalog, file, err) < 0)
-			return err->code;
-	if (catalog->quantity_names.count < LEADER_COUNT || catalog->screen_names.count == 0)
-		return error_set(err, -ENOENT, "the data lacks its quantities or screens");
-	return find_key_names(catalog, err);
-}
-
 struct catalog *catalog_load(const struct embedded_file *files, const struct ini_file *user_files,
 			     struct error *err)
 {
 	struct catalog *catalog = xcalloc(1, sizeof(*catalog));
+	int result = 0;
 
-	if (load_builtin(catalog, files, err) < 0 ||
+	define_inputs(catalog);
+	for (const struct embedded_file *file = files; file->path && result == 0; file++)
+		if (text_after(file->path, "data/"))
+			result = load_file(catalog, file, err);
+	if (result < 0 || find_key_names(catalog, err) < 0 ||
 	    (user_files && user_files->path && catalog_overlay(catalog, user_files, err) < 0)) {
 		catalog_free(catalog);
 		return NULL;

@@ -151,10 +151,10 @@ static void merge(struct arena *arena, struct merged_part *part, const struct in
 	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next) {
 		const size_t index = name_list_index(&part->keys, entry->key);
 
-		if (index == NAME_NONE)
-			*DEFINE(arena, part->keys, part->entries, entry->key) = entry;
-		else
+		if (index < part->keys.count)
 			part->entries[index] = entry;
+		else
+			*DEFINE(arena, part->keys, part->entries, entry->key) = entry;
 	}
 }
 

@@ -287,11 +287,8 @@ static int define_drilldown_rule(struct catalog *catalog, const struct ini_secti
 static int define_remark(struct catalog *catalog, const struct ini_section *section,
 			 struct error *err)
 {
-	static const char *const kinds[REMARK_KINDS] = { "finding", "evidence", "advice",
-							 "caveat" };
-	struct remark remark = { .topic = ini_get(section, "topic", NULL) };
+	struct remark remark = { section->kind, .topic = ini_get(section, "topic", NULL) };
 
-	remark.kind = (enum remark_kind)names_index(kinds, REMARK_KINDS, section->kind);
 	if (section_check(section, &catalog->remark_names, "text", "verdicts when topic reason",
 			  err) < 0 ||
 	    catalog_read_formula(catalog, section, "when", &remark.when, err) < 0 ||

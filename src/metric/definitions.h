@@ -1,8 +1,8 @@
-/* The inside of a catalog. Each array is parallel to the list of names before it. */
+/* The inside of a catalog, and the functions that fill it from INI sections. */
 #ifndef STALLTOP_METRIC_DEFINITIONS_H
 #define STALLTOP_METRIC_DEFINITIONS_H
 
-#include "section.h"
+#include "names.h"
 #include "stalltop/metric/catalog.h"
 #include "stalltop/metric/formula.h"
 #include "stalltop/model/user_event.h"
@@ -64,7 +64,7 @@ struct column_definition {
 /* A file in a folder cpus/. It is compiled only for a machine that it matches. */
 struct cpu_file {
 	const struct ini_section *head; /* Its [cpu] section, which the others follow. */
-	bool users;
+	bool users;			/* It is not built in. */
 };
 
 struct rule {
@@ -79,21 +79,13 @@ struct drilldown_rule {
 	set_mask sets;
 };
 
-enum remark_kind {
-	REMARK_FINDING,
-	REMARK_EVIDENCE,
-	REMARK_ADVICE,
-	REMARK_CAVEAT,
-	REMARK_KINDS
-};
-
 /* A sentence of a diagnosis. In `verdicts`, here and below, bit n stands for verdict n. */
 struct remark {
-	enum remark_kind kind;
+	const char *kind;	    /* "finding", "evidence", "advice" or "caveat". */
 	uint64_t verdicts;	    /* If 0, it applies to every row. */
 	const struct formula *when; /* May be NULL. */
 	const char *topic;	    /* May be NULL. */
-	const struct template *text;
+	const struct template_piece *text;
 };
 
 struct node_definition {
@@ -108,6 +100,7 @@ struct cache_level_definition {
 	struct column_list mpki, miss_pct;
 };
 
+/* Each array is parallel to the list of names before it. */
 struct catalog {
 	struct arena arena;
 	struct name_list symbol_names;
@@ -179,7 +172,44 @@ int catalog_read_columns(struct catalog *catalog, const struct ini_section *sect
 
 /* Compiles the text of a remark: "{100 * share}% of {basis} stall, in {bytes: size}". The formulas
  * in braces may use `names`. On failure, returns NULL and fills `err`. */
-const struct template *template_compile(struct arena *arena, const char *text,
-					const struct name_list *names, struct error *err);
+const struct template_piece *template_compile(struct arena *arena, const char *text,
+					      const struct name_list *names, struct error *err);
+
+/* Copies the definitions of a file into `arena`, with their text cleaned. Options, themes
+ * and empty sections are left out. Fails if a section has a key twice. */
+int sections_import(struct arena *arena, const struct ini_file *file,
+		    const struct ini_section **sections, struct error *err);
+
+/* Returns a copy of `over` that has the keys of `under` too, in their order, where it lacks them.
+ */
+const struct ini_section *section_over(struct arena *arena, const struct ini_section *over,
+				       const struct ini_section *under);
+
+/* Sets `err` to a message about the line of `key`, or of the heading if `key` is NULL. */
+int section_fail(const struct ini_section *section, const char *key, struct error *err, int code,
+		 const char *format, ...) PRINTF_LIKE(5, 6);
+
+/* Fails unless `name` is an identifier that is not in `taken`. */
+int name_check(const char *name, const char *kind, const struct name_list *taken,
+	       struct error *err);
+int name_refuse_taken(const char *name, struct error *err);
+
+/* Checks the section's name, unless `taken` is NULL. Then fails if a key is in neither list, or if
+ * one in `required` is missing or empty. Both lists are separated by blanks. */
+int section_check(const struct ini_section *section, const struct name_list *taken,
+		  const char *required, const char *optional, struct error *err);
+int section_check_length(const struct ini_section *section, const char *key, size_t max_bytes,
+			 struct error *err);
+
+/* Each reads one key, and leaves the result alone if the key is missing. */
+int section_integer(const struct ini_section *section, const char *key, int min, int max,
+		    int *result, struct error *err);
+int section_choice(const struct ini_section *section, const char *key, const char *const *choices,
+		   size_t count, size_t *result, struct error *err);
+int section_flag(const struct ini_section *section, const char *key, bool *result,
+		 struct error *err);
+
+/* Removes the backslashes that protect characters from starting a comment. NULL stays NULL. */
+const char *section_unescape(struct arena *arena, const char *text);
 
 #endif

@@ -21,24 +21,23 @@ struct diagnosis_builder {
 };
 
 /* One piece of a sentence: some text, then what was in the braces after it. */
-struct template
-{
+struct template_piece {
 	const char *text;
 	int length;
 	bool basis, bytes;
 	const struct formula *formula; /* NULL for {basis}, and in the last piece. */
-	struct template *next;
+	struct template_piece *next;
 };
 
-const struct template *template_compile(struct arena *arena, const char *text,
-					const struct name_list *names, struct error *err)
+const struct template_piece *template_compile(struct arena *arena, const char *text,
+					      const struct name_list *names, struct error *err)
 {
-	struct template *first = NULL;
+	struct template_piece *first = NULL;
 
-	for (struct template **link = &first;; link = &(*link)->next) {
+	for (struct template_piece **link = &first;; link = &(*link)->next) {
 		const char *open = strchrnul(text, '{');
 		const char *close = strchrnul(open, '}');
-		struct template *piece = *link = arena_alloc(arena, sizeof(*piece));
+		struct template_piece *piece = *link = arena_alloc(arena, sizeof(*piece));
 
 		piece->text = text;
 		piece->length = (int)(open - text);
@@ -86,7 +85,7 @@ static void write_bytes(FILE *out, double bytes)
 
 /* Returns the sentence, or NULL if a value in it is absent. An estimate is marked with '~'. */
 static const char *template_render(const struct diagnosis_builder *builder,
-				   const struct template *template)
+				   const struct template_piece *first)
 {
 	const char *basis = metrics_backend_basis(builder->evaluator->metrics);
 	char *text;
@@ -94,7 +93,7 @@ static const char *template_render(const struct diagnosis_builder *builder,
 	FILE *out = xopen_memstream(&text, &length);
 	bool complete = true;
 
-	for (const struct template *piece = template; piece && complete; piece = piece->next) {
+	for (const struct template_piece *piece = first; piece && complete; piece = piece->next) {
 		fprintf(out, "%.*s", piece->length, piece->text);
 		if (piece->basis)
 			fputs(basis ? basis : "cycles", out);
@@ -125,8 +124,7 @@ static bool topic_is_taken(const char *const *topics, size_t count, const char *
 }
 
 /* Renders the remarks of one kind that apply, in order. Of each topic it takes only the first. */
-static struct sentences render_remarks(const struct diagnosis_builder *builder,
-				       enum remark_kind kind)
+static struct sentences render_remarks(const struct diagnosis_builder *builder, const char *kind)
 {
 	const size_t total = builder->catalog->remark_names.count;
 	struct arena *arena = &builder->diagnosis->arena;
@@ -136,7 +134,7 @@ static struct sentences render_remarks(const struct diagnosis_builder *builder,
 	for (size_t i = 0; i < total; i++) {
 		const struct remark *remark = &builder->catalog->remarks[i];
 
-		if (remark->kind != kind ||
+		if (strcmp(remark->kind, kind) != 0 ||
 		    (remark->verdicts && !(remark->verdicts & builder->verdict)) ||
 		    topic_is_taken(topics, found.count, remark->topic) ||
 		    (remark->when && !formula_holds(formula_eval(remark->when, evaluator_symbol,
@@ -173,8 +171,8 @@ static void write_sentence(const struct diagnosis_builder *builder)
 {
 	struct diagnosis *diagnosis = builder->diagnosis;
 	const struct judgement *judgement = &diagnosis->judgement;
-	const struct sentences findings = render_remarks(builder, REMARK_FINDING);
-	const struct sentences evidence = render_remarks(builder, REMARK_EVIDENCE);
+	const struct sentences findings = render_remarks(builder, "finding");
+	const struct sentences evidence = render_remarks(builder, "evidence");
 	const char *text =
 		judgement->verdict ? judgement->verdict->label : why_no_verdict(judgement->quality);
 
@@ -302,8 +300,8 @@ void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
 
 	*diagnosis = (struct diagnosis){ .judgement = judgement };
 	write_sentence(&builder);
-	diagnosis->advice = render_remarks(&builder, REMARK_ADVICE);
-	diagnosis->caveats = render_remarks(&builder, REMARK_CAVEAT);
+	diagnosis->advice = render_remarks(&builder, "advice");
+	diagnosis->caveats = render_remarks(&builder, "caveat");
 	build_tree(&builder);
 	build_cache_levels(&builder);
 }

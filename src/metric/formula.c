@@ -132,30 +132,31 @@ static struct value eval_arithmetic(const struct formula *node, formula_lookup *
 	return result;
 }
 
-struct value formula_eval(const struct formula *node, formula_lookup *lookup, void *context)
+struct value formula_eval(const struct formula *formula, formula_lookup *lookup, void *context)
 {
-	assert(node);
-	switch (node->operation) {
+	assert(formula);
+	switch (formula->operation) {
 	case OP_CONSTANT:
-		return node->value;
+		return formula->value;
 	case OP_NAME:
-		return lookup(context, node->name);
+		return lookup(context, formula->name);
 	case OP_AND:
 	case OP_OR:
-		return eval_logic(node->operands, node->operation == OP_OR, lookup, context);
+		return eval_logic(formula->operands, formula->operation == OP_OR, lookup, context);
 	case OP_IF:
-		return eval_if(node->operands, lookup, context);
+		return eval_if(formula->operands, lookup, context);
 	case OP_EITHER:
-		return eval_either(node->operands, lookup, context);
+		return eval_either(formula->operands, lookup, context);
 	case OP_KNOWN:
-		return value_measured(value_known(formula_eval(node->operands, lookup, context)));
+		return value_measured(
+			value_known(formula_eval(formula->operands, lookup, context)));
 	case OP_SUPPORTED:
-		return value_measured(formula_eval(node->operands, lookup, context).quality !=
+		return value_measured(formula_eval(formula->operands, lookup, context).quality !=
 				      QUALITY_UNSUPPORTED);
 	case OP_REQUIRE:
-		return eval_require(node->operands, lookup, context);
+		return eval_require(formula->operands, lookup, context);
 	default:
-		return eval_arithmetic(node, lookup, context);
+		return eval_arithmetic(formula, lookup, context);
 	}
 }
 

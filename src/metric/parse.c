@@ -324,7 +324,9 @@ const struct formula *formula_compile(struct arena *arena, const char *text,
 				      const char *const *names, size_t name_count,
 				      struct error *err)
 {
-	struct formula_parser parser = { arena, text, names, name_count, .err = err };
+	struct formula_parser parser = {
+		arena, text, names, name_count, .err = err, .number = text
+	};
 
 	if (strnlen(text, FORMULA_MAX_BYTES + 1) > FORMULA_MAX_BYTES) {
 		error_set(err, -E2BIG, "a formula is limited to %d bytes", FORMULA_MAX_BYTES);

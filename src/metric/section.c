@@ -1,10 +1,10 @@
 /* Checks and merges the INI sections that hold the catalog's definitions. */
-#include "section.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "definitions.h"
 
 #define MAX_KEYS 512
 #define KEY_LIST_BYTES 256

@@ -1,5 +1,6 @@
 /* Counts are what formulas are evaluated over. They mean the same on every CPU. A normalizer makes
- * them from a task's readings, an aggregate adds up rows, and a cumulative adds up intervals. */
+ * them from a task's readings, an aggregate adds up rows, a cumulative adds up intervals, and an
+ * evaluator derives columns and verdicts. */
 #ifndef STALLTOP_METRIC_COUNTS_H
 #define STALLTOP_METRIC_COUNTS_H
 
@@ -59,5 +60,29 @@ struct cumulative *cumulative_new(const struct metrics *metrics);
  * extrapolated like the members of an aggregate. */
 void cumulative_advance(struct cumulative *cumulative, const struct metrics *metrics,
 			struct counts *counts, struct arena *arena);
+
+struct judgement {
+	const struct verdict *verdict; /* NULL if no rule holds. */
+	const char *reason;	       /* The rule's reason, as a sentence. */
+	enum quality quality;	       /* Of the evidence, or why there is no verdict. */
+	bool undecided;		       /* There is an estimate, and it points neither way. */
+};
+
+/* Evaluates columns and verdicts lazily, and at most once for each row. Not thread-safe. */
+struct evaluator;
+
+struct evaluator *evaluator_new(const struct metrics *metrics);
+void evaluator_free(struct evaluator *evaluator); /* Accepts NULL. */
+
+/* Selects the row for the calls below. `counts` must last until the next selection. */
+void evaluator_select(struct evaluator *evaluator, const struct counts *counts);
+
+/* The first two take only a column that has a formula. */
+struct value evaluator_column(struct evaluator *evaluator, const struct column *column);
+bool evaluator_warns(struct evaluator *evaluator, const struct column *column);
+struct judgement evaluator_judge(struct evaluator *evaluator);
+
+/* Returns the event sets that are worth counting next for this row. */
+set_mask evaluator_drilldown_rules(struct evaluator *evaluator);
 
 #endif

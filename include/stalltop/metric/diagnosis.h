@@ -3,7 +3,7 @@
 #ifndef STALLTOP_METRIC_DIAGNOSIS_H
 #define STALLTOP_METRIC_DIAGNOSIS_H
 
-#include "stalltop/metric/evaluator.h"
+#include "stalltop/metric/counts.h"
 
 /* One line of the top-down tree. Children follow their parent. */
 struct tree_node {

@@ -192,6 +192,26 @@ TEST(size_and_nesting_are_limited)
 	expect_error(text, "a formula is limited to 2048 bytes");
 }
 
+TEST(each_use_of_a_name_has_its_depth_and_knows_if_it_is_a_fallback)
+{
+	const struct formula_use expected[] = {
+		{ .name = 2, .depth = 2 },
+		{ .name = 3, .depth = 3, .fallback = true },
+		{ .name = 0, .depth = 1 },
+	};
+	const struct formula_use *use =
+		formula_uses(&arena, compile("either(rough, -waiting) / cycles"));
+
+	for (size_t i = 0; i < ARRAY_LENGTH(expected); i++, use = use->next) {
+		assert_non_null(use);
+		assert_int_equal(use->name, expected[i].name);
+		assert_int_equal(use->depth, expected[i].depth);
+		assert_int_equal(use->fallback, expected[i].fallback);
+	}
+	assert_null(use);
+	assert_null(formula_uses(&arena, compile("1 + 2")));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -202,6 +222,7 @@ int main(void)
 		cmocka_unit_test(an_unknown_condition_matters_only_if_it_could_decide),
 		cmocka_unit_test(either_takes_the_first_that_is_known),
 		cmocka_unit_test(what_cannot_matter_is_not_demanded),
+		cmocka_unit_test(each_use_of_a_name_has_its_depth_and_knows_if_it_is_a_fallback),
 		cmocka_unit_test(a_mistake_is_named),
 		cmocka_unit_test(a_comma_that_may_be_part_of_a_number_is_refused),
 		cmocka_unit_test(size_and_nesting_are_limited),
