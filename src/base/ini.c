@@ -191,14 +191,18 @@ static int start_section(struct ini_parser *parser, char *text, size_t offset, s
 
 static int parse_line(struct ini_parser *parser, char *line, size_t offset, struct error *err)
 {
+	const size_t indent = strspn(line, " \t");
 	char *start = line;
-	size_t indent = 0;
 
-	for (; blank_size(start); indent++)
+	while (blank_size(start))
 		start += blank_size(start);
 	if (is_empty_or_comment(start))
 		return 0;
-	if (parser->key && indent > parser->key_indent && *start != '[')
+
+	/* Pasted text has no-break spaces before keys as well as before continuation lines. */
+	const bool pasted_indent = start > line + indent && !strchr(start, '=');
+
+	if (parser->key && (indent > parser->key_indent || pasted_indent) && *start != '[')
 		return continue_value(parser, start, err);
 	finish_entry(parser);
 	return *start == '[' ? start_section(parser, start + 1, offset, err)

@@ -52,7 +52,7 @@ static bool parse_date(const char *text, double *seconds)
 
 	rest = rest ? strptime(rest, "%z", &zone) : NULL;
 	*seconds = (double)(timegm(&fields) - zone.tm_gmtoff) + fraction_s;
-	return rest && !*rest;
+	return rest && !*rest && labs(zone.tm_gmtoff) < 24L * 3600;
 }
 
 static bool parse_clock(const char *text, struct time_period period, double *seconds)

@@ -87,7 +87,7 @@ static const struct cpu_limit *limit_of(struct gauges *gauges,
 	return limit;
 }
 
-/* Sets quota and throttling from the tightest limit at or above `directory`, and frees that. */
+/* Sets quota and throttling from the tightest limit at or above `directory`. Frees its path. */
 static void set_quota(struct gauges *gauges, struct cgroup_directory directory, uint64_t now_ns,
 		      struct value *figures)
 {
@@ -317,8 +317,11 @@ static void note_throttling(struct snapshot *snapshot)
 		const struct value share = task->figures[FIGURE_THROTTLED_SHARE];
 
 		if (value_or_zero(share) >= NOTEWORTHY_THROTTLED_SHARE) {
+			/* Notes on different programs must not replace each other in a log. */
+			const char *id = arena_printf(&snapshot->arena, "cpu_quota:%s", task->name);
+
 			snapshot_add_note(
-				snapshot, "cpu_quota",
+				snapshot, id,
 				"%s (%d) is held back by a CPU quota of %.0f%%, in %.0f%% of periods.",
 				task->name, (int)task->id.pid,
 				100 * task->figures[FIGURE_QUOTA_CPUS].number, 100 * share.number);

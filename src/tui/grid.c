@@ -28,9 +28,9 @@ struct grid {
 	int value_widths[VIEW_STATE_MAX_COLUMNS];
 };
 
-static bool is_ipc(const struct column *column)
+static bool is_ipc(const struct view_state *state, const struct column *column)
 {
-	return strcmp(column->id, "ipc") == 0;
+	return column == catalog_key_columns(state->catalog)->ipc;
 }
 
 static bool is_figure(const struct column *column)
@@ -66,7 +66,7 @@ static int widest_value(const struct grid *grid, const struct view_state *state,
 
 /* Returns the least width of a column. Names, verdicts and bars may be narrower than the catalog
  * says, so that the default screen fits in 80 columns. */
-static int width_needed(const struct column *column, int widest)
+static int width_needed(const struct view_state *state, const struct column *column, int widest)
 {
 	const int title = text_width(column->title);
 	int width = column->width;
@@ -77,7 +77,7 @@ static int width_needed(const struct column *column, int widest)
 		width = VERDICT_MIN_WIDTH;
 	else if (has_bar(column))
 		width = BAR_NUMBER_WIDTH;
-	else if (is_ipc(column))
+	else if (is_ipc(state, column))
 		widest += text_width(MARK_LOW_IPC);
 	return MAX(MAX(width, title), widest);
 }
@@ -91,7 +91,7 @@ static void arrange(struct grid *grid, const struct view_state *state)
 		const struct column *column = state->columns[i];
 		const int widest = column->stretches ? 0 : widest_value(grid, state, column);
 		const bool tree = state->table->tree && column == state->table->label;
-		const int need = tree ? TREE_MIN_WIDTH : width_needed(column, widest);
+		const int need = tree ? TREE_MIN_WIDTH : width_needed(state, column, widest);
 		const bool sorted = column == state->sorted;
 
 		grid->columns[i] = column;
@@ -130,8 +130,8 @@ static void draw_title(const struct grid *grid, size_t index, const struct view_
 	struct painter painter = painter_for_column(grid, index, line);
 
 	if (is_figure(column) && bar_width_of(grid, index) == 0)
-		painter_take(&painter,
-			     painter_room(&painter) - text_width(column->title) - is_ipc(column));
+		painter_take(&painter, painter_room(&painter) - text_width(column->title) -
+					       is_ipc(state, column));
 	else if (column->type == COLUMN_VERDICT)
 		painter_take(&painter, VERDICT_MARK_WIDTH);
 	painter_text(&painter, role, column->title);
@@ -144,8 +144,8 @@ static void draw_title(const struct grid *grid, size_t index, const struct view_
 	}
 }
 
-static enum role role_of(const struct row *row, const struct column *column,
-			 const struct cell *cell)
+static enum role role_of(const struct view_state *state, const struct row *row,
+			 const struct column *column, const struct cell *cell)
 {
 	if (row->watched && column->field != FIELD_NONE && column->field != FIELD_VERDICT)
 		return ROLE_WATCHED;
@@ -155,7 +155,7 @@ static enum role role_of(const struct row *row, const struct column *column,
 		return ROLE_MUTED;
 	if (cell->verdict)
 		return cell->verdict->flagged ? ROLE_ALARM : ROLE_GOOD;
-	if (is_ipc(column) && row->source->low_ipc)
+	if (is_ipc(state, column) && row->source->low_ipc)
 		return ROLE_ALARM;
 	if (cell->warn)
 		return ROLE_WARNING;
@@ -177,7 +177,7 @@ static void draw_cell(const struct grid *grid, size_t index, const struct view_s
 {
 	const struct column *column = grid->columns[index];
 	const struct cell cell = view_state_cell(state, row, column);
-	const enum role role = role_of(row, column, &cell);
+	const enum role role = role_of(state, row, column, &cell);
 	char buffer[ROW_TEXT_SIZE];
 	const char *text = row_format(state->table, row, column, &cell, buffer);
 
@@ -185,7 +185,7 @@ static void draw_cell(const struct grid *grid, size_t index, const struct view_s
 		painter_text(&painter, role, text);
 		return;
 	}
-	if (is_ipc(column))
+	if (is_ipc(state, column))
 		painter_right(&painter, role, row->source->low_ipc ? MARK_LOW_IPC : " ");
 	painter_right(&painter, role, text);
 	if (value_known(cell.value))

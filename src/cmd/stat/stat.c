@@ -109,8 +109,8 @@ static void note_unscheduled_groups(struct stat_cmd *cmd, const struct run_input
 	if (missed > 0)
 		notes_add(
 			&cmd->notes, &cmd->arena, "never_scheduled",
-			"%zu of the %zu groups were never scheduled: the program ran too briefly for "
-			"their turn, or another program holds the counters.",
+			"%zu of the %zu groups were never scheduled: the program ran too briefly to "
+			"multiplex them all, or another program holds the counters.",
 			missed, cmd->plan->group_count);
 }
 

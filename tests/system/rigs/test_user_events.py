@@ -4,7 +4,7 @@ from pytest import approx
 
 from harness.rigs import ANSWERS
 
-# Too many for Skylake's four counters, so that some have to take turns.
+# Too many for Skylake's four counters, so that some are multiplexed.
 EVENTS = {
     "raw": ("rc5", "branch-miss"),
     "terms": ("cpu/event=0xc5,umask=0x00/", "branch-miss"),

@@ -35,6 +35,7 @@ TEST(a_file_gives_the_same_entries_however_it_was_saved)
 	assert_parsed("\n  [ COLUMN  ipc ] \n\n\ttitle=IPC \t\n\tformula\t=\ta / b\n\n", ENTRIES);
 	assert_parsed("[column\u00a0ipc]\ntitle\u00a0=\u00a0IPC\u00a0# c\nformula = a\n\u00a0/ b",
 		      ENTRIES);
+	assert_parsed("[column ipc]\ntitle = IPC\n\u00a0formula = a / b", ENTRIES);
 }
 
 TEST(comments_are_no_part_of_a_value)

@@ -54,11 +54,22 @@ TEST(an_offset_counts_from_now_and_stops_at_the_epoch)
 
 TEST(what_is_not_a_time_is_refused)
 {
-	static const char *const texts[] = { "",	   "5m",	  "+5",
-					     "+5x",	   "24:00",	  "12:60",
-					     "12:",	   "12:00 pm",	  "2026-02-30",
-					     "2026-00-10", "2026-03-01T", "26-03-01",
-					     "+1,000s",	   "12:00:",	  "2026-03-01 12:00 CET" };
+	static const char *const texts[] = { "",
+					     "5m",
+					     "+5",
+					     "+5x",
+					     "24:00",
+					     "12:60",
+					     "12:",
+					     "12:00 pm",
+					     "2026-02-30",
+					     "2026-00-10",
+					     "2026-03-01T",
+					     "26-03-01",
+					     "+1,000s",
+					     "12:00:",
+					     "2026-03-01 12:00 CET",
+					     "2026-03-01T12:00+25" };
 	struct error err;
 	uint64_t time_ns;
 
