@@ -106,7 +106,7 @@ bool text_locale_is_utf8(void)
 	return strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
 }
 
-/* -1 if the terminal cannot be trusted to show it. */
+/* Returns -1 if the terminal cannot be trusted to show the character. */
 static inline int columns_of(struct character character)
 {
 	if (character.code >= ' ' && character.code <= '~')

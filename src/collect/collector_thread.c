@@ -8,7 +8,7 @@
 
 #include "collector.h"
 #include "stalltop/base/clock.h"
-#include "stalltop/base/thread.h"
+#include "stalltop/base/workers.h"
 #include "stalltop/proc/task.h"
 
 #define CLOSE_TIMEOUT_S 2

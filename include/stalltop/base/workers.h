@@ -3,6 +3,7 @@
 #ifndef STALLTOP_BASE_WORKERS_H
 #define STALLTOP_BASE_WORKERS_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -42,5 +43,12 @@ void workers_wait(struct workers *workers, uint64_t ns);
 
 bool job_is_done(const struct job *job); /* False for NULL. */
 void job_release(struct job *job);	 /* Accepts NULL. A job that has not begun is cancelled. */
+
+/* Starts any background thread, with all signals blocked. Returns 0 or an errno. */
+int thread_start(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+		 void *argument);
+
+/* Makes timed waits use the monotonic clock, so that setting the date does not affect them. */
+void condition_init(pthread_cond_t *condition);
 
 #endif

@@ -251,17 +251,18 @@ static void divide_run(struct perf_core *core, struct perf_match *run, size_t co
 static void find_groups(struct perf_core *core, struct arena *arena)
 {
 	struct perf_match *matches = core->matches;
+	const size_t count = core->match_count;
 
-	ARRAY_SORT(matches, core->match_count, compare_positions);
-	for (size_t start = 0, end = 0; start < core->match_count; start = end) {
-		while (end < core->match_count &&
+	ARRAY_SORT(matches, count, compare_positions);
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		while (end < count &&
 		       (!value_known(matches[end].scaled) ||
 			fabs(matches[end].share - matches[start].share) < SAME_SHARE))
 			end++;
 		divide_run(core, &matches[start], end - start);
 	}
 	core->group_starts = arena_alloc(arena, core->group_count * sizeof(*core->group_starts));
-	for (size_t i = core->match_count; i-- > 0;)
+	for (size_t i = count; i-- > 0;)
 		core->group_starts[matches[i].group] = i;
 }
 
