@@ -2,7 +2,7 @@
 #ifndef STALLTOP_REPORT_RUN_REPORT_H
 #define STALLTOP_REPORT_RUN_REPORT_H
 
-#include "stalltop/analysis/runs.h"
+#include "stalltop/analysis/frame.h"
 #include "stalltop/report/report.h"
 
 /* The runs of one program, as stat counts them or explain reads them. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stalltop/analysis/runs.h"
+#include "stalltop/analysis/frame.h"
 #include "stalltop/base/ini.h"
 #include "verify.h"
 
