@@ -147,9 +147,11 @@ static void consider_process(struct claims *claims, struct process *process)
 static void grant(struct attachment *attachment, pid_t id, bool whole,
 		  const struct group_spec *spec)
 {
-	attachment->refusal =
-		refusal_of((whole ? task_counters_open_process
-				  : task_counters_open_thread)(&attachment->counters, spec, id));
+	const struct group_target target = { .tid = id,
+					     .cpu = -1,
+					     .inherit = whole ? INHERIT_THREADS : INHERIT_NONE };
+
+	attachment->refusal = refusal_of(task_counters_open(&attachment->counters, spec, target));
 	attachment->opened_ns = clock_now_ns();
 	if (attachment->refusal >= QUALITY_DENIED)
 		attachment->retry_ns = attachment->opened_ns + REFUSAL_WAIT_NS;

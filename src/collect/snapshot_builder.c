@@ -62,9 +62,8 @@ static void add_attachment(struct coverage *coverage, struct attachment *attachm
 	const bool works = task_counters_read(attachment->counters, &coverage->readings);
 	const uint64_t enabled_ns = coverage->readings.enabled_ns - before_ns;
 	const bool lost = falls_short(enabled_ns, ran_ns,
-				      task_counters_may_miss_threads(attachment->counters)
-					      ? MISSING_THREAD_BELOW
-					      : LOST_BELOW);
+				      attachment->counters->may_miss_threads ? MISSING_THREAD_BELOW
+									     : LOST_BELOW);
 	const uint64_t covered_ns = !works || lost || ran_ns == DELTA_UNKNOWN ? enabled_ns : ran_ns;
 	const uint64_t open_ns = since_opening(attachment, covered_ns, now_ns);
 

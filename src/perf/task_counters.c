@@ -241,11 +241,6 @@ size_t task_counters_descriptors(const struct task_counters *counters)
 	return descriptors;
 }
 
-bool task_counters_may_miss_threads(const struct task_counters *counters)
-{
-	return counters->may_miss_threads;
-}
-
 /* Each group of a hybrid processor is enabled while the thread runs on any core, but can run only
  * on its own. Scaling both up to that would count the thread twice. */
 static void share_enabled_time(struct reading *readings, size_t count)
@@ -338,18 +333,4 @@ struct reading readings_sum(const struct readings *readings, size_t group)
 		if (readings->list[i].group == group)
 			reading_accumulate(&sum, &readings->list[i]);
 	return sum;
-}
-
-int task_counters_open_thread(struct task_counters **counters, const struct group_spec *spec,
-			      pid_t tid)
-{
-	return task_counters_open(counters, spec, (struct group_target){ .tid = tid, .cpu = -1 });
-}
-
-int task_counters_open_process(struct task_counters **counters, const struct group_spec *spec,
-			       pid_t pid)
-{
-	return task_counters_open(
-		counters, spec,
-		(struct group_target){ .tid = pid, .cpu = -1, .inherit = INHERIT_THREADS });
 }

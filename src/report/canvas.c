@@ -398,7 +398,7 @@ static void draw(struct flow flow, const struct report *element)
 		fit_columns(&layout);
 		draw_titles(&layout);
 		flow.layout = &layout;
-	} else if (element->kind == ELEMENT_ROW) {
+	} else if (element->kind == ELEMENT_ROW && flow.layout) {
 		draw_row(flow.layout, element);
 	}
 	for (const struct report *member = element->first; member; member = member->next)

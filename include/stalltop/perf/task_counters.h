@@ -70,7 +70,7 @@ void readings_add_all(struct readings *readings, const struct readings *more);
 struct reading readings_sum(const struct readings *readings, size_t group);
 
 struct task_counters {
-	bool may_miss_threads;
+	bool may_miss_threads; /* A thread that started during the attach may be uncounted. */
 	size_t per_thread, timed_count; /* As in the spec. */
 	size_t count;
 	struct group groups[]; /* The spec's groups, for one thread after another. */
@@ -82,20 +82,12 @@ struct task_counters {
 int task_counters_open(struct task_counters **counters, const struct group_spec *spec,
 		       struct group_target target);
 
-int task_counters_open_thread(struct task_counters **counters, const struct group_spec *spec,
-			      pid_t tid);
-int task_counters_open_process(struct task_counters **counters, const struct group_spec *spec,
-			       pid_t pid);
-
 /* Returns why there are no counts after an open that returned `result`, or QUALITY_MEASURED if it
  * succeeded or the failure is temporary. */
 enum quality refusal_of(int result);
 
 void task_counters_enable(const struct task_counters *counters, bool enabled); /* Accepts NULL. */
 size_t task_counters_descriptors(const struct task_counters *counters);
-
-/* Returns whether a thread that started during the attach may be uncounted. */
-bool task_counters_may_miss_threads(const struct task_counters *counters);
 
 /* Adds what was counted since the last call. Accepts NULL. Returns false if a read failed, after
  * which the caller must close the counters. */

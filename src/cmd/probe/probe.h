@@ -3,7 +3,7 @@
 #define STALLTOP_CMD_PROBE_PROBE_H
 
 #include "stalltop/model/machine.h"
-#include "stalltop/proc/mem_available.h"
+#include "stalltop/proc/system.h"
 #include "stalltop/report/report.h"
 
 #define PROBE_MAX_POINTS 128

@@ -6,7 +6,7 @@
 
 #include "stalltop/base/clock.h"
 #include "stalltop/perf/task_counters.h"
-#include "stalltop/proc/mem_available.h"
+#include "stalltop/proc/system.h"
 #include "verify.h"
 
 /* Each group counts for several short slices, so that a disturbance affects all of them alike. */
