@@ -131,8 +131,7 @@ static void add_tasks(struct frame *frame)
 	frame_rows_sort(&frame->tasks);
 }
 
-/* Returns the wanted view if the snapshot has the data for it, and otherwise the one that it has.
- */
+/* Returns the wanted view if the snapshot has the data for it, or else the snapshot's own. */
 static enum view_kind available_view(const struct snapshot *snapshot, enum view_kind wanted)
 {
 	if (snapshot->cpu_count > 0)

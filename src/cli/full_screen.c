@@ -255,9 +255,9 @@ static struct query without_typed_events(const struct full_screen *screen,
 static bool user_can_choose(const struct table_session *session, const char *key)
 {
 	if (session->playback && strcmp(key, "command-lines") == 0)
-		return playback_scope(session->playback)->commands;
+		return session->playback->header.scope.commands;
 	if (session->playback && strcmp(key, "view") == 0)
-		return !playback_scope(session->playback)->threads;
+		return !session->playback->header.scope.threads;
 	return command_find_option(session->call->command, key) != NULL;
 }
 

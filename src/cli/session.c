@@ -64,7 +64,7 @@ void session_warn(struct table_session *session, const char *outcome, const stru
 
 int session_check_view(const struct table_session *session, enum view_kind view, struct error *err)
 {
-	const bool threads = playback_scope(session->playback)->threads;
+	const bool threads = session->playback->header.scope.threads;
 
 	if (view == VIEW_CPUS)
 		return error_set(err, -ENODATA, "a recording has no view of CPUs");

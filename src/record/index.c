@@ -23,7 +23,8 @@
 	"The recording is cut short, or still being written: its last sample may be missing."
 
 struct index_scan {
-	struct recording_index *index;
+	struct playback *playback;
+	struct zstd_frame_writer reframed;
 	uint64_t offset, size;
 	unsigned char *bytes; /* A window on the file, which starts at `bytes_offset`. */
 	uint64_t bytes_offset;
@@ -33,35 +34,28 @@ struct index_scan {
 	size_t bad_lines;
 };
 
-void index_warn(struct recording_index *index, const char *format, ...)
+void index_warn(struct playback *playback, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (index->warning_count < MAX_WARNINGS - 1)
-		*ARRAY_PUSH(index->warnings, index->warning_count) =
-			arena_vprintf(&index->arena, format, arguments);
-	else if (index->warning_count < MAX_WARNINGS)
-		*ARRAY_PUSH(index->warnings, index->warning_count) =
+	if (playback->warning_count < MAX_WARNINGS - 1)
+		*ARRAY_PUSH(playback->warnings, playback->warning_count) =
+			arena_vprintf(&playback->arena, format, arguments);
+	else if (playback->warning_count < MAX_WARNINGS)
+		*ARRAY_PUSH(playback->warnings, playback->warning_count) =
 			"Further damage is not listed.";
 	va_end(arguments);
 }
 
-size_t index_sample_count(const struct recording_index *index)
+static void add_segment(struct playback *playback, struct segment segment, int fd, uint64_t offset)
 {
-	const struct segment *last = index->count ? &index->segments[index->count - 1] : NULL;
-
-	return last ? last->first + last->count : 0;
-}
-
-static void add_segment(struct recording_index *index, struct segment segment, int fd,
-			uint64_t offset)
-{
-	segment.first = index_sample_count(index);
+	segment.first = playback->count;
 	segment.worst += segment.first;
+	playback->count += segment.count;
 	segment.fd = fd;
 	segment.offset = offset;
-	*ARRAY_PUSH(index->segments, index->count) = segment;
+	*ARRAY_PUSH(playback->segments, playback->segment_count) = segment;
 }
 
 /* Checks the result of a write to a file in memory, which by then holds `bytes`. */
@@ -75,20 +69,20 @@ static int check_held(int result, uint64_t bytes, struct error *err)
 	return 0;
 }
 
-static int end_reframed(struct recording_index *index, struct error *err)
+static int end_reframed(struct index_scan *scan, struct error *err)
 {
-	struct zstd_frame_writer *writer = &index->reframed;
+	struct zstd_frame_writer *writer = &scan->reframed;
 
 	/* Its header may differ from that of the segment before it. */
 	writer->segment.starts_run = writer->segment.count > 0;
 	if (writer->segment.count > 0)
-		add_segment(index, writer->segment, writer->fd, writer->frame_offset);
+		add_segment(scan->playback, writer->segment, writer->fd, writer->frame_offset);
 	return check_held(zstd_frame_end(writer), writer->file_bytes, err);
 }
 
 static int reframe_sample(struct index_scan *scan, struct line_reader *reader, struct error *err)
 {
-	struct zstd_frame_writer *writer = &scan->index->reframed;
+	struct zstd_frame_writer *writer = &scan->reframed;
 	struct value stalled_cpus;
 	uint64_t time_ns;
 
@@ -98,14 +92,14 @@ static int reframe_sample(struct index_scan *scan, struct line_reader *reader, s
 		return 0;
 	}
 	reader->text_bytes = 0;
-	if (zstd_frame_ends_before(writer, time_ns) && end_reframed(scan->index, err) < 0)
+	if (zstd_frame_ends_before(writer, time_ns) && end_reframed(scan, err) < 0)
 		return err->code;
 	if (writer->text_bytes == 0) {
 		zstd_frame_add_line(writer, scan->header);
 		zstd_frame_add_line(writer, scan->plan);
 	}
 	zstd_frame_add_sample(writer, reader->text, time_ns, stalled_cpus);
-	return writer->error || zstd_frame_is_full(writer) ? end_reframed(scan->index, err) : 0;
+	return writer->error || zstd_frame_is_full(writer) ? end_reframed(scan, err) : 0;
 }
 
 static int reframe_line(struct index_scan *scan, struct line_reader *reader, struct error *err)
@@ -113,7 +107,7 @@ static int reframe_line(struct index_scan *scan, struct line_reader *reader, str
 	char **kept = reader->kind == LINE_PLAN ? &scan->plan : &scan->header;
 	struct recording_header header;
 
-	if (!scan->header && scan->index->count == 0 && scan->damaged == 0 &&
+	if (!scan->header && scan->playback->segment_count == 0 && scan->damaged == 0 &&
 	    line_decode_header(reader->json, &header, err) < 0)
 		return err->code;
 	if (reader->kind == LINE_SAMPLE)
@@ -124,7 +118,7 @@ static int reframe_line(struct index_scan *scan, struct line_reader *reader, str
 	/* A new header or plan starts a new segment. */
 	free(*kept);
 	*kept = xstrdup(reader->text);
-	return end_reframed(scan->index, err);
+	return end_reframed(scan, err);
 }
 
 /* Indexes lines that have no summary, by compressing them again. Without an `end`, the scan moves
@@ -132,19 +126,21 @@ static int reframe_line(struct index_scan *scan, struct line_reader *reader, str
 static int reframe(struct index_scan *scan, uint64_t start, uint64_t end, bool plain,
 		   struct error *err)
 {
-	struct recording_index *index = scan->index;
-	struct line_reader reader = { index->fd, start, end, .plain = plain };
-	const size_t before = index->count;
+	struct playback *playback = scan->playback;
+	struct line_reader reader = { playback->fd, start, end, .plain = plain };
+	const size_t samples_before = playback->count, segments_before = playback->segment_count;
 	int result;
 
 	while ((result = line_reader_next(&reader, err)) > 0)
 		if ((result = reframe_line(scan, &reader, err)) < 0)
 			break;
 	line_reader_release(&reader);
-	if (end_reframed(index, err) < 0)
+	if (end_reframed(scan, err) < 0)
 		return err->code;
-	if (result == -EBADMSG)
-		index->count = before;
+	if (result == -EBADMSG) {
+		playback->count = samples_before;
+		playback->segment_count = segments_before;
+	}
 	if (result == 0 && end == 0)
 		scan->offset = reader.offset;
 	return result;
@@ -160,7 +156,7 @@ static const unsigned char *peek_bytes(struct index_scan *scan, size_t wanted, s
 		scan->bytes = xreallocarray(scan->bytes, size, 1);
 
 		const ssize_t count = TEMP_FAILURE_RETRY(
-			pread(scan->index->fd, scan->bytes, size, (off_t)scan->offset));
+			pread(scan->playback->fd, scan->bytes, size, (off_t)scan->offset));
 
 		scan->bytes_offset = scan->offset;
 		scan->byte_count = count < 0 ? 0 : (size_t)count;
@@ -191,10 +187,10 @@ static bool skip_summarized_frame(struct index_scan *scan)
 
 		if (summary_size == 0)
 			break;
-		add_segment(scan->index, segment, scan->index->fd, scan->offset);
+		add_segment(scan->playback, segment, scan->playback->fd, scan->offset);
 		scan->offset += size + summary_size;
-		scan->index->tail_offset = scan->offset;
-		scan->index->reframed_tail_offset = scan->index->reframed.file_bytes;
+		scan->playback->tail_offset = scan->offset;
+		scan->playback->reframed_tail_offset = scan->reframed.file_bytes;
 		return true;
 	}
 	return false;
@@ -243,23 +239,23 @@ static int scan_next(struct index_scan *scan, struct error *err)
 		return result;
 	resynchronise(scan);
 	if (result == -ENODATA && scan->offset >= scan->size) {
-		index_warn(scan->index, CUT_WARNING);
+		index_warn(scan->playback, CUT_WARNING);
 		return 0;
 	}
 	/* A recorder that was killed leaves its frame open, and cat may put others after it. */
 	if (magic == ZSTD_MAGICNUMBER && result == -EBADMSG && scan->offset < scan->size)
 		result = reframe(scan, start, scan->offset, false, err);
 	if (magic == ZSTD_MAGICNUMBER && result == -ENODATA) {
-		index_warn(scan->index,
+		index_warn(scan->playback,
 			   "The recording is cut short at byte %" PRIu64
 			   ", and then goes on: a sample may be missing there.",
 			   scan->offset);
 		return 0;
 	}
-	index_warn(scan->index,
+	index_warn(scan->playback,
 		   "Skipped a damaged part, between bytes %" PRIu64 " and %" PRIu64 ".", start,
 		   scan->offset);
-	if (++scan->damaged > MAX_WARNINGS && scan->index->count == 0)
+	if (++scan->damaged > MAX_WARNINGS && scan->playback->segment_count == 0)
 		return error_set(err, -EBADMSG, "its first %d frames are all damaged",
 				 MAX_WARNINGS);
 	return 0;
@@ -289,23 +285,23 @@ static int detect_format(const unsigned char *bytes, size_t size, struct error *
 
 /* Copies a pipe into memory, since it cannot seek. The format is checked first, because a stream of
  * something else may never end. */
-static int spool(struct recording_index *index, struct error *err)
+static int spool(struct playback *playback, struct error *err)
 {
-	FILE *in = fdopen(index->fd, "r");
+	FILE *in = fdopen(playback->fd, "r");
 	unsigned char bytes[BUFSIZ];
 	uint64_t total = 0;
 	int result = 0;
 
 	if (!in)
 		return error_set(err, -errno, "%s", strerror(errno));
-	index->fd = memfd_create("recording", MFD_CLOEXEC);
+	playback->fd = memfd_create("recording", MFD_CLOEXEC);
 	while (result >= 0 && !feof(in)) {
 		const size_t got = fread(bytes, 1, total ? sizeof(bytes) : DETECT_BYTES, in);
 
 		if (ferror(in))
 			result = error_set(err, -errno, "%s", strerror(errno));
 		else if (total > 0 || (result = detect_format(bytes, got, err)) >= 0)
-			result = check_held(write_fully(index->fd, bytes, got), total, err);
+			result = check_held(write_fully(playback->fd, bytes, got), total, err);
 		total += got;
 	}
 	fclose(in);
@@ -321,7 +317,7 @@ static int scan_file(struct index_scan *scan, struct error *err)
 	if (result == 1) {
 		result = reframe(scan, 0, 0, true, err);
 		if (result == -ENODATA)
-			index_warn(scan->index, CUT_WARNING);
+			index_warn(scan->playback, CUT_WARNING);
 		return result == -ENODATA ? 0 : result;
 	}
 	while (result == 0 && scan->offset < scan->size)
@@ -329,42 +325,31 @@ static int scan_file(struct index_scan *scan, struct error *err)
 	return result;
 }
 
-int index_build(struct recording_index *index, const char *path, struct error *err)
+int index_build(struct playback *playback, const char *path, struct error *err)
 {
-	struct index_scan scan = { .index = index };
+	struct index_scan scan = { .playback = playback };
 	struct stat status;
 
-	index->reframed.fd = memfd_create("reframed", MFD_CLOEXEC);
-	index->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-					   : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-	if (index->fd < 0 || index->reframed.fd < 0 || fstat(index->fd, &status) < 0)
+	playback->reframed_fd = scan.reframed.fd = memfd_create("reframed", MFD_CLOEXEC);
+	playback->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+					      : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+	if (playback->fd < 0 || playback->reframed_fd < 0 || fstat(playback->fd, &status) < 0)
 		return error_set(err, -errno, "%s", strerror(errno));
-	if (!S_ISREG(status.st_mode) && spool(index, err) < 0)
+	if (!S_ISREG(status.st_mode) && spool(playback, err) < 0)
 		return err->code;
-	if (fstat(index->fd, &status) < 0)
+	if (fstat(playback->fd, &status) < 0)
 		return error_set(err, -errno, "%s", strerror(errno));
 	scan.size = (uint64_t)status.st_size;
 
 	const int result = scan_file(&scan, err);
 
-	index->is_cut = index->tail_offset < scan.size;
+	playback->is_cut = playback->tail_offset < scan.size;
 	if (scan.bad_lines > 0)
-		index_warn(index, "Skipped %zu damaged line%s.", scan.bad_lines,
+		index_warn(playback, "Skipped %zu damaged line%s.", scan.bad_lines,
 			   scan.bad_lines == 1 ? "" : "s");
-	zstd_frame_writer_release(&index->reframed);
+	zstd_frame_writer_release(&scan.reframed);
 	free(scan.bytes);
 	free(scan.header);
 	free(scan.plan);
 	return result;
-}
-
-void index_release(struct recording_index *index)
-{
-	if (index->fd >= 0)
-		close(index->fd);
-	if (index->reframed.fd >= 0)
-		close(index->reframed.fd);
-	arena_free(&index->arena);
-	free(index->segments);
-	free(index->warnings);
 }

@@ -5,7 +5,7 @@
 
 #include <json.h>
 
-#include "stalltop/record/recorder.h"
+#include "stalltop/record/playback.h"
 
 enum member_type {
 	MEMBER_FLAG,
@@ -72,11 +72,6 @@ void member_append(struct json_object *object, const char *key, struct json_obje
 
 #define PLAN_MAX_GROUPS 512
 #define GROUP_IGNORED (-1)
-
-struct recording_header {
-	struct machine machine;
-	struct recording_scope scope;
-};
 
 struct json_object *line_encode_header(const struct recording_header *header);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "lines.h"
 #include "stalltop/base/clock.h"
@@ -19,15 +20,6 @@ struct decoded_segment {
 	size_t count;
 };
 
-struct playback {
-	struct recording_index index;
-	struct recording_header header;
-	const struct metrics *metrics;
-	struct decoded_segment cache[CACHED_FRAMES];
-	size_t newest; /* The slot of the cache that was used last. */
-	size_t warnings_given;
-};
-
 static struct line_reader reader_of(const struct segment *segment)
 {
 	return (struct line_reader){ .fd = segment->fd, .offset = segment->offset };
@@ -38,11 +30,11 @@ static int find_header(struct playback *playback, struct error *err)
 {
 	int result = error_set(err, -ENODATA, "it holds no whole sample");
 
-	if (playback->index.count == 0 && playback->index.warning_count > 0)
+	if (playback->segment_count == 0 && playback->warning_count > 0)
 		return error_set(err, result,
 				 "it is cut short or damaged, and holds no whole sample");
-	for (size_t i = 0; i < playback->index.count; i++) {
-		struct line_reader reader = reader_of(&playback->index.segments[i]);
+	for (size_t i = 0; i < playback->segment_count; i++) {
+		struct line_reader reader = reader_of(&playback->segments[i]);
 		struct error refusal = { 0 };
 
 		result = line_reader_next(&reader, err);
@@ -76,7 +68,8 @@ struct playback *playback_open(const char *path, struct error *err)
 {
 	struct playback *playback = xcalloc(1, sizeof(*playback));
 
-	if (index_build(&playback->index, path, err) < 0 || find_header(playback, err) < 0) {
+	playback->cache = arena_alloc(&playback->arena, CACHED_FRAMES * sizeof(*playback->cache));
+	if (index_build(playback, path, err) < 0 || find_header(playback, err) < 0) {
 		if (strcmp(path, "-") == 0)
 			error_prefix(err, "cannot replay standard input");
 		else
@@ -84,9 +77,9 @@ struct playback *playback_open(const char *path, struct error *err)
 		playback_close(playback);
 		return NULL;
 	}
-	for (size_t i = 1; i < playback->index.count; i++)
-		if (playback->index.segments[i].starts_run)
-			cover_run(playback, &playback->index.segments[i]);
+	for (size_t i = 1; i < playback->segment_count; i++)
+		if (playback->segments[i].starts_run)
+			cover_run(playback, &playback->segments[i]);
 	return playback;
 }
 
@@ -104,49 +97,19 @@ void playback_close(struct playback *playback)
 		return;
 	for (size_t i = 0; i < CACHED_FRAMES; i++)
 		forget(&playback->cache[i]);
-	index_release(&playback->index);
+	if (playback->fd >= 0)
+		close(playback->fd);
+	if (playback->reframed_fd >= 0)
+		close(playback->reframed_fd);
+	arena_free(&playback->arena);
+	free(playback->segments);
+	free(playback->warnings);
 	free(playback);
 }
 
 void playback_bind(struct playback *playback, const struct metrics *metrics)
 {
 	playback->metrics = metrics;
-}
-
-const struct machine *playback_machine(const struct playback *playback)
-{
-	return &playback->header.machine;
-}
-
-const struct recording_scope *playback_scope(const struct playback *playback)
-{
-	return &playback->header.scope;
-}
-
-bool playback_is_cut(const struct playback *playback)
-{
-	return playback->index.is_cut;
-}
-
-int playback_copy_closed(const struct playback *playback, int fd)
-{
-	const struct recording_index *index = &playback->index;
-	const int result = copy_bytes(fd, index->fd, 0, index->tail_offset);
-
-	return result < 0 ? result
-			  : copy_bytes(fd, index->reframed.fd, index->reframed_tail_offset,
-				       UINT64_MAX);
-}
-
-size_t playback_count(const struct playback *playback)
-{
-	return index_sample_count(&playback->index);
-}
-
-const struct segment *playback_segments(const struct playback *playback, size_t *count)
-{
-	*count = playback->index.count;
-	return playback->index.segments;
 }
 
 /* Files can be joined with cat, but they must all come from one machine. */
@@ -188,7 +151,7 @@ static int decode_lines(const struct playback *playback, struct line_reader *rea
 	return result;
 }
 
-static void warn_of_loss(struct recording_index *index, struct segment *segment,
+static void warn_of_loss(struct playback *playback, struct segment *segment,
 			 const struct decoded_segment *decoded, const struct error *cause)
 {
 	const time_t seconds = (time_t)(segment->from_ns / NS_PER_S);
@@ -203,7 +166,7 @@ static void warn_of_loss(struct recording_index *index, struct segment *segment,
 	segment->warned = true;
 	if (localtime_r(&seconds, &local))
 		strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S", &local);
-	index_warn(index, "Skipped %zu sample%s of the %sframe from %s (%s).", lost,
+	index_warn(playback, "Skipped %zu sample%s of the %sframe from %s (%s).", lost,
 		   lost == 1 ? "" : "s", cause->code == -E2BIG ? "" : "damaged ", when,
 		   cause->message);
 }
@@ -229,7 +192,7 @@ static const struct decoded_segment *decode(struct playback *playback, struct se
 		forget(decoded);
 	line_reader_release(&reader);
 	plan_release(plan.plan);
-	warn_of_loss(&playback->index, segment, decoded, &err);
+	warn_of_loss(playback, segment, decoded, &err);
 	return decoded;
 }
 
@@ -238,8 +201,8 @@ size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 	const struct segment *next = NULL;
 
 	/* A binary search would fail if the clock was ever set back. */
-	for (size_t index = 0; index < playback->index.count; index++) {
-		struct segment *segment = &playback->index.segments[index];
+	for (size_t index = 0; index < playback->segment_count; index++) {
+		struct segment *segment = &playback->segments[index];
 
 		if (segment->from_ns >= wall_time_ns && (!next || segment->from_ns < next->from_ns))
 			next = segment;
@@ -253,15 +216,15 @@ size_t playback_find(struct playback *playback, uint64_t wall_time_ns)
 			    decoded->snapshots[i]->wall_time_ns >= wall_time_ns)
 				return segment->first + i;
 	}
-	return next ? next->first : playback_count(playback) - 1;
+	return next ? next->first : playback->count - 1;
 }
 
 struct time_period playback_period(const struct playback *playback, uint64_t now_ns)
 {
 	struct time_period period = { .now_ns = now_ns, .from_ns = UINT64_MAX };
 
-	for (size_t i = 0; i < playback->index.count; i++) {
-		const struct segment *segment = &playback->index.segments[i];
+	for (size_t i = 0; i < playback->segment_count; i++) {
+		const struct segment *segment = &playback->segments[i];
 
 		period.from_ns = MIN(period.from_ns, MIN(segment->from_ns, segment->to_ns));
 		period.to_ns = MAX(period.to_ns, MAX(segment->from_ns, segment->to_ns));
@@ -279,7 +242,7 @@ static int compare_with_segment(const void *key, const void *element)
 
 const struct snapshot *playback_snapshot(struct playback *playback, size_t index)
 {
-	struct segment *segment = bsearch(&index, playback->index.segments, playback->index.count,
+	struct segment *segment = bsearch(&index, playback->segments, playback->segment_count,
 					  sizeof(*segment), compare_with_segment);
 	const struct snapshot *snapshot =
 		segment ? decode(playback, segment)->snapshots[index - segment->first] : NULL;
@@ -289,7 +252,7 @@ const struct snapshot *playback_snapshot(struct playback *playback, size_t index
 
 const char *playback_next_warning(struct playback *playback)
 {
-	if (playback->warnings_given == playback->index.warning_count)
+	if (playback->warnings_given == playback->warning_count)
 		return NULL;
-	return playback->index.warnings[playback->warnings_given++];
+	return playback->warnings[playback->warnings_given++];
 }

@@ -314,12 +314,19 @@ static bool is_private(int fd)
 	       !(status.st_mode & (S_IRWXG | S_IRWXO));
 }
 
+/* zstd cannot read past an unfinished frame, so the file is replaced by a copy in which that frame
+ * is complete. */
 static int close_last_frame(struct recorder *recorder, const struct playback *old)
 {
 	struct replacement next;
 	int result = begin_next_file(recorder, &next);
 
-	if (result == 0 && (result = playback_copy_closed(old, next.fd)) == 0)
+	if (result == 0)
+		result = copy_bytes(next.fd, old->fd, 0, old->tail_offset);
+	if (result == 0)
+		result = copy_bytes(next.fd, old->reframed_fd, old->reframed_tail_offset,
+				    UINT64_MAX);
+	if (result == 0)
 		result = commit_next_file(recorder, &next, false);
 	replacement_close(&next);
 	return result;
@@ -334,10 +341,10 @@ static int continue_file(struct recorder *recorder)
 	int result = 0;
 
 	if (old &&
-	    recording_same_machine(playback_machine(old),
+	    recording_same_machine(&old->header.machine,
 				   metrics_machine(recorder->options.metrics)) &&
-	    scope_may_continue(playback_scope(old), &recorder->options.scope)) {
-		result = playback_is_cut(old) ? close_last_frame(recorder, old) : 0;
+	    scope_may_continue(&old->header.scope, &recorder->options.scope)) {
+		result = old->is_cut ? close_last_frame(recorder, old) : 0;
 		write_at_end_of(recorder, recorder->fd);
 	}
 	playback_close(old);

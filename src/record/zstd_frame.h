@@ -82,27 +82,8 @@ struct line_reader {
 int line_reader_next(struct line_reader *reader, struct error *err);
 void line_reader_release(struct line_reader *reader); /* After at least one call of the above. */
 
-/* Where each segment of a recording is, and what was found damaged. Starts zeroed. */
-struct recording_index {
-	int fd;
-	/* Lines that have no summary are compressed again in memory, so that every segment is a
-	 * small frame that can be decoded alone. */
-	struct zstd_frame_writer reframed;
-	struct segment *segments;
-	size_t count;
-	/* Where the data after the last summary starts, in the file and in `reframed`. */
-	uint64_t tail_offset, reframed_tail_offset;
-	bool is_cut; /* The file has such data. */
-	const char **warnings;
-	size_t warning_count;
-	struct arena arena;
-};
-
-/* Release the index even after a failure. */
-int index_build(struct recording_index *index, const char *path, struct error *err);
-void index_release(struct recording_index *index);
-
-size_t index_sample_count(const struct recording_index *index);
-void index_warn(struct recording_index *index, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Opens the playback's files and finds its segments. Close the playback even after a failure. */
+int index_build(struct playback *playback, const char *path, struct error *err);
+void index_warn(struct playback *playback, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

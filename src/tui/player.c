@@ -5,17 +5,12 @@
 
 #include "stalltop/base/clock.h"
 
-static const struct snapshot *read_sample(const struct player *player, size_t index)
-{
-	return playback_read(player->playback, index, player->state->query.view == VIEW_THREADS);
-}
-
 static void replay_history(struct player *player, size_t index, uint64_t wall_time_ns)
 {
 	view_state_forget(player->state);
 	for (size_t i = analysis_warm_up_start(player->playback, index, wall_time_ns); i < index;
 	     i++) {
-		const struct snapshot *snapshot = read_sample(player, i);
+		const struct snapshot *snapshot = playback_snapshot(player->playback, i);
 
 		if (snapshot)
 			view_state_show(player->state, snapshot);
@@ -38,7 +33,7 @@ bool player_go(struct player *player, size_t index)
 	const struct snapshot *snapshot = NULL;
 
 	/* Going back from 0 wraps around, which ends the search too. */
-	while (index < player->count && !(snapshot = read_sample(player, index)))
+	while (index < player->count && !(snapshot = playback_snapshot(player->playback, index)))
 		index = backwards ? index - 1 : index + 1;
 	if (!snapshot)
 		return false;
@@ -56,12 +51,11 @@ void player_init(struct player *player, const struct tui_options *options, struc
 	*player = (struct player){
 		.playback = options->playback,
 		.state = state,
-		.count = playback_count(options->playback),
+		.count = options->playback->count,
 		.position = options->first_sample,
 		.speed = 1,
 	};
-	player->segments = playback_segments(options->playback, &player->segment_count);
-	player->peaks = peaks_find(player->segments, player->segment_count);
+	player->peaks = peaks_find(player->playback->segments, player->playback->segment_count);
 	if (!player_go(player, player->position) && player->position > 0)
 		player_go(player, player->position - 1);
 }

@@ -21,8 +21,6 @@ struct player {
 	struct playback *playback; /* NULL unless this is a replay. */
 	struct view_state *state;
 	size_t count, position; /* In samples. */
-	const struct segment *segments;
-	size_t segment_count;
 	struct peaks peaks;
 
 	bool playing;

@@ -30,7 +30,7 @@ static void draw_status(struct ui *ui, struct painter painter)
 				      player->playing ? "playing" : "paused", player->speed);
 	const struct title_field fields[] = {
 		{ " REPLAY ", ROLE_TAB, 5, 0 },
-		{ playback_machine(player->playback)->hostname, ROLE_STRONG, 1, HOST_MAX_WIDTH },
+		{ player->playback->header.machine.hostname, ROLE_STRONG, 1, HOST_MAX_WIDTH },
 		{ time, ROLE_STRONG, 4, 0 },
 		{ place, ROLE_TEXT, 3, 0 },
 		{ state, player->playing ? ROLE_GOOD : ROLE_NOTE, 2, 0 },
@@ -44,11 +44,11 @@ static void measure_cells(const struct player *player, struct value *heights, si
 {
 	for (size_t cell = 0; cell < cells; cell++)
 		heights[cell] = value_absent(QUALITY_PENDING);
-	for (size_t i = 0; i < player->segment_count; i++) {
-		const struct segment *segment = &player->segments[i];
+	for (size_t i = 0; i < player->playback->segment_count; i++) {
+		const struct segment *segment = &player->playback->segments[i];
 		const struct value stalled = segment->worst_stalled_cpus;
 		const size_t first = rescale(segment->first, player->count, cells);
-		const size_t end = i + 1 < player->segment_count
+		const size_t end = i + 1 < player->playback->segment_count
 					   ? rescale(segment[1].first, player->count, cells)
 					   : cells;
 
@@ -96,14 +96,14 @@ static struct time_period period_of(const struct player *player)
 {
 	const struct table *table = player->state->table;
 
-	return playback_period(player->playback,
-			       table ? table->snapshot->wall_time_ns : player->segments[0].from_ns);
+	return playback_period(player->playback, table ? table->snapshot->wall_time_ns
+						       : player->playback->segments[0].from_ns);
 }
 
 static void draw_ends(struct ui *ui, struct painter *painter)
 {
-	const struct segment *first = ui->player.segments;
-	const struct segment *last = first + ui->player.segment_count - 1;
+	const struct segment *first = ui->player.playback->segments;
+	const struct segment *last = first + ui->player.playback->segment_count - 1;
 	const struct time_period period = period_of(&ui->player);
 	const enum time_form form =
 		period.to_ns >= period.from_ns + DAY_NS ? TIME_OF_YEAR : TIME_OF_DAY;

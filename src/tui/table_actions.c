@@ -6,7 +6,6 @@
 #include "panes.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/collect/collect.h"
-#include "stalltop/view/filter_parse.h"
 
 /* Selects the first row that contains the search text, from `start` on and wrapping around. */
 static void find_from(struct ui *ui, int start, int step)

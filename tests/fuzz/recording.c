@@ -86,7 +86,7 @@ static void require_round_trip(const struct snapshot *snapshot, const struct met
 
 static struct query choose_query(const struct playback *playback, size_t choice)
 {
-	const struct recording_scope *scope = playback_scope(playback);
+	const struct recording_scope *scope = &playback->header.scope;
 	struct query query;
 
 	query_init(&query, builtin_catalog());
@@ -102,9 +102,9 @@ static void replay(struct playback *playback, const struct metrics *metrics, siz
 {
 	const struct query query = choose_query(playback, choice);
 	struct analysis *analysis = analysis_new(metrics);
-	const size_t count = playback_count(playback);
-	size_t segment_count;
-	const struct segment *segments = playback_segments(playback, &segment_count);
+	const size_t count = playback->count;
+	const size_t segment_count = playback->segment_count;
+	const struct segment *segments = playback->segments;
 
 	query_apply(&query, analysis);
 	analysis_keep_trends(analysis);
@@ -136,7 +136,7 @@ void fuzz_recording(struct input input)
 	struct error err;
 	struct playback *playback = playback_open(file.path, &err);
 	struct metrics *metrics =
-		playback ? metrics_new(builtin_catalog(), playback_machine(playback), &err) : NULL;
+		playback ? metrics_new(builtin_catalog(), &playback->header.machine, &err) : NULL;
 
 	if (metrics)
 		replay(playback, metrics, input.size);

@@ -20,26 +20,39 @@ struct segment {
 	bool warned; /* Damage in it has been reported. */
 };
 
-struct playback;
+struct recording_header {
+	struct machine machine;
+	struct recording_scope scope;
+};
+
+/* Callers may read the first members, but never change them. */
+struct playback {
+	struct recording_header header; /* Its scope is the narrowest that covers every run. */
+	size_t count;			/* Of snapshots. */
+	struct segment *segments;
+	size_t segment_count;
+
+	/* The rest is private to record/. */
+	int fd;
+	/* Lines that have no summary are compressed again into this file in memory, so that every
+	 * segment is a small frame that can be decoded alone. */
+	int reframed_fd;
+	bool is_cut;				    /* The file has data after its last summary. */
+	uint64_t tail_offset, reframed_tail_offset; /* Where that data starts in the two files. */
+	const struct metrics *metrics;
+	struct decoded_segment *cache;
+	size_t newest; /* The slot of the cache that was used last. */
+	const char **warnings;
+	size_t warning_count, warnings_given;
+	struct arena arena;
+};
 
 /* `path` is "-" for standard input. Returns NULL if the file is not a recording that this
  * version can read, or has no snapshot. */
 struct playback *playback_open(const char *path, struct error *err);
 void playback_close(struct playback *playback); /* Accepts NULL. */
 
-const struct machine *playback_machine(const struct playback *playback);
-
-/* Returns the narrowest scope that covers every run in the file. */
-const struct recording_scope *playback_scope(const struct playback *playback);
-size_t playback_count(const struct playback *playback);
-const struct segment *playback_segments(const struct playback *playback, size_t *count);
-
-/* zstd cannot read past an unfinished frame. So before a recorder appends to a truncated file, it
- * copies the file to `fd` with that frame closed. The copy returns 0 or -errno. */
-bool playback_is_cut(const struct playback *playback);
-int playback_copy_closed(const struct playback *playback, int fd);
-
-/* Sets the metrics that recorded events are mapped to, which must be those of playback_machine()
+/* Sets the metrics that recorded events are mapped to, which must be for the header's machine
  * and must outlive the playback. Call it once, before playback_find() or playback_snapshot(). */
 void playback_bind(struct playback *playback, const struct metrics *metrics);
 
@@ -53,7 +66,6 @@ size_t playback_find(struct playback *playback, uint64_t wall_time_ns);
 /* Returns a snapshot for the caller to release, or NULL if it is damaged. Reading in order is
  * fastest. */
 const struct snapshot *playback_snapshot(struct playback *playback, size_t index);
-#define playback_read(playback, index, threads) playback_snapshot(playback, index)
 
 /* Returns the next warning about the file that has not been returned yet, or NULL. */
 const char *playback_next_warning(struct playback *playback);

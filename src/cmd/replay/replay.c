@@ -67,8 +67,8 @@ static int check_view(struct table_session *session, struct error *err)
 static int find_first(struct replay *replay, struct error *err)
 {
 	struct playback *playback = replay->session.playback;
-	size_t count;
-	const struct segment *segments = playback_segments(playback, &count);
+	const struct segment *segments = playback->segments;
+	const size_t count = playback->segment_count;
 	const char *typed = replay->options->from + strspn(replay->options->from, " \t");
 	const struct time_period period = playback_period(
 		playback, typed[0] == '-' ? segments[count - 1].to_ns : segments[0].from_ns);
@@ -90,7 +90,7 @@ static void find_user(struct playback *playback, const struct table_options *opt
 	bool found = table_options_read_uid(options, &filter->uid);
 
 	filter->by_user = true;
-	for (size_t i = 0; !found && i < playback_count(playback); i++) {
+	for (size_t i = 0; !found && i < playback->count; i++) {
 		const struct snapshot *snapshot = playback_snapshot(playback, i);
 
 		found = snapshot && snapshot_find_user(snapshot, options->user, &filter->uid);
@@ -108,7 +108,7 @@ static int replay_open(struct replay *replay, struct error *err)
 	struct table_session *session = &replay->session;
 
 	if (!(session->playback = playback_open(session->call->inputs[0], err)) ||
-	    session_open(session, playback_machine(session->playback), err) < 0 ||
+	    session_open(session, &session->playback->header.machine, err) < 0 ||
 	    check_view(session, err) < 0)
 		return EXIT_FAILURE;
 	if (replay->options->from && find_first(replay, err) < 0) {
@@ -117,7 +117,7 @@ static int replay_open(struct replay *replay, struct error *err)
 	}
 	if (replay->options->table.user)
 		find_user(session->playback, &replay->options->table, &session->query.filter);
-	fit_query(&session->query, playback_scope(session->playback));
+	fit_query(&session->query, &session->playback->header.scope);
 	query_apply(&session->query, session->analysis);
 	return EXIT_SUCCESS;
 }
@@ -126,7 +126,7 @@ static int replay_open(struct replay *replay, struct error *err)
 static int print_tables(struct replay *replay, int signals, struct error *err)
 {
 	struct table_session *session = &replay->session;
-	const size_t count = playback_count(session->playback);
+	const size_t count = session->playback->count;
 	const unsigned long limit = replay->options->table.refreshes;
 	unsigned long printed = 0;
 	int ending = 0;

@@ -132,12 +132,12 @@ PROPERTY(a_replay_prints_what_the_live_table_did_and_finds_each_time, SEEDS)
 	unlink(PATH);
 	assert_non_null(playback);
 
-	struct metrics *metrics = metrics_new(fixture.catalog, playback_machine(playback), &err);
+	struct metrics *metrics = metrics_new(fixture.catalog, &playback->header.machine, &err);
 	struct analysis *analysis = analysis_new(metrics);
 
 	query_apply(&fixture.query, analysis);
 	playback_bind(playback, metrics);
-	assert_int_equal(playback_count(playback), SAMPLES);
+	assert_int_equal(playback->count, SAMPLES);
 	for (size_t i = 0; i < SAMPLES; i++) {
 		const struct snapshot *snapshot = playback_snapshot(playback, i);
 

@@ -103,12 +103,12 @@ static struct outcome replay(void)
 	if (!playback)
 		return (struct outcome){ .warned = true };
 
-	struct metrics *metrics = metrics_new(fixture.catalog, playback_machine(playback), &err);
+	struct metrics *metrics = metrics_new(fixture.catalog, &playback->header.machine, &err);
 	struct analysis *analysis = analysis_new(metrics);
 
 	query_apply(&fixture.query, analysis);
 	playback_bind(playback, metrics);
-	for (size_t i = 0; i < playback_count(playback); i++) {
+	for (size_t i = 0; i < playback->count; i++) {
 		const struct snapshot *snapshot = playback_snapshot(playback, i);
 
 		if (!snapshot)
@@ -144,12 +144,10 @@ TEST(a_time_and_the_worst_stall_lead_to_their_samples)
 {
 	struct error err;
 	struct playback *playback = playback_open(PATH, &err);
-	size_t count;
-	const struct segment *segments = playback_segments(playback, &count);
 
 	playback_bind(playback, fixture.metrics);
-	assert_int_equal(count, 3);
-	assert_int_equal(segments[WORST / PER_FRAME].worst, WORST);
+	assert_int_equal(playback->segment_count, 3);
+	assert_int_equal(playback->segments[WORST / PER_FRAME].worst, WORST);
 	for (size_t i = 0; i < SAMPLES; i++)
 		assert_int_equal(playback_find(playback, START + i * STEP - 1), i);
 	assert_int_equal(playback_find(playback, UINT64_MAX), SAMPLES - 1);

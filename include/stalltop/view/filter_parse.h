@@ -1,2 +1,0 @@
-/* Include view/query.h instead. */
-#include "stalltop/view/query.h"
