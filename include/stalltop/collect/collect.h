@@ -23,7 +23,6 @@ struct source *collect_open(const struct collect_options *options, const struct 
 
 /* Looks up the process of each ID in the filter. It reads /proc, so it does not suit a replay. */
 void collect_resolve_filter(struct task_filter *filter);
-#define task_filter_find_processes collect_resolve_filter
 
 /* Loads the BPF program and unloads it again. Returns 0, or fills `err` with the reason why not. */
 int collect_try_bpf(struct error *err);
