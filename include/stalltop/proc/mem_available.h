@@ -1,2 +1,0 @@
-/* The declarations are in system.h. */
-#include "stalltop/proc/system.h"
