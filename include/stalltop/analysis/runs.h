@@ -1,2 +1,0 @@
-/* Include analysis/frame.h instead. */
-#include "stalltop/analysis/frame.h"
