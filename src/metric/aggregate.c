@@ -152,8 +152,8 @@ void aggregate_add_process(struct aggregate *aggregate, const struct task_sample
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
 		const struct value value = gone ? value_measured(0) : process->figures[figure];
 
-		/* A process that cannot have the figure, such as a kernel thread, is not missing
-		 * from the sum, so it has no weight. */
+		/* A process that cannot have the figure is not missing from the sum, so it has no
+		 * weight. A kernel thread has no line for swap in /proc, for example. */
 		if (figure_info(figure)->over_rows == OVER_ROWS_PROCESS)
 			sum_add(&aggregate->figures[figure], value,
 				value.quality != QUALITY_UNSUPPORTED);

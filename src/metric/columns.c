@@ -173,8 +173,8 @@ static int override_column(struct catalog *catalog, const struct ini_section *se
 }
 
 /* Users' files may say `field = resident_bytes`. That is a figure, so it becomes a formula. */
-static const struct ini_section *translate_resident_field(struct arena *arena,
-							  const struct ini_section *section)
+static const struct ini_section *
+translate_resident_field(struct arena *arena, const struct ini_section *section, bool is_new)
 {
 	if (strcasecmp(ini_get(section, "field", ""), "resident_bytes") != 0 ||
 	    ini_find(section, "formula"))
@@ -187,7 +187,7 @@ static const struct ini_section *translate_resident_field(struct arena *arena,
 	for (const struct ini_entry *entry = section->entries; entry; entry = entry->next)
 		ini_add_entry(copy, arena, strcasecmp(entry->key, "field") ? entry->key : "formula",
 			      entry->value, entry->line);
-	if (!ini_find(copy, "format") && strcasecmp(section->name, "resident_bytes") != 0)
+	if (is_new && !ini_find(copy, "format"))
 		ini_add_entry(copy, arena, "format", "integer", section->line);
 	return copy;
 }
@@ -201,7 +201,7 @@ int catalog_define_column(struct catalog *catalog, const struct ini_section *sec
 
 	if (section_check(section, NULL, "", keys, err) < 0)
 		return err->code;
-	section = translate_resident_field(&catalog->arena, section);
+	section = translate_resident_field(&catalog->arena, section, old == NAME_NONE);
 	if (old != NAME_NONE)
 		return override_column(catalog, section, &catalog->columns[old], err);
 

@@ -90,6 +90,23 @@ void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_ki
 			   (struct symbol){ SYMBOL_TOTAL, .index = NAME_NONE });
 }
 
+void catalog_hide_figure(struct catalog *catalog, const char *name)
+{
+	const struct name_list *list = &catalog->symbol_names;
+	const size_t figure = name_list_index(list, name);
+
+	if (!catalog->overlaid || figure == NAME_NONE ||
+	    catalog->symbols[figure].kind != SYMBOL_FIGURE)
+		return;
+
+	const char *total = arena_printf(&catalog->arena, FORMULA_TOTAL_NAME, name);
+
+	/* Formulas that are compiled already refer to the figure by its index. */
+	for (size_t i = 0; i < list->count; i++)
+		if (strcasecmp(list->names[i], name) == 0 || strcasecmp(list->names[i], total) == 0)
+			list->names[i] = "";
+}
+
 static int read_reference(const struct ini_section *section, const char *key,
 			  const struct name_list *list, size_t *index, struct error *err)
 {
@@ -117,6 +134,7 @@ static int define_quantity(struct catalog *catalog, const struct ini_section *se
 	struct quantity quantity = { .whole = NAME_NONE, .user_event = NAME_NONE };
 	const size_t index = catalog->quantity_names.count;
 
+	catalog_hide_figure(catalog, section->name);
 	if (section_check(section, &catalog->symbol_names, "set", "part_of", err) < 0 ||
 	    read_reference(section, "set", &catalog->set_names, &quantity.set, err) < 0 ||
 	    read_reference(section, "part_of", &catalog->quantity_names, &quantity.whole, err) < 0)
@@ -139,6 +157,7 @@ static int define_term(struct catalog *catalog, const struct ini_section *sectio
 	struct symbol term = { SYMBOL_TERM, .section = section,
 			       .users_formula = catalog->overlaid };
 
+	catalog_hide_figure(catalog, section->name);
 	if (section_check(section, overrides ? NULL : &catalog->symbol_names, "formula", "reason",
 			  err) < 0 ||
 	    catalog_read_formula(catalog, section, "formula", &term.formula, err) < 0)

@@ -156,6 +156,9 @@ int catalog_define_events(struct catalog *catalog, const struct ini_section *sec
 
 size_t catalog_add_symbol(struct catalog *catalog, const char *name, struct symbol symbol);
 
+/* Lets a user's definition take a figure's name, so that a new figure breaks no user's file. */
+void catalog_hide_figure(struct catalog *catalog, const char *name);
+
 /* Adds the symbols `name` and "total(name)". */
 void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_kind kind,
 		       size_t index);

@@ -11,7 +11,8 @@
 #define USER_MAX_BYTES 256
 #define TASK_MAX_READINGS 16384
 
-/* Format 1 has this one figure among the task's own keys, and not among its figures. */
+/* Format 1 has this one figure among the task's own keys. Only the reason for its absence is
+ * among the figures. */
 #define RESIDENT_KEY "resident_bytes"
 
 /* The positions in the array that holds a reading. */
@@ -88,7 +89,7 @@ static void figures_encode(struct json_object *json, const struct value *figures
 	struct json_object *object = json_object_new_object();
 
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-		if (figure != FIGURE_RESIDENT_BYTES)
+		if (figure != FIGURE_RESIDENT_BYTES || !value_known(figures[figure]))
 			member_put_value(object, figure_info(figure)->name, figures[figure]);
 	json_object_object_add(json, "figures", object);
 }
@@ -274,7 +275,8 @@ static bool task_decode(struct json_object *json, const struct mapped_plan *mapp
 		return false;
 	if (!task->user)
 		task->user = "?";
-	if (!task->summed && !task->unselected)
+	if (!task->summed && !task->unselected &&
+	    task->figures[FIGURE_RESIDENT_BYTES].quality == QUALITY_UNSUPPORTED)
 		task->figures[FIGURE_RESIDENT_BYTES] = value_measured((double)resident_bytes);
 
 	struct reading *readings = count ? arena_alloc(arena, count * sizeof(*readings)) : NULL;

@@ -1,6 +1,7 @@
 """Files that release 0.1.0 wrote still open whole, and give what that release printed for them."""
 import configparser
 import json
+import re
 import tarfile
 
 import pytest
@@ -80,3 +81,19 @@ def test_its_themes_load_as_a_users_own(screen, own_files, theme):
     terminal = screen("replay", "--theme", "own", RELEASE / "hardware.st",
                       env={"XDG_CONFIG_HOME": own_files})
     assert "warning" not in terminal.wait_for("membound")
+
+
+@pytest.mark.parametrize("text, shown", [
+    ("[term resident_bytes]\nformula = 7\n[column x]\nformula = resident_bytes", "7"),
+    ("[term cgroup_memory_bytes]\nformula = 7\n[column x]\nformula = cgroup_memory_bytes",
+     "7"),
+    ("[events]\nresident_bytes = page-faults\n[column x]\nformula = resident_bytes", "-"),
+    ("[column x]\nfield = resident_bytes", r"\d{6,}"),
+    ("[column x]\nfield = resident_bytes\nformat = bytes\n"
+     "[column x]\nfield = resident_bytes\nwidth = 9", r"[\d.]+[KM]"),
+])
+def test_names_that_became_figures_keep_their_meaning(stalltop, tmp_path, text, shown):
+    (tmp_path / "config.ini").write_text(text)
+    printed = run(stalltop, "replay", "-b", "-n", 1, "--top", 1, "--config",
+                  tmp_path / "config.ini", "--columns", "x,resident_bytes", "processes.st")
+    assert re.search(rf"^ *{shown} +[\d.]+[KM]$", printed, re.MULTILINE), printed

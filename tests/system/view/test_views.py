@@ -102,6 +102,12 @@ def test_a_cgroup_v1_has_its_memory_quota_and_throttling_live_and_in_replay(
     screen("replay", "--view", "cgroups", recording, size=(120, 24)).wait_for(titles)
 
 
+def test_a_note_on_a_quota_is_identified_by_its_program(stalltop, machine, limited_v1):
+    recording = machine.new_path("recording")
+    stalltop.output("record", "-n", 2, "-d", 1, "--cgroup", limited_v1, recording)
+    assert '"cpu_quota:held"' in machine.output(["zstdcat", recording])
+
+
 def test_a_cgroup_can_be_named_as_people_type_it(stalltop, workloads, cgroups):
     inside = workloads.burn("inside")
     path = cgroups.put(inside, "a/b")

@@ -147,7 +147,7 @@ TEST(a_mistake_has_its_file_line_and_cause)
 		  "c:2: to use 'page-faults' in a formula, give it a name in [events]" },
 		{ "[column a]\nformula = cycels-faults",
 		  "c:2: unknown name 'cycels'; did you mean 'cycles'?" },
-		{ "[events]\nfaults = cs", "c:2: the name 'faults' is taken" },
+		{ "[events]\nipc = cs", "c:2: the name 'ipc' is taken" },
 		{ "[events]\na-b = cs", "c:2: this event needs a name of letters" },
 		{ "[events]\na = cpu/event=zz/", "c:2: event must be a number" },
 		{ "[events]\na = cpu/event=1", "c:2: expected PMU/TERMS/" },
