@@ -31,7 +31,7 @@ struct collector *collector_new(const struct collect_options *options, const str
 		(struct refresh){ &collector->table, demand, .spec = &collector->placement.spec };
 	system_watch_init(&collector->system);
 	collector->gauges.workers = workers_new();
-	lookups_init(&collector->lookups);
+	collector->lookups = (struct lookups){ workers_new(), workers_new(), NULL };
 	profiling_init(&collector->profiling, options);
 	collector->table = (struct process_table){ .scanner = scanner_new(err),
 						   .launched = options->launched };

@@ -141,15 +141,18 @@ static void read_cgroup_baseline(struct gauges *gauges, const struct refresh *re
 	end_interval(gauges);
 }
 
-/* The root of cgroup v2 has no memory.current, nor has a cgroup without the controller. */
-static struct value memory_of(struct gauges *gauges, const char *path)
+static void read_cgroup(struct gauges *gauges, struct cgroup_sample *cgroup, uint64_t now_ns)
 {
-	const struct cgroup_directory directory =
-		cgroup_directory_at(&gauges->mounts, path, "memory");
-	const long long bytes = directory.path ? cgroup_read_memory_bytes(&directory) : -ENOENT;
+	const struct cgroup_directory memory =
+		cgroup_directory_at(&gauges->mounts, cgroup->path, "memory");
+	/* The root of cgroup v2 has no memory.current, nor has a cgroup without the controller. */
+	const long long bytes = memory.path ? cgroup_read_memory_bytes(&memory) : -ENOENT;
 
-	free(directory.path);
-	return bytes >= 0 ? value_measured((double)bytes) : unreadable(bytes);
+	free(memory.path);
+	cgroup->figures[FIGURE_CGROUP_MEMORY_BYTES] =
+		bytes >= 0 ? value_measured((double)bytes) : unreadable(bytes);
+	set_quota(gauges, cgroup_directory_at(&gauges->mounts, cgroup->path, "cpu"), now_ns,
+		  cgroup->figures);
 }
 
 /* Adds the cgroups of the selected tasks and their ancestors, each once and in order. */
@@ -174,22 +177,6 @@ static void list_cgroups(struct snapshot *snapshot, const struct task_filter *fi
 		free(paths[i]);
 	}
 	free(paths);
-}
-
-static void add_cgroups(struct gauges *gauges, const struct refresh *refresh)
-{
-	struct snapshot *snapshot = refresh->snapshot;
-
-	if (refresh->demand->cgroup_samples)
-		list_cgroups(snapshot, &refresh->demand->filter);
-	for (size_t i = 0; i < snapshot->cgroup_count; i++) {
-		struct cgroup_sample *cgroup = &snapshot->cgroup_samples[i];
-
-		set_quota(gauges, cgroup_directory_at(&gauges->mounts, cgroup->path, "cpu"),
-			  refresh->now_ns, cgroup->figures);
-		cgroup->figures[FIGURE_CGROUP_MEMORY_BYTES] = memory_of(gauges, cgroup->path);
-	}
-	end_interval(gauges);
 }
 
 /* Watches `thread`, or the whole process if that is NULL, if its peak can be shown. */
@@ -375,7 +362,12 @@ void gauges_add(struct gauges *gauges, const struct refresh *refresh)
 			huge_page_share(process_table_find(refresh->table, task->id.pid), now_ns);
 	}
 	free(with_huge_pages);
-	add_cgroups(gauges, refresh);
+
+	if (demand->cgroup_samples)
+		list_cgroups(snapshot, &demand->filter);
+	for (size_t i = 0; i < snapshot->cgroup_count; i++)
+		read_cgroup(gauges, &snapshot->cgroup_samples[i], now_ns);
+	end_interval(gauges);
 	note_throttling(snapshot);
 }
 

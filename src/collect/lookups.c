@@ -141,11 +141,6 @@ static void user_free(void *node)
 	free(user);
 }
 
-void lookups_init(struct lookups *lookups)
-{
-	*lookups = (struct lookups){ workers_new(), workers_new(), NULL };
-}
-
 void lookups_free(struct lookups *lookups)
 {
 	tdestroy(lookups->users, user_free);

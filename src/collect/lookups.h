@@ -22,12 +22,12 @@ void lookup_begin(struct lookup *lookup, struct workers *workers, void *(*find)(
 /* Returns the job's result, which the caller frees, or NULL if no job has finished. */
 void *lookup_finish(struct lookup *lookup);
 
+/* Starts zeroed, apart from the workers, which it owns. */
 struct lookups {
 	struct workers *command_workers, *user_workers;
 	void *users; /* The cache of user names, as a tree for tsearch(). */
 };
 
-void lookups_init(struct lookups *lookups);
 void lookups_free(struct lookups *lookups);
 
 /* Sets each task's user, which is a number until the name has arrived. If command lines are

@@ -103,7 +103,7 @@ static void probe(const struct pid_scan *scan, pid_t pid, struct pid_scan *found
 	*ARRAY_PUSH(found->entries, found->count) = entry;
 }
 
-/* Merges from the back, which works in place and is quick when the newcomers come last. */
+/* Moves `found` into the scan. Merging from the back works in place, and is quick at the end. */
 static void merge(struct pid_scan *scan, const struct pid_scan *found)
 {
 	size_t old = scan->count, new = found->count;
@@ -118,6 +118,7 @@ static void merge(struct pid_scan *scan, const struct pid_scan *found)
 		else
 			scan->entries[--out] = found->entries[--new];
 	}
+	free(found->entries);
 }
 
 static bool listing_is_due(const struct pid_scan *scan, uint64_t now_ns)
@@ -150,7 +151,6 @@ static void find_newcomers(struct pid_scan *scan, uint64_t now_ns)
 			probe(scan, pid, &found);
 	}
 	merge(scan, &found);
-	free(found.entries);
 
 	scan->probed_up_to = last_pid > PROBE_OVERLAP ? last_pid - PROBE_OVERLAP : 0;
 	if (!wrapped && scan->probed_up_to < scan->last_pid)
@@ -177,7 +177,6 @@ void pid_scan_update_only(struct pid_scan *scan, uint64_t now_ns, const pid_t *p
 	for (size_t i = 0; i < count; i++)
 		probe(scan, pids[i], &found);
 	merge(scan, &found);
-	free(found.entries);
 	scan->updated_ns = now_ns;
 }
 

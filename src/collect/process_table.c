@@ -81,25 +81,19 @@ static struct process *process_new(struct process_table *table, const struct pid
 	return process;
 }
 
-/* Returns whether the name changed. */
-static bool update_name(struct task_sample *identity, const char *raw)
-{
-	if (identity->name && strcmp(identity->name, raw) == 0)
-		return false;
-
-	char *clean = text_clean(raw, NAME_MAX_BYTES);
-	const bool changed = !identity->name || strcmp(identity->name, clean) != 0;
-
-	free((char *)identity->name);
-	identity->name = clean;
-	return changed;
-}
-
 static void update_identity(struct process *process, const struct description *description)
 {
 	struct task_sample *identity = &process->identity;
-	const bool renamed = update_name(identity, description->name);
+	bool renamed = false;
 
+	/* Most names need no cleaning and do not change, so the raw one is compared first. */
+	if (!identity->name || strcmp(identity->name, description->name) != 0) {
+		char *name = text_clean(description->name, NAME_MAX_BYTES);
+
+		renamed = !identity->name || strcmp(identity->name, name) != 0;
+		free((char *)identity->name);
+		identity->name = name;
+	}
 	/* After an exec or a change of user, counters that were denied may be allowed. */
 	if (renamed || identity->uid != description->uid)
 		process->attachment.retry_ns = 0;

@@ -266,7 +266,7 @@ static uint64_t resource_mem_available(int resource, const char *key)
 	return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
 }
 
-static struct mem_available least_mem_available(bool evicting)
+struct mem_available mem_available_find(bool evicting)
 {
 	const struct mem_available all[] = {
 		{ machine_mem_available(), "free memory" },
@@ -280,14 +280,4 @@ static struct mem_available least_mem_available(bool evicting)
 		if (all[i].bytes < least.bytes)
 			least = all[i];
 	return least;
-}
-
-struct mem_available mem_available_find(void)
-{
-	return least_mem_available(false);
-}
-
-struct mem_available mem_available_find_evicting(void)
-{
-	return least_mem_available(true);
 }

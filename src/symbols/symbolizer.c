@@ -141,7 +141,7 @@ static void store_answer(struct code_symbol *symbol, enum symbol_part part, cons
 
 static struct mem_available memory_limit(void)
 {
-	const struct mem_available left = mem_available_find_evicting();
+	const struct mem_available left = mem_available_find(true);
 	const uint64_t half = left.bytes / 2;
 
 	if (half >= MAX_MEMORY_BYTES)

@@ -82,10 +82,8 @@ struct mem_available {
 	const char *limit; /* What sets it, for use in a sentence: "free memory". Static. */
 };
 
-/* Returns the least that the machine, the process's cgroups and its resource limits have left. */
-struct mem_available mem_available_find(void);
-
-/* Does the same, but also counts active page cache as available, since it can fill a cgroup. */
-struct mem_available mem_available_find_evicting(void);
+/* Returns the least that the machine, the process's cgroups and its resource limits have left.
+ * With `evicting`, active page cache counts as available too, since it can fill a cgroup. */
+struct mem_available mem_available_find(bool evicting);
 
 #endif

@@ -281,7 +281,7 @@ static int measure(struct probe *probe, double seconds, struct error *err)
 		.has_bar = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
 	};
 
-	*probe = (struct probe){ .available = mem_available_find(),
+	*probe = (struct probe){ .available = mem_available_find(false),
 				 .small_pages_ns = value_absent(QUALITY_UNSUPPORTED) };
 	if (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) == 0)
 		return error_set(err, -ENOTSUP, "the CPU time of a thread cannot be read here");

@@ -102,7 +102,7 @@ static int measure_workload(struct verification *verification, enum workload wor
 	struct workspace workspace;
 	/* Half of the available memory is left for whatever else runs here. */
 	const char *skipped_for =
-		workspace_open(&workspace, workload, machine, mem_available_find().bytes / 2);
+		workspace_open(&workspace, workload, machine, mem_available_find(false).bytes / 2);
 	int result = 0;
 
 	for (unsigned core = 0; core < machine->core_type_count && result == 0; core++) {
