@@ -5,7 +5,7 @@
 #include "stalltop/base/clock.h"
 
 /* The number of busiest rows that get a drill-down, whatever their IPC. */
-#define FOCUS_BUSIEST 16
+#define DRILLDOWN_REQUEST_BUSIEST 16
 
 struct analysis {
 	const struct metrics *metrics;
@@ -16,8 +16,8 @@ struct analysis {
 };
 
 /* The rows to drill into, most important first. */
-struct focus_list {
-	const struct frame_row *rows[FOCUS_BUSIEST + 2];
+struct drilldown_request_list {
+	const struct frame_row *rows[DRILLDOWN_REQUEST_BUSIEST + 2];
 	size_t count;
 };
 
@@ -64,9 +64,10 @@ static double cpu_seconds_of(const struct frame_row *row)
 }
 
 /* Keeps the rows from `first` on in order, and drops the least busy one if they do not fit. */
-static void insert_by_cpu(struct focus_list *list, size_t first, const struct frame_row *row)
+static void insert_by_cpu(struct drilldown_request_list *list, size_t first,
+			  const struct frame_row *row)
 {
-	const size_t end = first + FOCUS_BUSIEST;
+	const size_t end = first + DRILLDOWN_REQUEST_BUSIEST;
 	size_t at = list->count;
 
 	list->count += list->count < end;
@@ -78,12 +79,13 @@ static void insert_by_cpu(struct focus_list *list, size_t first, const struct fr
 }
 
 /* A cgroup has no counters of its own, so its view drills into the busiest tasks. */
-static struct focus_list choose_focus(const struct frame *frame, const struct analysis_scope *scope)
+static struct drilldown_request_list choose_drilldown_request(const struct frame *frame,
+							      const struct analysis_scope *scope)
 {
 	const struct frame_row *inspected = frame_find(frame, &scope->inspected);
 	const struct frame_row *selected = frame_find(frame, &scope->selected);
 	const struct frame_rows *rows = frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks;
-	struct focus_list list = { 0 };
+	struct drilldown_request_list list = { 0 };
 
 	if (inspected && inspected->id.kind != ROW_CGROUP)
 		list.rows[list.count++] = inspected;
@@ -180,16 +182,18 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 		if (scope->keeps_exited && row->exited &&
 		    task_filter_matches(&scope->filter, row->task)) {
 			history_keep_exited(history, frame, row, previous);
-			row->copied = true;
+			row->kept_as_sticky = true;
 		}
 	}
 	history_list_exited(history, &frame->exited);
 	add_groups(analysis);
 	frame_summarize(frame, &scope->filter);
 	if (analysis->keeps_trends) {
-		const struct focus_list focus = choose_focus(frame, scope);
+		const struct drilldown_request_list drilldown_requests =
+			choose_drilldown_request(frame, scope);
 
-		history_add_points(history, frame, focus.rows, focus.count);
+		history_add_points(history, frame, drilldown_requests.rows,
+				   drilldown_requests.count);
 	}
 	frame_free(previous);
 	return frame;
@@ -241,17 +245,19 @@ void analysis_demand_column(const struct analysis *analysis, const struct column
 static void demand_drilldown(const struct frame *frame, const struct analysis_scope *scope,
 			     struct demand *demand)
 {
-	const struct focus_list list = choose_focus(frame, scope);
+	const struct drilldown_request_list list = choose_drilldown_request(frame, scope);
 
 	for (size_t i = 0; i < list.count; i++) {
 		const struct frame_row *row = list.rows[i];
 		const bool inspected = row_id_compare(&row->id, &scope->inspected) == 0;
 
 		evaluator_select(frame->evaluator, &row->counts);
-		demand->focus[demand->focus_count++] = (struct focus){
-			row->id.task,
-			inspected ? ~(set_mask)0 : evaluator_drilldown_rules(frame->evaluator),
-		};
+		demand->drilldown_requests[demand->drilldown_request_count++] =
+			(struct drilldown_request){
+				row->id.task,
+				inspected ? ~(set_mask)0
+					  : evaluator_drilldown_rules(frame->evaluator),
+			};
 	}
 }
 

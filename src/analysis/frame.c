@@ -102,14 +102,14 @@ struct value frame_value(const struct frame *frame, const struct frame_row *row,
 void frame_judge(const struct frame *frame, struct frame_row *row)
 {
 	row->low_ipc = formula_holds(frame_value(frame, row, frame->keys->low_ipc));
-	row->judgement = evaluator_judge(frame->evaluator);
+	row->verdict_result = evaluator_judge(frame->evaluator);
 }
 
 void frame_diagnose(const struct frame *frame, const struct frame_row *row,
 		    struct diagnosis *diagnosis)
 {
 	evaluator_select(frame->evaluator, &row->counts);
-	diagnosis_make(diagnosis, frame->evaluator, row->judgement);
+	diagnosis_make(diagnosis, frame->evaluator, row->verdict_result);
 }
 
 struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes)
@@ -217,16 +217,16 @@ static const char *state_text(char state)
 	return "?";
 }
 
-static struct cell verdict_cell(const struct judgement *judgement)
+static struct cell verdict_cell(const struct verdict_result *verdict_result)
 {
-	if (!judgement->verdict)
-		return (struct cell){ .value = value_absent(judgement->quality),
-				      .undecided = judgement->undecided };
+	if (!verdict_result->verdict)
+		return (struct cell){ .value = value_absent(verdict_result->quality),
+				      .undecided = verdict_result->undecided };
 	return (struct cell){
-		.value = { judgement->verdict->strength, judgement->quality },
-		.text = judgement->verdict->id,
-		.verdict = judgement->verdict,
-		.warn = judgement->verdict->flagged,
+		.value = { verdict_result->verdict->strength, verdict_result->quality },
+		.text = verdict_result->verdict->id,
+		.verdict = verdict_result->verdict,
+		.warn = verdict_result->verdict->flagged,
 	};
 }
 
@@ -273,7 +273,7 @@ static struct cell make_cell(const struct frame *frame, const struct frame_row *
 	if (field == FIELD_NAME)
 		return text_cell(row->name);
 	if (field == FIELD_VERDICT)
-		return verdict_cell(&row->judgement);
+		return verdict_cell(&row->verdict_result);
 	if (row->task)
 		return task_cell(frame, row, field);
 	if (kind == ROW_CGROUP && field == FIELD_CGROUP)

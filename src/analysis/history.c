@@ -42,8 +42,9 @@ struct row_history {
 	unsigned long seen; /* The last refresh whose frame had the row. */
 	unsigned long used; /* The value of the history's `uses` when it was last used. */
 	bool exited;
-	struct judgement shown;
-	struct judgement pending; /* The last interval's verdict, if it was not the one shown. */
+	struct verdict_result shown;
+	struct verdict_result
+		pending; /* The last interval's verdict, if it was not the one shown. */
 	struct cumulative *totals;
 	struct trend_point **points; /* TREND_POINTS slots, oldest first, or NULL. */
 	size_t point_count;
@@ -110,7 +111,7 @@ static void expire(struct row_history *entry, unsigned long absences)
 	const bool ended = entry->exited || (entry->id.kind != ROW_TASK && absences > MAX_ABSENCES);
 
 	if (ended || absences > 0)
-		entry->shown = entry->pending = (struct judgement){ 0 };
+		entry->shown = entry->pending = (struct verdict_result){ 0 };
 	if (!ended)
 		return;
 	free(entry->totals);
@@ -195,10 +196,10 @@ static void make_room(struct history *history, bool for_trend)
 
 /* Applies hysteresis. A stronger verdict, or the lack of any, is shown at once. Any other is shown
  * only when two intervals in a row have disagreed with the present one. */
-static void advance_verdict(struct row_history *entry, struct judgement latest)
+static void advance_verdict(struct row_history *entry, struct verdict_result latest)
 {
 	const struct verdict *shown = entry->shown.verdict;
-	const struct judgement pending = entry->pending;
+	const struct verdict_result pending = entry->pending;
 	const bool at_once = !shown || !latest.verdict || latest.verdict == shown ||
 			     latest.verdict->strength > shown->strength;
 
@@ -210,7 +211,7 @@ static void advance_verdict(struct row_history *entry, struct judgement latest)
 		entry->pending = latest;
 	} else {
 		entry->shown = latest;
-		entry->pending = (struct judgement){ 0 };
+		entry->pending = (struct verdict_result){ 0 };
 	}
 }
 
@@ -227,14 +228,14 @@ void history_assess(struct history *history, struct frame *frame, struct frame_r
 	frame_judge(frame, row);
 
 	struct row_history *entry =
-		row->judgement.verdict ? find_or_add(history, row) : find(history, &row->id);
+		row->verdict_result.verdict ? find_or_add(history, row) : find(history, &row->id);
 
 	if (!entry)
 		return;
 	entry->seen = history->refresh;
 	entry->exited = row->exited;
-	advance_verdict(entry, row->judgement);
-	row->judgement = entry->shown;
+	advance_verdict(entry, row->verdict_result);
+	row->verdict_result = entry->shown;
 }
 
 static const char *copy_text(const char *text)
@@ -289,7 +290,7 @@ void history_keep_exited(struct history *history, const struct frame *frame,
 	const struct frame_row *earlier = previous ? frame_find(previous, &row->id) : NULL;
 	const bool use_earlier =
 		earlier && !earlier->exited &&
-		(!row->ran || (earlier->judgement.verdict && !row->judgement.verdict));
+		(!row->ran || (earlier->verdict_result.verdict && !row->verdict_result.verdict));
 
 	make_room(history, false);
 	entry->last = copy_exited(frame->metrics, use_earlier ? earlier : row, row);

@@ -54,7 +54,7 @@ static double waste_of(const struct headline *headline, const struct frame_row *
 
 static void consider(struct headline *headline, const struct frame_row *row)
 {
-	const struct verdict *verdict = row->judgement.verdict;
+	const struct verdict *verdict = row->verdict_result.verdict;
 	const double cpu_pct = cpu_pct_of(headline, row);
 
 	if (cpu_pct > headline->busiest_pct) {
@@ -91,7 +91,7 @@ static const char *in_cpus(struct arena *arena, struct value pct)
 /* Names the culprit, and adds up the busy rows that share its verdict. */
 static const char *blame(const struct headline *headline)
 {
-	const struct verdict *verdict = headline->culprit->judgement.verdict;
+	const struct verdict *verdict = headline->culprit->verdict_result.verdict;
 	struct value stalled = value_measured(0), used = value_measured(0);
 	struct arena *arena = headline->arena;
 	size_t count = 0;
@@ -99,7 +99,7 @@ static const char *blame(const struct headline *headline)
 	for (size_t i = 0; i < headline->rows->count; i++) {
 		const struct frame_row *row = &headline->rows->list[i];
 
-		if (row->judgement.verdict != verdict ||
+		if (row->verdict_result.verdict != verdict ||
 		    cpu_pct_of(headline, row) < headline->busy_pct)
 			continue;
 
@@ -160,7 +160,7 @@ static const char *sentence_of(const struct headline *headline)
 	if (headline->unjudged)
 		return arena_printf(arena, "%s is busy, but whether it stalls is unknown: %s.",
 				    name_of(arena, headline->unjudged),
-				    quality_label(headline->unjudged->judgement.quality));
+				    quality_label(headline->unjudged->verdict_result.quality));
 	if (headline->busiest && headline->busiest_pct >= headline->busy_pct)
 		return name_busiest(headline, "Nothing busy is stalled. ", "");
 	return arena_printf(arena, "No %s%s is busy enough for its stalls to matter.",
@@ -180,7 +180,7 @@ static void write_headline(struct frame *frame, const struct task_filter *filter
 	for (size_t i = 0; i < headline.rows->count; i++)
 		consider(&headline, &headline.rows->list[i]);
 	frame->summary.sentence = sentence_of(&headline);
-	frame->summary.alarming = headline.culprit != NULL;
+	frame->summary.has_culprit = headline.culprit != NULL;
 	if (headline.culprit)
 		frame->summary.culprit = headline.culprit->id;
 }
@@ -201,7 +201,7 @@ static void write_gaps(struct frame *frame, const struct task_filter *filter)
 	const struct value missing = summary->unattributed_cpu_pct;
 
 	if (frame->view == VIEW_CPUS && task_filter_is_set(filter))
-		summary->unheeded = "CPUs are counted whole, whatever the filter on tasks.";
+		summary->ignored_filter = "CPUs are counted whole, whatever the filter on tasks.";
 	if (frame->view == VIEW_CPUS || task_filter_is_set(filter) || !value_known(missing) ||
 	    missing.number < UNATTRIBUTED_MIN_PCT ||
 	    missing.number < UNATTRIBUTED_MIN_SHARE * summary->cpu_pct.number ||
@@ -240,7 +240,7 @@ void frame_summarize(struct frame *frame, const struct task_filter *filter)
 	const struct key_columns *keys = frame->keys;
 	const struct system_sample *system = &frame->snapshot->system;
 	const double seconds = frame->asleep.counts.seconds;
-	const struct cost *cost = &frame->snapshot->cost;
+	const struct self_overhead *cost = &frame->snapshot->cost;
 	struct frame_row sum = { .counts = frame_sum(frame, frame->tasks, false) };
 	const struct value attributed = frame_value(frame, &sum, keys->cpu_pct);
 	struct value cpu_pct = times(system->busy_seconds, 100 / seconds);

@@ -206,7 +206,7 @@ static int refuse_key(const struct invocation *call, const struct command *comma
 
 /* Adds one entry of [options NAME] to `list`, if NAME is the wanted command. */
 static int read_entry(struct invocation *call, const struct ini_section *section,
-		      const struct ini_entry *entry, const struct command *wanted, bool muted,
+		      const struct ini_entry *entry, const struct command *wanted, bool restricted,
 		      struct assignments *list, struct error *err)
 {
 	const struct command *command = find_command(call, section->name, err);
@@ -224,7 +224,7 @@ static int read_entry(struct invocation *call, const struct ini_section *section
 		return refuse_key(call, command, entry->key, err);
 	if (!option_is_configurable(option))
 		return error_set(err, -EINVAL, "--%s is only for the command line", option->name);
-	if (command != wanted || (muted && option->scope != OPTION_EVERY_COMMAND))
+	if (command != wanted || (restricted && option->scope != OPTION_EVERY_COMMAND))
 		return 0;
 	/* On the command line, the shell would have expanded the tilde. */
 	if (config_home() && option->completion == COMPLETE_FILES && text_after(value, "~/"))
@@ -241,7 +241,7 @@ int invocation_read_section(struct invocation *call, const struct command *comma
 	const struct config *config = &call->config;
 
 	for (size_t i = 0; i < config->layer_count; i++) {
-		const bool muted = i < config->muted_count;
+		const bool restricted = i < config->restricted_count;
 
 		for (const struct ini_section *at = config->layers[i].sections; at; at = at->next) {
 			const struct ini_entry *entry = at->entries;
@@ -253,7 +253,7 @@ int invocation_read_section(struct invocation *call, const struct command *comma
 				return ini_blame(entry, err);
 			}
 			for (; entry && strcmp(at->kind, "options") == 0; entry = entry->next)
-				if (read_entry(call, at, entry, command, muted, list, err) < 0)
+				if (read_entry(call, at, entry, command, restricted, list, err) < 0)
 					return ini_blame(entry, err);
 		}
 	}

@@ -151,7 +151,8 @@ static void grant(struct attachment *attachment, pid_t id, bool whole,
 					     .cpu = -1,
 					     .inherit = whole ? INHERIT_THREADS : INHERIT_NONE };
 
-	attachment->refusal = refusal_of(task_counters_open(&attachment->counters, spec, target));
+	attachment->refusal =
+		quality_after_open(task_counters_open(&attachment->counters, spec, target));
 	attachment->opened_ns = clock_now_ns();
 	if (attachment->refusal >= QUALITY_DENIED)
 		attachment->retry_ns = attachment->opened_ns + REFUSAL_WAIT_NS;

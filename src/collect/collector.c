@@ -260,7 +260,7 @@ void collector_drill_down(struct collector *collector)
 	if (collector->placement.plan->counters == COUNTERS_HARDWARE)
 		counter_placement_drill_down(&collector->placement);
 	else if (!system_watch_is_quiet(&collector->system))
-		profiling_catch_newcomers(&collector->profiling, &collector->refresh);
+		profiling_start_newly_busy(&collector->profiling, &collector->refresh);
 }
 
 bool collector_can_drill_down(const struct collector *collector)

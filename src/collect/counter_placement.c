@@ -228,8 +228,8 @@ void counter_placement_drill_down(struct counter_placement *placement)
 		drilldowns_begin(&placement->drilldowns, refresh, drilldown_descriptors(placement));
 		return;
 	}
-	for (size_t i = 0; i < refresh->demand->focus_count; i++)
-		sets |= refresh->demand->focus[i].sets;
+	for (size_t i = 0; i < refresh->demand->drilldown_request_count; i++)
+		sets |= refresh->demand->drilldown_requests[i].sets;
 	cpu_counters_prepare(&placement->percpu, sets, placement->descriptors / 2);
 	if (placement->bpf)
 		bpf_engine_read_sets(placement->bpf, sets);

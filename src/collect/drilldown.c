@@ -21,7 +21,7 @@ struct candidate {
 	const struct thread *thread; /* NULL for a whole process. */
 	uint64_t ran_ns;
 	set_mask sets;
-	bool in_focus;
+	bool in_drilldown_request;
 };
 
 struct candidates {
@@ -38,10 +38,10 @@ static void add_candidate(struct candidates *candidates, const struct demand *de
 
 	if (ran_ns == 0 || identity.exited || !task_filter_matches(&demand->filter, &identity))
 		return;
-	for (size_t i = 0; i < demand->focus_count; i++) {
-		if (task_id_compare(&demand->focus[i].task, &candidate.task) == 0) {
-			candidate.sets |= demand->focus[i].sets;
-			candidate.in_focus = true;
+	for (size_t i = 0; i < demand->drilldown_request_count; i++) {
+		if (task_id_compare(&demand->drilldown_requests[i].task, &candidate.task) == 0) {
+			candidate.sets |= demand->drilldown_requests[i].sets;
+			candidate.in_drilldown_request = true;
 		}
 	}
 	*ARRAY_PUSH(candidates->list, candidates->count) = candidate;
@@ -51,8 +51,8 @@ static int by_importance(const void *a, const void *b)
 {
 	const struct candidate *first = a, *second = b;
 
-	if (first->in_focus != second->in_focus)
-		return second->in_focus - first->in_focus;
+	if (first->in_drilldown_request != second->in_drilldown_request)
+		return second->in_drilldown_request - first->in_drilldown_request;
 	return COMPARE(second->ran_ns, first->ran_ns);
 }
 
@@ -73,7 +73,7 @@ static struct candidates choose_candidates(const struct process_table *table,
 	}
 	ARRAY_SORT(candidates.list, candidates.count, by_importance);
 	while (candidates.count > MAX_TASKS_PER_SCREEN &&
-	       !candidates.list[candidates.count - 1].in_focus)
+	       !candidates.list[candidates.count - 1].in_drilldown_request)
 		candidates.count--;
 	return candidates;
 }

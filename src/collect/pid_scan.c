@@ -40,7 +40,7 @@ static void read_clock(struct pid_scan_entry *entry, struct read_timer *timer)
 	while (read_timer_retry(timer));
 
 	/* A clock that went back belongs to a new process with the same ID. */
-	entry->newcomer = !entry->gone && cpu_ns < entry->cpu_ns;
+	entry->is_new = !entry->gone && cpu_ns < entry->cpu_ns;
 	entry->ran_ns = cpu_ns < entry->cpu_ns ? cpu_ns : cpu_ns - entry->cpu_ns;
 	entry->cpu_ns = cpu_ns;
 	entry->interval_ns = timer->now_ns - entry->read_ns;
@@ -53,7 +53,7 @@ void pid_scan_read_again(struct pid_scan_entry *entry)
 	struct pid_scan_entry again = *entry;
 
 	read_clock(&again, &timer);
-	if (again.gone || again.newcomer)
+	if (again.gone || again.is_new)
 		return;
 	entry->cpu_ns = again.cpu_ns;
 	entry->read_ns = again.read_ns;
@@ -73,7 +73,7 @@ static void read_clocks(struct pid_scan *scan, bool all, const pid_t *pids, size
 
 		if (entry.gone)
 			continue;
-		entry.newcomer = false;
+		entry.is_new = false;
 		entry.ran_ns = 0;
 		while (next < count && pids[next] < entry.pid)
 			next++;
@@ -99,7 +99,7 @@ static void probe(const struct pid_scan *scan, pid_t pid, struct pid_scan *found
 	struct read_timer timer = { .now_ns = clock_now_ns() };
 
 	read_clock(&entry, &timer);
-	entry.newcomer = true;
+	entry.is_new = true;
 	*ARRAY_PUSH(found->entries, found->count) = entry;
 }
 
@@ -126,10 +126,10 @@ static bool listing_is_due(const struct pid_scan *scan, uint64_t now_ns)
 	const uint64_t since_ns = now_ns - scan->listed_ns;
 
 	return since_ns >= scan->count * LISTING_PERIOD_NS_PER_PROCESS &&
-	       (since_ns >= LISTING_PERIOD_MIN_NS || scan->last_pid_is_false);
+	       (since_ns >= LISTING_PERIOD_MIN_NS || scan->last_pid_unreliable);
 }
 
-static void find_newcomers(struct pid_scan *scan, uint64_t now_ns)
+static void find_new_pids(struct pid_scan *scan, uint64_t now_ns)
 {
 	const pid_t last_pid = proc_last_pid();
 	const bool wrapped = last_pid <= 0 || last_pid < scan->last_pid;
@@ -143,7 +143,7 @@ static void find_newcomers(struct pid_scan *scan, uint64_t now_ns)
 		for (size_t i = 0; i < count; i++)
 			probe(scan, pids[i], &found);
 		/* Some containers emulate /proc/loadavg. A wrap of the IDs looks the same. */
-		scan->last_pid_is_false = count > 0 && pids[count - 1] > proc_last_pid();
+		scan->last_pid_unreliable = count > 0 && pids[count - 1] > proc_last_pid();
 		free(pids);
 		scan->listed_ns = now_ns;
 	} else {
@@ -161,7 +161,7 @@ static void find_newcomers(struct pid_scan *scan, uint64_t now_ns)
 void pid_scan_update(struct pid_scan *scan, uint64_t now_ns)
 {
 	read_clocks(scan, true, NULL, 0, now_ns);
-	find_newcomers(scan, now_ns);
+	find_new_pids(scan, now_ns);
 	scan->updated_ns = now_ns;
 }
 

@@ -12,10 +12,10 @@ struct pid_scan_entry {
 	pid_t pid;
 	clockid_t clock;
 	uint64_t cpu_ns;      /* Since it started. */
-	uint64_t ran_ns;      /* Since the last update. For a newcomer, since it started. */
+	uint64_t ran_ns;      /* Since the last update. For a new process, since it started. */
 	uint64_t read_ns;     /* When `cpu_ns` was read. */
 	uint64_t interval_ns; /* The time that `ran_ns` is part of. */
-	bool newcomer;
+	bool is_new;
 	bool gone; /* It stays listed until the next update. */
 	/* The owner of the scan sets this, and has to detach it from an entry that has gone. */
 	struct process *process;
@@ -26,7 +26,7 @@ struct pid_scan {
 	struct pid_scan_entry *entries; /* By ID. */
 	size_t count;
 	pid_t last_pid, probed_up_to;
-	bool last_pid_is_false; /* Then only listing /proc finds new processes. */
+	bool last_pid_unreliable; /* Then only listing /proc finds new processes. */
 	uint64_t listed_ns, updated_ns;
 };
 

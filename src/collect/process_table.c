@@ -66,13 +66,13 @@ static struct process *process_new(struct process_table *table, const struct pid
 				   uint64_t start_ticks)
 {
 	struct process *process = xcalloc(1, sizeof(*process));
-	const bool just_born = entry->newcomer && table->previous_ticks > 0 &&
+	const bool just_born = entry->is_new && table->previous_ticks > 0 &&
 			       start_ticks + 1 >= table->previous_ticks;
 
 	process->identity = task_sample_blank(QUALITY_PENDING);
 	process->identity.id = (struct task_id){ .pid = entry->pid, .start_ticks = start_ticks };
 	process->identity.self = entry->pid == getpid();
-	process->ran_ns = entry->newcomer && !just_born ? DELTA_UNKNOWN : entry->ran_ns;
+	process->ran_ns = entry->is_new && !just_born ? DELTA_UNKNOWN : entry->ran_ns;
 	process->huge_page_share = value_absent(QUALITY_PENDING);
 	process->threads.has_history = just_born;
 	if (!just_born)
@@ -81,7 +81,7 @@ static struct process *process_new(struct process_table *table, const struct pid
 	return process;
 }
 
-static void update_identity(struct process *process, const struct description *description)
+static void update_identity(struct process *process, const struct proc_info *description)
 {
 	struct task_sample *identity = &process->identity;
 	bool renamed = false;
@@ -116,7 +116,7 @@ static void update_identity(struct process *process, const struct description *d
 			   description->threads <= 1;
 }
 
-static void on_description(void *context, const struct description *description)
+static void on_description(void *context, const struct proc_info *description)
 {
 	struct process_table *table = context;
 	struct pid_scan_entry *entry = pid_scan_find(&table->scan, description->pid);
@@ -126,7 +126,7 @@ static void on_description(void *context, const struct description *description)
 	/* A different start time means that the PID has been reused. */
 	if (entry->process && entry->process->identity.id.start_ticks != description->start_ticks) {
 		mark_vanished(entry);
-		entry->newcomer = true;
+		entry->is_new = true;
 		entry->ran_ns = entry->cpu_ns;
 	}
 	if (entry->process)
@@ -157,7 +157,7 @@ static bool needs_describing(struct process_table *table, const struct demand *d
 	const bool first_scan = table->previous_ticks == 0;
 
 	if (first_scan ? table->scan.count <= BASELINE_MAX_PROCESSES
-		       : entry->ran_ns > 0 || entry->newcomer)
+		       : entry->ran_ns > 0 || entry->is_new)
 		return true;
 	if (is_named(table, demand, entry->pid))
 		return true;

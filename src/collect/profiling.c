@@ -20,12 +20,12 @@
 #define STALE_NS (90 * NS_PER_S)  /* An older estimate is not shown. */
 #define FORGET_NS (10 * NS_PER_S) /* A task that has not been busy for this long is dropped. */
 
-/* Looking for newcomers reads every process's clock once more. */
+/* Looking for newly busy processes reads every process's clock once more. */
 #define NEWCOMER_NS (50 * NS_PER_MS)
 #define NEWCOMER_MAX_SCANNED 2000
 
 struct estimated_task {
-	struct task_id id; /* The start time of a newcomer is 0 until it has been scanned. */
+	struct task_id id; /* The start time of a newly busy task is 0 until it has been scanned. */
 	char name[NAME_MAX_BYTES + 1];
 	enum {
 		BURST_NONE,
@@ -110,8 +110,8 @@ static void move_to_busiest_threads(struct profiling *profiling, const struct pr
 
 		/* EAGAIN means that a worker thread could not be started. */
 		if (i == 0 || result == 0)
-			profiling->refusal =
-				result == -EAGAIN ? QUALITY_UNSUPPORTED : refusal_of(result);
+			profiling->refusal = result == -EAGAIN ? QUALITY_UNSUPPORTED
+							       : quality_after_open(result);
 	}
 	for (size_t i = 0; i < profiling->count; i++)
 		if (overlaps_inspected(profiling, profiling->tasks[i].id))
@@ -243,8 +243,9 @@ static void sample_thread(struct profiling *profiling, struct estimated_task *ta
 		sampling_budget_charge_burst(&profiling->budget);
 	if (result == 0)
 		task->burst = BURST_SAMPLING;
-	if (refusal_of(result) != QUALITY_MEASURED && task->estimate.quality != QUALITY_ESTIMATED)
-		task->estimate.quality = refusal_of(result);
+	if (quality_after_open(result) != QUALITY_MEASURED &&
+	    task->estimate.quality != QUALITY_ESTIMATED)
+		task->estimate.quality = quality_after_open(result);
 }
 
 static void begin_burst(struct profiling *profiling, struct estimated_task *task,
@@ -395,7 +396,7 @@ void profiling_add(struct profiling *profiling, const struct refresh *refresh)
 		begin_burst(profiling, next, refresh);
 }
 
-static void catch_newcomer(struct profiling *profiling, pid_t pid, const struct refresh *refresh)
+static void start_if_busy(struct profiling *profiling, pid_t pid, const struct refresh *refresh)
 {
 	const struct task_id id = { .pid = pid };
 	size_t count;
@@ -417,7 +418,7 @@ static void catch_newcomer(struct profiling *profiling, pid_t pid, const struct 
 	free(tids);
 }
 
-void profiling_catch_newcomers(struct profiling *profiling, const struct refresh *refresh)
+void profiling_start_newly_busy(struct profiling *profiling, const struct refresh *refresh)
 {
 	size_t count;
 
@@ -428,6 +429,6 @@ void profiling_catch_newcomers(struct profiling *profiling, const struct refresh
 	pid_t *pids = pid_scan_peek(&refresh->table->scan, NEWCOMER_NS, &count);
 
 	for (size_t i = 0; i < count; i++)
-		catch_newcomer(profiling, pids[i], refresh);
+		start_if_busy(profiling, pids[i], refresh);
 	free(pids);
 }

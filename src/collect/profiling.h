@@ -40,6 +40,6 @@ void profiling_add(struct profiling *profiling, const struct refresh *refresh);
 
 /* Starts bursts, in the middle of an interval, on processes that have become busy since it began.
  */
-void profiling_catch_newcomers(struct profiling *profiling, const struct refresh *refresh);
+void profiling_start_newly_busy(struct profiling *profiling, const struct refresh *refresh);
 
 #endif

@@ -1,5 +1,5 @@
 /* Estimates how much data the sampled addresses represent, and compares that with the caches.
- * Sequential sweeps are judged apart, since the prefetcher may keep up with them. */
+ * Sequential sweeps are classified apart, since the prefetcher may keep up with them. */
 #include "waits.h"
 
 #include <math.h>

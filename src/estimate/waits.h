@@ -16,7 +16,7 @@ enum evidence {
 	EVIDENCE_LOOKAHEAD, /* Where a later load will go. It stands for no time. */
 };
 
-/* What is kept of a sample until its batch is judged. */
+/* What is kept of a sample until its batch is classified. */
 struct observation {
 	uint64_t ip;	 /* Of the instruction to blame. */
 	uint64_t stream; /* Shared by the instructions of an unrolled loop; otherwise `ip`. */

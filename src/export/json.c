@@ -99,8 +99,8 @@ static void add_notes(struct report *array, const struct table *table)
 		report_text(array, REPORT_ITEM, NULL, snapshot->plan->reason);
 	for (size_t i = 0; i < snapshot->notes.count; i++)
 		report_text(array, REPORT_ITEM, NULL, snapshot->notes.list[i].text);
-	if (table->summary.unheeded)
-		report_text(array, REPORT_ITEM, NULL, table->summary.unheeded);
+	if (table->summary.ignored_filter)
+		report_text(array, REPORT_ITEM, NULL, table->summary.ignored_filter);
 	if (table->sort_note)
 		report_text(array, REPORT_ITEM, NULL, table->sort_note);
 }

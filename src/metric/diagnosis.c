@@ -170,11 +170,11 @@ static const char *why_no_verdict(enum quality quality)
 static void write_sentence(const struct diagnosis_builder *builder)
 {
 	struct diagnosis *diagnosis = builder->diagnosis;
-	const struct judgement *judgement = &diagnosis->judgement;
+	const struct verdict_result *verdict_result = &diagnosis->verdict_result;
 	const struct sentences findings = render_remarks(builder, "finding");
 	const struct sentences evidence = render_remarks(builder, "evidence");
-	const char *text =
-		judgement->verdict ? judgement->verdict->label : why_no_verdict(judgement->quality);
+	const char *text = verdict_result->verdict ? verdict_result->verdict->label
+						   : why_no_verdict(verdict_result->quality);
 
 	if (findings.count > 0)
 		text = findings.list[0];
@@ -290,15 +290,15 @@ static void build_cache_levels(const struct diagnosis_builder *builder)
 }
 
 void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
-		    struct judgement judgement)
+		    struct verdict_result verdict_result)
 {
 	struct diagnosis_builder builder = { diagnosis, evaluator, evaluator->metrics->catalog, 0 };
 
 	for (size_t i = 0; i < builder.catalog->verdict_names.count && i < 64; i++)
-		if (builder.catalog->verdicts[i] == judgement.verdict)
+		if (builder.catalog->verdicts[i] == verdict_result.verdict)
 			builder.verdict = UINT64_C(1) << i;
 
-	*diagnosis = (struct diagnosis){ .judgement = judgement };
+	*diagnosis = (struct diagnosis){ .verdict_result = verdict_result };
 	write_sentence(&builder);
 	diagnosis->advice = render_remarks(&builder, "advice");
 	diagnosis->caveats = render_remarks(&builder, "caveat");

@@ -73,7 +73,7 @@ bool evaluator_warns(struct evaluator *evaluator, const struct column *column)
 	return warn && formula_holds(formula_eval(warn, evaluator_symbol, evaluator));
 }
 
-struct judgement evaluator_judge(struct evaluator *evaluator)
+struct verdict_result evaluator_judge(struct evaluator *evaluator)
 {
 	const struct catalog *catalog = evaluator->metrics->catalog;
 	struct value outcome = value_absent(QUALITY_UNSUPPORTED);
@@ -84,14 +84,14 @@ struct judgement evaluator_judge(struct evaluator *evaluator)
 			formula_eval(evaluator->metrics->rules[i], evaluator_symbol, evaluator);
 
 		if (formula_holds(holds))
-			return (struct judgement){ rule->verdict, rule->reason, holds.quality,
-						   false };
+			return (struct verdict_result){ rule->verdict, rule->reason, holds.quality,
+							false };
 		/* A rule that is false by measurement does not explain the lack of a verdict. */
 		if (holds.quality != QUALITY_UNSUPPORTED && holds.quality >= QUALITY_ESTIMATED)
 			outcome = holds;
 	}
-	return (struct judgement){ .quality = quality_worst(outcome.quality, QUALITY_TOO_FEW),
-				   .undecided = outcome.quality == QUALITY_ESTIMATED };
+	return (struct verdict_result){ .quality = quality_worst(outcome.quality, QUALITY_TOO_FEW),
+					.undecided = outcome.quality == QUALITY_ESTIMATED };
 }
 
 set_mask evaluator_drilldown_rules(struct evaluator *evaluator)

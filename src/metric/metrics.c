@@ -8,7 +8,7 @@
 #include "binding.h"
 
 /* Returns the first core type that can count the quantity, or NULL. */
-static const struct cpu *supporter(const struct metrics *metrics, size_t quantity)
+static const struct cpu *cpu_with_quantity(const struct metrics *metrics, size_t quantity)
 {
 	for (unsigned i = 0; i < metrics->machine.core_type_count; i++)
 		if (formula_fixed_value(metrics->cpus[i].quantities[quantity]).quality !=
@@ -155,7 +155,7 @@ static void bind_symbol(struct metrics *metrics, size_t index)
 		bound->needs.figures = figure_bit(symbol->index);
 	} else if (symbol->kind == SYMBOL_MEASURED_SECONDS) {
 		bound->needs.figures = coverage;
-	} else if (symbol->kind == SYMBOL_QUANTITY && supporter(metrics, symbol->index)) {
+	} else if (symbol->kind == SYMBOL_QUANTITY && cpu_with_quantity(metrics, symbol->index)) {
 		const struct quantity *quantity = &metrics->catalog->quantities[symbol->index];
 
 		bound->needs = (struct needs){ .figures = coverage, .sets = 1U << quantity->set };
@@ -262,7 +262,7 @@ const char *metrics_core_name(const struct metrics *metrics, unsigned core_type)
 
 const char *metrics_backend_basis(const struct metrics *metrics)
 {
-	const struct cpu *cpu = supporter(metrics, metrics->catalog->backend_cycles);
+	const struct cpu *cpu = cpu_with_quantity(metrics, metrics->catalog->backend_cycles);
 
 	return cpu ? cpu->basis : NULL;
 }

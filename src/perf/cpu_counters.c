@@ -56,8 +56,8 @@ void cpu_counters_open(struct cpu_counters *counters, const struct group_spec *s
 		if (!cpu->online)
 			close_cpu(cpu);
 		else if (!cpu->always_on && spec->plan->counters == COUNTERS_HARDWARE)
-			counters->refusal = quality_worst(counters->refusal,
-							  refusal_of(open_cpu(cpu, i, spec)));
+			counters->refusal = quality_worst(
+				counters->refusal, quality_after_open(open_cpu(cpu, i, spec)));
 	}
 }
 
@@ -70,8 +70,8 @@ void cpu_counters_count_software(struct cpu_counters *counters, const struct gro
 		if (!wanted)
 			task_counters_close(&cpu->software);
 		else if (cpu->online && !cpu->software &&
-			 refusal_of(task_counters_open(&cpu->software, spec, target_of(i))) ==
-				 QUALITY_DENIED)
+			 quality_after_open(task_counters_open(&cpu->software, spec,
+							       target_of(i))) == QUALITY_DENIED)
 			counters->refusal = QUALITY_DENIED;
 	}
 }

@@ -205,7 +205,7 @@ int task_counters_open(struct task_counters **counters, const struct group_spec 
 	return target.inherit == INHERIT_THREADS ? -EAGAIN : result;
 }
 
-enum quality refusal_of(int result)
+enum quality quality_after_open(int result)
 {
 	switch (-result) {
 	case 0:

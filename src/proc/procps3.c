@@ -23,9 +23,9 @@ void scanner_free(struct scanner *scanner)
 	free(scanner);
 }
 
-static struct description description_of(const proc_t *process)
+static struct proc_info description_of(const proc_t *process)
 {
-	return (struct description){
+	return (struct proc_info){
 		.pid = process->tid,
 		.parent = process->ppid,
 		.uid = (uid_t)process->euid,
@@ -42,7 +42,7 @@ static struct description description_of(const proc_t *process)
 }
 
 void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
-			    description_handler *handler, void *context)
+			    proc_info_handler *handler, void *context)
 {
 	memcpy(scanner->pids, pids, count * sizeof(*pids));
 	scanner->pids[count] = 0;
@@ -52,7 +52,7 @@ void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t c
 	if (!table)
 		return;
 	for (proc_t *process; (process = readproc(table, NULL)); freeproc(process)) {
-		const struct description description = description_of(process);
+		const struct proc_info description = description_of(process);
 
 		handler(context, &description);
 	}

@@ -60,9 +60,9 @@ void scanner_free(struct scanner *scanner)
 }
 
 /* Not through PIDS_VAL(), whose arguments differ between releases. */
-static struct description description_of(const struct pids_result *item)
+static struct proc_info description_of(const struct pids_result *item)
 {
-	return (struct description){
+	return (struct proc_info){
 		.pid = item[ITEM_PID].result.s_int,
 		.parent = item[ITEM_PARENT].result.s_int,
 		.uid = item[ITEM_UID].result.u_int,
@@ -80,7 +80,7 @@ static struct description description_of(const struct pids_result *item)
 }
 
 void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
-			    description_handler *handler, void *context)
+			    proc_info_handler *handler, void *context)
 {
 	unsigned batch[SCANNER_BATCH_MAX];
 
@@ -96,7 +96,7 @@ void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t c
 
 	LEAKS_EXCUSE_END();
 	for (int i = 0; found && i < found->counts->total; i++) {
-		const struct description description = description_of(found->stacks[i]->head);
+		const struct proc_info description = description_of(found->stacks[i]->head);
 
 		/* One that exits between its files comes back half filled. */
 		if (description.threads > 0)

@@ -31,13 +31,13 @@ struct scanner *scanner_new(struct error *err)
 	return scanner;
 }
 
-struct delivery {
-	description_handler *handler;
+struct scan_callback {
+	proc_info_handler *handler;
 	void *context;
 };
 
 /* Once the main thread has exited, the process's own file shows a zombie without memory. */
-static void describe_by_live_thread(struct description *description)
+static void describe_by_live_thread(struct proc_info *description)
 {
 	struct task_stat stat;
 
@@ -51,10 +51,10 @@ static void describe_by_live_thread(struct description *description)
 		(uint64_t)stat.field[STAT_RESIDENT_PAGES] * (uint64_t)getpagesize();
 }
 
-static void deliver(void *context, const struct description *found)
+static void deliver(void *context, const struct proc_info *found)
 {
-	const struct delivery *delivery = context;
-	struct description description = *found;
+	const struct scan_callback *delivery = context;
+	struct proc_info description = *found;
 	char name[128];
 
 	/* Outside a UTF-8 locale, libproc2 turns every byte beyond ASCII into '?'. */
@@ -68,9 +68,9 @@ static void deliver(void *context, const struct description *found)
 }
 
 void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
-		      description_handler *handler, void *context)
+		      proc_info_handler *handler, void *context)
 {
-	struct delivery delivery = { handler, context };
+	struct scan_callback delivery = { handler, context };
 
 	for (size_t done = 0; done < count; done += SCANNER_BATCH_MAX)
 		scanner_describe_batch(scanner, pids + done, MIN(count - done, SCANNER_BATCH_MAX),

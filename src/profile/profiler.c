@@ -134,11 +134,11 @@ static void run_job(struct job *base)
 	if (job->work.estimate)
 		job->estimate = tracker_estimate(tracker, job->total);
 	if (job->work.report || job->work.fade)
-		tracker_set_unseen(tracker, job->totals.unseen);
+		tracker_set_unsampled(tracker, job->totals.unsampled);
 	if (job->work.report) {
-		/* A live view's samples are judged with its estimates, in larger batches. */
+		/* A live view's samples are classified with its estimates, in larger batches. */
 		if (!tracker->one_process)
-			tracker_judge(tracker);
+			tracker_classify(tracker);
 		job->report = ranking_make(tracker, job->request, &job->cancelled, &job->arena);
 		job->report->cpu_seconds = job->totals.elapsed * ns_to_seconds(SAMPLE_PERIOD_NS);
 	}
@@ -207,8 +207,8 @@ static void submit_job(struct profiler *profiler, struct records records)
 	if (has_work(&job->work))
 		job->totals = sampler_totals(profiler->sampler);
 	if (job->work.estimate) {
-		job->total =
-			job->totals.delivered + job->totals.unseen - last->delivered - last->unseen;
+		job->total = job->totals.delivered + job->totals.unsampled - last->delivered -
+			     last->unsampled;
 		*last = job->totals;
 	}
 	profiler->tracker = NULL;

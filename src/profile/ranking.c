@@ -11,7 +11,7 @@
 #define PATH_MAX_BYTES 1024
 
 /* A share that rests on fewer samples is mostly chance. */
-#define MIN_JUDGED 10
+#define MIN_CLASSIFIED 10
 #define MIN_MISSES 20
 #define FEW_SAMPLES 200
 
@@ -42,7 +42,7 @@ static void add_weights(struct weights *sum, const struct histogram_entry *entry
 {
 	sum->samples += entry->weights.samples + entry->pending;
 	sum->misses += entry->weights.misses;
-	sum->judged += entry->weights.judged;
+	sum->classified += entry->weights.classified;
 	sum->waiting += entry->weights.waiting;
 }
 
@@ -142,9 +142,9 @@ static struct shares shares_of(const struct ranking *ranking, const struct entry
 
 	if (tracker->basis != PROFILE_ESTIMATE || kernel)
 		waiting.quality = QUALITY_UNSUPPORTED;
-	else if (own->judged >= MIN_JUDGED)
-		waiting = percent(own->waiting, own->judged, QUALITY_ESTIMATED);
-	else if (total->judged <= 0)
+	else if (own->classified >= MIN_CLASSIFIED)
+		waiting = percent(own->waiting, own->classified, QUALITY_ESTIMATED);
+	else if (total->classified <= 0)
 		waiting.quality = quality_worst(tracker->unjudged, QUALITY_TOO_FEW);
 
 	return (struct shares){

@@ -1,4 +1,5 @@
-/* Applies records to their processes and to the histogram, and has samples judged in batches. */
+/* Applies records to their processes and to the histogram, and has samples classified in batches.
+ */
 #include "tracker.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@
 /* The access pattern of a batch counts only if at least this many of its samples wait. */
 #define MIN_WAITS 20
 
-/* A sample that the estimator has not judged yet. */
+/* A sample that the estimator has not classified yet. */
 struct pending_sample {
 	struct histogram_entry *entry; /* NULL if no histogram is filled. */
 	double weight;
@@ -105,8 +106,8 @@ static struct histogram_entry *entry_at(struct sampled_process *process, uint64_
 			 dso->kind == DSO_JIT ? ip : ip - mapping->start + mapping->offset);
 }
 
-/* Skid puts a sample after the instruction that waited. If the batch was judged, the time moves to
- * that instruction, so that a line's time and its waiting agree. */
+/* Skid puts a sample after the instruction that waited. If the batch was classified, the time moves
+ * to that instruction, so that a line's time and its waiting agree. */
 static void add_batch_to_histogram(struct sampled_process *process,
 				   const struct memory_waits *waits, double mean_weight)
 {
@@ -122,7 +123,7 @@ static void add_batch_to_histogram(struct sampled_process *process,
 		struct weights *weights = &entry_at(process, waits->blamed[i].ip)->weights;
 
 		weights->samples += mean_weight;
-		weights->judged += mean_weight;
+		weights->classified += mean_weight;
 		weights->waiting += waits->blamed[i].waiting * mean_weight;
 	}
 }
@@ -131,7 +132,7 @@ static void add_batch_to_histogram(struct sampled_process *process,
  * counts towards the samples that an estimate needs. */
 static void judge_batch(struct sampled_process *process, double kernel)
 {
-	struct judged_samples *sums = &process->tracker->sums;
+	struct classified_samples *sums = &process->tracker->sums;
 	const double count = (double)process->pending_count;
 	double user = 0;
 
@@ -146,7 +147,7 @@ static void judge_batch(struct sampled_process *process, double kernel)
 	if (count + kernel / mean_weight < ESTIMATE_MIN_SAMPLES)
 		waits.quality = QUALITY_TOO_FEW;
 	if (waits.quality == QUALITY_ESTIMATED) {
-		sums->judged += user;
+		sums->classified += user;
 		sums->low += waits.low * mean_weight;
 		sums->high += waits.high * mean_weight;
 		sums->patterned += waits.low >= MIN_WAITS ? waits.low * mean_weight : 0;
@@ -249,12 +250,12 @@ static void judge_node(const void *node, VISIT visit, int depth)
 		judge_batch(process, 0);
 }
 
-void tracker_judge(struct tracker *tracker)
+void tracker_classify(struct tracker *tracker)
 {
 	twalk(tracker->processes, judge_node);
 }
 
-/* The judged samples are extrapolated to the rest, provided that they are the majority. */
+/* The classified samples are extrapolated to the rest, provided that they are the majority. */
 struct estimate tracker_estimate(struct tracker *tracker, double total)
 {
 	struct sampled_process *process = find_process(tracker, tracker->last_pid);
@@ -262,23 +263,23 @@ struct estimate tracker_estimate(struct tracker *tracker, double total)
 	if (tracker->one_process && process)
 		judge_batch(process, fmax(total - tracker->sums.samples, 0));
 	else
-		tracker_judge(tracker);
+		tracker_classify(tracker);
 
-	const struct judged_samples sums = tracker->sums;
+	const struct classified_samples sums = tracker->sums;
 	struct estimate estimate = { QUALITY_ESTIMATED, .kernel = 1, .data_bytes = sums.data_bytes,
 				     .scattered = value_absent(QUALITY_TOO_FEW) };
 
-	tracker->sums = (struct judged_samples){ 0 };
+	tracker->sums = (struct classified_samples){ 0 };
 	if (tracker->one_process && sums.samples == 0 && total >= ESTIMATE_MIN_SAMPLES)
 		return estimate;
-	if (sums.judged <= sums.samples / 2)
+	if (sums.classified <= sums.samples / 2)
 		return (struct estimate){ .quality = quality_worst(tracker->unjudged,
 								   QUALITY_TOO_FEW) };
 
 	const double user = sums.samples / fmax(total, sums.samples);
 
-	estimate.low = user * sums.low / sums.judged;
-	estimate.high = user * sums.high / sums.judged;
+	estimate.low = user * sums.low / sums.classified;
+	estimate.high = user * sums.high / sums.classified;
 	estimate.kernel = 1 - user;
 	if (sums.patterned > 0)
 		estimate.scattered =
@@ -286,10 +287,10 @@ struct estimate tracker_estimate(struct tracker *tracker, double total)
 	return estimate;
 }
 
-void tracker_set_unseen(struct tracker *tracker, double unseen)
+void tracker_set_unsampled(struct tracker *tracker, double unsampled)
 {
-	kernel_entry(tracker)->weights.samples += unseen - tracker->unseen;
-	tracker->unseen = unseen;
+	kernel_entry(tracker)->weights.samples += unsampled - tracker->unsampled;
+	tracker->unsampled = unsampled;
 }
 
 void tracker_fade(struct tracker *tracker, double factor)
@@ -297,8 +298,9 @@ void tracker_fade(struct tracker *tracker, double factor)
 	for (size_t i = 0; i < tracker->entry_count; i++) {
 		struct weights *weights = &tracker->entries[i]->weights;
 
-		*weights = (struct weights){ weights->samples * factor, weights->misses * factor,
-					     weights->judged * factor, weights->waiting * factor };
+		*weights =
+			(struct weights){ weights->samples * factor, weights->misses * factor,
+					  weights->classified * factor, weights->waiting * factor };
 	}
 }
 

@@ -8,8 +8,8 @@
 
 struct weights {
 	double samples, misses;
-	double judged;	/* The samples that an estimate covered. */
-	double waiting; /* Those of them that waited for memory. */
+	double classified; /* The samples that an estimate covered. */
+	double waiting;	   /* Those of them that waited for memory. */
 };
 
 struct histogram_entry {
@@ -18,9 +18,9 @@ struct histogram_entry {
 	double pending; /* Further samples, which the estimator may yet blame on another entry. */
 };
 
-/* The samples of user code in all processes, and the sums of their judged batches. */
-struct judged_samples {
-	double samples, judged, low, high;
+/* The samples of user code in all processes, and the sums of their classified batches. */
+struct classified_samples {
+	double samples, classified, low, high;
 	double patterned;  /* The part of `low` whose access pattern is known. */
 	double scattered;  /* The part of that which is not a sweep. */
 	double data_bytes; /* The largest of any batch. */
@@ -37,21 +37,21 @@ struct tracker {
 	struct dso_table dsos;
 	struct histogram_entry **entries;
 	size_t entry_count;
-	double unseen; /* The unsampled kernel time that is in the histogram already. */
+	double unsampled; /* The unsampled kernel time that is in the histogram already. */
 
-	pid_t last_pid;		    /* Of the latest sample that went to an estimator. */
-	struct judged_samples sums; /* Since the last estimate. */
-	enum quality unjudged;	    /* The reason why a batch last had no estimate. */
+	pid_t last_pid;			/* Of the latest sample that went to an estimator. */
+	struct classified_samples sums; /* Since the last estimate. */
+	enum quality unjudged;		/* The reason why a batch last had no estimate. */
 };
 
 /* Records must come in order of time. */
 void tracker_add(struct tracker *tracker, const struct decoded_record *record);
 
 /* Charges unsampled time to the kernel's entry. `unseen` is the total since the start. */
-void tracker_set_unseen(struct tracker *tracker, double unseen);
+void tracker_set_unsampled(struct tracker *tracker, double unsampled);
 
 /* Judges the pending samples of each process that has enough of them. */
-void tracker_judge(struct tracker *tracker);
+void tracker_classify(struct tracker *tracker);
 
 /* Returns the estimate for all processes since the last call. `total` is their CPU time since then,
  * in samples. */

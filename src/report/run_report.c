@@ -205,7 +205,7 @@ static void add_all_metrics(struct report *report, const struct run_facts *facts
 		if (known && !flag && metric->stats.count > 1)
 			add_stats(report_object(spreads, key), &metric->stats);
 	}
-	report_quality(qualities, "verdict", facts->diagnosis.judgement.quality);
+	report_quality(qualities, "verdict", facts->diagnosis.verdict_result.quality);
 }
 
 static struct report *add_metric(struct report *line, const struct run_metric *metric,
@@ -293,10 +293,10 @@ static void add_estimate(struct report *report, const struct run_facts *facts)
 
 static void add_verdict(struct report *section, const struct diagnosis *diagnosis)
 {
-	const struct judgement *judgement = &diagnosis->judgement;
-	const struct cell cell = { .value.quality = judgement->quality,
-				   .verdict = judgement->verdict,
-				   .undecided = judgement->undecided };
+	const struct verdict_result *verdict_result = &diagnosis->verdict_result;
+	const struct cell cell = { .value.quality = verdict_result->quality,
+				   .verdict = verdict_result->verdict,
+				   .undecided = verdict_result->undecided };
 	char buffer[CELL_TEXT_SIZE];
 	const char *label = cell_format(&(struct column){ .type = COLUMN_VERDICT }, &cell, buffer);
 

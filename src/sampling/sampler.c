@@ -276,6 +276,6 @@ struct sampler_totals sampler_totals(const struct sampler *sampler)
 
 	/* Without kernel mode the timer still runs in the kernel, but gives no samples there. */
 	if (!sampler->options.kernel_mode)
-		totals.unseen = fmax(floor(totals.elapsed) - totals.delivered - lost_time, 0);
+		totals.unsampled = fmax(floor(totals.elapsed) - totals.delivered - lost_time, 0);
 	return totals;
 }

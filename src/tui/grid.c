@@ -308,7 +308,7 @@ static struct area draw_footnotes(struct ui *ui, struct area body)
 		ui->state.table->sort_note,
 		ui->player.playback ? note_unrecorded(ui) : NULL,
 		note_unsupported(ui),
-		summary->unheeded ? summary->unheeded : summary->unattributed,
+		summary->ignored_filter ? summary->ignored_filter : summary->unattributed,
 	};
 	const struct area indented = area_indent(body, GUTTER_WIDTH);
 

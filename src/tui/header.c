@@ -270,7 +270,7 @@ static int draw_summary(struct ui *ui, struct area area)
 	const struct row *row = view_state_selected(&ui->state);
 	const int limit = MIN(area.height, SENTENCE_MAX_LINES);
 
-	if (!summary->alarming)
+	if (!summary->has_culprit)
 		return draw_sentence(area, limit, ROLE_TEXT, summary->sentence);
 
 	const char *hinted = ui_format(ui, "%s Enter shows why.", summary->sentence);

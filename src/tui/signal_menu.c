@@ -198,7 +198,7 @@ static void release(struct ui *ui)
 }
 
 /* Returns why no signal can be sent to the row, or NULL if one can. */
-static const char *objection_to(const struct row *row)
+static const char *why_cannot_signal(const struct row *row)
 {
 	if (!row)
 		return "No row is selected.";
@@ -227,7 +227,7 @@ void signal_menu_open(struct ui *ui)
 	};
 	const struct row *row = view_state_selected(&ui->state);
 	const char *objection = ui->options->readonly ? "Sending signals is forbidden (--readonly)."
-						      : objection_to(row);
+						      : why_cannot_signal(row);
 	struct process_handle handle;
 
 	if (ui_refuse_in_replay(ui, "Sending a signal"))

@@ -127,7 +127,7 @@ static void find_selection(struct view_state *state)
 
 	if (state->pinned)
 		wanted = &state->query.cursor.selected;
-	else if (table && table->summary.alarming)
+	else if (table && table->summary.has_culprit)
 		wanted = &table->summary.culprit;
 	for (int i = 0; wanted && i < count; i++) {
 		if (row_id_compare(&table->rows[i].source->id, wanted) == 0) {

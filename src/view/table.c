@@ -52,7 +52,8 @@ bool row_contains(const struct frame_row *row, const char *text)
 
 static bool is_flagged(const struct frame_row *row)
 {
-	return row->low_ipc || (row->judgement.verdict && row->judgement.verdict->flagged);
+	return row->low_ipc ||
+	       (row->verdict_result.verdict && row->verdict_result.verdict->flagged);
 }
 
 static bool is_idle(const struct frame_row *row, const struct query *query)
@@ -87,7 +88,7 @@ static void gather(struct row_candidates *candidates, const struct frame_rows *r
 	for (size_t i = 0; i < rows->count; i++) {
 		const struct frame_row *row = &rows->list[i];
 		/* An exited task's copy is listed instead of its final interval. */
-		const bool replaced = row->copied && table->frame->exited.count > 0;
+		const bool replaced = row->kept_as_sticky && table->frame->exited.count > 0;
 
 		if (replaced || (row->task && !task_filter_matches(&query->filter, row->task)))
 			continue;
@@ -105,7 +106,7 @@ static void gather(struct row_candidates *candidates, const struct frame_rows *r
 
 /* Returns true if no row will ever have a value in the column. Idle rows are ignored, because they
  * lack some figures even on a machine that supports them. */
-static bool is_lacking(const struct row_candidates *candidates, const struct column *column)
+static bool is_unavailable(const struct row_candidates *candidates, const struct column *column)
 {
 	const struct frame *frame = candidates->table->frame;
 	bool asked = false;
@@ -131,9 +132,9 @@ static const struct column *choose_sort(const struct row_candidates *candidates)
 						? wanted->original->estimate
 						: wanted->estimate;
 
-	if (!is_lacking(candidates, wanted))
+	if (!is_unavailable(candidates, wanted))
 		return wanted;
-	if (estimate && !is_lacking(candidates, estimate))
+	if (estimate && !is_unavailable(candidates, estimate))
 		return estimate;
 	return candidates->table->frame->keys->cpu_pct;
 }

@@ -311,7 +311,7 @@ void scanner_free(struct scanner *scanner)
 }
 
 void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
-			    description_handler *handler, void *context)
+			    proc_info_handler *handler, void *context)
 {
 	(void)scanner;
 	for (size_t i = 0; i < count; i++) {
@@ -321,7 +321,7 @@ void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t c
 		if (!process || process->hidden)
 			continue;
 
-		struct description description = {
+		struct proc_info description = {
 			.pid = process->pid,
 			.parent = process->parent,
 			.uid = process->uid,

@@ -1,5 +1,5 @@
 /* The analysis stage: it turns each snapshot into a frame, remembers the rows' history, and says
- * what to count next. It does no I/O. */
+ * what to count next. It reads nothing of the machine that it runs on. */
 #ifndef STALLTOP_ANALYSIS_ANALYSIS_H
 #define STALLTOP_ANALYSIS_ANALYSIS_H
 

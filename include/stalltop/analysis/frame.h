@@ -37,9 +37,9 @@ struct frame_row {
 	const char *name;
 	const struct task_sample *task; /* NULL for a cgroup or a CPU. */
 	struct counts counts;
-	struct judgement judgement;
+	struct verdict_result verdict_result;
 	bool ran, exited;
-	bool copied; /* It has exited, and the frame's `exited` list has a copy of it. */
+	bool kept_as_sticky; /* It has exited, and the frame's `exited` list has a copy of it. */
 	bool low_ipc;
 	union {
 		struct {
@@ -78,10 +78,10 @@ struct summary {
 	struct value stalled_cpus; /* Of the tasks for which it is known. 1 is one CPU. */
 	struct overhead monitor;
 	const char *sentence; /* "postgres (4021) and 1 more are memory-bound: ..." */
-	bool alarming;	      /* Whether the sentence names a culprit. */
+	bool has_culprit;     /* Whether the sentence names a culprit. */
 	struct row_id culprit;
-	const char *unattributed; /* A sentence about busy time that is in no row, or NULL. */
-	const char *unheeded;	  /* A sentence that says the filter is ignored, or NULL. */
+	const char *unattributed;   /* A sentence about busy time that is in no row, or NULL. */
+	const char *ignored_filter; /* A sentence that says the filter is ignored, or NULL. */
 };
 
 struct frame {

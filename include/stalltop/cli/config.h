@@ -15,7 +15,7 @@ struct config {
 	struct ini_file *layers;
 	size_t layer_count;
 	/* This many layers, from the first, can set only options that apply to every command. */
-	size_t muted_count;
+	size_t restricted_count;
 	struct notes warnings; /* About files that were skipped, and values that were changed. */
 	struct arena arena;
 	/* The built-in definitions with those of the layers. NULL before config_load(). */

@@ -61,7 +61,7 @@ struct cumulative *cumulative_new(const struct metrics *metrics);
 void cumulative_advance(struct cumulative *cumulative, const struct metrics *metrics,
 			struct counts *counts, struct arena *arena);
 
-struct judgement {
+struct verdict_result {
 	const struct verdict *verdict; /* NULL if no rule holds. */
 	const char *reason;	       /* The rule's reason, as a sentence. */
 	enum quality quality;	       /* Of the evidence, or why there is no verdict. */
@@ -80,7 +80,7 @@ void evaluator_select(struct evaluator *evaluator, const struct counts *counts);
 /* The first two take only a column that has a formula. */
 struct value evaluator_column(struct evaluator *evaluator, const struct column *column);
 bool evaluator_warns(struct evaluator *evaluator, const struct column *column);
-struct judgement evaluator_judge(struct evaluator *evaluator);
+struct verdict_result evaluator_judge(struct evaluator *evaluator);
 
 /* Returns the event sets that are worth counting next for this row. */
 set_mask evaluator_drilldown_rules(struct evaluator *evaluator);

@@ -29,7 +29,7 @@ struct sentences {
 };
 
 struct diagnosis {
-	struct judgement judgement;
+	struct verdict_result verdict_result;
 	const char *sentence; /* The finding with its evidence, or why there is none. Never NULL. */
 	struct sentences advice;  /* Most promising first. */
 	struct sentences caveats; /* The other ways in which %CPU misleads here. */
@@ -41,9 +41,9 @@ struct diagnosis {
 	struct arena arena;
 };
 
-/* Explains `judgement` by the evaluator's selected counts. */
+/* Explains `verdict_result` by the evaluator's selected counts. */
 void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
-		    struct judgement judgement);
+		    struct verdict_result verdict_result);
 void diagnosis_release(struct diagnosis *diagnosis);
 
 #endif

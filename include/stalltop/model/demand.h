@@ -12,7 +12,7 @@
 
 #define FILTER_MAX_PIDS 256
 #define FILTER_NAME_SIZE 128
-#define DEMAND_MAX_FOCUS 64
+#define DEMAND_MAX_DRILLDOWN_REQUEST 64
 
 /* A task has to meet every condition that is set. Zeroed, it lets everything through. */
 struct task_filter {
@@ -31,7 +31,7 @@ struct task_filter {
 };
 
 /* A drill-down: the sets of events to multiplex on one task. */
-struct focus {
+struct drilldown_request {
 	struct task_id task;
 	set_mask sets;
 };
@@ -51,8 +51,8 @@ struct demand {
 	figure_mask figures; /* The others may be left pending. */
 	set_mask sets; /* Besides SET_MAIN, for as many of the busiest tasks as is affordable. */
 	event_mask events; /* The user's events, for every task that has counters. */
-	struct focus focus[DEMAND_MAX_FOCUS];
-	size_t focus_count;
+	struct drilldown_request drilldown_requests[DEMAND_MAX_DRILLDOWN_REQUEST];
+	size_t drilldown_request_count;
 	/* Gets every figure, and is listed even when idle. Its PID is 0 if there is none. */
 	struct task_id inspected;
 	bool source_lines; /* Of the inspected task's functions. They are slow to load. */

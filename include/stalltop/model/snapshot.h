@@ -81,7 +81,7 @@ struct cgroup_sample {
 };
 
 /* stalltop's own overhead in the interval. */
-struct cost {
+struct self_overhead {
 	struct value cpu_seconds;
 	struct value resident_bytes;
 	struct value instrumented_switches; /* Context switches that its counters made slower. */
@@ -109,7 +109,7 @@ struct snapshot {
 	const struct plan *plan;
 	enum engine engine; /* Never ENGINE_AUTO. */
 	struct system_sample system;
-	struct cost cost;
+	struct self_overhead cost;
 	/* The user that the demand's filter names, who may have no task. NULL if not known. */
 	const char *filter_user;
 	uid_t filter_uid;

@@ -84,7 +84,7 @@ int task_counters_open(struct task_counters **counters, const struct group_spec 
 
 /* Returns why there are no counts after an open that returned `result`, or QUALITY_MEASURED if it
  * succeeded or the failure is temporary. */
-enum quality refusal_of(int result);
+enum quality quality_after_open(int result);
 
 void task_counters_enable(const struct task_counters *counters, bool enabled); /* Accepts NULL. */
 size_t task_counters_descriptors(const struct task_counters *counters);

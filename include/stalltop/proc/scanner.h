@@ -5,7 +5,7 @@
 #include "stalltop/proc/task.h"
 
 /* The name is untrusted, and valid only during the call of the handler. */
-struct description {
+struct proc_info {
 	pid_t pid, parent;
 	pid_t live_tid; /* See task_live_thread(). */
 	uid_t uid;
@@ -25,11 +25,11 @@ struct scanner;
 struct scanner *scanner_new(struct error *err);
 void scanner_free(struct scanner *scanner); /* Accepts NULL. */
 
-typedef void description_handler(void *context, const struct description *description);
+typedef void proc_info_handler(void *context, const struct proc_info *description);
 
 /* Calls the handler for each of the processes, unless it has gone or is hidden. */
 void scanner_describe(struct scanner *scanner, const pid_t *pids, size_t count,
-		      description_handler *handler, void *context);
+		      proc_info_handler *handler, void *context);
 
 /* The rest, with scanner_free(), differs between procps 3.3 and 4, and is only for scanner.c. */
 #define SCANNER_BATCH_MAX 255
@@ -39,6 +39,6 @@ int scanner_open(struct scanner **scanner);
 
 /* Like scanner_describe(), for at most SCANNER_BATCH_MAX. Non-ASCII bytes may have become '?'. */
 void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t count,
-			    description_handler *handler, void *context);
+			    proc_info_handler *handler, void *context);
 
 #endif

@@ -52,7 +52,7 @@ struct sampler_options {
 struct sampler_totals {
 	double elapsed;	  /* All that the timers have counted. */
 	double delivered; /* What the samples stand for. */
-	double unseen;	  /* Time in the kernel, if kernel mode is not sampled. */
+	double unsampled; /* Time in the kernel, if kernel mode is not sampled. */
 	double lost;	  /* Records that found a timer's ring or the queue full. */
 };
 

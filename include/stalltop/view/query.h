@@ -22,14 +22,14 @@ struct cursor {
 };
 
 /* How the source counts, whatever is shown. */
-struct collection {
+struct collect_settings {
 	uint64_t interval_ns;
 	enum kernel_mode kernel_mode;
 	bool cgroups; /* Collects what the cgroups view shows, whatever the view. */
 };
 
 /* What the output adds to each refresh. */
-struct stamps {
+struct refresh_labels {
 	bool epoch;    /* The Unix time. */
 	bool numbered; /* Its number, counting from `first_refresh`. */
 	unsigned long first_refresh;
@@ -65,8 +65,8 @@ struct query {
 	size_t top; /* The most rows to list, or 0 for all. A tree adds their ancestors. */
 
 	struct cursor cursor;
-	struct collection collection;
-	struct stamps stamps;
+	struct collect_settings collection;
+	struct refresh_labels stamps;
 };
 
 /* Selects processes on the default screen, busiest first, every two seconds. */

@@ -60,7 +60,7 @@ static const char *find_container(void)
 	return access("/.dockerenv", F_OK) == 0 ? "Docker" : NULL;
 }
 
-static void gather_surroundings(struct facts *facts)
+static void detect_environment(struct facts *facts)
 {
 	struct rlimit descriptors = { 0 };
 	char path[PATH_MAX];
@@ -170,7 +170,7 @@ static int facts_gather(struct facts *facts, const struct catalog *catalog, stru
 {
 	machine_identify(&facts->machine);
 	perf_access_probe(&facts->access);
-	gather_surroundings(facts);
+	detect_environment(facts);
 	if (collect_try_bpf(&facts->bpf) == 0)
 		facts->bpf.code = 0;
 	if (estimator_check(&facts->machine, &facts->estimate) == 0)

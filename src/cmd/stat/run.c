@@ -175,7 +175,7 @@ static int run_start(struct stat_run *run, struct error *err)
 		return 0;
 	if (result == -ESRCH)
 		return error_set(err, result, "there is no running process with PID %d", run->pid);
-	if (refusal_of(result) == QUALITY_DENIED)
+	if (quality_after_open(result) == QUALITY_DENIED)
 		return error_set(err, result,
 				 "counting process %d is denied: it and its descendants must "
 				 "be yours, unless you are root (see stalltop doctor)",

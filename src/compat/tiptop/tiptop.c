@@ -300,7 +300,7 @@ int tiptop_read_file(struct invocation *call, struct tiptop *tiptop, struct erro
 	int result = 0;
 
 	if (runs_script(call, tiptop))
-		config->muted_count = config->layer_count;
+		config->restricted_count = config->layer_count;
 	if (place)
 		result = textfile_read(&file, file.name, CONFIG_MAX_MIB, err);
 	else if (!call->command->name && !call->no_config)

@@ -84,7 +84,7 @@ static void note_memory(struct instruction *out, const ZydisDecodedOperandMem *m
 	} else if (memory->type == ZYDIS_MEMOP_TYPE_VSIB) {
 		out->access = ACCESS_OPAQUE;
 	} else {
-		out->access = global || per_thread || stack ? ACCESS_NEAR : ACCESS_DATA;
+		out->access = global || per_thread || stack ? ACCESS_STACK_OR_STATIC : ACCESS_DATA;
 	}
 }
 

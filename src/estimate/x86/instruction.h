@@ -35,8 +35,8 @@ enum insn_operation {
 
 enum insn_access {
 	ACCESS_NONE,
-	ACCESS_NEAR,   /* The stack, a global or a thread-local variable. */
-	ACCESS_OPAQUE, /* Through a vector of addresses. */
+	ACCESS_STACK_OR_STATIC, /* The stack, a global or a thread-local variable. */
+	ACCESS_OPAQUE,		/* Through a vector of addresses. */
 	ACCESS_DATA,
 };
 

@@ -34,8 +34,8 @@ TEST(a_verdict_does_not_outlast_a_sleep)
 	fixture_zen4_task(1, "job", 1, 3, 0.1, 0);
 	fixture_zen4_task(2, "job", 1, 3, 0.1, 0);
 	fixture_publish();
-	assert_string_equal(row_of(1)->judgement.verdict->id, "ok");
-	assert_string_equal(row_of(2)->judgement.verdict->id, "memory");
+	assert_string_equal(row_of(1)->verdict_result.verdict->id, "ok");
+	assert_string_equal(row_of(2)->verdict_result.verdict->id, "memory");
 }
 
 TEST(a_reused_pid_starts_without_a_history)

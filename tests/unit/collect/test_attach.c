@@ -69,7 +69,7 @@ static void run_crowd(void)
 		fake_find_task(pid)->cpu_ns += 100 * MS;
 }
 
-TEST(when_descriptors_are_few_a_newcomer_must_be_twice_as_busy_to_get_any)
+TEST(when_descriptors_are_few_a_is_new_must_be_twice_as_busy_to_get_any)
 {
 	struct fake_task *late = fake_start_process(50, "late");
 
@@ -220,8 +220,7 @@ int main(void)
 		collector_test(only_the_tasks_that_the_filter_selects_get_counters),
 		collector_test(counters_are_closed_after_thirty_idle_seconds_and_one_interval),
 		collector_test(a_process_that_the_user_named_is_counted_however_idle),
-		collector_test(
-			when_descriptors_are_few_a_newcomer_must_be_twice_as_busy_to_get_any),
+		collector_test(when_descriptors_are_few_a_is_new_must_be_twice_as_busy_to_get_any),
 		collector_test(a_large_process_is_counted_only_on_the_threads_that_matter),
 		collector_test(counters_know_what_a_thread_did_that_proc_has_forgotten),
 		collector_test(counters_give_the_last_interval_of_a_process_that_has_gone),

@@ -28,12 +28,12 @@ TEST(a_process_is_followed_from_birth_to_exit)
 
 	child->cpu_ns = 30 * MS;
 	update_after(SECONDS);
-	assert_true(pid_scan_find(&scan, 100)->newcomer);
+	assert_true(pid_scan_find(&scan, 100)->is_new);
 	assert_int_equal(pid_scan_find(&scan, 100)->ran_ns, 30 * MS);
 
 	child->cpu_ns += 5 * MS;
 	update_after(2 * SECONDS);
-	assert_false(pid_scan_find(&scan, 100)->newcomer);
+	assert_false(pid_scan_find(&scan, 100)->is_new);
 	assert_int_equal(pid_scan_find(&scan, 100)->ran_ns, 5 * MS);
 	assert_int_equal(pid_scan_find(&scan, 100)->interval_ns, 2 * SECONDS);
 
@@ -64,7 +64,7 @@ TEST(a_clock_that_goes_back_belongs_to_a_new_process)
 	fake_reap(first);
 	fake_start_process(100, "second")->cpu_ns = 3 * MS;
 	update_after(SECONDS);
-	assert_true(pid_scan_find(&scan, 100)->newcomer);
+	assert_true(pid_scan_find(&scan, 100)->is_new);
 	assert_int_equal(pid_scan_find(&scan, 100)->ran_ns, 3 * MS);
 }
 
@@ -148,7 +148,7 @@ TEST(only_the_clocks_of_those_that_ran_are_read_when_they_are_known)
 	pid_scan_update_only(&scan, fake.now_ns, (pid_t[]){ 100, 300 }, 2);
 	assert_int_equal(pid_scan_find(&scan, 100)->ran_ns, 5 * MS);
 	assert_int_equal(pid_scan_find(&scan, 200)->ran_ns, 0);
-	assert_true(pid_scan_find(&scan, 300)->newcomer);
+	assert_true(pid_scan_find(&scan, 300)->is_new);
 }
 
 int main(void)

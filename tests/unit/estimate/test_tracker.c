@@ -54,15 +54,15 @@ TEST(the_estimate_and_the_histogram_come_from_the_same_samples)
 	struct tracker tracker = { .basis = PROFILE_ESTIMATE,
 				   .fills_histogram = true,
 				   .one_process = true };
-	double judged = 0;
+	double classified = 0;
 
 	add_own_samples(&tracker, 300);
 	assert_float_equal(tracker_estimate(&tracker, 400).kernel, 0.25, 0.001);
 	for (size_t i = 0; i < tracker.entry_count; i++) {
-		judged += tracker.entries[i]->weights.judged;
+		classified += tracker.entries[i]->weights.classified;
 		assert_true(tracker.entries[i]->pending == 0);
 	}
-	assert_int_equal(judged, 300);
+	assert_int_equal(classified, 300);
 	assert_int_equal(tracker_estimate(&tracker, 0).quality, QUALITY_TOO_FEW);
 	tracker_free(&tracker);
 }

@@ -105,7 +105,7 @@ TEST(the_sentence_names_who_wastes_most)
 
 	assert_string_equal(summary->sentence,
 			    "postgres (8) and 1 more are memory-bound: 2.4 CPUs spent waiting.");
-	assert_true(summary->alarming);
+	assert_true(summary->has_culprit);
 }
 
 TEST(the_sentence_gives_no_all_clear_for_what_was_not_counted)
@@ -121,7 +121,7 @@ TEST(the_sentence_gives_no_all_clear_for_what_was_not_counted)
 		value_absent(QUALITY_DENIED);
 	assert_string_equal(fixture_publish()->summary.sentence,
 			    "db (2) is busy, but whether it stalls is unknown: denied.");
-	assert_false(fixture.table->summary.alarming);
+	assert_false(fixture.table->summary.has_culprit);
 }
 
 TEST(the_sentence_admits_that_software_counters_see_no_stalls)

@@ -129,7 +129,7 @@ TEST(a_sticky_row_keeps_its_last_figures)
 	assert_true(fixture_publish()->rows[0].source->exited);
 	assert_near(fixture_value(1, "ipc"), 0.25, QUALITY_MEASURED);
 	assert_string_equal(fixture_cell(1, "user").text, "alice");
-	assert_false(fixture_requery()->summary.alarming);
+	assert_false(fixture_requery()->summary.has_culprit);
 	fixture.query.sticky = false;
 	assert_string_equal(names_of(fixture_requery()), "");
 }

@@ -115,8 +115,8 @@ TEST(cgroups_heed_the_order_and_the_filters)
 	publish_cgroups(0.25, 0.8, 30);
 	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_true(demand.cgroups);
-	assert_int_equal(demand.focus[0].task.pid, 1);
-	assert_int_not_equal(demand.focus[0].sets, 0);
+	assert_int_equal(demand.drilldown_requests[0].task.pid, 1);
+	assert_int_not_equal(demand.drilldown_requests[0].sets, 0);
 
 	fixture.query.idle = fixture.query.reverse = true;
 	assert_string_equal(drawn(fixture_requery()), "/\n|-quiet\n|-a.b\n`-a\n  `-db\n");
@@ -155,8 +155,8 @@ TEST(the_summary_and_the_leads_come_from_the_cpus_in_their_view)
 	assert_near(cell_named("cpu1", "node").value, 1, QUALITY_MEASURED);
 	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_true(demand.cpus);
-	assert_int_equal(demand.focus_count, 2);
-	assert_int_not_equal(demand.focus[1].sets, 0);
+	assert_int_equal(demand.drilldown_request_count, 2);
+	assert_int_not_equal(demand.drilldown_requests[1].sets, 0);
 }
 
 TEST(a_tree_keeps_the_ancestors_of_the_rows_that_are_chosen)

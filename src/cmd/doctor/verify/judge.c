@@ -206,7 +206,7 @@ static struct check_result apply(struct judge *judge, const struct expectation *
 	check.baseline = figure_of(judge, expectation, WORKLOAD_CPUBOUND);
 	check.seen = figure_of(judge, expectation, workload);
 	if (!expectation->condition) {
-		const struct verdict *verdict = judge->row->judgement.verdict;
+		const struct verdict *verdict = judge->row->verdict_result.verdict;
 
 		check.verdict = verdict ? verdict->id : NULL;
 		holds = value_measured(expects_verdict(judge, expectation, verdict));
