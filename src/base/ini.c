@@ -86,7 +86,10 @@ static char *cut_comment(char *text, char mark)
 	char *close = closing_quote(skip_blanks(text));
 
 	for (char *at = close ? close : text; *at; at++) {
-		if (blank_size(at) && at[blank_size(at)] == mark) {
+		/* French puts a no-break space before a semicolon, so that is no comment. */
+		const size_t blank = mark == ';' ? *at == ' ' || *at == '\t' : blank_size(at);
+
+		if (blank && at[blank] == mark) {
 			*at = '\0';
 			break;
 		}

@@ -1,8 +1,8 @@
 /* The figures that are one number in a file of /proc/PID. To add one, give it a row in
  * model/figure.h and a row here. It is read only while a column or the detail pane needs it.
  *
- * A figure with OVER_TIME_SUM has to be a running total that /proc keeps for each thread. A task
- * gets what the total gained in the interval. Any other figure is a gauge of the whole process. */
+ * A figure with OVER_TIME_SUM has to be a running total, and a task gets what it gained in the
+ * interval. Any other figure is a gauge of the whole process. */
 #ifndef STALLTOP_COLLECT_PROC_FIGURES_H
 #define STALLTOP_COLLECT_PROC_FIGURES_H
 
@@ -12,8 +12,11 @@
 static const struct proc_figure {
 	enum figure figure;
 	const char *file, *key;
+	/* The file has no total for the whole process, as "stat" and "io" do. The threads are then
+	 * added up, which misses those that have exited. */
+	bool per_thread_only;
 } proc_figures[] = {
-	{ FIGURE_MIGRATIONS, "sched", "se.nr_migrations" },
+	{ FIGURE_MIGRATIONS, "sched", "se.nr_migrations", true },
 };
 
 #define PROC_FIGURE_COUNT ARRAY_LENGTH(proc_figures)

@@ -336,7 +336,19 @@ void process_free(struct process *process)
 	free(process);
 }
 
-void process_read_gauges(struct process *process, const struct refresh *refresh)
+static void read_process_total(struct process *process, size_t row, const struct refresh *refresh)
+{
+	const struct proc_figure *source = &proc_figures[row];
+	uint64_t total;
+
+	if (!source->per_thread_only && is_needed(row, process, refresh) &&
+	    task_read_number(process->identity.id.pid, 0, source->file, source->key, &total) == 0)
+		delta_counter_advance(&process->totals[row], total);
+	else
+		process->totals[row] = delta_counter_unknown;
+}
+
+void process_read_figures(struct process *process, const struct refresh *refresh)
 {
 	const bool described = process->described_ns == refresh->now_ns;
 
@@ -345,6 +357,8 @@ void process_read_gauges(struct process *process, const struct refresh *refresh)
 		struct value *gauge = &process->identity.figures[row->figure];
 		uint64_t number;
 
+		if (proc_figure_is_total(i) && described)
+			read_process_total(process, i, refresh);
 		if (proc_figure_is_total(i) || (!described && gauge->quality != QUALITY_PENDING))
 			continue;
 		*gauge = value_absent(QUALITY_PENDING);

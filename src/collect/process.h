@@ -71,6 +71,7 @@ struct process {
 	bool touched;  /* Its deltas have to be reset before the next interval. */
 	bool reported; /* It has been in a snapshot, so its exit has to be in one too. */
 	struct delta_counter sys_ticks, faults;
+	struct delta_counter totals[PROC_FIGURE_COUNT]; /* Ordered like proc_figures. */
 	struct threads threads;
 	struct attachment attachment; /* Used when it is counted as a whole. */
 	/* The rest is read on demand, and kept for a while. */
@@ -88,9 +89,9 @@ void process_begin_interval(struct process *process);
 /* Reads the threads, if that is due. Call it just before the process's counters are read. */
 void process_read_threads(struct process *process, const struct refresh *refresh);
 
-/* Reads the demanded gauges of proc_figures: all if the process was described in this refresh, and
- * otherwise only the missing ones. */
-void process_read_gauges(struct process *process, const struct refresh *refresh);
+/* Reads the demanded rows of proc_figures for the whole process: all if it was described in this
+ * refresh, and otherwise only the missing gauges. */
+void process_read_figures(struct process *process, const struct refresh *refresh);
 
 /* Both return the CPU time in this interval, or 0 if that is not known. */
 uint64_t process_ran_ns(const struct process *process);

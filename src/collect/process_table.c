@@ -77,6 +77,8 @@ static struct process *process_new(struct process_table *table, const struct pid
 	process->threads.has_history = just_born;
 	if (!just_born)
 		process->sys_ticks = process->faults = delta_counter_unknown;
+	for (size_t i = 0; i < PROC_FIGURE_COUNT && !just_born; i++)
+		process->totals[i] = delta_counter_unknown;
 	*ARRAY_PUSH(table->processes, table->count) = process;
 	return process;
 }
@@ -267,7 +269,7 @@ void process_table_scan(const struct refresh *refresh, const struct bpf_counts *
 
 		process->named = is_named(table, demand, process->identity.id.pid);
 		if (described || demand->idle)
-			process_read_gauges(process, refresh);
+			process_read_figures(process, refresh);
 		if (demand->cgroups && (described || (demand->idle && !process->identity.cgroup)))
 			process_cgroup(process, now_ns);
 		if (described && table->launched)

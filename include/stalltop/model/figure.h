@@ -54,7 +54,8 @@ enum figure_flag {
 	OF_TASK = 1 << 0,
 	OF_CPU = 1 << 1,
 	OF_CGROUP = 1 << 2, /* It is read from the cgroup's own files, and not added up. */
-	OF_RUN = 1 << 3, /* Columns that use it are metrics in the reports of stat and explain. */
+	/* The reports of stat and explain list its columns. cmd/stat/run.c has to set it. */
+	OF_RUN = 1 << 3,
 	/* A task that slept has 0. Without this flag it keeps what was last read. */
 	ZERO_IF_IDLE = 1 << 4,
 	FROM_SAMPLES = 1 << 5, /* It is estimated, and only where there is no PMU. */

@@ -41,6 +41,7 @@ TEST(a_file_gives_the_same_entries_however_it_was_saved)
 TEST(comments_are_no_part_of_a_value)
 {
 	assert_parsed("# a\n[column ipc] ; b\n ; c\ntitle = IPC ; d\nformula = a / b\n", ENTRIES);
+	assert_parsed("a = b\u00a0; c", "//a=b\u00a0; c|");
 	assert_parsed("a = b#c;d\nnone = ; y\nsum = 1 # one\n + 2 # two",
 		      "//a=b#c;d|//none=|//sum=1 + 2|");
 }
