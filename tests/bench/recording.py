@@ -46,7 +46,7 @@ def main():
             subprocess.run([STALLTOP, "record", "-d", str(INTERVAL_S), "-n", str(SAMPLES), short],
                            check=True)
         write_day(day, short.read_bytes())
-        row = table("Recording", "Measured", "Target")
-        row("MB an hour", f"{short.stat().st_size / SAMPLES * SAMPLES_PER_HOUR / 1e6:.2f}", 5)
-        row("Open a day, s", f"{replay_seconds(day):.2f}", 1)
-        row("Open it and seek to its end, s", f"{replay_seconds('--from', '-5s', day):.2f}", 1)
+        row = table("Recording", "Measured")
+        row("MB an hour", f"{short.stat().st_size / SAMPLES * SAMPLES_PER_HOUR / 1e6:.2f}")
+        row("Open a day, s", f"{replay_seconds(day):.2f}")
+        row("Open it and seek to its end, s", f"{replay_seconds('--from', '-5s', day):.2f}")

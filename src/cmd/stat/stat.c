@@ -68,9 +68,9 @@ static int stat_cmd_open(struct stat_cmd *cmd, struct error *err)
 	cmd->metrics = counter_options_metrics(call, &cmd->options->counting, &machine, err);
 	cmd->plan = cmd->metrics ? make_plan(cmd, err) : NULL;
 	if (!cmd->plan || sink_open_report(&cmd->sink, call, err) < 0)
-		return err->code;
+		return -1;
 	cmd->signals = target_prepare(err);
-	return cmd->signals < 0 ? err->code : 0;
+	return cmd->signals < 0 ? -1 : 0;
 }
 
 static int count_runs(struct stat_cmd *cmd, struct error *err)

@@ -16,7 +16,7 @@ PAGES = [str(path.relative_to(TOP)) for pattern in ("*.md", "doc/*.md", "doc/*.i
 
 # Each pattern is matched against "LANGUAGE: EXAMPLE".
 NOT_RUN = {
-    r"sh: (\./bootstrap|\.ci/run|\.ci/lint|make -C build (check|cpus-doc))": "it runs the tests",
+    r"sh: (\./bootstrap|\.ci/run|\.ci/lint|make -C build)": "it builds or runs the tests",
     r"sh: (autoreconf|\./configure|make deb)": "it builds the program: see .ci/package",
     r"sh: (sudo make -C build bench|make fuzz)": "it takes many minutes",
     r"sh: sudo (?!make)": "it changes the machine",

@@ -1,4 +1,4 @@
-"""The drill-down: the cause of a stall is found unasked, and the deeper figures are the vendors'."""
+"""The drill-down finds the cause of a stall unasked, and its figures are the vendors'."""
 import pytest
 from pytest import approx
 
