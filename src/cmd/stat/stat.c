@@ -68,9 +68,9 @@ static int stat_cmd_open(struct stat_cmd *cmd, struct error *err)
 	cmd->metrics = counter_options_metrics(call, &cmd->options->counting, &machine, err);
 	cmd->plan = cmd->metrics ? make_plan(cmd, err) : NULL;
 	if (!cmd->plan || sink_open_report(&cmd->sink, call, err) < 0)
-		return -1;
+		return err->code;
 	cmd->signals = target_prepare(err);
-	return cmd->signals < 0 ? -1 : 0;
+	return cmd->signals < 0 ? err->code : 0;
 }
 
 static int count_runs(struct stat_cmd *cmd, struct error *err)
@@ -149,7 +149,7 @@ static int run_stat(const struct invocation *call)
 	if (stat_cmd_open(&cmd, &err) < 0 ||
 	    (call->program ? count_runs(&cmd, &err) : stat_count_process(&cmd, &err)) < 0)
 		cmd.status = message_error(cmd.status ? cmd.status : EXIT_FAILURE, &err);
-	if (cmd.run_count > 0 && report(&cmd, &err) < 0)
+	if (cmd.plan && cmd.run_count > 0 && report(&cmd, &err) < 0)
 		cmd.status = message_error(EXIT_FAILURE, &err);
 	if (cmd.signals >= 0)
 		close(cmd.signals);
