@@ -15,6 +15,9 @@ import time
 STALLTOP = pathlib.Path(os.environ.get("STALLTOP", "build/stalltop")).resolve()
 PROGRAMS = STALLTOP.parent / "tests"
 
+# bootstrap unpacks servers here, so that installing them starts no service.
+os.environ["PATH"] += f":{STALLTOP.parent}/servers/usr/bin"
+
 # Output after this much silence starts a new frame.
 FRAME_GAP_S = 0.2
 

@@ -1,4 +1,4 @@
-"""What being watched costs. Monitors take turns, with an unwatched turn on either side."""
+"""What being watched costs. Each monitor's run has an unwatched run on either side."""
 import statistics
 import subprocess
 import tempfile
@@ -16,8 +16,8 @@ WATCHERS = {
     "nothing (the noise)": ["sleep", 60],
     "top": ["top"],
     "stalltop, default settings": [STALLTOP],
-    "stalltop --engine task": [STALLTOP, "--engine", "task"],
-    "stalltop --engine bpf": [STALLTOP, "--engine", "bpf"],
+    "--estimate off": [STALLTOP, "--estimate", "off"],
+    "--estimate off --engine bpf": [STALLTOP, "--estimate", "off", "--engine", "bpf"],
 }
 
 
@@ -48,7 +48,8 @@ def ping_pong():
 
         pids = subprocess.check_output(["pgrep", "-d,", "-x", "pingpong"], text=True).strip()
         compare("Pipe ping-pong, {:.0f} ns per switch",
-                {**WATCHERS, "stalltop -p, on both": [STALLTOP, "-p", pids]},
+                {**WATCHERS,
+                 "--estimate off -p, on both": [STALLTOP, "--estimate", "off", "-p", pids]},
                 measure, lambda: time.sleep(SETTLE_S))
 
 
