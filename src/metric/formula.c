@@ -139,6 +139,7 @@ struct value formula_eval(const struct formula *formula, formula_lookup *lookup,
 	case OP_CONSTANT:
 		return formula->value;
 	case OP_NAME:
+		assert(lookup);
 		return lookup(context, formula->name);
 	case OP_AND:
 	case OP_OR:

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shutil
 import signal
 
 import pytest
@@ -103,6 +104,7 @@ def test_a_cgroup_v1_has_its_memory_quota_and_throttling_live_and_in_replay(
 
 
 def test_a_note_on_a_quota_is_identified_by_its_program(stalltop, machine, limited_v1):
+    shutil.which("zstdcat") or skip_or_fail("zstdcat is not installed")
     recording = machine.new_path("recording")
     stalltop.output("record", "-n", 2, "-d", 1, "--cgroup", limited_v1, recording)
     assert '"cpu_quota:held"' in machine.output(["zstdcat", recording])
