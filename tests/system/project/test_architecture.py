@@ -27,8 +27,6 @@ PRINTS_OR_EXITS = {"stderr", "exit", "_exit", "_Exit", "abort", "perror", "print
 MAY_PRINT = {"cli", "compat", "cmd", "main.c"}
 # The first ends the program when memory runs out. The others end a child process.
 MAY_EXIT = {"src/base/memory.c", "src/base/child.c", "src/symbols/subprocess.c"}
-# Exported so that tests can call them.
-FOR_TESTS = set()
 
 
 def name_of(path):
@@ -135,7 +133,7 @@ def test_no_function_is_left_that_nothing_calls():
     linked = set().union(*used().values())
     commands = {f"{folder.name}_command" for folder in (SRC / "cmd").iterdir()}
     defined = {name for name in homes() if name.isidentifier() and not name.startswith("__")}
-    assert defined - linked - commands == {"main", *FOR_TESTS}
+    assert defined - linked - commands == {"main"}
 
 
 def test_each_file_opens_by_saying_what_it_is_for():
