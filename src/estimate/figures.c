@@ -14,6 +14,7 @@ void estimate_set_figures(struct task_sample *task, const struct estimate *estim
 		(struct value){ estimate->high * cpu.number, quality };
 	figures[FIGURE_EST_KERNEL_SECONDS] =
 		(struct value){ estimate->kernel * cpu.number, quality };
+	figures[FIGURE_EST_SAMPLES] = (struct value){ estimate->samples, quality };
 	figures[FIGURE_EST_DATA_BYTES] = (struct value){ estimate->data_bytes, quality };
 	figures[FIGURE_EST_SCATTERED_SHARE] =
 		(struct value){ estimate->scattered.number,

@@ -27,6 +27,7 @@ struct demand_change demand_compare(const struct demand *before, const struct de
 		.lacks_data =
 			other_counts || lists_more || after->interval_ns < before->interval_ns,
 		.reschedules = moves_counters || after->interval_ns != before->interval_ns ||
+			       after->inspected_program != before->inspected_program ||
 			       task_id_compare(&after->inspected, &before->inspected) != 0,
 	};
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
 
 struct task_sample task_sample_blank(enum quality reason)
 {
@@ -21,6 +22,17 @@ void task_sample_zero_amounts(struct task_sample *task)
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
 		if (figure_info(figure)->flags & ZERO_IF_IDLE)
 			task->figures[figure] = value_measured(0);
+}
+
+uint64_t program_key(const char *name, const char *cgroup)
+{
+	/* A name may hold a slash, but no clean text holds a line feed. */
+	return text_hash(text_hash(text_hash(TEXT_HASH_START, name), "\n"), cgroup) | 1;
+}
+
+uint64_t task_sample_program(const struct task_sample *task)
+{
+	return program_key(task->process_name ? task->process_name : task->name, task->cgroup);
 }
 
 double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot)

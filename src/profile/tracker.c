@@ -269,6 +269,7 @@ struct estimate tracker_estimate(struct tracker *tracker, double total)
 	struct estimate estimate = { QUALITY_ESTIMATED, .kernel = 1, .data_bytes = sums.data_bytes,
 				     .scattered = value_absent(QUALITY_TOO_FEW) };
 
+	estimate.samples = total;
 	tracker->sums = (struct classified_samples){ 0 };
 	if (tracker->one_process && sums.samples == 0 && total >= ESTIMATE_MIN_SAMPLES)
 		return estimate;

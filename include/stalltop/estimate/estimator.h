@@ -17,6 +17,7 @@ struct estimate {
 	enum quality quality; /* QUALITY_ESTIMATED, or why there is none. */
 	double low, high;     /* The lower and upper bounds of the share that waits. */
 	double kernel;
+	double samples;		/* As many samples of equal weight would be as precise. */
 	double data_bytes;	/* The size of the data in use. */
 	struct value scattered; /* The part of the waiting that is not in sequential sweeps. */
 };

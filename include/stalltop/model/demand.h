@@ -55,7 +55,8 @@ struct demand {
 	size_t drilldown_request_count;
 	/* Gets every figure, and is listed even when idle. Its PID is 0 if there is none. */
 	struct task_id inspected;
-	bool source_lines; /* Of the inspected task's functions. They are slow to load. */
+	uint64_t inspected_program; /* The key of a program to profile in its place, or 0. */
+	bool source_lines;	    /* Of the inspected task's functions. They are slow to load. */
 };
 
 /* The consequences of replacing one demand with another. */

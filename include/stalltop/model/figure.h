@@ -21,6 +21,9 @@ enum figure {
 	FIGURE_EST_MEMORY_SECONDS,	/* CPU time that waited for memory, at least. */
 	FIGURE_EST_MEMORY_HIGH_SECONDS, /* The upper bound of that time. */
 	FIGURE_EST_KERNEL_SECONDS,	/* CPU time that samples cannot look into. */
+	/* How many independent samples the three above rest on. They do not allow for chance, so
+	 * that they can be added up. The columns do, with this. */
+	FIGURE_EST_SAMPLES,
 	FIGURE_EST_DATA_BYTES,
 	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
 	FIGURE_PEAK_CPUS,	    /* In the busiest 100 ms. */
@@ -90,11 +93,13 @@ static inline const struct figure_info *figure_info(enum figure figure)
 		[FIGURE_MIGRATIONS] = { "migrations",
 			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | ZERO_IF_IDLE },
 		[FIGURE_EST_MEMORY_SECONDS] = { "est_memory_seconds",
-			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | FROM_SAMPLES },
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
 		[FIGURE_EST_MEMORY_HIGH_SECONDS] = { "est_memory_high_seconds",
-			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | FROM_SAMPLES },
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
 		[FIGURE_EST_KERNEL_SECONDS] = { "est_kernel_seconds",
-			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | FROM_SAMPLES },
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_SAMPLES] = { "est_samples",
+			OVER_ROWS_KNOWN, OVER_TIME_LAST, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
 		[FIGURE_EST_DATA_BYTES] = { "est_data_size",
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | FROM_SAMPLES },
 		[FIGURE_EST_SCATTERED_SHARE] = { "est_scattered_share",

@@ -129,8 +129,9 @@ struct snapshot {
 	/* The busiest threads of the process being inspected, busiest first. Without counters. */
 	struct task_sample *inspected_threads;
 	size_t inspected_thread_count;
-	/* The functions of the task being inspected, over the last several seconds. */
+	/* The functions of the task or program being inspected, over the last several seconds. */
 	struct task_id profiled;
+	uint64_t profiled_program;
 	const struct profile *profile; /* NULL if there is none, and then the quality says why. */
 	enum quality profile_quality;
 	struct notes notes; /* What limits the figures, most important first. */
@@ -142,6 +143,11 @@ struct task_sample task_sample_blank(enum quality reason);
 
 /* Sets the figures that are ZERO_IF_IDLE to 0: for a task that slept, or to start a sum. */
 void task_sample_zero_amounts(struct task_sample *task);
+
+/* A program is the processes that have one name and one cgroup. Both return its key, which is never
+ * 0. A thread is part of its process's program. `cgroup` may be NULL. */
+uint64_t program_key(const char *name, const char *cgroup);
+uint64_t task_sample_program(const struct task_sample *task);
 
 /* Returns the seconds by which to divide the task's amounts to get rates. */
 double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot);

@@ -29,6 +29,10 @@ class Workloads:
         """One of the loops that `kernels list` names."""
         return self._ready("kernels", name, size, LIFETIME_S, **how)
 
+    def incident(self, kind, **how):
+        """One of the loads of tests/workloads/incidents.c. Its processes are named `kind`."""
+        return self._ready("incidents", kind, LIFETIME_S, **how)
+
     def crowd(self, processes, threads_each, busy, **how):
         return self._ready("crowd", processes, threads_each, busy, **how)
 
