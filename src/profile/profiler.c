@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/proc/task.h"
 #include "tracker.h"
 
 /* This many descriptors are left free for the files that hold symbols. */
@@ -298,28 +297,25 @@ static int refuse(pid_t pid, int cause, struct error *err)
 					  : strerror(-cause));
 }
 
-/* All threads are listed before any is added. Otherwise a new thread that had inherited the events
- * would be sampled twice. */
-int profiler_add_descendants(struct profiler *profiler, pid_t pid, struct error *err)
+int profiler_add_threads(struct profiler *profiler, const pid_t *tids, size_t count,
+			 struct error *err)
 {
-	struct descendants tree = descendants_list(pid);
 	int spare[SPARE_DESCRIPTORS / 2][2];
 	size_t spare_count = 0, next = 0;
 	bool added = false;
 
 	/* The first thread opens the rings, so it is added before descriptors are set aside. */
-	while (next < tree.own_threads && !added)
-		added = try_thread(profiler, tree.threads.list[next++]);
+	while (next < count && !added)
+		added = try_thread(profiler, tids[next++]);
 	while (spare_count < ARRAY_LENGTH(spare) && pipe(spare[spare_count]) == 0)
 		spare_count++;
-	while (added && next < tree.threads.count)
-		try_thread(profiler, tree.threads.list[next++]);
+	while (added && next < count)
+		try_thread(profiler, tids[next++]);
 	while (spare_count-- > 0) {
 		close(spare[spare_count][0]);
 		close(spare[spare_count][1]);
 	}
-	descendants_release(&tree);
-	return added ? 0 : refuse(pid, profiler->unsampled_cause, err);
+	return added ? 0 : refuse(tids[0], profiler->unsampled_cause, err);
 }
 
 /* Waits for the running job and then for the wanted work. Returns false if a job hangs.

@@ -41,9 +41,11 @@ int profiler_check_estimate(const struct profiler *profiler, struct error *err);
 int profiler_add_thread(struct profiler *profiler, pid_t tid, unsigned limit);
 void profiler_keep_threads(struct profiler *profiler, const pid_t *tids, size_t count);
 
-/* Adds every thread of a process and of its present descendants. Fails if none of the process's own
- * threads can be sampled. Other failures become a note in the profile. */
-int profiler_add_descendants(struct profiler *profiler, pid_t pid, struct error *err);
+/* Adds at least one thread. List them all first: a thread that started later may have inherited the
+ * events, and would be sampled twice. Fails if none can be sampled, with -ESRCH if all have gone.
+ * Other failures become a note in the profile. */
+int profiler_add_threads(struct profiler *profiler, const pid_t *tids, size_t count,
+			 struct error *err);
 
 /* Passes the waiting records to a job. Call it often, because a program's files are hard to find
  * once it has exited. */

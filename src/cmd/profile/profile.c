@@ -9,6 +9,7 @@
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/target.h"
 #include "stalltop/perf/pmu.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/profile/profiler.h"
 #include "stalltop/report/profile_report.h"
 
@@ -60,9 +61,14 @@ static int open_profiler(struct profile_session *session, struct error *err)
 		.reach = session->child ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});
 	plan_release(plan);
-	return profiler_add_descendants(
-		session->profiler,
-		session->child ? child_pid(session->child) : session->options->target.pid, err);
+
+	struct descendants tree = descendants_list(session->child ? child_pid(session->child)
+								  : session->options->target.pid);
+	const int result =
+		profiler_add_threads(session->profiler, tree.threads.list, tree.threads.count, err);
+
+	descendants_release(&tree);
+	return result;
 }
 
 /* Does all that can fail before the command runs. */

@@ -119,11 +119,16 @@ static void start_sampling(struct stat_run *run)
 		.kernel_mode = cmd->plan->kernel_mode,
 		.reach = run->launched ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});
+
+	struct descendants tree = descendants_list(run->pid);
+
 	if (profiler_check_estimate(run->profiler, &run->estimate_error) < 0 ||
-	    profiler_add_descendants(run->profiler, run->pid, &run->estimate_error) < 0) {
+	    profiler_add_threads(run->profiler, tree.threads.list, tree.threads.count,
+				 &run->estimate_error) < 0) {
 		profiler_free(run->profiler);
 		run->profiler = NULL;
 	}
+	descendants_release(&tree);
 }
 
 static int open_counters(struct stat_run *run)
