@@ -153,6 +153,16 @@ static void add_groups(struct analysis *analysis)
 		history_assess(&analysis->history, frame, &frame->groups.list[i]);
 }
 
+static void add_programs(struct analysis *analysis)
+{
+	struct frame *frame = analysis->frame;
+
+	frame->programs.count = 0;
+	frame_add_programs(frame, &analysis->scope);
+	for (size_t i = 0; i < frame->programs.count; i++)
+		history_assess(&analysis->history, frame, &frame->programs.list[i]);
+}
+
 const struct frame *analysis_advance(struct analysis *analysis, const struct snapshot *snapshot)
 {
 	const struct analysis_scope *scope = &analysis->scope;
@@ -187,6 +197,7 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 	}
 	history_list_exited(history, &frame->exited);
 	add_groups(analysis);
+	add_programs(analysis);
 	frame_summarize(frame, &scope->filter);
 	if (analysis->keeps_trends) {
 		const struct drilldown_request_list drilldown_requests =
@@ -220,8 +231,11 @@ void analysis_set_scope(struct analysis *analysis, const struct analysis_scope *
 		arena_free(&frame->group_arena);
 		add_groups(analysis);
 	}
-	if (regroup)
+	if (regroup) {
+		history_forget_programs(&analysis->history);
+		add_programs(analysis);
 		frame_summarize(frame, &scope->filter);
+	}
 }
 
 static void demand_needs(struct demand *demand, const struct needs *needs)
@@ -272,7 +286,7 @@ void analysis_demand(const struct analysis *analysis, struct demand *demand)
 	*demand = (struct demand){
 		.filter = scope->filter,
 		.threads = scope->view == VIEW_THREADS,
-		.cgroups = scope->view == VIEW_CGROUPS || scope->filter.cgroup[0],
+		.cgroups = true, /* They tell programs apart. */
 		.cpus = scope->view == VIEW_CPUS,
 		.inspected = scope->inspected.task,
 	};

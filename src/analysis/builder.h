@@ -18,12 +18,29 @@ void frame_rows_sort(struct frame_rows *rows);
  * summed only if `all_processes` says that the rows are processes and include the idle ones. */
 struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes);
 
+/* Like frame_sum(), for tasks that are sorted busiest first. A gauge that cannot be added up comes
+ * from the busiest task that has it. There must be a task. */
+struct counts frame_sum_tasks(const struct frame *frame, struct frame_rows rows, bool all_processes,
+			      struct arena *arena);
+
+/* Returns how many processes the task adds to the count of a cgroup or a program. */
+unsigned scope_processes_of(const struct analysis_scope *scope, const struct task_sample *task);
+
+/* Fills the empty list of programs, with counts but no verdicts. The tasks must have theirs. */
+void frame_add_programs(struct frame *frame, const struct analysis_scope *scope);
+
 /* Fills the empty list of groups for the frame's view, with counts but no verdicts. A cgroup is the
  * sum of the tasks in and below it that the filter matches. */
 void frame_add_groups(struct frame *frame, const struct analysis_scope *scope);
 
 /* Fills the summary, once all rows have their verdicts. */
 void frame_summarize(struct frame *frame, const struct task_filter *filter);
+
+/* Adds the sentences on busy time that is in no row, once the summary has its figures. */
+void frame_explain_gaps(struct frame *frame, const struct task_filter *filter);
+
+/* Returns "40% of a CPU" or "2.5 CPUs", with "about" before an estimate. */
+const char *cpu_pct_in_words(struct arena *arena, struct value pct);
 
 /* Starts zeroed. A row has at most one entry, with its recent verdicts, its running totals, its
  * counts over the last minute and, once it has exited, its last figures. An entry is dropped once
@@ -53,7 +70,8 @@ void history_add_points(struct history *history, const struct frame *frame,
 			const struct frame_row *const *wanted, size_t wanted_count);
 
 void history_forget_exited(struct history *history);
-void history_forget_groups(struct history *history);
+void history_forget_groups(struct history *history); /* Cgroups and CPUs. */
+void history_forget_programs(struct history *history);
 void history_clear(struct history *history);
 
 #endif

@@ -60,6 +60,7 @@ void frame_free(struct frame *frame)
 		return;
 	free(frame->tasks.list);
 	free(frame->groups.list);
+	free(frame->programs.list);
 	free(frame->exited.list);
 	arena_free(&frame->arena);
 	arena_free(&frame->group_arena);
@@ -83,13 +84,24 @@ void frame_rows_sort(struct frame_rows *rows)
 
 const struct frame_row *frame_find(const struct frame *frame, const struct row_id *id)
 {
-	const struct frame_rows lists[] = { frame->exited, frame->tasks, frame->groups };
+	const struct frame_rows lists[] = { frame->exited, frame->tasks, frame->groups,
+					    frame->programs };
 	const struct frame_row *row = NULL;
 
 	for (size_t i = 0; !row && i < ARRAY_LENGTH(lists); i++)
 		if (lists[i].count > 0)
 			row = bsearch(id, lists[i].list, lists[i].count, sizeof(*row), compare_ids);
 	return row;
+}
+
+const struct frame_row *frame_program_of(const struct frame *frame, const struct task_sample *task)
+{
+	return frame_find(frame, &(struct row_id){ ROW_PROGRAM, .key = task_sample_program(task) });
+}
+
+double frame_row_cpus(const struct frame_row *row)
+{
+	return value_or_zero(row->counts.figures[FIGURE_CPU_SECONDS]) / row->counts.seconds;
 }
 
 struct value frame_value(const struct frame *frame, const struct frame_row *row,
@@ -112,7 +124,8 @@ void frame_diagnose(const struct frame *frame, const struct frame_row *row,
 	diagnosis_make(diagnosis, frame->evaluator, row->verdict_result);
 }
 
-struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes)
+static struct counts sum_rows(const struct frame *frame, struct frame_rows rows, bool all_processes,
+			      struct arena *arena)
 {
 	const double seconds = frame->asleep.counts.seconds;
 
@@ -128,10 +141,40 @@ struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_pr
 
 	struct counts sum = aggregate_result(frame->sum, seconds);
 
-	sum.figures =
-		arena_copy(&frame->group_arena, sum.figures, FIGURE_COUNT * sizeof(struct value));
-	sum.quantities = arena_copy(&frame->group_arena, sum.quantities,
+	sum.figures = arena_copy(arena, sum.figures, FIGURE_COUNT * sizeof(struct value));
+	sum.quantities = arena_copy(arena, sum.quantities,
 				    metrics_quantity_count(frame->metrics) * sizeof(struct value));
+	return sum;
+}
+
+struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes)
+{
+	return sum_rows(frame, rows, all_processes, &frame->group_arena);
+}
+
+/* Returns the figure of the first row that has it, or else the first row's reason. */
+static struct value first_known(struct frame_rows rows, enum figure figure)
+{
+	for (size_t i = 0; i < rows.count; i++)
+		if (value_known(rows.list[i].counts.figures[figure]))
+			return rows.list[i].counts.figures[figure];
+	return rows.list[0].counts.figures[figure];
+}
+
+struct counts frame_sum_tasks(const struct frame *frame, struct frame_rows rows, bool all_processes,
+			      struct arena *arena)
+{
+	if (rows.count == 1)
+		return rows.list[0].counts;
+
+	const struct counts sum = sum_rows(frame, rows, all_processes, arena);
+	struct value *figures = (struct value *)sum.figures;
+
+	/* One task's peak and last CPU say nothing of the others. */
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		if (figure_info(figure)->over_rows == OVER_ROWS_NONE &&
+		    figure != FIGURE_PEAK_CPUS && figure != FIGURE_LAST_CPU)
+			figures[figure] = first_known(rows, figure);
 	return sum;
 }
 
@@ -258,7 +301,7 @@ static struct cell task_cell(const struct frame *frame, const struct frame_row *
 	if (field == FIELD_COMMAND)
 		return text_cell(task->command && !*task->command ? task->name : task->command);
 	if (field == (frame->snapshot->threads ? FIELD_THREADS : FIELD_PROCESSES))
-		return number_cell(task->summed ? task->summed : 1);
+		return (struct cell){ .value = task_sample_count(task) };
 	return absent_cell(QUALITY_UNSUPPORTED);
 }
 
@@ -280,6 +323,12 @@ static struct cell make_cell(const struct frame *frame, const struct frame_row *
 		return text_cell(row->cgroup.path);
 	if (kind == ROW_CGROUP && field == FIELD_PROCESSES)
 		return number_cell(row->cgroup.processes);
+	if (kind == ROW_PROGRAM && field == FIELD_CGROUP)
+		return text_cell(row->program.cgroup);
+	if (kind == ROW_PROGRAM && field == FIELD_PROCESSES)
+		return (struct cell){ .value = row->program.processes };
+	if (kind == ROW_PROGRAM && field == FIELD_USER && row->program.user)
+		return text_cell(row->program.user);
 	if (kind == ROW_CPU && field == FIELD_CPU)
 		return number_cell((double)row->id.key);
 	if (kind == ROW_CPU && field == FIELD_NODE)

@@ -163,7 +163,7 @@ static int compare_paths(const void *a, const void *b)
 	return cgroup_compare_paths(path_of(a), path_of(b));
 }
 
-static unsigned processes_of(const struct task_sample *task, const struct analysis_scope *scope)
+unsigned scope_processes_of(const struct analysis_scope *scope, const struct task_sample *task)
 {
 	if (task->summed)
 		return task->summed;
@@ -187,7 +187,7 @@ static void add_cgroup(struct frame *frame, const struct analysis_scope *scope,
 
 	for (size_t i = 0; i < members.count; i++) {
 		row.ran |= members.list[i].ran;
-		row.cgroup.processes += processes_of(members.list[i].task, scope);
+		row.cgroup.processes += scope_processes_of(scope, members.list[i].task);
 	}
 	row.counts.figures = with_own_figures(frame, path, row.counts.figures);
 	*ARRAY_PUSH(frame->groups.list, frame->groups.count) = row;

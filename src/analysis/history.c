@@ -149,12 +149,13 @@ void history_forget_exited(struct history *history)
 		drop_last(history->entries[i]);
 }
 
-static void forget(struct history *history, bool tasks_too)
+/* `kinds` has a bit for each kind of row to forget. */
+static void forget(struct history *history, unsigned kinds)
 {
 	for (size_t i = 0; i < history->count; i++) {
 		struct row_history *entry = history->entries[i];
 
-		if (!tasks_too && (entry->id.kind == ROW_TASK || entry->id.kind == ROW_SUM))
+		if (!(kinds >> entry->id.kind & 1))
 			continue;
 		drop_last(entry);
 		entry->exited = true;
@@ -165,12 +166,17 @@ static void forget(struct history *history, bool tasks_too)
 
 void history_forget_groups(struct history *history)
 {
-	forget(history, false);
+	forget(history, 1U << ROW_CGROUP | 1U << ROW_CPU);
+}
+
+void history_forget_programs(struct history *history)
+{
+	forget(history, 1U << ROW_PROGRAM);
 }
 
 void history_clear(struct history *history)
 {
-	forget(history, true);
+	forget(history, ~0U);
 	free(history->entries);
 	*history = (struct history){ 0 };
 }

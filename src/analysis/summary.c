@@ -3,11 +3,6 @@
 
 #include "builder.h"
 
-/* Smaller gaps are rounding errors of the kernel's total, which is counted in ticks of 10 ms. */
-#define UNATTRIBUTED_MIN_PCT 2
-#define UNATTRIBUTED_MIN_SHARE 0.02
-#define UNATTRIBUTED_MIN_SECONDS 0.03
-
 /* What the sentence is made from. */
 struct headline {
 	struct frame *frame;
@@ -79,15 +74,6 @@ static const char *name_of(struct arena *arena, const struct frame_row *row)
 	return row->name;
 }
 
-static const char *in_cpus(struct arena *arena, struct value pct)
-{
-	const char *mark = pct.quality == QUALITY_ESTIMATED ? "about " : "";
-
-	if (pct.number < 99.5)
-		return arena_printf(arena, "%s%.0f%% of a CPU", mark, pct.number);
-	return arena_printf(arena, "%s%.1f CPUs", mark, pct.number / 100);
-}
-
 /* Names the culprit, and adds up the busy rows that share its verdict. */
 static const char *blame(const struct headline *headline)
 {
@@ -112,7 +98,7 @@ static const char *blame(const struct headline *headline)
 	}
 
 	const char *who = name_of(arena, headline->culprit);
-	const char *amount = in_cpus(arena, value_known(stalled) ? stalled : used);
+	const char *amount = cpu_pct_in_words(arena, value_known(stalled) ? stalled : used);
 
 	if (count > 1)
 		who = arena_printf(arena, "%s and %zu more", who, count - 1);
@@ -185,33 +171,6 @@ static void write_headline(struct frame *frame, const struct task_filter *filter
 		frame->summary.culprit = headline.culprit->id;
 }
 
-static const char *likely_gap(const struct snapshot *snapshot)
-{
-	if (snapshot->engine == ENGINE_BPF)
-		return ", such as interrupts and tasks that are out of sight.";
-	return snapshot->system.partial ? ", such as tasks that are out of sight or short-lived."
-					: ". --engine bpf sees short-lived processes.";
-}
-
-/* Reports busy time that is in no row. Under a filter that is expected, and CPU rows have no gap.
- */
-static void write_gaps(struct frame *frame, const struct task_filter *filter)
-{
-	struct summary *summary = &frame->summary;
-	const struct value missing = summary->unattributed_cpu_pct;
-
-	if (frame->view == VIEW_CPUS && task_filter_is_set(filter))
-		summary->ignored_filter = "CPUs are counted whole, whatever the filter on tasks.";
-	if (frame->view == VIEW_CPUS || task_filter_is_set(filter) || !value_known(missing) ||
-	    missing.number < UNATTRIBUTED_MIN_PCT ||
-	    missing.number < UNATTRIBUTED_MIN_SHARE * summary->cpu_pct.number ||
-	    missing.number / 100 * frame->asleep.counts.seconds < UNATTRIBUTED_MIN_SECONDS)
-		return;
-	summary->unattributed =
-		arena_printf(&frame->group_arena, "In no row: %s%s",
-			     in_cpus(&frame->group_arena, missing), likely_gap(frame->snapshot));
-}
-
 static struct value times(struct value value, double factor)
 {
 	return (struct value){ value.number * factor, value.quality };
@@ -269,5 +228,5 @@ void frame_summarize(struct frame *frame, const struct task_filter *filter)
 			times(cost->instrumented_switches, 1 / seconds),
 	};
 	write_headline(frame, filter);
-	write_gaps(frame, filter);
+	frame_explain_gaps(frame, filter);
 }

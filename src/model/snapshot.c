@@ -35,6 +35,15 @@ uint64_t task_sample_program(const struct task_sample *task)
 	return program_key(task->process_name ? task->process_name : task->name, task->cgroup);
 }
 
+struct value task_sample_count(const struct task_sample *task)
+{
+	const bool estimated =
+		task->summed && task->figures[FIGURE_CPU_SECONDS].quality == QUALITY_ESTIMATED;
+
+	return (struct value){ task->summed ? task->summed : 1,
+			       estimated ? QUALITY_ESTIMATED : QUALITY_MEASURED };
+}
+
 double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot)
 {
 	return ns_to_seconds(task->interval_ns ? task->interval_ns : snapshot->interval_ns);

@@ -23,19 +23,26 @@ enum row_kind {
 	ROW_SUM, /* The sum of the tasks with one name that exited in the interval. */
 	ROW_CGROUP,
 	ROW_CPU,
+	ROW_PROGRAM, /* The sum of the processes that have one name and one cgroup. */
 };
 
 /* Identifies a row from one frame to the next. A zeroed one matches no row. */
 struct row_id {
 	enum row_kind kind;
-	struct task_id task; /* Zeroed for a cgroup or a CPU. */
-	uint64_t key;	     /* A CPU's number, or the hash of a cgroup's path. */
+	struct task_id task; /* Zeroed for a cgroup, a CPU or a program. */
+	uint64_t key;	     /* A CPU's number, the hash of a cgroup's path, or a program's key. */
+};
+
+/* Sorted by ID, unless stated otherwise. */
+struct frame_rows {
+	struct frame_row *list;
+	size_t count;
 };
 
 struct frame_row {
 	struct row_id id;
 	const char *name;
-	const struct task_sample *task; /* NULL for a cgroup or a CPU. */
+	const struct task_sample *task; /* NULL for a cgroup, a CPU or a program. */
 	struct counts counts;
 	struct verdict_result verdict_result;
 	bool ran, exited;
@@ -51,13 +58,13 @@ struct frame_row {
 			int node;
 			const char *core_type; /* NULL if unknown. */
 		} cpu;
+		struct {
+			const char *cgroup; /* NULL if the snapshot has no cgroups. */
+			const char *user;   /* NULL unless all members share it. */
+			struct value processes;
+			struct frame_rows members; /* Copies of its tasks' rows, busiest first. */
+		} program;
 	};
-};
-
-/* Sorted by ID. */
-struct frame_rows {
-	struct frame_row *list;
-	size_t count;
 };
 
 /* What stalltop itself costs. */
@@ -92,6 +99,8 @@ struct frame {
 	enum view_kind view;	  /* It lags behind the scope until a snapshot has the data. */
 	struct frame_rows tasks;  /* All of the snapshot's, whatever the filter. */
 	struct frame_rows groups; /* The cgroups or CPUs, in those views. */
+	/* Sums of the tasks that ran and that the filter matches, in every view. */
+	struct frame_rows programs;
 	struct frame_rows exited; /* The last figures of exited tasks, if the scope keeps them. */
 	struct frame_row asleep;  /* The counts of any task that did not run. */
 	struct summary summary;
@@ -147,6 +156,12 @@ pid_t row_id_number(const struct row_id *id);
 
 /* Returns NULL if there is no such row. An exited task is looked up in `exited` first. */
 const struct frame_row *frame_find(const struct frame *frame, const struct row_id *id);
+
+/* Returns the row of the program that the task is part of, or NULL if the frame has none. */
+const struct frame_row *frame_program_of(const struct frame *frame, const struct task_sample *task);
+
+/* Returns how many CPUs the row kept busy, or 0 if that is not known. */
+double frame_row_cpus(const struct frame_row *row);
 
 /* Evaluates a column that has a formula. */
 struct value frame_value(const struct frame *frame, const struct frame_row *row,

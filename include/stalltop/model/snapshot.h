@@ -149,6 +149,9 @@ void task_sample_zero_amounts(struct task_sample *task);
 uint64_t program_key(const char *name, const char *cgroup);
 uint64_t task_sample_program(const struct task_sample *task);
 
+/* Returns how many tasks the sample stands for. It is an estimate if a sum's CPU time is one. */
+struct value task_sample_count(const struct task_sample *task);
+
 /* Returns the seconds by which to divide the task's amounts to get rates. */
 double task_sample_seconds(const struct task_sample *task, const struct snapshot *snapshot);
 
