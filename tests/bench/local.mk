@@ -4,7 +4,8 @@ tests_bench_pingpong_LDADD =
 EXTRA_DIST += tests/bench/run tests/bench/common.py tests/bench/keys.py tests/bench/refresh.py \
 	tests/bench/slowdown.py tests/bench/accuracy.py tests/bench/subjects.py tests/bench/scripts tests/bench/estimating.py
 
-EXTRA_DIST += tests/bench/recording.py tests/bench/scaling.py
+EXTRA_DIST += tests/bench/recording.py tests/bench/scaling.py tests/bench/servers.py \
+	tests/bench/watching.py
 
 .PHONY: bench
 bench: all workloads tests/bench/pingpong$(EXEEXT) tests/bench/estimate$(EXEEXT)

@@ -1,0 +1,179 @@
+"""The programs view as a stream of refreshes, and targets that are met or missed.
+
+CASES='pool_* per_request' selects cases by name. AS_USER=nobody runs stalltop and the loads as
+that user.
+"""
+import collections
+import contextlib
+import fnmatch
+import functools
+import json
+import os
+import pathlib
+import pwd
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+
+from common import STALLTOP, cpu_seconds, running
+
+USER = os.environ.get("AS_USER")
+MEMORY, CPU = "likely_memory", "likely_cpu"
+VERDICT_WITHIN_S = 6
+
+missed = []
+
+
+def target(name, is_met):
+    """A cell for a table. `run` fails at the end if any target was missed."""
+    if not is_met:
+        missed.append(name)
+    return "met" if is_met else "**missed**"
+
+
+def selected(name):
+    patterns = os.environ.get("CASES", "").split() or ["*"]
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def as_user(user):
+    """What to put before a command. The signal ends it even if the benchmark is killed."""
+    words = ["setpriv", "--pdeathsig", "TERM"]
+    if user and os.getuid() == 0:
+        entry = pwd.getpwnam(user)
+        words += [f"--reuid={entry.pw_uid}", f"--regid={entry.pw_gid}", "--clear-groups"]
+    return words
+
+
+@functools.cache
+def _stage():
+    folder = tempfile.TemporaryDirectory(prefix="stalltop-bench-")
+    os.chmod(folder.name, 0o755)
+    return folder
+
+
+@functools.cache
+def staged(path):
+    """A copy that any user can read and run, which the build folder may not allow."""
+    copy = pathlib.Path(shutil.copy(path, _stage().name))
+    copy.chmod(0o755)
+    return copy
+
+
+def command(program, *arguments):
+    return [*as_user(USER), str(staged(program)), *map(str, arguments)]
+
+
+def stalltop(*arguments):
+    return command(STALLTOP, *arguments, "--no-config", "--format", "json")
+
+
+def share_range(figures):
+    low, high = figures.get("est_memory_pct"), figures.get("est_memory_high_pct")
+    return "none" if low is None or high is None else f"{low:.0f}-{high:.0f}"
+
+
+def seconds(value):
+    return "never" if value is None else f"{value:.1f} s"
+
+
+class Refresh(collections.namedtuple("Refresh", "at report")):
+    def row(self, name):
+        rows = [row for row in self.report["rows"] if row["name"] == name]
+        return max(rows, key=lambda row: row["cpu_pct"] or 0, default={})
+
+    def verdict(self, name):
+        return self.row(name).get("verdict")
+
+    @property
+    def culprit(self):
+        return (self.report["summary"]["culprit"] or {}).get("name")
+
+
+class Watcher:
+    """stalltop in batch mode, with default settings but for `options`."""
+
+    def __init__(self, *options):
+        self._argv = stalltop("-b", "--view", "programs", *options)
+        self._stack = contextlib.ExitStack()
+
+    def __enter__(self):
+        self.started = time.monotonic()
+        self.process = self._stack.enter_context(running(*self._argv, ready=None))
+        return self
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+    def next(self):
+        line = self.process.stdout.readline()
+        if not line:
+            raise SystemExit(f"{' '.join(self._argv)} has ended")
+        return Refresh(time.monotonic(), json.loads(line))
+
+    def clock(self):
+        return time.monotonic(), cpu_seconds(self.process.pid)
+
+    def percent_since(self, clock):
+        """Its CPU time as a percentage of one CPU."""
+        now = self.clock()
+        return 100 * (now[1] - clock[1]) / (now[0] - clock[0])
+
+
+class History:
+    """What the refreshes since `start` said about one program."""
+
+    def __init__(self, name, start, refreshes):
+        self.name, self.start, self.refreshes = name, start, refreshes
+
+    def having(self, verdict):
+        return [refresh for refresh in self.refreshes if refresh.verdict(self.name) == verdict]
+
+    def seconds_to(self, verdict):
+        return next((refresh.at - self.start for refresh in self.having(verdict)), None)
+
+    def holds(self, verdict, within_s=VERDICT_WITHIN_S):
+        """The verdict came in time and stayed. With it, a program that waits is the culprit."""
+        found = self.having(verdict)
+        return (bool(found) and self.seconds_to(verdict) <= within_s
+                and found == self.refreshes[-len(found):]
+                and (verdict != MEMORY or all(each.culprit == self.name for each in found)))
+
+    def accused(self):
+        return bool(self.having(MEMORY))
+
+    def count(self, verdict):
+        return f"{len(self.having(verdict))} of {len(self.refreshes)}"
+
+    @property
+    def verdict(self):
+        return self.refreshes[-1].verdict(self.name) or "none"
+
+    @property
+    def culprit(self):
+        return self.refreshes[-1].culprit or "none"
+
+    def median(self, key):
+        values = [refresh.row(self.name).get(key) for refresh in self.refreshes]
+        values = [value for value in values if value is not None]
+        return statistics.median(values) if values else None
+
+    @property
+    def estimate(self):
+        return share_range({key: self.median(key)
+                            for key in ("est_memory_pct", "est_memory_high_pct")})
+
+    @property
+    def cpu_pct(self):
+        return f"{self.median('cpu_pct') or 0:.0f}"
+
+
+def reports(name, *commands):
+    """Runs commands such as `stat` on a program, all at once. One that fails gives None."""
+    processes = [subprocess.Popen(stalltop(each, "-p", name), stdout=subprocess.PIPE)
+                 for each in commands]
+    outputs = [process.communicate()[0] for process in processes]
+    return [None if process.returncode else json.loads(output)
+            for process, output in zip(processes, outputs)]
