@@ -13,7 +13,26 @@
 struct exited_task {
 	const struct bpf_task *bpf_task;
 	const char *cgroup; /* NULL unless demanded. */
+	pid_t ancestor;
 };
+
+/* Returns the nearest process that outlasts the task: a thread's own, or else an ancestor. */
+static pid_t lasting_ancestor(const struct snapshot_builder *builder,
+			      const struct bpf_task *bpf_task)
+{
+	const struct process_table *table = builder->refresh->table;
+	const bool threads = bpf_task->totals.tid != 0;
+	pid_t pid = (pid_t)(threads ? bpf_task->totals.pid : bpf_task->totals.parent);
+
+	for (int i = 0; i < MAX_ANCESTORS && !process_table_find(table, pid); i++) {
+		bpf_task = bpf_counts_find(&builder->placement->bpf_counts, pid, threads ? pid : 0,
+					   false);
+		if (!bpf_task)
+			break;
+		pid = (pid_t)bpf_task->totals.parent;
+	}
+	return pid;
+}
 
 /* Under cgroup v1, or once its cgroup has been removed, a task is put with its nearest ancestor. */
 static const char *cgroup_of(const struct snapshot_builder *builder,
@@ -58,6 +77,30 @@ static int by_kind(const void *a, const void *b)
 	return first->cgroup ? strcmp(first->cgroup, second->cgroup) : 0;
 }
 
+static int by_kind_and_ancestor(const void *a, const void *b)
+{
+	const struct exited_task *first = a, *second = b;
+	const int order = by_kind(a, b);
+
+	return order != 0 ? order : COMPARE(first->ancestor, second->ancestor);
+}
+
+/* Returns the ancestor that started most of the tasks, which are sorted by it. */
+static pid_t commonest_ancestor(const struct exited_task *tasks, size_t count)
+{
+	size_t best = 0, most = 0;
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && tasks[end].ancestor == tasks[first].ancestor)
+			end++;
+		if (end - first > most) {
+			best = first;
+			most = end - first;
+		}
+	}
+	return tasks[best].ancestor;
+}
+
 static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, size_t count,
 		    uint64_t interval_ns)
 {
@@ -70,7 +113,7 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, 
 	/* The hash keeps a sum in the same row from one snapshot to the next. */
 	task.id.start_ticks = text_hash(
 		text_hash(2 * (uint64_t)first->uid + first->launched + 1, name), tasks->cgroup);
-	task.parent = (pid_t)first->parent;
+	task.parent = commonest_ancestor(tasks, count);
 	task.uid = first->uid;
 	task.name = name;
 	task.cgroup = tasks->cgroup;
@@ -116,10 +159,12 @@ void snapshot_builder_add_exited(const struct snapshot_builder *builder,
 		     process_table_find(builder->refresh->table, (pid_t)bpf_task->totals.pid)))
 			continue;
 		*ARRAY_PUSH(tasks, count) = (struct exited_task){
-			bpf_task, snapshot->cgroups ? cgroup_of(builder, bpf_task, cgroups) : NULL
+			bpf_task,
+			snapshot->cgroups ? cgroup_of(builder, bpf_task, cgroups) : NULL,
+			lasting_ancestor(builder, bpf_task),
 		};
 	}
-	ARRAY_SORT(tasks, count, by_kind);
+	ARRAY_SORT(tasks, count, by_kind_and_ancestor);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && by_kind(&tasks[first], &tasks[end]) == 0)
 			end++;

@@ -11,6 +11,7 @@
 
 #define BUSIEST_TASKS 16
 #define BUSY_CPUS 0.02
+#define BUSIEST_PROGRAMS 32
 
 /* Reading the share of huge pages walks every page table, which takes milliseconds per gigabyte. */
 #define HUGE_PAGE_RECHECK_NS (15 * NS_PER_S)
@@ -317,6 +318,51 @@ static void note_throttling(struct snapshot *snapshot)
 	}
 }
 
+/* The programs of the busiest tasks. Light workers share a quota and their kind of pages, so the
+ * gauges of one of them serve the whole program. */
+struct busiest_programs {
+	struct busy_program {
+		uint64_t key;
+		double cpu_seconds;
+		const struct task_sample *busiest;
+	} list[BUSIEST_PROGRAMS + 1]; /* The spare place is for the inspected program. */
+	size_t count;
+};
+
+static void find_busiest_programs(struct busiest_programs *programs, const struct refresh *refresh)
+{
+	for (size_t i = 0; i < refresh->snapshot->task_count; i++) {
+		const struct task_sample *task = &refresh->snapshot->tasks[i];
+
+		if (!task->ran || task->exited || task->summed ||
+		    !task_filter_matches(&refresh->demand->filter, task))
+			continue;
+
+		const uint64_t key = task_sample_program(task);
+		size_t at = 0;
+
+		while (at < programs->count && programs->list[at].key != key)
+			at++;
+		if (at == programs->count) {
+			if (at >= BUSIEST_PROGRAMS && key != refresh->demand->inspected_program)
+				continue;
+			programs->list[at].key = key;
+			programs->list[programs->count++].busiest = task;
+		}
+		programs->list[at].cpu_seconds += value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
+	}
+}
+
+/* Returns the program whose busiest task this is, or NULL. */
+static const struct busy_program *program_led_by(const struct busiest_programs *programs,
+						 const struct task_sample *task)
+{
+	for (size_t i = 0; task->ran && i < programs->count; i++)
+		if (programs->list[i].busiest == task)
+			return &programs->list[i];
+	return NULL;
+}
+
 void gauges_add(struct gauges *gauges, const struct refresh *refresh)
 {
 	struct snapshot *snapshot = refresh->snapshot;
@@ -324,15 +370,20 @@ void gauges_add(struct gauges *gauges, const struct refresh *refresh)
 	const uint64_t now_ns = refresh->now_ns;
 	const double busy_seconds = BUSY_CPUS * ns_to_seconds(snapshot->interval_ns);
 	size_t *with_huge_pages = NULL; /* Indexes of tasks. */
+	struct busiest_programs programs = { 0 };
 	size_t busy = 0, count = 0;
 
+	find_busiest_programs(&programs, refresh);
 	for (size_t i = 0; i < snapshot->task_count; i++) {
 		struct task_sample *task = &snapshot->tasks[i];
 		const double cpu_seconds = value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
-		const bool inspected = task_id_compare(&task->id, &demand->inspected) == 0;
+		const struct busy_program *program = program_led_by(&programs, task);
+		const bool inspected = task_id_compare(&task->id, &demand->inspected) == 0 ||
+				       (program && program->key == demand->inspected_program);
+		const bool leads = program && program->cpu_seconds >= busy_seconds;
 		const bool among_busiest = busy < BUSIEST_TASKS && cpu_seconds >= busy_seconds &&
 					   task_filter_matches(&demand->filter, task);
-		struct process *process = (inspected || among_busiest) && !task->exited
+		struct process *process = (inspected || among_busiest || leads) && !task->exited
 						  ? process_table_find(refresh->table, task->id.pid)
 						  : NULL;
 

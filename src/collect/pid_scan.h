@@ -19,6 +19,10 @@ struct pid_scan_entry {
 	bool gone; /* It stays listed until the next update. */
 	/* The owner of the scan sets this, and has to detach it from an entry that has gone. */
 	struct process *process;
+	/* The owner keeps these here too, because a zombie or a sleeper may have no `process`. */
+	pid_t parent;
+	uint64_t reaped_ticks;
+	uint64_t lifetime_ns; /* What its parent is expected to gain by reaping it. */
 };
 
 /* Starts zeroed. */

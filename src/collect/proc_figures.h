@@ -17,6 +17,7 @@ static const struct proc_figure {
 	bool per_thread_only;
 } proc_figures[] = {
 	{ FIGURE_MIGRATIONS, "sched", "se.nr_migrations", true },
+	{ FIGURE_ANONYMOUS_BYTES, "status", "RssAnon", false },
 };
 
 #define PROC_FIGURE_COUNT ARRAY_LENGTH(proc_figures)

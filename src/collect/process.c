@@ -301,6 +301,7 @@ void process_begin_interval(struct process *process)
 
 	process->touched = process->identity.ran = false;
 	process->ran_ns = process->sys_ticks.delta = process->faults.delta = 0;
+	process->reaped_ticks.delta = 0;
 	for (size_t i = 0; i < threads->count; i++) {
 		struct thread *thread = &threads->list[i];
 

@@ -71,6 +71,11 @@ struct process {
 	bool touched;  /* Its deltas have to be reset before the next interval. */
 	bool reported; /* It has been in a snapshot, so its exit has to be in one too. */
 	struct delta_counter sys_ticks, faults;
+	/* The CPU time of the short-lived children that it reaped in this interval, or
+	 * DELTA_UNKNOWN. reaped.c works it out from the rest. */
+	uint64_t children_ns;
+	struct delta_counter reaped_ticks;
+	uint64_t known_children_ns, late_children_ns;
 	struct delta_counter totals[PROC_FIGURE_COUNT]; /* Ordered like proc_figures. */
 	struct threads threads;
 	struct attachment attachment; /* Used when it is counted as a whole. */

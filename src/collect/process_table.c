@@ -59,7 +59,7 @@ static void mark_vanished(struct pid_scan_entry *entry)
 	process->identity.exited = true;
 	process->identity.interval_ns = entry->interval_ns;
 	process->ran_ns = DELTA_UNKNOWN;
-	process->sys_ticks = process->faults = delta_counter_unknown;
+	process->sys_ticks = process->faults = process->reaped_ticks = delta_counter_unknown;
 }
 
 static struct process *process_new(struct process_table *table, const struct pid_scan_entry *entry,
@@ -76,7 +76,8 @@ static struct process *process_new(struct process_table *table, const struct pid
 	process->huge_page_share = value_absent(QUALITY_PENDING);
 	process->threads.has_history = just_born;
 	if (!just_born)
-		process->sys_ticks = process->faults = delta_counter_unknown;
+		process->sys_ticks = process->faults = process->reaped_ticks =
+			delta_counter_unknown;
 	for (size_t i = 0; i < PROC_FIGURE_COUNT && !just_born; i++)
 		process->totals[i] = delta_counter_unknown;
 	*ARRAY_PUSH(table->processes, table->count) = process;
@@ -146,8 +147,11 @@ static void on_description(void *context, const struct proc_info *description)
 	process->identity.ran = process_ran_ns(process) > 0;
 	delta_counter_advance(&process->sys_ticks, description->sys_ticks);
 	delta_counter_advance(&process->faults, description->faults);
+	delta_counter_advance(&process->reaped_ticks, description->reaped_ticks);
 	if (process->identity.ran)
 		process->last_ran_ns = table->scan.updated_ns;
+	entry->parent = description->parent;
+	entry->reaped_ticks = description->reaped_ticks;
 	if (process->identity.exited)
 		entry->process = NULL;
 }
@@ -270,11 +274,12 @@ void process_table_scan(const struct refresh *refresh, const struct bpf_counts *
 		process->named = is_named(table, demand, process->identity.id.pid);
 		if (described || demand->idle)
 			process_read_figures(process, refresh);
-		if (demand->cgroups && (described || (demand->idle && !process->identity.cgroup)))
+		if (demand->cgroups && (described || !process->identity.cgroup))
 			process_cgroup(process, now_ns);
 		if (described && table->launched)
 			process->identity.launched = descends_from_launched(table, process);
 	}
+	process_table_find_short_lived(table);
 	table->previous_ticks = ticks;
 }
 

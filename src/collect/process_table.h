@@ -25,6 +25,9 @@ void process_table_free(struct process_table *table);
 /* Ends the interval. If `bpf_counts` is not NULL, only the processes in it can have run. */
 void process_table_scan(const struct refresh *refresh, const struct bpf_counts *bpf_counts);
 
+/* The last step of a scan: sets each process's `children_ns`. */
+void process_table_find_short_lived(struct process_table *table);
+
 /* Returns NULL if the process has exited, or if its files have never been read. */
 struct process *process_table_find(const struct process_table *table, pid_t pid);
 

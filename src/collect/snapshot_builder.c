@@ -321,9 +321,15 @@ static struct task_sample thread_sample(const struct process *process, const str
 	return task;
 }
 
+static struct value children_seconds(uint64_t children_ns)
+{
+	return children_ns == DELTA_UNKNOWN ? value_absent(QUALITY_PENDING)
+					    : value_measured(ns_to_seconds(children_ns));
+}
+
 /* Adds `thread`, or the whole process if that is NULL. */
 static void add_task(struct snapshot_builder *builder, struct process *process,
-		     struct thread *thread)
+		     struct thread *thread, uint64_t children_ns)
 {
 	const struct counter_placement *placement = builder->placement;
 	const uint64_t now_ns = builder->refresh->now_ns;
@@ -341,6 +347,7 @@ static void add_task(struct snapshot_builder *builder, struct process *process,
 	}
 
 	task = thread ? thread_sample(process, thread) : process_sample(process);
+	task.figures[FIGURE_CHILDREN_SECONDS] = children_seconds(children_ns);
 	if (!task_has_schedstat())
 		task.figures[FIGURE_RUNQ_SECONDS] = task.figures[FIGURE_SWITCHES] =
 			value_absent(QUALITY_UNSUPPORTED);
@@ -365,6 +372,9 @@ static void add_task(struct snapshot_builder *builder, struct process *process,
 
 static void add_threads(struct snapshot_builder *builder, struct process *process, bool even_idle)
 {
+	const struct thread *hottest = NULL;
+
+	process_hottest_threads(process, &hottest, 1, false);
 	process->reported = true;
 	for (size_t i = 0; i < process->threads.count; i++) {
 		struct thread *thread = &process->threads.list[i];
@@ -374,7 +384,8 @@ static void add_threads(struct snapshot_builder *builder, struct process *proces
 		thread->reported |= zombie && even_idle;
 		if (thread->name &&
 		    (thread_ran_ns(thread) > 0 || (exited ? thread->reported : even_idle)))
-			add_task(builder, process, thread);
+			add_task(builder, process, thread,
+				 thread == hottest ? process->children_ns : 0);
 	}
 }
 
@@ -401,7 +412,7 @@ void snapshot_builder_add_tasks(struct snapshot_builder *builder)
 		if (demand->threads)
 			add_threads(builder, process, even_idle);
 		else
-			add_task(builder, process, NULL);
+			add_task(builder, process, NULL, process->children_ns);
 	}
 
 	const struct process *inspected = process_table_find(table, demand->inspected.pid);

@@ -37,6 +37,7 @@ static struct proc_info description_of(const proc_t *process)
 		.resident_bytes = (uint64_t)process->rss * (uint64_t)getpagesize(),
 		.faults = process->min_flt + process->maj_flt,
 		.sys_ticks = process->stime,
+		.reaped_ticks = process->cutime + process->cstime,
 		.name = process->cmd,
 	};
 }

@@ -22,6 +22,8 @@ enum {
 	ITEM_MINOR_FAULTS,
 	ITEM_MAJOR_FAULTS,
 	ITEM_SYS_TICKS,
+	ITEM_TICKS,
+	ITEM_TICKS_WITH_REAPED,
 	ITEM_COUNT
 };
 
@@ -45,6 +47,8 @@ int scanner_open(struct scanner **scanner)
 		[ITEM_MINOR_FAULTS] = PIDS_FLT_MIN,
 		[ITEM_MAJOR_FAULTS] = PIDS_FLT_MAJ,
 		[ITEM_SYS_TICKS] = PIDS_TICS_SYSTEM,
+		[ITEM_TICKS] = PIDS_TICS_ALL,
+		[ITEM_TICKS_WITH_REAPED] = PIDS_TICS_ALL_C,
 	};
 
 	*scanner = xcalloc(1, sizeof(**scanner));
@@ -75,6 +79,8 @@ static struct proc_info description_of(const struct pids_result *item)
 		.faults = item[ITEM_MINOR_FAULTS].result.ul_int +
 			  item[ITEM_MAJOR_FAULTS].result.ul_int,
 		.sys_ticks = item[ITEM_SYS_TICKS].result.ull_int,
+		.reaped_ticks = item[ITEM_TICKS_WITH_REAPED].result.ull_int -
+				item[ITEM_TICKS].result.ull_int,
 		.name = item[ITEM_NAME].result.str ? item[ITEM_NAME].result.str : "",
 	};
 }

@@ -12,6 +12,9 @@ enum figure {
 	FIGURE_CPU_SECONDS,
 	FIGURE_SYS_SECONDS,
 	FIGURE_RUNQ_SECONDS,
+	/* The CPU time of the children that it reaped and that no scan had seen. In a process of
+	 * many threads, one thread has it all. */
+	FIGURE_CHILDREN_SECONDS,
 	/* The part of the CPU time that had counters attached, whether or not the kernel could
 	 * schedule them. If it is absent, its quality says why the task has no counters. */
 	FIGURE_COVERED_SECONDS,
@@ -34,6 +37,7 @@ enum figure {
 	FIGURE_STEAL_SHARE,	    /* The machine's. */
 	FIGURE_THERMAL_EVENTS,	    /* The machine's. */
 	FIGURE_RESIDENT_BYTES,	    /* For a thread, that of its process. */
+	FIGURE_ANONYMOUS_BYTES, /* The part of that which is neither a file nor shared memory. */
 	FIGURE_CGROUP_MEMORY_BYTES, /* Charged to a cgroup, page cache included. */
 	FIGURE_COUNT
 };
@@ -84,6 +88,8 @@ static inline const struct figure_info *figure_info(enum figure figure)
 			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | ZERO_IF_IDLE },
 		[FIGURE_RUNQ_SECONDS] = { "runq_seconds",
 			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | ZERO_IF_IDLE },
+		[FIGURE_CHILDREN_SECONDS] = { "children_seconds",
+			OVER_ROWS_KNOWN, OVER_TIME_SUM, OF_TASK | ZERO_IF_IDLE },
 		[FIGURE_COVERED_SECONDS] = { "covered_seconds",
 			OVER_ROWS_KNOWN, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | ZERO_IF_IDLE },
 		[FIGURE_FAULTS] = { "faults",
@@ -119,6 +125,8 @@ static inline const struct figure_info *figure_info(enum figure figure)
 		[FIGURE_THERMAL_EVENTS] = { "thermal_events",
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN },
 		[FIGURE_RESIDENT_BYTES] = { "resident_bytes",
+			OVER_ROWS_PROCESS, OVER_TIME_LAST, OF_TASK },
+		[FIGURE_ANONYMOUS_BYTES] = { "anonymous_bytes",
 			OVER_ROWS_PROCESS, OVER_TIME_LAST, OF_TASK },
 		[FIGURE_CGROUP_MEMORY_BYTES] = { "cgroup_memory_bytes",
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_CGROUP },

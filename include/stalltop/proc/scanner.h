@@ -16,6 +16,7 @@ struct proc_info {
 	unsigned threads;
 	uint64_t resident_bytes;
 	uint64_t faults, sys_ticks;
+	uint64_t reaped_ticks; /* The CPU time of the descendants that were waited for. */
 	const char *name;
 };
 
