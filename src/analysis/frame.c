@@ -107,7 +107,7 @@ double frame_row_cpus(const struct frame_row *row)
 struct value frame_value(const struct frame *frame, const struct frame_row *row,
 			 const struct column *column)
 {
-	evaluator_select(frame->evaluator, &row->counts);
+	evaluator_select_judged(frame->evaluator, &row->counts, &row->verdict_result);
 	return evaluator_column(frame->evaluator, column);
 }
 
@@ -120,7 +120,7 @@ void frame_judge(const struct frame *frame, struct frame_row *row)
 void frame_diagnose(const struct frame *frame, const struct frame_row *row,
 		    struct diagnosis *diagnosis)
 {
-	evaluator_select(frame->evaluator, &row->counts);
+	evaluator_select_judged(frame->evaluator, &row->counts, &row->verdict_result);
 	diagnosis_make(diagnosis, frame->evaluator, row->verdict_result);
 }
 
@@ -260,11 +260,33 @@ static const char *state_text(char state)
 	return "?";
 }
 
-static struct cell verdict_cell(const struct verdict_result *verdict_result)
+static struct cell formula_cell(const struct frame *frame, const struct column *column)
 {
+	struct cell cell = { .value = evaluator_column(frame->evaluator, column) };
+	const struct value high = column->high_end
+					  ? evaluator_column(frame->evaluator, column->high_end)
+					  : cell.value;
+
+	if (value_known(cell.value) && value_known(high))
+		cell.spread = high.number - cell.value.number;
+	return cell;
+}
+
+static bool is_too_light(const struct frame *frame, const struct frame_row *row)
+{
+	return row->verdict_result.quality == QUALITY_TOO_FEW && !row->verdict_result.undecided &&
+	       100 * frame_row_cpus(row) <
+		       metrics_constant(frame->metrics, TERM_BUSY_CPU_PCT).number;
+}
+
+static struct cell verdict_cell(const struct frame *frame, const struct frame_row *row)
+{
+	const struct verdict_result *verdict_result = &row->verdict_result;
+
 	if (!verdict_result->verdict)
 		return (struct cell){ .value = value_absent(verdict_result->quality),
-				      .undecided = verdict_result->undecided };
+				      .undecided = verdict_result->undecided,
+				      .light = is_too_light(frame, row) };
 	return (struct cell){
 		.value = { verdict_result->verdict->strength, verdict_result->quality },
 		.text = verdict_result->verdict->id,
@@ -312,11 +334,11 @@ static struct cell make_cell(const struct frame *frame, const struct frame_row *
 	const enum row_kind kind = row->id.kind;
 
 	if (field == FIELD_NONE)
-		return (struct cell){ .value = evaluator_column(frame->evaluator, column) };
+		return formula_cell(frame, column);
 	if (field == FIELD_NAME)
 		return text_cell(row->name);
 	if (field == FIELD_VERDICT)
-		return verdict_cell(&row->verdict_result);
+		return verdict_cell(frame, row);
 	if (row->task)
 		return task_cell(frame, row, field);
 	if (kind == ROW_CGROUP && field == FIELD_CGROUP)
@@ -341,7 +363,7 @@ static struct cell make_cell(const struct frame *frame, const struct frame_row *
 void frame_cells(const struct frame *frame, const struct frame_row *row,
 		 const struct column *const *columns, size_t count, struct cell *cells)
 {
-	evaluator_select(frame->evaluator, &row->counts);
+	evaluator_select_judged(frame->evaluator, &row->counts, &row->verdict_result);
 	for (size_t i = 0; i < count; i++) {
 		cells[i] = make_cell(frame, row, columns[i]);
 		cells[i].warn = cells[i].warn || evaluator_warns(frame->evaluator, columns[i]);

@@ -18,6 +18,9 @@
 /* A verdict's hysteresis has settled after this many samples. */
 #define WARM_UP_SAMPLES 16
 
+/* A verdict outlasts its rule by no more intervals than this, so that a replay finds it again. */
+#define MAX_UPHELD 10
+
 /* Single precision is enough for a trend, and takes a third of the memory. */
 struct __attribute__((packed)) packed_value {
 	float number;
@@ -45,6 +48,7 @@ struct row_history {
 	struct verdict_result shown;
 	struct verdict_result
 		pending; /* The last interval's verdict, if it was not the one shown. */
+	unsigned upheld; /* The intervals since the rule of the shown verdict last held. */
 	struct cumulative *totals;
 	struct trend_point **points; /* TREND_POINTS slots, oldest first, or NULL. */
 	size_t point_count;
@@ -218,7 +222,22 @@ static void advance_verdict(struct row_history *entry, struct verdict_result lat
 	} else {
 		entry->shown = latest;
 		entry->pending = (struct verdict_result){ 0 };
+		entry->upheld = 0;
 	}
+}
+
+/* Samples already span several intervals, so a verdict that rests on them needs no delay. It needs
+ * a margin, or a row near the threshold would gain and lose it by chance. */
+static void advance_within_margin(struct row_history *entry, const struct frame *frame,
+				  struct verdict_result latest)
+{
+	if (latest.undecided && entry->upheld < MAX_UPHELD &&
+	    evaluator_upholds(frame->evaluator, &entry->shown)) {
+		entry->upheld++;
+		return;
+	}
+	entry->shown = latest;
+	entry->upheld = 0;
 }
 
 void history_assess(struct history *history, struct frame *frame, struct frame_row *row)
@@ -240,7 +259,10 @@ void history_assess(struct history *history, struct frame *frame, struct frame_r
 		return;
 	entry->seen = history->refresh;
 	entry->exited = row->exited;
-	advance_verdict(entry, row->verdict_result);
+	if (entry->shown.stays)
+		advance_within_margin(entry, frame, row->verdict_result);
+	else
+		advance_verdict(entry, row->verdict_result);
 	row->verdict_result = entry->shown;
 }
 

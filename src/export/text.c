@@ -120,6 +120,10 @@ static void write_row(FILE *out, const struct table *table, const struct row *ro
 		const char *text = field_text(table, row, i, buffer);
 		const int padding = widths[i] - text_width(text);
 
+		if (!*text) {
+			owed += padding + 1;
+			continue;
+		}
 		fprintf(out, "%*s", owed + (left ? 0 : padding), "");
 		write_shown(out, text);
 		owed = 1 + (left ? padding : 0);

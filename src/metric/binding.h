@@ -52,6 +52,8 @@ struct metrics {
 struct evaluator {
 	const struct metrics *metrics;
 	const struct counts *counts;
+	const struct verdict_result *shown; /* NULL if the row has not been judged. */
+	bool in_waste;	    /* A user's rule may refer to the waste, which depends on the rules. */
 	uint64_t selection; /* Counts the calls of evaluator_select(). */
 	struct memo {
 		uint64_t selection; /* The one that `value` belongs to. */

@@ -32,6 +32,8 @@ static void define_inputs(struct catalog *catalog)
 			   (struct symbol){ .kind = SYMBOL_MEASURED_SECONDS });
 	catalog_add_symbol(catalog, "seconds", (struct symbol){ .kind = SYMBOL_SECONDS });
 	catalog_add_symbol(catalog, "kernel_mode", (struct symbol){ .kind = SYMBOL_KERNEL_MODE });
+	catalog_add_symbol(catalog, "verdict_waste_pct",
+			   (struct symbol){ .kind = SYMBOL_VERDICT_WASTE });
 }
 
 int catalog_add_cpu(struct catalog *catalog, const char *path, const struct ini_section *head,
@@ -100,6 +102,7 @@ static int find_key_columns(struct catalog *catalog, struct error *err)
 		{ "backend_pct", &keys->backend_pct },
 		{ "stalled_cpu_pct", &keys->stalled_cpu_pct },
 		{ "est_stalled_cpu_pct", &keys->est_stalled_cpu_pct },
+		{ "wasted_cpu_pct", &keys->wasted_cpu_pct },
 		{ "ghz", &keys->ghz },
 		{ "user", &keys->user },
 		{ "verdict", &keys->verdict },

@@ -131,11 +131,12 @@ static int read_column(struct catalog *catalog, const struct ini_section *given,
 {
 	struct symbol symbol = { SYMBOL_COLUMN, .section = given,
 				 .users_formula = catalog->overlaid };
-	struct column_list estimated = { 0 };
+	struct column_list estimated = { 0 }, low_ends = { 0 };
 
 	if (read_appearance(definition, err) < 0 ||
 	    read_fixed_layout(&catalog->arena, definition, err) < 0 ||
 	    catalog_read_columns(catalog, given, "estimate_of", &estimated, err) < 0 ||
+	    catalog_read_columns(catalog, given, "high_end_of", &low_ends, err) < 0 ||
 	    catalog_read_formula(catalog, given, "formula", &symbol.formula, err) < 0)
 		return err->code;
 	if ((definition->column->field == FIELD_NONE) == !ini_find(definition->section, "formula"))
@@ -144,6 +145,8 @@ static int read_column(struct catalog *catalog, const struct ini_section *given,
 	/* An estimate names the columns that it stands in for, because it is defined after them. */
 	for (size_t i = 0; i < estimated.count; i++)
 		catalog->columns[estimated.columns[i]->index].column->estimate = definition->column;
+	for (size_t i = 0; i < low_ends.count; i++)
+		catalog->columns[low_ends.columns[i]->index].column->high_end = definition->column;
 	definition->column->original =
 		original_of(catalog, ini_get(definition->section, "formula", ""));
 	if (symbol.formula && definition->symbol != NAME_NONE)
@@ -196,7 +199,7 @@ int catalog_define_column(struct catalog *catalog, const struct ini_section *sec
 			  struct error *err)
 {
 	static const char keys[] = "title formula field format decimals width priority warn help "
-				   "stretches fixed_header fixed_format estimate_of";
+				   "stretches fixed_header fixed_format estimate_of high_end_of";
 	const size_t old = catalog_overridden(catalog, &catalog->column_names, section);
 
 	if (section_check(section, NULL, "", keys, err) < 0)

@@ -218,10 +218,12 @@ static int define_verdict(struct catalog *catalog, const struct ini_section *sec
 		return ini_blame_section(section, err);
 	if (section_flag(section, "guess", &verdict->guess, err) < 0 ||
 	    section_flag(section, "flagged", &verdict->flagged, err) < 0 ||
-	    section_check(section, NULL, "label help strength", "singular plural flagged guess",
-			  err) < 0 ||
-	    (verdict->flagged && section_check(section, NULL, "singular plural",
-					       "label help strength flagged guess", err) < 0) ||
+	    section_check(section, NULL, "label help strength",
+			  "singular plural flagged guess waste", err) < 0 ||
+	    (verdict->flagged &&
+	     section_check(section, NULL, "singular plural",
+			   "label help strength flagged guess waste", err) < 0) ||
+	    catalog_read_formula(catalog, section, "waste", &verdict->waste, err) < 0 ||
 	    section_check_length(section, "label", MAX_LABEL_BYTES, err) < 0 ||
 	    section_integer(section, "strength", 0, MAX_STRENGTH, &verdict->strength, err) < 0)
 		return err->code;
@@ -241,17 +243,23 @@ static int define_rule(struct catalog *catalog, const struct ini_section *sectio
 	const size_t old = catalog_overridden(catalog, &catalog->rule_names, section);
 	size_t verdict = 0;
 
+	/* The margin of an old condition does not suit a new one. */
+	const bool drops_stays = ini_find(section, "when") && !ini_find(section, "stays");
+
 	if (old != NAME_NONE)
 		section = section_over(&catalog->arena, section, catalog->rules[old].section);
 
 	struct rule rule = { .reason = ini_get(section, "reason", NULL), .section = section };
 
 	if (section_check(section, old != NAME_NONE ? NULL : &catalog->rule_names,
-			  "when verdict reason", "", err) < 0 ||
+			  "when verdict reason", "stays", err) < 0 ||
+	    catalog_read_formula(catalog, section, "stays", &rule.stays, err) < 0 ||
 	    catalog_read_formula(catalog, section, "when", &rule.when, err) < 0 ||
 	    read_reference(section, "verdict", &catalog->verdict_names, &verdict, err) < 0)
 		return err->code;
 	rule.verdict = catalog->verdicts[verdict];
+	if (drops_stays)
+		rule.stays = NULL;
 	if (old != NAME_NONE) {
 		catalog->rules[old] = rule;
 		return 0;

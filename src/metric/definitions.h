@@ -14,6 +14,7 @@ struct symbol {
 		SYMBOL_MEASURED_SECONDS,
 		SYMBOL_SECONDS,
 		SYMBOL_KERNEL_MODE,
+		SYMBOL_VERDICT_WASTE,
 		SYMBOL_MACHINE,
 		SYMBOL_QUANTITY,
 		SYMBOL_TOTAL, /* Of the symbol before it. */
@@ -69,6 +70,7 @@ struct cpu_file {
 
 struct rule {
 	const struct formula *when;
+	const struct formula *stays; /* May be NULL. */
 	const struct verdict *verdict;
 	const char *reason;
 	const struct ini_section *section;

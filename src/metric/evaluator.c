@@ -1,4 +1,5 @@
 /* Evaluates columns and rules for one row at a time, and caches each result for that row. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "binding.h"
@@ -17,10 +18,44 @@ void evaluator_free(struct evaluator *evaluator)
 	free(evaluator);
 }
 
-void evaluator_select(struct evaluator *evaluator, const struct counts *counts)
+void evaluator_select_judged(struct evaluator *evaluator, const struct counts *counts,
+			     const struct verdict_result *shown)
 {
 	evaluator->counts = counts;
+	evaluator->shown =
+		shown && (shown->verdict || shown->quality >= QUALITY_TOO_FEW) ? shown : NULL;
 	evaluator->selection++;
+}
+
+void evaluator_select(struct evaluator *evaluator, const struct counts *counts)
+{
+	evaluator_select_judged(evaluator, counts, NULL);
+}
+
+static struct value waste_of(struct evaluator *evaluator, struct verdict_result result)
+{
+	if (!result.verdict)
+		return value_absent(result.quality);
+	if (!result.verdict->waste)
+		return (struct value){ 0, result.verdict->flagged ? QUALITY_UNSUPPORTED
+								  : result.quality };
+
+	const struct value waste = formula_eval(result.verdict->waste, evaluator_symbol, evaluator);
+
+	return (struct value){ fmin(fmax(waste.number, 0), 100), waste.quality };
+}
+
+static struct value verdict_waste(struct evaluator *evaluator)
+{
+	if (evaluator->in_waste)
+		return value_absent(QUALITY_UNSUPPORTED);
+	evaluator->in_waste = true;
+
+	const struct value waste = waste_of(
+		evaluator, evaluator->shown ? *evaluator->shown : evaluator_judge(evaluator));
+
+	evaluator->in_waste = false;
+	return waste;
 }
 
 struct value evaluator_symbol(void *context, size_t index)
@@ -38,6 +73,8 @@ struct value evaluator_symbol(void *context, size_t index)
 		return value_measured(evaluator->counts->seconds);
 	case SYMBOL_KERNEL_MODE:
 		return value_measured(evaluator->counts->kernel_mode);
+	case SYMBOL_VERDICT_WASTE:
+		return verdict_waste(evaluator);
 	case SYMBOL_QUANTITY:
 		return evaluator->counts->quantities[symbol->index];
 	case SYMBOL_TOTAL:
@@ -85,13 +122,19 @@ struct verdict_result evaluator_judge(struct evaluator *evaluator)
 
 		if (formula_holds(holds))
 			return (struct verdict_result){ rule->verdict, rule->reason, holds.quality,
-							false };
+							false, rule->stays };
 		/* A rule that is false by measurement does not explain the lack of a verdict. */
 		if (holds.quality != QUALITY_UNSUPPORTED && holds.quality >= QUALITY_ESTIMATED)
 			outcome = holds;
 	}
 	return (struct verdict_result){ .quality = quality_worst(outcome.quality, QUALITY_TOO_FEW),
 					.undecided = outcome.quality == QUALITY_ESTIMATED };
+}
+
+bool evaluator_upholds(struct evaluator *evaluator, const struct verdict_result *earlier)
+{
+	return earlier->stays &&
+	       formula_holds(formula_eval(earlier->stays, evaluator_symbol, evaluator));
 }
 
 set_mask evaluator_drilldown_rules(struct evaluator *evaluator)

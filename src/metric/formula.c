@@ -65,6 +65,17 @@ static struct value eval_require(const struct formula *operands, formula_lookup 
 		quality_worst(QUALITY_TOO_FEW, quality_worst(condition.quality, value.quality)));
 }
 
+/* Returns an end of the Wilson score interval of one standard error. `side` is -1 or 1. A share of
+ * 0 is left alone, so that code which never touches large data reads as 0 and not as a range. */
+static double wilson(double percent, double samples, double side)
+{
+	const double share = fmin(percent / 100, 1), hits = share * samples;
+
+	if (samples <= 0 || share <= 0)
+		return samples > 0 ? 0 : NAN;
+	return 100 * (hits + 0.5 + side * sqrt(hits * (1 - share) + 0.25)) / (samples + 1);
+}
+
 /* Applies the operand at `position` to the result so far. NaN means that there is no result. */
 static double combine(enum operation operation, double first, double so_far, double operand,
 		      size_t position)
@@ -100,6 +111,10 @@ static double combine(enum operation operation, double first, double so_far, dou
 		return first == operand || (position > 1 && so_far != 0);
 	case OP_BETWEEN:
 		return position == 1 ? first >= operand : so_far != 0 && first <= operand;
+	case OP_WILSON_LOW:
+		return wilson(first, operand, -1);
+	case OP_WILSON_HIGH:
+		return wilson(first, operand, 1);
 	default:
 		return NAN;
 	}

@@ -34,6 +34,8 @@ enum operation {
 	OP_AT_LEAST,
 	OP_ONEOF,
 	OP_BETWEEN,
+	OP_WILSON_LOW,
+	OP_WILSON_HIGH,
 };
 
 struct formula {

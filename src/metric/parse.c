@@ -53,6 +53,8 @@ static const struct function {
 	{ "between", OP_BETWEEN, 3, false },
 	{ "either", OP_EITHER, 2, true },
 	{ "at_least", OP_AT_LEAST, 2, false },
+	{ "wilson_low", OP_WILSON_LOW, 2, false },
+	{ "wilson_high", OP_WILSON_HIGH, 2, false },
 	{ "require", OP_REQUIRE, 2, false },
 	{ "estimated", OP_ESTIMATED, 1, false },
 	{ "known", OP_KNOWN, 1, false },

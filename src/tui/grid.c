@@ -9,6 +9,7 @@
 #define BAR_WIDTH 10
 #define BAR_DOUBLES_AT 140 /* The screen width from which bars are twice as long. */
 #define BAR_NUMBER_WIDTH 4
+#define RANGE_WIDTH 7 /* It is kept free, so that bars do not jump when a range appears. */
 #define NAME_MIN_WIDTH 13
 #define TREE_MIN_WIDTH 26
 #define FOOTNOTE_MIN_LINES 6 /* A shorter pane has no footnotes. */
@@ -95,7 +96,8 @@ static void arrange(struct grid *grid, const struct view_state *state)
 		const bool sorted = column == state->sorted;
 
 		grid->columns[i] = column;
-		grid->value_widths[i] = MAX(widest, BAR_NUMBER_WIDTH);
+		grid->value_widths[i] =
+			MAX(widest, column->high_end ? RANGE_WIDTH : BAR_NUMBER_WIDTH);
 		grid->layout[i] = (struct layout_column){
 			.need = need,
 			.bar = has_bar(column) ? bar_width + 1 + grid->value_widths[i] - need : 0,

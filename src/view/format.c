@@ -8,6 +8,9 @@
 /* Beyond this, digits in full would not fit in a cell's text. */
 #define MAX_PLAIN_NUMBER 1e18
 
+/* A narrower range of percentages is shown by its low end alone. */
+#define WIDE_RANGE_PCT 10
+
 /* Deeper rows are indented no further. */
 #define MAX_LEVELS_DRAWN 16
 
@@ -53,6 +56,19 @@ static void format_number(char *buffer, const struct column *column, struct valu
 			 format == FORMAT_BAR ? "%" : "");
 }
 
+static void format_range(char *buffer, const struct column *column, const struct cell *cell)
+{
+	char high[CELL_TEXT_SIZE];
+
+	format_number(high, column, value_measured(cell->value.number + cell->spread));
+	format_number(buffer, column, cell->value);
+
+	const size_t length = strcspn(buffer, "%");
+
+	buffer[length] = '-';
+	text_copy(buffer + length + 1, CELL_TEXT_SIZE - length - 1, high);
+}
+
 /* A verdict from a proxy event also has the quality "estimated", but only a guess gets a "~". */
 static char mark_of(const struct cell *verdict)
 {
@@ -68,6 +84,8 @@ const char *cell_format(const struct column *column, const struct cell *cell,
 		snprintf(buffer, CELL_TEXT_SIZE, "%c %s", mark_of(cell), cell->verdict->label);
 	else if (cell->undecided)
 		snprintf(buffer, CELL_TEXT_SIZE, "~ unclear");
+	else if (cell->light)
+		buffer[0] = '\0';
 	else if (column->type == COLUMN_VERDICT)
 		snprintf(buffer, CELL_TEXT_SIZE, "  %s", quality_label(cell->value.quality));
 	else if (!value_known(cell->value))
@@ -76,6 +94,8 @@ const char *cell_format(const struct column *column, const struct cell *cell,
 		return cell->text;
 	else if (column->type == COLUMN_FLAG)
 		snprintf(buffer, CELL_TEXT_SIZE, "%s", cell->value.number != 0 ? "yes" : "no");
+	else if (cell->spread >= WIDE_RANGE_PCT)
+		format_range(buffer, column, cell);
 	else
 		format_number(buffer, column, cell->value);
 	return buffer;

@@ -71,7 +71,8 @@ static void add_for_scripts(struct column_choice *choice, const struct column_li
 	const struct key_columns *keys = choice->keys;
 
 	for (size_t i = 0; i < list->count; i++) {
-		add(choice, list->columns[i]);
+		if (list->columns[i] != keys->wasted_cpu_pct)
+			add(choice, list->columns[i]);
 		if (choice->view == VIEW_THREADS && list->columns[i] == keys->pid)
 			add(choice, keys->tid);
 		if (choice->commands && list->columns[i] == keys->name)
@@ -169,6 +170,9 @@ static void add_screen(struct column_choice *choice, const struct query *query, 
 		else if (query->screen == catalog_screen(catalog, 0))
 			insert_before_name(&choice->list, gauges[i]);
 	}
+	/* For the same reason this comes after them. */
+	if (query->for_scripts)
+		add(choice, choice->keys->wasted_cpu_pct);
 }
 
 void query_add_extra(struct query *query, const struct column *column)

@@ -122,7 +122,9 @@ struct cell {
 	const char *text; /* Clean text, or a verdict's ID. NULL if absent or a number. */
 	const struct verdict *verdict;
 	bool undecided; /* For an absent verdict: an estimate points neither way. */
+	bool light;	/* For an absent verdict: the row used too little CPU to be judged. */
 	bool warn;	/* The column's `warn` formula holds. */
+	double spread;	/* How far the high end lies above it, if the column is a range. */
 };
 
 /* The catalog's trend columns of one row over its last refreshes, oldest first. */

@@ -66,6 +66,7 @@ struct column {
 	const struct column *original; /* If its formula only names another column, that one. */
 	/* Rows that lack this column are sorted by its estimate. May be NULL. */
 	const struct column *estimate;
+	const struct column *high_end; /* Of the range whose low end this is. May be NULL. */
 	/* For printf-style layouts, which do no padding of their own. Either may be NULL. */
 	const char *fixed_header;
 	const struct printf_format *fixed_format;
@@ -83,7 +84,7 @@ struct key_columns {
 	const struct column *cgroup, *processes, *cpu, *core_type, *node;
 	const struct column *cgroup_memory_bytes, *quota_pct, *throttled_pct;
 	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct,
-		*est_stalled_cpu_pct, *ghz;
+		*est_stalled_cpu_pct, *wasted_cpu_pct, *ghz;
 	/* Reports and the detail pane show these too. */
 	const struct column *user, *verdict, *threads, *resident_bytes, *measured_pct, *cycles,
 		*sys_pct, *runq_pct, *switches_per_s, *migrations_per_s, *faults_per_s,
@@ -112,6 +113,7 @@ struct verdict {
 	bool guess;		       /* It is marked as a guess when it rests on an estimate. */
 	int strength;		       /* Higher is more severe. */
 	const char *singular, *plural; /* If flagged: "is memory-bound", "are memory-bound". */
+	const struct formula *waste;   /* The per cent of CPU time that it costs. May be NULL. */
 };
 
 struct catalog;

@@ -66,6 +66,7 @@ struct verdict_result {
 	const char *reason;	       /* The rule's reason, as a sentence. */
 	enum quality quality;	       /* Of the evidence, or why there is no verdict. */
 	bool undecided;		       /* There is an estimate, and it points neither way. */
+	const struct formula *stays;   /* The rule's, for evaluator_upholds(). May be NULL. */
 };
 
 /* Evaluates columns and verdicts lazily, and at most once for each row. Not thread-safe. */
@@ -77,10 +78,18 @@ void evaluator_free(struct evaluator *evaluator); /* Accepts NULL. */
 /* Selects the row for the calls below. `counts` must last until the next selection. */
 void evaluator_select(struct evaluator *evaluator, const struct counts *counts);
 
+/* Selects a row that has been judged. Its waste is then that of `shown`, which hysteresis may have
+ * kept, and not that of the verdict that the counts alone would get. */
+void evaluator_select_judged(struct evaluator *evaluator, const struct counts *counts,
+			     const struct verdict_result *shown);
+
 /* The first two take only a column that has a formula. */
 struct value evaluator_column(struct evaluator *evaluator, const struct column *column);
 bool evaluator_warns(struct evaluator *evaluator, const struct column *column);
 struct verdict_result evaluator_judge(struct evaluator *evaluator);
+
+/* Whether the row is still within the margin of the rule that gave it `earlier`. */
+bool evaluator_upholds(struct evaluator *evaluator, const struct verdict_result *earlier);
 
 /* Returns the event sets that are worth counting next for this row. */
 set_mask evaluator_drilldown_rules(struct evaluator *evaluator);

@@ -28,12 +28,25 @@ def without_new_keys(now, released):
     return now
 
 
+def without_waste(name, text):
+    """The column that was added since. In CSV, only `quality` may follow it."""
+    if name.endswith(".csv"):
+        assert text.splitlines()[0].endswith(",wasted_cpu_pct,quality")
+        return re.sub(r",[^,\n]*(,[^,\n]*)$", r"\1", re.sub(r" wasted_cpu_pct:\w+", "", text),
+                      flags=re.MULTILINE)
+    title = re.search(r"^(.*)  WASTED ", text, re.MULTILINE)
+    return re.sub(rf"^( .{{{len(title[1]) - 1}}}).{{8}}", r"\1", text,
+                  flags=re.MULTILINE) if title else text
+
+
 def assert_as_released(name, text):
     released = (RELEASE / "printed" / name).read_bytes().decode()
     if name.endswith(".json"):
         text, released = ([json.loads(line) for line in both.splitlines()]
                           for both in (text, released))
         text = without_new_keys(text, released)
+    else:
+        text = without_waste(name, text)
     assert released and text == released
 
 

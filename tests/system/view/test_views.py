@@ -207,7 +207,7 @@ def test_short_lived_processes_are_summed_by_the_bpf_engine(stalltop, workloads,
     records = csv.DictReader(io.StringIO(stalltop.batch(*bpf, "--format", "csv")))
     assert any(record["pid"] == "" and "summed:" in record["quality"] for record in records)
 
-    terminal = screen(*bpf, "-d", 0.3, "-p", "true", size=(100, 40))
+    terminal = screen(*bpf, "-d", 0.3, "-p", "true", size=(140, 40))
     text = terminal.wait_for(re.compile(r" - .* true \(\d+ exited\)\n"))
     assert "(0)" not in text and ", bpf" in text
     terminal.press("Enter")

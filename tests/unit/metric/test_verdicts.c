@@ -4,12 +4,17 @@
 #define CPUBOUND 3, 0.08, 0.01
 #define DIVIDER 0.2, 0.9, 0.01
 
-static const char *shown(pid_t pid)
+static const char *text_of(pid_t pid, const char *column)
 {
 	static char buffer[CELL_TEXT_SIZE];
-	const struct cell cell = fixture_cell(pid, "verdict");
+	const struct cell cell = fixture_cell(pid, column);
 
-	return cell_format(fixture_column("verdict"), &cell, buffer);
+	return cell_format(fixture_column(column), &cell, buffer);
+}
+
+static const char *shown(pid_t pid)
+{
+	return text_of(pid, "verdict");
 }
 
 static const char *after(double ipc, double backend_share, double mpki)
@@ -34,7 +39,8 @@ TEST(memory_takes_stalls_and_misses_that_agree)
 	assert_string_equal(shown(3), "! memory?");
 	assert_string_equal(shown(4), "! memory?");
 	assert_string_equal(shown(5), "! memory?");
-	assert_string_equal(shown(6), "  too few");
+	assert_string_equal(shown(6), "");
+	assert_quality(fixture_value(6, "verdict"), QUALITY_TOO_FEW);
 	fixture.query.flagged = true;
 	assert_int_equal(fixture_requery()->row_count, 4);
 }
@@ -144,13 +150,111 @@ TEST(the_sentence_under_a_filter_does_not_speak_for_the_machine)
 			    "Nothing that is watched is running.");
 }
 
-static void add_estimated(pid_t pid, const char *name, double low, double high)
+static struct value *add_estimated(pid_t pid, const char *name, double low, double high)
 {
 	struct value *figures = fixture_task(pid, name, 1, NULL, 0)->figures;
 
 	figures[FIGURE_EST_MEMORY_SECONDS] = (struct value){ low, QUALITY_ESTIMATED };
 	figures[FIGURE_EST_MEMORY_HIGH_SECONDS] = (struct value){ high, QUALITY_ESTIMATED };
 	figures[FIGURE_EST_KERNEL_SECONDS] = (struct value){ 0, QUALITY_ESTIMATED };
+	return figures;
+}
+
+static const char *after_samples(double low, double high, double samples)
+{
+	add_estimated(1, "task", low, high)[FIGURE_EST_SAMPLES] =
+		(struct value){ samples, QUALITY_ESTIMATED };
+	fixture_publish();
+	return shown(1);
+}
+
+static void open_without_pmu(void)
+{
+	fixture_open_with(NULL, &zen4);
+	fixture.plan->counters = COUNTERS_SOFTWARE;
+}
+
+TEST(a_range_widens_for_chance_and_is_shown_whole_if_wide)
+{
+	open_without_pmu();
+	after_samples(0.5, 0.5, 24);
+	assert_near(fixture_value(1, "est_memory_pct"), 40, QUALITY_ESTIMATED);
+	assert_near(fixture_value(1, "est_memory_high_pct"), 60, QUALITY_ESTIMATED);
+	assert_string_equal(text_of(1, "est_memory_pct"), "~40-60%");
+	after_samples(0.8, 0.8, 2000);
+	assert_string_equal(text_of(1, "est_memory_pct"), "~79%");
+	after_samples(0, 0.96, 1e6);
+	assert_string_equal(text_of(1, "est_memory_pct"), "~0-96%");
+	after_samples(0, 0, 20);
+	assert_near(fixture_value(1, "est_memory_high_pct"), 0, QUALITY_ESTIMATED);
+	add_estimated(1, "without a count of samples", 0.5, 0.5);
+	fixture_publish();
+	assert_near(fixture_value(1, "est_memory_pct"), 50, QUALITY_ESTIMATED);
+}
+
+TEST(a_row_with_few_samples_has_no_estimate)
+{
+	static const char *const ids[] = { "est_memory_pct", "est_memory_high_pct",
+					   "est_stalled_cpu_pct", "wasted_cpu_pct", "verdict" };
+
+	open_without_pmu();
+	assert_string_equal(after_samples(1, 1, 19.9), "  too few");
+	for (size_t i = 0; i < ARRAY_LENGTH(ids); i++)
+		assert_quality(fixture_value(1, ids[i]), QUALITY_TOO_FEW);
+	assert_string_equal(after_samples(1, 1, 20), "~ memory?");
+}
+
+TEST(neither_sampled_verdict_is_given_on_chance)
+{
+	open_without_pmu();
+	assert_string_equal(after_samples(0.55, 0.55, 25), "~ unclear");
+	assert_string_equal(after_samples(0.16, 0.16, 25), "~ unclear");
+	assert_string_equal(after_samples(0, 0.45, 25), "~ unclear");
+	assert_string_equal(after_samples(0.16, 0.16, 400), "~ cpu?");
+	assert_string_equal(after_samples(0.55, 0.55, 400), "~ memory?");
+}
+
+TEST(a_sampled_verdict_stays_within_its_margin_and_no_further)
+{
+	open_without_pmu();
+	assert_string_equal(after_samples(0.56, 0.56, 100), "~ memory?");
+	assert_string_equal(after_samples(0.48, 0.48, 100), "~ memory?");
+	assert_near(fixture_value(1, "wasted_cpu_pct"), 48, QUALITY_ESTIMATED);
+	assert_string_equal(after_samples(0.42, 0.42, 100), "~ unclear");
+	assert_string_equal(after_samples(0.48, 0.48, 100), "~ unclear");
+	assert_string_equal(after_samples(0.9, 0.9, 100), "~ memory?");
+	assert_string_equal(after_samples(0.1, 0.1, 100), "~ cpu?");
+	for (int i = 0; i < 10; i++)
+		assert_string_equal(after_samples(0.2, 0.2, 100), "~ cpu?");
+	assert_string_equal(after_samples(0.2, 0.2, 100), "~ unclear");
+}
+
+TEST(waste_follows_the_verdict)
+{
+	fixture_open(&zen4, ALL_EVENTS);
+	fixture_zen4_task(1, "membound", 0.5, MEMBOUND);
+	fixture_zen4_task(2, "stalls_but_keeps_up", 1, 1.5, 0.5, 1);
+	fixture_zen4_task(3, "divider", 1, DIVIDER);
+	fixture_zen4_task(4, "slow_without_stalls", 1, 0.5, 0.1, 30);
+	fixture_zen4_task(5, "brief", 0.002, MEMBOUND);
+	fixture_publish();
+	assert_near(fixture_value(1, "wasted_cpu_pct"), 40, QUALITY_MEASURED);
+	assert_near(fixture_value(2, "wasted_cpu_pct"), 0, QUALITY_MEASURED);
+	assert_near(fixture_value(3, "wasted_cpu_pct"), 90, QUALITY_MEASURED);
+	assert_near(fixture_value(4, "wasted_cpu_pct"), 75, QUALITY_ESTIMATED);
+	assert_quality(fixture_value(5, "wasted_cpu_pct"), QUALITY_TOO_FEW);
+}
+
+TEST(waste_is_estimated_where_stalls_cannot_be_counted)
+{
+	fixture_open(&zen2, ALL_EVENTS);
+	fixture_task(1, "many", 1, &(struct reading){ 0, SECOND, SECOND, { 3e9, 75e7, 2e7, 4e7 } },
+		     1);
+	fixture_task(2, "fewer", 1, &(struct reading){ 0, SECOND, SECOND, { 3e9, 75e7, 9e6, 4e7 } },
+		     1);
+	fixture_publish();
+	assert_near(fixture_value(1, "wasted_cpu_pct"), 87.5, QUALITY_ESTIMATED);
+	assert_near(fixture_value(2, "wasted_cpu_pct"), 60, QUALITY_ESTIMATED);
 }
 
 TEST(an_estimate_gives_a_marked_verdict_only_where_it_decides)
@@ -178,6 +282,12 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(an_estimate_gives_a_marked_verdict_only_where_it_decides),
+		FIXTURE_TEST(a_range_widens_for_chance_and_is_shown_whole_if_wide),
+		FIXTURE_TEST(a_row_with_few_samples_has_no_estimate),
+		FIXTURE_TEST(neither_sampled_verdict_is_given_on_chance),
+		FIXTURE_TEST(a_sampled_verdict_stays_within_its_margin_and_no_further),
+		FIXTURE_TEST(waste_follows_the_verdict),
+		FIXTURE_TEST(waste_is_estimated_where_stalls_cannot_be_counted),
 		FIXTURE_TEST(memory_takes_stalls_and_misses_that_agree),
 		FIXTURE_TEST(misses_alone_suffice_where_stalls_cannot_be_counted),
 		FIXTURE_TEST(the_threshold_can_be_moved),
