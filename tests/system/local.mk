@@ -7,7 +7,8 @@ workload_programs = \
 	tests/workloads/kernels \
 	tests/workloads/old-kernel \
 	tests/workloads/tasks \
-	tests/workloads/without-perf
+	tests/workloads/without-perf \
+	tests/workloads/workers
 
 check_PROGRAMS += $(workload_programs)
 
@@ -33,6 +34,8 @@ tests_workloads_tasks_CPPFLAGS =
 tests_workloads_tasks_LDADD = -lpthread
 tests_workloads_without_perf_CPPFLAGS =
 tests_workloads_without_perf_LDADD =
+tests_workloads_workers_CPPFLAGS =
+tests_workloads_workers_LDADD = -lpthread
 
 check_PROGRAMS += tests/tools/faulty
 tests_tools_faulty_LDADD = -lpthread
