@@ -107,8 +107,8 @@ static int parse_threads(const struct option_spec *option, void *field, const ch
 	return 0;
 }
 
-static int parse_tasks(const struct option_spec *option, void *field, const char *value,
-		       struct error *err)
+int table_options_parse_tasks(const struct option_spec *option, void *field, const char *value,
+			      struct error *err)
 {
 	(void)option;
 	return filter_parse_tasks(field, value, err);
@@ -126,9 +126,8 @@ static const char *tidy_path(struct arena *arena, const char *typed)
 	return path;
 }
 
-/* Takes "/a/b", "a/b/" or the directory in the cgroup file system, and makes it "/a/b". */
-static int parse_cgroup(const struct option_spec *option, void *field, const char *typed,
-			struct error *err)
+int table_options_parse_cgroup(const struct option_spec *option, void *field, const char *typed,
+			       struct error *err)
 {
 	struct task_filter *filter = field;
 	struct arena arena = { 0 };
@@ -185,12 +184,13 @@ const struct option_spec table_interval_options[] = {
 const struct option_spec table_task_options[] = {
 	{ "pid", 'p', "LIST",
 	  "only these PIDs, with commas, or names that contain this text; with -c, command lines too",
-	  FIELD(filter, parse_tasks), .scope = OPTION_LIVE_TABLE, .completion = COMPLETE_PIDS,
-	  .is_list = true, .suits = invocation_has_no_program },
+	  FIELD(filter, table_options_parse_tasks), .scope = OPTION_LIVE_TABLE,
+	  .completion = COMPLETE_PIDS, .is_list = true, .suits = invocation_has_no_program },
 	{ "user", 'u', "USER", "only this user, by name or number", FIELD(user, option_parse_text),
 	  .scope = OPTION_LIVE_TABLE, .completion = COMPLETE_USERS },
-	{ "cgroup", 0, "PATH", "only this cgroup, and those below it", FIELD(filter, parse_cgroup),
-	  .scope = OPTION_LIVE_TABLE },
+	{ "cgroup", 0, "PATH", "only this cgroup, and those below it",
+	  FIELD(filter, table_options_parse_cgroup), .scope = OPTION_LIVE_TABLE,
+	  .completion = COMPLETE_CGROUPS },
 	{ "idle", 'i', NULL, "list idle tasks too", FIELD(idle, option_parse_flag),
 	  .suits = has_rows },
 	{ "threads", 'H', NULL, "the same as --view threads", FIELD(view, parse_threads),
@@ -215,7 +215,7 @@ const struct option_spec table_row_options[] = {
 	{ "cpu-min", 0, "PERCENT", "count a task as idle below this %CPU",
 	  FIELD(cpu_min_pct, option_parse_number), .max = IDLE_BELOW_MAX_PCT, .suits = has_rows },
 	{ "watch", 'w', "LIST", "mark these PIDs, or names that contain this text",
-	  FIELD(watch, parse_tasks), .completion = COMPLETE_PIDS, .is_list = true,
+	  FIELD(watch, table_options_parse_tasks), .completion = COMPLETE_PIDS, .is_list = true,
 	  .suits = has_rows },
 	{ "sticky", 0, NULL, "keep the rows of tasks that have exited",
 	  FIELD(sticky, option_parse_flag), .suits = has_rows },

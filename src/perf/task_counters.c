@@ -6,7 +6,7 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 
-#include "stalltop/proc/task.h"
+#include "stalltop/proc/members.h"
 
 #define ATTACH_ATTEMPTS 8
 
@@ -141,26 +141,18 @@ static int open_threads(struct task_counters **out, const struct group_spec *spe
 	return result;
 }
 
-static int by_id(const void *a, const void *b)
-{
-	return *(const pid_t *)a - *(const pid_t *)b;
-}
-
 /* Returns the threads of the target in ascending order. The caller frees the list. */
 static struct ids list_threads(const struct group_target *target)
 {
 	struct ids threads;
 
-	if (target->inherit == INHERIT_THREADS) {
-		threads.list = task_list_threads(target->tid, &threads.count);
-		return threads;
-	}
-
-	const struct descendants tree = descendants_list(target->tid);
-
-	free(tree.processes.list);
-	ARRAY_SORT(tree.threads.list, tree.threads.count, by_id);
-	return tree.threads;
+	if (target->members)
+		return members_list_threads(target->members);
+	threads.list = task_list_threads(target->tid, &threads.count);
+	/* /proc may be hiding a command that was launched. */
+	if (threads.count == 0 && target->inherit == INHERIT_ALL)
+		*ARRAY_PUSH(threads.list, threads.count) = target->tid;
+	return threads;
 }
 
 static bool has_new_threads(const struct group_target *target, struct ids known)
@@ -169,7 +161,7 @@ static bool has_new_threads(const struct group_target *target, struct ids known)
 	bool found = false;
 
 	for (size_t i = 0; i < now.count && !found; i++)
-		found = !bsearch(&now.list[i], known.list, known.count, sizeof(pid_t), by_id);
+		found = !bsearch(&now.list[i], known.list, known.count, sizeof(pid_t), ids_compare);
 	free(now.list);
 	return found;
 }

@@ -67,6 +67,17 @@ char *cgroup_path_of(const char *memberships)
 	return xstrdup("/");
 }
 
+const char *cgroup_path_in(struct arena *arena, pid_t pid, size_t max_bytes)
+{
+	char *memberships = task_read_all(pid, "cgroup");
+	char *path = cgroup_path_of(memberships);
+	const char *clean = memberships[0] ? text_clean_in(arena, path, max_bytes) : NULL;
+
+	free(path);
+	free(memberships);
+	return clean;
+}
+
 /* A line is "ID PARENT DEVICE ROOT POINT ... - TYPE SOURCE OPTIONS". Both halves are escaped as in
  * fstab, so getmntent_r() parses them. /proc/self/mounts would lack the root. */
 static bool parse_fields(char *text, struct mntent *fields, char *buffer, int size)

@@ -1,4 +1,4 @@
-/* Reads the files of one process or thread in /proc, lists its descendants, and signals it. */
+/* Reads the files of one process or thread in /proc, lists its children, and signals it. */
 #include "stalltop/proc/task.h"
 
 #include <errno.h>
@@ -87,6 +87,19 @@ FILE *task_fopen(pid_t pid, const char *name)
 int task_readlink(char *out, size_t size, pid_t pid, const char *name)
 {
 	return io_readlink(path_of(pid, 0, name).text, out, size);
+}
+
+const char *task_name_in(struct arena *arena, pid_t pid, size_t max_bytes)
+{
+	char name[128];
+
+	task_read(name, sizeof(name), pid, 0, "comm");
+	return text_clean_in(arena, name, max_bytes);
+}
+
+pid_t *task_list_processes(size_t *count)
+{
+	return io_list_ids("/proc", count);
 }
 
 pid_t *task_list_threads(pid_t pid, size_t *count)
@@ -200,47 +213,27 @@ int task_read_resident_pages(struct resident_pages *pages, pid_t pid)
 	return length < 0 ? length : 0;
 }
 
-static void list_children(struct ids *processes, pid_t pid, pid_t tid)
+int ids_compare(const void *a, const void *b)
 {
-	char *text = io_read_all(path_of(pid, tid, "children").text);
-	char *cursor = text;
-
-	for (long child; (child = strtol(cursor, &cursor, 10)) > 0;)
-		if (child != getpid())
-			*ARRAY_PUSH(processes->list, processes->count) = (pid_t)child;
-	free(text);
+	return *(const pid_t *)a - *(const pid_t *)b;
 }
 
-static void list_threads(struct descendants *tree, pid_t pid)
+struct ids task_list_children(pid_t pid)
 {
+	struct ids children = { 0 };
 	size_t count;
 	pid_t *tids = task_list_threads(pid, &count);
 
-	/* /proc may be hiding the process, so list its main thread and let the caller find out. */
-	if (count == 0)
-		*ARRAY_PUSH(tree->threads.list, tree->threads.count) = pid;
 	for (size_t i = 0; i < count; i++) {
-		*ARRAY_PUSH(tree->threads.list, tree->threads.count) = tids[i];
-		list_children(&tree->processes, pid, tids[i]);
+		char *text = io_read_all(path_of(pid, tids[i], "children").text);
+		char *cursor = text;
+
+		for (long child; (child = strtol(cursor, &cursor, 10)) > 0;)
+			*ARRAY_PUSH(children.list, children.count) = (pid_t)child;
+		free(text);
 	}
 	free(tids);
-}
-
-struct descendants descendants_list(pid_t pid)
-{
-	struct descendants tree = { 0 };
-
-	list_threads(&tree, pid);
-	tree.own_threads = tree.threads.count;
-	for (size_t i = 0; i < tree.processes.count; i++)
-		list_threads(&tree, tree.processes.list[i]);
-	return tree;
-}
-
-void descendants_release(struct descendants *tree)
-{
-	free(tree->threads.list);
-	free(tree->processes.list);
+	return children;
 }
 
 /* Returns false if the task has been reaped, or is the zombie of a process that has exited. */

@@ -92,7 +92,7 @@ void profile_report_notes(struct report *parent, const struct profile *profile)
 	report_notes(section, "notes", "", &profile->notes);
 }
 
-struct report *profile_report(const struct profile *profile)
+struct report *profile_report(const struct profile *profile, const char *subject)
 {
 	struct report *report = report_new();
 	struct report *line = report_line(report, NULL, "");
@@ -100,10 +100,11 @@ struct report *profile_report(const struct profile *profile)
 	const struct profile_table table = { report_table(section, "functions"), profile->basis,
 					     .lines = true };
 
+	report_text(line, "subject", "", subject);
 	report_text(line, "counters", NULL,
 		    counters_name(profile->basis == PROFILE_MISSES ? COUNTERS_HARDWARE
 								   : COUNTERS_SOFTWARE));
-	report_number(line, "samples", "", value_measured(profile->samples), 0, " samples");
+	report_number(line, "samples", ": ", value_measured(profile->samples), 0, " samples");
 	report_number(line, "cpu_seconds", " in ", value_measured(profile->cpu_seconds), 2,
 		      " s of CPU time");
 	for (size_t i = 0; i < profile->function_count; i++)

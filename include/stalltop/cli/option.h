@@ -38,7 +38,8 @@ enum option_completion {
 	COMPLETE_FILES, /* In a configuration file, such a value may start with "~/". */
 	COMPLETE_FOLDERS,
 	COMPLETE_USERS,
-	COMPLETE_PIDS,
+	COMPLETE_PIDS, /* Or the names of processes, once the word is no number. */
+	COMPLETE_CGROUPS,
 	COMPLETE_COLUMN,
 	COMPLETE_COLUMNS,
 	COMPLETE_SCREENS,

@@ -56,4 +56,9 @@ bool table_options_read_uid(const struct table_options *options, uid_t *uid);
 /* Prints the list of --list-columns or --list-screens. Returns the exit status. */
 int table_options_print_list(const struct invocation *call);
 
+/* The parsers of -p and --cgroup, which fill a struct task_filter. The second takes "/a/b", "a/b/"
+ * or the directory in the cgroup file system, and makes it "/a/b". */
+option_parser table_options_parse_tasks;
+option_parser table_options_parse_cgroup;
+
 #endif

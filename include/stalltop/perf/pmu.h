@@ -77,6 +77,8 @@ struct group_target {
 		INHERIT_THREADS,
 		INHERIT_ALL
 	} inherit;
+	/* With INHERIT_ALL, task_counters_open() counts these in place of `tid`. May be NULL. */
+	struct members *members;
 	bool kernel_mode;
 	bool disabled;	/* Until group_enable(). */
 	bool from_exec; /* A disabled group is enabled by the thread's next exec. */

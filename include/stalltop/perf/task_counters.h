@@ -77,7 +77,7 @@ struct task_counters {
 };
 
 /* With INHERIT_THREADS, counts the process `target.tid` and the threads that it starts later. With
- * INHERIT_ALL, counts its descendants too. Returns 0, or -errno and sets `*counters` to NULL. With
+ * INHERIT_ALL, counts later children too. Returns 0, or -errno and sets `*counters` to NULL. With
  * INHERIT_THREADS, -EAGAIN means that the process starts threads too fast to be attached. */
 int task_counters_open(struct task_counters **counters, const struct group_spec *spec,
 		       struct group_target target);

@@ -5,12 +5,17 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "stalltop/base/memory.h"
 
 /* Returns a process's cgroup path, which the caller frees. That is its place in the unified
  * hierarchy, unless it is in the root there: then v1's name=systemd, cpu and cpuacct are tried. */
 char *cgroup_path_of(const char *memberships);
+
+/* Reads that path, and passes it through text_clean(). Returns NULL if the process has gone or is
+ * hidden. */
+const char *cgroup_path_in(struct arena *arena, pid_t pid, size_t max_bytes);
 
 /* Returns whether any of those hierarchies has a cgroup with this path. */
 bool cgroup_exists(const char *path);

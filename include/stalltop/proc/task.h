@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include "stalltop/base/error.h"
+#include "stalltop/base/memory.h"
 
 #define TASK_SELF 0 /* As a PID, it stands for the calling process. */
 
@@ -30,13 +31,18 @@ FILE *task_fopen(pid_t pid, const char *name); /* For reading. Returns NULL on f
 /* Reads a link such as "exe". Returns the length or -errno. */
 int task_readlink(char *out, size_t size, pid_t pid, const char *name);
 
-/* Both return a sorted list, which the caller frees. Descriptor 0 is left out. */
+/* Returns a process's name after text_clean(), or "" if it has gone or is hidden. */
+const char *task_name_in(struct arena *arena, pid_t pid, size_t max_bytes);
+
+/* These return a sorted list, which the caller frees. Descriptor 0 is left out. */
+pid_t *task_list_processes(size_t *count);
 pid_t *task_list_threads(pid_t pid, size_t *count);
 int *task_list_own_descriptors(size_t *count);
 
 /* The columns of "stat", as proc(5) numbers them. */
 enum task_stat_field {
 	STAT_STATE = 3,
+	STAT_PARENT,
 	STAT_MINOR_FAULTS = 10,
 	STAT_REAPED_MINOR_FAULTS,
 	STAT_MAJOR_FAULTS,
@@ -97,15 +103,10 @@ struct ids {
 	size_t count;
 };
 
-/* A process and its living descendants. The calling process is never listed as a descendant. */
-struct descendants {
-	struct ids threads; /* Of all the processes. The first `own_threads` are its own. */
-	size_t own_threads;
-	struct ids processes; /* Without the process itself. */
-};
+int ids_compare(const void *a, const void *b); /* For sorting and searching the list. */
 
-struct descendants descendants_list(pid_t pid);
-void descendants_release(struct descendants *tree);
+/* Lists the children of all of a process's threads. The caller frees the list. */
+struct ids task_list_children(pid_t pid);
 
 /* For signalling one process, and never another that has taken over its PID. */
 struct process_handle {

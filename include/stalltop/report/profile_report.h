@@ -14,7 +14,8 @@ struct profile_table {
 	bool lines; /* Each function is followed by its source lines. */
 };
 
-struct report *profile_report(const struct profile *profile);
+/* `subject` is clean text that says what was sampled. */
+struct report *profile_report(const struct profile *profile, const char *subject);
 
 void profile_report_function(const struct profile_table *table,
 			     const struct profile_function *function);

@@ -1,12 +1,15 @@
 /* Works out from the rows of options what can follow the words typed so far. */
 #include "stalltop/cmd/complete/complete.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "stalltop/base/text.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/model/event.h"
+#include "stalltop/proc/cgroup.h"
+#include "stalltop/proc/task.h"
 #include "stalltop/tui/tui.h"
 
 #define MAX_DESCRIPTION 200
@@ -85,6 +88,45 @@ static void offer_names(const struct offers *offers, const struct invocation *ca
 	config_release(&config);
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Anyone can choose a name, and bash puts a candidate on the command line without quoting it. */
+static bool needs_no_quotes(const char *word)
+{
+	return word[0] && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+					     "0123456789_-+./@")];
+}
+
+/* Offers the names of the running processes, or their cgroups and those above. */
+static void offer_running(const struct offers *offers, bool cgroups)
+{
+	size_t pid_count, count = 0;
+	pid_t *pids = task_list_processes(&pid_count);
+	const char **words = NULL;
+
+	for (size_t i = 0; i < pid_count; i++) {
+		const char *word =
+			cgroups ? cgroup_path_in(offers->arena, pids[i], CGROUP_MAX_BYTES)
+				: task_name_in(offers->arena, pids[i], NAME_MAX_BYTES);
+
+		if (!word)
+			continue;
+		*ARRAY_PUSH(words, count) = word;
+		for (const char *at = word; cgroups && (at = strchr(at + 1, '/'));)
+			*ARRAY_PUSH(words, count) =
+				arena_printf(offers->arena, "%.*s", (int)(at - word), word);
+	}
+	ARRAY_SORT(words, count, by_text);
+	for (size_t i = 0; i < count; i++)
+		if (needs_no_quotes(words[i]) && (i == 0 || strcmp(words[i], words[i - 1]) != 0))
+			offer(offers, words[i], "");
+	free(words);
+	free(pids);
+}
+
 static void write_values(struct offers *offers, const struct invocation *call,
 			 const struct option_spec *option)
 {
@@ -94,11 +136,16 @@ static void write_values(struct offers *offers, const struct invocation *call,
 		[COMPLETE_PIDS] = "pids",	[COMPLETE_COLUMN] = "words",
 		[COMPLETE_COLUMNS] = "list",	[COMPLETE_SCREENS] = "words",
 		[COMPLETE_THEMES] = "words",	[COMPLETE_EVENTS] = "list",
+		[COMPLETE_CGROUPS] = "words",
 	};
 	const enum option_completion kind = option->completion;
 	const char *comma = strrchr(offers->typed, ',');
+	const bool by_name =
+		kind == COMPLETE_PIDS && offers->typed[strspn(offers->typed, "0123456789,")];
 
-	fprintf(offers->out, "%s\n", first_lines[kind]);
+	fprintf(offers->out, "%s\n", by_name ? "words" : first_lines[kind]);
+	if (by_name || kind == COMPLETE_CGROUPS)
+		offer_running(offers, !by_name);
 	if (comma && strcmp(first_lines[kind], "list") == 0)
 		offers->kept = (int)(comma + 1 - offers->typed);
 	for (unsigned i = 0; option->choice && option->choice(i); i++)

@@ -1,4 +1,4 @@
-/* stalltop profile: samples a process or a command, and reports on its functions. */
+/* stalltop profile: samples running processes or a command, and reports on their functions. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -9,7 +9,6 @@
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/target.h"
 #include "stalltop/perf/pmu.h"
-#include "stalltop/proc/task.h"
 #include "stalltop/profile/profiler.h"
 #include "stalltop/report/profile_report.h"
 
@@ -26,6 +25,7 @@ struct profile_session {
 	const struct invocation *call;
 	const struct profile_options *options;
 	struct child *child;
+	struct selection selection; /* Unused if there is a child. */
 	struct metrics *metrics;
 	struct profiler *profiler;
 	struct sink sink;
@@ -60,14 +60,26 @@ static int open_profiler(struct profile_session *session, struct error *err)
 		.kernel_mode = access.kernel_error == 0,
 		.reach = session->child ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});
+
+	/* Each thread has a timer on each CPU, and with a PMU an event for misses too. */
+	const size_t descriptors =
+		request.machine->cpu_count * (plan->counters == COUNTERS_HARDWARE ? 2 : 1);
+
 	plan_release(plan);
+	if (!session->child &&
+	    selection_open(&session->selection, session->call, &session->options->target.filter,
+			   descriptors, err) < 0)
+		return err->code;
 
-	struct descendants tree = descendants_list(session->child ? child_pid(session->child)
-								  : session->options->target.pid);
+	const struct ids threads = target_list_threads(
+		session->child ? child_pid(session->child) : 0, &session->selection.members);
 	const int result =
-		profiler_add_threads(session->profiler, tree.threads.list, tree.threads.count, err);
+		threads.count > 0
+			? profiler_add_threads(session->profiler, threads.list, threads.count, err)
+			: error_set(err, -ESRCH, "%s has exited", session->selection.subject);
 
-	descendants_release(&tree);
+	free(threads.list);
+	members_zero_sums(&session->selection.members);
 	return result;
 }
 
@@ -92,6 +104,7 @@ static void close_all(struct profile_session *session)
 	sink_close(&session->sink);
 	profiler_free(session->profiler);
 	metrics_free(session->metrics);
+	selection_release(&session->selection);
 	if (session->signals >= 0)
 		close(session->signals);
 }
@@ -99,6 +112,22 @@ static void close_all(struct profile_session *session)
 static void drain(void *profiler)
 {
 	profiler_drain(profiler);
+}
+
+static void write_report(struct profile_session *session, struct profile *profile,
+			 struct arena *arena)
+{
+	const struct selection *selection = &session->selection;
+
+	notes_add_all(&profile->notes, arena, &selection->notes);
+
+	struct report *report =
+		profile_report(profile, session->child ? target_command_line(session->call, arena)
+						       : selection->subject);
+
+	if (!session->child)
+		selection_report(report, selection);
+	sink_write_report(&session->sink, session->call, report);
 }
 
 /* Samples until the target ends, and writes the report into the sink. */
@@ -111,16 +140,19 @@ static int sample(struct profile_session *session, struct error *err)
 	};
 	struct arena arena = { 0 };
 
-	if (session->child)
+	if (session->child) {
 		target_wait_for_child(session->child, &wait);
-	else
-		target_wait_for_process(&session->options->target, &wait);
+	} else {
+		target_wait_for_processes(&session->selection, session->options->target.duration_s,
+					  &wait);
+		selection_finish(&session->selection);
+	}
 
-	const struct profile *profile =
+	struct profile *profile =
 		profiler_report(session->profiler, request, session->signals, &arena, err);
 
 	if (profile)
-		sink_write_report(&session->sink, session->call, profile_report(profile));
+		write_report(session, profile, &arena);
 	arena_free(&arena);
 	return profile ? 0 : err->code;
 }
@@ -160,7 +192,7 @@ static const struct option_spec profile_options[] = {
 
 const struct command profile_command = {
 	.name = "profile",
-	.usage = "profile [OPTION]... {-p PID | -- COMMAND [ARGUMENT]...}",
+	.usage = "profile [OPTION]... {-p LIST | --cgroup PATH | -- COMMAND [ARGUMENT]...}",
 	.summary = "Lists the functions and source lines where the time goes, with their cache "
 		   "misses, or without a PMU their estimated waits for memory.",
 	.groups = {

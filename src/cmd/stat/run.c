@@ -13,9 +13,6 @@
 #include "stalltop/profile/profiler.h"
 #include "stat.h"
 
-/* The totals in /proc vanish with their process, so they are read periodically. */
-#define USAGE_PERIOD_NS (200 * NS_PER_MS)
-
 /* The task clock and the kernel's CPU accounting differ by start-up costs and stolen time. If they
  * differ by more than this, one of them has missed a part of the program. */
 #define CLOCKS_RATIO 1.5
@@ -35,17 +32,18 @@ struct usage {
 
 struct stat_run {
 	struct stat_cmd *cmd;
-	pid_t pid;
-	bool launched; /* The process is our only child, and waits to exec. */
+	bool launched;
+	pid_t pid;		 /* If launched, our only child, which waits to exec. */
+	struct members *members; /* Otherwise, the running processes. */
 	struct group_spec spec;
 	struct task_counters *always_on; /* NULL without perf events. */
 	struct multiplexer *multiplexer;
 	int multiplexer_result;	   /* Negative if some of its groups could not be opened. */
 	struct profiler *profiler; /* NULL if there is to be no estimate. */
 	struct error estimate_error;
-	uint64_t start_ns, stop_ns, usage_ns;
+	uint64_t start_ns, stop_ns;
 	struct usage before, after;
-	bool usage_stale; /* The process exited before the last read. */
+	bool usage_stale; /* A process exited before its last read. */
 	struct schedstat main_thread;
 	bool counts_intact;
 	struct readings readings;
@@ -70,46 +68,42 @@ static struct usage usage_of_children(void)
 	};
 }
 
-static bool add_process(struct usage *usage, pid_t pid)
+/* Times are in whole ticks, and switches are left at 0. */
+static struct usage usage_of_members(const struct members *members)
 {
-	struct task_stat stat;
+	const long long *sums = members->sums[MEMBER_MEASURED];
 
-	if (!task_stat_read(&stat, pid, 0))
-		return false;
-
-	const long long *field = stat.field;
-	const long long user = field[STAT_USER_TICKS] + field[STAT_REAPED_USER_TICKS];
-	const long long sys = field[STAT_SYS_TICKS] + field[STAT_REAPED_SYS_TICKS];
-
-	usage->cpu_seconds += (double)(user + sys) * proc_seconds_per_tick();
-	usage->sys_seconds += (double)sys * proc_seconds_per_tick();
-	for (int i = STAT_MINOR_FAULTS; i <= STAT_REAPED_MAJOR_FAULTS; i++)
-		usage->faults += (double)field[i];
-	return true;
+	return (struct usage){
+		.cpu_seconds = (double)sums[CHARGE_CPU_TICKS] * proc_seconds_per_tick(),
+		.sys_seconds = (double)sums[CHARGE_SYS_TICKS] * proc_seconds_per_tick(),
+		.faults = (double)sums[CHARGE_FAULTS],
+	};
 }
 
-/* Sums a process, its descendants and those that they have reaped. Times are in whole ticks, and
- * switches are left at 0. Returns false if the process has exited. */
-static bool usage_with_descendants(struct usage *usage, pid_t pid)
+static bool wants_estimate(const struct stat_cmd *cmd)
 {
-	*usage = (struct usage){ 0 };
-	if (!add_process(usage, pid))
-		return false;
+	return cmd->options->counting.estimate == ESTIMATE_AUTO &&
+	       cmd->plan->counters == COUNTERS_SOFTWARE;
+}
 
-	struct descendants tree = descendants_list(pid);
+/* The multiplexed groups are not included. They get what is left, or else a note. */
+static size_t descriptors_per_thread(const struct stat_cmd *cmd)
+{
+	const struct machine *machine = metrics_machine(cmd->metrics);
+	struct group_spec spec;
 
-	for (size_t i = 0; i < tree.processes.count; i++)
-		add_process(usage, tree.processes.list[i]);
-	descendants_release(&tree);
-	return true;
+	if (cmd->plan->counters == COUNTERS_PROC)
+		return 0;
+	group_spec_init(&spec, machine, cmd->plan);
+	group_spec_add_task_clock(&spec);
+	return spec.descriptors + (wants_estimate(cmd) ? machine->cpu_count : 0);
 }
 
 static void start_sampling(struct stat_run *run)
 {
 	const struct stat_cmd *cmd = run->cmd;
 
-	if (cmd->options->counting.estimate != ESTIMATE_AUTO ||
-	    cmd->plan->counters != COUNTERS_SOFTWARE)
+	if (!wants_estimate(cmd))
 		return;
 	run->profiler = profiler_new(&(struct profiler_options){
 		.machine = metrics_machine(cmd->metrics),
@@ -120,15 +114,15 @@ static void start_sampling(struct stat_run *run)
 		.reach = run->launched ? REACH_FROM_EXEC : REACH_DESCENDANTS,
 	});
 
-	struct descendants tree = descendants_list(run->pid);
+	const struct ids threads = target_list_threads(run->pid, run->members);
 
 	if (profiler_check_estimate(run->profiler, &run->estimate_error) < 0 ||
-	    profiler_add_threads(run->profiler, tree.threads.list, tree.threads.count,
-				 &run->estimate_error) < 0) {
+	    profiler_add_threads(run->profiler, threads.list, threads.count, &run->estimate_error) <
+		    0) {
 		profiler_free(run->profiler);
 		run->profiler = NULL;
 	}
-	descendants_release(&tree);
+	free(threads.list);
 }
 
 static int open_counters(struct stat_run *run)
@@ -139,6 +133,7 @@ static int open_counters(struct stat_run *run)
 		.tid = run->pid,
 		.cpu = -1,
 		.inherit = INHERIT_ALL,
+		.members = run->members,
 		.disabled = run->launched,
 		.from_exec = run->launched,
 	};
@@ -168,36 +163,20 @@ static int run_start(struct stat_run *run, struct error *err)
 {
 	start_sampling(run);
 
-	int result = open_counters(run);
+	const int result = open_counters(run);
+	const char *subject = run->launched ? "the command" : run->cmd->selection.subject;
 
-	run->start_ns = run->usage_ns = clock_now_ns();
 	if (run->launched)
 		run->before = usage_of_children();
-	else if (result == 0 && !usage_with_descendants(&run->before, run->pid))
-		result = -ESRCH;
-	run->after = run->before;
+	else
+		members_zero_sums(run->members);
+	run->start_ns = clock_now_ns();
 	if (result == 0)
 		return 0;
-	if (result == -ESRCH)
-		return error_set(err, result, "there is no running process with PID %d", run->pid);
 	if (quality_after_open(result) == QUALITY_DENIED)
-		return error_set(err, result,
-				 "counting process %d is denied: it and its descendants must "
-				 "be yours, unless you are root (see stalltop doctor)",
-				 run->pid);
-	return error_set(err, result, "cannot count process %d: %s", run->pid, strerror(-result));
-}
-
-/* Ignores a total that has fallen, as when a descendant is orphaned or the process is exiting. */
-static void read_usage(struct stat_run *run)
-{
-	struct usage usage;
-
-	run->usage_ns = clock_now_ns();
-	run->usage_stale = !usage_with_descendants(&usage, run->pid) ||
-			   usage.cpu_seconds < run->after.cpu_seconds;
-	if (!run->usage_stale)
-		run->after = usage;
+		return error_set(err, result, "counting %s is denied (see stalltop doctor)",
+				 subject);
+	return error_set(err, result, "cannot count %s: %s", subject, strerror(-result));
 }
 
 static void run_tick(void *context)
@@ -207,8 +186,6 @@ static void run_tick(void *context)
 	multiplexer_rotate(run->multiplexer);
 	if (run->profiler)
 		profiler_drain(run->profiler);
-	if (!run->launched && clock_now_ns() - run->usage_ns > USAGE_PERIOD_NS)
-		read_usage(run);
 }
 
 /* A launched command must not have been reaped yet. */
@@ -217,10 +194,14 @@ static void run_stop(struct stat_run *run)
 	run->stop_ns = clock_now_ns();
 	run->counts_intact = task_counters_read(run->always_on, &run->readings);
 	multiplexer_read(run->multiplexer, &run->readings);
-	if (run->launched)
+	if (run->launched) {
 		task_read_schedstat(&run->main_thread, run->pid, 0);
-	else
-		read_usage(run);
+		return;
+	}
+	selection_finish(&run->cmd->selection);
+	notes_add_all(&run->cmd->notes, &run->cmd->arena, &run->cmd->selection.notes);
+	run->after = usage_of_members(run->members);
+	run->usage_stale = run->members->sums_are_short;
 }
 
 static bool exceeds(double seconds, double other)
@@ -336,17 +317,26 @@ static void run_close(struct stat_run *run)
 	free(run->readings.list);
 }
 
-int stat_count_process(struct stat_cmd *cmd, struct error *err)
+int stat_count_processes(struct stat_cmd *cmd, struct error *err)
 {
-	struct stat_run run = { .cmd = cmd, .pid = cmd->options->target.pid };
+	const struct target_options *target = &cmd->options->target;
+	struct stat_run run = { .cmd = cmd, .members = &cmd->selection.members };
 	const struct target_wait wait = { cmd->signals, TICK_MS, run_tick, &run };
+	struct quota_watch quotas = { 0 };
+
+	if (selection_open(&cmd->selection, cmd->call, &target->filter, descriptors_per_thread(cmd),
+			   err) < 0)
+		return err->code;
+	quota_watch_begin(&quotas, run.members);
+
 	const int result = run_start(&run, err);
 
 	if (result == 0) {
-		target_wait_for_process(&cmd->options->target, &wait);
+		target_wait_for_processes(&cmd->selection, target->duration_s, &wait);
 		run_stop(&run);
 		run_record(&run);
 	}
+	quota_watch_end(&quotas, cmd);
 	run_close(&run);
 	return result;
 }

@@ -1,36 +1,12 @@
-/* stalltop stat: counts a command or a process, and prints one page about it. */
+/* stalltop stat: counts a command or running processes, and prints one page about them. */
 #include "stat.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "stalltop/base/text.h"
 #include "stalltop/cli/message.h"
 #include "stalltop/perf/pmu.h"
-#include "stalltop/proc/task.h"
-
-static const char *describe_subject(struct stat_cmd *cmd)
-{
-	char *const *program = cmd->call->program;
-	const pid_t pid = cmd->options->target.pid;
-	char name[NAME_MAX_BYTES] = "", *raw;
-	size_t length;
-	FILE *out = xopen_memstream(&raw, &length);
-
-	if (!program) {
-		task_read(name, sizeof(name), pid, 0, "comm");
-		fprintf(out, "%s (PID %d)", name, (int)pid);
-	}
-	for (size_t i = 0; program && program[i]; i++)
-		fprintf(out, "%s%s", i > 0 ? " " : "", program[i]);
-	fclose(out);
-
-	const char *subject = text_clean_in(&cmd->arena, raw, COMMAND_MAX_BYTES);
-
-	free(raw);
-	return subject;
-}
 
 static const struct plan *make_plan(const struct stat_cmd *cmd, struct error *err)
 {
@@ -64,7 +40,6 @@ static int stat_cmd_open(struct stat_cmd *cmd, struct error *err)
 
 	child_note_inherited();
 	machine_identify(&machine);
-	cmd->subject = describe_subject(cmd);
 	cmd->metrics = counter_options_metrics(call, &cmd->options->counting, &machine, err);
 	cmd->plan = cmd->metrics ? make_plan(cmd, err) : NULL;
 	if (!cmd->plan || sink_open_report(&cmd->sink, call, err) < 0)
@@ -118,7 +93,8 @@ static int report(struct stat_cmd *cmd, struct error *err)
 {
 	struct run_input input = {
 		.origin = "stat",
-		.subject = cmd->subject,
+		.subject = cmd->call->program ? target_command_line(cmd->call, &cmd->arena)
+					      : cmd->selection.subject,
 		.metrics = cmd->metrics,
 		.plan = cmd->plan,
 		.runs = cmd->runs,
@@ -129,7 +105,12 @@ static int report(struct stat_cmd *cmd, struct error *err)
 
 	note_unscheduled_groups(cmd, &input);
 	input.notes = cmd->notes;
-	sink_write_report(&cmd->sink, cmd->call, run_report(&input));
+
+	struct report *page = run_report(&input);
+
+	if (input.attached)
+		selection_report(page, &cmd->selection);
+	sink_write_report(&cmd->sink, cmd->call, page);
 	if (input.failed)
 		sink_spare_old_report(&cmd->sink);
 	return sink_finish(&cmd->sink, -1, err);
@@ -143,17 +124,19 @@ static int run_stat(const struct invocation *call)
 	if (target_check(call, &err) < 0)
 		return message_error(EXIT_USAGE, &err);
 	if (!call->program && invocation_find(call, "repeat")) {
-		error_set(&err, -EINVAL, "-r goes with a command after --, not with -p");
+		error_set(&err, -EINVAL,
+			  "-r goes with a command after --, not with -p or --cgroup");
 		return message_error(EXIT_USAGE, &err);
 	}
 	if (stat_cmd_open(&cmd, &err) < 0 ||
-	    (call->program ? count_runs(&cmd, &err) : stat_count_process(&cmd, &err)) < 0)
+	    (call->program ? count_runs(&cmd, &err) : stat_count_processes(&cmd, &err)) < 0)
 		cmd.status = message_error(cmd.status ? cmd.status : EXIT_FAILURE, &err);
 	if (cmd.plan && cmd.run_count > 0 && report(&cmd, &err) < 0)
 		cmd.status = message_error(EXIT_FAILURE, &err);
 	if (cmd.signals >= 0)
 		close(cmd.signals);
 	sink_close(&cmd.sink);
+	selection_release(&cmd.selection);
 	free(cmd.runs);
 	arena_free(&cmd.arena);
 	plan_release(cmd.plan);
@@ -170,7 +153,7 @@ static const struct option_spec stat_options[] = {
 
 const struct command stat_command = {
 	.name = "stat",
-	.usage = "stat [OPTION]... {-p PID | -- COMMAND [ARGUMENT]...}",
+	.usage = "stat [OPTION]... {-p LIST | --cgroup PATH | -- COMMAND [ARGUMENT]...}",
 	.summary = "Counts one program, with its threads and children, and prints one page: time, "
 		   "IPC, stalls, misses, a verdict and advice.",
 	.groups = {

@@ -6,6 +6,7 @@
 #include "stalltop/cli/counter_options.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/target.h"
+#include "stalltop/proc/cgroup.h"
 #include "stalltop/report/run_report.h"
 
 struct stat_options {
@@ -22,7 +23,7 @@ struct stat_cmd {
 	const struct plan *plan;
 	struct sink sink;
 	int signals;
-	const char *subject;
+	struct selection selection; /* Unused if a command is launched. */
 	struct counted_run *runs;
 	size_t run_count;
 	struct notes notes;
@@ -31,10 +32,22 @@ struct stat_cmd {
 	bool interrupted;
 };
 
-/* Counts the process of -p, and adds the run to `cmd`. Fails if it cannot be counted at all. */
-int stat_count_process(struct stat_cmd *cmd, struct error *err);
+/* Counts the processes of -p and --cgroup, and adds the run to `cmd`. Fails if none can be counted.
+ */
+int stat_count_processes(struct stat_cmd *cmd, struct error *err);
 
 /* Runs and counts the command once. Adds the run to `cmd` if it succeeds or is the first. */
 int stat_count_command(struct stat_cmd *cmd, struct error *err);
+
+/* The cgroups that may throttle the measured processes. Starts zeroed. */
+struct quota_watch {
+	struct watched_cgroup *list;
+	size_t count;
+};
+
+void quota_watch_begin(struct quota_watch *watch, const struct members *members);
+
+/* Adds a note for each quota that ran out since the beginning, and frees the list. */
+void quota_watch_end(struct quota_watch *watch, struct stat_cmd *cmd);
 
 #endif

@@ -11,11 +11,11 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/cli/command.h"
 #include "stalltop/cli/message.h"
+#include "stalltop/cli/selection.h"
 #include "stalltop/cli/session.h"
 #include "stalltop/cli/signal_queue.h"
 #include "stalltop/collect/collect.h"
 #include "stalltop/perf/pmu.h"
-#include "stalltop/proc/cgroup.h"
 
 #define FIRST_SCREEN_NS (500 * NS_PER_MS)
 
@@ -55,11 +55,7 @@ static int check_filter(const struct invocation *call, const struct task_filter 
 			return invocation_blame_file(call, "pid", err);
 		}
 	}
-	if (strlen(filter->cgroup) <= 1 || cgroup_exists(filter->cgroup))
-		return 0;
-	error_set(err, -ENOENT, "there is no cgroup '%s' (--view cgroups -i lists them)",
-		  excerpt(filter->cgroup).text);
-	return invocation_blame_file(call, "cgroup", err);
+	return selection_check_cgroup(call, filter, err);
 }
 
 static int open_source(struct live *live, const struct demand *demand, struct error *err)

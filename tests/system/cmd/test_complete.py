@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from harness import Screen
+from harness.cgroups import Cgroups
 from harness.stage import TOP
 
 CONFIG = """
@@ -63,6 +64,14 @@ def bash(machine, env, tmp_path):
 ])
 def test_bash_offers_what_fits(bash, line, expected):
     assert bash(line) == expected
+
+
+def test_running_names_and_cgroups_are_offered_if_they_need_no_quotes(bash, machine, workloads):
+    with contextlib.closing(Cgroups(machine)) as cgroups:
+        path = cgroups.put(workloads.burn("zany-worker"), "a/b")
+        workloads.burn("zany-;worker")
+        assert bash("stalltop stat -p zany-") == ["zany-worker"]
+        assert bash(f"stalltop profile --cgroup {cgroups.top}/") == [f"{cgroups.top}/a", path]
 
 
 def test_a_broken_file_leaves_the_built_in_names(bash, tmp_path):

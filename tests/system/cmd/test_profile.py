@@ -286,7 +286,7 @@ def test_a_signal_is_passed_to_the_command(machine, stalltop, build, start):
 
 
 @pytest.mark.parametrize("args, status, words", [
-    ([], 2, "needs -p PID"), (["-p", "1,2"], 2, "one PID"), (["-p", "init"], 2, "not a PID"),
+    ([], 2, "needs -p"), (["-p", "1,x"], 2, "not a PID"),
     (["-d", 1, "--", "true"], 2, "-d goes with -p"), (["-p", 4194304], 1, "no running process"),
     (["--", "/no/such"], 127, "cannot run")])
 def test_mistakes_are_named(stalltop, args, status, words):

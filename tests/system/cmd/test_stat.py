@@ -126,7 +126,7 @@ def test_the_process_of_another_user_is_refused(stalltop, workloads):
 
 
 @pytest.mark.parametrize("args, status, cause", [
-    ([], 2, "needs -p PID"), (["-r", 2, "-p", 1], 2, "-r goes with a command"),
+    ([], 2, "needs -p"), (["-r", 2, "-p", 1], 2, "-r goes with a command"),
     (["-r", 0, "--", "true"], 2, "1 to 10000"), (["-p", 4194304], 1, "no running process"),
     (["-o", "/no/folder", "--", "echo", "ran"], 1, "cannot write"),
 ])

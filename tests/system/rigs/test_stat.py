@@ -39,6 +39,18 @@ def test_a_memory_bound_command_gets_its_known_figures(stalltop, membound):
 
 
 @pytest.mark.rig("icelake")
+def test_the_processes_of_one_name_are_counted_together(stalltop, workloads):
+    for name in ("membound", "membound", "membound", "cpubound"):
+        workloads.burn(name)
+    report = stat(stalltop, "-p", "membound", "-d", 1)
+    metrics, answer = report["metrics"], ANSWERS["membound"]
+    assert (report["subject"], report["verdict"]) == ("membound (3 processes)", "memory")
+    assert metrics["ipc"] == approx(answer["ipc"], rel=0.03)
+    assert metrics["ghz"] == approx(3, rel=0.2)
+    assert metrics["llc_mpki"] == approx(answer["llc-miss"], rel=0.1)
+
+
+@pytest.mark.rig("icelake")
 def test_the_page_of_a_running_process_points_at_the_cause(stalltop, workloads):
     page = stalltop.output("stat", "-p", workloads.burn("membound").pid, "-d", 1,
                            env={"LANG": "C"})
