@@ -4,7 +4,8 @@
 #include "builder.h"
 #include "stalltop/base/clock.h"
 
-/* The number of busiest rows that get a drill-down, whatever their IPC. */
+/* The number of busiest programs, and of busiest tasks, that get a drill-down, whatever their IPC.
+ */
 #define DRILLDOWN_REQUEST_BUSIEST 16
 
 struct analysis {
@@ -17,7 +18,7 @@ struct analysis {
 
 /* The rows to drill into, most important first. */
 struct drilldown_request_list {
-	const struct frame_row *rows[DRILLDOWN_REQUEST_BUSIEST + 2];
+	const struct frame_row *rows[2 * DRILLDOWN_REQUEST_BUSIEST + 2];
 	size_t count;
 };
 
@@ -78,31 +79,40 @@ static void insert_by_cpu(struct drilldown_request_list *list, size_t first,
 		list->rows[at] = row;
 }
 
+/* Appends the busiest of `rows` that can be counted and are not listed yet. */
+static void add_busiest(struct drilldown_request_list *list, const struct frame_rows *rows,
+			const struct analysis_scope *scope)
+{
+	const size_t first = list->count;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		const struct frame_row *row = &rows->list[i];
+		bool eligible = !row->task || (row->ran && !row->exited &&
+					       task_filter_matches(&scope->filter, row->task));
+
+		for (size_t listed = 0; listed < first; listed++)
+			eligible &= list->rows[listed] != row;
+		if (eligible)
+			insert_by_cpu(list, first, row);
+	}
+}
+
 /* A cgroup has no counters of its own, so its view drills into the busiest tasks. */
 static struct drilldown_request_list choose_drilldown_request(const struct frame *frame,
-							      const struct analysis_scope *scope)
+							      const struct analysis_scope *scope,
+							      bool with_programs)
 {
 	const struct frame_row *inspected = frame_find(frame, &scope->inspected);
 	const struct frame_row *selected = frame_find(frame, &scope->selected);
-	const struct frame_rows *rows = frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks;
 	struct drilldown_request_list list = { 0 };
 
 	if (inspected && inspected->id.kind != ROW_CGROUP)
 		list.rows[list.count++] = inspected;
 	if (selected && selected != inspected && selected->id.kind != ROW_CGROUP)
 		list.rows[list.count++] = selected;
-
-	const size_t first = list.count;
-
-	for (size_t i = 0; i < rows->count; i++) {
-		const struct frame_row *row = &rows->list[i];
-		const bool eligible =
-			!row->task || (row->ran && !row->exited &&
-				       task_filter_matches(&scope->filter, row->task));
-
-		if (eligible && row != inspected && row != selected)
-			insert_by_cpu(&list, first, row);
-	}
+	if (with_programs)
+		add_busiest(&list, &frame->programs, scope);
+	add_busiest(&list, frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks, scope);
 	return list;
 }
 
@@ -201,7 +211,7 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 	frame_summarize(frame, &scope->filter);
 	if (analysis->keeps_trends) {
 		const struct drilldown_request_list drilldown_requests =
-			choose_drilldown_request(frame, scope);
+			choose_drilldown_request(frame, scope, false);
 
 		history_add_points(history, frame, drilldown_requests.rows,
 				   drilldown_requests.count);
@@ -256,22 +266,48 @@ void analysis_demand_column(const struct analysis *analysis, const struct column
 	demand->cgroups |= column->field == FIELD_CGROUP;
 }
 
+static set_mask sets_called_for(const struct frame *frame, const struct frame_row *row)
+{
+	evaluator_select(frame->evaluator, &row->counts);
+	return evaluator_drilldown_rules(frame->evaluator);
+}
+
+/* A cgroup has a drill-down figure only if most of its programs count the set. */
+static set_mask sets_of_cgroups_around(const struct frame *frame, const struct frame_row *program)
+{
+	set_mask sets = 0;
+
+	for (size_t i = 0; frame->view == VIEW_CGROUPS && i < frame->groups.count; i++) {
+		const struct frame_row *cgroup = &frame->groups.list[i];
+
+		if (program->program.cgroup &&
+		    cgroup_is_within(program->program.cgroup, cgroup->cgroup.path))
+			sets |= sets_called_for(frame, cgroup);
+	}
+	return sets;
+}
+
 static void demand_drilldown(const struct frame *frame, const struct analysis_scope *scope,
 			     struct demand *demand)
 {
-	const struct drilldown_request_list list = choose_drilldown_request(frame, scope);
+	const struct drilldown_request_list list =
+		choose_drilldown_request(frame, scope, frame->view != VIEW_CPUS);
 
 	for (size_t i = 0; i < list.count; i++) {
 		const struct frame_row *row = list.rows[i];
 		const bool inspected = row_id_compare(&row->id, &scope->inspected) == 0;
+		struct drilldown_request *request =
+			&demand->drilldown_requests[demand->drilldown_request_count++];
 
-		evaluator_select(frame->evaluator, &row->counts);
-		demand->drilldown_requests[demand->drilldown_request_count++] =
-			(struct drilldown_request){
-				row->id.task,
-				inspected ? ~(set_mask)0
-					  : evaluator_drilldown_rules(frame->evaluator),
-			};
+		*request = (struct drilldown_request){
+			.task = row->id.task,
+			.sets = inspected ? ~(set_mask)0 : sets_called_for(frame, row),
+			.pinned = inspected || row_id_compare(&row->id, &scope->selected) == 0,
+		};
+		if (row->id.kind == ROW_PROGRAM) {
+			request->program = row->id.key;
+			request->sets |= sets_of_cgroups_around(frame, row);
+		}
 	}
 }
 

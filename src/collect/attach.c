@@ -3,6 +3,7 @@
 #include "counter_placement.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* Reading or closing an inherited group visits every thread, asleep or not. A process that has
  * grown keeps its group for longer, so that one near the limit is not attached over and over. */
@@ -12,8 +13,17 @@
 #define IDLE_DETACH_NS (30 * NS_PER_S)
 #define REFUSAL_WAIT_NS (30 * NS_PER_S)
 
-/* In a large process, a thread is worth counting if it has this much of the CPU time. */
+/* In a large process, a thread is worth counting if it has this much of the CPU time. The floor is
+ * lower if the threads below it could otherwise have more than a twentieth between them. */
 #define MINOR_THREAD_DIVISOR 1000
+#define ALL_MINOR_THREADS_DIVISOR 20
+
+/* Only an inherited group sees a thread from its birth. A large process gets one once this share of
+ * its CPU time is in new threads, and keeps it down to half of that. */
+#define NEW_THREADS_SHARE 0.3
+
+/* A CPU clock lags by up to a tick, so that share cannot be judged by less CPU time than this. */
+#define NEW_THREADS_MIN_NS (50 * NS_PER_MS)
 
 /* Above these rates, counters would take over half a per cent of a task's CPU time. */
 #define HIGH_SWITCHES_PER_CPU_S 4000
@@ -85,24 +95,51 @@ static void consider(struct claims *claims, struct process *process, struct thre
 	*ARRAY_PUSH(claims->list, claims->count) = claim;
 }
 
+/* Returns whether much of the process's time goes to threads that were born in the interval. */
+static bool works_in_new_threads(const struct process *process, uint64_t interval_ns)
+{
+	const struct threads *threads = &process->threads;
+	const uint64_t ran_ns = process_ran_ns(process);
+	const bool attached = process->attachment.counters;
+	uint64_t old_ns = 0;
+
+	if (ran_ns < NEW_THREADS_MIN_NS)
+		return attached;
+	/* The group would be opened on every thread in each interval. */
+	if (switches_too_often(threads->list, threads->count, ran_ns, interval_ns))
+		return false;
+	for (size_t i = 0; i < threads->count; i++) {
+		const struct thread *thread = &threads->list[i];
+
+		if (thread->gone || thread_is_newborn(thread))
+			continue;
+		if (thread->cpu_ns.delta == DELTA_UNKNOWN)
+			return attached;
+		old_ns += thread->cpu_ns.delta;
+	}
+	return (double)old_ns < (1 - NEW_THREADS_SHARE / (attached ? 2 : 1)) * (double)ran_ns;
+}
+
 /* Returns whether to count the process with one inherited group rather than thread by thread. */
 static bool suits_whole(const struct claims *claims, const struct process *process)
 {
 	const size_t threads = process->identity.threads;
+	const bool attached = process->attachment.counters;
 
 	if (!claims->placement->access.inherit_thread || claims->demand->threads)
 		return false;
-	if (process->attachment.counters)
-		return threads <= WHOLE_MAX_THREADS_ATTACHED;
-	return threads == 1 || (threads <= WHOLE_MAX_THREADS &&
-				threads * claims->spec->descriptors <= claims->budget / 4);
+	if (threads > 1 && !attached && threads * claims->spec->descriptors > claims->budget / 4)
+		return false;
+	return threads <= (attached ? WHOLE_MAX_THREADS_ATTACHED : WHOLE_MAX_THREADS) ||
+	       works_in_new_threads(process, claims->placement->refresh->interval_ns);
 }
 
 static void consider_threads(struct claims *claims, struct process *process)
 {
 	const struct demand *demand = claims->demand;
-	const uint64_t minor_ns =
-		demand->threads ? 0 : process_ran_ns(process) / MINOR_THREAD_DIVISOR;
+	const size_t divisor =
+		MAX(MINOR_THREAD_DIVISOR, ALL_MINOR_THREADS_DIVISOR * process->threads.count);
+	const uint64_t minor_ns = demand->threads ? 0 : process_ran_ns(process) / divisor;
 	const bool named = process->named && process->threads.count <= WHOLE_MAX_THREADS;
 
 	for (size_t i = 0; i < process->threads.count; i++) {

@@ -9,6 +9,7 @@
 #include "collector.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/workers.h"
+#include "stalltop/model/coverage.h"
 #include "stalltop/proc/task.h"
 
 #define CLOSE_TIMEOUT_S 2
@@ -20,9 +21,6 @@
 
 /* CPU clocks lag by up to a tick, which would swamp anything shorter. */
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
-
-/* The part of each interval in which the always-on group has the PMU to itself. */
-#define ALWAYS_ON_PERCENT 60
 
 struct collector_thread {
 	struct source source;
@@ -80,8 +78,9 @@ static enum collector_step next_step(const struct collector_thread *thread, uint
 	const uint64_t began_ns = thread->scanned_ns - thread->began_ns > length_ns / 2
 					  ? thread->scanned_ns - length_ns / 2
 					  : thread->began_ns;
+	const double window_ns = drill_down ? DRILLDOWN_WINDOW_SHARE * (double)length_ns : 0;
 
-	*when_ns = began_ns + (drill_down ? length_ns * ALWAYS_ON_PERCENT / 100 : length_ns);
+	*when_ns = began_ns + length_ns - (uint64_t)window_ns;
 	if (tick_ns > 0 && thread->ticked_ns + tick_ns < *when_ns) {
 		*when_ns = thread->ticked_ns + tick_ns;
 		return STEP_TICK;

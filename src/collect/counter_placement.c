@@ -11,7 +11,7 @@
 #define MAX_DESCRIPTORS 32768
 /* libproc2 reports no processes, and no error, when it cannot open their files. */
 #define RESERVED_DESCRIPTORS 64
-#define MAX_DRILLDOWN_DESCRIPTORS 2048
+#define MAX_DRILLDOWN_DESCRIPTORS 4096
 
 /* Other programs take counters and give them back, so a plan that is short of counters is retried,
  * at periods that double from the first to the longest. */
@@ -169,8 +169,24 @@ static bool replan(struct counter_placement *placement)
 	return true;
 }
 
+static double newborn_seconds(const struct process_table *table)
+{
+	uint64_t ran_ns = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		const struct process *process = table->processes[i];
+
+		if (process->identity.ran && process->threads.count > 0 &&
+		    thread_is_newborn(&process->threads.list[0]))
+			ran_ns += process_ran_ns(process);
+	}
+	return ns_to_seconds(ran_ns);
+}
+
 static void choose_engine(struct counter_placement *placement)
 {
+	placement->load.newborn_seconds = newborn_seconds(placement->refresh->table);
+
 	/* BPF slows every context switch, which is too much for watching a few named processes. */
 	const bool bpf = engine_selector_advance(&placement->selector, &placement->load) &&
 			 placement->refresh->demand->filter.pid_count == 0;

@@ -3,14 +3,15 @@
 #ifndef STALLTOP_COLLECT_COUNTER_PLACEMENT_H
 #define STALLTOP_COLLECT_COUNTER_PLACEMENT_H
 
-#include "process_table.h"
+#include "drilldown.h"
 #include "stalltop/collect/collect.h"
 
 /* What the machine did in the last interval. */
 struct machine_load {
 	double seconds;
 	double busy_seconds;
-	double unseen_seconds; /* The CPU time of tasks too short-lived for the task engine. */
+	double unseen_seconds;	/* The CPU time of tasks too short-lived for the task engine. */
+	double newborn_seconds; /* That of new processes, to which it has yet to attach. */
 	double switches, forks;
 	unsigned processes;
 	bool hardware; /* Whether the counters are hardware ones. */
@@ -19,14 +20,8 @@ struct machine_load {
 /* Chooses between the engines. Starts zeroed, with the task engine. */
 struct engine_selector {
 	bool bpf;
-	double worse_seconds; /* For how long BPF has looked worse than the task engine. */
-};
-
-/* The drill-down: multiplexed groups on the hottest threads of a few tasks. They compete with the
- * always-on group for the PMU, so they are enabled only for the last part of each interval. */
-struct drilldowns {
-	struct drilldown *list;
-	size_t count;
+	unsigned newborn_intervals; /* In a row, in which new processes did much of the work. */
+	double worse_seconds;	    /* For how long BPF has looked worse than the task engine. */
 };
 
 /* Starts zeroed, and must not move once it is initialised. */
@@ -72,6 +67,12 @@ void counter_placement_adjust(struct counter_placement *placement);
 /* Enables the demanded multiplexed groups for the rest of the interval. */
 void counter_placement_drill_down(struct counter_placement *placement);
 
+/* Returns whether all of the CPU time that the thread ever had is in the last interval. */
+static inline bool thread_is_newborn(const struct thread *thread)
+{
+	return thread_ran_ns(thread) > 0 && thread->cpu_ns.delta == thread->cpu_ns.total;
+}
+
 /* Returns whether to use BPF. It switches to BPF at once, but back only after a delay. */
 bool engine_selector_advance(struct engine_selector *selector, const struct machine_load *load);
 
@@ -82,18 +83,5 @@ void attach_rebalance(const struct counter_placement *placement, const struct gr
 
 /* Opens counters, for the rest of the interval, on the tasks that have a high switch rate. */
 void attach_high_switch_rate(struct process_table *table, const struct group_spec *spec);
-
-/* Chooses the tasks to drill down on, from the demand and the last scan, and starts counting. */
-void drilldowns_begin(struct drilldowns *drilldowns, const struct refresh *refresh,
-		      size_t descriptors);
-
-/* Stops the drill-down. The groups stay open, since the same ones are likely to be wanted again. */
-void drilldowns_end(struct drilldowns *drilldowns);
-
-/* Adds what was counted for one task before the last drilldowns_end(). */
-void drilldowns_add_readings(const struct drilldowns *drilldowns, const struct task_id *task,
-			     struct readings *readings);
-
-void drilldowns_free(struct drilldowns *drilldowns); /* Leaves them empty and reusable. */
 
 #endif

@@ -19,6 +19,11 @@
 #define UNSEEN_MIN_S 0.04
 #define MIN_FORKS 3
 
+/* The task engine has no hardware counts for a process's first interval. That matters if new ones
+ * keep doing this share of the work, as under a server that forks for each request. */
+#define NEWBORN_MIN_SHARE 0.3
+#define NEWBORN_INTERVALS 3
+
 /* BPF is given up once the task engine has looked better for this long. */
 #define HYSTERESIS_S 30
 
@@ -34,10 +39,20 @@ static bool bpf_is_better(const struct machine_load *load)
 	return misses_work || scan_s - overhead_s >= WORTH_LOADING_S;
 }
 
+static bool newborns_work_much(const struct machine_load *load)
+{
+	return load->hardware && load->forks >= MIN_FORKS &&
+	       load->newborn_seconds >= UNSEEN_MIN_CPUS * load->seconds &&
+	       load->newborn_seconds >= NEWBORN_MIN_SHARE * load->busy_seconds;
+}
+
 bool engine_selector_advance(struct engine_selector *selector, const struct machine_load *load)
 {
-	if (bpf_is_better(load))
-		*selector = (struct engine_selector){ .bpf = true };
+	const unsigned intervals = newborns_work_much(load) ? selector->newborn_intervals + 1 : 0;
+
+	selector->newborn_intervals = intervals;
+	if (bpf_is_better(load) || intervals >= NEWBORN_INTERVALS)
+		*selector = (struct engine_selector){ .bpf = true, .newborn_intervals = intervals };
 	else if (selector->bpf && (selector->worse_seconds += load->seconds) >= HYSTERESIS_S)
 		*selector = (struct engine_selector){ .bpf = false };
 	return selector->bpf;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "stalltop/model/coverage.h"
 #include "stalltop/proc/system.h"
 
 #define SECONDS_PER_NS 1e-9
@@ -16,6 +17,10 @@
  * means lost counters: the kernel takes them away when a program gains privileges. */
 #define LOST_BELOW 0.25
 #define MISSING_THREAD_BELOW 0.9
+
+/* The threads that have counters are the lasting and the busy ones. With less than this share of
+ * the CPU time, they say too little about the others. */
+#define THREADS_STAND_FOR_ALL_FROM 0.5
 
 /* What one task's counters saw in the interval, and how much of its CPU time that covers. */
 struct coverage {
@@ -88,15 +93,24 @@ static struct coverage coverage_read(struct process *process, struct thread *thr
 {
 	struct coverage coverage = { 0 };
 	const bool by_threads = !thread && !process->attachment.counters;
+	uint64_t attached_ns = 0;
 
 	add_attachment(&coverage, thread ? &thread->attachment : &process->attachment,
 		       task_ran_ns(process, thread), now_ns);
-	for (size_t i = 0; by_threads && process->ran_ns > 0 && i < process->threads.count; i++) {
+	if (!by_threads || process->ran_ns == 0)
+		return coverage;
+	for (size_t i = 0; i < process->threads.count; i++) {
 		struct thread *part = &process->threads.list[i];
 
+		attached_ns += part->attachment.counters ? thread_ran_ns(part) : 0;
 		add_attachment(&coverage, &part->attachment, task_ran_ns(process, part), now_ns);
 	}
-	coverage.complete &= !by_threads || process->threads.count == 1;
+	coverage.complete &= process->threads.count == 1;
+	if (falls_short(MAX(attached_ns, coverage.covered_ns), process->ran_ns,
+			THREADS_STAND_FOR_ALL_FROM)) {
+		coverage.complete = false;
+		coverage.covered_ns = coverage.readings.count = 0;
+	}
 	return coverage;
 }
 
@@ -109,6 +123,24 @@ static void take_software_figures(struct value *figures, const struct coverage *
 	figures[FIGURE_FAULTS] = value_measured((double)sum.counts[SOFTWARE_FAULTS]);
 	figures[FIGURE_SWITCHES] = value_measured((double)sum.counts[SOFTWARE_SWITCHES]);
 	figures[FIGURE_MIGRATIONS] = value_measured((double)sum.counts[SOFTWARE_MIGRATIONS]);
+}
+
+/* Drops the drill-down of a task that did nearly all of its work before that began. */
+static void drop_brief_drilldown(struct readings *readings, const struct plan *plan)
+{
+	uint64_t longest_ns = 0;
+	size_t kept = 0;
+
+	for (size_t group = 0; group < plan->group_count; group++)
+		if (group_is_multiplexed(&plan->groups[group]))
+			longest_ns = MAX(longest_ns, readings_sum(readings, group).enabled_ns);
+	if ((double)longest_ns >= MIN_ENABLED_SHARE * (double)readings->enabled_ns)
+		return;
+	for (size_t i = 0; i < readings->count; i++)
+		if (readings->list[i].group >= plan->group_count ||
+		    !group_is_multiplexed(&plan->groups[readings->list[i].group]))
+			readings->list[kept++] = readings->list[i];
+	readings->count = kept;
 }
 
 /* Takes over the readings of the task's BPF entry, and overrides its figures from /proc. */
@@ -127,6 +159,7 @@ static struct coverage coverage_from_bpf(const struct snapshot_builder *builder,
 	bpf_task->claimed = true;
 	coverage.readings = bpf_task->readings;
 	bpf_task->readings = (struct readings){ 0 };
+	drop_brief_drilldown(&coverage.readings, builder->placement->plan);
 
 	/* It falls short if the BPF program was loaded within the interval, or its map was full. */
 	coverage.complete = !falls_short(bpf_task->totals.cpu_ns, ran_ns, MISSING_THREAD_BELOW);
@@ -210,8 +243,7 @@ static void add_counted_task(struct snapshot_builder *builder, struct task_sampl
 				reading->enabled_ns = MAX(ran_ns, coverage->software_ns);
 			}
 		}
-		drilldowns_add_readings(&builder->placement->drilldowns, &task->id,
-					&coverage->readings);
+		drilldowns_add_readings(&builder->placement->drilldowns, task, &coverage->readings);
 		task->readings = coverage->readings.list;
 		task->reading_count = coverage->readings.count;
 	}

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "fake_kernel.h"
 #include "stalltop/perf/task_counters.h"
@@ -13,7 +14,10 @@ struct fake_counters fake_counters;
 static struct fake_group {
 	const struct fake_task *task; /* NULL for the caller's trials. */
 	bool open, inherits, software, revoked;
-	struct fake_task seen; /* The totals at the last read. */
+	bool disabled;
+	unsigned silent_slots;	 /* A bit for each event that counts nothing. */
+	struct fake_task seen;	 /* The totals at the last read. */
+	uint64_t disabled_at_ns; /* Of its task's CPU time. */
 } groups[1024];
 
 /* For simplicity, the main thread's inherited group counts for the whole process. */
@@ -48,6 +52,10 @@ int group_open(struct group *group, const struct group_plan *plan, const struct 
 				     .inherits = target->inherit != INHERIT_NONE,
 				     .software = plan->events[0].type == PERF_TYPE_SOFTWARE };
 	groups[slot].seen = totals_of(&groups[slot]);
+	groups[slot].disabled = target->disabled;
+	groups[slot].disabled_at_ns = groups[slot].seen.cpu_ns;
+	for (size_t i = 0; task && strcmp(task->name, "marked") != 0 && i < plan->count; i++)
+		groups[slot].silent_slots |= (plan->events[i].type == PERF_TYPE_RAW) << i;
 	*group = (struct group){ .count = plan->count, .fds = { (int)slot } };
 	fake_counters.descriptors += plan->count;
 	return 0;
@@ -55,14 +63,25 @@ int group_open(struct group *group, const struct group_plan *plan, const struct 
 
 void group_enable(const struct group *group, bool enabled)
 {
-	(void)group;
-	(void)enabled;
+	struct fake_group *own = &groups[group->fds[0]];
+
+	if (!own->task || own->disabled != enabled)
+		return;
+	own->disabled = !enabled;
+	if (enabled)
+		own->seen.cpu_ns += totals_of(own).cpu_ns - own->disabled_at_ns;
+	else
+		own->disabled_at_ns = totals_of(own).cpu_ns;
 }
 
 int group_read(struct group *group, struct reading *delta)
 {
 	struct fake_group *own = &groups[group->fds[0]];
-	const struct fake_task now = totals_of(own);
+	struct fake_task now = totals_of(own);
+
+	if (own->task && own->disabled)
+		now.cpu_ns = own->disabled_at_ns;
+
 	const uint64_t ran_ns = now.cpu_ns - own->seen.cpu_ns;
 	const double waiting = own->task && !own->software ? fake_counters.waiting_share : 0;
 
@@ -70,7 +89,7 @@ int group_read(struct group *group, struct reading *delta)
 				   .enabled_ns = ran_ns,
 				   .running_ns = (uint64_t)((double)ran_ns * (1 - waiting)) };
 	for (size_t i = 0; i < group->count; i++)
-		delta->counts[i] = delta->running_ns;
+		delta->counts[i] = own->silent_slots >> i & 1 ? 0 : delta->running_ns;
 	if (own->software) {
 		delta->counts[SOFTWARE_FAULTS] = now.faults - own->seen.faults;
 		delta->counts[SOFTWARE_SWITCHES] = now.switches - own->seen.switches;

@@ -1,6 +1,6 @@
 /* Made-up counters on the tasks of fake_kernel.h. A test that includes this header is linked with
  * fake_counters.c in place of perf/group.c. A hardware event counts 1 for each nanosecond in which
- * it is scheduled. */
+ * it is scheduled, but a raw event does so only on the threads that are named "marked". */
 #ifndef STALLTOP_TESTS_FAKE_COUNTERS_H
 #define STALLTOP_TESTS_FAKE_COUNTERS_H
 

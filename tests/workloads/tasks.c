@@ -21,6 +21,12 @@
 #define STACK_BYTES (128 * 1024)
 #define BRIEF_THREAD_NS 50000000LL
 
+/* A light worker runs for LIGHT_NS after each nap. The naps differ, to keep workers out of step. */
+#define LIGHT_NS 1000000LL
+#define NAP_US 200000
+#define POOL_THREADS 100
+#define SWARM_PROCESSES 50
+
 static sigset_t cue;
 
 static _Noreturn void die(const char *what)
@@ -93,6 +99,59 @@ static void *fault_briefly(void *unused)
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
 	} while (used.tv_nsec < BRIEF_THREAD_NS);
 	return unused;
+}
+
+static long long thread_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * 1000000000LL + used.tv_nsec;
+}
+
+static _Noreturn void work_between_naps(long long busy_ns, long nap_us)
+{
+	for (unsigned seed = (unsigned)gettid();;) {
+		usleep((useconds_t)(nap_us / 2 + rand_r(&seed) % nap_us));
+		for (const long long end = thread_cpu_ns() + busy_ns; thread_cpu_ns() < end;)
+			continue;
+	}
+}
+
+static void *work_lightly(void *unused)
+{
+	work_between_naps(LIGHT_NS, NAP_US);
+	return unused;
+}
+
+static void run_pool(char **args)
+{
+	for (int i = 0; i < POOL_THREADS; i++)
+		start(work_lightly, args[1]);
+	prctl(PR_SET_NAME, args[0]);
+	ready();
+	work_between_naps(5 * LIGHT_NS, NAP_US / 10);
+}
+
+static void run_swarm(char **args)
+{
+	prctl(PR_SET_NAME, args[0]);
+	for (int i = 1; i < SWARM_PROCESSES; i++)
+		if (fork() == 0) {
+			alarm(LIFETIME_S);
+			work_lightly(NULL);
+		}
+	ready();
+	work_lightly(NULL);
+}
+
+static void run_requests(char **args)
+{
+	for (int i = 0; i < POOL_THREADS; i++)
+		start(rest, "asleep");
+	ready();
+	for (;;)
+		pthread_join(start(fault_briefly, args[0]), NULL);
 }
 
 static void run_idle(char **args)
@@ -205,6 +264,9 @@ static const struct pattern {
 	{ "zombie", run_zombie, "NAME: prints the PID of a child that has exited, then reaps it" },
 	{ "sleepers", run_sleepers, "COUNT: so many sleep, \"busy\" spins, then \"woken\" too" },
 	{ "churn", run_churn, "NAME: one thread after another faults for 50 ms and exits" },
+	{ "pool", run_pool, "HOT LIGHT: one thread at 20% of a CPU, and 100 at 0.5% each" },
+	{ "swarm", run_swarm, "NAME: 50 processes at 0.5% of a CPU each" },
+	{ "requests", run_requests, "NAME: like churn, beside 100 threads that sleep" },
 	{ "naps", run_naps, "MICROSECONDS: sleeps that long, over and over" },
 	{ "rename", run_rename, "NAME: spins, then takes that name" },
 	{ "exec", run_exec, "COMMAND...: spins, then becomes the command" },

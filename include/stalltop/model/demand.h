@@ -30,10 +30,13 @@ struct task_filter {
 	bool launched;
 };
 
-/* A drill-down: the sets of events to multiplex on one task. */
+/* A drill-down: the sets of events to multiplex on a program. It names the program or one of its
+ * tasks. If it names neither, it holds for all of the busiest programs. */
 struct drilldown_request {
 	struct task_id task;
+	uint64_t program;
 	set_mask sets;
+	bool pinned; /* The sets are for the task alone, which is counted however light. */
 };
 
 struct demand {
@@ -49,8 +52,9 @@ struct demand {
 	bool cpus;
 	bool ancestors;	     /* Lists the idle ancestors of the processes that ran. */
 	figure_mask figures; /* The others may be left pending. */
-	set_mask sets; /* Besides SET_MAIN, for as many of the busiest tasks as is affordable. */
+	set_mask sets; /* Besides SET_MAIN, for as many of the busiest programs as is affordable. */
 	event_mask events; /* The user's events, for every task that has counters. */
+	/* The most important comes first. */
 	struct drilldown_request drilldown_requests[DEMAND_MAX_DRILLDOWN_REQUEST];
 	size_t drilldown_request_count;
 	/* Gets every figure, and is listed even when idle. Its PID is 0 if there is none. */

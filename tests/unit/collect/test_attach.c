@@ -109,6 +109,21 @@ TEST(a_large_process_is_counted_only_on_the_threads_that_matter)
 	assert_measured(row(pool), FIGURE_COVERED_SECONDS, 1);
 }
 
+TEST(a_few_lasting_threads_do_not_speak_for_those_without_counters)
+{
+	struct fake_task *server = start_pool(100, 80);
+
+	start_collector(COUNTERS_HARDWARE);
+	for (int i = 0; i < 3; i++) {
+		fake_start_thread(server, 200 + i)->cpu_ns = SECONDS;
+		fake_reap(fake_find_task(200 + i));
+		run(server, 10 * MS);
+	}
+	assert_int_equal(fake_counters_on(100), 1);
+	assert_absent(row(server), FIGURE_COVERED_SECONDS, QUALITY_PENDING);
+	assert_int_equal(row(server)->reading_count, 0);
+}
+
 TEST(counters_know_what_a_thread_did_that_proc_has_forgotten)
 {
 	struct fake_task *server = fake_start_process(100, "server");
@@ -222,6 +237,7 @@ int main(void)
 		collector_test(a_process_that_the_user_named_is_counted_however_idle),
 		collector_test(when_descriptors_are_few_a_is_new_must_be_twice_as_busy_to_get_any),
 		collector_test(a_large_process_is_counted_only_on_the_threads_that_matter),
+		collector_test(a_few_lasting_threads_do_not_speak_for_those_without_counters),
 		collector_test(counters_know_what_a_thread_did_that_proc_has_forgotten),
 		collector_test(counters_give_the_last_interval_of_a_process_that_has_gone),
 		collector_test(a_task_with_a_high_switch_rate_is_counted_only_late_in_the_interval),

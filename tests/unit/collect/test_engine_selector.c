@@ -31,6 +31,23 @@ TEST(unexplained_time_without_forks_is_not_short_lived_work)
 	assert_false(engine_selector_advance(&(struct engine_selector){ 0 }, &interrupts));
 }
 
+TEST(hardware_counts_of_ever_new_processes_call_for_bpf_but_one_start_does_not)
+{
+	struct engine_selector selector = { 0 };
+	struct machine_load forking = quiet;
+
+	forking.forks = 20;
+	forking.newborn_seconds = 3;
+	for (int i = 0; i < 4; i++)
+		assert_false(engine_selector_advance(&selector, &forking));
+	forking.hardware = true;
+	assert_false(engine_selector_advance(&selector, &forking));
+	assert_false(engine_selector_advance(&selector, &quiet));
+	assert_false(engine_selector_advance(&selector, &forking));
+	assert_false(engine_selector_advance(&selector, &forking));
+	assert_true(engine_selector_advance(&selector, &forking));
+}
+
 TEST(many_processes_call_for_bpf_unless_its_overhead_is_larger)
 {
 	struct machine_load crowded = quiet;
@@ -47,6 +64,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(bpf_is_taken_up_at_once_and_given_up_slowly),
 		cmocka_unit_test(unexplained_time_without_forks_is_not_short_lived_work),
+		cmocka_unit_test(
+			hardware_counts_of_ever_new_processes_call_for_bpf_but_one_start_does_not),
 		cmocka_unit_test(many_processes_call_for_bpf_unless_its_overhead_is_larger),
 	};
 

@@ -117,9 +117,11 @@ TEST(the_sixteen_busiest_rows_and_the_selected_one_get_stage_two)
 	query_demand(&fixture.query, fixture.analysis, &demand);
 
 	assert_int_equal(demand.sets, 0);
-	assert_int_equal(demand.drilldown_request_count, 17);
+	assert_int_equal(demand.drilldown_request_count, 18);
+	assert_int_equal(demand.drilldown_requests[1].program, program_key("busy", NULL));
 	for (size_t i = 0; i < demand.drilldown_request_count; i++) {
-		assert_int_equal(demand.drilldown_requests[i].task.pid, i == 0 ? 1 : 31 - i);
+		assert_int_equal(demand.drilldown_requests[i].task.pid, i < 2 ? 1 - i : 32 - i);
+		assert_int_equal(demand.drilldown_requests[i].pinned, i == 0);
 		assert_int_not_equal(demand.drilldown_requests[i].sets, 0);
 	}
 }

@@ -115,7 +115,7 @@ TEST(cgroups_heed_the_order_and_the_filters)
 	publish_cgroups(0.25, 0.8, 30);
 	query_demand(&fixture.query, fixture.analysis, &demand);
 	assert_true(demand.cgroups);
-	assert_int_equal(demand.drilldown_requests[0].task.pid, 1);
+	assert_int_not_equal(demand.drilldown_requests[0].program, 0);
 	assert_int_not_equal(demand.drilldown_requests[0].sets, 0);
 
 	fixture.query.idle = fixture.query.reverse = true;
