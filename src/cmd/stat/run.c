@@ -244,7 +244,8 @@ static void set_from_task_clock(const struct stat_run *run, struct value *figure
 		figures[FIGURE_COVERED_SECONDS] = value_measured(clock_s);
 		return;
 	}
-	if (!run->launched || exceeds(clock_s, cpu->number))
+	/* The clock is finer than the ticks of /proc, but omits a part of each context switch. */
+	if (run->launched ? exceeds(clock_s, cpu->number) : cpu->number < clock_s + CLOCKS_SLACK_S)
 		*cpu = value_measured(clock_s);
 	figures[FIGURE_COVERED_SECONDS] = *cpu;
 	figures[FIGURE_SYS_SECONDS].number = fmin(figures[FIGURE_SYS_SECONDS].number, cpu->number);
