@@ -31,6 +31,8 @@ HARMLESS = re.compile(r"(?!.*[ =>]/)(stalltop|cc|\./matrix|kill \$!|ln -s|zstdca
 # For what only the reader's machine has.
 STAND_INS = {
     r"\b(4021|PID)\b": "$busy",
+    r"profile -p postgres": "profile -p sleep",
+    r"\bCGROUP\b": ". -p $busy",
     r"\bCMD\b": "./benchmark",
     r"\bEVENT\b": "page-faults",
     r"\bFILE\b": "perf-stat.txt",
