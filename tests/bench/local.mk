@@ -2,13 +2,14 @@ check_PROGRAMS += tests/bench/pingpong tests/bench/estimate
 tests_bench_pingpong_LDADD =
 
 EXTRA_DIST += tests/bench/run tests/bench/common.py tests/bench/keys.py tests/bench/refresh.py \
-	tests/bench/slowdown.py tests/bench/accuracy.py tests/bench/subjects.py tests/bench/scripts tests/bench/estimating.py
+	tests/bench/slowdown.py tests/bench/accuracy.py tests/bench/subjects.py tests/bench/scripts
 
 EXTRA_DIST += tests/bench/recording.py tests/bench/scaling.py tests/bench/servers.py \
-	tests/bench/watching.py
+	tests/bench/watching.py tests/bench/programs.py tests/bench/sampling.py
 
 .PHONY: bench
-bench: all workloads tests/bench/pingpong$(EXEEXT) tests/bench/estimate$(EXEEXT)
+bench: all workloads tests/bench/pingpong$(EXEEXT) tests/bench/estimate$(EXEEXT) \
+		tests/bench/storm$(EXEEXT)
 	STALLTOP='$(abs_builddir)/stalltop' PYTHONDONTWRITEBYTECODE=1 $(srcdir)/tests/bench/run $(BENCH)
 
 check_PROGRAMS += tests/bench/storm

@@ -23,11 +23,10 @@ import tempfile
 import time
 
 from common import PROGRAMS, STALLTOP, cpu_seconds, running, table
-from watching import (CPU, MEMORY, USER, History, Watcher, as_user, command, reports, seconds,
-                      selected, share_range, staged, target)
+from watching import (CPU, MEMORY, SCRIPTS, USER, History, as_user, command, reports, seconds,
+                      selected, share_range, side_by_side, staged, target)
 
 SERVER_USER = USER or "nobody"
-SCRIPTS = pathlib.Path(__file__).resolve().parent / "scripts"
 SMALL = 1000
 TRUTH_S, REFRESHES, PATIENCE_S = 3, 5, 120
 # Measured truths vary by this much, so a case this near to the cut may have either verdict.
@@ -103,6 +102,14 @@ class Postgres(Server):
         "postgres_select": ("simple", r"""\set aid random(1, :entries)
             select abalance from pgbench_accounts where aid = :aid;"""),
     }
+    # Each backend first maps all the shared buffers that it will use. Page faults would otherwise
+    # go on for minutes.
+    FIRST_QUERY = r"""\if :is_new
+        select sum(abalance) from pgbench_accounts
+        where aid = any(array(select generate_series(1, :entries, 200)));
+        \set is_new 0
+        \endif
+        """
     SETTINGS = ["listen_addresses=", "shared_buffers=1GB", "fsync=off", "autovacuum=off",
                 "jit=off", "max_parallel_workers_per_gather=0", "wal_level=minimal",
                 "max_wal_senders=0", "dynamic_shared_memory_type=mmap"]
@@ -152,10 +159,11 @@ class Postgres(Server):
     def client(self, load, entries):
         protocol, text = self.LOADS[load]
         script = self.folder / "load.sql"
-        script.write_text(text)
+        script.write_text(self.FIRST_QUERY + text)
         script.chmod(0o644)
         return self._client(*self._pgbench("-c", self.CLIENTS, "-M", protocol, "-P", 1, "-T", 86400,
-                                           "-D", f"entries={entries}", "-f", script))
+                                           "-D", f"entries={entries}", "-D", "is_new=1",
+                                           "-f", script))
 
 
 class Memcached(Server):
@@ -219,11 +227,9 @@ def next_rate(client):
 
 
 def warm_up(server, client):
-    """Each new backend takes page faults until it has mapped the shared buffers."""
     def settled():
         before = server.faults()
-        next_rate(client)
-        return server.faults() - before < 2000
+        return next_rate(client) > 0 and server.faults() - before < 2000
 
     next_rate(client)
     wait_until(settled, "page faults to stop")
@@ -238,19 +244,6 @@ def under_load(server, load, size):
         before = server.cpu_seconds()
         requests = sum(next_rate(client) for _ in range(TRUTH_S))
         yield client, (server.cpu_seconds() - before) / requests
-
-
-def watch(name):
-    """Both monitors run at once, so that they see the same machine."""
-    with Watcher() as on, Watcher("--estimate", "off") as off:
-        refreshes = [on.next()]
-        off.next()
-        clocks = on.clock(), off.clock()
-        while len(refreshes) < REFRESHES:
-            refreshes.append(on.next())
-            off.next()
-        return (History(name, on.started, refreshes),
-                on.percent_since(clocks[0]), off.percent_since(clocks[1]))
 
 
 def describe_stat(stat):
@@ -271,7 +264,7 @@ def judge(case, truth, history):
         return "none"
     # The other large cases are meant to wait. One that does not has tested nothing.
     if case.endswith("_small") or case == "postgres_select_large" and truth < 0.5:
-        return target(case, not history.accused())
+        return target(case, history.is_not_accused())
     return target(case, truth >= 0.5 and history.holds(MEMORY))
 
 
@@ -285,14 +278,16 @@ def measure(server, load, row):
                 small_s = request_s
             if not selected(case):
                 continue
-            history, on_pct, off_pct = watch(server.name)
+            with side_by_side(1, REFRESHES - 1) as ((watcher, _), refreshes, percents):
+                history = History(server.name, watcher.started, refreshes)
             stat, profile = reports(server.name, "stat", "profile")
         truth = max(0, 1 - small_s / request_s)
-        verdict = MEMORY if history.accused() or truth >= 0.5 else CPU
+        verdict = MEMORY if history.having(MEMORY) or truth >= 0.5 else CPU
         row(case, history.cpu_pct, f"{1e6 * request_s:.0f} us", f"{100 * truth:.0f}",
             history.estimate, history.verdict, history.culprit,
             seconds(history.seconds_to(verdict)), history.count(verdict), describe_stat(stat),
-            describe_profile(profile), f"{on_pct:.2f} / {off_pct:.2f}", judge(case, truth, history))
+            describe_profile(profile), "{:.2f} / {:.2f}".format(*percents),
+            judge(case, truth, history))
 
 
 def main():

@@ -8,17 +8,21 @@ import contextlib
 import fnmatch
 import functools
 import json
+import math
 import os
 import pathlib
 import pwd
+import queue
 import shutil
 import statistics
 import subprocess
 import tempfile
+import threading
 import time
 
-from common import STALLTOP, cpu_seconds, running
+from common import PROGRAMS, STALLTOP, cpu_seconds, running
 
+SCRIPTS = pathlib.Path(__file__).resolve().parent / "scripts"
 USER = os.environ.get("AS_USER")
 MEMORY, CPU = "likely_memory", "likely_cpu"
 VERDICT_WITHIN_S = 6
@@ -70,6 +74,11 @@ def stalltop(*arguments):
     return command(STALLTOP, *arguments, "--no-config", "--format", "json")
 
 
+def workers(name, options):
+    """A context in which tests/workloads/workers.c runs under that name."""
+    return running(*command(PROGRAMS / "workloads/workers", "-n", name, *options.split(), 600))
+
+
 def share_range(figures):
     low, high = figures.get("est_memory_pct"), figures.get("est_memory_high_pct")
     return "none" if low is None or high is None else f"{low:.0f}-{high:.0f}"
@@ -98,28 +107,58 @@ class Watcher:
     def __init__(self, *options):
         self._argv = stalltop("-b", "--view", "programs", *options)
         self._stack = contextlib.ExitStack()
+        self._lines = queue.SimpleQueue()
+        self._latest_at = -math.inf
 
     def __enter__(self):
         self.started = time.monotonic()
         self.process = self._stack.enter_context(running(*self._argv, ready=None))
+        reader = threading.Thread(target=self._read)
+        reader.start()
+        self._stack.callback(reader.join)
+        self._stack.callback(self.process.terminate)
         return self
 
     def __exit__(self, *_):
         self._stack.close()
 
-    def next(self):
-        line = self.process.stdout.readline()
-        if not line:
-            raise SystemExit(f"{' '.join(self._argv)} has ended")
-        return Refresh(time.monotonic(), json.loads(line))
+    def _read(self):
+        """Notes when each refresh arrives, whatever the benchmark is doing then."""
+        for line in self.process.stdout:
+            self._latest_at = time.monotonic()
+            self._lines.put((self._latest_at, line))
+        self._lines.put((math.inf, None))
 
-    def clock(self):
-        return time.monotonic(), cpu_seconds(self.process.pid)
+    def next(self, after=0):
+        while True:
+            at, line = self._lines.get()
+            if not line:
+                raise SystemExit(f"{' '.join(self._argv)} has ended")
+            if at > after:
+                return Refresh(at, json.loads(line))
 
-    def percent_since(self, clock):
-        """Its CPU time as a percentage of one CPU."""
-        now = self.clock()
-        return 100 * (now[1] - clock[1]) / (now[0] - clock[0])
+    def sleep_until(self, offset_s):
+        """Returns so long after a refresh."""
+        if time.monotonic() > self._latest_at + offset_s:
+            self.next(after=time.monotonic())
+        time.sleep(max(0, self._latest_at + offset_s - time.monotonic()))
+
+
+@contextlib.contextmanager
+def side_by_side(settling, measured):
+    """Runs stalltop with and without estimates, at once, so that both see the same machine.
+
+    Yields both, all refreshes of the first, and the %CPU of each over the measured refreshes.
+    """
+    with Watcher() as on, Watcher("--estimate", "off") as off:
+        refreshes, clocks = [], []
+        for count in settling, measured:
+            for _ in range(count):
+                refreshes.append(on.next())
+                off.next()
+            clocks.append([time.monotonic(), *(cpu_seconds(w.process.pid) for w in (on, off))])
+        elapsed_s, *used = (after - before for before, after in zip(*clocks))
+        yield (on, off), refreshes, [100 * used_s / elapsed_s for used_s in used]
 
 
 class History:
@@ -141,8 +180,9 @@ class History:
                 and found == self.refreshes[-len(found):]
                 and (verdict != MEMORY or all(each.culprit == self.name for each in found)))
 
-    def accused(self):
-        return bool(self.having(MEMORY))
+    def is_not_accused(self):
+        """A program without an estimate is never accused, which would show nothing."""
+        return self.median("est_memory_pct") is not None and not self.having(MEMORY)
 
     def count(self, verdict):
         return f"{len(self.having(verdict))} of {len(self.refreshes)}"
