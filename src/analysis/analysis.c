@@ -195,6 +195,7 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 	frame->number = previous ? previous->number + 1 : 0;
 	frame->history = history;
 	add_tasks(frame);
+	frame_pool_light_tasks(frame, &scope->filter);
 	for (size_t i = 0; i < frame->tasks.count; i++) {
 		struct frame_row *row = &frame->tasks.list[i];
 

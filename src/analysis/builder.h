@@ -26,6 +26,10 @@ struct counts frame_sum_tasks(const struct frame *frame, struct frame_rows rows,
 /* Returns how many processes the task adds to the count of a cgroup or a program. */
 unsigned scope_processes_of(const struct analysis_scope *scope, const struct task_sample *task);
 
+/* Sets the `pooled_quantities` of the light tasks that the filter matches. Call it before any sum.
+ */
+void frame_pool_light_tasks(struct frame *frame, const struct task_filter *filter);
+
 /* Fills the empty list of programs, with counts but no verdicts. The tasks must have theirs. */
 void frame_add_programs(struct frame *frame, const struct analysis_scope *scope);
 

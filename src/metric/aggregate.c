@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "binding.h"
-
-#define MIN_KNOWN_SHARE (1.0 / 3)
+#include "stalltop/model/coverage.h"
 
 struct cumulative {
 	struct sum sum;
@@ -38,12 +37,12 @@ static void sum_add(struct sum *sum, struct value member, double seconds)
 }
 
 /* `whole_leader` is the group leader's count over all members, or 0 to extrapolate by CPU time. */
-static struct value extrapolate(const struct sum *sum, double whole_leader)
+static struct value extrapolate_from(const struct sum *sum, double least_share, double whole_leader)
 {
 	const double seconds = sum->known_seconds + sum->missing_seconds;
 	struct value result = sum->known;
 
-	if (!sum->any_known || sum->known_seconds < MIN_KNOWN_SHARE * seconds)
+	if (!sum->any_known || sum->known_seconds < least_share * seconds)
 		return value_absent(sum->any_missing ? sum->reason : QUALITY_PENDING);
 	if (sum->known_seconds >= WHOLE_SHARE * seconds)
 		return result;
@@ -53,6 +52,11 @@ static struct value extrapolate(const struct sum *sum, double whole_leader)
 		result.number *= seconds / sum->known_seconds;
 	result.quality = quality_worst(result.quality, QUALITY_SCALED);
 	return result;
+}
+
+static struct value extrapolate(const struct sum *sum)
+{
+	return extrapolate_from(sum, MIN_KNOWN_SHARE, 0);
 }
 
 static double leader_amount(const struct catalog *catalog, const struct value *quantities,
@@ -71,12 +75,19 @@ void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const s
 	}
 }
 
-void sum_quantities(const struct sum *sums, const struct catalog *catalog, struct value *results)
+void sum_quantities(const struct sum *sums, const struct catalog *catalog, double drilldown_share,
+		    struct value *results)
 {
-	for (size_t i = 0; i < LEADER_COUNT; i++)
-		results[i] = extrapolate(&sums[i], 0);
-	for (size_t i = LEADER_COUNT; i < catalog->quantity_names.count; i++)
-		results[i] = extrapolate(&sums[i], leader_amount(catalog, results, i));
+	for (size_t i = 0; i < catalog->quantity_names.count; i++) {
+		/* Scarce descriptors go to the busiest members, which may be unlike the rest. */
+		const bool biased = catalog->quantities[i].set != SET_MAIN ||
+				    sums[i].reason == QUALITY_NO_DESCRIPTORS;
+
+		results[i] =
+			extrapolate_from(&sums[i], biased ? drilldown_share : MIN_KNOWN_SHARE,
+					 i < LEADER_COUNT ? 0 : leader_amount(catalog, results, i));
+	}
+	level1_reconcile(catalog, results);
 }
 
 struct aggregate *aggregate_new(const struct metrics *metrics)
@@ -107,6 +118,11 @@ void aggregate_clear(struct aggregate *aggregate)
 	aggregate->kernel_mode = true;
 }
 
+static const struct value *quantities_to_add(const struct counts *member)
+{
+	return member->pooled_quantities ? member->pooled_quantities : member->quantities;
+}
+
 void aggregate_add(struct aggregate *aggregate, const struct counts *member)
 {
 	const double seconds = value_or_zero(member->figures[FIGURE_CPU_SECONDS]);
@@ -120,7 +136,8 @@ void aggregate_add(struct aggregate *aggregate, const struct counts *member)
 				how == OVER_ROWS_SCALED ? seconds : 0);
 	}
 	sum_add(&aggregate->measured_seconds, member->measured_seconds, 0);
-	sum_add_quantities(aggregate->quantities, aggregate->catalog, member->quantities, seconds);
+	sum_add_quantities(aggregate->quantities, aggregate->catalog, quantities_to_add(member),
+			   seconds);
 	aggregate->kernel_mode = aggregate->kernel_mode && member->kernel_mode;
 }
 
@@ -132,13 +149,14 @@ void aggregate_add_rates(struct aggregate *aggregate, const struct counts *membe
 	/* The results serve as scratch space, since a change invalidates them anyway. */
 	scaled.figures = aggregate->figure_results;
 	scaled.quantities = aggregate->quantity_results;
+	scaled.pooled_quantities = NULL;
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
 		aggregate->figure_results[figure] = member->figures[figure];
 		if (figure_info(figure)->over_time == OVER_TIME_SUM)
 			aggregate->figure_results[figure].number *= factor;
 	}
 	for (size_t i = 0; i < aggregate->catalog->quantity_names.count; i++) {
-		aggregate->quantity_results[i] = member->quantities[i];
+		aggregate->quantity_results[i] = quantities_to_add(member)[i];
 		aggregate->quantity_results[i].number *= factor;
 	}
 	scaled.measured_seconds.number *= factor;
@@ -164,13 +182,14 @@ struct counts aggregate_result(struct aggregate *aggregate, double seconds)
 {
 	for (size_t i = 0; i < FIGURE_COUNT; i++)
 		aggregate->figure_results[i] = figure_info(i)->over_rows != OVER_ROWS_NONE
-						       ? extrapolate(&aggregate->figures[i], 0)
+						       ? extrapolate(&aggregate->figures[i])
 						       : value_absent(QUALITY_UNSUPPORTED);
-	sum_quantities(aggregate->quantities, aggregate->catalog, aggregate->quantity_results);
+	sum_quantities(aggregate->quantities, aggregate->catalog, MIN_DRILLDOWN_COVERAGE,
+		       aggregate->quantity_results);
 	return (struct counts){
 		.figures = aggregate->figure_results,
 		.quantities = aggregate->quantity_results,
-		.measured_seconds = extrapolate(&aggregate->measured_seconds, 0),
+		.measured_seconds = extrapolate(&aggregate->measured_seconds),
 		.seconds = seconds,
 		.kernel_mode = aggregate->kernel_mode,
 	};
@@ -198,7 +217,7 @@ void cumulative_advance(struct cumulative *cumulative, const struct metrics *met
 		/* Counting begins with the first interval in which the row ran and was counted. */
 		if (sum->known_seconds > 0 || value_known(part)) {
 			sum_add(sum, part, cpu_seconds);
-			totals[i] = extrapolate(sum, 0);
+			totals[i] = extrapolate(sum);
 		} else {
 			totals[i] = part;
 		}

@@ -9,6 +9,9 @@
 /* A count that covers this share of the time is taken as complete. Clocks disagree by less. */
 #define WHOLE_SHARE 0.99
 
+/* A sum is extrapolated from members that have at least this share of the CPU time. */
+#define MIN_KNOWN_SHARE (1.0 / 3)
+
 struct cpu_event {
 	struct event event;
 	const char *aliases; /* Empty if there are none. */
@@ -85,9 +88,15 @@ int cpu_check(const struct catalog *catalog, size_t index, struct error *err);
 formula_lookup evaluator_symbol; /* Its context is an evaluator. */
 
 /* Both take arrays of all the catalog's quantities. Each sum is extrapolated by the count of its
- * group leader, so that its ratio to the leader stays as it was measured. */
+ * group leader, so that its ratio to the leader stays as it was measured. A drill-down
+ * quantity is absent unless it is known for `drilldown_share` of the CPU time. */
 void sum_add_quantities(struct sum *sums, const struct catalog *catalog, const struct value *member,
 			double seconds);
-void sum_quantities(const struct sum *sums, const struct catalog *catalog, struct value *results);
+void sum_quantities(const struct sum *sums, const struct catalog *catalog, double drilldown_share,
+		    struct value *results);
+
+/* Scales down the parts of top-down level 1 if they slightly exceed the cycles. If they do by more,
+ * makes those from the drill-down absent. */
+void level1_reconcile(const struct catalog *catalog, struct value *quantities);
 
 #endif

@@ -131,11 +131,15 @@ static int define_set(struct catalog *catalog, const struct ini_section *section
 static int define_quantity(struct catalog *catalog, const struct ini_section *section,
 			   struct error *err)
 {
+	static const char *const level1_parts[] = { "none", "backend", "other" };
+	size_t level1 = LEVEL1_NONE;
 	struct quantity quantity = { .whole = NAME_NONE, .user_event = NAME_NONE };
 	const size_t index = catalog->quantity_names.count;
 
 	catalog_hide_figure(catalog, section->name);
-	if (section_check(section, &catalog->symbol_names, "set", "part_of", err) < 0 ||
+	if (section_check(section, &catalog->symbol_names, "set", "part_of level_1", err) < 0 ||
+	    section_choice(section, "level_1", level1_parts, ARRAY_LENGTH(level1_parts), &level1,
+			   err) < 0 ||
 	    read_reference(section, "set", &catalog->set_names, &quantity.set, err) < 0 ||
 	    read_reference(section, "part_of", &catalog->quantity_names, &quantity.whole, err) < 0)
 		return err->code;
@@ -143,6 +147,7 @@ static int define_quantity(struct catalog *catalog, const struct ini_section *se
 	    (strcmp(section->name, leader_names[index]) != 0 || quantity.set != SET_MAIN))
 		return section_fail(section, NULL, err, -EINVAL,
 				    "expected '%s' here, in the first set", leader_names[index]);
+	quantity.level1 = (enum level1_part)level1;
 	*DEFINE(&catalog->arena, catalog->quantity_names, catalog->quantities, section->name) =
 		quantity;
 	catalog_add_count(catalog, section->name, SYMBOL_QUANTITY, index);

@@ -48,10 +48,18 @@ enum leader {
 
 extern const char *const leader_names[LEADER_COUNT];
 
+/* What a quantity is in top-down level 1. */
+enum level1_part {
+	LEVEL1_NONE,
+	LEVEL1_BACKEND, /* One of several counts of the back end. A later one is better. */
+	LEVEL1_OTHER,
+};
+
 struct quantity {
 	size_t set;
 	size_t whole;	   /* The earlier quantity that it is part of, or NAME_NONE. */
 	size_t user_event; /* The index of the user's event that it counts, or NAME_NONE. */
+	enum level1_part level1;
 };
 
 struct column_definition {

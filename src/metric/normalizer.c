@@ -420,7 +420,8 @@ static struct counts read_hardware(struct normalizer *normalizer, const struct t
 	const double covered_seconds =
 		value_or_zero(covered) > 0 ? covered.number : enabled_seconds;
 
-	sum_quantities(normalizer->sums, catalog, quantities);
+	/* A task does much the same on each core type, so one may stand for another. */
+	sum_quantities(normalizer->sums, catalog, MIN_KNOWN_SHARE, quantities);
 	if (value_known(cpu) && covered_seconds < WHOLE_SHARE * cpu.number) {
 		for (size_t i = 0; i < normalizer->quantity_count; i++) {
 			quantities[i].number *= cpu.number / covered_seconds;

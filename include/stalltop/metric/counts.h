@@ -11,6 +11,9 @@
 struct counts {
 	const struct value *figures;	/* FIGURE_COUNT of them. */
 	const struct value *quantities; /* metrics_quantity_count() of them. */
+	/* If not NULL, what a sum takes in their place. A light task has its part of the drill-down
+	 * of its program's light tasks, which is right in a sum but not for the task alone. */
+	const struct value *pooled_quantities;
 	/* metrics_total_count() of them. NULL if this interval is all that there is. */
 	const struct value *totals;
 	struct value measured_seconds; /* The CPU time in which the counters really ran. */
@@ -31,7 +34,8 @@ struct counts normalizer_read(struct normalizer *normalizer, const struct task_s
 			      double seconds, struct arena *arena);
 
 /* A sum of rows, by the rules in model/figure.h. If some members lack a value, the sum is
- * extrapolated, provided that the others have a third of the CPU time. Otherwise it is absent. */
+ * extrapolated, provided that the others have a third of the CPU time, or for a drill-down
+ * quantity MIN_DRILLDOWN_COVERAGE of it. Otherwise it is absent. */
 struct aggregate;
 
 struct aggregate *aggregate_new(const struct metrics *metrics);
