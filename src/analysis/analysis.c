@@ -97,7 +97,8 @@ static void add_busiest(struct drilldown_request_list *list, const struct frame_
 	}
 }
 
-/* A cgroup has no counters of its own, so its view drills into the busiest tasks. */
+/* A cgroup has no counters of its own, so its view drills into the busiest tasks. Without
+ * `with_programs`, the list has the busiest rows of the view, which are those that get trends. */
 static struct drilldown_request_list choose_drilldown_request(const struct frame *frame,
 							      const struct analysis_scope *scope,
 							      bool with_programs)
@@ -110,9 +111,11 @@ static struct drilldown_request_list choose_drilldown_request(const struct frame
 		list.rows[list.count++] = inspected;
 	if (selected && selected != inspected && selected->id.kind != ROW_CGROUP)
 		list.rows[list.count++] = selected;
-	if (with_programs)
+	if (with_programs || frame->view == VIEW_PROGRAMS)
 		add_busiest(&list, &frame->programs, scope);
-	add_busiest(&list, frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks, scope);
+	if (with_programs || frame->view != VIEW_PROGRAMS)
+		add_busiest(&list, frame->view == VIEW_CPUS ? &frame->groups : &frame->tasks,
+			    scope);
 	return list;
 }
 
@@ -148,6 +151,8 @@ static enum view_kind available_view(const struct snapshot *snapshot, enum view_
 {
 	if (snapshot->cpu_count > 0)
 		return VIEW_CPUS;
+	if (wanted == VIEW_PROGRAMS)
+		return VIEW_PROGRAMS;
 	if (snapshot->threads)
 		return VIEW_THREADS;
 	return wanted == VIEW_CGROUPS && snapshot->cgroups ? VIEW_CGROUPS : VIEW_PROCESSES;
@@ -171,6 +176,16 @@ static void add_programs(struct analysis *analysis)
 	frame_add_programs(frame, &analysis->scope);
 	for (size_t i = 0; i < frame->programs.count; i++)
 		history_assess(&analysis->history, frame, &frame->programs.list[i]);
+}
+
+static void add_branches(struct analysis *analysis)
+{
+	struct frame *frame = analysis->frame;
+
+	frame->branches.count = 0;
+	frame_add_branches(frame, &analysis->scope);
+	for (size_t i = 0; i < frame->branches.count; i++)
+		history_assess(&analysis->history, frame, &frame->branches.list[i]);
 }
 
 const struct frame *analysis_advance(struct analysis *analysis, const struct snapshot *snapshot)
@@ -209,6 +224,7 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 	history_list_exited(history, &frame->exited);
 	add_groups(analysis);
 	add_programs(analysis);
+	add_branches(analysis);
 	frame_summarize(frame, &scope->filter);
 	if (analysis->keeps_trends) {
 		const struct drilldown_request_list drilldown_requests =
@@ -226,6 +242,8 @@ void analysis_set_scope(struct analysis *analysis, const struct analysis_scope *
 	const bool regroup = scope->view != analysis->scope.view ||
 			     scope->hides_idle != analysis->scope.hides_idle ||
 			     !task_filter_equal(&scope->filter, &analysis->scope.filter);
+	const bool rebranch =
+		regroup || !collapsed_rows_equal(&scope->collapsed, &analysis->scope.collapsed);
 	struct frame *frame = analysis->frame;
 
 	analysis->scope = *scope;
@@ -246,6 +264,10 @@ void analysis_set_scope(struct analysis *analysis, const struct analysis_scope *
 		history_forget_programs(&analysis->history);
 		add_programs(analysis);
 		frame_summarize(frame, &scope->filter);
+	}
+	if (rebranch) {
+		history_forget_branches(&analysis->history);
+		add_branches(analysis);
 	}
 }
 
@@ -325,7 +347,10 @@ void analysis_demand(const struct analysis *analysis, struct demand *demand)
 		.threads = scope->view == VIEW_THREADS,
 		.cgroups = true, /* They tell programs apart. */
 		.cpus = scope->view == VIEW_CPUS,
-		.inspected = scope->inspected.task,
+		.inspected = scope->inspected.kind == ROW_BRANCH ? (struct task_id){ 0 }
+								 : scope->inspected.task,
+		.inspected_program =
+			scope->inspected.kind == ROW_PROGRAM ? scope->inspected.key : 0,
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(summary); i++)
 		analysis_demand_column(analysis, summary[i], demand);

@@ -19,9 +19,16 @@ void frame_rows_sort(struct frame_rows *rows);
 struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes);
 
 /* Like frame_sum(), for tasks that are sorted busiest first. A gauge that cannot be added up comes
- * from the busiest task that has it. There must be a task. */
-struct counts frame_sum_tasks(const struct frame *frame, struct frame_rows rows, bool all_processes,
-			      struct arena *arena);
+ * from the busiest task that has it. There must be a task. `with_idle` says that the rows
+ * include the idle tasks, if the snapshot lists those. */
+struct counts frame_sum_tasks(struct frame *frame, struct frame_rows rows, bool with_idle);
+
+/* Returns the row of a process or of any of its threads, or NULL. */
+const struct frame_row *frame_find_process(const struct frame *frame, pid_t pid);
+
+/* Returns "docker 1a2b3c4d5e6f" for a container, "pod 1a2b3c4d" for a pod, "/" for the root, and
+ * otherwise the last component of the path. */
+const char *cgroup_short_name(struct arena *arena, const char *path);
 
 /* Returns how many processes the task adds to the count of a cgroup or a program. */
 unsigned scope_processes_of(const struct analysis_scope *scope, const struct task_sample *task);
@@ -33,6 +40,10 @@ void frame_pool_light_tasks(struct frame *frame, const struct task_filter *filte
 /* Fills the empty list of programs, with counts but no verdicts. The tasks must have theirs. */
 void frame_add_programs(struct frame *frame, const struct analysis_scope *scope);
 
+/* Fills the empty list of branches in the same way. */
+void frame_add_branches(struct frame *frame, const struct analysis_scope *scope);
+bool collapsed_rows_equal(const struct collapsed_rows *a, const struct collapsed_rows *b);
+
 /* Fills the empty list of groups for the frame's view, with counts but no verdicts. A cgroup is the
  * sum of the tasks in and below it that the filter matches. */
 void frame_add_groups(struct frame *frame, const struct analysis_scope *scope);
@@ -42,6 +53,15 @@ void frame_summarize(struct frame *frame, const struct task_filter *filter);
 
 /* Adds the sentences on busy time that is in no row, once the summary has its figures. */
 void frame_explain_gaps(struct frame *frame, const struct task_filter *filter);
+
+/* Returns the greatest storm that those tasks are or start. `filter` may be NULL. */
+struct storm storm_find(const struct frame *frame, struct frame_rows rows,
+			const struct task_filter *filter);
+
+/* Return "sh (4021)", and a whole sentence, which is NULL if there is no storm. */
+const char *storm_parent_in_words(struct arena *arena, const struct storm *storm);
+const char *storm_in_words(const struct frame *frame, struct arena *arena,
+			   const struct storm *storm);
 
 /* Returns "40% of a CPU" or "2.5 CPUs", with "about" before an estimate. */
 const char *cpu_pct_in_words(struct arena *arena, struct value pct);
@@ -76,6 +96,7 @@ void history_add_points(struct history *history, const struct frame *frame,
 void history_forget_exited(struct history *history);
 void history_forget_groups(struct history *history); /* Cgroups and CPUs. */
 void history_forget_programs(struct history *history);
+void history_forget_branches(struct history *history);
 void history_clear(struct history *history);
 
 #endif

@@ -7,10 +7,9 @@
 const char *view_kind_name(enum view_kind view)
 {
 	static const char *const names[VIEW_COUNT] = {
-		[VIEW_PROCESSES] = "processes",
-		[VIEW_THREADS] = "threads",
-		[VIEW_CGROUPS] = "cgroups",
-		[VIEW_CPUS] = "cpus",
+		[VIEW_PROCESSES] = "processes", [VIEW_THREADS] = "threads",
+		[VIEW_CGROUPS] = "cgroups",	[VIEW_CPUS] = "cpus",
+		[VIEW_PROGRAMS] = "programs",
 	};
 
 	return names[view];
@@ -19,6 +18,11 @@ const char *view_kind_name(enum view_kind view)
 bool view_has_tasks(enum view_kind view)
 {
 	return view == VIEW_PROCESSES || view == VIEW_THREADS;
+}
+
+bool view_has_users(enum view_kind view)
+{
+	return view_has_tasks(view) || view == VIEW_PROGRAMS;
 }
 
 int row_id_compare(const struct row_id *a, const struct row_id *b)
@@ -61,6 +65,7 @@ void frame_free(struct frame *frame)
 	free(frame->tasks.list);
 	free(frame->groups.list);
 	free(frame->programs.list);
+	free(frame->branches.list);
 	free(frame->exited.list);
 	arena_free(&frame->arena);
 	arena_free(&frame->group_arena);
@@ -85,7 +90,7 @@ void frame_rows_sort(struct frame_rows *rows)
 const struct frame_row *frame_find(const struct frame *frame, const struct row_id *id)
 {
 	const struct frame_rows lists[] = { frame->exited, frame->tasks, frame->groups,
-					    frame->programs };
+					    frame->programs, frame->branches };
 	const struct frame_row *row = NULL;
 
 	for (size_t i = 0; !row && i < ARRAY_LENGTH(lists); i++)
@@ -97,6 +102,39 @@ const struct frame_row *frame_find(const struct frame *frame, const struct row_i
 const struct frame_row *frame_program_of(const struct frame *frame, const struct task_sample *task)
 {
 	return frame_find(frame, &(struct row_id){ ROW_PROGRAM, .key = task_sample_program(task) });
+}
+
+const struct frame_row *frame_find_process(const struct frame *frame, pid_t pid)
+{
+	const struct frame_row *rows = frame->tasks.list, *found = NULL;
+	size_t low = 0, high = frame->tasks.count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (rows[middle].id.task.pid < pid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	/* If the PID has been reused, the one that has not exited is meant. */
+	for (; pid > 0 && low < frame->tasks.count && rows[low].id.task.pid == pid &&
+	       (!found || found->exited);
+	     low++)
+		found = &rows[low];
+	return found;
+}
+
+struct frame_rows frame_row_members(const struct frame_row *row)
+{
+	if (row->id.kind == ROW_PROGRAM)
+		return row->program.members;
+	return row->id.kind == ROW_BRANCH ? row->branch.members : (struct frame_rows){ 0 };
+}
+
+const char *frame_row_label(const struct frame_row *row)
+{
+	return row->id.kind == ROW_PROGRAM ? row->program.label : row->name;
 }
 
 double frame_row_cpus(const struct frame_row *row)
@@ -124,8 +162,7 @@ void frame_diagnose(const struct frame *frame, const struct frame_row *row,
 	diagnosis_make(diagnosis, frame->evaluator, row->verdict_result);
 }
 
-static struct counts sum_rows(const struct frame *frame, struct frame_rows rows, bool all_processes,
-			      struct arena *arena)
+struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes)
 {
 	const double seconds = frame->asleep.counts.seconds;
 
@@ -141,40 +178,10 @@ static struct counts sum_rows(const struct frame *frame, struct frame_rows rows,
 
 	struct counts sum = aggregate_result(frame->sum, seconds);
 
-	sum.figures = arena_copy(arena, sum.figures, FIGURE_COUNT * sizeof(struct value));
-	sum.quantities = arena_copy(arena, sum.quantities,
+	sum.figures =
+		arena_copy(&frame->group_arena, sum.figures, FIGURE_COUNT * sizeof(struct value));
+	sum.quantities = arena_copy(&frame->group_arena, sum.quantities,
 				    metrics_quantity_count(frame->metrics) * sizeof(struct value));
-	return sum;
-}
-
-struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes)
-{
-	return sum_rows(frame, rows, all_processes, &frame->group_arena);
-}
-
-/* Returns the figure of the first row that has it, or else the first row's reason. */
-static struct value first_known(struct frame_rows rows, enum figure figure)
-{
-	for (size_t i = 0; i < rows.count; i++)
-		if (value_known(rows.list[i].counts.figures[figure]))
-			return rows.list[i].counts.figures[figure];
-	return rows.list[0].counts.figures[figure];
-}
-
-struct counts frame_sum_tasks(const struct frame *frame, struct frame_rows rows, bool all_processes,
-			      struct arena *arena)
-{
-	if (rows.count == 1)
-		return rows.list[0].counts;
-
-	const struct counts sum = sum_rows(frame, rows, all_processes, arena);
-	struct value *figures = (struct value *)sum.figures;
-
-	/* One task's peak and last CPU say nothing of the others. */
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-		if (figure_info(figure)->over_rows == OVER_ROWS_NONE &&
-		    figure != FIGURE_PEAK_CPUS && figure != FIGURE_LAST_CPU)
-			figures[figure] = first_known(rows, figure);
 	return sum;
 }
 
@@ -295,25 +302,25 @@ static struct cell verdict_cell(const struct frame *frame, const struct frame_ro
 	};
 }
 
-/* Handles a task, or a sum of exited tasks, which lacks the fields that its members do not share.
- */
+/* Handles a task, a branch, or a sum of exited tasks, which lacks the fields that its members do
+ * not share. */
 static struct cell task_cell(const struct frame *frame, const struct frame_row *row,
 			     enum field field)
 {
 	const struct task_sample *task = row->task;
-	const bool single = row->id.kind == ROW_TASK;
+	const bool single = row->id.kind != ROW_SUM, branch = row->id.kind == ROW_BRANCH;
 
 	if (single && field == FIELD_PID)
 		return number_cell(task->id.pid);
 	if (single && field == FIELD_TID)
 		return number_cell(row_id_number(&row->id));
-	if (single && field == FIELD_PPID)
+	if (field == FIELD_PPID && (single || task->parent > 0))
 		return number_cell(task->parent);
 	if (single && field == FIELD_STATE)
 		return text_cell(state_text(task->state));
 	if (single && field == FIELD_NICE)
 		return number_cell(task->nice);
-	if (single && field == FIELD_THREADS)
+	if (single && !branch && field == FIELD_THREADS)
 		return number_cell(task->threads);
 	if (field == FIELD_USER)
 		return text_cell(task->user);
@@ -323,7 +330,8 @@ static struct cell task_cell(const struct frame *frame, const struct frame_row *
 	if (field == FIELD_COMMAND)
 		return text_cell(task->command && !*task->command ? task->name : task->command);
 	if (field == (frame->snapshot->threads ? FIELD_THREADS : FIELD_PROCESSES))
-		return (struct cell){ .value = task_sample_count(task) };
+		return (struct cell){ .value = branch ? row->branch.tasks
+						      : task_sample_count(task) };
 	return absent_cell(QUALITY_UNSUPPORTED);
 }
 

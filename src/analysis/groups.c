@@ -91,9 +91,7 @@ static const char *unit_name(struct arena *arena, const char *component)
 	return text_clean_in(arena, raw, CGROUP_MAX_BYTES);
 }
 
-/* Returns "docker 1a2b3c4d5e6f" for a container, "pod 1a2b3c4d" for a pod, "/" for the root, and
- * otherwise the last component of the path. */
-static const char *short_name(struct arena *arena, const char *path)
+const char *cgroup_short_name(struct arena *arena, const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	const char *component = slash && slash[1] ? slash + 1 : path;
@@ -180,7 +178,7 @@ static void add_cgroup(struct frame *frame, const struct analysis_scope *scope,
 				      : "/";
 	struct frame_row row = {
 		.id = { .kind = ROW_CGROUP, .key = text_hash(TEXT_HASH_START, path) },
-		.name = short_name(&frame->group_arena, path),
+		.name = cgroup_short_name(&frame->group_arena, path),
 		.counts = frame_sum(frame, members, frame->snapshot->idle),
 		.cgroup = { .path = path, .parent_key = parent_key },
 	};

@@ -178,6 +178,11 @@ void history_forget_programs(struct history *history)
 	forget(history, 1U << ROW_PROGRAM);
 }
 
+void history_forget_branches(struct history *history)
+{
+	forget(history, 1U << ROW_BRANCH);
+}
+
 void history_clear(struct history *history)
 {
 	forget(history, ~0U);

@@ -21,26 +21,45 @@ static int compare_members(const void *a, const void *b)
 	return order != 0 ? order : row_id_compare(&first->row->id, &second->row->id);
 }
 
-/* The members are in the order of their IDs, so the threads of a process are adjacent. */
-static struct value count_processes(const struct frame *frame, const struct analysis_scope *scope,
-				    const struct frame_rows members)
+static int compare_pids(const void *a, const void *b)
+{
+	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+/* Sums of exited threads do not tell how many processes they were in, so they are left out. */
+static struct value count_processes_of_threads(const struct analysis_scope *scope,
+					       struct frame_rows threads)
+{
+	pid_t *pids = NULL;
+	size_t count = 0, distinct = 0;
+	bool summed = false;
+
+	for (size_t i = 0; i < threads.count; i++) {
+		const struct task_sample *task = threads.list[i].task;
+
+		summed |= task->summed;
+		if (!task->summed && scope_processes_of(scope, task))
+			*ARRAY_PUSH(pids, count) = task->id.pid;
+	}
+	ARRAY_SORT(pids, count, compare_pids);
+	for (size_t i = 0; i < count; i++)
+		distinct += i == 0 || pids[i] != pids[i - 1];
+	free(pids);
+	return summed && distinct == 0 ? value_absent(QUALITY_UNSUPPORTED)
+				       : value_measured((double)distinct);
+}
+
+static struct value count_processes(const struct analysis_scope *scope, struct frame_rows members)
 {
 	struct value count = value_measured(0);
 
 	for (size_t i = 0; i < members.count; i++) {
 		const struct task_sample *task = members.list[i].task;
 
-		if (!frame->snapshot->threads)
-			count.number += scope_processes_of(scope, task);
-		else if (!task->summed)
-			count.number += i == 0 || task->id.pid != members.list[i - 1].id.task.pid;
-		if (task->summed && !frame->snapshot->threads)
-			count.quality =
-				quality_worst(count.quality, task_sample_count(task).quality);
+		count.number += scope_processes_of(scope, task);
+		count.quality = quality_worst(count.quality, task_sample_count(task).quality);
 	}
-	/* Threads that have exited do not tell how many processes they were in. */
-	return count.number > 0 || !frame->snapshot->threads ? count
-							     : value_absent(QUALITY_UNSUPPORTED);
+	return count;
 }
 
 static const char *shared_user(struct frame_rows members)
@@ -66,15 +85,65 @@ static void add_program(struct frame *frame, const struct analysis_scope *scope,
 	}
 	row->id = (struct row_id){ .kind = ROW_PROGRAM, .key = sorted->program };
 	row->name = busiest->process_name ? busiest->process_name : busiest->name;
-	row->counts = frame_sum_tasks(frame, members, false, &frame->group_arena);
+	row->counts = frame_sum_tasks(frame, members, frame->view == VIEW_PROGRAMS);
+	row->program.label = row->name;
 	row->program.cgroup = busiest->cgroup;
 	row->program.user = shared_user(members);
-	if (frame->snapshot->threads)
-		frame_rows_sort(&members);
-	row->program.processes = count_processes(frame, scope, members);
-	for (size_t i = 0; frame->snapshot->threads && i < count; i++)
-		members.list[i] = *sorted[i].row;
+	row->program.processes = frame->snapshot->threads
+					 ? count_processes_of_threads(scope, members)
+					 : count_processes(scope, members);
 	row->program.members = members;
+}
+
+/* A program that shares its name with another. */
+struct namesake {
+	struct frame_row *row;
+	const char *place; /* The short name of its cgroup, once it is needed. */
+};
+
+static int compare_namesakes(const void *a, const void *b)
+{
+	const struct namesake *first = a, *second = b;
+	const int order = strcmp(first->row->name, second->row->name);
+
+	return order != 0 || !first->place || !second->place ? order
+							     : strcmp(first->place, second->place);
+}
+
+static bool equals_a_neighbour(const struct namesake *list, size_t count, size_t index)
+{
+	return (index > 0 && compare_namesakes(&list[index - 1], &list[index]) == 0) ||
+	       (index + 1 < count && compare_namesakes(&list[index], &list[index + 1]) == 0);
+}
+
+/* Adds its cgroup to the label of each program whose name does not tell it from the others: the
+ * short name if that is enough, and otherwise the path. */
+static void label_namesakes(struct frame *frame)
+{
+	const size_t total = frame->programs.count;
+	struct namesake *all = xcalloc(total, sizeof(*all)), *shared = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < total; i++)
+		all[i].row = &frame->programs.list[i];
+	ARRAY_SORT(all, total, compare_namesakes);
+	for (size_t i = 0; i < total; i++)
+		if (all[i].row->program.cgroup && equals_a_neighbour(all, total, i))
+			*ARRAY_PUSH(shared, count) = (struct namesake){
+				all[i].row,
+				cgroup_short_name(&frame->group_arena, all[i].row->program.cgroup),
+			};
+	ARRAY_SORT(shared, count, compare_namesakes);
+	for (size_t i = 0; i < count; i++) {
+		struct frame_row *row = shared[i].row;
+
+		row->program.label =
+			arena_printf(&frame->group_arena, "%s (%s)", row->name,
+				     equals_a_neighbour(shared, count, i) ? row->program.cgroup
+									  : shared[i].place);
+	}
+	free(shared);
+	free(all);
 }
 
 void frame_add_programs(struct frame *frame, const struct analysis_scope *scope)
@@ -85,7 +154,7 @@ void frame_add_programs(struct frame *frame, const struct analysis_scope *scope)
 	for (size_t i = 0; i < frame->tasks.count; i++) {
 		const struct frame_row *row = &frame->tasks.list[i];
 
-		if ((row->ran || (false && !row->exited)) &&
+		if ((row->ran || (frame->view == VIEW_PROGRAMS && !row->exited)) &&
 		    task_filter_matches(&scope->filter, row->task))
 			members[count++] =
 				(struct program_member){ task_sample_program(row->task), row };
@@ -97,4 +166,5 @@ void frame_add_programs(struct frame *frame, const struct analysis_scope *scope)
 		add_program(frame, scope, &members[first], end - first);
 	}
 	free(members);
+	label_namesakes(frame);
 }

@@ -43,7 +43,7 @@ static void add_row(struct report *array, const void *subject, size_t index)
 		add_cell(object, keyed->keys[i], table->columns[i], &row->cells[i]);
 	if (row->source->id.kind == ROW_SUM)
 		report_data(object, table->view == VIEW_THREADS ? "threads" : "processes",
-			    value_measured(row->source->task->summed));
+			    task_sample_count(row->source->task));
 	if (row->source->exited || row->source->id.kind == ROW_SUM)
 		report_flag(object, "exited", NULL, true);
 	if (row->watched)
@@ -57,6 +57,9 @@ static void add_row(struct report *array, const void *subject, size_t index)
 
 	for (size_t i = 0; i < table->column_count; i++)
 		report_quality(qualities, keyed->keys[i], row->cells[i].value.quality);
+	if (row->source->id.kind == ROW_SUM)
+		report_quality(qualities, table->view == VIEW_THREADS ? "threads" : "processes",
+			       task_sample_count(row->source->task).quality);
 }
 
 static void add_figures(struct report *object, const struct keyed_value *figures, size_t count)
@@ -89,6 +92,26 @@ static void add_summary(struct report *report, const struct summary *summary)
 
 	add_figures(report_object(report, "system"), system, ARRAY_LENGTH(system));
 	add_figures(report_object(report, "monitor"), monitor, ARRAY_LENGTH(monitor));
+}
+
+static void add_storm(struct report *report, const struct table *table)
+{
+	const struct storm *storm = &table->summary.storm;
+	const struct keyed_value figures[] = {
+		{ "cpu_pct", storm->cpu_pct },
+		{ table->snapshot->threads ? "threads" : "processes", storm->tasks },
+	};
+
+	if (storm->parent == 0) {
+		report_text(report, "short_lived", NULL, NULL);
+		return;
+	}
+
+	struct report *object = report_object(report, "short_lived");
+
+	report_data(object, "parent_pid", value_measured(storm->parent));
+	report_text(object, "parent_name", NULL, storm->name);
+	add_figures(object, figures, ARRAY_LENGTH(figures));
 }
 
 static void add_notes(struct report *array, const struct table *table)
@@ -130,6 +153,7 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	report_flag(report, "kernel_mode", NULL, plan->kernel_mode);
 	add_notes(report_array(report, "notes"), table);
 	add_summary(report, &table->summary);
+	add_storm(report, table);
 	report_generate(report_array(report, "rows"),
 			(struct generated_members){ add_row, &keyed, table->row_count, 0 });
 	report_write(out, report, REPORT_JSON);

@@ -77,6 +77,7 @@ static void write_summary(FILE *out, const struct table *table)
 		load.ipc[0] ? "  " : "", load.ipc);
 	write_line(out, "", summary->sentence);
 	write_line(out, "", summary->unattributed);
+	write_line(out, "", summary->storm_sentence);
 	write_line(out, "Note: ", summary->ignored_filter);
 	write_line(out, "Note: ", table->sort_note);
 	for (size_t i = 0; i < snapshot->notes.count; i++)

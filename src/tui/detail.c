@@ -6,7 +6,7 @@
 #include "panes.h"
 #include "stalltop/report/diagnosis_report.h"
 
-#define THREAD_LABEL_WIDTH 24 /* The TID and the name. */
+#define MEMBER_LABEL_WIDTH 24 /* The ID and the name. */
 #define MAX_COLUMNS 3
 #define COLUMN_MIN_WIDTH 37
 #define COLUMN_MAX_WIDTH 64
@@ -27,6 +27,8 @@ static const char *noun_of(const struct inspection *inspection)
 {
 	if (inspection->row.kind == ROW_TASK)
 		return inspection->row.task.tid ? "thread" : "process";
+	if (inspection->row.kind == ROW_PROGRAM)
+		return "program";
 	return inspection->row.kind == ROW_CPU ? "CPU" : "sum";
 }
 
@@ -42,6 +44,13 @@ static void section_finding(struct report *report, struct ui *ui)
 			     exited ? "has exited" : "was not in the last refresh",
 			     ui_format_time(ui, inspection->snapshot->wall_time_ns, TIME_OF_DAY));
 	report_text(report, NULL, "", inspection->diagnosis.sentence)->style = STYLE_STRONG;
+	if (inspection->program_verdict)
+		report_words(report, "",
+			     "Its program as a whole has the verdict \"%s\": see view 5.",
+			     inspection->program_verdict->label)
+			->style = STYLE_NOTE;
+	if (inspection->storm)
+		report_text(report, NULL, "", inspection->storm)->style = STYLE_NOTE;
 }
 
 static void section_advice(struct report *report, struct ui *ui)
@@ -87,6 +96,38 @@ static void section_scheduling(struct report *report, struct ui *ui)
 	}
 }
 
+static void add_member(struct report *table, struct ui *ui, const struct task_sample *task)
+{
+	struct value cpu_pct = task->figures[FIGURE_CPU_SECONDS];
+	struct report *row = report_row(table, NULL);
+	const char *label =
+		task->summed ? ui_format(ui, "%7s %s (%s%u exited)", "-", task->name,
+					 value_mark(task_sample_count(task)), task->summed)
+			     : ui_format(ui, "%7d %s", task->id.tid ? task->id.tid : task->id.pid,
+					 task->name);
+
+	cpu_pct.number *= 100 / task_sample_seconds(task, ui->state.inspection.snapshot);
+	row->value = cpu_pct;
+	report_words(row, "", "%s", label)->width = MEMBER_LABEL_WIDTH;
+	report_bar(row, cpu_pct, false);
+	report_number(row, NULL, "", cpu_pct, task->id.tid ? 0 : 1, "%");
+}
+
+static void section_members(struct report *report, struct ui *ui)
+{
+	const struct inspection *inspection = &ui->state.inspection;
+	const char *heading = inspection->row.kind == ROW_PROGRAM ? "Busiest members (m for all)"
+								  : "Busiest members";
+
+	if (inspection->member_count == 0)
+		return;
+
+	struct report *table = report_table(report_section(report, NULL, heading), NULL);
+
+	for (size_t i = 0; i < inspection->member_count; i++)
+		add_member(table, ui, inspection->members[i]);
+}
+
 static void section_threads(struct report *report, struct ui *ui)
 {
 	const struct inspection *inspection = &ui->state.inspection;
@@ -95,25 +136,15 @@ static void section_threads(struct report *report, struct ui *ui)
 	const double threads = value_or_zero(cell_of(ui, key->threads)->value);
 
 	/* Until the next refresh, the snapshot has the threads of the row inspected before. */
-	if (snapshot->inspected_thread_count == 0 || threads < 2 ||
-	    snapshot->inspected_threads[0].id.pid != inspection->row.task.pid)
+	if (inspection->row.kind != ROW_TASK || snapshot->inspected_thread_count == 0 ||
+	    threads < 2 || snapshot->inspected_threads[0].id.pid != inspection->row.task.pid)
 		return;
 
 	const char *heading = ui_format(ui, "Busiest of %.0f threads", threads);
 	struct report *table = report_table(report_section(report, NULL, heading), NULL);
 
-	for (size_t i = 0; i < snapshot->inspected_thread_count; i++) {
-		const struct task_sample *thread = &snapshot->inspected_threads[i];
-		struct value cpu_pct = thread->figures[FIGURE_CPU_SECONDS];
-		struct report *row = report_row(table, NULL);
-
-		cpu_pct.number *= 100 / task_sample_seconds(thread, snapshot);
-		row->value = cpu_pct;
-		report_words(row, "", "%7d %s", thread->id.tid, thread->name)->width =
-			THREAD_LABEL_WIDTH;
-		report_bar(row, cpu_pct, false);
-		report_number(row, NULL, "", cpu_pct, 0, "%");
-	}
+	for (size_t i = 0; i < snapshot->inspected_thread_count; i++)
+		add_member(table, ui, &snapshot->inspected_threads[i]);
 }
 
 static void add_coverage(struct report *section, const struct ui *ui)
@@ -140,6 +171,8 @@ static void section_counting(struct report *report, struct ui *ui)
 	const bool hardware = snapshot->plan->counters == COUNTERS_HARDWARE;
 	struct report *section = report_section(report, NULL, "How it was counted");
 	const char *counters = header_counters(ui, snapshot, INT_MAX);
+	const struct key_columns *key = catalog_key_columns(ui->state.catalog);
+	const char *cgroup = cell_of(ui, key->cgroup)->text;
 
 	if (inspection->row.kind == ROW_SUM)
 		report_words(
@@ -148,6 +181,14 @@ static void section_counting(struct report *report, struct ui *ui)
 	else if (inspection->row.kind == ROW_CPU)
 		report_words(section, "",
 			     "It is the sum of all that ran on this CPU, interrupts included.");
+	else if (inspection->row.kind == ROW_BRANCH)
+		report_words(section, "", "It is the sum of this process and all below it.");
+	else if (inspection->row.kind == ROW_PROGRAM)
+		report_words(section, "", "It is the sum of the processes of this name%s.",
+			     cgroup ? ui_format(ui, " in the cgroup %s", cgroup) : "");
+	if (cell_of(ui, key->resident_bytes)->value.quality == QUALITY_ESTIMATED)
+		report_words(section, "",
+			     "Its resident memory counts shared memory and files once.");
 	report_text(section, NULL, "", counters)->style = hardware ? STYLE_GOOD : STYLE_NOTE;
 	if (hardware)
 		add_coverage(section, ui);
@@ -226,6 +267,7 @@ static const struct {
 	{ section_tree, { 0, 1, 1 } },
 	{ section_misses, { 0, 1, 2 } },
 	{ functions_add_section, { 0, 1, 1 } },
+	{ section_members, { 0, 0, 0 } },
 	{ NULL, { 0, 0, 2 } },
 	{ section_scheduling, { 0, 1, 1 } },
 	{ section_threads, { 0, 0, 2 } },
@@ -319,6 +361,23 @@ static const char *text_of(const struct ui *ui, const struct column *column)
 	return cell_of(ui, column)->text ? cell_of(ui, column)->text : "";
 }
 
+/* Returns what the title has in place of an ID, for a row that adds up tasks. */
+static const char *describe_size(struct ui *ui)
+{
+	const struct inspection *inspection = &ui->state.inspection;
+	const struct key_columns *key = catalog_key_columns(ui->state.catalog);
+	const bool threads = inspection->snapshot->threads && inspection->row.kind != ROW_PROGRAM;
+	const struct value count = cell_of(ui, threads ? key->threads : key->processes)->value;
+	const char *noun = count.number == 1 ? (threads ? "thread" : "process")
+					     : (threads ? "threads" : "processes");
+
+	if (!value_known(count))
+		return "";
+	return ui_format(ui, "%s%s%.0f %s", inspection->row.kind == ROW_BRANCH ? "Branch of " : "",
+			 value_mark(count), count.number,
+			 inspection->row.kind == ROW_SUM ? "exited" : noun);
+}
+
 static void draw_title(struct ui *ui, struct painter painter)
 {
 	const struct inspection *inspection = &ui->state.inspection;
@@ -331,8 +390,8 @@ static void draw_title(struct ui *ui, struct painter painter)
 	if (inspection->row.kind == ROW_TASK)
 		id = ui_format(ui, "%s %d", (inspection->row.task.tid ? key->tid : key->pid)->title,
 			       row_id_number(&inspection->row));
-	else if (inspection->row.kind == ROW_SUM)
-		id = ui_format(ui, "%u exited", inspection->summed);
+	else
+		id = describe_size(ui);
 	if (inspection->row.kind == ROW_CPU)
 		owner = text_of(ui, key->core_type);
 	else if (text_of(ui, key->user)[0]) /* A service often has the name of its user. */
@@ -343,7 +402,7 @@ static void draw_title(struct ui *ui, struct painter painter)
 	const bool flagged = verdict->verdict && verdict->verdict->flagged;
 	const struct title_field fields[] = {
 		{ id, ROLE_TEXT, 5, 0 },
-		{ text_of(ui, key->name), ROLE_STRONG, 6, NAME_MAX_WIDTH },
+		{ inspection->label, ROLE_STRONG, 6, NAME_MAX_WIDTH },
 		{ owner, ROLE_TEXT, 1, NAME_MAX_WIDTH },
 		{ label + strspn(label, " "), flagged ? ROLE_ALARM : ROLE_GOOD, 4, 0 },
 		{ describe_figure(ui, key->cpu_pct, ""), ROLE_TEXT, 3, 0 },
@@ -404,11 +463,23 @@ static void leave(struct ui *ui)
 	ui_close_pane(ui);
 }
 
+static void list_members(struct ui *ui)
+{
+	if (ui->state.inspection.row.kind != ROW_PROGRAM) {
+		ui_say(ui, "Only a program's members can be listed from here.");
+		return;
+	}
+	leave(ui);
+	if (!view_state_enter_members(&ui->state))
+		ui_say(ui, "The program was not in the last refresh.");
+}
+
 const struct action detail_actions[] = {
 	{ { KEY_F(1), 'h', '?' }, "Help", NULL, help_open },
 	{ { KEY_LEFT }, "Previous", "Go to the previous row", step },
 	{ { KEY_RIGHT }, "Next", "Go to the next row", step },
 	{ { 'f' }, NULL, "List the row's functions", functions_open },
+	{ { 'm' }, NULL, "List the program's members", list_members },
 	{ { KEY_ESCAPE, KEY_ENTER }, "Close", "Go back to the table", leave },
 	{ { KEY_F(10) }, "Quit", NULL, ui_quit },
 	{ .run = NULL },

@@ -7,7 +7,10 @@
 /* Until the next refresh, the snapshot has the profile of the row inspected before. */
 static bool is_current(const struct inspection *inspection)
 {
-	return task_id_compare(&inspection->snapshot->profiled, &inspection->row.task) == 0;
+	if (inspection->row.kind == ROW_PROGRAM)
+		return inspection->snapshot->profiled_program == inspection->row.key;
+	return inspection->row.kind == ROW_TASK &&
+	       task_id_compare(&inspection->snapshot->profiled, &inspection->row.task) == 0;
 }
 
 static const struct profile *profile_of(const struct inspection *inspection)
@@ -83,11 +86,11 @@ static void draw_title(struct ui *ui, struct painter painter)
 {
 	const struct inspection *inspection = &ui->state.inspection;
 	const struct profile *profile = profile_of(inspection);
-	const char *name =
-		inspection->cells[catalog_key_columns(ui->state.catalog)->name->index].text;
-	const char *id =
-		ui_format(ui, "Functions of %s %d", inspection->row.task.tid ? "TID" : "PID",
-			  row_id_number(&inspection->row));
+	const char *id = inspection->row.kind == ROW_PROGRAM
+				 ? "Functions of the program"
+				 : ui_format(ui, "Functions of %s %d",
+					     inspection->row.task.tid ? "TID" : "PID",
+					     row_id_number(&inspection->row));
 	const char *samples = "";
 
 	if (profile && is_loading(inspection))
@@ -97,7 +100,7 @@ static void draw_title(struct ui *ui, struct painter painter)
 
 	const struct title_field fields[] = {
 		{ id, ROLE_TEXT, 4, 0 },
-		{ name ? name : "", ROLE_STRONG, 3, NAME_MAX_WIDTH },
+		{ inspection->label, ROLE_STRONG, 3, NAME_MAX_WIDTH },
 		{ inspection->presence == PRESENCE_EXITED ? "exited" : "", ROLE_ALARM, 2, 0 },
 		{ samples, ROLE_TEXT, 1, 0 },
 	};
@@ -159,13 +162,15 @@ void functions_open(struct ui *ui)
 	struct view_state *state = &ui->state;
 	const bool over_details = state->inspection.snapshot != NULL;
 	const struct row *row = view_state_selected(state);
-	const bool task = over_details ? state->inspection.row.kind == ROW_TASK
-				       : row && row->source->id.kind == ROW_TASK;
+	const enum row_kind kind = over_details ? state->inspection.row.kind
+				   : row	? row->source->id.kind
+						: ROW_SUM;
 
 	if (ui_refuse_in_replay(ui, "Listing functions"))
 		return;
-	if (!task || (!over_details && !view_state_inspect(state))) {
-		ui_say(ui, "Select a process or a thread to see its functions.");
+	if ((kind != ROW_TASK && kind != ROW_PROGRAM) ||
+	    (!over_details && !view_state_inspect(state))) {
+		ui_say(ui, "Select a process, a thread or a program to see its functions.");
 		return;
 	}
 	state->query.cursor.source_lines = true;

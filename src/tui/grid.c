@@ -11,7 +11,7 @@
 #define BAR_NUMBER_WIDTH 4
 #define RANGE_WIDTH 7 /* It is kept free, so that bars do not jump when a range appears. */
 #define NAME_MIN_WIDTH 13
-#define TREE_MIN_WIDTH 26
+#define LONG_LABEL_MIN_WIDTH 26
 #define FOOTNOTE_MIN_LINES 6 /* A shorter pane has no footnotes. */
 #define VERDICT_MIN_WIDTH 10
 #define VERDICT_MARK_WIDTH 2
@@ -83,6 +83,20 @@ static int width_needed(const struct view_state *state, const struct column *col
 	return MAX(MAX(width, title), widest);
 }
 
+/* A name needs more room with the lines of a tree, or with the cgroup of a program. */
+static int label_width(const struct grid *grid, const struct view_state *state, int widest)
+{
+	const struct table *table = state->table;
+	bool longer = table->tree;
+
+	for (int line = 0; line < visible_rows(grid, state); line++) {
+		const struct frame_row *row = table->rows[grid->top + line].source;
+
+		longer |= frame_row_label(row) != row->name;
+	}
+	return longer ? LONG_LABEL_MIN_WIDTH : width_needed(state, table->label, widest);
+}
+
 static void arrange(struct grid *grid, const struct view_state *state)
 {
 	const int bar_width = grid->rows.width >= BAR_DOUBLES_AT ? 2 * BAR_WIDTH : BAR_WIDTH;
@@ -91,8 +105,11 @@ static void arrange(struct grid *grid, const struct view_state *state)
 	for (size_t i = 0; i < grid->count; i++) {
 		const struct column *column = state->columns[i];
 		const int widest = column->stretches ? 0 : widest_value(grid, state, column);
-		const bool tree = state->table->tree && column == state->table->label;
-		const int need = tree ? TREE_MIN_WIDTH : width_needed(state, column, widest);
+		const int need = column == state->table->label
+					 ? label_width(grid, state, widest)
+					 : width_needed(state, column, widest);
+		const bool identifies =
+			state->table->view == VIEW_PROGRAMS && column->field == FIELD_PROCESSES;
 		const bool sorted = column == state->sorted;
 
 		grid->columns[i] = column;
@@ -102,7 +119,7 @@ static void arrange(struct grid *grid, const struct view_state *state)
 			.need = need,
 			.bar = has_bar(column) ? bar_width + 1 + grid->value_widths[i] - need : 0,
 			.priority = view_state_is_unsupported(state, column) ? 0 : column->priority,
-			.essential = sorted || column->stretches,
+			.essential = sorted || column->stretches || identifies,
 			.stretches = column->stretches,
 		};
 	}
@@ -220,6 +237,9 @@ static const char *why_empty(const struct query *query)
 	if (query->text[0] || query->filter.by_user)
 		return query->idle ? "No row matches. Esc clears the filters."
 				   : "No row matches. Esc clears the filters; i adds idle tasks.";
+	if (query->program)
+		return query->idle ? "No task is left in this program."
+				   : "No task of this program ran. Press i to add idle ones.";
 	if (query->filter.cgroup[0])
 		return query->idle ? "No task in this cgroup matches."
 				   : "No task in this cgroup ran. Press i to add idle ones.";
@@ -237,7 +257,7 @@ static bool lacks_idle_tasks(const struct view_state *state)
 	for (size_t i = 0; i < snapshot->task_count; i++)
 		if (!snapshot->tasks[i].ran && !snapshot->tasks[i].exited)
 			return false;
-	return state->query.idle && view_has_tasks(state->query.view);
+	return state->query.idle && view_has_users(state->query.view);
 }
 
 /* In a replay, a column that is pending for every row was not recorded. */
@@ -310,6 +330,7 @@ static struct area draw_footnotes(struct ui *ui, struct area body)
 		ui->state.table->sort_note,
 		ui->player.playback ? note_unrecorded(ui) : NULL,
 		note_unsupported(ui),
+		summary->storm_sentence,
 		summary->ignored_filter ? summary->ignored_filter : summary->unattributed,
 	};
 	const struct area indented = area_indent(body, GUTTER_WIDTH);
@@ -327,6 +348,7 @@ static void draw(struct pane *pane, struct ui *ui, struct area body)
 		[VIEW_THREADS] = "Threads were not recorded: that takes stalltop record -H.",
 		[VIEW_CGROUPS] = "Cgroups were not recorded.",
 		[VIEW_CPUS] = "CPUs were not recorded one by one.",
+		[VIEW_PROGRAMS] = "CPUs were recorded in place of tasks.",
 	};
 	struct grid *grid = (struct grid *)pane;
 	const struct view_state *state = &ui->state;

@@ -211,9 +211,10 @@ static void describe_filters(char *phrase, const struct view_state *state)
 		append(phrase, "  ", "filter: %s", query->text);
 	if (filter->by_user)
 		append(phrase, "  ", "user: %s", user_name(state, filter->uid));
-	if (state->in_cgroup)
-		append(phrase, "  ", "cgroup: %s (Esc leaves)", state->entered_name);
-	else if (filter->cgroup[0])
+	if (state->in_members)
+		append(phrase, "  ", "%s: %s (Esc leaves)", query->program ? "program" : "cgroup",
+		       state->entered_name);
+	if (filter->cgroup[0] && (!state->in_members || query->program))
 		append(phrase, "  ", "cgroup: %s", filter->cgroup);
 	describe_tasks(phrase, filter, "name", "pid");
 	describe_tasks(phrase, &query->watch, "watch", "watch");
@@ -231,7 +232,8 @@ static void describe_filters(char *phrase, const struct view_state *state)
 
 static void draw_tabs(struct ui *ui, struct painter *painter)
 {
-	static const char *const titles[VIEW_COUNT] = { "Processes", "Threads", "Cgroups", "CPUs" };
+	static const char *const titles[VIEW_COUNT] = { "Processes", "Threads", "Cgroups", "CPUs",
+							"Programs" };
 
 	for (enum view_kind view = 0; view < VIEW_COUNT; view++) {
 		const int key = '1' + (int)view;
@@ -241,7 +243,6 @@ static void draw_tabs(struct ui *ui, struct painter *painter)
 			       " %c %s ", key, titles[view]);
 		if (!ui->top->below)
 			ui_add_button(ui, start, painter, key);
-		painter_take(painter, 1);
 	}
 }
 

@@ -204,6 +204,10 @@ static const char *why_cannot_signal(const struct row *row)
 		return "No row is selected.";
 	if (row->source->id.kind == ROW_CGROUP)
 		return "A signal goes to a process, not to a cgroup. Enter lists its processes.";
+	if (row->source->id.kind == ROW_PROGRAM)
+		return "A signal goes to a process, not to a program. m lists its processes.";
+	if (row->source->id.kind == ROW_BRANCH)
+		return "A signal goes to a process, not to a branch. v expands it.";
 	if (row->source->id.kind == ROW_CPU)
 		return "A signal goes to a process, not to a CPU. Press 1 for processes.";
 	if (row->source->id.kind == ROW_SUM)

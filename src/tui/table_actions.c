@@ -186,7 +186,7 @@ static void ask_interval(struct ui *ui)
 /* Handles P, M and N, which each stand for a column. */
 static void sort_by_key(struct ui *ui)
 {
-	static const char *const id_columns[VIEW_COUNT] = { "pid", "pid", "cgroup", "cpu" };
+	static const char *const id_columns[VIEW_COUNT] = { "pid", "pid", "cgroup", "cpu", "name" };
 	const char *id = ui->input.key == 'P'	? "cpu_pct"
 			 : ui->input.key == 'M' ? "llc_misses_per_s"
 						: id_columns[ui->state.query.view];
@@ -269,8 +269,8 @@ static void toggle_user_column(struct ui *ui)
 	struct view_state *state = &ui->state;
 	bool shown = false;
 
-	if (!view_has_tasks(state->query.view)) {
-		ui_say(ui, "Only processes and threads have a user: press 1 or 2.");
+	if (!view_has_users(state->query.view)) {
+		ui_say(ui, "Only processes, threads and programs have a user: press 1, 2 or 5.");
 		return;
 	}
 	for (size_t i = 0; state->table && i < state->table->column_count; i++)
@@ -290,8 +290,8 @@ static void toggle_follow(struct ui *ui)
 			return;
 		}
 		snprintf(state->followed, sizeof(state->followed),
-			 row->source->id.kind == ROW_TASK ? "%s (%d)" : "%s", row->source->name,
-			 (int)row_id_number(&row->source->id));
+			 row->source->id.kind == ROW_TASK ? "%s (%d)" : "%s",
+			 frame_row_label(row->source), (int)row_id_number(&row->source->id));
 		view_state_select(state, state->position);
 	}
 	toggle(ui, &state->query.cursor.follow);
@@ -350,8 +350,28 @@ static void toggle_tree(struct ui *ui)
 
 static void open_row(struct ui *ui)
 {
-	if (!view_state_enter_cgroup(&ui->state))
+	const struct row *row = view_state_selected(&ui->state);
+
+	if (row && row->source->id.kind == ROW_CGROUP)
+		view_state_enter_members(&ui->state);
+	else
 		detail_open(ui);
+}
+
+static void list_members(struct ui *ui)
+{
+	if (!view_state_enter_members(&ui->state))
+		ui_say(ui, "Select a program (5) or a cgroup (3) to list its members.");
+}
+
+static void toggle_branch(struct ui *ui)
+{
+	if (view_state_toggle_branch(&ui->state))
+		return;
+	if (ui->state.table && ui->state.table->tree)
+		ui_say(ui, "Select a live row that has others below it.");
+	else
+		ui_say(ui, "Only a branch of a tree can be collapsed: t shows the tree.");
 }
 
 static void toggle_kernel_mode(struct ui *ui)
@@ -380,8 +400,8 @@ static void show_view(struct ui *ui, int view)
 	struct view_state *state = &ui->state;
 	const enum view_kind next = (view + VIEW_COUNT) % VIEW_COUNT;
 
-	if (state->in_cgroup && !view_has_tasks(next))
-		view_state_leave_cgroup(state);
+	if (state->in_members && !view_has_tasks(next))
+		view_state_leave_members(state);
 	state->query.view = next;
 	view_state_apply(state);
 }
@@ -428,8 +448,8 @@ static void clear_filters(struct ui *ui)
 {
 	struct query *query = &ui->state.query;
 
-	if (ui->state.in_cgroup && !query->text[0]) {
-		view_state_leave_cgroup(&ui->state);
+	if (ui->state.in_members && !query->text[0]) {
+		view_state_leave_members(&ui->state);
 		return;
 	}
 	query->text[0] = '\0';
@@ -445,7 +465,7 @@ static void repaint(struct ui *ui)
 	clearok(curscr, true);
 }
 
-_Static_assert(VIEW_COUNT == 4, "every view has a digit in table_actions");
+_Static_assert(VIEW_COUNT == 5, "every view has a digit in table_actions");
 
 const struct action table_actions[] = {
 	{ { KEY_F(1), 'h', '?' }, "Help", "Show this help", help_open },
@@ -468,6 +488,10 @@ const struct action table_actions[] = {
 	  "Tree",
 	  "Put each process under its parent, or list them again",
 	  toggle_tree },
+	{ { 'v' },
+	  NULL,
+	  "Collapse a branch of the tree into its sum, or expand it",
+	  toggle_branch },
 	{ { KEY_F(6) },
 	  "Sort",
 	  "Sort by any column; so does a click on its title",
@@ -475,12 +499,13 @@ const struct action table_actions[] = {
 	{ { '<', '>' }, NULL, "Sort by the column to the left or right", sort_by_neighbour },
 	{ { 'P' }, NULL, "Sort by CPU use", sort_by_key },
 	{ { 'M' }, NULL, "Sort by cache misses per second", sort_by_key },
-	{ { 'N' }, NULL, "Sort by PID, cgroup or CPU number", sort_by_key },
+	{ { 'N' }, NULL, "Sort by PID, cgroup, CPU number or program name", sort_by_key },
 	{ { 'R', 'I' }, NULL, "Reverse the order", reverse_order },
 	{ { KEY_ENTER },
 	  "Details",
 	  "Show why the selected row is slow, and what to try; or a cgroup's members",
 	  open_row },
+	{ { 'm' }, NULL, "List the members of the selected program or cgroup", list_members },
 	{ { 'f' }, NULL, "List the functions where the selected row's time goes", functions_open },
 	{ { 'F' },
 	  NULL,
@@ -493,7 +518,7 @@ const struct action table_actions[] = {
 	{ { 'S' }, NULL, "Keep the rows of tasks that exit, or drop them", toggle_sticky },
 	{ { 'U' }, NULL, "Show or hide the user column", toggle_user_column },
 	{ { 'H' }, NULL, "Show threads or processes", toggle_threads },
-	{ { '1', '2', '3', '4' }, NULL, "Choose a view", choose_view },
+	{ { '1', '2', '3', '4', '5' }, NULL, "Choose a view", choose_view },
 	{ { '\t', KEY_BTAB }, NULL, "Go to the next or previous view", cycle_view },
 	{ { KEY_LEFT, KEY_RIGHT, '-', '+' },
 	  NULL,
@@ -506,7 +531,7 @@ const struct action table_actions[] = {
 	{ { 'g' }, NULL, NULL, deny_debug_mode },
 	{ { KEY_ESCAPE },
 	  NULL,
-	  "Close a pane, leave a cgroup, or clear the filters and the selection",
+	  "Close a pane, leave a list of members, or clear the filters and the selection",
 	  clear_filters },
 	{ { KEY_F(10), 'q' }, "Quit", "Quit", ui_quit },
 	{ .run = NULL },

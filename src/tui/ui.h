@@ -10,7 +10,7 @@
 #include "player.h"
 #include "stalltop/base/text.h"
 
-#define ACTION_MAX_KEYS 4
+#define ACTION_MAX_KEYS 5
 #define UI_MAX_BUTTONS 32
 
 struct ui;

@@ -22,11 +22,18 @@ static void inspect_row(struct view_state *state, const struct frame_row *row)
 {
 	struct inspection *inspection = &state->inspection;
 	const struct frame *frame = state->table->frame;
+	const struct frame_rows members = frame_row_members(row);
+	const struct frame_row *program = row->task ? frame_program_of(frame, row->task) : NULL;
 	size_t count = 0;
 
 	release_inspection(inspection);
 	inspection->row = row->id;
-	inspection->summed = row->task ? row->task->summed : 0;
+	inspection->label = arena_strdup(&inspection->arena, frame_row_label(row));
+	inspection->storm = frame_describe_storm(frame, row, &inspection->arena);
+	for (size_t i = 0; i < members.count && i < INSPECTION_MAX_MEMBERS; i++)
+		inspection->members[inspection->member_count++] = members.list[i].task;
+	if (program && !row->verdict_result.verdict)
+		inspection->program_verdict = program->verdict_result.verdict;
 	inspection->presence = row->exited ? PRESENCE_EXITED : PRESENCE_LIVE;
 	inspection->low_ipc = row->low_ipc;
 	inspection->snapshot = snapshot_retain(frame->snapshot);
@@ -335,40 +342,65 @@ void view_state_end_inspection(struct view_state *state)
 	view_state_apply(state);
 }
 
-bool view_state_enter_cgroup(struct view_state *state)
+bool view_state_enter_members(struct view_state *state)
 {
-	const struct row *row = view_state_selected(state);
+	const struct row *selected = view_state_selected(state);
+	const struct frame_row *row = selected ? selected->source : NULL;
 	struct task_filter *filter = &state->query.filter;
 
-	if (!row || row->source->id.kind != ROW_CGROUP)
+	if (!row || (row->id.kind != ROW_CGROUP && row->id.kind != ROW_PROGRAM))
 		return false;
-
-	const struct cell path =
-		view_state_cell(state, row, catalog_key_columns(state->catalog)->cgroup);
-
-	state->in_cgroup = true;
-	state->entered = row->source->id;
-	text_fit(state->entered_name, sizeof(state->entered_name), row->source->name,
+	state->in_members = true;
+	state->entered = row->id;
+	text_fit(state->entered_name, sizeof(state->entered_name), frame_row_label(row),
 		 NAME_MAX_BYTES);
 	text_copy(state->outer_cgroup, sizeof(state->outer_cgroup), filter->cgroup);
-	text_copy(filter->cgroup, sizeof(filter->cgroup), path.text);
-	/* The text that found the cgroup would hide its members. */
+	if (row->id.kind == ROW_CGROUP)
+		text_copy(filter->cgroup, sizeof(filter->cgroup), row->cgroup.path);
+	else
+		state->query.program = row->id.key;
+	/* The text that found the row could hide its members. */
 	state->query.text[0] = '\0';
-	state->query.view = VIEW_PROCESSES;
+	/* A recording of threads has no processes. */
+	state->query.view =
+		!state->source && state->table->snapshot->threads ? VIEW_THREADS : VIEW_PROCESSES;
 	view_state_unpin(state);
 	view_state_apply(state);
 	return true;
 }
 
-void view_state_leave_cgroup(struct view_state *state)
+void view_state_leave_members(struct view_state *state)
 {
 	struct task_filter *filter = &state->query.filter;
 
 	text_copy(filter->cgroup, sizeof(filter->cgroup), state->outer_cgroup);
-	state->in_cgroup = false;
-	state->query.view = VIEW_CGROUPS;
+	state->query.program = 0;
+	state->in_members = false;
+	state->query.view = state->entered.kind == ROW_CGROUP ? VIEW_CGROUPS : VIEW_PROGRAMS;
 	state->query.cursor.selected = state->entered;
 	state->query.cursor.follow = false;
 	state->pinned = true;
 	view_state_apply(state);
+}
+
+bool view_state_toggle_branch(struct view_state *state)
+{
+	const struct row *row = view_state_selected(state);
+	const bool has_children = row && state->position + 1 < view_state_row_count(state) &&
+				  row[1].branch.depth > row->branch.depth;
+
+	if (!row || !(row->collapsed || has_children) || row->source->exited)
+		return false;
+
+	struct row_id id = row->source->id;
+
+	if (id.kind == ROW_BRANCH)
+		id.kind = ROW_TASK;
+	collapsed_rows_toggle(&state->query.collapsed, &id);
+	if (id.kind == ROW_TASK && !row->collapsed)
+		id.kind = ROW_BRANCH;
+	state->query.cursor.selected = id;
+	state->pinned = true;
+	view_state_apply(state);
+	return true;
 }

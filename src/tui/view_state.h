@@ -6,6 +6,7 @@
 #include "stalltop/tui/tui.h"
 
 #define VIEW_STATE_MAX_COLUMNS (TABLE_MAX_COLUMNS + 1)
+#define INSPECTION_MAX_MEMBERS 8
 
 enum presence {
 	PRESENCE_LIVE,
@@ -16,7 +17,13 @@ enum presence {
 /* What the detail pane shows of one row. It is a copy, so that it outlasts the task. */
 struct inspection {
 	struct row_id row;
-	unsigned summed; /* For a sum, the number of tasks in it. */
+	const char *label;
+	/* Of a program or a collapsed branch, busiest first. They are the snapshot's. */
+	const struct task_sample *members[INSPECTION_MAX_MEMBERS];
+	size_t member_count;
+	const char *storm; /* A sentence on its short-lived processes, or NULL. */
+	/* If a task has no verdict but its program has: that verdict. Otherwise NULL. */
+	const struct verdict *program_verdict;
 	enum presence presence;
 	bool low_ipc;
 	const struct snapshot *snapshot; /* NULL if no row is inspected. */
@@ -60,8 +67,9 @@ struct view_state {
 	bool frozen;
 	bool lacks_data; /* The query needs data that the frozen snapshot lacks. */
 
-	/* While a cgroup's members are shown: its row, and the previous cgroup filter. */
-	bool in_cgroup;
+	/* While the members of a cgroup or a program are shown: its row, and the previous cgroup
+	 * filter. */
+	bool in_members;
 	struct row_id entered;
 	char entered_name[NAME_MAX_BYTES];
 	char outer_cgroup[CGROUP_MAX_BYTES + 1];
@@ -106,8 +114,11 @@ void view_state_unpin(struct view_state *state);
 bool view_state_inspect(struct view_state *state);
 void view_state_end_inspection(struct view_state *state);
 
-/* Shows the selected cgroup's processes. Returns false if no cgroup is selected. */
-bool view_state_enter_cgroup(struct view_state *state);
-void view_state_leave_cgroup(struct view_state *state);
+/* Shows the processes of the selected cgroup or program. Returns false if neither is selected. */
+bool view_state_enter_members(struct view_state *state);
+void view_state_leave_members(struct view_state *state);
+
+/* Collapses or expands the selected branch of a tree. Returns false if it is not a branch. */
+bool view_state_toggle_branch(struct view_state *state);
 
 #endif

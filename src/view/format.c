@@ -126,17 +126,29 @@ const char *row_format(const struct table *table, const struct row *row,
 		       const struct column *column, const struct cell *cell,
 		       char buffer[static ROW_TEXT_SIZE])
 {
-	if (column != table->label || (row->source->id.kind == ROW_TASK && row->branch.depth == 0))
+	const struct frame_row *source = row->source;
+
+	if (column != table->label || (source->id.kind == ROW_TASK && row->branch.depth == 0))
 		return cell_format(column, cell, buffer);
 
 	/* The top of a tree of cgroups is named in full, to say where the tree is. */
-	const bool shorten = row->source->id.kind == ROW_CGROUP && row->branch.depth > 0;
-	const char *text = shorten || !cell->text ? row->source->name : cell->text;
+	const bool shorten = (source->id.kind == ROW_CGROUP && row->branch.depth > 0) ||
+			     source->id.kind == ROW_PROGRAM;
+	const char *text = shorten || !cell->text ? frame_row_label(source) : cell->text;
 	char *end = format_branch(buffer, row->branch);
+
+	/* The mark comes first, because a narrow column cuts the end. */
+	if (source->id.kind == ROW_BRANCH)
+		end += snprintf(end, CELL_TEXT_SIZE, "[+%s%.0f] ", value_mark(source->branch.tasks),
+				source->branch.tasks.number - 1);
+	else if (row->collapsed)
+		end = stpcpy(end, "[+] ");
+
 	const size_t room = ROW_TEXT_SIZE - (size_t)(end - buffer);
 
-	if (row->source->id.kind == ROW_SUM)
-		snprintf(end, room, "%s (%u exited)", text, row->source->task->summed);
+	if (source->id.kind == ROW_SUM)
+		snprintf(end, room, "%s (%s%u exited)", text,
+			 value_mark(task_sample_count(source->task)), source->task->summed);
 	else
 		text_copy(end, room, text);
 	return buffer;

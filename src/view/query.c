@@ -40,6 +40,9 @@ static bool suits(const struct column_choice *choice, const struct column *colum
 {
 	struct needs needs = { 0 };
 
+	if (choice->view == VIEW_PROGRAMS && column->field != FIELD_NONE)
+		return column->field == FIELD_NAME || column->field == FIELD_USER ||
+		       column->field == FIELD_CGROUP || column->field == FIELD_VERDICT;
 	if (column->field != FIELD_NONE)
 		return view_has_tasks(choice->view) || column->field == FIELD_VERDICT;
 	metrics_column_needs(choice->metrics, column, &needs);
@@ -58,6 +61,8 @@ static void add_for_people(struct column_choice *choice, const struct column_lis
 			column = keys->tid;
 		if (choice->commands && column == keys->name)
 			column = keys->command;
+		if (choice->view == VIEW_PROGRAMS && column == keys->command)
+			column = keys->name;
 		if (suits(choice, column))
 			add(choice, column);
 	}
@@ -82,7 +87,7 @@ static void add_for_scripts(struct column_choice *choice, const struct column_li
 
 static void add_view_columns(struct column_choice *choice, bool for_scripts)
 {
-	if (choice->view == VIEW_CGROUPS) {
+	if (choice->view == VIEW_CGROUPS || choice->view == VIEW_PROGRAMS) {
 		if (for_scripts)
 			add(choice, choice->keys->cgroup);
 		add(choice, choice->keys->processes);
@@ -106,6 +111,8 @@ static void add_adapted(struct column_choice *choice, const struct column_list *
 	add_for_people(choice, list);
 	if (nameless)
 		add(choice, choice->commands ? keys->command : keys->name);
+	if (choice->view == VIEW_PROGRAMS)
+		add(choice, keys->name);
 }
 
 /* Puts the user's column after the task's ID, or else first. */
@@ -204,7 +211,7 @@ size_t query_choose_columns(const struct query *query, const struct metrics *met
 	else
 		for (size_t i = 0; i < chosen.count; i++)
 			add(&choice, chosen.columns[i]);
-	if (query->user_column == USER_COLUMN_SHOWN && view_has_tasks(view))
+	if (query->user_column == USER_COLUMN_SHOWN && view_has_users(view))
 		show_user(&choice.list, choice.keys);
 	else if (query->user_column == USER_COLUMN_HIDDEN && !query->for_scripts)
 		hide_user(&choice.list);
@@ -241,12 +248,12 @@ static void demand_columns(const struct query *query, const struct analysis *ana
 		analysis_demand_column(analysis, columns[i], demand);
 }
 
-/* Whether a cgroup's row has a sum, such as resident memory, that needs the idle processes too. */
+/* Whether the rows have a sum, such as resident memory, that needs the idle processes too. */
 static bool sums_idle_processes(const struct query *query, const struct analysis *analysis)
 {
 	struct demand demand = { 0 };
 
-	if (query->view != VIEW_CGROUPS)
+	if (query->view != VIEW_CGROUPS && query->view != VIEW_PROGRAMS)
 		return false;
 	demand_columns(query, analysis, true, &demand);
 	demand_columns(query, analysis, false, &demand);
@@ -254,17 +261,45 @@ static bool sums_idle_processes(const struct query *query, const struct analysis
 	return demand.figures & figures_summed(OVER_ROWS_PROCESS);
 }
 
+static bool has_branches(const struct query *query)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < query->collapsed.count; i++)
+		any |= query->collapsed.list[i].kind == ROW_TASK;
+	return any && query->tree && view_has_tasks(query->view);
+}
+
+/* The collector gives every figure to an inspected task, but it has no row for a sum of tasks. */
+static void demand_for_sums(const struct query *query, struct demand *demand)
+{
+	const enum row_kind inspected = query->cursor.inspected.kind;
+
+	if (inspected == ROW_PROGRAM || inspected == ROW_BRANCH) {
+		demand->figures |=
+			figure_bit(FIGURE_RESIDENT_BYTES) | figure_bit(FIGURE_MIGRATIONS);
+		demand->idle = true;
+	}
+	demand->idle |= has_branches(query);
+	if (demand->figures & figure_bit(FIGURE_RESIDENT_BYTES) && demand->idle &&
+	    (query->view == VIEW_PROGRAMS || has_branches(query) || query->collection.cgroups))
+		demand->figures |= figure_bit(FIGURE_ANONYMOUS_BYTES);
+}
+
 void query_apply(const struct query *query, struct analysis *analysis)
 {
-	const struct analysis_scope scope = {
+	struct analysis_scope scope = {
 		.view = query->view,
 		.filter = query_filter(query, &query->filter),
 		.keeps_exited = query->sticky,
-		.hides_idle = !query->idle && sums_idle_processes(query, analysis),
+		.hides_idle = !query->idle && (query->view == VIEW_PROGRAMS ||
+					       sums_idle_processes(query, analysis)),
 		.selected = query->cursor.selected,
 		.inspected = query->cursor.inspected,
 	};
 
+	if (has_branches(query))
+		scope.collapsed = query->collapsed;
 	analysis_set_scope(analysis, &scope);
 }
 
@@ -289,6 +324,7 @@ void query_demand(const struct query *query, const struct analysis *analysis, st
 	if (query->sort->estimate)
 		analysis_demand_column(analysis, query->sort->estimate, demand);
 	demand->idle |= sums_idle_processes(query, analysis);
+	demand_for_sums(query, demand);
 	demand->cgroup_samples = query->view == VIEW_CGROUPS
 					 ? demand->figures & figures_with(OF_CGROUP)
 					 : query->collection.cgroups && !demand->threads;

@@ -39,9 +39,15 @@ static bool number_contains(pid_t number, const char *text)
 bool row_contains(const struct frame_row *row, const char *text)
 {
 	const struct task_sample *task = row->task;
+	const struct frame_rows members = frame_row_members(row);
 
 	if (contains(row->name, text))
 		return true;
+	for (size_t i = 0; i < members.count; i++)
+		if (row_contains(&members.list[i], text))
+			return true;
+	if (row->id.kind == ROW_PROGRAM)
+		return contains(row->program.label, text) || contains(row->program.cgroup, text);
 	if (!task)
 		return contains(row->id.kind == ROW_CPU ? row->cpu.core_type : row->cgroup.path,
 				text);
@@ -60,7 +66,7 @@ static bool is_idle(const struct frame_row *row, const struct query *query)
 {
 	const struct value cpu = row->counts.figures[FIGURE_CPU_SECONDS];
 
-	return !row->ran || (row->task && value_known(cpu) &&
+	return !row->ran || ((row->task || row->id.kind == ROW_PROGRAM) && value_known(cpu) &&
 			     100 * cpu.number < query->idle_below_pct * row->counts.seconds);
 }
 
@@ -69,10 +75,54 @@ static bool is_followed(const struct frame_row *row, const struct query *query)
 	return query->cursor.follow && row_id_compare(&row->id, &query->cursor.selected) == 0;
 }
 
+static bool is_named(const struct task_filter *filter, const struct task_sample *task)
+{
+	return task_filter_names(filter, &task->id);
+}
+
+/* Whether the test holds for the row's task, or for any of its members. */
+static bool any_task(const struct frame_row *row, const struct task_filter *filter,
+		     bool (*test)(const struct task_filter *, const struct task_sample *))
+{
+	const struct frame_rows members = frame_row_members(row);
+
+	for (size_t i = 0; i < members.count; i++)
+		if (test(filter, members.list[i].task))
+			return true;
+	return row->task && test(filter, row->task);
+}
+
+static bool is_collapsed(const struct frame_row *row, const struct query *query)
+{
+	return row->id.kind == ROW_BRANCH ||
+	       (row->id.kind == ROW_CGROUP && collapsed_rows_have(&query->collapsed, &row->id));
+}
+
+/* Whether a collapsed row stands for this one. */
+static bool is_hidden(const struct table *table, const struct frame_row *row)
+{
+	if (row->task)
+		return row->id.kind != ROW_BRANCH && frame_branch_of(table->frame, row->task);
+	for (size_t i = 0; row->id.kind == ROW_CGROUP && i < table->query->collapsed.count; i++) {
+		const struct frame_row *top =
+			frame_find(table->frame, &table->query->collapsed.list[i]);
+
+		if (top && top != row && top->id.kind == ROW_CGROUP &&
+		    cgroup_is_within(row->cgroup.path, top->cgroup.path))
+			return true;
+	}
+	return false;
+}
+
+static bool is_selected(const struct task_sample *task, const struct query *query)
+{
+	return task_filter_matches(&query->filter, task) &&
+	       (!query->program || task_sample_program(task) == query->program);
+}
+
 static bool is_listed(const struct frame_row *row, const struct query *query)
 {
-	const bool even_idle =
-		query->idle || (row->task && task_filter_names(&query->filter, &row->id.task));
+	const bool even_idle = query->idle || any_task(row, &query->filter, is_named);
 
 	if (row->task && row->exited)
 		return query->sticky || (row->task->launched && row->ran) ||
@@ -90,7 +140,8 @@ static void gather(struct row_candidates *candidates, const struct frame_rows *r
 		/* An exited task's copy is listed instead of its final interval. */
 		const bool replaced = row->kept_as_sticky && table->frame->exited.count > 0;
 
-		if (replaced || (row->task && !task_filter_matches(&query->filter, row->task)))
+		if (replaced || (row->task && !is_selected(row->task, query)) ||
+		    is_hidden(table, row))
 			continue;
 
 		const struct value cpu_seconds = row->counts.figures[FIGURE_CPU_SECONDS];
@@ -157,6 +208,8 @@ static int compare_candidates(const void *a, const void *b, void *context)
 		return COMPARE(second->cpu_seconds, first->cpu_seconds);
 	if (first->source->id.kind == ROW_CGROUP)
 		return strcmp(first->source->cgroup.path, second->source->cgroup.path);
+	if (first->source->id.kind == ROW_PROGRAM)
+		return strcmp(first->source->program.label, second->source->program.label);
 	return row_id_compare(&first->source->id, &second->source->id);
 }
 
@@ -286,8 +339,9 @@ static struct row make_row(struct table *table, struct row_candidate *candidate)
 		.source = source,
 		.flagged = is_flagged(source),
 		.idle = is_idle(source, table->query),
-		.watched = source->task && task_filter_is_set(watch) &&
-			   task_filter_matches(watch, source->task),
+		.watched =
+			task_filter_is_set(watch) && any_task(source, watch, task_filter_matches),
+		.collapsed = is_collapsed(source, table->query),
 		.context = !candidate->wanted,
 		.branch = candidate->branch,
 		.cells = cells,
@@ -298,8 +352,10 @@ static void add_rows(struct table *table)
 {
 	struct row_candidates candidates = { .table = table };
 
-	gather(&candidates, &table->frame->groups);
+	gather(&candidates,
+	       table->view == VIEW_PROGRAMS ? &table->frame->programs : &table->frame->groups);
 	if (view_has_tasks(table->view)) {
+		gather(&candidates, &table->frame->branches);
 		gather(&candidates, &table->frame->tasks);
 		gather(&candidates, &table->frame->exited);
 	}
@@ -350,7 +406,7 @@ struct table *table_new(const struct frame *frame, const struct query *query)
 		.columns = columns,
 		.column_count =
 			query_choose_columns(query, frame->metrics, frame->view, hardware, columns),
-		.tree = frame->view == VIEW_CGROUPS || (query->tree && frame->view != VIEW_CPUS),
+		.tree = frame->view == VIEW_CGROUPS || (query->tree && view_has_tasks(frame->view)),
 		.refresh = query->stamps.first_refresh + frame->number,
 		.summary = frame->summary,
 		.arena = arena,

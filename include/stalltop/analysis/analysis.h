@@ -6,14 +6,29 @@
 #include "stalltop/analysis/frame.h"
 #include "stalltop/model/demand.h"
 
+#define COLLAPSED_MAX_ROWS 64
+
+/* The processes and cgroups whose branches of a tree are collapsed. */
+struct collapsed_rows {
+	struct row_id list[COLLAPSED_MAX_ROWS];
+	size_t count;
+};
+
+bool collapsed_rows_have(const struct collapsed_rows *rows, const struct row_id *id);
+
+/* Removes the row or adds it. If there is no room, the oldest is dropped. */
+void collapsed_rows_toggle(struct collapsed_rows *rows, const struct row_id *id);
+
 /* What to analyse. A zeroed scope selects every process. */
 struct analysis_scope {
 	enum view_kind view;
-	/* The tasks that are summed into cgroups, blamed in the summary and drilled into. */
+	/* The tasks that are summed, blamed in the summary and drilled into. */
 	struct task_filter filter;
 	bool keeps_exited;
-	/* Idle processes add to a cgroup's memory, but not to its count of processes. */
+	/* Idle processes add to the memory of a cgroup or a program, but not to its count of
+	 * processes. */
 	bool hides_idle;
+	struct collapsed_rows collapsed;
 	/* These rows get a drill-down however little they run. The inspected one gets every event
 	 * set. */
 	struct row_id selected, inspected;

@@ -15,6 +15,7 @@ enum view_kind {
 	VIEW_THREADS,
 	VIEW_CGROUPS,
 	VIEW_CPUS,
+	VIEW_PROGRAMS,
 	VIEW_COUNT
 };
 
@@ -24,6 +25,8 @@ enum row_kind {
 	ROW_CGROUP,
 	ROW_CPU,
 	ROW_PROGRAM, /* The sum of the processes that have one name and one cgroup. */
+	ROW_BRANCH,  /* The sum of a process and all below it in the tree. Its `task` is that
+			process. */
 };
 
 /* Identifies a row from one frame to the next. A zeroed one matches no row. */
@@ -59,11 +62,16 @@ struct frame_row {
 			const char *core_type; /* NULL if unknown. */
 		} cpu;
 		struct {
+			const char *label; /* Its name, with its cgroup if others have that name. */
 			const char *cgroup; /* NULL if the snapshot has no cgroups. */
 			const char *user;   /* NULL unless all members share it. */
 			struct value processes;
 			struct frame_rows members; /* Copies of its tasks' rows, busiest first. */
 		} program;
+		struct {
+			struct value tasks;	   /* The process itself included. */
+			struct frame_rows members; /* As for a program. */
+		} branch;
 	};
 };
 
@@ -73,6 +81,14 @@ struct overhead {
 	struct value cpu_ms; /* In this refresh. */
 	struct value resident_bytes;
 	struct value instrumented_switches_per_s;
+};
+
+/* Short-lived processes or threads, and the lasting process that started most of them. */
+struct storm {
+	pid_t parent;	  /* 0 if there is no storm. */
+	const char *name; /* The parent's, or NULL if it is not in the snapshot. */
+	struct value cpu_pct;
+	struct value tasks; /* Absent if only the parent's total for its children tells of them. */
 };
 
 /* The machine as a whole, where 100% is one CPU. Only the sentences depend on the filter. */
@@ -88,6 +104,8 @@ struct summary {
 	bool has_culprit;     /* Whether the sentence names a culprit. */
 	struct row_id culprit;
 	const char *unattributed;   /* A sentence about busy time that is in no row, or NULL. */
+	struct storm storm;	    /* The greatest among the tasks that the filter matches. */
+	const char *storm_sentence; /* NULL if there is none, or if `unattributed` names it. */
 	const char *ignored_filter; /* A sentence that says the filter is ignored, or NULL. */
 };
 
@@ -99,10 +117,12 @@ struct frame {
 	enum view_kind view;	  /* It lags behind the scope until a snapshot has the data. */
 	struct frame_rows tasks;  /* All of the snapshot's, whatever the filter. */
 	struct frame_rows groups; /* The cgroups or CPUs, in those views. */
-	/* Sums of the tasks that ran and that the filter matches, in every view. */
+	/* Sums of the tasks that ran and that the filter matches, in every view. In the programs
+	 * view, idle tasks are members too. */
 	struct frame_rows programs;
-	struct frame_rows exited; /* The last figures of exited tasks, if the scope keeps them. */
-	struct frame_row asleep;  /* The counts of any task that did not run. */
+	struct frame_rows branches; /* Those that the scope collapses, apart from nested ones. */
+	struct frame_rows exited;   /* The last figures of exited tasks, if the scope keeps them. */
+	struct frame_row asleep;    /* The counts of any task that did not run. */
 	struct summary summary;
 
 	/* The rest is private to analysis/. */
@@ -150,6 +170,7 @@ void frame_free(struct frame *frame); /* Accepts NULL. Not for the frames of an 
 
 const char *view_kind_name(enum view_kind view); /* As on the command line and in JSON. */
 bool view_has_tasks(enum view_kind view);
+bool view_has_users(enum view_kind view);
 
 int row_id_compare(const struct row_id *a, const struct row_id *b);
 
@@ -161,6 +182,19 @@ const struct frame_row *frame_find(const struct frame *frame, const struct row_i
 
 /* Returns the row of the program that the task is part of, or NULL if the frame has none. */
 const struct frame_row *frame_program_of(const struct frame *frame, const struct task_sample *task);
+
+/* Returns the row of the collapsed branch that the task is part of, or NULL. */
+const struct frame_row *frame_branch_of(const struct frame *frame, const struct task_sample *task);
+
+/* Returns the tasks of a program or a branch, busiest first. Other rows have none. */
+struct frame_rows frame_row_members(const struct frame_row *row);
+
+/* Returns the row's name, or a program's label. */
+const char *frame_row_label(const struct frame_row *row);
+
+/* Returns a sentence on the short-lived processes that the row holds or starts, or NULL. */
+const char *frame_describe_storm(const struct frame *frame, const struct frame_row *row,
+				 struct arena *arena);
 
 /* Returns how many CPUs the row kept busy, or 0 if that is not known. */
 double frame_row_cpus(const struct frame_row *row);

@@ -51,7 +51,8 @@ struct query {
 	/* Rows. */
 	enum view_kind view;
 	struct task_filter filter;
-	char text[128]; /* If set, only rows that contain it are listed: see row_contains(). */
+	char text[128];	  /* If set, only rows that contain it are listed: see row_contains(). */
+	uint64_t program; /* If not 0, only the tasks of the program with this key are listed. */
 	bool flagged;
 	bool idle;
 	double idle_below_pct;	  /* A task that uses less CPU counts as idle. */
@@ -61,7 +62,8 @@ struct query {
 	/* Order. Absent values come last in either direction, the busiest of them first. */
 	const struct column *sort; /* Need not be shown. */
 	bool reverse;
-	bool tree;  /* Of tasks, by parent. Cgroups always are one. */
+	bool tree;			 /* Of tasks, by parent. Cgroups always are one. */
+	struct collapsed_rows collapsed; /* In a tree, nothing is listed below these. */
 	size_t top; /* The most rows to list, or 0 for all. A tree adds their ancestors. */
 
 	struct cursor cursor;

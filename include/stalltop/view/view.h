@@ -20,7 +20,8 @@ struct row {
 	bool flagged; /* Low IPC, or a verdict that is flagged. */
 	bool idle;
 	bool watched;
-	bool context; /* It is listed only for being an ancestor. */
+	bool context;	/* It is listed only for being an ancestor. */
+	bool collapsed; /* It stands for the rows below it, which are not listed. */
 	struct branch branch;
 	const struct cell *cells; /* One for each of the table's columns. */
 };
@@ -51,7 +52,8 @@ struct table {
 struct table *table_new(const struct frame *frame, const struct query *query);
 void table_free(const struct table *table); /* Accepts NULL. */
 
-/* Whether the row's ID, user, name or known command line contains `text`, in any case. */
+/* Whether the row's ID, user, name or known command line contains `text`, in any case. A program
+ * or a collapsed branch also contains what its members do. */
 bool row_contains(const struct frame_row *row, const char *text);
 
 /* Formats a cell for people, unpadded: "-" if absent, "~" before an estimate. A verdict comes with
@@ -63,7 +65,7 @@ const char *value_format(enum number_format format, struct value value,
 			 char buffer[static CELL_TEXT_SIZE]);
 
 /* Like cell_format(), but the table's label also gets the lines of a tree, a cgroup's short name,
- * or the size of a sum. */
+ * a program's cgroup, or the size of a sum. */
 const char *row_format(const struct table *table, const struct row *row,
 		       const struct column *column, const struct cell *cell,
 		       char buffer[static ROW_TEXT_SIZE]);

@@ -115,7 +115,7 @@ def test_the_manual_has_an_entry_for_every_option(stalltop, command):
     (["-n", "1.5"], "whole number"),
     (["--top", "9" * 30], "--top"),
     (["--ipc-threshold", "-1"], "--ipc-threshold"),
-    (["--view", "thraeds"], "threads, cgroups or cpus"),
+    (["--view", "thraeds"], "threads, cgroups, cpus or programs"),
     (["--format", "xml"], "text, csv, json, prometheus or tiptop"),
     (["--counters", "\x1b[2J\n"], "'?[2J?'"),
     (["--sort", "icp_" * 5000], "--sort"),

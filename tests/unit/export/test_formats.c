@@ -92,6 +92,7 @@ TEST(json_is_one_line_with_nulls_and_their_reasons)
 		"\"backend_pct\":\"unsupported\",\"ghz\":\"scaled\"}},"
 		"\"monitor\":{\"cpu_pct\":0.5,\"cpu_ms\":10,\"resident_bytes\":4096,"
 		"\"taxed_switches_per_s\":null,\"quality\":{\"taxed_switches_per_s\":\"pending\"}},"
+		"\"short_lived\":null,"
 		"\"rows\":["
 		"{\"name\":\"数据库\",\"pid\":4194303,\"ipc\":0.25,\"quality\":{\"ipc\":\"estimated\"}},"
 		"{\"name\":\"a/b\",\"pid\":7,\"ipc\":null,\"exited\":true,"
