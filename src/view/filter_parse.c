@@ -25,7 +25,7 @@ static int add_pid(struct task_filter *filter, const char *word, struct error *e
 	return 0;
 }
 
-int filter_parse_pids(struct task_filter *filter, const char *list, struct error *err)
+static int parse_pids(struct task_filter *filter, const char *list, struct error *err)
 {
 	char *words = xstrdup(list);
 	char *cursor = words;
@@ -48,7 +48,7 @@ int filter_parse_tasks(struct task_filter *filter, const char *value, struct err
 	if (filter->name[0] || (!pids && filter->pid_count > 0))
 		return error_set(err, -EINVAL, "expected either PIDs or one name");
 	if (pids)
-		return filter_parse_pids(filter, value, err);
+		return parse_pids(filter, value, err);
 	if (strlen(value) >= sizeof(filter->name))
 		return error_set(err, -E2BIG, "the name is longer than %zu bytes",
 				 sizeof(filter->name) - 1);

@@ -86,9 +86,8 @@ size_t query_choose_columns(const struct query *query, const struct metrics *met
  */
 struct task_filter query_filter(const struct query *query, const struct task_filter *filter);
 
-/* Both add what the user typed to the filter. `list` has PIDs, separated by commas or blanks.
- * `value` is either such a list, or part of a name. */
-int filter_parse_pids(struct task_filter *filter, const char *list, struct error *err);
+/* Adds what the user typed to the filter: PIDs, separated by commas or blanks, or part of a name.
+ */
 int filter_parse_tasks(struct task_filter *filter, const char *value, struct error *err);
 
 /* Sets the scope of the analysis. Tables of its frame become invalid. */
