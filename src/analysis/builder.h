@@ -54,7 +54,7 @@ void frame_summarize(struct frame *frame, const struct task_filter *filter);
 /* Adds the sentences on busy time that is in no row, once the summary has its figures. */
 void frame_explain_gaps(struct frame *frame, const struct task_filter *filter);
 
-/* Returns the greatest storm that those tasks are or start. `filter` may be NULL. */
+/* Returns the greatest storm that those tasks are or start, however light. `filter` may be NULL. */
 struct storm storm_find(const struct frame *frame, struct frame_rows rows,
 			const struct task_filter *filter);
 

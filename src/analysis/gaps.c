@@ -45,7 +45,8 @@ void frame_explain_gaps(struct frame *frame, const struct task_filter *filter)
 	if (frame->view == VIEW_CPUS && task_filter_is_set(filter))
 		summary->ignored_filter = "CPUs are counted whole, whatever the filter on tasks.";
 	/* Children that are in no row have to show in the machine's total too. */
-	if (!unlisted || !value_known(missing) || 2 * missing.number >= storm.cpu_pct.number)
+	if (storm.cpu_pct.number >= metrics_constant(frame->metrics, TERM_BUSY_CPU_PCT).number &&
+	    (!unlisted || !value_known(missing) || 2 * missing.number >= storm.cpu_pct.number))
 		summary->storm = storm;
 	summary->storm_sentence = storm_in_words(frame, arena, &summary->storm);
 	if (!has_gap(frame, filter))

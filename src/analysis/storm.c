@@ -8,19 +8,12 @@
 /* Fewer may be long-lived processes in their last interval. */
 #define STORM_MIN_TASKS 3
 
-static bool is_storm(const struct frame *frame, const struct storm *storm)
-{
-	const double cpu_pct = storm->cpu_pct.number;
-
-	return storm->parent > 0 &&
-	       cpu_pct >= metrics_constant(frame->metrics, TERM_BUSY_CPU_PCT).number &&
-	       cpu_pct / 100 * frame->asleep.counts.seconds >= STORM_MIN_SECONDS &&
-	       (!value_known(storm->tasks) || storm->tasks.number >= STORM_MIN_TASKS);
-}
-
 static void keep_greater(const struct frame *frame, struct storm *greatest, struct storm storm)
 {
-	if (is_storm(frame, &storm) && storm.cpu_pct.number > greatest->cpu_pct.number)
+	if (storm.parent > 0 && storm.cpu_pct.number > greatest->cpu_pct.number &&
+	    (value_known(storm.tasks) ? storm.tasks.number >= STORM_MIN_TASKS
+				      : storm.cpu_pct.number / 100 * frame->asleep.counts.seconds >=
+						STORM_MIN_SECONDS))
 		*greatest = storm;
 }
 

@@ -34,7 +34,7 @@ static void fit_query(struct query *query, const struct recording_scope *scope)
 		for (size_t j = 0; j < scope->filter.pid_count; j++)
 			if (scope->filter.pids[j] == query->filter.pids[i])
 				query->filter.processes[i] = scope->filter.processes[j];
-	if (scope->threads && query->view != VIEW_THREADS) {
+	if (scope->threads && query->view != VIEW_THREADS && query->view != VIEW_PROGRAMS) {
 		message_warn(
 			"The recording was made with -H: it has threads, and no view of processes.");
 		query->view = VIEW_THREADS;

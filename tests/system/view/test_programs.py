@@ -36,6 +36,14 @@ def test_a_program_is_a_name_in_a_cgroup_live_and_in_a_replay(stalltop, workload
     assert re.search(r"^ +2 .* namesake \(blue\)$", replayed("--view", "programs"), re.M)
 
 
+def test_a_recording_of_threads_has_programs(stalltop, workloads, tmp_path):
+    pool = workloads.burn("pool", "worker")
+    stalltop.output("record", "-H", "-p", pool.pid, "-n", 1, "-d", 0.3, tmp_path / "run.st")
+    rows = json.loads(stalltop.output("replay", "--view", "programs", "--format", "json",
+                                      tmp_path / "run.st"))["rows"]
+    assert [(row["name"], row["processes"]) for row in rows] == [("pool", 1)]
+
+
 def test_a_programs_pane_leads_to_its_members_and_back(screen, workloads):
     pids = [workloads.burn("swarm").pid for _ in range(2)]
     terminal = screen("-d", 0.3, "-p", "swarm", size=(100, 40))
@@ -55,16 +63,17 @@ def test_a_programs_pane_leads_to_its_members_and_back(screen, workloads):
 
 
 def test_v_collapses_a_branch_into_its_sum(screen, workloads, machine):
-    shell = workloads.start("sh", "-c", '"$0" -r 300 leaf; :', machine.program("burn"))
+    shell = workloads.start("sh", "-c", '"$0" -r 300 frond; :', machine.program("burn"))
     terminal = screen("-d", 0.3, "--tree", "--columns", "pid,cpu_pct,name", size=(100, 50))
-    terminal.wait_for("leaf")
+    child = re.compile(r"[-─]frond")
+    terminal.wait_for(child)
     terminal.press("/")
     terminal.type(str(shell.pid))
     terminal.press("Enter", "v")
     text = terminal.wait_for(re.compile(rf"\b{shell.pid} +[1-9][\d.]* .*\[\+1\] sh"))
-    assert "leaf" not in text
+    assert not child.search(text)
     terminal.press("v")
-    terminal.wait_for("leaf")
+    terminal.wait_for(child)
 
 
 @pytest.mark.serial

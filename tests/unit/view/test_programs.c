@@ -231,7 +231,7 @@ TEST(time_in_no_row_is_traced_to_the_parent_that_reaped_it)
 	assert_null(strstr(summary->unattributed, "sh (7)"));
 	assert_string_equal(summary->storm_sentence,
 			    "Short-lived children of sh (7) used 20% of a CPU.");
-	assert_int_equal(summary_with_children(1, 0.02)->storm.parent, 0);
+	assert_int_equal(summary_with_children(1, 0.04)->storm.parent, 0);
 	/* The machine was not that busy, so this time was used in earlier intervals. */
 	assert_int_equal(summary_with_children(0.15, 60)->storm.parent, 0);
 }
