@@ -1,5 +1,5 @@
 # For rule_files in prometheus.yml. Counts are summed before they are divided, and a ratio is left
-# out where nothing was counted. A series has either the label name or the label cgroup.
+# out where nothing was counted. A series has the label name, the label cgroup, or both.
 groups:
   - name: stalltop-fleet
     rules:
@@ -15,6 +15,8 @@ groups:
         expr: |
           1000 * sum by (name, cgroup) (rate(stalltop_llc_misses_total[5m]))
           / (sum by (name, cgroup) (rate(stalltop_llc_covered_instructions_total[5m])) > 0)
+      - record: name:stalltop_wasted_cpu_seconds:rate5m
+        expr: sum by (name, cgroup) (rate(stalltop_wasted_cpu_seconds_total[5m]))
 
   - name: stalltop-alerts
     rules:
@@ -39,6 +41,21 @@ groups:
           summary: >-
             {{ or $labels.name $labels.cgroup }} on {{ $labels.instance }} has been memory-bound
             for ten minutes, at an IPC of {{ printf "%.2f" $value }}.
+      # This one needs no PMU. It divides by all of the CPU time, so that time without a verdict
+      # counts against the alert.
+      - alert: StalltopWastedCPU
+        expr: |
+          rate(stalltop_wasted_cpu_seconds_total[3m]) >= 0.25
+          and
+            rate(stalltop_wasted_cpu_seconds_total[3m])
+            / rate(stalltop_cpu_seconds_total[3m]) >= 0.4
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.name $labels.cgroup }} on {{ $labels.instance }} has wasted about
+            {{ printf "%.1f" $value }} CPUs for ten minutes.
       - alert: StalltopStale
         expr: |
           timestamp(stalltop_last_refresh_timestamp_seconds)

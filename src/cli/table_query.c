@@ -234,10 +234,10 @@ static int check_prometheus(const struct table_options *options, struct error *e
 {
 	const char *refusal = NULL;
 
-	if (options->view != VIEW_PROCESSES && options->view != VIEW_CGROUPS)
+	if (options->view == VIEW_THREADS || options->view == VIEW_CPUS)
 		return error_set(
 			err, -EINVAL,
-			"--format prometheus takes the view of processes or of cgroups, not of %s",
+			"--format prometheus takes the view of processes, programs or cgroups, not of %s",
 			view_kind_name(options->view));
 	if (options->list_screens || options->list_columns)
 		refusal = "cannot print a list";

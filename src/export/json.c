@@ -114,6 +114,33 @@ static void add_storm(struct report *report, const struct table *table)
 	add_figures(object, figures, ARRAY_LENGTH(figures));
 }
 
+static void add_headline(struct report *object, const struct summary *summary)
+{
+	const struct accusation *accused = &summary->accused;
+	const struct keyed_value totals[] = {
+		{ "judged_pct", summary->judged_pct },
+		{ "wasted_cpu_pct", summary->wasted_cpu_pct },
+	};
+	const struct keyed_value figures[] = {
+		{ "processes", accused->processes },
+		{ "wasted_cpu_pct", accused->wasted_cpu_pct },
+	};
+
+	report_text(object, "text", NULL, summary->sentence);
+	add_figures(object, totals, ARRAY_LENGTH(totals));
+	if (!summary->has_culprit) {
+		report_text(object, "culprit", NULL, NULL);
+		return;
+	}
+
+	struct report *culprit = report_object(object, "culprit");
+
+	report_text(culprit, "name", NULL, accused->name);
+	report_text(culprit, "cgroup", NULL, accused->cgroup);
+	report_text(culprit, "verdict", NULL, accused->verdict_result.verdict->id);
+	add_figures(culprit, figures, ARRAY_LENGTH(figures));
+}
+
 static void add_notes(struct report *array, const struct table *table)
 {
 	const struct snapshot *snapshot = table->snapshot;
@@ -153,6 +180,7 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	report_flag(report, "kernel_mode", NULL, plan->kernel_mode);
 	add_notes(report_array(report, "notes"), table);
 	add_summary(report, &table->summary);
+	add_headline(report_object(report, "summary"), &table->summary);
 	add_storm(report, table);
 	report_generate(report_array(report, "rows"),
 			(struct generated_members){ add_row, &keyed, table->row_count, 0 });

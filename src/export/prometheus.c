@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/analysis/waste.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/export/output.h"
 #include "stalltop/report/script_format.h"
@@ -16,7 +17,7 @@
 #define REST_NAME "other"
 #define SECONDS_DECIMALS 6
 
-/* What is read from each task. The first few are columns, and the rest are its figures. */
+/* What is read from each task. The first few are columns, and then come its figures. */
 enum exported_input {
 	CYCLES,
 	INSTRUCTIONS,
@@ -25,12 +26,15 @@ enum exported_input {
 	LLC_MISSES,
 	COLUMN_INPUTS,
 	CPU = COLUMN_INPUTS + FIGURE_CPU_SECONDS,
+	SYS = COLUMN_INPUTS + FIGURE_SYS_SECONDS,
 	RUNQ = COLUMN_INPUTS + FIGURE_RUNQ_SECONDS,
 	FAULTS = COLUMN_INPUTS + FIGURE_FAULTS,
 	SWITCHES = COLUMN_INPUTS + FIGURE_SWITCHES,
 	EST_LOW = COLUMN_INPUTS + FIGURE_EST_MEMORY_SECONDS,
 	EST_HIGH = COLUMN_INPUTS + FIGURE_EST_MEMORY_HIGH_SECONDS,
-	INPUT_COUNT = COLUMN_INPUTS + FIGURE_COUNT
+	JUDGED = COLUMN_INPUTS + FIGURE_COUNT,
+	WASTED,
+	INPUT_COUNT
 };
 
 /* The columns after the inputs are never read. They only make the source collect the figures. */
@@ -40,6 +44,7 @@ static const char *const column_ids[] = {
 	[BACKEND_CYCLES] = "backend_cycles",
 	[LLC_ACCESSES] = "llc_accesses",
 	[LLC_MISSES] = "llc_misses",
+	"sys_pct",
 	"runq_pct",
 	"faults_per_s",
 	"switches_per_s",
@@ -59,6 +64,12 @@ struct exported_counter {
 static const struct exported_counter counters[] = {
 	{ "cpu_seconds", CPU, CPU,
 	  "Time on a CPU, whether working or stalled." },
+	{ "system_cpu_seconds", SYS, SYS,
+	  "The part of that time that was spent in the kernel." },
+	{ "judged_cpu_seconds", JUDGED, JUDGED,
+	  "The CPU time that has a verdict." },
+	{ "wasted_cpu_seconds", WASTED, WASTED,
+	  "The CPU time lost to its verdict. An estimate where the stalls cannot be counted." },
 	{ "run_queue_seconds", RUNQ, RUNQ,
 	  "Time spent ready to run but waiting for a CPU." },
 	{ "page_faults", FAULTS, FAULTS,
@@ -94,7 +105,10 @@ static const struct exported_counter counters[] = {
 
 /* What a task or a name adds in one interval, or the running totals of a series. */
 struct named_amounts {
-	const char *name; /* NULL if unknown. A series owns its name. */
+	/* A series owns both. The first is NULL if unknown, and is a path in the view of cgroups.
+	 */
+	const char *name;
+	const char *cgroup; /* Only in the view of programs. */
 	double cpu_seconds;
 	double numbers[ARRAY_LENGTH(counters)]; /* 0 where not known. */
 	bool known[ARRAY_LENGTH(counters)];
@@ -105,7 +119,7 @@ struct named_amounts {
  */
 struct exporter {
 	struct consumer consumer;
-	const struct query *query; /* Only its view, its filter and its interval matter. */
+	const struct query *query; /* Only its view and its interval matter. */
 	const struct column *columns[ARRAY_LENGTH(column_ids)];
 	struct named_amounts *series; /* Sorted by name. */
 	size_t series_count, max_series;
@@ -130,16 +144,38 @@ int prometheus_choose_columns(struct query *query, const struct catalog *catalog
 	return find_columns(query->columns, catalog, err);
 }
 
-static struct named_amounts amounts_of(struct exporter *exporter, const struct frame *frame,
-				       const struct frame_row *row)
+static struct named_amounts labels_of(enum view_kind view, const struct frame_row *program)
 {
-	const bool by_cgroup = exporter->query->view == VIEW_CGROUPS;
-	struct named_amounts result = { .name = by_cgroup ? row->task->cgroup : row->name };
+	const char *cgroup = program->program.cgroup;
+
+	if (view == VIEW_PROGRAMS)
+		return (struct named_amounts){ .name = cgroup ? program->name : NULL,
+					       .cgroup = cgroup };
+	return (struct named_amounts){ .name = view == VIEW_CGROUPS ? cgroup : program->name };
+}
+
+/* A task without a verdict adds 0 to the judged time, so that the lack of one shows. */
+static void read_waste(const struct frame *frame, const struct frame_row *program,
+		       const struct frame_row *row, struct value *inputs)
+{
+	const struct frame_row *judging = waste_judging_row(program, row);
+
+	inputs[JUDGED] = judging ? inputs[CPU] : value_measured(0);
+	inputs[WASTED] = judging ? waste_share(frame, judging) : value_absent(QUALITY_TOO_FEW);
+	inputs[WASTED].number *= value_or_zero(inputs[CPU]);
+}
+
+/* It reads figures and not columns for the estimate, which a light task has only for sums. */
+static struct named_amounts amounts_of(struct exporter *exporter, const struct frame *frame,
+				       const struct frame_row *program, const struct frame_row *row)
+{
+	struct named_amounts result = labels_of(exporter->query->view, program);
 	struct value inputs[INPUT_COUNT];
 
 	for (size_t i = 0; i < COLUMN_INPUTS; i++)
 		inputs[i] = frame_value(frame, row, exporter->columns[i]);
 	memcpy(&inputs[COLUMN_INPUTS], row->counts.figures, FIGURE_COUNT * sizeof(*inputs));
+	read_waste(frame, program, row, inputs);
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++) {
 		const struct value amount = inputs[counters[i].amount];
 
@@ -167,7 +203,10 @@ static int compare_names(const void *a, const void *b)
 
 	if (!first->name || !second->name)
 		return !first->name - !second->name;
-	return strcmp(first->name, second->name);
+
+	const int order = strcmp(first->name, second->name);
+
+	return order != 0 || !first->cgroup ? order : strcmp(first->cgroup, second->cgroup);
 }
 
 static int compare_busiest_first(const void *a, const void *b)
@@ -183,15 +222,17 @@ static int compare_busiest_first(const void *a, const void *b)
 static struct named_amounts *sum_by_name(struct exporter *exporter, const struct frame *frame,
 					 size_t *count)
 {
-	const struct task_filter filter = query_filter(exporter->query, &exporter->query->filter);
 	struct named_amounts *list = NULL;
 	size_t task_count = 0;
 
-	for (size_t i = 0; i < frame->tasks.count; i++) {
-		const struct frame_row *row = &frame->tasks.list[i];
+	for (size_t i = 0; i < frame->programs.count; i++) {
+		const struct frame_row *program = &frame->programs.list[i];
+		const struct frame_rows members = program->program.members;
 
-		if (row->ran && task_filter_matches(&filter, row->task))
-			*ARRAY_PUSH(list, task_count) = amounts_of(exporter, frame, row);
+		for (size_t j = 0; j < members.count; j++)
+			if (members.list[j].ran)
+				*ARRAY_PUSH(list, task_count) =
+					amounts_of(exporter, frame, program, &members.list[j]);
 	}
 	ARRAY_SORT(list, task_count, compare_names);
 	*count = 0;
@@ -215,7 +256,8 @@ static struct named_amounts *find_series(struct exporter *exporter, const struct
 
 /* Returns a new series for the name, or else the rest. At the limit, a busy name evicts the series
  * that has been idle longest. Leaves the series unsorted. */
-static struct named_amounts *add_series(struct exporter *exporter, const char *name, bool busy)
+static struct named_amounts *add_series(struct exporter *exporter, const struct named_amounts *key,
+					bool busy)
 {
 	struct named_amounts *place = NULL;
 
@@ -229,7 +271,9 @@ static struct named_amounts *add_series(struct exporter *exporter, const char *n
 	if (!place)
 		return &exporter->rest;
 	free((char *)place->name);
-	*place = (struct named_amounts){ .name = xstrdup(name) };
+	free((char *)place->cgroup);
+	*place = (struct named_amounts){ .name = xstrdup(key->name),
+					 .cgroup = key->cgroup ? xstrdup(key->cgroup) : NULL };
 	return place;
 }
 
@@ -266,7 +310,7 @@ static void add_interval(struct exporter *exporter, const struct frame *frame)
 	for (size_t i = 0; i < unplaced; i++) {
 		const bool busy = list[i].cpu_seconds >= busy_seconds;
 
-		add_to_series(exporter, add_series(exporter, list[i].name, busy), &list[i],
+		add_to_series(exporter, add_series(exporter, &list[i], busy), &list[i],
 			      busy_seconds);
 	}
 	if (unplaced > 0)
@@ -331,6 +375,10 @@ static void write_counter(FILE *out, const struct exporter *exporter, size_t ind
 		fprintf(out, "%s{", metric);
 		write_label(out, label, series->name ? series->name : REST_NAME,
 			    series->name && resembles_rest(series->name) ? "_" : "");
+		if (exporter->query->view == VIEW_PROGRAMS) {
+			fputc(',', out);
+			write_label(out, "cgroup", series->name ? series->cgroup : REST_NAME, "");
+		}
 		fputc('}', out);
 		write_amount(out, series->numbers[index], decimals);
 	}
@@ -406,8 +454,10 @@ static int release_series(struct consumer *consumer, struct error *err)
 	struct exporter *exporter = (struct exporter *)consumer;
 
 	(void)err;
-	for (size_t i = 0; i < exporter->series_count; i++)
+	for (size_t i = 0; i < exporter->series_count; i++) {
 		free((char *)exporter->series[i].name);
+		free((char *)exporter->series[i].cgroup);
+	}
 	free(exporter->series);
 	return 0;
 }

@@ -1,6 +1,7 @@
 /* Encodes and decodes sample lines, each of which holds one snapshot. */
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lines.h"
@@ -10,6 +11,9 @@
 #define NOTE_MAX_BYTES 255
 #define USER_MAX_BYTES 256
 #define TASK_MAX_READINGS 16384
+
+/* Samples are good for two digits. The rest keep sums over many tasks and thresholds in place. */
+#define ESTIMATE_DIGITS 4
 
 /* Format 1 has this one figure among the task's own keys. Only the reason for its absence is
  * among the figures. */
@@ -84,13 +88,27 @@ static struct json_object *reading_encode(const struct reading *reading, const s
 	return json;
 }
 
+/* The digits of a product of doubles are noise, which does not compress. */
+static struct value as_recorded(const struct value *figures, enum figure figure)
+{
+	struct value value = figures[figure];
+	char text[32];
+
+	if (value_known(value) && figure_info(figure)->flags & FROM_SAMPLES) {
+		snprintf(text, sizeof(text), "%.*g", ESTIMATE_DIGITS, value.number);
+		value.number = strtod(text, NULL);
+	}
+	return value;
+}
+
 static void figures_encode(struct json_object *json, const struct value *figures)
 {
 	struct json_object *object = json_object_new_object();
 
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
 		if (figure != FIGURE_RESIDENT_BYTES || !value_known(figures[figure]))
-			member_put_value(object, figure_info(figure)->name, figures[figure]);
+			member_put_value(object, figure_info(figure)->name,
+					 as_recorded(figures, figure));
 	json_object_object_add(json, "figures", object);
 }
 

@@ -264,21 +264,37 @@ static int draw_choices(struct ui *ui, struct area area)
 	return 2;
 }
 
-/* Adds a hint about the detail pane if that needs no extra line. Returns the lines used. */
+/* Returns how to get the evidence against the culprit, or NULL. A member of a swarm has too little
+ * of its own, so there the way leads through the programs view. */
+static const char *hint_for_culprit(const struct view_state *state)
+{
+	const struct table *table = state->table;
+	const struct row *row = view_state_selected(state);
+	const struct frame_row *culprit = frame_find(table->frame, &table->summary.culprit);
+
+	if (table->view != VIEW_PROGRAMS && culprit && culprit->id.kind != ROW_CPU &&
+	    !(culprit->task &&
+	      culprit->verdict_result.verdict == table->summary.accused.verdict_result.verdict))
+		return "Key 5 shows it.";
+	return row && row_id_compare(&row->source->id, &table->summary.culprit) == 0
+		       ? "Enter shows why."
+		       : NULL;
+}
+
+/* Adds the hint if that needs no extra line. Returns the lines used. */
 static int draw_summary(struct ui *ui, struct area area)
 {
 	const struct summary *summary = &ui->state.table->summary;
-	const struct row *row = view_state_selected(&ui->state);
 	const int limit = MIN(area.height, SENTENCE_MAX_LINES);
 
 	if (!summary->has_culprit)
 		return draw_sentence(area, limit, ROLE_TEXT, summary->sentence);
 
-	const char *hinted = ui_format(ui, "%s Enter shows why.", summary->sentence);
+	const char *hint = hint_for_culprit(&ui->state);
+	const char *hinted = ui_format(ui, "%s %s", summary->sentence, hint ? hint : "");
 	const int lines = painter_count_lines(area.width, summary->sentence);
-	const bool on_culprit = row && row_id_compare(&row->source->id, &summary->culprit) == 0;
 
-	if (!ui->top->below && on_culprit && lines <= limit &&
+	if (!ui->top->below && hint && lines <= limit &&
 	    painter_count_lines(area.width, hinted) == lines)
 		painter_paragraph(area, 0, ROLE_MUTED, hinted);
 	return draw_sentence(area, limit, ROLE_ALARM, summary->sentence);

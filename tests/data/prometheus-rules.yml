@@ -103,6 +103,32 @@ tests:
       - {alertname: StalltopMemoryBound, eval_time: 11m, exp_alerts: []}
       - {alertname: StalltopMemoryBound, eval_time: 20m, exp_alerts: []}
 
+  - name: wasted CPU fires without a PMU, for much waste that lasts
+    interval: 1m
+    input_series:
+      - {series: 'stalltop_cpu_seconds_total{name="db",cgroup="/db",instance="a"}', values: 0+120x20}
+      - {series: 'stalltop_wasted_cpu_seconds_total{name="db",cgroup="/db",instance="a"}', values: 0+90x20}
+      - {series: 'stalltop_cpu_seconds_total{name="little-cpu"}', values: 0+6x20}
+      - {series: 'stalltop_wasted_cpu_seconds_total{name="little-cpu"}', values: 0+6x20}
+      - {series: 'stalltop_cpu_seconds_total{name="small-share"}', values: 0+600x20}
+      - {series: 'stalltop_wasted_cpu_seconds_total{name="small-share"}', values: 0+90x20}
+      - {series: 'stalltop_cpu_seconds_total{name="burst"}', values: 0+60x20}
+      - {series: 'stalltop_wasted_cpu_seconds_total{name="burst"}', values: 0+60x6 360+0x13}
+    promql_expr_test:
+      - expr: name:stalltop_wasted_cpu_seconds:rate5m{name="db"}
+        eval_time: 10m
+        exp_samples:
+          - labels: 'name:stalltop_wasted_cpu_seconds:rate5m{name="db",cgroup="/db"}'
+            value: 1.5
+    alert_rule_test:
+      - {alertname: StalltopWastedCPU, eval_time: 9m, exp_alerts: []}
+      - alertname: StalltopWastedCPU
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {name: db, cgroup: /db, instance: a, severity: warning}
+            exp_annotations:
+              summary: db on a has wasted about 1.5 CPUs for ten minutes.
+
   - name: stale fires for a file that stopped, and not for a long interval
     interval: 1m
     input_series:

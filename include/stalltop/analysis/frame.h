@@ -91,18 +91,30 @@ struct storm {
 	struct value tasks; /* Absent if only the parent's total for its children tells of them. */
 };
 
-/* The machine as a whole, where 100% is one CPU. Only the sentences depend on the filter. */
+/* What the headline blames: a program, the flagged processes of one, or else a CPU. */
+struct accusation {
+	const char *name;
+	const char *cgroup; /* NULL if there is none. */
+	struct value processes;
+	struct verdict_result verdict_result;
+	struct value wasted_cpu_pct;
+};
+
+/* The machine as a whole, where 100% is one CPU. What follows `monitor` depends on the filter. */
 struct summary {
 	struct value cpu_pct;
 	struct value unattributed_cpu_pct; /* Busy time that no task accounts for. */
 	struct value ipc;
 	struct value backend_pct;
 	struct value ghz;
-	struct value stalled_cpus; /* Of the tasks for which it is known. 1 is one CPU. */
 	struct overhead monitor;
-	const char *sentence; /* "postgres (4021) and 1 more are memory-bound: ..." */
-	bool has_culprit;     /* Whether the sentence names a culprit. */
-	struct row_id culprit;
+	struct value judged_pct;     /* The share of the busy time that has a verdict. */
+	struct value wasted_cpu_pct; /* Of all the programs. Absent if none has a verdict. */
+	struct value stalled_cpus;   /* The same where 1 is one CPU, for a recording's timeline. */
+	const char *sentence;	     /* "postgres (64 processes) is memory-bound: ..." */
+	bool has_culprit; /* Whether the sentence names a culprit. The next two describe it. */
+	struct accusation accused;
+	struct row_id culprit; /* The row of this view that stands for it, or else its program's. */
 	const char *unattributed;   /* A sentence about busy time that is in no row, or NULL. */
 	struct storm storm;	    /* The greatest among the tasks that the filter matches. */
 	const char *storm_sentence; /* NULL if there is none, or if `unattributed` names it. */

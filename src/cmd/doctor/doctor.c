@@ -107,18 +107,26 @@ static void note_columns(struct facts *facts, const struct table *table)
 {
 	for (size_t i = 0; table->row_count > 0 && i < table->column_count; i++) {
 		const struct column *column = table->columns[i];
+		const enum counters counters = table->snapshot->plan->counters;
+		enum quality quality = table->rows[0].cells[i].value.quality;
 		struct needs needs = { 0 };
 
 		metrics_column_needs(table->metrics, column, &needs);
+
+		const bool sampled = needs.figures & figures_with(FROM_SAMPLES);
+
 		/* With a PMU, counts replace the estimates, so those are not missing. */
-		if (table->snapshot->plan->counters == COUNTERS_HARDWARE &&
-		    needs.figures & figures_with(FROM_SAMPLES))
+		if (counters == COUNTERS_HARDWARE && sampled)
 			continue;
+		/* stalltop does not sample itself, so its own row cannot show that they work. */
+		if (counters == COUNTERS_SOFTWARE && facts->estimate.code == 0 &&
+		    (sampled || column == table->frame->keys->wasted_cpu_pct))
+			quality = QUALITY_ESTIMATED;
 		/* Numeric columns that sort in ascending order are IDs, such as the PID. */
 		if (column->type == COLUMN_NUMBER && !column->ascending)
 			*ARRAY_PUSH(facts->columns, facts->column_count) = (struct column_fact){
 				.id = arena_strdup(&facts->arena, column->id),
-				.quality = table->rows[0].cells[i].value.quality,
+				.quality = quality,
 			};
 	}
 }

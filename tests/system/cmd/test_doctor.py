@@ -26,6 +26,7 @@ def test_the_doctor_agrees_with_the_table(stalltop):
 
     working = checks["columns"]["detail"].split(";")[0]
     assert "cpu_pct" in working
+    assert ("est_memory_pct" in working) == (checks["estimate"]["status"] == "ok")
     assert ("ipc" in working) == (table["counters"] == "hardware")
 
 

@@ -28,6 +28,8 @@ def test_a_query_gives_back_the_figures_of_a_stalled_process(workloads, machine,
             answer["llc-miss"], rel=0.02)
         assert 100 * ratio("llc_missed_accesses", "llc_accesses") == approx(
             answer["llc-miss-%"], abs=2)
+        assert 100 * ratio("wasted_cpu_seconds", "judged_cpu_seconds") == approx(
+            answer["backend"], abs=2)
         assert query('stalltop_info{counters="hardware"}') == [1]
     text = (folder / "stalltop.prom").read_text()
     prometheus.promtool("check", "metrics", text=text)

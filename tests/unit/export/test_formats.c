@@ -63,6 +63,8 @@ static int make_table(void **state)
 					  .monitor = { value_measured(0.5), value_measured(10),
 						       value_measured(4096),
 						       value_absent(QUALITY_PENDING) },
+					  .judged_pct = value_measured(90),
+					  .wasted_cpu_pct = { 0, QUALITY_ESTIMATED },
 					  .sentence = "All is well." };
 	return 0;
 }
@@ -92,6 +94,8 @@ TEST(json_is_one_line_with_nulls_and_their_reasons)
 		"\"backend_pct\":\"unsupported\",\"ghz\":\"scaled\"}},"
 		"\"monitor\":{\"cpu_pct\":0.5,\"cpu_ms\":10,\"resident_bytes\":4096,"
 		"\"taxed_switches_per_s\":null,\"quality\":{\"taxed_switches_per_s\":\"pending\"}},"
+		"\"summary\":{\"text\":\"All is well.\",\"judged_pct\":90,\"wasted_cpu_pct\":0,"
+		"\"quality\":{\"wasted_cpu_pct\":\"estimated\"},\"culprit\":null},"
 		"\"short_lived\":null,"
 		"\"rows\":["
 		"{\"name\":\"数据库\",\"pid\":4194303,\"ipc\":0.25,\"quality\":{\"ipc\":\"estimated\"}},"

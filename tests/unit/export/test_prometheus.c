@@ -186,6 +186,55 @@ static void a_cgroup_has_only_its_own_tasks(void **state)
 	assert_lacks("cgroup=\"/\"");
 }
 
+static void add_worker(pid_t pid, const char *name, double waiting_share)
+{
+	struct value *figures = fixture_task(pid, name, 0.02, NULL, 0)->figures;
+
+	figures[FIGURE_SYS_SECONDS] = value_measured(0.001);
+	figures[FIGURE_EST_MEMORY_SECONDS] = figures[FIGURE_EST_MEMORY_HIGH_SECONDS] =
+		(struct value){ 0.02 * waiting_share, QUALITY_ESTIMATED };
+	figures[FIGURE_EST_KERNEL_SECONDS] = (struct value){ 0, QUALITY_ESTIMATED };
+	figures[FIGURE_EST_SAMPLES] = (struct value){ 4, QUALITY_ESTIMATED };
+}
+
+static void workers_that_are_too_light_alone_are_all_in_their_series(void **state)
+{
+	close_all(state);
+	fixture_open_with(NULL, &zen4);
+	fixture.plan->counters = COUNTERS_SOFTWARE;
+	exporter = consumer_open(&prometheus_ops, &fixture.query, 3);
+	for (pid_t pid = 1; pid <= 50; pid++) {
+		add_worker(pid, "db", 0.75);
+		fixture.next->tasks[fixture.next->task_count - 1].exited = pid % 2;
+		add_worker(100 + pid, "cc1", 0);
+		add_worker(200 + pid, "unclear", 0.35);
+	}
+	refresh();
+	assert_has("_memory_wait_estimated_seconds_total{name=\"db\"} 0.750000\n");
+	assert_has("_estimated_covered_cpu_seconds_total{name=\"db\"} 1.000000\n");
+	assert_has("stalltop_system_cpu_seconds_total{name=\"db\"} 0.050000\n");
+	assert_has("stalltop_judged_cpu_seconds_total{name=\"db\"} 1.000000\n");
+	assert_has("stalltop_wasted_cpu_seconds_total{name=\"db\"} 0.750000\n");
+	assert_has("stalltop_wasted_cpu_seconds_total{name=\"cc1\"} 0.000000\n");
+	assert_has("stalltop_judged_cpu_seconds_total{name=\"unclear\"} 0.000000\n");
+	assert_lacks("stalltop_wasted_cpu_seconds_total{name=\"unclear\"}");
+}
+
+static void a_program_has_its_name_and_its_cgroup(void **state)
+{
+	(void)state;
+	fixture.query.view = VIEW_PROGRAMS;
+	fixture.next->cgroups = true;
+	run(1, "db", 1)->cgroup = "/live";
+	run(2, "db", 0.5)->cgroup = "/test";
+	run(3, "db", 0.25)->cgroup = "/test";
+	run(4, "cron", 0.125)->cgroup = "/";
+	refresh();
+	assert_has("stalltop_wasted_cpu_seconds_total{name=\"db\",cgroup=\"/live\"} 0.750000\n");
+	assert_has("stalltop_cpu_seconds_total{name=\"db\",cgroup=\"/test\"} 0.750000\n");
+	assert_has("stalltop_cpu_seconds_total{name=\"other\",cgroup=\"other\"} 0.125000\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -199,6 +248,8 @@ int main(void)
 		EXPORT_TEST(a_busy_newcomer_displaces_a_name_after_ten_idle_minutes),
 		EXPORT_TEST(a_name_that_was_never_busy_yields_only_to_a_busy_one),
 		EXPORT_TEST(a_cgroup_has_only_its_own_tasks),
+		EXPORT_TEST(workers_that_are_too_light_alone_are_all_in_their_series),
+		EXPORT_TEST(a_program_has_its_name_and_its_cgroup),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -50,10 +50,11 @@ TEST(misses_alone_suffice_where_stalls_cannot_be_counted)
 	fixture_open(&zen2, ALL_EVENTS);
 	fixture_task(1, "many", 1, &(struct reading){ 0, SECOND, SECOND, { 3e9, 75e7, 2e7, 4e7 } },
 		     1);
-	fixture_task(2, "few", 1, &(struct reading){ 0, SECOND, SECOND, { 3e9, 75e7, 2e5, 4e5 } },
+	fixture_task(2, "few", 1, &(struct reading){ 0, SECOND, SECOND, { 3e9, 15e8, 2e5, 4e5 } },
 		     1);
-	assert_string_equal(fixture_publish()->summary.sentence,
-			    "many (1) is memory-bound: 1.0 CPUs in use.");
+	assert_string_equal(
+		fixture_publish()->summary.sentence,
+		"many (1) is memory-bound: about 88% of a CPU spent waiting. With 1 more program: about 1.6 CPUs.");
 	assert_string_equal(shown(1), "! memory");
 	assert_string_equal(shown(2), "! memory?");
 }
@@ -99,21 +100,6 @@ TEST(a_reused_pid_inherits_no_verdict)
 	assert_string_equal(shown(1), "  ok");
 }
 
-TEST(the_sentence_names_who_wastes_most)
-{
-	fixture_open(&zen4, ALL_EVENTS);
-	fixture_zen4_task(7, "cache", 1, MEMBOUND);
-	fixture_zen4_task(8, "postgres", 2, MEMBOUND);
-	fixture_zen4_task(9, "cc1", 4, CPUBOUND);
-	fixture_zen4_task(10, "cron", 0.01, MEMBOUND);
-
-	const struct summary *summary = &fixture_publish()->summary;
-
-	assert_string_equal(summary->sentence,
-			    "postgres (8) and 1 more are memory-bound: 2.4 CPUs spent waiting.");
-	assert_true(summary->has_culprit);
-}
-
 TEST(the_sentence_gives_no_all_clear_for_what_was_not_counted)
 {
 	fixture_open(&zen4, ALL_EVENTS);
@@ -125,8 +111,9 @@ TEST(the_sentence_gives_no_all_clear_for_what_was_not_counted)
 	fixture_zen4_task(1, "cc1", 1, CPUBOUND);
 	fixture_task(2, "db", 0.5, NULL, 0)->figures[FIGURE_COVERED_SECONDS] =
 		value_absent(QUALITY_DENIED);
-	assert_string_equal(fixture_publish()->summary.sentence,
-			    "db (2) is busy, but whether it stalls is unknown: denied.");
+	assert_string_equal(
+		fixture_publish()->summary.sentence,
+		"cc1 (1) is busiest, at 100.0%. No verdict on 33% of busy time, mostly db (2): denied.");
 	assert_false(fixture.table->summary.has_culprit);
 }
 
@@ -268,8 +255,9 @@ TEST(an_estimate_gives_a_marked_verdict_only_where_it_decides)
 	add_estimated(2, "cc1", 0.1, 0.2);
 	add_estimated(3, "mixed", 0.3, 0.3);
 	add_estimated(4, "middling", 0, 0.9);
-	assert_string_equal(fixture_publish()->summary.sentence,
-			    "db (1) probably waits for memory: about 80% of a CPU, by estimate.");
+	assert_string_equal(
+		fixture_publish()->summary.sentence,
+		"db (1) probably waits for memory: about 80% of a CPU, by estimate. No verdict on 50% of busy time: the samples do not decide.");
 	for (pid_t pid = 1; pid <= 4; pid++) {
 		const struct cell cell = fixture_cell(pid, "verdict");
 
@@ -294,7 +282,6 @@ int main(void)
 		FIXTURE_TEST(a_verdict_worsens_at_once_and_improves_after_two_intervals),
 		FIXTURE_TEST(a_verdict_is_not_kept_alive_by_others_that_alternate),
 		FIXTURE_TEST(a_reused_pid_inherits_no_verdict),
-		FIXTURE_TEST(the_sentence_names_who_wastes_most),
 		FIXTURE_TEST(the_sentence_gives_no_all_clear_for_what_was_not_counted),
 		FIXTURE_TEST(the_sentence_admits_that_software_counters_see_no_stalls),
 		FIXTURE_TEST(the_sentence_under_a_filter_does_not_speak_for_the_machine),

@@ -38,6 +38,14 @@ static void add_task(pid_t pid, bool threads)
 {
 	struct task_sample *task = chance_task(pid);
 
+	/* A recording keeps four digits of an estimate. */
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+		char digits[32];
+
+		snprintf(digits, sizeof(digits), "%.4g", task->figures[figure].number);
+		if (figure_info(figure)->flags & FROM_SAMPLES)
+			task->figures[figure].number = strtod(digits, NULL);
+	}
 	task->id.tid = threads ? pid : 0;
 	task->process_name = threads ? chance_text(NAME_MAX_BYTES) : NULL;
 	task->id.start_ticks = chance_below(8) ? 1 : UINT64_MAX - pid;
