@@ -20,9 +20,9 @@ not_in_library += src/collect/bpf_engine.c
 endif
 
 if HAVE_ZYDIS
-not_in_library += src/estimate/estimator_absent.c
+not_in_library += src/estimate/observer_absent.c
 else
-not_in_library += src/estimate/estimator.c src/estimate/x86/%
+not_in_library += src/estimate/x86/%
 endif
 
 if HAVE_LIBDW

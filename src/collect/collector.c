@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "estimates/estimates.h"
 #include "gauges.h"
 #include "profiling.h"
 #include "snapshot_builder.h"
@@ -17,7 +18,9 @@ struct collector {
 	struct system_watch system;
 	struct cgroup_list cgroup_ids;
 	struct gauges gauges;
+	uint64_t gauged_ns;
 	struct profiling profiling;
+	struct estimates *estimates;
 	struct lookups lookups;
 	struct refresh refresh;
 };
@@ -32,7 +35,6 @@ struct collector *collector_new(const struct collect_options *options, const str
 	system_watch_init(&collector->system);
 	collector->gauges.workers = workers_new();
 	collector->lookups = (struct lookups){ workers_new(), workers_new(), NULL };
-	profiling_init(&collector->profiling, options);
 	collector->table = (struct process_table){ .scanner = scanner_new(err),
 						   .launched = options->launched };
 	if (!collector->table.scanner ||
@@ -40,6 +42,11 @@ struct collector *collector_new(const struct collect_options *options, const str
 		collector_free(collector);
 		return NULL;
 	}
+
+	const size_t descriptors = collector->placement.timer_descriptors / 2;
+
+	profiling_init(&collector->profiling, options, descriptors);
+	collector->estimates = estimates_new(options, &collector->refresh, descriptors);
 	return collector;
 }
 
@@ -49,6 +56,7 @@ void collector_free(struct collector *collector)
 		return;
 	gauges_free(&collector->gauges);
 	profiling_free(&collector->profiling);
+	estimates_free(collector->estimates);
 	cgroup_list_clear(&collector->cgroup_ids);
 	system_watch_forget_cpus(&collector->system);
 	process_table_free(&collector->table);
@@ -216,6 +224,7 @@ struct snapshot *collector_sample(struct collector *collector)
 	refresh->snapshot = snapshot;
 
 	read_counts(collector, refresh);
+	estimates_add_short_lived(collector->estimates);
 	drop_usual_intervals(snapshot);
 	ARRAY_SORT(snapshot->tasks, snapshot->task_count, busiest_first);
 
@@ -232,6 +241,7 @@ struct snapshot *collector_sample(struct collector *collector)
 	lookups_add(&collector->lookups, refresh);
 	gauges_add(&collector->gauges, refresh);
 	profiling_add(&collector->profiling, refresh);
+	estimates_add(collector->estimates);
 	return snapshot;
 }
 
@@ -241,18 +251,37 @@ void collector_adjust(struct collector *collector)
 	gauges_begin(&collector->gauges, &collector->refresh);
 }
 
-uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand)
+/* Returns the earlier of two times, of which 0 is never. */
+static uint64_t earlier(uint64_t a_ns, uint64_t b_ns)
+{
+	return a_ns == 0 || (b_ns != 0 && b_ns < a_ns) ? b_ns : a_ns;
+}
+
+uint64_t collector_next_tick_ns(const struct collector *collector, const struct demand *demand,
+				uint64_t ticked_ns)
 {
 	/* NOLINTNEXTLINE(misc-redundant-expression): the two are equal only by choice. */
-	_Static_assert(PEAK_TICK_NS <= PROFILER_DRAIN_MS * NS_PER_MS, "one tick serves both");
+	_Static_assert(PEAK_TICK_NS <= SAMPLER_POLL_MS * NS_PER_MS, "one tick serves both");
 
-	return demand->inspected.pid || collector->gauges.peak_count > 0 ? PEAK_TICK_NS : 0;
+	const bool regular = demand->inspected.pid || demand->inspected_program ||
+			     collector->gauges.peak_count > 0;
+
+	return earlier(regular ? ticked_ns + PEAK_TICK_NS : 0,
+		       earlier(collector->profiling.timers.next_ns,
+			       estimates_next_tick_ns(collector->estimates)));
 }
 
 void collector_tick(struct collector *collector)
 {
-	gauges_tick(&collector->gauges);
+	const uint64_t now_ns = clock_now_ns();
+
+	/* Timers are paused and resumed by ticks in between, which are too close for the peaks. */
+	if (now_ns - collector->gauged_ns > PEAK_TICK_NS * 3 / 4) {
+		collector->gauged_ns = now_ns;
+		gauges_tick(&collector->gauges);
+	}
 	profiling_tick(&collector->profiling, &collector->refresh);
+	estimates_tick(collector->estimates);
 }
 
 void collector_drill_down(struct collector *collector)
@@ -260,13 +289,11 @@ void collector_drill_down(struct collector *collector)
 	if (collector->placement.plan->counters == COUNTERS_HARDWARE)
 		counter_placement_drill_down(&collector->placement);
 	else if (!system_watch_is_quiet(&collector->system))
-		profiling_start_newly_busy(&collector->profiling, &collector->refresh);
+		estimates_catch_up(collector->estimates);
 }
 
 bool collector_can_drill_down(const struct collector *collector)
 {
-	const struct plan *plan = collector->placement.plan;
-
-	return plan->counters == COUNTERS_HARDWARE ||
-	       profiling_estimates(&collector->profiling, plan);
+	return collector->placement.plan->counters == COUNTERS_HARDWARE ||
+	       estimates_are_made(collector->estimates);
 }

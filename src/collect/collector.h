@@ -17,8 +17,10 @@ struct snapshot *collector_sample(struct collector *collector);
 /* Moves the counters to where they are needed now. Call it after each sample. */
 void collector_adjust(struct collector *collector);
 
-/* Returns how often collector_tick() would have work under `demand`, or 0 for never. */
-uint64_t collector_tick_ns(const struct collector *collector, const struct demand *demand);
+/* Returns when collector_tick() would next have work under `demand`, or 0 for never. `ticked_ns` is
+ * the time of the last tick or sample. */
+uint64_t collector_next_tick_ns(const struct collector *collector, const struct demand *demand,
+				uint64_t ticked_ns);
 void collector_tick(struct collector *collector);
 
 /* For the rest of the interval, starts the drill-down, or samples tasks that have turned busy. */

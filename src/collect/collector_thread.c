@@ -64,7 +64,8 @@ static enum collector_step next_step(const struct collector_thread *thread, uint
 	const uint64_t usual_ns =
 		first_ns ? MIN(first_ns, thread->demand.interval_ns) : thread->demand.interval_ns;
 	const uint64_t length_ns = thread->hurried ? SHORTEST_INTERVAL_NS : usual_ns;
-	const uint64_t tick_ns = collector_tick_ns(thread->collector, &thread->demand);
+	const uint64_t tick_ns =
+		collector_next_tick_ns(thread->collector, &thread->demand, thread->ticked_ns);
 	const bool drill_down =
 		!thread->drilling_down && collector_can_drill_down(thread->collector);
 
@@ -81,8 +82,8 @@ static enum collector_step next_step(const struct collector_thread *thread, uint
 	const double window_ns = drill_down ? DRILLDOWN_WINDOW_SHARE * (double)length_ns : 0;
 
 	*when_ns = began_ns + length_ns - (uint64_t)window_ns;
-	if (tick_ns > 0 && thread->ticked_ns + tick_ns < *when_ns) {
-		*when_ns = thread->ticked_ns + tick_ns;
+	if (tick_ns > 0 && tick_ns < *when_ns) {
+		*when_ns = tick_ns;
 		return STEP_TICK;
 	}
 	return drill_down ? STEP_DRILL_DOWN : STEP_PUBLISH;

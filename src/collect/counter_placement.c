@@ -11,6 +11,7 @@
 #define MAX_DESCRIPTORS 32768
 /* libproc2 reports no processes, and no error, when it cannot open their files. */
 #define RESERVED_DESCRIPTORS 64
+#define TIMER_DESCRIPTORS_DIVISOR 8
 #define MAX_DRILLDOWN_DESCRIPTORS 4096
 
 /* Other programs take counters and give them back, so a plan that is short of counters is retried,
@@ -88,7 +89,9 @@ int counter_placement_init(struct counter_placement *placement,
 	const size_t raised = file_raise_limit(MAX_DESCRIPTORS);
 	const size_t limit = MIN(raised, MAX_DESCRIPTORS);
 
-	placement->descriptors = limit - MIN(limit / 2, RESERVED_DESCRIPTORS);
+	placement->timer_descriptors = limit / TIMER_DESCRIPTORS_DIVISOR;
+	placement->descriptors =
+		limit - MIN(limit / 2, RESERVED_DESCRIPTORS + placement->timer_descriptors);
 	if (options->engine == ENGINE_BPF && start_bpf(placement, err) < 0)
 		return error_prefix(err, "no BPF engine");
 	return 0;

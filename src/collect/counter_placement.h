@@ -29,6 +29,7 @@ struct counter_placement {
 	const struct refresh *refresh;
 	struct collect_options options; /* Its engine becomes ENGINE_TASK if BPF fails. */
 	size_t descriptors;		/* How many all the counters together may take. */
+	size_t timer_descriptors;	/* How many are left for sampling. */
 
 	struct perf_access access;
 	struct plan_request request; /* Its kernel mode is the one demanded, granted or not. */

@@ -110,9 +110,6 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, 
 	struct value *figures = task.figures;
 	struct readings readings = { 0 };
 
-	/* The hash keeps a sum in the same row from one snapshot to the next. */
-	task.id.start_ticks = text_hash(
-		text_hash(2 * (uint64_t)first->uid + first->launched + 1, name), tasks->cgroup);
 	task.parent = commonest_ancestor(tasks, count);
 	task.uid = first->uid;
 	task.name = name;
@@ -122,6 +119,7 @@ static void add_sum(struct snapshot *snapshot, const struct exited_task *tasks, 
 	task.summed = (unsigned)count;
 	task.interval_ns = interval_ns;
 	task.launched = first->launched;
+	task.id.start_ticks = task_sample_sum_key(&task);
 	figures[FIGURE_CPU_SECONDS] = figures[FIGURE_SYS_SECONDS] = value_measured(0);
 	figures[FIGURE_FAULTS] = figures[FIGURE_SWITCHES] = value_measured(0);
 	for (size_t i = 0; i < count; i++) {

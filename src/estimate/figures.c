@@ -1,22 +1,72 @@
-/* Turns an estimate into the figures of a task. */
+/* Adds up judged samples, and turns the sum into the figures of a task. */
+#include <math.h>
+
 #include "stalltop/estimate/estimator.h"
 
-void estimate_set_figures(struct task_sample *task, const struct estimate *estimate)
-{
-	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
-	const enum quality quality = quality_worst(
-		estimate->quality,
-		estimate->quality == QUALITY_ESTIMATED ? cpu.quality : QUALITY_MEASURED);
-	struct value *figures = task->figures;
+/* The access pattern is told only if at least this many samples wait. */
+#define MIN_WAITS 20
 
-	figures[FIGURE_EST_MEMORY_SECONDS] = (struct value){ estimate->low * cpu.number, quality };
-	figures[FIGURE_EST_MEMORY_HIGH_SECONDS] =
-		(struct value){ estimate->high * cpu.number, quality };
+void estimate_add(struct estimate *estimate, const struct judged_sample *sample)
+{
+	const double ns = sample->cpu_ns;
+
+	estimate->total += ns;
+	estimate->squares += ns * ns;
+	estimate->kernel += sample->kernel ? ns : 0;
+	estimate->low += sample->low * ns;
+	estimate->high += sample->high * ns;
+	estimate->scattered += sample->sequential ? 0 : sample->low * ns;
+	estimate->unknown += sample->obstacle != QUALITY_MEASURED ? ns : 0;
+	estimate->obstacle = quality_worst(estimate->obstacle, sample->obstacle);
+	estimate->data_bytes = fmax(estimate->data_bytes, sample->footprint_bytes);
+}
+
+double estimate_samples(const struct estimate *estimate)
+{
+	return estimate->total > 0 ? estimate->total * estimate->total / estimate->squares : 0;
+}
+
+void estimate_set_absent(struct task_sample *task, enum quality reason)
+{
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		if (figure_info(figure)->flags & FROM_SAMPLES)
+			task->figures[figure] = value_absent(reason);
+}
+
+static struct value estimated(double number)
+{
+	return (struct value){ number, QUALITY_ESTIMATED };
+}
+
+void estimate_set_figures(struct task_sample *task, const struct estimate *estimate,
+			  bool kernel_sampled)
+{
+	struct value *figures = task->figures;
+	const struct value cpu = figures[FIGURE_CPU_SECONDS];
+	const struct value sys = kernel_sampled ? value_measured(0) : figures[FIGURE_SYS_SECONDS];
+	enum quality quality = quality_worst(cpu.quality, sys.quality);
+
+	if (estimate->total <= 0)
+		quality = quality_worst(quality, QUALITY_TOO_FEW);
+	if (estimate->unknown > estimate->total / 2)
+		quality = quality_worst(quality, estimate->obstacle);
+	if (quality > QUALITY_ESTIMATED) {
+		estimate_set_absent(task, quality);
+		return;
+	}
+
+	const double unsampled = fmin(sys.number, cpu.number);
+	const double seconds_per_ns = (cpu.number - unsampled) / estimate->total;
+	const double samples = estimate_samples(estimate);
+
+	figures[FIGURE_EST_MEMORY_SECONDS] = estimated(estimate->low * seconds_per_ns);
+	figures[FIGURE_EST_MEMORY_HIGH_SECONDS] = estimated(estimate->high * seconds_per_ns);
 	figures[FIGURE_EST_KERNEL_SECONDS] =
-		(struct value){ estimate->kernel * cpu.number, quality };
-	figures[FIGURE_EST_SAMPLES] = (struct value){ estimate->samples, quality };
-	figures[FIGURE_EST_DATA_BYTES] = (struct value){ estimate->data_bytes, quality };
+		estimated(unsampled + estimate->kernel * seconds_per_ns);
+	figures[FIGURE_EST_SAMPLES] = estimated(samples);
+	figures[FIGURE_EST_DATA_BYTES] = estimated(estimate->data_bytes);
 	figures[FIGURE_EST_SCATTERED_SHARE] =
-		(struct value){ estimate->scattered.number,
-				quality_worst(estimate->scattered.quality, quality) };
+		samples * estimate->low / estimate->total >= MIN_WAITS
+			? estimated(estimate->scattered / estimate->low)
+			: value_absent(QUALITY_TOO_FEW);
 }

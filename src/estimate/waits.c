@@ -1,8 +1,9 @@
-/* Estimates how much data the sampled addresses represent, and compares that with the caches.
- * Sequential sweeps are classified apart, since the prefetcher may keep up with them. */
+/* Compares the size of each sample's data with the caches. Sequential sweeps are classified apart,
+ * since the prefetcher may keep up with them. */
 #include "waits.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* If the cache sizes are unknown, the limits are set far enough apart for any server. */
 #define DEFAULT_L2_BYTES (256 * KIB)
@@ -14,8 +15,9 @@
 #define MIN_LINK_SHARE 0.3
 #define MIN_KNOWN_ADDRESSES 3
 
-/* The density of samples at an address is measured over this many gaps on either side. */
-#define NEIGHBOURS 4
+/* Threads may run the same code on unlike data, so one with this many samples of it is judged by
+ * its own. */
+#define MIN_OWN_SAMPLES 32
 
 /* A stream is a sweep if this share of its moves go in one direction. */
 #define MIN_SWEEP_SAMPLES 8
@@ -30,90 +32,8 @@
 
 /* Data up to `near_bytes` causes no waits, and data past `far_bytes` does. */
 struct data_limits {
-	double near_bytes, far_bytes, resident_bytes;
+	double near_bytes, far_bytes;
 };
-
-/* Observations without an address go last. */
-static int compare_addresses(const void *left, const void *right)
-{
-	const struct observation *a = left, *b = right;
-
-	if (observation_has_address(a) != observation_has_address(b))
-		return observation_has_address(a) ? -1 : 1;
-	return COMPARE(a->address, b->address);
-}
-
-static int compare_owned(const void *left, const void *right)
-{
-	const struct observation *a = left, *b = right;
-
-	return COMPARE(a->owned_bytes, b->owned_bytes);
-}
-
-static bool shares_line(const struct observation *run, size_t count, size_t at)
-{
-	const uint64_t line = run[at].address / LINE_BYTES;
-
-	return (at > 0 && run[at - 1].address / LINE_BYTES == line) ||
-	       (at + 1 < count && run[at + 1].address / LINE_BYTES == line);
-}
-
-/* Estimates the mean gap around `run[at]` from the median. Gaps between random points are
- * exponentially distributed, so their median is ln 2 times their mean. */
-static double typical_gap(const struct observation *run, size_t count, size_t at)
-{
-	uint64_t gaps[2 * NEIGHBOURS];
-	size_t found = 0;
-
-	for (size_t i = at > NEIGHBOURS ? at - NEIGHBOURS : 0; i < at + NEIGHBOURS && i + 1 < count;
-	     i++) {
-		const uint64_t gap = run[i + 1].address - run[i].address;
-
-		if (gap < LINE_BYTES)
-			continue;
-
-		size_t place = found++;
-
-		for (; place > 0 && gaps[place - 1] > gap; place--)
-			gaps[place] = gaps[place - 1];
-		gaps[place] = gap;
-	}
-	if (!found)
-		return LINE_BYTES;
-
-	const uint64_t middle_two = gaps[(found - 1) / 2] + gaps[found / 2];
-
-	return (double)middle_two / 2 / M_LN2;
-}
-
-/* Sets `footprint_bytes` wherever there is an address. Returns the size of the data in use. */
-static double measure_footprint(struct observation *all, size_t count, double resident_bytes)
-{
-	double sum = 0;
-
-	ARRAY_SORT(all, count, compare_addresses);
-	while (count > 0 && !observation_has_address(&all[count - 1]))
-		count--;
-	for (size_t first = 0, length; first < count; first += length) {
-		struct observation *run = &all[first];
-
-		for (length = 1; first + length < count && run[length].region == run->region;)
-			length++;
-		for (size_t i = 0; i < length; i++)
-			if (!shares_line(run, length, i))
-				run[i].owned_bytes =
-					fmin(typical_gap(run, length, i),
-					     (double)run->region_bytes / (double)length);
-	}
-	/* Data that is used more densely claims the cache first. */
-	ARRAY_SORT(all, count, compare_owned);
-	for (size_t i = 0, summed = 0; i < count; i++) {
-		while (summed < count && all[summed].owned_bytes <= 2 * all[i].owned_bytes)
-			sum += all[summed++].owned_bytes;
-		all[i].footprint_bytes = fmin(sum, resident_bytes);
-	}
-	return fmin(sum, resident_bytes);
-}
 
 struct sweep {
 	bool sequential;
@@ -126,20 +46,24 @@ struct address_moves {
 	double leaps; /* Moves that are longer than the loop could have made. */
 };
 
-static struct address_moves count_moves(const struct observation *run, size_t count)
+static struct address_moves count_moves(struct observation *const *run, size_t count)
 {
 	const struct observation *last = NULL;
 	struct address_moves moves = { 0 };
 
-	for (const struct observation *at = run; at < run + count; at++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct observation *at = run[i];
+
 		if (!observation_has_address(at))
 			continue;
-		if (last && last->tid == at->tid) {
+		if (last && last->sample.tid == at->sample.tid) {
 			const bool up = at->address > last->address;
 			const uint64_t bytes =
 				up ? at->address - last->address : last->address - at->address;
-			const double speed =
-				(double)bytes / (double)(at->time_ns - last->time_ns + 1);
+			/* A light worker sleeps between most of its samples. */
+			const double ran_ns = fmin((double)(at->time_ns - last->time_ns),
+						   (double)(at->thread_ns - last->thread_ns));
+			const double speed = (double)bytes / (ran_ns + 1);
 
 			moves.count++;
 			moves.up += up;
@@ -155,17 +79,17 @@ static struct address_moves count_moves(const struct observation *run, size_t co
 /* A loop that takes several steps over a cache line waits only on the first. So its samples pile up
  * at one offset in the line if it waits, and are spread evenly if it computes. Returns the share of
  * the samples that are in the pile. */
-static double pile_up(const struct observation *run, size_t count, uint64_t stride_bytes)
+static double pile_up(struct observation *const *run, size_t count, uint64_t stride_bytes)
 {
 	const size_t bin_count = (LINE_BYTES + stride_bytes - 1) / stride_bytes;
 	double bins[LINE_BYTES] = { 0 };
 	double total = 0, largest = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (run[i].evidence != EVIDENCE_EXACT)
+		if (run[i]->evidence != EVIDENCE_EXACT)
 			continue;
 		total++;
-		largest = fmax(largest, ++bins[run[i].address % LINE_BYTES / stride_bytes]);
+		largest = fmax(largest, ++bins[run[i]->address % LINE_BYTES / stride_bytes]);
 	}
 	if (total < MIN_SWEEP_SAMPLES)
 		return 0;
@@ -173,7 +97,7 @@ static double pile_up(const struct observation *run, size_t count, uint64_t stri
 }
 
 /* `run` holds the observations of one stream, ordered by thread and then by time. */
-static struct sweep judge_sweep(const struct observation *run, size_t count)
+static struct sweep judge_sweep(struct observation *const *run, size_t count)
 {
 	const struct address_moves moves = count_moves(run, count);
 	const bool one_way =
@@ -183,7 +107,7 @@ static struct sweep judge_sweep(const struct observation *run, size_t count)
 
 	/* Lookahead observations have no stride, so it is taken from the first that has one. */
 	for (size_t i = 0; i < count && !stride_bytes; i++)
-		stride_bytes = run[i].stride_bytes;
+		stride_bytes = run[i]->stride_bytes;
 	if (one_way && moves.slow > moves.count / 2)
 		return (struct sweep){ true, 0, 0 };
 	if (!stride_bytes)
@@ -200,101 +124,126 @@ static struct sweep judge_sweep(const struct observation *run, size_t count)
 
 static int compare_streams(const void *left, const void *right)
 {
-	const struct observation *a = left, *b = right;
+	const struct observation *a = *(struct observation *const *)left;
+	const struct observation *b = *(struct observation *const *)right;
 
 	if (a->stream != b->stream)
 		return COMPARE(a->stream, b->stream);
-	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->time_ns, b->time_ns);
+	return a->sample.tid != b->sample.tid ? COMPARE(a->sample.tid, b->sample.tid)
+					      : COMPARE(a->time_ns, b->time_ns);
 }
 
-static size_t stream_length(const struct observation *first, const struct observation *end)
+/* Returns how many observations are of the first one's stream, and if asked of its thread too. */
+static size_t run_length(struct observation *const *run, size_t count, bool one_thread)
 {
-	const struct observation *at = first;
+	size_t length = 1;
 
-	while (at < end && at->stream == first->stream)
-		at++;
-	return at - first;
+	while (length < count && run[length]->stream == run[0]->stream &&
+	       (!one_thread || run[length]->sample.tid == run[0]->sample.tid))
+		length++;
+	return length;
 }
 
 /* A load of plain data now and then yields a valid pointer by chance. Those are not links. */
-static void drop_false_links(struct observation *run, size_t count)
+static void drop_false_links(struct observation *const *run, size_t count)
 {
 	double links = 0, lost = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		links += run[i].evidence == EVIDENCE_SUCCESSOR;
-		lost += run[i].evidence == EVIDENCE_LOST;
+		links += run[i]->evidence == EVIDENCE_SUCCESSOR;
+		lost += run[i]->evidence == EVIDENCE_LOST;
 	}
 	if (links >= MIN_LINK_SHARE * (links + lost))
 		return;
 	for (size_t i = 0; i < count; i++)
-		if (run[i].evidence == EVIDENCE_SUCCESSOR)
-			run[i].evidence = EVIDENCE_LOST;
+		if (run[i]->evidence == EVIDENCE_SUCCESSOR)
+			run[i]->evidence = EVIDENCE_LOST;
+}
+
+static bool is_sized(const struct observation *seen)
+{
+	return observation_has_address(seen) && !seen->unsized;
 }
 
 /* Returns the share of a stream's known addresses whose footprint exceeds `bytes`, or `fallback` if
  * too few are known. */
-static double share_past(const struct observation *run, size_t count, double bytes, double fallback)
+static double share_past(struct observation *const *run, size_t count, double bytes,
+			 double fallback)
 {
 	double known = 0, past = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		known += observation_has_address(&run[i]);
-		past += run[i].footprint_bytes > bytes;
+		known += is_sized(run[i]);
+		past += is_sized(run[i]) && run[i]->sample.footprint_bytes > bytes;
 	}
 	return known < MIN_KNOWN_ADDRESSES ? fallback : past / known;
 }
 
-static void add_stream(struct memory_waits *waits, struct observation *run, size_t count,
-		       struct data_limits limits)
+/* Returns how large the observation's data can be. */
+static double most_bytes(const struct observation *seen)
+{
+	if (observation_has_address(seen))
+		return seen->sample.footprint_bytes;
+
+	const double region =
+		seen->region_end ? (double)(seen->region_end - seen->region_start) : INFINITY;
+
+	return seen->shared ? region : fmin(seen->resident_bytes, region);
+}
+
+static void judge_run(struct observation *const *run, size_t count, struct data_limits limits)
 {
 	const struct sweep sweep = judge_sweep(run, count);
 	const double far_share = share_past(run, count, limits.far_bytes, 0);
 	const double near_share = share_past(run, count, limits.near_bytes, 1);
 
-	for (struct observation *at = run; at < run + count; at++) {
-		double low = 0, high = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct judged_sample *sample = &run[i]->sample;
+		const double bytes = most_bytes(run[i]);
+		const bool sized = is_sized(run[i]);
 
-		if (at->evidence == EVIDENCE_LOST) {
-			const double region =
-				at->region_bytes ? (double)at->region_bytes : INFINITY;
-			const double most_bytes = fmin(limits.resident_bytes, region);
-
-			low = most_bytes > limits.far_bytes ? far_share : 0;
-			high = most_bytes > limits.near_bytes ? near_share : 0;
-		} else if (at->evidence != EVIDENCE_LOOKAHEAD) {
-			low = at->footprint_bytes > limits.far_bytes;
-			high = at->footprint_bytes > limits.near_bytes;
-		}
-		at->waiting = low * sweep.low;
-		waits->low += at->waiting;
-		waits->high += high * sweep.high;
-		waits->scattered += sweep.sequential ? 0 : at->waiting;
+		sample->low =
+			bytes > limits.far_bytes ? (float)(sweep.low * (sized ? 1 : far_share)) : 0;
+		sample->high = bytes > limits.near_bytes
+				       ? (float)(sweep.high * (sized ? 1 : near_share))
+				       : 0;
+		sample->sequential = sweep.sequential;
 	}
 }
 
-struct memory_waits waits_judge(struct observation *observations, size_t count,
-				const struct machine *machine, double resident_bytes)
+static void judge_stream(struct observation *const *run, size_t count, struct data_limits limits)
+{
+	judge_run(run, count, limits);
+	for (size_t i = 0, length; i < count; i += length) {
+		length = run_length(&run[i], count - i, true);
+		if (length >= MIN_OWN_SAMPLES && length < count)
+			judge_run(&run[i], length, limits);
+	}
+}
+
+void waits_judge(const struct observations *observations, const struct machine *machine)
 {
 	const double l2_bytes = machine->l2_bytes ? (double)machine->l2_bytes : DEFAULT_L2_BYTES;
 	const double share = machine->llc_bytes ? (double)machine->llc_bytes / 4 : MAX_FAR_BYTES;
 	const struct data_limits limits = {
 		.near_bytes = 2 * l2_bytes,
 		.far_bytes = fmax(fmin(share, MAX_FAR_BYTES), fmax(4 * l2_bytes, MIN_FAR_BYTES)),
-		.resident_bytes = resident_bytes,
 	};
-	struct memory_waits waits = { 0 };
+	struct observation **accesses = xcalloc(observations->count + 1, ELEMENT_SIZE(accesses));
+	size_t count = 0;
 
-	ARRAY_SORT(observations, count, compare_streams);
+	for (size_t i = 0; i < observations->count; i++)
+		if (observations->list[i].evidence != EVIDENCE_NONE)
+			accesses[count++] = &observations->list[i];
+	ARRAY_SORT(accesses, count, compare_streams);
 	for (size_t i = 0, length; i < count; i += length) {
-		length = stream_length(&observations[i], observations + count);
-		drop_false_links(&observations[i], length);
+		length = run_length(&accesses[i], count - i, false);
+		drop_false_links(&accesses[i], length);
 	}
-	waits.data_bytes = measure_footprint(observations, count, resident_bytes);
-	ARRAY_SORT(observations, count, compare_streams);
+	footprint_measure(accesses, count);
 	for (size_t i = 0, length; i < count; i += length) {
-		length = stream_length(&observations[i], observations + count);
-		add_stream(&waits, &observations[i], length, limits);
+		length = run_length(&accesses[i], count - i, false);
+		judge_stream(&accesses[i], length, limits);
 	}
-	return waits;
+	free(accesses);
 }

@@ -35,6 +35,12 @@ uint64_t task_sample_program(const struct task_sample *task)
 	return program_key(task->process_name ? task->process_name : task->name, task->cgroup);
 }
 
+uint64_t task_sample_sum_key(const struct task_sample *task)
+{
+	return text_hash(text_hash(2 * (uint64_t)task->uid + task->launched + 1, task->name),
+			 task->cgroup);
+}
+
 struct value task_sample_count(const struct task_sample *task)
 {
 	const bool estimated =

@@ -147,6 +147,15 @@ bool sysfs_read_online_cpus(cpu_set_t *cpus)
 	return file_read_cpu_list(cpus, CPU_DIR "/online");
 }
 
+void sysfs_read_isolated_cpus(cpu_set_t *cpus)
+{
+	cpu_set_t tickless;
+
+	file_read_cpu_list(cpus, CPU_DIR "/isolated");
+	file_read_cpu_list(&tickless, CPU_DIR "/nohz_full");
+	CPU_OR(cpus, cpus, &tickless);
+}
+
 unsigned sysfs_count_memory_nodes(void)
 {
 	cpu_set_t nodes;

@@ -16,11 +16,6 @@
 /* This many descriptors are left free for the files that hold symbols. */
 #define SPARE_DESCRIPTORS 128
 
-/* The first estimate rests on fewer samples, so that it comes soon. Later ones do not wait for a
- * whole burst, because one of its threads may have gone idle. */
-#define FIRST_ESTIMATE_SAMPLES 250
-#define LATER_ESTIMATE_SAMPLES (0.8 * BURST_SAMPLES)
-
 /* A live report that takes longer than this is marked as loading. */
 #define OVERDUE_NS NS_PER_S
 
@@ -43,7 +38,6 @@ struct profiler_job {
 	struct profiler_work work;
 	struct profile_request request;
 	struct sampler_totals totals;
-	double total; /* The CPU time that the estimate covers. */
 	/* The profiler uses these two while the job runs. */
 	atomic_bool cancelled;
 	_Atomic clockid_t cpu_clock;
@@ -63,6 +57,8 @@ struct profiler {
 	struct profiler_job *job;
 	struct profiler_work wanted; /* Of the next job. */
 	bool interrupted;
+	struct sampling_target *targets; /* Those of profiler_add_threads(). */
+	size_t target_count;
 	unsigned unsampled_threads;
 	int unsampled_cause; /* The -errno of the last of those. */
 
@@ -70,10 +66,8 @@ struct profiler {
 	uint64_t requested_ns;
 	struct arena arena;
 	const struct profile *report;
-
-	struct sampler_totals at_last_estimate;
 	struct estimate estimate;
-	bool estimate_is_new;
+	uint64_t lost; /* As of the last report. */
 };
 
 struct profiler *profiler_new(const struct profiler_options *options)
@@ -81,11 +75,10 @@ struct profiler *profiler_new(const struct profiler_options *options)
 	struct profiler *profiler = xcalloc(1, sizeof(*profiler));
 	struct sampler_options sampling = {
 		.machine = options->machine,
-		.reach = options->reach,
 		.kernel_mode = options->kernel_mode,
-		.period_ns = SAMPLE_PERIOD_NS,
+		.mappings = true,
+		.from_exec = options->from_exec,
 		.miss_events = options->hardware ? options->cpu_events->llc_misses : NULL,
-		.budget = options->budget,
 	};
 
 	if (sampling.miss_events && !sampler_can_sample_misses(&sampling))
@@ -93,9 +86,9 @@ struct profiler *profiler_new(const struct profiler_options *options)
 	if (sampling.miss_events) {
 		profiler->basis = PROFILE_MISSES;
 	} else if (options->estimate &&
-		   estimator_check(options->machine, &profiler->no_estimate) == 0) {
+		   observer_check(options->machine, &profiler->no_estimate) == 0) {
 		profiler->basis = PROFILE_ESTIMATE;
-		sampling.register_mask = estimator_register_mask;
+		sampling.register_mask = observer_register_mask;
 	}
 	profiler->options = *options;
 	profiler->workers = options->workers ? options->workers : workers_new();
@@ -106,7 +99,7 @@ struct profiler *profiler_new(const struct profiler_options *options)
 		.basis = profiler->basis,
 		.kernel_mode = options->kernel_mode,
 		.fills_histogram = !options->estimate_only,
-		.one_process = options->reach == REACH_THREADS,
+		.subject = options->subject,
 	};
 	return profiler;
 }
@@ -131,15 +124,13 @@ static void run_job(struct job *base)
 			tracker_add(tracker, &record);
 	records_free(&job->records);
 	if (job->work.estimate)
-		job->estimate = tracker_estimate(tracker, job->total);
+		job->estimate = tracker_estimate(tracker);
 	if (job->work.report || job->work.fade)
-		tracker_set_unsampled(tracker, job->totals.unsampled);
+		tracker_set_unsampled(tracker, job->totals.unsampled_ns);
 	if (job->work.report) {
-		/* A live view's samples are classified with its estimates, in larger batches. */
-		if (!tracker->one_process)
-			tracker_classify(tracker);
+		tracker_classify(tracker);
 		job->report = ranking_make(tracker, job->request, &job->cancelled, &job->arena);
-		job->report->cpu_seconds = job->totals.elapsed * ns_to_seconds(SAMPLE_PERIOD_NS);
+		job->report->cpu_seconds = job->totals.elapsed_ns / NS_PER_S;
 	}
 	if (job->work.fade)
 		tracker_fade(tracker, job->work.fade_factor);
@@ -167,14 +158,13 @@ static bool finish_job(struct profiler *profiler)
 
 	if (!job || !job_is_done(&job->job))
 		return !job;
-	if (job->work.estimate) {
+	if (job->work.estimate)
 		profiler->estimate = job->estimate;
-		profiler->estimate_is_new = true;
-	}
 	if (job->work.report) {
 		arena_free(&profiler->arena);
 		profiler->arena = job->arena;
 		profiler->report = job->report;
+		profiler->lost = job->totals.lost;
 		job->arena = (struct arena){ 0 };
 	}
 	profiler->tracker = job->tracker;
@@ -192,7 +182,6 @@ static bool has_work(const struct profiler_work *work)
 static void submit_job(struct profiler *profiler, struct records records)
 {
 	struct profiler_job *job = xcalloc(1, sizeof(*job));
-	struct sampler_totals *last = &profiler->at_last_estimate;
 
 	*job = (struct profiler_job){
 		.job = { .run = run_job, .destroy = destroy_job },
@@ -203,13 +192,8 @@ static void submit_job(struct profiler *profiler, struct records records)
 		.cancelled = profiler->interrupted,
 		.cpu_clock = NO_CLOCK,
 	};
-	if (has_work(&job->work))
+	if (job->work.report || job->work.fade)
 		job->totals = sampler_totals(profiler->sampler);
-	if (job->work.estimate) {
-		job->total = job->totals.delivered + job->totals.unsampled - last->delivered -
-			     last->unsampled;
-		*last = job->totals;
-	}
 	profiler->tracker = NULL;
 	profiler->wanted = (struct profiler_work){ 0 };
 	profiler->job = job;
@@ -251,36 +235,44 @@ void profiler_free(struct profiler *profiler)
 	job_release(&profiler->job->job);
 	if (!profiler->options.workers)
 		workers_free(profiler->workers);
-	else if (!profiler->options.estimate_only)
+	else
 		workers_start(profiler->workers);
 	sampler_free(profiler->sampler);
+	free(profiler->targets);
 	arena_free(&profiler->arena);
 	free(profiler);
 }
 
-int profiler_add_thread(struct profiler *profiler, pid_t tid, unsigned limit)
+struct sampler *profiler_sampler(struct profiler *profiler)
 {
-	/* A burst needs no worker until it ends. */
-	if (limit == 0 && !workers_start(profiler->workers))
-		return -EAGAIN;
-	return sampler_add_thread(profiler->sampler, tid, limit);
+	return workers_start(profiler->workers) ? profiler->sampler : NULL;
 }
 
-void profiler_keep_threads(struct profiler *profiler, const pid_t *tids, size_t count)
+/* Returns how many of the threads are sampled, and notes the cause for the others. */
+static size_t try_threads(struct profiler *profiler, const pid_t *tids, size_t count)
 {
-	sampler_keep_threads(profiler->sampler, tids, count);
-}
+	struct sampler *sampler = profiler_sampler(profiler);
+	const size_t first = profiler->target_count;
+	size_t kept = first;
 
-/* Returns whether the thread is sampled, and notes the cause if not. */
-static bool try_thread(struct profiler *profiler, pid_t tid)
-{
-	const int result = profiler_add_thread(profiler, tid, 0);
+	for (size_t i = 0; i < count; i++)
+		*ARRAY_PUSH(profiler->targets, profiler->target_count) =
+			(struct sampling_target){ SCOPE_INHERITED, tids[i], PROFILE_PERIOD_NS,
+						  .scale = 1, .result = sampler ? 0 : -EAGAIN };
+	if (sampler)
+		sampler_set_targets(sampler, profiler->targets, profiler->target_count);
+	for (size_t i = first; i < profiler->target_count; i++) {
+		const int result = profiler->targets[i].result;
 
-	if (result < 0 && result != -ESRCH) {
-		profiler->unsampled_threads++;
-		profiler->unsampled_cause = result;
+		if (result == 0) {
+			profiler->targets[kept++] = profiler->targets[i];
+		} else if (result != -ESRCH) {
+			profiler->unsampled_threads++;
+			profiler->unsampled_cause = result;
+		}
 	}
-	return result == 0;
+	profiler->target_count = kept;
+	return kept - first;
 }
 
 static int refuse(pid_t pid, int cause, struct error *err)
@@ -306,11 +298,11 @@ int profiler_add_threads(struct profiler *profiler, const pid_t *tids, size_t co
 
 	/* The first thread opens the rings, so it is added before descriptors are set aside. */
 	while (next < count && !added)
-		added = try_thread(profiler, tids[next++]);
+		added = try_threads(profiler, &tids[next++], 1) > 0;
 	while (spare_count < ARRAY_LENGTH(spare) && pipe(spare[spare_count]) == 0)
 		spare_count++;
-	while (added && next < count)
-		try_thread(profiler, tids[next++]);
+	if (next < count)
+		try_threads(profiler, &tids[next], count - next);
 	while (spare_count-- > 0) {
 		close(spare[spare_count][0]);
 		close(spare[spare_count][1]);
@@ -369,7 +361,8 @@ void profiler_request_report(struct profiler *profiler, struct profile_request r
 	const bool due = profiler->requested_ns == 0 || request.lines != profiler->request.lines ||
 			 clock_now_ns() - profiler->requested_ns >= period_ns;
 
-	if (due && !report_is_pending(profiler) && sampler_totals(profiler->sampler).elapsed >= 1)
+	if (due && !report_is_pending(profiler) &&
+	    (profiler->report || sampler_totals(profiler->sampler).elapsed_ns >= PROFILE_PERIOD_NS))
 		want_report(profiler, request);
 	profiler_drain(profiler);
 }
@@ -377,7 +370,6 @@ void profiler_request_report(struct profiler *profiler, struct profile_request r
 struct profile *profiler_latest_report(struct profiler *profiler, struct arena *arena)
 {
 	const bool pending = report_is_pending(profiler);
-	const double lost = sampler_totals(profiler->sampler).lost;
 
 	if (pending && !profiler->report)
 		return NULL;
@@ -390,9 +382,9 @@ struct profile *profiler_latest_report(struct profiler *profiler, struct arena *
 		notes_add(&profile->notes, arena, "unsampled_threads",
 			  "%u of the threads went unsampled: %s.", profiler->unsampled_threads,
 			  strerror(-profiler->unsampled_cause));
-	if (lost > 0)
+	if (profiler->lost > 0)
 		notes_add(&profile->notes, arena, "lost_samples",
-			  "%.0f samples were lost to a full buffer.", lost);
+			  "%.0f samples were lost to a full buffer.", (double)profiler->lost);
 	if (profiler->no_estimate.code < 0)
 		notes_add(&profile->notes, arena, "no_estimate",
 			  "Waiting for memory is not estimated: %s.",
@@ -409,36 +401,11 @@ void profiler_fade(struct profiler *profiler, double factor)
 	profiler_drain(profiler);
 }
 
-bool profiler_estimate_is_due(struct profiler *profiler)
-{
-	finish_job(profiler);
-
-	const bool first = profiler->estimate.quality != QUALITY_ESTIMATED;
-
-	return profiler->basis == PROFILE_ESTIMATE &&
-	       sampler_totals(profiler->sampler).elapsed - profiler->at_last_estimate.elapsed >=
-		       (first ? FIRST_ESTIMATE_SAMPLES : LATER_ESTIMATE_SAMPLES);
-}
-
-void profiler_request_estimate(struct profiler *profiler)
+void profiler_estimate(struct profiler *profiler, struct task_sample *task)
 {
 	profiler->wanted.estimate = true;
-	submit_if_idle(profiler);
-}
-
-bool profiler_take_estimate(struct profiler *profiler, struct estimate *estimate)
-{
-	finish_job(profiler);
-	if (!profiler->estimate_is_new)
-		return false;
-	profiler->estimate_is_new = false;
-	*estimate = profiler->estimate;
-	return true;
-}
-
-struct estimate profiler_estimate(struct profiler *profiler)
-{
-	profiler->wanted.estimate = true;
-	return do_wanted_work(profiler, -1) ? profiler->estimate
-					    : (struct estimate){ .quality = QUALITY_PENDING };
+	if (do_wanted_work(profiler, -1))
+		estimate_set_figures(task, &profiler->estimate, profiler->options.kernel_mode);
+	else
+		estimate_set_absent(task, QUALITY_PENDING);
 }

@@ -40,7 +40,7 @@ struct ranking {
 
 static void add_weights(struct weights *sum, const struct histogram_entry *entry)
 {
-	sum->samples += entry->weights.samples + entry->pending;
+	sum->samples += entry->weights.samples;
 	sum->misses += entry->weights.misses;
 	sum->classified += entry->weights.classified;
 	sum->waiting += entry->weights.waiting;
@@ -145,7 +145,7 @@ static struct shares shares_of(const struct ranking *ranking, const struct entry
 	else if (own->classified >= MIN_CLASSIFIED)
 		waiting = percent(own->waiting, own->classified, QUALITY_ESTIMATED);
 	else if (total->classified <= 0)
-		waiting.quality = quality_worst(tracker->unjudged, QUALITY_TOO_FEW);
+		waiting.quality = quality_worst(tracker->judged.obstacle, QUALITY_TOO_FEW);
 
 	return (struct shares){
 		.samples = round(own->samples),
@@ -212,7 +212,7 @@ static void add_notes(struct profile *profile, const struct entry_group *groups,
 		notes_add(notes, arena, "few_samples",
 			  "Too few samples (%.0f) for the shares to be trusted: it takes %d ms "
 			  "of CPU time.",
-			  profile->samples, FEW_SAMPLES * (SAMPLE_PERIOD_NS / 1000000));
+			  profile->samples, FEW_SAMPLES * (PROFILE_PERIOD_NS / 1000000));
 	symbolizer_note_build(notes, arena);
 
 	const size_t most = notes->count + MAX_FAILURE_NOTES;
@@ -239,7 +239,7 @@ struct profile *ranking_make(const struct tracker *tracker, struct profile_reque
 	for (size_t i = 0; i < tracker->entry_count; i++) {
 		struct histogram_entry *entry = tracker->entries[i];
 
-		if (entry->weights.samples + entry->pending + entry->weights.misses < MIN_WEIGHT)
+		if (entry->weights.samples + entry->weights.misses < MIN_WEIGHT)
 			continue;
 		add_weights(&ranking.total, entry);
 		all.entries[all.count++] = entry;

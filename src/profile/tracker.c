@@ -1,30 +1,31 @@
-/* Applies records to their processes and to the histogram, and has samples classified in batches.
- */
+/* Applies records to their processes and to the histogram, and has samples judged in batches. */
 #include "tracker.h"
 
-#include <math.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
+#include "stalltop/proc/task.h"
 
 /* Enough for a steady estimate, and few enough to follow a program through its phases. */
 #define BATCH_SAMPLES 2000
 
-/* The access pattern of a batch counts only if at least this many of its samples wait. */
-#define MIN_WAITS 20
-
-/* A sample that the estimator has not classified yet. */
-struct pending_sample {
-	struct histogram_entry *entry; /* NULL if no histogram is filled. */
-	double weight;
-};
+/* A child that inherits no events is never seen to exit. */
+#define FORGET_NS (30 * NS_PER_S)
 
 struct sampled_process {
 	struct maps maps;
-	struct tracker *tracker;
 	struct dso_user user;
-	struct estimator *estimator;
-	struct pending_sample *pending;
-	size_t pending_count;
+	struct observer *observer;
+	uint64_t program; /* The key of its name alone, or 0 until that is known. */
+	uint64_t seen_ns;
+};
+
+struct sampled_program {
+	uint64_t key;
+	struct estimator estimator;
 };
 
 static int compare_entries(const void *left, const void *right)
@@ -60,19 +61,29 @@ static struct histogram_entry *kernel_entry(struct tracker *tracker)
 	return get_entry(tracker, dso_table_get_opaque(&tracker->dsos, KERNEL_DSO_PATH), 0);
 }
 
-static int compare_processes(const void *left, const void *right)
+/* Returns the index of the first process whose PID is not below `pid`. */
+static size_t process_index(const struct tracker *tracker, pid_t pid)
 {
-	const struct sampled_process *a = left, *b = right;
+	size_t low = 0, high = tracker->process_count;
 
-	return COMPARE(a->maps.pid, b->maps.pid);
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (tracker->processes[middle]->maps.pid < pid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 static struct sampled_process *find_process(const struct tracker *tracker, pid_t pid)
 {
-	const struct sampled_process key = { .maps.pid = pid };
-	struct sampled_process **known = tfind(&key, &tracker->processes, compare_processes);
+	const size_t index = process_index(tracker, pid);
 
-	return known ? *known : NULL;
+	return index < tracker->process_count && tracker->processes[index]->maps.pid == pid
+		       ? tracker->processes[index]
+		       : NULL;
 }
 
 static struct sampled_process *get_process(struct tracker *tracker, const struct sample *sample)
@@ -80,18 +91,46 @@ static struct sampled_process *get_process(struct tracker *tracker, const struct
 	struct sampled_process *process = find_process(tracker, sample->pid);
 
 	if (!process) {
+		const size_t index = process_index(tracker, sample->pid);
+		const size_t later = tracker->process_count - index;
+
 		process = xcalloc(1, sizeof(*process));
-		*process = (struct sampled_process){ .maps.pid = sample->pid, .tracker = tracker };
-		or_abort(tsearch(process, &tracker->processes, compare_processes));
+		process->maps.pid = sample->pid;
+		*ARRAY_PUSH(tracker->processes, tracker->process_count) = process;
+		memmove(&tracker->processes[index + 1], &tracker->processes[index],
+			later * ELEMENT_SIZE(tracker->processes));
+		tracker->processes[index] = process;
 	}
 	process->user.pid = sample->pid;
 	process->user.tid = sample->tid;
+	process->seen_ns = sample->time_ns;
 	return process;
 }
 
-static struct histogram_entry *entry_at(struct sampled_process *process, uint64_t ip)
+static void remove_process(struct tracker *tracker, size_t index)
 {
-	struct tracker *tracker = process->tracker;
+	struct sampled_process *process = tracker->processes[index];
+
+	if (tracker->last_observer == process->observer)
+		tracker->last_observer = NULL;
+	observer_free(process->observer);
+	maps_free(&process->maps);
+	free(process);
+	memmove(&tracker->processes[index], &tracker->processes[index + 1],
+		(--tracker->process_count - index) * ELEMENT_SIZE(tracker->processes));
+}
+
+static void set_name(struct sampled_process *process, const char *raw_name)
+{
+	char *name = text_clean(raw_name, NAME_MAX_BYTES);
+
+	process->program = program_key(name, NULL);
+	free(name);
+}
+
+static struct histogram_entry *entry_at(struct tracker *tracker, struct sampled_process *process,
+					uint64_t ip)
+{
 	struct mapping *mapping = maps_find_code(&process->maps, ip);
 
 	if (!mapping)
@@ -106,98 +145,92 @@ static struct histogram_entry *entry_at(struct sampled_process *process, uint64_
 			 dso->kind == DSO_JIT ? ip : ip - mapping->start + mapping->offset);
 }
 
-/* Skid puts a sample after the instruction that waited. If the batch was classified, the time moves
- * to that instruction, so that a line's time and its waiting agree. */
-static void add_batch_to_histogram(struct sampled_process *process,
-				   const struct memory_waits *waits, double mean_weight)
+static struct estimator *get_estimator(struct tracker *tracker, uint64_t key)
 {
-	for (size_t i = 0; i < process->pending_count; i++) {
-		const struct pending_sample *pending = &process->pending[i];
+	for (size_t i = 0; i < tracker->program_count; i++)
+		if (tracker->programs[i].key == key)
+			return &tracker->programs[i].estimator;
 
-		pending->entry->pending -= pending->weight;
-		if (waits->quality != QUALITY_ESTIMATED) {
-			pending->entry->weights.samples += pending->weight;
-			continue;
-		}
+	struct sampled_program *program = ARRAY_PUSH(tracker->programs, tracker->program_count);
 
-		struct weights *weights = &entry_at(process, waits->blamed[i].ip)->weights;
-
-		weights->samples += mean_weight;
-		weights->classified += mean_weight;
-		weights->waiting += waits->blamed[i].waiting * mean_weight;
-	}
+	program->key = key;
+	return &program->estimator;
 }
 
-/* `kernel` is the time that the process is known to have spent in the kernel during the batch. It
- * counts towards the samples that an estimate needs. */
-static void judge_batch(struct sampled_process *process, double kernel)
+static void judge_batch(struct tracker *tracker, struct estimator *estimator)
 {
-	struct classified_samples *sums = &process->tracker->sums;
-	const double count = (double)process->pending_count;
-	double user = 0;
+	struct judged_samples judged = { 0 };
 
-	if (process->pending_count == 0)
-		return;
-	for (size_t i = 0; i < process->pending_count; i++)
-		user += process->pending[i].weight;
+	estimator_judge(estimator, &tracker->machine, &judged);
+	for (size_t i = 0; i < judged.count; i++) {
+		const struct judged_sample *sample = &judged.list[i];
+		struct histogram_entry *entry = sample->user_data;
+		const double weight = sample->cpu_ns / PROFILE_PERIOD_NS;
 
-	struct memory_waits waits = estimator_conclude(process->estimator);
-	const double mean_weight = user / count;
-
-	if (count + kernel / mean_weight < ESTIMATE_MIN_SAMPLES)
-		waits.quality = QUALITY_TOO_FEW;
-	if (waits.quality == QUALITY_ESTIMATED) {
-		sums->classified += user;
-		sums->low += waits.low * mean_weight;
-		sums->high += waits.high * mean_weight;
-		sums->patterned += waits.low >= MIN_WAITS ? waits.low * mean_weight : 0;
-		sums->scattered += waits.low >= MIN_WAITS ? waits.scattered * mean_weight : 0;
-		sums->data_bytes = fmax(sums->data_bytes, waits.data_bytes);
-	} else {
-		process->tracker->unjudged = waits.quality;
+		estimate_add(&tracker->judged, sample);
+		if (!entry || sample->kernel || sample->obstacle != QUALITY_MEASURED)
+			continue;
+		entry->weights.classified += weight;
+		entry->weights.waiting += sample->low * weight;
 	}
-	if (process->tracker->fills_histogram)
-		add_batch_to_histogram(process, &waits, mean_weight);
-	free(waits.blamed);
-	free(process->pending);
-	process->pending = NULL;
-	process->pending_count = 0;
+	free(judged.list);
+}
+
+/* Returns the sample's entry, or NULL if no histogram is filled. */
+static struct histogram_entry *add_to_histogram(struct tracker *tracker,
+						struct sampled_process *process,
+						const struct sample *sample, uint64_t ip)
+{
+	if (!tracker->fills_histogram)
+		return NULL;
+
+	struct histogram_entry *entry =
+		sample->kernel ? kernel_entry(tracker) : entry_at(tracker, process, ip);
+
+	entry->weights.samples += sample->weight.cpu_ns / PROFILE_PERIOD_NS;
+	entry->weights.misses += sample->weight.misses;
+	return entry;
+}
+
+/* Skid puts a sample after the instruction that waited. The time goes to that instruction, so that
+ * a line's time and its waiting agree. */
+static void add_observed(struct tracker *tracker, struct sampled_process *process,
+			 const struct sample *sample)
+{
+	struct estimator *estimator = get_estimator(tracker, process->program);
+	struct observations seen = { 0 };
+
+	if (!process->observer)
+		process->observer = observer_new(&process->maps);
+	if (tracker->last_observer != process->observer)
+		observer_rest(tracker->last_observer);
+	tracker->last_observer = process->observer;
+
+	struct observation *own = observer_add(process->observer, sample, &seen);
+
+	own->sample.user_data = add_to_histogram(tracker, process, sample, own->ip);
+	tracker->sampled_ns += sample->weight.cpu_ns;
+	estimator_add(estimator, &seen);
+	free(seen.list);
+	if (estimator->waiting == BATCH_SAMPLES)
+		judge_batch(tracker, estimator);
 }
 
 static void add_sample(struct tracker *tracker, const struct sample *sample)
 {
-	const double weight = (double)sample->cpu_ns / SAMPLE_PERIOD_NS;
-	struct sampled_process *process = sample->kernel ? NULL : get_process(tracker, sample);
-	const bool to_judge = process && tracker->basis == PROFILE_ESTIMATE && sample->cpu_ns > 0;
-	struct histogram_entry *entry = NULL;
+	const struct profile_subject *subject = &tracker->subject;
+	struct sampled_process *process = get_process(tracker, sample);
+	struct task_stat stat;
 
-	if (tracker->fills_histogram) {
-		entry = process ? entry_at(process, sample->ip) : kernel_entry(tracker);
-		/* The miss event is the only one besides the timer. */
-		entry->weights.misses += sample->cpu_ns == 0;
-		*(to_judge ? &entry->pending : &entry->weights.samples) += weight;
-	}
-	if (!to_judge)
+	if (!process->program)
+		set_name(process, task_stat_read(&stat, sample->pid, 0) ? stat.name : "");
+	if ((subject->pid && sample->pid != subject->pid) ||
+	    (subject->program && process->program != subject->program))
 		return;
-	if (!process->estimator)
-		process->estimator = estimator_new(&tracker->machine, &process->maps);
-	estimator_add(process->estimator, sample);
-	tracker->last_pid = sample->pid;
-	tracker->sums.samples += weight;
-	*ARRAY_PUSH(process->pending, process->pending_count) =
-		(struct pending_sample){ entry, weight };
-	if (process->pending_count == BATCH_SAMPLES)
-		judge_batch(process, 0);
-}
-
-static void free_process(void *node)
-{
-	struct sampled_process *process = node;
-
-	estimator_free(process->estimator);
-	maps_free(&process->maps);
-	free(process->pending);
-	free(process);
+	if (tracker->basis == PROFILE_ESTIMATE)
+		add_observed(tracker, process, sample);
+	else
+		add_to_histogram(tracker, process, sample, sample->ip);
 }
 
 /* A fork, an exec and an exit each end the address space that the PID had before. */
@@ -206,11 +239,8 @@ static void replace_process(struct tracker *tracker, const struct decoded_record
 	struct sampled_process *process = find_process(tracker, record->sample.pid);
 	const pid_t old_parent = process ? process->user.parent : 0;
 
-	if (process) {
-		judge_batch(process, 0);
-		tdelete(process, &tracker->processes, compare_processes);
-		free_process(process);
-	}
+	if (process)
+		remove_process(tracker, process_index(tracker, record->sample.pid));
 	if (record->kind == DECODED_EXIT)
 		return;
 	process = get_process(tracker, &record->sample);
@@ -218,80 +248,49 @@ static void replace_process(struct tracker *tracker, const struct decoded_record
 
 	const struct sampled_process *parent = find_process(tracker, process->user.parent);
 
-	if (record->kind == DECODED_FORK && parent && parent != process)
+	if (record->kind == DECODED_EXEC) {
+		set_name(process, record->name);
+	} else if (parent && parent != process) {
 		maps_inherit(&process->maps, &parent->maps);
+		process->program = parent->program;
+	}
 }
 
 void tracker_add(struct tracker *tracker, const struct decoded_record *record)
 {
-	/* A child that inherits no events would never be seen to exit. */
-	const bool ignored = record->kind == DECODED_FORK && tracker->one_process;
+	const struct sample *sample = &record->sample;
 
-	if (record->kind == DECODED_SAMPLE) {
-		add_sample(tracker, &record->sample);
-	} else if (record->kind == DECODED_MMAP) {
-		struct sampled_process *process = get_process(tracker, &record->sample);
-
-		if (maps_would_replace_code(&process->maps, &record->mapping))
-			judge_batch(process, 0);
-		maps_add(&process->maps, &record->mapping);
-	} else if (record->kind != DECODED_LOST && !ignored &&
-		   record->sample.pid == record->sample.tid) {
+	tracker->latest_ns = sample->time_ns;
+	if (record->kind == DECODED_SAMPLE)
+		add_sample(tracker, sample);
+	else if (record->kind == DECODED_MMAP)
+		maps_add(&get_process(tracker, sample)->maps, &record->mapping);
+	else if (record->kind == DECODED_LOST || sample->pid != sample->tid)
+		return;
+	else if (record->kind == DECODED_RENAME)
+		set_name(get_process(tracker, sample), record->name);
+	else
 		replace_process(tracker, record);
-	}
-}
-
-static void judge_node(const void *node, VISIT visit, int depth)
-{
-	struct sampled_process *process = *(struct sampled_process *const *)node;
-
-	(void)depth;
-	if ((visit == postorder || visit == leaf) && process->pending_count >= ESTIMATE_MIN_SAMPLES)
-		judge_batch(process, 0);
 }
 
 void tracker_classify(struct tracker *tracker)
 {
-	twalk(tracker->processes, judge_node);
+	for (size_t i = 0; i < tracker->program_count; i++)
+		judge_batch(tracker, &tracker->programs[i].estimator);
 }
 
-/* The classified samples are extrapolated to the rest, provided that they are the majority. */
-struct estimate tracker_estimate(struct tracker *tracker, double total)
+struct estimate tracker_estimate(struct tracker *tracker)
 {
-	struct sampled_process *process = find_process(tracker, tracker->last_pid);
-
-	if (tracker->one_process && process)
-		judge_batch(process, fmax(total - tracker->sums.samples, 0));
-	else
-		tracker_classify(tracker);
-
-	const struct classified_samples sums = tracker->sums;
-	struct estimate estimate = { QUALITY_ESTIMATED, .kernel = 1, .data_bytes = sums.data_bytes,
-				     .scattered = value_absent(QUALITY_TOO_FEW) };
-
-	estimate.samples = total;
-	tracker->sums = (struct classified_samples){ 0 };
-	if (tracker->one_process && sums.samples == 0 && total >= ESTIMATE_MIN_SAMPLES)
-		return estimate;
-	if (sums.classified <= sums.samples / 2)
-		return (struct estimate){ .quality = quality_worst(tracker->unjudged,
-								   QUALITY_TOO_FEW) };
-
-	const double user = sums.samples / fmax(total, sums.samples);
-
-	estimate.low = user * sums.low / sums.classified;
-	estimate.high = user * sums.high / sums.classified;
-	estimate.kernel = 1 - user;
-	if (sums.patterned > 0)
-		estimate.scattered =
-			(struct value){ sums.scattered / sums.patterned, QUALITY_ESTIMATED };
-	return estimate;
+	tracker_classify(tracker);
+	return tracker->judged.total > tracker->sampled_ns / 2 ? tracker->judged
+							       : (struct estimate){ 0 };
 }
 
-void tracker_set_unsampled(struct tracker *tracker, double unsampled)
+void tracker_set_unsampled(struct tracker *tracker, double unsampled_ns)
 {
-	kernel_entry(tracker)->weights.samples += unsampled - tracker->unsampled;
-	tracker->unsampled = unsampled;
+	kernel_entry(tracker)->weights.samples +=
+		(unsampled_ns - tracker->unsampled_ns) / PROFILE_PERIOD_NS;
+	tracker->unsampled_ns = unsampled_ns;
 }
 
 void tracker_fade(struct tracker *tracker, double factor)
@@ -303,11 +302,19 @@ void tracker_fade(struct tracker *tracker, double factor)
 			(struct weights){ weights->samples * factor, weights->misses * factor,
 					  weights->classified * factor, weights->waiting * factor };
 	}
+	for (size_t i = tracker->process_count; i-- > 0;)
+		if (tracker->processes[i]->seen_ns + FORGET_NS < tracker->latest_ns)
+			remove_process(tracker, i);
 }
 
 void tracker_free(struct tracker *tracker)
 {
-	tdestroy(tracker->processes, free_process);
+	while (tracker->process_count > 0)
+		remove_process(tracker, tracker->process_count - 1);
+	free(tracker->processes);
+	for (size_t i = 0; i < tracker->program_count; i++)
+		estimator_release(&tracker->programs[i].estimator);
+	free(tracker->programs);
 	for (size_t i = 0; i < tracker->entry_count; i++) {
 		free(tracker->entries[i]->symbol.name);
 		free(tracker->entries[i]->symbol.file);

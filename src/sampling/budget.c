@@ -1,34 +1,42 @@
 /* The size and the refill rate of the sampling budget. */
+#include "stalltop/sampling/budget.h"
+
 #include <math.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/sampling/sampler.h"
 
-/* Enough for the 16 busiest tasks at once. */
-#define CAPACITY (16.0 * BURST_SAMPLES)
-#define RESERVE (8.0 * BURST_SAMPLES)
+/* Of one CPU. Waking up for the samples is not measured, and takes most of the rest of 1%. */
+#define REFILL_SHARE 0.005
 
-/* This rate costs stalltop under half a per cent of a CPU. */
-#define SAMPLES_PER_S 350
+/* This much can be spent at once, so that the first estimates come soon. */
+#define FREE_NS (30.0 * NS_PER_MS)
+#define FULL_ALLOWANCE 0.02
+#define HALVING_NS (4.0 * NS_PER_MS)
+
+#define RESERVE_NS (90.0 * NS_PER_MS)
+#define CAPACITY_NS (100.0 * NS_PER_MS)
+
+void sampling_budget_charge(struct sampling_budget *budget, uint64_t cpu_ns)
+{
+	budget->spent_ns += (double)cpu_ns;
+}
 
 void sampling_budget_refill(struct sampling_budget *budget, uint64_t elapsed_ns)
 {
-	budget->spent = fmax(budget->spent - SAMPLES_PER_S * ns_to_seconds(elapsed_ns), 0);
+	budget->spent_ns = fmax(budget->spent_ns - REFILL_SHARE * (double)elapsed_ns, 0);
 }
 
-bool sampling_budget_allows_burst(const struct sampling_budget *budget, bool urgent)
+double sampling_budget_allowance(const struct sampling_budget *budget)
 {
-	return budget->spent + BURST_SAMPLES <= CAPACITY - (urgent ? 0 : RESERVE);
+	return FULL_ALLOWANCE * exp2(-fmax(budget->spent_ns - FREE_NS, 0) / HALVING_NS);
 }
 
-void sampling_budget_charge_burst(struct sampling_budget *budget)
+bool sampling_budget_has_reserve(const struct sampling_budget *budget)
 {
-	budget->spent += BURST_SAMPLES;
+	return budget->spent_ns < RESERVE_NS;
 }
 
-void sampling_budget_charge(struct sampling_budget *budget, double samples)
+bool sampling_budget_is_exhausted(const struct sampling_budget *budget)
 {
-	const double most = CAPACITY - RESERVE - BURST_SAMPLES;
-
-	budget->spent = fmax(budget->spent, fmin(budget->spent + samples, most));
+	return budget->spent_ns >= CAPACITY_NS;
 }

@@ -4,6 +4,7 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/sysmacros.h>
 
 #include "stalltop/base/clock.h"
@@ -13,13 +14,28 @@
 #define MAX_MAPPINGS 131072
 
 /* Reading the file holds a lock that the process needs for mmap(). So each read is followed by a
- * pause: a minimum, plus a multiple of the CPU time that the read took. */
-#define MIN_PAUSE_NS (500 * NS_PER_MS)
+ * pause, plus a multiple of the CPU time that the read took. The pause doubles from the first to
+ * the longest, because a new process maps most of its data at once. */
+#define FIRST_PAUSE_NS (30 * NS_PER_MS)
+#define LONGEST_PAUSE_NS (500 * NS_PER_MS)
 #define PAUSE_PER_COST 1000
 
 /* Values outside this range are seldom addresses, so they cause no new read. */
 #define LOWEST_ADDRESS 0x10000
 #define HIGHEST_ADDRESS (UINT64_C(1) << 56)
+
+/* ASLR moves the executable and the area for mmap() as wholes, which reach no further than this. */
+#define ASLR_AREA_BYTES (UINT64_C(1) << 40)
+
+/* The spaces of private memory. That of shared memory is made from its inode. */
+enum {
+	SPACE_FIXED,
+	SPACE_EXECUTABLE,
+	SPACE_HEAP,
+	SPACE_MMAP,
+	SPACE_STACK,
+	SPACE_SHARED
+};
 
 static bool is_file_code(const struct mapping *mapping)
 {
@@ -102,15 +118,6 @@ void maps_add(struct maps *maps, const struct mapping *mapping)
 	added->user_data = NULL;
 }
 
-bool maps_would_replace_code(const struct maps *maps, const struct mapping *mapping)
-{
-	for (size_t i = first_after(maps, mapping->start);
-	     i < maps->count && maps->list[i].start < mapping->end; i++)
-		if (is_file_code(&maps->list[i]) && maps->list[i].inode != mapping->inode)
-			return true;
-	return false;
-}
-
 void maps_inherit(struct maps *maps, const struct maps *parent)
 {
 	for (size_t i = 0; i < parent->count; i++)
@@ -138,6 +145,7 @@ static bool parse_line(char *line, struct mapping *mapping)
 	if (strnlen(at, permissions) < permissions || (at[1] != 'r' && at[3] != 'x'))
 		return false;
 	mapping->executable = at[3] == 'x';
+	mapping->shared = at[4] == 's';
 	mapping->offset = strtoull(at + permissions, &at, 16);
 
 	const unsigned major = (unsigned)strtoul(at, &at, 16);
@@ -200,22 +208,65 @@ static void reread_if_due(struct maps *maps)
 		maps->count = fresh.count;
 		maps->regions_stale = true;
 	}
-	maps->next_read_ns = clock_now_ns() + MIN_PAUSE_NS +
+	maps->pause_ns = MIN(MAX(2 * maps->pause_ns, FIRST_PAUSE_NS), LONGEST_PAUSE_NS);
+	maps->next_read_ns = clock_now_ns() + maps->pause_ns +
 			     PAUSE_PER_COST * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+}
+
+static bool is_near(uint64_t address, uint64_t other)
+{
+	return other != 0 && address - other + ASLR_AREA_BYTES < 2 * ASLR_AREA_BYTES;
+}
+
+/* `first` starts the mapping's region. The kernel maps the executable below all other code, and the
+ * dynamic linker above it. */
+static void find_origin(struct mapping *mapping, const struct mapping *first, uint64_t lowest_code,
+			uint64_t highest_code)
+{
+	mapping->space = SPACE_FIXED;
+	mapping->origin = 0;
+	if (mapping->shared) {
+		mapping->space = SPACE_SHARED + (first->device << 40 ^ first->inode);
+		mapping->origin = first->start - first->offset;
+	} else if (strcmp(mapping->path, "[heap]") == 0) {
+		mapping->space = SPACE_HEAP;
+		mapping->origin = mapping->region_start;
+	} else if (strcmp(mapping->path, "[stack]") == 0) {
+		mapping->space = SPACE_STACK;
+		mapping->origin = mapping->end - ASLR_AREA_BYTES;
+	} else if (is_near(first->start, lowest_code)) {
+		mapping->space = SPACE_EXECUTABLE;
+		mapping->origin = lowest_code - ASLR_AREA_BYTES;
+	} else if (is_near(first->start, highest_code)) {
+		mapping->space = SPACE_MMAP;
+		mapping->origin = highest_code - ASLR_AREA_BYTES;
+	}
+}
+
+static bool continues(const struct mapping *mapping, const struct mapping *previous)
+{
+	return mapping->start == previous->end && mapping->shared == previous->shared &&
+	       !is_file_code(mapping) && !is_file_code(previous);
 }
 
 static void find_regions(struct maps *maps)
 {
 	struct mapping *list = maps->list;
+	uint64_t lowest_code = 0, highest_code = 0;
 
+	for (size_t i = 0; i < maps->count; i++) {
+		if (is_file_code(&list[i]))
+			highest_code = list[i].start;
+		lowest_code = lowest_code ? lowest_code : highest_code;
+	}
 	for (size_t first = 0, end; first < maps->count; first = end) {
 		end = first + 1;
-		while (end < maps->count && list[end].start == list[end - 1].end &&
-		       !is_file_code(&list[end]) && !is_file_code(&list[end - 1]))
+		while (end < maps->count && continues(&list[end], &list[end - 1]))
 			end++;
 		for (size_t i = first; i < end; i++) {
 			list[i].region_start = list[first].start;
 			list[i].region_end = list[end - 1].end;
+			find_origin(&list[i], &list[first], lowest_code, highest_code);
 		}
 	}
 	maps->regions_stale = false;

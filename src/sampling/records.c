@@ -66,7 +66,7 @@ static void take_sample_id(struct record_cursor *cursor, struct sample *sample)
 	sample->tid = (pid_t)ids.half[1];
 	sample->time_ns = take_field(cursor, PERF_SAMPLE_TIME);
 	sample->data_address = take_field(cursor, PERF_SAMPLE_ADDR);
-	take_field(cursor, PERF_SAMPLE_ID);
+	sample->event_id = take_field(cursor, PERF_SAMPLE_ID);
 	take_field(cursor, PERF_SAMPLE_STREAM_ID);
 	sample->cpu = (union word_halves){ take_field(cursor, PERF_SAMPLE_CPU) }.half[0];
 }
@@ -120,10 +120,7 @@ static void decode_sample(struct record_cursor *cursor, const struct record_layo
 	take_field(cursor, PERF_SAMPLE_IDENTIFIER);
 	sample->ip = take_field(cursor, PERF_SAMPLE_IP);
 	take_sample_id(cursor, sample);
-
-	const uint64_t period = fields & PERF_SAMPLE_PERIOD ? take_word(cursor) : layout->period;
-
-	sample->cpu_ns = layout->timer ? period : 0;
+	take_field(cursor, PERF_SAMPLE_PERIOD);
 	if (fields & PERF_SAMPLE_READ)
 		skip_counts(cursor, layout->read_format);
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
@@ -135,6 +132,14 @@ static void decode_sample(struct record_cursor *cursor, const struct record_layo
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(cursor, layout->branch_sample_type);
 	take_user_state(cursor, layout->register_mask, sample);
+}
+
+/* Returns the text that ends the record, or NULL if it has no terminator. */
+static const char *take_text(const struct record_cursor *cursor)
+{
+	const size_t bytes = (size_t)(cursor->end - cursor->at) * sizeof(uint64_t);
+
+	return memchr(cursor->at, '\0', bytes) ? (const char *)cursor->at : NULL;
 }
 
 static bool decode_mmap(struct record_cursor *cursor, struct mapping *mapping)
@@ -150,9 +155,8 @@ static bool decode_mmap(struct record_cursor *cursor, struct mapping *mapping)
 	mapping->inode = take_word(cursor);
 	take_word(cursor); /* The inode's generation. */
 	mapping->executable = (union word_halves){ take_word(cursor) }.half[0] & PROT_EXEC;
-	mapping->path = (char *)cursor->at;
-	return mapping->start < mapping->end &&
-	       memchr(cursor->at, '\0', (size_t)(cursor->end - cursor->at) * sizeof(uint64_t));
+	mapping->path = (char *)take_text(cursor);
+	return mapping->start < mapping->end && mapping->path;
 }
 
 /* The trailer of a FORK record names the parent, which was running. The child's IDs replace
@@ -185,8 +189,11 @@ static bool decode_sideband(struct record_cursor *cursor, const struct perf_even
 		decoded->kind = DECODED_MMAP;
 		return decode_mmap(cursor, &decoded->mapping);
 	case PERF_RECORD_COMM:
-		decoded->kind = DECODED_EXEC;
-		return header->misc & PERF_RECORD_MISC_COMM_EXEC;
+		decoded->kind =
+			header->misc & PERF_RECORD_MISC_COMM_EXEC ? DECODED_EXEC : DECODED_RENAME;
+		take_word(cursor); /* The IDs, which the end of the record repeats. */
+		decoded->name = take_text(cursor);
+		return decoded->name != NULL;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		decoded->kind = header->type == PERF_RECORD_FORK ? DECODED_FORK : DECODED_EXIT;
@@ -217,6 +224,7 @@ bool records_decode(const struct raw_record *raw, struct decoded_record *decoded
 		return decode_sideband(&cursor, &header, decoded) && !cursor.overrun;
 	decoded->sample.kernel =
 		(header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+	decoded->sample.weight = raw->weight;
 	decode_sample(&cursor, &raw->layout, &decoded->sample);
 	return !cursor.overrun;
 }

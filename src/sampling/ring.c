@@ -4,79 +4,38 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "stalltop/perf/pmu.h"
+#include "stalltop/base/memory.h"
 
-static void start_event(struct ring *ring, int fd)
-{
-	const unsigned limit = ring->target.limit;
-
-	*ARRAY_PUSH(ring->fds, ring->fd_count) = fd;
-	if (!ring->attr.enable_on_exec)
-		ioctl(fd, limit ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, limit);
-}
-
-int ring_open(struct ring *ring, const struct perf_event_attr *attr, struct ring_target target)
+int ring_map(struct ring *ring, int fd, const struct perf_event_attr *attr, size_t bytes)
 {
 	const size_t page = (size_t)getpagesize();
+	size_t data_bytes = page;
 
-	*ring = (struct ring){ *attr, target, .data_bytes = page };
-	ring->layout = (struct record_layout){
-		.sample_type = attr->sample_type,
-		.read_format = attr->read_format,
-		.branch_sample_type = attr->branch_sample_type,
-		.register_mask = attr->sample_regs_user,
-		.period = attr->sample_period,
-		.timer = attr->type == PERF_TYPE_SOFTWARE &&
-			 attr->config == PERF_COUNT_SW_TASK_CLOCK,
+	while (data_bytes < bytes)
+		data_bytes *= 2;
+
+	void *header = mmap(NULL, page + data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	/* EPERM here is the limit on locked memory, not a denial of the task. */
+	if (header == MAP_FAILED)
+		return errno == EPERM ? -ENOMEM : -errno;
+	*ring = (struct ring){
+		.layout = { attr->sample_type, attr->read_format, attr->branch_sample_type,
+			    attr->sample_regs_user },
+		.header = header,
+		.data = (const char *)header + page,
+		.data_bytes = data_bytes,
 	};
-	ring->attr.disabled = ring->attr.sample_id_all = 1;
-	while (ring->data_bytes < target.bytes)
-		ring->data_bytes *= 2;
-
-	const int fd = perf_open(&ring->attr, target.tid, target.cpu, -1);
-
-	if (fd < 0)
-		return fd;
-	ring->header =
-		mmap(NULL, page + ring->data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (ring->header == MAP_FAILED) {
-		/* EPERM here is the limit on locked memory, not a denial of the task. */
-		const int cause = errno == EPERM ? ENOMEM : errno;
-
-		close(fd);
-		return -cause;
-	}
-	ring->data = (const char *)ring->header + page;
-	start_event(ring, fd);
 	return 0;
 }
 
-int ring_add_thread(struct ring *ring, pid_t tid)
+void ring_unmap(struct ring *ring)
 {
-	const int fd = perf_open(&ring->attr, tid, ring->target.cpu, -1);
-
-	if (fd < 0)
-		return fd;
-	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[0]) < 0) {
-		const int cause = errno;
-
-		close(fd);
-		return -cause;
-	}
-	start_event(ring, fd);
-	return 0;
-}
-
-void ring_close(struct ring *ring)
-{
-	munmap(ring->header, (size_t)getpagesize() + ring->data_bytes);
-	for (size_t i = 0; i < ring->fd_count; i++)
-		close(ring->fds[i]);
-	free(ring->fds);
+	if (ring->header)
+		munmap(ring->header, (size_t)getpagesize() + ring->data_bytes);
 }
 
 /* A record that reaches the end of the buffer wraps around to its start. */
@@ -92,6 +51,9 @@ static void copy_out(const struct ring *ring, uint64_t position, void *out, size
 
 struct raw_record *ring_read(struct ring *ring)
 {
+	if (!ring->header)
+		return NULL;
+
 	const uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
 	const uint64_t tail = ring->header->data_tail;
 	struct perf_event_header header;
@@ -112,14 +74,4 @@ struct raw_record *ring_read(struct ring *ring)
 	copy_out(ring, tail, raw->words, header.size);
 	__atomic_store_n(&ring->header->data_tail, tail + header.size, __ATOMIC_RELEASE);
 	return raw;
-}
-
-uint64_t ring_timer_ns(const struct ring *ring)
-{
-	uint64_t sum = 0, count;
-
-	for (size_t i = 0; ring->layout.timer && i < ring->fd_count; i++)
-		if (read(ring->fds[i], &count, sizeof(count)) > 0)
-			sum += count;
-	return sum;
 }

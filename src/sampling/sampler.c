@@ -1,221 +1,188 @@
-/* Decides which events and rings a sampler needs, and queues their records by time. */
+/* Keeps a sampler's events in step with its targets, and weighs and queues their records. */
 #include "stalltop/sampling/sampler.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
-#include "ring.h"
-#include "stalltop/perf/pmu.h"
-#include "stalltop/proc/system.h"
-
-/* A prime, so that it does not alias with a loop. A thread that misses all the time gives from
- * 1,000 to 10,000 samples a second. */
-#define MISS_PERIOD 10007
-#define MOST_PRECISE 2
-
-/* Both of a CPU's rings fit in the 516 KiB for each CPU that any user may lock. */
-#define CPU_RING_BYTES (256 * KIB)
-#define SMALL_RING_BYTES (64 * KIB)
-
-/* A timer sample has a header, three fields and the ABI word before its registers. */
-#define TIMER_SAMPLE_WORDS 5
+#include "events.h"
+#include "stalltop/base/memory.h"
 
 /* About 25 MiB: the samples of 16 busy threads while their reader hangs for 6 seconds. */
 #define MAX_QUEUED_RECORDS 100000
 
-struct sampler {
-	struct sampler_options options;
-	/* The kernel maps no buffer for an inherited event unless it is bound to a CPU. So each
-	 * CPU has rings that the threads share, or without inheritance each thread has its own. */
-	struct ring *rings;
-	size_t ring_count;
-	struct records queue;
-	uint64_t latest_ns;    /* The time of the newest record so far. */
-	uint64_t closed_ns;    /* What the timers that have been closed had counted. */
-	uint64_t delivered_ns; /* What the timer samples stand for. */
-	uint64_t lost;
+#define COVERAGE_SLOTS 1024
+
+/* The target whose samples of a thread are kept. */
+struct thread_coverage {
+	pid_t tid;
+	enum sampling_scope scope;
+	int id;
 };
 
-static void set_common_attributes(struct perf_event_attr *attr,
-				  const struct sampler_options *options)
-{
-	attr->exclude_kernel = attr->exclude_hv = !options->kernel_mode;
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	attr->inherit = options->reach != REACH_THREADS;
-	attr->enable_on_exec = options->reach == REACH_FROM_EXEC;
-}
-
-static int open_timer(struct ring *ring, const struct sampler_options *options,
-		      struct ring_target target)
-{
-	const size_t sample_words =
-		TIMER_SAMPLE_WORDS + (size_t)__builtin_popcountll(options->register_mask);
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_TASK_CLOCK,
-		.sample_period = options->period_ns,
-		.sample_regs_user = options->register_mask,
-	};
-
-	set_common_attributes(&attr, options);
-	if (options->register_mask)
-		attr.sample_type |= PERF_SAMPLE_REGS_USER;
-	/* A burst is read only at its end, so its ring holds all of it and nothing else. */
-	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = target.limit == 0;
-	if (target.limit > 0)
-		target.bytes = (target.limit + 1) * sample_words * sizeof(uint64_t);
-	else
-		target.bytes = target.cpu < 0 ? SMALL_RING_BYTES : CPU_RING_BYTES;
-	return ring_open(ring, &attr, target);
-}
-
-/* Asks for the least skid that the PMU offers. */
-static int open_misses(struct ring *ring, const struct sampler_options *options, unsigned core_type,
-		       struct ring_target target)
-{
-	struct perf_event_attr attr;
-	int result = -EINVAL;
-
-	event_to_attr(&attr, &options->miss_events[core_type], options->machine, core_type,
-		      options->kernel_mode);
-	set_common_attributes(&attr, options);
-	attr.sample_period = MISS_PERIOD;
-	target.bytes = SMALL_RING_BYTES;
-	for (int precise = MOST_PRECISE; precise >= 0 && result < 0; precise--) {
-		attr.precise_ip = (unsigned)precise & 3;
-		result = ring_open(ring, &attr, target);
-	}
-	return result;
-}
-
-bool sampler_can_sample_misses(const struct sampler_options *options)
-{
-	struct sampler_options trial = *options;
-	struct ring ring;
-
-	trial.reach = REACH_THREADS;
-	for (unsigned type = 0; type < options->machine->core_type_count; type++) {
-		if (!options->miss_events[type].name[0] ||
-		    open_misses(&ring, &trial, type, (struct ring_target){ .cpu = -1 }) < 0)
-			return false;
-		ring_close(&ring);
-	}
-	return true;
-}
+struct sampler {
+	struct sampling_events events;
+	struct records queue;
+	uint64_t latest_ns; /* The time of the newest record so far. */
+	/* What the timer samples stand for: all that came, and those that were no duplicates. */
+	double delivered_ns, unique_ns;
+	uint64_t delivered, lost;
+	struct thread_coverage coverage[COVERAGE_SLOTS]; /* A cache, indexed by thread. */
+};
 
 struct sampler *sampler_new(const struct sampler_options *options)
 {
 	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
 
-	sampler->options = *options;
+	sampler->events.options = *options;
 	return sampler;
-}
-
-static void close_rings_from(struct sampler *sampler, size_t first)
-{
-	while (sampler->ring_count > first)
-		ring_close(&sampler->rings[--sampler->ring_count]);
 }
 
 void sampler_free(struct sampler *sampler)
 {
-	close_rings_from(sampler, 0);
-	free(sampler->rings);
+	if (!sampler)
+		return;
+	while (sampler->events.count > 0)
+		events_close(&sampler->events, &sampler->events.list[--sampler->events.count]);
+	free(sampler->events.list);
 	records_free(&sampler->queue);
 	free(sampler);
 }
 
-/* Opens the timer, and the miss event of each core type that the target can run on. */
-static int open_rings(struct sampler *sampler, struct ring_target target)
-{
-	const struct sampler_options *options = &sampler->options;
-	const struct machine *machine = options->machine;
-	int result = open_timer(ARRAY_PUSH(sampler->rings, sampler->ring_count), options, target);
+struct target_entry {
+	struct sampling_target *target;
+	bool open, unsuited;
+};
 
-	for (unsigned type = 0;
-	     options->miss_events && result == 0 && type < machine->core_type_count; type++)
-		if (target.cpu < 0 || machine->core_type_count == 1 ||
-		    CPU_ISSET(target.cpu, &machine->core_types[type].cpus))
-			result = open_misses(ARRAY_PUSH(sampler->rings, sampler->ring_count),
-					     options, type, target);
-	sampler->ring_count -= result < 0;
-	return result;
+static int compare_targets(const void *left, const void *right)
+{
+	const struct sampling_target *a = ((const struct target_entry *)left)->target;
+	const struct sampling_target *b = ((const struct target_entry *)right)->target;
+
+	return a->scope != b->scope ? COMPARE(a->scope, b->scope) : COMPARE(a->id, b->id);
 }
 
-static int open_rings_on_cpus(struct sampler *sampler, pid_t tid)
+static struct target_entry *find_entry(struct target_entry *entries, size_t count,
+				       struct sampling_target *target)
 {
-	cpu_set_t online;
-	int result = 0;
-
-	if (!sysfs_read_online_cpus(&online))
-		for (unsigned cpu = 0; cpu < sampler->options.machine->cpu_count; cpu++)
-			CPU_SET(cpu, &online);
-	for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++)
-		if (CPU_ISSET(cpu, &online))
-			result = open_rings(sampler, (struct ring_target){ tid, .cpu = cpu });
-	return result;
+	return bsearch(&(struct target_entry){ .target = target }, entries, count, sizeof(*entries),
+		       compare_targets);
 }
 
-int sampler_add_thread(struct sampler *sampler, pid_t tid, unsigned limit)
+/* Updates the events whose targets are among the entries, and closes the others. */
+static void review_events(struct sampler *sampler, struct target_entry *entries, size_t count)
 {
-	const size_t old_count = sampler->ring_count;
-	int result = 0;
+	struct sampling_events *events = &sampler->events;
+	const bool any_inherited = count > 0 && entries[count - 1].target->scope == SCOPE_INHERITED;
+	size_t kept = 0;
 
-	if (sampler->options.reach == REACH_THREADS) {
-		for (size_t i = 0; i < old_count; i++)
-			if (sampler->rings[i].target.tid == tid)
-				return 0;
-		result = open_rings(sampler, (struct ring_target){ tid, -1, .limit = limit });
-	} else if (old_count == 0) {
-		result = open_rings_on_cpus(sampler, tid);
-	} else {
-		for (size_t i = 0; i < old_count && result == 0; i++)
-			result = ring_add_thread(&sampler->rings[i], tid);
+	for (size_t i = 0; i < events->count; i++) {
+		struct sampling_event *event = &events->list[i];
+		struct target_entry *entry = find_entry(entries, count, &event->target);
+
+		if (entry && event->role != EVENT_RING_OWNER)
+			entry->unsuited |= !event_suits(event, entry->target);
 	}
-	if (result < 0)
-		close_rings_from(sampler, old_count);
-	return result;
-}
+	for (size_t i = 0; i < events->count; i++) {
+		struct sampling_event *event = &events->list[i];
+		const bool owner = event->role == EVENT_RING_OWNER;
+		struct target_entry *entry =
+			owner ? NULL : find_entry(entries, count, &event->target);
 
-void sampler_keep_threads(struct sampler *sampler, const pid_t *tids, size_t count)
-{
-	sampler_poll(sampler);
-	for (size_t i = sampler->ring_count; i-- > 0;) {
-		struct ring *ring = &sampler->rings[i];
-		bool wanted = false;
-
-		for (size_t j = 0; j < count; j++)
-			wanted |= tids[j] == ring->target.tid;
-		if (wanted)
+		if (owner ? !any_inherited : !entry || entry->unsuited) {
+			events_close(events, event);
 			continue;
-		sampler->closed_ns += ring_timer_ns(ring);
-		ring_close(ring);
-		*ring = sampler->rings[--sampler->ring_count];
+		}
+		if (entry) {
+			entry->open = true;
+			events_update(events, event, entry->target);
+		}
+		events->list[kept++] = *event;
 	}
+	if (kept < events->count)
+		memset(sampler->coverage, 0, sizeof(sampler->coverage));
+	events->count = kept;
+}
+
+void sampler_set_targets(struct sampler *sampler, struct sampling_target *targets, size_t count)
+{
+	struct target_entry *entries = xcalloc(count + 1, sizeof(*entries));
+
+	for (size_t i = 0; i < count; i++)
+		entries[i].target = &targets[i];
+	ARRAY_SORT(entries, count, compare_targets);
+	/* The samples so far have to be weighed by the old periods and scales. */
+	sampler_poll(sampler);
+	review_events(sampler, entries, count);
+	for (size_t i = 0; i < count; i++) {
+		struct target_entry *entry = find_entry(entries, count, &targets[i]);
+
+		if (!entry->open && targets[i].result == 0)
+			targets[i].result = events_open(&sampler->events, &targets[i]);
+		entry->open = targets[i].result == 0;
+	}
+	free(entries);
+}
+
+/* A thread may have a timer of its own, and inherited ones besides. An inherited one wins, since
+ * it covers the thread's siblings too, for which a proxy would stand a second time. */
+static bool is_duplicate(struct sampler *sampler, pid_t tid, const struct sampling_target *target)
+{
+	struct thread_coverage *coverage = &sampler->coverage[(unsigned)tid % COVERAGE_SLOTS];
+
+	if (target->scope == SCOPE_CPU)
+		return false;
+	if (coverage->tid != tid || coverage->scope < target->scope)
+		*coverage = (struct thread_coverage){ tid, target->scope, target->id };
+	return coverage->scope != target->scope || coverage->id != target->id;
+}
+
+/* Sets what the sample stands for. Returns false if it is to be dropped. */
+static bool weigh(struct sampler *sampler, const struct sample *sample, struct raw_record *raw)
+{
+	const struct sampling_event *event = events_find(&sampler->events, sample->event_id);
+
+	/* A task in another PID namespace has no ID here. */
+	if (!event || sample->pid <= 0)
+		return false;
+
+	const struct sampling_target *target = &event->target;
+	const bool timer = event->role == EVENT_TIMER;
+	const bool unique = !is_duplicate(sampler, sample->tid, target);
+
+	raw->weight = (struct sample_weight){
+		.cpu_ns = timer ? (double)target->period_ns * target->scale : 0,
+		.misses = timer ? 0 : target->scale,
+		.proxy = target->proxy,
+	};
+	sampler->delivered += timer;
+	sampler->delivered_ns += raw->weight.cpu_ns;
+	sampler->unique_ns += unique ? raw->weight.cpu_ns : 0;
+	return unique;
 }
 
 /* Returns whether the record is to be queued. */
-static bool admit(struct sampler *sampler, const struct ring *ring, struct raw_record *raw)
+static bool admit(struct sampler *sampler, struct raw_record *raw)
 {
 	struct decoded_record record;
 
 	if (!records_decode(raw, &record))
 		return false;
 	if (record.kind == DECODED_LOST) {
-		sampler->lost += ring->layout.timer ? record.lost : 0;
+		sampler->lost += record.lost;
 		return false;
 	}
 	/* Side-band records get more room: without them, later samples would get stale names. */
 	if (sampler->queue.count >= (record.kind == DECODED_SAMPLE ? 1 : 2) * MAX_QUEUED_RECORDS) {
-		sampler->lost += record.sample.cpu_ns > 0;
+		sampler->lost++;
 		return false;
 	}
-	if (sampler->options.budget && ring->target.limit == 0 && record.kind == DECODED_SAMPLE)
-		sampling_budget_charge(sampler->options.budget, 1);
-	sampler->delivered_ns += record.sample.cpu_ns;
+	if (record.kind == DECODED_SAMPLE && !weigh(sampler, &record.sample, raw))
+		return false;
+	/* The ID may have been used before. */
+	if (record.kind == DECODED_FORK)
+		sampler->coverage[(unsigned)record.sample.tid % COVERAGE_SLOTS].tid = 0;
 	raw->time_ns = record.sample.time_ns;
 	sampler->latest_ns = MAX(sampler->latest_ns, raw->time_ns);
 	return true;
@@ -223,9 +190,9 @@ static bool admit(struct sampler *sampler, const struct ring *ring, struct raw_r
 
 void sampler_poll(struct sampler *sampler)
 {
-	for (size_t i = 0; i < sampler->ring_count; i++) {
-		for (struct raw_record *raw; (raw = ring_read(&sampler->rings[i]));) {
-			if (admit(sampler, &sampler->rings[i], raw))
+	for (size_t i = 0; i < sampler->events.count; i++) {
+		for (struct raw_record *raw; (raw = ring_read(&sampler->events.list[i].ring));) {
+			if (admit(sampler, raw))
 				*ARRAY_PUSH(sampler->queue.list, sampler->queue.count) = raw;
 			else
 				free(raw);
@@ -259,23 +226,24 @@ struct records sampler_take(struct sampler *sampler)
 	return taken;
 }
 
-struct sampler_totals sampler_totals(const struct sampler *sampler)
+struct sampler_totals sampler_totals(struct sampler *sampler)
 {
-	uint64_t counted_ns = sampler->closed_ns;
+	struct sampling_events *events = &sampler->events;
 
-	for (size_t i = 0; i < sampler->ring_count; i++)
-		counted_ns += ring_timer_ns(&sampler->rings[i]);
+	for (size_t i = 0; i < events->count; i++)
+		events_read_timer(events, &events->list[i]);
 
-	struct sampler_totals totals = {
-		.elapsed = (double)counted_ns / SAMPLE_PERIOD_NS,
-		.delivered = (double)sampler->delivered_ns / SAMPLE_PERIOD_NS,
-		.lost = (double)sampler->lost,
-	};
-	const double lost_time =
-		totals.lost * (double)sampler->options.period_ns / SAMPLE_PERIOD_NS;
+	const bool any = sampler->delivered > 0;
+	const double unique = any ? sampler->unique_ns / sampler->delivered_ns : 1;
+	const double mean_ns = any ? sampler->delivered_ns / (double)sampler->delivered : 0;
+	/* A lost sample is not time in the kernel, nor is the period that is under way. */
+	const double missing_ns =
+		events->elapsed_ns - sampler->delivered_ns - (double)(sampler->lost + 1) * mean_ns;
 
 	/* Without kernel mode the timer still runs in the kernel, but gives no samples there. */
-	if (!sampler->options.kernel_mode)
-		totals.unsampled = fmax(floor(totals.elapsed) - totals.delivered - lost_time, 0);
-	return totals;
+	return (struct sampler_totals){
+		.elapsed_ns = unique * events->elapsed_ns,
+		.unsampled_ns = events->options.kernel_mode ? 0 : unique * fmax(missing_ns, 0),
+		.lost = sampler->lost,
+	};
 }

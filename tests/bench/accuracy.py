@@ -1,6 +1,8 @@
 """How well the estimate finds memory waits. The truth is the time that small data saves."""
 import collections
 import json
+import math
+import os
 import pathlib
 import re
 import statistics
@@ -9,7 +11,8 @@ import subprocess
 from common import PROGRAMS, cpu_seconds, running, table
 from subjects import subjects
 
-SAMPLES = 600
+# The table's estimate of half a CPU rests on this many, and its first on a fifth of that.
+SAMPLES = int(os.environ.get("SAMPLES", 500))
 SIZES = ["16M", "64M", "512M"]
 KERNELS = PROGRAMS / "workloads/kernels"
 WITHOUT_DATA = {"addchain", "alu", "div", "branch", "spin", "atomic", "syscall"}
@@ -47,17 +50,24 @@ def watch(pid, rounds):
                             stdout=subprocess.PIPE, text=True)
 
 
+def widened(share, samples, sign):
+    """One end of Wilson's interval of one standard error, as the columns have it."""
+    margin = math.sqrt(samples * share * (1 - share) + 0.25)
+    return (samples * share + 0.5 + sign * margin) / (samples + 1)
+
+
 def case_of(watcher, small_time, time):
     """The first round's judgement, and the last one's cost."""
     rounds = [json.loads(line) for line in watcher.communicate()[0].splitlines()]
     if watcher.returncode:
         raise SystemExit("there is no estimate on this machine")
-    return Case(max(0, 1 - small_time / time),
-                *(rounds[0][key] for key in ("low", "high", "kernel", "quality")),
+    first = rounds[0]
+    return Case(max(0, 1 - small_time / time), widened(first["low"], first["samples"], -1),
+                widened(first["high"], first["samples"], 1), first["kernel"], first["quality"],
                 rounds[-1]["us_per_sample"])
 
 
-def run_kernel(name, size, small_ns=None, seconds=1):
+def run_kernel(name, size, small_ns=None, seconds=1.5):
     with running(KERNELS, name, size, seconds) as kernel:
         watcher = watch(kernel.pid, 1)
         ns = float(kernel.stdout.readline().split()[0])

@@ -29,7 +29,9 @@ static struct sample sample_at(size_t offset, struct input input, size_t code_si
 
 void fuzz_instructions(struct input input)
 {
-	struct mapping data = { .start = DATA_START, .end = 16 * DATA_START };
+	struct mapping data = { .start = DATA_START,
+				.end = 16 * DATA_START,
+				.path = (char[]){ "" } };
 	struct maps maps = {
 		.list = &data, .count = 1, .regions_stale = true, .next_read_ns = UINT64_MAX
 	};
@@ -53,14 +55,18 @@ void fuzz_instructions(struct input input)
 		count += site_observe(&site, &sample, &maps, &seen[count]);
 		offset += length ? length : 1;
 	}
-	if (count == 0)
-		return;
+	for (size_t i = 0; i < count; i++) {
+		seen[i].sample.pid = (pid_t)(i % 3);
+		seen[i].resident_bytes = 1e9F;
+	}
+	waits_judge(&(struct observations){ seen, count }, &(struct machine){ 0 });
+	for (size_t i = 0; i < count; i++) {
+		const struct judged_sample *judged = &seen[i].sample;
 
-	const struct memory_waits waits = waits_judge(seen, count, &(struct machine){ 0 }, 1e9);
-
-	REQUIRE(waits.low >= 0 && waits.low <= waits.high + 1e-9 && waits.high <= count + 1e-9,
-		"waits");
-	REQUIRE(isfinite(waits.data_bytes), "size");
+		REQUIRE(judged->low >= 0 && judged->low <= judged->high && judged->high <= 1,
+			"waits");
+		REQUIRE(isfinite(judged->footprint_bytes), "size");
+	}
 }
 
 #endif

@@ -1,59 +1,58 @@
-/* Estimates the share of time that a process waits for memory, from timer samples alone.
- * doc/estimate.md has the method and its limits. */
+/* Estimates the share of time that a program waits for memory, from timer samples alone. Each
+ * sample is judged with the pooled evidence of its program, and any row's estimate is then a sum
+ * of judged samples. doc/estimate.md has the method and its limits. No call blocks. */
 #ifndef STALLTOP_ESTIMATE_ESTIMATOR_H
 #define STALLTOP_ESTIMATE_ESTIMATOR_H
 
+#include "stalltop/estimate/observer.h"
 #include "stalltop/model/snapshot.h"
-#include "stalltop/sampling/sampler.h"
 
-/* An estimate needs at least this much CPU time, in samples. */
-#define ESTIMATE_MIN_SAMPLES 200
+/* With fewer samples of a program than this, none of them is judged. */
+#define ESTIMATE_MIN_SAMPLES 100
 
-/* The user registers that samples must carry, as a value of `sample_regs_user`. */
-extern const uint64_t estimator_register_mask;
+/* The pooled evidence of one program. Starts zeroed. */
+struct estimator {
+	struct observations seen; /* Oldest first. */
+	size_t judged;		  /* This many of them have been judged, and remain as evidence. */
+	size_t samples, waiting;  /* The samples among them, and those that are not judged yet. */
+};
 
-/* The shares are fractions of all the CPU time, from 0 to 1. */
+/* Starts zeroed. Release `list` with free(). */
+struct judged_samples {
+	struct judged_sample *list;
+	size_t count;
+};
+
+void estimator_add(struct estimator *estimator, const struct observations *observations);
+
+/* Appends the samples that were not judged before to `out`, if there is enough evidence. */
+void estimator_judge(struct estimator *estimator, const struct machine *machine,
+		     struct judged_samples *out);
+
+/* Drops what was taken before that time, whether or not it has been judged. */
+void estimator_forget(struct estimator *estimator, uint64_t before_ns);
+void estimator_release(struct estimator *estimator);
+
+/* A sum of judged samples, in nanoseconds of CPU time. Starts zeroed. */
 struct estimate {
-	enum quality quality; /* QUALITY_ESTIMATED, or why there is none. */
-	double low, high;     /* The lower and upper bounds of the share that waits. */
-	double kernel;
-	double samples;		/* As many samples of equal weight would be as precise. */
-	double data_bytes;	/* The size of the data in use. */
-	struct value scattered; /* The part of the waiting that is not in sequential sweeps. */
+	double total, kernel;
+	double low, high; /* The bounds on the time that waited. */
+	double scattered; /* The part of `low` that is not in sequential sweeps. */
+	double unknown;	  /* The time in code that could not be read, for this reason: */
+	enum quality obstacle;
+	double squares; /* Of the samples' times. */
+	double data_bytes;
 };
 
-/* Sets the task's estimated figures, from its CPU time and the shares. */
-void estimate_set_figures(struct task_sample *task, const struct estimate *estimate);
+void estimate_add(struct estimate *estimate, const struct judged_sample *sample);
 
-/* Checks that timer samples on this CPU have the skid that the method assumes. Returns 0, or fills
- * `err` with the reason why there can be no estimates. The trial takes some milliseconds, so any
- * result but -EAGAIN is remembered. Not thread-safe. */
-int estimator_check(const struct machine *machine, struct error *err);
+/* Returns how many samples of equal weight would be as precise: Kish's effective sample size. */
+double estimate_samples(const struct estimate *estimate);
 
-struct blamed_sample {
-	uint64_t ip;	/* Of the instruction to blame, or else of the one that was sampled. */
-	double waiting; /* From 0 to 1. */
-};
-
-/* What a batch of samples shows. `low`, `high` and `scattered` are numbers of samples. */
-struct memory_waits {
-	enum quality quality; /* QUALITY_ESTIMATED, unless most of the code could not be decoded. */
-	double low, high, scattered, data_bytes;
-	struct blamed_sample *blamed; /* One for each sample, in any order. The caller frees it. */
-};
-
-/* Judges the samples of one process, and caches its decoded code. It never writes to the
- * process. */
-struct estimator;
-
-/* `machine` and `maps`, which are the process's, must outlive the estimator. */
-struct estimator *estimator_new(const struct machine *machine, struct maps *maps);
-void estimator_free(struct estimator *estimator); /* Accepts NULL. */
-
-/* Adds a timer sample of user code. It reads the process's code, which can block. */
-void estimator_add(struct estimator *estimator, const struct sample *sample);
-
-/* Judges the samples added since the last call, and forgets them. */
-struct memory_waits estimator_conclude(struct estimator *estimator);
+/* Sets the task's estimated figures, from its CPU time and the estimate's shares. If the samples
+ * could not be of the kernel, the task's system time gives that share. */
+void estimate_set_figures(struct task_sample *task, const struct estimate *estimate,
+			  bool kernel_sampled);
+void estimate_set_absent(struct task_sample *task, enum quality reason);
 
 #endif

@@ -149,6 +149,10 @@ void task_sample_zero_amounts(struct task_sample *task);
 uint64_t program_key(const char *name, const char *cgroup);
 uint64_t task_sample_program(const struct task_sample *task);
 
+/* Returns the `start_ticks` of the sum that the task is part of once it has exited. It keeps a sum
+ * in the same row from one snapshot to the next. */
+uint64_t task_sample_sum_key(const struct task_sample *task);
+
 /* Returns how many tasks the sample stands for. It is an estimate if a sum's CPU time is one. */
 struct value task_sample_count(const struct task_sample *task);
 

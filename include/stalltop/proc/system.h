@@ -59,6 +59,9 @@ void proc_read_cpuinfo(char *out, size_t size);
 /* Returns false, and leaves the set empty, where sysfs is hidden. */
 bool sysfs_read_online_cpus(cpu_set_t *cpus);
 
+/* Finds the CPUs that are kept free of interruptions, by isolcpus= or nohz_full=. */
+void sysfs_read_isolated_cpus(cpu_set_t *cpus);
+
 /* Both treat a kernel without NUMA as having one node, number 0. */
 unsigned sysfs_count_memory_nodes(void);
 int sysfs_node_of_cpu(size_t cpu);

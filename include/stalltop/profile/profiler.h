@@ -6,9 +6,17 @@
 
 #include "stalltop/base/workers.h"
 #include "stalltop/estimate/estimator.h"
+#include "stalltop/sampling/sampler.h"
 
-/* With a longer pause between calls of profiler_drain(), continuous sampling may lose samples. */
-#define PROFILER_DRAIN_MS 100
+/* The period of the timer where the user has asked for samples. A profile counts CPU time in these
+ * units, whatever the period. */
+#define PROFILE_PERIOD_NS 1000000
+
+/* Limits a profile to a part of what is sampled, which may include children. 0 is any. */
+struct profile_subject {
+	pid_t pid;
+	uint64_t program; /* The key of a name, without a cgroup. */
+};
 
 /* Everything that these point to must outlive the profiler. */
 struct profiler_options {
@@ -18,9 +26,9 @@ struct profiler_options {
 	bool estimate;			     /* If they are not, memory waits may be estimated. */
 	bool estimate_only;		     /* No report will be asked for. */
 	bool kernel_mode;
-	enum sampler_reach reach;	/* With REACH_THREADS, all must be of one process. */
-	struct workers *workers;	/* If NULL, the profiler has its own. */
-	struct sampling_budget *budget; /* May be NULL. */
+	bool from_exec; /* Threads are sampled from their next exec on. */
+	struct profile_subject subject;
+	struct workers *workers; /* If NULL, the profiler has its own. */
 };
 
 struct profile_request {
@@ -36,19 +44,17 @@ void profiler_free(struct profiler *profiler); /* Accepts NULL, and waits for no
 /* Fails if an estimate was wanted and this machine cannot give one. */
 int profiler_check_estimate(const struct profiler *profiler, struct error *err);
 
-/* See sampler_add_thread() and sampler_keep_threads(). -EAGAIN means that no worker thread could be
- * started. */
-int profiler_add_thread(struct profiler *profiler, pid_t tid, unsigned limit);
-void profiler_keep_threads(struct profiler *profiler, const pid_t *tids, size_t count);
-
-/* Adds at least one thread. List them all first: a thread that started later may have inherited the
- * events, and would be sampled twice. Fails if none can be sampled, with -ESRCH if all have gone.
- * Other failures become a note in the profile. */
+/* Also samples these threads, of which there is at least one, and all that they start. Fails if
+ * none can be sampled, with -ESRCH if all have gone. Other failures become a note in the profile.
+ */
 int profiler_add_threads(struct profiler *profiler, const pid_t *tids, size_t count,
 			 struct error *err);
 
-/* Passes the waiting records to a job. Call it often, because a program's files are hard to find
- * once it has exited. */
+/* For a caller that sets the targets itself. Returns NULL if no worker thread can be started. */
+struct sampler *profiler_sampler(struct profiler *profiler);
+
+/* Passes the waiting records to a job. Call it at least every SAMPLER_POLL_MS, and sooner is
+ * better, because a program's files are hard to find once it has exited. */
 void profiler_drain(struct profiler *profiler);
 
 /* Returns a report on all samples so far, in `arena`, or NULL if the job hangs. Once `interrupt_fd`
@@ -56,8 +62,8 @@ void profiler_drain(struct profiler *profiler);
 struct profile *profiler_report(struct profiler *profiler, struct profile_request request,
 				int interrupt_fd, struct arena *arena, struct error *err);
 
-/* Returns the estimate for all processes and all samples since the last one. */
-struct estimate profiler_estimate(struct profiler *profiler);
+/* Sets the task's estimated figures from all samples so far. */
+void profiler_estimate(struct profiler *profiler, struct task_sample *task);
 
 /* The rest is for live views, which ask for a result and pick it up later. */
 
@@ -71,14 +77,5 @@ struct profile *profiler_latest_report(struct profiler *profiler, struct arena *
 
 /* Multiplies the weight of the samples so far, so that a live profile follows its program. */
 void profiler_fade(struct profiler *profiler, double factor);
-
-/* Returns whether enough CPU time has been sampled for another estimate. */
-bool profiler_estimate_is_due(struct profiler *profiler);
-
-/* Queues an estimate. The job starts at the next profiler_drain() or workers_run(). */
-void profiler_request_estimate(struct profiler *profiler);
-
-/* Fills `estimate` and returns true if one has finished since the last call. */
-bool profiler_take_estimate(struct profiler *profiler, struct estimate *estimate);
 
 #endif

@@ -4,16 +4,22 @@
 
 #include "stalltop/sampling/maps.h"
 
-/* The parts of a perf_event_attr that decide how its records are laid out and what they mean. */
+/* The parts of a perf_event_attr that decide how its records are laid out. */
 struct record_layout {
 	uint64_t sample_type, read_format, branch_sample_type, register_mask;
-	uint64_t period; /* For samples that do not carry their own. */
-	bool timer;	 /* The event counts nanoseconds of CPU time. */
+};
+
+/* What a sample stands for. Rates differ, so samples are added up by this and never counted. */
+struct sample_weight {
+	double cpu_ns; /* Only a timer's samples have any. */
+	double misses; /* In periods of the miss event. Only its samples have any. */
+	bool proxy;    /* It also stands for threads that are not sampled. */
 };
 
 /* A copy of one record, which outlives its ring. It is one allocation. */
 struct raw_record {
 	struct record_layout layout;
+	struct sample_weight weight;
 	uint64_t time_ns; /* The sampler sorts by this. */
 	uint64_t words[]; /* They begin with a perf_event_header. */
 };
@@ -24,8 +30,8 @@ struct sample {
 	pid_t pid, tid;
 	unsigned cpu;
 	bool kernel; /* It interrupted the kernel. */
-	uint64_t time_ns;
-	uint64_t cpu_ns; /* The CPU time that it stands for. Only a timer's samples have any. */
+	uint64_t time_ns, event_id;
+	struct sample_weight weight;
 	uint64_t ip, data_address;
 	const uint64_t *callchain; /* Innermost first, with the kernel's PERF_CONTEXT markers. */
 	size_t callchain_length;
@@ -41,12 +47,14 @@ struct decoded_record {
 		DECODED_MMAP,
 		DECODED_FORK, /* A new process or thread. */
 		DECODED_EXEC,
+		DECODED_RENAME,
 		DECODED_EXIT,
 		DECODED_LOST
 	} kind;
 	struct sample sample;	/* A side-band record has only the IDs, the CPU and the time. */
 	struct mapping mapping; /* For DECODED_MMAP. */
 	pid_t parent;		/* For DECODED_FORK. */
+	const char *name;	/* For DECODED_EXEC and DECODED_RENAME. Untrusted. */
 	uint64_t lost;		/* For DECODED_LOST: how many records found the ring full. */
 };
 

@@ -1,4 +1,4 @@
-/* Samples a set of threads, and merges their ring buffers into one stream in order of time. Every
+/* Samples CPUs and threads, and merges their ring buffers into one stream in order of time. Every
  * sample that stalltop takes comes through here. No call blocks. */
 #ifndef STALLTOP_SAMPLING_SAMPLER_H
 #define STALLTOP_SAMPLING_SAMPLER_H
@@ -7,53 +7,47 @@
 #include "stalltop/model/machine.h"
 #include "stalltop/sampling/records.h"
 
-/* A timer sample costs its thread about 8 microseconds, so this period keeps the cost under 1%.
- * Wherever CPU time is counted in samples, this is the unit. */
-#define SAMPLE_PERIOD_NS 1000000
-
-/* Tasks that the user has not selected are sampled in bursts of this size. Code with many hot spots
- * needs about this many samples for an estimate. */
-#define BURST_SAMPLES 600
-
-/* A token bucket, counted in samples, that bounds what sampling costs. Starts zeroed, and so
- * full. */
-struct sampling_budget {
-	double spent;
-};
-
-void sampling_budget_refill(struct sampling_budget *budget, uint64_t elapsed_ns);
-
-/* Returns whether the budget covers a burst. Only `urgent` ones may use the reserve. */
-bool sampling_budget_allows_burst(const struct sampling_budget *budget, bool urgent);
-void sampling_budget_charge_burst(struct sampling_budget *budget);
-
-/* Charges for continuous sampling, which the user asked for and which is never refused. It always
- * leaves the reserve and one burst, so that other tasks are not starved. */
-void sampling_budget_charge(struct sampling_budget *budget, double samples);
-
-enum sampler_reach {
-	REACH_THREADS,	   /* Only the threads that are added. */
-	REACH_DESCENDANTS, /* Also the threads and processes that they start. */
-	REACH_FROM_EXEC,   /* Like that, but starting at their next exec. */
-};
+/* With a longer pause between polls, a ring may fill up. */
+#define SAMPLER_POLL_MS 100
 
 /* Everything that these point to must outlive the sampler. */
 struct sampler_options {
 	const struct machine *machine;
-	enum sampler_reach reach;
 	bool kernel_mode;
-	uint64_t period_ns;		 /* Of the timer. */
+	bool mappings;			 /* Also records the code that is mapped. */
+	bool from_exec;			 /* Threads are sampled from their next exec on. */
 	uint64_t register_mask;		 /* The user registers that timer samples carry. */
 	const struct event *miss_events; /* One for each core type, to sample too; or NULL. */
-	struct sampling_budget *budget;	 /* It pays for continuous samples. May be NULL. */
 };
 
-/* Totals since the start. All but `lost` are CPU time, in units of SAMPLE_PERIOD_NS. */
+enum sampling_scope {
+	SCOPE_CPU, /* Whichever task runs on it. This needs privilege, and slows no switch. */
+	SCOPE_THREAD,
+	/* A thread, and the threads and processes that it starts from now on. This takes a
+	 * descriptor for each CPU. A task that several targets cover is sampled by one. */
+	SCOPE_INHERITED,
+};
+
+/* Something to sample. Its scope and ID identify it. */
+struct sampling_target {
+	enum sampling_scope scope;
+	int id;		    /* The number of a CPU, or the ID of a thread. */
+	uint64_t period_ns; /* An inherited target keeps its first. */
+	/* A sample stands for the period times this. It is over 1 if the target is paused for a
+	 * part of the time, or if it is a proxy. */
+	double scale;
+	bool proxy; /* It also stands for threads that are not sampled. */
+	bool paused;
+	double busy_share; /* Of one CPU, as expected. This sizes its ring, unless it is inherited.
+			    */
+	int result;	   /* 0, or the -errno of its open. While it is negative, none is tried. */
+};
+
+/* Totals since the start. Times are scaled like the samples. */
 struct sampler_totals {
-	double elapsed;	  /* All that the timers have counted. */
-	double delivered; /* What the samples stand for. */
-	double unsampled; /* Time in the kernel, if kernel mode is not sampled. */
-	double lost;	  /* Records that found a timer's ring or the queue full. */
+	double elapsed_ns;   /* All that the timers have counted. */
+	double unsampled_ns; /* Time in the kernel, if kernel mode is not sampled. */
+	uint64_t lost;	     /* Records that found a ring or the queue full. */
 };
 
 struct sampler;
@@ -62,14 +56,11 @@ struct sampler;
 bool sampler_can_sample_misses(const struct sampler_options *options);
 
 struct sampler *sampler_new(const struct sampler_options *options);
-void sampler_free(struct sampler *sampler);
+void sampler_free(struct sampler *sampler); /* Accepts NULL. */
 
-/* Returns 0 or -errno. Under REACH_THREADS, adding a thread again does nothing, and a `limit` other
- * than 0 asks for a burst: it stops after that many samples, and has no side-band records. */
-int sampler_add_thread(struct sampler *sampler, pid_t tid, unsigned limit);
-
-/* Under REACH_THREADS, stops sampling all other threads. Their samples stay in the queue. */
-void sampler_keep_threads(struct sampler *sampler, const pid_t *tids, size_t count);
+/* Samples these targets from now on, and no others. New ones are opened in order. The samples of
+ * the others stay in the queue. */
+void sampler_set_targets(struct sampler *sampler, struct sampling_target *targets, size_t count);
 
 /* Empties the rings into the queue. If that is full, samples are dropped and count as lost. */
 void sampler_poll(struct sampler *sampler);
@@ -77,6 +68,6 @@ void sampler_poll(struct sampler *sampler);
 /* Polls, and returns the queued records up to the time at which all rings are known to be read. */
 struct records sampler_take(struct sampler *sampler);
 
-struct sampler_totals sampler_totals(const struct sampler *sampler);
+struct sampler_totals sampler_totals(struct sampler *sampler); /* It reads every timer. */
 
 #endif

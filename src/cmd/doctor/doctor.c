@@ -16,7 +16,7 @@
 #include "stalltop/cli/message.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/collect/collect.h"
-#include "stalltop/estimate/estimator.h"
+#include "stalltop/estimate/observer.h"
 #include "stalltop/proc/file.h"
 #include "stalltop/proc/io.h"
 #include "stalltop/proc/system.h"
@@ -181,7 +181,7 @@ static int facts_gather(struct facts *facts, const struct catalog *catalog, stru
 	detect_environment(facts);
 	if (collect_try_bpf(&facts->bpf) == 0)
 		facts->bpf.code = 0;
-	if (estimator_check(&facts->machine, &facts->estimate) == 0)
+	if (observer_check(&facts->machine, &facts->estimate) == 0)
 		facts->estimate.code = 0;
 	read_microcode(facts);
 	facts->precise_sampling = find_precise_sampling(&facts->machine);

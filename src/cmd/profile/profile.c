@@ -58,7 +58,7 @@ static int open_profiler(struct profile_session *session, struct error *err)
 		.hardware = plan->counters == COUNTERS_HARDWARE,
 		.estimate = true,
 		.kernel_mode = access.kernel_error == 0,
-		.reach = session->child ? REACH_FROM_EXEC : REACH_DESCENDANTS,
+		.from_exec = session->child != NULL,
 	});
 
 	/* Each thread has a timer on each CPU, and with a PMU an event for misses too. */

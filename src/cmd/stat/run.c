@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 
 #include "stalltop/base/clock.h"
-#include "stalltop/estimate/estimator.h"
 #include "stalltop/perf/multiplexer.h"
 #include "stalltop/proc/system.h"
 #include "stalltop/proc/task.h"
@@ -111,7 +110,7 @@ static void start_sampling(struct stat_run *run)
 		.estimate = true,
 		.estimate_only = true,
 		.kernel_mode = cmd->plan->kernel_mode,
-		.reach = run->launched ? REACH_FROM_EXEC : REACH_DESCENDANTS,
+		.from_exec = run->launched,
 	});
 
 	const struct ids threads = target_list_threads(run->pid, run->members);
@@ -303,11 +302,8 @@ static void run_record(struct stat_run *run)
 	if (run->estimate_error.code < 0)
 		notes_add(&run->cmd->notes, &run->cmd->arena, "no_estimate",
 			  "Waiting for memory is not estimated: %s.", run->estimate_error.message);
-	if (run->profiler) {
-		const struct estimate estimate = profiler_estimate(run->profiler);
-
-		estimate_set_figures(&counted->task, &estimate);
-	}
+	if (run->profiler)
+		profiler_estimate(run->profiler, &counted->task);
 }
 
 static void run_close(struct stat_run *run)

@@ -3,12 +3,12 @@
 
 #include <Zydis/Zydis.h>
 
-#include "stalltop/estimate/estimator.h"
+#include "stalltop/estimate/observer.h"
 
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
 
 /* The bits of the general-purpose registers in asm/perf_regs.h. */
-const uint64_t estimator_register_mask = 0xff00ff;
+const uint64_t observer_register_mask = 0xff00ff;
 
 static uint8_t register_number(ZydisRegister name)
 {
@@ -79,6 +79,7 @@ static void note_memory(struct instruction *out, const ZydisDecodedOperandMem *m
 	if (memory->type == ZYDIS_MEMOP_TYPE_AGEN) {
 		if (global) {
 			out->operation = OPERATION_MOVE;
+			out->relative = true;
 			out->constant = (int64_t)instruction_end(out) + memory->disp.value;
 		}
 	} else if (memory->type == ZYDIS_MEMOP_TYPE_VSIB) {

@@ -55,7 +55,8 @@ struct instruction {
 	uint8_t length;
 	uint8_t target, source;
 	uint8_t target_bits, source_bits;
-	bool repeats; /* A string instruction, which an interrupt can stop halfway. */
+	bool relative; /* `constant` is an address that moves with the code. */
+	bool repeats;  /* A string instruction, which an interrupt can stop halfway. */
 };
 
 /* These return false and 0 if the instruction is invalid or lies outside the excerpt. */

@@ -35,8 +35,21 @@ struct sample_site {
 /* Decodes the code around `ip`. The excerpt must start at most CODE_RADIUS bytes before it. */
 void site_decode(struct sample_site *site, const struct code_bytes *excerpt, uint64_t ip);
 
-/* Fills `seen` and returns how many it holds. `site` is NULL if the code is unknown. There is a
- * second observation if the sample fell shortly before a load that overwrites its own address. */
+/* Decoded sites are cached for all of stalltop's threads, in a fixed amount of memory. A key stands
+ * for the same code at whatever address. These take the address that it has for the caller. */
+struct site_version {
+	uint64_t digest;  /* Of the code. */
+	uint64_t read_ns; /* When that was last read. */
+};
+
+bool site_cache_get(uint64_t key, uint64_t ip, struct sample_site *site,
+		    struct site_version *version);
+void site_cache_put(uint64_t key, uint64_t ip, const struct sample_site *site,
+		    struct site_version version);
+
+/* Fills the code and the data of `seen`, and returns how many it holds. `site` is NULL if the code
+ * is unknown. There is a second observation if the sample fell shortly before a load that
+ * overwrites its own address. */
 size_t site_observe(const struct sample_site *site, const struct sample *sample, struct maps *maps,
 		    struct observation seen[2]);
 

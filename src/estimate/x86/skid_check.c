@@ -6,6 +6,7 @@
 
 #include "../waits.h"
 #include "stalltop/base/clock.h"
+#include "stalltop/sampling/sampler.h"
 
 /* Larger than any L2, so that each load takes far longer than the rest of the loop. */
 #define CYCLE_LINES (8 * 1024 * 1024 / LINE_BYTES)
@@ -42,8 +43,24 @@ static __attribute__((noinline)) uint64_t chase(const struct chase_line **at)
 	return load;
 }
 
-/* Samples the chase into `records`, and finds the address of its load. Returns 0 or -errno. */
-static int sample_chase(const struct machine *machine, struct records *records, uint64_t *load)
+static void observe_all(struct observer *observer, struct records records, uint64_t load,
+			unsigned *samples, unsigned *blamed)
+{
+	struct observations seen = { 0 };
+	struct decoded_record record;
+
+	for (size_t i = 0; i < records.count; i++) {
+		if (!records_decode(records.list[i], &record) || record.kind != DECODED_SAMPLE)
+			continue;
+		++*samples;
+		*blamed += observer_add(observer, &record.sample, &seen)->ip == load;
+	}
+	free(seen.list);
+	records_free(&records);
+}
+
+/* Samples the chase, and counts the samples that are blamed on its load. Returns 0 or -errno. */
+static int sample_chase(const struct machine *machine, unsigned *samples, unsigned *blamed)
 {
 	struct chase_line *lines = xcalloc(CYCLE_LINES, sizeof(*lines));
 	const struct chase_line *at = lines;
@@ -53,43 +70,38 @@ static int sample_chase(const struct machine *machine, struct records *records, 
 		lines[i].next = &lines[(i * 1664525 + 1013904223) % CYCLE_LINES];
 
 	const uint64_t stop_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + MAX_CPU_NS;
-	struct sampler *sampler = sampler_new(&(struct sampler_options){
-		machine, .period_ns = PERIOD_NS, .register_mask = estimator_register_mask });
-	const int result = sampler_add_thread(sampler, 0, SAMPLES);
+	struct sampler *sampler = sampler_new(
+		&(struct sampler_options){ machine, .register_mask = observer_register_mask });
+	struct sampling_target self = { SCOPE_THREAD, .period_ns = PERIOD_NS, .scale = 1,
+					.busy_share = 0.1 };
+	struct maps maps = { .pid = getpid() };
+	struct observer *observer = observer_new(&maps);
 
-	/* The timer also advances while the host runs another guest, so count the samples. */
-	while (result == 0 && clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < stop_ns &&
-	       sampler_totals(sampler).delivered * SAMPLE_PERIOD_NS < (SAMPLES - 1) * PERIOD_NS) {
-		*load = chase(&at);
-		sampler_poll(sampler);
+	/* The timer also advances while the host runs another guest, so count the samples. It is
+	 * paused for the work on them, which would be sampled too. */
+	while (self.result == 0 && *samples < SAMPLES &&
+	       clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < stop_ns) {
+		self.paused = false;
+		sampler_set_targets(sampler, &self, 1);
+
+		const uint64_t load = chase(&at);
+
+		self.paused = true;
+		sampler_set_targets(sampler, &self, 1);
+		observe_all(observer, sampler_take(sampler), load, samples, blamed);
 	}
-	*records = sampler_take(sampler);
+	observer_free(observer);
+	maps_free(&maps);
 	sampler_free(sampler);
 	free(lines);
-	return result;
+	return self.result;
 }
 
 static int run_trial(const struct machine *machine, struct error *err)
 {
-	struct maps maps = { .pid = getpid() };
-	struct estimator *estimator = estimator_new(machine, &maps);
-	struct decoded_record record;
-	struct records records;
 	unsigned samples = 0, blamed = 0;
-	uint64_t load = 0;
-	const int result = sample_chase(machine, &records, &load);
+	const int result = sample_chase(machine, &samples, &blamed);
 
-	for (; samples < records.count && records_decode(records.list[samples], &record); samples++)
-		estimator_add(estimator, &record.sample);
-
-	const struct memory_waits waits = estimator_conclude(estimator);
-
-	for (size_t i = 0; i < samples; i++)
-		blamed += waits.blamed[i].ip == load;
-	free(waits.blamed);
-	records_free(&records);
-	estimator_free(estimator);
-	maps_free(&maps);
 	if (result < 0)
 		return error_set(err, result, "cannot take timer samples: %s", strerror(-result));
 	if (samples < MIN_SAMPLES)
@@ -102,7 +114,7 @@ static int run_trial(const struct machine *machine, struct error *err)
 	return 0;
 }
 
-int estimator_check(const struct machine *machine, struct error *err)
+int observer_check(const struct machine *machine, struct error *err)
 {
 	static struct error outcome = { .code = -EAGAIN };
 	static unsigned trials;

@@ -96,7 +96,8 @@ def test_a_process_that_has_exited_keeps_its_command_line(stalltop, machine):
                                           ("mem", "est_memory_pct"),
                                           ("maps", "est_memory_pct")])
 def test_a_stuck_read_of_memory_costs_one_cell(stalltop, workloads, fifo, file, column):
-    stuck, healthy = workloads.kernel("chase"), workloads.kernel("chase")
+    # They are one program, but the code of one is not in the cache through the other.
+    stuck, healthy = workloads.kernel("div"), workloads.kernel("chase")
     stream = stalltop.stream("-d", 0.2, "-p", f"{stuck.pid},{healthy.pid}", "--counters",
                              "software", "--columns", f"pid,cpu_pct,{column}",
                              under=covering(fifo, f"/proc/{stuck.pid}/{file}"))

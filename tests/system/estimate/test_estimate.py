@@ -19,6 +19,10 @@ def needs_estimates(stalltop, workloads):
         skip_or_fail("there are no estimates on this CPU")
 
 
+def rings(pid):
+    return pathlib.Path(f"/proc/{pid}/maps").read_text().count("[perf_event]")
+
+
 def judged(stream, *processes):
     return stream.until(lambda report: all(
         row["verdict"] for process in processes for row in report.find(pid=process.pid)))
@@ -55,20 +59,16 @@ def test_the_screen_marks_it_and_the_pane_explains(screen, workloads):
 
 @pytest.mark.serial
 @pytest.mark.threads
-def test_an_inspected_process_is_sampled_once_for_its_row_and_its_functions(screen, workloads):
+def test_an_inspected_process_has_its_own_timer_only_while_the_pane_is_open(screen, workloads):
     busy = workloads.kernel("div")
     terminal = screen(*SOFTWARE, "-d", 0.2, "-p", busy.pid, size=(120, 50))
-    terminal.wait_for(re.compile(rf"{busy.pid} .*kernels"))
+    terminal.wait_for(re.compile(rf"{busy.pid} .*cpu\?.*kernels"))
+    before = rings(terminal.pid)
     terminal.press("Enter")
-    terminal.wait_for(re.compile(r"Busiest functions(?s:.*)k_div"))
-    screens = set()
-
-    def has_refreshed(text):
-        assert pathlib.Path(f"/proc/{terminal.pid}/maps").read_text().count("[perf_event]") == 1
-        screens.add(text)
-        return len(screens) > 8 and "cpu?" in text
-
-    terminal.wait_until(has_refreshed, "an estimate, and several refreshes")
+    terminal.wait_for(re.compile(r"cpu\?(?s:.*)Busiest functions(?s:.*)k_div"))
+    assert rings(terminal.pid) == before + 1
+    terminal.press("Escape")
+    terminal.wait_until(lambda _: rings(terminal.pid) == before, "the timer to be closed")
 
 
 @pytest.mark.serial

@@ -31,8 +31,9 @@ enum {
 #define LOAD_RAX_FROM_RBX_RAX "\x48\x8b\x04\xc3" /* mov rax, [rbx + rax * 8] */
 #define ADD_FROM_RBX "\xf2\x0f\x58\x03"		 /* addsd xmm0, [rbx] */
 
-static const struct machine machine = { .l2_bytes = 512 * KIB, .llc_bytes = 32 * MIB };
-static struct estimator *estimator;
+static struct machine machine;
+static struct observer *observer;
+static struct observations seen; /* Since the last batch. */
 static char *code;
 static uint64_t large, small; /* Mappings of these sizes. */
 static uint64_t start;	      /* Of the code under test. */
@@ -40,8 +41,8 @@ static struct maps maps;
 static struct sample sample;
 static uint64_t registers[REGISTERS];
 static uint64_t seed;
-static size_t taken; /* Since the last batch. */
-static struct memory_waits waits;
+static uint64_t lowest_blamed, highest_blamed;
+static struct estimate waits; /* In samples. */
 
 static uint64_t below(uint64_t limit)
 {
@@ -69,16 +70,21 @@ static int map_all(void **state __attribute__((unused)))
 static int begin(void **state __attribute__((unused)))
 {
 	maps = (struct maps){ .pid = getpid() };
-	estimator = estimator_new(&machine, &maps);
+	machine = (struct machine){ .l2_bytes = 512 * KIB, .llc_bytes = 32 * MIB };
+	observer = observer_new(&maps);
+	lowest_blamed = UINT64_MAX;
+	highest_blamed = 0;
 	memset(registers, 0, sizeof(registers));
-	sample = (struct sample){ .registers = registers };
+	/* The time goes on, so that the cached code of the last test is read again. */
+	sample = (struct sample){ getpid(), .time_ns = sample.time_ns + NS_PER_S,
+				  .weight.cpu_ns = NS_PER_MS, .registers = registers };
 	seed = 1;
 	return 0;
 }
 
 static int end(void **state __attribute__((unused)))
 {
-	estimator_free(estimator);
+	observer_free(observer);
 	maps_free(&maps);
 	return 0;
 }
@@ -93,9 +99,12 @@ static void load_code(const char *bytes, size_t length, size_t sampled_offset)
 
 static void take(void)
 {
-	sample.time_ns += SAMPLE_PERIOD_NS;
-	estimator_add(estimator, &sample);
-	taken++;
+	sample.time_ns += NS_PER_MS;
+
+	const uint64_t ip = observer_add(observer, &sample, &seen)->ip;
+
+	lowest_blamed = ip < lowest_blamed ? ip : lowest_blamed;
+	highest_blamed = ip > highest_blamed ? ip : highest_blamed;
 }
 
 /* With one register at `base` plus a random number of `unit`s. */
@@ -107,22 +116,37 @@ static void scatter(unsigned count, unsigned number, uint64_t base, uint64_t uni
 	}
 }
 
-static struct memory_waits conclude(void)
+static struct estimate conclude(void)
 {
-	free(waits.blamed);
-	waits = estimator_conclude(estimator);
-	taken = 0;
+	struct estimator estimator = { 0 };
+	struct judged_samples judged = { 0 };
+
+	estimator_add(&estimator, &seen);
+	estimator_judge(&estimator, &machine, &judged);
+	waits = (struct estimate){ 0 };
+	for (size_t i = 0; i < judged.count; i++) {
+		judged.list[i].cpu_ns = 1;
+		estimate_add(&waits, &judged.list[i]);
+	}
+	estimator_release(&estimator);
+	free(judged.list);
+	free(seen.list);
+	seen = (struct observations){ 0 };
 	return waits;
 }
 
-static struct memory_waits expect(double low, double high)
+static struct estimate expect(double low, double high)
 {
-	const double samples = (double)taken;
-
-	assert_int_equal(conclude().quality, QUALITY_ESTIMATED);
-	assert_float_equal(waits.low / samples, low, 0.15);
-	assert_float_equal(waits.high / samples, high, 0.15);
+	assert_true(conclude().total >= SAMPLES && waits.unknown == 0);
+	assert_float_equal(waits.low / waits.total, low, 0.15);
+	assert_float_equal(waits.high / waits.total, high, 0.15);
 	return waits;
+}
+
+static void expect_waiting_at(uint64_t ip)
+{
+	expect(1, 1);
+	assert_true(lowest_blamed == ip && highest_blamed == ip);
 }
 
 TEST(scattered_loads_from_large_data_wait_and_are_blamed)
@@ -131,8 +155,7 @@ TEST(scattered_loads_from_large_data_wait_and_are_blamed)
 	scatter(SAMPLES, RBX, large, LARGE, 1);
 	assert_in_range(expect(1, 1).data_bytes, LARGE * 0.7, LARGE);
 	assert_true(waits.scattered > 0.9 * waits.low);
-	for (size_t i = 0; i < SAMPLES; i++)
-		assert_int_equal(waits.blamed[i].ip, start);
+	assert_true(lowest_blamed == start && highest_blamed == start);
 }
 
 TEST(a_hot_corner_of_a_large_heap_does_not_wait)
@@ -151,8 +174,7 @@ TEST(data_between_the_caches_is_undecided)
 
 TEST(without_cache_sizes_only_very_large_data_waits)
 {
-	estimator_free(estimator);
-	estimator = estimator_new(&(struct machine){ 0 }, &maps);
+	machine = (struct machine){ 0 };
 	CODE(LOAD_RAX_FROM_RBX, "");
 	scatter(SAMPLES, RBX, large, 16 * MIB, 1);
 	expect(0, 1);
@@ -171,21 +193,21 @@ TEST(a_sample_that_lands_late_still_finds_the_load)
 {
 	CODE(LOAD_RAX_FROM_RBX "\x48\x85\xc0\x74\x10", ""); /* test rax, rax; jz */
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(expect(1, 1).blamed[0].ip, start);
+	expect_waiting_at(start);
 }
 
 TEST(a_compare_is_found_from_where_its_branch_went)
 {
 	CODE("\x48\x39\x03\x75\x01\xc3", "\x90"); /* cmp [rbx], rax; jne 1f; ret; 1: */
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(expect(1, 1).blamed[0].ip, start);
+	expect_waiting_at(start);
 }
 
 TEST(a_string_instruction_takes_its_own_samples)
 {
 	CODE("\x90", "\xf3\xaa"); /* rep stosb */
 	scatter(SAMPLES, RDI, large, LARGE, 1);
-	assert_int_equal(expect(1, 1).blamed[0].ip, sample.ip);
+	expect_waiting_at(sample.ip);
 }
 
 TEST(a_chase_is_measured_by_where_it_goes_next)
@@ -303,6 +325,47 @@ TEST(an_unrolled_sweep_that_computes_does_not_wait)
 	expect(0, 0);
 }
 
+TEST(a_fast_sweep_is_not_taken_for_slow_because_its_thread_sleeps)
+{
+	CODE(LOAD_RAX_FROM_RBX, "");
+	for (uint64_t i = 0; i < SAMPLES; i++) {
+		registers[RBX] = large + (i * 3 * MIB + below(MIB)) % LARGE;
+		sample.time_ns += 200 * NS_PER_MS;
+		take();
+	}
+	expect(1, 1);
+}
+
+/* Maps the file's code, with `table` in the page after it. */
+static char *map_code(int fd, size_t table_bytes)
+{
+	char *area = map(PAGE + table_bytes);
+
+	return mmap(area, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0);
+}
+
+TEST(code_that_is_cached_serves_another_address_of_its_file)
+{
+	/* lea rbx, [rip + 0x1000]; mov rbx, [rbx + rax * 8] */
+	static const char bytes[] = "\x48\x8d\x1d\x00\x10\x00\x00\x48\x8b\x1c\xc3";
+	const int fd = memfd_create("code", 0);
+
+	load_code(bytes, sizeof(bytes) - 1, 0);
+	assert_int_equal(write(fd, code, PAGE), PAGE);
+
+	const char *with_small = map_code(fd, SMALL), *with_large = map_code(fd, LARGE);
+
+	sample.ip = (uintptr_t)with_small + PAGE / 2 + sizeof(bytes) - 1;
+	scatter(SAMPLES, RAX, 0, SMALL / 16, 1);
+	expect(0, 0);
+	/* Only the cache has the code now. */
+	assert_int_equal(ftruncate(fd, 0), 0);
+	sample.ip = (uintptr_t)with_large + PAGE / 2 + sizeof(bytes) - 1;
+	scatter(SAMPLES, RAX, 0, (LARGE - PAGE) / 8, 1);
+	expect(1, 1);
+	close(fd);
+}
+
 TEST(code_that_a_jit_replaces_is_decoded_again)
 {
 	CODE(LOAD_RAX_FROM_RBX, "");
@@ -319,14 +382,14 @@ TEST(there_is_a_reason_instead_of_an_estimate_without_evidence)
 	CODE(LOAD_RAX_FROM_RBX, "");
 	sample.ip = PAGE;
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(conclude().quality, QUALITY_DENIED);
+	assert_int_equal(conclude().obstacle, QUALITY_DENIED);
 
 	sample.registers = NULL;
 	scatter(SAMPLES, RBX, large, LARGE, 1);
-	assert_int_equal(conclude().quality, QUALITY_UNSUPPORTED);
+	assert_int_equal(conclude().obstacle, QUALITY_UNSUPPORTED);
 }
 
-TEST(any_bytes_at_more_sites_than_are_cached_give_a_sound_range)
+TEST(any_bytes_give_a_sound_range)
 {
 	for (size_t i = 0; i < PAGE; i++)
 		code[i] = (char)below(256);
@@ -335,9 +398,8 @@ TEST(any_bytes_at_more_sites_than_are_cached_give_a_sound_range)
 		scatter(1, below(REGISTERS), below(2) * large, LARGE, 1);
 	}
 	conclude();
-	for (size_t i = 0; i < PAGE; i++)
-		assert_in_range(waits.blamed[i].ip, (uintptr_t)code - PAGE,
-				(uintptr_t)code + 2 * PAGE);
+	assert_true(lowest_blamed >= (uintptr_t)code - PAGE &&
+		    highest_blamed <= (uintptr_t)code + 2 * PAGE);
 	assert_true(waits.low >= 0 && waits.low <= waits.high && waits.high <= PAGE);
 }
 
@@ -365,9 +427,11 @@ int main(void)
 		CASE(a_fast_sweep_waits_only_if_it_stops_at_each_new_line),
 		CASE(a_sweep_that_stops_at_some_lines_is_undecided),
 		CASE(an_unrolled_sweep_that_computes_does_not_wait),
+		CASE(a_fast_sweep_is_not_taken_for_slow_because_its_thread_sleeps),
+		CASE(code_that_is_cached_serves_another_address_of_its_file),
 		CASE(code_that_a_jit_replaces_is_decoded_again),
 		CASE(there_is_a_reason_instead_of_an_estimate_without_evidence),
-		CASE(any_bytes_at_more_sites_than_are_cached_give_a_sound_range),
+		CASE(any_bytes_give_a_sound_range),
 	};
 
 	return cmocka_run_group_tests(tests, map_all, NULL);

@@ -12,7 +12,8 @@ static void add_samples(struct tracker *tracker, unsigned count, pid_t pid, uint
 			uint64_t cpu_ns)
 {
 	const struct decoded_record record = {
-		.sample = { pid, pid, .cpu_ns = cpu_ns, .ip = ip, .registers = registers },
+		.sample = { pid, pid, .weight = { (double)cpu_ns, cpu_ns == 0 }, .ip = ip,
+			    .registers = registers },
 	};
 
 	while (count--)
@@ -21,7 +22,7 @@ static void add_samples(struct tracker *tracker, unsigned count, pid_t pid, uint
 
 static void add_own_samples(struct tracker *tracker, unsigned count)
 {
-	add_samples(tracker, count, getpid(), (uintptr_t)add_samples, SAMPLE_PERIOD_NS);
+	add_samples(tracker, count, getpid(), (uintptr_t)add_samples, PROFILE_PERIOD_NS);
 }
 
 TEST(a_child_has_its_parents_code_until_it_execs_and_samples_weigh_their_cpu_time)
@@ -34,11 +35,11 @@ TEST(a_child_has_its_parents_code_until_it_execs_and_samples_weigh_their_cpu_tim
 
 	tracker_add(&tracker, &(struct decoded_record){ DECODED_MMAP, parent, .mapping = code });
 	tracker_add(&tracker, &(struct decoded_record){ DECODED_FORK, child, .parent = NO_PID });
-	add_samples(&tracker, 2, parent.pid, 0x1010, SAMPLE_PERIOD_NS);
-	add_samples(&tracker, 1, child.pid, 0x1010, 5 * SAMPLE_PERIOD_NS);
+	add_samples(&tracker, 2, parent.pid, 0x1010, PROFILE_PERIOD_NS);
+	add_samples(&tracker, 1, child.pid, 0x1010, 5 * PROFILE_PERIOD_NS);
 	add_samples(&tracker, 3, child.pid, 0x1010, 0);
-	tracker_add(&tracker, &(struct decoded_record){ DECODED_EXEC, .sample = child });
-	add_samples(&tracker, 1, child.pid, 0x1010, SAMPLE_PERIOD_NS);
+	tracker_add(&tracker, &(struct decoded_record){ DECODED_EXEC, child, .name = "new" });
+	add_samples(&tracker, 1, child.pid, 0x1010, PROFILE_PERIOD_NS);
 
 	struct histogram_entry **entries = tracker.entries;
 
@@ -49,58 +50,57 @@ TEST(a_child_has_its_parents_code_until_it_execs_and_samples_weigh_their_cpu_tim
 	tracker_free(&tracker);
 }
 
+static void rename_process(struct tracker *tracker, pid_t pid, const char *name)
+{
+	tracker_add(tracker, &(struct decoded_record){
+				     DECODED_RENAME, { .pid = pid, .tid = pid }, .name = name });
+}
+
 TEST(the_estimate_and_the_histogram_come_from_the_same_samples)
 {
-	struct tracker tracker = { .basis = PROFILE_ESTIMATE,
-				   .fills_histogram = true,
-				   .one_process = true };
+	struct tracker tracker = { .basis = PROFILE_ESTIMATE, .fills_histogram = true };
+	const struct sample in_kernel = { getpid(), .kernel = true,
+					  .weight.cpu_ns = PROFILE_PERIOD_NS };
 	double classified = 0;
 
 	add_own_samples(&tracker, 300);
-	assert_float_equal(tracker_estimate(&tracker, 400).kernel, 0.25, 0.001);
-	for (size_t i = 0; i < tracker.entry_count; i++) {
+	for (int i = 0; i < 100; i++)
+		tracker_add(&tracker, &(struct decoded_record){ .sample = in_kernel });
+
+	const struct estimate estimate = tracker_estimate(&tracker);
+
+	assert_float_equal(estimate.kernel / estimate.total, 0.25, 0.001);
+	for (size_t i = 0; i < tracker.entry_count; i++)
 		classified += tracker.entries[i]->weights.classified;
-		assert_true(tracker.entries[i]->pending == 0);
-	}
 	assert_int_equal(classified, 300);
-	assert_int_equal(tracker_estimate(&tracker, 0).quality, QUALITY_TOO_FEW);
 	tracker_free(&tracker);
 }
 
-TEST(time_in_the_kernel_is_evidence_only_if_it_belongs_to_one_process)
+TEST(processes_pool_their_samples_only_if_they_have_one_name)
 {
-	for (unsigned user = 0; user <= 50; user += 50) {
-		struct tracker one = { .basis = PROFILE_ESTIMATE, .one_process = true };
-		struct tracker many = { .basis = PROFILE_ESTIMATE };
+	for (int same = 0; same <= 1; same++) {
+		struct tracker tracker = { .basis = PROFILE_ESTIMATE };
 
-		add_own_samples(&one, user);
-		add_own_samples(&many, user);
-
-		const struct estimate estimate = tracker_estimate(&one, 500);
-
-		assert_int_equal(estimate.quality, QUALITY_ESTIMATED);
-		assert_float_equal(estimate.kernel, 1 - user / 500.0, 0.001);
-		assert_int_equal(tracker_estimate(&many, 500).quality, QUALITY_TOO_FEW);
-		tracker_free(&one);
-		tracker_free(&many);
+		rename_process(&tracker, getpid(), "worker");
+		rename_process(&tracker, NO_PID, same ? "worker" : "other");
+		add_own_samples(&tracker, ESTIMATE_MIN_SAMPLES - 1);
+		assert_true(tracker_estimate(&tracker).total == 0);
+		add_samples(&tracker, 1, NO_PID, 0x1010, PROFILE_PERIOD_NS);
+		assert_int_equal(tracker_estimate(&tracker).total > 0, same);
+		tracker_free(&tracker);
 	}
 }
 
-TEST(an_estimate_needs_enough_samples)
+TEST(the_children_of_an_inspected_program_count_only_if_they_are_part_of_it)
 {
-	struct tracker tracker = { .basis = PROFILE_ESTIMATE, .one_process = true };
+	struct tracker tracker = { .fills_histogram = true,
+				   .subject.program = program_key("worker", NULL) };
 
-	for (unsigned count = ESTIMATE_MIN_SAMPLES - 1; count <= ESTIMATE_MIN_SAMPLES; count++) {
-		add_own_samples(&tracker, count);
-
-		const struct estimate estimate = tracker_estimate(&tracker, count);
-
-		assert_int_equal(estimate.quality, count < ESTIMATE_MIN_SAMPLES
-							   ? QUALITY_TOO_FEW
-							   : QUALITY_ESTIMATED);
-		if (estimate.quality == QUALITY_ESTIMATED)
-			assert_false(value_known(estimate.scattered));
-	}
+	rename_process(&tracker, NO_PID, "worker");
+	rename_process(&tracker, NO_PID + 1, "other");
+	add_samples(&tracker, 2, NO_PID, 0x1010, PROFILE_PERIOD_NS);
+	add_samples(&tracker, 5, NO_PID + 1, 0x1010, PROFILE_PERIOD_NS);
+	assert_true(tracker.entry_count == 1 && tracker.entries[0]->weights.samples == 2);
 	tracker_free(&tracker);
 }
 
@@ -110,8 +110,9 @@ int main(void)
 		cmocka_unit_test(
 			a_child_has_its_parents_code_until_it_execs_and_samples_weigh_their_cpu_time),
 		cmocka_unit_test(the_estimate_and_the_histogram_come_from_the_same_samples),
-		cmocka_unit_test(time_in_the_kernel_is_evidence_only_if_it_belongs_to_one_process),
-		cmocka_unit_test(an_estimate_needs_enough_samples),
+		cmocka_unit_test(processes_pool_their_samples_only_if_they_have_one_name),
+		cmocka_unit_test(
+			the_children_of_an_inspected_program_count_only_if_they_are_part_of_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

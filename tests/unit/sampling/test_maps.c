@@ -30,11 +30,9 @@ static char *reserve(size_t pages)
 TEST(a_new_mapping_splits_or_replaces_those_under_it)
 {
 	struct maps maps = { .next_read_ns = UINT64_MAX };
-	const struct mapping other = code(0x2000, 0x3000, 2), same = code(0x2000, 0x3000, 1);
+	const struct mapping other = code(0x2000, 0x3000, 2);
 
 	add_code(&maps, 0x1000, 0x5000, 1);
-	assert_true(maps_would_replace_code(&maps, &other));
-	assert_false(maps_would_replace_code(&maps, &same));
 	maps_add(&maps, &other);
 	assert_int_equal(maps_find_code(&maps, 0x1fff)->end, 0x2000);
 	assert_int_equal(maps_find_code(&maps, 0x2000)->inode, 2);
@@ -58,6 +56,55 @@ TEST(code_and_data_have_their_paths_and_a_child_inherits_the_code)
 	assert_null(maps_find(&child, (uintptr_t)&global));
 	maps_free(&maps);
 	maps_free(&child);
+}
+
+static uint64_t relative(struct maps *maps, const void *address, uint64_t *space)
+{
+	const struct mapping *mapping = maps_find(maps, (uintptr_t)address);
+
+	*space = mapping->space;
+	return (uintptr_t)address - mapping->origin;
+}
+
+TEST(shared_memory_is_the_same_data_wherever_it_is_mapped)
+{
+	const int fd = memfd_create("data", 0);
+	char *area = reserve(6);
+	struct maps maps = { .pid = getpid() };
+	uint64_t spaces[3];
+
+	assert_int_equal(ftruncate(fd, (off_t)(2 * PAGE)), 0);
+	mmap(area, 2 * PAGE, PROT_READ, MAP_SHARED | MAP_FIXED, fd, 0);
+	mprotect(area + 2 * PAGE, PAGE, PROT_READ);
+	mmap(area + 4 * PAGE, PAGE, PROT_READ, MAP_SHARED | MAP_FIXED, fd, (off_t)PAGE);
+	assert_int_equal(relative(&maps, area + PAGE + 8, &spaces[0]), PAGE + 8);
+	assert_int_equal(relative(&maps, area + 4 * PAGE + 8, &spaces[1]), PAGE + 8);
+	relative(&maps, area + 2 * PAGE, &spaces[2]);
+	assert_true(spaces[0] == spaces[1] && spaces[0] != spaces[2]);
+	maps_free(&maps);
+	close(fd);
+}
+
+/* Returns where a made-up process has some data, relative to its origin. */
+static uint64_t relative_after_aslr(uint64_t slide)
+{
+	static char path[] = "";
+	const uint64_t top = UINT64_C(0x7f0000000000) + slide, data = top - 0x900000;
+	struct maps maps = { .next_read_ns = UINT64_MAX };
+
+	add_code(&maps, 0x400000, 0x500000, 1);
+	add_code(&maps, top, top + 0x1000, 2);
+	maps_add(&maps, &(struct mapping){ data, data + 0x1000, .path = path });
+
+	const uint64_t origin = maps_find(&maps, data)->origin;
+
+	maps_free(&maps);
+	return data - origin;
+}
+
+TEST(private_data_is_comparable_whatever_aslr_did)
+{
+	assert_int_equal(relative_after_aslr(0), relative_after_aslr(0x1234567000));
 }
 
 TEST(adjacent_data_is_one_region)
@@ -108,6 +155,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_new_mapping_splits_or_replaces_those_under_it),
 		cmocka_unit_test(code_and_data_have_their_paths_and_a_child_inherits_the_code),
+		cmocka_unit_test(shared_memory_is_the_same_data_wherever_it_is_mapped),
+		cmocka_unit_test(private_data_is_comparable_whatever_aslr_did),
 		cmocka_unit_test(adjacent_data_is_one_region),
 		cmocka_unit_test(reported_code_outlasts_a_read_of_proc_that_lacks_it),
 		cmocka_unit_test(an_address_is_found_among_tens_of_thousands_of_mappings),

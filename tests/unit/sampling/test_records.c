@@ -9,6 +9,7 @@
 #include "../unit.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/base/memory.h"
+#include "stalltop/perf/pmu.h"
 
 #define BASIC (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 #define SKIPPED 0xbad
@@ -49,8 +50,6 @@ TEST(every_field_is_found_past_those_that_are_skipped_and_a_cut_record_is_refuse
 			       PERF_SAMPLE_STACK_USER,
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED,
 		.register_mask = 0x5,
-		.period = SKIPPED,
-		.timer = true,
 	};
 	/* clang-format off */
 	const uint64_t body[] = {
@@ -69,23 +68,12 @@ TEST(every_field_is_found_past_those_that_are_skipped_and_a_cut_record_is_refuse
 	assert_true(record.kind == DECODED_SAMPLE && !sample->kernel);
 	assert_true(sample->ip == 0x1000 && sample->data_address == 0x2000);
 	assert_true(sample->pid == 10 && sample->tid == 11 && sample->cpu == 3);
-	assert_true(sample->time_ns == 99 && sample->cpu_ns == 5000);
+	assert_true(sample->time_ns == 99);
 	assert_true(sample->callchain_length == 2 && sample->callchain[1] == 0x1100);
 	assert_true(sample->registers[0] == 21 && sample->registers[1] == 22);
 	assert_true(sample->stack_bytes == 8 && *(const uint64_t *)sample->stack == 31);
 	for (size_t bytes = 0; bytes < sizeof(body); bytes++)
 		assert_false(decode(layout, PERF_RECORD_SAMPLE, body, bytes));
-}
-
-TEST(only_a_timer_sample_stands_for_cpu_time)
-{
-	struct record_layout layout = { PERF_SAMPLE_IP, .period = 700, .timer = true };
-
-	assert_true(decode(layout, PERF_RECORD_SAMPLE, WORDS(1)));
-	assert_int_equal(record.sample.cpu_ns, 700);
-	layout.timer = false;
-	assert_true(decode(layout, PERF_RECORD_SAMPLE, WORDS(1)));
-	assert_int_equal(record.sample.cpu_ns, 0);
 }
 
 TEST(only_64_bit_code_has_registers)
@@ -134,7 +122,9 @@ TEST(a_fork_names_the_child_and_a_new_name_is_no_exec)
 			   WORDS(halves(20, 10), halves(20, 11), 5, halves(10, 11), 6)));
 	assert_true(record.kind == DECODED_FORK && record.parent == 10);
 	assert_true(record.sample.pid == 20 && record.sample.tid == 20);
-	assert_false(decode(layout, PERF_RECORD_COMM, WORDS(0, 0, halves(10, 11), 6)));
+	assert_true(decode(layout, PERF_RECORD_COMM, WORDS(0, 0, halves(10, 11), 6)));
+	assert_true(record.kind == DECODED_RENAME && record.sample.tid == 11);
+	assert_false(decode(layout, PERF_RECORD_COMM, WORDS(0, UINT64_MAX, halves(10, 11), 6)));
 }
 
 TEST(a_record_that_wraps_is_whole_and_a_false_size_empties_the_ring)
@@ -172,14 +162,17 @@ TEST(the_kernel_gives_long_samples_with_call_chains_and_stacks)
 		.sample_regs_user = 0x3,
 		.sample_stack_user = 16 * KIB,
 		.exclude_kernel = 1,
+		.sample_id_all = 1,
 	};
 	const uint64_t deadline_ns = clock_now_ns() + 30 * NS_PER_S;
 	const struct sample *sample = &record.sample;
+	const int fd = perf_open(&attr, 0, -1, -1);
 	unsigned samples = 0;
 	struct ring ring;
 
-	if (ring_open(&ring, &attr, (struct ring_target){ .cpu = -1, .bytes = 64 * KIB }) < 0)
+	if (fd < 0)
 		skip(); /* Sampling is denied here. */
+	assert_int_equal(ring_map(&ring, fd, &attr, 64 * KIB), 0);
 	while (samples < 20) {
 		assert_true(clock_now_ns() < deadline_ns);
 		free(raw);
@@ -187,13 +180,14 @@ TEST(the_kernel_gives_long_samples_with_call_chains_and_stacks)
 		    record.kind != DECODED_SAMPLE)
 			continue;
 		samples++;
-		assert_true(sample->pid == getpid() && sample->cpu_ns == NS_PER_MS);
+		assert_true(sample->pid == getpid());
 		assert_true(sample->callchain_length >= 2 && sample->registers);
 		assert_int_equal(sample->callchain[0], PERF_CONTEXT_USER);
 		assert_int_equal(sample->callchain[1], sample->ip);
 		assert_in_range(sample->stack_bytes, 8, 16 * KIB);
 	}
-	ring_close(&ring);
+	ring_unmap(&ring);
+	close(fd);
 }
 
 int main(void)
@@ -201,7 +195,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			every_field_is_found_past_those_that_are_skipped_and_a_cut_record_is_refused),
-		cmocka_unit_test(only_a_timer_sample_stands_for_cpu_time),
 		cmocka_unit_test(only_64_bit_code_has_registers),
 		cmocka_unit_test(a_length_that_the_record_cannot_hold_is_refused),
 		cmocka_unit_test(a_mapping_has_its_file_and_needs_a_path_that_ends),

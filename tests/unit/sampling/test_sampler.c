@@ -1,4 +1,4 @@
-/* The budget, and a sampler on this process's own threads. */
+/* A sampler on this process's own threads. */
 #include <pthread.h>
 #include <unistd.h>
 
@@ -8,42 +8,17 @@
 
 static const struct machine machine;
 
-static unsigned spend_bursts(struct sampling_budget *budget, bool urgent)
+static struct sampling_target target_of(enum sampling_scope scope, pid_t tid)
 {
-	unsigned bursts = 0;
-
-	for (; sampling_budget_allows_burst(budget, urgent); bursts++)
-		sampling_budget_charge_burst(budget);
-	return bursts;
+	return (struct sampling_target){ scope, tid, NS_PER_MS, .scale = 1, .busy_share = 1 };
 }
 
-TEST(the_reserve_is_for_urgent_bursts_and_refills_with_time)
+static struct sampler *start(struct sampling_target *target)
 {
-	struct sampling_budget budget = { 0 };
+	struct sampler *sampler = sampler_new(&(struct sampler_options){ .machine = &machine });
 
-	sampling_budget_refill(&budget, 100 * NS_PER_S);
-	assert_int_equal(spend_bursts(&budget, false), 8);
-	assert_int_equal(spend_bursts(&budget, true), 8);
-	sampling_budget_refill(&budget, 2 * NS_PER_S);
-	assert_int_equal(spend_bursts(&budget, false), 0);
-	assert_int_equal(spend_bursts(&budget, true), 1);
-}
-
-TEST(continuous_sampling_uses_the_savings_but_starves_no_burst)
-{
-	struct sampling_budget budget = { 0 };
-
-	sampling_budget_charge(&budget, 1e9);
-	assert_int_equal(spend_bursts(&budget, false), 1);
-	assert_int_equal(spend_bursts(&budget, true), 8);
-}
-
-static struct sampler *sample_self(unsigned limit)
-{
-	struct sampler *sampler =
-		sampler_new(&(struct sampler_options){ &machine, .period_ns = SAMPLE_PERIOD_NS });
-
-	if (sampler_add_thread(sampler, getpid(), limit) < 0) {
+	sampler_set_targets(sampler, target, 1);
+	if (target->result < 0) {
 		sampler_free(sampler);
 		skip(); /* Sampling is denied here. */
 	}
@@ -59,35 +34,81 @@ static void spin_for(uint64_t cpu_ns)
 			continue;
 }
 
-TEST(a_burst_stops_at_its_limit_and_its_samples_outlast_the_ring)
+/* Returns the samples in the queue, of which there can be `room`. */
+static size_t take_samples(struct sampler *sampler, struct sample *samples, size_t room)
 {
-	struct sampler *sampler = sample_self(10);
-
-	spin_for(100 * NS_PER_MS);
-	sampler_keep_threads(sampler, NULL, 0);
-
 	struct records records = sampler_take(sampler);
+	struct decoded_record record;
+	size_t count = 0;
 
-	assert_in_range(records.count, 10, 11);
-	assert_int_equal(sampler_totals(sampler).delivered, records.count);
-	assert_true(sampler_totals(sampler).elapsed >= 10);
+	for (size_t i = 0; i < records.count && count < room; i++) {
+		assert_true(records_decode(records.list[i], &record));
+		if (record.kind == DECODED_SAMPLE)
+			samples[count++] = record.sample;
+	}
 	records_free(&records);
+	return count;
+}
+
+#define ROOM 1000
+static struct sample samples[ROOM];
+
+TEST(a_sample_has_the_weight_that_was_in_force_and_outlasts_its_ring)
+{
+	struct sampling_target self = target_of(SCOPE_THREAD, getpid());
+	struct sampler *sampler = start(&self);
+
+	spin_for(20 * NS_PER_MS);
+	self.period_ns *= 2;
+	self.scale = 3;
+	sampler_set_targets(sampler, &self, 1);
+	spin_for(20 * NS_PER_MS);
+	sampler_set_targets(sampler, NULL, 0);
+
+	const size_t count = take_samples(sampler, samples, ROOM);
+
+	assert_true(count >= 2);
+	assert_true(samples[0].weight.cpu_ns == NS_PER_MS);
+	assert_true(samples[count - 1].weight.cpu_ns == 6 * NS_PER_MS);
+	assert_true(sampler_totals(sampler).elapsed_ns >= 70 * NS_PER_MS);
 	sampler_free(sampler);
 }
 
+TEST(a_paused_target_gives_no_samples_until_it_is_resumed)
+{
+	struct sampling_target self = target_of(SCOPE_THREAD, getpid());
+
+	self.paused = true;
+
+	struct sampler *sampler = start(&self);
+
+	for (int round = 0; round < 3; round++) {
+		take_samples(sampler, samples, ROOM);
+		spin_for(20 * NS_PER_MS);
+		assert_int_equal(take_samples(sampler, samples, ROOM) == 0, self.paused);
+		self.paused = !self.paused;
+		sampler_set_targets(sampler, &self, 1);
+	}
+	sampler_free(sampler);
+}
+
+static struct sampling_target both[2];
+
 static void *spin_sampled(void *sampler)
 {
-	sampler_add_thread(sampler, gettid(), 0);
+	both[1] = target_of(SCOPE_THREAD, gettid());
+	both[1].scale = 5;
+	sampler_set_targets(sampler, both, 2);
 	spin_for(30 * NS_PER_MS);
 	return NULL;
 }
 
-TEST(the_rings_of_two_threads_are_merged_by_time)
+/* Samples this thread, then another that has a timer of its own, and this one again. */
+static size_t sample_two_threads(enum sampling_scope scope)
 {
-	struct sampler *sampler = sample_self(0);
-	struct decoded_record record;
-	unsigned switches = 0;
-	pid_t tid = getpid();
+	both[0] = target_of(scope, getpid());
+
+	struct sampler *sampler = start(both);
 	pthread_t thread;
 
 	spin_for(30 * NS_PER_MS);
@@ -95,26 +116,43 @@ TEST(the_rings_of_two_threads_are_merged_by_time)
 	pthread_join(thread, NULL);
 	spin_for(30 * NS_PER_MS);
 
-	struct records records = sampler_take(sampler);
+	const size_t count = take_samples(sampler, samples, ROOM);
 
-	for (size_t i = 1; i < records.count; i++) {
-		assert_true(records.list[i - 1]->time_ns <= records.list[i]->time_ns);
-		assert_true(records_decode(records.list[i], &record));
-		switches += record.kind == DECODED_SAMPLE && record.sample.tid != tid;
-		tid = record.kind == DECODED_SAMPLE ? record.sample.tid : tid;
+	sampler_free(sampler);
+	return count;
+}
+
+TEST(the_rings_of_two_threads_are_merged_by_time)
+{
+	const size_t count = sample_two_threads(SCOPE_THREAD);
+	unsigned switches = 0;
+
+	for (size_t i = 1; i < count; i++) {
+		assert_true(samples[i - 1].time_ns <= samples[i].time_ns);
+		switches += samples[i].tid != samples[i - 1].tid;
 	}
 	assert_true(switches >= 2);
-	records_free(&records);
-	sampler_free(sampler);
+}
+
+TEST(a_thread_with_two_timers_is_sampled_by_the_inherited_one)
+{
+	const size_t count = sample_two_threads(SCOPE_INHERITED);
+	unsigned of_other = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		assert_true(samples[i].weight.cpu_ns == NS_PER_MS);
+		of_other += samples[i].tid != getpid();
+	}
+	assert_true(of_other > 0);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_reserve_is_for_urgent_bursts_and_refills_with_time),
-		cmocka_unit_test(continuous_sampling_uses_the_savings_but_starves_no_burst),
-		cmocka_unit_test(a_burst_stops_at_its_limit_and_its_samples_outlast_the_ring),
+		cmocka_unit_test(a_sample_has_the_weight_that_was_in_force_and_outlasts_its_ring),
+		cmocka_unit_test(a_paused_target_gives_no_samples_until_it_is_resumed),
 		cmocka_unit_test(the_rings_of_two_threads_are_merged_by_time),
+		cmocka_unit_test(a_thread_with_two_timers_is_sampled_by_the_inherited_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

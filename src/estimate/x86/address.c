@@ -185,13 +185,9 @@ static struct register_state run_to(const struct insn_window *window, size_t at,
 	return state;
 }
 
-static struct observation blame(const struct sample *sample, uint64_t ip, enum evidence evidence)
+static struct observation blame(uint64_t ip, enum evidence evidence)
 {
-	return (struct observation){ .ip = ip,
-				     .stream = ip,
-				     .time_ns = sample->time_ns,
-				     .tid = sample->tid,
-				     .evidence = evidence };
+	return (struct observation){ .ip = ip, .stream = ip, .evidence = evidence };
 }
 
 /* Sets the address and its region. Returns false if it is not mapped. */
@@ -201,9 +197,11 @@ static bool locate(struct observation *seen, uint64_t address, struct maps *maps
 
 	if (!mapping)
 		return false;
-	seen->address = address;
-	seen->region = mapping->region_start;
-	seen->region_bytes = mapping->region_end - mapping->region_start;
+	seen->space = mapping->space;
+	seen->shared = mapping->shared;
+	seen->address = address - mapping->origin;
+	seen->region_start = mapping->region_start - mapping->origin;
+	seen->region_end = mapping->region_end - mapping->origin;
 	return true;
 }
 
@@ -236,8 +234,9 @@ static void guess(struct observation *seen, const struct sample_site *site,
 		if (locate(seen, operand_address(memory, registers), maps))
 			seen->evidence = EVIDENCE_SUCCESSOR;
 	} else if (next_offset(site, registers, &offset) &&
-		   table + offset - seen->region < seen->region_bytes) {
-		seen->address = table + offset;
+		   seen->address + offset >= seen->region_start &&
+		   seen->address + offset < seen->region_end) {
+		seen->address += offset;
 		seen->evidence = EVIDENCE_SUCCESSOR;
 	}
 }
@@ -246,13 +245,12 @@ static struct observation observe_blamed(const struct sample_site *site,
 					 const struct sample *sample, struct maps *maps)
 {
 	if (!site || !site->behind.count)
-		return blame(sample, sample->ip, site ? EVIDENCE_NONE : EVIDENCE_LOST);
+		return blame(sample->ip, site ? EVIDENCE_NONE : EVIDENCE_LOST);
 
 	const struct instruction *blamed = &site->behind.steps[site->blamed];
 	const struct stride *stride = &site->stride;
 	const bool far = blamed->access == ACCESS_DATA || blamed->access == ACCESS_OPAQUE;
-	struct observation seen =
-		blame(sample, blamed->address, far ? EVIDENCE_LOST : EVIDENCE_NONE);
+	struct observation seen = blame(blamed->address, far ? EVIDENCE_LOST : EVIDENCE_NONE);
 	uint64_t address;
 
 	if (blamed->access != ACCESS_DATA)
@@ -285,10 +283,14 @@ size_t site_observe(const struct sample_site *site, const struct sample *sample,
 
 	if (!address_in(&state, &site->ahead.steps[last].memory, &address))
 		return 1;
-	/* One visit to an object must not look like two, which would make it seem hot. */
-	if (observation_has_address(&seen[0]) &&
-	    address - seen[0].address + OBJECT_BYTES < 2 * OBJECT_BYTES)
+	seen[1] = blame(site->ahead.steps[last].address, EVIDENCE_LOOKAHEAD);
+	if (!locate(&seen[1], address, maps))
 		return 1;
-	seen[1] = blame(sample, site->ahead.steps[last].address, EVIDENCE_LOOKAHEAD);
-	return locate(&seen[1], address, maps) ? 2 : 1;
+
+	/* One visit to an object must not look like two, which would make it seem hot. */
+	const bool same_object =
+		observation_has_address(&seen[0]) && seen[1].space == seen[0].space &&
+		seen[1].address - seen[0].address + OBJECT_BYTES < 2 * OBJECT_BYTES;
+
+	return same_object ? 1 : 2;
 }

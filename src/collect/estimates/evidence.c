@@ -1,0 +1,200 @@
+/* Thins each program's samples, has them judged, and ages them out. */
+#include "evidence.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "stalltop/base/clock.h"
+#include "stalltop/base/subset.h"
+
+#define MAX_PROGRAMS 4096
+
+#define RATE_SMOOTHING_S 2.0
+#define COST_SMOOTHING_SAMPLES 100.0
+#define FIRST_COST_NS 20000.0
+
+/* A program is forgotten at this rate, unless it has evidence. */
+#define FORGOTTEN_SAMPLES_PER_S 0.1
+
+/* More than this in an interval would hardly narrow a program's range. */
+#define MAX_SAMPLES_PER_INTERVAL 1000
+
+/* Old addresses help to size the data. They stand for no time, so they may be older than the
+ * samples that do. */
+#define EVIDENCE_NS (20 * NS_PER_S)
+#define ENOUGH_SAMPLES (1.2 * ESTIMATE_MIN_SAMPLES)
+
+/* An estimate rests on the samples of its interval. If those are few, the latest before it make up
+ * the number, but none that is older than the limit. */
+#define WANTED_SAMPLES 250
+#define OLDEST_NS (6 * NS_PER_S)
+
+/* Among very many programs, each gets so few samples that the last of them are older still. */
+#define FEWEST_SAMPLES 40
+#define OLDEST_OF_FEWEST_NS (15 * NS_PER_S)
+
+/* Judging sorts all of the evidence. So it waits for this share of new samples, or for this long.
+ */
+#define NEW_SHARE 0.125
+#define LONGEST_WAIT_NS (3 * NS_PER_S)
+
+static int compare_with_key(const void *key, const void *program)
+{
+	return COMPARE(*(const uint64_t *)key, (*(struct program_evidence *const *)program)->key);
+}
+
+struct program_evidence *evidence_find(const struct evidence_table *table, uint64_t key)
+{
+	struct program_evidence **found = NULL;
+
+	if (table->count > 0)
+		found = bsearch(&key, table->programs, table->count, ELEMENT_SIZE(found),
+				compare_with_key);
+	return found ? *found : NULL;
+}
+
+/* Returns NULL if there is no room. */
+static struct program_evidence *find_or_add(struct evidence_table *table, uint64_t key)
+{
+	struct program_evidence *program = evidence_find(table, key);
+
+	if (program || table->count == MAX_PROGRAMS)
+		return program;
+	program = xcalloc(1, sizeof(*program));
+	*program = (struct program_evidence){ key, .cost_ns = FIRST_COST_NS };
+
+	struct program_evidence **at = ARRAY_PUSH(table->programs, table->count);
+
+	for (; at > table->programs && at[-1]->key > key; at--)
+		at[0] = at[-1];
+	return *at = program;
+}
+
+/* A program that has evidence goes on for longer, so that one near the limit has no gaps. */
+static bool is_judged(const struct evidence_table *table, const struct program_evidence *program)
+{
+	return program->cpus >= table->min_cpus / (program->estimator.samples > 0 ? 3 : 1.5);
+}
+
+void evidence_advance(struct evidence_table *table, uint64_t elapsed_ns, uint64_t period_ns,
+		      uint64_t interval_ns)
+{
+	const double fading = exp(-ns_to_seconds(elapsed_ns) / RATE_SMOOTHING_S);
+	double judged = 0;
+
+	sampling_budget_refill(&table->budget, elapsed_ns);
+	table->min_cpus =
+		fmax(ENOUGH_SAMPLES * (double)period_ns / EVIDENCE_NS, LIGHTEST_PROGRAM_CPUS);
+	for (size_t i = 0; i < table->count; i++) {
+		judged += is_judged(table, table->programs[i]);
+		table->programs[i]->samples_per_s *= fading;
+		table->programs[i]->cpus *= fading;
+	}
+	table->max_samples_per_s =
+		fmin(MAX_SAMPLES_PER_INTERVAL / fmax(ns_to_seconds(interval_ns), 1),
+		     SAMPLING_MAX_KEPT_PER_S / fmax(judged, 1) /
+			     fmax((double)interval_ns / EVIDENCE_NS, 1));
+}
+
+enum sample_use evidence_thin(struct evidence_table *table, uint64_t key,
+			      struct sample_weight *weight)
+{
+	struct program_evidence *program = find_or_add(table, key);
+
+	if (!program)
+		return SAMPLE_TOO_LIGHT;
+	program->samples_per_s += 1 / RATE_SMOOTHING_S;
+	program->cpus += weight->cpu_ns / NS_PER_S / RATE_SMOOTHING_S;
+	if (!is_judged(table, program))
+		return SAMPLE_TOO_LIGHT;
+	if ((double)program->estimator.samples < ENOUGH_SAMPLES &&
+	    sampling_budget_has_reserve(&table->budget))
+		return SAMPLE_KEPT;
+
+	const double affordable =
+		sampling_budget_allowance(&table->budget) * NS_PER_S / program->cost_ns;
+	const double chance =
+		fmin(fmin(affordable, table->max_samples_per_s) / program->samples_per_s, 1);
+
+	if (subset_random(table->draws++) > chance)
+		return SAMPLE_SURPLUS;
+	weight->cpu_ns /= chance;
+	return SAMPLE_KEPT;
+}
+
+void evidence_add(struct evidence_table *table, uint64_t key, const struct observations *seen,
+		  uint64_t cost_ns)
+{
+	struct program_evidence *program = evidence_find(table, key);
+
+	sampling_budget_charge(&table->budget, cost_ns);
+	if (!program)
+		return;
+
+	const size_t before = program->estimator.samples;
+
+	estimator_add(&program->estimator, seen);
+	program->cost_ns = (program->cost_ns * COST_SMOOTHING_SAMPLES + (double)cost_ns) /
+			   (COST_SMOOTHING_SAMPLES + (double)(program->estimator.samples - before));
+}
+
+static bool is_recent(uint64_t age_ns, size_t newer, uint64_t interval_ns)
+{
+	return age_ns <= interval_ns || (newer < WANTED_SAMPLES && age_ns <= OLDEST_NS) ||
+	       (newer > 0 && newer < FEWEST_SAMPLES && age_ns <= OLDEST_OF_FEWEST_NS);
+}
+
+static void drop_aged(struct judged_samples *recent, uint64_t now_ns, uint64_t interval_ns)
+{
+	size_t kept = 0;
+
+	while (kept < recent->count &&
+	       is_recent(now_ns - MIN(recent->list[recent->count - 1 - kept].taken_ns, now_ns),
+			 kept, interval_ns))
+		kept++;
+	if (kept < recent->count)
+		memmove(recent->list, recent->list + recent->count - kept,
+			kept * sizeof(*recent->list));
+	recent->count = kept;
+}
+
+static void free_program(struct program_evidence *program)
+{
+	estimator_release(&program->estimator);
+	free(program->recent.list);
+	free(program);
+}
+
+void evidence_judge(struct evidence_table *table, const struct machine *machine, uint64_t now_ns,
+		    uint64_t interval_ns)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		struct program_evidence *program = table->programs[i];
+		struct estimator *estimator = &program->estimator;
+
+		estimator_forget(estimator, now_ns - MIN(MAX(EVIDENCE_NS, interval_ns), now_ns));
+		if ((double)estimator->waiting >= NEW_SHARE * (double)estimator->samples ||
+		    now_ns - program->judged_ns >= LONGEST_WAIT_NS) {
+			estimator_judge(estimator, machine, &program->recent);
+			program->judged_ns = now_ns;
+		}
+		drop_aged(&program->recent, now_ns, interval_ns);
+		if (estimator->samples == 0 && program->samples_per_s < FORGOTTEN_SAMPLES_PER_S)
+			free_program(program);
+		else
+			table->programs[kept++] = program;
+	}
+	table->count = kept;
+}
+
+void evidence_clear(struct evidence_table *table)
+{
+	while (table->count > 0)
+		free_program(table->programs[--table->count]);
+	free(table->programs);
+	table->programs = NULL;
+}

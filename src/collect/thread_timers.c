@@ -1,0 +1,327 @@
+/* Chooses the threads that get a timer, its period, and the part of the time in which it runs. */
+#include "thread_timers.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "stalltop/base/subset.h"
+#include "stalltop/proc/io.h"
+#include "stalltop/proc/task.h"
+#include "stalltop/sampling/budget.h"
+
+/* A random subset of this size gives a share to within three points. */
+#define MAX_THREADS 256
+#define MAX_INHERITED_DESCRIPTORS 1024
+#define MAX_NEWCOMER_THREADS 8
+
+/* The subset changes this often, since opening its timers is slow. */
+#define SUBSET_NS (60 * NS_PER_S)
+/* Which threads of a pool run in one interval says little of the next. So all count as average,
+ * unless they ran this many times as much. */
+#define OUTSTANDING 4
+
+/* The kernel starts and stops a thread's timer at each switch. In a VM that takes up to this. */
+#define SWITCH_COST_NS 15000.0
+/* A program that switches often is sampled only at the start of each cycle, at a higher rate. The
+ * length is no round number, so that it does not alias with the program's own timers. */
+#define CYCLE_NS (977 * NS_PER_MS)
+#define SHORTEST_PERIOD_NS 250000.0
+
+/* Timers are inherited once short-lived threads or children have this share of a process's time,
+ * and until they have a tenth of that. Inheritance slows the start of each by a copy for each CPU.
+ */
+#define SHORT_LIVED_SHARE 0.1
+#define SHORT_LIVED_MIN_NS (10 * NS_PER_MS)
+
+struct timed_program {
+	double cpu_ns, switches, threads;
+	double sampled_ns; /* The time of the threads that are chosen. */
+};
+
+struct timer_candidate {
+	size_t program;
+	pid_t tid;
+	double ran_ns;
+	bool inherited;
+};
+
+struct timer_choice {
+	const struct thread_timers *timers;
+	struct timed_program *programs;
+	size_t program_count;
+	struct timer_candidate *candidates;
+	struct subset_item *items; /* One for each candidate. */
+	size_t count;
+	size_t inherited_room; /* How many more threads can have inherited timers. */
+};
+
+static uint64_t children_ns(const struct thread_timers *timers, const struct process *process)
+{
+	return timers->sample_children && process->children_ns != DELTA_UNKNOWN
+		       ? process->children_ns
+		       : 0;
+}
+
+static bool has_target(const struct thread_timers *timers, pid_t tid, enum sampling_scope least)
+{
+	for (size_t i = 0; i < timers->count; i++)
+		if (timers->targets[i].id == tid && timers->targets[i].scope >= least)
+			return true;
+	return false;
+}
+
+/* Returns the CPU time that timers on the process's present threads would have missed. */
+static double short_lived_ns(const struct thread_timers *timers, const struct process *process)
+{
+	double missed_ns = (double)process_ran_ns(process);
+
+	for (size_t i = 0; i < process->threads.count; i++) {
+		const struct thread *thread = &process->threads.list[i];
+
+		if (thread->cpu_ns.delta == DELTA_UNKNOWN && !thread->gone)
+			missed_ns = 0;
+		else if (!thread->gone)
+			missed_ns -= (double)thread_ran_ns(thread);
+	}
+	return fmax(missed_ns, 0) + (double)children_ns(timers, process);
+}
+
+static bool needs_inheritance(const struct thread_timers *timers, const struct process *process)
+{
+	const double missed_ns = short_lived_ns(timers, process);
+	const double enough_ns = SHORT_LIVED_SHARE *
+				 (double)(process_ran_ns(process) + children_ns(timers, process));
+
+	return missed_ns >= SHORT_LIVED_MIN_NS && missed_ns >= enough_ns / 10 &&
+	       (missed_ns >= enough_ns || has_target(timers, process->live_tid, SCOPE_INHERITED));
+}
+
+static void add_candidate(struct timer_choice *choice, pid_t tid, double ran_ns, bool inherited)
+{
+	struct timed_program *program = &choice->programs[choice->program_count - 1];
+	const double mean_ns = fmax(program->cpu_ns / program->threads, 1);
+	size_t item_count = choice->count;
+
+	inherited = inherited && choice->inherited_room > 0;
+	choice->inherited_room -= inherited;
+	*ARRAY_PUSH(choice->candidates, choice->count) =
+		(struct timer_candidate){ choice->program_count - 1, tid, fmax(ran_ns, mean_ns),
+					  inherited };
+	*ARRAY_PUSH(choice->items, item_count) =
+		(struct subset_item){ (uint64_t)tid, .size = inherited ? 0
+							     : ran_ns > OUTSTANDING * mean_ns
+								     ? ran_ns
+								     : mean_ns };
+}
+
+/* The oldest threads are the likeliest to start others, and they come first. */
+static void add_threads(struct timer_choice *choice, const struct process *process, pid_t only_tid)
+{
+	const bool inherited = !only_tid && needs_inheritance(choice->timers, process);
+	const size_t first = choice->count;
+
+	for (size_t i = 0; i < process->threads.count; i++) {
+		const struct thread *thread = &process->threads.list[i];
+
+		if (!thread->gone && (!only_tid || thread->tid == only_tid))
+			add_candidate(choice, thread->tid, (double)thread_ran_ns(thread),
+				      inherited);
+	}
+	if (choice->count == first)
+		add_candidate(choice, only_tid ? only_tid : process->live_tid,
+			      (double)process_ran_ns(process), inherited);
+}
+
+static void add_program(struct timer_choice *choice, const struct process *const *processes,
+			size_t count, uint64_t interval_ns, pid_t only_tid)
+{
+	struct timed_program program = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const struct threads *threads = &processes[i]->threads;
+
+		program.cpu_ns += (double)(process_ran_ns(processes[i]) +
+					   children_ns(choice->timers, processes[i]));
+		program.threads += only_tid ? 1 : (double)MAX(threads->count, 1);
+		for (size_t t = 0; t < threads->count; t++)
+			program.switches +=
+				value_or_zero(delta_counter_value(&threads->list[t].switches, 1));
+	}
+	if (program.cpu_ns < choice->timers->min_cpus * (double)interval_ns)
+		return;
+	*ARRAY_PUSH(choice->programs, choice->program_count) = program;
+	for (size_t i = 0; i < count; i++)
+		add_threads(choice, processes[i], only_tid);
+}
+
+static void add_target(struct thread_timers *timers, struct sampling_target target, double duty)
+{
+	size_t duty_count = timers->count;
+
+	*ARRAY_PUSH(timers->targets, timers->count) = target;
+	*ARRAY_PUSH(timers->duties, duty_count) = duty;
+}
+
+/* Periods and duties are powers of two, so that they seldom change. */
+static double power_of_two(double number)
+{
+	return exp2(round(log2(number)));
+}
+
+/* `slowing` lengthens every period, if the programs are too many. */
+static void add_chosen(struct thread_timers *timers, const struct timer_choice *choice,
+		       size_t index, double interval_ns, double slowing)
+{
+	const struct timer_candidate *candidate = &choice->candidates[index];
+	const struct timed_program *program = &choice->programs[candidate->program];
+	const double cpu_ns = fmax(program->cpu_ns, 1);
+	const double covered = fmin(program->sampled_ns / cpu_ns, 1);
+	const double switch_share = covered * program->switches * SWITCH_COST_NS / cpu_ns;
+	const double duty = switch_share > timers->switch_share
+				    ? power_of_two(timers->switch_share / switch_share)
+				    : 1;
+	const double stretch =
+		power_of_two(duty * covered * fmax(cpu_ns / interval_ns, 1) * slowing);
+	const double scale = candidate->inherited ? 1 : choice->items[index].scale;
+
+	add_target(timers,
+		   (struct sampling_target){
+			   .scope = candidate->inherited ? SCOPE_INHERITED : SCOPE_THREAD,
+			   .id = candidate->tid,
+			   .period_ns = (uint64_t)fmax((double)timers->period_ns * stretch,
+						       SHORTEST_PERIOD_NS),
+			   .scale = scale / duty,
+			   .proxy = scale > 1,
+			   .busy_share = fmin(candidate->ran_ns / interval_ns, 1),
+		   },
+		   duty);
+}
+
+static void take_subset(struct thread_timers *timers, struct timer_choice *choice,
+			const struct refresh *refresh)
+{
+	const double interval_ns = (double)refresh->interval_ns;
+	const size_t limit =
+		MIN(timers->room ? timers->room : MAX_THREADS, timers->descriptors / 2);
+	double samples_per_s = 0;
+
+	subset_choose(choice->items, choice->count, MAX(limit, 1), refresh->now_ns / SUBSET_NS);
+	for (size_t i = 0; i < choice->count; i++) {
+		struct timed_program *program = &choice->programs[choice->candidates[i].program];
+
+		if (choice->candidates[i].inherited)
+			program->sampled_ns += fmax(program->cpu_ns, 1);
+		else if (choice->items[i].scale > 0)
+			program->sampled_ns += choice->items[i].size;
+	}
+	for (size_t i = 0; i < choice->program_count; i++)
+		samples_per_s += fmin(choice->programs[i].cpu_ns / interval_ns, 1) /
+				 ns_to_seconds(timers->period_ns);
+	timers->count = 0;
+	for (size_t i = 0; i < choice->count; i++)
+		if (choice->candidates[i].inherited || choice->items[i].scale > 0)
+			add_chosen(timers, choice, i, interval_ns,
+				   fmax(samples_per_s / SAMPLING_MAX_KEPT_PER_S, 1));
+}
+
+static int by_program(const void *left, const void *right)
+{
+	const struct process *a = *(const struct process *const *)left;
+	const struct process *b = *(const struct process *const *)right;
+	const uint64_t first = task_sample_program(&a->identity);
+	const uint64_t second = task_sample_program(&b->identity);
+
+	return COMPARE(first, second);
+}
+
+void thread_timers_choose(struct thread_timers *timers, const struct refresh *refresh,
+			  const struct process **processes, size_t count, pid_t only_tid)
+{
+	struct timer_choice choice = {
+		.timers = timers,
+		.inherited_room = MIN(timers->descriptors / 2, MAX_INHERITED_DESCRIPTORS) /
+				  MAX(io_count_online_cpus(), 1),
+	};
+
+	ARRAY_SORT(processes, count, by_program);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && by_program(&processes[first], &processes[end]) == 0)
+			end++;
+		add_program(&choice, &processes[first], end - first, refresh->interval_ns,
+			    only_tid);
+	}
+	take_subset(timers, &choice, refresh);
+	free(choice.programs);
+	free(choice.candidates);
+	free(choice.items);
+}
+
+void thread_timers_add_process(struct thread_timers *timers, pid_t pid)
+{
+	size_t count = 0;
+	pid_t *tids = has_target(timers, pid, SCOPE_THREAD) ? NULL : task_list_threads(pid, &count);
+	const bool fits = count <= MAX_NEWCOMER_THREADS &&
+			  timers->count + count <= MIN(timers->descriptors / 2, MAX_THREADS);
+
+	for (size_t i = 0; fits && i < count; i++)
+		if (!has_target(timers, tids[i], SCOPE_THREAD))
+			add_target(timers,
+				   (struct sampling_target){ SCOPE_THREAD, tids[i],
+							     timers->period_ns, .scale = 1,
+							     .busy_share = 1 },
+				   1);
+	free(tids);
+}
+
+void thread_timers_apply(struct thread_timers *timers, struct sampler *sampler)
+{
+	const uint64_t now_ns = clock_now_ns();
+	size_t opened = 0;
+	bool short_of_room = false;
+
+	if (now_ns - timers->cycle_ns >= CYCLE_NS)
+		timers->cycle_ns = now_ns;
+	timers->next_ns = 0;
+	for (size_t i = 0; i < timers->count; i++) {
+		const uint64_t pause_ns =
+			timers->cycle_ns + (uint64_t)(timers->duties[i] * CYCLE_NS);
+		const bool paused = now_ns >= pause_ns;
+		const uint64_t change_ns = paused ? timers->cycle_ns + CYCLE_NS : pause_ns;
+
+		timers->targets[i].paused = paused;
+		if (timers->duties[i] < 1 && (!timers->next_ns || change_ns < timers->next_ns))
+			timers->next_ns = change_ns;
+	}
+	sampler_set_targets(sampler, timers->targets, timers->count);
+	for (size_t i = 0; i < timers->count; i++) {
+		opened += timers->targets[i].result == 0;
+		short_of_room |=
+			quality_after_open(timers->targets[i].result) == QUALITY_NO_DESCRIPTORS;
+	}
+	/* The threads that came first are no fair subset, so the next one is made to fit. */
+	if (short_of_room)
+		timers->room = MAX(opened, 1);
+}
+
+enum quality thread_timers_refusal(const struct thread_timers *timers)
+{
+	enum quality refusal = QUALITY_MEASURED;
+
+	for (size_t i = 0; i < timers->count; i++) {
+		if (timers->targets[i].result == 0)
+			return QUALITY_MEASURED;
+		refusal = quality_worst(refusal, quality_after_open(timers->targets[i].result));
+	}
+	return refusal;
+}
+
+void thread_timers_clear(struct thread_timers *timers)
+{
+	free(timers->targets);
+	free(timers->duties);
+	timers->targets = NULL;
+	timers->duties = NULL;
+	timers->count = timers->room = timers->next_ns = timers->cycle_ns = 0;
+}
