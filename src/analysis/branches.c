@@ -98,7 +98,7 @@ void frame_add_branches(struct frame *frame, const struct analysis_scope *scope)
 		if (root && root->task && !root->exited &&
 		    task_filter_matches(&scope->filter, root->task))
 			*ARRAY_PUSH(branches->list, branches->count) = (struct frame_row){
-				.id = { ROW_BRANCH, root->id.task },
+				.id = { ROW_BRANCH, .task = root->id.task },
 				.name = root->name,
 				.task = root->task,
 			};
