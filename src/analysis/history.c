@@ -398,9 +398,15 @@ void history_add_points(struct history *history, const struct frame *frame,
 static void add_to_trend(struct trend *trend, const struct frame *frame, struct counts counts)
 {
 	evaluator_select(frame->evaluator, &counts);
-	for (size_t i = 0; i < trend->column_count; i++)
-		trend->values[i][trend->count] =
-			evaluator_column(frame->evaluator, trend->columns[i]);
+	for (size_t i = 0; i < trend->column_count; i++) {
+		const struct column *column = trend->columns[i];
+
+		trend->values[i][trend->count] = evaluator_column(frame->evaluator, column);
+		if (column->high_end)
+			trend->high_ends[i] = fmax(trend->high_ends[i],
+						   value_or_zero(evaluator_column(
+							   frame->evaluator, column->high_end)));
+	}
 	trend->seconds[trend->count++] = counts.seconds;
 }
 
@@ -414,6 +420,7 @@ void frame_trend(const struct frame *frame, const struct frame_row *row, struct 
 	struct value *values = xcalloc(value_count, sizeof(*values));
 
 	trend->count = 0;
+	memset(trend->high_ends, 0, sizeof(trend->high_ends));
 	trend->column_count = MIN(list->count, TREND_MAX_COLUMNS);
 	for (size_t i = 0; i < trend->column_count; i++)
 		trend->columns[i] = list->columns[i];

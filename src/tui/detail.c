@@ -212,11 +212,13 @@ static void draw_range(struct painter painter, const struct column *column, stru
 
 /* The scale starts at zero, so that noise in a steady figure does not look like a change. */
 static void draw_series(struct text_flow *flow, const struct column *column,
-			const struct spark_series *series, double span_s)
+			const struct spark_series *series, double high_end, double span_s)
 {
 	struct value low, high;
 
 	spark_range(series, &low, &high);
+	if (column->high_end)
+		high.number = fmax(high.number, high_end);
 	draw_range(text_flow_next_line(flow), column, low, high);
 	if (!value_known(high))
 		return;
@@ -252,7 +254,7 @@ static void draw_trend(struct text_flow *flow, const struct trend *trend)
 		const struct spark_series series = { trend->values[i], trend->seconds,
 						     trend->count };
 
-		draw_series(flow, trend->columns[i], &series, span_s);
+		draw_series(flow, trend->columns[i], &series, trend->high_ends[i], span_s);
 	}
 }
 

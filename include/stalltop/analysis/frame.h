@@ -166,6 +166,7 @@ struct trend {
 	size_t count;
 	double seconds[TREND_POINTS]; /* How long each point lasted. */
 	struct value values[TREND_MAX_COLUMNS][TREND_POINTS];
+	double high_ends[TREND_MAX_COLUMNS]; /* For a column that is a range, its highest point. */
 };
 
 /* A whole run of a program, which has no snapshot. */
