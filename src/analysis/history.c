@@ -302,6 +302,7 @@ static struct exited_row *copy_exited(const struct metrics *metrics, const struc
 	copy->row.name = task->name;
 	copy->row.exited = task->exited = true;
 	counts->figures = task->figures;
+	counts->pooled_quantities = NULL;
 	counts->quantities =
 		memcpy(copy->values, counts->quantities, quantities * sizeof(struct value));
 	if (totals > 0)

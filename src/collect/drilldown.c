@@ -63,12 +63,12 @@ void drilldowns_begin(struct drilldowns *drilldowns, const struct refresh *refre
 	}
 	/* The old groups are closed first, so that the descriptors stay within their budget. */
 	drilldowns_free(drilldowns);
-	*drilldowns = wanted;
-	open_groups(drilldowns);
+	open_groups(&wanted);
 
 	/* Opening is slow, so it is over before any group counts. */
 	for (size_t i = 0; i < wanted.count; i++)
 		multiplexer_enable(wanted.list[i].multiplexer, ALL_SETS);
+	*drilldowns = wanted;
 }
 
 void drilldowns_end(struct drilldowns *drilldowns)
