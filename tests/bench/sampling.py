@@ -20,8 +20,12 @@ Use = collections.namedtuple("Use", "resident_mib peak_mib ring_mib descriptors"
 @contextlib.contextmanager
 def many_programs(count):
     with contextlib.ExitStack() as stack:
-        for index in range(count):
-            stack.enter_context(workers(f"program_{index}", f"-c {150 / count} -s 4M threads"))
+        # All start at once, or the first would keep the last waiting for a CPU.
+        options = f"-c {100 / count} -s 4M threads"
+        for process in [stack.enter_context(workers(f"program_{index}", options, ready=None))
+                        for index in range(count)]:
+            if not process.stdout.readline():
+                raise SystemExit("a program did not start")
         yield
 
 
@@ -48,7 +52,7 @@ def use_of(watcher):
 
 def main():
     print(f"\nOn {os.cpu_count()} CPUs. Each pair is with estimates / with --estimate off.")
-    row = table("Load", "Busy, %CPU", "stalltop, %CPU", "Resident, MiB", "Peak, MiB",
+    row = table("Load", "Busy, %CPU", "Engine", "stalltop, %CPU", "Resident, MiB", "Peak, MiB",
                 "Ring buffers, MiB", "Descriptors", "Target")
     for name, load in LOADS.items():
         if not selected(name):
@@ -57,7 +61,8 @@ def main():
             on, off = map(use_of, watchers)
         is_cheap = IS_EMULATED or percents[0] - percents[1] <= MOST_CPU_PCT
         is_flat = max(on.resident_mib - off.resident_mib, on.peak_mib - off.peak_mib) <= MOST_MIB
-        row(name, f"{refreshes[-1].report['system']['cpu_pct']:.0f}",
+        report = refreshes[-1].report
+        row(name, f"{report['system']['cpu_pct']:.0f}", report["engine"],
             "{:.2f} / {:.2f}".format(*percents),
             *(f"{pair[0]:.1f} / {pair[1]:.1f}" for pair in zip(on[:3], off[:3])),
             f"{on.descriptors} / {off.descriptors}", target(name, is_cheap and is_flat))

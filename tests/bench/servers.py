@@ -8,6 +8,7 @@ request that the small case saves.
 Run by itself, this keeps one case under load, for watching by hand.
 """
 import argparse
+import collections
 import contextlib
 import glob
 import os
@@ -251,10 +252,15 @@ def describe_stat(stat):
 
 
 def describe_profile(profile):
-    if not profile or not profile["functions"]:
+    """The share of all time that waits, in the functions that have an estimate."""
+    if not profile:
         return "failed"
-    waits = {function["name"]: function["time_pct"] * (function["est_memory_pct"] or 0) / 100
-             for function in reversed(profile["functions"])}
+    waits = collections.Counter()
+    for function in profile["functions"]:
+        if function["est_memory_pct"] is not None:
+            waits[function["name"]] += function["time_pct"] * function["est_memory_pct"] / 100
+    if not waits:
+        return "none"
     most = max(waits, key=waits.get)
     return f"{sum(waits.values()):.0f}" + (f", {waits[most]:.0f} in {most}" if waits[most] else "")
 

@@ -74,9 +74,10 @@ def stalltop(*arguments):
     return command(STALLTOP, *arguments, "--no-config", "--format", "json")
 
 
-def workers(name, options):
+def workers(name, options, **how):
     """A context in which tests/workloads/workers.c runs under that name."""
-    return running(*command(PROGRAMS / "workloads/workers", "-n", name, *options.split(), 600))
+    return running(*command(PROGRAMS / "workloads/workers", "-n", name, *options.split(), 600),
+                   **how)
 
 
 def share_range(figures):
