@@ -17,12 +17,17 @@ IS_EMULATED = "STALLTOP_RIG" in os.environ
 Use = collections.namedtuple("Use", "resident_mib peak_mib ring_mib descriptors")
 
 
+def load(name, options, **how):
+    """It yields to stalltop, which would otherwise get a hundredth of a CPU."""
+    return workers(name, options, nice=19, **how)
+
+
 @contextlib.contextmanager
 def many_programs(count):
     with contextlib.ExitStack() as stack:
         # All start at once, or the first would keep the last waiting for a CPU.
         options = f"-c {100 / count} -s 4M threads"
-        for process in [stack.enter_context(workers(f"program_{index}", options, ready=None))
+        for process in [stack.enter_context(load(f"program_{index}", options, ready=None))
                         for index in range(count)]:
             if not process.stdout.readline():
                 raise SystemExit("a program did not start")
@@ -31,11 +36,11 @@ def many_programs(count):
 
 LOADS = {
     "idle": contextlib.nullcontext,
-    "1_task": lambda: workers("busy", "-c 100 threads"),
-    "64_tasks": lambda: workers("busy", "-w 64 -c 6400 processes"),
-    "1000_tasks": lambda: workers("busy", "-w 1000 -c 150 -p 500 processes"),
+    "1_task": lambda: load("busy", "-c 100 threads"),
+    "64_tasks": lambda: load("busy", "-w 64 -c 6400 processes"),
+    "1000_tasks": lambda: load("busy", "-w 1000 -c 150 -p 500 processes"),
     "100_programs": lambda: many_programs(100),
-    "request_forks": lambda: workers("busy", "-w 2 -p 2 -c 100 -s 16M request-processes"),
+    "request_forks": lambda: load("busy", "-w 2 -p 2 -c 100 -s 16M request-processes"),
     "fork_storm": lambda: running(*command(PROGRAMS / "bench/storm", 1000)),
 }
 
@@ -54,10 +59,10 @@ def main():
     print(f"\nOn {os.cpu_count()} CPUs. Each pair is with estimates / with --estimate off.")
     row = table("Load", "Busy, %CPU", "Engine", "stalltop, %CPU", "Resident, MiB", "Peak, MiB",
                 "Ring buffers, MiB", "Descriptors", "Target")
-    for name, load in LOADS.items():
+    for name, start in LOADS.items():
         if not selected(name):
             continue
-        with load(), side_by_side(SETTLING, MEASURED) as (watchers, refreshes, percents):
+        with start(), side_by_side(SETTLING, MEASURED) as (watchers, refreshes, percents):
             on, off = map(use_of, watchers)
         is_cheap = IS_EMULATED or percents[0] - percents[1] <= MOST_CPU_PCT
         is_flat = max(on.resident_mib - off.resident_mib, on.peak_mib - off.peak_mib) <= MOST_MIB

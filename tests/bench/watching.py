@@ -74,10 +74,10 @@ def stalltop(*arguments):
     return command(STALLTOP, *arguments, "--no-config", "--format", "json")
 
 
-def workers(name, options, **how):
+def workers(name, options, nice=0, **how):
     """A context in which tests/workloads/workers.c runs under that name."""
-    return running(*command(PROGRAMS / "workloads/workers", "-n", name, *options.split(), 600),
-                   **how)
+    argv = command(PROGRAMS / "workloads/workers", "-n", name, *options.split(), 600)
+    return running("nice", "-n", nice, *argv, **how)
 
 
 def share_range(figures):
