@@ -104,7 +104,7 @@ static size_t measure_run(struct address_point *run, size_t count)
 }
 
 /* Sets `footprint_bytes` of points that are in the order of their addresses, and reorders them. */
-static void measure(struct address_point *points, size_t count)
+static void measure(struct address_point *points, size_t count, double l2_bytes)
 {
 	double sum = 0;
 
@@ -115,17 +115,24 @@ static void measure(struct address_point *points, size_t count)
 	for (size_t i = 0, summed = 0; i < count; i++) {
 		while (summed < count && points[summed].owned_bytes <= 2 * points[i].owned_bytes)
 			sum += points[summed++].owned_bytes;
-		points[i].footprint_bytes = (float)sum;
+
+		/* Between two uses of a line, sparser data passes through the cache and pushes it
+		 * out. Data that fits in the L2 is used far more often than its samples show, since
+		 * its accesses take so little time. */
+		const double passing =
+			sum > l2_bytes ? (double)(count - summed) * points[i].owned_bytes : 0;
+
+		points[i].footprint_bytes = (float)(sum + passing);
 	}
 }
 
-static void measure_each_process(struct address_point *points, size_t count)
+static void measure_each_process(struct address_point *points, size_t count, double l2_bytes)
 {
 	ARRAY_SORT(points, count, compare_addresses);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && points[end].pid == points[first].pid)
 			end++;
-		measure(&points[first], end - first);
+		measure(&points[first], end - first, l2_bytes);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct address_point *point = &points[i];
@@ -139,7 +146,7 @@ static void measure_each_process(struct address_point *points, size_t count)
 	}
 }
 
-void footprint_measure(struct observation *const *observations, size_t count)
+void footprint_measure(struct observation *const *observations, size_t count, double l2_bytes)
 {
 	struct address_point *points = xcalloc(count + 1, sizeof(*points));
 	size_t point_count = 0, private_count = 0;
@@ -155,7 +162,7 @@ void footprint_measure(struct observation *const *observations, size_t count)
 				(struct address_point){ seen->space, seen->address, .seen = seen };
 	}
 	ARRAY_SORT(points, point_count, compare_addresses);
-	measure(points, point_count);
+	measure(points, point_count, l2_bytes);
 	for (size_t i = 0; i < point_count; i++) {
 		struct observation *seen = points[i].seen;
 
@@ -169,6 +176,6 @@ void footprint_measure(struct observation *const *observations, size_t count)
 		points[private_count++].pid = seen->sample.pid;
 	}
 	if (several)
-		measure_each_process(points, private_count);
+		measure_each_process(points, private_count, l2_bytes);
 	free(points);
 }

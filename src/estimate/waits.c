@@ -240,7 +240,7 @@ void waits_judge(const struct observations *observations, const struct machine *
 		length = run_length(&accesses[i], count - i, false);
 		drop_false_links(&accesses[i], length);
 	}
-	footprint_measure(accesses, count);
+	footprint_measure(accesses, count, l2_bytes);
 	for (size_t i = 0, length; i < count; i += length) {
 		length = run_length(&accesses[i], count - i, false);
 		judge_stream(&accesses[i], length, limits);

@@ -13,7 +13,7 @@ static inline bool observation_has_address(const struct observation *observation
 }
 
 /* Sets `footprint_bytes` and `unsized` in each of these that has an address. */
-void footprint_measure(struct observation *const *observations, size_t count);
+void footprint_measure(struct observation *const *observations, size_t count, double l2_bytes);
 
 /* Fills in the results of each observation's sample. */
 void waits_judge(const struct observations *observations, const struct machine *machine);

@@ -100,6 +100,18 @@ TEST(hot_lines_all_over_the_heap_are_known_from_the_other_workers)
 	expect(0, 0, 0);
 }
 
+TEST(a_table_that_would_fit_the_cache_is_pushed_out_by_colder_data)
+{
+	for (int cold = 0; cold <= 1; cold++) {
+		for (int i = 0; i < 600; i++)
+			add(load(1, below(cold && i % 4 ? HEAP_BYTES : 4 * MIB)));
+		expect(0, cold, 1);
+	}
+	for (int i = 0; i < 600; i++)
+		add(load(1, below(i % 4 ? HEAP_BYTES : 128 * KIB)));
+	expect(0, 0.75, 0.75);
+}
+
 TEST(a_process_is_not_blamed_for_the_data_of_another_that_runs_the_same_code)
 {
 	for (pid_t asked = 1; asked <= 2; asked++) {
@@ -146,6 +158,7 @@ int main(void)
 		cmocka_unit_test(workers_with_a_sample_or_two_each_show_one_large_shared_mapping),
 		cmocka_unit_test(workers_with_large_private_data_wait_however_few_samples_each_has),
 		cmocka_unit_test(many_small_working_sets_are_not_one_large_one),
+		cmocka_unit_test(a_table_that_would_fit_the_cache_is_pushed_out_by_colder_data),
 		cmocka_unit_test(hot_lines_all_over_the_heap_are_known_from_the_other_workers),
 		cmocka_unit_test(
 			a_process_is_not_blamed_for_the_data_of_another_that_runs_the_same_code),
