@@ -1,5 +1,6 @@
 /* Pools the drill-down readings of each program's light tasks. Only some of them are counted, and
  * each too briefly to say much. Together they stand for all, whatever the heavy tasks do. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "builder.h"
@@ -14,6 +15,7 @@ struct pool_member {
 /* The light tasks of one program, as one task. */
 struct light_pool {
 	const struct plan *plan;
+	enum engine engine;
 	const struct pool_member *members;
 	size_t count;
 	double seconds, covered_seconds;
@@ -49,7 +51,24 @@ static void add_readings(struct light_pool *pool, size_t group)
 	}
 }
 
-static bool group_covers(const struct light_pool *pool, size_t group)
+/* BPF charges a group only for the time slices in which it ran, so its time enabled falls short.
+ * But there every group is enabled for every task, and their turns add up to that time. */
+static double seconds_in_turns(const struct light_pool *pool)
+{
+	double running_ns = 0;
+
+	for (size_t i = 0; pool->engine == ENGINE_BPF && i < pool->count; i++) {
+		const struct task_sample *task = pool->members[i].row->task;
+
+		for (size_t r = 0; r < task->reading_count; r++)
+			if (task->readings[r].group < pool->plan->group_count &&
+			    group_is_multiplexed(&pool->plan->groups[task->readings[r].group]))
+				running_ns += (double)task->readings[r].running_ns;
+	}
+	return running_ns / 1e9;
+}
+
+static bool group_covers(const struct light_pool *pool, size_t group, double least_enabled_s)
 {
 	struct pool_coverage coverage = { 0 };
 
@@ -66,6 +85,7 @@ static bool group_covers(const struct light_pool *pool, size_t group)
 		coverage.counted += counted;
 		coverage.counted_cpu += counted ? pool->members[i].seconds : 0;
 	}
+	coverage.enabled = fmax(coverage.enabled, least_enabled_s);
 	if (coverage.counted > 0)
 		coverage.cpu = pool->seconds *
 			       share_on_core_type(pool, pool->plan->groups[group].core_type);
@@ -108,7 +128,7 @@ static void share_out(struct frame *frame, const struct light_pool *pool, size_t
 static void pool_members(struct frame *frame, const struct pool_member *members, size_t count)
 {
 	const struct plan *plan = frame->plan;
-	struct light_pool pool = { plan, members, .count = count };
+	struct light_pool pool = { plan, frame->snapshot->engine, members, .count = count };
 
 	for (size_t i = 0; i < count; i++) {
 		pool.seconds += members[i].seconds;
@@ -120,9 +140,11 @@ static void pool_members(struct frame *frame, const struct pool_member *members,
 			add_readings(&pool, group);
 
 	const size_t always_on_count = pool.reading_count;
+	const double in_turns_s = seconds_in_turns(&pool);
 
 	for (size_t group = 0; group < plan->group_count; group++)
-		if (group_is_multiplexed(&plan->groups[group]) && group_covers(&pool, group))
+		if (group_is_multiplexed(&plan->groups[group]) &&
+		    group_covers(&pool, group, in_turns_s))
 			add_readings(&pool, group);
 	if (pool.reading_count > always_on_count)
 		share_out(frame, &pool, always_on_count);

@@ -128,13 +128,13 @@ static void take_software_figures(struct value *figures, const struct coverage *
 /* Drops the drill-down of a task that did nearly all of its work before that began. */
 static void drop_brief_drilldown(struct readings *readings, const struct plan *plan)
 {
-	uint64_t longest_ns = 0;
+	uint64_t counted_ns = 0;
 	size_t kept = 0;
 
 	for (size_t group = 0; group < plan->group_count; group++)
 		if (group_is_multiplexed(&plan->groups[group]))
-			longest_ns = MAX(longest_ns, readings_sum(readings, group).enabled_ns);
-	if ((double)longest_ns >= MIN_ENABLED_SHARE * (double)readings->enabled_ns)
+			counted_ns += readings_sum(readings, group).running_ns;
+	if ((double)counted_ns >= MIN_ENABLED_SHARE * (double)readings->enabled_ns)
 		return;
 	for (size_t i = 0; i < readings->count; i++)
 		if (readings->list[i].group >= plan->group_count ||

@@ -88,6 +88,20 @@ TEST(the_hottest_tasks_do_not_speak_for_light_ones_that_were_not_counted)
 	assert_quality(program_value("frontend_pct"), QUALITY_PENDING);
 }
 
+TEST(under_bpf_a_group_with_few_of_the_turns_stands_for_a_swarm)
+{
+	open_zen4();
+	fixture_plan_rest(TOPDOWN_SET + 1, 1);
+	fixture.next->engine = ENGINE_BPF;
+	for (pid_t pid = 100; pid < 200; pid++) {
+		add(pid, 0.005, waiting, 1);
+		if (pid % 10 != 0)
+			((struct reading *)fixture.next->tasks[pid - 100].readings)[1].group = 2;
+	}
+	fixture_publish();
+	assert_near(program_value("frontend_pct"), 10, QUALITY_SCALED);
+}
+
 TEST(one_program_does_not_speak_for_another_in_their_cgroup)
 {
 	open_zen4();
@@ -148,6 +162,7 @@ int main(void)
 		FIXTURE_TEST(a_subset_of_the_light_tasks_stands_for_all_of_them_beside_a_hot_one),
 		FIXTURE_TEST(light_tasks_count_as_much_as_they_stand_for),
 		FIXTURE_TEST(the_hottest_tasks_do_not_speak_for_light_ones_that_were_not_counted),
+		FIXTURE_TEST(under_bpf_a_group_with_few_of_the_turns_stands_for_a_swarm),
 		FIXTURE_TEST(one_program_does_not_speak_for_another_in_their_cgroup),
 		FIXTURE_TEST(tasks_that_got_the_scarce_descriptors_do_not_speak_for_the_rest),
 		FIXTURE_TEST(a_small_excess_of_level_1_is_scaled_away_and_a_large_one_is_absent),
