@@ -126,10 +126,13 @@ static void measure(struct address_point *points, size_t count, double l2_bytes)
 	}
 }
 
-static void measure_each_process(struct address_point *points, size_t count, double l2_bytes)
+/* Returns the number of processes. */
+static size_t measure_each_process(struct address_point *points, size_t count, double l2_bytes)
 {
+	size_t processes = 0;
+
 	ARRAY_SORT(points, count, compare_addresses);
-	for (size_t first = 0, end = 0; first < count; first = end) {
+	for (size_t first = 0, end = 0; first < count; first = end, processes++) {
 		while (end < count && points[end].pid == points[first].pid)
 			end++;
 		measure(&points[first], end - first, l2_bytes);
@@ -144,9 +147,10 @@ static void measure_each_process(struct address_point *points, size_t count, dou
 					   point->footprint_bytes *
 						   (float)(1 + FEW_ADDRESSES / point->run_size));
 	}
+	return processes;
 }
 
-void footprint_measure(struct observation *const *observations, size_t count, double l2_bytes)
+size_t footprint_measure(struct observation *const *observations, size_t count, double l2_bytes)
 {
 	struct address_point *points = xcalloc(count + 1, sizeof(*points));
 	size_t point_count = 0, private_count = 0;
@@ -175,7 +179,11 @@ void footprint_measure(struct observation *const *observations, size_t count, do
 		points[private_count] = points[i];
 		points[private_count++].pid = seen->sample.pid;
 	}
-	if (several)
-		measure_each_process(points, private_count, l2_bytes);
+
+	const size_t processes = several && private_count > 0
+					 ? measure_each_process(points, private_count, l2_bytes)
+					 : 1;
+
 	free(points);
+	return processes;
 }

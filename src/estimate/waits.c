@@ -33,6 +33,9 @@
 /* Data up to `near_bytes` causes no waits, and data past `far_bytes` does. */
 struct data_limits {
 	double near_bytes, far_bytes;
+	/* The first limit for private data. A worker's small set may be gone from every cache when
+	 * it next runs, if those of all workers together are far too large. */
+	double private_near_bytes;
 };
 
 struct sweep {
@@ -195,7 +198,8 @@ static void judge_run(struct observation *const *run, size_t count, struct data_
 {
 	const struct sweep sweep = judge_sweep(run, count);
 	const double far_share = share_past(run, count, limits.far_bytes, 0);
-	const double near_share = share_past(run, count, limits.near_bytes, 1);
+	const double near_bytes = run[0]->shared ? limits.near_bytes : limits.private_near_bytes;
+	const double near_share = share_past(run, count, near_bytes, 1);
 
 	for (size_t i = 0; i < count; i++) {
 		struct judged_sample *sample = &run[i]->sample;
@@ -204,9 +208,8 @@ static void judge_run(struct observation *const *run, size_t count, struct data_
 
 		sample->low =
 			bytes > limits.far_bytes ? (float)(sweep.low * (sized ? 1 : far_share)) : 0;
-		sample->high = bytes > limits.near_bytes
-				       ? (float)(sweep.high * (sized ? 1 : near_share))
-				       : 0;
+		sample->high =
+			bytes > near_bytes ? (float)(sweep.high * (sized ? 1 : near_share)) : 0;
 		sample->sequential = sweep.sequential;
 	}
 }
@@ -225,10 +228,8 @@ void waits_judge(const struct observations *observations, const struct machine *
 {
 	const double l2_bytes = machine->l2_bytes ? (double)machine->l2_bytes : DEFAULT_L2_BYTES;
 	const double share = machine->llc_bytes ? (double)machine->llc_bytes / 4 : MAX_FAR_BYTES;
-	const struct data_limits limits = {
-		.near_bytes = 2 * l2_bytes,
-		.far_bytes = fmax(fmin(share, MAX_FAR_BYTES), fmax(4 * l2_bytes, MIN_FAR_BYTES)),
-	};
+	const double far_bytes =
+		fmax(fmin(share, MAX_FAR_BYTES), fmax(4 * l2_bytes, MIN_FAR_BYTES));
 	struct observation **accesses = xcalloc(observations->count + 1, ELEMENT_SIZE(accesses));
 	size_t count = 0;
 
@@ -240,7 +241,14 @@ void waits_judge(const struct observations *observations, const struct machine *
 		length = run_length(&accesses[i], count - i, false);
 		drop_false_links(&accesses[i], length);
 	}
-	footprint_measure(accesses, count, l2_bytes);
+
+	const size_t workers = footprint_measure(accesses, count, l2_bytes);
+	const struct data_limits limits = {
+		.near_bytes = 2 * l2_bytes,
+		.far_bytes = far_bytes,
+		.private_near_bytes = fmin(2 * l2_bytes, 4 * far_bytes / (double)workers),
+	};
+
 	for (size_t i = 0, length; i < count; i += length) {
 		length = run_length(&accesses[i], count - i, false);
 		judge_stream(&accesses[i], length, limits);

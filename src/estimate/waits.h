@@ -12,8 +12,9 @@ static inline bool observation_has_address(const struct observation *observation
 	return observation->evidence >= EVIDENCE_EXACT;
 }
 
-/* Sets `footprint_bytes` and `unsized` in each of these that has an address. */
-void footprint_measure(struct observation *const *observations, size_t count, double l2_bytes);
+/* Sets `footprint_bytes` and `unsized` in each of these that has an address. Returns the number of
+ * processes with private addresses, or 1 if there is none. */
+size_t footprint_measure(struct observation *const *observations, size_t count, double l2_bytes);
 
 /* Fills in the results of each observation's sample. */
 void waits_judge(const struct observations *observations, const struct machine *machine);

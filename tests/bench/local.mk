@@ -7,9 +7,15 @@ EXTRA_DIST += tests/bench/run tests/bench/common.py tests/bench/keys.py tests/be
 EXTRA_DIST += tests/bench/recording.py tests/bench/scaling.py tests/bench/servers.py \
 	tests/bench/watching.py tests/bench/programs.py tests/bench/sampling.py
 
+tests/bench/more-cpus.so: tests/bench/more-cpus.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(CFLAGS) -shared -fPIC -o $@ $< -ldl
+
+EXTRA_DIST += tests/bench/more-cpus.c
+CLEANFILES += tests/bench/more-cpus.so
+
 .PHONY: bench
 bench: all workloads tests/bench/pingpong$(EXEEXT) tests/bench/estimate$(EXEEXT) \
-		tests/bench/storm$(EXEEXT)
+		tests/bench/storm$(EXEEXT) tests/bench/more-cpus.so
 	STALLTOP='$(abs_builddir)/stalltop' PYTHONDONTWRITEBYTECODE=1 $(srcdir)/tests/bench/run $(BENCH)
 
 check_PROGRAMS += tests/bench/storm

@@ -105,8 +105,8 @@ class Refresh(collections.namedtuple("Refresh", "at report")):
 class Watcher:
     """stalltop in batch mode, with default settings but for `options`."""
 
-    def __init__(self, *options):
-        self._argv = stalltop("-b", "--view", "programs", *options)
+    def __init__(self, *options, under=()):
+        self._argv = [*under, *stalltop("-b", "--view", "programs", *options)]
         self._stack = contextlib.ExitStack()
         self._lines = queue.SimpleQueue()
         self._latest_at = -math.inf
@@ -146,12 +146,13 @@ class Watcher:
 
 
 @contextlib.contextmanager
-def side_by_side(settling, measured):
+def side_by_side(settling, measured, *options, under=()):
     """Runs stalltop with and without estimates, at once, so that both see the same machine.
 
     Yields both, all refreshes of the first, and the %CPU of each over the measured refreshes.
     """
-    with Watcher() as on, Watcher("--estimate", "off") as off:
+    with Watcher(*options, under=under) as on, \
+            Watcher(*options, "--estimate", "off", under=under) as off:
         refreshes, clocks = [], []
         for count in settling, measured:
             for _ in range(count):

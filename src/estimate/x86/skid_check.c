@@ -1,4 +1,5 @@
 /* Measures the skid of timer samples on this CPU, on a pointer chase whose slow load is known. */
+#include <emmintrin.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,10 +9,11 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/sampling/sampler.h"
 
-/* Larger than any L2, so that each load takes far longer than the rest of the loop. */
-#define CYCLE_LINES (8 * 1024 * 1024 / LINE_BYTES)
-#define PERIOD_NS 200000
-#define SAMPLES 80
+/* They are flushed before each round, so that each load takes far longer than the rest of the loop.
+ */
+#define CYCLE_LINES 2048
+#define PERIOD_NS 100000
+#define SAMPLES 60
 #define MIN_SAMPLES 20
 #define MAX_CPU_NS (300 * NS_PER_MS)
 #define MIN_SHARE 0.6
@@ -19,16 +21,17 @@
 /* A trial can fail merely because the machine was busy. */
 #define MAX_TRIALS 3
 
+/* Some cores fetch lines in pairs. */
 struct chase_line {
 	const struct chase_line *next;
-	char padding[LINE_BYTES - sizeof(void *)];
+	char padding[2 * LINE_BYTES - sizeof(void *)];
 };
 
 /* Returns the address of the load. The loop is in assembly so that every compiler gives the same
  * code. On a core with more skid, the samples fall on the multiplications. */
 static __attribute__((noinline)) uint64_t chase(const struct chase_line **at)
 {
-	unsigned trips = 20000;
+	unsigned trips = CYCLE_LINES;
 	uint64_t load;
 
 	__asm__ volatile("lea 1f(%%rip), %[load]\n"
@@ -81,6 +84,9 @@ static int sample_chase(const struct machine *machine, unsigned *samples, unsign
 	 * paused for the work on them, which would be sampled too. */
 	while (self.result == 0 && *samples < SAMPLES &&
 	       clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < stop_ns) {
+		for (size_t i = 0; i < CYCLE_LINES; i++)
+			_mm_clflush(&lines[i]);
+		_mm_mfence();
 		self.paused = false;
 		sampler_set_targets(sampler, &self, 1);
 

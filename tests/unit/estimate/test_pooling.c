@@ -87,10 +87,21 @@ TEST(many_small_working_sets_are_not_one_large_one)
 		for (int i = 0; i < 500; i++) {
 			const uint64_t worker = below(workers);
 
-			add(load(1 + (pid_t)worker, worker * MIB + below(128 * KIB)));
+			add(load(1 + (pid_t)worker, worker * MIB + below(16 * KIB)));
 		}
-		expect(0, 0, 0);
+
+		const struct estimate sum = judge(0);
+
+		estimator_release(&estimator);
+		assert_true(sum.total == 500 && sum.low < 10 && (sum.high < 50 || workers > 256));
 	}
+}
+
+TEST(small_working_sets_that_together_overflow_the_cache_are_undecided)
+{
+	for (int i = 0; i < 600; i++)
+		add(load(1 + (pid_t)below(100), below(1000 * KIB)));
+	expect(0, 0, 0.92);
 }
 
 TEST(hot_lines_all_over_the_heap_are_known_from_the_other_workers)
@@ -159,6 +170,7 @@ int main(void)
 		cmocka_unit_test(workers_with_large_private_data_wait_however_few_samples_each_has),
 		cmocka_unit_test(many_small_working_sets_are_not_one_large_one),
 		cmocka_unit_test(a_table_that_would_fit_the_cache_is_pushed_out_by_colder_data),
+		cmocka_unit_test(small_working_sets_that_together_overflow_the_cache_are_undecided),
 		cmocka_unit_test(hot_lines_all_over_the_heap_are_known_from_the_other_workers),
 		cmocka_unit_test(
 			a_process_is_not_blamed_for_the_data_of_another_that_runs_the_same_code),
