@@ -14,6 +14,9 @@ const struct frame_row *waste_judging_row(const struct frame_row *program,
 		return NULL;
 	if (row_has_flagged_verdict(process) && !row_has_flagged_verdict(program))
 		return process;
+	/* Nor does a program's all-clear cover a member that is still to be sampled or counted. */
+	if (!row_has_flagged_verdict(program) && process->verdict_result.quality >= QUALITY_PENDING)
+		return NULL;
 	if (program->verdict_result.verdict)
 		return program;
 	return process->verdict_result.verdict ? process : NULL;

@@ -224,7 +224,7 @@ struct snapshot *collector_sample(struct collector *collector)
 	refresh->snapshot = snapshot;
 
 	read_counts(collector, refresh);
-	estimates_add_short_lived(collector->estimates);
+	estimates_follow_scan(collector->estimates);
 	drop_usual_intervals(snapshot);
 	ARRAY_SORT(snapshot->tasks, snapshot->task_count, busiest_first);
 
@@ -288,7 +288,8 @@ void collector_drill_down(struct collector *collector)
 {
 	if (collector->placement.plan->counters == COUNTERS_HARDWARE)
 		counter_placement_drill_down(&collector->placement);
-	else if (!system_watch_is_quiet(&collector->system))
+	else if (!system_watch_is_quiet(&collector->system,
+					clock_now_ns() - collector->refresh.now_ns))
 		estimates_catch_up(collector->estimates);
 }
 

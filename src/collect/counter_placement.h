@@ -68,12 +68,6 @@ void counter_placement_adjust(struct counter_placement *placement);
 /* Enables the demanded multiplexed groups for the rest of the interval. */
 void counter_placement_drill_down(struct counter_placement *placement);
 
-/* Returns whether all of the CPU time that the thread ever had is in the last interval. */
-static inline bool thread_is_newborn(const struct thread *thread)
-{
-	return thread_ran_ns(thread) > 0 && thread->cpu_ns.delta == thread->cpu_ns.total;
-}
-
 /* Returns whether to use BPF. It switches to BPF at once, but back only after a delay. */
 bool engine_selector_advance(struct engine_selector *selector, const struct machine_load *load);
 

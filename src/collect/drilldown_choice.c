@@ -157,9 +157,10 @@ static void list_programs(struct drilldown_choice *choice)
 }
 
 /* Sets the scale of every item. One that comes with a scale of 1 keeps it, a heavy one gets 1, and
- * up to `limit` of the rest share out the size of the rest. The seed is fixed, so that most groups
- * stay open from one interval to the next. */
-static void choose_members(struct subset_item *items, size_t count, size_t limit)
+ * up to `limit` of the rest share out the size of the rest. The seed seldom changes, so that most
+ * groups stay open from one interval to the next, but no unlucky choice lasts. */
+static void choose_members(struct subset_item *items, size_t count, size_t limit,
+			   const struct refresh *refresh)
 {
 	struct subset_item *light = xcalloc(count, sizeof(*light));
 	double total = 0, light_total = 0, estimate = 0;
@@ -174,7 +175,7 @@ static void choose_members(struct subset_item *items, size_t count, size_t limit
 		light_total += light[i].size;
 	}
 	if (light_total > NEGLIGIBLE_SHARE * total)
-		subset_choose(light, count, limit, 0);
+		subset_choose(light, count, limit, refresh->now_ns / SUBSET_NS);
 	for (size_t i = 0; i < count; i++)
 		estimate += light[i].scale * light[i].size;
 	for (size_t i = 0; i < count; i++)
@@ -194,7 +195,7 @@ static void add_task(struct drilldown_choice *choice, const struct candidate *ta
 		items[i].id = (uint64_t)threads[i].tid << 32; /* Unrelated to its process's ID. */
 		items[i].size = threads[i].gone ? 0 : (double)thread_ran_ns(&threads[i]);
 	}
-	choose_members(items, count, limit);
+	choose_members(items, count, limit, choice->refresh);
 	for (size_t i = 0; i < count; i++)
 		if (items[i].scale > 0)
 			*ARRAY_PUSH(choice->chosen.list, choice->chosen.count) =
@@ -222,7 +223,7 @@ static void add_program(struct drilldown_choice *choice, const struct candidate_
 			.scale = task->pinned || task->rank < top_rows,
 		};
 	}
-	choose_members(items, program->count, choice->subset_size);
+	choose_members(items, program->count, choice->subset_size, choice->refresh);
 	for (size_t i = 0; i < program->count; i++) {
 		const bool heavy = items[i].size > CERTAIN_SHARE * (double)program->ran_ns;
 

@@ -102,6 +102,12 @@ void process_read_figures(struct process *process, const struct refresh *refresh
 uint64_t process_ran_ns(const struct process *process);
 uint64_t thread_ran_ns(const struct thread *thread);
 
+/* Returns whether all of the CPU time that the thread ever had is in the last interval. */
+static inline bool thread_is_newborn(const struct thread *thread)
+{
+	return thread_ran_ns(thread) > 0 && thread->cpu_ns.delta == thread->cpu_ns.total;
+}
+
 /* Describes `thread`, or the process if that is NULL, as a task without amounts or readings. */
 struct task_sample process_identity(const struct process *process, const struct thread *thread);
 
@@ -114,6 +120,9 @@ void process_detach(struct process *process);
 
 /* Returns what the total in row `row` of proc_figures gained in this interval. */
 struct value thread_total(const struct thread *thread, size_t row);
+
+/* A random subset of threads is drawn anew this often, since opening its events is slow. */
+#define SUBSET_NS (60 * NS_PER_S)
 
 #define HOTTEST_THREADS 8
 

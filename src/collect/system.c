@@ -11,6 +11,7 @@
 #define THERMAL_CPUS_READ 8
 
 #define QUIET_TICKS 8
+#define QUIET_CPUS 0.06
 
 #define NOTEWORTHY_STEAL_SHARE 0.05
 /* With fewer ticks than this, a single stolen tick would be a noteworthy share. */
@@ -130,11 +131,13 @@ void system_watch_sample(struct system_watch *watch, struct snapshot *snapshot)
 				  "The CPU is too hot, and is slowing itself down.");
 }
 
-bool system_watch_is_quiet(const struct system_watch *watch)
+bool system_watch_is_quiet(const struct system_watch *watch, uint64_t elapsed_ns)
 {
 	const struct proc_totals totals = proc_read_totals();
+	const double most =
+		fmax(QUIET_CPUS * ns_to_seconds(elapsed_ns) / proc_seconds_per_tick(), QUIET_TICKS);
 
-	return totals.known && totals.ticks.busy - watch->busy_ticks.total < QUIET_TICKS;
+	return totals.known && (double)(totals.ticks.busy - watch->busy_ticks.total) < most;
 }
 
 /* Advances the CPU's tick counts, and returns them. */

@@ -29,7 +29,7 @@ void system_watch_sample_cpus(struct system_watch *watch, struct snapshot *snaps
 /* Drops the baselines of the CPUs. That also frees all the memory that the watch holds. */
 void system_watch_forget_cpus(struct system_watch *watch);
 
-/* Returns whether the CPUs have been almost idle since the last sample. */
-bool system_watch_is_quiet(const struct system_watch *watch);
+/* Returns whether the CPUs have been almost idle in the `elapsed_ns` since the last sample. */
+bool system_watch_is_quiet(const struct system_watch *watch, uint64_t elapsed_ns);
 
 #endif

@@ -1,7 +1,7 @@
 /* Chooses the threads that get a timer, its period, and the part of the time in which it runs. */
 #include "thread_timers.h"
 
-#include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -16,8 +16,6 @@
 #define MAX_INHERITED_DESCRIPTORS 1024
 #define MAX_NEWCOMER_THREADS 8
 
-/* The subset changes this often, since opening its timers is slow. */
-#define SUBSET_NS (60 * NS_PER_S)
 /* Which threads of a pool run in one interval says little of the next. So all count as average,
  * unless they ran this many times as much. */
 #define OUTSTANDING 4
@@ -27,13 +25,17 @@
 /* A program that switches often is sampled only at the start of each cycle, at a higher rate. The
  * length is no round number, so that it does not alias with the program's own timers. */
 #define CYCLE_NS (977 * NS_PER_MS)
-#define SHORTEST_PERIOD_NS 250000.0
+#define SHORTEST_PERIOD_NS 100000.0
 
 /* Timers are inherited once short-lived threads or children have this share of a process's time,
  * and until they have a tenth of that. Inheritance slows the start of each by a copy for each CPU.
  */
 #define SHORT_LIVED_SHARE 0.1
 #define SHORT_LIVED_MIN_NS (10 * NS_PER_MS)
+
+/* A task's first sample comes a whole period after its birth, so an inherited period is never
+ * lengthened. Past this many times the usual number of samples, the duty falls instead. */
+#define INHERITED_SURPLUS 2
 
 struct timed_program {
 	double cpu_ns, switches, threads;
@@ -98,40 +100,62 @@ static bool needs_inheritance(const struct thread_timers *timers, const struct p
 	       (missed_ns >= enough_ns || has_target(timers, process->live_tid, SCOPE_INHERITED));
 }
 
-static void add_candidate(struct timer_choice *choice, pid_t tid, double ran_ns, bool inherited)
+static bool is_avoided(const struct thread_timers *timers, pid_t tid)
 {
-	struct timed_program *program = &choice->programs[choice->program_count - 1];
-	const double mean_ns = fmax(program->cpu_ns / program->threads, 1);
-	size_t item_count = choice->count;
+	cpu_set_t allowed, both;
 
-	inherited = inherited && choice->inherited_room > 0;
-	choice->inherited_room -= inherited;
-	*ARRAY_PUSH(choice->candidates, choice->count) =
-		(struct timer_candidate){ choice->program_count - 1, tid, fmax(ran_ns, mean_ns),
-					  inherited };
-	*ARRAY_PUSH(choice->items, item_count) =
-		(struct subset_item){ (uint64_t)tid, .size = inherited ? 0
-							     : ran_ns > OUTSTANDING * mean_ns
-								     ? ran_ns
-								     : mean_ns };
+	if (!timers->avoided || CPU_COUNT(timers->avoided) == 0 ||
+	    sched_getaffinity(tid, sizeof(allowed), &allowed) < 0)
+		return false;
+	CPU_AND(&both, &allowed, timers->avoided);
+	return CPU_EQUAL(&both, &allowed);
 }
 
-/* The oldest threads are the likeliest to start others, and they come first. */
+static void add_candidate(struct timer_choice *choice, pid_t tid, double ran_ns, bool inherited)
+{
+	const size_t index = choice->program_count - 1;
+	const double mean_ns =
+		fmax(choice->programs[index].cpu_ns / choice->programs[index].threads, 1);
+	const double size = ran_ns > OUTSTANDING * mean_ns ? ran_ns : mean_ns;
+	size_t item_count = choice->count;
+
+	if (is_avoided(choice->timers, tid))
+		return;
+	choice->inherited_room -= inherited;
+	*ARRAY_PUSH(choice->candidates, choice->count) =
+		(struct timer_candidate){ index, tid, fmax(ran_ns, mean_ns), inherited };
+	*ARRAY_PUSH(choice->items, item_count) =
+		(struct subset_item){ (uint64_t)tid, .size = inherited ? 0 : size };
+}
+
+/* The oldest threads are the likeliest to start others, and they come first. Once they have
+ * inherited timers, a new thread needs none. A process leaves half of the room to others. */
 static void add_threads(struct timer_choice *choice, const struct process *process, pid_t only_tid)
 {
-	const bool inherited = !only_tid && needs_inheritance(choice->timers, process);
-	const size_t first = choice->count;
+	const struct thread_timers *timers = choice->timers;
+	const bool inherits = !only_tid && needs_inheritance(timers, process);
+	const bool has_inherited =
+		inherits && has_target(timers, process->live_tid, SCOPE_INHERITED);
+	size_t room = inherits ? (choice->inherited_room + 1) / 2 : 0;
 
 	for (size_t i = 0; i < process->threads.count; i++) {
 		const struct thread *thread = &process->threads.list[i];
+		const bool newborn = thread->tid != process->live_tid && thread_is_newborn(thread);
 
-		if (!thread->gone && (!only_tid || thread->tid == only_tid))
-			add_candidate(choice, thread->tid, (double)thread_ran_ns(thread),
-				      inherited);
+		if (thread->gone || (only_tid && thread->tid != only_tid) ||
+		    (newborn && has_inherited))
+			continue;
+
+		const bool inherited =
+			room > 0 &&
+			(!has_inherited || has_target(timers, thread->tid, SCOPE_INHERITED));
+
+		room -= inherited;
+		add_candidate(choice, thread->tid, (double)thread_ran_ns(thread), inherited);
 	}
-	if (choice->count == first)
+	if (process->threads.count == 0)
 		add_candidate(choice, only_tid ? only_tid : process->live_tid,
-			      (double)process_ran_ns(process), inherited);
+			      (double)process_ran_ns(process), room > 0);
 }
 
 static void add_program(struct timer_choice *choice, const struct process *const *processes,
@@ -179,24 +203,27 @@ static void add_chosen(struct thread_timers *timers, const struct timer_choice *
 	const double cpu_ns = fmax(program->cpu_ns, 1);
 	const double covered = fmin(program->sampled_ns / cpu_ns, 1);
 	const double switch_share = covered * program->switches * SWITCH_COST_NS / cpu_ns;
-	const double duty = switch_share > timers->switch_share
-				    ? power_of_two(timers->switch_share / switch_share)
-				    : 1;
+	const double surplus = covered * fmax(cpu_ns / interval_ns, 1) * slowing;
+	const double duty =
+		power_of_two(fmin(fmin(timers->switch_share / fmax(switch_share, DBL_MIN), 1),
+				  candidate->inherited ? INHERITED_SURPLUS / surplus : 1));
 	const double stretch =
-		power_of_two(duty * covered * fmax(cpu_ns / interval_ns, 1) * slowing);
+		fmin(power_of_two(duty * surplus), candidate->inherited ? 1 : INFINITY);
 	const double scale = candidate->inherited ? 1 : choice->items[index].scale;
+	const double polls = duty * CYCLE_NS / (SAMPLER_POLL_MS * NS_PER_MS);
 
-	add_target(timers,
-		   (struct sampling_target){
-			   .scope = candidate->inherited ? SCOPE_INHERITED : SCOPE_THREAD,
-			   .id = candidate->tid,
-			   .period_ns = (uint64_t)fmax((double)timers->period_ns * stretch,
-						       SHORTEST_PERIOD_NS),
-			   .scale = scale / duty,
-			   .proxy = scale > 1,
-			   .busy_share = fmin(candidate->ran_ns / interval_ns, 1),
-		   },
-		   duty);
+	add_target(
+		timers,
+		(struct sampling_target){
+			.scope = candidate->inherited ? SCOPE_INHERITED : SCOPE_THREAD,
+			.id = candidate->tid,
+			.period_ns = (uint64_t)fmax((double)timers->period_ns * stretch,
+						    SHORTEST_PERIOD_NS),
+			.scale = scale / duty,
+			.proxy = scale > 1,
+			.busy_share = fmin(candidate->ran_ns / interval_ns, 1) * fmin(2 * polls, 1),
+		},
+		duty);
 }
 
 static void take_subset(struct thread_timers *timers, struct timer_choice *choice,
@@ -207,7 +234,7 @@ static void take_subset(struct thread_timers *timers, struct timer_choice *choic
 		MIN(timers->room ? timers->room : MAX_THREADS, timers->descriptors / 2);
 	double samples_per_s = 0;
 
-	subset_choose(choice->items, choice->count, MAX(limit, 1), refresh->now_ns / SUBSET_NS);
+	subset_choose(choice->items, choice->count, MAX(limit, 1), timers->seed);
 	for (size_t i = 0; i < choice->count; i++) {
 		struct timed_program *program = &choice->programs[choice->candidates[i].program];
 
@@ -245,6 +272,10 @@ void thread_timers_choose(struct thread_timers *timers, const struct refresh *re
 				  MAX(io_count_online_cpus(), 1),
 	};
 
+	/* A new subset also tries again whether there is room for all of it. */
+	if (timers->seed != refresh->now_ns / SUBSET_NS)
+		timers->room = 0;
+	timers->seed = refresh->now_ns / SUBSET_NS;
 	ARRAY_SORT(processes, count, by_program);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && by_program(&processes[first], &processes[end]) == 0)
@@ -266,7 +297,7 @@ void thread_timers_add_process(struct thread_timers *timers, pid_t pid)
 			  timers->count + count <= MIN(timers->descriptors / 2, MAX_THREADS);
 
 	for (size_t i = 0; fits && i < count; i++)
-		if (!has_target(timers, tids[i], SCOPE_THREAD))
+		if (!has_target(timers, tids[i], SCOPE_THREAD) && !is_avoided(timers, tids[i]))
 			add_target(timers,
 				   (struct sampling_target){ SCOPE_THREAD, tids[i],
 							     timers->period_ns, .scale = 1,

@@ -13,11 +13,14 @@ struct thread_timers {
 	double min_cpus;      /* A program that uses less is left out. */
 	size_t descriptors;   /* How many the timers may take. */
 	bool sample_children; /* Short-lived children are sampled with their parents. */
+	const cpu_set_t
+		*avoided; /* A thread that can run only on these gets no timer. May be NULL. */
 
 	struct sampling_target *targets;
 	double *duties; /* For each target, the part of the time in which it is not paused. */
 	size_t count;
 	size_t room; /* If not 0, the kernel had locked memory or descriptors for only this many. */
+	uint64_t seed;	  /* Of the subset. */
 	uint64_t next_ns; /* When a target is next paused or resumed, or 0 for never. */
 	uint64_t cycle_ns;
 };

@@ -23,8 +23,7 @@ void estimator_add(struct estimator *estimator, const struct observations *obser
 	}
 }
 
-/* Drops the oldest observations: those from before that time, and judged ones in excess. */
-void estimator_forget(struct estimator *estimator, uint64_t before_ns)
+void estimator_forget(struct estimator *estimator, uint64_t before_ns, size_t most)
 {
 	struct observations *seen = &estimator->seen;
 	size_t dropped = 0;
@@ -33,8 +32,7 @@ void estimator_forget(struct estimator *estimator, uint64_t before_ns)
 		const struct observation *oldest = &seen->list[dropped];
 		const bool judged = dropped < estimator->judged;
 
-		if (oldest->sample.taken_ns >= before_ns &&
-		    !(judged && estimator->samples > EVIDENCE_SAMPLES))
+		if (oldest->sample.taken_ns >= before_ns && !(judged && estimator->samples > most))
 			break;
 		estimator->samples -= is_sample(oldest);
 		estimator->waiting -= is_sample(oldest) && !judged;
@@ -53,7 +51,7 @@ void estimator_judge(struct estimator *estimator, const struct machine *machine,
 
 	if (estimator->waiting == 0 || estimator->samples < ESTIMATE_MIN_SAMPLES)
 		return;
-	estimator_forget(estimator, 0);
+	estimator_forget(estimator, 0, EVIDENCE_SAMPLES);
 	waits_judge(seen, machine);
 	for (; estimator->judged < seen->count; estimator->judged++)
 		if (is_sample(&seen->list[estimator->judged]))

@@ -17,7 +17,7 @@
 
 /* Threads may run the same code on unlike data, so one with this many samples of it is judged by
  * its own. */
-#define MIN_OWN_SAMPLES 32
+#define MIN_THREAD_SAMPLES 32
 
 /* A stream is a sweep if this share of its moves go in one direction. */
 #define MIN_SWEEP_SAMPLES 8
@@ -219,7 +219,7 @@ static void judge_stream(struct observation *const *run, size_t count, struct da
 	judge_run(run, count, limits);
 	for (size_t i = 0, length; i < count; i += length) {
 		length = run_length(&run[i], count - i, true);
-		if (length >= MIN_OWN_SAMPLES && length < count)
+		if (length >= MIN_THREAD_SAMPLES && length < count)
 			judge_run(&run[i], length, limits);
 	}
 }

@@ -29,6 +29,10 @@
 /* A new ring has room for this many times the records that are expected between two polls. */
 #define RING_HEADROOM 2
 
+/* Opening an inherited timer again leaves the present children without, so it waits for this ratio.
+ */
+#define PERIOD_MISMATCH 4
+
 static void set_common_attributes(struct perf_event_attr *attr,
 				  const struct sampler_options *options, bool inherit)
 {
@@ -171,6 +175,7 @@ static int open_on_cpu(struct sampling_events *events, const struct sampling_tar
 
 static int open_on_all_cpus(struct sampling_events *events, const struct sampling_target *target)
 {
+	const cpu_set_t *avoided = events->options.avoided;
 	cpu_set_t online;
 	int result = 0;
 
@@ -178,7 +183,7 @@ static int open_on_all_cpus(struct sampling_events *events, const struct samplin
 		for (unsigned cpu = 0; cpu < events->options.machine->cpu_count; cpu++)
 			CPU_SET(cpu, &online);
 	for (int cpu = 0; cpu < CPU_SETSIZE && result == 0; cpu++) {
-		if (!CPU_ISSET(cpu, &online))
+		if (!CPU_ISSET(cpu, &online) || (avoided && CPU_ISSET(cpu, avoided)))
 			continue;
 
 		const int owner_fd = get_ring_owner(events, cpu, CPU_COUNT(&online));
@@ -203,8 +208,12 @@ int events_open(struct sampling_events *events, const struct sampling_target *ta
 
 bool event_suits(const struct sampling_event *event, const struct sampling_target *target)
 {
-	return !event->ring.header || expected_bytes(event, event->ring.layout.register_mask,
-						     target) <= event->ring.data_bytes;
+	const uint64_t old_ns = event->target.period_ns, new_ns = target->period_ns;
+
+	if (!event->ring.header)
+		return new_ns < PERIOD_MISMATCH * old_ns && old_ns < PERIOD_MISMATCH * new_ns;
+	return expected_bytes(event, event->ring.layout.register_mask, target) <=
+	       event->ring.data_bytes;
 }
 
 void events_read_timer(struct sampling_events *events, struct sampling_event *event)

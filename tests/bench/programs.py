@@ -96,8 +96,10 @@ def divisions(watcher):
         watcher.sleep_until(JUST_BEFORE_S - SET_UP_S)
         with workers(name, f"{WORK} {options}") as process:
             history = follow(watcher, name, time.monotonic(), MEMORY)
+            # The first refreshes have the page faults of the start, which differ by design.
+            steady = History(name, 0, [watcher.next(), watcher.next()])
             truth = 1 - small_ns / access_ns(process)
-        estimate = history.median("est_memory_pct")
+        estimate = steady.median("est_memory_pct")
         if name == "1_thread":
             one_thread = estimate
         error = None if None in (estimate, one_thread) else estimate - one_thread
@@ -105,7 +107,7 @@ def divisions(watcher):
             is_met = history.is_not_accused() and not history.having(CPU)
         else:
             is_met = history.holds(MEMORY) and error is not None and abs(error) <= WITHIN_POINTS
-        row(name, history.cpu_pct, f"{100 * truth:.0f}", history.estimate,
+        row(name, steady.cpu_pct, f"{100 * truth:.0f}", steady.estimate,
             "" if error is None else f"{error:+.0f}", history.verdict, time_to(history, MEMORY),
             target(name, is_met))
 

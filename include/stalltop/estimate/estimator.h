@@ -29,8 +29,9 @@ void estimator_add(struct estimator *estimator, const struct observations *obser
 void estimator_judge(struct estimator *estimator, const struct machine *machine,
 		     struct judged_samples *out);
 
-/* Drops what was taken before that time, whether or not it has been judged. */
-void estimator_forget(struct estimator *estimator, uint64_t before_ns);
+/* Drops what was taken before that time, judged or not, and the oldest judged samples while there
+ * are more than `most`. */
+void estimator_forget(struct estimator *estimator, uint64_t before_ns, size_t most);
 void estimator_release(struct estimator *estimator);
 
 /* A sum of judged samples, in nanoseconds of CPU time. Starts zeroed. */

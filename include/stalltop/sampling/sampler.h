@@ -18,6 +18,7 @@ struct sampler_options {
 	bool from_exec;			 /* Threads are sampled from their next exec on. */
 	uint64_t register_mask;		 /* The user registers that timer samples carry. */
 	const struct event *miss_events; /* One for each core type, to sample too; or NULL. */
+	const cpu_set_t *avoided;	 /* CPUs on which no inherited timer runs, or NULL. */
 };
 
 enum sampling_scope {
@@ -32,7 +33,7 @@ enum sampling_scope {
 struct sampling_target {
 	enum sampling_scope scope;
 	int id;		    /* The number of a CPU, or the ID of a thread. */
-	uint64_t period_ns; /* An inherited target keeps its first. */
+	uint64_t period_ns; /* An inherited target keeps its first, unless this is far from it. */
 	/* A sample stands for the period times this. It is over 1 if the target is paused for a
 	 * part of the time, or if it is a proxy. */
 	double scale;

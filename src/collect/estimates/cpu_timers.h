@@ -5,6 +5,11 @@
 
 #include "stalltop/sampling/sampler.h"
 
+struct timed_cpu {
+	uint64_t used_ns;  /* When it last ran a program that is judged. */
+	double sampled_ns; /* What its samples stood for since the last adjustment. */
+};
+
 /* Starts zeroed. */
 struct cpu_timers {
 	struct sampling_target *targets;
@@ -12,17 +17,21 @@ struct cpu_timers {
 	uint64_t period_ns; /* On the CPUs that are in use. */
 	uint64_t listed_ns;
 	double busy_cpus;
-	uint64_t used_ns[CPU_SETSIZE]; /* When each CPU last ran a program that is judged. */
+	struct timed_cpu cpus[CPU_SETSIZE];
 };
 
-/* Opens the timers anew on the CPUs that are online and not `isolated`. Returns false if the kernel
- * refuses, and then none is open. */
-bool cpu_timers_open(struct cpu_timers *timers, struct sampler *sampler, const cpu_set_t *isolated,
-		     uint64_t now_ns);
+/* Opens the timers anew on the CPUs that are online and not `isolated`. Returns 0, or -errno if the
+ * kernel refuses one, and then none is open. */
+int cpu_timers_open(struct cpu_timers *timers, struct sampler *sampler, const cpu_set_t *isolated,
+		    uint64_t now_ns);
 
-/* Adjusts the rates. `sampled_ns` is what all samples of the last `elapsed_ns` stood for. */
-void cpu_timers_adjust(struct cpu_timers *timers, struct sampler *sampler, double sampled_ns,
-		       uint64_t elapsed_ns, uint64_t now_ns);
+/* Counts a sample. `judged` says whether its program is. */
+void cpu_timers_count(struct cpu_timers *timers, const struct sample *sample, bool judged,
+		      uint64_t now_ns);
+
+/* Adjusts the rates and the rings to the samples of the last `elapsed_ns`. */
+void cpu_timers_adjust(struct cpu_timers *timers, struct sampler *sampler, uint64_t elapsed_ns,
+		       uint64_t now_ns);
 
 void cpu_timers_clear(struct cpu_timers *timers);
 

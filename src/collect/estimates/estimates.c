@@ -40,7 +40,7 @@ struct estimates {
 
 	struct sampler *sampler; /* NULL while the machine is quiet. */
 	bool on_threads;	 /* Whole CPUs have been refused. */
-	bool kernel_sampled;
+	bool has_sampled_cpus, kernel_sampled;
 	bool suspended; /* There are no timers, because the budget is exhausted. */
 	cpu_set_t isolated;
 	struct cpu_timers cpu_timers;
@@ -61,8 +61,9 @@ struct estimates *estimates_new(const struct collect_options *options,
 	estimates->wanted = options->estimates;
 	estimates->skid_check = -EAGAIN;
 	estimates->thread_timers =
-		(struct thread_timers){ SAMPLING_PERIOD_NS, SWITCH_SHARE, LIGHTEST_PROGRAM_CPUS,
-					descriptors, .sample_children = true };
+		(struct thread_timers){ SAMPLING_PERIOD_NS,	 SWITCH_SHARE,
+					LIGHTEST_PROGRAM_CPUS,	 descriptors,
+					.sample_children = true, .avoided = &estimates->isolated };
 	estimates->router =
 		(struct sample_router){ refresh, &estimates->evidence, .workers = workers_new() };
 	estimates->evidence.min_cpus = LIGHTEST_PROGRAM_CPUS;
@@ -100,24 +101,29 @@ static void open_sampler(struct estimates *estimates)
 	/* Whoever may sample a CPU may sample the kernel. */
 	estimates->kernel_sampled =
 		!estimates->on_threads || estimates->refresh->spec->plan->kernel_mode;
-	estimates->sampler = sampler_new(
-		&(struct sampler_options){ estimates->machine, estimates->kernel_sampled,
-					   .register_mask = observer_register_mask });
+	estimates->sampler = sampler_new(&(struct sampler_options){
+		estimates->machine, estimates->kernel_sampled,
+		.register_mask = observer_register_mask, .avoided = &estimates->isolated });
 }
 
-/* Gives the sampler its targets. If whole CPUs are refused, it is replaced by one for threads. */
+/* Gives the sampler its targets. If whole CPUs are refused, it is replaced by one for threads. Once
+ * they have been sampled, a lack of memory or descriptors only waits for the next refresh. */
 static void place_timers(struct estimates *estimates)
 {
 	if (estimates->suspended)
 		return;
-	if (!estimates->on_threads && !cpu_timers_open(&estimates->cpu_timers, estimates->sampler,
-						       &estimates->isolated, clock_now_ns())) {
+	if (!estimates->on_threads) {
+		const int result = cpu_timers_open(&estimates->cpu_timers, estimates->sampler,
+						   &estimates->isolated, clock_now_ns());
+
+		estimates->has_sampled_cpus |= result == 0;
+		if (estimates->has_sampled_cpus && quality_after_open(result) != QUALITY_DENIED)
+			return;
 		estimates->on_threads = true;
 		sampler_free(estimates->sampler);
 		open_sampler(estimates);
 	}
-	if (estimates->on_threads)
-		thread_timers_apply(&estimates->thread_timers, estimates->sampler);
+	thread_timers_apply(&estimates->thread_timers, estimates->sampler);
 }
 
 static void start(struct estimates *estimates)
@@ -138,23 +144,18 @@ static void start(struct estimates *estimates)
 	place_timers(estimates);
 }
 
-/* Routes the records since the last poll. Returns the CPU time that its samples stand for. */
-static double route_records(struct estimates *estimates, uint64_t now_ns)
+static void route_records(struct estimates *estimates, uint64_t now_ns)
 {
 	struct records records = sampler_take(estimates->sampler);
 	struct decoded_record record;
-	double sampled_ns = 0;
 
-	for (size_t i = 0; i < records.count; i++) {
-		if (!records_decode(records.list[i], &record))
-			continue;
-		sampled_ns += record.sample.weight.cpu_ns;
-		if (router_add(&estimates->router, &record, estimates->polled_ns) &&
-		    record.sample.cpu < CPU_SETSIZE)
-			estimates->cpu_timers.used_ns[record.sample.cpu] = now_ns;
-	}
+	for (size_t i = 0; i < records.count; i++)
+		if (records_decode(records.list[i], &record))
+			cpu_timers_count(
+				&estimates->cpu_timers, &record.sample,
+				router_add(&estimates->router, &record, estimates->polled_ns),
+				now_ns);
 	records_free(&records);
-	return sampled_ns;
 }
 
 static void poll_sampler(struct estimates *estimates)
@@ -167,9 +168,7 @@ static void poll_sampler(struct estimates *estimates)
 			 estimates->on_threads ? SAMPLING_PERIOD_NS
 					       : estimates->cpu_timers.period_ns,
 			 estimates->refresh->demand->interval_ns);
-
-	const double sampled_ns = route_records(estimates, now_ns);
-
+	route_records(estimates, now_ns);
 	estimates->polled_ns = now_ns;
 	if (estimates->suspended) {
 		estimates->suspended = !sampling_budget_has_reserve(budget);
@@ -178,8 +177,7 @@ static void poll_sampler(struct estimates *estimates)
 		estimates->suspended = true;
 		sampler_set_targets(estimates->sampler, NULL, 0);
 	} else if (!estimates->on_threads) {
-		cpu_timers_adjust(&estimates->cpu_timers, estimates->sampler, sampled_ns,
-				  elapsed_ns, now_ns);
+		cpu_timers_adjust(&estimates->cpu_timers, estimates->sampler, elapsed_ns, now_ns);
 	} else if (toggle_ns && now_ns >= toggle_ns) {
 		place_timers(estimates);
 	}
@@ -240,7 +238,7 @@ void estimates_catch_up(struct estimates *estimates)
 		place_timers(estimates);
 }
 
-void estimates_add_short_lived(struct estimates *estimates)
+void estimates_follow_scan(struct estimates *estimates)
 {
 	const struct refresh *refresh = estimates->refresh;
 
@@ -452,7 +450,8 @@ void estimates_add(struct estimates *estimates)
 
 	if (estimates->on_threads)
 		choose_threads(estimates);
-	if (estimates->on_threads || clock_now_ns() - estimates->cpu_timers.listed_ns > REOPEN_NS)
+	if (estimates->cpu_timers.count == 0 ||
+	    clock_now_ns() - estimates->cpu_timers.listed_ns > REOPEN_NS)
 		place_timers(estimates);
 	charge_since(estimates, before_ns);
 }

@@ -23,9 +23,10 @@ void estimates_tick(struct estimates *estimates);
 /* Call it within an interval in which the machine is not quiet. It samples what has turned busy. */
 void estimates_catch_up(struct estimates *estimates);
 
-/* These end an interval, in this order. The first may add tasks to the snapshot. The second sets
- * the figures of all its rows, waiting for a moment at most, and places the timers for the next. */
-void estimates_add_short_lived(struct estimates *estimates);
+/* These end an interval, in this order. The first takes the last samples, and may add short-lived
+ * tasks to the snapshot. The second sets the figures of all its rows, waiting for a moment at most,
+ * and places the timers for the next. */
+void estimates_follow_scan(struct estimates *estimates);
 void estimates_add(struct estimates *estimates);
 
 #endif

@@ -25,6 +25,10 @@
  * samples that do. */
 #define EVIDENCE_NS (20 * NS_PER_S)
 #define ENOUGH_SAMPLES (1.2 * ESTIMATE_MIN_SAMPLES)
+#define FEWEST_PER_S (ENOUGH_SAMPLES / ns_to_seconds(EVIDENCE_NS))
+
+/* Programs keep equal parts of this many samples as evidence, within the estimator's limits. */
+#define ALL_EVIDENCE_SAMPLES 8000
 
 /* An estimate rests on the samples of its interval. If those are few, the latest before it make up
  * the number, but none that is older than the limit. */
@@ -92,6 +96,8 @@ void evidence_advance(struct evidence_table *table, uint64_t elapsed_ns, uint64_
 		table->programs[i]->samples_per_s *= fading;
 		table->programs[i]->cpus *= fading;
 	}
+	table->evidence_samples =
+		(size_t)fmax(ALL_EVIDENCE_SAMPLES / fmax(judged, 1), ENOUGH_SAMPLES);
 	table->max_samples_per_s =
 		fmin(MAX_SAMPLES_PER_INTERVAL / fmax(ns_to_seconds(interval_ns), 1),
 		     SAMPLING_MAX_KEPT_PER_S / fmax(judged, 1) /
@@ -115,8 +121,9 @@ enum sample_use evidence_thin(struct evidence_table *table, uint64_t key,
 
 	const double affordable =
 		sampling_budget_allowance(&table->budget) * NS_PER_S / program->cost_ns;
-	const double chance =
-		fmin(fmin(affordable, table->max_samples_per_s) / program->samples_per_s, 1);
+	const double chance = fmin(fmin(fmax(affordable, FEWEST_PER_S), table->max_samples_per_s) /
+					   program->samples_per_s,
+				   1);
 
 	if (subset_random(table->draws++) > chance)
 		return SAMPLE_SURPLUS;
@@ -176,7 +183,8 @@ void evidence_judge(struct evidence_table *table, const struct machine *machine,
 		struct program_evidence *program = table->programs[i];
 		struct estimator *estimator = &program->estimator;
 
-		estimator_forget(estimator, now_ns - MIN(MAX(EVIDENCE_NS, interval_ns), now_ns));
+		estimator_forget(estimator, now_ns - MIN(MAX(EVIDENCE_NS, interval_ns), now_ns),
+				 table->evidence_samples);
 		if ((double)estimator->waiting >= NEW_SHARE * (double)estimator->samples ||
 		    now_ns - program->judged_ns >= LONGEST_WAIT_NS) {
 			estimator_judge(estimator, machine, &program->recent);

@@ -23,9 +23,11 @@ struct evidence_table {
 	struct program_evidence **programs; /* By key. */
 	size_t count;
 	struct sampling_budget budget;
-	double min_cpus;	  /* A lighter program would not get enough samples. */
-	double max_samples_per_s; /* For each program, as far as memory goes. */
-	uint64_t draws;		  /* Of random numbers. */
+	double min_cpus; /* A lighter program would not get enough samples. */
+	/* These two bound the memory of each program. */
+	double max_samples_per_s;
+	size_t evidence_samples;
+	uint64_t draws; /* Of random numbers. */
 };
 
 struct program_evidence *evidence_find(const struct evidence_table *table, uint64_t key);

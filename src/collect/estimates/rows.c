@@ -11,12 +11,15 @@
 
 #include "stalltop/base/clock.h"
 
-/* As `min_samples` in data/estimates.ini. */
+/* The columns hide an estimate with fewer samples, by `min_samples` in data/estimates.ini. */
 #define MIN_OWN_SAMPLES 20
 
 /* A task that should have had this many samples and is light all the same was not sampled. */
 #define MISSED_SAMPLES (4 * MIN_OWN_SAMPLES)
 
+/* Samples speak for a row only if they stand for this share of its time. A task may also run on
+ * isolated CPUs, or in a thread that has no timer yet. */
+#define MIN_TASK_COVERAGE 0.3
 #define MIN_CPU_COVERAGE 0.5
 
 struct estimated_row {
@@ -51,6 +54,15 @@ static double cpus_of(const struct task_sample *task, const struct snapshot *sna
 {
 	return value_or_zero(task->figures[FIGURE_CPU_SECONDS]) /
 	       task_sample_seconds(task, snapshot);
+}
+
+/* Returns the CPUs that the task used where samples can be taken. */
+static double visible_cpus(const struct task_sample *task, const struct snapshot *snapshot,
+			   bool kernel_sampled)
+{
+	const double sys = kernel_sampled ? 0 : value_or_zero(task->figures[FIGURE_SYS_SECONDS]);
+
+	return cpus_of(task, snapshot) - sys / task_sample_seconds(task, snapshot);
 }
 
 /* Returns the time that the program's recent samples span. */
@@ -104,11 +116,17 @@ void rows_estimate_tasks(const struct program_evidence *program, struct task_sam
 
 	const struct estimate *pool = estimate_samples(&light) >= MIN_OWN_SAMPLES ? &light : &whole;
 	const double pool_cpus = fmax(pool->total / span_ns(program, now_ns), light_cpus);
+	/* The time that both the samples and the interval span. */
+	const double shared_ns = fmin(span_ns(program, now_ns), (double)snapshot->interval_ns);
 
 	for (size_t i = 0; i < count; i++) {
 		if (is_light(&rows[i]))
 			set_pooled(rows[i].task, pool, cpus_of(rows[i].task, snapshot) / pool_cpus,
 				   kernel_sampled);
+		else if (rows[i].own.total <
+			 MIN_TASK_COVERAGE * shared_ns *
+				 visible_cpus(rows[i].task, snapshot, kernel_sampled))
+			estimate_set_absent(rows[i].task, QUALITY_PENDING);
 		else
 			estimate_set_figures(rows[i].task, &rows[i].own, kernel_sampled);
 	}
@@ -139,12 +157,10 @@ void rows_estimate_cpus(const struct evidence_table *evidence, struct snapshot *
 	for (size_t i = 0; i < snapshot->cpu_count; i++) {
 		struct task_sample *activity = &snapshot->cpus[i].activity;
 		const struct estimate *sum = &sums[snapshot->cpus[i].number];
-		const double sys =
-			kernel_sampled ? 0 : value_or_zero(activity->figures[FIGURE_SYS_SECONDS]);
-		const double visible =
-			cpus_of(activity, snapshot) - sys / task_sample_seconds(activity, snapshot);
 
-		if (sum->total > 0 && sum->total / NS_PER_S >= MIN_CPU_COVERAGE * visible)
+		if (sum->total > 0 &&
+		    sum->total / NS_PER_S >=
+			    MIN_CPU_COVERAGE * visible_cpus(activity, snapshot, kernel_sampled))
 			estimate_set_figures(activity, sum, kernel_sampled);
 	}
 	free(sums);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "stalltop/proc/system.h"
+#include "stalltop/proc/task.h"
 
 #define MAX_SUMS 256
 
@@ -81,6 +82,19 @@ void short_lived_add_threads(struct short_lived *short_lived, const struct proce
 	sum->threads = true;
 }
 
+/* Returns the kernel's share of the time of all children that the process has ever reaped. */
+static double reaped_kernel_share(pid_t pid)
+{
+	struct task_stat stat;
+
+	if (!task_stat_read(&stat, pid, 0))
+		return 1;
+
+	const double sys = (double)stat.field[STAT_REAPED_SYS_TICKS];
+
+	return sys / fmax(sys + (double)stat.field[STAT_REAPED_USER_TICKS], 1);
+}
+
 /* Returns the share of the sum's time that was in the kernel, if the samples are of the rest. */
 static struct value kernel_share(const struct short_lived *short_lived,
 				 const struct short_lived_sum *sum, const struct refresh *refresh)
@@ -101,7 +115,9 @@ static struct value kernel_share(const struct short_lived *short_lived,
 		if (short_lived->sums[i].task.parent == sum->task.parent &&
 		    !short_lived->sums[i].threads)
 			sampled_ns += short_lived->sums[i].cpu_ns;
-	return (struct value){ fmax(1 - sampled_ns / (double)parent->children_ns, 0),
+	/* What has no samples may also be children that were too brief to get any. */
+	return (struct value){ fmin(fmax(1 - sampled_ns / (double)parent->children_ns, 0),
+				    reaped_kernel_share(sum->task.parent)),
 			       QUALITY_ESTIMATED };
 }
 

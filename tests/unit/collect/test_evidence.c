@@ -206,6 +206,17 @@ TEST(light_tasks_add_up_rightly_and_a_heavy_one_speaks_only_for_itself)
 	reset();
 }
 
+TEST(the_samples_of_one_thread_do_not_speak_for_eight_that_have_none)
+{
+	reset();
+	run(&(struct load){ 1, 1, 1, 0.1, false, 3000 }, 1, 3);
+	estimate_tasks(&(struct load){ 1, 1, 1, 0.1, false, 3000 }, 1);
+	assert_int_equal(tasks[0].figures[FIGURE_EST_MEMORY_SECONDS].quality, QUALITY_ESTIMATED);
+	estimate_tasks(&(struct load){ 1, 1, 1, 8.1, false, 3000 }, 1);
+	assert_int_equal(tasks[0].figures[FIGURE_EST_MEMORY_SECONDS].quality, QUALITY_PENDING);
+	reset();
+}
+
 TEST(a_busy_task_without_samples_does_not_get_those_of_the_others)
 {
 	const struct load loads[] = { { 1, 1, 1, 1, true, 3000 }, { 1, 2, 1, 1, false, 3000 } };
@@ -225,6 +236,7 @@ int main(void)
 		cmocka_unit_test(
 			an_expensive_program_is_thinned_and_leaves_the_others_their_samples),
 		cmocka_unit_test(an_estimate_follows_a_change_of_phase_and_ends_with_its_samples),
+		cmocka_unit_test(the_samples_of_one_thread_do_not_speak_for_eight_that_have_none),
 		cmocka_unit_test(a_program_that_is_too_light_costs_nothing),
 		cmocka_unit_test(light_tasks_add_up_rightly_and_a_heavy_one_speaks_only_for_itself),
 		cmocka_unit_test(a_busy_task_without_samples_does_not_get_those_of_the_others),

@@ -99,6 +99,17 @@ TEST(timers_are_inherited_only_while_short_lived_tasks_do_the_work)
 	thread_timers_clear(&timers);
 }
 
+TEST(a_large_server_of_short_lived_threads_keeps_a_short_period)
+{
+	make_process(1, 0.5, 0, 0);
+	process.ran_ns = 16 * NS_PER_S;
+	choose();
+	assert_true(timers.targets[0].scope == SCOPE_INHERITED &&
+		    timers.targets[0].period_ns == PERIOD_NS);
+	assert_true(timers.duties[0] == 0.125 && timers.targets[0].scale == 8);
+	thread_timers_clear(&timers);
+}
+
 TEST(timers_stay_within_their_descriptors)
 {
 	make_process(100, 0.1, 0.6, 0);
@@ -114,6 +125,7 @@ int main(void)
 		cmocka_unit_test(a_subset_of_a_large_pool_stands_for_it_and_has_its_hot_thread),
 		cmocka_unit_test(a_program_that_switches_often_is_sampled_briefly_and_faster),
 		cmocka_unit_test(timers_are_inherited_only_while_short_lived_tasks_do_the_work),
+		cmocka_unit_test(a_large_server_of_short_lived_threads_keeps_a_short_period),
 		cmocka_unit_test(timers_stay_within_their_descriptors),
 	};
 

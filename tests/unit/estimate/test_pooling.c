@@ -147,7 +147,7 @@ TEST(a_sample_is_judged_once_and_remains_as_evidence_until_it_is_forgotten)
 	assert_true(judge(0).total == ESTIMATE_MIN_SAMPLES);
 	add(load(1, below(HEAP_BYTES)));
 	assert_true(judge(0).low == 1);
-	estimator_forget(&estimator, 1);
+	estimator_forget(&estimator, 1, SIZE_MAX);
 	add(load(1, below(HEAP_BYTES)));
 	assert_true(judge(0).total == 0);
 	estimator_release(&estimator);
