@@ -16,8 +16,15 @@ static bool is_sample(const struct observation *observation)
 
 void estimator_add(struct estimator *estimator, const struct observations *observations)
 {
+	struct observations *seen = &estimator->seen;
+
+	/* Doubling would double the memory of a machine with many programs. */
+	if (seen->count + observations->count > estimator->capacity) {
+		estimator->capacity = (seen->count + observations->count) * 5 / 4;
+		seen->list = xreallocarray(seen->list, estimator->capacity, sizeof(*seen->list));
+	}
 	for (size_t i = 0; i < observations->count; i++) {
-		*ARRAY_PUSH(estimator->seen.list, estimator->seen.count) = observations->list[i];
+		seen->list[seen->count++] = observations->list[i];
 		estimator->samples += is_sample(&observations->list[i]);
 		estimator->waiting += is_sample(&observations->list[i]);
 	}

@@ -6,7 +6,7 @@
 #include "stalltop/base/clock.h"
 
 /* Of one CPU. Waking up for the samples is not measured, and takes most of the rest of 1%. */
-#define REFILL_SHARE 0.005
+#define REFILL_SHARE 0.006
 
 /* This much can be spent at once, so that the first estimates come soon. */
 #define FREE_NS (30.0 * NS_PER_MS)

@@ -14,7 +14,8 @@ SETTLING, MEASURED = 3, 6
 MOST_CPU_PCT = 1
 # Memory counts as flat if sampling adds no more than this under any of the loads.
 MOST_MIB = 8
-SIMULATED_CPUS = 64, 192
+# The numbers of CPUs, and of the programs that keep them busy.
+LARGE_MACHINES = {"64_cpus": (64, 64), "192_cpus": (192, 24)}
 
 Use = collections.namedtuple("Use", "resident_mib peak_mib ring_mib")
 
@@ -25,10 +26,10 @@ def load(name, options, **how):
 
 
 @contextlib.contextmanager
-def many_programs(count, each_pct):
+def many_programs(count, each_pct, processes=1):
     with contextlib.ExitStack() as stack:
         # All start at once, or the first would keep the last waiting for a CPU.
-        options = f"-c {each_pct} -s 16K threads"
+        options = f"-c {each_pct} -w {processes} -s 16K processes"
         for process in [stack.enter_context(load(f"program_{index}", options, ready=None))
                         for index in range(count)]:
             if not process.stdout.readline():
@@ -74,20 +75,22 @@ def cost_cells(name, watchers, percents):
             target(name, percents[0] - percents[1] <= MOST_CPU_PCT and is_flat))
 
 
-def large_machine(cpus, row):
-    """Every CPU seems busy with a program of its own. Then one with half a CPU starts to wait."""
+def large_machine(name, cpus, programs, row):
+    """Every CPU seems busy with a process of its own. Then a program with half a CPU starts."""
     each_pct = 100 * os.cpu_count() / cpus
-    with simulated(cpus) as under, many_programs(cpus, 0.85 * each_pct), \
-            side_by_side(3 * SETTLING, MEASURED, under=under) as (watchers, refreshes, percents):
-        cells = cost_cells(f"{cpus}_cpus", watchers, percents)
-        judged = sum(refreshes[-1].verdict(f"program_{index}") is not None for index in range(cpus))
+    with simulated(cpus) as under, \
+            many_programs(programs, 0.85 * each_pct * cpus / programs, cpus // programs), \
+            side_by_side(3 * SETTLING, MEASURED, "--engine", "task", under=under) as (
+                watchers, refreshes, percents):
+        cells = cost_cells(name, watchers, percents)
+        judged = sum(bool(refreshes[-1].verdict(f"program_{index}")) for index in range(programs))
         with load("half", f"-w 4 -c {each_pct / 2} -p 50 threads"):
             history = History("half", time.monotonic(), [])
             while len(history.refreshes) < MEASURED and not history.having(MEMORY):
                 history.refreshes.append(watchers[0].next(after=history.start))
     wait_s = history.seconds_to(MEMORY)
-    row(cpus, f"{judged} of {cpus}", seconds(wait_s),
-        target(f"{cpus}_cpus_verdict", wait_s is not None and wait_s <= VERDICT_WITHIN_S), *cells)
+    row(cpus, f"{judged} of {programs}", seconds(wait_s),
+        target(f"{name}_verdict", wait_s is not None and wait_s <= VERDICT_WITHIN_S), *cells)
 
 
 def main():
@@ -100,8 +103,8 @@ def main():
                 watchers, refreshes, percents):
             row(name, f"{refreshes[-1].report['system']['cpu_pct']:.0f}",
                 *cost_cells(name, watchers, percents))
-    sizes = [cpus for cpus in SIMULATED_CPUS if selected(f"{cpus}_cpus") and not USER]
-    if sizes:
+    names = [] if USER else list(filter(selected, LARGE_MACHINES))
+    if names:
         row = table("Simulated CPUs", "Programs judged", "A new one, after", "Target", *costs)
-    for cpus in sizes:
-        large_machine(cpus, row)
+    for name in names:
+        large_machine(name, *LARGE_MACHINES[name], row)

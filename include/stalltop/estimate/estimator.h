@@ -13,8 +13,9 @@
 /* The pooled evidence of one program. Starts zeroed. */
 struct estimator {
 	struct observations seen; /* Oldest first. */
-	size_t judged;		  /* This many of them have been judged, and remain as evidence. */
-	size_t samples, waiting;  /* The samples among them, and those that are not judged yet. */
+	size_t capacity;
+	size_t judged;		 /* This many of them have been judged, and remain as evidence. */
+	size_t samples, waiting; /* The samples among them, and those that are not judged yet. */
 };
 
 /* Starts zeroed. Release `list` with free(). */

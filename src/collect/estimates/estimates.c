@@ -22,6 +22,9 @@
 /* A CPU that went offline has lost its timer for good, so all are opened again now and then. */
 #define REOPEN_NS (60 * NS_PER_S)
 
+/* Slow timers are polled less often, since a poll visits every CPU. The smallest ring holds 22. */
+#define SAMPLES_PER_POLL 12
+
 /* A worker that has been idle for this long gets no timer. */
 #define IDLE_PROCESS_NS (30 * NS_PER_S)
 /* With the samples themselves, this keeps a program's slowdown near 1%. */
@@ -191,7 +194,9 @@ static void charge_since(struct estimates *estimates, uint64_t before_ns)
 
 uint64_t estimates_next_tick_ns(const struct estimates *estimates)
 {
-	const uint64_t poll_ns = estimates->polled_ns + SAMPLER_POLL_MS * NS_PER_MS;
+	const uint64_t slow_ns =
+		estimates->on_threads ? 0 : SAMPLES_PER_POLL * estimates->cpu_timers.period_ns;
+	const uint64_t poll_ns = estimates->polled_ns + MAX(SAMPLER_POLL_MS * NS_PER_MS, slow_ns);
 	const uint64_t toggle_ns = estimates->suspended ? 0 : estimates->thread_timers.next_ns;
 
 	if (!estimates->sampler)
@@ -207,7 +212,7 @@ void estimates_tick(struct estimates *estimates)
 	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	poll_sampler(estimates);
-	if (router_dispatch(&estimates->router))
+	if (router_dispatch(&estimates->router, false))
 		workers_start(estimates->router.workers);
 	charge_since(estimates, before_ns);
 }
@@ -405,9 +410,9 @@ static void estimate_rows(struct estimates *estimates)
 	struct snapshot *snapshot = refresh->snapshot;
 	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	if (router_dispatch(&estimates->router))
+	if (router_dispatch(&estimates->router, true))
 		workers_run(estimates->router.workers);
-	router_dispatch(&estimates->router);
+	router_dispatch(&estimates->router, false);
 	evidence_judge(&estimates->evidence, estimates->machine, refresh->now_ns,
 		       refresh->interval_ns);
 	for (size_t i = 0; i < snapshot->cpu_count; i++)

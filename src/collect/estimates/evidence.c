@@ -15,7 +15,7 @@
 #define COST_SMOOTHING_SAMPLES 100.0
 #define FIRST_COST_NS 20000.0
 
-/* A program is forgotten at this rate, unless it has evidence. */
+/* A program is forgotten at this rate, unless it has recent samples. */
 #define FORGOTTEN_SAMPLES_PER_S 0.1
 
 /* More than this in an interval would hardly narrow a program's range. */
@@ -23,9 +23,11 @@
 
 /* Old addresses help to size the data. They stand for no time, so they may be older than the
  * samples that do. */
-#define EVIDENCE_NS (20 * NS_PER_S)
-#define ENOUGH_SAMPLES (1.2 * ESTIMATE_MIN_SAMPLES)
-#define FEWEST_PER_S (ENOUGH_SAMPLES / ns_to_seconds(EVIDENCE_NS))
+#define EVIDENCE_NS (60 * NS_PER_S)
+
+/* A program is judged if it can get enough samples in this time. */
+#define ENOUGH_SAMPLES (1.1 * ESTIMATE_MIN_SAMPLES)
+#define GATHERING_NS (20 * NS_PER_S)
 
 /* Programs keep equal parts of this many samples as evidence, within the estimator's limits. */
 #define ALL_EVIDENCE_SAMPLES 8000
@@ -33,11 +35,12 @@
 /* An estimate rests on the samples of its interval. If those are few, the latest before it make up
  * the number, but none that is older than the limit. */
 #define WANTED_SAMPLES 250
-#define OLDEST_NS (6 * NS_PER_S)
+#define OLDEST_NS (4 * NS_PER_S)
 
 /* Among very many programs, each gets so few samples that the last of them are older still. */
 #define FEWEST_SAMPLES 40
 #define OLDEST_OF_FEWEST_NS (15 * NS_PER_S)
+#define FEWEST_PER_S (FEWEST_SAMPLES / ns_to_seconds(OLDEST_OF_FEWEST_NS))
 
 /* Judging sorts all of the evidence. So it waits for this share of new samples, or for this long.
  */
@@ -90,7 +93,7 @@ void evidence_advance(struct evidence_table *table, uint64_t elapsed_ns, uint64_
 
 	sampling_budget_refill(&table->budget, elapsed_ns);
 	table->min_cpus =
-		fmax(ENOUGH_SAMPLES * (double)period_ns / EVIDENCE_NS, LIGHTEST_PROGRAM_CPUS);
+		fmax(ENOUGH_SAMPLES * (double)period_ns / GATHERING_NS, LIGHTEST_PROGRAM_CPUS);
 	for (size_t i = 0; i < table->count; i++) {
 		judged += is_judged(table, table->programs[i]);
 		table->programs[i]->samples_per_s *= fading;
@@ -101,7 +104,7 @@ void evidence_advance(struct evidence_table *table, uint64_t elapsed_ns, uint64_
 	table->max_samples_per_s =
 		fmin(MAX_SAMPLES_PER_INTERVAL / fmax(ns_to_seconds(interval_ns), 1),
 		     SAMPLING_MAX_KEPT_PER_S / fmax(judged, 1) /
-			     fmax((double)interval_ns / EVIDENCE_NS, 1));
+			     fmax((double)interval_ns / GATHERING_NS, 1));
 }
 
 enum sample_use evidence_thin(struct evidence_table *table, uint64_t key,
@@ -115,9 +118,11 @@ enum sample_use evidence_thin(struct evidence_table *table, uint64_t key,
 	program->cpus += weight->cpu_ns / NS_PER_S / RATE_SMOOTHING_S;
 	if (!is_judged(table, program))
 		return SAMPLE_TOO_LIGHT;
-	if ((double)program->estimator.samples < ENOUGH_SAMPLES &&
-	    sampling_budget_has_reserve(&table->budget))
+	if ((double)(program->estimator.samples + program->unobserved) < ENOUGH_SAMPLES &&
+	    sampling_budget_has_reserve(&table->budget)) {
+		program->unobserved++;
 		return SAMPLE_KEPT;
+	}
 
 	const double affordable =
 		sampling_budget_allowance(&table->budget) * NS_PER_S / program->cost_ns;
@@ -143,11 +148,13 @@ void evidence_add(struct evidence_table *table, uint64_t key, const struct obser
 	const size_t before = program->estimator.samples;
 
 	estimator_add(&program->estimator, seen);
+	program->unobserved -= MIN(program->estimator.samples - before, program->unobserved);
 	program->cost_ns = (program->cost_ns * COST_SMOOTHING_SAMPLES + (double)cost_ns) /
 			   (COST_SMOOTHING_SAMPLES + (double)(program->estimator.samples - before));
 }
 
-static bool is_recent(uint64_t age_ns, size_t newer, uint64_t interval_ns)
+/* `newer` is the effective number of the later samples, which is low while their weights change. */
+static bool is_recent(uint64_t age_ns, double newer, uint64_t interval_ns)
 {
 	return age_ns <= interval_ns || (newer < WANTED_SAMPLES && age_ns <= OLDEST_NS) ||
 	       (newer > 0 && newer < FEWEST_SAMPLES && age_ns <= OLDEST_OF_FEWEST_NS);
@@ -155,12 +162,17 @@ static bool is_recent(uint64_t age_ns, size_t newer, uint64_t interval_ns)
 
 static void drop_aged(struct judged_samples *recent, uint64_t now_ns, uint64_t interval_ns)
 {
+	struct estimate newer = { 0 };
 	size_t kept = 0;
 
-	while (kept < recent->count &&
-	       is_recent(now_ns - MIN(recent->list[recent->count - 1 - kept].taken_ns, now_ns),
-			 kept, interval_ns))
-		kept++;
+	for (; kept < recent->count; kept++) {
+		const struct judged_sample *sample = &recent->list[recent->count - 1 - kept];
+
+		if (!is_recent(now_ns - MIN(sample->taken_ns, now_ns), estimate_samples(&newer),
+			       interval_ns))
+			break;
+		estimate_add(&newer, sample);
+	}
 	if (kept < recent->count)
 		memmove(recent->list, recent->list + recent->count - kept,
 			kept * sizeof(*recent->list));
@@ -191,7 +203,8 @@ void evidence_judge(struct evidence_table *table, const struct machine *machine,
 			program->judged_ns = now_ns;
 		}
 		drop_aged(&program->recent, now_ns, interval_ns);
-		if (estimator->samples == 0 && program->samples_per_s < FORGOTTEN_SAMPLES_PER_S)
+		program->unobserved = 0; /* Any that are left may never come. */
+		if (program->recent.count == 0 && program->samples_per_s < FORGOTTEN_SAMPLES_PER_S)
 			free_program(program);
 		else
 			table->programs[kept++] = program;

@@ -13,6 +13,8 @@ struct program_evidence {
 	uint64_t key;
 	double samples_per_s, cpus; /* Lately, before any sample is dropped. */
 	double cost_ns;		    /* Of a sample that is kept. */
+	size_t unobserved;	    /* Of its first samples, those that are kept but not yet in the
+				       estimator. */
 	struct estimator estimator;
 	uint64_t judged_ns;
 	struct judged_samples recent; /* Oldest first. */

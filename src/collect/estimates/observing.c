@@ -77,8 +77,8 @@ static void destroy_job(struct job *base)
 	free(job);
 }
 
-void observing_queue(struct observing *observing, pid_t pid, uint64_t key,
-		     const struct sample *sample, uint64_t taken_ns)
+size_t observing_queue(struct observing *observing, pid_t pid, uint64_t key,
+		       const struct sample *sample, uint64_t taken_ns)
 {
 	if (!observing->queued)
 		observing->queued = xcalloc(1, sizeof(*observing->queued));
@@ -97,6 +97,7 @@ void observing_queue(struct observing *observing, pid_t pid, uint64_t key,
 	if (sample->registers)
 		memcpy(queued->registers, sample->registers,
 		       (size_t)__builtin_popcountll(observer_register_mask) * sizeof(uint64_t));
+	return job->count;
 }
 
 void observing_collect(struct observing *observing, struct evidence_table *evidence)

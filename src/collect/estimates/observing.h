@@ -14,9 +14,10 @@ struct observing {
 };
 
 /* Queues a sample of process `pid`, or of a child that has its code, for the program with `key`.
- * `taken_ns` is on the monotonic clock, which the sample's own time is not. */
-void observing_queue(struct observing *observing, pid_t pid, uint64_t key,
-		     const struct sample *sample, uint64_t taken_ns);
+ * `taken_ns` is on the monotonic clock, which the sample's own time is not. Returns the length of
+ * the queue. */
+size_t observing_queue(struct observing *observing, pid_t pid, uint64_t key,
+		       const struct sample *sample, uint64_t taken_ns);
 
 /* Adds the results of a job that is done to the evidence. */
 void observing_collect(struct observing *observing, struct evidence_table *evidence);

@@ -16,6 +16,9 @@
 /* About 4 MiB. The mappings of further processes are read again for each job. */
 #define MAX_MAPPINGS 24000
 
+/* A job has a fixed cost, so a process that is likely to last waits for this many samples. */
+#define JOB_SAMPLES 24
+
 struct routed_process {
 	pid_t pid;
 	char name[NAME_MAX_BYTES +
@@ -24,6 +27,7 @@ struct routed_process {
 	pid_t ancestor; /* If so, the nearest that the scan has. */
 	bool has_ancestors_code;
 	bool exited;
+	bool due;	  /* Its job is not to wait for the end of the interval. */
 	bool identified;  /* If so, `program` is up to date. */
 	uint64_t program; /* 0 if its samples are not wanted. */
 	struct short_lived_share share;
@@ -150,8 +154,10 @@ static bool add_sample(struct sample_router *router, struct routed_process *proc
 		if (ancestor && ancestor->program == program)
 			process = ancestor;
 	}
-	if (use == SAMPLE_KEPT)
-		observing_queue(&process->observing, process->pid, program, &sample, taken_ns);
+	if (use == SAMPLE_KEPT && (observing_queue(&process->observing, process->pid, program,
+						   &sample, taken_ns) >= JOB_SAMPLES ||
+				   process->unscanned || !process->observing.process))
+		process->due = router->has_work = true;
 	return use != SAMPLE_TOO_LIGHT;
 }
 
@@ -174,7 +180,7 @@ static void add_fork(struct sample_router *router, struct routed_process *child,
 
 static void add_exit(struct sample_router *router, struct routed_process *process)
 {
-	process->exited = true;
+	process->exited = process->due = router->has_work = true;
 	if (process->unscanned && !process_table_find(router->refresh->table, process->pid))
 		identify(router, process, true);
 	process->unscanned = false;
@@ -220,19 +226,26 @@ static void forget(struct sample_router *router, size_t index)
 	router->processes[index] = router->processes[--router->count];
 }
 
-bool router_dispatch(struct sample_router *router)
+bool router_dispatch(struct sample_router *router, bool all)
 {
 	size_t mappings = 0;
 	bool submitted = false;
 
+	if (!all && !router->has_work)
+		return false;
+	router->has_work = false;
 	for (size_t i = router->count; i-- > 0;) {
 		struct routed_process *process = router->processes[i];
 		struct observing *observing = &process->observing;
 
 		observing_collect(observing, router->evidence);
 		mappings += observing_mappings(observing);
-		submitted |= observing_submit(observing, router->workers);
-		if (observing->running)
+		if ((all || process->due) && observing_submit(observing, router->workers)) {
+			submitted = true;
+			process->due = false;
+		}
+		router->has_work |= observing->running != NULL;
+		if (observing->running || observing->queued)
 			continue;
 		/* A process goes on after its main thread has exited, if it has others. */
 		if ((process->exited && !process->unscanned &&

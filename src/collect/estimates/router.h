@@ -16,6 +16,7 @@ struct sample_router {
 	void *tree; /* For tsearch(). */
 	struct routed_process **processes;
 	size_t count;
+	bool has_work; /* A process is due, or has a job that is yet to be collected. */
 	struct short_lived short_lived;
 };
 
@@ -27,8 +28,9 @@ bool router_wants(const struct task_sample *task, const struct demand *demand);
 bool router_add(struct sample_router *router, const struct decoded_record *record,
 		uint64_t taken_ns);
 
-/* Collects the jobs that are done, and submits the next. Returns whether it submitted any. */
-bool router_dispatch(struct sample_router *router);
+/* Collects the jobs that are done, and submits those that are due, or with `all` every one. Returns
+ * whether it submitted any. */
+bool router_dispatch(struct sample_router *router, bool all);
 
 /* Call it after each scan, which may have found new names and cgroups. */
 void router_follow_scan(struct sample_router *router);

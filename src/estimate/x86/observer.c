@@ -130,6 +130,7 @@ static bool find_site(struct observer *observer, const struct sample *sample,
 	    sample->time_ns < cached.read_ns + (code.file ? FILE_RECHECK_NS : JIT_RECHECK_NS))
 		return true;
 	/* The process may have exited since the sample was taken. */
+	follow_process(observer, sample->time_ns);
 	if (!code_read(&observer->code, sample->ip, &excerpt))
 		return known;
 	fresh.digest = excerpt.length;
@@ -141,14 +142,19 @@ static bool find_site(struct observer *observer, const struct sample *sample,
 	return true;
 }
 
+/* Returns whether the process's size could limit that of the observation's data. */
+static bool may_exceed_resident(const struct observer *observer, const struct observation *seen)
+{
+	return seen->evidence != EVIDENCE_NONE && !seen->shared &&
+	       (isinf(observer->resident_bytes) || seen->region_end == 0 ||
+		(float)(seen->region_end - seen->region_start) > observer->resident_bytes);
+}
+
 /* Fills `seen` for a sample of user code, and returns how many it holds. */
 static size_t observe_user_code(struct observer *observer, const struct sample *sample,
 				struct observation seen[2], enum quality *obstacle)
 {
 	struct sample_site site;
-
-	follow_process(observer, sample->time_ns);
-
 	const struct code_identity code = identify(observer, sample->ip);
 	const bool decoded = sample->registers && find_site(observer, sample, code, &site);
 	const size_t count =
@@ -158,8 +164,11 @@ static size_t observe_user_code(struct observer *observer, const struct sample *
 		*obstacle = QUALITY_UNSUPPORTED;
 	else if (!decoded)
 		*obstacle = observer->gone ? QUALITY_TOO_FEW : QUALITY_DENIED;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		seen[i].stream = code_key(code, seen[i].stream);
+		if (may_exceed_resident(observer, &seen[i]))
+			follow_process(observer, sample->time_ns);
+	}
 	return count;
 }
 

@@ -128,12 +128,12 @@ TEST(an_expensive_program_is_thinned_and_leaves_the_others_their_samples)
 	run(loads, 2, 5);
 	spent_ns = 0;
 	run(loads, 2, 20);
-	assert_true(spent_ns < 0.006 * 20 * INTERVAL_NS);
+	assert_true(spent_ns < 0.007 * 20 * INTERVAL_NS);
 
 	const struct estimate dear = estimate_of(1), cheap = estimate_of(2);
 
 	assert_true(estimate_samples(&dear) >= 20 && estimate_samples(&cheap) > 500);
-	assert_float_equal(dear.total / (6 * NS_PER_S), 1, 0.4);
+	assert_float_equal(dear.total / (4 * NS_PER_S), 1, 0.4);
 	reset();
 }
 
