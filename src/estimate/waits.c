@@ -206,8 +206,9 @@ static void judge_run(struct observation *const *run, size_t count, struct data_
 		const double bytes = most_bytes(run[i]);
 		const bool sized = is_sized(run[i]);
 
-		sample->low =
-			bytes > limits.far_bytes ? (float)(sweep.low * (sized ? 1 : far_share)) : 0;
+		sample->low = bytes > limits.far_bytes && !run[i]->prefetch
+				      ? (float)(sweep.low * (sized ? 1 : far_share))
+				      : 0;
 		sample->high =
 			bytes > near_bytes ? (float)(sweep.high * (sized ? 1 : near_share)) : 0;
 		sample->sequential = sweep.sequential;

@@ -59,7 +59,8 @@ struct observation {
 	float resident_bytes;  /* Of its process. No private data is taken to be larger. */
 	enum evidence evidence;
 	bool shared;
-	bool unsized; /* For the estimator: too few addresses tell the size of its data. */
+	bool prefetch; /* It is slow only for its page walk, and later work may go on meanwhile. */
+	bool unsized;  /* For the estimator: too few addresses tell the size of its data. */
 };
 
 /* Starts zeroed. Release `list` with free(). */

@@ -255,6 +255,7 @@ static struct observation observe_blamed(const struct sample_site *site,
 
 	if (blamed->access != ACCESS_DATA)
 		return seen;
+	seen.prefetch = blamed->prefetch;
 	if (stride->accesses) {
 		const uint64_t step =
 			(uint64_t)stride->constant +

@@ -134,6 +134,7 @@ bool instruction_decode(const struct code_bytes *excerpt, uint64_t address, stru
 
 	out->length = decoded.length;
 	out->operation = operation_of(&decoded);
+	out->prefetch = decoded.meta.category == ZYDIS_CATEGORY_PREFETCH;
 	out->repeats = decoded.attributes &
 		       (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
 	if (decoded.mnemonic == ZYDIS_MNEMONIC_NOP)

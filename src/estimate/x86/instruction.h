@@ -55,6 +55,7 @@ struct instruction {
 	uint8_t length;
 	uint8_t target, source;
 	uint8_t target_bits, source_bits;
+	bool prefetch;
 	bool relative; /* `constant` is an address that moves with the code. */
 	bool repeats;  /* A string instruction, which an interrupt can stop halfway. */
 };

@@ -182,6 +182,13 @@ TEST(without_cache_sizes_only_very_large_data_waits)
 	assert_true(conclude().low > 0.5 * SAMPLES);
 }
 
+TEST(a_slow_prefetch_is_undecided)
+{
+	CODE("\x0f\x18\x0b", ""); /* prefetcht0 [rbx] */
+	scatter(SAMPLES, RBX, large, LARGE, 1);
+	expect(0, 1);
+}
+
 TEST(a_division_after_a_load_takes_the_blame)
 {
 	CODE(LOAD_RAX_FROM_RBX "\x48\xf7\xf1", "");
@@ -412,6 +419,7 @@ int main(void)
 		CASE(a_hot_corner_of_a_large_heap_does_not_wait),
 		CASE(data_between_the_caches_is_undecided),
 		CASE(without_cache_sizes_only_very_large_data_waits),
+		CASE(a_slow_prefetch_is_undecided),
 		CASE(a_division_after_a_load_takes_the_blame),
 		CASE(a_sample_that_lands_late_still_finds_the_load),
 		CASE(a_compare_is_found_from_where_its_branch_went),
