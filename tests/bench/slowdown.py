@@ -9,13 +9,17 @@ from common import PROGRAMS, STALLTOP, Monitor, running, table
 ROUNDS = 5
 SETTLE_S = 0.9
 
+# Like an ordinary user, this may sample only threads, and only those that lack capabilities too.
+UNPRIVILEGED = ["setpriv", "--bounding-set", "-all"]
+
 # Left to the scheduler, the two sides wander, and the noise is several times as large.
-ONE_CPU = ["taskset", "1"]
+ONE_CPU = [*UNPRIVILEGED, "taskset", "1"]
 
 WATCHERS = {
     "nothing (the noise)": ["sleep", 60],
     "top": ["top"],
     "stalltop, default settings": [STALLTOP],
+    "that, without privilege": [*UNPRIVILEGED, STALLTOP],
     "--estimate off": [STALLTOP, "--estimate", "off"],
     "--estimate off --engine bpf": [STALLTOP, "--estimate", "off", "--engine", "bpf"],
 }
