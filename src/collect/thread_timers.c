@@ -37,6 +37,10 @@
  * lengthened. Past this many times the usual number of samples, the duty falls instead. */
 #define INHERITED_SURPLUS 2
 
+/* System time is sampled by ticks, which can alias with a pool's own timers. So kernel time is
+ * inferred from the timers, unless their cost at each switch would add more than this to it. */
+#define MAX_INFERRED_SWITCH_SHARE 0.08
+
 struct timed_program {
 	double cpu_ns, switches, threads;
 	double sampled_ns; /* The time of the threads that are chosen. */
@@ -44,7 +48,7 @@ struct timed_program {
 
 struct timer_candidate {
 	size_t program;
-	pid_t tid;
+	pid_t pid, tid;
 	double ran_ns;
 	bool inherited;
 };
@@ -111,7 +115,8 @@ static bool is_avoided(const struct thread_timers *timers, pid_t tid)
 	return CPU_EQUAL(&both, &allowed);
 }
 
-static void add_candidate(struct timer_choice *choice, pid_t tid, double ran_ns, bool inherited)
+static void add_candidate(struct timer_choice *choice, pid_t pid, pid_t tid, double ran_ns,
+			  bool inherited)
 {
 	const size_t index = choice->program_count - 1;
 	const double mean_ns =
@@ -123,7 +128,7 @@ static void add_candidate(struct timer_choice *choice, pid_t tid, double ran_ns,
 		return;
 	choice->inherited_room -= inherited;
 	*ARRAY_PUSH(choice->candidates, choice->count) =
-		(struct timer_candidate){ index, tid, fmax(ran_ns, mean_ns), inherited };
+		(struct timer_candidate){ index, pid, tid, fmax(ran_ns, mean_ns), inherited };
 	*ARRAY_PUSH(choice->items, item_count) =
 		(struct subset_item){ (uint64_t)tid, .size = inherited ? 0 : size };
 }
@@ -151,10 +156,12 @@ static void add_threads(struct timer_choice *choice, const struct process *proce
 			(!has_inherited || has_target(timers, thread->tid, SCOPE_INHERITED));
 
 		room -= inherited;
-		add_candidate(choice, thread->tid, (double)thread_ran_ns(thread), inherited);
+		add_candidate(choice, process->identity.id.pid, thread->tid,
+			      (double)thread_ran_ns(thread), inherited);
 	}
 	if (process->threads.count == 0)
-		add_candidate(choice, only_tid ? only_tid : process->live_tid,
+		add_candidate(choice, process->identity.id.pid,
+			      only_tid ? only_tid : process->live_tid,
 			      (double)process_ran_ns(process), room > 0);
 }
 
@@ -210,6 +217,8 @@ static void add_chosen(struct thread_timers *timers, const struct timer_choice *
 	const double stretch =
 		fmin(power_of_two(duty * surplus), candidate->inherited ? 1 : INFINITY);
 	const double scale = candidate->inherited ? 1 : choice->items[index].scale;
+	const bool inferred = timers->infer_kernel && !candidate->inherited &&
+			      switch_share < MAX_INFERRED_SWITCH_SHARE * covered;
 	const double polls = duty * CYCLE_NS / (SAMPLER_POLL_MS * NS_PER_MS);
 
 	add_target(
@@ -221,6 +230,7 @@ static void add_chosen(struct thread_timers *timers, const struct timer_choice *
 						    SHORTEST_PERIOD_NS),
 			.scale = scale / duty,
 			.proxy = scale > 1,
+			.inferred_pid = inferred ? candidate->pid : 0,
 			.busy_share = fmin(candidate->ran_ns / interval_ns, 1) * fmin(2 * polls, 1),
 		},
 		duty);
@@ -294,14 +304,14 @@ void thread_timers_add_process(struct thread_timers *timers, pid_t pid)
 	size_t count = 0;
 	pid_t *tids = has_target(timers, pid, SCOPE_THREAD) ? NULL : task_list_threads(pid, &count);
 	const bool fits = count <= MAX_NEWCOMER_THREADS &&
-			  timers->count + count <= MIN(timers->descriptors / 2, MAX_THREADS);
+			  timers->count + count <= MIN(timers->descriptors, 2 * MAX_THREADS);
 
 	for (size_t i = 0; fits && i < count; i++)
 		if (!has_target(timers, tids[i], SCOPE_THREAD) && !is_avoided(timers, tids[i]))
 			add_target(timers,
 				   (struct sampling_target){ SCOPE_THREAD, tids[i],
 							     timers->period_ns, .scale = 1,
-							     .busy_share = 1 },
+							     .inferred_pid = pid, .busy_share = 1 },
 				   1);
 	free(tids);
 }

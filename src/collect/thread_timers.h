@@ -13,6 +13,7 @@ struct thread_timers {
 	double min_cpus;      /* A program that uses less is left out. */
 	size_t descriptors;   /* How many the timers may take. */
 	bool sample_children; /* Short-lived children are sampled with their parents. */
+	bool infer_kernel;    /* The owner calls sampler_infer_kernel_time(). */
 	const cpu_set_t
 		*avoided; /* A thread that can run only on these gets no timer. May be NULL. */
 

@@ -13,6 +13,7 @@ void estimate_add(struct estimate *estimate, const struct judged_sample *sample)
 	estimate->total += ns;
 	estimate->squares += ns * ns;
 	estimate->kernel += sample->kernel ? ns : 0;
+	estimate->user_only += sample->user_only ? ns : 0;
 	estimate->low += sample->low * ns;
 	estimate->high += sample->high * ns;
 	estimate->scattered += sample->sequential ? 0 : sample->low * ns;
@@ -38,12 +39,18 @@ static struct value estimated(double number)
 	return (struct value){ number, QUALITY_ESTIMATED };
 }
 
-void estimate_set_figures(struct task_sample *task, const struct estimate *estimate,
-			  bool kernel_sampled)
+struct value estimate_unsampled_seconds(const struct estimate *estimate,
+					const struct task_sample *task)
+{
+	return estimate->user_only > estimate->total / 2 ? task->figures[FIGURE_SYS_SECONDS]
+							 : value_measured(0);
+}
+
+void estimate_set_figures(struct task_sample *task, const struct estimate *estimate)
 {
 	struct value *figures = task->figures;
 	const struct value cpu = figures[FIGURE_CPU_SECONDS];
-	const struct value sys = kernel_sampled ? value_measured(0) : figures[FIGURE_SYS_SECONDS];
+	const struct value sys = estimate_unsampled_seconds(estimate, task);
 	enum quality quality = quality_worst(cpu.quality, sys.quality);
 
 	if (estimate->total <= 0)

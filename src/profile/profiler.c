@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <malloc.h>
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -401,11 +402,36 @@ void profiler_fade(struct profiler *profiler, double factor)
 	profiler_drain(profiler);
 }
 
+/* Returns the kernel's share of the task's time, for samples that leave it out. What the timers
+ * counted without a sample overstates it for short-lived threads. System time has no such bias, but
+ * its ticks can alias with the program's own timers. */
+static double kernel_share(struct profiler *profiler, const struct task_sample *task)
+{
+	const struct sampler_totals totals = sampler_totals(profiler->sampler);
+	const struct value sys = task->figures[FIGURE_SYS_SECONDS];
+	const double cpu_seconds = value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
+
+	return fmin(totals.unsampled_ns / totals.elapsed_ns,
+		    value_known(sys) && sys.number < cpu_seconds ? sys.number / cpu_seconds : 1);
+}
+
 void profiler_estimate(struct profiler *profiler, struct task_sample *task)
 {
+	struct estimate *estimate = &profiler->estimate;
+
 	profiler->wanted.estimate = true;
-	if (do_wanted_work(profiler, -1))
-		estimate_set_figures(task, &profiler->estimate, profiler->options.kernel_mode);
-	else
+	if (!do_wanted_work(profiler, -1)) {
 		estimate_set_absent(task, QUALITY_PENDING);
+		return;
+	}
+	if (estimate->user_only > 0) {
+		const double factor = 1 / (1 - kernel_share(profiler, task));
+
+		estimate->kernel = estimate->total * (factor - 1);
+		estimate->total *= factor;
+		/* The kernel's time stands for as many samples as it would have had. */
+		estimate->squares *= factor;
+		estimate->user_only = 0;
+	}
+	estimate_set_figures(task, estimate);
 }

@@ -238,8 +238,16 @@ void events_update(struct sampling_events *events, struct sampling_event *event,
 		wanted.period_ns = event->target.period_ns;
 	if (wanted.paused != event->target.paused)
 		ioctl(event->fd, wanted.paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
-	if (wanted.scale != event->target.scale)
+
+	const bool restarts = wanted.period_ns != event->target.period_ns ||
+			      wanted.inferred_pid != event->target.inferred_pid;
+
+	if (restarts || wanted.scale != event->target.scale)
 		events_read_timer(events, event);
+	if (restarts) {
+		event->expired_ns = event->counted_ns;
+		event->records = 0;
+	}
 	event->target = wanted;
 }
 
@@ -255,7 +263,7 @@ static int compare_with_id(const void *id, const void *event)
 	return COMPARE(*(const uint64_t *)id, ((const struct sampling_event *)event)->id);
 }
 
-const struct sampling_event *events_find(const struct sampling_events *events, uint64_t id)
+struct sampling_event *events_find(const struct sampling_events *events, uint64_t id)
 {
 	return events->count > 0 ? bsearch(&id, events->list, events->count, sizeof(*events->list),
 					   compare_with_id)

@@ -19,6 +19,9 @@ struct sampling_event {
 	struct sampling_target target; /* As it is in force. A ring's owner has none. */
 	struct ring ring;	       /* Zeroed if the event is inherited. */
 	uint64_t counted_ns;	       /* A timer's count when it was last read. */
+	/* For inferring kernel time: a count at which it expired, and its records since. */
+	uint64_t expired_ns, records;
+	unsigned last_cpu;
 };
 
 /* Starts zeroed, apart from `options`. */
@@ -44,6 +47,6 @@ void events_read_timer(struct sampling_events *events, struct sampling_event *ev
 /* Closes the event, but leaves its removal from the list to the caller. */
 void events_close(struct sampling_events *events, struct sampling_event *event);
 
-const struct sampling_event *events_find(const struct sampling_events *events, uint64_t id);
+struct sampling_event *events_find(const struct sampling_events *events, uint64_t id);
 
 #endif

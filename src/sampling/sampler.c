@@ -12,6 +12,9 @@
 /* About 25 MiB: the samples of 16 busy threads while their reader hangs for 6 seconds. */
 #define MAX_QUEUED_RECORDS 100000
 
+/* For one timer at one time. Past this number, each stands for more. */
+#define MAX_INFERRED_SAMPLES 250
+
 #define COVERAGE_SLOTS 1024
 
 /* The target whose samples of a thread are kept. */
@@ -141,7 +144,7 @@ static bool is_duplicate(struct sampler *sampler, pid_t tid, const struct sampli
 /* Sets what the sample stands for. Returns false if it is to be dropped. */
 static bool weigh(struct sampler *sampler, const struct sample *sample, struct raw_record *raw)
 {
-	const struct sampling_event *event = events_find(&sampler->events, sample->event_id);
+	struct sampling_event *event = events_find(&sampler->events, sample->event_id);
 
 	/* A task in another PID namespace has no ID here. */
 	if (!event || sample->pid <= 0)
@@ -155,7 +158,10 @@ static bool weigh(struct sampler *sampler, const struct sample *sample, struct r
 		.cpu_ns = timer ? (double)target->period_ns * target->scale : 0,
 		.misses = timer ? 0 : target->scale,
 		.proxy = target->proxy,
+		.user_only = !sampler->events.options.kernel_mode && !target->inferred_pid,
 	};
+	event->records++;
+	event->last_cpu = sample->cpu;
 	sampler->delivered += timer;
 	sampler->delivered_ns += raw->weight.cpu_ns;
 	sampler->unique_ns += unique ? raw->weight.cpu_ns : 0;
@@ -170,6 +176,11 @@ static bool admit(struct sampler *sampler, struct raw_record *raw)
 	if (!records_decode(raw, &record))
 		return false;
 	if (record.kind == DECODED_LOST) {
+		struct sampling_event *event =
+			events_find(&sampler->events, record.sample.event_id);
+
+		if (event)
+			event->records += record.lost;
 		sampler->lost += record.lost;
 		return false;
 	}
@@ -198,6 +209,57 @@ void sampler_poll(struct sampler *sampler)
 				free(raw);
 		}
 	}
+}
+
+static void queue_kernel_sample(struct sampler *sampler, const struct sampling_event *event,
+				double periods)
+{
+	const struct sampling_target *target = &event->target;
+	const struct {
+		struct perf_event_header header;
+		uint32_t pid, tid, cpu, reserved;
+	} record = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, sizeof(record) },
+		     (uint32_t)target->inferred_pid,
+		     (uint32_t)target->id,
+		     event->last_cpu,
+		     0 };
+	struct raw_record *raw = xcalloc(1, sizeof(*raw) + sizeof(record));
+
+	raw->layout.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CPU;
+	raw->weight.cpu_ns = periods * (double)target->period_ns * target->scale;
+	raw->weight.proxy = target->proxy;
+	memcpy(raw->words, &record, sizeof(record));
+	*ARRAY_PUSH(sampler->queue.list, sampler->queue.count) = raw;
+}
+
+static void infer_kernel_time(struct sampler *sampler, struct sampling_event *event)
+{
+	const uint64_t periods = (event->counted_ns - event->expired_ns) / event->target.period_ns;
+	const uint64_t explained = MIN(periods, event->records);
+	const uint64_t missing = periods - explained, samples = MIN(missing, MAX_INFERRED_SAMPLES);
+
+	event->expired_ns += periods * event->target.period_ns;
+	event->records -= explained;
+	if (samples == 0 || is_duplicate(sampler, event->target.id, &event->target))
+		return;
+	for (uint64_t i = 0; i < samples; i++)
+		queue_kernel_sample(sampler, event, (double)missing / (double)samples);
+}
+
+/* The timers are read before the rings, so that no sample is missing merely for being late. */
+void sampler_infer_kernel_time(struct sampler *sampler)
+{
+	struct sampling_events *events = &sampler->events;
+
+	if (events->options.kernel_mode)
+		return;
+	for (size_t i = 0; i < events->count; i++)
+		if (events->list[i].target.inferred_pid)
+			events_read_timer(events, &events->list[i]);
+	sampler_poll(sampler);
+	for (size_t i = 0; i < events->count; i++)
+		if (events->list[i].target.inferred_pid && events->list[i].role == EVENT_TIMER)
+			infer_kernel_time(sampler, &events->list[i]);
 }
 
 static int by_time(const void *left, const void *right)

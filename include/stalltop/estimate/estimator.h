@@ -38,6 +38,7 @@ void estimator_release(struct estimator *estimator);
 /* A sum of judged samples, in nanoseconds of CPU time. Starts zeroed. */
 struct estimate {
 	double total, kernel;
+	double user_only; /* The part of `total` beside which kernel time went unsampled. */
 	double low, high; /* The bounds on the time that waited. */
 	double scattered; /* The part of `low` that is not in sequential sweeps. */
 	double unknown;	  /* The time in code that could not be read, for this reason: */
@@ -51,10 +52,12 @@ void estimate_add(struct estimate *estimate, const struct judged_sample *sample)
 /* Returns how many samples of equal weight would be as precise: Kish's effective sample size. */
 double estimate_samples(const struct estimate *estimate);
 
-/* Sets the task's estimated figures, from its CPU time and the estimate's shares. If the samples
- * could not be of the kernel, the task's system time gives that share. */
-void estimate_set_figures(struct task_sample *task, const struct estimate *estimate,
-			  bool kernel_sampled);
+/* Returns the task's system time if the samples mostly leave the kernel out, and otherwise 0. */
+struct value estimate_unsampled_seconds(const struct estimate *estimate,
+					const struct task_sample *task);
+
+/* Sets the task's estimated figures, from its CPU time and the estimate's shares. */
+void estimate_set_figures(struct task_sample *task, const struct estimate *estimate);
 void estimate_set_absent(struct task_sample *task, enum quality reason);
 
 #endif

@@ -35,7 +35,7 @@ struct judged_sample {
 	/* Why its code is unknown, or else QUALITY_MEASURED. */
 	enum quality obstacle;
 	float cpu_ns;
-	bool kernel, proxy;
+	bool kernel, proxy, user_only;
 	/* An estimator fills in these four. */
 	bool sequential;       /* It is part of a sweep. */
 	float low, high;       /* Bounds on the part of it that waited, from 0 to 1. */

@@ -39,9 +39,10 @@ struct sampling_target {
 	double scale;
 	bool proxy; /* It also stands for threads that are not sampled. */
 	bool paused;
-	double busy_share; /* Of one CPU, as expected. This sizes its ring, unless it is inherited.
-			    */
-	int result;	   /* 0, or the -errno of its open. While it is negative, none is tried. */
+	pid_t inferred_pid; /* Its thread's process, for sampler_infer_kernel_time(); or 0. */
+	double busy_share;  /* Of one CPU, as expected. This sizes its ring, unless it is inherited.
+			     */
+	int result;	    /* 0, or the -errno of its open. While it is negative, none is tried. */
 };
 
 /* Totals since the start. Times are scaled like the samples. */
@@ -65,6 +66,10 @@ void sampler_set_targets(struct sampler *sampler, struct sampling_target *target
 
 /* Empties the rings into the queue. If that is full, samples are dropped and count as lost. */
 void sampler_poll(struct sampler *sampler);
+
+/* Without kernel mode, a timer that expires in the kernel gives no sample. This reads the timers of
+ * the targets that have an `inferred_pid`, and queues a sample of the kernel for each such time. */
+void sampler_infer_kernel_time(struct sampler *sampler);
 
 /* Polls, and returns the queued records up to the time at which all rings are known to be read. */
 struct records sampler_take(struct sampler *sampler);

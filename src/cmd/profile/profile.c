@@ -192,7 +192,7 @@ static const struct option_spec profile_options[] = {
 
 const struct command profile_command = {
 	.name = "profile",
-	.usage = "profile [OPTION]... {-p LIST | --cgroup PATH | -- COMMAND [ARGUMENT]...}",
+	.usage = "profile [OPTION]... {-p LIST | --cgroup PATH | -- COMMAND...}",
 	.summary = "Lists the functions and source lines where the time goes, with their cache "
 		   "misses, or without a PMU their estimated waits for memory.",
 	.groups = {

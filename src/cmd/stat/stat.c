@@ -153,7 +153,7 @@ static const struct option_spec stat_options[] = {
 
 const struct command stat_command = {
 	.name = "stat",
-	.usage = "stat [OPTION]... {-p LIST | --cgroup PATH | -- COMMAND [ARGUMENT]...}",
+	.usage = "stat [OPTION]... {-p LIST | --cgroup PATH | -- COMMAND...}",
 	.summary = "Counts one program, with its threads and children, and prints one page: time, "
 		   "IPC, stalls, misses, a verdict and advice.",
 	.groups = {

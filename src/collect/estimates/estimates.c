@@ -49,6 +49,9 @@ struct estimates {
 	struct cpu_timers cpu_timers;
 	struct thread_timers thread_timers;
 	uint64_t busy_ns, polled_ns;
+	/* When sampling began in this interval. Its samples all get this time, and so age together.
+	 */
+	uint64_t began_ns;
 
 	struct evidence_table evidence;
 	struct sample_router router;
@@ -63,10 +66,13 @@ struct estimates *estimates_new(const struct collect_options *options,
 	estimates->refresh = refresh;
 	estimates->wanted = options->estimates;
 	estimates->skid_check = -EAGAIN;
-	estimates->thread_timers =
-		(struct thread_timers){ SAMPLING_PERIOD_NS,	 SWITCH_SHARE,
-					LIGHTEST_PROGRAM_CPUS,	 descriptors,
-					.sample_children = true, .avoided = &estimates->isolated };
+	estimates->thread_timers = (struct thread_timers){ SAMPLING_PERIOD_NS,
+							   SWITCH_SHARE,
+							   LIGHTEST_PROGRAM_CPUS,
+							   descriptors,
+							   .sample_children = true,
+							   .infer_kernel = true,
+							   .avoided = &estimates->isolated };
 	estimates->router =
 		(struct sample_router){ refresh, &estimates->evidence, .workers = workers_new() };
 	estimates->evidence.min_cpus = LIGHTEST_PROGRAM_CPUS;
@@ -142,7 +148,7 @@ static void start(struct estimates *estimates)
 		estimates->checked_ns = estimates->refresh->now_ns;
 		return;
 	}
-	estimates->polled_ns = clock_now_ns();
+	estimates->polled_ns = estimates->began_ns = clock_now_ns();
 	open_sampler(estimates);
 	place_timers(estimates);
 }
@@ -156,7 +162,7 @@ static void route_records(struct estimates *estimates, uint64_t now_ns)
 		if (records_decode(records.list[i], &record))
 			cpu_timers_count(
 				&estimates->cpu_timers, &record.sample,
-				router_add(&estimates->router, &record, estimates->polled_ns),
+				router_add(&estimates->router, &record, estimates->began_ns),
 				now_ns);
 	records_free(&records);
 }
@@ -256,7 +262,9 @@ void estimates_follow_scan(struct estimates *estimates)
 
 	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
+	sampler_infer_kernel_time(estimates->sampler);
 	poll_sampler(estimates);
+	estimates->began_ns = refresh->now_ns;
 	router_follow_scan(&estimates->router);
 	if (refresh->snapshot->engine == ENGINE_TASK)
 		short_lived_publish(&estimates->router.short_lived, refresh,
@@ -323,8 +331,7 @@ static bool estimate_program(const struct estimates *estimates,
 		quality_worst(thread_timers_refusal(&estimates->thread_timers), QUALITY_PENDING);
 
 	if (program && program->recent.count > 0)
-		rows_estimate_tasks(program, tasks, count, refresh->snapshot, refresh->now_ns,
-				    estimates->kernel_sampled);
+		rows_estimate_tasks(program, tasks, count, refresh->snapshot, refresh->now_ns);
 	else
 		for (size_t i = 0; judged && i < count; i++)
 			estimate_set_absent(tasks[i], awaited);
@@ -420,8 +427,7 @@ static void estimate_rows(struct estimates *estimates)
 				    CPU_ISSET(snapshot->cpus[i].number, &estimates->isolated)
 					    ? QUALITY_UNSUPPORTED
 					    : QUALITY_TOO_FEW);
-	rows_estimate_cpus(&estimates->evidence, snapshot, refresh->now_ns,
-			   estimates->kernel_sampled);
+	rows_estimate_cpus(&estimates->evidence, snapshot, refresh->now_ns);
 
 	const bool busy = estimate_tasks(estimates) || has_unseen_work(estimates);
 

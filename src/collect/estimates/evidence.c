@@ -32,10 +32,10 @@
 /* Programs keep equal parts of this many samples as evidence, within the estimator's limits. */
 #define ALL_EVIDENCE_SAMPLES 8000
 
-/* An estimate rests on the samples of its interval. If those are few, the latest before it make up
- * the number, but none that is older than the limit. */
+/* An estimate rests on the samples of its interval. If those are few, earlier intervals make up
+ * the number, but none that began before the limit. */
 #define WANTED_SAMPLES 250
-#define OLDEST_NS (4 * NS_PER_S)
+#define OLDEST_NS (4500 * NS_PER_MS)
 
 /* Among very many programs, each gets so few samples that the last of them are older still. */
 #define FEWEST_SAMPLES 40
@@ -167,9 +167,10 @@ static void drop_aged(struct judged_samples *recent, uint64_t now_ns, uint64_t i
 
 	for (; kept < recent->count; kept++) {
 		const struct judged_sample *sample = &recent->list[recent->count - 1 - kept];
+		const bool same_interval = kept > 0 && sample->taken_ns == sample[1].taken_ns;
 
-		if (!is_recent(now_ns - MIN(sample->taken_ns, now_ns), estimate_samples(&newer),
-			       interval_ns))
+		if (!same_interval && !is_recent(now_ns - MIN(sample->taken_ns, now_ns),
+						 estimate_samples(&newer), interval_ns))
 			break;
 		estimate_add(&newer, sample);
 	}

@@ -19,7 +19,7 @@
 
 /* Samples speak for a row only if they stand for this share of its time. A task may also run on
  * isolated CPUs, or in a thread that has no timer yet. */
-#define MIN_TASK_COVERAGE 0.3
+#define MIN_TASK_COVERAGE 0.25
 #define MIN_CPU_COVERAGE 0.5
 
 struct estimated_row {
@@ -56,13 +56,16 @@ static double cpus_of(const struct task_sample *task, const struct snapshot *sna
 	       task_sample_seconds(task, snapshot);
 }
 
-/* Returns the CPUs that the task used where samples can be taken. */
-static double visible_cpus(const struct task_sample *task, const struct snapshot *snapshot,
-			   bool kernel_sampled)
+/* Returns whether the samples stand for that share of the task's time, as far as they can see it.
+ * `ns` is the time that they span. */
+static bool covers(const struct estimate *estimate, double ns, double share,
+		   const struct task_sample *task, const struct snapshot *snapshot)
 {
-	const double sys = kernel_sampled ? 0 : value_or_zero(task->figures[FIGURE_SYS_SECONDS]);
+	const double unsampled = value_or_zero(estimate_unsampled_seconds(estimate, task)) /
+				 task_sample_seconds(task, snapshot);
 
-	return cpus_of(task, snapshot) - sys / task_sample_seconds(task, snapshot);
+	return estimate->total > 0 &&
+	       estimate->total >= share * ns * (cpus_of(task, snapshot) - unsampled);
 }
 
 /* Returns the time that the program's recent samples span. */
@@ -72,12 +75,11 @@ static double span_ns(const struct program_evidence *program, uint64_t now_ns)
 }
 
 /* `share` is the task's part of the time that `pool` stands for. */
-static void set_pooled(struct task_sample *task, const struct estimate *pool, double share,
-		       bool kernel_sampled)
+static void set_pooled(struct task_sample *task, const struct estimate *pool, double share)
 {
 	struct value *samples = &task->figures[FIGURE_EST_SAMPLES];
 
-	estimate_set_figures(task, pool, kernel_sampled);
+	estimate_set_figures(task, pool);
 	samples->number *= share;
 	if (task->summed)
 		return;
@@ -87,8 +89,7 @@ static void set_pooled(struct task_sample *task, const struct estimate *pool, do
 }
 
 void rows_estimate_tasks(const struct program_evidence *program, struct task_sample *const *tasks,
-			 size_t count, const struct snapshot *snapshot, uint64_t now_ns,
-			 bool kernel_sampled)
+			 size_t count, const struct snapshot *snapshot, uint64_t now_ns)
 {
 	const struct judged_samples *recent = &program->recent;
 	struct estimated_row *rows = xcalloc(count, sizeof(*rows));
@@ -121,20 +122,18 @@ void rows_estimate_tasks(const struct program_evidence *program, struct task_sam
 
 	for (size_t i = 0; i < count; i++) {
 		if (is_light(&rows[i]))
-			set_pooled(rows[i].task, pool, cpus_of(rows[i].task, snapshot) / pool_cpus,
-				   kernel_sampled);
-		else if (rows[i].own.total <
-			 MIN_TASK_COVERAGE * shared_ns *
-				 visible_cpus(rows[i].task, snapshot, kernel_sampled))
+			set_pooled(rows[i].task, pool, cpus_of(rows[i].task, snapshot) / pool_cpus);
+		else if (!covers(&rows[i].own, shared_ns, MIN_TASK_COVERAGE, rows[i].task,
+				 snapshot))
 			estimate_set_absent(rows[i].task, QUALITY_PENDING);
 		else
-			estimate_set_figures(rows[i].task, &rows[i].own, kernel_sampled);
+			estimate_set_figures(rows[i].task, &rows[i].own);
 	}
 	free(rows);
 }
 
 void rows_estimate_cpus(const struct evidence_table *evidence, struct snapshot *snapshot,
-			uint64_t now_ns, bool kernel_sampled)
+			uint64_t now_ns)
 {
 	if (snapshot->cpu_count == 0)
 		return;
@@ -158,10 +157,8 @@ void rows_estimate_cpus(const struct evidence_table *evidence, struct snapshot *
 		struct task_sample *activity = &snapshot->cpus[i].activity;
 		const struct estimate *sum = &sums[snapshot->cpus[i].number];
 
-		if (sum->total > 0 &&
-		    sum->total / NS_PER_S >=
-			    MIN_CPU_COVERAGE * visible_cpus(activity, snapshot, kernel_sampled))
-			estimate_set_figures(activity, sum, kernel_sampled);
+		if (covers(sum, NS_PER_S, MIN_CPU_COVERAGE, activity, snapshot))
+			estimate_set_figures(activity, sum);
 	}
 	free(sums);
 }

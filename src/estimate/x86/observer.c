@@ -182,7 +182,8 @@ struct observation *observer_add(struct observer *observer, const struct sample 
 				       sample->cpu,
 				       .cpu_ns = (float)sample->weight.cpu_ns,
 				       .kernel = sample->kernel,
-				       .proxy = sample->weight.proxy };
+				       .proxy = sample->weight.proxy,
+				       .user_only = sample->weight.user_only };
 	const size_t count =
 		sample->kernel ? 1 : observe_user_code(observer, sample, seen, &whose.obstacle);
 	const bool own = sample->pid == observer->code.maps->pid;

@@ -39,7 +39,8 @@ static void take_sample(const struct load *load, uint64_t period_ns)
 		return;
 
 	struct observation seen = {
-		.sample = { pid, pid, .cpu_ns = (float)weight.cpu_ns, .taken_ns = now_ns },
+		.sample = { pid, pid, .cpu_ns = (float)weight.cpu_ns,
+			    .taken_ns = now_ns - now_ns % INTERVAL_NS },
 		.time_ns = draws,
 		.address = below(DATA_BYTES),
 		.region_end = DATA_BYTES,
@@ -182,8 +183,7 @@ static double estimate_tasks(const struct load *loads, size_t count)
 				value_measured(2 * loads[i].cpus / loads[i].processes);
 		}
 	}
-	rows_estimate_tasks(evidence_find(&table, 1), pointers, task_count, &snapshot, now_ns,
-			    true);
+	rows_estimate_tasks(evidence_find(&table, 1), pointers, task_count, &snapshot, now_ns);
 	for (size_t i = 0; i < task_count; i++) {
 		waiting += value_or_zero(tasks[i].figures[FIGURE_EST_MEMORY_SECONDS]);
 		seconds += tasks[i].figures[FIGURE_CPU_SECONDS].number;

@@ -1,4 +1,5 @@
 /* A sampler on this process's own threads. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -92,6 +93,32 @@ TEST(a_paused_target_gives_no_samples_until_it_is_resumed)
 	sampler_free(sampler);
 }
 
+TEST(time_in_the_kernel_is_inferred_from_the_samples_that_are_missing)
+{
+	static char buffer[1 << 20];
+	struct sampling_target self = target_of(SCOPE_THREAD, getpid());
+	const int zero = open("/dev/zero", O_RDONLY);
+
+	self.inferred_pid = getpid();
+
+	struct sampler *sampler = start(&self);
+	const uint64_t end_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + 50 * NS_PER_MS;
+	double kernel_ns = 0, user_ns = 0;
+
+	while (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns)
+		assert_true(read(zero, buffer, sizeof(buffer)) > 0);
+	spin_for(20 * NS_PER_MS);
+	sampler_infer_kernel_time(sampler);
+	for (size_t i = take_samples(sampler, samples, ROOM); i-- > 0;) {
+		assert_true(samples[i].pid == getpid() && !samples[i].weight.user_only);
+		*(samples[i].kernel ? &kernel_ns : &user_ns) += samples[i].weight.cpu_ns;
+	}
+	assert_true(kernel_ns > user_ns && user_ns > 0);
+	assert_true(kernel_ns + user_ns <= sampler_totals(sampler).elapsed_ns + NS_PER_MS);
+	close(zero);
+	sampler_free(sampler);
+}
+
 static struct sampling_target both[2];
 
 static void *spin_sampled(void *sampler)
@@ -151,6 +178,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_sample_has_the_weight_that_was_in_force_and_outlasts_its_ring),
 		cmocka_unit_test(a_paused_target_gives_no_samples_until_it_is_resumed),
+		cmocka_unit_test(time_in_the_kernel_is_inferred_from_the_samples_that_are_missing),
 		cmocka_unit_test(the_rings_of_two_threads_are_merged_by_time),
 		cmocka_unit_test(a_thread_with_two_timers_is_sampled_by_the_inherited_one),
 	};
