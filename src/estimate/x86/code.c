@@ -13,11 +13,12 @@
 #define PAGE_BYTES UINT64_C(4096)
 
 /* The process controls the path, and merely opening a device or a FIFO can have effects. */
-static int open_regular(int located, uint64_t inode)
+static int open_regular(int located, const struct mapping *mapping, bool check_device)
 {
 	struct stat status;
 
-	if (located < 0 || (fstat(located, &status) == 0 && status.st_ino == inode))
+	if (located < 0 || (fstat(located, &status) == 0 && status.st_ino == mapping->inode &&
+			    (!check_device || status.st_dev == mapping->device)))
 		return file_open_located(located);
 	close(located);
 	return -1;
@@ -27,17 +28,26 @@ static int open_mapped_file(pid_t tid, const struct mapping *mapping)
 {
 	const int link = task_open(tid, O_PATH, "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
 				   mapping->end);
-	const int fd = open_regular(link, mapping->inode);
+	const int fd = open_regular(link, mapping, false);
 
 	/* Following a link in map_files needs a capability, but following the path does not. */
 	if (fd >= 0 || mapping->path[0] != '/')
 		return fd;
-	return open_regular(task_open(tid, O_PATH, "root%s", mapping->path), mapping->inode);
+
+	const int by_path =
+		open_regular(task_open(tid, O_PATH, "root%s", mapping->path), mapping, false);
+
+	/* A process that has exited has no root. Ours may have another file with that inode number.
+	 */
+	return by_path >= 0 ? by_path
+			    : open_regular(task_open(TASK_SELF, O_PATH, "root%s", mapping->path),
+					   mapping, true);
 }
 
 static bool fill(struct code_bytes *excerpt, int fd, uint64_t position, uint64_t address)
 {
-	const ssize_t length = pread(fd, excerpt->bytes, excerpt->length, (off_t)position);
+	const ssize_t length =
+		pread(fd, excerpt->bytes, address + CODE_RADIUS - excerpt->start, (off_t)position);
 
 	excerpt->length = length > 0 ? (size_t)length : 0;
 	return excerpt->start + excerpt->length > address;
@@ -47,9 +57,8 @@ static bool read_from(struct code_reader *code, uint64_t start, uint64_t address
 		      struct code_bytes *excerpt)
 {
 	excerpt->start = start;
-	excerpt->length = address + CODE_RADIUS - start;
-	if (code->memory_fd >= 0)
-		return fill(excerpt, code->memory_fd, start, address);
+	if (code->memory_fd >= 0 && fill(excerpt, code->memory_fd, start, address))
+		return true;
 
 	const struct mapping *mapping = maps_find(code->maps, address);
 

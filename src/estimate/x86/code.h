@@ -23,8 +23,8 @@ struct code_reader {
 	uint64_t file_start; /* Of the mapping that `file_fd` is for. */
 };
 
-/* Reads the code around `address` from the process's memory. Where that is denied, as by Yama, it
- * reads the mapped file. */
+/* Reads the code around `address` from the process's memory. Where that is denied, as by Yama, or
+ * the process has exited, it reads the mapped file. */
 bool code_read(struct code_reader *code, uint64_t address, struct code_bytes *excerpt);
 
 /* Closes the descriptors. The next read opens them again, and so follows an exec. */
