@@ -46,7 +46,8 @@ void frame_explain_gaps(struct frame *frame, const struct task_filter *filter)
 		summary->ignored_filter = "CPUs are counted whole, whatever the filter on tasks.";
 	/* Children that are in no row have to show in the machine's total too. */
 	if (storm.cpu_pct.number >= metrics_constant(frame->metrics, TERM_BUSY_CPU_PCT).number &&
-	    (!unlisted || !value_known(missing) || 2 * missing.number >= storm.cpu_pct.number))
+	    (!unlisted || !value_known(missing) ||
+	     2 * missing.number >= storm.cpu_pct.number - storm.listed_pct))
 		summary->storm = storm;
 	summary->storm_sentence = storm_in_words(frame, arena, &summary->storm);
 	if (!has_gap(frame, filter))
@@ -54,7 +55,8 @@ void frame_explain_gaps(struct frame *frame, const struct task_filter *filter)
 
 	const char *cause = likely_gap(frame->snapshot);
 
-	if (unlisted && summary->storm.parent && 2 * storm.cpu_pct.number > missing.number) {
+	if (unlisted && summary->storm.parent &&
+	    2 * (storm.cpu_pct.number - storm.listed_pct) > missing.number) {
 		cause = arena_printf(arena, ", mostly short-lived children of %s.",
 				     storm_parent_in_words(arena, &storm));
 		summary->storm_sentence = NULL;

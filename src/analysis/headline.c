@@ -97,7 +97,7 @@ static const char *describe_total(const struct headline *headline)
 	if (value_or_zero(tally->wasted_pct) - value_or_zero(tally->most_wasteful.wasted_pct) <
 	    MIN_OTHER_WASTE_PCT)
 		return "";
-	return arena_printf(headline->arena, " With %u more %s%s: %s.", others,
+	return arena_printf(headline->arena, " With %u more %s%s: %s in all.", others,
 			    headline->of_cpus ? "CPU" : "program", others > 1 ? "s" : "",
 			    cpu_pct_in_words(headline->arena, tally->wasted_pct));
 }
@@ -112,7 +112,7 @@ static const char *reason_in_words(unsigned reason)
 {
 	switch (reason) {
 	case UNJUDGED_UNDECIDED:
-		return "the samples do not decide";
+		return "it is mixed, or in the kernel";
 	case UNJUDGED_IN_NO_ROW:
 		return "it is in no row";
 	case QUALITY_TOO_FEW:

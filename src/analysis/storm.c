@@ -69,12 +69,12 @@ struct storm storm_find(const struct frame *frame, struct frame_rows rows,
 		if (task->summed)
 			*ARRAY_PUSH(parts, count) =
 				(struct storm){ task->parent, NULL, pct_of(row, FIGURE_CPU_SECONDS),
-						task_sample_count(task) };
+						.tasks = task_sample_count(task) };
 		else
 			keep_greater(frame, &reaped,
 				     (struct storm){ task->id.pid, NULL,
 						     pct_of(row, FIGURE_CHILDREN_SECONDS),
-						     value_absent(QUALITY_UNSUPPORTED) });
+						     .tasks = value_absent(QUALITY_UNSUPPORTED) });
 	}
 
 	/* Sums also tell how many there were, so they are preferred if they saw most of it. */
@@ -82,6 +82,7 @@ struct storm storm_find(const struct frame *frame, struct frame_rows rows,
 	struct storm storm = 2 * summed.cpu_pct.number >= reaped.cpu_pct.number ? summed : reaped;
 	const struct frame_row *parent = frame_find_process(frame, storm.parent);
 
+	storm.listed_pct = storm.parent == summed.parent ? summed.cpu_pct.number : 0;
 	if (parent)
 		storm.name = parent->task->process_name ? parent->task->process_name : parent->name;
 	free(parts);

@@ -210,6 +210,9 @@ static int busiest_first(const void *a, const void *b)
 
 struct snapshot *collector_sample(struct collector *collector)
 {
+	/* The scan may drop the parent by which a child that has just exited is known. */
+	estimates_tick(collector->estimates);
+
 	struct refresh *refresh = &collector->refresh;
 	struct snapshot *snapshot = snapshot_new(collector->placement.plan);
 	const uint64_t now_ns = system_watch_read(&collector->system);

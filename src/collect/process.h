@@ -59,6 +59,12 @@ struct threads {
 	int64_t unexplained_ns; /* CPU time that no thread accounts for, since all were read. */
 };
 
+/* How the time of a process's reaped children was divided when it was last read. */
+struct reaped_split {
+	long long user_ticks, all_ticks;
+	double user_share; /* Of what was reaped since the read before. */
+};
+
 struct process {
 	/* Has the gauges, but no user, amounts or readings. It owns its strings. */
 	struct task_sample identity;
@@ -82,6 +88,7 @@ struct process {
 	/* The rest is read on demand, and kept for a while. */
 	char *memberships;
 	uint64_t memberships_read_ns, memberships_stale_ns;
+	struct reaped_split reaped_split;
 	struct value huge_page_share;
 	struct lookup huge_pages_lookup, command_lookup;
 };

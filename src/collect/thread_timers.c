@@ -316,6 +316,13 @@ void thread_timers_add_process(struct thread_timers *timers, pid_t pid)
 	free(tids);
 }
 
+void thread_timers_add_launched(struct thread_timers *timers, pid_t pid)
+{
+	add_target(timers,
+		   (struct sampling_target){ SCOPE_INHERITED, pid, timers->period_ns, .scale = 1 },
+		   1);
+}
+
 void thread_timers_apply(struct thread_timers *timers, struct sampler *sampler)
 {
 	const uint64_t now_ns = clock_now_ns();

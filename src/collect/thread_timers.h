@@ -34,6 +34,9 @@ void thread_timers_choose(struct thread_timers *timers, const struct refresh *re
 /* Adds the threads of a process that has turned busy since the choice, if they are few. */
 void thread_timers_add_process(struct thread_timers *timers, pid_t pid);
 
+/* Adds a process that has yet to exec, with all that it starts. */
+void thread_timers_add_launched(struct thread_timers *timers, pid_t pid);
+
 /* Gives the targets to the sampler. Call it after they have changed, and at `next_ns`. */
 void thread_timers_apply(struct thread_timers *timers, struct sampler *sampler);
 

@@ -89,6 +89,7 @@ struct storm {
 	const char *name; /* The parent's, or NULL if it is not in the snapshot. */
 	struct value cpu_pct;
 	struct value tasks; /* Absent if only the parent's total for its children tells of them. */
+	double listed_pct;  /* The part of `cpu_pct` that is in rows of sums. */
 };
 
 /* What the headline blames: a program, the flagged processes of one, or else a CPU. */

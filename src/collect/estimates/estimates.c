@@ -38,7 +38,9 @@ struct estimates {
 	const struct machine *machine;
 	const struct refresh *refresh;
 	bool wanted;
-	int skid_check; /* The last result of observer_check(), or -EAGAIN before the first. */
+	pid_t launching; /* A command that is about to start, and may be over by the first refresh.
+			  */
+	int skid_check;	 /* The last result of observer_check(), or -EAGAIN before the first. */
 	uint64_t checked_ns;
 
 	struct sampler *sampler; /* NULL while the machine is quiet. */
@@ -65,6 +67,7 @@ struct estimates *estimates_new(const struct collect_options *options,
 	estimates->machine = options->machine;
 	estimates->refresh = refresh;
 	estimates->wanted = options->estimates;
+	estimates->launching = options->launched;
 	estimates->skid_check = -EAGAIN;
 	estimates->thread_timers = (struct thread_timers){ SAMPLING_PERIOD_NS,
 							   SWITCH_SHARE,
@@ -226,13 +229,12 @@ void estimates_tick(struct estimates *estimates)
 void estimates_catch_up(struct estimates *estimates)
 {
 	const struct refresh *refresh = estimates->refresh;
+	const bool filtered = task_filter_is_set(&refresh->demand->filter);
 	size_t count = 0;
 
-	if (task_filter_is_set(&refresh->demand->filter))
-		return;
-	if (!estimates->on_threads)
+	if (!estimates->on_threads && (refresh->demand->filter.launched || !filtered))
 		start(estimates);
-	if (!estimates->on_threads || refresh->table->scan.count > NEWCOMER_MAX_SCANNED)
+	if (!estimates->on_threads || filtered || refresh->table->scan.count > NEWCOMER_MAX_SCANNED)
 		return;
 
 	pid_t *pids = pid_scan_peek(&refresh->table->scan, NEWCOMER_NS, &count);
@@ -334,7 +336,9 @@ static bool estimate_program(const struct estimates *estimates,
 		rows_estimate_tasks(program, tasks, count, refresh->snapshot, refresh->now_ns);
 	else
 		for (size_t i = 0; judged && i < count; i++)
-			estimate_set_absent(tasks[i], awaited);
+			estimate_set_absent(tasks[i], tasks[i]->exited || tasks[i]->summed
+							      ? QUALITY_TOO_FEW
+							      : awaited);
 	free(tasks);
 	return seconds + children_seconds >=
 	       MAX(LIGHTEST_PROGRAM_CPUS * interval_s, MIN_PROGRAM_SECONDS);
@@ -429,7 +433,8 @@ static void estimate_rows(struct estimates *estimates)
 					    : QUALITY_TOO_FEW);
 	rows_estimate_cpus(&estimates->evidence, snapshot, refresh->now_ns);
 
-	const bool busy = estimate_tasks(estimates) || has_unseen_work(estimates);
+	const bool busy =
+		estimate_tasks(estimates) || has_unseen_work(estimates) || estimates->launching;
 
 	if (estimates->sampler)
 		charge_since(estimates, before_ns);
@@ -454,12 +459,17 @@ void estimates_add(struct estimates *estimates)
 			       estimates->wanted && plan->counters == COUNTERS_PROC
 				       ? plan_absence(plan, 0, "")
 				       : QUALITY_UNSUPPORTED);
+	const pid_t launching = estimates->launching;
+
+	estimates->launching = 0;
 	if (!estimates->sampler)
 		return;
 
 	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	if (estimates->on_threads)
+	if (estimates->on_threads && launching)
+		thread_timers_add_launched(&estimates->thread_timers, launching);
+	else if (estimates->on_threads)
 		choose_threads(estimates);
 	if (estimates->cpu_timers.count == 0 ||
 	    clock_now_ns() - estimates->cpu_timers.listed_ns > REOPEN_NS)

@@ -11,6 +11,7 @@
 
 /* The CPU time of a sum with fewer samples would be mostly chance. */
 #define MIN_SAMPLES 20
+#define MIN_REAPED_TICKS 10
 
 struct short_lived_sum {
 	struct task_sample task; /* Its parent is the ancestor of most of them, if most have one. */
@@ -82,24 +83,43 @@ void short_lived_add_threads(struct short_lived *short_lived, const struct proce
 	sum->threads = true;
 }
 
-/* Returns the kernel's share of the time of all children that the process has ever reaped. */
-static double reaped_kernel_share(pid_t pid)
+/* Returns the kernel's share of the time of the children that the process has reaped lately. It is
+ * 1 until the totals have been read twice. */
+static double reaped_kernel_share(struct process *parent)
 {
+	struct reaped_split *split = &parent->reaped_split;
 	struct task_stat stat;
 
-	if (!task_stat_read(&stat, pid, 0))
-		return 1;
+	if (!task_stat_read(&stat, parent->identity.id.pid, 0))
+		return 1 - split->user_share;
 
-	const double sys = (double)stat.field[STAT_REAPED_SYS_TICKS];
+	const long long user = stat.field[STAT_REAPED_USER_TICKS];
+	const long long all = user + stat.field[STAT_REAPED_SYS_TICKS];
 
-	return sys / fmax(sys + (double)stat.field[STAT_REAPED_USER_TICKS], 1);
+	if (all >= split->all_ticks + MIN_REAPED_TICKS)
+		*split =
+			(struct reaped_split){ user, all,
+					       split->all_ticks == 0
+						       ? 0
+						       : (double)(user - split->user_ticks) /
+								 (double)(all - split->all_ticks) };
+	return 1 - split->user_share;
+}
+
+/* Unlike process_table_find(), this also finds a process that has exited in the interval. */
+static struct process *find_parent(const struct process_table *table, pid_t pid)
+{
+	for (size_t i = table->count; i-- > 0;)
+		if (table->processes[i]->identity.id.pid == pid)
+			return table->processes[i];
+	return NULL;
 }
 
 /* Returns the share of the sum's time that was in the kernel, if the samples are of the rest. */
 static struct value kernel_share(const struct short_lived *short_lived,
 				 const struct short_lived_sum *sum, const struct refresh *refresh)
 {
-	const struct process *parent = process_table_find(refresh->table, sum->task.parent);
+	struct process *parent = find_parent(refresh->table, sum->task.parent);
 	double sampled_ns = 0;
 
 	if (parent && sum->threads) {
@@ -117,7 +137,7 @@ static struct value kernel_share(const struct short_lived *short_lived,
 			sampled_ns += short_lived->sums[i].cpu_ns;
 	/* What has no samples may also be children that were too brief to get any. */
 	return (struct value){ fmin(fmax(1 - sampled_ns / (double)parent->children_ns, 0),
-				    reaped_kernel_share(sum->task.parent)),
+				    reaped_kernel_share(parent)),
 			       QUALITY_ESTIMATED };
 }
 

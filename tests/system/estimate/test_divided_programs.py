@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness import NOBODY
+from harness import NOBODY, Report
 from test_estimate import SOFTWARE, needs_estimates, rings  # noqa: F401
 
 pytestmark = pytest.mark.serial
@@ -55,6 +55,15 @@ def test_tasks_that_no_scan_saw_have_a_row_with_a_verdict(stalltop, workloads, u
     assert 0 < row["cpu_pct"] < 100
 
 
+@pytest.mark.parametrize("user", [None, NOBODY])
+def test_a_launched_commands_child_is_judged_though_it_ends_before_any_refresh(stalltop, machine,
+                                                                               user):
+    text = stalltop.output("-b", "-d", 60, "--engine", "task", "--format", "json", *PROGRAMS, "--",
+                           "sh", "-c", '"$0" div 16K 0.7 >/dev/null; true',
+                           machine.program("kernels"), user=user)
+    assert Report.parse(text).row(name="kernels")["verdict"] == "likely_cpu"
+
+
 def test_each_cpu_has_the_verdict_of_what_runs_on_it(stalltop, workloads, machine):
     cpus = sorted(os.sched_getaffinity(0))
     if len(cpus) < 2:
@@ -68,7 +77,8 @@ def test_each_cpu_has_the_verdict_of_what_runs_on_it(stalltop, workloads, machin
 
 def test_stat_and_profile_judge_workers_that_are_each_too_light(stalltop, workloads):
     workloads.workers("processes", "-n", "light", "-w", 48, *WAITING)
-    stat, profile = (json.loads(stalltop.output(command, "-p", "light", "-d", 1, "--format", "json"))
+    options = "-p", "light", "-d", 1, "--format", "json"
+    stat, profile = (json.loads(stalltop.output(command, *options))
                      for command in ("stat", "profile"))
     if stat["counters"] == "hardware":
         pytest.skip("this machine has a PMU")

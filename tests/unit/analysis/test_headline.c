@@ -52,7 +52,7 @@ TEST(a_swarm_of_light_workers_outranks_one_busy_job)
 	sampled(100, "job", 0.5, 0.6);
 	sampled(101, "cc1", 2, 0);
 	assert_headline("postgres (64 processes) probably waits for memory: about 1.0 CPUs, by "
-			"estimate. With 1 more program: about 1.3 CPUs.");
+			"estimate. With 1 more program: about 1.3 CPUs in all.");
 
 	const struct summary *summary = &fixture.table->summary;
 
@@ -73,7 +73,7 @@ TEST(light_programs_count_towards_the_total)
 	fixture_zen4_task(9, "cc1", 4, CPUBOUND);
 	fixture_zen4_task(10, "cron", 0.01, MEMBOUND);
 	assert_headline("postgres (8) is memory-bound: 1.6 CPUs spent waiting. With 2 more "
-			"programs: 2.4 CPUs.");
+			"programs: 2.4 CPUs in all.");
 	assert_near(fixture.table->summary.wasted_cpu_pct, 240.8, QUALITY_MEASURED);
 	fixture_zen4_task(9, "cc1", 1, CPUBOUND);
 	fixture_zen4_task(10, "cron", 0.01, MEMBOUND);
@@ -127,7 +127,7 @@ TEST(no_all_clear_is_given_for_time_without_a_verdict)
 	sampled(1, "cc1", 30, 0);
 	sampled(2, "db", 1, 0.35);
 	assert_headline("cc1 (1) is busiest, at 3000.0%. No verdict on 3% of busy time, mostly "
-			"db (2): the samples do not decide.");
+			"db (2): it is mixed, or in the kernel.");
 	unsampled(1, "cc1", 1, QUALITY_PENDING);
 	assert_headline("cc1 (1) is busiest, at 100.0%. No verdict on 100% of busy time: pending.");
 	assert_quality(fixture.table->summary.stalled_cpus, QUALITY_TOO_FEW);

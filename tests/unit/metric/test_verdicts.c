@@ -54,7 +54,7 @@ TEST(misses_alone_suffice_where_stalls_cannot_be_counted)
 		     1);
 	assert_string_equal(
 		fixture_publish()->summary.sentence,
-		"many (1) is memory-bound: about 88% of a CPU spent waiting. With 1 more program: about 1.6 CPUs.");
+		"many (1) is memory-bound: about 88% of a CPU spent waiting. With 1 more program: about 1.6 CPUs in all.");
 	assert_string_equal(shown(1), "! memory");
 	assert_string_equal(shown(2), "! memory?");
 }
@@ -257,7 +257,7 @@ TEST(an_estimate_gives_a_marked_verdict_only_where_it_decides)
 	add_estimated(4, "middling", 0, 0.9);
 	assert_string_equal(
 		fixture_publish()->summary.sentence,
-		"db (1) probably waits for memory: about 80% of a CPU, by estimate. No verdict on 50% of busy time: the samples do not decide.");
+		"db (1) probably waits for memory: about 80% of a CPU, by estimate. No verdict on 50% of busy time: it is mixed, or in the kernel.");
 	for (pid_t pid = 1; pid <= 4; pid++) {
 		const struct cell cell = fixture_cell(pid, "verdict");
 
