@@ -1,6 +1,7 @@
 /* Pools the observations of one program, and keeps the latest as evidence for the next. */
 #include "stalltop/estimate/estimator.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,19 @@
 
 /* Old samples make up the evidence to this many. Code with many hot spots needs about that. */
 #define EVIDENCE_SAMPLES 600
+
+struct observation observation_without_code(const struct sample *sample, enum quality obstacle)
+{
+	return (struct observation){
+		.sample = { sample->pid, sample->tid, sample->cpu,
+			    sample->kernel ? QUALITY_MEASURED : obstacle,
+			    (float)sample->weight.cpu_ns, sample->kernel, sample->weight.proxy,
+			    .user_only = sample->weight.user_only },
+		.ip = sample->ip,
+		.resident_bytes = INFINITY,
+		.evidence = sample->kernel ? EVIDENCE_NONE : EVIDENCE_LOST,
+	};
+}
 
 static bool is_sample(const struct observation *observation)
 {

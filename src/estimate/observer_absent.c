@@ -34,7 +34,7 @@ struct observation *observer_add(struct observer *observer, const struct sample 
 	struct observation *seen = ARRAY_PUSH(out->list, out->count);
 
 	(void)observer;
-	*seen = (struct observation){ .sample.obstacle = QUALITY_UNSUPPORTED, .ip = sample->ip };
+	*seen = observation_without_code(sample, QUALITY_UNSUPPORTED);
 	return seen;
 }
 

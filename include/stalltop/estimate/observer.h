@@ -69,6 +69,9 @@ struct observations {
 	size_t count;
 };
 
+/* Returns what a sample shows if its code cannot be read, for that reason. */
+struct observation observation_without_code(const struct sample *sample, enum quality obstacle);
+
 struct observer;
 
 /* `maps`, which are the process's, must outlive the observer. */

@@ -132,6 +132,24 @@ static void identify(struct sample_router *router, struct routed_process *proces
 	free(cgroup);
 }
 
+static void observe(struct sample_router *router, struct routed_process *process, uint64_t program,
+		    const struct sample *sample, uint64_t taken_ns)
+{
+	struct observing *observing = &process->observing;
+
+	/* A job for each process of a storm would cost much and find nothing. */
+	if (process->exited && !observing->process && !observing->running) {
+		struct observation seen = observation_without_code(sample, QUALITY_TOO_FEW);
+
+		seen.sample.taken_ns = taken_ns;
+		evidence_add(router->evidence, program, &(struct observations){ &seen, 1 }, 0);
+	} else if (observing_queue(observing, process->pid, program, sample, taken_ns) >=
+			   JOB_SAMPLES ||
+		   process->unscanned || !observing->process) {
+		process->due = router->has_work = true;
+	}
+}
+
 static bool add_sample(struct sample_router *router, struct routed_process *process,
 		       struct sample sample, uint64_t taken_ns)
 {
@@ -154,10 +172,8 @@ static bool add_sample(struct sample_router *router, struct routed_process *proc
 		if (ancestor && ancestor->program == program)
 			process = ancestor;
 	}
-	if (use == SAMPLE_KEPT && (observing_queue(&process->observing, process->pid, program,
-						   &sample, taken_ns) >= JOB_SAMPLES ||
-				   process->unscanned || !process->observing.process))
-		process->due = router->has_work = true;
+	if (use == SAMPLE_KEPT)
+		observe(router, process, program, &sample, taken_ns);
 	return use != SAMPLE_TOO_LIGHT;
 }
 

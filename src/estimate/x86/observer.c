@@ -176,14 +176,8 @@ struct observation *observer_add(struct observer *observer, const struct sample 
 				 struct observations *out)
 {
 	uint64_t *thread_ns = &observer->thread_ns[(unsigned)sample->tid % THREAD_CLOCKS];
-	struct observation seen[2] = { { .ip = sample->ip } };
-	struct judged_sample whose = { sample->pid,
-				       sample->tid,
-				       sample->cpu,
-				       .cpu_ns = (float)sample->weight.cpu_ns,
-				       .kernel = sample->kernel,
-				       .proxy = sample->weight.proxy,
-				       .user_only = sample->weight.user_only };
+	struct observation seen[2] = { observation_without_code(sample, QUALITY_MEASURED) };
+	struct judged_sample whose = seen[0].sample;
 	const size_t count =
 		sample->kernel ? 1 : observe_user_code(observer, sample, seen, &whose.obstacle);
 	const bool own = sample->pid == observer->code.maps->pid;
