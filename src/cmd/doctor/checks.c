@@ -429,7 +429,8 @@ static enum finding_status check_bpf(const struct facts *facts, struct finding *
 
 	if (!error)
 		return conclude(finding, FINDING_OK, "loads, so short-lived processes can be seen");
-	say(finding, "does not load, so short-lived processes are not counted: %s", facts->bpf.message);
+	say(finding, "does not load, so short-lived processes are not counted: %s",
+	    facts->bpf.message);
 	if (error == ENOPKG) {
 		offer(finding, "Install clang and libbpf's headers, and build stalltop again.",
 		      NULL);

@@ -245,7 +245,6 @@ static void forget(struct sample_router *router, size_t index)
 bool router_dispatch(struct sample_router *router, bool all)
 {
 	size_t mappings = 0;
-	bool submitted = false;
 
 	if (!all && !router->has_work)
 		return false;
@@ -256,10 +255,8 @@ bool router_dispatch(struct sample_router *router, bool all)
 
 		observing_collect(observing, router->evidence);
 		mappings += observing_mappings(observing);
-		if ((all || process->due) && observing_submit(observing, router->workers)) {
-			submitted = true;
+		if ((all || process->due) && observing_submit(observing, router->workers))
 			process->due = false;
-		}
 		router->has_work |= observing->running != NULL;
 		if (observing->running || observing->queued)
 			continue;
@@ -271,7 +268,7 @@ bool router_dispatch(struct sample_router *router, bool all)
 		else if (mappings > MAX_MAPPINGS)
 			observing_reset(observing);
 	}
-	return submitted;
+	return router->has_work;
 }
 
 void router_follow_scan(struct sample_router *router)

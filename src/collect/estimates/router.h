@@ -29,7 +29,7 @@ bool router_add(struct sample_router *router, const struct decoded_record *recor
 		uint64_t taken_ns);
 
 /* Collects the jobs that are done, and submits those that are due, or with `all` every one. Returns
- * whether it submitted any. */
+ * whether any is unfinished. It may be queued behind one that is stuck, and need another thread. */
 bool router_dispatch(struct sample_router *router, bool all);
 
 /* Call it after each scan, which may have found new names and cgroups. */
