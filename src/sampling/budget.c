@@ -6,15 +6,16 @@
 #include "stalltop/base/clock.h"
 
 /* Of one CPU. Waking up for the samples is not measured, and takes most of the rest of 1%. */
-#define REFILL_SHARE 0.006
+#define REFILL_SHARE 0.007
 
 /* This much can be spent at once, so that the first estimates come soon. */
-#define FREE_NS (25.0 * NS_PER_MS)
+#define FREE_NS (30.0 * NS_PER_MS)
 #define FULL_ALLOWANCE 0.02
 #define HALVING_NS (4.0 * NS_PER_MS)
 
-#define RESERVE_NS (62.0 * NS_PER_MS)
-#define CAPACITY_NS (70.0 * NS_PER_MS)
+#define RESERVE_NS (90.0 * NS_PER_MS)
+/* Opening the timers of 192 CPUs again takes 10 ms, which has to fit between the two. */
+#define CAPACITY_NS (115.0 * NS_PER_MS)
 
 void sampling_budget_charge(struct sampling_budget *budget, uint64_t cpu_ns)
 {

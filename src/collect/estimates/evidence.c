@@ -13,7 +13,7 @@
 
 #define RATE_SMOOTHING_S 2.0
 #define COST_SMOOTHING_SAMPLES 100.0
-#define FIRST_COST_NS 20000.0
+#define FIRST_COST_NS 5000.0
 
 /* A program is forgotten at this rate, unless it has recent samples. */
 #define FORGOTTEN_SAMPLES_PER_S 0.1
@@ -40,7 +40,10 @@
 /* Among very many programs, each gets so few samples that the last of them are older still. */
 #define FEWEST_SAMPLES 40
 #define OLDEST_OF_FEWEST_NS (15 * NS_PER_S)
-#define FEWEST_PER_S (FEWEST_SAMPLES / ns_to_seconds(OLDEST_OF_FEWEST_NS))
+
+/* This rate needs no such old samples. A program gets it whatever it costs, unless that would be
+ * over half of its part of all that are kept. */
+#define FLOOR_PER_S 12.0
 
 /* Judging sorts all of the evidence. So it waits for this share of new samples, or for this long.
  */
@@ -124,9 +127,10 @@ enum sample_use evidence_thin(struct evidence_table *table, uint64_t key,
 		return SAMPLE_KEPT;
 	}
 
+	const double floor_per_s = fmin(FLOOR_PER_S, table->max_samples_per_s / 2);
 	const double affordable =
 		sampling_budget_allowance(&table->budget) * NS_PER_S / program->cost_ns;
-	const double chance = fmin(fmin(fmax(affordable, FEWEST_PER_S), table->max_samples_per_s) /
+	const double chance = fmin(fmin(fmax(affordable, floor_per_s), table->max_samples_per_s) /
 					   program->samples_per_s,
 				   1);
 

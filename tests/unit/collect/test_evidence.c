@@ -108,7 +108,7 @@ TEST(every_program_of_a_large_machine_is_judged_within_the_budget)
 		assert_true(estimate_of(1).low > 0.9 * estimate_of(1).total);
 		spent_ns = 0;
 		run(loads, count, 30);
-		assert_true(spent_ns < 0.007 * 30 * INTERVAL_NS);
+		assert_true(spent_ns < 0.008 * 30 * INTERVAL_NS);
 		for (size_t i = 0; i < count; i++) {
 			const struct estimate sum = estimate_of(i + 1);
 
@@ -129,7 +129,7 @@ TEST(an_expensive_program_is_thinned_and_leaves_the_others_their_samples)
 	run(loads, 2, 5);
 	spent_ns = 0;
 	run(loads, 2, 20);
-	assert_true(spent_ns < 0.007 * 20 * INTERVAL_NS);
+	assert_true(spent_ns < 0.008 * 20 * INTERVAL_NS);
 
 	const struct estimate dear = estimate_of(1), cheap = estimate_of(2);
 
