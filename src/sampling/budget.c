@@ -13,6 +13,7 @@
 #define FULL_ALLOWANCE 0.02
 #define HALVING_NS (4.0 * NS_PER_MS)
 
+#define RECOVERED_NS (50.0 * NS_PER_MS)
 #define RESERVE_NS (90.0 * NS_PER_MS)
 /* Opening the timers of 192 CPUs again takes 10 ms, which has to fit between the two. */
 #define CAPACITY_NS (115.0 * NS_PER_MS)
@@ -25,6 +26,7 @@ void sampling_budget_charge(struct sampling_budget *budget, uint64_t cpu_ns)
 void sampling_budget_refill(struct sampling_budget *budget, uint64_t elapsed_ns)
 {
 	budget->spent_ns = fmax(budget->spent_ns - REFILL_SHARE * (double)elapsed_ns, 0);
+	budget->strained = budget->spent_ns >= (budget->strained ? RECOVERED_NS : RESERVE_NS);
 }
 
 double sampling_budget_allowance(const struct sampling_budget *budget)

@@ -18,6 +18,8 @@
 /* A leaky bucket. Starts zeroed. */
 struct sampling_budget {
 	double spent_ns; /* The CPU time that the time since has not made up for. */
+	bool strained;	 /* The reserve ran out, and has not recovered. The timers should slow down.
+			  */
 };
 
 void sampling_budget_charge(struct sampling_budget *budget, uint64_t cpu_ns);

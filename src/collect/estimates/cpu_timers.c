@@ -29,7 +29,8 @@
 static bool set_periods(struct cpu_timers *timers, uint64_t now_ns)
 {
 	const double wanted_ns =
-		fmax(timers->busy_cpus * NS_PER_S / SAMPLING_MAX_PER_S, SAMPLING_PERIOD_NS);
+		fmax(timers->busy_cpus * NS_PER_S / SAMPLING_MAX_PER_S * (timers->strained ? 2 : 1),
+		     SAMPLING_PERIOD_NS);
 	const double ratio = wanted_ns / (double)timers->period_ns;
 	const double idle_ns =
 		fmin((double)timers->count * SAMPLING_PERIOD_NS, LONGEST_IDLE_PERIOD_NS);

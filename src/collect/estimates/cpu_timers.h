@@ -17,6 +17,7 @@ struct cpu_timers {
 	uint64_t period_ns; /* On the CPUs that are in use. */
 	uint64_t listed_ns;
 	double busy_cpus;
+	bool strained; /* The owner sets this to halve the limit on all samples. */
 	struct timed_cpu cpus[CPU_SETSIZE];
 };
 

@@ -182,6 +182,7 @@ static void poll_sampler(struct estimates *estimates)
 			 estimates->refresh->demand->interval_ns);
 	route_records(estimates, now_ns);
 	estimates->polled_ns = now_ns;
+	estimates->cpu_timers.strained = budget->strained;
 	if (estimates->suspended) {
 		estimates->suspended = !sampling_budget_has_reserve(budget);
 		place_timers(estimates);

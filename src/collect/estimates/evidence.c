@@ -41,13 +41,19 @@
 #define FEWEST_SAMPLES 40
 #define OLDEST_OF_FEWEST_NS (15 * NS_PER_S)
 
+/* An interval that was this many times as busy as the later ones was another phase, such as a
+ * start. It would outweigh them, so it is dropped as soon as they can do without it. */
+#define OUTWEIGHING 3
+
 /* This rate needs no such old samples. A program gets it whatever it costs, unless that would be
  * over half of its part of all that are kept. */
 #define FLOOR_PER_S 12.0
 
-/* Judging sorts all of the evidence. So it waits for this share of new samples, or for this long.
+/* Judging sorts all of the evidence. So it waits for this share or number of new samples, or for
+ * this long.
  */
 #define NEW_SHARE 0.125
+#define NEW_SAMPLES 20
 #define LONGEST_WAIT_NS (3 * NS_PER_S)
 
 static int compare_with_key(const void *key, const void *program)
@@ -164,19 +170,34 @@ static bool is_recent(uint64_t age_ns, double newer, uint64_t interval_ns)
 	       (newer > 0 && newer < FEWEST_SAMPLES && age_ns <= OLDEST_OF_FEWEST_NS);
 }
 
+/* Returns `sum` with the samples before `end` that are of one interval, and moves `end` past them.
+ */
+static struct estimate add_interval(struct estimate sum, const struct judged_sample *list,
+				    size_t *end)
+{
+	const uint64_t taken_ns = list[*end - 1].taken_ns;
+
+	while (*end > 0 && list[*end - 1].taken_ns == taken_ns)
+		estimate_add(&sum, &list[--*end]);
+	return sum;
+}
+
 static void drop_aged(struct judged_samples *recent, uint64_t now_ns, uint64_t interval_ns)
 {
 	struct estimate newer = { 0 };
 	size_t kept = 0;
 
-	for (; kept < recent->count; kept++) {
-		const struct judged_sample *sample = &recent->list[recent->count - 1 - kept];
-		const bool same_interval = kept > 0 && sample->taken_ns == sample[1].taken_ns;
+	for (size_t end = recent->count, intervals = 0; end > 0; intervals++) {
+		const uint64_t age_ns = now_ns - MIN(recent->list[end - 1].taken_ns, now_ns);
+		const struct estimate both = add_interval(newer, recent->list, &end);
+		const bool outweighs =
+			age_ns > interval_ns && estimate_samples(&newer) >= FEWEST_SAMPLES / 2.0 &&
+			(both.total - newer.total) * (double)intervals > OUTWEIGHING * newer.total;
 
-		if (!same_interval && !is_recent(now_ns - MIN(sample->taken_ns, now_ns),
-						 estimate_samples(&newer), interval_ns))
+		if (outweighs || !is_recent(age_ns, estimate_samples(&newer), interval_ns))
 			break;
-		estimate_add(&newer, sample);
+		newer = both;
+		kept = recent->count - end;
 	}
 	if (kept < recent->count)
 		memmove(recent->list, recent->list + recent->count - kept,
@@ -202,7 +223,9 @@ void evidence_judge(struct evidence_table *table, const struct machine *machine,
 
 		estimator_forget(estimator, now_ns - MIN(MAX(EVIDENCE_NS, interval_ns), now_ns),
 				 table->evidence_samples);
-		if ((double)estimator->waiting >= NEW_SHARE * (double)estimator->samples ||
+		if ((double)estimator->waiting >=
+			    fmin(NEW_SHARE * (double)estimator->samples,
+				 NEW_SAMPLES * fmax(NS_PER_S / (double)interval_ns, 1)) ||
 		    now_ns - program->judged_ns >= LONGEST_WAIT_NS) {
 			estimator_judge(estimator, machine, &program->recent);
 			program->judged_ns = now_ns;

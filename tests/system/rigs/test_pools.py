@@ -44,7 +44,7 @@ def test_stat_blends_a_pool(stalltop, workloads, machine):
     machine.wait_for(lambda: is_blend(json.loads(stalltop.output(*stat))["metrics"]), "a blend")
 
 
-@pytest.mark.rig("icelake", "hybrid")
+@pytest.mark.rig("hybrid")
 def test_a_large_server_with_a_thread_for_each_request_is_counted(stalltop, workloads):
     server = workloads.tasks("requests", "membound", user=NOBODY)
     stream = stalltop.stream("-p", server.pid, user=NOBODY)

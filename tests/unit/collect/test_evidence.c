@@ -154,6 +154,15 @@ TEST(an_estimate_follows_a_change_of_phase_and_ends_with_its_samples)
 	reset();
 }
 
+TEST(a_busy_start_does_not_outweigh_the_lighter_work_after_it)
+{
+	reset();
+	run(&(struct load){ 1, 1, 1, 1, false, 3000 }, 1, 1);
+	run(&(struct load){ 1, 1, 1, 0.1, true, 3000 }, 1, 1);
+	assert_true(estimate_of(1).low > 0.9 * estimate_of(1).total);
+	reset();
+}
+
 TEST(a_program_that_is_too_light_costs_nothing)
 {
 	reset();
@@ -237,6 +246,7 @@ int main(void)
 			an_expensive_program_is_thinned_and_leaves_the_others_their_samples),
 		cmocka_unit_test(an_estimate_follows_a_change_of_phase_and_ends_with_its_samples),
 		cmocka_unit_test(the_samples_of_one_thread_do_not_speak_for_eight_that_have_none),
+		cmocka_unit_test(a_busy_start_does_not_outweigh_the_lighter_work_after_it),
 		cmocka_unit_test(a_program_that_is_too_light_costs_nothing),
 		cmocka_unit_test(light_tasks_add_up_rightly_and_a_heavy_one_speaks_only_for_itself),
 		cmocka_unit_test(a_busy_task_without_samples_does_not_get_those_of_the_others),
