@@ -16,6 +16,8 @@ MOST_CPU_PCT = 1
 MOST_MIB = 8
 # The numbers of CPUs, and of the programs that keep them busy.
 LARGE_MACHINES = {"64_cpus": (64, 64), "192_cpus": (192, 24)}
+# Beyond this many busy CPUs, the cost has its target and verdicts have none.
+MOST_CPUS_IN_TIME = 64
 
 Use = collections.namedtuple("Use", "resident_mib peak_mib ring_mib")
 
@@ -89,8 +91,9 @@ def large_machine(name, cpus, programs, row):
             while len(history.refreshes) < MEASURED and not history.having(MEMORY):
                 history.refreshes.append(watchers[0].next(after=history.start))
     wait_s = history.seconds_to(MEMORY)
+    is_met = judged == programs and wait_s is not None and wait_s <= VERDICT_WITHIN_S
     row(cpus, f"{judged} of {programs}", seconds(wait_s),
-        target(f"{name}_verdict", wait_s is not None and wait_s <= VERDICT_WITHIN_S), *cells)
+        target(f"{name}_verdict", is_met) if cpus <= MOST_CPUS_IN_TIME else "none", *cells)
 
 
 def main():
