@@ -650,7 +650,8 @@ def test_a_profile_does_without_names_that_do_not_come(machine, stalltop, worklo
     pid, gate = stalled
     profiler = workloads.start(stalltop.path, "profile", "-p", pid, "-d", 0.3, "--format", "json")
     reader = gate.wait_for_reader(machine)
-    assert re.search(r"Max cpu time +10 ", pathlib.Path(f"/proc/{reader}/limits").read_text())
+    limits = pathlib.Path(f"/proc/{reader}/limits")
+    machine.wait_for(lambda: re.search(r"Max cpu time +10 ", limits.read_text()), "its limits")
     if target:
         os.kill(reader if target == "reader" else profiler.pid, number)
     if target == "reader":
