@@ -81,9 +81,7 @@ static void sum_branch(struct frame *frame, struct frame_row *branch)
 		const struct value count = task_sample_count(members->list[i].task);
 
 		branch->ran |= members->list[i].ran;
-		branch->branch.tasks.number += count.number;
-		branch->branch.tasks.quality =
-			quality_worst(branch->branch.tasks.quality, count.quality);
+		value_add(&branch->branch.tasks, count);
 	}
 }
 

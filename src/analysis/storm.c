@@ -25,12 +25,6 @@ static struct value pct_of(const struct frame_row *row, enum figure figure)
 			       seconds.quality };
 }
 
-static void add_value(struct value *sum, struct value term)
-{
-	sum->number += term.number;
-	sum->quality = quality_worst(sum->quality, term.quality);
-}
-
 static int by_parent(const void *a, const void *b)
 {
 	return COMPARE(((const struct storm *)a)->parent, ((const struct storm *)b)->parent);
@@ -46,8 +40,8 @@ static struct storm greatest_sum(const struct frame *frame, struct storm *parts,
 		struct storm sum = parts[i++];
 
 		for (; i < count && parts[i].parent == sum.parent; i++) {
-			add_value(&sum.cpu_pct, parts[i].cpu_pct);
-			add_value(&sum.tasks, parts[i].tasks);
+			value_add(&sum.cpu_pct, parts[i].cpu_pct);
+			value_add(&sum.tasks, parts[i].tasks);
 		}
 		keep_greater(frame, &greatest, sum);
 	}

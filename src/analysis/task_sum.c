@@ -28,8 +28,7 @@ static struct value resident_once(struct frame_rows rows, struct value plain_sum
 		if (task->exited || task->summed || resident == 0)
 			continue;
 		count++;
-		anonymous_sum.number += anonymous.number;
-		anonymous_sum.quality = quality_worst(anonymous_sum.quality, anonymous.quality);
+		value_add(&anonymous_sum, anonymous);
 		shared = fmax(shared, resident - anonymous.number);
 	}
 	if (count < 2 || !value_known(plain_sum))

@@ -253,12 +253,6 @@ static void add_counted_task(struct snapshot_builder *builder, struct task_sampl
 	free(coverage->readings.list);
 }
 
-static void add_value(struct value *sum, struct value term)
-{
-	sum->number += term.number;
-	sum->quality = quality_worst(sum->quality, term.quality);
-}
-
 /* Scales up a sum over threads that account for only a part of the process's CPU time. */
 static void extrapolate(struct value *sum, const struct process *process, uint64_t explained_ns)
 {
@@ -281,8 +275,8 @@ static figure_mask sum_threads(struct value *figures, const struct thread *threa
 	figure_mask set = figure_bit(FIGURE_RUNQ_SECONDS) | figure_bit(FIGURE_SWITCHES);
 
 	for (size_t i = 0; i < count; i++) {
-		add_value(&runq, delta_counter_value(&threads[i].runq_ns, SECONDS_PER_NS));
-		add_value(&switches, delta_counter_value(&threads[i].switches, 1));
+		value_add(&runq, delta_counter_value(&threads[i].runq_ns, SECONDS_PER_NS));
+		value_add(&switches, delta_counter_value(&threads[i].switches, 1));
 	}
 	figures[FIGURE_RUNQ_SECONDS] = runq;
 	figures[FIGURE_SWITCHES] = switches;
@@ -293,7 +287,7 @@ static figure_mask sum_threads(struct value *figures, const struct thread *threa
 			continue;
 		*sum = value_measured(0);
 		for (size_t i = 0; i < count; i++)
-			add_value(sum, thread_total(&threads[i], row));
+			value_add(sum, thread_total(&threads[i], row));
 		set |= figure_bit(proc_figures[row].figure);
 	}
 	return set;

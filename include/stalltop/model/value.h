@@ -57,6 +57,12 @@ static inline enum quality quality_worst(enum quality a, enum quality b)
 	return a > b ? a : b;
 }
 
+static inline void value_add(struct value *sum, struct value term)
+{
+	sum->number += term.number;
+	sum->quality = quality_worst(sum->quality, term.quality);
+}
+
 const char *quality_name(enum quality quality);	 /* As in JSON: "not_scheduled". */
 const char *quality_label(enum quality quality); /* For people, at most 11 columns: "too few". */
 
