@@ -45,7 +45,7 @@ groups:
           severity: warning
         annotations:
           summary: >-
-            {{ or $labels.name $labels.cgroup }} on {{ $labels.instance }} has been memory-bound
+            {{ or $labels.name $labels.cgroup }} on {{ $labels.instance }} has stalled on cache or DRAM accesses
             for ten minutes, at an IPC of {{ printf "%.2f" $value }}.
       # This one needs no PMU. It divides by all of the CPU time, so that time without a verdict
       # counts against the alert.

@@ -96,7 +96,7 @@ static const struct exported_counter counters[] = {
 	{ "llc_missed_accesses", LLC_MISSES, LLC_ACCESSES,
 	  "The part of stalltop_llc_accesses_total that missed." },
 	{ "memory_wait_estimated_seconds", EST_LOW, CPU,
-	  "Without a PMU: the low end of an estimate of the CPU time spent waiting for memory." },
+	  "Without a PMU: the low end of an estimate of the CPU time stalled on cache misses." },
 	{ "memory_wait_estimated_high_seconds", EST_HIGH, CPU,
 	  "Without a PMU: the high end of that estimate." },
 	{ "memory_wait_estimated_covered_cpu_seconds", CPU, EST_LOW,

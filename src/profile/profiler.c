@@ -388,7 +388,7 @@ struct profile *profiler_latest_report(struct profiler *profiler, struct arena *
 			  "%.0f samples were lost to a full buffer.", (double)profiler->lost);
 	if (profiler->no_estimate.code < 0)
 		notes_add(&profile->notes, arena, "no_estimate",
-			  "Waiting for memory is not estimated: %s.",
+			  "Stalls on cache misses are not estimated: %s.",
 			  profiler->no_estimate.message);
 	return profile;
 }

@@ -306,7 +306,7 @@ static void add_estimate(struct report *report, const struct run_facts *facts)
 	report_number(line, NULL, "", low, 0, "%");
 	if (round(high.number) > round(low.number))
 		report_number(line, NULL, " to ", high, 0, "%");
-	report_words(line, " ", "of CPU time waiting for memory");
+	report_words(line, " ", "of CPU time stalled on cache misses");
 	add_metric(line, metric_of(facts, facts->key->est_data_bytes), " of data");
 }
 

@@ -82,8 +82,8 @@ def count(cases, condition):
 
 
 def summary(groups):
-    row = table("Cases", "Class right", "Mean error", "Memory-bound found", "Others accused",
-                "Memory-bound called cpu")
+    row = table("Cases", "Class right", "Mean error", "Stalled cases found", "Others accused",
+                "Stalled cases called cpu")
     for name, cases in groups.items():
         bound = [case for case in cases if case.truth >= MEMORY]
         others = [case for case in cases if case.truth < MEMORY]

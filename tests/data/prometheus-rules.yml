@@ -56,10 +56,10 @@ tests:
         exp_alerts:
           - exp_labels: {name: db, instance: a, severity: warning}
             exp_annotations:
-              summary: db on a has been memory-bound for ten minutes, at an IPC of 0.25.
+              summary: db on a has stalled on cache or DRAM accesses for ten minutes, at an IPC of 0.25.
           - exp_labels: {cgroup: /db, instance: a, severity: warning}
             exp_annotations:
-              summary: /db on a has been memory-bound for ten minutes, at an IPC of 0.25.
+              summary: /db on a has stalled on cache or DRAM accesses for ten minutes, at an IPC of 0.25.
 
   - name: memory-bound fires at a high IPC if the back end is stalled
     interval: 1m
@@ -77,7 +77,7 @@ tests:
         exp_alerts:
           - exp_labels: {name: db, instance: a, severity: warning}
             exp_annotations:
-              summary: db on a has been memory-bound for ten minutes, at an IPC of 1.20.
+              summary: db on a has stalled on cache or DRAM accesses for ten minutes, at an IPC of 1.20.
 
   - name: memory-bound needs every one of its conditions
     interval: 1m

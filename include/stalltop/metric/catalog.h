@@ -112,7 +112,7 @@ struct verdict {
 	bool flagged;
 	bool guess;		       /* It is marked as a guess when it rests on an estimate. */
 	int strength;		       /* Higher is more severe. */
-	const char *singular, *plural; /* If flagged: "is memory-bound", "are memory-bound". */
+	const char *singular, *plural; /* If flagged: "is core-bound", "are core-bound". */
 	const struct formula *waste;   /* The per cent of CPU time that it costs. May be NULL. */
 };
 

@@ -67,7 +67,7 @@ static const char *what_is_missing(const struct perfstat *perfstat)
 		return "The shares in the file do not settle the cause";
 	if (has_backend(perfstat))
 		return perfstat_has(perfstat, "retiring_pct") || perfstat_has(perfstat, "llc_mpki")
-			       ? "Nothing in the file splits the stalls between memory and the core"
+			       ? "Nothing in the file splits the stalls between loads and the core"
 			       : "The file has no count of last-level misses to explain the stalls";
 	if (perfstat_has(perfstat, "memory_bound_pct") || perfstat_has(perfstat, "frontend_pct") ||
 	    perf_count_is_live(perfstat_find(perfstat, "*stall* ex_no_retire.*")))
@@ -238,7 +238,7 @@ struct next_step perfstat_next_step(struct perfstat *perfstat)
 			       : (struct next_step){ 0 };
 	if (!verdict && lacks_pmu(perfstat))
 		return (struct next_step){
-			"Without a PMU, timer samples can still estimate the waits for memory:",
+			"Without a PMU, timer samples can still estimate the stalls on cache misses:",
 			arena_printf(arena, "stalltop stat %s",
 				     text_after(target, "-p") ? "-p PID" : target)
 		};

@@ -196,7 +196,7 @@ const struct command profile_command = {
 	.name = "profile",
 	.usage = "profile [OPTION]... {-p LIST | --cgroup PATH | -- COMMAND...}",
 	.summary = "Lists the functions and source lines where the time goes, with their cache "
-		   "misses, or without a PMU their estimated waits for memory.",
+		   "misses, or without a PMU their estimated stalls on them.",
 	.groups = {
 		{ "Sampling", target_options, offsetof(struct profile_options, target) },
 		{ NULL, profile_options, 0 },

@@ -333,7 +333,8 @@ static void run_record(struct stat_run *run)
 	}
 	if (run->estimate_error.code < 0)
 		notes_add(&run->cmd->notes, &run->cmd->arena, "no_estimate",
-			  "Waiting for memory is not estimated: %s.", run->estimate_error.message);
+			  "Stalls on cache misses are not estimated: %s.",
+			  run->estimate_error.message);
 	if (run->profiler)
 		profiler_estimate(run->profiler, &counted->task);
 }

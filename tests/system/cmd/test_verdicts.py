@@ -32,7 +32,7 @@ def test_core_needs_misses_that_cannot_explain_the_stalls(explain):
 
 def test_a_share_that_perf_rounded_to_0_is_evidence(explain):
     shares = ["TopdownL2 # 0.0 % tma_memory_bound", "# 75.0 % tma_core_bound"]
-    assert "It waits for execution units, not for memory" in explain([*STALLED, *shares])
+    assert "It waits for execution units, not for cache misses" in explain([*STALLED, *shares])
 
 
 def test_a_configuration_can_move_the_limits_and_change_released_rules(explain, machine):
@@ -62,7 +62,7 @@ def test_the_words_fit_the_figures_and_describe_no_machine(explain):
 def test_an_open_cause_gets_no_remedy_as_if_it_were_known(explain):
     slow = ["5000000000 cycles", "2000000000 instructions"]
     text = explain(slow)
-    assert "What to try - Find the cause" in text and "If it does wait for memory" in text
+    assert "What to try - Find the cause" in text and "If cache misses are the cause" in text
     assert "64-byte" not in text and "huge pages" not in text
     assert "hot data" not in explain([*slow, "1100000000 stalled-cycles-backend"])
     assert "unless different threads write" in explain([*slow, "40000000 LLC-load-misses"])
@@ -73,4 +73,4 @@ def test_an_ok_with_many_stalls_is_told_where_they_are(explain):
     text = explain(shares)
     assert "Verdict ok" in text and "do less" not in text and "TopdownL2" in text
     text = explain([*shares, "# 30.0 % tma_memory_bound"])
-    assert "30% of slots wait for memory, and 15% for" in text and "Next" not in text
+    assert "30% of slots wait for loads and stores, and 15% for" in text and "Next" not in text

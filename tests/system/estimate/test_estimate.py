@@ -80,7 +80,7 @@ def test_the_screen_marks_it_and_the_pane_explains(screen, workloads):
     terminal.wait_for(re.compile(rf"\({chase.pid}\).* probably waits? for memory(?s:.*)"
                                  rf"{chase.pid} .*~\d+%.*~ memory\?"))
     terminal.press("Enter")
-    text = " ".join(terminal.wait_for("It probably waits for memory").split())
+    text = " ".join(terminal.wait_for("It probably stalls on cache misses").split())
     assert "scattered" in text
     assert "of data" in text
 

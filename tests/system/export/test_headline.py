@@ -52,4 +52,5 @@ def test_the_screen_leads_from_a_swarm_to_its_evidence(screen, recording):
     terminal.press("5")
     terminal.wait_for("Enter shows why.")
     terminal.press("Enter")
-    assert re.search(r"~MEMORY +~73% to ~82%", terminal.wait_for("It probably waits for memory"))
+    assert re.search(r"~MEMORY +~73% to ~82%",
+                     terminal.wait_for("It probably stalls on cache misses"))

@@ -47,6 +47,8 @@ def assert_as_released(name, text):
         text = without_new_keys(text, released)
     else:
         text = without_waste(name, text)
+        # The headline has been reworded since.
+        released = released.replace("is memory-bound", "stalls on cache or DRAM accesses")
     assert released and text == released
 
 

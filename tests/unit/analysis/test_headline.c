@@ -72,8 +72,9 @@ TEST(light_programs_count_towards_the_total)
 	fixture_zen4_task(8, "postgres", 2, MEMBOUND);
 	fixture_zen4_task(9, "cc1", 4, CPUBOUND);
 	fixture_zen4_task(10, "cron", 0.01, MEMBOUND);
-	assert_headline("postgres (8) is memory-bound: 1.6 CPUs spent waiting. With 2 more "
-			"programs: 2.4 CPUs in all.");
+	assert_headline(
+		"postgres (8) stalls on cache or DRAM accesses: 1.6 CPUs spent waiting. With 2 more "
+		"programs: 2.4 CPUs in all.");
 	assert_near(fixture.table->summary.wasted_cpu_pct, 240.8, QUALITY_MEASURED);
 	fixture_zen4_task(9, "cc1", 1, CPUBOUND);
 	fixture_zen4_task(10, "cron", 0.01, MEMBOUND);

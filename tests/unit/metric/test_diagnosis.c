@@ -35,9 +35,10 @@ TEST(the_sentence_gives_its_evidence_and_the_back_end_is_lit)
 	fixture_open(&zen4, ALL_EVENTS);
 	stalled_task();
 	diagnose_first_row();
-	assert_string_equal(diagnosis.sentence,
-			    "It waits for memory: 80% of slots stall in the back end; 30 of every "
-			    "1,000 instructions miss the last-level cache.");
+	assert_string_equal(
+		diagnosis.sentence,
+		"It stalls on cache misses: 80% of slots stall in the back end; 30 of every "
+		"1,000 instructions miss the last-level cache.");
 	for (size_t i = 0; i < diagnosis.node_count; i++)
 		assert_int_equal(diagnosis.nodes[i].bottleneck,
 				 !strcmp(diagnosis.nodes[i].label, "Back end"));

@@ -55,7 +55,7 @@ TEST(misses_alone_suffice_where_stalls_cannot_be_counted)
 		     1);
 	assert_string_equal(
 		fixture_publish()->summary.sentence,
-		"many (1) is memory-bound: about 88% of a CPU spent waiting. With 1 more program: about 1.6 CPUs in all.");
+		"many (1) stalls on cache or DRAM accesses: about 88% of a CPU spent waiting. With 1 more program: about 1.6 CPUs in all.");
 	assert_string_equal(shown(1), "! memory");
 	assert_string_equal(shown(2), "! memory?");
 }
@@ -278,7 +278,7 @@ TEST(a_stalled_back_end_is_flagged_at_any_ipc_and_fast_code_is_not)
 	fixture_zen4_task(4, "slow_dram", 0.1, 0.008, 0.98, 166);
 	assert_string_equal(
 		fixture_publish()->summary.sentence,
-		"unsplit (1) stalls, perhaps on memory: 75% of a CPU spent waiting. With 2 more programs: 1.2 CPUs in all.");
+		"unsplit (1) stalls, perhaps on cache misses: 75% of a CPU spent waiting. With 2 more programs: 1.2 CPUs in all.");
 	assert_string_equal(shown(1), "! memory?");
 	assert_string_equal(shown(2), "! memory");
 	assert_string_equal(shown(3), "  ok");

@@ -242,7 +242,7 @@ static void check_words(void)
 	IMPLIES(says("IPC is low"), figure("ipc") < 1 && !says(" 1.00"));
 	IMPLIES(says("IPC is not low"), figure("ipc") >= 1);
 	IMPLIES(says("not counted"), isnan(backend_pct()));
-	IMPLIES(says("not for memory"), !(figure("memory_bound_pct") >= 10));
+	IMPLIES(says("not for cache misses"), !(figure("memory_bound_pct") >= 10));
 	IMPLIES(says("few miss the last"), figure("llc_mpki") > 0);
 	IMPLIES(says("estimate"), figure("est_memory_pct") >= 0);
 	IMPLIES(diagnosis.verdict_result.verdict, first);

@@ -150,7 +150,7 @@ TEST(the_summary_and_the_leads_come_from_the_cpus_in_their_view)
 	assert_int_equal(table->row_count, 2);
 	assert_near(table->summary.ipc, 1.625, QUALITY_MEASURED);
 	assert_string_equal(table->summary.sentence,
-			    "cpu1 is memory-bound: 80% of a CPU spent waiting.");
+			    "cpu1 stalls on cache or DRAM accesses: 80% of a CPU spent waiting.");
 	assert_int_equal(row_id_compare(&table->summary.culprit, &table->rows[1].source->id), 0);
 	assert_near(cell_named("cpu1", "node").value, 1, QUALITY_MEASURED);
 	query_demand(&fixture.query, fixture.analysis, &demand);
@@ -220,8 +220,9 @@ TEST(exited_tasks_are_shown_as_their_sum_and_not_twice)
 	assert_string_equal(drawn(table), "cc1 (12 exited)\n");
 	assert_false(value_known(cell_named("cc1", "pid").value));
 	assert_near(cell_named("cc1", "processes").value, 12, QUALITY_MEASURED);
-	assert_string_equal(table->summary.sentence,
-			    "cc1 (12 exited) is memory-bound: 80% of a CPU spent waiting.");
+	assert_string_equal(
+		table->summary.sentence,
+		"cc1 (12 exited) stalls on cache or DRAM accesses: 80% of a CPU spent waiting.");
 }
 
 static const char *gap_with(double busy_seconds, double task_seconds, enum engine engine)
