@@ -1,7 +1,7 @@
 # A formula can use only what is defined before it.
 embedded_files += data/quantities.ini data/columns.ini
 embedded_files += data/columns-topdown.ini data/columns-misses.ini
-embedded_files += data/gauges.ini data/estimates.ini
+embedded_files += data/gauges.ini data/estimates.ini data/causes.ini
 embedded_files += data/verdicts.ini data/screens.ini \
 	data/diagnosis.ini data/advice.ini
 

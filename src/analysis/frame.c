@@ -180,6 +180,8 @@ struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_pr
 
 	sum.figures =
 		arena_copy(&frame->group_arena, sum.figures, FIGURE_COUNT * sizeof(struct value));
+	sum.attributes =
+		arena_copy(&frame->group_arena, sum.attributes, ATTRIBUTE_COUNT * sizeof(char *));
 	sum.quantities = arena_copy(&frame->group_arena, sum.quantities,
 				    metrics_quantity_count(frame->metrics) * sizeof(struct value));
 	return sum;
@@ -210,6 +212,8 @@ static struct counts average_run(struct frame *frame, struct counts sum)
 			    runs->list[run].counts.figures[i].quality <= figures[i].quality)
 				figures[i] = runs->list[run].counts.figures[i];
 	sum.figures = figures;
+	sum.attributes =
+		arena_copy(&frame->arena, sum.attributes, ATTRIBUTE_COUNT * sizeof(char *));
 	sum.quantities = divide_values(&frame->arena, sum.quantities,
 				       metrics_quantity_count(frame->metrics), runs->count);
 	sum.measured_seconds.number /= (double)runs->count;
@@ -281,6 +285,15 @@ static struct cell formula_cell(const struct frame *frame, const struct column *
 	return cell;
 }
 
+/* Where its figure is known, there is nothing to name. */
+static struct cell attribute_cell(const struct frame_row *row, enum attribute attribute)
+{
+	const char *text = counts_attribute(&row->counts, attribute);
+	const struct value figure = row->counts.figures[attribute_info(attribute)->figure];
+
+	return text ? text_cell(text) : absent_cell(quality_worst(figure.quality, QUALITY_TOO_FEW));
+}
+
 static bool is_too_light(const struct frame *frame, const struct frame_row *row)
 {
 	return row->verdict_result.quality == QUALITY_TOO_FEW && !row->verdict_result.undecided &&
@@ -349,6 +362,8 @@ static struct cell make_cell(const struct frame *frame, const struct frame_row *
 		return text_cell(row->name);
 	if (field == FIELD_VERDICT)
 		return verdict_cell(frame, row);
+	if (field == FIELD_ATTRIBUTE)
+		return attribute_cell(row, column->attribute);
 	if (row->task)
 		return task_cell(frame, row, field);
 	if (kind == ROW_CGROUP && field == FIELD_CGROUP)

@@ -104,6 +104,8 @@ static void drop_last(struct row_history *entry)
 	free((char *)entry->last->task.user);
 	free((char *)entry->last->task.command);
 	free((char *)entry->last->task.cgroup);
+	for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++)
+		free((char *)entry->last->task.attributes[i]);
 	free(entry->last);
 	entry->last = NULL;
 }
@@ -296,6 +298,8 @@ static struct exited_row *copy_exited(const struct metrics *metrics, const struc
 	task->user = copy_text(task->user);
 	task->command = copy_text(task->command);
 	task->cgroup = copy_text(task->cgroup);
+	for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++)
+		task->attributes[i] = copy_text(task->attributes[i]);
 	task->state = final->task->state;
 	task->readings = NULL;
 	task->reading_count = 0;
@@ -305,6 +309,7 @@ static struct exited_row *copy_exited(const struct metrics *metrics, const struc
 	copy->row.name = task->name;
 	copy->row.exited = task->exited = true;
 	counts->figures = task->figures;
+	counts->attributes = task->attributes;
 	counts->pooled_quantities = NULL;
 	counts->quantities =
 		memcpy(copy->values, counts->quantities, quantities * sizeof(struct value));
@@ -348,6 +353,7 @@ static struct trend_point *pack(const struct counts *counts, size_t value_count)
 
 	point->counts = *counts;
 	point->counts.figures = point->counts.quantities = point->counts.totals = NULL;
+	point->counts.attributes = NULL;
 	for (size_t i = 0; i < value_count; i++) {
 		const struct value value = i < FIGURE_COUNT ? counts->figures[i]
 							    : counts->quantities[i - FIGURE_COUNT];

@@ -15,8 +15,8 @@ struct observation observation_without_code(const struct sample *sample, enum qu
 	return (struct observation){
 		.sample = { sample->pid, sample->tid, sample->cpu,
 			    sample->kernel ? QUALITY_MEASURED : obstacle,
-			    (float)sample->weight.cpu_ns, sample->kernel, sample->weight.proxy,
-			    .user_only = sample->weight.user_only },
+			    .cpu_ns = (float)sample->weight.cpu_ns, .kernel = sample->kernel,
+			    .proxy = sample->weight.proxy, .user_only = sample->weight.user_only },
 		.ip = sample->ip,
 		.resident_bytes = INFINITY,
 		.evidence = sample->kernel ? EVIDENCE_NONE : EVIDENCE_LOST,

@@ -6,6 +6,16 @@
 /* The access pattern is told only if at least this many samples wait. */
 #define MIN_WAITS 20
 
+static const enum figure cause_figures[CAUSE_COUNT] = {
+	[CAUSE_FALSE_SHARING] = FIGURE_EST_FALSE_SHARING_SECONDS,
+	[CAUSE_TRUE_SHARING] = FIGURE_EST_TRUE_SHARING_SECONDS,
+	[CAUSE_SPIN] = FIGURE_EST_SPIN_SECONDS,
+	[CAUSE_FUTEX] = FIGURE_EST_FUTEX_SECONDS,
+	[CAUSE_FAULT] = FIGURE_EST_FAULT_SECONDS,
+	[CAUSE_SYSCALL] = FIGURE_EST_SYSCALL_SECONDS,
+	[CAUSE_GC] = FIGURE_EST_GC_SECONDS,
+};
+
 void estimate_add(struct estimate *estimate, const struct judged_sample *sample)
 {
 	const double ns = sample->cpu_ns;
@@ -14,6 +24,9 @@ void estimate_add(struct estimate *estimate, const struct judged_sample *sample)
 	estimate->squares += ns * ns;
 	estimate->kernel += sample->kernel ? ns : 0;
 	estimate->user_only += sample->user_only ? ns : 0;
+	estimate->causes[sample->cause] += ns;
+	if (sample->cause != CAUSE_NONE)
+		return;
 	estimate->low += sample->low * ns;
 	estimate->high += sample->high * ns;
 	estimate->scattered += sample->sequential ? 0 : sample->low * ns;
@@ -70,6 +83,8 @@ void estimate_set_figures(struct task_sample *task, const struct estimate *estim
 	figures[FIGURE_EST_MEMORY_HIGH_SECONDS] = estimated(estimate->high * seconds_per_ns);
 	figures[FIGURE_EST_KERNEL_SECONDS] =
 		estimated(unsampled + estimate->kernel * seconds_per_ns);
+	for (enum sample_cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
+		figures[cause_figures[cause]] = estimated(estimate->causes[cause] * seconds_per_ns);
 	figures[FIGURE_EST_SAMPLES] = estimated(samples);
 	figures[FIGURE_EST_DATA_BYTES] = estimated(estimate->data_bytes);
 	figures[FIGURE_EST_SCATTERED_SHARE] =

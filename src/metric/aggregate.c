@@ -12,6 +12,8 @@ struct cumulative {
 struct aggregate {
 	const struct catalog *catalog;
 	struct sum figures[FIGURE_COUNT];
+	const char *attributes[ATTRIBUTE_COUNT];
+	double attribute_weights[ATTRIBUTE_COUNT]; /* The figures of the members that gave them. */
 	struct sum measured_seconds;
 	bool kernel_mode;
 	struct value figure_results[FIGURE_COUNT];
@@ -114,6 +116,7 @@ void aggregate_free(struct aggregate *aggregate)
 void aggregate_clear(struct aggregate *aggregate)
 {
 	memset(aggregate->figures, 0, sizeof(aggregate->figures));
+	memset(aggregate->attributes, 0, sizeof(aggregate->attributes));
 	memset(aggregate->quantities, 0,
 	       aggregate->catalog->quantity_names.count * sizeof(struct sum));
 	aggregate->measured_seconds = (struct sum){ 0 };
@@ -123,6 +126,20 @@ void aggregate_clear(struct aggregate *aggregate)
 static const struct value *quantities_to_add(const struct counts *member)
 {
 	return member->pooled_quantities ? member->pooled_quantities : member->quantities;
+}
+
+static void add_attributes(struct aggregate *aggregate, const struct counts *member)
+{
+	for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++) {
+		const char *text = counts_attribute(member, i);
+		const double weight = value_or_zero(member->figures[attribute_info(i)->figure]);
+
+		if (text &&
+		    (!aggregate->attributes[i] || weight > aggregate->attribute_weights[i])) {
+			aggregate->attributes[i] = text;
+			aggregate->attribute_weights[i] = weight;
+		}
+	}
 }
 
 void aggregate_add(struct aggregate *aggregate, const struct counts *member)
@@ -137,6 +154,7 @@ void aggregate_add(struct aggregate *aggregate, const struct counts *member)
 			sum_add(&aggregate->figures[figure], member->figures[figure],
 				how == OVER_ROWS_SCALED ? seconds : 0);
 	}
+	add_attributes(aggregate, member);
 	sum_add(&aggregate->measured_seconds, member->measured_seconds, 0);
 	sum_add_quantities(aggregate->quantities, aggregate->catalog, quantities_to_add(member),
 			   seconds);
@@ -190,6 +208,7 @@ struct counts aggregate_result(struct aggregate *aggregate, double seconds)
 		       aggregate->quantity_results);
 	return (struct counts){
 		.figures = aggregate->figure_results,
+		.attributes = aggregate->attributes,
 		.quantities = aggregate->quantity_results,
 		.measured_seconds = extrapolate(&aggregate->measured_seconds),
 		.seconds = seconds,

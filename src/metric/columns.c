@@ -20,6 +20,7 @@ static const char *const field_names[FIELD_COUNT] = {
 	[FIELD_CGROUP] = "cgroup",   [FIELD_PROCESSES] = "processes",
 	[FIELD_CPU] = "cpu",	     [FIELD_CORE_TYPE] = "core_type",
 	[FIELD_NODE] = "node",	     [FIELD_VERDICT] = "verdict",
+	[FIELD_ATTRIBUTE] = "",
 };
 
 /* The other fields are numbers. */
@@ -27,7 +28,7 @@ static const enum column_type field_types[FIELD_COUNT] = {
 	[FIELD_USER] = COLUMN_TEXT,	  [FIELD_NAME] = COLUMN_TEXT,
 	[FIELD_COMMAND] = COLUMN_TEXT,	  [FIELD_STATE] = COLUMN_TEXT,
 	[FIELD_CGROUP] = COLUMN_TEXT,	  [FIELD_CORE_TYPE] = COLUMN_TEXT,
-	[FIELD_VERDICT] = COLUMN_VERDICT,
+	[FIELD_VERDICT] = COLUMN_VERDICT, [FIELD_ATTRIBUTE] = COLUMN_TEXT,
 };
 
 /* Files write `format = flag`, which becomes the type COLUMN_FLAG. */
@@ -63,9 +64,12 @@ static int read_appearance(const struct column_definition *definition, struct er
 	const struct ini_section *section = definition->section;
 	struct column *column = definition->column;
 	const enum number_format usual = definition->usual_format;
-	size_t field = FIELD_NONE;
+	const struct ini_entry *attribute = ini_find(section, "attribute");
+	size_t field = attribute ? FIELD_ATTRIBUTE : FIELD_NONE;
 
-	if (section_choice(section, "field", field_names, FIELD_COUNT, &field, err) < 0)
+	if (attribute && attribute_find(attribute->value, &column->attribute, err) < 0)
+		return ini_blame(attribute, err);
+	if (section_choice(section, "field", field_names, FIELD_ATTRIBUTE, &field, err) < 0)
 		return err->code;
 	column->field = (enum field)field;
 	column->ascending = field != FIELD_NONE && field != FIELD_THREADS &&
@@ -198,8 +202,9 @@ translate_resident_field(struct arena *arena, const struct ini_section *section,
 int catalog_define_column(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err)
 {
-	static const char keys[] = "title formula field format decimals width priority warn help "
-				   "stretches fixed_header fixed_format estimate_of high_end_of";
+	static const char keys[] =
+		"title formula field format decimals width priority warn help "
+		"stretches fixed_header fixed_format estimate_of high_end_of attribute";
 	const size_t old = catalog_overridden(catalog, &catalog->column_names, section);
 
 	if (section_check(section, NULL, "", keys, err) < 0)

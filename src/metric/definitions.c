@@ -318,13 +318,53 @@ static int define_drilldown_rule(struct catalog *catalog, const struct ini_secti
 	return 0;
 }
 
+int attribute_find(const char *name, enum attribute *attribute, struct error *err)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (*attribute = 0; *attribute < ATTRIBUTE_COUNT; ++*attribute) {
+		if (strcasecmp(name, attribute_info(*attribute)->name) == 0)
+			return 0;
+		suggestion_offer(&suggestion, attribute_info(*attribute)->name);
+	}
+	return suggestion_fail(&suggestion, "attribute", err);
+}
+
+/* Reads a list such as "software:jvm software:go". */
+static int read_attribute_test(struct arena *arena, const struct ini_section *section,
+			       const char *key, const struct attribute_test **first,
+			       struct error *err)
+{
+	const struct ini_entry *entry = ini_find(section, key);
+
+	if (!entry)
+		return 0;
+	for (const char *const *item = ini_words(arena, entry); *item; item++) {
+		struct attribute_test *test = arena_alloc(arena, sizeof(*test));
+		const char *colon = strchr(*item, ':');
+
+		if (!colon || !colon[1])
+			return section_fail(section, key, err, -EINVAL,
+					    "expected ATTRIBUTE:WORD, not '%s'", *item);
+		if (attribute_find(arena_printf(arena, "%.*s", (int)(colon - *item), *item),
+				   &test->attribute, err) < 0)
+			return ini_blame(entry, err);
+		test->word = colon + 1;
+		test->next = *first;
+		*first = test;
+	}
+	return 0;
+}
+
 static int define_remark(struct catalog *catalog, const struct ini_section *section,
 			 struct error *err)
 {
 	struct remark remark = { section->kind, .topic = ini_get(section, "topic", NULL) };
 
-	if (section_check(section, &catalog->remark_names, "text", "verdicts when topic reason",
-			  err) < 0 ||
+	if (section_check(section, &catalog->remark_names, "text",
+			  "verdicts when with without topic reason", err) < 0 ||
+	    read_attribute_test(&catalog->arena, section, "with", &remark.with, err) < 0 ||
+	    read_attribute_test(&catalog->arena, section, "without", &remark.without, err) < 0 ||
 	    catalog_read_formula(catalog, section, "when", &remark.when, err) < 0 ||
 	    read_mask(catalog, section, "verdicts", &catalog->verdict_names, &remark.verdicts,
 		      err) < 0)

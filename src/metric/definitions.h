@@ -91,12 +91,20 @@ struct drilldown_rule {
 	set_mask sets;
 };
 
+/* Holds if one of these words is among those of its attribute. */
+struct attribute_test {
+	enum attribute attribute;
+	const char *word;
+	const struct attribute_test *next;
+};
+
 /* A sentence of a diagnosis. In `verdicts`, here and below, bit n stands for verdict n. */
 struct remark {
 	const char *kind;	    /* "finding", "evidence", "advice" or "caveat". */
 	uint64_t verdicts;	    /* If 0, it applies to every row. */
 	const struct formula *when; /* May be NULL. */
-	const char *topic;	    /* May be NULL. */
+	const struct attribute_test *with, *without; /* Either may be NULL. */
+	const char *topic;			     /* May be NULL. */
 	const struct template_piece *text;
 };
 
@@ -184,6 +192,9 @@ int catalog_read_formula(struct catalog *catalog, const struct ini_section *sect
 			 const char *key, const struct formula **formula, struct error *err);
 int catalog_read_columns(struct catalog *catalog, const struct ini_section *section,
 			 const char *key, struct column_list *list, struct error *err);
+
+/* On failure, `err` suggests the nearest name. */
+int attribute_find(const char *name, enum attribute *attribute, struct error *err);
 
 /* Compiles the text of a remark: "{100 * share}% of {basis} stall, in {bytes: size}". The formulas
  * in braces may use `names`. On failure, returns NULL and fills `err`. */

@@ -24,8 +24,14 @@ struct diagnosis_builder {
 struct template_piece {
 	const char *text;
 	int length;
-	bool basis;
-	const struct formula *formula; /* NULL for {basis}, and in the last piece. */
+	enum {
+		PIECE_LAST,
+		PIECE_BASIS,
+		PIECE_ATTRIBUTE,
+		PIECE_FORMULA
+	} kind;
+	enum attribute attribute;
+	const struct formula *formula;
 	void (*write)(FILE *out, double number);
 	struct template_piece *next;
 };
@@ -78,6 +84,25 @@ static const char *take_format(struct template_piece *piece, const char *inside)
 	return size ? size : fixed;
 }
 
+static int compile_inside(struct arena *arena, struct template_piece *piece, const char *inside,
+			  const struct name_list *names, struct error *err)
+{
+	const char *attribute = text_after(inside, "text:");
+
+	if (strcmp(inside, "basis") == 0) {
+		piece->kind = PIECE_BASIS;
+		return 0;
+	}
+	if (attribute) {
+		piece->kind = PIECE_ATTRIBUTE;
+		return attribute_find(attribute + strspn(attribute, " "), &piece->attribute, err);
+	}
+	piece->kind = PIECE_FORMULA;
+	piece->formula =
+		formula_compile(arena, take_format(piece, inside), names->names, names->count, err);
+	return piece->formula ? 0 : err->code;
+}
+
 const struct template_piece *template_compile(struct arena *arena, const char *text,
 					      const struct name_list *names, struct error *err)
 {
@@ -99,10 +124,7 @@ const struct template_piece *template_compile(struct arena *arena, const char *t
 
 		const char *inside = arena_printf(arena, "%.*s", (int)(close - open - 1), open + 1);
 
-		piece->basis = strcmp(inside, "basis") == 0;
-		if (!piece->basis &&
-		    !(piece->formula = formula_compile(arena, take_format(piece, inside),
-						       names->names, names->count, err)))
+		if (compile_inside(arena, piece, inside, names, err) < 0)
 			return NULL;
 		text = close + 1;
 	}
@@ -122,9 +144,16 @@ static const char *template_render(const struct diagnosis_builder *builder,
 
 	for (const struct template_piece *piece = first; piece && complete; piece = piece->next) {
 		fprintf(out, "%.*s", piece->length, piece->text);
-		if (piece->basis)
+		if (piece->kind == PIECE_BASIS)
 			fputs(basis ? basis : "cycles", out);
-		if (!piece->formula)
+		if (piece->kind == PIECE_ATTRIBUTE) {
+			const char *attribute =
+				counts_attribute(builder->evaluator->counts, piece->attribute);
+
+			complete = attribute != NULL;
+			fputs(complete ? attribute : "", out);
+		}
+		if (piece->kind != PIECE_FORMULA)
 			continue;
 
 		const struct value value =
@@ -145,8 +174,8 @@ static const char *template_render(const struct diagnosis_builder *builder,
 	return result;
 }
 
-/* A remark may have several topics, with blanks between them. */
-static bool share_topic(const char *first, const char *second)
+/* Both are words with blanks between them. */
+static bool share_word(const char *first, const char *second)
 {
 	for (size_t length; (length = strcspn(first, " ")) > 0;
 	     first += length + strspn(first + length, " "))
@@ -159,9 +188,31 @@ static bool share_topic(const char *first, const char *second)
 static bool topic_is_taken(const char *const *topics, size_t count, const char *topic)
 {
 	for (size_t i = 0; topic && i < count; i++)
-		if (topics[i] && share_topic(topics[i], topic))
+		if (topics[i] && share_word(topics[i], topic))
 			return true;
 	return false;
+}
+
+static bool test_holds(const struct attribute_test *test, const struct counts *counts)
+{
+	for (; test; test = test->next) {
+		const char *words = counts_attribute(counts, test->attribute);
+
+		if (words && share_word(test->word, words))
+			return true;
+	}
+	return false;
+}
+
+static bool remark_applies(const struct diagnosis_builder *builder, const struct remark *remark)
+{
+	const struct counts *counts = builder->evaluator->counts;
+
+	return (!remark->verdicts || remark->verdicts & builder->verdict) &&
+	       (!remark->with || test_holds(remark->with, counts)) &&
+	       !test_holds(remark->without, counts) &&
+	       (!remark->when ||
+		formula_holds(formula_eval(remark->when, evaluator_symbol, builder->evaluator)));
 }
 
 /* Renders the remarks of one kind that apply, in order. Of each topic it takes only the first. */
@@ -176,10 +227,8 @@ static struct sentences render_remarks(const struct diagnosis_builder *builder, 
 		const struct remark *remark = &builder->catalog->remarks[i];
 
 		if (strcmp(remark->kind, kind) != 0 ||
-		    (remark->verdicts && !(remark->verdicts & builder->verdict)) ||
 		    topic_is_taken(topics, found.count, remark->topic) ||
-		    (remark->when && !formula_holds(formula_eval(remark->when, evaluator_symbol,
-								 builder->evaluator))))
+		    !remark_applies(builder, remark))
 			continue;
 		topics[found.count] = remark->topic;
 		found.list[found.count] = template_render(builder, remark->text);

@@ -175,6 +175,9 @@ static void find_column_needs(struct metrics *metrics)
 
 		if (column->symbol != NAME_NONE)
 			*needs = metrics->symbols[column->symbol].needs;
+		if (column->column->field == FIELD_ATTRIBUTE)
+			needs->figures =
+				figure_bit(attribute_info(column->column->attribute)->figure);
 		if (column->warn)
 			add_formula_needs(metrics, column->warn, needs);
 		if (needs->events)

@@ -420,6 +420,7 @@ static struct counts read_hardware(struct normalizer *normalizer, const struct t
 	double enabled_seconds = 0, running_seconds = 0;
 	struct counts counts = {
 		.figures = task->figures,
+		.attributes = task->attributes,
 		.quantities = normalizer->uncounted[why_uncounted(cpu, covered)],
 		.measured_seconds = covered,
 		.seconds = seconds,

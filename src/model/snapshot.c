@@ -79,6 +79,8 @@ static void copy_task(struct task_sample *copy, const struct task_sample *task, 
 	copy->user = arena_strdup(arena, task->user);
 	copy->command = arena_strdup(arena, task->command);
 	copy->cgroup = arena_strdup(arena, task->cgroup);
+	for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++)
+		copy->attributes[i] = arena_strdup(arena, task->attributes[i]);
 	copy->readings = bytes ? arena_copy(arena, task->readings, bytes) : NULL;
 }
 

@@ -133,6 +133,10 @@ static struct json_object *task_encode(const struct task_sample *task, const str
 		json_object_object_add(json, RESIDENT_KEY,
 				       json_object_new_uint64((uint64_t)resident_bytes));
 	figures_encode(json, task->figures);
+	for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++)
+		if (task->attributes[i])
+			json_object_object_add(json, attribute_info(i)->name,
+					       json_object_new_string(task->attributes[i]));
 	for (size_t i = 0; i < task->reading_count; i++)
 		if (task->readings[i].group < plan->group_count)
 			member_append(json, "readings", reading_encode(&task->readings[i], plan));
@@ -292,6 +296,13 @@ static bool task_decode(struct json_object *json, const struct mapped_plan *mapp
 	    (resident && !member_get_count(resident, UINT64_MAX, &resident_bytes)) ||
 	    !member_get_list(json, "readings", TASK_MAX_READINGS, &list, &count))
 		return false;
+	for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++) {
+		struct json_object *text = json_object_object_get(json, attribute_info(i)->name);
+
+		if (text &&
+		    !(task->attributes[i] = member_get_text(text, ATTRIBUTE_MAX_BYTES, arena)))
+			return false;
+	}
 	if (!task->user)
 		task->user = "?";
 	if (!task->summed && !task->unselected &&

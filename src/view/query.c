@@ -40,6 +40,8 @@ static bool suits(const struct column_choice *choice, const struct column *colum
 {
 	struct needs needs = { 0 };
 
+	if (column->field == FIELD_ATTRIBUTE)
+		return choice->view != VIEW_CPUS;
 	if (choice->view == VIEW_PROGRAMS && column->field != FIELD_NONE)
 		return column->field == FIELD_NAME || column->field == FIELD_USER ||
 		       column->field == FIELD_CGROUP || column->field == FIELD_VERDICT;

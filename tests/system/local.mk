@@ -4,6 +4,7 @@ workload_programs = \
 	tests/workloads/burn \
 	tests/workloads/crowd \
 	tests/workloads/incidents \
+	tests/workloads/sharing \
 	tests/workloads/kernels \
 	tests/workloads/old-kernel \
 	tests/workloads/tasks \
@@ -20,6 +21,8 @@ tests_workloads_crowd_CPPFLAGS =
 tests_workloads_crowd_LDADD = -lpthread
 tests_workloads_incidents_CPPFLAGS =
 tests_workloads_incidents_LDADD = -lpthread
+tests_workloads_sharing_CPPFLAGS =
+tests_workloads_sharing_LDADD = -lpthread
 tests_workloads_kernels_SOURCES = \
 	tests/workloads/kernels.c \
 	tests/workloads/kernels-data.c \

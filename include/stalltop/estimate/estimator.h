@@ -43,6 +43,7 @@ struct estimate {
 	double scattered; /* The part of `low` that is not in sequential sweeps. */
 	double unknown;	  /* The time in code that could not be read, for this reason: */
 	enum quality obstacle;
+	double causes[CAUSE_COUNT];
 	double squares; /* Of the samples' times. */
 	double data_bytes;
 };

@@ -28,12 +28,26 @@ enum evidence {
 	EVIDENCE_LOOKAHEAD, /* Where a later load will go. It stands for no time. */
 };
 
+/* What a sample's time went to, other than computing and waiting for large data. */
+enum sample_cause {
+	CAUSE_NONE,
+	CAUSE_FALSE_SHARING,
+	CAUSE_TRUE_SHARING,
+	CAUSE_SPIN,
+	CAUSE_FUTEX,
+	CAUSE_FAULT, /* A page fault, or a call that maps or unmaps memory. */
+	CAUSE_SYSCALL,
+	CAUSE_GC,
+	CAUSE_COUNT
+};
+
 /* Whose time a sample stands for, and how it was spent. */
 struct judged_sample {
 	pid_t pid, tid;
 	unsigned cpu;
 	/* Why its code is unknown, or else QUALITY_MEASURED. */
 	enum quality obstacle;
+	enum sample_cause cause; /* A sample that has one does not count as waiting. */
 	float cpu_ns;
 	bool kernel, proxy, user_only;
 	/* An estimator fills in these four. */

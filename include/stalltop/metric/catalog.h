@@ -9,6 +9,7 @@
 #include "stalltop/base/embedded.h"
 #include "stalltop/base/error.h"
 #include "stalltop/base/ini.h"
+#include "stalltop/model/attribute.h"
 
 #define COLUMN_MAX_DECIMALS 9
 
@@ -48,6 +49,7 @@ enum field {
 	FIELD_CORE_TYPE,
 	FIELD_NODE,
 	FIELD_VERDICT,
+	FIELD_ATTRIBUTE,
 	FIELD_COUNT
 };
 
@@ -63,6 +65,7 @@ struct column {
 	bool ascending; /* Sorts smallest first, as IDs and names do. */
 	bool stretches; /* Takes whatever width is left. */
 	enum field field;
+	enum attribute attribute;      /* For FIELD_ATTRIBUTE. */
 	const struct column *original; /* If its formula only names another column, that one. */
 	/* Rows that lack this column are sorted by its estimate. May be NULL. */
 	const struct column *estimate;

@@ -10,6 +10,7 @@
 /* All that formulas know about a task, or a sum of tasks. It owns nothing. */
 struct counts {
 	const struct value *figures;	/* FIGURE_COUNT of them. */
+	const char *const *attributes;	/* ATTRIBUTE_COUNT of them, or NULL if there is none. */
 	const struct value *quantities; /* metrics_quantity_count() of them. */
 	/* If not NULL, what a sum takes in their place. A light task has its part of the drill-down
 	 * of its program's light tasks, which is right in a sum but not for the task alone. */
@@ -21,6 +22,11 @@ struct counts {
 	bool kernel_mode;
 	bool whole_run; /* They cover a run of `stat` or `explain`, and not one interval of many. */
 };
+
+static inline const char *counts_attribute(const struct counts *counts, enum attribute attribute)
+{
+	return counts->attributes ? counts->attributes[attribute] : NULL;
+}
 
 /* Maps each quantity to the plan's groups that count its events. Not thread-safe. */
 struct normalizer;

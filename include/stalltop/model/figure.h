@@ -24,7 +24,15 @@ enum figure {
 	FIGURE_EST_MEMORY_SECONDS,	/* CPU time that waited for memory, at least. */
 	FIGURE_EST_MEMORY_HIGH_SECONDS, /* The upper bound of that time. */
 	FIGURE_EST_KERNEL_SECONDS,	/* CPU time that samples cannot look into. */
-	/* How many independent samples the three above rest on. They do not allow for chance, so
+	/* CPU time by `enum sample_cause`. */
+	FIGURE_EST_FALSE_SHARING_SECONDS,
+	FIGURE_EST_TRUE_SHARING_SECONDS,
+	FIGURE_EST_SPIN_SECONDS,
+	FIGURE_EST_FUTEX_SECONDS,
+	FIGURE_EST_FAULT_SECONDS,
+	FIGURE_EST_SYSCALL_SECONDS,
+	FIGURE_EST_GC_SECONDS,
+	/* How many independent samples those above rest on. They do not allow for chance, so
 	 * that they can be added up. The columns do, with this. */
 	FIGURE_EST_SAMPLES,
 	FIGURE_EST_DATA_BYTES,
@@ -65,7 +73,7 @@ enum figure_flag {
 	OF_RUN = 1 << 3,
 	/* A task that slept has 0. Without this flag it keeps what was last read. */
 	ZERO_IF_IDLE = 1 << 4,
-	FROM_SAMPLES = 1 << 5, /* It is estimated, and only where there is no PMU. */
+	FROM_SAMPLES = 1 << 5, /* It is estimated from timer samples. */
 	/* It is unsupported where no limit is set, even though the machine supports limits. */
 	ONLY_IF_LIMITED = 1 << 6,
 };
@@ -103,6 +111,20 @@ static inline const struct figure_info *figure_info(enum figure figure)
 		[FIGURE_EST_MEMORY_HIGH_SECONDS] = { "est_memory_high_seconds",
 			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
 		[FIGURE_EST_KERNEL_SECONDS] = { "est_kernel_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_FALSE_SHARING_SECONDS] = { "est_false_sharing_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_TRUE_SHARING_SECONDS] = { "est_true_sharing_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_SPIN_SECONDS] = { "est_spin_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_FUTEX_SECONDS] = { "est_futex_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_FAULT_SECONDS] = { "est_fault_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_SYSCALL_SECONDS] = { "est_syscall_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_GC_SECONDS] = { "est_gc_seconds",
 			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
 		[FIGURE_EST_SAMPLES] = { "est_samples",
 			OVER_ROWS_KNOWN, OVER_TIME_LAST, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },

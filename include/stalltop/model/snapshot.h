@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "stalltop/base/notes.h"
-#include "stalltop/model/figure.h"
+#include "stalltop/model/attribute.h"
 #include "stalltop/model/plan.h"
 #include "stalltop/model/profile.h"
 
@@ -62,6 +62,7 @@ struct task_sample {
 	 * from the snapshot's interval. It is 0 if the two are the same. */
 	uint64_t interval_ns;
 	struct value figures[FIGURE_COUNT];
+	const char *attributes[ATTRIBUTE_COUNT]; /* NULL where there is none. */
 	const struct reading *readings;
 	size_t reading_count;
 };

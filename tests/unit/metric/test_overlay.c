@@ -285,7 +285,9 @@ TEST(a_verdict_is_a_guess_by_its_key_or_else_in_a_users_file_by_its_label)
 		if (verdict->guess)
 			used += snprintf(guesses + used, sizeof(guesses) - used, "%s ",
 					 verdict->id);
-	assert_string_equal(guesses, "likely_cpu likely_memory asked keyed ");
+	assert_string_equal(
+		guesses,
+		"likely_cpu likely_memory spinning false_sharing contention faults syscalls gc asked keyed ");
 }
 
 int main(void)

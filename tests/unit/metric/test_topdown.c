@@ -154,7 +154,7 @@ TEST(pause_is_shorter_on_cascade_lake)
 	OPEN(X86(INTEL, 6, 0x55), .stepping = 4);
 	COUNT({ "instructions", 0.1 }, { "ROB_MISC_EVENTS.PAUSE_INST", 0.004 });
 	assert_estimate("pause_pct", 56);
-	assert_string_equal(verdict(), "! spinning");
+	assert_string_equal(verdict(), "~ spinning");
 	OPEN(X86(INTEL, 6, 0x55), .stepping = 7);
 	COUNT({ "instructions", 0.1 }, { "ROB_MISC_EVENTS.PAUSE_INST", 0.004 });
 	assert_estimate("pause_pct", 16);

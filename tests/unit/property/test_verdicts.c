@@ -256,8 +256,9 @@ static void check_words(void)
 
 static void try_row(void)
 {
-	const struct counts counts = { figures, quantities, .measured_seconds = value_measured(1),
-				       .seconds = 1, .kernel_mode = true };
+	const struct counts counts = { figures, .quantities = quantities,
+				       .measured_seconds = value_measured(1), .seconds = 1,
+				       .kernel_mode = true };
 
 	for (size_t i = 0; i < MAX_QUANTITIES; i++)
 		quantities[i] = value_absent(QUALITY_UNSUPPORTED);

@@ -1,0 +1,39 @@
+/* The table of attributes: the text that a snapshot has for a task, beside its figures. Sentences,
+ * columns, sums and recordings all work from it. A new attribute needs a name in the enum, a row
+ * in the table, and code that sets it. */
+#ifndef STALLTOP_MODEL_ATTRIBUTE_H
+#define STALLTOP_MODEL_ATTRIBUTE_H
+
+#include "stalltop/model/figure.h"
+
+#define ATTRIBUTE_MAX_BYTES 1024
+
+enum attribute {
+	ATTRIBUTE_TOP_SYSCALL,	/* The system call that takes most time. */
+	ATTRIBUTE_FAULT_KIND,	/* The kind of page fault that does. */
+	ATTRIBUTE_SOFTWARE,	/* Words for its runtime, server and allocator. */
+	ATTRIBUTE_SETTINGS,	/* Words for the known settings that are in force. */
+	ATTRIBUTE_QUOTA_CGROUP, /* The cgroup whose quota stops it. */
+	ATTRIBUTE_COUNT
+};
+
+struct attribute_info {
+	const char *name; /* In data files and recordings. */
+	/* The figure that it describes. A sum takes the text of the member that has most of it. */
+	enum figure figure;
+};
+
+static inline const struct attribute_info *attribute_info(enum attribute attribute)
+{
+	static const struct attribute_info table[ATTRIBUTE_COUNT] = {
+		[ATTRIBUTE_TOP_SYSCALL] = { "top_syscall", FIGURE_EST_SYSCALL_SECONDS },
+		[ATTRIBUTE_FAULT_KIND] = { "fault_kind", FIGURE_EST_FAULT_SECONDS },
+		[ATTRIBUTE_SOFTWARE] = { "software", FIGURE_CPU_SECONDS },
+		[ATTRIBUTE_SETTINGS] = { "settings", FIGURE_CPU_SECONDS },
+		[ATTRIBUTE_QUOTA_CGROUP] = { "quota_cgroup", FIGURE_THROTTLED_SHARE },
+	};
+
+	return &table[attribute];
+}
+
+#endif
