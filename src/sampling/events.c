@@ -25,6 +25,8 @@
 
 /* A sample has a header, five fields and the ABI word, besides its registers. */
 #define SAMPLE_WORDS 7
+/* A call chain in the kernel is seldom longer on average. */
+#define CALLCHAIN_WORDS 16
 
 /* A new ring has room for this many times the records that are expected between two polls. */
 #define RING_HEADROOM 2
@@ -41,16 +43,21 @@ static void set_common_attributes(struct perf_event_attr *attr,
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 			    PERF_SAMPLE_CPU | (options->register_mask ? PERF_SAMPLE_REGS_USER : 0);
 	attr->sample_regs_user = options->register_mask;
+	attr->sample_type |= options->kernel_mode ? PERF_SAMPLE_CALLCHAIN : 0;
+	attr->exclude_callchain_user = 1;
 	attr->disabled = attr->sample_id_all = 1;
 	attr->inherit = inherit;
 	attr->enable_on_exec = inherit && options->from_exec;
 }
 
 /* Returns what the event is expected to write between two polls. */
-static size_t expected_bytes(const struct sampling_event *event, uint64_t register_mask,
+static size_t expected_bytes(const struct sampling_event *event,
+			     const struct sampler_options *options,
 			     const struct sampling_target *target)
 {
-	const size_t words = SAMPLE_WORDS + (size_t)__builtin_popcountll(register_mask);
+	const bool chains = options->kernel_mode && event->role == EVENT_TIMER;
+	const size_t words = SAMPLE_WORDS + (size_t)__builtin_popcountll(options->register_mask) +
+			     (chains ? CALLCHAIN_WORDS : 0);
 	const double rate = event->role == EVENT_MISSES ? MISS_SAMPLES_PER_S
 							: 1 / ns_to_seconds(target->period_ns);
 	const double samples = target->busy_share * rate * SAMPLER_POLL_MS / 1000;
@@ -110,6 +117,8 @@ static int open_misses(struct perf_event_attr *attr, const struct sampler_option
 	event_to_attr(attr, &options->miss_events[core_type], options->machine, core_type,
 		      options->kernel_mode);
 	set_common_attributes(attr, options, target->scope == SCOPE_INHERITED);
+	/* It may share a ring with a timer, so it keeps the field, but empty. */
+	attr->exclude_callchain_kernel = 1;
 	attr->sample_period = MISS_PERIOD;
 	/* Without a count here, Intel's driver holds precise samples back until the task is
 	 * switched out, and then writes more than the ring holds. The ring is polled, so none need
@@ -159,9 +168,8 @@ static int open_on_cpu(struct sampling_events *events, const struct sampling_tar
 	attr.mmap = attr.mmap2 = options->mappings;
 	event.fd = perf_open(&attr, whole_cpu ? -1 : target->id, cpu, -1);
 
-	int result = add_event(
-		events, event, &attr,
-		RING_HEADROOM * expected_bytes(&event, options->register_mask, target), owner_fd);
+	int result = add_event(events, event, &attr,
+			       RING_HEADROOM * expected_bytes(&event, options, target), owner_fd);
 
 	event.role = EVENT_MISSES;
 	for (unsigned type = 0;
@@ -170,9 +178,8 @@ static int open_on_cpu(struct sampling_events *events, const struct sampling_tar
 		    !CPU_ISSET(cpu, &machine->core_types[type].cpus))
 			continue;
 		event.fd = open_misses(&attr, options, type, target, cpu);
-		result =
-			add_event(events, event, &attr,
-				  expected_bytes(&event, options->register_mask, target), owner_fd);
+		result = add_event(events, event, &attr, expected_bytes(&event, options, target),
+				   owner_fd);
 	}
 	return result;
 }
@@ -210,14 +217,14 @@ int events_open(struct sampling_events *events, const struct sampling_target *ta
 	return result;
 }
 
-bool event_suits(const struct sampling_event *event, const struct sampling_target *target)
+bool event_suits(const struct sampling_events *events, const struct sampling_event *event,
+		 const struct sampling_target *target)
 {
 	const uint64_t old_ns = event->target.period_ns, new_ns = target->period_ns;
 
 	if (!event->ring.header)
 		return new_ns < PERIOD_MISMATCH * old_ns && old_ns < PERIOD_MISMATCH * new_ns;
-	return expected_bytes(event, event->ring.layout.register_mask, target) <=
-	       event->ring.data_bytes;
+	return expected_bytes(event, &events->options, target) <= event->ring.data_bytes;
 }
 
 void events_read_timer(struct sampling_events *events, struct sampling_event *event)

@@ -36,7 +36,8 @@ struct sampling_events {
 int events_open(struct sampling_events *events, const struct sampling_target *target);
 
 /* Returns false if the event has to be opened again to serve the target. */
-bool event_suits(const struct sampling_event *event, const struct sampling_target *target);
+bool event_suits(const struct sampling_events *events, const struct sampling_event *event,
+		 const struct sampling_target *target);
 
 /* Changes the period, the scale and the pause. The event's ring should be empty. */
 void events_update(struct sampling_events *events, struct sampling_event *event,

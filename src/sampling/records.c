@@ -225,6 +225,7 @@ bool records_decode(const struct raw_record *raw, struct decoded_record *decoded
 	decoded->sample.kernel =
 		(header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
 	decoded->sample.weight = raw->weight;
+	decoded->sample.kernel_path = raw->kernel_path;
 	decode_sample(&cursor, &raw->layout, &decoded->sample);
 	return !cursor.overrun;
 }

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "events.h"
+#include "kernel_classifier.h"
 #include "stalltop/base/memory.h"
 
 /* About 25 MiB: the samples of 16 busy threads while their reader hangs for 6 seconds. */
@@ -32,6 +33,7 @@ struct sampler {
 	double delivered_ns, unique_ns;
 	uint64_t delivered, lost;
 	struct thread_coverage coverage[COVERAGE_SLOTS]; /* A cache, indexed by thread. */
+	struct kernel_classifier classifier;
 };
 
 struct sampler *sampler_new(const struct sampler_options *options)
@@ -85,7 +87,7 @@ static void review_events(struct sampler *sampler, struct target_entry *entries,
 		struct target_entry *entry = find_entry(entries, count, &event->target);
 
 		if (entry && event->role != EVENT_RING_OWNER)
-			entry->unsuited |= !event_suits(event, entry->target);
+			entry->unsuited |= !event_suits(events, event, entry->target);
 	}
 	for (size_t i = 0; i < events->count; i++) {
 		struct sampling_event *event = &events->list[i];
@@ -160,6 +162,9 @@ static bool weigh(struct sampler *sampler, const struct sample *sample, struct r
 		.proxy = target->proxy,
 		.user_only = !sampler->events.options.kernel_mode && !target->inferred_pid,
 	};
+	if (timer && sample->callchain)
+		raw->kernel_path = kernel_classify(&sampler->classifier,
+						   kernel_map_of_machine(sample->kernel), sample);
 	event->records++;
 	event->last_cpu = sample->cpu;
 	sampler->delivered += timer;

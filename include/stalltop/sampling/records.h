@@ -2,6 +2,7 @@
 #ifndef STALLTOP_SAMPLING_RECORDS_H
 #define STALLTOP_SAMPLING_RECORDS_H
 
+#include "stalltop/sampling/kernel_path.h"
 #include "stalltop/sampling/maps.h"
 
 /* The parts of a perf_event_attr that decide how its records are laid out. */
@@ -21,6 +22,7 @@ struct sample_weight {
 struct raw_record {
 	struct record_layout layout;
 	struct sample_weight weight;
+	struct kernel_path kernel_path;
 	uint64_t time_ns; /* The sampler sorts by this. */
 	uint64_t words[]; /* They begin with a perf_event_header. */
 };
@@ -33,6 +35,7 @@ struct sample {
 	bool kernel; /* It interrupted the kernel. */
 	uint64_t time_ns, event_id;
 	struct sample_weight weight;
+	struct kernel_path kernel_path;
 	uint64_t ip, data_address;
 	const uint64_t *callchain; /* Innermost first, with the kernel's PERF_CONTEXT markers. */
 	size_t callchain_length;
