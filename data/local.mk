@@ -4,6 +4,7 @@ embedded_files += data/columns-topdown.ini data/columns-misses.ini
 embedded_files += data/gauges.ini data/estimates.ini data/causes.ini
 embedded_files += data/verdicts.ini data/screens.ini \
 	data/diagnosis.ini data/advice.ini
+embedded_files += data/programs.ini
 
 # The first CPU that matches is used, so the catch-alls come last.
 embedded_files += \

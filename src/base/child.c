@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -191,6 +192,16 @@ bool child_has_exited(struct child *child)
 		continue;
 	return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
 	       info.si_pid != 0;
+}
+
+/* Only the system call itself reports the usage of a child that it does not reap. */
+struct rusage child_usage(const struct child *child)
+{
+	struct rusage usage = { 0 };
+
+	syscall(SYS_waitid, P_PID, child->pid, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT,
+		&usage);
+	return usage;
 }
 
 static void end_command(struct child *child)

@@ -12,6 +12,7 @@
 #include "stalltop/model/user_event.h"
 #include "stalltop/perf/guests.h"
 #include "system.h"
+#include "task_software.h"
 
 struct collector {
 	struct counter_placement placement;
@@ -23,6 +24,7 @@ struct collector {
 	struct profiling profiling;
 	struct estimates *estimates;
 	struct lookups lookups;
+	struct workers *software_workers;
 	struct refresh refresh;
 };
 
@@ -35,6 +37,7 @@ struct collector *collector_new(const struct collect_options *options, const str
 		(struct refresh){ &collector->table, demand, .spec = &collector->placement.spec };
 	system_watch_init(&collector->system);
 	collector->gauges.workers = workers_new();
+	collector->software_workers = workers_new();
 	collector->lookups = (struct lookups){ workers_new(), workers_new(), NULL };
 	collector->table = (struct process_table){ .scanner = scanner_new(err),
 						   .launched = options->launched };
@@ -62,6 +65,7 @@ void collector_free(struct collector *collector)
 	system_watch_forget_cpus(&collector->system);
 	process_table_free(&collector->table);
 	lookups_free(&collector->lookups);
+	workers_free(collector->software_workers);
 	counter_placement_release(&collector->placement);
 	free(collector);
 }
@@ -292,6 +296,7 @@ struct snapshot *collector_sample(struct collector *collector)
 	/* These steps may wait for workers. None adds or moves a task. The command lines come
 	 * first because the filter, which the others apply, can match on them. */
 	lookups_add(&collector->lookups, refresh);
+	task_software_add(collector->software_workers, refresh);
 	gauges_add(&collector->gauges, refresh);
 	profiling_add(&collector->profiling, refresh);
 	estimates_add(collector->estimates);

@@ -331,6 +331,7 @@ void process_free(struct process *process)
 	free((char *)process->identity.name);
 	job_release(process->huge_pages_lookup.job);
 	job_release(process->command_lookup.job);
+	software_lookup_release(&process->software);
 	free((char *)process->identity.command);
 	free((char *)process->identity.cgroup);
 	free(process->memberships);

@@ -8,6 +8,7 @@
 #include "proc_figures.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/perf/task_counters.h"
+#include "stalltop/software/lookup.h"
 
 /* The inputs that the steps of one refresh share. */
 struct refresh {
@@ -105,6 +106,7 @@ struct process {
 	struct reaped_split reaped_split;
 	struct value huge_page_share;
 	struct lookup huge_pages_lookup, command_lookup;
+	struct software_lookup software;
 };
 
 void process_free(struct process *process);

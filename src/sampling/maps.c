@@ -37,11 +37,6 @@ enum {
 	SPACE_SHARED
 };
 
-static bool is_file_code(const struct mapping *mapping)
-{
-	return mapping->executable && mapping->inode != 0;
-}
-
 /* Returns the index of the first mapping that ends after `address`. */
 static size_t first_after(const struct maps *maps, uint64_t address)
 {
@@ -186,13 +181,13 @@ static void keep_pinned(struct maps *fresh, const struct maps *old)
 	for (size_t i = 0; i < old->count; i++) {
 		const struct mapping *mapping = &old->list[i];
 
-		if (mapping->pinned &&
-		    (is_file_code(mapping) || !first_overlap(fresh, mapping->start, mapping->end)))
-			replace(fresh, mapping)->pinned = is_file_code(mapping);
+		if (mapping->pinned && (mapping_is_file_code(mapping) ||
+					!first_overlap(fresh, mapping->start, mapping->end)))
+			replace(fresh, mapping)->pinned = mapping_is_file_code(mapping);
 	}
 }
 
-static void reread_if_due(struct maps *maps)
+void maps_read_if_due(struct maps *maps)
 {
 	if (clock_now_ns() < maps->next_read_ns)
 		return;
@@ -246,7 +241,7 @@ static void find_origin(struct mapping *mapping, const struct mapping *first, ui
 static bool continues(const struct mapping *mapping, const struct mapping *previous)
 {
 	return mapping->start == previous->end && mapping->shared == previous->shared &&
-	       !is_file_code(mapping) && !is_file_code(previous);
+	       !mapping_is_file_code(mapping) && !mapping_is_file_code(previous);
 }
 
 static void find_regions(struct maps *maps)
@@ -255,7 +250,7 @@ static void find_regions(struct maps *maps)
 	uint64_t lowest_code = 0, highest_code = 0;
 
 	for (size_t i = 0; i < maps->count; i++) {
-		if (is_file_code(&list[i]))
+		if (mapping_is_file_code(&list[i]))
 			highest_code = list[i].start;
 		lowest_code = lowest_code ? lowest_code : highest_code;
 	}
@@ -277,7 +272,7 @@ const struct mapping *maps_find(struct maps *maps, uint64_t address)
 	const struct mapping *found = first_overlap(maps, address, address + 1);
 
 	if (!found && address >= LOWEST_ADDRESS && address <= HIGHEST_ADDRESS) {
-		reread_if_due(maps);
+		maps_read_if_due(maps);
 		found = first_overlap(maps, address, address + 1);
 	}
 	if (maps->regions_stale)
@@ -290,7 +285,7 @@ struct mapping *maps_find_code(struct maps *maps, uint64_t address)
 	struct mapping *found = first_overlap(maps, address, address + 1);
 
 	if (!found || !found->executable) {
-		reread_if_due(maps);
+		maps_read_if_due(maps);
 		found = first_overlap(maps, address, address + 1);
 	}
 	if (!found || !found->executable)

@@ -254,9 +254,16 @@ static void load_segments(struct elf_symbols *symbols)
 			symtab_add(&symbols->segments,
 				   (struct symtab_entry){ segment.p_offset, segment.p_filesz,
 							  segment.p_vaddr, NULL });
-		else if (segment.p_type == PT_GNU_EH_FRAME && symbols->part == SYMBOL_NAME)
-			add_frames(symbols, &segment);
 	symtab_sort(&symbols->segments);
+}
+
+static void load_frames(struct elf_symbols *symbols)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(symbols->program.elf, i, &segment); i++)
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			add_frames(symbols, &segment);
 	symtab_sort(&symbols->frames);
 }
 
@@ -317,7 +324,8 @@ static void load_lines(struct elf_symbols *symbols)
 	symtab_sort(&symbols->units);
 }
 
-struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum symbol_part part)
+/* Loads no table but the segments. */
+static struct elf_symbols *open_program(int fd, int root, enum symbol_part part)
 {
 	struct elffile program = elffile_open(fd);
 	struct stat status;
@@ -330,17 +338,88 @@ struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum sy
 	struct elf_symbols *symbols = xcalloc(1, sizeof(*symbols));
 
 	*symbols = (struct elf_symbols){ part, root, status.st_uid, .program = program };
-	symbols->debug = find_debug(symbols, path);
 	load_segments(symbols);
-	if (part == SYMBOL_LINE) {
-		load_lines(symbols);
-		return symbols;
-	}
-	add_functions(&symbols->functions, program.elf);
+	return symbols;
+}
+
+static void load_functions(struct elf_symbols *symbols, const char *path)
+{
+	symbols->debug = find_debug(symbols, path);
+	add_functions(&symbols->functions, symbols->program.elf);
 	if (symbols->debug.elf)
 		add_functions(&symbols->functions, symbols->debug.elf);
-	symtab_sort(&symbols->functions);
+}
+
+struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum symbol_part part)
+{
+	struct elf_symbols *symbols = open_program(fd, root, part);
+
+	if (symbols && part == SYMBOL_LINE) {
+		symbols->debug = find_debug(symbols, path);
+		load_lines(symbols);
+	} else if (symbols) {
+		load_functions(symbols, path);
+		load_frames(symbols);
+		symtab_sort(&symbols->functions);
+	}
 	return symbols;
+}
+
+static void visit_sections_and_exports(Elf *elf, const struct elf_visitor *visitor)
+{
+	const struct code_range none = { 0 };
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) != 0 || !is_terminated(elf, names))
+		return;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		GElf_Sym symbol;
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(elf, names, header.sh_name)
+					   : NULL;
+
+		if (name)
+			visitor->visit(visitor->context, NAME_OF_SECTION, name, none);
+		if (!name || header.sh_type != SHT_DYNSYM || !is_terminated(elf, header.sh_link))
+			continue;
+
+		Elf_Data *data = elf_getdata(section, NULL);
+
+		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+			if (symbol.st_shndx != SHN_UNDEF &&
+			    (name = elf_strptr(elf, header.sh_link, symbol.st_name)))
+				visitor->visit(visitor->context, NAME_OF_EXPORT, name, none);
+	}
+}
+
+static void visit_function(const struct elf_symbols *symbols, const struct symtab_entry *function,
+			   const struct elf_visitor *visitor)
+{
+	for (size_t i = 0; i < symbols->segments.count; i++) {
+		const struct symtab_entry *segment = &symbols->segments.entries[i];
+		const uint64_t start = function->start - segment->rank + segment->start;
+
+		if (function->start - segment->rank < segment->size)
+			visitor->visit(visitor->context, NAME_OF_FUNCTION, function->name,
+				       (struct code_range){ start, start + function->size });
+	}
+}
+
+bool elf_symbols_visit(int fd, const char *path, int root, const struct elf_visitor *visitor)
+{
+	struct elf_symbols *symbols = open_program(fd, root, SYMBOL_NAME);
+
+	if (!symbols)
+		return false;
+	if (visitor->functions)
+		load_functions(symbols, path);
+	else
+		visit_sections_and_exports(symbols->program.elf, visitor);
+	for (size_t i = 0; i < symbols->functions.count; i++)
+		visit_function(symbols, &symbols->functions.entries[i], visitor);
+	elf_symbols_close(symbols);
+	return true;
 }
 
 void elf_symbols_close(struct elf_symbols *symbols)

@@ -6,6 +6,7 @@
 #ifndef STALLTOP_SYMBOLS_ELF_SYMBOLS_H
 #define STALLTOP_SYMBOLS_ELF_SYMBOLS_H
 
+#include "stalltop/symbols/search.h"
 #include "stalltop/symbols/symbolizer.h"
 
 struct elf_symbols;
@@ -25,5 +26,16 @@ extern const char *const elf_symbols_limitation;
 struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum symbol_part part);
 struct elf_symbol elf_symbols_find(const struct elf_symbols *symbols, uint64_t file_offset);
 void elf_symbols_close(struct elf_symbols *symbols);
+
+struct elf_visitor {
+	bool functions; /* As in a `struct symbol_search`. */
+	/* Only a function has a range. */
+	void (*visit)(void *context, enum name_kind kind, const char *name,
+		      struct code_range range);
+	void *context;
+};
+
+/* Visits the names of a file, in no order, and closes `fd`. Returns false if it is not ELF. */
+bool elf_symbols_visit(int fd, const char *path, int root, const struct elf_visitor *visitor);
 
 #endif

@@ -21,3 +21,9 @@ struct elf_symbol elf_symbols_find(const struct elf_symbols *symbols, uint64_t f
 	(void)symbols, (void)file_offset;
 	return (struct elf_symbol){ 0 };
 }
+
+bool elf_symbols_visit(int fd, const char *path, int root, const struct elf_visitor *visitor)
+{
+	(void)fd, (void)path, (void)root, (void)visitor;
+	return false;
+}

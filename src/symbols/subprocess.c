@@ -14,6 +14,8 @@
 #include "stalltop/base/memory.h"
 #include "stalltop/proc/task.h"
 
+#define MAX_MEMORY_BYTES (256 * MIB)
+#define MIN_MEMORY_BYTES (16 * MIB) /* A profile must work when memory is short. */
 #define PROCESS_NAME "stalltop-syms"
 #define REAP_WAIT_MS 1000
 
@@ -155,6 +157,16 @@ static enum subprocess_status follow_child(struct subprocess *subprocess, pid_t 
 	    WEXITSTATUS(status) > SUBPROCESS_NOT_STARTED)
 		return SUBPROCESS_CRASHED;
 	return (enum subprocess_status)WEXITSTATUS(status);
+}
+
+struct mem_available subprocess_memory_limit(void)
+{
+	const struct mem_available left = mem_available_find(true);
+	const uint64_t half = left.bytes / 2;
+
+	if (half >= MAX_MEMORY_BYTES)
+		return (struct mem_available){ MAX_MEMORY_BYTES, NULL };
+	return (struct mem_available){ MAX(half, MIN_MEMORY_BYTES), left.limit };
 }
 
 enum subprocess_status subprocess_run(struct subprocess *subprocess)

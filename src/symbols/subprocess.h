@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "stalltop/proc/system.h"
+
 #define SUBPROCESS_CPU_LIMIT_S 10
 
 enum subprocess_status {
@@ -32,6 +34,9 @@ struct subprocess {
 	uint64_t cpu_ns; /* The CPU time that it used, if it ended by itself. */
 	char *output;	 /* What it wrote, which may be cut short, or NULL. The caller frees it. */
 };
+
+/* Returns the memory to allow a child. `limit` is NULL unless memory is short. */
+struct mem_available subprocess_memory_limit(void);
 
 /* Runs the child and waits for it. The calling thread must have all signals blocked. */
 enum subprocess_status subprocess_run(struct subprocess *subprocess);

@@ -14,8 +14,6 @@
 #include "stalltop/base/text.h"
 #include "symtab.h"
 
-#define MAX_MEMORY_BYTES (256 * MIB)
-#define MIN_MEMORY_BYTES (16 * MIB) /* A profile must work when memory is short. */
 #define MAX_TEXT_BYTES 1024
 
 /* Each back reference in a mangled name can double the length that it expands to. */
@@ -139,21 +137,11 @@ static void store_answer(struct code_symbol *symbol, enum symbol_part part, cons
 	}
 }
 
-static struct mem_available memory_limit(void)
-{
-	const struct mem_available left = mem_available_find(true);
-	const uint64_t half = left.bytes / 2;
-
-	if (half >= MAX_MEMORY_BYTES)
-		return (struct mem_available){ MAX_MEMORY_BYTES, NULL };
-	return (struct mem_available){ MAX(half, MIN_MEMORY_BYTES), left.limit };
-}
-
 static void run_query(const struct symbolizer *symbolizer, struct symbol_query *query)
 {
 	struct symbol_load *load = &query->dso->source->loads[query->part];
 
-	load->memory = memory_limit();
+	load->memory = subprocess_memory_limit();
 
 	struct subprocess subprocess = {
 		.function = query->dso->kind == DSO_FILE ? answer_from_elf : answer_from_perf_map,

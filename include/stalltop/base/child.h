@@ -3,6 +3,7 @@
 #define STALLTOP_BASE_CHILD_H
 
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "stalltop/base/error.h"
@@ -29,6 +30,9 @@ int child_fd(const struct child *child);
 /* Never blocks. The process stays a zombie until child_finish(), so that its last counts can still
  * be read. */
 bool child_has_exited(struct child *child);
+
+/* Returns the totals of a command that has exited, with those of the children that it reaped. */
+struct rusage child_usage(const struct child *child);
 
 /* Ends the command if it still runs, writes out what was captured, and frees `child`. Returns the
  * exit status as a shell would report it. */

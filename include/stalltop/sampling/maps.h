@@ -25,6 +25,11 @@ struct mapping {
 	void *user_data; /* For the table's owner. It starts as NULL. */
 };
 
+static inline bool mapping_is_file_code(const struct mapping *mapping)
+{
+	return mapping->executable && mapping->inode != 0;
+}
+
 /* Starts zeroed, apart from `pid`. */
 struct maps {
 	pid_t pid;
@@ -33,6 +38,9 @@ struct maps {
 	bool regions_stale;
 	uint64_t next_read_ns, pause_ns;
 };
+
+/* Reads /proc, unless the last read was too recent. */
+void maps_read_if_due(struct maps *maps);
 
 /* These return the mapping that holds `address`, or NULL. They may first read /proc again, at a
  * limited rate. The result is valid until the next call. */

@@ -42,8 +42,9 @@ struct stat_run {
 	int multiplexer_result;	   /* Negative if some of its groups could not be opened. */
 	struct profiler *profiler; /* NULL if there is to be no estimate. */
 	struct error estimate_error;
+	struct software_watch *software;
 	uint64_t start_ns, stop_ns;
-	struct usage before, after;
+	struct usage usage;
 	bool usage_stale; /* A process exited before its last read. */
 	struct schedstat main_thread;
 	bool counts_intact;
@@ -56,12 +57,10 @@ static double seconds_of(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-/* Returns the totals of the children that this process has reaped. */
-static struct usage usage_of_children(void)
+static struct usage usage_of_child(const struct child *child)
 {
-	struct rusage usage = { 0 };
+	const struct rusage usage = child_usage(child);
 
-	getrusage(RUSAGE_CHILDREN, &usage);
 	return (struct usage){
 		.cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
 		.sys_seconds = seconds_of(usage.ru_stime),
@@ -168,10 +167,9 @@ static int run_start(struct stat_run *run, struct error *err)
 	const int result = open_counters(run);
 	const char *subject = run->launched ? "the command" : run->cmd->selection.subject;
 
-	if (run->launched)
-		run->before = usage_of_children();
-	else
+	if (!run->launched)
 		members_zero_sums(run->members);
+	run->software = software_watch_new(run->members, run->pid);
 	run->start_ns = clock_now_ns();
 	if (result == 0)
 		return 0;
@@ -186,6 +184,7 @@ static void run_tick(void *context)
 	struct stat_run *run = context;
 
 	multiplexer_rotate(run->multiplexer);
+	software_watch_tick(run->software);
 	if (run->profiler)
 		profiler_drain(run->profiler);
 }
@@ -225,7 +224,7 @@ static void run_stop(struct stat_run *run)
 	}
 	selection_finish(&run->cmd->selection);
 	notes_add_all(&run->cmd->notes, &run->cmd->arena, &run->cmd->selection.notes);
-	run->after = usage_of_members(run->members);
+	run->usage = usage_of_members(run->members);
 	run->usage_stale = run->members->sums_are_short;
 }
 
@@ -236,16 +235,15 @@ static bool exceeds(double seconds, double other)
 
 static void set_from_usage(const struct stat_run *run, struct value *figures)
 {
-	const struct usage *before = &run->before, *after = &run->after;
+	const struct usage *usage = &run->usage;
 	const enum quality quality = run->usage_stale ? QUALITY_ESTIMATED : QUALITY_MEASURED;
-	const double cpu_seconds = after->cpu_seconds - before->cpu_seconds;
+	const double cpu_seconds = usage->cpu_seconds;
 
 	figures[FIGURE_CPU_SECONDS] = (struct value){ cpu_seconds, quality };
-	figures[FIGURE_SYS_SECONDS] =
-		(struct value){ fmax(after->sys_seconds - before->sys_seconds, 0), quality };
-	figures[FIGURE_FAULTS] = (struct value){ fmax(after->faults - before->faults, 0), quality };
+	figures[FIGURE_SYS_SECONDS] = (struct value){ usage->sys_seconds, quality };
+	figures[FIGURE_FAULTS] = (struct value){ usage->faults, quality };
 	if (run->launched)
-		figures[FIGURE_SWITCHES] = value_measured(after->switches - before->switches);
+		figures[FIGURE_SWITCHES] = value_measured(usage->switches);
 	if (ns_to_seconds(run->main_thread.cpu_ns) > MAIN_THREAD_SHARE * cpu_seconds)
 		figures[FIGURE_RUNQ_SECONDS] =
 			value_measured(ns_to_seconds(run->main_thread.runq_ns));
@@ -304,7 +302,7 @@ static void set_readings(const struct stat_run *run, struct task_sample *task)
 				(struct reading){ .group = i, .enabled_ns = 1 };
 }
 
-/* Adds the run to the results. A launched command must have been reaped by now. */
+/* Adds the run to the results. */
 static void run_record(struct stat_run *run)
 {
 	struct counted_run *counted = ARRAY_PUSH(run->cmd->runs, run->cmd->run_count);
@@ -312,8 +310,6 @@ static void run_record(struct stat_run *run)
 
 	counted->seconds = value_measured(ns_to_seconds(run->stop_ns - run->start_ns));
 	counted->task = task_sample_blank(QUALITY_UNSUPPORTED);
-	if (run->launched)
-		run->after = usage_of_children();
 	set_from_usage(run, figures);
 	if (run->cmd->plan->counters == COUNTERS_PROC) {
 		figures[FIGURE_COVERED_SECONDS].quality = plan_absence(run->cmd->plan, 0, "");
@@ -335,6 +331,7 @@ static void run_record(struct stat_run *run)
 		notes_add(&run->cmd->notes, &run->cmd->arena, "no_estimate",
 			  "Stalls on cache misses are not estimated: %s.",
 			  run->estimate_error.message);
+	software_watch_describe(run->software, &counted->task, &run->cmd->arena);
 	if (run->profiler)
 		profiler_estimate(run->profiler, &counted->task);
 }
@@ -342,6 +339,7 @@ static void run_record(struct stat_run *run)
 static void run_close(struct stat_run *run)
 {
 	profiler_free(run->profiler);
+	software_watch_free(run->software);
 	multiplexer_free(run->multiplexer);
 	task_counters_close(&run->always_on);
 	free(run->readings.list);
@@ -388,6 +386,7 @@ int stat_count_command(struct stat_cmd *cmd, struct error *err)
 	if (result == 0) {
 		cmd->interrupted = target_wait_for_child(child, &wait);
 		run_stop(&run);
+		run.usage = usage_of_child(child);
 	}
 
 	const int status = child_finish(child);

@@ -50,4 +50,16 @@ void quota_watch_begin(struct quota_watch *watch, const struct members *members)
 /* Adds a note for each quota that ran out since the beginning, and frees the list. */
 void quota_watch_end(struct quota_watch *watch, struct stat_cmd *cmd);
 
+/* Tells what software the measured processes have. */
+struct software_watch;
+
+/* It follows `members`, which the caller updates, or if that is NULL the launched command. */
+struct software_watch *software_watch_new(struct members *members, pid_t launched);
+void software_watch_free(struct software_watch *watch); /* Accepts NULL. */
+void software_watch_tick(struct software_watch *watch);
+
+/* Gives the run the attributes of its busiest process. It may wait for a moment. */
+void software_watch_describe(struct software_watch *watch, struct task_sample *task,
+			     struct arena *arena);
+
 #endif

@@ -13,11 +13,12 @@ PUBLIC = TOP / "include/stalltop"
 FILES = sorted([*SRC.rglob("*.[ch]"), *PUBLIC.rglob("*.h")])
 
 # A folder may use only those before it.
-LAYERS = ["base", "proc", "model", "metric", "perf", "sampling", "estimate", "symbols", "profile",
-          "collect", "record", "analysis", "view", "report", "export", "tui", "cli", "compat",
-          "cmd", "main.c"]
+LAYERS = ["base", "proc", "model", "metric", "perf", "sampling", "estimate", "symbols", "software",
+          "profile", "collect", "record", "analysis", "view", "report", "export", "tui", "cli",
+          "compat", "cmd", "main.c"]
 # Some folders must work on counts from any machine, so they may not use those that read this one.
-READ_THIS_MACHINE = {"proc", "perf", "sampling", "estimate", "symbols", "profile", "collect"}
+READ_THIS_MACHINE = {"proc", "perf", "sampling", "estimate", "symbols", "software", "profile",
+                     "collect"}
 WORK_ON_ANY_MACHINE = {"model", "metric", "record", "analysis", "view", "report", "export"}
 # A command uses no other, except that these are built on the live table.
 COMMANDS_USED = {("cmd/record", "cmd/top")}

@@ -1,0 +1,33 @@
+/* Has one process's software identified on a worker thread, and again now and then, since a process
+ * can load a runtime at any time. No call blocks. */
+#ifndef STALLTOP_SOFTWARE_LOOKUP_H
+#define STALLTOP_SOFTWARE_LOOKUP_H
+
+#include "stalltop/base/workers.h"
+#include "stalltop/model/snapshot.h"
+#include "stalltop/software/identify.h"
+
+/* Starts zeroed. */
+struct software_lookup {
+	bool answered;
+	struct software found;
+	/* The rest is private. */
+	struct job *job;
+	uint64_t due_ns, pause_ns;
+	uint64_t name_hash;
+	size_t threads;
+};
+
+/* Submits a job if one is due, and returns whether it did. A new name may mean an exec, and many
+ * new threads a new runtime, so either makes one due. The caller starts the workers. */
+bool software_lookup_begin(struct software_lookup *lookup, struct workers *workers, pid_t pid,
+			   const char *name, size_t threads);
+
+void software_lookup_finish(struct software_lookup *lookup); /* Takes the answer, if it has come. */
+void software_lookup_release(struct software_lookup *lookup);
+
+/* Sets the task's attributes from the last answer. Their text lives in `arena`. */
+void software_lookup_describe(const struct software_lookup *lookup, struct task_sample *task,
+			      struct arena *arena);
+
+#endif

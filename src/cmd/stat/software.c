@@ -1,0 +1,140 @@
+/* Follows the measured processes during a run, to tell the software of the busiest. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "stalltop/base/clock.h"
+#include "stalltop/software/lookup.h"
+#include "stat.h"
+
+/* With many processes, a look is put off so that it takes at most 0.5% of a CPU. */
+#define MIN_PERIOD_NS (100 * NS_PER_MS)
+#define PERIOD_PER_COST 200
+
+/* Only the busiest are watched, since a build may start thousands. */
+#define MAX_WATCHED 8
+
+/* A lookup may have to read the executable first. */
+#define LAST_WAIT_NS (500 * NS_PER_MS)
+
+struct watched_process {
+	pid_t pid;
+	long long ticks; /* Of CPU time in the run. */
+	struct software_lookup software;
+};
+
+struct software_watch {
+	struct members own, *members;
+	struct member *at_start; /* Copies of the members, in their order. */
+	size_t start_count;
+	struct workers *workers;
+	struct watched_process list[MAX_WATCHED];
+	uint64_t due_ns;
+};
+
+static bool selects_all(const void *context, pid_t pid)
+{
+	(void)context, (void)pid;
+	return true;
+}
+
+struct software_watch *software_watch_new(struct members *members, pid_t launched)
+{
+	struct software_watch *watch = xcalloc(1, sizeof(*watch));
+
+	watch->members = members ? members : &watch->own;
+	watch->workers = workers_new();
+	watch->due_ns = clock_now_ns() + MIN_PERIOD_NS / 2;
+	if (!members) {
+		members_add(&watch->own, launched);
+		members_begin(&watch->own, selects_all, NULL);
+	}
+	for (size_t i = 0; i < watch->members->count; i++)
+		*ARRAY_PUSH(watch->at_start, watch->start_count) = watch->members->list[i];
+	return watch;
+}
+
+void software_watch_free(struct software_watch *watch)
+{
+	if (!watch)
+		return;
+	for (size_t i = 0; i < MAX_WATCHED; i++)
+		software_lookup_release(&watch->list[i].software);
+	workers_free(watch->workers);
+	members_release(&watch->own);
+	free(watch->at_start);
+	free(watch);
+}
+
+static long long ticks_in_run(const struct software_watch *watch, const struct member *member)
+{
+	const struct members at_start = { watch->at_start, .count = watch->start_count };
+	const struct member *before = members_find(&at_start, member->pid);
+
+	return member->charges.own[CHARGE_CPU_TICKS] -
+	       (before ? before->charges.own[CHARGE_CPU_TICKS] : 0);
+}
+
+/* The member takes the place of the lightest process, if it is clearly busier. */
+static void offer(struct software_watch *watch, const struct member *member)
+{
+	const long long ticks = ticks_in_run(watch, member);
+	struct watched_process *lightest = watch->list;
+
+	for (struct watched_process *at = watch->list; at < watch->list + MAX_WATCHED; at++) {
+		if (at->pid == member->pid) {
+			at->ticks = ticks;
+			return;
+		}
+		lightest = at->ticks < lightest->ticks ? at : lightest;
+	}
+	if (ticks <= 2 * lightest->ticks)
+		return;
+	software_lookup_release(&lightest->software);
+	*lightest = (struct watched_process){ member->pid, .ticks = ticks };
+}
+
+static void look_at(struct software_watch *watch, struct watched_process *process)
+{
+	struct task_stat stat;
+
+	software_lookup_finish(&process->software);
+	if (members_find(watch->members, process->pid) && task_stat_read(&stat, process->pid, 0) &&
+	    software_lookup_begin(&process->software, watch->workers, process->pid, stat.name,
+				  (size_t)stat.field[STAT_THREADS]))
+		workers_start(watch->workers);
+}
+
+void software_watch_tick(struct software_watch *watch)
+{
+	if (clock_now_ns() < watch->due_ns)
+		return;
+
+	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (watch->members == &watch->own)
+		members_update(&watch->own);
+	for (size_t i = 0; i < watch->members->count; i++)
+		if (member_is_running(&watch->members->list[i], MEMBER_MEASURED))
+			offer(watch, &watch->members->list[i]);
+	for (size_t i = 0; i < MAX_WATCHED; i++)
+		look_at(watch, &watch->list[i]);
+
+	const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+
+	watch->due_ns = clock_now_ns() + MAX(MIN_PERIOD_NS, PERIOD_PER_COST * cost_ns);
+}
+
+void software_watch_describe(struct software_watch *watch, struct task_sample *task,
+			     struct arena *arena)
+{
+	const struct watched_process *busiest = NULL;
+
+	workers_wait(watch->workers, LAST_WAIT_NS);
+	for (struct watched_process *at = watch->list; at < watch->list + MAX_WATCHED; at++) {
+		software_lookup_finish(&at->software);
+		if (at->software.answered && (!busiest || at->ticks > busiest->ticks))
+			busiest = at;
+	}
+	if (busiest)
+		software_lookup_describe(&busiest->software, task, arena);
+}

@@ -1,0 +1,91 @@
+/* Chooses the processes whose software is looked up, and describes their tasks. */
+#include "task_software.h"
+
+#include <stdlib.h>
+
+/* A lighter program gets no verdict from samples either. */
+#define BUSY_PROGRAM_CPUS 0.02
+
+/* This bounds the cost on a machine with many busy processes. */
+#define MAX_LOOKUPS_PER_S 6
+
+struct program_time {
+	uint64_t program;
+	double cpu_seconds;
+};
+
+static int by_program(const void *left, const void *right)
+{
+	const struct program_time *a = left, *b = right;
+
+	return COMPARE(a->program, b->program);
+}
+
+/* Returns the CPU time of each program that ran, by key. The caller frees it. */
+static struct program_time *sum_programs(const struct snapshot *snapshot, size_t *count)
+{
+	struct program_time *times = xcalloc(snapshot->task_count + 1, sizeof(*times));
+	size_t tasks = 0;
+
+	for (const struct task_sample *task = snapshot->tasks;
+	     task < snapshot->tasks + snapshot->task_count; task++)
+		if (task->ran)
+			times[tasks++] = (struct program_time){
+				task_sample_program(task),
+				value_or_zero(task->figures[FIGURE_CPU_SECONDS])
+			};
+	ARRAY_SORT(times, tasks, by_program);
+	*count = 0;
+	for (size_t i = 0; i < tasks; i++)
+		if (*count > 0 && times[*count - 1].program == times[i].program)
+			times[*count - 1].cpu_seconds += times[i].cpu_seconds;
+		else
+			times[(*count)++] = times[i];
+	return times;
+}
+
+static void begin_lookups(struct workers *workers, const struct refresh *refresh)
+{
+	const struct snapshot *snapshot = refresh->snapshot;
+	const double seconds = ns_to_seconds(snapshot->interval_ns);
+	size_t count, begun = 0;
+	struct program_time *times = sum_programs(snapshot, &count);
+
+	for (size_t i = 0; i < snapshot->task_count && (double)begun < MAX_LOOKUPS_PER_S * seconds;
+	     i++) {
+		const struct task_sample *task = &snapshot->tasks[i];
+
+		if (!task->ran || task->exited || task->summed || task->self ||
+		    !task_filter_matches(&refresh->demand->filter, task))
+			continue;
+
+		const struct program_time key = { .program = task_sample_program(task) };
+		const struct program_time *sum =
+			bsearch(&key, times, count, sizeof(key), by_program);
+		struct process *process = process_table_find(refresh->table, task->id.pid);
+
+		if (process && sum->cpu_seconds >= BUSY_PROGRAM_CPUS * seconds)
+			begun += software_lookup_begin(&process->software, workers, task->id.pid,
+						       process->identity.name,
+						       process->identity.threads);
+	}
+	free(times);
+}
+
+void task_software_add(struct workers *workers, const struct refresh *refresh)
+{
+	struct snapshot *snapshot = refresh->snapshot;
+
+	begin_lookups(workers, refresh);
+	workers_run(workers);
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct task_sample *task = &snapshot->tasks[i];
+		struct process *process =
+			task->summed ? NULL : process_table_find(refresh->table, task->id.pid);
+
+		if (!process)
+			continue;
+		software_lookup_finish(&process->software);
+		software_lookup_describe(&process->software, task, &snapshot->arena);
+	}
+}

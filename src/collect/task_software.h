@@ -1,0 +1,11 @@
+/* Gives the snapshot's tasks what is known of their processes' software. */
+#ifndef STALLTOP_COLLECT_TASK_SOFTWARE_H
+#define STALLTOP_COLLECT_TASK_SOFTWARE_H
+
+#include "process_table.h"
+
+/* Looks up a few of the selected processes of busy programs, busiest first, and waits for a moment
+ * at most. The snapshot's tasks must be in that order. */
+void task_software_add(struct workers *workers, const struct refresh *refresh);
+
+#endif

@@ -1,0 +1,91 @@
+/* The job that identifies a process's software, and when it is due. */
+#include "stalltop/software/lookup.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "stalltop/base/clock.h"
+#include "stalltop/base/text.h"
+
+/* A process loads most of its libraries at its start, so the pause doubles. Reading its mappings
+ * holds a lock that it needs, so the pause is also a multiple of the time that this took. */
+#define FIRST_PAUSE_NS (500 * NS_PER_MS)
+#define LONGEST_PAUSE_NS (60 * NS_PER_S)
+#define PAUSE_PER_COST 1000
+
+struct software_job {
+	struct job job;
+	pid_t pid;
+	/* The results. */
+	struct software found;
+	uint64_t cost_ns;
+};
+
+static void run_job(struct job *base)
+{
+	struct software_job *job = (struct software_job *)base;
+	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct maps maps = { .pid = job->pid };
+
+	job->found = software_identify(&maps);
+	maps_free(&maps);
+	job->cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+}
+
+static void destroy_job(struct job *job)
+{
+	free(job);
+}
+
+bool software_lookup_begin(struct software_lookup *lookup, struct workers *workers, pid_t pid,
+			   const char *name, size_t threads)
+{
+	const uint64_t name_hash = text_hash(TEXT_HASH_START, name), now_ns = clock_now_ns();
+
+	if (lookup->job)
+		return false;
+	if (name_hash != lookup->name_hash || threads > 2 * lookup->threads)
+		lookup->due_ns = lookup->pause_ns = 0;
+	if (now_ns < lookup->due_ns)
+		return false;
+
+	struct software_job *job = xcalloc(1, sizeof(*job));
+
+	*job = (struct software_job){ { .run = run_job, .destroy = destroy_job }, .pid = pid };
+	lookup->job = &job->job;
+	lookup->name_hash = name_hash;
+	lookup->threads = MAX(threads, lookup->threads);
+	lookup->pause_ns = MIN(MAX(2 * lookup->pause_ns, FIRST_PAUSE_NS), LONGEST_PAUSE_NS);
+	lookup->due_ns = now_ns + lookup->pause_ns;
+	workers_submit(workers, lookup->job);
+	return true;
+}
+
+void software_lookup_finish(struct software_lookup *lookup)
+{
+	if (!job_is_done(lookup->job))
+		return;
+
+	const struct software_job *job = (struct software_job *)lookup->job;
+
+	/* A process that has exited keeps its last answer. */
+	if (job->found.quality != QUALITY_TOO_FEW) {
+		lookup->found = job->found;
+		lookup->answered = true;
+	}
+	lookup->due_ns += job->cost_ns * PAUSE_PER_COST;
+	software_lookup_release(lookup);
+}
+
+void software_lookup_release(struct software_lookup *lookup)
+{
+	job_release(lookup->job);
+	lookup->job = NULL;
+}
+
+void software_lookup_describe(const struct software_lookup *lookup, struct task_sample *task,
+			      struct arena *arena)
+{
+	task->attributes[ATTRIBUTE_SOFTWARE] =
+		software_list_words(software_known(), lookup->found.mask, arena);
+}
