@@ -7,6 +7,8 @@ EXTRA_DIST += tests/bench/run tests/bench/common.py tests/bench/keys.py tests/be
 EXTRA_DIST += tests/bench/recording.py tests/bench/scaling.py tests/bench/servers.py \
 	tests/bench/watching.py tests/bench/programs.py tests/bench/sampling.py
 
+EXTRA_DIST += tests/bench/diagnoses.py tests/bench/known_causes.py tests/bench/loads.py
+
 tests/bench/more-cpus.so: tests/bench/more-cpus.c
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(CFLAGS) -shared -fPIC -o $@ $< -ldl
 

@@ -1,0 +1,76 @@
+// Causes KIND: works in one known way until it is ended, and writes a byte for each unit of work.
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.IntConsumer;
+
+public class Causes {
+    record Node(Node left, Node right) {}
+
+    static volatile long sink;
+    static Node kept;
+
+    static void tick() {
+        System.out.write('.');
+        System.out.flush();
+    }
+
+    static long compute(long x, int rounds) {
+        for (int i = 0; i < rounds; i++)
+            x = (x ^ x >>> 29) * 6364136223846793005L + 1;
+        return x;
+    }
+
+    static void batch(IntConsumer step, int thread) {
+        for (int i = 0; i < 200_000; i++)
+            step.accept(thread);
+    }
+
+    static void inTwoThreads(IntConsumer step) {
+        for (int i = 0; i < 2; i++) {
+            int thread = i;
+            new Thread(() -> {
+                for (;; tick())
+                    batch(step, thread);
+            }).start();
+        }
+    }
+
+    static Node tree(int depth) {
+        return depth == 0 ? null : new Node(tree(depth - 1), tree(depth - 1));
+    }
+
+    // 24 MiB stay alive and are never read, so only the collector cares how large the heap is.
+    static void allocate() {
+        kept = tree(20);
+        Node[] recent = new Node[64];
+        for (;; tick())
+            for (int i = 0; i < 200; i++) {
+                recent[i % recent.length] = tree(8);
+                sink = compute(i, 1500);
+            }
+    }
+
+    public static void main(String[] arguments) {
+        AtomicLongArray slots = new AtomicLongArray(128);
+        AtomicLong atomic = new AtomicLong();
+        LongAdder adder = new LongAdder();
+
+        switch (arguments[0]) {
+            // An array is aligned to only 8 bytes. Each thread uses every other slot of a run
+            // of four, so some of them share a line wherever it starts.
+            case "adjacent_slots" -> inTwoThreads(t -> {
+                slots.incrementAndGet(32 + t);
+                slots.incrementAndGet(34 + t);
+            });
+            case "distant_slots" -> inTwoThreads(t -> {
+                slots.incrementAndGet(32 + 64 * t);
+                slots.incrementAndGet(34 + 64 * t);
+            });
+            case "atomic_long" -> inTwoThreads(t -> atomic.incrementAndGet());
+            case "long_adder" -> inTwoThreads(t -> adder.increment());
+            case "allocate" -> allocate();
+            default -> throw new IllegalArgumentException(arguments[0]);
+        }
+    }
+}
