@@ -26,7 +26,7 @@ const struct option_spec counter_options[] = {
 	{ "counters", 0, "KIND", "use these counters, or fail",
 	  OPTION_FIELD(struct counter_options, counters, option_parse_choice),
 	  .choice = counters_choice, .scope = OPTION_EVERY_COMMAND },
-	{ "estimate", 0, "WHEN", "estimate stalls without a PMU",
+	{ "estimate", 0, "WHEN", "take timer samples for estimates",
 	  OPTION_FIELD(struct counter_options, estimate, option_parse_choice),
 	  .choice = estimate_choice, .scope = OPTION_EVERY_COMMAND },
 	{ 0 }

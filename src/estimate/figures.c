@@ -40,11 +40,36 @@ double estimate_samples(const struct estimate *estimate)
 	return estimate->total > 0 ? estimate->total * estimate->total / estimate->squares : 0;
 }
 
-void estimate_set_absent(struct task_sample *task, enum quality reason)
+static void set_absent(struct task_sample *task, figure_mask figures, enum quality reason)
 {
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-		if (figure_info(figure)->flags & FROM_SAMPLES)
+		if (figures & figure_bit(figure))
 			task->figures[figure] = value_absent(reason);
+}
+
+void estimate_set_absent(struct task_sample *task, enum quality reason)
+{
+	set_absent(task, figures_with(FROM_SAMPLES), reason);
+}
+
+/* These rest on knowing which access a sample waited for. */
+static figure_mask figures_from_accesses(void)
+{
+	return figure_bit(FIGURE_EST_MEMORY_SECONDS) | figure_bit(FIGURE_EST_MEMORY_HIGH_SECONDS) |
+	       figure_bit(FIGURE_EST_DATA_BYTES) | figure_bit(FIGURE_EST_SCATTERED_SHARE) |
+	       figure_bit(FIGURE_EST_FALSE_SHARING_SECONDS) |
+	       figure_bit(FIGURE_EST_TRUE_SHARING_SECONDS);
+}
+
+static figure_mask figures_from_code(void)
+{
+	return figures_from_accesses() | figure_bit(FIGURE_EST_SPIN_SECONDS);
+}
+
+void estimate_without_skid(struct task_sample *task)
+{
+	set_absent(task, observer_register_mask ? figures_from_accesses() : figures_from_code(),
+		   QUALITY_UNSUPPORTED);
 }
 
 static struct value estimated(double number)
@@ -68,8 +93,6 @@ void estimate_set_figures(struct task_sample *task, const struct estimate *estim
 
 	if (estimate->total <= 0)
 		quality = quality_worst(quality, QUALITY_TOO_FEW);
-	if (estimate->unknown > estimate->total / 2)
-		quality = quality_worst(quality, estimate->obstacle);
 	if (quality > QUALITY_ESTIMATED) {
 		estimate_set_absent(task, quality);
 		return;
@@ -91,4 +114,6 @@ void estimate_set_figures(struct task_sample *task, const struct estimate *estim
 		samples * estimate->low / estimate->total >= MIN_WAITS
 			? estimated(estimate->scattered / estimate->low)
 			: value_absent(QUALITY_TOO_FEW);
+	if (estimate->unknown > estimate->total / 2)
+		set_absent(task, figures_from_code(), estimate->obstacle);
 }

@@ -174,12 +174,16 @@ const char *metrics_backend_basis(const struct metrics *metrics, const struct pl
 					      QUALITY_DENIED);
 }
 
-bool metrics_need_samples(const struct metrics *metrics, const struct plan *plan)
+bool metrics_count_memory_stalls(const struct metrics *metrics, const struct plan *plan)
 {
 	const struct catalog *catalog = metrics->catalog;
 
-	return plan->counters != COUNTERS_PROC &&
-	       quality_worst(best_quality(metrics, plan, catalog->backend_cycles),
-			     best_quality(metrics, plan, catalog->llc_misses)) >=
-		       QUALITY_NOT_SCHEDULED;
+	return quality_worst(best_quality(metrics, plan, catalog->backend_cycles),
+			     best_quality(metrics, plan, catalog->llc_misses)) <
+	       QUALITY_NOT_SCHEDULED;
+}
+
+bool metrics_need_samples(const struct metrics *metrics, const struct plan *plan)
+{
+	return plan->counters != COUNTERS_PROC && !metrics_count_memory_stalls(metrics, plan);
 }

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "stalltop/base/clock.h"
@@ -22,6 +23,12 @@
 
 /* After a signal, a job that uses no CPU time for this long is abandoned. */
 #define INTERRUPTED_WAIT_MS 500
+
+/* Part-time timers run for all of the first cycle, and then for one part in so many of each. A
+ * pause takes a system call for each timer, so many timers make the cycle longer. */
+#define CYCLE_NS (397 * NS_PER_MS)
+#define CYCLE_NS_PER_TIMER 200000
+#define CYCLE_PARTS 4
 
 /* No clock has this ID, so a job that has not begun appears to use no CPU time. */
 #define NO_CLOCK INT_MAX
@@ -60,6 +67,7 @@ struct profiler {
 	bool interrupted;
 	struct sampling_target *targets; /* Those of profiler_add_threads(). */
 	size_t target_count;
+	uint64_t began_ns; /* When the last of them was added. */
 	unsigned unsampled_threads;
 	int unsampled_cause; /* The -errno of the last of those. */
 
@@ -87,7 +95,8 @@ struct profiler *profiler_new(const struct profiler_options *options)
 	if (sampling.miss_events) {
 		profiler->basis = PROFILE_MISSES;
 	} else if (options->estimate &&
-		   observer_check(options->machine, &profiler->no_estimate) == 0) {
+		   (observer_check(options->machine, &profiler->no_estimate) == 0 ||
+		    options->estimate_only)) {
 		profiler->basis = PROFILE_ESTIMATE;
 		sampling.register_mask = observer_register_mask;
 	}
@@ -217,8 +226,26 @@ static void submit_if_idle(struct profiler *profiler)
 		records_free(&records);
 }
 
+static void follow_cycle(struct profiler *profiler)
+{
+	const uint64_t timers = profiler->target_count * profiler->options.machine->cpu_count;
+	const uint64_t cycle_ns = MAX(CYCLE_NS, timers * CYCLE_NS_PER_TIMER);
+	const uint64_t elapsed_ns = clock_now_ns() - profiler->began_ns;
+	const bool paused = elapsed_ns % cycle_ns < cycle_ns - cycle_ns / CYCLE_PARTS;
+
+	if (timers == 0 || elapsed_ns < cycle_ns || paused == profiler->targets[0].paused)
+		return;
+	for (size_t i = 0; i < profiler->target_count; i++) {
+		profiler->targets[i].paused = paused;
+		profiler->targets[i].scale = CYCLE_PARTS;
+	}
+	sampler_set_targets(profiler->sampler, profiler->targets, profiler->target_count);
+}
+
 void profiler_drain(struct profiler *profiler)
 {
+	if (profiler->options.part_time)
+		follow_cycle(profiler);
 	submit_if_idle(profiler);
 	if (profiler->job)
 		workers_start(profiler->workers);
@@ -308,6 +335,7 @@ int profiler_add_threads(struct profiler *profiler, const pid_t *tids, size_t co
 		close(spare[spare_count][0]);
 		close(spare[spare_count][1]);
 	}
+	profiler->began_ns = clock_now_ns();
 	return added ? 0 : refuse(tids[0], profiler->unsampled_cause, err);
 }
 
@@ -434,4 +462,6 @@ void profiler_estimate(struct profiler *profiler, struct task_sample *task)
 		estimate->user_only = 0;
 	}
 	estimate_set_figures(task, estimate);
+	if (profiler->no_estimate.code < 0)
+		estimate_without_skid(task);
 }

@@ -61,4 +61,7 @@ struct value estimate_unsampled_seconds(const struct estimate *estimate,
 void estimate_set_figures(struct task_sample *task, const struct estimate *estimate);
 void estimate_set_absent(struct task_sample *task, enum quality reason);
 
+/* Call it last where observer_check() has failed. It leaves the figures that need no skid. */
+void estimate_without_skid(struct task_sample *task);
+
 #endif

@@ -19,8 +19,9 @@ bool metrics_event_must_move(const struct metrics *metrics, const struct plan *p
 /* Returns what backend_pct is a share of, "slots" or "cycles", or NULL if it is unsupported. */
 const char *metrics_backend_basis(const struct metrics *metrics, const struct plan *plan);
 
-/* Returns whether perf events work, but cannot show both stalls and last-level misses. The estimate
- * from timer samples then fills in. */
+/* Returns whether the plan counts both backend stalls and last-level misses. If not, the estimate
+ * from timer samples fills in. */
+bool metrics_count_memory_stalls(const struct metrics *metrics, const struct plan *plan);
 bool metrics_need_samples(const struct metrics *metrics, const struct plan *plan);
 
 #endif

@@ -25,6 +25,9 @@ struct profiler_options {
 	bool misses;			     /* Last-level misses may be sampled. */
 	bool estimate;			     /* If they are not, memory waits may be estimated. */
 	bool estimate_only;		     /* No report will be asked for. */
+	/* After a while, the threads of profiler_add_threads() are sampled for a part of the time,
+	 * so that the timers add little to what is being counted. */
+	bool part_time;
 	bool kernel_mode;
 	bool from_exec; /* Threads are sampled from their next exec on. */
 	struct profile_subject subject;
@@ -41,7 +44,8 @@ struct profiler;
 struct profiler *profiler_new(const struct profiler_options *options);
 void profiler_free(struct profiler *profiler); /* Accepts NULL, and waits for no job. */
 
-/* Fails if an estimate was wanted and this machine cannot give one. */
+/* Fails if an estimate was wanted and this machine cannot tell which access a sample waited for.
+ * With `estimate_only`, the figures that do not rest on that are still estimated. */
 int profiler_check_estimate(const struct profiler *profiler, struct error *err);
 
 /* Also samples these threads, of which there is at least one, and all that they start. Fails if

@@ -108,7 +108,8 @@ static void note_columns(struct facts *facts, const struct table *table)
 {
 	const bool hardware = table->snapshot->plan->counters == COUNTERS_HARDWARE;
 	const bool estimated = facts->estimate.code == 0 &&
-			       metrics_need_samples(table->metrics, table->snapshot->plan);
+			       table->snapshot->plan->counters != COUNTERS_PROC &&
+			       !metrics_count_memory_stalls(table->metrics, table->snapshot->plan);
 
 	for (size_t i = 0; table->row_count > 0 && i < table->column_count; i++) {
 		const struct column *column = table->columns[i];
@@ -195,7 +196,7 @@ static int facts_gather(struct facts *facts, const struct catalog *catalog, stru
 	facts->switch_cost = switch_cost_measure(&facts->machine, facts->plan);
 	for (unsigned i = 0; i < facts->machine.core_type_count; i++)
 		facts->core_names[i] = metrics_core_name(facts->metrics, i);
-	facts->needs_samples = metrics_need_samples(facts->metrics, facts->plan);
+	facts->counts_memory_stalls = metrics_count_memory_stalls(facts->metrics, facts->plan);
 	return 0;
 }
 

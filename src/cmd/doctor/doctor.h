@@ -22,7 +22,7 @@ struct facts {
 	const struct plan *plan;
 	struct switch_cost switch_cost;
 	const char *core_names[MACHINE_MAX_CORE_TYPES]; /* NULL where the events are generic. */
-	bool needs_samples;	     /* The counters do not show both stalls and misses. */
+	bool counts_memory_stalls;
 	struct column_fact *columns; /* The numeric default columns. */
 	size_t column_count;
 	int other_user_error;  /* The errno of counting another user's process, 0 or NOT_TRIED. */

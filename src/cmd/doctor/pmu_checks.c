@@ -255,14 +255,12 @@ static enum finding_status check_sampling(const struct facts *facts, struct find
 
 static enum finding_status check_estimate(const struct facts *facts, struct finding *finding)
 {
-	if (counts_in_hardware(facts) && !facts->needs_samples)
-		return conclude(finding, FINDING_INFO,
-				"not needed, since the PMU counts stalls and misses");
 	if (facts->plan->counters == COUNTERS_PROC)
 		return conclude(finding, FINDING_UNTESTED, "needs perf events");
 	if (facts->estimate.code) {
-		say(finding, "none: %s", facts->estimate.message);
-		return FINDING_LIMITED;
+		say(finding, "none of cache misses or contended lines: %s",
+		    facts->estimate.message);
+		return facts->counts_memory_stalls ? FINDING_INFO : FINDING_LIMITED;
 	}
 	return conclude(finding, FINDING_OK,
 			"timer samples land after the load that waits, as the method needs");

@@ -11,6 +11,7 @@
 #include "router.h"
 #include "rows.h"
 #include "stalltop/metric/event_choice.h"
+#include "stalltop/perf/switch_cost.h"
 #include "stalltop/proc/system.h"
 
 /* Sampling stops once nothing has been busy for this long. */
@@ -30,6 +31,11 @@
 #define IDLE_PROCESS_NS (30 * NS_PER_S)
 /* With the samples themselves, this keeps a program's slowdown near 1%. */
 #define SWITCH_SHARE 0.005
+/* Hardware counters slow the same switches, so timers get what those leave of 1%. */
+#define SWITCH_SHARE_BESIDE_COUNTERS (0.01 - SWITCH_TAX_PLANNED)
+
+/* Counters judge every program, so beside them only those with this much of a CPU are sampled. */
+#define BUSY_PROGRAM_CPUS 0.1
 
 /* Looking for newly busy processes reads every process's clock once more. */
 #define NEWCOMER_NS (50 * NS_PER_MS)
@@ -44,6 +50,7 @@ struct estimates {
 			  */
 	int skid_check;	 /* The last result of observer_check(), or -EAGAIN before the first. */
 	uint64_t checked_ns;
+	bool waits_for_counts; /* A newcomer is sampled from the refresh that gives it counters. */
 
 	struct sampler *sampler; /* NULL while the machine is quiet. */
 	bool on_threads;	 /* Whole CPUs have been refused. */
@@ -72,16 +79,12 @@ struct estimates *estimates_new(const struct collect_options *options,
 	estimates->wanted = options->estimates;
 	estimates->launching = options->launched;
 	estimates->skid_check = -EAGAIN;
-	estimates->thread_timers = (struct thread_timers){ SAMPLING_PERIOD_NS,
-							   SWITCH_SHARE,
-							   LIGHTEST_PROGRAM_CPUS,
-							   descriptors,
-							   .sample_children = true,
-							   .infer_kernel = true,
-							   .avoided = &estimates->isolated };
+	estimates->thread_timers =
+		(struct thread_timers){ SAMPLING_PERIOD_NS, .descriptors = descriptors,
+					.sample_children = true, .infer_kernel = true,
+					.avoided = &estimates->isolated };
 	estimates->router =
 		(struct sample_router){ refresh, &estimates->evidence, .workers = workers_new() };
-	estimates->evidence.min_cpus = LIGHTEST_PROGRAM_CPUS;
 	sysfs_read_isolated_cpus(&estimates->isolated);
 	return estimates;
 }
@@ -107,9 +110,26 @@ void estimates_free(struct estimates *estimates)
 
 bool estimates_are_made(const struct estimates *estimates)
 {
-	return estimates->wanted &&
-	       metrics_need_samples(estimates->metrics, estimates->refresh->spec->plan) &&
-	       (estimates->skid_check == 0 || estimates->skid_check == -EAGAIN);
+	return estimates->wanted && estimates->refresh->spec->plan->counters != COUNTERS_PROC;
+}
+
+/* Sets which programs are sampled, and what their timers may cost. */
+static void follow_plan(struct estimates *estimates)
+{
+	const struct plan *plan = estimates->refresh->spec->plan;
+	const struct demand *demand = estimates->refresh->demand;
+	const bool named =
+		demand->filter.pid_count > 0 || demand->inspected.pid || demand->inspected_program;
+	const bool counted = metrics_count_memory_stalls(estimates->metrics, plan);
+
+	estimates->waits_for_counts =
+		counted && estimates->refresh->snapshot->engine == ENGINE_TASK;
+	estimates->evidence.lightest_cpus = estimates->thread_timers.min_cpus =
+		counted && !named ? BUSY_PROGRAM_CPUS : LIGHTEST_PROGRAM_CPUS;
+	estimates->thread_timers.switch_share =
+		plan->counters == COUNTERS_HARDWARE ? SWITCH_SHARE_BESIDE_COUNTERS : SWITCH_SHARE;
+	if (!estimates->sampler)
+		estimates->evidence.min_cpus = estimates->evidence.lightest_cpus;
 }
 
 static void open_sampler(struct estimates *estimates)
@@ -151,7 +171,7 @@ static void start(struct estimates *estimates)
 	if (estimates->sampler || estimates->checked_ns == estimates->refresh->now_ns)
 		return;
 	estimates->skid_check = observer_check(estimates->machine, &failure);
-	if (estimates->skid_check < 0) {
+	if (estimates->skid_check == -EAGAIN) {
 		estimates->checked_ns = estimates->refresh->now_ns;
 		return;
 	}
@@ -237,6 +257,8 @@ void estimates_catch_up(struct estimates *estimates)
 	const bool filtered = task_filter_is_set(&refresh->demand->filter);
 	size_t count = 0;
 
+	if (estimates->waits_for_counts)
+		return;
 	if (!estimates->on_threads && (refresh->demand->filter.launched || !filtered))
 		start(estimates);
 	if (!estimates->on_threads || filtered || refresh->table->scan.count > NEWCOMER_MAX_SCANNED)
@@ -260,6 +282,8 @@ void estimates_follow_scan(struct estimates *estimates)
 {
 	const struct refresh *refresh = estimates->refresh;
 
+	if (estimates_are_made(estimates))
+		follow_plan(estimates);
 	if (!estimates_are_made(estimates) ||
 	    (estimates->on_threads &&
 	     estimates->kernel_sampled != refresh->spec->plan->kernel_mode))
@@ -346,7 +370,7 @@ static bool estimate_program(const struct estimates *estimates,
 							      : awaited);
 	free(tasks);
 	return seconds + children_seconds >=
-	       MAX(LIGHTEST_PROGRAM_CPUS * interval_s, MIN_PROGRAM_SECONDS);
+	       MAX(estimates->evidence.lightest_cpus * interval_s, MIN_PROGRAM_SECONDS);
 }
 
 /* Returns whether any program is busy enough to be sampled. */
@@ -387,8 +411,9 @@ static bool has_unseen_work(const struct estimates *estimates)
 		seconds -= value_or_zero(snapshot->tasks[i].figures[FIGURE_CPU_SECONDS]);
 	return !estimates->on_threads && !snapshot->system.partial &&
 	       !task_filter_is_set(&estimates->refresh->demand->filter) &&
-	       seconds >= MAX(LIGHTEST_PROGRAM_CPUS * ns_to_seconds(snapshot->interval_ns),
-			      MIN_UNSEEN_SECONDS);
+	       seconds >=
+		       MAX(estimates->evidence.lightest_cpus * ns_to_seconds(snapshot->interval_ns),
+			   MIN_UNSEEN_SECONDS);
 }
 
 static void choose_threads(struct estimates *estimates)
@@ -420,6 +445,14 @@ static void set_all_absent(struct snapshot *snapshot, enum quality reason)
 		estimate_set_absent(&snapshot->cpus[i].activity, reason);
 }
 
+static void drop_what_needs_skid(struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		estimate_without_skid(&snapshot->tasks[i]);
+	for (size_t i = 0; i < snapshot->cpu_count; i++)
+		estimate_without_skid(&snapshot->cpus[i].activity);
+}
+
 static void estimate_rows(struct estimates *estimates)
 {
 	const struct refresh *refresh = estimates->refresh;
@@ -449,6 +482,8 @@ static void estimate_rows(struct estimates *estimates)
 		start(estimates);
 	else if (estimates->sampler && refresh->now_ns - estimates->busy_ns > QUIET_NS)
 		stop(estimates);
+	if (estimates->skid_check < 0 && estimates->skid_check != -EAGAIN)
+		drop_what_needs_skid(snapshot);
 }
 
 void estimates_add(struct estimates *estimates)
@@ -458,12 +493,10 @@ void estimates_add(struct estimates *estimates)
 
 	if (estimates_are_made(estimates))
 		estimate_rows(estimates);
-	/* The skid check may have failed just now. */
-	if (!estimates_are_made(estimates))
+	else
 		set_all_absent(refresh->snapshot,
-			       estimates->wanted && plan->counters == COUNTERS_PROC
-				       ? plan_absence(plan, 0, "")
-				       : QUALITY_UNSUPPORTED);
+			       estimates->wanted ? plan_absence(plan, 0, "") : QUALITY_UNSUPPORTED);
+
 	const pid_t launching = estimates->launching;
 
 	estimates->launching = 0;

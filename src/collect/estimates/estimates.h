@@ -1,5 +1,5 @@
-/* Where there is no PMU, samples the machine's busy time in proportion, whichever task has it, and
- * estimates each row's waits from the samples. doc/estimate.md says how. */
+/* Samples the machine's busy time in proportion, whichever task has it, and estimates from the
+ * samples where each row's time goes. doc/estimate.md says how. */
 #ifndef STALLTOP_COLLECT_ESTIMATES_ESTIMATES_H
 #define STALLTOP_COLLECT_ESTIMATES_ESTIMATES_H
 

@@ -101,8 +101,8 @@ void evidence_advance(struct evidence_table *table, uint64_t elapsed_ns, uint64_
 	double judged = 0;
 
 	sampling_budget_refill(&table->budget, elapsed_ns);
-	table->min_cpus =
-		fmax(ENOUGH_SAMPLES * (double)period_ns / GATHERING_NS, LIGHTEST_PROGRAM_CPUS);
+	table->min_cpus = fmax(ENOUGH_SAMPLES * (double)period_ns / GATHERING_NS,
+			       fmax(table->lightest_cpus, LIGHTEST_PROGRAM_CPUS));
 	for (size_t i = 0; i < table->count; i++) {
 		judged += is_judged(table, table->programs[i]);
 		table->programs[i]->samples_per_s *= fading;

@@ -25,7 +25,8 @@ struct evidence_table {
 	struct program_evidence **programs; /* By key. */
 	size_t count;
 	struct sampling_budget budget;
-	double min_cpus; /* A lighter program would not get enough samples. */
+	double lightest_cpus; /* The owner may set it, to leave out more programs than usual. */
+	double min_cpus;      /* A lighter program is left out, or would not get enough samples. */
 	/* These two bound the memory of each program. */
 	double max_samples_per_s;
 	size_t evidence_samples;
