@@ -123,9 +123,11 @@ static const struct raw_event zen4_raw[] = {
 	{ 0x0229, Q(STORE), ADDITIVE },		/* ls_dispatch.store_dispatch */
 	{ 0x0143, Q(LOAD_L2), ADDITIVE },	/* ls_dmnd_fills_from_sys.local_l2 */
 	{ 0x0243, Q(LOAD_LLC), ADDITIVE },	/* ls_dmnd_fills_from_sys.local_ccx */
+	{ 0x0443, Q(LOAD_C2C), ADDITIVE },	/* ls_dmnd_fills_from_sys.near_cache */
 	{ 0x0843, Q(LOAD_DRAM), ADDITIVE },	/* ls_dmnd_fills_from_sys.dram_io_near */
 	{ 0x0144, Q(LOAD_L2), ADDITIVE },	/* ls_any_fills_from_sys.local_l2 */
 	{ 0x0244, Q(LOAD_LLC), ADDITIVE },	/* ls_any_fills_from_sys.local_ccx */
+	{ 0x0444, Q(LOAD_C2C), ADDITIVE },	/* ls_any_fills_from_sys.near_cache */
 	{ 0x0844, DRAM_READS, ADDITIVE },	/* ls_any_fills_from_sys.dram_io_near */
 	{ 0x085a, Q(PREFETCH), ADDITIVE },	/* ls_hw_pf_dc_fills.dram_io_near */
 	{ 0x8060, L1D_FILLS, ADDITIVE },	/* l2_request_g1.rd_blk_l */

@@ -45,7 +45,8 @@ static const struct raw_event lion_cove_raw[] = {
 	{ 0x11d0, Q(DTLB_WALK) },		/* MEM_INST_RETIRED.STLB_MISS_LOADS */
 	{ 0x01d1 | UMASK2(1), Q(LOAD_L1) },	/* MEM_LOAD_RETIRED.L1_HIT */
 	{ 0x02d1, Q(LOAD_L2) },			/* MEM_LOAD_RETIRED.L2_HIT */
-	{ 0x04d1, Q(LOAD_LLC) },		/* MEM_LOAD_RETIRED.L3_HIT */
+	{ 0x04d1, LLC_HITS },			/* MEM_LOAD_RETIRED.L3_HIT */
+	{ 0x04d2, Q(LOAD_C2C) },		/* MEM_LOAD_L3_HIT_RETIRED.XSNP_HITM */
 	{ 0x08d1, L1D_MISSES },			/* MEM_LOAD_RETIRED.L1_MISS */
 	{ 0x10d1, L2_MISSES },			/* MEM_LOAD_RETIRED.L2_MISS */
 	{ 0x20d1, Q(LOAD_DRAM) },		/* MEM_LOAD_RETIRED.L3_MISS */
@@ -152,7 +153,8 @@ static const struct raw_event skymont_raw[] = {
 	{ 0x019c, SLOTS_FRONTEND },		/* TOPDOWN_FE_BOUND.ALL_P */
 	{ 0x02a4, SLOTS_BACKEND },		/* TOPDOWN_BE_BOUND.ALL_P */
 	{ 0x0634, Q(STALL_LLC) },		/* MEM_BOUND_STALLS_LOAD.LLC_HIT */
-	{ 0x1cd1, Q(LOAD_LLC) },		/* MEM_LOAD_UOPS_RETIRED.L3_HIT */
+	{ 0x1cd1, LLC_HITS },			/* MEM_LOAD_UOPS_RETIRED.L3_HIT */
+	{ 0x08d4, Q(LOAD_C2C) },		/* MEM_LOAD_UOPS_MISC_RETIRED.L3_HIT_SNOOP_HITM */
 	{}
 };
 

@@ -87,6 +87,7 @@ const struct model spmu_golden_cove = {
 static const u64 c7i_filtered[] = {
 	0x4f2e, 0x412e,			/* LONGEST_LAT_CACHE.REFERENCE, .MISS */
 	0x04d1, 0x20d1,			/* MEM_LOAD_RETIRED.L3_HIT, .L3_MISS */
+	0x04d2,				/* MEM_LOAD_L3_HIT_RETIRED.XSNP_FWD */
 	0x01d3,				/* MEM_LOAD_L3_MISS_RETIRED.LOCAL_DRAM */
 	0x06a3 | CMASK(6),		/* CYCLE_ACTIVITY.STALLS_L3_MISS */
 	0x0947 | CMASK(9),		/* MEMORY_ACTIVITY.STALLS_L3_MISS */
@@ -151,7 +152,8 @@ static const struct raw_event gracemont_raw[] = {
 	{ 0x81d0, LOADS },			/* MEM_UOPS_RETIRED.ALL_LOADS */
 	{ 0x82d0, Q(STORE) },			/* MEM_UOPS_RETIRED.ALL_STORES */
 	{ 0x02d1, Q(LOAD_L2) },			/* MEM_LOAD_UOPS_RETIRED.L2_HIT */
-	{ 0x04d1, Q(LOAD_LLC) },		/* MEM_LOAD_UOPS_RETIRED.L3_HIT */
+	{ 0x04d1, LLC_HITS },			/* MEM_LOAD_UOPS_RETIRED.L3_HIT */
+	{ 0x20d1, Q(LOAD_C2C) },		/* MEM_LOAD_UOPS_RETIRED.HITM */
 	{ 0x08d1, L1D_MISSES },			/* MEM_LOAD_UOPS_RETIRED.L1_MISS */
 	{ 0x10d1, L2_MISSES },			/* MEM_LOAD_UOPS_RETIRED.L2_MISS */
 	{ 0x80d1, Q(LOAD_DRAM) },		/* MEM_LOAD_UOPS_RETIRED.DRAM_HIT */
