@@ -211,14 +211,17 @@ static void make_room(struct history *history, bool for_trend)
 		(for_trend ? drop_trend : drop_last)(oldest);
 }
 
-/* Applies hysteresis. A stronger verdict, or the lack of any, is shown at once. Any other is shown
- * only when two intervals in a row have disagreed with the present one. */
+/* Applies hysteresis. A stronger verdict, or the lack of any, is shown at once, and so is an equal
+ * one that samples give. Any other is shown only when two intervals in a row have disagreed with
+ * the present one. */
 static void advance_verdict(struct row_history *entry, struct verdict_result latest)
 {
 	const struct verdict *shown = entry->shown.verdict;
 	const struct verdict_result pending = entry->pending;
-	const bool at_once = !shown || !latest.verdict || latest.verdict == shown ||
-			     latest.verdict->strength > shown->strength;
+	const bool at_once =
+		!shown || !latest.verdict || latest.verdict == shown ||
+		latest.verdict->strength > shown->strength ||
+		(latest.stays && shown->flagged && latest.verdict->strength == shown->strength);
 
 	if (!at_once && !pending.verdict) {
 		entry->pending = latest;
