@@ -355,6 +355,7 @@ void analysis_demand(const struct analysis *analysis, struct demand *demand)
 	for (size_t i = 0; i < ARRAY_LENGTH(summary); i++)
 		analysis_demand_column(analysis, summary[i], demand);
 	metrics_verdict_needs(analysis->metrics, &verdicts);
+	verdicts.figures &= ~figures_with(IF_IN_KERNEL);
 	demand_needs(demand, &verdicts);
 	if (analysis->frame)
 		demand_drilldown(analysis->frame, scope, demand);

@@ -7,6 +7,7 @@
 #define STALLTOP_COLLECT_PROC_FIGURES_H
 
 #include "stalltop/model/demand.h"
+#include "stalltop/proc/task.h"
 
 /* `file` and `key` are as task_read_number() takes them, which also gives the unit. */
 static const struct proc_figure {
@@ -17,6 +18,9 @@ static const struct proc_figure {
 	bool per_thread_only;
 } proc_figures[] = {
 	{ FIGURE_MIGRATIONS, "sched", "se.nr_migrations", true },
+	{ FIGURE_MAJOR_FAULTS, "stat", "12", false },
+	{ FIGURE_RW_CALLS, "io", TASK_RW_CALLS_KEY, false },
+	{ FIGURE_RW_BYTES, "io", TASK_RW_BYTES_KEY, false },
 	{ FIGURE_ANONYMOUS_BYTES, "status", "RssAnon", false },
 };
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stalltop/estimate/kernel_time.h"
 #include "waits.h"
 
 /* Old samples make up the evidence to this many. Code with many hot spots needs about that. */
@@ -15,6 +16,8 @@ struct observation observation_without_code(const struct sample *sample, enum qu
 	return (struct observation){
 		.sample = { sample->pid, sample->tid, sample->cpu,
 			    sample->kernel ? QUALITY_MEASURED : obstacle,
+			    .cause = kernel_path_cause(sample->kernel_path),
+			    .kernel_path = sample->kernel_path,
 			    .cpu_ns = (float)sample->weight.cpu_ns, .kernel = sample->kernel,
 			    .proxy = sample->weight.proxy, .user_only = sample->weight.user_only },
 		.ip = sample->ip,

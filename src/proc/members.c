@@ -38,6 +38,20 @@ static void tidy(struct members *members)
 	members->count = kept;
 }
 
+/* The kernel keeps one total for a process and the children that it reaped. Only root may read that
+ * of a zombie, so the last one stays. */
+static void read_io(struct member *member)
+{
+	uint64_t calls, bytes;
+
+	if (task_read_number(member->pid, 0, "io", TASK_RW_CALLS_KEY, &calls) < 0 ||
+	    task_read_number(member->pid, 0, "io", TASK_RW_BYTES_KEY, &bytes) < 0)
+		return;
+	member->charges.reaped[CHARGE_RW_CALLS] = (long long)calls;
+	member->charges.reaped[CHARGE_RW_BYTES] = (long long)bytes;
+	member->has_io = true;
+}
+
 /* A failed read changes nothing, because /proc may only be hiding the process. */
 static bool read_member(struct member *member)
 {
@@ -56,11 +70,16 @@ static bool read_member(struct member *member)
 	member->exited = (stat.state == 'Z' || stat.state == 'X') && member->threads == 1;
 	member->charges = (struct charges){
 		.own = { field[STAT_USER_TICKS] + field[STAT_SYS_TICKS], field[STAT_SYS_TICKS],
-			 field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS] },
+			 field[STAT_MINOR_FAULTS] + field[STAT_MAJOR_FAULTS],
+			 field[STAT_MAJOR_FAULTS] },
 		.reaped = { field[STAT_REAPED_USER_TICKS] + field[STAT_REAPED_SYS_TICKS],
 			    field[STAT_REAPED_SYS_TICKS],
-			    field[STAT_REAPED_MINOR_FAULTS] + field[STAT_REAPED_MAJOR_FAULTS] },
+			    field[STAT_REAPED_MINOR_FAULTS] + field[STAT_REAPED_MAJOR_FAULTS],
+			    field[STAT_REAPED_MAJOR_FAULTS],
+			    member->charges.reaped[CHARGE_RW_CALLS],
+			    member->charges.reaped[CHARGE_RW_BYTES] },
 	};
+	read_io(member);
 	return true;
 }
 
@@ -176,6 +195,7 @@ static void add_to_sums(struct members *members, struct member *member)
 		members->sums[member->role][kind] += (own > 0 ? own : 0) + (usable ? reaped : 0);
 		members->sums_are_short |= !usable && member->role == MEMBER_MEASURED;
 	}
+	members->lacks_io |= member_is_running(member, MEMBER_MEASURED) && !member->has_io;
 	member->summed = member->charges;
 	member->reaped_other_role = false;
 }
@@ -202,7 +222,7 @@ void members_zero_sums(struct members *members)
 {
 	members_update(members);
 	memset(members->sums, 0, sizeof(members->sums));
-	members->sums_are_short = false;
+	members->sums_are_short = members->lacks_io = false;
 }
 
 struct ids members_list_threads(struct members *members)

@@ -56,13 +56,20 @@ int task_read_number(pid_t pid, pid_t tid, const char *name, const char *key, ui
 {
 	char text[8192];
 	const int length = task_read(text, sizeof(text), pid, tid, name);
-	const long column = strtol(key, NULL, 10);
-	const uint64_t found =
-		column > 0 ? find_column(text, column) : file_find_number(text, key, UINT64_MAX);
+	char keys[128], *rest = keys;
+	uint64_t sum = 0;
 
-	if (found == UINT64_MAX)
-		return length < 0 ? length : -ENODATA;
-	*number = found;
+	text_copy(keys, sizeof(keys), key);
+	while ((key = strsep(&rest, "+"))) {
+		const long column = strtol(key, NULL, 10);
+		const uint64_t found = column > 0 ? find_column(text, column)
+						  : file_find_number(text, key, UINT64_MAX);
+
+		if (found == UINT64_MAX)
+			return length < 0 ? length : -ENODATA;
+		sum += found;
+	}
+	*number = sum;
 	return 0;
 }
 

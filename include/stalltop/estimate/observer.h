@@ -48,6 +48,7 @@ struct judged_sample {
 	/* Why its code is unknown, or else QUALITY_MEASURED. */
 	enum quality obstacle;
 	enum sample_cause cause; /* A sample that has one does not count as waiting. */
+	struct kernel_path kernel_path;
 	float cpu_ns;
 	bool kernel, proxy, user_only;
 	/* An estimator fills in these four. */

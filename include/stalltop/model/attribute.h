@@ -11,6 +11,7 @@
 enum attribute {
 	ATTRIBUTE_TOP_SYSCALL,	/* The system call that takes most time. */
 	ATTRIBUTE_FAULT_KIND,	/* The kind of page fault that does. */
+	ATTRIBUTE_MAPPING_CALL, /* The call that does among those that map and unmap memory. */
 	ATTRIBUTE_SOFTWARE,	/* Words for its runtime, server and allocator. */
 	ATTRIBUTE_SETTINGS,	/* Words for the known settings that are in force. */
 	ATTRIBUTE_QUOTA_CGROUP, /* The cgroup whose quota stops it. */
@@ -28,6 +29,7 @@ static inline const struct attribute_info *attribute_info(enum attribute attribu
 	static const struct attribute_info table[ATTRIBUTE_COUNT] = {
 		[ATTRIBUTE_TOP_SYSCALL] = { "top_syscall", FIGURE_EST_SYSCALL_SECONDS },
 		[ATTRIBUTE_FAULT_KIND] = { "fault_kind", FIGURE_EST_FAULT_SECONDS },
+		[ATTRIBUTE_MAPPING_CALL] = { "mapping_call", FIGURE_EST_FAULT_SECONDS },
 		[ATTRIBUTE_SOFTWARE] = { "software", FIGURE_CPU_SECONDS },
 		[ATTRIBUTE_SETTINGS] = { "settings", FIGURE_CPU_SECONDS },
 		[ATTRIBUTE_QUOTA_CGROUP] = { "quota_cgroup", FIGURE_THROTTLED_SHARE },

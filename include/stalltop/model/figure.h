@@ -19,6 +19,11 @@ enum figure {
 	 * schedule them. If it is absent, its quality says why the task has no counters. */
 	FIGURE_COVERED_SECONDS,
 	FIGURE_FAULTS,
+	FIGURE_MAJOR_FAULTS,
+	/* The calls of the read() and write() families, and the bytes that they moved. The kernel
+	 * counts no others, not even send() and recv(). */
+	FIGURE_RW_CALLS,
+	FIGURE_RW_BYTES,
 	FIGURE_SWITCHES,
 	FIGURE_MIGRATIONS,
 	FIGURE_EST_MEMORY_SECONDS,	/* CPU time that waited for memory, at least. */
@@ -76,6 +81,8 @@ enum figure_flag {
 	FROM_SAMPLES = 1 << 5, /* It is estimated from timer samples. */
 	/* It is unsupported where no limit is set, even though the machine supports limits. */
 	ONLY_IF_LIMITED = 1 << 6,
+	/* It helps to explain system time. So for a verdict it is read only where that is high. */
+	IF_IN_KERNEL = 1 << 7,
 };
 
 struct figure_info {
@@ -102,6 +109,15 @@ static inline const struct figure_info *figure_info(enum figure figure)
 			OVER_ROWS_KNOWN, OVER_TIME_SUM, OF_TASK | OF_CPU | OF_RUN | ZERO_IF_IDLE },
 		[FIGURE_FAULTS] = { "faults",
 			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | ZERO_IF_IDLE },
+		[FIGURE_MAJOR_FAULTS] = { "major_faults",
+			OVER_ROWS_SCALED, OVER_TIME_SUM,
+			OF_TASK | OF_RUN | ZERO_IF_IDLE | IF_IN_KERNEL },
+		[FIGURE_RW_CALLS] = { "rw_calls",
+			OVER_ROWS_SCALED, OVER_TIME_SUM,
+			OF_TASK | OF_RUN | ZERO_IF_IDLE | IF_IN_KERNEL },
+		[FIGURE_RW_BYTES] = { "rw_bytes",
+			OVER_ROWS_SCALED, OVER_TIME_SUM,
+			OF_TASK | OF_RUN | ZERO_IF_IDLE | IF_IN_KERNEL },
 		[FIGURE_SWITCHES] = { "switches",
 			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | ZERO_IF_IDLE },
 		[FIGURE_MIGRATIONS] = { "migrations",

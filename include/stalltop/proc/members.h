@@ -19,6 +19,9 @@ enum charge_kind {
 	CHARGE_CPU_TICKS,
 	CHARGE_SYS_TICKS,
 	CHARGE_FAULTS,
+	CHARGE_MAJOR_FAULTS,
+	CHARGE_RW_CALLS,
+	CHARGE_RW_BYTES,
 	CHARGE_KIND_COUNT
 };
 
@@ -31,6 +34,7 @@ struct member {
 	enum member_role role;
 	size_t threads; /* 0 if /proc hides the process. */
 	bool exited;	/* It is a zombie. */
+	bool has_io;	/* Its reads and writes have been read. */
 	struct charges charges;
 	/* The rest is for members.c. */
 	long long start_ticks;
@@ -45,6 +49,7 @@ struct members {
 	long long begin_ticks;
 	long long sums[MEMBER_ROLE_COUNT][CHARGE_KIND_COUNT]; /* Since members_zero_sums(). */
 	bool sums_are_short; /* The last moments of a measured process could not be read. */
+	bool lacks_io;	     /* The reads and writes of a measured process could not be read. */
 };
 
 /* Adds a process to be measured, before members_begin(). It may be added twice. */

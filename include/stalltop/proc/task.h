@@ -21,8 +21,13 @@ char *task_read_all(pid_t pid, const char *name);
 
 /* Reads the number after `key` in a file such as "status", "io" or "sched". A number in kB is
  * converted to bytes. In a file without keys, such as "stat", the key is the number of a column as
- * in proc(5): "12". Returns 0, -ENODATA if the key is missing, or another -errno. */
+ * in proc(5): "12". Keys that are joined by "+" give their sum. Returns 0, -ENODATA if a key is
+ * missing, or another -errno. */
 int task_read_number(pid_t pid, pid_t tid, const char *name, const char *key, uint64_t *number);
+
+/* Keys of "io". A process's totals there include those of the children that it has reaped. */
+#define TASK_RW_CALLS_KEY "syscr+syscw"
+#define TASK_RW_BYTES_KEY "rchar+wchar"
 
 /* Opens an entry such as "mem" or "map_files/...". Returns a descriptor or -errno. */
 int task_open(pid_t pid, int flags, const char *name_format, ...) PRINTF_LIKE(3, 4);
