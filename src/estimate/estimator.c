@@ -68,6 +68,17 @@ void estimator_forget(struct estimator *estimator, uint64_t before_ns, size_t mo
 	memmove(seen->list, seen->list + dropped, seen->count * sizeof(*seen->list));
 }
 
+static struct judged_sample judged_sample_of(const struct observation *seen)
+{
+	struct judged_sample sample = seen->sample;
+
+	if (sample.cause != CAUSE_NONE)
+		sample.low = sample.high = 0;
+	else if (seen->may_be_contended)
+		sample.high = 1;
+	return sample;
+}
+
 void estimator_judge(struct estimator *estimator, const struct machine *machine,
 		     struct judged_samples *out)
 {
@@ -79,7 +90,8 @@ void estimator_judge(struct estimator *estimator, const struct machine *machine,
 	waits_judge(seen, machine);
 	for (; estimator->judged < seen->count; estimator->judged++)
 		if (is_sample(&seen->list[estimator->judged]))
-			*ARRAY_PUSH(out->list, out->count) = seen->list[estimator->judged].sample;
+			*ARRAY_PUSH(out->list, out->count) =
+				judged_sample_of(&seen->list[estimator->judged]);
 	estimator->waiting = 0;
 }
 

@@ -409,6 +409,20 @@ static int define_node(struct catalog *catalog, const struct ini_section *sectio
 	return 0;
 }
 
+static int define_part(struct catalog *catalog, const struct ini_section *section,
+		       struct error *err)
+{
+	struct part_definition part = { .label = ini_get(section, "label", NULL) };
+
+	if (section_check(section, &catalog->part_names, "label formula", "verdicts", err) < 0 ||
+	    catalog_read_formula(catalog, section, "formula", &part.share, err) < 0 ||
+	    read_mask(catalog, section, "verdicts", &catalog->verdict_names, &part.verdicts, err) <
+		    0)
+		return err->code;
+	*DEFINE(&catalog->arena, catalog->part_names, catalog->parts, section->name) = part;
+	return 0;
+}
+
 static int define_cache_level(struct catalog *catalog, const struct ini_section *section,
 			      struct error *err)
 {
@@ -454,6 +468,7 @@ int catalog_define(struct catalog *catalog, const struct ini_section *section, s
 		{ "advice", define_remark },
 		{ "caveat", define_remark },
 		{ "node", define_node },
+		{ "part", define_part },
 		{ "rung", define_cache_level },
 		{ "trend", define_trend },
 		{ "events", catalog_define_events },

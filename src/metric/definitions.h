@@ -115,6 +115,13 @@ struct node_definition {
 	uint64_t verdicts;	  /* Those that it can be the cause of. */
 };
 
+/* One of the parts that a row's CPU time divides into. */
+struct part_definition {
+	const char *label;
+	const struct formula *share;
+	uint64_t verdicts; /* Those that it is the cause of. */
+};
+
 struct cache_level_definition {
 	const char *label, *hierarchy;
 	struct column_list mpki, miss_pct;
@@ -150,6 +157,8 @@ struct catalog {
 	struct remark *remarks;
 	struct name_list node_names;
 	struct node_definition *nodes;
+	struct name_list part_names;
+	struct part_definition *parts;
 	struct name_list cache_level_names;
 	struct cache_level_definition *levels;
 	struct screen trend;

@@ -378,6 +378,26 @@ static void build_tree(const struct diagnosis_builder *builder)
 	mark_bottleneck_path(builder, positions);
 }
 
+static void build_parts(const struct diagnosis_builder *builder)
+{
+	struct diagnosis *diagnosis = builder->diagnosis;
+	const size_t total = builder->catalog->part_names.count;
+
+	diagnosis->parts = arena_alloc(&diagnosis->arena, total * sizeof(*diagnosis->parts));
+	for (size_t i = 0; i < total; i++) {
+		const struct part_definition *definition = &builder->catalog->parts[i];
+		const struct tree_node part = {
+			.label = definition->label,
+			.share = formula_eval(definition->share, evaluator_symbol,
+					      builder->evaluator),
+			.bottleneck = definition->verdicts & builder->verdict,
+		};
+
+		if (value_known(part.share))
+			diagnosis->parts[diagnosis->part_count++] = part;
+	}
+}
+
 static void build_cache_levels(const struct diagnosis_builder *builder)
 {
 	struct diagnosis *diagnosis = builder->diagnosis;
@@ -414,6 +434,7 @@ void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
 	diagnosis->sentence = write_sentence(&builder);
 	diagnosis->advice = render_remarks(&builder, "advice");
 	diagnosis->caveats = render_remarks(&builder, "caveat");
+	build_parts(&builder);
 	build_tree(&builder);
 	build_cache_levels(&builder);
 }

@@ -213,7 +213,7 @@ static void add_observed(struct tracker *tracker, struct sampled_process *proces
 	estimator_add(estimator, &seen);
 	free(seen.list);
 	if (estimator->waiting == BATCH_SAMPLES)
-		judge_batch(tracker, estimator);
+		tracker_classify(tracker);
 }
 
 static void add_sample(struct tracker *tracker, const struct sample *sample)
@@ -275,8 +275,15 @@ void tracker_add(struct tracker *tracker, const struct decoded_record *record)
 
 void tracker_classify(struct tracker *tracker)
 {
+	struct estimator **estimators =
+		xcalloc(tracker->program_count + 1, ELEMENT_SIZE(estimators));
+
 	for (size_t i = 0; i < tracker->program_count; i++)
-		judge_batch(tracker, &tracker->programs[i].estimator);
+		estimators[i] = &tracker->programs[i].estimator;
+	estimators_find_sharing(estimators, tracker->program_count);
+	for (size_t i = 0; i < tracker->program_count; i++)
+		judge_batch(tracker, estimators[i]);
+	free(estimators);
 }
 
 struct estimate tracker_estimate(struct tracker *tracker)

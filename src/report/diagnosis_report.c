@@ -3,14 +3,13 @@
 
 #define INDENT_PER_LEVEL 2
 
-void diagnosis_report_tree(struct report *parent, const struct diagnosis *diagnosis,
-			   const char *pointer)
+static void add_nodes(struct report *parent, const char *heading, const struct tree_node *nodes,
+		      size_t count, const char *pointer)
 {
-	struct report *table =
-		report_table(report_section(parent, NULL, "Where the time goes"), NULL);
+	struct report *table = report_table(report_section(parent, NULL, heading), NULL);
 
-	for (size_t i = 0; i < diagnosis->node_count; i++) {
-		const struct tree_node *node = &diagnosis->nodes[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct tree_node *node = &nodes[i];
 		struct report *row = report_row(table, NULL);
 
 		row->value = node->share;
@@ -20,6 +19,14 @@ void diagnosis_report_tree(struct report *parent, const struct diagnosis *diagno
 		report_bar(row, node->share, node->bottleneck);
 		report_number(row, NULL, "", node->share, 0, "%");
 	}
+}
+
+void diagnosis_report_time(struct report *parent, const struct diagnosis *diagnosis,
+			   const char *pointer)
+{
+	add_nodes(parent, "How its CPU time divides", diagnosis->parts, diagnosis->part_count,
+		  pointer);
+	add_nodes(parent, "Where the time goes", diagnosis->nodes, diagnosis->node_count, pointer);
 }
 
 void diagnosis_report_misses(struct report *parent, const struct diagnosis *diagnosis)

@@ -415,7 +415,7 @@ static struct report *build(const struct run_input *input, const struct import_g
 		add_ipc(report, &facts, input->metrics, gaps != NULL);
 	add_estimate(report, &facts);
 	add_verdict(report_section(report, NULL, NULL), &facts.diagnosis, gaps);
-	diagnosis_report_tree(report, &facts.diagnosis, ">");
+	diagnosis_report_time(report, &facts.diagnosis, ">");
 	diagnosis_report_misses(report, &facts.diagnosis);
 	diagnosis_report_advice(report, &facts.diagnosis);
 	diagnosis_release(&facts.diagnosis);

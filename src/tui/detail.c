@@ -60,7 +60,7 @@ static void section_advice(struct report *report, struct ui *ui)
 
 static void section_tree(struct report *report, struct ui *ui)
 {
-	diagnosis_report_tree(report, &ui->state.inspection.diagnosis, glyph_text(GLYPH_POINTER));
+	diagnosis_report_time(report, &ui->state.inspection.diagnosis, glyph_text(GLYPH_POINTER));
 }
 
 static void section_misses(struct report *report, struct ui *ui)

@@ -26,6 +26,10 @@ struct judged_samples {
 
 void estimator_add(struct estimator *estimator, const struct observations *observations);
 
+/* Gives a cause to the samples on contended cache lines. Call it before estimator_judge(), with all
+ * the programs that may share memory. */
+void estimators_find_sharing(struct estimator *const *estimators, size_t count);
+
 /* Appends the samples that were not judged before to `out`, if there is enough evidence. */
 void estimator_judge(struct estimator *estimator, const struct machine *machine,
 		     struct judged_samples *out);

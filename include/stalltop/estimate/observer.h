@@ -73,6 +73,9 @@ struct observation {
 	uint64_t stride_bytes; /* From one access of the stream to the next, or 0. */
 	float resident_bytes;  /* Of its process. No private data is taken to be larger. */
 	enum evidence evidence;
+	uint8_t access_bytes; /* 0 unless the address is exact. That of a global is, too. */
+	bool writes, atomic, in_spin_loop;
+	bool may_be_contended; /* For the estimator: its line is shared, but perhaps not at once. */
 	bool shared;
 	bool prefetch; /* It is slow only for its page walk, and later work may go on meanwhile. */
 	bool unsized;  /* For the estimator: too few addresses tell the size of its data. */

@@ -33,6 +33,9 @@ struct diagnosis {
 	const char *sentence; /* The finding with its evidence, or why there is none. Never NULL. */
 	struct sentences advice;  /* Most promising first. */
 	struct sentences caveats; /* The other ways in which %CPU misleads here. */
+	/* How its CPU time divides. The shares add up to 100, and have no column. */
+	struct tree_node *parts;
+	size_t part_count;
 	/* Both lists omit what the CPU cannot count, so either may be empty. */
 	struct tree_node *nodes;
 	size_t node_count;

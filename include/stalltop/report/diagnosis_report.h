@@ -6,8 +6,9 @@
 #include "stalltop/metric/diagnosis.h"
 #include "stalltop/report/report.h"
 
-/* Adds the top-down tree. `pointer` is one column wide, and marks the path to the bottleneck. */
-void diagnosis_report_tree(struct report *parent, const struct diagnosis *diagnosis,
+/* Adds the parts of the CPU time, and the top-down tree. `pointer` is one column wide, and marks
+ * the path to the bottleneck. */
+void diagnosis_report_time(struct report *parent, const struct diagnosis *diagnosis,
 			   const char *pointer);
 void diagnosis_report_misses(struct report *parent, const struct diagnosis *diagnosis);
 

@@ -212,11 +212,22 @@ static void free_program(struct program_evidence *program)
 	free(program);
 }
 
+static void find_sharing(const struct evidence_table *table)
+{
+	struct estimator **estimators = xcalloc(table->count + 1, ELEMENT_SIZE(estimators));
+
+	for (size_t i = 0; i < table->count; i++)
+		estimators[i] = &table->programs[i]->estimator;
+	estimators_find_sharing(estimators, table->count);
+	free(estimators);
+}
+
 void evidence_judge(struct evidence_table *table, const struct machine *machine, uint64_t now_ns,
 		    uint64_t interval_ns)
 {
 	size_t kept = 0;
 
+	find_sharing(table);
 	for (size_t i = 0; i < table->count; i++) {
 		struct program_evidence *program = table->programs[i];
 		struct estimator *estimator = &program->estimator;

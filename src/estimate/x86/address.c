@@ -241,6 +241,13 @@ static void guess(struct observation *seen, const struct sample_site *site,
 	}
 }
 
+static void note_access(struct observation *seen, const struct instruction *blamed)
+{
+	seen->access_bytes = blamed->prefetch || blamed->repeats ? 0 : blamed->access_bytes;
+	seen->writes = blamed->stores;
+	seen->atomic = blamed->atomic;
+}
+
 static struct observation observe_blamed(const struct sample_site *site,
 					 const struct sample *sample, struct maps *maps)
 {
@@ -253,6 +260,10 @@ static struct observation observe_blamed(const struct sample_site *site,
 	struct observation seen = blame(blamed->address, far ? EVIDENCE_LOST : EVIDENCE_NONE);
 	uint64_t address;
 
+	if (blamed->access == ACCESS_GLOBAL &&
+	    locate(&seen, instruction_end(blamed) + (uint64_t)(int64_t)blamed->memory.displacement,
+		   maps))
+		note_access(&seen, blamed);
 	if (blamed->access != ACCESS_DATA)
 		return seen;
 	seen.prefetch = blamed->prefetch;
@@ -268,6 +279,8 @@ static struct observation observe_blamed(const struct sample_site *site,
 		guess(&seen, site, sample->registers, maps);
 	else if (locate(&seen, address, maps))
 		seen.evidence = EVIDENCE_EXACT;
+	if (seen.evidence == EVIDENCE_EXACT)
+		note_access(&seen, blamed);
 	return seen;
 }
 
@@ -275,7 +288,11 @@ size_t site_observe(const struct sample_site *site, const struct sample *sample,
 		    struct observation seen[2])
 {
 	seen[0] = observe_blamed(site, sample, maps);
-	if (!site || !site->ahead.count)
+	if (!site)
+		return 1;
+	seen[0].in_spin_loop = site->spin != SPIN_NONE;
+	seen[0].sample.cause = site->spin == SPIN_WAITING ? CAUSE_SPIN : CAUSE_NONE;
+	if (!site->ahead.count)
 		return 1;
 
 	const size_t last = site->ahead.count - 1;

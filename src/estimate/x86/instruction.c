@@ -2,8 +2,9 @@
 #include "instruction.h"
 
 #include <Zydis/Zydis.h>
+#include <sys/param.h>
 
-#include "stalltop/estimate/observer.h"
+#include "../waits.h"
 
 #define MODE ZYDIS_MACHINE_MODE_LONG_64
 
@@ -42,6 +43,11 @@ static const uint8_t operations[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	[ZYDIS_MNEMONIC_SAR] = OPERATION_SHIFT_SIGNED,
 	[ZYDIS_MNEMONIC_CMP] = OPERATION_COMPARE,
 	[ZYDIS_MNEMONIC_TEST] = OPERATION_COMPARE,
+	[ZYDIS_MNEMONIC_PAUSE] = OPERATION_PAUSE,
+	[ZYDIS_MNEMONIC_TPAUSE] = OPERATION_PAUSE,
+	[ZYDIS_MNEMONIC_UMWAIT] = OPERATION_PAUSE,
+	[ZYDIS_MNEMONIC_MWAITX] = OPERATION_PAUSE,
+	[ZYDIS_MNEMONIC_MFENCE] = OPERATION_FENCE,
 	[ZYDIS_MNEMONIC_JMP] = OPERATION_JUMP,
 	[ZYDIS_MNEMONIC_CALL] = OPERATION_LEAVE,
 	[ZYDIS_MNEMONIC_RET] = OPERATION_LEAVE,
@@ -61,8 +67,9 @@ static enum insn_operation operation_of(const ZydisDecodedInstruction *decoded)
 	return operations[decoded->mnemonic];
 }
 
-static void note_memory(struct instruction *out, const ZydisDecodedOperandMem *memory)
+static void note_memory(struct instruction *out, const ZydisDecodedOperand *operand)
 {
+	const ZydisDecodedOperandMem *memory = &operand->mem;
 	const bool global = memory->base == ZYDIS_REGISTER_RIP;
 	const bool per_thread =
 		memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS;
@@ -84,9 +91,13 @@ static void note_memory(struct instruction *out, const ZydisDecodedOperandMem *m
 		}
 	} else if (memory->type == ZYDIS_MEMOP_TYPE_VSIB) {
 		out->access = ACCESS_OPAQUE;
+	} else if (per_thread || stack) {
+		out->access = ACCESS_LOCAL;
 	} else {
-		out->access = global || per_thread || stack ? ACCESS_STACK_OR_STATIC : ACCESS_DATA;
+		out->access = global ? ACCESS_GLOBAL : ACCESS_DATA;
 	}
+	out->access_bytes = (uint8_t)MIN(operand->size / 8, LINE_BYTES);
+	out->stores = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 }
 
 /* Arithmetic is followed only where it sets a whole register from a register or a constant. */
@@ -141,11 +152,19 @@ bool instruction_decode(const struct code_bytes *excerpt, uint64_t address, stru
 		return true;
 	for (size_t i = 0; i < decoded.operand_count; i++) {
 		if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
-			note_memory(out, &operands[i].mem);
+			note_memory(out, &operands[i]);
 		else if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
 			 (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
 			out->written |= (uint16_t)(1U << register_number(operands[i].reg.value));
 	}
+	out->loads = out->access != ACCESS_NONE && !out->stores &&
+		     (out->operation == OPERATION_MOVE || out->operation == OPERATION_MOVE_SIGNED);
+	/* An exchange with memory is atomic without the prefix. */
+	out->atomic = out->stores && (decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK ||
+				      decoded.mnemonic == ZYDIS_MNEMONIC_XCHG);
+	/* The JVM and GCC write a fence as an atomic operation on the stack, which is faster. */
+	if (out->atomic && out->access == ACCESS_LOCAL)
+		out->operation = OPERATION_FENCE;
 	if (out->operation == OPERATION_BRANCH || out->operation == OPERATION_JUMP)
 		out->constant = decoded.raw.imm[0].value.s;
 	else if (out->operation != OPERATION_OTHER && out->operation < OPERATION_COMPARE)

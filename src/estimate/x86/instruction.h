@@ -28,6 +28,8 @@ enum insn_operation {
 	OPERATION_SHIFT_SIGNED,
 	/* These change no register that matters. */
 	OPERATION_COMPARE,
+	OPERATION_PAUSE,
+	OPERATION_FENCE,  /* It waits for the stores before it. */
 	OPERATION_BRANCH, /* Conditional, by `constant` bytes from its end. */
 	OPERATION_JUMP,	  /* Unconditional, by the same distance. */
 	OPERATION_LEAVE,  /* A call, a return or an indirect jump. */
@@ -35,8 +37,9 @@ enum insn_operation {
 
 enum insn_access {
 	ACCESS_NONE,
-	ACCESS_STACK_OR_STATIC, /* The stack, a global or a thread-local variable. */
-	ACCESS_OPAQUE,		/* Through a vector of addresses. */
+	ACCESS_LOCAL,  /* The stack or a thread-local variable. */
+	ACCESS_GLOBAL, /* At its displacement from the end of the instruction. */
+	ACCESS_OPAQUE, /* Through a vector of addresses. */
 	ACCESS_DATA,
 };
 
@@ -55,6 +58,9 @@ struct instruction {
 	uint8_t length;
 	uint8_t target, source;
 	uint8_t target_bits, source_bits;
+	uint8_t access_bytes;
+	bool loads; /* It does nothing but copy from memory to a register. */
+	bool stores, atomic;
 	bool prefetch;
 	bool relative; /* `constant` is an address that moves with the code. */
 	bool repeats;  /* A string instruction, which an interrupt can stop halfway. */
@@ -83,6 +89,12 @@ static inline bool instruction_falls_through(const struct instruction *instructi
 {
 	return instruction->operation != OPERATION_JUMP &&
 	       instruction->operation != OPERATION_LEAVE;
+}
+
+/* Returns whether it accesses memory that another thread may use. */
+static inline bool instruction_may_share(const struct instruction *instruction)
+{
+	return instruction->access == ACCESS_DATA || instruction->access == ACCESS_GLOBAL;
 }
 
 static inline bool instruction_writes(const struct instruction *instruction, unsigned number)

@@ -182,6 +182,7 @@ struct observation *observer_add(struct observer *observer, const struct sample 
 		sample->kernel ? 1 : observe_user_code(observer, sample, seen, &whose.obstacle);
 	const bool own = sample->pid == observer->code.maps->pid;
 
+	whose.cause = seen[0].sample.cause;
 	*thread_ns += (uint64_t)sample->weight.cpu_ns;
 	/* The sample's own observation goes last, so that it is the one to return. */
 	for (size_t i = count; i-- > 0;) {

@@ -5,6 +5,9 @@
 #define LISTING_BEFORE 48
 /* How many quick instructions can retire along with the one that waited. */
 #define MAX_SKID 2
+/* How many instructions may lie between a fence and the store that it waits for. */
+#define MAX_FENCE_DISTANCE 4
+#define MAX_SPIN_LOOP 12
 
 /* The instructions around a sample, in the order of their addresses. */
 struct disassembly {
@@ -60,11 +63,23 @@ static bool is_destination(const struct disassembly *listing, size_t at)
 static bool is_quick(const struct instruction *instruction)
 {
 	return instruction->operation != OPERATION_OTHER &&
-	       instruction->operation != OPERATION_MULTIPLY && instruction->access == ACCESS_NONE &&
+	       instruction->operation != OPERATION_MULTIPLY &&
+	       instruction->operation != OPERATION_PAUSE &&
+	       instruction->operation != OPERATION_FENCE && instruction->access == ACCESS_NONE &&
 	       instruction_falls_through(instruction);
 }
 
-/* Returns the instruction that held up `last`, which is itself or a load shortly before it. */
+/* Returns the store that a fence waited for, or else the fence. */
+static size_t find_fenced(const struct disassembly *listing, size_t fence)
+{
+	for (size_t at = fence; at-- > 0 && fence - at <= MAX_FENCE_DISTANCE &&
+				instruction_falls_through(&listing->items[at]);)
+		if (listing->items[at].stores && instruction_may_share(&listing->items[at]))
+			return at;
+	return fence;
+}
+
+/* Returns the instruction that held up `last`: itself, or an access or PAUSE shortly before it. */
 static size_t find_blamed(const struct disassembly *listing, size_t last)
 {
 	size_t at = last;
@@ -75,7 +90,11 @@ static size_t find_blamed(const struct disassembly *listing, size_t last)
 
 	const struct instruction *found = &listing->items[at];
 
-	return found->access == ACCESS_DATA && instruction_falls_through(found) ? at : last;
+	if (found->operation == OPERATION_FENCE)
+		return find_fenced(listing, at);
+	if (found->operation == OPERATION_PAUSE)
+		return at;
+	return instruction_may_share(found) && instruction_falls_through(found) ? at : last;
 }
 
 /* Finds the instruction that ran just before the sample. Returns false if there is none. */
@@ -85,13 +104,14 @@ static bool find_last_run(const struct disassembly *listing, uint64_t ip, size_t
 	const bool falls_in = listing->ip > 0 && instruction_falls_through(&items[listing->ip - 1]);
 
 	*last = listing->ip - 1;
-	if (falls_in && items[*last].access == ACCESS_DATA)
+	if (falls_in && (items[*last].access == ACCESS_DATA || items[*last].atomic ||
+			 items[*last].operation == OPERATION_PAUSE))
 		return true;
 	/* A compare is fused with its branch, so the sample lands at the branch's destination. */
 	for (size_t i = 1; i < listing->count; i++) {
 		if (instruction_destination(&items[i]) == ip &&
 		    items[i - 1].operation == OPERATION_COMPARE &&
-		    items[i - 1].access == ACCESS_DATA) {
+		    instruction_may_share(&items[i - 1])) {
 			*last = i;
 			return true;
 		}
@@ -191,6 +211,46 @@ static struct stride loop_stride(const struct instruction *listing, size_t count
 	return stride;
 }
 
+/* Returns whether a loop only reads memory and tests it, with nothing carried to its next round. */
+static bool only_polls(const struct loop *loop)
+{
+	unsigned carried = loop->written & ~(1U << NO_REGISTER);
+	bool reads = false;
+
+	for (const struct instruction *at = loop->first; at <= loop->last; at++) {
+		const bool tests =
+			at->operation == OPERATION_COMPARE || instruction_destination(at);
+
+		if ((!tests && !at->loads) ||
+		    (at->access != ACCESS_NONE &&
+		     (carried >> at->memory.base | carried >> at->memory.index) & 1))
+			return false;
+		reads |= instruction_may_share(at);
+		carried &= ~(unsigned)at->written;
+	}
+	return reads;
+}
+
+static enum site_spin find_spin(const struct disassembly *listing, const struct insn_window *behind,
+				size_t blamed)
+{
+	const struct instruction *slow = behind->count > 0 ? &behind->steps[blamed] : NULL;
+	struct loop loop;
+
+	if (listing->ip == listing->count || (slow && slow->atomic))
+		return SPIN_NONE;
+	if (listing->items[listing->ip].operation == OPERATION_PAUSE ||
+	    (slow && slow->operation == OPERATION_PAUSE))
+		return SPIN_WAITING;
+	if (!find_loop(listing->items, listing->count, listing->ip, &loop) ||
+	    loop.last - loop.first >= MAX_SPIN_LOOP)
+		return SPIN_NONE;
+	for (const struct instruction *at = loop.first; at <= loop.last; at++)
+		if (at->operation == OPERATION_PAUSE)
+			return SPIN_LOOP;
+	return only_polls(&loop) ? SPIN_WAITING : SPIN_NONE;
+}
+
 /* The window reaches back only as far as there is a single path to the sample. */
 static void look_behind(struct sample_site *site, const struct disassembly *listing, size_t last)
 {
@@ -263,4 +323,5 @@ void site_decode(struct sample_site *site, const struct code_bytes *excerpt, uin
 	if (find_last_run(&listing, ip, &last))
 		look_behind(site, &listing, last);
 	look_ahead(&site->ahead, &listing);
+	site->spin = find_spin(&listing, &site->behind, site->blamed);
 }

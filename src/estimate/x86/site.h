@@ -24,7 +24,14 @@ struct stride {
 	uint64_t stream; /* The address of the first. */
 };
 
+enum site_spin {
+	SPIN_NONE,
+	SPIN_LOOP, /* In a short loop with PAUSE. Code that never has to wait may pass there too. */
+	SPIN_WAITING, /* At PAUSE, or in a loop that can only end when memory changes. */
+};
+
 struct sample_site {
+	enum site_spin spin;
 	struct insn_window behind; /* The instructions that led to the sample. */
 	size_t blamed;		   /* An index into that window, unless it is empty. */
 	struct stride stride;	   /* Of the blamed instruction. */

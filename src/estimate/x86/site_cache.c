@@ -15,6 +15,7 @@ struct cached_site {
 	uint64_t used; /* The value of `uses` when it was last used. */
 	struct site_version version;
 	struct stride stride;
+	enum site_spin spin;
 	uint8_t behind_count, ahead_count, blamed;
 	struct instruction steps[];
 };
@@ -69,6 +70,7 @@ bool site_cache_get(uint64_t key, uint64_t ip, struct sample_site *site,
 		relocate(&site->ahead, entry->steps + entry->behind_count, entry->ahead_count,
 			 distance);
 		site->blamed = entry->blamed;
+		site->spin = entry->spin;
 		site->stride = entry->stride;
 		site->stride.stream += distance;
 		*version = entry->version;
@@ -93,6 +95,7 @@ void site_cache_put(uint64_t key, uint64_t ip, const struct sample_site *site,
 		.ip = ip,
 		.version = version,
 		.stride = site->stride,
+		.spin = site->spin,
 		.behind_count = (uint8_t)count,
 		.ahead_count = (uint8_t)ahead->count,
 		.blamed = (uint8_t)(site->blamed - first),
