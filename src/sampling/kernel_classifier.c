@@ -1,11 +1,16 @@
 /* Loads the kernel's map on demand, and names the calls that a chain alone does not. */
 #include "kernel_classifier.h"
 
+#include <math.h>
+#include <unistd.h>
+
+#include "stalltop/base/clock.h"
 #include "stalltop/base/workers.h"
 
-/* Reading the symbols costs as much as thousands of samples. A short command, or one that hardly
- * enters the kernel, is spared that. */
-#define SAMPLES_BEFORE_LOADING 20
+/* Reading the symbols costs as much as thousands of samples. So it waits until other processes have
+ * spent this much more time in the kernel than a small share of one CPU. */
+#define KERNEL_NS_BEFORE_LOADING (20.0 * NS_PER_MS)
+#define NEGLIGIBLE_KERNEL_SHARE 0.025
 
 static struct kernel_map machine_map;
 static atomic_bool loaded;
@@ -24,14 +29,32 @@ static void *load(void *map)
 	return NULL;
 }
 
+bool kernel_map_is_needed(struct kernel_classifier *classifier, const struct sample *sample,
+			  double cpu_ns)
+{
+	if (classifier->kernel_ns >= KERNEL_NS_BEFORE_LOADING)
+		return true;
+	if (!sample->kernel || sample->pid == 0 || sample->pid == getpid())
+		return false;
+
+	const double elapsed_ns =
+		fmax((double)sample->time_ns - (double)classifier->kernel_seen_ns, 0);
+
+	classifier->kernel_ns =
+		fmax(classifier->kernel_ns - NEGLIGIBLE_KERNEL_SHARE * elapsed_ns, 0) +
+		fmin(cpu_ns, KERNEL_NS_BEFORE_LOADING / 4);
+	classifier->kernel_seen_ns += (uint64_t)elapsed_ns;
+	return false;
+}
+
 const struct kernel_map *kernel_map_of_machine(bool needed)
 {
-	static atomic_ullong requests;
+	static atomic_flag requested = ATOMIC_FLAG_INIT;
 	pthread_t thread;
 
 	if (loaded)
 		return &machine_map;
-	if (needed && ++requests == SAMPLES_BEFORE_LOADING &&
+	if (needed && !atomic_flag_test_and_set(&requested) &&
 	    thread_start(&thread, NULL, load, &machine_map) == 0)
 		pthread_detach(thread);
 	return NULL;

@@ -15,10 +15,17 @@ struct kernel_classifier {
 		uint64_t address;
 		struct kernel_path path;
 	} sites[CALL_SITE_SLOTS];
+	double kernel_ns; /* A leaky bucket of the time that samples stood for. */
+	uint64_t kernel_seen_ns;
 };
 
-/* Returns the map of the running kernel, or NULL while there is none. Once enough calls have
- * `needed` it, a background thread reads it for the whole process. */
+/* Takes each sample, with the time that it stands for. Returns whether enough of that has been in
+ * the kernel for its symbols to be worth reading. */
+bool kernel_map_is_needed(struct kernel_classifier *classifier, const struct sample *sample,
+			  double cpu_ns);
+
+/* Returns the map of the running kernel, or NULL while there is none. Once it is
+ * `needed`, a background thread reads it for the whole process. */
 const struct kernel_map *kernel_map_of_machine(bool needed);
 
 /* The sample must have a call chain. Its registers, if it has any, must begin with the

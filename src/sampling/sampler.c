@@ -162,9 +162,13 @@ static bool weigh(struct sampler *sampler, const struct sample *sample, struct r
 		.proxy = target->proxy,
 		.user_only = !sampler->events.options.kernel_mode && !target->inferred_pid,
 	};
-	if (timer && sample->callchain)
+	if (timer && sample->callchain) {
+		const bool needed =
+			kernel_map_is_needed(&sampler->classifier, sample, raw->weight.cpu_ns);
+
 		raw->kernel_path = kernel_classify(&sampler->classifier,
-						   kernel_map_of_machine(sample->kernel), sample);
+						   kernel_map_of_machine(needed), sample);
+	}
 	event->records++;
 	event->last_cpu = sample->cpu;
 	sampler->delivered += timer;

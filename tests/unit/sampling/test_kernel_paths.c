@@ -2,6 +2,7 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../../../src/sampling/kernel_classifier.h"
 #include "../unit.h"
@@ -112,6 +113,26 @@ static void expect(const char *frames, enum kernel_path_kind kind, const char *n
 	classifier = (struct kernel_classifier){ 0 };
 	assert_path(classify(&classifier, (struct sample){ .pid = 1, .tid = 1 }, frames), kind,
 		    name);
+}
+
+/* Offers samples of 2 ms each in the kernel, `apart_ms` apart. */
+static bool needs_map(pid_t pid, uint64_t apart_ms)
+{
+	static struct kernel_classifier classifier;
+	struct sample sample = { .pid = pid, .kernel = true };
+	bool needed = false;
+
+	classifier = (struct kernel_classifier){ 0 };
+	for (int i = 0; i < 100; i++, sample.time_ns += apart_ms * 1000000)
+		needed = kernel_map_is_needed(&classifier, &sample, 2e6);
+	return needed;
+}
+
+TEST(symbols_are_read_only_for_other_processes_that_are_often_in_the_kernel)
+{
+	assert_true(needs_map(getpid() + 1, 20));
+	assert_false(needs_map(getpid() + 1, 100));
+	assert_false(needs_map(getpid(), 2));
 }
 
 TEST(a_call_is_named_by_its_outermost_known_function)
