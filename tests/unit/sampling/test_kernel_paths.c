@@ -202,6 +202,8 @@ TEST(time_in_the_entry_code_goes_to_the_call_that_was_made_there_before)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			symbols_are_read_only_for_other_processes_that_are_often_in_the_kernel),
 		cmocka_unit_test(a_call_is_named_by_its_outermost_known_function),
 		cmocka_unit_test(calls_for_memory_and_for_locks_are_kinds_of_their_own),
 		cmocka_unit_test(a_fault_has_its_kind_even_within_a_call),
