@@ -2,7 +2,7 @@
 embedded_files += data/quantities.ini data/columns.ini
 embedded_files += data/columns-topdown.ini data/columns-misses.ini
 embedded_files += data/gauges.ini data/estimates.ini data/causes.ini
-embedded_files += data/verdicts.ini data/screens.ini \
+embedded_files += data/limits.ini data/verdicts.ini data/screens.ini \
 	data/diagnosis.ini data/advice.ini
 embedded_files += data/programs.ini
 

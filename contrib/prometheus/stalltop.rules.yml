@@ -17,6 +17,8 @@ groups:
           / (sum by (name, cgroup) (rate(stalltop_llc_covered_instructions_total[5m])) > 0)
       - record: name:stalltop_wasted_cpu_seconds:rate5m
         expr: sum by (name, cgroup) (rate(stalltop_wasted_cpu_seconds_total[5m]))
+      - record: name_verdict:stalltop_wasted_cpu_seconds:rate5m
+        expr: sum by (name, cgroup, verdict) (rate(stalltop_verdict_wasted_cpu_seconds_total[5m]))
 
   - name: stalltop-alerts
     rules:
@@ -62,6 +64,24 @@ groups:
           summary: >-
             {{ or $labels.name $labels.cgroup }} on {{ $labels.instance }} has wasted about
             {{ printf "%.1f" $value }} CPUs for ten minutes.
+      - alert: StalltopThrottled
+        expr: |
+          rate(stalltop_limited_cpu_seconds_total{limited_by="quota"}[3m])
+          / ignoring (limited_by) rate(stalltop_cpu_seconds_total[3m]) >= 0.75
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ or $labels.name $labels.cgroup }} on {{ $labels.instance }} has been throttled by a
+            CPU quota for ten minutes.
+      - alert: StalltopShortOfCPUs
+        expr: max by (instance) (avg_over_time(stalltop_short_of_cpus[3m])) >= 0.75
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} has been short of CPUs for fifteen minutes."
       - alert: StalltopStale
         expr: |
           timestamp(stalltop_last_refresh_timestamp_seconds)

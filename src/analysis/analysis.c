@@ -222,6 +222,7 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 		}
 	}
 	history_list_exited(history, &frame->exited);
+	frame_assess_machine(frame, &history->machine);
 	add_groups(analysis);
 	add_programs(analysis);
 	add_branches(analysis);

@@ -3,13 +3,14 @@
 #define STALLTOP_ANALYSIS_BUILDER_H
 
 #include "stalltop/analysis/analysis.h"
+#include "stalltop/model/cgroup_name.h"
 
 /* Returns a frame without rows. It takes over the normalizer of `previous`, which may be NULL, if
  * the plan is the same. The rows of `previous` then last only as long as the new frame. */
 struct frame *frame_new(const struct metrics *metrics, const struct plan *plan,
 			struct frame *previous);
 
-/* Sets the row's verdict and its low-IPC flag from its counts alone. */
+/* Sets the row's verdict, its limit and its low-IPC flag from its counts alone. */
 void frame_judge(const struct frame *frame, struct frame_row *row);
 
 void frame_rows_sort(struct frame_rows *rows);
@@ -25,10 +26,6 @@ struct counts frame_sum_tasks(struct frame *frame, struct frame_rows rows, bool 
 
 /* Returns the row of a process or of any of its threads, or NULL. */
 const struct frame_row *frame_find_process(const struct frame *frame, pid_t pid);
-
-/* Returns "docker 1a2b3c4d5e6f" for a container, "pod 1a2b3c4d" for a pod, "/" for the root, and
- * otherwise the last component of the path. */
-const char *cgroup_short_name(struct arena *arena, const char *path);
 
 /* Returns how many processes the task adds to the count of a cgroup or a program. */
 unsigned scope_processes_of(const struct analysis_scope *scope, const struct task_sample *task);
@@ -66,12 +63,39 @@ const char *storm_in_words(const struct frame *frame, struct arena *arena,
 /* Returns "40% of a CPU" or "2.5 CPUs", with "about" before an estimate. */
 const char *cpu_pct_in_words(struct arena *arena, struct value pct);
 
+/* The limit that a row shows, and for how many refreshes it has outlasted its rule. Starts zeroed.
+ */
+struct limit_state {
+	enum limit shown;
+	unsigned upheld;
+	bool missed; /* In the last refresh the row was not even within the rule's margin. */
+};
+
+/* Applies hysteresis to the limit that frame_judge() has just given the row. */
+void limit_state_advance(struct limit_state *state, const struct frame *frame,
+			 struct frame_row *row);
+
+/* Sets the frame's `shortage` from its tasks. Call it once for each frame. */
+void frame_assess_machine(struct frame *frame, struct limit_state *state);
+
+/* Returns the programs that had the CPUs for which the row waited, or NULL. */
+const char *frame_name_rivals(const struct frame *frame, const struct frame_row *row,
+			      struct arena *arena);
+
+/* Returns the seconds for which the row waited for its quota, in each second. */
+double frame_row_throttled_cpus(const struct frame_row *row);
+
+/* A verdict or a limit outlasts its rule by no more intervals than this, so that a replay finds it
+ * again. */
+#define MAX_UPHELD 10
+
 /* Starts zeroed. A row has at most one entry, with its recent verdicts, its running totals, its
  * counts over the last minute and, once it has exited, its last figures. An entry is dropped once
  * it holds nothing, so most idle rows have none. */
 struct history {
 	struct row_history **entries; /* Sorted by ID. */
 	size_t count;
+	struct limit_state machine;
 	unsigned long refresh;
 	unsigned long uses; /* Orders the entries from least to most recently used. */
 };
@@ -79,7 +103,8 @@ struct history {
 /* Expires what the next frame cannot use. Call it before each frame is built. */
 void history_start_refresh(struct history *history);
 
-/* Gives the row its totals, and a verdict with hysteresis. Call it once for each row of a frame. */
+/* Gives the row its totals, and a verdict and a limit with hysteresis. Call it once for each row of
+ * a frame. */
 void history_assess(struct history *history, struct frame *frame, struct frame_row *row);
 
 /* Copies a task that has exited. `previous` may be NULL. */

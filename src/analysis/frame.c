@@ -151,15 +151,31 @@ struct value frame_value(const struct frame *frame, const struct frame_row *row,
 
 void frame_judge(const struct frame *frame, struct frame_row *row)
 {
+	row->counts.limited_by = (struct limit_result){ 0 };
 	row->low_ipc = formula_holds(frame_value(frame, row, frame->keys->low_ipc));
 	row->verdict_result = evaluator_judge(frame->evaluator);
+	if (row->id.kind == ROW_CPU)
+		row->counts.limited_by.quality = QUALITY_UNSUPPORTED;
+	else
+		row->counts.limited_by = evaluator_find_limit(frame->evaluator);
 }
 
 void frame_diagnose(const struct frame *frame, const struct frame_row *row,
 		    struct diagnosis *diagnosis)
 {
-	evaluator_select_judged(frame->evaluator, &row->counts, &row->verdict_result);
+	struct counts counts = row->counts;
+	const char *attributes[ATTRIBUTE_COUNT];
+	struct arena arena = { 0 };
+
+	/* Rivals are named only now, so that a recording names no task that it leaves out. */
+	for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++)
+		attributes[i] = counts_attribute(&row->counts, i);
+	if (frame->snapshot && counts.limited_by.limit == LIMIT_CPUS)
+		attributes[ATTRIBUTE_CPU_RIVALS] = frame_name_rivals(frame, row, &arena);
+	counts.attributes = attributes;
+	evaluator_select_judged(frame->evaluator, &counts, &row->verdict_result);
 	diagnosis_make(diagnosis, frame->evaluator, row->verdict_result);
+	arena_free(&arena);
 }
 
 struct counts frame_sum(struct frame *frame, struct frame_rows rows, bool all_processes)
@@ -317,6 +333,15 @@ static struct cell verdict_cell(const struct frame *frame, const struct frame_ro
 	};
 }
 
+static struct cell limit_cell(struct limit_result result)
+{
+	return (struct cell){ .value = { result.limit ? LIMIT_COUNT - result.limit : 0,
+					 result.quality },
+			      .text = limit_info(result.limit)->id,
+			      .limit = result.limit,
+			      .warn = result.limit != LIMIT_NONE };
+}
+
 /* Handles a task, a branch, or a sum of exited tasks, which lacks the fields that its members do
  * not share. */
 static struct cell task_cell(const struct frame *frame, const struct frame_row *row,
@@ -362,6 +387,8 @@ static struct cell make_cell(const struct frame *frame, const struct frame_row *
 		return text_cell(row->name);
 	if (field == FIELD_VERDICT)
 		return verdict_cell(frame, row);
+	if (field == FIELD_LIMIT)
+		return limit_cell(row->counts.limited_by);
 	if (field == FIELD_ATTRIBUTE)
 		return attribute_cell(row, column->attribute);
 	if (row->task)

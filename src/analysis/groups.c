@@ -5,103 +5,6 @@
 #include "builder.h"
 #include "stalltop/base/text.h"
 
-#define HEX_DIGITS "0123456789abcdef"
-#define CONTAINER_ID_DIGITS 64
-#define CONTAINER_ID_SHOWN 12 /* As by docker ps. */
-#define POD_ID_MIN_LENGTH 32  /* A static pod has a hash, and the others a UUID. */
-#define POD_ID_SHOWN 8
-
-/* The text before a container's ID. Under the systemd driver it is part of the same component,
- * and under the cgroupfs driver it may be the parent. The first match is used. */
-static const struct {
-	const char *prefix, *runtime;
-} runtimes[] = {
-	{ "/docker-", "docker" },
-	{ "/docker/", "docker" },
-	{ ":docker:", "docker" },
-	{ "/moby/", "docker" },
-	{ "/cri-containerd-", "containerd" },
-	{ ":cri-containerd:", "containerd" },
-	{ "/nerdctl-", "containerd" },
-	{ "/k8s.io/", "containerd" },
-	{ "/default/", "containerd" },
-	{ "/crio-", "cri-o" },
-	{ "/crio-conmon-", "conmon" },
-	{ "/libpod-", "podman" },
-	{ "/libpod-conmon-", "conmon" },
-	{ "/", "container" },
-};
-
-/* Returns where `suffix` starts if the text from `start` to `end` ends with it, and otherwise
- * `end`. */
-static const char *without_suffix(const char *start, const char *end, const char *suffix)
-{
-	const size_t length = strlen(suffix);
-
-	return (size_t)(end - start) >= length && memcmp(end - length, suffix, length) == 0
-		       ? end - length
-		       : end;
-}
-
-static const char *container_name(struct arena *arena, const char *path)
-{
-	const char *end = without_suffix(path, strchr(path, '\0'), ".scope");
-
-	if (end - path < CONTAINER_ID_DIGITS)
-		return NULL;
-
-	const char *id = end - CONTAINER_ID_DIGITS;
-
-	if (strspn(id, HEX_DIGITS) != CONTAINER_ID_DIGITS)
-		return NULL;
-	for (size_t i = 0; i < ARRAY_LENGTH(runtimes); i++)
-		if (without_suffix(path, id, runtimes[i].prefix) != id)
-			return arena_printf(arena, "%s %.*s", runtimes[i].runtime,
-					    CONTAINER_ID_SHOWN, id);
-	return NULL;
-}
-
-/* Recognises "podUID", and "kubepods-burstable-podUID.slice" with underscores in the UID. */
-static const char *pod_name(struct arena *arena, const char *component)
-{
-	const char *end = without_suffix(component, strchr(component, '\0'), ".slice");
-
-	for (const char *pod = component; (pod = strstr(pod, "pod")); pod++) {
-		const char *id = pod + strlen("pod");
-
-		if ((pod == component || pod[-1] == '-') && end - id >= POD_ID_MIN_LENGTH &&
-		    id + strspn(id, HEX_DIGITS "-_") == end)
-			return arena_printf(arena, "pod %.*s", POD_ID_SHOWN, id);
-	}
-	return NULL;
-}
-
-/* Undoes the \xNN escapes with which systemd writes the bytes that a unit's name may not hold. */
-static const char *unit_name(struct arena *arena, const char *component)
-{
-	char *raw = arena_alloc(arena, strlen(component) + 1), *out = raw;
-
-	for (const char *in = component; *in; in++) {
-		const bool escape = strncmp(in, "\\x", 2) == 0 && strspn(in + 2, HEX_DIGITS) >= 2;
-		const long byte = escape ? strtol((char[]){ in[2], in[3], '\0' }, NULL, 16) : 0;
-
-		*out++ = (char)(byte ? byte : *in);
-		in += byte ? 3 : 0;
-	}
-	return text_clean_in(arena, raw, CGROUP_MAX_BYTES);
-}
-
-const char *cgroup_short_name(struct arena *arena, const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	const char *component = slash && slash[1] ? slash + 1 : path;
-	const char *name = container_name(arena, path);
-
-	if (!name)
-		name = pod_name(arena, component);
-	return name ? name : unit_name(arena, component);
-}
-
 static const char *core_type_name(const struct metrics *metrics, unsigned index)
 {
 	const struct machine *machine = metrics_machine(metrics);
@@ -131,13 +34,28 @@ static void add_cpu(struct frame *frame, const struct cpu_sample *cpu)
 	};
 }
 
-/* Returns a copy of `sums` that also has the figures from the cgroup's own files. */
+static const struct frame_row *find_longest_waiting(struct frame_rows members)
+{
+	const struct frame_row *longest = members.list;
+
+	for (size_t i = 1; i < members.count; i++)
+		if (value_or_zero(members.list[i].counts.figures[FIGURE_RUNQ_SECONDS]) >
+		    value_or_zero(longest->counts.figures[FIGURE_RUNQ_SECONDS]))
+			longest = &members.list[i];
+	return longest;
+}
+
+/* Returns a copy of `sums` that also has the figures from the cgroup's own files, and those that
+ * tell whether its members had CPUs to run on. */
 static const struct value *with_own_figures(struct frame *frame, const char *path,
-					    const struct value *sums)
+					    const struct value *sums, struct frame_rows members)
 {
 	const struct cgroup_sample *cgroup = snapshot_find_cgroup(frame->snapshot, path);
 	struct value *figures = arena_copy(&frame->group_arena, sums, FIGURE_COUNT * sizeof(*sums));
+	const struct value *waiting = find_longest_waiting(members)->counts.figures;
 
+	figures[FIGURE_ALLOWED_BUSY_SHARE] = waiting[FIGURE_ALLOWED_BUSY_SHARE];
+	figures[FIGURE_STEAL_SHARE] = frame->snapshot->system.steal_share;
 	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
 		if (figure_info(figure)->flags & OF_CGROUP)
 			figures[figure] =
@@ -189,7 +107,7 @@ static void add_cgroup(struct frame *frame, const struct analysis_scope *scope,
 		row.ran |= members.list[i].ran;
 		row.cgroup.processes += scope_processes_of(scope, members.list[i].task);
 	}
-	row.counts.figures = with_own_figures(frame, path, row.counts.figures);
+	row.counts.figures = with_own_figures(frame, path, row.counts.figures, members);
 	*ARRAY_PUSH(frame->groups.list, frame->groups.count) = row;
 
 	for (size_t first = 0, end = 1; first < members.count; first = end++) {

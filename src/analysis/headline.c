@@ -49,8 +49,11 @@ static const struct frame_row *sole_member(const struct frame_row *program)
 	return members.list;
 }
 
-static const char *name_of(struct arena *arena, const struct frame_row *row)
+const char *row_in_words(struct arena *arena, const struct frame_row *row)
 {
+	if (row->task)
+		return name_task(
+			arena, row->task->process_name ? row->task->process_name : row->name, row);
 	if (row->id.kind != ROW_PROGRAM)
 		return row->name;
 
@@ -80,18 +83,22 @@ static const char *accuse(const struct headline *headline)
 	struct arena *arena = headline->arena;
 	const char *amount = cpu_pct_in_words(arena, known ? culprit->wasted_pct
 							   : value_measured(culprit->flagged_pct));
-	const char *who = whole ? name_of(arena, culprit->row)
+	const char *who = whole ? row_in_words(arena, culprit->row)
 				: name_task(arena, culprit->row->name, culprit->accused);
 
 	if (several)
 		who = arena_printf(arena, "%u processes of %s", culprit->flagged_processes,
 				   culprit->row->name);
 	if (sampled && strcmp(verdict->id, "likely_memory") == 0)
-		return arena_printf(arena, "%s probably wait%s for memory: %s, by estimate.", who,
-				    several ? "" : "s", amount);
-	return arena_printf(arena, "%s %s: %s %s.", who,
+		return arena_printf(arena, "%s probably stall%s on cache misses: %s, by estimate.",
+				    who, several ? "" : "s", amount);
+
+	/* The other causes that samples find are work, and not waiting. */
+	const char *how = culprit->accused->verdict_result.stays ? "" : " spent waiting";
+
+	return arena_printf(arena, "%s %s: %s%s.", who,
 			    several ? verdict->plural : verdict->singular, amount,
-			    known ? "spent waiting" : "in use");
+			    known ? how : " in use");
 }
 
 static const char *describe_total(const struct headline *headline)
@@ -143,7 +150,7 @@ static const char *describe_unjudged(const struct headline *headline, const stru
 		reason = most->unjudged_reason;
 		if (most->row != named)
 			where = arena_printf(headline->arena, ", mostly %s",
-					     name_of(headline->arena, most->row));
+					     row_in_words(headline->arena, most->row));
 	}
 	return arena_printf(headline->arena, " No verdict on %.0f%% of busy time%s: %s.",
 			    fmax(100 * unjudged_pct / tally->busy_pct, 1), where,
@@ -208,8 +215,9 @@ static const char *without_culprit(const struct headline *headline)
 		return busy ? describe_unjudged(headline, NULL) + 1
 			    : arena_printf(arena, "Nothing%s is running.", watched);
 
-	const char *lead = arena_printf(arena, "%s is busiest, at %.1f%%.", name_of(arena, busiest),
-					100 * frame_row_cpus(busiest));
+	const char *lead =
+		arena_printf(arena, "%s is busiest, at %.1f%%.", row_in_words(arena, busiest),
+			     100 * frame_row_cpus(busiest));
 
 	if (!headline->hardware && tally->judged_pct == 0 &&
 	    busiest->verdict_result.quality == QUALITY_UNSUPPORTED)
@@ -221,7 +229,7 @@ static const char *without_culprit(const struct headline *headline)
 	if (headline->hardware)
 		return arena_printf(arena, "Nothing busy%s %s. %s", watched, all_clear(headline),
 				    lead);
-	return arena_printf(arena, "%s Nothing%s%s seems to wait for memory.", lead,
+	return arena_printf(arena, "%s Nothing%s%s seems to stall on cache misses.", lead,
 			    tally->flagged_rows > 0 ? " busy" : "", watched);
 }
 
@@ -329,4 +337,5 @@ void frame_write_headline(struct frame *frame, const struct task_filter *filter)
 	if (summary->has_culprit)
 		name_culprit(frame, &tally->most_wasteful);
 	summary->sentence = summary->has_culprit ? blame(&headline) : without_culprit(&headline);
+	frame_add_limits_to_headline(frame, headline.filtered);
 }

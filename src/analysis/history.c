@@ -18,9 +18,6 @@
 /* A verdict's hysteresis has settled after this many samples. */
 #define WARM_UP_SAMPLES 16
 
-/* A verdict outlasts its rule by no more intervals than this, so that a replay finds it again. */
-#define MAX_UPHELD 10
-
 /* Single precision is enough for a trend, and takes a third of the memory. */
 struct __attribute__((packed)) packed_value {
 	float number;
@@ -49,6 +46,7 @@ struct row_history {
 	struct verdict_result
 		pending; /* The last interval's verdict, if it was not the one shown. */
 	unsigned upheld; /* The intervals since the rule of the shown verdict last held. */
+	struct limit_state limit;
 	struct cumulative *totals;
 	struct trend_point **points; /* TREND_POINTS slots, oldest first, or NULL. */
 	size_t point_count;
@@ -116,8 +114,10 @@ static void expire(struct row_history *entry, unsigned long absences)
 {
 	const bool ended = entry->exited || (entry->id.kind != ROW_TASK && absences > MAX_ABSENCES);
 
-	if (ended || absences > 0)
+	if (ended || absences > 0) {
 		entry->shown = entry->pending = (struct verdict_result){ 0 };
+		entry->limit = (struct limit_state){ 0 };
+	}
 	if (!ended)
 		return;
 	free(entry->totals);
@@ -133,7 +133,8 @@ static void remove_empty(struct history *history)
 	for (size_t i = 0; i < history->count; i++) {
 		struct row_history *entry = history->entries[i];
 
-		if (entry->shown.verdict || entry->totals || entry->points || entry->last)
+		if (entry->shown.verdict || entry->limit.shown || entry->totals || entry->points ||
+		    entry->last)
 			history->entries[kept++] = entry;
 		else
 			free(entry);
@@ -265,8 +266,9 @@ void history_assess(struct history *history, struct frame *frame, struct frame_r
 	}
 	frame_judge(frame, row);
 
-	struct row_history *entry =
-		row->verdict_result.verdict ? find_or_add(history, row) : find(history, &row->id);
+	struct row_history *entry = row->verdict_result.verdict || row->counts.limited_by.limit
+					    ? find_or_add(history, row)
+					    : find(history, &row->id);
 
 	if (!entry)
 		return;
@@ -277,6 +279,7 @@ void history_assess(struct history *history, struct frame *frame, struct frame_r
 	else
 		advance_verdict(entry, row->verdict_result);
 	row->verdict_result = entry->shown;
+	limit_state_advance(&entry->limit, frame, row);
 }
 
 static const char *copy_text(const char *text)

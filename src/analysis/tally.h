@@ -36,6 +36,12 @@ struct tally {
 /* `rows` are the frame's programs or its CPUs. Allocates in the frame's group arena. */
 struct tally tally_of(struct frame *frame, struct frame_rows rows);
 
+/* Returns "postgres (64 processes)" or "cc1 (4021)" for a program or a task, and else its name. */
+const char *row_in_words(struct arena *arena, const struct frame_row *row);
+
+/* Adds to the summary's sentence what gets less CPU time than it asks for, if that matters. */
+void frame_add_limits_to_headline(struct frame *frame, bool filtered);
+
 /* Writes the summary's sentence, culprit and totals, once it has the machine's figures. */
 void frame_write_headline(struct frame *frame, const struct task_filter *filter);
 

@@ -296,10 +296,8 @@ bool table_options_read_uid(const struct table_options *options, uid_t *uid)
 static struct listing list_columns(const struct catalog *catalog)
 {
 	static const char *const types[] = {
-		[COLUMN_NUMBER] = "number",
-		[COLUMN_FLAG] = "flag",
-		[COLUMN_TEXT] = "text",
-		[COLUMN_VERDICT] = "verdict",
+		[COLUMN_NUMBER] = "number",   [COLUMN_FLAG] = "flag",	[COLUMN_TEXT] = "text",
+		[COLUMN_VERDICT] = "verdict", [COLUMN_LIMIT] = "limit",
 	};
 	struct listing listing = { .name = "columns",
 				   .keys = { "id", "title", "type", "help" },

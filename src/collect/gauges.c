@@ -1,9 +1,8 @@
-/* Sets the gauges of tasks and cgroups. Each file of a cgroup is read at most once an interval. */
+/* Sets the gauges of tasks and cgroups. */
 #include "gauges.h"
 
 #include <errno.h>
 #include <math.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,9 +14,6 @@
 
 /* Reading the share of huge pages walks every page table, which takes milliseconds per gigabyte. */
 #define HUGE_PAGE_RECHECK_NS (15 * NS_PER_S)
-
-#define LIMIT_RECHECK_NS (10 * NS_PER_S)
-#define NOTEWORTHY_THROTTLED_SHARE 0.1
 
 #define MAX_PEAKS 128
 #define PEAK_RAN_WITHIN_NS (30 * NS_PER_S)
@@ -31,14 +27,6 @@ struct peak {
 	struct value cpus;
 };
 
-/* One cgroup's own CPU quota. */
-struct cpu_limit {
-	char *directory; /* Comes first, so that compare_paths() orders limits too. */
-	double cpus;	 /* 0 if there is none. */
-	uint64_t checked_ns;
-	struct delta_counter periods, throttled;
-};
-
 static int compare_paths(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -49,111 +37,15 @@ static struct value unreadable(long long result)
 	return value_absent(result == -EACCES ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
 }
 
-static void free_limit(void *limit)
+static void read_cgroup_memory(struct cgroup_mounts *mounts, struct cgroup_sample *cgroup)
 {
-	free(((struct cpu_limit *)limit)->directory);
-	free(limit);
-}
-
-/* Returns the limit of one cgroup, and reads it unless that was done in this interval. */
-static const struct cpu_limit *limit_of(struct gauges *gauges,
-					const struct cgroup_directory *directory, uint64_t now_ns)
-{
-	struct cpu_limit **found = tfind(&directory->path, &gauges->limits, compare_paths);
-	struct cpu_limit *limit;
-	uint64_t periods, throttled;
-
-	if (found)
-		return *found;
-	if ((found = tfind(&directory->path, &gauges->earlier_limits, compare_paths))) {
-		limit = *found;
-		tdelete(&directory->path, &gauges->earlier_limits, compare_paths);
-	} else {
-		limit = xcalloc(1, sizeof(*limit));
-		limit->directory = xstrdup(directory->path);
-		limit->periods = delta_counter_unknown;
-	}
-	or_abort(tsearch(limit, &gauges->limits, compare_paths));
-
-	if (!limit->checked_ns || now_ns - limit->checked_ns > LIMIT_RECHECK_NS) {
-		limit->cpus = cgroup_read_cpu_limit(directory);
-		limit->checked_ns = now_ns;
-	}
-	if (limit->cpus > 0 && cgroup_read_throttling(directory, &periods, &throttled)) {
-		delta_counter_advance(&limit->periods, periods);
-		delta_counter_advance(&limit->throttled, throttled);
-	} else {
-		limit->periods = delta_counter_unknown;
-	}
-	return limit;
-}
-
-/* Sets quota and throttling from the tightest limit at or above `directory`. Frees its path. */
-static void set_quota(struct gauges *gauges, struct cgroup_directory directory, uint64_t now_ns,
-		      struct value *figures)
-{
-	const struct cpu_limit *tightest = NULL;
-
-	figures[FIGURE_QUOTA_CPUS] = figures[FIGURE_THROTTLED_SHARE] =
-		value_absent(QUALITY_UNSUPPORTED);
-	if (!directory.path)
-		return;
-	do {
-		const struct cpu_limit *limit = limit_of(gauges, &directory, now_ns);
-
-		if (limit->cpus > 0 && (!tightest || limit->cpus < tightest->cpus))
-			tightest = limit;
-	} while (cgroup_directory_ascend(&directory));
-	free(directory.path);
-
-	/* Without a limit there is no quota to show, but nothing is throttled either. */
-	figures[FIGURE_THROTTLED_SHARE] = value_measured(0);
-	if (!tightest)
-		return;
-
-	struct value share = delta_counter_value(&tightest->periods, 1);
-
-	if (value_or_zero(share) > 0)
-		share.number = delta_counter_value(&tightest->throttled, 1).number / share.number;
-	figures[FIGURE_THROTTLED_SHARE] = share;
-	figures[FIGURE_QUOTA_CPUS] = value_measured(tightest->cpus);
-}
-
-/* Forgets the cgroups that were not read since the last call. */
-static void end_interval(struct gauges *gauges)
-{
-	tdestroy(gauges->earlier_limits, free_limit);
-	gauges->earlier_limits = gauges->limits;
-	gauges->limits = NULL;
-}
-
-/* Reads the cgroups of all selected processes, so that the next snapshot has their throttling. */
-static void read_cgroup_baseline(struct gauges *gauges, const struct refresh *refresh)
-{
-	struct value unused[FIGURE_COUNT];
-
-	for (size_t i = 0; i < refresh->table->count; i++) {
-		const struct task_sample *task = &refresh->table->processes[i]->identity;
-
-		if (task->cgroup && task_filter_may_match(&refresh->demand->filter, task))
-			set_quota(gauges, cgroup_directory_at(&gauges->mounts, task->cgroup, "cpu"),
-				  refresh->now_ns, unused);
-	}
-	end_interval(gauges);
-}
-
-static void read_cgroup(struct gauges *gauges, struct cgroup_sample *cgroup, uint64_t now_ns)
-{
-	const struct cgroup_directory memory =
-		cgroup_directory_at(&gauges->mounts, cgroup->path, "memory");
+	const struct cgroup_directory memory = cgroup_directory_at(mounts, cgroup->path, "memory");
 	/* The root of cgroup v2 has no memory.current, nor has a cgroup without the controller. */
 	const long long bytes = memory.path ? cgroup_read_memory_bytes(&memory) : -ENOENT;
 
 	free(memory.path);
 	cgroup->figures[FIGURE_CGROUP_MEMORY_BYTES] =
 		bytes >= 0 ? value_measured((double)bytes) : unreadable(bytes);
-	set_quota(gauges, cgroup_directory_at(&gauges->mounts, cgroup->path, "cpu"), now_ns,
-		  cgroup->figures);
 }
 
 /* Adds the cgroups of the selected tasks and their ancestors, each once and in order. */
@@ -227,9 +119,7 @@ void gauges_begin(struct gauges *gauges, const struct refresh *refresh)
 		gauges->peak_count = MAX_PEAKS;
 	}
 	gauges_tick(gauges);
-	if (demand->cgroup_samples && !gauges->has_cgroup_baseline)
-		read_cgroup_baseline(gauges, refresh);
-	gauges->has_cgroup_baseline = demand->cgroup_samples;
+	task_limits_begin(&gauges->limits, refresh);
 }
 
 void gauges_tick(struct gauges *gauges)
@@ -298,27 +188,7 @@ static struct value huge_page_share(struct process *process, uint64_t now_ns)
 		       : process->huge_page_share;
 }
 
-static void note_throttling(struct snapshot *snapshot)
-{
-	for (size_t i = 0; i < snapshot->task_count; i++) {
-		const struct task_sample *task = &snapshot->tasks[i];
-		const struct value share = task->figures[FIGURE_THROTTLED_SHARE];
-
-		if (value_or_zero(share) >= NOTEWORTHY_THROTTLED_SHARE) {
-			/* Notes on different programs must not replace each other in a log. */
-			const char *id = arena_printf(&snapshot->arena, "cpu_quota:%s", task->name);
-
-			snapshot_add_note(
-				snapshot, id,
-				"%s (%d) is held back by a CPU quota of %.0f%%, in %.0f%% of periods.",
-				task->name, (int)task->id.pid,
-				100 * task->figures[FIGURE_QUOTA_CPUS].number, 100 * share.number);
-			return;
-		}
-	}
-}
-
-/* The programs of the busiest tasks. Light workers share a quota and their kind of pages, so the
+/* The programs of the busiest tasks. Light workers share their kind of pages, so the
  * gauges of one of them serve the whole program. */
 struct busiest_programs {
 	struct busy_program {
@@ -394,10 +264,6 @@ void gauges_add(struct gauges *gauges, const struct refresh *refresh)
 		if (!process)
 			continue;
 		busy += among_busiest;
-		set_quota(gauges,
-			  cgroup_find_directory(&gauges->mounts,
-						process_memberships(process, now_ns), "cpu"),
-			  now_ns, task->figures);
 		if (inspected || demand->figures & figure_bit(FIGURE_HUGE_PAGE_SHARE)) {
 			lookup_begin(&process->huge_pages_lookup, gauges->workers,
 				     read_huge_page_share, (id_t)process->live_tid, now_ns,
@@ -417,16 +283,13 @@ void gauges_add(struct gauges *gauges, const struct refresh *refresh)
 	if (demand->cgroup_samples)
 		list_cgroups(snapshot, &demand->filter);
 	for (size_t i = 0; i < snapshot->cgroup_count; i++)
-		read_cgroup(gauges, &snapshot->cgroup_samples[i], now_ns);
-	end_interval(gauges);
-	note_throttling(snapshot);
+		read_cgroup_memory(&gauges->limits.quotas.mounts, &snapshot->cgroup_samples[i]);
+	task_limits_add(&gauges->limits, refresh);
 }
 
 void gauges_free(struct gauges *gauges)
 {
 	workers_free(gauges->workers);
-	tdestroy(gauges->limits, free_limit);
-	tdestroy(gauges->earlier_limits, free_limit);
-	cgroup_mounts_free(&gauges->mounts);
+	task_limits_release(&gauges->limits);
 	free(gauges->peaks);
 }

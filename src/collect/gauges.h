@@ -3,8 +3,7 @@
 #ifndef STALLTOP_COLLECT_GAUGES_H
 #define STALLTOP_COLLECT_GAUGES_H
 
-#include "process_table.h"
-#include "stalltop/proc/cgroup.h"
+#include "task_limits.h"
 
 /* Peak CPU use is measured over spans of this length, since the average hides short bursts. */
 #define PEAK_TICK_NS (100 * NS_PER_MS)
@@ -14,11 +13,7 @@ struct gauges {
 	struct workers *workers;
 	struct peak *peaks; /* Of the tasks that are watched in this interval: usually none. */
 	size_t peak_count;
-	struct cgroup_mounts mounts;
-	/* The CPU limits of cgroups, as trees for tsearch(). Throttling is the difference between
-	 * two reads, so it is pending unless the cgroup was also read in the interval before. */
-	void *limits, *earlier_limits;
-	bool has_cgroup_baseline;
+	struct task_limits limits;
 };
 
 /* Call it as an interval begins. */

@@ -16,8 +16,6 @@
 
 #define NOTEWORTHY_GUEST_SHARE 0.05
 #define NOTEWORTHY_STEAL_SHARE 0.05
-/* With fewer ticks than this, a single stolen tick would be a noteworthy share. */
-#define STEAL_MIN_TICKS 20
 
 /* Ticks are sampled and read a little late, so only a gross excess counts as impossible. */
 #define IMPOSSIBLE_FACTOR 2

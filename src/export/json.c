@@ -117,8 +117,30 @@ static void add_storm(struct report *report, const struct table *table)
 	add_figures(object, figures, ARRAY_LENGTH(figures));
 }
 
-static void add_headline(struct report *object, const struct summary *summary)
+static void add_limits(struct report *object, const struct frame *frame)
 {
+	const struct limit_result machine = frame->shortage.limited_by;
+	const struct frame_row *row = frame->summary.throttled;
+
+	if (machine.quality == QUALITY_MEASURED)
+		report_flag(object, "short_of_cpus", NULL, machine.limit == LIMIT_CPUS);
+	else
+		report_text(object, "short_of_cpus", NULL, NULL);
+	if (!row) {
+		report_text(object, "throttled", NULL, NULL);
+		return;
+	}
+
+	struct report *throttled = report_object(object, "throttled");
+
+	report_text(throttled, "name", NULL, row->name);
+	report_text(throttled, "quota_cgroup", NULL,
+		    counts_attribute(&row->counts, ATTRIBUTE_QUOTA_CGROUP));
+}
+
+static void add_headline(struct report *object, const struct frame *frame)
+{
+	const struct summary *summary = &frame->summary;
 	const struct accusation *accused = &summary->accused;
 	const struct keyed_value totals[] = {
 		{ "judged_pct", summary->judged_pct },
@@ -131,6 +153,7 @@ static void add_headline(struct report *object, const struct summary *summary)
 
 	report_text(object, "text", NULL, summary->sentence);
 	add_figures(object, totals, ARRAY_LENGTH(totals));
+	add_limits(object, frame);
 	if (!summary->has_culprit) {
 		report_text(object, "culprit", NULL, NULL);
 		return;
@@ -181,7 +204,7 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	report_flag(report, "kernel_mode", NULL, plan->kernel_mode);
 	add_notes(report_array(report, "notes"), table);
 	add_summary(report, &table->summary);
-	add_headline(report_object(report, "summary"), &table->summary);
+	add_headline(report_object(report, "summary"), table->frame);
 	add_storm(report, table);
 	report_generate(report_array(report, "rows"),
 			(struct generated_members){ add_row, &keyed, table->row_count, 0 });

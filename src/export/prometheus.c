@@ -18,6 +18,9 @@
 #define REST_NAME "other"
 #define SECONDS_DECIMALS 6
 
+/* Only the first verdicts have series of their own. The built-in ones are among them. */
+#define MAX_VERDICTS 32
+
 /* What is read from each task. The first few are columns, and then come its figures. */
 enum exported_input {
 	CYCLES,
@@ -29,6 +32,7 @@ enum exported_input {
 	CPU = COLUMN_INPUTS + FIGURE_CPU_SECONDS,
 	SYS = COLUMN_INPUTS + FIGURE_SYS_SECONDS,
 	RUNQ = COLUMN_INPUTS + FIGURE_RUNQ_SECONDS,
+	THROTTLED = COLUMN_INPUTS + FIGURE_THROTTLED_SECONDS,
 	FAULTS = COLUMN_INPUTS + FIGURE_FAULTS,
 	SWITCHES = COLUMN_INPUTS + FIGURE_SWITCHES,
 	EST_LOW = COLUMN_INPUTS + FIGURE_EST_MEMORY_SECONDS,
@@ -73,6 +77,8 @@ static const struct exported_counter counters[] = {
 	  "The CPU time lost to its verdict. An estimate where the stalls cannot be counted." },
 	{ "run_queue_seconds", RUNQ, RUNQ,
 	  "Time spent ready to run but waiting for a CPU." },
+	{ "throttled_seconds", THROTTLED, THROTTLED,
+	  "The part of the run-queue time that was spent stopped by a CPU quota." },
 	{ "page_faults", FAULTS, FAULTS,
 	  "Page faults, minor and major." },
 	{ "context_switches", SWITCHES, SWITCHES,
@@ -113,6 +119,8 @@ struct named_amounts {
 	double cpu_seconds;
 	double numbers[ARRAY_LENGTH(counters)]; /* 0 where not known. */
 	bool known[ARRAY_LENGTH(counters)];
+	double wasted_seconds[MAX_VERDICTS]; /* By the verdict's place in the catalog. */
+	double limited_seconds[LIMIT_COUNT];
 	double held_until; /* A series cannot be evicted until the exporter's clock is past this. */
 };
 
@@ -157,13 +165,25 @@ static struct named_amounts labels_of(enum view_kind view, const struct frame_ro
 
 /* A task without a verdict adds 0 to the judged time, so that the lack of one shows. */
 static void read_waste(const struct frame *frame, const struct frame_row *program,
-		       const struct frame_row *row, struct value *inputs)
+		       const struct frame_row *row, struct value *inputs,
+		       struct named_amounts *amounts)
 {
 	const struct frame_row *judging = waste_judging_row(program, row);
 
 	inputs[JUDGED] = judging ? inputs[CPU] : value_measured(0);
 	inputs[WASTED] = judging ? waste_share(frame, judging) : value_absent(QUALITY_TOO_FEW);
 	inputs[WASTED].number *= value_or_zero(inputs[CPU]);
+	for (size_t i = 0; judging && i < MAX_VERDICTS; i++)
+		if (catalog_verdict(metrics_catalog(frame->metrics), i) ==
+		    judging->verdict_result.verdict)
+			amounts->wasted_seconds[i] = fmax(value_or_zero(inputs[WASTED]), 0);
+}
+
+/* A light worker has the limit of its program. */
+static enum limit limit_of(const struct frame_row *program, const struct frame_row *row)
+{
+	return row->counts.limited_by.limit ? row->counts.limited_by.limit
+					    : program->counts.limited_by.limit;
 }
 
 /* It reads figures and not columns for the estimate, which a light task has only for sums. */
@@ -176,7 +196,7 @@ static struct named_amounts amounts_of(struct exporter *exporter, const struct f
 	for (size_t i = 0; i < COLUMN_INPUTS; i++)
 		inputs[i] = frame_value(frame, row, exporter->columns[i]);
 	memcpy(&inputs[COLUMN_INPUTS], row->counts.figures, FIGURE_COUNT * sizeof(*inputs));
-	read_waste(frame, program, row, inputs);
+	read_waste(frame, program, row, inputs, &result);
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++) {
 		const struct value amount = inputs[counters[i].amount];
 
@@ -186,6 +206,7 @@ static struct named_amounts amounts_of(struct exporter *exporter, const struct f
 	}
 	exporter->backend_estimated |= inputs[BACKEND_CYCLES].quality == QUALITY_ESTIMATED;
 	result.cpu_seconds = value_or_zero(inputs[CPU]);
+	result.limited_seconds[limit_of(program, row)] = result.cpu_seconds;
 	return result;
 }
 
@@ -196,6 +217,10 @@ static void add_amounts(struct named_amounts *sum, const struct named_amounts *m
 		sum->numbers[i] += more->numbers[i];
 		sum->known[i] |= more->known[i];
 	}
+	for (size_t i = 0; i < MAX_VERDICTS; i++)
+		sum->wasted_seconds[i] += more->wasted_seconds[i];
+	for (size_t i = 0; i < LIMIT_COUNT; i++)
+		sum->limited_seconds[i] += more->limited_seconds[i];
 }
 
 static int compare_names(const void *a, const void *b)
@@ -357,33 +382,83 @@ static void write_amount(FILE *out, double amount, int decimals)
 		fprintf(out, " %.*f\n", decimals, amount);
 }
 
+/* A counter whose heading is written with its first series. */
+struct counter_writer {
+	FILE *out;
+	enum view_kind view;
+	const char *name, *help;
+	bool headed;
+};
+
+/* `label` is one more besides those of the series, or NULL. */
+static void write_series(struct counter_writer *writer, const struct named_amounts *series,
+			 const char *label, const char *value, double amount)
+{
+	FILE *out = writer->out;
+	char *metric = xasprintf("stalltop_%s_total", writer->name);
+
+	if (!writer->headed)
+		write_heading(out, metric, "counter", writer->help);
+	writer->headed = true;
+	fprintf(out, "%s{", metric);
+	write_label(out, writer->view == VIEW_CGROUPS ? "cgroup" : "name",
+		    series->name ? series->name : REST_NAME,
+		    series->name && resembles_rest(series->name) ? "_" : "");
+	if (writer->view == VIEW_PROGRAMS) {
+		fputc(',', out);
+		write_label(out, "cgroup", series->name ? series->cgroup : REST_NAME, "");
+	}
+	if (label) {
+		fputc(',', out);
+		write_label(out, label, value, "");
+	}
+	fputc('}', out);
+	write_amount(out, amount, strstr(metric, "_seconds_") ? SECONDS_DECIMALS : 0);
+	free(metric);
+}
+
+/* Returns the rest after the last series, and then NULL. */
+static const struct named_amounts *series_at(const struct exporter *exporter, size_t index)
+{
+	if (index == exporter->series_count)
+		return &exporter->rest;
+	return index < exporter->series_count ? &exporter->series[index] : NULL;
+}
+
 static void write_counter(FILE *out, const struct exporter *exporter, size_t index)
 {
-	const char *label = exporter->query->view == VIEW_CGROUPS ? "cgroup" : "name";
-	char *metric = xasprintf("stalltop_%s_total", counters[index].name);
-	const int decimals = strstr(metric, "_seconds_") ? SECONDS_DECIMALS : 0;
-	bool headed = false;
+	struct counter_writer writer = { out, exporter->query->view, counters[index].name,
+					 counters[index].help, false };
+	const struct named_amounts *series;
 
-	for (size_t i = 0; i <= exporter->series_count; i++) {
-		const struct named_amounts *series =
-			i < exporter->series_count ? &exporter->series[i] : &exporter->rest;
+	for (size_t i = 0; (series = series_at(exporter, i)); i++)
+		if (series->known[index])
+			write_series(&writer, series, NULL, NULL, series->numbers[index]);
+}
 
-		if (!series->known[index])
-			continue;
-		if (!headed)
-			write_heading(out, metric, "counter", counters[index].help);
-		headed = true;
-		fprintf(out, "%s{", metric);
-		write_label(out, label, series->name ? series->name : REST_NAME,
-			    series->name && resembles_rest(series->name) ? "_" : "");
-		if (exporter->query->view == VIEW_PROGRAMS) {
-			fputc(',', out);
-			write_label(out, "cgroup", series->name ? series->cgroup : REST_NAME, "");
-		}
-		fputc('}', out);
-		write_amount(out, series->numbers[index], decimals);
-	}
-	free(metric);
+/* A name has a series only for the verdicts and the limits that it has had. */
+static void write_causes(FILE *out, const struct exporter *exporter, const struct catalog *catalog)
+{
+	struct counter_writer wasted = { out, exporter->query->view, "verdict_wasted_cpu_seconds",
+					 "The wasted CPU time, by the verdict that it was lost to.",
+					 false };
+	struct counter_writer limited = {
+		out, exporter->query->view, "limited_cpu_seconds",
+		"The CPU time used while a quota or too few CPUs held it back.", false
+	};
+	const struct named_amounts *series;
+
+	for (size_t i = 0; (series = series_at(exporter, i)); i++)
+		for (size_t verdict = 0; verdict < MAX_VERDICTS; verdict++)
+			if (series->wasted_seconds[verdict] > 0)
+				write_series(&wasted, series, "verdict",
+					     catalog_verdict(catalog, verdict)->id,
+					     series->wasted_seconds[verdict]);
+	for (size_t i = 0; (series = series_at(exporter, i)); i++)
+		for (enum limit limit = LIMIT_QUOTA; limit < LIMIT_COUNT; limit++)
+			if (series->limited_seconds[limit] > 0)
+				write_series(&limited, series, "limited_by", limit_info(limit)->id,
+					     series->limited_seconds[limit]);
 }
 
 static void write_info(FILE *out, const struct exporter *exporter, const struct frame *frame)
@@ -440,12 +515,17 @@ static int write_metrics(struct consumer *consumer, const struct frame *frame, F
 		      "The interval that was asked for.");
 	write_overall(out, query, "stalltop_process_list_partial", frame->snapshot->system.partial,
 		      "1 if hidepid or a PID namespace hides processes from stalltop, else 0.");
+	if (frame->shortage.limited_by.quality == QUALITY_MEASURED)
+		write_overall(out, query, "stalltop_short_of_cpus",
+			      frame->shortage.limited_by.limit == LIMIT_CPUS,
+			      "1 if the machine had too few CPUs in the last interval, else 0.");
 	if (value_known(exporter->unattributed_seconds))
 		write_overall(out, query, "stalltop_unattributed_cpu_seconds_total",
 			      exporter->unattributed_seconds.number,
 			      "The machine's busy time that no task accounts for.");
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++)
 		write_counter(out, exporter, i);
+	write_causes(out, exporter, metrics_catalog(frame->metrics));
 	return 0;
 }
 

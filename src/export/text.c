@@ -116,7 +116,7 @@ static void write_row(FILE *out, const struct table *table, const struct row *ro
 	(row ? output_write_stamps : output_write_stamp_titles)(out, table);
 	for (size_t i = 0; i < table->column_count; i++) {
 		const enum column_type type = table->columns[i]->type;
-		const bool left = type == COLUMN_TEXT || type == COLUMN_VERDICT;
+		const bool left = type != COLUMN_NUMBER && type != COLUMN_FLAG;
 		char buffer[ROW_TEXT_SIZE];
 		const char *text = field_text(table, row, i, buffer);
 		const int padding = widths[i] - text_width(text);

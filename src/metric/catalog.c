@@ -33,6 +33,9 @@ static void define_inputs(struct catalog *catalog)
 	catalog_add_symbol(catalog, "seconds", (struct symbol){ .kind = SYMBOL_SECONDS });
 	catalog_add_symbol(catalog, "kernel_mode", (struct symbol){ .kind = SYMBOL_KERNEL_MODE });
 	catalog_add_symbol(catalog, "exact_run", (struct symbol){ .kind = SYMBOL_EXACT_RUN });
+	for (enum limit limit = LIMIT_QUOTA; limit < LIMIT_COUNT; limit++)
+		catalog_add_symbol(catalog, limit_info(limit)->symbol,
+				   (struct symbol){ SYMBOL_LIMIT, .index = limit });
 	catalog_add_symbol(catalog, "verdict_waste_pct",
 			   (struct symbol){ .kind = SYMBOL_VERDICT_WASTE });
 }
@@ -97,6 +100,7 @@ static int find_key_columns(struct catalog *catalog, struct error *err)
 		{ "cgroup_memory_bytes", &keys->cgroup_memory_bytes },
 		{ "quota_pct", &keys->quota_pct },
 		{ "throttled_pct", &keys->throttled_pct },
+		{ "limited_by", &keys->limited_by },
 		{ "cpu_pct", &keys->cpu_pct },
 		{ "ipc", &keys->ipc },
 		{ "low_ipc", &keys->low_ipc },
@@ -145,7 +149,7 @@ static int find_key_names(struct catalog *catalog, struct error *err)
 	catalog->backend_slot_cycles =
 		name_list_find(quantities, "backend_slot_cycles", "quantity", err);
 	if (catalog->llc_misses == NAME_NONE || catalog->backend_cycles == NAME_NONE ||
-	    catalog->backend_slot_cycles == NAME_NONE)
+	    catalog->backend_slot_cycles == NAME_NONE || catalog_find_limit_terms(catalog, err) < 0)
 		return err->code;
 	return find_key_columns(catalog, err);
 }

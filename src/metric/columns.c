@@ -20,7 +20,7 @@ static const char *const field_names[FIELD_COUNT] = {
 	[FIELD_CGROUP] = "cgroup",   [FIELD_PROCESSES] = "processes",
 	[FIELD_CPU] = "cpu",	     [FIELD_CORE_TYPE] = "core_type",
 	[FIELD_NODE] = "node",	     [FIELD_VERDICT] = "verdict",
-	[FIELD_ATTRIBUTE] = "",
+	[FIELD_LIMIT] = "limit",     [FIELD_ATTRIBUTE] = "",
 };
 
 /* The other fields are numbers. */
@@ -28,7 +28,8 @@ static const enum column_type field_types[FIELD_COUNT] = {
 	[FIELD_USER] = COLUMN_TEXT,	  [FIELD_NAME] = COLUMN_TEXT,
 	[FIELD_COMMAND] = COLUMN_TEXT,	  [FIELD_STATE] = COLUMN_TEXT,
 	[FIELD_CGROUP] = COLUMN_TEXT,	  [FIELD_CORE_TYPE] = COLUMN_TEXT,
-	[FIELD_VERDICT] = COLUMN_VERDICT, [FIELD_ATTRIBUTE] = COLUMN_TEXT,
+	[FIELD_VERDICT] = COLUMN_VERDICT, [FIELD_LIMIT] = COLUMN_LIMIT,
+	[FIELD_ATTRIBUTE] = COLUMN_TEXT,
 };
 
 /* Files write `format = flag`, which becomes the type COLUMN_FLAG. */
@@ -73,7 +74,8 @@ static int read_appearance(const struct column_definition *definition, struct er
 		return err->code;
 	column->field = (enum field)field;
 	column->ascending = field != FIELD_NONE && field != FIELD_THREADS &&
-			    field != FIELD_PROCESSES && field != FIELD_VERDICT;
+			    field != FIELD_PROCESSES && field != FIELD_VERDICT &&
+			    field != FIELD_LIMIT;
 	if (section_check_length(section, "title", MAX_TITLE_BYTES, err) < 0 ||
 	    read_format(section, field == FIELD_NONE ? usual : FORMAT_INTEGER, column, err) < 0)
 		return err->code;

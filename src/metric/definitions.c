@@ -465,6 +465,7 @@ int catalog_define(struct catalog *catalog, const struct ini_section *section, s
 		{ "lead", define_drilldown_rule },
 		{ "finding", define_remark },
 		{ "evidence", define_remark },
+		{ "limit", define_remark },
 		{ "advice", define_remark },
 		{ "caveat", define_remark },
 		{ "node", define_node },

@@ -3,7 +3,7 @@
 #define STALLTOP_METRIC_DEFINITIONS_H
 
 #include "names.h"
-#include "stalltop/metric/catalog.h"
+#include "stalltop/metric/counts.h"
 #include "stalltop/metric/formula.h"
 #include "stalltop/model/user_event.h"
 
@@ -16,14 +16,15 @@ struct symbol {
 		SYMBOL_KERNEL_MODE,
 		SYMBOL_EXACT_RUN,
 		SYMBOL_VERDICT_WASTE,
+		SYMBOL_LIMIT,
 		SYMBOL_MACHINE,
 		SYMBOL_QUANTITY,
 		SYMBOL_TOTAL, /* Of the symbol before it. */
 		SYMBOL_TERM,
 		SYMBOL_COLUMN,
 	} kind;
-	/* Of a figure, a trait of the machine, a quantity or a total. NAME_NONE for a total that no
-	 * formula uses. */
+	/* Of a figure, a limit, a trait of the machine, a quantity or a total. NAME_NONE for a
+	 * total that no formula uses. */
 	size_t index;
 	/* Of a term or a column. */
 	const struct formula *formula;
@@ -100,7 +101,7 @@ struct attribute_test {
 
 /* A sentence of a diagnosis. In `verdicts`, here and below, bit n stands for verdict n. */
 struct remark {
-	const char *kind;	    /* "finding", "evidence", "advice" or "caveat". */
+	const char *kind;	    /* "finding", "evidence", "limit", "advice" or "caveat". */
 	uint64_t verdicts;	    /* If 0, it applies to every row. */
 	const struct formula *when; /* May be NULL. */
 	const struct attribute_test *with, *without; /* Either may be NULL. */
@@ -166,6 +167,9 @@ struct catalog {
 	struct cpu_file *cpus; /* The first of a name replaces the others. */
 	struct column_list script_columns;
 	struct key_columns key_columns;
+	struct limit_terms {
+		size_t when, stays; /* Indexes of symbols. */
+	} limit_terms[LIMIT_COUNT];
 	size_t llc_misses, backend_cycles, backend_slot_cycles; /* Indexes of quantities. */
 	bool overlaid; /* A user's files are being loaded, which may override definitions. */
 };
@@ -182,6 +186,8 @@ int catalog_define_column(struct catalog *catalog, const struct ini_section *sec
 			  struct error *err);
 int catalog_define_events(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err);
+
+int catalog_find_limit_terms(struct catalog *catalog, struct error *err);
 
 size_t catalog_add_symbol(struct catalog *catalog, const char *name, struct symbol symbol);
 

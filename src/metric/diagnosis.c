@@ -56,6 +56,11 @@ static void write_number(FILE *out, double number)
 		write_digits(out, number);
 }
 
+static void write_whole(FILE *out, double number)
+{
+	fprintf(out, "%.0f", number);
+}
+
 static void write_fixed2(FILE *out, double number)
 {
 	fprintf(out, "%.2f", number);
@@ -75,13 +80,20 @@ static void write_bytes(FILE *out, double bytes)
 /* Sets the piece's writer by the prefix of `inside`, and returns the formula after that. */
 static const char *take_format(struct template_piece *piece, const char *inside)
 {
-	const char *size = text_after(inside, "bytes:"), *fixed = text_after(inside, "fixed2:");
+	static const struct {
+		const char *prefix;
+		void (*write)(FILE *out, double number);
+	} formats[] = { { "bytes:", write_bytes },
+			{ "fixed2:", write_fixed2 },
+			{ "whole:", write_whole },
+			{ "", write_number } };
+	const char *formula = NULL;
 
-	piece->write = write_number;
-	if (!size && !fixed)
-		return inside;
-	piece->write = size ? write_bytes : write_fixed2;
-	return size ? size : fixed;
+	for (size_t i = 0; !formula; i++) {
+		formula = text_after(inside, formats[i].prefix);
+		piece->write = formats[i].write;
+	}
+	return formula;
 }
 
 static int compile_inside(struct arena *arena, struct template_piece *piece, const char *inside,
@@ -298,6 +310,16 @@ static const char *write_sentence(const struct diagnosis_builder *builder)
 			    sentence_for(*builder, latest));
 }
 
+static const char *write_limit(const struct diagnosis_builder *builder)
+{
+	const struct sentences parts = render_remarks(builder, "limit");
+	const char *text = parts.count > 0 ? parts.list[0] : NULL;
+
+	for (size_t i = 1; i < parts.count; i++)
+		text = arena_printf(&builder->diagnosis->arena, "%s %s", text, parts.list[i]);
+	return text;
+}
+
 /* Returns the first value that is known, or else the absent one with the best quality. */
 static struct value best_of(const struct diagnosis_builder *builder, const struct column_list *list,
 			    const struct column **chosen)
@@ -432,6 +454,8 @@ void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
 
 	*diagnosis = (struct diagnosis){ .verdict_result = verdict_result };
 	diagnosis->sentence = write_sentence(&builder);
+	diagnosis->limited_by = evaluator->counts->limited_by;
+	diagnosis->limit_sentences = write_limit(&builder);
 	diagnosis->advice = render_remarks(&builder, "advice");
 	diagnosis->caveats = render_remarks(&builder, "caveat");
 	build_parts(&builder);

@@ -83,6 +83,8 @@ struct value evaluator_symbol(void *context, size_t index)
 		return value_measured(is_exact_run(evaluator->counts));
 	case SYMBOL_VERDICT_WASTE:
 		return verdict_waste(evaluator);
+	case SYMBOL_LIMIT:
+		return value_measured(evaluator->counts->limited_by.limit == symbol->index);
 	case SYMBOL_QUANTITY:
 		if (evaluator->metrics->symbols[index].formula) /* It is given, or unsupported. */
 			break;

@@ -140,6 +140,10 @@ static struct value eval_arithmetic(const struct formula *node, formula_lookup *
 		result.number = first.number == 0;
 	if (node->operation == OP_NEGATE)
 		result.number = 0 - first.number;
+	if (node->operation == OP_FLOOR)
+		result.number = floor(first.number);
+	if (node->operation == OP_CEIL)
+		result.number = ceil(first.number) + 0.0; /* Not -0. */
 	if (node->operation == OP_ESTIMATED)
 		result.quality = quality_worst(result.quality, QUALITY_ESTIMATED);
 	if (!isfinite(result.number))

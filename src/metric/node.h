@@ -19,6 +19,8 @@ enum operation {
 	OP_NOT,
 	OP_NEGATE,
 	OP_ESTIMATED,
+	OP_FLOOR,
+	OP_CEIL,
 	OP_ADD,
 	OP_SUBTRACT,
 	OP_MULTIPLY,

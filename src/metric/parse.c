@@ -48,6 +48,8 @@ static const struct function {
 } functions[] = {
 	{ "min", OP_MIN, 2, true },
 	{ "max", OP_MAX, 2, true },
+	{ "floor", OP_FLOOR, 1, false },
+	{ "ceil", OP_CEIL, 1, false },
 	{ "if", OP_IF, 3, false },
 	{ "oneof", OP_ONEOF, 2, true },
 	{ "between", OP_BETWEEN, 3, false },

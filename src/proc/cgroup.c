@@ -146,6 +146,7 @@ static struct cgroup_directory locate(struct cgroup_mounts *mounts, const char *
 		if (list_has(mount->controllers, strlen(mount->controllers), hierarchy)) {
 			directory.path = under_mount(path, mount->root, mount->point);
 			directory.mount_length = (int)strlen(mount->point);
+			directory.root = mount->root;
 		}
 	}
 	return directory;
@@ -214,7 +215,27 @@ bool cgroup_directory_ascend(struct cgroup_directory *directory)
 	return slash != NULL;
 }
 
-double cgroup_read_cpu_limit(const struct cgroup_directory *directory)
+char *cgroup_directory_name(const struct cgroup_directory *directory)
+{
+	const char *below = directory->path + directory->mount_length;
+
+	return xasprintf("%s%s",
+			 below[0] && strcmp(directory->root, "/") == 0 ? "" : directory->root,
+			 below);
+}
+
+/* Under v2 only the root lacks cgroup.type, and under v1 only the root has release_agent. */
+bool cgroup_top_is_root(const struct cgroup_directory *directory)
+{
+	char text[8];
+	const bool found =
+		file_read(text, sizeof(text), "%.*s/%s", directory->mount_length, directory->path,
+			  directory->unified ? "cgroup.type" : "release_agent") != -ENOENT;
+
+	return found != directory->unified;
+}
+
+struct cpu_quota cgroup_read_cpu_quota(const struct cgroup_directory *directory)
 {
 	char text[64];
 	char *cursor;
@@ -226,25 +247,43 @@ double cgroup_read_cpu_limit(const struct cgroup_directory *directory)
 	const double quota = strtod(text, &cursor);
 
 	if (quota <= 0)
-		return 0;
+		return (struct cpu_quota){ 0 };
 
 	const double period = directory->unified
 				      ? strtod(cursor, NULL)
 				      : (double)file_read_integer(100000, "%s/cpu.cfs_period_us",
 								  directory->path);
 
-	return period > 0 ? quota / period : 0;
+	return (struct cpu_quota){ period > 0 ? quota / period : 0, period };
 }
 
-bool cgroup_read_throttling(const struct cgroup_directory *directory, uint64_t *periods,
-			    uint64_t *throttled)
+static bool find_throttled_ns(const char *text, bool unified, uint64_t *throttled_ns)
+{
+	const uint64_t time =
+		file_find_number(text, unified ? "throttled_usec" : "throttled_time", UINT64_MAX);
+
+	*throttled_ns = unified ? 1000 * time : time;
+	return time != UINT64_MAX;
+}
+
+bool cgroup_read_throttling(const struct cgroup_directory *directory,
+			    struct throttling_totals *totals)
 {
 	char text[1024];
 
 	file_read(text, sizeof(text), "%s/cpu.stat", directory->path);
-	*periods = file_find_number(text, "nr_periods", UINT64_MAX);
-	*throttled = file_find_number(text, "nr_throttled", UINT64_MAX);
-	return *periods != UINT64_MAX && *throttled != UINT64_MAX;
+	totals->periods = file_find_number(text, "nr_periods", UINT64_MAX);
+	totals->throttled_periods = file_find_number(text, "nr_throttled", UINT64_MAX);
+	return find_throttled_ns(text, directory->unified, &totals->throttled_ns) &&
+	       totals->periods != UINT64_MAX && totals->throttled_periods != UINT64_MAX;
+}
+
+bool cgroup_read_local_throttling(const struct cgroup_directory *directory, uint64_t *throttled_ns)
+{
+	char text[256];
+
+	file_read(text, sizeof(text), "%s/cpu.stat.local", directory->path);
+	return find_throttled_ns(text, directory->unified, throttled_ns);
 }
 
 long long cgroup_read_memory_bytes(const struct cgroup_directory *directory)

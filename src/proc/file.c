@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "stalltop/base/cpu_list.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/io.h"
 
@@ -71,16 +72,7 @@ bool file_read_cpu_list(cpu_set_t *set, const char *path_format, ...)
 	read_path(text, sizeof(text), path_format, arguments);
 	va_end(arguments);
 
-	CPU_ZERO(set);
-	for (char *cursor = text; *cursor >= '0' && *cursor <= '9'; cursor += *cursor == ',') {
-		const unsigned long first = strtoul(cursor, &cursor, 10);
-		const unsigned long last =
-			*cursor == '-' ? strtoul(cursor + 1, &cursor, 10) : first;
-
-		for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
-			CPU_SET(cpu, set);
-	}
-	return CPU_COUNT(set) > 0;
+	return cpu_list_parse(text, set);
 }
 
 const char *file_find_value(const char *text, const char *key)

@@ -116,6 +116,11 @@ bool io_read_cpu_clock(clockid_t clock, uint64_t *ns)
 	return read;
 }
 
+bool io_read_affinity(pid_t tid, cpu_set_t *cpus)
+{
+	return sched_getaffinity(tid, sizeof(*cpus), cpus) == 0;
+}
+
 unsigned io_count_online_cpus(void)
 {
 	return (unsigned)sysconf(_SC_NPROCESSORS_ONLN);

@@ -38,6 +38,7 @@ struct run_facts {
 	struct run_metric *listed;
 	size_t listed_count;
 	struct diagnosis diagnosis;
+	const char *quota_cgroup, *cpu_rivals; /* Either may be NULL. */
 	const struct key_columns *key;
 };
 
@@ -104,6 +105,9 @@ static void evaluate_runs(struct run_facts *facts, const struct run_input *input
 	}
 	evaluate(facts, frame, average, elapsed);
 	frame_diagnose(frame, average, &facts->diagnosis);
+	facts->quota_cgroup = counts_attribute(&average->counts, ATTRIBUTE_QUOTA_CGROUP);
+	if (facts->diagnosis.limited_by.limit == LIMIT_CPUS)
+		facts->cpu_rivals = counts_attribute(&average->counts, ATTRIBUTE_CPU_RIVALS);
 	frame_free(frame);
 }
 
@@ -207,6 +211,7 @@ static void add_all_metrics(struct report *report, const struct run_facts *facts
 			add_stats(report_object(spreads, key), &metric->stats);
 	}
 	report_quality(qualities, "verdict", facts->diagnosis.verdict_result.quality);
+	report_quality(qualities, "limited_by", facts->diagnosis.limited_by.quality);
 }
 
 static struct report *add_metric(struct report *line, const struct run_metric *metric,
@@ -337,6 +342,20 @@ static void add_verdict(struct report *section, const struct diagnosis *diagnosi
 		add_next_step(section, &gaps->next_step);
 }
 
+static void add_limit(struct report *section, const struct run_facts *facts)
+{
+	const enum limit limit = facts->diagnosis.limited_by.limit;
+	struct report *id = report_text(section, "limited_by", "Limit", limit_info(limit)->id);
+
+	section->hidden = limit == LIMIT_NONE;
+	if (limit != LIMIT_NONE)
+		report_show(id, "%s",
+			    limit_info(limit)->label + strspn(limit_info(limit)->label, " "));
+	report_text(section, "limit_diagnosis", REPORT_CONTINUED, facts->diagnosis.limit_sentences);
+	report_text(section, "quota_cgroup", NULL, facts->quota_cgroup);
+	report_text(section, "cpu_rivals", NULL, facts->cpu_rivals);
+}
+
 static void add_group(struct report *object, const struct run_input *input, size_t index,
 		      const char *separator)
 {
@@ -415,6 +434,7 @@ static struct report *build(const struct run_input *input, const struct import_g
 		add_ipc(report, &facts, input->metrics, gaps != NULL);
 	add_estimate(report, &facts);
 	add_verdict(report_section(report, NULL, NULL), &facts.diagnosis, gaps);
+	add_limit(report_section(report, NULL, NULL), &facts);
 	diagnosis_report_time(report, &facts.diagnosis, ">");
 	diagnosis_report_misses(report, &facts.diagnosis);
 	diagnosis_report_advice(report, &facts.diagnosis);

@@ -44,6 +44,8 @@ static void section_finding(struct report *report, struct ui *ui)
 			     exited ? "has exited" : "was not in the last refresh",
 			     ui_format_time(ui, inspection->snapshot->wall_time_ns, TIME_OF_DAY));
 	report_text(report, NULL, "", inspection->diagnosis.sentence)->style = STYLE_STRONG;
+	if (inspection->diagnosis.limit_sentences)
+		report_text(report, NULL, "", inspection->diagnosis.limit_sentences);
 	if (inspection->program_verdict)
 		report_words(report, "",
 			     "Its program as a whole has the verdict \"%s\": see view 5.",
@@ -402,11 +404,13 @@ static void draw_title(struct ui *ui, struct painter painter)
 		ipc = describe_figure(ui, key->ipc, inspection->low_ipc ? MARK_LOW_IPC : "");
 
 	const bool flagged = verdict->verdict && verdict->verdict->flagged;
+	const enum limit limit = inspection->diagnosis.limited_by.limit;
 	const struct title_field fields[] = {
 		{ id, ROLE_TEXT, 5, 0 },
 		{ inspection->label, ROLE_STRONG, 6, NAME_MAX_WIDTH },
 		{ owner, ROLE_TEXT, 1, NAME_MAX_WIDTH },
 		{ label + strspn(label, " "), flagged ? ROLE_ALARM : ROLE_GOOD, 4, 0 },
+		{ limit == LIMIT_QUOTA ? limit_info(limit)->label : "", ROLE_ALARM, 4, 0 },
 		{ describe_figure(ui, key->cpu_pct, ""), ROLE_TEXT, 3, 0 },
 		{ ipc, inspection->low_ipc ? ROLE_ALARM : ROLE_TEXT, 2, 0 },
 	};

@@ -97,6 +97,17 @@ static int label_width(const struct grid *grid, const struct view_state *state, 
 	return longer ? LONG_LABEL_MIN_WIDTH : width_needed(state, table->label, widest);
 }
 
+/* A column with nothing to tell is the first to give up its place. */
+static int priority_of(const struct grid *grid, const struct view_state *state,
+		       const struct column *column)
+{
+	bool tells = column->type != COLUMN_LIMIT && !view_state_is_unsupported(state, column);
+
+	for (int line = 0; column->type == COLUMN_LIMIT && line < visible_rows(grid, state); line++)
+		tells |= state->table->rows[grid->top + line].source->counts.limited_by.limit;
+	return tells ? column->priority : 0;
+}
+
 static void arrange(struct grid *grid, const struct view_state *state)
 {
 	const int bar_width = grid->rows.width >= BAR_DOUBLES_AT ? 2 * BAR_WIDTH : BAR_WIDTH;
@@ -118,7 +129,7 @@ static void arrange(struct grid *grid, const struct view_state *state)
 		grid->layout[i] = (struct layout_column){
 			.need = need,
 			.bar = has_bar(column) ? bar_width + 1 + grid->value_widths[i] - need : 0,
-			.priority = view_state_is_unsupported(state, column) ? 0 : column->priority,
+			.priority = priority_of(grid, state, column),
 			.essential = sorted || column->stretches || identifies,
 			.stretches = column->stretches,
 		};
@@ -151,7 +162,7 @@ static void draw_title(const struct grid *grid, size_t index, const struct view_
 	if (is_figure(column) && bar_width_of(grid, index) == 0)
 		painter_take(&painter, painter_room(&painter) - text_width(column->title) -
 					       is_ipc(state, column));
-	else if (column->type == COLUMN_VERDICT)
+	else if (column->type == COLUMN_VERDICT || column->type == COLUMN_LIMIT)
 		painter_take(&painter, VERDICT_MARK_WIDTH);
 	painter_text(&painter, role, column->title);
 	if (sorted) {
@@ -166,7 +177,8 @@ static void draw_title(const struct grid *grid, size_t index, const struct view_
 static enum role role_of(const struct view_state *state, const struct row *row,
 			 const struct column *column, const struct cell *cell)
 {
-	if (row->watched && column->field != FIELD_NONE && column->field != FIELD_VERDICT)
+	if (row->watched && column->field != FIELD_NONE && column->field != FIELD_VERDICT &&
+	    column->field != FIELD_LIMIT)
 		return ROLE_WATCHED;
 	if (row->source->exited || row->idle || row->context)
 		return ROLE_FADED;
@@ -174,7 +186,7 @@ static enum role role_of(const struct view_state *state, const struct row *row,
 		return ROLE_MUTED;
 	if (cell->verdict)
 		return cell->verdict->flagged ? ROLE_ALARM : ROLE_GOOD;
-	if (is_ipc(state, column) && row->source->low_ipc)
+	if (cell->limit == LIMIT_QUOTA || (is_ipc(state, column) && row->source->low_ipc))
 		return ROLE_ALARM;
 	if (cell->warn)
 		return ROLE_WARNING;

@@ -288,7 +288,8 @@ static int draw_summary(struct ui *ui, struct area area)
 	const int limit = MIN(area.height, SENTENCE_MAX_LINES);
 
 	if (!summary->has_culprit)
-		return draw_sentence(area, limit, ROLE_TEXT, summary->sentence);
+		return draw_sentence(area, limit, summary->throttled ? ROLE_ALARM : ROLE_TEXT,
+				     summary->sentence);
 
 	const char *hint = hint_for_culprit(&ui->state);
 	const char *hinted = ui_format(ui, "%s %s", summary->sentence, hint ? hint : "");

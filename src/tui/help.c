@@ -81,7 +81,7 @@ static void add_marks(struct report *report)
 	struct report *section = report_section(report, NULL, "Marks");
 
 	add_entry(section, MARK_LOW_IPC,
-		  "IPC is below the threshold, or the verdict is worth a look.");
+		  "IPC is below the threshold, or the verdict or the limit is worth a look.");
 	add_entry(section, "~", "An estimate: inferred from something else, not counted.");
 	add_entry(section, "?", "After a verdict: likely, but the counts do not prove it.");
 	add_entry(section, "-", "No value, which is not the same as zero.");
@@ -195,6 +195,9 @@ static void build_help(struct report *report, struct ui *ui)
 	section = report_section(report, NULL, "Verdicts");
 	for (size_t i = 0; (verdict = catalog_verdict(state->catalog, i)); i++)
 		add_entry(section, verdict->label, verdict->help);
+	section = report_section(report, NULL, "Limits");
+	for (enum limit limit = LIMIT_QUOTA; limit < LIMIT_COUNT; limit++)
+		add_entry(section, limit_info(limit)->id, limit_info(limit)->help);
 	add_marks(report);
 	add_absences(report);
 	section = report_section(report, NULL, "Screens");

@@ -72,7 +72,8 @@ size_t view_state_end_of_figures(const struct table *table)
 	size_t place = table->column_count;
 
 	while (place > 0 && (table->columns[place - 1]->stretches ||
-			     table->columns[place - 1]->type == COLUMN_VERDICT))
+			     table->columns[place - 1]->type == COLUMN_VERDICT ||
+			     table->columns[place - 1]->type == COLUMN_LIMIT))
 		place--;
 	return place;
 }

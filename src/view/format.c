@@ -88,6 +88,10 @@ const char *cell_format(const struct column *column, const struct cell *cell,
 		buffer[0] = '\0';
 	else if (column->type == COLUMN_VERDICT)
 		snprintf(buffer, CELL_TEXT_SIZE, "  %s", quality_label(cell->value.quality));
+	else if (column->type == COLUMN_LIMIT && value_known(cell->value))
+		return cell->limit ? limit_info(cell->limit)->label : "";
+	else if (column->type == COLUMN_LIMIT)
+		return "  -";
 	else if (!value_known(cell->value))
 		snprintf(buffer, CELL_TEXT_SIZE, "-");
 	else if (column->type == COLUMN_TEXT)

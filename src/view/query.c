@@ -42,6 +42,8 @@ static bool suits(const struct column_choice *choice, const struct column *colum
 
 	if (column->field == FIELD_ATTRIBUTE)
 		return choice->view != VIEW_CPUS;
+	if (column->field == FIELD_LIMIT)
+		return choice->view != VIEW_CPUS;
 	if (choice->view == VIEW_PROGRAMS && column->field != FIELD_NONE)
 		return column->field == FIELD_NAME || column->field == FIELD_USER ||
 		       column->field == FIELD_CGROUP || column->field == FIELD_VERDICT;
@@ -78,7 +80,8 @@ static void add_for_scripts(struct column_choice *choice, const struct column_li
 	const struct key_columns *keys = choice->keys;
 
 	for (size_t i = 0; i < list->count; i++) {
-		if (list->columns[i] != keys->wasted_cpu_pct)
+		if (list->columns[i] != keys->wasted_cpu_pct &&
+		    list->columns[i] != keys->limited_by)
 			add(choice, list->columns[i]);
 		if (choice->view == VIEW_THREADS && list->columns[i] == keys->pid)
 			add(choice, keys->tid);
@@ -179,9 +182,11 @@ static void add_screen(struct column_choice *choice, const struct query *query, 
 		else if (query->screen == catalog_screen(catalog, 0))
 			insert_before_name(&choice->list, gauges[i]);
 	}
-	/* For the same reason this comes after them. */
-	if (query->for_scripts)
+	/* For the same reason these come after them. */
+	if (query->for_scripts) {
 		add(choice, choice->keys->wasted_cpu_pct);
+		add(choice, choice->keys->limited_by);
+	}
 }
 
 void query_add_extra(struct query *query, const struct column *column)

@@ -58,7 +58,7 @@ bool row_contains(const struct frame_row *row, const char *text)
 
 static bool is_flagged(const struct frame_row *row)
 {
-	return row->low_ipc ||
+	return row->low_ipc || row->counts.limited_by.limit == LIMIT_QUOTA ||
 	       (row->verdict_result.verdict && row->verdict_result.verdict->flagged);
 }
 

@@ -147,6 +147,43 @@ tests:
             exp_annotations:
               summary: db on a has wasted about 1.5 CPUs for ten minutes.
 
+  - name: waste is recorded by verdict
+    interval: 1m
+    input_series:
+      - {series: 'stalltop_verdict_wasted_cpu_seconds_total{name="db",verdict="gc",instance="a"}', values: 0+30x20}
+      - {series: 'stalltop_verdict_wasted_cpu_seconds_total{name="db",verdict="gc",instance="b"}', values: 0+60x20}
+    promql_expr_test:
+      - expr: name_verdict:stalltop_wasted_cpu_seconds:rate5m
+        eval_time: 10m
+        exp_samples:
+          - labels: 'name_verdict:stalltop_wasted_cpu_seconds:rate5m{name="db",verdict="gc"}'
+            value: 1.5
+
+  - name: limits fire when they last
+    interval: 1m
+    input_series:
+      - {series: 'stalltop_cpu_seconds_total{name="held",instance="a"}', values: 0+12x20}
+      - {series: 'stalltop_limited_cpu_seconds_total{name="held",limited_by="quota",instance="a"}', values: 0+12x20}
+      - {series: 'stalltop_cpu_seconds_total{name="seldom",instance="a"}', values: 0+60x20}
+      - {series: 'stalltop_limited_cpu_seconds_total{name="seldom",limited_by="quota",instance="a"}', values: 0+12x20}
+      - {series: 'stalltop_limited_cpu_seconds_total{name="seldom",limited_by="cpus",instance="a"}', values: 0+48x20}
+      - {series: 'stalltop_short_of_cpus{view="processes",instance="a"}', values: 1+0x20}
+      - {series: 'stalltop_short_of_cpus{view="processes",instance="burst"}', values: 1+0x8 0+0x11}
+    alert_rule_test:
+      - {alertname: StalltopThrottled, eval_time: 9m, exp_alerts: []}
+      - alertname: StalltopThrottled
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {name: held, instance: a, severity: warning}
+            exp_annotations:
+              summary: held on a has been throttled by a CPU quota for ten minutes.
+      - alertname: StalltopShortOfCPUs
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: a has been short of CPUs for fifteen minutes.
+
   - name: stale fires for a file that stopped, and not for a long interval
     interval: 1m
     input_series:

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "stalltop/base/cpu_list.h"
 #include "stalltop/base/memory.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/io.h"
@@ -290,6 +291,14 @@ bool io_read_cpu_clock(clockid_t clock, uint64_t *ns)
 	fake.calls++;
 	*ns = process ? fake_process_totals(process).cpu_ns : 0;
 	return process != NULL;
+}
+
+bool io_read_affinity(pid_t tid, cpu_set_t *cpus)
+{
+	const struct fake_task *task = fake_find_task(tid);
+
+	fake.calls++;
+	return task && cpu_list_parse(task->affinity ? task->affinity : "0-3", cpus);
 }
 
 unsigned io_count_online_cpus(void)

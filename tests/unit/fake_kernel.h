@@ -20,6 +20,7 @@ struct fake_task {
 	char state;
 	uint64_t start_ticks;
 	uint64_t cpu_ns, runq_ns, switches, migrations, faults, guest_ticks;
+	const char *affinity; /* A list of CPUs, or NULL for all four. */
 	bool gone;
 	unsigned reads; /* Of its files in /proc/PID/task. */
 	/* The rest is for the process. */

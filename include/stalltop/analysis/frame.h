@@ -103,6 +103,12 @@ struct accusation {
 	struct value wasted_cpu_pct;
 };
 
+/* Whether the machine has too few CPUs for the threads that want to run. */
+struct cpu_shortage {
+	struct limit_result limited_by; /* Never by a quota. */
+	double waiting_threads;		/* On average. */
+};
+
 /* The machine as a whole, where 100% is one CPU. What follows `monitor` depends on the filter. */
 struct summary {
 	struct value cpu_pct;
@@ -118,6 +124,9 @@ struct summary {
 	bool has_culprit; /* Whether the sentence names a culprit. The next two describe it. */
 	struct accusation accused;
 	struct row_id culprit; /* The row of this view that stands for it, or else its program's. */
+	/* The program, or the process, that the sentence says is throttled. NULL if there is none.
+	 */
+	const struct frame_row *throttled;
 	const char *unattributed;   /* A sentence about busy time that is in no row, or NULL. */
 	struct storm storm;	    /* The greatest among the tasks that the filter matches. */
 	const char *storm_sentence; /* NULL if there is none, or if `unattributed` names it. */
@@ -138,6 +147,7 @@ struct frame {
 	struct frame_rows branches; /* Those that the scope collapses, apart from nested ones. */
 	struct frame_rows exited;   /* The last figures of exited tasks, if the scope keeps them. */
 	struct frame_row asleep;    /* The counts of any task that did not run. */
+	struct cpu_shortage shortage;
 	struct summary summary;
 
 	/* The rest is private to analysis/. */
@@ -156,10 +166,11 @@ struct cell {
 	struct value value;
 	const char *text; /* Clean text, or a verdict's ID. NULL if absent or a number. */
 	const struct verdict *verdict;
-	bool undecided; /* For an absent verdict: an estimate points neither way. */
-	bool light;	/* For an absent verdict: the row used too little CPU to be judged. */
-	bool warn;	/* The column's `warn` formula holds. */
-	double spread;	/* How far the high end lies above it, if the column is a range. */
+	enum limit limit; /* For a limit, `text` is its ID, or NULL if the row has none. */
+	bool undecided;	  /* For an absent verdict: an estimate points neither way. */
+	bool light;	  /* For an absent verdict: the row used too little CPU to be judged. */
+	bool warn;	  /* The column's `warn` formula holds. */
+	double spread;	  /* How far the high end lies above it, if the column is a range. */
 };
 
 /* The catalog's trend columns of one row over its last refreshes, oldest first. */

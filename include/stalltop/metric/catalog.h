@@ -18,6 +18,7 @@ enum column_type {
 	COLUMN_FLAG, /* 0 or 1; a boolean in JSON. */
 	COLUMN_TEXT,
 	COLUMN_VERDICT,
+	COLUMN_LIMIT,
 };
 
 /* How a number is written for people. */
@@ -49,6 +50,7 @@ enum field {
 	FIELD_CORE_TYPE,
 	FIELD_NODE,
 	FIELD_VERDICT,
+	FIELD_LIMIT,
 	FIELD_ATTRIBUTE,
 	FIELD_COUNT
 };
@@ -85,7 +87,7 @@ struct column_list {
 struct key_columns {
 	const struct column *pid, *tid, *name, *command;
 	const struct column *cgroup, *processes, *cpu, *core_type, *node;
-	const struct column *cgroup_memory_bytes, *quota_pct, *throttled_pct;
+	const struct column *cgroup_memory_bytes, *quota_pct, *throttled_pct, *limited_by;
 	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct,
 		*est_stalled_cpu_pct, *wasted_cpu_pct, *ghz;
 	/* Reports and the detail pane show these too. */

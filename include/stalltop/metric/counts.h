@@ -7,6 +7,28 @@
 #include "stalltop/metric/metrics.h"
 #include "stalltop/model/snapshot.h"
 
+/* Why a row gets less CPU time than it asks for. The first that holds is given. */
+enum limit {
+	LIMIT_NONE,
+	LIMIT_QUOTA,
+	LIMIT_CPUS,
+	LIMIT_COUNT
+};
+
+struct limit_info {
+	const char *id, *label;
+	const char *symbol;	  /* Holds in formulas while the row has this limit. */
+	const char *when, *stays; /* The terms that give it, and that keep it. */
+	const char *help;
+};
+
+const struct limit_info *limit_info(enum limit limit); /* All are NULL for LIMIT_NONE. */
+
+struct limit_result {
+	enum limit limit;
+	enum quality quality; /* If it is absent, LIMIT_NONE only means that none is known. */
+};
+
 /* All that formulas know about a task, or a sum of tasks. It owns nothing. */
 struct counts {
 	const struct value *figures;	/* FIGURE_COUNT of them. */
@@ -17,8 +39,9 @@ struct counts {
 	const struct value *pooled_quantities;
 	/* metrics_total_count() of them. NULL if this interval is all that there is. */
 	const struct value *totals;
-	struct value measured_seconds; /* The CPU time in which the counters really ran. */
-	double seconds;		       /* The interval. */
+	struct value measured_seconds;	/* The CPU time in which the counters really ran. */
+	double seconds;			/* The interval. */
+	struct limit_result limited_by; /* Set once the row has been judged. */
 	bool kernel_mode;
 	bool whole_run; /* They cover a run of `stat` or `explain`, and not one interval of many. */
 };
@@ -101,6 +124,10 @@ struct verdict_result evaluator_judge(struct evaluator *evaluator);
 
 /* Whether the row is still within the margin of the rule that gave it `earlier`. */
 bool evaluator_upholds(struct evaluator *evaluator, const struct verdict_result *earlier);
+
+/* The same two for the row's limit. */
+struct limit_result evaluator_find_limit(struct evaluator *evaluator);
+bool evaluator_upholds_limit(struct evaluator *evaluator, enum limit limit);
 
 /* Returns the event sets that are worth counting next for this row. */
 set_mask evaluator_drilldown_rules(struct evaluator *evaluator);

@@ -31,8 +31,10 @@ struct sentences {
 struct diagnosis {
 	struct verdict_result verdict_result;
 	const char *sentence; /* The finding with its evidence, or why there is none. Never NULL. */
-	struct sentences advice;  /* Most promising first. */
-	struct sentences caveats; /* The other ways in which %CPU misleads here. */
+	struct limit_result limited_by;
+	const char *limit_sentences; /* What limits it, with the evidence. NULL if nothing does. */
+	struct sentences advice;     /* Most promising first. */
+	struct sentences caveats;    /* The other ways in which %CPU misleads here. */
 	/* How its CPU time divides. The shares add up to 100, and have no column. */
 	struct tree_node *parts;
 	size_t part_count;

@@ -9,12 +9,16 @@
 #define ATTRIBUTE_MAX_BYTES 1024
 
 enum attribute {
-	ATTRIBUTE_TOP_SYSCALL,	/* The system call that takes most time. */
-	ATTRIBUTE_FAULT_KIND,	/* The kind of page fault that does. */
-	ATTRIBUTE_MAPPING_CALL, /* The call that does among those that map and unmap memory. */
-	ATTRIBUTE_SOFTWARE,	/* Words for its runtime, server and allocator. */
-	ATTRIBUTE_SETTINGS,	/* Words for the known settings that are in force. */
-	ATTRIBUTE_QUOTA_CGROUP, /* The cgroup whose quota stops it. */
+	ATTRIBUTE_TOP_SYSCALL,	 /* The system call that takes most time. */
+	ATTRIBUTE_FAULT_KIND,	 /* The kind of page fault that does. */
+	ATTRIBUTE_MAPPING_CALL,	 /* The call that does among those that map and unmap memory. */
+	ATTRIBUTE_SOFTWARE,	 /* Words for its runtime, server and allocator. */
+	ATTRIBUTE_SETTINGS,	 /* Words for the known settings that are in force. */
+	ATTRIBUTE_QUOTA_CGROUP,	 /* The cgroup whose quota stops it. */
+	ATTRIBUTE_QUOTA_MANAGER, /* A word for what set that quota, such as "systemd". */
+	ATTRIBUTE_QUOTA_TARGET,	 /* What to change there: a unit, a container's ID or a file. */
+	ATTRIBUTE_AFFINITY,	 /* The CPUs of a task that waited, unless it may use all: "0-3". */
+	ATTRIBUTE_CPU_RIVALS,	 /* The programs that had those CPUs. Only a diagnosis has it. */
 	ATTRIBUTE_COUNT
 };
 
@@ -33,6 +37,10 @@ static inline const struct attribute_info *attribute_info(enum attribute attribu
 		[ATTRIBUTE_SOFTWARE] = { "software", FIGURE_CPU_SECONDS },
 		[ATTRIBUTE_SETTINGS] = { "settings", FIGURE_CPU_SECONDS },
 		[ATTRIBUTE_QUOTA_CGROUP] = { "quota_cgroup", FIGURE_THROTTLED_SHARE },
+		[ATTRIBUTE_QUOTA_MANAGER] = { "quota_manager", FIGURE_THROTTLED_SHARE },
+		[ATTRIBUTE_QUOTA_TARGET] = { "quota_target", FIGURE_THROTTLED_SHARE },
+		[ATTRIBUTE_AFFINITY] = { "affinity", FIGURE_RUNQ_SECONDS },
+		[ATTRIBUTE_CPU_RIVALS] = { "cpu_rivals", FIGURE_RUNQ_SECONDS },
 	};
 
 	return &table[attribute];

@@ -43,13 +43,21 @@ enum figure {
 	FIGURE_EST_DATA_BYTES,
 	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
 	FIGURE_PEAK_CPUS,	    /* In the busiest 100 ms. */
-	FIGURE_QUOTA_CPUS,	    /* The tightest limit of the cgroup and its ancestors. */
-	FIGURE_THROTTLED_SHARE,	    /* Of that limit's periods. */
-	FIGURE_HUGE_PAGE_SHARE,	    /* Of the resident memory. */
-	FIGURE_LAST_CPU,	    /* For a process, that of its first thread. */
-	FIGURE_STEAL_SHARE,	    /* The machine's. */
-	FIGURE_THERMAL_EVENTS,	    /* The machine's. */
-	FIGURE_RESIDENT_BYTES,	    /* For a thread, that of its process. */
+	/* Of the quota that ran out most often, at or above its cgroup, or else of the tightest. */
+	FIGURE_QUOTA_CPUS,
+	FIGURE_QUOTA_PERIOD_US,
+	FIGURE_QUOTA_USED_CPUS,	   /* By all the tasks under it. */
+	FIGURE_QUOTA_BUSIEST_CPUS, /* By the busiest of them. */
+	FIGURE_THROTTLED_SHARE,	   /* Of its periods. */
+	FIGURE_THROTTLED_SECONDS,  /* The part of the run-queue time that it explains. */
+	/* Only a task that waited has these: its affinity, and how busy those CPUs were. */
+	FIGURE_ALLOWED_CPUS,
+	FIGURE_ALLOWED_BUSY_SHARE,
+	FIGURE_HUGE_PAGE_SHARE, /* Of the resident memory. */
+	FIGURE_LAST_CPU,	/* For a process, that of its first thread. */
+	FIGURE_STEAL_SHARE,	/* The machine's. */
+	FIGURE_THERMAL_EVENTS,	/* The machine's. */
+	FIGURE_RESIDENT_BYTES,	/* For a thread, that of its process. */
 	FIGURE_ANONYMOUS_BYTES, /* The part of that which is neither a file nor shared memory. */
 	FIGURE_CGROUP_MEMORY_BYTES, /* Charged to a cgroup, page cache included. */
 	FIGURE_COUNT
@@ -151,9 +159,21 @@ static inline const struct figure_info *figure_info(enum figure figure)
 		[FIGURE_PEAK_CPUS] = { "peak_cpus",
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK },
 		[FIGURE_QUOTA_CPUS] = { "quota_cpus",
-			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_CGROUP | ONLY_IF_LIMITED },
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_CGROUP | OF_RUN | ONLY_IF_LIMITED },
+		[FIGURE_QUOTA_PERIOD_US] = { "quota_period_us",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | ONLY_IF_LIMITED },
+		[FIGURE_QUOTA_USED_CPUS] = { "quota_used_cpus",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | ONLY_IF_LIMITED },
+		[FIGURE_QUOTA_BUSIEST_CPUS] = { "quota_busiest_cpus",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | ONLY_IF_LIMITED },
 		[FIGURE_THROTTLED_SHARE] = { "throttled_share",
-			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_CGROUP | ONLY_IF_LIMITED },
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_CGROUP | OF_RUN | ONLY_IF_LIMITED },
+		[FIGURE_THROTTLED_SECONDS] = { "throttled_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN },
+		[FIGURE_ALLOWED_CPUS] = { "allowed_cpus",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | ONLY_IF_LIMITED },
+		[FIGURE_ALLOWED_BUSY_SHARE] = { "allowed_busy_share",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | ONLY_IF_LIMITED },
 		[FIGURE_HUGE_PAGE_SHARE] = { "huge_page_share",
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK },
 		[FIGURE_LAST_CPU] = { "last_cpu",

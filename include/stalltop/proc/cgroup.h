@@ -37,6 +37,7 @@ struct cgroup_directory {
 	char *path;	  /* NULL if the controller is not mounted here. The caller frees it. */
 	int mount_length; /* Of the part of `path` that is the top of the visible hierarchy. */
 	bool unified;
+	const char *root; /* The cgroup at that top. It lasts as long as the mounts. */
 };
 
 /* Finds the directory that has a controller's files for a process. */
@@ -51,12 +52,31 @@ struct cgroup_directory cgroup_directory_at(struct cgroup_mounts *mounts, const 
 /* Moves up one level. At the top, it returns false and changes nothing. */
 bool cgroup_directory_ascend(struct cgroup_directory *directory);
 
-/* Returns the cgroup's own quota in CPUs, or 0 if it has none. */
-double cgroup_read_cpu_limit(const struct cgroup_directory *directory);
+/* Returns the path of the directory's cgroup, which the caller frees. */
+char *cgroup_directory_name(const struct cgroup_directory *directory);
 
-/* Reads how many periods of the quota have passed, and in how many of them the cgroup ran out. */
-bool cgroup_read_throttling(const struct cgroup_directory *directory, uint64_t *periods,
-			    uint64_t *throttled);
+/* Whether the top of the visible hierarchy is its root. In most containers it is not. */
+bool cgroup_top_is_root(const struct cgroup_directory *directory);
+
+struct cpu_quota {
+	double cpus; /* 0 if there is none. */
+	double period_us;
+};
+
+/* Returns the cgroup's own quota. */
+struct cpu_quota cgroup_read_cpu_quota(const struct cgroup_directory *directory);
+
+/* What the cgroup's own quota has done. The time is summed over the CPUs. */
+struct throttling_totals {
+	uint64_t periods, throttled_periods, throttled_ns;
+};
+
+bool cgroup_read_throttling(const struct cgroup_directory *directory,
+			    struct throttling_totals *totals);
+
+/* Reads for how long the cgroup was stopped by its own quota or by any above it. It takes
+ * Linux 6.6, and under v2 the cpu controller in that cgroup. */
+bool cgroup_read_local_throttling(const struct cgroup_directory *directory, uint64_t *throttled_ns);
 
 /* Returns the memory that is charged to the cgroup, page cache included, or -errno. */
 long long cgroup_read_memory_bytes(const struct cgroup_directory *directory);

@@ -6,6 +6,7 @@
 #define STALLTOP_PROC_IO_H
 
 #include <glob.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
@@ -39,6 +40,7 @@ bool io_find_cpu_clock(pid_t pid, clockid_t *clock);
 bool io_read_cpu_clock(clockid_t clock, uint64_t *ns);
 
 unsigned io_count_online_cpus(void);
+bool io_read_affinity(pid_t tid, cpu_set_t *cpus);
 
 /* Tells when a count was read. A rate divides by the time between two reads, so a read is repeated
  * if stalltop was preempted or stopped before it could look at the clock. Start a timer with

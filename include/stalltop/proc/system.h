@@ -15,6 +15,9 @@ struct cpu_ticks {
 
 double proc_seconds_per_tick(void);
 
+/* With fewer ticks than this, a single stolen tick would be a noteworthy share. */
+#define STEAL_MIN_TICKS 20
+
 /* The totals of /proc/stat. Some sandboxes hide that file, and then only `read_ns` is set. */
 struct proc_totals {
 	bool known;

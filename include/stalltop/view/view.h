@@ -17,7 +17,7 @@ struct branch {
 /* A row of the frame, with what the query makes of it. */
 struct row {
 	const struct frame_row *source;
-	bool flagged; /* Low IPC, or a verdict that is flagged. */
+	bool flagged; /* Low IPC, a verdict that is flagged, or a quota that throttles it. */
 	bool idle;
 	bool watched;
 	bool context;	/* It is listed only for being an ancestor. */

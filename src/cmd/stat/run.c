@@ -19,9 +19,6 @@
 #define CLOCKS_RATIO 1.5
 #define CLOCKS_SLACK_S 0.05
 
-/* Run-queue time is known only for the main thread, so it is shown if that did this much work. */
-#define MAIN_THREAD_SHARE 0.95
-
 /* Each tick enables the next multiplexed group, for three of the kernel's own rotations. */
 #define TICK_MS 12
 
@@ -46,7 +43,7 @@ struct stat_run {
 	uint64_t start_ns, stop_ns;
 	struct usage usage;
 	bool usage_stale; /* A process exited before its last read. */
-	struct schedstat main_thread;
+	struct wait_watch waiting;
 	bool counts_intact;
 	const char *guest_left_out; /* If the program ran a guest, why the counts lack its work. */
 	struct readings readings;
@@ -169,6 +166,7 @@ static int run_start(struct stat_run *run, struct error *err)
 
 	if (!run->launched)
 		members_zero_sums(run->members);
+	wait_watch_begin(&run->waiting, run->members, run->pid);
 	run->software = software_watch_new(run->members, run->pid);
 	run->start_ns = clock_now_ns();
 	if (result == 0)
@@ -184,6 +182,7 @@ static void run_tick(void *context)
 	struct stat_run *run = context;
 
 	multiplexer_rotate(run->multiplexer);
+	wait_watch_tick(&run->waiting);
 	software_watch_tick(run->software);
 	if (run->profiler)
 		profiler_drain(run->profiler);
@@ -218,10 +217,9 @@ static void run_stop(struct stat_run *run)
 	run->counts_intact = task_counters_read(run->always_on, &run->readings);
 	multiplexer_read(run->multiplexer, &run->readings);
 	look_for_guest(run);
-	if (run->launched) {
-		task_read_schedstat(&run->main_thread, run->pid, 0);
+	wait_watch_stop(&run->waiting);
+	if (run->launched)
 		return;
-	}
 	selection_finish(&run->cmd->selection);
 	notes_add_all(&run->cmd->notes, &run->cmd->arena, &run->cmd->selection.notes);
 	run->usage = usage_of_members(run->members);
@@ -244,9 +242,6 @@ static void set_from_usage(const struct stat_run *run, struct value *figures)
 	figures[FIGURE_FAULTS] = (struct value){ usage->faults, quality };
 	if (run->launched)
 		figures[FIGURE_SWITCHES] = value_measured(usage->switches);
-	if (ns_to_seconds(run->main_thread.cpu_ns) > MAIN_THREAD_SHARE * cpu_seconds)
-		figures[FIGURE_RUNQ_SECONDS] =
-			value_measured(ns_to_seconds(run->main_thread.runq_ns));
 }
 
 static void set_from_task_clock(const struct stat_run *run, struct value *figures)
@@ -327,6 +322,7 @@ static void run_record(struct stat_run *run)
 		set_from_task_clock(run, figures);
 		set_readings(run, &counted->task);
 	}
+	wait_watch_set_figures(&run->waiting, counted, run->cmd);
 	if (run->estimate_error.code < 0)
 		notes_add(&run->cmd->notes, &run->cmd->arena, "no_estimate",
 			  "Stalls on cache misses are not estimated: %s.",
@@ -342,6 +338,7 @@ static void run_close(struct stat_run *run)
 	software_watch_free(run->software);
 	multiplexer_free(run->multiplexer);
 	task_counters_close(&run->always_on);
+	wait_watch_release(&run->waiting);
 	free(run->readings.list);
 }
 
@@ -350,12 +347,10 @@ int stat_count_processes(struct stat_cmd *cmd, struct error *err)
 	const struct target_options *target = &cmd->options->target;
 	struct stat_run run = { .cmd = cmd, .members = &cmd->selection.members };
 	const struct target_wait wait = { cmd->signals, TICK_MS, run_tick, &run };
-	struct quota_watch quotas = { 0 };
 
 	if (selection_open(&cmd->selection, cmd->call, &target->filter, descriptors_per_thread(cmd),
 			   err) < 0)
 		return err->code;
-	quota_watch_begin(&quotas, run.members);
 
 	const int result = run_start(&run, err);
 
@@ -366,7 +361,6 @@ int stat_count_processes(struct stat_cmd *cmd, struct error *err)
 		run_stop(&run);
 		run_record(&run);
 	}
-	quota_watch_end(&quotas, cmd);
 	run_close(&run);
 	return result;
 }

@@ -6,7 +6,7 @@
 #include "stalltop/cli/counter_options.h"
 #include "stalltop/cli/sink.h"
 #include "stalltop/cli/target.h"
-#include "stalltop/proc/cgroup.h"
+#include "stalltop/collect/limits.h"
 #include "stalltop/report/run_report.h"
 
 struct stat_options {
@@ -39,16 +39,34 @@ int stat_count_processes(struct stat_cmd *cmd, struct error *err);
 /* Runs and counts the command once. Adds the run to `cmd` if it succeeds or is the first. */
 int stat_count_command(struct stat_cmd *cmd, struct error *err);
 
-/* The cgroups that may throttle the measured processes. Starts zeroed. */
-struct quota_watch {
-	struct watched_cgroup *list;
-	size_t count;
+/* What keeps the threads of one run from running. Starts zeroed, and is private to waiting.c. */
+struct wait_watch {
+	struct members *members, launched;
+	struct waiting_thread *threads; /* As last read, by ID. */
+	size_t thread_count;
+	uint64_t cpu_ns, runq_ns; /* What the threads that were read have gained. */
+	cpu_set_t allowed;	  /* The affinity of those that waited. */
+	char **memberships;	  /* Each different one that a member has had. */
+	size_t membership_count;
+	struct quota_watch quotas;
+	struct throttling throttling;
+	struct idle_watch idle;
+	struct proc_totals totals; /* At the start. */
+	struct value steal_share;
+	struct other_process *others;
+	size_t other_count;
+	uint64_t others_read_ns, due_ns;
 };
 
-void quota_watch_begin(struct quota_watch *watch, const struct members *members);
+/* Follows `members`, or if that is NULL the launched command and its descendants. */
+void wait_watch_begin(struct wait_watch *watch, struct members *members, pid_t launched);
+void wait_watch_tick(struct wait_watch *watch);
+void wait_watch_stop(struct wait_watch *watch); /* Before a launched command is reaped. */
 
-/* Adds a note for each quota that ran out since the beginning, and frees the list. */
-void quota_watch_end(struct quota_watch *watch, struct stat_cmd *cmd);
+/* Gives a run that has its CPU time the figures of its waiting. Adds a note if a quota ran out. */
+void wait_watch_set_figures(const struct wait_watch *watch, struct counted_run *run,
+			    struct stat_cmd *cmd);
+void wait_watch_release(struct wait_watch *watch);
 
 /* Tells what software the measured processes have. */
 struct software_watch;

@@ -77,7 +77,7 @@ def test_the_estimate_fills_in_where_the_cache_events_are_dead(stalltop, workloa
 def test_the_screen_marks_it_and_the_pane_explains(screen, workloads):
     chase = workloads.kernel("chase", "256M")
     terminal = screen(*SOFTWARE, "-d", 1, size=(120, 50))
-    terminal.wait_for(re.compile(rf"\({chase.pid}\).* probably waits? for memory(?s:.*)"
+    terminal.wait_for(re.compile(rf"\({chase.pid}\).* probably stalls? on cache misses(?s:.*)"
                                  rf"{chase.pid} .*~\d+%.*~ memory\?"))
     terminal.press("Enter")
     text = " ".join(terminal.wait_for("It probably stalls on cache misses").split())

@@ -33,7 +33,7 @@ def recording(machine):
 def test_json_names_the_program_in_every_view(stalltop, recording, view):
     summary = json.loads(stalltop.output("replay", "--format", "json", "--view", view,
                                          recording))["summary"]
-    assert summary["text"].startswith("postgres (64 processes) probably waits for memory")
+    assert summary["text"].startswith("postgres (64 processes) probably stalls on cache misses")
     assert summary["judged_pct"] == approx(100 * 2.28 / 2.48, abs=0.1)
     assert summary["culprit"] == {
         "name": "postgres", "cgroup": "/db", "verdict": "likely_memory", "processes": 64,

@@ -21,6 +21,22 @@ def test_a_process_held_back_by_its_parent_cgroup_is_named(stalltop, workloads, 
     assert report.row(pid=free.pid)["throttled_pct"] == 0
 
 
+def test_of_nested_quotas_the_worst_is_named(stalltop, workloads, machine):
+    first, second = workloads.burn("first"), workloads.burn("second")
+    machine.output(["sh", "-ec", f"""
+        cd /sys/fs/cgroup
+        mkdir -p nest/a nest/b
+        echo +cpu > cgroup.subtree_control
+        echo +cpu > nest/cgroup.subtree_control
+        echo 10000 100000 > nest/cpu.max
+        for child in a b; do echo 9000 100000 > nest/$child/cpu.max; done
+        echo {first.pid} > nest/a/cgroup.procs
+        echo {second.pid} > nest/b/cgroup.procs"""])
+    flagged = ("--flagged", "--columns", "pid,limited_by,quota_cgroup")
+    stalltop.stream(*flagged).until(lambda report: any(
+        (row["limited_by"], row["quota_cgroup"]) == ("quota", "/nest") for row in report["rows"]))
+
+
 def test_a_cgroup_has_its_memory_quota_and_throttling(stalltop, workloads, machine):
     machine.output(["sh", "-ec", """
         cd /sys/fs/cgroup

@@ -51,8 +51,9 @@ TEST(a_swarm_of_light_workers_outranks_one_busy_job)
 		sampled(pid, "postgres", pid == 7 ? 0.04 : 0.02, 0.8);
 	sampled(100, "job", 0.5, 0.6);
 	sampled(101, "cc1", 2, 0);
-	assert_headline("postgres (64 processes) probably waits for memory: about 1.0 CPUs, by "
-			"estimate. With 1 more program: about 1.3 CPUs in all.");
+	assert_headline(
+		"postgres (64 processes) probably stalls on cache misses: about 1.0 CPUs, by "
+		"estimate. With 1 more program: about 1.3 CPUs in all.");
 
 	const struct summary *summary = &fixture.table->summary;
 
@@ -86,17 +87,19 @@ TEST(a_namesake_does_not_clear_a_process_that_waits)
 	open_without_pmu();
 	sampled(1, "python3", 0.4, 0.9);
 	sampled(2, "python3", 4, 0);
-	assert_headline("python3 (1) probably waits for memory: about 36% of a CPU, by estimate.");
+	assert_headline(
+		"python3 (1) probably stalls on cache misses: about 36% of a CPU, by estimate.");
 	assert_int_equal(fixture.table->summary.culprit.task.pid, 1);
 	sampled(1, "python3", 0.4, 0.9);
 	sampled(2, "python3", 1.5, 0);
 	sampled(3, "python3", 0.4, 0.9);
 	assert_headline(
-		"2 processes of python3 probably wait for memory: about 72% of a CPU, by estimate.");
+		"2 processes of python3 probably stall on cache misses: about 72% of a CPU, by estimate.");
 	add_thread(1, 1, "python3", 0.2, 0.9);
 	add_thread(1, 11, "python3", 0.2, 0.9);
 	add_thread(2, 2, "python3", 4, 0);
-	assert_headline("python3 (1) probably waits for memory: about 36% of a CPU, by estimate.");
+	assert_headline(
+		"python3 (1) probably stalls on cache misses: about 36% of a CPU, by estimate.");
 }
 
 TEST(one_thread_that_waits_does_not_accuse_its_pool)
@@ -118,7 +121,7 @@ TEST(no_all_clear_is_given_for_time_without_a_verdict)
 	open_without_pmu();
 	sampled(1, "cc1", 1, 0);
 	unsampled(2, "cron", 0.02, QUALITY_TOO_FEW);
-	assert_headline("cc1 (1) is busiest, at 100.0%. Nothing seems to wait for memory.");
+	assert_headline("cc1 (1) is busiest, at 100.0%. Nothing seems to stall on cache misses.");
 	sampled(1, "cc1", 1, 0);
 	for (pid_t pid = 2; pid < 42; pid++)
 		unsampled(pid, "db", 0.02, QUALITY_DENIED);
@@ -152,8 +155,9 @@ TEST(a_culprit_comes_with_the_doubt_that_there_is_a_worse_one)
 	open_without_pmu();
 	sampled(1, "job", 0.25, 0.8);
 	unsampled(2, "db", 0.75, QUALITY_DENIED);
-	assert_headline("job (1) probably waits for memory: about 20% of a CPU, by estimate. No "
-			"verdict on 75% of busy time, mostly db (2): denied.");
+	assert_headline(
+		"job (1) probably stalls on cache misses: about 20% of a CPU, by estimate. No "
+		"verdict on 75% of busy time, mostly db (2): denied.");
 }
 
 TEST(a_denied_member_is_not_judged_by_its_namesakes)

@@ -260,7 +260,7 @@ TEST(an_estimate_gives_a_marked_verdict_only_where_it_decides)
 	add_estimated(4, "middling", 0, 0.9);
 	assert_string_equal(
 		fixture_publish()->summary.sentence,
-		"db (1) probably waits for memory: about 80% of a CPU, by estimate. No verdict on 50% of busy time: it is mixed, or in the kernel.");
+		"db (1) probably stalls on cache misses: about 80% of a CPU, by estimate. No verdict on 50% of busy time: it is mixed, or in the kernel.");
 	for (pid_t pid = 1; pid <= 4; pid++) {
 		const struct cell cell = fixture_cell(pid, "verdict");
 
@@ -317,8 +317,9 @@ TEST(samples_fill_in_where_stalls_are_not_counted_and_hide_no_low_ipc)
 {
 	fixture_open(&zen4, ONLY_IPC);
 	assert_string_equal(after_counts_and_samples(1.3, 0, 0.8), "~ memory?");
-	assert_string_equal(fixture.table->summary.sentence,
-			    "task (1) probably waits for memory: about 80% of a CPU, by estimate.");
+	assert_string_equal(
+		fixture.table->summary.sentence,
+		"task (1) probably stalls on cache misses: about 80% of a CPU, by estimate.");
 	assert_string_equal(after_counts_and_samples(1.3, 0, 0.45), "~ memory?");
 	assert_string_equal(after_counts_and_samples(1.3, 0, 0.1), "  ok");
 	assert_string_equal(after_counts_and_samples(0.5, 0, 0), "! memory?");

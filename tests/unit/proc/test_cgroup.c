@@ -76,17 +76,17 @@ TEST(a_mount_point_and_its_root_may_have_blanks)
 TEST(a_quota_is_in_cpus_under_both_versions_and_no_quota_is_zero)
 {
 	char path[] = "/a";
-	const struct cgroup_directory v2 = { path, 0, true }, v1 = { path, 0, false };
+	const struct cgroup_directory v2 = { path, 0, true, "/" }, v1 = { path, 0, false, "/" };
 
 	fake_set_file("/a/cpu.max", "50000 200000\n");
 	fake_set_file("/a/cpu.cfs_quota_us", "150000\n");
 	fake_set_file("/a/cpu.cfs_period_us", "50000\n");
-	assert_true(cgroup_read_cpu_limit(&v2) == 0.25);
-	assert_true(cgroup_read_cpu_limit(&v1) == 3);
+	assert_true(cgroup_read_cpu_quota(&v2).cpus == 0.25);
+	assert_true(cgroup_read_cpu_quota(&v1).cpus == 3);
 	fake_set_file("/a/cpu.max", "max 100000\n");
 	fake_set_file("/a/cpu.cfs_quota_us", "-1\n");
-	assert_true(cgroup_read_cpu_limit(&v2) == 0);
-	assert_true(cgroup_read_cpu_limit(&v1) == 0);
+	assert_true(cgroup_read_cpu_quota(&v2).cpus == 0);
+	assert_true(cgroup_read_cpu_quota(&v1).cpus == 0);
 }
 
 int main(void)
