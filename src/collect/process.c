@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "stalltop/base/text.h"
@@ -16,6 +17,12 @@
 #define BASELINE_MAX_THREADS 16	   /* Threads of a larger process are first read when it runs. */
 #define MEMBERSHIPS_RECHECK_NS (5 * NS_PER_S)
 
+/* After an interval with this much system time, the figures that explain it are read for a while.
+ */
+#define IN_KERNEL_SHARE 0.2
+#define IN_KERNEL_TICKS 2
+#define IN_KERNEL_FOR_NS (10 * NS_PER_S)
+
 uint64_t thread_ran_ns(const struct thread *thread)
 {
 	return thread->cpu_ns.delta == DELTA_UNKNOWN ? 0 : thread->cpu_ns.delta;
@@ -27,6 +34,19 @@ struct value thread_total(const struct thread *thread, size_t row)
 	const bool denied = thread->denied & figure_bit(proc_figures[row].figure);
 
 	return denied && !value_known(gain) ? value_absent(QUALITY_DENIED) : gain;
+}
+
+struct value process_total(const struct process *process, size_t row)
+{
+	const figure_mask bit = figure_bit(proc_figures[row].figure);
+	const uint64_t reaped = process->reaped_ticks.delta;
+
+	if ((process->denied | process->missing) & bit)
+		return value_absent(process->denied & bit ? QUALITY_DENIED : QUALITY_UNSUPPORTED);
+	/* This file gains the whole life of each child that is reaped. */
+	if (reaped > 0 && reaped != DELTA_UNKNOWN && strcmp(proc_figures[row].file, "io") == 0)
+		return value_absent(QUALITY_TOO_FEW);
+	return delta_counter_value(&process->totals[row], 1);
 }
 
 size_t process_hottest_threads(const struct process *process, const struct thread **hottest,
@@ -95,14 +115,36 @@ static bool is_inspected(const struct process *process, const struct refresh *re
 	return process->identity.id.pid == refresh->demand->inspected.pid;
 }
 
-/* Returns whether a row of proc_figures has to be read. The detail pane shows every figure. */
-static bool is_needed(size_t row, const struct process *process, const struct refresh *refresh)
+/* Before its first interval, a process that is running may turn out to be in the kernel. */
+static bool is_in_kernel(const struct process *process)
+{
+	const uint64_t ticks = process->sys_ticks.delta;
+
+	if (ticks == DELTA_UNKNOWN)
+		return process->identity.state == 'R';
+	return ticks >= IN_KERNEL_TICKS &&
+	       (double)ticks * proc_seconds_per_tick() >=
+		       IN_KERNEL_SHARE * ns_to_seconds(process_ran_ns(process));
+}
+
+/* Returns whether a row of proc_figures has to be read for `thread`, or for the whole process if
+ * that is NULL. The detail pane shows every figure. */
+static bool is_needed(size_t row, const struct process *process, const struct thread *thread,
+		      const struct refresh *refresh)
 {
 	const enum figure figure = proc_figures[row].figure;
+	const bool light =
+		thread && process->threads.count > ALWAYS_READ_UP_TO &&
+		ns_to_seconds(thread_ran_ns(thread)) < IN_KERNEL_TICKS * proc_seconds_per_tick();
 
 	if (figure == FIGURE_MIGRATIONS && process->attachment.counters &&
 	    group_spec_has_figures(refresh->spec))
 		return false;
+	if (thread && !proc_figures[row].per_thread_only && !process->threads.details)
+		return false;
+	if (figure_info(figure)->flags & IF_IN_KERNEL && !light &&
+	    refresh->now_ns < process->in_kernel_until_ns)
+		return true;
 	return is_inspected(process, refresh) || refresh->demand->figures & figure_bit(figure);
 }
 
@@ -117,7 +159,7 @@ static void read_totals(struct thread *thread, const struct process *process,
 		if (!ran && counter->total != DELTA_UNKNOWN)
 			continue;
 
-		const int result = proc_figure_is_total(i) && is_needed(i, process, refresh)
+		const int result = proc_figure_is_total(i) && is_needed(i, process, thread, refresh)
 					   ? task_read_number(process->identity.id.pid, thread->tid,
 							      row->file, row->key, &total)
 					   : -ENODATA;
@@ -341,10 +383,16 @@ void process_free(struct process *process)
 static void read_process_total(struct process *process, size_t row, const struct refresh *refresh)
 {
 	const struct proc_figure *source = &proc_figures[row];
+	const figure_mask bit = figure_bit(source->figure);
 	uint64_t total;
+	const int result = !source->per_thread_only && is_needed(row, process, NULL, refresh)
+				   ? task_read_number(process->identity.id.pid, 0, source->file,
+						      source->key, &total)
+				   : -EAGAIN;
 
-	if (!source->per_thread_only && is_needed(row, process, refresh) &&
-	    task_read_number(process->identity.id.pid, 0, source->file, source->key, &total) == 0)
+	process->denied = (process->denied & ~bit) | (result == -EACCES ? bit : 0);
+	process->missing = (process->missing & ~bit) | (result == -ENOENT ? bit : 0);
+	if (result == 0)
 		delta_counter_advance(&process->totals[row], total);
 	else
 		process->totals[row] = delta_counter_unknown;
@@ -354,6 +402,9 @@ void process_read_figures(struct process *process, const struct refresh *refresh
 {
 	const bool described = process->described_ns == refresh->now_ns;
 
+	if (described && is_in_kernel(process))
+		process->in_kernel_until_ns =
+			refresh->now_ns + MAX(IN_KERNEL_FOR_NS, 2 * refresh->demand->interval_ns);
 	for (size_t i = 0; i < PROC_FIGURE_COUNT; i++) {
 		const struct proc_figure *row = &proc_figures[i];
 		struct value *gauge = &process->identity.figures[row->figure];
@@ -364,7 +415,7 @@ void process_read_figures(struct process *process, const struct refresh *refresh
 		if (proc_figure_is_total(i) || (!described && gauge->quality != QUALITY_PENDING))
 			continue;
 		*gauge = value_absent(QUALITY_PENDING);
-		if (!is_needed(i, process, refresh))
+		if (!is_needed(i, process, NULL, refresh))
 			continue;
 
 		const int result =

@@ -98,6 +98,8 @@ struct process {
 	struct delta_counter reaped_ticks;
 	uint64_t known_children_ns, late_children_ns;
 	struct delta_counter totals[PROC_FIGURE_COUNT]; /* Ordered like proc_figures. */
+	figure_mask denied, missing; /* The totals whose last read failed in that way. */
+	uint64_t in_kernel_until_ns; /* Until then it counts as having much system time. */
 	struct threads threads;
 	struct attachment attachment; /* Used when it is counted as a whole. */
 	/* The rest is read on demand, and kept for a while. */
@@ -141,7 +143,8 @@ const char *process_cgroup(struct process *process, uint64_t now_ns);
 /* Closes the counters of the process and of its threads. */
 void process_detach(struct process *process);
 
-/* Returns what the total in row `row` of proc_figures gained in this interval. */
+/* Both return what the total in row `row` of proc_figures gained in this interval. */
+struct value process_total(const struct process *process, size_t row);
 struct value thread_total(const struct thread *thread, size_t row);
 
 /* A random subset of threads is drawn anew this often, since opening its events is slow. */

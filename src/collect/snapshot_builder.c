@@ -422,13 +422,9 @@ static struct task_sample process_sample(const struct process *process)
 			extrapolate(&task.figures[figure], process, explained_ns);
 
 	/* The process's own total is better than the sum, because it includes exited threads. */
-	for (size_t row = 0; row < PROC_FIGURE_COUNT; row++) {
-		struct value *figure = &task.figures[proc_figures[row].figure];
-
-		if (proc_figure_is_total(row) && !proc_figures[row].per_thread_only &&
-		    figure->quality != QUALITY_DENIED)
-			*figure = delta_counter_value(&process->totals[row], 1);
-	}
+	for (size_t row = 0; row < PROC_FIGURE_COUNT; row++)
+		if (proc_figure_is_total(row) && !proc_figures[row].per_thread_only)
+			task.figures[proc_figures[row].figure] = process_total(process, row);
 	return task;
 }
 

@@ -25,6 +25,7 @@ void estimate_add(struct estimate *estimate, const struct judged_sample *sample)
 	estimate->kernel += sample->kernel ? ns : 0;
 	estimate->user_only += sample->user_only ? ns : 0;
 	estimate->causes[sample->cause] += ns;
+	kernel_time_add(&estimate->kernel_time, sample);
 	if (sample->cause != CAUSE_NONE)
 		return;
 	estimate->low += sample->low * ns;
@@ -50,6 +51,9 @@ static void set_absent(struct task_sample *task, figure_mask figures, enum quali
 void estimate_set_absent(struct task_sample *task, enum quality reason)
 {
 	set_absent(task, figures_with(FROM_SAMPLES), reason);
+	for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++)
+		if (figure_info(attribute_info(i)->figure)->flags & FROM_SAMPLES)
+			task->attributes[i] = NULL;
 }
 
 /* These rest on knowing which access a sample waited for. */
@@ -108,6 +112,7 @@ void estimate_set_figures(struct task_sample *task, const struct estimate *estim
 		estimated(unsampled + estimate->kernel * seconds_per_ns);
 	for (enum sample_cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
 		figures[cause_figures[cause]] = estimated(estimate->causes[cause] * seconds_per_ns);
+	kernel_time_set_figures(task, estimate);
 	figures[FIGURE_EST_SAMPLES] = estimated(samples);
 	figures[FIGURE_EST_DATA_BYTES] = estimated(estimate->data_bytes);
 	figures[FIGURE_EST_SCATTERED_SHARE] =

@@ -4,6 +4,7 @@
 #ifndef STALLTOP_ESTIMATE_ESTIMATOR_H
 #define STALLTOP_ESTIMATE_ESTIMATOR_H
 
+#include "stalltop/estimate/kernel_time.h"
 #include "stalltop/estimate/observer.h"
 #include "stalltop/model/snapshot.h"
 
@@ -48,6 +49,7 @@ struct estimate {
 	double unknown;	  /* The time in code that could not be read, for this reason: */
 	enum quality obstacle;
 	double causes[CAUSE_COUNT];
+	struct kernel_time kernel_time;
 	double squares; /* Of the samples' times. */
 	double data_bytes;
 };
