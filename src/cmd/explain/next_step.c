@@ -229,6 +229,8 @@ struct next_step perfstat_next_step(struct perfstat *perfstat)
 	const char *needs_cpu = what_needs_cpu(perfstat);
 	struct arena *arena = &perfstat->arena;
 	const char *target = target_of(perfstat);
+	const char *stat = arena_printf(arena, "stalltop stat %s",
+					text_after(target, "-p") ? "-p PID" : target);
 
 	/* A firm verdict can still rest on a guessed width, or leave most of the file unread. */
 	if (verdict && !verdict->guess && !may_hide_stalls(perfstat, verdict))
@@ -236,11 +238,14 @@ struct next_step perfstat_next_step(struct perfstat *perfstat)
 				     perfstat_find(perfstat, "de_no_dispatch_per_slot.*"))
 			       ? ask_for_cpu(perfstat, needs_cpu)
 			       : (struct next_step){ 0 };
+	/* Counts have named a cause that samples can also see, such as contention. */
+	if (verdict && verdict->guess && verdict->strength > 1)
+		return (struct next_step){ "Timer samples can tell a lock from false sharing:",
+					   stat };
 	if (!verdict && lacks_pmu(perfstat))
 		return (struct next_step){
 			"Without a PMU, timer samples can still estimate the stalls on cache misses:",
-			arena_printf(arena, "stalltop stat %s",
-				     text_after(target, "-p") ? "-p PID" : target)
+			stat
 		};
 	if (!verdict && ipc == QUALITY_IMPLAUSIBLE)
 		return (struct next_step){

@@ -41,6 +41,17 @@ def explain(stalltop, saved):
     return run
 
 
+@pytest.mark.parametrize("cpu, events", [
+    (None, ["mem_load_l3_hit_retired.xsnp_fwd"]),
+    ("skylake", ["mem_load_l3_hit_retired.xsnp_hitm", "mem_load_l3_miss_retired.remote_hitm"]),
+    ("zen4", ["ls_dmnd_fills_from_sys.near_cache", "ls_dmnd_fills_from_sys.far_cache"])])
+def test_loads_from_another_cores_cache_give_contention(explain, cpu, events):
+    page = explain(report("6000000000 cycles", "720000000 instructions",
+                          *(f"{28800000 // len(events)} {event}" for event in events)), cpu)
+    assert (page["verdict"], page["c2c_mpki"]) == ("contention", approx(40))
+    assert "false sharing" in str(page) and "stalltop stat -- a" in str(page)
+
+
 @pytest.mark.parametrize("cpu", [None, "IceLake"])
 def test_plain_perf_stat_gives_level_1(explain, cpu):
     page = explain(PLAIN, cpu)

@@ -48,8 +48,8 @@ static double rate_of(const struct rate *rates, const char *event)
 	return strcmp(event, "cycles") == 0 ? 1 : 0;
 }
 
-/* Two intervals, so that the verdict has settled. Events that are not listed count 0. */
-static void count(const struct rate *rates)
+/* Adds the task of the next interval. Events that are not listed count 0. */
+static struct task_sample *add_task(const struct rate *rates)
 {
 	struct reading readings[MAX_EVENT_SETS];
 
@@ -61,8 +61,14 @@ static void count(const struct rate *rates)
 		for (size_t j = 0; j < group->count; j++)
 			readings[i].counts[j] = CYCLES * rate_of(rates, group->events[j].name);
 	}
+	return fixture_task(1, "task", 1, readings, fixture.plan->group_count);
+}
+
+/* Two intervals, so that the verdict has settled. */
+static void count(const struct rate *rates)
+{
 	for (int interval = 0; interval < 2; interval++) {
-		fixture_task(1, "task", 1, readings, fixture.plan->group_count);
+		add_task(rates);
 		fixture_publish();
 	}
 }
@@ -365,9 +371,101 @@ TEST(events_that_a_hypervisor_silences_give_no_verdict_of_their_own)
 	assert_string_equal(verdict(), "! memory?");
 }
 
+/* A Sapphire Rapids at an IPC of 0.12, with 90% of its slots stalled on memory. */
+#define STALLED_ON_MEMORY                                                                      \
+	{ "instructions", 0.12 }, { "TOPDOWN.SLOTS_P", 6 },                                    \
+		{ "TOPDOWN.BACKEND_BOUND_SLOTS", 5.6 }, { "TOPDOWN.MEMORY_BOUND_SLOTS", 5.4 }, \
+		{ "UOPS_RETIRED.SLOTS", 0.2 },                                                 \
+	{                                                                                      \
+		"LONGEST_LAT_CACHE.REFERENCE", 0.01                                            \
+	}
+#define LOCAL_C2C "MEM_LOAD_L3_HIT_RETIRED.XSNP_FWD"
+#define DRAM "LONGEST_LAT_CACHE.MISS"
+#define SAMPLE(figure, share, ...) \
+	sample(figure, share, (const struct rate[]){ __VA_ARGS__, { 0 } })
+
+/* One interval, in which samples give that share of the time to one figure. */
+static void sample(enum figure figure, double share, const struct rate *rates)
+{
+	struct value *figures = add_task(rates)->figures;
+
+	for (enum figure i = 0; i < FIGURE_COUNT; i++)
+		if (figure_info(i)->flags & FROM_SAMPLES)
+			figures[i] = (struct value){ i == figure ? share : 0, QUALITY_ESTIMATED };
+	figures[FIGURE_EST_SAMPLES].number = 500;
+	fixture_publish();
+}
+
+TEST(loads_from_another_core_give_contention_unless_dram_costs_more)
+{
+	OPEN(X86(INTEL, 6, 0x8f));
+	COUNT(STALLED_ON_MEMORY, { LOCAL_C2C, 0.0036 });
+	assert_figure("c2c_mpki", 30);
+	assert_string_equal(verdict(), "! contention");
+	assert_figure("wasted_cpu_pct", 36);
+	COUNT(STALLED_ON_MEMORY, { LOCAL_C2C, 0.0036 }, { DRAM, 0.003 });
+	assert_string_equal(verdict(), "! memory");
+	/* Those from another socket are among the last level's misses. */
+	COUNT(STALLED_ON_MEMORY, { "MEM_LOAD_L3_MISS_RETIRED.REMOTE_HITM", 0.003 },
+	      { DRAM, 0.003 });
+	assert_string_equal(verdict(), "! contention");
+}
+
+TEST(samples_tell_false_sharing_where_counts_show_transfers)
+{
+	OPEN(X86(INTEL, 6, 0x8f));
+	SAMPLE(FIGURE_EST_FALSE_SHARING_SECONDS, 0.15, STALLED_ON_MEMORY, { LOCAL_C2C, 0.0036 });
+	assert_string_equal(verdict(), "~ false sharing");
+}
+
+TEST(only_a_live_count_of_transfers_speaks_against_samples)
+{
+	OPEN(X86(INTEL, 6, 0x8f));
+	SAMPLE(FIGURE_EST_FALSE_SHARING_SECONDS, 0.8, STALLED_ON_MEMORY, { LOCAL_C2C, 1e-6 });
+	assert_string_equal(verdict(), "! memory");
+	assert_estimate("est_contended_pct", 0);
+	/* A filtered event. The samples replace `memory` without delay. */
+	SAMPLE(FIGURE_EST_FALSE_SHARING_SECONDS, 0.8, STALLED_ON_MEMORY, { LOCAL_C2C, 0 });
+	assert_quality(fixture_value(1, "c2c_mpki"), QUALITY_TOO_FEW);
+	assert_string_equal(verdict(), "~ false sharing");
+	SAMPLE(FIGURE_EST_FALSE_SHARING_SECONDS, 0.8, STALLED_ON_MEMORY, { LOCAL_C2C, 1e-6 },
+	       { "EXE_ACTIVITY.BOUND_ON_STORES", 0.5 });
+	assert_string_equal(verdict(), "~ false sharing");
+}
+
+TEST(counts_of_stalls_and_misses_have_the_last_word_on_memory)
+{
+	OPEN(X86(AMD, 0x19, 0x11));
+	SAMPLE(FIGURE_EST_MEMORY_SECONDS, 0.9, { "instructions", 0.3 },
+	       { "any_fills.beyond_l2", 1e-6 }, { "de_no_dispatch_per_slot.backend_stalls", 4.8 },
+	       { "ex_div_busy", 0.7 });
+	assert_string_equal(verdict(), "! core");
+}
+
+TEST(with_few_misses_memory_waits_for_the_count_of_page_walks)
+{
+	const struct rate rates[] = { STALLED_ON_MEMORY,
+				      { DRAM, 0.0012 },
+				      { "DTLB_LOAD_MISSES.WALK_COMPLETED", 0.016 },
+				      { 0 } };
+
+	OPEN(X86(INTEL, 6, 0x8f));
+	add_task(rates)->reading_count = 1;
+	fixture_publish();
+	assert_string_equal(verdict(), "! memory?");
+	add_task(rates);
+	fixture_publish();
+	assert_string_equal(verdict(), "! tlb");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(loads_from_another_core_give_contention_unless_dram_costs_more),
+		FIXTURE_TEST(samples_tell_false_sharing_where_counts_show_transfers),
+		FIXTURE_TEST(only_a_live_count_of_transfers_speaks_against_samples),
+		FIXTURE_TEST(counts_of_stalls_and_misses_have_the_last_word_on_memory),
+		FIXTURE_TEST(with_few_misses_memory_waits_for_the_count_of_page_walks),
 		FIXTURE_TEST(siblings_share_the_slots_before_ice_lake),
 		FIXTURE_TEST(without_the_siblings_count_bad_speculation_is_an_estimate),
 		FIXTURE_TEST(haswell_weighs_misses_and_branches_by_their_latency),
