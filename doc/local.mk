@@ -2,7 +2,7 @@ man1_MANS = doc/stalltop.1
 man5_MANS = doc/stalltop.conf.5
 CLEANFILES += $(man1_MANS) $(man5_MANS)
 dist_doc_DATA = doc/architecture.md doc/data-files.md doc/performance.md doc/testing.md
-dist_doc_DATA += README.md CHANGELOG.md doc/detail.png doc/screenshot.png
+dist_doc_DATA += doc/limits.md README.md CHANGELOG.md doc/detail.png doc/screenshot.png
 EXTRA_DIST += doc/stalltop.1.in doc/stalltop.conf.5.in
 
 fill_in_manual = $(MKDIR_P) doc && \

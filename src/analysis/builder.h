@@ -75,7 +75,7 @@ struct limit_state {
 void limit_state_advance(struct limit_state *state, const struct frame *frame,
 			 struct frame_row *row);
 
-/* Sets the frame's `shortage` from its tasks. Call it once for each frame. */
+/* Sets the summary's `shortage` from the tasks. Call it once for each frame. */
 void frame_assess_machine(struct frame *frame, struct limit_state *state);
 
 /* Returns the programs that had the CPUs for which the row waited, or NULL. */

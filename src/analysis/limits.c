@@ -64,8 +64,8 @@ void frame_assess_machine(struct frame *frame, struct limit_state *state)
 	evaluator_select(frame->evaluator, &all.counts);
 	all.counts.limited_by = evaluator_find_limit(frame->evaluator);
 	limit_state_advance(state, frame, &all);
-	frame->shortage = (struct cpu_shortage){
-		all.counts.limited_by,
+	frame->summary.shortage = (struct cpu_shortage){
+		{ all.counts.limited_by.limit == LIMIT_CPUS, all.counts.limited_by.quality },
 		fmax(rate_of(&all, FIGURE_RUNQ_SECONDS) - throttled_cpus, 0),
 	};
 }
@@ -147,7 +147,7 @@ static const char *describe_shortage(struct arena *arena, const struct frame *fr
 	if (value_or_zero(system->steal_share) >= NAMED_STEAL_SHARE)
 		return "The machine is short of CPUs: the hypervisor withholds them.";
 	return arena_printf(arena, "The machine is short of CPUs: %.1f threads wait for its %u.",
-			    frame->shortage.waiting_threads, system->cpu_count);
+			    frame->summary.shortage.waiting_threads, system->cpu_count);
 }
 
 /* Returns NULL unless the row is kept to some of the CPUs. */
@@ -185,7 +185,7 @@ void frame_add_limits_to_headline(struct frame *frame, bool filtered)
 
 	/* Under a filter, the machine matters only as far as it holds up what is watched. A culprit
 	 * comes before a shortage, which it may be the cause of. */
-	if (frame->shortage.limited_by.limit == LIMIT_CPUS && (waiting || !filtered))
+	if (value_or_zero(frame->summary.shortage.present) != 0 && (waiting || !filtered))
 		add_sentence(frame, describe_shortage(arena, frame), 0);
 	else if (waiting)
 		add_sentence(frame, describe_confinement(arena, frame, waiting), 0);

@@ -45,6 +45,8 @@ void frame_summarize(struct frame *frame, const struct task_filter *filter)
 		.ipc = frame_value(frame, &sum, keys->ipc),
 		.backend_pct = frame_value(frame, &sum, keys->backend_pct),
 		.ghz = frame_value(frame, &sum, keys->ghz),
+		.shortage =
+			frame->summary.shortage, /* It has history, so it is judged only once. */
 		.monitor.cpu_pct = times(cost->cpu_seconds, 100 / seconds),
 		.monitor.cpu_ms = times(cost->cpu_seconds, 1000),
 		.monitor.resident_bytes = cost->resident_bytes,

@@ -117,15 +117,15 @@ static void add_storm(struct report *report, const struct table *table)
 	add_figures(object, figures, ARRAY_LENGTH(figures));
 }
 
-static void add_limits(struct report *object, const struct frame *frame)
+static void add_limits(struct report *object, const struct summary *summary)
 {
-	const struct limit_result machine = frame->shortage.limited_by;
-	const struct frame_row *row = frame->summary.throttled;
+	const struct value shortage = summary->shortage.present;
+	const struct frame_row *row = summary->throttled;
 
-	if (machine.quality == QUALITY_MEASURED)
-		report_flag(object, "short_of_cpus", NULL, machine.limit == LIMIT_CPUS);
+	if (value_known(shortage))
+		report_flag(object, "short_of_cpus", NULL, shortage.number != 0);
 	else
-		report_text(object, "short_of_cpus", NULL, NULL);
+		report_data(object, "short_of_cpus", shortage);
 	if (!row) {
 		report_text(object, "throttled", NULL, NULL);
 		return;
@@ -138,9 +138,8 @@ static void add_limits(struct report *object, const struct frame *frame)
 		    counts_attribute(&row->counts, ATTRIBUTE_QUOTA_CGROUP));
 }
 
-static void add_headline(struct report *object, const struct frame *frame)
+static void add_headline(struct report *object, const struct summary *summary)
 {
-	const struct summary *summary = &frame->summary;
 	const struct accusation *accused = &summary->accused;
 	const struct keyed_value totals[] = {
 		{ "judged_pct", summary->judged_pct },
@@ -153,7 +152,7 @@ static void add_headline(struct report *object, const struct frame *frame)
 
 	report_text(object, "text", NULL, summary->sentence);
 	add_figures(object, totals, ARRAY_LENGTH(totals));
-	add_limits(object, frame);
+	add_limits(object, summary);
 	if (!summary->has_culprit) {
 		report_text(object, "culprit", NULL, NULL);
 		return;
@@ -204,7 +203,7 @@ static void write_table(FILE *out, const struct table *table, bool first)
 	report_flag(report, "kernel_mode", NULL, plan->kernel_mode);
 	add_notes(report_array(report, "notes"), table);
 	add_summary(report, &table->summary);
-	add_headline(report_object(report, "summary"), table->frame);
+	add_headline(report_object(report, "summary"), &table->summary);
 	add_storm(report, table);
 	report_generate(report_array(report, "rows"),
 			(struct generated_members){ add_row, &keyed, table->row_count, 0 });

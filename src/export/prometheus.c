@@ -515,9 +515,9 @@ static int write_metrics(struct consumer *consumer, const struct frame *frame, F
 		      "The interval that was asked for.");
 	write_overall(out, query, "stalltop_process_list_partial", frame->snapshot->system.partial,
 		      "1 if hidepid or a PID namespace hides processes from stalltop, else 0.");
-	if (frame->shortage.limited_by.quality == QUALITY_MEASURED)
+	if (value_known(frame->summary.shortage.present))
 		write_overall(out, query, "stalltop_short_of_cpus",
-			      frame->shortage.limited_by.limit == LIMIT_CPUS,
+			      frame->summary.shortage.present.number,
 			      "1 if the machine had too few CPUs in the last interval, else 0.");
 	if (value_known(exporter->unattributed_seconds))
 		write_overall(out, query, "stalltop_unattributed_cpu_seconds_total",

@@ -105,8 +105,8 @@ struct accusation {
 
 /* Whether the machine has too few CPUs for the threads that want to run. */
 struct cpu_shortage {
-	struct limit_result limited_by; /* Never by a quota. */
-	double waiting_threads;		/* On average. */
+	struct value present;	/* 1 or 0. */
+	double waiting_threads; /* On average. */
 };
 
 /* The machine as a whole, where 100% is one CPU. What follows `monitor` depends on the filter. */
@@ -116,6 +116,7 @@ struct summary {
 	struct value ipc;
 	struct value backend_pct;
 	struct value ghz;
+	struct cpu_shortage shortage;
 	struct overhead monitor;
 	struct value judged_pct;     /* The share of the busy time that has a verdict. */
 	struct value wasted_cpu_pct; /* Of all the programs. Absent if none has a verdict. */
@@ -147,7 +148,6 @@ struct frame {
 	struct frame_rows branches; /* Those that the scope collapses, apart from nested ones. */
 	struct frame_rows exited;   /* The last figures of exited tasks, if the scope keeps them. */
 	struct frame_row asleep;    /* The counts of any task that did not run. */
-	struct cpu_shortage shortage;
 	struct summary summary;
 
 	/* The rest is private to analysis/. */

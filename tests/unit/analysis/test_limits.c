@@ -4,8 +4,12 @@
 #include "../metric/fixture.h"
 
 #define LIMITS_TEST(name) cmocka_unit_test_setup_teardown(name, open_machine, fixture_close)
-#define assert_contains(text, part) \
-	(strstr(text, part) ? (void)0 : fail_msg("'%s' is not in '%s'", part, text))
+
+static void assert_contains(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		fail_msg("'%s' is not in '%s'", part, text);
+}
 
 static int open_machine(void **state)
 {
@@ -90,7 +94,7 @@ TEST(light_workers_that_share_a_quota_are_all_throttled)
 		throttled(pid, "worker", 0.005, 0.99, 1);
 	assert_contains(fixture_publish()->summary.sentence, "worker (40 processes) is throttled");
 	assert_string_equal(limit_of(17), "quota");
-	assert_int_equal(fixture.table->frame->shortage.limited_by.limit, LIMIT_NONE);
+	assert_int_equal(fixture.table->summary.shortage.present.number, 0);
 }
 
 TEST(a_limit_stays_within_its_margin_and_through_one_quiet_refresh)

@@ -63,6 +63,21 @@ static void namesakes_add_up_and_outlast_their_processes(void **state)
 	assert_lacks("\"other\"");
 }
 
+static void waste_has_its_verdict_and_limited_time_its_limit(void **state)
+{
+	struct value *figures = run(1, "db", 0.2)->figures;
+
+	(void)state;
+	figures[FIGURE_RUNQ_SECONDS] = figures[FIGURE_THROTTLED_SECONDS] = value_measured(0.8);
+	figures[FIGURE_THROTTLED_SHARE] = value_measured(1);
+	fixture_zen4_task(2, "cc1", 1, 3, 0.08, 0.01);
+	refresh();
+	assert_has("_verdict_wasted_cpu_seconds_total{name=\"db\",verdict=\"memory\"} 0.150000\n");
+	assert_has("stalltop_throttled_seconds_total{name=\"db\"} 0.800000\n");
+	assert_has("_limited_cpu_seconds_total{name=\"db\",limited_by=\"quota\"} 0.200000\n");
+	assert_lacks("name=\"cc1\",");
+}
+
 static void a_small_amount_is_not_zero(void **state)
 {
 	(void)state;
@@ -239,6 +254,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		EXPORT_TEST(namesakes_add_up_and_outlast_their_processes),
+		EXPORT_TEST(waste_has_its_verdict_and_limited_time_its_limit),
 		EXPORT_TEST(a_small_amount_is_not_zero),
 		EXPORT_TEST(a_tasks_own_interval_changes_no_total),
 		EXPORT_TEST(a_denominator_skips_the_work_that_its_numerator_missed),

@@ -120,12 +120,12 @@ TEST(each_way_in_which_cpu_time_misleads_is_told_when_it_applies)
 
 	figures[FIGURE_QUOTA_CPUS] = value_measured(1);
 	figures[FIGURE_THROTTLED_SHARE] = value_measured(0.4);
-	figures[FIGURE_STEAL_SHARE] = value_measured(0.2);
+	figures[FIGURE_STEAL_SHARE] = value_measured(0.15);
 	figures[FIGURE_THERMAL_EVENTS] = value_measured(3);
 	figures[FIGURE_PEAK_CPUS] = value_measured(4);
 	diagnose_first_row();
-	assert_true(says(&diagnosis.caveats, "stopped it in 40% of periods"));
-	assert_true(says(&diagnosis.caveats, "withheld 20%"));
+	assert_true(says(&diagnosis.caveats, "ran out in 40% of periods"));
+	assert_true(says(&diagnosis.caveats, "withheld 15%"));
 	assert_true(says(&diagnosis.caveats, "too hot"));
 	assert_true(says(&diagnosis.caveats, "400% in its busiest"));
 	assert_true(says(&diagnosis.caveats, "3 GHz, below the nominal 4"));

@@ -152,12 +152,12 @@ TEST(a_screen_swaps_in_thread_ids_and_command_lines)
 	fixture.query.view = VIEW_THREADS;
 	assert_string_equal(
 		columns_of(fixture_requery()),
-		"pid user cpu_pct ipc backend_pct llc_miss_pct llc_mpki wasted_cpu_pct verdict name");
+		"pid user cpu_pct ipc backend_pct llc_miss_pct llc_mpki wasted_cpu_pct verdict limited_by name");
 	fixture.query.commands = true;
 	fixture.next->threads = true;
 	assert_string_equal(
 		columns_of(fixture_publish()),
-		"tid user cpu_pct ipc backend_pct llc_miss_pct llc_mpki wasted_cpu_pct verdict command");
+		"tid user cpu_pct ipc backend_pct llc_miss_pct llc_mpki wasted_cpu_pct verdict limited_by command");
 }
 
 TEST(a_script_gets_the_same_keys_without_a_pmu)
@@ -171,7 +171,7 @@ TEST(a_script_gets_the_same_keys_without_a_pmu)
 		columns_of(fixture_requery()),
 		"pid tid user name command cpu_pct sys_pct ipc low_ipc backend_pct "
 		"stalled_cpu_pct llc_miss_pct llc_mpki llc_misses_per_s measured_pct "
-		"faults_per_s switches_per_s migrations_per_s runq_pct verdict est_memory_pct est_memory_high_pct wasted_cpu_pct");
+		"faults_per_s switches_per_s migrations_per_s runq_pct verdict est_memory_pct est_memory_high_pct wasted_cpu_pct limited_by");
 	fixture.query.columns[fixture.query.column_count++] = fixture_column("ghz");
 	assert_string_equal(columns_of(fixture_requery()), "ghz");
 }
