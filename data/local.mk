@@ -3,7 +3,7 @@ embedded_files += data/quantities.ini data/columns.ini
 embedded_files += data/columns-topdown.ini data/columns-misses.ini
 embedded_files += data/gauges.ini data/estimates.ini data/causes.ini
 embedded_files += data/limits.ini data/verdicts.ini data/screens.ini \
-	data/diagnosis.ini data/advice.ini
+	data/kernel.ini data/diagnosis.ini data/advice.ini
 embedded_files += data/programs.ini
 
 # The first CPU that matches is used, so the catch-alls come last.

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "stalltop/base/clock.h"
 #include "stalltop/metric/event_choice.h"
@@ -25,7 +26,11 @@
 /* The kernel's running totals for a program, which need no counter. */
 struct usage {
 	double cpu_seconds, sys_seconds;
-	double faults, switches;
+	double faults, major_faults, switches;
+};
+
+struct rw_totals {
+	struct value calls, bytes;
 };
 
 struct stat_run {
@@ -42,6 +47,7 @@ struct stat_run {
 	struct software_watch *software;
 	uint64_t start_ns, stop_ns;
 	struct usage usage;
+	struct rw_totals rw;
 	bool usage_stale; /* A process exited before its last read. */
 	struct wait_watch waiting;
 	bool counts_intact;
@@ -62,6 +68,7 @@ static struct usage usage_of_child(const struct child *child)
 		.cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
 		.sys_seconds = seconds_of(usage.ru_stime),
 		.faults = (double)(usage.ru_minflt + usage.ru_majflt),
+		.major_faults = (double)usage.ru_majflt,
 		.switches = (double)(usage.ru_nvcsw + usage.ru_nivcsw),
 	};
 }
@@ -75,7 +82,50 @@ static struct usage usage_of_members(const struct members *members)
 		.cpu_seconds = (double)sums[CHARGE_CPU_TICKS] * proc_seconds_per_tick(),
 		.sys_seconds = (double)sums[CHARGE_SYS_TICKS] * proc_seconds_per_tick(),
 		.faults = (double)sums[CHARGE_FAULTS],
+		.major_faults = (double)sums[CHARGE_MAJOR_FAULTS],
 	};
+}
+
+static struct rw_totals rw_of_members(const struct members *members)
+{
+	const long long *sums = members->sums[MEMBER_MEASURED];
+	const enum quality quality = members->lacks_io	       ? QUALITY_UNSUPPORTED
+				     : members->sums_are_short ? QUALITY_ESTIMATED
+							       : QUALITY_MEASURED;
+
+	return (struct rw_totals){ { (double)sums[CHARGE_RW_CALLS], quality },
+				   { (double)sums[CHARGE_RW_BYTES], quality } };
+}
+
+/* Returns a total of this process without that of its main thread, whose reads would disturb it. */
+static struct value io_of_others(const char *key)
+{
+	uint64_t own, all;
+
+	if (task_read_number(getpid(), getpid(), "io", key, &own) < 0 ||
+	    task_read_number(getpid(), 0, "io", key, &all) < 0)
+		return value_absent(QUALITY_UNSUPPORTED);
+	return value_measured((double)(all - own));
+}
+
+static struct value io_gained(struct value before, const char *key)
+{
+	const struct value after = io_of_others(key);
+
+	return (struct value){ fmax(after.number - before.number, 0),
+			       quality_worst(before.quality, after.quality) };
+}
+
+/* Only root may read the totals of a zombie, but reaping adds them to those of the parent. */
+static int reap(struct stat_run *run, struct child *child)
+{
+	const struct rw_totals before = { io_of_others(TASK_RW_CALLS_KEY),
+					  io_of_others(TASK_RW_BYTES_KEY) };
+	const int status = child_finish(child);
+
+	run->rw = (struct rw_totals){ io_gained(before.calls, TASK_RW_CALLS_KEY),
+				      io_gained(before.bytes, TASK_RW_BYTES_KEY) };
+	return status;
 }
 
 static bool wants_estimate(const struct stat_cmd *cmd)
@@ -223,6 +273,7 @@ static void run_stop(struct stat_run *run)
 	selection_finish(&run->cmd->selection);
 	notes_add_all(&run->cmd->notes, &run->cmd->arena, &run->cmd->selection.notes);
 	run->usage = usage_of_members(run->members);
+	run->rw = rw_of_members(run->members);
 	run->usage_stale = run->members->sums_are_short;
 }
 
@@ -240,6 +291,9 @@ static void set_from_usage(const struct stat_run *run, struct value *figures)
 	figures[FIGURE_CPU_SECONDS] = (struct value){ cpu_seconds, quality };
 	figures[FIGURE_SYS_SECONDS] = (struct value){ usage->sys_seconds, quality };
 	figures[FIGURE_FAULTS] = (struct value){ usage->faults, quality };
+	figures[FIGURE_MAJOR_FAULTS] = (struct value){ usage->major_faults, quality };
+	figures[FIGURE_RW_CALLS] = run->rw.calls;
+	figures[FIGURE_RW_BYTES] = run->rw.bytes;
 	if (run->launched)
 		figures[FIGURE_SWITCHES] = value_measured(usage->switches);
 }
@@ -383,7 +437,7 @@ int stat_count_command(struct stat_cmd *cmd, struct error *err)
 		run.usage = usage_of_child(child);
 	}
 
-	const int status = child_finish(child);
+	const int status = reap(&run, child);
 
 	cmd->status = started ? status : EXIT_FAILURE;
 	/* A run that was cut short would spoil the mean of those before it. */
