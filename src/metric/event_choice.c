@@ -182,8 +182,3 @@ bool metrics_count_memory_stalls(const struct metrics *metrics, const struct pla
 			     best_quality(metrics, plan, catalog->llc_misses)) <
 	       QUALITY_NOT_SCHEDULED;
 }
-
-bool metrics_need_samples(const struct metrics *metrics, const struct plan *plan)
-{
-	return plan->counters != COUNTERS_PROC && !metrics_count_memory_stalls(metrics, plan);
-}

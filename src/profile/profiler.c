@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "stalltop/base/clock.h"
+#include "stalltop/perf/task_counters.h"
 #include "tracker.h"
 
 /* This many descriptors are left free for the files that hold symbols. */
@@ -447,6 +448,11 @@ void profiler_estimate(struct profiler *profiler, struct task_sample *task)
 {
 	struct estimate *estimate = &profiler->estimate;
 
+	/* The threads that came first are no fair subset. */
+	if (quality_after_open(profiler->unsampled_cause) == QUALITY_NO_DESCRIPTORS) {
+		estimate_set_absent(task, QUALITY_NO_DESCRIPTORS);
+		return;
+	}
 	profiler->wanted.estimate = true;
 	if (!do_wanted_work(profiler, -1)) {
 		estimate_set_absent(task, QUALITY_PENDING);

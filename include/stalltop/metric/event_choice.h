@@ -22,6 +22,5 @@ const char *metrics_backend_basis(const struct metrics *metrics, const struct pl
 /* Returns whether the plan counts both backend stalls and last-level misses. If not, the estimate
  * from timer samples fills in. */
 bool metrics_count_memory_stalls(const struct metrics *metrics, const struct plan *plan);
-bool metrics_need_samples(const struct metrics *metrics, const struct plan *plan);
 
 #endif

@@ -131,7 +131,13 @@ static int reap(struct stat_run *run, struct child *child)
 static bool wants_estimate(const struct stat_cmd *cmd)
 {
 	return cmd->options->counting.estimate == ESTIMATE_AUTO &&
-	       metrics_need_samples(cmd->metrics, cmd->plan);
+	       cmd->plan->counters != COUNTERS_PROC;
+}
+
+/* Counters that show stalls and misses get descriptors first, and timers get what is left. */
+static bool counters_come_first(const struct stat_cmd *cmd)
+{
+	return metrics_count_memory_stalls(cmd->metrics, cmd->plan);
 }
 
 /* The multiplexed groups are not included. They get what is left, or else a note. */
@@ -144,7 +150,8 @@ static size_t descriptors_per_thread(const struct stat_cmd *cmd)
 		return 0;
 	group_spec_init(&spec, machine, cmd->plan);
 	group_spec_add_task_clock(&spec);
-	return spec.descriptors + (wants_estimate(cmd) ? machine->cpu_count : 0);
+	return spec.descriptors +
+	       (wants_estimate(cmd) && !counters_come_first(cmd) ? machine->cpu_count : 0);
 }
 
 static void start_sampling(struct stat_run *run)
@@ -158,15 +165,17 @@ static void start_sampling(struct stat_run *run)
 		.cpu_events = metrics_cpu_events(cmd->metrics),
 		.estimate = true,
 		.estimate_only = true,
+		.part_time = cmd->plan->counters == COUNTERS_HARDWARE,
 		.kernel_mode = cmd->plan->kernel_mode,
 		.from_exec = run->launched,
 	});
 
 	const struct ids threads = target_list_threads(run->pid, run->members);
 
-	if (profiler_check_estimate(run->profiler, &run->estimate_error) < 0 ||
-	    profiler_add_threads(run->profiler, threads.list, threads.count, &run->estimate_error) <
-		    0) {
+	if (!counters_come_first(cmd))
+		profiler_check_estimate(run->profiler, &run->estimate_error);
+	if (profiler_add_threads(run->profiler, threads.list, threads.count, &run->estimate_error) <
+	    0) {
 		profiler_free(run->profiler);
 		run->profiler = NULL;
 	}
@@ -199,6 +208,8 @@ static int open_counters(struct stat_run *run)
 		return result;
 	multiplexer_select(run->multiplexer, ALL_SETS, &(size_t){ SIZE_MAX });
 	run->multiplexer_result = multiplexer_open(run->multiplexer);
+	if (counters_come_first(cmd))
+		start_sampling(run);
 
 	/* Counts from before the run would not match its length. */
 	task_counters_read(run->always_on, &early);
@@ -209,7 +220,8 @@ static int open_counters(struct stat_run *run)
 /* Starts to count. The caller calls run_close() even after a failure. */
 static int run_start(struct stat_run *run, struct error *err)
 {
-	start_sampling(run);
+	if (!counters_come_first(run->cmd))
+		start_sampling(run);
 
 	const int result = open_counters(run);
 	const char *subject = run->launched ? "the command" : run->cmd->selection.subject;
