@@ -82,9 +82,6 @@ void frame_assess_machine(struct frame *frame, struct limit_state *state);
 const char *frame_name_rivals(const struct frame *frame, const struct frame_row *row,
 			      struct arena *arena);
 
-/* Returns the seconds for which the row waited for its quota, in each second. */
-double frame_row_throttled_cpus(const struct frame_row *row);
-
 /* A verdict or a limit outlasts its rule by no more intervals than this, so that a replay finds it
  * again. */
 #define MAX_UPHELD 10

@@ -33,7 +33,7 @@ static double rate_of(const struct frame_row *row, enum figure figure)
 }
 
 /* Without a figure for it, all of a throttled row's waiting is put down to its quota. */
-double frame_row_throttled_cpus(const struct frame_row *row)
+static double quota_wait_cpus(const struct frame_row *row)
 {
 	if (value_known(row->counts.figures[FIGURE_THROTTLED_SECONDS]))
 		return rate_of(row, FIGURE_THROTTLED_SECONDS);
@@ -53,7 +53,7 @@ void frame_assess_machine(struct frame *frame, struct limit_state *state)
 	double throttled_cpus = 0;
 
 	for (size_t i = 0; i < frame->tasks.count; i++)
-		throttled_cpus += frame_row_throttled_cpus(&frame->tasks.list[i]);
+		throttled_cpus += quota_wait_cpus(&frame->tasks.list[i]);
 	figures[FIGURE_THROTTLED_SECONDS] = value_measured(throttled_cpus * seconds);
 	figures[FIGURE_THROTTLED_SHARE] = value_measured(0);
 	figures[FIGURE_SWITCHES] = value_absent(QUALITY_UNSUPPORTED);
@@ -101,7 +101,7 @@ const char *frame_name_rivals(const struct frame *frame, const struct frame_row 
 static double lost_cpus(const struct frame *frame, const struct frame_row *row)
 {
 	const double waiting = row->counts.limited_by.limit == LIMIT_QUOTA
-				       ? frame_row_throttled_cpus(row)
+				       ? quota_wait_cpus(row)
 				       : rate_of(row, FIGURE_RUNQ_SECONDS);
 
 	return fmin(waiting, fmax(frame->snapshot->system.cpu_count - frame_row_cpus(row), 0));

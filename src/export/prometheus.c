@@ -401,16 +401,16 @@ static void write_series(struct counter_writer *writer, const struct named_amoun
 		write_heading(out, metric, "counter", writer->help);
 	writer->headed = true;
 	fprintf(out, "%s{", metric);
+	if (label) {
+		write_label(out, label, value, "");
+		fputc(',', out);
+	}
 	write_label(out, writer->view == VIEW_CGROUPS ? "cgroup" : "name",
 		    series->name ? series->name : REST_NAME,
 		    series->name && resembles_rest(series->name) ? "_" : "");
 	if (writer->view == VIEW_PROGRAMS) {
 		fputc(',', out);
 		write_label(out, "cgroup", series->name ? series->cgroup : REST_NAME, "");
-	}
-	if (label) {
-		fputc(',', out);
-		write_label(out, label, value, "");
 	}
 	fputc('}', out);
 	write_amount(out, amount, strstr(metric, "_seconds_") ? SECONDS_DECIMALS : 0);

@@ -42,8 +42,9 @@ def test_json_names_the_program_in_every_view(stalltop, recording, view):
 
 def test_text_shows_a_range_and_keeps_light_rows_quiet(stalltop, recording):
     text = stalltop.output("replay", "-b", recording)
-    assert re.search(r"~0-93% +- ~ unclear +vague$", text, re.MULTILINE)
-    assert len(re.findall(r"- +postgres$", text, re.MULTILINE)) == 64
+    # The recording has no run-queue time, so no limit is known.
+    assert re.search(r"~0-93% +- ~ unclear +- +vague$", text, re.MULTILINE)
+    assert len(re.findall(r"- +- +postgres$", text, re.MULTILINE)) == 64
 
 
 def test_the_screen_leads_from_a_swarm_to_its_evidence(screen, recording):

@@ -28,15 +28,16 @@ def without_new_keys(now, released):
     return now
 
 
-def without_waste(name, text):
-    """The column that was added since. In CSV, only `quality` may follow it."""
+def without_new_columns(name, text):
+    """Leaves out the columns that were added since. In CSV, only `quality` may follow them."""
     if name.endswith(".csv"):
-        assert text.splitlines()[0].endswith(",wasted_cpu_pct,quality")
-        return re.sub(r",[^,\n]*(,[^,\n]*)$", r"\1", re.sub(r" wasted_cpu_pct:\w+", "", text),
-                      flags=re.MULTILINE)
-    title = re.search(r"^(.*)  WASTED ", text, re.MULTILINE)
-    return re.sub(rf"^( .{{{len(title[1]) - 1}}}).{{8}}", r"\1", text,
-                  flags=re.MULTILINE) if title else text
+        assert text.splitlines()[0].endswith(",wasted_cpu_pct,limited_by,quality")
+        text = re.sub(r" (wasted_cpu_pct|limited_by):\w+", "", text)
+        return re.sub(r"(?:,[^,\n]*){2}(,[^,\n]*)$", r"\1", text, flags=re.MULTILINE)
+    for column in "  WASTED ", "   LIMIT ":
+        if title := re.search(f"^(.*){column}", text, re.MULTILINE):
+            text = re.sub(rf"^( .{{{len(title[1]) - 1}}}).{{8}}", r"\1", text, flags=re.MULTILINE)
+    return text
 
 
 def assert_as_released(name, text):
@@ -46,7 +47,9 @@ def assert_as_released(name, text):
                           for both in (text, released))
         text = without_new_keys(text, released)
     else:
-        text = without_waste(name, text)
+        text = without_new_columns(name, text)
+        shortage = r"The machine is short of CPUs: [0-9.]+ threads wait for its 2\."
+        text = re.sub(f"{shortage} | {shortage}", "", text)
         # The headline has been reworded since.
         released = released.replace("is memory-bound", "stalls on cache or DRAM accesses")
     assert released and text == released

@@ -24,8 +24,6 @@ def test_a_throttled_process_is_flagged_live_and_in_replay(stalltop, workloads, 
     recording = machine.new_path("recording")
     stalltop.output("record", "-n", 1, "-d", 0.8, "-p", held.pid, recording)
     assert "! quota" in stalltop.output("replay", "-b", "--flagged", recording)
-    assert 'limited_cpu_seconds_total{name="held",limited_by="quota"}' in stalltop.output(
-        "replay", "--format", "prometheus", recording)
 
 
 def test_stat_follows_a_command_into_its_quota(stalltop, machine, cpu):

@@ -72,10 +72,10 @@ static void waste_has_its_verdict_and_limited_time_its_limit(void **state)
 	figures[FIGURE_THROTTLED_SHARE] = value_measured(1);
 	fixture_zen4_task(2, "cc1", 1, 3, 0.08, 0.01);
 	refresh();
-	assert_has("_verdict_wasted_cpu_seconds_total{name=\"db\",verdict=\"memory\"} 0.150000\n");
+	assert_has("_verdict_wasted_cpu_seconds_total{verdict=\"memory\",name=\"db\"} 0.150000\n");
 	assert_has("stalltop_throttled_seconds_total{name=\"db\"} 0.800000\n");
-	assert_has("_limited_cpu_seconds_total{name=\"db\",limited_by=\"quota\"} 0.200000\n");
-	assert_lacks("name=\"cc1\",");
+	assert_has("_limited_cpu_seconds_total{limited_by=\"quota\",name=\"db\"} 0.200000\n");
+	assert_lacks(",name=\"cc1\"");
 }
 
 static void a_small_amount_is_not_zero(void **state)
