@@ -10,6 +10,9 @@
 /* Steal is named as the cause of a shortage from this share on. */
 #define NAMED_STEAL_SHARE 0.1
 
+/* Of programs that lose about as much, the headline keeps naming the first. */
+#define CLEARLY_MORE 1.25
+
 /* A limit comes at once. It stays within its margin, and for one refresh beyond that, since a
  * program that works in bursts is not held up in every interval. */
 void limit_state_advance(struct limit_state *state, const struct frame *frame,
@@ -122,7 +125,8 @@ static const struct frame_row *find_most_limited(const struct frame *frame, enum
 			continue;
 		for (const struct frame_row *row = rows.list; row < rows.list + rows.count; row++)
 			if (row->counts.limited_by.limit == limit &&
-			    (!most || lost_cpus(frame, row) > lost_cpus(frame, most)))
+			    (!most ||
+			     lost_cpus(frame, row) > CLEARLY_MORE * lost_cpus(frame, most)))
 				most = row;
 	}
 	return most;
