@@ -38,7 +38,7 @@ struct run_facts {
 	struct run_metric *listed;
 	size_t listed_count;
 	struct diagnosis diagnosis;
-	const char *quota_cgroup, *cpu_rivals; /* Either may be NULL. */
+	const char *quota_cgroup, *cpu_rivals, *top_syscall, *fault_kind; /* Any may be NULL. */
 	const struct key_columns *key;
 };
 
@@ -105,6 +105,8 @@ static void evaluate_runs(struct run_facts *facts, const struct run_input *input
 	}
 	evaluate(facts, frame, average, elapsed);
 	frame_diagnose(frame, average, &facts->diagnosis);
+	facts->top_syscall = counts_attribute(&average->counts, ATTRIBUTE_TOP_SYSCALL);
+	facts->fault_kind = counts_attribute(&average->counts, ATTRIBUTE_FAULT_KIND);
 	facts->quota_cgroup = counts_attribute(&average->counts, ATTRIBUTE_QUOTA_CGROUP);
 	if (facts->diagnosis.limited_by.limit == LIMIT_CPUS)
 		facts->cpu_rivals = counts_attribute(&average->counts, ATTRIBUTE_CPU_RIVALS);
@@ -434,6 +436,8 @@ static struct report *build(const struct run_input *input, const struct import_g
 		add_ipc(report, &facts, input->metrics, gaps != NULL);
 	add_estimate(report, &facts);
 	add_verdict(report_section(report, NULL, NULL), &facts.diagnosis, gaps);
+	report_text(report, "top_syscall", NULL, facts.top_syscall);
+	report_text(report, "fault_kind", NULL, facts.fault_kind);
 	add_limit(report_section(report, NULL, NULL), &facts);
 	diagnosis_report_time(report, &facts.diagnosis, ">");
 	diagnosis_report_misses(report, &facts.diagnosis);

@@ -340,6 +340,7 @@ void scanner_describe_batch(struct scanner *scanner, const pid_t *pids, size_t c
 			.start_ticks = process->start_ticks,
 			.state = process->state,
 			.resident_bytes = process->resident_pages * (uint64_t)getpagesize(),
+			.sys_ticks = process->sys_ticks,
 			.reaped_ticks = process->reaped_ticks,
 			.name = process->name,
 		};

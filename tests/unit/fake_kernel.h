@@ -27,9 +27,9 @@ struct fake_task {
 	pid_t parent;
 	uid_t uid;
 	uint64_t resident_pages;
-	uint64_t reaped_ticks; /* Of 10 ms. */
-	bool hidden;	       /* It has a CPU clock, but no files, as under hidepid. */
-	unsigned descriptions; /* How often procps was asked about it. */
+	uint64_t sys_ticks, reaped_ticks; /* Of 10 ms. */
+	bool hidden;			  /* It has a CPU clock, but no files, as under hidepid. */
+	unsigned descriptions;		  /* How often procps was asked about it. */
 };
 
 struct fake_kernel {

@@ -267,6 +267,33 @@ TEST(a_scan_that_is_held_up_gives_later_tasks_their_own_interval)
 	assert_int_equal(row(later)->interval_ns, 0);
 }
 
+static void run_with_io(struct fake_task *task, uint64_t sys_ticks, const char *io)
+{
+	task->cpu_ns += SECONDS;
+	task->sys_ticks += sys_ticks;
+	fake_set_file("/proc/100/io", io);
+	refresh();
+}
+
+TEST(reads_and_writes_are_read_for_system_time_and_never_those_of_a_child)
+{
+	struct fake_task *task = fake_start_process(100, "task");
+
+	start_collector(COUNTERS_PROC);
+	run_with_io(task, 5, "syscr: 1\nsyscw: 1\n");
+	run_with_io(task, 5, "syscr: 2\nsyscw: 2\n");
+	assert_absent(row(task), FIGURE_RW_CALLS, QUALITY_PENDING);
+	run_with_io(task, 60, "syscr: 10\nsyscw: 10\n");
+	run_with_io(task, 5, "syscr: 110\nsyscw: 30\n");
+	assert_measured(row(task), FIGURE_RW_CALLS, 120);
+	task->reaped_ticks += 50;
+	run_with_io(task, 60, "syscr: 9000\nsyscw: 30\n");
+	assert_absent(row(task), FIGURE_RW_CALLS, QUALITY_TOO_FEW);
+	fake.denied_path = "/proc/100/io";
+	run_with_io(task, 60, "");
+	assert_absent(row(task), FIGURE_RW_CALLS, QUALITY_DENIED);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -286,6 +313,8 @@ int main(void)
 		collector_test(a_tree_gets_the_idle_ancestors_of_those_that_ran),
 		collector_test(the_descendants_of_a_launched_command_are_marked_even_once_adopted),
 		collector_test(a_scan_that_is_held_up_gives_later_tasks_their_own_interval),
+		collector_test(
+			reads_and_writes_are_read_for_system_time_and_never_those_of_a_child),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

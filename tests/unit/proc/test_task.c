@@ -32,6 +32,7 @@ TEST(a_number_is_found_by_its_key_or_its_column)
 	assert_int_equal(number_of("status", "VmSwap"), 8192);
 	assert_int_equal(number_of("statm", "1"), 11);
 	assert_int_equal(number_of("statm", "3"), 33);
+	assert_int_equal(number_of("statm", "1+3"), 44);
 }
 
 TEST(a_missing_number_is_an_error_and_not_zero)
@@ -40,6 +41,7 @@ TEST(a_missing_number_is_an_error_and_not_zero)
 
 	fake_set_file("/proc/100/statm", "11 22 33\n");
 	assert_int_equal(task_read_number(100, 0, "statm", "4", &number), -ENODATA);
+	assert_int_equal(task_read_number(100, 0, "statm", "1+4", &number), -ENODATA);
 	assert_int_equal(task_read_number(100, 0, "statm", "VmSwap", &number), -ENODATA);
 	assert_int_equal(task_read_number(100, 0, "io", "1", &number), -ENOENT);
 	assert_int_equal(number, 5);
