@@ -30,6 +30,8 @@ void estimate_add(struct estimate *estimate, const struct judged_sample *sample)
 		return;
 	estimate->low += sample->low * ns;
 	estimate->high += sample->high * ns;
+	estimate->sparse += sample->sparse_pages > 0 ? sample->high * ns : 0;
+	estimate->sparse_pages = fmax(estimate->sparse_pages, sample->sparse_pages);
 	estimate->scattered += sample->sequential ? 0 : sample->low * ns;
 	estimate->unknown += sample->obstacle != QUALITY_MEASURED ? ns : 0;
 	estimate->obstacle = quality_worst(estimate->obstacle, sample->obstacle);
@@ -61,6 +63,7 @@ static figure_mask figures_from_accesses(void)
 {
 	return figure_bit(FIGURE_EST_MEMORY_SECONDS) | figure_bit(FIGURE_EST_MEMORY_HIGH_SECONDS) |
 	       figure_bit(FIGURE_EST_DATA_BYTES) | figure_bit(FIGURE_EST_SCATTERED_SHARE) |
+	       figure_bit(FIGURE_EST_SPARSE_SECONDS) | figure_bit(FIGURE_EST_SPARSE_PAGES) |
 	       figure_bit(FIGURE_EST_FALSE_SHARING_SECONDS) |
 	       figure_bit(FIGURE_EST_TRUE_SHARING_SECONDS);
 }
@@ -115,6 +118,8 @@ void estimate_set_figures(struct task_sample *task, const struct estimate *estim
 	kernel_time_set_figures(task, estimate);
 	figures[FIGURE_EST_SAMPLES] = estimated(samples);
 	figures[FIGURE_EST_DATA_BYTES] = estimated(estimate->data_bytes);
+	figures[FIGURE_EST_SPARSE_SECONDS] = estimated(estimate->sparse * seconds_per_ns);
+	figures[FIGURE_EST_SPARSE_PAGES] = estimated(estimate->sparse_pages);
 	figures[FIGURE_EST_SCATTERED_SHARE] =
 		samples * estimate->low / estimate->total >= MIN_WAITS
 			? estimated(estimate->scattered / estimate->low)

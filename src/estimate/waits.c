@@ -30,6 +30,11 @@
 /* No core runs a loop faster than this. */
 #define MAX_ITERATIONS_PER_NS 5.0
 
+/* The first-level TLB has 64 entries or a few more, and the stack and other data take some. The
+ * second level has 1,536 or more. */
+#define FIRST_TLB_PAGES 56
+#define SECOND_TLB_PAGES 1536
+
 /* Data up to `near_bytes` causes no waits, and data past `far_bytes` does. */
 struct data_limits {
 	double near_bytes, far_bytes;
@@ -212,6 +217,7 @@ static void judge_run(struct observation *const *run, size_t count, struct data_
 		sample->high =
 			bytes > near_bytes ? (float)(sweep.high * (sized ? 1 : near_share)) : 0;
 		sample->sequential = sweep.sequential;
+		sample->sparse_pages = 0;
 	}
 }
 
@@ -223,6 +229,27 @@ static void judge_stream(struct observation *const *run, size_t count, struct da
 		if (length >= MIN_THREAD_SAMPLES && length < count)
 			judge_run(&run[i], length, limits);
 	}
+
+	/* Lines that fit any cache may still wait for the TLB. */
+	const double pages = pages_if_sparse(run, count);
+
+	for (size_t i = 0; pages >= FIRST_TLB_PAGES && i < count; i++) {
+		if (run[i]->sample.sequential)
+			continue;
+		run[i]->sample.sparse_pages = (float)pages;
+		run[i]->sample.high = 1;
+	}
+}
+
+/* A walk over thousands of pages may be spread over several instructions, none of which has enough
+ * samples alone. */
+static void find_sparse_waits(struct observation *const *accesses, size_t count)
+{
+	const double pages = pages_if_sparse(accesses, count);
+
+	for (size_t i = 0; pages >= SECOND_TLB_PAGES && i < count; i++)
+		if (!accesses[i]->sample.sequential && accesses[i]->sample.high > 0)
+			accesses[i]->sample.sparse_pages = (float)pages;
 }
 
 void waits_judge(const struct observations *observations, const struct machine *machine)
@@ -254,5 +281,6 @@ void waits_judge(const struct observations *observations, const struct machine *
 		length = run_length(&accesses[i], count - i, false);
 		judge_stream(&accesses[i], length, limits);
 	}
+	find_sparse_waits(accesses, count);
 	free(accesses);
 }

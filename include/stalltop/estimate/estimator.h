@@ -52,6 +52,8 @@ struct estimate {
 	struct kernel_time kernel_time;
 	double squares; /* Of the samples' times. */
 	double data_bytes;
+	/* The part of `high` that is on a few lines in each of many pages, and their number. */
+	double sparse, sparse_pages;
 };
 
 void estimate_add(struct estimate *estimate, const struct judged_sample *sample);

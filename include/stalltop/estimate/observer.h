@@ -51,10 +51,11 @@ struct judged_sample {
 	struct kernel_path kernel_path;
 	float cpu_ns;
 	bool kernel, proxy, user_only;
-	/* An estimator fills in these four. */
+	/* An estimator fills in these five. */
 	bool sequential;       /* It is part of a sweep. */
 	float low, high;       /* Bounds on the part of it that waited, from 0 to 1. */
 	float footprint_bytes; /* The size of cache that would hold its data. */
+	float sparse_pages;    /* If its data is a few lines in each of many pages, their number. */
 	/* The caller of observer_add() may set these two. */
 	uint64_t taken_ns;
 	void *user_data;

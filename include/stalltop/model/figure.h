@@ -41,6 +41,8 @@ enum figure {
 	 * that they can be added up. The columns do, with this. */
 	FIGURE_EST_SAMPLES,
 	FIGURE_EST_DATA_BYTES,
+	FIGURE_EST_SPARSE_SECONDS,  /* CPU time on a few lines in each of many pages. */
+	FIGURE_EST_SPARSE_PAGES,    /* The number of those, as small pages. */
 	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
 	FIGURE_PEAK_CPUS,	    /* In the busiest 100 ms. */
 	/* Of the quota that ran out most often, at or above its cgroup, or else of the tightest. */
@@ -153,6 +155,10 @@ static inline const struct figure_info *figure_info(enum figure figure)
 		[FIGURE_EST_SAMPLES] = { "est_samples",
 			OVER_ROWS_KNOWN, OVER_TIME_LAST, OF_TASK | OF_CPU | OF_RUN | FROM_SAMPLES },
 		[FIGURE_EST_DATA_BYTES] = { "est_data_size",
+			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_SPARSE_SECONDS] = { "est_sparse_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN | FROM_SAMPLES },
+		[FIGURE_EST_SPARSE_PAGES] = { "est_sparse_pages",
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | FROM_SAMPLES },
 		[FIGURE_EST_SCATTERED_SHARE] = { "est_scattered_share",
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | FROM_SAMPLES },
