@@ -162,7 +162,9 @@ struct catalog *catalog_load(const struct embedded_file *files, const struct ini
 
 	define_inputs(catalog);
 	for (const struct embedded_file *file = files; file->path && result == 0; file++)
-		if (text_after(file->path, "data/") && strcmp(file->path, SOFTWARE_LIST_PATH) != 0)
+		if (text_after(file->path, "data/") &&
+		    strcmp(file->path, SOFTWARE_LIST_PATH) != 0 &&
+		    strcmp(file->path, SETTING_LIST_PATH) != 0)
 			result = load_file(catalog, file, err);
 	if (result < 0 || find_key_names(catalog, err) < 0 ||
 	    (user_files && user_files->path && catalog_overlay(catalog, user_files, err) < 0)) {

@@ -330,8 +330,39 @@ int attribute_find(const char *name, enum attribute *attribute, struct error *er
 	return suggestion_fail(&suggestion, "attribute", err);
 }
 
-/* Reads a list such as "software:jvm software:go". */
-static int read_attribute_test(struct arena *arena, const struct ini_section *section,
+static void add_test(struct arena *arena, const struct attribute_test **first,
+		     struct attribute_test test)
+{
+	test.next = *first;
+	*first = arena_copy(arena, &test, sizeof(test));
+}
+
+/* The item is a group's name, or such as "software:jvm". */
+static int read_test_item(struct catalog *catalog, const char *item,
+			  const struct attribute_test **first, struct error *err)
+{
+	struct arena *arena = &catalog->arena;
+	const size_t group = name_list_index(&catalog->group_names, item);
+	const char *colon = strchr(item, ':');
+	enum attribute attribute;
+
+	if (group != NAME_NONE) {
+		for (const struct attribute_test *test = catalog->groups[group]; test;
+		     test = test->next)
+			add_test(arena, first, *test);
+		return 0;
+	}
+	if (!colon || !colon[1])
+		return error_set(err, -EINVAL, "expected ATTRIBUTE:WORD or a group, not '%s'",
+				 item);
+	if (attribute_find(arena_printf(arena, "%.*s", (int)(colon - item), item), &attribute,
+			   err) < 0)
+		return err->code;
+	add_test(arena, first, (struct attribute_test){ attribute, .word = colon + 1 });
+	return 0;
+}
+
+static int read_attribute_test(struct catalog *catalog, const struct ini_section *section,
 			       const char *key, const struct attribute_test **first,
 			       struct error *err)
 {
@@ -339,20 +370,21 @@ static int read_attribute_test(struct arena *arena, const struct ini_section *se
 
 	if (!entry)
 		return 0;
-	for (const char *const *item = ini_words(arena, entry); *item; item++) {
-		struct attribute_test *test = arena_alloc(arena, sizeof(*test));
-		const char *colon = strchr(*item, ':');
-
-		if (!colon || !colon[1])
-			return section_fail(section, key, err, -EINVAL,
-					    "expected ATTRIBUTE:WORD, not '%s'", *item);
-		if (attribute_find(arena_printf(arena, "%.*s", (int)(colon - *item), *item),
-				   &test->attribute, err) < 0)
+	for (const char *const *item = ini_words(&catalog->arena, entry); *item; item++)
+		if (read_test_item(catalog, *item, first, err) < 0)
 			return ini_blame(entry, err);
-		test->word = colon + 1;
-		test->next = *first;
-		*first = test;
-	}
+	return 0;
+}
+
+static int define_group(struct catalog *catalog, const struct ini_section *section,
+			struct error *err)
+{
+	const struct attribute_test *tests = NULL;
+
+	if (section_check(section, &catalog->group_names, "any", "reason", err) < 0 ||
+	    read_attribute_test(catalog, section, "any", &tests, err) < 0)
+		return err->code;
+	*DEFINE(&catalog->arena, catalog->group_names, catalog->groups, section->name) = tests;
 	return 0;
 }
 
@@ -363,8 +395,8 @@ static int define_remark(struct catalog *catalog, const struct ini_section *sect
 
 	if (section_check(section, &catalog->remark_names, "text",
 			  "verdicts when with without topic reason", err) < 0 ||
-	    read_attribute_test(&catalog->arena, section, "with", &remark.with, err) < 0 ||
-	    read_attribute_test(&catalog->arena, section, "without", &remark.without, err) < 0 ||
+	    read_attribute_test(catalog, section, "with", &remark.with, err) < 0 ||
+	    read_attribute_test(catalog, section, "without", &remark.without, err) < 0 ||
 	    catalog_read_formula(catalog, section, "when", &remark.when, err) < 0 ||
 	    read_mask(catalog, section, "verdicts", &catalog->verdict_names, &remark.verdicts,
 		      err) < 0)
@@ -372,10 +404,17 @@ static int define_remark(struct catalog *catalog, const struct ini_section *sect
 
 	const struct ini_entry *text = ini_find(section, "text");
 
-	remark.text = template_compile(&catalog->arena, text->value, &catalog->symbol_names, err);
+	remark.text = template_compile(catalog, text->value, err);
 	if (!remark.text)
 		return ini_blame(text, err);
-	*DEFINE(&catalog->arena, catalog->remark_names, catalog->remarks, section->name) = remark;
+
+	/* A user's advice goes first, because only three tips are given. */
+	const size_t index = catalog->overlaid && strcmp(remark.kind, "advice") == 0
+				     ? catalog->user_advice_count++
+				     : catalog->remark_names.count;
+
+	*DEFINE_AT(&catalog->arena, catalog->remark_names, catalog->remarks, section->name, index) =
+		remark;
 	return 0;
 }
 
@@ -468,6 +507,8 @@ int catalog_define(struct catalog *catalog, const struct ini_section *section, s
 		{ "limit", define_remark },
 		{ "advice", define_remark },
 		{ "caveat", define_remark },
+		{ "phrase", define_remark },
+		{ "group", define_group },
 		{ "node", define_node },
 		{ "part", define_part },
 		{ "rung", define_cache_level },

@@ -101,7 +101,7 @@ struct attribute_test {
 
 /* A sentence of a diagnosis. In `verdicts`, here and below, bit n stands for verdict n. */
 struct remark {
-	const char *kind;	    /* "finding", "evidence", "limit", "advice" or "caveat". */
+	const char *kind;	    /* That of its section, such as "finding" or "advice". */
 	uint64_t verdicts;	    /* If 0, it applies to every row. */
 	const struct formula *when; /* May be NULL. */
 	const struct attribute_test *with, *without; /* Either may be NULL. */
@@ -156,6 +156,9 @@ struct catalog {
 	struct drilldown_rule *drilldown_rules;
 	struct name_list remark_names;
 	struct remark *remarks;
+	size_t user_advice_count; /* It comes first. */
+	struct name_list group_names;
+	const struct attribute_test **groups;
 	struct name_list node_names;
 	struct node_definition *nodes;
 	struct name_list part_names;
@@ -211,10 +214,10 @@ int catalog_read_columns(struct catalog *catalog, const struct ini_section *sect
 /* On failure, `err` suggests the nearest name. */
 int attribute_find(const char *name, enum attribute *attribute, struct error *err);
 
-/* Compiles the text of a remark: "{100 * share}% of {basis} stall, in {bytes: size}". The formulas
- * in braces may use `names`. On failure, returns NULL and fills `err`. */
-const struct template_piece *template_compile(struct arena *arena, const char *text,
-					      const struct name_list *names, struct error *err);
+/* Compiles the text of a remark: "{100 * share}% of {basis} stall, in {bytes: size}". What is in
+ * braces may use the catalog's names and phrases. On failure, returns NULL and fills `err`. */
+const struct template_piece *template_compile(struct catalog *catalog, const char *text,
+					      struct error *err);
 
 /* Copies the definitions of a file into `arena`, with their text cleaned. Options, themes
  * and empty sections are left out. Fails if a section has a key twice. */

@@ -9,15 +9,23 @@
 #include "binding.h"
 
 #define MAX_EVIDENCE 2
+#define MAX_TIPS 3
 
 /* A node that is less than this share of the pipeline is not the cause of anything. */
 #define BOTTLENECK_MIN_PCT 10
+
+/* The remarks of one kind that apply. */
+struct rendered_remarks {
+	struct sentences sentences;
+	const char **topics; /* Of each. Some may be NULL. */
+};
 
 struct diagnosis_builder {
 	struct diagnosis *diagnosis;
 	struct evaluator *evaluator;
 	const struct catalog *catalog;
 	uint64_t verdict; /* As a bit, or 0 if there is none. */
+	struct rendered_remarks phrases;
 };
 
 /* One piece of a sentence: some text, then what was in the braces after it. */
@@ -28,9 +36,11 @@ struct template_piece {
 		PIECE_LAST,
 		PIECE_BASIS,
 		PIECE_ATTRIBUTE,
+		PIECE_PHRASE,
 		PIECE_FORMULA
 	} kind;
 	enum attribute attribute;
+	const char *topic; /* Of the phrase. */
 	const struct formula *formula;
 	void (*write)(FILE *out, double number);
 	struct template_piece *next;
@@ -96,10 +106,27 @@ static const char *take_format(struct template_piece *piece, const char *inside)
 	return formula;
 }
 
-static int compile_inside(struct arena *arena, struct template_piece *piece, const char *inside,
-			  const struct name_list *names, struct error *err)
+static int find_phrase_topic(const struct catalog *catalog, const char *topic, struct error *err)
 {
-	const char *attribute = text_after(inside, "text:");
+	struct suggestion suggestion = { .typed = topic };
+
+	for (size_t i = 0; i < catalog->remark_names.count; i++) {
+		const struct remark *remark = &catalog->remarks[i];
+
+		if (strcmp(remark->kind, "phrase") != 0 || !remark->topic)
+			continue;
+		if (strcmp(remark->topic, topic) == 0)
+			return 0;
+		suggestion_offer(&suggestion, remark->topic);
+	}
+	return suggestion_fail(&suggestion, "topic of a phrase", err);
+}
+
+static int compile_inside(struct catalog *catalog, struct template_piece *piece, const char *inside,
+			  struct error *err)
+{
+	const struct name_list *names = &catalog->symbol_names;
+	const char *attribute = text_after(inside, "text:"), *topic = text_after(inside, "phrase:");
 
 	if (strcmp(inside, "basis") == 0) {
 		piece->kind = PIECE_BASIS;
@@ -109,15 +136,21 @@ static int compile_inside(struct arena *arena, struct template_piece *piece, con
 		piece->kind = PIECE_ATTRIBUTE;
 		return attribute_find(attribute + strspn(attribute, " "), &piece->attribute, err);
 	}
+	if (topic) {
+		piece->kind = PIECE_PHRASE;
+		piece->topic = topic + strspn(topic, " ");
+		return find_phrase_topic(catalog, piece->topic, err);
+	}
 	piece->kind = PIECE_FORMULA;
-	piece->formula =
-		formula_compile(arena, take_format(piece, inside), names->names, names->count, err);
+	piece->formula = formula_compile(&catalog->arena, take_format(piece, inside), names->names,
+					 names->count, err);
 	return piece->formula ? 0 : err->code;
 }
 
-const struct template_piece *template_compile(struct arena *arena, const char *text,
-					      const struct name_list *names, struct error *err)
+const struct template_piece *template_compile(struct catalog *catalog, const char *text,
+					      struct error *err)
 {
+	struct arena *arena = &catalog->arena;
 	struct template_piece *first = NULL;
 
 	for (struct template_piece **link = &first;; link = &(*link)->next) {
@@ -136,10 +169,24 @@ const struct template_piece *template_compile(struct arena *arena, const char *t
 
 		const char *inside = arena_printf(arena, "%.*s", (int)(close - open - 1), open + 1);
 
-		if (compile_inside(arena, piece, inside, names, err) < 0)
+		if (compile_inside(catalog, piece, inside, err) < 0)
 			return NULL;
 		text = close + 1;
 	}
+}
+
+/* Returns the words of an attribute or a phrase, or NULL if there are none. */
+static const char *words_of(const struct diagnosis_builder *builder,
+			    const struct template_piece *piece)
+{
+	const struct rendered_remarks *phrases = &builder->phrases;
+
+	if (piece->kind == PIECE_ATTRIBUTE)
+		return counts_attribute(builder->evaluator->counts, piece->attribute);
+	for (size_t i = 0; i < phrases->sentences.count; i++)
+		if (phrases->topics[i] && strcmp(phrases->topics[i], piece->topic) == 0)
+			return phrases->sentences.list[i];
+	return NULL;
 }
 
 /* Returns the sentence, or NULL if a value in it is absent. An estimate is marked with '~'. */
@@ -158,12 +205,11 @@ static const char *template_render(const struct diagnosis_builder *builder,
 		fprintf(out, "%.*s", piece->length, piece->text);
 		if (piece->kind == PIECE_BASIS)
 			fputs(basis ? basis : "cycles", out);
-		if (piece->kind == PIECE_ATTRIBUTE) {
-			const char *attribute =
-				counts_attribute(builder->evaluator->counts, piece->attribute);
+		if (piece->kind == PIECE_ATTRIBUTE || piece->kind == PIECE_PHRASE) {
+			const char *words = words_of(builder, piece);
 
-			complete = attribute != NULL;
-			fputs(complete ? attribute : "", out);
+			complete = words != NULL;
+			fputs(complete ? words : "", out);
 		}
 		if (piece->kind != PIECE_FORMULA)
 			continue;
@@ -228,25 +274,34 @@ static bool remark_applies(const struct diagnosis_builder *builder, const struct
 }
 
 /* Renders the remarks of one kind that apply, in order. Of each topic it takes only the first. */
-static struct sentences render_remarks(const struct diagnosis_builder *builder, const char *kind)
+static void render_into(struct rendered_remarks *found, const struct diagnosis_builder *builder,
+			const char *kind)
 {
 	const size_t total = builder->catalog->remark_names.count;
 	struct arena *arena = &builder->diagnosis->arena;
-	const char **topics = arena_alloc(arena, total * sizeof(char *));
-	struct sentences found = { .list = arena_alloc(arena, total * sizeof(char *)) };
+	struct sentences *sentences = &found->sentences;
 
+	found->topics = arena_alloc(arena, total * sizeof(char *));
+	*sentences = (struct sentences){ .list = arena_alloc(arena, total * sizeof(char *)) };
 	for (size_t i = 0; i < total; i++) {
 		const struct remark *remark = &builder->catalog->remarks[i];
 
 		if (strcmp(remark->kind, kind) != 0 ||
-		    topic_is_taken(topics, found.count, remark->topic) ||
+		    topic_is_taken(found->topics, sentences->count, remark->topic) ||
 		    !remark_applies(builder, remark))
 			continue;
-		topics[found.count] = remark->topic;
-		found.list[found.count] = template_render(builder, remark->text);
-		found.count += found.list[found.count] != NULL;
+		found->topics[sentences->count] = remark->topic;
+		sentences->list[sentences->count] = template_render(builder, remark->text);
+		sentences->count += sentences->list[sentences->count] != NULL;
 	}
-	return found;
+}
+
+static struct sentences render_remarks(const struct diagnosis_builder *builder, const char *kind)
+{
+	struct rendered_remarks found;
+
+	render_into(&found, builder, kind);
+	return found.sentences;
 }
 
 static const char *why_no_verdict(enum quality quality)
@@ -449,14 +504,19 @@ void diagnosis_make(struct diagnosis *diagnosis, struct evaluator *evaluator,
 		    struct verdict_result verdict_result)
 {
 	const struct catalog *catalog = evaluator->metrics->catalog;
-	const struct diagnosis_builder builder = { diagnosis, evaluator, catalog,
-						   verdict_bit(catalog, verdict_result.verdict) };
+	struct diagnosis_builder builder = { diagnosis, evaluator, catalog,
+					     .verdict =
+						     verdict_bit(catalog, verdict_result.verdict) };
 
 	*diagnosis = (struct diagnosis){ .verdict_result = verdict_result };
+	/* A phrase can hold earlier ones. */
+	render_into(&builder.phrases, &builder, "phrase");
 	diagnosis->sentence = write_sentence(&builder);
 	diagnosis->limited_by = evaluator->counts->limited_by;
 	diagnosis->limit_sentences = write_limit(&builder);
 	diagnosis->advice = render_remarks(&builder, "advice");
+	if (diagnosis->advice.count > MAX_TIPS)
+		diagnosis->advice.count = MAX_TIPS;
 	diagnosis->caveats = render_remarks(&builder, "caveat");
 	build_parts(&builder);
 	build_tree(&builder);

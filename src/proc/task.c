@@ -221,6 +221,7 @@ int task_read_resident_pages(struct resident_pages *pages, pid_t pid)
 
 	/* Rss leaves hugetlbfs out. */
 	pages->bytes = hugetlb + file_find_number(text, "Rss", 0);
+	pages->anonymous_bytes = file_find_number(text, "Anonymous", 0);
 	pages->huge_bytes = hugetlb + file_find_number(text, "AnonHugePages", 0) +
 			    file_find_number(text, "ShmemPmdMapped", 0) +
 			    file_find_number(text, "FilePmdMapped", 0);

@@ -16,8 +16,11 @@
 struct software_job {
 	struct job job;
 	pid_t pid;
+	bool reads_pages;
 	/* The results. */
 	struct software found;
+	struct found_settings settings;
+	struct resident_pages pages;
 	uint64_t cost_ns;
 };
 
@@ -29,12 +32,20 @@ static void run_job(struct job *base)
 
 	job->found = software_identify(&maps);
 	maps_free(&maps);
+	job->settings = settings_find(job->pid);
+	if (job->reads_pages)
+		task_read_resident_pages(&job->pages, task_live_thread(job->pid));
 	job->cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 }
 
 static void destroy_job(struct job *job)
 {
 	free(job);
+}
+
+void software_lookup_expire(struct software_lookup *lookup)
+{
+	lookup->due_ns = lookup->pause_ns = 0;
 }
 
 bool software_lookup_begin(struct software_lookup *lookup, struct workers *workers, pid_t pid,
@@ -45,13 +56,14 @@ bool software_lookup_begin(struct software_lookup *lookup, struct workers *worke
 	if (lookup->job)
 		return false;
 	if (name_hash != lookup->name_hash || threads > 2 * lookup->threads)
-		lookup->due_ns = lookup->pause_ns = 0;
+		software_lookup_expire(lookup);
 	if (now_ns < lookup->due_ns)
 		return false;
 
 	struct software_job *job = xcalloc(1, sizeof(*job));
 
 	*job = (struct software_job){ { .run = run_job, .destroy = destroy_job }, .pid = pid };
+	job->reads_pages = lookup->reads_pages;
 	lookup->job = &job->job;
 	lookup->name_hash = name_hash;
 	lookup->threads = MAX(threads, lookup->threads);
@@ -72,7 +84,12 @@ void software_lookup_finish(struct software_lookup *lookup)
 	if (job->found.quality != QUALITY_TOO_FEW) {
 		lookup->found = job->found;
 		lookup->answered = true;
+		if (job->settings.complete || !lookup->settings.complete)
+			lookup->settings = job->settings;
 	}
+	/* A process may free its data before it exits. */
+	if (job->pages.bytes >= lookup->pages.bytes / 2 && job->pages.bytes > 0)
+		lookup->pages = job->pages;
 	lookup->due_ns += job->cost_ns * PAUSE_PER_COST;
 	software_lookup_release(lookup);
 }
@@ -86,6 +103,15 @@ void software_lookup_release(struct software_lookup *lookup)
 void software_lookup_describe(const struct software_lookup *lookup, struct task_sample *task,
 			      struct arena *arena)
 {
+	const struct resident_pages *pages = &lookup->pages;
+
 	task->attributes[ATTRIBUTE_SOFTWARE] =
 		software_list_words(software_known(), lookup->found.mask, arena);
+	task->attributes[ATTRIBUTE_SETTINGS] = settings_words(lookup->settings, arena);
+	if (pages->bytes == 0)
+		return;
+	task->figures[FIGURE_HUGE_PAGE_SHARE] =
+		value_measured((double)pages->huge_bytes / (double)pages->bytes);
+	task->figures[FIGURE_RESIDENT_BYTES] = value_measured((double)pages->bytes);
+	task->figures[FIGURE_ANONYMOUS_BYTES] = value_measured((double)pages->anonymous_bytes);
 }

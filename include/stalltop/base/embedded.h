@@ -2,8 +2,9 @@
 #ifndef STALLTOP_BASE_EMBEDDED_H
 #define STALLTOP_BASE_EMBEDDED_H
 
-/* The one file of data/ that is no part of the catalog. */
+/* The files of data/ that are no part of the catalog. */
 #define SOFTWARE_LIST_PATH "data/programs.ini"
+#define SETTING_LIST_PATH "data/settings.ini"
 
 struct embedded_file {
 	const char *path; /* From the top of the source tree: "themes/light.ini". */

@@ -33,7 +33,7 @@ struct diagnosis {
 	const char *sentence; /* The finding with its evidence, or why there is none. Never NULL. */
 	struct limit_result limited_by;
 	const char *limit_sentences; /* What limits it, with the evidence. NULL if nothing does. */
-	struct sentences advice;     /* Most promising first. */
+	struct sentences advice;     /* At most three, most promising first. */
 	struct sentences caveats;    /* The other ways in which %CPU misleads here. */
 	/* How its CPU time divides. The shares add up to 100, and have no column. */
 	struct tree_node *parts;

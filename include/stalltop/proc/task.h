@@ -104,6 +104,7 @@ void task_read_command(char *out, size_t size, pid_t pid);
 
 struct resident_pages {
 	uint64_t bytes, huge_bytes; /* Both include hugetlbfs. */
+	uint64_t anonymous_bytes;
 };
 
 /* Returns 0 or -errno. The kernel takes the mmap lock and walks every page table for this, which

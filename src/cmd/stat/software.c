@@ -1,4 +1,5 @@
-/* Follows the measured processes during a run, to tell the software of the busiest. */
+/* Follows the measured processes during a run, to tell the software, the settings and the share of
+ * huge pages of the busiest. */
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -18,7 +19,8 @@
 
 struct watched_process {
 	pid_t pid;
-	long long ticks; /* Of CPU time in the run. */
+	long long ticks;	  /* Of CPU time in the run. */
+	long long resident_pages; /* At the last lookup. */
 	struct software_lookup software;
 };
 
@@ -90,7 +92,8 @@ static void offer(struct software_watch *watch, const struct member *member)
 	if (ticks <= 2 * lightest->ticks)
 		return;
 	software_lookup_release(&lightest->software);
-	*lightest = (struct watched_process){ member->pid, .ticks = ticks };
+	*lightest = (struct watched_process){ member->pid, .ticks = ticks,
+					      .software.reads_pages = true };
 }
 
 static void look_at(struct software_watch *watch, struct watched_process *process)
@@ -98,10 +101,16 @@ static void look_at(struct software_watch *watch, struct watched_process *proces
 	struct task_stat stat;
 
 	software_lookup_finish(&process->software);
-	if (members_find(watch->members, process->pid) && task_stat_read(&stat, process->pid, 0) &&
-	    software_lookup_begin(&process->software, watch->workers, process->pid, stat.name,
-				  (size_t)stat.field[STAT_THREADS]))
+	if (!members_find(watch->members, process->pid) || !task_stat_read(&stat, process->pid, 0))
+		return;
+	/* The share of huge pages is that of its data only once it has the data. */
+	if (stat.field[STAT_RESIDENT_PAGES] > process->resident_pages * 3 / 2)
+		software_lookup_expire(&process->software);
+	if (software_lookup_begin(&process->software, watch->workers, process->pid, stat.name,
+				  (size_t)stat.field[STAT_THREADS])) {
+		process->resident_pages = stat.field[STAT_RESIDENT_PAGES];
 		workers_start(watch->workers);
+	}
 }
 
 void software_watch_tick(struct software_watch *watch)
