@@ -187,12 +187,9 @@ static void add_program(struct timer_choice *choice, const struct process *const
 		add_threads(choice, processes[i], only_tid);
 }
 
-static void add_target(struct thread_timers *timers, struct sampling_target target, double duty)
+static void add_target(struct thread_timers *timers, struct sampling_target target)
 {
-	size_t duty_count = timers->count;
-
 	*ARRAY_PUSH(timers->targets, timers->count) = target;
-	*ARRAY_PUSH(timers->duties, duty_count) = duty;
 }
 
 /* Periods and duties are powers of two, so that they seldom change. */
@@ -221,19 +218,18 @@ static void add_chosen(struct thread_timers *timers, const struct timer_choice *
 			      switch_share < MAX_INFERRED_SWITCH_SHARE * covered;
 	const double polls = duty * CYCLE_NS / (SAMPLER_POLL_MS * NS_PER_MS);
 
-	add_target(
-		timers,
-		(struct sampling_target){
-			.scope = candidate->inherited ? SCOPE_INHERITED : SCOPE_THREAD,
-			.id = candidate->tid,
-			.period_ns = (uint64_t)fmax((double)timers->period_ns * stretch,
-						    SHORTEST_PERIOD_NS),
-			.scale = scale / duty,
-			.proxy = scale > 1,
-			.inferred_pid = inferred ? candidate->pid : 0,
-			.busy_share = fmin(candidate->ran_ns / interval_ns, 1) * fmin(2 * polls, 1),
-		},
-		duty);
+	add_target(timers, (struct sampling_target){
+				   .scope = candidate->inherited ? SCOPE_INHERITED : SCOPE_THREAD,
+				   .id = candidate->tid,
+				   .period_ns = (uint64_t)fmax((double)timers->period_ns * stretch,
+							       SHORTEST_PERIOD_NS),
+				   .scale = scale / duty,
+				   .paused_share = 1 - duty,
+				   .proxy = scale > 1,
+				   .inferred_pid = inferred ? candidate->pid : 0,
+				   .busy_share = fmin(candidate->ran_ns / interval_ns, 1) *
+						 fmin(2 * polls, 1),
+			   });
 }
 
 static void take_subset(struct thread_timers *timers, struct timer_choice *choice,
@@ -308,19 +304,17 @@ void thread_timers_add_process(struct thread_timers *timers, pid_t pid)
 
 	for (size_t i = 0; fits && i < count; i++)
 		if (!has_target(timers, tids[i], SCOPE_THREAD) && !is_avoided(timers, tids[i]))
-			add_target(timers,
-				   (struct sampling_target){ SCOPE_THREAD, tids[i],
-							     timers->period_ns, .scale = 1,
-							     .inferred_pid = pid, .busy_share = 1 },
-				   1);
+			add_target(timers, (struct sampling_target){ SCOPE_THREAD, tids[i],
+								     timers->period_ns, .scale = 1,
+								     .inferred_pid = pid,
+								     .busy_share = 1 });
 	free(tids);
 }
 
 void thread_timers_add_launched(struct thread_timers *timers, pid_t pid)
 {
 	add_target(timers,
-		   (struct sampling_target){ SCOPE_INHERITED, pid, timers->period_ns, .scale = 1 },
-		   1);
+		   (struct sampling_target){ SCOPE_INHERITED, pid, timers->period_ns, .scale = 1 });
 }
 
 void thread_timers_apply(struct thread_timers *timers, struct sampler *sampler)
@@ -334,12 +328,14 @@ void thread_timers_apply(struct thread_timers *timers, struct sampler *sampler)
 	timers->next_ns = 0;
 	for (size_t i = 0; i < timers->count; i++) {
 		const uint64_t pause_ns =
-			timers->cycle_ns + (uint64_t)(timers->duties[i] * CYCLE_NS);
+			timers->cycle_ns +
+			(uint64_t)((1 - timers->targets[i].paused_share) * CYCLE_NS);
 		const bool paused = now_ns >= pause_ns;
 		const uint64_t change_ns = paused ? timers->cycle_ns + CYCLE_NS : pause_ns;
 
 		timers->targets[i].paused = paused;
-		if (timers->duties[i] < 1 && (!timers->next_ns || change_ns < timers->next_ns))
+		if (timers->targets[i].paused_share > 0 &&
+		    (!timers->next_ns || change_ns < timers->next_ns))
 			timers->next_ns = change_ns;
 	}
 	sampler_set_targets(sampler, timers->targets, timers->count);
@@ -368,8 +364,6 @@ enum quality thread_timers_refusal(const struct thread_timers *timers)
 void thread_timers_clear(struct thread_timers *timers)
 {
 	free(timers->targets);
-	free(timers->duties);
 	timers->targets = NULL;
-	timers->duties = NULL;
 	timers->count = timers->room = timers->next_ns = timers->cycle_ns = 0;
 }

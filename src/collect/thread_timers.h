@@ -18,7 +18,6 @@ struct thread_timers {
 		*avoided; /* A thread that can run only on these gets no timer. May be NULL. */
 
 	struct sampling_target *targets;
-	double *duties; /* For each target, the part of the time in which it is not paused. */
 	size_t count;
 	size_t room; /* If not 0, the kernel had locked memory or descriptors for only this many. */
 	uint64_t seed;	  /* Of the subset. */

@@ -28,6 +28,10 @@
 /* Two threads that keep this many CPUs busy overlap nearly always. With one they may take turns. */
 #define OVERLAPPING_CPUS 1.7
 
+/* Threads that sleep on a lock can spend half of their time in the kernel. Where that time has no
+ * samples, they keep this many times as many CPUs busy as it seems. */
+#define UNSEEN_LOCK_FACTOR 2
+
 struct timed_sample {
 	struct observation *seen;
 	uint64_t program; /* One bit, which programs share only if there are over 64. */
@@ -41,12 +45,11 @@ struct timeline {
 
 /* What the samples of one line have in common. The masks have a bit for each of its bytes. */
 struct line_use {
-	uint64_t written, used_by_several;
+	uint64_t written, atomic, used_by_several;
 	uint64_t programs;
 	size_t threads, most_of_a_thread;
 	double same_thread_chance; /* That two of its samples are of one thread. */
 	double ns, written_ns;
-	bool atomic;
 };
 
 /* Private memory is a process's own, even where its workers have the same addresses. */
@@ -98,7 +101,7 @@ static struct line_use summarize(const struct timed_sample *line, size_t count)
 			use.programs |= line[end].program;
 			use.ns += seen->sample.cpu_ns;
 			use.written_ns += seen->writes ? seen->sample.cpu_ns : 0;
-			use.atomic |= seen->atomic;
+			use.atomic |= seen->atomic ? bytes_of(seen) : 0;
 		}
 		use.used_by_several |= used & own;
 		used |= own;
@@ -149,13 +152,13 @@ static double cpus_around(const struct timed_sample *sample, uint64_t programs,
 		bsearch(sample, timeline->list, timeline->count, sizeof(*at), compare_times);
 	const struct timed_sample *end = timeline->list + timeline->count;
 	const uint64_t time_ns = sample->seen->time_ns;
-	const double reach_ns = WINDOW_PERIODS * (double)sample->seen->sample.cpu_ns;
-	double ns = -sample->seen->sample.cpu_ns;
+	const double reach_ns = WINDOW_PERIODS * (double)sample->seen->spacing_ns;
+	double ns = -sample->seen->spacing_ns;
 
 	while (at > timeline->list && (double)(time_ns - at[-1].seen->time_ns) <= reach_ns)
 		at--;
 	for (; at < end && (double)at->seen->time_ns - (double)time_ns < reach_ns; at++)
-		ns += at->program & programs ? at->seen->sample.cpu_ns : 0;
+		ns += at->program & programs ? at->seen->spacing_ns : 0;
 	return ns / (2 * reach_ns);
 }
 
@@ -180,6 +183,8 @@ static void judge_line(struct timed_sample *line, size_t count, const struct lin
 		return;
 	for (size_t i = 0; i < count; i++)
 		cpus += cpus_around(&line[i], use->programs, timeline) / (double)count;
+	if (!line->seen->kernel_mode && use->atomic & use->used_by_several)
+		cpus *= UNSEEN_LOCK_FACTOR;
 
 	const double overlap = hot ? (cpus - 1) / (OVERLAPPING_CPUS - 1) : 0;
 	const double readers = fmax(fmin((double)use->threads, cpus) - 1, 1);
@@ -196,6 +201,22 @@ static void judge_line(struct timed_sample *line, size_t count, const struct lin
 			seen->sample.cause = cause_of(seen, use);
 		else
 			seen->may_be_contended = true;
+	}
+}
+
+/* A filter or a lack of privilege can hide the other users of shared memory. So if only one process
+ * is seen in a mapping, its atomic operations there may be contended. */
+static void doubt_lone_users(const struct timeline *accesses)
+{
+	for (size_t first = 0, end = 0; first < accesses->count; first = end) {
+		const struct observation *leader = accesses->list[first].seen;
+		bool alone = leader->shared;
+
+		for (; end < accesses->count && accesses->list[end].seen->space == leader->space;
+		     end++)
+			alone &= accesses->list[end].seen->sample.pid == leader->sample.pid;
+		for (size_t i = first; alone && i < end; i++)
+			accesses->list[i].seen->may_be_contended |= accesses->list[i].seen->atomic;
 	}
 }
 
@@ -225,6 +246,7 @@ void estimators_find_sharing(struct estimator *const *estimators, size_t count)
 	struct timeline timeline = { 0 };
 
 	ARRAY_SORT(accesses.list, accesses.count, compare_by_line_and_thread);
+	doubt_lone_users(&accesses);
 	for (size_t first = 0, end = 0; first < accesses.count; first = end) {
 		struct timed_sample *line = &accesses.list[first];
 

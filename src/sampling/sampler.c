@@ -159,6 +159,8 @@ static bool weigh(struct sampler *sampler, const struct sample *sample, struct r
 	raw->weight = (struct sample_weight){
 		.cpu_ns = timer ? (double)target->period_ns * target->scale : 0,
 		.misses = timer ? 0 : target->scale,
+		.paused_share = target->paused_share,
+		.kernel_mode = sampler->events.options.kernel_mode,
 		.proxy = target->proxy,
 		.user_only = !sampler->events.options.kernel_mode && !target->inferred_pid,
 	};

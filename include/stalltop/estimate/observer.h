@@ -74,6 +74,8 @@ struct observation {
 	uint64_t stride_bytes; /* From one access of the stream to the next, or 0. */
 	float resident_bytes;  /* Of its process. No private data is taken to be larger. */
 	enum evidence evidence;
+	float spacing_ns; /* Between the samples of a running thread, while its timer is on. */
+	bool kernel_mode;
 	uint8_t access_bytes; /* 0 unless the address is exact. That of a global is, too. */
 	bool writes, atomic, in_spin_loop;
 	bool may_be_contended; /* For the estimator: its line is shared, but perhaps not at once. */

@@ -12,10 +12,12 @@ struct record_layout {
 
 /* What a sample stands for. Rates differ, so samples are added up by this and never counted. */
 struct sample_weight {
-	double cpu_ns;	/* Only a timer's samples have any. */
-	double misses;	/* In periods of the miss event. Only its samples have any. */
-	bool proxy;	/* It also stands for threads that are not sampled. */
-	bool user_only; /* No sample stands for its thread's time in the kernel. */
+	double cpu_ns;	     /* Only a timer's samples have any. */
+	double misses;	     /* In periods of the miss event. Only its samples have any. */
+	double paused_share; /* The part of `cpu_ns` that makes up for pauses of its timer. */
+	bool kernel_mode;    /* Its timer gives samples in the kernel too. */
+	bool proxy;	     /* It also stands for threads that are not sampled. */
+	bool user_only;	     /* No sample stands for its thread's time in the kernel. */
 };
 
 /* A copy of one record, which outlives its ring. It is one allocation. */

@@ -37,7 +37,8 @@ struct sampling_target {
 	/* A sample stands for the period times this. It is over 1 if the target is paused for a
 	 * part of the time, or if it is a proxy. */
 	double scale;
-	bool proxy; /* It also stands for threads that are not sampled. */
+	double paused_share; /* The part of the time for which its owner pauses it. */
+	bool proxy;	     /* It also stands for threads that are not sampled. */
 	bool paused;
 	pid_t inferred_pid; /* Its thread's process, for sampler_infer_kernel_time(); or 0. */
 	double busy_share;  /* Of one CPU, as expected. This sizes its ring, unless it is inherited.

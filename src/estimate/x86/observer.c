@@ -189,6 +189,9 @@ struct observation *observer_add(struct observer *observer, const struct sample 
 		seen[i].sample = whose;
 		seen[i].time_ns = sample->time_ns;
 		seen[i].thread_ns = *thread_ns;
+		seen[i].spacing_ns =
+			(float)(sample->weight.cpu_ns * (1 - sample->weight.paused_share));
+		seen[i].kernel_mode = sample->weight.kernel_mode;
 		/* A child may have grown beyond its parent. */
 		seen[i].resident_bytes = own || observation_has_address(&seen[i])
 						 ? observer->resident_bytes

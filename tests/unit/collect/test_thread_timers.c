@@ -44,8 +44,8 @@ static double sampled_cpus(double *samples)
 	*samples = 0;
 	for (size_t i = 0; i < timers.count; i++) {
 		const struct sampling_target *target = &timers.targets[i];
-		const double timed_ns =
-			(double)threads[target->id - FIRST_TID].cpu_ns.delta * timers.duties[i];
+		const double timed_ns = (double)threads[target->id - FIRST_TID].cpu_ns.delta *
+					(1 - timers.targets[i].paused_share);
 
 		*samples += timed_ns / (double)target->period_ns;
 		cpus += timed_ns * target->scale / NS_PER_S;
@@ -73,12 +73,13 @@ TEST(a_program_that_switches_often_is_sampled_briefly_and_faster)
 
 	make_process(1, 1, 0, 4000);
 	choose();
-	assert_true(timers.duties[0] * 4000 * 15e-6 < 0.0075);
+	assert_true((1 - timers.targets[0].paused_share) * 4000 * 15e-6 < 0.0075);
 	assert_float_equal(sampled_cpus(&samples), 1, 0.01);
 	assert_in_range(samples, 200, 700);
 	make_process(1, 1, 0, 100);
 	choose();
-	assert_true(timers.duties[0] == 1 && timers.targets[0].period_ns == PERIOD_NS);
+	assert_true((1 - timers.targets[0].paused_share) == 1 &&
+		    timers.targets[0].period_ns == PERIOD_NS);
 	thread_timers_clear(&timers);
 }
 
@@ -106,7 +107,7 @@ TEST(a_large_server_of_short_lived_threads_keeps_a_short_period)
 	choose();
 	assert_true(timers.targets[0].scope == SCOPE_INHERITED &&
 		    timers.targets[0].period_ns == PERIOD_NS);
-	assert_true(timers.duties[0] == 0.125 && timers.targets[0].scale == 8);
+	assert_true((1 - timers.targets[0].paused_share) == 0.125 && timers.targets[0].scale == 8);
 	thread_timers_clear(&timers);
 }
 

@@ -410,6 +410,64 @@ TEST(any_bytes_give_a_sound_range)
 	assert_true(waits.low >= 0 && waits.low <= waits.high && waits.high <= PAGE);
 }
 
+/* Returns the observation of one sample of the code, with the registers as they are. */
+static struct observation observe_once(void)
+{
+	sample.time_ns += 2 * NS_PER_S;
+	take();
+
+	const struct observation last = seen.list[seen.count - 1];
+
+	conclude();
+	return last;
+}
+
+#define PAUSE "\xf3\x90"
+#define LOAD_EAX_FROM_RBX "\x8b\x03"
+#define TEST_EAX "\x85\xc0"
+
+TEST(an_atomic_on_a_global_has_its_exact_bytes_and_never_waits_for_large_data)
+{
+	CODE("\xf0\x48\x83\x05\x00\x01\x00\x00\x01", ""); /* lock add qword [rip + 0x100], 1 */
+
+	const struct observation global = observe_once();
+
+	assert_true(global.atomic && global.writes && global.evidence == EVIDENCE_NONE);
+	assert_int_equal(global.access_bytes, 8);
+	assert_int_equal(global.address % PAGE, (start + 9 + 0x100) % PAGE);
+}
+
+TEST(a_fence_is_charged_to_the_store_that_it_waits_for)
+{
+	registers[RBX] = small;
+	CODE("\x89\x03\xf0\x83\x44\x24\xc0\x00", ""); /* mov [rbx], eax; lock add [rsp - 64], 0 */
+
+	const struct observation store = observe_once();
+
+	assert_true(store.ip == start && store.writes && store.access_bytes == 4);
+}
+
+TEST(a_sample_at_pause_spins_and_one_at_the_load_of_its_loop_may)
+{
+	registers[RBX] = small;
+	CODE(PAUSE, LOAD_EAX_FROM_RBX TEST_EAX "\x75\xf8");
+	assert_int_equal(observe_once().sample.cause, CAUSE_SPIN);
+	CODE(PAUSE LOAD_EAX_FROM_RBX, TEST_EAX "\x75\xf8");
+
+	const struct observation load = observe_once();
+
+	assert_true(load.sample.cause == CAUSE_NONE && load.in_spin_loop);
+}
+
+TEST(a_loop_that_only_polls_spins_and_the_walk_of_a_list_does_not)
+{
+	registers[RAX] = registers[RBX] = small;
+	CODE(LOAD_EAX_FROM_RBX, TEST_EAX "\x75\xfa");
+	assert_int_equal(observe_once().sample.cause, CAUSE_SPIN);
+	CODE(LOAD_RAX_FROM_RAX, TEST_EAX "\x75\xf9");
+	assert_int_equal(observe_once().sample.cause, CAUSE_NONE);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void)
@@ -440,6 +498,10 @@ int main(void)
 		CASE(code_that_a_jit_replaces_is_decoded_again),
 		CASE(there_is_a_reason_instead_of_an_estimate_without_evidence),
 		CASE(any_bytes_give_a_sound_range),
+		CASE(an_atomic_on_a_global_has_its_exact_bytes_and_never_waits_for_large_data),
+		CASE(a_fence_is_charged_to_the_store_that_it_waits_for),
+		CASE(a_sample_at_pause_spins_and_one_at_the_load_of_its_loop_may),
+		CASE(a_loop_that_only_polls_spins_and_the_walk_of_a_list_does_not),
 	};
 
 	return cmocka_run_group_tests(tests, map_all, NULL);

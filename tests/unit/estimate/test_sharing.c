@@ -21,6 +21,8 @@ static int begin(void **state __attribute__((unused)))
 			.address = 4096 + 8 * i,
 			.region_end = 8192,
 			.evidence = EVIDENCE_EXACT,
+			.spacing_ns = NS_PER_MS,
+			.kernel_mode = true,
 			.access_bytes = 8,
 			.writes = true,
 			.atomic = true,
@@ -36,7 +38,7 @@ static void add_to(int program, struct observation seen, unsigned tick)
 
 static struct observation computing(int worker)
 {
-	return (struct observation){ .sample = workers[worker].sample };
+	return (struct observation){ .sample = workers[worker].sample, .spacing_ns = NS_PER_MS };
 }
 
 static void run_both(void)
@@ -120,12 +122,36 @@ TEST(threads_on_one_cpu_do_not_contend)
 	assert_true(expect(0, 0).high == 0);
 }
 
-TEST(threads_that_may_take_turns_are_neither_accused_nor_cleared)
+/* Each runs for half of the time, in turns that are shorter than a tick. */
+static void run_by_chance(void)
 {
 	for (unsigned tick = 0; tick < TICKS; tick++)
 		for (int i = 0; i < 2; i++)
 			if (subset_random(2 * tick + i) < 0.5)
 				add_to(0, workers[i], tick);
+}
+
+TEST(a_lock_is_contended_even_if_the_time_in_the_kernel_has_no_samples)
+{
+	workers[1].address = workers[0].address;
+	workers[0].kernel_mode = workers[1].kernel_mode = false;
+	run_by_chance();
+	expect(0, 1);
+}
+
+TEST(the_only_process_that_is_seen_in_shared_memory_is_not_cleared)
+{
+	workers[0].shared = true;
+	for (unsigned tick = 0; tick < TICKS; tick++)
+		add_to(0, workers[0], tick);
+	assert_true(expect(0, 0).high > 0);
+}
+
+TEST(threads_that_may_take_turns_are_neither_accused_nor_cleared)
+{
+	/* Their timers are on for a tenth of the time. */
+	workers[0].sample.cpu_ns = workers[1].sample.cpu_ns = 10 * NS_PER_MS;
+	run_by_chance();
 
 	const struct estimate sum = expect(0, 0);
 
@@ -175,7 +201,8 @@ TEST(a_pool_whose_threads_have_a_sample_each_is_found)
 TEST(a_contended_load_in_a_spin_loop_is_spinning)
 {
 	workers[1] = (struct observation){ workers[1].sample, .address = workers[0].address,
-					   .access_bytes = 4, .in_spin_loop = true };
+					   .access_bytes = 4, .spacing_ns = NS_PER_MS,
+					   .in_spin_loop = true };
 	run_both();
 
 	const struct estimate sum = expect(0, 0.5);
@@ -193,6 +220,10 @@ int main(void)
 		cmocka_unit_test_setup(a_reader_waits_for_a_busy_writer_and_not_for_a_rare_one,
 				       begin),
 		cmocka_unit_test_setup(threads_on_one_cpu_do_not_contend, begin),
+		cmocka_unit_test_setup(
+			a_lock_is_contended_even_if_the_time_in_the_kernel_has_no_samples, begin),
+		cmocka_unit_test_setup(
+			the_only_process_that_is_seen_in_shared_memory_is_not_cleared, begin),
 		cmocka_unit_test_setup(threads_that_may_take_turns_are_neither_accused_nor_cleared,
 				       begin),
 		cmocka_unit_test_setup(a_line_that_is_handed_on_now_and_then_is_not_contended,
