@@ -71,6 +71,18 @@ static void write_whole(FILE *out, double number)
 	fprintf(out, "%.0f", number);
 }
 
+/* Writes a number of events, without the digits that change at every refresh. */
+static void write_count(FILE *out, double number)
+{
+	if (number >= 999.5e3) {
+		write_digits(out, number / 1e6);
+		fputs(" million", out);
+	} else {
+		write_whole(out, number >= 10e3 ? number / 1e3 : number);
+		fputs(number >= 10e3 ? ",000" : "", out);
+	}
+}
+
 static void write_fixed2(FILE *out, double number)
 {
 	fprintf(out, "%.2f", number);
@@ -96,6 +108,7 @@ static const char *take_format(struct template_piece *piece, const char *inside)
 	} formats[] = { { "bytes:", write_bytes },
 			{ "fixed2:", write_fixed2 },
 			{ "whole:", write_whole },
+			{ "count:", write_count },
 			{ "", write_number } };
 	const char *formula = NULL;
 

@@ -184,11 +184,11 @@ TEST(the_sentence_has_the_kind_of_fault_and_the_rate)
 
 	add_samples(&estimate, 100, PATH_MAPPING, "munmap");
 	open_without_pmu();
-	sampled_task(1, (struct rates){ 0.6, .faults = 950 }, estimate);
+	sampled_task(1, (struct rates){ 0.6, .faults = 734211 }, estimate);
 	assert_string_equal(
 		sentence(),
 		"It loses time to page faults that copy on write: faults and mapping calls "
-		"take ~60% of its time; it has 950 faults a second.");
+		"take ~60% of its time; it has 734,000 faults a second.");
 	add_samples(&estimate, 401, PATH_MAPPING, "munmap");
 	sampled_task(1, (struct rates){ 1, .faults = 950 }, estimate);
 	assert_non_null(strstr(sentence(), "unmapping memory, most of all in munmap"));
