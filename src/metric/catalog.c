@@ -105,6 +105,7 @@ static int find_key_columns(struct catalog *catalog, struct error *err)
 		{ "ipc", &keys->ipc },
 		{ "low_ipc", &keys->low_ipc },
 		{ "backend_pct", &keys->backend_pct },
+		{ "llc_mpki", &keys->llc_mpki },
 		{ "stalled_cpu_pct", &keys->stalled_cpu_pct },
 		{ "est_stalled_cpu_pct", &keys->est_stalled_cpu_pct },
 		{ "wasted_cpu_pct", &keys->wasted_cpu_pct },

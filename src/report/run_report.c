@@ -304,8 +304,10 @@ static void add_estimate(struct report *report, const struct run_facts *facts)
 {
 	const struct value low = metric_of(facts, facts->key->est_memory_pct)->value;
 	const struct value high = metric_of(facts, facts->key->est_memory_high_pct)->value;
+	const bool counted = value_known(metric_of(facts, facts->key->backend_pct)->value) &&
+			     value_known(metric_of(facts, facts->key->llc_mpki)->value);
 
-	if (!value_known(low) || !value_known(high))
+	if (!value_known(low) || !value_known(high) || counted)
 		return;
 
 	struct report *line = report_line(report, NULL, "Estimate");

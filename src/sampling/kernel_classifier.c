@@ -10,7 +10,7 @@
 /* Reading the symbols costs as much as thousands of samples. So it waits until other processes have
  * spent this much more time in the kernel than a small share of one CPU. */
 #define KERNEL_NS_BEFORE_LOADING (20.0 * NS_PER_MS)
-#define NEGLIGIBLE_KERNEL_SHARE 0.025
+#define NEGLIGIBLE_KERNEL_SHARE 0.1
 
 static struct kernel_map machine_map;
 static atomic_bool loaded;
@@ -34,7 +34,10 @@ bool kernel_map_is_needed(struct kernel_classifier *classifier, const struct sam
 {
 	if (classifier->kernel_ns >= KERNEL_NS_BEFORE_LOADING)
 		return true;
-	if (!sample->kernel || sample->pid == 0 || sample->pid == getpid())
+	/* A kernel thread, which makes no calls and has no faults, has no user registers either. */
+	classifier->has_registers |= sample->registers != NULL;
+	if (!sample->kernel || sample->pid == 0 || sample->pid == getpid() ||
+	    (classifier->has_registers && !sample->registers))
 		return false;
 
 	const double elapsed_ns =

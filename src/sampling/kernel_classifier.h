@@ -17,6 +17,7 @@ struct kernel_classifier {
 	} sites[CALL_SITE_SLOTS];
 	double kernel_ns; /* A leaky bucket of the time that samples stood for. */
 	uint64_t kernel_seen_ns;
+	bool has_registers; /* Some sample had them. */
 };
 
 /* Takes each sample, with the time that it stands for. Returns whether enough of that has been in

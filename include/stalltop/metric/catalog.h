@@ -88,7 +88,7 @@ struct key_columns {
 	const struct column *pid, *tid, *name, *command;
 	const struct column *cgroup, *processes, *cpu, *core_type, *node;
 	const struct column *cgroup_memory_bytes, *quota_pct, *throttled_pct, *limited_by;
-	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *stalled_cpu_pct,
+	const struct column *cpu_pct, *ipc, *low_ipc, *backend_pct, *llc_mpki, *stalled_cpu_pct,
 		*est_stalled_cpu_pct, *wasted_cpu_pct, *ghz;
 	/* Reports and the detail pane show these too. */
 	const struct column *user, *verdict, *threads, *resident_bytes, *measured_pct, *cycles,

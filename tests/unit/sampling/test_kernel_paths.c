@@ -130,8 +130,8 @@ static bool needs_map(pid_t pid, uint64_t apart_ms)
 
 TEST(symbols_are_read_only_for_other_processes_that_are_often_in_the_kernel)
 {
-	assert_true(needs_map(getpid() + 1, 20));
-	assert_false(needs_map(getpid() + 1, 100));
+	assert_true(needs_map(getpid() + 1, 10));
+	assert_false(needs_map(getpid() + 1, 25));
 	assert_false(needs_map(getpid(), 2));
 }
 
