@@ -5,7 +5,6 @@
 #include "kernel_map.h"
 
 #include <linux/perf_event.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define MAX_NAME_BYTES 63
@@ -174,7 +173,7 @@ static struct kernel_range range_of(struct kernel_map *map, const struct kernel_
 }
 
 /* Unknown functions only end the range before them, so a run of them needs one entry. That leaves
- * about 2,000 of 100,000 or more. */
+ * a few in a hundred. */
 void kernel_map_add(struct kernel_map *map, const struct kernel_symbol *symbol)
 {
 	/* The last two mark the padding before a function. */
@@ -201,13 +200,6 @@ static int compare_ranges(const void *left, const void *right)
 void kernel_map_finish(struct kernel_map *map)
 {
 	ARRAY_SORT(map->ranges, map->count, compare_ranges);
-}
-
-void kernel_map_release(struct kernel_map *map)
-{
-	free(map->ranges);
-	arena_free(&map->names);
-	*map = (struct kernel_map){ 0 };
 }
 
 static struct kernel_range range_at(const struct kernel_map *map, uint64_t address)

@@ -6,7 +6,7 @@
 #include "stalltop/proc/kernel_symbols.h"
 #include "stalltop/sampling/kernel_path.h"
 
-/* Starts zeroed. */
+/* Starts zeroed. It is never freed, since snapshots point to its names. */
 struct kernel_map {
 	struct kernel_range *ranges;
 	size_t count;
@@ -16,7 +16,6 @@ struct kernel_map {
 /* Give it every symbol, as proc_read_kernel_symbols() lists them, and then finish it. */
 void kernel_map_add(struct kernel_map *map, const struct kernel_symbol *symbol);
 void kernel_map_finish(struct kernel_map *map);
-void kernel_map_release(struct kernel_map *map);
 
 /* `chain` is as in struct sample. A call that was sampled in its entry or exit code has no name,
  * and is PATH_SYSCALL whichever it is. */

@@ -67,12 +67,6 @@ static int build_map(void **state __attribute__((unused)))
 	return 0;
 }
 
-static int release_map(void **state __attribute__((unused)))
-{
-	kernel_map_release(&map);
-	return 0;
-}
-
 static uint64_t address_of(const char *name)
 {
 	size_t i = 0;
@@ -213,5 +207,5 @@ int main(void)
 			time_in_the_entry_code_goes_to_the_call_that_was_made_there_before),
 	};
 
-	return cmocka_run_group_tests(tests, build_map, release_map);
+	return cmocka_run_group_tests(tests, build_map, NULL);
 }
