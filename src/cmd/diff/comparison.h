@@ -22,7 +22,8 @@ struct saved_metrics {
 struct saved_report {
 	const char *name; /* Of its file. */
 	const char *origin, *subject;
-	const char *verdict; /* NULL if it has none. */
+	const char *verdict, *limited_by; /* NULL if it has none. */
+	bool verdict_estimated, limit_known;
 	bool simulated, attached, failed;
 	const char *conditions[SAVED_CONDITIONS]; /* NULL where the report does not say. */
 	struct saved_metrics metrics;

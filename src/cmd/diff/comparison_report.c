@@ -13,6 +13,7 @@ static void add_side(struct report *line, const struct saved_report *side)
 	report_text(line, "origin", side->subject ? NULL : ": ", side->origin);
 	report_text(line, "subject", ": ", side->subject);
 	report_text(line, "verdict", NULL, side->verdict);
+	report_text(line, "limited_by", NULL, side->limited_by);
 }
 
 static void add_figure(struct report *row, const char *key, const char *title, struct value value)
@@ -102,13 +103,31 @@ static void add_functions(struct report *table, const struct changes *functions)
 	}
 }
 
+static const char *verdict_in_words(struct arena *arena, const struct saved_report *side)
+{
+	if (!side->verdict)
+		return "none";
+	return arena_printf(arena, "%s%s", side->verdict_estimated ? "~" : "", side->verdict);
+}
+
+static const char *limit_in_words(const struct saved_report *side)
+{
+	if (side->limited_by)
+		return side->limited_by;
+	return side->limit_known ? "none" : "unknown";
+}
+
 static void add_result(struct report *section, const struct comparison *comparison)
 {
-	const char *before = comparison->before->verdict, *after = comparison->after->verdict;
+	const struct saved_report *before = comparison->before, *after = comparison->after;
 
-	if (before || after)
-		report_words(section, "Verdict", "%s before, %s after", before ? before : "none",
-			     after ? after : "none");
+	if (before->verdict || after->verdict)
+		report_words(section, "Verdict", "%s before, %s after",
+			     verdict_in_words(section->arena, before),
+			     verdict_in_words(section->arena, after));
+	if (before->limited_by || after->limited_by)
+		report_words(section, "Limit", "%s before, %s after", limit_in_words(before),
+			     limit_in_words(after));
 	report_text(section, "better", NULL, comparison->better);
 	report_text(section, "decided_by", NULL, comparison->decided_by);
 	report_text(section, "summary", "Result", comparison->summary);

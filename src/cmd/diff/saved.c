@@ -200,6 +200,20 @@ static int read_functions(const struct saved_reader *reader)
 	return 0;
 }
 
+/* A report from before limits were told has no key for them, which is not the same as null. */
+static void read_verdict(const struct saved_reader *reader)
+{
+	struct saved_report *report = reader->report;
+	const char *quality = text_at(reader, "/quality/verdict");
+
+	report->verdict = text_at(reader, "/verdict");
+	report->verdict_estimated =
+		quality && strcmp(quality, quality_name(QUALITY_ESTIMATED)) == 0;
+	report->limited_by = text_at(reader, "/limited_by");
+	report->limit_known = json_object_object_get_ex(reader->root, "limited_by", NULL) &&
+			      !text_at(reader, "/quality/limited_by");
+}
+
 static int read_report(const struct saved_reader *reader)
 {
 	struct saved_report *report = reader->report;
@@ -218,7 +232,7 @@ static int read_report(const struct saved_reader *reader)
 			reader, "origin",
 			"does not say stat, explain or simulate, whose reports alone can be compared");
 	report->subject = text_at(reader, "/subject");
-	report->verdict = text_at(reader, "/verdict");
+	read_verdict(reader);
 	report->attached = json_object_get_boolean(member(root, "attached"));
 	report->failed = json_object_get_boolean(member(root, "failed"));
 	for (size_t i = 0; i < SAVED_CONDITIONS; i++)

@@ -38,6 +38,13 @@ def test_a_report_of_schema_1_still_compares_with_a_new_one(stalltop, tmp_path):
     assert result["better"] == "after"
 
 
+def test_text_has_both_verdicts_and_limits(stalltop, save):
+    held = save(verdict="false_sharing", quality={"verdict": "estimated"}, limited_by="quota")
+    text = stalltop.output("diff", held, save(verdict="ok", quality={}, limited_by=None))
+    assert "~false_sharing before, ok after" in text and "quota before, none after" in text
+    assert "unknown before, quota after" in stalltop.output("diff", STORED, held)
+
+
 # With one and two degrees of freedom, Student's distribution has a closed form. The last case is
 # the tables' t = 2.306 for eight.
 @pytest.mark.parametrize("before, after, p_value, better", [

@@ -28,8 +28,8 @@ def test_of_nested_quotas_the_worst_is_named(stalltop, workloads, machine):
         mkdir -p nest/a nest/b
         echo +cpu > cgroup.subtree_control
         echo +cpu > nest/cgroup.subtree_control
-        echo 10000 100000 > nest/cpu.max
-        for child in a b; do echo 9000 100000 > nest/$child/cpu.max; done
+        echo 30000 100000 > nest/cpu.max
+        for child in a b; do echo 25000 100000 > nest/$child/cpu.max; done
         echo {first.pid} > nest/a/cgroup.procs
         echo {second.pid} > nest/b/cgroup.procs"""])
     flagged = ("--flagged", "--columns", "pid,limited_by,quota_cgroup")
