@@ -9,9 +9,9 @@
 #include "stalltop/proc/io.h"
 #include "stat.h"
 
-/* With many threads, the reads are put off so that they take at most 1% of a CPU. */
+/* With many threads, the reads are put off so that they take at most 0.5% of a CPU. */
 #define MIN_READ_PERIOD_NS (50 * NS_PER_MS)
-#define READ_PERIOD_PER_COST 100
+#define READ_PERIOD_PER_COST 200
 
 /* The threads that were read stand for the rest if they have this share of the CPU time. */
 #define MIN_SEEN_SHARE 0.5
