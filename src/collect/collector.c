@@ -300,6 +300,7 @@ struct snapshot *collector_sample(struct collector *collector)
 	gauges_add(&collector->gauges, refresh);
 	profiling_add(&collector->profiling, refresh);
 	estimates_add(collector->estimates);
+	task_software_add_gc_time(refresh);
 	return snapshot;
 }
 

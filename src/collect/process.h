@@ -8,6 +8,7 @@
 #include "proc_figures.h"
 #include "stalltop/base/clock.h"
 #include "stalltop/perf/task_counters.h"
+#include "stalltop/software/gc.h"
 #include "stalltop/software/lookup.h"
 
 /* The inputs that the steps of one refresh share. */
@@ -48,6 +49,7 @@ struct thread {
 	bool gone;     /* It has exited, and stays listed until the next interval. */
 	bool reported; /* It has been in a snapshot, so its exit has to be in one too. */
 	bool runs_guest;
+	enum gc_role gc_role;
 	uint64_t last_ran_ns;
 	uint64_t read_ns, interval_ns; /* When it was last read, and how long the deltas took. */
 	struct delta_counter cpu_ns, runq_ns, switches;

@@ -1,4 +1,5 @@
-/* Chooses the processes whose software is looked up, and describes their tasks. */
+/* Chooses the processes whose software is looked up, describes their tasks, and adds up the time
+ * of their garbage collectors' threads. */
 #include "task_software.h"
 
 #include <stdlib.h>
@@ -87,5 +88,57 @@ void task_software_add(struct workers *workers, const struct refresh *refresh)
 			continue;
 		software_lookup_finish(&process->software);
 		software_lookup_describe(&process->software, task, &snapshot->arena);
+	}
+}
+
+/* Returns false if the time of a thread is not known. */
+static bool sum_roles(struct process *process, double seconds[GC_ROLE_COUNT])
+{
+	for (size_t i = 0; i < process->threads.count; i++) {
+		struct thread *thread = &process->threads.list[i];
+
+		if (!thread->gone && thread->cpu_ns.delta == DELTA_UNKNOWN)
+			return false;
+		if (thread_ran_ns(thread) == 0)
+			continue;
+
+		const enum gc_role role =
+			thread->gc_role != GC_ROLE_UNREAD
+				? thread->gc_role
+				: gc_role_read(&process->software.found, process->identity.id.pid,
+					       thread->tid);
+
+		/* A new thread may still have the name of the one that started it. */
+		if (!thread_is_newborn(thread))
+			thread->gc_role = role;
+		seconds[role] += ns_to_seconds(thread_ran_ns(thread));
+	}
+	return true;
+}
+
+void task_software_add_gc_time(const struct refresh *refresh)
+{
+	struct snapshot *snapshot = refresh->snapshot;
+
+	for (size_t i = 0; i < snapshot->task_count; i++) {
+		struct task_sample *task = &snapshot->tasks[i];
+		struct process *process =
+			task->summed || task->exited || !task->ran
+				? NULL
+				: process_table_find(refresh->table, task->id.pid);
+		double seconds[GC_ROLE_COUNT] = { 0 };
+
+		if (!process || !process->software.answered)
+			continue;
+
+		const struct software *software = &process->software.found;
+
+		if (gc_has_threads(software) && snapshot->threads)
+			seconds[gc_role_of(software, task->name)] =
+				value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
+		else if (gc_has_threads(software) && !sum_roles(process, seconds))
+			continue;
+		task->figures[FIGURE_GC_THREAD_SECONDS] =
+			gc_thread_seconds(software, task, seconds);
 	}
 }

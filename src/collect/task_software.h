@@ -8,4 +8,7 @@
  * at most. The snapshot's tasks must be in that order. */
 void task_software_add(struct workers *workers, const struct refresh *refresh);
 
+/* Sets the time of garbage collectors' threads. Call it once the tasks have their estimates. */
+void task_software_add_gc_time(const struct refresh *refresh);
+
 #endif

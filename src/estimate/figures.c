@@ -6,6 +6,9 @@
 /* The access pattern is told only if at least this many samples wait. */
 #define MIN_WAITS 20
 
+/* A collector that hid in this share of the time would still be short of its verdict. */
+#define MAX_GC_UNKNOWN_SHARE 0.2
+
 static const enum figure cause_figures[CAUSE_COUNT] = {
 	[CAUSE_FALSE_SHARING] = FIGURE_EST_FALSE_SHARING_SECONDS,
 	[CAUSE_TRUE_SHARING] = FIGURE_EST_TRUE_SHARING_SECONDS,
@@ -25,6 +28,8 @@ void estimate_add(struct estimate *estimate, const struct judged_sample *sample)
 	estimate->kernel += sample->kernel ? ns : 0;
 	estimate->user_only += sample->user_only ? ns : 0;
 	estimate->causes[sample->cause] += ns;
+	estimate->gc_unknown += sample->gc_obstacle != QUALITY_MEASURED ? ns : 0;
+	estimate->gc_obstacle = quality_worst(estimate->gc_obstacle, sample->gc_obstacle);
 	kernel_time_add(&estimate->kernel_time, sample);
 	if (sample->cause != CAUSE_NONE)
 		return;
@@ -124,6 +129,9 @@ void estimate_set_figures(struct task_sample *task, const struct estimate *estim
 		samples * estimate->low / estimate->total >= MIN_WAITS
 			? estimated(estimate->scattered / estimate->low)
 			: value_absent(QUALITY_TOO_FEW);
+	if (estimate->gc_unknown >
+	    fmax(MAX_GC_UNKNOWN_SHARE * estimate->total, estimate->causes[CAUSE_GC]))
+		figures[FIGURE_EST_GC_SECONDS] = value_absent(estimate->gc_obstacle);
 	if (estimate->unknown > estimate->total / 2)
 		set_absent(task, figures_from_code(), estimate->obstacle);
 }

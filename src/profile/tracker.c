@@ -8,6 +8,7 @@
 #include "stalltop/base/clock.h"
 #include "stalltop/base/text.h"
 #include "stalltop/proc/task.h"
+#include "stalltop/software/gc.h"
 
 /* Enough for a steady estimate, and few enough to follow a program through its phases. */
 #define BATCH_SAMPLES 2000
@@ -19,6 +20,7 @@ struct sampled_process {
 	struct maps maps;
 	struct dso_user user;
 	struct observer *observer;
+	struct gc_classifier *gc;
 	uint64_t program; /* The key of its name alone, or 0 until that is known. */
 	uint64_t seen_ns;
 };
@@ -114,6 +116,7 @@ static void remove_process(struct tracker *tracker, size_t index)
 	if (tracker->last_observer == process->observer)
 		tracker->last_observer = NULL;
 	observer_free(process->observer);
+	gc_classifier_free(process->gc);
 	maps_free(&process->maps);
 	free(process);
 	memmove(&tracker->processes[index], &tracker->processes[index + 1],
@@ -208,6 +211,11 @@ static void add_observed(struct tracker *tracker, struct sampled_process *proces
 
 	struct observation *own = observer_add(process->observer, sample, &seen);
 
+	/* A profile shows the collector's functions by name, each with its own stalls. */
+	if (!tracker->fills_histogram && !process->gc)
+		process->gc = gc_classifier_new(&process->maps);
+	if (process->gc)
+		gc_classifier_judge(process->gc, sample, &own->sample);
 	own->sample.user_data = add_to_histogram(tracker, process, sample, own->ip);
 	tracker->sampled_ns += sample->weight.cpu_ns;
 	estimator_add(estimator, &seen);

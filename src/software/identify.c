@@ -1,13 +1,11 @@
 /* Matches a process's files, its executable's sections and exports, and its names. */
 #include "stalltop/software/identify.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "files.h"
 #include "stalltop/base/embedded.h"
-#include "stalltop/base/text.h"
 #include "stalltop/proc/task.h"
 #include "stalltop/symbols/search.h"
 
@@ -39,52 +37,21 @@ const struct software_list *software_known(void)
 	return &known;
 }
 
-static software_mask match_file(const struct mapping *mapping)
-{
-	const char *slash = strrchr(mapping->path, '/');
-	char name[NAME_MAX + 1];
-
-	text_copy(name, sizeof(name), slash ? slash + 1 : "");
-	/* An upgrade leaves a running program with the files that it replaced. */
-	name[strlen(name) - (strstr(name, " (deleted)") ? strlen(" (deleted)") : 0)] = '\0';
-	return software_list_match(&known, SOFTWARE_FILES, name);
-}
-
 static uint64_t match_content(const void *context, enum name_kind kind, const char *name)
 {
 	return software_list_match(
 		context, kind == NAME_OF_SECTION ? SOFTWARE_SECTIONS : SOFTWARE_EXPORTS, name);
 }
 
-/* If /proc does not name the executable, it is taken to be the lowest code, as it usually is. */
-static const struct mapping *find_executable(const struct maps *maps, pid_t tid)
-{
-	const struct mapping *lowest = NULL;
-	char path[PATH_MAX];
-	const bool named = task_readlink(path, sizeof(path), tid, "exe") > 0;
-
-	for (size_t i = 0; i < maps->count; i++) {
-		const struct mapping *mapping = &maps->list[i];
-
-		if (!mapping_is_file_code(mapping))
-			continue;
-		if (named && strcmp(mapping->path, path) == 0)
-			return mapping;
-		lowest = lowest ? lowest : mapping;
-	}
-	return lowest;
-}
-
 static struct software identify_by_files(const struct maps *maps)
 {
 	const struct symbol_search search = { .match = match_content, .context = &known };
 	const pid_t tid = task_live_thread(maps->pid);
-	const struct mapping *executable = find_executable(maps, tid);
+	const struct mapping *executable = files_find_executable(maps, tid);
 	struct software software = { 0 };
 
 	for (size_t i = 0; i < maps->count; i++)
-		if (mapping_is_file_code(&maps->list[i]))
-			software.mask |= match_file(&maps->list[i]);
+		software.mask |= files_match(&known, &maps->list[i]);
 	if (executable) {
 		const struct symbol_matches matches = symbol_search_run(&search, executable, tid);
 

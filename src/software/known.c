@@ -7,12 +7,18 @@
 #include "stalltop/base/text.h"
 
 static const char *const key_names[SOFTWARE_KEY_COUNT] = {
-	[SOFTWARE_FILES] = "files",	[SOFTWARE_SECTIONS] = "sections",
-	[SOFTWARE_EXPORTS] = "exports", [SOFTWARE_NAMES] = "names",
+	[SOFTWARE_FILES] = "files",
+	[SOFTWARE_SECTIONS] = "sections",
+	[SOFTWARE_EXPORTS] = "exports",
+	[SOFTWARE_NAMES] = "names",
 	[SOFTWARE_THREADS] = "threads",
+	[SOFTWARE_GC_THREADS] = "gc_threads",
+	[SOFTWARE_GC_SHARED_THREADS] = "gc_shared_threads",
+	[SOFTWARE_GC_FUNCTIONS] = "gc_functions",
 };
 
-/* Cuts `text` in place. Returns false if it is no pattern. */
+/* Cuts `text` in place. Returns false if no name is left. A `*` within the name stands for
+ * itself, as in Go's "runtime.(*gcWork).put". */
 static bool parse_pattern(char *text, struct name_pattern *pattern)
 {
 	size_t length = strlen(text += strspn(text, " "));
@@ -24,7 +30,7 @@ static bool parse_pattern(char *text, struct name_pattern *pattern)
 	pattern->open_start = text[0] == '*';
 	pattern->text = text + pattern->open_start;
 	pattern->length = strlen(pattern->text);
-	return pattern->length > 0 && !strchr(pattern->text, '*');
+	return pattern->length > 0;
 }
 
 /* Only commas separate patterns, since the name of a thread can have blanks. */
@@ -41,8 +47,7 @@ static int load_patterns(struct name_patterns *patterns, const struct ini_entry 
 	patterns->list = arena_alloc(arena, count * sizeof(*patterns->list));
 	while (cursor)
 		if (!parse_pattern(strsep(&cursor, ","), &patterns->list[patterns->count++]))
-			return error_set(err, -EINVAL,
-					 "item %zu of %s must be a name, with * only at its ends",
+			return error_set(err, -EINVAL, "item %zu of %s has no name",
 					 patterns->count, entry->key);
 	return 0;
 }
@@ -122,8 +127,8 @@ static bool pattern_matches(const struct name_pattern *pattern, const char *name
 	       strcmp(name + length - pattern->length, pattern->text) == 0;
 }
 
-static bool software_matches(const struct known_software *software, enum software_key key,
-			     const char *name)
+bool known_software_matches(const struct known_software *software, enum software_key key,
+			    const char *name)
 {
 	const struct name_patterns *patterns = &software->patterns[key];
 
@@ -133,13 +138,22 @@ static bool software_matches(const struct known_software *software, enum softwar
 	return false;
 }
 
+software_mask software_list_having(const struct software_list *known, enum software_key key)
+{
+	software_mask mask = 0;
+
+	for (size_t i = 0; i < known->count; i++)
+		mask |= (software_mask)(known->list[i].patterns[key].count > 0) << i;
+	return mask;
+}
+
 software_mask software_list_match(const struct software_list *known, enum software_key key,
 				  const char *name)
 {
 	software_mask mask = 0;
 
 	for (size_t i = 0; i < known->count; i++)
-		mask |= (software_mask)software_matches(&known->list[i], key, name) << i;
+		mask |= (software_mask)known_software_matches(&known->list[i], key, name) << i;
 	return mask;
 }
 

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "go_functions.h"
 #include "open_in_root.h"
 #include "stalltop/base/open_file.h"
 #include "stalltop/proc/file.h"
@@ -342,12 +343,51 @@ static struct elf_symbols *open_program(int fd, int root, enum symbol_part part)
 	return symbols;
 }
 
+/* Returns NULL if there is none of that name. */
+static Elf_Scn *find_section(Elf *elf, const char *wanted)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) != 0 || !is_terminated(elf, names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header)
+					   ? elf_strptr(elf, names, header.sh_name)
+					   : NULL;
+
+		if (name && strcmp(name, wanted) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+static struct go_section bytes_of(Elf_Scn *section)
+{
+	const Elf_Data *data = elf_rawdata(section, NULL);
+
+	return (struct go_section){ data ? data->d_buf : NULL,
+				    data && data->d_buf ? data->d_size : 0 };
+}
+
+/* A position-independent program had the table under another name before Go 1.26. */
+static void add_go_functions(struct symtab *functions, Elf *elf)
+{
+	Elf_Scn *table = find_section(elf, ".gopclntab");
+
+	go_functions_add(functions,
+			 bytes_of(table ? table : find_section(elf, ".data.rel.ro.gopclntab")),
+			 bytes_of(find_section(elf, ".go.module")));
+}
+
 static void load_functions(struct elf_symbols *symbols, const char *path)
 {
 	symbols->debug = find_debug(symbols, path);
 	add_functions(&symbols->functions, symbols->program.elf);
 	if (symbols->debug.elf)
 		add_functions(&symbols->functions, symbols->debug.elf);
+	else if (!find_section(symbols->program.elf, ".symtab"))
+		add_go_functions(&symbols->functions, symbols->program.elf);
 }
 
 struct elf_symbols *elf_symbols_open(int fd, const char *path, int root, enum symbol_part part)

@@ -48,6 +48,8 @@ struct estimate {
 	double scattered; /* The part of `low` that is not in sequential sweeps. */
 	double unknown;	  /* The time in code that could not be read, for this reason: */
 	enum quality obstacle;
+	double gc_unknown; /* The time that may be a garbage collector's too, for this reason: */
+	enum quality gc_obstacle;
 	double causes[CAUSE_COUNT];
 	struct kernel_time kernel_time;
 	double squares; /* Of the samples' times. */

@@ -49,6 +49,7 @@ struct judged_sample {
 	enum quality obstacle;
 	enum sample_cause cause; /* A sample that has one does not count as waiting. */
 	struct kernel_path kernel_path;
+	enum quality gc_obstacle; /* Likewise, why it may be a collector's without CAUSE_GC. */
 	float cpu_ns;
 	bool kernel, proxy, user_only;
 	/* An estimator fills in these five. */

@@ -44,6 +44,7 @@ enum figure {
 	FIGURE_EST_SPARSE_SECONDS,  /* CPU time on a few lines in each of many pages. */
 	FIGURE_EST_SPARSE_PAGES,    /* The number of those, as small pages. */
 	FIGURE_EST_SCATTERED_SHARE, /* Of the waiting. */
+	FIGURE_GC_THREAD_SECONDS,   /* The CPU time of a garbage collector's own threads. */
 	FIGURE_PEAK_CPUS,	    /* In the busiest 100 ms. */
 	/* Of the quota that ran out most often, at or above its cgroup, or else of the tightest. */
 	FIGURE_QUOTA_CPUS,
@@ -162,6 +163,8 @@ static inline const struct figure_info *figure_info(enum figure figure)
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | FROM_SAMPLES },
 		[FIGURE_EST_SCATTERED_SHARE] = { "est_scattered_share",
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | FROM_SAMPLES },
+		[FIGURE_GC_THREAD_SECONDS] = { "gc_thread_seconds",
+			OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN },
 		[FIGURE_PEAK_CPUS] = { "peak_cpus",
 			OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK },
 		[FIGURE_QUOTA_CPUS] = { "quota_cpus",

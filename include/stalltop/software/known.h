@@ -18,6 +18,9 @@ enum software_key {
 	SOFTWARE_EXPORTS,
 	SOFTWARE_NAMES,
 	SOFTWARE_THREADS,
+	SOFTWARE_GC_THREADS,
+	SOFTWARE_GC_SHARED_THREADS,
+	SOFTWARE_GC_FUNCTIONS,
 	SOFTWARE_KEY_COUNT
 };
 
@@ -46,6 +49,12 @@ struct software_list {
 /* Fills the list, whose strings live in `arena`. An error starts with "path:line: ". */
 int software_list_load(struct software_list *known, const struct ini_file *file,
 		       struct arena *arena, struct error *err);
+
+bool known_software_matches(const struct known_software *software, enum software_key key,
+			    const char *name);
+
+/* Returns all the software that has the key. */
+software_mask software_list_having(const struct software_list *known, enum software_key key);
 
 /* Returns all the software that has a pattern for `name` under that key. */
 software_mask software_list_match(const struct software_list *known, enum software_key key,

@@ -393,9 +393,9 @@ static void run_record(struct stat_run *run)
 		notes_add(&run->cmd->notes, &run->cmd->arena, "no_estimate",
 			  "Stalls on cache misses are not estimated: %s.",
 			  run->estimate_error.message);
-	software_watch_describe(run->software, &counted->task, &run->cmd->arena);
 	if (run->profiler)
 		profiler_estimate(run->profiler, &counted->task);
+	software_watch_describe(run->software, &counted->task, &run->cmd->arena);
 }
 
 static void run_close(struct stat_run *run)

@@ -76,7 +76,8 @@ struct software_watch *software_watch_new(struct members *members, pid_t launche
 void software_watch_free(struct software_watch *watch); /* Accepts NULL. */
 void software_watch_tick(struct software_watch *watch);
 
-/* Gives the run the attributes of its busiest process. It may wait for a moment. */
+/* Gives the run the attributes of its busiest process, and the time of collectors' threads. Call it
+ * once the run has its other figures. It may wait for a moment. */
 void software_watch_describe(struct software_watch *watch, struct task_sample *task,
 			     struct arena *arena);
 

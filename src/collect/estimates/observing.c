@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "stalltop/base/clock.h"
+#include "stalltop/software/gc.h"
 
 /* Behind a job that is stuck, the queue starts again at this length. */
 #define MAX_QUEUED_SAMPLES 1000
@@ -14,6 +15,7 @@
 struct observed_process {
 	struct maps maps;
 	struct observer *observer;
+	struct gc_classifier *gc;
 };
 
 struct queued_sample {
@@ -39,6 +41,7 @@ static void free_process(struct observed_process *process)
 	if (!process)
 		return;
 	observer_free(process->observer);
+	gc_classifier_free(process->gc);
 	maps_free(&process->maps);
 	free(process);
 }
@@ -52,6 +55,7 @@ static void run_job(struct job *base)
 		job->process = xcalloc(1, sizeof(*job->process));
 		job->process->maps.pid = job->pid;
 		job->process->observer = observer_new(&job->process->maps);
+		job->process->gc = gc_classifier_new(&job->process->maps);
 	}
 	for (size_t i = 0; i < job->count; i++) {
 		struct queued_sample *queued = &job->samples[i];
@@ -59,7 +63,11 @@ static void run_job(struct job *base)
 
 		if (queued->sample.registers)
 			queued->sample.registers = queued->registers;
-		observer_add(job->process->observer, &queued->sample, &job->seen);
+
+		struct observation *own =
+			observer_add(job->process->observer, &queued->sample, &job->seen);
+
+		gc_classifier_judge(job->process->gc, &queued->sample, &own->sample);
 		for (size_t j = first; j < job->seen.count; j++)
 			job->seen.list[j].sample.taken_ns = queued->taken_ns;
 	}

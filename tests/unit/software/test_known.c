@@ -66,9 +66,8 @@ TEST(an_error_names_its_line_and_cause)
 		{ "[software a]\n[software a]", "a.ini:2: [software a] is given twice" },
 		{ "[software a]\nfiles = a\nfiles = b", "a.ini:3: files is given twice" },
 		{ "[software a]\nfile = a", "a.ini:2: unknown key 'file'" },
-		{ "[software a]\nfiles = a, b*c", "a.ini:2: item 2 of files must be a name" },
-		{ "[software a]\nfiles = a,", "a.ini:2: item 2 of files must be a name" },
-		{ "[software a]\nfiles = *", "a.ini:2: item 1 of files must be a name" },
+		{ "[software a]\nfiles = a,", "a.ini:2: item 2 of files has no name" },
+		{ "[software a]\nfiles = *", "a.ini:2: item 1 of files has no name" },
 		{ "[software a]\nunless = b", "a.ini:2: no earlier section is [software b]" },
 	};
 
