@@ -471,21 +471,19 @@ const char *process_memberships(struct process *process, uint64_t now_ns)
 	process->memberships_read_ns = now_ns;
 	free(process->memberships);
 	process->memberships = xstrdup(text);
+
+	char *path = cgroup_path_of(text);
+
+	/* Samples are routed by this between scans, so it must never be left unset. */
 	free((char *)process->identity.cgroup);
-	process->identity.cgroup = NULL;
+	process->identity.cgroup = text_clean(path, CGROUP_MAX_BYTES);
+	free(path);
 	return process->memberships;
 }
 
 const char *process_cgroup(struct process *process, uint64_t now_ns)
 {
-	const char *memberships = process_memberships(process, now_ns);
-
-	if (!process->identity.cgroup) {
-		char *path = cgroup_path_of(memberships);
-
-		process->identity.cgroup = text_clean(path, CGROUP_MAX_BYTES);
-		free(path);
-	}
+	process_memberships(process, now_ns);
 	return process->identity.cgroup;
 }
 
