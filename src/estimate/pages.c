@@ -102,13 +102,18 @@ static bool have_few_lines(const struct sampled_page *pages, size_t count, size_
 
 	for (size_t below = pages[0].samples; 2 * below < samples; below += pages[median].samples)
 		median++;
-	for (size_t i = 0; i < count && pages[i].samples <= 2 * pages[median].samples; i++) {
+
+	const size_t most = 2 * pages[median].samples;
+
+	for (size_t i = 0; i < count && pages[i].samples <= most + 2; i++) {
 		const size_t pairs = pages[i].samples * (pages[i].samples - 1) / 2;
+		/* For each hot object just past the limit, about two more fell within it. */
+		const double weight = pages[i].samples <= most ? 1 : -2;
 
 		if (pairs == 0)
 			continue;
-		revisited++;
-		same_line += (double)pages[i].same_line_pairs / (double)pairs;
+		revisited += weight > 0;
+		same_line += weight * (double)pages[i].same_line_pairs / (double)pairs;
 	}
 	return same_line >= MIN_SAME_LINE_PAGES && same_line * MAX_LINES_PER_PAGE >= revisited;
 }

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* If the cache sizes are unknown, the limits are set far enough apart for any server. */
 #define DEFAULT_L2_BYTES (256 * KIB)
@@ -31,7 +32,7 @@
 #define MAX_ITERATIONS_PER_NS 5.0
 
 /* The first-level TLB has 64 entries or a few more, and the stack and other data take some. The
- * second level has 1,536 or more. */
+ * second level has 1,536, or up to twice that in most CPUs. */
 #define FIRST_TLB_PAGES 56
 #define SECOND_TLB_PAGES 1536
 
@@ -238,17 +239,41 @@ static void judge_stream(struct observation *const *run, size_t count, struct da
 			continue;
 		run[i]->sample.sparse_pages = (float)pages;
 		run[i]->sample.high = 1;
+		if (pages >= 2 * SECOND_TLB_PAGES && !run[i]->prefetch)
+			run[i]->sample.low = 1;
 	}
 }
 
-/* A walk over thousands of pages may be spread over several instructions, none of which has enough
- * samples alone. */
-static void find_sparse_waits(struct observation *const *accesses, size_t count)
+/* Returns whether most of a stream's samples may have waited, and not just for the first TLB. */
+static bool may_wait(struct observation *const *run, size_t count)
 {
-	const double pages = pages_if_sparse(accesses, count);
+	double high = 0;
 
-	for (size_t i = 0; pages >= SECOND_TLB_PAGES && i < count; i++)
-		if (!accesses[i]->sample.sequential && accesses[i]->sample.high > 0)
+	for (size_t i = 0; i < count; i++)
+		if (run[i]->sample.sparse_pages == 0 ||
+		    run[i]->sample.sparse_pages >= SECOND_TLB_PAGES)
+			high += run[i]->sample.high;
+	return 2 * high > (double)count;
+}
+
+/* A walk over thousands of pages may be spread over several instructions, none of which has enough
+ * samples alone. This overwrites `accesses`, which are in the order of their streams. */
+static void find_sparse_waits(struct observation **accesses, size_t count)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0, length; i < count; i += length) {
+		length = run_length(&accesses[i], count - i, false);
+		if (!may_wait(&accesses[i], length))
+			continue;
+		memmove(&accesses[kept], &accesses[i], length * ELEMENT_SIZE(accesses));
+		kept += length;
+	}
+
+	const double pages = pages_if_sparse(accesses, kept);
+
+	for (size_t i = 0; pages >= SECOND_TLB_PAGES && i < kept; i++)
+		if (!accesses[i]->sample.sequential)
 			accesses[i]->sample.sparse_pages = (float)pages;
 }
 

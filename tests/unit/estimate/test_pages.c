@@ -69,6 +69,7 @@ TEST(a_walk_beyond_the_tlb_may_wait_however_few_its_lines_are)
 
 		assert_true(sum.high == SAMPLES && sum.sparse == SAMPLES);
 		assert_in_range(sum.sparse_pages, pages / 2, pages * 2);
+		assert_true(pages < 4096 || sum.low == SAMPLES);
 	}
 }
 
@@ -92,6 +93,18 @@ TEST(dense_data_of_any_size_is_not_sparse_even_beside_hot_objects)
 		for (int i = 0; i < SAMPLES; i++)
 			load(0, 1, i % 4 ? below(bytes) : any_node(16));
 		assert_true(judge().sparse == 0);
+	}
+}
+
+TEST(an_interpreters_own_objects_do_not_make_its_large_data_sparse)
+{
+	for (int trial = 0; trial < 10; trial++) {
+		for (int i = 0; i < SAMPLES; i++)
+			if (i % 4)
+				load(0, below(8), below(HEAP_BYTES / 4));
+			else
+				load(0, 8 + below(8), any_node(64));
+		assert_true(judge().sparse < SAMPLES / 4 + 1);
 	}
 }
 
@@ -121,6 +134,7 @@ int main(void)
 		cmocka_unit_test(a_walk_within_the_tlb_does_not),
 		cmocka_unit_test(an_unrolled_walk_is_found_from_all_its_instructions),
 		cmocka_unit_test(dense_data_of_any_size_is_not_sparse_even_beside_hot_objects),
+		cmocka_unit_test(an_interpreters_own_objects_do_not_make_its_large_data_sparse),
 		cmocka_unit_test(threads_with_a_few_pages_each_need_few_entries),
 		cmocka_unit_test(objects_that_each_take_long_are_no_walk),
 	};
