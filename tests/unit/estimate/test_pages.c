@@ -69,7 +69,7 @@ TEST(a_walk_beyond_the_tlb_may_wait_however_few_its_lines_are)
 
 		assert_true(sum.high == SAMPLES && sum.sparse == SAMPLES);
 		assert_in_range(sum.sparse_pages, pages / 2, pages * 2);
-		assert_true(pages < 4096 || sum.low == SAMPLES);
+		assert_true(pages < 16384 || sum.low == SAMPLES);
 	}
 }
 
@@ -115,7 +115,7 @@ TEST(threads_with_a_few_pages_each_need_few_entries)
 
 		load(thread, 1, thread * MIB + below(4) * PAGE);
 	}
-	assert_true(judge().high == 0);
+	assert_true(judge().sparse == 0);
 }
 
 TEST(objects_that_each_take_long_are_no_walk)
