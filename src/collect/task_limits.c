@@ -88,6 +88,14 @@ static void set_affinity(const struct task_limits *limits, const struct refresh 
 	affinity_set_task(&allowed, &limits->idle, task, &refresh->snapshot->arena);
 }
 
+/* A light task beside a busy one is only a bystander. */
+static bool uses_up_quota(const struct task_sample *task, const struct snapshot *snapshot)
+{
+	return 2 * value_or_zero(task->figures[FIGURE_CPU_SECONDS]) >=
+	       value_or_zero(task->figures[FIGURE_QUOTA_BUSIEST_CPUS]) *
+		       task_sample_seconds(task, snapshot);
+}
+
 static void note_throttling(struct snapshot *snapshot, const struct task_filter *filter)
 {
 	for (size_t i = 0; i < snapshot->task_count; i++) {
@@ -95,7 +103,7 @@ static void note_throttling(struct snapshot *snapshot, const struct task_filter 
 		const struct value share = task->figures[FIGURE_THROTTLED_SHARE];
 
 		if (value_or_zero(share) < NOTEWORTHY_THROTTLED_SHARE || !waited(task, snapshot) ||
-		    !task_filter_matches(filter, task))
+		    !uses_up_quota(task, snapshot) || !task_filter_matches(filter, task))
 			continue;
 		/* Notes on different programs must not replace each other in a log. */
 		snapshot_add_note(

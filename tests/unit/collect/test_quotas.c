@@ -55,6 +55,23 @@ TEST(of_nested_quotas_the_one_that_runs_out_most_is_named)
 	assert_measured(row(job), FIGURE_QUOTA_PERIOD_US, 50000);
 }
 
+TEST(the_note_does_not_name_a_bystander)
+{
+	struct fake_task *job = start_member(10, "/proc/10/cgroup", "0::/a\n");
+	struct fake_task *ticker = start_member(11, "/proc/11/cgroup", "0::/a\n");
+
+	fake_set_file(TOP "/a/cpu.max", "10000 100000\n");
+	fake_set_file(TOP "/a/cpu.stat", TOTALS(0, 0, 0));
+	demand.filter = (struct task_filter){ .pids = { 11 }, .pid_count = 1 };
+	start_collector(COUNTERS_PROC);
+	run(job, 198, 1800);
+	run(ticker, 2, 1500);
+	fake_set_file(TOP "/a/cpu.stat", TOTALS(20, 20, 1800000));
+	refresh();
+	assert_measured(row(ticker), FIGURE_THROTTLED_SHARE, 1);
+	assert_false(has_note("cpu_quota:job"));
+}
+
 TEST(a_new_quota_is_pending_at_once_for_a_task_that_waits)
 {
 	struct fake_task *job = start_member(10, "/proc/10/cgroup", "0::/a\n");
@@ -143,6 +160,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		collector_test(of_nested_quotas_the_one_that_runs_out_most_is_named),
+		collector_test(the_note_does_not_name_a_bystander),
 		collector_test(a_new_quota_is_pending_at_once_for_a_task_that_waits),
 		collector_test(
 			a_quota_above_a_cgroup_namespace_shows_in_the_local_time_or_is_unknown),
