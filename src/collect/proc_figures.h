@@ -18,6 +18,7 @@ static const struct proc_figure {
 	bool per_thread_only;
 } proc_figures[] = {
 	{ FIGURE_MIGRATIONS, "sched", "se.nr_migrations", true },
+	{ FIGURE_VOLUNTARY_SWITCHES, "status", "voluntary_ctxt_switches", true },
 	{ FIGURE_MAJOR_FAULTS, "stat", "12", false },
 	{ FIGURE_RW_CALLS, "io", TASK_RW_CALLS_KEY, false },
 	{ FIGURE_RW_BYTES, "io", TASK_RW_BYTES_KEY, false },

@@ -26,7 +26,7 @@
 /* The kernel's running totals for a program, which need no counter. */
 struct usage {
 	double cpu_seconds, sys_seconds;
-	double faults, major_faults, switches;
+	double faults, major_faults, switches, voluntary_switches;
 };
 
 struct rw_totals {
@@ -70,6 +70,7 @@ static struct usage usage_of_child(const struct child *child)
 		.faults = (double)(usage.ru_minflt + usage.ru_majflt),
 		.major_faults = (double)usage.ru_majflt,
 		.switches = (double)(usage.ru_nvcsw + usage.ru_nivcsw),
+		.voluntary_switches = (double)usage.ru_nvcsw,
 	};
 }
 
@@ -306,8 +307,10 @@ static void set_from_usage(const struct stat_run *run, struct value *figures)
 	figures[FIGURE_MAJOR_FAULTS] = (struct value){ usage->major_faults, quality };
 	figures[FIGURE_RW_CALLS] = run->rw.calls;
 	figures[FIGURE_RW_BYTES] = run->rw.bytes;
-	if (run->launched)
+	if (run->launched) {
 		figures[FIGURE_SWITCHES] = value_measured(usage->switches);
+		figures[FIGURE_VOLUNTARY_SWITCHES] = value_measured(usage->voluntary_switches);
+	}
 }
 
 static void set_from_task_clock(const struct stat_run *run, struct value *figures)

@@ -29,7 +29,8 @@ static struct task_sample *with_rates(struct task_sample *task, struct rates rat
 	task->figures[FIGURE_FAULTS] = value_measured(rates.faults);
 	task->figures[FIGURE_RW_CALLS] = value_measured(rates.rw_calls);
 	task->figures[FIGURE_RW_BYTES] = value_measured(rates.rw_calls * rates.bytes_per_call);
-	task->figures[FIGURE_SWITCHES] = value_measured(rates.sleeps);
+	task->figures[FIGURE_VOLUNTARY_SWITCHES] = value_measured(rates.sleeps);
+	task->figures[FIGURE_SWITCHES] = value_measured(rates.sleeps + 300);
 	task->figures[FIGURE_RESIDENT_BYTES] = value_measured(1e6);
 	return task;
 }
