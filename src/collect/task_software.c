@@ -116,29 +116,33 @@ static bool sum_roles(struct process *process, double seconds[GC_ROLE_COUNT])
 	return true;
 }
 
+static struct value gc_time_of(const struct task_sample *task, const struct refresh *refresh)
+{
+	struct process *process = task->summed || task->exited || !task->ran
+					  ? NULL
+					  : process_table_find(refresh->table, task->id.pid);
+	double seconds[GC_ROLE_COUNT] = { 0 };
+
+	/* A light process is never looked up, so it must not seem to be pending. */
+	if (!process || !process->software.answered)
+		return value_absent(process && process->software.job ? QUALITY_PENDING
+								     : QUALITY_UNSUPPORTED);
+
+	const struct software *software = &process->software.found;
+
+	if (gc_has_threads(software) && refresh->snapshot->threads)
+		seconds[gc_role_of(software, task->name)] =
+			value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
+	else if (gc_has_threads(software) && !sum_roles(process, seconds))
+		return value_absent(QUALITY_PENDING);
+	return gc_thread_seconds(software, task, seconds);
+}
+
 void task_software_add_gc_time(const struct refresh *refresh)
 {
 	struct snapshot *snapshot = refresh->snapshot;
 
-	for (size_t i = 0; i < snapshot->task_count; i++) {
-		struct task_sample *task = &snapshot->tasks[i];
-		struct process *process =
-			task->summed || task->exited || !task->ran
-				? NULL
-				: process_table_find(refresh->table, task->id.pid);
-		double seconds[GC_ROLE_COUNT] = { 0 };
-
-		if (!process || !process->software.answered)
-			continue;
-
-		const struct software *software = &process->software.found;
-
-		if (gc_has_threads(software) && snapshot->threads)
-			seconds[gc_role_of(software, task->name)] =
-				value_or_zero(task->figures[FIGURE_CPU_SECONDS]);
-		else if (gc_has_threads(software) && !sum_roles(process, seconds))
-			continue;
-		task->figures[FIGURE_GC_THREAD_SECONDS] =
-			gc_thread_seconds(software, task, seconds);
-	}
+	for (size_t i = 0; i < snapshot->task_count; i++)
+		snapshot->tasks[i].figures[FIGURE_GC_THREAD_SECONDS] =
+			gc_time_of(&snapshot->tasks[i], refresh);
 }

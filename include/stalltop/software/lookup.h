@@ -16,8 +16,8 @@ struct software_lookup {
 	struct software found;
 	struct found_settings settings;
 	struct resident_pages pages; /* Unless it has freed most of them since. */
+	struct job *job;	     /* NULL unless one is under way. */
 	/* The rest is private. */
-	struct job *job;
 	uint64_t due_ns, pause_ns;
 	uint64_t name_hash;
 	size_t threads;

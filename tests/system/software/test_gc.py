@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from harness import NOBODY, skip_or_fail
+from harness import NOBODY, sanitizer, skip_or_fail
+from harness.prometheus import UNPACKED
 from harness.stage import TOP
 
 COLUMNS = ("--columns", "pid,software,gc_pct,verdict")
@@ -23,13 +24,13 @@ def java(machine):
         pytest.skip("there is no JDK: ./bootstrap install bench")
     folder = machine.new_path("java")
     folder.mkdir(mode=0o755)
-    subprocess.check_call(["javac", "-d", folder, TOP / "tests/bench/scripts/Causes.java"])
+    subprocess.check_call(["javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-d", folder,
+                           TOP / "tests/bench/scripts/Causes.java"])
     (folder / "kafka").symlink_to(shutil.which("java"))
     return lambda *options: [folder / "kafka", "-XX:-UsePerfData", "-Xmx34m", *options, "-cp",
                              folder, "Causes", "allocate"]
 
 
-@pytest.mark.serial
 def test_the_serial_collector_is_found_by_its_functions(stalltop, workloads, java):
     jvm = workloads.start(*java("-XX:+UseSerialGC", "-XX:NewSize=1m", "-XX:MaxNewSize=1m",
                                 "-XX:MaxTenuringThreshold=0"), user=NOBODY)
@@ -47,14 +48,14 @@ def test_another_users_jvm_is_judged_by_its_threads(stalltop, workloads, java):
 
 
 def test_a_stripped_go_program_is_judged_by_its_functions(stalltop, folder):
-    if not shutil.which("promtool"):
-        skip_or_fail("promtool is missing")
+    promtool = (shutil.which("promtool") or shutil.which("promtool", path=UNPACKED)
+                or skip_or_fail("promtool is not installed"))
     rules = [{"record": f"r{i}", "expr": f"sum(rate(m{i}[5m]))"} for i in range(8000)]
     (folder / "rules").write_text(json.dumps({"groups": [{"name": "g", "rules": rules}]}))
 
     def gc_pct(setting):
         stalltop.output("stat", "--counters", "software", "--format", "json", "-o", folder / "out",
-                        "--", shutil.which("promtool"), "check", "rules", *[folder / "rules"] * 2,
+                        "--", promtool, "check", "rules", *[folder / "rules"] * 2,
                         env={"GOGC": setting})
         return json.loads((folder / "out").read_text())["metrics"]["gc_pct"]
 
@@ -63,6 +64,8 @@ def test_a_stripped_go_program_is_judged_by_its_functions(stalltop, folder):
 
 
 def test_a_runtime_without_names_gets_no_all_clear(stalltop, workloads, folder):
+    if sanitizer.built_in():
+        pytest.skip("a sanitizer's runtime has to be the first library")
     library = folder / "libjvm.so"
     subprocess.run(["cc", "-shared", "-xc", "-o", library, "-"], input=b"int f(void) { return 0; }",
                    check=True)
