@@ -5,7 +5,7 @@ embedded_files += data/gauges.ini data/estimates.ini data/causes.ini
 # A row gets the first three tips that apply, in the order of these files.
 embedded_files += data/phrases.ini data/limits.ini data/verdicts.ini data/screens.ini \
 	data/kernel.ini data/gc.ini data/contention.ini data/diagnosis.ini data/advice-stalls.ini \
-	data/advice.ini data/caveats.ini data/breakdown.ini
+	data/advice.ini data/caveats.ini data/breakdown.ini data/reserved.ini
 embedded_files += data/programs.ini data/settings.ini
 
 # The first CPU that matches is used, so the catch-alls come last.

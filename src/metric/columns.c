@@ -219,6 +219,7 @@ int catalog_define_column(struct catalog *catalog, const struct ini_section *sec
 	struct column_definition definition = { column, NAME_NONE, NULL, section,
 						catalog->overlaid ? FORMAT_AUTO : FORMAT_FIXED1 };
 
+	catalog_yield_name(catalog, section->name);
 	column->id = section->name;
 	column->index = catalog->column_names.count;
 	if ((column_id_is_reserved(column->id) && name_refuse_taken(column->id, err) < 0) ||

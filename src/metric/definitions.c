@@ -90,18 +90,26 @@ void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_ki
 			   (struct symbol){ SYMBOL_TOTAL, .index = NAME_NONE });
 }
 
-void catalog_hide_figure(struct catalog *catalog, const char *name)
+static bool yields_name(const struct symbol *symbol)
+{
+	if (symbol->reserved || symbol->users_formula)
+		return false;
+	if (symbol->kind == SYMBOL_TERM)
+		return !value_known(formula_fixed_value(symbol->formula));
+	return symbol->kind == SYMBOL_FIGURE || symbol->kind == SYMBOL_COLUMN;
+}
+
+void catalog_yield_name(struct catalog *catalog, const char *name)
 {
 	const struct name_list *list = &catalog->symbol_names;
-	const size_t figure = name_list_index(list, name);
+	const size_t symbol = name_list_index(list, name);
 
-	if (!catalog->overlaid || figure == NAME_NONE ||
-	    catalog->symbols[figure].kind != SYMBOL_FIGURE)
+	if (!catalog->overlaid || symbol == NAME_NONE || !yields_name(&catalog->symbols[symbol]))
 		return;
 
 	const char *total = arena_printf(&catalog->arena, FORMULA_TOTAL_NAME, name);
 
-	/* Formulas that are compiled already refer to the figure by its index. */
+	/* Formulas that are compiled already refer to the symbol by its index. */
 	for (size_t i = 0; i < list->count; i++)
 		if (strcasecmp(list->names[i], name) == 0 || strcasecmp(list->names[i], total) == 0)
 			list->names[i] = "";
@@ -136,7 +144,7 @@ static int define_quantity(struct catalog *catalog, const struct ini_section *se
 	struct quantity quantity = { .whole = NAME_NONE, .user_event = NAME_NONE };
 	const size_t index = catalog->quantity_names.count;
 
-	catalog_hide_figure(catalog, section->name);
+	catalog_yield_name(catalog, section->name);
 	if (section_check(section, &catalog->symbol_names, "set", "part_of level_1 must_move",
 			  err) < 0 ||
 	    section_flag(section, "must_move", &quantity.must_move, err) < 0 ||
@@ -159,12 +167,13 @@ static int define_quantity(struct catalog *catalog, const struct ini_section *se
 static int define_term(struct catalog *catalog, const struct ini_section *section,
 		       struct error *err)
 {
+	catalog_yield_name(catalog, section->name);
+
 	const size_t old = catalog_overridden(catalog, &catalog->symbol_names, section);
 	const bool overrides = old != NAME_NONE && catalog->symbols[old].kind == SYMBOL_TERM;
 	struct symbol term = { SYMBOL_TERM, .section = section,
 			       .users_formula = catalog->overlaid };
 
-	catalog_hide_figure(catalog, section->name);
 	if (section_check(section, overrides ? NULL : &catalog->symbol_names, "formula", "reason",
 			  err) < 0 ||
 	    catalog_read_formula(catalog, section, "formula", &term.formula, err) < 0)
@@ -173,6 +182,23 @@ static int define_term(struct catalog *catalog, const struct ini_section *sectio
 		catalog->symbols[old] = term;
 	else
 		catalog_add_symbol(catalog, section->name, term);
+	return 0;
+}
+
+static int define_reserved(struct catalog *catalog, const struct ini_section *section,
+			   struct error *err)
+{
+	const struct ini_entry *entry = ini_find(section, "names");
+
+	if (section_check(section, NULL, "names", "", err) < 0)
+		return err->code;
+	for (const char *const *name = ini_words(&catalog->arena, entry); *name; name++) {
+		const size_t symbol = name_list_find(&catalog->symbol_names, *name, "name", err);
+
+		if (symbol == NAME_NONE)
+			return ini_blame(entry, err);
+		catalog->symbols[symbol].reserved = true;
+	}
 	return 0;
 }
 
@@ -217,11 +243,16 @@ static int define_scripts(struct catalog *catalog, const struct ini_section *sec
 static int define_verdict(struct catalog *catalog, const struct ini_section *section,
 			  struct error *err)
 {
-	struct verdict *verdict = arena_alloc(&catalog->arena, sizeof(*verdict));
+	/* A user's verdict replaces a built-in one, which may be newer than the user's file. */
+	const size_t old = catalog_overridden(catalog, &catalog->verdict_names, section);
+	const bool replaces = old < catalog->builtin_verdict_count;
+	struct verdict *verdict =
+		replaces ? catalog->verdicts[old] : arena_alloc(&catalog->arena, sizeof(*verdict));
 
+	*verdict = (struct verdict){ 0 };
 	/* In a user's file, `guess` defaults to whether the label has a question mark. */
 	verdict->guess = catalog->overlaid && strchr(ini_get(section, "label", ""), '?');
-	if (name_check(section->name, section->kind, &catalog->verdict_names, err) < 0)
+	if (!replaces && name_check(section->name, section->kind, &catalog->verdict_names, err) < 0)
 		return ini_blame_section(section, err);
 	if (section_flag(section, "guess", &verdict->guess, err) < 0 ||
 	    section_flag(section, "flagged", &verdict->flagged, err) < 0 ||
@@ -239,8 +270,10 @@ static int define_verdict(struct catalog *catalog, const struct ini_section *sec
 	verdict->help = ini_get(section, "help", NULL);
 	verdict->singular = ini_get(section, "singular", NULL);
 	verdict->plural = ini_get(section, "plural", NULL);
-	*DEFINE(&catalog->arena, catalog->verdict_names, catalog->verdicts, section->name) =
-		verdict;
+	catalog->builtin_verdict_count += !catalog->overlaid;
+	if (!replaces)
+		*DEFINE(&catalog->arena, catalog->verdict_names, catalog->verdicts, section->name) =
+			verdict;
 	return 0;
 }
 
@@ -393,7 +426,8 @@ static int define_remark(struct catalog *catalog, const struct ini_section *sect
 {
 	struct remark remark = { section->kind, .topic = ini_get(section, "topic", NULL) };
 
-	if (section_check(section, &catalog->remark_names, "text",
+	/* Nothing refers to a remark by its name, so a user's may share one. */
+	if (section_check(section, catalog->overlaid ? NULL : &catalog->remark_names, "text",
 			  "verdicts when with without topic reason", err) < 0 ||
 	    read_attribute_test(catalog, section, "with", &remark.with, err) < 0 ||
 	    read_attribute_test(catalog, section, "without", &remark.without, err) < 0 ||
@@ -493,27 +527,17 @@ int catalog_define(struct catalog *catalog, const struct ini_section *section, s
 		const char *kind;
 		int (*define)(struct catalog *, const struct ini_section *, struct error *);
 	} kinds[] = {
-		{ "set", define_set },
-		{ "quantity", define_quantity },
-		{ "term", define_term },
-		{ "column", catalog_define_column },
-		{ "screen", define_screen },
-		{ "scripts", define_scripts },
-		{ "verdict", define_verdict },
-		{ "rule", define_rule },
-		{ "lead", define_drilldown_rule },
-		{ "finding", define_remark },
-		{ "evidence", define_remark },
-		{ "limit", define_remark },
-		{ "advice", define_remark },
-		{ "caveat", define_remark },
-		{ "phrase", define_remark },
-		{ "group", define_group },
-		{ "node", define_node },
-		{ "part", define_part },
-		{ "rung", define_cache_level },
-		{ "trend", define_trend },
-		{ "events", catalog_define_events },
+		{ "set", define_set },		 { "quantity", define_quantity },
+		{ "term", define_term },	 { "column", catalog_define_column },
+		{ "reserved", define_reserved }, { "screen", define_screen },
+		{ "scripts", define_scripts },	 { "verdict", define_verdict },
+		{ "rule", define_rule },	 { "lead", define_drilldown_rule },
+		{ "finding", define_remark },	 { "evidence", define_remark },
+		{ "limit", define_remark },	 { "advice", define_remark },
+		{ "caveat", define_remark },	 { "phrase", define_remark },
+		{ "group", define_group },	 { "node", define_node },
+		{ "part", define_part },	 { "rung", define_cache_level },
+		{ "trend", define_trend },	 { "events", catalog_define_events },
 	};
 	struct suggestion suggestion = { .typed = section->kind };
 

@@ -30,6 +30,7 @@ struct symbol {
 	const struct formula *formula;
 	const struct ini_section *section;
 	bool users_formula;
+	bool reserved; /* A user's definition cannot take its name. */
 };
 
 enum machine_trait {
@@ -148,7 +149,8 @@ struct catalog {
 	const struct screen **listed_screens; /* If NULL, all are listed. */
 	size_t listed_screen_count;
 	struct name_list verdict_names;
-	const struct verdict **verdicts;
+	struct verdict **verdicts;
+	size_t builtin_verdict_count;
 	struct name_list rule_names;
 	struct rule *rules;
 	size_t user_rule_count; /* They come first. */
@@ -194,8 +196,8 @@ int catalog_find_limit_terms(struct catalog *catalog, struct error *err);
 
 size_t catalog_add_symbol(struct catalog *catalog, const char *name, struct symbol symbol);
 
-/* Lets a user's definition take a figure's name, so that a new figure breaks no user's file. */
-void catalog_hide_figure(struct catalog *catalog, const char *name);
+/* Lets a user's definition take the name of a built-in symbol, as data/reserved.ini describes. */
+void catalog_yield_name(struct catalog *catalog, const char *name);
 
 /* Adds the symbols `name` and "total(name)". */
 void catalog_add_count(struct catalog *catalog, const char *name, enum symbol_kind kind,

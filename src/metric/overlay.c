@@ -101,7 +101,7 @@ static int define_event(struct catalog *catalog, const struct ini_entry *entry, 
 	if (namesake != NAME_NONE &&
 	    (namesake == quantity || strcasecmp(entry->key, entry->value) == 0))
 		return 0;
-	catalog_hide_figure(catalog, entry->key);
+	catalog_yield_name(catalog, entry->key);
 	if (name_check(entry->key, "event", &catalog->symbol_names, err) < 0)
 		return err->code;
 	if (quantity == NAME_NONE)

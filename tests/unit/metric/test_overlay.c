@@ -246,6 +246,24 @@ TEST(a_total_outlasts_idleness_and_owns_up_to_a_gap)
 	assert_near(fixture_value(1, "t"), 9e9, QUALITY_SCALED);
 }
 
+/* Such a file may be older than the built-in definitions of the same names. */
+TEST(a_users_names_are_their_own_and_change_no_built_in_formula)
+{
+	open_with("c", "[events]\nmajor_faults = major-faults\nlock_pct = cs\n"
+		       "[term calls_pct]\nformula = 100\n[term rw_calls_per_s]\nformula = 7\n"
+		       "[column fault_pct]\nformula = 90\n"
+		       "[column mine]\nformula = calls_pct + rw_calls_per_s + fault_pct\n"
+		       "[verdict gc]\nlabel = sweeps\nhelp = h\nstrength = 1\n"
+		       "[rule sweeping]\nwhen = ipc > 2\nverdict = gc\nreason = r\n"
+		       "[advice own_lines]\ntext = t\n");
+	fixture_zen4_task(1, "a", 1, 3, 0.1, 0);
+	fixture_zen4_task(2, "b", 1, 1.5, 0.1, 0);
+	fixture_publish();
+	assert_near(fixture_value(1, "mine"), 197, QUALITY_MEASURED);
+	assert_string_equal(fixture_cell(1, "verdict").verdict->label, "sweeps");
+	assert_string_equal(fixture_cell(2, "verdict").text, "ok");
+}
+
 TEST(a_users_cpu_wins_and_can_be_named)
 {
 	struct processor processor;
@@ -307,6 +325,7 @@ int main(void)
 		FIXTURE_TEST(a_software_event_is_scaled_only_by_the_time_that_it_missed),
 		FIXTURE_TEST(a_total_outlasts_idleness_and_owns_up_to_a_gap),
 		FIXTURE_TEST(a_verdict_is_a_guess_by_its_key_or_else_in_a_users_file_by_its_label),
+		FIXTURE_TEST(a_users_names_are_their_own_and_change_no_built_in_formula),
 		FIXTURE_TEST(a_users_cpu_wins_and_can_be_named),
 		FIXTURE_TEST(a_cpu_can_extend_the_one_that_it_replaces),
 		FIXTURE_TEST(a_replaced_cpu_no_longer_matches),
