@@ -455,6 +455,15 @@ struct task_sample process_identity(const struct process *process, const struct 
 	return task;
 }
 
+static void set_cgroup(struct process *process)
+{
+	char *path = cgroup_path_of(process->memberships);
+
+	free((char *)process->identity.cgroup);
+	process->identity.cgroup = text_clean(path, CGROUP_MAX_BYTES);
+	free(path);
+}
+
 const char *process_memberships(struct process *process, uint64_t now_ns)
 {
 	char text[8192];
@@ -471,19 +480,17 @@ const char *process_memberships(struct process *process, uint64_t now_ns)
 	process->memberships_read_ns = now_ns;
 	free(process->memberships);
 	process->memberships = xstrdup(text);
-
-	char *path = cgroup_path_of(text);
-
-	/* Samples are routed by this between scans, so it must never be left unset. */
-	free((char *)process->identity.cgroup);
-	process->identity.cgroup = text_clean(path, CGROUP_MAX_BYTES);
-	free(path);
+	/* Samples are routed by the cgroup between scans, so it must not be left unset. */
+	if (process->identity.cgroup)
+		set_cgroup(process);
 	return process->memberships;
 }
 
 const char *process_cgroup(struct process *process, uint64_t now_ns)
 {
 	process_memberships(process, now_ns);
+	if (!process->identity.cgroup)
+		set_cgroup(process);
 	return process->identity.cgroup;
 }
 
