@@ -15,7 +15,7 @@ doc/stalltop.1: doc/stalltop.1.in Makefile
 doc/stalltop.conf.5: doc/stalltop.conf.5.in Makefile
 	$(AM_V_GEN)$(fill_in_manual)
 
-dist_doc_DATA += doc/cpus.md doc/estimate.md doc/gc.md doc/reading.md doc/system-time.md
+dist_doc_DATA += doc/advice.md doc/cpus.md doc/estimate.md doc/gc.md doc/reading.md doc/system-time.md
 
 check_PROGRAMS += tests/tools/cpu-table
 

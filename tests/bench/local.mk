@@ -5,7 +5,8 @@ EXTRA_DIST += tests/bench/run tests/bench/common.py tests/bench/keys.py tests/be
 	tests/bench/slowdown.py tests/bench/accuracy.py tests/bench/subjects.py tests/bench/scripts
 
 EXTRA_DIST += tests/bench/recording.py tests/bench/scaling.py tests/bench/servers.py \
-	tests/bench/watching.py tests/bench/programs.py tests/bench/sampling.py
+	tests/bench/watching.py tests/bench/programs.py tests/bench/sampling.py \
+	tests/bench/huge_pages.py
 
 EXTRA_DIST += tests/bench/diagnoses.py tests/bench/known_causes.py tests/bench/loads.py
 

@@ -63,11 +63,12 @@ def sqlite(query, large):
 
 
 @contextlib.contextmanager
-def redis(command, large):
+def redis(command, large, *options):
     count = 1 << 21 if large else SMALL
     with tempfile.TemporaryDirectory() as folder, running(
             "redis-server", "--port", 0, "--unixsocket", f"{folder}/socket", "--save", "",
-            "--dir", folder, "--enable-debug-command", "local", ready="eady to accept"
+            "--dir", folder, "--enable-debug-command", "local", *options,
+            ready="eady to accept"
     ) as server, socket.socket(socket.AF_UNIX) as client:
         client.connect(f"{folder}/socket")
         stream = client.makefile("rw")
