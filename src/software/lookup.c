@@ -107,7 +107,8 @@ void software_lookup_describe(const struct software_lookup *lookup, struct task_
 
 	task->attributes[ATTRIBUTE_SOFTWARE] =
 		software_list_words(software_known(), lookup->found.mask, arena);
-	task->attributes[ATTRIBUTE_SETTINGS] = settings_words(lookup->settings, arena);
+	task->attributes[ATTRIBUTE_SETTINGS] =
+		settings_words(lookup->settings, task->attributes[ATTRIBUTE_SOFTWARE], arena);
 	if (pages->bytes == 0)
 		return;
 	task->figures[FIGURE_HUGE_PAGE_SHARE] =

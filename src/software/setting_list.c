@@ -23,9 +23,12 @@ static int load_entry(struct known_setting *setting, const struct ini_entry *ent
 		}
 		suggestion_offer(&suggestion, keys[source]);
 	}
-	if (!ini_same_key(entry->key, "file"))
+	if (ini_same_key(entry->key, "file"))
+		setting->file = entry->value;
+	else if (ini_same_key(entry->key, "software"))
+		setting->software = entry->value;
+	else
 		return suggestion_fail(&suggestion, "key", err);
-	setting->file = entry->value;
 	return 0;
 }
 

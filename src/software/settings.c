@@ -113,12 +113,21 @@ struct found_settings settings_find(pid_t pid)
 	return found;
 }
 
-const char *settings_words(struct found_settings found, struct arena *arena)
+/* Every program inherits a variable such as NODE_OPTIONS, and many have an option -u. */
+static bool is_meant_for(const struct known_setting *setting, const char *software,
+			 struct arena *arena)
+{
+	return !setting->software ||
+	       (software && strstr(arena_printf(arena, " %s ", software),
+				   arena_printf(arena, " %s ", setting->software)));
+}
+
+const char *settings_words(struct found_settings found, const char *software, struct arena *arena)
 {
 	const char *words = found.complete ? "known" : NULL;
 
 	for (size_t i = 0; found.mask && i < builtin.count; i++)
-		if (found.mask >> i & 1)
+		if (found.mask >> i & 1 && is_meant_for(&builtin.list[i], software, arena))
 			words = words ? arena_printf(arena, "%s %s", words, builtin.list[i].word)
 				      : builtin.list[i].word;
 	return words;

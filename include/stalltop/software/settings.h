@@ -22,6 +22,7 @@ enum setting_source {
 struct setting_list {
 	struct known_setting {
 		const char *word, *file;
+		const char *software; /* If not NULL, it means nothing to any other. */
 		/* For fnmatch(). Each list ends with NULL, or is NULL. */
 		const char *const *patterns[SETTING_SOURCE_COUNT];
 	} list[MAX_KNOWN_SETTINGS];
@@ -41,7 +42,7 @@ int setting_list_load(struct setting_list *known, const struct ini_file *file, s
 struct found_settings settings_find(pid_t pid);
 
 /* Returns the words with spaces between them, and "known" if the reading was complete. Returns NULL
- * if there are none. */
-const char *settings_words(struct found_settings found, struct arena *arena);
+ * if there are none. `software` has the process's words, or is NULL. */
+const char *settings_words(struct found_settings found, const char *software, struct arena *arena);
 
 #endif

@@ -31,7 +31,8 @@ static int load(const char *text)
 	return setting_list_load(&known, &file, &arena, &err);
 }
 
-/* Returns the words of a shell with that argument and that variable, each between blanks. */
+/* Returns the words of a shell with that argument and that variable, each between blanks. It is
+ * taken for a JVM. */
 static const char *words_of(const char *argument, const char *variable)
 {
 	const char *const argv[] = { "sh", "-c", "echo; read line <&1", argument, NULL };
@@ -50,7 +51,7 @@ static const char *words_of(const char *argument, const char *variable)
 	close(ends[1]);
 	assert_int_equal(read(ends[0], &(char){ 0 }, 1), 1);
 
-	const char *words = settings_words(settings_find(pid), &arena);
+	const char *words = settings_words(settings_find(pid), "jvm glibc jemalloc", &arena);
 
 	close(ends[0]);
 	waitpid(pid, NULL, 0);
@@ -78,6 +79,7 @@ TEST(a_setting_is_found_wherever_its_program_takes_it_and_not_in_look_alikes)
 		{ "a", "GLIBC_TUNABLES=glibc.malloc.hugetlb=0", " glibc_hugetlb ", false },
 		{ "a", "JE_MALLOC_CONF=narenas:2,thp:always", " jemalloc_thp ", true },
 		{ "a", "MALLOC_CONF=metadata_thp:always", " jemalloc_thp ", false },
+		{ "a", "NODE_OPTIONS=--max-old-space-size=64", " v8_old_space ", false },
 		{ "a", NULL, " known ", true },
 		{ "a", NULL, "hunter2", false },
 	};
