@@ -43,16 +43,17 @@ struct value gc_thread_seconds(const struct software *software, const struct tas
 		software->mask & software_list_having(software_known(), SOFTWARE_GC_FUNCTIONS);
 	const struct value cpu = task->figures[FIGURE_CPU_SECONDS];
 	const struct value sampled = task->figures[FIGURE_EST_GC_SECONDS];
+	const bool has_samples = value_known(sampled) || sampled.quality == QUALITY_PENDING;
 	const double dedicated = seconds[GC_ROLE_DEDICATED], shared = seconds[GC_ROLE_SHARED];
 
 	if (runtimes & ~(software->named_threads & with_gc_threads()))
 		return value_absent(QUALITY_UNSUPPORTED);
 	if (!gc_has_threads(software))
 		return (struct value){ 0, software->quality };
-	if (shared <= NOTABLE_SHARE * cpu.number)
+	if (shared <= NOTABLE_SHARE * cpu.number || (has_samples && shared < dedicated))
 		return (struct value){ fmin(dedicated, cpu.number), cpu.quality };
 	/* Samples can tell what the shared threads did. Without any, it is taken for collecting. */
-	if (value_known(sampled) || sampled.quality == QUALITY_PENDING)
+	if (has_samples)
 		return value_absent(QUALITY_PENDING);
 	return (struct value){ fmin(dedicated + shared, cpu.number),
 			       quality_worst(cpu.quality, QUALITY_ESTIMATED) };

@@ -59,6 +59,7 @@ TEST(a_shared_thread_counts_only_where_no_samples_can_tell)
 	assert_true(time.number == 0.75);
 	assert_false(value_known(time_of(jvm, 0.25, 0.5, QUALITY_ESTIMATED)));
 	assert_false(value_known(time_of(jvm, 0.25, 0.5, QUALITY_PENDING)));
+	assert_true(value_or_zero(time_of(jvm, 0.5, 0.25, QUALITY_PENDING)) == 0.5);
 }
 
 TEST(zero_needs_a_process_that_is_known_to_have_no_collector)
