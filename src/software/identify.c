@@ -1,6 +1,7 @@
 /* Matches a process's files, its executable's sections and exports, and its names. */
 #include "stalltop/software/identify.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -82,15 +83,19 @@ static software_mask match_threads(pid_t pid, software_mask wanted)
 static struct software identify_by_names(pid_t pid)
 {
 	struct task_stat stat;
+	char link[8];
 
 	if (!task_stat_read(&stat, pid, 0))
 		return (struct software){ .quality = QUALITY_TOO_FEW };
 	if (stat.field[FLAGS_FIELD] & KERNEL_THREAD_FLAG)
 		return (struct software){ .quality = QUALITY_MEASURED };
+	/* Whoever may not read the mappings may not follow this link either. */
+	if (stat.state == 'Z' || task_readlink(link, sizeof(link), pid, "exe") != -EACCES)
+		return (struct software){ .quality = QUALITY_TOO_FEW };
 
 	const software_mask threads = match_threads(pid, ~(software_mask)0);
 
-	return (struct software){ stat.state == 'Z' ? QUALITY_TOO_FEW : QUALITY_DENIED,
+	return (struct software){ QUALITY_DENIED,
 				  software_list_match(&known, SOFTWARE_NAMES, stat.name) | threads,
 				  threads };
 }

@@ -80,7 +80,8 @@ def test_a_stuck_read_is_not_repeated_and_does_not_outlive_sigterm(stalltop, wor
                              under=covering(fifo, f"/proc/{pid}/cmdline"))
     for _ in range(4):
         assert stream.next().row(pid=pid)["cpu_pct"] is not None
-    wait_for(lambda: len(blocked_threads(stream.process)) == 1, "one read to be stuck")
+    # The command line is read once to be shown, and once for the settings in it.
+    wait_for(lambda: len(blocked_threads(stream.process)) == 2, "one read of each kind to be stuck")
     stream.process.signal(signal.SIGTERM)
     assert stream.process.wait() == -signal.SIGTERM
 

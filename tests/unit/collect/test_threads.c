@@ -110,7 +110,9 @@ TEST(migrations_are_read_only_on_demand_and_never_span_a_gap)
 	start_collector(COUNTERS_PROC);
 	task->reads = 0;
 	task->migrations += 50;
-	run_for_refreshes(100, 1);
+	/* It stays too light to have its software looked up, which reads other files. */
+	task->cpu_ns += 10 * MS;
+	refresh();
 	assert_int_equal(task->reads, 1);
 	assert_absent(row(task), FIGURE_MIGRATIONS, QUALITY_PENDING);
 
