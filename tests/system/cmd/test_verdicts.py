@@ -74,3 +74,12 @@ def test_an_ok_with_many_stalls_is_told_where_they_are(explain):
     assert "Verdict ok" in text and "do less" not in text and "TopdownL2" in text
     text = explain([*shares, "# 30.0 % tma_memory_bound"])
     assert "30% of slots wait for loads and stores, and 15% for" in text and "Next" not in text
+
+
+def test_a_users_own_tip_is_the_first_of_three(explain, machine):
+    config = machine.new_path("config.ini")
+    config.write_text("[advice ours]\nwithout = server\ntext = {phrase: misses}. Ask Ada.\n")
+    counts = ["5000000000 cycles", "2000000000 instructions", "40000000 LLC-load-misses"]
+    tips = json.loads(explain(counts, "--config", config, "--format", "json"))["advice"]
+    assert len(tips) == 3
+    assert tips[0] == "20 of every 1,000 instructions miss the last-level cache. Ask Ada."
