@@ -35,4 +35,4 @@ dist_doc_DATA += doc/prometheus.md
 
 dist_doc_DATA += doc/recording.md contrib/record/stalltop-record.service
 dist_doc_DATA += doc/migrating.md doc/security.md doc/installing.md
-dist_doc_DATA += doc/faults.md
+dist_doc_DATA += doc/contention.md doc/diagnoses.md doc/faults.md

@@ -5,9 +5,9 @@ import os
 import pytest
 
 from harness import NOBODY, Report
-from test_estimate import SOFTWARE, needs_estimates, rings  # noqa: F401
+from test_estimate import SOFTWARE, rings
 
-pytestmark = pytest.mark.serial
+pytestmark = [pytest.mark.serial, pytest.mark.usefixtures("needs_estimates")]
 
 COLUMNS = ("--columns", "pid,name,cpu_pct,est_memory_pct,verdict")
 PROGRAMS = (*SOFTWARE, "--view", "programs")

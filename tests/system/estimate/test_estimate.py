@@ -5,20 +5,13 @@ import subprocess
 
 import pytest
 
-from harness import NOBODY, sanitizer, skip_or_fail
+from harness import NOBODY, sanitizer
 from harness.stage import TOP
 
 ESTIMATES = ("est_memory_pct", "est_memory_high_pct")
 SOFTWARE = ("--counters", "software")
 
-
-@pytest.fixture(autouse=True)
-def needs_estimates(stalltop, workloads):
-    probe = workloads.kernel("alu")
-    quality = stalltop.report(*SOFTWARE).row(pid=probe.pid)["quality"]["est_memory_pct"]
-    probe.stop()
-    if quality == "unsupported":
-        skip_or_fail("there are no estimates on this CPU")
+pytestmark = pytest.mark.usefixtures("needs_estimates")
 
 
 def rings(pid):

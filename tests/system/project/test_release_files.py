@@ -34,7 +34,7 @@ def without_new_columns(name, text):
         assert text.splitlines()[0].endswith(",wasted_cpu_pct,limited_by,quality")
         text = re.sub(r" (wasted_cpu_pct|limited_by):\w+", "", text)
         return re.sub(r"(?:,[^,\n]*){2}(,[^,\n]*)$", r"\1", text, flags=re.MULTILINE)
-    for column in "  WASTED ", "   LIMIT ":
+    for column in "  WASTED ", "LIMIT   ":
         if title := re.search(f"^(.*){column}", text, re.MULTILINE):
             text = re.sub(rf"^( .{{{len(title[1]) - 1}}}).{{8}}", r"\1", text, flags=re.MULTILINE)
     return text
