@@ -16,7 +16,7 @@ def share(text, label):
 def test_the_first_page_has_the_finding_the_advice_and_the_path_to_the_cause(screen, workloads):
     stalled, healthy = workloads.burn("membound"), workloads.burn("cpubound")
     terminal = screen("-d", 1, "-p", f"{stalled.pid},{healthy.pid}", "--sort", "ipc", "--reverse")
-    terminal.wait_for(re.compile(r"DRAM accesses.* Enter shows why\."))
+    terminal.wait_for(re.compile(r"(?s)DRAM accesses.*\sEnter\sshows\swhy\."))
     terminal.press("Enter")
     text = terminal.wait_for(re.compile(r"(?i)▸ back.end (?s:.*)▸ memory.* \d+%"))
     assert re.match(rf" PID {stalled.pid}  membound  user root  ! memory  %CPU \S+  IPC 0\.25!",

@@ -60,14 +60,15 @@ def test_a_cpu_leaves_the_view_and_returns_with_counters(stalltop, machine, pinn
 
 
 def test_enter_opens_the_row_that_the_summary_blames(screen, pinned):
-    terminal = screen("-d", 1, "--sort", "ipc", size=(100, 24))
-    text = terminal.wait_for(re.compile(r"membound .*DRAM accesses.* Enter shows why\."))
+    # Unfiltered, the summary can blame the system calls of the test's own polling.
+    terminal = screen("-d", 1, "--sort", "ipc", "-p", "bound", size=(100, 24))
+    text = terminal.wait_for(re.compile(r"(?s)membound .*DRAM accesses.*\sEnter\sshows\swhy\."))
     assert text.index(" cpubound\n") < text.index(" membound\n")
     terminal.press("Enter")
     terminal.wait_for(re.compile(rf"\A PID {pinned[0].pid}  membound"))
     terminal.press("Escape")
     terminal.wait_for("2 Threads")
     terminal.press("4")
-    terminal.wait_for(re.compile(r"cpu0 stalls on cache.* Enter shows why\."))
+    terminal.wait_for(re.compile(r"(?s)cpu0 stalls on cache.*\sEnter\sshows\swhy\."))
     terminal.press("Enter")
     terminal.wait_for(re.compile(r"\A cpu0  P-core  ! memory"))

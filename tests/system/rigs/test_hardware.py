@@ -40,10 +40,11 @@ def test_the_memory_bound_process_has_most_misses_and_alone_is_flagged(stalltop,
 
 def test_the_full_screen_shows_the_same(screen, pair):
     terminal = screen("-d", 1, "--sort", "llc_misses_per_s", size=(100, 24))
+    # The test's own polling can leave the guest short of CPUs.
     text = terminal.wait_for(re.compile(
         r"COMMAND.*\n"
-        rf"\W*{pair['membound']} .* ~?0\.25! .*\b(7[89]|8[012])\b.*! memory +membound(?s:.*)\n"
-        rf"\W*{pair['cpubound']} .* ~?3\.0\d .* ok +cpubound"))
+        rf"\W*{pair['membound']} .* ~?0\.25! .*\b(7[89]|8[012])\b.*! memory +(cpus +)?membound"
+        rf"(?s:.*)\n\W*{pair['cpubound']} .* ~?3\.0\d .* ok +(cpus +)?cpubound"))
     assert "hardware counters" in text
     assert len(re.findall(r"^\W*\d+ root .*!", text, re.MULTILINE)) == 1
     terminal.press("q")
@@ -74,7 +75,9 @@ def test_low_ipc_without_misses_is_flagged_but_not_called_memory(stalltop, workl
 
 @pytest.mark.rig("zen4")
 def test_the_threshold_decides_which_rows_are_flagged(stalltop, pair):
-    assert stalltop.report("--flagged").column("pid") == [pair["membound"]]
+    # Under emulation, stalltop itself is busy with system calls.
+    both = ",".join(map(str, pair.values()))
+    assert stalltop.report("--flagged", "-p", both).column("pid") == [pair["membound"]]
     assert stalltop.report("--ipc-threshold", 3.5).row(pid=pair["cpubound"])["low_ipc"] is True
     assert stalltop.report("--ipc-threshold", 0.2).row(pid=pair["membound"])["low_ipc"] is False
 
