@@ -153,8 +153,8 @@ def _last_number(name, pattern, text):
 
 @load
 def workload(name, *argv):
-    """A program of tests/workloads, which ends by printing its CPU nanoseconds per operation."""
-    with running(*_command([*argv, RUN_S])) as process:
+    """A program of tests/workloads, which after RUN_S prints its CPU nanoseconds per operation."""
+    with running(*_command(argv)) as process:
         yield Running(name, lambda: Cost(
             _last_number(name, r"[\d.]+", process.stdout.read()) / 1e9, None))
 

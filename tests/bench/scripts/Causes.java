@@ -1,4 +1,5 @@
 // Causes KIND: works in one known way until it is ended, and writes a byte for each unit of work.
+import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
@@ -6,6 +7,16 @@ import java.util.function.IntConsumer;
 
 public class Causes {
     record Node(Node left, Node right) {}
+
+    static class Account {
+        long balance, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16;
+
+        void deposit(long amount) {
+            synchronized (this) {
+                balance = compute(balance + amount, 20);
+            }
+        }
+    }
 
     static volatile long sink;
     static Node kept;
@@ -36,6 +47,20 @@ public class Causes {
         }
     }
 
+    // One thread computes, and hands a result to the other every few milliseconds.
+    static void handOver(boolean polls) throws InterruptedException {
+        LinkedTransferQueue<Long> queue = new LinkedTransferQueue<>();
+        new Thread(() -> {
+            for (long x = 1;; queue.add(x))
+                x = compute(x, 2_000_000);
+        }).start();
+        for (;; tick()) {
+            while (polls && queue.isEmpty())
+                Thread.onSpinWait();
+            queue.take();
+        }
+    }
+
     static Node tree(int depth) {
         return depth == 0 ? null : new Node(tree(depth - 1), tree(depth - 1));
     }
@@ -51,10 +76,11 @@ public class Causes {
             }
     }
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws InterruptedException {
         AtomicLongArray slots = new AtomicLongArray(128);
         AtomicLong atomic = new AtomicLong();
         LongAdder adder = new LongAdder();
+        Account[] accounts = {new Account(), new Account()};
 
         switch (arguments[0]) {
             // An array is aligned to only 8 bytes. Each thread uses every other slot of a run
@@ -69,6 +95,10 @@ public class Causes {
             });
             case "atomic_long" -> inTwoThreads(t -> atomic.incrementAndGet());
             case "long_adder" -> inTwoThreads(t -> adder.increment());
+            case "one_monitor" -> inTwoThreads(t -> accounts[0].deposit(compute(sink + t, 60)));
+            case "own_monitor" -> inTwoThreads(t -> accounts[t].deposit(compute(sink + t, 60)));
+            case "poll_queue" -> handOver(true);
+            case "wait_on_queue" -> handOver(false);
             case "allocate" -> allocate();
             default -> throw new IllegalArgumentException(arguments[0]);
         }

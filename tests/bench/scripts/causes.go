@@ -5,6 +5,7 @@ import (
 	"log"
 	"os"
 	"sync"
+	"sync/atomic"
 )
 
 type node struct{ left, right *node }
@@ -17,6 +18,7 @@ type account struct {
 
 var (
 	accounts [2]account
+	slots    = make([]uint64, 512)
 	kept     *node
 	recent   [64]*node
 	sink     uint64
@@ -72,6 +74,10 @@ func allocate() {
 
 func main() {
 	switch os.Args[1] {
+	case "adjacent_slots":
+		inTwoGoroutines(func(index int) { atomic.AddUint64(&slots[index], 1) })
+	case "distant_slots":
+		inTwoGoroutines(func(index int) { atomic.AddUint64(&slots[64*index], 1) })
 	case "one_mutex":
 		inTwoGoroutines(func(int) { accounts[0].deposit() })
 	case "own_mutex":
