@@ -1,9 +1,9 @@
 # A formula can use only what is defined before it.
 embedded_files += data/quantities.ini data/columns.ini
 embedded_files += data/columns-topdown.ini data/columns-misses.ini
-embedded_files += data/gauges.ini data/estimates.ini data/causes.ini
+embedded_files += data/gauges.ini data/estimates.ini data/causes.ini data/phrases.ini
 # A row gets the first three tips that apply, in the order of these files.
-embedded_files += data/phrases.ini data/limits.ini data/verdicts.ini data/screens.ini \
+embedded_files += data/limits.ini data/stalls.ini data/verdicts.ini data/screens.ini \
 	data/kernel.ini data/gc.ini data/contention.ini data/diagnosis.ini data/advice-stalls.ini \
 	data/advice.ini data/caveats.ini data/breakdown.ini data/reserved.ini
 embedded_files += data/programs.ini data/settings.ini

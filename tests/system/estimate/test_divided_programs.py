@@ -28,7 +28,9 @@ def is_culprit(name):
 def test_a_divided_program_is_the_culprit_beside_an_innocent_job(stalltop, workloads, kind, user):
     workloads.kernel("alu", user=user)
     workloads.incident(kind, user=user)
-    report = stalltop.stream(*PROGRAMS, user=user).until(is_culprit(kind))
+    # A worker's first touch of each shared page is a fault, so the swarm begins with those.
+    report = stalltop.stream(*PROGRAMS, user=user).until(
+        lambda report: is_culprit(kind)(report) and report.row(name=kind)["verdict"] != "faults")
     assert report.row(name=kind)["verdict"] == "likely_memory"
     assert report.row(name="kernels")["verdict"] == "likely_cpu"
 
