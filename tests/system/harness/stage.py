@@ -12,8 +12,8 @@ import pytest
 
 TOP = pathlib.Path(__file__).resolve().parents[3]
 STALLTOP = pathlib.Path(os.environ.get("STALLTOP", TOP / "build/stalltop")).resolve()
-WORKLOADS = ("burn", "crowd", "incidents", "kernels", "old-kernel", "tasks", "without-perf",
-             "workers")
+WORKLOADS = ("burn", "crowd", "incidents", "kernels", "old-kernel", "sharing", "tasks",
+             "without-perf", "workers")
 SYSTEM_FOLDER = "/etc/stalltop"
 CLONE_NEWNS = 0x20000
 

@@ -53,6 +53,11 @@ def pytest_runtest_protocol(item, nextitem):
     return True
 
 
+def hide_kernel_symbols(guest, hidden):
+    """Under emulation, reading them takes a CPU from the workloads for seconds."""
+    guest.output(["sh", "-c", f"echo {2 if hidden else 0} >/proc/sys/kernel/kptr_restrict"])
+
+
 @pytest.fixture(scope="session")
 def guest_named():
     """Keeps a guest running until a test asks for another."""
@@ -63,6 +68,7 @@ def guest_named():
                 running.clear()
                 current.close()
                 running[name] = current.enter_context(rigs.booted(name))
+                hide_kernel_symbols(running[name], True)
             return running[name]
 
         yield get
@@ -71,6 +77,14 @@ def guest_named():
 @pytest.fixture
 def machine(guest_named, boot):
     return guest_named(boot)
+
+
+@pytest.fixture
+def kernel_symbols(machine):
+    """Lets root tell why a sample was in the kernel, until the test ends."""
+    hide_kernel_symbols(machine, False)
+    yield
+    hide_kernel_symbols(machine, True)
 
 
 @pytest.fixture

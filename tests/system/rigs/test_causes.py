@@ -20,6 +20,11 @@ def row_with_verdict(stalltop, process, verdict, *columns, **how):
     return report.row(pid=process.pid)
 
 
+def stat(stalltop, process, seconds, *options):
+    return json.loads(stalltop.output("stat", "--format", "json", "-o", "-", "-p", process.pid,
+                                      "-d", seconds, *options))
+
+
 @pytest.mark.rig("icelake", "skylake", "hybrid", "zen4", "arrowlake")
 def test_loads_from_another_cores_cache_give_contention(stalltop, machine, workloads):
     process = workloads.burn("contended")
@@ -41,10 +46,15 @@ def test_tiny_reads_and_writes_are_named(stalltop, workloads):
 
 
 @pytest.mark.rig("skylake", "none")
-def test_a_storm_of_page_faults_is_named_from_samples(stalltop, workloads):
-    """An emulated fault is so slow that the rate does not explain the time."""
-    row = row_with_verdict(stalltop, workloads.incident("faults"), "faults")
-    assert (row["est_memory_pct"], row["quality"]["est_memory_pct"]) == (None, "unsupported")
+def test_a_storm_of_page_faults_is_named_from_samples(stalltop, machine, workloads, kernel_symbols):
+    """An emulated fault is so slow that the rate does not explain the time. An emulated sample is
+    too, so the table's budget may not last until the kernel's symbols are read."""
+    def named():
+        page = stat(stalltop, process, 15)
+        return page["verdict"] == "faults" and page
+
+    process = workloads.incident("faults")
+    assert machine.wait_for(named, "faults")["metrics"]["est_memory_pct"] is None
 
 
 @pytest.mark.rig("skylake", "none")
@@ -58,15 +68,11 @@ def test_a_spin_lock_is_named_from_samples(stalltop, machine, workloads, user):
 
 @pytest.mark.rig("skylake")
 def test_stat_samples_beside_the_counters_unless_told_not_to(stalltop, workloads):
-    def metrics(*options):
-        return json.loads(stalltop.output("stat", "--format", "json", "-o", "-", "-p", process.pid,
-                                          "-d", 2, *options))["metrics"]
-
     process = workloads.burn("cpubound")
-    sampled = metrics()
+    sampled = stat(stalltop, process, 2)["metrics"]
     assert sampled["est_spin_pct"] == 0 and sampled["est_memory_pct"] is None
     assert sampled["ipc"] == approx(ANSWERS["cpubound"]["ipc"], rel=0.02)
-    assert metrics("--estimate", "off")["est_spin_pct"] is None
+    assert stat(stalltop, process, 2, "--estimate", "off")["metrics"]["est_spin_pct"] is None
 
 
 @pytest.mark.rig("none")
@@ -77,7 +83,7 @@ def test_samples_without_skid_give_no_all_clear(stalltop, workloads):
     assert report.row(pid=process.pid)["verdict"] is None
 
 
-@pytest.mark.rig("tigerlake")
+@pytest.mark.rig("skylake")
 @pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK: ./bootstrap install bench")
 def test_a_jvm_with_a_tight_heap_is_named(stalltop, machine, workloads):
     classes = machine.new_path("classes")
