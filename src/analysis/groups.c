@@ -63,6 +63,29 @@ static const struct value *with_own_figures(struct frame *frame, const char *pat
 	return figures;
 }
 
+/* The sum names the quota of its most throttled member, which may be set below the cgroup. The
+ * row's figures are those of a quota at or above it, so only a member with such a quota can name
+ * it. */
+static void name_own_quota(struct counts *counts, const char *path, struct frame_rows members)
+{
+	static const enum attribute names[] = { ATTRIBUTE_QUOTA_CGROUP, ATTRIBUTE_QUOTA_MANAGER,
+						ATTRIBUTE_QUOTA_TARGET };
+	const struct counts *source = NULL;
+
+	for (size_t i = 0; i < members.count && !source; i++) {
+		const char *top = counts_attribute(&members.list[i].counts, ATTRIBUTE_QUOTA_CGROUP);
+
+		if (top && cgroup_is_within(path, top))
+			source = &members.list[i].counts;
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		((const char **)counts->attributes)[names[i]] =
+			source ? counts_attribute(source, names[i]) : NULL;
+	if (source)
+		((struct value *)counts->figures)[FIGURE_QUOTA_PERIOD_US] =
+			source->figures[FIGURE_QUOTA_PERIOD_US];
+}
+
 /* Returns "" for the root, so that every component of a path follows a slash. */
 static const char *path_of(const struct frame_row *member)
 {
@@ -108,6 +131,7 @@ static void add_cgroup(struct frame *frame, const struct analysis_scope *scope,
 		row.cgroup.processes += scope_processes_of(scope, members.list[i].task);
 	}
 	row.counts.figures = with_own_figures(frame, path, row.counts.figures, members);
+	name_own_quota(&row.counts, path, members);
 	*ARRAY_PUSH(frame->groups.list, frame->groups.count) = row;
 
 	for (size_t first = 0, end = 1; first < members.count; first = end++) {

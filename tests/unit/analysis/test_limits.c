@@ -193,6 +193,35 @@ TEST(the_headline_leads_with_whichever_loses_more)
 	assert_contains(fixture_publish()->summary.sentence, "of batch. db (2) stalls");
 }
 
+TEST(a_cgroup_names_no_quota_that_is_set_below_it)
+{
+	fixture.query.view = VIEW_CGROUPS;
+	fixture.next->cgroups = true;
+	throttled(1, "report", 0.1, 0.9, 1)->cgroup = "/jobs/batch";
+
+	struct task_sample *sibling = throttled(2, "index", 0.1, 0.5, 0.5);
+
+	sibling->cgroup = "/jobs/index";
+	sibling->attributes[ATTRIBUTE_QUOTA_CGROUP] = "/jobs";
+	sibling->figures[FIGURE_QUOTA_PERIOD_US] = value_measured(50000);
+
+	const struct frame_rows groups = fixture_publish()->frame->groups;
+
+	assert_int_equal(groups.count, 4);
+	for (const struct frame_row *row = groups.list; row < groups.list + groups.count; row++) {
+		const char *named = counts_attribute(&row->counts, ATTRIBUTE_QUOTA_CGROUP);
+		const bool batch = strcmp(row->cgroup.path, "/jobs/batch") == 0;
+
+		if (strcmp(row->cgroup.path, "/") == 0) {
+			assert_null(named);
+			continue;
+		}
+		assert_string_equal(named, batch ? "/jobs/batch" : "/jobs");
+		assert_int_equal(row->counts.figures[FIGURE_QUOTA_PERIOD_US].number,
+				 batch ? 100000 : 50000);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -205,6 +234,7 @@ int main(void)
 		LIMITS_TEST(a_program_can_crowd_itself_and_the_hypervisor_can_take_its_cpus),
 		LIMITS_TEST(waking_an_idle_cpu_is_no_shortage),
 		LIMITS_TEST(the_headline_leads_with_whichever_loses_more),
+		LIMITS_TEST(a_cgroup_names_no_quota_that_is_set_below_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
