@@ -10,6 +10,9 @@
 /* Steal is named as the cause of a shortage from this share on. */
 #define NAMED_STEAL_SHARE 0.1
 
+/* From this busy share on, tasks that are hidden may be waiting for the CPUs. */
+#define FULL_SHARE 0.9
+
 /* Of programs that lose about as much, the headline keeps naming the first. */
 #define CLEARLY_MORE 1.25
 
@@ -67,6 +70,9 @@ void frame_assess_machine(struct frame *frame, struct limit_state *state)
 	evaluator_select(frame->evaluator, &all.counts);
 	all.counts.limited_by = evaluator_find_limit(frame->evaluator);
 	limit_state_advance(state, frame, &all);
+	if (system->partial && !all.counts.limited_by.limit &&
+	    busy_cpus >= FULL_SHARE * offered_cpus)
+		all.counts.limited_by.quality = QUALITY_DENIED;
 	frame->summary.shortage = (struct cpu_shortage){
 		{ all.counts.limited_by.limit == LIMIT_CPUS, all.counts.limited_by.quality },
 		fmax(rate_of(&all, FIGURE_RUNQ_SECONDS) - throttled_cpus, 0),

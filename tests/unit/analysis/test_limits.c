@@ -222,6 +222,17 @@ TEST(a_cgroup_names_no_quota_that_is_set_below_it)
 	}
 }
 
+TEST(full_cpus_with_hidden_tasks_are_no_all_clear)
+{
+	for (int busy_cpus = 1; busy_cpus <= 4; busy_cpus += 3) {
+		waiting(1, "shell", 0.01, 0);
+		fixture.next->system.partial = true;
+		fixture.next->system.busy_seconds = value_measured(busy_cpus);
+		assert_quality(fixture_publish()->summary.shortage.present,
+			       busy_cpus == 4 ? QUALITY_DENIED : QUALITY_MEASURED);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -235,6 +246,7 @@ int main(void)
 		LIMITS_TEST(waking_an_idle_cpu_is_no_shortage),
 		LIMITS_TEST(the_headline_leads_with_whichever_loses_more),
 		LIMITS_TEST(a_cgroup_names_no_quota_that_is_set_below_it),
+		LIMITS_TEST(full_cpus_with_hidden_tasks_are_no_all_clear),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
