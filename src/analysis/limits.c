@@ -156,6 +156,9 @@ static const char *describe_shortage(struct arena *arena, const struct frame *fr
 
 	if (value_or_zero(system->steal_share) >= NAMED_STEAL_SHARE)
 		return "The machine is short of CPUs: the hypervisor withholds them.";
+	/* The limit outlasts its cause by a refresh. */
+	if (frame->summary.shortage.waiting_threads < 0.1)
+		return "The machine was short of CPUs a moment ago.";
 	return arena_printf(arena, "The machine is short of CPUs: %.1f threads wait for its %u.",
 			    frame->summary.shortage.waiting_threads, system->cpu_count);
 }

@@ -233,6 +233,22 @@ TEST(full_cpus_with_hidden_tasks_are_no_all_clear)
 	}
 }
 
+TEST(a_little_steal_on_an_idle_machine_is_no_shortage)
+{
+	waiting(1, "cron", 0.08, 0)->figures[FIGURE_STEAL_SHARE] = value_measured(0.2);
+	fixture.next->system.steal_share = value_measured(0.2);
+	assert_null(strstr(fixture_publish()->summary.sentence, "short of"));
+	assert_string_equal(limit_of(1), "none");
+}
+
+TEST(a_shortage_that_has_just_ended_counts_no_waiting_threads)
+{
+	waiting(1, "pool", 3.9, 12.1);
+	fixture_publish();
+	waiting(1, "pool", 1, 0);
+	assert_contains(fixture_publish()->summary.sentence, "was short of CPUs a moment ago.");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -247,6 +263,8 @@ int main(void)
 		LIMITS_TEST(the_headline_leads_with_whichever_loses_more),
 		LIMITS_TEST(a_cgroup_names_no_quota_that_is_set_below_it),
 		LIMITS_TEST(full_cpus_with_hidden_tasks_are_no_all_clear),
+		LIMITS_TEST(a_little_steal_on_an_idle_machine_is_no_shortage),
+		LIMITS_TEST(a_shortage_that_has_just_ended_counts_no_waiting_threads),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
