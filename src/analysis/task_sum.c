@@ -1,5 +1,6 @@
 /* Adds up related tasks, as for a program or a branch, with the gauges that a plain sum lacks. */
 #include <math.h>
+#include <string.h>
 
 #include "builder.h"
 
@@ -38,6 +39,24 @@ static struct value resident_once(struct frame_rows rows, struct value plain_sum
 		       : value_absent(anonymous_sum.quality);
 }
 
+/* Only the tasks that waited have an affinity. Its text is NULL for all CPUs. */
+static bool affinities_differ(struct frame_rows rows)
+{
+	const char *first = NULL;
+
+	for (const struct frame_row *row = rows.list; row < rows.list + rows.count; row++) {
+		const char *cpus = counts_attribute(&row->counts, ATTRIBUTE_AFFINITY);
+
+		if (!value_known(row->counts.figures[FIGURE_ALLOWED_CPUS]))
+			continue;
+		cpus = cpus ? cpus : "";
+		if (first && strcmp(first, cpus) != 0)
+			return true;
+		first = cpus;
+	}
+	return false;
+}
+
 struct counts frame_sum_tasks(struct frame *frame, struct frame_rows rows, bool with_idle)
 {
 	const bool all_processes = with_idle && frame->snapshot->idle && !frame->snapshot->threads;
@@ -54,6 +73,10 @@ struct counts frame_sum_tasks(struct frame *frame, struct frame_rows rows, bool 
 		if (figure_info(figure)->over_rows == OVER_ROWS_NONE &&
 		    (rows.count == 1 || (figure != FIGURE_PEAK_CPUS && figure != FIGURE_LAST_CPU)))
 			figures[figure] = first_known(rows, figure);
+	if (affinities_differ(rows)) {
+		figures[FIGURE_ALLOWED_CPUS] = value_absent(QUALITY_UNSUPPORTED);
+		((const char **)sum.attributes)[ATTRIBUTE_AFFINITY] = NULL;
+	}
 	figures[FIGURE_RESIDENT_BYTES] = resident_once(rows, figures[FIGURE_RESIDENT_BYTES]);
 	return sum;
 }

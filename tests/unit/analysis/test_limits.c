@@ -249,6 +249,28 @@ TEST(a_shortage_that_has_just_ended_counts_no_waiting_threads)
 	assert_contains(fixture_publish()->summary.sentence, "was short of CPUs a moment ago.");
 }
 
+TEST(workers_with_a_cpu_each_do_not_wait_for_each_other)
+{
+	static const char *const cpus[] = { "0", "1", "2", "3" };
+	struct diagnosis diagnosis;
+
+	for (pid_t pid = 1; pid <= 4; pid++) {
+		struct task_sample *task = waiting(pid, "worker", 0.5, 0.5);
+
+		task->figures[FIGURE_ALLOWED_CPUS] = value_measured(1);
+		task->attributes[ATTRIBUTE_AFFINITY] = cpus[pid - 1];
+	}
+	waiting(5, "xz", 2, 2);
+
+	const struct frame *frame = fixture_publish()->frame;
+	const struct frame_row *program = frame->programs.list;
+
+	frame_diagnose(frame, program + (program->program.members.count == 1), &diagnosis);
+	assert_contains(diagnosis.limit_sentences, "went to xz (200%)");
+	assert_null(strstr(diagnosis.limit_sentences, "confines"));
+	diagnosis_release(&diagnosis);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -265,6 +287,7 @@ int main(void)
 		LIMITS_TEST(full_cpus_with_hidden_tasks_are_no_all_clear),
 		LIMITS_TEST(a_little_steal_on_an_idle_machine_is_no_shortage),
 		LIMITS_TEST(a_shortage_that_has_just_ended_counts_no_waiting_threads),
+		LIMITS_TEST(workers_with_a_cpu_each_do_not_wait_for_each_other),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
