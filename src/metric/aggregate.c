@@ -150,9 +150,9 @@ void aggregate_add(struct aggregate *aggregate, const struct counts *member)
 		const enum figure_over_rows how = figure_info(figure)->over_rows;
 
 		/* With a weight of 0, a missing value causes no extrapolation. */
-		if (how == OVER_ROWS_SCALED || how == OVER_ROWS_KNOWN)
+		if (how != OVER_ROWS_NONE && how != OVER_ROWS_PROCESS)
 			sum_add(&aggregate->figures[figure], member->figures[figure],
-				how == OVER_ROWS_SCALED ? seconds : 0);
+				how == OVER_ROWS_KNOWN ? 0 : seconds);
 	}
 	add_attributes(aggregate, member);
 	sum_add(&aggregate->measured_seconds, member->measured_seconds, 0);
@@ -200,10 +200,15 @@ void aggregate_add_process(struct aggregate *aggregate, const struct task_sample
 
 struct counts aggregate_result(struct aggregate *aggregate, double seconds)
 {
-	for (size_t i = 0; i < FIGURE_COUNT; i++)
-		aggregate->figure_results[i] = figure_info(i)->over_rows != OVER_ROWS_NONE
-						       ? extrapolate(&aggregate->figures[i])
-						       : value_absent(QUALITY_UNSUPPORTED);
+	for (size_t i = 0; i < FIGURE_COUNT; i++) {
+		const enum figure_over_rows how = figure_info(i)->over_rows;
+		struct value *result = &aggregate->figure_results[i];
+
+		*result = how != OVER_ROWS_NONE ? extrapolate(&aggregate->figures[i])
+						: value_absent(QUALITY_UNSUPPORTED);
+		if (how == OVER_ROWS_AT_LEAST && value_known(*result))
+			result->number = aggregate->figures[i].known.number;
+	}
 	sum_quantities(aggregate->quantities, aggregate->catalog, MIN_DRILLDOWN_COVERAGE,
 		       aggregate->quantity_results);
 	return (struct counts){

@@ -69,10 +69,11 @@ enum figure {
 
 /* How a figure is combined over tasks, as in a cgroup's row. */
 enum figure_over_rows {
-	OVER_ROWS_NONE,	   /* It is unsupported. */
-	OVER_ROWS_SCALED,  /* The sum, extrapolated by CPU time if some tasks lack the figure. */
-	OVER_ROWS_KNOWN,   /* The sum of the tasks that have it. */
-	OVER_ROWS_PROCESS, /* The sum of the live processes, idle ones included. */
+	OVER_ROWS_NONE,	    /* It is unsupported. */
+	OVER_ROWS_SCALED,   /* The sum, extrapolated by CPU time if some tasks lack the figure. */
+	OVER_ROWS_AT_LEAST, /* Like that, but the tasks that lack the figure add nothing. */
+	OVER_ROWS_KNOWN,    /* The sum of the tasks that have it. */
+	OVER_ROWS_PROCESS,  /* The sum of the live processes, idle ones included. */
 };
 
 /* How a figure is combined over intervals. */
@@ -166,7 +167,7 @@ static const struct figure_info figure_table[FIGURE_COUNT] = {
 	[FIGURE_EST_SCATTERED_SHARE] = { "est_scattered_share",
 		OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK | OF_RUN | FROM_SAMPLES },
 	[FIGURE_GC_THREAD_SECONDS] = { "gc_thread_seconds",
-		OVER_ROWS_SCALED, OVER_TIME_SUM, OF_TASK | OF_RUN },
+		OVER_ROWS_AT_LEAST, OVER_TIME_SUM, OF_TASK | OF_RUN },
 	[FIGURE_PEAK_CPUS] = { "peak_cpus",
 		OVER_ROWS_NONE, OVER_TIME_LAST, OF_TASK },
 	[FIGURE_QUOTA_CPUS] = { "quota_cpus",

@@ -204,7 +204,7 @@ static struct value sum_gc_seconds(const struct software_watch *watch,
 	const double run_seconds = value_or_zero(run->figures[FIGURE_CPU_SECONDS]);
 	struct value sum = value_measured(0);
 	enum quality obstacle = QUALITY_TOO_FEW;
-	double known_seconds = 0;
+	double known_seconds = 0, unlike_seconds = 0;
 
 	for (const struct watched_process *at = watch->list; at < watch->list + MAX_WATCHED; at++) {
 		const struct value part = at->software.answered ? gc_seconds_of(at, *run)
@@ -216,10 +216,13 @@ static struct value sum_gc_seconds(const struct software_watch *watch,
 		} else if (part.quality != QUALITY_PENDING) {
 			obstacle = quality_worst(obstacle, part.quality);
 		}
+		/* A JVM says nothing of a runtime whose collector has no threads of its own. */
+		if (part.quality == QUALITY_UNSUPPORTED)
+			unlike_seconds += seconds_of_ticks(at->ticks);
 	}
 	if (known_seconds <= MIN_WATCHED_SHARE * run_seconds)
 		return value_absent(obstacle);
-	sum.number *= run_seconds / known_seconds;
+	sum.number *= (run_seconds - unlike_seconds) / known_seconds;
 	return sum;
 }
 

@@ -175,6 +175,22 @@ TEST(a_swarm_of_tasks_too_light_to_judge_asks_for_the_sets_of_its_sum)
 	assert_int_not_equal(demand.drilldown_requests[0].sets, 0);
 }
 
+TEST(the_collector_of_one_process_does_not_stand_for_the_rest_of_a_cgroup)
+{
+	open_zen4();
+	fixture.query.view = VIEW_CGROUPS;
+	fixture.next->cgroups = true;
+	for (pid_t pid = 1; pid <= 2; pid++) {
+		struct task_sample *task = fixture_task(pid, "server", pid == 1 ? 1 : 1.5, NULL, 0);
+
+		task->cgroup = "/";
+		task->figures[FIGURE_GC_THREAD_SECONDS] =
+			pid == 1 ? value_measured(0.6) : value_absent(QUALITY_UNSUPPORTED);
+	}
+	assert_near(fixture_row_cell(fixture_publish()->rows, fixture_column("gc_pct")).value, 24,
+		    QUALITY_SCALED);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -187,6 +203,7 @@ int main(void)
 		FIXTURE_TEST(tasks_that_got_the_scarce_descriptors_do_not_speak_for_the_rest),
 		FIXTURE_TEST(a_small_excess_of_level_1_is_scaled_away_and_a_large_one_is_absent),
 		FIXTURE_TEST(a_swarm_of_tasks_too_light_to_judge_asks_for_the_sets_of_its_sum),
+		FIXTURE_TEST(the_collector_of_one_process_does_not_stand_for_the_rest_of_a_cgroup),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
