@@ -13,6 +13,14 @@
 struct program_time {
 	uint64_t program;
 	double cpu_seconds;
+	bool has_candidate;
+};
+
+struct lookup_candidate {
+	struct process *process;
+	const struct task_sample *task;
+	const struct program_time *program;
+	bool leads; /* It is its program's busiest, whose answer the program's row takes. */
 };
 
 static int by_program(const void *left, const void *right)
@@ -33,7 +41,7 @@ static struct program_time *sum_programs(const struct snapshot *snapshot, size_t
 		if (task->ran)
 			times[tasks++] = (struct program_time){
 				task_sample_program(task),
-				value_or_zero(task->figures[FIGURE_CPU_SECONDS])
+				.cpu_seconds = value_or_zero(task->figures[FIGURE_CPU_SECONDS])
 			};
 	ARRAY_SORT(times, tasks, by_program);
 	*count = 0;
@@ -45,15 +53,29 @@ static struct program_time *sum_programs(const struct snapshot *snapshot, size_t
 	return times;
 }
 
+static int by_urgency(const void *left, const void *right)
+{
+	const struct lookup_candidate *a = left, *b = right;
+
+	if (a->leads != b->leads)
+		return COMPARE(b->leads, a->leads);
+	if (a->process->software.answered != b->process->software.answered)
+		return COMPARE(a->process->software.answered, b->process->software.answered);
+	if (a->program->cpu_seconds != b->program->cpu_seconds)
+		return COMPARE(b->program->cpu_seconds, a->program->cpu_seconds);
+	return COMPARE(a->task, b->task);
+}
+
 static void begin_lookups(struct workers *workers, const struct refresh *refresh)
 {
 	const struct snapshot *snapshot = refresh->snapshot;
 	const double seconds = ns_to_seconds(snapshot->interval_ns);
-	size_t count, begun = 0;
-	struct program_time *times = sum_programs(snapshot, &count);
+	size_t program_count, count = 0, begun = 0;
+	struct program_time *times = sum_programs(snapshot, &program_count);
+	struct lookup_candidate *candidates =
+		xcalloc(snapshot->task_count + 1, sizeof(*candidates));
 
-	for (size_t i = 0; i < snapshot->task_count && (double)begun < MAX_LOOKUPS_PER_S * seconds;
-	     i++) {
+	for (size_t i = 0; i < snapshot->task_count; i++) {
 		const struct task_sample *task = &snapshot->tasks[i];
 
 		if (!task->ran || task->exited || task->summed || task->self ||
@@ -61,15 +83,25 @@ static void begin_lookups(struct workers *workers, const struct refresh *refresh
 			continue;
 
 		const struct program_time key = { .program = task_sample_program(task) };
-		const struct program_time *sum =
-			bsearch(&key, times, count, sizeof(key), by_program);
+		struct program_time *sum =
+			bsearch(&key, times, program_count, sizeof(key), by_program);
 		struct process *process = process_table_find(refresh->table, task->id.pid);
 
-		if (process && sum->cpu_seconds >= BUSY_PROGRAM_CPUS * seconds)
-			begun += software_lookup_begin(&process->software, workers, task->id.pid,
-						       process->identity.name,
-						       process->identity.threads);
+		if (!process || sum->cpu_seconds < BUSY_PROGRAM_CPUS * seconds)
+			continue;
+		candidates[count++] =
+			(struct lookup_candidate){ process, task, sum, !sum->has_candidate };
+		sum->has_candidate = true;
 	}
+	ARRAY_SORT(candidates, count, by_urgency);
+	for (size_t i = 0; i < count && (double)begun < MAX_LOOKUPS_PER_S * seconds; i++) {
+		struct process *process = candidates[i].process;
+
+		begun +=
+			software_lookup_begin(&process->software, workers, process->identity.id.pid,
+					      process->identity.name, process->identity.threads);
+	}
+	free(candidates);
 	free(times);
 }
 

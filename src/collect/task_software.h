@@ -4,8 +4,8 @@
 
 #include "process_table.h"
 
-/* Looks up a few of the selected processes of busy programs, busiest first, and waits for a moment
- * at most. The snapshot's tasks must be in that order. */
+/* Looks up a few of the selected processes of busy programs, and waits for a moment at most. The
+ * snapshot's tasks must be sorted busiest first. */
 void task_software_add(struct workers *workers, const struct refresh *refresh);
 
 /* Sets the time of garbage collectors' threads. Call it once the tasks have their estimates. */
