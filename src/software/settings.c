@@ -70,9 +70,10 @@ static uint64_t match_argument(char *argument)
 	return match_parts(SETTING_ARGUMENTS, argument, " ");
 }
 
-/* Matches each entry of a file that has a NUL after each. */
+/* Matches each entry of a file that has a NUL after each. An entry without `required` has been
+ * overwritten. */
 static void match_entries(struct found_settings *found, char *text, pid_t tid, const char *name,
-			  uint64_t (*match)(char *entry))
+			  uint64_t (*match)(char *entry), const char *required)
 {
 	const int length = task_read(text, MAX_FILE_BYTES, tid, 0, name);
 
@@ -80,6 +81,7 @@ static void match_entries(struct found_settings *found, char *text, pid_t tid, c
 	for (char *entry = text, *next; length > 0 && entry < text + length; entry = next) {
 		next = entry + strlen(entry) + 1;
 		/* A server that sets its title leaves thousands of empty entries. */
+		found->complete &= strstr(entry, required) != NULL;
 		if (*entry)
 			found->mask |= match(entry);
 	}
@@ -103,8 +105,8 @@ struct found_settings settings_find(pid_t pid)
 	char *text = xcalloc(MAX_FILE_BYTES, 1);
 
 	pthread_once(&once, load_builtin);
-	match_entries(&found, text, tid, "environ", match_variable);
-	match_entries(&found, text, tid, "cmdline", match_argument);
+	match_entries(&found, text, tid, "environ", match_variable, "=");
+	match_entries(&found, text, tid, "cmdline", match_argument, "");
 	if (task_read(text, MAX_FILE_BYTES, tid, 0, "status") > 0)
 		found.mask |= match_parts(SETTING_STATUS, text, "\n");
 	for (size_t i = 0; i < builtin.count; i++)

@@ -119,6 +119,11 @@ TEST(an_error_names_its_line_and_cause)
 	}
 }
 
+TEST(an_environment_that_a_title_has_overwritten_is_not_known)
+{
+	assert_null(strstr(words_of("a", ""), " known "));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -128,6 +133,7 @@ int main(void)
 		cmocka_unit_test(an_environment_that_is_cut_short_is_not_known),
 		cmocka_unit_test(a_process_that_has_turned_huge_pages_off_is_known_by_its_status),
 		cmocka_unit_test(an_error_names_its_line_and_cause),
+		cmocka_unit_test(an_environment_that_a_title_has_overwritten_is_not_known),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, free_arena);
