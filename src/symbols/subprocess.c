@@ -144,6 +144,8 @@ static enum subprocess_status follow_child(struct subprocess *subprocess, pid_t 
 
 	fclose(out);
 	or_abort(subprocess->output);
+	/* The clock can be read until the child is reaped. */
+	subprocess->cpu_ns = clock_read_ns(timer.clock);
 	if (given_up != SUBPROCESS_OK) {
 		kill(pid, SIGKILL);
 		/* A FUSE server can keep even a killed process from ending. It is left to init. */
@@ -151,8 +153,6 @@ static enum subprocess_status follow_child(struct subprocess *subprocess, pid_t 
 			poll(NULL, 0, 1);
 		return given_up;
 	}
-	/* The clock can be read until the child is reaped. */
-	subprocess->cpu_ns = clock_read_ns(timer.clock);
 	if (waitpid(pid, &status, 0) < 0 || !WIFEXITED(status) ||
 	    WEXITSTATUS(status) > SUBPROCESS_NOT_STARTED)
 		return SUBPROCESS_CRASHED;

@@ -31,7 +31,7 @@ struct subprocess {
 	uint64_t memory_bytes; /* On top of what it inherits. */
 	uint64_t deadline_ns;
 	const atomic_bool *cancelled;
-	uint64_t cpu_ns; /* The CPU time that it used, if it ended by itself. */
+	uint64_t cpu_ns; /* The CPU time that it used. */
 	char *output;	 /* What it wrote, which may be cut short, or NULL. The caller frees it. */
 };
 
