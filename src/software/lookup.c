@@ -13,6 +13,9 @@
 #define LONGEST_PAUSE_NS (60 * NS_PER_S)
 #define PAUSE_PER_COST 1000
 
+/* Lookups that come before their pause is over may take this much CPU time in advance. */
+#define BURST_CPU_NS (20 * NS_PER_MS)
+
 struct software_job {
 	struct job job;
 	pid_t pid;
@@ -57,7 +60,7 @@ bool software_lookup_begin(struct software_lookup *lookup, struct workers *worke
 		return false;
 	if (name_hash != lookup->name_hash || threads > 2 * lookup->threads)
 		software_lookup_expire(lookup);
-	if (now_ns < lookup->due_ns)
+	if (now_ns < lookup->due_ns || lookup->paid_ns > now_ns + BURST_CPU_NS * PAUSE_PER_COST)
 		return false;
 
 	struct software_job *job = xcalloc(1, sizeof(*job));
@@ -91,6 +94,7 @@ void software_lookup_finish(struct software_lookup *lookup)
 	if (job->pages.bytes >= lookup->pages.bytes / 2 && job->pages.bytes > 0)
 		lookup->pages = job->pages;
 	lookup->due_ns += job->cost_ns * PAUSE_PER_COST;
+	lookup->paid_ns = MAX(lookup->paid_ns, clock_now_ns()) + job->cost_ns * PAUSE_PER_COST;
 	software_lookup_release(lookup);
 }
 

@@ -19,6 +19,7 @@ struct software_lookup {
 	struct job *job;	     /* NULL unless one is under way. */
 	/* The rest is private. */
 	uint64_t due_ns, pause_ns;
+	uint64_t paid_ns; /* A token bucket, stored as the time at which it is full again. */
 	uint64_t name_hash;
 	size_t threads;
 };
@@ -28,7 +29,9 @@ struct software_lookup {
 bool software_lookup_begin(struct software_lookup *lookup, struct workers *workers, pid_t pid,
 			   const char *name, size_t threads);
 
-void software_lookup_expire(struct software_lookup *lookup); /* Makes a job due now. */
+/* Makes a job due now, or if jobs have cost too much, as soon as the budget allows. */
+void software_lookup_expire(struct software_lookup *lookup);
+
 void software_lookup_finish(struct software_lookup *lookup); /* Takes the answer, if it has come. */
 void software_lookup_release(struct software_lookup *lookup);
 
