@@ -230,7 +230,7 @@ static int run_start(struct stat_run *run, struct error *err)
 	if (!run->launched)
 		members_zero_sums(run->members);
 	wait_watch_begin(&run->waiting, run->members, run->pid);
-	run->software = software_watch_new(run->members, run->pid);
+	run->software = software_watch_new(run->waiting.members);
 	run->start_ns = clock_now_ns();
 	if (result == 0)
 		return 0;

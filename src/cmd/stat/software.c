@@ -37,7 +37,7 @@ struct watched_process {
 };
 
 struct software_watch {
-	struct members own, *members;
+	const struct members *members;
 	struct member *at_start; /* Copies of the members, in their order. */
 	size_t start_count;
 	struct workers *workers;
@@ -45,23 +45,13 @@ struct software_watch {
 	uint64_t due_ns;
 };
 
-static bool selects_all(const void *context, pid_t pid)
-{
-	(void)context, (void)pid;
-	return true;
-}
-
-struct software_watch *software_watch_new(struct members *members, pid_t launched)
+struct software_watch *software_watch_new(const struct members *members)
 {
 	struct software_watch *watch = xcalloc(1, sizeof(*watch));
 
-	watch->members = members ? members : &watch->own;
+	watch->members = members;
 	watch->workers = workers_new();
 	watch->due_ns = clock_now_ns() + MIN_PERIOD_NS / 2;
-	if (!members) {
-		members_add(&watch->own, launched);
-		members_begin(&watch->own, selects_all, NULL);
-	}
 	for (size_t i = 0; i < watch->members->count; i++)
 		*ARRAY_PUSH(watch->at_start, watch->start_count) = watch->members->list[i];
 	return watch;
@@ -74,7 +64,6 @@ void software_watch_free(struct software_watch *watch)
 	for (size_t i = 0; i < MAX_WATCHED; i++)
 		software_lookup_release(&watch->list[i].software);
 	workers_free(watch->workers);
-	members_release(&watch->own);
 	free(watch->at_start);
 	free(watch);
 }
@@ -168,8 +157,6 @@ void software_watch_tick(struct software_watch *watch)
 
 	const uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	if (watch->members == &watch->own)
-		members_update(&watch->own);
 	for (size_t i = 0; i < watch->members->count; i++)
 		if (member_is_running(&watch->members->list[i], MEMBER_MEASURED))
 			offer(watch, &watch->members->list[i]);

@@ -39,7 +39,8 @@ int stat_count_processes(struct stat_cmd *cmd, struct error *err);
 /* Runs and counts the command once. Adds the run to `cmd` if it succeeds or is the first. */
 int stat_count_command(struct stat_cmd *cmd, struct error *err);
 
-/* What keeps the threads of one run from running. Starts zeroed, and is private to waiting.c. */
+/* What keeps the threads of one run from running. Starts zeroed, and but for `members` is private
+ * to waiting.c. */
 struct wait_watch {
 	struct members *members, launched;
 	struct waiting_thread *threads; /* As last read, by ID. */
@@ -71,8 +72,8 @@ void wait_watch_release(struct wait_watch *watch);
 /* Tells what software the measured processes have. */
 struct software_watch;
 
-/* It follows `members`, which the caller updates, or if that is NULL the launched command. */
-struct software_watch *software_watch_new(struct members *members, pid_t launched);
+/* It follows `members`, which the caller keeps up to date. */
+struct software_watch *software_watch_new(const struct members *members);
 void software_watch_free(struct software_watch *watch); /* Accepts NULL. */
 void software_watch_tick(struct software_watch *watch);
 
