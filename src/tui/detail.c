@@ -11,6 +11,7 @@
 #define COLUMN_MIN_WIDTH 37
 #define COLUMN_MAX_WIDTH 64
 #define COLUMN_GAP 3
+#define BULLET_WIDTH 2
 
 /* A section here spans all columns if the tree still fits below it, or else joins the first. */
 #define ABOVE (-1)
@@ -281,7 +282,8 @@ static const struct {
 struct arrangement {
 	int columns;
 	int column_width;
-	int above; /* Where the sections that ask for ABOVE go. */
+	int above;	  /* Where the sections that ask for ABOVE go. */
+	bool wide_advice; /* The tips go there too. */
 };
 
 static void draw_section(struct text_flow *flow, section_builder *build, struct ui *ui)
@@ -298,7 +300,9 @@ static int draw_column(struct text_flow flow, int column, struct arrangement arr
 		       struct ui *ui)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
-		const int wanted = sections[i].column[arrangement.columns - 1];
+		const int wanted = arrangement.wide_advice && sections[i].build == section_advice
+					   ? ABOVE
+					   : sections[i].column[arrangement.columns - 1];
 
 		if ((wanted == ABOVE ? arrangement.above : wanted) != column)
 			continue;
@@ -315,6 +319,21 @@ static int full_width(struct arrangement arrangement)
 	return arrangement.columns * (arrangement.column_width + COLUMN_GAP) - COLUMN_GAP;
 }
 
+/* Returns the width at which no word of a tip, such as a setting, has to be cut. */
+static int advice_width(const struct diagnosis *diagnosis)
+{
+	size_t longest = 0;
+
+	for (size_t i = 0; i < diagnosis->advice.count; i++)
+		for (const char *at = diagnosis->advice.list[i]; *at; at += strspn(at, " ")) {
+			const size_t length = strcspn(at, " ");
+
+			longest = MAX(longest, length);
+			at += length;
+		}
+	return (int)longest + BULLET_WIDTH;
+}
+
 static struct arrangement arrange(struct area area, struct ui *ui)
 {
 	const int room = area.width + COLUMN_GAP;
@@ -328,7 +347,9 @@ static struct arrangement arrange(struct area area, struct ui *ui)
 
 	measured.line = draw_column(measured, ABOVE, arrangement, ui);
 	draw_section(&measured, section_tree, ui);
-	if (measured.line > area.height)
+	arrangement.wide_advice =
+		advice_width(&ui->state.inspection.diagnosis) > arrangement.column_width;
+	if (measured.line > area.height && !arrangement.wide_advice)
 		arrangement.above = 0;
 	return arrangement;
 }
