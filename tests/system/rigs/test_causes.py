@@ -25,7 +25,7 @@ def stat(stalltop, process, seconds, *options):
                                       "-d", seconds, *options))
 
 
-@pytest.mark.rig("icelake", "skylake", "hybrid", "zen4", "arrowlake")
+@pytest.mark.rig("zen4", "icelake", "skylake", "hybrid", "arrowlake")
 def test_loads_from_another_cores_cache_give_contention(stalltop, machine, workloads):
     process = workloads.burn("contended")
     # The last CPU of `arrowlake` has no such event.
@@ -40,7 +40,7 @@ def test_a_filtered_count_of_such_loads_is_absent(stalltop, workloads):
     assert (row["c2c_mpki"], row["quality"]["c2c_mpki"]) == (None, "unsupported")
 
 
-@pytest.mark.rig("icelake", "none")
+@pytest.mark.rig("skylake", "none")
 def test_tiny_reads_and_writes_are_named(stalltop, workloads):
     row_with_verdict(stalltop, workloads.incident("syscalls"), "syscalls")
 
