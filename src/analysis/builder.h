@@ -79,8 +79,8 @@ void limit_state_advance(struct limit_state *state, const struct frame *frame,
 void frame_assess_machine(struct frame *frame, struct limit_state *state);
 
 /* Returns the programs that had the CPUs for which the row waited, or NULL. */
-const char *frame_name_rivals(const struct frame *frame, const struct frame_row *row,
-			      struct arena *arena);
+const char *frame_name_competitors(const struct frame *frame, const struct frame_row *row,
+				   struct arena *arena);
 
 /* A verdict or a limit outlasts its rule by no more intervals than this, so that a replay finds it
  * again. */

@@ -167,11 +167,12 @@ void frame_diagnose(const struct frame *frame, const struct frame_row *row,
 	const char *attributes[ATTRIBUTE_COUNT];
 	struct arena arena = { 0 };
 
-	/* Rivals are named only now, so that a recording names no task that it leaves out. */
+	/* Competitors are named only now, so that a recording names no task that it leaves out. */
 	for (enum attribute i = 0; i < ATTRIBUTE_COUNT; i++)
 		attributes[i] = counts_attribute(&row->counts, i);
 	if (frame->snapshot && counts.limited_by.limit == LIMIT_CPUS)
-		attributes[ATTRIBUTE_CPU_RIVALS] = frame_name_rivals(frame, row, &arena);
+		attributes[ATTRIBUTE_COMPETING_PROGRAMS] =
+			frame_name_competitors(frame, row, &arena);
 	counts.attributes = attributes;
 	evaluator_select_judged(frame->evaluator, &counts, &row->verdict_result);
 	diagnosis_make(diagnosis, frame->evaluator, row->verdict_result);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "builder.h"
-#include "stalltop/model/rivals.h"
+#include "stalltop/model/competitors.h"
 #include "tally.h"
 
 /* Steal is named as the cause of a shortage from this share on. */
@@ -91,19 +91,19 @@ static bool is_part_of(const struct frame *frame, const struct frame_row *task,
 	return row_id_compare(&task->id, &row->id) == 0;
 }
 
-const char *frame_name_rivals(const struct frame *frame, const struct frame_row *row,
-			      struct arena *arena)
+const char *frame_name_competitors(const struct frame *frame, const struct frame_row *row,
+				   struct arena *arena)
 {
 	const char *affinity = counts_attribute(&row->counts, ATTRIBUTE_AFFINITY);
-	struct rivals rivals = { 0 };
+	struct competitors competitors = { 0 };
 
 	for (size_t i = 0; i < frame->tasks.count; i++) {
 		const struct frame_row *other = &frame->tasks.list[i];
 
 		if (other->ran && !is_part_of(frame, other, row))
-			rivals_add(&rivals, affinity, other->task, frame_row_cpus(other));
+			competitors_add(&competitors, affinity, other->task, frame_row_cpus(other));
 	}
-	return rivals_finish(&rivals, arena);
+	return competitors_finish(&competitors, arena);
 }
 
 /* More threads than CPUs can wait at once, but they could not all have run. */

@@ -88,7 +88,7 @@ static void set_affinity(const struct task_limits *limits, const struct refresh 
 	affinity_set_task(&allowed, &limits->idle, task, &refresh->snapshot->arena);
 }
 
-/* A light task beside a busy one is only a bystander. */
+/* A light task beside a busy one does not use up the quota. */
 static bool uses_up_quota(const struct task_sample *task, const struct snapshot *snapshot)
 {
 	return 2 * value_or_zero(task->figures[FIGURE_CPU_SECONDS]) >=

@@ -38,7 +38,8 @@ struct run_facts {
 	struct run_metric *listed;
 	size_t listed_count;
 	struct diagnosis diagnosis;
-	const char *quota_cgroup, *cpu_rivals, *top_syscall, *fault_kind; /* Any may be NULL. */
+	const char *quota_cgroup, *competing_programs, *top_syscall,
+		*fault_kind; /* Any may be NULL. */
 	const struct key_columns *key;
 };
 
@@ -109,7 +110,8 @@ static void evaluate_runs(struct run_facts *facts, const struct run_input *input
 	facts->fault_kind = counts_attribute(&average->counts, ATTRIBUTE_FAULT_KIND);
 	facts->quota_cgroup = counts_attribute(&average->counts, ATTRIBUTE_QUOTA_CGROUP);
 	if (facts->diagnosis.limited_by.limit == LIMIT_CPUS)
-		facts->cpu_rivals = counts_attribute(&average->counts, ATTRIBUTE_CPU_RIVALS);
+		facts->competing_programs =
+			counts_attribute(&average->counts, ATTRIBUTE_COMPETING_PROGRAMS);
 	frame_free(frame);
 }
 
@@ -357,7 +359,7 @@ static void add_limit(struct report *section, const struct run_facts *facts)
 			    limit_info(limit)->label + strspn(limit_info(limit)->label, " "));
 	report_text(section, "limit_diagnosis", REPORT_CONTINUED, facts->diagnosis.limit_sentences);
 	report_text(section, "quota_cgroup", NULL, facts->quota_cgroup);
-	report_text(section, "cpu_rivals", NULL, facts->cpu_rivals);
+	report_text(section, "competing_programs", NULL, facts->competing_programs);
 }
 
 static void add_group(struct report *object, const struct run_input *input, size_t index,

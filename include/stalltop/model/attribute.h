@@ -18,7 +18,8 @@ enum attribute {
 	ATTRIBUTE_QUOTA_MANAGER, /* A word for what set that quota, such as "systemd". */
 	ATTRIBUTE_QUOTA_TARGET,	 /* What to change there: a unit, a container's ID or a file. */
 	ATTRIBUTE_AFFINITY,	 /* The CPUs of a task that waited, unless it may use all: "0-3". */
-	ATTRIBUTE_CPU_RIVALS,	 /* The programs that had those CPUs. Only a diagnosis has it. */
+	ATTRIBUTE_COMPETING_PROGRAMS, /* The programs that had those CPUs. Only a diagnosis has it.
+				       */
 	ATTRIBUTE_COUNT
 };
 
@@ -40,7 +41,7 @@ static inline const struct attribute_info *attribute_info(enum attribute attribu
 		[ATTRIBUTE_QUOTA_MANAGER] = { "quota_manager", FIGURE_THROTTLED_SHARE },
 		[ATTRIBUTE_QUOTA_TARGET] = { "quota_target", FIGURE_THROTTLED_SHARE },
 		[ATTRIBUTE_AFFINITY] = { "affinity", FIGURE_RUNQ_SECONDS },
-		[ATTRIBUTE_CPU_RIVALS] = { "cpu_rivals", FIGURE_RUNQ_SECONDS },
+		[ATTRIBUTE_COMPETING_PROGRAMS] = { "competing_programs", FIGURE_RUNQ_SECONDS },
 	};
 
 	return &table[attribute];

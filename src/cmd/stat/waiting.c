@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "stalltop/base/text.h"
-#include "stalltop/model/rivals.h"
+#include "stalltop/model/competitors.h"
 #include "stalltop/proc/io.h"
 #include "stat.h"
 
@@ -18,8 +18,8 @@
 #define WHOLE_SEEN_SHARE 0.95
 
 /* The other processes are read only once the run has waited this long, and this share of it. */
-#define RIVALS_FROM_NS (50 * NS_PER_MS)
-#define RIVALS_FROM_SHARE 0.1
+#define COMPETITORS_FROM_NS (50 * NS_PER_MS)
+#define COMPETITORS_FROM_SHARE 0.1
 
 #define NOTEWORTHY_THROTTLED_SHARE 0.01
 
@@ -139,12 +139,12 @@ static void list_others(struct wait_watch *watch)
 	watch->others_read_ns = clock_now_ns();
 }
 
-static const char *name_rivals(const struct wait_watch *watch, const char *affinity,
-			       struct arena *arena)
+static const char *name_competitors(const struct wait_watch *watch, const char *affinity,
+				    struct arena *arena)
 {
 	const double span_ns = (double)(clock_now_ns() - watch->others_read_ns);
 	struct arena scratch = { 0 };
-	struct rivals rivals = { 0 };
+	struct competitors competitors = { 0 };
 
 	for (size_t i = 0; i < watch->other_count; i++) {
 		const struct other_process *other = &watch->others[i];
@@ -159,10 +159,11 @@ static const char *name_rivals(const struct wait_watch *watch, const char *affin
 
 		task->name = text_clean_in(&scratch, stat.name, NAME_MAX_BYTES);
 		task->figures[FIGURE_LAST_CPU] = value_measured((double)stat.field[STAT_LAST_CPU]);
-		rivals_add(&rivals, affinity, task, (double)(cpu_ns - other->cpu_ns) / span_ns);
+		competitors_add(&competitors, affinity, task,
+				(double)(cpu_ns - other->cpu_ns) / span_ns);
 	}
 
-	const char *names = rivals_finish(&rivals, arena);
+	const char *names = competitors_finish(&competitors, arena);
 
 	arena_free(&scratch);
 	return names;
@@ -196,8 +197,8 @@ void wait_watch_tick(struct wait_watch *watch)
 	const uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 
 	watch->due_ns = clock_now_ns() + MAX(MIN_READ_PERIOD_NS, READ_PERIOD_PER_COST * cost_ns);
-	if (!watch->others_read_ns && watch->runq_ns >= RIVALS_FROM_NS &&
-	    (double)watch->runq_ns >= RIVALS_FROM_SHARE * (double)watch->cpu_ns)
+	if (!watch->others_read_ns && watch->runq_ns >= COMPETITORS_FROM_NS &&
+	    (double)watch->runq_ns >= COMPETITORS_FROM_SHARE * (double)watch->cpu_ns)
 		list_others(watch);
 }
 
@@ -251,8 +252,8 @@ void wait_watch_set_figures(const struct wait_watch *watch, struct counted_run *
 	/* Of the other tasks under the quota, nothing is known. */
 	task->figures[FIGURE_QUOTA_USED_CPUS] = task->figures[FIGURE_QUOTA_BUSIEST_CPUS] =
 		value_absent(QUALITY_UNSUPPORTED);
-	task->attributes[ATTRIBUTE_CPU_RIVALS] =
-		name_rivals(watch, task->attributes[ATTRIBUTE_AFFINITY], &cmd->arena);
+	task->attributes[ATTRIBUTE_COMPETING_PROGRAMS] =
+		name_competitors(watch, task->attributes[ATTRIBUTE_AFFINITY], &cmd->arena);
 	if (value_or_zero(throttling->share) >= NOTEWORTHY_THROTTLED_SHARE)
 		notes_add(
 			&cmd->notes, &cmd->arena, "cpu_quota",

@@ -49,4 +49,4 @@ def test_two_programs_on_one_cpu_wait_for_each_other(stalltop, workloads):
     stalltop.stream("-p", first.pid).until(
         lambda report: report.row(pid=first.pid)["limited_by"] == "cpus")
     report = json.loads(stalltop.output("stat", "--format", "json", "-p", first.pid, "-d", 0.8))
-    assert report["limited_by"] == "cpus" and report["cpu_rivals"]
+    assert report["limited_by"] == "cpus" and report["competing_programs"]

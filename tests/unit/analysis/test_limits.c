@@ -69,7 +69,7 @@ static void assert_diagnosis(const char *in_limit, const char *in_first_tip)
 	diagnosis_release(&diagnosis);
 }
 
-TEST(a_throttled_row_is_flagged_whatever_its_verdict_and_a_bystander_is_not)
+TEST(a_throttled_row_is_flagged_whatever_its_verdict_and_a_light_task_is_not)
 {
 	throttled(1, "report", 0.2, 0.8, 1);
 	throttled(2, "ticker", 0.002, 0.7, 1)->figures[FIGURE_QUOTA_BUSIEST_CPUS] =
@@ -135,7 +135,7 @@ TEST(a_wait_of_unknown_cause_is_no_all_clear)
 	assert_string_equal(limit_of(4), "quota");
 }
 
-TEST(a_full_machine_is_short_of_cpus_and_the_rivals_are_named)
+TEST(a_full_machine_is_short_of_cpus_and_the_competitors_are_named)
 {
 	waiting(1, "db", 0.5, 0.5);
 	for (pid_t pid = 2; pid < 9; pid++)
@@ -274,11 +274,12 @@ TEST(workers_with_a_cpu_each_do_not_wait_for_each_other)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		LIMITS_TEST(a_throttled_row_is_flagged_whatever_its_verdict_and_a_bystander_is_not),
+		LIMITS_TEST(
+			a_throttled_row_is_flagged_whatever_its_verdict_and_a_light_task_is_not),
 		LIMITS_TEST(light_workers_that_share_a_quota_are_all_throttled),
 		LIMITS_TEST(a_limit_stays_within_its_margin_and_through_one_quiet_refresh),
 		LIMITS_TEST(a_wait_of_unknown_cause_is_no_all_clear),
-		LIMITS_TEST(a_full_machine_is_short_of_cpus_and_the_rivals_are_named),
+		LIMITS_TEST(a_full_machine_is_short_of_cpus_and_the_competitors_are_named),
 		LIMITS_TEST(a_pinned_task_on_an_idle_machine_waits_only_for_those_on_its_cpu),
 		LIMITS_TEST(a_program_can_crowd_itself_and_the_hypervisor_can_take_its_cpus),
 		LIMITS_TEST(waking_an_idle_cpu_is_no_shortage),

@@ -55,7 +55,7 @@ TEST(of_nested_quotas_the_one_that_runs_out_most_is_named)
 	assert_measured(row(job), FIGURE_QUOTA_PERIOD_US, 50000);
 }
 
-TEST(the_note_does_not_name_a_bystander)
+TEST(the_note_does_not_name_a_light_task)
 {
 	struct fake_task *job = start_member(10, "/proc/10/cgroup", "0::/a\n");
 	struct fake_task *ticker = start_member(11, "/proc/11/cgroup", "0::/a\n");
@@ -160,7 +160,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		collector_test(of_nested_quotas_the_one_that_runs_out_most_is_named),
-		collector_test(the_note_does_not_name_a_bystander),
+		collector_test(the_note_does_not_name_a_light_task),
 		collector_test(a_new_quota_is_pending_at_once_for_a_task_that_waits),
 		collector_test(
 			a_quota_above_a_cgroup_namespace_shows_in_the_local_time_or_is_unknown),

@@ -1,5 +1,5 @@
 /* Adds up the CPU use of other tasks by name, and lists the busiest. */
-#include "stalltop/model/rivals.h"
+#include "stalltop/model/competitors.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #define MIN_NAMED_CPUS 0.05
 #define MIN_SHARE_OF_BUSIEST 0.1
 
-struct rival {
+struct competitor {
 	const char *name;
 	double cpus;
 };
@@ -32,35 +32,36 @@ static bool may_have_run_on(const struct task_sample *task, const char *affinity
 	       CPU_ISSET((size_t)last.number, &cpus);
 }
 
-void rivals_add(struct rivals *rivals, const char *affinity, const struct task_sample *task,
-		double cpus)
+void competitors_add(struct competitors *competitors, const char *affinity,
+		     const struct task_sample *task, double cpus)
 {
 	if (cpus > 0 && !task->unselected && (!affinity || may_have_run_on(task, affinity)))
-		*ARRAY_PUSH(rivals->list, rivals->count) =
-			(struct rival){ task->process_name ? task->process_name : task->name,
-					cpus };
+		*ARRAY_PUSH(competitors->list, competitors->count) =
+			(struct competitor){ task->process_name ? task->process_name : task->name,
+					     cpus };
 }
 
 static int by_name(const void *a, const void *b)
 {
-	return strcmp(((const struct rival *)a)->name, ((const struct rival *)b)->name);
+	return strcmp(((const struct competitor *)a)->name, ((const struct competitor *)b)->name);
 }
 
 static int busiest_first(const void *a, const void *b)
 {
-	const int order = COMPARE(((const struct rival *)b)->cpus, ((const struct rival *)a)->cpus);
+	const int order =
+		COMPARE(((const struct competitor *)b)->cpus, ((const struct competitor *)a)->cpus);
 
 	return order != 0 ? order : by_name(a, b);
 }
 
-const char *rivals_finish(struct rivals *rivals, struct arena *arena)
+const char *competitors_finish(struct competitors *competitors, struct arena *arena)
 {
-	struct rival *list = rivals->list;
+	struct competitor *list = competitors->list;
 	size_t count = 0, named = 0;
 	const char *text = "";
 
-	ARRAY_SORT(list, rivals->count, by_name);
-	for (size_t i = 0; i < rivals->count; i++) {
+	ARRAY_SORT(list, competitors->count, by_name);
+	for (size_t i = 0; i < competitors->count; i++) {
 		if (count > 0 && by_name(&list[count - 1], &list[i]) == 0)
 			list[count - 1].cpus += list[i].cpus;
 		else
@@ -77,6 +78,6 @@ const char *rivals_finish(struct rivals *rivals, struct arena *arena)
 				    list[i].name, 100 * list[i].cpus);
 	}
 	free(list);
-	*rivals = (struct rivals){ 0 };
+	*competitors = (struct competitors){ 0 };
 	return named > 0 ? text : NULL;
 }
