@@ -14,16 +14,6 @@ def two_cpus(needs_estimates):
         skip_or_fail("threads cannot contend on one CPU")
 
 
-@pytest.fixture
-def sharing(machine, workloads):
-    def start(kind, layout, *place, **how):
-        process = workloads.start(machine.program("sharing"), kind, layout, 300, *place, **how)
-        machine.wait_for(lambda: "ready" in process.output(), "the workers to start")
-        return process
-
-    return start
-
-
 def programs(stalltop, **how):
     return stalltop.stream("--counters", "software", "--view", "programs", "-p", "sharing",
                            "--columns", "name,verdict,cpu_pct,wasted_cpu_pct,est_contended_pct",
@@ -45,8 +35,8 @@ def busy_row(stream, condition):
     (["mutex", "packed"], "contention", NOBODY),
     (["spinlock", "packed"], "spinning", None),
 ])
-def test_each_way_to_contend_is_named_as_an_estimate(stalltop, sharing, arguments, verdict, user):
-    sharing(*arguments, user=user)
+def test_each_way_to_contend_is_named_as_an_estimate(stalltop, workloads, arguments, verdict, user):
+    workloads.sharing(*arguments, user=user)
     row = busy_row(programs(stalltop, user=user), lambda row: row["verdict"] == verdict)
     assert row["quality"]["verdict"] == "estimated"
     assert 0.2 * row["cpu_pct"] < row["wasted_cpu_pct"] <= row["cpu_pct"]
@@ -54,14 +44,14 @@ def test_each_way_to_contend_is_named_as_an_estimate(stalltop, sharing, argument
 
 @pytest.mark.parametrize("arguments", [
     ["false_atomic", "padded", "processes"], ["read_only", "packed"], ["work_items", "packed"]])
-def test_a_twin_or_a_look_alike_computes(stalltop, sharing, arguments):
-    sharing(*arguments)
+def test_a_twin_or_a_look_alike_computes(stalltop, workloads, arguments):
+    workloads.sharing(*arguments)
     row = busy_row(programs(stalltop), lambda row: row["verdict"])
     assert row["verdict"] == "likely_cpu"
 
 
-def test_threads_on_one_cpu_do_not_contend(stalltop, sharing):
-    process = sharing("false_atomic", "packed")
+def test_threads_on_one_cpu_do_not_contend(stalltop, workloads):
+    process = workloads.sharing("false_atomic", "packed")
     for thread in os.listdir(f"/proc/{process.pid}/task"):
         os.sched_setaffinity(int(thread), {min(os.sched_getaffinity(0))})
     report = programs(stalltop).until(lambda report: report.row(name="sharing")["verdict"])

@@ -33,6 +33,10 @@ class Workloads:
         """One of the loads of tests/workloads/incidents.c. Its processes are named `kind`."""
         return self._ready("incidents", kind, LIFETIME_S, **how)
 
+    def sharing(self, kind, layout, *place, **how):
+        """Two workers of tests/workloads/sharing.c, which are named `sharing`."""
+        return self._ready("sharing", kind, layout, LIFETIME_S, *place, **how)
+
     def workers(self, model, *options, **how):
         """Work divided among threads or processes, with the options of workloads/workers.c."""
         return self._ready("workers", *options, model, LIFETIME_S, **how)

@@ -61,7 +61,7 @@ def test_a_storm_of_page_faults_is_named_from_samples(stalltop, machine, workloa
 @pytest.mark.parametrize("user", [None, NOBODY])
 def test_a_spin_lock_is_named_from_samples(stalltop, machine, workloads, user):
     """The scripted counts of this name have no PAUSE."""
-    process = workloads.start(machine.program("sharing"), "spinlock", "packed", 300, user=user)
+    process = workloads.sharing("spinlock", "packed", user=user)
     row = row_with_verdict(stalltop, process, "spinning", "est_spin_pct", user=user)
     assert row["est_spin_pct"] > 20
 
