@@ -222,9 +222,9 @@ const struct frame *analysis_advance(struct analysis *analysis, const struct sna
 		}
 	}
 	history_list_exited(history, &frame->exited);
-	frame_assess_machine(frame, &history->machine);
 	add_groups(analysis);
 	add_programs(analysis);
+	frame_assess_machine(frame, &history->machine);
 	add_branches(analysis);
 	frame_summarize(frame, &scope->filter);
 	if (analysis->keeps_trends) {

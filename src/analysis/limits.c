@@ -56,8 +56,16 @@ void frame_assess_machine(struct frame *frame, struct limit_state *state)
 	const double busy_cpus =
 		fmax(frame_row_cpus(&all), value_or_zero(system->busy_seconds) / seconds);
 	const double offered_cpus = system->cpu_count * (1 - value_or_zero(system->steal_share));
+	const struct value runq = figures[FIGURE_RUNQ_SECONDS];
 	double throttled_cpus = 0;
 
+	/* Where short-lived processes have most of the time, their programs give a lower bound. */
+	for (size_t i = 0; i < frame->programs.count && !value_known(runq); i++)
+		figures[FIGURE_RUNQ_SECONDS] =
+			(struct value){ (rate_of(&all, FIGURE_RUNQ_SECONDS) +
+					 rate_of(&frame->programs.list[i], FIGURE_RUNQ_SECONDS)) *
+						seconds,
+					QUALITY_ESTIMATED };
 	for (size_t i = 0; i < frame->tasks.count; i++)
 		throttled_cpus += quota_wait_cpus(&frame->tasks.list[i]);
 	figures[FIGURE_THROTTLED_SECONDS] = value_measured(throttled_cpus * seconds);
@@ -70,6 +78,8 @@ void frame_assess_machine(struct frame *frame, struct limit_state *state)
 	evaluator_select(frame->evaluator, &all.counts);
 	all.counts.limited_by = evaluator_find_limit(frame->evaluator);
 	limit_state_advance(state, frame, &all);
+	if (!value_known(runq) && !all.counts.limited_by.limit)
+		all.counts.limited_by.quality = runq.quality;
 	if (system->partial && !all.counts.limited_by.limit &&
 	    busy_cpus >= FULL_SHARE * offered_cpus)
 		all.counts.limited_by.quality = QUALITY_DENIED;

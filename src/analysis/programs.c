@@ -4,6 +4,9 @@
 
 #include "builder.h"
 
+/* Several time slices. With less CPU time, the waits of a few members say little. */
+#define MIN_RUNQ_CPU_SECONDS 0.02
+
 struct program_member {
 	uint64_t program;
 	const struct frame_row *row;
@@ -70,6 +73,27 @@ static const char *shared_user(struct frame_rows members)
 	return members.list[0].task->user;
 }
 
+/* Processes that have exited leave no run-queue time. In a build they have most of the CPU time,
+ * but they waited as those that still run do. */
+static void extrapolate_runq(struct value *figures, struct frame_rows members)
+{
+	double runq_seconds = 0, cpu_seconds = 0;
+
+	for (size_t i = 0; i < members.count && !value_known(figures[FIGURE_RUNQ_SECONDS]); i++) {
+		const struct value *own = members.list[i].counts.figures;
+
+		if (value_known(own[FIGURE_RUNQ_SECONDS])) {
+			runq_seconds += own[FIGURE_RUNQ_SECONDS].number;
+			cpu_seconds += value_or_zero(own[FIGURE_CPU_SECONDS]);
+		}
+	}
+	if (cpu_seconds >= MIN_RUNQ_CPU_SECONDS)
+		figures[FIGURE_RUNQ_SECONDS] =
+			(struct value){ runq_seconds * value_or_zero(figures[FIGURE_CPU_SECONDS]) /
+						cpu_seconds,
+					QUALITY_ESTIMATED };
+}
+
 static void add_program(struct frame *frame, const struct analysis_scope *scope,
 			const struct program_member *sorted, size_t count)
 {
@@ -86,6 +110,7 @@ static void add_program(struct frame *frame, const struct analysis_scope *scope,
 	row->id = (struct row_id){ .kind = ROW_PROGRAM, .key = sorted->program };
 	row->name = busiest->process_name ? busiest->process_name : busiest->name;
 	row->counts = frame_sum_tasks(frame, members, frame->view == VIEW_PROGRAMS);
+	extrapolate_runq((struct value *)row->counts.figures, members);
 	row->program.label = row->name;
 	row->program.cgroup = busiest->cgroup;
 	row->program.user = shared_user(members);

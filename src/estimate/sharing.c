@@ -23,6 +23,10 @@
  * thread has at a time. This is the least share of its threads' time that rules that out. */
 #define MIN_PLAIN_SHARE 0.05
 
+/* With fewer pairs of samples on the same bytes, their lack among neighbours could be chance. */
+#define MIN_COMMON_PAIRS 8
+#define FAR_DISTANCES 16
+
 /* The CPUs in use at a sample are counted over this many sampling periods on either side. */
 #define WINDOW_PERIODS 5
 /* Two threads that keep this many CPUs busy overlap nearly always. With one they may take turns. */
@@ -130,18 +134,46 @@ static double share_of_threads(const struct timed_sample *line, size_t count, do
 	return line_ns / ns;
 }
 
-/* `line` is in order of time. */
-static bool is_mixed(const struct timed_sample *line, size_t count, const struct line_use *use)
+/* Pairs of a line's samples that are from different threads and CPUs. */
+struct sample_pairs {
+	double count;
+	double common; /* Those that have bytes in common. */
+};
+
+/* Pairs each sample with the one `distance` after it. `line` is in order of time. */
+static struct sample_pairs pair_up(const struct timed_sample *line, size_t count, size_t distance)
 {
-	double changes = 0;
+	struct sample_pairs pairs = { 0 };
 
-	for (size_t i = 1; i < count; i++) {
-		const struct judged_sample *last = &line[i - 1].seen->sample,
-					   *next = &line[i].seen->sample;
+	for (size_t i = distance; i < count; i++) {
+		const struct observation *a = line[i - distance].seen, *b = line[i].seen;
 
-		changes += last->tid != next->tid && last->cpu != next->cpu;
+		if (a->sample.tid != b->sample.tid && a->sample.cpu != b->sample.cpu) {
+			pairs.count++;
+			pairs.common += (bytes_of(a) & bytes_of(b)) != 0;
+		}
 	}
-	return changes >= MIN_MIXING * (double)(count - 1) * (1 - use->same_thread_chance);
+	return pairs;
+}
+
+/* A goroutine or a task of a pool takes its bytes from thread to thread. Then several threads use
+ * the same bytes, but seldom at the same time. */
+static bool bytes_change_threads(const struct timed_sample *line, size_t count)
+{
+	const struct sample_pairs near = pair_up(line, count, 1);
+	struct sample_pairs far = { 0 };
+
+	/* Samples of two CPUs alternate, so one distance alone could give no pair. */
+	for (size_t distance = count / 4; distance < count / 4 + FAR_DISTANCES; distance++) {
+		const struct sample_pairs more = pair_up(line, count, distance);
+
+		far.count += more.count;
+		far.common += more.common;
+	}
+
+	const double expected = near.count * far.common / fmax(far.count, 1);
+
+	return expected >= MIN_COMMON_PAIRS && near.common < expected / 2;
 }
 
 /* Returns how many CPUs those programs kept busy around the time of the sample. */
@@ -162,12 +194,12 @@ static double cpus_around(const struct timed_sample *sample, uint64_t programs,
 	return ns / (2 * reach_ns);
 }
 
-static enum sample_cause cause_of(const struct observation *seen, const struct line_use *use)
+/* `contested` has the bytes that are written, and that several threads use at once. */
+static enum sample_cause cause_of(const struct observation *seen, uint64_t contested)
 {
 	if (seen->in_spin_loop)
 		return CAUSE_SPIN;
-	return bytes_of(seen) & use->written & use->used_by_several ? CAUSE_TRUE_SHARING
-								    : CAUSE_FALSE_SHARING;
+	return bytes_of(seen) & contested ? CAUSE_TRUE_SHARING : CAUSE_FALSE_SHARING;
 }
 
 /* `line` is in order of thread, and is left in order of time. */
@@ -179,13 +211,16 @@ static void judge_line(struct timed_sample *line, size_t count, const struct lin
 	double cpus = 0;
 
 	ARRAY_SORT(line, count, compare_times);
-	if (!is_mixed(line, count, use))
+	if (pair_up(line, count, 1).count <
+	    MIN_MIXING * (double)(count - 1) * (1 - use->same_thread_chance))
 		return;
 	for (size_t i = 0; i < count; i++)
 		cpus += cpus_around(&line[i], use->programs, timeline) / (double)count;
 	if (!line->seen->kernel_mode && use->atomic & use->used_by_several)
 		cpus *= UNSEEN_LOCK_FACTOR;
 
+	const uint64_t contested =
+		bytes_change_threads(line, count) ? 0 : use->written & use->used_by_several;
 	const double overlap = hot ? (cpus - 1) / (OVERLAPPING_CPUS - 1) : 0;
 	const double readers = fmax(fmin((double)use->threads, cpus) - 1, 1);
 	const bool readers_wait =
@@ -198,7 +233,7 @@ static void judge_line(struct timed_sample *line, size_t count, const struct lin
 			continue;
 		/* A sample may be judged here twice, so its random number is tied to it. */
 		if (subset_random(seen->time_ns) <= overlap)
-			seen->sample.cause = cause_of(seen, use);
+			seen->sample.cause = cause_of(seen, contested);
 		else
 			seen->may_be_contended = true;
 	}

@@ -110,8 +110,7 @@ INCIDENTS = [
     Incident("false_atomic", WORKLOAD, "false_sharing", *packed_and_padded("false_atomic")),
     Incident("false_reader", WORKLOAD, "false_sharing", *packed_and_padded("false_reader", "heap")),
     Incident("java_slots", RUNTIME, "false_sharing", java("adjacent_slots"), java("distant_slots")),
-    Incident("go_slots", RUNTIME, "false_sharing", go("adjacent_slots"), go("distant_slots"),
-             held_out=True),
+    Incident("go_slots", RUNTIME, "false_sharing", go("adjacent_slots"), go("distant_slots")),
     # Two processes each increment a byte of their own, in one line of shared memory.
     Incident("stress_ng_cacheline", PROGRAM, "false_sharing",
              *(stress_ng("cacheline", "1 --cacheline-method atomicinc", *under)
@@ -120,8 +119,7 @@ INCIDENTS = [
     Incident("true_atomic", WORKLOAD, "contention", *packed_and_padded("true_atomic", "processes")),
     Incident("mutex", WORKLOAD, "contention", *packed_and_padded("mutex")),
     Incident("java_atomic", RUNTIME, "contention", java("atomic_long"), java("long_adder")),
-    Incident("java_synchronized", RUNTIME, "contention", java("one_monitor"), java("own_monitor"),
-             held_out=True),
+    Incident("java_synchronized", RUNTIME, "contention", java("one_monitor"), java("own_monitor")),
     Incident("go_mutex", RUNTIME, "contention", go("one_mutex"), go("own_mutex")),
     Incident("sysbench_mutex", PROGRAM, "contention", sysbench_mutex(2), sysbench_mutex(1)),
 

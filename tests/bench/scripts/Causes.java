@@ -20,6 +20,7 @@ public class Causes {
 
     static volatile long sink;
     static Node kept;
+    static long[] padding;
 
     static void tick() {
         System.out.write('.');
@@ -80,7 +81,11 @@ public class Causes {
         AtomicLongArray slots = new AtomicLongArray(128);
         AtomicLong atomic = new AtomicLong();
         LongAdder adder = new LongAdder();
-        Account[] accounts = {new Account(), new Account()};
+        Account[] accounts = new Account[2];
+        // Both threads read the array, so the first account's lock must not be on its line.
+        padding = new long[16];
+        accounts[0] = new Account();
+        accounts[1] = new Account();
 
         switch (arguments[0]) {
             // An array is aligned to only 8 bytes. Each thread uses every other slot of a run

@@ -183,6 +183,20 @@ TEST(waking_an_idle_cpu_is_no_shortage)
 	assert_string_equal(limit_of(1), "none");
 }
 
+TEST(compilers_that_have_exited_waited_as_the_living_one_does)
+{
+	struct task_sample *exited = waiting(2, "cc1", 3.9, 0);
+
+	exited->exited = true;
+	exited->figures[FIGURE_RUNQ_SECONDS] = value_absent(QUALITY_TOO_FEW);
+	waiting(1, "cc1", 0.1, 0.2);
+
+	const struct frame *frame = fixture_publish()->frame;
+
+	assert_int_equal(frame->programs.list->counts.limited_by.limit, LIMIT_CPUS);
+	assert_contains(frame->summary.sentence, "short of CPUs: 8.0 threads wait");
+}
+
 TEST(the_headline_leads_with_whichever_loses_more)
 {
 	throttled(1, "report", 0.2, 0.8, 1);
@@ -283,6 +297,7 @@ int main(void)
 		LIMITS_TEST(a_pinned_task_on_an_idle_machine_waits_only_for_those_on_its_cpu),
 		LIMITS_TEST(a_program_can_crowd_itself_and_the_hypervisor_can_take_its_cpus),
 		LIMITS_TEST(waking_an_idle_cpu_is_no_shortage),
+		LIMITS_TEST(compilers_that_have_exited_waited_as_the_living_one_does),
 		LIMITS_TEST(the_headline_leads_with_whichever_loses_more),
 		LIMITS_TEST(a_cgroup_names_no_quota_that_is_set_below_it),
 		LIMITS_TEST(full_cpus_with_hidden_tasks_are_no_all_clear),

@@ -88,6 +88,26 @@ TEST(bytes_in_common_are_true_sharing)
 	expect(0, 1);
 }
 
+TEST(tasks_that_move_between_threads_with_their_words_share_falsely)
+{
+	for (unsigned tick = 0; tick < TICKS; tick++)
+		for (unsigned i = 0; i < 2; i++) {
+			workers[i].address = 4096 + 8 * (i ^ (subset_random(tick / 10) < 0.5));
+			add_to(0, workers[i], tick);
+		}
+	expect(1, 0);
+}
+
+TEST(several_words_that_all_use_are_true_sharing)
+{
+	for (unsigned tick = 0; tick < TICKS; tick++)
+		for (unsigned i = 0; i < 2; i++) {
+			workers[i].address = 4096 + 8 * (unsigned)(3 * subset_random(2 * tick + i));
+			add_to(0, workers[i], tick);
+		}
+	expect(0, 1);
+}
+
 TEST(the_next_line_is_not_shared)
 {
 	workers[1].address = workers[0].address + 64;
@@ -215,6 +235,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(words_of_their_own_are_false_sharing, begin),
 		cmocka_unit_test_setup(bytes_in_common_are_true_sharing, begin),
+		cmocka_unit_test_setup(
+			tasks_that_move_between_threads_with_their_words_share_falsely, begin),
+		cmocka_unit_test_setup(several_words_that_all_use_are_true_sharing, begin),
 		cmocka_unit_test_setup(the_next_line_is_not_shared, begin),
 		cmocka_unit_test_setup(readers_alone_do_not_contend, begin),
 		cmocka_unit_test_setup(a_reader_waits_for_a_busy_writer_and_not_for_a_rare_one,
