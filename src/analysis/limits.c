@@ -13,6 +13,9 @@
 /* From this busy share on, tasks that are hidden may be waiting for the CPUs. */
 #define FULL_SHARE 0.9
 
+/* A culprit that wastes less of a CPU is named after a shortage. */
+#define MINOR_WASTE_PCT 25
+
 /* Of programs that lose about as much, the headline keeps naming the first. */
 #define CLEARLY_MORE 1.25
 
@@ -209,7 +212,7 @@ void frame_add_limits_to_headline(struct frame *frame, bool filtered)
 	/* Under a filter, the machine matters only as far as it holds up what is watched. A culprit
 	 * comes before a shortage, which it may be the cause of. */
 	if (value_or_zero(frame->summary.shortage.present) != 0 && (waiting || !filtered))
-		add_sentence(frame, describe_shortage(arena, frame), 0);
+		add_sentence(frame, describe_shortage(arena, frame), MINOR_WASTE_PCT);
 	else if (waiting)
 		add_sentence(frame, describe_confinement(arena, frame, waiting), 0);
 	if (throttled)

@@ -74,8 +74,8 @@ static struct judged_sample judged_sample_of(const struct observation *seen)
 
 	if (sample.cause != CAUSE_NONE)
 		sample.low = sample.high = 0;
-	else if (seen->may_be_contended)
-		sample.high = 1;
+	else if (seen->may_be_contended && sample.high == 0)
+		sample.cause = CAUSE_POSSIBLE_SHARING;
 	return sample;
 }
 

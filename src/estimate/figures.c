@@ -12,6 +12,7 @@
 static const enum figure cause_figures[CAUSE_COUNT] = {
 	[CAUSE_FALSE_SHARING] = FIGURE_EST_FALSE_SHARING_SECONDS,
 	[CAUSE_TRUE_SHARING] = FIGURE_EST_TRUE_SHARING_SECONDS,
+	[CAUSE_POSSIBLE_SHARING] = FIGURE_EST_POSSIBLE_SHARING_SECONDS,
 	[CAUSE_SPIN] = FIGURE_EST_SPIN_SECONDS,
 	[CAUSE_FUTEX] = FIGURE_EST_FUTEX_SECONDS,
 	[CAUSE_FAULT] = FIGURE_EST_FAULT_SECONDS,
@@ -70,7 +71,8 @@ static figure_mask figures_from_accesses(void)
 	       figure_bit(FIGURE_EST_DATA_BYTES) | figure_bit(FIGURE_EST_SCATTERED_SHARE) |
 	       figure_bit(FIGURE_EST_SPARSE_SECONDS) | figure_bit(FIGURE_EST_SPARSE_PAGES) |
 	       figure_bit(FIGURE_EST_FALSE_SHARING_SECONDS) |
-	       figure_bit(FIGURE_EST_TRUE_SHARING_SECONDS);
+	       figure_bit(FIGURE_EST_TRUE_SHARING_SECONDS) |
+	       figure_bit(FIGURE_EST_POSSIBLE_SHARING_SECONDS);
 }
 
 static figure_mask figures_from_code(void)

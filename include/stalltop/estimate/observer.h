@@ -33,6 +33,7 @@ enum sample_cause {
 	CAUSE_NONE,
 	CAUSE_FALSE_SHARING,
 	CAUSE_TRUE_SHARING,
+	CAUSE_POSSIBLE_SHARING, /* Its line is shared, but perhaps not at the same time. */
 	CAUSE_SPIN,
 	CAUSE_FUTEX,
 	CAUSE_FAULT, /* A page fault, or a call that maps or unmaps memory. */
@@ -79,7 +80,7 @@ struct observation {
 	bool kernel_mode;
 	uint8_t access_bytes; /* 0 unless the address is exact. That of a global is, too. */
 	bool writes, atomic, in_spin_loop;
-	bool may_be_contended; /* For the estimator: its line is shared, but perhaps not at once. */
+	bool may_be_contended; /* For the estimator: CAUSE_POSSIBLE_SHARING, if nothing else. */
 	bool shared;
 	bool prefetch; /* It is slow only for its page walk, and later work may go on meanwhile. */
 	bool unsized;  /* For the estimator: too few addresses tell the size of its data. */

@@ -112,7 +112,7 @@ TEST(the_next_line_is_not_shared)
 {
 	workers[1].address = workers[0].address + 64;
 	run_both();
-	assert_true(expect(0, 0).high == 0);
+	assert_true(expect(0, 0).causes[CAUSE_POSSIBLE_SHARING] == 0);
 }
 
 TEST(readers_alone_do_not_contend)
@@ -131,7 +131,7 @@ TEST(a_reader_waits_for_a_busy_writer_and_not_for_a_rare_one)
 		add_to(0, tick % 100 ? computing(0) : workers[0], tick);
 		add_to(0, workers[1], tick);
 	}
-	assert_true(expect(0, 0).high == 0);
+	assert_true(expect(0, 0).causes[CAUSE_POSSIBLE_SHARING] == 0);
 }
 
 TEST(threads_on_one_cpu_do_not_contend)
@@ -139,7 +139,7 @@ TEST(threads_on_one_cpu_do_not_contend)
 	workers[1].sample.cpu = 0;
 	for (unsigned tick = 0; tick < TICKS; tick++)
 		add_to(0, workers[tick % 2], tick);
-	assert_true(expect(0, 0).high == 0);
+	assert_true(expect(0, 0).causes[CAUSE_POSSIBLE_SHARING] == 0);
 }
 
 /* Each runs for half of the time, in turns that are shorter than a tick. */
@@ -164,7 +164,7 @@ TEST(the_only_process_that_is_seen_in_shared_memory_is_not_cleared)
 	workers[0].shared = true;
 	for (unsigned tick = 0; tick < TICKS; tick++)
 		add_to(0, workers[0], tick);
-	assert_true(expect(0, 0).high > 0);
+	assert_true(expect(0, 0).causes[CAUSE_POSSIBLE_SHARING] > 0);
 }
 
 TEST(threads_that_may_take_turns_are_neither_accused_nor_cleared)
@@ -175,7 +175,7 @@ TEST(threads_that_may_take_turns_are_neither_accused_nor_cleared)
 
 	const struct estimate sum = expect(0, 0);
 
-	assert_true(sum.low == 0 && sum.high > 0.8 * sum.total);
+	assert_true(sum.high == 0 && sum.causes[CAUSE_POSSIBLE_SHARING] > 0.8 * sum.total);
 }
 
 TEST(a_line_that_is_handed_on_now_and_then_is_not_contended)
@@ -183,7 +183,7 @@ TEST(a_line_that_is_handed_on_now_and_then_is_not_contended)
 	for (unsigned tick = 0; tick < TICKS; tick++)
 		for (unsigned i = 0; i < 2; i++)
 			add_to(0, tick / 20 % 2 == i ? workers[i] : computing(i), tick);
-	assert_true(expect(0, 0).high == 0);
+	assert_true(expect(0, 0).causes[CAUSE_POSSIBLE_SHARING] == 0);
 }
 
 TEST(light_sharing_counts_for_its_own_time)
