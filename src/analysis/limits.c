@@ -116,7 +116,8 @@ const char *frame_name_competitors(const struct frame *frame, const struct frame
 		if (other->ran && !is_part_of(frame, other, row))
 			competitors_add(&competitors, affinity, other->task, frame_row_cpus(other));
 	}
-	return competitors_finish(&competitors, arena);
+	return competitors_finish(&competitors, rate_of(row, FIGURE_RUNQ_SECONDS),
+				  row->counts.figures[FIGURE_ALLOWED_CPUS], arena);
 }
 
 /* More threads than CPUs can wait at once, but they could not all have run. */
@@ -172,8 +173,9 @@ static const char *describe_shortage(struct arena *arena, const struct frame *fr
 	/* The limit outlasts its cause by a refresh. */
 	if (frame->summary.shortage.waiting_threads < 0.1)
 		return "The machine was short of CPUs a moment ago.";
-	return arena_printf(arena, "The machine is short of CPUs: %.1f threads wait for its %u.",
-			    frame->summary.shortage.waiting_threads, system->cpu_count);
+	return arena_printf(arena, "The machine is short of CPUs: it has %u, and work for %.1f.",
+			    system->cpu_count,
+			    system->cpu_count + frame->summary.shortage.waiting_threads);
 }
 
 /* Returns NULL unless the row is kept to some of the CPUs. */

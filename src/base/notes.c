@@ -39,3 +39,8 @@ void notes_add_all(struct notes *notes, struct arena *arena, const struct notes 
 	for (size_t i = 0; i < from->count; i++)
 		add(notes, arena, from->list[i].id, from->list[i].text);
 }
+
+bool note_is_on_quota(const struct note *note)
+{
+	return strncmp(note->id, "cpu_quota", strlen("cpu_quota")) == 0;
+}

@@ -81,7 +81,8 @@ static void write_summary(FILE *out, const struct table *table)
 	write_line(out, "Note: ", summary->ignored_filter);
 	write_line(out, "Note: ", table->sort_note);
 	for (size_t i = 0; i < snapshot->notes.count; i++)
-		write_line(out, "Note: ", snapshot->notes.list[i].text);
+		if (!summary->throttled || !note_is_on_quota(&snapshot->notes.list[i]))
+			write_line(out, "Note: ", snapshot->notes.list[i].text);
 }
 
 /* A NULL row is the line of titles. */

@@ -1,6 +1,7 @@
 /* Adds up the CPU use of other tasks by name, and lists the busiest. */
 #include "stalltop/model/competitors.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #define MAX_NAMED 3
 #define MIN_NAMED_CPUS 0.05
 #define MIN_SHARE_OF_BUSIEST 0.1
+#define MIN_SHARE_OF_WAIT (1.0 / 3)
 
 struct competitor {
 	const char *name;
@@ -54,8 +56,14 @@ static int busiest_first(const void *a, const void *b)
 	return order != 0 ? order : by_name(a, b);
 }
 
-const char *competitors_finish(struct competitors *competitors, struct arena *arena)
+const char *competitors_finish(struct competitors *competitors, double waiting_threads,
+			       struct value allowed_cpus, struct arena *arena)
 {
+	/* More threads than CPUs can wait at once, but they could not all have run. */
+	const double missed_cpus = value_known(allowed_cpus)
+					   ? fmin(waiting_threads, allowed_cpus.number)
+					   : waiting_threads;
+	double named_cpus = 0;
 	struct competitor *list = competitors->list;
 	size_t count = 0, named = 0;
 	const char *text = "";
@@ -70,7 +78,7 @@ const char *competitors_finish(struct competitors *competitors, struct arena *ar
 	ARRAY_SORT(list, count, busiest_first);
 	while (named < count && named < MAX_NAMED && list[named].cpus >= MIN_NAMED_CPUS &&
 	       list[named].cpus >= MIN_SHARE_OF_BUSIEST * list[0].cpus)
-		named++;
+		named_cpus += list[named++].cpus;
 	for (size_t i = 0; i < named; i++) {
 		const char *separator = i + 1 == named ? " and " : ", ";
 
@@ -79,5 +87,5 @@ const char *competitors_finish(struct competitors *competitors, struct arena *ar
 	}
 	free(list);
 	*competitors = (struct competitors){ 0 };
-	return named > 0 ? text : NULL;
+	return named > 0 && named_cpus >= MIN_SHARE_OF_WAIT * missed_cpus ? text : NULL;
 }

@@ -33,8 +33,8 @@ const char *profile_legend(enum profile_basis basis)
 			"cache misses.",
 		[PROFILE_ESTIMATE] =
 			"TIME is the share of all CPU time. ~MEMORY is an estimate, from "
-			"timer samples, of how much of its own time the code waits for "
-			"memory.",
+			"timer samples, of how much of its own time the code stalls on "
+			"cache misses.",
 	};
 
 	return legends[basis];

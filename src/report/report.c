@@ -159,13 +159,23 @@ struct report *report_bar(struct report *row, struct value percent, bool alarmin
 	return bar;
 }
 
-void report_notes(struct report *parent, const char *key, const char *label,
-		  const struct notes *notes)
+void report_notes_hiding(struct report *parent, const char *key, const char *label,
+			 const struct notes *notes, bool (*hides)(const struct note *note))
 {
 	struct report *array = report_array(parent, key);
 
-	for (size_t i = 0; i < notes->count; i++)
-		report_text(array, REPORT_ITEM, label, notes->list[i].text)->style = STYLE_NOTE;
+	for (size_t i = 0; i < notes->count; i++) {
+		struct report *item = report_text(array, REPORT_ITEM, label, notes->list[i].text);
+
+		item->style = STYLE_NOTE;
+		item->hidden |= hides && hides(&notes->list[i]);
+	}
+}
+
+void report_notes(struct report *parent, const char *key, const char *label,
+		  const struct notes *notes)
+{
+	report_notes_hiding(parent, key, label, notes, NULL);
 }
 
 struct report *report_show(struct report *element, const char *format, ...)

@@ -273,7 +273,12 @@ static void add_times(struct report *report, const struct run_facts *facts)
 	add_count(line, &facts->listed[RUN_FAULTS], " page fault", " page faults");
 	add_count(line, &facts->listed[RUN_SWITCHES], " context switch", " context switches");
 	add_count(line, &facts->listed[RUN_MIGRATIONS], " migration", " migrations");
-	add_metric(line, metric_of(facts, facts->key->runq_pct), "% waiting for a CPU");
+
+	/* The waits of many threads add up to far more than 100%, which reads better as a time. */
+	struct value waited = metric_of(facts, facts->key->runq_pct)->value;
+
+	waited.number *= elapsed->value.number / 100;
+	report_number(line, NULL, COMMA, waited, 3, " s waiting for a CPU");
 }
 
 static void add_ipc(struct report *report, const struct run_facts *facts,
@@ -306,6 +311,7 @@ static void add_estimate(struct report *report, const struct run_facts *facts)
 {
 	const struct value low = metric_of(facts, facts->key->est_memory_pct)->value;
 	const struct value high = metric_of(facts, facts->key->est_memory_high_pct)->value;
+	const struct run_metric *data = metric_of(facts, facts->key->est_data_bytes);
 	const bool counted = value_known(metric_of(facts, facts->key->backend_pct)->value) &&
 			     value_known(metric_of(facts, facts->key->llc_mpki)->value);
 
@@ -318,7 +324,9 @@ static void add_estimate(struct report *report, const struct run_facts *facts)
 	if (round(high.number) > round(low.number))
 		report_number(line, NULL, " to ", high, 0, "%");
 	report_words(line, " ", "of CPU time stalled on cache misses");
-	add_metric(line, metric_of(facts, facts->key->est_data_bytes), " of data");
+	/* A smaller size says nothing, and would be printed without a unit. */
+	if (value_or_zero(data->value) >= KIB)
+		add_metric(line, data, " of data");
 }
 
 static void add_next_step(struct report *section, const struct next_step *step)
@@ -446,6 +454,9 @@ static struct report *build(const struct run_input *input, const struct import_g
 	diagnosis_report_time(report, &facts.diagnosis, ">");
 	diagnosis_report_misses(report, &facts.diagnosis);
 	diagnosis_report_advice(report, &facts.diagnosis);
+
+	const bool throttled = facts.diagnosis.limited_by.limit == LIMIT_QUOTA;
+
 	diagnosis_release(&facts.diagnosis);
 	free(facts.listed);
 
@@ -454,7 +465,8 @@ static struct report *build(const struct run_input *input, const struct import_g
 	groups->hidden = gaps != NULL;
 	for (size_t i = 0; i < input->plan->group_count;)
 		i = add_counted_line(groups, input, i);
-	report_notes(report_section(report, NULL, "Notes"), "notes", REPORT_BULLET, &input->notes);
+	report_notes_hiding(report_section(report, NULL, "Notes"), "notes", REPORT_BULLET,
+			    &input->notes, throttled ? note_is_on_quota : NULL);
 	return report;
 }
 

@@ -195,7 +195,8 @@ static void section_counting(struct report *report, struct ui *ui)
 	report_text(section, NULL, "", counters)->style = hardware ? STYLE_GOOD : STYLE_NOTE;
 	if (hardware)
 		add_coverage(section, ui);
-	report_notes(section, NULL, "", &snapshot->notes);
+	/* The row's own quota is under Limit, and another's does not belong here. */
+	report_notes_hiding(section, NULL, "", &snapshot->notes, note_is_on_quota);
 }
 
 static void draw_range(struct painter painter, const struct column *column, struct value low,

@@ -318,8 +318,9 @@ static int draw_findings(struct ui *ui, struct area area)
 	draw_load(ui, painter);
 	used += draw_summary(ui, area_below(area, used));
 	for (size_t i = 0; i < table->snapshot->notes.count; i++)
-		used += draw_sentence(area_below(area, used), area.height - used, ROLE_NOTE,
-				      table->snapshot->notes.list[i].text);
+		if (!table->summary.throttled || !note_is_on_quota(&table->snapshot->notes.list[i]))
+			used += draw_sentence(area_below(area, used), area.height - used, ROLE_NOTE,
+					      table->snapshot->notes.list[i].text);
 	return used;
 }
 

@@ -2,6 +2,8 @@
 #ifndef STALLTOP_BASE_NOTES_H
 #define STALLTOP_BASE_NOTES_H
 
+#include <stdbool.h>
+
 #include "stalltop/base/memory.h"
 
 struct note {
@@ -24,5 +26,8 @@ void notes_add(struct notes *notes, struct arena *arena, const char *id, const c
 
 /* Adds a copy of each note of `from`. */
 void notes_add_all(struct notes *notes, struct arena *arena, const struct notes *from);
+
+/* Whether the note says that a CPU quota ran out, as a headline or a row's limit may do too. */
+bool note_is_on_quota(const struct note *note);
 
 #endif

@@ -15,7 +15,9 @@ struct competitors {
 void competitors_add(struct competitors *competitors, const char *affinity,
 		     const struct task_sample *task, double cpus);
 
-/* Returns "cc1 (140%) and xz (35%)", or NULL if none used much. Frees the list. */
-const char *competitors_finish(struct competitors *competitors, struct arena *arena);
+/* Returns "cc1 (140%) and xz (35%)", or NULL if the busiest explain little of the wait of
+ * `waiting_threads`, which is a mean. Frees the list. */
+const char *competitors_finish(struct competitors *competitors, double waiting_threads,
+			       struct value allowed_cpus, struct arena *arena);
 
 #endif

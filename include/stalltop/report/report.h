@@ -144,6 +144,9 @@ struct report *report_bar(struct report *row, struct value percent, bool alarmin
 /* An array with the text of each note, all with the same label. */
 void report_notes(struct report *parent, const char *key, const char *label,
 		  const struct notes *notes);
+/* The same, but people do not see the notes for which `hides` holds. It may be NULL. */
+void report_notes_hiding(struct report *parent, const char *key, const char *label,
+			 const struct notes *notes, bool (*hides)(const struct note *note));
 
 /* Gives people this text in place of the value, even an absent one. Returns the element. */
 struct report *report_show(struct report *element, const char *format, ...) PRINTF_LIKE(2, 3);

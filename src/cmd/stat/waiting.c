@@ -139,9 +139,11 @@ static void list_others(struct wait_watch *watch)
 	watch->others_read_ns = clock_now_ns();
 }
 
-static const char *name_competitors(const struct wait_watch *watch, const char *affinity,
+static const char *name_competitors(const struct wait_watch *watch, const struct counted_run *run,
 				    struct arena *arena)
 {
+	const struct value *figures = run->task.figures;
+	const char *affinity = run->task.attributes[ATTRIBUTE_AFFINITY];
 	const double span_ns = (double)(clock_now_ns() - watch->others_read_ns);
 	struct arena scratch = { 0 };
 	struct competitors competitors = { 0 };
@@ -163,7 +165,9 @@ static const char *name_competitors(const struct wait_watch *watch, const char *
 				(double)(cpu_ns - other->cpu_ns) / span_ns);
 	}
 
-	const char *names = competitors_finish(&competitors, arena);
+	const char *names = competitors_finish(
+		&competitors, value_or_zero(figures[FIGURE_RUNQ_SECONDS]) / run->seconds.number,
+		figures[FIGURE_ALLOWED_CPUS], arena);
 
 	arena_free(&scratch);
 	return names;
@@ -252,8 +256,7 @@ void wait_watch_set_figures(const struct wait_watch *watch, struct counted_run *
 	/* Of the other tasks under the quota, nothing is known. */
 	task->figures[FIGURE_QUOTA_USED_CPUS] = task->figures[FIGURE_QUOTA_BUSIEST_CPUS] =
 		value_absent(QUALITY_UNSUPPORTED);
-	task->attributes[ATTRIBUTE_COMPETING_PROGRAMS] =
-		name_competitors(watch, task->attributes[ATTRIBUTE_AFFINITY], &cmd->arena);
+	task->attributes[ATTRIBUTE_COMPETING_PROGRAMS] = name_competitors(watch, run, &cmd->arena);
 	if (value_or_zero(throttling->share) >= NOTEWORTHY_THROTTLED_SHARE)
 		notes_add(
 			&cmd->notes, &cmd->arena, "cpu_quota",

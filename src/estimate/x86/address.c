@@ -275,6 +275,9 @@ static struct observation observe_blamed(const struct sample_site *site,
 		seen.stream = stride->stream;
 		seen.stride_bytes = ((int64_t)step < 0 ? -step : step) / stride->accesses;
 	}
+	/* A repeated string instruction goes through its data line by line. */
+	if (blamed->repeats)
+		seen.stride_bytes = LINE_BYTES;
 	if (!recover(site, &blamed->memory, sample->registers, &address))
 		guess(&seen, site, sample->registers, maps);
 	else if (locate(&seen, address, maps))

@@ -130,7 +130,10 @@ def test_stat_names_the_quota_that_holds_its_target_back(stalltop, machine, work
         wait_for(lambda: throttled() != before, "the quota to run out")
         watcher.signal(signal.SIGINT)
         watcher.wait()
-        assert f"{cgroups.top}/limited was held back by a CPU quota of 1%" in watcher.output()
+        # It is said under Limit, or in a note if the run was too short for a limit.
+        text = " ".join(watcher.output().split())
+        assert sum(text.count(f"{cgroups.top}/limited {words} quota of 1%")
+                   for words in ("has a", "was held back by a CPU")) == 1
 
 
 def test_stalltop_never_measures_itself(stalltop):

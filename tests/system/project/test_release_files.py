@@ -48,7 +48,7 @@ def assert_as_released(name, text):
         text = without_new_keys(text, released)
     else:
         text = without_new_columns(name, text)
-        shortage = r"The machine is short of CPUs: [0-9.]+ threads wait for its 2\."
+        shortage = r"The machine is short of CPUs: it has 2, and work for [0-9.]+\."
         text = re.sub(f"{shortage} | {shortage}", "", text)
         # The headline has been reworded since.
         released = released.replace("is memory-bound", "stalls on cache or DRAM accesses")

@@ -141,10 +141,35 @@ TEST(a_full_machine_is_short_of_cpus_and_the_competitors_are_named)
 	for (pid_t pid = 2; pid < 9; pid++)
 		waiting(pid, pid < 8 ? "cc1" : "xz", 0.5, 0.5);
 	assert_contains(fixture_publish()->summary.sentence,
-			"The machine is short of CPUs: 4.0 threads wait for its 4.");
+			"The machine is short of CPUs: it has 4, and work for 8.0.");
 	assert_string_equal(limit_of(1), "cpus");
 	assert_false(fixture.table->rows[0].flagged);
 	assert_diagnosis("went to cc1 (300%) and xz (50%)", "");
+}
+
+TEST(a_minor_program_is_not_blamed_for_a_long_wait)
+{
+	struct diagnosis diagnosis;
+
+	waiting(1, "db", 0.5, 1.5);
+	waiting(2, "cron", 0.1, 0);
+
+	const struct frame *frame = fixture_publish()->frame;
+
+	frame_diagnose(frame, &frame->tasks.list[0], &diagnosis);
+	assert_contains(diagnosis.limit_sentences, "waited 3 s");
+	assert_null(strstr(diagnosis.limit_sentences, "cron"));
+	diagnosis_release(&diagnosis);
+}
+
+TEST(the_quota_to_set_is_within_the_cpus_and_a_bound_where_many_threads_wait)
+{
+	throttled(1, "pool", 3, 1, 1)->figures[FIGURE_QUOTA_CPUS] = value_measured(3);
+	fixture_publish();
+	assert_diagnosis("", "from 300% of a CPU to 400%");
+	throttled(1, "pool", 0.2, 7, 1);
+	fixture_publish();
+	assert_diagnosis("", "up to 400%");
 }
 
 TEST(a_pinned_task_on_an_idle_machine_waits_only_for_those_on_its_cpu)
@@ -194,7 +219,7 @@ TEST(compilers_that_have_exited_waited_as_the_living_one_does)
 	const struct frame *frame = fixture_publish()->frame;
 
 	assert_int_equal(frame->programs.list->counts.limited_by.limit, LIMIT_CPUS);
-	assert_contains(frame->summary.sentence, "short of CPUs: 8.0 threads wait");
+	assert_contains(frame->summary.sentence, "short of CPUs: it has 4, and work for 12.0.");
 }
 
 TEST(the_headline_leads_with_whichever_loses_more)
@@ -294,6 +319,9 @@ int main(void)
 		LIMITS_TEST(a_limit_stays_within_its_margin_and_through_one_quiet_refresh),
 		LIMITS_TEST(a_wait_of_unknown_cause_is_no_all_clear),
 		LIMITS_TEST(a_full_machine_is_short_of_cpus_and_the_competitors_are_named),
+		LIMITS_TEST(a_minor_program_is_not_blamed_for_a_long_wait),
+		LIMITS_TEST(
+			the_quota_to_set_is_within_the_cpus_and_a_bound_where_many_threads_wait),
 		LIMITS_TEST(a_pinned_task_on_an_idle_machine_waits_only_for_those_on_its_cpu),
 		LIMITS_TEST(a_program_can_crowd_itself_and_the_hypervisor_can_take_its_cpus),
 		LIMITS_TEST(waking_an_idle_cpu_is_no_shortage),

@@ -215,6 +215,8 @@ TEST(a_string_instruction_takes_its_own_samples)
 	CODE("\x90", "\xf3\xaa"); /* rep stosb */
 	scatter(SAMPLES, RDI, large, LARGE, 1);
 	expect_waiting_at(sample.ip);
+	scatter(SAMPLES, RDI, large, LARGE, 1);
+	assert_true(expect(1, 1).scattered < 0.08 * SAMPLES);
 }
 
 TEST(a_chase_is_measured_by_where_it_goes_next)

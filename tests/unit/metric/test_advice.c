@@ -262,6 +262,26 @@ TEST(a_tip_says_how_to_check_a_share_that_is_unknown)
 	assert_non_null(strstr(diagnosis.advice.list[0], "smaps_rollup"));
 }
 
+TEST(a_tip_on_a_jvms_heap_goes_once_it_is_followed)
+{
+	static const char *const cases[][2] = {
+		{ "jvm_max_heap", "Raise -Xmx" },
+		{ "jvm_max_heap jvm_max_heap_large", "If that is over a third" },
+		{ "jvm_max_heap jvm_max_heap_huge", "set -Xms" },
+		{ "jvm_max_heap jvm_max_heap_huge jvm_initial_heap", "try -Xmn" },
+		{ "jvm_max_heap jvm_max_heap_huge jvm_initial_heap jvm_young_size", "the cause" },
+	};
+	const struct verdict *gc;
+
+	open_with_mode(HUGE_PAGES_NEVER);
+	for (size_t i = 0; strcmp((gc = catalog_verdict(fixture.catalog, i))->id, "gc") != 0;)
+		i++;
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		diagnose(&(struct trial){ gc, "jvm", .settings = cases[i][0] });
+		assert_non_null(strstr(diagnosis.advice.list[0], cases[i][1]));
+	}
+}
+
 static bool has_section(const char *path, const char *name)
 {
 	struct arena arena = { 0 };
@@ -305,6 +325,7 @@ int main(void)
 			few_lines_in_many_pages_get_the_programs_own_setting_first, close_all),
 		cmocka_unit_test_teardown(a_tip_says_how_to_check_a_share_that_is_unknown,
 					  close_all),
+		cmocka_unit_test_teardown(a_tip_on_a_jvms_heap_goes_once_it_is_followed, close_all),
 		cmocka_unit_test(every_word_that_a_tip_tests_is_defined),
 	};
 
