@@ -566,12 +566,18 @@ class Gate:
                                               bytes(path)) < 0:
             skip_or_fail("holding up an open() takes root and fanotify")
 
-    def wait_for_reader(self, machine):
-        """The PID of a process that is being held up."""
-        machine.wait_for(lambda: select.select([self._fd], [], [], 0)[0], "the file to be opened")
-        fd, pid = struct.unpack_from("ii", os.read(self._fd, 24), 16)
-        os.close(fd)
-        return pid
+    def wait_for_reader(self, machine, parent):
+        """The PID of a child of `parent` that is held up. Other tests' monitors may be too."""
+        def reader():
+            if not select.select([self._fd], [], [], 0)[0]:
+                return None
+            fd, pid = struct.unpack_from("ii", os.read(self._fd, 24), 16)
+            os.close(fd)
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                status = pathlib.Path(f"/proc/{pid}/status").read_text()
+                return f"\nPPid:\t{parent}\n" in status and pid
+
+        return machine.wait_for(reader, "the file to be opened")
 
     def close(self):
         if self._fd >= 0:
@@ -611,7 +617,7 @@ def expect_refreshes_while_loading(terminal):
 def test_refreshes_go_on_while_names_are_loading(machine, screen, stalled):
     pid, gate = stalled
     terminal = open_pane(screen, pid, "Enter")
-    gate.wait_for_reader(machine)
+    gate.wait_for_reader(machine, terminal.pid)
     expect_refreshes_while_loading(terminal)
     terminal.press("f")
     terminal.wait_for(re.compile(r"Functions of PID(?s:.*)Loading function names"))
@@ -624,7 +630,7 @@ def test_refreshes_go_on_while_names_are_loading(machine, screen, stalled):
 def test_the_reader_of_symbols_ends_with_the_pane(machine, screen, stalled, ending):
     pid, gate = stalled
     terminal = open_pane(screen, pid, "f")
-    reader = gate.wait_for_reader(machine)
+    reader = gate.wait_for_reader(machine, terminal.pid)
     assert pathlib.Path(f"/proc/{reader}/comm").read_text() == "stalltop-syms\n"
     held = [os.readlink(fd) for fd in pathlib.Path(f"/proc/{reader}/fd").iterdir()]
     assert not [name for name in held if re.search("perf_event|/dev/pts", name)]
@@ -649,7 +655,7 @@ def test_a_profile_does_without_names_that_do_not_come(machine, stalltop, worklo
                                                        target, number, cause):
     pid, gate = stalled
     profiler = workloads.start(stalltop.path, "profile", "-p", pid, "-d", 0.3, "--format", "json")
-    reader = gate.wait_for_reader(machine)
+    reader = gate.wait_for_reader(machine, profiler.pid)
     limits = pathlib.Path(f"/proc/{reader}/limits")
     machine.wait_for(lambda: re.search(r"Max cpu time +10 ", limits.read_text()), "its limits")
     if target:
