@@ -24,9 +24,9 @@ static void add_nodes(struct report *parent, const char *heading, const struct t
 void diagnosis_report_time(struct report *parent, const struct diagnosis *diagnosis,
 			   const char *pointer)
 {
+	add_nodes(parent, "Where the time goes", diagnosis->nodes, diagnosis->node_count, pointer);
 	add_nodes(parent, "How its CPU time divides", diagnosis->parts, diagnosis->part_count,
 		  pointer);
-	add_nodes(parent, "Where the time goes", diagnosis->nodes, diagnosis->node_count, pointer);
 }
 
 void diagnosis_report_misses(struct report *parent, const struct diagnosis *diagnosis)

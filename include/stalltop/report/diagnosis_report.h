@@ -6,7 +6,7 @@
 #include "stalltop/metric/diagnosis.h"
 #include "stalltop/report/report.h"
 
-/* Adds the parts of the CPU time, and the top-down tree. `pointer` is one column wide, and marks
+/* Adds the top-down tree, and the parts of the CPU time. `pointer` is one column wide, and marks
  * the path to the bottleneck. */
 void diagnosis_report_time(struct report *parent, const struct diagnosis *diagnosis,
 			   const char *pointer);
