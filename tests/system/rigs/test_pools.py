@@ -68,6 +68,8 @@ def test_a_swarm_is_one_row_with_the_right_total(stalltop, workloads, machine, b
                                  "name,processes,cpu_pct,wasted_cpu_pct,verdict")
         stream.next()
         swarm, seconds = workloads.tasks("swarm", "membound"), []
+        # The program starts under another name, so this much may be in another row.
+        start_s = int(machine.output(["cat", f"/proc/{swarm.pid}/schedstat"]).split()[0]) / 1e9
 
         def rows_of(report):
             rows = report.find(name="membound")
@@ -79,7 +81,6 @@ def test_a_swarm_is_one_row_with_the_right_total(stalltop, workloads, machine, b
             return (row["processes"], row["verdict"], row["wasted_cpu_pct"]) == (
                 50, "memory", approx(wasted, rel=0.05))
 
-        # The first interval has the start of the program, which runs under another name.
         report = stream.until(lambda report: any(map(is_right, rows_of(report))))
         row, culprit = report.row(name="membound"), report["summary"]["culprit"]
         for key in ("name", "verdict", "wasted_cpu_pct"):
@@ -87,7 +88,8 @@ def test_a_swarm_is_one_row_with_the_right_total(stalltop, workloads, machine, b
 
         machine.output(["sh", "-c", f"kill -STOP -{swarm.pid}"])
         stream.until(lambda report: not rows_of(report))
-        assert sum(seconds) == approx(cpu_seconds_of(machine, "membound"), rel=0.05)
+        total_s = cpu_seconds_of(machine, "membound")
+        assert 0.95 * (total_s - start_s) <= sum(seconds) <= 1.05 * total_s
         swarm.stop()
         stream.process.stop()
 
